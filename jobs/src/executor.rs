@@ -1,0 +1,84 @@
+//! The one seam between the engine and threads.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Runs numbered tasks, in any order and on any threads.
+pub trait Executor: Send {
+    /// How many tasks may run at once; at least 1.
+    fn workers(&self) -> usize;
+
+    /// Calls `task(index, worker)` once for each index below `count` and returns when all are
+    /// done. `worker` is below [`Self::workers`] and differs between calls that overlap in time.
+    fn run(&self, count: usize, task: &(dyn Fn(usize, usize) + Sync));
+}
+
+/// Runs tasks in order on the calling thread.
+pub struct SerialExecutor;
+
+impl Executor for SerialExecutor {
+    fn workers(&self) -> usize {
+        1
+    }
+
+    fn run(&self, count: usize, task: &(dyn Fn(usize, usize) + Sync)) {
+        (0..count).for_each(|index| task(index, 0));
+    }
+}
+
+/// Runs tasks last to first on the calling thread, to expose results that depend on their order.
+pub struct ReverseExecutor;
+
+impl Executor for ReverseExecutor {
+    fn workers(&self) -> usize {
+        1
+    }
+
+    fn run(&self, count: usize, task: &(dyn Fn(usize, usize) + Sync)) {
+        (0..count).rev().for_each(|index| task(index, 0));
+    }
+}
+
+/// Runs tasks on the calling thread and a rayon pool of its own.
+pub struct RayonExecutor {
+    pool: rayon::ThreadPool,
+}
+
+impl RayonExecutor {
+    /// Starts `workers - 1` threads, and at least one; the caller of `run` is the other worker.
+    pub fn new(workers: usize) -> Result<Self, rayon::ThreadPoolBuildError> {
+        let name = |index: usize| format!("throng worker {}", index + 1);
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(workers.max(2) - 1)
+            .thread_name(name)
+            .start_handler(move |index| throng_profiling::name_thread(&name(index)))
+            .build()?;
+        Ok(Self { pool })
+    }
+}
+
+impl Executor for RayonExecutor {
+    fn workers(&self) -> usize {
+        self.pool.current_num_threads() + 1
+    }
+
+    fn run(&self, count: usize, task: &(dyn Fn(usize, usize) + Sync)) {
+        // A shared counter evens out chunks of unequal cost, and the caller starts at once
+        // instead of sleeping while the pool wakes.
+        let next = AtomicUsize::new(0);
+        let drain = &|worker: usize| {
+            loop {
+                let index = next.fetch_add(1, Ordering::Relaxed);
+                if index >= count {
+                    break;
+                }
+                task(index, worker);
+            }
+        };
+        self.pool.in_place_scope(|scope| {
+            for worker in 1..self.workers().min(count) {
+                scope.spawn(move |_| drain(worker));
+            }
+            drain(0);
+        });
+    }
+}

@@ -1,0 +1,130 @@
+//! The owner of the executor, the arenas and the timings.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use bumpalo::Bump;
+use throng_profiling::{Plot, Span, StageTimes, Trace, Zone};
+
+use crate::{Executor, Phase};
+
+/// What one worker owns. Aligned so that two workers never share a cache line.
+#[derive(Default)]
+#[repr(align(128))]
+pub(crate) struct Worker {
+    pub(crate) arena: Bump,
+    pub(crate) spans: Vec<Span>,
+}
+
+/// The stage times of this tick and, on request, a trace of all ticks.
+#[derive(Default)]
+pub(crate) struct Records {
+    pub(crate) times: StageTimes,
+    pub(crate) trace: Option<Trace>,
+}
+
+impl Records {
+    /// Traces work of the calling thread that began at `start`, and returns how long it took.
+    pub(crate) fn close(&mut self, name: &'static str, start: Instant) -> Duration {
+        let duration = start.elapsed();
+        if let Some(trace) = &mut self.trace {
+            trace.add_spans([Span { name, worker: 0, start, duration }]);
+        }
+        duration
+    }
+}
+
+/// Runs phases one after another and times them.
+pub struct Scheduler {
+    executor: Box<dyn Executor>,
+    workers: Vec<Mutex<Worker>>,
+    /// Holds the chunk lists of the phase in hand.
+    chunk_lists: Bump,
+    records: Records,
+    tick_start: Instant,
+}
+
+/// A panic in a chunk leaves only scratch behind a lock, so poison means nothing here.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Scheduler {
+    /// A scheduler with one arena for each of the executor's workers.
+    pub fn new(executor: Box<dyn Executor>) -> Self {
+        Self {
+            workers: (0..executor.workers()).map(|_| Mutex::default()).collect(),
+            executor,
+            chunk_lists: Bump::new(),
+            records: Records::default(),
+            tick_start: Instant::now(),
+        }
+    }
+
+    /// How many chunks may run at once.
+    pub fn workers(&self) -> usize {
+        self.workers.len()
+    }
+
+    /// Starts the clock of a new tick.
+    pub fn begin_tick(&mut self) {
+        self.records.times.clear();
+        self.tick_start = Instant::now();
+    }
+
+    /// Marks the frame and returns the tick's wall time.
+    pub fn end_tick(&mut self) -> Duration {
+        throng_profiling::frame_mark();
+        self.records.close("tick", self.tick_start)
+    }
+
+    /// Opens a phase to add jobs to.
+    pub fn phase(&mut self, name: &'static str) -> Phase<'_> {
+        self.chunk_lists.reset();
+        Phase::new(name, &*self.executor, &self.workers, &self.chunk_lists, &mut self.records)
+    }
+
+    /// Runs `work` on this thread as part of the stage `name`.
+    pub fn serial<R>(&mut self, name: &'static str, work: impl FnOnce() -> R) -> R {
+        let (_zone, start) = (Zone::enter(name), Instant::now());
+        let result = work();
+        let duration = self.records.close(name, start);
+        self.records.times.add(name, duration);
+        result
+    }
+
+    /// Samples a plot for Tracy and the trace.
+    pub fn plot(&mut self, plot: Plot, value: usize) {
+        throng_profiling::plot(plot, value as f64);
+        if let Some(trace) = &mut self.records.trace {
+            trace.add_sample(plot, value as f64);
+        }
+    }
+
+    /// The stage times since [`Self::begin_tick`].
+    pub fn stage_times(&self) -> &StageTimes {
+        &self.records.times
+    }
+
+    /// The memory that all arenas hold.
+    pub fn arena_bytes(&self) -> usize {
+        let of_workers = self.workers.iter().map(|worker| lock(worker).arena.allocated_bytes());
+        self.chunk_lists.allocated_bytes() + of_workers.sum::<usize>()
+    }
+
+    /// Frees the arenas.
+    pub fn release_scratch(&mut self) {
+        self.chunk_lists = Bump::new();
+        self.workers.fill_with(Mutex::default);
+    }
+
+    /// Records every phase and chunk from now on.
+    pub fn start_trace(&mut self) {
+        self.records.trace = Some(Trace::begin());
+    }
+
+    /// Ends the recording and returns it.
+    pub fn take_trace(&mut self) -> Option<Trace> {
+        self.records.trace.take()
+    }
+}

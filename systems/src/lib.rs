@@ -1,0 +1,13 @@
+//! Internal to Throng: every algorithm, on plain slices. Use the `throng` crate.
+//!
+//! Nothing here knows of the ECS, threads or files, and all input is taken as already validated.
+//! Imports run one way: [`math`], then [`spatial`] and [`search`], then [`motion`], [`nav`],
+//! [`sense`] and [`decide`], which do not import one another.
+
+pub mod decide;
+pub mod math;
+pub mod motion;
+pub mod nav;
+pub mod search;
+pub mod sense;
+pub mod spatial;

@@ -1,0 +1,156 @@
+//! Sixteen agents at a time, on whichever instruction set the CPU has.
+
+use std::ops::{Add, Mul, Sub};
+
+use fearless_simd::{Level, f32x4, f32x16, mask32x16, prelude::*};
+
+/// Agents per SIMD cluster, whatever the width of the hardware.
+pub const LANES: usize = 16;
+
+/// An instruction set that this CPU is known to have.
+#[derive(Clone, Copy, Debug)]
+pub struct InstructionSet(pub(crate) Level);
+
+impl InstructionSet {
+    /// What every CPU of this architecture has: SSE2 on x86-64, NEON on ARM.
+    pub fn baseline() -> Self {
+        Self(Level::baseline())
+    }
+
+    /// AVX2, if the CPU has it.
+    pub fn avx2() -> Option<Self> {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        return Level::new().as_avx2().map(|token| Self(Level::Avx2(token)));
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        None
+    }
+
+    /// AVX-512 as of Ice Lake and Zen 4, if the CPU has it.
+    pub fn avx512() -> Option<Self> {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        return Level::new().as_avx512().map(|token| Self(Level::Avx512(token)));
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        None
+    }
+
+    /// Every set that this CPU has with its name, narrowest first.
+    pub fn available() -> impl Iterator<Item = (&'static str, Self)> {
+        [("baseline", Some(Self::baseline())), ("avx2", Self::avx2()), ("avx512", Self::avx512())]
+            .into_iter()
+            .filter_map(|(name, set)| Some((name, set?)))
+    }
+}
+
+pub(crate) type Floats<S> = f32x16<S>;
+pub(crate) type Mask<S> = mask32x16<S>;
+
+/// The smaller value. The hardware's own minimum treats signed zeros differently on x86 and ARM.
+#[inline(always)]
+pub(crate) fn min<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
+    a.simd_lt(b).select(a, b)
+}
+
+/// The larger value; see [`min`].
+#[inline(always)]
+pub(crate) fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
+    a.simd_gt(b).select(a, b)
+}
+
+/// Turns one record of four numbers per lane into four vectors, one per field.
+#[inline(always)]
+pub(crate) fn transpose<S: Simd>(simd: S, records: [&[f32; 4]; LANES]) -> [Floats<S>; 4] {
+    // Each 128-bit block transposes on its own, which needs no shuffle across blocks.
+    let a = every_fourth(simd, &records, 0);
+    let b = every_fourth(simd, &records, 1);
+    let c = every_fourth(simd, &records, 2);
+    let d = every_fourth(simd, &records, 3);
+    let ((ac_low, ac_high), (bd_low, bd_high)) = (zip_blocks(simd, a, c), zip_blocks(simd, b, d));
+    let (first, second) = zip_blocks(simd, ac_low, bd_low);
+    let (third, fourth) = zip_blocks(simd, ac_high, bd_high);
+    [first, second, third, fourth]
+}
+
+#[inline(always)]
+fn every_fourth<S: Simd>(simd: S, records: &[&[f32; 4]; LANES], first: usize) -> Floats<S> {
+    let low = f32x4::load_array_ref(simd, records[first])
+        .combine(f32x4::load_array_ref(simd, records[first + 4]));
+    let high = f32x4::load_array_ref(simd, records[first + 8])
+        .combine(f32x4::load_array_ref(simd, records[first + 12]));
+    low.combine(high)
+}
+
+/// Interleaves `a` and `b` within each block of four. The compiler finds the unpack instructions.
+#[inline(always)]
+fn zip_blocks<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floats<S>) {
+    let (a, b) = (a.to_array(), b.to_array());
+    let (mut low, mut high) = ([0.0; LANES], [0.0; LANES]);
+    for at in [0, 4, 8, 12] {
+        low[at..at + 4].copy_from_slice(&[a[at], b[at], a[at + 1], b[at + 1]]);
+        high[at..at + 4].copy_from_slice(&[a[at + 2], b[at + 2], a[at + 3], b[at + 3]]);
+    }
+    (Floats::load_array(simd, low), Floats::load_array(simd, high))
+}
+
+/// One 2D vector per lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Vectors<S: Simd> {
+    pub(crate) x: Floats<S>,
+    pub(crate) y: Floats<S>,
+}
+
+impl<S: Simd> Vectors<S> {
+    #[inline(always)]
+    pub(crate) fn zero(simd: S) -> Self {
+        Self { x: Floats::splat(simd, 0.0), y: Floats::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn dot(self, other: Self) -> Floats<S> {
+        self.x * other.x + self.y * other.y
+    }
+
+    /// Positive where `other` points to the left of `self`.
+    #[inline(always)]
+    pub(crate) fn perp_dot(self, other: Self) -> Floats<S> {
+        self.x * other.y - self.y * other.x
+    }
+
+    /// Turned a quarter to the left.
+    #[inline(always)]
+    pub(crate) fn perp(self) -> Self {
+        Self { x: -self.y, y: self.x }
+    }
+
+    /// `self` in the lanes of `mask`, `other` in the rest.
+    #[inline(always)]
+    pub(crate) fn where_else(self, mask: Mask<S>, other: Self) -> Self {
+        Self { x: mask.select(self.x, other.x), y: mask.select(self.y, other.y) }
+    }
+}
+
+impl<S: Simd> Add for Vectors<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn add(self, other: Self) -> Self {
+        Self { x: self.x + other.x, y: self.y + other.y }
+    }
+}
+
+impl<S: Simd> Sub for Vectors<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn sub(self, other: Self) -> Self {
+        Self { x: self.x - other.x, y: self.y - other.y }
+    }
+}
+
+impl<S: Simd> Mul<Floats<S>> for Vectors<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: Floats<S>) -> Self {
+        Self { x: self.x * factor, y: self.y * factor }
+    }
+}

@@ -1,0 +1,31 @@
+//! Small helpers on vectors and bit masks.
+
+use glam::Vec2;
+
+/// The unit vector at `angle` radians from the x axis. The platform's `sin` differs between CPUs.
+pub fn direction(angle: f32) -> Vec2 {
+    let (sin, cos) = libm::sincosf(angle);
+    Vec2::new(cos, sin)
+}
+
+/// The positions of the set bits of `mask`, lowest first.
+#[inline(always)]
+pub fn set_bits(mask: u64) -> impl Iterator<Item = usize> {
+    SetBits(mask)
+}
+
+struct SetBits(u64);
+
+impl Iterator for SetBits {
+    type Item = usize;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<usize> {
+        if self.0 == 0 {
+            return None;
+        }
+        let position = self.0.trailing_zeros() as usize;
+        self.0 &= self.0 - 1;
+        Some(position)
+    }
+}

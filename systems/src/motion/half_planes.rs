@@ -1,0 +1,129 @@
+//! The constraints on a velocity that neighbours and walls impose.
+
+use fearless_simd::prelude::*;
+use glam::Vec2;
+
+use crate::math::Random;
+use crate::math::lanes::{Floats, Mask, Vectors, max};
+
+/// Bodies may press together to this share of their radii's sum. Some give lets jams flow.
+pub(super) const HARD_CORE: f32 = 0.92;
+/// Guards divisions by a squared length.
+pub(super) const TINY: f32 = 1e-12;
+
+/// Per lane, the velocities `v` with `normal · v >= offset`. The normal has unit length.
+#[derive(Clone, Copy)]
+pub(super) struct HalfPlane<S: Simd> {
+    pub(super) normal: Vectors<S>,
+    pub(super) offset: Floats<S>,
+}
+
+/// The offset of a constraint that allows everything.
+pub(super) const NO_LIMIT: f32 = -1e9;
+
+impl<S: Simd> HalfPlane<S> {
+    #[inline(always)]
+    pub(super) fn everything(simd: S) -> Self {
+        Self { normal: Vectors::zero(simd), offset: Floats::splat(simd, NO_LIMIT) }
+    }
+
+    /// This constraint in the lanes of `mask`, and none in the rest.
+    #[inline(always)]
+    pub(super) fn only_in(self, mask: Mask<S>) -> Self {
+        let offset = mask.select(self.offset, Floats::splat(self.offset.token(), NO_LIMIT));
+        Self { normal: self.normal, offset }
+    }
+
+    /// How far `velocity` lies on the forbidden side, in m/s.
+    #[inline(always)]
+    pub(super) fn violation(&self, velocity: Vectors<S>) -> Floats<S> {
+        self.offset - self.normal.dot(velocity)
+    }
+}
+
+/// Each lane's agent and one of its neighbours.
+#[derive(Clone, Copy)]
+pub(super) struct Pair<S: Simd> {
+    /// From the agent to the neighbour; never zero.
+    pub(super) offset: Vectors<S>,
+    /// The agent's velocity less the neighbour's.
+    pub(super) closing: Vectors<S>,
+    pub(super) radii: Floats<S>,
+    /// The agent's share of the avoiding: a half, or all if the neighbour never gives way.
+    pub(super) share: Floats<S>,
+}
+
+impl<S: Simd> Pair<S> {
+    /// The ORCA constraint (van den Berg, Guy, Lin and Manocha, 2011): the agent's share of the
+    /// least change in closing velocity that avoids contact within the horizon. An overlapping
+    /// pair is asked to part within one step.
+    #[inline(always)]
+    pub(super) fn orca(
+        &self,
+        velocity: Vectors<S>,
+        per_horizon: f32,
+        per_step: f32,
+    ) -> HalfPlane<S> {
+        let Self { offset, closing, radii, share } = *self;
+        let simd = radii.token();
+        let (distance2, radii2) = (offset.dot(offset), radii * radii);
+        let overlapping = distance2.simd_le(radii2);
+        let rate =
+            overlapping.select(Floats::splat(simd, per_step), Floats::splat(simd, per_horizon));
+
+        // The forbidden velocities are a cone with a round tip, centred on `offset * rate`.
+        let from_tip = closing - offset * rate;
+        let (from_tip2, ahead) = (from_tip.dot(from_tip), from_tip.dot(offset));
+        let at_tip =
+            overlapping | (ahead.simd_lt(0.0) & (ahead * ahead).simd_gt(radii2 * from_tip2));
+        let root = at_tip.select(from_tip2 + TINY, distance2 - radii2).sqrt();
+
+        let leg = offset.perp_dot(from_tip).simd_gt(0.0).select(root, -root);
+        let off_side = Vectors {
+            x: -(offset.x * radii + offset.y * leg),
+            y: offset.x * leg - offset.y * radii,
+        };
+        let scale = Floats::splat(simd, 1.0) / at_tip.select(root, distance2);
+        let normal = from_tip.where_else(at_tip, off_side) * scale;
+        let change = at_tip.select(radii * rate - root, -closing.dot(normal));
+        HalfPlane { normal, offset: normal.dot(velocity) + share * change }
+    }
+
+    /// The half-gap rule: in one step an agent closes at most its share of the gap between the
+    /// hard cores. Standing still always obeys it, so it can be kept where ORCA cannot.
+    #[inline(always)]
+    pub(super) fn contact(&self, per_step: f32) -> HalfPlane<S> {
+        let simd = self.radii.token();
+        let distance = self.offset.dot(self.offset).sqrt();
+        let gap = max(distance - self.radii * HARD_CORE, Floats::splat(simd, 0.0));
+        let normal = self.offset * (Floats::splat(simd, -1.0) / distance);
+        HalfPlane { normal, offset: gap * self.share * -per_step }
+    }
+}
+
+/// Stands in for the offset between two agents on one spot: tiny, and opposite for the other.
+pub(super) fn parting_offset(own_id: u32, other_id: u32) -> Vec2 {
+    let ids = [own_id.min(other_id), own_id.max(other_id)].map(u64::from);
+    Random::keyed(0, ids).direction() * if own_id < other_id { 1e-3 } else { -1e-3 }
+}
+
+/// What one wall asks of one agent.
+pub(super) struct WallLimit {
+    pub(super) normal: Vec2,
+    /// At most 0: the agent may close the gap within the wall horizon, and no sooner.
+    pub(super) offset: f32,
+    /// The velocity that would take an overlapping agent clear within the wall horizon.
+    pub(super) push: Vec2,
+}
+
+impl WallLimit {
+    /// ORCA's constraint for a wall whose nearest point is `away` behind the agent. The whole
+    /// segment lies beyond the limit, so obeying it for a step never crosses the wall.
+    #[inline(always)]
+    pub(super) fn new(away: Vec2, radius: f32, per_wall_horizon: f32) -> Self {
+        let distance = (away.length_squared() + TINY).sqrt();
+        let (normal, depth) = (away * (1.0 / distance), (radius - distance) * per_wall_horizon);
+        let (offset, push) = if depth > 0.0 { (0.0, depth) } else { (depth, 0.0) };
+        Self { normal, offset, push: normal * push }
+    }
+}

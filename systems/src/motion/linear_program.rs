@@ -1,0 +1,165 @@
+//! Sixteen small linear programs, solved side by side.
+//!
+//! The textbook method walks the constraints in a fixed order, and with sixteen lanes nearly every
+//! one is violated by somebody. Here each lane takes its own worst constraint in each round, so a
+//! cluster needs only as many rounds as its hardest lane: about four. Lanes never affect each
+//! other's result.
+
+use bumpalo::collections::Vec as ArenaVec;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+
+use super::half_planes::{HalfPlane, NO_LIMIT, TINY};
+use crate::math::lanes::{Floats, Mask, Vectors, max, min};
+
+/// Violations up to this share of the top speed are rounding error.
+pub(super) const TOLERANCE: f32 = 1e-5;
+/// The sine of the angle below which two constraints count as parallel.
+pub(super) const PARALLEL: f32 = 1e-6;
+/// Each round adds a constraint that cuts deepest, which closes in on the answer geometrically.
+/// Only rounding error could keep a lane going this long, and it then counts as infeasible.
+pub(super) const MAX_ROUNDS: usize = 32;
+
+/// Buffers for the constraints that a solve has taken up.
+pub(super) struct Solver<'a, S: Simd> {
+    pub(super) taken: ArenaVec<'a, HalfPlane<S>>,
+    pub(super) projected: ArenaVec<'a, HalfPlane<S>>,
+}
+
+impl<S: Simd> Solver<'_, S> {
+    /// For the lanes of `active`: the velocity nearest `target`, itself within `max_speed`, that
+    /// obeys all `planes`. Also returns the lanes that have no such velocity.
+    #[simd]
+    pub(super) fn nearest_allowed(
+        &mut self,
+        simd: S,
+        planes: &[HalfPlane<S>],
+        target: Vectors<S>,
+        max_speed: Floats<S>,
+        mut active: Mask<S>,
+    ) -> (Vectors<S>, Mask<S>) {
+        let (mut velocity, mut infeasible) = (target, Mask::splat(simd, false));
+        self.taken.clear();
+        for _ in 0..MAX_ROUNDS {
+            let (plane, violation) = most_violated(simd, planes, velocity);
+            active &= violation.simd_gt(max_speed * TOLERANCE);
+            if !active.any_true() {
+                break;
+            }
+            let span = Span::of(simd, &plane, &self.taken, max_speed);
+            let along = min(max(plane.normal.perp_dot(target), span.low), span.high);
+            infeasible |= active & !span.exists;
+            active &= span.exists;
+            velocity = point_on(&plane, along).where_else(active, velocity);
+            self.taken.push(plane);
+        }
+        (velocity, infeasible | active)
+    }
+
+    /// For the lanes of `active`: the velocity that obeys the `hard` planes and whose worst
+    /// violation of the `soft` ones is least. The search starts from `velocity`.
+    #[simd]
+    pub(super) fn least_violating(
+        &mut self,
+        simd: S,
+        hard: &[HalfPlane<S>],
+        soft: &[HalfPlane<S>],
+        mut velocity: Vectors<S>,
+        max_speed: Floats<S>,
+        mut active: Mask<S>,
+    ) -> Vectors<S> {
+        let mut depth = Floats::splat(simd, NO_LIMIT);
+        let tolerance = max_speed * TOLERANCE;
+        self.taken.clear();
+        for _ in 0..MAX_ROUNDS {
+            let (plane, violation) = most_violated(simd, soft, velocity);
+            active &= violation.simd_gt(depth + tolerance);
+            if !active.any_true() {
+                break;
+            }
+            // Go as far into `plane` as possible while it remains the worst of those taken.
+            self.projected.clear();
+            self.projected.extend_from_slice_copy(hard);
+            for earlier in &self.taken {
+                self.projected.push(no_worse_than(simd, earlier, &plane));
+            }
+            let mut best = plane.normal * max_speed;
+            for (index, limit) in self.projected.iter().enumerate() {
+                let broken = active & limit.violation(best).simd_gt(tolerance);
+                if broken.any_true() {
+                    let span = Span::of(simd, limit, &self.projected[..index], max_speed);
+                    let forward = limit.normal.perp_dot(plane.normal).simd_gt(0.0);
+                    best = point_on(limit, forward.select(span.high, span.low))
+                        .where_else(broken, best);
+                    // Only rounding error empties a span here; the lane keeps what it has.
+                    active &= span.exists | !broken;
+                }
+            }
+            velocity = best.where_else(active, velocity);
+            depth = plane.violation(velocity);
+            self.taken.push(plane);
+        }
+        velocity
+    }
+}
+
+/// Each lane's first most violated plane, and the violation.
+#[inline(always)]
+fn most_violated<S: Simd>(
+    simd: S,
+    planes: &[HalfPlane<S>],
+    velocity: Vectors<S>,
+) -> (HalfPlane<S>, Floats<S>) {
+    let mut worst = HalfPlane::everything(simd);
+    let mut worst_violation = Floats::splat(simd, NO_LIMIT / 2.0);
+    for plane in planes {
+        let violation = plane.violation(velocity);
+        let worse = violation.simd_gt(worst_violation);
+        worst_violation = max(violation, worst_violation);
+        worst.normal = plane.normal.where_else(worse, worst.normal);
+        worst.offset = worse.select(plane.offset, worst.offset);
+    }
+    (worst, worst_violation)
+}
+
+/// The velocities at which `earlier` is violated no more than `plane`.
+#[inline(always)]
+fn no_worse_than<S: Simd>(simd: S, earlier: &HalfPlane<S>, plane: &HalfPlane<S>) -> HalfPlane<S> {
+    let normal = earlier.normal - plane.normal;
+    let length2 = normal.dot(normal);
+    let scale = Floats::splat(simd, 1.0) / (length2 + TINY * TINY).sqrt();
+    HalfPlane { normal: normal * scale, offset: (earlier.offset - plane.offset) * scale }
+        .only_in(length2.simd_gt(TINY))
+}
+
+/// The point of the plane's edge that is `along` from its point nearest the origin.
+#[inline(always)]
+fn point_on<S: Simd>(plane: &HalfPlane<S>, along: Floats<S>) -> Vectors<S> {
+    plane.normal * plane.offset + plane.normal.perp() * along
+}
+
+/// The part of a plane's edge that the top speed and other planes allow.
+struct Span<S: Simd> {
+    low: Floats<S>,
+    high: Floats<S>,
+    exists: Mask<S>,
+}
+
+impl<S: Simd> Span<S> {
+    #[inline(always)]
+    fn of(simd: S, plane: &HalfPlane<S>, others: &[HalfPlane<S>], max_speed: Floats<S>) -> Self {
+        let half_chord2 = max_speed * max_speed - plane.offset * plane.offset;
+        let mut high = max(half_chord2, Floats::splat(simd, 0.0)).sqrt();
+        let mut low = -high;
+        let foot = plane.normal * plane.offset;
+        for other in others {
+            let slope = plane.normal.perp_dot(other.normal);
+            let slope = slope.abs().simd_lt(PARALLEL).select(Floats::splat(simd, PARALLEL), slope);
+            let crossing = other.violation(foot) / slope;
+            let rising = slope.simd_gt(0.0);
+            low = (rising & crossing.simd_gt(low)).select(crossing, low);
+            high = (!rising & crossing.simd_lt(high)).select(crossing, high);
+        }
+        Self { low, high, exists: half_chord2.simd_ge(0.0) & low.simd_le(high) }
+    }
+}

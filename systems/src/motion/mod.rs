@@ -1,0 +1,10 @@
+//! From where an agent wants to go to how it may move.
+
+mod avoid;
+mod half_planes;
+mod linear_program;
+pub mod reference;
+mod steering;
+
+pub use avoid::{Avoidance, Intent, Outcome};
+pub use steering::{Steering, Target};

@@ -1,0 +1,190 @@
+//! Influence maps: amounts that agents leave on the ground, which spread and fade.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use fearless_simd::{dispatch, prelude::*};
+use glam::{IVec2, Vec2};
+
+use crate::math::lanes::Floats;
+use crate::math::{InstructionSet, LANES};
+use crate::spatial::Walls;
+
+/// Stamps add up as whole numbers of this unit, so their order does not matter.
+const STAMP_UNIT: f32 = 1.0 / 4096.0;
+/// Smaller values become 0 before they can decay into slow subnormal numbers.
+const FAINTEST: f32 = 1e-12;
+/// Cells per chunk of an update.
+const CHUNK_CELLS: usize = 16_384;
+
+/// One layer of influence over a rectangle.
+#[derive(Debug)]
+pub struct InfluenceMap {
+    origin: Vec2,
+    cells_per_metre: f32,
+    size: IVec2,
+    /// Cells per stored row, a multiple of the lanes. A row of zeros lies above and below.
+    pitch: usize,
+    values: Vec<f32>,
+    next_values: Vec<f32>,
+    stamps: Vec<AtomicU32>,
+    /// The share of their difference that flows per step between a cell and the next in x, and
+    /// in y; 0 across a wall.
+    flow_x: Vec<f32>,
+    flow_y: Vec<f32>,
+    /// The share that survives a step.
+    retention: f32,
+}
+
+/// The work of updating some rows.
+pub struct InfluenceRows<'a> {
+    first: usize,
+    pitch: usize,
+    retention: f32,
+    values: &'a [f32],
+    flow_x: &'a [f32],
+    flow_y: &'a [f32],
+    next_values: &'a mut [f32],
+    stamps: &'a mut [AtomicU32],
+}
+
+impl InfluenceMap {
+    /// An empty map of `size` cells from `origin`. In each step a cell mixes the share `mixing`
+    /// (0 to 1) of its value with its neighbours' and keeps the share `retention` of the result.
+    pub fn new(
+        origin: Vec2,
+        size: IVec2,
+        cell_size: f32,
+        mixing: f32,
+        retention: f32,
+        walls: Option<&Walls>,
+    ) -> Self {
+        let pitch = (size.x as usize).next_multiple_of(LANES);
+        let zeros = vec![0.0; pitch * (size.y as usize + 2)];
+        let flow = |step: IVec2| {
+            let mut flow = zeros.clone();
+            let centre = |cell: IVec2| origin + (cell.as_vec2() + 0.5) * cell_size;
+            for (y, row) in (0..size.y - step.y).zip(flow.chunks_mut(pitch).skip(1)) {
+                for (cell, share) in (0..size.x - step.x).map(|x| IVec2::new(x, y)).zip(row) {
+                    if walls
+                        .is_none_or(|walls| walls.is_clear(centre(cell), centre(cell + step), 0.0))
+                    {
+                        *share = mixing / 5.0;
+                    }
+                }
+            }
+            flow
+        };
+        Self {
+            origin,
+            cells_per_metre: 1.0 / cell_size,
+            size,
+            pitch,
+            flow_x: flow(IVec2::X),
+            flow_y: flow(IVec2::Y),
+            stamps: zeros.iter().map(|_| AtomicU32::new(0)).collect(),
+            values: zeros.clone(),
+            next_values: zeros,
+            retention,
+        }
+    }
+
+    #[inline]
+    fn index(&self, point: Vec2) -> Option<usize> {
+        let at = (point - self.origin) * self.cells_per_metre;
+        let inside = at.cmpge(Vec2::ZERO).all() && at.cmplt(self.size.as_vec2()).all();
+        inside.then(|| (at.y as u32 as usize + 1) * self.pitch + at.x as u32 as usize)
+    }
+
+    /// The value of the cell at `point`; 0 outside the map.
+    #[inline]
+    pub fn sample(&self, point: Vec2) -> f32 {
+        self.index(point).map_or(0.0, |index| self.values[index])
+    }
+
+    /// The direction in which the value rises, not counting cells behind walls; zero if it is flat.
+    #[inline]
+    pub fn uphill(&self, point: Vec2) -> Vec2 {
+        let Some(index) = self.index(point) else { return Vec2::ZERO };
+        let rise = |flow: &[f32], step: usize| {
+            let value = |at: usize| self.values[at];
+            flow[index] * (value(index + step) - value(index))
+                + flow[index - step] * (value(index) - value(index - step))
+        };
+        Vec2::new(rise(&self.flow_x, 1), rise(&self.flow_y, self.pitch)).normalize_or_zero()
+    }
+
+    /// Adds `amount`, which is not negative, to the cell at `point` in the next update. Any
+    /// number of threads may stamp at once. Outside the map it does nothing.
+    #[inline]
+    pub fn stamp(&self, point: Vec2, amount: f32) {
+        if let Some(index) = self.index(point) {
+            let units = (amount / STAMP_UNIT + 0.5) as u32;
+            let add = |total: u32| Some(total.saturating_add(units).min(i32::MAX as u32));
+            // The closure always gives a value, so the update cannot fail.
+            let _ = self.stamps[index].fetch_update(Relaxed, Relaxed, add);
+        }
+    }
+
+    /// The chunks of one step. Run them all, then call [`Self::finish_update`].
+    pub fn update(&mut self) -> impl Iterator<Item = InfluenceRows<'_>> {
+        let (pitch, retention) = (self.pitch, self.retention);
+        let inner = pitch..self.values.len() - pitch;
+        let length = CHUNK_CELLS.next_multiple_of(pitch);
+        let (values, flow_x, flow_y) = (&self.values[..], &self.flow_x[..], &self.flow_y[..]);
+        let outputs = self.next_values[inner.clone()].chunks_mut(length);
+        outputs.zip(self.stamps[inner].chunks_mut(length)).zip((pitch..).step_by(length)).map(
+            move |((next_values, stamps), first)| InfluenceRows {
+                first,
+                pitch,
+                retention,
+                values,
+                flow_x,
+                flow_y,
+                next_values,
+                stamps,
+            },
+        )
+    }
+
+    /// Makes the updated values current.
+    pub fn finish_update(&mut self) {
+        std::mem::swap(&mut self.values, &mut self.next_values);
+    }
+
+    /// Each stored cell's value, and the stamps that await the next update.
+    pub fn cells(&self) -> impl ExactSizeIterator<Item = (f32, u32)> {
+        self.values.iter().zip(&self.stamps).map(|(&value, stamp)| (value, stamp.load(Relaxed)))
+    }
+}
+
+impl InfluenceRows<'_> {
+    /// Spreads and fades the rows, then adds their stamps.
+    pub fn run(self, set: InstructionSet) {
+        dispatch!(set.0, simd => self.run_with(simd));
+    }
+
+    #[inline(always)]
+    fn run_with<S: Simd>(self, simd: S) {
+        let Self { first, pitch, retention, values, flow_x, flow_y, next_values, stamps } = self;
+        let (outputs, stamps) =
+            (next_values.as_chunks_mut::<LANES>().0, stamps.as_chunks_mut::<LANES>().0);
+        for ((output, stamps), at) in outputs.iter_mut().zip(stamps).zip((first..).step_by(LANES)) {
+            let here = load(simd, values, at);
+            let inflow = load(simd, flow_x, at) * (load(simd, values, at + 1) - here)
+                + load(simd, flow_x, at - 1) * (load(simd, values, at - 1) - here)
+                + load(simd, flow_y, at) * (load(simd, values, at + pitch) - here)
+                + load(simd, flow_y, at - pitch) * (load(simd, values, at - pitch) - here);
+            let mut units = [0.0; LANES];
+            for (unit, stamp) in units.iter_mut().zip(stamps) {
+                *unit = std::mem::take(stamp.get_mut()) as i32 as f32;
+            }
+            let value = (here + inflow) * retention + Floats::load_array(simd, units) * STAMP_UNIT;
+            value.simd_lt(FAINTEST).select(Floats::splat(simd, 0.0), value).store_array(output);
+        }
+    }
+}
+
+#[inline(always)]
+fn load<S: Simd>(simd: S, values: &[f32], at: usize) -> Floats<S> {
+    Floats::from_slice(simd, &values[at..at + LANES])
+}

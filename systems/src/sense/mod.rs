@@ -1,0 +1,7 @@
+//! What agents know of their surroundings.
+
+mod influence;
+mod sight;
+
+pub use influence::{InfluenceMap, InfluenceRows};
+pub use sight::{Observer, Sight, Sighting};

@@ -1,0 +1,13 @@
+//! Finding what is near: agents and walls.
+
+mod bit_grid;
+pub(crate) mod nearest;
+mod neighbour_grid;
+mod strips;
+mod walls;
+
+pub use bit_grid::BitGrid;
+pub use nearest::{MAX_NEIGHBOURS, neighbour_ids};
+pub use neighbour_grid::{Body, Bucket, Cluster, NeighbourGrid, StripSort};
+pub use strips::StripLayout;
+pub use walls::Walls;

@@ -1,0 +1,318 @@
+//! The k nearest neighbours of sixteen agents at once.
+//!
+//! Neighbours rank by the distance from the agent's centre to their *edge*, so that a large body
+//! close by is never crowded out by small ones, and then by id. The answer is exact, and so the
+//! same however agents fall into clusters.
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use fearless_simd::{dispatch, prelude::*, u32x16};
+use fearless_simd_macros::simd;
+use glam::Vec2;
+
+use super::{Cluster, NeighbourGrid};
+use crate::math::lanes::{Floats, Mask, min};
+use crate::math::{InstructionSet, LANES, set_bits};
+
+/// The largest k.
+pub const MAX_NEIGHBOURS: usize = 32;
+/// The largest k whose keys, with the one more that reveals a tie, fit the sorting network.
+const NETWORK_NEIGHBOURS: usize = 10;
+/// Sorts after every real key, as an integer and as a float. Its index bits are zero.
+const NO_KEY: u32 = 0x7F00_0000;
+
+/// An agent that may be a neighbour of some lane.
+#[derive(Clone, Copy)]
+#[repr(C, align(32))]
+pub(crate) struct Candidate {
+    /// Position and velocity.
+    pub(crate) motion: [f32; 4],
+    pub(crate) signed_radius: f32,
+    pub(crate) radius: f32,
+    pub(crate) id: u32,
+}
+
+/// The search's buffers and its latest answer.
+pub(crate) struct Nearest<'a, S: Simd> {
+    /// The cluster's own agents first, lane by lane; only `found` entries are current.
+    pub(crate) candidates: ArenaVec<'a, Candidate>,
+    found: usize,
+    /// Per rank, nearest first: each lane's neighbour as an index into `candidates`. While
+    /// searching these are keys: the distance in the high bits and the index in the low ones.
+    pub(crate) ranked: [[u32; LANES]; MAX_NEIGHBOURS + 1],
+    /// How many ranks hold a neighbour of each lane.
+    pub(crate) count: u32x16<S>,
+    /// A distance that takes in each lane's neighbours: the best hint for the next search.
+    pub(crate) reach: Floats<S>,
+}
+
+const NO_CANDIDATE: Candidate =
+    Candidate { motion: [1e18, 1e18, 0.0, 0.0], signed_radius: 0.0, radius: 0.0, id: 0 };
+
+/// What turns a distance and a candidate's index into one sortable number.
+#[derive(Clone, Copy)]
+struct KeyFormat {
+    /// Makes every edge distance a positive, normal float, whose bits sort like its value.
+    bias: f32,
+    index_mask: u32,
+}
+
+impl<'a, S: Simd> Nearest<'a, S> {
+    #[inline(always)]
+    pub(crate) fn new(simd: S, arena: &'a Bump) -> Self {
+        Self {
+            candidates: ArenaVec::with_capacity_in(256, arena),
+            found: 0,
+            ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
+            count: u32x16::splat(simd, 0),
+            reach: Floats::splat(simd, 0.0),
+        }
+    }
+
+    /// Finds for each lane in `wanted` of cluster `index` the `k` nearest agents whose edges are
+    /// closer than `limit`. `hint` guesses how far the k-th is; a wrong one only costs time.
+    #[simd]
+    #[expect(clippy::too_many_arguments, reason = "each is a different input of one query")]
+    pub(crate) fn search(
+        &mut self,
+        simd: S,
+        grid: &NeighbourGrid,
+        index: usize,
+        k: usize,
+        wanted: Mask<S>,
+        limit: Floats<S>,
+        hint: Floats<S>,
+    ) {
+        let cluster = &grid.clusters()[index];
+        let x = Floats::load_array_ref(simd, &cluster.x);
+        let y = Floats::load_array_ref(simd, &cluster.y);
+        let zero = Floats::splat(simd, 0.0);
+        let mut reach = wanted.select(min(hint, limit), zero);
+        let mut format;
+        // The k-th distance among too few candidates is an upper bound, so a second round is exact.
+        let mut rounds_left = 2;
+        loop {
+            let low = Vec2::new((x - reach).reduce_min(), (y - reach).reduce_min());
+            let high = Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max());
+            self.collect(simd, grid, index, low, high);
+            let index_mask = (self.found as u32 + 3).next_power_of_two() - 1;
+            format = KeyFormat { bias: grid.max_radius() + 0.01, index_mask };
+            self.rank(simd, cluster, k, format);
+
+            let kth = u32x16::load_array_ref(simd, &self.ranked[k - 1]) | index_mask;
+            let kth = Floats::from_bits(kth + 2) - format.bias;
+            reach = wanted.select(min(kth.max(zero), limit), zero);
+            let covered = (x - reach).simd_ge(low.x)
+                & (x + reach).simd_le(high.x)
+                & (y - reach).simd_ge(low.y)
+                & (y + reach).simd_le(high.y);
+            rounds_left -= 1;
+            if covered.all_true() || rounds_left == 0 {
+                break;
+            }
+        }
+        self.reach = reach;
+
+        // Keys keep only the high bits of a distance. Where those cannot decide, rank exactly.
+        let high_bits = !format.index_mask;
+        let limit_key = ((limit + format.bias).to_bits() & high_bits).cast_signed();
+        let mut count = u32x16::splat(simd, 0);
+        let mut undecided = Mask::splat(simd, false);
+        let mut key = (u32x16::load_array_ref(simd, &self.ranked[0]) & high_bits).cast_signed();
+        for rank in 0..k {
+            let next = u32x16::load_array_ref(simd, &self.ranked[rank + 1]) & high_bits;
+            let in_range = key.simd_lt(limit_key);
+            undecided |= key.simd_eq(limit_key) | (in_range & key.simd_eq(next.cast_signed()));
+            count -= in_range.to_vector().cast_unsigned();
+            let indices = u32x16::load_array_ref(simd, &self.ranked[rank]) & format.index_mask;
+            indices.store_array(&mut self.ranked[rank]);
+            key = next.cast_signed();
+        }
+        self.count = wanted.select(count, u32x16::splat(simd, 0));
+        for lane in set_bits((undecided & wanted).to_bitmask()) {
+            self.rank_exactly(lane, k, limit[lane], reach[lane]);
+        }
+    }
+
+    /// Lists the cluster's own agents, then all others that touch the box.
+    #[simd]
+    fn collect(&mut self, simd: S, grid: &NeighbourGrid, index: usize, low: Vec2, high: Vec2) {
+        let own = &grid.clusters()[index];
+        self.found = 0;
+        self.add(own, (1 << own.len()) - 1);
+        let (low, high) = grid.with_slack(low, high);
+        grid.visit_box(
+            low,
+            high,
+            #[inline(always)]
+            |other, cluster, used| {
+                if other != index {
+                    self.add(cluster, cluster.touching(simd, low, high) & used);
+                }
+            },
+        );
+        self.candidates[self.found..][..3].fill(NO_CANDIDATE);
+    }
+
+    #[inline(always)]
+    fn add(&mut self, cluster: &Cluster, lanes: u64) {
+        if self.candidates.len() < self.found + LANES + 3 {
+            self.candidates.resize(2 * self.found + 128, NO_CANDIDATE);
+        }
+        let spare = &mut self.candidates[self.found..][..LANES];
+        for (candidate, lane) in spare.iter_mut().zip(set_bits(lanes)) {
+            let lane = lane % LANES;
+            let signed_radius = cluster.signed_radius[lane];
+            let (motion, id) = (cluster.motion[lane], cluster.id[lane]);
+            *candidate = Candidate { motion, signed_radius, radius: signed_radius.abs(), id };
+        }
+        self.found += lanes.count_ones() as usize;
+    }
+
+    /// Leaves each lane's `k + 1` smallest keys in `ranked`. It takes one hardware register of
+    /// lanes at a time, so that the keys can stay in registers.
+    #[simd]
+    fn rank(&mut self, simd: S, cluster: &Cluster, k: usize, format: KeyFormat) {
+        let (batches, _) = self.candidates[..self.found.next_multiple_of(4)].as_chunks::<4>();
+        let width = S::f32s::LEN;
+        for first in (0..LANES).step_by(width) {
+            let lanes = first..first + width;
+            let keys = Keys::<S> {
+                simd,
+                x: S::f32s::from_slice(simd, &cluster.x[lanes.clone()]),
+                y: S::f32s::from_slice(simd, &cluster.y[lanes.clone()]),
+                own_index: S::u32s::from_fn(simd, |lane| (first + lane) as u32),
+                format,
+            };
+            if k <= NETWORK_NEIGHBOURS {
+                let mut best = [S::u32s::splat(simd, NO_KEY); NETWORK_NEIGHBOURS + 1];
+                for (batch, index) in batches.iter().zip((0..).step_by(4)) {
+                    merge_four::<S>(&mut best, keys.of(batch, index));
+                }
+                for (key, rank) in best.iter().zip(&mut self.ranked) {
+                    key.store_slice(&mut rank[lanes.clone()]);
+                }
+            } else {
+                let mut best = [S::u32s::splat(simd, NO_KEY); MAX_NEIGHBOURS + 1];
+                for (batch, index) in batches.iter().zip((0..).step_by(4)) {
+                    for mut key in keys.of(batch, index) {
+                        for kept in &mut best[..=k] {
+                            (*kept, key) = ordered::<S>(*kept, key);
+                        }
+                    }
+                }
+                for (key, rank) in best.iter().zip(&mut self.ranked) {
+                    key.store_slice(&mut rank[lanes.clone()]);
+                }
+            }
+        }
+    }
+
+    /// Ranks one lane's neighbours, which are all within `reach`, by full distance and id.
+    #[cold]
+    fn rank_exactly(&mut self, lane: usize, k: usize, limit: f32, reach: f32) {
+        let centre = Vec2::from_slice(&self.candidates[lane].motion);
+        let mut best = [(0.0, 0, 0); MAX_NEIGHBOURS + 1];
+        let mut count = 0;
+        for (index, candidate) in self.candidates[..self.found].iter().enumerate() {
+            let edge = (Vec2::from_slice(&candidate.motion) - centre).length() - candidate.radius;
+            if edge > reach || edge >= limit || index == lane {
+                continue;
+            }
+            let (entry, mut at) = ((edge, candidate.id, index as u32), count);
+            while at > 0 && entry < best[at - 1] {
+                best[at] = best[at - 1];
+                at -= 1;
+            }
+            best[at] = entry;
+            count = k.min(count + 1);
+        }
+        for (rank, &(_, _, index)) in self.ranked.iter_mut().zip(&best[..count]) {
+            rank[lane] = index;
+        }
+        self.count[lane] = count as u32;
+    }
+}
+
+/// Makes the keys of candidates for one register of lanes.
+struct Keys<S: Simd> {
+    simd: S,
+    x: S::f32s,
+    y: S::f32s,
+    own_index: S::u32s,
+    format: KeyFormat,
+}
+
+impl<S: Simd> Keys<S> {
+    #[inline(always)]
+    fn of(&self, batch: &[Candidate; 4], first_index: u32) -> [S::u32s; 4] {
+        let mut keys = [self.own_index; 4];
+        for ((key, candidate), index) in keys.iter_mut().zip(batch).zip(first_index..) {
+            let (dx, dy) = (self.x - candidate.motion[0], self.y - candidate.motion[1]);
+            let edge = (dx * dx + dy * dy).sqrt() - candidate.radius;
+            *key = ((edge + self.format.bias).to_bits() & !self.format.index_mask) | index;
+        }
+        if first_index < LANES as u32 {
+            for (key, index) in keys.iter_mut().zip(first_index..) {
+                *key =
+                    self.own_index.simd_eq(index).select(S::u32s::splat(self.simd, NO_KEY), *key);
+            }
+        }
+        keys
+    }
+}
+
+#[inline(always)]
+fn ordered<S: Simd>(a: S::u32s, b: S::u32s) -> (S::u32s, S::u32s) {
+    if S::f32s::LEN == 4 {
+        // SSE2 has no integer minimum, and keys are positive normal floats.
+        let (a, b) = (S::f32s::from_bits(a), S::f32s::from_bits(b));
+        (a.min(b).to_bits(), a.max(b).to_bits())
+    } else {
+        (a.min(b), a.max(b))
+    }
+}
+
+/// Keeps the smallest eleven of `best` and `new`, sorted: 48 operations, where inserting one key
+/// at a time takes 84.
+#[inline(always)]
+fn merge_four<S: Simd>(best: &mut [S::u32s; NETWORK_NEIGHBOURS + 1], mut new: [S::u32s; 4]) {
+    macro_rules! order {
+        ($keys:ident: $($low:literal $high:literal),*) => {
+            $(($keys[$low], $keys[$high]) = ordered::<S>($keys[$low], $keys[$high]);)*
+        };
+    }
+    order!(new: 0 1, 2 3, 0 2, 1 3, 1 2);
+    for (rank, key) in new.into_iter().enumerate() {
+        best[10 - rank] = ordered::<S>(best[10 - rank], key).0;
+    }
+    // The keys now rise and then fall: a bitonic merge of 16, less five smallest that are absent.
+    order!(best: 0 8, 1 9, 2 10, 3 7, 4 8, 5 9, 6 10, 0 2, 3 5, 4 6, 7 9, 8 10);
+    order!(best: 1 2, 3 4, 5 6, 7 8, 9 10);
+}
+
+/// Each agent's id with those of its neighbours, nearest first: the search on its own, for tests
+/// and benchmarks.
+pub fn neighbour_ids(
+    set: InstructionSet,
+    grid: &NeighbourGrid,
+    k: usize,
+    limit: f32,
+    hint: f32,
+) -> Vec<(u32, Vec<u32>)> {
+    let (arena, mut lists) = (Bump::new(), Vec::new());
+    dispatch!(set.0, simd => {
+        let mut nearest = Nearest::new(simd, &arena);
+        let (limit, hint) = (Floats::splat(simd, limit), Floats::splat(simd, hint));
+        for (index, cluster) in grid.clusters().iter().enumerate() {
+            let wanted = Mask::from_bitmask(simd, (1 << cluster.len()) - 1);
+            nearest.search(simd, grid, index, k, wanted, limit, hint);
+            for lane in 0..cluster.len() {
+                let ranks = nearest.ranked[..nearest.count[lane] as usize].iter();
+                let ids = ranks.map(|rank| nearest.candidates[rank[lane] as usize].id);
+                lists.push((cluster.id[lane], ids.collect()));
+            }
+        }
+    });
+    lists
+}

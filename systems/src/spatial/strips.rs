@@ -1,0 +1,64 @@
+//! Cutting the ground into horizontal strips that suit the crowd.
+//!
+//! The layout decides speed only: no query's answer depends on it.
+
+/// The most bins, which keeps their table in cache however wide the world is.
+const MAX_BINS: usize = 1 << 16;
+/// Thinner strips would be mostly padding, so empty ground is merged until it holds this many.
+const MIN_AGENTS_PER_STRIP: usize = 48;
+
+/// Maps a y coordinate to its strip: a run of bins of equal height.
+#[derive(Debug, Default)]
+pub struct StripLayout {
+    bottom: f32,
+    bins_per_metre: f32,
+    strip_of_bin: Vec<u16>,
+    strips: usize,
+}
+
+impl StripLayout {
+    /// The most samples that [`Self::plan`] needs.
+    pub const SAMPLES: usize = 2048;
+
+    /// Lays out strips of at least `height` metres from the y of every `stride`-th agent.
+    /// Agents beyond the sampled range fall into the first and last strips.
+    pub fn plan(&mut self, sampled_y: &[f32], stride: usize, height: f32) {
+        let bottom = sampled_y.iter().copied().reduce(f32::min).unwrap_or(0.0);
+        let extent = sampled_y.iter().copied().fold(bottom, f32::max) - bottom;
+        let bins = ((extent / height) as usize).clamp(1, MAX_BINS.min(sampled_y.len() * 64 + 1));
+        self.bottom = bottom;
+        self.bins_per_metre = if bins > 1 { bins as f32 / extent } else { 0.0 };
+
+        // The table first counts each bin's samples, and is then rewritten in place.
+        self.strip_of_bin.clear();
+        self.strip_of_bin.resize(bins, 0);
+        for &y in sampled_y {
+            let bin = self.bin(y);
+            self.strip_of_bin[bin] = self.strip_of_bin[bin].saturating_add(1);
+        }
+        let (mut strip, mut agents) = (0, 0);
+        for entry in &mut self.strip_of_bin {
+            if agents >= MIN_AGENTS_PER_STRIP {
+                (strip, agents) = (strip + 1, 0);
+            }
+            agents += usize::from(*entry) * stride;
+            *entry = strip;
+        }
+        self.strips = usize::from(strip) + 1;
+    }
+
+    #[inline(always)]
+    fn bin(&self, y: f32) -> usize {
+        (((y - self.bottom) * self.bins_per_metre) as u32 as usize).min(self.strip_of_bin.len() - 1)
+    }
+
+    /// The strip that holds `y`; it never falls as `y` rises.
+    #[inline(always)]
+    pub(crate) fn strip(&self, y: f32) -> usize {
+        usize::from(self.strip_of_bin[self.bin(y)])
+    }
+
+    pub(crate) fn strips(&self) -> usize {
+        self.strips
+    }
+}
