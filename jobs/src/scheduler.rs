@@ -101,9 +101,9 @@ impl Scheduler {
         }
     }
 
-    /// The stage times since [`Self::begin_tick`].
-    pub fn stage_times(&self) -> &StageTimes {
-        &self.records.times
+    /// Hands over the stage times since [`Self::begin_tick`], and takes the memory of `times`.
+    pub fn swap_stage_times(&mut self, times: &mut StageTimes) {
+        std::mem::swap(&mut self.records.times, times);
     }
 
     /// The memory that all arenas hold.

@@ -28,7 +28,9 @@ fn jobs_of_a_phase_cover_their_chunks_once() {
 
         assert_eq!(first, [1; 1000]);
         assert_eq!(second, [1, 3, 3, 3, 6, 6, 6, 6, 6, 6]);
-        let names: Vec<_> = scheduler.stage_times().as_slice().iter().map(|s| s.0).collect();
+        let mut times = Default::default();
+        scheduler.swap_stage_times(&mut times);
+        let names: Vec<_> = times.as_slice().iter().map(|s| s.0).collect();
         assert_eq!(names, ["first", "second"]);
     }
 }

@@ -1,0 +1,57 @@
+//! `throng check`: reads files as a run would, and says what they hold.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use throng::{Behaviour, Map, Scenario, Scene};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Scenes (.toml), maps (.map), scenarios (.scen) and trees (.xml)
+    #[arg(required = true)]
+    files: Vec<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
+    let mut faulty = 0;
+    for file in &arguments.files {
+        match describe(file) {
+            Ok(content) => writeln!(out, "{}: ok, {content}", file.display())?,
+            Err(error) => {
+                crate::complain(&error);
+                faulty += 1;
+            }
+        }
+    }
+    ensure!(faulty == 0, "{faulty} of {} files failed the check", arguments.files.len());
+    Ok(())
+}
+
+fn describe(file: &Path) -> Result<String> {
+    Ok(match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+        "toml" => {
+            let scene = Scene::load(file)?;
+            format!("a scene of {} agents", scene.start(scene.settings().threads(1))?.agent_count())
+        }
+        "map" => {
+            let [width, height] = Map::load(file, 1.0)?.bounds()[1];
+            format!("a map of {width} by {height} cells")
+        }
+        "scen" => format!("a scenario of {} rows", Scenario::load(file, None)?.rows().len()),
+        "xml" => {
+            let tree = Behaviour::load(file)?;
+            let needs = tree.host_nodes().collect::<Vec<_>>().join(", ");
+            let needs =
+                if needs.is_empty() { needs } else { format!("; the host must supply {needs}") };
+            format!("a tree of {} nodes{needs}", tree.node_count())
+        }
+        "csv" => {
+            bail!("{}: a table of agents is checked with the scene that names it", file.display())
+        }
+        _ => bail!(
+            "{}: cannot tell what this is; the name must end in .toml, .map, .scen or .xml",
+            file.display()
+        ),
+    })
+}

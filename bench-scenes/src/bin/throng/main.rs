@@ -1,0 +1,60 @@
+//! The `throng` command.
+
+mod check;
+mod output;
+mod path;
+mod picture;
+mod recorders;
+mod run;
+mod summary;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Simulates very large crowds of thinking agents.
+#[derive(Parser)]
+#[command(name = "throng", version)]
+enum Command {
+    /// Run a scene and report its timings
+    Run(Box<run::Arguments>),
+    /// List the built-in scenes
+    Scenes,
+    /// Find the shortest path for each row of a Moving AI scenario
+    Path(path::Arguments),
+    /// Validate scenes, maps, scenarios and behaviour trees
+    Check(check::Arguments),
+}
+
+fn list_scenes(out: &mut impl Write) -> Result<()> {
+    writeln!(out, "{:<8} {:>7} {:>8} {:>6}", "scene", "agents", "density", "steps")?;
+    for scene in &throng_scenes::BUILT_IN {
+        let throng_scenes::BuiltIn { name, agents, density, steps, summary, .. } = scene;
+        writeln!(out, "{name:<8} {agents:>7} {density:>8} {steps:>6}  {summary}")?;
+    }
+    Ok(())
+}
+
+/// Prints an error. If even that fails there is nobody left to tell.
+fn complain(error: &anyhow::Error) {
+    let _ = writeln!(io::stderr(), "error: {error:#}");
+}
+
+fn main() -> ExitCode {
+    let out = &mut io::stdout().lock();
+    let done = match Command::parse() {
+        Command::Run(arguments) => run::run(&arguments, out),
+        Command::Scenes => list_scenes(out),
+        Command::Path(arguments) => path::run(&arguments, out),
+        Command::Check(arguments) => check::run(&arguments, out),
+    };
+    match done {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            complain(&error);
+            ExitCode::FAILURE
+        }
+    }
+}

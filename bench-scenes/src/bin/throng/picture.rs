@@ -1,0 +1,230 @@
+//! Drawing a crowd from above, with y upward, in a palette that suits both PNG and GIF.
+
+use std::str::FromStr;
+
+use throng::{CrowdId, Simulation};
+
+const GROUND: [u8; 3] = [246, 243, 236];
+const WALL: [u8; 3] = [58, 62, 74];
+/// Shades of each colour, from nearly the ground's to its own, which smooth the edges of discs.
+const SHADES: usize = 12;
+const CROWD_COLOURS: [[u8; 3]; 6] =
+    [[122, 138, 128], [20, 100, 230], [225, 40, 40], [240, 160, 0], [140, 70, 190], [0, 160, 150]];
+/// A lone crowd is coloured by the direction in which each agent moves.
+const HEADING_COLOURS: [[u8; 3]; 12] = [
+    [220, 60, 60],
+    [228, 112, 36],
+    [214, 160, 20],
+    [150, 172, 30],
+    [66, 164, 66],
+    [20, 160, 126],
+    [20, 150, 184],
+    [44, 116, 220],
+    [88, 88, 214],
+    [140, 72, 204],
+    [190, 62, 176],
+    [216, 58, 120],
+];
+/// A tail shows where an agent was this many seconds ago.
+const TAIL_SECONDS: f32 = 0.6;
+
+/// The part of the ground to draw.
+#[derive(Clone, Copy)]
+pub struct View {
+    low: [f32; 2],
+    high: [f32; 2],
+}
+
+impl FromStr for View {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let numbers: Result<Vec<f32>, _> =
+            text.split(',').map(|part| part.trim().parse()).collect();
+        match numbers.as_deref() {
+            Ok(&[left, bottom, right, top])
+                if [right - left, top - bottom].iter().all(|side| (0.1..=1e6).contains(side)) =>
+            {
+                Ok(Self { low: [left, bottom], high: [right, top] })
+            }
+            _ => Err("give left,bottom,right,top in metres, such as 0,0,80,45"),
+        }
+    }
+}
+
+impl View {
+    /// The whole map, or on open ground all agents with those of their goals that are not far off.
+    pub fn of(simulation: &Simulation) -> Self {
+        let mut view = Self { low: [f32::MAX; 2], high: [f32::MIN; 2] };
+        if let Some(map) = simulation.map() {
+            map.bounds().into_iter().for_each(|corner| view.include(corner, 0.0));
+            return view.padded(0.0);
+        }
+        let mut ids = Vec::new();
+        simulation.read_ids(&mut ids);
+        let agents = || ids.iter().filter_map(|&id| simulation.agent(id).ok());
+        agents().for_each(|agent| view.include(agent.position, agent.radius));
+        if ids.is_empty() {
+            view.include([0.0; 2], 0.0);
+        }
+        let near = view.padded(100.0);
+        let is_near = |goal: &[f32; 2]| {
+            (0..2).all(|axis| (near.low[axis]..=near.high[axis]).contains(&goal[axis]))
+        };
+        agents()
+            .filter_map(|agent| agent.goal)
+            .filter(is_near)
+            .for_each(|goal| view.include(goal, 0.0));
+        view.padded(2.0)
+    }
+
+    /// The least view that holds both.
+    pub fn joined(mut self, other: Self) -> Self {
+        self.include(other.low, 0.0);
+        self.include(other.high, 0.0);
+        self
+    }
+
+    fn include(&mut self, point: [f32; 2], radius: f32) {
+        self.low = [0, 1].map(|axis| self.low[axis].min(point[axis] - radius));
+        self.high = [0, 1].map(|axis| self.high[axis].max(point[axis] + radius));
+    }
+
+    fn size(&self) -> [f32; 2] {
+        [0, 1].map(|axis| self.high[axis] - self.low[axis])
+    }
+
+    fn padded(&self, metres: f32) -> Self {
+        let [width, height] = self.size();
+        let margin = metres + 0.01 * width.max(height);
+        Self { low: self.low.map(|low| low - margin), high: self.high.map(|high| high + margin) }
+    }
+}
+
+/// Red, green and blue of each pixel value: ground, wall, then the shades of each colour.
+pub fn palette() -> Vec<u8> {
+    let shades = CROWD_COLOURS.iter().chain(&HEADING_COLOURS).flat_map(|colour| {
+        (1..=SHADES).flat_map(move |shade| {
+            [0, 1, 2].map(|part| {
+                ((usize::from(GROUND[part]) * (SHADES - shade) + usize::from(colour[part]) * shade)
+                    / SHADES) as u8
+            })
+        })
+    });
+    GROUND.into_iter().chain(WALL).chain(shades).collect()
+}
+
+/// A picture of one view, which can be drawn again and again.
+pub struct Canvas {
+    pub width: u16,
+    pub height: u16,
+    view: View,
+    pixels_per_metre: f32,
+    background: Vec<u8>,
+    pixels: Vec<u8>,
+    by_crowd: bool,
+}
+
+impl Canvas {
+    /// A canvas whose longer side has `longest` pixels.
+    pub fn new(simulation: &Simulation, view: View, longest: u16) -> Self {
+        let pixels_per_metre = f32::from(longest) / view.size()[0].max(view.size()[1]);
+        let [width, height] =
+            view.size().map(|side| ((side * pixels_per_metre).round() as u16).max(1));
+        let is_wall = |column: u16, row: u16| {
+            let [x, y] = [column, row].map(|step| (f32::from(step) + 0.5) / pixels_per_metre);
+            simulation
+                .map()
+                .is_some_and(|map| !map.is_walkable([view.low[0] + x, view.high[1] - y]))
+        };
+        let background = (0..height)
+            .flat_map(|row| (0..width).map(move |column| u8::from(is_wall(column, row))));
+        Self {
+            width,
+            height,
+            view,
+            pixels_per_metre,
+            background: background.collect(),
+            pixels: Vec::new(),
+            by_crowd: false,
+        }
+    }
+
+    /// The pixels of the simulation as it is now, row after row.
+    pub fn draw(&mut self, simulation: &Simulation) -> &[u8] {
+        let (mut positions, mut velocities, mut radii) = (Vec::new(), Vec::new(), Vec::new());
+        let mut crowds: Vec<CrowdId> = Vec::new();
+        simulation.read_positions(&mut positions);
+        simulation.read_velocities(&mut velocities);
+        simulation.read_radii(&mut radii);
+        simulation.read_crowds(&mut crowds);
+        self.by_crowd |= crowds.first() != crowds.last();
+        self.pixels.clone_from(&self.background);
+        for is_tail in [true, false] {
+            for (agent, (&position, &[vx, vy])) in positions.iter().zip(&velocities).enumerate() {
+                let colour = if self.by_crowd {
+                    crowds[agent].index() % CROWD_COLOURS.len()
+                } else if vx.hypot(vy) < 0.05 {
+                    0
+                } else {
+                    let turns = vy.atan2(vx) / std::f32::consts::TAU + 1.0;
+                    CROWD_COLOURS.len()
+                        + (turns * HEADING_COLOURS.len() as f32).round() as usize
+                            % HEADING_COLOURS.len()
+                };
+                if is_tail {
+                    self.stroke(
+                        position,
+                        [vx, vy].map(|part| -part * TAIL_SECONDS),
+                        radii[agent] * 0.4,
+                        colour,
+                        0.35,
+                    );
+                } else {
+                    self.stroke(position, [0.0; 2], radii[agent], colour, 1.0);
+                }
+            }
+        }
+        &self.pixels
+    }
+
+    /// Draws a line with round ends, from `start` along `line`; all in metres.
+    fn stroke(
+        &mut self,
+        start: [f32; 2],
+        line: [f32; 2],
+        radius: f32,
+        colour: usize,
+        strength: f32,
+    ) {
+        let scale = self.pixels_per_metre;
+        let (x, y) =
+            ((start[0] - self.view.low[0]) * scale, (self.view.high[1] - start[1]) * scale);
+        // Never so thin that an agent vanishes from a wide view.
+        let (dx, dy, radius) =
+            (line[0] * scale, -line[1] * scale, (radius * scale).max(0.7 * strength));
+        let span = |from: f32, by: f32, limit: u16| {
+            (from + by.min(0.0) - radius - 1.0) as usize
+                ..((from + by.max(0.0) + radius + 2.0) as usize).min(limit.into())
+        };
+        for row in span(y, dy, self.height) {
+            for column in span(x, dx, self.width) {
+                let (px, py) = (column as f32 + 0.5 - x, row as f32 + 0.5 - y);
+                let along = ((px * dx + py * dy) / (dx * dx + dy * dy + 1e-9)).clamp(0.0, 1.0);
+                let cover =
+                    (radius + 0.5 - (px - along * dx).hypot(py - along * dy)).clamp(0.0, 1.0);
+                let shade = (cover * strength * SHADES as f32).round() as usize;
+                let pixel = &mut self.pixels[row * usize::from(self.width) + column];
+                let shade_there = match *pixel {
+                    0 => 0,
+                    // Only the solid part of a body shows on a wall, so that one in a wall stands out.
+                    1 => SHADES - 1,
+                    other => (usize::from(other) - 2) % SHADES + 1,
+                };
+                if shade > shade_there {
+                    *pixel = (1 + colour * SHADES + shade) as u8;
+                }
+            }
+        }
+    }
+}

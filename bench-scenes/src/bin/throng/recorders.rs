@@ -1,0 +1,157 @@
+//! What a run writes to files as it goes.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Result;
+use throng::{AgentId, Event, Simulation};
+
+use crate::output::Output;
+use crate::picture::{Canvas, View, palette};
+
+const IMAGE_PIXELS: u16 = 1600;
+const GIF_PIXELS: u16 = 800;
+/// A longer run is shown faster, to keep the file small.
+const MAX_GIF_FRAMES: u64 = 200;
+
+/// Watches a run and leaves a file.
+pub trait Recorder {
+    /// Called at the start and after each step.
+    fn frame(&mut self, _simulation: &Simulation) -> Result<()> {
+        Ok(())
+    }
+
+    /// Writes the rest, and gives back the file to be committed.
+    fn finish(self: Box<Self>, simulation: &mut Simulation) -> Result<Output>;
+}
+
+pub struct Trajectory {
+    file: Output,
+    ids: Vec<AgentId>,
+    positions: Vec<[f32; 2]>,
+    rows: Vec<(usize, [f32; 2])>,
+}
+
+impl Trajectory {
+    pub fn create(path: &Path) -> Result<Self> {
+        let mut file = Output::create(path)?;
+        writeln!(file, "id,frame,x,y")?;
+        Ok(Self { file, ids: Vec::new(), positions: Vec::new(), rows: Vec::new() })
+    }
+}
+
+impl Recorder for Trajectory {
+    fn frame(&mut self, simulation: &Simulation) -> Result<()> {
+        simulation.read_ids(&mut self.ids);
+        simulation.read_positions(&mut self.positions);
+        self.rows.clear();
+        self.rows.extend(self.ids.iter().map(|id| id.index()).zip(self.positions.iter().copied()));
+        self.rows.extend(simulation.events().iter().filter_map(|event| match *event {
+            Event::Arrived { agent, position, left: true, .. } => Some((agent.index(), position)),
+            _ => None,
+        }));
+        self.rows.sort_unstable_by_key(|row| row.0);
+        let frame = simulation.tick();
+        // Each number has the fewest digits that read back as the same `f32`.
+        Ok(self
+            .rows
+            .iter()
+            .try_for_each(|(id, [x, y])| writeln!(self.file, "{id},{frame},{x},{y}"))?)
+    }
+
+    fn finish(self: Box<Self>, _: &mut Simulation) -> Result<Output> {
+        Ok(self.file)
+    }
+}
+
+/// A PNG of the last frame.
+pub struct Image {
+    file: Output,
+    chosen_view: Option<View>,
+    first_view: View,
+}
+
+impl Image {
+    pub fn create(path: &Path, simulation: &Simulation, chosen_view: Option<View>) -> Result<Self> {
+        Ok(Self { file: Output::create(path)?, chosen_view, first_view: View::of(simulation) })
+    }
+}
+
+impl Recorder for Image {
+    fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
+        let view = self.chosen_view.unwrap_or_else(|| self.first_view.joined(View::of(simulation)));
+        let mut canvas = Canvas::new(simulation, view, IMAGE_PIXELS);
+        let mut encoder =
+            png::Encoder::new(&mut self.file, canvas.width.into(), canvas.height.into());
+        encoder.set_color(png::ColorType::Indexed);
+        encoder.set_palette(palette());
+        let mut writer = encoder.write_header()?;
+        writer.write_image_data(canvas.draw(simulation))?;
+        writer.finish()?;
+        Ok(self.file)
+    }
+}
+
+pub struct Animation {
+    encoder: gif::Encoder<Output>,
+    canvas: Canvas,
+    steps_per_frame: u64,
+    /// Hundredths of a second.
+    delay: u16,
+}
+
+impl Animation {
+    pub fn create(
+        path: &Path,
+        simulation: &Simulation,
+        view: Option<View>,
+        steps: u64,
+    ) -> Result<Self> {
+        let canvas =
+            Canvas::new(simulation, view.unwrap_or_else(|| View::of(simulation)), GIF_PIXELS);
+        let mut encoder =
+            gif::Encoder::new(Output::create(path)?, canvas.width, canvas.height, &palette())?;
+        encoder.set_repeat(gif::Repeat::Infinite)?;
+        let steps_per_frame =
+            steps.div_ceil(MAX_GIF_FRAMES).max((0.06 / simulation.dt()).ceil() as u64);
+        let delay = (steps_per_frame as f32 * simulation.dt() * 100.0).round().min(10.0) as u16;
+        Ok(Self { encoder, canvas, steps_per_frame, delay })
+    }
+}
+
+impl Recorder for Animation {
+    fn frame(&mut self, simulation: &Simulation) -> Result<()> {
+        if simulation.tick().is_multiple_of(self.steps_per_frame) {
+            let (width, height, delay) = (self.canvas.width, self.canvas.height, self.delay);
+            let buffer = self.canvas.draw(simulation).into();
+            self.encoder.write_frame(&gif::Frame {
+                width,
+                height,
+                delay,
+                buffer,
+                ..Default::default()
+            })?;
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>, _: &mut Simulation) -> Result<Output> {
+        Ok(self.encoder.into_inner()?)
+    }
+}
+
+pub struct Trace(Output);
+
+impl Trace {
+    pub fn create(path: &Path, simulation: &mut Simulation) -> Result<Self> {
+        simulation.start_trace();
+        Ok(Self(Output::create(path)?))
+    }
+}
+
+impl Recorder for Trace {
+    fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
+        simulation.finish_trace(&mut self.0)?;
+        Ok(self.0)
+    }
+}

@@ -1,0 +1,161 @@
+//! `throng run`: steps a scene and records it.
+
+use std::io::Write;
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Result, bail, ensure};
+use indicatif::{ProgressBar, ProgressStyle};
+use throng::{Scene, Settings, Simd, Simulation};
+use throng_scenes::{BUILT_IN, Size, built_in};
+
+use crate::output::Output;
+use crate::picture::View;
+use crate::recorders::{Animation, Image, Recorder, Trace, Trajectory};
+use crate::summary::{Summary, write_table};
+
+/// For a scene file that suggests none.
+const DEFAULT_STEPS: u64 = 1000;
+
+#[derive(clap::Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Arguments {
+    /// A built-in scene (see `throng scenes`) or a .toml file
+    scene: PathBuf,
+    /// Number of agents in a built-in scene
+    #[arg(long, value_name = "N")]
+    agents: Option<usize>,
+    /// Agents per m² at the start of a built-in scene
+    #[arg(long, value_name = "D")]
+    density: Option<f32>,
+    /// Steps to take [default: the scene's own]
+    #[arg(long, value_name = "N")]
+    steps: Option<u64>,
+    /// What all random choices derive from [default: the scene's own, or 1]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// Threads [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// Instruction set: auto, baseline, avx2 or avx512
+    #[arg(long, value_name = "SET", default_value = "auto")]
+    simd: Simd,
+    /// Print the summary as one JSON object
+    #[arg(long)]
+    json: bool,
+    /// Write every position as id,frame,x,y
+    #[arg(long, value_name = "FILE.csv")]
+    trajectory: Option<PathBuf>,
+    /// Draw the last frame
+    #[arg(long, value_name = "FILE.png")]
+    image: Option<PathBuf>,
+    /// Draw the whole run
+    #[arg(long, value_name = "FILE.gif")]
+    gif: Option<PathBuf>,
+    /// The ground to draw, in metres [default: all of it]
+    #[arg(long, value_name = "LEFT,BOTTOM,RIGHT,TOP", allow_hyphen_values = true)]
+    view: Option<View>,
+    /// Write a Chrome trace of every stage and chunk, for Perfetto
+    #[arg(long, value_name = "FILE.json")]
+    trace: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
+    check_outputs_differ(arguments)?;
+    let (mut simulation, own_steps) = start(arguments)?;
+    let steps = arguments.steps.unwrap_or(own_steps);
+    let mut recorders = recorders(arguments, &mut simulation, steps)?;
+    let mut summary = Summary::new(&simulation);
+
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left")?;
+    let progress = ProgressBar::new(steps).with_style(style);
+    recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
+    for _ in 0..steps {
+        simulation.step()?;
+        summary.add_step(&simulation);
+        recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    let files = recorders.into_iter().map(|recorder| recorder.finish(&mut simulation));
+    files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Output::commit)?;
+
+    let summary = summary.into_json(&arguments.scene.to_string_lossy(), &simulation);
+    Ok(if arguments.json { writeln!(out, "{summary}") } else { write_table(&summary, out) }?)
+}
+
+fn check_outputs_differ(arguments: &Arguments) -> Result<()> {
+    let resolve = |file: &Path| {
+        file.canonicalize().or_else(|_| path::absolute(file)).unwrap_or_else(|_| file.to_owned())
+    };
+    let mut taken: Vec<PathBuf> = arguments.scene.canonicalize().into_iter().collect();
+    for file in [&arguments.trajectory, &arguments.image, &arguments.gif, &arguments.trace]
+        .into_iter()
+        .flatten()
+    {
+        ensure!(
+            !taken.contains(&resolve(file)),
+            "{} is named twice; give each output a file of its own",
+            file.display()
+        );
+        taken.push(resolve(file));
+    }
+    Ok(())
+}
+
+/// The simulation, and the number of steps that its scene suggests.
+fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
+    let Arguments { scene: file, agents, density, seed, threads, simd, .. } = arguments;
+    let on_this_machine = |settings: Settings| match threads {
+        Some(threads) => settings.simd(*simd).threads(*threads),
+        None => settings.simd(*simd),
+    };
+    let name = file.to_string_lossy();
+    if let Some(scene) = built_in(&name) {
+        let size = Size { agents: *agents, density: *density };
+        return Ok((
+            scene.start(size, seed.unwrap_or(1), on_this_machine(Settings::default()))?,
+            scene.steps,
+        ));
+    }
+    if file.extension().is_none() && !file.exists() {
+        let names = BUILT_IN.map(|scene| scene.name);
+        match names
+            .iter()
+            .find(|known| strsim::damerau_levenshtein(&name.to_lowercase(), known) <= 2)
+        {
+            Some(nearest) => bail!("unknown scene `{name}`; did you mean `{nearest}`?"),
+            None => {
+                bail!("unknown scene `{name}`; give a .toml file or one of {}", names.join(", "))
+            }
+        }
+    }
+    ensure!(
+        agents.is_none() && density.is_none(),
+        "--agents and --density size built-in scenes; in {name}, set `count` and `area`"
+    );
+    let scene = Scene::load(file)?;
+    let settings = seed.iter().fold(scene.settings(), |settings, &seed| settings.seed(seed));
+    Ok((scene.start(on_this_machine(settings))?, scene.steps().unwrap_or(DEFAULT_STEPS)))
+}
+
+/// Opens every file before the run, so that a bad path costs no time.
+fn recorders(
+    arguments: &Arguments,
+    simulation: &mut Simulation,
+    steps: u64,
+) -> Result<Vec<Box<dyn Recorder>>> {
+    let mut recorders: Vec<Box<dyn Recorder>> = Vec::new();
+    if let Some(path) = &arguments.trajectory {
+        recorders.push(Box::new(Trajectory::create(path)?));
+    }
+    if let Some(path) = &arguments.image {
+        recorders.push(Box::new(Image::create(path, simulation, arguments.view)?));
+    }
+    if let Some(path) = &arguments.gif {
+        recorders.push(Box::new(Animation::create(path, simulation, arguments.view, steps)?));
+    }
+    if let Some(path) = &arguments.trace {
+        recorders.push(Box::new(Trace::create(path, simulation)?));
+    }
+    Ok(recorders)
+}

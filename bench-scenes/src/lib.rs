@@ -1,0 +1,7 @@
+//! Internal to Throng: the built-in scenes, which the `throng` command, the tests and the
+//! benchmarks share. They use only what the `throng` crate exports.
+
+pub mod quality;
+mod scenes;
+
+pub use scenes::{BUILT_IN, BuiltIn, Size, built_in};

@@ -1,0 +1,107 @@
+//! The built-in scenes. Each makes its own map and scales with its number of agents.
+
+mod city;
+mod jams;
+mod open;
+
+use anyhow::{Result, ensure};
+use throng::{Settings, Simulation};
+
+/// More would take longer to refuse than to run out of memory.
+const MAX_AGENTS: usize = 50_000_000;
+
+/// How large to make a scene. What is left out takes the scene's own default.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Size {
+    /// The number of agents.
+    pub agents: Option<usize>,
+    /// Agents per m² of the ground that they start on.
+    pub density: Option<f32>,
+}
+
+/// What a scene is built from.
+#[derive(Clone, Copy)]
+struct Plan {
+    agents: usize,
+    density: f32,
+    seed: u64,
+}
+
+/// A scene that needs no files.
+pub struct BuiltIn {
+    /// What `throng run` calls it.
+    pub name: &'static str,
+    /// One line about it.
+    pub summary: &'static str,
+    /// The default number of agents.
+    pub agents: usize,
+    /// The default density.
+    pub density: f32,
+    /// The default number of steps.
+    pub steps: u64,
+    build: fn(Plan, Settings) -> Result<Simulation>,
+}
+
+/// Every built-in scene.
+pub const BUILT_IN: [BuiltIn; 4] = [
+    BuiltIn {
+        name: "open",
+        summary: "avoidance alone: everyone walks in a random direction on open ground",
+        agents: 100_000,
+        density: 0.5,
+        steps: 100,
+        build: open::build,
+    },
+    BuiltIn {
+        name: "city",
+        summary: "the whole tick: citizens on errands, guards on patrol and thieves on the run",
+        agents: 100_000,
+        density: 0.3,
+        steps: 600,
+        build: city::build,
+    },
+    BuiltIn {
+        name: "circle",
+        summary: "a ring of agents who all cross to the opposite side",
+        agents: 250,
+        density: 1.0,
+        steps: 1200,
+        build: jams::circle,
+    },
+    BuiltIn {
+        name: "doorway",
+        summary: "a room that empties through one door",
+        agents: 200,
+        density: 1.5,
+        steps: 900,
+        build: jams::doorway,
+    },
+];
+
+/// The scene called `name`, in any letter case.
+pub fn built_in(name: &str) -> Option<&'static BuiltIn> {
+    BUILT_IN.iter().find(|scene| scene.name.eq_ignore_ascii_case(name))
+}
+
+impl BuiltIn {
+    /// Builds the scene. It sets the seed, step length and map of `settings` and keeps the rest.
+    pub fn start(&self, size: Size, seed: u64, settings: Settings) -> Result<Simulation> {
+        let (agents, density) =
+            (size.agents.unwrap_or(self.agents), size.density.unwrap_or(self.density));
+        ensure!(
+            (1..=MAX_AGENTS).contains(&agents),
+            "agents is {agents}, but must be from 1 to {MAX_AGENTS}"
+        );
+        ensure!(
+            (0.001..=4.0).contains(&density),
+            "density is {density}, but must be from 0.001 to 4 per m²"
+        );
+        (self.build)(Plan { agents, density, seed }, settings.seed(seed))
+    }
+}
+
+/// The unit vector at a share of a full turn. The platform's `sin` differs between CPUs.
+fn direction(turns: f64) -> [f32; 2] {
+    let (sin, cos) = libm::sincos(turns * std::f64::consts::TAU);
+    [cos as f32, sin as f32]
+}

@@ -1,0 +1,284 @@
+//! What the built-in leaves do, for a block of agents at a time.
+
+use throng_systems::decide::{Column, Leaves, Verdict};
+use throng_systems::math::{Random, Vec2, set_bits};
+use throng_systems::sense::InfluenceMap;
+
+use super::leaf::{Leaf, Number, Point};
+use crate::limits::COORDINATE;
+use crate::state::{Ground, pick_point, purpose};
+use crate::store::{Columns, Order, OrderKind};
+
+/// What all trees read in one tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) ground: Option<&'a Ground>,
+    pub(crate) layers: &'a [InfluenceMap],
+    pub(crate) seed: u64,
+    pub(crate) tick: u64,
+    pub(crate) dt: f32,
+}
+
+/// One block of agents, as the leaves see it.
+pub(super) struct Block<'a, 'rows> {
+    pub(super) surroundings: &'a Surroundings<'a>,
+    pub(super) leaves: &'a [Leaf],
+    pub(super) layers: &'a [usize],
+    /// Steps between two ticks of the tree.
+    pub(super) period: u64,
+    pub(super) columns: Columns<'rows>,
+    pub(super) board: &'a mut [Column],
+}
+
+/// What a steering action makes of an agent's situation.
+enum Course {
+    Toward(Vec2),
+    Done(bool),
+}
+
+/// Asks `outcome` of each agent: success, failure, or `None` to keep running.
+#[inline(always)]
+fn each(agents: u64, mut outcome: impl FnMut(usize) -> Option<bool>) -> Verdict {
+    let mut verdict = Verdict::default();
+    for lane in set_bits(agents) {
+        let outcome = outcome(lane);
+        verdict.success |= u64::from(outcome == Some(true)) << lane;
+        verdict.failure |= u64::from(outcome == Some(false)) << lane;
+    }
+    verdict
+}
+
+/// Does `act` for each agent, which then succeeds.
+#[inline(always)]
+fn succeed(agents: u64, act: impl FnMut(usize)) -> Verdict {
+    set_bits(agents).for_each(act);
+    Verdict { success: agents, failure: 0 }
+}
+
+impl<'a> Block<'a, '_> {
+    #[inline(always)]
+    fn number(&self, number: Number, lane: usize) -> f32 {
+        match number {
+            Number::Literal(value) => value,
+            Number::Column(slot, limit) => limit.clamp(self.board[slot][lane]),
+        }
+    }
+
+    /// `None` for a key that has not been written yet.
+    #[inline(always)]
+    fn point(&self, point: Point, lane: usize) -> Option<Vec2> {
+        match point {
+            Point::Literal(point) => Some(point),
+            Point::Columns(slot) => {
+                Some(Vec2::new(self.board[slot][lane], self.board[slot + 1][lane]))
+                    .filter(|point| point.x.is_finite())
+            }
+        }
+    }
+
+    fn store_point(&mut self, slot: usize, lane: usize, point: Vec2) {
+        (self.board[slot][lane], self.board[slot + 1][lane]) = point.into();
+    }
+
+    fn layer(&self, layer: usize) -> &'a InfluenceMap {
+        &self.surroundings.layers[self.layers[layer]]
+    }
+
+    fn random(&self, leaf: u32, lane: usize) -> Random {
+        let Surroundings { seed, tick, .. } = *self.surroundings;
+        Random::keyed(
+            seed,
+            [purpose::LEAF, tick, u64::from(leaf), self.columns.ids[lane].to_bits()],
+        )
+    }
+
+    fn order(&mut self, lane: usize, kind: OrderKind, goal: Vec2, pace: f32) {
+        self.columns.orders[lane].replace(self.columns.routes.get_mut(lane), kind, goal, pace);
+    }
+
+    fn pick_point(
+        &self,
+        leaf: u32,
+        lane: usize,
+        around: Option<Point>,
+        within: f32,
+    ) -> Option<Vec2> {
+        let (position, radius) =
+            (self.columns.positions[lane], self.columns.physiques[lane].radius);
+        let centre = around.map_or(Some(position), |around| self.point(around, lane))?;
+        let point = pick_point(
+            &mut self.random(leaf, lane),
+            (centre - within, centre + within),
+            centre,
+            |point| {
+                point.distance_squared(centre) <= within * within
+                    && self
+                        .surroundings
+                        .ground
+                        .is_none_or(|ground| ground.can_reach(position, point, radius))
+            },
+        );
+        point.map(|point| point.map(|coordinate| COORDINATE.clamp(coordinate)))
+    }
+
+    /// Where a steering action leads. `running` says whether it has already given an order.
+    fn course(&self, leaf: Leaf, lane: usize, running: bool) -> Course {
+        let (position, order) = (self.columns.positions[lane], &self.columns.orders[lane]);
+        if running && (order.kind != OrderKind::Steer || order.progress < Order::BLOCKED_BELOW) {
+            return Course::Done(false);
+        }
+        // Further than the agent can get before it thinks again.
+        let stride =
+            self.columns.physiques[lane].max_speed * self.surroundings.dt * self.period as f32;
+        let ahead = |direction: Vec2| Course::Toward(position + direction * (2.0 * stride + 1.0));
+        match leaf {
+            Leaf::Chase { reach, .. } => {
+                let is_near = |point: Vec2| position.distance(point) <= self.number(reach, lane);
+                match self.columns.percepts[lane].seen {
+                    Some((_, quarry)) if is_near(quarry) => Course::Done(true),
+                    Some((_, quarry)) => Course::Toward(quarry),
+                    None if running && position.distance(order.goal) > stride => {
+                        Course::Toward(order.goal)
+                    }
+                    None => Course::Done(false),
+                }
+            }
+            Leaf::Flee { from, distance, .. } => match self.point(from, lane) {
+                Some(from) if position.distance(from) >= self.number(distance, lane) => {
+                    Course::Done(true)
+                }
+                Some(from) => ahead((position - from).normalize_or(Vec2::X)),
+                None => Course::Done(false),
+            },
+            Leaf::FollowInfluence { layer, sign, .. } => match self.layer(layer).uphill(position) {
+                Vec2::ZERO => Course::Done(true),
+                uphill => ahead(uphill * sign),
+            },
+            _ => Course::Done(false),
+        }
+    }
+}
+
+impl Leaves for Block<'_, '_> {
+    fn enter(&mut self, index: u32, agents: u64) -> Verdict {
+        match self.leaves[index as usize] {
+            Leaf::Constant(holds) => Verdict::of_condition(agents, if holds { agents } else { 0 }),
+            Leaf::IsAbove { value, threshold } => {
+                each(agents, |lane| Some(self.number(value, lane) > self.number(threshold, lane)))
+            }
+            Leaf::Chance { probability } => each(agents, |lane| {
+                Some(self.random(index, lane).unit() < self.number(probability, lane))
+            }),
+            Leaf::CanSee { within, position } => each(agents, |lane| {
+                let seen = self.columns.percepts[lane].seen.map(|(_, at)| at);
+                let seen = seen.filter(|&at| {
+                    self.columns.positions[lane].distance(at) <= self.number(within, lane)
+                });
+                if let Some((slot, at)) = position.zip(seen) {
+                    self.store_point(slot, lane, at);
+                }
+                Some(seen.is_some())
+            }),
+            Leaf::Locate { position } => succeed(agents, |lane| {
+                self.store_point(position, lane, self.columns.positions[lane])
+            }),
+            Leaf::PickPoint { around, within, point } => each(agents, |lane| {
+                let picked = self.pick_point(index, lane, around, self.number(within, lane));
+                Some(picked.map(|picked| self.store_point(point, lane, picked)).is_some())
+            }),
+            Leaf::Stamp { layer, amount } => {
+                let layer = self.layer(layer);
+                succeed(agents, |lane| {
+                    layer.stamp(self.columns.positions[lane], self.number(amount, lane))
+                })
+            }
+            Leaf::SampleInfluence { layer, value } => {
+                let layer = self.layer(layer);
+                succeed(agents, |lane| {
+                    self.board[value][lane] = layer.sample(self.columns.positions[lane])
+                })
+            }
+            Leaf::Sleep { msec, .. } => {
+                each(agents, |lane| (self.number(msec, lane) == 0.0).then_some(true))
+            }
+            Leaf::MoveTo { goal, .. } => {
+                each(agents, |lane| self.point(goal, lane).is_none().then_some(false))
+            }
+            leaf @ (Leaf::Chase { .. } | Leaf::Flee { .. } | Leaf::FollowInfluence { .. }) => {
+                each(agents, |lane| match self.course(leaf, lane, false) {
+                    Course::Done(success) => Some(success),
+                    Course::Toward(_) => None,
+                })
+            }
+        }
+    }
+
+    fn start(&mut self, index: u32, agents: u64) {
+        let leaf = self.leaves[index as usize];
+        for lane in set_bits(agents) {
+            match leaf {
+                Leaf::Sleep { msec, steps_left } => {
+                    // Less a little, so that a whole number of steps does not round up to one more.
+                    self.board[steps_left][lane] =
+                        self.number(msec, lane) / 1000.0 / self.surroundings.dt - 1e-3;
+                }
+                Leaf::MoveTo { goal, pace } => {
+                    if let Some(goal) = self.point(goal, lane) {
+                        self.order(lane, OrderKind::Travel, goal, self.number(pace, lane));
+                    }
+                }
+                Leaf::Chase { pace, .. }
+                | Leaf::Flee { pace, .. }
+                | Leaf::FollowInfluence { pace, .. } => {
+                    if let Course::Toward(point) = self.course(leaf, lane, false) {
+                        self.order(lane, OrderKind::Steer, point, self.number(pace, lane));
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn resume(&mut self, index: u32, agents: u64) -> Verdict {
+        match self.leaves[index as usize] {
+            Leaf::Sleep { steps_left, .. } => each(agents, |lane| {
+                self.board[steps_left][lane] -= self.period as f32;
+                (self.board[steps_left][lane] <= 0.0).then_some(true)
+            }),
+            Leaf::MoveTo { .. } => each(agents, |lane| match self.columns.orders[lane].kind {
+                OrderKind::Travel => None,
+                OrderKind::Arrived => Some(true),
+                OrderKind::Blocked => {
+                    self.halt(index, 1 << lane);
+                    Some(false)
+                }
+                OrderKind::None | OrderKind::Unreachable | OrderKind::Steer => Some(false),
+            }),
+            leaf => each(agents, |lane| match self.course(leaf, lane, true) {
+                Course::Toward(point) => {
+                    self.columns.orders[lane].goal = point;
+                    None
+                }
+                Course::Done(success) => {
+                    self.halt(index, 1 << lane);
+                    Some(success)
+                }
+            }),
+        }
+    }
+
+    /// Stops the agents, unless something else has given them another kind of order since.
+    fn halt(&mut self, index: u32, agents: u64) {
+        for lane in set_bits(agents) {
+            let order = &self.columns.orders[lane];
+            let is_own = match self.leaves[index as usize] {
+                Leaf::Sleep { .. } => false,
+                Leaf::MoveTo { .. } => order.is_travelling(),
+                _ => order.kind == OrderKind::Steer,
+            };
+            if is_own {
+                self.order(lane, OrderKind::None, Vec2::ZERO, 0.0);
+            }
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Agents to spawn: one by one, or scattered.
+
+/// One agent to spawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Agent {
+    pub(crate) position: [f32; 2],
+    pub(crate) goal: Option<[f32; 2]>,
+    pub(crate) radius: Option<f32>,
+    pub(crate) speed: Option<f32>,
+}
+
+impl Agent {
+    /// An idle agent at `position`, which must be walkable and within 200 km of the origin.
+    pub fn at(position: impl Into<[f32; 2]>) -> Self {
+        Self { position: position.into(), goal: None, radius: None, speed: None }
+    }
+
+    /// Where it sets out for.
+    pub fn goal(self, goal: impl Into<[f32; 2]>) -> Self {
+        Self { goal: Some(goal.into()), ..self }
+    }
+
+    /// Its own radius, in place of its crowd's.
+    pub fn radius(self, metres: f32) -> Self {
+        Self { radius: Some(metres), ..self }
+    }
+
+    /// Its own speed, in place of its crowd's.
+    pub fn speed(self, metres_per_second: f32) -> Self {
+        Self { speed: Some(metres_per_second), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum ScatterGoal {
+    None,
+    Shared([f32; 2]),
+    Random,
+}
+
+/// Agents to place at random, clear of walls, of each other and of those already there.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Scatter {
+    pub(crate) count: usize,
+    pub(crate) area: Option<[[f32; 2]; 2]>,
+    pub(crate) goal: ScatterGoal,
+    pub(crate) speeds: Option<[f32; 2]>,
+}
+
+impl Scatter {
+    /// `count` idle agents anywhere on the map. On open ground they fill a square round the origin
+    /// with 2 m² for each, or more for larger agents.
+    pub fn count(count: usize) -> Self {
+        Self { count, area: None, goal: ScatterGoal::None, speeds: None }
+    }
+
+    /// Keeps their centres in the box between two opposite corners.
+    pub fn area(self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) -> Self {
+        Self { area: Some([corner.into(), opposite.into()]), ..self }
+    }
+
+    /// Sends them all to one goal.
+    pub fn goal(self, goal: impl Into<[f32; 2]>) -> Self {
+        Self { goal: ScatterGoal::Shared(goal.into()), ..self }
+    }
+
+    /// Sends each to a spot of its own that it can reach: anywhere on the map, or on open ground
+    /// within the area.
+    pub fn random_goals(self) -> Self {
+        Self { goal: ScatterGoal::Random, ..self }
+    }
+
+    /// Gives each its own speed between two, in place of the crowd's.
+    pub fn speeds(self, slowest: f32, fastest: f32) -> Self {
+        Self { speeds: Some([slowest, fastest]), ..self }
+    }
+}

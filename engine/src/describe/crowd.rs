@@ -1,0 +1,154 @@
+//! What the agents of a crowd share.
+
+use throng_systems::sense;
+
+use crate::behaviour::Value;
+use crate::limits::{ANGLE, DISTANCE, check_team};
+use crate::{Behaviour, Result};
+
+/// What a group of agents has in common. A crowd pays only for the parts that it uses.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Crowd {
+    pub(crate) radius: f32,
+    pub(crate) speed: f32,
+    pub(crate) arrival_radius: f32,
+    pub(crate) leave_on_arrival: bool,
+    pub(crate) hold: bool,
+    pub(crate) team: u32,
+    pub(crate) corner_spread: f32,
+    pub(crate) think_rate: f32,
+    pub(crate) sight: Option<Sight>,
+    pub(crate) behaviour: Option<Behaviour>,
+    pub(crate) blackboard: Vec<(String, Value)>,
+}
+
+impl Default for Crowd {
+    fn default() -> Self {
+        Self {
+            radius: 0.25,
+            speed: 1.4,
+            arrival_radius: 0.25,
+            leave_on_arrival: false,
+            hold: false,
+            team: 0,
+            corner_spread: 0.0,
+            think_rate: 5.0,
+            sight: None,
+            behaviour: None,
+            blackboard: Vec::new(),
+        }
+    }
+}
+
+impl Crowd {
+    /// The radius of agents that do not give their own, from 0.01 to 100 m; 0.25 by default.
+    pub fn radius(self, metres: f32) -> Self {
+        Self { radius: metres, ..self }
+    }
+
+    /// The top and preferred speed of agents that do not give their own, from 0 to 1000 m/s; 1.4
+    /// by default.
+    pub fn speed(self, metres_per_second: f32) -> Self {
+        Self { speed: metres_per_second, ..self }
+    }
+
+    /// How near its goal an agent's centre must come; 0.25 m by default.
+    pub fn arrival_radius(self, metres: f32) -> Self {
+        Self { arrival_radius: metres, ..self }
+    }
+
+    /// Whether agents are despawned when they arrive. By default they stay, and return if pushed.
+    pub fn leave_on_arrival(self, leave: bool) -> Self {
+        Self { leave_on_arrival: leave, ..self }
+    }
+
+    /// Whether agents never move and are never pushed.
+    pub fn hold(self, hold: bool) -> Self {
+        Self { hold, ..self }
+    }
+
+    /// The team that others see them as, from 0 to 31; 0 by default.
+    pub fn team(self, team: u32) -> Self {
+        Self { team, ..self }
+    }
+
+    /// How far out from a corner agents may turn, each in its own lane and keeping right. With
+    /// the default of 0 m all take the shortest line, which suits few agents but not a full street.
+    pub fn corner_spread(self, metres: f32) -> Self {
+        Self { corner_spread: metres, ..self }
+    }
+
+    /// How often each agent at least looks and ticks its tree, per simulated second; 5 by default,
+    /// and never more than once a step.
+    pub fn think_rate(self, per_second: f32) -> Self {
+        Self { think_rate: per_second, ..self }
+    }
+
+    /// Gives the agents eyes.
+    pub fn sight(self, sight: Sight) -> Self {
+        Self { sight: Some(sight), ..self }
+    }
+
+    /// Gives the agents a behaviour tree.
+    pub fn behaviour(self, behaviour: Behaviour) -> Self {
+        Self { behaviour: Some(behaviour), ..self }
+    }
+
+    /// The number that a key of the behaviour's blackboard starts as.
+    pub fn number(mut self, key: impl Into<String>, value: f32) -> Self {
+        self.blackboard.push((key.into(), Value::Number(value)));
+        self
+    }
+
+    /// The point that a key of the behaviour's blackboard starts as.
+    pub fn point(mut self, key: impl Into<String>, value: impl Into<[f32; 2]>) -> Self {
+        self.blackboard.push((key.into(), Value::Point(value.into())));
+        self
+    }
+}
+
+/// A cone of sight that faces the way an agent last moved, and along x before it has.
+/// Walls block it; agents do not.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sight {
+    range: f32,
+    angle: f32,
+    teams: Option<Vec<u32>>,
+}
+
+impl Default for Sight {
+    fn default() -> Self {
+        Self { range: 10.0, angle: 120.0, teams: None }
+    }
+}
+
+impl Sight {
+    /// From centre to centre; 10 m by default.
+    pub fn range(self, metres: f32) -> Self {
+        Self { range: metres, ..self }
+    }
+
+    /// The cone's whole angle, from 0 to 360 degrees; 120 by default.
+    pub fn angle(self, degrees: f32) -> Self {
+        Self { angle: degrees, ..self }
+    }
+
+    /// The teams to look for; by default all.
+    pub fn teams(self, teams: impl IntoIterator<Item = u32>) -> Self {
+        Self { teams: Some(teams.into_iter().collect()), ..self }
+    }
+
+    pub(crate) fn checked(&self) -> Result<sense::Sight> {
+        let half_angle = ANGLE.check("sight angle", self.angle)?.to_radians() / 2.0;
+        let bits =
+            |teams: &Vec<u32>| teams.iter().try_fold(0, |all, &team| Ok(all | check_team(team)?));
+        Ok(sense::Sight {
+            range: DISTANCE.check("sight range", self.range)?,
+            // Exactly -1 would lose agents straight behind to rounding.
+            cone_cosine: if self.angle == 360.0 { -2.0 } else { libm::cosf(half_angle) },
+            teams: self.teams.as_ref().map_or(Ok(u32::MAX), bits)?,
+        })
+    }
+}

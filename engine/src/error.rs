@@ -1,0 +1,145 @@
+//! The one error type.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// The result of anything that can fail. A call that fails changes nothing.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The broad cause of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// A value is outside its legal range, or does not suit the rest.
+    InvalidValue,
+    /// An id names no living agent or no crowd.
+    StaleId,
+    /// A file's content is malformed.
+    Format,
+    /// The operating system refused something, such as reading a file.
+    Io,
+    /// The request is sound, but this version or this CPU cannot do it.
+    Unsupported,
+    /// The simulation that a [`Remote`](crate::Remote) belongs to is gone.
+    Disconnected,
+}
+
+/// What went wrong, and in which file and line if it came from one.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    file: Option<PathBuf>,
+    line: Option<usize>,
+}
+
+impl Error {
+    /// The broad cause.
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The file at fault.
+    pub fn file(&self) -> Option<&Path> {
+        self.0.file.as_deref()
+    }
+
+    /// The line at fault, counted from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.0.line
+    }
+
+    #[cold]
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), file: None, line: None }))
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidValue, message)
+    }
+
+    pub(crate) fn format(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Format, message)
+    }
+
+    /// Names the line, unless the error has been placed already.
+    pub(crate) fn at_line(mut self, line: usize) -> Self {
+        if self.0.file.is_none() {
+            self.0.line.get_or_insert(line);
+        }
+        self
+    }
+
+    /// Names the file, unless the error is in another.
+    pub(crate) fn in_file(mut self, file: &Path) -> Self {
+        self.0.file.get_or_insert_with(|| file.to_owned());
+        self
+    }
+
+    /// Says which of several things is at fault.
+    pub(crate) fn about(mut self, subject: impl fmt::Display) -> Self {
+        self.0.message = format!("{subject}: {}", self.0.message);
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.file(), self.line()) {
+            (Some(file), Some(line)) => write!(out, "{}:{line}: ", file.display())?,
+            (Some(file), None) => write!(out, "{}: ", file.display())?,
+            (None, Some(line)) => write!(out, "line {line}: ")?,
+            (None, None) => {}
+        }
+        out.write_str(&self.0.message)
+    }
+}
+
+/// The message too, because this is what `main` prints when it returns an error.
+impl fmt::Debug for Error {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:?}: {self}", self.kind())
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The name in `known` that `name` is most likely a slip for.
+pub(crate) fn nearest_name<'a>(
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    let likeness =
+        |other: &str| strsim::normalized_damerau_levenshtein(&name, &other.to_lowercase());
+    let scored = known.into_iter().map(|other| (likeness(other), other));
+    scored
+        .filter(|(score, _)| *score >= 0.5)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, other)| other)
+}
+
+/// "unknown WHAT `name`", with the nearest known name or else all of them.
+pub(crate) fn unknown_name<'a>(
+    what: &str,
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let remedy = match nearest_name(name, known.iter().copied()) {
+        Some(nearest) => format!("did you mean `{nearest}`?"),
+        None if known.is_empty() => "there are none".to_owned(),
+        None => format!("the choices are {}", known.join(", ")),
+    };
+    format!("unknown {what} `{}`; {remedy}", excerpt(name))
+}
+
+/// Enough of a user's text to recognise it by, safe to print.
+pub(crate) fn excerpt(text: &str) -> String {
+    let printable = |letter: char| if letter.is_control() { ' ' } else { letter };
+    let more = if text.chars().nth(60).is_some() { "..." } else { "" };
+    text.chars().take(60).map(printable).chain(more.chars()).collect()
+}

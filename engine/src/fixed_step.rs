@@ -1,0 +1,71 @@
+//! Fixed steps inside a frame loop of any rate.
+
+use std::time::Duration;
+
+use crate::{Result, Simulation};
+
+/// Turns frame times into whole steps, and says how far to blend between the last two.
+#[derive(Clone, Debug)]
+pub struct FixedStep {
+    max_steps: u32,
+    /// Seconds of frame time that no step has covered yet.
+    unspent: f64,
+    dropped: f64,
+    blend: f32,
+}
+
+impl Default for FixedStep {
+    fn default() -> Self {
+        Self { max_steps: 8, unspent: 0.0, dropped: 0.0, blend: 1.0 }
+    }
+}
+
+impl FixedStep {
+    /// The most steps in one frame, at least 1; 8 by default. Without a limit a slow frame would
+    /// make the next one slower still. Time beyond it adds to [`Self::dropped`].
+    #[must_use]
+    pub fn max_steps(mut self, steps: u32) -> Self {
+        self.max_steps = steps.max(1);
+        self
+    }
+
+    /// Takes the steps that are due after `elapsed` more time, and returns how many.
+    /// `after_step` runs after each, and is the place to read its events.
+    pub fn advance(
+        &mut self,
+        simulation: &mut Simulation,
+        elapsed: Duration,
+        mut after_step: impl FnMut(&mut Simulation) -> Result<()>,
+    ) -> Result<u32> {
+        let dt = f64::from(simulation.dt());
+        self.unspent += elapsed.as_secs_f64();
+        // 0.1 as an f32 is a little over 100 ms, which should still count as a step.
+        let due = (self.unspent / dt + 1e-4).floor();
+        let steps = due.min(f64::from(self.max_steps));
+        self.dropped += (due - steps) * dt;
+        self.unspent -= (due - steps) * dt;
+        for _ in 0..steps as u32 {
+            simulation.step()?;
+            self.unspent = (self.unspent - dt).max(0.0);
+            after_step(simulation)?;
+        }
+        self.blend = (self.unspent / dt).clamp(0.0, 1.0) as f32;
+        Ok(steps as u32)
+    }
+
+    /// How far this frame is between the last step but one (0) and the last (1).
+    pub fn blend(&self) -> f32 {
+        self.blend
+    }
+
+    /// Fills `positions` with where to draw each agent in this frame, in the order of
+    /// [`Simulation::read_ids`].
+    pub fn read_positions(&self, simulation: &Simulation, positions: &mut Vec<[f32; 2]>) {
+        simulation.read_earlier_positions((1.0 - self.blend) * simulation.dt(), positions);
+    }
+
+    /// The frame time that was never simulated because of [`Self::max_steps`].
+    pub fn dropped(&self) -> Duration {
+        Duration::try_from_secs_f64(self.dropped).unwrap_or(Duration::MAX)
+    }
+}

@@ -1,0 +1,14 @@
+//! Readers of users' files. Each takes the text as people save it, and names the line of a fault.
+
+mod agents_csv;
+mod moving_ai;
+mod scene;
+mod text;
+mod toml_table;
+mod xml;
+
+pub(crate) use moving_ai::read_map;
+pub use moving_ai::{Scenario, ScenarioRow};
+pub use scene::Scene;
+pub(crate) use text::read_text;
+pub(crate) use xml::{Element, parse_xml};

@@ -1,0 +1,197 @@
+//! Typed reads of a TOML table that name the line of a fault and refuse unknown keys.
+
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::text::Lines;
+use crate::error::{excerpt, unknown_name};
+use crate::limits::{Limit, check_point};
+use crate::{Error, Result};
+
+/// Parses `text` and hands its top table to `read`.
+pub(super) fn with_document<T>(text: &str, read: impl FnOnce(Table<'_>) -> Result<T>) -> Result<T> {
+    let lines = Lines::of(text);
+    let document = DeTable::parse(text).map_err(|cause| {
+        let line = lines.at(cause.span().map_or(0, |span| span.start));
+        let source = text.lines().nth(line - 1).unwrap_or("").trim();
+        let remedy = if source.contains('\\') {
+            "; write a path with / or between 'single quotes'"
+        } else {
+            ""
+        };
+        Error::format(format!(
+            "malformed TOML in `{}`: {}{remedy}",
+            excerpt(source),
+            cause.message()
+        ))
+        .at_line(line)
+    })?;
+    read(Table { entries: document.get_ref(), lines: &lines, line: 1 })
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Table<'a> {
+    entries: &'a DeTable<'a>,
+    lines: &'a Lines,
+    pub(super) line: usize,
+}
+
+/// One value and its key.
+#[derive(Clone, Copy)]
+pub(super) struct Field<'a> {
+    pub(super) key: &'a str,
+    value: &'a Spanned<DeValue<'a>>,
+    lines: &'a Lines,
+}
+
+/// Keys match in any letter case, and with `-` or a space for `_`.
+fn plain(key: &str) -> String {
+    key.trim().to_lowercase().replace(['-', ' '], "_")
+}
+
+impl<'a> Table<'a> {
+    pub(super) fn fields(self) -> impl Iterator<Item = Field<'a>> {
+        self.entries.iter().map(move |(key, value)| Field {
+            key: key.get_ref(),
+            value,
+            lines: self.lines,
+        })
+    }
+
+    /// The table, if each of its keys is one of the words in `known` and appears once.
+    pub(super) fn with_keys(self, known: &str) -> Result<Self> {
+        for field in self.fields() {
+            let key = plain(field.key);
+            if !known.split_whitespace().any(|name| name == key) {
+                return Err(field.blame(Error::format(unknown_name(
+                    "key",
+                    field.key,
+                    known.split_whitespace(),
+                ))));
+            }
+            if self.fields().filter(|other| plain(other.key) == key).count() > 1 {
+                return Err(field.blame(Error::format(format!("the key `{key}` is given twice"))));
+            }
+        }
+        Ok(self)
+    }
+
+    pub(super) fn get(self, key: &str) -> Option<Field<'a>> {
+        self.fields().find(|field| plain(field.key) == key)
+    }
+
+    /// Passes `target` through `apply` if the table has `key`. An error gets the key's line.
+    pub(super) fn set<T>(
+        self,
+        target: T,
+        key: &str,
+        apply: impl FnOnce(T, Field<'a>) -> Result<T>,
+    ) -> Result<T> {
+        match self.get(key) {
+            Some(field) => apply(target, field).map_err(|error| field.blame(error)),
+            None => Ok(target),
+        }
+    }
+
+    /// As [`Self::set`], for a number within `limit`.
+    pub(super) fn set_number<T>(
+        self,
+        target: T,
+        key: &str,
+        limit: Limit,
+        apply: fn(T, f32) -> T,
+    ) -> Result<T> {
+        self.set(target, key, |target, field| Ok(apply(target, field.number(limit)?)))
+    }
+}
+
+impl<'a> Field<'a> {
+    pub(super) fn line(self) -> usize {
+        self.lines.at(self.value.span().start)
+    }
+
+    pub(super) fn blame(self, error: Error) -> Error {
+        error.at_line(self.line())
+    }
+
+    pub(super) fn expected(self, wanted: &str) -> Error {
+        let found = match self.value.get_ref() {
+            DeValue::String(text) => format!("the text \"{}\"", excerpt(text)),
+            DeValue::Integer(number) => excerpt(&number.to_string()),
+            DeValue::Float(number) => excerpt(&number.to_string()),
+            DeValue::Boolean(truth) => truth.to_string(),
+            DeValue::Array(items) => format!("a list of {}", items.len()),
+            other => format!("a {}", other.type_str()),
+        };
+        self.blame(Error::format(format!("{} is {found}, but must be {wanted}", self.key)))
+    }
+
+    fn float(self) -> Option<f64> {
+        match self.value.get_ref() {
+            DeValue::Integer(number) => {
+                i128::from_str_radix(number.as_str(), number.radix()).ok().map(|n| n as f64)
+            }
+            DeValue::Float(number) => number.as_str().parse().ok(),
+            _ => None,
+        }
+    }
+
+    pub(super) fn number(self, limit: Limit) -> Result<f32> {
+        let number = self.float().ok_or_else(|| self.expected("a number"))?;
+        limit.check(self.key, number as f32).map_err(|error| self.blame(error))
+    }
+
+    pub(super) fn whole<T: TryFrom<u64>>(self) -> Result<T> {
+        let whole = match self.value.get_ref() {
+            DeValue::Integer(number) => u64::from_str_radix(number.as_str(), number.radix()).ok(),
+            _ => self
+                .float()
+                .filter(|n| n.fract() == 0.0 && (0.0..9e15).contains(n))
+                .map(|n| n as u64),
+        };
+        let whole = whole.ok_or_else(|| self.expected("a whole number, 0 or more"))?;
+        whole.try_into().map_err(|_| self.expected("smaller"))
+    }
+
+    pub(super) fn truth(self) -> Result<bool> {
+        self.value.get_ref().as_bool().ok_or_else(|| self.expected("true or false"))
+    }
+
+    pub(super) fn text(self) -> Result<&'a str> {
+        self.value.get_ref().as_str().ok_or_else(|| self.expected("text in quotes"))
+    }
+
+    /// The items of a list; `None` for any other value.
+    pub(super) fn items(self) -> Option<Vec<Self>> {
+        Some(self.value.get_ref().as_array()?.iter().map(|value| Self { value, ..self }).collect())
+    }
+
+    pub(super) fn point(self) -> Result<[f32; 2]> {
+        let numbers = self
+            .items()
+            .and_then(|items| items.iter().map(|item| item.float()).collect::<Option<Vec<_>>>());
+        let Some(&[x, y]) = numbers.as_deref() else {
+            return Err(self.expected("a point such as [3, 4.5]"));
+        };
+        check_point(self.key, [x as f32, y as f32])
+            .map(Into::into)
+            .map_err(|error| self.blame(error))
+    }
+
+    pub(super) fn corners(self) -> Result<[[f32; 2]; 2]> {
+        match self.items().as_deref() {
+            Some(&[a, b]) if a.items().is_some() => Ok([a.point()?, b.point()?]),
+            _ => Err(self.expected("two corners such as [[0, 0], [20, 10]]")),
+        }
+    }
+
+    pub(super) fn table(self) -> Result<Table<'a>> {
+        let entries = self.value.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
+        Ok(Table { entries, lines: self.lines, line: self.line() })
+    }
+
+    /// The tables of `[[key]]`, or the one of `[key]`.
+    pub(super) fn tables(self) -> Result<Vec<Table<'a>>> {
+        self.items().unwrap_or_else(|| vec![self]).into_iter().map(Self::table).collect()
+    }
+}

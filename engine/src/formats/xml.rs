@@ -1,0 +1,85 @@
+//! XML as a tree of elements that know their lines.
+
+use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
+
+use super::text::Lines;
+use crate::error::excerpt;
+use crate::{Error, Result};
+
+/// Compiling and ticking a tree both recurse this deep.
+const MAX_DEPTH: usize = 200;
+
+#[derive(Debug)]
+pub(crate) struct Element {
+    pub(crate) name: String,
+    pub(crate) attributes: Vec<(String, String)>,
+    pub(crate) children: Vec<Element>,
+    pub(crate) line: usize,
+}
+
+impl Element {
+    pub(crate) fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+    }
+}
+
+fn malformed(cause: impl std::fmt::Display) -> Error {
+    Error::format(format!("malformed XML: {cause}"))
+}
+
+/// The outermost element. Text and comments are dropped.
+pub(crate) fn parse_xml(text: &str) -> Result<Element> {
+    let (mut reader, lines) = (Reader::from_str(text), Lines::of(text));
+    let (mut open, mut root): (Vec<Element>, _) = (Vec::new(), None);
+    loop {
+        let line = lines.at(reader.buffer_position() as usize);
+        let event = reader.read_event();
+        let closed = match event
+            .map_err(|cause| malformed(cause).at_line(lines.at(reader.error_position() as usize)))?
+        {
+            Event::Start(_) | Event::Empty(_) if open.len() == MAX_DEPTH => {
+                return Err(Error::format(format!(
+                    "elements are nested more than {MAX_DEPTH} deep"
+                ))
+                .at_line(line));
+            }
+            Event::Start(tag) => {
+                open.push(element(&tag, line)?);
+                None
+            }
+            Event::Empty(tag) => Some(element(&tag, line)?),
+            Event::End(_) => open.pop(),
+            Event::Eof => break,
+            _ => None,
+        };
+        match (closed, open.last_mut()) {
+            (Some(child), Some(parent)) => parent.children.push(child),
+            (Some(second), None) if root.is_some() => {
+                return Err(malformed(format_args!(
+                    "<{}> is outside the root element",
+                    second.name
+                ))
+                .at_line(second.line));
+            }
+            (Some(first), None) => root = Some(first),
+            (None, _) => {}
+        }
+    }
+    if let Some(unclosed) = open.pop() {
+        return Err(
+            malformed(format_args!("<{}> is never closed", unclosed.name)).at_line(unclosed.line)
+        );
+    }
+    root.ok_or_else(|| malformed(format_args!("there is no element in `{}`", excerpt(text.trim()))))
+}
+
+fn element(tag: &BytesStart<'_>, line: usize) -> Result<Element> {
+    let attributes = tag.attributes().map(|attribute| {
+        let attribute = attribute.map_err(malformed)?;
+        let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(malformed)?;
+        Ok((attribute.key.0.to_owned(), value.into_owned()))
+    });
+    let attributes = attributes.collect::<Result<_>>().map_err(|error| error.at_line(line))?;
+    Ok(Element { name: tag.name().0.to_owned(), attributes, children: Vec::new(), line })
+}

@@ -1,0 +1,43 @@
+//! Opaque names for agents and crowds.
+
+use std::fmt;
+
+/// Names one agent for life. Once the agent is gone its id is refused, and never names another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AgentId {
+    pub(crate) slot: u32,
+    pub(crate) generation: u32,
+}
+
+impl AgentId {
+    /// A small number that no other living agent has, for indexing a host's own arrays. Numbers
+    /// count from 0 in the order of spawning, and those of despawned agents are used again.
+    pub fn index(self) -> usize {
+        self.slot as usize
+    }
+
+    pub(crate) fn to_bits(self) -> u64 {
+        u64::from(self.generation) << 32 | u64::from(self.slot)
+    }
+
+    pub(crate) fn from_bits(bits: u64) -> Self {
+        Self { slot: bits as u32, generation: (bits >> 32) as u32 }
+    }
+}
+
+impl fmt::Display for AgentId {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "agent {} (generation {})", self.slot, self.generation)
+    }
+}
+
+/// Names a crowd of one simulation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct CrowdId(pub(crate) u32);
+
+impl CrowdId {
+    /// Counts from 0 in the order in which crowds were added.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}

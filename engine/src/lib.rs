@@ -1,0 +1,51 @@
+//! A data-oriented simulation engine for very large crowds of thinking agents.
+//!
+//! Describe the world with [`Settings`], add a [`Crowd`], spawn [`Agent`]s into it and call
+//! [`Simulation::step`]. Units are metres and seconds, and the ground is the x, y plane. Equal
+//! inputs give equal bits on any number of threads and any instruction set.
+//!
+//! ```
+//! use throng::{Agent, Crowd, Settings, Simulation, Status};
+//!
+//! let mut simulation = Simulation::new(Settings::default().dt(0.1))?;
+//! let walkers = simulation.add_crowd(Crowd::default().speed(1.4))?;
+//! let east = simulation.spawn(walkers, Agent::at([-5.0, 0.0]).goal([5.0, 0.0]))?;
+//! let west = simulation.spawn(walkers, Agent::at([5.0, 0.0]).goal([-5.0, 0.0]))?;
+//! for _ in 0..100 {
+//!     simulation.step()?;
+//! }
+//! assert_eq!(simulation.agent(east)?.status, Status::Arrived);
+//! assert_eq!(simulation.agent(west)?.status, Status::Arrived);
+//! # Ok::<(), throng::Error>(())
+//! ```
+
+mod behaviour;
+mod describe;
+mod error;
+mod event;
+mod fixed_step;
+mod formats;
+mod ids;
+mod limits;
+mod map;
+mod path_finder;
+mod reads;
+mod remote;
+mod simulation;
+mod stages;
+mod state;
+mod store;
+mod tick;
+
+pub use behaviour::Behaviour;
+pub use describe::{Agent, Crowd, Influence, Scatter, Schedule, Settings, Sight, Simd};
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, StepReport};
+pub use fixed_step::FixedStep;
+pub use formats::{Scenario, ScenarioRow, Scene};
+pub use ids::{AgentId, CrowdId};
+pub use map::Map;
+pub use path_finder::{Path, PathFinder, Search};
+pub use reads::{AgentState, Status};
+pub use remote::{Remote, SpawnTicket};
+pub use simulation::Simulation;

@@ -1,0 +1,74 @@
+//! The legal range of every number that a user gives.
+
+use throng_systems::math::Vec2;
+
+use crate::{Error, Result};
+
+/// The most agents in one simulation.
+pub(crate) const MAX_AGENTS: usize = 50_000_000;
+/// The most cells along one side of a map.
+pub(crate) const MAX_MAP_SIDE: usize = 16_384;
+/// The most cells in a map or an influence layer.
+pub(crate) const MAX_CELLS: usize = 1 << 26;
+/// Teams are bits of a `u32`.
+pub(crate) const TEAMS: u32 = 32;
+
+/// An inclusive range and its unit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limit(f32, f32, &'static str);
+
+pub(crate) const COORDINATE: Limit = Limit(-200_000.0, 200_000.0, " m");
+pub(crate) const DT: Limit = Limit(1e-4, 10.0, " s");
+pub(crate) const HORIZON: Limit = Limit(0.01, 1000.0, " s");
+pub(crate) const DURATION: Limit = Limit(1e-3, 1e9, " s");
+pub(crate) const MILLISECONDS: Limit = Limit(0.0, 1e9, " ms");
+pub(crate) const RADIUS: Limit = Limit(0.01, 100.0, " m");
+pub(crate) const SPEED: Limit = Limit(0.0, 1000.0, " m/s");
+pub(crate) const DISTANCE: Limit = Limit(0.0, 100_000.0, " m");
+pub(crate) const CELL_SIZE: Limit = Limit(0.01, 1000.0, " m");
+pub(crate) const ANGLE: Limit = Limit(0.0, 360.0, " degrees");
+pub(crate) const RATE: Limit = Limit(0.001, 10_000.0, " per second");
+pub(crate) const SPREAD: Limit = Limit(0.0, 10_000.0, " per second");
+pub(crate) const SHARE: Limit = Limit(0.0, 1.0, "");
+pub(crate) const AMOUNT: Limit = Limit(0.0, 100_000.0, "");
+pub(crate) const NUMBER: Limit = Limit(-1e30, 1e30, "");
+
+impl Limit {
+    /// `value`, if it is in range; NaN never is.
+    #[inline]
+    pub(crate) fn check(self, name: &str, value: f32) -> Result<f32> {
+        let Self(low, high, unit) = self;
+        if (low..=high).contains(&value) {
+            return Ok(value);
+        }
+        Err(Error::invalid(format!(
+            "{name} is {value:?}, but must be from {low:?} to {high:?}{unit}"
+        )))
+    }
+
+    /// The nearest value in range.
+    #[inline]
+    pub(crate) fn clamp(self, value: f32) -> f32 {
+        value.clamp(self.0, self.1)
+    }
+}
+
+/// `point`, if both coordinates are in range.
+#[inline]
+pub(crate) fn check_point(name: &str, point: [f32; 2]) -> Result<Vec2> {
+    let check = |axis, value| COORDINATE.check(axis, value).map_err(|error| error.about(name));
+    Ok(Vec2::new(check("x", point[0])?, check("y", point[1])?))
+}
+
+/// The low and high corners of the box between two opposite corners.
+pub(crate) fn check_area(name: &str, [a, b]: [[f32; 2]; 2]) -> Result<(Vec2, Vec2)> {
+    let (a, b) = (check_point(name, a)?, check_point(name, b)?);
+    Ok((a.min(b), a.max(b)))
+}
+
+/// The bit of `team`, if there is such a team.
+pub(crate) fn check_team(team: u32) -> Result<u32> {
+    let too_high =
+        || Error::invalid(format!("team is {team}, but must be from 0 to {}", TEAMS - 1));
+    1_u32.checked_shl(team).ok_or_else(too_high)
+}

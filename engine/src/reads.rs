@@ -1,0 +1,214 @@
+//! Reading a simulation: one agent at a time, or all at once.
+
+use throng_systems::nav::RouteState;
+
+use crate::behaviour::ValueKind;
+use crate::limits::check_point;
+use crate::simulation::no_blackboard;
+use crate::store::{OrderKind, View};
+use crate::{AgentId, CrowdId, Map, Result, Simulation};
+
+/// How an agent stands with its order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Status {
+    /// It has none.
+    Idle,
+    /// It heads straight for its goal while it waits for a path.
+    Pending,
+    /// It is on its way.
+    Moving,
+    /// It has reached its goal.
+    Arrived,
+    /// No path leads to its goal.
+    Unreachable,
+    /// It has made no headway for some seconds, and keeps trying.
+    Blocked,
+}
+
+/// One agent as it is now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AgentState {
+    /// The crowd that it belongs to.
+    pub crowd: CrowdId,
+    /// Metres.
+    pub position: [f32; 2],
+    /// Over the last step, in metres per second.
+    pub velocity: [f32; 2],
+    /// Metres.
+    pub radius: f32,
+    /// Its top speed; 0 if it holds its ground.
+    pub speed: f32,
+    /// How it stands with its order.
+    pub status: Status,
+    /// `None` while it is idle.
+    pub goal: Option<[f32; 2]>,
+    /// The nearest agent in sight when it last looked, which may have left since.
+    pub sees: Option<AgentId>,
+}
+
+fn status(view: &View<'_>, row: usize) -> Status {
+    let waiting = |state| matches!(state, RouteState::Wanted | RouteState::Pending);
+    match view.orders[row].kind {
+        OrderKind::None => Status::Idle,
+        OrderKind::Travel if view.routes.get(row).is_some_and(|route| waiting(route.state)) => {
+            Status::Pending
+        }
+        OrderKind::Travel | OrderKind::Steer => Status::Moving,
+        OrderKind::Blocked => Status::Blocked,
+        OrderKind::Arrived => Status::Arrived,
+        OrderKind::Unreachable => Status::Unreachable,
+    }
+}
+
+impl Simulation {
+    /// Seconds per step.
+    pub fn dt(&self) -> f32 {
+        self.state.avoidance.dt
+    }
+
+    /// Steps taken.
+    pub fn tick(&self) -> u64 {
+        self.state.tick
+    }
+
+    /// The map, unless the ground is open.
+    pub fn map(&self) -> Option<&Map> {
+        self.state.map()
+    }
+
+    /// The number of living agents.
+    pub fn agent_count(&self) -> usize {
+        self.state.slots.living()
+    }
+
+    /// Whether `agent` is alive.
+    pub fn contains(&self, agent: AgentId) -> bool {
+        self.state.slots.find(agent).is_some()
+    }
+
+    /// A hash of all that changes as the simulation runs. It is equal for equal inputs on any
+    /// threads, schedule and instruction set, but may differ between versions of Throng.
+    pub fn state_hash(&self) -> u64 {
+        self.state.hash()
+    }
+
+    /// One agent. For many, the `read_` methods are far faster.
+    pub fn agent(&self, agent: AgentId) -> Result<AgentState> {
+        let location = self.state.slots.locate(agent)?;
+        let (view, row) =
+            (self.state.crowds[location.crowd.index()].table.view(), location.row as usize);
+        let status = status(&view, row);
+        Ok(AgentState {
+            crowd: location.crowd,
+            position: view.positions[row].into(),
+            velocity: view.velocities[row].into(),
+            radius: view.physiques[row].radius,
+            speed: view.physiques[row].max_speed,
+            status,
+            goal: (status != Status::Idle).then(|| view.orders[row].goal.into()),
+            sees: view.percepts.get(row).and_then(|percept| percept.seen).map(|(seen, _)| seen),
+        })
+    }
+
+    /// Fills `waypoints` with the rest of an agent's path. Without a map, or until the path has
+    /// been found, there are none.
+    pub fn read_path(&self, agent: AgentId, waypoints: &mut Vec<[f32; 2]>) -> Result<()> {
+        let location = self.state.slots.locate(agent)?;
+        waypoints.clear();
+        if let Some(navigation) = &self.state.navigation {
+            let route = &self.state.crowds[location.crowd.index()].table.view().routes
+                [location.row as usize];
+            waypoints.extend(route.remaining(&navigation.waypoints).map(<[f32; 2]>::from));
+        }
+        Ok(())
+    }
+
+    /// A number on an agent's blackboard.
+    pub fn number(&self, agent: AgentId, key: &str) -> Result<f32> {
+        Ok(self.blackboard(agent, key, ValueKind::Number)?(0))
+    }
+
+    /// A point on an agent's blackboard; `None` until one has been written.
+    pub fn point(&self, agent: AgentId, key: &str) -> Result<Option<[f32; 2]>> {
+        let point = [0, 1].map(self.blackboard(agent, key, ValueKind::Point)?);
+        Ok(point[0].is_finite().then_some(point))
+    }
+
+    /// Reads the numbers that make up a key's value.
+    fn blackboard(
+        &self,
+        agent: AgentId,
+        key: &str,
+        kind: ValueKind,
+    ) -> Result<impl Fn(usize) -> f32> {
+        let location = self.state.slots.locate(agent)?;
+        let crowd = &self.state.crowds[location.crowd.index()];
+        let (brain, minds) = crowd
+            .rules
+            .brain
+            .as_ref()
+            .zip(crowd.minds.as_ref())
+            .ok_or_else(|| no_blackboard(agent))?;
+        let slot = brain.slot(key, kind)?;
+        Ok(move |part| minds.value(location.row as usize, slot + part))
+    }
+
+    /// The value of an influence layer at `point`.
+    pub fn influence(&self, layer: &str, point: impl Into<[f32; 2]>) -> Result<f32> {
+        Ok(self.state.layers[self.state.layer_index(layer)?]
+            .sample(check_point("point", point.into())?))
+    }
+
+    /// Fills `ids` with every living agent, crowd after crowd. All the bulk reads share this
+    /// order, which holds until an agent is spawned, is despawned or leaves.
+    pub fn read_ids(&self, ids: &mut Vec<AgentId>) {
+        self.read(ids, |_, view| view.ids.iter().copied());
+    }
+
+    /// Fills `crowds` with each agent's crowd.
+    pub fn read_crowds(&self, crowds: &mut Vec<CrowdId>) {
+        self.read(crowds, |crowd, view| std::iter::repeat_n(crowd, view.ids.len()));
+    }
+
+    /// Fills `positions` with each agent's position.
+    pub fn read_positions(&self, positions: &mut Vec<[f32; 2]>) {
+        self.read(positions, |_, view| view.positions.iter().map(|position| position.to_array()));
+    }
+
+    /// Fills `velocities` with each agent's velocity over the last step.
+    pub fn read_velocities(&self, velocities: &mut Vec<[f32; 2]>) {
+        self.read(velocities, |_, view| view.velocities.iter().map(|velocity| velocity.to_array()));
+    }
+
+    /// Fills `radii` with each agent's radius.
+    pub fn read_radii(&self, radii: &mut Vec<f32>) {
+        self.read(radii, |_, view| view.physiques.iter().map(|physique| physique.radius));
+    }
+
+    /// Fills `statuses` with how each agent stands with its order.
+    pub fn read_statuses(&self, statuses: &mut Vec<Status>) {
+        self.read(statuses, |_, view| (0..view.ids.len()).map(move |row| status(&view, row)));
+    }
+
+    /// Agents move in a straight line within a step, so no earlier position need be stored.
+    pub(crate) fn read_earlier_positions(&self, seconds_ago: f32, positions: &mut Vec<[f32; 2]>) {
+        self.read(positions, |_, view| {
+            let motions = view.positions.iter().zip(view.velocities);
+            motions
+                .map(move |(&position, &velocity)| (position - velocity * seconds_ago).to_array())
+        });
+    }
+
+    fn read<'a, T, I: Iterator<Item = T>>(
+        &'a self,
+        out: &mut Vec<T>,
+        column: impl Fn(CrowdId, View<'a>) -> I,
+    ) {
+        out.clear();
+        for (crowd, index) in self.state.crowds.iter().zip(0..) {
+            out.extend(column(CrowdId(index), crowd.table.view()));
+        }
+    }
+}

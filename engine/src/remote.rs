@@ -1,0 +1,69 @@
+//! Commands from other threads.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use throng_jobs::{Mailbox, Sender};
+
+use crate::limits::check_point;
+use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Result};
+
+pub(crate) enum Command {
+    Spawn(SpawnTicket, CrowdId, Agent),
+    Despawn(AgentId),
+    MoveTo(AgentId, [f32; 2]),
+    Stop(AgentId),
+}
+
+/// Ties a [`Remote::spawn`] to the event that answers it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SpawnTicket(u64);
+
+/// Sends commands to a simulation from any thread, even while it steps.
+///
+/// The next step carries them out first, in the order in which they arrived. One that it must
+/// refuse gives [`Event::Rejected`](crate::Event::Rejected).
+#[derive(Clone)]
+pub struct Remote {
+    sender: Sender<Command>,
+    tickets: Arc<AtomicU64>,
+}
+
+impl Remote {
+    pub(crate) fn new(mailbox: &Mailbox<Command>) -> Self {
+        Self { sender: mailbox.sender(), tickets: Arc::default() }
+    }
+
+    /// Queues a spawn. [`Event::Spawned`](crate::Event::Spawned) brings the new agent's id.
+    pub fn spawn(&self, crowd: CrowdId, agent: Agent) -> Result<SpawnTicket> {
+        let ticket = SpawnTicket(self.tickets.fetch_add(1, Ordering::Relaxed));
+        self.send(Command::Spawn(ticket, crowd, agent)).map(|()| ticket)
+    }
+
+    /// Queues [`Simulation::despawn`](crate::Simulation::despawn).
+    pub fn despawn(&self, agent: AgentId) -> Result<()> {
+        self.send(Command::Despawn(agent))
+    }
+
+    /// Queues [`Simulation::move_to`](crate::Simulation::move_to).
+    pub fn move_to(&self, agent: AgentId, goal: impl Into<[f32; 2]>) -> Result<()> {
+        self.send(Command::MoveTo(agent, check_point("goal", goal.into())?.into()))
+    }
+
+    /// Queues [`Simulation::stop`](crate::Simulation::stop).
+    pub fn stop(&self, agent: AgentId) -> Result<()> {
+        self.send(Command::Stop(agent))
+    }
+
+    fn send(&self, command: Command) -> Result<()> {
+        let gone = |_| Error::new(ErrorKind::Disconnected, "the simulation has been dropped");
+        self.sender.send(command).map_err(gone)
+    }
+}
+
+impl fmt::Debug for Remote {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Remote").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,208 @@
+//! The public face of the engine: making a simulation, changing it and stepping it.
+
+use std::fmt;
+use std::io::Write;
+
+use throng_jobs::{Mailbox, Scheduler};
+
+use crate::behaviour::Value;
+use crate::limits::{AMOUNT, check_point};
+use crate::state::State;
+use crate::tick::{self, Runtime};
+use crate::{
+    Agent, AgentId, Crowd, CrowdId, Error, ErrorKind, Event, Influence, Remote, Result, Scatter,
+    Settings, Simd, StepReport,
+};
+
+/// A world of agents. A call that returns an error has changed nothing.
+pub struct Simulation {
+    pub(crate) state: State,
+    runtime: Runtime,
+    simd: Simd,
+    remote: Remote,
+}
+
+impl Simulation {
+    /// A world without agents.
+    pub fn new(settings: Settings) -> Result<Self> {
+        let state = State::new(&settings)?;
+        let (simd, set) = settings.simd.resolve()?;
+        let mailbox = Mailbox::default();
+        let remote = Remote::new(&mailbox);
+        let runtime = Runtime {
+            scheduler: Scheduler::new(settings.executor()?),
+            set,
+            scratch: Default::default(),
+            mailbox,
+            events: Vec::new(),
+            report: StepReport::default(),
+        };
+        Ok(Self { state, runtime, simd, remote })
+    }
+
+    /// Adds an influence layer. Add layers before the crowds whose behaviours name them.
+    pub fn add_influence(&mut self, layer: Influence) -> Result<()> {
+        self.state.add_layer(&layer)
+    }
+
+    /// Adds a crowd that has no agents yet.
+    pub fn add_crowd(&mut self, crowd: Crowd) -> Result<CrowdId> {
+        self.state.add_crowd(&crowd)
+    }
+
+    /// Adds one agent to a crowd.
+    pub fn spawn(&mut self, crowd: CrowdId, agent: Agent) -> Result<AgentId> {
+        Ok(self.state.spawn(crowd, &[agent], |_, error| error)?[0])
+    }
+
+    /// Adds all of `agents` to a crowd, or on an error none. The ids are in the same order.
+    pub fn spawn_batch(
+        &mut self,
+        crowd: CrowdId,
+        agents: impl IntoIterator<Item = Agent>,
+    ) -> Result<Vec<AgentId>> {
+        let agents: Vec<Agent> = agents.into_iter().collect();
+        self.state.spawn(crowd, &agents, |index, error| {
+            error.about(format_args!("item {index} of the batch"))
+        })
+    }
+
+    /// Adds agents to a crowd at random free spots. It is an error if they do not all fit.
+    pub fn scatter(&mut self, crowd: CrowdId, scatter: Scatter) -> Result<Vec<AgentId>> {
+        self.state.scatter(crowd, &scatter)
+    }
+
+    /// Removes an agent.
+    pub fn despawn(&mut self, agent: AgentId) -> Result<()> {
+        self.state.despawn(agent)
+    }
+
+    /// Removes all of `agents`, or on an error none. An id may be given more than once.
+    pub fn despawn_batch(&mut self, agents: &[AgentId]) -> Result<()> {
+        agents.iter().try_for_each(|&agent| self.state.slots.locate(agent).map(drop))?;
+        for &agent in agents {
+            if self.contains(agent) {
+                self.state.despawn(agent)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends an agent to `goal`, by a path if there is a map. Repeating the order that it has
+    /// costs nothing and gives no new event. A goal in a wall is not an error but unreachable.
+    pub fn move_to(&mut self, agent: AgentId, goal: impl Into<[f32; 2]>) -> Result<()> {
+        self.state.order(agent, Some(goal.into()))
+    }
+
+    /// Ends an agent's order. It stands, and makes way for others.
+    pub fn stop(&mut self, agent: AgentId) -> Result<()> {
+        self.state.order(agent, None)
+    }
+
+    /// Sets a number on an agent's blackboard.
+    pub fn set_number(&mut self, agent: AgentId, key: &str, value: f32) -> Result<()> {
+        self.set_value(agent, key, Value::Number(value))
+    }
+
+    /// Sets a point on an agent's blackboard.
+    pub fn set_point(
+        &mut self,
+        agent: AgentId,
+        key: &str,
+        value: impl Into<[f32; 2]>,
+    ) -> Result<()> {
+        self.set_value(agent, key, Value::Point(value.into()))
+    }
+
+    fn set_value(&mut self, agent: AgentId, key: &str, value: Value) -> Result<()> {
+        let location = self.state.slots.locate(agent)?;
+        let crowd = &mut self.state.crowds[location.crowd.index()];
+        let (brain, minds) = crowd
+            .rules
+            .brain
+            .as_ref()
+            .zip(crowd.minds.as_mut())
+            .ok_or_else(|| no_blackboard(agent))?;
+        brain.write(key, value, |slot, number| {
+            *minds.value_mut(location.row as usize, slot) = number
+        })
+    }
+
+    /// Adds `amount`, from 0 to 100,000, to an influence layer at `point`. It shows after the next
+    /// step.
+    pub fn stamp(&mut self, layer: &str, point: impl Into<[f32; 2]>, amount: f32) -> Result<()> {
+        let layer = &self.state.layers[self.state.layer_index(layer)?];
+        layer.stamp(check_point("point", point.into())?, AMOUNT.check("amount", amount)?);
+        Ok(())
+    }
+
+    /// A handle by which other threads send commands.
+    pub fn remote(&self) -> Remote {
+        self.remote.clone()
+    }
+
+    /// Advances the world by [`Self::dt`].
+    pub fn step(&mut self) -> Result<&StepReport> {
+        tick::step(&mut self.state, &mut self.runtime);
+        Ok(&self.runtime.report)
+    }
+
+    /// What happened in the last step. The next step replaces it.
+    pub fn events(&self) -> &[Event] {
+        &self.runtime.events
+    }
+
+    /// The report of the last step.
+    pub fn report(&self) -> &StepReport {
+        &self.runtime.report
+    }
+
+    /// The number of threads that work on a step.
+    pub fn threads(&self) -> usize {
+        self.runtime.scheduler.workers()
+    }
+
+    /// The instruction set in use; never [`Simd::Auto`].
+    pub fn simd(&self) -> Simd {
+        self.simd
+    }
+
+    /// Frees the memory that only makes steps fast. The next step is slower, and no result changes.
+    pub fn release_scratch(&mut self) {
+        self.runtime.scratch = Default::default();
+        self.runtime.scheduler.release_scratch();
+        for crowd in &mut self.state.crowds {
+            crowd.table.columns().reaches.fill(f32::INFINITY);
+        }
+    }
+
+    /// Records every stage and chunk from now on, at 64 bytes or less each, until
+    /// [`Self::finish_trace`].
+    pub fn start_trace(&mut self) {
+        self.runtime.scheduler.start_trace();
+    }
+
+    /// Ends the recording and writes it as a Chrome trace, which Perfetto opens.
+    pub fn finish_trace(&mut self, out: impl Write) -> Result<()> {
+        let trace = self.runtime.scheduler.take_trace();
+        let trace = trace
+            .ok_or_else(|| Error::invalid("no trace is being recorded; call start_trace first"))?;
+        trace
+            .write_json(out)
+            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the trace: {cause}")))
+    }
+}
+
+pub(crate) fn no_blackboard(agent: AgentId) -> Error {
+    Error::invalid(format!("{agent} has no blackboard, because its crowd has no behaviour"))
+}
+
+impl fmt::Debug for Simulation {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = out.debug_struct("Simulation");
+        fields
+            .field("tick", &self.tick())
+            .field("agents", &self.agent_count())
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,36 @@
+//! Carries out what other threads queued since the last tick.
+
+use throng_jobs::{Mailbox, Scheduler};
+
+use crate::Event;
+use crate::remote::Command;
+use crate::state::State;
+
+pub(crate) fn commands(
+    scheduler: &mut Scheduler,
+    state: &mut State,
+    mailbox: &Mailbox<Command>,
+    events: &mut Vec<Event>,
+) {
+    let waiting = mailbox.take_waiting();
+    if !waiting.is_empty() {
+        scheduler.serial("commands", || {
+            events.extend(waiting.into_iter().filter_map(|command| apply(state, command)))
+        });
+    }
+}
+
+fn apply(state: &mut State, command: Command) -> Option<Event> {
+    let done = match command {
+        Command::Spawn(ticket, crowd, agent) => {
+            return Some(match state.spawn(crowd, &[agent], |_, error| error) {
+                Ok(ids) => Event::Spawned { ticket, agent: ids[0] },
+                Err(error) => Event::Rejected { ticket: Some(ticket), error },
+            });
+        }
+        Command::Despawn(agent) => state.despawn(agent),
+        Command::MoveTo(agent, goal) => state.order(agent, Some(goal)),
+        Command::Stop(agent) => state.order(agent, None),
+    };
+    done.err().map(|error| Event::Rejected { ticket: None, error })
+}

@@ -1,0 +1,80 @@
+//! Sorts the agents into the neighbour grid.
+
+use bumpalo::collections::Vec as ArenaVec;
+use throng_jobs::Scheduler;
+use throng_systems::spatial::{Body, Bucket, StripLayout};
+
+use super::{CHUNK_ROWS, Chunk, ChunkScratch, Scratch, chunks};
+use crate::state::State;
+
+/// The height of a strip, in distances to the furthest neighbour heeded. This keeps clusters
+/// about square, which gives them the fewest candidates.
+const STRIP_HEIGHT_IN_REACHES: f32 = 2.2;
+
+pub(crate) fn index(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
+    let agents = state.slots.living();
+    scheduler.serial("index", || prepare(state, scratch));
+    let Scratch { chunks: notes, buckets, grid, .. } = scratch;
+
+    let layout = &grid.layout;
+    let mut phase = scheduler.phase("group");
+    let work = chunks(&mut state.crowds).zip(&mut *notes).zip(&mut *buckets);
+    phase.job("index", 5 * agents, work, |((chunk, notes), bucket), _| {
+        group(&chunk, layout, notes, bucket)
+    });
+    phase.run();
+
+    let (buckets, max_radius) =
+        (&buckets[..], notes.iter().map(|notes| notes.max_radius).fold(0.0, f32::max));
+    let mut phase = scheduler.phase("sort");
+    phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), |sort, arena| {
+        sort.run(buckets, arena)
+    });
+    phase.run();
+}
+
+/// Sizes the scratch, and lays out the strips from a sample of the agents.
+fn prepare(state: &mut State, scratch: &mut Scratch) {
+    let agents = state.slots.living();
+    let chunk_count = state.crowds.iter().map(|crowd| crowd.table.len().div_ceil(CHUNK_ROWS)).sum();
+    scratch.chunks.resize_with(chunk_count, Default::default);
+    scratch.buckets.resize_with(chunk_count, Default::default);
+    scratch.intents.resize_with(agents, Default::default);
+    scratch.outcomes.resize_with(agents, Default::default);
+
+    scratch.arena.reset();
+    let stride = agents.div_ceil(StripLayout::SAMPLES).max(1);
+    let mut sampled_y =
+        ArenaVec::with_capacity_in(StripLayout::SAMPLES + state.crowds.len(), &scratch.arena);
+    // The harmonic mean leans toward the dense parts, where the layout matters most.
+    let mut closeness = 0.0;
+    for crowd in &mut state.crowds {
+        let columns = crowd.table.columns();
+        for row in (0..columns.ids.len()).step_by(stride) {
+            let radius = columns.physiques[row].radius;
+            let widest = 2.0 * radius + state.avoidance.range;
+            let reach = columns.reaches[row];
+            closeness += 1.0 / if reach > 0.0 { widest.min(reach + radius) } else { widest };
+            sampled_y.push(columns.positions[row].y);
+        }
+    }
+    let height = STRIP_HEIGHT_IN_REACHES * sampled_y.len() as f32 / closeness;
+    scratch.grid.layout.plan(&sampled_y, stride, height);
+}
+
+fn group(chunk: &Chunk<'_>, layout: &StripLayout, notes: &mut ChunkScratch, bucket: &mut Bucket) {
+    let (columns, team_bit) = (&chunk.columns, chunk.rules.team_bit);
+    let motions = columns.positions.iter().zip(&*columns.velocities);
+    let bodies = motions.zip(columns.physiques).zip(columns.ids).map(
+        |(((&position, &velocity), physique), id)| {
+            let signed_radius =
+                if physique.max_speed == 0.0 { -physique.radius } else { physique.radius };
+            Body { position, velocity, signed_radius, id: id.slot, team_bit }
+        },
+    );
+    notes.offsets.resize(chunk.len(), 0);
+    bucket.fill(layout, chunk.first_place as u32, columns.positions, bodies, &mut notes.offsets);
+    // Positive floats order like their bits, and a maximum of integers vectorises.
+    let widest = columns.physiques.iter().map(|physique| physique.radius.to_bits()).max();
+    notes.max_radius = f32::from_bits(widest.unwrap_or(0));
+}

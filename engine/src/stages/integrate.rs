@@ -1,0 +1,65 @@
+//! Moves the agents, and notices who has arrived or is blocked.
+
+use throng_jobs::Scheduler;
+use throng_systems::math::Vec2;
+use throng_systems::motion::Outcome;
+use throng_systems::spatial::Walls;
+
+use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
+use crate::state::State;
+use crate::store::{Columns, Order, OrderKind};
+
+/// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
+/// that a shuffle forward is not reported.
+const UNBLOCKED_ABOVE: f32 = 0.3;
+
+pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
+    let walls = state.navigation.as_ref().map(|navigation| navigation.ground.map.walls());
+    let (dt, outcomes) = (state.avoidance.dt, &scratch.outcomes[..]);
+    let mut phase = scheduler.phase("integrate");
+    let work = chunks(&mut state.crowds).zip(&mut scratch.chunks);
+    phase.job("integrate", 4 * outcomes.len(), work, move |(chunk, notes), _| {
+        run(chunk, notes, outcomes, walls, dt)
+    });
+    phase.run();
+}
+
+/// The radius has a floor that rounding cannot keep an agent out of.
+#[inline(always)]
+pub(super) fn has_arrived(position: Vec2, goal: Vec2, arrival_radius: f32) -> bool {
+    let within = arrival_radius.max(1e-3);
+    position.distance_squared(goal) <= within * within
+}
+
+fn run(
+    chunk: Chunk<'_>,
+    notes: &mut ChunkScratch,
+    outcomes: &[Outcome],
+    walls: Option<&Walls>,
+    dt: f32,
+) {
+    let outcomes = &outcomes[chunk.first_place..][..chunk.len()];
+    let Columns { ids, positions, velocities, orders, reaches, .. } = chunk.columns;
+    let motions = positions.iter_mut().zip(velocities);
+    for (((position, velocity), reach), &offset) in motions.zip(reaches).zip(&notes.offsets) {
+        let outcome = &outcomes[usize::from(offset)];
+        (*velocity, *reach) = (outcome.velocity(), outcome.reach());
+        *position += *velocity * dt;
+    }
+
+    for ((order, &position), &id) in orders.iter_mut().zip(&*positions).zip(ids) {
+        if !order.is_travelling() {
+            continue;
+        }
+        let in_sight = || walls.is_none_or(|walls| walls.is_clear(position, order.goal, 0.0));
+        if has_arrived(position, order.goal, chunk.rules.arrival_radius) && in_sight() {
+            order.kind = OrderKind::Arrived;
+            notes.notices.push((id, Notice::Arrived(position)));
+        } else if order.kind == OrderKind::Travel && order.progress < Order::BLOCKED_BELOW {
+            order.kind = OrderKind::Blocked;
+            notes.notices.push((id, Notice::Blocked));
+        } else if order.kind == OrderKind::Blocked && order.progress > UNBLOCKED_ABOVE {
+            order.kind = OrderKind::Travel;
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! The stages of a tick. Each borrows columns, splits the work, calls the systems and merges.
+
+mod avoid;
+mod commands;
+mod decide;
+mod index;
+mod integrate;
+mod paths;
+mod perceive;
+mod publish;
+mod sight;
+mod steer;
+
+pub(crate) use avoid::avoid;
+use bumpalo::Bump;
+pub(crate) use commands::commands;
+pub(crate) use decide::decide;
+pub(crate) use index::index;
+pub(crate) use integrate::integrate;
+pub(crate) use perceive::perceive;
+pub(crate) use publish::publish;
+pub(crate) use steer::steer;
+use throng_systems::math::Vec2;
+use throng_systems::motion::{Intent, Outcome};
+use throng_systems::spatial::{Bucket, NeighbourGrid};
+
+use crate::AgentId;
+use crate::state::{CrowdState, Rules};
+use crate::store::Columns;
+
+/// Rows per chunk: a constant, so that the work is laid out by the scene and not by the threads.
+/// A multiple of the tree's block, and small enough for a `u16` offset.
+const CHUNK_ROWS: usize = 4096;
+
+/// Something that a chunk found and that only the ordered merge may act on.
+#[derive(Clone, Copy)]
+enum Notice {
+    WantsPath,
+    Arrived(Vec2),
+    Blocked,
+}
+
+/// What one chunk of rows keeps from stage to stage. Aligned against false sharing.
+#[derive(Default)]
+#[repr(align(128))]
+struct ChunkScratch {
+    /// Each row's place, counted from the chunk's first.
+    offsets: Vec<u16>,
+    notices: Vec<(AgentId, Notice)>,
+    max_radius: f32,
+}
+
+/// Buffers that are reused from tick to tick and carry nothing between them.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    chunks: Vec<ChunkScratch>,
+    buckets: Vec<Bucket>,
+    grid: NeighbourGrid,
+    /// By place.
+    intents: Vec<Intent>,
+    outcomes: Vec<Outcome>,
+    /// For lists that last one stage.
+    arena: Bump,
+}
+
+/// Consecutive rows of one crowd.
+struct Chunk<'a> {
+    rules: &'a Rules,
+    first_row: usize,
+    /// The number of agents in the chunks before this one.
+    first_place: usize,
+    columns: Columns<'a>,
+}
+
+impl Chunk<'_> {
+    fn len(&self) -> usize {
+        self.columns.ids.len()
+    }
+}
+
+/// All agents, crowd after crowd.
+fn chunks(crowds: &mut [CrowdState]) -> impl Iterator<Item = Chunk<'_>> {
+    let mut places = 0;
+    crowds.iter_mut().flat_map(move |CrowdState { rules, table, .. }| {
+        let (rules, crowd_place) = (&*rules, places);
+        places += table.len();
+        table.columns().chunks(CHUNK_ROWS).map(move |(first_row, columns)| Chunk {
+            rules,
+            first_row,
+            first_place: crowd_place + first_row,
+            columns,
+        })
+    })
+}

@@ -1,0 +1,74 @@
+//! A crowd as the tick sees it: checked rules, a table and minds.
+
+use throng_systems::decide::{BLOCK, Minds};
+use throng_systems::sense;
+
+use super::State;
+use crate::behaviour::Brain;
+use crate::limits::{DISTANCE, RADIUS, RATE, SPEED, check_team};
+use crate::store::Table;
+use crate::{Crowd, CrowdId, Error, ErrorKind, Result};
+
+/// A [`Crowd`] that has been checked.
+#[derive(Debug)]
+pub(crate) struct Rules {
+    pub(crate) radius: f32,
+    pub(crate) speed: f32,
+    pub(crate) arrival_radius: f32,
+    pub(crate) leave_on_arrival: bool,
+    pub(crate) hold: bool,
+    pub(crate) team_bit: u32,
+    pub(crate) corner_spread: f32,
+    /// Steps from one look and decision of an agent to its next.
+    pub(crate) think_period: u64,
+    pub(crate) sight: Option<sense::Sight>,
+    pub(crate) brain: Option<Brain>,
+}
+
+impl Rules {
+    /// Whether the block of rows that begins at `first_row` looks and decides in this tick.
+    /// Blocks take turns, so that each tick does an even share on rows that lie together.
+    #[inline]
+    pub(crate) fn thinks(&self, first_row: usize, tick: u64) -> bool {
+        (first_row / BLOCK) as u64 % self.think_period == tick % self.think_period
+    }
+}
+
+pub(crate) struct CrowdState {
+    pub(crate) rules: Rules,
+    pub(crate) table: Table,
+    /// Present if the rules have a brain.
+    pub(crate) minds: Option<Minds>,
+}
+
+impl State {
+    pub(crate) fn add_crowd(&mut self, crowd: &Crowd) -> Result<CrowdId> {
+        let steps_per_think =
+            1.0 / (RATE.check("think_rate", crowd.think_rate)? * self.avoidance.dt);
+        let rules = Rules {
+            radius: RADIUS.check("radius", crowd.radius)?,
+            speed: SPEED.check("speed", crowd.speed)?,
+            arrival_radius: DISTANCE.check("arrival_radius", crowd.arrival_radius)?,
+            leave_on_arrival: crowd.leave_on_arrival,
+            hold: crowd.hold,
+            team_bit: check_team(crowd.team)?,
+            corner_spread: DISTANCE.check("corner_spread", crowd.corner_spread)?,
+            think_period: ((steps_per_think + 1e-3) as u64).max(1),
+            sight: crowd.sight.as_ref().map(|sight| sight.checked()).transpose()?,
+            brain: Brain::for_crowd(crowd, |name| self.layer_index(name))?,
+        };
+        let table = Table::new(self.navigation.is_some(), rules.sight.is_some());
+        let minds = rules.brain.as_ref().map(Brain::empty_minds);
+        self.crowds.push(CrowdState { rules, table, minds });
+        Ok(CrowdId(self.crowds.len() as u32 - 1))
+    }
+
+    pub(crate) fn crowd(&self, crowd: CrowdId) -> Result<&CrowdState> {
+        self.crowds.get(crowd.index()).ok_or_else(|| {
+            Error::new(
+                ErrorKind::StaleId,
+                format!("crowd {} belongs to another simulation", crowd.0),
+            )
+        })
+    }
+}

@@ -1,0 +1,76 @@
+//! One number that stands for all that changes as a simulation runs.
+
+use std::hash::{Hash, Hasher};
+
+use throng_systems::math::Vec2;
+use xxhash_rust::xxh3::Xxh3;
+
+use super::State;
+
+/// Hashes lengths as 64 bits, so that 32-bit and 64-bit machines agree.
+struct StateHasher(Xxh3);
+
+impl Hasher for StateHasher {
+    fn finish(&self) -> u64 {
+        self.0.digest()
+    }
+
+    fn write(&mut self, bytes: &[u8]) {
+        self.0.update(bytes);
+    }
+
+    fn write_usize(&mut self, value: usize) {
+        self.write_u64(value as u64);
+    }
+}
+
+impl StateHasher {
+    fn floats(&mut self, values: &[f32]) {
+        self.write(bytemuck::cast_slice(values));
+    }
+
+    fn points(&mut self, points: &[Vec2]) {
+        self.write(bytemuck::cast_slice(points));
+    }
+}
+
+impl State {
+    pub(crate) fn hash(&self) -> u64 {
+        let hasher = &mut StateHasher(Xxh3::new());
+        (self.seed, self.tick, self.scatters, &self.slots).hash(hasher);
+        for crowd in &self.crowds {
+            let view = crowd.table.view();
+            view.ids.hash(hasher);
+            hasher.points(view.positions);
+            hasher.points(view.velocities);
+            for (physique, order) in view.physiques.iter().zip(view.orders) {
+                hasher.floats(&[physique.radius, physique.max_speed, order.pace, order.progress]);
+                hasher.points(&[order.goal]);
+                hasher.write_u8(order.kind as u8);
+            }
+            for percept in view.percepts {
+                percept.seen.map(|(agent, _)| agent).hash(hasher);
+                hasher.points(&[percept.facing, percept.seen.map_or(Vec2::ZERO, |(_, at)| at)]);
+            }
+            if let Some(navigation) = &self.navigation {
+                for route in view.routes {
+                    (route.state, route.serial).hash(hasher);
+                    hasher.points(&[route.approach()]);
+                    route
+                        .remaining(&navigation.waypoints)
+                        .for_each(|point| hasher.points(&[point]));
+                }
+            }
+            if let Some(minds) = &crowd.minds {
+                let (nodes, columns) = minds.contents();
+                nodes.hash(hasher);
+                hasher.floats(columns.as_flattened());
+            }
+        }
+        self.navigation.as_ref().map(|navigation| &navigation.planners).hash(hasher);
+        for (value, stamps) in self.layers.iter().flat_map(|layer| layer.cells()) {
+            hasher.write_u64(u64::from(value.to_bits()) << 32 | u64::from(stamps));
+        }
+        hasher.finish()
+    }
+}

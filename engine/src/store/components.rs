@@ -1,0 +1,92 @@
+//! The columns of a table. Each is a type of its own, because that is how legion finds it.
+
+use bytemuck::TransparentWrapper;
+use throng_systems::math::Vec2;
+use throng_systems::nav::{Route, RouteState};
+
+use crate::AgentId;
+
+#[derive(Clone, Copy, TransparentWrapper)]
+#[repr(transparent)]
+pub(super) struct Position(pub(super) Vec2);
+
+#[derive(Clone, Copy, TransparentWrapper)]
+#[repr(transparent)]
+pub(super) struct Velocity(pub(super) Vec2);
+
+/// How far away the agent's neighbours were. It is scratch: it only speeds up the next search.
+#[derive(Clone, Copy, TransparentWrapper)]
+#[repr(transparent)]
+pub(super) struct Reach(pub(super) f32);
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Physique {
+    pub(crate) radius: f32,
+    /// 0 for an agent that holds its ground.
+    pub(crate) max_speed: f32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum OrderKind {
+    /// Stand, and make way.
+    None,
+    /// Go to the goal by a path.
+    Travel,
+    /// As `Travel`, but getting nowhere.
+    Blocked,
+    /// Stay at the goal.
+    Arrived,
+    /// Stand, because no path leads to the goal.
+    Unreachable,
+    /// Head straight for the goal, which a behaviour keeps moving, and never arrive.
+    Steer,
+}
+
+/// What the agent has been told to do.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Order {
+    pub(crate) goal: Vec2,
+    /// The share of its top speed to go at.
+    pub(crate) pace: f32,
+    /// The recent share of that speed that it has made good.
+    pub(crate) progress: f32,
+    pub(crate) kind: OrderKind,
+}
+
+impl Order {
+    pub(crate) const NONE: Self =
+        Self { goal: Vec2::ZERO, pace: 0.0, progress: 1.0, kind: OrderKind::None };
+    /// Progress below which an agent is blocked: some 4.5 s after it stops dead.
+    pub(crate) const BLOCKED_BELOW: f32 = 0.05;
+
+    /// Whether it is on its way to a goal that it will arrive at.
+    #[inline]
+    pub(crate) fn is_travelling(&self) -> bool {
+        matches!(self.kind, OrderKind::Travel | OrderKind::Blocked)
+    }
+
+    /// Replaces the order, and marks the route, if there is one, as wanted or unused to match.
+    #[inline]
+    pub(crate) fn replace(
+        &mut self,
+        route: Option<&mut Route>,
+        kind: OrderKind,
+        goal: Vec2,
+        pace: f32,
+    ) {
+        *self = Self { goal, pace, progress: 1.0, kind };
+        if let Some(route) = route {
+            route.state =
+                if kind == OrderKind::Travel { RouteState::Wanted } else { RouteState::Unused };
+        }
+    }
+}
+
+/// What the agent saw when it last looked.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Percept {
+    /// The way it last moved, of unit length.
+    pub(crate) facing: Vec2,
+    /// The nearest agent in sight, and where that was.
+    pub(crate) seen: Option<(AgentId, Vec2)>,
+}

@@ -1,0 +1,11 @@
+//! Where agents live: one table of columns per crowd, and the ids that lead to their rows.
+//!
+//! Only this module names legion.
+
+mod components;
+mod slots;
+mod table;
+
+pub(crate) use components::{Order, OrderKind, Percept, Physique};
+pub(crate) use slots::{Location, Slots};
+pub(crate) use table::{Columns, NewRow, Table, View};

@@ -1,0 +1,278 @@
+//! One crowd's agents: a legion world with a single archetype, so that each column is one slice.
+//!
+//! legion 0.4 is used as a column store only. Its `Schedule` can run a reader before an earlier
+//! writer has finished, `World::pack` followed by `extend` writes out of bounds, and
+//! `SubWorld::clone` aliases `&mut`: use none of them. An `Entity` comes from a process-wide
+//! counter, so it must never reach a hash, an ordering or a user.
+
+use bytemuck::TransparentWrapper;
+use legion::query::{Any, Query, TryWrite, Write};
+use legion::storage::{
+    ArchetypeIndex, ArchetypeSource, ArchetypeWriter, Component, ComponentSource, ComponentStorage,
+    EntityLayout, IntoComponentSource,
+};
+use legion::world::Allocate;
+use legion::{Entity, World};
+use throng_jobs::take_front;
+use throng_systems::math::Vec2;
+use throng_systems::nav::Route;
+
+use super::components::{Order, Percept, Physique, Position, Reach, Velocity};
+use crate::AgentId;
+
+type AllColumns = (
+    Write<AgentId>,
+    Write<Position>,
+    Write<Velocity>,
+    Write<Physique>,
+    Write<Order>,
+    Write<Reach>,
+    TryWrite<Route>,
+    TryWrite<Percept>,
+);
+
+/// Which of the optional columns a table has.
+#[derive(Clone, Copy)]
+struct Shape {
+    routes: bool,
+    percepts: bool,
+}
+
+pub(crate) struct Table {
+    world: World,
+    query: Query<AllColumns>,
+    shape: Shape,
+    /// The entity of each row, then those of removed rows. legion never frees an entity's memory,
+    /// and left to itself takes a block of sixteen for every batch, so they are used again.
+    entities: Vec<Entity>,
+    fresh_entities: Allocate,
+    rows: usize,
+    /// legion grows a column by just what is added, which would make single spawns quadratic.
+    capacity: usize,
+}
+
+/// What differs between new agents.
+#[derive(Clone, Copy)]
+pub(crate) struct NewRow {
+    pub(crate) id: AgentId,
+    pub(crate) position: Vec2,
+    pub(crate) physique: Physique,
+}
+
+/// Consecutive rows, to change. A column that the table lacks is empty.
+#[derive(Default)]
+pub(crate) struct Columns<'a> {
+    pub(crate) ids: &'a [AgentId],
+    pub(crate) positions: &'a mut [Vec2],
+    pub(crate) velocities: &'a mut [Vec2],
+    pub(crate) physiques: &'a [Physique],
+    pub(crate) orders: &'a mut [Order],
+    pub(crate) reaches: &'a mut [f32],
+    pub(crate) routes: &'a mut [Route],
+    pub(crate) percepts: &'a mut [Percept],
+}
+
+/// All rows, to read. A column that the table lacks is empty.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub(crate) ids: &'a [AgentId],
+    pub(crate) positions: &'a [Vec2],
+    pub(crate) velocities: &'a [Vec2],
+    pub(crate) physiques: &'a [Physique],
+    pub(crate) orders: &'a [Order],
+    pub(crate) routes: &'a [Route],
+    pub(crate) percepts: &'a [Percept],
+}
+
+impl Table {
+    pub(crate) fn new(routes: bool, percepts: bool) -> Self {
+        Self {
+            world: World::default(),
+            query: Query::new(),
+            shape: Shape { routes, percepts },
+            entities: Vec::new(),
+            fresh_entities: Allocate::new(),
+            rows: 0,
+            capacity: 0,
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows
+    }
+
+    /// Appends idle agents.
+    pub(crate) fn extend(&mut self, rows: &[NewRow]) {
+        if rows.is_empty() {
+            return;
+        }
+        let range = self.rows..self.rows + rows.len();
+        let lacking = range.end.saturating_sub(self.entities.len());
+        self.entities.reserve(lacking);
+        self.entities.extend(self.fresh_entities.by_ref().take(lacking));
+        if range.end > self.capacity {
+            self.capacity = range.end.max(self.capacity + self.capacity / 2);
+        }
+        let room = self.capacity - self.rows;
+        self.rows = range.end;
+        self.world.extend(Batch { shape: self.shape, rows, entities: &self.entities[range], room });
+    }
+
+    /// Removes a row and moves the last one into its place.
+    pub(crate) fn swap_remove(&mut self, row: usize) {
+        self.world.remove(self.entities[row]);
+        self.rows -= 1;
+        self.entities.swap(row, self.rows);
+    }
+
+    pub(crate) fn columns(&mut self) -> Columns<'_> {
+        let Some(chunk) = self.query.iter_chunks_mut(&mut self.world).next() else {
+            return Columns::default();
+        };
+        let (ids, positions, velocities, physiques, orders, reaches, routes, percepts) =
+            chunk.into_components();
+        Columns {
+            ids,
+            positions: Position::peel_slice_mut(positions),
+            velocities: Velocity::peel_slice_mut(velocities),
+            physiques,
+            orders,
+            reaches: Reach::peel_slice_mut(reaches),
+            routes: routes.unwrap_or_default(),
+            percepts: percepts.unwrap_or_default(),
+        }
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View {
+            ids: self.column(),
+            positions: Position::peel_slice(self.column()),
+            velocities: Velocity::peel_slice(self.column()),
+            physiques: self.column(),
+            orders: self.column(),
+            routes: self.column(),
+            percepts: self.column(),
+        }
+    }
+
+    fn column<T: Component>(&self) -> &[T] {
+        let storage = self.world.components().get_downcast::<T>();
+        storage
+            .and_then(|storage| storage.get(ArchetypeIndex(0)))
+            .map_or(&[], |slice| slice.into_slice())
+    }
+}
+
+impl<'a> Columns<'a> {
+    /// Cuts the rows into runs of `rows`, each with the number of its first row.
+    pub(crate) fn chunks(mut self, rows: usize) -> impl Iterator<Item = (usize, Self)> {
+        (0..self.ids.len()).step_by(rows).map(move |first| (first, self.take_front(rows)))
+    }
+
+    fn take_front(&mut self, rows: usize) -> Self {
+        fn front<'a, T>(column: &mut &'a mut [T], rows: usize) -> &'a mut [T] {
+            take_front(column, rows.min(column.len()))
+        }
+        let rows = rows.min(self.ids.len());
+        Self {
+            ids: self.ids.split_off(..rows).unwrap_or_default(),
+            positions: front(&mut self.positions, rows),
+            velocities: front(&mut self.velocities, rows),
+            physiques: self.physiques.split_off(..rows).unwrap_or_default(),
+            orders: front(&mut self.orders, rows),
+            reaches: front(&mut self.reaches, rows),
+            routes: front(&mut self.routes, rows),
+            percepts: front(&mut self.percepts, rows),
+        }
+    }
+
+    /// Parts the percepts, to change, from the rest, to read; the view's percepts are empty.
+    pub(crate) fn split_percepts(self) -> (View<'a>, &'a mut [Percept]) {
+        let Self { ids, positions, velocities, physiques, orders, routes, percepts, .. } = self;
+        (View { ids, positions, velocities, physiques, orders, routes, percepts: &[] }, percepts)
+    }
+}
+
+/// New rows on their way into legion, whose own sources need the set of columns at compile time.
+struct Batch<'a> {
+    shape: Shape,
+    rows: &'a [NewRow],
+    entities: &'a [Entity],
+    /// Rows to make room for; at least those added.
+    room: usize,
+}
+
+/// Something to do for each column, given how a new row's value is made.
+trait EachColumn {
+    fn column<T: Component + Copy>(&mut self, value: impl Fn(&NewRow) -> T);
+}
+
+impl Shape {
+    fn each_column(self, each: &mut impl EachColumn) {
+        each.column(|row| row.id);
+        each.column(|row| Position(row.position));
+        each.column(|_| Velocity(Vec2::ZERO));
+        each.column(|row| row.physique);
+        each.column(|_| Order::NONE);
+        each.column(|_| Reach(f32::INFINITY));
+        if self.routes {
+            each.column(|_| Route::default());
+        }
+        if self.percepts {
+            each.column(|_| Percept { facing: Vec2::X, seen: None });
+        }
+    }
+}
+
+impl EachColumn for EntityLayout {
+    fn column<T: Component + Copy>(&mut self, _: impl Fn(&NewRow) -> T) {
+        self.register_component::<T>();
+    }
+}
+
+impl EachColumn for (&mut ArchetypeWriter<'_>, &Batch<'_>) {
+    #[expect(unsafe_code, reason = "legion's only way to append to a column chosen at run time")]
+    fn column<T: Component + Copy>(&mut self, value: impl Fn(&NewRow) -> T) {
+        let (writer, batch) = self;
+        let values: Vec<T> = batch.rows.iter().map(value).collect();
+        let mut column = writer.claim_components::<T>();
+        column.ensure_capacity(batch.room);
+        // SAFETY: the pointer and length are those of a live vector, and `T` is `Copy`, so the
+        // originals may still be dropped after legion has copied them.
+        unsafe { column.extend_memcopy(values.as_ptr(), values.len()) }
+    }
+}
+
+impl ArchetypeSource for Batch<'_> {
+    type Filter = Any;
+
+    fn filter(&self) -> Any {
+        Any
+    }
+
+    fn layout(&mut self) -> EntityLayout {
+        let mut layout = EntityLayout::new();
+        self.shape.each_column(&mut layout);
+        layout
+    }
+}
+
+impl ComponentSource for Batch<'_> {
+    fn push_components(
+        &mut self,
+        writer: &mut ArchetypeWriter<'_>,
+        _: impl Iterator<Item = Entity>,
+    ) {
+        writer.reserve(self.entities.len());
+        self.entities.iter().for_each(|&entity| writer.push(entity));
+        self.shape.each_column(&mut (writer, &*self));
+    }
+}
+
+impl IntoComponentSource for Batch<'_> {
+    type Source = Self;
+
+    fn into(self) -> Self {
+        self
+    }
+}

@@ -1,0 +1,51 @@
+//! One step of the simulation, from start to end.
+
+use throng_jobs::{Mailbox, Scheduler};
+use throng_profiling::Plot;
+use throng_systems::math::InstructionSet;
+
+use crate::remote::Command;
+use crate::stages::{self, Scratch};
+use crate::state::{Navigation, State};
+use crate::{Event, StepReport};
+
+/// What a step works with besides the state. None of it affects the result.
+pub(crate) struct Runtime {
+    pub(crate) scheduler: Scheduler,
+    pub(crate) set: InstructionSet,
+    pub(crate) scratch: Scratch,
+    pub(crate) mailbox: Mailbox<Command>,
+    pub(crate) events: Vec<Event>,
+    pub(crate) report: StepReport,
+}
+
+pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
+    let Runtime { scheduler, set, scratch, mailbox, events, report } = runtime;
+    scheduler.begin_tick();
+    events.clear();
+
+    // Spawns and orders from other threads.
+    stages::commands(scheduler, state, mailbox, events);
+    // Agents sorted into space.
+    stages::index(scheduler, state, scratch);
+    // Sight, influence and path searches, side by side.
+    stages::perceive(scheduler, *set, state, scratch, events);
+    // Behaviour trees, which give orders.
+    stages::decide(scheduler, state);
+    // Orders to preferred velocities, those to safe ones, and those to positions.
+    stages::steer(scheduler, state, scratch);
+    stages::avoid(scheduler, *set, state, scratch);
+    stages::integrate(scheduler, state, scratch);
+    // Path requests, events and departures, merged in chunk order.
+    stages::publish(scheduler, state, scratch, events);
+    state.tick += 1;
+
+    report.tick = state.tick;
+    report.agents = state.slots.living();
+    report.pending_paths = state.navigation.as_ref().map_or(0, Navigation::pending);
+    scheduler.plot(Plot::Agents, report.agents);
+    scheduler.plot(Plot::PendingPaths, report.pending_paths);
+    scheduler.plot(Plot::ArenaBytes, scheduler.arena_bytes());
+    scheduler.swap_stage_times(&mut report.stages);
+    report.duration = scheduler.end_tick();
+}
