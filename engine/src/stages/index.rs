@@ -40,6 +40,7 @@ fn prepare(state: &mut State, scratch: &mut Scratch) {
     scratch.chunks.resize_with(chunk_count, Default::default);
     scratch.buckets.resize_with(chunk_count, Default::default);
     scratch.intents.resize_with(agents, Default::default);
+    scratch.stances.resize_with(agents, Default::default);
     scratch.outcomes.resize_with(agents, Default::default);
 
     scratch.arena.reset();

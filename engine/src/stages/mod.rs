@@ -21,7 +21,7 @@ pub(crate) use perceive::perceive;
 pub(crate) use publish::publish;
 pub(crate) use steer::steer;
 use throng_systems::math::Vec2;
-use throng_systems::motion::{Intent, Outcome};
+use throng_systems::motion::{Intent, Outcome, Stance};
 use throng_systems::spatial::{Bucket, NeighbourGrid};
 
 use crate::AgentId;
@@ -48,6 +48,8 @@ struct ChunkScratch {
     offsets: Vec<u16>,
     notices: Vec<(AgentId, Notice)>,
     max_radius: f32,
+    /// Whether any row's right of way needs a review.
+    jammed: bool,
 }
 
 /// Buffers that are reused from tick to tick and carry nothing between them.
@@ -58,6 +60,7 @@ pub(crate) struct Scratch {
     grid: NeighbourGrid,
     /// By place.
     intents: Vec<Intent>,
+    stances: Vec<Stance>,
     outcomes: Vec<Outcome>,
     /// For lists that last one stage.
     arena: Bump,

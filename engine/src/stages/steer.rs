@@ -3,33 +3,56 @@
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::BLOCK;
 use throng_systems::math::Vec2;
-use throng_systems::motion::{Intent, Steering, Target};
-use throng_systems::nav::RouteState;
+use throng_systems::motion::{Claim, Intent, Stance, Steering, Target};
+use throng_systems::nav::{Route, RouteState};
 
 use super::integrate::has_arrived;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
 use crate::state::{Navigation, State};
-use crate::store::{Columns, OrderKind};
+use crate::store::{Columns, Order, OrderKind, Physique};
 
-/// Seconds between two reviews of an agent's route.
+/// Seconds between two reviews of an agent's route and right of way.
 const REVIEW_INTERVAL: f32 = 0.2;
 
+/// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
+/// whoever is passing gets through.
+const RETURN_RATE: f32 = 0.5;
+
+/// Whose turn it is for the checks that are too dear for every tick.
+#[derive(Clone, Copy)]
+pub(super) struct Reviews {
+    period: u64,
+    turn: u64,
+}
+
+impl Reviews {
+    pub(super) fn of(state: &State) -> Self {
+        let period = ((REVIEW_INTERVAL / state.avoidance.dt).round() as u64).max(1);
+        Self { period, turn: state.tick % period }
+    }
+
+    /// For the block that begins at `first_row`.
+    pub(super) fn are_due(self, first_row: usize) -> bool {
+        (first_row / BLOCK) as u64 % self.period == self.turn
+    }
+}
+
 pub(crate) fn steer(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
-    let dt = state.avoidance.dt;
-    let stage = Steer {
-        steering: Steering::new(dt),
-        navigation: state.navigation.as_ref(),
-        review_period: ((REVIEW_INTERVAL / dt).round() as u64).max(1),
-        tick: state.tick,
-    };
-    let mut intents = &mut scratch.intents[..];
-    let work =
-        chunks(&mut state.crowds).map(|chunk| (take_front(&mut intents, chunk.len()), chunk));
-    let mut phase = scheduler.phase("steer");
-    let work = work.zip(&mut scratch.chunks);
-    phase.job("steer", 10 * state.slots.living(), work, move |((intents, chunk), notes), _| {
-        stage.run(chunk, notes, intents)
+    let (steering, reviews) = (Steering::new(state.avoidance.dt), Reviews::of(state));
+    let stage = Steer { steering, navigation: state.navigation.as_ref(), reviews };
+    let (mut intents, mut stances) = (&mut scratch.intents[..], &mut scratch.stances[..]);
+    let work = chunks(&mut state.crowds).zip(&mut scratch.chunks).map(|(chunk, notes)| {
+        (take_front(&mut intents, chunk.len()), take_front(&mut stances, chunk.len()), chunk, notes)
     });
+    let mut phase = scheduler.phase("steer");
+    phase.job(
+        "steer",
+        10 * state.slots.living(),
+        work,
+        move |(intents, stances, chunk, notes), _| {
+            stage.run(chunk, notes, intents, stances);
+        },
+    );
     phase.run();
 }
 
@@ -37,63 +60,112 @@ pub(crate) fn steer(scheduler: &mut Scheduler, state: &mut State, scratch: &mut 
 struct Steer<'a> {
     steering: Steering,
     navigation: Option<&'a Navigation>,
-    review_period: u64,
-    tick: u64,
+    reviews: Reviews,
 }
 
 impl Steer<'_> {
-    fn run(&self, chunk: Chunk<'_>, notes: &mut ChunkScratch, intents: &mut [Intent]) {
+    fn run(
+        &self,
+        chunk: Chunk<'_>,
+        notes: &mut ChunkScratch,
+        intents: &mut [Intent],
+        stances: &mut [Stance],
+    ) {
         let Chunk { rules, first_row, columns, .. } = chunk;
-        for (offset, block) in columns.chunks(BLOCK) {
-            let turn = ((first_row + offset) / BLOCK) as u64;
-            let review = turn % self.review_period == self.tick % self.review_period;
+        let mut jammed = false;
+        for ((offset, block), places) in columns.chunks(BLOCK).zip(notes.offsets.chunks(BLOCK)) {
+            let review = self.reviews.are_due(first_row + offset);
             let Columns { ids, positions, velocities, physiques, orders, reaches, routes, .. } =
                 block;
-            for (row, order) in orders.iter_mut().enumerate() {
+            for (row, (order, &place)) in orders.iter_mut().zip(places).enumerate() {
                 let (position, physique) = (positions[row], physiques[row]);
-                let at_rest = match order.kind {
-                    OrderKind::None | OrderKind::Unreachable => true,
-                    OrderKind::Arrived => has_arrived(position, order.goal, rules.arrival_radius),
-                    OrderKind::Travel | OrderKind::Blocked | OrderKind::Steer => false,
-                };
-                let mut preferred = Vec2::ZERO;
-                if at_rest {
-                    order.progress = 1.0;
+                let (mut preferred, mut course) = (Vec2::ZERO, Vec2::ZERO);
+                if is_at_rest(order, position, rules.arrival_radius) {
+                    (order.progress, order.claim) = (1.0, Claim::NONE);
+                } else if physique.max_speed == 0.0 {
+                    (order.progress, order.claim) = (0.0, Claim::NONE);
                 } else {
-                    // Until its path comes an agent heads straight for the goal, and cannot stall.
-                    let mut target =
-                        Target { point: order.goal, speed: physique.max_speed * order.pace };
-                    let mut waiting = false;
-                    if let Some((Navigation { ground, waypoints, .. }, route)) =
-                        self.navigation.zip(routes.get_mut(row))
-                    {
-                        if route.state == RouteState::Following {
-                            if review {
-                                route.review(
-                                    position,
-                                    physique.radius,
-                                    order.progress,
-                                    ground.map.walls(),
-                                    waypoints,
-                                );
+                    let mut route = routes.get_mut(row);
+                    let target =
+                        self.target(order, route.as_deref_mut(), position, physique, review);
+                    let route_state =
+                        route.as_ref().map_or(RouteState::Unused, |route| route.state);
+                    if route_state == RouteState::Wanted {
+                        notes.notices.push((ids[row], Notice::WantsPath));
+                    }
+                    if order.claim.is_in_jam(order.progress) {
+                        (jammed, course) = (true, self.course(order, route.as_deref(), position));
+                    }
+                    preferred = order
+                        .claim
+                        .retreat(course, physique.max_speed * order.pace)
+                        .unwrap_or_else(|| {
+                            let (preferred, progress) = self.steering.arrive(
+                                position,
+                                velocities[row],
+                                target,
+                                order.progress,
+                            );
+                            // Waiting for a path is not being blocked.
+                            if route_state != RouteState::Pending {
+                                order.progress = progress;
                             }
-                            target.point = route.waypoint(position, physique.radius, waypoints);
-                        }
-                        if route.state == RouteState::Wanted {
-                            notes.notices.push((ids[row], Notice::WantsPath));
-                        }
-                        waiting = route.state == RouteState::Pending;
-                    }
-                    let mut progress = order.progress;
-                    preferred =
-                        self.steering.arrive(position, velocities[row], target, &mut progress);
-                    if !waiting {
-                        order.progress = progress;
-                    }
+                            preferred
+                        });
                 }
-                intents[usize::from(notes.offsets[offset + row])] =
+                intents[usize::from(place)] =
                     Intent { preferred, max_speed: physique.max_speed, reach_hint: reaches[row] };
+                stances[usize::from(place)] = Stance { claim: order.claim, course };
             }
         }
+        notes.jammed = jammed;
+    }
+
+    /// Where to head for. Until its path comes, an agent heads straight for the goal.
+    #[inline(always)]
+    fn target(
+        &self,
+        order: &Order,
+        route: Option<&mut Route>,
+        position: Vec2,
+        physique: Physique,
+        review: bool,
+    ) -> Target {
+        let mut target = Target { point: order.goal, speed: physique.max_speed * order.pace };
+        if order.kind == OrderKind::Arrived {
+            target.speed = target.speed.min(position.distance(order.goal) * RETURN_RATE);
+        }
+        let following = route.filter(|route| route.state == RouteState::Following);
+        if let Some((route, Navigation { ground, waypoints, .. })) = following.zip(self.navigation)
+        {
+            if review {
+                route.review(
+                    position,
+                    physique.radius,
+                    order.progress,
+                    ground.map.walls(),
+                    waypoints,
+                );
+            }
+            target.point = route.waypoint(position, physique.radius, waypoints);
+        }
+        target
+    }
+
+    /// The way that the agent's next few metres lead.
+    fn course(&self, order: &Order, route: Option<&Route>, position: Vec2) -> Vec2 {
+        let ahead = route.zip(self.navigation).and_then(|(route, navigation)| {
+            route.point_ahead(position, Claim::COURSE_LENGTH, &navigation.waypoints)
+        });
+        (ahead.unwrap_or(order.goal) - position).normalize_or_zero()
+    }
+}
+
+#[inline(always)]
+fn is_at_rest(order: &Order, position: Vec2, arrival_radius: f32) -> bool {
+    match order.kind {
+        OrderKind::None | OrderKind::Unreachable => true,
+        OrderKind::Arrived => has_arrived(position, order.goal, arrival_radius),
+        OrderKind::Travel | OrderKind::Blocked | OrderKind::Steer => false,
     }
 }

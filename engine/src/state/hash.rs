@@ -46,7 +46,7 @@ impl State {
             for (physique, order) in view.physiques.iter().zip(view.orders) {
                 hasher.floats(&[physique.radius, physique.max_speed, order.pace, order.progress]);
                 hasher.points(&[order.goal]);
-                hasher.write_u8(order.kind as u8);
+                (order.claim, order.kind as u8).hash(hasher);
             }
             for percept in view.percepts {
                 percept.seen.map(|(agent, _)| agent).hash(hasher);

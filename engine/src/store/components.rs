@@ -2,6 +2,7 @@
 
 use bytemuck::TransparentWrapper;
 use throng_systems::math::Vec2;
+use throng_systems::motion::Claim;
 use throng_systems::nav::{Route, RouteState};
 
 use crate::AgentId;
@@ -50,12 +51,18 @@ pub(crate) struct Order {
     pub(crate) pace: f32,
     /// The recent share of that speed that it has made good.
     pub(crate) progress: f32,
+    pub(crate) claim: Claim,
     pub(crate) kind: OrderKind,
 }
 
 impl Order {
-    pub(crate) const NONE: Self =
-        Self { goal: Vec2::ZERO, pace: 0.0, progress: 1.0, kind: OrderKind::None };
+    pub(crate) const NONE: Self = Self {
+        goal: Vec2::ZERO,
+        pace: 0.0,
+        progress: 1.0,
+        claim: Claim::NONE,
+        kind: OrderKind::None,
+    };
     /// Progress below which an agent is blocked: some 4.5 s after it stops dead.
     pub(crate) const BLOCKED_BELOW: f32 = 0.05;
 
@@ -74,7 +81,7 @@ impl Order {
         goal: Vec2,
         pace: f32,
     ) {
-        *self = Self { goal, pace, progress: 1.0, kind };
+        *self = Self { goal, pace, progress: 1.0, claim: Claim::NONE, kind };
         if let Some(route) = route {
             route.state =
                 if kind == OrderKind::Travel { RouteState::Wanted } else { RouteState::Unused };

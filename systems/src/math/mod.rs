@@ -7,4 +7,4 @@ mod vectors;
 pub use glam::{IVec2, Vec2};
 pub use lanes::{InstructionSet, LANES};
 pub use random::Random;
-pub use vectors::{direction, set_bits};
+pub use vectors::{direction, max, min, set_bits};

@@ -29,3 +29,16 @@ impl Iterator for SetBits {
         Some(position)
     }
 }
+
+/// The smaller value, or `b` of two equal ones. `f32::min` pays for handling NaN, and may return
+/// either of 0 and -0.
+#[inline(always)]
+pub fn min(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// The larger value; see [`min`].
+#[inline(always)]
+pub fn max(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}

@@ -9,12 +9,18 @@ use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
-use super::half_planes::{HARD_CORE, HalfPlane, Pair, TINY, WallLimit, parting_offset};
+use super::half_planes::{
+    CONTACT_STEPS, HARD_CORE, HalfPlane, Pair, TINY, parting_offset, wall_limit,
+};
 use super::linear_program::Solver;
 use crate::math::lanes::{Floats, Mask, Vectors, max, transpose};
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::Nearest;
 use crate::spatial::{Cluster, NeighbourGrid, Walls};
+
+/// Where ORCA finds no safe velocity, its least unsafe one ignores where the agent wants to go.
+/// The gap rule keeps bodies apart anyway, so the agent takes this share of its own wish.
+pub(super) const PRESS_ON: f32 = 0.03;
 
 /// The settings of avoidance.
 #[derive(Clone, Copy, Debug)]
@@ -147,15 +153,16 @@ impl<S: Simd> Kernel<'_, S> {
         let used = cluster.len();
         let moving = Mask::from_bitmask(simd, (1 << used) - 1) & max_speed.simd_gt(0.0);
 
-        // The half-gap rule needs everyone within two steps, however short the range is.
-        let limit = agents.radius + max(max_speed * (2.0 * dt), Floats::splat(simd, range));
+        // The gap rule needs everyone whom it could touch, however short the range is.
+        let limit =
+            agents.radius + max(max_speed * (CONTACT_STEPS * dt), Floats::splat(simd, range));
         let hint = hint * 1.04 + max_speed * (0.7 * dt);
         self.nearest.search(simd, grid, index, neighbours, moving, limit, hint);
 
         self.planes.clear();
-        let mut preferred = Vectors { x: preferred_x, y: preferred_y };
+        let preferred = Vectors { x: preferred_x, y: preferred_y };
         if let Some(walls) = walls {
-            self.add_walls(simd, walls, &agents, moving, &mut preferred);
+            self.add_walls(simd, walls, &agents, moving);
         }
         let wall_count = self.planes.len();
         self.add_neighbours(simd, cluster, &agents);
@@ -164,14 +171,16 @@ impl<S: Simd> Kernel<'_, S> {
             self.solver.nearest_allowed(simd, &self.planes, preferred, max_speed, moving);
         if infeasible.any_true() {
             let (hard, soft) = self.planes.split_at(wall_count);
-            velocity =
+            let safest =
                 self.solver.least_violating(simd, hard, soft, velocity, max_speed, infeasible);
+            let pressing_on = safest + (preferred - safest) * Floats::splat(simd, PRESS_ON);
+            velocity = pressing_on.where_else(infeasible, velocity);
         }
 
         // Whatever ORCA chose, walls and hard cores are kept; if need be, by standing still.
         self.planes.truncate(wall_count);
         for (pair, near) in &self.pairs {
-            self.planes.push(pair.contact(1.0 / dt).only_in(*near));
+            self.planes.push(pair.contact(agents.velocity, max_speed, 1.0 / dt).only_in(*near));
         }
         let (velocity, pinned) =
             self.solver.nearest_allowed(simd, &self.planes, velocity, max_speed, moving);
@@ -184,16 +193,9 @@ impl<S: Simd> Kernel<'_, S> {
         }
     }
 
-    /// Adds each lane's walls from plane 0 up, and bends `preferred` out of any that it overlaps.
+    /// Adds each lane's walls from plane 0 up.
     #[simd]
-    fn add_walls(
-        &mut self,
-        simd: S,
-        walls: &Walls,
-        agents: &Agents<S>,
-        moving: Mask<S>,
-        preferred: &mut Vectors<S>,
-    ) {
+    fn add_walls(&mut self, simd: S, walls: &Walls, agents: &Agents<S>, moving: Mask<S>) {
         let horizon = self.settings.wall_horizon;
         let reach = agents.radius + agents.max_speed * horizon;
         let position = |lane: usize| Vec2::new(agents.position.x[lane], agents.position.y[lane]);
@@ -202,27 +204,22 @@ impl<S: Simd> Kernel<'_, S> {
             near |= u64::from(walls.may_be_near(position(lane), reach[lane])) << lane;
         }
         for lane in set_bits(near & moving.to_bitmask()) {
-            let (mut count, mut push) = (0, Vec2::ZERO);
+            let (radius, max_speed, mut count) = (agents.radius[lane], agents.max_speed[lane], 0);
             walls.visit_near(
                 position(lane),
                 reach[lane],
                 #[inline(always)]
                 |away| {
-                    let limit = WallLimit::new(away, agents.radius[lane], 1.0 / horizon);
                     if count == self.planes.len() {
                         self.planes.push(HalfPlane::everything(simd));
                     }
+                    let (normal, offset) = wall_limit(away, radius, max_speed, 1.0 / horizon);
                     let plane = &mut self.planes[count];
-                    (plane.normal.x[lane], plane.normal.y[lane]) = limit.normal.into();
-                    plane.offset[lane] = limit.offset;
-                    (count, push) = (count + 1, push + limit.push);
+                    (plane.normal.x[lane], plane.normal.y[lane], plane.offset[lane]) =
+                        (normal.x, normal.y, offset);
+                    count += 1;
                 },
             );
-            if push != Vec2::ZERO {
-                let bent = Vec2::new(preferred.x[lane], preferred.y[lane]) + push;
-                (preferred.x[lane], preferred.y[lane]) =
-                    bent.clamp_length_max(agents.max_speed[lane]).into();
-            }
         }
     }
 
@@ -232,7 +229,7 @@ impl<S: Simd> Kernel<'_, S> {
         let Avoidance { dt, horizon, .. } = self.settings;
         let Nearest { candidates, ranked, count, .. } = &self.nearest;
         let candidates = &candidates[..];
-        let two_steps = agents.max_speed * (2.0 * dt);
+        let stride = agents.max_speed * (CONTACT_STEPS * dt);
         self.pairs.clear();
         for (indices, rank) in ranked.iter().zip(0..count.reduce_max()) {
             let present = count.cast_signed().simd_gt(rank as i32);
@@ -261,7 +258,7 @@ impl<S: Simd> Kernel<'_, S> {
             };
             self.planes.push(pair.orca(agents.velocity, 1.0 / horizon, 1.0 / dt).only_in(present));
 
-            let touching = pair.radii * HARD_CORE + two_steps;
+            let touching = pair.radii * HARD_CORE + stride;
             let near = present & distance2.simd_lt(touching * touching);
             if near.any_true() {
                 self.pairs.push((pair, near));

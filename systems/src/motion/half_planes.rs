@@ -3,11 +3,19 @@
 use fearless_simd::prelude::*;
 use glam::Vec2;
 
-use crate::math::Random;
-use crate::math::lanes::{Floats, Mask, Vectors, max};
+use crate::math::lanes::{Floats, Mask, Vectors, max, min};
+use crate::math::{self, Random};
 
 /// Bodies may press together to this share of their radii's sum. Some give lets jams flow.
 pub(super) const HARD_CORE: f32 = 0.92;
+/// The gap rule cannot bind an agent whose gap is this many of its longest steps.
+pub(super) const CONTACT_STEPS: f32 = 4.0;
+/// Rounding of positions lets a body under pressure sink slowly into a wall or a hard core. Past
+/// this share of its radius it must move out or stand still.
+pub(super) const SLACK: f32 = 0.005;
+/// The share of its top speed at which it must leave a hard core, and a wall.
+pub(super) const RECOVERY: f32 = 0.02;
+const WALL_RECOVERY: f32 = 0.5;
 /// Guards divisions by a squared length.
 pub(super) const TINY: f32 = 1e-12;
 
@@ -89,41 +97,52 @@ impl<S: Simd> Pair<S> {
         HalfPlane { normal, offset: normal.dot(velocity) + share * change }
     }
 
-    /// The half-gap rule: in one step an agent closes at most its share of the gap between the
-    /// hard cores. Standing still always obeys it, so it can be kept where ORCA cannot.
+    /// The gap rule: in one step two agents together close at most the gap between their hard
+    /// cores. Each gets half, shifted toward the one behind by the speed that they have in common,
+    /// so that a column can walk closed up. Standing still obeys it, so it can be kept where ORCA
+    /// cannot.
     #[inline(always)]
-    pub(super) fn contact(&self, per_step: f32) -> HalfPlane<S> {
+    pub(super) fn contact(
+        &self,
+        velocity: Vectors<S>,
+        max_speed: Floats<S>,
+        per_step: f32,
+    ) -> HalfPlane<S> {
         let simd = self.radii.token();
+        let zero = Floats::splat(simd, 0.0);
         let distance = self.offset.dot(self.offset).sqrt();
-        let gap = max(distance - self.radii * HARD_CORE, Floats::splat(simd, 0.0));
         let normal = self.offset * (Floats::splat(simd, -1.0) / distance);
-        HalfPlane { normal, offset: gap * self.share * -per_step }
+        let (own, other) = (normal.dot(velocity), normal.dot(velocity - self.closing));
+        let together = max(min(own, other), zero) + min(max(own, other), zero);
+        let gap = (distance - self.radii * HARD_CORE) * per_step;
+        let allowed = min(max(together - gap * self.share, -gap), zero);
+        let sunk = -gap - self.radii * (SLACK * per_step);
+        HalfPlane { normal, offset: allowed + min(max(sunk, zero), max_speed * RECOVERY) }
     }
 }
 
-/// Stands in for the offset between two agents on one spot: tiny, and opposite for the other.
+/// Stands in for the offset between two agents on one spot. Each is given a point of its own on a
+/// tiny ring, so that all of them have a way out.
 pub(super) fn parting_offset(own_id: u32, other_id: u32) -> Vec2 {
-    let ids = [own_id.min(other_id), own_id.max(other_id)].map(u64::from);
-    Random::keyed(0, ids).direction() * if own_id < other_id { 1e-3 } else { -1e-3 }
+    let on_ring = |id: u32| Random::keyed(0, [u64::from(id)]).direction();
+    let apart = if own_id < other_id { Vec2::X } else { Vec2::NEG_X };
+    (on_ring(other_id) - on_ring(own_id)).normalize_or(apart) * 1e-3
 }
 
-/// What one wall asks of one agent.
-pub(super) struct WallLimit {
-    pub(super) normal: Vec2,
-    /// At most 0: the agent may close the gap within the wall horizon, and no sooner.
-    pub(super) offset: f32,
-    /// The velocity that would take an overlapping agent clear within the wall horizon.
-    pub(super) push: Vec2,
-}
-
-impl WallLimit {
-    /// ORCA's constraint for a wall whose nearest point is `away` behind the agent. The whole
-    /// segment lies beyond the limit, so obeying it for a step never crosses the wall.
-    #[inline(always)]
-    pub(super) fn new(away: Vec2, radius: f32, per_wall_horizon: f32) -> Self {
-        let distance = (away.length_squared() + TINY).sqrt();
-        let (normal, depth) = (away * (1.0 / distance), (radius - distance) * per_wall_horizon);
-        let (offset, push) = if depth > 0.0 { (0.0, depth) } else { (depth, 0.0) };
-        Self { normal, offset, push: normal * push }
-    }
+/// ORCA's constraint, as normal and offset, for a wall whose nearest point is `away` behind the
+/// agent: it may close the gap within the wall horizon and no sooner. The whole segment lies beyond
+/// the limit, so obeying it for a step never crosses the wall.
+#[inline(always)]
+pub(super) fn wall_limit(
+    away: Vec2,
+    radius: f32,
+    max_speed: f32,
+    per_wall_horizon: f32,
+) -> (Vec2, f32) {
+    let distance = (away.length_squared() + TINY).sqrt();
+    let depth = (radius - distance) * per_wall_horizon;
+    let sunk = depth - radius * SLACK * per_wall_horizon;
+    let offset =
+        if sunk > 0.0 { sunk.min(max_speed * WALL_RECOVERY) } else { math::min(depth, 0.0) };
+    (away * (1.0 / distance), offset)
 }

@@ -3,9 +3,13 @@
 
 use glam::Vec2;
 
-use super::half_planes::{HARD_CORE, NO_LIMIT, TINY, WallLimit, parting_offset};
+use super::avoid::PRESS_ON;
+use super::half_planes::{
+    CONTACT_STEPS, HARD_CORE, NO_LIMIT, RECOVERY, SLACK, TINY, parting_offset, wall_limit,
+};
 use super::linear_program::{MAX_ROUNDS, PARALLEL, TOLERANCE};
 use super::{Avoidance, Intent};
+use crate::math::{max, min};
 use crate::spatial::{Body, Walls};
 
 /// The velocities `v` with `normal · v >= offset`.
@@ -46,39 +50,47 @@ pub fn velocity(
     own: &Body,
     intent: &Intent,
 ) -> Vec2 {
-    let Intent { mut preferred, max_speed, .. } = *intent;
+    let Intent { preferred, max_speed, .. } = *intent;
     if max_speed == 0.0 {
         return Vec2::ZERO;
     }
-    let radius = own.signed_radius.abs();
-    let (mut hard, mut push) = (Vec::new(), Vec2::ZERO);
+    let (radius, mut hard) = (own.signed_radius.abs(), Vec::new());
     if let Some(walls) = walls {
         walls.visit_near(own.position, radius + max_speed * settings.wall_horizon, |away| {
-            let limit = WallLimit::new(away, radius, 1.0 / settings.wall_horizon);
-            hard.push(HalfPlane { normal: limit.normal, offset: limit.offset });
-            push += limit.push;
+            let (normal, offset) = wall_limit(away, radius, max_speed, 1.0 / settings.wall_horizon);
+            hard.push(HalfPlane { normal, offset });
         });
     }
-    if push != Vec2::ZERO {
-        preferred = (preferred + push).clamp_length_max(max_speed);
-    }
 
-    let two_steps = max_speed * (2.0 * settings.dt);
-    let near = neighbours(bodies, own, settings.neighbours, radius + two_steps.max(settings.range));
+    let stride = max_speed * (CONTACT_STEPS * settings.dt);
+    let near = neighbours(bodies, own, settings.neighbours, radius + stride.max(settings.range));
     let soft: Vec<_> = near.iter().map(|other| orca(settings, own, other)).collect();
     let chosen = nearest_allowed(&[&hard[..], &soft].concat(), preferred, max_speed)
-        .unwrap_or_else(|start| least_violating(&hard, &soft, start, max_speed));
+        .unwrap_or_else(|start| {
+            let safest = least_violating(&hard, &soft, start, max_speed);
+            safest + (preferred - safest) * PRESS_ON
+        });
 
     for other in &near {
-        let (offset, radii, share) = pair(own, other);
-        let touching = radii * HARD_CORE + two_steps;
+        let touching = pair(own, other).1 * HARD_CORE + stride;
         if (other.position - own.position).length_squared() < touching * touching {
-            let gap = (offset.length() - radii * HARD_CORE).max(0.0);
-            let normal = offset * (-1.0 / offset.length());
-            hard.push(HalfPlane { normal, offset: gap * share * -(1.0 / settings.dt) });
+            hard.push(contact(settings, own, other, max_speed));
         }
     }
     nearest_allowed(&hard, chosen, max_speed).unwrap_or(Vec2::ZERO)
+}
+
+/// The gap rule between `own` and `other`.
+fn contact(settings: &Avoidance, own: &Body, other: &Body, max_speed: f32) -> HalfPlane {
+    let ((offset, radii, share), per_step) = (pair(own, other), 1.0 / settings.dt);
+    let normal = offset * (-1.0 / offset.length());
+    let closing = own.velocity - other.velocity;
+    let (ours, theirs) = (normal.dot(own.velocity), normal.dot(own.velocity - closing));
+    let together = max(min(ours, theirs), 0.0) + min(max(ours, theirs), 0.0);
+    let gap = (offset.length() - radii * HARD_CORE) * per_step;
+    let allowed = min(max(together - gap * share, -gap), 0.0);
+    let sunk = -gap - radii * (SLACK * per_step);
+    HalfPlane { normal, offset: allowed + min(max(sunk, 0.0), max_speed * RECOVERY) }
 }
 
 /// The offset to `other`, the sum of the radii, and the share of the avoiding that falls to `own`.
@@ -123,9 +135,7 @@ pub fn nearest_allowed(planes: &[HalfPlane], target: Vec2, max_speed: f32) -> Re
             return Ok(velocity);
         };
         let (low, high) = span(&plane, &taken, max_speed).ok_or(velocity)?;
-        let along = plane.normal.perp_dot(target);
-        let along = if along > low { along } else { low };
-        velocity = plane.point(if along < high { along } else { high });
+        velocity = plane.point(min(max(plane.normal.perp_dot(target), low), high));
         taken.push(plane);
     }
     Err(velocity)

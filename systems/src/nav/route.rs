@@ -10,6 +10,8 @@ const END: u32 = u32::MAX;
 const TURN_RADIUS: f32 = 1.0;
 /// An agent that makes good less than this share of its speed is held up.
 const HELD_UP: f32 = 0.7;
+/// And one below this has all but stopped.
+const STOPPED: f32 = 0.1;
 
 #[derive(Clone, Copy, Debug)]
 struct Link {
@@ -139,7 +141,11 @@ impl Route {
         let next = pool.links.get(self.next as usize);
         if next.is_some_and(|next| walls.is_clear(position, next.point, 0.9 * radius)) {
             self.advance(position, pool);
-        } else if !walls.is_clear(position, self.waypoint, 0.0) {
+            return;
+        }
+        // A stopped agent may be caught on a corner that its line of sight just clears.
+        let clearance = if progress < STOPPED { 0.5 * radius } else { 0.0 };
+        if !walls.is_clear(position, self.waypoint, clearance) {
             self.state = RouteState::Wanted;
         }
     }
@@ -150,6 +156,24 @@ impl Route {
         let first = (self.state == RouteState::Following).then_some(first);
         std::iter::successors(first, |link| pool.links.get(link.next as usize).copied())
             .map(|link| link.point)
+    }
+
+    /// The point that lies `distance` further along the path from `position`, or its end.
+    pub fn point_ahead(
+        &self,
+        mut position: Vec2,
+        mut distance: f32,
+        pool: &WaypointPool,
+    ) -> Option<Vec2> {
+        let mut reached = None;
+        for waypoint in self.remaining(pool) {
+            let leg = position.distance(waypoint);
+            if leg > distance {
+                return Some(position + (waypoint - position) * (distance / leg));
+            }
+            (position, distance, reached) = (waypoint, distance - leg, Some(waypoint));
+        }
+        reached
     }
 
     /// The direction in which the agent set out for the waypoint in hand.
