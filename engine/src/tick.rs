@@ -33,7 +33,7 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
     // Behaviour trees, which give orders.
     stages::decide(scheduler, state);
     // Orders to preferred velocities, those to safe ones, and those to positions.
-    stages::steer(scheduler, state, scratch);
+    stages::steer(scheduler, *set, state, scratch);
     stages::avoid(scheduler, *set, state, scratch);
     stages::integrate(scheduler, state, scratch);
     // Path requests, events and departures, merged in chunk order.

@@ -1,4 +1,4 @@
-//! Moves the agents, and notices who has arrived or is blocked.
+//! Moves the agents, settles right of way, and notices who has arrived or is blocked.
 
 use throng_jobs::Scheduler;
 use throng_systems::math::Vec2;
@@ -15,11 +15,12 @@ const UNBLOCKED_ABOVE: f32 = 0.3;
 
 pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
     let walls = state.navigation.as_ref().map(|navigation| navigation.ground.map.walls());
+    let time = state.tick as f64 * f64::from(state.avoidance.dt);
     let (dt, outcomes) = (state.avoidance.dt, &scratch.outcomes[..]);
     let mut phase = scheduler.phase("integrate");
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks);
     phase.job("integrate", 4 * outcomes.len(), work, move |(chunk, notes), _| {
-        run(chunk, notes, outcomes, walls, dt)
+        run(chunk, notes, outcomes, walls, dt, time)
     });
     phase.run();
 }
@@ -37,14 +38,26 @@ fn run(
     outcomes: &[Outcome],
     walls: Option<&Walls>,
     dt: f32,
+    time: f64,
 ) {
     let outcomes = &outcomes[chunk.first_place..][..chunk.len()];
     let Columns { ids, positions, velocities, orders, reaches, .. } = chunk.columns;
     let motions = positions.iter_mut().zip(velocities);
     for (((position, velocity), reach), &offset) in motions.zip(reaches).zip(&notes.offsets) {
         let outcome = &outcomes[usize::from(offset)];
-        (*velocity, *reach) = (outcome.velocity(), outcome.reach());
-        *position += *velocity * dt;
+        let chosen = outcome.velocity();
+        (*position, *velocity, *reach) = (*position + chosen * dt, chosen, outcome.reach());
+    }
+
+    for row in notes.contenders.drain(..).map(usize::from) {
+        let (order, offer) = (&mut orders[row], outcomes[usize::from(notes.offsets[row])].offer());
+        order.claim = order.claim.reviewed(
+            offer,
+            ids[row].slot,
+            order.progress,
+            order.kind != OrderKind::Arrived,
+            time,
+        );
     }
 
     for ((order, &position), &id) in orders.iter_mut().zip(&*positions).zip(ids) {

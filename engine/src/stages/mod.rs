@@ -48,8 +48,8 @@ struct ChunkScratch {
     offsets: Vec<u16>,
     notices: Vec<(AgentId, Notice)>,
     max_radius: f32,
-    /// Whether any row's right of way needs a review.
-    jammed: bool,
+    /// The rows whose right of way is reviewed in this tick.
+    contenders: Vec<u16>,
 }
 
 /// Buffers that are reused from tick to tick and carry nothing between them.

@@ -2,8 +2,8 @@
 
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::BLOCK;
-use throng_systems::math::Vec2;
-use throng_systems::motion::{Claim, Intent, Stance, Steering, Target};
+use throng_systems::math::{InstructionSet, LANES, Vec2};
+use throng_systems::motion::{Claim, Headings, Intent, Stance, Steering};
 use throng_systems::nav::{Route, RouteState};
 
 use super::integrate::has_arrived;
@@ -20,26 +20,31 @@ const RETURN_RATE: f32 = 0.5;
 
 /// Whose turn it is for the checks that are too dear for every tick.
 #[derive(Clone, Copy)]
-pub(super) struct Reviews {
+struct Reviews {
     period: u64,
     turn: u64,
 }
 
 impl Reviews {
-    pub(super) fn of(state: &State) -> Self {
+    fn of(state: &State) -> Self {
         let period = ((REVIEW_INTERVAL / state.avoidance.dt).round() as u64).max(1);
         Self { period, turn: state.tick % period }
     }
 
     /// For the block that begins at `first_row`.
-    pub(super) fn are_due(self, first_row: usize) -> bool {
+    fn are_due(self, first_row: usize) -> bool {
         (first_row / BLOCK) as u64 % self.period == self.turn
     }
 }
 
-pub(crate) fn steer(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
+pub(crate) fn steer(
+    scheduler: &mut Scheduler,
+    set: InstructionSet,
+    state: &mut State,
+    scratch: &mut Scratch,
+) {
     let (steering, reviews) = (Steering::new(state.avoidance.dt), Reviews::of(state));
-    let stage = Steer { steering, navigation: state.navigation.as_ref(), reviews };
+    let stage = Steer { set, steering, navigation: state.navigation.as_ref(), reviews };
     let (mut intents, mut stances) = (&mut scratch.intents[..], &mut scratch.stances[..]);
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks).map(|(chunk, notes)| {
         (take_front(&mut intents, chunk.len()), take_front(&mut stances, chunk.len()), chunk, notes)
@@ -58,6 +63,7 @@ pub(crate) fn steer(scheduler: &mut Scheduler, state: &mut State, scratch: &mut 
 
 #[derive(Clone, Copy)]
 struct Steer<'a> {
+    set: InstructionSet,
     steering: Steering,
     navigation: Option<&'a Navigation>,
     reviews: Reviews,
@@ -72,56 +78,60 @@ impl Steer<'_> {
         stances: &mut [Stance],
     ) {
         let Chunk { rules, first_row, columns, .. } = chunk;
-        let mut jammed = false;
+        let mut headings: [Headings; BLOCK / LANES] = Default::default();
         for ((offset, block), places) in columns.chunks(BLOCK).zip(notes.offsets.chunks(BLOCK)) {
             let review = self.reviews.are_due(first_row + offset);
             let Columns { ids, positions, velocities, physiques, orders, reaches, routes, .. } =
                 block;
-            for (row, (order, &place)) in orders.iter_mut().zip(places).enumerate() {
+            for (row, order) in orders.iter_mut().enumerate() {
                 let (position, physique) = (positions[row], physiques[row]);
-                let (mut preferred, mut course) = (Vec2::ZERO, Vec2::ZERO);
+                let (mut point, mut speed) = (position, 0.0);
                 if is_at_rest(order, position, rules.arrival_radius) {
                     (order.progress, order.claim) = (1.0, Claim::NONE);
                 } else if physique.max_speed == 0.0 {
-                    (order.progress, order.claim) = (0.0, Claim::NONE);
+                    order.progress = 0.0;
                 } else {
-                    let mut route = routes.get_mut(row);
-                    let target =
-                        self.target(order, route.as_deref_mut(), position, physique, review);
-                    let route_state =
-                        route.as_ref().map_or(RouteState::Unused, |route| route.state);
-                    if route_state == RouteState::Wanted {
-                        notes.notices.push((ids[row], Notice::WantsPath));
-                    }
-                    if order.claim.is_in_jam(order.progress) {
-                        (jammed, course) = (true, self.course(order, route.as_deref(), position));
-                    }
-                    preferred = order
-                        .claim
-                        .retreat(course, physique.max_speed * order.pace)
-                        .unwrap_or_else(|| {
-                            let (preferred, progress) = self.steering.arrive(
-                                position,
-                                velocities[row],
-                                target,
-                                order.progress,
-                            );
-                            // Waiting for a path is not being blocked.
-                            if route_state != RouteState::Pending {
-                                order.progress = progress;
-                            }
-                            preferred
-                        });
+                    (point, speed) =
+                        self.target(order, routes.get_mut(row), position, physique, review);
                 }
+                headings[row / LANES].set(
+                    row % LANES,
+                    point - position,
+                    speed,
+                    velocities[row],
+                    order.progress,
+                );
+            }
+
+            self.steering.arrive(self.set, &mut headings);
+
+            for (row, (order, &place)) in orders.iter_mut().zip(places).enumerate() {
+                let (mut preferred, mut progress) = headings[row / LANES].get(row % LANES);
+                let (route, max_speed) = (routes.get(row), physiques[row].max_speed);
+                match route.map(|route| route.state) {
+                    Some(RouteState::Wanted) => notes.notices.push((ids[row], Notice::WantsPath)),
+                    // Waiting for a path is not being blocked.
+                    Some(RouteState::Pending) => progress = order.progress,
+                    _ => {}
+                }
+                let (in_jam, mut course) =
+                    (order.claim.is_in_jam(order.progress) && max_speed > 0.0, Vec2::ZERO);
+                if in_jam {
+                    course = self.course(order, route, positions[row]);
+                    if let Some(retreat) = order.claim.retreat(course, max_speed * order.pace) {
+                        (preferred, progress) = (retreat, order.progress);
+                    }
+                    notes.contenders.extend(review.then_some((offset + row) as u16));
+                }
+                order.progress = progress;
                 intents[usize::from(place)] =
-                    Intent { preferred, max_speed: physique.max_speed, reach_hint: reaches[row] };
+                    Intent::new(preferred, max_speed, reaches[row], in_jam && review);
                 stances[usize::from(place)] = Stance { claim: order.claim, course };
             }
         }
-        notes.jammed = jammed;
     }
 
-    /// Where to head for. Until its path comes, an agent heads straight for the goal.
+    /// Where to head for, and how fast. Until its path comes, an agent heads straight for the goal.
     #[inline(always)]
     fn target(
         &self,
@@ -130,10 +140,10 @@ impl Steer<'_> {
         position: Vec2,
         physique: Physique,
         review: bool,
-    ) -> Target {
-        let mut target = Target { point: order.goal, speed: physique.max_speed * order.pace };
+    ) -> (Vec2, f32) {
+        let (mut point, mut speed) = (order.goal, physique.max_speed * order.pace);
         if order.kind == OrderKind::Arrived {
-            target.speed = target.speed.min(position.distance(order.goal) * RETURN_RATE);
+            speed = speed.min(position.distance(order.goal) * RETURN_RATE);
         }
         let following = route.filter(|route| route.state == RouteState::Following);
         if let Some((route, Navigation { ground, waypoints, .. })) = following.zip(self.navigation)
@@ -147,9 +157,9 @@ impl Steer<'_> {
                     waypoints,
                 );
             }
-            target.point = route.waypoint(position, physique.radius, waypoints);
+            point = route.waypoint(position, physique.radius, waypoints);
         }
-        target
+        (point, speed)
     }
 
     /// The way that the agent's next few metres lead.

@@ -79,17 +79,46 @@ fn every_fourth<S: Simd>(simd: S, records: &[&[f32; 4]; LANES], first: usize) ->
     low.combine(high)
 }
 
-/// Interleaves `a` and `b` within each block of four. The compiler finds the unpack instructions.
+/// Interleaves `a` and `b` within each block of four.
 #[inline(always)]
 fn zip_blocks<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floats<S>) {
     let (a, b) = (a.to_array(), b.to_array());
     let (mut low, mut high) = ([0.0; LANES], [0.0; LANES]);
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2() {
+        zip_blocks_avx2(avx2, &a, &b, &mut low, &mut high);
+        return (Floats::load_array(simd, low), Floats::load_array(simd, high));
+    }
     for at in [0, 4, 8, 12] {
-        low[at..at + 4].copy_from_slice(&[a[at], b[at], a[at + 1], b[at + 1]]);
-        high[at..at + 4].copy_from_slice(&[a[at + 2], b[at + 2], a[at + 3], b[at + 3]]);
+        let (a, b) =
+            (f32x4::from_slice(simd, &a[at..at + 4]), f32x4::from_slice(simd, &b[at..at + 4]));
+        a.zip_low(b).store_slice(&mut low[at..at + 4]);
+        a.zip_high(b).store_slice(&mut high[at..at + 4]);
     }
     (Floats::load_array(simd, low), Floats::load_array(simd, high))
 }
+
+// The portable zip of wider vectors crosses blocks, at several times the cost.
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn zip_blocks_avx2(
+        avx2: Avx2,
+        a: &[f32; LANES],
+        b: &[f32; LANES],
+        low: &mut [f32; LANES],
+        high: &mut [f32; LANES],
+    ) {
+        use core::arch::x86_64::{_mm256_unpackhi_ps, _mm256_unpacklo_ps};
+        use fearless_simd::f32x8;
+        for at in [0, 8] {
+            let a = f32x8::from_slice(avx2, &a[at..at + 8]).into();
+            let b = f32x8::from_slice(avx2, &b[at..at + 8]).into();
+            f32x8::simd_from(avx2, _mm256_unpacklo_ps(a, b)).store_slice(&mut low[at..at + 8]);
+            f32x8::simd_from(avx2, _mm256_unpackhi_ps(a, b)).store_slice(&mut high[at..at + 8]);
+        }
+    }
+);
 
 /// One 2D vector per lane.
 #[derive(Clone, Copy)]

@@ -1,7 +1,7 @@
 //! The avoidance kernel: neighbours, ORCA, then contacts and walls, a cluster at a time.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
@@ -13,10 +13,11 @@ use super::half_planes::{
     CONTACT_STEPS, HARD_CORE, HalfPlane, Pair, TINY, parting_offset, wall_limit,
 };
 use super::linear_program::Solver;
+use super::right_of_way::{Offer, Stance, TOUCH};
 use crate::math::lanes::{Floats, Mask, Vectors, max, transpose};
 use crate::math::{InstructionSet, LANES, set_bits};
-use crate::spatial::nearest::Nearest;
-use crate::spatial::{Cluster, NeighbourGrid, Walls};
+use crate::spatial::nearest::{Candidate, Nearest};
+use crate::spatial::{Cluster, MAX_NEIGHBOURS, NeighbourGrid, Walls};
 
 /// Where ORCA finds no safe velocity, its least unsafe one ignores where the agent wants to go.
 /// The gap rule keeps bodies apart anyway, so the agent takes this share of its own wish.
@@ -45,53 +46,79 @@ pub struct Intent {
     pub preferred: Vec2,
     /// 0 for an agent that does not move.
     pub max_speed: f32,
-    /// Its last [`Outcome::reach`], or infinity. It affects speed only.
-    pub reach_hint: f32,
+    /// Negative to ask for an offer; one record per agent keeps the kernel's loads few.
+    signed_hint: f32,
+}
+
+impl Intent {
+    /// `reach_hint` is the agent's last [`Outcome::reach`], or infinity, and affects speed only.
+    /// Without `wants_offer`, [`Outcome::offer`] is empty.
+    #[inline(always)]
+    pub fn new(preferred: Vec2, max_speed: f32, reach_hint: f32, wants_offer: bool) -> Self {
+        let signed_hint = f32::from_bits(reach_hint.abs().to_bits() | u32::from(wants_offer) << 31);
+        Self { preferred, max_speed, signed_hint }
+    }
 }
 
 /// What avoidance decided for an agent. It is atomic only so that chunks of clusters can write to
 /// scattered places without `unsafe`; each has one writer, and the accesses are plain moves.
 #[derive(Debug, Default)]
-pub struct Outcome([AtomicU32; 3]);
+pub struct Outcome {
+    velocity: AtomicU64,
+    reach: AtomicU32,
+    offer: AtomicU32,
+}
 
 impl Outcome {
     /// The velocity to move at.
     #[inline]
     pub fn velocity(&self) -> Vec2 {
-        Vec2::new(self.field(0), self.field(1))
+        bytemuck::cast(self.velocity.load(Relaxed))
     }
 
     /// A distance in metres that takes in all the neighbours it heeded.
     #[inline]
     pub fn reach(&self) -> f32 {
-        self.field(2)
+        f32::from_bits(self.reach.load(Relaxed))
     }
 
-    #[inline(always)]
-    fn field(&self, index: usize) -> f32 {
-        f32::from_bits(self.0[index].load(Relaxed))
-    }
-
-    #[inline(always)]
-    fn set(&self, fields: [f32; 3]) {
-        self.0.iter().zip(fields).for_each(|(cell, value)| cell.store(value.to_bits(), Relaxed));
+    /// The right of way among the neighbours that it touches.
+    #[inline]
+    pub fn offer(&self) -> Offer {
+        Offer(self.offer.load(Relaxed))
     }
 }
 
+/// What avoidance reads and writes. The slices are indexed by place.
+#[derive(Clone, Copy)]
+pub struct Traffic<'a> {
+    /// Where everybody is.
+    pub grid: &'a NeighbourGrid,
+    /// `None` on open ground.
+    pub walls: Option<&'a Walls>,
+    /// What each agent would like.
+    pub intents: &'a [Intent],
+    /// Read only for agents that want an offer, and their neighbours.
+    pub stances: &'a [Stance],
+    /// What each agent gets.
+    pub outcomes: &'a [Outcome],
+}
+
 impl Avoidance {
-    /// Chooses the velocities of the agents in some `clusters` of `grid`. `intents` and `outcomes`
-    /// are indexed by place.
-    #[expect(clippy::too_many_arguments, reason = "plain slices in and out")]
+    /// Chooses the velocities of the agents in some `clusters` of the grid.
     pub fn run(
         &self,
         set: InstructionSet,
-        grid: &NeighbourGrid,
-        walls: Option<&Walls>,
+        traffic: &Traffic<'_>,
         clusters: Range<usize>,
-        intents: &[Intent],
-        outcomes: &[Outcome],
         arena: &Bump,
     ) {
+        // Fetched ahead in one tight loop, where the cache misses overlap.
+        let intents: &[[f32; 4]] = bytemuck::cast_slice(traffic.intents);
+        let of_cluster = |cluster: &Cluster| cluster.place.map(|place| intents[place as usize]);
+        let intents = &*arena.alloc_slice_fill_iter(
+            traffic.grid.clusters()[clusters.clone()].iter().map(of_cluster),
+        );
         dispatch!(set.0, simd => {
             let mut kernel = Kernel {
                 settings: *self,
@@ -103,8 +130,8 @@ impl Avoidance {
                     projected: ArenaVec::with_capacity_in(16, arena),
                 },
             };
-            for index in clusters {
-                kernel.cluster(simd, grid, walls, index, bytemuck::cast_slice(intents), outcomes);
+            for (index, intents) in clusters.zip(intents) {
+                kernel.cluster(simd, traffic, index, intents);
             }
         });
     }
@@ -115,8 +142,8 @@ struct Kernel<'a, S: Simd> {
     nearest: Nearest<'a, S>,
     /// The walls' constraints, then the neighbours'.
     planes: ArenaVec<'a, HalfPlane<S>>,
-    /// The ranks of neighbours that some lane could touch in this step, with those lanes.
-    pairs: ArenaVec<'a, (Pair<S>, Mask<S>)>,
+    /// One per rank of neighbour.
+    pairs: ArenaVec<'a, Pair<S>>,
     solver: Solver<'a, S>,
 }
 
@@ -133,17 +160,16 @@ impl<S: Simd> Kernel<'_, S> {
     fn cluster(
         &mut self,
         simd: S,
-        grid: &NeighbourGrid,
-        walls: Option<&Walls>,
+        traffic: &Traffic<'_>,
         index: usize,
-        intents: &[[f32; 4]],
-        outcomes: &[Outcome],
+        intents: &[[f32; 4]; LANES],
     ) {
-        let Avoidance { dt, neighbours, range, .. } = self.settings;
-        let cluster = &grid.clusters()[index];
-        let own_intents = std::array::from_fn(|lane| &intents[cluster.place[lane] as usize]);
-        let [preferred_x, preferred_y, max_speed, hint] = transpose(simd, own_intents);
+        let Avoidance { dt, neighbours, range, horizon, .. } = self.settings;
+        let cluster = &traffic.grid.clusters()[index];
+        let [preferred_x, preferred_y, max_speed, signed_hint] =
+            transpose(simd, intents.each_ref());
         let [x, y, velocity_x, velocity_y] = transpose(simd, cluster.motion.each_ref());
+        let preferred = Vectors { x: preferred_x, y: preferred_y };
         let agents = Agents {
             position: Vectors { x, y },
             velocity: Vectors { x: velocity_x, y: velocity_y },
@@ -154,19 +180,24 @@ impl<S: Simd> Kernel<'_, S> {
         let moving = Mask::from_bitmask(simd, (1 << used) - 1) & max_speed.simd_gt(0.0);
 
         // The gap rule needs everyone whom it could touch, however short the range is.
-        let limit =
-            agents.radius + max(max_speed * (CONTACT_STEPS * dt), Floats::splat(simd, range));
-        let hint = hint * 1.04 + max_speed * (0.7 * dt);
-        self.nearest.search(simd, grid, index, neighbours, moving, limit, hint);
+        let stride = max_speed * (CONTACT_STEPS * dt);
+        let limit = agents.radius + max(stride, Floats::splat(simd, range));
+        // A measured balance: a tighter guess means fewer candidates but more second searches.
+        let hint = signed_hint.abs() * 1.08 + max_speed * (0.7 * dt);
+        self.nearest.search(simd, traffic.grid, index, neighbours, moving, limit, hint);
+        self.gather_pairs(simd, cluster, &agents);
+        let count = self.nearest.count.cast_signed();
 
         self.planes.clear();
-        let preferred = Vectors { x: preferred_x, y: preferred_y };
-        if let Some(walls) = walls {
+        if let Some(walls) = traffic.walls {
             self.add_walls(simd, walls, &agents, moving);
         }
         let wall_count = self.planes.len();
-        self.add_neighbours(simd, cluster, &agents);
-
+        for (pair, rank) in self.pairs.iter().zip(0..) {
+            self.planes.push(
+                pair.orca(agents.velocity, 1.0 / horizon, 1.0 / dt).only_in(count.simd_gt(rank)),
+            );
+        }
         let (mut velocity, infeasible) =
             self.solver.nearest_allowed(simd, &self.planes, preferred, max_speed, moving);
         if infeasible.any_true() {
@@ -179,18 +210,44 @@ impl<S: Simd> Kernel<'_, S> {
 
         // Whatever ORCA chose, walls and hard cores are kept; if need be, by standing still.
         self.planes.truncate(wall_count);
-        for (pair, near) in &self.pairs {
-            self.planes.push(pair.contact(agents.velocity, max_speed, 1.0 / dt).only_in(*near));
+        for (pair, rank) in self.pairs.iter().zip(0..) {
+            let touching = pair.radii * HARD_CORE + stride;
+            let near =
+                count.simd_gt(rank) & pair.offset.dot(pair.offset).simd_lt(touching * touching);
+            if near.any_true() {
+                self.planes.push(pair.contact(agents.velocity, max_speed, 1.0 / dt).only_in(near));
+            }
         }
         let (velocity, pinned) =
             self.solver.nearest_allowed(simd, &self.planes, velocity, max_speed, moving);
         let velocity = velocity.where_else(moving & !pinned, Vectors::zero(simd));
 
+        let mut offers = [Offer::default(); LANES];
+        for lane in set_bits((moving & signed_hint.is_sign_negative()).to_bitmask()) {
+            offers[lane] = self.offer(traffic.stances, lane);
+        }
         let (x, y, reach) =
             (velocity.x.to_array(), velocity.y.to_array(), self.nearest.reach.to_array());
         for lane in 0..used {
-            outcomes[cluster.place[lane] as usize].set([x[lane], y[lane], reach[lane]]);
+            let outcome = &traffic.outcomes[cluster.place[lane] as usize];
+            outcome.velocity.store(bytemuck::cast([x[lane], y[lane]]), Relaxed);
+            outcome.reach.store(reach[lane].to_bits(), Relaxed);
+            outcome.offer.store(offers[lane].0, Relaxed);
         }
+    }
+
+    fn offer(&self, stances: &[Stance], lane: usize) -> Offer {
+        let own = &self.nearest.candidates[lane];
+        let (mut touching, mut count) = ([&stances[own.place as usize]; MAX_NEIGHBOURS], 0);
+        for other in self.nearest.of_lane(lane) {
+            let (offset, within) = (
+                Vec2::from_slice(&other.motion) - Vec2::from_slice(&own.motion),
+                own.radius + other.radius + TOUCH,
+            );
+            touching[count] = &stances[other.place as usize];
+            count += usize::from(offset.length_squared() < within * within);
+        }
+        Offer::among(stances[own.place as usize].course, touching[..count].iter().copied())
     }
 
     /// Adds each lane's walls from plane 0 up.
@@ -223,66 +280,52 @@ impl<S: Simd> Kernel<'_, S> {
         }
     }
 
-    /// Adds one ORCA plane per rank of neighbour, and keeps the pairs that could touch.
+    /// Pairs each lane with its neighbour of each rank.
     #[simd]
-    fn add_neighbours(&mut self, simd: S, cluster: &Cluster, agents: &Agents<S>) {
-        let Avoidance { dt, horizon, .. } = self.settings;
-        let Nearest { candidates, ranked, count, .. } = &self.nearest;
-        let candidates = &candidates[..];
-        let stride = agents.max_speed * (CONTACT_STEPS * dt);
+    fn gather_pairs(&mut self, simd: S, cluster: &Cluster, agents: &Agents<S>) {
+        let Nearest { candidates, ranked, count, one_size, .. } = &self.nearest;
+        // The length is a power of two, so this mask changes no index and spares the bounds checks.
+        let last = candidates.len() - 1;
+        let candidates = &candidates[..=last];
         self.pairs.clear();
         for (indices, rank) in ranked.iter().zip(0..count.reduce_max()) {
-            let present = count.cast_signed().simd_gt(rank as i32);
-            let mut others = [&candidates[0]; LANES];
-            let mut signed_radius = [0.0; LANES];
-            for lane in 0..LANES {
-                others[lane] = &candidates[indices[lane] as usize];
-                signed_radius[lane] = others[lane].signed_radius;
-            }
-            let [x, y, velocity_x, velocity_y] = transpose(simd, others.map(|other| &other.motion));
-            let signed_radius = Floats::load_array(simd, signed_radius);
-
+            let other = |lane: usize| &candidates[indices[lane] as usize & last];
+            let signed_radius = if *one_size {
+                Floats::splat(simd, candidates[0].signed_radius)
+            } else {
+                Floats::from_fn(simd, |lane| other(lane).signed_radius)
+            };
+            let [x, y, velocity_x, velocity_y] =
+                transpose(simd, std::array::from_fn(|lane| &other(lane).motion));
             let mut offset = Vectors { x, y } - agents.position;
-            let distance2 = offset.dot(offset);
-            let on_one_spot = distance2.simd_lt(TINY);
+            let on_one_spot =
+                offset.dot(offset).simd_lt(TINY) & count.cast_signed().simd_gt(rank as i32);
             if on_one_spot.any_true() {
-                offset = part(offset, on_one_spot, present, cluster, &others.map(|other| other.id));
+                offset = part(offset, on_one_spot.to_bitmask(), cluster, candidates, indices);
             }
-            let pair = Pair {
+            let (all, half) = (Floats::splat(simd, 1.0), Floats::splat(simd, 0.5));
+            self.pairs.push(Pair {
                 offset,
                 closing: agents.velocity - Vectors { x: velocity_x, y: velocity_y },
                 radii: agents.radius + signed_radius.abs(),
-                share: signed_radius
-                    .simd_lt(0.0)
-                    .select(Floats::splat(simd, 1.0), Floats::splat(simd, 0.5)),
-            };
-            self.planes.push(pair.orca(agents.velocity, 1.0 / horizon, 1.0 / dt).only_in(present));
-
-            let touching = pair.radii * HARD_CORE + stride;
-            let near = present & distance2.simd_lt(touching * touching);
-            if near.any_true() {
-                self.pairs.push((pair, near));
-            }
+                share: signed_radius.simd_lt(0.0).select(all, half),
+            });
         }
     }
 }
 
-/// Replaces zero offsets. A rank that a lane lacks may name the lane itself: any offset will do.
+/// Replaces the zero offsets of `lanes`, whose neighbours are at `indices` of the candidates.
 #[cold]
 fn part<S: Simd>(
     mut offset: Vectors<S>,
-    on_one_spot: Mask<S>,
-    present: Mask<S>,
+    lanes: u64,
     cluster: &Cluster,
-    other_ids: &[u32; LANES],
+    candidates: &[Candidate],
+    indices: &[u32; LANES],
 ) -> Vectors<S> {
-    for lane in set_bits(on_one_spot.to_bitmask()) {
-        let parting = if present.test(lane) {
-            parting_offset(cluster.id[lane], other_ids[lane])
-        } else {
-            Vec2::X
-        };
-        (offset.x[lane], offset.y[lane]) = parting.into();
+    for lane in set_bits(lanes) {
+        (offset.x[lane], offset.y[lane]) =
+            parting_offset(cluster.id[lane], candidates[indices[lane] as usize].id).into();
     }
     offset
 }

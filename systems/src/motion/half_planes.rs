@@ -35,11 +35,14 @@ impl<S: Simd> HalfPlane<S> {
         Self { normal: Vectors::zero(simd), offset: Floats::splat(simd, NO_LIMIT) }
     }
 
-    /// This constraint in the lanes of `mask`, and none in the rest.
+    /// This constraint in the lanes of `mask`, and none in the rest, where it may even be NaN.
     #[inline(always)]
     pub(super) fn only_in(self, mask: Mask<S>) -> Self {
-        let offset = mask.select(self.offset, Floats::splat(self.offset.token(), NO_LIMIT));
-        Self { normal: self.normal, offset }
+        let none = Self::everything(self.offset.token());
+        Self {
+            normal: self.normal.where_else(mask, none.normal),
+            offset: mask.select(self.offset, none.offset),
+        }
     }
 
     /// How far `velocity` lies on the forbidden side, in m/s.
@@ -52,7 +55,7 @@ impl<S: Simd> HalfPlane<S> {
 /// Each lane's agent and one of its neighbours.
 #[derive(Clone, Copy)]
 pub(super) struct Pair<S: Simd> {
-    /// From the agent to the neighbour; never zero.
+    /// From the agent to the neighbour; zero only in lanes that have no such neighbour.
     pub(super) offset: Vectors<S>,
     /// The agent's velocity less the neighbour's.
     pub(super) closing: Vectors<S>,

@@ -6,11 +6,9 @@
 //! same way can wedge too, as an arch across a door; for that, all who are stuck fast step back
 //! together now and then.
 
-use fearless_simd::dispatch;
 use glam::Vec2;
 
-use crate::math::{InstructionSet, LANES, Random, set_bits};
-use crate::spatial::NeighbourGrid;
+use crate::math::Random;
 
 /// Progress below which an agent is part of a jam, makes a claim, and is stuck fast: some 3, 4.5
 /// and 6 s after it stops dead.
@@ -18,15 +16,16 @@ const JAMMED: f32 = 0.15;
 const STALLED: f32 = 0.05;
 const STUCK_FAST: f32 = 0.02;
 /// The widest gap between two bodies, in metres, that a claim passes over.
-const TOUCH: f32 = 0.5;
+pub(super) const TOUCH: f32 = 0.5;
 /// The reviews that a claim lasts, less one for each agent that it has passed through.
 const LIFE: u32 = 40;
 const LIFE_MASK: u32 = 0xFF;
+const OPPOSED: u32 = 1 << 31;
 /// Seconds after which ranks are drawn anew, so that a hopeless agent does not rule a jam for ever.
 const RANK_TERM: f64 = 40.0;
-/// Those stuck fast step back for the first seconds of each cycle.
+/// Those stuck fast step back for this long, in one of so many such spans.
 const STEP_BACK_SECONDS: f64 = 2.0;
-const STEP_BACK_CYCLE: f64 = 10.0;
+const STEP_BACK_EVERY: u64 = 5;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 enum Response {
@@ -52,7 +51,7 @@ impl Claim {
     /// close by point every which way.
     pub const COURSE_LENGTH: f32 = 6.0;
 
-    /// Whether an agent with this claim and `progress` needs [`Jam::review`].
+    /// Whether an agent with this claim and `progress` needs [`Self::reviewed`].
     #[inline]
     pub fn is_in_jam(self, progress: f32) -> bool {
         self.strength != 0 || progress < JAMMED
@@ -70,27 +69,39 @@ impl Claim {
         Some((course.perp() * leftward - course * 0.63) * speed)
     }
 
+    /// The next claim of agent `id`, `time` seconds into the simulation. Call it about five times
+    /// a second. An agent that is `entitled` makes a claim of its own if it has stalled.
+    pub fn reviewed(self, offer: Offer, id: u32, progress: f32, entitled: bool, time: f64) -> Self {
+        let draw =
+            |period: f64| Random::keyed((time / period) as u64, [u64::from(id)]).bits() as u32;
+        let own = if entitled && progress < STALLED {
+            draw(RANK_TERM) & !(OPPOSED | LIFE_MASK) | LIFE
+        } else {
+            0
+        };
+        let offered = offer.0 & !OPPOSED;
+        let (strength, yields) = if offered > own && offered >= self.aged() {
+            (offered, offer.0 & OPPOSED != 0)
+        } else if own >= self.aged() {
+            (own, false)
+        } else {
+            (self.aged(), self.response == Response::Yield)
+        };
+        let is_pause = || (time / STEP_BACK_SECONDS) as u64 % STEP_BACK_EVERY == 0;
+        let response = if yields {
+            Response::Yield
+        } else if strength != 0 && progress < STUCK_FAST && is_pause() {
+            Response::StepBack((draw(STEP_BACK_SECONDS) as i8).max(-127))
+        } else {
+            Response::Advance
+        };
+        Self { strength, response }
+    }
+
     /// Its strength one review or one agent further on.
     fn aged(self) -> u32 {
         if self.strength & LIFE_MASK > 1 { self.strength - 1 } else { 0 }
     }
-}
-
-/// An agent that is in a jam.
-#[derive(Clone, Copy, Debug)]
-pub struct Contender {
-    /// Its id in the grid, from which its rank derives.
-    pub id: u32,
-    /// Its index in the stances.
-    pub place: usize,
-    /// Metres.
-    pub position: Vec2,
-    /// Metres.
-    pub radius: f32,
-    /// The recent share of its speed that it has made good.
-    pub progress: f32,
-    /// Whether it may make a claim of its own.
-    pub may_claim: bool,
 }
 
 /// What an agent shows to its neighbours in a jam.
@@ -102,75 +113,23 @@ pub struct Stance {
     pub course: Vec2,
 }
 
-/// The crowd as claims see it.
-#[derive(Clone, Copy)]
-pub struct Jam<'a> {
-    /// The instruction set for searching the grid.
-    pub set: InstructionSet,
-    /// Where everybody is.
-    pub grid: &'a NeighbourGrid,
-    /// By place.
-    pub stances: &'a [Stance],
-    /// Simulated seconds since the start.
-    pub time: f64,
-}
+/// The strongest claim among an agent's neighbours; the top bit is set if it goes against the agent.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Offer(pub(super) u32);
 
-impl Jam<'_> {
-    /// The agent's next claim. Call it about five times a second.
-    pub fn review(&self, agent: &Contender) -> Claim {
-        let draw =
-            |period: f64| Random::keyed((self.time / period) as u64, [u64::from(agent.id)]).bits();
-        let Stance { claim: held, course } = self.stances[agent.place];
-        let own = if agent.may_claim && agent.progress < STALLED {
-            draw(RANK_TERM) as u32 & !LIFE_MASK | LIFE
-        } else {
-            0
-        };
-        let mut offered = 0;
-        self.visit_neighbours(agent, |other| offered = offered.max(other.claim.aged()));
-
-        let (strength, yields) = if offered > own && offered >= held.aged() {
-            // Those nearest the source vote, in whole numbers so that their order does not matter.
-            let mut agreement = 0;
-            self.visit_neighbours(agent, |other| {
-                if other.claim.aged() >= offered - 1 {
-                    let vote = (course.dot(other.course) * 1024.0) as i32;
-                    agreement += if other.claim.response == Response::Yield { -vote } else { vote };
-                }
-            });
-            (offered, agreement < 0)
-        } else if own >= held.aged() {
-            (own, false)
-        } else {
-            (held.aged(), held.response == Response::Yield)
-        };
-        let steps_back = strength != 0
-            && agent.progress < STUCK_FAST
-            && self.time % STEP_BACK_CYCLE < STEP_BACK_SECONDS;
-        let response = match (yields, steps_back) {
-            (true, _) => Response::Yield,
-            (false, true) => Response::StepBack((draw(STEP_BACK_CYCLE) as i8).max(-127)),
-            (false, false) => Response::Advance,
-        };
-        Claim { strength, response }
-    }
-
-    fn visit_neighbours(&self, agent: &Contender, mut visit: impl FnMut(&Stance)) {
-        let reach = agent.radius + TOUCH;
-        let (low, high) = self.grid.with_slack(agent.position - reach, agent.position + reach);
-        dispatch!(self.set.0, simd => self.grid.visit_box(
-            low,
-            high,
-            #[inline(always)]
-            |_, cluster, used| {
-                for lane in set_bits(cluster.touching(simd, low, high) & used) {
-                    let (lane, place) = (lane % LANES, cluster.place[lane % LANES] as usize);
-                    let distance = agent.position.distance(Vec2::new(cluster.x[lane], cluster.y[lane]));
-                    if place != agent.place && distance - cluster.signed_radius[lane].abs() < reach {
-                        visit(&self.stances[place]);
-                    }
-                }
-            },
-        ));
+impl Offer {
+    /// What the stances of those whom it touches offer an agent on `course`.
+    #[inline(always)]
+    pub fn among<'a>(course: Vec2, touching: impl Iterator<Item = &'a Stance> + Clone) -> Self {
+        let strongest = touching.clone().map(|other| other.claim.aged()).max().unwrap_or(0);
+        if strongest == 0 {
+            return Self(0);
+        }
+        // One neighbour's course may mislead, so all who are as near the source have a vote.
+        let votes = touching.filter(|other| other.claim.aged() >= strongest - 1).map(|other| {
+            course.dot(other.course)
+                * if other.claim.response == Response::Yield { -1.0 } else { 1.0 }
+        });
+        Self(strongest | if votes.sum::<f32>() < 0.0 { OPPOSED } else { 0 })
     }
 }

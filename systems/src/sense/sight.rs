@@ -85,6 +85,7 @@ impl Sight {
         dispatch!(set.0, simd => grid.visit_box(
             low,
             high,
+            self.teams,
             #[inline(always)]
             |_, cluster, _| {
                 let teams = u32x16::load_array_ref(simd, &cluster.team_bit) & self.teams;

@@ -30,13 +30,19 @@ pub(crate) struct Candidate {
     pub(crate) signed_radius: f32,
     pub(crate) radius: f32,
     pub(crate) id: u32,
+    pub(crate) place: u32,
 }
 
 /// The search's buffers and its latest answer.
 pub(crate) struct Nearest<'a, S: Simd> {
-    /// The cluster's own agents first, lane by lane; only `found` entries are current.
+    /// The cluster's own agents first, lane by lane; only `found` entries are current. The length
+    /// is a power of two.
     pub(crate) candidates: ArenaVec<'a, Candidate>,
     found: usize,
+    /// Whether all that were found have the signed radius of the first.
+    pub(crate) one_size: bool,
+    /// One hardware register of keys per candidate.
+    keys: ArenaVec<'a, S::u32s>,
     /// Per rank, nearest first: each lane's neighbour as an index into `candidates`. While
     /// searching these are keys: the distance in the high bits and the index in the low ones.
     pub(crate) ranked: [[u32; LANES]; MAX_NEIGHBOURS + 1],
@@ -47,7 +53,7 @@ pub(crate) struct Nearest<'a, S: Simd> {
 }
 
 const NO_CANDIDATE: Candidate =
-    Candidate { motion: [1e18, 1e18, 0.0, 0.0], signed_radius: 0.0, radius: 0.0, id: 0 };
+    Candidate { motion: [1e18, 1e18, 0.0, 0.0], signed_radius: 0.0, radius: 0.0, id: 0, place: 0 };
 
 /// What turns a distance and a candidate's index into one sortable number.
 #[derive(Clone, Copy)]
@@ -61,8 +67,10 @@ impl<'a, S: Simd> Nearest<'a, S> {
     #[inline(always)]
     pub(crate) fn new(simd: S, arena: &'a Bump) -> Self {
         Self {
-            candidates: ArenaVec::with_capacity_in(256, arena),
+            candidates: ArenaVec::new_in(arena),
             found: 0,
+            one_size: true,
+            keys: ArenaVec::new_in(arena),
             ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
             count: u32x16::splat(simd, 0),
             reach: Floats::splat(simd, 0.0),
@@ -138,16 +146,18 @@ impl<'a, S: Simd> Nearest<'a, S> {
     #[simd]
     fn collect(&mut self, simd: S, grid: &NeighbourGrid, index: usize, low: Vec2, high: Vec2) {
         let own = &grid.clusters()[index];
-        self.found = 0;
-        self.add(own, (1 << own.len()) - 1);
+        (self.found, self.one_size) = (0, true);
+        let size = own.signed_radius[0];
+        self.add(simd, size, own, (1 << own.len()) - 1);
         let (low, high) = grid.with_slack(low, high);
         grid.visit_box(
             low,
             high,
+            u32::MAX,
             #[inline(always)]
             |other, cluster, used| {
                 if other != index {
-                    self.add(cluster, cluster.touching(simd, low, high) & used);
+                    self.add(simd, size, cluster, cluster.touching(simd, low, high) & used);
                 }
             },
         );
@@ -155,55 +165,69 @@ impl<'a, S: Simd> Nearest<'a, S> {
     }
 
     #[inline(always)]
-    fn add(&mut self, cluster: &Cluster, lanes: u64) {
+    fn add(&mut self, simd: S, size: f32, cluster: &Cluster, lanes: u64) {
         if self.candidates.len() < self.found + LANES + 3 {
-            self.candidates.resize(2 * self.found + 128, NO_CANDIDATE);
+            let length = (self.found + 100).next_power_of_two();
+            self.candidates.resize(length, NO_CANDIDATE);
+            self.keys.resize(length, S::u32s::splat(simd, NO_KEY));
         }
+        let same_size = Floats::load_array_ref(simd, &cluster.signed_radius).simd_eq(size);
+        self.one_size &= lanes & !same_size.to_bitmask() == 0;
         let spare = &mut self.candidates[self.found..][..LANES];
         for (candidate, lane) in spare.iter_mut().zip(set_bits(lanes)) {
             let lane = lane % LANES;
-            let signed_radius = cluster.signed_radius[lane];
-            let (motion, id) = (cluster.motion[lane], cluster.id[lane]);
-            *candidate = Candidate { motion, signed_radius, radius: signed_radius.abs(), id };
+            let (motion, signed_radius) = (cluster.motion[lane], cluster.signed_radius[lane]);
+            let (radius, id, place) = (signed_radius.abs(), cluster.id[lane], cluster.place[lane]);
+            *candidate = Candidate { motion, signed_radius, radius, id, place };
         }
         self.found += lanes.count_ones() as usize;
+    }
+
+    /// The neighbours of one lane, nearest first.
+    #[inline(always)]
+    pub(crate) fn of_lane(&self, lane: usize) -> impl Iterator<Item = &Candidate> + Clone {
+        let (ranks, candidates) = (&self.ranked[..self.count[lane] as usize], &self.candidates[..]);
+        ranks.iter().map(move |rank| &candidates[rank[lane] as usize])
     }
 
     /// Leaves each lane's `k + 1` smallest keys in `ranked`. It takes one hardware register of
     /// lanes at a time, so that the keys can stay in registers.
     #[simd]
     fn rank(&mut self, simd: S, cluster: &Cluster, k: usize, format: KeyFormat) {
-        let (batches, _) = self.candidates[..self.found.next_multiple_of(4)].as_chunks::<4>();
-        let width = S::f32s::LEN;
+        let candidates = &self.candidates[..self.found.next_multiple_of(4)];
+        let keys = &mut self.keys[..candidates.len()];
+        let (width, no_key) = (S::f32s::LEN, S::u32s::splat(simd, NO_KEY));
         for first in (0..LANES).step_by(width) {
             let lanes = first..first + width;
-            let keys = Keys::<S> {
-                simd,
-                x: S::f32s::from_slice(simd, &cluster.x[lanes.clone()]),
-                y: S::f32s::from_slice(simd, &cluster.y[lanes.clone()]),
-                own_index: S::u32s::from_fn(simd, |lane| (first + lane) as u32),
-                format,
-            };
+            let x = S::f32s::from_slice(simd, &cluster.x[lanes.clone()]);
+            let y = S::f32s::from_slice(simd, &cluster.y[lanes.clone()]);
+            // A loop of its own, so that the square roots overlap instead of holding up the network.
+            let mut index = S::u32s::splat(simd, 0);
+            for (key, candidate) in keys.iter_mut().zip(candidates) {
+                let (dx, dy) = (x - candidate.motion[0], y - candidate.motion[1]);
+                let edge = (dx * dx + dy * dy).sqrt() - candidate.radius;
+                *key = ((edge + format.bias).to_bits() & !format.index_mask) | index;
+                index += 1;
+            }
+            // Nobody is their own neighbour.
+            for (lane, key) in keys.iter_mut().skip(first).take(width).enumerate() {
+                key[lane] = NO_KEY;
+            }
+
             if k <= NETWORK_NEIGHBOURS {
-                let mut best = [S::u32s::splat(simd, NO_KEY); NETWORK_NEIGHBOURS + 1];
-                for (batch, index) in batches.iter().zip((0..).step_by(4)) {
-                    merge_four::<S>(&mut best, keys.of(batch, index));
+                let mut best = [no_key; NETWORK_NEIGHBOURS + 1];
+                for &batch in keys.as_chunks::<4>().0 {
+                    merge_four::<S>(&mut best, batch);
                 }
-                for (key, rank) in best.iter().zip(&mut self.ranked) {
-                    key.store_slice(&mut rank[lanes.clone()]);
-                }
+                store_ranks::<S>(&best, &mut self.ranked, first);
             } else {
-                let mut best = [S::u32s::splat(simd, NO_KEY); MAX_NEIGHBOURS + 1];
-                for (batch, index) in batches.iter().zip((0..).step_by(4)) {
-                    for mut key in keys.of(batch, index) {
-                        for kept in &mut best[..=k] {
-                            (*kept, key) = ordered::<S>(*kept, key);
-                        }
+                let mut best = [no_key; MAX_NEIGHBOURS + 1];
+                for mut key in keys.iter().copied() {
+                    for kept in &mut best[..=k] {
+                        (*kept, key) = ordered::<S>(*kept, key);
                     }
                 }
-                for (key, rank) in best.iter().zip(&mut self.ranked) {
-                    key.store_slice(&mut rank[lanes.clone()]);
-                }
+                store_ranks::<S>(&best, &mut self.ranked, first);
             }
         }
     }
@@ -234,31 +258,10 @@ impl<'a, S: Simd> Nearest<'a, S> {
     }
 }
 
-/// Makes the keys of candidates for one register of lanes.
-struct Keys<S: Simd> {
-    simd: S,
-    x: S::f32s,
-    y: S::f32s,
-    own_index: S::u32s,
-    format: KeyFormat,
-}
-
-impl<S: Simd> Keys<S> {
-    #[inline(always)]
-    fn of(&self, batch: &[Candidate; 4], first_index: u32) -> [S::u32s; 4] {
-        let mut keys = [self.own_index; 4];
-        for ((key, candidate), index) in keys.iter_mut().zip(batch).zip(first_index..) {
-            let (dx, dy) = (self.x - candidate.motion[0], self.y - candidate.motion[1]);
-            let edge = (dx * dx + dy * dy).sqrt() - candidate.radius;
-            *key = ((edge + self.format.bias).to_bits() & !self.format.index_mask) | index;
-        }
-        if first_index < LANES as u32 {
-            for (key, index) in keys.iter_mut().zip(first_index..) {
-                *key =
-                    self.own_index.simd_eq(index).select(S::u32s::splat(self.simd, NO_KEY), *key);
-            }
-        }
-        keys
+#[inline(always)]
+fn store_ranks<S: Simd>(keys: &[S::u32s], ranked: &mut [[u32; LANES]], first_lane: usize) {
+    for (key, rank) in keys.iter().zip(ranked) {
+        key.store_slice(&mut rank[first_lane..][..S::u32s::LEN]);
     }
 }
 
@@ -308,9 +311,7 @@ pub fn neighbour_ids(
             let wanted = Mask::from_bitmask(simd, (1 << cluster.len()) - 1);
             nearest.search(simd, grid, index, k, wanted, limit, hint);
             for lane in 0..cluster.len() {
-                let ranks = nearest.ranked[..nearest.count[lane] as usize].iter();
-                let ids = ranks.map(|rank| nearest.candidates[rank[lane] as usize].id);
-                lists.push((cluster.id[lane], ids.collect()));
+                lists.push((cluster.id[lane], nearest.of_lane(lane).map(|other| other.id).collect()));
             }
         }
     });

@@ -10,8 +10,8 @@ use fearless_simd::prelude::*;
 use glam::Vec2;
 
 use super::StripLayout;
-use crate::math::LANES;
 use crate::math::lanes::Floats;
+use crate::math::{LANES, max};
 
 /// What others need to know of an agent.
 #[derive(Clone, Copy, Debug, Default)]
@@ -113,6 +113,13 @@ struct Strip {
     max_radius: f32,
 }
 
+#[derive(Clone, Copy, Default)]
+struct Label {
+    first_x: f32,
+    /// The team bits of all its agents.
+    teams: u32,
+}
+
 /// The sorted crowd. It is scratch: every tick builds it anew.
 #[derive(Default)]
 pub struct NeighbourGrid {
@@ -120,8 +127,8 @@ pub struct NeighbourGrid {
     pub layout: StripLayout,
     strips: Vec<Strip>,
     clusters: Vec<Cluster>,
-    /// The x of each cluster's first agent, kept apart so that searching it stays in cache.
-    first_x: Vec<f32>,
+    /// One per cluster, kept apart so that searching them stays in cache.
+    labels: Vec<Label>,
     max_radius: f32,
 }
 
@@ -130,7 +137,7 @@ pub struct StripSort<'a> {
     index: usize,
     strip: &'a mut Strip,
     clusters: &'a mut [Cluster],
-    first_x: &'a mut [f32],
+    labels: &'a mut [Label],
 }
 
 impl NeighbourGrid {
@@ -159,14 +166,14 @@ impl NeighbourGrid {
             self.clusters = Vec::with_capacity(total + total / 16 + 4);
         }
         self.clusters.resize(total, Cluster::zeroed());
-        self.first_x.resize(total, 0.0);
+        self.labels.resize(total, Label::default());
 
-        let (mut clusters, mut first_x) = (&mut self.clusters[..], &mut self.first_x[..]);
+        let (mut clusters, mut labels) = (&mut self.clusters[..], &mut self.labels[..]);
         self.strips.iter_mut().enumerate().filter_map(move |(index, strip)| {
             let count = strip.agents.div_ceil(LANES);
-            let (clusters, first_x) =
-                (clusters.split_off_mut(..count)?, first_x.split_off_mut(..count)?);
-            (count > 0).then_some(StripSort { index, strip, clusters, first_x })
+            let (clusters, labels) =
+                (clusters.split_off_mut(..count)?, labels.split_off_mut(..count)?);
+            (count > 0).then_some(StripSort { index, strip, clusters, labels })
         })
     }
 
@@ -186,13 +193,14 @@ impl NeighbourGrid {
         (low - slack, high + slack)
     }
 
-    /// Calls `visit` with the index of each cluster that may hold a disc touching the box, the
-    /// cluster, and a mask of its lanes in use.
+    /// Calls `visit` with the index of each cluster that has one of `teams` and may hold a disc
+    /// touching the box, the cluster, and a mask of its lanes in use.
     #[inline(always)]
     pub(crate) fn visit_box(
         &self,
         low: Vec2,
         high: Vec2,
+        teams: u32,
         mut visit: impl FnMut(usize, &Cluster, u64),
     ) {
         let first = self.layout.strip(low.y - self.max_radius);
@@ -200,12 +208,14 @@ impl NeighbourGrid {
             if strip.agents == 0 || strip.top < low.y || strip.bottom > high.y {
                 continue;
             }
-            let first_x = &self.first_x[strip.first_cluster..][..strip.agents.div_ceil(LANES)];
+            let labels = &self.labels[strip.first_cluster..][..strip.agents.div_ceil(LANES)];
             let (left, right) = (low.x - strip.max_radius, high.x + strip.max_radius);
-            let mut at = first_x.partition_point(|&x| x < left).saturating_sub(1);
-            while at < first_x.len() && first_x[at] <= right {
-                let used = (1 << (strip.agents - at * LANES).min(LANES)) - 1;
-                visit(strip.first_cluster + at, &self.clusters[strip.first_cluster + at], used);
+            let mut at = labels.partition_point(|label| label.first_x < left).saturating_sub(1);
+            while at < labels.len() && labels[at].first_x <= right {
+                if labels[at].teams & teams != 0 {
+                    let used = (1 << (strip.agents - at * LANES).min(LANES)) - 1;
+                    visit(strip.first_cluster + at, &self.clusters[strip.first_cluster + at], used);
+                }
                 at += 1;
             }
         }
@@ -254,17 +264,15 @@ impl StripSort<'_> {
             for ((body, place), entry) in bodies.iter().zip(first_place..).zip(&mut unfilled) {
                 *entry = Entry { x: body.position.x, place, body };
                 (low, high) = (low.min(body.position), high.max(body.position));
-                let radius = body.signed_radius.abs();
-                max_radius = if radius > max_radius { radius } else { max_radius };
+                max_radius = max(body.signed_radius.abs(), max_radius);
             }
         }
         self.strip.max_radius = max_radius;
         (self.strip.bottom, self.strip.top) = (low.y - max_radius, high.y + max_radius);
 
         sort_by_x(entries, low.x, high.x, arena);
-        let clusters = self.clusters.iter_mut().zip(self.first_x);
-        for ((cluster, first_x), members) in clusters.zip(entries.chunks(LANES)) {
-            *first_x = members[0].x;
+        let clusters = self.clusters.iter_mut().zip(self.labels);
+        for ((cluster, label), members) in clusters.zip(entries.chunks(LANES)) {
             for lane in 0..LANES {
                 let Entry { place, body, .. } = members[lane.min(members.len() - 1)];
                 let Body { position, velocity, signed_radius, id, team_bit } = *body;
@@ -277,6 +285,10 @@ impl StripSort<'_> {
                 cluster.place[lane] = place;
             }
             cluster.team_bit[members.len()..].fill(0);
+            *label = Label {
+                first_x: members[0].x,
+                teams: cluster.team_bit.iter().fold(0, |all, bit| all | bit),
+            };
         }
     }
 }
