@@ -5,3 +5,8 @@ pub mod quality;
 mod scenes;
 
 pub use scenes::{BUILT_IN, BuiltIn, Size, built_in};
+
+/// Compiles and runs the README's example.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;

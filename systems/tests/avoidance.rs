@@ -7,18 +7,26 @@ use common::*;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
 use throng_systems::motion::reference::{self, HalfPlane};
 use throng_systems::motion::{Avoidance, Intent};
-use throng_systems::spatial::{Body, Walls, neighbour_ids};
+use throng_systems::spatial::{Body, NeighbourGrid, Walls, visit_neighbours};
+
+fn neighbour_ids(
+    set: InstructionSet,
+    grid: &NeighbourGrid,
+    k: usize,
+    limit: f32,
+    hint: f32,
+) -> Vec<(u32, Vec<u32>)> {
+    let mut lists = Vec::new();
+    visit_neighbours(set, grid, k, (limit, hint), |id, others| lists.push((id, others.collect())));
+    lists
+}
 
 fn random_intents(random: &mut Random, bodies: &[Body]) -> Vec<Intent> {
     let intent = |body: &Body| {
         let top = if random.below(40) == 0 { 30.0 } else { random.between(0.5, 2.0) };
         let max_speed = if body.signed_radius < 0.0 { 0.0 } else { top };
         let reach_hint = [0.0, random.between(0.0, 3.0), f32::INFINITY][random.below(3)];
-        Intent {
-            preferred: random.direction() * (max_speed * random.unit()),
-            max_speed,
-            reach_hint,
-        }
+        Intent::new(random.direction() * (max_speed * random.unit()), max_speed, reach_hint, false)
     };
     bodies.iter().map(intent).collect()
 }

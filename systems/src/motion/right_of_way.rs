@@ -87,7 +87,7 @@ impl Claim {
         } else {
             (self.aged(), self.response == Response::Yield)
         };
-        let is_pause = || (time / STEP_BACK_SECONDS) as u64 % STEP_BACK_EVERY == 0;
+        let is_pause = || ((time / STEP_BACK_SECONDS) as u64).is_multiple_of(STEP_BACK_EVERY);
         let response = if yields {
             Response::Yield
         } else if strength != 0 && progress < STUCK_FAST && is_pause() {

@@ -7,7 +7,7 @@ mod strips;
 mod walls;
 
 pub use bit_grid::BitGrid;
-pub use nearest::{MAX_NEIGHBOURS, neighbour_ids};
+pub use nearest::{MAX_NEIGHBOURS, visit_neighbours};
 pub use neighbour_grid::{Body, Bucket, Cluster, NeighbourGrid, StripSort};
 pub use strips::StripLayout;
 pub use walls::Walls;

@@ -203,6 +203,7 @@ impl<'a, S: Simd> Nearest<'a, S> {
             let y = S::f32s::from_slice(simd, &cluster.y[lanes.clone()]);
             // A loop of its own, so that the square roots overlap instead of holding up the network.
             let mut index = S::u32s::splat(simd, 0);
+            #[expect(clippy::explicit_counter_loop, reason = "the counter is a vector")]
             for (key, candidate) in keys.iter_mut().zip(candidates) {
                 let (dx, dy) = (x - candidate.motion[0], y - candidate.motion[1]);
                 let edge = (dx * dx + dy * dy).sqrt() - candidate.radius;
@@ -294,16 +295,16 @@ fn merge_four<S: Simd>(best: &mut [S::u32s; NETWORK_NEIGHBOURS + 1], mut new: [S
     order!(best: 1 2, 3 4, 5 6, 7 8, 9 10);
 }
 
-/// Each agent's id with those of its neighbours, nearest first: the search on its own, for tests
-/// and benchmarks.
-pub fn neighbour_ids(
+/// The search on its own, for tests and benchmarks: calls `visit` with each agent's id and those
+/// of its neighbours, nearest first.
+pub fn visit_neighbours(
     set: InstructionSet,
     grid: &NeighbourGrid,
     k: usize,
-    limit: f32,
-    hint: f32,
-) -> Vec<(u32, Vec<u32>)> {
-    let (arena, mut lists) = (Bump::new(), Vec::new());
+    (limit, hint): (f32, f32),
+    mut visit: impl FnMut(u32, &mut dyn Iterator<Item = u32>),
+) {
+    let arena = Bump::new();
     dispatch!(set.0, simd => {
         let mut nearest = Nearest::new(simd, &arena);
         let (limit, hint) = (Floats::splat(simd, limit), Floats::splat(simd, hint));
@@ -311,9 +312,8 @@ pub fn neighbour_ids(
             let wanted = Mask::from_bitmask(simd, (1 << cluster.len()) - 1);
             nearest.search(simd, grid, index, k, wanted, limit, hint);
             for lane in 0..cluster.len() {
-                lists.push((cluster.id[lane], nearest.of_lane(lane).map(|other| other.id).collect()));
+                visit(cluster.id[lane], &mut nearest.of_lane(lane).map(|other| other.id));
             }
         }
     });
-    lists
 }

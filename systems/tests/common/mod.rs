@@ -3,7 +3,7 @@
 
 use bumpalo::Bump;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::motion::{Avoidance, Intent, Outcome};
+use throng_systems::motion::{Avoidance, Intent, Outcome, Stance, Traffic};
 use throng_systems::spatial::{BitGrid, Body, Bucket, NeighbourGrid, StripLayout, Walls};
 
 pub const SETTINGS: Avoidance =
@@ -65,16 +65,9 @@ impl Indexed {
         intents: &[Intent],
     ) -> Vec<(Vec2, f32)> {
         let outcomes: Vec<Outcome> = intents.iter().map(|_| Outcome::default()).collect();
-        let clusters = 0..self.grid.clusters().len();
-        settings.run(
-            set,
-            &self.grid,
-            walls,
-            clusters,
-            &self.by_place(intents),
-            &outcomes,
-            &Bump::new(),
-        );
+        let (intents, stances) = (&self.by_place(intents), &vec![Stance::default(); intents.len()]);
+        let traffic = Traffic { grid: &self.grid, walls, intents, stances, outcomes: &outcomes };
+        settings.run(set, &traffic, 0..self.grid.clusters().len(), &Bump::new());
         self.places
             .iter()
             .map(|&place| (outcomes[place].velocity(), outcomes[place].reach()))

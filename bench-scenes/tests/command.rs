@@ -1,0 +1,212 @@
+//! The `throng` command, as a script sees it.
+
+use std::fs::{self, File};
+use std::io::BufReader;
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A folder to run the command in.
+struct Folder(TempDir);
+
+impl Folder {
+    fn with(files: &[(&str, &str)]) -> Self {
+        let folder = TempDir::new().unwrap();
+        files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+        Self(folder)
+    }
+
+    /// The exit code, standard output and standard error.
+    fn run(&self, arguments: &str) -> (i32, String, String) {
+        let output = Command::new(env!("CARGO_BIN_EXE_throng"))
+            .current_dir(&self.0)
+            .args(arguments.split(' '))
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
+    }
+
+    fn json(&self, arguments: &str) -> Value {
+        let (code, output, errors) = self.run(&format!("{arguments} --json"));
+        assert_eq!(code, 0, "{errors}");
+        serde_json::from_str(&output).unwrap()
+    }
+
+    fn open(&self, name: &str) -> BufReader<File> {
+        BufReader::new(File::open(self.0.path().join(name)).unwrap())
+    }
+}
+
+const MAP: (&str, &str) =
+    ("yard.map", "type octile\nheight 3\nwidth 5\nmap\n.@.@.\n.@.@.\n...@.\n");
+const SCEN: (&str, &str) = (
+    "yard.scen",
+    "version 1\n0 yard.map 5 3 0 0 2 0 6\n0 yard.map 5 3 0 0 4 0 0\n0 yard.map 5 3 2 1 2 1 0\n",
+);
+
+#[test]
+fn a_run_reports_its_stages_and_one_hash() {
+    let folder = Folder::with(&[]);
+    let summary = folder.json("run city --agents 600 --steps 20 --threads 2 --simd baseline");
+    assert_eq!(
+        (&summary["agents"], &summary["steps"], &summary["threads"]),
+        (&600.into(), &20.into(), &2.into())
+    );
+    assert_eq!(summary["simd"], "baseline");
+    assert!(["arrived", "unreachable", "blocked"].iter().all(|key| summary[key].is_u64()));
+    assert!(["mean", "p50", "p99", "max"].iter().all(|key| summary["step_ms"][key].is_f64()));
+    let stages =
+        ["index", "paths", "sight", "influence", "trees", "steer", "avoid", "integrate", "publish"];
+    assert!(summary["stages"].as_object().unwrap().keys().eq(stages));
+
+    let (_, table, _) = folder.run("run city --agents 600 --steps 20 --threads 1");
+    assert!(
+        stages
+            .iter()
+            .chain(&["p99", "arrived", summary["hash"].as_str().unwrap()])
+            .all(|word| table.contains(word)),
+        "{table}"
+    );
+    let (_, list, _) = folder.run("scenes");
+    assert!(["open", "city", "circle", "doorway"].iter().all(|name| list.contains(name)));
+}
+
+#[test]
+fn a_trajectory_runs_from_the_start_to_where_an_agent_left() {
+    let scene = "dt = 0.5\n[[crowd]]\nagents = 'a.csv'\nspeed = 1\non_arrival = 'leave'\n[[crowd]]\nagents = 'b.csv'\nhold = true";
+    let folder = Folder::with(&[
+        ("s.toml", scene),
+        ("a.csv", "x,y,goal_x,goal_y\n0,0,0.5,0"),
+        ("b.csv", "x,y\n9,-9.5"),
+    ]);
+    assert_eq!(folder.json("run s.toml --steps 2 --trajectory t.csv")["arrived"], 1);
+    let text = std::io::read_to_string(folder.open("t.csv")).unwrap();
+    let rows: Vec<Vec<f32>> = text
+        .lines()
+        .skip(1)
+        .map(|line| line.split(',').map(|part| part.parse().unwrap()).collect())
+        .collect();
+    let expected = [
+        [0.0, 0.0, 0.0, 0.0],
+        [1.0, 0.0, 9.0, -9.5],
+        [0.0, 1.0, 0.5, 0.0],
+        [1.0, 1.0, 9.0, -9.5],
+        [1.0, 2.0, 9.0, -9.5],
+    ];
+    assert!(text.starts_with("id,frame,x,y\n") && rows.len() == 5, "{text}");
+    assert!(
+        rows.concat().iter().zip(expected.concat()).all(|(a, b)| (a - b).abs() < 0.05),
+        "{text}"
+    );
+}
+
+#[test]
+fn pictures_show_walls_and_agents_where_they_are() {
+    let scene = "dt = 0.1\n[map]\nfile = 'yard.map'\n[[crowd]]\nagents = 'a.csv'";
+    let folder =
+        Folder::with(&[MAP, ("s.toml", scene), ("a.csv", "x,y,goal_x,goal_y\n0.5,0.5,2.5,0.5")]);
+    folder.json("run s.toml --steps 80 --image i.png --gif g.gif --trace t.json --view 0,0,5,3");
+
+    let mut png = png::Decoder::new(folder.open("i.png")).read_info().unwrap();
+    let mut pixels = vec![0; png.output_buffer_size().unwrap()];
+    assert_eq!(png.next_frame(&mut pixels).unwrap().width, 1600);
+    let at = |x: f32, y: f32| pixels[((3.0 - y) * 320.0) as usize * 1600 + (x * 320.0) as usize];
+    assert!(at(0.5, 0.5) == 0 && at(1.5, 2.5) == 0 && at(1.5, 0.5) == 1 && at(2.5, 0.6) > 1);
+
+    let frames: Vec<_> =
+        gif::Decoder::new(folder.open("g.gif")).unwrap().into_iter().map(Result::unwrap).collect();
+    assert!(frames.len() == 81 && frames[0].buffer != frames[10].buffer);
+
+    let trace: Value = serde_json::from_reader(folder.open("t.json")).unwrap();
+    let count = |name: &str| {
+        trace["traceEvents"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|event| event["name"] == name)
+            .count()
+    };
+    assert_eq!([count("tick"), count("avoid"), count("pending paths")], [80, 160, 80]);
+}
+
+#[test]
+fn path_gives_a_length_or_null_for_each_row() {
+    let folder = Folder::with(&[MAP, SCEN]);
+    for flags in ["--threads 3", "--search astar"] {
+        let summary = folder.json(&format!("path yard.map yard.scen {flags}"));
+        assert_eq!(summary["lengths"], serde_json::json!([6.0, null, 0.0]));
+        assert!(summary["prepare_ms"].is_f64() && summary["query_us"].is_f64());
+    }
+}
+
+#[test]
+fn check_reads_every_file_and_lists_the_hosts_nodes() {
+    let tree = "<root><BehaviorTree><Sequence><Wave/><Sleeep/></Sequence></BehaviorTree></root>";
+    let folder = Folder::with(&[
+        MAP,
+        SCEN,
+        ("t.xml", tree),
+        ("bad.map", "type hex"),
+        ("s.toml", "[[crowd]]\ncount = 1\ntree = 't.xml'"),
+    ]);
+    let (code, output, _) = folder.run("check yard.map yard.scen t.xml");
+    assert!(
+        code == 0
+            && output.contains("5 by 3")
+            && output.contains("3 rows")
+            && output.contains("supply Wave, Sleeep"),
+        "{output}"
+    );
+    let (code, output, errors) = folder.run("check bad.map s.toml yard.map");
+    assert!(
+        code == 1
+            && output.contains("yard.map: ok")
+            && errors.contains("bad.map:1:")
+            && errors.contains("unknown node `Wave`"),
+        "{errors}"
+    );
+}
+
+#[test]
+fn bad_input_exits_with_its_cause_and_touches_no_file() {
+    let other_size = ("other.scen", "version 1\n0 x.map 9 9 0 0 1 1 1.41\n");
+    let folder =
+        Folder::with(&[MAP, other_size, ("old.csv", "kept"), ("s.toml", "[[crowd]]\ncount = 1")]);
+    let cases = [
+        ("run ctiy", 1, "did you mean `city`"),
+        ("run lost.toml", 1, "lost.toml: cannot read"),
+        ("run circle --density NaN", 1, "density is NaN"),
+        ("run circle --agents 0", 1, "agents is 0"),
+        ("run circle --threads 0", 1, "threads is 0"),
+        ("run s.toml --agents 5", 1, "built-in scenes"),
+        ("run circle --trajectory old.csv --gif nowhere/a.gif", 1, "no folder nowhere"),
+        ("run circle --trajectory old.csv --trace ./old.csv", 1, "named twice"),
+        ("run s.toml --trajectory s.toml", 1, "named twice"),
+        ("run circle --agents -5", 2, "--agents"),
+        ("run circle --simd avx3", 2, "did you mean `avx2`"),
+        ("run circle --view 1,2,3", 2, "left,bottom,right,top"),
+        ("path yard.map other.scen", 1, "other.scen:2: this row is for a map of 9 by 9"),
+        ("path yard.map other.scen --search a-star", 2, "did you mean `astar`"),
+    ];
+    for (arguments, expected, cause) in cases {
+        let (code, output, errors) = folder.run(arguments);
+        assert!(
+            code == expected && output.is_empty() && errors.contains(cause),
+            "{arguments}: {code}, {errors}"
+        );
+    }
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 4);
+    assert_eq!(std::io::read_to_string(folder.open("old.csv")).unwrap(), "kept");
+}
+
+#[test]
+fn the_manuals_scene_empties() {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
+    let scene = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples/market.toml");
+    let summary: Value =
+        serde_json::from_slice(&command.args(["run", scene, "--json"]).output().unwrap().stdout)
+            .unwrap();
+    assert_eq!((&summary["agents"], &summary["arrived"]), (&152.into(), &152.into()));
+}

@@ -1,0 +1,88 @@
+//! A steady tick allocates nothing per agent or per chunk. One test, because the count is global.
+#![expect(unsafe_code, reason = "counting allocations takes a global allocator")]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use throng::*;
+
+static CALLS: AtomicUsize = AtomicUsize::new(0);
+static HELD: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+// SAFETY: every call is passed unchanged to the system allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        CALLS.fetch_add(1, Relaxed);
+        HELD.fetch_add(layout.size(), Relaxed);
+        // SAFETY: the caller's promises are those that `System` needs.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: as above; `pointer` came from `System`.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+const WANDER: &str = r#"<root><BehaviorTree><ReactiveSequence>
+    <Stamp layer="bustle"/><ForceSuccess><CanSee/></ForceSuccess>
+    <Sequence><PickPoint within="12" point="{to}"/><MoveTo goal="{to}"/></Sequence>
+</ReactiveSequence></BehaviorTree></root>"#;
+
+/// Every stage has work, in ten chunks of rows and forty of clusters.
+fn busy_town(threads: usize) -> Simulation {
+    let map = Map::from_grid(400, 400, 1.0, |column, row| column % 10 > 2 || row % 10 > 2).unwrap();
+    let mut simulation =
+        Simulation::new(Settings::default().dt(0.1).threads(threads).map(map)).unwrap();
+    simulation.add_influence(Influence::named("bustle")).unwrap();
+    let crowd = Crowd::default()
+        .sight(Sight::default().range(4.0))
+        .behaviour(Behaviour::from_xml(WANDER).unwrap());
+    let crowd = simulation.add_crowd(crowd).unwrap();
+    simulation.scatter(crowd, Scatter::count(40_000)).unwrap();
+    simulation
+}
+
+fn calls_per_tick(simulation: &mut Simulation, ticks: usize) -> Vec<usize> {
+    let tick = |_| {
+        let before = CALLS.load(Relaxed);
+        simulation.step().unwrap();
+        CALLS.load(Relaxed) - before
+    };
+    let mut calls: Vec<usize> = (0..ticks).map(tick).collect();
+    calls.sort_unstable();
+    calls
+}
+
+#[test]
+fn ticks_and_churn_do_not_allocate() {
+    // Handing a phase to a rayon thread takes one small allocation; a tick has seven phases.
+    for (threads, usual) in [(1, 0), (2, 7)] {
+        let mut simulation = busy_town(threads);
+        assert!(
+            calls_per_tick(&mut simulation, 120)[119] > 100,
+            "the first tick must show in the count"
+        );
+        // A buffer still grows now and then, when its chunk sets a new record.
+        let calls = calls_per_tick(&mut simulation, 40);
+        assert!(calls[20] <= usual && calls[39] <= usual + 6, "{threads} threads: {calls:?}");
+    }
+
+    let mut simulation = Simulation::new(Settings::default().threads(1)).unwrap();
+    let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+    let mut churn = |count: usize| {
+        for _ in 0..count {
+            let id = simulation.spawn(crowd, Agent::at([0.0, 0.0])).unwrap();
+            simulation.despawn(id).unwrap();
+        }
+        HELD.load(Relaxed)
+    };
+    let before = churn(10);
+    assert!(churn(50_000) <= before + 1000, "spawning and despawning keeps memory flat");
+}

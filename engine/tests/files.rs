@@ -1,0 +1,151 @@
+//! Files are read as people save them, and a bad one is refused with its name, line and cause.
+
+use std::fs;
+
+use throng::*;
+
+const MAP: &str = "type octile\nheight 3\nwidth 6\nmap\n..@...\n..T.S.\n......\n";
+const CSV: &str = "x,y,goal_x,goal_y,radius\n0.5,0.5,5.5,0.5,0.3\n1.25,2,4,1.5,\n";
+const SCENE: &str =
+    "dt = 0.1\n[map]\nfile = \"yard.map\"\n[[crowd]]\nagents = \"crowd.csv\"\nspeed = 2\n";
+
+/// Starts the scene with one of its files replaced.
+fn start(name: &str, content: impl AsRef<[u8]>) -> Result<Simulation> {
+    let folder = tempfile::Builder::new().prefix("café scenes").tempdir().unwrap();
+    for (name, content) in [
+        ("yard.map", MAP.as_bytes()),
+        ("crowd.csv", CSV.as_bytes()),
+        ("scene.toml", SCENE.as_bytes()),
+        (name, content.as_ref()),
+    ] {
+        fs::write(folder.path().join(name), content).unwrap();
+    }
+    let scene = Scene::load(folder.path().join("scene.toml"))?;
+    scene.start(scene.settings().threads(1))
+}
+
+fn hash_after_walking(mut simulation: Simulation) -> u64 {
+    (0..30).for_each(|_| _ = simulation.step().unwrap());
+    simulation.state_hash()
+}
+
+fn by_api() -> u64 {
+    let map = Map::from_grid(6, 3, 1.0, |column, row| column != 2 || row == 2).unwrap();
+    let mut simulation = Simulation::new(Settings::default().dt(0.1).map(map)).unwrap();
+    let crowd = simulation.add_crowd(Crowd::default().speed(2.0)).unwrap();
+    let agents = [
+        Agent::at([0.5, 0.5]).goal([5.5, 0.5]).radius(0.3),
+        Agent::at([1.25, 2.0]).goal([4.0, 1.5]),
+    ];
+    simulation.spawn_batch(crowd, agents).unwrap();
+    hash_after_walking(simulation)
+}
+
+#[test]
+fn every_file_may_have_any_ordinary_encoding() {
+    for (name, text) in [("yard.map", MAP), ("crowd.csv", CSV), ("scene.toml", SCENE)] {
+        let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
+            format!("{mark}{text}").encode_utf16().flat_map(bytes).collect()
+        };
+        let variants: [Vec<u8>; 8] = [
+            text.into(),
+            format!("\u{FEFF}{text}").into(),
+            text.replace('\n', "\r\n").trim_end().into(),
+            text.replace('\n', "\r").into(),
+            format!("\n{}", text.replace('\n', "  \n\n")).into(),
+            utf16("\u{FEFF}", u16::to_le_bytes),
+            utf16("\u{FEFF}", u16::to_be_bytes),
+            utf16("", u16::to_le_bytes),
+        ];
+        for (index, variant) in variants.iter().enumerate() {
+            assert_eq!(
+                start(name, variant).map(hash_after_walking),
+                Ok(by_api()),
+                "{name}, variant {index}"
+            );
+        }
+    }
+}
+
+#[test]
+fn tables_are_read_as_spreadsheets_save_them() {
+    let variants: [&[u8]; 4] = [
+        b"Caf\xE9 crowd, take 2;;\n\nX; Y; Goal X; goal-y; Radius (m)\n0,5;0,5;5,5;0,5;0,3\n;;;;\n1,25;2;4;1,5;\n",
+        b"name\tgoal_y\tgoal_x\ty\tx\tradius\nAda\t.5\t5.5\t5e-1\t+0.5\t0.3\nBo\t1.5\t4.0\t2\t1.25\n",
+        b"\"x\",\"y\",\"goal_x\",\"goal_y\",\"radius\",\n\"0,5\",\"0,5\",\"5,5\",\"0,5\",\"0,3\",\n\"1,25\",2,4,\"1,5\",,\n",
+        b"# x, y, goal_x, goal_y, radius\n0.5, 0.5, 5.5, 0.5, 0.3\n# the second\n1.25, 2, 4, 1.5\n",
+    ];
+    for variant in variants {
+        assert_eq!(
+            start("crowd.csv", variant).map(hash_after_walking),
+            Ok(by_api()),
+            "{}",
+            variant.escape_ascii()
+        );
+    }
+}
+
+#[test]
+fn faults_name_the_file_the_line_and_the_cause() {
+    let cases = [
+        ("scene.toml", SCENE.replace("speed", "sped"), 6, "did you mean `speed`"),
+        ("scene.toml", SCENE.replace("speed = 2", "radius = -1"), 6, "radius is -1.0"),
+        ("scene.toml", SCENE.replace("= 2", "= nan"), 6, "speed is NaN"),
+        ("scene.toml", SCENE.replace("= 2", "= \"fast\""), 6, "must be a number"),
+        ("scene.toml", SCENE.replace("= 2", "= 2,5"), 6, "malformed TOML"),
+        (
+            "scene.toml",
+            SCENE.replace("speed = 2", "on_arrival = \"leaves\""),
+            6,
+            "did you mean `leave`",
+        ),
+        ("scene.toml", SCENE.replace("speed = 2", "count = 5"), 4, "not both"),
+        ("scene.toml", SCENE.replace("agents = \"crowd.csv\"", "count = 900"), 4, "of 900 agents"),
+        ("scene.toml", SCENE.replace("crowd.csv", "lost.csv"), 5, "lost.csv: cannot read"),
+        ("scene.toml", format!("format = 2\nnew_key = 1\n{SCENE}"), 1, "reads format 1"),
+        ("crowd.csv", CSV.replace("1.25", "2.5").replace(",2,", ",1.5,"), 3, "in a wall"),
+        ("crowd.csv", CSV.replace("\n1.25", "\n\n\nNaN"), 5, "x is NaN"),
+        ("crowd.csv", CSV.replace("1.25", "one"), 3, "x is `one`"),
+        ("crowd.csv", CSV.replace('.', ","), 2, "semicolons"),
+        ("crowd.csv", CSV.replace(',', ";").replace("1.25", "1,250"), 3, "mixes points and commas"),
+        ("crowd.csv", CSV.replace("radius", "raduis"), 1, "did you mean `radius`"),
+        ("crowd.csv", CSV.replace("radius", "radius (cm)"), 1, "must be in m"),
+        ("crowd.csv", CSV.replace(",4,", ",,"), 3, "only one of"),
+        ("crowd.csv", "1,1,2,2\n".into(), 1, "needs a header"),
+        ("yard.map", MAP.replace("..T.S.", "..T.S"), 6, "5 cells"),
+        ("yard.map", MAP.replace('T', "#"), 6, "column 3 is '#'"),
+        ("yard.map", MAP.replace("height 3", "height 4"), 7, "ends after 3 rows"),
+        ("yard.map", MAP.replace("height 3", "height 4000000000"), 4, "each side must be"),
+    ];
+    for (name, content, line, cause) in cases {
+        let error = start(name, content).unwrap_err();
+        let placed =
+            error.file().is_some_and(|file| file.ends_with(name)) && error.line() == Some(line);
+        assert!(
+            placed && error.to_string().contains(cause),
+            "{error} lacks {name}:{line} or {cause:?}"
+        );
+    }
+    assert!(
+        start("yard.map", b"\x89PNG\r\n\x1A\n\0\0")
+            .unwrap_err()
+            .to_string()
+            .contains("not a text file")
+    );
+}
+
+#[test]
+fn a_file_damaged_at_any_byte_never_panics() {
+    let mut refused = 0;
+    for (name, text) in [("yard.map", MAP), ("crowd.csv", CSV), ("scene.toml", SCENE)] {
+        for at in 0..text.len() {
+            let (before, after) = text.split_at(at);
+            for damaged in
+                [before.into(), format!("{before}{}", &after[1..]), format!("{before}é\"-9{after}")]
+            {
+                refused += usize::from(start(name, damaged).map(hash_after_walking).is_err());
+            }
+        }
+    }
+    assert!(refused > 300);
+}

@@ -1,0 +1,195 @@
+//! Each kernel on its own, on every instruction set that this CPU has.
+
+#[path = "../tests/common/mod.rs"]
+mod common;
+
+use std::hint::black_box;
+
+use bumpalo::Bump;
+use common::{Indexed, SETTINGS, random_grid};
+use criterion::{Criterion, Throughput};
+use throng_systems::decide::{BLOCK, Kind, Leaves, NodeState, Tree, Verdict};
+use throng_systems::math::{IVec2, InstructionSet, LANES, Random, Vec2};
+use throng_systems::motion::{Headings, Intent, Outcome, Stance, Steering, Traffic};
+use throng_systems::nav::{GridGraph, Planner, Query, Ticket};
+use throng_systems::sense::{InfluenceMap, Observer, Sight};
+use throng_systems::spatial::{Body, Walls, visit_neighbours};
+
+const AGENTS: usize = 16_384;
+const SIDE: usize = 128;
+
+/// A crowd as in the `open` scene after two seconds, with its intents.
+fn walking_crowd(density: f32, strip_height: f32) -> (Vec<Body>, Vec<Intent>) {
+    let (random, spacing) = (&mut Random::keyed(1, []), 1.0 / density.sqrt());
+    let body = |index: usize| Body {
+        position: Vec2::new((index % SIDE) as f32, (index / SIDE) as f32) * spacing
+            + random.in_box(Vec2::ZERO, Vec2::splat(spacing - 0.5)),
+        velocity: Vec2::ZERO,
+        signed_radius: 0.25,
+        id: index as u32,
+        team_bit: 1 << usize::from(index.is_multiple_of(20)),
+    };
+    let mut bodies: Vec<Body> = (0..AGENTS).map(body).collect();
+    let mut intents: Vec<Intent> =
+        (0..AGENTS).map(|_| Intent::new(random.direction() * 1.4, 1.4, 3.0, false)).collect();
+    for _ in 0..20 {
+        let moves = Indexed::new(&bodies, strip_height, 4096).avoid(
+            &SETTINGS,
+            InstructionSet::baseline(),
+            None,
+            &intents,
+        );
+        for ((body, intent), (velocity, reach)) in bodies.iter_mut().zip(&mut intents).zip(moves) {
+            (body.position, body.velocity) = (body.position + velocity * SETTINGS.dt, velocity);
+            *intent = Intent::new(intent.preferred, 1.4, reach, false);
+        }
+    }
+    (bodies, intents)
+}
+
+fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
+    let strip_height = 3.9 / density.sqrt();
+    let (bodies, intents) = walking_crowd(density, strip_height);
+    let mut indexed = Indexed::new(&bodies, strip_height, 4096);
+    let mut group = criterion.benchmark_group(format!("crowd at {density}"));
+    group.throughput(Throughput::Elements(AGENTS as u64));
+    group.bench_function("sort", |bench| {
+        bench.iter(|| indexed.rebuild(&bodies, strip_height, 4096))
+    });
+
+    let (grid, intents) = (&indexed.grid, &indexed.by_place(&intents));
+    let outcomes: Vec<Outcome> = (0..AGENTS).map(|_| Outcome::default()).collect();
+    let (stances, mut arena) = (&vec![Stance::default(); AGENTS], Bump::new());
+    for (name, set) in InstructionSet::available() {
+        group.bench_function(format!("neighbours/{name}"), |bench| {
+            bench.iter(|| {
+                visit_neighbours(set, grid, 10, (2.75, 2.0 / density.sqrt()), |_, others| {
+                    _ = black_box(others.next())
+                })
+            })
+        });
+        for (label, walls) in [("avoid", None), ("avoid with walls", Some(walls))] {
+            let traffic = Traffic { grid, walls, intents, stances, outcomes: &outcomes };
+            group.bench_function(format!("{label}/{name}"), |bench| {
+                bench.iter(|| {
+                    arena.reset();
+                    SETTINGS.run(set, &traffic, 0..grid.clusters().len(), &arena);
+                });
+            });
+        }
+        let sight = Sight { range: 10.0, cone_cosine: 0.5, teams: 2 };
+        let observers = || {
+            bodies.iter().map(|body| {
+                ((), Observer { id: body.id, position: body.position, facing: Vec2::X })
+            })
+        };
+        group.bench_function(format!("sight/{name}"), |bench| {
+            bench.iter(|| {
+                arena.reset();
+                sight.look(set, grid, Some(walls), observers(), &arena, |(), seen| {
+                    _ = black_box(seen)
+                });
+            });
+        });
+    }
+}
+
+fn steering(criterion: &mut Criterion) {
+    let mut headings = Headings::default();
+    (0..LANES).for_each(|lane| headings.set(lane, Vec2::new(lane as f32, 3.0), 1.4, Vec2::X, 0.8));
+    let mut groups = vec![headings; AGENTS / LANES];
+    let mut group = criterion.benchmark_group("steering");
+    group.throughput(Throughput::Elements(AGENTS as u64));
+    for (name, set) in InstructionSet::available() {
+        group.bench_function(name, |bench| {
+            bench.iter(|| Steering::new(0.1).arrive(set, &mut groups))
+        });
+    }
+}
+
+fn influence(criterion: &mut Criterion, walls: &Walls) {
+    let mut map = InfluenceMap::new(Vec2::ZERO, IVec2::splat(256), 1.0, 0.5, 0.99, Some(walls));
+    let mut group = criterion.benchmark_group("influence");
+    group.throughput(Throughput::Elements(256 * 256));
+    for (name, set) in InstructionSet::available() {
+        group.bench_function(name, |bench| {
+            bench.iter(|| {
+                map.stamp(Vec2::splat(100.5), 1.0);
+                map.update().for_each(|rows| rows.run(set));
+                map.finish_update();
+            });
+        });
+    }
+}
+
+fn paths(criterion: &mut Criterion, graph: &GridGraph, walls: &Walls) {
+    let random = &mut Random::keyed(2, []);
+    let anywhere = std::iter::repeat_with(|| random.in_box(Vec2::ZERO, Vec2::splat(256.0)));
+    let ends: Vec<Vec2> =
+        anywhere.filter(|&point| graph.cells().is_open(graph.cell_at(point))).take(101).collect();
+    let mut planner = Planner::default();
+    let mut group = criterion.benchmark_group("paths");
+    group.throughput(Throughput::Elements(100)).bench_function("search and smooth", |bench| {
+        bench.iter(|| {
+            (0..100).for_each(|agent| planner.request(Ticket { agent, serial: 0 }));
+            planner.work(walls, i64::MAX, |ticket| {
+                let (start, goal) = (ends[ticket.agent as usize], ends[ticket.agent as usize + 1]);
+                Some(Query { graph, start, goal, radius: 0.25, corner_spread: 0.0, lane: 0.0 })
+            });
+            planner.drain_answers(|answer| _ = black_box(answer));
+        });
+    });
+}
+
+/// Each leaf holds for the agents whose number in its column is positive.
+struct Conditions<'a>(&'a [[f32; BLOCK]]);
+
+impl Leaves for Conditions<'_> {
+    fn enter(&mut self, leaf: u32, agents: u64) -> Verdict {
+        let holds = self.0[leaf as usize]
+            .iter()
+            .rev()
+            .fold(0, |mask, &number| mask << 1 | u64::from(number > 0.0));
+        Verdict::of_condition(agents, holds)
+    }
+    fn start(&mut self, _: u32, _: u64) {}
+    fn resume(&mut self, leaf: u32, agents: u64) -> Verdict {
+        self.enter(leaf, agents)
+    }
+    fn halt(&mut self, _: u32, _: u64) {}
+}
+
+/// A reactive fallback of four sequences of four leaves.
+fn trees(criterion: &mut Criterion) {
+    let (random, mut tree) = (&mut Random::keyed(3, []), Tree::default());
+    tree.push(Kind::ReactiveFallback, 0);
+    for branch in 0..4 {
+        let sequence = tree.push(Kind::Sequence, 0);
+        (0..4).for_each(|leaf| _ = tree.push(Kind::Leaf(4 * branch + leaf), sequence));
+    }
+    let columns: Vec<[f32; BLOCK]> = (0..16 * AGENTS / BLOCK)
+        .map(|_| std::array::from_fn(|_| random.between(-0.4, 0.6)))
+        .collect();
+    let mut states = vec![NodeState::default(); tree.node_count() * AGENTS / BLOCK];
+    let mut group = criterion.benchmark_group("trees");
+    group.throughput(Throughput::Elements(AGENTS as u64)).bench_function("21 nodes", |bench| {
+        bench.iter(|| {
+            for (states, columns) in states.chunks_mut(tree.node_count()).zip(columns.chunks(16)) {
+                black_box(tree.tick(states, u64::MAX, &mut Conditions(columns)));
+            }
+        });
+    });
+}
+
+fn main() {
+    let criterion = &mut Criterion::default().configure_from_args();
+    let grid = random_grid(&mut Random::keyed(4, []), IVec2::splat(256), 300);
+    let walls = Walls::around_grid(&grid, 1.0);
+    crowd_kernels(criterion, 0.5, &walls);
+    crowd_kernels(criterion, 2.0, &walls);
+    steering(criterion);
+    influence(criterion, &walls);
+    paths(criterion, &GridGraph::new(&grid, 1.0, 0), &walls);
+    trees(criterion);
+    criterion.final_summary();
+}

@@ -1,0 +1,138 @@
+//! Sight equals brute force, and influence equals a plain cell-by-cell update.
+
+mod common;
+
+use bumpalo::Bump;
+use common::*;
+use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
+use throng_systems::sense::{InfluenceMap, Observer, Sight};
+use throng_systems::spatial::{BitGrid, Body, Walls};
+
+#[test]
+fn sight_equals_brute_force() {
+    let (mut seen, mut hidden) = (0, 0);
+    for seed in 0..30 {
+        let random = &mut Random::keyed(seed, [1]);
+        let mut bodies = uneven_crowd(random, 400);
+        // Off the grid lines, where touching a wall would be a matter of definition.
+        bodies.iter_mut().for_each(|body| body.position += Vec2::new(0.013, 0.0291));
+        let walls = Walls::around_grid(&random_grid(random, IVec2::splat(45), 60), 1.0);
+        let cone_cosine = [-2.0, -0.6, 0.0, 0.5, 0.97][random.below(5)];
+        let sight = Sight {
+            range: random.between(1.0, 20.0),
+            cone_cosine,
+            teams: 1 + random.below(7) as u32,
+        };
+        let observers: Vec<_> = bodies
+            .iter()
+            .map(|body| Observer {
+                id: body.id,
+                position: body.position,
+                facing: random.direction(),
+            })
+            .collect();
+
+        let expected = |own: &Observer| {
+            let distance = |other: &Body| other.position.distance(own.position);
+            let mut in_cone: Vec<&Body> = bodies
+                .iter()
+                .filter(|other| {
+                    other.id != own.id
+                        && other.team_bit & sight.teams != 0
+                        && distance(other) <= sight.range
+                        && (other.position - own.position).dot(own.facing)
+                            >= distance(other) * cone_cosine
+                })
+                .collect();
+            in_cone.sort_by(|a, b| distance(a).total_cmp(&distance(b)).then(a.id.cmp(&b.id)));
+            let rank = in_cone.iter().position(|other| {
+                !walls.segments().any(|wall| segments_cross([own.position, other.position], wall))
+            });
+            (seen, hidden) = (
+                seen + usize::from(rank.is_some()),
+                hidden + usize::from(!in_cone.is_empty() && rank != Some(0)),
+            );
+            rank.map(|rank| in_cone[rank].id)
+        };
+        let expected: Vec<_> = observers.iter().map(expected).collect();
+        for (name, set) in InstructionSet::available() {
+            let (indexed, mut found) =
+                (Indexed::new(&bodies, random.between(1.0, 9.0), 150), Vec::new());
+            let looking = observers.iter().map(|&observer| ((), observer));
+            sight.look(set, &indexed.grid, Some(&walls), looking, &Bump::new(), |(), seen| {
+                found.push(seen.map(|seen| seen.id))
+            });
+            assert_eq!(found, expected, "seed {seed}, {name}");
+        }
+    }
+    assert!(seen > 2000 && hidden > 200, "{seen} and {hidden}");
+}
+
+fn step(map: &mut InfluenceMap, set: InstructionSet) {
+    map.update().for_each(|rows| rows.run(set));
+    map.finish_update();
+}
+
+#[test]
+fn influence_equals_a_plain_update() {
+    let random = &mut Random::keyed(0, [2]);
+    // Large enough for several chunks; the second width fills its stored rows exactly.
+    for size in [IVec2::new(150, 130), IVec2::new(32, 20)] {
+        let grid = random_grid(random, size, size.element_product() as usize / 40);
+        let (walls, mixing, retention) = (Walls::around_grid(&grid, 1.0), 0.8, 0.97);
+        let cells: Vec<IVec2> =
+            (0..size.element_product()).map(|n| IVec2::new(n % size.x, n / size.x)).collect();
+        let index = |cell: IVec2| (cell.y * size.x + cell.x) as usize;
+        let new_map = |(_, set)| {
+            (set, InfluenceMap::new(Vec2::ZERO, size, 1.0, mixing, retention, Some(&walls)))
+        };
+        let mut maps: Vec<_> = InstructionSet::available().map(new_map).collect();
+        let mut plain = vec![0.0_f64; cells.len()];
+        for _ in 0..25 {
+            let spread = |&cell: &IVec2| {
+                let around = [IVec2::X, IVec2::Y, -IVec2::X, -IVec2::Y].map(|step| cell + step);
+                let joined =
+                    around.into_iter().filter(|&other| grid.is_open(cell) && grid.is_open(other));
+                let inflow: f64 =
+                    joined.map(|other| plain[index(other)] - plain[index(cell)]).sum();
+                (plain[index(cell)] + inflow * f64::from(mixing) / 5.0) * f64::from(retention)
+            };
+            plain = cells.iter().map(spread).collect();
+            for _ in 0..200 {
+                let (cell, amount) =
+                    (cells[random.below(cells.len())], random.below(40) as f32 / 4.0);
+                if grid.is_open(cell) {
+                    plain[index(cell)] += f64::from(amount);
+                    maps.iter().for_each(|(_, map)| map.stamp(cell.as_vec2() + 0.5, amount));
+                }
+            }
+            maps.iter_mut().for_each(|(set, map)| step(map, *set));
+        }
+        for cell in cells {
+            let found = maps[0].1.sample(cell.as_vec2() + 0.5);
+            assert!((f64::from(found) - plain[index(cell)]).abs() < 1e-4, "{cell}");
+        }
+        assert!(maps.iter().all(|(_, map)| map.cells().eq(maps[0].1.cells())));
+    }
+}
+
+#[test]
+fn uphill_leads_round_a_wall_to_the_source() {
+    let size = IVec2::new(21, 12);
+    let grid = BitGrid::from_fn(size, |cell| cell.x != 10 || cell.y > 8);
+    let mut map =
+        InfluenceMap::new(Vec2::ZERO, size, 1.0, 1.0, 0.99, Some(&Walls::around_grid(&grid, 1.0)));
+    let (source, mut at) = (Vec2::new(13.5, 2.5), Vec2::new(7.5, 2.5));
+    for _ in 0..400 {
+        map.stamp(source, 1.0);
+        step(&mut map, InstructionSet::baseline());
+    }
+    assert!(map.uphill(Vec2::new(9.5, 2.5)).y > 0.9, "beside the wall it leads to the gap");
+    for _ in 0..300 {
+        let step = map.uphill(at) * 0.1;
+        let moves = [step, step * Vec2::X, step * Vec2::Y].map(|step| at + step);
+        at = moves.into_iter().find(|next| grid.is_open(next.as_ivec2())).unwrap();
+    }
+    assert!(at.distance(source) < 1.0, "{at}");
+    assert_eq!((map.sample(Vec2::splat(-0.5)), map.uphill(Vec2::splat(99.0))), (0.0, Vec2::ZERO));
+}
