@@ -105,7 +105,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("scene.toml", format!("format = 2\nnew_key = 1\n{SCENE}"), 1, "reads format 1"),
         ("crowd.csv", CSV.replace("1.25", "2.5").replace(",2,", ",1.5,"), 3, "in a wall"),
         ("crowd.csv", CSV.replace("\n1.25", "\n\n\nNaN"), 5, "x is NaN"),
-        ("crowd.csv", CSV.replace("1.25", "one"), 3, "x is `one`"),
+        ("crowd.csv", CSV.replace("1.25", "#N/A"), 3, "x is `#N/A`"),
         ("crowd.csv", CSV.replace('.', ","), 2, "semicolons"),
         ("crowd.csv", CSV.replace(',', ";").replace("1.25", "1,250"), 3, "mixes points and commas"),
         ("crowd.csv", CSV.replace("radius", "raduis"), 1, "did you mean `radius`"),

@@ -29,7 +29,9 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
     {
         // The reader stands just past the record's line end, if it has one.
         let line = header_line + lines.at((reader.position().byte() as usize).saturating_sub(1));
-        if record.iter().any(|field| !field.is_empty()) && !record[0].starts_with('#') {
+        // The space tells a comment from a spreadsheet's `#N/A`.
+        let is_comment = record[0] == *"#" || record[0].starts_with("# ");
+        if record.iter().any(|field| !field.is_empty()) && !is_comment {
             agents.push(
                 parse_row(&record, &header, &mut numbers).map_err(|error| error.at_line(line))?,
             );

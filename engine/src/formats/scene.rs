@@ -96,6 +96,9 @@ impl Scene {
                 return Err(field.blame(Error::new(ErrorKind::Unsupported, message)));
             }
         }
+        if table.fields().next().is_none() {
+            return Err(Error::format("the scene is empty; add a [[crowd]]"));
+        }
         let table = table.with_keys(SCENE_KEYS)?;
         let folder = file.parent().unwrap_or(Path::new(""));
         let tables = |key: &str| table.get(key).map_or(Ok(Vec::new()), Field::tables);
