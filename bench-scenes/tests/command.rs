@@ -172,8 +172,12 @@ fn check_reads_every_file_and_lists_the_hosts_nodes() {
 #[test]
 fn bad_input_exits_with_its_cause_and_touches_no_file() {
     let other_size = ("other.scen", "version 1\n0 x.map 9 9 0 0 1 1 1.41\n");
-    let folder =
-        Folder::with(&[MAP, other_size, ("old.csv", "kept"), ("s.toml", "[[crowd]]\ncount = 1")]);
+    let folder = Folder::with(&[
+        MAP,
+        other_size,
+        ("old.csv", "kept"),
+        ("s.toml", "map.file = 'yard.map'\n[[crowd]]\ncount = 1"),
+    ]);
     let cases = [
         ("run ctiy", 1, "did you mean `city`"),
         ("run lost.toml", 1, "lost.toml: cannot read"),
@@ -182,8 +186,9 @@ fn bad_input_exits_with_its_cause_and_touches_no_file() {
         ("run circle --threads 0", 1, "threads is 0"),
         ("run s.toml --agents 5", 1, "built-in scenes"),
         ("run circle --trajectory old.csv --gif nowhere/a.gif", 1, "no folder nowhere"),
-        ("run circle --trajectory old.csv --trace ./old.csv", 1, "named twice"),
-        ("run s.toml --trajectory s.toml", 1, "named twice"),
+        ("run circle --trajectory old.csv --trace ./old.csv", 1, "or output of this run"),
+        ("run s.toml --trajectory s.toml", 1, "already an input"),
+        ("run s.toml --image yard.map", 1, "already an input"),
         ("run circle --agents -5", 2, "--agents"),
         ("run circle --simd avx3", 2, "did you mean `avx2`"),
         ("run circle --view 1,2,3", 2, "left,bottom,right,top"),

@@ -4,15 +4,8 @@ use throng::*;
 use throng_scenes::{Size, built_in};
 
 /// The hash after each tenth step, with agents despawned, spawned and ordered on the way.
-fn hashes(
-    scene: &str,
-    size: Size,
-    steps: u64,
-    seed: u64,
-    settings: Settings,
-    drop_scratch: bool,
-) -> Vec<u64> {
-    let mut simulation = built_in(scene).unwrap().start(size, seed, settings).unwrap();
+fn hashes(scene: &str, size: Size, steps: u64, settings: Settings, drop_scratch: bool) -> Vec<u64> {
+    let mut simulation = built_in(scene).unwrap().start(size, 1, settings).unwrap();
     let (mut hashes, mut ids) = (Vec::new(), Vec::new());
     for step in 1..=steps {
         simulation.step().unwrap();
@@ -35,7 +28,7 @@ fn hashes(
 
 fn check(scene: &str, agents: usize, density: Option<f32>, steps: u64) {
     let size = Size { agents: Some(agents), density };
-    let run = |settings| hashes(scene, size, steps, 1, settings, false);
+    let run = |settings| hashes(scene, size, steps, settings, false);
     let one = || Settings::default().threads(1);
     let expected = run(one());
     let threads = [2, 7].map(|threads| Settings::default().threads(threads));
@@ -48,8 +41,7 @@ fn check(scene: &str, agents: usize, density: Option<f32>, steps: u64) {
     {
         assert_eq!(run(settings.clone()), expected, "{scene}, {settings:?}");
     }
-    assert_eq!(hashes(scene, size, steps, 1, one(), true), expected, "{scene}, without scratch");
-    assert_ne!(hashes(scene, size, 10, 2, one(), false)[0], expected[0], "{scene}, another seed");
+    assert_eq!(hashes(scene, size, steps, one(), true), expected, "{scene}, without scratch");
 }
 
 #[test]
@@ -70,12 +62,40 @@ fn jams() {
 }
 
 #[test]
-fn the_hash_sees_a_change_of_one_bit() {
-    let hash = |x: f32| {
-        let mut simulation = Simulation::new(Settings::default().threads(1)).unwrap();
-        let crowd = simulation.add_crowd(Crowd::default()).unwrap();
-        simulation.spawn(crowd, Agent::at([x, 0.0])).unwrap();
-        simulation.state_hash()
-    };
-    assert_ne!(hash(1.0), hash(1.0_f32.next_up()));
+fn the_seed_changes_the_crowd() {
+    for scene in ["open", "city", "doorway"] {
+        let positions = |seed| {
+            let (size, mut positions) = (Size { agents: Some(100), density: None }, Vec::new());
+            built_in(scene)
+                .unwrap()
+                .start(size, seed, Settings::default())
+                .unwrap()
+                .read_positions(&mut positions);
+            positions
+        };
+        assert!(positions(1) == positions(1) && positions(1) != positions(2), "{scene}");
+    }
+}
+
+#[test]
+fn the_hash_sees_each_kind_of_change() {
+    let size = Size { agents: Some(100), density: None };
+    let mut simulation = built_in("city").unwrap().start(size, 1, Settings::default()).unwrap();
+    let mut ids = Vec::new();
+    simulation.read_ids(&mut ids);
+    let changes: [fn(&mut Simulation, AgentId) -> Result<()>; 7] = [
+        |simulation, id| simulation.move_to(id, [1.0, 1.0]),
+        |simulation, id| simulation.move_to(id, [1.0_f32.next_up(), 1.0]),
+        |simulation, id| simulation.stop(id),
+        |simulation, id| simulation.set_number(id, "alarm", 1e-30),
+        |simulation, _| simulation.stamp("alarm", [1.0, 1.0], 0.001),
+        |simulation, _| simulation.step().map(drop),
+        |simulation, id| simulation.despawn(id),
+    ];
+    let mut seen = vec![simulation.state_hash()];
+    for change in changes {
+        change(&mut simulation, ids[0]).unwrap();
+        assert!(!seen.contains(&simulation.state_hash()), "change {}", seen.len());
+        seen.push(simulation.state_hash());
+    }
 }

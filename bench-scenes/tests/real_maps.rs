@@ -62,7 +62,7 @@ fn every_row_of_every_scenario_has_its_stated_length() {
 }
 
 fn five_thousand_walk_on(name: &str) {
-    let map = Map::load(grid_folder().join(name), 1.0).unwrap();
+    let map = Map::load_grid(grid_folder().join(name), 1.0).unwrap();
     let mut simulation = Simulation::new(Settings::default().dt(0.1).threads(1).map(map)).unwrap();
     let crowd = simulation.add_crowd(Crowd::default()).unwrap();
     simulation.scatter(crowd, Scatter::count(5000).random_goals()).unwrap();

@@ -169,3 +169,82 @@ fn agents_on_one_spot_part() {
         assert!(worst_overlap(&positions, &vec![0.25; count]) < 0.05, "{count}");
     }
 }
+
+#[test]
+fn a_goal_on_or_near_a_wall_is_reached() {
+    let map = Map::from_grid(20, 10, 1.0, |column, row| column != 10 || row > 6).unwrap();
+    for goal in
+        [[0.0, 5.0], [20.0, 5.0], [20.0, 10.0], [10.0, 2.0], [11.0, 2.0], [19.8, 0.1], [10.0, 7.0]]
+    {
+        for radius in [0.25, 0.5, 1.0] {
+            let agent = Agent::at([5.0, 5.0]).goal(goal).radius(radius);
+            let (mut simulation, ids) =
+                with_agents(settings().map(map.clone()), Crowd::default(), [agent]);
+            assert_eq!(walk(&mut simulation, 1.0, 300).arrived, 1, "{goal:?}, radius {radius}");
+            let state = simulation.agent(ids[0]).unwrap();
+            assert!(
+                state.goal == Some(goal)
+                    && distance(state.position, goal) < 0.25 + 1.42 * f64::from(radius),
+                "{state:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_body_exactly_as_wide_as_an_aisle_passes_it() {
+    let map = Map::from_grid(40, 21, 1.0, |column, row| !(10..30).contains(&column) || row == 10)
+        .unwrap();
+    for (y, dt) in (1..20).flat_map(|y| [(y as f32, 0.1), (y as f32, 1.0 / 30.0)]) {
+        let agent = Agent::at([8.0, y]).goal([35.0, 3.0]).radius(0.5);
+        let (mut simulation, _) =
+            with_agents(settings().dt(dt).map(map.clone()), Crowd::default(), [agent]);
+        assert_eq!(
+            walk(&mut simulation, 1.0, (45.0 / dt) as usize).arrived,
+            1,
+            "from y = {y}, dt {dt}"
+        );
+    }
+}
+
+#[test]
+fn agents_reordered_on_every_tick_keep_their_place_in_the_queue() {
+    let map = Map::from_grid(60, 60, 1.0, |_, _| true).unwrap();
+    let mut simulation = Simulation::new(settings().path_budget(1000).map(map)).unwrap();
+    let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+    let ids = simulation.scatter(crowd, Scatter::count(500)).unwrap();
+    let (mut statuses, mut answered) = (Vec::new(), [false; 500]);
+    for tick in 0..40 {
+        ids.iter().for_each(|&id| simulation.move_to(id, [1.0 + tick as f32, 1.0]).unwrap());
+        assert!((1..=500).contains(&simulation.step().unwrap().pending_paths));
+        simulation.read_statuses(&mut statuses);
+        answered
+            .iter_mut()
+            .zip(&statuses)
+            .for_each(|(done, &status)| *done |= status != Status::Pending);
+    }
+    assert!(!answered.contains(&false));
+}
+
+#[test]
+fn tiny_agents_with_huge_strides_stay_off_the_walls() {
+    let map =
+        Map::from_grid(140, 140, 1.0, |column, row| column % 20 != 7 || row % 30 < 3).unwrap();
+    for speed in [30.0, 1000.0] {
+        let mut simulation = Simulation::new(settings().dt(1.0).map(map.clone())).unwrap();
+        let crowd = simulation.add_crowd(Crowd::default().radius(0.01).speed(speed)).unwrap();
+        let ids = simulation.scatter(crowd, Scatter::count(100)).unwrap();
+        let mut positions = Vec::new();
+        for tick in 0..60 {
+            let corner = |index: usize| [index & 1, index >> 1 & 1].map(|side| side as f32 * 140.0);
+            ids.iter()
+                .for_each(|&id| simulation.move_to(id, corner(id.index() + tick / 15)).unwrap());
+            simulation.step().unwrap();
+            simulation.read_positions(&mut positions);
+            assert!(
+                positions.iter().all(|&position| map.is_walkable(position)),
+                "speed {speed}, tick {tick}"
+            );
+        }
+    }
+}

@@ -25,10 +25,10 @@ pub enum ErrorKind {
 }
 
 /// What went wrong, and in which file and line if it came from one.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq)]
 struct Details {
     kind: ErrorKind,
     message: String,

@@ -45,6 +45,8 @@ pub enum Event {
     Rejected {
         /// Set if the command was a spawn.
         ticket: Option<SpawnTicket>,
+        /// Set if the command was about an agent.
+        agent: Option<AgentId>,
         /// Why.
         error: Error,
     },

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::{Result, Simulation};
+use crate::{Error, Result, Simulation};
 
 /// Turns frame times into whole steps, and says how far to blend between the last two.
 #[derive(Clone, Debug)]
@@ -30,13 +30,14 @@ impl FixedStep {
     }
 
     /// Takes the steps that are due after `elapsed` more time, and returns how many.
-    /// `after_step` runs after each, and is the place to read its events.
-    pub fn advance(
+    /// `after_step` runs after each, and is the place to read its events. If it fails, the steps
+    /// taken so far stand and the rest stay due.
+    pub fn advance<E: From<Error>>(
         &mut self,
         simulation: &mut Simulation,
         elapsed: Duration,
-        mut after_step: impl FnMut(&mut Simulation) -> Result<()>,
-    ) -> Result<u32> {
+        mut after_step: impl FnMut(&mut Simulation) -> Result<(), E>,
+    ) -> Result<u32, E> {
         let dt = f64::from(simulation.dt());
         self.unspent += elapsed.as_secs_f64();
         // 0.1 as an f32 is a little over 100 ms, which should still count as a step.
@@ -44,12 +45,13 @@ impl FixedStep {
         let steps = due.min(f64::from(self.max_steps));
         self.dropped += (due - steps) * dt;
         self.unspent -= (due - steps) * dt;
+        self.blend = (self.unspent / dt - steps).clamp(0.0, 1.0) as f32;
         for _ in 0..steps as u32 {
             simulation.step()?;
             self.unspent = (self.unspent - dt).max(0.0);
             after_step(simulation)?;
         }
-        self.blend = (self.unspent / dt).clamp(0.0, 1.0) as f32;
+
         Ok(steps as u32)
     }
 

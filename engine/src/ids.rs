@@ -3,6 +3,7 @@
 use std::fmt;
 
 /// Names one agent for life. Once the agent is gone its id is refused, and never names another.
+/// In another simulation it may name anybody.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct AgentId {
     pub(crate) slot: u32,

@@ -18,7 +18,9 @@ pub(crate) const TEAMS: u32 = 32;
 pub(crate) struct Limit(f32, f32, &'static str);
 
 pub(crate) const COORDINATE: Limit = Limit(-200_000.0, 200_000.0, " m");
-pub(crate) const DT: Limit = Limit(1e-4, 10.0, " s");
+/// The timers that clear jams run for a few seconds, and need several steps.
+pub(crate) const DT: Limit = Limit(1e-4, 1.0, " s");
+pub(crate) const MAP_SIDE: Limit = Limit(0.01, COORDINATE.1, " m");
 pub(crate) const HORIZON: Limit = Limit(0.01, 1000.0, " s");
 pub(crate) const DURATION: Limit = Limit(1e-3, 1e9, " s");
 pub(crate) const MILLISECONDS: Limit = Limit(0.0, 1e9, " ms");

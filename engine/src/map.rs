@@ -8,7 +8,7 @@ use throng_systems::math::{IVec2, Vec2};
 use throng_systems::nav::GridGraph;
 use throng_systems::spatial::{BitGrid, Walls};
 
-use crate::limits::{CELL_SIZE, COORDINATE, MAX_CELLS, MAX_MAP_SIDE};
+use crate::limits::{CELL_SIZE, MAP_SIDE, MAX_CELLS, MAX_MAP_SIDE};
 use crate::{Error, Result, formats};
 
 /// Walkable ground and its walls, prepared for searching. Clones share their data.
@@ -25,7 +25,7 @@ struct Prepared {
 
 impl Map {
     /// Reads a Moving AI `.map` file whose cells are `cell_size` metres wide.
-    pub fn load(path: impl AsRef<Path>, cell_size: f32) -> Result<Self> {
+    pub fn load_grid(path: impl AsRef<Path>, cell_size: f32) -> Result<Self> {
         CELL_SIZE.check("cell_size", cell_size)?;
         formats::read_map(path.as_ref(), cell_size)
     }
@@ -39,7 +39,7 @@ impl Map {
     ) -> Result<Self> {
         Self::check_size(columns, rows)?;
         CELL_SIZE.check("cell_size", cell_size)?;
-        COORDINATE.check("the map's longer side", columns.max(rows) as f32 * cell_size)?;
+        MAP_SIDE.check("the map's longer side", columns.max(rows) as f32 * cell_size)?;
         let size = IVec2::new(columns as i32, rows as i32);
         let open = BitGrid::from_fn(size, |cell| is_walkable(cell.x as usize, cell.y as usize));
         let (graph, walls) =

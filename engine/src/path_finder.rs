@@ -9,12 +9,14 @@ use throng_systems::nav::{GridSearch, Progress, Successors};
 use crate::limits::check_point;
 use crate::{Error, Map, Result};
 
-/// A way of searching. Both give the shortest eight-way path that cuts no corner.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// A way of searching. All give the shortest eight-way path that cuts no corner.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Search {
-    /// A* over jump points, named `jump-points`.
+    /// The fastest for the map, named `auto`.
     #[default]
+    Auto,
+    /// A* over jump points, named `jump-points`.
     JumpPoints,
     /// A* over every cell, named `astar`.
     AStar,
@@ -27,7 +29,7 @@ impl FromStr for Search {
         crate::describe::choose(
             "search",
             name,
-            &[("jump-points", Self::JumpPoints), ("astar", Self::AStar)],
+            &[("auto", Self::Auto), ("jump-points", Self::JumpPoints), ("astar", Self::AStar)],
         )
     }
 }
@@ -51,13 +53,18 @@ pub struct PathFinder {
 }
 
 impl PathFinder {
-    /// A finder for `map` that uses `search`.
-    pub fn new(map: &Map, search: Search) -> Self {
+    /// A finder for `map` that uses `search`, which must suit the map; on a grid all do.
+    pub fn new(map: &Map, search: Search) -> Result<Self> {
         let successors = match search {
-            Search::JumpPoints => Successors::JumpPoints,
+            Search::Auto | Search::JumpPoints => Successors::JumpPoints,
             Search::AStar => Successors::Neighbours,
         };
-        Self { map: map.clone(), successors, search: GridSearch::default(), path: Path::default() }
+        Ok(Self {
+            map: map.clone(),
+            successors,
+            search: GridSearch::default(),
+            path: Path::default(),
+        })
     }
 
     /// The shortest path from the cell of `start` to that of `goal`; `None` if there is none, as

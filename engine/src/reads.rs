@@ -27,7 +27,7 @@ pub enum Status {
 }
 
 /// One agent as it is now.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct AgentState {
     /// The crowd that it belongs to.

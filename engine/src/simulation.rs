@@ -184,12 +184,14 @@ impl Simulation {
 
     /// Ends the recording and writes it as a Chrome trace, which Perfetto opens.
     pub fn finish_trace(&mut self, out: impl Write) -> Result<()> {
-        let trace = self.runtime.scheduler.take_trace();
+        let trace = self.runtime.scheduler.trace();
         let trace = trace
             .ok_or_else(|| Error::invalid("no trace is being recorded; call start_trace first"))?;
-        trace
-            .write_json(out)
-            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write the trace: {cause}")))
+        trace.write_json(out).map_err(|cause| {
+            Error::new(ErrorKind::Io, format!("cannot write the trace: {cause}"))
+        })?;
+        self.runtime.scheduler.end_trace();
+        Ok(())
     }
 }
 

@@ -50,9 +50,9 @@ fn bad_arguments_name_their_cause_and_change_nothing() {
     let mut simulation = Simulation::new(Settings::default().map(map)).unwrap();
     let crowd = simulation.add_crowd(Crowd::default()).unwrap();
     simulation.add_influence(Influence::named("scent")).unwrap();
-    let (fine, nan) = (Agent::at([1.5, 1.5]), f32::NAN);
+    let (fine, nan) = (|| Agent::at([1.5, 1.5]), f32::NAN);
     let (id, gone) =
-        (simulation.spawn(crowd, fine).unwrap(), simulation.spawn(crowd, fine).unwrap());
+        (simulation.spawn(crowd, fine()).unwrap(), simulation.spawn(crowd, fine()).unwrap());
     simulation.despawn(gone).unwrap();
     let (mut other, _) = open_ground();
     let foreign = other.add_crowd(Crowd::default()).unwrap();
@@ -60,14 +60,14 @@ fn bad_arguments_name_their_cause_and_change_nothing() {
     let before = simulation.state_hash();
     let errors = [
         (simulation.spawn(crowd, Agent::at([nan, 0.0])).err(), "position: x is NaN"),
-        (simulation.spawn(crowd, fine.radius(-1.0)).err(), "radius is -1.0"),
-        (simulation.spawn(crowd, fine.speed(f32::INFINITY)).err(), "speed is inf"),
-        (simulation.spawn(crowd, fine.goal([0.0, 1e9])).err(), "goal: y is 1000000000.0"),
+        (simulation.spawn(crowd, fine().radius(-1.0)).err(), "radius is -1.0"),
+        (simulation.spawn(crowd, fine().speed(f32::INFINITY)).err(), "speed is inf"),
+        (simulation.spawn(crowd, fine().goal([0.0, 1e9])).err(), "goal: y is 1000000000.0"),
         (simulation.spawn(crowd, Agent::at([5.5, 1.0])).err(), "in a wall"),
         (simulation.spawn(crowd, Agent::at([6.0, 1.0])).err(), "on its face"),
-        (simulation.spawn(foreign, fine).err(), "another simulation"),
+        (simulation.spawn(foreign, fine()).err(), "has no crowd 1"),
         (
-            simulation.spawn_batch(crowd, [fine, fine.radius(0.0)]).err(),
+            simulation.spawn_batch(crowd, [fine(), fine().radius(0.0)]).err(),
             "item 1 of the batch: radius",
         ),
         (
@@ -205,7 +205,7 @@ fn fixed_steps_give_smooth_positions_and_report_dropped_time() {
     simulation.spawn(crowd, Agent::at([0.0, 0.0]).speed(1.0).goal([100.0, 0.0])).unwrap();
     let (mut clock, mut positions) = (FixedStep::default().max_steps(4), Vec::new());
     for frame in 1..=100 {
-        clock.advance(&mut simulation, Duration::from_millis(16), |_| Ok(())).unwrap();
+        clock.advance(&mut simulation, Duration::from_millis(16), |_| Ok::<_, Error>(())).unwrap();
         clock.read_positions(&simulation, &mut positions);
         // What is drawn runs exactly one step behind the clock.
         assert!(
@@ -214,7 +214,10 @@ fn fixed_steps_give_smooth_positions_and_report_dropped_time() {
         );
     }
     assert_eq!((simulation.tick(), clock.dropped()), (16, Duration::ZERO));
-    assert_eq!(clock.advance(&mut simulation, Duration::from_secs(1), |_| Ok(())), Ok(4));
+    assert_eq!(
+        clock.advance(&mut simulation, Duration::from_secs(1), |_| Ok::<_, Error>(())),
+        Ok(4)
+    );
     assert!((clock.dropped().as_secs_f32() - 0.6).abs() < 1e-3);
 }
 

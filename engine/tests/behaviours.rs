@@ -230,3 +230,39 @@ fn faults_in_a_tree_name_their_line_and_cause() {
             .unwrap();
     assert!(with_host_nodes.host_nodes().eq(["Wave", "Nod"]));
 }
+
+#[test]
+fn a_sleeper_that_moves_to_another_row_does_not_wake_early() {
+    let mut simulation = walled();
+    let nodes = r#"<Sequence><Sleep msec="2000"/><Locate position="{woke_at}"/></Sequence>"#;
+    let crowd = simulation.add_crowd(thinking(nodes).think_rate(0.5)).unwrap();
+    let ids = simulation.scatter(crowd, Scatter::count(129)).unwrap();
+    // The last agent falls asleep in step 2, then moves to a block that thinks in step 20.
+    run(&mut simulation, 3);
+    simulation.despawn(ids[0]).unwrap();
+    run(&mut simulation, 19);
+    assert_eq!(simulation.point(ids[128], "woke_at"), Ok(None));
+    run(&mut simulation, 20);
+    assert!(simulation.point(ids[128], "woke_at").unwrap().is_some());
+}
+
+#[test]
+fn a_layer_that_does_not_spread_still_has_a_slope() {
+    let mut simulation = walled();
+    simulation.add_influence(Influence::named("trail").spread(0.0).half_life(1000.0)).unwrap();
+    (2..12).for_each(|x| simulation.stamp("trail", [x as f32 + 0.5, 5.5], x as f32).unwrap());
+    let id = add(&mut simulation, thinking(r#"<FollowInfluence layer="trail"/>"#), [2.5, 5.5]);
+    run(&mut simulation, 100);
+    assert!(distance(&simulation, id, [11.0, 5.5]) < 1.0);
+}
+
+#[test]
+fn a_tree_that_repeats_its_goal_arrives_once() {
+    let mut simulation = walled();
+    add(&mut simulation, thinking(r#"<MoveTo goal="7;5"/>"#), [5.0, 5.0]);
+    let step = |_| {
+        run(&mut simulation, 1);
+        simulation.events().len()
+    };
+    assert_eq!((0..100).map(step).sum::<usize>(), 1);
+}

@@ -108,6 +108,7 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("crowd.csv", CSV.replace("1.25", "#N/A"), 3, "x is `#N/A`"),
         ("crowd.csv", CSV.replace('.', ","), 2, "semicolons"),
         ("crowd.csv", CSV.replace(',', ";").replace("1.25", "1,250"), 3, "mixes points and commas"),
+        ("crowd.csv", CSV.replace("goal_", "target "), 1, "if `target x` is the goal"),
         ("crowd.csv", CSV.replace("radius", "raduis"), 1, "did you mean `radius`"),
         ("crowd.csv", CSV.replace("radius", "radius (cm)"), 1, "must be in m"),
         ("crowd.csv", CSV.replace(",4,", ",,"), 3, "only one of"),

@@ -7,11 +7,3 @@ pub fn take_front<'a, T>(slice: &mut &'a mut [T], count: usize) -> &'a mut [T] {
     *slice = rest;
     front
 }
-
-/// Cuts `slice` into consecutive pieces of the given lengths.
-pub fn split_lengths<T>(
-    mut slice: &mut [T],
-    lengths: impl IntoIterator<Item = usize>,
-) -> impl Iterator<Item = &mut [T]> {
-    lengths.into_iter().map(move |length| take_front(&mut slice, length))
-}

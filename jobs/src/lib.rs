@@ -9,7 +9,7 @@ mod mailbox;
 mod phase;
 mod scheduler;
 
-pub use chunks::{split_lengths, take_front};
+pub use chunks::take_front;
 pub use executor::{Executor, RayonExecutor, ReverseExecutor, SerialExecutor};
 pub use mailbox::{Mailbox, Sender};
 pub use phase::Phase;

@@ -123,8 +123,13 @@ impl Scheduler {
         self.records.trace = Some(Trace::begin());
     }
 
-    /// Ends the recording and returns it.
-    pub fn take_trace(&mut self) -> Option<Trace> {
-        self.records.trace.take()
+    /// What has been recorded so far.
+    pub fn trace(&self) -> Option<&Trace> {
+        self.records.trace.as_ref()
+    }
+
+    /// Ends the recording and frees it.
+    pub fn end_trace(&mut self) {
+        self.records.trace = None;
     }
 }

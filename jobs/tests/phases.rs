@@ -22,7 +22,8 @@ fn jobs_of_a_phase_cover_their_chunks_once() {
             chunk.iter_mut().zip(ones).for_each(|(item, one)| *item += *one);
         });
         phase.job("unused", 0, [(); 0], |(), _| unreachable!());
-        let pieces = split_lengths(&mut second, [1, 0, 3, 6]);
+        let mut rest = &mut second[..];
+        let pieces = [1, 0, 3, 6].map(|length| take_front(&mut rest, length));
         phase.job("second", 0, pieces, |chunk, _| chunk.fill(chunk.len()));
         phase.run();
 

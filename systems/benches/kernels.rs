@@ -131,12 +131,20 @@ fn paths(criterion: &mut Criterion, graph: &GridGraph, walls: &Walls) {
     let mut group = criterion.benchmark_group("paths");
     group.throughput(Throughput::Elements(100)).bench_function("search and smooth", |bench| {
         bench.iter(|| {
-            (0..100).for_each(|agent| planner.request(Ticket { agent, serial: 0 }));
+            (0..100).for_each(|agent| planner.request(Ticket(agent)));
             planner.work(walls, i64::MAX, |ticket| {
-                let (start, goal) = (ends[ticket.agent as usize], ends[ticket.agent as usize + 1]);
-                Some(Query { graph, start, goal, radius: 0.25, corner_spread: 0.0, lane: 0.0 })
+                let (start, goal) = (ends[ticket.0 as usize], ends[ticket.0 as usize + 1]);
+                Some(Query {
+                    graph,
+                    serial: 0,
+                    start,
+                    goal,
+                    radius: 0.25,
+                    corner_spread: 0.0,
+                    lane: 0.0,
+                })
             });
-            planner.drain_answers(|answer| _ = black_box(answer));
+            planner.drain_answers(|_, answer| _ = black_box(answer));
         });
     });
 }

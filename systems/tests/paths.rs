@@ -122,14 +122,15 @@ fn smoothed_paths_keep_their_radius_from_walls_and_are_no_longer() {
         let (start, distance) = (graph.centre(from), distances(graph.cells(), from));
 
         let mut planner = Planner::default();
-        (0..12).for_each(|agent| planner.request(Ticket { agent, serial: 0 }));
+        (0..12).for_each(|agent| planner.request(Ticket(agent)));
         let mut answered = Vec::new();
         while planner.pending() > 0 {
             // Request 5 has been withdrawn.
             planner.work(&walls, 40, |ticket| {
-                let goal = graph.centre(goals[ticket.agent as usize]);
-                (ticket.agent != 5).then_some(Query {
+                let goal = graph.centre(goals[ticket.0 as usize]);
+                (ticket.0 != 5).then_some(Query {
                     graph: &graph,
+                    serial: 0,
                     start,
                     goal,
                     radius,
@@ -137,11 +138,12 @@ fn smoothed_paths_keep_their_radius_from_walls_and_are_no_longer() {
                     lane: 0.7,
                 })
             });
-            planner.drain_answers(|Answer { ticket, waypoints }| {
-                answered.push(ticket.agent);
-                let goal = goals[ticket.agent as usize];
-                let Some(waypoints) = waypoints else {
-                    return assert!(distance(goal).is_infinite());
+            planner.drain_answers(|ticket, answer| {
+                answered.push(ticket.0);
+                let goal = goals[ticket.0 as usize];
+                assert_eq!(answer == Answer::Withdrawn, ticket.0 == 5);
+                let Answer::Path(waypoints) = answer else {
+                    return assert!(ticket.0 == 5 || distance(goal).is_infinite());
                 };
                 assert_eq!(waypoints.last(), Some(&graph.centre(goal)));
                 let points: Vec<Vec2> = [&[start], waypoints].concat();
@@ -169,7 +171,7 @@ fn smoothed_paths_keep_their_radius_from_walls_and_are_no_longer() {
                 turns += waypoints.len() - 1;
             });
         }
-        assert!(answered.into_iter().eq((0..12).filter(|&agent| agent != 5)));
+        assert!(answered.into_iter().eq(0..12));
     }
     assert!(turns > 200);
 }

@@ -74,11 +74,11 @@ pub fn beside_pathfinding(folder: &Path) -> Result<()> {
     println!("\n{:<20}{:>16}{:>12}{:>8}", "µs per optimal path", "pathfinding", "Throng", "times");
     let mut log_ratios = 0.0;
     for path in &scenarios {
-        let map = Map::load(path.with_extension(""), 1.0)?;
+        let map = Map::load_grid(path.with_extension(""), 1.0)?;
         let scenario = Scenario::load(path, Some(&map))?;
         let rows: Vec<_> =
             scenario.rows().iter().step_by(scenario.rows().len().div_ceil(ROWS).max(1)).collect();
-        let (peer, mut finder) = (PeerGrid::new(&map), PathFinder::new(&map, Search::default()));
+        let (peer, mut finder) = (PeerGrid::new(&map), PathFinder::new(&map, Search::default())?);
         let (mut theirs, mut ours) = (0.0, 0.0);
         for turn in rows.chunks(10) {
             let start = Instant::now();

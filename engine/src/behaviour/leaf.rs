@@ -59,7 +59,7 @@ pub(super) enum Leaf {
     },
     Sleep {
         msec: Number,
-        steps_left: usize,
+        wake_tick: usize,
     },
     MoveTo {
         goal: Point,
@@ -124,7 +124,7 @@ pub(super) const BUILT_IN: [(&str, Build); 14] = [
     }),
     ("Sleep", |ports| {
         let msec = ports.number("msec", limits::MILLISECONDS, None)?;
-        Ok(Leaf::Sleep { msec, steps_left: ports.layout.unnamed(ValueKind::Number) })
+        Ok(Leaf::Sleep { msec, wake_tick: ports.layout.unnamed(ValueKind::Point) })
     }),
     ("MoveTo", |ports| Ok(Leaf::MoveTo { goal: ports.needed_point("goal")?, pace: ports.pace()? })),
     ("Chase", |ports| {

@@ -36,6 +36,11 @@ enum Course {
     Done(bool),
 }
 
+/// A tick as two whole numbers, each of which a column holds exactly.
+fn split_tick(tick: u64) -> (f32, f32) {
+    ((tick >> 24) as f32, (tick & 0xFF_FFFF) as f32)
+}
+
 /// Asks `outcome` of each agent: success, failure, or `None` to keep running.
 #[inline(always)]
 fn each(agents: u64, mut outcome: impl FnMut(usize) -> Option<bool>) -> Verdict {
@@ -106,17 +111,16 @@ impl<'a> Block<'a, '_> {
         let (position, radius) =
             (self.columns.positions[lane], self.columns.physiques[lane].radius);
         let centre = around.map_or(Some(position), |around| self.point(around, lane))?;
+        let reach = self.surroundings.ground.map(|ground| ground.reach_from(position, radius));
+        let suits = |point: Vec2| {
+            point.distance_squared(centre) <= within * within
+                && reach.as_ref().is_none_or(|reach| reach(point))
+        };
         let point = pick_point(
             &mut self.random(leaf, lane),
             (centre - within, centre + within),
             centre,
-            |point| {
-                point.distance_squared(centre) <= within * within
-                    && self
-                        .surroundings
-                        .ground
-                        .is_none_or(|ground| ground.can_reach(position, point, radius))
-            },
+            suits,
         );
         point.map(|point| point.map(|coordinate| COORDINATE.clamp(coordinate)))
     }
@@ -201,9 +205,13 @@ impl Leaves for Block<'_, '_> {
             Leaf::Sleep { msec, .. } => {
                 each(agents, |lane| (self.number(msec, lane) == 0.0).then_some(true))
             }
-            Leaf::MoveTo { goal, .. } => {
-                each(agents, |lane| self.point(goal, lane).is_none().then_some(false))
-            }
+            Leaf::MoveTo { goal, .. } => each(agents, |lane| {
+                let (Some(goal), order) = (self.point(goal, lane), &self.columns.orders[lane])
+                else {
+                    return Some(false);
+                };
+                (order.kind == OrderKind::Arrived && order.goal == goal).then_some(true)
+            }),
             leaf @ (Leaf::Chase { .. } | Leaf::Flee { .. } | Leaf::FollowInfluence { .. }) => {
                 each(agents, |lane| match self.course(leaf, lane, false) {
                     Course::Done(success) => Some(success),
@@ -217,10 +225,11 @@ impl Leaves for Block<'_, '_> {
         let leaf = self.leaves[index as usize];
         for lane in set_bits(agents) {
             match leaf {
-                Leaf::Sleep { msec, steps_left } => {
+                Leaf::Sleep { msec, wake_tick } => {
                     // Less a little, so that a whole number of steps does not round up to one more.
-                    self.board[steps_left][lane] =
-                        self.number(msec, lane) / 1000.0 / self.surroundings.dt - 1e-3;
+                    let steps = self.number(msec, lane) / 1000.0 / self.surroundings.dt - 1e-3;
+                    let tick = self.surroundings.tick + steps.ceil() as u64;
+                    self.store_point(wake_tick, lane, split_tick(tick).into());
                 }
                 Leaf::MoveTo { goal, pace } => {
                     if let Some(goal) = self.point(goal, lane) {
@@ -241,10 +250,14 @@ impl Leaves for Block<'_, '_> {
 
     fn resume(&mut self, index: u32, agents: u64) -> Verdict {
         match self.leaves[index as usize] {
-            Leaf::Sleep { steps_left, .. } => each(agents, |lane| {
-                self.board[steps_left][lane] -= self.period as f32;
-                (self.board[steps_left][lane] <= 0.0).then_some(true)
-            }),
+            Leaf::Sleep { wake_tick, .. } => {
+                let (now, high, low) = (
+                    split_tick(self.surroundings.tick),
+                    &self.board[wake_tick],
+                    &self.board[wake_tick + 1],
+                );
+                each(agents, |lane| (now >= (high[lane], low[lane])).then_some(true))
+            }
             Leaf::MoveTo { .. } => each(agents, |lane| match self.columns.orders[lane].kind {
                 OrderKind::Travel => None,
                 OrderKind::Arrived => Some(true),
@@ -256,7 +269,8 @@ impl Leaves for Block<'_, '_> {
             }),
             leaf => each(agents, |lane| match self.course(leaf, lane, true) {
                 Course::Toward(point) => {
-                    self.columns.orders[lane].goal = point;
+                    let order = &mut self.columns.orders[lane];
+                    (order.goal, order.aim) = (point, point);
                     None
                 }
                 Course::Done(success) => {

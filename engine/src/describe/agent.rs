@@ -1,7 +1,7 @@
 //! Agents to spawn: one by one, or scattered.
 
 /// One agent to spawn.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Agent {
     pub(crate) position: [f32; 2],

@@ -117,7 +117,7 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// Seconds per step, from 0.0001 to 10; 1/30 by default.
+    /// Seconds per step, from 0.0001 to 1; 1/30 by default.
     pub fn dt(self, seconds: f32) -> Self {
         Self { dt: seconds, ..self }
     }

@@ -7,6 +7,8 @@ use crate::error::{excerpt, unknown_name};
 use crate::{Agent, Error, Result};
 
 const COLUMNS: [&str; 6] = ["x", "y", "goal_x", "goal_y", "radius", "speed"];
+/// Other names that people give to a goal. Ignoring such a column would leave everyone standing.
+const GOAL_WORDS: [&str; 7] = ["g", "t", "to", "end", "dest", "destination", "target"];
 /// A header is looked for in this many lines.
 const TITLE_LINES: usize = 50;
 
@@ -74,8 +76,9 @@ fn find_header(text: &str) -> Result<(Header, usize, &str)> {
         }
     }
     let first = excerpt(text.trim_start().lines().next().unwrap_or(""));
-    let message =
-        format!("the table needs a header such as x,y,goal_x,goal_y, but begins `{first}`");
+    let message = format!(
+        "the table needs a header such as x,y,goal_x,goal_y, with commas, semicolons or tabs between fields, but begins `{first}`"
+    );
     Err(Error::format(message).at_line(1))
 }
 
@@ -107,6 +110,16 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
         if let Some((_, field)) = others.iter().find(|(name, _)| is_slip(name)) {
             return Err(Error::format(unknown_name("column", field, [*known])));
         }
+    }
+    let is_goal =
+        |name: &str| name.strip_suffix('x').is_some_and(|stem| GOAL_WORDS.contains(&stem));
+    if let Some((_, field)) =
+        others.iter().find(|(name, _)| positions[2].is_none() && is_goal(name))
+    {
+        return Err(Error::format(format!(
+            "if `{}` is the goal, call its columns goal_x and goal_y",
+            excerpt(field)
+        )));
     }
     if positions[2].is_some() != positions[3].is_some() {
         return Err(Error::format("the columns goal_x and goal_y must come together"));

@@ -29,7 +29,8 @@ const CROWD_KEYS: &str = "agents count area goal radius speed on_arrival arrival
 /// ```
 #[derive(Clone, Debug)]
 pub struct Scene {
-    file: PathBuf,
+    /// The scene file, then those that it names.
+    files: Vec<PathBuf>,
     settings: Settings,
     steps: Option<u64>,
     /// Each with the line of its table.
@@ -56,6 +57,11 @@ impl Scene {
         self.settings.clone()
     }
 
+    /// The scene file and every file that it names.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(PathBuf::as_path)
+    }
+
     /// How many steps the file suggests running.
     pub fn steps(&self) -> Option<u64> {
         self.steps
@@ -66,7 +72,7 @@ impl Scene {
     pub fn start(&self, settings: Settings) -> Result<Simulation> {
         let mut simulation = Simulation::new(settings)?;
         let state = &mut simulation.state;
-        let blame = |line: usize| move |error: Error| error.at_line(line).in_file(&self.file);
+        let blame = |line: usize| move |error: Error| error.at_line(line).in_file(&self.files[0]);
         for (layer, line) in &self.layers {
             state.add_layer(layer).map_err(blame(*line))?;
         }
@@ -107,8 +113,11 @@ impl Scene {
             let table = table.with_keys(CROWD_KEYS)?;
             Ok((parse_crowd(table, folder)?, parse_members(table, folder)?, table.line))
         };
+        let named_files = tables("map")?.into_iter().chain(tables("crowd")?).flat_map(|table| {
+            ["file", "agents", "tree"].map(|key| locate(table.get(key)?, folder).ok())
+        });
         Ok(Self {
-            file: file.to_owned(),
+            files: [file.to_owned()].into_iter().chain(named_files.flatten()).collect(),
             settings: parse_settings(table, folder)?,
             steps: table.get("steps").map(Field::whole).transpose()?,
             layers: tables("influence")?.into_iter().map(layer).collect::<Result<_>>()?,
@@ -117,13 +126,17 @@ impl Scene {
     }
 }
 
-/// Loads the file that `field` names. If it cannot be read, the fault is on the field's line.
-fn load<T>(field: Field<'_>, folder: &Path, read: impl FnOnce(PathBuf) -> Result<T>) -> Result<T> {
+/// The path that `field` names.
+fn locate(field: Field<'_>, folder: &Path) -> Result<PathBuf> {
     let name = field.text()?;
     let as_written = folder.join(name);
     // A scene saved on Windows may separate folders with backslashes.
-    let path = if as_written.exists() { as_written } else { folder.join(name.replace('\\', "/")) };
-    read(path).map_err(|error| match error.kind() {
+    Ok(if as_written.exists() { as_written } else { folder.join(name.replace('\\', "/")) })
+}
+
+/// Loads the file that `field` names. If it cannot be read, the fault is on the field's line.
+fn load<T>(field: Field<'_>, folder: &Path, read: impl FnOnce(PathBuf) -> Result<T>) -> Result<T> {
+    read(locate(field, folder)?).map_err(|error| match error.kind() {
         ErrorKind::Io => field.blame(Error::new(ErrorKind::Io, error.to_string())),
         _ => error,
     })
@@ -164,7 +177,7 @@ fn parse_map(table: Table<'_>, folder: &Path) -> Result<Map> {
     let file = table
         .get("file")
         .ok_or_else(|| Error::format("[map] needs a `file`; leave it out for open ground"))?;
-    load(file, folder, |path| Map::load(path, cell_size))
+    load(file, folder, |path| Map::load_grid(path, cell_size))
 }
 
 fn parse_layer(table: Table<'_>) -> Result<Influence> {

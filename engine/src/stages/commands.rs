@@ -21,16 +21,16 @@ pub(crate) fn commands(
 }
 
 fn apply(state: &mut State, command: Command) -> Option<Event> {
-    let done = match command {
+    let (agent, done) = match command {
         Command::Spawn(ticket, crowd, agent) => {
             return Some(match state.spawn(crowd, &[agent], |_, error| error) {
                 Ok(ids) => Event::Spawned { ticket, agent: ids[0] },
-                Err(error) => Event::Rejected { ticket: Some(ticket), error },
+                Err(error) => Event::Rejected { ticket: Some(ticket), agent: None, error },
             });
         }
-        Command::Despawn(agent) => state.despawn(agent),
-        Command::MoveTo(agent, goal) => state.order(agent, Some(goal)),
-        Command::Stop(agent) => state.order(agent, None),
+        Command::Despawn(agent) => (agent, state.despawn(agent)),
+        Command::MoveTo(agent, goal) => (agent, state.order(agent, Some(goal))),
+        Command::Stop(agent) => (agent, state.order(agent, None)),
     };
-    done.err().map(|error| Event::Rejected { ticket: None, error })
+    done.err().map(|error| Event::Rejected { ticket: None, agent: Some(agent), error })
 }

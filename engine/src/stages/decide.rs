@@ -13,7 +13,7 @@ pub(crate) fn decide(scheduler: &mut Scheduler, state: &mut State) {
     let surroundings = Surroundings { ground, layers, seed: *seed, tick: *tick, dt: avoidance.dt };
     let thinking = crowds.iter().filter(|crowd| crowd.minds.is_some());
     let thoughts: usize =
-        thinking.map(|crowd| crowd.table.len() / crowd.rules.think_period as usize).sum();
+        thinking.map(|crowd| crowd.table.len() / crowd.rules.thinking.period as usize).sum();
 
     let with_minds = crowds.iter_mut().filter_map(|CrowdState { rules, table, minds }| {
         let (rules, brain) = (&*rules, rules.brain.as_ref()?);
@@ -28,8 +28,8 @@ pub(crate) fn decide(scheduler: &mut Scheduler, state: &mut State) {
         with_minds.flatten(),
         move |(rules, brain, ((first_row, columns), minds)), _| {
             for ((offset, block), mind) in columns.chunks(BLOCK).zip(minds) {
-                if rules.thinks(first_row + offset, surroundings.tick) {
-                    brain.think(&surroundings, rules.think_period, block, mind);
+                if rules.thinking.include(first_row + offset, surroundings.tick) {
+                    brain.think(&surroundings, rules.thinking.period, block, mind);
                 }
             }
         },

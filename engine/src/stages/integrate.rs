@@ -41,11 +41,21 @@ fn run(
     time: f64,
 ) {
     let outcomes = &outcomes[chunk.first_place..][..chunk.len()];
-    let Columns { ids, positions, velocities, orders, reaches, .. } = chunk.columns;
+    let Columns { ids, positions, velocities, physiques, orders, reaches, .. } = chunk.columns;
     let motions = positions.iter_mut().zip(velocities);
-    for (((position, velocity), reach), &offset) in motions.zip(reaches).zip(&notes.offsets) {
+    for ((((position, velocity), reach), physique), &offset) in
+        motions.zip(reaches).zip(physiques).zip(&notes.offsets)
+    {
         let outcome = &outcomes[usize::from(offset)];
-        let chosen = outcome.velocity();
+        let mut chosen = outcome.velocity();
+        // Avoidance errs in proportion to the stride, which a body far smaller than that cannot absorb.
+        let leaps = |_: &&Walls| physique.max_speed * dt > 2.0 * physique.radius;
+        if walls
+            .filter(leaps)
+            .is_some_and(|walls| !walls.is_clear(*position, *position + chosen * dt, 0.0))
+        {
+            chosen = Vec2::ZERO;
+        }
         (*position, *velocity, *reach) = (*position + chosen * dt, chosen, outcome.reach());
     }
 
@@ -60,17 +70,17 @@ fn run(
         );
     }
 
-    for ((order, &position), &id) in orders.iter_mut().zip(&*positions).zip(ids) {
+    for ((order, &position), row) in orders.iter_mut().zip(&*positions).zip(0..) {
         if !order.is_travelling() {
             continue;
         }
-        let in_sight = || walls.is_none_or(|walls| walls.is_clear(position, order.goal, 0.0));
-        if has_arrived(position, order.goal, chunk.rules.arrival_radius) && in_sight() {
+        let in_sight = || walls.is_none_or(|walls| walls.is_clear(position, order.aim, 0.0));
+        if has_arrived(position, order.aim, chunk.rules.arrival_radius) && in_sight() {
             order.kind = OrderKind::Arrived;
-            notes.notices.push((id, Notice::Arrived(position)));
+            notes.notices.push((row, Notice::Arrived));
         } else if order.kind == OrderKind::Travel && order.progress < Order::BLOCKED_BELOW {
             order.kind = OrderKind::Blocked;
-            notes.notices.push((id, Notice::Blocked));
+            notes.notices.push((row, Notice::Blocked));
         } else if order.kind == OrderKind::Blocked && order.progress > UNBLOCKED_ABOVE {
             order.kind = OrderKind::Travel;
         }

@@ -20,11 +20,10 @@ pub(crate) use integrate::integrate;
 pub(crate) use perceive::perceive;
 pub(crate) use publish::publish;
 pub(crate) use steer::steer;
-use throng_systems::math::Vec2;
+
 use throng_systems::motion::{Intent, Outcome, Stance};
 use throng_systems::spatial::{Bucket, NeighbourGrid};
 
-use crate::AgentId;
 use crate::state::{CrowdState, Rules};
 use crate::store::Columns;
 
@@ -36,7 +35,7 @@ const CHUNK_ROWS: usize = 4096;
 #[derive(Clone, Copy)]
 enum Notice {
     WantsPath,
-    Arrived(Vec2),
+    Arrived,
     Blocked,
 }
 
@@ -46,7 +45,8 @@ enum Notice {
 struct ChunkScratch {
     /// Each row's place, counted from the chunk's first.
     offsets: Vec<u16>,
-    notices: Vec<(AgentId, Notice)>,
+    /// Each with its row in the chunk.
+    notices: Vec<(u16, Notice)>,
     max_radius: f32,
     /// The rows whose right of way is reviewed in this tick.
     contenders: Vec<u16>,

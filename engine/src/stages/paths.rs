@@ -1,8 +1,9 @@
 //! Works on queued path requests, and hands the answers to their agents.
 
+use bumpalo::Bump;
 use throng_jobs::Phase;
 use throng_systems::math::Random;
-use throng_systems::nav::{Planner, Query, RouteState, Ticket};
+use throng_systems::nav::{Answer, Planner, Query, RouteState, Ticket};
 
 use crate::state::{Ground, Navigation, Rules, State, purpose};
 use crate::store::{OrderKind, Slots, View};
@@ -30,41 +31,45 @@ impl<'a> Requests<'a> {
     }
 
     fn look_up(&self, ticket: Ticket) -> Option<Query<'a>> {
-        let location = self.slots.find(AgentId::from_bits(ticket.agent))?;
+        let location = self.slots.find(AgentId::from_bits(ticket.0))?;
         let ((rules, view), row) = (&self.crowds[location.crowd.index()], location.row as usize);
         let (route, radius) = (&view.routes[row], view.physiques[row].radius);
-        (route.state == RouteState::Pending && route.serial == ticket.serial).then(|| Query {
+        (route.state == RouteState::Pending).then(|| Query {
             graph: self.ground.graph(radius),
+            serial: route.serial,
             start: view.positions[row],
             goal: view.orders[row].goal,
             radius,
             corner_spread: rules.corner_spread,
-            lane: Random::keyed(self.seed, [purpose::LANE, ticket.agent]).unit(),
+            lane: Random::keyed(self.seed, [purpose::LANE, ticket.0]).unit(),
         })
     }
 }
 
-pub(super) fn deliver(state: &mut State, events: &mut Vec<Event>) {
-    let State {
-        navigation: Some(Navigation { planners, waypoints: pool, .. }), slots, crowds, ..
-    } = state
-    else {
-        return;
-    };
+pub(super) fn deliver(state: &mut State, arena: &Bump, events: &mut Vec<Event>) {
+    let Some(Navigation { planners, waypoints: pool, .. }) = &mut state.navigation else { return };
+    let crowds =
+        arena.alloc_slice_fill_iter(state.crowds.iter_mut().map(|crowd| crowd.table.columns()));
     for planner in planners {
-        planner.drain_answers(|answer| {
-            let agent = AgentId::from_bits(answer.ticket.agent);
-            let Some(location) = slots.find(agent) else { return };
-            let (columns, row) =
-                (crowds[location.crowd.index()].table.columns(), location.row as usize);
+        planner.drain_answers(|ticket, answer| {
+            let agent = AgentId::from_bits(ticket.0);
+            let Some(location) = state.slots.find(agent) else { return };
+            let (columns, row) = (&mut crowds[location.crowd.index()], location.row as usize);
             let (order, route) = (&mut columns.orders[row], &mut columns.routes[row]);
-            if let Some(waypoints) = answer.waypoints {
-                return route.follow(columns.positions[row], waypoints, pool);
-            }
-            route.state = RouteState::Unused;
-            if order.is_travelling() {
-                order.kind = OrderKind::Unreachable;
-                events.push(Event::Unreachable { agent });
+            route.queued = false;
+            match answer {
+                Answer::Withdrawn => {}
+                Answer::Path(waypoints) => {
+                    route.follow(columns.positions[row], waypoints, pool);
+                    order.aim = waypoints[waypoints.len() - 1];
+                }
+                Answer::Unreachable => {
+                    route.state = RouteState::Unused;
+                    if order.is_travelling() {
+                        order.kind = OrderKind::Unreachable;
+                        events.push(Event::Unreachable { agent });
+                    }
+                }
             }
         });
     }

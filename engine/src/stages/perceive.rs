@@ -56,6 +56,6 @@ pub(crate) fn perceive(
 
     layers.iter_mut().for_each(InfluenceMap::finish_update);
     if searching {
-        scheduler.serial("paths", || paths::deliver(state, events));
+        scheduler.serial("paths", || paths::deliver(state, &scratch.arena, events));
     }
 }

@@ -2,7 +2,7 @@
 
 use throng_jobs::Scheduler;
 
-use super::{Notice, Scratch};
+use super::{Notice, Scratch, chunks};
 use crate::Event;
 use crate::state::State;
 
@@ -13,20 +13,25 @@ pub(crate) fn publish(
     events: &mut Vec<Event>,
 ) {
     scheduler.serial("publish", || {
-        for (agent, notice) in scratch.chunks.iter_mut().flat_map(|chunk| chunk.notices.drain(..)) {
-            let Some(location) = state.slots.find(agent) else { continue };
-            let crowd = &mut state.crowds[location.crowd.index()];
-            match (notice, &mut state.navigation) {
-                (Notice::WantsPath, Some(navigation)) => {
-                    navigation
-                        .request(agent, &mut crowd.table.columns().routes[location.row as usize]);
+        for (chunk, notes) in chunks(&mut state.crowds).zip(&mut scratch.chunks) {
+            for (row, notice) in notes.notices.drain(..) {
+                let (row, left) = (usize::from(row), chunk.rules.leave_on_arrival);
+                let (agent, position) =
+                    (chunk.columns.ids[row], chunk.columns.positions[row].into());
+                match (notice, &mut state.navigation) {
+                    (Notice::WantsPath, Some(navigation)) => {
+                        navigation.request(agent, &mut chunk.columns.routes[row])
+                    }
+                    (Notice::WantsPath, None) => {}
+                    (Notice::Blocked, _) => events.push(Event::Blocked { agent }),
+                    (Notice::Arrived, _) => events.push(Event::Arrived { agent, position, left }),
                 }
-                (Notice::WantsPath, None) => {}
-                (Notice::Blocked, _) => events.push(Event::Blocked { agent }),
-                (Notice::Arrived(position), _) => {
-                    let left = crowd.rules.leave_on_arrival && state.despawn(agent).is_ok();
-                    events.push(Event::Arrived { agent, position: position.into(), left });
-                }
+            }
+        }
+        // Last, because it moves rows.
+        for event in events.iter_mut() {
+            if let Event::Arrived { agent, left: left @ true, .. } = event {
+                *left = state.despawn(*agent).is_ok();
             }
         }
     });

@@ -34,7 +34,7 @@ impl<'a> Scenery<'a> {
     ) {
         let seeing = crowds.iter().filter(|(rules, _)| rules.sight.is_some());
         let looks: usize =
-            seeing.map(|(rules, view)| view.ids.len() / rules.think_period as usize).sum();
+            seeing.map(|(rules, view)| view.ids.len() / rules.thinking.period as usize).sum();
         let work = crowds.iter().zip(percepts).flat_map(|(crowd, percepts)| {
             percepts
                 .chunks_mut(CHUNK_ROWS)
@@ -61,7 +61,7 @@ impl<'a> Scenery<'a> {
     ) {
         let Some(sight) = &rules.sight else { return };
         let blocks = percepts.chunks_mut(BLOCK).zip((first_row..).step_by(BLOCK));
-        let due = blocks.filter(|(_, first_row)| rules.thinks(*first_row, self.tick));
+        let due = blocks.filter(|(_, first_row)| rules.thinking.include(*first_row, self.tick));
         let observers = due.flat_map(|(block, first_row)| block.iter_mut().zip(first_row..)).map(
             |(percept, row)| {
                 let speed = view.velocities[row].length();

@@ -11,31 +11,9 @@ use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
 use crate::state::{Navigation, State};
 use crate::store::{Columns, Order, OrderKind, Physique};
 
-/// Seconds between two reviews of an agent's route and right of way.
-const REVIEW_INTERVAL: f32 = 0.2;
-
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
 /// whoever is passing gets through.
 const RETURN_RATE: f32 = 0.5;
-
-/// Whose turn it is for the checks that are too dear for every tick.
-#[derive(Clone, Copy)]
-struct Reviews {
-    period: u64,
-    turn: u64,
-}
-
-impl Reviews {
-    fn of(state: &State) -> Self {
-        let period = ((REVIEW_INTERVAL / state.avoidance.dt).round() as u64).max(1);
-        Self { period, turn: state.tick % period }
-    }
-
-    /// For the block that begins at `first_row`.
-    fn are_due(self, first_row: usize) -> bool {
-        (first_row / BLOCK) as u64 % self.period == self.turn
-    }
-}
 
 pub(crate) fn steer(
     scheduler: &mut Scheduler,
@@ -43,8 +21,8 @@ pub(crate) fn steer(
     state: &mut State,
     scratch: &mut Scratch,
 ) {
-    let (steering, reviews) = (Steering::new(state.avoidance.dt), Reviews::of(state));
-    let stage = Steer { set, steering, navigation: state.navigation.as_ref(), reviews };
+    let steering = Steering::new(state.avoidance.dt);
+    let stage = Steer { set, steering, navigation: state.navigation.as_ref(), tick: state.tick };
     let (mut intents, mut stances) = (&mut scratch.intents[..], &mut scratch.stances[..]);
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks).map(|(chunk, notes)| {
         (take_front(&mut intents, chunk.len()), take_front(&mut stances, chunk.len()), chunk, notes)
@@ -66,7 +44,7 @@ struct Steer<'a> {
     set: InstructionSet,
     steering: Steering,
     navigation: Option<&'a Navigation>,
-    reviews: Reviews,
+    tick: u64,
 }
 
 impl Steer<'_> {
@@ -80,9 +58,8 @@ impl Steer<'_> {
         let Chunk { rules, first_row, columns, .. } = chunk;
         let mut headings: [Headings; BLOCK / LANES] = Default::default();
         for ((offset, block), places) in columns.chunks(BLOCK).zip(notes.offsets.chunks(BLOCK)) {
-            let review = self.reviews.are_due(first_row + offset);
-            let Columns { ids, positions, velocities, physiques, orders, reaches, routes, .. } =
-                block;
+            let review = rules.reviews.include(first_row + offset, self.tick);
+            let Columns { positions, velocities, physiques, orders, reaches, routes, .. } = block;
             for (row, order) in orders.iter_mut().enumerate() {
                 let (position, physique) = (positions[row], physiques[row]);
                 let (mut point, mut speed) = (position, 0.0);
@@ -109,7 +86,9 @@ impl Steer<'_> {
                 let (mut preferred, mut progress) = headings[row / LANES].get(row % LANES);
                 let (route, max_speed) = (routes.get(row), physiques[row].max_speed);
                 match route.map(|route| route.state) {
-                    Some(RouteState::Wanted) => notes.notices.push((ids[row], Notice::WantsPath)),
+                    Some(RouteState::Wanted) => {
+                        notes.notices.push(((offset + row) as u16, Notice::WantsPath))
+                    }
                     // Waiting for a path is not being blocked.
                     Some(RouteState::Pending) => progress = order.progress,
                     _ => {}
@@ -141,9 +120,9 @@ impl Steer<'_> {
         physique: Physique,
         review: bool,
     ) -> (Vec2, f32) {
-        let (mut point, mut speed) = (order.goal, physique.max_speed * order.pace);
+        let (mut point, mut speed) = (order.aim, physique.max_speed * order.pace);
         if order.kind == OrderKind::Arrived {
-            speed = speed.min(position.distance(order.goal) * RETURN_RATE);
+            speed = speed.min(position.distance(order.aim) * RETURN_RATE);
         }
         let following = route.filter(|route| route.state == RouteState::Following);
         if let Some((route, Navigation { ground, waypoints, .. })) = following.zip(self.navigation)
@@ -167,7 +146,7 @@ impl Steer<'_> {
         let ahead = route.zip(self.navigation).and_then(|(route, navigation)| {
             route.point_ahead(position, Claim::COURSE_LENGTH, &navigation.waypoints)
         });
-        (ahead.unwrap_or(order.goal) - position).normalize_or_zero()
+        (ahead.unwrap_or(order.aim) - position).normalize_or_zero()
     }
 }
 
@@ -175,7 +154,7 @@ impl Steer<'_> {
 fn is_at_rest(order: &Order, position: Vec2, arrival_radius: f32) -> bool {
     match order.kind {
         OrderKind::None | OrderKind::Unreachable => true,
-        OrderKind::Arrived => has_arrived(position, order.goal, arrival_radius),
+        OrderKind::Arrived => has_arrived(position, order.aim, arrival_radius),
         OrderKind::Travel | OrderKind::Blocked | OrderKind::Steer => false,
     }
 }

@@ -1,13 +1,16 @@
 //! A crowd as the tick sees it: checked rules, a table and minds.
 
-use throng_systems::decide::{BLOCK, Minds};
+use throng_systems::decide::Minds;
 use throng_systems::sense;
 
 use super::State;
+use super::turns::Turns;
 use crate::behaviour::Brain;
 use crate::limits::{DISTANCE, RADIUS, RATE, SPEED, check_team};
 use crate::store::Table;
 use crate::{Crowd, CrowdId, Error, ErrorKind, Result};
+
+const REVIEWS_PER_SECOND: f32 = 5.0;
 
 /// A [`Crowd`] that has been checked.
 #[derive(Debug)]
@@ -19,19 +22,12 @@ pub(crate) struct Rules {
     pub(crate) hold: bool,
     pub(crate) team_bit: u32,
     pub(crate) corner_spread: f32,
-    /// Steps from one look and decision of an agent to its next.
-    pub(crate) think_period: u64,
+    /// For looking and deciding.
+    pub(crate) thinking: Turns,
+    /// For the checks on route and right of way that are too dear for every tick.
+    pub(crate) reviews: Turns,
     pub(crate) sight: Option<sense::Sight>,
     pub(crate) brain: Option<Brain>,
-}
-
-impl Rules {
-    /// Whether the block of rows that begins at `first_row` looks and decides in this tick.
-    /// Blocks take turns, so that each tick does an even share on rows that lie together.
-    #[inline]
-    pub(crate) fn thinks(&self, first_row: usize, tick: u64) -> bool {
-        (first_row / BLOCK) as u64 % self.think_period == tick % self.think_period
-    }
 }
 
 pub(crate) struct CrowdState {
@@ -43,8 +39,7 @@ pub(crate) struct CrowdState {
 
 impl State {
     pub(crate) fn add_crowd(&mut self, crowd: &Crowd) -> Result<CrowdId> {
-        let steps_per_think =
-            1.0 / (RATE.check("think_rate", crowd.think_rate)? * self.avoidance.dt);
+        let turns = |rate: f32| Turns::new(rate, self.avoidance.dt, self.crowds.len());
         let rules = Rules {
             radius: RADIUS.check("radius", crowd.radius)?,
             speed: SPEED.check("speed", crowd.speed)?,
@@ -53,7 +48,8 @@ impl State {
             hold: crowd.hold,
             team_bit: check_team(crowd.team)?,
             corner_spread: DISTANCE.check("corner_spread", crowd.corner_spread)?,
-            think_period: ((steps_per_think + 1e-3) as u64).max(1),
+            thinking: turns(RATE.check("think_rate", crowd.think_rate)?),
+            reviews: turns(REVIEWS_PER_SECOND),
             sight: crowd.sight.as_ref().map(|sight| sight.checked()).transpose()?,
             brain: Brain::for_crowd(crowd, |name| self.layer_index(name))?,
         };
@@ -65,10 +61,7 @@ impl State {
 
     pub(crate) fn crowd(&self, crowd: CrowdId) -> Result<&CrowdState> {
         self.crowds.get(crowd.index()).ok_or_else(|| {
-            Error::new(
-                ErrorKind::StaleId,
-                format!("crowd {} belongs to another simulation", crowd.0),
-            )
+            Error::new(ErrorKind::StaleId, format!("this simulation has no crowd {}", crowd.0))
         })
     }
 }

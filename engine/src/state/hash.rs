@@ -45,7 +45,7 @@ impl State {
             hasher.points(view.velocities);
             for (physique, order) in view.physiques.iter().zip(view.orders) {
                 hasher.floats(&[physique.radius, physique.max_speed, order.pace, order.progress]);
-                hasher.points(&[order.goal]);
+                hasher.points(&[order.goal, order.aim]);
                 (order.claim, order.kind as u8).hash(hasher);
             }
             for percept in view.percepts {
@@ -54,7 +54,7 @@ impl State {
             }
             if let Some(navigation) = &self.navigation {
                 for route in view.routes {
-                    (route.state, route.serial).hash(hasher);
+                    (route.state, route.serial, route.queued).hash(hasher);
                     hasher.points(&[route.approach()]);
                     route
                         .remaining(&navigation.waypoints)

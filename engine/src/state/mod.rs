@@ -5,6 +5,7 @@ mod crowds;
 mod hash;
 mod navigation;
 mod scatter;
+mod turns;
 
 pub(crate) use crowds::{CrowdState, Rules};
 pub(crate) use navigation::{Ground, Navigation, pick_point};

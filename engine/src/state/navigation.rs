@@ -35,12 +35,14 @@ impl Ground {
         eroded.map_or(self.map.graph(), |(_, graph)| graph)
     }
 
-    /// Whether an agent of `radius` at `from` can walk to `to` and has room to stand there.
-    pub(crate) fn can_reach(&self, from: Vec2, to: Vec2, radius: f32) -> bool {
+    /// A test of whether an agent of `radius` at `from` can walk to a point and stand there.
+    pub(crate) fn reach_from(&self, from: Vec2, radius: f32) -> impl Fn(Vec2) -> bool {
         let (graph, walls) = (self.graph(radius), self.map.walls());
         let start = graph.entry_cell(from, walls);
-        start.is_some_and(|start| graph.connects(start, graph.cell_at(to)))
-            && walls.has_room(to, radius)
+        move |to| {
+            start.is_some_and(|start| graph.connects(start, graph.cell_at(to)))
+                && walls.has_room(to, radius)
+        }
     }
 }
 
@@ -81,11 +83,13 @@ impl Navigation {
         }
     }
 
-    /// Queues a search for the agent's route with the least busy planner.
+    /// Queues a search for the agent's route with the least busy planner, unless it is queued.
     pub(crate) fn request(&mut self, agent: AgentId, route: &mut Route) {
         (route.state, route.serial) = (RouteState::Pending, route.serial.wrapping_add(1));
-        if let Some(planner) = self.planners.iter_mut().min_by_key(|planner| planner.pending()) {
-            planner.request(Ticket { agent: agent.to_bits(), serial: route.serial });
+        if !std::mem::replace(&mut route.queued, true)
+            && let Some(planner) = self.planners.iter_mut().min_by_key(|planner| planner.pending())
+        {
+            planner.request(Ticket(agent.to_bits()));
         }
     }
 

@@ -78,8 +78,8 @@ impl State {
                 ScatterGoal::Shared(goal) => Some(goal),
                 ScatterGoal::Random => {
                     let ground = self.navigation.as_ref().map(|navigation| &navigation.ground);
-                    let reachable =
-                        |goal| ground.is_none_or(|ground| ground.can_reach(position, goal, radius));
+                    let reach = ground.map(|ground| ground.reach_from(position, radius));
+                    let reachable = |goal| reach.as_ref().is_none_or(|reach| reach(goal));
                     let goal = pick_point(&mut random, goal_area, position, |goal| {
                         goals.is_free(goal) && reachable(goal)
                     });

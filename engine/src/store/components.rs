@@ -47,6 +47,8 @@ pub(crate) enum OrderKind {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Order {
     pub(crate) goal: Vec2,
+    /// Where to stand: the goal, moved clear of walls once its path is known.
+    pub(crate) aim: Vec2,
     /// The share of its top speed to go at.
     pub(crate) pace: f32,
     /// The recent share of that speed that it has made good.
@@ -58,6 +60,7 @@ pub(crate) struct Order {
 impl Order {
     pub(crate) const NONE: Self = Self {
         goal: Vec2::ZERO,
+        aim: Vec2::ZERO,
         pace: 0.0,
         progress: 1.0,
         claim: Claim::NONE,
@@ -81,7 +84,7 @@ impl Order {
         goal: Vec2,
         pace: f32,
     ) {
-        *self = Self { goal, pace, progress: 1.0, claim: Claim::NONE, kind };
+        *self = Self { goal, aim: goal, pace, progress: 1.0, claim: Claim::NONE, kind };
         if let Some(route) = route {
             route.state =
                 if kind == OrderKind::Travel { RouteState::Wanted } else { RouteState::Unused };

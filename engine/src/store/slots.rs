@@ -71,7 +71,7 @@ impl Slots {
 
     pub(crate) fn locate(&self, agent: AgentId) -> Result<Location> {
         self.find(agent).ok_or_else(|| {
-            let message = format!("{agent} does not exist: it has left, was despawned or belongs to another simulation");
+            let message = format!("{agent} does not exist: it has left or was despawned");
             Error::new(ErrorKind::StaleId, message)
         })
     }

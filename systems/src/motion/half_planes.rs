@@ -143,7 +143,8 @@ pub(super) fn wall_limit(
     per_wall_horizon: f32,
 ) -> (Vec2, f32) {
     let distance = (away.length_squared() + TINY).sqrt();
-    let depth = (radius - distance) * per_wall_horizon;
+    // A hair thinner, so that a body exactly as wide as a gap can enter it.
+    let depth = (radius * (1.0 - SLACK) - distance) * per_wall_horizon;
     let sunk = depth - radius * SLACK * per_wall_horizon;
     let offset =
         if sunk > 0.0 { sunk.min(max_speed * WALL_RECOVERY) } else { math::min(depth, 0.0) };

@@ -12,6 +12,8 @@ pub(super) const STRAIGHT: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2
 pub struct GridGraph {
     cell_size: f32,
     erosion: i32,
+    /// The ground before erosion.
+    whole: BitGrid,
     /// The grid as seen when walking in each straight direction, so that any run is along a row.
     turned: [BitGrid; 4],
     /// Equal for cells that connect; 0 for blocked ones.
@@ -37,7 +39,13 @@ impl GridGraph {
         let up = BitGrid::from_fn(swapped, |at| grid.is_open(IVec2::new(at.y, at.x)));
         let back = BitGrid::from_fn(size, |at| grid.is_open(IVec2::new(last.x - at.x, at.y)));
         let down = BitGrid::from_fn(swapped, |at| grid.is_open(IVec2::new(at.y, last.y - at.x)));
-        Self { cell_size, erosion, islands: islands(&grid), turned: [grid, up, back, down] }
+        Self {
+            cell_size,
+            erosion,
+            whole: open.clone(),
+            islands: islands(&grid),
+            turned: [grid, up, back, down],
+        }
     }
 
     /// The open cells.
@@ -86,6 +94,36 @@ impl GridGraph {
                 self.cells().is_open(cell) && walls.is_clear(point, self.centre(cell), 0.0)
             })
             .min_by_key(|&cell| (cell - own).length_squared())
+    }
+
+    /// The spot nearest `goal` where an agent of `radius` has room; in a gap too narrow for it,
+    /// the goal itself. `None` if the goal is inside a wall, and not merely on its face.
+    pub fn standing_spot(&self, goal: Vec2, radius: f32, walls: &Walls) -> Option<Vec2> {
+        let hair = (goal.abs().max_element() * 4e-7).max(self.cell_size * 1e-3);
+        let nudges = [Vec2::ZERO, Vec2::ONE, Vec2::NEG_ONE, Vec2::ONE.perp(), Vec2::NEG_ONE.perp()];
+        let is_inside = |point: &Vec2| {
+            self.whole.is_open(self.cell_at(*point)) && walls.has_room(*point, hair / 2.0)
+        };
+        let inside = nudges.map(|nudge| goal + nudge * hair).into_iter().find(is_inside)?;
+        let mut spot = inside;
+        // A corner takes one push from each of its walls.
+        for _ in 0..4 {
+            let mut nearest = Vec2::splat(radius);
+            walls.visit_near(spot, 0.999 * radius, |away| {
+                if away.length_squared() < nearest.length_squared() {
+                    nearest = away;
+                }
+            });
+            if nearest == Vec2::splat(radius) {
+                return Some(if spot == inside || walls.is_clear(inside, spot, 0.0) {
+                    spot
+                } else {
+                    inside
+                });
+            }
+            spot += nearest.normalize_or_zero() * radius - nearest;
+        }
+        Some(inside)
     }
 
     /// Walks from `from` in `STRAIGHT[direction]` to the first cell where a wall beside the way

@@ -13,21 +13,18 @@ use crate::spatial::Walls;
 /// Units of work for looking up a request.
 const REQUEST_WORK: i64 = 10;
 
-/// Names a request. What it asks for is looked up only when its turn comes, so that a search
-/// starts from where the agent is by then, and a request that was overtaken costs no search.
+/// Names whoever asks. What they ask for is looked up only when their turn comes, so a search
+/// starts from where the agent is by then, and a changed order keeps its place in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Ticket {
-    /// Who asks.
-    pub agent: u64,
-    /// Which of its requests this is.
-    pub serial: u32,
-}
+pub struct Ticket(pub u64);
 
 /// What a request asks for.
 #[derive(Clone, Copy, Debug)]
 pub struct Query<'a> {
     /// The grid for the agent's size.
     pub graph: &'a GridGraph,
+    /// Changes whenever the goal does.
+    pub serial: u32,
     /// Where the agent is.
     pub start: Vec2,
     /// Where it wants to be.
@@ -41,24 +38,26 @@ pub struct Query<'a> {
 }
 
 /// The answer to a request.
-#[derive(Clone, Copy, Debug)]
-pub struct Answer<'a> {
-    /// The request.
-    pub ticket: Ticket,
-    /// The turns and then the goal; `None` if there is no path.
-    pub waypoints: Option<&'a [Vec2]>,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Answer<Waypoints> {
+    /// The turns and then the spot to stand on: the goal, unless that is too close to a wall.
+    Path(Waypoints),
+    /// There is no path.
+    Unreachable,
+    /// The request no longer stood when its turn came.
+    Withdrawn,
 }
 
 /// One queue and its search. Several run side by side.
 #[derive(Debug, Default)]
 pub struct Planner {
-    /// The first is the one being searched, if `searching`.
     queue: VecDeque<Ticket>,
-    searching: bool,
+    /// The serial of the first request, if its search has begun.
+    searching: Option<u32>,
     search: GridSearch,
     /// Work done beyond earlier budgets, which later ones repay.
     debt: i64,
-    answers: Vec<(Ticket, Option<Range<usize>>)>,
+    answers: Vec<(Ticket, Answer<Range<usize>>)>,
     waypoints: Vec<Vec2>,
     points: Vec<Vec2>,
 }
@@ -84,20 +83,27 @@ impl Planner {
     ) {
         let mut budget = budget - self.debt;
         while let Some(&ticket) = self.queue.front().filter(|_| budget > 0) {
-            if let Some(query) = look_up(ticket) {
-                let progress = self.advance(&query, walls, &mut budget);
-                if progress == Progress::Pending {
-                    break;
+            let answer = match look_up(ticket) {
+                None => Answer::Withdrawn,
+                // To the back, or one agent that keeps changing its mind would hold up the rest.
+                Some(query) if self.searching.is_some_and(|serial| serial != query.serial) => {
+                    self.searching = None;
+                    self.queue.rotate_left(1);
+                    continue;
                 }
-                let first = self.waypoints.len();
-                let waypoints = (progress == Progress::Found).then(|| {
-                    self.waypoints.extend_from_slice(&self.points[1..]);
-                    first..self.waypoints.len()
-                });
-                self.answers.push((ticket, waypoints));
-            }
+                Some(query) => match self.advance(&query, walls, &mut budget) {
+                    Progress::Pending => break,
+                    Progress::Unreachable => Answer::Unreachable,
+                    Progress::Found => {
+                        let first = self.waypoints.len();
+                        self.waypoints.extend_from_slice(&self.points[1..]);
+                        Answer::Path(first..self.waypoints.len())
+                    }
+                },
+            };
+            self.answers.push((ticket, answer));
             budget -= REQUEST_WORK;
-            self.searching = false;
+            self.searching = None;
             self.queue.pop_front();
         }
         self.debt = (-budget).max(0);
@@ -105,11 +111,14 @@ impl Planner {
 
     /// Leaves a path that is found in `points`, from the start to the goal.
     fn advance(&mut self, query: &Query<'_>, walls: &Walls, budget: &mut i64) -> Progress {
-        let Query { graph, start, goal, radius, .. } = *query;
+        let Query { graph, serial, start, goal, radius, .. } = *query;
+        let Some(goal) = graph.standing_spot(goal, radius, walls) else {
+            return Progress::Unreachable;
+        };
         let mut smoother = Smoother { walls, radius, budget };
         self.points.clear();
         self.points.push(start);
-        if !self.searching {
+        if self.searching.is_none() {
             let ends = graph.entry_cell(start, walls).zip(graph.entry_cell(goal, walls));
             let ends = ends.filter(|&(from, to)| graph.connects(from, to));
             // A straight walk may fit a gap that the graph's whole cells do not.
@@ -119,7 +128,7 @@ impl Planner {
             }
             let Some((from, to)) = ends else { return Progress::Unreachable };
             self.search.begin(from, to, Successors::JumpPoints);
-            self.searching = true;
+            self.searching = Some(serial);
         }
         let progress = self.search.resume(graph, smoother.budget);
         if progress == Progress::Found {
@@ -134,9 +143,14 @@ impl Planner {
     }
 
     /// Hands over the answers found since the last call, in order.
-    pub fn drain_answers(&mut self, mut receive: impl FnMut(Answer<'_>)) {
-        for (ticket, range) in self.answers.drain(..) {
-            receive(Answer { ticket, waypoints: range.map(|range| &self.waypoints[range]) });
+    pub fn drain_answers(&mut self, mut receive: impl FnMut(Ticket, Answer<&[Vec2]>)) {
+        for (ticket, answer) in self.answers.drain(..) {
+            let answer = match answer {
+                Answer::Path(range) => Answer::Path(&self.waypoints[range]),
+                Answer::Unreachable => Answer::Unreachable,
+                Answer::Withdrawn => Answer::Withdrawn,
+            };
+            receive(ticket, answer);
         }
         self.waypoints.clear();
     }
@@ -144,6 +158,6 @@ impl Planner {
 
 impl Hash for Planner {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.queue, self.debt, self.searching.then_some(&self.search)).hash(hasher);
+        (&self.queue, self.debt, self.searching.map(|serial| (serial, &self.search))).hash(hasher);
     }
 }

@@ -75,8 +75,10 @@ pub struct Route {
     approach: Vec2,
     next: u32,
     head: u32,
-    /// Counts requests, so that the answer to an old one is known for what it is.
+    /// Counts requests, so that a search for an old one is known for what it is.
     pub serial: u32,
+    /// Whether a planner holds a ticket of this agent; there is never more than one.
+    pub queued: bool,
     /// Waypoints count only while this is [`RouteState::Following`].
     pub state: RouteState,
 }
@@ -84,7 +86,15 @@ pub struct Route {
 impl Default for Route {
     fn default() -> Self {
         let (waypoint, approach) = (Vec2::ZERO, Vec2::ZERO);
-        Self { waypoint, approach, next: END, head: END, serial: 0, state: RouteState::Unused }
+        Self {
+            waypoint,
+            approach,
+            next: END,
+            head: END,
+            serial: 0,
+            queued: false,
+            state: RouteState::Unused,
+        }
     }
 }
 

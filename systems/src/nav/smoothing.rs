@@ -13,7 +13,7 @@ pub(super) struct Smoother<'a> {
 
 impl Smoother<'_> {
     pub(super) fn can_walk(&mut self, from: Vec2, to: Vec2) -> bool {
-        *self.budget -= 4 + (from.distance(to) * 0.4) as i64;
+        *self.budget -= 4 + i64::from(self.walls.probes(to - from) / 2);
         self.walls.is_clear(from, to, self.radius)
     }
 

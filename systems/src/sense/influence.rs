@@ -27,10 +27,11 @@ pub struct InfluenceMap {
     values: Vec<f32>,
     next_values: Vec<f32>,
     stamps: Vec<AtomicU32>,
-    /// The share of their difference that flows per step between a cell and the next in x, and
-    /// in y; 0 across a wall.
-    flow_x: Vec<f32>,
-    flow_y: Vec<f32>,
+    /// 1 where a cell is joined to the next in x, and in y; 0 across a wall.
+    joins_x: Vec<f32>,
+    joins_y: Vec<f32>,
+    /// The share of their difference that flows between joined cells in a step.
+    exchange: f32,
     /// The share that survives a step.
     retention: f32,
 }
@@ -39,10 +40,11 @@ pub struct InfluenceMap {
 pub struct InfluenceRows<'a> {
     first: usize,
     pitch: usize,
+    exchange: f32,
     retention: f32,
     values: &'a [f32],
-    flow_x: &'a [f32],
-    flow_y: &'a [f32],
+    joins_x: &'a [f32],
+    joins_y: &'a [f32],
     next_values: &'a mut [f32],
     stamps: &'a mut [AtomicU32],
 }
@@ -60,30 +62,31 @@ impl InfluenceMap {
     ) -> Self {
         let pitch = (size.x as usize).next_multiple_of(LANES);
         let zeros = vec![0.0; pitch * (size.y as usize + 2)];
-        let flow = |step: IVec2| {
-            let mut flow = zeros.clone();
+        let joins = |step: IVec2| {
+            let mut joins = zeros.clone();
             let centre = |cell: IVec2| origin + (cell.as_vec2() + 0.5) * cell_size;
-            for (y, row) in (0..size.y - step.y).zip(flow.chunks_mut(pitch).skip(1)) {
-                for (cell, share) in (0..size.x - step.x).map(|x| IVec2::new(x, y)).zip(row) {
+            for (y, row) in (0..size.y - step.y).zip(joins.chunks_mut(pitch).skip(1)) {
+                for (cell, joined) in (0..size.x - step.x).map(|x| IVec2::new(x, y)).zip(row) {
                     if walls
                         .is_none_or(|walls| walls.is_clear(centre(cell), centre(cell + step), 0.0))
                     {
-                        *share = mixing / 5.0;
+                        *joined = 1.0;
                     }
                 }
             }
-            flow
+            joins
         };
         Self {
             origin,
             cells_per_metre: 1.0 / cell_size,
             size,
             pitch,
-            flow_x: flow(IVec2::X),
-            flow_y: flow(IVec2::Y),
+            joins_x: joins(IVec2::X),
+            joins_y: joins(IVec2::Y),
             stamps: zeros.iter().map(|_| AtomicU32::new(0)).collect(),
             values: zeros.clone(),
             next_values: zeros,
+            exchange: mixing / 5.0,
             retention,
         }
     }
@@ -105,12 +108,12 @@ impl InfluenceMap {
     #[inline]
     pub fn uphill(&self, point: Vec2) -> Vec2 {
         let Some(index) = self.index(point) else { return Vec2::ZERO };
-        let rise = |flow: &[f32], step: usize| {
+        let rise = |joins: &[f32], step: usize| {
             let value = |at: usize| self.values[at];
-            flow[index] * (value(index + step) - value(index))
-                + flow[index - step] * (value(index) - value(index - step))
+            joins[index] * (value(index + step) - value(index))
+                + joins[index - step] * (value(index) - value(index - step))
         };
-        Vec2::new(rise(&self.flow_x, 1), rise(&self.flow_y, self.pitch)).normalize_or_zero()
+        Vec2::new(rise(&self.joins_x, 1), rise(&self.joins_y, self.pitch)).normalize_or_zero()
     }
 
     /// Adds `amount`, which is not negative, to the cell at `point` in the next update. Any
@@ -127,19 +130,20 @@ impl InfluenceMap {
 
     /// The chunks of one step. Run them all, then call [`Self::finish_update`].
     pub fn update(&mut self) -> impl Iterator<Item = InfluenceRows<'_>> {
-        let (pitch, retention) = (self.pitch, self.retention);
+        let (pitch, exchange, retention) = (self.pitch, self.exchange, self.retention);
         let inner = pitch..self.values.len() - pitch;
         let length = CHUNK_CELLS.next_multiple_of(pitch);
-        let (values, flow_x, flow_y) = (&self.values[..], &self.flow_x[..], &self.flow_y[..]);
+        let (values, joins_x, joins_y) = (&self.values[..], &self.joins_x[..], &self.joins_y[..]);
         let outputs = self.next_values[inner.clone()].chunks_mut(length);
         outputs.zip(self.stamps[inner].chunks_mut(length)).zip((pitch..).step_by(length)).map(
             move |((next_values, stamps), first)| InfluenceRows {
                 first,
                 pitch,
+                exchange,
                 retention,
                 values,
-                flow_x,
-                flow_y,
+                joins_x,
+                joins_y,
                 next_values,
                 stamps,
             },
@@ -165,20 +169,31 @@ impl InfluenceRows<'_> {
 
     #[inline(always)]
     fn run_with<S: Simd>(self, simd: S) {
-        let Self { first, pitch, retention, values, flow_x, flow_y, next_values, stamps } = self;
+        let Self {
+            first,
+            pitch,
+            exchange,
+            retention,
+            values,
+            joins_x,
+            joins_y,
+            next_values,
+            stamps,
+        } = self;
         let (outputs, stamps) =
             (next_values.as_chunks_mut::<LANES>().0, stamps.as_chunks_mut::<LANES>().0);
         for ((output, stamps), at) in outputs.iter_mut().zip(stamps).zip((first..).step_by(LANES)) {
             let here = load(simd, values, at);
-            let inflow = load(simd, flow_x, at) * (load(simd, values, at + 1) - here)
-                + load(simd, flow_x, at - 1) * (load(simd, values, at - 1) - here)
-                + load(simd, flow_y, at) * (load(simd, values, at + pitch) - here)
-                + load(simd, flow_y, at - pitch) * (load(simd, values, at - pitch) - here);
+            let inflow = load(simd, joins_x, at) * (load(simd, values, at + 1) - here)
+                + load(simd, joins_x, at - 1) * (load(simd, values, at - 1) - here)
+                + load(simd, joins_y, at) * (load(simd, values, at + pitch) - here)
+                + load(simd, joins_y, at - pitch) * (load(simd, values, at - pitch) - here);
             let mut units = [0.0; LANES];
             for (unit, stamp) in units.iter_mut().zip(stamps) {
                 *unit = std::mem::take(stamp.get_mut()) as i32 as f32;
             }
-            let value = (here + inflow) * retention + Floats::load_array(simd, units) * STAMP_UNIT;
+            let value = (here + inflow * exchange) * retention
+                + Floats::load_array(simd, units) * STAMP_UNIT;
             value.simd_lt(FAINTEST).select(Floats::splat(simd, 0.0), value).store_array(output);
         }
     }

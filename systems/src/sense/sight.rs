@@ -56,16 +56,16 @@ impl Sight {
         let mut in_cone = ArenaVec::with_capacity_in(64, arena);
         for (tag, observer) in observers {
             self.list_in_cone(set, grid, &observer, &mut in_cone);
-            // Usually the nearest is in plain sight, so picking beats sorting.
-            let seen = loop {
-                let Some(nearest) = (0..in_cone.len()).min_by_key(|&index| in_cone[index].0) else {
-                    break None;
-                };
-                let (rank, position) = in_cone.swap_remove(nearest);
-                if walls.is_none_or(|walls| walls.is_clear(observer.position, position, 0.0)) {
-                    break Some(Sighting { id: rank as u32, position });
-                }
+            let is_visible = |&&(_, at): &&(u64, Vec2)| {
+                walls.is_none_or(|walls| walls.is_clear(observer.position, at, 0.0))
             };
+            // Usually the nearest is in plain sight, and the rest need no sorting.
+            let mut seen = in_cone.iter().min_by_key(|found| found.0).filter(is_visible).copied();
+            if seen.is_none() && in_cone.len() > 1 {
+                in_cone.sort_unstable_by_key(|found| found.0);
+                seen = in_cone[1..].iter().find(is_visible).copied();
+            }
+            let seen = seen.map(|(rank, position)| Sighting { id: rank as u32, position });
             report(tag, seen);
         }
     }

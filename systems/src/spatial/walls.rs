@@ -57,7 +57,10 @@ impl Walls {
                 }
             }
         }
-        Self::new(&segments, (2.0 * cell_size).max(2.0))
+        // 2 m lets agents of the usual size read one cell, but must not hold too many fine walls.
+        let area_per_wall =
+            (grid.size().as_vec2() * cell_size).element_product() / segments.len().max(1) as f32;
+        Self::new(&segments, (2.0 * cell_size).max((2.0 * area_per_wall.sqrt()).min(2.0)))
     }
 
     /// Indexes `segments`, none of zero length, in cells at least `cell_size` wide.
@@ -173,12 +176,18 @@ impl Walls {
         room
     }
 
+    /// How many places [`Self::is_clear`] looks at along `line`. Probes 1.2 margins apart each
+    /// cover a corridor 0.8 margins to either side.
+    #[inline]
+    pub fn probes(&self, line: Vec2) -> u32 {
+        ((line.length() / (1.2 * self.margin)) as u32).saturating_add(1)
+    }
+
     /// Whether the line from `from` to `to` meets no wall and passes no wall's end within
     /// `clearance`. For a disc with room at both points, that is whether it can walk the line.
     pub fn is_clear(&self, from: Vec2, to: Vec2, clearance: f32) -> bool {
         let line = to - from;
-        // Probes 1.2 margins apart each cover a corridor 0.8 margins to either side.
-        let steps = (line.length() / (1.2 * self.margin)) as u32 + 1;
+        let steps = self.probes(line);
         let beyond_margin = clearance - 0.8 * self.margin;
         let (step, mut previous) = (line / steps as f32, usize::MAX);
         for probe in (0..=steps).map(|index| from + step * index as f32) {
@@ -227,9 +236,12 @@ impl Walls {
 /// The vector to the point (x, y) from the nearest point of the segment from 0 to (dx, dy).
 #[inline(always)]
 fn away_from_segment(x: f32x4, y: f32x4, dx: f32x4, dy: f32x4) -> (f32x4, f32x4) {
-    let along = (x * dx + y * dy) / (dx * dx + dy * dy);
-    // The comparison also turns the NaN of a zero length into 0.
-    let along = along.simd_gt(f32x4::ZERO) & along;
-    let along = along.simd_lt(f32x4::ONE).select(along, f32x4::ONE);
-    (x - along * dx, y - along * dy)
+    let (along, length2) = (x * dx + y * dy, dx * dx + dy * dy);
+    // Beside the segment the answer is built from its perpendicular. Subtracting the nearest point
+    // would tilt it by the rounding of a long wall, and a long step along that would cross the wall.
+    let across = (y * dx - x * dy) / length2;
+    let (past_start, before_end) = (along.simd_gt(f32x4::ZERO), along.simd_lt(length2));
+    let pick =
+        |at_start, beside, at_end| past_start.select(before_end.select(beside, at_end), at_start);
+    (pick(x, -dy * across, x - dx), pick(y, dx * across, y - dy))
 }

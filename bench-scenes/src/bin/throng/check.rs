@@ -35,7 +35,7 @@ fn describe(file: &Path) -> Result<String> {
             format!("a scene of {} agents", scene.start(scene.settings().threads(1))?.agent_count())
         }
         "map" => {
-            let [width, height] = Map::load(file, 1.0)?.bounds()[1];
+            let [width, height] = Map::load_grid(file, 1.0)?.bounds()[1];
             format!("a map of {width} by {height} cells")
         }
         "scen" => format!("a scenario of {} rows", Scenario::load(file, None)?.rows().len()),

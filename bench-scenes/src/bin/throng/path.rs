@@ -19,8 +19,8 @@ pub struct Arguments {
     map: PathBuf,
     /// A .scen file of queries on that map
     scen: PathBuf,
-    /// jump-points or astar; both find the shortest path
-    #[arg(long, value_name = "NAME", default_value = "jump-points")]
+    /// auto, jump-points or astar; all find the shortest path
+    #[arg(long, value_name = "NAME", default_value = "auto")]
     search: Search,
     /// Threads that share the queries
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
@@ -32,7 +32,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let start = Instant::now();
-    let map = Map::load(&arguments.map, 1.0)?;
+    let map = Map::load_grid(&arguments.map, 1.0)?;
     let prepare_ms = start.elapsed().as_secs_f64() * 1e3;
     let scenario = Scenario::load(&arguments.scen, Some(&map))?;
     let rows = scenario.rows();
@@ -85,7 +85,7 @@ fn find_lengths(
     let batches = Mutex::new(rows.chunks(BATCH).zip(lengths.chunks_mut(BATCH)));
     let next_batch = || batches.lock().ok()?.next();
     let work = || -> Result<()> {
-        let mut finder = PathFinder::new(map, arguments.search);
+        let mut finder = PathFinder::new(map, arguments.search)?;
         while let Some((rows, lengths)) = next_batch() {
             for (row, length) in rows.iter().zip(lengths) {
                 *length = finder.find(row.start, row.goal)?.map(|path| path.length);

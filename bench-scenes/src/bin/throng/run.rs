@@ -60,7 +60,6 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
-    check_outputs_differ(arguments)?;
     let (mut simulation, own_steps) = start(arguments)?;
     let steps = arguments.steps.unwrap_or(own_steps);
     let mut recorders = recorders(arguments, &mut simulation, steps)?;
@@ -83,18 +82,21 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     Ok(if arguments.json { writeln!(out, "{summary}") } else { write_table(&summary, out) }?)
 }
 
-fn check_outputs_differ(arguments: &Arguments) -> Result<()> {
+fn check_outputs_differ<'a>(
+    arguments: &Arguments,
+    inputs: impl Iterator<Item = &'a Path>,
+) -> Result<()> {
     let resolve = |file: &Path| {
         file.canonicalize().or_else(|_| path::absolute(file)).unwrap_or_else(|_| file.to_owned())
     };
-    let mut taken: Vec<PathBuf> = arguments.scene.canonicalize().into_iter().collect();
+    let mut taken: Vec<PathBuf> = inputs.map(resolve).collect();
     for file in [&arguments.trajectory, &arguments.image, &arguments.gif, &arguments.trace]
         .into_iter()
         .flatten()
     {
         ensure!(
             !taken.contains(&resolve(file)),
-            "{} is named twice; give each output a file of its own",
+            "{} is already an input or output of this run; give each output a file of its own",
             file.display()
         );
         taken.push(resolve(file));
@@ -111,6 +113,7 @@ fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
     };
     let name = file.to_string_lossy();
     if let Some(scene) = built_in(&name) {
+        check_outputs_differ(arguments, std::iter::empty())?;
         let size = Size { agents: *agents, density: *density };
         return Ok((
             scene.start(size, seed.unwrap_or(1), on_this_machine(Settings::default()))?,
@@ -134,6 +137,7 @@ fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
         "--agents and --density size built-in scenes; in {name}, set `count` and `area`"
     );
     let scene = Scene::load(file)?;
+    check_outputs_differ(arguments, scene.files())?;
     let settings = seed.iter().fold(scene.settings(), |settings, &seed| settings.seed(seed));
     Ok((scene.start(on_this_machine(settings))?, scene.steps().unwrap_or(DEFAULT_STEPS)))
 }

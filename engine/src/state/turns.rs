@@ -1,0 +1,25 @@
+//! Spreading work that is not needed on every tick evenly over the ticks.
+
+use throng_systems::decide::BLOCK;
+
+/// Blocks of a crowd's rows take turns, so that each tick works on rows that lie together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Turns {
+    /// Ticks from one turn of a block to its next.
+    pub(crate) period: u64,
+    /// Differs between crowds, or all the small ones would share a tick.
+    offset: u64,
+}
+
+impl Turns {
+    /// At least `rate` turns a second, and at most one a tick.
+    pub(crate) fn new(rate: f32, dt: f32, crowd: usize) -> Self {
+        Self { period: ((1.0 / (rate * dt) + 1e-3) as u64).max(1), offset: crowd as u64 }
+    }
+
+    /// Whether it is the turn of the block that begins at `first_row`.
+    #[inline]
+    pub(crate) fn include(self, first_row: usize, tick: u64) -> bool {
+        ((first_row / BLOCK) as u64 + self.offset) % self.period == tick % self.period
+    }
+}
