@@ -248,3 +248,20 @@ fn tiny_agents_with_huge_strides_stay_off_the_walls() {
         }
     }
 }
+
+#[test]
+fn an_agent_wedged_between_a_wall_and_one_at_rest_gets_through() {
+    let map = Map::from_grid(20, 10, 1.0, |_, _| true).unwrap();
+    for (gap, way) in
+        (0..8).flat_map(|step| [1.0, -1.0].map(|side| (0.3 + 0.05 * step as f32, side)))
+    {
+        let (start, goal) = (10.0 - 2.0 * way, 10.0 + 3.0 * way);
+        let agents = [
+            Agent::at([10.0, gap + 0.2]).goal([10.0, gap + 0.2]),
+            Agent::at([start, 0.3]).goal([goal, 0.3]),
+        ];
+        let (mut simulation, _) =
+            with_agents(settings().map(map.clone()), Crowd::default(), agents);
+        assert_eq!(walk(&mut simulation, 1.0, 300).arrived, 2, "gap {gap}, from x = {start}");
+    }
+}

@@ -31,7 +31,7 @@ fn walking_crowd(density: f32, strip_height: f32) -> (Vec<Body>, Vec<Intent>) {
     };
     let mut bodies: Vec<Body> = (0..AGENTS).map(body).collect();
     let mut intents: Vec<Intent> =
-        (0..AGENTS).map(|_| Intent::new(random.direction() * 1.4, 1.4, 3.0, false)).collect();
+        (0..AGENTS).map(|_| Intent::new(random.direction() * 1.4, 1.4, 3.0)).collect();
     for _ in 0..20 {
         let moves = Indexed::new(&bodies, strip_height, 4096).avoid(
             &SETTINGS,
@@ -41,7 +41,7 @@ fn walking_crowd(density: f32, strip_height: f32) -> (Vec<Body>, Vec<Intent>) {
         );
         for ((body, intent), (velocity, reach)) in bodies.iter_mut().zip(&mut intents).zip(moves) {
             (body.position, body.velocity) = (body.position + velocity * SETTINGS.dt, velocity);
-            *intent = Intent::new(intent.preferred, 1.4, reach, false);
+            *intent = Intent::new(intent.preferred, 1.4, reach);
         }
     }
     (bodies, intents)

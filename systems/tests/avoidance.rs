@@ -26,7 +26,8 @@ fn random_intents(random: &mut Random, bodies: &[Body]) -> Vec<Intent> {
         let top = if random.below(40) == 0 { 30.0 } else { random.between(0.5, 2.0) };
         let max_speed = if body.signed_radius < 0.0 { 0.0 } else { top };
         let reach_hint = [0.0, random.between(0.0, 3.0), f32::INFINITY][random.below(3)];
-        Intent::new(random.direction() * (max_speed * random.unit()), max_speed, reach_hint, false)
+        Intent::new(random.direction() * (max_speed * random.unit()), max_speed, reach_hint)
+            .in_jam(random.below(5) == 0, random.below(5) == 0)
     };
     bodies.iter().map(intent).collect()
 }

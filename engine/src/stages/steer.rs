@@ -103,8 +103,8 @@ impl Steer<'_> {
                     notes.contenders.extend(review.then_some((offset + row) as u16));
                 }
                 order.progress = progress;
-                intents[usize::from(place)] =
-                    Intent::new(preferred, max_speed, reaches[row], in_jam && review);
+                intents[usize::from(place)] = Intent::new(preferred, max_speed, reaches[row])
+                    .in_jam(in_jam && review, order.claim.is_own());
                 stances[usize::from(place)] = Stance { claim: order.claim, course };
             }
         }

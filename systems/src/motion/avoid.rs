@@ -15,13 +15,16 @@ use super::half_planes::{
 use super::linear_program::Solver;
 use super::right_of_way::{Offer, Stance, TOUCH};
 use crate::math::lanes::{Floats, Mask, Vectors, max, transpose};
-use crate::math::{InstructionSet, LANES, set_bits};
+use crate::math::{self, InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::{Candidate, Nearest};
 use crate::spatial::{Cluster, MAX_NEIGHBOURS, NeighbourGrid, Walls};
 
 /// Where ORCA finds no safe velocity, its least unsafe one ignores where the agent wants to go.
 /// The gap rule keeps bodies apart anyway, so the agent takes this share of its own wish.
-pub(super) const PRESS_ON: f32 = 0.03;
+const PRESS_ON: f32 = 0.04;
+/// The share for an agent that insists. ORCA alone brings it to a polite stop, and an agent at
+/// rest gives way only to motion.
+const INSISTING: f32 = 0.3;
 
 /// The settings of avoidance.
 #[derive(Clone, Copy, Debug)]
@@ -46,17 +49,37 @@ pub struct Intent {
     pub preferred: Vec2,
     /// 0 for an agent that does not move.
     pub max_speed: f32,
-    /// Negative to ask for an offer; one record per agent keeps the kernel's loads few.
-    signed_hint: f32,
+    /// The bits of a float, with flags for the lowest: one record per agent keeps loads few.
+    hint_and_flags: u32,
 }
+
+const WANTS_OFFER: u32 = 1;
+const INSISTS: u32 = 2;
 
 impl Intent {
     /// `reach_hint` is the agent's last [`Outcome::reach`], or infinity, and affects speed only.
-    /// Without `wants_offer`, [`Outcome::offer`] is empty.
     #[inline(always)]
-    pub fn new(preferred: Vec2, max_speed: f32, reach_hint: f32, wants_offer: bool) -> Self {
-        let signed_hint = f32::from_bits(reach_hint.abs().to_bits() | u32::from(wants_offer) << 31);
-        Self { preferred, max_speed, signed_hint }
+    pub fn new(preferred: Vec2, max_speed: f32, reach_hint: f32) -> Self {
+        // Finite and normal, so that it stays an ordinary number whatever the flags are.
+        let hint = math::min(reach_hint + 1e-6, 1e30);
+        Self { preferred, max_speed, hint_and_flags: hint.to_bits() & !(WANTS_OFFER | INSISTS) }
+    }
+
+    /// Without `wants_offer`, [`Outcome::offer`] is empty. An agent that `insists` leans on its
+    /// neighbours, so that those who can step aside do.
+    #[inline(always)]
+    pub fn in_jam(self, wants_offer: bool, insists: bool) -> Self {
+        let flags = if wants_offer { WANTS_OFFER } else { 0 } | if insists { INSISTS } else { 0 };
+        Self { hint_and_flags: self.hint_and_flags | flags, ..self }
+    }
+
+    /// The share of its own wish that the agent adds to ORCA's choice.
+    pub(super) fn pressure(&self, infeasible: bool) -> Option<f32> {
+        if self.hint_and_flags & INSISTS != 0 {
+            Some(INSISTING)
+        } else {
+            infeasible.then_some(PRESS_ON)
+        }
     }
 }
 
@@ -166,10 +189,9 @@ impl<S: Simd> Kernel<'_, S> {
     ) {
         let Avoidance { dt, neighbours, range, horizon, .. } = self.settings;
         let cluster = &traffic.grid.clusters()[index];
-        let [preferred_x, preferred_y, max_speed, signed_hint] =
-            transpose(simd, intents.each_ref());
+        let [preferred_x, preferred_y, max_speed, hint] = transpose(simd, intents.each_ref());
         let [x, y, velocity_x, velocity_y] = transpose(simd, cluster.motion.each_ref());
-        let preferred = Vectors { x: preferred_x, y: preferred_y };
+        let (flags, preferred) = (hint.to_bits(), Vectors { x: preferred_x, y: preferred_y });
         let agents = Agents {
             position: Vectors { x, y },
             velocity: Vectors { x: velocity_x, y: velocity_y },
@@ -183,7 +205,7 @@ impl<S: Simd> Kernel<'_, S> {
         let stride = max_speed * (CONTACT_STEPS * dt);
         let limit = agents.radius + max(stride, Floats::splat(simd, range));
         // A measured balance: a tighter guess means fewer candidates but more second searches.
-        let hint = signed_hint.abs() * 1.08 + max_speed * (0.7 * dt);
+        let hint = hint * 1.08 + max_speed * (0.7 * dt);
         self.nearest.search(simd, traffic.grid, index, neighbours, moving, limit, hint);
         self.gather_pairs(simd, cluster, &agents);
         let count = self.nearest.count.cast_signed();
@@ -202,11 +224,14 @@ impl<S: Simd> Kernel<'_, S> {
             self.solver.nearest_allowed(simd, &self.planes, preferred, max_speed, moving);
         if infeasible.any_true() {
             let (hard, soft) = self.planes.split_at(wall_count);
-            let safest =
+            velocity =
                 self.solver.least_violating(simd, hard, soft, velocity, max_speed, infeasible);
-            let pressing_on = safest + (preferred - safest) * Floats::splat(simd, PRESS_ON);
-            velocity = pressing_on.where_else(infeasible, velocity);
         }
+        let insists = (flags & INSISTS).simd_eq(INSISTS);
+        let pressure =
+            insists.select(Floats::splat(simd, INSISTING), Floats::splat(simd, PRESS_ON));
+        velocity = (velocity + (preferred - velocity) * pressure)
+            .where_else(infeasible | insists, velocity);
 
         // Whatever ORCA chose, walls and hard cores are kept; if need be, by standing still.
         self.planes.truncate(wall_count);
@@ -223,7 +248,7 @@ impl<S: Simd> Kernel<'_, S> {
         let velocity = velocity.where_else(moving & !pinned, Vectors::zero(simd));
 
         let mut offers = [Offer::default(); LANES];
-        for lane in set_bits((moving & signed_hint.is_sign_negative()).to_bitmask()) {
+        for lane in set_bits((moving & (flags & WANTS_OFFER).simd_eq(WANTS_OFFER)).to_bitmask()) {
             offers[lane] = self.offer(traffic.stances, lane);
         }
         let (x, y, reach) =

@@ -3,7 +3,6 @@
 
 use glam::Vec2;
 
-use super::avoid::PRESS_ON;
 use super::half_planes::{
     CONTACT_STEPS, HARD_CORE, NO_LIMIT, RECOVERY, SLACK, TINY, parting_offset, wall_limit,
 };
@@ -65,11 +64,12 @@ pub fn velocity(
     let stride = max_speed * (CONTACT_STEPS * settings.dt);
     let near = neighbours(bodies, own, settings.neighbours, radius + stride.max(settings.range));
     let soft: Vec<_> = near.iter().map(|other| orca(settings, own, other)).collect();
-    let chosen = nearest_allowed(&[&hard[..], &soft].concat(), preferred, max_speed)
-        .unwrap_or_else(|start| {
-            let safest = least_violating(&hard, &soft, start, max_speed);
-            safest + (preferred - safest) * PRESS_ON
-        });
+    let allowed = nearest_allowed(&[&hard[..], &soft].concat(), preferred, max_speed);
+    let mut chosen =
+        allowed.unwrap_or_else(|start| least_violating(&hard, &soft, start, max_speed));
+    if let Some(pressure) = intent.pressure(allowed.is_err()) {
+        chosen += (preferred - chosen) * pressure;
+    }
 
     for other in &near {
         let touching = pair(own, other).1 * HARD_CORE + stride;

@@ -31,6 +31,8 @@ const STEP_BACK_EVERY: u64 = 5;
 enum Response {
     #[default]
     Advance,
+    /// The claim is the agent's own.
+    Insist,
     Yield,
     /// With how far to the left, from -127 to 127, so that the next try comes from a new side.
     StepBack(i8),
@@ -57,11 +59,17 @@ impl Claim {
         self.strength != 0 || progress < JAMMED
     }
 
+    /// Whether the claim is the agent's own, and the strongest around.
+    #[inline]
+    pub fn is_own(self) -> bool {
+        self.response == Response::Insist
+    }
+
     /// The velocity of an agent on `course` at `speed` that must make room; `None` if it need not.
     #[inline]
     pub fn retreat(self, course: Vec2, speed: f32) -> Option<Vec2> {
         let leftward = match self.response {
-            Response::Advance => return None,
+            Response::Advance | Response::Insist => return None,
             // To its own right, which leaves the other side a lane.
             Response::Yield => -0.36,
             Response::StepBack(leftward) => f32::from(leftward) * (0.75 / 127.0),
@@ -80,21 +88,20 @@ impl Claim {
             0
         };
         let offered = offer.0 & !OPPOSED;
-        let (strength, yields) = if offered > own && offered >= self.aged() {
-            (offered, offer.0 & OPPOSED != 0)
-        } else if own >= self.aged() {
-            (own, false)
+        let (strength, response) = if offered > own && offered >= self.aged() {
+            (offered, if offer.0 & OPPOSED != 0 { Response::Yield } else { Response::Advance })
+        } else if own != 0 && own >= self.aged() {
+            (own, Response::Insist)
+        } else if self.aged() == 0 || matches!(self.response, Response::StepBack(_)) {
+            (self.aged(), Response::Advance)
         } else {
-            (self.aged(), self.response == Response::Yield)
+            (self.aged(), self.response)
         };
         let is_pause = || ((time / STEP_BACK_SECONDS) as u64).is_multiple_of(STEP_BACK_EVERY);
-        let response = if yields {
-            Response::Yield
-        } else if strength != 0 && progress < STUCK_FAST && is_pause() {
-            Response::StepBack((draw(STEP_BACK_SECONDS) as i8).max(-127))
-        } else {
-            Response::Advance
-        };
+        if response != Response::Yield && strength != 0 && progress < STUCK_FAST && is_pause() {
+            let leftward = (draw(STEP_BACK_SECONDS) as i8).max(-127);
+            return Self { strength, response: Response::StepBack(leftward) };
+        }
         Self { strength, response }
     }
 
