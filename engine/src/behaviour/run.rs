@@ -6,7 +6,7 @@ use throng_systems::sense::InfluenceMap;
 
 use super::leaf::{Leaf, Number, Point};
 use crate::limits::COORDINATE;
-use crate::state::{Ground, pick_point, purpose};
+use crate::state::{Ground, pick_point, purpose, reach_from};
 use crate::store::{Columns, Order, OrderKind};
 
 /// What all trees read in one tick.
@@ -111,11 +111,9 @@ impl<'a> Block<'a, '_> {
         let (position, radius) =
             (self.columns.positions[lane], self.columns.physiques[lane].radius);
         let centre = around.map_or(Some(position), |around| self.point(around, lane))?;
-        let reach = self.surroundings.ground.map(|ground| ground.reach_from(position, radius));
-        let suits = |point: Vec2| {
-            point.distance_squared(centre) <= within * within
-                && reach.as_ref().is_none_or(|reach| reach(point))
-        };
+        let reachable = reach_from(self.surroundings.ground, position, radius);
+        let suits =
+            |point: Vec2| point.distance_squared(centre) <= within * within && reachable(point);
         let point = pick_point(
             &mut self.random(leaf, lane),
             (centre - within, centre + within),

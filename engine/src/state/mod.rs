@@ -8,7 +8,7 @@ mod scatter;
 mod turns;
 
 pub(crate) use crowds::{CrowdState, Rules};
-pub(crate) use navigation::{Ground, Navigation, pick_point};
+pub(crate) use navigation::{Ground, Navigation, pick_point, reach_from};
 use throng_systems::motion::Avoidance;
 use throng_systems::sense::InfluenceMap;
 

@@ -34,15 +34,24 @@ impl Ground {
         let eroded = self.eroded.iter().find(|(known, _)| *known == erosion);
         eroded.map_or(self.map.graph(), |(_, graph)| graph)
     }
+}
 
-    /// A test of whether an agent of `radius` at `from` can walk to a point and stand there.
-    pub(crate) fn reach_from(&self, from: Vec2, radius: f32) -> impl Fn(Vec2) -> bool {
-        let (graph, walls) = (self.graph(radius), self.map.walls());
-        let start = graph.entry_cell(from, walls);
-        move |to| {
+/// A test of whether an agent of `radius` at `from` can walk to a point and stand there. On open
+/// ground it always can.
+pub(crate) fn reach_from(
+    ground: Option<&Ground>,
+    from: Vec2,
+    radius: f32,
+) -> impl Fn(Vec2) -> bool {
+    let on_map = ground.map(|ground| {
+        let (graph, walls) = (ground.graph(radius), ground.map.walls());
+        (graph, walls, graph.entry_cell(from, walls))
+    });
+    move |to| {
+        on_map.is_none_or(|(graph, walls, start)| {
             start.is_some_and(|start| graph.connects(start, graph.cell_at(to)))
                 && walls.has_room(to, radius)
-        }
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use throng_systems::math::{IVec2, Random, Vec2};
 
-use super::{State, pick_point, purpose};
+use super::{State, pick_point, purpose, reach_from};
 use crate::describe::ScatterGoal;
 use crate::limits::{SPEED, check_area, check_point};
 use crate::{Agent, AgentId, CrowdId, Error, Result, Scatter};
@@ -78,8 +78,7 @@ impl State {
                 ScatterGoal::Shared(goal) => Some(goal),
                 ScatterGoal::Random => {
                     let ground = self.navigation.as_ref().map(|navigation| &navigation.ground);
-                    let reach = ground.map(|ground| ground.reach_from(position, radius));
-                    let reachable = |goal| reach.as_ref().is_none_or(|reach| reach(goal));
+                    let reachable = reach_from(ground, position, radius);
                     let goal = pick_point(&mut random, goal_area, position, |goal| {
                         goals.is_free(goal) && reachable(goal)
                     });

@@ -108,19 +108,16 @@ impl GridGraph {
         let mut spot = inside;
         // A corner takes one push from each of its walls.
         for _ in 0..4 {
-            let mut nearest = Vec2::splat(radius);
+            let mut nearest: Option<Vec2> = None;
             walls.visit_near(spot, 0.999 * radius, |away| {
-                if away.length_squared() < nearest.length_squared() {
-                    nearest = away;
+                if nearest.is_none_or(|nearest| away.length_squared() < nearest.length_squared()) {
+                    nearest = Some(away);
                 }
             });
-            if nearest == Vec2::splat(radius) {
-                return Some(if spot == inside || walls.is_clear(inside, spot, 0.0) {
-                    spot
-                } else {
-                    inside
-                });
-            }
+            let Some(nearest) = nearest else {
+                let same_side = spot == inside || walls.is_clear(inside, spot, 0.0);
+                return Some(if same_side { spot } else { inside });
+            };
             spot += nearest.normalize_or_zero() * radius - nearest;
         }
         Some(inside)

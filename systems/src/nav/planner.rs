@@ -119,13 +119,13 @@ impl Planner {
         self.points.clear();
         self.points.push(start);
         if self.searching.is_none() {
-            let ends = graph.entry_cell(start, walls).zip(graph.entry_cell(goal, walls));
-            let ends = ends.filter(|&(from, to)| graph.connects(from, to));
             // A straight walk may fit a gap that the graph's whole cells do not.
             if smoother.can_walk(start, goal) {
                 self.points.push(goal);
                 return Progress::Found;
             }
+            let ends = graph.entry_cell(start, walls).zip(graph.entry_cell(goal, walls));
+            let ends = ends.filter(|&(from, to)| graph.connects(from, to));
             let Some((from, to)) = ends else { return Progress::Unreachable };
             self.search.begin(from, to, Successors::JumpPoints);
             self.searching = Some(serial);
