@@ -2,12 +2,17 @@
 #![expect(unsafe_code, reason = "counting allocations takes a global allocator")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use throng::*;
 
 static CALLS: AtomicUsize = AtomicUsize::new(0);
-static HELD: AtomicUsize = AtomicUsize::new(0);
+
+thread_local! {
+    /// Per thread, because the workers of a dropped simulation allocate as they wind down.
+    static HELD: Cell<isize> = const { Cell::new(0) };
+}
 
 struct Counting;
 
@@ -15,13 +20,13 @@ struct Counting;
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         CALLS.fetch_add(1, Relaxed);
-        HELD.fetch_add(layout.size(), Relaxed);
+        HELD.set(HELD.get() + layout.size().cast_signed());
         // SAFETY: the caller's promises are those that `System` needs.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HELD.fetch_sub(layout.size(), Relaxed);
+        HELD.set(HELD.get() - layout.size().cast_signed());
         // SAFETY: as above; `pointer` came from `System`.
         unsafe { System.dealloc(pointer, layout) }
     }
@@ -81,8 +86,8 @@ fn ticks_and_churn_do_not_allocate() {
             let id = simulation.spawn(crowd, Agent::at([0.0, 0.0])).unwrap();
             simulation.despawn(id).unwrap();
         }
-        HELD.load(Relaxed)
+        HELD.get()
     };
     let before = churn(10);
-    assert!(churn(50_000) <= before + 1000, "spawning and despawning keeps memory flat");
+    assert_eq!(churn(50_000), before, "spawning and despawning keeps memory flat");
 }
