@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 use throng_systems::math::IVec2;
-use throng_systems::nav::{GridSearch, Progress, Successors};
+use throng_systems::nav::{GridSearch, Successors};
+use throng_systems::search::Progress;
 
 use crate::limits::check_point;
 use crate::{Error, Map, Result};

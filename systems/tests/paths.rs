@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 use common::*;
 use throng_systems::math::{IVec2, Random, Vec2};
 use throng_systems::nav::*;
+use throng_systems::search::Progress;
 use throng_systems::spatial::{BitGrid, Walls};
 
 fn can_step(grid: &BitGrid, from: IVec2, step: IVec2) -> bool {

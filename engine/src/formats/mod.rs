@@ -3,7 +3,7 @@
 mod agents_csv;
 mod moving_ai;
 mod scene;
-mod text;
+pub(crate) mod text;
 mod toml_table;
 mod xml;
 

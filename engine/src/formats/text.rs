@@ -12,9 +12,14 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 
 /// Reads a text file and parses it. Errors name the file.
 pub(crate) fn read_text<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+    read_binary(path, |bytes| parse(&decode(bytes)?))
+}
+
+/// Reads any file and parses it. Errors name the file.
+pub(crate) fn read_binary<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
     let bytes = read_bytes(path)
         .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot read the file: {cause}")));
-    bytes.and_then(|bytes| parse(&decode(&bytes)?)).map_err(|error| error.in_file(path))
+    bytes.and_then(|bytes| parse(&bytes)).map_err(|error| error.in_file(path))
 }
 
 fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
@@ -60,6 +65,6 @@ impl Lines {
 }
 
 /// The lines that are not blank, trimmed, with their numbers.
-pub(super) fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }

@@ -4,7 +4,7 @@ pub(crate) mod lanes;
 mod random;
 mod vectors;
 
-pub use glam::{IVec2, Vec2};
+pub use glam::{DVec2, IVec2, IVec3, Vec2, Vec3};
 pub use lanes::{InstructionSet, LANES};
 pub use random::Random;
 pub use vectors::{direction, max, min, set_bits};

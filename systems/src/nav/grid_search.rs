@@ -1,18 +1,13 @@
 //! Optimal eight-way A* without corner cutting, resumable under a work budget.
 
-use glam::IVec2;
+use glam::{IVec2, Vec2};
 
 use super::GridGraph;
 use super::grid_graph::STRAIGHT;
-use crate::search::{BestFirst, Visit};
+use crate::search::{Frontier, Graph, Progress, Search, Strategy, Visit};
 
-/// Costs are whole numbers, so that equal paths tie exactly. The diagonal is off by 1 in 10^10.
-const STRAIGHT_COST: u64 = 1 << 32;
-const DIAGONAL_COST: u64 = 6_074_001_000;
-
-/// Units of work, each roughly 10 ns, for a turn on the open list and for one straight run.
-const LIST_WORK: i64 = 4;
-const RUN_WORK: i64 = 1;
+/// A multiple of 2^-32, so that sums are exact and equal paths tie. It is off by 1 in 10^10.
+const DIAGONAL: f64 = 6_074_001_000.0 / 4_294_967_296.0;
 
 /// Which cells A* considers next. Both give paths of the least length.
 #[derive(Clone, Copy, Debug, Default, Hash)]
@@ -25,21 +20,10 @@ pub enum Successors {
     Neighbours,
 }
 
-/// How far a search has got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Progress {
-    /// The budget ran out; resume later.
-    Pending,
-    /// [`GridSearch::path`] holds the answer.
-    Found,
-    /// There is no path.
-    Unreachable,
-}
-
 /// One search and its reusable memory.
 #[derive(Debug, Default, Hash)]
 pub struct GridSearch {
-    lists: BestFirst,
+    lists: Search,
     successors: Successors,
     goal: IVec2,
     path: Vec<IVec2>,
@@ -55,15 +39,32 @@ fn cell(state: u32) -> IVec2 {
 
 /// The cost of the shortest eight-way walk over `offset` on open ground.
 #[inline]
-fn octile(offset: IVec2) -> u64 {
-    let (long, short) = (offset.abs().max_element() as u64, offset.abs().min_element() as u64);
-    (long - short) * STRAIGHT_COST + short * DIAGONAL_COST
+fn octile(offset: IVec2) -> f64 {
+    let (long, short) = (offset.abs().max_element(), offset.abs().min_element());
+    f64::from(long - short) + f64::from(short) * DIAGONAL
+}
+
+struct Walk<'a>(&'a GridGraph, IVec2, Successors);
+
+impl Graph for Walk<'_> {
+    fn is_goal(&self, state: u32) -> bool {
+        cell(state) == self.1
+    }
+
+    fn expand(&self, lists: &mut Frontier<'_>) {
+        let mut expansion = Expansion { graph: self.0, visit: lists.from(), lists, goal: self.1 };
+        match self.2 {
+            Successors::JumpPoints => expansion.jump_points(),
+            Successors::Neighbours => expansion.neighbours(),
+        }
+    }
 }
 
 impl GridSearch {
     /// Begins a search between two open cells of a grid up to 65,536 cells wide and high.
     pub fn begin(&mut self, start: IVec2, goal: IVec2, successors: Successors) {
-        self.lists.begin(state(start));
+        self.lists.begin(Strategy::A_STAR, None);
+        self.lists.add_start(state(start), Vec2::ZERO, 0.0, octile(goal - start));
         (self.goal, self.successors) = (goal, successors);
         self.path.clear();
     }
@@ -71,21 +72,11 @@ impl GridSearch {
     /// Searches on while `budget` is positive, and takes the work done off it. The last expansion
     /// may leave it negative.
     pub fn resume(&mut self, graph: &GridGraph, budget: &mut i64) -> Progress {
-        while *budget > 0 {
-            let Some(visit) = self.lists.pop() else { return Progress::Unreachable };
-            if cell(visit.state) == self.goal {
-                self.trace_path(&visit);
-                return Progress::Found;
-            }
-            let (lists, goal) = (&mut self.lists, self.goal);
-            let mut expansion = Expansion { graph, lists, visit, goal, work: LIST_WORK };
-            match self.successors {
-                Successors::JumpPoints => expansion.jump_points(),
-                Successors::Neighbours => expansion.neighbours(),
-            }
-            *budget -= expansion.work;
+        let progress = self.lists.resume(&Walk(graph, self.goal, self.successors), budget);
+        if progress == Progress::Found {
+            self.trace_path();
         }
-        Progress::Pending
+        progress
     }
 
     /// The start, the cells at which the path may turn, and the goal. Each leg is straight or
@@ -94,8 +85,8 @@ impl GridSearch {
         &self.path
     }
 
-    fn trace_path(&mut self, end: &Visit) {
-        for earlier in self.lists.trace_back(end).map(cell) {
+    fn trace_path(&mut self) {
+        for earlier in self.lists.trace_back().map(|visit| cell(visit.state)) {
             if let Some(&later) = self.path.last() {
                 // A jump goes diagonally first, then straight.
                 let turn =
@@ -111,20 +102,18 @@ impl GridSearch {
 }
 
 /// The successors of one cell.
-struct Expansion<'a> {
+struct Expansion<'a, 'b> {
     graph: &'a GridGraph,
-    lists: &'a mut BestFirst,
+    lists: &'a mut Frontier<'b>,
     visit: Visit,
     goal: IVec2,
-    work: i64,
 }
 
-impl Expansion<'_> {
+impl Expansion<'_, '_> {
     #[inline]
     fn offer(&mut self, to: IVec2) {
         let step = octile(to - cell(self.visit.state));
-        self.lists.offer(&self.visit, state(to), step, octile(self.goal - to));
-        self.work += LIST_WORK;
+        self.lists.offer(state(to), Vec2::ZERO, step, octile(self.goal - to));
     }
 
     #[inline(always)]
@@ -174,7 +163,7 @@ impl Expansion<'_> {
     #[inline(always)]
     fn straight(&mut self, from: IVec2, direction: usize) {
         let (steps, ends_open) = self.graph.run(from, direction);
-        self.work += RUN_WORK + i64::from(steps / 256);
+        self.lists.charge(1 + i64::from(steps / 256));
         let (way, to_goal) = (STRAIGHT[direction], self.goal - from);
         if way.perp_dot(to_goal) == 0 && (1..=steps).contains(&way.dot(to_goal)) {
             self.offer(self.goal);

@@ -7,7 +7,8 @@ use std::ops::Range;
 use glam::Vec2;
 
 use super::smoothing::Smoother;
-use super::{GridGraph, GridSearch, Progress, Successors};
+use super::{GridGraph, GridSearch, Successors};
+use crate::search::Progress;
 use crate::spatial::Walls;
 
 /// Units of work for looking up a request.

@@ -1,0 +1,1 @@
+//! Shortest any-angle paths on a mesh.

@@ -1,0 +1,1 @@
+//! From the triangles of a level to a navigation mesh.

@@ -1,0 +1,1 @@
+//! A prepared index for optimal grid paths.

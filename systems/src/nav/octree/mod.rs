@@ -1,0 +1,1 @@
+//! Free space for flying agents.

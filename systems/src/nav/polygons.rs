@@ -1,0 +1,206 @@
+//! Convex polygons joined along their edges: the bare form of a navigation mesh.
+
+use std::ops::Range;
+
+use glam::DVec2;
+
+/// In place of a polygon's number: there is none, and the edge is a wall.
+pub const WALL: u32 = u32::MAX;
+
+/// A corner of a polygon, and the edge from it to the next corner counter-clockwise.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Corner {
+    /// Metres.
+    pub point: DVec2,
+    /// Equal for corners that meet. Polygons that only touch at a point do not share it.
+    pub vertex: u32,
+    /// The polygon on the other side of the edge, or [`WALL`].
+    pub across: u32,
+    /// The widest body that can cross the edge, in metres.
+    pub width: f32,
+}
+
+/// Why some polygons make no mesh.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Flaw {
+    /// The first polygon at fault.
+    pub polygon: usize,
+    /// What is wrong with it, to follow "polygon N".
+    pub cause: &'static str,
+}
+
+/// Convex, counter-clockwise polygons. Neighbours share whole edges, perhaps several in a line.
+/// Polygons that are not neighbours may overlap, as floors do.
+#[derive(Clone, Debug, Default)]
+pub struct Polygons {
+    pub(super) corners: Vec<Corner>,
+    /// Each polygon's corners. Those of a polygon that has been removed are none.
+    pub(super) spans: Vec<Range<u32>>,
+    /// By vertex: whether a wall ends at it.
+    pub(super) on_wall: Vec<bool>,
+}
+
+impl Polygons {
+    /// Joins polygons. Each is a list of corners: an index into `points`, and the polygon across
+    /// the edge to the next corner or [`WALL`].
+    pub fn new(points: &[DVec2], polygons: &[Vec<(u32, u32)>]) -> Result<Self, Flaw> {
+        let mut mesh = Self::default();
+        for (polygon, listed) in polygons.iter().enumerate() {
+            let flaw = |cause| Flaw { polygon, cause };
+            let first = mesh.corners.len() as u32;
+            for &(vertex, across) in listed {
+                let point = points.get(vertex as usize).filter(|point| point.is_finite());
+                let point = *point.ok_or(flaw("names a vertex that does not exist"))?;
+                mesh.corners.push(Corner { point, vertex, across, width: f32::INFINITY });
+            }
+            mesh.spans.push(first..mesh.corners.len() as u32);
+            check_shape(mesh.corners(polygon as u32)).map_err(flaw)?;
+        }
+        for polygon in 0..mesh.len() {
+            let is_sound = |(edge, corner): (usize, &Corner)| {
+                corner.across == WALL
+                    || corner.across != polygon
+                        && corner.across < mesh.len()
+                        && mesh.twin(polygon, edge).is_some()
+            };
+            if !mesh.corners(polygon).iter().enumerate().all(is_sound) {
+                let cause = "names a neighbour that does not share that edge with it";
+                return Err(Flaw { polygon: polygon as usize, cause });
+            }
+        }
+        mesh.number_vertices();
+        Ok(mesh)
+    }
+
+    /// As [`Self::new`], for polygons that are neighbours wherever they share an edge's two ends.
+    pub fn joined(points: &[DVec2], polygons: &[Vec<u32>]) -> Result<Self, Flaw> {
+        let mut owners = rustc_hash::FxHashMap::default();
+        for (listed, polygon) in polygons.iter().zip(0_u32..) {
+            for (&from, &to) in edges(listed) {
+                if owners.insert((from, to), polygon).is_some() {
+                    let cause = "overlaps another polygon along an edge";
+                    return Err(Flaw { polygon: polygon as usize, cause });
+                }
+            }
+        }
+        let link = |(&from, &to): (&u32, &u32)| (from, *owners.get(&(to, from)).unwrap_or(&WALL));
+        let linked = polygons.iter().map(|listed| edges(listed).map(link).collect());
+        Self::new(points, &linked.collect::<Vec<_>>())
+    }
+
+    /// The number of polygons.
+    #[inline]
+    pub fn len(&self) -> u32 {
+        self.spans.len() as u32
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.spans.is_empty()
+    }
+
+    /// All vertex numbers are below this.
+    #[inline]
+    pub fn vertex_count(&self) -> usize {
+        self.on_wall.len()
+    }
+
+    /// Whether a wall ends at `vertex`.
+    #[inline]
+    pub fn is_on_wall(&self, vertex: u32) -> bool {
+        self.on_wall[vertex as usize]
+    }
+
+    /// A polygon's corners, counter-clockwise.
+    #[inline(always)]
+    pub fn corners(&self, polygon: u32) -> &[Corner] {
+        let span = &self.spans[polygon as usize];
+        &self.corners[span.start as usize..span.end as usize]
+    }
+
+    /// The number that an edge of `polygon` has in the polygon across it; `None` for a wall.
+    #[inline]
+    pub fn twin(&self, polygon: u32, edge: usize) -> Option<usize> {
+        let corners = self.corners(polygon);
+        let (from, to) = (&corners[edge], &corners[(edge + 1) % corners.len()]);
+        if from.across == WALL {
+            return None;
+        }
+        edges(self.corners(from.across)).position(|(start, end)| {
+            start.vertex == to.vertex && end.vertex == from.vertex && start.across == polygon
+        })
+    }
+
+    /// A polygon's area in m².
+    pub fn area(&self, polygon: u32) -> f64 {
+        twice_area(self.corners(polygon)) / 2.0
+    }
+
+    /// Gives each fan of polygons round a point a vertex number of its own.
+    fn number_vertices(&mut self) {
+        const UNSET: u32 = u32::MAX;
+        let mut numbers = vec![UNSET; self.corners.len()];
+        let mut fan = Vec::new();
+        for polygon in 0..self.len() {
+            for corner in 0..self.corners(polygon).len() {
+                if numbers[self.spans[polygon as usize].start as usize + corner] != UNSET {
+                    continue;
+                }
+                let (vertex, mut on_wall) = (self.on_wall.len() as u32, false);
+                fan.push((polygon, corner));
+                while let Some((polygon, corner)) = fan.pop() {
+                    let number = &mut numbers[self.spans[polygon as usize].start as usize + corner];
+                    if std::mem::replace(number, vertex) != UNSET {
+                        continue;
+                    }
+                    let corners = self.corners(polygon);
+                    for (edge, on) in
+                        [(corner, 1), ((corner + corners.len() - 1) % corners.len(), 0)]
+                    {
+                        let across = corners[edge].across;
+                        match self.twin(polygon, edge) {
+                            Some(twin) => {
+                                fan.push((across, (twin + on) % self.corners(across).len()))
+                            }
+                            None => on_wall = true,
+                        }
+                    }
+                }
+                self.on_wall.push(on_wall);
+            }
+        }
+        self.corners.iter_mut().zip(numbers).for_each(|(corner, number)| corner.vertex = number);
+    }
+}
+
+/// Each item of a ring with the one after it.
+#[inline(always)]
+pub fn edges<T>(ring: &[T]) -> impl Iterator<Item = (&T, &T)> + Clone {
+    (0..ring.len()).map(|at| (&ring[at], &ring[if at + 1 == ring.len() { 0 } else { at + 1 }]))
+}
+
+fn twice_area(corners: &[Corner]) -> f64 {
+    let from_first = |corner: &Corner| corner.point - corners[0].point;
+    edges(corners).map(|(from, to)| from_first(from).perp_dot(from_first(to))).sum()
+}
+
+fn check_shape(corners: &[Corner]) -> Result<(), &'static str> {
+    if corners.len() < 3 {
+        return Err("has fewer than three corners");
+    }
+    let sides: Vec<DVec2> = edges(corners).map(|(from, to)| to.point - from.point).collect();
+    if sides.contains(&DVec2::ZERO) {
+        return Err("has two corners on one spot");
+    }
+    if twice_area(corners) <= 0.0 {
+        return Err("runs clockwise or has no area");
+    }
+    // Files round their coordinates, which bends a straight angle a little either way.
+    let is_bent_in = |(a, b): (&DVec2, &DVec2)| a.perp_dot(*b) < -1e-4 * a.length() * b.length();
+    // A star turns left throughout, but has corners behind its first edge.
+    let is_behind = |corner: &Corner| is_bent_in((&sides[0], &(corner.point - corners[0].point)));
+    if edges(&sides).any(is_bent_in) || corners.iter().any(is_behind) {
+        return Err("is not convex");
+    }
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Waypoint graphs and their next-hop tables.

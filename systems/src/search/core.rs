@@ -1,0 +1,215 @@
+//! The open and closed lists that every search shares.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::hash::{Hash, Hasher};
+
+use glam::Vec2;
+use rustc_hash::FxHashMap;
+
+use super::Strategy;
+
+/// Units of work for a turn on the open list, and for an offer that does not get onto it.
+const LIST_WORK: i64 = 4;
+const OFFER_WORK: i64 = 1;
+
+/// What a search walks over. States are numbers of the graph's own choosing.
+pub trait Graph {
+    /// Whether the search ends at `state`.
+    fn is_goal(&self, state: u32) -> bool;
+
+    /// Offers the successors of [`Frontier::from`].
+    fn expand(&self, frontier: &mut Frontier<'_>);
+}
+
+/// How far a search has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// The budget ran out; resume later.
+    Pending,
+    /// It has reached a goal.
+    Found,
+    /// There is no path.
+    Unreachable,
+}
+
+/// A state that the search has reached.
+#[derive(Clone, Copy, Debug)]
+pub struct Visit {
+    /// The graph's name for it.
+    pub state: u32,
+    /// The state that it was reached from; itself for a start.
+    pub parent_state: u32,
+    /// Where the path enters it, for graphs whose states are regions.
+    pub entry: Vec2,
+    /// The cost from the start.
+    pub cost: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    state: u32,
+    /// An index into the nodes; a start is its own parent.
+    parent: u32,
+    entry: Vec2,
+    cost: f64,
+    remainder: f32,
+    closed: bool,
+}
+
+/// One search in progress. Its memory is reused by the next.
+#[derive(Debug, Default)]
+pub struct Search {
+    strategy: Strategy,
+    nodes: Vec<Node>,
+    open: BinaryHeap<Reverse<u128>>,
+    /// The goal's node, or until then the closed one with the least remainder.
+    end: u32,
+    is_dense: bool,
+    /// By state. An entry counts only if its node points back, so it is never cleared.
+    dense: Vec<u32>,
+    sparse: FxHashMap<u32, u32>,
+}
+
+/// Takes the successors of one state.
+pub struct Frontier<'a> {
+    search: &'a mut Search,
+    node: u32,
+    cost: f64,
+    work: i64,
+}
+
+impl Frontier<'_> {
+    /// The state to expand.
+    #[inline(always)]
+    pub fn from(&self) -> Visit {
+        self.search.visit(self.node)
+    }
+
+    /// Offers `state` at `step` more cost. `remainder` is a lower bound on the cost from there to
+    /// the goal. A state that has been expanded is never opened again.
+    #[inline(always)]
+    pub fn offer(&mut self, state: u32, entry: Vec2, step: f64, remainder: f64) {
+        let listed = self.search.offer(Some(self.node), state, entry, self.cost + step, remainder);
+        self.work += if listed { LIST_WORK } else { OFFER_WORK };
+    }
+
+    /// Counts work that the graph did besides its offers.
+    #[inline(always)]
+    pub fn charge(&mut self, units: i64) {
+        self.work += units;
+    }
+}
+
+impl Search {
+    /// Drops any earlier search. With a number that all `states` are below, they are looked up in
+    /// an array of that length; without, memory follows the states reached.
+    pub fn begin(&mut self, strategy: Strategy, states: Option<usize>) {
+        self.nodes.clear();
+        self.open.clear();
+        self.sparse.clear();
+        (self.strategy, self.end, self.is_dense) = (strategy, 0, states.is_some());
+        if let Some(states) = states.filter(|&states| states > self.dense.len()) {
+            // Fresh zeroed pages cost nothing until they are touched.
+            self.dense = vec![0; states];
+        }
+    }
+
+    /// Adds a state to start from, which it took `cost` to get to.
+    pub fn add_start(&mut self, state: u32, entry: Vec2, cost: f64, remainder: f64) {
+        self.offer(None, state, entry, cost, remainder);
+    }
+
+    /// Searches on while `budget` is positive, and takes the work done off it. The last expansion
+    /// may leave it negative.
+    #[inline]
+    pub fn resume(&mut self, graph: &impl Graph, budget: &mut i64) -> Progress {
+        while *budget > 0 {
+            let Some(Reverse(key)) = self.open.pop() else { return Progress::Unreachable };
+            let index = key as u32;
+            let node = &mut self.nodes[index as usize];
+            if std::mem::replace(&mut node.closed, true) {
+                continue;
+            }
+            let Node { state, cost, remainder, .. } = *node;
+            if graph.is_goal(state) {
+                self.end = index;
+                return Progress::Found;
+            }
+            if remainder < self.nodes[self.end as usize].remainder {
+                self.end = index;
+            }
+            let mut frontier = Frontier { search: self, node: index, cost, work: LIST_WORK };
+            graph.expand(&mut frontier);
+            *budget -= frontier.work;
+        }
+        Progress::Pending
+    }
+
+    /// The path from the goal back to its start. If no goal was reached, it begins at the state
+    /// with the least remainder.
+    pub fn trace_back(&self) -> impl Iterator<Item = Visit> {
+        let parent =
+            |&index: &u32| Some(self.nodes[index as usize].parent).filter(|&up| up != index);
+        let end = (!self.nodes.is_empty()).then_some(self.end);
+        std::iter::successors(end, parent).map(|index| self.visit(index))
+    }
+
+    /// Every state reached so far. After a search without a goal, these are a tree of paths.
+    pub fn reached(&self) -> impl Iterator<Item = Visit> {
+        (0..self.nodes.len() as u32).map(|index| self.visit(index))
+    }
+
+    #[inline(always)]
+    fn visit(&self, index: u32) -> Visit {
+        let Node { state, parent, entry, cost, .. } = self.nodes[index as usize];
+        Visit { state, parent_state: self.nodes[parent as usize].state, entry, cost }
+    }
+
+    #[inline(always)]
+    fn offer(
+        &mut self,
+        parent: Option<u32>,
+        state: u32,
+        entry: Vec2,
+        cost: f64,
+        remainder: f64,
+    ) -> bool {
+        let fresh = self.nodes.len() as u32;
+        let slot = if self.is_dense {
+            &mut self.dense[state as usize]
+        } else {
+            self.sparse.entry(state).or_insert(fresh)
+        };
+        let node = |index: u32| {
+            let (parent, remainder) = (parent.unwrap_or(index), remainder as f32);
+            Node { state, parent, entry, cost, remainder, closed: false }
+        };
+        match self.nodes.get_mut(*slot as usize).filter(|known| known.state == state) {
+            Some(known) => {
+                let by_cost = matches!(self.strategy, Strategy::BestFirst(_));
+                if known.closed || cost >= known.cost || !by_cost {
+                    return false;
+                }
+                *known = node(*slot);
+            }
+            None => {
+                *slot = fresh;
+                self.nodes.push(node(fresh));
+            }
+        }
+        self.open.push(Reverse(self.strategy.key(*slot, cost, remainder)));
+        true
+    }
+}
+
+impl Hash for Search {
+    /// The nodes determine the rest.
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.strategy, self.nodes.len()).hash(hasher);
+        for node in &self.nodes {
+            let entry = node.entry.to_array().map(f32::to_bits);
+            (node.state, node.parent, entry, node.cost.to_bits(), node.closed).hash(hasher);
+        }
+    }
+}

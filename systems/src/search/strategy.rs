@@ -1,0 +1,48 @@
+//! The order in which a search takes up the states that it has reached.
+
+use std::hash::{Hash, Hasher};
+
+/// Which open state comes next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Strategy {
+    /// The one reached last. The path may be of any length.
+    DepthFirst,
+    /// The one reached first. The path has the fewest edges.
+    BreadthFirst,
+    /// The one with the least cost plus this weight times its estimated remainder. From 0 to 1 the
+    /// path is the cheapest; above, it costs at most the weight times as much.
+    BestFirst(f32),
+}
+
+impl Strategy {
+    /// Cheapest first, with no estimate.
+    pub const DIJKSTRA: Self = Self::BestFirst(0.0);
+    /// The cheapest path for the least work.
+    pub const A_STAR: Self = Self::BestFirst(1.0);
+
+    /// A number that sorts the open states, least first; its low 32 bits are `node`.
+    #[inline(always)]
+    pub(super) fn key(self, node: u32, cost: f64, remainder: f64) -> u128 {
+        // The bits of a float that is not negative sort like its value.
+        let (first, second) = match self {
+            Self::DepthFirst => (u64::from(!node), 0),
+            Self::BreadthFirst => (0, 0),
+            Self::BestFirst(weight) => {
+                ((cost + f64::from(weight) * remainder).to_bits(), (remainder as f32).to_bits())
+            }
+        };
+        u128::from(first) << 64 | u128::from(second) << 32 | u128::from(node)
+    }
+}
+
+impl Default for Strategy {
+    fn default() -> Self {
+        Self::A_STAR
+    }
+}
+
+impl Hash for Strategy {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.key(1, 1.0, 1.0).hash(hasher);
+    }
+}
