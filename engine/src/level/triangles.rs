@@ -1,0 +1,107 @@
+//! The solid surfaces of a level.
+
+use std::fmt;
+use std::path::Path;
+
+use throng_systems::math::Vec3;
+
+use super::{gltf_scene, obj};
+use crate::formats::text::{read_binary, read_text};
+use crate::limits::COORDINATE;
+use crate::{Error, ErrorKind, Result};
+
+/// The most triangles in a level. A small file can ask for any number, by repeating a mesh.
+const MAX_TRIANGLES: usize = 20_000_000;
+
+/// The floors, walls and ceilings of a 3D level, as triangles in metres with z up.
+///
+/// Every triangle is solid. Only those that run counter-clockwise seen from above can be floor.
+#[derive(Clone, PartialEq)]
+pub struct Level {
+    triangles: Vec<[Vec3; 3]>,
+    bounds: [Vec3; 2],
+}
+
+impl Level {
+    /// Reads an `.obj`, `.glb` or `.gltf` file in which one unit is `scale` metres. These formats
+    /// have y up, so a file's (x, y, z) becomes (x, -z, y).
+    pub fn load(path: impl AsRef<Path>, scale: f32) -> Result<Self> {
+        if !(scale > 0.0 && scale.is_finite()) {
+            return Err(Error::invalid(format!("scale is {scale:?}, but must be above 0")));
+        }
+        let (path, mut triangles) = (path.as_ref(), Vec::new());
+        let place = |[x, y, z]: [f64; 3]| [x, -z, y].map(|part| (part * f64::from(scale)) as f32);
+        let mut add = |corners: [[f64; 3]; 3]| {
+            push_checked(&mut triangles, corners.map(place))
+                .map_err(|error| error.about(format_args!("at scale {scale:?}")))
+        };
+        match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("obj") => read_text(path, |text| obj::read(text, &mut add)),
+            Some("glb" | "gltf") => {
+                read_binary(path, |bytes| gltf_scene::read(bytes, path, &mut add))
+            }
+            _ => Err(Error::new(
+                ErrorKind::Unsupported,
+                "a level must be an .obj, .glb or .gltf file",
+            )),
+        }
+        .and_then(|()| Self::of(triangles))
+        .map_err(|error| error.in_file(path))
+    }
+
+    /// A level of these triangles, in metres with z up. At least one must have an area.
+    pub fn from_triangles(triangles: impl IntoIterator<Item = [[f32; 3]; 3]>) -> Result<Self> {
+        let mut checked = Vec::new();
+        for (index, corners) in triangles.into_iter().enumerate() {
+            push_checked(&mut checked, corners)
+                .map_err(|error| error.about(format_args!("triangle {index}")))?;
+        }
+        Self::of(checked)
+    }
+
+    /// The lowest and the highest corner of the box round the level.
+    pub fn bounds(&self) -> [[f32; 3]; 2] {
+        self.bounds.map(Into::into)
+    }
+
+    /// The corners of each triangle that has an area.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = [[f32; 3]; 3]> + '_ {
+        self.triangles().iter().map(|corners| corners.map(Into::into))
+    }
+
+    pub(crate) fn triangles(&self) -> &[[Vec3; 3]] {
+        &self.triangles
+    }
+
+    fn of(mut triangles: Vec<[Vec3; 3]>) -> Result<Self> {
+        triangles.retain(|corners| {
+            let [a, b, c] = corners.map(|corner| corner.as_dvec3());
+            (b - a).cross(c - a).length_squared() > 0.0
+        });
+        let boxes = triangles.as_flattened().iter().map(|&corner| [corner; 2]);
+        let bounds = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
+        let bounds = bounds.ok_or_else(|| Error::invalid("the level has no faces with an area"))?;
+        Ok(Self { triangles, bounds })
+    }
+}
+
+fn push_checked(triangles: &mut Vec<[Vec3; 3]>, corners: [[f32; 3]; 3]) -> Result<()> {
+    if triangles.len() == MAX_TRIANGLES {
+        let message = format!("the level has more than the limit of {MAX_TRIANGLES} triangles");
+        return Err(Error::invalid(message));
+    }
+    for &coordinate in corners.as_flattened() {
+        COORDINATE.check("a coordinate", coordinate)?;
+    }
+    triangles.push(corners.map(Vec3::from));
+    Ok(())
+}
+
+impl fmt::Debug for Level {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Level")
+            .field("triangles", &self.triangles.len())
+            .field("bounds", &self.bounds())
+            .finish()
+    }
+}
