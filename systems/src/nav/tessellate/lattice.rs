@@ -1,0 +1,57 @@
+//! Rounding points to whole numbers, and back.
+
+use glam::DVec2;
+use i_overlay::i_float::int::point::IntPoint;
+use rustc_hash::FxHashMap;
+
+/// A step is about a nanometre. As a power of two, it scales coordinates without rounding.
+const STEPS_PER_METRE: f64 = (1 << 30) as f64;
+/// Metres. Within this, an `f64` holds every point of the lattice exactly.
+const REACH: f64 = 1e6;
+/// Points in neighbouring cells of 2^7 steps, about 0.1 µm, are one point.
+const CELL_BITS: u32 = 7;
+
+/// A point in steps.
+pub(super) type Steps = IntPoint<i64>;
+
+/// Remembers the points that were rounded.
+#[derive(Default)]
+pub(super) struct Lattice {
+    /// By cell: the first point that fell in or beside it.
+    originals: FxHashMap<[i64; 2], DVec2>,
+}
+
+impl Lattice {
+    /// The steps of `point`, or of an earlier point that differs from it only by rounding.
+    pub(super) fn add(&mut self, point: DVec2) -> Result<Steps, &'static str> {
+        if !(point.is_finite() && point.abs().max_element() <= REACH) {
+            return Err("an outline has a point that is not within 1000 km of the origin");
+        }
+        let [x, y] = cell(steps(point));
+        let mut around =
+            [0, -1, 1].into_iter().flat_map(|dx| [0, -1, 1].map(|dy| [x + dx, y + dy]));
+        let earlier = around.find_map(|cell| self.originals.get(&cell).copied());
+        Ok(steps(earlier.unwrap_or_else(|| *self.originals.entry([x, y]).or_insert(point))))
+    }
+
+    /// The point that was rounded to `point`, or itself if there is none. Both are in metres.
+    pub(super) fn original(&self, point: DVec2) -> DVec2 {
+        let rounded = steps(point);
+        let original = self.originals.get(&cell(rounded)).copied();
+        original.filter(|&original| steps(original) == rounded).unwrap_or(point)
+    }
+}
+
+/// Exactly the same point in metres.
+pub(super) fn metres(point: Steps) -> DVec2 {
+    DVec2::new(point.x as f64, point.y as f64) / STEPS_PER_METRE
+}
+
+fn steps(point: DVec2) -> Steps {
+    let [x, y] = point.to_array().map(|axis| (axis * STEPS_PER_METRE).round() as i64);
+    Steps::new(x, y)
+}
+
+fn cell(point: Steps) -> [i64; 2] {
+    [point.x >> CELL_BITS, point.y >> CELL_BITS]
+}

@@ -1,0 +1,130 @@
+//! The constrained Delaunay triangulation of the ground, without hairlines.
+
+use glam::DVec2;
+use spade::handles::{FixedDirectedEdgeHandle, FixedVertexHandle};
+use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
+
+use super::TOO_FINE;
+use super::lattice::{Steps, metres};
+use crate::math::Random;
+use crate::nav::polygons::edges;
+
+/// Metres. A corner this close to a wall was meant to touch it.
+const HAIRLINE: f64 = 1e-6;
+/// Moving the walls seldom makes new hairlines. Any that outlast these rounds stay as polygons.
+const HAIRLINE_ROUNDS: usize = 4;
+
+/// Points, and counter-clockwise triangles as indices into them.
+type Triangles = (Vec<DVec2>, Vec<[u32; 3]>);
+
+/// Covers the ground within rings that do not cross.
+pub(super) fn triangulate(rings: &[Vec<Steps>]) -> Result<Triangles, &'static str> {
+    let walls = rings.iter().flat_map(|ring| edges(ring));
+    let mut plane = Plane::new(walls.map(|(&from, &to)| [metres(from), metres(to)]).collect())?;
+    for _ in 0..HAIRLINE_ROUNDS {
+        // Cracks first: beside one, a thin strip may be part of wide ground.
+        if plane.absorb_hairlines(true) + plane.absorb_hairlines(false) == 0 {
+            break;
+        }
+        plane = Plane::new(plane.walls())?;
+    }
+    let points = plane.faces.vertices().map(|vertex| vector(vertex.position())).collect();
+    let ground = plane.faces.inner_faces().filter(|face| plane.is_ground[face.index()]);
+    Ok((points, ground.map(|face| face.vertices().map(|vertex| vertex.index() as u32)).collect()))
+}
+
+/// Triangles on both sides of the walls.
+struct Plane {
+    faces: ConstrainedDelaunayTriangulation<Point2<f64>>,
+    /// By face, the outer one included.
+    is_ground: Vec<bool>,
+}
+
+impl Plane {
+    /// Spade's bulk loader is not used, as it iterates over randomly seeded sets.
+    fn new(walls: Vec<[DVec2; 2]>) -> Result<Self, &'static str> {
+        let mut faces = ConstrainedDelaunayTriangulation::<Point2<f64>>::new();
+        let ends = walls.as_flattened();
+        let mut handles = vec![FixedVertexHandle::from_index(0); ends.len()];
+        for end in insertion_order(ends) {
+            handles[end] = faces.insert(ends[end].to_array().into()).map_err(|_| TOO_FINE)?;
+        }
+        // In the order of a ring, each wall could cut the edges that the last one made.
+        let mut order: Vec<usize> = (0..walls.len()).collect();
+        order.sort_by_cached_key(|&wall| Random::keyed(0, [wall as u64]).bits());
+        for wall in order {
+            if faces.try_add_constraint(handles[2 * wall], handles[2 * wall + 1]).is_empty() {
+                return Err(TOO_FINE);
+            }
+        }
+        let mut plane = Self { is_ground: vec![false; faces.num_all_faces()], faces };
+        plane.find_ground();
+        Ok(plane)
+    }
+
+    /// Floods in from outside. Each wall that is crossed leads onto the ground or off it.
+    fn find_ground(&mut self) {
+        let mut is_seen = vec![false; self.is_ground.len()];
+        is_seen[self.faces.outer_face().index()] = true;
+        let mut exits: Vec<_> = self.faces.convex_hull().collect();
+        while let Some(exit) = exits.pop() {
+            let entry = exit.rev();
+            if !std::mem::replace(&mut is_seen[entry.face().index()], true) {
+                self.is_ground[entry.face().index()] =
+                    self.is_ground[exit.face().index()] != exit.is_constraint_edge();
+                exits.extend([entry.next(), entry.prev()]);
+            }
+        }
+    }
+
+    /// Lets the ground, or else the rest, take each flat triangle whose long side it borders. That
+    /// leads the wall through the triangle's third corner. Returns how many were taken.
+    fn absorb_hairlines(&mut self, ground: bool) -> usize {
+        let mut bases: Vec<FixedDirectedEdgeHandle> = self.faces.fixed_directed_edges().collect();
+        let mut taken = 0;
+        while let Some(base) = bases.pop() {
+            let base = self.faces.directed_edge(base);
+            let (face, behind) = (base.face().index(), base.rev().face().index());
+            if self.is_ground[face] == ground || self.is_ground[behind] != ground {
+                continue;
+            }
+            let Some(apex) = base.opposite_position().map(vector) else { continue };
+            let [from, to] = base.positions().map(vector);
+            let along = to - from;
+            let is_between = along.dot(apex - from) > 0.0 && along.dot(apex - to) < 0.0;
+            if is_between && along.perp_dot(apex - from) < HAIRLINE * along.length() {
+                self.is_ground[face] = ground;
+                bases.extend([base.next().rev().fix(), base.prev().rev().fix()]);
+                taken += 1;
+            }
+        }
+        taken
+    }
+
+    fn walls(&self) -> Vec<[DVec2; 2]> {
+        let walls = self.faces.directed_edges().filter(|edge| {
+            self.is_ground[edge.face().index()] && !self.is_ground[edge.rev().face().index()]
+        });
+        walls.map(|edge| edge.positions().map(vector)).collect()
+    }
+}
+
+fn vector(point: Point2<f64>) -> DVec2 {
+    DVec2::new(point.x, point.y)
+}
+
+/// Random rounds of growing size, each along a Z-curve (Amenta, Choi and Rote, 2003). The chance
+/// bounds the flips, and the curve keeps the walk from one point to the next short.
+fn insertion_order(points: &[DVec2]) -> Vec<usize> {
+    let low = points.iter().fold(DVec2::INFINITY, |low, &point| low.min(point));
+    let side = points.iter().map(|&point| (point - low).max_element()).fold(0.0, f64::max);
+    let mut order: Vec<usize> = (0..points.len()).collect();
+    order.sort_by_cached_key(|&index| {
+        let point = points[index];
+        let round = Random::keyed(0, point.to_array().map(f64::to_bits)).bits().leading_zeros() / 2;
+        let [x, y] = ((point - low) / side * f64::from(u32::MAX)).to_array().map(|at| at as u64);
+        let woven = (0..32).map(|bit| (x >> bit & 1 | (y >> bit & 1) << 1) << (2 * bit));
+        (std::cmp::Reverse(round), woven.sum::<u64>())
+    });
+    order
+}
