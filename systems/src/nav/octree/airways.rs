@@ -1,0 +1,165 @@
+//! The graph of free space for one size of body.
+//!
+//! A body of class k fits in a cube of k voxels. The places of such cubes form a lattice with the
+//! spacing of the voxels, and a body can fly from one place to another just if free lattice points
+//! link them along the axes. Those points are merged into boxes, the regions, so that a flat wall
+//! costs no more than open air.
+
+use glam::{DVec3, IVec3, Vec3};
+
+use super::Octree;
+use super::cuboid::Cuboid;
+use super::merging::Chunks;
+
+/// Voxels by which a class's cube is wider than its widest body, so that rounding does no harm.
+const SPARE_WIDTH: f64 = 1.0 / 32.0;
+/// Wider than any octree.
+const LARGEST_CLASS: u32 = 1 << 17;
+
+/// Where bodies of one class can fly. It depends on the radius only through the class.
+#[derive(Clone, Debug)]
+pub struct Airways {
+    /// The lattice point (0, 0, 0), and the spacing, in metres.
+    origin: DVec3,
+    voxel: f64,
+    class: u32,
+    regions: Chunks,
+    /// By region: its first link. One more ends the last.
+    first_links: Vec<u32>,
+    links: Vec<u32>,
+    islands: Vec<u32>,
+}
+
+impl Airways {
+    /// The width in voxels of the narrowest gap that is planned through for a body.
+    pub fn class_of(radius: f32, voxel: f32) -> u32 {
+        let width = 2.0 * f64::from(radius) / f64::from(voxel);
+        ((width + SPARE_WIDTH).ceil() as u32).clamp(1, LARGEST_CLASS)
+    }
+
+    /// Prepares the graph for all bodies in the class of `radius`.
+    pub fn new(octree: &Octree, radius: f32) -> Self {
+        let (class, voxel) = (Self::class_of(radius, octree.voxel()), f64::from(octree.voxel()));
+        let regions = Chunks::free_corners(octree, class as i32);
+        let mut pairs = Vec::new();
+        regions.visit_neighbours(|a, b| pairs.push((a, b)));
+        // Counting up to each region's end and filling backwards leaves its beginning.
+        let mut first_links = vec![0; regions.boxes.len() + 1];
+        let both_ways = || pairs.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]);
+        both_ways().for_each(|(from, _)| first_links[from] += 1);
+        (1..first_links.len()).for_each(|at| first_links[at] += first_links[at - 1]);
+        let mut links = vec![0; 2 * pairs.len()];
+        for (from, to) in both_ways() {
+            first_links[from] -= 1;
+            links[first_links[from] as usize] = to;
+        }
+        let origin = octree.bounds().0.as_dvec3() + f64::from(class) * voxel / 2.0;
+        let mut airways =
+            Self { origin, voxel, class, regions, first_links, links, islands: Vec::new() };
+        airways.islands = airways.label_islands();
+        airways
+    }
+
+    /// The class that it serves.
+    pub fn class(&self) -> u32 {
+        self.class
+    }
+
+    /// Whether a body with room at both points can fly between them. This takes no search.
+    pub fn connects(&self, a: Vec3, b: Vec3) -> bool {
+        self.attach_both(a, b).is_some()
+    }
+
+    /// The point nearest to `goal`, to within a voxel, that every body of the class has room at and
+    /// can fly to from `from`. `None` if `from` is not in the airways.
+    pub fn nearest_reachable(&self, from: Vec3, goal: Vec3) -> Option<Vec3> {
+        let island = self.islands[self.attach(from).filter(|_| goal.is_finite())?.0 as usize];
+        let is_reached = |region: &u32| self.islands[*region as usize] == island;
+        let wanted = self.to_lattice(goal);
+        let limit = DVec3::splat(f64::from(LARGEST_CLASS));
+        let near = wanted.clamp(-limit, limit);
+        let around = Cuboid { low: near.floor().as_ivec3(), high: near.ceil().as_ivec3() + 1 };
+        if around.cells().all(|cell| self.regions.locate(cell).filter(is_reached).is_some()) {
+            return Some(goal);
+        }
+        let mut reach = 4;
+        loop {
+            let range = Cuboid { low: around.low - reach, high: around.high + reach };
+            let points = self.regions.near(range).filter(is_reached).map(|region| {
+                let (low, high) = self.hull(region);
+                near.clamp(low, high)
+            });
+            let squared = |point: &DVec3| point.distance_squared(near);
+            match points.min_by(|a, b| squared(a).total_cmp(&squared(b))) {
+                Some(best) if best.distance(near) <= f64::from(reach) => {
+                    return Some(self.to_metres(best));
+                }
+                _ => reach *= 2,
+            }
+        }
+    }
+
+    pub(super) fn region_count(&self) -> usize {
+        self.islands.len()
+    }
+
+    /// The lowest and the highest lattice point of a region. All between them is free.
+    #[inline(always)]
+    pub(super) fn hull(&self, region: u32) -> (DVec3, DVec3) {
+        let Cuboid { low, high } = self.regions.boxes[region as usize];
+        (low.as_dvec3(), (high - 1).as_dvec3())
+    }
+
+    #[inline(always)]
+    pub(super) fn neighbours(&self, region: u32) -> &[u32] {
+        let region = region as usize;
+        &self.links[self.first_links[region] as usize..self.first_links[region + 1] as usize]
+    }
+
+    pub(super) fn to_lattice(&self, point: Vec3) -> DVec3 {
+        (point.as_dvec3() - self.origin) / self.voxel
+    }
+
+    pub(super) fn to_metres(&self, point: DVec3) -> Vec3 {
+        (point * self.voxel + self.origin).as_vec3()
+    }
+
+    /// The attachments of two points, if they are on one island.
+    pub(super) fn attach_both(&self, a: Vec3, b: Vec3) -> Option<[(u32, IVec3); 2]> {
+        let (a, b) = (self.attach(a)?, self.attach(b)?);
+        (self.islands[a.0 as usize] == self.islands[b.0 as usize]).then_some([a, b])
+    }
+
+    /// The region and lattice point that a body at `point` joins the graph at.
+    ///
+    /// A body wider than the next smaller cube overlaps every voxel of the nearest cube, which so
+    /// is free. The narrowest bodies of the class need the choice between cubes about equally near.
+    fn attach(&self, point: Vec3) -> Option<(u32, IVec3)> {
+        let point = self.to_lattice(point);
+        if !point.abs().cmplt(DVec3::splat(f64::from(LARGEST_CLASS))).all() {
+            return None;
+        }
+        let rounded = |shift: f64| (point + (0.5 + shift)).floor().as_ivec3();
+        let locate = |cell| Some((self.regions.locate(cell)?, cell));
+        locate(rounded(0.0)).or_else(|| {
+            let choice = Cuboid { low: rounded(-SPARE_WIDTH), high: rounded(SPARE_WIDTH) + 1 };
+            choice.cells().find_map(locate)
+        })
+    }
+
+    fn label_islands(&self) -> Vec<u32> {
+        const UNSET: u32 = u32::MAX;
+        let mut islands = vec![UNSET; self.regions.boxes.len()];
+        let mut open = Vec::new();
+        for island in 0..islands.len() as u32 {
+            open.push(island);
+            while let Some(region) = open.pop() {
+                if islands[region as usize] == UNSET {
+                    islands[region as usize] = island;
+                    open.extend(self.neighbours(region));
+                }
+            }
+        }
+        islands
+    }
+}

@@ -1,0 +1,158 @@
+//! Paths through the airways.
+
+use std::hash::{Hash, Hasher};
+
+use glam::{DVec3, IVec3, Vec2, Vec3};
+
+use super::taut::{Portal, pull_taut, straighten};
+use super::{Airways, Octree};
+use crate::search::{Frontier, Graph, Progress, Search, Strategy};
+
+/// Units of work for placing a path's point on a portal.
+const PORTAL_WORK: i64 = 3;
+
+/// One search for a flight path. Its memory is reused by the next.
+#[derive(Debug, Default)]
+pub struct FlightSearch {
+    search: Search,
+    /// The start and the goal; none if there is no path.
+    ends: Option<[End; 2]>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct End {
+    point: Vec3,
+    region: u32,
+    cell: IVec3,
+}
+
+/// States are regions. Costs are in voxels, between the points where the path enters them.
+struct Regions<'a> {
+    airways: &'a Airways,
+    goal: DVec3,
+    goal_region: u32,
+}
+
+impl Graph for Regions<'_> {
+    fn is_goal(&self, region: u32) -> bool {
+        region == self.goal_region
+    }
+
+    fn expand(&self, frontier: &mut Frontier<'_>) {
+        let visit = frontier.from();
+        let hull = self.airways.hull(visit.state);
+        let from = hull.0 + unpack(visit.entry);
+        for &next in self.airways.neighbours(visit.state) {
+            if next == visit.parent_state {
+                continue;
+            }
+            let next_hull = self.airways.hull(next);
+            let offset = Portal::new(hull, next_hull).crossing(from, self.goal) - next_hull.0;
+            let entry = pack((offset + 0.5).as_ivec3());
+            let point = next_hull.0 + unpack(entry);
+            let (step, remainder) = (from.distance(point), point.distance(self.goal));
+            frontier.charge(PORTAL_WORK);
+            // The last leg is part of the cost, so that ways into the goal's region compare fairly.
+            if self.is_goal(next) {
+                frontier.offer(next, entry, step + remainder, 0.0);
+            } else {
+                frontier.offer(next, entry, step, remainder);
+            }
+        }
+    }
+}
+
+/// A lattice point's place in its region, as the two numbers that a search keeps for an entry.
+#[inline(always)]
+fn pack(offset: IVec3) -> Vec2 {
+    Vec2::new((offset.x << 8 | offset.y) as f32, offset.z as f32)
+}
+
+#[inline(always)]
+fn unpack(entry: Vec2) -> DVec3 {
+    IVec3::new(entry.x as i32 >> 8, entry.x as i32 & 0xFF, entry.y as i32).as_dvec3()
+}
+
+impl FlightSearch {
+    /// Drops any earlier search, and tells whether there is a path. The other calls must be given
+    /// the same airways.
+    pub fn begin(
+        &mut self,
+        airways: &Airways,
+        start: Vec3,
+        goal: Vec3,
+        strategy: Strategy,
+    ) -> bool {
+        self.search.begin(strategy, Some(airways.region_count()));
+        self.ends = None;
+        let Some([first, last]) = airways.attach_both(start, goal) else { return false };
+        let end = |point, (region, cell)| End { point, region, cell };
+        self.ends = Some([end(start, first), end(goal, last)]);
+        let entry = pack(first.1 - airways.hull(first.0).0.as_ivec3());
+        self.search.add_start(first.0, entry, 0.0, (last.1 - first.1).as_dvec3().length());
+        true
+    }
+
+    /// Searches on while `budget` is positive, and takes the work done off it.
+    pub fn resume(&mut self, airways: &Airways, budget: &mut i64) -> Progress {
+        let Some([_, goal]) = self.ends else { return Progress::Unreachable };
+        let regions = Regions { airways, goal: goal.cell.as_dvec3(), goal_region: goal.region };
+        self.search.resume(&regions, budget)
+    }
+
+    /// Replaces `out` with the start, the turns and the goal, for a body in the class of the
+    /// airways, and takes the work off `budget`. Every leg is clear if the body has room at both
+    /// ends. `out` is left empty unless the search has found the goal.
+    pub fn path(
+        &self,
+        airways: &Airways,
+        octree: &Octree,
+        radius: f32,
+        out: &mut Vec<Vec3>,
+        budget: &mut i64,
+    ) {
+        out.clear();
+        let last = self.search.trace_back().next();
+        let is_found = |ends: &[End; 2]| last.is_some_and(|last| last.state == ends[1].region);
+        let Some([start, goal]) = self.ends.filter(is_found) else { return };
+        let mut work = 0;
+        if octree.is_clear_counting(start.point, goal.point, radius, &mut work) {
+            out.extend([start.point, goal.point]);
+            *budget -= work;
+            return;
+        }
+        let visits = self.search.trace_back().filter(|visit| visit.state != visit.parent_state);
+        let mut crossings: Vec<(Portal, DVec3)> = visits
+            .map(|visit| {
+                let hull = airways.hull(visit.state);
+                (Portal::new(airways.hull(visit.parent_state), hull), hull.0 + unpack(visit.entry))
+            })
+            .collect();
+        crossings.reverse();
+        let (first, last) = (start.cell.as_dvec3(), goal.cell.as_dvec3());
+        work += PORTAL_WORK * straighten(first, &mut crossings, last);
+
+        // From an end, the body first moves wholly into the cube of its lattice point.
+        let slack = (f64::from(airways.class()) / 2.0 - octree.half_width(radius)).max(0.0);
+        let tucked = |end: End| {
+            let cell = end.cell.as_dvec3();
+            airways.to_lattice(end.point).clamp(cell - slack, cell + slack)
+        };
+        let through = crossings.iter().flat_map(|(portal, point)| [*point - portal.step, *point]);
+        let turns = [tucked(start), first].into_iter().chain(through).chain([last, tucked(goal)]);
+        out.push(start.point);
+        out.extend(turns.map(|point| airways.to_metres(point)));
+        out.push(goal.point);
+        out.dedup();
+        let mut is_clear = |from, to| octree.is_clear_counting(from, to, radius, &mut work);
+        pull_taut(out, octree.voxel(), &mut is_clear);
+        *budget -= work;
+    }
+}
+
+impl Hash for FlightSearch {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let bits = |end: End| end.point.to_array().map(f32::to_bits);
+        (&self.search, self.ends.map(|ends| ends.map(bits))).hash(hasher);
+    }
+}

@@ -1,0 +1,197 @@
+//! The octree itself: a grid of roots, each an empty block or one that copies of the tree share.
+
+use std::sync::Arc;
+
+use glam::{DVec3, IVec3, Vec3};
+
+use super::blocks::{BLOCK_SHIFT, BLOCK_SIDE, BRICK_SIDE, Block, bit_of};
+use super::cuboid::{Cuboid, index_of};
+use super::solids::{Shape, Solid};
+
+/// Voxels from the origin. Further out, an `f32` is too coarse to place a body within a voxel.
+const FARTHEST: f64 = 32_768.0;
+const MOST_BLOCKS: i64 = 1 << 22;
+/// Words of 8 bytes for all blocks and bricks, and those that a block takes without bricks.
+const MOST_WORDS: usize = 1 << 23;
+const BLOCK_WORDS: usize = 8;
+
+/// Which voxels of a box of space are solid. Everything outside the box is.
+#[derive(Clone, Debug)]
+pub struct Octree {
+    low: Vec3,
+    high: Vec3,
+    voxel: f32,
+    voxels_per_metre: f64,
+    /// The size of the bounds in voxels, and that rounded up.
+    pub(super) extent: DVec3,
+    pub(super) size: IVec3,
+    /// Voxels by which rounding to `f32` may move a point, with a margin. Less overlap is a touch.
+    pub(super) tolerance: f64,
+    block_counts: IVec3,
+    blocks: Vec<Option<Arc<Block>>>,
+    full_block: Arc<Block>,
+    words: usize,
+}
+
+impl Octree {
+    /// The space from `low` to `high`, in cubes of `voxel` metres that begin at `low`.
+    pub fn new(low: Vec3, high: Vec3, voxel: f32, solids: &[Solid]) -> Result<Self, &'static str> {
+        if !(voxel.is_normal() && voxel > 0.0) {
+            return Err("the voxel size must be a positive number");
+        }
+        if !(low.is_finite() && high.is_finite() && low.cmplt(high).all()) {
+            return Err("the bounds must be finite, and the low corner below the high one");
+        }
+        let voxels_per_metre = 1.0 / f64::from(voxel);
+        let farthest = f64::from(low.abs().max(high.abs()).max_element()) * voxels_per_metre;
+        if farthest > FARTHEST {
+            return Err("the bounds reach over 32,768 voxels from the origin; use larger voxels");
+        }
+        let mut octree = Self {
+            low,
+            high,
+            voxel,
+            voxels_per_metre,
+            extent: DVec3::ZERO,
+            size: IVec3::ZERO,
+            tolerance: farthest.max(512.0) * 2.0 * f64::from(f32::EPSILON),
+            block_counts: IVec3::ZERO,
+            blocks: Vec::new(),
+            full_block: Arc::new(Block::FULL),
+            words: 0,
+        };
+        octree.extent = octree.snapped(octree.to_voxels(high));
+        if octree.extent.min_element() < 1.0 {
+            return Err("the bounds are thinner than a voxel");
+        }
+        octree.size = octree.extent.ceil().as_ivec3();
+        octree.block_counts = (octree.size + (BLOCK_SIDE - 1)) >> BLOCK_SHIFT;
+        let blocks: i64 = octree.block_counts.to_array().map(i64::from).iter().product();
+        if blocks > MOST_BLOCKS {
+            return Err("the bounds hold over 17 billion voxels; use larger voxels");
+        }
+        octree.blocks = vec![None; blocks as usize];
+        octree.add(solids)
+    }
+
+    /// A copy with further solids. It shares every block of 16³ voxels that they do not reach.
+    pub fn with(&self, more: &[Solid]) -> Result<Self, &'static str> {
+        self.clone().add(more)
+    }
+
+    /// The low and the high corner.
+    pub fn bounds(&self) -> (Vec3, Vec3) {
+        (self.low, self.high)
+    }
+
+    /// The side of a voxel in metres.
+    pub fn voxel(&self) -> f32 {
+        self.voxel
+    }
+
+    #[inline(always)]
+    pub(super) fn to_voxels(&self, point: Vec3) -> DVec3 {
+        (point.as_dvec3() - self.low.as_dvec3()) * self.voxels_per_metre
+    }
+
+    #[inline(always)]
+    pub(super) fn to_metres(&self, point: DVec3) -> Vec3 {
+        (point * f64::from(self.voxel) + self.low.as_dvec3()).as_vec3()
+    }
+
+    /// A length in voxels; 0 for one that is negative or not a number.
+    #[inline(always)]
+    pub(super) fn length_in_voxels(&self, metres: f32) -> f64 {
+        if metres > 0.0 { f64::from(metres) * self.voxels_per_metre } else { 0.0 }
+    }
+
+    /// Puts coordinates that miss a voxel face only by rounding onto it.
+    pub(super) fn snapped(&self, point: DVec3) -> DVec3 {
+        let whole = (point + 0.5).floor();
+        DVec3::select((point - whole).abs().cmplt(DVec3::splat(self.tolerance)), whole, point)
+    }
+
+    /// Offers `stops` solid cubes that cover the solid voxels in `range`, which lies within the
+    /// size, until it returns true. It may skip nodes for which `enters` is false.
+    #[inline(always)]
+    pub(super) fn any_solid(
+        &self,
+        range: Cuboid,
+        enters: impl Fn(Cuboid) -> bool,
+        mut stops: impl FnMut(Cuboid) -> bool,
+    ) -> bool {
+        if range.is_empty() {
+            return false;
+        }
+        let Cuboid { low, high } = range.coarsened(BLOCK_SHIFT);
+        for z in low.z..high.z {
+            for y in low.y..high.y {
+                for x in low.x..high.x {
+                    let root = IVec3::new(x, y, z);
+                    if let Some(block) = &self.blocks[index_of(root, self.block_counts)]
+                        && block.any_solid(root << BLOCK_SHIFT, range, &enters, &mut stops)
+                    {
+                        return true;
+                    }
+                }
+            }
+        }
+        false
+    }
+
+    /// Offers `visit` solid cubes that cover the solid voxels in `range`.
+    #[inline(always)]
+    pub(super) fn visit_solids(&self, range: Cuboid, mut visit: impl FnMut(Cuboid)) {
+        let go_on = |solid| {
+            visit(solid);
+            false
+        };
+        self.any_solid(range, |_| true, go_on);
+    }
+
+    fn add(mut self, solids: &[Solid]) -> Result<Self, &'static str> {
+        for solid in solids {
+            let shape = Shape::new(solid, &self, self.block_counts << BLOCK_SHIFT)?;
+            let Cuboid { low, high } = shape.range;
+            if !shape.range.is_empty() {
+                // The smallest node that holds the whole shape.
+                let differing = (low ^ (high - 1)).max_element() as u32;
+                let side = ((differing + 1).next_power_of_two() as i32).max(BRICK_SIDE);
+                self.fill(&shape, low & !(side - 1), side)?;
+            }
+        }
+        Ok(self)
+    }
+
+    fn fill(&mut self, shape: &Shape, low: IVec3, side: i32) -> Result<(), &'static str> {
+        let cube = Cuboid::cube(low, side);
+        if !shape.overlaps(cube) {
+            return Ok(());
+        }
+        let root = index_of(low >> BLOCK_SHIFT, self.block_counts);
+        if side <= BLOCK_SIDE && self.blocks[root].as_ref().is_some_and(|block| block.is_full()) {
+            return Ok(());
+        }
+        if side == BLOCK_SIDE && shape.fills(cube) {
+            self.blocks[root] = Some(self.full_block.clone());
+            return Ok(());
+        }
+        if side > BRICK_SIDE {
+            let mut children = Cuboid::cube(IVec3::ZERO, 2).cells();
+            return children.try_for_each(|at| self.fill(shape, low + at * (side / 2), side / 2));
+        }
+        let voxels = if shape.fills(cube) {
+            u64::MAX
+        } else {
+            let near = shape.range.intersection(cube).cells();
+            near.filter(|&at| shape.overlaps(Cuboid::cube(at, 1))).map(|at| bit_of(at - low)).sum()
+        };
+        self.words += if self.blocks[root].is_none() { BLOCK_WORDS } else { 0 };
+        let block = Arc::make_mut(self.blocks[root].get_or_insert_default());
+        self.words += usize::from(block.fill((low / BRICK_SIDE) & 3, voxels));
+        if self.words > MOST_WORDS {
+            return Err("the surfaces of the solids take over 64 MB; use larger voxels");
+        }
+        Ok(())
+    }
+}
