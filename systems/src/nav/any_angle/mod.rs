@@ -1,1 +1,144 @@
-//! Shortest any-angle paths on a mesh.
+//! Shortest any-angle paths on a mesh, after Polyanya (Cui, Harabor and Grastien, 2017).
+//!
+//! A shortest path is straight but for turns at the corners of obstacles. The search is A* over
+//! two kinds of node. A *cone* is what a root sees through an edge; expanding it carries it across
+//! the next polygon. A *root* is the start, or a corner that a cone has grazed; expanding it casts
+//! cones into the shadow behind that corner. Only the cheapest root on a corner is kept.
+
+mod ends;
+mod expand;
+mod open;
+mod roots;
+mod wedge;
+
+use std::hash::{Hash, Hasher};
+
+use glam::DVec2;
+
+use super::polygons::{Corner, Polygons};
+use crate::search::Progress;
+use expand::Expansion;
+use open::{Cone, Node, Open};
+use roots::Roots;
+
+/// Metres. A turn this close to the line between its neighbours is no turn.
+const STRAIGHT: f64 = 1e-7;
+/// Units of work for taking a node off the open list.
+const POP_WORK: i64 = 4;
+
+/// One search in progress. Its memory is reused by the next.
+#[derive(Debug, Default)]
+pub struct AnyAngleSearch {
+    /// The start and the goal, as they were given.
+    ends: [(u32, DVec2); 2],
+    /// The goal's point, moved into its polygon.
+    target: DVec2,
+    roots: Roots,
+    open: Open,
+    /// The successors of the node being expanded; empty between expansions.
+    successors: Vec<Cone>,
+    finish: Option<Finish>,
+    path: Vec<(u32, DVec2)>,
+}
+
+/// The last leg of the shortest path so far.
+#[derive(Clone, Copy, Debug)]
+struct Finish {
+    /// Metres, of the whole path.
+    length: f64,
+    root: u32,
+    /// The polygon through which the leg leaves its root.
+    source: u32,
+}
+
+impl AnyAngleSearch {
+    /// Drops any earlier search. Each end is a polygon and a point in it, on its rim, or outside it
+    /// by a rounding error.
+    pub fn begin(&mut self, mesh: &Polygons, start: (u32, DVec2), goal: (u32, DVec2)) {
+        let inside = |(polygon, point)| ends::move_inside(mesh.corners(polygon), point);
+        (self.ends, self.target, self.finish) = ([start, goal], inside(goal), None);
+        self.path.clear();
+        self.roots.begin(mesh.vertex_count(), start.0, inside(start));
+        self.open.clear();
+        self.open.push(0.0, Node::Root(0));
+    }
+
+    /// Searches on while `budget` is positive, and takes the work done off it. The last expansion
+    /// may leave it negative. How the budget is divided does not change the path.
+    ///
+    /// An edge that is not `is_open` counts as a wall. That may depend on the edge and on the
+    /// polygon across it, and like `mesh` must not change during a search.
+    pub fn resume(
+        &mut self,
+        mesh: &Polygons,
+        is_open: impl Fn(&Corner) -> bool,
+        budget: &mut i64,
+    ) -> Progress {
+        let mut expansion = Expansion { search: self, mesh, is_open, work: 0 };
+        let mut is_over = false;
+        while !is_over && expansion.work < *budget {
+            if let Some(cone) = expansion.search.open.next.take() {
+                expansion.expand_cone(&cone);
+                continue;
+            }
+            expansion.work += POP_WORK;
+            let bound = expansion.search.bound();
+            match expansion.search.open.pop_below(bound) {
+                Some(Node::Cone(cone)) => expansion.expand_cone(&cone),
+                Some(Node::Root(root)) => expansion.expand_root(root),
+                None => is_over = true,
+            }
+        }
+        *budget -= expansion.work;
+        match self.finish {
+            _ if !is_over => Progress::Pending,
+            None => Progress::Unreachable,
+            Some(finish) => {
+                self.trace(finish);
+                Progress::Found
+            }
+        }
+    }
+
+    /// The start, each turn and the goal; empty unless the search has found them. The ends are as
+    /// they were given. A turn comes with the polygon through which the path leaves it.
+    pub fn path(&self) -> &[(u32, DVec2)] {
+        &self.path
+    }
+
+    /// Metres. Nothing this long is worth looking at.
+    #[inline(always)]
+    fn bound(&self) -> f64 {
+        self.finish.map_or(f64::INFINITY, |finish| finish.length)
+    }
+
+    fn trace(&mut self, finish: Finish) {
+        let [start, goal] = self.ends;
+        self.path.clear();
+        self.path.push(goal);
+        let (mut index, mut source, mut after) = (finish.root, finish.source, self.target);
+        while index != 0 {
+            let root = self.roots.get(index);
+            let before = self.roots.get(root.parent).point;
+            if ends::nearest_on_segment(before, after, root.point).distance(root.point) > STRAIGHT {
+                self.path.push((source, root.point));
+                after = root.point;
+            }
+            (index, source) = (root.parent, root.source);
+        }
+        self.path.push(start);
+        self.path.reverse();
+    }
+}
+
+impl Hash for AnyAngleSearch {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.ends.map(|(polygon, point)| (polygon, bits(point))).hash(hasher);
+        self.finish.map(|last| (last.length.to_bits(), last.root, last.source)).hash(hasher);
+        (&self.roots, &self.open).hash(hasher);
+    }
+}
+
+fn bits(point: DVec2) -> [u64; 2] {
+    point.to_array().map(f64::to_bits)
+}

@@ -1,0 +1,219 @@
+//! The successors of cones and roots.
+
+use glam::DVec2;
+
+use super::open::{Cone, Node};
+use super::roots::{Root, Turn};
+use super::wedge::{Wedge, is_past, slack};
+use super::{AnyAngleSearch, Finish};
+use crate::nav::polygons::{Corner, Polygons, WALL};
+
+/// Units of work for an edge looked at, a step round a vertex, and a node weighed for the queue.
+const EDGE_WORK: i64 = 2;
+const FAN_WORK: i64 = 1;
+const NODE_WORK: i64 = 3;
+
+/// A search and what it is searching.
+pub(super) struct Expansion<'a, IsOpen> {
+    pub(super) search: &'a mut AnyAngleSearch,
+    pub(super) mesh: &'a Polygons,
+    pub(super) is_open: IsOpen,
+    pub(super) work: i64,
+}
+
+/// Where a cone comes into a polygon.
+#[derive(Clone, Copy, PartialEq)]
+enum Entry {
+    Inside,
+    Corner,
+    Edge,
+}
+
+impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
+    #[inline(always)]
+    pub(super) fn expand_cone(&mut self, cone: &Cone) {
+        let roots = &self.search.roots;
+        if !roots.is_outdone(roots.get(cone.root)) {
+            self.sweep(cone, Entry::Edge);
+            self.queue_successors();
+        }
+    }
+
+    /// Casts cones all round the start, or from straight ahead round a corner up to its wall.
+    pub(super) fn expand_root(&mut self, index: u32) {
+        let root = *self.search.roots.get(index);
+        if self.search.roots.is_outdone(&root) {
+            return;
+        }
+        let cone = |wedge, (polygon, corner)| Cone { wedge, root: index, source: polygon, polygon, corner, crossings: 0 };
+        let first = (root.polygon, root.corner);
+        if index == 0 {
+            self.sweep(&cone(Wedge::ALL_ROUND, first), Entry::Inside);
+        } else {
+            let ahead = root.point - self.search.roots.get(root.parent).point;
+            let wedge = match root.turn {
+                Turn::Right => Wedge { left: ahead, ..Wedge::ALL_ROUND },
+                Turn::Left => Wedge { right: ahead, ..Wedge::ALL_ROUND },
+            };
+            self.sweep(&cone(wedge, first), Entry::Corner);
+            let mut at = first;
+            while let Some(next) = self.step_round(at, root.turn).filter(|&next| next != first) {
+                self.sweep(&cone(Wedge::ALL_ROUND, next), Entry::Corner);
+                at = next;
+            }
+        }
+        self.queue_successors();
+    }
+
+    /// Carries a cone across its polygon to the goal, the far edges and the corners that it grazes.
+    #[inline(always)]
+    fn sweep(&mut self, cone: &Cone, entry: Entry) {
+        let Root { point: origin, cost, .. } = *self.search.roots.get(cone.root);
+        let (corners, first) = (self.mesh.corners(cone.polygon), cone.corner as usize);
+        let entered = edge_before(corners, first).map(|end| end - origin);
+        let sees = |point| cone.wedge.sees(point) && (entry != Entry::Edge || is_past(entered, point));
+        let goal = self.search.target - origin;
+        if cone.polygon == self.search.ends[1].0 && (entry != Entry::Edge || sees(goal)) {
+            let length = cost + goal.length();
+            if length < self.search.bound() {
+                self.search.finish = Some(Finish { length, root: cone.root, source: cone.source });
+            }
+            return;
+        }
+        let after = |at: usize| if at + 1 == corners.len() { 0 } else { at + 1 };
+        let (mut at, count) = match entry {
+            Entry::Inside => (first, corners.len()),
+            Entry::Corner => (after(first), corners.len() - 2),
+            Entry::Edge => (first, corners.len() - 1),
+        };
+        self.work += EDGE_WORK * count as i64;
+        for edge in 0..count {
+            let (from, to) = (at, after(at));
+            at = to;
+            let corner = &corners[from];
+            let (right, left) = (corner.point - origin, corners[to].point - origin);
+            let is_open = self.can_cross(corner);
+            // An edge that faces the root or lies along a ray has a shadow behind its near end.
+            // A wall that is wholly in view hides nothing.
+            let facing = right.perp_dot(left);
+            let casts_shadow = |near: DVec2, far: DVec2, is_at_entry: bool| {
+                facing <= 2.0 * slack(near)
+                    && sees(near)
+                    && (is_at_entry && entry == Entry::Edge && facing < 0.0 || near.dot(far - near) > 0.0)
+                    && (is_open || !cone.wedge.sees(far))
+            };
+            if casts_shadow(right, left, edge == 0) {
+                self.offer_root(cone, from, Turn::Right);
+            }
+            if casts_shadow(left, right, edge + 1 == count) {
+                self.offer_root(cone, to, Turn::Left);
+            }
+            if is_open && let Some(wedge) = cone.wedge.through(right, left) {
+                if entry != Entry::Edge || !wedge.runs_backwards(entered, [right, left]) {
+                    self.add_successor(cone, wedge, corner);
+                }
+            }
+        }
+    }
+
+    /// Passes `wedge` through the edge that begins at `exit`, unless it leads nowhere.
+    #[inline(always)]
+    fn add_successor(&mut self, cone: &Cone, wedge: Wedge, exit: &Corner) {
+        let (polygon, mut corner, mut ways_on) = (exit.across, 0, 0);
+        for (beyond, at) in self.mesh.corners(polygon).iter().zip(0..) {
+            corner = if beyond.vertex == exit.vertex { at } else { corner };
+            ways_on += u32::from(beyond.across != WALL && beyond.across != cone.polygon);
+        }
+        // A ray crosses no polygon twice, so the count ends the search even on a folded mesh.
+        if (ways_on > 0 || polygon == self.search.ends[1].0) && cone.crossings < self.mesh.len() {
+            let crossings = cone.crossings + 1;
+            self.search.successors.push(Cone { wedge, polygon, corner, crossings, ..*cone });
+        }
+    }
+
+    /// Queues the successors, but for an only one or the best of all nodes, which comes next.
+    #[inline(always)]
+    fn queue_successors(&mut self) {
+        let bound = self.search.bound();
+        let AnyAngleSearch { successors, open, roots, target, .. } = &mut *self.search;
+        if successors.len() <= 1 {
+            open.next = successors.pop();
+            return;
+        }
+        self.work += NODE_WORK * successors.len() as i64;
+        let mut least = open.least();
+        for cone in successors.drain(..) {
+            let root = roots.get(cone.root);
+            let entry = edge_before(self.mesh.corners(cone.polygon), cone.corner as usize);
+            let [left, right] = entry.map(|end| end - root.point);
+            let length = root.cost + cone.wedge.distance_via(right, left, *target - root.point);
+            if length < least.min(bound) {
+                if let Some(beaten) = open.next.replace(cone) {
+                    open.push(least, Node::Cone(beaten));
+                }
+                least = length;
+            } else if length < bound {
+                open.push(length, Node::Cone(cone));
+            }
+        }
+    }
+
+    /// Makes a root of a corner of the cone's polygon, if there is an obstacle to turn round.
+    fn offer_root(&mut self, cone: &Cone, corner: usize, turn: Turn) {
+        let Corner { point, vertex, .. } = self.mesh.corners(cone.polygon)[corner];
+        let (polygon, corner) = (cone.polygon, corner as u32);
+        let record = self.search.roots.record_of(vertex).unwrap_or_else(|| {
+            let is_corner = self.mesh.is_on_wall(vertex) || self.is_blocked((polygon, corner));
+            self.search.roots.add_record(vertex, is_corner)
+        });
+        if !self.search.roots.is_corner(record) {
+            return;
+        }
+        self.work += NODE_WORK;
+        let parent = self.search.roots.get(cone.root);
+        let cost = parent.cost + parent.point.distance(point);
+        let (parent, source) = (cone.root, cone.source);
+        let root = Root { point, cost, parent, source, polygon, corner, turn, record };
+        if let Some(index) = self.search.roots.add(root) {
+            self.search.open.push(cost + point.distance(self.search.target), Node::Root(index));
+        }
+    }
+
+    /// Whether a closed edge ends at a polygon's corner.
+    fn is_blocked(&mut self, first: (u32, u32)) -> bool {
+        let mut at = first;
+        loop {
+            match self.step_round(at, Turn::Right) {
+                Some(next) if next != first => at = next,
+                next => return next.is_none(),
+            }
+        }
+    }
+
+    /// From a polygon's corner to the same vertex in the next polygon round it.
+    #[inline(always)]
+    fn step_round(&mut self, (polygon, corner): (u32, u32), turn: Turn) -> Option<(u32, u32)> {
+        self.work += FAN_WORK;
+        let (corners, corner) = (self.mesh.corners(polygon), corner as usize);
+        let edge = &corners[if turn == Turn::Right { corner } else { before(corners, corner) }];
+        let beyond = self.can_cross(edge).then(|| self.mesh.corners(edge.across))?;
+        let same = beyond.iter().position(|other| other.vertex == corners[corner].vertex)?;
+        Some((edge.across, same as u32))
+    }
+
+    #[inline(always)]
+    fn can_cross(&self, edge: &Corner) -> bool {
+        edge.across != WALL && (self.is_open)(edge)
+    }
+}
+
+#[inline(always)]
+fn before(corners: &[Corner], corner: usize) -> usize {
+    if corner == 0 { corners.len() - 1 } else { corner - 1 }
+}
+
+/// The ends of the edge that leads to `corner`.
+#[inline(always)]
+fn edge_before(corners: &[Corner], corner: usize) -> [DVec2; 2] {
+    [corners[before(corners, corner)].point, corners[corner].point]
+}

@@ -1,0 +1,100 @@
+//! The open list.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::hash::{Hash, Hasher};
+
+use super::bits;
+use super::wedge::Wedge;
+
+/// Marks a key's index as that of a cone. Among equals, roots come first.
+const CONE: u128 = 1 << 32;
+
+/// What a root sees through an edge, on its way into a polygon.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cone {
+    pub(super) wedge: Wedge,
+    pub(super) root: u32,
+    /// The polygon through which it left its root.
+    pub(super) source: u32,
+    pub(super) polygon: u32,
+    /// The polygon's corner at the right end of the edge. The one before it is at the left end.
+    pub(super) corner: u32,
+    /// How many edges it has crossed.
+    pub(super) crossings: u32,
+}
+
+pub(super) enum Node {
+    Cone(Cone),
+    Root(u32),
+}
+
+/// Nodes by the least length of a path through them.
+#[derive(Debug, Default, Hash)]
+pub(super) struct Open {
+    /// A cone that skips the queue.
+    pub(super) next: Option<Cone>,
+    queue: Queue,
+    cones: Vec<Cone>,
+    /// Places in `cones` whose cone has left the queue.
+    vacant: Vec<u32>,
+}
+
+/// The bits of a length, which sort as it does, and then an index.
+#[derive(Debug, Default)]
+struct Queue(BinaryHeap<Reverse<u128>>);
+
+impl Open {
+    pub(super) fn clear(&mut self) {
+        self.next = None;
+        self.queue.0.clear();
+        self.cones.clear();
+        self.vacant.clear();
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, length: f64, node: Node) {
+        let index = match node {
+            Node::Root(root) => u128::from(root),
+            Node::Cone(cone) => {
+                let place = self.vacant.pop().unwrap_or(self.cones.len() as u32);
+                match self.cones.get_mut(place as usize) {
+                    Some(vacant) => *vacant = cone,
+                    None => self.cones.push(cone),
+                }
+                CONE | u128::from(place)
+            }
+        };
+        self.queue.0.push(Reverse(u128::from(length.to_bits()) << 64 | index));
+    }
+
+    /// The least length in the queue.
+    #[inline(always)]
+    pub(super) fn least(&self) -> f64 {
+        self.queue.0.peek().map_or(f64::INFINITY, |key| f64::from_bits((key.0 >> 64) as u64))
+    }
+
+    /// Takes the first node in the queue, if its length is below `bound`.
+    #[inline(always)]
+    pub(super) fn pop_below(&mut self, bound: f64) -> Option<Node> {
+        let Reverse(key) = (self.least() < bound).then(|| self.queue.0.pop())??;
+        if key & CONE == 0 {
+            return Some(Node::Root(key as u32));
+        }
+        self.vacant.push(key as u32);
+        Some(Node::Cone(self.cones[key as u32 as usize]))
+    }
+}
+
+impl Hash for Queue {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.0.as_slice().hash(hasher);
+    }
+}
+
+impl Hash for Cone {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        [self.wedge.right, self.wedge.left].map(bits).hash(hasher);
+        (self.root, self.source, self.polygon, self.corner, self.crossings).hash(hasher);
+    }
+}

@@ -1,0 +1,87 @@
+//! The directions between two rays. All points here are relative to the root that the rays leave.
+
+use glam::DVec2;
+
+/// Metres. A corner this far outside a wedge still counts as seen. Wedges are split exactly but see
+/// generously, so rounding cannot hide a corner between two of them.
+const GRAZE: f64 = 1e-7;
+/// Radians. A thinner wedge is dropped, as its neighbours graze all that it would see.
+const THINNEST: f64 = 1e-13;
+
+/// At most a half turn. The rays point at vertices, never at computed crossings, so no error builds
+/// up along the way. A ray of zero leaves its side unbounded.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Wedge {
+    pub(super) right: DVec2,
+    pub(super) left: DVec2,
+}
+
+impl Wedge {
+    pub(super) const ALL_ROUND: Self = Self { right: DVec2::ZERO, left: DVec2::ZERO };
+
+    #[inline(always)]
+    pub(super) fn sees(&self, point: DVec2) -> bool {
+        self.right.perp_dot(point) >= -slack(self.right)
+            && point.perp_dot(self.left) >= -slack(self.left)
+    }
+
+    /// The part that passes through the edge with these right and left ends.
+    #[inline(always)]
+    pub(super) fn through(&self, right: DVec2, left: DVec2) -> Option<Self> {
+        let [cut_right, all_right] = [right, left].map(|end| self.right.perp_dot(end) < 0.0);
+        let [all_left, cut_left] = [right, left].map(|end| end.perp_dot(self.left) < 0.0);
+        // One end alone can seem to be outside the far ray of a wedge of nearly half a turn.
+        if cut_right && all_right || cut_left && all_left {
+            return None;
+        }
+        let part = Self {
+            right: if cut_right { self.right } else { right },
+            left: if cut_left { self.left } else { left },
+        };
+        let least = THINNEST * part.right.dot(part.left).max(0.0);
+        (right.perp_dot(left) > 0.0 && part.right.perp_dot(part.left) > least).then_some(part)
+    }
+
+    /// The shortest way to `goal` that touches the edge from `right` to `left` within the wedge.
+    #[inline(always)]
+    pub(super) fn distance_via(&self, right: DVec2, left: DVec2, goal: DVec2) -> f64 {
+        let along = left - right;
+        // A goal on the root's side is as far as its mirror image.
+        let before = along.perp_dot(goal - right);
+        let goal =
+            if before > 0.0 { goal - along.perp() * (2.0 * before / along.dot(along)) } else { goal };
+        let past = |ray: DVec2| {
+            let (short, over) = (right.perp_dot(ray), ray.perp_dot(left));
+            let end = right + along * (short / (short + over).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
+            end.length() + end.distance(goal)
+        };
+        match (self.right.perp_dot(goal) < 0.0, goal.perp_dot(self.left) < 0.0) {
+            (false, false) => goal.length(),
+            (true, false) => past(self.right),
+            (false, true) => past(self.left),
+            (true, true) => past(self.right).min(past(self.left)),
+        }
+    }
+
+    /// Whether the wedge meets the edge `exit` before the edge `entry`. That happens only when it
+    /// runs along a straight side that rounding has dented, where it could circle for ever.
+    #[inline(always)]
+    pub(super) fn runs_backwards(&self, entry: [DVec2; 2], exit: [DVec2; 2]) -> bool {
+        let [entry, exit] = [entry, exit].map(|ends| ends.map(|end| end.dot(self.right)));
+        exit[0].max(exit[1]) <= entry[0].min(entry[1])
+            && entry[0].max(entry[1]) - exit[0].min(exit[1]) > slack(self.right)
+    }
+}
+
+/// Whether the way to `point` is long enough to reach the edge `entry`. A wedge that runs along a
+/// straight side also grazes what lies before its entry, and perhaps behind a wall.
+#[inline(always)]
+pub(super) fn is_past(entry: [DVec2; 2], point: DVec2) -> bool {
+    entry.iter().any(|&end| (point - end).dot(point) >= -slack(point))
+}
+
+/// [`GRAZE`] in the units of a product with `ray`, without a square root.
+#[inline(always)]
+pub(super) fn slack(ray: DVec2) -> f64 {
+    GRAZE * (ray.x.abs() + ray.y.abs())
+}
