@@ -1,0 +1,115 @@
+//! Searches on a waypoint graph, between points that need not be its nodes.
+
+use std::hash::{Hash, Hasher};
+
+use glam::Vec2;
+
+use super::{Edge, WaypointGraph};
+use crate::search::{Frontier, Graph, Progress, Search, Strategy};
+
+/// Units of work for asking an edge's cost.
+const EDGE_WORK: i64 = 1;
+
+/// One search on a waypoint graph. Its memory is reused by the next.
+#[derive(Debug, Default)]
+pub struct GraphSearch {
+    search: Search,
+    /// Nodes in order, each with the cost from it to the goal point.
+    goals: Vec<(u32, f32)>,
+    goal_point: Vec2,
+    /// The state of the goal point, which follows those of the nodes.
+    arrival: u32,
+}
+
+struct Walk<'a, F> {
+    graph: &'a WaypointGraph,
+    goals: &'a [(u32, f32)],
+    goal_point: Vec2,
+    arrival: u32,
+    cost_of: F,
+}
+
+impl<F: Fn(&Edge) -> Option<f32>> Graph for Walk<'_, F> {
+    fn is_goal(&self, state: u32) -> bool {
+        state == self.arrival
+    }
+
+    fn expand(&self, frontier: &mut Frontier<'_>) {
+        let node = frontier.from().state;
+        for edge in self.graph.edges_from(node) {
+            frontier.charge(EDGE_WORK);
+            if let Some(cost) = (self.cost_of)(edge).filter(|&cost| is_cost(cost)) {
+                let remainder = self.graph.points()[edge.to as usize].distance(self.goal_point);
+                frontier.offer(edge.to, Vec2::ZERO, cost.into(), remainder.into());
+            }
+        }
+        if let Ok(goal) = self.goals.binary_search_by_key(&node, |goal| goal.0) {
+            frontier.offer(self.arrival, Vec2::ZERO, self.goals[goal].1.into(), 0.0);
+        }
+    }
+}
+
+fn is_cost(cost: f32) -> bool {
+    (0.0..f32::INFINITY).contains(&cost)
+}
+
+impl GraphSearch {
+    /// Drops any earlier search. `starts` are nodes with the cost of getting to them, and `goals`
+    /// nodes with the cost from them to `goal_point`, which is to be at least the distance. Nodes
+    /// that do not exist and costs that are negative or not finite are left out.
+    pub fn begin(
+        &mut self,
+        graph: &WaypointGraph,
+        starts: &[(u32, f32)],
+        goals: &[(u32, f32)],
+        goal_point: Vec2,
+        strategy: Strategy,
+    ) {
+        let is_valid =
+            |&&(node, cost): &&(u32, f32)| graph.nodes().contains(&node) && is_cost(cost);
+        (self.goal_point, self.arrival) = (goal_point, graph.nodes().end);
+        self.goals.clear();
+        self.goals.extend(goals.iter().filter(is_valid));
+        self.goals.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+        self.goals.dedup_by_key(|goal| goal.0);
+        self.search.begin(strategy, Some(graph.points().len() + 1));
+        if self.goals.is_empty() || !super::graph::is_usable(goal_point) {
+            return;
+        }
+        for &(node, cost) in starts.iter().filter(is_valid) {
+            let remainder = graph.points()[node as usize].distance(goal_point);
+            self.search.add_start(node, Vec2::ZERO, cost.into(), remainder.into());
+        }
+    }
+
+    /// Searches on in the same graph while `budget` is positive, and takes the work done off it.
+    /// `cost_of` gives an edge's cost, at least its length, or `None` if it is closed.
+    pub fn resume(
+        &mut self,
+        graph: &WaypointGraph,
+        cost_of: impl Fn(&Edge) -> Option<f32>,
+        budget: &mut i64,
+    ) -> Progress {
+        let (goal_point, arrival) = (self.goal_point, self.arrival);
+        self.search
+            .resume(&Walk { graph, goals: &self.goals, goal_point, arrival, cost_of }, budget)
+    }
+
+    /// Replaces `out` with the nodes from a start to a goal, and returns the whole cost. If no goal
+    /// was reached, they lead to the node found nearest to the goal point, and the cost is `None`.
+    pub fn path(&self, out: &mut Vec<u32>) -> Option<f32> {
+        out.clear();
+        let states = self.search.trace_back().map(|visit| visit.state);
+        out.extend(states.filter(|&state| state != self.arrival));
+        out.reverse();
+        let end = self.search.trace_back().next()?;
+        (end.state == self.arrival).then_some(end.cost as f32)
+    }
+}
+
+impl Hash for GraphSearch {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.search, self.goal_point.to_array().map(f32::to_bits), self.goals.len()).hash(hasher);
+        self.goals.iter().for_each(|&(node, cost)| (node, cost.to_bits()).hash(hasher));
+    }
+}
