@@ -1,0 +1,177 @@
+//! A* from one end of a query, along the links that lead upwards.
+
+use glam::IVec2;
+
+use super::Hierarchy;
+use super::graph::{Queue, ShortcutId, UNREACHED, octile};
+use super::landmarks::Bearings;
+use super::table::Table;
+
+/// Units of work for a turn in the queue, and for lowering a node's cost.
+const QUEUE_WORK: u64 = 7;
+const REACH_WORK: u64 = 3;
+/// Links read in one unit of work.
+const LINKS_PER_UNIT: usize = 4;
+
+/// A path that climbs to `up`, crosses by the table to `down` and descends from there.
+#[derive(Clone, Copy)]
+pub struct Meeting {
+    /// Of the whole path.
+    pub cost: u32,
+    /// Where the climb from the start ends.
+    pub up: u32,
+    /// Where the climb from the goal ends. The same node unless the table is used.
+    pub down: u32,
+}
+
+impl Meeting {
+    /// No path yet.
+    pub const NONE: Self = Self { cost: UNREACHED, up: 0, down: 0 };
+
+    /// Becomes the path offered, if that is cheaper.
+    #[inline]
+    pub fn offer(&mut self, cost: u32, up: u32, down: u32) {
+        if cost < self.cost {
+            *self = Self { cost, up, down };
+        }
+    }
+}
+
+/// How a node was reached.
+#[derive(Clone, Copy, Debug)]
+struct Step {
+    /// The node itself, if the climb entered there.
+    before: u32,
+    shortcut: ShortcutId,
+    /// A lower bound on the cost from here to the other end.
+    remainder: u32,
+}
+
+/// One half of a query. Rounding makes the bounds slightly inconsistent, so a node whose cost falls
+/// is opened again.
+#[derive(Debug, Default)]
+pub struct Climb {
+    /// By node. Unreached for all but those in `reached`.
+    costs: Vec<u32>,
+    /// By node. Stale for all but those in `reached`.
+    steps: Vec<Step>,
+    reached: Vec<u32>,
+    /// The nodes of the table that have had their turn, with their costs.
+    on_table: Vec<(u32, u32)>,
+    queue: Queue,
+    other_end: IVec2,
+    other_bearings: Bearings,
+}
+
+impl Climb {
+    /// Forgets the last query and starts from `entries` towards `other_end`. Returns the work done.
+    pub fn begin(
+        &mut self,
+        hierarchy: &Hierarchy,
+        entries: &[(u32, u32)],
+        other_end: IVec2,
+        other_entries: &[(u32, u32)],
+    ) -> u64 {
+        self.reached.drain(..).for_each(|node| self.costs[node as usize] = UNREACHED);
+        self.on_table.clear();
+        self.queue.clear();
+        self.make_room(hierarchy);
+        self.other_end = other_end;
+        self.other_bearings = hierarchy.landmarks.bearings(other_entries);
+        for &(node, cost) in entries {
+            self.reach(hierarchy, node, cost, (node, ShortcutId::DIRECT), UNREACHED);
+        }
+        entries.len() as u64 * REACH_WORK
+    }
+
+    /// Makes this a climb that enters at `node` and goes no further.
+    #[inline]
+    pub fn stay_at(&mut self, hierarchy: &Hierarchy, node: u32) {
+        self.make_room(hierarchy);
+        self.steps[node as usize].before = node;
+    }
+
+    #[inline]
+    fn make_room(&mut self, hierarchy: &Hierarchy) {
+        let count = hierarchy.places.len();
+        if self.costs.len() < count {
+            self.costs.resize(count, UNREACHED);
+            self.steps
+                .resize(count, Step { before: 0, shortcut: ShortcutId::DIRECT, remainder: 0 });
+        }
+    }
+
+    /// A lower bound on the paths that this climb has yet to find.
+    #[inline]
+    pub fn least_key(&self) -> u32 {
+        self.queue.least_key()
+    }
+
+    /// Takes one turn in the queue and returns the work done.
+    pub fn advance<const FROM_START: bool>(
+        &mut self,
+        hierarchy: &Hierarchy,
+        other: &Self,
+        best: &mut Meeting,
+    ) -> u64 {
+        let Some((key, node)) = self.queue.pop() else { return 0 };
+        let cost = self.costs[node as usize];
+        if key > cost.saturating_add(self.steps[node as usize].remainder) {
+            return QUEUE_WORK;
+        }
+        best.offer(cost.saturating_add(other.costs[node as usize]), node, node);
+        let is_below = node >= hierarchy.summit_size;
+        if !is_below && let Some(table) = &hierarchy.table {
+            let (rest, far) = table.nearest(node, &other.on_table);
+            let (up, down) = if FROM_START { (node, far) } else { (far, node) };
+            best.offer(cost.saturating_add(rest), up, down);
+            self.on_table.push((node, cost));
+            return QUEUE_WORK + Table::nearest_work(other.on_table.len());
+        }
+        // One side is enough to search the summit.
+        if !is_below && !FROM_START {
+            return QUEUE_WORK;
+        }
+        let links = hierarchy.graph.links(node);
+        let mut work = QUEUE_WORK + (links.len() / LINKS_PER_UNIT) as u64;
+        for link in links {
+            let through = cost.saturating_add(link.cost);
+            if through < self.costs[link.to as usize] {
+                self.reach(hierarchy, link.to, through, (node, link.shortcut), best.cost);
+                work += REACH_WORK;
+            }
+        }
+        work
+    }
+
+    /// Lowers the cost of `node`, and queues it if it may lead to a path of less than `limit`.
+    #[inline(always)]
+    fn reach(
+        &mut self,
+        hierarchy: &Hierarchy,
+        node: u32,
+        cost: u32,
+        (before, shortcut): (u32, ShortcutId),
+        limit: u32,
+    ) {
+        let step = &mut self.steps[node as usize];
+        if std::mem::replace(&mut self.costs[node as usize], cost) == UNREACHED {
+            self.reached.push(node);
+            let unobstructed = octile(hierarchy.places[node as usize].cell() - self.other_end);
+            step.remainder =
+                hierarchy.landmarks.bound(node, &self.other_bearings).max(unobstructed);
+        }
+        (step.before, step.shortcut) = (before, shortcut);
+        let key = cost.saturating_add(step.remainder);
+        if key < limit {
+            self.queue.push(key, node);
+        }
+    }
+
+    /// The node before `node` and the way from there, unless the climb entered at `node`.
+    #[inline]
+    pub fn step_before(&self, node: u32) -> Option<(u32, ShortcutId)> {
+        let step = self.steps[node as usize];
+        (step.before != node).then_some((step.before, step.shortcut))
+    }
+}

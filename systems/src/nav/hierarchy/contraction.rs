@@ -1,0 +1,251 @@
+//! Takes nodes out of the graph one by one, and adds shortcuts that keep the others' distances.
+
+use super::MAX_LINKS;
+use super::graph::{Budget, Graph, Link, Place, Queue, ShortcutId, UNREACHED};
+use super::landmarks::Landmarks;
+use super::table::Table;
+
+/// A node with more links stays in the summit: its shortcuts could number their square.
+const MAX_DEGREE: usize = 400;
+/// Units of work for a turn in the queue, and to add one shortcut and lay it out in the end.
+const QUEUE_WORK: u64 = 10;
+const SHORTCUT_WORK: u64 = 8;
+/// Links read in one unit of work, and what it costs in links to turn to another node's.
+const LINKS_PER_UNIT: usize = 8;
+const LINKS_PER_LIST: usize = 16;
+
+/// Two links in a row, which stand for one.
+#[derive(Clone, Copy, Debug)]
+pub struct Shortcut {
+    /// Where they meet.
+    pub middle: Place,
+    /// The ways from the middle to the start and to the end.
+    pub halves: [ShortcutId; 2],
+}
+
+/// What contraction leaves.
+pub struct Contracted {
+    /// By node, the links that it had when it was taken out, or has still.
+    pub links: Vec<Vec<Link>>,
+    /// The nodes taken out, in that order.
+    pub taken: Vec<u32>,
+    /// What the links' ids refer to.
+    pub shortcuts: Vec<Shortcut>,
+}
+
+/// Contracts until the rest fits a table, or until only the work for the landmarks is left.
+pub fn contract(graph: Graph, places: &[Place], budget: &mut Budget) -> Option<Contracted> {
+    let count = graph.node_count();
+    budget.spend(count as u64 * QUEUE_WORK)?;
+    let mut contraction = Contraction {
+        links: (0..count as u32).map(|node| graph.links(node).to_vec()).collect(),
+        live_links: graph.link_count(count),
+        shortcuts: Vec::new(),
+        levels: vec![0; count],
+        growths: vec![0; count],
+        costs: vec![UNREACHED; count],
+        reached: Vec::new(),
+        needed: Vec::new(),
+        links_read: 0,
+    };
+    drop(graph);
+    let mut queue = Queue::default();
+    for node in 0..count as u32 {
+        queue.push(contraction.priority(node), node);
+    }
+    let (mut taken, mut taken_links) = (Vec::new(), 0);
+    while let Some((_, node)) = queue.pop() {
+        let (live_nodes, live_links) = (count - taken.len(), contraction.live_links);
+        let landmark_work = Landmarks::work((live_nodes, live_links), (taken.len(), taken_links));
+        let spare = budget.left().saturating_sub(landmark_work);
+        if Table::work(live_nodes, live_links).is_some_and(|work| work <= spare)
+            || spare < QUEUE_WORK
+            || live_links.max(contraction.shortcuts.len()) > MAX_LINKS
+        {
+            break;
+        }
+        budget.spend(QUEUE_WORK)?;
+        if contraction.links[node as usize].len() > MAX_DEGREE {
+            continue;
+        }
+        // Priorities go stale as neighbours leave. They are renewed here, the cheap part first.
+        let is_next = |contraction: &Contraction| contraction.priority(node) <= queue.least_key();
+        if is_next(&contraction) {
+            let allowed = spare - QUEUE_WORK;
+            let work = contraction.find_needed_shortcuts(node, allowed);
+            let adding_work = contraction.needed.len() as u64 * SHORTCUT_WORK;
+            budget.spend(work.min(allowed))?;
+            if work + adding_work > allowed {
+                break;
+            }
+            if is_next(&contraction) {
+                budget.spend(adding_work)?;
+                contraction.take_out(node, places[node as usize]);
+                taken.push(node);
+                taken_links += contraction.links[node as usize].len();
+                continue;
+            }
+        }
+        queue.push(contraction.priority(node), node);
+    }
+    Some(Contracted { links: contraction.links, taken, shortcuts: contraction.shortcuts })
+}
+
+struct Contraction {
+    /// By node. Links between nodes that are still in are listed at both ends.
+    links: Vec<Vec<Link>>,
+    /// How many links the nodes that are still in have.
+    live_links: usize,
+    shortcuts: Vec<Shortcut>,
+    /// By node, the most links by which a search climbs to it.
+    levels: Vec<u32>,
+    /// By node, the shortcuts that it needed per link when last tried, in sixteenths.
+    growths: Vec<u32>,
+    /// By node, the cost of some path from the neighbour being examined. Otherwise unreached.
+    costs: Vec<u32>,
+    reached: Vec<u32>,
+    /// Pairs of links of the node last tried that need a shortcut.
+    needed: Vec<[Link; 2]>,
+    links_read: usize,
+}
+
+impl Contraction {
+    /// Lower goes sooner. Levels keep the climbs short, and few links make a node cheap to try.
+    fn priority(&self, node: u32) -> u32 {
+        let node = node as usize;
+        self.growths[node] + 2 * (self.levels[node] + self.links[node].len() as u32)
+    }
+
+    /// Fills `needed` and returns the work done. A pair of neighbours needs no shortcut if a path
+    /// of up to three links avoids `node` at no more cost; longer ones are not worth looking for.
+    /// Leaves off once it has done more than `max_work`.
+    fn find_needed_shortcuts(&mut self, node: u32, max_work: u64) -> u64 {
+        self.links_read = 0;
+        self.needed.clear();
+        self.drop_detours(node);
+        let own = std::mem::take(&mut self.links[node as usize]);
+        for (slot, &first) in own.iter().enumerate().skip(1) {
+            if (self.links_read / LINKS_PER_UNIT) as u64 > max_work {
+                break;
+            }
+            let known = self.needed.len();
+            self.mark_neighbours(first.to, node);
+            for &second in &own[..slot] {
+                if !self.is_within(second.to, first.cost.saturating_add(second.cost)) {
+                    self.needed.push([first, second]);
+                }
+            }
+            // The links are sorted, so the last pair is the dearest.
+            if let Some([_, dearest]) = self.needed[known..].last() {
+                self.mark_second_neighbours(node, first.cost.saturating_add(dearest.cost));
+                for pair in (known..self.needed.len()).rev() {
+                    let second = self.needed[pair][1];
+                    if self.is_within(second.to, first.cost.saturating_add(second.cost)) {
+                        self.needed.swap_remove(pair);
+                    }
+                }
+            }
+            self.unmark();
+        }
+        self.growths[node as usize] = (self.needed.len() * 16 / own.len().max(1)) as u32;
+        self.links[node as usize] = own;
+        (self.links_read / LINKS_PER_UNIT) as u64
+    }
+
+    /// Removes the links of `node` that two others match or beat, and sorts the rest by cost.
+    fn drop_detours(&mut self, node: u32) {
+        self.mark_neighbours(node, node);
+        for slot in (0..self.links[node as usize].len()).rev() {
+            let link = self.links[node as usize][slot];
+            if self.is_next_to_marked(link.to, link.cost) {
+                self.links[node as usize].swap_remove(slot);
+                self.unlink(link.to, node);
+            }
+        }
+        self.unmark();
+        self.links[node as usize].sort_unstable_by_key(|link| (link.cost, link.to));
+    }
+
+    fn mark_neighbours(&mut self, source: u32, avoided: u32) {
+        let links = &self.links[source as usize];
+        self.links_read += 2 * links.len() + LINKS_PER_LIST;
+        for link in links {
+            self.costs[link.to as usize] = link.cost;
+        }
+        self.reached.extend(links.iter().map(|link| link.to));
+        self.costs[avoided as usize] = UNREACHED;
+    }
+
+    /// Goes one link further from each marked node that costs less than `limit`.
+    fn mark_second_neighbours(&mut self, avoided: u32, limit: u32) {
+        for index in 0..self.reached.len() {
+            let middle = self.reached[index] as usize;
+            let (cost, links) = (self.costs[middle], &self.links[middle]);
+            if cost < limit && middle != avoided as usize {
+                self.links_read += 2 * links.len() + LINKS_PER_LIST;
+                for link in links {
+                    let known = &mut self.costs[link.to as usize];
+                    *known = cost.saturating_add(link.cost).min(*known);
+                }
+                self.reached.extend(links.iter().map(|link| link.to));
+            }
+        }
+        self.costs[avoided as usize] = UNREACHED;
+    }
+
+    fn unmark(&mut self) {
+        for node in self.reached.drain(..) {
+            self.costs[node as usize] = UNREACHED;
+        }
+    }
+
+    /// Whether the marks give a path to `target` that costs at most `limit`.
+    fn is_within(&mut self, target: u32, limit: u32) -> bool {
+        self.links_read += 1;
+        self.costs[target as usize] <= limit || self.is_next_to_marked(target, limit)
+    }
+
+    fn is_next_to_marked(&mut self, target: u32, limit: u32) -> bool {
+        let links = &self.links[target as usize];
+        let found = links.iter().position(|link| {
+            u64::from(self.costs[link.to as usize]) + u64::from(link.cost) <= u64::from(limit)
+        });
+        self.links_read += found.unwrap_or(links.len()) + LINKS_PER_LIST;
+        found.is_some()
+    }
+
+    /// Removes the link that `from` has to `to`, whose own list is the caller's concern.
+    fn unlink(&mut self, from: u32, to: u32) {
+        let links = &mut self.links[from as usize];
+        if let Some(slot) = links.iter().position(|link| link.to == to) {
+            links.swap_remove(slot);
+            self.live_links -= 2;
+        }
+    }
+
+    /// Replaces `node`, the one last tried, by the shortcuts that it needs.
+    fn take_out(&mut self, node: u32, middle: Place) {
+        let level = self.levels[node as usize] + 1;
+        for slot in 0..self.links[node as usize].len() {
+            let neighbour = self.links[node as usize][slot].to;
+            self.unlink(neighbour, node);
+            self.levels[neighbour as usize] = self.levels[neighbour as usize].max(level);
+        }
+        for &[first, second] in &self.needed {
+            let (id, cost) =
+                (ShortcutId::new(self.shortcuts.len()), first.cost.saturating_add(second.cost));
+            self.shortcuts.push(Shortcut { middle, halves: [first.shortcut, second.shortcut] });
+            for (from, to, shortcut) in
+                [(first.to, second.to, id), (second.to, first.to, id.reversed())]
+            {
+                let (links, link) = (&mut self.links[from as usize], Link { to, cost, shortcut });
+                if let Some(dearer) = links.iter_mut().find(|link| link.to == to) {
+                    *dearer = link;
+                } else {
+                    links.push(link);
+                    self.live_links += 1;
+                }
+            }
+        }
+    }
+}

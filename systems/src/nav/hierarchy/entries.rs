@@ -1,0 +1,76 @@
+//! Where the paths from a cell enter the graph of corners.
+
+use glam::IVec2;
+
+use super::cells::Cells;
+use super::graph::{Budget, octile};
+
+/// On a grid of up to so many cells, scanning would be most of a query, so its results are stored.
+const MAX_STORED_CELLS: i32 = 16_384;
+/// They then take at most 2 MB.
+const MAX_STORED_ENTRIES: usize = 1 << 18;
+
+/// Gives a cell's entries: each a node that is in reach of it, and the cost to that node.
+#[derive(Debug)]
+pub struct Entries {
+    /// In the order of [`Cells::corners`].
+    node_of_corner: Vec<u32>,
+    stored: Option<Stored>,
+}
+
+#[derive(Debug)]
+struct Stored {
+    /// Row by row, where each cell's entries start, and where the last one's end.
+    starts: Vec<u32>,
+    entries: Vec<(u32, u32)>,
+}
+
+impl Entries {
+    /// Stores the entries of every cell if the grid is small and the budget allows.
+    pub fn new(cells: &Cells, node_of_corner: Vec<u32>, budget: &mut Budget) -> Self {
+        let scanning = Self { node_of_corner, stored: None };
+        Self { stored: scanning.store(cells, budget), ..scanning }
+    }
+
+    fn store(&self, cells: &Cells, budget: &mut Budget) -> Option<Stored> {
+        let size = cells.size();
+        if size.element_product() > MAX_STORED_CELLS {
+            return None;
+        }
+        let (mut starts, mut entries) = (vec![0], Vec::new());
+        for cell in (0..size.y).flat_map(|y| (0..size.x).map(move |x| IVec2::new(x, y))) {
+            if cells.is_open(cell) {
+                budget.spend(self.scan(cells, cell, &mut entries))?;
+            }
+            if entries.len() > MAX_STORED_ENTRIES {
+                return None;
+            }
+            starts.push(entries.len() as u32);
+        }
+        Some(Stored { starts, entries })
+    }
+
+    /// Fills `entries` with those of the open `cell`, and returns the work done.
+    #[inline]
+    pub fn find(&self, cells: &Cells, cell: IVec2, entries: &mut Vec<(u32, u32)>) -> u64 {
+        entries.clear();
+        let Some(stored) = &self.stored else { return self.scan(cells, cell, entries) };
+        let index = (cell.y * cells.size().x + cell.x) as usize;
+        let range = stored.starts[index] as usize..stored.starts[index + 1] as usize;
+        entries.extend_from_slice(&stored.entries[range]);
+        1
+    }
+
+    /// Adds to `entries`, and returns the work done.
+    fn scan(&self, cells: &Cells, cell: IVec2, entries: &mut Vec<(u32, u32)>) -> u64 {
+        let mut add = |corner| {
+            let node = self.node_of_corner[cells.corner_number(corner) as usize];
+            entries.push((node, octile(corner - cell)));
+        };
+        if cells.is_corner(cell) {
+            add(cell);
+            return 1;
+        }
+        cells.corners_in_reach(cell, add)
+    }
+}

@@ -1,0 +1,230 @@
+//! Whole-number costs, and the graph of corners that carries them.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use glam::IVec2;
+
+/// The costs of a step. Their ratio is a convergent of √2, off by 1e-8, and ranks two paths exactly
+/// unless one has at least 5,741 more diagonal steps than the other.
+const STRAIGHT: u32 = 5741;
+const DIAGONAL: u32 = 8119;
+/// The cost of no path. Sums saturate at it.
+pub const UNREACHED: u32 = u32::MAX;
+/// Twice this, and a leg across the largest grid at either end, is less than [`UNREACHED`].
+const MAX_RADIUS: u32 = 3 << 29;
+
+/// The cost of the best path across `offset` with nothing in the way.
+#[inline]
+pub fn octile(offset: IVec2) -> u32 {
+    let (x, y) = (offset.x.unsigned_abs(), offset.y.unsigned_abs());
+    x.max(y) * STRAIGHT + x.min(y) * (DIAGONAL - STRAIGHT)
+}
+
+/// The work that preparation may still do, in units of about 10 ns.
+pub struct Budget(u64);
+
+impl Budget {
+    /// A budget of `work` units.
+    pub fn new(work: u64) -> Self {
+        Self(work)
+    }
+
+    /// The units not yet spent.
+    pub fn left(&self) -> u64 {
+        self.0
+    }
+
+    /// Takes `work`, or nothing if less is left.
+    pub fn spend(&mut self, work: u64) -> Option<()> {
+        self.0 = self.0.checked_sub(work)?;
+        Some(())
+    }
+}
+
+/// A cell in four bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Place([u16; 2]);
+
+impl Place {
+    /// Packs a cell of the grid.
+    pub fn new(cell: IVec2) -> Self {
+        Self([cell.x as u16, cell.y as u16])
+    }
+
+    /// The cell again.
+    #[inline]
+    pub fn cell(self) -> IVec2 {
+        IVec2::new(self.0[0].into(), self.0[1].into())
+    }
+
+    /// The bits of column and row interleaved, so that near cells mostly get near numbers.
+    pub fn z_order(self) -> u32 {
+        let [x, y] = self.0.map(|coordinate| {
+            [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)]
+                .iter()
+                .fold(u32::from(coordinate), |bits, (shift, mask)| (bits | bits << shift) & mask)
+        });
+        x | y << 1
+    }
+}
+
+/// The index of a shortcut and, in the lowest bit, whether it is walked backwards.
+#[derive(Clone, Copy, Debug)]
+pub struct ShortcutId(u32);
+
+impl ShortcutId {
+    /// No shortcut: nothing is in the way between the two ends.
+    pub const DIRECT: Self = Self(u32::MAX);
+
+    /// The shortcut at `index`, walked forwards.
+    pub fn new(index: usize) -> Self {
+        Self(index as u32 * 2)
+    }
+
+    /// The same way, walked from its other end.
+    #[inline]
+    pub fn reversed(self) -> Self {
+        Self(self.0 ^ 1)
+    }
+
+    /// The index and whether it is walked backwards, or `None` if the way is direct.
+    #[inline]
+    pub fn parts(self) -> Option<(usize, bool)> {
+        (self.0 | 1 != u32::MAX).then_some((self.0 as usize / 2, self.0 & 1 == 1))
+    }
+}
+
+/// A way from one node to another.
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    /// The node at the far end.
+    pub to: u32,
+    /// Its length.
+    pub cost: u32,
+    /// What it passes.
+    pub shortcut: ShortcutId,
+}
+
+/// Nodes by least key, and among equals by least number.
+#[derive(Debug, Default)]
+pub struct Queue(BinaryHeap<Reverse<u64>>);
+
+impl Queue {
+    /// Adds `node`, even if it is there already.
+    #[inline]
+    pub fn push(&mut self, key: u32, node: u32) {
+        self.0.push(Reverse(u64::from(key) << 32 | u64::from(node)));
+    }
+
+    /// Takes the first key and node.
+    #[inline]
+    pub fn pop(&mut self) -> Option<(u32, u32)> {
+        self.0.pop().map(|Reverse(entry)| ((entry >> 32) as u32, entry as u32))
+    }
+
+    /// The first key, or [`UNREACHED`] if there is none.
+    #[inline]
+    pub fn least_key(&self) -> u32 {
+        self.0.peek().map_or(UNREACHED, |Reverse(entry)| (entry >> 32) as u32)
+    }
+
+    /// Empties the queue and keeps its memory.
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+/// The links of every node, end to end.
+#[derive(Debug)]
+pub struct Graph {
+    /// Where each node's links start, and where the last one's end.
+    starts: Vec<u32>,
+    links: Vec<Link>,
+}
+
+impl Graph {
+    /// An empty graph with room for so many nodes and links.
+    pub fn with_capacity(nodes: usize, links: usize) -> Self {
+        let mut starts = Vec::with_capacity(nodes + 1);
+        starts.push(0);
+        Self { starts, links: Vec::with_capacity(links) }
+    }
+
+    /// Adds the next node.
+    pub fn push_node(&mut self, links: impl Iterator<Item = Link>) {
+        self.links.extend(links);
+        self.starts.push(self.links.len() as u32);
+    }
+
+    /// How many nodes there are.
+    pub fn node_count(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// How many links the first `nodes` nodes have.
+    pub fn link_count(&self, nodes: usize) -> usize {
+        self.starts[nodes] as usize
+    }
+
+    /// The links that leave `node`.
+    #[inline]
+    pub fn links(&self, node: u32) -> &[Link] {
+        &self.links[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    }
+
+    /// The work of one [`Graph::flood`] over so many nodes and links.
+    pub fn flood_work(nodes: usize, links: usize) -> u64 {
+        (nodes * 7 + links / 3) as u64
+    }
+
+    /// Dijkstra's search from `source`, which lowers `costs`. Each time it does, it calls `improve`
+    /// with the node, the one before it, and which of that one's links it took.
+    pub fn flood(
+        &self,
+        source: u32,
+        costs: &mut [u32],
+        queue: &mut Queue,
+        mut improve: impl FnMut(u32, u32, usize),
+    ) {
+        costs[source as usize] = 0;
+        queue.push(0, source);
+        while let Some((cost, node)) = queue.pop() {
+            if cost > costs[node as usize] {
+                continue;
+            }
+            for (slot, link) in self.links(node).iter().enumerate() {
+                let through = cost.saturating_add(link.cost);
+                if through < costs[link.to as usize] {
+                    costs[link.to as usize] = through;
+                    queue.push(through, link.to);
+                    improve(link.to, node, slot);
+                }
+            }
+        }
+    }
+
+    /// `None` if the budget is too small, or if a path's cost might overflow.
+    pub fn components(&self, budget: &mut Budget) -> Option<Components> {
+        let count = self.node_count();
+        budget.spend(Self::flood_work(count, self.links.len()))?;
+        let mut components: Vec<u32> = (0..count as u32).collect();
+        let (mut costs, mut queue) = (vec![UNREACHED; count], Queue::default());
+        for first in 0..count as u32 {
+            if costs[first as usize] == UNREACHED {
+                let join = |node, _, _| components[node as usize] = first;
+                self.flood(first, &mut costs, &mut queue, join);
+            }
+        }
+        let radius = costs.into_iter().max().unwrap_or(0);
+        (radius <= MAX_RADIUS).then(|| Components { of_node: components, max_cost: 2 * radius })
+    }
+}
+
+/// The parts of a graph that no path joins.
+pub struct Components {
+    /// Equal for two nodes if a path joins them.
+    pub of_node: Vec<u32>,
+    /// No optimal path between two nodes costs more.
+    pub max_cost: u32,
+}

@@ -1,0 +1,107 @@
+//! Lower bounds on distances, from the distances to a few far-flung nodes.
+
+use rustc_hash::FxHashMap;
+
+use super::graph::{Budget, Components, Graph, Queue, UNREACHED};
+
+const COUNT: usize = 16;
+/// The most that rounding adds to a difference of bearings.
+const ROUNDING_STEPS: u32 = 2;
+
+/// A cell's cost from each landmark of its component, in coarse steps and rounded down. Zero for
+/// the landmarks that there was no work for.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
+pub struct Bearings([i16; COUNT]);
+
+/// The bearings of every node.
+#[derive(Debug)]
+pub struct Landmarks {
+    bearings: Vec<Bearings>,
+    /// A coarse step is a cost of two to this power.
+    shift: u32,
+    /// How many landmarks there was work for.
+    placed: usize,
+}
+
+impl Landmarks {
+    /// The work of all landmarks, given the nodes and links of the summit and of what is below it.
+    pub fn work(summit: (usize, usize), below: (usize, usize)) -> u64 {
+        COUNT as u64 * Self::work_of_one(summit, below)
+    }
+
+    fn work_of_one(summit: (usize, usize), (nodes, links): (usize, usize)) -> u64 {
+        Graph::flood_work(summit.0, summit.1) + (nodes * 2 + links / 4) as u64
+    }
+
+    /// Places as many landmarks as the budget allows in each component of the summit, each as far
+    /// as can be from those before. `descent` has the other nodes, each after all that it links to.
+    pub fn new(
+        graph: &Graph,
+        components: &Components,
+        descent: &[u32],
+        budget: &mut Budget,
+    ) -> Self {
+        let count = graph.node_count();
+        let size = count - descent.len();
+        let (summit_links, links) = (graph.link_count(size), graph.link_count(count));
+        let work = Self::work_of_one((size, summit_links), (descent.len(), links - summit_links));
+        let shift = (components.max_cost / i16::MAX as u32 + 1).next_power_of_two().ilog2();
+
+        let mut numbers = FxHashMap::default();
+        let number = |&component: &u32| {
+            let next = numbers.len();
+            *numbers.entry(component).or_insert(next)
+        };
+        let groups: Vec<usize> = components.of_node[..size].iter().map(number).collect();
+        let mut bearings = vec![Bearings::default(); count];
+        let (mut nearest, mut queue) = (vec![UNREACHED; size], Queue::default());
+        let placed = (0..COUNT).take_while(|_| budget.spend(work).is_some()).count();
+        for landmark in 0..placed {
+            let mut farthest = vec![(0, 0); numbers.len()];
+            for (node, &group) in groups.iter().enumerate() {
+                farthest[group] = farthest[group].max((nearest[node], node as u32));
+            }
+            let mut costs = vec![UNREACHED; count];
+            for (_, source) in farthest {
+                graph.flood(source, &mut costs, &mut queue, |_, _, _| {});
+            }
+            // A component that is wholly below the summit has its topmost node for a landmark.
+            for &node in descent {
+                let links = graph.links(node).iter();
+                let from_above = links.map(|up| costs[up.to as usize].saturating_add(up.cost));
+                costs[node as usize] = from_above.min().unwrap_or(0);
+            }
+            for (nearest, &cost) in nearest.iter_mut().zip(&costs) {
+                *nearest = cost.min(*nearest);
+            }
+            for (bearings, cost) in bearings.iter_mut().zip(costs) {
+                bearings.0[landmark] = (cost >> shift) as i16;
+            }
+        }
+        Self { bearings, shift, placed }
+    }
+
+    /// The bearings of a cell with these `entries`, each a node and the cost to it. Being sums of
+    /// two rounded costs, they may be a step too low.
+    #[inline]
+    pub fn bearings(&self, entries: &[(u32, u32)]) -> Bearings {
+        let mut least = [i16::MAX; COUNT];
+        for &(node, cost) in entries {
+            let rest = (cost >> self.shift).min(i16::MAX as u32) as i16;
+            for (least, bearing) in least.iter_mut().zip(self.bearings[node as usize].0) {
+                *least = bearing.saturating_add(rest).min(*least);
+            }
+        }
+        least[self.placed..].fill(0);
+        Bearings(least)
+    }
+
+    /// A lower bound on the cost from `node` to the cell at `goal`, by the triangle inequality.
+    #[inline]
+    pub fn bound(&self, node: u32, goal: &Bearings) -> u32 {
+        let pairs = self.bearings[node as usize].0.into_iter().zip(goal.0);
+        let steps = pairs.fold(0, |steps, (own, goal)| steps.max(own.max(goal) - own.min(goal)));
+        (steps as u32).saturating_sub(ROUNDING_STEPS) << self.shift
+    }
+}

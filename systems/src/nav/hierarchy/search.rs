@@ -1,0 +1,172 @@
+//! One query: climb from both ends, cross the summit, and unpack the shortcuts into legs.
+
+use glam::IVec2;
+
+use super::Hierarchy;
+use super::cells::turning_cell;
+use super::climb::{Climb, Meeting};
+use super::graph::{ShortcutId, UNREACHED};
+use super::table::Table;
+
+/// Units of work for any query, and for a corner of the path.
+const QUERY_WORK: u64 = 4;
+const CORNER_WORK: u64 = 3;
+
+/// The memory for queries, reused from one to the next on any [`Hierarchy`].
+#[derive(Debug, Default)]
+pub struct HierarchySearch {
+    /// For the start and the goal, the nodes by which paths leave it and the costs to them.
+    entries: [Vec<(u32, u32)>; 2],
+    from_start: Climb,
+    from_goal: Climb,
+    /// What is left to unpack, the next part last: each a way and the cell that it ends at.
+    ways: Vec<(ShortcutId, IVec2)>,
+}
+
+impl HierarchySearch {
+    /// Fills `path` with `start`, the turning cells and `goal` of an optimal path, each leg purely
+    /// straight or purely diagonal; with one cell if the two are equal. Returns false and leaves
+    /// `path` empty if there is no path, as from or to a blocked cell.
+    ///
+    /// Subtracts what it does from `work`, in units of about 10 ns, but always runs to the end.
+    pub fn find(
+        &mut self,
+        hierarchy: &Hierarchy,
+        start: IVec2,
+        goal: IVec2,
+        path: &mut Vec<IVec2>,
+        work: &mut i64,
+    ) -> bool {
+        path.clear();
+        let (cells, mut done) = (&hierarchy.cells, QUERY_WORK);
+        if cells.is_open(start) && cells.is_open(goal) {
+            done += (goal - start).abs().min_element() as u64 / 8;
+            if cells.is_clear(start, goal) {
+                Legs::new(path, start).walk_to(goal);
+            } else if cells.is_clear(goal, start) {
+                Legs::new(path, goal).walk_to(start);
+                path.reverse();
+            } else if let Some(meeting) = self.meet(hierarchy, start, goal, &mut done) {
+                done += self.unpack(hierarchy, meeting, goal, Legs::new(path, start));
+            }
+        }
+        *work = work.saturating_sub_unsigned(done);
+        !path.is_empty()
+    }
+
+    /// Finds the best path through corners, and leaves its two climbs in `self`.
+    fn meet(
+        &mut self,
+        hierarchy: &Hierarchy,
+        start: IVec2,
+        goal: IVec2,
+        work: &mut u64,
+    ) -> Option<Meeting> {
+        let Self { entries: [ups, downs], from_start, from_goal, .. } = self;
+        *work += hierarchy.entries.find(&hierarchy.cells, start, ups);
+        *work += hierarchy.entries.find(&hierarchy.cells, goal, downs);
+        let component = |&(node, _): &(u32, u32)| hierarchy.components[node as usize];
+        if component(ups.first()?) != component(downs.first()?) {
+            return None;
+        }
+        let mut best = Meeting::NONE;
+        if let Some(table) = &hierarchy.table
+            && hierarchy.summit_size as usize == hierarchy.places.len()
+        {
+            // Nothing is below the summit, so there is nothing to climb.
+            for &(up, climb) in ups.iter() {
+                let (rest, down) = table.nearest(up, downs);
+                best.offer(climb.saturating_add(rest), up, down);
+            }
+            *work += ups.len() as u64 * Table::nearest_work(downs.len());
+            from_start.stay_at(hierarchy, best.up);
+            from_goal.stay_at(hierarchy, best.down);
+            return Some(best);
+        }
+        *work += from_start.begin(hierarchy, ups, goal, downs);
+        *work += from_goal.begin(hierarchy, downs, start, ups);
+        loop {
+            let (forward, backward) = (from_start.least_key(), from_goal.least_key());
+            if forward.min(backward) >= best.cost {
+                return (best.cost < UNREACHED).then_some(best);
+            }
+            *work += if forward < backward {
+                from_start.advance::<true>(hierarchy, from_goal, &mut best)
+            } else {
+                from_goal.advance::<false>(hierarchy, from_start, &mut best)
+            };
+        }
+    }
+
+    /// Writes the path of `meeting` and returns the work done.
+    fn unpack(
+        &mut self,
+        hierarchy: &Hierarchy,
+        meeting: Meeting,
+        goal: IVec2,
+        mut legs: Legs<'_>,
+    ) -> u64 {
+        let cell = |node: u32| hierarchy.places[node as usize].cell();
+        let ways = &mut self.ways;
+        let mut node = meeting.down;
+        while let Some((below, shortcut)) = self.from_goal.step_before(node) {
+            ways.push((shortcut.reversed(), cell(below)));
+            node = below;
+        }
+        ways.push((ShortcutId::DIRECT, goal));
+        ways.reverse();
+        node = meeting.down;
+        while let Some(table) = &hierarchy.table
+            && node != meeting.up
+        {
+            let (before, slot) = table.last_step(meeting.up, node);
+            ways.push((hierarchy.graph.links(before)[slot].shortcut, cell(node)));
+            node = before;
+        }
+        while let Some((below, shortcut)) = self.from_start.step_before(node) {
+            ways.push((shortcut, cell(node)));
+            node = below;
+        }
+        ways.push((ShortcutId::DIRECT, cell(node)));
+
+        let mut work = 0;
+        while let Some((mut way, mut end)) = ways.pop() {
+            while let Some((index, is_backwards)) = way.parts() {
+                let shortcut = &hierarchy.shortcuts[index];
+                ways.push((shortcut.halves[usize::from(!is_backwards)], end));
+                way = shortcut.halves[usize::from(is_backwards)].reversed();
+                end = shortcut.middle.cell();
+            }
+            legs.walk_to(end);
+            work += CORNER_WORK;
+        }
+        work
+    }
+}
+
+/// Writes a path, and joins legs that run the same way.
+struct Legs<'a> {
+    path: &'a mut Vec<IVec2>,
+    end: IVec2,
+    heading: IVec2,
+}
+
+impl<'a> Legs<'a> {
+    fn new(path: &'a mut Vec<IVec2>, start: IVec2) -> Self {
+        path.push(start);
+        Self { path, end: start, heading: IVec2::ZERO }
+    }
+
+    /// Goes on to `cell`, diagonally first.
+    #[inline]
+    fn walk_to(&mut self, cell: IVec2) {
+        for next in [turning_cell(self.end, cell), cell] {
+            if next != self.end {
+                let heading = (next - self.end).signum();
+                self.path.truncate(self.path.len() - usize::from(heading == self.heading));
+                self.path.push(next);
+                (self.end, self.heading) = (next, heading);
+            }
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! Every distance across a small summit.
+
+use super::graph::{Budget, Graph, Queue, UNREACHED};
+
+/// The most nodes in a table, which then takes 8 MB.
+const MAX_NODES: usize = 1024;
+
+/// The best path between each two nodes of the summit.
+#[derive(Debug)]
+pub struct Table {
+    size: usize,
+    /// A row for each source.
+    costs: Vec<u32>,
+    /// Likewise: the last node but one, and which of its links comes last.
+    last_steps: Vec<[u16; 2]>,
+}
+
+impl Table {
+    /// The work of a table for so many nodes and links, or `None` if they are too many.
+    pub fn work(nodes: usize, links: usize) -> Option<u64> {
+        (nodes <= MAX_NODES).then(|| nodes as u64 * Graph::flood_work(nodes, links))
+    }
+
+    /// The table for the first `size` nodes of `graph`, if the budget allows.
+    pub fn new(graph: &Graph, size: usize, budget: &mut Budget) -> Option<Self> {
+        budget.spend(Self::work(size, graph.link_count(size))?)?;
+        let (mut costs, mut last_steps) = (vec![UNREACHED; size * size], vec![[0; 2]; size * size]);
+        let mut queue = Queue::default();
+        for source in 0..size {
+            let row = source * size..(source + 1) * size;
+            let steps = &mut last_steps[row.clone()];
+            graph.flood(source as u32, &mut costs[row], &mut queue, |node, before, slot| {
+                steps[node as usize] = [before as u16, slot as u16];
+            });
+        }
+        Some(Self { size, costs, last_steps })
+    }
+
+    /// Of `exits`, each a node and a further cost, the least total from `source` and its node.
+    #[inline]
+    pub fn nearest(&self, source: u32, exits: &[(u32, u32)]) -> (u32, u32) {
+        let costs = &self.costs[source as usize * self.size..][..self.size];
+        // The cost above the node, so that a plain minimum finds both.
+        let totals = exits.iter().map(|&(node, rest)| {
+            u64::from(costs[node as usize].saturating_add(rest)) << 32 | u64::from(node)
+        });
+        let least = totals.min().unwrap_or(u64::MAX);
+        ((least >> 32) as u32, least as u32)
+    }
+
+    /// The work of [`Table::nearest`] among so many exits.
+    #[inline]
+    pub fn nearest_work(exits: usize) -> u64 {
+        1 + exits as u64 / 4
+    }
+
+    /// The node before `node` on the path from `source`, and which of its links leads on.
+    #[inline]
+    pub fn last_step(&self, source: u32, node: u32) -> (u32, usize) {
+        let [before, slot] = self.last_steps[source as usize * self.size + node as usize];
+        (before.into(), slot.into())
+    }
+}
