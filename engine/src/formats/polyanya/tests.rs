@@ -1,3 +1,6 @@
+use throng_systems::nav::any_angle::AnyAngleSearch;
+use throng_systems::search::Progress;
+
 use super::*;
 
 const SQUARE_2: &str = "mesh\n2\n4 2\n0 0 3 0 1 -1\n1 0 2 0 -1\n1 1 3 0 1 -1\n0 1 2 1 -1\n\
@@ -69,5 +72,66 @@ fn garbled_meshes_never_panic() {
             words[at] = ["-1", "0", "1", "2", "3", "4"][random.below(6)];
         }
         let _ = parse_mesh(&words.join(" "));
+    }
+}
+
+/// For each row of a scenario: the shortest length found, and the length stated.
+fn lengths(mesh_name: &str, scenario_name: &str) -> Vec<(f64, f64)> {
+    let folder = std::env::var("THRONG_DATA").unwrap();
+    let read = |name| std::fs::read_to_string(format!("{folder}/meshes/{name}")).unwrap();
+    let mesh = parse_mesh(&read(mesh_name)).unwrap();
+    let holders = |x: f64, y: f64| -> Vec<(u32, DVec2)> {
+        let point = DVec2::new(x, y).as_vec2().as_dvec2();
+        let holds = |&polygon: &u32| {
+            edges(mesh.corners(polygon))
+                .all(|(from, to)| (to.point - from.point).perp_dot(point - from.point) >= 0.0)
+        };
+        (0..mesh.len()).filter(holds).map(|polygon| (polygon, point)).collect()
+    };
+    let (mut search, mut work, mut ns) = (AnyAngleSearch::default(), 0, 0);
+    let mut row = |line: &str| {
+        let numbers: Vec<f64> =
+            line.split_whitespace().skip(4).map(|word| word.parse().unwrap()).collect();
+        let mut found = Vec::new();
+        let goals = holders(numbers[2], numbers[3]);
+        for start in holders(numbers[0], numbers[1]) {
+            for &goal in &goals {
+                let mut budget = i64::MAX;
+                let t = std::time::Instant::now();
+                search.begin(&mesh, start, goal);
+                assert_eq!(search.resume(&mesh, |_| true, &mut budget), Progress::Found);
+                ns += t.elapsed().as_nanos();
+                work += i64::MAX - budget;
+                let legs = search.path().windows(2);
+                found.push(legs.map(|leg| leg[0].1.distance(leg[1].1)).sum::<f64>());
+            }
+        }
+        // Whichever polygon an end on an edge or a vertex is given to, the length is the same.
+        assert!(found.iter().all(|length| (length - found[0]).abs() < 1e-6), "{line}: {found:?}");
+        (found[0], numbers[4])
+    };
+    let rows: Vec<_> = read(scenario_name).lines().skip(1).map(&mut row).collect();
+    println!("{mesh_name}: {work} units of work {ns} ns");
+    rows
+}
+
+#[test]
+#[ignore = "needs the data folder named by THRONG_DATA"]
+fn iron_harvest_paths_have_their_published_lengths() {
+    let rows = lengths("scene_mp_2p_01.mesh", "scene_mp_2p_01.mesh.scen");
+    assert_eq!(rows.len(), 2000);
+    for (row, (found, stated)) in rows.iter().enumerate() {
+        assert!((found - stated).abs() < 1e-6, "row {row}: {found} for {stated}");
+    }
+}
+
+#[test]
+#[ignore = "needs the data folder named by THRONG_DATA"]
+fn both_arena_meshes_give_the_lengths_of_a_visibility_search() {
+    for name in ["arena.mesh", "arena-merged.mesh"] {
+        let rows = lengths(name, "arena.scen");
+        let sum: f64 = rows.iter().map(|row| row.0).sum();
+        let figures = [rows[2].0, rows[159].0, sum].map(|length| format!("{length:.6}"));
+        assert_eq!(figures, ["3.162278", "60.453057", "4852.609808"], "{name}");
     }
 }

@@ -93,14 +93,14 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
             let corner = &corners[from];
             let (right, left) = (corner.point - origin, corners[to].point - origin);
             let is_open = self.can_cross(corner);
-            // An edge that faces the root or lies along a ray has a shadow behind its near end.
-            // A wall that is wholly in view hides nothing.
+            // An edge that is seen from behind or lies along a ray has a shadow behind its near end.
+            // A wall along a ray hides nothing, if its far end is in view to take over.
             let facing = right.perp_dot(left);
             let casts_shadow = |near: DVec2, far: DVec2, is_at_entry: bool| {
                 facing <= 2.0 * slack(near)
                     && sees(near)
                     && (is_at_entry && entry == Entry::Edge && facing < 0.0 || near.dot(far - near) > 0.0)
-                    && (is_open || !cone.wedge.sees(far))
+                    && (is_open || facing < -slack(near) || !sees(far))
             };
             if casts_shadow(right, left, edge == 0) {
                 self.offer_root(cone, from, Turn::Right);
