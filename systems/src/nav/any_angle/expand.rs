@@ -50,10 +50,9 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         if index == 0 {
             self.sweep(&cone(Wedge::ALL_ROUND, first), Entry::Inside);
         } else {
-            let ahead = root.point - self.search.roots.get(root.parent).point;
             let wedge = match root.turn {
-                Turn::Right => Wedge { left: ahead, ..Wedge::ALL_ROUND },
-                Turn::Left => Wedge { right: ahead, ..Wedge::ALL_ROUND },
+                Turn::Right => Wedge { left: root.ahead, ..Wedge::ALL_ROUND },
+                Turn::Left => Wedge { right: root.ahead, ..Wedge::ALL_ROUND },
             };
             self.sweep(&cone(wedge, first), Entry::Corner);
             let mut at = first;
@@ -99,7 +98,7 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
             let casts_shadow = |near: DVec2, far: DVec2, is_at_entry: bool| {
                 facing <= 2.0 * slack(near)
                     && sees(near)
-                    && (is_at_entry && entry == Entry::Edge && facing < 0.0 || near.dot(far - near) > 0.0)
+                    && (is_at_entry && entry == Entry::Edge || near.dot(far - near) > 0.0)
                     && (is_open || facing < -slack(near) || !sees(far))
             };
             if casts_shadow(right, left, edge == 0) {
@@ -172,8 +171,9 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         self.work += NODE_WORK;
         let parent = self.search.roots.get(cone.root);
         let cost = parent.cost + parent.point.distance(point);
+        let ahead = cone.wedge.ray_to(point - parent.point);
         let (parent, source) = (cone.root, cone.source);
-        let root = Root { point, cost, parent, source, polygon, corner, turn, record };
+        let root = Root { point, ahead, cost, parent, source, polygon, corner, turn, record };
         if let Some(index) = self.search.roots.add(root) {
             self.search.open.push(cost + point.distance(self.search.target), Node::Root(index));
         }

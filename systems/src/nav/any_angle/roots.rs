@@ -20,6 +20,8 @@ pub(super) enum Turn {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Root {
     pub(super) point: DVec2,
+    /// The direction in which the path arrives.
+    pub(super) ahead: DVec2,
     /// Metres from the start.
     pub(super) cost: f64,
     pub(super) parent: u32,
@@ -62,7 +64,7 @@ impl Roots {
         self.records.push(Record { vertex: u32::MAX, is_corner: false, costs: [0.0; 2] });
         self.roots.clear();
         let (cost, turn) = (0.0, Turn::Right);
-        self.roots.push(Root { point, cost, parent: 0, source: polygon, polygon, corner: 0, turn, record: 0 });
+        self.roots.push(Root { point, ahead: DVec2::ZERO, cost, parent: 0, source: polygon, polygon, corner: 0, turn, record: 0 });
     }
 
     #[inline(always)]
@@ -114,7 +116,7 @@ impl Hash for Roots {
         (self.roots.len(), self.records.len()).hash(hasher);
         for root in &self.roots {
             (bits(root.point), root.cost.to_bits(), root.parent, root.source).hash(hasher);
-            (root.polygon, root.corner, root.turn, root.record).hash(hasher);
+            (bits(root.ahead), root.polygon, root.corner, root.turn, root.record).hash(hasher);
         }
         for record in &self.records {
             (record.vertex, record.is_corner, record.costs.map(f64::to_bits)).hash(hasher);

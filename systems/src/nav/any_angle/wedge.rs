@@ -25,6 +25,17 @@ impl Wedge {
             && point.perp_dot(self.left) >= -slack(self.left)
     }
 
+    /// The ray to a point that it sees, or the nearest ray within it. A shadow that begins there
+    /// leaves no gap that widens with distance.
+    #[inline(always)]
+    pub(super) fn ray_to(&self, point: DVec2) -> DVec2 {
+        match (self.right.perp_dot(point) < 0.0, point.perp_dot(self.left) < 0.0) {
+            (true, false) => self.right,
+            (false, true) => self.left,
+            _ => point,
+        }
+    }
+
     /// The part that passes through the edge with these right and left ends.
     #[inline(always)]
     pub(super) fn through(&self, right: DVec2, left: DVec2) -> Option<Self> {
@@ -77,7 +88,7 @@ impl Wedge {
 /// straight side also grazes what lies before its entry, and perhaps behind a wall.
 #[inline(always)]
 pub(super) fn is_past(entry: [DVec2; 2], point: DVec2) -> bool {
-    entry.iter().any(|&end| (point - end).dot(point) >= -slack(point))
+    entry.iter().any(|&end| (point - end).dot(point) > -slack(point))
 }
 
 /// [`GRAZE`] in the units of a product with `ray`, without a square root.
