@@ -45,7 +45,7 @@ pub use event::{Event, StepReport};
 pub use fixed_step::FixedStep;
 pub use formats::{Scenario, ScenarioRow, Scene};
 pub use ids::{AgentId, CrowdId};
-pub use level::Level;
+pub use level::{Bake, BakedLevel, Level};
 pub use map::Map;
 pub use path_finder::{Path, PathFinder, Search};
 pub use reads::{AgentState, Status};

@@ -1,9 +1,16 @@
 //! Levels as triangles, and the navigation meshes baked from them.
 
+mod baked;
 mod face;
 mod gltf_buffers;
 mod gltf_scene;
+mod navmesh_file;
 mod obj;
+mod settings;
+#[cfg(test)]
+mod tests;
 mod triangles;
 
+pub use baked::BakedLevel;
+pub use settings::Bake;
 pub use triangles::Level;

@@ -1,6 +1,8 @@
 //! The `throng` command.
 
+mod bake;
 mod check;
+mod mesh_picture;
 mod output;
 mod path;
 mod picture;
@@ -24,6 +26,8 @@ enum Command {
     Scenes,
     /// Find the shortest path for each row of a Moving AI scenario
     Path(path::Arguments),
+    /// Bake a navigation mesh from a 3D level
+    Bake(bake::Arguments),
     /// Validate scenes, maps, scenarios and behaviour trees
     Check(check::Arguments),
 }
@@ -48,6 +52,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => run::run(&arguments, out),
         Command::Scenes => list_scenes(out),
         Command::Path(arguments) => path::run(&arguments, out),
+        Command::Bake(arguments) => bake::run(&arguments, out),
         Command::Check(arguments) => check::run(&arguments, out),
     };
     match done {

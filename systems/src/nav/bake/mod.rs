@@ -1,1 +1,22 @@
-//! From the triangles of a level to a navigation mesh.
+//! From the triangles of a level to a navigation mesh, by Recast's method.
+//!
+//! Each square tile is baked alone: `voxels`, then `regions`, `outlines`, `convex` and `relief`.
+//! `stitch` joins the tiles. Cells and tiles are counted from the origin, not from a corner of the
+//! level, so a tile depends only on the triangles near it.
+//!
+//! `rerecast` does the steps, apart from tracing and simplifying contours. Its version of those
+//! drops thin regions and fills holes, whereas here two cells are joined by polygons exactly if
+//! they are joined by voxels.
+
+mod convex;
+mod outlines;
+mod recipe;
+mod regions;
+mod relief;
+mod stitch;
+mod tile;
+mod voxels;
+
+pub use recipe::{MAX_EROSION, MAX_HEADROOM, MAX_LEVEL_HEIGHT, MAX_TILE_SIDE, Recipe, TileRange};
+pub use stitch::{Surface, stitch};
+pub use tile::{Across, Tile, TileCorner, TileFault, TilePolygon};

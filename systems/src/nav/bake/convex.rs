@@ -1,0 +1,77 @@
+//! Cutting each region into convex pieces.
+
+use glam::IVec2;
+use rerecast::{Contour, ContourSet};
+
+use super::TileFault;
+use super::outlines::{TOLERANCES, is_simple, simplify, turn, twice_area};
+use super::regions::{Beyond, Region, Step};
+
+/// The most corners of a piece.
+const MAX_CORNERS: u16 = 12;
+
+/// A region's outline, and the pieces that fill it.
+#[derive(Clone, Default)]
+pub(super) struct Cut {
+    /// The steps of the region's ring at which the outline has a corner.
+    pub outline: Vec<usize>,
+    /// The counter-clockwise corners of each piece, as indices into `outline`.
+    pub pieces: Vec<Vec<usize>>,
+}
+
+/// A cut for each region. Where straightening makes an outline collapse or cross itself, it is
+/// done again with more care, and in the end not at all.
+pub(super) fn cut_regions(regions: &[Region]) -> Result<Vec<Cut>, TileFault> {
+    let mut cuts = vec![Cut::default(); regions.len()];
+    let mut care = vec![0; regions.len()];
+    let mut waiting: Vec<usize> = (0..regions.len()).filter(|&at| regions[at].cells > 0).collect();
+    while let Some(region) = waiting.pop() {
+        let ring = &regions[region].ring;
+        let outline = simplify(ring, region, &care);
+        if outline == cuts[region].outline {
+            continue;
+        }
+        let points: Vec<IVec2> = outline.iter().map(|&step| ring[step].start()).collect();
+        if let Some(pieces) = cut_polygon(&points) {
+            cuts[region] = Cut { outline, pieces };
+            continue;
+        }
+        care[region] += 1;
+        if care[region] == TOLERANCES.len() {
+            return Err(TileFault::TooIntricate);
+        }
+        waiting.extend(neighbours(ring).chain([region]));
+    }
+    Ok(cuts)
+}
+
+fn neighbours(ring: &[Step]) -> impl Iterator<Item = usize> {
+    ring.chunk_by(|a, b| a.beyond == b.beyond).filter_map(|stretch| match stretch[0].beyond {
+        Beyond::Region(other) => Some(other),
+        _ => None,
+    })
+}
+
+/// Convex pieces that fill a polygon exactly, if there are such.
+fn cut_polygon(points: &[IVec2]) -> Option<Vec<Vec<usize>>> {
+    if !is_simple(points) {
+        return None;
+    }
+    // `rerecast` goes round the other way, and numbers vertices in the order that it meets them.
+    let vertices = points.iter().rev().map(|point| ([point.x as u16, 0, point.y as u16].into(), 0));
+    let contours = vec![Contour { vertices: vertices.collect(), ..Contour::default() }];
+    let mesh = ContourSet { contours, ..ContourSet::default() }.into_polygon_mesh(MAX_CORNERS);
+    let (mut pieces, mut area) = (Vec::new(), 0);
+    for vertices in mesh.ok()?.polygons() {
+        let mut piece: Vec<_> = vertices.map(|at| points.len() - 1 - usize::from(at)).collect();
+        piece.reverse();
+        let corners: Vec<IVec2> = piece.iter().map(|&at| points[at]).collect();
+        let corner = |at: usize| corners[at % corners.len()];
+        if (0..corners.len()).any(|at| turn(corner(at), corner(at + 1), corner(at + 2)) <= 0) {
+            return None;
+        }
+        area += twice_area(&corners);
+        pieces.push(piece);
+    }
+    (area == twice_area(points)).then_some(pieces)
+}

@@ -1,0 +1,88 @@
+//! The settings of a bake in cells, and the lattice of tiles.
+
+use glam::{DVec2, DVec3, IVec2, Vec2, Vec3};
+
+/// The most cells of erosion; `rerecast` counts half cells in a byte.
+pub const MAX_EROSION: u16 = 127;
+/// The most cell heights of headroom, which `rerecast` also keeps in a byte.
+pub const MAX_HEADROOM: u16 = 255;
+/// The most cell heights from the bottom of a level to its top, with room to spare in 16 bits.
+pub const MAX_LEVEL_HEIGHT: u16 = 60_000;
+/// The most cells along a tile.
+pub const MAX_TILE_SIDE: u16 = 1024;
+/// Corners are rounded to this many parts of a cell. They are then exact in `f32` as seen from
+/// every tile, and a floor at 3 m is not taken for one just below.
+const SUBCELLS: f64 = 256.0;
+
+/// How to bake.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Recipe {
+    /// The width of a cell in metres.
+    pub cell_size: f32,
+    /// The height of a cell in metres.
+    pub cell_height: f32,
+    /// Cells along a tile, up to [`MAX_TILE_SIDE`].
+    pub tile_side: u16,
+    /// Cells to keep clear of walls and ledges, up to [`MAX_EROSION`].
+    pub erosion: u16,
+    /// Cell heights that must be free above a floor, from 2 to [`MAX_HEADROOM`].
+    pub headroom: u16,
+    /// Cell heights of the highest step; fewer than `headroom`.
+    pub climb: u16,
+    /// The cosine of the steepest slope.
+    pub slope_cosine: f64,
+}
+
+/// A box of tiles, both corners included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TileRange {
+    /// The first column and row.
+    pub low: IVec2,
+    /// The last column and row.
+    pub high: IVec2,
+}
+
+impl TileRange {
+    /// Whether the tile at `place` is one of them.
+    pub fn contains(&self, place: IVec2) -> bool {
+        self.low.cmple(place).all() && place.cmple(self.high).all()
+    }
+}
+
+impl Recipe {
+    /// The cells round a tile that are voxelised with it: those that erosion reaches over, the
+    /// rim that counts as a ledge, and the neighbours of the tile's own cells.
+    pub fn border(&self) -> u16 {
+        self.erosion + 3
+    }
+
+    /// The tiles that anything in a box, given in metres, can affect.
+    pub fn tiles_near(&self, low: Vec2, high: Vec2) -> TileRange {
+        // One cell more, for the rounding of corners.
+        let margin = f64::from(self.border() + 1);
+        let place = |point: Vec2, margin: f64| {
+            let cells = point.as_dvec2() / f64::from(self.cell_size) + margin;
+            (cells / f64::from(self.tile_side)).floor().as_ivec2()
+        };
+        TileRange { low: place(low, -margin), high: place(high, margin) }
+    }
+
+    /// The tiles that a triangle can affect.
+    pub fn tiles_near_triangle(&self, [a, b, c]: &[Vec3; 3]) -> TileRange {
+        self.tiles_near(a.min(*b).min(*c).truncate(), a.max(*b).max(*c).truncate())
+    }
+
+    /// The first cell of the tile at `place`.
+    pub(super) fn first_cell(&self, place: IVec2) -> IVec2 {
+        place * i32::from(self.tile_side)
+    }
+
+    /// Metres per cell along each axis.
+    pub(super) fn cell(&self) -> DVec3 {
+        DVec2::splat(self.cell_size.into()).extend(self.cell_height.into())
+    }
+
+    pub(super) fn to_cells(self, point: Vec3) -> DVec3 {
+        (point.as_dvec3() / self.cell() * SUBCELLS + 0.5).floor() / SUBCELLS
+    }
+}

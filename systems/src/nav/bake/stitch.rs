@@ -1,0 +1,185 @@
+//! Joining tiles into one mesh.
+
+use glam::{IVec2, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::{Across, Recipe, Tile, TileCorner, TilePolygon};
+use crate::nav::polygons::{Flaw, Polygons, WALL, edges};
+
+/// Islands of fewer cells, such as table tops, are left out.
+const SMALLEST_ISLAND: u64 = 64;
+/// Cell heights by which rounding can make two tiles disagree on one voxel. Floors are further
+/// apart than twice this, since there is headroom between them.
+const ROUNDING: u32 = 1;
+
+/// The walkable surface of a level.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    /// The surface seen from above, in metres. Floors overlap, but share no vertex.
+    pub polygons: Polygons,
+    /// For each polygon, counter-clockwise triangles that cover it and follow the ground, in
+    /// metres; never none.
+    pub relief: Vec<Vec<[Vec3; 3]>>,
+}
+
+/// An edge on the side of a tile, in cells from the origin.
+struct Seam<'a> {
+    polygon: u32,
+    start: IVec2,
+    direction: IVec2,
+    base: i32,
+    sills: &'a [u16],
+}
+
+impl<'a> Seam<'a> {
+    fn of(recipe: &Recipe, tile: &Tile, polygon: u32, edge: Edge<'a>) -> Option<Self> {
+        let Across::Seam(sills) = &edge.0.across else { return None };
+        let start = recipe.first_cell(tile.place) + point(edge.0);
+        let direction = (point(edge.1) - point(edge.0)).signum();
+        Some(Self { polygon, start, direction, base: tile.base, sills })
+    }
+
+    /// Whether `other` runs back along this seam's `cell`, on the same floor.
+    fn meets(&self, cell: usize, other: &Self) -> bool {
+        let offset = self.start + self.direction * (cell as i32 + 1) - other.start;
+        let along = usize::try_from(offset.dot(other.direction));
+        let height = self.base + i32::from(self.sills[cell]);
+        let is_level = |&sill: &u16| height.abs_diff(other.base + i32::from(sill)) <= ROUNDING;
+        other.direction == -self.direction
+            && offset.perp_dot(self.direction) == 0
+            && along.is_ok_and(|along| other.sills.get(along).is_some_and(is_level))
+    }
+}
+
+type Edge<'a> = (&'a TileCorner, &'a TileCorner);
+/// A polygon's corners in cells from the origin, each with the polygon across the next edge.
+type Linked = Vec<(IVec2, u32)>;
+
+fn point(corner: &TileCorner) -> IVec2 {
+    corner.point.map(i32::from).into()
+}
+
+/// The surface of `tiles`, which are all in different places. Only tiles that have been tampered
+/// with have a flaw.
+pub fn stitch(recipe: &Recipe, tiles: &[Tile]) -> Result<Surface, Flaw> {
+    let sources: Vec<(&Tile, &TilePolygon)> = tiles
+        .iter()
+        .flat_map(|tile| tile.polygons.iter().map(move |polygon| (tile, polygon)))
+        .collect();
+    if let Some(polygon) = sources.iter().position(|source| !fits(recipe, source.0, source.1)) {
+        return Err(Flaw { polygon, cause: "does not fit its tile" });
+    }
+    let linked = link(recipe, tiles);
+    let kept = without_small_islands(&linked, |polygon| sources[polygon].1.cells);
+    let mut numbers = vec![WALL; linked.len()];
+    kept.iter().zip(0..).for_each(|(&polygon, number)| numbers[polygon] = number);
+
+    // Floors share points here; `Polygons` gives a vertex only to corners that edges connect.
+    let (mut points, mut indices) = (Vec::new(), FxHashMap::default());
+    let mut renumber = |&(cell, across): &(IVec2, u32)| {
+        let index = indices.entry(cell).or_insert_with(|| {
+            points.push(cell.as_dvec2() * f64::from(recipe.cell_size));
+            points.len() as u32 - 1
+        });
+        (*index, numbers.get(across as usize).copied().unwrap_or(WALL))
+    };
+    let corners: Vec<Vec<_>> =
+        kept.iter().map(|&polygon| linked[polygon].iter().map(&mut renumber).collect()).collect();
+    let relief = kept.iter().map(|&polygon| {
+        let (tile, polygon) = sources[polygon];
+        let origin = recipe.first_cell(tile.place).extend(tile.base).as_dvec3();
+        let to_metres = |corner: Vec3| ((origin + corner.as_dvec3()) * recipe.cell()).as_vec3();
+        polygon.relief.iter().map(|triangle| triangle.map(to_metres)).collect()
+    });
+    Ok(Surface { polygons: Polygons::new(&points, &corners)?, relief: relief.collect() })
+}
+
+fn fits(recipe: &Recipe, tile: &Tile, polygon: &TilePolygon) -> bool {
+    let edge_fits = |(from, to): Edge<'_>| {
+        let run = (point(to) - point(from)).abs();
+        from.point.iter().all(|&cells| cells <= recipe.tile_side)
+            && match &from.across {
+                Across::Wall => true,
+                Across::Polygon(other) => (*other as usize) < tile.polygons.len(),
+                Across::Seam(sills) => {
+                    run.min_element() == 0 && run.max_element() as usize == sills.len()
+                }
+            }
+    };
+    let most = Vec3::new(recipe.tile_side.into(), recipe.tile_side.into(), u16::MAX.into());
+    let is_within =
+        |corner: &Vec3| corner.cmpge(Vec3::NEG_ONE).all() && corner.cmple(most + 1.0).all();
+    edges(&polygon.corners).all(edge_fits)
+        && !polygon.relief.is_empty()
+        && polygon.relief.as_flattened().iter().all(is_within)
+}
+
+/// All polygons, with a corner added wherever the neighbour across a seam changes.
+fn link(recipe: &Recipe, tiles: &[Tile]) -> Vec<Linked> {
+    let mut seams: FxHashMap<IVec2, Vec<Seam<'_>>> = FxHashMap::default();
+    let mut number = 0;
+    for tile in tiles {
+        for polygon in &tile.polygons {
+            let own =
+                edges(&polygon.corners).filter_map(|edge| Seam::of(recipe, tile, number, edge));
+            seams.entry(tile.place).or_default().extend(own);
+            number += 1;
+        }
+    }
+    let mut linked: Vec<Linked> = Vec::new();
+    for tile in tiles {
+        let first = linked.len() as u32;
+        for polygon in &tile.polygons {
+            let mut corners = Linked::new();
+            for edge in edges(&polygon.corners) {
+                let start = recipe.first_cell(tile.place) + point(edge.0);
+                if let Some(seam) = Seam::of(recipe, tile, linked.len() as u32, edge) {
+                    let facing = seams.get(&(tile.place - seam.direction.perp()));
+                    split(&seam, facing.map_or(&[], Vec::as_slice), &mut corners);
+                } else if let Across::Polygon(other) = edge.0.across {
+                    corners.push((start, first + other));
+                } else {
+                    corners.push((start, WALL));
+                }
+            }
+            linked.push(corners);
+        }
+    }
+    linked
+}
+
+/// Adds a corner for each stretch of `seam` that meets one of `facing`, or none.
+fn split(seam: &Seam<'_>, facing: &[Seam<'_>], corners: &mut Linked) {
+    let mut last: Option<usize> = None;
+    for cell in 0..seam.sills.len() {
+        let meets = |&other: &usize| seam.meets(cell, &facing[other]);
+        let met = last.filter(meets).or_else(|| (0..facing.len()).find(meets));
+        if cell == 0 || met != last {
+            let across = met.map_or(WALL, |other| facing[other].polygon);
+            corners.push((seam.start + seam.direction * cell as i32, across));
+        }
+        last = met;
+    }
+}
+
+/// The polygons that are part of enough `cells` of connected ground, in order.
+fn without_small_islands(linked: &[Linked], cells: impl Fn(usize) -> u32) -> Vec<usize> {
+    let (mut is_seen, mut kept) = (vec![false; linked.len()], Vec::new());
+    for seed in 0..linked.len() {
+        let first = kept.len();
+        let mut waiting = vec![seed];
+        while let Some(polygon) = waiting.pop() {
+            if !std::mem::replace(&mut is_seen[polygon], true) {
+                kept.push(polygon);
+                let across = linked[polygon].iter().map(|corner| corner.1);
+                waiting.extend(across.filter(|&other| other != WALL).map(|other| other as usize));
+            }
+        }
+        let size: u64 = kept[first..].iter().map(|&polygon| u64::from(cells(polygon))).sum();
+        if size < SMALLEST_ISLAND {
+            kept.truncate(first);
+        }
+    }
+    kept.sort_unstable();
+    kept
+}

@@ -1,0 +1,132 @@
+//! The cells of one tile on which a body can stand.
+
+use std::cmp::Reverse;
+
+use glam::{IVec2, Vec3};
+use rerecast::{Aabb3d, AreaType, CompactHeightfield, Heightfield, HeightfieldBuilder};
+
+use super::{Recipe, TileFault};
+
+/// The step to each side of a cell, in `rerecast`'s order.
+pub(super) const SIDES: [IVec2; 4] = [IVec2::NEG_X, IVec2::Y, IVec2::X, IVec2::NEG_Y];
+/// `rerecast` can link this many floors in one column.
+pub(super) const MAX_FLOORS: usize = 62;
+
+/// A place to stand: one floor in one column of cells.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    /// Counted from the corner of the tile's border.
+    pub cell: IVec2,
+    pub index: usize,
+}
+
+/// A tile and its border as voxels. `rerecast` has y up, so its z is our y.
+pub(super) struct Voxels {
+    pub field: CompactHeightfield,
+    /// The height from which those in `field` count, in cell heights.
+    pub base: i32,
+    pub border: i32,
+    tile_side: i32,
+}
+
+impl Voxels {
+    /// Voxelises, filters and erodes.
+    pub fn new(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileFault> {
+        let (border, tile_side) = (i32::from(recipe.border()), i32::from(recipe.tile_side));
+        let heights = triangles.as_flattened().iter().map(|&corner| recipe.to_cells(corner).z);
+        let base = heights.map(|height| height.floor() as i32).min().unwrap_or(0);
+        let origin = (recipe.first_cell(place) - border).extend(base).as_dvec3();
+        let localise = |corners: &[Vec3; 3]| {
+            let [a, b, c] = corners.map(|corner| corner.as_dvec3());
+            let normal = (b - a).cross(c - a);
+            let is_floor = normal.z > normal.length() * recipe.slope_cosine;
+            (is_floor, corners.map(|corner| (recipe.to_cells(corner) - origin).as_vec3()))
+        };
+        let mut local: Vec<_> = triangles.iter().map(localise).collect();
+        // How voxels merge depends on their order, which the order in a file must not decide.
+        // Floors go first, or one would make the top of any wall that stands on it walkable.
+        local.sort_by_cached_key(|(is_floor, [a, b, c])| {
+            let bits = [a, b, c].map(|corner| corner.to_array().map(f32::to_bits));
+            Reverse((*is_floor, a.z.max(b.z).max(c.z) as u32, bits))
+        });
+
+        let side = (tile_side + 2 * border) as f32;
+        let aabb = Aabb3d { min: [0.0; 3].into(), max: [side, f32::from(u16::MAX), side].into() };
+        let mut solid = HeightfieldBuilder { aabb, cell_size: 1.0, cell_height: 1.0 }
+            .build()
+            .map_err(|_| TileFault::TooIntricate)?;
+        for (is_floor, corners) in local {
+            let area = if is_floor { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
+            let corners = corners.map(|corner| [corner.x, corner.z, corner.y].into());
+            solid
+                .rasterize_triangle(corners, area, recipe.climb)
+                .map_err(|_| TileFault::TooIntricate)?;
+        }
+        solid.filter_low_hanging_walkable_obstacles(recipe.climb);
+        solid.filter_ledge_spans(recipe.headroom, recipe.climb);
+        solid.filter_walkable_low_height_spans(recipe.headroom);
+        if has_too_many_floors(&solid) {
+            return Err(TileFault::TooManyFloors);
+        }
+        let mut field = solid
+            .into_compact(recipe.headroom, recipe.climb)
+            .map_err(|_| TileFault::TooManyFloors)?;
+        field.erode_walkable_area(recipe.erosion);
+        Ok(Self { field, base, border, tile_side })
+    }
+
+    /// The walkable spots of the tile itself, row by row.
+    pub fn spots(&self) -> impl Iterator<Item = Spot> {
+        let within = self.border..self.border + self.tile_side;
+        let cells = within.clone().flat_map(move |y| within.clone().map(move |x| IVec2::new(x, y)));
+        cells.flat_map(|cell| self.column(cell)).filter(|&spot| self.is_walkable(spot))
+    }
+
+    /// The spots in a cell, eroded or not.
+    pub fn column(&self, cell: IVec2) -> impl Iterator<Item = Spot> {
+        let indices = self.field.cell_at(cell.x as u16, cell.y as u16).index_range();
+        indices.map(move |index| Spot { cell, index })
+    }
+
+    /// The spot one step to a side, eroded or not.
+    #[inline]
+    pub fn beside(&self, spot: Spot, side: usize) -> Option<Spot> {
+        let floor = self.field.spans[spot.index].con(side as u8)?;
+        let cell = spot.cell + SIDES[side];
+        let first = self.field.cell_at(cell.x as u16, cell.y as u16).index();
+        Some(Spot { cell, index: first as usize + usize::from(floor) })
+    }
+
+    #[inline]
+    pub fn is_walkable(&self, spot: Spot) -> bool {
+        self.field.areas[spot.index].is_walkable()
+    }
+
+    #[inline]
+    pub fn is_in_border(&self, spot: Spot) -> bool {
+        spot.cell.min_element() < self.border
+            || spot.cell.max_element() >= self.border + self.tile_side
+    }
+
+    /// The top of the spot's voxel.
+    pub fn height(&self, spot: Spot) -> u16 {
+        self.field.spans[spot.index].y
+    }
+
+    /// The highest of the spots round the corner between `side` and the next side.
+    pub fn corner_height(&self, spot: Spot, side: usize) -> u16 {
+        let next = (side + 1) % 4;
+        let around = [[side, next], [next, side]].into_iter().flat_map(|[first, second]| {
+            let beside = self.beside(spot, first);
+            [beside, beside.and_then(|beside| self.beside(beside, second))]
+        });
+        around.flatten().fold(self.height(spot), |most, other| most.max(self.height(other)))
+    }
+}
+
+fn has_too_many_floors(solid: &Heightfield) -> bool {
+    solid.spans.iter().any(|&lowest| {
+        let keys = std::iter::successors(lowest, |&key| solid.span(key).next);
+        keys.filter(|&key| solid.span(key).area.is_walkable()).count() > MAX_FLOORS
+    })
+}
