@@ -4,7 +4,7 @@ use glam::DVec2;
 
 use super::open::{Cone, Node};
 use super::roots::{Root, Turn};
-use super::wedge::{Wedge, is_past, slack};
+use super::wedge::{Wedge, slack};
 use super::{AnyAngleSearch, Finish};
 use crate::nav::polygons::{Corner, Polygons, WALL};
 
@@ -70,7 +70,7 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         let Root { point: origin, cost, .. } = *self.search.roots.get(cone.root);
         let (corners, first) = (self.mesh.corners(cone.polygon), cone.corner as usize);
         let entered = edge_before(corners, first).map(|end| end - origin);
-        let sees = |point| cone.wedge.sees(point) && (entry != Entry::Edge || is_past(entered, point));
+        let sees = |point| match entry { Entry::Edge => cone.wedge.sees_past(entered, point), _ => cone.wedge.sees(point) };
         let goal = self.search.target - origin;
         if cone.polygon == self.search.ends[1].0 && (entry != Entry::Edge || sees(goal)) {
             let length = cost + goal.length();

@@ -30,9 +30,20 @@ impl Wedge {
     #[inline(always)]
     pub(super) fn ray_to(&self, point: DVec2) -> DVec2 {
         match (self.right.perp_dot(point) < 0.0, point.perp_dot(self.left) < 0.0) {
+            (false, false) => point,
             (true, false) => self.right,
-            (false, true) => self.left,
-            _ => point,
+            (true, true) if self.right.dot(point) > 0.0 => self.right,
+            (_, true) => self.left,
+        }
+    }
+
+    /// Whether it sees `point` beyond the edge `entry`. A wedge that runs along a straight side
+    /// also grazes what lies before its entry, and perhaps behind a wall.
+    #[inline(always)]
+    pub(super) fn sees_past(&self, entry: [DVec2; 2], point: DVec2) -> bool {
+        self.sees(point) && {
+            let ray = self.ray_to(point);
+            entry.iter().any(|&end| (point - end).dot(ray) > -slack(ray))
         }
     }
 
@@ -82,13 +93,6 @@ impl Wedge {
         exit[0].max(exit[1]) <= entry[0].min(entry[1])
             && entry[0].max(entry[1]) - exit[0].min(exit[1]) > slack(self.right)
     }
-}
-
-/// Whether the way to `point` is long enough to reach the edge `entry`. A wedge that runs along a
-/// straight side also grazes what lies before its entry, and perhaps behind a wall.
-#[inline(always)]
-pub(super) fn is_past(entry: [DVec2; 2], point: DVec2) -> bool {
-    entry.iter().any(|&end| (point - end).dot(point) > -slack(point))
 }
 
 /// [`GRAZE`] in the units of a product with `ray`, without a square root.
