@@ -72,16 +72,18 @@ impl Wedge {
         let before = along.perp_dot(goal - right);
         let goal =
             if before > 0.0 { goal - along.perp() * (2.0 * before / along.dot(along)) } else { goal };
-        let past = |ray: DVec2| {
+        let share = |ray: DVec2| {
             let (short, over) = (right.perp_dot(ray), ray.perp_dot(left));
-            let end = right + along * (short / (short + over).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0);
-            end.length() + end.distance(goal)
+            (short / (short + over).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)
         };
+        // An end that is only grazed may yet be turned at.
+        let rim = |end, ray| if self.sees(end) { end } else { right + along * share(ray) };
+        let via = |point: DVec2| point.length() + point.distance(goal);
         match (self.right.perp_dot(goal) < 0.0, goal.perp_dot(self.left) < 0.0) {
             (false, false) => goal.length(),
-            (true, false) => past(self.right),
-            (false, true) => past(self.left),
-            (true, true) => past(self.right).min(past(self.left)),
+            (true, false) => via(rim(right, self.right)),
+            (false, true) => via(rim(left, self.left)),
+            (true, true) => via(rim(right, self.right)).min(via(rim(left, self.left))),
         }
     }
 
