@@ -1,10 +1,13 @@
 //! Installs the peers, runs them interleaved with Throng, and prints ratios, quality and hashes.
 //!
-//! `cargo bench --bench peers [-- PART...]`, where a part is `crowds`, `threads`, `million` or
-//! `paths`. `paths` needs `THRONG_DATA` to name a folder with Moving AI files in `grid/`.
+//! `cargo bench --bench peers [-- PART...]`, where a part is `crowds`, `threads`, `million`,
+//! `paths` or `levels`. The last two need `THRONG_DATA` to name a folder with Moving AI files in
+//! `grid/` and 3D levels in `levels/`.
 
 mod crowds;
 mod paths;
+mod recast;
+mod recast_levels;
 mod rvo2;
 
 use std::env;
@@ -12,7 +15,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 4] = ["crowds", "threads", "million", "paths"];
+const PARTS: [&str; 5] = ["crowds", "threads", "million", "paths", "levels"];
 
 fn main() -> Result<()> {
     // `cargo test --all-targets` runs benchmarks too, but without this flag.
@@ -36,6 +39,10 @@ fn main() -> Result<()> {
             "paths" => match env::var_os("THRONG_DATA") {
                 Some(folder) => paths::beside_pathfinding(&Path::new(&folder).join("grid"))?,
                 None => println!("\npaths: skipped, because THRONG_DATA is not set"),
+            },
+            "levels" => match env::var_os("THRONG_DATA") {
+                Some(folder) => recast_levels::beside_recast(&Path::new(&folder).join("levels"))?,
+                None => println!("\nlevels: skipped, because THRONG_DATA is not set"),
             },
             other => bail!("unknown part `{other}`; the parts are {}", PARTS.join(", ")),
         }
