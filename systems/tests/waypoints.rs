@@ -190,7 +190,7 @@ fn nested_tables_are_small_and_exact_on_a_large_graph() {
 
 #[test]
 fn attacks_and_retreats_take_the_shortest_way_and_end() {
-    let sees = |a: Vec2, b: Vec2| (a.x * 7.0 + a.y * 3.0 + b.x * 5.0) as u32 % 7 != 0;
+    let sees = |a: Vec2, b: Vec2| (a.x * 7.0 + a.y * 3.0 + b.x * 5.0) as u32 % 7 < 6;
     let mut cornered = 0;
     for (side, has_ties) in [(12, false), (12, true), (34, false), (34, true)] {
         let random = &mut Random::keyed(4, [side as u64]);

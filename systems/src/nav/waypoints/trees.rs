@@ -26,8 +26,8 @@ impl<F: Fn(u32, u32) -> bool> Graph for Inwards<'_, F> {
 
 /// Every node from which hops that `admits` (from, to) lead to one of `targets`. Its parent is
 /// its next hop towards the nearest, and a target is its own parent.
-pub(super) fn tree_towards<'a>(
-    search: &'a mut Search,
+pub(super) fn tree_towards(
+    search: &mut Search,
     reversed: &WaypointGraph,
     targets: impl IntoIterator<Item = u32>,
     admits: impl Fn(u32, u32) -> bool,
