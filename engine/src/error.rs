@@ -12,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A value is outside its legal range, or does not suit the rest.
     InvalidValue,
-    /// An id names no living agent or no crowd.
+    /// An id names no living agent, no crowd or no obstacle.
     StaleId,
     /// A file's content is malformed.
     Format,
@@ -70,6 +70,12 @@ impl Error {
         if self.0.file.is_none() {
             self.0.line.get_or_insert(line);
         }
+        self
+    }
+
+    /// For an error in a text that itself begins on `first_line` of a file.
+    pub(crate) fn within(mut self, first_line: usize) -> Self {
+        self.0.line = Some(first_line + self.0.line.map_or(0, |line| line - 1));
         self
     }
 

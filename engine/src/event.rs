@@ -4,23 +4,35 @@ use std::time::Duration;
 
 use throng_profiling::StageTimes;
 
-use crate::{AgentId, Error, SpawnTicket};
+use crate::{AgentId, Error, ObstacleId, SpawnTicket};
 
 /// Something that happened in the last step. The order of events is deterministic.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
-    /// An agent reached its goal. Each order gives at most one.
+    /// An agent reached its goal. Each order gives at most one, unless an obstacle takes the
+    /// goal away and gives it back.
     #[non_exhaustive]
     Arrived {
         /// Who.
         agent: AgentId,
         /// Where it stood.
         position: [f32; 2],
+        /// Its z.
+        height: f32,
         /// Whether its crowd leaves on arrival, so that the agent is now gone.
         left: bool,
     },
-    /// No path leads to an agent's goal; it stands still.
+    /// An agent has got as near as it can to a goal that it cannot reach; see
+    /// [`Routing::partial`](crate::Routing::partial).
+    #[non_exhaustive]
+    Partial {
+        /// Who.
+        agent: AgentId,
+        /// Where it stood.
+        position: [f32; 2],
+    },
+    /// No path leads to an agent's goal. It stands still until a change to the map opens one.
     #[non_exhaustive]
     Unreachable {
         /// Who.
@@ -31,6 +43,42 @@ pub enum Event {
     Blocked {
         /// Who.
         agent: AgentId,
+    },
+    /// An obstacle came down on an agent, which was moved to the nearest place with room.
+    #[non_exhaustive]
+    Displaced {
+        /// Who.
+        agent: AgentId,
+    },
+    /// An obstacle came down on an agent, and no place with room is in sight. It stays there.
+    #[non_exhaustive]
+    Trapped {
+        /// Who.
+        agent: AgentId,
+    },
+    /// An agent stepped onto a link.
+    #[non_exhaustive]
+    LinkEntered {
+        /// Who.
+        agent: AgentId,
+        /// The link's number.
+        link: usize,
+    },
+    /// An agent got to the far end of a link.
+    #[non_exhaustive]
+    LinkLeft {
+        /// Who.
+        agent: AgentId,
+        /// The link's number.
+        link: usize,
+    },
+    /// An obstacle opened or closed at one of [its times](crate::Obstacle::toggle_at).
+    #[non_exhaustive]
+    Toggled {
+        /// Which.
+        obstacle: ObstacleId,
+        /// Whether it is open now.
+        open: bool,
     },
     /// A [`Remote::spawn`](crate::Remote::spawn) was carried out.
     #[non_exhaustive]
@@ -62,6 +110,13 @@ pub struct StepReport {
     pub agents: usize,
     /// Path requests still queued.
     pub pending_paths: usize,
+    /// Path requests that got their answer in this step, be it a path or that there is none.
+    pub paths_answered: usize,
+    /// The work that paths and flow fields took, in the units of
+    /// [`Settings::path_budget`](crate::Settings::path_budget).
+    pub path_work: u64,
+    /// The flow fields in memory.
+    pub flow_fields: usize,
     /// The whole step by the wall clock.
     pub duration: Duration,
     pub(crate) stages: StageTimes,

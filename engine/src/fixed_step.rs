@@ -66,6 +66,11 @@ impl FixedStep {
         simulation.read_earlier_positions((1.0 - self.blend) * simulation.dt(), positions);
     }
 
+    /// Fills `heights` with the z that goes with each of those positions.
+    pub fn read_heights(&self, simulation: &Simulation, heights: &mut Vec<f32>) {
+        simulation.read_earlier_heights((1.0 - self.blend) * simulation.dt(), heights);
+    }
+
     /// The frame time that was never simulated because of [`Self::max_steps`].
     pub fn dropped(&self) -> Duration {
         Duration::try_from_secs_f64(self.dropped).unwrap_or(Duration::MAX)

@@ -1,4 +1,4 @@
-//! Opaque names for agents and crowds.
+//! Opaque names for agents, crowds and obstacles.
 
 use std::fmt;
 
@@ -42,3 +42,7 @@ impl CrowdId {
         self.0 as usize
     }
 }
+
+/// Names an obstacle of one simulation. Once the obstacle is removed, its id is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObstacleId(pub(crate) u32);

@@ -39,15 +39,18 @@ mod store;
 mod tick;
 
 pub use behaviour::Behaviour;
-pub use describe::{Agent, Crowd, Influence, Scatter, Schedule, Settings, Sight, Simd};
+pub use describe::{
+    Agent, Area, Crowd, Influence, Link, Obstacle, Outline, Place, Routing, Scatter, Schedule,
+    Search, Settings, Sight, Simd, Waypoints,
+};
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, StepReport};
 pub use fixed_step::FixedStep;
 pub use formats::{Scenario, ScenarioRow, Scene};
-pub use ids::{AgentId, CrowdId};
+pub use ids::{AgentId, CrowdId, ObstacleId};
 pub use level::{Bake, BakedLevel, Level};
-pub use map::Map;
-pub use path_finder::{Path, PathFinder, Search};
+pub use map::{Airspace, Cells, Map, RayHit, Tactic};
+pub use path_finder::{Path, PathFinder};
 pub use reads::{AgentState, Status};
 pub use remote::{Remote, SpawnTicket};
 pub use simulation::Simulation;

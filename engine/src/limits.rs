@@ -10,6 +10,8 @@ pub(crate) const MAX_AGENTS: usize = 50_000_000;
 pub(crate) const MAX_MAP_SIDE: usize = 16_384;
 /// The most cells in a map or an influence layer.
 pub(crate) const MAX_CELLS: usize = 1 << 26;
+/// The most hexagons or triangles in a map; each takes some 400 bytes.
+pub(crate) const MAX_LATTICE_CELLS: usize = 1 << 22;
 /// Teams are bits of a `u32`.
 pub(crate) const TEAMS: u32 = 32;
 
@@ -25,6 +27,13 @@ pub(crate) const HORIZON: Limit = Limit(0.01, 1000.0, " s");
 pub(crate) const DURATION: Limit = Limit(1e-3, 1e9, " s");
 pub(crate) const MILLISECONDS: Limit = Limit(0.0, 1e9, " ms");
 pub(crate) const RADIUS: Limit = Limit(0.01, 100.0, " m");
+pub(crate) const CLEARANCE: Limit = Limit(0.0, RADIUS.1, " m");
+pub(crate) const COST: Limit = Limit(0.001, 10_000.0, " per metre");
+pub(crate) const EDGE_COST: Limit = Limit(1.0, COST.1, COST.2);
+pub(crate) const INFLUENCE_WEIGHT: Limit = Limit(0.0, COST.1, "");
+pub(crate) const WEIGHT: Limit = Limit(1.0, 1000.0, "");
+pub(crate) const TIME: Limit = Limit(0.0, 1e9, " s");
+pub(crate) const SCALE: Limit = Limit(1e-6, 1e6, "");
 pub(crate) const SPEED: Limit = Limit(0.0, 1000.0, " m/s");
 pub(crate) const DISTANCE: Limit = Limit(0.0, 100_000.0, " m");
 pub(crate) const CELL_SIZE: Limit = Limit(0.01, 1000.0, " m");

@@ -1,98 +1,115 @@
-//! Shortest paths without an agent.
+//! Paths without an agent.
 
 use std::fmt;
-use std::str::FromStr;
 
-use throng_systems::math::IVec2;
-use throng_systems::nav::{GridSearch, Successors};
-use throng_systems::search::Progress;
+use throng_systems::math::Vec3;
+use throng_systems::nav::{Extent, Finder, Finish};
 
-use crate::limits::check_point;
-use crate::{Error, Map, Result};
-
-/// A way of searching. All give the shortest eight-way path that cuts no corner.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-#[non_exhaustive]
-pub enum Search {
-    /// The fastest for the map, named `auto`.
-    #[default]
-    Auto,
-    /// A* over jump points, named `jump-points`.
-    JumpPoints,
-    /// A* over every cell, named `astar`.
-    AStar,
-}
-
-impl FromStr for Search {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        crate::describe::choose(
-            "search",
-            name,
-            &[("auto", Self::Auto), ("jump-points", Self::JumpPoints), ("astar", Self::AStar)],
-        )
-    }
-}
+use crate::limits::RADIUS;
+use crate::map::Profile;
+use crate::{Error, Map, Place, Result, Routing};
 
 /// A path that was found.
 #[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Path {
-    /// The middle of the start cell, of each cell where the path may turn, and of the goal cell.
+    /// The start, each turn, and the end.
     pub waypoints: Vec<[f32; 2]>,
-    /// In metres.
+    /// The height of each waypoint; empty on a flat map.
+    pub heights: Vec<f32>,
+    /// For each link that it takes, the index of the waypoint at its far end, and its number.
+    pub links: Vec<(usize, usize)>,
+    /// In metres, straight from waypoint to waypoint.
     pub length: f64,
+    /// Whether it ends short of a goal that cannot be reached; see [`Routing::partial`].
+    pub is_partial: bool,
 }
 
-/// Answers path queries on a map, reusing its memory. Use one per thread.
+/// Answers path queries on a map as it was when the finder was made, and reuses its memory. Use one
+/// per thread.
 pub struct PathFinder {
     map: Map,
-    successors: Successors,
-    search: GridSearch,
+    profile: Profile,
+    radius: f32,
+    finish: Finish,
+    finder: Finder,
     path: Path,
 }
 
 impl PathFinder {
-    /// A finder for `map` that uses `search`, which must suit the map; on a grid all do.
-    pub fn new(map: &Map, search: Search) -> Result<Self> {
-        let successors = match search {
-            Search::Auto | Search::JumpPoints => Successors::JumpPoints,
-            Search::AStar => Successors::Neighbours,
-        };
+    /// A finder for a point, which takes a [`Routing`] or just a [`Search`](crate::Search).
+    ///
+    /// On a grid its paths run from the middle of the start's cell to that of the goal's: on squares
+    /// eight ways without cutting corners, and otherwise from cell to neighbouring cell.
+    pub fn new(map: &Map, routing: impl Into<Routing>) -> Result<Self> {
+        Self::prepared(map, &routing.into(), 0.0, Finish::Bare)
+    }
+
+    /// A finder for the paths that an agent of `radius` would walk: clear of walls, pulled taut, and
+    /// ending where it has room.
+    pub fn for_body(map: &Map, routing: impl Into<Routing>, radius: f32) -> Result<Self> {
+        let finish = Finish::Walkable { corner_spread: 0.0, lane: 0.0 };
+        Self::prepared(map, &routing.into(), RADIUS.check("radius", radius)?, finish)
+    }
+
+    fn prepared(map: &Map, routing: &Routing, radius: f32, finish: Finish) -> Result<Self> {
+        let no_layers =
+            |_: &str| Err(Error::invalid("only the paths of agents can pay for influence"));
+        let profile = Profile::new(routing, map, no_layers)?;
+        map.terrain().prepare(&profile.query([Vec3::ZERO; 2], radius, finish), false);
         Ok(Self {
             map: map.clone(),
-            successors,
-            search: GridSearch::default(),
+            profile,
+            radius,
+            finish,
+            finder: Finder::default(),
             path: Path::default(),
         })
     }
 
-    /// The shortest path from the cell of `start` to that of `goal`; `None` if there is none, as
-    /// when either is in a wall.
+    /// The path from `start` to `goal`; `None` if there is none, as when either is in a wall.
     pub fn find(
         &mut self,
-        start: impl Into<[f32; 2]>,
-        goal: impl Into<[f32; 2]>,
+        start: impl Into<Place>,
+        goal: impl Into<Place>,
     ) -> Result<Option<&Path>> {
-        let graph = self.map.graph();
-        let start = graph.cell_at(check_point("start", start.into())?);
-        let goal = graph.cell_at(check_point("goal", goal.into())?);
-        if !graph.connects(start, goal) {
+        self.find_between(start.into().checked("start")?, goal.into().checked("goal")?)
+    }
+
+    fn find_between(&mut self, mut start: Vec3, goal: Vec3) -> Result<Option<&Path>> {
+        let (terrain, path) = (self.map.terrain(), &mut self.path);
+        let is_flat = terrain.walls().is_some();
+        if is_flat {
+            start.z = 0.0;
+        } else if start.z.is_nan() || self.finish != Finish::Bare {
+            let Some(ground) = terrain.settle(start) else { return Ok(None) };
+            start = ground;
+        }
+        if !self.finder.find(terrain, &self.profile.query([start, goal], self.radius, self.finish))
+        {
             return Ok(None);
         }
-        self.search.begin(start, goal, self.successors);
-        let mut budget = i64::MAX;
-        if self.search.resume(graph, &mut budget) != Progress::Found {
-            return Ok(None);
+        let found = self.finder.path();
+        let legs =
+            found.windows(2).map(|leg| leg[0].point.as_dvec3().distance(leg[1].point.as_dvec3()));
+        (path.length, path.is_partial) =
+            (legs.fold(0.0, |sum, leg| sum + leg), self.finder.extent() == Extent::Partial);
+        path.waypoints.clear();
+        path.waypoints.extend(found.iter().map(|waypoint| waypoint.point.truncate().to_array()));
+        if !is_flat {
+            path.heights.clear();
+            path.heights.extend(found.iter().map(|waypoint| waypoint.point.z));
         }
-        let cells = self.search.path();
-        let leg = |pair: &[IVec2]| f64::from((pair[1] - pair[0]).length_squared()).sqrt();
-        let cells_long = cells.windows(2).map(leg).fold(0.0, |sum, leg| sum + leg);
-        self.path.length = cells_long * f64::from(graph.cell_size());
-        self.path.waypoints.clear();
-        self.path.waypoints.extend(cells.iter().map(|&cell| graph.centre(cell).to_array()));
-        Ok(Some(&self.path))
+        if let links @ [_, ..] = terrain.links() {
+            let taken = found
+                .iter()
+                .enumerate()
+                .filter_map(|(index, waypoint)| Some((index, waypoint.link()?)));
+            path.links.clear();
+            path.links
+                .extend(taken.map(|(index, link)| (index, links[link as usize].name as usize)));
+        }
+        Ok(Some(path))
     }
 }
 

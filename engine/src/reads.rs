@@ -1,12 +1,12 @@
 //! Reading a simulation: one agent at a time, or all at once.
 
-use throng_systems::nav::RouteState;
+use throng_systems::nav::{Extent, Request};
 
 use crate::behaviour::ValueKind;
 use crate::limits::check_point;
 use crate::simulation::no_blackboard;
-use crate::store::{OrderKind, View};
-use crate::{AgentId, CrowdId, Map, Result, Simulation};
+use crate::store::{Footing, OrderKind, View};
+use crate::{AgentId, CrowdId, Map, ObstacleId, Result, Simulation};
 
 /// How an agent stands with its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,7 +20,9 @@ pub enum Status {
     Moving,
     /// It has reached its goal.
     Arrived,
-    /// No path leads to its goal.
+    /// No path leads to its goal, and it goes or has gone as near as it can.
+    Partial,
+    /// No path leads to its goal, and it stands.
     Unreachable,
     /// It has made no headway for some seconds, and keeps trying.
     Blocked,
@@ -34,6 +36,10 @@ pub struct AgentState {
     pub crowd: CrowdId,
     /// Metres.
     pub position: [f32; 2],
+    /// Its z: that of its feet on a level, that of its centre in the air, and 0 on the flat.
+    pub height: f32,
+    /// The number of the link that it is on.
+    pub link: Option<usize>,
     /// Over the last step, in metres per second.
     pub velocity: [f32; 2],
     /// Metres.
@@ -49,12 +55,14 @@ pub struct AgentState {
 }
 
 fn status(view: &View<'_>, row: usize) -> Status {
-    let waiting = |state| matches!(state, RouteState::Wanted | RouteState::Pending);
+    let route = view.routes.get(row).map(|route| (route.extent, route.request));
     match view.orders[row].kind {
         OrderKind::None => Status::Idle,
-        OrderKind::Travel if view.routes.get(row).is_some_and(|route| waiting(route.state)) => {
+        OrderKind::Travel if matches!(route, Some((None, Request::Wanted | Request::Pending))) => {
             Status::Pending
         }
+        OrderKind::Travel if matches!(route, Some((Some(Extent::Partial), _))) => Status::Partial,
+        OrderKind::Partial => Status::Partial,
         OrderKind::Travel | OrderKind::Steer => Status::Moving,
         OrderKind::Blocked => Status::Blocked,
         OrderKind::Arrived => Status::Arrived,
@@ -73,9 +81,19 @@ impl Simulation {
         self.state.tick
     }
 
-    /// The map, unless the ground is open.
+    /// The map with its obstacles as they are now, unless the ground is open.
     pub fn map(&self) -> Option<&Map> {
         self.state.map()
+    }
+
+    /// The obstacle that has `name`.
+    pub fn obstacle(&self, name: &str) -> Result<ObstacleId> {
+        self.state.obstacle_named(name)
+    }
+
+    /// Whether an obstacle is open.
+    pub fn is_open(&self, obstacle: ObstacleId) -> Result<bool> {
+        self.state.is_open(obstacle)
     }
 
     /// The number of living agents.
@@ -103,6 +121,12 @@ impl Simulation {
         Ok(AgentState {
             crowd: location.crowd,
             position: view.positions[row].into(),
+            height: view.place(row).z,
+            link: view
+                .footings
+                .get(row)
+                .and_then(|footing| footing.crossing)
+                .map(|on| on.link as usize),
             velocity: view.velocities[row].into(),
             radius: view.physiques[row].radius,
             speed: view.physiques[row].max_speed,
@@ -113,14 +137,16 @@ impl Simulation {
     }
 
     /// Fills `waypoints` with the rest of an agent's path. Without a map, or until the path has
-    /// been found, there are none.
+    /// been found, there are none. One that follows a flow field knows only the next stretch.
     pub fn read_path(&self, agent: AgentId, waypoints: &mut Vec<[f32; 2]>) -> Result<()> {
         let location = self.state.slots.locate(agent)?;
         waypoints.clear();
         if let Some(navigation) = &self.state.navigation {
             let route = &self.state.crowds[location.crowd.index()].table.view().routes
                 [location.row as usize];
-            waypoints.extend(route.remaining(&navigation.waypoints).map(<[f32; 2]>::from));
+            waypoints.extend(
+                route.remaining(&navigation.waypoints).map(|at| at.point.truncate().to_array()),
+            );
         }
         Ok(())
     }
@@ -175,6 +201,22 @@ impl Simulation {
     /// Fills `positions` with each agent's position.
     pub fn read_positions(&self, positions: &mut Vec<[f32; 2]>) {
         self.read(positions, |_, view| view.positions.iter().map(|position| position.to_array()));
+    }
+
+    /// Fills `heights` with each agent's z.
+    pub fn read_heights(&self, heights: &mut Vec<f32>) {
+        self.read_earlier_heights(0.0, heights);
+    }
+
+    pub(crate) fn read_earlier_heights(&self, seconds_ago: f32, heights: &mut Vec<f32>) {
+        self.read(heights, |_, view| {
+            let height = move |row| {
+                view.footings
+                    .get(row)
+                    .map_or(0.0, |on: &Footing| on.height - on.climb * seconds_ago)
+            };
+            (0..view.ids.len()).map(height)
+        });
     }
 
     /// Fills `velocities` with each agent's velocity over the last step.

@@ -6,13 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use throng_jobs::{Mailbox, Sender};
 
-use crate::limits::check_point;
-use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Result};
+use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, ObstacleId, Place, Result};
 
 pub(crate) enum Command {
     Spawn(SpawnTicket, CrowdId, Agent),
     Despawn(AgentId),
-    MoveTo(AgentId, [f32; 2]),
+    MoveTo(AgentId, Place),
+    SetOpen(ObstacleId, bool),
     Stop(AgentId),
 }
 
@@ -47,13 +47,20 @@ impl Remote {
     }
 
     /// Queues [`Simulation::move_to`](crate::Simulation::move_to).
-    pub fn move_to(&self, agent: AgentId, goal: impl Into<[f32; 2]>) -> Result<()> {
-        self.send(Command::MoveTo(agent, check_point("goal", goal.into())?.into()))
+    pub fn move_to(&self, agent: AgentId, goal: impl Into<Place>) -> Result<()> {
+        let goal = goal.into();
+        goal.checked("goal")?;
+        self.send(Command::MoveTo(agent, goal))
     }
 
     /// Queues [`Simulation::stop`](crate::Simulation::stop).
     pub fn stop(&self, agent: AgentId) -> Result<()> {
         self.send(Command::Stop(agent))
+    }
+
+    /// Queues [`Simulation::set_open`](crate::Simulation::set_open).
+    pub fn set_open(&self, obstacle: ObstacleId, open: bool) -> Result<()> {
+        self.send(Command::SetOpen(obstacle, open))
     }
 
     fn send(&self, command: Command) -> Result<()> {

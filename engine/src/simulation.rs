@@ -10,8 +10,8 @@ use crate::limits::{AMOUNT, check_point};
 use crate::state::State;
 use crate::tick::{self, Runtime};
 use crate::{
-    Agent, AgentId, Crowd, CrowdId, Error, ErrorKind, Event, Influence, Remote, Result, Scatter,
-    Settings, Simd, StepReport,
+    Agent, AgentId, Crowd, CrowdId, Error, ErrorKind, Event, Influence, Map, Obstacle, ObstacleId,
+    Place, Remote, Result, Routing, Scatter, Settings, Simd, StepReport,
 };
 
 /// A world of agents. A call that returns an error has changed nothing.
@@ -89,14 +89,54 @@ impl Simulation {
     }
 
     /// Sends an agent to `goal`, by a path if there is a map. Repeating the order that it has
-    /// costs nothing and gives no new event. A goal in a wall is not an error but unreachable.
-    pub fn move_to(&mut self, agent: AgentId, goal: impl Into<[f32; 2]>) -> Result<()> {
+    /// costs nothing and gives no new event, and a goal near the last keeps the path. A goal in a wall
+    /// is not an error but unreachable.
+    pub fn move_to(&mut self, agent: AgentId, goal: impl Into<Place>) -> Result<()> {
         self.state.order(agent, Some(goal.into()))
     }
 
     /// Ends an agent's order. It stands, and makes way for others.
     pub fn stop(&mut self, agent: AgentId) -> Result<()> {
         self.state.order(agent, None)
+    }
+
+    /// Puts an agent at a walkable place, at rest and off any link. It keeps its order.
+    pub fn teleport(&mut self, agent: AgentId, place: impl Into<Place>) -> Result<()> {
+        self.state.teleport(agent, place.into())
+    }
+
+    /// Gives an agent a routing in place of its crowd's, and a new path by it.
+    pub fn set_routing(&mut self, agent: AgentId, routing: &Routing) -> Result<()> {
+        self.state.set_routing(agent, routing)
+    }
+
+    /// Adds an obstacle to the map. [`Self::map`] shows it at once, and agents heed it from the next
+    /// step. Only those whose way it cuts search anew.
+    pub fn add_obstacle(&mut self, obstacle: Obstacle) -> Result<ObstacleId> {
+        self.state.add_obstacle(&obstacle)
+    }
+
+    /// Removes an obstacle. Agents that it may have sent the long way round, or cut off, search anew.
+    pub fn remove_obstacle(&mut self, obstacle: ObstacleId) -> Result<()> {
+        self.state.remove_obstacle(obstacle)
+    }
+
+    /// Opens or closes an obstacle, which acts like removing or adding it.
+    pub fn set_open(&mut self, obstacle: ObstacleId, open: bool) -> Result<()> {
+        self.state.set_open(obstacle, open)
+    }
+
+    /// Swaps the map for one that differs from it only in the box between two opposite corners, as
+    /// after [`BakedLevel::rebake`](crate::BakedLevel::rebake). The obstacles carry over.
+    ///
+    /// It must be flat, a level or an airspace as the old one is, and have as many links.
+    pub fn replace_map(
+        &mut self,
+        map: Map,
+        corner: impl Into<[f32; 2]>,
+        opposite: impl Into<[f32; 2]>,
+    ) -> Result<()> {
+        self.state.replace_map(map, [corner.into(), opposite.into()])
     }
 
     /// Sets a number on an agent's blackboard.

@@ -23,13 +23,16 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
     let Runtime { scheduler, set, scratch, mailbox, events, report } = runtime;
     scheduler.begin_tick();
     events.clear();
+    (report.path_work, report.paths_answered) = (0, 0);
 
-    // Spawns and orders from other threads.
+    // Spawns, orders and doors.
     stages::commands(scheduler, state, mailbox, events);
+    // What changes to the map mean for each agent.
+    stages::revise(scheduler, state, scratch);
     // Agents sorted into space.
     stages::index(scheduler, state, scratch);
     // Sight, influence and path searches, side by side.
-    stages::perceive(scheduler, *set, state, scratch, events);
+    stages::perceive(scheduler, *set, state, scratch, events, report);
     // Behaviour trees, which give orders.
     stages::decide(scheduler, state);
     // Orders to preferred velocities, those to safe ones, and those to positions.
@@ -43,6 +46,8 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
     report.tick = state.tick;
     report.agents = state.slots.living();
     report.pending_paths = state.navigation.as_ref().map_or(0, Navigation::pending);
+    report.flow_fields =
+        state.navigation.as_ref().map_or(0, |navigation| navigation.fields.ready());
     scheduler.plot(Plot::Agents, report.agents);
     scheduler.plot(Plot::PendingPaths, report.pending_paths);
     scheduler.plot(Plot::ArenaBytes, scheduler.arena_bytes());

@@ -10,9 +10,9 @@ use common::{Indexed, SETTINGS, random_grid};
 use criterion::{Criterion, Throughput};
 use throng_systems::decide::{BLOCK, Kind, Leaves, NodeState, Tree, Verdict};
 use throng_systems::math::{IVec2, InstructionSet, LANES, Random, Vec2};
-use throng_systems::motion::{Headings, Intent, Outcome, Stance, Steering, Traffic};
-use throng_systems::nav::{GridGraph, Planner, Query, Ticket};
-use throng_systems::sense::{InfluenceMap, Observer, Sight};
+use throng_systems::motion::{Barriers, Headings, Intent, Outcome, Stance, Steering, Traffic};
+use throng_systems::nav::{AreaCosts, Costs, Finder, Finish, Grid, Method, Query, Terrain};
+use throng_systems::sense::{InfluenceMap, Observer, Sight, Sighting};
 use throng_systems::spatial::{Body, Walls, visit_neighbours};
 
 const AGENTS: usize = 16_384;
@@ -68,8 +68,10 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                 })
             })
         });
-        for (label, walls) in [("avoid", None), ("avoid with walls", Some(walls))] {
-            let traffic = Traffic { grid, walls, intents, stances, outcomes: &outcomes };
+        for (label, barriers) in
+            [("avoid", Barriers::Open), ("avoid with walls", Barriers::Flat(walls))]
+        {
+            let traffic = Traffic { grid, barriers, intents, stances, outcomes: &outcomes };
             group.bench_function(format!("{label}/{name}"), |bench| {
                 bench.iter(|| {
                     arena.reset();
@@ -86,7 +88,10 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
         group.bench_function(format!("sight/{name}"), |bench| {
             bench.iter(|| {
                 arena.reset();
-                sight.look(set, grid, Some(walls), observers(), &arena, |(), seen| {
+                let is_in_sight = |own: &Observer, other: Sighting| {
+                    walls.is_clear(own.position, other.position, 0.0)
+                };
+                sight.look(set, grid, is_in_sight, observers(), &arena, |(), seen| {
                     _ = black_box(seen)
                 });
             });
@@ -115,38 +120,43 @@ fn influence(criterion: &mut Criterion, walls: &Walls) {
         group.bench_function(name, |bench| {
             bench.iter(|| {
                 map.stamp(Vec2::splat(100.5), 1.0);
-                map.update().for_each(|rows| rows.run(set));
+                map.update().1.for_each(|rows| rows.run(set));
                 map.finish_update();
             });
         });
     }
 }
 
-fn paths(criterion: &mut Criterion, graph: &GridGraph, walls: &Walls) {
-    let random = &mut Random::keyed(2, []);
+fn paths(criterion: &mut Criterion, terrain: &Terrain) {
+    let (random, areas) = (&mut Random::keyed(2, []), AreaCosts::new(vec![1.0]));
     let anywhere = std::iter::repeat_with(|| random.in_box(Vec2::ZERO, Vec2::splat(256.0)));
-    let ends: Vec<Vec2> =
-        anywhere.filter(|&point| graph.cells().is_open(graph.cell_at(point))).take(101).collect();
-    let mut planner = Planner::default();
-    let mut group = criterion.benchmark_group("paths");
-    group.throughput(Throughput::Elements(100)).bench_function("search and smooth", |bench| {
-        bench.iter(|| {
-            (0..100).for_each(|agent| planner.request(Ticket(agent)));
-            planner.work(walls, i64::MAX, |ticket| {
-                let (start, goal) = (ends[ticket.0 as usize], ends[ticket.0 as usize + 1]);
-                Some(Query {
-                    graph,
-                    serial: 0,
-                    start,
-                    goal,
-                    radius: 0.25,
-                    corner_spread: 0.0,
-                    lane: 0.0,
-                })
+    let ends: Vec<_> =
+        anywhere.filter_map(|point| terrain.settle(point.extend(0.0))).take(101).collect();
+    let (costs, finish) = (
+        Costs { areas: &areas, surcharge: None },
+        Finish::Walkable { corner_spread: 0.0, lane: 0.0 },
+    );
+    let (mut finder, mut group) = (Finder::default(), criterion.benchmark_group("paths"));
+    for (name, method) in
+        [("index and smooth", Method::Auto), ("jump and smooth", Method::JumpPoints)]
+    {
+        group.throughput(Throughput::Elements(100)).bench_function(name, |bench| {
+            bench.iter(|| {
+                for pair in ends.windows(2) {
+                    let query = Query {
+                        start: pair[0],
+                        goal: pair[1],
+                        radius: 0.25,
+                        costs,
+                        method,
+                        accepts_partial: false,
+                        finish,
+                    };
+                    black_box(finder.find(terrain, &query));
+                }
             });
-            planner.drain_answers(|_, answer| _ = black_box(answer));
         });
-    });
+    }
 }
 
 /// Each leaf holds for the agents whose number in its column is positive.
@@ -192,12 +202,17 @@ fn trees(criterion: &mut Criterion) {
 fn main() {
     let criterion = &mut Criterion::default().configure_from_args();
     let grid = random_grid(&mut Random::keyed(4, []), IVec2::splat(256), 300);
-    let walls = Walls::around_grid(&grid, 1.0);
+    let walls = Walls::around_grid(&grid, 1.0, Vec2::ZERO);
     crowd_kernels(criterion, 0.5, &walls);
     crowd_kernels(criterion, 2.0, &walls);
     steering(criterion);
     influence(criterion, &walls);
-    paths(criterion, &GridGraph::new(&grid, 1.0, 0), &walls);
+    paths(
+        criterion,
+        &Terrain::grid(Grid::new(grid.size(), 1.0, Vec2::ZERO, |cell| {
+            grid.is_open(cell).then_some(0)
+        })),
+    );
     trees(criterion);
     criterion.final_summary();
 }

@@ -31,7 +31,8 @@ fn lattice(kind: u64, side: i32, random: &mut Random) -> Tiles {
     let mut tiles = Tiles::new();
     for (x, y) in (0..side).flat_map(|x| (0..side).map(move |y| (x, y))) {
         let mut add = |origin: [i32; 2], ring: &[[i32; 2]]| {
-            tiles.push(ring.iter().map(|&at| (IVec2::from(origin) + IVec2::from(at)) * 2).collect());
+            tiles
+                .push(ring.iter().map(|&at| (IVec2::from(origin) + IVec2::from(at)) * 2).collect());
         };
         match kind {
             0 => add([x, y], &[[0, 0], [1, 0], [1, 1], [0, 1]]),
@@ -112,7 +113,8 @@ fn reference(
     let groups: Vec<Vec<usize>> = spots.iter().map(at).collect();
     let (mut costs, mut open) = (vec![f64::INFINITY; nodes.len()], Vec::from_iter(0..nodes.len()));
     costs[nodes.len() - 1] = 0.0;
-    while let Some(best) = (0..open.len()).min_by(|&a, &b| costs[open[a]].total_cmp(&costs[open[b]]))
+    while let Some(best) =
+        (0..open.len()).min_by(|&a, &b| costs[open[a]].total_cmp(&costs[open[b]]))
     {
         let from = open.swap_remove(best);
         for (&spot, group) in spots.iter().zip(&groups) {
@@ -239,7 +241,8 @@ fn slivers_hide_no_path() {
 fn a_goal_overhead_is_reached_by_the_ramp() {
     // Two turns of a ramp round a square well.
     let corners = [[1.0, -1.0], [1.0, 1.0], [-1.0, 1.0], [-1.0, -1.0]].map(DVec2::from);
-    let points: Vec<DVec2> = (0..9).flat_map(|at| [corners[at % 4], corners[at % 4] * 3.0]).collect();
+    let points: Vec<DVec2> =
+        (0..9).flat_map(|at| [corners[at % 4], corners[at % 4] * 3.0]).collect();
     let flight = |at: u32| vec![2 * at, 2 * at + 1, 2 * at + 3, 2 * at + 2];
     let mesh = Polygons::joined(&points, &(0..8).map(flight).collect::<Vec<_>>()).unwrap();
     let (search, spot) = (&mut AnyAngleSearch::default(), DVec2::new(2.0, 0.0));

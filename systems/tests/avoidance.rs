@@ -85,8 +85,9 @@ fn simd_avoidance_equals_the_scalar_reference() {
         let random = &mut Random::keyed(seed, [3]);
         let bodies = uneven_crowd(random, 600);
         let intents = random_intents(random, &bodies);
-        let walls = (seed % 2 == 0)
-            .then(|| Walls::around_grid(&random_grid(random, IVec2::splat(45), 90), 1.0));
+        let walls = (seed % 2 == 0).then(|| {
+            Walls::around_grid(&random_grid(random, IVec2::splat(45), 90), 1.0, Vec2::ZERO)
+        });
         let settings = Avoidance { neighbours: [3, 10, 10, 20][random.below(4)], ..SETTINGS };
         let expected =
             |(own, intent)| reference::velocity(&settings, &bodies, walls.as_ref(), own, intent);

@@ -164,7 +164,7 @@ fn triangles_and_prisms_fill_the_voxels_that_they_overlap() {
         let outline = [a, b, c].map(Vec3::truncate).to_vec();
         for (solid, scale) in [
             (Solid::Triangle([a, b, c]), Vec3::ONE),
-            (Solid::Prism(outline), Vec3::ONE.with_z(0.0)),
+            (Solid::Prism(outline, [f32::MIN, f32::MAX]), Vec3::ONE.with_z(0.0)),
         ] {
             let octree = Octree::new(Vec3::ZERO, high, 1.0, &[solid]).unwrap();
             for at in cells(IVec3::ZERO, high.as_ivec3()).map(IVec3::as_vec3) {
@@ -199,7 +199,7 @@ fn thin_walls_on_voxel_faces_and_diagonals_seal() {
         Solid::Triangle([corner(0.0, 0.0), corner(0.0, 8.0), corner(8.0, 8.0)]),
     ];
     let flat = vec![Solid::Box(corner(0.0, 0.0), corner(8.0, 8.0))];
-    let diagonal = vec![Solid::Prism(vec![Vec2::ZERO, Vec2::splat(8.0)])];
+    let diagonal = vec![Solid::Prism(vec![Vec2::ZERO, Vec2::splat(8.0)], [f32::MIN, f32::MAX])];
     for solids in [quad, flat, diagonal] {
         let octree = Octree::new(Vec3::ZERO, Vec3::splat(8.0), 1.0, &solids).unwrap();
         let (a, b) = (Vec3::new(1.0, 7.0, 4.0), Vec3::new(7.0, 1.0, 4.0));
@@ -351,7 +351,7 @@ fn bad_input_is_refused_or_harmless() {
     {
         assert!(new(high, voxel, &[]).is_err());
     }
-    assert!(new(9.0, 1.0, &[Solid::Prism(Vec::new())]).is_err());
+    assert!(new(9.0, 1.0, &[Solid::Prism(Vec::new(), [0.0, 1.0])]).is_err());
     assert!(new(9.0, 1.0, &[Solid::Triangle([Vec3::NAN; 3])]).is_err());
     let solids = [
         block([-3e38; 3], [3e38, 3e38, 2.0]),

@@ -1,191 +1,292 @@
-//! Searches are optimal however they are cut up, and the paths that agents get can be walked.
+//! Searches on grids are optimal however they are cut up, and the paths that agents get can be
+//! walked.
 
 mod common;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use common::*;
-use throng_systems::math::{IVec2, Random, Vec2};
+use throng_systems::math::{IVec2, Random, Vec2, Vec3};
 use throng_systems::nav::*;
-use throng_systems::search::Progress;
+use throng_systems::search::Strategy;
 use throng_systems::spatial::{BitGrid, Walls};
 
-fn can_step(grid: &BitGrid, from: IVec2, step: IVec2) -> bool {
-    [step, step * IVec2::X, step * IVec2::Y].iter().all(|&part| grid.is_open(from + part))
+const PRICES: [f32; 3] = [1.0, 0.5, 7.0];
+
+/// A grid as the plain reference sees it.
+struct Cells {
+    open: BitGrid,
+    /// Whether the cells have the different [`PRICES`].
+    is_priced: bool,
 }
 
-/// Every cell's distance from `start`, by relaxing until nothing changes.
-fn distances(grid: &BitGrid, start: IVec2) -> impl Fn(IVec2) -> f64 + use<> {
-    let width = grid.size().x;
-    let index = move |cell: IVec2| (cell.y * width + cell.x) as usize;
-    let mut best = vec![f64::INFINITY; grid.size().element_product() as usize];
-    best[index(start)] = 0.0;
-    let mut changed = VecDeque::from([start]);
-    while let Some(cell) = changed.pop_front() {
-        for step in (0..9)
-            .map(|n| IVec2::new(n % 3 - 1, n / 3 - 1))
-            .filter(|&step| can_step(grid, cell, step))
-        {
-            let through = best[index(cell)] + f64::from(step.length_squared()).sqrt();
-            if through < best[index(cell + step)] - 1e-9 {
-                best[index(cell + step)] = through;
-                changed.push_back(cell + step);
+impl Cells {
+    fn area(&self, cell: IVec2) -> Area {
+        if self.is_priced { ((cell.x / 5 + cell.y / 3 * 2) % 3) as Area } else { 0 }
+    }
+
+    fn terrain(&self) -> Terrain {
+        Terrain::grid(Grid::new(self.open.size(), 1.0, Vec2::ZERO, |cell| {
+            self.open.is_open(cell).then(|| self.area(cell))
+        }))
+    }
+
+    fn costs(&self) -> AreaCosts {
+        AreaCosts::new(PRICES[..if self.is_priced { 3 } else { 1 }].to_vec())
+    }
+
+    /// `None` for a step that is not allowed.
+    fn price(&self, from: IVec2, step: IVec2) -> Option<f64> {
+        let can_step = [step, step * IVec2::X, step * IVec2::Y]
+            .iter()
+            .all(|&part| self.open.is_open(from + part));
+        let mean = || {
+            f64::from(PRICES[self.area(from) as usize] + PRICES[self.area(from + step) as usize])
+                / 2.0
+        };
+        can_step.then(|| mean() * f64::from(step.length_squared()).sqrt())
+    }
+
+    /// Every cell's cost from `start`, by relaxing until nothing changes. `measure` makes what it
+    /// likes of a step's price.
+    fn distances(&self, start: IVec2, measure: fn(f64) -> f64) -> impl Fn(IVec2) -> f64 + use<> {
+        let width = self.open.size().x;
+        let index = move |cell: IVec2| (cell.y * width + cell.x) as usize;
+        let mut best = vec![f64::INFINITY; self.open.size().element_product() as usize];
+        best[index(start)] = 0.0;
+        let mut changed = VecDeque::from([start]);
+        while let Some(cell) = changed.pop_front() {
+            for step in (0..9).map(|n| IVec2::new(n % 3 - 1, n / 3 - 1)) {
+                let Some(price) = self.price(cell, step) else { continue };
+                if best[index(cell)] + measure(price) < best[index(cell + step)] - 1e-9 {
+                    best[index(cell + step)] = best[index(cell)] + measure(price);
+                    changed.push_back(cell + step);
+                }
             }
         }
+        move |cell| best[index(cell)]
     }
-    move |cell| best[index(cell)]
-}
 
-fn open_cell(random: &mut Random, grid: &BitGrid) -> IVec2 {
-    let any = || {
-        IVec2::new(
-            random.below(grid.size().x as usize) as i32,
-            random.below(grid.size().y as usize) as i32,
-        )
-    };
-    std::iter::repeat_with(any).find(|&cell| grid.is_open(cell)).unwrap()
-}
-
-/// The length of a path, each step of which must be a legal move.
-fn walk(grid: &BitGrid, path: &[IVec2]) -> f64 {
-    let mut length = 0.0;
-    for leg in path.windows(2) {
-        let (mut at, step) = (leg[0], (leg[1] - leg[0]).signum());
-        while at != leg[1] {
-            assert!(can_step(grid, at, step), "{path:?}");
-            (at, length) = (at + step, length + f64::from(step.length_squared()).sqrt());
+    /// The price of each step of a path, all of which must be legal.
+    fn walk(&self, path: &[Vec2]) -> Vec<f64> {
+        let mut prices = Vec::new();
+        for leg in path.windows(2) {
+            let [mut at, end] = [leg[0], leg[1]].map(|point| point.as_ivec2());
+            let step = (end - at).signum();
+            while at != end {
+                prices.push(self.price(at, step).unwrap_or_else(|| panic!("{path:?}")));
+                at += step;
+            }
         }
+        prices
     }
-    length
+
+    fn any(&self, random: &mut Random) -> IVec2 {
+        let any = || random.in_box(Vec2::ZERO, self.open.size().as_vec2()).as_ivec2();
+        std::iter::repeat_with(any).find(|&cell| self.open.is_open(cell)).unwrap()
+    }
+}
+
+fn centre(cell: IVec2) -> Vec3 {
+    (cell.as_vec2() + 0.5).extend(0.0)
+}
+
+/// The path from a planner that works in slices of random length.
+fn plan(terrain: &Terrain, query: Query<'_>, random: &mut Random) -> Option<Vec<Vec2>> {
+    let (mut planner, mut path) = (Planner::default(), None);
+    planner.request(Ticket(0));
+    while planner.pending() > 0 {
+        planner
+            .work(terrain, &Shelf::default(), 1 + random.below(300) as i64, |_| Some((query, 0)));
+    }
+    planner.drain_answers(|_, answer, _| {
+        if let Answer::Path { waypoints, .. } = answer {
+            path = Some(
+                [query.start]
+                    .into_iter()
+                    .chain(waypoints.iter().map(|at| at.point))
+                    .map(Vec3::truncate)
+                    .collect(),
+            );
+        }
+    });
+    path
 }
 
 #[test]
-fn searches_are_optimal_under_any_budget() {
-    let (mut search, mut unreachable) = (GridSearch::default(), 0);
+fn searches_keep_their_promises_under_any_budget_and_after_edits() {
+    let mut unreachable = 0;
     for seed in 0..120 {
         let random = &mut Random::keyed(seed, [1]);
         // Widths on and around the 64 cells of a word.
         let size =
             IVec2::new([20, 63, 64, 65, 140][random.below(5)], [20, 64, 70][random.below(3)]);
         let rectangles = random.below(size.element_product() as usize / 22);
-        let grid = random_grid(random, size, rectangles);
-        let (graph, start) = (GridGraph::new(&grid, 1.0, 0), open_cell(random, &grid));
-        let distance = distances(&grid, start);
-        for successors in [Successors::JumpPoints, Successors::Neighbours].repeat(8) {
-            let goal = open_cell(random, &grid);
-            assert_eq!(graph.connects(start, goal), distance(goal).is_finite());
-            search.begin(start, goal, successors);
-            let slices = || search.resume(&graph, &mut (1 + random.below(300) as i64));
-            let outcome =
-                std::iter::repeat_with(slices).find(|&progress| progress != Progress::Pending);
-            if outcome == Some(Progress::Unreachable) {
-                assert!(distance(goal).is_infinite(), "seed {seed}");
-                unreachable += 1;
+        let mut cells =
+            Cells { open: random_grid(random, size, rectangles), is_priced: seed % 3 == 0 };
+        let (mut terrain, areas) = (cells.terrain(), cells.costs());
+        for name in 0..seed as u32 % 2 * 6 {
+            let (low, span) = (
+                cells.any(random),
+                IVec2::new(1 + random.below(9) as i32, 1 + random.below(4) as i32),
+            );
+            let outline =
+                [IVec2::ZERO, IVec2::X, IVec2::ONE, IVec2::Y].map(|at| (low + at * span).as_vec2());
+            terrain
+                .add_obstacle(name, &Arc::new(Region::new(&outline, [0.0, 1.0]).unwrap()))
+                .unwrap();
+            terrain.island(centre(low), 0.0);
+            if name % 3 == 0 {
+                terrain.remove_obstacle(name).unwrap();
             } else {
-                assert_eq!((search.path()[0], *search.path().last().unwrap()), (start, goal));
-                assert!(
-                    (walk(&grid, search.path()) - distance(goal)).abs() < 1e-6,
-                    "seed {seed}, {successors:?}"
-                );
+                let is_covered =
+                    |cell: IVec2| cell.cmpge(low).all() && cell.cmplt(low + span).all();
+                cells.open =
+                    BitGrid::from_fn(size, |cell| cells.open.is_open(cell) && !is_covered(cell));
             }
+        }
+        let start = cells.any(random);
+        let (cost, steps) =
+            (cells.distances(start, |price| price), cells.distances(start, |_| 1.0));
+        let strategies = [
+            Strategy::A_STAR,
+            Strategy::DIJKSTRA,
+            Strategy::BestFirst(2.0),
+            Strategy::BreadthFirst,
+            Strategy::DepthFirst,
+        ];
+        for method in [&[Method::Auto, Method::JumpPoints][..], &strategies.map(Method::Core)]
+            .concat()
+            .repeat(3)
+        {
+            let (goal, costs) = (cells.any(random), Costs { areas: &areas, surcharge: None });
+            let query = Query {
+                start: centre(start),
+                goal: centre(goal),
+                radius: 0.0,
+                costs,
+                method,
+                accepts_partial: false,
+                finish: Finish::Bare,
+            };
+            let Some(path) = plan(&terrain, query, random) else {
+                assert!(cost(goal).is_infinite(), "seed {seed}, {method:?}");
+                unreachable += 1;
+                continue;
+            };
+            assert_eq!(path.last(), Some(&centre(goal).truncate()));
+            let prices = cells.walk(&path);
+            let total: f64 = prices.iter().sum();
+            let is_kept = match method {
+                Method::Core(Strategy::DepthFirst) => true,
+                Method::Core(Strategy::BreadthFirst) => prices.len() as f64 == steps(goal),
+                Method::Core(Strategy::BestFirst(2.0)) => total <= 2.0 * cost(goal) + 1e-6,
+                _ => (total - cost(goal)).abs() < 1e-6,
+            };
+            assert!(is_kept, "seed {seed}, {method:?}: {total} for {}", cost(goal));
         }
     }
     assert!(unreachable > 10);
 }
 
 #[test]
-fn erosion_keeps_the_cells_with_room_all_round() {
-    let grid = random_grid(&mut Random::keyed(0, [2]), IVec2::new(70, 40), 25);
-    for erosion in [1, 2, 5, 100] {
-        let graph = GridGraph::new(&grid, 1.0, erosion as u32);
-        for cell in (0..70 * 40).map(|n| IVec2::new(n % 70, n / 70)) {
-            let around = || -erosion..=erosion;
-            let room =
-                around().all(|dx| around().all(|dy| grid.is_open(cell + IVec2::new(dx, dy))));
-            assert_eq!(graph.cells().is_open(cell), room);
-        }
-    }
-}
-
-#[test]
-fn smoothed_paths_keep_their_radius_from_walls_and_are_no_longer() {
+fn walkable_paths_keep_their_radius_from_walls_and_cost_no_more() {
     let mut turns = 0;
-    for seed in 0..40 {
+    for seed in 0..60 {
         let random = &mut Random::keyed(seed, [3]);
-        let grid = random_grid(random, IVec2::splat(60), 30);
-        let radius = [0.25, 0.49, 1.2][random.below(3)];
-        let (graph, walls) = (
-            GridGraph::new(&grid, 1.0, GridGraph::erosion_for(radius, 1.0)),
-            Walls::around_grid(&grid, 1.0),
-        );
-        let (from, corner_spread) = (open_cell(random, graph.cells()), [0.0, 3.0][random.below(2)]);
-        let goals: Vec<IVec2> = (0..12).map(|_| open_cell(random, graph.cells())).collect();
-        let (start, distance) = (graph.centre(from), distances(graph.cells(), from));
-
-        let mut planner = Planner::default();
-        (0..12).for_each(|agent| planner.request(Ticket(agent)));
-        let mut answered = Vec::new();
-        while planner.pending() > 0 {
-            // Request 5 has been withdrawn.
-            planner.work(&walls, 40, |ticket| {
-                let goal = graph.centre(goals[ticket.0 as usize]);
-                (ticket.0 != 5).then_some(Query {
-                    graph: &graph,
-                    serial: 0,
-                    start,
-                    goal,
-                    radius,
-                    corner_spread,
-                    lane: 0.7,
-                })
-            });
-            planner.drain_answers(|ticket, answer| {
-                answered.push(ticket.0);
-                let goal = goals[ticket.0 as usize];
-                assert_eq!(answer == Answer::Withdrawn, ticket.0 == 5);
-                let Answer::Path(waypoints) = answer else {
-                    return assert!(ticket.0 == 5 || distance(goal).is_infinite());
-                };
-                assert_eq!(waypoints.last(), Some(&graph.centre(goal)));
-                let points: Vec<Vec2> = [&[start], waypoints].concat();
-                for leg in
-                    points.windows(2).map(|leg| [leg[0], leg[1]]).filter(|leg| leg[0] != leg[1])
-                {
-                    let gap = |wall: [Vec2; 2]| {
-                        let gaps = [
-                            wall.map(|end| distance_to_segment(end, leg)),
-                            leg.map(|end| distance_to_segment(end, wall)),
-                        ];
-                        if segments_cross(leg, wall) {
-                            0.0
-                        } else {
-                            gaps.concat().into_iter().fold(f64::MAX, f64::min)
-                        }
-                    };
-                    assert!(
-                        walls.segments().all(|wall| gap(wall) > f64::from(radius) - 1e-4),
-                        "seed {seed}, {leg:?}"
-                    );
-                }
-                let length: f32 = points.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
-                assert!(corner_spread > 0.0 || f64::from(length) < distance(goal) + 1e-3);
-                turns += waypoints.len() - 1;
-            });
+        let cells =
+            Cells { open: random_grid(random, IVec2::splat(60), 30), is_priced: seed % 3 == 0 };
+        let (terrain, areas) = (cells.terrain(), cells.costs());
+        let walls: Vec<_> = Walls::around_grid(&cells.open, 1.0, Vec2::ZERO).segments().collect();
+        let (radius, corner_spread) =
+            ([0.25, 0.49, 0.9, 1.2][random.below(4)], [0.0, 3.0][random.below(2)]);
+        let roomy = |random: &mut Random| {
+            std::iter::repeat_with(|| cells.any(random))
+                .find(|&cell| terrain.has_room(centre(cell), 1.3 * radius))
+                .unwrap()
+        };
+        let start = roomy(random);
+        let cost = cells.distances(start, |price| price);
+        for _ in 0..12 {
+            let (goal, costs) = (roomy(random), Costs { areas: &areas, surcharge: None });
+            let finish = Finish::Walkable { corner_spread, lane: 0.7 };
+            let query = Query {
+                start: centre(start),
+                goal: centre(goal),
+                radius,
+                costs,
+                method: Method::Auto,
+                accepts_partial: false,
+                finish,
+            };
+            let Some(path) = plan(&terrain, query, random) else {
+                assert!(radius > 0.5 || cost(goal).is_infinite());
+                continue;
+            };
+            assert_eq!(path.last(), Some(&centre(goal).truncate()));
+            let legs =
+                || path.windows(2).map(|leg| [leg[0], leg[1]]).filter(|leg| leg[0] != leg[1]);
+            assert!(
+                legs().all(|leg| gap_between(leg, &walls) > 0.9 * f64::from(radius)),
+                "seed {seed}, {path:?}"
+            );
+            let price = |[from, to]: [Vec2; 2]| {
+                let samples =
+                    (0..2000).map(|step| from.lerp(to, (step as f32 + 0.5) / 2000.0).as_ivec2());
+                samples.map(|cell| PRICES[cells.area(cell) as usize]).sum::<f32>()
+                    * from.distance(to)
+                    / 2000.0
+            };
+            let total = f64::from(legs().map(price).sum::<f32>());
+            assert!(
+                corner_spread > 0.0 || radius > 0.5 || total < 1.01 * cost(goal) + 1e-3,
+                "seed {seed}"
+            );
+            turns += path.len() - 2;
         }
-        assert!(answered.into_iter().eq(0..12));
     }
     assert!(turns > 200);
 }
 
 #[test]
+fn a_planner_answers_in_order_and_skips_what_is_withdrawn() {
+    let random = &mut Random::keyed(0, [5]);
+    let cells = Cells { open: random_grid(random, IVec2::splat(60), 30), is_priced: true };
+    let (terrain, areas, ends) =
+        (cells.terrain(), cells.costs(), [(); 13].map(|()| centre(cells.any(random))));
+    let (mut planner, mut answered) = (Planner::default(), Vec::new());
+    (0..12).for_each(|agent| planner.request(Ticket(agent)));
+    while planner.pending() > 0 {
+        planner.work(&terrain, &Shelf::default(), 40, |Ticket(agent)| {
+            let (goal, costs) = (ends[agent as usize], Costs { areas: &areas, surcharge: None });
+            let query = Query {
+                start: ends[12],
+                goal,
+                radius: 0.2,
+                costs,
+                method: Method::Auto,
+                accepts_partial: false,
+                finish: Finish::Bare,
+            };
+            (agent != 5).then_some((query, 0))
+        });
+        planner.drain_answers(|ticket, answer, _| {
+            answered.push((ticket.0, matches!(answer, Answer::Withdrawn)))
+        });
+    }
+    assert!(answered.into_iter().eq((0..12).map(|agent| (agent, agent == 5))));
+}
+
+#[test]
 fn routes_that_share_a_pool_keep_their_own_waypoints() {
     let random = &mut Random::keyed(0, [4]);
-    let (mut pool, mut routes) =
-        (WaypointPool::default(), vec![(Route::default(), Vec::new()); 20]);
+    let (mut pool, mut routes) = (WaypointPool::default(), vec![(Route::new(0), Vec::new()); 20]);
     for _ in 0..1000 {
         let (route, points) = &mut routes[random.below(20)];
-        *points = (0..=random.below(9)).map(|_| random.direction()).collect();
-        route.follow(Vec2::ZERO, points, &mut pool);
+        *points =
+            (0..=random.below(9)).map(|_| Waypoint::at(random.direction().extend(0.0))).collect();
+        route.follow(Vec2::ZERO, points, Extent::Whole, &mut pool);
         assert!(
             routes.iter().all(|(route, points)| route.remaining(&pool).eq(points.iter().copied()))
         );

@@ -16,7 +16,7 @@ fn sight_equals_brute_force() {
         let mut bodies = uneven_crowd(random, 400);
         // Off the grid lines, where touching a wall would be a matter of definition.
         bodies.iter_mut().for_each(|body| body.position += Vec2::new(0.013, 0.0291));
-        let walls = Walls::around_grid(&random_grid(random, IVec2::splat(45), 60), 1.0);
+        let walls = Walls::around_grid(&random_grid(random, IVec2::splat(45), 60), 1.0, Vec2::ZERO);
         let cone_cosine = [-2.0, -0.6, 0.0, 0.5, 0.97][random.below(5)];
         let sight = Sight {
             range: random.between(1.0, 20.0),
@@ -59,9 +59,14 @@ fn sight_equals_brute_force() {
             let (indexed, mut found) =
                 (Indexed::new(&bodies, random.between(1.0, 9.0), 150), Vec::new());
             let looking = observers.iter().map(|&observer| ((), observer));
-            sight.look(set, &indexed.grid, Some(&walls), looking, &Bump::new(), |(), seen| {
-                found.push(seen.map(|seen| seen.id))
-            });
+            sight.look(
+                set,
+                &indexed.grid,
+                |own, other| walls.is_clear(own.position, other.position, 0.0),
+                looking,
+                &Bump::new(),
+                |(), seen| found.push(seen.map(|seen| seen.id)),
+            );
             assert_eq!(found, expected, "seed {seed}, {name}");
         }
     }
@@ -69,7 +74,7 @@ fn sight_equals_brute_force() {
 }
 
 fn step(map: &mut InfluenceMap, set: InstructionSet) {
-    map.update().for_each(|rows| rows.run(set));
+    map.update().1.for_each(|rows| rows.run(set));
     map.finish_update();
 }
 
@@ -79,7 +84,7 @@ fn influence_equals_a_plain_update() {
     // Large enough for several chunks; the second width fills its stored rows exactly.
     for size in [IVec2::new(150, 130), IVec2::new(32, 20)] {
         let grid = random_grid(random, size, size.element_product() as usize / 40);
-        let (walls, mixing, retention) = (Walls::around_grid(&grid, 1.0), 0.8, 0.97);
+        let (walls, mixing, retention) = (Walls::around_grid(&grid, 1.0, Vec2::ZERO), 0.8, 0.97);
         let cells: Vec<IVec2> =
             (0..size.element_product()).map(|n| IVec2::new(n % size.x, n / size.x)).collect();
         let index = |cell: IVec2| (cell.y * size.x + cell.x) as usize;
@@ -120,8 +125,14 @@ fn influence_equals_a_plain_update() {
 fn uphill_leads_round_a_wall_to_the_source() {
     let size = IVec2::new(21, 12);
     let grid = BitGrid::from_fn(size, |cell| cell.x != 10 || cell.y > 8);
-    let mut map =
-        InfluenceMap::new(Vec2::ZERO, size, 1.0, 1.0, 0.99, Some(&Walls::around_grid(&grid, 1.0)));
+    let mut map = InfluenceMap::new(
+        Vec2::ZERO,
+        size,
+        1.0,
+        1.0,
+        0.99,
+        Some(&Walls::around_grid(&grid, 1.0, Vec2::ZERO)),
+    );
     let (source, mut at) = (Vec2::new(13.5, 2.5), Vec2::new(7.5, 2.5));
     for _ in 0..400 {
         map.stamp(source, 1.0);

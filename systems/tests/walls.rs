@@ -12,7 +12,8 @@ fn queries_equal_brute_force() {
     for seed in 0..40 {
         let random = &mut Random::keyed(seed, [1]);
         let cell_size = [0.25, 1.0, 3.0][random.below(3)];
-        let walls = Walls::around_grid(&random_grid(random, IVec2::new(70, 50), 30), cell_size);
+        let walls =
+            Walls::around_grid(&random_grid(random, IVec2::new(70, 50), 30), cell_size, Vec2::ZERO);
         for _ in 0..200 {
             let from = random.in_box(Vec2::ZERO, Vec2::new(70.0, 50.0) * cell_size);
             let to = from + random.direction() * random.between(0.0, 25.0 * cell_size);
@@ -48,8 +49,11 @@ fn queries_equal_brute_force() {
 
 #[test]
 fn nothing_passes_between_corners_that_touch() {
-    let walls =
-        Walls::around_grid(&BitGrid::from_fn(IVec2::splat(2), |cell| cell.x != cell.y), 5.0);
+    let walls = Walls::around_grid(
+        &BitGrid::from_fn(IVec2::splat(2), |cell| cell.x != cell.y),
+        5.0,
+        Vec2::ZERO,
+    );
     assert!(!walls.is_clear(Vec2::new(2.0, 8.0), Vec2::new(8.0, 2.0), 0.0));
     assert!(walls.is_clear(Vec2::new(2.0, 8.0), Vec2::new(4.0, 6.0), 0.0));
 }

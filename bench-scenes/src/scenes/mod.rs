@@ -1,6 +1,7 @@
 //! The built-in scenes. Each makes its own map and scales with its number of agents.
 
 mod city;
+mod flight;
 mod jams;
 mod open;
 
@@ -43,7 +44,7 @@ pub struct BuiltIn {
 }
 
 /// Every built-in scene.
-pub const BUILT_IN: [BuiltIn; 4] = [
+pub const BUILT_IN: [BuiltIn; 5] = [
     BuiltIn {
         name: "open",
         summary: "avoidance alone: everyone walks in a random direction on open ground",
@@ -75,6 +76,14 @@ pub const BUILT_IN: [BuiltIn; 4] = [
         density: 1.5,
         steps: 900,
         build: jams::doorway,
+    },
+    BuiltIn {
+        name: "flight",
+        summary: "drones that fly among towers, over walls and under bridges",
+        agents: 10_000,
+        density: 0.1,
+        steps: 600,
+        build: flight::build,
     },
 ];
 

@@ -40,6 +40,8 @@ pub(super) struct Program {
     pub(super) host_nodes: Vec<(String, usize)>,
     /// The line of the first leaf that needs sight.
     pub(super) needs_sight: Option<usize>,
+    /// Likewise.
+    pub(super) needs_waypoints: Option<usize>,
 }
 
 pub(super) fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
@@ -168,6 +170,9 @@ impl Program {
             let leaf = build(&mut ports)?;
             if matches!(leaf, Leaf::CanSee { .. } | Leaf::Chase { .. }) {
                 self.needs_sight.get_or_insert(element.line);
+            }
+            if matches!(leaf, Leaf::NextHop { .. }) {
+                self.needs_waypoints.get_or_insert(element.line);
             }
             self.leaves.push(leaf);
             Kind::Leaf(self.leaves.len() as u32 - 1)

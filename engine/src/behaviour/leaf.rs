@@ -8,7 +8,7 @@ use crate::describe::choose;
 use crate::error::{excerpt, unknown_name};
 use crate::formats::Element;
 use crate::limits::{self, Limit};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, Tactic};
 
 /// A number that a leaf reads.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +49,11 @@ pub(super) enum Leaf {
         within: Number,
         point: usize,
     },
+    NextHop {
+        other: Point,
+        tactic: Tactic,
+        point: usize,
+    },
     Stamp {
         layer: usize,
         amount: Number,
@@ -84,7 +89,7 @@ pub(super) enum Leaf {
 
 type Build = fn(&mut Ports<'_>) -> Result<Leaf>;
 
-pub(super) const BUILT_IN: [(&str, Build); 14] = [
+pub(super) const BUILT_IN: [(&str, Build); 15] = [
     ("AlwaysSuccess", |_| Ok(Leaf::Constant(true))),
     ("AlwaysFailure", |_| Ok(Leaf::Constant(false))),
     ("IsAbove", |ports| {
@@ -109,6 +114,11 @@ pub(super) const BUILT_IN: [(&str, Build); 14] = [
             within,
             point: ports.needed_output("point", ValueKind::Point)?,
         })
+    }),
+    ("NextHop", |ports| {
+        let (other, tactic) =
+            (ports.needed_point("other")?, ports.text("tactic").unwrap_or("approach").parse()?);
+        Ok(Leaf::NextHop { other, tactic, point: ports.needed_output("point", ValueKind::Point)? })
     }),
     ("Stamp", |ports| {
         Ok(Leaf::Stamp {

@@ -47,6 +47,12 @@ impl Behaviour {
         self.program.host_nodes.iter().map(|(name, _)| name.as_str())
     }
 
+    pub(crate) fn check_without_waypoints(&self) -> Result<()> {
+        let refuse =
+            |line| Err(self.blame(line, Error::invalid("this node needs a map with waypoints")));
+        self.program.needs_waypoints.map_or(Ok(()), refuse)
+    }
+
     /// Places an error on a line of this behaviour's text.
     fn blame(&self, line: usize, error: Error) -> Error {
         match &self.file {

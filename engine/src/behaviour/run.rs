@@ -1,18 +1,20 @@
 //! What the built-in leaves do, for a block of agents at a time.
 
 use throng_systems::decide::{Column, Leaves, Verdict};
-use throng_systems::math::{Random, Vec2, set_bits};
+use throng_systems::math::{Random, Vec2, Vec3, set_bits};
+use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
 
 use super::leaf::{Leaf, Number, Point};
 use crate::limits::COORDINATE;
-use crate::state::{Ground, pick_point, purpose, reach_from};
+use crate::map::{pick_place, reach_from};
+use crate::state::purpose;
 use crate::store::{Columns, Order, OrderKind};
 
 /// What all trees read in one tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings<'a> {
-    pub(crate) ground: Option<&'a Ground>,
+    pub(crate) terrain: Option<&'a Terrain>,
     pub(crate) layers: &'a [InfluenceMap],
     pub(crate) seed: u64,
     pub(crate) tick: u64,
@@ -97,8 +99,9 @@ impl<'a> Block<'a, '_> {
         )
     }
 
+    /// Trees know no heights, so the goal has none.
     fn order(&mut self, lane: usize, kind: OrderKind, goal: Vec2, pace: f32) {
-        self.columns.orders[lane].replace(self.columns.routes.get_mut(lane), kind, goal, pace);
+        self.columns.give(lane, kind, goal.extend(f32::NAN), pace);
     }
 
     fn pick_point(
@@ -108,19 +111,16 @@ impl<'a> Block<'a, '_> {
         around: Option<Point>,
         within: f32,
     ) -> Option<Vec2> {
-        let (position, radius) =
-            (self.columns.positions[lane], self.columns.physiques[lane].radius);
-        let centre = around.map_or(Some(position), |around| self.point(around, lane))?;
-        let reachable = reach_from(self.surroundings.ground, position, radius);
-        let suits =
-            |point: Vec2| point.distance_squared(centre) <= within * within && reachable(point);
-        let point = pick_point(
-            &mut self.random(leaf, lane),
-            (centre - within, centre + within),
-            centre,
-            suits,
-        );
-        point.map(|point| point.map(|coordinate| COORDINATE.clamp(coordinate)))
+        let (place, radius) =
+            (self.columns.view().start(lane), self.columns.physiques[lane].radius);
+        let centre = around.map_or(Some(place.truncate()), |around| self.point(around, lane))?;
+        let reachable = reach_from(self.surroundings.terrain, place, radius);
+        let is_near = |to: &Vec3| to.truncate().distance_squared(centre) <= within * within;
+        let [low, high, home] = [-within, within, 0.0].map(|by| (centre + by).extend(f32::NAN));
+        let picked = pick_place(&mut self.random(leaf, lane), (low, high), home, |to| {
+            Some(to).filter(is_near).and_then(&reachable)
+        });
+        picked.map(|place| place.truncate().map(|coordinate| COORDINATE.clamp(coordinate)))
     }
 
     /// Where a steering action leads. `running` says whether it has already given an order.
@@ -187,6 +187,14 @@ impl Leaves for Block<'_, '_> {
             Leaf::PickPoint { around, within, point } => each(agents, |lane| {
                 let picked = self.pick_point(index, lane, around, self.number(within, lane));
                 Some(picked.map(|picked| self.store_point(point, lane, picked)).is_some())
+            }),
+            Leaf::NextHop { other, tactic, point } => each(agents, |lane| {
+                let (own, known) = (
+                    self.columns.positions[lane],
+                    self.surroundings.terrain.zip(self.point(other, lane)),
+                );
+                let hop = known.and_then(|(terrain, other)| tactic.next_hop(terrain, own, other));
+                Some(hop.map(|hop| self.store_point(point, lane, hop)).is_some())
             }),
             Leaf::Stamp { layer, amount } => {
                 let layer = self.layer(layer);
@@ -263,7 +271,12 @@ impl Leaves for Block<'_, '_> {
                     self.halt(index, 1 << lane);
                     Some(false)
                 }
-                OrderKind::None | OrderKind::Unreachable | OrderKind::Steer => Some(false),
+                OrderKind::Unreachable | OrderKind::Partial => {
+                    // The tree moves on, so no change to the map must send the agent off again.
+                    self.columns.orders[lane].pace = 0.0;
+                    Some(false)
+                }
+                OrderKind::None | OrderKind::Steer => Some(false),
             }),
             leaf => each(agents, |lane| match self.course(leaf, lane, true) {
                 Course::Toward(point) => {

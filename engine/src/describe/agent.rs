@@ -1,23 +1,25 @@
 //! Agents to spawn: one by one, or scattered.
 
+use crate::Place;
+
 /// One agent to spawn.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Agent {
-    pub(crate) position: [f32; 2],
-    pub(crate) goal: Option<[f32; 2]>,
+    pub(crate) position: Place,
+    pub(crate) goal: Option<Place>,
     pub(crate) radius: Option<f32>,
     pub(crate) speed: Option<f32>,
 }
 
 impl Agent {
     /// An idle agent at `position`, which must be walkable and within 200 km of the origin.
-    pub fn at(position: impl Into<[f32; 2]>) -> Self {
+    pub fn at(position: impl Into<Place>) -> Self {
         Self { position: position.into(), goal: None, radius: None, speed: None }
     }
 
     /// Where it sets out for.
-    pub fn goal(self, goal: impl Into<[f32; 2]>) -> Self {
+    pub fn goal(self, goal: impl Into<Place>) -> Self {
         Self { goal: Some(goal.into()), ..self }
     }
 
@@ -35,7 +37,7 @@ impl Agent {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum ScatterGoal {
     None,
-    Shared([f32; 2]),
+    Shared(Place),
     Random,
 }
 
@@ -45,6 +47,7 @@ pub(crate) enum ScatterGoal {
 pub struct Scatter {
     pub(crate) count: usize,
     pub(crate) area: Option<[[f32; 2]; 2]>,
+    pub(crate) heights: Option<[f32; 2]>,
     pub(crate) goal: ScatterGoal,
     pub(crate) speeds: Option<[f32; 2]>,
 }
@@ -53,7 +56,7 @@ impl Scatter {
     /// `count` idle agents anywhere on the map. On open ground they fill a square round the origin
     /// with 2 m² for each, or more for larger agents.
     pub fn count(count: usize) -> Self {
-        Self { count, area: None, goal: ScatterGoal::None, speeds: None }
+        Self { count, area: None, heights: None, goal: ScatterGoal::None, speeds: None }
     }
 
     /// Keeps their centres in the box between two opposite corners.
@@ -61,8 +64,13 @@ impl Scatter {
         Self { area: Some([corner.into(), opposite.into()]), ..self }
     }
 
+    /// Keeps them between two heights, on a level or in the air.
+    pub fn heights(self, low: f32, high: f32) -> Self {
+        Self { heights: Some([low, high]), ..self }
+    }
+
     /// Sends them all to one goal.
-    pub fn goal(self, goal: impl Into<[f32; 2]>) -> Self {
+    pub fn goal(self, goal: impl Into<Place>) -> Self {
         Self { goal: ScatterGoal::Shared(goal.into()), ..self }
     }
 

@@ -4,7 +4,7 @@ use throng_systems::sense;
 
 use crate::behaviour::Value;
 use crate::limits::{ANGLE, DISTANCE, check_team};
-use crate::{Behaviour, Result};
+use crate::{Behaviour, Result, Routing};
 
 /// What a group of agents has in common. A crowd pays only for the parts that it uses.
 #[derive(Clone, Debug)]
@@ -17,6 +17,7 @@ pub struct Crowd {
     pub(crate) hold: bool,
     pub(crate) team: u32,
     pub(crate) corner_spread: f32,
+    pub(crate) routing: Routing,
     pub(crate) think_rate: f32,
     pub(crate) sight: Option<Sight>,
     pub(crate) behaviour: Option<Behaviour>,
@@ -33,6 +34,7 @@ impl Default for Crowd {
             hold: false,
             team: 0,
             corner_spread: 0.0,
+            routing: Routing::default(),
             think_rate: 5.0,
             sight: None,
             behaviour: None,
@@ -77,6 +79,11 @@ impl Crowd {
     /// the default of 0 m all take the shortest line, which suits few agents but not a full street.
     pub fn corner_spread(self, metres: f32) -> Self {
         Self { corner_spread: metres, ..self }
+    }
+
+    /// How its agents choose their way on the map.
+    pub fn routing(self, routing: impl Into<Routing>) -> Self {
+        Self { routing: routing.into(), ..self }
     }
 
     /// How often each agent at least looks and ticks its tree, per simulated second; 5 by default,

@@ -6,7 +6,8 @@ use crate::limits::{CELL_SIZE, DURATION, MAX_CELLS, SPREAD, check_area};
 use crate::{Error, Map, Result};
 
 /// A named layer of amounts on the ground, which agents stamp and sample. It spreads between
-/// cells that no wall parts, and fades.
+/// cells that no wall parts, and fades. On a level or in the air it is one layer for all heights,
+/// and knows no walls.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Influence {
@@ -23,7 +24,7 @@ impl Influence {
         Self { name: name.into(), cell_size: None, spread: 1.0, half_life: 5.0, area: None }
     }
 
-    /// The width of a cell; by default that of the map's cells, or 1 m on open ground.
+    /// The width of a cell; by default that of a square grid's cells, or else 1 m.
     pub fn cell_size(self, metres: f32) -> Self {
         Self { cell_size: Some(metres), ..self }
     }
@@ -49,7 +50,8 @@ impl Influence {
         let no_area = || Error::invalid("an influence layer on open ground needs an area");
         let (low, high) =
             check_area("area", self.area.or(map.map(Map::bounds)).ok_or_else(no_area)?)?;
-        let cell_size = self.cell_size.unwrap_or(map.map_or(1.0, |map| map.graph().cell_size()));
+        let cell_size =
+            self.cell_size.unwrap_or(map.and_then(|map| map.terrain().cell_size()).unwrap_or(1.0));
         let size = ((high - low) / CELL_SIZE.check("cell_size", cell_size)?).ceil().as_ivec2();
         let cells = (size.x as u64).next_multiple_of(16) * size.y as u64;
         if !(1..=MAX_CELLS as u64).contains(&cells) {
@@ -61,6 +63,13 @@ impl Influence {
         }
         let mixing = (SPREAD.check("spread", self.spread)? * dt).min(1.0);
         let retention = libm::exp2f(-dt / DURATION.check("half_life", self.half_life)?);
-        Ok(InfluenceMap::new(low, size, cell_size, mixing, retention, map.map(Map::walls)))
+        Ok(InfluenceMap::new(
+            low,
+            size,
+            cell_size,
+            mixing,
+            retention,
+            map.and_then(|map| map.terrain().walls()),
+        ))
     }
 }

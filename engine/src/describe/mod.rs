@@ -2,13 +2,21 @@
 
 mod agent;
 mod crowd;
+mod features;
 mod influence;
+mod place;
+mod routing;
 mod settings;
 
 pub(crate) use agent::ScatterGoal;
 pub use agent::{Agent, Scatter};
 pub use crowd::{Crowd, Sight};
+pub(crate) use features::Nodes;
+pub use features::{Area, Link, Obstacle, Waypoints};
 pub use influence::Influence;
+pub(crate) use place::check_heights;
+pub use place::{Outline, Place};
+pub use routing::{Routing, Search};
 pub use settings::{Schedule, Settings, Simd};
 
 use crate::error::unknown_name;

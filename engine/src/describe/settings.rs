@@ -92,6 +92,7 @@ pub struct Settings {
     pub(crate) map: Option<Map>,
     pub(crate) simd: Simd,
     pub(crate) path_budget: Option<u32>,
+    pub(crate) field_memory: usize,
     threads: Option<usize>,
     schedule: Schedule,
     neighbours: usize,
@@ -107,6 +108,7 @@ impl Default for Settings {
             map: None,
             simd: Simd::Auto,
             path_budget: None,
+            field_memory: 64 << 20,
             threads: None,
             schedule: Schedule::Parallel,
             neighbours: 10,
@@ -165,9 +167,16 @@ impl Settings {
     }
 
     /// Path-finding work per step, at least 1, in units of roughly 10 ns. By default it is 4 per
-    /// agent and at least 200,000. Searches that do not fit go on in later steps.
+    /// agent and at least 200,000, and up to three times that while many requests wait. Searches that
+    /// do not fit go on in later steps.
     pub fn path_budget(self, units: u32) -> Self {
         Self { path_budget: Some(units), ..self }
+    }
+
+    /// The most bytes that flow fields may take; 64 MiB by default. A field takes one per cell of a
+    /// grid, or four per polygon of a mesh. With 0, every agent searches for itself.
+    pub fn flow_field_memory(self, bytes: usize) -> Self {
+        Self { field_memory: bytes, ..self }
     }
 
     /// Checks everything that affects the result.

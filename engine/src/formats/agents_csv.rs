@@ -4,9 +4,11 @@ use csv::{ReaderBuilder, StringRecord, Trim};
 
 use super::text::Lines;
 use crate::error::{excerpt, unknown_name};
-use crate::{Agent, Error, Result};
+use crate::{Agent, Error, Place, Result};
 
-const COLUMNS: [&str; 6] = ["x", "y", "goal_x", "goal_y", "radius", "speed"];
+const COLUMNS: [&str; 8] = ["x", "y", "goal_x", "goal_y", "radius", "speed", "z", "goal_z"];
+/// The columns before the heights, whose short names nearly any other is like.
+const DISTINCT: usize = 6;
 /// Other names that people give to a goal. Ignoring such a column would leave everyone standing.
 const GOAL_WORDS: [&str; 7] = ["g", "t", "to", "end", "dest", "destination", "target"];
 /// A header is looked for in this many lines.
@@ -14,7 +16,7 @@ const TITLE_LINES: usize = 50;
 
 /// Where each of [`COLUMNS`] is.
 struct Header {
-    positions: [Option<usize>; 6],
+    positions: [Option<usize>; 8],
     width: usize,
     delimiter: u8,
 }
@@ -83,7 +85,7 @@ fn find_header(text: &str) -> Result<(Header, usize, &str)> {
 }
 
 fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
-    let mut positions = [None; 6];
+    let mut positions = [None; 8];
     let mut others = Vec::new();
     for (position, field) in fields.iter().enumerate() {
         let (name, unit) = split_name(field);
@@ -103,7 +105,9 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
         }
     }
     // Other columns, such as names, are ignored unless they look like a slip for one that is absent.
-    for (known, _) in COLUMNS.iter().zip(positions).filter(|(_, position)| position.is_none()) {
+    for (known, _) in
+        COLUMNS[..DISTINCT].iter().zip(positions).filter(|(_, position)| position.is_none())
+    {
         let plain = split_name(known).0;
         let is_slip =
             |name: &str| strsim::damerau_levenshtein(name, &plain) <= 1 || name.contains(&plain);
@@ -135,13 +139,13 @@ fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> R
             header.width
         )));
     }
-    let mut values = [None; 6];
+    let mut values = [None; 8];
     for ((value, position), name) in values.iter_mut().zip(header.positions).zip(COLUMNS) {
         let text =
             position.and_then(|position| record.get(position)).filter(|text| !text.is_empty());
         *value = text.map(|text| numbers.parse(name, text)).transpose()?;
     }
-    let [Some(x), Some(y), goal_x, goal_y, radius, speed] = values else {
+    let [Some(x), Some(y), goal_x, goal_y, radius, speed, z, goal_z] = values else {
         return Err(Error::format("this row lacks x or y"));
     };
     if goal_x.is_some() != goal_y.is_some() {
@@ -149,7 +153,13 @@ fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> R
             "this row has only one of goal_x and goal_y; give both or neither",
         ));
     }
-    Ok(Agent { position: [x, y], goal: goal_x.zip(goal_y).map(Into::into), radius, speed })
+    let place = |(x, y), z: Option<f32>| z.map_or(Place::from([x, y]), |z| Place::xyz([x, y, z]));
+    Ok(Agent {
+        position: place((x, y), z),
+        goal: goal_x.zip(goal_y).map(|goal| place(goal, goal_z)),
+        radius,
+        speed,
+    })
 }
 
 /// Reads numbers with a decimal point or comma, and holds a file to one of the two.

@@ -4,35 +4,29 @@ use std::path::Path;
 
 use super::text::{filled_lines, read_text};
 use crate::error::{excerpt, unknown_name};
-use crate::{Error, ErrorKind, Map, Result};
+use crate::limits::check_point;
+use crate::map::check_size;
+use crate::{Area, Cells, Error, Map, Result};
 
-pub(crate) fn read_map(path: &Path, cell_size: f32) -> Result<Map> {
-    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-    if ["png", "wkt", "mesh", "obj", "glb", "gltf"].contains(&extension.as_str()) {
-        let message = format!(".{extension} maps are not supported; use a Moving AI .map file");
-        return Err(Error::new(ErrorKind::Unsupported, message).in_file(path));
-    }
-    read_text(path, |text| parse_map(text, cell_size))
-}
-
-fn parse_map(text: &str, cell_size: f32) -> Result<Map> {
+pub(super) fn parse_map(text: &str, cells: Cells) -> Result<Map> {
     let mut lines = filled_lines(text);
     let (width, height) = parse_header(&mut lines)?;
-    let mut rows: Vec<Vec<bool>> = Vec::new();
+    let mut rows: Vec<Vec<Option<u8>>> = Vec::new();
     for (number, line) in lines {
         let fault = |message: String| Error::format(message).at_line(number);
         if rows.len() == height {
             return Err(fault(format!("the map has more rows than its height of {height}")));
         }
         let cell = |(column, letter): (usize, char)| match letter.to_ascii_uppercase() {
-            '.' | 'G' | 'S' => Ok(true),
-            '@' | 'O' | 'T' | 'W' => Ok(false),
+            '.' | 'G' => Ok(Some(0)),
+            'S' => Ok(Some(1)),
+            '@' | 'O' | 'T' | 'W' => Ok(None),
             _ => Err(fault(format!(
                 "column {} is {letter:?}; use . G or S for ground and @ O T or W for walls",
                 column + 1
             ))),
         };
-        let row: Vec<bool> = line.chars().enumerate().map(cell).collect::<Result<_>>()?;
+        let row: Vec<_> = line.chars().enumerate().map(cell).collect::<Result<_>>()?;
         if row.len() != width {
             return Err(fault(format!(
                 "this row has {} cells, but the width is {width}",
@@ -45,7 +39,12 @@ fn parse_map(text: &str, cell_size: f32) -> Result<Map> {
         let message = format!("the map ends after {} rows, but its height is {height}", rows.len());
         return Err(Error::format(message).at_line(text.lines().count()));
     }
-    Map::from_grid(width, height, cell_size, |column, row| rows[row][column])
+    let mut map =
+        Map::of_cells([width, height], cells, |column, row| rows[row][column].map(Into::into))?;
+    if rows.iter().flatten().any(|&area| area == Some(1)) {
+        map.number_of(Area::named("swamp"))?;
+    }
+    Ok(map)
 }
 
 /// Reads up to the line `map`, and returns the width and height.
@@ -75,7 +74,7 @@ fn parse_header<'a>(lines: &mut impl Iterator<Item = (usize, &'a str)>) -> Resul
                 let (width, height) = width
                     .zip(height)
                     .ok_or_else(|| fault("width and height must come before `map`".into()))?;
-                return Map::check_size(width, height)
+                return check_size(width, height)
                     .map(|()| (width, height))
                     .map_err(|error| error.at_line(number));
             }
@@ -104,9 +103,9 @@ fn whole_number(text: &str) -> Option<usize> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct ScenarioRow {
-    /// The middle of the start cell, for cells 1 m wide.
+    /// On a grid the middle of the start cell, and on any other map the point as it is written.
     pub start: [f32; 2],
-    /// The middle of the goal cell.
+    /// Likewise.
     pub goal: [f32; 2],
     /// The shortest length that the file states.
     pub length: f64,
@@ -119,14 +118,14 @@ pub struct Scenario {
 }
 
 impl Scenario {
-    /// Reads a scenario. With a `map`, it is an error if a row was made for one of another size.
+    /// Reads a scenario. If `map` is a grid, it is an error if a row was made for one of another size.
+    /// Without a map, whole numbers count as cells that are 1 m wide.
     pub fn load(path: impl AsRef<Path>, map: Option<&Map>) -> Result<Self> {
-        let size = map.map(|map| map.graph().cells().size().to_array().map(|side| side as usize));
         read_text(path.as_ref(), |text| {
             let mut lines = filled_lines(text).peekable();
             let version = lines.next_if(|(_, line)| line.to_lowercase().starts_with("version"));
             let rows = lines
-                .map(|(number, line)| parse_row(line, size).map_err(|error| error.at_line(number)));
+                .map(|(number, line)| parse_row(line, map).map_err(|error| error.at_line(number)));
             let rows: Vec<_> = rows.collect::<Result<_>>()?;
             if version.is_none() && rows.is_empty() {
                 return Err(Error::format("the scenario is empty"));
@@ -141,7 +140,7 @@ impl Scenario {
     }
 }
 
-fn parse_row(line: &str, map_size: Option<[usize; 2]>) -> Result<ScenarioRow> {
+fn parse_row(line: &str, map: Option<&Map>) -> Result<ScenarioRow> {
     const NAMES: [&str; 6] = ["width", "height", "start x", "start y", "goal x", "goal y"];
     // The map's name may hold spaces, so the numbers are counted from the end.
     let fields: Vec<&str> = line.split_whitespace().collect();
@@ -155,13 +154,33 @@ fn parse_row(line: &str, map_size: Option<[usize; 2]>) -> Result<ScenarioRow> {
     let wrong = |name: &str, text: &str, kind: &str| {
         Error::format(format!("{name} is `{}`, but must be {kind}", excerpt(text)))
     };
+    let number = |name: &str, text: &str| {
+        let parsed = text.replace(',', ".").parse().ok().filter(|number: &f64| number.is_finite());
+        parsed.ok_or_else(|| wrong(name, text, "a number"))
+    };
+    let length = number("length", length)?;
+    let is_on_grid = map.map_or_else(
+        || numbers.iter().all(|text| whole_number(text).is_some()),
+        |map| map.cells().is_some(),
+    );
+    if !is_on_grid {
+        let mut values = [0.0; 6];
+        for ((value, text), name) in values.iter_mut().zip(numbers).zip(NAMES) {
+            *value = number(name, text)? as f32;
+        }
+        let point = |name, x: usize| check_point(name, [values[x], values[x + 1]]).map(Into::into);
+        return Ok(ScenarioRow { start: point("start", 2)?, goal: point("goal", 4)?, length });
+    }
+
     let mut values = [0; 6];
     for ((value, text), name) in values.iter_mut().zip(numbers).zip(NAMES) {
         *value = whole_number(text).ok_or_else(|| wrong(name, text, "a whole number"))?;
     }
     let [width, height, start_x, start_y, goal_x, goal_y] = values;
-    Map::check_size(width, height)?;
-    if let Some([columns, rows]) = map_size.filter(|size| *size != [width, height]) {
+    check_size(width, height)?;
+    let (cells, [columns, rows]) =
+        map.and_then(Map::cells).unwrap_or((Cells::squares(1.0), [width, height]));
+    if [columns, rows] != [width, height] {
         return Err(Error::invalid(format!(
             "this row is for a map of {width} by {height} cells, but the map is {columns} by {rows}"
         )));
@@ -172,9 +191,7 @@ fn parse_row(line: &str, map_size: Option<[usize; 2]>) -> Result<ScenarioRow> {
                 "cell ({x}, {y}) is outside the map of {width} by {height} cells"
             ))
         };
-        (x < width && y < height).then_some([x as f32 + 0.5, y as f32 + 0.5]).ok_or_else(outside)
+        (x < width && y < height).then(|| cells.centre(x, y)).ok_or_else(outside)
     };
-    let stated = length.replace(',', ".").parse().ok().filter(|length: &f64| length.is_finite());
-    let length = stated.ok_or_else(|| wrong("length", length, "a number"))?;
     Ok(ScenarioRow { start: centre(start_x, start_y)?, goal: centre(goal_x, goal_y)?, length })
 }

@@ -4,7 +4,8 @@ use std::io::Cursor;
 
 use png::{BitDepth, Decoder, DecodingError, Transformations};
 
-use crate::{Error, Map, Result};
+use crate::map::check_size;
+use crate::{Error, Result};
 
 /// Column, row, and the steps between columns and rows, for each pass of an interlaced picture.
 const ADAM7_PASSES: [[usize; 4]; 7] = [
@@ -30,7 +31,7 @@ pub(crate) fn parse_png(bytes: &[u8]) -> Result<(usize, usize, Vec<u8>)> {
     decoder.set_ignore_iccp_chunk(true);
     let header = decoder.read_header_info().map_err(damaged)?;
     let (width, height) = (header.width as usize, header.height as usize);
-    Map::check_size(width, height)?;
+    check_size(width, height)?;
     let passes: &[_] = if header.interlaced { &ADAM7_PASSES } else { &[[0, 0, 1, 1]] };
     let mut reader = decoder.read_info().map_err(damaged)?;
     let (colour, depth) = reader.output_color_type();

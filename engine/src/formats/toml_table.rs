@@ -6,7 +6,7 @@ use toml::de::{DeTable, DeValue};
 use super::text::Lines;
 use crate::error::{excerpt, unknown_name};
 use crate::limits::{Limit, check_point};
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 /// Parses `text` and hands its top table to `read`.
 pub(super) fn with_document<T>(text: &str, read: impl FnOnce(Table<'_>) -> Result<T>) -> Result<T> {
@@ -80,6 +80,11 @@ impl<'a> Table<'a> {
         self.fields().find(|field| plain(field.key) == key)
     }
 
+    /// The tables of `[[key]]`, or the one of `[key]`, or none.
+    pub(super) fn tables(self, key: &str) -> Result<Vec<Self>> {
+        self.get(key).map_or(Vec::new(), Field::list).into_iter().map(Field::table).collect()
+    }
+
     /// Passes `target` through `apply` if the table has `key`. An error gets the key's line.
     pub(super) fn set<T>(
         self,
@@ -107,7 +112,19 @@ impl<'a> Table<'a> {
 
 impl<'a> Field<'a> {
     pub(super) fn line(self) -> usize {
-        self.lines.at(self.value.span().start)
+        self.lines.at(self.offset())
+    }
+
+    /// Where the value begins in the text.
+    pub(super) fn offset(self) -> usize {
+        self.value.span().start
+    }
+
+    /// The line on which a text's content begins: TOML drops a line end right after the quotes.
+    pub(super) fn text_line(self) -> usize {
+        let last = self.lines.at(self.value.span().end - 1);
+        last.saturating_sub(self.text().map_or(0, |text| text.matches('\n').count()))
+            .max(self.line())
     }
 
     pub(super) fn blame(self, error: Error) -> Error {
@@ -166,10 +183,42 @@ impl<'a> Field<'a> {
         Some(self.value.get_ref().as_array()?.iter().map(|value| Self { value, ..self }).collect())
     }
 
+    /// The items of a list, or else the one value.
+    pub(super) fn list(self) -> Vec<Self> {
+        self.items().unwrap_or_else(|| vec![self])
+    }
+
+    fn floats(self) -> Option<Vec<f64>> {
+        self.items()?.iter().map(|item| item.float()).collect()
+    }
+
+    pub(super) fn range(self, limit: Limit) -> Result<[f32; 2]> {
+        match self.items().as_deref() {
+            Some(&[low, high]) => Ok([low.number(limit)?, high.number(limit)?]),
+            _ => Err(self.expected("a range such as [1.1, 1.6]")),
+        }
+    }
+
+    pub(super) fn place(self) -> Result<Place> {
+        let place = match self.floats().as_deref() {
+            Some(&[x, y]) => Place::from([x as f32, y as f32]),
+            Some(&[x, y, z]) => Place::xyz([x, y, z].map(|part| part as f32)),
+            _ => {
+                return Err(self.expected("a point such as [3, 4.5], or with a height [3, 4.5, 2]"));
+            }
+        };
+        place.checked(self.key).map(|_| place).map_err(|error| self.blame(error))
+    }
+
+    pub(super) fn points(self) -> Result<Vec<[f32; 2]>> {
+        let items = self.items().filter(|items| items.iter().all(|item| item.items().is_some()));
+        let items =
+            items.ok_or_else(|| self.expected("points such as [[0, 0], [4, 0], [0, 3]]"))?;
+        items.into_iter().map(Self::point).collect()
+    }
+
     pub(super) fn point(self) -> Result<[f32; 2]> {
-        let numbers = self
-            .items()
-            .and_then(|items| items.iter().map(|item| item.float()).collect::<Option<Vec<_>>>());
+        let numbers = self.floats();
         let Some(&[x, y]) = numbers.as_deref() else {
             return Err(self.expected("a point such as [3, 4.5]"));
         };
@@ -188,10 +237,5 @@ impl<'a> Field<'a> {
     pub(super) fn table(self) -> Result<Table<'a>> {
         let entries = self.value.get_ref().as_table().ok_or_else(|| self.expected("a table"))?;
         Ok(Table { entries, lines: self.lines, line: self.line() })
-    }
-
-    /// The tables of `[[key]]`, or the one of `[key]`.
-    pub(super) fn tables(self) -> Result<Vec<Table<'a>>> {
-        self.items().unwrap_or_else(|| vec![self]).into_iter().map(Self::table).collect()
     }
 }

@@ -95,7 +95,7 @@ impl Bake {
     }
 
     /// Checks everything that affects the result.
-    pub(super) fn recipe(&self) -> Result<Recipe> {
+    pub(crate) fn recipe(&self) -> Result<Recipe> {
         let radius = DISTANCE.check("radius", self.radius)?;
         let height = DISTANCE.check("height", self.height)?;
         let climb = DISTANCE.check("climb", self.climb)?;

@@ -1,4 +1,4 @@
-//! Carries out what other threads queued since the last tick.
+//! Carries out what other threads queued since the last tick, and obstacles' timetables.
 
 use throng_jobs::{Mailbox, Scheduler};
 
@@ -13,9 +13,10 @@ pub(crate) fn commands(
     events: &mut Vec<Event>,
 ) {
     let waiting = mailbox.take_waiting();
-    if !waiting.is_empty() {
+    if !waiting.is_empty() || state.is_toggle_due() {
         scheduler.serial("commands", || {
-            events.extend(waiting.into_iter().filter_map(|command| apply(state, command)))
+            events.extend(waiting.into_iter().filter_map(|command| apply(state, command)));
+            events.extend(std::iter::from_fn(|| state.toggle_next()));
         });
     }
 }
@@ -27,6 +28,10 @@ fn apply(state: &mut State, command: Command) -> Option<Event> {
                 Ok(ids) => Event::Spawned { ticket, agent: ids[0] },
                 Err(error) => Event::Rejected { ticket: Some(ticket), agent: None, error },
             });
+        }
+        Command::SetOpen(obstacle, open) => {
+            let error = state.set_open(obstacle, open).err()?;
+            return Some(Event::Rejected { ticket: None, agent: None, error });
         }
         Command::Despawn(agent) => (agent, state.despawn(agent)),
         Command::MoveTo(agent, goal) => (agent, state.order(agent, Some(goal))),

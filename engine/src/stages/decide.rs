@@ -9,8 +9,8 @@ use crate::state::{CrowdState, State};
 
 pub(crate) fn decide(scheduler: &mut Scheduler, state: &mut State) {
     let State { crowds, navigation, layers, seed, tick, avoidance, .. } = state;
-    let ground = navigation.as_ref().map(|navigation| &navigation.ground);
-    let surroundings = Surroundings { ground, layers, seed: *seed, tick: *tick, dt: avoidance.dt };
+    let terrain = navigation.as_ref().map(|navigation| navigation.map.terrain());
+    let surroundings = Surroundings { terrain, layers, seed: *seed, tick: *tick, dt: avoidance.dt };
     let thinking = crowds.iter().filter(|crowd| crowd.minds.is_some());
     let thoughts: usize =
         thinking.map(|crowd| crowd.table.len() / crowd.rules.thinking.period as usize).sum();

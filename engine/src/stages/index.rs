@@ -4,7 +4,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use throng_jobs::Scheduler;
 use throng_systems::spatial::{Body, Bucket, StripLayout};
 
-use super::{CHUNK_ROWS, Chunk, ChunkScratch, Scratch, chunks};
+use super::{Chunk, ChunkScratch, Scratch, chunks};
 use crate::state::State;
 
 /// The height of a strip, in distances to the furthest neighbour heeded. This keeps clusters
@@ -36,9 +36,9 @@ pub(crate) fn index(scheduler: &mut Scheduler, state: &mut State, scratch: &mut 
 /// Sizes the scratch, and lays out the strips from a sample of the agents.
 fn prepare(state: &mut State, scratch: &mut Scratch) {
     let agents = state.slots.living();
-    let chunk_count = state.crowds.iter().map(|crowd| crowd.table.len().div_ceil(CHUNK_ROWS)).sum();
-    scratch.chunks.resize_with(chunk_count, Default::default);
-    scratch.buckets.resize_with(chunk_count, Default::default);
+    scratch.fit_chunks(&state.crowds);
+    let has_heights = state.terrain().is_some_and(|terrain| terrain.walls().is_none());
+    scratch.storeys.resize_with(if has_heights { agents } else { 0 }, Default::default);
     scratch.intents.resize_with(agents, Default::default);
     scratch.stances.resize_with(agents, Default::default);
     scratch.outcomes.resize_with(agents, Default::default);
@@ -66,10 +66,15 @@ fn prepare(state: &mut State, scratch: &mut Scratch) {
 fn group(chunk: &Chunk<'_>, layout: &StripLayout, notes: &mut ChunkScratch, bucket: &mut Bucket) {
     let (columns, team_bit) = (&chunk.columns, chunk.rules.team_bit);
     let motions = columns.positions.iter().zip(&*columns.velocities);
-    let bodies = motions.zip(columns.physiques).zip(columns.ids).map(
-        |(((&position, &velocity), physique), id)| {
-            let signed_radius =
-                if physique.max_speed == 0.0 { -physique.radius } else { physique.radius };
+    let bodies = motions.zip(columns.physiques).zip(columns.ids).enumerate().map(
+        |(row, (((&position, &velocity), physique), id))| {
+            let is_on_link =
+                columns.footings.get(row).is_some_and(|footing| footing.crossing.is_some());
+            let signed_radius = if physique.max_speed == 0.0 || is_on_link {
+                -physique.radius
+            } else {
+                physique.radius
+            };
             Body { position, velocity, signed_radius, id: id.slot, team_bit }
         },
     );

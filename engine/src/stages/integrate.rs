@@ -3,48 +3,136 @@
 use throng_jobs::Scheduler;
 use throng_systems::math::Vec2;
 use throng_systems::motion::Outcome;
+use throng_systems::nav::{Extent, Terrain};
 use throng_systems::spatial::Walls;
 
+use super::revise::dig_out;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
 use crate::state::State;
-use crate::store::{Columns, Order, OrderKind};
+use crate::store::{Columns, Crossing, Order, OrderKind, View};
 
 /// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
 /// that a shuffle forward is not reported.
 const UNBLOCKED_ABOVE: f32 = 0.3;
 
 pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
-    let walls = state.navigation.as_ref().map(|navigation| navigation.ground.map.walls());
+    let terrain = state.navigation.as_ref().map(|navigation| navigation.map.terrain());
     let time = state.tick as f64 * f64::from(state.avoidance.dt);
     let (dt, outcomes) = (state.avoidance.dt, &scratch.outcomes[..]);
     let mut phase = scheduler.phase("integrate");
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks);
-    phase.job("integrate", 4 * outcomes.len(), work, move |(chunk, notes), _| {
-        run(chunk, notes, outcomes, walls, dt, time)
+    let cost = if scratch.storeys.is_empty() { 4 } else { 100 };
+    phase.job("integrate", cost * outcomes.len(), work, move |(chunk, notes), _| {
+        run(chunk, notes, outcomes, terrain, dt, time)
     });
     phase.run();
 }
 
 /// The radius has a floor that rounding cannot keep an agent out of.
 #[inline(always)]
-pub(super) fn has_arrived(position: Vec2, goal: Vec2, arrival_radius: f32) -> bool {
+pub(super) fn has_arrived(distance_squared: f32, arrival_radius: f32) -> bool {
     let within = arrival_radius.max(1e-3);
-    position.distance_squared(goal) <= within * within
+    distance_squared <= within * within
 }
 
 fn run(
     chunk: Chunk<'_>,
     notes: &mut ChunkScratch,
     outcomes: &[Outcome],
-    walls: Option<&Walls>,
+    terrain: Option<&Terrain>,
     dt: f32,
     time: f64,
 ) {
     let outcomes = &outcomes[chunk.first_place..][..chunk.len()];
-    let Columns { ids, positions, velocities, physiques, orders, reaches, .. } = chunk.columns;
-    let motions = positions.iter_mut().zip(velocities);
-    for ((((position, velocity), reach), physique), &offset) in
-        motions.zip(reaches).zip(physiques).zip(&notes.offsets)
+    let Chunk { mut columns, rules, .. } = chunk;
+    match (terrain, terrain.and_then(Terrain::walls)) {
+        (Some(terrain), None) => {
+            move_with_heights(&mut columns, &notes.offsets, outcomes, terrain, dt)
+        }
+        (_, walls) => move_on_the_flat(&mut columns, &notes.offsets, outcomes, walls, dt),
+    }
+    if let Some(terrain) = terrain.filter(|terrain| !terrain.links().is_empty()) {
+        for row in 0..columns.ids.len() {
+            if let Some(crossing) =
+                columns.footings[row].crossing.filter(|&on| cross(&mut columns, row, on, dt))
+            {
+                let notices =
+                    [Some(Notice::LeftLink(crossing.link)), dig_out(&mut columns, row, terrain)];
+                notes
+                    .notices
+                    .extend(notices.into_iter().flatten().map(|notice| (row as u16, notice)));
+            }
+        }
+    }
+
+    for row in notes.contenders.drain(..).map(usize::from) {
+        let (order, offer) =
+            (&mut columns.orders[row], outcomes[usize::from(notes.offsets[row])].offer());
+        order.claim = order.claim.reviewed(
+            offer,
+            columns.ids[row].slot,
+            order.progress,
+            !order.has_arrived(),
+            time,
+        );
+    }
+
+    for row in 0..columns.ids.len() {
+        let Order { aim, progress, kind, .. } = columns.orders[row];
+        let (kind, notice) = match kind {
+            OrderKind::Travel | OrderKind::Blocked
+                if has_arrived(
+                    columns.positions[row].distance_squared(aim),
+                    rules.arrival_radius,
+                ) && terrain.is_none_or(|terrain| {
+                    is_at_aim(&columns.view(), row, terrain, rules.arrival_radius)
+                }) =>
+            {
+                match columns.routes.get(row).and_then(|route| route.extent) {
+                    Some(Extent::Partial) => (OrderKind::Partial, Some(Notice::FellShort)),
+                    _ => (OrderKind::Arrived, Some(Notice::Arrived)),
+                }
+            }
+            OrderKind::Travel if progress < Order::BLOCKED_BELOW => {
+                (OrderKind::Blocked, Some(Notice::Blocked))
+            }
+            OrderKind::Blocked if progress > UNBLOCKED_ABOVE => (OrderKind::Travel, None),
+            _ => continue,
+        };
+        columns.orders[row].kind = kind;
+        notes.notices.extend(notice.map(|notice| (row as u16, notice)));
+    }
+}
+
+/// For an agent that is near its aim as seen from above: whether nothing else parts the two.
+fn is_at_aim(view: &View<'_>, row: usize, terrain: &Terrain, arrival_radius: f32) -> bool {
+    let (place, aim) = (view.place(row), view.aim(row));
+    let aim = if aim.z.is_nan() { aim.with_z(place.z) } else { aim };
+    view.footings.get(row).is_none_or(|footing| footing.crossing.is_none())
+        && (!terrain.is_air() || has_arrived(place.distance_squared(aim), arrival_radius))
+        && terrain.is_clear(place, aim, 0.0)
+}
+
+/// `position` after a `step`. What rounding loses is kept in `residue` for the next, or a slow agent
+/// far from the origin would never move.
+#[inline(always)]
+fn advanced(position: Vec2, step: Vec2, residue: &mut Vec2) -> Vec2 {
+    let next = position + (step + *residue);
+    *residue = (step + *residue) - (next - position);
+    next
+}
+
+fn move_on_the_flat(
+    columns: &mut Columns<'_>,
+    offsets: &[u16],
+    outcomes: &[Outcome],
+    walls: Option<&Walls>,
+    dt: f32,
+) {
+    let Columns { positions, velocities, residues, physiques, reaches, .. } = columns;
+    let motions = positions.iter_mut().zip(&mut **velocities).zip(&mut **residues);
+    for (((((position, velocity), residue), reach), physique), &offset) in
+        motions.zip(&mut **reaches).zip(*physiques).zip(offsets)
     {
         let outcome = &outcomes[usize::from(offset)];
         let mut chosen = outcome.velocity();
@@ -56,33 +144,50 @@ fn run(
         {
             chosen = Vec2::ZERO;
         }
-        (*position, *velocity, *reach) = (*position + chosen * dt, chosen, outcome.reach());
+        (*position, *velocity, *reach) =
+            (advanced(*position, chosen * dt, residue), chosen, outcome.reach());
     }
+}
 
-    for row in notes.contenders.drain(..).map(usize::from) {
-        let (order, offer) = (&mut orders[row], outcomes[usize::from(notes.offsets[row])].offer());
-        order.claim = order.claim.reviewed(
-            offer,
-            ids[row].slot,
-            order.progress,
-            order.kind != OrderKind::Arrived,
-            time,
-        );
+fn move_with_heights(
+    columns: &mut Columns<'_>,
+    offsets: &[u16],
+    outcomes: &[Outcome],
+    terrain: &Terrain,
+    dt: f32,
+) {
+    for (row, &offset) in offsets.iter().enumerate() {
+        let (outcome, from) = (&outcomes[usize::from(offset)], columns.view().place(row));
+        let (chosen, footing) = (outcome.velocity(), &mut columns.footings[row]);
+        let climb = if terrain.is_air() { outcome.allowed_climb(footing.climb) } else { 0.0 };
+        let wanted = advanced(from.truncate(), chosen * dt, &mut columns.residues[row]);
+        let step = (wanted - from.truncate()).extend(climb * dt);
+        let to = if step.abs().max_element() > 0.0 {
+            terrain.slide(from, step, columns.physiques[row].radius)
+        } else {
+            from
+        };
+        let velocity = chosen + (to.truncate() - wanted) / dt;
+        (columns.positions[row], columns.velocities[row], columns.reaches[row]) =
+            (to.truncate(), velocity, outcome.reach());
+        (footing.height, footing.climb) = (to.z, (to.z - from.z) / dt);
     }
+}
 
-    for ((order, &position), row) in orders.iter_mut().zip(&*positions).zip(0..) {
-        if !order.is_travelling() {
-            continue;
-        }
-        let in_sight = || walls.is_none_or(|walls| walls.is_clear(position, order.aim, 0.0));
-        if has_arrived(position, order.aim, chunk.rules.arrival_radius) && in_sight() {
-            order.kind = OrderKind::Arrived;
-            notes.notices.push((row, Notice::Arrived));
-        } else if order.kind == OrderKind::Travel && order.progress < Order::BLOCKED_BELOW {
-            order.kind = OrderKind::Blocked;
-            notes.notices.push((row, Notice::Blocked));
-        } else if order.kind == OrderKind::Blocked && order.progress > UNBLOCKED_ABOVE {
-            order.kind = OrderKind::Travel;
-        }
+/// Moves an agent straight along its link, and tells whether it has got to the far end.
+fn cross(columns: &mut Columns<'_>, row: usize, crossing: Crossing, dt: f32) -> bool {
+    let (from, pace) = (columns.view().place(row), columns.orders[row].pace);
+    // One that is told to stop still has to get off.
+    let stride = columns.physiques[row].max_speed * if pace > 0.0 { pace * dt } else { dt };
+    let (step, is_over) =
+        ((crossing.to - from).clamp_length_max(stride), from.distance(crossing.to) <= stride);
+    let footing = &mut columns.footings[row];
+    (columns.velocities[row], footing.climb) = (step.truncate() / dt, step.z / dt);
+    columns.positions[row] = advanced(from.truncate(), step.truncate(), &mut columns.residues[row]);
+    footing.height += step.z;
+    if is_over {
+        (columns.positions[row], footing.height, footing.crossing) =
+            (crossing.to.truncate(), crossing.to.z, None);
     }
+    is_over
 }

@@ -8,6 +8,7 @@ mod integrate;
 mod paths;
 mod perceive;
 mod publish;
+mod revise;
 mod sight;
 mod steer;
 
@@ -19,10 +20,11 @@ pub(crate) use index::index;
 pub(crate) use integrate::integrate;
 pub(crate) use perceive::perceive;
 pub(crate) use publish::publish;
+pub(crate) use revise::revise;
 pub(crate) use steer::steer;
 
 use throng_systems::motion::{Intent, Outcome, Stance};
-use throng_systems::spatial::{Bucket, NeighbourGrid};
+use throng_systems::spatial::{Bucket, NeighbourGrid, Storey};
 
 use crate::state::{CrowdState, Rules};
 use crate::store::Columns;
@@ -36,7 +38,12 @@ const CHUNK_ROWS: usize = 4096;
 enum Notice {
     WantsPath,
     Arrived,
+    FellShort,
     Blocked,
+    Displaced,
+    Trapped,
+    EnteredLink(u32),
+    LeftLink(u32),
 }
 
 /// What one chunk of rows keeps from stage to stage. Aligned against false sharing.
@@ -62,8 +69,18 @@ pub(crate) struct Scratch {
     intents: Vec<Intent>,
     stances: Vec<Stance>,
     outcomes: Vec<Outcome>,
+    /// Empty unless the map has heights.
+    storeys: Vec<Storey>,
     /// For lists that last one stage.
     arena: Bump,
+}
+
+impl Scratch {
+    fn fit_chunks(&mut self, crowds: &[CrowdState]) {
+        let count = crowds.iter().map(|crowd| crowd.table.len().div_ceil(CHUNK_ROWS)).sum();
+        self.chunks.resize_with(count, Default::default);
+        self.buckets.resize_with(count, Default::default);
+    }
 }
 
 /// Consecutive rows of one crowd.

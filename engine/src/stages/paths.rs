@@ -1,76 +1,161 @@
-//! Works on queued path requests, and hands the answers to their agents.
+//! Works on queued path requests and flow fields, and hands the answers to their agents.
 
 use bumpalo::Bump;
 use throng_jobs::Phase;
-use throng_systems::math::Random;
-use throng_systems::nav::{Answer, Planner, Query, RouteState, Ticket};
+use throng_systems::math::{Random, Vec2};
+use throng_systems::nav::{
+    Answer, Costs, Extent, Fields, Finish, Planner, Query, Queued, Request, Sharing, Surcharge,
+    Terrain, Ticket, Waypoint, WaypointPool,
+};
+use throng_systems::sense::Sampler;
 
-use crate::state::{Ground, Navigation, Rules, State, purpose};
-use crate::store::{OrderKind, Slots, View};
-use crate::{AgentId, Event};
+use crate::map::Profile;
+use crate::state::{Navigation, Rules, State, purpose};
+use crate::store::{Columns, OrderKind, Slots, View};
+use crate::{AgentId, Event, StepReport};
+
+/// What each profile pays in this tick.
+pub(super) fn costs<'a>(
+    profiles: &'a [Profile],
+    layers: &'a [Sampler<'a>],
+    arena: &'a Bump,
+) -> &'a [Costs<'a>] {
+    arena.alloc_slice_fill_iter(profiles.iter().map(|profile| {
+        let weighed =
+            move || profile.influences.iter().map(move |&(layer, weight)| (&layers[layer], weight));
+        let surcharge =
+            weighed().map(|(layer, _)| layer.cell_size()).reduce(f32::min).map(|spacing| {
+                let at = move |point: Vec2| {
+                    weighed().map(|(layer, weight)| layer.sample(point) * weight).sum()
+                };
+                Surcharge { at: arena.alloc(at), spacing }
+            });
+        Costs { areas: &profile.areas, surcharge }
+    }))
+}
 
 /// Tells planners what a ticket asks for.
 #[derive(Clone, Copy)]
 pub(super) struct Requests<'a> {
-    pub(super) ground: &'a Ground,
+    pub(super) terrain: &'a Terrain,
+    pub(super) profiles: &'a [Profile],
+    pub(super) costs: &'a [Costs<'a>],
     pub(super) slots: &'a Slots,
     pub(super) crowds: &'a [(&'a Rules, View<'a>)],
     pub(super) seed: u64,
 }
 
 impl<'a> Requests<'a> {
-    /// The planners that have work share `budget` evenly.
-    pub(super) fn add_job(self, phase: &mut Phase<'a>, planners: &'a mut [Planner], budget: usize) {
+    /// A field that is being built gets half of `budget`, and the planners that have work share the
+    /// rest evenly.
+    pub(super) fn add_jobs(
+        self,
+        phase: &mut Phase<'a>,
+        planners: &'a mut [Planner],
+        fields: &'a mut Fields,
+        budget: usize,
+    ) {
+        let Fields { shelf, builder, .. } = fields;
+        let (shelf, building) = (&*shelf, if builder.is_busy() { budget.div_ceil(2) } else { 0 });
+        phase.job("paths", 10 * building, (building > 0).then_some(builder), move |builder, _| {
+            builder.work(self.terrain, building as i64, |profile| {
+                &self.profiles[usize::from(profile)].areas
+            });
+        });
+
         let busy = planners.iter().filter(|planner| planner.pending() > 0).count();
         let pending: usize = planners.iter().map(Planner::pending).sum();
-        let share = budget.div_ceil(busy.max(1)) as i64;
+        let share = ((budget - building) / busy.max(1)).max(1) as i64;
         let work = planners.iter_mut().filter(|planner| planner.pending() > 0);
         phase.job("paths", pending.saturating_mul(10_000), work, move |planner, _| {
-            planner.work(self.ground.map.walls(), share, |ticket| self.look_up(ticket));
+            planner.work(self.terrain, shelf, share, |ticket| self.look_up(ticket));
         });
     }
 
-    fn look_up(&self, ticket: Ticket) -> Option<Query<'a>> {
+    fn look_up(&self, ticket: Ticket) -> Option<(Query<'a>, u16)> {
         let location = self.slots.find(AgentId::from_bits(ticket.0))?;
         let ((rules, view), row) = (&self.crowds[location.crowd.index()], location.row as usize);
         let (route, radius) = (&view.routes[row], view.physiques[row].radius);
-        (route.state == RouteState::Pending).then(|| Query {
-            graph: self.ground.graph(radius),
-            serial: route.serial,
-            start: view.positions[row],
-            goal: view.orders[row].goal,
-            radius,
-            corner_spread: rules.corner_spread,
-            lane: Random::keyed(self.seed, [purpose::LANE, ticket.0]).unit(),
+        (route.request == Request::Pending).then(|| {
+            let lane = Random::keyed(self.seed, [purpose::LANE, ticket.0]).unit();
+            let (finish, profile) = (
+                Finish::Walkable { corner_spread: rules.corner_spread, lane },
+                usize::from(route.profile),
+            );
+            let query =
+                self.profiles[profile].query([view.start(row), view.goal(row)], radius, finish);
+            (Query { costs: self.costs[profile], ..query }, route.profile)
         })
     }
 }
 
-pub(super) fn deliver(state: &mut State, arena: &Bump, events: &mut Vec<Event>) {
-    let Some(Navigation { planners, waypoints: pool, .. }) = &mut state.navigation else { return };
+pub(super) fn deliver(
+    state: &mut State,
+    arena: &Bump,
+    events: &mut Vec<Event>,
+    report: &mut StepReport,
+) {
+    let Some(Navigation { map, planners, fields, waypoints: pool, .. }) = &mut state.navigation
+    else {
+        return;
+    };
+    let terrain = map.terrain();
     let crowds =
         arena.alloc_slice_fill_iter(state.crowds.iter_mut().map(|crowd| crowd.table.columns()));
-    for planner in planners {
-        planner.drain_answers(|ticket, answer| {
+    for planner in &mut planners.0 {
+        let work = planner.drain_answers(|ticket, answer, sharing| {
+            match sharing {
+                Some(Sharing::Used(target)) => fields.count_use(target, state.tick),
+                Some(Sharing::Searched(target, work)) => fields.count_search(terrain, target, work),
+                None => {}
+            }
             let agent = AgentId::from_bits(ticket.0);
             let Some(location) = state.slots.find(agent) else { return };
             let (columns, row) = (&mut crowds[location.crowd.index()], location.row as usize);
-            let (order, route) = (&mut columns.orders[row], &mut columns.routes[row]);
-            route.queued = false;
+            columns.routes[row].queued = Queued::No;
             match answer {
-                Answer::Withdrawn => {}
-                Answer::Path(waypoints) => {
-                    route.follow(columns.positions[row], waypoints, pool);
-                    order.aim = waypoints[waypoints.len() - 1];
+                Answer::Withdrawn => return,
+                Answer::Deferred(target) => {
+                    columns.routes[row].queued = Queued::Field;
+                    return fields.hold(target, ticket);
+                }
+                Answer::Path { waypoints, extent, end, is_outdated } => {
+                    set_out(columns, row, waypoints, extent, pool);
+                    columns.set_aim(row, end);
+                    if is_outdated && extent != Extent::Partial {
+                        columns.shift_aim(row, end, terrain);
+                    }
                 }
                 Answer::Unreachable => {
-                    route.state = RouteState::Unused;
-                    if order.is_travelling() {
-                        order.kind = OrderKind::Unreachable;
+                    columns.routes[row].abandon(false);
+                    if columns.orders[row].is_travelling() {
+                        columns.orders[row].kind = OrderKind::Unreachable;
                         events.push(Event::Unreachable { agent });
                     }
                 }
             }
+            report.paths_answered += 1;
         });
+        report.path_work += work as u64;
+    }
+    report.path_work += fields.builder.take_work() as u64;
+    fields.tidy(terrain, state.tick, |ticket| {
+        if let Some(at) = state.slots.find(AgentId::from_bits(ticket.0)) {
+            planners.take_back(ticket, &mut crowds[at.crowd.index()].routes[at.row as usize]);
+        }
+    });
+}
+
+fn set_out(
+    columns: &mut Columns<'_>,
+    row: usize,
+    waypoints: &[Waypoint],
+    extent: Extent,
+    pool: &mut WaypointPool,
+) {
+    let start = columns.view().start(row).truncate();
+    columns.routes[row].follow(start, waypoints, extent, pool);
+    if columns.orders[row].kind == OrderKind::Partial && extent != Extent::Partial {
+        columns.orders[row].kind = OrderKind::Travel;
     }
 }

@@ -8,8 +8,8 @@ use throng_systems::sense::InfluenceMap;
 use super::Scratch;
 use super::paths::{self, Requests};
 use super::sight::Scenery;
-use crate::Event;
 use crate::state::{CrowdState, Navigation, State};
+use crate::{Event, StepReport};
 
 pub(crate) fn perceive(
     scheduler: &mut Scheduler,
@@ -17,6 +17,7 @@ pub(crate) fn perceive(
     state: &mut State,
     scratch: &mut Scratch,
     events: &mut Vec<Event>,
+    report: &mut StepReport,
 ) {
     let State { crowds, slots, navigation, layers, seed, tick, .. } = state;
     scratch.arena.reset();
@@ -28,34 +29,46 @@ pub(crate) fn perceive(
         percepts.push(own_percepts);
     }
     let crowd_views = views.into_bump_slice();
-    let searching = navigation.as_ref().is_some_and(|navigation| navigation.pending() > 0);
+    let searching = navigation.as_ref().is_some_and(|navigation| {
+        navigation.pending() > 0
+            || navigation.fields.builder.is_busy()
+            || navigation.fields.is_stale(navigation.map.terrain())
+    });
+    let cells = layers.iter().map(|layer| layer.cells().len()).sum();
+    let (mut samplers, mut updates) =
+        (ArenaVec::new_in(&scratch.arena), ArenaVec::new_in(&scratch.arena));
+    for (sampler, rows) in layers.iter_mut().map(InfluenceMap::update) {
+        samplers.push(sampler);
+        updates.extend(rows);
+    }
+
+    let samplers = samplers.into_bump_slice();
 
     let mut phase = scheduler.phase("perceive");
-    let mut walls = None;
+    let mut terrain = None;
     if let Some(navigation) = navigation {
         let budget = navigation.budget(slots.living());
-        let Navigation { ground, planners, .. } = navigation;
-        walls = Some(ground.map.walls());
+        let Navigation { map, profiles, planners, fields, .. } = navigation;
+        terrain = Some(map.terrain());
+        let costs = paths::costs(profiles, samplers, &scratch.arena);
+        let requests = Requests {
+            terrain: map.terrain(),
+            profiles,
+            costs,
+            slots,
+            crowds: crowd_views,
+            seed: *seed,
+        };
         // First, because these chunks are the least even in length.
-        Requests { ground, slots, crowds: crowd_views, seed: *seed }
-            .add_job(&mut phase, planners, budget);
+        requests.add_jobs(&mut phase, &mut planners.0, fields, budget);
     }
-    Scenery { set, grid: &scratch.grid, walls, slots, tick: *tick }.add_job(
-        &mut phase,
-        crowd_views,
-        percepts,
-    );
-    let cells = layers.iter().map(|layer| layer.cells().len()).sum();
-    phase.job(
-        "influence",
-        cells,
-        layers.iter_mut().flat_map(InfluenceMap::update),
-        move |rows, _| rows.run(set),
-    );
+    Scenery { set, grid: &scratch.grid, terrain, slots, crowds: crowd_views, tick: *tick }
+        .add_job(&mut phase, percepts);
+    phase.job("influence", cells, updates, move |rows, _| rows.run(set));
     phase.run();
 
     layers.iter_mut().for_each(InfluenceMap::finish_update);
     if searching {
-        scheduler.serial("paths", || paths::deliver(state, &scratch.arena, events));
+        scheduler.serial("paths", || paths::deliver(state, &scratch.arena, events, report));
     }
 }

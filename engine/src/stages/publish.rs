@@ -18,14 +18,26 @@ pub(crate) fn publish(
                 let (row, left) = (usize::from(row), chunk.rules.leave_on_arrival);
                 let (agent, position) =
                     (chunk.columns.ids[row], chunk.columns.positions[row].into());
-                match (notice, &mut state.navigation) {
-                    (Notice::WantsPath, Some(navigation)) => {
-                        navigation.request(agent, &mut chunk.columns.routes[row])
+                events.push(match notice {
+                    Notice::WantsPath => {
+                        if let Some(navigation) = &mut state.navigation {
+                            navigation.planners.request(agent, &mut chunk.columns.routes[row]);
+                        }
+                        continue;
                     }
-                    (Notice::WantsPath, None) => {}
-                    (Notice::Blocked, _) => events.push(Event::Blocked { agent }),
-                    (Notice::Arrived, _) => events.push(Event::Arrived { agent, position, left }),
-                }
+                    Notice::Arrived => Event::Arrived {
+                        agent,
+                        position,
+                        height: chunk.columns.view().place(row).z,
+                        left,
+                    },
+                    Notice::FellShort => Event::Partial { agent, position },
+                    Notice::Blocked => Event::Blocked { agent },
+                    Notice::Displaced => Event::Displaced { agent },
+                    Notice::Trapped => Event::Trapped { agent },
+                    Notice::EnteredLink(link) => Event::LinkEntered { agent, link: link as usize },
+                    Notice::LeftLink(link) => Event::LinkLeft { agent, link: link as usize },
+                });
             }
         }
         // Last, because it moves rows.

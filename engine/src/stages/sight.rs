@@ -4,8 +4,9 @@ use bumpalo::Bump;
 use throng_jobs::Phase;
 use throng_systems::decide::BLOCK;
 use throng_systems::math::InstructionSet;
-use throng_systems::sense::Observer;
-use throng_systems::spatial::{NeighbourGrid, Walls};
+use throng_systems::nav::Terrain;
+use throng_systems::sense::{Observer, Sighting};
+use throng_systems::spatial::NeighbourGrid;
 
 use super::CHUNK_ROWS;
 use crate::state::Rules;
@@ -19,19 +20,20 @@ const TURNING_SPEED: f32 = 0.05;
 pub(super) struct Scenery<'a> {
     pub(super) set: InstructionSet,
     pub(super) grid: &'a NeighbourGrid,
-    pub(super) walls: Option<&'a Walls>,
+    pub(super) terrain: Option<&'a Terrain>,
+    pub(super) crowds: &'a [(&'a Rules, View<'a>)],
     pub(super) slots: &'a Slots,
     pub(super) tick: u64,
 }
 
 impl<'a> Scenery<'a> {
-    /// `percepts` has one column for each of `crowds`, empty for those without eyes.
+    /// `percepts` has one column for each crowd, empty for those without eyes.
     pub(super) fn add_job(
         self,
         phase: &mut Phase<'a>,
-        crowds: &'a [(&'a Rules, View<'a>)],
         percepts: impl IntoIterator<Item = &'a mut [Percept]>,
     ) {
+        let crowds = self.crowds;
         let seeing = crowds.iter().filter(|(rules, _)| rules.sight.is_some());
         let looks: usize =
             seeing.map(|(rules, view)| view.ids.len() / rules.thinking.period as usize).sum();
@@ -49,6 +51,22 @@ impl<'a> Scenery<'a> {
                 self.look(rules, view, first_row, percepts, arena);
             },
         );
+    }
+
+    /// On a level, sight runs along the floor.
+    #[inline]
+    fn is_in_sight(&self, observer: &Observer, other: Sighting, range: f32) -> bool {
+        let Some(terrain) = self.terrain else { return true };
+        if let Some(walls) = terrain.walls() {
+            return walls.is_clear(observer.position, other.position, 0.0);
+        }
+        let place = |slot: u32| {
+            let at = self.slots.find(self.slots.id_at(slot))?;
+            Some(self.crowds[at.crowd.index()].1.place(at.row as usize))
+        };
+        place(observer.id)
+            .zip(place(other.id))
+            .is_some_and(|(from, to)| from.distance(to) <= range && terrain.is_clear(from, to, 0.0))
     }
 
     fn look(
@@ -76,7 +94,9 @@ impl<'a> Scenery<'a> {
                 (percept, observer)
             },
         );
-        sight.look(self.set, self.grid, self.walls, observers, arena, |percept, seen| {
+        let is_in_sight =
+            |observer: &Observer, other| self.is_in_sight(observer, other, sight.range);
+        sight.look(self.set, self.grid, is_in_sight, observers, arena, |percept, seen| {
             percept.seen = seen.map(|seen| (self.slots.id_at(seen.id), seen.position));
         });
     }

@@ -2,18 +2,21 @@
 
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::BLOCK;
-use throng_systems::math::{InstructionSet, LANES, Vec2};
+use throng_systems::math::{InstructionSet, LANES, Vec2, Vec3};
 use throng_systems::motion::{Claim, Headings, Intent, Stance, Steering};
-use throng_systems::nav::{Route, RouteState};
+use throng_systems::nav::{Costs, Request, Route, Terrain, Walker, WaypointPool};
+use throng_systems::spatial::Storey;
 
 use super::integrate::has_arrived;
-use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
-use crate::state::{Navigation, State};
-use crate::store::{Columns, Order, OrderKind, Physique};
+use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, paths};
+use crate::state::State;
+use crate::store::{Columns, Crossing, Footing, Order, OrderKind};
 
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
 /// whoever is passing gets through.
 const RETURN_RATE: f32 = 0.5;
+/// Seconds for which a flyer heeds those at the heights that it is climbing to; at least a step.
+const CLIMB_HORIZON: f32 = 1.0;
 
 pub(crate) fn steer(
     scheduler: &mut Scheduler,
@@ -21,76 +24,125 @@ pub(crate) fn steer(
     state: &mut State,
     scratch: &mut Scratch,
 ) {
-    let steering = Steering::new(state.avoidance.dt);
-    let stage = Steer { set, steering, navigation: state.navigation.as_ref(), tick: state.tick };
+    scratch.arena.reset();
+    let ground = state.navigation.as_ref().map(|navigation| {
+        let samplers =
+            scratch.arena.alloc_slice_fill_iter(state.layers.iter().map(|layer| layer.sampler()));
+        let (terrain, costs) = (
+            navigation.map.terrain(),
+            paths::costs(&navigation.profiles, samplers, &scratch.arena),
+        );
+        Ground { terrain, costs, pool: &navigation.waypoints, flies: terrain.is_air() }
+    });
+    let stage = Steer { set, dt: state.avoidance.dt, ground, tick: state.tick };
     let (mut intents, mut stances) = (&mut scratch.intents[..], &mut scratch.stances[..]);
+    let mut storeys = &mut scratch.storeys[..];
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks).map(|(chunk, notes)| {
-        (take_front(&mut intents, chunk.len()), take_front(&mut stances, chunk.len()), chunk, notes)
+        let layered = chunk.len().min(storeys.len());
+        let outputs =
+            (take_front(&mut intents, chunk.len()), take_front(&mut stances, chunk.len()));
+        (outputs, take_front(&mut storeys, layered), chunk, notes)
     });
     let mut phase = scheduler.phase("steer");
     phase.job(
         "steer",
         10 * state.slots.living(),
         work,
-        move |(intents, stances, chunk, notes), _| {
-            stage.run(chunk, notes, intents, stances);
+        move |((intents, stances), storeys, chunk, notes), _| {
+            stage.run(chunk, notes, intents, stances, storeys);
         },
     );
     phase.run();
 }
 
 #[derive(Clone, Copy)]
+struct Ground<'a> {
+    terrain: &'a Terrain,
+    costs: &'a [Costs<'a>],
+    pool: &'a WaypointPool,
+    flies: bool,
+}
+
+#[derive(Clone, Copy)]
 struct Steer<'a> {
     set: InstructionSet,
-    steering: Steering,
-    navigation: Option<&'a Navigation>,
+    dt: f32,
+    ground: Option<Ground<'a>>,
     tick: u64,
 }
 
 impl Steer<'_> {
+    /// The outputs are by place, and there are `storeys` only on a map with heights.
     fn run(
         &self,
         chunk: Chunk<'_>,
         notes: &mut ChunkScratch,
         intents: &mut [Intent],
         stances: &mut [Stance],
+        storeys: &mut [Storey],
     ) {
         let Chunk { rules, first_row, columns, .. } = chunk;
-        let mut headings: [Headings; BLOCK / LANES] = Default::default();
-        for ((offset, block), places) in columns.chunks(BLOCK).zip(notes.offsets.chunks(BLOCK)) {
+        let (steering, mut headings) =
+            (Steering::new(self.dt), <[Headings; BLOCK / LANES]>::default());
+        for ((offset, mut block), places) in columns.chunks(BLOCK).zip(notes.offsets.chunks(BLOCK))
+        {
             let review = rules.reviews.include(first_row + offset, self.tick);
-            let Columns { positions, velocities, physiques, orders, reaches, routes, .. } = block;
-            for (row, order) in orders.iter_mut().enumerate() {
-                let (position, physique) = (positions[row], physiques[row]);
-                let (mut point, mut speed) = (position, 0.0);
-                if is_at_rest(order, position, rules.arrival_radius) {
+            for (row, &place) in places.iter().enumerate() {
+                let (position, order) = (block.positions[row], &mut block.orders[row]);
+                let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
+                let is_on_link =
+                    block.footings.get(row).is_some_and(|footing| footing.crossing.is_some());
+                if is_on_link || is_at_rest(order, position, rules.arrival_radius) {
                     (order.progress, order.claim) = (1.0, Claim::NONE);
-                } else if physique.max_speed == 0.0 {
+                } else if block.physiques[row].max_speed == 0.0 {
                     order.progress = 0.0;
                 } else {
-                    (point, speed) =
-                        self.target(order, routes.get_mut(row), position, physique, review);
+                    (point, speed) = self.target(&mut block, row, review);
                 }
+                if let Some((footing, ground)) = block.footings.get_mut(row).zip(self.ground) {
+                    if footing.crossing.is_some() && !is_on_link {
+                        notes.notices.extend(
+                            footing
+                                .crossing
+                                .map(|on| ((offset + row) as u16, Notice::EnteredLink(on.link))),
+                        );
+                    }
+                    if let Some(storey) = storeys.get_mut(usize::from(place)) {
+                        let level = point.truncate().distance(position);
+                        *storey = self.storey(
+                            ground,
+                            footing,
+                            block.physiques[row].radius,
+                            (level, point.z),
+                            &mut speed,
+                        );
+                    }
+                }
+                let (velocity, progress) = (block.velocities[row], block.orders[row].progress);
                 headings[row / LANES].set(
                     row % LANES,
-                    point - position,
+                    point.truncate() - position,
                     speed,
-                    velocities[row],
-                    order.progress,
+                    velocity,
+                    progress,
                 );
             }
 
-            self.steering.arrive(self.set, &mut headings);
+            steering.arrive(self.set, &mut headings);
 
+            let Columns { positions, physiques, orders, reaches, routes, footings, .. } = block;
             for (row, (order, &place)) in orders.iter_mut().zip(places).enumerate() {
                 let (mut preferred, mut progress) = headings[row / LANES].get(row % LANES);
-                let (route, max_speed) = (routes.get(row), physiques[row].max_speed);
-                match route.map(|route| route.state) {
-                    Some(RouteState::Wanted) => {
+                let is_on_link =
+                    footings.get(row).is_some_and(|footing| footing.crossing.is_some());
+                let (route, max_speed) =
+                    (routes.get(row), if is_on_link { 0.0 } else { physiques[row].max_speed });
+                match route.map(|route| (route.request, route.extent)) {
+                    Some((Request::Wanted, _)) => {
                         notes.notices.push(((offset + row) as u16, Notice::WantsPath))
                     }
                     // Waiting for a path is not being blocked.
-                    Some(RouteState::Pending) => progress = order.progress,
+                    Some((Request::Pending, None)) => progress = order.progress,
                     _ => {}
                 }
                 let (in_jam, mut course) =
@@ -112,39 +164,65 @@ impl Steer<'_> {
 
     /// Where to head for, and how fast. Until its path comes, an agent heads straight for the goal.
     #[inline(always)]
-    fn target(
+    fn target(&self, block: &mut Columns<'_>, row: usize, review: bool) -> (Vec3, f32) {
+        let (place, aim) = (block.view().place(row), block.view().aim(row));
+        let (order, physique) = (&block.orders[row], block.physiques[row]);
+        let mut speed = physique.max_speed * order.pace;
+        if matches!(order.kind, OrderKind::Arrived | OrderKind::Partial) {
+            speed = speed.min(place.truncate().distance(order.aim) * RETURN_RATE);
+        }
+        let Some((route, Ground { terrain, costs, pool, flies })) =
+            block.routes.get_mut(row).zip(self.ground)
+        else {
+            return (aim, speed);
+        };
+        if review {
+            let costs = costs[usize::from(route.profile)];
+            route.review(
+                Walker { place, radius: physique.radius, progress: order.progress, costs },
+                terrain,
+                pool,
+            );
+        }
+        let Some(waypoint) = route.waypoint(place, physique.radius, flies, pool) else {
+            return (aim, speed);
+        };
+        let Some(link) = waypoint.link() else { return (waypoint.point, speed) };
+        route.advance(waypoint.point, pool);
+        block.footings[row].crossing =
+            Some(Crossing { link: terrain.links()[link as usize].name, to: waypoint.point });
+        (place, 0.0)
+    }
+
+    /// The heights at which an agent meets others. A flyer that is bound for a `height`, which is a
+    /// `level` distance away, spends part of its `speed` on climbing.
+    fn storey(
         &self,
-        order: &Order,
-        route: Option<&mut Route>,
-        position: Vec2,
-        physique: Physique,
-        review: bool,
-    ) -> (Vec2, f32) {
-        let (mut point, mut speed) = (order.aim, physique.max_speed * order.pace);
-        if order.kind == OrderKind::Arrived {
-            speed = speed.min(position.distance(order.aim) * RETURN_RATE);
+        ground: Ground<'_>,
+        footing: &mut Footing,
+        radius: f32,
+        (level, height): (f32, f32),
+        speed: &mut f32,
+    ) -> Storey {
+        let own = footing.height;
+        if let Some(reach) = ground.terrain.floor_reach() {
+            return Storey { height: own, low: own, high: own + reach };
         }
-        let following = route.filter(|route| route.state == RouteState::Following);
-        if let Some((route, Navigation { ground, waypoints, .. })) = following.zip(self.navigation)
-        {
-            if review {
-                route.review(
-                    position,
-                    physique.radius,
-                    order.progress,
-                    ground.map.walls(),
-                    waypoints,
-                );
-            }
-            point = route.waypoint(position, physique.radius, waypoints);
+        let rise = if height.is_nan() { 0.0 } else { height - own };
+        let per_metre = *speed / (level * level + rise * rise).sqrt().max(1e-6);
+        (footing.climb, *speed) = (rise * per_metre.min(1.0 / self.dt), level * per_metre);
+        let swept = rise * (per_metre * CLIMB_HORIZON).min(1.0);
+        Storey {
+            height: own,
+            low: own - radius + swept.min(0.0),
+            high: own + radius + swept.max(0.0),
         }
-        (point, speed)
     }
 
     /// The way that the agent's next few metres lead.
     fn course(&self, order: &Order, route: Option<&Route>, position: Vec2) -> Vec2 {
-        let ahead = route.zip(self.navigation).and_then(|(route, navigation)| {
-            route.point_ahead(position, Claim::COURSE_LENGTH, &navigation.waypoints)
+        let ahead = route.zip(self.ground).and_then(|(route, ground)| {
+            route.point_ahead(position, Claim::COURSE_LENGTH, ground.pool)
         });
         (ahead.unwrap_or(order.aim) - position).normalize_or_zero()
     }
@@ -154,7 +232,9 @@ impl Steer<'_> {
 fn is_at_rest(order: &Order, position: Vec2, arrival_radius: f32) -> bool {
     match order.kind {
         OrderKind::None | OrderKind::Unreachable => true,
-        OrderKind::Arrived => has_arrived(position, order.aim, arrival_radius),
+        OrderKind::Arrived | OrderKind::Partial => {
+            has_arrived(position.distance_squared(order.aim), arrival_radius)
+        }
         OrderKind::Travel | OrderKind::Blocked | OrderKind::Steer => false,
     }
 }

@@ -1,11 +1,12 @@
 //! Spawning, despawning and ordering agents.
 
-use throng_systems::math::Vec2;
+use throng_systems::math::Vec3;
+use throng_systems::nav::Request;
 
-use super::{Rules, State};
-use crate::limits::{MAX_AGENTS, RADIUS, SPEED, check_point};
-use crate::store::{Location, NewRow, OrderKind, Physique};
-use crate::{Agent, AgentId, CrowdId, Error, Result};
+use super::{Navigation, Rules, State};
+use crate::limits::{MAX_AGENTS, RADIUS, SPEED};
+use crate::store::{Columns, Location, NewRow, OrderKind, Physique};
+use crate::{Agent, AgentId, CrowdId, Error, Place, Result, Routing};
 
 impl State {
     pub(crate) fn check_room_for(&self, more: usize) -> Result<()> {
@@ -18,22 +19,30 @@ impl State {
         Ok(())
     }
 
-    fn check_agent(&self, agent: &Agent) -> Result<()> {
-        let position = check_point("position", agent.position)?;
-        agent.goal.map(|goal| check_point("goal", goal)).transpose()?;
+    /// `place` with the height of its ground, if an agent can be there.
+    fn check_position(&self, place: Place) -> Result<Vec3> {
+        match self.map() {
+            Some(map) => map.on_ground("position", place),
+            None => Ok(place.checked("position")?.with_z(0.0)),
+        }
+    }
+
+    /// Its place and its goal.
+    fn check_agent(&self, agent: &Agent) -> Result<(Vec3, Option<Vec3>)> {
+        agent.position.checked("position")?;
+        let goal = agent.goal.map(|goal| self.check_goal(goal)).transpose()?;
         agent.radius.map(|radius| RADIUS.check("radius", radius)).transpose()?;
         agent.speed.map(|speed| SPEED.check("speed", speed)).transpose()?;
-        match self.map() {
-            // Exactly on a wall, nothing would tell avoidance which side the agent is on.
-            Some(map) if !map.is_walkable(position) || !map.walls().has_room(position, 1e-4) => {
-                let [width, height] = map.bounds()[1];
-                Err(Error::invalid(format!(
-                    "position ({}, {}) is in a wall, on its face or off the map of {width} by {height} m",
-                    position.x, position.y
-                )))
-            }
-            _ => Ok(()),
-        }
+        Ok((self.check_position(agent.position)?, goal))
+    }
+
+    fn check_goal(&self, goal: Place) -> Result<Vec3> {
+        let goal = goal.checked("goal")?;
+        Ok(if self.terrain().is_some_and(|terrain| terrain.walls().is_none()) {
+            goal
+        } else {
+            goal.with_z(0.0)
+        })
     }
 
     /// Spawns all of `agents` or none. `blame` adds to an error which of them is at fault.
@@ -45,38 +54,34 @@ impl State {
     ) -> Result<Vec<AgentId>> {
         self.crowd(crowd)?;
         self.check_room_for(agents.len())?;
-        for (index, agent) in agents.iter().enumerate() {
-            self.check_agent(agent).map_err(|error| blame(index, error))?;
-        }
+        let check = |(index, agent)| self.check_agent(agent).map_err(|error| blame(index, error));
+        let checked: Vec<_> = agents.iter().enumerate().map(check).collect::<Result<_>>()?;
 
         let target = &mut self.crowds[crowd.index()];
         let first_row = target.table.len();
         self.slots.reserve(agents.len());
-        let new_row = |(agent, row): (&Agent, u32)| NewRow {
+        let new_row = |((agent, &(place, _)), row): ((&Agent, &(Vec3, _)), u32)| NewRow {
             id: self.slots.insert(Location { crowd, row }),
-            position: agent.position.into(),
+            place,
             physique: physique(agent, &target.rules),
+            profile: target.rules.profile,
         };
-        let rows: Vec<NewRow> = agents.iter().zip(first_row as u32..).map(new_row).collect();
+        let rows: Vec<NewRow> =
+            agents.iter().zip(&checked).zip(first_row as u32..).map(new_row).collect();
         target.table.extend(&rows);
         if let Some(minds) = &mut target.minds {
             minds.grow(rows.len());
         }
 
-        let columns = target.table.columns();
-        for (agent, row) in agents.iter().zip(first_row..) {
-            if let Some(goal) = agent.goal {
-                columns.orders[row].replace(
-                    columns.routes.get_mut(row),
-                    OrderKind::Travel,
-                    goal.into(),
-                    1.0,
-                );
+        let mut columns = target.table.columns();
+        for ((_, goal), row) in checked.into_iter().zip(first_row..) {
+            if let Some(goal) = goal {
+                columns.give(row, OrderKind::Travel, goal, 1.0);
             }
             if let Some(navigation) = &mut self.navigation {
-                navigation.ground.prepare(columns.physiques[row].radius);
-                if agent.goal.is_some() {
-                    navigation.request(columns.ids[row], &mut columns.routes[row]);
+                navigation.prepare(target.rules.profile, columns.physiques[row].radius);
+                if goal.is_some() {
+                    navigation.planners.request(columns.ids[row], &mut columns.routes[row]);
                 }
             }
         }
@@ -99,29 +104,70 @@ impl State {
         Ok(())
     }
 
-    /// Sends an agent to `goal`, or with `None` stops it.
-    pub(crate) fn order(&mut self, agent: AgentId, goal: Option<[f32; 2]>) -> Result<()> {
+    /// Makes a `change` to an agent's row, and asks for any path that it then wants.
+    fn change(
+        &mut self,
+        agent: AgentId,
+        change: impl FnOnce(&mut Columns<'_>, usize, Option<&Navigation>),
+    ) -> Result<()> {
         let Location { crowd, row } = self.slots.locate(agent)?;
-        let goal = goal.map(|goal| check_point("goal", goal)).transpose()?;
-        let columns = self.crowds[crowd.index()].table.columns();
-        let (order, mut route) =
-            (&mut columns.orders[row as usize], columns.routes.get_mut(row as usize));
-        match goal {
-            None => order.replace(route, OrderKind::None, Vec2::ZERO, 0.0),
-            Some(goal)
-                if goal == order.goal
-                    && !matches!(order.kind, OrderKind::None | OrderKind::Steer) =>
-            {
-                order.pace = 1.0;
-            }
-            Some(goal) => {
-                order.replace(route.as_deref_mut(), OrderKind::Travel, goal, 1.0);
-                if let Some((navigation, route)) = self.navigation.as_mut().zip(route) {
-                    navigation.request(agent, route);
-                }
-            }
+        let (mut columns, row) = (self.crowds[crowd.index()].table.columns(), row as usize);
+        change(&mut columns, row, self.navigation.as_ref());
+        if let Some(navigation) =
+            self.navigation.as_mut().filter(|_| columns.routes[row].request == Request::Wanted)
+        {
+            navigation.planners.request(agent, &mut columns.routes[row]);
         }
         Ok(())
+    }
+
+    /// Sends an agent to `goal`, or with `None` stops it.
+    pub(crate) fn order(&mut self, agent: AgentId, goal: Option<Place>) -> Result<()> {
+        let goal = goal.map(|goal| self.check_goal(goal)).transpose()?;
+        self.change(agent, |columns, row, navigation| {
+            let Some(goal) = goal else {
+                return columns.give(row, OrderKind::None, Vec3::ZERO, 0.0);
+            };
+            let (old, order) = (columns.view().goal(row), &mut columns.orders[row]);
+            let is_same = goal == old
+                || goal.z.is_nan() && old.z.is_nan() && goal.truncate() == old.truncate();
+            if is_same && order.has_goal() && order.pace > 0.0 {
+                order.pace = 1.0;
+            } else {
+                columns.send(row, goal, 1.0, navigation.map(|navigation| navigation.map.terrain()));
+            }
+        })
+    }
+
+    pub(crate) fn teleport(&mut self, agent: AgentId, place: Place) -> Result<()> {
+        let place = self.check_position(place)?;
+        self.change(agent, |columns, row, _| {
+            columns.put(row, place);
+            replan(columns, row);
+        })
+    }
+
+    pub(crate) fn set_routing(&mut self, agent: AgentId, routing: &Routing) -> Result<()> {
+        self.slots.locate(agent)?;
+        let profile = self.profile(routing)?;
+        self.change(agent, |columns, row, navigation| {
+            if let Some(navigation) = navigation.filter(|_| columns.routes[row].profile != profile)
+            {
+                navigation.prepare(profile, columns.physiques[row].radius);
+                columns.routes[row].profile = profile;
+                replan(columns, row);
+            }
+        })
+    }
+}
+
+/// Drops the path of an agent that has a goal. One that has arrived does not arrive again.
+fn replan(columns: &mut Columns<'_>, row: usize) {
+    let order = columns.orders[row];
+    if order.kind != OrderKind::Arrived && order.has_goal() && order.pace > 0.0 {
+        columns.renew(row);
+    } else if let Some(route) = columns.routes.get_mut(row) {
+        route.abandon(order.kind == OrderKind::Arrived);
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Rules {
     pub(crate) hold: bool,
     pub(crate) team_bit: u32,
     pub(crate) corner_spread: f32,
+    /// Of its routing.
+    pub(crate) profile: u16,
     /// For looking and deciding.
     pub(crate) thinking: Turns,
     /// For the checks on route and right of way that are too dear for every tick.
@@ -40,7 +42,8 @@ pub(crate) struct CrowdState {
 impl State {
     pub(crate) fn add_crowd(&mut self, crowd: &Crowd) -> Result<CrowdId> {
         let turns = |rate: f32| Turns::new(rate, self.avoidance.dt, self.crowds.len());
-        let rules = Rules {
+        let mut rules = Rules {
+            profile: 0,
             radius: RADIUS.check("radius", crowd.radius)?,
             speed: SPEED.check("speed", crowd.speed)?,
             arrival_radius: DISTANCE.check("arrival_radius", crowd.arrival_radius)?,
@@ -53,7 +56,12 @@ impl State {
             sight: crowd.sight.as_ref().map(|sight| sight.checked()).transpose()?,
             brain: Brain::for_crowd(crowd, |name| self.layer_index(name))?,
         };
-        let table = Table::new(self.navigation.is_some(), rules.sight.is_some());
+        if self.terrain().and_then(|terrain| terrain.network()).is_none() {
+            crowd.behaviour.iter().try_for_each(|tree| tree.check_without_waypoints())?;
+        }
+        // Last, because it keeps the routing.
+        rules.profile = self.profile(&crowd.routing)?;
+        let table = Table::new(self.terrain(), rules.sight.is_some());
         let minds = rules.brain.as_ref().map(Brain::empty_minds);
         self.crowds.push(CrowdState { rules, table, minds });
         Ok(CrowdId(self.crowds.len() as u32 - 1))

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use throng_systems::math::Vec2;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::State;
+use super::{Navigation, State};
 
 /// Hashes lengths as 64 bits, so that 32-bit and 64-bit machines agree.
 struct StateHasher(Xxh3);
@@ -43,6 +43,17 @@ impl State {
             view.ids.hash(hasher);
             hasher.points(view.positions);
             hasher.points(view.velocities);
+            hasher.points(view.residues);
+            for footing in view.footings {
+                // The bits of a NaN differ between CPUs.
+                let heights =
+                    [footing.goal_height, footing.aim_height].map(|height| height.min(f32::MAX));
+                hasher.floats(&[footing.height, footing.climb, heights[0], heights[1]]);
+                footing
+                    .crossing
+                    .map(|on| (on.link, on.to.to_array().map(f32::to_bits)))
+                    .hash(hasher);
+            }
             for (physique, order) in view.physiques.iter().zip(view.orders) {
                 hasher.floats(&[physique.radius, physique.max_speed, order.pace, order.progress]);
                 hasher.points(&[order.goal, order.aim]);
@@ -53,13 +64,7 @@ impl State {
                 hasher.points(&[percept.facing, percept.seen.map_or(Vec2::ZERO, |(_, at)| at)]);
             }
             if let Some(navigation) = &self.navigation {
-                for route in view.routes {
-                    (route.state, route.serial, route.queued).hash(hasher);
-                    hasher.points(&[route.approach()]);
-                    route
-                        .remaining(&navigation.waypoints)
-                        .for_each(|point| hasher.points(&[point]));
-                }
+                view.routes.iter().for_each(|route| route.hash(&navigation.waypoints, hasher));
             }
             if let Some(minds) = &crowd.minds {
                 let (nodes, columns) = minds.contents();
@@ -67,7 +72,9 @@ impl State {
                 hasher.floats(columns.as_flattened());
             }
         }
-        self.navigation.as_ref().map(|navigation| &navigation.planners).hash(hasher);
+        if let Some(Navigation { planners, fields, obstacles, edits, .. }) = &self.navigation {
+            (planners, fields, obstacles, edits).hash(hasher);
+        }
         for (value, stamps) in self.layers.iter().flat_map(|layer| layer.cells()) {
             hasher.write_u64(u64::from(value.to_bits()) << 32 | u64::from(stamps));
         }

@@ -2,14 +2,18 @@
 
 mod agents;
 mod crowds;
+mod edits;
 mod hash;
 mod navigation;
+mod obstacles;
 mod scatter;
 mod turns;
 
 pub(crate) use crowds::{CrowdState, Rules};
-pub(crate) use navigation::{Ground, Navigation, pick_point, reach_from};
+pub(crate) use edits::Edit;
+pub(crate) use navigation::Navigation;
 use throng_systems::motion::Avoidance;
+use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
 
 use crate::error::unknown_name;
@@ -46,7 +50,7 @@ impl State {
             tick: 0,
             slots: Slots::default(),
             crowds: Vec::new(),
-            navigation: settings.map.clone().map(|map| Navigation::new(map, settings.path_budget)),
+            navigation: settings.map.clone().map(|map| Navigation::new(map, settings)),
             layers: Vec::new(),
             layer_names: Vec::new(),
             scatters: 0,
@@ -54,7 +58,11 @@ impl State {
     }
 
     pub(crate) fn map(&self) -> Option<&Map> {
-        self.navigation.as_ref().map(|navigation| &navigation.ground.map)
+        self.navigation.as_ref().map(|navigation| &navigation.map)
+    }
+
+    pub(crate) fn terrain(&self) -> Option<&Terrain> {
+        self.map().map(Map::terrain)
     }
 
     pub(crate) fn add_layer(&mut self, layer: &Influence) -> Result<()> {

@@ -1,113 +1,116 @@
 //! The map, and the paths being found and followed on it.
 
-use throng_systems::math::{Random, Vec2};
-use throng_systems::nav::{GridGraph, Planner, Route, RouteState, Ticket, WaypointPool};
+use throng_systems::math::Vec3;
+use throng_systems::nav::{Fields, Finish, Planner, Queued, Request, Route, Ticket, WaypointPool};
 
-use crate::{AgentId, Map};
+use super::State;
+use super::edits::Edit;
+use super::obstacles::Obstacles;
+use crate::map::Profile;
+use crate::{AgentId, Error, Map, Result, Routing, Settings};
 
 /// Queues that search side by side. A constant, so that results do not depend on the threads.
 const PLANNERS: usize = 16;
-
-/// The map as agents of each size see it.
-pub(crate) struct Ground {
-    pub(crate) map: Map,
-    /// For agents wider than a cell, by erosion; each is built when the first such agent comes.
-    eroded: Vec<(u32, GridGraph)>,
-}
-
-impl Ground {
-    fn erosion(&self, radius: f32) -> u32 {
-        GridGraph::erosion_for(radius, self.map.graph().cell_size())
-    }
-
-    /// Makes [`Self::graph`] ready for `radius`.
-    pub(crate) fn prepare(&mut self, radius: f32) {
-        let erosion = self.erosion(radius);
-        if erosion > 0 && self.eroded.iter().all(|(known, _)| *known != erosion) {
-            let whole = self.map.graph();
-            self.eroded.push((erosion, GridGraph::new(whole.cells(), whole.cell_size(), erosion)));
-        }
-    }
-
-    pub(crate) fn graph(&self, radius: f32) -> &GridGraph {
-        let erosion = self.erosion(radius);
-        let eroded = self.eroded.iter().find(|(known, _)| *known == erosion);
-        eroded.map_or(self.map.graph(), |(_, graph)| graph)
-    }
-}
-
-/// A test of whether an agent of `radius` at `from` can walk to a point and stand there. On open
-/// ground it always can.
-pub(crate) fn reach_from(
-    ground: Option<&Ground>,
-    from: Vec2,
-    radius: f32,
-) -> impl Fn(Vec2) -> bool {
-    let on_map = ground.map(|ground| {
-        let (graph, walls) = (ground.graph(radius), ground.map.walls());
-        (graph, walls, graph.entry_cell(from, walls))
-    });
-    move |to| {
-        on_map.is_none_or(|(graph, walls, start)| {
-            start.is_some_and(|start| graph.connects(start, graph.cell_at(to)))
-                && walls.has_room(to, radius)
-        })
-    }
-}
-
-/// A random point of the box from `low` to `high` that `suits`. After a run of misses the box
-/// shrinks toward `home`, so that an agent in a small pocket of the map still finds one.
-pub(crate) fn pick_point(
-    random: &mut Random,
-    (mut low, mut high): (Vec2, Vec2),
-    home: Vec2,
-    mut suits: impl FnMut(Vec2) -> bool,
-) -> Option<Vec2> {
-    for _ in 0..16 {
-        let found = std::iter::repeat_with(|| random.in_box(low, high))
-            .take(48)
-            .find(|&point| suits(point));
-        if found.is_some() {
-            return found;
-        }
-        (low, high) = ((low + home) * 0.5, (high + home) * 0.5);
-    }
-    None
-}
+/// Units of work per agent and tick, when no request waits and when this many do.
+const WORK_PER_AGENT: [usize; 2] = [4, 12];
+const BACKLOG: usize = 2000;
+const LEAST_BUDGET: usize = 200_000;
 
 pub(crate) struct Navigation {
-    pub(crate) ground: Ground,
-    pub(crate) planners: Vec<Planner>,
+    pub(crate) map: Map,
+    /// Each different routing in use, by the number that routes give it.
+    pub(crate) profiles: Vec<Profile>,
+    pub(crate) planners: Planners,
+    pub(crate) fields: Fields,
     pub(crate) waypoints: WaypointPool,
+    pub(crate) obstacles: Obstacles,
+    /// What agents have yet to take account of.
+    pub(crate) edits: Vec<Edit>,
     budget: Option<u32>,
 }
 
-impl Navigation {
-    pub(crate) fn new(map: Map, budget: Option<u32>) -> Self {
-        Self {
-            ground: Ground { map, eroded: Vec::new() },
-            planners: std::iter::repeat_with(Planner::default).take(PLANNERS).collect(),
-            waypoints: WaypointPool::default(),
-            budget,
+#[derive(Hash)]
+pub(crate) struct Planners(pub(crate) Vec<Planner>);
+
+impl Planners {
+    /// Queues a search for the agent's route, unless a planner holds its ticket already.
+    pub(crate) fn request(&mut self, agent: AgentId, route: &mut Route) {
+        route.request = Request::Pending;
+        if std::mem::replace(&mut route.queued, Queued::Planner) != Queued::Planner {
+            self.least_busy().request(Ticket(agent.to_bits()));
         }
     }
 
-    /// Queues a search for the agent's route with the least busy planner, unless it is queued.
-    pub(crate) fn request(&mut self, agent: AgentId, route: &mut Route) {
-        (route.state, route.serial) = (RouteState::Pending, route.serial.wrapping_add(1));
-        if !std::mem::replace(&mut route.queued, true)
-            && let Some(planner) = self.planners.iter_mut().min_by_key(|planner| planner.pending())
-        {
-            planner.request(Ticket(agent.to_bits()));
+    /// Takes back a ticket that waited for a field, unless the agent has asked anew since.
+    pub(crate) fn take_back(&mut self, ticket: Ticket, route: &mut Route) {
+        if route.queued == Queued::Field {
+            route.queued = Queued::Planner;
+            self.0[ticket.0 as usize % PLANNERS].request_first(ticket);
         }
+    }
+
+    fn least_busy(&mut self) -> &mut Planner {
+        let index = (0..PLANNERS).min_by_key(|&index| self.0[index].pending()).unwrap_or(0);
+        &mut self.0[index]
+    }
+}
+
+impl Navigation {
+    pub(crate) fn new(map: Map, settings: &Settings) -> Self {
+        Self {
+            obstacles: Obstacles::on(&map),
+            map,
+            profiles: Vec::new(),
+            planners: Planners(std::iter::repeat_with(Planner::default).take(PLANNERS).collect()),
+            fields: Fields::new(settings.field_memory),
+            waypoints: WaypointPool::default(),
+            edits: Vec::new(),
+            budget: settings.path_budget,
+        }
+    }
+
+    /// Does now what the first search for such an agent would otherwise hold up a tick with.
+    pub(crate) fn prepare(&self, profile: u16, radius: f32) {
+        let profile = &self.profiles[usize::from(profile)];
+        let query = profile.query(
+            [Vec3::ZERO; 2],
+            radius,
+            Finish::Walkable { corner_spread: 0.0, lane: 0.0 },
+        );
+        self.map.terrain().prepare(&query, !profile.influences.is_empty());
     }
 
     pub(crate) fn pending(&self) -> usize {
-        self.planners.iter().map(Planner::pending).sum()
+        self.planners.0.iter().map(Planner::pending).sum::<usize>() + self.fields.waiting()
     }
 
     /// Units of work for this tick.
     pub(crate) fn budget(&self, agents: usize) -> usize {
-        self.budget.map_or((4 * agents).max(200_000), |units| units as usize)
+        let [calm, busy] = WORK_PER_AGENT;
+        let per_agent = calm + (busy - calm) * self.pending().min(BACKLOG) / BACKLOG;
+        self.budget.map_or((per_agent * agents).max(LEAST_BUDGET), |units| units as usize)
+    }
+}
+
+impl State {
+    /// The number of `routing` among the profiles.
+    pub(crate) fn profile(&mut self, routing: &Routing) -> Result<u16> {
+        let Some(navigation) = &self.navigation else {
+            let no_map =
+                || Error::invalid("a routing needs a map; on open ground agents go straight");
+            return (*routing == Routing::default()).then_some(0).ok_or_else(no_map);
+        };
+        if let Some(known) = navigation.profiles.iter().position(|known| known.routing == *routing)
+        {
+            return Ok(known as u16);
+        }
+        let too_many =
+            |_| Error::invalid("a simulation can have at most 65,536 different routings");
+        let number = u16::try_from(navigation.profiles.len()).map_err(too_many)?;
+        let profile = Profile::new(routing, &navigation.map, |name| self.layer_index(name))?;
+        if let Some(navigation) = &mut self.navigation {
+            navigation.profiles.push(profile);
+        }
+        Ok(number)
     }
 }

@@ -1,9 +1,8 @@
 //! The columns of a table. Each is a type of its own, because that is how legion finds it.
 
 use bytemuck::TransparentWrapper;
-use throng_systems::math::Vec2;
+use throng_systems::math::{Vec2, Vec3};
 use throng_systems::motion::Claim;
-use throng_systems::nav::{Route, RouteState};
 
 use crate::AgentId;
 
@@ -14,6 +13,11 @@ pub(super) struct Position(pub(super) Vec2);
 #[derive(Clone, Copy, TransparentWrapper)]
 #[repr(transparent)]
 pub(super) struct Velocity(pub(super) Vec2);
+
+/// The metres that rounding has left out of the position.
+#[derive(Clone, Copy, TransparentWrapper)]
+#[repr(transparent)]
+pub(super) struct Residue(pub(super) Vec2);
 
 /// How far away the agent's neighbours were. It is scratch: it only speeds up the next search.
 #[derive(Clone, Copy, TransparentWrapper)]
@@ -37,6 +41,8 @@ pub(crate) enum OrderKind {
     Blocked,
     /// Stay at the goal.
     Arrived,
+    /// Stay as near the goal as a path leads.
+    Partial,
     /// Stand, because no path leads to the goal.
     Unreachable,
     /// Head straight for the goal, which a behaviour keeps moving, and never arrive.
@@ -49,7 +55,7 @@ pub(crate) struct Order {
     pub(crate) goal: Vec2,
     /// Where to stand: the goal, moved clear of walls once its path is known.
     pub(crate) aim: Vec2,
-    /// The share of its top speed to go at.
+    /// The share of its top speed to go at; 0 once a tree has given up on an unreachable goal.
     pub(crate) pace: f32,
     /// The recent share of that speed that it has made good.
     pub(crate) progress: f32,
@@ -75,21 +81,37 @@ impl Order {
         matches!(self.kind, OrderKind::Travel | OrderKind::Blocked)
     }
 
-    /// Replaces the order, and marks the route, if there is one, as wanted or unused to match.
+    /// Whether it has got to the end of its way.
     #[inline]
-    pub(crate) fn replace(
-        &mut self,
-        route: Option<&mut Route>,
-        kind: OrderKind,
-        goal: Vec2,
-        pace: f32,
-    ) {
-        *self = Self { goal, aim: goal, pace, progress: 1.0, claim: Claim::NONE, kind };
-        if let Some(route) = route {
-            route.state =
-                if kind == OrderKind::Travel { RouteState::Wanted } else { RouteState::Unused };
-        }
+    pub(crate) fn has_arrived(&self) -> bool {
+        matches!(self.kind, OrderKind::Arrived | OrderKind::Partial)
     }
+
+    /// Whether it has a goal that paths are found for.
+    #[inline]
+    pub(crate) fn has_goal(&self) -> bool {
+        !matches!(self.kind, OrderKind::None | OrderKind::Steer)
+    }
+}
+
+/// What an agent needs besides on a map with heights or links.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Footing {
+    pub(crate) height: f32,
+    /// Of the order's goal and aim; NaN for "any".
+    pub(crate) goal_height: f32,
+    pub(crate) aim_height: f32,
+    /// Metres per second upward over the last step; from steering to moving, what a flyer wants.
+    pub(crate) climb: f32,
+    pub(crate) crossing: Option<Crossing>,
+}
+
+/// The link that an agent is on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Crossing {
+    /// Its number, as users know it.
+    pub(crate) link: u32,
+    pub(crate) to: Vec3,
 }
 
 /// What the agent saw when it last looked.

@@ -3,9 +3,10 @@
 //! Only this module names legion.
 
 mod components;
+mod orders;
 mod slots;
 mod table;
 
-pub(crate) use components::{Order, OrderKind, Percept, Physique};
+pub(crate) use components::{Crossing, Footing, Order, OrderKind, Percept, Physique};
 pub(crate) use slots::{Location, Slots};
 pub(crate) use table::{Columns, NewRow, Table, View};

@@ -14,27 +14,24 @@ use legion::storage::{
 use legion::world::Allocate;
 use legion::{Entity, World};
 use throng_jobs::take_front;
-use throng_systems::math::Vec2;
-use throng_systems::nav::Route;
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::{Route, Terrain};
 
-use super::components::{Order, Percept, Physique, Position, Reach, Velocity};
+use super::components::{Footing, Order, Percept, Physique, Position, Reach, Residue, Velocity};
 use crate::AgentId;
 
+/// Nested, because legion takes at most eight in a tuple.
 type AllColumns = (
-    Write<AgentId>,
-    Write<Position>,
-    Write<Velocity>,
-    Write<Physique>,
-    Write<Order>,
-    Write<Reach>,
-    TryWrite<Route>,
-    TryWrite<Percept>,
+    (Write<AgentId>, Write<Position>, Write<Velocity>, Write<Residue>),
+    (Write<Physique>, Write<Order>, Write<Reach>),
+    (TryWrite<Route>, TryWrite<Footing>, TryWrite<Percept>),
 );
 
 /// Which of the optional columns a table has.
 #[derive(Clone, Copy)]
 struct Shape {
     routes: bool,
+    footings: bool,
     percepts: bool,
 }
 
@@ -55,8 +52,9 @@ pub(crate) struct Table {
 #[derive(Clone, Copy)]
 pub(crate) struct NewRow {
     pub(crate) id: AgentId,
-    pub(crate) position: Vec2,
+    pub(crate) place: Vec3,
     pub(crate) physique: Physique,
+    pub(crate) profile: u16,
 }
 
 /// Consecutive rows, to change. A column that the table lacks is empty.
@@ -65,10 +63,12 @@ pub(crate) struct Columns<'a> {
     pub(crate) ids: &'a [AgentId],
     pub(crate) positions: &'a mut [Vec2],
     pub(crate) velocities: &'a mut [Vec2],
+    pub(crate) residues: &'a mut [Vec2],
     pub(crate) physiques: &'a [Physique],
     pub(crate) orders: &'a mut [Order],
     pub(crate) reaches: &'a mut [f32],
     pub(crate) routes: &'a mut [Route],
+    pub(crate) footings: &'a mut [Footing],
     pub(crate) percepts: &'a mut [Percept],
 }
 
@@ -78,18 +78,28 @@ pub(crate) struct View<'a> {
     pub(crate) ids: &'a [AgentId],
     pub(crate) positions: &'a [Vec2],
     pub(crate) velocities: &'a [Vec2],
+    pub(crate) residues: &'a [Vec2],
     pub(crate) physiques: &'a [Physique],
     pub(crate) orders: &'a [Order],
     pub(crate) routes: &'a [Route],
+    pub(crate) footings: &'a [Footing],
     pub(crate) percepts: &'a [Percept],
 }
 
 impl Table {
-    pub(crate) fn new(routes: bool, percepts: bool) -> Self {
+    pub(crate) fn needs_footings(terrain: &Terrain) -> bool {
+        terrain.walls().is_none() || !terrain.links().is_empty()
+    }
+
+    pub(crate) fn new(terrain: Option<&Terrain>, percepts: bool) -> Self {
         Self {
             world: World::default(),
             query: Query::new(),
-            shape: Shape { routes, percepts },
+            shape: Shape {
+                routes: terrain.is_some(),
+                footings: terrain.is_some_and(Self::needs_footings),
+                percepts,
+            },
             entities: Vec::new(),
             fresh_entities: Allocate::new(),
             rows: 0,
@@ -129,16 +139,21 @@ impl Table {
         let Some(chunk) = self.query.iter_chunks_mut(&mut self.world).next() else {
             return Columns::default();
         };
-        let (ids, positions, velocities, physiques, orders, reaches, routes, percepts) =
-            chunk.into_components();
+        let (
+            (ids, positions, velocities, residues),
+            (physiques, orders, reaches),
+            (routes, footings, percepts),
+        ) = chunk.into_components();
         Columns {
             ids,
             positions: Position::peel_slice_mut(positions),
             velocities: Velocity::peel_slice_mut(velocities),
+            residues: Residue::peel_slice_mut(residues),
             physiques,
             orders,
             reaches: Reach::peel_slice_mut(reaches),
             routes: routes.unwrap_or_default(),
+            footings: footings.unwrap_or_default(),
             percepts: percepts.unwrap_or_default(),
         }
     }
@@ -148,9 +163,11 @@ impl Table {
             ids: self.column(),
             positions: Position::peel_slice(self.column()),
             velocities: Velocity::peel_slice(self.column()),
+            residues: Residue::peel_slice(self.column()),
             physiques: self.column(),
             orders: self.column(),
             routes: self.column(),
+            footings: self.column(),
             percepts: self.column(),
         }
     }
@@ -178,18 +195,61 @@ impl<'a> Columns<'a> {
             ids: self.ids.split_off(..rows).unwrap_or_default(),
             positions: front(&mut self.positions, rows),
             velocities: front(&mut self.velocities, rows),
+            residues: front(&mut self.residues, rows),
             physiques: self.physiques.split_off(..rows).unwrap_or_default(),
             orders: front(&mut self.orders, rows),
             reaches: front(&mut self.reaches, rows),
             routes: front(&mut self.routes, rows),
+            footings: front(&mut self.footings, rows),
             percepts: front(&mut self.percepts, rows),
         }
     }
 
     /// Parts the percepts, to change, from the rest, to read; the view's percepts are empty.
     pub(crate) fn split_percepts(self) -> (View<'a>, &'a mut [Percept]) {
-        let Self { ids, positions, velocities, physiques, orders, routes, percepts, .. } = self;
-        (View { ids, positions, velocities, physiques, orders, routes, percepts: &[] }, percepts)
+        let Self {
+            ids,
+            positions,
+            velocities,
+            residues,
+            physiques,
+            orders,
+            routes,
+            footings,
+            percepts,
+            ..
+        } = self;
+        (
+            View {
+                ids,
+                positions,
+                velocities,
+                residues,
+                physiques,
+                orders,
+                routes,
+                footings,
+                percepts: &[],
+            },
+            percepts,
+        )
+    }
+
+    #[inline(always)]
+    pub(crate) fn view(&self) -> View<'_> {
+        let Self {
+            ids,
+            positions,
+            velocities,
+            residues,
+            physiques,
+            orders,
+            routes,
+            footings,
+            percepts,
+            ..
+        } = self;
+        View { ids, positions, velocities, residues, physiques, orders, routes, footings, percepts }
     }
 }
 
@@ -210,13 +270,23 @@ trait EachColumn {
 impl Shape {
     fn each_column(self, each: &mut impl EachColumn) {
         each.column(|row| row.id);
-        each.column(|row| Position(row.position));
+        each.column(|row| Position(row.place.truncate()));
         each.column(|_| Velocity(Vec2::ZERO));
+        each.column(|_| Residue(Vec2::ZERO));
         each.column(|row| row.physique);
         each.column(|_| Order::NONE);
         each.column(|_| Reach(f32::INFINITY));
         if self.routes {
-            each.column(|_| Route::default());
+            each.column(|row| Route::new(row.profile));
+        }
+        if self.footings {
+            each.column(|row| Footing {
+                height: row.place.z,
+                goal_height: f32::NAN,
+                aim_height: f32::NAN,
+                climb: 0.0,
+                crossing: None,
+            });
         }
         if self.percepts {
             each.column(|_| Percept { facing: Vec2::X, seen: None });

@@ -1,6 +1,6 @@
 //! Random numbers derived from what they are for, so that no generator is shared or stored.
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 /// A SplitMix64 stream.
 #[derive(Clone, Debug)]
@@ -48,6 +48,13 @@ impl Random {
     #[inline]
     pub fn in_box(&mut self, low: Vec2, high: Vec2) -> Vec2 {
         Vec2::new(self.between(low.x, high.x), self.between(low.y, high.y))
+    }
+
+    /// A point in the box from `low` to `high`. If that has no depth, no number is drawn for z.
+    #[inline]
+    pub fn in_cuboid(&mut self, low: Vec3, high: Vec3) -> Vec3 {
+        let point = self.in_box(low.truncate(), high.truncate());
+        point.extend(if low.z < high.z { self.between(low.z, high.z) } else { low.z })
     }
 
     /// A unit vector.

@@ -7,17 +7,17 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
-use glam::Vec2;
+use glam::{Vec2, Vec3};
 
 use super::half_planes::{
-    CONTACT_STEPS, HARD_CORE, HalfPlane, Pair, TINY, parting_offset, wall_limit,
+    CONTACT_STEPS, HARD_CORE, HalfPlane, Pair, SLACK, TINY, parting_offset, wall_limit,
 };
 use super::linear_program::Solver;
 use super::right_of_way::{Offer, Stance, TOUCH};
 use crate::math::lanes::{Floats, Mask, Vectors, max, transpose};
 use crate::math::{self, InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::{Candidate, Nearest};
-use crate::spatial::{Cluster, MAX_NEIGHBOURS, NeighbourGrid, Walls};
+use crate::spatial::{Cluster, MAX_NEIGHBOURS, NeighbourGrid, Storey, Walls};
 
 /// Where ORCA finds no safe velocity, its least unsafe one ignores where the agent wants to go.
 /// The gap rule keeps bodies apart anyway, so the agent takes this share of its own wish.
@@ -83,11 +83,15 @@ impl Intent {
     }
 }
 
+const BODY_ABOVE: u32 = 1;
+const BODY_BELOW: u32 = 2;
+
 /// What avoidance decided for an agent. It is atomic only so that chunks of clusters can write to
 /// scattered places without `unsafe`; each has one writer, and the accesses are plain moves.
 #[derive(Debug, Default)]
 pub struct Outcome {
     velocity: AtomicU64,
+    /// The bits of a float, with flags for the lowest on a map with heights.
     reach: AtomicU32,
     offer: AtomicU32,
 }
@@ -105,10 +109,38 @@ impl Outcome {
         f32::from_bits(self.reach.load(Relaxed))
     }
 
+    /// On a map with heights: `climb`, or 0 if that would bring it nearer a body above or below.
+    #[inline]
+    pub fn allowed_climb(&self, climb: f32) -> f32 {
+        let barred_by = if climb > 0.0 { BODY_ABOVE } else { BODY_BELOW };
+        if self.reach.load(Relaxed) & barred_by == 0 { climb } else { 0.0 }
+    }
+
     /// The right of way among the neighbours that it touches.
     #[inline]
     pub fn offer(&self) -> Offer {
         Offer(self.offer.load(Relaxed))
+    }
+}
+
+/// Given a body's place, its radius and a reach, shows the level vector to it from each wall within
+/// that reach.
+pub type VisitWalls<'a> = dyn Fn(Vec3, f32, f32, &mut dyn FnMut(Vec2)) + Sync + 'a;
+
+/// What there is to avoid besides agents.
+#[derive(Clone, Copy)]
+pub enum Barriers<'a> {
+    /// Nothing.
+    Open,
+    /// The walls of a flat map.
+    Flat(&'a Walls),
+    /// Walls that depend on an agent's height, and each agent's storey by place.
+    Layered(&'a VisitWalls<'a>, &'a [Storey]),
+}
+
+impl<'a> Barriers<'a> {
+    fn storeys(self) -> &'a [Storey] {
+        if let Self::Layered(_, storeys) = self { storeys } else { &[] }
     }
 }
 
@@ -117,8 +149,8 @@ impl Outcome {
 pub struct Traffic<'a> {
     /// Where everybody is.
     pub grid: &'a NeighbourGrid,
-    /// `None` on open ground.
-    pub walls: Option<&'a Walls>,
+    /// Walls and floors.
+    pub barriers: Barriers<'a>,
     /// What each agent would like.
     pub intents: &'a [Intent],
     /// Read only for agents that want an offer, and their neighbours.
@@ -145,7 +177,7 @@ impl Avoidance {
         dispatch!(set.0, simd => {
             let mut kernel = Kernel {
                 settings: *self,
-                nearest: Nearest::new(simd, arena),
+                nearest: Nearest::new(simd, traffic.barriers.storeys(), arena),
                 planes: ArenaVec::with_capacity_in(32, arena),
                 pairs: ArenaVec::with_capacity_in(self.neighbours, arena),
                 solver: Solver {
@@ -176,6 +208,13 @@ struct Agents<S: Simd> {
     velocity: Vectors<S>,
     radius: Floats<S>,
     max_speed: Floats<S>,
+}
+
+impl<S: Simd> Agents<S> {
+    #[inline(always)]
+    fn at(&self, lane: usize) -> Vec2 {
+        Vec2::new(self.position.x[lane], self.position.y[lane])
+    }
 }
 
 impl<S: Simd> Kernel<'_, S> {
@@ -211,8 +250,22 @@ impl<S: Simd> Kernel<'_, S> {
         let count = self.nearest.count.cast_signed();
 
         self.planes.clear();
-        if let Some(walls) = traffic.walls {
-            self.add_walls(simd, walls, &agents, moving);
+        match traffic.barriers {
+            Barriers::Open => {}
+            Barriers::Flat(walls) => self.add_flat_walls(simd, walls, &agents, moving),
+            Barriers::Layered(visit_walls, storeys) => {
+                for lane in set_bits(moving.to_bitmask()) {
+                    let place =
+                        agents.at(lane).extend(storeys[cluster.place[lane] as usize].height);
+                    let reach = agents.radius[lane] + max_speed[lane] * self.settings.wall_horizon;
+                    visit_walls(
+                        place,
+                        agents.radius[lane],
+                        reach,
+                        &mut self.wall_adder(simd, &agents, lane),
+                    );
+                }
+            }
         }
         let wall_count = self.planes.len();
         for (pair, rank) in self.pairs.iter().zip(0..) {
@@ -259,6 +312,29 @@ impl<S: Simd> Kernel<'_, S> {
             outcome.reach.store(reach[lane].to_bits(), Relaxed);
             outcome.offer.store(offers[lane].0, Relaxed);
         }
+        if let Barriers::Layered(_, storeys) = traffic.barriers {
+            for (lane, reach) in reach.iter().enumerate().take(used) {
+                let bits =
+                    reach.to_bits() & !(BODY_ABOVE | BODY_BELOW) | self.stacked(storeys, lane);
+                traffic.outcomes[cluster.place[lane] as usize].reach.store(bits, Relaxed);
+            }
+        }
+    }
+
+    /// The flags for neighbours that only their height keeps out of a lane's hard core.
+    fn stacked(&self, storeys: &[Storey], lane: usize) -> u32 {
+        let own = &self.nearest.candidates[lane];
+        let height = |agent: &Candidate| storeys[agent.place as usize].height;
+        self.nearest.of_lane(lane).fold(0, |flags, other| {
+            let core = (own.radius + other.radius) * (HARD_CORE - 2.0 * SLACK);
+            match Vec2::from_slice(&other.motion).distance_squared(Vec2::from_slice(&own.motion))
+                < core * core
+            {
+                true if height(other) > height(own) => flags | BODY_ABOVE,
+                true if height(other) < height(own) => flags | BODY_BELOW,
+                _ => flags,
+            }
+        })
     }
 
     fn offer(&self, stances: &[Stance], lane: usize) -> Offer {
@@ -275,33 +351,33 @@ impl<S: Simd> Kernel<'_, S> {
         Offer::among(stances[own.place as usize].course, touching[..count].iter().copied())
     }
 
-    /// Adds each lane's walls from plane 0 up.
     #[simd]
-    fn add_walls(&mut self, simd: S, walls: &Walls, agents: &Agents<S>, moving: Mask<S>) {
-        let horizon = self.settings.wall_horizon;
-        let reach = agents.radius + agents.max_speed * horizon;
-        let position = |lane: usize| Vec2::new(agents.position.x[lane], agents.position.y[lane]);
+    fn add_flat_walls(&mut self, simd: S, walls: &Walls, agents: &Agents<S>, moving: Mask<S>) {
+        let reach = agents.radius + agents.max_speed * self.settings.wall_horizon;
         let mut near = 0;
         for lane in 0..LANES {
-            near |= u64::from(walls.may_be_near(position(lane), reach[lane])) << lane;
+            near |= u64::from(walls.may_be_near(agents.at(lane), reach[lane])) << lane;
         }
         for lane in set_bits(near & moving.to_bitmask()) {
-            let (radius, max_speed, mut count) = (agents.radius[lane], agents.max_speed[lane], 0);
-            walls.visit_near(
-                position(lane),
-                reach[lane],
-                #[inline(always)]
-                |away| {
-                    if count == self.planes.len() {
-                        self.planes.push(HalfPlane::everything(simd));
-                    }
-                    let (normal, offset) = wall_limit(away, radius, max_speed, 1.0 / horizon);
-                    let plane = &mut self.planes[count];
-                    (plane.normal.x[lane], plane.normal.y[lane], plane.offset[lane]) =
-                        (normal.x, normal.y, offset);
-                    count += 1;
-                },
-            );
+            walls.visit_near(agents.at(lane), reach[lane], self.wall_adder(simd, agents, lane));
+        }
+    }
+
+    /// Takes the vector from each of a lane's walls, and adds them from plane 0 up.
+    #[inline(always)]
+    fn wall_adder(&mut self, simd: S, agents: &Agents<S>, lane: usize) -> impl FnMut(Vec2) {
+        let (radius, max_speed, mut count) = (agents.radius[lane], agents.max_speed[lane], 0);
+        let per_horizon = 1.0 / self.settings.wall_horizon;
+        #[inline(always)]
+        move |away| {
+            if count == self.planes.len() {
+                self.planes.push(HalfPlane::everything(simd));
+            }
+            let (normal, offset) = wall_limit(away, radius, max_speed, per_horizon);
+            let plane = &mut self.planes[count];
+            (plane.normal.x[lane], plane.normal.y[lane], plane.offset[lane]) =
+                (normal.x, normal.y, offset);
+            count += 1;
         }
     }
 

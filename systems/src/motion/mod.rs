@@ -7,6 +7,6 @@ pub mod reference;
 mod right_of_way;
 mod steering;
 
-pub use avoid::{Avoidance, Intent, Outcome, Traffic};
+pub use avoid::{Avoidance, Barriers, Intent, Outcome, Traffic};
 pub use right_of_way::{Claim, Offer, Stance};
 pub use steering::{Headings, Steering};

@@ -4,63 +4,82 @@ use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use glam::Vec2;
+use glam::Vec3;
 
-use super::smoothing::Smoother;
-use super::{GridGraph, GridSearch, Successors};
+use super::fields::{Shelf, Target};
+use super::{Extent, Finder, Method, Query, Terrain, Waypoint};
 use crate::search::Progress;
-use crate::spatial::Walls;
 
-/// Units of work for looking up a request.
-const REQUEST_WORK: i64 = 10;
+/// Units of work for looking up a request and handing over its answer.
+const REQUEST_WORK: i64 = 30;
 
 /// Names whoever asks. What they ask for is looked up only when their turn comes, so a search
 /// starts from where the agent is by then, and a changed order keeps its place in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket(pub u64);
 
-/// What a request asks for.
-#[derive(Clone, Copy, Debug)]
-pub struct Query<'a> {
-    /// The grid for the agent's size.
-    pub graph: &'a GridGraph,
-    /// Changes whenever the goal does.
-    pub serial: u32,
-    /// Where the agent is.
-    pub start: Vec2,
-    /// Where it wants to be.
-    pub goal: Vec2,
-    /// Its radius.
-    pub radius: f32,
-    /// How far out from corners it may turn, in metres.
-    pub corner_spread: f32,
-    /// Its own share of that spread, from 0 to 1.
-    pub lane: f32,
-}
-
 /// The answer to a request.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub enum Answer<Waypoints> {
-    /// The turns and then the spot to stand on: the goal, unless that is too close to a wall.
-    Path(Waypoints),
+    /// A way to go.
+    Path {
+        /// From the first turn on; there is at least one.
+        waypoints: Waypoints,
+        /// How far they lead.
+        extent: Extent,
+        /// Where to stand in the end: the goal, unless that is too close to a wall.
+        end: Vec3,
+        /// Whether the goal has moved a little since the search began.
+        is_outdated: bool,
+    },
     /// There is no path.
     Unreachable,
     /// The request no longer stood when its turn came.
     Withdrawn,
+    /// A flow field that is being built will answer it.
+    Deferred(Target),
+}
+
+/// What a request means for the flow fields.
+#[derive(Clone, Copy, Debug)]
+pub enum Sharing {
+    /// A field answered it.
+    Used(Target),
+    /// It took a search of so much work, which a field would have saved.
+    Searched(Target, i64),
+}
+
+/// The request that is being searched for.
+#[derive(Clone, Copy, Debug)]
+struct Active {
+    ticket: Ticket,
+    /// As they were when the search began.
+    goal: Vec3,
+    profile: u16,
+    target: Option<Target>,
+    work: i64,
+}
+
+/// Whether a path from `from` to `old` is still a good guide to a goal that is now at `new`.
+#[inline]
+pub fn is_much_the_same(from: Vec3, old: Vec3, new: Vec3) -> bool {
+    // A height that is not a number counts as equal to any.
+    let shift = (new - old).truncate().length().max((new.z - old.z).abs());
+    shift <= (0.25 * (old - from).truncate().length()).max(1.0)
 }
 
 /// One queue and its search. Several run side by side.
 #[derive(Debug, Default)]
 pub struct Planner {
     queue: VecDeque<Ticket>,
-    /// The serial of the first request, if its search has begun.
-    searching: Option<u32>,
-    search: GridSearch,
+    active: Option<Active>,
+    finder: Finder,
     /// Work done beyond earlier budgets, which later ones repay.
     debt: i64,
-    answers: Vec<(Ticket, Answer<Range<usize>>)>,
-    waypoints: Vec<Vec2>,
-    points: Vec<Vec2>,
+    /// Since the answers were last handed over.
+    work: i64,
+    answers: Vec<(Ticket, Answer<Range<usize>>, Option<Sharing>)>,
+    waypoints: Vec<Waypoint>,
 }
 
 impl Planner {
@@ -69,96 +88,167 @@ impl Planner {
         self.queue.push_back(ticket);
     }
 
+    /// Adds a request to the front of the queue.
+    pub fn request_first(&mut self, ticket: Ticket) {
+        self.queue.push_front(ticket);
+    }
+
+    /// Drops the search in progress, and keeps its request.
+    pub fn restart(&mut self) {
+        if let Some(active) = self.active.take() {
+            self.request_first(active.ticket);
+        }
+    }
+
     /// The number of requests without an answer.
     pub fn pending(&self) -> usize {
-        self.queue.len()
+        self.queue.len() + usize::from(self.active.is_some())
     }
 
-    /// Works through the queue for `budget` units of roughly 10 ns. `look_up` gives `None` for a
-    /// request that no longer stands.
+    /// Works through the queue for `budget` units of roughly 10 ns. `look_up` gives a request's
+    /// query and a name for its costs and method, or `None` if it no longer stands.
     pub fn work<'a>(
         &mut self,
-        walls: &Walls,
+        terrain: &Terrain,
+        shelf: &Shelf,
         budget: i64,
-        look_up: impl Fn(Ticket) -> Option<Query<'a>>,
+        look_up: impl Fn(Ticket) -> Option<(Query<'a>, u16)>,
     ) {
-        let mut budget = budget - self.debt;
-        while let Some(&ticket) = self.queue.front().filter(|_| budget > 0) {
-            let answer = match look_up(ticket) {
-                None => Answer::Withdrawn,
-                // To the back, or one agent that keeps changing its mind would hold up the rest.
-                Some(query) if self.searching.is_some_and(|serial| serial != query.serial) => {
-                    self.searching = None;
-                    self.queue.rotate_left(1);
-                    continue;
-                }
-                Some(query) => match self.advance(&query, walls, &mut budget) {
-                    Progress::Pending => break,
-                    Progress::Unreachable => Answer::Unreachable,
-                    Progress::Found => {
-                        let first = self.waypoints.len();
-                        self.waypoints.extend_from_slice(&self.points[1..]);
-                        Answer::Path(first..self.waypoints.len())
-                    }
-                },
+        let (allowed, mut left) = (budget - self.debt, budget - self.debt);
+        while left > 0 {
+            let active = self.active.take();
+            let Some(ticket) =
+                active.map(|active| active.ticket).or_else(|| self.queue.pop_front())
+            else {
+                break;
             };
-            self.answers.push((ticket, answer));
-            budget -= REQUEST_WORK;
-            self.searching = None;
-            self.queue.pop_front();
+            left -= if active.is_none() { REQUEST_WORK } else { 0 };
+            match (look_up(ticket), active) {
+                (None, _) => self.answers.push((ticket, Answer::Withdrawn, None)),
+                (Some((query, profile)), None) => {
+                    self.take_up(terrain, shelf, ticket, &query, profile, &mut left)
+                }
+                (Some((query, profile)), Some(active))
+                    if profile == active.profile
+                        && is_much_the_same(query.start, active.goal, query.goal) =>
+                {
+                    self.search_on(terrain, active, &query, &mut left);
+                }
+                // To the back, or one agent that keeps changing its mind would hold up the rest.
+                _ => self.queue.push_back(ticket),
+            }
         }
-        self.debt = (-budget).max(0);
+        self.work += allowed - left;
+        self.debt = (-left).max(0);
     }
 
-    /// Leaves a path that is found in `points`, from the start to the goal.
-    fn advance(&mut self, query: &Query<'_>, walls: &Walls, budget: &mut i64) -> Progress {
-        let Query { graph, serial, start, goal, radius, .. } = *query;
-        let Some(goal) = graph.standing_spot(goal, radius, walls) else {
-            return Progress::Unreachable;
-        };
-        let mut smoother = Smoother { walls, radius, budget };
-        self.points.clear();
-        self.points.push(start);
-        if self.searching.is_none() {
-            // A straight walk may fit a gap that the graph's whole cells do not.
-            if smoother.can_walk(start, goal) {
-                self.points.push(goal);
-                return Progress::Found;
-            }
-            let ends = graph.entry_cell(start, walls).zip(graph.entry_cell(goal, walls));
-            let ends = ends.filter(|&(from, to)| graph.connects(from, to));
-            let Some((from, to)) = ends else { return Progress::Unreachable };
-            self.search.begin(from, to, Successors::JumpPoints);
-            self.searching = Some(serial);
+    fn take_up(
+        &mut self,
+        terrain: &Terrain,
+        shelf: &Shelf,
+        ticket: Ticket,
+        query: &Query<'_>,
+        profile: u16,
+        budget: &mut i64,
+    ) {
+        let progress = self.finder.aim(terrain, query, budget);
+        if progress != Progress::Pending {
+            return self.answer(ticket, progress, false, None);
         }
-        let progress = self.search.resume(graph, smoother.budget);
+        let can_share = query.method == Method::Auto && query.costs.surcharge.is_none();
+        let target = can_share
+            .then(|| Target::new(terrain, self.finder.end(), query.radius, profile))
+            .flatten();
+        if let Some(target) = target {
+            if shelf.expects(&target) {
+                return self.answers.push((ticket, Answer::Deferred(target), None));
+            }
+            let follow =
+                |field| self.finder.follow(terrain, query, field, shelf.is_lasting(), budget);
+            if let Some(progress) = shelf.get(&target).and_then(follow) {
+                return self.answer(ticket, progress, false, Some(Sharing::Used(target)));
+            }
+        }
+        self.search_on(
+            terrain,
+            Active { ticket, goal: query.goal, profile, target, work: 0 },
+            query,
+            budget,
+        );
+    }
+
+    fn search_on(
+        &mut self,
+        terrain: &Terrain,
+        active: Active,
+        query: &Query<'_>,
+        budget: &mut i64,
+    ) {
+        let before = *budget;
+        let progress = self.finder.resume(terrain, query, budget);
+        let work = active.work + before - *budget;
+        let has_moved =
+            active.goal.to_array().map(f32::to_bits) != query.goal.to_array().map(f32::to_bits);
+        match progress {
+            Progress::Pending => return self.active = Some(Active { work, ..active }),
+            Progress::Unreachable if has_moved => return self.queue.push_back(active.ticket),
+            Progress::Found if active.work > 0 => self.finder.catch_up(terrain, query, budget),
+            _ => {}
+        }
+        self.answer(
+            active.ticket,
+            progress,
+            has_moved,
+            active.target.map(|target| Sharing::Searched(target, work)),
+        );
+    }
+
+    fn answer(
+        &mut self,
+        ticket: Ticket,
+        progress: Progress,
+        is_outdated: bool,
+        sharing: Option<Sharing>,
+    ) {
+        let mut answer = Answer::Unreachable;
         if progress == Progress::Found {
-            self.points.extend(self.search.path().iter().map(|&cell| graph.centre(cell)));
-            self.points.push(goal);
-            smoother.pull_taut(&mut self.points);
-            if query.corner_spread > 0.0 {
-                smoother.spread_turns(&mut self.points, query.corner_spread, query.lane);
-            }
+            let first = self.waypoints.len();
+            self.waypoints.extend_from_slice(&self.finder.path()[1..]);
+            let (extent, end) = (self.finder.extent(), self.finder.end());
+            answer =
+                Answer::Path { waypoints: first..self.waypoints.len(), extent, end, is_outdated };
         }
-        progress
+        self.answers.push((ticket, answer, sharing));
     }
 
-    /// Hands over the answers found since the last call, in order.
-    pub fn drain_answers(&mut self, mut receive: impl FnMut(Ticket, Answer<&[Vec2]>)) {
-        for (ticket, answer) in self.answers.drain(..) {
+    /// Hands over the answers found since the last call, in order, and returns the work done.
+    pub fn drain_answers(
+        &mut self,
+        mut receive: impl FnMut(Ticket, Answer<&[Waypoint]>, Option<Sharing>),
+    ) -> i64 {
+        for (ticket, answer, sharing) in self.answers.drain(..) {
             let answer = match answer {
-                Answer::Path(range) => Answer::Path(&self.waypoints[range]),
+                Answer::Path { waypoints, extent, end, is_outdated } => {
+                    Answer::Path { waypoints: &self.waypoints[waypoints], extent, end, is_outdated }
+                }
                 Answer::Unreachable => Answer::Unreachable,
                 Answer::Withdrawn => Answer::Withdrawn,
+                Answer::Deferred(target) => Answer::Deferred(target),
             };
-            receive(ticket, answer);
+            receive(ticket, answer, sharing);
         }
         self.waypoints.clear();
+        std::mem::take(&mut self.work)
     }
 }
 
 impl Hash for Planner {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.queue, self.debt, self.searching.map(|serial| (serial, &self.search))).hash(hasher);
+        (&self.queue, self.debt).hash(hasher);
+        if let Some(Active { ticket, goal, profile, work, .. }) = self.active {
+            // The height may be NaN, whose bits differ between CPUs.
+            let goal = goal.with_z(goal.z.min(f32::MAX));
+            (ticket, goal.to_array().map(f32::to_bits), profile, work, &self.finder).hash(hasher);
+        }
     }
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use glam::DVec2;
 
+pub use crate::math::geometry::edges;
+
 /// In place of a polygon's number: there is none, and the edge is a wall.
 pub const WALL: u32 = u32::MAX;
 
@@ -33,11 +35,11 @@ pub struct Flaw {
 /// Polygons that are not neighbours may overlap, as floors do.
 #[derive(Clone, Debug, Default)]
 pub struct Polygons {
-    pub(super) corners: Vec<Corner>,
+    corners: Vec<Corner>,
     /// Each polygon's corners. Those of a polygon that has been removed are none.
-    pub(super) spans: Vec<Range<u32>>,
+    spans: Vec<Range<u32>>,
     /// By vertex: whether a wall ends at it.
-    pub(super) on_wall: Vec<bool>,
+    on_wall: Vec<bool>,
 }
 
 impl Polygons {
@@ -68,7 +70,7 @@ impl Polygons {
                 return Err(Flaw { polygon: polygon as usize, cause });
             }
         }
-        mesh.number_vertices();
+        mesh.number_vertices(points.len());
         Ok(mesh)
     }
 
@@ -136,47 +138,78 @@ impl Polygons {
         twice_area(self.corners(polygon)) / 2.0
     }
 
-    /// Gives each fan of polygons round a point a vertex number of its own.
-    fn number_vertices(&mut self) {
-        const UNSET: u32 = u32::MAX;
-        let mut numbers = vec![UNSET; self.corners.len()];
-        let mut fan = Vec::new();
-        for polygon in 0..self.len() {
-            for corner in 0..self.corners(polygon).len() {
-                if numbers[self.spans[polygon as usize].start as usize + corner] != UNSET {
-                    continue;
-                }
-                let (vertex, mut on_wall) = (self.on_wall.len() as u32, false);
-                fan.push((polygon, corner));
-                while let Some((polygon, corner)) = fan.pop() {
-                    let number = &mut numbers[self.spans[polygon as usize].start as usize + corner];
-                    if std::mem::replace(number, vertex) != UNSET {
-                        continue;
-                    }
-                    let corners = self.corners(polygon);
-                    for (edge, on) in
-                        [(corner, 1), ((corner + corners.len() - 1) % corners.len(), 0)]
-                    {
-                        let across = corners[edge].across;
-                        match self.twin(polygon, edge) {
-                            Some(twin) => {
-                                fan.push((across, (twin + on) % self.corners(across).len()))
-                            }
-                            None => on_wall = true,
-                        }
-                    }
-                }
-                self.on_wall.push(on_wall);
+    /// The corners that meet at one, counter-clockwise from it, up to a wall or once round.
+    pub(super) fn fan(&self, polygon: u32, corner: usize) -> impl Iterator<Item = (u32, usize)> {
+        std::iter::successors(Some((polygon, corner)), move |&(from, at)| {
+            let corners = self.corners(from);
+            let edge = (at + corners.len() - 1) % corners.len();
+            Some((corners[edge].across, self.twin(from, edge)?))
+                .filter(|&to| to != (polygon, corner))
+        })
+    }
+
+    /// Gives the fan of polygons round a corner a new vertex number.
+    pub(super) fn renumber(&mut self, polygon: u32, corner: usize) {
+        let (mut first, mut on_wall) = ((polygon, corner), true);
+        while let Some(twin) = self.twin(first.0, first.1) {
+            let across = self.corners(first.0)[first.1].across;
+            first = (across, (twin + 1) % self.corners(across).len());
+            if first == (polygon, corner) {
+                on_wall = false;
+                break;
             }
         }
-        self.corners.iter_mut().zip(numbers).for_each(|(corner, number)| corner.vertex = number);
+        let vertex = self.on_wall.len() as u32;
+        self.on_wall.push(on_wall);
+        for (polygon, corner) in self.fan(first.0, first.1).collect::<smallvec::SmallVec<[_; 8]>>()
+        {
+            self.corners_mut(polygon)[corner].vertex = vertex;
+        }
     }
-}
 
-/// Each item of a ring with the one after it.
-#[inline(always)]
-pub fn edges<T>(ring: &[T]) -> impl Iterator<Item = (&T, &T)> + Clone {
-    (0..ring.len()).map(|at| (&ring[at], &ring[if at + 1 == ring.len() { 0 } else { at + 1 }]))
+    pub(super) fn corners_mut(&mut self, polygon: u32) -> &mut [Corner] {
+        let span = &self.spans[polygon as usize];
+        &mut self.corners[span.start as usize..span.end as usize]
+    }
+
+    /// Gives a polygon, or the next new one, other corners.
+    pub(super) fn replace(&mut self, polygon: u32, corners: &[Corner]) {
+        self.spans.resize(self.spans.len().max(polygon as usize + 1), 0..0);
+        let span = &mut self.spans[polygon as usize];
+        if corners.len() > span.len() {
+            span.start = self.corners.len() as u32;
+            self.corners.extend_from_slice(corners);
+        }
+        span.end = span.start + corners.len() as u32;
+        self.corners_mut(polygon).copy_from_slice(corners);
+    }
+
+    /// Puts a new vertex at `point` into an edge, on both its sides.
+    pub(super) fn split_edge(&mut self, polygon: u32, edge: usize, point: DVec2) {
+        let (vertex, twin) = (self.on_wall.len() as u32, self.twin(polygon, edge));
+        let other = twin.map(|twin| (self.corners(polygon)[edge].across, twin));
+        self.on_wall.push(twin.is_none());
+        for (polygon, edge) in other.into_iter().chain([(polygon, edge)]) {
+            let mut corners = self.corners(polygon).to_vec();
+            corners.insert(edge + 1, Corner { point, vertex, ..corners[edge] });
+            self.replace(polygon, &corners);
+        }
+    }
+
+    /// Gives each fan of polygons round a point a vertex number of its own. `listed` is above
+    /// every number so far.
+    fn number_vertices(&mut self, listed: usize) {
+        self.on_wall = vec![false; listed];
+        for polygon in 0..self.len() {
+            for corner in 0..self.corners(polygon).len() {
+                if (self.corners(polygon)[corner].vertex as usize) < listed {
+                    self.renumber(polygon, corner);
+                }
+            }
+        }
+        self.on_wall.drain(..listed);
+        self.corners.iter_mut().for_each(|corner| corner.vertex -= listed as u32);
+    }
 }
 
 fn twice_area(corners: &[Corner]) -> f64 {

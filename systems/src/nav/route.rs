@@ -1,52 +1,81 @@
 //! An agent's path, and moving along it.
 
-use glam::Vec2;
+use std::hash::{Hash, Hasher};
 
-use crate::spatial::Walls;
+use glam::{Vec2, Vec3};
 
-/// Marks the end of a list of waypoints.
-const END: u32 = u32::MAX;
+use super::smoothing::Smoother;
+use super::{Costs, Extent, Terrain};
+
+/// Marks the end of a list of waypoints, and one that is not reached by a link.
+const NONE: u32 = u32::MAX;
 /// An agent this close to a turn, in metres, cuts it if it can.
 const TURN_RADIUS: f32 = 1.0;
+/// An agent this close to the end of a stretch, in metres, asks for the next.
+const RENEWAL_RADIUS: f32 = 6.0;
+/// A goal may wander this many metres before the path is searched anew.
+const MOST_DRIFT: f32 = 1.0;
 /// An agent that makes good less than this share of its speed is held up.
 const HELD_UP: f32 = 0.7;
 /// And one below this has all but stopped.
 const STOPPED: f32 = 0.1;
 
-#[derive(Clone, Copy, Debug)]
-struct Link {
-    point: Vec2,
-    next: u32,
+/// A place on a path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Waypoint {
+    /// Metres.
+    pub point: Vec3,
+    pub(super) link: u32,
+}
+
+impl Waypoint {
+    /// One that is reached in a straight line.
+    #[inline]
+    pub fn at(point: Vec3) -> Self {
+        Self { point, link: NONE }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_over_link(&self) -> bool {
+        self.link != NONE
+    }
+
+    /// The link by which it is reached, as an index into the map's.
+    #[inline(always)]
+    pub fn link(&self) -> Option<u32> {
+        self.is_over_link().then_some(self.link)
+    }
 }
 
 /// The waypoints of all routes as linked lists in one array, so that a new path allocates nothing.
 #[derive(Debug)]
 pub struct WaypointPool {
-    links: Vec<Link>,
+    /// Each with the next.
+    entries: Vec<(Waypoint, u32)>,
     free: u32,
 }
 
 impl Default for WaypointPool {
     fn default() -> Self {
-        Self { links: Vec::new(), free: END }
+        Self { entries: Vec::new(), free: NONE }
     }
 }
 
 impl WaypointPool {
-    fn store(&mut self, points: &[Vec2]) -> u32 {
-        points.iter().rev().fold(END, |next, &point| {
-            let Some(spare) = self.links.get_mut(self.free as usize) else {
-                self.links.push(Link { point, next });
-                return self.links.len() as u32 - 1;
+    fn store(&mut self, waypoints: &[Waypoint]) -> u32 {
+        waypoints.iter().rev().fold(NONE, |next, &waypoint| {
+            let Some(spare) = self.entries.get_mut(self.free as usize) else {
+                self.entries.push((waypoint, next));
+                return self.entries.len() as u32 - 1;
             };
-            let next_free = std::mem::replace(spare, Link { point, next }).next;
+            let next_free = std::mem::replace(spare, (waypoint, next)).1;
             std::mem::replace(&mut self.free, next_free)
         })
     }
 
     fn release(&mut self, mut head: u32) {
-        while let Some(link) = self.links.get_mut(head as usize) {
-            let next = std::mem::replace(&mut link.next, self.free);
+        while let Some(entry) = self.entries.get_mut(head as usize) {
+            let next = std::mem::replace(&mut entry.1, self.free);
             (self.free, head) = (head, next);
         }
     }
@@ -54,118 +83,203 @@ impl WaypointPool {
 
 /// Where a route stands with the planner.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum RouteState {
-    /// No path is needed.
+pub enum Request {
+    /// No path is needed, or no other than the one in hand.
     #[default]
-    Unused,
+    None,
     /// A path is needed and has not been asked for.
     Wanted,
-    /// The request is queued.
+    /// It has been asked for.
     Pending,
-    /// The agent is on its path.
-    Following,
 }
 
-/// One agent's way to its goal.
+/// Where an agent's ticket is. The planners never hold more than one for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Queued {
+    /// It has none.
+    No,
+    /// In a planner's queue.
+    Planner,
+    /// Waiting for a flow field.
+    Field,
+}
+
+/// One agent's way to its goal. It keeps to the path that it has until a better one comes.
 #[derive(Clone, Copy, Debug)]
 pub struct Route {
     /// The waypoint in hand, copied here so that most ticks never read the pool.
-    waypoint: Vec2,
+    waypoint: Waypoint,
     /// The direction in which the agent set out for it.
     approach: Vec2,
     next: u32,
     head: u32,
-    /// Counts requests, so that a search for an old one is known for what it is.
-    pub serial: u32,
-    /// Whether a planner holds a ticket of this agent; there is never more than one.
-    pub queued: bool,
-    /// Waypoints count only while this is [`RouteState::Following`].
-    pub state: RouteState,
+    /// Metres that the goal has moved since the path was found.
+    drift: f32,
+    /// The caller's name for the costs and method that its paths are found with.
+    pub profile: u16,
+    /// `None` without a path.
+    pub extent: Option<Extent>,
+    /// Whether a new path is needed.
+    pub request: Request,
+    /// Who holds the agent's ticket.
+    pub queued: Queued,
 }
 
-impl Default for Route {
-    fn default() -> Self {
-        let (waypoint, approach) = (Vec2::ZERO, Vec2::ZERO);
-        Self {
-            waypoint,
-            approach,
-            next: END,
-            head: END,
-            serial: 0,
-            queued: false,
-            state: RouteState::Unused,
-        }
-    }
+/// What a review needs to know of an agent.
+#[derive(Clone, Copy)]
+pub struct Walker<'a> {
+    /// Where it is.
+    pub place: Vec3,
+    /// Metres.
+    pub radius: f32,
+    /// The recent share of its speed that it has made good.
+    pub progress: f32,
+    /// What the ground costs it.
+    pub costs: Costs<'a>,
 }
 
 impl Route {
+    /// One without a path.
+    pub fn new(profile: u16) -> Self {
+        Self {
+            waypoint: Waypoint::at(Vec3::ZERO),
+            approach: Vec2::ZERO,
+            next: NONE,
+            head: NONE,
+            drift: 0.0,
+            profile,
+            extent: None,
+            request: Request::None,
+            queued: Queued::No,
+        }
+    }
+
     /// Sets out from `position` along `waypoints`, of which there is at least one.
-    pub fn follow(&mut self, position: Vec2, waypoints: &[Vec2], pool: &mut WaypointPool) {
+    pub fn follow(
+        &mut self,
+        position: Vec2,
+        waypoints: &[Waypoint],
+        extent: Extent,
+        pool: &mut WaypointPool,
+    ) {
         self.release(pool);
         self.head = pool.store(&waypoints[1..]);
         (self.waypoint, self.approach, self.next) =
-            (waypoints[0], waypoints[0] - position, self.head);
-        self.state = RouteState::Following;
+            (waypoints[0], waypoints[0].point.truncate() - position, self.head);
+        (self.extent, self.request, self.drift) = (Some(extent), Request::None, 0.0);
     }
 
     /// Gives the waypoints back to the pool.
     pub fn release(&mut self, pool: &mut WaypointPool) {
         pool.release(self.head);
-        (self.head, self.next) = (END, END);
+        (self.head, self.next, self.extent) = (NONE, NONE, None);
     }
 
-    /// The waypoint to head for, once any that `position` has reached is passed.
+    /// Asks for a new path, unless that has been done.
+    #[inline]
+    pub fn want(&mut self) {
+        if self.request == Request::None {
+            self.request = Request::Wanted;
+        }
+    }
+
+    /// Forgets the path, and asks for another if one is `wanted`. The waypoints go back to the pool
+    /// when the next path comes.
+    #[inline]
+    pub fn abandon(&mut self, wanted: bool) {
+        (self.extent, self.request) = (None, if wanted { Request::Wanted } else { Request::None });
+    }
+
+    /// Notes that the end of the way has moved. The path stays, but another is asked for once the end
+    /// has moved far, or to where a body of `radius` cannot step straight across.
+    pub fn shift_end(&mut self, from: Vec3, to: Vec3, radius: f32, terrain: &Terrain) {
+        self.drift = (self.drift + from.distance(to)).min(2.0 * MOST_DRIFT);
+        let is_open =
+            || terrain.is_clear(from, to, 0.9 * radius) && terrain.has_room(to, 0.9 * radius);
+        if self.drift > MOST_DRIFT || !is_open() {
+            self.want();
+        }
+    }
+
+    /// The waypoint to head for, once any that `place` has reached is passed; `None` for the end,
+    /// which the caller knows better. Heights count only for an agent that `flies`.
     #[inline(always)]
-    pub fn waypoint(&mut self, position: Vec2, radius: f32, pool: &WaypointPool) -> Vec2 {
-        if position.distance_squared(self.waypoint) < 0.25 * radius * radius {
-            self.advance(position, pool);
+    pub fn waypoint(
+        &mut self,
+        place: Vec3,
+        radius: f32,
+        flies: bool,
+        pool: &WaypointPool,
+    ) -> Option<Waypoint> {
+        let extent = self.extent?;
+        let ahead = self.waypoint.point - place;
+        let distance2 =
+            ahead.truncate().length_squared() + if flies { ahead.z * ahead.z } else { 0.0 };
+        if distance2 < 0.25 * radius * radius && !self.waypoint.is_over_link() {
+            self.advance(place, pool);
         }
-        self.waypoint
+        (self.next != NONE || extent == Extent::Stretch || self.waypoint.is_over_link())
+            .then_some(self.waypoint)
     }
 
-    fn advance(&mut self, position: Vec2, pool: &WaypointPool) {
-        if let Some(link) = pool.links.get(self.next as usize) {
-            (self.waypoint, self.approach, self.next) =
-                (link.point, link.point - position, link.next);
+    /// Passes the waypoint in hand.
+    pub fn advance(&mut self, place: Vec3, pool: &WaypointPool) {
+        match pool.entries.get(self.next as usize) {
+            Some(&(waypoint, next)) => {
+                (self.waypoint, self.approach, self.next) =
+                    (waypoint, (waypoint.point - place).truncate(), next);
+            }
+            None if self.extent == Some(Extent::Stretch) => self.want(),
+            None => self.waypoint.link = NONE,
         }
     }
 
-    /// The checks that cost a look at the walls, to be made a few times a second. An agent cuts a
+    /// The checks that cost a look at the map, to be made a few times a second. An agent cuts a
     /// turn that it is near, past or held up at; one swept out of sight of its path wants another.
     #[inline]
-    pub fn review(
-        &mut self,
-        position: Vec2,
-        radius: f32,
-        progress: f32,
-        walls: &Walls,
-        pool: &WaypointPool,
-    ) {
-        let ahead = self.waypoint - position;
-        let held_up = progress < HELD_UP;
+    pub fn review(&mut self, walker: Walker<'_>, terrain: &Terrain, pool: &WaypointPool) {
+        let Walker { place, radius, progress, costs } = walker;
+        let Some(extent) = self.extent.filter(|_| !self.waypoint.is_over_link()) else { return };
+        let ahead = (self.waypoint.point - place).truncate();
+        let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
+        if extent == Extent::Stretch && next.is_none() && ahead.length() < RENEWAL_RADIUS {
+            self.want();
+        }
         let at_turn =
             ahead.length_squared() < TURN_RADIUS * TURN_RADIUS || ahead.dot(self.approach) < 0.0;
-        if !(held_up || at_turn) {
+        if !(progress < HELD_UP || at_turn) {
             return;
         }
-        let next = pool.links.get(self.next as usize);
-        if next.is_some_and(|next| walls.is_clear(position, next.point, 0.9 * radius)) {
-            self.advance(position, pool);
-            return;
+        let mut smoother = Smoother { terrain, costs, radius: 0.9 * radius, budget: &mut 0 };
+        let can_pass = |next: Waypoint| match next.is_over_link() {
+            // The start of a link may be by a wall, or in a crowd.
+            true => {
+                ahead.length() < 2.0 * radius + 0.1
+                    && terrain.is_clear(place, self.waypoint.point, 0.0)
+            }
+            false if terrain.network().is_some_and(|network| network.is_authored) && !at_turn => {
+                false
+            }
+            false => smoother.can_skip([Waypoint::at(place), self.waypoint, next]),
+        };
+        if next.is_some_and(can_pass) {
+            return self.advance(place, pool);
         }
         // A stopped agent may be caught on a corner that its line of sight just clears.
         let clearance = if progress < STOPPED { 0.5 * radius } else { 0.0 };
-        if !walls.is_clear(position, self.waypoint, clearance) {
-            self.state = RouteState::Wanted;
+        if !terrain.is_clear(place, self.waypoint.point, clearance) {
+            self.want();
         }
     }
 
     /// The waypoints still ahead.
-    pub fn remaining<'a>(&self, pool: &'a WaypointPool) -> impl Iterator<Item = Vec2> + use<'a> {
-        let first = Link { point: self.waypoint, next: self.next };
-        let first = (self.state == RouteState::Following).then_some(first);
-        std::iter::successors(first, |link| pool.links.get(link.next as usize).copied())
-            .map(|link| link.point)
+    pub fn remaining<'a>(
+        &self,
+        pool: &'a WaypointPool,
+    ) -> impl Iterator<Item = Waypoint> + use<'a> {
+        let first = self.extent.map(|_| (self.waypoint, self.next));
+        std::iter::successors(first, |entry| pool.entries.get(entry.1 as usize).copied())
+            .map(|entry| entry.0)
     }
 
     /// The point that lies `distance` further along the path from `position`, or its end.
@@ -176,7 +290,7 @@ impl Route {
         pool: &WaypointPool,
     ) -> Option<Vec2> {
         let mut reached = None;
-        for waypoint in self.remaining(pool) {
+        for waypoint in self.remaining(pool).map(|waypoint| waypoint.point.truncate()) {
             let leg = position.distance(waypoint);
             if leg > distance {
                 return Some(position + (waypoint - position) * (distance / leg));
@@ -186,8 +300,66 @@ impl Route {
         reached
     }
 
-    /// The direction in which the agent set out for the waypoint in hand.
-    pub fn approach(&self) -> Vec2 {
-        self.approach
+    /// Each leg that is still ahead of `place`.
+    fn legs<'a>(
+        &self,
+        place: Vec3,
+        pool: &'a WaypointPool,
+    ) -> impl Iterator<Item = (Vec3, Waypoint)> + use<'a> {
+        self.remaining(pool).scan(place, |from, to| Some((std::mem::replace(from, to.point), to)))
+    }
+
+    /// Whether something new in the box from `low` to `high` stands in the path's way.
+    pub fn is_cut(
+        &self,
+        walker: &Walker<'_>,
+        (low, high): (Vec2, Vec2),
+        terrain: &Terrain,
+        pool: &WaypointPool,
+    ) -> bool {
+        let reach = walker.radius + terrain.grain();
+        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0 + reach);
+        self.legs(walker.place, pool).any(|(from, to)| {
+            let (middle, arm) =
+                ((from + to.point).truncate() / 2.0 - centre, (to.point - from).truncate() / 2.0);
+            let is_near = middle.abs().cmple(half + arm.abs()).all()
+                && middle.perp_dot(arm).abs() <= half.dot(arm.perp().abs());
+            let is_open =
+                || to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * walker.radius);
+            is_near && !(terrain.supports(to.point) && is_open())
+        })
+    }
+
+    /// Whether a way to `goal` through the box from `low` to `high` could be cheaper than the path.
+    pub fn could_gain(
+        &self,
+        walker: &Walker<'_>,
+        goal: Vec2,
+        (low, high): (Vec2, Vec2),
+        terrain: &Terrain,
+        pool: &WaypointPool,
+    ) -> bool {
+        let (position, costs) = (walker.place.truncate(), &walker.costs);
+        let to_box =
+            |point: Vec2| point.distance(point.clamp(low - walker.radius, high + walker.radius));
+        let least = (to_box(position) + to_box(goal)).max(position.distance(goal));
+        let (mut total, mut end) = (0.0, position);
+        for (from, to) in self.legs(walker.place, pool) {
+            let is_plain = costs.is_even() || to.is_over_link();
+            let priced = || terrain.line_cost(from, to.point, costs).0 / costs.least() as f32;
+            (total, end) = (
+                total + if is_plain { from.distance(to.point) } else { priced() },
+                to.point.truncate(),
+            );
+        }
+        total + end.distance(goal) > 1.002 * least + 0.01
+    }
+
+    /// Hashes all that affects the future.
+    pub fn hash(&self, pool: &WaypointPool, hasher: &mut impl Hasher) {
+        (self.profile, self.extent, self.request, self.queued).hash(hasher);
+        [self.approach.x, self.approach.y, self.drift].map(f32::to_bits).hash(hasher);
+        self.remaining(pool)
+            .for_each(|at| (at.point.to_array().map(f32::to_bits), at.link).hash(hasher));
     }
 }

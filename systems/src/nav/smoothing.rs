@@ -1,51 +1,94 @@
-//! Turning a grid path into the few straight legs that an agent walks.
+//! Turning a path into the few straight legs that an agent walks.
 
-use glam::Vec2;
+use glam::Vec3;
 
-use crate::spatial::Walls;
+use super::{Costs, Terrain, Waypoint};
 
 /// Tests legs for an agent of one size, and counts the work.
 pub(super) struct Smoother<'a> {
-    pub(super) walls: &'a Walls,
+    pub(super) terrain: &'a Terrain,
+    pub(super) costs: Costs<'a>,
     pub(super) radius: f32,
     pub(super) budget: &'a mut i64,
 }
 
 impl Smoother<'_> {
-    pub(super) fn can_walk(&mut self, from: Vec2, to: Vec2) -> bool {
-        *self.budget -= 4 + i64::from(self.walls.probes(to - from) / 2);
-        self.walls.is_clear(from, to, self.radius)
+    fn charged<T>(&mut self, (answer, work): (T, i64)) -> T {
+        *self.budget -= work;
+        answer
     }
 
-    /// Drops every point that the agent can walk past in a straight line.
-    pub(super) fn pull_taut(&mut self, points: &mut Vec<Vec2>) {
+    pub(super) fn can_walk(&mut self, from: Vec3, to: Vec3) -> bool {
+        self.charged(self.terrain.sweep(from, to, self.radius))
+    }
+
+    /// Whether no other way can be cheaper than the straight one.
+    pub(super) fn is_best_straight(&mut self, from: Vec3, to: Vec3) -> bool {
+        let least = from.distance(to) * self.costs.least() as f32 * 1.001;
+        self.can_walk(from, to)
+            && (self.costs.is_even()
+                || self.charged(self.terrain.line_cost(from, to, &self.costs)) <= least)
+    }
+
+    /// Whether the agent may leave out the middle one of three waypoints.
+    pub(super) fn can_skip(&mut self, three: [Waypoint; 3]) -> bool {
+        let points = three.map(|waypoint| waypoint.point);
+        !three[1].is_over_link()
+            && !three[2].is_over_link()
+            && self.can_walk(points[0], points[2])
+            && self.charged(self.terrain.is_shortcut(points, &self.costs))
+    }
+
+    /// Drops every waypoint that the agent can walk past in a straight line at no more cost.
+    pub(super) fn pull_taut(&mut self, path: &mut Vec<Waypoint>) {
         let mut kept = 1;
-        for index in 1..points.len() {
-            if index + 1 == points.len() || !self.can_walk(points[kept - 1], points[index + 1]) {
-                points[kept] = points[index];
+        for index in 1..path.len() {
+            if index + 1 == path.len()
+                || !self.can_skip([path[kept - 1], path[index], path[index + 1]])
+            {
+                path[kept] = path[index];
                 kept += 1;
             }
         }
-        points.truncate(kept);
+        path.truncate(kept);
     }
 
     /// Moves each turn out from its corner by up to `spread` metres where there is room, so that
     /// a crowd does not aim at one spot. `lane`, from 0 to 1, is the agent's own share. Left turns
     /// take the outer half, which keeps opposite streams apart.
-    pub(super) fn spread_turns(&mut self, points: &mut [Vec2], spread: f32, lane: f32) {
-        for index in 1..points.len() - 1 {
-            let [before, turn, after] = [points[index - 1], points[index], points[index + 1]];
-            let (way_in, way_out) =
-                ((turn - before).normalize_or_zero(), (after - turn).normalize_or_zero());
+    pub(super) fn spread_turns(&mut self, path: &mut [Waypoint], spread: f32, lane: f32) {
+        for index in 1..path.len() - 1 {
+            if path[index].is_over_link() || path[index + 1].is_over_link() {
+                continue;
+            }
+            let [before, turn, after] = [index - 1, index, index + 1].map(|at| path[at].point);
+            let way = |from: Vec3, to: Vec3| (to - from).truncate().normalize_or_zero();
+            let (way_in, way_out) = (way(before, turn), way(turn, after));
             let outer = if way_in.perp_dot(way_out) > 0.0 { 1.0 } else { 0.0 };
-            let shift = (way_in - way_out).normalize_or_zero() * (spread * 0.5 * (outer + lane));
-            let fits = |moved: &Vec2| {
-                self.walls.has_room(*moved, self.radius)
-                    && self.can_walk(before, *moved)
-                    && self.can_walk(*moved, after)
+            let shift = (way_in - way_out).normalize_or_zero().extend(0.0)
+                * (spread * 0.5 * (outer + lane));
+            let terrain = self.terrain;
+            let fits = |&moved: &Vec3| {
+                terrain.has_room(moved, self.radius)
+                    && self.can_walk(before, moved)
+                    && self.can_walk(moved, after)
+                    && (self.costs.is_even()
+                        || self.dearest([before, moved, after])
+                            <= 1.05 * self.dearest([before, turn, after]))
             };
-            points[index] =
-                [turn + shift, turn + shift * 0.4].into_iter().find(fits).unwrap_or(turn);
+            let mut choices = [turn + shift, turn + shift * 0.4]
+                .into_iter()
+                .filter_map(|moved| terrain.settle(moved));
+            path[index].point = choices.find(fits).unwrap_or(turn);
         }
+    }
+
+    /// The cost per metre of the dearer of two legs.
+    fn dearest(&mut self, [a, b, c]: [Vec3; 3]) -> f32 {
+        let mut per_metre = |from: Vec3, to| {
+            self.charged(self.terrain.line_cost(from, to, &self.costs))
+                / from.distance(to).max(1e-3)
+        };
+        per_metre(a, b).max(per_metre(b, c))
     }
 }

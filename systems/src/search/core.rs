@@ -94,6 +94,16 @@ impl Frontier<'_> {
         self.work += if listed { LIST_WORK } else { OFFER_WORK };
     }
 
+    /// Whether `state` has been expanded, so that offering it is of no use.
+    #[inline(always)]
+    pub fn is_closed(&self, state: u32) -> bool {
+        let Search { nodes, dense, sparse, is_dense, .. } = &*self.search;
+        let index = if *is_dense { dense.get(state as usize) } else { sparse.get(&state) };
+        index
+            .and_then(|&index| nodes.get(index as usize))
+            .is_some_and(|node| node.state == state && node.closed)
+    }
+
     /// Counts work that the graph did besides its offers.
     #[inline(always)]
     pub fn charge(&mut self, units: i64) {

@@ -16,14 +16,49 @@ const FAINTEST: f32 = 1e-12;
 /// Cells per chunk of an update.
 const CHUNK_CELLS: usize = 16_384;
 
-/// One layer of influence over a rectangle.
-#[derive(Debug)]
-pub struct InfluenceMap {
+/// Where a layer's cells are.
+#[derive(Clone, Copy, Debug)]
+struct Frame {
     origin: Vec2,
     cells_per_metre: f32,
     size: IVec2,
     /// Cells per stored row, a multiple of the lanes. A row of zeros lies above and below.
     pitch: usize,
+}
+
+impl Frame {
+    #[inline]
+    fn index(&self, point: Vec2) -> Option<usize> {
+        let at = (point - self.origin) * self.cells_per_metre;
+        let inside = at.cmpge(Vec2::ZERO).all() && at.cmplt(self.size.as_vec2()).all();
+        inside.then(|| (at.y as u32 as usize + 1) * self.pitch + at.x as u32 as usize)
+    }
+}
+
+/// A layer's values, which can be read even while the next are worked out.
+#[derive(Clone, Copy)]
+pub struct Sampler<'a> {
+    frame: Frame,
+    values: &'a [f32],
+}
+
+impl Sampler<'_> {
+    /// The value of the cell at `point`; 0 outside the map.
+    #[inline]
+    pub fn sample(&self, point: Vec2) -> f32 {
+        self.frame.index(point).map_or(0.0, |index| self.values[index])
+    }
+
+    /// Metres.
+    pub fn cell_size(&self) -> f32 {
+        1.0 / self.frame.cells_per_metre
+    }
+}
+
+/// One layer of influence over a rectangle.
+#[derive(Debug)]
+pub struct InfluenceMap {
+    frame: Frame,
     values: Vec<f32>,
     next_values: Vec<f32>,
     stamps: Vec<AtomicU32>,
@@ -62,65 +97,67 @@ impl InfluenceMap {
     ) -> Self {
         let pitch = (size.x as usize).next_multiple_of(LANES);
         let zeros = vec![0.0; pitch * (size.y as usize + 2)];
-        let joins = |step: IVec2| {
-            let mut joins = zeros.clone();
-            let centre = |cell: IVec2| origin + (cell.as_vec2() + 0.5) * cell_size;
-            for (y, row) in (0..size.y - step.y).zip(joins.chunks_mut(pitch).skip(1)) {
-                for (cell, joined) in (0..size.x - step.x).map(|x| IVec2::new(x, y)).zip(row) {
-                    if walls
-                        .is_none_or(|walls| walls.is_clear(centre(cell), centre(cell + step), 0.0))
-                    {
-                        *joined = 1.0;
-                    }
-                }
-            }
-            joins
-        };
-        Self {
-            origin,
-            cells_per_metre: 1.0 / cell_size,
-            size,
-            pitch,
-            joins_x: joins(IVec2::X),
-            joins_y: joins(IVec2::Y),
+        let mut map = Self {
+            frame: Frame { origin, cells_per_metre: 1.0 / cell_size, size, pitch },
+            joins_x: zeros.clone(),
+            joins_y: zeros.clone(),
             stamps: zeros.iter().map(|_| AtomicU32::new(0)).collect(),
             values: zeros.clone(),
             next_values: zeros,
             exchange: mixing / 5.0,
             retention,
+        };
+        map.rejoin((origin, origin + size.as_vec2() * cell_size), walls);
+        map
+    }
+
+    /// Looks anew which cells in and next to a box are parted by `walls`.
+    pub fn rejoin(&mut self, (low, high): (Vec2, Vec2), walls: Option<&Walls>) {
+        let Frame { origin, cells_per_metre, size, pitch } = self.frame;
+        let cell_at = |point: Vec2| ((point - origin) * cells_per_metre).floor().as_ivec2();
+        let centre = |cell: IVec2| origin + (cell.as_vec2() + 0.5) / cells_per_metre;
+        for (joins, step) in [(&mut self.joins_x, IVec2::X), (&mut self.joins_y, IVec2::Y)] {
+            let (first, last) =
+                ((cell_at(low) - 1).max(IVec2::ZERO), (cell_at(high) + 1).min(size - 1 - step));
+            for cell in
+                (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y)))
+            {
+                let is_joined = walls
+                    .is_none_or(|walls| walls.is_clear(centre(cell), centre(cell + step), 0.0));
+                joins[(cell.y as usize + 1) * pitch + cell.x as usize] = f32::from(is_joined);
+            }
         }
     }
 
+    /// Its values, to read.
     #[inline]
-    fn index(&self, point: Vec2) -> Option<usize> {
-        let at = (point - self.origin) * self.cells_per_metre;
-        let inside = at.cmpge(Vec2::ZERO).all() && at.cmplt(self.size.as_vec2()).all();
-        inside.then(|| (at.y as u32 as usize + 1) * self.pitch + at.x as u32 as usize)
+    pub fn sampler(&self) -> Sampler<'_> {
+        Sampler { frame: self.frame, values: &self.values }
     }
 
     /// The value of the cell at `point`; 0 outside the map.
     #[inline]
     pub fn sample(&self, point: Vec2) -> f32 {
-        self.index(point).map_or(0.0, |index| self.values[index])
+        self.sampler().sample(point)
     }
 
     /// The direction in which the value rises, not counting cells behind walls; zero if it is flat.
     #[inline]
     pub fn uphill(&self, point: Vec2) -> Vec2 {
-        let Some(index) = self.index(point) else { return Vec2::ZERO };
+        let Some(index) = self.frame.index(point) else { return Vec2::ZERO };
         let rise = |joins: &[f32], step: usize| {
             let value = |at: usize| self.values[at];
             joins[index] * (value(index + step) - value(index))
                 + joins[index - step] * (value(index) - value(index - step))
         };
-        Vec2::new(rise(&self.joins_x, 1), rise(&self.joins_y, self.pitch)).normalize_or_zero()
+        Vec2::new(rise(&self.joins_x, 1), rise(&self.joins_y, self.frame.pitch)).normalize_or_zero()
     }
 
     /// Adds `amount`, which is not negative, to the cell at `point` in the next update. Any
     /// number of threads may stamp at once. Outside the map it does nothing.
     #[inline]
     pub fn stamp(&self, point: Vec2, amount: f32) {
-        if let Some(index) = self.index(point) {
+        if let Some(index) = self.frame.index(point) {
             let units = (amount / STAMP_UNIT + 0.5) as u32;
             let add = |total: u32| Some(total.saturating_add(units).min(i32::MAX as u32));
             // The closure always gives a value, so the update cannot fail.
@@ -128,15 +165,18 @@ impl InfluenceMap {
         }
     }
 
-    /// The chunks of one step. Run them all, then call [`Self::finish_update`].
-    pub fn update(&mut self) -> impl Iterator<Item = InfluenceRows<'_>> {
-        let (pitch, exchange, retention) = (self.pitch, self.exchange, self.retention);
+    /// The values as they are, and the chunks of one step. Run them all, then call
+    /// [`Self::finish_update`].
+    pub fn update(&mut self) -> (Sampler<'_>, impl Iterator<Item = InfluenceRows<'_>>) {
+        let (pitch, exchange, retention) = (self.frame.pitch, self.exchange, self.retention);
         let inner = pitch..self.values.len() - pitch;
         let length = CHUNK_CELLS.next_multiple_of(pitch);
         let (values, joins_x, joins_y) = (&self.values[..], &self.joins_x[..], &self.joins_y[..]);
         let outputs = self.next_values[inner.clone()].chunks_mut(length);
-        outputs.zip(self.stamps[inner].chunks_mut(length)).zip((pitch..).step_by(length)).map(
-            move |((next_values, stamps), first)| InfluenceRows {
+        let chunks = outputs
+            .zip(self.stamps[inner].chunks_mut(length))
+            .zip((pitch..).step_by(length))
+            .map(move |((next_values, stamps), first)| InfluenceRows {
                 first,
                 pitch,
                 exchange,
@@ -146,8 +186,8 @@ impl InfluenceMap {
                 joins_y,
                 next_values,
                 stamps,
-            },
-        )
+            });
+        (Sampler { frame: self.frame, values }, chunks)
     }
 
     /// Makes the updated values current.

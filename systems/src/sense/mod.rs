@@ -3,5 +3,5 @@
 mod influence;
 mod sight;
 
-pub use influence::{InfluenceMap, InfluenceRows};
+pub use influence::{InfluenceMap, InfluenceRows, Sampler};
 pub use sight::{Observer, Sight, Sighting};

@@ -7,7 +7,7 @@ use glam::Vec2;
 
 use crate::math::lanes::Floats;
 use crate::math::{InstructionSet, LANES, set_bits};
-use crate::spatial::{NeighbourGrid, Walls};
+use crate::spatial::NeighbourGrid;
 
 /// The eyes of a crowd.
 #[derive(Clone, Copy, Debug)]
@@ -42,13 +42,13 @@ pub struct Sighting {
 
 impl Sight {
     /// Calls `report` with each observer's tag and the nearest agent that it sees; of two equally
-    /// near, the one with the lower id.
+    /// near, the one with the lower id. `is_in_sight` tells whether nothing stands between two.
     #[inline]
     pub fn look<Tag>(
         &self,
         set: InstructionSet,
         grid: &NeighbourGrid,
-        walls: Option<&Walls>,
+        is_in_sight: impl Fn(&Observer, Sighting) -> bool,
         observers: impl Iterator<Item = (Tag, Observer)>,
         arena: &Bump,
         mut report: impl FnMut(Tag, Option<Sighting>),
@@ -56,17 +56,15 @@ impl Sight {
         let mut in_cone = ArenaVec::with_capacity_in(64, arena);
         for (tag, observer) in observers {
             self.list_in_cone(set, grid, &observer, &mut in_cone);
-            let is_visible = |&&(_, at): &&(u64, Vec2)| {
-                walls.is_none_or(|walls| walls.is_clear(observer.position, at, 0.0))
-            };
+            let sighting = |(rank, position): (u64, Vec2)| Sighting { id: rank as u32, position };
+            let is_visible = |&&found: &&(u64, Vec2)| is_in_sight(&observer, sighting(found));
             // Usually the nearest is in plain sight, and the rest need no sorting.
             let mut seen = in_cone.iter().min_by_key(|found| found.0).filter(is_visible).copied();
             if seen.is_none() && in_cone.len() > 1 {
                 in_cone.sort_unstable_by_key(|found| found.0);
                 seen = in_cone[1..].iter().find(is_visible).copied();
             }
-            let seen = seen.map(|(rank, position)| Sighting { id: rank as u32, position });
-            report(tag, seen);
+            report(tag, seen.map(sighting));
         }
     }
 

@@ -10,7 +10,7 @@ use fearless_simd::{dispatch, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
-use super::{Cluster, NeighbourGrid};
+use super::{Cluster, NeighbourGrid, Storey};
 use crate::math::lanes::{Floats, Mask, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 
@@ -39,6 +39,8 @@ pub(crate) struct Nearest<'a, S: Simd> {
     /// is a power of two.
     pub(crate) candidates: ArenaVec<'a, Candidate>,
     found: usize,
+    /// By place; empty where the ground is flat.
+    storeys: &'a [Storey],
     /// Whether all that were found have the signed radius of the first.
     pub(crate) one_size: bool,
     /// One hardware register of keys per candidate.
@@ -65,10 +67,11 @@ struct KeyFormat {
 
 impl<'a, S: Simd> Nearest<'a, S> {
     #[inline(always)]
-    pub(crate) fn new(simd: S, arena: &'a Bump) -> Self {
+    pub(crate) fn new(simd: S, storeys: &'a [Storey], arena: &'a Bump) -> Self {
         Self {
             candidates: ArenaVec::new_in(arena),
             found: 0,
+            storeys,
             one_size: true,
             keys: ArenaVec::new_in(arena),
             ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
@@ -210,6 +213,15 @@ impl<'a, S: Simd> Nearest<'a, S> {
                 *key = ((edge + format.bias).to_bits() & !format.index_mask) | index;
                 index += 1;
             }
+            if !self.storeys.is_empty() {
+                let own = |lane: usize| &self.storeys[cluster.place[first + lane] as usize];
+                let low = S::f32s::from_fn(simd, |lane| own(lane).low);
+                let high = S::f32s::from_fn(simd, |lane| own(lane).high);
+                for (key, candidate) in keys.iter_mut().zip(candidates) {
+                    let other = &self.storeys[candidate.place as usize];
+                    *key = (low.simd_lt(other.high) & high.simd_gt(other.low)).select(*key, no_key);
+                }
+            }
             // Nobody is their own neighbour.
             for (lane, key) in keys.iter_mut().skip(first).take(width).enumerate() {
                 key[lane] = NO_KEY;
@@ -237,11 +249,13 @@ impl<'a, S: Simd> Nearest<'a, S> {
     #[cold]
     fn rank_exactly(&mut self, lane: usize, k: usize, limit: f32, reach: f32) {
         let centre = Vec2::from_slice(&self.candidates[lane].motion);
+        let storey = |index: usize| self.storeys.get(self.candidates[index].place as usize);
+        let is_apart = |index| storey(index).zip(storey(lane)).is_some_and(|(a, b)| !a.meets(b));
         let mut best = [(0.0, 0, 0); MAX_NEIGHBOURS + 1];
         let mut count = 0;
         for (index, candidate) in self.candidates[..self.found].iter().enumerate() {
             let edge = (Vec2::from_slice(&candidate.motion) - centre).length() - candidate.radius;
-            if edge > reach || edge >= limit || index == lane {
+            if edge > reach || edge >= limit || index == lane || is_apart(index) {
                 continue;
             }
             let (entry, mut at) = ((edge, candidate.id, index as u32), count);
@@ -306,7 +320,7 @@ pub fn visit_neighbours(
 ) {
     let arena = Bump::new();
     dispatch!(set.0, simd => {
-        let mut nearest = Nearest::new(simd, &arena);
+        let mut nearest = Nearest::new(simd, &[], &arena);
         let (limit, hint) = (Floats::splat(simd, limit), Floats::splat(simd, hint));
         for (index, cluster) in grid.clusters().iter().enumerate() {
             let wanted = Mask::from_bitmask(simd, (1 << cluster.len()) - 1);

@@ -1,18 +1,19 @@
 //! Walls as line segments in a uniform grid, tested four at a time.
 //!
-//! Avoidance, sight and path smoothing know a map only through this type.
+//! Avoidance, sight and path smoothing know a flat map only through this type.
 
-use glam::{IVec2, Vec2};
+use glam::{DVec2, IVec2, Vec2};
 use wide::f32x4;
 
 use super::BitGrid;
+use crate::math::geometry::x_range;
 use crate::math::set_bits;
 
 /// Cells grow until there are at most about this many.
 const MAX_CELLS: f32 = 4e6;
 
 /// Segments that nobody walks or sees through.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Walls {
     /// Start x and y, then the x and y from start to end.
     segments: Vec<[f32; 4]>,
@@ -21,8 +22,14 @@ pub struct Walls {
     cells_per_metre: f32,
     /// A cell lists every segment within this distance, so that most queries read one cell.
     margin: f32,
+    /// Where each cell's list begins; 0 is the empty list.
     starts: Vec<u32>,
+    /// Lists of segments, each after its length. An edit appends new lists.
     members: Vec<u32>,
+    /// The entries of `members` that no cell uses any more.
+    litter: usize,
+    /// The numbers of segments that have been removed.
+    spare: Vec<u32>,
 }
 
 /// Four segments, one per lane. Spare lanes repeat the last.
@@ -36,7 +43,7 @@ struct Pack {
 
 impl Walls {
     /// The outline of the open cells of a grid, with straight runs joined.
-    pub fn around_grid(grid: &BitGrid, cell_size: f32) -> Self {
+    pub fn around_grid(grid: &BitGrid, cell_size: f32, origin: Vec2) -> Self {
         let mut segments = Vec::new();
         for (along, across) in [(IVec2::X, IVec2::Y), (IVec2::Y, IVec2::X)] {
             for line in 0..=grid.size().dot(across) {
@@ -49,18 +56,16 @@ impl Walls {
                     let here = side(corner(step));
                     if here != run_side {
                         if run_side != 0 {
-                            segments
-                                .push([start, step].map(|end| corner(end).as_vec2() * cell_size));
+                            segments.push(
+                                [start, step].map(|end| origin + corner(end).as_vec2() * cell_size),
+                            );
                         }
                         (start, run_side) = (step, here);
                     }
                 }
             }
         }
-        // 2 m lets agents of the usual size read one cell, but must not hold too many fine walls.
-        let area_per_wall =
-            (grid.size().as_vec2() * cell_size).element_product() / segments.len().max(1) as f32;
-        Self::new(&segments, (2.0 * cell_size).max((2.0 * area_per_wall.sqrt()).min(2.0)))
+        Self::new(&segments, 2.0 * cell_size)
     }
 
     /// Indexes `segments`, none of zero length, in cells at least `cell_size` wide.
@@ -68,38 +73,103 @@ impl Walls {
         let ends = || segments.iter().flatten().copied();
         let origin = ends().reduce(Vec2::min).unwrap_or_default();
         let extent = ends().fold(origin, Vec2::max) - origin;
-        let cell_size = cell_size.max((extent.x * extent.y / MAX_CELLS).sqrt());
+        // 2 m lets agents of the usual size read one cell, but must not hold too many fine walls.
+        let area_per_wall = extent.element_product() / segments.len().max(1) as f32;
+        let cell_size = cell_size.max((2.0 * area_per_wall.sqrt()).min(2.0));
+        let cell_size = cell_size.max((extent.element_product() / MAX_CELLS).sqrt());
         let size = (extent / cell_size).as_ivec2() + 1;
         let mut walls = Self {
-            segments: segments.iter().map(|[a, b]| [a.x, a.y, b.x - a.x, b.y - a.y]).collect(),
+            segments: segments.iter().map(|&ends| stored(ends)).collect(),
             origin,
             size,
             cells_per_metre: 1.0 / cell_size,
             margin: cell_size / 2.0,
-            starts: vec![0; size.x as usize * size.y as usize + 1],
-            members: Vec::new(),
+            starts: vec![0; size.x as usize * size.y as usize],
+            members: vec![0],
+            litter: 0,
+            spare: Vec::new(),
         };
         let mut listed = Vec::new();
-        // A little over the margin, for rounding.
-        let margin = walls.margin * 1.05;
-        for (&[a, b], index) in segments.iter().zip(0_u32..) {
-            let cells = walls.cells_in(a.min(b) - margin, a.max(b) + margin);
-            listed.extend(cells.map(|cell| (cell as u32, index)));
+        for (&ends, number) in segments.iter().zip(0_u32..) {
+            listed.extend(walls.cells_listing(ends).map(|cell| (cell as u32, number)));
         }
         listed.sort_unstable();
-        for &(cell, _) in &listed {
-            walls.starts[cell as usize + 1] += 1;
+        for own in listed.chunk_by(|a, b| a.0 == b.0) {
+            walls.list(own[0].0 as usize, own.iter().map(|&(_, number)| number));
         }
-        for cell in 1..walls.starts.len() {
-            walls.starts[cell] += walls.starts[cell - 1];
-        }
-        walls.members = listed.iter().map(|&(_, index)| index).collect();
         walls
+    }
+
+    /// The cells that a segment comes within the margin of. Those at the rim reach out for ever.
+    fn cells_listing(&self, [a, b]: [Vec2; 2]) -> impl Iterator<Item = usize> + use<'_> {
+        // A little over the margin, for rounding.
+        let (margin, width) = (self.margin * 1.05, 1.0 / f64::from(self.cells_per_metre));
+        let rows =
+            self.column_and_row(a.min(b) - margin).y..=self.column_and_row(a.max(b) + margin).y;
+        rows.flat_map(move |row| {
+            let (y, margin) =
+                (f64::from(self.origin.y) + f64::from(row) * width, f64::from(margin));
+            let bottom = if row == 0 { -1e9 } else { y - margin };
+            let top = if row == self.size.y - 1 { 1e9 } else { y + width + margin };
+            let range = x_range(&[a.as_dvec2(), b.as_dvec2()], bottom, top);
+            range.into_iter().flat_map(move |(left, right)| {
+                let column = |x: f64| self.column_and_row(DVec2::new(x, y).as_vec2()).x;
+                (column(left - margin)..=column(right + margin))
+                    .map(move |x| (row * self.size.x + x) as usize)
+            })
+        })
+    }
+
+    /// Gives `cell` a new list.
+    fn list(&mut self, cell: usize, numbers: impl Iterator<Item = u32>) {
+        let start = self.members.len();
+        self.litter += self.members(cell).len() + usize::from(self.starts[cell] != 0);
+        self.members.push(0);
+        self.members.extend(numbers);
+        self.members[start] = (self.members.len() - start - 1) as u32;
+        self.starts[cell] = start as u32;
+        if self.members[start] == 0 {
+            self.members.pop();
+            self.starts[cell] = 0;
+        }
+    }
+
+    /// Adds a segment, and returns the number by which to remove it.
+    pub fn add(&mut self, ends: [Vec2; 2]) -> u32 {
+        let number = self.spare.pop().unwrap_or(self.segments.len() as u32);
+        self.segments.resize(self.segments.len().max(number as usize + 1), [0.0; 4]);
+        self.segments[number as usize] = stored(ends);
+        self.relist(ends, |members| members.push(number));
+        number
+    }
+
+    /// Removes the segment that [`Self::add`] gave `number` to.
+    pub fn remove(&mut self, number: u32, ends: [Vec2; 2]) {
+        self.relist(ends, |members| members.retain(|&member| member != number));
+        self.spare.push(number);
+    }
+
+    fn relist(&mut self, ends: [Vec2; 2], change: impl Fn(&mut Vec<u32>)) {
+        for cell in self.cells_listing(ends).collect::<Vec<_>>() {
+            let mut members = self.members(cell).to_vec();
+            change(&mut members);
+            self.list(cell, members.into_iter());
+        }
+        if self.litter > self.members.len() / 2 + self.starts.len() / 8 {
+            let old = std::mem::replace(&mut self.members, vec![0]);
+            for start in self.starts.iter_mut().filter(|start| **start != 0) {
+                let from = std::mem::replace(start, self.members.len() as u32) as usize;
+                self.members.extend_from_slice(&old[from..=from + old[from] as usize]);
+            }
+            self.litter = 0;
+        }
     }
 
     /// Every segment's two ends.
     pub fn segments(&self) -> impl Iterator<Item = [Vec2; 2]> {
-        self.segments.iter().map(|&[x, y, dx, dy]| [Vec2::new(x, y), Vec2::new(x + dx, y + dy)])
+        let present =
+            self.segments.iter().zip(0..).filter(|(_, number)| !self.spare.contains(number));
+        present.map(|(&[x, y, dx, dy], _)| [Vec2::new(x, y), Vec2::new(x + dx, y + dy)])
     }
 
     #[inline(always)]
@@ -122,7 +192,8 @@ impl Walls {
 
     #[inline(always)]
     fn members(&self, cell: usize) -> &[u32] {
-        &self.members[self.starts[cell] as usize..self.starts[cell + 1] as usize]
+        let start = self.starts[cell] as usize;
+        &self.members[start + 1..][..self.members[start] as usize]
     }
 
     #[inline(always)]
@@ -137,7 +208,7 @@ impl Walls {
     /// Whether any wall may be within `reach` of `point`: a quick look before [`Self::visit_near`].
     #[inline(always)]
     pub fn may_be_near(&self, point: Vec2, reach: f32) -> bool {
-        reach > self.margin || !self.members(self.cell_at(point)).is_empty()
+        reach > self.margin || self.starts[self.cell_at(point)] != 0
     }
 
     /// Calls `visit` for each wall closer than `reach`, with the vector from its nearest point to
@@ -179,32 +250,61 @@ impl Walls {
     /// How many places [`Self::is_clear`] looks at along `line`. Probes 1.2 margins apart each
     /// cover a corridor 0.8 margins to either side.
     #[inline]
-    pub fn probes(&self, line: Vec2) -> u32 {
+    fn probes(&self, line: Vec2) -> u32 {
         ((line.length() / (1.2 * self.margin)) as u32).saturating_add(1)
     }
 
     /// Whether the line from `from` to `to` meets no wall and passes no wall's end within
     /// `clearance`. For a disc with room at both points, that is whether it can walk the line.
+    #[inline]
     pub fn is_clear(&self, from: Vec2, to: Vec2, clearance: f32) -> bool {
+        self.sweep(from, to, clearance).0
+    }
+
+    /// [`Self::is_clear`], and the number of places that it looked at.
+    pub fn sweep(&self, from: Vec2, to: Vec2, clearance: f32) -> (bool, u32) {
         let line = to - from;
         let steps = self.probes(line);
         let beyond_margin = clearance - 0.8 * self.margin;
         let (step, mut previous) = (line / steps as f32, usize::MAX);
-        for probe in (0..=steps).map(|index| from + step * index as f32) {
-            if beyond_margin > 0.0 {
+        for index in 0..=steps {
+            let probe = from + step * index as f32;
+            let is_blocked = if beyond_margin > 0.0 {
                 let mut cells = self.cells_in(probe - beyond_margin, probe + beyond_margin);
-                if cells.any(|cell| self.blocks(cell, from, line, clearance)) {
-                    return false;
-                }
+                cells.any(|cell| self.blocks(cell, from, line, clearance))
             } else {
                 let cell = self.cell_at(probe);
-                if cell != previous && self.blocks(cell, from, line, clearance) {
-                    return false;
-                }
-                previous = cell;
+                std::mem::replace(&mut previous, cell) != cell
+                    && self.blocks(cell, from, line, clearance)
+            };
+            if is_blocked {
+                return (false, index);
             }
         }
-        true
+        (true, steps)
+    }
+
+    /// The share of the way from `from` to `to` at which the first wall is, and its unit normal.
+    pub fn first_hit(&self, from: Vec2, to: Vec2) -> Option<(f32, Vec2)> {
+        let (steps, line) = (self.probes(to - from), to.as_dvec2() - from.as_dvec2());
+        let mut first: Option<(f64, DVec2)> = None;
+        for probe in (0..=steps).map(|index| index as f32 / steps as f32) {
+            for &number in self.members(self.cell_at(from.lerp(to, probe))) {
+                let [x, y, dx, dy] = self.segments[number as usize].map(f64::from);
+                let (start, wall) = (DVec2::new(x, y) - from.as_dvec2(), DVec2::new(dx, dy));
+                let facing = line.perp_dot(wall);
+                let (share, along) = (start.perp_dot(wall) / facing, start.perp_dot(line) / facing);
+                if (0.0..=first.map_or(1.0, |hit| hit.0)).contains(&share)
+                    && (0.0..=1.0).contains(&along)
+                {
+                    first = Some((share, wall.perp().normalize() * facing.signum()));
+                }
+            }
+            if first.is_some_and(|hit| hit.0 <= f64::from(probe)) {
+                break;
+            }
+        }
+        first.map(|(share, normal)| (share as f32, normal.as_vec2()))
     }
 
     #[inline(always)]
@@ -231,6 +331,10 @@ impl Walls {
             blocked.any()
         })
     }
+}
+
+fn stored([a, b]: [Vec2; 2]) -> [f32; 4] {
+    [a.x, a.y, b.x - a.x, b.y - a.y]
 }
 
 /// The vector to the point (x, y) from the nearest point of the segment from 0 to (dx, dy).

@@ -3,7 +3,7 @@
 
 use bumpalo::Bump;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::motion::{Avoidance, Intent, Outcome, Stance, Traffic};
+use throng_systems::motion::{Avoidance, Barriers, Intent, Outcome, Stance, Traffic};
 use throng_systems::spatial::{BitGrid, Body, Bucket, NeighbourGrid, StripLayout, Walls};
 
 pub const SETTINGS: Avoidance =
@@ -66,7 +66,8 @@ impl Indexed {
     ) -> Vec<(Vec2, f32)> {
         let outcomes: Vec<Outcome> = intents.iter().map(|_| Outcome::default()).collect();
         let (intents, stances) = (&self.by_place(intents), &vec![Stance::default(); intents.len()]);
-        let traffic = Traffic { grid: &self.grid, walls, intents, stances, outcomes: &outcomes };
+        let barriers = walls.map_or(Barriers::Open, Barriers::Flat);
+        let traffic = Traffic { grid: &self.grid, barriers, intents, stances, outcomes: &outcomes };
         settings.run(set, &traffic, 0..self.grid.clusters().len(), &Bump::new());
         self.places
             .iter()
@@ -147,4 +148,20 @@ pub fn segments_cross([a, b]: [Vec2; 2], [c, d]: [Vec2; 2]) -> bool {
         (tx - fx) * (py - fy) - (ty - fy) * (px - fx)
     };
     side(a, b, c) * side(a, b, d) < 0.0 && side(c, d, a) * side(c, d, b) < 0.0
+}
+
+/// The least distance from a segment to any of `walls`.
+pub fn gap_between(leg: [Vec2; 2], walls: &[[Vec2; 2]]) -> f64 {
+    let gap = |&wall: &[Vec2; 2]| {
+        let gaps = [
+            wall.map(|end| distance_to_segment(end, leg)),
+            leg.map(|end| distance_to_segment(end, wall)),
+        ];
+        if segments_cross(leg, wall) {
+            0.0
+        } else {
+            gaps.concat().into_iter().fold(f64::MAX, f64::min)
+        }
+    };
+    walls.iter().map(gap).fold(f64::MAX, f64::min)
 }

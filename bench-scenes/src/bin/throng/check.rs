@@ -8,7 +8,7 @@ use throng::{Behaviour, Map, Scenario, Scene};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Scenes (.toml), maps (.map), scenarios (.scen) and trees (.xml)
+    /// Scenes (.toml), maps and levels, scenarios (.scen) and trees (.xml)
     #[arg(required = true)]
     files: Vec<PathBuf>,
 }
@@ -34,9 +34,13 @@ fn describe(file: &Path) -> Result<String> {
             let scene = Scene::load(file)?;
             format!("a scene of {} agents", scene.start(scene.settings().threads(1))?.agent_count())
         }
-        "map" => {
-            let [width, height] = Map::load_grid(file, 1.0)?.bounds()[1];
-            format!("a map of {width} by {height} cells")
+        "map" | "png" | "wkt" | "mesh" | "obj" | "glb" | "gltf" | "navmesh" => {
+            let map = Map::load(file)?;
+            let [[left, bottom], [right, top]] = map.bounds();
+            match map.cells() {
+                Some((_, [columns, rows])) => format!("a map of {columns} by {rows} cells"),
+                None => format!("a mesh from ({left:.1}, {bottom:.1}) to ({right:.1}, {top:.1})"),
+            }
         }
         "scen" => format!("a scenario of {} rows", Scenario::load(file, None)?.rows().len()),
         "xml" => {
@@ -50,7 +54,7 @@ fn describe(file: &Path) -> Result<String> {
             bail!("{}: a table of agents is checked with the scene that names it", file.display())
         }
         _ => bail!(
-            "{}: cannot tell what this is; the name must end in .toml, .map, .scen or .xml",
+            "{}: cannot tell what this is; the name must end in .toml, .map, .png, .wkt, .mesh, .obj, .glb, .gltf, .navmesh, .scen or .xml",
             file.display()
         ),
     })

@@ -15,13 +15,14 @@ const BATCH: usize = 16;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A Moving AI .map file
+    /// A grid, a mesh or a level
     map: PathBuf,
     /// A .scen file of queries on that map
     scen: PathBuf,
-    /// auto, jump-points or astar; all find the shortest path
-    #[arg(long, value_name = "NAME", default_value = "auto")]
-    search: Search,
+    /// auto, jump-points, astar, weighted-astar:W, dijkstra, breadth-first, depth-first or any-angle.
+    /// By default the fastest that finds the shortest path
+    #[arg(long, value_name = "NAME")]
+    search: Option<Search>,
     /// Threads that share the queries
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: u16,
@@ -32,13 +33,17 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let start = Instant::now();
-    let map = Map::load_grid(&arguments.map, 1.0)?;
+    let map = Map::load(&arguments.map)?;
+    let optimal = if map.cells().is_some() { Search::Auto } else { Search::AnyAngle };
+    let search = arguments.search.unwrap_or(optimal);
+    // Finders share what the first prepares.
+    PathFinder::new(&map, search)?;
     let prepare_ms = start.elapsed().as_secs_f64() * 1e3;
     let scenario = Scenario::load(&arguments.scen, Some(&map))?;
     let rows = scenario.rows();
 
     let start = Instant::now();
-    let lengths = find_lengths(&map, rows, arguments)?;
+    let lengths = find_lengths(&map, rows, search, arguments.threads)?;
     let query_us = start.elapsed().as_secs_f64() * 1e6 / rows.len().max(1) as f64;
 
     let no_path = lengths.iter().filter(|length| length.is_none()).count();
@@ -79,13 +84,14 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
 fn find_lengths(
     map: &Map,
     rows: &[ScenarioRow],
-    arguments: &Arguments,
+    search: Search,
+    threads: u16,
 ) -> Result<Vec<Option<f64>>> {
     let mut lengths = vec![None; rows.len()];
     let batches = Mutex::new(rows.chunks(BATCH).zip(lengths.chunks_mut(BATCH)));
     let next_batch = || batches.lock().ok()?.next();
     let work = || -> Result<()> {
-        let mut finder = PathFinder::new(map, arguments.search)?;
+        let mut finder = PathFinder::new(map, search)?;
         while let Some((rows, lengths)) = next_batch() {
             for (row, length) in rows.iter().zip(lengths) {
                 *length = finder.find(row.start, row.goal)?.map(|path| path.length);
@@ -96,7 +102,7 @@ fn find_lengths(
     thread::scope(|scope| {
         let spawn =
             |_| thread::Builder::new().spawn_scoped(scope, work).context("cannot start a thread");
-        let others = (1..arguments.threads).map(spawn).collect::<Result<Vec<_>>>()?;
+        let others = (1..threads).map(spawn).collect::<Result<Vec<_>>>()?;
         work()?;
         others
             .into_iter()

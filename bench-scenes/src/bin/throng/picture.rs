@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use throng::{CrowdId, Simulation};
+use throng::{CrowdId, Event, Simulation};
 
 const GROUND: [u8; 3] = [246, 243, 236];
 const WALL: [u8; 3] = [58, 62, 74];
@@ -25,6 +25,10 @@ const HEADING_COLOURS: [[u8; 3]; 12] = [
     [190, 62, 176],
     [216, 58, 120],
 ];
+/// The first of four pixel values for ground that is dearer and dearer.
+const DEAR: u8 = (2 + SHADES * (CROWD_COLOURS.len() + HEADING_COLOURS.len())) as u8;
+const DEAR_COLOURS: [[u8; 3]; 4] =
+    [[236, 228, 208], [226, 212, 182], [214, 196, 158], [200, 178, 134]];
 /// A tail shows where an agent was this many seconds ago.
 const TAIL_SECONDS: f32 = 0.6;
 
@@ -101,7 +105,7 @@ impl View {
     }
 }
 
-/// Red, green and blue of each pixel value: ground, wall, then the shades of each colour.
+/// Red, green and blue of each pixel value: ground, wall, the shades of each colour, dear ground.
 pub fn palette() -> Vec<u8> {
     let shades = CROWD_COLOURS.iter().chain(&HEADING_COLOURS).flat_map(|colour| {
         (1..=SHADES).flat_map(move |shade| {
@@ -111,7 +115,7 @@ pub fn palette() -> Vec<u8> {
             })
         })
     });
-    GROUND.into_iter().chain(WALL).chain(shades).collect()
+    GROUND.into_iter().chain(WALL).chain(shades).chain(DEAR_COLOURS.into_iter().flatten()).collect()
 }
 
 /// A picture of one view, which can be drawn again and again.
@@ -131,23 +135,36 @@ impl Canvas {
         let pixels_per_metre = f32::from(longest) / view.size()[0].max(view.size()[1]);
         let [width, height] =
             view.size().map(|side| ((side * pixels_per_metre).round() as u16).max(1));
-        let is_wall = |column: u16, row: u16| {
-            let [x, y] = [column, row].map(|step| (f32::from(step) + 0.5) / pixels_per_metre);
-            simulation
-                .map()
-                .is_some_and(|map| !map.is_walkable([view.low[0] + x, view.high[1] - y]))
-        };
-        let background = (0..height)
-            .flat_map(|row| (0..width).map(move |column| u8::from(is_wall(column, row))));
-        Self {
-            width,
-            height,
-            view,
-            pixels_per_metre,
-            background: background.collect(),
-            pixels: Vec::new(),
-            by_crowd: false,
+        let (background, pixels) = (Vec::new(), Vec::new());
+        let mut canvas =
+            Self { width, height, view, pixels_per_metre, background, pixels, by_crowd: false };
+        canvas.draw_map(simulation);
+        canvas
+    }
+
+    /// Call it after each step, to keep up with doors.
+    pub fn follow(&mut self, simulation: &Simulation) {
+        if simulation.events().iter().any(|event| matches!(event, Event::Toggled { .. })) {
+            self.draw_map(simulation);
         }
+    }
+
+    /// Walls, and ground that costs more than usual. An airspace is cut half way up.
+    fn draw_map(&mut self, simulation: &Simulation) {
+        let value = |column: u16, row: u16| {
+            let [x, y] = [column, row].map(|step| (f32::from(step) + 0.5) / self.pixels_per_metre);
+            match simulation
+                .map()
+                .map(|map| map.cost([self.view.low[0] + x, self.view.high[1] - y]))
+            {
+                Some(None) => 1,
+                Some(Some(cost)) if cost > 1.0 => DEAR + (cost.log2().min(3.0) as u8),
+                _ => 0,
+            }
+        };
+        self.background = (0..self.height)
+            .flat_map(|row| (0..self.width).map(move |column| value(column, row)))
+            .collect();
     }
 
     /// The pixels of the simulation as it is now, row after row.
@@ -216,7 +233,7 @@ impl Canvas {
                 let shade = (cover * strength * SHADES as f32).round() as usize;
                 let pixel = &mut self.pixels[row * usize::from(self.width) + column];
                 let shade_there = match *pixel {
-                    0 => 0,
+                    0 | DEAR.. => 0,
                     // Only the solid part of a body shows on a wall, so that one in a wall stands out.
                     1 => SHADES - 1,
                     other => (usize::from(other) - 2) % SHADES + 1,

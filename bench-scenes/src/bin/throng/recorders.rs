@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
-use throng::{AgentId, Event, Simulation};
+use throng::{AgentId, Event, Map, Simulation};
 
 use crate::output::Output;
 use crate::picture::{Canvas, View, palette};
@@ -29,14 +29,17 @@ pub struct Trajectory {
     file: Output,
     ids: Vec<AgentId>,
     positions: Vec<[f32; 2]>,
-    rows: Vec<(usize, [f32; 2])>,
+    /// `None` on flat ground.
+    heights: Option<Vec<f32>>,
+    rows: Vec<(usize, [f32; 2], f32)>,
 }
 
 impl Trajectory {
-    pub fn create(path: &Path) -> Result<Self> {
-        let mut file = Output::create(path)?;
-        writeln!(file, "id,frame,x,y")?;
-        Ok(Self { file, ids: Vec::new(), positions: Vec::new(), rows: Vec::new() })
+    pub fn create(path: &Path, simulation: &Simulation) -> Result<Self> {
+        let (mut file, heights) =
+            (Output::create(path)?, simulation.map().and_then(Map::heights).map(|_| Vec::new()));
+        writeln!(file, "id,frame,x,y{}", if heights.is_some() { ",z" } else { "" })?;
+        Ok(Self { file, ids: Vec::new(), positions: Vec::new(), heights, rows: Vec::new() })
     }
 }
 
@@ -44,19 +47,28 @@ impl Recorder for Trajectory {
     fn frame(&mut self, simulation: &Simulation) -> Result<()> {
         simulation.read_ids(&mut self.ids);
         simulation.read_positions(&mut self.positions);
+        self.heights.iter_mut().for_each(|heights| simulation.read_heights(heights));
         self.rows.clear();
-        self.rows.extend(self.ids.iter().map(|id| id.index()).zip(self.positions.iter().copied()));
+        let height = |row: usize| self.heights.as_ref().map_or(0.0, |heights| heights[row]);
+        self.rows.extend(
+            self.ids
+                .iter()
+                .enumerate()
+                .map(|(row, id)| (id.index(), self.positions[row], height(row))),
+        );
         self.rows.extend(simulation.events().iter().filter_map(|event| match *event {
-            Event::Arrived { agent, position, left: true, .. } => Some((agent.index(), position)),
+            Event::Arrived { agent, position, height, left: true, .. } => {
+                Some((agent.index(), position, height))
+            }
             _ => None,
         }));
         self.rows.sort_unstable_by_key(|row| row.0);
         let frame = simulation.tick();
         // Each number has the fewest digits that read back as the same `f32`.
-        Ok(self
-            .rows
-            .iter()
-            .try_for_each(|(id, [x, y])| writeln!(self.file, "{id},{frame},{x},{y}"))?)
+        Ok(self.rows.iter().try_for_each(|(id, [x, y], z)| match self.heights {
+            Some(_) => writeln!(self.file, "{id},{frame},{x},{y},{z}"),
+            None => writeln!(self.file, "{id},{frame},{x},{y}"),
+        })?)
     }
 
     fn finish(self: Box<Self>, _: &mut Simulation) -> Result<Output> {
@@ -121,6 +133,7 @@ impl Animation {
 
 impl Recorder for Animation {
     fn frame(&mut self, simulation: &Simulation) -> Result<()> {
+        self.canvas.follow(simulation);
         if simulation.tick().is_multiple_of(self.steps_per_frame) {
             let (width, height, delay) = (self.canvas.width, self.canvas.height, self.delay);
             let buffer = self.canvas.draw(simulation).into();

@@ -150,7 +150,7 @@ fn recorders(
 ) -> Result<Vec<Box<dyn Recorder>>> {
     let mut recorders: Vec<Box<dyn Recorder>> = Vec::new();
     if let Some(path) = &arguments.trajectory {
-        recorders.push(Box::new(Trajectory::create(path)?));
+        recorders.push(Box::new(Trajectory::create(path, simulation)?));
     }
     if let Some(path) = &arguments.image {
         recorders.push(Box::new(Image::create(path, simulation, arguments.view)?));

@@ -7,8 +7,9 @@ use serde_json::{Map, Value, json};
 use throng::{Event, Simulation, Status};
 
 /// The order of the table. A stage may first have work late in a run.
-const STAGE_ORDER: [&str; 10] = [
+const STAGE_ORDER: [&str; 11] = [
     "commands",
+    "revise",
     "index",
     "paths",
     "sight",
@@ -86,7 +87,8 @@ impl Summary {
             "arrived": self.has_arrived.iter().filter(|&&arrived| arrived).count(),
             "arrivals": self.arrivals,
             "unreachable": count(Status::Unreachable),
-            "blocked": count(Status::Blocked),
+            "partial": count(Status::Partial),
+        "blocked": count(Status::Blocked),
             "pending": count(Status::Pending),
             "step_ms": {
                 "mean": mean(self.step_ms.iter().fold(0.0, |sum, time| sum + time)),
@@ -131,11 +133,11 @@ pub fn write_table(summary: &Value, out: &mut impl Write) -> io::Result<()> {
         )?;
     }
     writeln!(out, "\ntick ms     p50 {p50:.3}, p99 {p99:.3}, max {max:.3}")?;
-    let [arrived, unreachable, blocked, pending] =
-        ["arrived", "unreachable", "blocked", "pending"].map(text);
+    let [arrived, partial, unreachable, blocked, pending] =
+        ["arrived", "partial", "unreachable", "blocked", "pending"].map(text);
     writeln!(
         out,
-        "agents      {arrived} arrived, {unreachable} unreachable, {blocked} blocked, {pending} awaiting a path"
+        "agents      {arrived} arrived, {partial} partial, {unreachable} unreachable, {blocked} blocked, {pending} awaiting a path"
     )?;
     writeln!(
         out,

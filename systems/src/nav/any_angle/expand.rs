@@ -45,7 +45,14 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         if self.search.roots.is_outdone(&root) {
             return;
         }
-        let cone = |wedge, (polygon, corner)| Cone { wedge, root: index, source: polygon, polygon, corner, crossings: 0 };
+        let cone = |wedge, (polygon, corner)| Cone {
+            wedge,
+            root: index,
+            source: polygon,
+            polygon,
+            corner,
+            crossings: 0,
+        };
         let first = (root.polygon, root.corner);
         if index == 0 {
             self.sweep(&cone(Wedge::ALL_ROUND, first), Entry::Inside);
@@ -70,7 +77,10 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         let Root { point: origin, cost, .. } = *self.search.roots.get(cone.root);
         let (corners, first) = (self.mesh.corners(cone.polygon), cone.corner as usize);
         let entered = edge_before(corners, first).map(|end| end - origin);
-        let sees = |point| match entry { Entry::Edge => cone.wedge.sees_past(entered, point), _ => cone.wedge.sees(point) };
+        let sees = |point| match entry {
+            Entry::Edge => cone.wedge.sees_past(entered, point),
+            _ => cone.wedge.sees(point),
+        };
         let goal = self.search.target - origin;
         if cone.polygon == self.search.ends[1].0 && (entry != Entry::Edge || sees(goal)) {
             let length = cost + goal.length();

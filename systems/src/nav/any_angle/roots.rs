@@ -64,7 +64,17 @@ impl Roots {
         self.records.push(Record { vertex: u32::MAX, is_corner: false, costs: [0.0; 2] });
         self.roots.clear();
         let (cost, turn) = (0.0, Turn::Right);
-        self.roots.push(Root { point, ahead: DVec2::ZERO, cost, parent: 0, source: polygon, polygon, corner: 0, turn, record: 0 });
+        self.roots.push(Root {
+            point,
+            ahead: DVec2::ZERO,
+            cost,
+            parent: 0,
+            source: polygon,
+            polygon,
+            corner: 0,
+            turn,
+            record: 0,
+        });
     }
 
     #[inline(always)]

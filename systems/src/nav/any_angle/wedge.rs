@@ -71,8 +71,11 @@ impl Wedge {
         let along = left - right;
         // A goal on the root's side is as far as its mirror image.
         let before = along.perp_dot(goal - right);
-        let goal =
-            if before > 0.0 { goal - along.perp() * (2.0 * before / along.dot(along)) } else { goal };
+        let goal = if before > 0.0 {
+            goal - along.perp() * (2.0 * before / along.dot(along))
+        } else {
+            goal
+        };
         let share = |ray: DVec2| {
             let (short, over) = (right.perp_dot(ray), ray.perp_dot(left));
             (short / (short + over).max(f64::MIN_POSITIVE)).clamp(0.0, 1.0)

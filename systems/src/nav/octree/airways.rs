@@ -70,6 +70,11 @@ impl Airways {
         self.attach_both(a, b).is_some()
     }
 
+    /// Equal for points between which a body can fly; `None` where it has no room.
+    pub fn island(&self, point: Vec3) -> Option<u32> {
+        Some(self.islands[self.attach(point)?.0 as usize])
+    }
+
     /// The point nearest to `goal`, to within a voxel, that every body of the class has room at and
     /// can fly to from `from`. `None` if `from` is not in the airways.
     pub fn nearest_reachable(&self, from: Vec3, goal: Vec3) -> Option<Vec3> {

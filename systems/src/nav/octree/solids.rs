@@ -16,8 +16,8 @@ pub enum Solid {
     Box(Vec3, Vec3),
     /// One that lies on a voxel face fills the voxels behind it, seen counter-clockwise.
     Triangle([Vec3; 3]),
-    /// A convex outline, in either direction, at all heights.
-    Prism(Vec<Vec2>),
+    /// A convex outline, in either direction, between two heights.
+    Prism(Vec<Vec2>, [f32; 2]),
 }
 
 /// The extent of a shape along a unit vector.
@@ -40,7 +40,14 @@ impl Shape {
         let mut corners: Vec<DVec3> = match solid {
             Solid::Box(from, to) => vec![place(from), place(to)],
             Solid::Triangle(corners) => corners.iter().map(place).collect(),
-            Solid::Prism(outline) => outline.iter().map(|at| place(&at.extend(0.0))).collect(),
+            Solid::Prism(outline, heights) => {
+                let (low, high) = octree.bounds();
+                let heights = heights.map(|height| height.clamp(low.z - 1.0, high.z + 1.0));
+                outline
+                    .iter()
+                    .flat_map(|at| heights.map(|height| place(&at.extend(height))))
+                    .collect()
+            }
         };
         if corners.is_empty() {
             return Err("a prism has no corners");
@@ -57,7 +64,7 @@ impl Shape {
                 let across = sides().flat_map(|side| DVec3::AXES.map(|axis| axis.cross(side)));
                 std::iter::once(facing).chain(across).collect()
             }
-            Solid::Prism(_) => sides().map(|side| DVec3::Z.cross(side)).collect(),
+            Solid::Prism(..) => sides().map(|side| DVec3::Z.cross(side)).collect(),
         };
         // A shape on a voxel face overlaps no inside, so it moves into the voxels on one side.
         for axis in 0..3 {
@@ -74,10 +81,7 @@ impl Shape {
         };
         let [x, y, z] = DVec3::AXES.map(slab);
         let (low, high) = (DVec3::new(x.low, y.low, z.low), DVec3::new(x.high, y.high, z.high));
-        let mut range = Cuboid::covering(low, high, size);
-        if matches!(solid, Solid::Prism(_)) {
-            (range.low.z, range.high.z) = (0, size.z);
-        }
+        let range = Cuboid::covering(low, high, size);
         let slabs = normals.into_iter().filter_map(DVec3::try_normalize).map(slab).collect();
         Ok(Self { range, slabs })
     }

@@ -1,23 +1,21 @@
 //! Scene files: a whole simulation described in TOML.
 
+mod crowd;
+mod map;
+
 use std::path::{Path, PathBuf};
 
-use super::agents_csv::parse_agents;
+use self::crowd::{CROWD_KEYS, Members, parse_crowd, parse_members};
+use self::map::{parse_map, parse_obstacle};
 use super::read_text;
 use super::toml_table::{Field, Table, with_document};
-use crate::describe::choose;
-use crate::limits::{self, check_team};
-use crate::{
-    Agent, Behaviour, Crowd, Error, ErrorKind, Influence, Map, Result, Scatter, Settings, Sight,
-    Simulation,
-};
+use crate::{Crowd, Error, ErrorKind, Influence, Obstacle, Result, Settings, Simulation, limits};
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget avoidance map influence crowd";
-const CROWD_KEYS: &str = "agents count area goal radius speed on_arrival arrival_radius hold model \
-    tree team corner_spread think_rate sight blackboard";
+const SCENE_KEYS: &str =
+    "format dt seed steps path_budget flow_field_memory avoidance map obstacle influence crowd";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -35,13 +33,8 @@ pub struct Scene {
     steps: Option<u64>,
     /// Each with the line of its table.
     layers: Vec<(Influence, usize)>,
+    obstacles: Vec<(Obstacle, usize)>,
     crowds: Vec<(Crowd, Members, usize)>,
-}
-
-#[derive(Clone, Debug)]
-enum Members {
-    Listed { file: PathBuf, agents: Vec<Agent>, lines: Vec<usize> },
-    Scattered(Scatter),
 }
 
 impl Scene {
@@ -67,12 +60,15 @@ impl Scene {
         self.steps
     }
 
-    /// A new simulation that holds the scene's layers, crowds and agents. The agents'
+    /// A new simulation that holds the scene's layers, obstacles, crowds and agents. The agents'
     /// [indices](crate::AgentId::index) count from 0 in the order of the file.
     pub fn start(&self, settings: Settings) -> Result<Simulation> {
         let mut simulation = Simulation::new(settings)?;
         let state = &mut simulation.state;
         let blame = |line: usize| move |error: Error| error.at_line(line).in_file(&self.files[0]);
+        for (obstacle, line) in &self.obstacles {
+            state.add_obstacle(obstacle).map_err(blame(*line))?;
+        }
         for (layer, line) in &self.layers {
             state.add_layer(layer).map_err(blame(*line))?;
         }
@@ -107,7 +103,8 @@ impl Scene {
         }
         let table = table.with_keys(SCENE_KEYS)?;
         let folder = file.parent().unwrap_or(Path::new(""));
-        let tables = |key: &str| table.get(key).map_or(Ok(Vec::new()), Field::tables);
+        let tables = |key: &str| table.tables(key);
+        let obstacle = |table: Table<'_>| Ok((parse_obstacle(table)?, table.line));
         let layer = |table: Table<'_>| Ok((parse_layer(table)?, table.line));
         let crowd = |table: Table<'_>| {
             let table = table.with_keys(CROWD_KEYS)?;
@@ -121,6 +118,7 @@ impl Scene {
             settings: parse_settings(table, folder)?,
             steps: table.get("steps").map(Field::whole).transpose()?,
             layers: tables("influence")?.into_iter().map(layer).collect::<Result<_>>()?,
+            obstacles: tables("obstacle")?.into_iter().map(obstacle).collect::<Result<_>>()?,
             crowds: tables("crowd")?.into_iter().map(crowd).collect::<Result<_>>()?,
         })
     }
@@ -149,6 +147,9 @@ fn parse_settings(table: Table<'_>, folder: &Path) -> Result<Settings> {
     settings = table.set(settings, "path_budget", |settings, field| {
         checked(settings.path_budget(field.whole()?))
     })?;
+    settings = table.set(settings, "flow_field_memory", |settings, field| {
+        Ok(settings.flow_field_memory(field.whole()?))
+    })?;
     settings = table.set(settings, "map", |settings, field| {
         Ok(settings.map(parse_map(field.table()?, folder)?))
     })?;
@@ -167,19 +168,6 @@ fn parse_settings(table: Table<'_>, folder: &Path) -> Result<Settings> {
     })
 }
 
-fn parse_map(table: Table<'_>, folder: &Path) -> Result<Map> {
-    if let Some(field) = table.get("walkable") {
-        let message = "maps given as polygons are not supported; name a Moving AI .map with `file`";
-        return Err(field.blame(Error::new(ErrorKind::Unsupported, message)));
-    }
-    let table = table.with_keys("file cell_size")?;
-    let cell_size = table.set_number(1.0, "cell_size", limits::CELL_SIZE, |_, size| size)?;
-    let file = table
-        .get("file")
-        .ok_or_else(|| Error::format("[map] needs a `file`; leave it out for open ground"))?;
-    load(file, folder, |path| Map::load_grid(path, cell_size))
-}
-
 fn parse_layer(table: Table<'_>) -> Result<Influence> {
     let table = table.with_keys("name cell_size spread half_life area")?;
     let name = table
@@ -190,102 +178,4 @@ fn parse_layer(table: Table<'_>) -> Result<Influence> {
     layer = table.set_number(layer, "spread", limits::SPREAD, Influence::spread)?;
     layer = table.set_number(layer, "half_life", limits::DURATION, Influence::half_life)?;
     table.set(layer, "area", |layer, field| field.corners().map(|[a, b]| layer.area(a, b)))
-}
-
-fn parse_team(field: Field<'_>) -> Result<u32> {
-    let team = field.whole()?;
-    check_team(team).map(|_| team)
-}
-
-fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
-    let mut crowd = table.set_number(Crowd::default(), "radius", limits::RADIUS, Crowd::radius)?;
-    if table.get("speed").is_none_or(|speed| speed.items().is_none()) {
-        crowd = table.set_number(crowd, "speed", limits::SPEED, Crowd::speed)?;
-    }
-    crowd = table.set_number(crowd, "arrival_radius", limits::DISTANCE, Crowd::arrival_radius)?;
-    crowd = table.set_number(crowd, "corner_spread", limits::DISTANCE, Crowd::corner_spread)?;
-    crowd = table.set_number(crowd, "think_rate", limits::RATE, Crowd::think_rate)?;
-    crowd = table.set(crowd, "hold", |crowd, field| Ok(crowd.hold(field.truth()?)))?;
-    crowd = table.set(crowd, "team", |crowd, field| Ok(crowd.team(parse_team(field)?)))?;
-    crowd = table.set(crowd, "model", |crowd, field| {
-        choose("model", field.text()?, &[("orca", ())]).map(|()| crowd)
-    })?;
-    crowd = table.set(crowd, "on_arrival", |crowd, field| {
-        Ok(crowd.leave_on_arrival(choose(
-            "on_arrival",
-            field.text()?,
-            &[("stay", false), ("leave", true)],
-        )?))
-    })?;
-    crowd =
-        table.set(crowd, "sight", |crowd, field| Ok(crowd.sight(parse_sight(field.table()?)?)))?;
-    crowd = table.set(crowd, "tree", |crowd, field| {
-        Ok(crowd.behaviour(load(field, folder, Behaviour::load)?))
-    })?;
-    table.set(crowd, "blackboard", |crowd, field| {
-        field.table()?.fields().try_fold(crowd, |crowd, entry| match entry.items() {
-            Some(_) => Ok(crowd.point(entry.key, entry.point()?)),
-            None => Ok(crowd.number(entry.key, entry.number(limits::NUMBER)?)),
-        })
-    })
-}
-
-fn parse_sight(table: Table<'_>) -> Result<Sight> {
-    let table = table.with_keys("range angle teams")?;
-    let sight = table.set_number(Sight::default(), "range", limits::DISTANCE, Sight::range)?;
-    let sight = table.set_number(sight, "angle", limits::ANGLE, Sight::angle)?;
-    table.set(sight, "teams", |sight, field| {
-        let teams = field.items().unwrap_or_else(|| vec![field]).into_iter().map(parse_team);
-        Ok(sight.teams(teams.collect::<Result<Vec<_>>>()?))
-    })
-}
-
-fn parse_members(table: Table<'_>, folder: &Path) -> Result<Members> {
-    let speeds = table.get("speed").filter(|speed| speed.items().is_some());
-    let random_goal = table.get("goal").filter(|goal| goal.text().is_ok());
-    if let Some(field) = random_goal
-        .filter(|field| !field.text().is_ok_and(|text| text.eq_ignore_ascii_case("random")))
-    {
-        return Err(field.expected("a point such as [50, 5], or \"random\""));
-    }
-    let goal = table.get("goal").filter(|_| random_goal.is_none()).map(Field::point).transpose()?;
-
-    match (table.get("agents"), table.get("count")) {
-        (Some(field), None) => {
-            if let Some(field) = table.get("area").or(speeds).or(random_goal) {
-                let message = format!(
-                    "this `{}` goes with `count`; with `agents`, the table gives it",
-                    field.key
-                );
-                return Err(field.blame(Error::format(message)));
-            }
-            load(field, folder, |file| {
-                let (mut agents, lines) = read_text(&file, parse_agents)?;
-                agents.iter_mut().for_each(|agent| agent.goal = agent.goal.or(goal));
-                Ok(Members::Listed { file, agents, lines })
-            })
-        }
-        (None, Some(count)) => {
-            let mut scatter = Scatter::count(count.whole()?);
-            scatter = table.set(scatter, "area", |scatter, field| {
-                field.corners().map(|[a, b]| scatter.area(a, b))
-            })?;
-            if let Some(field) = speeds {
-                let Some(&[slowest, fastest]) = field.items().as_deref() else {
-                    return Err(field.expected("a number, or a range such as [1.1, 1.6]"));
-                };
-                scatter =
-                    scatter.speeds(slowest.number(limits::SPEED)?, fastest.number(limits::SPEED)?);
-            }
-            Ok(Members::Scattered(match goal {
-                Some(goal) => scatter.goal(goal),
-                None if random_goal.is_some() => scatter.random_goals(),
-                None => scatter,
-            }))
-        }
-        _ => Err(Error::format(
-            "a crowd needs either `agents` (a CSV file) or `count`, and not both",
-        )
-        .at_line(table.line)),
-    }
 }

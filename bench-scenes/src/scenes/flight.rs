@@ -1,0 +1,49 @@
+//! Drones among towers, walls and bridges, each bound for a spot of its own.
+
+use anyhow::{Result, ensure};
+use throng::{Airspace, Crowd, Map, Outline, Scatter, Settings, Simulation};
+
+use super::Plan;
+
+/// Metres from one tower to the next, and up to the ceiling.
+const PITCH: f32 = 32.0;
+const CEILING: f32 = 40.0;
+const MOST_TOWERS_ACROSS: f32 = 100.0;
+
+pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
+    let across = ((plan.agents as f32 / plan.density).sqrt() / PITCH).ceil().max(2.0);
+    ensure!(
+        across <= MOST_TOWERS_ACROSS,
+        "the airspace would be wider than {} m; lower the agents or raise the density",
+        MOST_TOWERS_ACROSS * PITCH
+    );
+    let mut airspace =
+        Airspace::between([0.0; 3], [across * PITCH, across * PITCH, CEILING]).voxel_size(1.0);
+    let mut random = fastrand::Rng::with_seed(plan.seed);
+    let mut whole = |low: u32, high: u32| random.u32(low..=high) as f32;
+    for index in 0..(across * across) as u32 {
+        let [x, y] =
+            [index % across as u32, index / across as u32].map(|step| (step as f32 + 0.5) * PITCH);
+        let (half_x, half_y, top) = (whole(4, 10), whole(4, 10), whole(12, 48));
+        airspace = airspace.solid(
+            Outline::rectangle([x - half_x, y - half_y], [x + half_x, y + half_y])
+                .heights(0.0, top),
+        );
+        // A bridge along x to fly over or under, and a wall along y to fly over.
+        let deck = whole(6, 10);
+        if whole(0, 2) == 0.0 {
+            airspace = airspace.solid(
+                Outline::rectangle([x, y - 3.0], [x + PITCH, y + 3.0]).heights(deck, deck + 2.0),
+            );
+        }
+        if whole(0, 2) == 0.0 {
+            airspace = airspace
+                .solid(Outline::rectangle([x - 1.0, y], [x + 1.0, y + PITCH]).heights(0.0, deck));
+        }
+    }
+    let mut simulation =
+        Simulation::new(settings.dt(1.0 / 30.0).map(Map::from_airspace(&airspace)?))?;
+    let drones = simulation.add_crowd(Crowd::default().radius(0.4).arrival_radius(0.5))?;
+    simulation.scatter(drones, Scatter::count(plan.agents).speeds(3.0, 5.0).random_goals())?;
+    Ok(simulation)
+}

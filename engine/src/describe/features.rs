@@ -1,0 +1,157 @@
+//! What can be added to a map: areas, links, waypoints and obstacles.
+
+use crate::{Outline, Place};
+
+/// A kind of ground, such as mud or a road. Plain ground is the area `ground`, and costs 1.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Area {
+    pub(crate) name: String,
+    pub(crate) cost: f32,
+    pub(crate) flags: Vec<String>,
+}
+
+impl Area {
+    /// An area that a [`Routing`](crate::Routing) refers to by `name`.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), cost: 1.0, flags: Vec::new() }
+    }
+
+    /// What a metre of it costs, from 0.001 to 10,000; 1 by default. It changes routes, not speeds.
+    pub fn cost(self, per_metre: f32) -> Self {
+        Self { cost: per_metre, ..self }
+    }
+
+    /// A further name, which several areas may share.
+    pub fn flag(mut self, flag: impl Into<String>) -> Self {
+        self.flags.push(flag.into());
+        self
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        [&self.name]
+            .into_iter()
+            .chain(&self.flags)
+            .map(String::as_str)
+            .filter(|name| !name.is_empty())
+    }
+}
+
+/// A way between two places of a mesh that is not over its ground: a ladder, a jump, a lift.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Link {
+    pub(crate) ends: [Place; 2],
+    pub(crate) one_way: bool,
+    pub(crate) widest_radius: Option<f32>,
+    pub(crate) area: Area,
+}
+
+impl Link {
+    /// A link that leads both ways. Both ends must be on the mesh or within 1 m of it.
+    pub fn between(from: impl Into<Place>, to: impl Into<Place>) -> Self {
+        Self {
+            ends: [from.into(), to.into()],
+            one_way: false,
+            widest_radius: None,
+            area: Area::named("link"),
+        }
+    }
+
+    /// Whether it leads only from the first place to the second.
+    pub fn one_way(self, one_way: bool) -> Self {
+        Self { one_way, ..self }
+    }
+
+    /// The radius of the largest agent that may take it; by default any that fits at both ends.
+    pub fn widest_radius(self, metres: f32) -> Self {
+        Self { widest_radius: Some(metres), ..self }
+    }
+
+    /// Its name, flags and cost per metre; by default the area `link`, which costs 1.
+    pub fn area(self, area: Area) -> Self {
+        Self { area, ..self }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Nodes {
+    /// For bodies of this radius.
+    AtCorners(f32),
+    At(Vec<[f32; 2]>),
+}
+
+/// A waypoint graph for a flat map.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Waypoints {
+    pub(crate) nodes: Nodes,
+    pub(crate) edges: Vec<(usize, usize, f32)>,
+    pub(crate) attack_range: f32,
+}
+
+impl Waypoints {
+    /// Nodes at `points`, numbered from 0, with no edges yet. Paths keep to the graph: they join it
+    /// at the nearest node in sight, and leave it at the one nearest the goal.
+    pub fn at(points: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
+        Self {
+            nodes: Nodes::At(points.into_iter().map(Into::into).collect()),
+            ..Self::from_corners(0.0)
+        }
+    }
+
+    /// Nodes just off the map's corners, joined wherever a body of `radius` can walk straight. An
+    /// agent that this graph does not serve searches the map itself.
+    pub fn from_corners(radius: f32) -> Self {
+        Self { nodes: Nodes::AtCorners(radius), edges: Vec::new(), attack_range: 10.0 }
+    }
+
+    /// Joins two nodes both ways, at a cost of 1 per metre.
+    pub fn edge(self, a: usize, b: usize) -> Self {
+        self.one_way(a, b, 1.0).one_way(b, a, 1.0)
+    }
+
+    /// Joins one node to another, at a cost per metre from 1 to 10,000.
+    pub fn one_way(mut self, from: usize, to: usize, per_metre: f32) -> Self {
+        self.edges.push((from, to, per_metre));
+        self
+    }
+
+    /// How far an attack carries, for [`Tactic`](crate::Tactic); 10 m by default.
+    pub fn attack_range(self, metres: f32) -> Self {
+        Self { attack_range: metres, ..self }
+    }
+}
+
+/// Something that blocks walking and sight while it is closed: a crate, a building, a door.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Obstacle {
+    pub(crate) outline: Outline,
+    pub(crate) name: Option<String>,
+    pub(crate) open: bool,
+    pub(crate) toggles: Vec<f32>,
+}
+
+impl Obstacle {
+    /// A closed obstacle.
+    pub fn new(outline: Outline) -> Self {
+        Self { outline, name: None, open: false, toggles: Vec::new() }
+    }
+
+    /// A name that no other has, for [`Simulation::obstacle`](crate::Simulation::obstacle).
+    pub fn name(self, name: impl Into<String>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Whether it is open at first, and so blocks nothing.
+    pub fn open(self, open: bool) -> Self {
+        Self { open, ..self }
+    }
+
+    /// Opens it if it is closed, and closes it if it is open, at each of these times in seconds
+    /// after it is added.
+    pub fn toggle_at(self, seconds: impl IntoIterator<Item = f32>) -> Self {
+        Self { toggles: seconds.into_iter().collect(), ..self }
+    }
+}

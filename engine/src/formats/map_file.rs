@@ -1,0 +1,74 @@
+//! Which reader a map file goes to.
+
+use std::path::Path;
+
+use super::moving_ai::parse_map;
+use super::png_grid::parse_png;
+use super::polyanya::parse_mesh;
+use super::text::{read_binary, read_text};
+use crate::{Bake, BakedLevel, Cells, Error, ErrorKind, Level, Map, Result};
+
+/// In a picture, a grey below the first is wall, and one from the second up is plain ground.
+const GREYS: (u8, u8) = (16, 250);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum MapKind {
+    MovingAi,
+    Picture,
+    Wkt,
+    Polyanya,
+    Level,
+    Baked,
+}
+
+impl MapKind {
+    pub(super) fn of(path: &Path) -> Result<Self> {
+        Ok(match path.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
+            "png" => Self::Picture,
+            "wkt" => Self::Wkt,
+            "mesh" => Self::Polyanya,
+            "obj" | "glb" | "gltf" => Self::Level,
+            "navmesh" => Self::Baked,
+            "map" | "txt" | "" => Self::MovingAi,
+            _ => {
+                let message = "cannot tell what kind of map this is; the name must end in .map, .png, \
+                               .wkt, .mesh, .obj, .glb, .gltf or .navmesh";
+                return Err(Error::new(ErrorKind::Unsupported, message).in_file(path));
+            }
+        })
+    }
+}
+
+pub(crate) fn read_map(path: &Path) -> Result<Map> {
+    let map = match MapKind::of(path)? {
+        MapKind::MovingAi | MapKind::Picture => read_grid(path, Cells::squares(1.0)),
+        MapKind::Wkt => read_text(path, Map::from_wkt),
+        MapKind::Polyanya => read_text(path, |text| Map::of_polygons(parse_mesh(text)?)),
+        MapKind::Level => bake_level(path, 1.0, &Bake::default()),
+        MapKind::Baked => Map::from_baked(&BakedLevel::load(path)?),
+    };
+    map.map_err(|error| error.in_file(path))
+}
+
+pub(super) fn bake_level(path: &Path, scale: f32, settings: &Bake) -> Result<Map> {
+    let baked = BakedLevel::bake(&Level::load(path, scale)?, settings);
+    baked.and_then(|baked| Map::from_baked(&baked)).map_err(|error| error.in_file(path))
+}
+
+pub(crate) fn read_grid(path: &Path, cells: Cells) -> Result<Map> {
+    match MapKind::of(path).unwrap_or(MapKind::MovingAi) {
+        MapKind::MovingAi => read_text(path, |text| parse_map(text, cells)),
+        MapKind::Picture => read_binary(path, |bytes| {
+            let (width, height, greys) = parse_png(bytes)?;
+            Map::from_cells(width, height, cells, |column, row| match greys[row * width + column] {
+                grey if grey < GREYS.0 => None,
+                grey if grey >= GREYS.1 => Some(1.0),
+                grey => Some(255.0 / f32::from(grey)),
+            })
+        }),
+        _ => {
+            Err(Error::invalid("this is no grid; only .map and .png files have cells")
+                .in_file(path))
+        }
+    }
+}

@@ -1,0 +1,147 @@
+//! The `[[crowd]]` tables.
+
+use std::path::{Path, PathBuf};
+
+use super::load;
+use crate::describe::choose;
+use crate::formats::agents_csv::parse_agents;
+use crate::formats::read_text;
+use crate::formats::toml_table::{Field, Table};
+use crate::limits::{self, check_team};
+use crate::{Agent, Behaviour, Crowd, Error, Result, Routing, Scatter, Sight};
+
+pub(super) const CROWD_KEYS: &str = "agents count area heights goal radius speed on_arrival \
+    arrival_radius hold model tree team corner_spread routing think_rate sight blackboard";
+
+#[derive(Clone, Debug)]
+pub(super) enum Members {
+    Listed { file: PathBuf, agents: Vec<Agent>, lines: Vec<usize> },
+    Scattered(Scatter),
+}
+
+fn parse_team(field: Field<'_>) -> Result<u32> {
+    let team = field.whole()?;
+    check_team(team).map(|_| team)
+}
+
+pub(super) fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
+    let mut crowd = table.set_number(Crowd::default(), "radius", limits::RADIUS, Crowd::radius)?;
+    if table.get("speed").is_none_or(|speed| speed.items().is_none()) {
+        crowd = table.set_number(crowd, "speed", limits::SPEED, Crowd::speed)?;
+    }
+    crowd = table.set_number(crowd, "arrival_radius", limits::DISTANCE, Crowd::arrival_radius)?;
+    crowd = table.set_number(crowd, "corner_spread", limits::DISTANCE, Crowd::corner_spread)?;
+    crowd = table.set_number(crowd, "think_rate", limits::RATE, Crowd::think_rate)?;
+    crowd = table.set(crowd, "hold", |crowd, field| Ok(crowd.hold(field.truth()?)))?;
+    crowd = table.set(crowd, "team", |crowd, field| Ok(crowd.team(parse_team(field)?)))?;
+    crowd = table.set(crowd, "model", |crowd, field| {
+        choose("model", field.text()?, &[("orca", ())]).map(|()| crowd)
+    })?;
+    crowd = table.set(crowd, "on_arrival", |crowd, field| {
+        Ok(crowd.leave_on_arrival(choose(
+            "on_arrival",
+            field.text()?,
+            &[("stay", false), ("leave", true)],
+        )?))
+    })?;
+    crowd =
+        table.set(crowd, "sight", |crowd, field| Ok(crowd.sight(parse_sight(field.table()?)?)))?;
+    crowd = table
+        .set(crowd, "routing", |crowd, field| Ok(crowd.routing(parse_routing(field.table()?)?)))?;
+    crowd = table.set(crowd, "tree", |crowd, field| {
+        Ok(crowd.behaviour(load(field, folder, Behaviour::load)?))
+    })?;
+    table.set(crowd, "blackboard", |crowd, field| {
+        field.table()?.fields().try_fold(crowd, |crowd, entry| match entry.items() {
+            Some(_) => Ok(crowd.point(entry.key, entry.point()?)),
+            None => Ok(crowd.number(entry.key, entry.number(limits::NUMBER)?)),
+        })
+    })
+}
+
+fn parse_routing(table: Table<'_>) -> Result<Routing> {
+    let table = table.with_keys("search partial avoid costs influence")?;
+    let mut routing = table.set(Routing::default(), "search", |routing, field| {
+        Ok(routing.search(field.text()?.parse()?))
+    })?;
+    routing =
+        table.set(routing, "partial", |routing, field| Ok(routing.partial(field.truth()?)))?;
+    routing = table.set(routing, "avoid", |routing, field| {
+        field.list().into_iter().try_fold(routing, |routing, name| Ok(routing.avoid(name.text()?)))
+    })?;
+    routing = table.set(routing, "costs", |routing, field| {
+        let mut entries: Vec<_> = field.table()?.fields().collect();
+        entries.sort_by_key(|entry| entry.offset());
+        entries.into_iter().try_fold(routing, |routing, entry| {
+            Ok(routing.cost(entry.key, entry.number(limits::COST)?))
+        })
+    })?;
+    table.set(routing, "influence", |routing, field| {
+        field.table()?.fields().try_fold(routing, |routing, entry| {
+            Ok(routing.influence(entry.key, entry.number(limits::INFLUENCE_WEIGHT)?))
+        })
+    })
+}
+
+fn parse_sight(table: Table<'_>) -> Result<Sight> {
+    let table = table.with_keys("range angle teams")?;
+    let sight = table.set_number(Sight::default(), "range", limits::DISTANCE, Sight::range)?;
+    let sight = table.set_number(sight, "angle", limits::ANGLE, Sight::angle)?;
+    table.set(sight, "teams", |sight, field| {
+        let teams = field.list().into_iter().map(parse_team);
+        Ok(sight.teams(teams.collect::<Result<Vec<_>>>()?))
+    })
+}
+
+pub(super) fn parse_members(table: Table<'_>, folder: &Path) -> Result<Members> {
+    let speeds = table.get("speed").filter(|speed| speed.items().is_some());
+    let random_goal = table.get("goal").filter(|goal| goal.text().is_ok());
+    if let Some(field) = random_goal
+        .filter(|field| !field.text().is_ok_and(|text| text.eq_ignore_ascii_case("random")))
+    {
+        return Err(field.expected("a point such as [50, 5], or \"random\""));
+    }
+    let goal = table.get("goal").filter(|_| random_goal.is_none()).map(Field::place).transpose()?;
+
+    match (table.get("agents"), table.get("count")) {
+        (Some(field), None) => {
+            if let Some(field) =
+                table.get("area").or(table.get("heights")).or(speeds).or(random_goal)
+            {
+                let message = format!(
+                    "this `{}` goes with `count`; with `agents`, the table gives it",
+                    field.key
+                );
+                return Err(field.blame(Error::format(message)));
+            }
+            load(field, folder, |file| {
+                let (mut agents, lines) = read_text(&file, parse_agents)?;
+                agents.iter_mut().for_each(|agent| agent.goal = agent.goal.or(goal));
+                Ok(Members::Listed { file, agents, lines })
+            })
+        }
+        (None, Some(count)) => {
+            let mut scatter = Scatter::count(count.whole()?);
+            scatter = table.set(scatter, "area", |scatter, field| {
+                field.corners().map(|[a, b]| scatter.area(a, b))
+            })?;
+            scatter = table.set(scatter, "heights", |scatter, field| {
+                field.range(limits::COORDINATE).map(|[low, high]| scatter.heights(low, high))
+            })?;
+            if let Some([slowest, fastest]) =
+                speeds.map(|field| field.range(limits::SPEED)).transpose()?
+            {
+                scatter = scatter.speeds(slowest, fastest);
+            }
+            Ok(Members::Scattered(match goal {
+                Some(goal) => scatter.goal(goal),
+                None if random_goal.is_some() => scatter.random_goals(),
+                None => scatter,
+            }))
+        }
+        _ => Err(Error::format(
+            "a crowd needs either `agents` (a CSV file) or `count`, and not both",
+        )
+        .at_line(table.line)),
+    }
+}

@@ -1,0 +1,219 @@
+//! The `[map]` and `[[obstacle]]` tables.
+
+use std::path::{Path, PathBuf};
+
+use super::load;
+use crate::describe::choose;
+use crate::formats::map_file::{MapKind, bake_level};
+use crate::formats::toml_table::{Field, Table};
+use crate::limits;
+use crate::{
+    Airspace, Area, Bake, Cells, Error, Level, Link, Map, Obstacle, Outline, Result, Waypoints,
+};
+
+const GRID_KEYS: &str = "cell_size cells origin";
+const OUTLINE_KEYS: &str = "box polygon heights";
+/// Metres of air above a level, unless the corners are given.
+const SKY: f32 = 10.0;
+
+pub(super) fn parse_map(table: Table<'_>, folder: &Path) -> Result<Map> {
+    let table = table.with_keys(&format!(
+        "file walkable {GRID_KEYS} scale bake air solid area link waypoints"
+    ))?;
+    let mut map = parse_ground(table, folder)?;
+    for table in table.tables("area")? {
+        let table = table.with_keys(&format!("name cost flags {OUTLINE_KEYS}"))?;
+        let (area, outline) = (parse_area(table, "")?, parse_outline(table)?);
+        map = map.with_area(area, &outline).map_err(|error| error.at_line(table.line))?;
+    }
+    for table in table.tables("link")? {
+        map = map.with_link(parse_link(table)?).map_err(|error| error.at_line(table.line))?;
+    }
+    table.set(map, "waypoints", |map, field| map.with_waypoints(&parse_waypoints(field.table()?)?))
+}
+
+/// Refuses any of `keys`, which go only with another `kind` of map.
+fn refuse(table: Table<'_>, keys: &str, kind: &str) -> Result<()> {
+    let is_default = |field: &Field<'_>| field.number(limits::NUMBER) == Ok(1.0);
+    match keys.split_whitespace().filter_map(|key| table.get(key)).find(|field| !is_default(field))
+    {
+        Some(field) => {
+            Err(field.blame(Error::format(format!("`{}` goes only with {kind}", field.key))))
+        }
+        None => Ok(()),
+    }
+}
+
+fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
+    let file = table.get("file");
+    let kind = file.map(|file| MapKind::of(Path::new(file.text()?))).transpose()?;
+    let air = table.get("air");
+    if !matches!(kind, Some(MapKind::MovingAi | MapKind::Picture)) {
+        refuse(table, GRID_KEYS, "a .map or .png grid")?;
+    }
+    if kind != Some(MapKind::Level) {
+        refuse(table, "scale bake", "a level in an .obj, .glb or .gltf file")?;
+    }
+    let scale = table.set_number(1.0, "scale", limits::SCALE, |_, scale| scale)?;
+    if let Some(air) = air {
+        refuse(table, "walkable bake", "a map to walk on, and not with [map.air]")?;
+        let level =
+            file.map(|file| load(file, folder, |path| Level::load(path, scale))).transpose()?;
+        return Map::from_airspace(&parse_airspace(air.table()?, level, table)?)
+            .map_err(|error| air.blame(error));
+    }
+    refuse(table, "solid", "[map.air]; on the ground, use an [[obstacle]]")?;
+    match (file, table.get("walkable")) {
+        (Some(file), None) => {
+            let bake = table.set(Bake::default(), "bake", |_, field| parse_bake(field.table()?))?;
+            let cells = parse_cells(table)?;
+            load(file, folder, |path: PathBuf| match kind {
+                Some(MapKind::MovingAi | MapKind::Picture) => Map::load_cells(path, cells),
+                Some(MapKind::Level) => bake_level(&path, scale, &bake),
+                _ => Map::load(path),
+            })
+        }
+        (None, Some(field)) => {
+            Map::from_wkt(field.text()?).map_err(|error| error.within(field.text_line()))
+        }
+        (Some(_), Some(field)) => {
+            Err(field.blame(Error::format("[map] has both `file` and `walkable`; keep one")))
+        }
+        (None, None) => Err(Error::format(
+            "[map] needs a `file`, `walkable` or `air`; leave it out for open ground",
+        )),
+    }
+}
+
+fn parse_cells(table: Table<'_>) -> Result<Cells> {
+    let size = table.set_number(1.0, "cell_size", limits::CELL_SIZE, |_, size| size)?;
+    let shapes = [
+        ("squares", Cells::squares(size)),
+        ("hexagons", Cells::hexagons(size)),
+        ("triangles", Cells::triangles(size)),
+    ];
+    let cells = table
+        .set(shapes[0].1, "cells", |_, field| choose("kind of cells", field.text()?, &shapes))?;
+    table.set(cells, "origin", |cells, field| Ok(cells.origin(field.point()?)))
+}
+
+fn parse_bake(table: Table<'_>) -> Result<Bake> {
+    type Setter = fn(Bake, f32) -> Bake;
+    let table = table.with_keys("radius height climb slope cell_size cell_height tile_size")?;
+    let setters: [(&str, Setter); 6] = [
+        ("radius", Bake::radius),
+        ("height", Bake::height),
+        ("climb", Bake::climb),
+        ("slope", Bake::slope),
+        ("cell_size", Bake::cell_size),
+        ("cell_height", Bake::cell_height),
+    ];
+    let bake = setters.into_iter().try_fold(Bake::default(), |bake, (key, set)| {
+        table.set_number(bake, key, limits::NUMBER, set)
+    })?;
+    let bake = table.set(bake, "tile_size", |bake, field| Ok(bake.tile_size(field.whole()?)))?;
+    bake.recipe().map(|_| bake)
+}
+
+fn parse_airspace(air: Table<'_>, level: Option<Level>, map: Table<'_>) -> Result<Airspace> {
+    let air = air.with_keys("corners voxel_size")?;
+    let round_level =
+        level.as_ref().map(Level::bounds).map(|[low, [x, y, z]]| [low, [x, y, z + SKY]]);
+    let corners = air.set(round_level, "corners", |_, field| {
+        let corner = |item: Field<'_>| {
+            item.place().ok().and_then(|at| Some([at.xy()[0], at.xy()[1], at.height()?]))
+        };
+        let corners = field.list().into_iter().map(corner).collect::<Option<Vec<_>>>();
+        let pair = corners.and_then(|corners| corners.try_into().ok());
+        pair.map(Some)
+            .ok_or_else(|| field.expected("two corners such as [[0, 0, 0], [100, 100, 30]]"))
+    })?;
+    let [low, high] =
+        corners.ok_or_else(|| Error::format("[map.air] needs `corners`").at_line(air.line))?;
+    let airspace = level.into_iter().fold(Airspace::between(low, high), Airspace::level);
+    let airspace =
+        air.set_number(airspace, "voxel_size", limits::CELL_SIZE, Airspace::voxel_size)?;
+    let add = |airspace: Airspace, solid: Table<'_>| {
+        Ok(airspace.solid(parse_outline(solid.with_keys(OUTLINE_KEYS)?)?))
+    };
+    map.tables("solid")?.into_iter().try_fold(airspace, add)
+}
+
+fn parse_outline(table: Table<'_>) -> Result<Outline> {
+    let outline = match (table.get("box"), table.get("polygon")) {
+        (Some(field), None) => field.corners().map(|[a, b]| Outline::rectangle(a, b))?,
+        (None, Some(field)) => Outline::polygon(field.points()?),
+        _ => {
+            return Err(Error::format("this needs either a `box` or a `polygon`, and not both")
+                .at_line(table.line));
+        }
+    };
+    let outline = table.set(outline, "heights", |outline, field| {
+        field.range(limits::COORDINATE).map(|[low, high]| outline.heights(low, high))
+    })?;
+    outline.region().map(|_| outline).map_err(|error| error.at_line(table.line))
+}
+
+fn parse_area(table: Table<'_>, default_name: &str) -> Result<Area> {
+    let area = Area::named(table.get("name").map_or(Ok(default_name), Field::text)?);
+    let area = table.set_number(area, "cost", limits::COST, Area::cost)?;
+    table.set(area, "flags", |area, field| {
+        field.list().into_iter().try_fold(area, |area, flag| Ok(area.flag(flag.text()?)))
+    })
+}
+
+fn parse_link(table: Table<'_>) -> Result<Link> {
+    let table = table.with_keys("from to one_way widest_radius name cost flags")?;
+    let Some((from, to)) = table.get("from").zip(table.get("to")) else {
+        return Err(Error::format("a link needs `from` and `to`").at_line(table.line));
+    };
+    let link = Link::between(from.place()?, to.place()?).area(parse_area(table, "link")?);
+    let link = table.set_number(link, "widest_radius", limits::RADIUS, Link::widest_radius)?;
+    table.set(link, "one_way", |link, field| Ok(link.one_way(field.truth()?)))
+}
+
+fn parse_waypoints(table: Table<'_>) -> Result<Waypoints> {
+    let table = table.with_keys("points edges one_way radius attack_range")?;
+    let mut waypoints = match (table.get("points"), table.get("radius")) {
+        (Some(points), None) => Waypoints::at(points.points()?),
+        (None, Some(radius)) => Waypoints::from_corners(radius.number(limits::RADIUS)?),
+        _ => {
+            return Err(Error::format(
+                "waypoints need either `points`, or a `radius` to make them from the map's corners",
+            ));
+        }
+    };
+    for (key, both_ways) in [("edges", true), ("one_way", false)] {
+        for edge in table.get(key).map_or(Vec::new(), Field::list) {
+            let (from, to, cost) = parse_edge(edge)?;
+            waypoints = waypoints.one_way(from, to, cost);
+            if both_ways {
+                waypoints = waypoints.one_way(to, from, cost);
+            }
+        }
+    }
+    table.set_number(waypoints, "attack_range", limits::DISTANCE, Waypoints::attack_range)
+}
+
+fn parse_edge(edge: Field<'_>) -> Result<(usize, usize, f32)> {
+    match edge.items().as_deref() {
+        Some(&[from, to]) => Ok((from.whole()?, to.whole()?, 1.0)),
+        Some(&[from, to, per_metre]) => {
+            Ok((from.whole()?, to.whole()?, per_metre.number(limits::EDGE_COST)?))
+        }
+        _ => Err(edge.expected(
+            "a list of pairs such as [[0, 1], [1, 2]], each perhaps with a cost per metre",
+        )),
+    }
+}
+
+pub(super) fn parse_obstacle(table: Table<'_>) -> Result<Obstacle> {
+    let table = table.with_keys(&format!("name open toggle_at {OUTLINE_KEYS}"))?;
+    let mut obstacle = Obstacle::new(parse_outline(table)?);
+    obstacle = table.set(obstacle, "name", |obstacle, field| Ok(obstacle.name(field.text()?)))?;
+    obstacle = table.set(obstacle, "open", |obstacle, field| Ok(obstacle.open(field.truth()?)))?;
+    table.set(obstacle, "toggle_at", |obstacle, field| {
+        let times = field.list().into_iter().map(|time| time.number(limits::TIME));
+        Ok(obstacle.toggle_at(times.collect::<Result<Vec<_>>>()?))
+    })
+}

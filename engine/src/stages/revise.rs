@@ -1,0 +1,143 @@
+//! Lets the agents whom a change to the map concerns, and no others, take account of it.
+
+use throng_jobs::Scheduler;
+use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool};
+
+use super::{Notice, Scratch, chunks, paths};
+use crate::state::{Edit, State};
+use crate::store::{Columns, OrderKind};
+
+/// Metres beyond its radius at which an edit can take an agent's ground: a level's mesh keeps back
+/// from obstacles, and in the air they fill whole voxels.
+fn margin(terrain: &Terrain) -> f32 {
+    terrain.grain() + 0.1
+}
+
+pub(crate) fn revise(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
+    let Some(navigation) =
+        state.navigation.as_mut().filter(|navigation| !navigation.edits.is_empty())
+    else {
+        return;
+    };
+    scratch.fit_chunks(&state.crowds);
+    scratch.arena.reset();
+    let samplers =
+        scratch.arena.alloc_slice_fill_iter(state.layers.iter().map(|layer| layer.sampler()));
+    let stage = Revise {
+        terrain: navigation.map.terrain(),
+        costs: paths::costs(&navigation.profiles, samplers, &scratch.arena),
+        pool: &navigation.waypoints,
+        edits: &navigation.edits,
+    };
+    let mut phase = scheduler.phase("revise");
+    let work = chunks(&mut state.crowds).zip(&mut scratch.chunks);
+    phase.job("revise", 50 * state.slots.living(), work, move |(mut chunk, notes), _| {
+        for row in 0..chunk.len() {
+            notes
+                .notices
+                .extend(stage.run(&mut chunk.columns, row).map(|notice| (row as u16, notice)));
+        }
+    });
+    phase.run();
+    navigation.edits.clear();
+}
+
+/// Moves an agent out of any obstacle that it is in.
+pub(super) fn dig_out(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> Option<Notice> {
+    let (place, radius) = (columns.view().place(row), columns.physiques[row].radius);
+    // On the ground, avoidance eases out a body whose centre is clear.
+    if terrain.supports(place)
+        && terrain.has_room(place, if terrain.is_air() { 0.9 * radius } else { 1e-3 })
+    {
+        return None;
+    }
+    if columns.routes[row].extent.is_some() {
+        columns.routes[row].abandon(true);
+    }
+    let Some(spot) = terrain.way_out(place, radius) else { return Some(Notice::Trapped) };
+    columns.put(row, spot);
+    Some(Notice::Displaced)
+}
+
+#[derive(Clone, Copy)]
+struct Revise<'a> {
+    terrain: &'a Terrain,
+    costs: &'a [Costs<'a>],
+    pool: &'a WaypointPool,
+    edits: &'a [Edit],
+}
+
+impl Revise<'_> {
+    fn run(&self, columns: &mut Columns<'_>, row: usize) -> Option<Notice> {
+        let (position, reach) =
+            (columns.positions[row], columns.physiques[row].radius + margin(self.terrain));
+        let is_on_link =
+            columns.footings.get(row).is_some_and(|footing| footing.crossing.is_some());
+        let is_hit = self.edits.iter().any(|edit| edit.blocks && edit.distance(position) < reach);
+        let notice = (is_hit && !is_on_link).then(|| dig_out(columns, row, self.terrain)).flatten();
+        // It may have been moved out of a pocket.
+        let is_displaced = matches!(notice, Some(Notice::Displaced));
+        for edit in self.edits {
+            if edit.blocks {
+                self.after_loss(columns, row, edit, reach);
+            }
+            if edit.frees || is_displaced {
+                self.after_gain(columns, row, edit);
+            }
+        }
+        notice
+    }
+
+    fn walker(&self, columns: &Columns<'_>, row: usize) -> Walker<'_> {
+        let (radius, costs) =
+            (columns.physiques[row].radius, self.costs[usize::from(columns.routes[row].profile)]);
+        Walker { place: columns.view().start(row), radius, progress: 1.0, costs }
+    }
+
+    fn after_loss(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit, reach: f32) {
+        let (order, route, terrain) = (columns.orders[row], columns.routes[row], self.terrain);
+        if !order.has_goal() || order.kind == OrderKind::Unreachable {
+            return;
+        }
+        let (aim, walker) = (columns.view().aim(row), self.walker(columns, row));
+        let is_near_aim = edit.distance(order.aim) < reach && !aim.z.is_nan();
+        if is_near_aim && !terrain.supports(aim) {
+            return columns.renew(row);
+        }
+        let is_cut = || {
+            route.is_cut(&walker, edit.bounds, terrain, self.pool)
+                || route.extent == Some(Extent::Stretch)
+                    && !terrain.connects(walker.place, aim, walker.radius)
+        };
+        if route.request == Request::None
+            && (is_near_aim && !terrain.has_room(aim, 0.99 * walker.radius)
+                || order.is_travelling() && is_cut())
+        {
+            columns.routes[row].want();
+        }
+    }
+
+    fn after_gain(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) {
+        let (order, route) = (columns.orders[row], columns.routes[row]);
+        // A tree that has seen its order fail has moved on.
+        if !order.has_goal() || order.pace == 0.0 {
+            return;
+        }
+        let walker = self.walker(columns, row);
+        let connects =
+            || self.terrain.connects(walker.place, columns.view().goal(row), walker.radius);
+        let is_partial = order.kind == OrderKind::Partial || route.extent == Some(Extent::Partial);
+        let could_get_nearer =
+            || edit.distance(order.goal) < order.aim.distance(order.goal) - walker.radius;
+        if order.kind == OrderKind::Unreachable && connects()
+            || is_partial && (could_get_nearer() || connects())
+        {
+            columns.renew(row);
+        } else if order.is_travelling()
+            && route.request == Request::None
+            && route.could_gain(&walker, order.aim, edit.bounds, self.terrain, self.pool)
+        {
+            columns.routes[row].want();
+        }
+    }
+}

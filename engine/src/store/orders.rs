@@ -1,0 +1,104 @@
+//! An agent's place, goal and order, each of which is spread over several columns.
+
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::{Extent, Terrain, is_much_the_same};
+
+use super::{Columns, Footing, Order, OrderKind, View};
+
+impl View<'_> {
+    /// `point` with a height from the row's footing, or 0 if it has none.
+    #[inline(always)]
+    fn lift(&self, row: usize, point: Vec2, height: impl Fn(&Footing) -> f32) -> Vec3 {
+        point.extend(self.footings.get(row).map_or(0.0, height))
+    }
+
+    #[inline(always)]
+    pub(crate) fn place(&self, row: usize) -> Vec3 {
+        self.lift(row, self.positions[row], |footing| footing.height)
+    }
+
+    /// Where its next path begins: where it is, or at the far end of the link that it is on.
+    #[inline]
+    pub(crate) fn start(&self, row: usize) -> Vec3 {
+        let crossing = self.footings.get(row).and_then(|footing| footing.crossing);
+        crossing.map_or_else(|| self.place(row), |crossing| crossing.to)
+    }
+
+    #[inline]
+    pub(crate) fn goal(&self, row: usize) -> Vec3 {
+        self.lift(row, self.orders[row].goal, |footing| footing.goal_height)
+    }
+
+    #[inline(always)]
+    pub(crate) fn aim(&self, row: usize) -> Vec3 {
+        self.lift(row, self.orders[row].aim, |footing| footing.aim_height)
+    }
+}
+
+impl Columns<'_> {
+    /// Replaces the order, and wants a path if it is to travel.
+    #[inline]
+    pub(crate) fn give(&mut self, row: usize, kind: OrderKind, goal: Vec3, pace: f32) {
+        self.orders[row] = Order { pace, kind, ..Order::NONE };
+        self.set_goal(row, goal);
+        if let Some(route) = self.routes.get_mut(row) {
+            route.abandon(kind == OrderKind::Travel);
+        }
+    }
+
+    /// Has it set out anew for the goal that it has.
+    pub(crate) fn renew(&mut self, row: usize) {
+        self.give(row, OrderKind::Travel, self.view().goal(row), self.orders[row].pace);
+    }
+
+    /// Has it travel to `goal`. If it is bound for somewhere near that, it keeps its path and its
+    /// standing in a jam, so that following a target that moves does not start afresh in each tick.
+    pub(crate) fn send(&mut self, row: usize, goal: Vec3, pace: f32, terrain: Option<&Terrain>) {
+        let view = self.view();
+        let (aim, extent) = (view.aim(row), view.routes.get(row).and_then(|route| route.extent));
+        let is_on_its_way = view.orders[row].is_travelling() && extent != Some(Extent::Partial);
+        if !(is_on_its_way && is_much_the_same(view.place(row), view.goal(row), goal)) {
+            return self.give(row, OrderKind::Travel, goal, pace);
+        }
+        self.orders[row].pace = pace;
+        self.set_goal(row, goal);
+        if let Some(terrain) = terrain.filter(|_| extent.is_some()) {
+            self.shift_aim(row, aim, terrain);
+        }
+    }
+
+    /// Aims for the goal itself, at the end of a path that was found for `end`.
+    pub(crate) fn shift_aim(&mut self, row: usize, end: Vec3, terrain: &Terrain) {
+        let goal = self.view().goal(row);
+        let goal =
+            if goal.z.is_nan() || terrain.walls().is_some() { goal.with_z(end.z) } else { goal };
+        self.routes[row].shift_end(end, goal, self.physiques[row].radius, terrain);
+        self.set_aim(row, goal);
+    }
+
+    #[inline]
+    fn set_goal(&mut self, row: usize, goal: Vec3) {
+        self.orders[row].goal = goal.truncate();
+        if let Some(footing) = self.footings.get_mut(row) {
+            footing.goal_height = goal.z;
+        }
+        self.set_aim(row, goal);
+    }
+
+    #[inline]
+    pub(crate) fn set_aim(&mut self, row: usize, aim: Vec3) {
+        self.orders[row].aim = aim.truncate();
+        if let Some(footing) = self.footings.get_mut(row) {
+            footing.aim_height = aim.z;
+        }
+    }
+
+    /// Puts it at `place`, at rest and off any link.
+    pub(crate) fn put(&mut self, row: usize, place: Vec3) {
+        (self.positions[row], self.velocities[row], self.residues[row]) =
+            (place.truncate(), Vec2::ZERO, Vec2::ZERO);
+        if let Some(footing) = self.footings.get_mut(row) {
+            *footing = Footing { height: place.z, climb: 0.0, crossing: None, ..*footing };
+        }
+    }
+}

@@ -1,0 +1,99 @@
+//! Segments and convex outlines, in double precision.
+
+use glam::DVec2;
+
+/// Each item of a ring with the one after it.
+#[inline(always)]
+pub fn edges<T>(ring: &[T]) -> impl Iterator<Item = (&T, &T)> + Clone {
+    (0..ring.len()).map(|at| (&ring[at], &ring[if at + 1 == ring.len() { 0 } else { at + 1 }]))
+}
+
+/// The point of the segment from `a` to `b` that is nearest `point`.
+#[inline]
+pub fn nearest_on_segment(a: DVec2, b: DVec2, point: DVec2) -> DVec2 {
+    let (along, length2) = ((point - a).dot(b - a), a.distance_squared(b));
+    if along <= 0.0 {
+        a
+    } else if along >= length2 {
+        b
+    } else {
+        a + (b - a) * (along / length2)
+    }
+}
+
+/// Whether two segments come within `reach` of each other.
+#[inline]
+pub fn segments_within([a, b]: [DVec2; 2], [c, d]: [DVec2; 2], reach: f64) -> bool {
+    if (a.min(b) - reach).cmpgt(c.max(d)).any() || (a.max(b) + reach).cmplt(c.min(d)).any() {
+        return false;
+    }
+    let straddles = |a: DVec2, b: DVec2, c: DVec2, d: DVec2| {
+        (b - a).perp_dot(c - a) * (b - a).perp_dot(d - a) < 0.0
+    };
+    let is_near =
+        |a, b, point| nearest_on_segment(a, b, point).distance_squared(point) <= reach * reach;
+    straddles(a, b, c, d) && straddles(c, d, a, b)
+        || is_near(a, b, c)
+        || is_near(a, b, d)
+        || is_near(c, d, a)
+        || is_near(c, d, b)
+}
+
+/// Cuts a segment down to where `depth`, a linear function of the point, is not negative.
+#[inline]
+pub fn clip([a, b]: [DVec2; 2], depth: impl Fn(DVec2) -> f64) -> Option<[DVec2; 2]> {
+    let (at_a, at_b) = (depth(a), depth(b));
+    let crossing = || a + (b - a) * (at_a / (at_a - at_b));
+    match (at_a >= 0.0, at_b >= 0.0) {
+        (true, true) => Some([a, b]),
+        (true, false) => Some([a, crossing()]),
+        (false, true) => Some([crossing(), b]),
+        (false, false) => None,
+    }
+}
+
+/// The least and greatest x of a convex outline, or of a segment, between two values of y.
+pub fn x_range(outline: &[DVec2], bottom: f64, top: f64) -> Option<(f64, f64)> {
+    let within = |(&a, &b): (&DVec2, &DVec2)| {
+        clip(clip([a, b], |point| point.y - bottom)?, |point| top - point.y)
+    };
+    let ends = edges(outline).filter_map(within).flatten().map(|end| (end.x, end.x));
+    ends.reduce(|(low, high), (x, _)| (low.min(x), high.max(x)))
+}
+
+/// The low and high corners of the box round some points.
+pub fn bounds(points: impl IntoIterator<Item = DVec2>) -> (DVec2, DVec2) {
+    let none = (DVec2::INFINITY, DVec2::NEG_INFINITY);
+    points.into_iter().fold(none, |(low, high), point| (low.min(point), high.max(point)))
+}
+
+/// Whether two counter-clockwise convex outlines overlap by more than `depth`.
+pub fn overlap(first: &[DVec2], second: &[DVec2], depth: f64) -> bool {
+    let is_parted = |by: &[DVec2], other: &[DVec2]| {
+        edges(by).any(|(&a, &b)| {
+            let least = depth * a.distance(b);
+            other.iter().all(|&point| (b - a).perp_dot(point - a) <= least)
+        })
+    };
+    !is_parted(first, second) && !is_parted(second, first)
+}
+
+/// The convex hull, counter-clockwise and without straight corners.
+pub fn hull(mut points: Vec<DVec2>) -> Vec<DVec2> {
+    points.sort_unstable_by(|a, b| a.x.total_cmp(&b.x).then(a.y.total_cmp(&b.y)));
+    let mut ring: Vec<DVec2> = Vec::new();
+    for _ in ["lower", "upper"] {
+        let first = ring.len();
+        for &point in &points {
+            while let [.., a, b] = ring[first..]
+                && (b - a).perp_dot(point - b) <= 1e-12
+            {
+                ring.pop();
+            }
+            ring.push(point);
+        }
+        ring.pop();
+        points.reverse();
+    }
+    ring
+}

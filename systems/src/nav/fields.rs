@@ -1,0 +1,339 @@
+//! Flow fields, which agents with one goal come to share.
+//!
+//! A field is built once separate searches for its goal have cost a good part of what it will.
+//! Requests for that goal wait for it meanwhile. Nobody holds on to a field, so any can be dropped.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{Hash, Hasher};
+
+use glam::Vec3;
+use rustc_hash::FxHashMap;
+
+use super::grid::GridField;
+use super::mesh::{Bound, MeshGraph};
+use super::terrain::Shape;
+use super::{AreaCosts, Costs, Mesh, Terrain, Ticket};
+use crate::search::{Progress, Search, Strategy};
+
+/// A field is built after this many searches for its goal, if they cost this share of it.
+const LEAST_SEARCHES: u32 = 4;
+const LEAST_SHARE: f64 = 0.125;
+/// A search that costs less than this share of a field is not counted.
+const COUNTED_SHARE: f64 = 1.0 / 8192.0;
+/// The counts begin anew when there are this many goals.
+const MOST_GOALS: usize = 14_000;
+/// Units of work for each polygon of a field on a mesh.
+const POLYGON_WORK: i64 = 20;
+
+/// What a field leads to, and for whom.
+#[derive(Clone, Copy, Debug)]
+pub struct Target {
+    goal: [u32; 3],
+    /// Equal for bodies that can go the same ways.
+    size_class: (u32, u32),
+    /// The caller's name for the costs.
+    profile: u16,
+    /// Of one body in the class.
+    radius: f32,
+}
+
+impl Target {
+    /// `None` on a map that has no fields.
+    pub(super) fn new(terrain: &Terrain, goal: Vec3, radius: f32, profile: u16) -> Option<Self> {
+        let size_class = match &terrain.shape {
+            _ if terrain.network.is_some() => return None,
+            Shape::Grid(grid, _) => (grid.span(radius), 0),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                let width = mesh.width(radius);
+                (Mesh::tier(width) as u32, mesh.sheet(width, false).width_class(width))
+            }
+            Shape::Air(_) => return None,
+        };
+        Some(Self { goal: goal.to_array().map(f32::to_bits), size_class, profile, radius })
+    }
+
+    fn key(&self) -> Key {
+        (self.goal, self.size_class, self.profile)
+    }
+
+    /// The units of work that its field takes, and the bytes.
+    fn demands(&self, terrain: &Terrain) -> (i64, usize) {
+        match (&terrain.shape, terrain.as_mesh()) {
+            (Shape::Grid(grid, _), _) => {
+                let nodes = grid.graph(self.radius).nodes().size().element_product();
+                (GridField::NODE_WORK * i64::from(nodes), nodes as usize)
+            }
+            (_, mesh) => {
+                let states =
+                    mesh.map_or(0, |mesh| mesh.sheet(mesh.width(self.radius), false).states());
+                (POLYGON_WORK * states as i64, 4 * states)
+            }
+        }
+    }
+}
+
+type Key = ([u32; 3], (u32, u32), u16);
+
+#[derive(Debug, Hash)]
+pub(super) enum Ways {
+    Grid(GridField),
+    /// The state that follows each.
+    Mesh(Vec<u32>),
+}
+
+/// A complete field.
+#[derive(Debug, Hash)]
+pub(super) struct Field {
+    ways: Ways,
+    /// Of the map, when the field was begun.
+    edition: u32,
+    bytes: usize,
+    last_used: u64,
+    /// The requests that waited for it and are not yet answered.
+    owed: usize,
+}
+
+impl Field {
+    pub(super) fn ways(&self) -> &Ways {
+        &self.ways
+    }
+
+    pub(super) fn edition(&self) -> u32 {
+        self.edition
+    }
+}
+
+/// What planners see of the fields.
+#[derive(Debug, Default)]
+pub struct Shelf {
+    ready: FxHashMap<Key, Field>,
+    /// For each field that is to come, the requests that wait for it.
+    waiting: FxHashMap<Key, Vec<Ticket>>,
+    /// Whether fields are being dropped to make room for others.
+    is_crowded: bool,
+}
+
+impl Shelf {
+    pub(super) fn get(&self, target: &Target) -> Option<&Field> {
+        self.ready.get(&target.key())
+    }
+
+    pub(super) fn expects(&self, target: &Target) -> bool {
+        self.waiting.contains_key(&target.key())
+    }
+
+    /// Whether fields will last, so that agents can come back for the next stretch.
+    pub(super) fn is_lasting(&self) -> bool {
+        !self.is_crowded
+    }
+}
+
+/// Builds one field after another.
+#[derive(Debug, Default)]
+pub struct Builder {
+    queue: VecDeque<Target>,
+    /// If the first is begun: the map's edition then, and on a grid the field so far.
+    begun: Option<(u32, Option<GridField>)>,
+    search: Search,
+    /// The bytes that further fields may take.
+    room: usize,
+    finished: Vec<(Target, Option<Field>)>,
+    work: i64,
+}
+
+impl Builder {
+    /// Whether it has something to do.
+    pub fn is_busy(&self) -> bool {
+        !self.queue.is_empty()
+    }
+
+    /// The work done since the last call.
+    pub fn take_work(&mut self) -> i64 {
+        std::mem::take(&mut self.work)
+    }
+
+    /// Builds for `budget` units of work.
+    pub fn work<'a>(
+        &mut self,
+        terrain: &Terrain,
+        budget: i64,
+        costs_of: impl Fn(u16) -> &'a AreaCosts,
+    ) {
+        let mut left = budget;
+        while let Some(&target) = self.queue.front().filter(|_| left > 0) {
+            let (work, bytes) = target.demands(terrain);
+            if self.begun.is_none() {
+                let Some(room) = self.room.checked_sub(bytes) else { break };
+                (self.room, left) = (room, left - work / 64);
+            }
+            let costs = Costs { areas: costs_of(target.profile), surcharge: None };
+            let ways = match self.grow(terrain, &target, costs, &mut left) {
+                Err(Progress::Pending) => break,
+                grown => grown.ok(),
+            };
+            let edition = self.begun.take().map_or(0, |(edition, _)| edition);
+            self.finished.push((
+                target,
+                ways.map(|ways| Field { ways, edition, bytes, last_used: 0, owed: 0 }),
+            ));
+            self.queue.pop_front();
+        }
+        self.work += budget - left;
+    }
+
+    fn grow(
+        &mut self,
+        terrain: &Terrain,
+        target: &Target,
+        costs: Costs<'_>,
+        budget: &mut i64,
+    ) -> Result<Ways, Progress> {
+        let goal = Vec3::from_array(target.goal.map(f32::from_bits));
+        if let Shape::Grid(grid, walls) = &terrain.shape {
+            let graph = grid.graph(target.radius);
+            let begin =
+                || graph.entry(goal.truncate(), walls).map(|goal| GridField::begin(graph, goal));
+            let (_, field) = self.begun.get_or_insert_with(|| (terrain.edition, begin()));
+            let is_complete =
+                field.as_mut().ok_or(Progress::Unreachable)?.grow(grid, graph, &costs, budget);
+            return field.take_if(|_| is_complete).map(Ways::Grid).ok_or(Progress::Pending);
+        }
+        let mesh = terrain.as_mesh().ok_or(Progress::Unreachable)?;
+        let (width, sheet) =
+            (mesh.width(target.radius), mesh.sheet(mesh.width(target.radius), false));
+        if self.begun.replace((terrain.edition, None)).is_none() {
+            let goal = sheet.locate(goal).ok_or(Progress::Unreachable)?;
+            self.search.begin(Strategy::DIJKSTRA, Some(sheet.states()));
+            self.search.add_start(goal.polygon, goal.point.as_vec2(), 0.0, 0.0);
+        }
+        if self.search.resume(&MeshGraph { sheet, costs, width, bound: Bound::Outward }, budget)
+            == Progress::Pending
+        {
+            return Err(Progress::Pending);
+        }
+        let mut next: Vec<u32> = (0..sheet.states() as u32).collect();
+        self.search.reached().for_each(|visit| next[visit.state as usize] = visit.parent_state);
+        Ok(Ways::Mesh(next))
+    }
+}
+
+/// All the fields of a simulation.
+#[derive(Debug, Default)]
+pub struct Fields {
+    /// For planners to read, while the builder works.
+    pub shelf: Shelf,
+    /// To be given work in each tick in which it is busy.
+    pub builder: Builder,
+    /// For each goal, the searches so far and their work.
+    demand: FxHashMap<Key, (u32, i64)>,
+    limit: usize,
+    waiting: usize,
+}
+
+impl Fields {
+    /// Keeps complete fields within `limit` bytes.
+    pub fn new(limit: usize) -> Self {
+        Self { limit, ..Self::default() }
+    }
+
+    /// The number of complete fields.
+    pub fn ready(&self) -> usize {
+        self.shelf.ready.len()
+    }
+
+    /// Whether it has a field from before the last edit, which [`Self::tidy`] would drop.
+    pub fn is_stale(&self, terrain: &Terrain) -> bool {
+        self.shelf.ready.values().any(|field| field.edition != terrain.edition)
+    }
+
+    /// The number of requests that wait for a field.
+    pub fn waiting(&self) -> usize {
+        self.waiting
+    }
+
+    /// Notes a search of so much `work` that a field would have saved.
+    pub fn count_search(&mut self, terrain: &Terrain, target: Target, work: i64) {
+        let (price, bytes) = target.demands(terrain);
+        let is_known = self.shelf.expects(&target) || self.shelf.get(&target).is_some();
+        if is_known || bytes > self.limit || (work as f64) < COUNTED_SHARE * price as f64 {
+            return;
+        }
+        if self.demand.len() == MOST_GOALS {
+            self.demand.clear();
+        }
+        let (searches, spent) = self.demand.entry(target.key()).or_default();
+        (*searches, *spent) = (*searches + 1, *spent + work);
+        if *searches >= LEAST_SEARCHES && *spent as f64 >= LEAST_SHARE * price as f64 {
+            self.demand.remove(&target.key());
+            self.shelf.waiting.insert(target.key(), Vec::new());
+            self.builder.queue.push_back(target);
+        }
+    }
+
+    /// Notes that a field answered a request.
+    pub fn count_use(&mut self, target: Target, tick: u64) {
+        if let Some(field) = self.shelf.ready.get_mut(&target.key()) {
+            (field.last_used, field.owed) = (tick, field.owed.saturating_sub(1));
+        }
+    }
+
+    /// Holds a request until its field is complete.
+    pub fn hold(&mut self, target: Target, ticket: Ticket) {
+        self.shelf.waiting.entry(target.key()).or_default().push(ticket);
+        self.waiting += 1;
+    }
+
+    /// Shelves what the builder has finished, hands `release` the requests that waited for it, and
+    /// drops fields that are out of date or in the way. Call it after the planners' answers.
+    pub fn tidy(&mut self, terrain: &Terrain, tick: u64, mut release: impl FnMut(Ticket)) {
+        for (target, field) in self.builder.finished.drain(..) {
+            let tickets = self.shelf.waiting.remove(&target.key()).unwrap_or_default();
+            self.waiting -= tickets.len();
+            if let Some(field) = field {
+                self.shelf
+                    .ready
+                    .insert(target.key(), Field { last_used: tick, owed: tickets.len(), ..field });
+            }
+            tickets.into_iter().rev().for_each(&mut release);
+        }
+        let is_serving = |field: &Field| field.owed > 0 && field.last_used == tick;
+        self.shelf.ready.retain(|_, field| field.edition == terrain.edition || is_serving(field));
+
+        let bytes = |target: &Target| target.demands(terrain).1;
+        let (begun, wanted) = (usize::from(self.builder.begun.is_some()), &self.builder.queue);
+        // A few ahead, so that small fields are not built one a tick.
+        let needed: usize = wanted.iter().take(64).map(bytes).sum();
+        let mut held: usize = self.shelf.ready.values().map(|field| field.bytes).sum();
+        let reserved: usize = wanted.iter().take(begun).map(bytes).sum();
+        self.shelf.is_crowded = held + needed > self.limit;
+        while held + needed > self.limit {
+            let idle = self.shelf.ready.iter().filter(|(_, field)| !is_serving(field));
+            let Some((_, key)) = idle.map(|(key, field)| (field.last_used, *key)).min() else {
+                break;
+            };
+            held -= self.shelf.ready.remove(&key).map_or(0, |field| field.bytes);
+        }
+        self.builder.room = self.limit.saturating_sub(held + reserved);
+    }
+
+    /// Drops every field and hands `release` all that waited: the map's nodes have other names now.
+    pub fn reset(&mut self, mut release: impl FnMut(Ticket)) {
+        let waiting =
+            self.builder.queue.iter().filter_map(|target| self.shelf.waiting.remove(&target.key()));
+        waiting.flatten().for_each(&mut release);
+        *self = Self::new(self.limit);
+    }
+}
+
+impl Hash for Fields {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        fn sorted<T>(map: &FxHashMap<Key, T>) -> BTreeMap<&Key, &T> {
+            map.iter().collect()
+        }
+        let Self { shelf, builder, demand, .. } = self;
+        (sorted(&shelf.ready), sorted(&shelf.waiting), sorted(demand), shelf.is_crowded)
+            .hash(hasher);
+        builder.queue.iter().for_each(|target| target.key().hash(hasher));
+        (&builder.begun, builder.room, &builder.search).hash(hasher);
+    }
+}

@@ -1,0 +1,321 @@
+//! One path query on any kind of map, which can stop and resume under a work budget.
+
+mod on_grid;
+mod on_mesh;
+mod on_network;
+
+use std::hash::{Hash, Hasher};
+
+use glam::{IVec2, Vec3};
+
+use super::any_angle::AnyAngleSearch;
+use super::fields::Field;
+use super::hierarchy::HierarchySearch;
+use super::mesh::Straightener;
+use super::octree::FlightSearch;
+use super::smoothing::Smoother;
+use super::terrain::Shape;
+use super::waypoints::GraphSearch;
+use super::{Costs, Terrain, Waypoint};
+use crate::search::{Progress, Search, Strategy};
+
+/// The weight of A* in the air, where it saves most of the search for a few percent of length.
+const FLIGHT_WEIGHT: f32 = 1.2;
+
+/// A way of searching.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Method {
+    /// The fastest that the map and the costs allow.
+    Auto,
+    /// On a grid with even costs.
+    JumpPoints,
+    /// On a mesh with even costs and no links: the shortest path of all.
+    AnyAngle,
+    /// Over every node.
+    Core(Strategy),
+}
+
+/// What becomes of a path that has been found.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Finish {
+    /// Nothing: on a grid or a lattice it goes from the middle of one cell to that of another.
+    Bare,
+    /// It is made fit to walk, and ends where the body has room.
+    Walkable {
+        /// How far out from corners it may turn, in metres.
+        corner_spread: f32,
+        /// Its own share of that spread, from 0 to 1.
+        lane: f32,
+    },
+}
+
+/// What a path is wanted for.
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    /// Where the body is.
+    pub start: Vec3,
+    /// Where it wants to be.
+    pub goal: Vec3,
+    /// Metres.
+    pub radius: f32,
+    /// What the ground costs it.
+    pub costs: Costs<'a>,
+    /// How to search.
+    pub method: Method,
+    /// Whether to get as near as possible to a goal that cannot be reached.
+    pub accepts_partial: bool,
+    /// What to make of the path.
+    pub finish: Finish,
+}
+
+/// How far toward its goal a path leads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Extent {
+    /// All the way.
+    #[default]
+    Whole,
+    /// As near as one can get.
+    Partial,
+    /// Some way along a flow field; the rest is to be asked for later.
+    Stretch,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+enum Stage {
+    /// The ends are known, and the search has not begun.
+    #[default]
+    Aimed,
+    Network,
+    Map,
+}
+
+/// The query in hand, and memory for searching that the next one reuses.
+#[derive(Debug, Default)]
+pub struct Finder {
+    /// The path's two ends.
+    start: Vec3,
+    end: Vec3,
+    extent: Extent,
+    stage: Stage,
+    /// The edition of the map that the search began on.
+    edition: u32,
+    search: Search,
+    any_angle: AnyAngleSearch,
+    flight: FlightSearch,
+    on_network: GraphSearch,
+    in_index: HierarchySearch,
+    straightener: Straightener,
+    nodes: Vec<IVec2>,
+    states: Vec<u32>,
+    places: Vec<Vec3>,
+    path: Vec<Waypoint>,
+}
+
+impl Finder {
+    /// Answers a query, however long it takes.
+    pub fn find(&mut self, terrain: &Terrain, query: &Query<'_>) -> bool {
+        let budget = &mut { i64::MAX };
+        match self.aim(terrain, query, budget) {
+            Progress::Pending => self.resume(terrain, query, budget) == Progress::Found,
+            progress => progress == Progress::Found,
+        }
+    }
+
+    /// The path that was found, from its start on; it has at least two waypoints.
+    pub fn path(&self) -> &[Waypoint] {
+        &self.path
+    }
+
+    /// How far the path leads.
+    pub fn extent(&self) -> Extent {
+        self.extent
+    }
+
+    /// Where the path is bound, even if it is only a stretch of the way.
+    pub fn end(&self) -> Vec3 {
+        self.end
+    }
+
+    /// Takes up a query, and answers it if that needs no search.
+    pub(super) fn aim(
+        &mut self,
+        terrain: &Terrain,
+        query: &Query<'_>,
+        budget: &mut i64,
+    ) -> Progress {
+        let Query { start, radius, costs, .. } = *query;
+        (self.start, self.extent, self.stage) = (start, Extent::Whole, Stage::Aimed);
+        self.end = terrain.with_height(query.goal, start, radius);
+        self.path.clear();
+        if query.finish == Finish::Bare && !query.accepts_partial && terrain.network.is_none() {
+            // Each search tells from its labels if there is no path.
+            return Progress::Pending;
+        }
+        *budget -= 10;
+        let goal = terrain.standing_spot(self.end, radius);
+        let is_allowed =
+            |goal: &Vec3| costs.is_even() || !costs.is_forbidden(terrain.area_at(*goal));
+        let may_go_straight = query.finish != Finish::Bare
+            && terrain.network().is_none_or(|network| !network.is_authored)
+            && terrain.supports(start);
+        // A straight walk may fit a gap that a grid's whole cells do not.
+        let mut smoother = Smoother { terrain, costs, radius, budget };
+        if let Some(goal) =
+            goal.filter(|&goal| may_go_straight && smoother.is_best_straight(start, goal))
+        {
+            self.end = goal;
+            self.path.extend([start, goal].map(Waypoint::at));
+            return Progress::Found;
+        }
+        let Some(island) = terrain.island(start, radius) else { return Progress::Unreachable };
+        let goal = goal.filter(|&goal| terrain.island(goal, radius) == Some(island));
+        self.end = match goal {
+            Some(goal) if query.accepts_partial || is_allowed(&goal) => goal,
+            None if query.accepts_partial => {
+                let (nearest, work) = terrain.nearest(self.end, radius, Some(start));
+                (self.extent, *budget) = (Extent::Partial, *budget - work);
+                nearest.unwrap_or(start)
+            }
+            _ => return Progress::Unreachable,
+        };
+        Progress::Pending
+    }
+
+    /// Searches on while `budget` is positive. The query is the one given to [`Self::aim`], but its
+    /// start and goal no longer count.
+    pub(super) fn resume(
+        &mut self,
+        terrain: &Terrain,
+        query: &Query<'_>,
+        budget: &mut i64,
+    ) -> Progress {
+        let is_edited = self.stage != Stage::Aimed && self.edition != terrain.edition;
+        // Only a grid's nodes keep their names through an edit.
+        if is_edited && !terrain.is_grid() {
+            self.stage = Stage::Aimed;
+        }
+        if self.stage == Stage::Aimed {
+            self.edition = terrain.edition;
+        }
+        self.path.clear();
+        let progress = self.search_on(terrain, query, budget);
+        let is_doubtful = self.edition != terrain.edition
+            && (progress == Progress::Unreachable
+                || progress == Progress::Found && !self.is_walkable(terrain, query, budget));
+        if is_doubtful {
+            self.stage = Stage::Aimed;
+            return self.resume(terrain, query, budget);
+        }
+        progress
+    }
+
+    fn search_on(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) -> Progress {
+        if let Some(network) = terrain.network().filter(|_| self.stage != Stage::Map) {
+            match self.search_network(terrain, network, query, budget) {
+                Progress::Unreachable if !network.is_authored => self.stage = Stage::Aimed,
+                progress => return progress,
+            }
+        }
+        let is_new = std::mem::replace(&mut self.stage, Stage::Map) == Stage::Aimed;
+        match &terrain.shape {
+            Shape::Grid(grid, _) => self.search_grid(terrain, grid, query, is_new, budget),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                self.search_mesh(terrain, mesh, query, is_new, budget)
+            }
+            Shape::Air(air) => {
+                let airways = air.airways(query.radius);
+                let strategy = match query.method {
+                    Method::Core(strategy) => strategy,
+                    _ => Strategy::BestFirst(FLIGHT_WEIGHT),
+                };
+                if is_new && !self.flight.begin(airways, self.start, self.end, strategy) {
+                    return Progress::Unreachable;
+                }
+                let progress = self.flight.resume(airways, budget);
+                if progress == Progress::Found {
+                    self.flight.path(airways, &air.octree, query.radius, &mut self.places, budget);
+                    self.path.extend(self.places.iter().copied().map(Waypoint::at));
+                    self.polish(terrain, query, false, budget);
+                }
+                progress
+            }
+        }
+    }
+
+    /// Answers from a flow field in place of a search: in `stretches`, or with the whole path.
+    /// `None` if the field is from before an edit and no longer shows a way.
+    pub(super) fn follow(
+        &mut self,
+        terrain: &Terrain,
+        query: &Query<'_>,
+        field: &Field,
+        stretches: bool,
+        budget: &mut i64,
+    ) -> Option<Progress> {
+        let is_found = match (&terrain.shape, field.ways()) {
+            (Shape::Grid(grid, _), super::fields::Ways::Grid(ways)) => {
+                self.follow_on_grid(terrain, grid, query, ways, stretches, budget)
+            }
+            (_, super::fields::Ways::Mesh(ways)) => {
+                self.follow_on_mesh(terrain, query, ways, budget)
+            }
+            _ => false,
+        };
+        let is_current = field.edition() == terrain.edition;
+        if is_found && (is_current || self.is_walkable(terrain, query, budget)) {
+            return Some(Progress::Found);
+        }
+        if self.extent == Extent::Stretch {
+            self.extent = Extent::Whole;
+        }
+        (is_current && !query.accepts_partial).then_some(Progress::Unreachable)
+    }
+
+    /// Whether the path is open on the map as it is now.
+    fn is_walkable(&self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) -> bool {
+        let mut smoother =
+            Smoother { terrain, costs: query.costs, radius: 0.5 * query.radius, budget };
+        self.path
+            .windows(2)
+            .all(|leg| leg[1].is_over_link() || smoother.can_walk(leg[0].point, leg[1].point))
+    }
+
+    /// The last touches to a path that is to be walked, which is pulled taut if it is `slack`.
+    fn polish(&mut self, terrain: &Terrain, query: &Query<'_>, is_slack: bool, budget: &mut i64) {
+        if let [only] = self.path[..] {
+            self.path.push(only);
+        }
+        if let Finish::Walkable { corner_spread, lane } = query.finish {
+            let mut smoother =
+                Smoother { terrain, costs: query.costs, radius: query.radius, budget };
+            if is_slack {
+                smoother.pull_taut(&mut self.path);
+            }
+            if corner_spread > 0.0 {
+                smoother.spread_turns(&mut self.path, corner_spread, lane);
+            }
+        }
+    }
+
+    /// Moves the start of a path that took some ticks to find to where the body is by now.
+    pub(super) fn catch_up(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) {
+        let travelled = query.start.distance(self.start);
+        let mut smoother =
+            Smoother { terrain, costs: query.costs, radius: 0.9 * query.radius, budget };
+        self.path[0].point = query.start;
+        while let [here, next, after, ..] = self.path[..]
+            && next.point.distance(self.start) < travelled
+            && smoother.can_skip([here, next, after])
+        {
+            self.path.remove(1);
+        }
+    }
+}
+
+impl Hash for Finder {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let ends = [self.start, self.end].map(|place| place.to_array().map(f32::to_bits));
+        (ends, self.extent, self.stage, self.edition).hash(hasher);
+        (&self.search, &self.any_angle, &self.flight, &self.on_network).hash(hasher);
+    }
+}

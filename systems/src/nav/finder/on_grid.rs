@@ -1,0 +1,132 @@
+//! Paths on a square grid.
+
+use glam::IVec2;
+
+use super::{Extent, Finder, Finish, Method, Query};
+use crate::nav::grid::{GridField, GridGraph, GridSearch, Successors};
+use crate::nav::{Grid, Terrain, Waypoint};
+use crate::search::{Progress, Strategy};
+
+/// A stretch of a flow field is this many cells long, or this many metres if that is longer.
+const STRETCH: (usize, f32) = (48, 24.0);
+
+impl Finder {
+    /// The nodes of the start and the end, if they connect.
+    fn ends_on_grid(
+        &self,
+        terrain: &Terrain,
+        grid: &Grid,
+        graph: &GridGraph,
+    ) -> Option<[IVec2; 2]> {
+        let entry = |place: glam::Vec3| {
+            graph.entry(
+                place.truncate(),
+                terrain.walls().filter(|_| grid.is_walkable(place.truncate()))?,
+            )
+        };
+        let ends = [entry(self.start)?, entry(self.end)?];
+        (graph.islands().label(ends[0]) == graph.islands().label(ends[1])).then_some(ends)
+    }
+
+    pub(super) fn search_grid(
+        &mut self,
+        terrain: &Terrain,
+        grid: &Grid,
+        query: &Query<'_>,
+        is_new: bool,
+        budget: &mut i64,
+    ) -> Progress {
+        let graph = grid.graph(query.radius);
+        let Some([start, goal]) = self.ends_on_grid(terrain, grid, graph) else {
+            return Progress::Unreachable;
+        };
+        let (successors, strategy) = match query.method {
+            Method::Core(strategy) => (Successors::Neighbours, strategy),
+            _ if query.costs.is_even() => (Successors::JumpPoints, Strategy::A_STAR),
+            _ => (Successors::Neighbours, Strategy::A_STAR),
+        };
+        if !(is_new && self.look_up_in_index(grid, graph, [start, goal], query, budget)) {
+            let walk = GridSearch { grid, graph, costs: query.costs, successors, goal };
+            if is_new {
+                walk.begin(&mut self.search, start, strategy);
+            }
+            let progress = self.search.resume(&walk, budget);
+            if progress == Progress::Pending
+                || progress == Progress::Unreachable && !query.accepts_partial
+            {
+                return progress;
+            }
+            walk.trace(&self.search, &mut self.nodes);
+            if progress == Progress::Unreachable {
+                (self.extent, self.end) =
+                    (Extent::Partial, graph.point(self.nodes[self.nodes.len() - 1]).extend(0.0));
+            }
+        }
+        self.walk_nodes(terrain, graph, query, budget);
+        Progress::Found
+    }
+
+    /// Obstacles only lengthen paths, so one that the index gives is the best if it is still open.
+    fn look_up_in_index(
+        &mut self,
+        grid: &Grid,
+        graph: &GridGraph,
+        [start, goal]: [IVec2; 2],
+        query: &Query<'_>,
+        budget: &mut i64,
+    ) -> bool {
+        let index = grid.index_for(query);
+        if !index
+            .is_some_and(|index| self.in_index.find(index, start, goal, &mut self.nodes, budget))
+        {
+            return false;
+        }
+        let (is_open, steps) =
+            if grid.has_obstacles() { graph.allows(&self.nodes) } else { (true, 0) };
+        *budget -= steps / 2;
+        is_open
+    }
+
+    pub(super) fn follow_on_grid(
+        &mut self,
+        terrain: &Terrain,
+        grid: &Grid,
+        query: &Query<'_>,
+        field: &GridField,
+        stretches: bool,
+        budget: &mut i64,
+    ) -> bool {
+        let graph = grid.graph(query.radius);
+        let stretch = STRETCH.0.max((STRETCH.1 / graph.cell_size()) as usize);
+        let most = if stretches && self.extent == Extent::Whole { stretch } else { usize::MAX };
+        let start = self.ends_on_grid(terrain, grid, graph).map(|[start, _]| start);
+        let Some((is_whole, steps)) =
+            start.and_then(|start| field.trace(start, most, &mut self.nodes))
+        else {
+            return false;
+        };
+        *budget -= 20 + steps as i64;
+        if !is_whole {
+            self.extent = Extent::Stretch;
+        }
+        self.walk_nodes(terrain, graph, query, budget);
+        true
+    }
+
+    fn walk_nodes(
+        &mut self,
+        terrain: &Terrain,
+        graph: &GridGraph,
+        query: &Query<'_>,
+        budget: &mut i64,
+    ) {
+        let is_walked = query.finish != Finish::Bare;
+        self.path.extend(is_walked.then_some(Waypoint::at(self.start)));
+        self.path
+            .extend(self.nodes.iter().map(|&node| Waypoint::at(graph.point(node).extend(0.0))));
+        self.path.extend(
+            (is_walked && self.extent != Extent::Stretch).then_some(Waypoint::at(self.end)),
+        );
+        self.polish(terrain, query, true, budget);
+    }
+}

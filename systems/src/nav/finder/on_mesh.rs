@@ -1,0 +1,153 @@
+//! Paths on a navigation mesh.
+
+use super::{Extent, Finder, Finish, Method, Query};
+use crate::nav::mesh::{Bound, MeshGraph, Sheet, Spot};
+use crate::nav::{Mesh, Terrain, Waypoint};
+use crate::search::{Progress, Strategy};
+
+impl Finder {
+    /// The spots of the start and the end, if they connect.
+    #[inline]
+    fn ends_on_mesh(&self, sheet: &Sheet, width: f32) -> Option<[Spot; 2]> {
+        let ends = [sheet.locate(self.start)?, sheet.locate(self.end)?];
+        (sheet.island(ends[0].polygon, width) == sheet.island(ends[1].polygon, width))
+            .then_some(ends)
+    }
+
+    pub(super) fn search_mesh(
+        &mut self,
+        terrain: &Terrain,
+        mesh: &Mesh,
+        query: &Query<'_>,
+        is_new: bool,
+        budget: &mut i64,
+    ) -> Progress {
+        let (width, costs) = (mesh.width(query.radius), query.costs);
+        let by_cells = query.finish == Finish::Bare
+            && width == 0.0
+            && mesh.has_cells()
+            && query.method != Method::AnyAngle;
+        let sheet = mesh.sheet(width, costs.surcharge.is_some() && !by_cells);
+        let Some([mut start, mut goal]) = self.ends_on_mesh(sheet, width) else {
+            return Progress::Unreachable;
+        };
+        *budget -= 15;
+        if query.method == Method::AnyAngle {
+            return self.search_any_angle(
+                terrain,
+                sheet,
+                query,
+                is_new.then_some([start, goal]),
+                width,
+                budget,
+            );
+        }
+        if by_cells {
+            (start.point, goal.point) = (sheet.centre(start.polygon), sheet.centre(goal.polygon));
+        }
+        if is_new {
+            let strategy =
+                if let Method::Core(strategy) = query.method { strategy } else { Strategy::A_STAR };
+            self.search.begin(strategy, Some(sheet.states()));
+            self.search.add_start(
+                start.polygon,
+                start.point.as_vec2(),
+                0.0,
+                start.point.distance(goal.point) * costs.least(),
+            );
+        }
+        let bound = if by_cells { Bound::ToCell(goal) } else { Bound::To(goal) };
+        let progress = self.search.resume(&MeshGraph { sheet, costs, width, bound }, budget);
+        if progress == Progress::Pending
+            || progress == Progress::Unreachable && !query.accepts_partial
+        {
+            return progress;
+        }
+        self.states.clear();
+        let states = self.search.trace_back().map(|visit| visit.state);
+        self.states.extend(states.skip_while(|&state| state >= sheet.polygons.len()));
+        self.states.reverse();
+        if progress == Progress::Unreachable {
+            goal = sheet.well_inside(self.states[self.states.len() - 1], goal.point, width / 2.0);
+            (self.extent, self.end) = (Extent::Partial, sheet.lift(goal));
+        }
+        if by_cells {
+            self.path.extend(
+                self.states
+                    .iter()
+                    .map(|&cell| Waypoint::at(sheet.centre(cell).as_vec2().extend(0.0))),
+            );
+            self.polish(terrain, query, false, budget);
+        } else {
+            self.walk_states(terrain, sheet, query, [start, goal], width, budget);
+        }
+        Progress::Found
+    }
+
+    /// Begins the search if it is given `ends`.
+    fn search_any_angle(
+        &mut self,
+        terrain: &Terrain,
+        sheet: &Sheet,
+        query: &Query<'_>,
+        ends: Option<[Spot; 2]>,
+        width: f32,
+        budget: &mut i64,
+    ) -> Progress {
+        if let Some([start, goal]) = ends {
+            self.any_angle.begin(
+                &sheet.polygons,
+                (start.polygon, start.point),
+                (goal.polygon, goal.point),
+            );
+        }
+        let progress =
+            self.any_angle.resume(&sheet.polygons, |corner| corner.width >= width, budget);
+        if progress == Progress::Found {
+            let (polygon, point) = self.any_angle.path()[0];
+            self.path.push(Waypoint::at(sheet.lift(Spot { polygon, point })));
+            *budget -= self.straightener.along(sheet, self.any_angle.path(), width, &mut self.path);
+            self.polish(terrain, query, false, budget);
+        }
+        progress
+    }
+
+    /// `next` has the state that follows each, which is itself at the goal.
+    pub(super) fn follow_on_mesh(
+        &mut self,
+        terrain: &Terrain,
+        query: &Query<'_>,
+        next: &[u32],
+        budget: &mut i64,
+    ) -> bool {
+        let Some(mesh) = terrain.as_mesh() else { return false };
+        let (width, sheet) =
+            (mesh.width(query.radius), mesh.sheet(mesh.width(query.radius), false));
+        let Some(ends) = self.ends_on_mesh(sheet, width) else { return false };
+        let onward = |&state: &u32| next.get(state as usize).copied().filter(|&next| next != state);
+        self.states.clear();
+        self.states.extend(std::iter::successors(Some(ends[0].polygon), onward));
+        *budget -= 15;
+        let is_found = self.states.last() == Some(&ends[1].polygon);
+        if is_found {
+            self.walk_states(terrain, sheet, query, ends, width, budget);
+        }
+        is_found
+    }
+
+    fn walk_states(
+        &mut self,
+        terrain: &Terrain,
+        sheet: &Sheet,
+        query: &Query<'_>,
+        ends: [Spot; 2],
+        width: f32,
+        budget: &mut i64,
+    ) {
+        let is_even = query.costs.is_even();
+        self.path.push(Waypoint::at(sheet.lift(ends[0])));
+        *budget -=
+            self.straightener.through(sheet, &self.states, ends, width, is_even, &mut self.path);
+        self.polish(terrain, query, !is_even, budget);
+    }
+}

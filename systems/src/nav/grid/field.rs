@@ -1,0 +1,108 @@
+//! The way to one goal from every node of a grid.
+//!
+//! It has its own Dijkstra, because that of the search core takes seven times the memory.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::hash::{Hash, Hasher};
+
+use glam::IVec2;
+
+use super::search::{STEPS, extend_line};
+use super::{Grid, GridGraph};
+use crate::nav::Costs;
+
+const GOAL: u8 = 8;
+const UNREACHED: u8 = 9;
+
+#[derive(Debug)]
+pub(in crate::nav) struct GridField {
+    width: i32,
+    /// By node: the index of the step to take, [`GOAL`] or [`UNREACHED`].
+    steps: Vec<u8>,
+    /// Until it is complete: each node's cost, and the open nodes behind the bits of theirs.
+    costs: Vec<f32>,
+    open: BinaryHeap<Reverse<u64>>,
+}
+
+impl GridField {
+    /// Units of work for each node.
+    pub(in crate::nav) const NODE_WORK: i64 = 9;
+
+    pub(in crate::nav) fn begin(graph: &GridGraph, goal: IVec2) -> Self {
+        let size = graph.nodes().size();
+        let count = size.element_product() as usize;
+        let (steps, costs) = (vec![UNREACHED; count], vec![f32::INFINITY; count]);
+        let mut field = Self { width: size.x, steps, costs, open: BinaryHeap::new() };
+        field.reach(goal, 0.0, GOAL);
+        field
+    }
+
+    #[inline(always)]
+    fn index(&self, node: IVec2) -> usize {
+        (node.y * self.width + node.x) as usize
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, node: IVec2, cost: f32, step: u8) {
+        let index = self.index(node);
+        if cost < self.costs[index] {
+            (self.costs[index], self.steps[index]) = (cost, step);
+            self.open
+                .push(Reverse(u64::from(cost.to_bits()) << 32 | (node.y << 16 | node.x) as u64));
+        }
+    }
+
+    /// Spreads while `budget` is positive, and tells whether it is complete.
+    pub(in crate::nav) fn grow(
+        &mut self,
+        grid: &Grid,
+        graph: &GridGraph,
+        costs: &Costs<'_>,
+        budget: &mut i64,
+    ) -> bool {
+        while *budget > 0 {
+            let Some(Reverse(key)) = self.open.pop() else {
+                (self.costs, self.open) = Default::default();
+                return true;
+            };
+            let node = IVec2::new(key as i32 & 0xFFFF, key as i32 >> 16);
+            let cost = f32::from_bits((key >> 32) as u32);
+            if cost == self.costs[self.index(node)] {
+                *budget -= Self::NODE_WORK;
+                graph.visit_steps(grid, costs, node, true, |index, price| {
+                    let length = [1.0, std::f32::consts::SQRT_2][index % 2];
+                    self.reach(node + STEPS[index], cost + price * length, (index as u8 + 4) % 8);
+                });
+            }
+        }
+        false
+    }
+
+    /// Fills `path` with the turns of up to `most` steps from `start`. Tells whether they end at
+    /// the goal, and how many there were; `None` if no way leads there.
+    pub(in crate::nav) fn trace(
+        &self,
+        start: IVec2,
+        most: usize,
+        path: &mut Vec<IVec2>,
+    ) -> Option<(bool, usize)> {
+        path.clear();
+        let mut node = start;
+        for taken in 0.. {
+            extend_line(path, node);
+            match self.steps[self.index(node)] {
+                UNREACHED => break,
+                step if step == GOAL || taken == most => return Some((step == GOAL, taken)),
+                step => node += STEPS[usize::from(step)],
+            }
+        }
+        None
+    }
+}
+
+impl Hash for GridField {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (&self.steps, self.open.len()).hash(hasher);
+    }
+}

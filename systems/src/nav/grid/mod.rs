@@ -1,0 +1,238 @@
+//! Square grids, with areas and obstacles.
+
+mod field;
+mod graph;
+mod islands;
+mod search;
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{DVec2, IVec2, Vec2};
+
+pub(super) use field::GridField;
+pub(super) use graph::GridGraph;
+pub(super) use search::{GridSearch, Successors};
+
+use super::hierarchy::Hierarchy;
+use super::size_classes::SizeClasses;
+use super::{Area, Costs, Finish, Method, Query, Region};
+use crate::math::geometry::x_range;
+use crate::spatial::{BitGrid, Walls};
+
+/// The most units of work to spend on an index: when a simulation starts, and for many queries.
+const INDEX_WORK: [u64; 2] = [50_000_000, 130_000_000];
+
+/// A grid whose cell (0, 0) has its low corner at the origin.
+#[derive(Clone, Debug)]
+pub struct Grid {
+    origin: Vec2,
+    cell_size: f32,
+    /// Without the obstacles; and less every cell that one overlaps.
+    bare: Arc<BitGrid>,
+    cells: BitGrid,
+    /// Row after row; empty if all is plain ground.
+    areas: Arc<Vec<Area>>,
+    graphs: SizeClasses<GridGraph>,
+    /// Of the bare grid, for each of [`INDEX_WORK`].
+    indexes: Arc<[OnceLock<Option<Hierarchy>>; 2]>,
+    obstacles: Vec<Arc<Region>>,
+}
+
+impl Grid {
+    /// A grid of the cells that have an area.
+    pub fn new(
+        size: IVec2,
+        cell_size: f32,
+        origin: Vec2,
+        mut area_of: impl FnMut(IVec2) -> Option<Area>,
+    ) -> Self {
+        let mut areas = Vec::new();
+        let cells = BitGrid::from_fn(size, |cell| {
+            let area = area_of(cell);
+            if let Some(area @ 1..) = area {
+                areas.resize(size.element_product() as usize, 0);
+                areas[(cell.y * size.x + cell.x) as usize] = area;
+            }
+            area.is_some()
+        });
+        Self {
+            origin,
+            cell_size,
+            bare: Arc::new(cells.clone()),
+            cells,
+            areas: Arc::new(areas),
+            graphs: SizeClasses::default(),
+            indexes: Arc::default(),
+            obstacles: Vec::new(),
+        }
+    }
+
+    pub(super) fn bounds(&self) -> (Vec2, Vec2) {
+        (self.origin, self.origin + self.cells.size().as_vec2() * self.cell_size)
+    }
+
+    pub(super) fn cell_size(&self) -> f32 {
+        self.cell_size
+    }
+
+    /// The corners that jut out, each with unit vectors along the wall that ends there and the one
+    /// that sets out from there, which has the ground on its left.
+    pub(super) fn juts(&self) -> impl Iterator<Item = (Vec2, [Vec2; 2])> {
+        let blocked =
+            self.cells_in(IVec2::ZERO, IVec2::MAX).filter(|&cell| !self.bare.is_open(cell));
+        blocked.flat_map(move |cell| {
+            graph::STRAIGHT.into_iter().filter_map(move |way| {
+                let is_free = [way, way.perp(), way + way.perp()]
+                    .iter()
+                    .all(|&step| self.bare.is_open(cell + step));
+                let corner = cell.as_vec2() + 0.5 + (way + way.perp()).as_vec2() / 2.0;
+                is_free.then(|| {
+                    (self.origin + corner * self.cell_size, [-way.as_vec2(), -way.perp().as_vec2()])
+                })
+            })
+        })
+    }
+
+    pub(super) fn walls(&self) -> Walls {
+        Walls::around_grid(&self.bare, self.cell_size, self.origin)
+    }
+
+    #[inline]
+    fn cell_at(&self, point: Vec2) -> IVec2 {
+        ((point - self.origin) / self.cell_size).floor().as_ivec2()
+    }
+
+    /// Whether `point` would be on the ground if there were no obstacles.
+    pub(super) fn is_ground(&self, point: Vec2) -> bool {
+        self.bare.is_open(self.cell_at(point))
+    }
+
+    #[inline]
+    pub(super) fn is_walkable(&self, point: Vec2) -> bool {
+        self.cells.is_open(self.cell_at(point))
+            || self.is_ground(point)
+                && !self.obstacles.iter().any(|obstacle| obstacle.contains(point))
+    }
+
+    /// Plain ground outside the grid.
+    #[inline]
+    fn area_of(&self, cell: IVec2) -> Area {
+        let index = cell.y.wrapping_mul(self.cells.size().x).wrapping_add(cell.x);
+        self.areas.get(index as usize).copied().unwrap_or(0)
+    }
+
+    pub(super) fn area_at(&self, point: Vec2) -> Area {
+        self.area_of(self.cell_at(point))
+    }
+
+    /// The cells across that a body needs.
+    #[inline]
+    pub(super) fn span(&self, radius: f32) -> u32 {
+        let span = (2.0 * radius / self.cell_size - 1e-3).ceil() as u32;
+        span.clamp(1, self.cells.size().min_element() as u32 + 1)
+    }
+
+    #[inline]
+    pub(super) fn graph(&self, radius: f32) -> &GridGraph {
+        let span = self.span(radius);
+        self.graphs
+            .get(span, || GridGraph::new(&self.cells, span as i32, self.cell_size, self.origin))
+    }
+
+    /// The index, if it serves `query` and does not take too long to prepare.
+    #[inline]
+    pub(super) fn index_for(&self, query: &Query<'_>) -> Option<&Hierarchy> {
+        let serves =
+            query.method == Method::Auto && query.costs.is_even() && self.span(query.radius) == 1;
+        let effort = usize::from(query.finish == Finish::Bare);
+        let build = || Hierarchy::build(&self.bare, INDEX_WORK[effort]);
+        serves.then(|| self.indexes[effort].get_or_init(build))?.as_ref()
+    }
+
+    pub(super) fn has_obstacles(&self) -> bool {
+        !self.obstacles.is_empty()
+    }
+
+    /// What the areas along a line cost, and the number of cells that it passes.
+    pub(super) fn line_cost(&self, from: Vec2, to: Vec2, costs: &Costs<'_>) -> (f32, i64) {
+        let (start, line) = ((from - self.origin) / self.cell_size, (to - from) / self.cell_size);
+        let (mut cell, step) = (self.cell_at(from), line.signum().as_ivec2());
+        let per_cell = line.abs().max(Vec2::splat(1e-20)).recip();
+        let mut exits = ((cell + step.max(IVec2::ZERO)).as_vec2() - start).abs() * per_cell;
+        let (mut done, mut total, mut cells) = (0.0, 0.0, 0);
+        while done < 1.0 {
+            let axis = usize::from(exits.y < exits.x);
+            let share = if line[axis] == 0.0 { done } else { exits[axis].min(1.0) };
+            total += (share - done) * costs.crossing_cost(self.area_of(cell));
+            if line == Vec2::ZERO {
+                break;
+            }
+            cell[axis] += if line[axis] == 0.0 { 0 } else { step[axis] };
+            exits[axis] += per_cell[axis];
+            (done, cells) = (share, cells + 1);
+        }
+        (total * from.distance(to), cells)
+    }
+
+    /// The cells between two corners that are on the grid.
+    fn cells_in(&self, low: IVec2, high: IVec2) -> impl Iterator<Item = IVec2> + use<> {
+        let (low, high) = (low.max(IVec2::ZERO), high.min(self.cells.size() - 1));
+        (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
+    }
+
+    /// Gives `area` to the cells whose centres are in `region`.
+    pub(super) fn paint(&mut self, region: &Region, area: Area) {
+        let ((low, high), size) = (region.bounds(), self.cells.size());
+        let cells = self.cells_in(self.cell_at(low), self.cell_at(high));
+        let areas = Arc::make_mut(&mut self.areas);
+        areas.resize(size.element_product() as usize, 0);
+        let centre = |cell: &IVec2| self.origin + (cell.as_vec2() + 0.5) * self.cell_size;
+        for cell in cells.filter(|cell| region.contains(centre(cell))) {
+            areas[(cell.y * size.x + cell.x) as usize] = area;
+        }
+    }
+
+    pub(super) fn add_obstacle(&mut self, obstacle: &Arc<Region>) {
+        self.obstacles.push(obstacle.clone());
+        self.refresh(obstacle.bounds());
+    }
+
+    pub(super) fn remove_obstacle(&mut self, obstacle: &Arc<Region>) {
+        self.obstacles.retain(|other| !Arc::ptr_eq(other, obstacle));
+        self.refresh(obstacle.bounds());
+    }
+
+    /// Works out anew which cells in a box are open.
+    fn refresh(&mut self, (low, high): (Vec2, Vec2)) {
+        let (first, last) = (self.cell_at(low) - 1, self.cell_at(high) + 1);
+        self.cells_in(first, last).for_each(|cell| self.cells.set(cell, self.bare.is_open(cell)));
+        let (origin, cell_size) = (self.origin.as_dvec2(), f64::from(self.cell_size));
+        // Cells that an obstacle reaches into by rounding alone stay open.
+        let slack =
+            (1e-3 + f64::from(high.abs().max(low.abs()).max_element()) * 2e-7 / cell_size).min(0.2);
+        let (low, high) = (low - 2.0 * self.cell_size, high + 2.0 * self.cell_size);
+        let is_near = |other: &&Arc<Region>| {
+            other.bounds().0.cmple(high).all() && other.bounds().1.cmpge(low).all()
+        };
+        for piece in self.obstacles.iter().filter(is_near).flat_map(|obstacle| &obstacle.pieces) {
+            let outline: Vec<DVec2> =
+                piece.iter().map(|&point| (point - origin) / cell_size).collect();
+            let (bottom, top) = crate::math::geometry::bounds(outline.iter().copied());
+            // One thinner than the slack must still block the cells on one side of it.
+            let slack = DVec2::splat(slack).min((top - bottom) / 4.0);
+            for y in first.y.max(0)..=last.y.min(self.cells.size().y - 1) {
+                let row = (f64::from(y) + slack.y, f64::from(y + 1) - slack.y);
+                if let Some((left, right)) = x_range(&outline, row.0, row.1) {
+                    let (left, right) =
+                        ((left + slack.x).floor() as i32, (right - slack.x).floor() as i32);
+                    let run = self.cells_in(
+                        IVec2::new(left.max(first.x), y),
+                        IVec2::new(right.min(last.x), y),
+                    );
+                    run.for_each(|cell| self.cells.set(cell, false));
+                }
+            }
+        }
+        self.graphs.for_each(|graph| graph.update(&self.cells, first.y..=last.y));
+    }
+}

@@ -1,0 +1,168 @@
+//! Widening a point's path into a disc's: each corner becomes a circle that the path is tangent to.
+
+use glam::{DVec2, Vec3};
+
+use super::funnel::{Peg, side_of_wall};
+use super::index::Line;
+use super::sheet::{Sheet, Spot};
+use crate::math::geometry::segments_within;
+
+/// An arc is walked in straight pieces that turn by at most 45 degrees.
+const COSINE_PER_PIECE: f64 = 0.7;
+
+#[derive(Clone, Copy, Debug)]
+struct Circle {
+    spot: Spot,
+    side: f64,
+    radius: f64,
+    /// The first and last legs of the point's path that it lies beside.
+    legs: (usize, usize),
+}
+
+/// The line that touches two circles on their sides.
+struct Tangent {
+    /// Of unit length, to the left.
+    normal: DVec2,
+    start: DVec2,
+    length: f64,
+}
+
+impl Tangent {
+    fn between(from: &Circle, to: &Circle) -> Self {
+        let offset = to.spot.point - from.spot.point;
+        let distance = offset.length().max(1e-12);
+        let sine = ((to.side * to.radius - from.side * from.radius) / distance).clamp(-1.0, 1.0);
+        let cosine = (1.0 - sine * sine).sqrt();
+        let normal = (offset * sine + offset.perp() * cosine) / distance;
+        Self {
+            normal,
+            start: from.spot.point - normal * (from.side * from.radius),
+            length: distance * cosine,
+        }
+    }
+
+    /// How far `circle` reaches over it.
+    fn intrusion(&self, circle: &Circle) -> f64 {
+        let offset = circle.spot.point - self.start;
+        let ahead = offset.perp_dot(self.normal);
+        let is_beside = ahead > 1e-9 && ahead < self.length - 1e-9;
+        if is_beside { circle.radius - circle.side * self.normal.dot(offset) } else { 0.0 }
+    }
+}
+
+/// Reusable lists.
+#[derive(Debug, Default)]
+pub(in crate::nav) struct Berth {
+    touched: Vec<Circle>,
+    /// In the order of their legs.
+    nearby: Vec<Circle>,
+}
+
+impl Berth {
+    /// Shows `emit` the turns of the path that keeps `radius` from walls, and returns the work done.
+    pub(in crate::nav) fn widen(
+        &mut self,
+        sheet: &Sheet,
+        pegs: &[Peg],
+        radius: f64,
+        mut emit: impl FnMut(Vec3),
+    ) -> i64 {
+        let work = self.gather(sheet, pegs, radius) + self.settle(radius);
+        for three in self.touched.windows(3) {
+            let [way_in, way_out] =
+                [0, 1].map(|at| Tangent::between(&three[at], &three[at + 1]).normal);
+            let height = sheet.height(three[1].spot);
+            arc(&three[1], way_in, way_out, 3, &mut |point| emit(point.as_vec2().extend(height)));
+        }
+        work
+    }
+
+    fn gather(&mut self, sheet: &Sheet, pegs: &[Peg], radius: f64) -> i64 {
+        self.touched.clear();
+        self.nearby.clear();
+        let mut work = 0;
+        for (at, peg) in pegs.iter().enumerate() {
+            let mut own = radius;
+            if peg.side != 0.0 && !peg.on_wall {
+                // The corner of dear ground gets a berth too, as far as walls and its legs allow.
+                let legs =
+                    [at - 1, at + 1].map(|other| pegs[other].spot.point.distance(peg.spot.point));
+                own = own.min(0.25 * legs[0].min(legs[1]));
+                sheet.visit_walls_near(peg.spot, 2.0 * radius, |away| {
+                    own = own.min(away.length() - radius)
+                });
+            }
+            self.touched.push(Circle {
+                spot: peg.spot,
+                side: peg.side,
+                radius: own,
+                legs: (at.saturating_sub(1), at),
+            });
+        }
+        // The new path strays one radius from the old, and touches corners one further out.
+        for (leg, pair) in pegs.windows(2).enumerate() {
+            let ends = [pair[0].spot.point, pair[1].spot.point];
+            let (line, length) = (Line::from_to(ends[0], ends[1]), ends[0].distance(ends[1]));
+            let overhang = |peg: &Peg| if peg.side == 0.0 { radius } else { 0.0 };
+            let beside = -overhang(&pair[0])..=length + overhang(&pair[1]);
+            let crosses = |portal| segments_within(portal, ends, 2.0 * radius);
+            let reached = sheet.flood(pair[0].spot.polygon, crosses, |polygon, wall| {
+                for (at, point) in wall.into_iter().enumerate() {
+                    if line.left(point).abs() < 2.0 * radius
+                        && beside.contains(&line.ahead(point))
+                        && !ends.contains(&point)
+                    {
+                        let (spot, side) = (Spot { polygon, point }, side_of_wall(&line, wall, at));
+                        self.nearby.push(Circle { spot, side, radius, legs: (leg, leg) });
+                    }
+                }
+            });
+            work += 10 * reached.len() as i64;
+        }
+        work
+    }
+
+    /// Takes in the circles that the path cuts, and lets go of those that it no longer touches.
+    fn settle(&mut self, radius: f64) -> i64 {
+        let (mut at, mut work) = (0, 0);
+        // The bound is for rounding, which could make a circle come and go for ever.
+        for _ in 0..8 * (self.touched.len() + self.nearby.len()) {
+            let Some(&[from, to]) = self.touched.get(at..at + 2) else { break };
+            let tangent = Tangent::between(&from, &to);
+            let first = self.nearby.partition_point(|circle| circle.legs.0 < from.legs.1);
+            let beside =
+                self.nearby[first..].iter().take_while(|circle| circle.legs.0 <= to.legs.0);
+            let depths =
+                beside.map(|circle| (tangent.intrusion(circle), circle)).inspect(|_| work += 1);
+            let deepest = depths.max_by(|a, b| a.0.total_cmp(&b.0));
+            if let Some((_, circle)) = deepest.filter(|(depth, _)| *depth > 1e-4 * radius) {
+                self.touched.insert(at + 1, *circle);
+                continue;
+            }
+            let way_in = (at > 0).then(|| Tangent::between(&self.touched[at - 1], &from).normal);
+            // A turn of more than half a circle looks like one to the other side, but goes back.
+            if way_in.is_some_and(|way| {
+                from.side * way.perp_dot(tangent.normal) < -1e-9 && way.dot(tangent.normal) > 0.0
+            }) {
+                self.touched.remove(at);
+                at -= 1;
+            } else {
+                at += 1;
+            }
+            work += 4;
+        }
+        work
+    }
+}
+
+/// Emits the corners of a polygon round the part of `circle` between two tangents' normals.
+fn arc(circle: &Circle, from: DVec2, to: DVec2, halvings: u32, emit: &mut dyn FnMut(DVec2)) {
+    let cosine = from.dot(to);
+    if cosine >= COSINE_PER_PIECE || halvings == 0 {
+        let outward = (from + to) / (1.0 + cosine).max(1.0);
+        return emit(circle.spot.point - outward * (circle.side * circle.radius));
+    }
+    let middle = (from - to).perp().normalize() * circle.side;
+    arc(circle, from, middle, halvings - 1, emit);
+    arc(circle, middle, to, halvings - 1, emit);
+}

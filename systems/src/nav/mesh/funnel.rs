@@ -1,0 +1,161 @@
+//! The shortest line through a corridor of polygons, for a point.
+
+use glam::DVec2;
+
+use super::SNAP;
+use super::index::Line;
+use super::sheet::{Sheet, Spot};
+use crate::math::geometry::clip;
+use crate::nav::polygons::Corner;
+
+/// What a taut path begins at, bends round or ends at.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::nav) struct Peg {
+    pub(in crate::nav) spot: Spot,
+    /// 1 if it is on the path's left, -1 on its right, 0 for an end.
+    pub(in crate::nav) side: f64,
+    pub(in crate::nav) on_wall: bool,
+}
+
+impl Peg {
+    pub(in crate::nav) fn end(spot: Spot) -> Self {
+        Self { spot, side: 0.0, on_wall: false }
+    }
+}
+
+/// Which side of `line` a wall's end `at` is on: 1 for the left. If it lies on the line, the rest
+/// of the wall decides, and failing that the side that the wall has no ground on.
+pub(super) fn side_of_wall(line: &Line, wall: [DVec2; 2], at: usize) -> f64 {
+    let sides = [line.left(wall[at]), line.left(wall[1 - at])];
+    let off_the_line = sides.into_iter().find(|side| side.abs() > 10.0 * SNAP);
+    off_the_line.unwrap_or_else(|| -line.along.dot(wall[1] - wall[0])).signum()
+}
+
+impl Sheet {
+    /// The right and left ends of the way from `polygon` into `next`.
+    #[inline]
+    fn portal(&self, polygon: u32, next: u32, width: f32) -> Option<[&Corner; 2]> {
+        let corners = self.polygons.corners(polygon);
+        let wrap = |at: usize| if at >= corners.len() { at - corners.len() } else { at };
+        let is_way = |at: usize| corners[at].across == next && corners[at].width >= width;
+        let first =
+            (0..corners.len()).find(|&at| is_way(at) && !is_way(wrap(at + corners.len() - 1)))?;
+        let last = (first + 1..first + corners.len()).map(wrap).find(|&at| !is_way(at))?;
+        Some([&corners[first], &corners[last]])
+    }
+
+    /// Fills `pegs` with the path from `start` through `corridor` to `goal`.
+    pub(in crate::nav) fn funnel(
+        &self,
+        corridor: &[u32],
+        [start, goal]: [Spot; 2],
+        width: f32,
+        portals: &mut Vec<[Peg; 2]>,
+        pegs: &mut Vec<Peg>,
+    ) {
+        portals.clear();
+        portals.extend(corridor.windows(2).filter_map(|pair| {
+            let [right, left] = self.portal(pair[0], pair[1], width)?;
+            Some([(right, -1.0), (left, 1.0)].map(|(corner, side)| Peg {
+                spot: Spot { polygon: pair[1], point: corner.point },
+                side,
+                on_wall: self.polygons.is_on_wall(corner.vertex),
+            }))
+        }));
+        portals.push([Peg::end(goal); 2]);
+        pegs.clear();
+        pegs.push(Peg::end(start));
+
+        // The funnel's right and left rims, as the portals that set them.
+        let (mut apex, mut rims, mut at) = (start.point, [None::<usize>; 2], 0);
+        'portals: while at < portals.len() {
+            for (hand, sign) in [(0, 1.0), (1, -1.0)] {
+                let way = portals[at][hand].spot.point - apex;
+                let rim = |hand: usize| {
+                    rims[hand].map_or(DVec2::ZERO, |set| portals[set][hand].spot.point - apex)
+                };
+                if sign * rim(hand).perp_dot(way) < 0.0 {
+                    continue;
+                }
+                match rims[1 - hand].filter(|_| sign * rim(1 - hand).perp_dot(way) > 0.0) {
+                    None => rims[hand] = Some(at),
+                    Some(set) => {
+                        pegs.push(portals[set][1 - hand]);
+                        (apex, rims, at) = (portals[set][1 - hand].spot.point, [None; 2], set + 1);
+                        continue 'portals;
+                    }
+                }
+            }
+            at += 1;
+        }
+        if pegs.len() > 1 && apex == goal.point {
+            pegs.pop();
+        }
+        pegs.push(Peg::end(goal));
+    }
+
+    /// Frees the path from pegs that no wall holds, such as the corners of tiles, so that it does
+    /// not depend on how the ground was meshed. Returns the work done.
+    pub(in crate::nav) fn tighten(&self, pegs: &mut Vec<Peg>, spare: &mut Vec<Peg>) -> i64 {
+        let (mut at, mut work) = (1, 0);
+        // Every round shortens the path. The bound is for rounding, and leaves a sound path.
+        for _ in 0..64 * pegs.len() + 256 {
+            let Some(&[before, peg, after]) = pegs.get(at - 1..at + 2) else { break };
+            let [a, b, c] = [before, peg, after].map(|peg| peg.spot.point);
+            let turn = (b - a).perp_dot(c - b);
+            if peg.on_wall && turn * peg.side >= -1e-12 {
+                at += 1;
+                continue;
+            }
+            spare.clear();
+            if turn.abs() > 1e-12 {
+                work += self.list_blockers([a, b, c], peg.spot.polygon, turn.signum(), spare);
+            }
+            // Wrap the blockers from one neighbour to the other.
+            pegs.remove(at);
+            let (mut from, mut place) = (a, at);
+            while let Some(next) = outermost(spare, from, c, turn.signum()) {
+                pegs.insert(place, spare.swap_remove(next));
+                (from, place) = (pegs[place].spot.point, place + 1);
+            }
+            at = (at - 1).max(1);
+        }
+        work
+    }
+
+    /// Lists the ends of walls that reach into the triangle of a turn to `side`.
+    fn list_blockers(
+        &self,
+        [a, b, c]: [DVec2; 3],
+        seed: u32,
+        side: f64,
+        found: &mut Vec<Peg>,
+    ) -> i64 {
+        let rim = [(a, b), (b, c), (c, a)].map(|(from, to)| Line::from_to(from, to));
+        let inside = |part, line: &Line| clip(part, |point| side * line.left(point) + SNAP);
+        let crosses = |portal| rim.iter().try_fold(portal, inside).is_some();
+        let reached = self.flood(seed, crosses, |polygon, wall| {
+            for (at, point) in wall.into_iter().enumerate() {
+                if rim[..2].iter().all(|line| side_of_wall(line, wall, at) == side)
+                    && side * rim[2].left(point) > SNAP
+                    && point != b
+                {
+                    found.push(Peg { spot: Spot { polygon, point }, side, on_wall: true });
+                }
+            }
+        });
+        10 * reached.len() as i64
+    }
+}
+
+/// The peg that a line from `from` to `to` catches on first as it turns toward `side`.
+fn outermost(pegs: &[Peg], from: DVec2, to: DVec2, side: f64) -> Option<usize> {
+    let (mut best, mut way) = (None, to - from);
+    for (index, peg) in pegs.iter().enumerate() {
+        let offset = peg.spot.point - from;
+        if side * way.perp_dot(offset) < -1e-12 && offset.dot(to - from) > 0.0 {
+            (best, way) = (Some(index), offset);
+        }
+    }
+    best
+}

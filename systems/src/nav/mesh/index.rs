@@ -1,0 +1,191 @@
+//! Finding the polygons at a point or in a box, also after they have been split.
+
+use std::sync::Arc;
+
+use glam::{DVec2, IVec2};
+
+use super::SNAP;
+use crate::math::geometry::{bounds, x_range};
+use crate::nav::polygons::Polygons;
+
+/// Marks a branch as a split, not a polygon.
+const SPLIT: u32 = 1 << 31;
+/// Metres by which a polygon's cells reach beyond it.
+const MARGIN: f64 = 0.02;
+
+/// A uniform grid that lists the polygons as they first were.
+#[derive(Debug)]
+struct Cells {
+    origin: DVec2,
+    per_metre: f64,
+    size: IVec2,
+    starts: Vec<u32>,
+    members: Vec<u32>,
+}
+
+/// A directed line.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Line {
+    pub(super) through: DVec2,
+    /// Of unit length.
+    pub(super) along: DVec2,
+}
+
+impl Line {
+    pub(super) fn from_to(from: DVec2, to: DVec2) -> Self {
+        Self { through: from, along: (to - from).normalize_or(DVec2::X) }
+    }
+
+    /// Metres to its left.
+    #[inline(always)]
+    pub(super) fn left(&self, point: DVec2) -> f64 {
+        self.along.perp_dot(point - self.through)
+    }
+
+    /// Metres along it.
+    #[inline(always)]
+    pub(super) fn ahead(&self, point: DVec2) -> f64 {
+        self.along.dot(point - self.through)
+    }
+}
+
+/// The grid, and under each of its polygons a tree of the lines that have split it.
+#[derive(Clone, Debug)]
+pub(super) struct Index {
+    cells: Arc<Cells>,
+    /// First the root of each tree. Each is a polygon, or [`SPLIT`] and an index into `splits`.
+    branches: Vec<u32>,
+    /// Each with its left branch, which the right one follows.
+    splits: Vec<(Line, u32)>,
+    branch_of_polygon: Vec<u32>,
+}
+
+impl Cells {
+    fn new(polygons: &Polygons) -> Self {
+        let outline = |polygon: u32| polygons.corners(polygon).iter().map(|corner| corner.point);
+        let (low, high) = bounds((0..polygons.len()).flat_map(outline));
+        let extent = high - low;
+        let wanted = (4.0 * f64::from(polygons.len())).min(4e6);
+        let width = (extent.element_product() / wanted).sqrt().max(extent.max_element() / wanted);
+        let size = (extent / width).as_ivec2() + 1;
+        let (starts, members) = (vec![0; size.element_product() as usize + 1], Vec::new());
+        let mut cells = Self { origin: low, per_metre: 1.0 / width, size, starts, members };
+
+        let (mut listed, mut points) = (Vec::new(), Vec::new());
+        for polygon in 0..polygons.len() {
+            points.clear();
+            points.extend(outline(polygon));
+            let (bottom, top) = bounds(points.iter().copied());
+            for row in cells.at(bottom - MARGIN).y..=cells.at(top + MARGIN).y {
+                let y = low.y + f64::from(row) * width;
+                let Some((left, right)) = x_range(&points, y - MARGIN, y + width + MARGIN) else {
+                    continue;
+                };
+                let [left, right] =
+                    [left - MARGIN, right + MARGIN].map(|x| cells.at(DVec2::new(x, y)).x);
+                listed
+                    .extend((left..=right).map(|column| ((row * size.x + column) as u32, polygon)));
+            }
+        }
+        listed.sort_unstable();
+        listed.iter().for_each(|&(cell, _)| cells.starts[cell as usize + 1] += 1);
+        (1..cells.starts.len()).for_each(|cell| cells.starts[cell] += cells.starts[cell - 1]);
+        cells.members = listed.iter().map(|&(_, polygon)| polygon).collect();
+        cells
+    }
+
+    #[inline(always)]
+    fn at(&self, point: DVec2) -> IVec2 {
+        ((point - self.origin) * self.per_metre).as_ivec2().max(IVec2::ZERO).min(self.size - 1)
+    }
+
+    /// The members of the cells from `left` to `right` in one row.
+    #[inline(always)]
+    fn members(&self, row: i32, left: i32, right: i32) -> &[u32] {
+        let start = |column: i32| self.starts[(row * self.size.x + column) as usize] as usize;
+        &self.members[start(left)..start(right + 1)]
+    }
+}
+
+impl Index {
+    pub(super) fn new(polygons: &Polygons) -> Self {
+        let numbers: Vec<u32> = (0..polygons.len()).collect();
+        let cells = Arc::new(Cells::new(polygons));
+        Self { cells, branches: numbers.clone(), splits: Vec::new(), branch_of_polygon: numbers }
+    }
+
+    /// Metres; about half the width of a usual polygon.
+    pub(super) fn cell_size(&self) -> f64 {
+        1.0 / self.cells.per_metre
+    }
+
+    /// Notes that `polygon` has kept what is left of `line`, and the newest polygon is the rest.
+    pub(super) fn split(&mut self, polygon: u32, line: Line) {
+        let (left, right) = (self.branches.len() as u32, self.branch_of_polygon.len() as u32);
+        let branch = std::mem::replace(&mut self.branch_of_polygon[polygon as usize], left);
+        self.branches[branch as usize] = SPLIT | self.splits.len() as u32;
+        self.splits.push((line, left));
+        self.branches.extend([polygon, right]);
+        self.branch_of_polygon.push(left + 1);
+    }
+
+    /// Visits every polygon that holds `point`, and a few more, until `visit` gives false.
+    #[inline(always)]
+    pub(super) fn visit_at(&self, point: DVec2, mut visit: impl FnMut(u32) -> bool) {
+        let cell = self.cells.at(point);
+        for &root in self.cells.members(cell.y, cell.x, cell.x) {
+            let mut branch = self.branches[root as usize];
+            while branch & SPLIT != 0 {
+                let (line, left) = &self.splits[(branch & !SPLIT) as usize];
+                let side = line.left(point);
+                if side.abs() <= MARGIN {
+                    break;
+                }
+                branch = self.branches[*left as usize + usize::from(side < 0.0)];
+            }
+            let mut go_on = true;
+            if branch & SPLIT == 0 {
+                go_on = visit(branch);
+            } else {
+                self.visit_tree(branch, point, DVec2::splat(MARGIN), &mut |leaf| {
+                    go_on &= visit(leaf)
+                });
+            }
+            if !go_on {
+                return;
+            }
+        }
+    }
+
+    /// Every polygon that touches a box, and some more, once each. Removed ones are among them.
+    pub(super) fn in_box(&self, low: DVec2, high: DVec2) -> Vec<u32> {
+        let (first, last) = (self.cells.at(low), self.cells.at(high));
+        let rows = (first.y..=last.y).flat_map(|row| self.cells.members(row, first.x, last.x));
+        let mut roots: Vec<u32> = rows.copied().collect();
+        roots.sort_unstable();
+        roots.dedup();
+        let mut found = Vec::with_capacity(roots.len());
+        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0 + SNAP);
+        for root in roots {
+            self.visit_tree(self.branches[root as usize], centre, half, &mut |leaf| {
+                found.push(leaf)
+            });
+        }
+        found
+    }
+
+    /// A loop and not recursion, because a tree can be as deep as there are obstacles.
+    fn visit_tree(&self, root: u32, centre: DVec2, half: DVec2, visit: &mut dyn FnMut(u32)) {
+        let mut stack = super::Stack::from_iter([root]);
+        while let Some(branch) = stack.pop() {
+            if branch & SPLIT == 0 {
+                visit(branch);
+                continue;
+            }
+            let (line, left) = &self.splits[(branch & !SPLIT) as usize];
+            let (side, reach) = (line.left(centre), line.along.perp().abs().dot(half));
+            stack.extend((side <= reach).then(|| self.branches[*left as usize + 1]));
+            stack.extend((side >= -reach).then(|| self.branches[*left as usize]));
+        }
+    }
+}

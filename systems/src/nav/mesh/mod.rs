@@ -1,0 +1,234 @@
+//! Navigation meshes: convex polygons with areas, heights, links and obstacles.
+
+mod berth;
+mod cut;
+mod funnel;
+mod gaps;
+mod index;
+mod islands;
+mod lattice;
+mod path;
+mod relief;
+mod search;
+mod sheet;
+mod walk;
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{DVec2, Vec2, Vec3};
+
+pub use lattice::Lattice;
+pub(super) use path::Straightener;
+pub use relief::Relief;
+pub(super) use search::{Bound, MeshGraph};
+pub(super) use sheet::{Sheet, Spot};
+
+use super::polygons::{Polygons, WALL};
+use super::{Area, Region};
+use crate::math::geometry::{bounds, edges};
+
+/// Metres within which a point counts as lying on a line.
+const SNAP: f64 = 1e-6;
+/// The widest body, in metres, that each sheet serves. Small bodies thus search few polygons.
+const WIDTHS: [f64; 5] = [0.0, 2.0, 8.0, 32.0, 256.0];
+/// A diced sheet's polygons are at most this many metres wide, or this share of the map's side.
+const DICE: (f64, f64) = (2.0, 1.0 / 256.0);
+/// Metres that a body keeps from the rim of a mesh that is already eroded for it.
+const LEAST_CLEARANCE: f32 = 0.03;
+/// A body passes a gap this share of its width, so that rounding cannot shut an exact fit.
+const FIT: f32 = 0.998;
+
+/// Polygons in a short list, which is usually on the stack.
+type Stack = smallvec::SmallVec<[u32; 32]>;
+/// One for each of [`WIDTHS`], whole and then diced; each is cut when it is first needed.
+type Sheets = [[OnceLock<Box<Sheet>>; WIDTHS.len()]; 2];
+
+/// A way from one spot of a mesh to another that is not over its ground.
+#[derive(Clone, Copy, Debug)]
+pub struct Link {
+    /// On the mesh.
+    pub from: Vec3,
+    /// On the mesh.
+    pub to: Vec3,
+    /// The widest body that may take it, in metres.
+    pub width: f32,
+    /// What its length is paid for as.
+    pub area: Area,
+    /// The caller's name for it.
+    pub name: u32,
+}
+
+/// A navigation mesh.
+#[derive(Clone, Debug)]
+pub struct Mesh {
+    uncut: Arc<Sheet>,
+    /// Without the obstacles, and with them.
+    bare: Arc<Sheets>,
+    carved: Sheets,
+    obstacles: Vec<Arc<Region>>,
+    bounds: (Vec3, Vec3),
+    /// Whether the uncut polygons are the cells of a lattice.
+    is_lattice: bool,
+}
+
+impl Mesh {
+    /// A mesh of at least one polygon, all of plain ground. Without `relief` it is flat.
+    pub fn new(polygons: Polygons, relief: Option<Relief>) -> Self {
+        let areas = vec![0; polygons.len() as usize];
+        Self::of_sheet(Sheet::new(polygons, areas, relief), false)
+    }
+
+    fn of_sheet(sheet: Sheet, is_lattice: bool) -> Self {
+        let corners = (0..sheet.polygons.len()).flat_map(|polygon| sheet.polygons.corners(polygon));
+        let (low, high) = bounds(corners.map(|corner| corner.point));
+        let (bottom, top) = sheet.relief.as_ref().map_or((0.0, 0.0), |relief| relief.heights());
+        Self {
+            uncut: Arc::new(sheet),
+            bare: Arc::default(),
+            carved: Sheets::default(),
+            obstacles: Vec::new(),
+            bounds: (low.as_vec2().extend(bottom), high.as_vec2().extend(top)),
+            is_lattice,
+        }
+    }
+
+    pub(super) fn bounds(&self) -> (Vec3, Vec3) {
+        self.bounds
+    }
+
+    pub(super) fn relief(&self) -> Option<&Relief> {
+        self.uncut.relief.as_deref()
+    }
+
+    pub(super) fn links(&self) -> &[Link] {
+        &self.uncut.links
+    }
+
+    /// Whether paths can go from cell to cell: nothing has cut the cells of a lattice.
+    pub(super) fn has_cells(&self) -> bool {
+        self.is_lattice && self.obstacles.is_empty() && self.uncut.links.is_empty()
+    }
+
+    /// The walls, without those of obstacles.
+    pub(super) fn rim(&self) -> Vec<[Vec2; 2]> {
+        let polygons = &self.uncut.polygons;
+        let all = (0..polygons.len()).flat_map(|polygon| edges(polygons.corners(polygon)));
+        let walls = all.filter(|(from, _)| from.across == WALL);
+        let walls = walls.map(|(from, to)| [from.point.as_vec2(), to.point.as_vec2()]);
+        walls.filter(|[from, to]| from != to).collect()
+    }
+
+    /// How far from the mesh's walls a body's centre keeps.
+    #[inline]
+    pub(super) fn clearance(&self, radius: f32) -> f32 {
+        self.relief()
+            .map_or(radius, |relief| (radius - relief.erosion).max(radius.min(LEAST_CLEARANCE)))
+    }
+
+    /// The narrowest gap that a body passes.
+    #[inline]
+    pub(super) fn width(&self, radius: f32) -> f32 {
+        2.0 * FIT * self.clearance(radius)
+    }
+
+    /// The mesh as it is, cut no more than its obstacles need.
+    #[inline]
+    pub(super) fn plain(&self) -> &Sheet {
+        if self.obstacles.is_empty() { &self.uncut } else { self.sheet(0.0, false) }
+    }
+
+    /// The mesh without its obstacles.
+    pub(super) fn uncut(&self) -> &Sheet {
+        &self.uncut
+    }
+
+    /// Tells apart the sheets for bodies of different widths.
+    #[inline]
+    pub(super) fn tier(width: f32) -> usize {
+        WIDTHS[..WIDTHS.len() - 1].iter().filter(|&&widest| widest < f64::from(width)).count()
+    }
+
+    /// The sheet to search for a body of `width`. A `diced` one has only small polygons, so that a
+    /// path can bend round a cost that varies.
+    #[inline]
+    pub(super) fn sheet(&self, width: f32, diced: bool) -> &Sheet {
+        let (kind, tier) = (usize::from(diced), Self::tier(width));
+        let bare = match (kind, tier) {
+            (0, 0) => &*self.uncut,
+            _ => self.bare[kind][tier].get_or_init(|| self.cut(WIDTHS[tier], diced)),
+        };
+        if self.obstacles.is_empty() {
+            return bare;
+        }
+        self.carved[kind][tier].get_or_init(|| {
+            let mut sheet = Box::new(bare.clone());
+            self.obstacles.iter().for_each(|obstacle| carve(&mut sheet, obstacle));
+            sheet
+        })
+    }
+
+    fn cut(&self, measured_below: f64, diced: bool) -> Box<Sheet> {
+        let mut sheet = Box::new(Sheet { measured_below, ..(*self.uncut).clone() });
+        if measured_below > 0.0 {
+            sheet.measure_gaps((0..sheet.polygons.len()).collect());
+        }
+        if diced {
+            let side = (self.bounds.1 - self.bounds.0).truncate().max_element();
+            sheet.dice(DICE.0.max(f64::from(side) * DICE.1));
+        }
+        sheet
+    }
+
+    fn edit_uncut(&mut self) -> &mut Sheet {
+        (self.bare, self.carved) = Default::default();
+        let sheet = Arc::make_mut(&mut self.uncut);
+        sheet.survey.take();
+        sheet
+    }
+
+    pub(super) fn paint(&mut self, region: &Region, area: Area) {
+        let (is_lattice, sheet) = (self.is_lattice, self.edit_uncut());
+        let inside = if is_lattice {
+            let (low, high) = region.bounds();
+            let mut cells = sheet.index.in_box(low.as_dvec2(), high.as_dvec2());
+            cells.retain(|&cell| region.contains(sheet.centre(cell).as_vec2()));
+            cells
+        } else {
+            region.pieces.iter().flat_map(|piece| sheet.cut_out(piece, region.heights)).collect()
+        };
+        inside.into_iter().for_each(|polygon| sheet.areas[polygon as usize] = area);
+    }
+
+    pub(super) fn add_link(&mut self, link: Link) {
+        Arc::make_mut(&mut self.edit_uncut().links).push(link);
+    }
+
+    pub(super) fn add_obstacle(&mut self, obstacle: &Arc<Region>) {
+        self.obstacles.push(obstacle.clone());
+        let sheets = self.carved.as_flattened_mut().iter_mut().filter_map(OnceLock::get_mut);
+        sheets.for_each(|sheet| carve(sheet, obstacle));
+    }
+
+    /// Cuts are not undone: the other obstacles are carved anew when the mesh is next used.
+    pub(super) fn remove_obstacle(&mut self, obstacle: &Arc<Region>) {
+        self.obstacles.retain(|other| !Arc::ptr_eq(other, obstacle));
+        self.carved = Sheets::default();
+    }
+}
+
+fn carve(sheet: &mut Sheet, obstacle: &Region) {
+    let (erosion, headroom) =
+        sheet.relief.as_ref().map_or((0.0, 0.0), |on| (on.erosion, on.headroom));
+    // It is in the way on any floor that it leaves less than the headroom above.
+    let heights = [obstacle.heights[0] - 0.9 * headroom, obstacle.heights[1]];
+    for piece in obstacle.grown(f64::from(erosion)) {
+        let inside = sheet.cut_out(&piece, heights);
+        sheet.remove(&inside);
+    }
+    if sheet.measured_below > 0.0 {
+        let ((low, high), reach) =
+            (obstacle.bounds(), DVec2::splat(sheet.measured_below + 2.0 * f64::from(erosion)));
+        let around = sheet.index.in_box(low.as_dvec2() - reach, high.as_dvec2() + reach);
+        sheet.measure_gaps(around);
+    }
+}

@@ -1,0 +1,54 @@
+//! The height of the ground.
+
+use glam::{DVec2, Vec2, Vec3};
+
+/// Triangles that follow the ground, for each polygon as it first was.
+#[derive(Debug)]
+pub struct Relief {
+    triangles: Vec<[Vec3; 3]>,
+    starts: Vec<u32>,
+    /// Metres by which the polygons keep back from the level's walls.
+    pub(in crate::nav) erosion: f32,
+    /// The least metres between two floors.
+    pub(in crate::nav) headroom: f32,
+}
+
+impl Relief {
+    /// Each polygon has at least one triangle.
+    pub fn new(by_polygon: &[Vec<[Vec3; 3]>], erosion: f32, headroom: f32) -> Self {
+        let mut starts = vec![0];
+        by_polygon.iter().for_each(|own| starts.push(starts[starts.len() - 1] + own.len() as u32));
+        Self { triangles: by_polygon.concat(), starts, erosion, headroom }
+    }
+
+    /// The lowest and highest ground.
+    pub(super) fn heights(&self) -> (f32, f32) {
+        let heights = self.triangles.as_flattened().iter().map(|point| point.z);
+        heights.fold((f32::MAX, f32::MIN), |(low, high), z| (low.min(z), high.max(z)))
+    }
+
+    /// From the triangle that holds `point`, or else the one that misses it least.
+    #[inline]
+    pub(super) fn height(&self, polygon: u32, point: DVec2) -> f32 {
+        let own =
+            self.starts[polygon as usize] as usize..self.starts[polygon as usize + 1] as usize;
+        let (point, triangles) = (point.as_vec2(), &self.triangles[own]);
+        let (mut best, mut height) = (f32::MIN, triangles[0][0].z);
+        for [a, b, c] in triangles {
+            let [to_a, to_b, to_c]: [Vec2; 3] = [a, b, c].map(|corner| corner.truncate() - point);
+            let weights = Vec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b));
+            let weights = weights * (1.0 / weights.element_sum());
+            // Not a number for a triangle without area, which thus never wins.
+            let least = weights.min_element();
+            if least > best && weights.is_finite() {
+                let weights = weights.max(Vec3::ZERO);
+                (best, height) =
+                    (least, weights.dot(Vec3::new(a.z, b.z, c.z)) / weights.element_sum());
+                if least >= -1e-4 {
+                    break;
+                }
+            }
+        }
+        height
+    }
+}

@@ -1,0 +1,156 @@
+//! A mesh as a graph for the search core. A state is a polygon, or beyond those a link.
+
+use glam::{DVec2, Vec2};
+
+use super::sheet::{Sheet, Spot};
+use crate::math::geometry::{edges, nearest_on_segment};
+use crate::nav::Costs;
+use crate::nav::polygons::WALL;
+use crate::search::{Frontier, Graph};
+
+/// Where a search is bound.
+#[derive(Clone, Copy)]
+pub(in crate::nav) enum Bound {
+    /// For a spot, crossing each edge where the way there is shortest.
+    To(Spot),
+    /// For a cell of a lattice, from centre to centre.
+    ToCell(Spot),
+    /// Nowhere: it spreads out from a goal, against the direction of travel.
+    Outward,
+}
+
+pub(in crate::nav) struct MeshGraph<'a> {
+    pub(in crate::nav) sheet: &'a Sheet,
+    pub(in crate::nav) costs: Costs<'a>,
+    /// Of the body, in metres.
+    pub(in crate::nav) width: f32,
+    pub(in crate::nav) bound: Bound,
+}
+
+impl Sheet {
+    /// All states are below this.
+    pub(in crate::nav) fn states(&self) -> usize {
+        self.polygons.len() as usize + self.links.len()
+    }
+}
+
+/// The point of an edge through which the way from `from` to `goal` is shortest.
+#[inline(always)]
+fn crossing(a: DVec2, b: DVec2, from: DVec2, goal: DVec2) -> DVec2 {
+    let edge = b - a;
+    let (near, far) = (edge.perp_dot(from - a).abs(), edge.perp_dot(goal - a).abs());
+    let along = edge.dot(from - a) * far + edge.dot(goal - a) * near;
+    let share = along / ((near + far) * edge.length_squared() + 1e-30);
+    a + edge * share.clamp(0.0, 1.0)
+}
+
+impl MeshGraph<'_> {
+    /// The cost of a straight walk within `polygon`.
+    #[inline(always)]
+    fn walk(&self, polygon: u32, from: DVec2, to: DVec2, frontier: &mut Frontier<'_>) -> f64 {
+        let (surcharge, samples) = self.costs.surcharge_along(from.as_vec2(), to.as_vec2());
+        frontier.charge(samples);
+        from.distance(to) * f64::from(self.costs.crossing_cost(self.sheet.area(polygon)))
+            + f64::from(surcharge)
+    }
+
+    #[inline(always)]
+    fn enter(&self, spot: Spot, step: f64, frontier: &mut Frontier<'_>) {
+        let remainder = match self.bound {
+            Bound::To(goal) if goal.polygon == spot.polygon => {
+                self.walk(goal.polygon, spot.point, goal.point, frontier)
+            }
+            Bound::To(goal) | Bound::ToCell(goal) => {
+                spot.point.distance(goal.point) * self.costs.least()
+            }
+            Bound::Outward => 0.0,
+        };
+        // The last leg counts as cost, so that the best way into the goal's polygon is kept.
+        let (step, remainder) =
+            if self.is_goal(spot.polygon) { (step + remainder, 0.0) } else { (step, remainder) };
+        frontier.offer(spot.polygon, spot.point.as_vec2(), step, remainder);
+    }
+
+    /// Which end of a link the search comes to first.
+    fn near_end(&self) -> usize {
+        usize::from(matches!(self.bound, Bound::Outward))
+    }
+
+    fn offer_links(&self, polygon: u32, from: DVec2, frontier: &mut Frontier<'_>) {
+        let survey = self.sheet.survey();
+        let listed = &survey.links_at[self.near_end()];
+        let own = &listed[listed.partition_point(|&(on, _)| on < polygon)..];
+        for &(_, number) in own.iter().take_while(|&&(on, _)| on == polygon) {
+            let (link, ends) =
+                (&self.sheet.links[number as usize], survey.link_ends[number as usize]);
+            let Some(ends) = ends else { continue };
+            let is_barred = |area| self.costs.is_forbidden(area);
+            if link.width < self.width
+                || is_barred(link.area)
+                || is_barred(self.sheet.area(ends[1].polygon))
+            {
+                continue;
+            }
+            let (near, far) = (ends[self.near_end()].point, ends[1 - self.near_end()].point);
+            let crossing = link.from.distance(link.to) * self.costs.of_area(link.area);
+            let step = self.walk(polygon, from, near, frontier) + f64::from(crossing);
+            let remainder = match self.bound {
+                Bound::To(goal) | Bound::ToCell(goal) => {
+                    far.distance(goal.point) * self.costs.least()
+                }
+                Bound::Outward => 0.0,
+            };
+            frontier.offer(self.sheet.polygons.len() + number, Vec2::ZERO, step, remainder);
+        }
+    }
+}
+
+impl Graph for MeshGraph<'_> {
+    #[inline(always)]
+    fn is_goal(&self, state: u32) -> bool {
+        matches!(self.bound, Bound::To(goal) | Bound::ToCell(goal) if goal.polygon == state)
+    }
+
+    #[inline(always)]
+    fn expand(&self, frontier: &mut Frontier<'_>) {
+        let (sheet, visit) = (self.sheet, frontier.from());
+        if let Some(link) = visit.state.checked_sub(sheet.polygons.len()) {
+            if let Some(ends) = sheet.survey().link_ends[link as usize] {
+                self.enter(ends[1 - self.near_end()], 0.0, frontier);
+            }
+            return;
+        }
+        let (polygon, from) = (visit.state, visit.entry.as_dvec2());
+        for (a, b) in edges(sheet.polygons.corners(polygon)) {
+            if a.across == WALL || a.width < self.width || frontier.is_closed(a.across) {
+                continue;
+            }
+            let [left, entered] = match self.bound {
+                Bound::Outward => [a.across, polygon],
+                _ => [polygon, a.across],
+            };
+            if self.costs.is_forbidden(sheet.area(entered))
+                && !self.costs.is_forbidden(sheet.area(left))
+            {
+                continue;
+            }
+            let point = match self.bound {
+                Bound::To(goal) => crossing(a.point, b.point, from, goal.point),
+                Bound::ToCell(_) => sheet.centre(a.across),
+                Bound::Outward => nearest_on_segment(a.point, b.point, from),
+            };
+            let step = match self.bound {
+                Bound::ToCell(_) => {
+                    let border = (from + point) / 2.0;
+                    self.walk(polygon, from, border, frontier)
+                        + self.walk(a.across, border, point, frontier)
+                }
+                _ => self.walk(polygon, from, point, frontier),
+            };
+            self.enter(Spot { polygon: a.across, point }, step, frontier);
+        }
+        if !sheet.links.is_empty() {
+            self.offer_links(polygon, from, frontier);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! One cutting of a mesh, and finding one's place on it.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{DVec2, Vec3};
+
+use super::index::Index;
+use super::islands::Islands;
+use super::{Link, Relief};
+use crate::math::geometry::{edges, nearest_on_segment};
+use crate::nav::Area;
+use crate::nav::polygons::Polygons;
+
+/// A point on a polygon.
+#[derive(Clone, Copy, Debug, Default)]
+pub(in crate::nav) struct Spot {
+    pub(in crate::nav) polygon: u32,
+    pub(in crate::nav) point: DVec2,
+}
+
+/// What follows from the polygons as a whole, and is worked out anew after an edit.
+#[derive(Clone, Debug)]
+pub(super) struct Survey {
+    pub(super) islands: Islands,
+    /// For each link, its two ends; `None` while an obstacle covers one.
+    pub(super) link_ends: Vec<Option<[Spot; 2]>>,
+    /// A polygon and a link that starts on it, sorted; then the same for the links' far ends.
+    pub(super) links_at: [Vec<(u32, u32)>; 2],
+}
+
+/// The polygons of a mesh, cut as one kind of query needs them.
+#[derive(Clone, Debug)]
+pub(in crate::nav) struct Sheet {
+    pub(in crate::nav) polygons: Polygons,
+    pub(super) areas: Vec<Area>,
+    /// For each polygon, the one of the uncut mesh that it is part of.
+    pub(super) sources: Vec<u32>,
+    pub(super) index: Index,
+    pub(super) relief: Option<Arc<Relief>>,
+    pub(super) links: Arc<Vec<Link>>,
+    /// Every gap narrower than this, in metres, is an edge that knows its width.
+    pub(super) measured_below: f64,
+    pub(super) survey: OnceLock<Survey>,
+}
+
+impl Sheet {
+    pub(super) fn new(polygons: Polygons, areas: Vec<Area>, relief: Option<Relief>) -> Self {
+        Self {
+            areas,
+            sources: (0..polygons.len()).collect(),
+            index: Index::new(&polygons),
+            relief: relief.map(Arc::new),
+            links: Arc::default(),
+            measured_below: 0.0,
+            survey: OnceLock::new(),
+            polygons,
+        }
+    }
+
+    #[inline]
+    pub(super) fn survey(&self) -> &Survey {
+        self.survey.get_or_init(|| {
+            let ends = |link: &Link| Some([self.locate(link.from)?, self.locate(link.to)?]);
+            let link_ends: Vec<_> = self.links.iter().map(ends).collect();
+            let links_at = [0, 1].map(|end| {
+                let open = link_ends
+                    .iter()
+                    .zip(0..)
+                    .filter_map(|(ends, link)| Some(((*ends)?[end].polygon, link)));
+                let mut listed: Vec<(u32, u32)> = open.collect();
+                listed.sort_unstable();
+                listed
+            });
+            let bridges = link_ends.iter().zip(&*self.links).filter_map(|(ends, link)| {
+                ends.map(|[from, to]| (link.width, from.polygon, to.polygon))
+            });
+            Survey { islands: Islands::new(&self.polygons, bridges), link_ends, links_at }
+        })
+    }
+
+    /// Equal for polygons between which a body of `width` can pass, one way or the other.
+    #[inline]
+    pub(in crate::nav) fn island(&self, polygon: u32, width: f32) -> u32 {
+        self.survey().islands.label(polygon, width)
+    }
+
+    /// Equal for widths that pass the same gaps and links.
+    pub(in crate::nav) fn width_class(&self, width: f32) -> u32 {
+        self.survey().islands.class(width)
+    }
+
+    #[inline]
+    pub(in crate::nav) fn area(&self, polygon: u32) -> Area {
+        self.areas[polygon as usize]
+    }
+
+    #[inline]
+    pub(in crate::nav) fn height(&self, spot: Spot) -> f32 {
+        let source = || self.sources[spot.polygon as usize];
+        self.relief.as_ref().map_or(0.0, |relief| relief.height(source(), spot.point))
+    }
+
+    /// The spot in space.
+    #[inline]
+    pub(in crate::nav) fn lift(&self, spot: Spot) -> Vec3 {
+        spot.point.as_vec2().extend(self.height(spot))
+    }
+
+    /// The mean of a polygon's corners.
+    pub(in crate::nav) fn centre(&self, polygon: u32) -> DVec2 {
+        let corners = self.polygons.corners(polygon);
+        corners.iter().map(|corner| corner.point).sum::<DVec2>() / corners.len() as f64
+    }
+
+    /// The point of a polygon nearest `point`; `None` if it has been removed.
+    #[inline]
+    pub(super) fn clamp(&self, polygon: u32, point: DVec2) -> Option<DVec2> {
+        let corners = self.polygons.corners(polygon);
+        let facing =
+            edges(corners).filter(|(a, b)| (b.point - a.point).perp_dot(point - a.point) < 0.0);
+        let nearest = facing.map(|(a, b)| nearest_on_segment(a.point, b.point, point));
+        let nearest =
+            nearest.min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)));
+        (!corners.is_empty()).then(|| nearest.unwrap_or(point))
+    }
+
+    /// The spot of a polygon nearest `point`, moved up to `margin` toward its middle.
+    pub(in crate::nav) fn well_inside(&self, polygon: u32, point: DVec2, margin: f32) -> Spot {
+        let nearest = self.clamp(polygon, point).unwrap_or(point);
+        Spot {
+            polygon,
+            point: nearest + (self.centre(polygon) - nearest).clamp_length_max(margin.into()),
+        }
+    }
+
+    /// The ground at `place`. Of several floors it is the nearest in height, or if the height is
+    /// not a number the lowest of those in the largest island.
+    #[inline]
+    pub(in crate::nav) fn locate(&self, place: Vec3) -> Option<Spot> {
+        self.locate_by(place, |spot, height| match place.z.is_nan() {
+            true => (-self.survey().islands.extent(spot.polygon), height),
+            false => (0.0, (height - place.z).abs()),
+        })
+    }
+
+    /// As [`Self::locate`], choosing the floor to which `rank` gives the least for its height.
+    #[inline(always)]
+    pub(in crate::nav) fn locate_by(
+        &self,
+        place: Vec3,
+        rank: impl Fn(Spot, f32) -> (f32, f32),
+    ) -> Option<Spot> {
+        let point = place.truncate().as_dvec2();
+        // A point on an edge is off it by rounding once it has been an `f32`.
+        let slack = (point.abs().max_element() * 1e-7).clamp(1e-5, 0.015);
+        let mut best: Option<(Spot, (f32, f32))> = None;
+        self.index.visit_at(point, |polygon| {
+            let (corners, mut is_inside) = (self.polygons.corners(polygon), true);
+            for (a, b) in edges(corners) {
+                let depth = (b.point - a.point).perp_dot(point - a.point);
+                if depth < 0.0 {
+                    if depth * depth > slack * slack * a.point.distance_squared(b.point) {
+                        return true;
+                    }
+                    is_inside = false;
+                }
+            }
+            let inside =
+                if is_inside { corners.first().map(|_| point) } else { self.clamp(polygon, point) };
+            let Some(inside) =
+                inside.filter(|inside| inside.distance_squared(point) <= 4.0 * slack * slack)
+            else {
+                return true;
+            };
+            let (spot, miss) = (Spot { polygon, point: inside }, inside.distance(point) as f32);
+            let (first, second) = match self.relief {
+                Some(_) => rank(spot, self.height(spot)),
+                None => (0.0, 0.0),
+            };
+            if best.is_none_or(|(_, least)| (first, second + miss) < least) {
+                best = Some((spot, (first, second + miss)));
+            }
+            self.relief.is_some() || !is_inside
+        });
+        best.map(|(spot, _)| spot)
+    }
+
+    /// The spot nearest `place` on the polygons that `suit`, and the work that it took. The height
+    /// counts if it is a number.
+    pub(in crate::nav) fn nearest(
+        &self,
+        place: Vec3,
+        farthest: f64,
+        suits: impl Fn(u32) -> bool,
+    ) -> (Option<Spot>, i64) {
+        let point = place.truncate().as_dvec2();
+        let (mut reach, mut work) = (self.index.cell_size(), 0);
+        loop {
+            let found = self.index.in_box(point - reach, point + reach);
+            work += 10 + 5 * found.len() as i64;
+            let measure = |polygon: u32| {
+                let spot = Spot { polygon, point: self.clamp(polygon, point)? };
+                let rise = f64::from(self.height(spot) - place.z);
+                let rise = if self.relief.is_none() || rise.is_nan() { 0.0 } else { rise };
+                Some((spot, spot.point.distance_squared(point) + rise * rise))
+            };
+            let nearest = found.into_iter().filter(|&polygon| suits(polygon)).filter_map(measure);
+            let nearest = nearest.min_by(|a, b| a.1.total_cmp(&b.1));
+            if reach >= farthest || nearest.is_some_and(|(_, distance2)| distance2 <= reach * reach)
+            {
+                return (nearest.map(|(spot, _)| spot), work);
+            }
+            reach = nearest.map_or(2.0 * reach, |(_, distance2)| 1.001 * distance2.sqrt());
+        }
+    }
+}

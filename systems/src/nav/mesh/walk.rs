@@ -1,0 +1,135 @@
+//! Going from polygon to polygon, which stays on one floor: floods, rays and slides.
+
+use glam::DVec2;
+use rustc_hash::FxHashSet;
+
+use super::Stack;
+use super::sheet::{Sheet, Spot};
+use crate::math::geometry::{edges, nearest_on_segment, segments_within};
+use crate::nav::polygons::WALL;
+
+/// A flood of more polygons than this keeps them in a set.
+const FEW: usize = 32;
+
+/// Where a ray ends.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::nav) struct RayEnd {
+    pub(in crate::nav) spot: Spot,
+    /// The direction of the wall that stopped it, which has the ground on its left.
+    pub(in crate::nav) wall: Option<DVec2>,
+}
+
+impl Sheet {
+    /// Spreads from `seed` over the edges that `crosses`, and shows `visit` each wall of the
+    /// polygons reached, with the ground on its left. Returns those polygons.
+    #[inline]
+    pub(super) fn flood(
+        &self,
+        seed: u32,
+        crosses: impl Fn([DVec2; 2]) -> bool,
+        mut visit: impl FnMut(u32, [DVec2; 2]),
+    ) -> Stack {
+        let (mut reached, mut many) = (Stack::from_iter([seed]), FxHashSet::default());
+        let mut next = 0;
+        while let Some(&polygon) = reached.get(next) {
+            next += 1;
+            for (a, b) in edges(self.polygons.corners(polygon)) {
+                if a.across == WALL {
+                    visit(polygon, [a.point, b.point]);
+                } else if !reached[..reached.len().min(FEW)].contains(&a.across)
+                    && crosses([a.point, b.point])
+                    && (reached.len() < FEW || many.insert(a.across))
+                {
+                    reached.push(a.across);
+                }
+            }
+        }
+        reached
+    }
+
+    /// Shows `visit` the vector to `spot` from the nearest point of each wall closer than `reach`.
+    #[inline]
+    pub(in crate::nav) fn visit_walls_near(
+        &self,
+        spot: Spot,
+        reach: f64,
+        mut visit: impl FnMut(DVec2),
+    ) {
+        let away = |[a, b]: [DVec2; 2]| spot.point - nearest_on_segment(a, b, spot.point);
+        let is_near = |edge| away(edge).length_squared() < reach * reach;
+        self.flood(spot.polygon, is_near, |_, wall @ [a, b]| {
+            if is_near(wall) {
+                // Exactly on a wall, only the wall itself tells which side the ground is on.
+                let inward = || (b - a).perp().normalize_or_zero() * 1e-5;
+                visit(
+                    Some(away(wall))
+                        .filter(|away| away.length_squared() > 1e-10)
+                        .unwrap_or_else(inward),
+                );
+            }
+        });
+    }
+
+    /// Whether no wall ends within `clearance` of the line from `from` to `to`.
+    pub(in crate::nav) fn has_berth(&self, from: Spot, to: DVec2, clearance: f64) -> bool {
+        let mut is_free = true;
+        let is_near = |end: &DVec2| {
+            nearest_on_segment(from.point, to, *end).distance_squared(*end) < clearance * clearance
+        };
+        let crosses = |portal| segments_within(portal, [from.point, to], clearance);
+        self.flood(from.polygon, crosses, |_, wall| is_free &= !wall.iter().any(is_near));
+        is_free
+    }
+
+    /// Follows the line from `from` toward `to`, and shows `visit` each polygon with the share of
+    /// the line that lies in it.
+    #[inline]
+    pub(in crate::nav) fn cast(
+        &self,
+        from: Spot,
+        to: DVec2,
+        mut visit: impl FnMut(u32, f64),
+    ) -> RayEnd {
+        // From a hair inside, so that the line surely passes through the first polygon.
+        let start = from.point + (self.centre(from.polygon) - from.point).clamp_length_max(1e-7);
+        let line = to - start;
+        let (mut polygon, mut done) = (from.polygon, 0.0);
+        // A line meets each convex polygon once.
+        for _ in 0..self.polygons.len() {
+            let is_left = |point: DVec2| line.perp_dot(point - start) > 0.0;
+            let corners = self.polygons.corners(polygon);
+            let Some((a, b)) = edges(corners).find(|(a, b)| !is_left(a.point) && is_left(b.point))
+            else {
+                break;
+            };
+            let edge = b.point - a.point;
+            let share = ((a.point - start).perp_dot(edge) / line.perp_dot(edge)).max(done);
+            visit(polygon, share.min(1.0) - done);
+            if share >= 1.0 {
+                return RayEnd { spot: Spot { polygon, point: to }, wall: None };
+            }
+            if a.across == WALL {
+                let spot = Spot { polygon, point: start + line * share };
+                return RayEnd { spot, wall: Some(edge.normalize()) };
+            }
+            (polygon, done) = (a.across, share);
+        }
+        let wall = (line.length_squared() > 1e-12).then(|| line.perp().normalize());
+        RayEnd { spot: Spot { polygon, point: start + line * done }, wall }
+    }
+
+    /// Where a point gets to that moves by `step` and slides along the walls that it meets.
+    pub(in crate::nav) fn slide(&self, mut spot: Spot, mut step: DVec2) -> Spot {
+        for _ in 0..3 {
+            let target = spot.point + step;
+            let end = self.cast(spot, target, |_, _| {});
+            let Some(wall) = end.wall else { return end.spot };
+            // Clear of the wall by more than rounding to `f32` takes back.
+            let hair = (target.abs().max_element() * 2e-7).max(1e-4);
+            let inward = (self.centre(end.spot.polygon) - end.spot.point).clamp_length_max(hair);
+            spot = Spot { point: end.spot.point + inward, ..end.spot };
+            step = wall * wall.dot(target - spot.point);
+        }
+        spot
+    }
+}

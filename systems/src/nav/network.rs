@@ -1,0 +1,135 @@
+//! A waypoint graph laid over a flat map, with its tables.
+
+use glam::{Vec2, Vec3};
+
+use super::Terrain;
+use super::waypoints::{Edge, NextHops, Tactics, WaypointGraph};
+
+/// The nodes in sight at which a path may join a generated graph.
+const ENTRIES: usize = 8;
+/// The nearest nodes that are tried for being in sight.
+const TRIED: usize = 64;
+/// The widths that an edge is tested for, in widths of the body that the graph was made for.
+const WIDTHS: [f32; 6] = [0.99, 1.5, 2.0, 3.0, 5.0, 8.0];
+
+/// What a hop through the graph is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tactic {
+    /// To get to the other by the cheapest way.
+    Approach,
+    /// To get the other in sight and in range.
+    Attack,
+    /// To get out of the other's sight or range.
+    Retreat,
+}
+
+/// A graph that paths keep to.
+#[derive(Debug)]
+pub struct Network {
+    pub(super) graph: WaypointGraph,
+    pub(super) hops: NextHops,
+    tactics: Tactics,
+    /// Whether somebody drew it. A generated one only speeds up the map's own paths.
+    pub(super) is_authored: bool,
+    pub(super) narrowest: f32,
+}
+
+impl Network {
+    /// `edges` join two of `points` one way, at a cost per metre of at least 1. Attacks are made
+    /// from within `range` metres.
+    pub fn authored(
+        terrain: &Terrain,
+        points: Vec<Vec2>,
+        edges: &[(u32, u32, f32)],
+        range: f32,
+    ) -> Result<Self, &'static str> {
+        let edge = |&(from, to, per_metre): &(u32, u32, f32)| {
+            let cost = points[from as usize].distance(points[to as usize]) * per_metre;
+            Edge { from, to, cost, width: f32::INFINITY }
+        };
+        let edges: Vec<Edge> = edges.iter().map(edge).collect();
+        Self::with_tables(terrain, WaypointGraph::new(points, &edges)?, true, range)
+    }
+
+    /// Joins points just off the map's corners, for bodies of `radius`.
+    pub fn from_corners(terrain: &Terrain, radius: f32, range: f32) -> Result<Self, &'static str> {
+        let width_of = |from: Vec2, to: Vec2| {
+            let fits =
+                |&times: &f32| terrain.is_clear(from.extend(0.0), to.extend(0.0), radius * times);
+            WIDTHS.into_iter().take_while(fits).last().map(|times| 2.0 * radius * times.max(1.0))
+        };
+        let graph = WaypointGraph::from_corners(&terrain.corners(radius), width_of)?;
+        Self::with_tables(terrain, graph, false, range)
+    }
+
+    fn with_tables(
+        terrain: &Terrain,
+        graph: WaypointGraph,
+        is_authored: bool,
+        range: f32,
+    ) -> Result<Self, &'static str> {
+        let hops = NextHops::new(&graph)?;
+        let sees = |from: Vec2, to: Vec2| terrain.is_clear(from.extend(0.0), to.extend(0.0), 0.0);
+        let tactics = Tactics::new(&graph, &hops, sees, range)?;
+        let narrowest = graph.edges().iter().map(|edge| edge.width).fold(f32::INFINITY, f32::min);
+        Ok(Self { graph, hops, tactics, is_authored, narrowest })
+    }
+
+    /// Its nodes and edges.
+    pub fn graph(&self) -> &WaypointGraph {
+        &self.graph
+    }
+
+    #[inline]
+    pub(super) fn place(&self, node: u32) -> Vec3 {
+        self.graph.points()[node as usize].extend(0.0)
+    }
+
+    /// The nodes that a body at `place` can walk straight to, with their distances, nearest first.
+    /// An authored graph is joined at the nearest alone, or its edges would count for nothing.
+    pub(super) fn entries(
+        &self,
+        terrain: &Terrain,
+        place: Vec3,
+        radius: f32,
+        budget: &mut i64,
+    ) -> Entries {
+        let (mut found, mut tried) = (Entries::new(), 0);
+        self.graph.visit_nearest(place.truncate(), |node| {
+            let (is_clear, work) = terrain.sweep(place, self.place(node), 0.9 * radius);
+            found.extend(is_clear.then(|| (node, place.distance(self.place(node)))));
+            (*budget, tried) = (*budget - work - 5, tried + 1);
+            if self.is_authored { found.is_empty() } else { found.len() < ENTRIES && tried < TRIED }
+        });
+        found
+    }
+
+    /// The node to go to next for a body of `radius` at `own`, given where the `other` is. The
+    /// tables know nothing of obstacles.
+    pub fn next_hop(
+        &self,
+        terrain: &Terrain,
+        own: Vec2,
+        other: Vec2,
+        tactic: Tactic,
+    ) -> Option<Vec2> {
+        let node_at = |point: Vec2| {
+            let mut found = None;
+            self.graph.visit_nearest(point, |node| {
+                found = terrain.is_clear(point.extend(0.0), self.place(node), 0.0).then_some(node);
+                found.is_none()
+            });
+            found
+        };
+        let (own, other) = (node_at(own)?, node_at(other)?);
+        let next = match tactic {
+            Tactic::Approach if own == other => own,
+            Tactic::Approach => self.hops.next(own, other)?,
+            Tactic::Attack => self.tactics.attack(own, other)?,
+            Tactic::Retreat => self.tactics.retreat(own, other)?,
+        };
+        Some(self.graph.points()[next as usize])
+    }
+}
+
+pub(super) type Entries = smallvec::SmallVec<[(u32, f32); ENTRIES]>;

@@ -1,0 +1,67 @@
+//! A part of the map: an obstacle, or a patch of some area.
+
+use glam::{DVec2, Vec2};
+
+use super::octree::Solid;
+use super::tessellate::tessellate;
+use crate::math::geometry::{bounds, edges, hull};
+
+/// A polygon between two heights.
+#[derive(Clone, Debug)]
+pub struct Region {
+    /// Convex and counter-clockwise.
+    pub(super) pieces: Vec<Vec<DVec2>>,
+    pub(super) outline: Vec<[Vec2; 2]>,
+    pub(super) heights: [f32; 2],
+    bounds: (Vec2, Vec2),
+}
+
+impl Region {
+    /// The inside of `outline`, which may wind either way and need not be convex.
+    pub fn new(outline: &[Vec2], heights: [f32; 2]) -> Result<Self, &'static str> {
+        let ring: Vec<DVec2> = outline.iter().map(|point| point.as_dvec2()).collect();
+        let (low, high) = bounds(ring.iter().copied());
+        let mesh = tessellate(&[vec![ring]]).map_err(|_| "encloses no ground")?;
+        let (mut pieces, mut outline) = (Vec::new(), Vec::new());
+        for corners in (0..mesh.len()).map(|polygon| mesh.corners(polygon)) {
+            pieces.push(hull(corners.iter().map(|corner| corner.point).collect()));
+            let rim = edges(corners).filter(|(from, _)| from.across == super::polygons::WALL);
+            outline.extend(rim.map(|(from, to)| [from.point.as_vec2(), to.point.as_vec2()]));
+        }
+        pieces.retain(|piece| piece.len() >= 3);
+        outline.retain(|[from, to]| from != to);
+        Ok(Self { pieces, outline, heights, bounds: (low.as_vec2(), high.as_vec2()) })
+    }
+
+    /// The low and high corners of its box.
+    pub fn bounds(&self) -> (Vec2, Vec2) {
+        self.bounds
+    }
+
+    /// It as solids of an octree.
+    pub fn prisms(&self) -> impl Iterator<Item = Solid> {
+        let outline = |piece: &Vec<DVec2>| piece.iter().map(|point| point.as_vec2()).collect();
+        self.pieces.iter().map(move |piece| Solid::Prism(outline(piece), self.heights))
+    }
+
+    pub(super) fn contains(&self, point: Vec2) -> bool {
+        let is_left = |(&a, &b): (&DVec2, &DVec2)| (b - a).perp_dot(point.as_dvec2() - a) >= 0.0;
+        point.cmpge(self.bounds.0).all()
+            && point.cmple(self.bounds.1).all()
+            && self.pieces.iter().any(|piece| edges(piece).all(is_left))
+    }
+
+    /// Its pieces, each grown by at least `margin` on every side.
+    pub(super) fn grown(&self, margin: f64) -> impl Iterator<Item = Vec<DVec2>> {
+        // The corners of an octagon round the unit circle.
+        let slant = std::f64::consts::SQRT_2 - 1.0;
+        let quarters = [DVec2::X, DVec2::Y, DVec2::NEG_X, DVec2::NEG_Y];
+        let octagon = quarters.map(|way| [way + way.perp() * slant, way - way.perp() * slant]);
+        self.pieces.iter().map(move |piece| {
+            let round = |&point: &DVec2| {
+                octagon.as_flattened().iter().map(|&out| point + out * margin).collect::<Vec<_>>()
+            };
+            if margin > 0.0 { hull(piece.iter().flat_map(round).collect()) } else { piece.clone() }
+        })
+    }
+}

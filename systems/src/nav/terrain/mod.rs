@@ -1,0 +1,267 @@
+//! Any kind of map, behind one set of queries and edits.
+//!
+//! A *place* is a point with a height. Flat maps ignore the height. On a level it picks the
+//! nearest floor, and may be NaN for "any".
+
+mod places;
+mod queries;
+
+use std::sync::Arc;
+
+use glam::{Vec2, Vec3};
+
+pub use queries::Hit;
+
+use super::air::Air;
+use super::octree::Octree;
+use super::{Area, Grid, Link, Mesh, Network, Query, Region};
+use crate::spatial::Walls;
+
+#[derive(Clone, Debug)]
+pub(super) enum Shape {
+    /// With its walls, as is a mesh without heights.
+    Grid(Grid, Walls),
+    Flat(Mesh, Walls),
+    Level(Mesh),
+    Air(Air),
+}
+
+#[derive(Clone, Debug)]
+struct Placed {
+    name: u32,
+    region: Arc<Region>,
+    /// The numbers of its walls.
+    walls: Vec<u32>,
+}
+
+/// Where agents can go.
+#[derive(Clone, Debug)]
+pub struct Terrain {
+    pub(super) shape: Shape,
+    pub(super) network: Option<Arc<Network>>,
+    obstacles: Vec<Placed>,
+    /// Counts edits, so that a search can tell that the map has changed under it.
+    pub(super) edition: u32,
+}
+
+impl Terrain {
+    fn new(shape: Shape) -> Self {
+        Self { shape, network: None, obstacles: Vec::new(), edition: 0 }
+    }
+
+    /// A square grid.
+    pub fn grid(grid: Grid) -> Self {
+        let walls = grid.walls();
+        Self::new(Shape::Grid(grid, walls))
+    }
+
+    /// A navigation mesh, flat or with floors.
+    pub fn mesh(mesh: Mesh) -> Self {
+        Self::new(match mesh.relief() {
+            Some(_) => Shape::Level(mesh),
+            None => {
+                let walls = Walls::new(&mesh.rim(), 0.01);
+                Shape::Flat(mesh, walls)
+            }
+        })
+    }
+
+    /// A space to fly in.
+    pub fn air(octree: Octree) -> Self {
+        Self::new(Shape::Air(Air::new(octree)))
+    }
+
+    /// The low and high corners.
+    pub fn bounds(&self) -> (Vec3, Vec3) {
+        match &self.shape {
+            Shape::Grid(grid, _) => (grid.bounds().0.extend(0.0), grid.bounds().1.extend(0.0)),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.bounds(),
+            Shape::Air(air) => air.octree.bounds(),
+        }
+    }
+
+    /// The walls of a flat map, obstacles included; `None` for a map with heights.
+    #[inline]
+    pub fn walls(&self) -> Option<&Walls> {
+        match &self.shape {
+            Shape::Grid(_, walls) | Shape::Flat(_, walls) => Some(walls),
+            Shape::Level(_) | Shape::Air(_) => None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn as_mesh(&self) -> Option<&Mesh> {
+        match &self.shape {
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => Some(mesh),
+            Shape::Grid(..) | Shape::Air(_) => None,
+        }
+    }
+
+    /// Whether it is a navigation mesh.
+    pub fn is_mesh(&self) -> bool {
+        self.as_mesh().is_some()
+    }
+
+    /// Whether it is a square grid.
+    pub fn is_grid(&self) -> bool {
+        matches!(self.shape, Shape::Grid(..))
+    }
+
+    /// Whether agents fly.
+    #[inline]
+    pub fn is_air(&self) -> bool {
+        matches!(self.shape, Shape::Air(_))
+    }
+
+    /// The least metres between two floors, on a level.
+    #[inline]
+    pub fn headroom(&self) -> Option<f32> {
+        Some(self.as_mesh()?.relief()?.headroom)
+    }
+
+    /// On a level, the most metres by which two heights of one floor differ close together.
+    #[inline]
+    pub fn floor_reach(&self) -> Option<f32> {
+        self.headroom().map(|headroom| 0.75 * headroom)
+    }
+
+    /// The most metres by which what an obstacle blocks reaches beyond its outline.
+    pub fn grain(&self) -> f32 {
+        match &self.shape {
+            Shape::Grid(grid, _) => 1.5 * grid.cell_size(),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                mesh.relief().map_or(0.0, |relief| 1.1 * relief.erosion)
+            }
+            Shape::Air(air) => 1.5 * air.octree.voxel(),
+        }
+    }
+
+    /// Each way over a link, by the number that waypoints give it.
+    #[inline]
+    pub fn links(&self) -> &[Link] {
+        self.as_mesh().map_or(&[], Mesh::links)
+    }
+
+    /// The waypoint graph that paths follow, if there is one.
+    pub fn network(&self) -> Option<&Network> {
+        self.network.as_deref()
+    }
+
+    /// Has paths follow `network` from now on.
+    pub fn set_network(&mut self, network: Network) {
+        self.network = Some(Arc::new(network));
+    }
+
+    /// Makes `region` an `area`. The air has none.
+    pub fn paint(&mut self, region: &Region, area: Area) {
+        match &mut self.shape {
+            Shape::Grid(grid, _) => grid.paint(region, area),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.paint(region, area),
+            Shape::Air(_) => {}
+        }
+    }
+
+    /// Adds a one-way link. Only a mesh has them.
+    pub fn add_link(&mut self, link: Link) {
+        if let Shape::Flat(mesh, _) | Shape::Level(mesh) = &mut self.shape {
+            mesh.add_link(link);
+        }
+    }
+
+    /// The names and regions of the obstacles, oldest first.
+    pub fn obstacles(&self) -> impl Iterator<Item = (u32, &Arc<Region>)> {
+        self.obstacles.iter().map(|placed| (placed.name, &placed.region))
+    }
+
+    /// Blocks `region` until the obstacle called `name` is removed.
+    pub fn add_obstacle(&mut self, name: u32, region: &Arc<Region>) -> Result<(), &'static str> {
+        match &mut self.shape {
+            Shape::Grid(grid, _) => grid.add_obstacle(region),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.add_obstacle(region),
+            Shape::Air(air) => air.fill(std::iter::once(&**region), false)?,
+        }
+        let walls = match &mut self.shape {
+            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+                region.outline.iter().map(|&ends| walls.add(ends)).collect()
+            }
+            Shape::Level(_) | Shape::Air(_) => Vec::new(),
+        };
+        self.obstacles.push(Placed { name, region: region.clone(), walls });
+        self.edition = self.edition.wrapping_add(1);
+        Ok(())
+    }
+
+    /// Removes the obstacle called `name`, if there is one.
+    pub fn remove_obstacle(&mut self, name: u32) -> Result<(), &'static str> {
+        let Some(at) = self.obstacles.iter().position(|placed| placed.name == name) else {
+            return Ok(());
+        };
+        let region = &self.obstacles[at].region;
+        match &mut self.shape {
+            Shape::Grid(grid, _) => grid.remove_obstacle(region),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.remove_obstacle(region),
+            Shape::Air(air) => {
+                let others = self.obstacles.iter().filter(|placed| placed.name != name);
+                air.fill(others.map(|placed| &*placed.region), true)?;
+            }
+        }
+        let Placed { region, walls: numbers, .. } = self.obstacles.remove(at);
+        if let Shape::Grid(_, walls) | Shape::Flat(_, walls) = &mut self.shape {
+            numbers
+                .into_iter()
+                .zip(&region.outline)
+                .for_each(|(number, &ends)| walls.remove(number, ends));
+        }
+        self.edition = self.edition.wrapping_add(1);
+        Ok(())
+    }
+
+    /// Does now the work that the first query like this one, but perhaps `with_surcharge`, would
+    /// otherwise wait for.
+    pub fn prepare(&self, query: &Query<'_>, with_surcharge: bool) {
+        match &self.shape {
+            Shape::Grid(grid, _) => {
+                grid.graph(query.radius).islands();
+                if self.network.is_none() && !with_surcharge {
+                    grid.index_for(query);
+                }
+            }
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                mesh.sheet(mesh.width(query.radius), with_surcharge).width_class(0.0);
+            }
+            Shape::Air(air) => _ = air.airways(query.radius),
+        }
+    }
+
+    /// The width of a square grid's cells.
+    pub fn cell_size(&self) -> Option<f32> {
+        match &self.shape {
+            Shape::Grid(grid, _) => Some(grid.cell_size()),
+            _ => None,
+        }
+    }
+
+    /// For each corner of a flat map that juts out, points from which a body of `radius` sees
+    /// along both its walls.
+    pub(super) fn corners(&self, radius: f32) -> Vec<Vec2> {
+        let juts: Vec<(Vec2, [Vec2; 2])> = match &self.shape {
+            Shape::Grid(grid, _) => grid.juts().collect(),
+            Shape::Flat(mesh, _) => {
+                let juts = mesh.uncut().juts(0..mesh.uncut().polygons.len()).into_iter();
+                juts.map(|jut| (jut.spot.point.as_vec2(), jut.walls.map(|wall| wall.as_vec2())))
+                    .collect()
+            }
+            Shape::Level(_) | Shape::Air(_) => Vec::new(),
+        };
+        let beside = juts.into_iter().flat_map(|(corner, [before, after])| {
+            let (first, second) = (-before.perp(), after.perp());
+            let offsets = match first.dot(second) {
+                // One mitre would lie far out from a sharp corner.
+                ..-0.1 => vec![first - before, second - after],
+                cosine => vec![(first + second) / (1.0 + cosine)],
+            };
+            offsets.into_iter().map(move |offset| (corner + offset * (1.05 * radius)).extend(0.0))
+        });
+        beside.filter_map(|place| self.standing_spot(place, radius)).map(Vec3::truncate).collect()
+    }
+}

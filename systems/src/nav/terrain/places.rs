@@ -1,0 +1,210 @@
+//! Where a body can stand, and what it can get to from there.
+
+use glam::{Vec2, Vec3};
+
+use super::{Shape, Terrain};
+use crate::nav::mesh::Spot;
+
+const COMPASS: [Vec2; 8] = {
+    const S: f32 = std::f32::consts::FRAC_1_SQRT_2;
+    [
+        Vec2::X,
+        Vec2::Y,
+        Vec2::NEG_X,
+        Vec2::NEG_Y,
+        Vec2::new(S, S),
+        Vec2::new(-S, S),
+        Vec2::new(-S, -S),
+        Vec2::new(S, -S),
+    ]
+};
+
+impl Terrain {
+    /// Equal for places between which a body of `radius` can pass, whatever the ground costs and
+    /// whichever way links lead. `None` where it cannot get onto the map. It takes no search.
+    #[inline]
+    pub fn island(&self, place: Vec3, radius: f32) -> Option<u32> {
+        match &self.shape {
+            Shape::Grid(grid, walls) => {
+                let (graph, point) = (grid.graph(radius), place.truncate());
+                let node = grid.is_walkable(point).then(|| graph.entry(point, walls))??;
+                Some(graph.islands().label(node))
+            }
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                let (width, sheet) = (mesh.width(radius), mesh.sheet(mesh.width(radius), false));
+                let spot = sheet.locate(place).filter(|&spot| {
+                    place.z.is_nan() || self.is_same_floor(sheet.height(spot), place.z)
+                })?;
+                Some(sheet.island(spot.polygon, width))
+            }
+            Shape::Air(air) => air.airways(radius).island(place),
+        }
+    }
+
+    /// Whether a body of `radius` can get from a walkable place to `goal`, as far as [`Self::island`]
+    /// can tell.
+    pub fn connects(&self, from: Vec3, goal: Vec3, radius: f32) -> bool {
+        let Some(goal) = self.standing_spot(self.with_height(goal, from, radius), radius) else {
+            return false;
+        };
+        // A straight walk may fit a gap that a grid's whole cells do not.
+        self.island(from, radius).is_some_and(|own| self.island(goal, radius) == Some(own))
+            || self.is_grid() && self.supports(from) && self.is_clear(from, goal, radius)
+    }
+
+    /// Gives a `goal` without a height one that suits a body at `from`: in the air its own, and on
+    /// a level that of the nearest floor that it can reach.
+    #[inline]
+    pub fn with_height(&self, goal: Vec3, from: Vec3, radius: f32) -> Vec3 {
+        let height = match &self.shape {
+            Shape::Grid(..) | Shape::Flat(..) => 0.0,
+            _ if !goal.z.is_nan() => goal.z,
+            Shape::Air(_) => from.z,
+            Shape::Level(mesh) => {
+                let (width, sheet) = (mesh.width(radius), mesh.sheet(mesh.width(radius), false));
+                let own = self.island(from, radius);
+                let is_cut_off = |spot: Spot| own != Some(sheet.island(spot.polygon, width));
+                let rank =
+                    |spot, height: f32| (f32::from(is_cut_off(spot)), (height - from.z).abs());
+                sheet.locate_by(goal, rank).map_or(from.z, |spot| sheet.height(spot))
+            }
+        };
+        goal.with_z(height)
+    }
+
+    /// The place nearest `goal` where a body of `radius` has room; in a gap too narrow for it,
+    /// the goal itself. `None` if the goal is inside a wall, and not merely on its face.
+    pub fn standing_spot(&self, goal: Vec3, radius: f32) -> Option<Vec3> {
+        let hair = (goal.truncate().abs().max_element() * 4e-7).max(1e-3);
+        let inside = match &self.shape {
+            Shape::Air(air) => {
+                let goal = self.settle(goal)?;
+                return Some(air.octree.nearest_room(goal, radius, 2.0 * radius).unwrap_or(goal));
+            }
+            // A goal right by a level's wall is off the mesh, which keeps back from it.
+            Shape::Level(mesh) => self.settle(goal).or_else(|| {
+                let reach = 1.5 * f64::from(mesh.relief()?.erosion) + 0.1;
+                let spot = mesh.plain().nearest(goal, reach, |_| true).0?;
+                (spot.point.distance(goal.truncate().as_dvec2()) < reach)
+                    .then(|| mesh.plain().lift(spot))
+            })?,
+            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+                let nudged = [Vec2::ZERO]
+                    .iter()
+                    .chain(&COMPASS[4..])
+                    .map(|&way| goal + (way * 1.5 * hair).extend(0.0));
+                let mut walkable = nudged.filter_map(|place| self.settle(place));
+                walkable.find(|place| walls.has_room(place.truncate(), hair / 2.0))?
+            }
+        };
+        let (mut spot, clearance) = (inside, self.clearance(radius));
+        // A corner takes one push from each of its walls, and a sharp one several.
+        for _ in 0..8 {
+            let mut nearest: Option<Vec2> = None;
+            self.visit_walls_near(spot, radius, 0.999 * clearance - hair, |away| {
+                if nearest.is_none_or(|nearest| away.length_squared() < nearest.length_squared()) {
+                    nearest = Some(away);
+                }
+            });
+            let Some(away) = nearest else { return Some(spot) };
+            spot =
+                self.slide(spot, (away.normalize_or_zero() * clearance - away).extend(0.0), radius);
+        }
+        Some(inside)
+    }
+
+    /// About the nearest place to `place` where a body of `radius` has room, and which it can get to
+    /// `from` another if one is given. Also returns the work done.
+    pub fn nearest(&self, place: Vec3, radius: f32, from: Option<Vec3>) -> (Option<Vec3>, i64) {
+        let island = match from.map(|from| self.island(from, radius)) {
+            Some(None) => return (None, 10),
+            island => island.flatten(),
+        };
+        let suits = |spot: &Vec3| {
+            self.has_room(*spot, 0.99 * radius)
+                && island.is_none_or(|_| self.island(*spot, radius) == island)
+        };
+        let own = self.standing_spot(place, radius).filter(suits);
+        let rise = |spot: Vec3| {
+            if self.walls().is_some() || place.z.is_nan() { 0.0 } else { spot.z - place.z }
+        };
+        if own.is_some_and(|own| self.is_same_floor(rise(own), 0.0)) {
+            return (own, 30);
+        }
+        let (low, high) = self.bounds();
+        let farthest =
+            (place - low).abs().max((place - high).abs()).truncate().length() + (high - low).z;
+        let (seed, work) = match &self.shape {
+            Shape::Air(air) => {
+                let place =
+                    if place.z.is_nan() { place.with_z((low.z + high.z) / 2.0) } else { place };
+                let reachable = |from| air.airways(radius).nearest_reachable(from, place);
+                return (
+                    from.map_or_else(
+                        || air.octree.nearest_room(place, radius, 2.0 * farthest),
+                        reachable,
+                    ),
+                    1000,
+                );
+            }
+            Shape::Grid(grid, _) => {
+                let graph = grid.graph(radius);
+                let (node, work) = graph.islands().nearest(graph.node_at(place.truncate()), island);
+                (node.map(|node| graph.point(node).extend(0.0)), work)
+            }
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                let (width, sheet) = (mesh.width(radius), mesh.sheet(mesh.width(radius), false));
+                let is_reached =
+                    |polygon| island.is_none_or(|island| sheet.island(polygon, width) == island);
+                let (spot, work) = sheet.nearest(place, farthest.into(), is_reached);
+                (spot.map(|spot| sheet.lift(spot)), work)
+            }
+        };
+        let Some(seed) = seed else { return (None, work) };
+        let distance = |spot: &Vec3| (*spot - place).with_z(rise(*spot)).length_squared();
+        let at_wall = self.raycast(seed, place).map(|hit| hit.point + hit.normal * 0.01);
+        // The seed may lie in a nook, or in the mouth of a gap that is too narrow.
+        let rings = (0..7).map(|ring| {
+            COMPASS.map(|way| seed + way.extend(0.0) * (radius * (1 << ring) as f32)).to_vec()
+        });
+        let best = [at_wall.into_iter().chain([seed]).collect()].into_iter().chain(rings).find_map(
+            |ring: Vec<Vec3>| {
+                let spots = ring
+                    .into_iter()
+                    .filter_map(|place| self.standing_spot(place, radius))
+                    .filter(suits);
+                spots.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+            },
+        );
+        (best, work + 200)
+    }
+
+    /// Where to put a body that an obstacle has come down on: the nearest place with room, unless
+    /// that is beyond one of the map's own walls.
+    pub fn way_out(&self, place: Vec3, radius: f32) -> Option<Vec3> {
+        let spot = self.nearest(place, radius, None).0?;
+        let is_in_sight = match &self.shape {
+            Shape::Grid(grid, _) => {
+                let samples = (4.0 * place.distance(spot) / grid.cell_size()) as u32 + 1;
+                (0..samples).all(|sample| {
+                    grid.is_ground(spot.lerp(place, sample as f32 / samples as f32).truncate())
+                })
+            }
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                let sheet = mesh.uncut();
+                let start = sheet
+                    .locate(place)
+                    .filter(|&start| self.is_same_floor(sheet.height(start), place.z));
+                // With no ground left at all, anywhere is better.
+                start.is_none_or(|start| {
+                    let end = sheet.cast(start, spot.truncate().as_dvec2(), |_, _| {});
+                    end.wall.is_none() && self.is_same_floor(sheet.height(end.spot), spot.z)
+                })
+            }
+            Shape::Air(air) => {
+                !air.bare().has_room(place, 0.0) || air.bare().is_clear(place, spot, 0.0)
+            }
+        };
+        is_in_sight.then_some(spot)
+    }
+}

@@ -1,0 +1,248 @@
+//! What is at a place, and along a line.
+
+use glam::{Vec2, Vec3};
+
+use super::{Shape, Terrain};
+use crate::nav::{Area, Costs, Mesh};
+
+/// Where a ray meets a wall.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    /// On the wall.
+    pub point: Vec3,
+    /// Of unit length, back toward the ray's side.
+    pub normal: Vec3,
+}
+
+impl Terrain {
+    /// `place` with the height of the ground there; `None` if it is not walkable. In the air it is
+    /// itself, and without a height it is half way up.
+    #[inline]
+    pub fn settle(&self, place: Vec3) -> Option<Vec3> {
+        let point = place.truncate();
+        match &self.shape {
+            Shape::Grid(grid, _) => grid.is_walkable(point).then_some(point.extend(0.0)),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                mesh.plain().locate(place).map(|spot| point.extend(mesh.plain().height(spot)))
+            }
+            Shape::Air(air) => {
+                let (low, high) = air.octree.bounds();
+                let place =
+                    if place.z.is_nan() { point.extend((low.z + high.z) / 2.0) } else { place };
+                air.octree.has_room(place, 0.0).then_some(place)
+            }
+        }
+    }
+
+    /// Whether the ground that a body was on at `place` is still there.
+    pub fn supports(&self, place: Vec3) -> bool {
+        self.settle(place).is_some_and(|ground| self.is_same_floor(ground.z, place.z))
+    }
+
+    /// Whether two heights at about one point are of one floor. Off a level they always are.
+    #[inline]
+    pub fn is_same_floor(&self, a: f32, b: f32) -> bool {
+        self.floor_reach().is_none_or(|reach| (a - b).abs() < reach)
+    }
+
+    /// The area at a walkable place.
+    pub fn area_at(&self, place: Vec3) -> Area {
+        match &self.shape {
+            Shape::Grid(grid, _) => grid.area_at(place.truncate()),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                mesh.uncut().locate(place).map_or(0, |spot| mesh.uncut().area(spot.polygon))
+            }
+            Shape::Air(_) => 0,
+        }
+    }
+
+    /// How far from this map's walls the centre of a body keeps.
+    #[inline]
+    pub fn clearance(&self, radius: f32) -> f32 {
+        self.as_mesh().map_or(radius, |mesh| mesh.clearance(radius))
+    }
+
+    /// Shows `visit` the level vector to `place` from the nearest point of each wall closer than
+    /// `reach` that is in the way of a body of `radius`.
+    #[inline]
+    pub fn visit_walls_near(
+        &self,
+        place: Vec3,
+        radius: f32,
+        reach: f32,
+        mut visit: impl FnMut(Vec2),
+    ) {
+        match &self.shape {
+            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+                walls.visit_near(place.truncate(), reach, visit)
+            }
+            Shape::Level(mesh) => {
+                if let Some(spot) = mesh.plain().locate(place) {
+                    mesh.plain().visit_walls_near(spot, reach.into(), |away| visit(away.as_vec2()));
+                }
+            }
+            Shape::Air(air) => air.octree.visit_walls_near(place, radius, reach, visit),
+        }
+    }
+
+    /// As [`Self::visit_walls_near`], to the walls themselves and not to a mesh that keeps back from
+    /// them.
+    pub fn visit_true_walls(
+        &self,
+        place: Vec3,
+        radius: f32,
+        reach: f32,
+        visit: &mut dyn FnMut(Vec2),
+    ) {
+        let setback = radius - self.clearance(radius);
+        self.visit_walls_near(place, radius, reach - setback, |away| {
+            visit(away + away.normalize_or_zero() * setback)
+        });
+    }
+
+    /// Whether a body of `radius` at a walkable `place` touches no wall.
+    #[inline]
+    pub fn has_room(&self, place: Vec3, radius: f32) -> bool {
+        if let Shape::Air(air) = &self.shape {
+            return air.octree.has_room(place, radius);
+        }
+        let mut has_room = true;
+        self.visit_walls_near(place, radius, self.clearance(radius), |_| has_room = false);
+        has_room
+    }
+
+    /// Whether a body of `radius`, with room at both places, can go straight from one to the other.
+    #[inline]
+    pub fn is_clear(&self, from: Vec3, to: Vec3, radius: f32) -> bool {
+        self.sweep(from, to, radius).0
+    }
+
+    /// [`Self::is_clear`], and the work that it took.
+    #[inline]
+    pub(in crate::nav) fn sweep(&self, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
+        match &self.shape {
+            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+                let (is_clear, probes) = walls.sweep(from.truncate(), to.truncate(), radius);
+                (is_clear, 4 + i64::from(probes))
+            }
+            Shape::Level(mesh) => self.sweep_level(mesh, from, to, radius),
+            Shape::Air(air) => (
+                air.octree.is_clear(from, to, radius),
+                20 + (from.distance(to) / air.octree.voxel()) as i64,
+            ),
+        }
+    }
+
+    fn sweep_level(&self, mesh: &Mesh, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
+        let (sheet, target, mut work) = (mesh.plain(), to.truncate().as_dvec2(), 15);
+        let is_clear = sheet.locate(from).is_some_and(|start| {
+            let end = sheet.cast(start, target, |_, _| work += 10);
+            // A goal on the rim is short of it by rounding.
+            end.spot.point.distance_squared(target) < 1e-6
+                && (to.z.is_nan() || self.is_same_floor(sheet.height(end.spot), to.z))
+                && (radius == 0.0
+                    || sheet.has_berth(start, target, 0.9 * f64::from(mesh.clearance(radius))))
+        });
+        (is_clear, work)
+    }
+
+    /// The first wall on the way from a walkable place toward another. On a level the ray runs
+    /// along the ground.
+    pub fn raycast(&self, from: Vec3, to: Vec3) -> Option<Hit> {
+        match &self.shape {
+            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+                let (share, normal) = walls.first_hit(from.truncate(), to.truncate())?;
+                let point = from.truncate().lerp(to.truncate(), share).extend(0.0);
+                Some(Hit { point, normal: normal.extend(0.0) })
+            }
+            Shape::Level(mesh) => {
+                let end = mesh.plain().cast(
+                    mesh.plain().locate(from)?,
+                    to.truncate().as_dvec2(),
+                    |_, _| {},
+                );
+                Some(Hit {
+                    point: mesh.plain().lift(end.spot),
+                    normal: end.wall?.perp().as_vec2().extend(0.0),
+                })
+            }
+            Shape::Air(air) => {
+                let is_free = |share: f32| air.octree.is_clear(from, from.lerp(to, share), 0.0);
+                let halve = |(free, blocked): (f32, f32), _| match (free + blocked) / 2.0 {
+                    middle if is_free(middle) => (middle, blocked),
+                    middle => (free, middle),
+                };
+                let point =
+                    from.lerp(to, (!is_free(1.0)).then(|| (0..22).fold((0.0, 1.0), halve).0)?);
+                // The face is the one across the axis along which the ray is nearest a voxel's edge.
+                let voxels = (point - air.octree.bounds().0) / air.octree.voxel();
+                let off_edge = (voxels - voxels.round()).abs();
+                let axis =
+                    Vec3::select((to - from).cmpeq(Vec3::ZERO), Vec3::ONE, off_edge).min_position();
+                Some(Hit { point, normal: -Vec3::AXES[axis] * (to - from)[axis].signum() })
+            }
+        }
+    }
+
+    /// What a clear line costs, and the work that it took to tell.
+    pub(in crate::nav) fn line_cost(&self, from: Vec3, to: Vec3, costs: &Costs<'_>) -> (f32, i64) {
+        let (start, end) = (from.truncate(), to.truncate());
+        let (ground, work) = match &self.shape {
+            Shape::Grid(grid, _) => grid.line_cost(start, end, costs),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                let (sheet, mut mean, mut work) = (mesh.uncut(), 0.0, 10);
+                let mut add = |polygon, share: f64| {
+                    (mean, work) =
+                        (mean + share as f32 * costs.crossing_cost(sheet.area(polygon)), work + 5);
+                    share
+                };
+                // What a ray that grazes a corner does not get to counts as dear.
+                let mut done = 0.0;
+                if let Some(spot) = sheet.locate(from) {
+                    sheet.cast(spot, end.as_dvec2(), |polygon, share| done += add(polygon, share));
+                }
+                let missed = if done < 0.999 { Costs::FORBIDDEN } else { 0.0 };
+                ((mean + missed) * start.distance(end), work)
+            }
+            Shape::Air(_) => (from.distance(to), 1),
+        };
+        let (surcharge, samples) = costs.surcharge_along(start, end);
+        (ground + surcharge, work + samples)
+    }
+
+    /// Whether going straight from the first place to the last costs no more than by the middle.
+    pub(in crate::nav) fn is_shortcut(
+        &self,
+        [a, b, c]: [Vec3; 3],
+        costs: &Costs<'_>,
+    ) -> (bool, i64) {
+        if costs.is_even() {
+            return (true, 0);
+        }
+        let [direct, first, second] =
+            [(a, c), (a, b), (b, c)].map(|(from, to)| self.line_cost(from, to, costs));
+        (direct.0 <= (first.0 + second.0) * 1.001, direct.1 + first.1 + second.1)
+    }
+
+    /// Where a body gets to that moves by `step` and slides along what it meets. On a level the
+    /// height follows the ground. On a flat map it moves only if the way is clear.
+    #[inline]
+    pub fn slide(&self, from: Vec3, step: Vec3, radius: f32) -> Vec3 {
+        match &self.shape {
+            Shape::Grid(..) | Shape::Flat(..) if self.is_clear(from, from + step, 0.0) => {
+                from + step
+            }
+            Shape::Grid(..) | Shape::Flat(..) => from,
+            Shape::Level(mesh) => {
+                let sheet = mesh.plain();
+                let start = sheet
+                    .locate(from)
+                    .filter(|&spot| self.is_same_floor(sheet.height(spot), from.z));
+                start.map_or(from, |start| {
+                    sheet.lift(sheet.slide(start, step.truncate().as_dvec2()))
+                })
+            }
+            Shape::Air(air) => air.octree.slide(from, step, radius),
+        }
+    }
+}
