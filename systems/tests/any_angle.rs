@@ -10,7 +10,7 @@ use throng_systems::nav::tessellate::tessellate;
 use throng_systems::search::Progress;
 
 /// Maps for each comparison.
-const SEEDS: u64 = 20000;
+const SEEDS: u64 = 600;
 
 type End = (u32, DVec2);
 

@@ -74,55 +74,56 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
     /// Carries a cone across its polygon to the goal, the far edges and the corners that it grazes.
     #[inline(always)]
     fn sweep(&mut self, cone: &Cone, entry: Entry) {
-        let Root { point: origin, cost, .. } = *self.search.roots.get(cone.root);
+        let origin = self.search.roots.get(cone.root).point;
         let (corners, first) = (self.mesh.corners(cone.polygon), cone.corner as usize);
         let entered = edge_before(corners, first).map(|end| end - origin);
-        let sees = |point| match entry {
-            Entry::Edge => cone.wedge.sees_past(entered, point),
-            _ => cone.wedge.sees(point),
-        };
-        let goal = self.search.target - origin;
-        if cone.polygon == self.search.ends[1].0 && (entry != Entry::Edge || sees(goal)) {
-            let length = cost + goal.length();
-            if length < self.search.bound() {
-                self.search.finish = Some(Finish { length, root: cone.root, source: cone.source });
-            }
+        let entered = (entry == Entry::Edge).then_some(entered);
+        if cone.polygon == self.search.ends[1].0 && self.reaches_goal(cone, entered) {
             return;
         }
         let after = |at: usize| if at + 1 == corners.len() { 0 } else { at + 1 };
-        let (mut at, count) = match entry {
+        let (mut to, count) = match entry {
             Entry::Inside => (first, corners.len()),
             Entry::Corner => (after(first), corners.len() - 2),
             Entry::Edge => (first, corners.len() - 1),
         };
         self.work += EDGE_WORK * count as i64;
-        for edge in 0..count {
-            let (from, to) = (at, after(at));
-            at = to;
+        for _ in 0..count {
+            let from = to;
+            to = after(from);
             let corner = &corners[from];
             let (right, left) = (corner.point - origin, corners[to].point - origin);
             let is_open = self.can_cross(corner);
-            // An edge that is seen from behind or lies along a ray has a shadow behind its near end.
-            // A wall along a ray hides nothing, if its far end is in view to take over.
             let facing = right.perp_dot(left);
-            let casts_shadow = |near: DVec2, far: DVec2, is_at_entry: bool| {
-                facing <= 2.0 * slack(near)
-                    && sees(near)
-                    && (is_at_entry && entry == Entry::Edge || near.dot(far - near) > 0.0)
-                    && (is_open || facing < -slack(near) || !sees(far))
-            };
-            if casts_shadow(right, left, edge == 0) {
-                self.offer_root(cone, from, Turn::Right);
-            }
-            if casts_shadow(left, right, edge + 1 == count) {
-                self.offer_root(cone, to, Turn::Left);
-            }
-            if is_open && let Some(wedge) = cone.wedge.through(right, left) {
-                if entry != Entry::Edge || !wedge.runs_backwards(entered, [right, left]) {
-                    self.add_successor(cone, wedge, corner);
+            if facing <= 2.0 * slack(right.abs() + left.abs()) {
+                if casts_shadow(&cone.wedge, entered, [right, left], facing, is_open) {
+                    self.offer_root(cone, from, Turn::Right);
+                }
+                if casts_shadow(&cone.wedge, entered, [left, right], facing, is_open) {
+                    self.offer_root(cone, to, Turn::Left);
                 }
             }
+            if is_open
+                && facing > 0.0
+                && let Some(wedge) = cone.wedge.through(right, left)
+                && !entered.is_some_and(|entered| wedge.runs_backwards(entered, [right, left]))
+            {
+                self.add_successor(cone, wedge, corner);
+            }
         }
+    }
+
+    /// Whether a cone in the goal's polygon sees the goal. Keeps the path if it is the shortest.
+    fn reaches_goal(&mut self, cone: &Cone, entered: Option<[DVec2; 2]>) -> bool {
+        let root = self.search.roots.get(cone.root);
+        let goal = self.search.target - root.point;
+        // A root sees all of its own polygon, in its shadow or not.
+        let is_seen = entered.is_none() || cone.wedge.sees_past(entered, goal);
+        let length = root.cost + goal.length();
+        if is_seen && length < self.search.bound() {
+            self.search.finish = Some(Finish { length, root: cone.root, source: cone.source });
+        }
+        is_seen
     }
 
     /// Passes `wedge` through the edge that begins at `exit`, unless it leads nowhere.
@@ -215,6 +216,23 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
     fn can_cross(&self, edge: &Corner) -> bool {
         edge.across != WALL && (self.is_open)(edge)
     }
+}
+
+/// Whether an edge hides anything behind its end `near`, because it is seen from the back or lies
+/// along a ray. `facing` is the cross product of its ends, and positive from the front.
+#[inline(always)]
+fn casts_shadow(
+    wedge: &Wedge,
+    entered: Option<[DVec2; 2]>,
+    [near, far]: [DVec2; 2],
+    facing: f64,
+    is_open: bool,
+) -> bool {
+    facing <= 2.0 * slack(near)
+        && wedge.sees_past(entered, near)
+        && (entered.is_some_and(|ends| ends.contains(&near)) || near.dot(far - near) > 0.0)
+        // A wall along a ray hides nothing, if its far end is in view to take over.
+        && (is_open || facing < -slack(near) || !wedge.sees_past(entered, far))
 }
 
 #[inline(always)]

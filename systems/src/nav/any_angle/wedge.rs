@@ -20,7 +20,7 @@ impl Wedge {
     pub(super) const ALL_ROUND: Self = Self { right: DVec2::ZERO, left: DVec2::ZERO };
 
     #[inline(always)]
-    pub(super) fn sees(&self, point: DVec2) -> bool {
+    fn sees(&self, point: DVec2) -> bool {
         self.right.perp_dot(point) >= -slack(self.right)
             && point.perp_dot(self.left) >= -slack(self.left)
     }
@@ -37,17 +37,18 @@ impl Wedge {
         }
     }
 
-    /// Whether it sees `point` beyond the edge `entry`. A wedge that runs along a straight side
+    /// Whether it sees `point` beyond any edge `entry`. A wedge that runs along a straight side
     /// also grazes what lies before its entry, and perhaps behind a wall.
     #[inline(always)]
-    pub(super) fn sees_past(&self, entry: [DVec2; 2], point: DVec2) -> bool {
-        self.sees(point) && {
-            let ray = self.ray_to(point);
-            entry.iter().any(|&end| (point - end).dot(ray) > -slack(ray))
-        }
+    pub(super) fn sees_past(&self, entry: Option<[DVec2; 2]>, point: DVec2) -> bool {
+        self.sees(point)
+            && entry.is_none_or(|entry| {
+                let ray = self.ray_to(point);
+                entry.iter().any(|&end| (point - end).dot(ray) > -slack(ray))
+            })
     }
 
-    /// The part that passes through the edge with these right and left ends.
+    /// The part that passes through an edge that is seen from the front, with these ends.
     #[inline(always)]
     pub(super) fn through(&self, right: DVec2, left: DVec2) -> Option<Self> {
         let [cut_right, all_right] = [right, left].map(|end| self.right.perp_dot(end) < 0.0);
@@ -62,7 +63,7 @@ impl Wedge {
             left: if cut_left { self.left } else { left },
         };
         let least = THINNEST * part.right.dot(part.left).max(0.0);
-        (right.perp_dot(left) > 0.0 && part.right.perp_dot(part.left) > least).then_some(part)
+        (part.right.perp_dot(part.left) > least).then_some(part)
     }
 
     /// The shortest way to `goal` that touches the edge from `right` to `left` within the wedge.
@@ -95,9 +96,9 @@ impl Wedge {
     /// runs along a straight side that rounding has dented, where it could circle for ever.
     #[inline(always)]
     pub(super) fn runs_backwards(&self, entry: [DVec2; 2], exit: [DVec2; 2]) -> bool {
-        let [entry, exit] = [entry, exit].map(|ends| ends.map(|end| end.dot(self.right)));
-        exit[0].max(exit[1]) <= entry[0].min(entry[1])
-            && entry[0].max(entry[1]) - exit[0].min(exit[1]) > slack(self.right)
+        let [a, b, c, d] = [entry[0], entry[1], exit[0], exit[1]].map(|end| end.dot(self.right));
+        // One branch, which is hardly ever taken.
+        (c <= a) & (c <= b) & (d <= a) & (d <= b) && a.max(b) - c.min(d) > slack(self.right)
     }
 }
 
