@@ -62,7 +62,8 @@ fn faults_name_their_line_and_cause() {
 }
 
 #[test]
-fn garbled_meshes_never_panic() {
+fn garbled_meshes_are_refused_or_sound() {
+    let mut accepted = 0;
     for seed in 0..20_000 {
         let mut random = throng_systems::math::Random::keyed(seed, []);
         let mut words: Vec<&str> =
@@ -71,8 +72,19 @@ fn garbled_meshes_never_panic() {
             let at = 2 + random.below(words.len() - 2);
             words[at] = ["-1", "0", "1", "2", "3", "4"][random.below(6)];
         }
-        let _ = parse_mesh(&words.join(" "));
+        let text = words.join(" ");
+        let Ok(mesh) = parse_mesh(&text) else { continue };
+        accepted += 1;
+        for polygon in 0..mesh.len() {
+            assert!(mesh.area(polygon) > 0.0, "{text}");
+            for (from, to) in edges(mesh.corners(polygon)).filter(|edge| edge.0.across != WALL) {
+                let mut beyond = edges(mesh.corners(from.across));
+                let back = beyond.find(|(a, b)| (a.point, b.point) == (to.point, from.point));
+                assert_eq!(back.map(|edge| edge.0.across), Some(polygon), "{text}");
+            }
+        }
     }
+    assert!((1000..19_000).contains(&accepted), "{accepted}");
 }
 
 /// For each row of a scenario: the shortest length found, and the length stated.
@@ -88,8 +100,8 @@ fn lengths(mesh_name: &str, scenario_name: &str) -> Vec<(f64, f64)> {
         };
         (0..mesh.len()).filter(holds).map(|polygon| (polygon, point)).collect()
     };
-    let (mut search, mut work, mut ns) = (AnyAngleSearch::default(), 0, 0);
-    let mut row = |line: &str| {
+    let mut search = AnyAngleSearch::default();
+    let row = |line: &str| {
         let numbers: Vec<f64> =
             line.split_whitespace().skip(4).map(|word| word.parse().unwrap()).collect();
         let mut found = Vec::new();
@@ -97,22 +109,18 @@ fn lengths(mesh_name: &str, scenario_name: &str) -> Vec<(f64, f64)> {
         for start in holders(numbers[0], numbers[1]) {
             for &goal in &goals {
                 let mut budget = i64::MAX;
-                let t = std::time::Instant::now();
                 search.begin(&mesh, start, goal);
                 assert_eq!(search.resume(&mesh, |_| true, &mut budget), Progress::Found);
-                ns += t.elapsed().as_nanos();
-                work += i64::MAX - budget;
                 let legs = search.path().windows(2);
                 found.push(legs.map(|leg| leg[0].1.distance(leg[1].1)).sum::<f64>());
             }
         }
+        assert!(!found.is_empty(), "{line}: an end is off the mesh");
         // Whichever polygon an end on an edge or a vertex is given to, the length is the same.
         assert!(found.iter().all(|length| (length - found[0]).abs() < 1e-6), "{line}: {found:?}");
         (found[0], numbers[4])
     };
-    let rows: Vec<_> = read(scenario_name).lines().skip(1).map(&mut row).collect();
-    println!("{mesh_name}: {work} units of work {ns} ns");
-    rows
+    read(scenario_name).lines().skip(1).map(row).collect()
 }
 
 #[test]
