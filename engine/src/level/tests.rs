@@ -167,7 +167,7 @@ fn the_radius_and_height_are_those_of_whole_cells() {
 }
 
 #[test]
-#[ignore = "needs THRONG_DATA"]
+#[ignore = "needs the data folder named by THRONG_DATA"]
 fn real_levels_have_the_same_parts_in_one_tile_and_in_many() {
     let folder = Path::new(&std::env::var_os("THRONG_DATA").unwrap()).join("levels");
     for name in ["dungeon.obj", "fdm6.obj", "nav_test.obj", "undulating.obj", "zdm2.glb"] {

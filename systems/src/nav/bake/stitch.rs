@@ -8,9 +8,6 @@ use crate::nav::polygons::{Flaw, Polygons, WALL, edges};
 
 /// Islands of fewer cells, such as table tops, are left out.
 const SMALLEST_ISLAND: u64 = 64;
-/// Cell heights by which rounding can make two tiles disagree on one voxel. Floors are further
-/// apart than twice this, since there is headroom between them.
-const ROUNDING: u32 = 1;
 
 /// The walkable surface of a level.
 #[derive(Clone, Debug)]
@@ -29,6 +26,9 @@ struct Seam<'a> {
     direction: IVec2,
     base: i32,
     sills: &'a [u16],
+    /// Cell heights by which the two sides may disagree, as rounding can make them. It is within
+    /// the climb, and less than half the distance between floors.
+    tolerance: u16,
 }
 
 impl<'a> Seam<'a> {
@@ -36,7 +36,8 @@ impl<'a> Seam<'a> {
         let Across::Seam(sills) = &edge.0.across else { return None };
         let start = recipe.first_cell(tile.place) + point(edge.0);
         let direction = (point(edge.1) - point(edge.0)).signum();
-        Some(Self { polygon, start, direction, base: tile.base, sills })
+        let tolerance = recipe.climb.min(recipe.headroom / 2);
+        Some(Self { polygon, start, direction, base: tile.base, sills, tolerance })
     }
 
     /// Whether `other` runs back along this seam's `cell`, on the same floor.
@@ -44,7 +45,8 @@ impl<'a> Seam<'a> {
         let offset = self.start + self.direction * (cell as i32 + 1) - other.start;
         let along = usize::try_from(offset.dot(other.direction));
         let height = self.base + i32::from(self.sills[cell]);
-        let is_level = |&sill: &u16| height.abs_diff(other.base + i32::from(sill)) <= ROUNDING;
+        let is_level =
+            |&sill: &u16| height.abs_diff(other.base + i32::from(sill)) <= self.tolerance.into();
         other.direction == -self.direction
             && offset.perp_dot(self.direction) == 0
             && along.is_ok_and(|along| other.sills.get(along).is_some_and(is_level))
