@@ -9,7 +9,7 @@ use std::path::Path;
 use gltf::json::accessor::Type;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::{Invalid, Valid};
-use gltf::json::{Index, Node, Root};
+use gltf::json::{Index, Node, Root, Value, deserialize};
 
 use super::gltf_buffers::{Buffers, item, split_chunks};
 use crate::{Error, ErrorKind, Result};
@@ -22,6 +22,9 @@ const REFUSED_EXTENSIONS: [(&str, &str); 3] = [
 ];
 /// Even where it is optional, to ignore it would leave out all copies of a mesh but one.
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
+/// Extensions give these forms that the `gltf` crate refuses, and they shape no triangle.
+const UNUSED_PARTS: [&str; 7] =
+    ["animations", "cameras", "images", "materials", "samplers", "skins", "textures"];
 
 /// Calls `add` with each triangle of the default scene, in the file's own axes and units.
 pub(super) fn read(
@@ -30,7 +33,7 @@ pub(super) fn read(
     add: &mut impl FnMut([[f64; 3]; 3]) -> Result<()>,
 ) -> Result<()> {
     let (json, binary_chunk) = split_chunks(bytes)?;
-    let root = Root::from_slice(json)
+    let root = parse_shapes(json)
         .map_err(|cause| Error::format(format!("this is not a valid glTF 2 file: {cause}")))?;
     check_extensions(&root)?;
     let mut buffers = Buffers::new(&root, file, binary_chunk);
@@ -54,6 +57,20 @@ pub(super) fn read(
         }
     }
     Ok(())
+}
+
+/// Parses all but [`UNUSED_PARTS`].
+fn parse_shapes(json: &[u8]) -> Result<Root, gltf::json::Error> {
+    let mut root: Value = deserialize::from_slice(json)?;
+    if let Some(parts) = root.as_object_mut() {
+        parts.retain(|name, _| !UNUSED_PARTS.contains(&name.as_str()));
+    }
+    // An empty scene has no list of nodes, but the `gltf` crate insists on one.
+    let scenes = root.get_mut("scenes").and_then(Value::as_array_mut).into_iter().flatten();
+    for scene in scenes.filter_map(Value::as_object_mut) {
+        scene.entry("nodes").or_insert(Value::Array(Vec::new()));
+    }
+    deserialize::from_value(root)
 }
 
 fn check_extensions(root: &Root) -> Result<()> {
