@@ -189,13 +189,14 @@ fn gltf_nodes_place_their_meshes_and_a_mirrored_floor_still_faces_up() {
 }
 
 #[test]
-fn empty_scenes_and_animated_materials_do_not_disturb_a_gltf_level() {
+fn empty_scenes_animations_and_counts_with_a_point_do_not_disturb_a_gltf_level() {
     let plain = embedded(placed(ONE_NODE));
     let animated = r#""animations":[{"samplers":[],"channels":[{"sampler":0,
         "target":{"path":"pointer","extensions":{"KHR_animation_pointer":{}}}}]}],"asset""#;
     for json in [
         plain.replace(r#""scenes":["#, r#""scene":1,"scenes":[{"name":"Empty"},"#),
         plain.replace(r#""asset""#, animated),
+        plain.replace(r#""count":4"#, r#""count":4.0"#).replace("[0]", "[0e0]"),
     ] {
         assert_eq!(facing(&load("a.gltf", json).unwrap()), [8.0, 0.0]);
     }
@@ -207,6 +208,7 @@ fn gltf_files_that_lie_or_are_cut_short_are_refused() {
     for (true_part, lie, cause) in [
         (r#""count":4"#, r#""count":18446744073709551615"#, "past the end"),
         (r#""count":4"#, r#""count":3"#, "vertex 3 is named"),
+        (r#""count":4"#, r#""count":4.5"#, "`4.5`, expected u64 at line 3"),
         (r#""POSITION":0"#, r#""POSITION":7"#, "accessor 7 is named"),
         (r#""POSITION":0"#, r#""POSITION":1"#, "does not suit"),
         (r#""buffer":0,"#, r#""buffer":0,"byteOffset":8,"#, "shorter than"),

@@ -70,7 +70,28 @@ fn parse_shapes(json: &[u8]) -> Result<Root, gltf::json::Error> {
     for scene in scenes.filter_map(Value::as_object_mut) {
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
     }
-    deserialize::from_value(root)
+    make_whole(&mut root);
+    deserialize::from_value(root).map_err(|cause| {
+        // Only the text can tell the line of the fault.
+        let is_same =
+            |placed: &gltf::json::Error| placed.to_string().starts_with(&cause.to_string());
+        Root::from_slice(json).err().filter(is_same).unwrap_or(cause)
+    })
+}
+
+/// Turns `2.0` into `2`, as some exporters write counts and indices. The parser bounds the depth.
+fn make_whole(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(make_whole),
+        Value::Object(members) => members.values_mut().for_each(make_whole),
+        _ => {
+            if let Some(number) =
+                value.as_f64().filter(|&number| number == f64::from(number as u32))
+            {
+                *value = Value::from(number as u32);
+            }
+        }
+    }
 }
 
 fn check_extensions(root: &Root) -> Result<()> {
