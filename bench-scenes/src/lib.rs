@@ -3,6 +3,7 @@
 
 pub mod quality;
 mod scenes;
+pub mod storm;
 
 pub use scenes::{BUILT_IN, BuiltIn, Size, built_in};
 

@@ -1,21 +1,23 @@
 //! Installs the peers, runs them interleaved with Throng, and prints ratios, quality and hashes.
 //!
 //! `cargo bench --bench peers [-- PART...]`, where a part is `crowds`, `threads`, `million`,
-//! `paths` or `levels`. The last two need `THRONG_DATA` to name a folder with Moving AI files in
-//! `grid/` and 3D levels in `levels/`.
+//! `storms`, `paths`, `levels` or `meshes`. The last three need `THRONG_DATA` to name a folder with
+//! Moving AI files in `grid/` and 3D levels in `levels/`.
 
 mod crowds;
+mod detour;
 mod paths;
 mod recast;
 mod recast_levels;
 mod rvo2;
+mod storms;
 
 use std::env;
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 5] = ["crowds", "threads", "million", "paths", "levels"];
+const PARTS: [&str; 7] = ["crowds", "threads", "million", "storms", "paths", "levels", "meshes"];
 
 fn main() -> Result<()> {
     // `cargo test --all-targets` runs benchmarks too, but without this flag.
@@ -27,24 +29,24 @@ fn main() -> Result<()> {
     if parts.is_empty() {
         parts = PARTS.map(String::from).into();
     }
+    let data = env::var_os("THRONG_DATA").map(PathBuf::from);
     for part in parts {
-        match part.as_str() {
-            "crowds" => {
+        match (part.as_str(), &data) {
+            ("crowds", _) => {
                 let driver = rvo2::install()?;
                 crowds::beside_rvo2(&driver, 0.5, true)?;
                 crowds::beside_rvo2(&driver, 2.0, false)?;
             }
-            "threads" => crowds::threads()?,
-            "million" => crowds::million()?,
-            "paths" => match env::var_os("THRONG_DATA") {
-                Some(folder) => paths::beside_pathfinding(&Path::new(&folder).join("grid"))?,
-                None => println!("\npaths: skipped, because THRONG_DATA is not set"),
-            },
-            "levels" => match env::var_os("THRONG_DATA") {
-                Some(folder) => recast_levels::beside_recast(&Path::new(&folder).join("levels"))?,
-                None => println!("\nlevels: skipped, because THRONG_DATA is not set"),
-            },
-            other => bail!("unknown part `{other}`; the parts are {}", PARTS.join(", ")),
+            ("threads", _) => crowds::threads()?,
+            ("million", _) => crowds::million()?,
+            ("storms", data) => storms::run(data.as_deref())?,
+            ("paths", Some(data)) => paths::beside_pathfinding(&data.join("grid"))?,
+            ("levels", Some(data)) => recast_levels::beside_recast(&data.join("levels"))?,
+            ("meshes", Some(data)) => detour::beside_detour(&data.join("levels"))?,
+            ("paths" | "levels" | "meshes", None) => {
+                println!("\n{part}: skipped, because THRONG_DATA is not set")
+            }
+            (other, _) => bail!("unknown part `{other}`; the parts are {}", PARTS.join(", ")),
         }
     }
     Ok(())

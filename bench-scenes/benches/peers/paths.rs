@@ -61,24 +61,36 @@ impl PeerGrid {
     }
 }
 
-/// Compares on each `NAME.map` of `folder` that has a `NAME.map.scen`.
+/// Compares on the map that each scenario in `folder` names.
 pub fn beside_pathfinding(folder: &Path) -> Result<()> {
     let entries =
         fs::read_dir(folder).with_context(|| format!("cannot list {}", folder.display()))?;
     let mut scenarios: Vec<PathBuf> =
         entries.filter_map(|entry| Some(entry.ok()?.path())).collect();
-    scenarios.retain(|path| path.to_string_lossy().ends_with(".map.scen"));
+    scenarios.retain(|path| path.to_string_lossy().ends_with(".scen"));
     scenarios.sort();
-    ensure!(!scenarios.is_empty(), "{} has no .map.scen files", folder.display());
+    ensure!(!scenarios.is_empty(), "{} has no .scen files", folder.display());
 
-    println!("\n{:<20}{:>16}{:>12}{:>8}", "µs per optimal path", "pathfinding", "Throng", "times");
+    println!(
+        "\n{:<24}{:>12}{:>9}{:>8}{:>12}",
+        "µs per optimal path", "pathfinding", "Throng", "times", "prepare ms"
+    );
     let mut log_ratios = 0.0;
     for path in &scenarios {
-        let map = Map::load_grid(path.with_extension(""), 1.0)?;
+        let text = fs::read_to_string(path)?;
+        let name = text
+            .split_whitespace()
+            .find(|word| word.ends_with(".map"))
+            .and_then(|word| word.rsplit('/').next());
+        let name = name.with_context(|| format!("{} names no map", path.display()))?;
+        let start = Instant::now();
+        let map = Map::load_grid(folder.join(name), 1.0)?;
+        let mut finder = PathFinder::new(&map, Search::default())?;
+        let prepare_ms = start.elapsed().as_secs_f64() * 1e3;
         let scenario = Scenario::load(path, Some(&map))?;
         let rows: Vec<_> =
             scenario.rows().iter().step_by(scenario.rows().len().div_ceil(ROWS).max(1)).collect();
-        let (peer, mut finder) = (PeerGrid::new(&map), PathFinder::new(&map, Search::default())?);
+        let peer = PeerGrid::new(&map);
         let (mut theirs, mut ours) = (0.0, 0.0);
         for turn in rows.chunks(10) {
             let start = Instant::now();
@@ -95,9 +107,14 @@ pub fn beside_pathfinding(folder: &Path) -> Result<()> {
             }
             ours += start.elapsed().as_secs_f64();
         }
-        let name = path.file_name().unwrap_or_default().to_string_lossy().replace(".map.scen", "");
+        let name = name.trim_end_matches(".map");
         let micros = |seconds: f64| seconds * 1e6 / rows.len() as f64;
-        println!("{name:<20}{:>16.1}{:>12.1}{:>8.1}", micros(theirs), micros(ours), theirs / ours);
+        println!(
+            "{name:<24}{:>12.1}{:>9.2}{:>8.1}{prepare_ms:>12.0}",
+            micros(theirs),
+            micros(ours),
+            theirs / ours
+        );
         log_ratios += (theirs / ours).ln();
     }
     println!(

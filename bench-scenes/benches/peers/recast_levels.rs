@@ -13,20 +13,10 @@ use crate::recast::{self, Recast, Setup};
 const ROUNDS: usize = 5;
 /// The share by which the walkable areas may differ.
 const AREA_TOLERANCE: f64 = 0.05;
-const QUERIES: usize = 1000;
-const QUERY_REPEATS: usize = 10;
 
 /// Metres per unit: 1, but for a level that is known to need another.
 fn scale_of(name: &str) -> f32 {
     if name == "fdm6.obj" { 0.05 } else { 1.0 }
-}
-
-/// Pairs of points on the mesh, each the middle of a random triangle.
-fn random_pairs(baked: &BakedLevel) -> Vec<[[f32; 3]; 2]> {
-    let middle = |[a, b, c]: [[f32; 3]; 3]| [0, 1, 2].map(|at| (a[at] + b[at] + c[at]) / 3.0);
-    let points: Vec<_> = baked.relief().map(|(_, corners)| middle(corners)).collect();
-    let mut random = fastrand::Rng::with_seed(1);
-    (0..QUERIES).map(|_| [(); 2].map(|()| points[random.usize(..points.len())])).collect()
 }
 
 /// Prints a row, and returns our area as a share of Recast's.
@@ -43,17 +33,15 @@ fn compare(driver: &Path, file: &Path, setup: Setup) -> Result<f64> {
         our_ms = our_ms.min(start.elapsed().as_secs_f64() * 1e3);
         their_ms = their_ms.min(recast.bake()?.seconds * 1e3);
     }
-    let (seconds, lengths) = recast.query(&random_pairs(&ours), QUERY_REPEATS)?;
+
     let share = ours.area() / theirs.area;
     println!(
-        "{name:<16} {:>8.1} {:>8.1} {:>+6.1}% {:>8} {:>7} {our_ms:>8.1} {their_ms:>7.1} {:>10.2} {:>6}",
+        "{name:<16} {:>8.1} {:>8.1} {:>+6.1}% {:>8} {:>7} {our_ms:>8.1} {their_ms:>7.1} ",
         ours.area(),
         theirs.area,
         (share - 1.0) * 100.0,
         ours.polygons(),
         theirs.polygons,
-        seconds * 1e6,
-        lengths.iter().flatten().count(),
     );
     Ok(share)
 }
@@ -71,10 +59,10 @@ pub fn beside_recast(folder: &Path) -> Result<()> {
     files.sort();
     let mut worst = 0.0_f64;
     for (title, setup) in [("Throng's", Setup::PEOPLE), ("RecastDemo's", Setup::DEMO)] {
-        println!("\nlevels: baked on one thread with {title} defaults; {QUERIES} Detour queries");
+        println!("\nlevels: baked on one thread with {title} defaults");
         println!(
-            "{:<16} {:>8} {:>8} {:>7} {:>8} {:>7} {:>8} {:>7} {:>10} {:>6}",
-            "level", "m²", "Recast", "", "polygons", "Recast", "ms", "Recast", "Detour µs", "found"
+            "{:<16} {:>8} {:>8} {:>7} {:>8} {:>7} {:>8} {:>7} ",
+            "level", "m²", "Recast", "", "polygons", "Recast", "ms", "Recast"
         );
         for file in &files {
             worst = worst.max((compare(&driver, file, setup)? - 1.0).abs());
