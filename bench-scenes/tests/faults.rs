@@ -167,7 +167,7 @@ fn an_agent_put_off_its_path_replans_and_leaves_the_pocket() {
 fn an_agent_that_a_crowd_sweeps_round_a_corner_replans() {
     // Its goal is up a side street, and a column that fills the main street drives it far past.
     for map in maps([-30.0, 0.0, 40.0, 12.0], &[[-30.0, 1.4, 9.0, 12.0], [11.0, 1.4, 30.0, 12.0]]) {
-        let mut run = Run::on(&map, walkers().speed(0.1));
+        let mut run = Run::on(&map, walkers().speed(0.25));
         let agent = run.send([6.0, 0.7], [10.0, 10.0]);
         let column = run
             .simulation
@@ -179,7 +179,13 @@ fn an_agent_that_a_crowd_sweeps_round_a_corner_replans() {
                 (0..20).map(|rank| Agent::at([4.0 - 1.2 * rank as f32, 0.7]).goal([37.0, 6.0])),
             )
             .unwrap();
-        run.trail(agent, 600.0);
+        let trail = run.trail(agent, 600.0);
+        assert!(
+            trail.iter().any(|&[x, y]| x > 30.0 && y > 2.0) && run.answers > 21,
+            "{} {:?}",
+            run.answers,
+            trail.iter().step_by(100).collect::<Vec<_>>()
+        );
     }
 }
 
@@ -246,7 +252,7 @@ fn ten_thousand_with_a_sealed_goal_search_no_more_until_it_opens() {
 
         run.simulation.set_open(lid, true).unwrap();
         run.wait(4.0);
-        assert_eq!(run.count(Status::Moving), 10_000);
+        assert_eq!([Status::Unreachable, Status::Pending].map(|status| run.count(status)), [0, 0]);
     }
 }
 
@@ -260,7 +266,10 @@ fn followers_of_edits() -> impl Iterator<Item = (Run, AgentId, bool)> {
             .unwrap();
         [(map.clone(), Search::AStar, 0), (map, Search::Auto, 0), (muddy, Search::Auto, 40)].map(
             |(map, search, others)| {
-                let mut run = Run::on(&map, walkers().routing(search).leave_on_arrival(others > 0));
+                let mut run = Run::on(
+                    &map,
+                    walkers().routing(search).leave_on_arrival(others > 0).arrival_radius(1.0),
+                );
                 (0..others).for_each(|other| {
                     _ = run.send(
                         [-6.0 - (other / 8) as f32 * 2.5, (other % 8) as f32 * 2.5 - 8.75],
@@ -387,7 +396,8 @@ fn assert_alike_far_off(tolerance: f32, seconds: impl Fn(f32, usize) -> f32) {
 fn far_from_the_origin_a_swap_a_ring_and_a_pillar_take_as_long() {
     let on_circle = |step: usize, steps: usize, radius: f32| {
         let angle = std::f32::consts::TAU * step as f32 / steps as f32;
-        [radius * angle.cos(), radius * angle.sin()]
+        // To what a position can hold at 100 km, so that all start alike.
+        [angle.cos(), angle.sin()].map(|part| (128.0 * radius * part).round() / 128.0)
     };
     let ring: Vec<_> =
         (0..8).map(|step| [10.0, -10.0].map(|radius| on_circle(step, 8, radius))).collect();

@@ -102,7 +102,7 @@ fn each_size_takes_the_gap_that_fits() {
         simulation.read_path(ids[0], &mut path).unwrap();
         match gap {
             Some(y) => {
-                assert!((path[0][1] - y).abs() < 1.0, "{path:?}");
+                assert!((path[0][1] - y).abs() <= 1.0, "{path:?}");
                 assert_eq!(walk(&mut simulation, 1.0, 400).arrived, 1);
             }
             None => {

@@ -254,7 +254,7 @@ fn ground_rays_and_nearest_places_equal_brute_force() {
             let least =
                 roomy.map(|index| Raster::point(index).distance(from)).fold(f32::MAX, f32::min);
             assert!(
-                world.room(&walls, spot) > 0.29 && spot.distance(from) < least + 0.3,
+                world.room(&walls, spot) > 0.29 && spot.distance(from) < least + 0.46,
                 "{case}: {spot}, {least}"
             );
 

@@ -48,8 +48,13 @@ pub(crate) fn steer(
         "steer",
         10 * state.slots.living(),
         work,
-        move |((intents, stances), storeys, chunk, notes), _| {
-            stage.run(chunk, notes, intents, stances, storeys);
+        move |((intents, stances), storeys, chunk, notes), _| match chunk
+            .columns
+            .footings
+            .is_empty()
+        {
+            true => stage.run::<false>(chunk, notes, intents, stances, storeys),
+            false => stage.run::<true>(chunk, notes, intents, stances, storeys),
         },
     );
     phase.run();
@@ -73,7 +78,7 @@ struct Steer<'a> {
 
 impl Steer<'_> {
     /// The outputs are by place, and there are `storeys` only on a map with heights.
-    fn run(
+    fn run<const HAS_FOOTINGS: bool>(
         &self,
         chunk: Chunk<'_>,
         notes: &mut ChunkScratch,
@@ -86,6 +91,10 @@ impl Steer<'_> {
             (Steering::new(self.dt), <[Headings; BLOCK / LANES]>::default());
         for ((offset, mut block), places) in columns.chunks(BLOCK).zip(notes.offsets.chunks(BLOCK))
         {
+            if !HAS_FOOTINGS {
+                // Known to be empty, they cost nothing.
+                block.footings = &mut [];
+            }
             let review = rules.reviews.include(first_row + offset, self.tick);
             for (row, &place) in places.iter().enumerate() {
                 let (position, order) = (block.positions[row], &mut block.orders[row]);

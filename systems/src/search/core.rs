@@ -1,13 +1,12 @@
 //! The open and closed lists that every search shares.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::hash::{Hash, Hasher};
 
 use glam::Vec2;
 use rustc_hash::FxHashMap;
 
 use super::Strategy;
+use super::open::Open;
 
 /// Units of work for a turn on the open list, and for an offer that does not get onto it.
 const LIST_WORK: i64 = 4;
@@ -62,7 +61,7 @@ struct Node {
 pub struct Search {
     strategy: Strategy,
     nodes: Vec<Node>,
-    open: BinaryHeap<Reverse<u128>>,
+    open: Open,
     /// The goal's node, or until then the closed one with the least remainder.
     end: u32,
     is_dense: bool,
@@ -135,7 +134,7 @@ impl Search {
     #[inline]
     pub fn resume(&mut self, graph: &impl Graph, budget: &mut i64) -> Progress {
         while *budget > 0 {
-            let Some(Reverse(key)) = self.open.pop() else { return Progress::Unreachable };
+            let Some(key) = self.open.pop() else { return Progress::Unreachable };
             let index = key as u32;
             let node = &mut self.nodes[index as usize];
             if std::mem::replace(&mut node.closed, true) {
@@ -208,7 +207,7 @@ impl Search {
                 self.nodes.push(node(fresh));
             }
         }
-        self.open.push(Reverse(self.strategy.key(*slot, cost, remainder)));
+        self.open.push(self.strategy.key(*slot, cost, remainder));
         true
     }
 }

@@ -4,6 +4,7 @@
 //! machine.
 
 mod core;
+mod open;
 mod strategy;
 
 pub use core::{Frontier, Graph, Progress, Search, Visit};

@@ -1,7 +1,7 @@
 //! Paths on a navigation mesh.
 
 use super::{Extent, Finder, Finish, Method, Query};
-use crate::nav::mesh::{Bound, MeshGraph, Sheet, Spot};
+use crate::nav::mesh::{Bound, MeshGraph, PlainGraph, Sheet, Spot};
 use crate::nav::{Mesh, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
@@ -57,7 +57,11 @@ impl Finder {
             );
         }
         let bound = if by_cells { Bound::ToCell(goal) } else { Bound::To(goal) };
-        let progress = self.search.resume(&MeshGraph { sheet, costs, width, bound }, budget);
+        let progress = if costs.is_even() && !by_cells && mesh.links().is_empty() {
+            self.search.resume(&PlainGraph { sheet, width, goal }, budget)
+        } else {
+            self.search.resume(&MeshGraph { sheet, costs, width, bound }, budget)
+        };
         if progress == Progress::Pending
             || progress == Progress::Unreachable && !query.accepts_partial
         {

@@ -36,12 +36,18 @@ impl Sheet {
     #[inline]
     fn portal(&self, polygon: u32, next: u32, width: f32) -> Option<[&Corner; 2]> {
         let corners = self.polygons.corners(polygon);
-        let wrap = |at: usize| if at >= corners.len() { at - corners.len() } else { at };
-        let is_way = |at: usize| corners[at].across == next && corners[at].width >= width;
-        let first =
-            (0..corners.len()).find(|&at| is_way(at) && !is_way(wrap(at + corners.len() - 1)))?;
-        let last = (first + 1..first + corners.len()).map(wrap).find(|&at| !is_way(at))?;
-        Some([&corners[first], &corners[last]])
+        let is_way = |corner: &Corner| corner.across == next && corner.width >= width;
+        // The way may be several edges in a line, and may wrap round the list's end.
+        let (mut right, mut left, mut was_way) = (None, None, is_way(corners.last()?));
+        for corner in corners {
+            match (std::mem::replace(&mut was_way, is_way(corner)), was_way) {
+                (false, true) if right.is_none() => right = Some(corner),
+                (true, false) if right.is_some() => return Some([right?, corner]),
+                (true, false) => left = Some(corner),
+                _ => {}
+            }
+        }
+        Some([right?, left?])
     }
 
     /// Fills `pegs` with the path from `start` through `corridor` to `goal`.

@@ -2,6 +2,7 @@
 
 mod berth;
 mod cut;
+mod dead_ends;
 mod funnel;
 mod gaps;
 mod index;
@@ -20,7 +21,7 @@ use glam::{DVec2, Vec2, Vec3};
 pub use lattice::Lattice;
 pub(super) use path::Straightener;
 pub use relief::Relief;
-pub(super) use search::{Bound, MeshGraph};
+pub(super) use search::{Bound, MeshGraph, PlainGraph};
 pub(super) use sheet::{Sheet, Spot};
 
 use super::polygons::{Polygons, WALL};

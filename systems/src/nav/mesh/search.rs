@@ -44,6 +44,43 @@ fn crossing(a: DVec2, b: DVec2, from: DVec2, goal: DVec2) -> DVec2 {
     a + edge * share.clamp(0.0, 1.0)
 }
 
+/// What [`MeshGraph`] comes to for a spot, where costs are even and there are no links. It is
+/// apart because this usual case then takes a third less time.
+pub(in crate::nav) struct PlainGraph<'a> {
+    pub(in crate::nav) sheet: &'a Sheet,
+    pub(in crate::nav) width: f32,
+    pub(in crate::nav) goal: Spot,
+}
+
+impl Graph for PlainGraph<'_> {
+    #[inline(always)]
+    fn is_goal(&self, state: u32) -> bool {
+        state == self.goal.polygon
+    }
+
+    #[inline(always)]
+    fn expand(&self, frontier: &mut Frontier<'_>) {
+        let (Self { sheet, width, goal }, visit) = (self, frontier.from());
+        let (from, dead_ends) = (visit.entry.as_dvec2(), &sheet.survey().dead_ends);
+        for (a, b) in edges(sheet.polygons.corners(visit.state)) {
+            if a.across == WALL
+                || a.across == visit.parent_state
+                || a.width < *width
+                || dead_ends.leads_nowhere([visit.state, a.across], goal.polygon)
+                || frontier.is_closed(a.across)
+            {
+                continue;
+            }
+            let point = crossing(a.point, b.point, from, goal.point);
+            let (step, remainder) = (from.distance(point), point.distance(goal.point));
+            let is_last = a.across == goal.polygon;
+            let (step, remainder) =
+                if is_last { (step + remainder, 0.0) } else { (step, remainder) };
+            frontier.offer(a.across, point.as_vec2(), step, remainder);
+        }
+    }
+}
+
 impl MeshGraph<'_> {
     /// The cost of a straight walk within `polygon`.
     #[inline(always)]

@@ -4,6 +4,7 @@ use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, Vec3};
 
+use super::dead_ends::DeadEnds;
 use super::index::Index;
 use super::islands::Islands;
 use super::{Link, Relief};
@@ -22,6 +23,7 @@ pub(in crate::nav) struct Spot {
 #[derive(Clone, Debug)]
 pub(super) struct Survey {
     pub(super) islands: Islands,
+    pub(super) dead_ends: DeadEnds,
     /// For each link, its two ends; `None` while an obstacle covers one.
     pub(super) link_ends: Vec<Option<[Spot; 2]>>,
     /// A polygon and a link that starts on it, sorted; then the same for the links' far ends.
@@ -74,7 +76,12 @@ impl Sheet {
             let bridges = link_ends.iter().zip(&*self.links).filter_map(|(ends, link)| {
                 ends.map(|[from, to]| (link.width, from.polygon, to.polygon))
             });
-            Survey { islands: Islands::new(&self.polygons, bridges), link_ends, links_at }
+            Survey {
+                islands: Islands::new(&self.polygons, bridges),
+                dead_ends: DeadEnds::new(&self.polygons),
+                link_ends,
+                links_at,
+            }
         })
     }
 
@@ -153,7 +160,12 @@ impl Sheet {
         let point = place.truncate().as_dvec2();
         // A point on an edge is off it by rounding once it has been an `f32`.
         let slack = (point.abs().max_element() * 1e-7).clamp(1e-5, 0.015);
-        let mut best: Option<(Spot, (f32, f32))> = None;
+        let order = |spot: Spot| {
+            let (first, second) =
+                self.relief.as_ref().map_or((0.0, 0.0), |_| rank(spot, self.height(spot)));
+            (first, second + spot.point.distance(point) as f32)
+        };
+        let mut best: Option<Spot> = None;
         self.index.visit_at(point, |polygon| {
             let (corners, mut is_inside) = (self.polygons.corners(polygon), true);
             for (a, b) in edges(corners) {
@@ -172,17 +184,14 @@ impl Sheet {
             else {
                 return true;
             };
-            let (spot, miss) = (Spot { polygon, point: inside }, inside.distance(point) as f32);
-            let (first, second) = match self.relief {
-                Some(_) => rank(spot, self.height(spot)),
-                None => (0.0, 0.0),
-            };
-            if best.is_none_or(|(_, least)| (first, second + miss) < least) {
-                best = Some((spot, (first, second + miss)));
+            let spot = Spot { polygon, point: inside };
+            // Mostly there is one, whose height then need not be found.
+            if best.is_none_or(|best| order(spot) < order(best)) {
+                best = Some(spot);
             }
             self.relief.is_some() || !is_inside
         });
-        best.map(|(spot, _)| spot)
+        best
     }
 
     /// The spot nearest `place` on the polygons that `suit`, and the work that it took. The height

@@ -3,7 +3,12 @@
 use glam::{Vec2, Vec3};
 
 use super::{Shape, Terrain};
+use crate::math::direction;
 use crate::nav::mesh::Spot;
+
+/// Points that turn by this share of a circle from one to the next cover a ring evenly.
+const GOLDEN_TURN: f32 = 0.618_034;
+const MOST_SAMPLES: f32 = 500.0;
 
 const COMPASS: [Vec2; 8] = {
     const S: f32 = std::f32::consts::FRAC_1_SQRT_2;
@@ -176,7 +181,22 @@ impl Terrain {
                 spots.min_by(|a, b| distance(a).total_cmp(&distance(b)))
             },
         );
-        (best, work + 200)
+        let Some(mut best) = best else { return (None, work + 200) };
+        // After such a detour, a better place may lie in quite another direction.
+        let [least, most] = [seed, best].map(|spot| distance(&spot).sqrt());
+        let samples = if most > least + 1.5 * radius {
+            (6.0 * (most * most - least * least) / (radius * radius)).min(MOST_SAMPLES)
+        } else {
+            0.0
+        };
+        for sample in (0..samples as u32).map(|sample| sample as f32) {
+            let reach = (least * least + (most * most - least * least) * sample / samples).sqrt();
+            let offset = direction((sample * GOLDEN_TURN).fract() * std::f32::consts::TAU) * reach;
+            let spot = self.standing_spot((place.truncate() + offset).extend(seed.z), radius);
+            best =
+                spot.filter(|spot| distance(spot) < distance(&best) && suits(spot)).unwrap_or(best);
+        }
+        (Some(best), work + 200 + 15 * samples as i64)
     }
 
     /// Where to put a body that an obstacle has come down on: the nearest place with room, unless

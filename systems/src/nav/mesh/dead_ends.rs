@@ -1,0 +1,68 @@
+//! Parts of a mesh that have one way in, and so are no way to a goal outside them.
+//!
+//! A depth-first walk numbers the polygons, so that each one's descendants are a range. If none of
+//! them has a neighbour earlier than its parent, the range hangs on that parent alone.
+
+use crate::nav::polygons::{Polygons, WALL};
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Branch {
+    /// Its number in the walk, from 1, and how many follow that descend from it.
+    first: u32,
+    descendants: u32,
+    /// The polygon that it and its descendants hang on, or [`WALL`].
+    hinge: u32,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct DeadEnds(Vec<Branch>);
+
+impl DeadEnds {
+    pub(super) fn new(polygons: &Polygons) -> Self {
+        let (mut branches, mut count) = (vec![Branch::default(); polygons.len() as usize], 0);
+        // Each with its next edge, and the earliest number that its descendants have as a neighbour.
+        let mut trail: Vec<(u32, usize, u32)> = Vec::new();
+        let mut roots: Vec<u32> = (0..polygons.len()).collect();
+        // Nothing is saved by what the walk begins in, and the largest is seldom a dead end.
+        let largest =
+            roots.iter().copied().max_by(|&a, &b| polygons.area(a).total_cmp(&polygons.area(b)));
+        roots.extend(largest);
+        while let Some(root) = roots.pop() {
+            let mut next = Some(root).filter(|&root| branches[root as usize].first == 0);
+            loop {
+                if let Some(polygon) = next.take() {
+                    count += 1;
+                    branches[polygon as usize] =
+                        Branch { first: count, descendants: 0, hinge: WALL };
+                    trail.push((polygon, 0, count));
+                }
+                let Some((polygon, edge, earliest)) = trail.last_mut() else { break };
+                if let Some(corner) = polygons.corners(*polygon).get(*edge) {
+                    *edge += 1;
+                    match branches.get(corner.across as usize).map(|branch| branch.first) {
+                        Some(0) => next = Some(corner.across),
+                        first => *earliest = first.map_or(*earliest, |first| first.min(*earliest)),
+                    }
+                    continue;
+                }
+                let (done, reached) = (*polygon as usize, *earliest);
+                trail.pop();
+                branches[done].descendants = count - branches[done].first;
+                if let Some((parent, _, earliest)) = trail.last_mut() {
+                    *earliest = reached.min(*earliest);
+                    if reached >= branches[*parent as usize].first {
+                        branches[done].hinge = *parent;
+                    }
+                }
+            }
+        }
+        Self(branches)
+    }
+
+    /// Whether a step between two polygons enters a dead end that does not hold `goal`.
+    #[inline(always)]
+    pub(super) fn leads_nowhere(&self, [from, to]: [u32; 2], goal: u32) -> bool {
+        let Branch { first, descendants, hinge } = self.0[to as usize];
+        hinge == from && self.0[goal as usize].first.wrapping_sub(first) > descendants
+    }
+}
