@@ -9,7 +9,7 @@ use throng::{AgentId, Crowd, Map, Place, Scatter, Settings, Simulation, Status};
 const SIDE: usize = 1024;
 /// Metres from one building to the next.
 const PLOT: usize = 16;
-/// Ticks after a storm that show how long one usually takes.
+/// Ticks that show how long one usually takes.
 const STEADY_TICKS: usize = 30;
 const MOST_TICKS: usize = 10_000;
 
@@ -51,16 +51,17 @@ pub fn town_mesh() -> Result<Map> {
 pub struct Storm {
     simulation: Simulation,
     agents: Vec<AgentId>,
+    idle: Duration,
 }
 
 /// What one storm came to.
 #[derive(Debug, Default)]
 pub struct Outcome {
-    /// The time that the calls to give the orders took.
-    pub ordering: Duration,
+    /// The median tick while nobody had an order.
+    pub idle: Duration,
     /// The median tick once all were answered.
     pub steady: Duration,
-    /// The longest tick until then.
+    /// The longest tick until then. The first includes giving the orders.
     pub worst: Duration,
     /// The most work on paths in one tick.
     pub most_work: u64,
@@ -80,25 +81,20 @@ impl Storm {
         let mut simulation = Simulation::new(settings.map(map))?;
         let crowd = simulation.add_crowd(Crowd::default())?;
         let agents = simulation.scatter(crowd, Scatter::count(agents))?;
-        for _ in 0..3 {
-            simulation.step()?;
-        }
-        Ok(Self { simulation, agents })
+        Ok(Self { idle: median_tick(&mut simulation)?, simulation, agents })
     }
 
     /// Shares the agents out among so many random `goals`, and steps until all have their answer.
     pub fn order(&mut self, goals: u64) -> Result<Outcome> {
-        let Self { simulation, agents } = self;
+        let Self { simulation, agents, idle } = self;
         let map = simulation.map().context("a storm needs a map")?;
         let place =
             |goal| map.random_place(1.0, goals << 32 | goal)?.context("the map has no room");
         let goals: Vec<Place> = (0..goals).map(place).collect::<Result<_>>()?;
         let start = Instant::now();
-        agents
-            .iter()
-            .zip(goals.iter().cycle())
-            .try_for_each(|(&agent, &goal)| simulation.move_to(agent, goal))?;
-        let mut outcome = Outcome { ordering: start.elapsed(), ..Outcome::default() };
+        simulation.move_to_batch(agents.iter().copied().zip(goals.iter().copied().cycle()))?;
+        let (mut ordering, mut outcome) =
+            (start.elapsed(), Outcome { idle: *idle, ..Outcome::default() });
 
         let (mut statuses, mut velocities, mut has_moved) =
             (Vec::new(), Vec::new(), vec![false; agents.len()]);
@@ -110,7 +106,7 @@ impl Storm {
             outcome.delay_to_motion +=
                 usize::from(has_moved.iter().filter(|&&moved| !moved).count() > agents.len() / 100);
             let report = simulation.step()?;
-            outcome.worst = outcome.worst.max(report.duration);
+            outcome.worst = outcome.worst.max(report.duration + std::mem::take(&mut ordering));
             outcome.most_work = outcome.most_work.max(report.path_work);
             outcome.flow_fields = outcome.flow_fields.max(report.flow_fields);
             simulation.read_statuses(&mut statuses);
@@ -123,9 +119,13 @@ impl Storm {
                 .zip(&velocities)
                 .for_each(|(moved, [x, y])| *moved |= x.hypot(*y) > 0.1);
         }
-        let mut steady: Vec<Duration> =
-            (0..STEADY_TICKS).map(|_| Ok(simulation.step()?.duration)).collect::<Result<_>>()?;
-        steady.sort();
-        Ok(Outcome { steady: steady[STEADY_TICKS / 2], ..outcome })
+        Ok(Outcome { steady: median_tick(simulation)?, ..outcome })
     }
+}
+
+fn median_tick(simulation: &mut Simulation) -> Result<Duration> {
+    let mut ticks: Vec<Duration> =
+        (0..STEADY_TICKS).map(|_| Ok(simulation.step()?.duration)).collect::<Result<_>>()?;
+    ticks.sort();
+    Ok(ticks[STEADY_TICKS / 2])
 }

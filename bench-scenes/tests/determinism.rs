@@ -1,5 +1,7 @@
 //! Equal inputs give equal bits, on any threads, schedule and instruction set.
 
+mod common;
+
 use throng::*;
 use throng_scenes::{Size, built_in};
 
@@ -28,9 +30,12 @@ fn hashes(scene: &str, size: Size, steps: u64, settings: Settings, drop_scratch:
 
 fn check(scene: &str, agents: usize, density: Option<f32>, steps: u64) {
     let size = Size { agents: Some(agents), density };
-    let run = |settings| hashes(scene, size, steps, settings, false);
+    check_all(scene, |settings, drop_scratch| hashes(scene, size, steps, settings, drop_scratch));
+}
+
+fn check_all(name: &str, run: impl Fn(Settings, bool) -> Vec<u64>) {
     let one = || Settings::default().threads(1);
-    let expected = run(one());
+    let expected = run(one(), false);
     let threads = [2, 7].map(|threads| Settings::default().threads(threads));
     let schedules = [Schedule::Serial, Schedule::Reversed]
         .map(|schedule| Settings::default().schedule(schedule));
@@ -39,9 +44,53 @@ fn check(scene: &str, agents: usize, density: Option<f32>, steps: u64) {
         .chain(schedules)
         .chain(Simd::available().into_iter().map(|simd| one().simd(simd)))
     {
-        assert_eq!(run(settings.clone()), expected, "{scene}, {settings:?}");
+        assert_eq!(run(settings.clone(), false), expected, "{name}, {settings:?}");
     }
-    assert_eq!(hashes(scene, size, steps, one(), true), expected, "{scene}, without scratch");
+    assert_eq!(run(one(), true), expected, "{name}, without scratch");
+}
+
+#[test]
+fn flight() {
+    check("flight", 5000, Some(0.5), 40);
+}
+
+/// The budget is small, so that doors move while searches and fields are unfinished.
+#[test]
+fn doors_on_a_grid_a_mesh_and_a_level() {
+    let is_open = |column: usize, row: usize| (column % 12 > 2 || row % 9 > 2).then_some(1.0);
+    let floors =
+        BakedLevel::bake(&Level::from_triangles(common::two_floors()).unwrap(), &Bake::default())
+            .unwrap();
+    let ladder = Link::between(Place::xyz([9.0, 1.0, 0.0]), Place::xyz([9.0, 1.0, 4.0]));
+    let maps = [
+        (Map::from_cells(90, 90, Cells::squares(1.0), is_open), 5000),
+        (Map::from_cells(45, 45, Cells::hexagons(2.0), is_open), 5000),
+        (Map::from_baked(&floors).unwrap().with_link(ladder), 300),
+    ];
+    for (map, agents) in maps.map(|(map, agents)| (map.unwrap(), agents)) {
+        check_all(&format!("{map:?}"), |settings, drop_scratch| {
+            let mut simulation =
+                Simulation::new(settings.dt(0.1).map(map.clone()).path_budget(40_000)).unwrap();
+            let door = Obstacle::new(Outline::rectangle([10.0, 3.0], [10.3, 40.0]))
+                .toggle_at((1..9).map(|time| time as f32 * 0.7));
+            simulation.add_obstacle(door).unwrap();
+            let crowd = simulation
+                .add_crowd(Crowd::default().routing(Routing::default().partial(true)))
+                .unwrap();
+            simulation
+                .scatter(crowd, Scatter::count(agents * 9 / 10).goal(Place::xyz([5.0, 5.0, 4.0])))
+                .unwrap();
+            simulation.scatter(crowd, Scatter::count(agents / 10).random_goals()).unwrap();
+            let step = |_| {
+                simulation.step().unwrap();
+                if drop_scratch {
+                    simulation.release_scratch();
+                }
+                simulation.state_hash()
+            };
+            (0..60).map(step).collect()
+        });
+    }
 }
 
 #[test]

@@ -11,9 +11,9 @@ use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, ObstacleId, Place, Result
 pub(crate) enum Command {
     Spawn(SpawnTicket, CrowdId, Agent),
     Despawn(AgentId),
-    MoveTo(AgentId, Place),
+    /// Without a goal, to stop.
+    Order(AgentId, Option<Place>),
     SetOpen(ObstacleId, bool),
-    Stop(AgentId),
 }
 
 /// Ties a [`Remote::spawn`] to the event that answers it.
@@ -50,12 +50,12 @@ impl Remote {
     pub fn move_to(&self, agent: AgentId, goal: impl Into<Place>) -> Result<()> {
         let goal = goal.into();
         goal.checked("goal")?;
-        self.send(Command::MoveTo(agent, goal))
+        self.send(Command::Order(agent, Some(goal)))
     }
 
     /// Queues [`Simulation::stop`](crate::Simulation::stop).
     pub fn stop(&self, agent: AgentId) -> Result<()> {
-        self.send(Command::Stop(agent))
+        self.send(Command::Order(agent, None))
     }
 
     /// Queues [`Simulation::set_open`](crate::Simulation::set_open).

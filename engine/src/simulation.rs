@@ -95,6 +95,21 @@ impl Simulation {
         self.state.order(agent, Some(goal.into()))
     }
 
+    /// Gives all of `orders`, or on an error none. For many it is far faster than [`Self::move_to`].
+    pub fn move_to_batch(
+        &mut self,
+        orders: impl IntoIterator<Item = (AgentId, impl Into<Place>)>,
+    ) -> Result<()> {
+        let checked = orders.into_iter().enumerate().map(|(index, (agent, goal))| {
+            self.state
+                .check_order(agent, Some(goal.into()))
+                .map_err(|error| error.about(format_args!("item {index} of the batch")))
+        });
+        let orders: Vec<_> = checked.collect::<Result<_>>()?;
+        self.state.order_all(&orders);
+        Ok(())
+    }
+
     /// Ends an agent's order. It stands, and makes way for others.
     pub fn stop(&mut self, agent: AgentId) -> Result<()> {
         self.state.order(agent, None)

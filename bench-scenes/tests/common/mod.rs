@@ -68,3 +68,61 @@ pub fn walk(simulation: &mut Simulation, cell_size: f32, limit: usize) -> Walk {
     }
     walk
 }
+
+/// Each agent's position and height.
+pub fn places(simulation: &Simulation) -> Vec<[f32; 3]> {
+    let (mut positions, mut heights) = (Vec::new(), Vec::new());
+    simulation.read_positions(&mut positions);
+    simulation.read_heights(&mut heights);
+    positions.into_iter().zip(heights).map(|([x, y], z)| [x, y, z]).collect()
+}
+
+/// As [`walk`], on a map with heights, for agents of one `radius`. Two meet if they are less than
+/// `apart` above one another. `check` gets each agent's place before and after each step.
+pub fn walk_in_space(
+    simulation: &mut Simulation,
+    (radius, apart): (f32, f32),
+    limit: usize,
+    mut check: impl FnMut([f32; 3], [f32; 3]),
+) -> Walk {
+    let (agents, mut walk) = (simulation.agent_count(), Walk::default());
+    while walk.steps < limit && walk.arrived + walk.unreachable < agents {
+        let (before, count) = (places(simulation), simulation.agent_count());
+        simulation.step().unwrap();
+        walk.steps += 1;
+        for event in simulation.events() {
+            walk.arrived += usize::from(matches!(event, Event::Arrived { .. }));
+            walk.unreachable += usize::from(matches!(event, Event::Unreachable { .. }));
+        }
+        let mut after = places(simulation);
+        // Rows move when somebody leaves.
+        if after.len() == count {
+            before.iter().zip(&after).for_each(|(&from, &to)| check(from, to));
+        }
+        after.sort_by(|a, b| a[0].total_cmp(&b[0]));
+        for (index, a) in after.iter().enumerate() {
+            let near = after[index + 1..].iter().take_while(|b| b[0] - a[0] < 2.0 * radius);
+            for b in near.filter(|b| (a[2] - b[2]).abs() < apart) {
+                walk.overlap = walk
+                    .overlap
+                    .max(1.0 - distance([a[0], a[1]], [b[0], b[1]]) / f64::from(2.0 * radius));
+            }
+        }
+    }
+    walk
+}
+
+/// The triangles of a rectangle whose height runs along x from one end to the other.
+pub fn slab([left, bottom, right, top]: [f32; 4], [first, last]: [f32; 2]) -> [[[f32; 3]; 3]; 2] {
+    let [a, b, c, d] =
+        [[left, bottom, first], [right, bottom, last], [right, top, last], [left, top, first]];
+    [[a, b, c], [a, c, d]]
+}
+
+/// Two floors of 20 by 10 m, 4 m apart. A ramp beside them climbs along x to a landing.
+pub fn two_floors() -> Vec<[[f32; 3]; 3]> {
+    let floors = [0.0, 4.0].map(|height| slab([0.0, 0.0, 20.0, 10.0], [height; 2]));
+    let ramp = [([0.0, 4.0], [0.0; 2]), ([4.0, 16.0], [0.0, 4.0]), ([16.0, 20.0], [4.0; 2])];
+    let ramp = ramp.map(|([left, right], heights)| slab([left, 10.0, right, 14.0], heights));
+    [floors.as_flattened(), ramp.as_flattened()].concat()
+}

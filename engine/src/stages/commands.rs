@@ -15,7 +15,19 @@ pub(crate) fn commands(
     let waiting = mailbox.take_waiting();
     if !waiting.is_empty() || state.is_toggle_due() {
         scheduler.serial("commands", || {
-            events.extend(waiting.into_iter().filter_map(|command| apply(state, command)));
+            // Orders that follow one another are given together.
+            let mut orders = Vec::new();
+            for command in waiting {
+                if let Command::Order(agent, goal) = command
+                    && let Ok(order) = state.check_order(agent, goal)
+                {
+                    orders.push(order);
+                    continue;
+                }
+                state.order_all(&std::mem::take(&mut orders));
+                events.extend(apply(state, command));
+            }
+            state.order_all(&orders);
             events.extend(std::iter::from_fn(|| state.toggle_next()));
         });
     }
@@ -34,8 +46,7 @@ fn apply(state: &mut State, command: Command) -> Option<Event> {
             return Some(Event::Rejected { ticket: None, agent: None, error });
         }
         Command::Despawn(agent) => (agent, state.despawn(agent)),
-        Command::MoveTo(agent, goal) => (agent, state.order(agent, Some(goal))),
-        Command::Stop(agent) => (agent, state.order(agent, None)),
+        Command::Order(agent, goal) => (agent, state.order(agent, goal)),
     };
     done.err().map(|error| Event::Rejected { ticket: None, agent: Some(agent), error })
 }

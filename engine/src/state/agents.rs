@@ -113,30 +113,38 @@ impl State {
         let Location { crowd, row } = self.slots.locate(agent)?;
         let (mut columns, row) = (self.crowds[crowd.index()].table.columns(), row as usize);
         change(&mut columns, row, self.navigation.as_ref());
-        if let Some(navigation) =
-            self.navigation.as_mut().filter(|_| columns.routes[row].request == Request::Wanted)
-        {
-            navigation.planners.request(agent, &mut columns.routes[row]);
-        }
+        ask_if_wanted(&mut columns, row, self.navigation.as_mut());
         Ok(())
     }
 
     /// Sends an agent to `goal`, or with `None` stops it.
     pub(crate) fn order(&mut self, agent: AgentId, goal: Option<Place>) -> Result<()> {
         let goal = goal.map(|goal| self.check_goal(goal)).transpose()?;
-        self.change(agent, |columns, row, navigation| {
-            let Some(goal) = goal else {
-                return columns.give(row, OrderKind::None, Vec3::ZERO, 0.0);
-            };
-            let (old, order) = (columns.view().goal(row), &mut columns.orders[row]);
-            let is_same = goal == old
-                || goal.z.is_nan() && old.z.is_nan() && goal.truncate() == old.truncate();
-            if is_same && order.has_goal() && order.pace > 0.0 {
-                order.pace = 1.0;
-            } else {
-                columns.send(row, goal, 1.0, navigation.map(|navigation| navigation.map.terrain()));
-            }
-        })
+        self.change(agent, |columns, row, navigation| give_order(columns, row, goal, navigation))
+    }
+
+    /// As [`Self::order`] for many, at a fifth of the cost. `check_order` must pass for each.
+    pub(crate) fn order_all(&mut self, orders: &[(AgentId, Option<Vec3>)]) {
+        if orders.is_empty() {
+            return;
+        }
+        let mut crowds: Vec<Columns<'_>> =
+            self.crowds.iter_mut().map(|crowd| crowd.table.columns()).collect();
+        for &(agent, goal) in orders {
+            let Some(Location { crowd, row }) = self.slots.find(agent) else { continue };
+            let (columns, row) = (&mut crowds[crowd.index()], row as usize);
+            give_order(columns, row, goal, self.navigation.as_ref());
+            ask_if_wanted(columns, row, self.navigation.as_mut());
+        }
+    }
+
+    pub(crate) fn check_order(
+        &self,
+        agent: AgentId,
+        goal: Option<Place>,
+    ) -> Result<(AgentId, Option<Vec3>)> {
+        self.slots.locate(agent)?;
+        Ok((agent, goal.map(|goal| self.check_goal(goal)).transpose()?))
     }
 
     pub(crate) fn teleport(&mut self, agent: AgentId, place: Place) -> Result<()> {
@@ -158,6 +166,30 @@ impl State {
                 replan(columns, row);
             }
         })
+    }
+}
+
+fn ask_if_wanted(columns: &mut Columns<'_>, row: usize, navigation: Option<&mut Navigation>) {
+    if let Some(navigation) = navigation.filter(|_| columns.routes[row].request == Request::Wanted)
+    {
+        navigation.planners.request(columns.ids[row], &mut columns.routes[row]);
+    }
+}
+
+fn give_order(
+    columns: &mut Columns<'_>,
+    row: usize,
+    goal: Option<Vec3>,
+    navigation: Option<&Navigation>,
+) {
+    let Some(goal) = goal else { return columns.give(row, OrderKind::None, Vec3::ZERO, 0.0) };
+    let (old, order) = (columns.view().goal(row), &mut columns.orders[row]);
+    let is_same =
+        goal == old || goal.z.is_nan() && old.z.is_nan() && goal.truncate() == old.truncate();
+    if is_same && order.has_goal() && order.pace > 0.0 {
+        order.pace = 1.0;
+    } else {
+        columns.send(row, goal, 1.0, navigation.map(|navigation| navigation.map.terrain()));
     }
 }
 

@@ -12,6 +12,7 @@ use crate::search::Progress;
 
 /// Units of work for looking up a request and handing over its answer.
 const REQUEST_WORK: i64 = 30;
+const LONG_QUEUE: usize = 64;
 
 /// Names whoever asks. What they ask for is looked up only when their turn comes, so a search
 /// starts from where the agent is by then, and a changed order keeps its place in the queue.
@@ -114,6 +115,7 @@ impl Planner {
         budget: i64,
         look_up: impl Fn(Ticket) -> Option<(Query<'a>, u16)>,
     ) {
+        self.finder.is_hurried = self.queue.len() > LONG_QUEUE;
         let (allowed, mut left) = (budget - self.debt, budget - self.debt);
         while left > 0 {
             let active = self.active.take();

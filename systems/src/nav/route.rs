@@ -115,6 +115,8 @@ pub struct Route {
     head: u32,
     /// Metres that the goal has moved since the path was found.
     drift: f32,
+    /// On a slack path, whether the waypoint in hand has yet to be tested for being needed.
+    is_untested: bool,
     /// The caller's name for the costs and method that its paths are found with.
     pub profile: u16,
     /// `None` without a path.
@@ -147,6 +149,7 @@ impl Route {
             next: NONE,
             head: NONE,
             drift: 0.0,
+            is_untested: false,
             profile,
             extent: None,
             request: Request::None,
@@ -167,6 +170,7 @@ impl Route {
         (self.waypoint, self.approach, self.next) =
             (waypoints[0], waypoints[0].point.truncate() - position, self.head);
         (self.extent, self.request, self.drift) = (Some(extent), Request::None, 0.0);
+        self.is_untested = false;
     }
 
     /// Gives the waypoints back to the pool.
@@ -228,6 +232,7 @@ impl Route {
             Some(&(waypoint, next)) => {
                 (self.waypoint, self.approach, self.next) =
                     (waypoint, (waypoint.point - place).truncate(), next);
+                self.is_untested = self.extent == Some(Extent::Slack);
             }
             None if self.extent == Some(Extent::Stretch) => self.want(),
             None => self.waypoint.link = NONE,
@@ -235,7 +240,7 @@ impl Route {
     }
 
     /// The checks that cost a look at the map, to be made a few times a second. An agent cuts a
-    /// turn that it is near, past or held up at; one swept out of sight of its path wants another.
+    /// turn that it is near, past or held up at, or that is slack; one swept out of sight of its path wants another.
     #[inline]
     pub fn review(&mut self, walker: Walker<'_>, terrain: &Terrain, pool: &WaypointPool) {
         let Walker { place, radius, progress, costs } = walker;
@@ -247,7 +252,7 @@ impl Route {
         }
         let at_turn =
             ahead.length_squared() < TURN_RADIUS * TURN_RADIUS || ahead.dot(self.approach) < 0.0;
-        if !(progress < HELD_UP || at_turn) {
+        if !(std::mem::take(&mut self.is_untested) || progress < HELD_UP || at_turn) {
             return;
         }
         let mut smoother = Smoother { terrain, costs, radius: 0.9 * radius, budget: &mut 0 };
@@ -357,7 +362,7 @@ impl Route {
 
     /// Hashes all that affects the future.
     pub fn hash(&self, pool: &WaypointPool, hasher: &mut impl Hasher) {
-        (self.profile, self.extent, self.request, self.queued).hash(hasher);
+        (self.profile, self.extent, self.request, self.queued, self.is_untested).hash(hasher);
         [self.approach.x, self.approach.y, self.drift].map(f32::to_bits).hash(hasher);
         self.remaining(pool)
             .for_each(|at| (at.point.to_array().map(f32::to_bits), at.link).hash(hasher));

@@ -39,10 +39,15 @@ impl Smoother<'_> {
             && self.charged(self.terrain.is_shortcut(points, &self.costs))
     }
 
-    /// Drops every waypoint that the agent can walk past in a straight line at no more cost.
-    pub(super) fn pull_taut(&mut self, path: &mut Vec<Waypoint>) {
+    /// Drops every waypoint that the agent can walk past in a straight line at no more cost, up to
+    /// the first turn that is `reach` metres from the start. Tells whether that was all.
+    pub(super) fn pull_taut(&mut self, path: &mut Vec<Waypoint>, reach: f32) -> bool {
         let mut kept = 1;
         for index in 1..path.len() {
+            if path[kept - 1].point.distance(path[0].point) > reach {
+                path.drain(kept..index);
+                return false;
+            }
             if index + 1 == path.len()
                 || !self.can_skip([path[kept - 1], path[index], path[index + 1]])
             {
@@ -51,6 +56,7 @@ impl Smoother<'_> {
             }
         }
         path.truncate(kept);
+        true
     }
 
     /// Moves each turn out from its corner by up to `spread` metres where there is room, so that

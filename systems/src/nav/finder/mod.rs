@@ -22,6 +22,9 @@ use crate::search::{Progress, Search, Strategy};
 /// The weight of A* in the air, where it saves most of the search for a few percent of length.
 const FLIGHT_WEIGHT: f32 = 1.2;
 
+/// Metres of a path that are made fit to walk at once, where the rest can wait.
+const FIRST_METRES: f32 = 40.0;
+
 /// A way of searching.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
@@ -74,6 +77,8 @@ pub enum Extent {
     /// All the way.
     #[default]
     Whole,
+    /// All the way, but pulled taut only at first. The agent does the rest as it goes.
+    Slack,
     /// As near as one can get.
     Partial,
     /// Some way along a flow field; the rest is to be asked for later.
@@ -99,6 +104,8 @@ pub struct Finder {
     stage: Stage,
     /// The edition of the map that the search began on.
     edition: u32,
+    /// Whether many other queries wait.
+    pub(super) is_hurried: bool,
     search: Search,
     any_angle: AnyAngleSearch,
     flight: FlightSearch,
@@ -203,6 +210,7 @@ impl Finder {
             && (progress == Progress::Unreachable
                 || progress == Progress::Found && !self.is_walkable(terrain, query, budget));
         if is_doubtful {
+            self.forget_path();
             self.stage = Stage::Aimed;
             return self.resume(terrain, query, budget);
         }
@@ -257,7 +265,7 @@ impl Finder {
                 self.follow_on_grid(terrain, grid, query, ways, stretches, budget)
             }
             (_, super::fields::Ways::Mesh(ways)) => {
-                self.follow_on_mesh(terrain, query, ways, budget)
+                self.follow_on_mesh(terrain, query, ways, stretches, budget)
             }
             _ => false,
         };
@@ -265,10 +273,14 @@ impl Finder {
         if is_found && (is_current || self.is_walkable(terrain, query, budget)) {
             return Some(Progress::Found);
         }
-        if self.extent == Extent::Stretch {
+        self.forget_path();
+        (is_current && !query.accepts_partial).then_some(Progress::Unreachable)
+    }
+
+    fn forget_path(&mut self) {
+        if self.extent != Extent::Partial {
             self.extent = Extent::Whole;
         }
-        (is_current && !query.accepts_partial).then_some(Progress::Unreachable)
     }
 
     /// Whether the path is open on the map as it is now.
@@ -289,7 +301,13 @@ impl Finder {
             let mut smoother =
                 Smoother { terrain, costs: query.costs, radius: query.radius, budget };
             if is_slack {
-                smoother.pull_taut(&mut self.path);
+                let can_wait =
+                    self.is_hurried && self.extent == Extent::Whole && corner_spread == 0.0;
+                if !smoother
+                    .pull_taut(&mut self.path, if can_wait { FIRST_METRES } else { f32::INFINITY })
+                {
+                    self.extent = Extent::Slack;
+                }
             }
             if corner_spread > 0.0 {
                 smoother.spread_turns(&mut self.path, corner_spread, lane);

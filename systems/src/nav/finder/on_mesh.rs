@@ -1,7 +1,7 @@
 //! Paths on a navigation mesh.
 
-use super::{Extent, Finder, Finish, Method, Query};
-use crate::nav::mesh::{Bound, MeshGraph, PlainGraph, Sheet, Spot};
+use super::{Extent, FIRST_METRES, Finder, Finish, Method, Query};
+use crate::nav::mesh::{Bound, Cut, MeshGraph, PlainGraph, Sheet, Spot};
 use crate::nav::{Mesh, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
@@ -83,7 +83,7 @@ impl Finder {
             );
             self.polish(terrain, query, false, budget);
         } else {
-            self.walk_states(terrain, sheet, query, [start, goal], width, budget);
+            self.walk_states(terrain, sheet, query, [start, goal], (width, f32::INFINITY), budget);
         }
         Progress::Found
     }
@@ -122,6 +122,7 @@ impl Finder {
         terrain: &Terrain,
         query: &Query<'_>,
         next: &[u32],
+        stretches: bool,
         budget: &mut i64,
     ) -> bool {
         let Some(mesh) = terrain.as_mesh() else { return false };
@@ -134,24 +135,39 @@ impl Finder {
         *budget -= 15;
         let is_found = self.states.last() == Some(&ends[1].polygon);
         if is_found {
-            self.walk_states(terrain, sheet, query, ends, width, budget);
+            let reach = if stretches && self.is_hurried && self.extent == Extent::Whole {
+                FIRST_METRES
+            } else {
+                f32::INFINITY
+            };
+            self.walk_states(terrain, sheet, query, ends, (width, reach), budget);
         }
         is_found
     }
 
+    /// The path ends as a stretch if it turns several times beyond `reach` metres.
     fn walk_states(
         &mut self,
         terrain: &Terrain,
         sheet: &Sheet,
         query: &Query<'_>,
         ends: [Spot; 2],
-        width: f32,
+        (width, reach): (f32, f32),
         budget: &mut i64,
     ) {
         let is_even = query.costs.is_even();
         self.path.push(Waypoint::at(sheet.lift(ends[0])));
-        *budget -=
-            self.straightener.through(sheet, &self.states, ends, width, is_even, &mut self.path);
+        let (is_whole, work) = self.straightener.through(
+            sheet,
+            &self.states,
+            ends,
+            Cut { width, reach, is_even },
+            &mut self.path,
+        );
+        *budget -= work;
+        if !is_whole {
+            self.extent = Extent::Stretch;
+        }
         self.polish(terrain, query, !is_even, budget);
     }
 }

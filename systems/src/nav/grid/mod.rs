@@ -15,12 +15,12 @@ pub(super) use search::{GridSearch, Successors};
 
 use super::hierarchy::Hierarchy;
 use super::size_classes::SizeClasses;
-use super::{Area, Costs, Finish, Method, Query, Region};
+use super::{Area, Costs, Method, Query, Region};
 use crate::math::geometry::x_range;
 use crate::spatial::{BitGrid, Walls};
 
-/// The most units of work to spend on an index: when a simulation starts, and for many queries.
-const INDEX_WORK: [u64; 2] = [50_000_000, 130_000_000];
+/// The most units of work to spend on an index.
+const INDEX_WORK: u64 = 130_000_000;
 
 /// A grid whose cell (0, 0) has its low corner at the origin.
 #[derive(Clone, Debug)]
@@ -33,8 +33,8 @@ pub struct Grid {
     /// Row after row; empty if all is plain ground.
     areas: Arc<Vec<Area>>,
     graphs: SizeClasses<GridGraph>,
-    /// Of the bare grid, for each of [`INDEX_WORK`].
-    indexes: Arc<[OnceLock<Option<Hierarchy>>; 2]>,
+    /// Of the bare grid.
+    index: Arc<OnceLock<Option<Hierarchy>>>,
     obstacles: Vec<Arc<Region>>,
 }
 
@@ -62,7 +62,7 @@ impl Grid {
             cells,
             areas: Arc::new(areas),
             graphs: SizeClasses::default(),
-            indexes: Arc::default(),
+            index: Arc::default(),
             obstacles: Vec::new(),
         }
     }
@@ -144,9 +144,9 @@ impl Grid {
     pub(super) fn index_for(&self, query: &Query<'_>) -> Option<&Hierarchy> {
         let serves =
             query.method == Method::Auto && query.costs.is_even() && self.span(query.radius) == 1;
-        let effort = usize::from(query.finish == Finish::Bare);
-        let build = || Hierarchy::build(&self.bare, INDEX_WORK[effort]);
-        serves.then(|| self.indexes[effort].get_or_init(build))?.as_ref()
+        serves
+            .then(|| self.index.get_or_init(|| Hierarchy::build(&self.bare, INDEX_WORK)))?
+            .as_ref()
     }
 
     pub(super) fn has_obstacles(&self) -> bool {

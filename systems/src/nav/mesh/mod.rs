@@ -19,7 +19,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec2, Vec2, Vec3};
 
 pub use lattice::Lattice;
-pub(super) use path::Straightener;
+pub(super) use path::{Cut, Straightener};
 pub use relief::Relief;
 pub(super) use search::{Bound, MeshGraph, PlainGraph};
 pub(super) use sheet::{Sheet, Spot};

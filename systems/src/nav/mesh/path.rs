@@ -5,6 +5,9 @@ use super::funnel::Peg;
 use super::sheet::{Sheet, Spot};
 use crate::nav::Waypoint;
 
+/// The corners beyond the reach of an unfinished path that still shape it.
+const SPARE_PEGS: usize = 2;
+
 /// Reusable lists.
 #[derive(Debug, Default)]
 pub(in crate::nav) struct Straightener {
@@ -14,18 +17,28 @@ pub(in crate::nav) struct Straightener {
     berth: Berth,
 }
 
+/// How a path is to be cut.
+#[derive(Clone, Copy)]
+pub(in crate::nav) struct Cut {
+    /// Of the body, in metres.
+    pub(in crate::nav) width: f32,
+    /// Metres from the start beyond which it may be left unfinished.
+    pub(in crate::nav) reach: f32,
+    /// Only where costs are even may it leave the polygons that the search found.
+    pub(in crate::nav) is_even: bool,
+}
+
 impl Straightener {
-    /// Appends the waypoints after `start` on the way through `states`, for a body of `width`, and
-    /// returns the work done. Only where costs are even may the path leave those polygons.
+    /// Appends the waypoints after `start` on the way through `states`. Returns whether they lead all
+    /// the way, and the work done.
     pub(in crate::nav) fn through(
         &mut self,
         sheet: &Sheet,
         states: &[u32],
         [mut start, goal]: [Spot; 2],
-        width: f32,
-        is_even: bool,
+        Cut { width, reach, is_even }: Cut,
         out: &mut Vec<Waypoint>,
-    ) -> i64 {
+    ) -> (bool, i64) {
         let mut work = 3 * states.len() as i64;
         for stage in states.split_inclusive(|&state| state >= sheet.polygons.len()) {
             let link = stage[stage.len() - 1].checked_sub(sheet.polygons.len());
@@ -33,16 +46,34 @@ impl Straightener {
             let corridor = &stage[..stage.len() - usize::from(link.is_some())];
             let end = ends.map_or(goal, |[near, _]| near);
             sheet.funnel(corridor, [start, end], width, &mut self.portals, &mut self.pegs);
+            let is_far =
+                |peg: &Peg| peg.on_wall && peg.spot.point.distance(start.point) > f64::from(reach);
+            let last = self
+                .pegs
+                .iter()
+                .position(is_far)
+                .map(|far| far + SPARE_PEGS)
+                .filter(|&last| last + 1 < self.pegs.len());
+            if let Some(last) = last {
+                self.pegs.truncate(last + 1);
+                self.pegs[last] = Peg::end(self.pegs[last].spot);
+            }
             if is_even {
                 work += sheet.tighten(&mut self.pegs, &mut self.spare);
             }
+            let first = out.len();
             work += self.emit(sheet, width, out);
+            if last.is_some() {
+                // The end lies on a corner, and bends the turn before it.
+                out.truncate(out.len().saturating_sub(2).max(first + 1));
+                return (false, work);
+            }
             if let Some((link, [_, far])) = link.zip(ends) {
                 out.push(Waypoint { point: sheet.lift(far), link });
                 start = far;
             }
         }
-        work
+        (true, work)
     }
 
     /// As [`Self::through`], for a point's taut path with its two ends.

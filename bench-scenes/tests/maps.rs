@@ -1,0 +1,574 @@
+//! Agents walk, see and avoid on every kind of map.
+
+mod common;
+
+use common::*;
+use throng::*;
+use throng_scenes::quality::distance;
+use throng_scenes::{Size, built_in};
+
+fn start(map: &Map, crowd: Crowd) -> (Simulation, CrowdId) {
+    let mut simulation =
+        Simulation::new(Settings::default().dt(0.1).threads(1).map(map.clone())).unwrap();
+    let crowd = simulation.add_crowd(crowd).unwrap();
+    (simulation, crowd)
+}
+
+/// An agent's states until it has its last word on its order, and the events on the way.
+fn journey(simulation: &mut Simulation, agent: AgentId) -> (Vec<AgentState>, Vec<Event>) {
+    let (mut states, mut events) = (Vec::<AgentState>::new(), Vec::new());
+    while states
+        .last()
+        .is_none_or(|state| !matches!(state.status, Status::Arrived | Status::Unreachable))
+    {
+        assert!(states.len() < 2000, "{:?}", states.last());
+        simulation.step().unwrap();
+        states.push(simulation.agent(agent).unwrap());
+        events.extend_from_slice(simulation.events());
+    }
+    (states, events)
+}
+
+fn trip(
+    map: &Map,
+    routing: Routing,
+    from: impl Into<Place>,
+    to: impl Into<Place>,
+) -> (Vec<AgentState>, Vec<Event>) {
+    let (mut simulation, crowd) = start(map, Crowd::default().routing(routing));
+    let agent = simulation.spawn(crowd, Agent::at(from).goal(to)).unwrap();
+    journey(&mut simulation, agent)
+}
+
+fn watcher() -> Crowd {
+    let tree = Behaviour::from_xml("<root><BehaviorTree><CanSee/></BehaviorTree></root>").unwrap();
+    Crowd::default()
+        .sight(Sight::default().range(30.0).angle(360.0))
+        .think_rate(10.0)
+        .behaviour(tree)
+}
+
+/// Whether one of two agents sees the other.
+fn sees(map: &Map, own: impl Into<Place>, other: impl Into<Place>) -> bool {
+    let (mut simulation, crowd) = start(map, watcher());
+    let agents = simulation.spawn_batch(crowd, [Agent::at(own), Agent::at(other)]).unwrap();
+    simulation.step().unwrap();
+    simulation.agent(agents[0]).unwrap().sees.is_some()
+}
+
+/// A grid and a mesh of 40 by 20 m.
+fn yards() -> [Map; 2] {
+    [
+        Map::from_grid(80, 40, 0.5, |_, _| true),
+        Map::from_wkt("POLYGON ((0 0, 40 0, 40 20, 0 20, 0 0))"),
+    ]
+    .map(Result::unwrap)
+}
+
+fn level(triangles: Vec<[[f32; 3]; 3]>) -> BakedLevel {
+    BakedLevel::bake(&Level::from_triangles(triangles).unwrap(), &Bake::default().tile_size(32))
+        .unwrap()
+}
+
+#[test]
+fn paths_on_hexagons_and_triangles_take_the_fewest_steps() {
+    for (cells, step) in [(Cells::hexagons(2.0), 2.0), (Cells::triangles(2.0), 2.0 / 3_f64.sqrt())]
+    {
+        let mut random = fastrand::Rng::with_seed(3);
+        let open: Vec<bool> = (0..400).map(|_| random.f32() > 0.15).collect();
+        let map =
+            Map::from_cells(20, 20, cells, |column, row| open[row * 20 + column].then_some(1.0))
+                .unwrap();
+        let centre = |cell: usize| cells.centre(cell % 20, cell / 20);
+        let start = (200..400).find(|&cell| open[cell]).unwrap();
+        // Neighbours are told by the distance between their middles alone.
+        let (mut steps, mut reached) = (vec![None; 400], vec![start]);
+        steps[start] = Some(0.0);
+        for next in 0.. {
+            let Some(&from) = reached.get(next) else { break };
+            for to in (0..400)
+                .filter(|&to| open[to] && (distance(centre(from), centre(to)) - step).abs() < 1e-3)
+            {
+                if steps[to].is_none() {
+                    steps[to] = steps[from].map(|steps| steps + 1.0);
+                    reached.push(to);
+                }
+            }
+        }
+        assert!(reached.len() > 200);
+        for search in [Search::Auto, Search::Dijkstra, Search::BreadthFirst] {
+            let mut finder = PathFinder::new(&map, search).unwrap();
+            for (goal, steps) in steps.iter().enumerate() {
+                let found = finder
+                    .find(centre(start), centre(goal))
+                    .unwrap()
+                    .map(|path| (path.length / step).round());
+                assert_eq!(found, *steps, "{cells:?}, {search:?}, {goal}");
+            }
+        }
+    }
+}
+
+#[test]
+fn a_crowd_reaches_random_goals_on_each_flat_map_with_each_search() {
+    let is_open = |column: usize, row: usize| (column % 7 > 1 || row % 5 > 1).then_some(1.0);
+    let lattices = [Cells::squares(2.0), Cells::hexagons(2.0), Cells::triangles(3.0)];
+    let grids = lattices.map(|cells| Map::from_cells(28, 20, cells, is_open).unwrap());
+    let with_waypoints =
+        grids.clone().map(|map| map.with_waypoints(&Waypoints::from_corners(0.25)).unwrap());
+    let searches =
+        ["auto", "astar", "weighted-astar:3", "dijkstra", "breadth-first", "depth-first"];
+    for (map, search) in
+        grids.iter().chain(&with_waypoints).flat_map(|map| searches.map(|search| (map, search)))
+    {
+        let (mut simulation, crowd) =
+            start(map, Crowd::default().routing(search.parse::<Search>().unwrap()));
+        simulation.scatter(crowd, Scatter::count(40).random_goals()).unwrap();
+        let mut arrived = 0;
+        while arrived < 40 {
+            assert!(simulation.tick() < 9000, "{search} on {:?}", map.cells());
+            let walked = walk_in_space(&mut simulation, (0.25, 1.0), 1, |from, to| {
+                assert_eq!(map.raycast([from[0], from[1]], [to[0], to[1]]), Ok(None));
+            });
+            assert!(walked.overlap < 0.1 && walked.unreachable == 0);
+            arrived += walked.arrived;
+        }
+    }
+}
+
+#[test]
+fn each_agent_pays_and_avoids_what_its_routing_says() {
+    for map in yards() {
+        let river = Area::named("river").cost(20.0).flag("wet");
+        let map = map.with_area(river, &Outline::rectangle([18.0, 0.0], [22.0, 20.0])).unwrap();
+        let map = map
+            .with_area(
+                Area::named("ford").cost(2.0).flag("wet"),
+                &Outline::rectangle([18.0, 8.0], [22.0, 10.0]),
+            )
+            .unwrap();
+        let map = map
+            .with_area(Area::named("bridge"), &Outline::rectangle([18.0, 17.0], [22.0, 19.0]))
+            .unwrap();
+        assert_eq!(
+            [[20.0, 1.0], [20.0, 9.0], [50.0, 9.0]].map(|place| map.cost(place)),
+            [Some(20.0), Some(2.0), None]
+        );
+        let crossing = |states: Vec<AgentState>| {
+            states
+                .iter()
+                .find(|state| state.position[0] > 20.0)
+                .map(|state| state.position[1].floor())
+        };
+        let cross = |routing| crossing(trip(&map, routing, [2.0, 2.5], [38.0, 2.5]).0);
+        assert_eq!(cross(Routing::default()), Some(8.0));
+        assert_eq!(cross(Routing::default().cost("river", 1.0)), Some(2.0));
+        assert_eq!(cross(Routing::default().avoid("wet")), Some(17.0));
+        assert_eq!(cross(Routing::default().avoid("wet").avoid("bridge")), None);
+
+        let (mut simulation, crowd) = start(&map, Crowd::default());
+        let agent = simulation.spawn(crowd, Agent::at([2.0, 2.5]).goal([38.0, 2.5])).unwrap();
+        simulation.step().unwrap();
+        simulation.set_routing(agent, &Routing::default().avoid("ford")).unwrap();
+        assert_eq!(crossing(journey(&mut simulation, agent).0), Some(17.0));
+    }
+}
+
+#[test]
+fn paths_go_round_influence_that_they_pay_for() {
+    for map in yards() {
+        let mut simulation = Simulation::new(Settings::default().dt(0.1).map(map)).unwrap();
+        simulation
+            .add_influence(Influence::named("danger").cell_size(1.0).spread(0.0).half_life(1e6))
+            .unwrap();
+        (0..64).for_each(|at| {
+            simulation
+                .stamp("danger", [16.5 + (at % 8) as f32, 6.5 + (at / 8) as f32], 1.0)
+                .unwrap()
+        });
+        simulation.step().unwrap();
+        for (weight, is_wary) in [(0.0, false), (10.0, true)] {
+            let crowd = simulation
+                .add_crowd(Crowd::default().routing(Routing::default().influence("danger", weight)))
+                .unwrap();
+            let agent = simulation.spawn(crowd, Agent::at([2.0, 10.0]).goal([38.0, 10.0])).unwrap();
+            let states = journey(&mut simulation, agent).0;
+            let exposed = states
+                .iter()
+                .filter(|state| simulation.influence("danger", state.position).unwrap() > 0.5)
+                .count();
+            assert!(
+                if is_wary { exposed < 3 && states.len() < 300 } else { exposed > 50 },
+                "{exposed} of {}",
+                states.len()
+            );
+            simulation.despawn(agent).unwrap();
+        }
+    }
+}
+
+#[test]
+fn a_door_acts_on_sight_influence_and_bodies_at_once() {
+    for map in yards() {
+        let (mut simulation, crowd) = start(&map, watcher());
+        simulation
+            .add_influence(Influence::named("smell").cell_size(1.0).spread(10.0).half_life(1e6))
+            .unwrap();
+        let door = Obstacle::new(Outline::rectangle([19.9, 0.0], [20.1, 20.0]))
+            .name("door")
+            .toggle_at([3.0, 6.0]);
+        let door = simulation.add_obstacle(door).unwrap();
+        let agents = simulation
+            .spawn_batch(crowd, [Agent::at([17.0, 10.0]), Agent::at([23.0, 10.0])])
+            .unwrap();
+        simulation.stamp("smell", [19.0, 10.0], 100.0).unwrap();
+        for (steps, is_open) in [(30, false), (30, true), (1, false)] {
+            (0..steps).for_each(|_| _ = simulation.step().unwrap());
+            assert_eq!(simulation.is_open(door), Ok(is_open));
+            assert_eq!(simulation.agent(agents[0]).unwrap().sees.is_some(), is_open);
+            assert_eq!(
+                simulation.influence("smell", [21.0, 10.0]).unwrap() > 0.0,
+                simulation.tick() > 30
+            );
+        }
+        assert!(matches!(simulation.events(), [Event::Toggled { open: false, .. }]));
+
+        // Fleeing takes no path, so only avoidance can hold this one back.
+        let flee = r#"<root><BehaviorTree><Flee from="0;5" distance="99"/></BehaviorTree></root>"#;
+        let runners = simulation
+            .add_crowd(Crowd::default().behaviour(Behaviour::from_xml(flee).unwrap()))
+            .unwrap();
+        let runner = simulation.spawn(runners, Agent::at([17.0, 5.0])).unwrap();
+        for is_open in [false, true] {
+            simulation.remote().set_open(simulation.obstacle("door").unwrap(), is_open).unwrap();
+            (0..40).for_each(|_| _ = simulation.step().unwrap());
+            assert_eq!(simulation.agent(runner).unwrap().position[0] > 19.66, is_open);
+        }
+    }
+}
+
+#[test]
+fn paths_keep_to_an_authored_graph_and_its_one_way_edges() {
+    let corners = [[5.0, 5.0], [35.0, 5.0], [35.0, 15.0], [5.0, 15.0]];
+    let round = Waypoints::at(corners).one_way(0, 1, 1.0).edge(1, 2).edge(2, 3).edge(3, 0);
+    for map in yards().map(|map| map.with_waypoints(&round).unwrap()) {
+        let passes = |states: &[AgentState], corner| {
+            states.iter().any(|state| distance(state.position, corner) < 1.2)
+        };
+        let (there, back) = (
+            trip(&map, Routing::default(), [4.0, 4.0], [36.0, 4.0]).0,
+            trip(&map, Routing::default(), [36.0, 4.0], [4.0, 4.0]).0,
+        );
+        assert!(
+            !passes(&there, corners[2]) && passes(&back, corners[2]) && passes(&back, corners[3])
+        );
+
+        let (mut simulation, crowd) = start(&map, Crowd::default());
+        simulation
+            .add_obstacle(Obstacle::new(Outline::rectangle([19.0, 4.0], [21.0, 6.0])))
+            .unwrap();
+        let agent = simulation.spawn(crowd, Agent::at([4.0, 4.0]).goal([36.0, 4.0])).unwrap();
+        assert!(passes(&journey(&mut simulation, agent).0, corners[3]));
+    }
+}
+
+#[test]
+fn hops_attack_into_sight_and_retreat_out_of_it() {
+    let map =
+        Map::from_wkt("POLYGON ((0 0, 40 0, 40 20, 0 20, 0 0), (10 5, 30 5, 30 15, 10 15, 10 5))")
+            .unwrap();
+    let map = map.with_waypoints(&Waypoints::from_corners(0.25).attack_range(25.0)).unwrap();
+    for (tactic, own, ends_in_sight) in
+        [("attack", [33.0, 17.0], true), ("retreat", [20.0, 3.0], false)]
+    {
+        let (other, hop) =
+            ([8.0, 3.0], format!(r#"<NextHop other="8;3" tactic="{tactic}" point="{{hop}}"/>"#));
+        let tree = format!(
+            r#"<root><BehaviorTree><Sequence>{hop}<MoveTo goal="{{hop}}"/></Sequence></BehaviorTree></root>"#
+        );
+        let (mut simulation, crowd) =
+            start(&map, Crowd::default().behaviour(Behaviour::from_xml(&tree).unwrap()));
+        let agent = simulation.spawn(crowd, Agent::at(own)).unwrap();
+        (0..600).for_each(|_| _ = simulation.step().unwrap());
+        let end = simulation.agent(agent).unwrap().position;
+        assert_eq!(map.raycast(own, other).unwrap().is_none(), !ends_in_sight);
+        assert_eq!(
+            map.raycast(end, other).unwrap().is_none(),
+            ends_in_sight,
+            "{tactic} ends at {end:?}"
+        );
+        assert!(
+            distance(map.next_hop(end, other, tactic.parse().unwrap()).unwrap().unwrap(), end)
+                < 0.3
+        );
+    }
+}
+
+#[test]
+fn links_carry_agents_between_islands_and_say_so() {
+    let islands = Map::from_wkt(
+        "MULTIPOLYGON (((0 0, 10 0, 10 10, 0 10, 0 0)), ((14 0, 24 0, 24 10, 14 10, 14 0)))",
+    )
+    .unwrap();
+    let jump = Link::between([9.5, 2.0], [14.5, 2.0])
+        .one_way(true)
+        .widest_radius(0.3)
+        .area(Area::named("jump"));
+    let map =
+        islands.with_link(jump).unwrap().with_link(Link::between([9.0, 9.0], [15.0, 9.0])).unwrap();
+    let links_taken = |routing, from, to| {
+        let (states, events) = trip(&map, routing, from, to);
+        assert!(states.windows(2).all(|pair| distance(pair[0].position, pair[1].position) < 0.2));
+        assert!(states.iter().all(|state| state.link.is_some() || map.is_walkable(state.position)));
+        match events[..] {
+            [
+                Event::LinkEntered { link, .. },
+                Event::LinkLeft { link: left, .. },
+                Event::Arrived { .. },
+            ] if link == left => Some(link),
+            [Event::Unreachable { .. }] => None,
+            _ => panic!("{events:?}"),
+        }
+    };
+    let (west, east) = ([2.0, 2.0], [22.0, 2.0]);
+    assert_eq!(links_taken(Routing::default(), west, east), Some(0));
+    assert_eq!(links_taken(Routing::default(), east, west), Some(1));
+    assert_eq!(links_taken(Routing::default().cost("jump", 9.0), west, east), Some(1));
+    assert_eq!(links_taken(Routing::default().avoid("link"), east, west), None);
+    for (radius, link) in [(0.3, 0), (0.4, 1)] {
+        let mut finder = PathFinder::for_body(&map, Search::Auto, radius).unwrap();
+        assert_eq!(finder.find(west, east).unwrap().unwrap().links, [(2, link)]);
+    }
+
+    let (mut simulation, crowd) =
+        start(&map, Crowd::default().leave_on_arrival(true).arrival_radius(1.0));
+    simulation.scatter(crowd, Scatter::count(60).area([0.0, 0.0], [8.0, 10.0]).goal(east)).unwrap();
+    simulation
+        .scatter(crowd, Scatter::count(20).area([16.0, 0.0], [24.0, 10.0]).goal(west))
+        .unwrap();
+    let walked = walk_in_space(&mut simulation, (0.25, 1.0), 3000, |_, _| {});
+    assert_eq!(walked.arrived, 80, "{walked:?}");
+}
+
+#[test]
+fn agents_on_different_floors_neither_meet_nor_see_each_other() {
+    let map = Map::from_baked(&level(two_floors())).unwrap();
+    assert!(
+        [0.3, 3.0]
+            .map(|z| map.height(Place::xyz([5.0, 5.0, z])).unwrap())
+            .iter()
+            .zip([0.0, 4.0])
+            .all(|(z, floor)| (z - floor).abs() < 0.11)
+    );
+    assert!(sees(&map, Place::xyz([2.0, 5.0, 4.0]), Place::xyz([8.0, 5.0, 4.0])));
+    assert!(!sees(&map, Place::xyz([2.0, 5.0, 4.0]), Place::xyz([8.0, 5.0, 0.0])));
+
+    for (height, passes_straight) in [(4.0, true), (0.0, false)] {
+        let (mut simulation, crowd) = start(&map, Crowd::default());
+        let agent = simulation
+            .spawn(crowd, Agent::at(Place::xyz([2.0, 5.0, 0.0])).goal([18.0, 5.0]))
+            .unwrap();
+        simulation
+            .spawn(crowd, Agent::at(Place::xyz([18.0, 5.0, height])).goal([2.0, 5.0]))
+            .unwrap();
+        let swerve = journey(&mut simulation, agent)
+            .0
+            .iter()
+            .map(|state| (state.position[1] - 5.0).abs())
+            .fold(0.0, f32::max);
+        assert_eq!(swerve < 0.02, passes_straight, "{swerve}");
+    }
+}
+
+#[test]
+fn a_crowd_climbs_to_the_floor_above_while_another_comes_down() {
+    let map = Map::from_baked(&level(two_floors())).unwrap();
+    let (mut simulation, crowd) =
+        start(&map, Crowd::default().leave_on_arrival(true).arrival_radius(1.0));
+    for (from, to) in [(0.0, 4.0), (4.0, 0.0)] {
+        let scatter = Scatter::count(60).area([0.0, 0.0], [20.0, 9.0]).heights(from, from);
+        simulation.scatter(crowd, scatter.goal(Place::xyz([10.0, 3.0, to]))).unwrap();
+    }
+    let mut ramp_steps = 0;
+    let walked = walk_in_space(&mut simulation, (0.25, 1.0), 3000, |from, [x, y, z]| {
+        assert!((0.2..19.8).contains(&x) && (0.2..13.8).contains(&y) && (z - from[2]).abs() < 0.6);
+        if y > 10.3 {
+            assert!((z - ((x - 4.0) / 3.0).clamp(0.0, 4.0)).abs() < 0.25, "{x}, {y}, {z}");
+            ramp_steps += 1;
+        }
+    });
+    assert!(walked.arrived == 120 && walked.overlap < 0.1 && ramp_steps > 8000, "{walked:?}");
+}
+
+#[test]
+fn on_a_level_obstacles_ladders_and_rebaked_tiles_change_the_way() {
+    let (below, above) = (Place::xyz([10.0, 2.0, 0.0]), Place::xyz([10.0, 2.0, 4.0]));
+    let mut baked = level(two_floors());
+    let map = Map::from_baked(&baked).unwrap();
+    let (mut simulation, crowd) = start(&map, Crowd::default());
+    // Across the lower floor only, between the agent and the ramp.
+    let fence = simulation
+        .add_obstacle(Obstacle::new(Outline::rectangle([0.0, 6.0], [20.0, 6.2]).heights(0.0, 1.0)))
+        .unwrap();
+    let agent = simulation.spawn(crowd, Agent::at(below).goal(above)).unwrap();
+    assert_eq!(journey(&mut simulation, agent).0.len(), 1);
+    assert_eq!(
+        simulation.map().unwrap().connects(above, Place::xyz([10.0, 9.0, 4.0]), 0.25),
+        Ok(true)
+    );
+    simulation.remove_obstacle(fence).unwrap();
+    (0..10).for_each(|_| _ = simulation.step().unwrap());
+    assert_eq!(simulation.agent(agent).unwrap().status, Status::Moving);
+
+    let mut broken = two_floors();
+    broken.retain(|corners| corners.iter().all(|corner| corner[2] == corners[0][2]));
+    baked.rebake(&Level::from_triangles(broken).unwrap(), [4.0, 10.0], [16.0, 14.0]).unwrap();
+    simulation.replace_map(Map::from_baked(&baked).unwrap(), [4.0, 10.0], [16.0, 14.0]).unwrap();
+    assert!(matches!(journey(&mut simulation, agent).1[..], [Event::Unreachable { .. }]));
+    simulation.replace_map(map.clone(), [4.0, 10.0], [16.0, 14.0]).unwrap();
+    let by_ramp = journey(&mut simulation, agent).0;
+    assert!(by_ramp.len() > 200 && by_ramp.last().unwrap().height > 3.9);
+
+    let ladder = Link::between(Place::xyz([12.0, 0.0, 0.0]), Place::xyz([12.0, 0.0, 4.0]));
+    let (states, events) = trip(&map.with_link(ladder).unwrap(), Routing::default(), below, above);
+    assert!(
+        states.len() < 80
+            && events.len() == 3
+            && states.windows(2).all(|pair| pair[1].height - pair[0].height < 0.15)
+    );
+}
+
+#[test]
+fn flyers_cross_walls_by_their_heights_and_see_over_them() {
+    let wall = Outline::rectangle([19.0, 0.0], [21.0, 20.0]);
+    let airspace =
+        Airspace::between([0.0; 3], [40.0, 20.0, 12.0]).solid(wall.clone().heights(0.0, 8.0));
+    let map = Map::from_airspace(&airspace).unwrap();
+    let at = |x: f32, z: f32| Place::xyz([x, 10.0, z]);
+    assert!(!sees(&map, at(12.0, 2.0), at(28.0, 2.0)) && sees(&map, at(12.0, 9.0), at(28.0, 9.0)));
+
+    let (mut simulation, crowd) = start(&map, Crowd::default());
+    let agent = simulation.spawn(crowd, Agent::at(at(2.0, 2.0)).goal(at(38.0, 5.0))).unwrap();
+    let lid = simulation.add_obstacle(Obstacle::new(wall.heights(8.0, 12.0))).unwrap();
+    assert!(matches!(journey(&mut simulation, agent).1[..], [Event::Unreachable { .. }]));
+    simulation.remove_obstacle(lid).unwrap();
+    let states = journey(&mut simulation, agent).0;
+    assert!(
+        states
+            .iter()
+            .filter(|state| (state.position[0] - 20.0).abs() < 1.24)
+            .all(|state| state.height > 8.24)
+    );
+    let shortest = 16.75_f32.hypot(6.25) + 2.5 + 16.75_f32.hypot(3.25);
+    assert!(
+        (states.last().unwrap().height - 5.0).abs() < 0.25
+            && (states.len() as f32) < 1.08 * shortest / 0.14,
+        "{}",
+        states.len()
+    );
+}
+
+#[test]
+fn the_flight_scene_arrives_without_touching_anything() {
+    let size = Size { agents: Some(1500), density: Some(0.3) };
+    let mut simulation =
+        built_in("flight").unwrap().start(size, 1, Settings::default().threads(1)).unwrap();
+    let map = simulation.map().unwrap().clone();
+    let walked = walk_in_space(&mut simulation, (0.4, 0.72), 3000, |from, to| {
+        let step = (0..3).map(|axis| (to[axis] - from[axis]).powi(2)).sum::<f32>().sqrt();
+        let mut rim = (0..6).map(|side| {
+            std::array::from_fn(|axis| {
+                to[axis] + if axis == side / 2 { [0.39, -0.39][side % 2] } else { 0.0 }
+            })
+        });
+        assert!(
+            step < 1.42 * 5.0 / 30.0
+                && rim.all(|point: [f32; 3]| map.is_walkable(Place::xyz(point))),
+            "{to:?}"
+        );
+    });
+    assert!(walked.arrived == 1500 && walked.overlap < 0.1, "{walked:?}");
+}
+
+#[test]
+fn flow_fields_keep_to_their_memory_and_lead_as_well_as_searches() {
+    let map = Map::from_cells(100, 100, Cells::squares(1.0), |column, row| {
+        (column % 10 > 2 || row % 10 > 2).then_some(1.0 + ((column / 20 + row / 20) % 2) as f32)
+    });
+    let run = |bytes: usize| {
+        let settings = Settings::default()
+            .dt(0.2)
+            .threads(1)
+            .map(map.clone().unwrap())
+            .flow_field_memory(bytes);
+        let mut simulation = Simulation::new(settings).unwrap();
+        let crowd = simulation
+            .add_crowd(Crowd::default().leave_on_arrival(true).arrival_radius(1.0))
+            .unwrap();
+        (0..8).for_each(|goal| {
+            _ = simulation
+                .scatter(crowd, Scatter::count(150).goal([5.0 + 12.0 * goal as f32, 95.0]))
+                .unwrap()
+        });
+        let (mut most, mut work, mut agent_steps) = (0, 0, 0);
+        while simulation.agent_count() > 0 {
+            let report = simulation.step().unwrap();
+            assert!(report.tick < 3000);
+            (most, work, agent_steps) = (
+                most.max(report.flow_fields),
+                work + report.path_work,
+                agent_steps + report.agents,
+            );
+        }
+        (most, work, agent_steps as f32)
+    };
+    let [none, few, all] = [0, 30_000, 1 << 20].map(run);
+    assert_eq!([none.0, few.0, all.0], [0, 3, 8]);
+    assert!(
+        all.1 < none.1 / 2 && all.2 < 1.05 * none.2 && few.2 < 1.05 * none.2,
+        "{none:?} {few:?} {all:?}"
+    );
+}
+
+#[test]
+fn a_map_answers_questions_without_an_agent() {
+    let solid = Outline::rectangle([10.0, 0.0], [14.0, 20.0]);
+    let air = Map::from_airspace(&Airspace::between([0.0; 3], [40.0, 20.0, 4.0])).unwrap();
+    let floor = Map::from_baked(&level(slab([-0.4, -0.4, 40.4, 20.4], [0.0; 2]).to_vec())).unwrap();
+    for (bare, setback) in yards().into_iter().chain([air]).zip([0.0; 3]).chain([(floor, 0.25)]) {
+        let (mut simulation, _) = start(&bare, Crowd::default());
+        simulation.add_obstacle(Obstacle::new(solid.clone())).unwrap();
+        let map = simulation.map().unwrap();
+        assert!(
+            bare.is_walkable([11.0, 5.0])
+                && !map.is_walkable([11.0, 5.0])
+                && !map.is_walkable([f32::NAN, 0.0])
+        );
+        assert!(
+            distance(map.nearest([11.0, 5.0], 0.5).unwrap().unwrap().xy(), [9.5, 5.0]) < 0.3,
+            "{map:?}"
+        );
+        let hit = map.raycast([2.0, 5.0], [30.0, 5.0]).unwrap().unwrap();
+        assert!(
+            (hit.point[0] - 10.0 + setback).abs() < 0.01 && hit.normal == [-1.0, 0.0, 0.0],
+            "{hit:?}"
+        );
+        assert_eq!(
+            [[8.0, 15.0], [30.0, 5.0]].map(|goal| map.connects([2.0, 5.0], goal, 0.5)),
+            [Ok(true), Ok(false)]
+        );
+
+        let places: Vec<_> =
+            (0..400).map(|seed| map.random_place(0.5, seed).unwrap().unwrap().xy()).collect();
+        assert!(places.iter().all(|place| !(9.6..14.4).contains(&place[0])));
+        // The west has 9 of the 34 m that have room.
+        assert!((80..130).contains(&places.iter().filter(|place| place[0] < 10.0).count()));
+        let near = (0..50)
+            .map(|seed| map.random_place_near([9.0, 5.0], 8.0, 0.5, seed).unwrap().unwrap().xy());
+        assert!(near.into_iter().all(|place| place[0] < 9.6 && distance(place, [9.0, 5.0]) <= 8.0));
+
+        let mut finder = PathFinder::for_body(map, Routing::default().partial(true), 0.5).unwrap();
+        let path = finder.find([2.0, 5.0], [30.0, 5.0]).unwrap().unwrap();
+        assert!(path.is_partial && (path.length - 7.5).abs() < 0.4, "{path:?}");
+    }
+}
