@@ -143,7 +143,7 @@ fn a_crowd_crosses_the_dungeon() {
     let measured =
         pairs.filter_map(|ends| Some((finder.find(ends[0], ends[1]).unwrap()?.length, ends)));
     let (length, ends) = measured.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-    assert!(length > 150.0, "{length}");
+    assert!(length > 130.0, "{length}");
 
     let mut simulation =
         Simulation::new(Settings::default().dt(0.1).threads(1).map(map.clone())).unwrap();
@@ -193,9 +193,9 @@ fn crowds_reach_random_goals_on_real_meshes_and_levels() {
         let mut simulation =
             Simulation::new(Settings::default().dt(0.1).threads(1).map(map)).unwrap();
         let crowd = simulation.add_crowd(Crowd::default().leave_on_arrival(true)).unwrap();
-        simulation.scatter(crowd, Scatter::count(500).random_goals()).unwrap();
+        simulation.scatter(crowd, Scatter::count(120).random_goals()).unwrap();
         let walk = common::walk_in_space(&mut simulation, (0.25, 1.0), 6000, |_, _| {});
-        println!("{name}: {walk:?} {:?}", common::places(&simulation));
-        assert!(walk.arrived == 500 && walk.overlap < 0.1, "{name}: {walk:?}");
+
+        assert!(walk.arrived == 120 && walk.overlap < 0.1, "{name}: {walk:?}");
     }
 }

@@ -247,6 +247,9 @@ fn ground_rays_and_nearest_places_equal_brute_force() {
             let [from, to] =
                 [(); 2].map(|()| random.in_box(Vec2::splat(-2.0), Vec2::splat(SIDE + 2.0)));
             let case = format!("seed {seed}, {from} to {to}");
+            if walls.iter().any(|&wall| distance_to_segment(from, wall) < 1e-4) {
+                continue;
+            }
             assert_eq!(terrain.settle(from.extend(0.0)).is_some(), world.is_inside(from), "{case}");
 
             let spot = terrain.nearest(from.extend(0.0), 0.3, None).0.unwrap().truncate();

@@ -33,14 +33,14 @@ impl MapKind {
             _ => {
                 let message = "cannot tell what kind of map this is; the name must end in .map, .png, \
                                .wkt, .mesh, .obj, .glb, .gltf or .navmesh";
-                return Err(Error::new(ErrorKind::Unsupported, message).in_file(path));
+                return Err(Error::new(ErrorKind::Unsupported, message));
             }
         })
     }
 }
 
 pub(crate) fn read_map(path: &Path) -> Result<Map> {
-    let map = match MapKind::of(path)? {
+    let map = match MapKind::of(path).map_err(|error| error.in_file(path))? {
         MapKind::MovingAi | MapKind::Picture => read_grid(path, Cells::squares(1.0)),
         MapKind::Wkt => read_text(path, Map::from_wkt),
         MapKind::Polyanya => read_text(path, |text| Map::of_polygons(parse_mesh(text)?)),

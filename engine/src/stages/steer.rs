@@ -32,7 +32,7 @@ pub(crate) fn steer(
             navigation.map.terrain(),
             paths::costs(&navigation.profiles, samplers, &scratch.arena),
         );
-        Ground { terrain, costs, pool: &navigation.waypoints, flies: terrain.is_air() }
+        Ground { terrain, costs, pool: &navigation.waypoints }
     });
     let stage = Steer { set, dt: state.avoidance.dt, ground, tick: state.tick };
     let (mut intents, mut stances) = (&mut scratch.intents[..], &mut scratch.stances[..]);
@@ -65,7 +65,6 @@ struct Ground<'a> {
     terrain: &'a Terrain,
     costs: &'a [Costs<'a>],
     pool: &'a WaypointPool,
-    flies: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -180,7 +179,7 @@ impl Steer<'_> {
         if matches!(order.kind, OrderKind::Arrived | OrderKind::Partial) {
             speed = speed.min(place.truncate().distance(order.aim) * RETURN_RATE);
         }
-        let Some((route, Ground { terrain, costs, pool, flies })) =
+        let Some((route, Ground { terrain, costs, pool })) =
             block.routes.get_mut(row).zip(self.ground)
         else {
             return (aim, speed);
@@ -193,7 +192,7 @@ impl Steer<'_> {
                 pool,
             );
         }
-        let Some(waypoint) = route.waypoint(place, physique.radius, flies, pool) else {
+        let Some(waypoint) = route.waypoint(place, physique.radius, terrain, pool) else {
             return (aim, speed);
         };
         let Some(link) = waypoint.link() else { return (waypoint.point, speed) };

@@ -205,25 +205,47 @@ impl Route {
         }
     }
 
-    /// The waypoint to head for, once any that `place` has reached is passed; `None` for the end,
-    /// which the caller knows better. Heights count only for an agent that `flies`.
+    /// The waypoint to head for, once any that `place` has reached are passed; `None` for the end,
+    /// which the caller knows better.
     #[inline(always)]
     pub fn waypoint(
         &mut self,
         place: Vec3,
         radius: f32,
-        flies: bool,
+        terrain: &Terrain,
         pool: &WaypointPool,
     ) -> Option<Waypoint> {
         let extent = self.extent?;
-        let ahead = self.waypoint.point - place;
-        let distance2 =
-            ahead.truncate().length_squared() + if flies { ahead.z * ahead.z } else { 0.0 };
-        if distance2 < 0.25 * radius * radius && !self.waypoint.is_over_link() {
-            self.advance(place, pool);
+        if (self.waypoint.point - place).truncate().length_squared() < 0.25 * radius * radius {
+            self.pass_reached(place, radius, terrain, pool);
         }
         (self.next != NONE || extent == Extent::Stretch || self.waypoint.is_over_link())
             .then_some(self.waypoint)
+    }
+
+    fn pass_reached(&mut self, place: Vec3, radius: f32, terrain: &Terrain, pool: &WaypointPool) {
+        while !self.waypoint.is_over_link() {
+            let ahead = self.waypoint.point - place;
+            let distance =
+                if terrain.is_air() { ahead.length() } else { ahead.truncate().length() };
+            let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
+            // Off the flat, paths pass corners so closely that being near a turn is not being round it.
+            let is_round = |next: Waypoint| {
+                next.is_over_link()
+                    || terrain.is_clear(place, next.point, terrain.sight_radius(radius))
+            };
+            if distance >= 0.5 * radius
+                || terrain.walls().is_none()
+                    && distance > 0.02 * radius
+                    && !next.is_none_or(is_round)
+            {
+                return;
+            }
+            self.advance(place, pool);
+            if next.is_none() {
+                return;
+            }
+        }
     }
 
     /// Passes the waypoint in hand.
@@ -255,7 +277,12 @@ impl Route {
         if !(std::mem::take(&mut self.is_untested) || progress < HELD_UP || at_turn) {
             return;
         }
-        let mut smoother = Smoother { terrain, costs, radius: 0.9 * radius, budget: &mut 0 };
+        let mut smoother = Smoother {
+            terrain,
+            costs,
+            radius: terrain.sight_radius(radius).max(0.9 * radius),
+            budget: &mut 0,
+        };
         let can_pass = |next: Waypoint| match next.is_over_link() {
             // The start of a link may be by a wall, or in a crowd.
             true => {
@@ -272,7 +299,18 @@ impl Route {
         }
         // A stopped agent may be caught on a corner that its line of sight just clears.
         let clearance = if progress < STOPPED { 0.5 * radius } else { 0.0 };
-        if !terrain.is_clear(place, self.waypoint.point, clearance) {
+        let is_cramped = || {
+            next.is_some()
+                && terrain
+                    .walls()
+                    .is_some_and(|walls| !walls.has_room(self.waypoint.point.truncate(), clearance))
+        };
+        if !terrain.is_clear(
+            place,
+            self.waypoint.point,
+            clearance.max(terrain.sight_radius(radius)),
+        ) || progress < STOPPED && is_cramped()
+        {
             self.want();
         }
     }

@@ -46,7 +46,9 @@ fn refuse(table: Table<'_>, keys: &str, kind: &str) -> Result<()> {
 
 fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
     let file = table.get("file");
-    let kind = file.map(|file| MapKind::of(Path::new(file.text()?))).transpose()?;
+    let kind = file
+        .map(|file| MapKind::of(Path::new(file.text()?)).map_err(|error| file.blame(error)))
+        .transpose()?;
     let air = table.get("air");
     if !matches!(kind, Some(MapKind::MovingAi | MapKind::Picture)) {
         refuse(table, GRID_KEYS, "a .map or .png grid")?;

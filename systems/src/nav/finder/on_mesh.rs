@@ -168,6 +168,8 @@ impl Finder {
         if !is_whole {
             self.extent = Extent::Stretch;
         }
-        self.polish(terrain, query, !is_even, budget);
+        let is_blind =
+            matches!(query.method, Method::Core(Strategy::DepthFirst | Strategy::BreadthFirst));
+        self.polish(terrain, query, !is_even || is_blind, budget);
     }
 }

@@ -83,7 +83,11 @@ impl Sheet {
                 if sign * rim(hand).perp_dot(way) < 0.0 {
                     continue;
                 }
-                match rims[1 - hand].filter(|_| sign * rim(1 - hand).perp_dot(way) > 0.0) {
+                // A cut that carries on a wall lies along the rim, and must not cross it by rounding.
+                let (other, overlap) = (rim(1 - hand), sign * rim(1 - hand).perp_dot(way));
+                let crosses = overlap > 0.0
+                    && overlap * overlap > 100.0 * SNAP * SNAP * other.length_squared();
+                match rims[1 - hand].filter(|_| crosses) {
                     None => rims[hand] = Some(at),
                     Some(set) => {
                         pegs.push(portals[set][1 - hand]);
@@ -159,7 +163,7 @@ fn outermost(pegs: &[Peg], from: DVec2, to: DVec2, side: f64) -> Option<usize> {
     let (mut best, mut way) = (None, to - from);
     for (index, peg) in pegs.iter().enumerate() {
         let offset = peg.spot.point - from;
-        if side * way.perp_dot(offset) < -1e-12 && offset.dot(to - from) > 0.0 {
+        if [to - from, way].iter().all(|line| side * line.perp_dot(offset) < -1e-12) {
             (best, way) = (Some(index), offset);
         }
     }

@@ -62,6 +62,13 @@ impl Terrain {
         self.as_mesh().map_or(radius, |mesh| mesh.clearance(radius))
     }
 
+    /// The radius that must be clear along a line for a body to follow it. A disc slides round a corner
+    /// that its centre clears, but a flyer is a cube, and a level's mesh is made for the centre.
+    #[inline]
+    pub(in crate::nav) fn sight_radius(&self, radius: f32) -> f32 {
+        if self.walls().is_none() { 0.999 * radius } else { 0.0 }
+    }
+
     /// Shows `visit` the level vector to `place` from the nearest point of each wall closer than
     /// `reach` that is in the way of a body of `radius`.
     #[inline]
