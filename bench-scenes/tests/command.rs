@@ -207,11 +207,14 @@ fn bad_input_exits_with_its_cause_and_touches_no_file() {
 }
 
 #[test]
-fn the_manuals_scene_empties() {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
-    let scene = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples/market.toml");
-    let summary: Value =
-        serde_json::from_slice(&command.args(["run", scene, "--json"]).output().unwrap().stdout)
-            .unwrap();
-    assert_eq!((&summary["agents"], &summary["arrived"]), (&152.into(), &152.into()));
+fn the_manuals_scenes_empty() {
+    for (name, agents) in [("market", 152), ("harbour", 206)] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_throng"));
+        let scene = format!("{}/../docs/examples/{name}.toml", env!("CARGO_MANIFEST_DIR"));
+        let summary: Value = serde_json::from_slice(
+            &command.args(["run", &scene, "--json"]).output().unwrap().stdout,
+        )
+        .unwrap();
+        assert_eq!((&summary["agents"], &summary["arrived"]), (&agents.into(), &agents.into()));
+    }
 }

@@ -347,7 +347,7 @@ fn links_carry_agents_between_islands_and_say_so() {
         .scatter(crowd, Scatter::count(20).area([16.0, 0.0], [24.0, 10.0]).goal(west))
         .unwrap();
     let walked = walk_in_space(&mut simulation, (0.25, 1.0), 3000, |_, _| {});
-    assert_eq!(walked.arrived, 80, "{walked:?}");
+    assert!(walked.arrived == 80 && walked.overlap < 0.1, "{walked:?}");
 }
 
 #[test]
@@ -380,15 +380,20 @@ fn agents_on_different_floors_neither_meet_nor_see_each_other() {
     }
 }
 
-#[test]
-fn a_crowd_climbs_to_the_floor_above_while_another_comes_down() {
-    let map = Map::from_baked(&level(two_floors())).unwrap();
+fn swapping_floors(map: &Map) -> Simulation {
     let (mut simulation, crowd) =
-        start(&map, Crowd::default().leave_on_arrival(true).arrival_radius(1.0));
+        start(map, Crowd::default().leave_on_arrival(true).arrival_radius(1.0));
     for (from, to) in [(0.0, 4.0), (4.0, 0.0)] {
         let scatter = Scatter::count(60).area([0.0, 0.0], [20.0, 9.0]).heights(from, from);
         simulation.scatter(crowd, scatter.goal(Place::xyz([10.0, 3.0, to]))).unwrap();
     }
+    simulation
+}
+
+#[test]
+fn a_crowd_climbs_to_the_floor_above_while_another_comes_down() {
+    let map = Map::from_baked(&level(two_floors())).unwrap();
+    let mut simulation = swapping_floors(&map);
     let mut ramp_steps = 0;
     let walked = walk_in_space(&mut simulation, (0.25, 1.0), 3000, |from, [x, y, z]| {
         assert!((0.2..19.8).contains(&x) && (0.2..13.8).contains(&y) && (z - from[2]).abs() < 0.6);
@@ -398,6 +403,15 @@ fn a_crowd_climbs_to_the_floor_above_while_another_comes_down() {
         }
     });
     assert!(walked.arrived == 120 && walked.overlap < 0.1 && ramp_steps > 8000, "{walked:?}");
+
+    let ladder = Link::between(Place::xyz([12.0, 0.0, 0.0]), Place::xyz([12.0, 0.0, 4.0]));
+    let walked = walk_in_space(
+        &mut swapping_floors(&map.with_link(ladder).unwrap()),
+        (0.25, 1.0),
+        3000,
+        |_, _| {},
+    );
+    assert!(walked.arrived == 120 && walked.overlap < 0.1, "{walked:?}");
 }
 
 #[test]

@@ -136,14 +136,14 @@ fn surfaces(level: &Level, [x, y, _]: [f32; 3]) -> impl Iterator<Item = f32> {
 fn a_crowd_crosses_the_dungeon() {
     let level = Level::load(data("levels/dungeon.obj"), 1.0).unwrap();
     let map = Map::load(data("levels/dungeon.obj")).unwrap();
-    // The ends of the longest of many paths.
-    let mut finder = PathFinder::new(&map, Search::Auto).unwrap();
+    // The ends of the longest of many paths on which two can pass. The rubble has passages for one.
+    let mut finder = PathFinder::for_body(&map, Search::Auto, 1.0).unwrap();
     let pairs = (0..2000)
-        .map(|pair| [0, 1].map(|end| map.random_place(0.6, 2 * pair + end).unwrap().unwrap()));
+        .map(|pair| [0, 1].map(|end| map.random_place(1.0, 2 * pair + end).unwrap().unwrap()));
     let measured =
         pairs.filter_map(|ends| Some((finder.find(ends[0], ends[1]).unwrap()?.length, ends)));
     let (length, ends) = measured.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
-    assert!(length > 130.0, "{length}");
+    assert!(length > 110.0, "{length}");
 
     let mut simulation =
         Simulation::new(Settings::default().dt(0.1).threads(1).map(map.clone())).unwrap();
@@ -151,8 +151,7 @@ fn a_crowd_crosses_the_dungeon() {
         simulation.add_crowd(Crowd::default().leave_on_arrival(true).arrival_radius(1.0)).unwrap();
     for [from, to] in [ends, [ends[1], ends[0]]] {
         let mut starts: Vec<Place> = Vec::new();
-        let near =
-            (0..).map(|seed| map.random_place_near(from, 12.0, 0.25, seed).unwrap().unwrap());
+        let near = (0..).map(|seed| map.random_place_near(from, 12.0, 0.6, seed).unwrap().unwrap());
         for place in near.take(20_000) {
             if starts.len() < 150
                 && starts.iter().all(|other| distance(other.xy(), place.xy()) > 0.5)
@@ -177,6 +176,7 @@ fn a_crowd_crosses_the_dungeon() {
         );
     });
     println!("{length} m: {walk:?}");
+
     assert!(walk.arrived == 300 && walk.overlap < 0.1, "{walk:?}");
 }
 

@@ -66,15 +66,10 @@ fn prepare(state: &mut State, scratch: &mut Scratch) {
 fn group(chunk: &Chunk<'_>, layout: &StripLayout, notes: &mut ChunkScratch, bucket: &mut Bucket) {
     let (columns, team_bit) = (&chunk.columns, chunk.rules.team_bit);
     let motions = columns.positions.iter().zip(&*columns.velocities);
-    let bodies = motions.zip(columns.physiques).zip(columns.ids).enumerate().map(
-        |(row, (((&position, &velocity), physique), id))| {
-            let is_on_link =
-                columns.footings.get(row).is_some_and(|footing| footing.crossing.is_some());
-            let signed_radius = if physique.max_speed == 0.0 || is_on_link {
-                -physique.radius
-            } else {
-                physique.radius
-            };
+    let bodies = motions.zip(columns.physiques).zip(columns.ids).map(
+        |(((&position, &velocity), physique), id)| {
+            let signed_radius =
+                if physique.max_speed == 0.0 { -physique.radius } else { physique.radius };
             Body { position, velocity, signed_radius, id: id.slot, team_bit }
         },
     );

@@ -1,7 +1,7 @@
 //! Moves the agents, settles right of way, and notices who has arrived or is blocked.
 
 use throng_jobs::Scheduler;
-use throng_systems::math::Vec2;
+use throng_systems::math::{Vec2, Vec3};
 use throng_systems::motion::Outcome;
 use throng_systems::nav::{Extent, Terrain};
 use throng_systems::spatial::Walls;
@@ -14,6 +14,9 @@ use crate::store::{Columns, Crossing, Order, OrderKind, View};
 /// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
 /// that a shuffle forward is not reported.
 const UNBLOCKED_ABOVE: f32 = 0.3;
+
+/// Metres further from its end at which an agent may leave a link, for each second that it is held up.
+const LANDING_GROWTH: f32 = 1.0;
 
 pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
     let terrain = state.navigation.as_ref().map(|navigation| navigation.map.terrain());
@@ -53,8 +56,9 @@ fn run(
     }
     if let Some(terrain) = terrain.filter(|terrain| !terrain.links().is_empty()) {
         for row in 0..columns.ids.len() {
-            if let Some(crossing) =
-                columns.footings[row].crossing.filter(|&on| cross(&mut columns, row, on, dt))
+            if let Some(crossing) = columns.footings[row]
+                .crossing
+                .filter(|&on| land(&mut columns, row, on, terrain, dt))
             {
                 let notices =
                     [Some(Notice::LeftLink(crossing.link)), dig_out(&mut columns, row, terrain)];
@@ -129,15 +133,18 @@ fn move_on_the_flat(
     walls: Option<&Walls>,
     dt: f32,
 ) {
-    let Columns { positions, velocities, residues, physiques, reaches, .. } = columns;
+    let Columns { positions, velocities, residues, physiques, reaches, footings, .. } = columns;
     let motions = positions.iter_mut().zip(&mut **velocities).zip(&mut **residues);
-    for (((((position, velocity), residue), reach), physique), &offset) in
-        motions.zip(&mut **reaches).zip(*physiques).zip(offsets)
+    for (row, (((((position, velocity), residue), reach), physique), &offset)) in
+        motions.zip(&mut **reaches).zip(*physiques).zip(offsets).enumerate()
     {
         let outcome = &outcomes[usize::from(offset)];
         let mut chosen = outcome.velocity();
         // Avoidance errs in proportion to the stride, which a body far smaller than that cannot absorb.
-        let leaps = |_: &&Walls| physique.max_speed * dt > 2.0 * physique.radius;
+        let leaps = |_: &&Walls| {
+            physique.max_speed * dt > 2.0 * physique.radius
+                && footings.get(row).is_none_or(|footing| footing.crossing.is_none())
+        };
         if walls
             .filter(leaps)
             .is_some_and(|walls| !walls.is_clear(*position, *position + chosen * dt, 0.0))
@@ -159,13 +166,18 @@ fn move_with_heights(
     for (row, &offset) in offsets.iter().enumerate() {
         let (outcome, from) = (&outcomes[usize::from(offset)], columns.view().place(row));
         let (chosen, footing) = (outcome.velocity(), &mut columns.footings[row]);
-        let climb = if terrain.is_air() { outcome.allowed_climb(footing.climb) } else { 0.0 };
+        let climb = if terrain.is_air() || footing.crossing.is_some() {
+            outcome.allowed_climb(footing.climb)
+        } else {
+            0.0
+        };
         let wanted = advanced(from.truncate(), chosen * dt, &mut columns.residues[row]);
         let step = (wanted - from.truncate()).extend(climb * dt);
-        let to = if step.abs().max_element() > 0.0 {
-            terrain.slide(from, step, columns.physiques[row].radius)
+        let is_free = footing.crossing.is_some() || step == Vec3::ZERO;
+        let to = if is_free {
+            wanted.extend(from.z + step.z)
         } else {
-            from
+            terrain.slide(from, step, columns.physiques[row].radius)
         };
         let velocity = chosen + (to.truncate() - wanted) / dt;
         (columns.positions[row], columns.velocities[row], columns.reaches[row]) =
@@ -174,20 +186,31 @@ fn move_with_heights(
     }
 }
 
-/// Moves an agent straight along its link, and tells whether it has got to the far end.
-fn cross(columns: &mut Columns<'_>, row: usize, crossing: Crossing, dt: f32) -> bool {
-    let (from, pace) = (columns.view().place(row), columns.orders[row].pace);
-    // One that is told to stop still has to get off.
-    let stride = columns.physiques[row].max_speed * if pace > 0.0 { pace * dt } else { dt };
-    let (step, is_over) =
-        ((crossing.to - from).clamp_length_max(stride), from.distance(crossing.to) <= stride);
-    let footing = &mut columns.footings[row];
-    (columns.velocities[row], footing.climb) = (step.truncate() / dt, step.z / dt);
-    columns.positions[row] = advanced(from.truncate(), step.truncate(), &mut columns.residues[row]);
-    footing.height += step.z;
-    if is_over {
-        (columns.positions[row], footing.height, footing.crossing) =
-            (crossing.to.truncate(), crossing.to.z, None);
-    }
-    is_over
+/// Takes an agent off its link if it is at the far end, or on the ground close by, and tells whether.
+fn land(
+    columns: &mut Columns<'_>,
+    row: usize,
+    crossing: Crossing,
+    terrain: &Terrain,
+    dt: f32,
+) -> bool {
+    let (place, radius) = (columns.view().place(row), columns.physiques[row].radius);
+    let offset = crossing.to - place;
+    let is_close = offset.truncate().length()
+        < 2.0 * radius + 0.1 + LANDING_GROWTH * crossing.waited
+        && offset.z.abs() < 0.1;
+    let has_landed = is_close
+        && (offset.length() < 0.02
+            || terrain.supports(place)
+                && terrain.has_room(place, radius)
+                && terrain.is_clear(place, crossing.to, 0.0));
+    let velocity = columns.velocities[row].extend(columns.footings[row].climb);
+    let is_held_up = velocity.dot(offset)
+        < 0.3
+            * columns.physiques[row].max_speed
+            * columns.orders[row].pace.max(0.1)
+            * offset.length();
+    let waited = crossing.waited + if is_held_up { dt } else { 0.0 };
+    columns.footings[row].crossing = (!has_landed).then_some(Crossing { waited, ..crossing });
+    has_landed
 }

@@ -15,6 +15,8 @@ use crate::store::{Columns, Crossing, Footing, Order, OrderKind};
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
 /// whoever is passing gets through.
 const RETURN_RATE: f32 = 0.5;
+/// An agent on a link is never held up enough to back off, though enough to bear right.
+const LINK_PROGRESS: f32 = 0.3;
 /// Seconds for which a flyer heeds those at the heights that it is climbing to; at least a step.
 const CLIMB_HORIZON: f32 = 1.0;
 
@@ -98,9 +100,20 @@ impl Steer<'_> {
             for (row, &place) in places.iter().enumerate() {
                 let (position, order) = (block.positions[row], &mut block.orders[row]);
                 let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
-                let is_on_link =
-                    block.footings.get(row).is_some_and(|footing| footing.crossing.is_some());
-                if is_on_link || is_at_rest(order, position, rules.arrival_radius) {
+                let crossing = block.footings.get(row).and_then(|footing| footing.crossing);
+                if let Some(crossing) = crossing {
+                    // One that is told to stop still has to get off.
+                    let pace = if order.pace > 0.0 { order.pace } else { 1.0 };
+                    (point, speed) = (crossing.to, block.physiques[row].max_speed * pace);
+                    let Footing { height, climb, .. } = block.footings[row];
+                    if crossing.waited > 0.0 && climb == 0.0 && (point.z - height).abs() > 0.1 {
+                        // Somebody is above or below it, so it looks for room further out.
+                        point +=
+                            (position - point.truncate()).normalize_or(Vec2::X).extend(0.0) * 100.0;
+                    }
+                    (order.progress, order.claim) =
+                        (order.progress.max(LINK_PROGRESS), Claim::NONE);
+                } else if is_at_rest(order, position, rules.arrival_radius) {
                     (order.progress, order.claim) = (1.0, Claim::NONE);
                 } else if block.physiques[row].max_speed == 0.0 {
                     order.progress = 0.0;
@@ -108,7 +121,7 @@ impl Steer<'_> {
                     (point, speed) = self.target(&mut block, row, review);
                 }
                 if let Some((footing, ground)) = block.footings.get_mut(row).zip(self.ground) {
-                    if footing.crossing.is_some() && !is_on_link {
+                    if footing.crossing.is_some() && crossing.is_none() {
                         notes.notices.extend(
                             footing
                                 .crossing
@@ -143,8 +156,7 @@ impl Steer<'_> {
                 let (mut preferred, mut progress) = headings[row / LANES].get(row % LANES);
                 let is_on_link =
                     footings.get(row).is_some_and(|footing| footing.crossing.is_some());
-                let (route, max_speed) =
-                    (routes.get(row), if is_on_link { 0.0 } else { physiques[row].max_speed });
+                let (route, max_speed) = (routes.get(row), physiques[row].max_speed);
                 match route.map(|route| (route.request, route.extent)) {
                     Some((Request::Wanted, _)) => {
                         notes.notices.push(((offset + row) as u16, Notice::WantsPath))
@@ -164,7 +176,8 @@ impl Steer<'_> {
                 }
                 order.progress = progress;
                 intents[usize::from(place)] = Intent::new(preferred, max_speed, reaches[row])
-                    .in_jam(in_jam && review, order.claim.is_own());
+                    .in_jam(in_jam && review, order.claim.is_own())
+                    .on_link(is_on_link);
                 stances[usize::from(place)] = Stance { claim: order.claim, course };
             }
         }
@@ -197,13 +210,16 @@ impl Steer<'_> {
         };
         let Some(link) = waypoint.link() else { return (waypoint.point, speed) };
         route.advance(waypoint.point, pool);
-        block.footings[row].crossing =
-            Some(Crossing { link: terrain.links()[link as usize].name, to: waypoint.point });
+        block.footings[row].crossing = Some(Crossing {
+            link: terrain.links()[link as usize].name,
+            to: waypoint.point,
+            waited: 0.0,
+        });
         (place, 0.0)
     }
 
-    /// The heights at which an agent meets others. A flyer that is bound for a `height`, which is a
-    /// `level` distance away, spends part of its `speed` on climbing.
+    /// The heights at which an agent meets others. One that flies or is on a link, bound for a
+    /// `height` that is a `level` distance away, spends part of its `speed` on climbing.
     fn storey(
         &self,
         ground: Ground<'_>,
@@ -212,19 +228,17 @@ impl Steer<'_> {
         (level, height): (f32, f32),
         speed: &mut f32,
     ) -> Storey {
-        let own = footing.height;
-        if let Some(reach) = ground.terrain.floor_reach() {
-            return Storey { height: own, low: own, high: own + reach };
+        let (own, floor_reach) = (footing.height, ground.terrain.floor_reach());
+        let (low, high) =
+            floor_reach.map_or((own - radius, own + radius), |reach| (own, own + reach));
+        if floor_reach.is_some() && footing.crossing.is_none() {
+            return Storey { height: own, low, high };
         }
         let rise = if height.is_nan() { 0.0 } else { height - own };
         let per_metre = *speed / (level * level + rise * rise).sqrt().max(1e-6);
         (footing.climb, *speed) = (rise * per_metre.min(1.0 / self.dt), level * per_metre);
         let swept = rise * (per_metre * CLIMB_HORIZON).min(1.0);
-        Storey {
-            height: own,
-            low: own - radius + swept.min(0.0),
-            high: own + radius + swept.max(0.0),
-        }
+        Storey { height: own, low: low + swept.min(0.0), high: high + swept.max(0.0) }
     }
 
     /// The way that the agent's next few metres lead.

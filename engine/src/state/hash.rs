@@ -51,7 +51,7 @@ impl State {
                 hasher.floats(&[footing.height, footing.climb, heights[0], heights[1]]);
                 footing
                     .crossing
-                    .map(|on| (on.link, on.to.to_array().map(f32::to_bits)))
+                    .map(|on| (on.link, on.to.extend(on.waited).to_array().map(f32::to_bits)))
                     .hash(hasher);
             }
             for (physique, order) in view.physiques.iter().zip(view.orders) {

@@ -112,6 +112,8 @@ pub(crate) struct Crossing {
     /// Its number, as users know it.
     pub(crate) link: u32,
     pub(crate) to: Vec3,
+    /// Seconds for which it has been held up.
+    pub(crate) waited: f32,
 }
 
 /// What the agent saw when it last looked.

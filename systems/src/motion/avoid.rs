@@ -55,6 +55,7 @@ pub struct Intent {
 
 const WANTS_OFFER: u32 = 1;
 const INSISTS: u32 = 2;
+const PASSES_WALLS: u32 = 4;
 
 impl Intent {
     /// `reach_hint` is the agent's last [`Outcome::reach`], or infinity, and affects speed only.
@@ -62,7 +63,11 @@ impl Intent {
     pub fn new(preferred: Vec2, max_speed: f32, reach_hint: f32) -> Self {
         // Finite and normal, so that it stays an ordinary number whatever the flags are.
         let hint = math::min(reach_hint + 1e-6, 1e30);
-        Self { preferred, max_speed, hint_and_flags: hint.to_bits() & !(WANTS_OFFER | INSISTS) }
+        Self {
+            preferred,
+            max_speed,
+            hint_and_flags: hint.to_bits() & !(WANTS_OFFER | INSISTS | PASSES_WALLS),
+        }
     }
 
     /// Without `wants_offer`, [`Outcome::offer`] is empty. An agent that `insists` leans on its
@@ -71,6 +76,16 @@ impl Intent {
     pub fn in_jam(self, wants_offer: bool, insists: bool) -> Self {
         let flags = if wants_offer { WANTS_OFFER } else { 0 } | if insists { INSISTS } else { 0 };
         Self { hint_and_flags: self.hint_and_flags | flags, ..self }
+    }
+
+    /// For an agent on a link, whom walls do not concern and who cannot wait for room to land.
+    #[inline(always)]
+    pub fn on_link(self, is_on_link: bool) -> Self {
+        Self {
+            hint_and_flags: self.hint_and_flags
+                | if is_on_link { PASSES_WALLS | INSISTS } else { 0 },
+            ..self
+        }
     }
 
     /// The share of its own wish that the agent adds to ORCA's choice.
@@ -250,11 +265,12 @@ impl<S: Simd> Kernel<'_, S> {
         let count = self.nearest.count.cast_signed();
 
         self.planes.clear();
+        let walled = moving & (flags & PASSES_WALLS).simd_eq(0);
         match traffic.barriers {
             Barriers::Open => {}
-            Barriers::Flat(walls) => self.add_flat_walls(simd, walls, &agents, moving),
+            Barriers::Flat(walls) => self.add_flat_walls(simd, walls, &agents, walled),
             Barriers::Layered(visit_walls, storeys) => {
-                for lane in set_bits(moving.to_bitmask()) {
+                for lane in set_bits(walled.to_bitmask()) {
                     let place =
                         agents.at(lane).extend(storeys[cluster.place[lane] as usize].height);
                     let reach = agents.radius[lane] + max_speed[lane] * self.settings.wall_horizon;
