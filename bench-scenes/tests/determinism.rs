@@ -132,7 +132,14 @@ fn the_hash_sees_each_kind_of_change() {
     let mut simulation = built_in("city").unwrap().start(size, 1, Settings::default()).unwrap();
     let mut ids = Vec::new();
     simulation.read_ids(&mut ids);
-    let changes: [fn(&mut Simulation, AgentId) -> Result<()>; 7] = [
+    let changes: [fn(&mut Simulation, AgentId) -> Result<()>; 10] = [
+        |simulation, _| {
+            simulation.add_obstacle(Obstacle::new(Outline::rectangle([0.0; 2], [0.1; 2]))).map(drop)
+        },
+        |simulation, id| simulation.set_routing(id, Search::Dijkstra),
+        |simulation, _| {
+            simulation.replace_map(simulation.map().unwrap().clone(), [0.0; 2], [0.0; 2])
+        },
         |simulation, id| simulation.move_to(id, [1.0, 1.0]),
         |simulation, id| simulation.move_to(id, [1.0_f32.next_up(), 1.0]),
         |simulation, id| simulation.stop(id),

@@ -204,7 +204,7 @@ fn a_sealed_goal_is_unreachable_or_partial_whatever_the_ground_costs() {
     for map in maps([-10.0, -14.0, 40.0, 14.0], &[&BOX[..], &[LID]].concat()) {
         let muddy = map
             .clone()
-            .with_area(Area::named("mud").cost(10.0), &outline([15.0, -14.0, 20.0, 14.0]))
+            .with_area(Area::named("mud").cost(10.0), outline([15.0, -14.0, 20.0, 14.0]))
             .unwrap();
         for (map, partial) in [(&map, false), (&map, true), (&muddy, true)] {
             let mut run = Run::on(
@@ -262,7 +262,7 @@ fn followers_of_edits() -> impl Iterator<Item = (Run, AgentId, bool)> {
         // Without an index, a grid's searches are dear enough for a few to be worth a field.
         let muddy = map
             .clone()
-            .with_area(Area::named("mud").cost(2.0), &outline([250.0, 0.0, 260.0, 14.0]))
+            .with_area(Area::named("mud").cost(2.0), outline([250.0, 0.0, 260.0, 14.0]))
             .unwrap();
         [(map.clone(), Search::AStar, 0), (map, Search::Auto, 0), (muddy, Search::Auto, 40)].map(
             |(map, search, others)| {
@@ -601,7 +601,7 @@ fn open_ground_is_crossed_in_one_segment_however_it_is_meshed() {
 fn the_route_that_is_walked_goes_round_dear_ground() {
     for map in maps([-4.0, -8.0, 24.0, 8.0], &[]) {
         let map =
-            map.with_area(Area::named("mud").cost(10.0), &outline([8.0, -2.0, 12.0, 2.0])).unwrap();
+            map.with_area(Area::named("mud").cost(10.0), outline([8.0, -2.0, 12.0, 2.0])).unwrap();
         let mut run = Run::on(&map, walkers().arrival_radius(0.01));
         let agent = run.send([0.0, 0.0], [20.0, 0.0]);
         let price = |step: &[[f32; 2]]| {

@@ -115,7 +115,7 @@ fn a_crowd_reaches_random_goals_on_each_flat_map_with_each_search() {
     let lattices = [Cells::squares(2.0), Cells::hexagons(2.0), Cells::triangles(3.0)];
     let grids = lattices.map(|cells| Map::from_cells(28, 20, cells, is_open).unwrap());
     let with_waypoints =
-        grids.clone().map(|map| map.with_waypoints(&Waypoints::from_corners(0.25)).unwrap());
+        grids.clone().map(|map| map.with_waypoints(Waypoints::from_corners(0.25)).unwrap());
     let searches =
         ["auto", "astar", "weighted-astar:3", "dijkstra", "breadth-first", "depth-first"];
     for (map, search) in
@@ -140,15 +140,15 @@ fn a_crowd_reaches_random_goals_on_each_flat_map_with_each_search() {
 fn each_agent_pays_and_avoids_what_its_routing_says() {
     for map in yards() {
         let river = Area::named("river").cost(20.0).flag("wet");
-        let map = map.with_area(river, &Outline::rectangle([18.0, 0.0], [22.0, 20.0])).unwrap();
+        let map = map.with_area(river, Outline::rectangle([18.0, 0.0], [22.0, 20.0])).unwrap();
         let map = map
             .with_area(
                 Area::named("ford").cost(2.0).flag("wet"),
-                &Outline::rectangle([18.0, 8.0], [22.0, 10.0]),
+                Outline::rectangle([18.0, 8.0], [22.0, 10.0]),
             )
             .unwrap();
         let map = map
-            .with_area(Area::named("bridge"), &Outline::rectangle([18.0, 17.0], [22.0, 19.0]))
+            .with_area(Area::named("bridge"), Outline::rectangle([18.0, 17.0], [22.0, 19.0]))
             .unwrap();
         assert_eq!(
             [[20.0, 1.0], [20.0, 9.0], [50.0, 9.0]].map(|place| map.cost(place)),
@@ -169,7 +169,7 @@ fn each_agent_pays_and_avoids_what_its_routing_says() {
         let (mut simulation, crowd) = start(&map, Crowd::default());
         let agent = simulation.spawn(crowd, Agent::at([2.0, 2.5]).goal([38.0, 2.5])).unwrap();
         simulation.step().unwrap();
-        simulation.set_routing(agent, &Routing::default().avoid("ford")).unwrap();
+        simulation.set_routing(agent, Routing::default().avoid("ford")).unwrap();
         assert_eq!(crossing(journey(&mut simulation, agent).0), Some(17.0));
     }
 }
@@ -250,8 +250,12 @@ fn a_door_acts_on_sight_influence_and_bodies_at_once() {
 #[test]
 fn paths_keep_to_an_authored_graph_and_its_one_way_edges() {
     let corners = [[5.0, 5.0], [35.0, 5.0], [35.0, 15.0], [5.0, 15.0]];
-    let round = Waypoints::at(corners).one_way(0, 1, 1.0).edge(1, 2).edge(2, 3).edge(3, 0);
-    for map in yards().map(|map| map.with_waypoints(&round).unwrap()) {
+    let round = Waypoints::at(corners)
+        .one_way_edge(0, 1, 1.0)
+        .edge(1, 2, 1.0)
+        .edge(2, 3, 1.0)
+        .edge(3, 0, 1.0);
+    for map in yards().map(|map| map.with_waypoints(round.clone()).unwrap()) {
         let passes = |states: &[AgentState], corner| {
             states.iter().any(|state| distance(state.position, corner) < 1.2)
         };
@@ -277,7 +281,7 @@ fn hops_attack_into_sight_and_retreat_out_of_it() {
     let map =
         Map::from_wkt("POLYGON ((0 0, 40 0, 40 20, 0 20, 0 0), (10 5, 30 5, 30 15, 10 15, 10 5))")
             .unwrap();
-    let map = map.with_waypoints(&Waypoints::from_corners(0.25).attack_range(25.0)).unwrap();
+    let map = map.with_waypoints(Waypoints::from_corners(0.25).attack_range(25.0)).unwrap();
     for (tactic, own, ends_in_sight) in
         [("attack", [33.0, 17.0], true), ("retreat", [20.0, 3.0], false)]
     {
@@ -325,7 +329,7 @@ fn links_carry_agents_between_islands_and_say_so() {
                 Event::LinkEntered { link, .. },
                 Event::LinkLeft { link: left, .. },
                 Event::Arrived { .. },
-            ] if link == left => Some(link),
+            ] if link == left => Some(link.index()),
             [Event::Unreachable { .. }] => None,
             _ => panic!("{events:?}"),
         }
@@ -337,7 +341,8 @@ fn links_carry_agents_between_islands_and_say_so() {
     assert_eq!(links_taken(Routing::default().avoid("link"), east, west), None);
     for (radius, link) in [(0.3, 0), (0.4, 1)] {
         let mut finder = PathFinder::for_body(&map, Search::Auto, radius).unwrap();
-        assert_eq!(finder.find(west, east).unwrap().unwrap().links, [(2, link)]);
+        let links = &finder.find(west, east).unwrap().unwrap().links;
+        assert!(matches!(links[..], [taken] if (taken.waypoint, taken.link.index()) == (2, link)));
     }
 
     let (mut simulation, crowd) =
@@ -457,7 +462,7 @@ fn flyers_cross_walls_by_their_heights_and_see_over_them() {
     let wall = Outline::rectangle([19.0, 0.0], [21.0, 20.0]);
     let airspace =
         Airspace::between([0.0; 3], [40.0, 20.0, 12.0]).solid(wall.clone().heights(0.0, 8.0));
-    let map = Map::from_airspace(&airspace).unwrap();
+    let map = Map::from_airspace(airspace).unwrap();
     let at = |x: f32, z: f32| Place::xyz([x, 10.0, z]);
     assert!(!sees(&map, at(12.0, 2.0), at(28.0, 2.0)) && sees(&map, at(12.0, 9.0), at(28.0, 9.0)));
 
@@ -547,7 +552,7 @@ fn flow_fields_keep_to_their_memory_and_lead_as_well_as_searches() {
 #[test]
 fn a_map_answers_questions_without_an_agent() {
     let solid = Outline::rectangle([10.0, 0.0], [14.0, 20.0]);
-    let air = Map::from_airspace(&Airspace::between([0.0; 3], [40.0, 20.0, 4.0])).unwrap();
+    let air = Map::from_airspace(Airspace::between([0.0; 3], [40.0, 20.0, 4.0])).unwrap();
     let floor = Map::from_baked(&level(slab([-0.4, -0.4, 40.4, 20.4], [0.0; 2]).to_vec())).unwrap();
     for (bare, setback) in yards().into_iter().chain([air]).zip([0.0; 3]).chain([(floor, 0.25)]) {
         let (mut simulation, _) = start(&bare, Crowd::default());
@@ -584,5 +589,45 @@ fn a_map_answers_questions_without_an_agent() {
         let mut finder = PathFinder::for_body(map, Routing::default().partial(true), 0.5).unwrap();
         let path = finder.find([2.0, 5.0], [30.0, 5.0]).unwrap().unwrap();
         assert!(path.is_partial && (path.length - 7.5).abs() < 0.4, "{path:?}");
+    }
+}
+
+#[test]
+fn a_cheap_road_or_link_beside_the_straight_line_is_taken() {
+    for map in yards() {
+        let road = map
+            .clone()
+            .with_area(Area::named("road").cost(0.2), Outline::rectangle([0.0, 8.0], [40.0, 10.0]))
+            .unwrap();
+        let price = |states: Vec<AgentState>| -> f64 {
+            let step = |pair: &[AgentState]| {
+                distance(pair[0].position, pair[1].position)
+                    * f64::from(road.cost(pair[1].position).unwrap())
+            };
+            states.windows(2).map(step).sum()
+        };
+        // Up to the road and down again at the angle of refraction.
+        let best = 0.2 * 34.0 + 8.0 * 0.96_f64.sqrt();
+        let walked = price(trip(&road, Routing::default(), [3.0, 4.0], [37.0, 4.0]).0);
+        assert!(walked < 1.1 * best, "{walked} for {best}");
+        if let Ok(map) = map
+            .with_link(Link::between([4.0, 7.0], [36.0, 7.0]).area(Area::named("belt").cost(0.01)))
+        {
+            assert_eq!(trip(&map, Routing::default(), [3.0, 4.0], [37.0, 4.0]).1.len(), 3);
+        }
+    }
+}
+
+#[test]
+fn a_goal_in_a_slot_that_is_just_too_narrow_is_unreachable() {
+    for map in yards() {
+        let (mut simulation, crowd) = start(&map, Crowd::default().radius(0.5));
+        for [bottom, top] in [[0.0, 10.0], [10.98, 20.0]] {
+            simulation
+                .add_obstacle(Obstacle::new(Outline::rectangle([20.0, bottom], [24.0, top])))
+                .unwrap();
+        }
+        let agent = simulation.spawn(crowd, Agent::at([5.0, 5.0]).goal([20.7, 10.5])).unwrap();
+        assert!(matches!(journey(&mut simulation, agent).1[..], [Event::Unreachable { .. }]));
     }
 }

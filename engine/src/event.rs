@@ -4,14 +4,14 @@ use std::time::Duration;
 
 use throng_profiling::StageTimes;
 
-use crate::{AgentId, Error, ObstacleId, SpawnTicket};
+use crate::{AgentId, Error, LinkId, ObstacleId, SpawnTicket};
 
 /// Something that happened in the last step. The order of events is deterministic.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
-    /// An agent reached its goal. Each order gives at most one, unless an obstacle takes the
-    /// goal away and gives it back.
+    /// An agent reached its goal. Each order gives at most one, unless the agent is teleported
+    /// or an obstacle takes the goal away and gives it back.
     #[non_exhaustive]
     Arrived {
         /// Who.
@@ -31,6 +31,8 @@ pub enum Event {
         agent: AgentId,
         /// Where it stood.
         position: [f32; 2],
+        /// Its z.
+        height: f32,
     },
     /// No path leads to an agent's goal. It stands still until a change to the map opens one.
     #[non_exhaustive]
@@ -61,16 +63,16 @@ pub enum Event {
     LinkEntered {
         /// Who.
         agent: AgentId,
-        /// The link's number.
-        link: usize,
+        /// Which.
+        link: LinkId,
     },
     /// An agent got to the far end of a link.
     #[non_exhaustive]
     LinkLeft {
         /// Who.
         agent: AgentId,
-        /// The link's number.
-        link: usize,
+        /// Which.
+        link: LinkId,
     },
     /// An obstacle opened or closed at one of [its times](crate::Obstacle::toggle_at).
     #[non_exhaustive]
@@ -95,6 +97,8 @@ pub enum Event {
         ticket: Option<SpawnTicket>,
         /// Set if the command was about an agent.
         agent: Option<AgentId>,
+        /// Set if it was about an obstacle.
+        obstacle: Option<ObstacleId>,
         /// Why.
         error: Error,
     },

@@ -1,4 +1,4 @@
-//! Opaque names for agents, crowds and obstacles.
+//! Opaque names for agents, crowds, obstacles and links.
 
 use std::fmt;
 
@@ -46,3 +46,14 @@ impl CrowdId {
 /// Names an obstacle of one simulation. Once the obstacle is removed, its id is refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObstacleId(pub(crate) u32);
+
+/// Names a link of a map.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LinkId(pub(crate) u32);
+
+impl LinkId {
+    /// Counts from 0 in the order in which links were added to the map.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}

@@ -7,7 +7,7 @@ use throng_systems::nav::{Extent, Finder, Finish};
 
 use crate::limits::RADIUS;
 use crate::map::Profile;
-use crate::{Error, Map, Place, Result, Routing};
+use crate::{Error, LinkId, Map, Place, Result, Routing};
 
 /// A path that was found.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -15,14 +15,24 @@ use crate::{Error, Map, Place, Result, Routing};
 pub struct Path {
     /// The start, each turn, and the end.
     pub waypoints: Vec<[f32; 2]>,
-    /// The height of each waypoint; empty on a flat map.
+    /// The height of each waypoint; 0 on a flat map.
     pub heights: Vec<f32>,
-    /// For each link that it takes, the index of the waypoint at its far end, and its number.
-    pub links: Vec<(usize, usize)>,
+    /// The links that it takes, in order.
+    pub links: Vec<PathLink>,
     /// In metres, straight from waypoint to waypoint.
     pub length: f64,
     /// Whether it ends short of a goal that cannot be reached; see [`Routing::partial`].
     pub is_partial: bool,
+}
+
+/// A link on a [`Path`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PathLink {
+    /// Which.
+    pub link: LinkId,
+    /// The index of the waypoint at its far end.
+    pub waypoint: usize,
 }
 
 /// Answers path queries on a map as it was when the finder was made, and reuses its memory. Use one
@@ -78,8 +88,7 @@ impl PathFinder {
 
     fn find_between(&mut self, mut start: Vec3, goal: Vec3) -> Result<Option<&Path>> {
         let (terrain, path) = (self.map.terrain(), &mut self.path);
-        let is_flat = terrain.walls().is_some();
-        if is_flat {
+        if terrain.walls().is_some() {
             start.z = 0.0;
         } else if start.z.is_nan() || self.finish != Finish::Bare {
             let Some(ground) = terrain.settle(start) else { return Ok(None) };
@@ -96,18 +105,18 @@ impl PathFinder {
             (legs.fold(0.0, |sum, leg| sum + leg), self.finder.extent() == Extent::Partial);
         path.waypoints.clear();
         path.waypoints.extend(found.iter().map(|waypoint| waypoint.point.truncate().to_array()));
-        if !is_flat {
-            path.heights.clear();
-            path.heights.extend(found.iter().map(|waypoint| waypoint.point.z));
-        }
+        path.heights.clear();
+        path.heights.extend(found.iter().map(|waypoint| waypoint.point.z));
         if let links @ [_, ..] = terrain.links() {
             let taken = found
                 .iter()
                 .enumerate()
                 .filter_map(|(index, waypoint)| Some((index, waypoint.link()?)));
             path.links.clear();
-            path.links
-                .extend(taken.map(|(index, link)| (index, links[link as usize].name as usize)));
+            path.links.extend(taken.map(|(waypoint, link)| PathLink {
+                link: LinkId(links[link as usize].name),
+                waypoint,
+            }));
         }
         Ok(Some(path))
     }

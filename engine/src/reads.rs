@@ -1,12 +1,13 @@
 //! Reading a simulation: one agent at a time, or all at once.
 
+use throng_systems::math::Vec3;
 use throng_systems::nav::{Extent, Request};
 
 use crate::behaviour::ValueKind;
 use crate::limits::check_point;
 use crate::simulation::no_blackboard;
 use crate::store::{Footing, OrderKind, View};
-use crate::{AgentId, CrowdId, Map, ObstacleId, Result, Simulation};
+use crate::{AgentId, CrowdId, LinkId, Map, ObstacleId, Result, Simulation};
 
 /// How an agent stands with its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -14,7 +15,7 @@ use crate::{AgentId, CrowdId, Map, ObstacleId, Result, Simulation};
 pub enum Status {
     /// It has none.
     Idle,
-    /// It heads straight for its goal while it waits for a path.
+    /// It waits for a path. It heads straight for its goal meanwhile, unless that was unreachable.
     Pending,
     /// It is on its way.
     Moving,
@@ -38,8 +39,8 @@ pub struct AgentState {
     pub position: [f32; 2],
     /// Its z: that of its feet on a level, that of its centre in the air, and 0 on the flat.
     pub height: f32,
-    /// The number of the link that it is on.
-    pub link: Option<usize>,
+    /// The link that it is on.
+    pub link: Option<LinkId>,
     /// Over the last step, in metres per second.
     pub velocity: [f32; 2],
     /// Metres.
@@ -58,7 +59,9 @@ fn status(view: &View<'_>, row: usize) -> Status {
     let route = view.routes.get(row).map(|route| (route.extent, route.request));
     match view.orders[row].kind {
         OrderKind::None => Status::Idle,
-        OrderKind::Travel if matches!(route, Some((None, Request::Wanted | Request::Pending))) => {
+        OrderKind::Travel | OrderKind::Unreachable
+            if matches!(route, Some((None, Request::Wanted | Request::Pending))) =>
+        {
             Status::Pending
         }
         OrderKind::Travel if matches!(route, Some((Some(Extent::Partial), _))) => Status::Partial,
@@ -126,7 +129,7 @@ impl Simulation {
                 .footings
                 .get(row)
                 .and_then(|footing| footing.crossing)
-                .map(|on| on.link as usize),
+                .map(|on| LinkId(on.link)),
             velocity: view.velocities[row].into(),
             radius: view.physiques[row].radius,
             speed: view.physiques[row].max_speed,
@@ -139,14 +142,26 @@ impl Simulation {
     /// Fills `waypoints` with the rest of an agent's path. Without a map, or until the path has
     /// been found, there are none. One that follows a flow field knows only the next stretch.
     pub fn read_path(&self, agent: AgentId, waypoints: &mut Vec<[f32; 2]>) -> Result<()> {
+        self.read_route(agent, waypoints, |point| point.truncate().into())
+    }
+
+    /// Fills `heights` with the z of each of those waypoints.
+    pub fn read_path_heights(&self, agent: AgentId, heights: &mut Vec<f32>) -> Result<()> {
+        self.read_route(agent, heights, |point| point.z)
+    }
+
+    fn read_route<T>(
+        &self,
+        agent: AgentId,
+        out: &mut Vec<T>,
+        part: impl Fn(Vec3) -> T,
+    ) -> Result<()> {
         let location = self.state.slots.locate(agent)?;
-        waypoints.clear();
+        out.clear();
         if let Some(navigation) = &self.state.navigation {
             let route = &self.state.crowds[location.crowd.index()].table.view().routes
                 [location.row as usize];
-            waypoints.extend(
-                route.remaining(&navigation.waypoints).map(|at| at.point.truncate().to_array()),
-            );
+            out.extend(route.remaining(&navigation.waypoints).map(|waypoint| part(waypoint.point)));
         }
         Ok(())
     }

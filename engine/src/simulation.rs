@@ -121,8 +121,8 @@ impl Simulation {
     }
 
     /// Gives an agent a routing in place of its crowd's, and a new path by it.
-    pub fn set_routing(&mut self, agent: AgentId, routing: &Routing) -> Result<()> {
-        self.state.set_routing(agent, routing)
+    pub fn set_routing(&mut self, agent: AgentId, routing: impl Into<Routing>) -> Result<()> {
+        self.state.set_routing(agent, &routing.into())
     }
 
     /// Adds an obstacle to the map. [`Self::map`] shows it at once, and agents heed it from the next

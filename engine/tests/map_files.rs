@@ -62,7 +62,9 @@ fn each_kind_of_map_equals_its_twin_from_the_api() -> Result<()> {
     let level = Level::from_triangles([[a, b, c], [a, c, d]])?;
     let (yard, tower) =
         (Map::from_wkt(YARD)?, Outline::rectangle([8.0, 0.0], [9.0, 10.0]).heights(0.0, 4.0));
-    let graph = Waypoints::at([[4.0, 1.0], [16.0, 1.0], [16.0, 9.0]]).edge(0, 1).one_way(1, 2, 3.0);
+    let graph = Waypoints::at([[4.0, 1.0], [16.0, 1.0], [16.0, 9.0]])
+        .edge(0, 1, 1.0)
+        .one_way_edge(1, 2, 3.0);
     let cases = [
         ("file = 'yard.PNG'".into(), Map::from_cells(20, 10, Cells::squares(1.0), costs)?),
         ("file = 'yard.PNG'\ncells = 'hexagons'\ncell_size = 2\norigin = [-5, 3]".into(), Map::from_cells(20, 10, Cells::hexagons(2.0).origin([-5.0, 3.0]), costs)?),
@@ -72,10 +74,10 @@ fn each_kind_of_map_equals_its_twin_from_the_api() -> Result<()> {
         ("file = 'floor.obj'\nscale = 0.5\nbake = { radius = 0.2 }".into(), Map::from_baked(&BakedLevel::bake(&level, &Bake::default().radius(0.2))?)?),
         (
             "air = { corners = [[0, 0, 0], [20, 10, 6]], voxel_size = 1 }\nsolid = [{ box = [[8, 0], [9, 10]], heights = [0, 4] }]".into(),
-            Map::from_airspace(&Airspace::between([0.0; 3], [20.0, 10.0, 6.0]).voxel_size(1.0).solid(tower))?,
+            Map::from_airspace(Airspace::between([0.0; 3], [20.0, 10.0, 6.0]).voxel_size(1.0).solid(tower))?,
         ),
-        ("file = 'yard.wkt'\nwaypoints = { radius = 0.3 }".into(), yard.clone().with_waypoints(&Waypoints::from_corners(0.3))?),
-        ("file = 'yard.wkt'\nwaypoints = { points = [[4, 1], [16, 1], [16, 9]], edges = [[0, 1]], one_way = [[1, 2, 3]] }".into(), yard.with_waypoints(&graph)?),
+        ("file = 'yard.wkt'\nwaypoints = { radius = 0.3 }".into(), yard.clone().with_waypoints(Waypoints::from_corners(0.3))?),
+        ("file = 'yard.wkt'\nwaypoints = { points = [[4, 1], [16, 1], [16, 9]], edges = [[0, 1]], one_way = [[1, 2, 3]] }".into(), yard.with_waypoints(graph)?),
     ];
     let mut hashes = Vec::new();
     for (keys, map) in cases {
@@ -122,12 +124,13 @@ fn areas_links_obstacles_and_routings_equal_their_twins() -> Result<()> {
     let mud = Outline::polygon([[0.0, 0.0], [9.0, 0.0], [0.0, 9.0]]);
     let tunnel = Link::between([7.0, 5.0], [13.0, 5.0]).one_way(true).area(Area::named("tunnel"));
     let map = Map::from_wkt(YARD)?
-        .with_area(Area::named("mud").cost(4.0).flag("soft"), &mud)?
+        .with_area(Area::named("mud").cost(4.0).flag("soft"), mud)?
         .with_link(tunnel)?;
     let routing =
         Routing::from(Search::AStar).partial(true).cost("soft", 9.0).influence("fear", 2.0);
     let twin = by_api(map, Crowd::default().routing(routing), |simulation| {
         let gate = Obstacle::new(Outline::rectangle([10.0, 7.0], [10.2, 10.0]))
+            .name("gate")
             .open(true)
             .toggle_at([0.5]);
         simulation.add_obstacle(gate).unwrap();
@@ -204,7 +207,7 @@ fn a_refused_call_changes_nothing() -> Result<()> {
         (simulation.add_obstacle(Obstacle::new(line)).map(drop), "encloses no ground"),
         (simulation.teleport(ids[0], [10.0, 5.0]), "in a wall"),
         (simulation.teleport(ids[0], Place::xyz([1.0, 1.0, f32::NAN])), "z is NaN"),
-        (simulation.set_routing(ids[0], &Routing::default().avoid("lava")), "unknown area or flag"),
+        (simulation.set_routing(ids[0], Routing::default().avoid("lava")), "unknown area or flag"),
         (simulation.move_to_batch([(ids[0], [1.0, 1.0]), (ids[1], [f32::NAN, 1.0])]), "item 1"),
         (simulation.replace_map(Map::from_wkt(YARD)?, [0.0; 2], [9.0; 2]), "as many links"),
     ];

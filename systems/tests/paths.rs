@@ -97,8 +97,9 @@ fn plan(terrain: &Terrain, query: Query<'_>, random: &mut Random) -> Option<Vec<
     let (mut planner, mut path) = (Planner::default(), None);
     planner.request(Ticket(0));
     while planner.pending() > 0 {
-        planner
-            .work(terrain, &Shelf::default(), 1 + random.below(300) as i64, |_| Some((query, 0)));
+        planner.work(terrain, &Shelf::default(), 1 + random.below(300) as i64, |_| {
+            Some((query, Terms::default()))
+        });
     }
     planner.drain_answers(|_, answer, _| {
         if let Answer::Path { waypoints, .. } = answer {
@@ -269,7 +270,7 @@ fn a_planner_answers_in_order_and_skips_what_is_withdrawn() {
                 accepts_partial: false,
                 finish: Finish::Bare,
             };
-            (agent != 5).then_some((query, 0))
+            (agent != 5).then_some((query, Terms::default()))
         });
         planner.drain_answers(|ticket, answer, _| {
             answered.push((ticket.0, matches!(answer, Answer::Withdrawn)))

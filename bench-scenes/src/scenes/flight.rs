@@ -42,7 +42,7 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
         }
     }
     let mut simulation =
-        Simulation::new(settings.dt(1.0 / 30.0).map(Map::from_airspace(&airspace)?))?;
+        Simulation::new(settings.dt(1.0 / 30.0).map(Map::from_airspace(airspace)?))?;
     let drones = simulation.add_crowd(Crowd::default().radius(0.4).arrival_radius(0.5))?;
     simulation.scatter(drones, Scatter::count(plan.agents).speeds(3.0, 5.0).random_goals())?;
     Ok(simulation)

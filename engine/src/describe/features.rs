@@ -106,13 +106,13 @@ impl Waypoints {
         Self { nodes: Nodes::AtCorners(radius), edges: Vec::new(), attack_range: 10.0 }
     }
 
-    /// Joins two nodes both ways, at a cost of 1 per metre.
-    pub fn edge(self, a: usize, b: usize) -> Self {
-        self.one_way(a, b, 1.0).one_way(b, a, 1.0)
+    /// Joins two nodes both ways, at a cost per metre from 1 to 10,000.
+    pub fn edge(self, a: usize, b: usize, per_metre: f32) -> Self {
+        self.one_way_edge(a, b, per_metre).one_way_edge(b, a, per_metre)
     }
 
-    /// Joins one node to another, at a cost per metre from 1 to 10,000.
-    pub fn one_way(mut self, from: usize, to: usize, per_metre: f32) -> Self {
+    /// As [`Self::edge`], but only from the first node to the second.
+    pub fn one_way_edge(mut self, from: usize, to: usize, per_metre: f32) -> Self {
         self.edges.push((from, to, per_metre));
         self
     }

@@ -178,8 +178,9 @@ fn parse_row(line: &str, map: Option<&Map>) -> Result<ScenarioRow> {
     }
     let [width, height, start_x, start_y, goal_x, goal_y] = values;
     check_size(width, height)?;
-    let (cells, [columns, rows]) =
-        map.and_then(Map::cells).unwrap_or((Cells::squares(1.0), [width, height]));
+    let (cells, [columns, rows]) = map
+        .and_then(|map| map.cells().zip(map.grid_size()))
+        .unwrap_or((Cells::squares(1.0), [width, height]));
     if [columns, rows] != [width, height] {
         return Err(Error::invalid(format!(
             "this row is for a map of {width} by {height} cells, but the map is {columns} by {rows}"

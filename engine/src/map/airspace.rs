@@ -50,7 +50,7 @@ impl Airspace {
 
 impl Map {
     /// A sparse voxel octree. Every agent on this map flies.
-    pub fn from_airspace(airspace: &Airspace) -> Result<Self> {
+    pub fn from_airspace(airspace: Airspace) -> Result<Self> {
         let [a, b] =
             airspace.corners.map(|corner| Place::xyz(corner).checked("a corner of the airspace"));
         let (a, b): (Vec3, Vec3) = (a?, b?);

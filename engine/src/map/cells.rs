@@ -146,8 +146,13 @@ impl Map {
         Ok(map)
     }
 
-    /// A grid's cells, and the numbers of its columns and rows; `None` for any other map.
-    pub fn cells(&self) -> Option<(Cells, [usize; 2])> {
-        self.0.cells
+    /// A grid's cells; `None` for any other map.
+    pub fn cells(&self) -> Option<Cells> {
+        self.0.cells.map(|(cells, _)| cells)
+    }
+
+    /// The numbers of a grid's columns and rows; `None` for any other map.
+    pub fn grid_size(&self) -> Option<[usize; 2]> {
+        self.0.cells.map(|(_, size)| size)
     }
 }

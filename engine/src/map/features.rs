@@ -14,11 +14,18 @@ const LINK_REACH: f32 = 1.0;
 impl Map {
     /// The map with the ground inside `outline` made `area`, over whatever it was. On a grid, a
     /// cell is inside if its middle is.
-    pub fn with_area(mut self, area: Area, outline: &Outline) -> Result<Self> {
+    pub fn with_area(mut self, area: Area, outline: Outline) -> Result<Self> {
         if self.terrain().is_air() {
             return Err(Error::invalid("an airspace has no ground to make an area of"));
         }
         let (region, number) = (outline.region()?, self.number_of(area)?);
+        let ([low, high], bounds) = (self.bounds().map(Vec2::from), region.bounds());
+        if bounds.0.cmpge(high).any() || bounds.1.cmple(low).any() {
+            return Err(Error::invalid(format!(
+                "the area is off the map, which runs from ({}, {}) to ({}, {})",
+                low.x, low.y, high.x, high.y
+            )));
+        }
         self.terrain_mut().paint(&region, number);
         Ok(self)
     }
@@ -45,6 +52,8 @@ impl Map {
             link.widest_radius.map(|radius| RADIUS.check("widest_radius", radius)).transpose()?;
         let width = radius.map_or(f32::INFINITY, |radius| 2.0 * self.terrain().clearance(radius));
         let (from, to) = (self.link_end(link.ends[0])?, self.link_end(link.ends[1])?);
+        let width =
+            [from, to].map(|end| self.terrain().width_at(end)).into_iter().fold(width, f32::min);
         let name = self.terrain().links().last().map_or(0, |last| last.name + 1);
         let area = self.number_of(link.area)?;
         for (from, to) in
@@ -72,7 +81,7 @@ impl Map {
 
     /// The map with a waypoint graph for paths to follow, in place of any that it had. The map must
     /// be flat and have no links.
-    pub fn with_waypoints(mut self, waypoints: &Waypoints) -> Result<Self> {
+    pub fn with_waypoints(mut self, waypoints: Waypoints) -> Result<Self> {
         let terrain = self.terrain();
         if terrain.walls().is_none() || !terrain.links().is_empty() {
             return Err(Error::invalid("waypoints need a flat map without links"));
@@ -91,8 +100,10 @@ impl Map {
                 let points: Vec<Vec2> = points.collect::<Result<_>>()?;
                 let edges = waypoints.edges.iter().map(|&edge| self.check_edge(&points, edge));
                 let edges: Vec<_> = edges.collect::<Result<_>>()?;
-                if points.is_empty() {
-                    return Err(Error::invalid("the waypoint graph has no points"));
+                if edges.is_empty() {
+                    return Err(Error::invalid(
+                        "the waypoint graph has no edges, so no path could follow it",
+                    ));
                 }
                 Network::authored(terrain, points, &edges, range)
             }

@@ -84,10 +84,12 @@ impl Map {
     }
 
     /// The first wall or obstacle on the way from one walkable place toward another; `None` if there
-    /// is none. On a level the ray runs along the floor, and ends where the mesh does.
+    /// is none. On a level the ray runs along the floor, and ends where the mesh does; if it gets above
+    /// or below a target on another floor, it ends there with an upright normal.
     pub fn raycast(&self, from: impl Into<Place>, to: impl Into<Place>) -> Result<Option<RayHit>> {
         let from = self.on_ground("the ray's start", from.into())?;
-        let to = self.terrain().with_height(to.into().checked("the ray's end")?, from, 0.0);
+        let to = to.into().checked("the ray's end")?;
+        let to = if to.z.is_nan() && self.terrain().is_air() { to.with_z(from.z) } else { to };
         let hit = self.terrain().raycast(from, to);
         Ok(hit.map(|hit| RayHit { point: hit.point.into(), normal: hit.normal.into() }))
     }

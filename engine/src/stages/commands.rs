@@ -38,15 +38,27 @@ fn apply(state: &mut State, command: Command) -> Option<Event> {
         Command::Spawn(ticket, crowd, agent) => {
             return Some(match state.spawn(crowd, &[agent], |_, error| error) {
                 Ok(ids) => Event::Spawned { ticket, agent: ids[0] },
-                Err(error) => Event::Rejected { ticket: Some(ticket), agent: None, error },
+                Err(error) => {
+                    Event::Rejected { ticket: Some(ticket), agent: None, obstacle: None, error }
+                }
             });
         }
         Command::SetOpen(obstacle, open) => {
             let error = state.set_open(obstacle, open).err()?;
-            return Some(Event::Rejected { ticket: None, agent: None, error });
+            return Some(Event::Rejected {
+                ticket: None,
+                agent: None,
+                obstacle: Some(obstacle),
+                error,
+            });
         }
         Command::Despawn(agent) => (agent, state.despawn(agent)),
         Command::Order(agent, goal) => (agent, state.order(agent, goal)),
     };
-    done.err().map(|error| Event::Rejected { ticket: None, agent: Some(agent), error })
+    done.err().map(|error| Event::Rejected {
+        ticket: None,
+        agent: Some(agent),
+        obstacle: None,
+        error,
+    })
 }

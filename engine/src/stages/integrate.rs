@@ -6,7 +6,7 @@ use throng_systems::motion::Outcome;
 use throng_systems::nav::{Extent, Terrain};
 use throng_systems::spatial::Walls;
 
-use super::revise::dig_out;
+use super::displace::dig_out;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
 use crate::state::State;
 use crate::store::{Columns, Crossing, Order, OrderKind, View};

@@ -1,8 +1,10 @@
 //! The stages of a tick. Each borrows columns, splits the work, calls the systems and merges.
 
 mod avoid;
+mod climb;
 mod commands;
 mod decide;
+mod displace;
 mod index;
 mod integrate;
 mod paths;

@@ -2,10 +2,10 @@
 
 use bumpalo::Bump;
 use throng_jobs::Phase;
-use throng_systems::math::{Random, Vec2};
+use throng_systems::math::{Random, Vec2, Vec3};
 use throng_systems::nav::{
     Answer, Costs, Extent, Fields, Finish, Planner, Query, Queued, Request, Sharing, Surcharge,
-    Terrain, Ticket, Waypoint, WaypointPool,
+    Terms, Terrain, Ticket, Waypoint, WaypointPool,
 };
 use throng_systems::sense::Sampler;
 
@@ -72,7 +72,7 @@ impl<'a> Requests<'a> {
         });
     }
 
-    fn look_up(&self, ticket: Ticket) -> Option<(Query<'a>, u16)> {
+    fn look_up(&self, ticket: Ticket) -> Option<(Query<'a>, Terms)> {
         let location = self.slots.find(AgentId::from_bits(ticket.0))?;
         let ((rules, view), row) = (&self.crowds[location.crowd.index()], location.row as usize);
         let (route, radius) = (&view.routes[row], view.physiques[row].radius);
@@ -80,11 +80,11 @@ impl<'a> Requests<'a> {
             let lane = Random::keyed(self.seed, [purpose::LANE, ticket.0]).unit();
             let (finish, profile) = (
                 Finish::Walkable { corner_spread: rules.corner_spread, lane },
-                usize::from(route.profile),
+                usize::from(route.terms.profile),
             );
             let query =
                 self.profiles[profile].query([view.start(row), view.goal(row)], radius, finish);
-            (Query { costs: self.costs[profile], ..query }, route.profile)
+            (Query { costs: self.costs[profile], ..query }, route.terms)
         })
     }
 }
@@ -120,10 +120,11 @@ pub(super) fn deliver(
                     return fields.hold(target, ticket);
                 }
                 Answer::Path { waypoints, extent, end, is_outdated } => {
-                    set_out(columns, row, waypoints, extent, pool);
-                    columns.set_aim(row, end);
-                    if is_outdated && extent != Extent::Partial {
-                        columns.shift_aim(row, end, terrain);
+                    set_out(columns, row, waypoints, (extent, end), pool);
+                    match (is_outdated, extent) {
+                        (true, Extent::Partial) => columns.routes[row].want(),
+                        (true, _) => columns.shift_aim(row, end, terrain),
+                        (false, _) => {}
                     }
                 }
                 Answer::Unreachable => {
@@ -150,12 +151,16 @@ fn set_out(
     columns: &mut Columns<'_>,
     row: usize,
     waypoints: &[Waypoint],
-    extent: Extent,
+    (extent, end): (Extent, Vec3),
     pool: &mut WaypointPool,
 ) {
     let start = columns.view().start(row).truncate();
     columns.routes[row].follow(start, waypoints, extent, pool);
-    if columns.orders[row].kind == OrderKind::Partial && extent != Extent::Partial {
-        columns.orders[row].kind = OrderKind::Travel;
+    let order = &mut columns.orders[row];
+    let gets_further = extent != Extent::Partial
+        || order.aim.distance(end.truncate()) > columns.physiques[row].radius;
+    if order.kind == OrderKind::Unreachable || order.kind == OrderKind::Partial && gets_further {
+        order.kind = OrderKind::Travel;
     }
+    columns.set_aim(row, end);
 }

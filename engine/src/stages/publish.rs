@@ -3,8 +3,8 @@
 use throng_jobs::Scheduler;
 
 use super::{Notice, Scratch, chunks};
-use crate::Event;
 use crate::state::State;
+use crate::{Event, LinkId};
 
 pub(crate) fn publish(
     scheduler: &mut Scheduler,
@@ -18,6 +18,7 @@ pub(crate) fn publish(
                 let (row, left) = (usize::from(row), chunk.rules.leave_on_arrival);
                 let (agent, position) =
                     (chunk.columns.ids[row], chunk.columns.positions[row].into());
+                let height = chunk.columns.view().place(row).z;
                 events.push(match notice {
                     Notice::WantsPath => {
                         if let Some(navigation) = &mut state.navigation {
@@ -25,18 +26,13 @@ pub(crate) fn publish(
                         }
                         continue;
                     }
-                    Notice::Arrived => Event::Arrived {
-                        agent,
-                        position,
-                        height: chunk.columns.view().place(row).z,
-                        left,
-                    },
-                    Notice::FellShort => Event::Partial { agent, position },
+                    Notice::Arrived => Event::Arrived { agent, position, height, left },
+                    Notice::FellShort => Event::Partial { agent, position, height },
                     Notice::Blocked => Event::Blocked { agent },
                     Notice::Displaced => Event::Displaced { agent },
                     Notice::Trapped => Event::Trapped { agent },
-                    Notice::EnteredLink(link) => Event::LinkEntered { agent, link: link as usize },
-                    Notice::LeftLink(link) => Event::LinkLeft { agent, link: link as usize },
+                    Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
+                    Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
                 });
             }
         }

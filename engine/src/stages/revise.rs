@@ -3,6 +3,7 @@
 use throng_jobs::Scheduler;
 use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool};
 
+use super::displace::dig_out;
 use super::{Notice, Scratch, chunks, paths};
 use crate::state::{Edit, State};
 use crate::store::{Columns, OrderKind};
@@ -42,23 +43,6 @@ pub(crate) fn revise(scheduler: &mut Scheduler, state: &mut State, scratch: &mut
     navigation.edits.clear();
 }
 
-/// Moves an agent out of any obstacle that it is in.
-pub(super) fn dig_out(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> Option<Notice> {
-    let (place, radius) = (columns.view().place(row), columns.physiques[row].radius);
-    // On the ground, avoidance eases out a body whose centre is clear.
-    if terrain.supports(place)
-        && terrain.has_room(place, if terrain.is_air() { 0.9 * radius } else { 1e-3 })
-    {
-        return None;
-    }
-    if columns.routes[row].extent.is_some() {
-        columns.routes[row].abandon(true);
-    }
-    let Some(spot) = terrain.way_out(place, radius) else { return Some(Notice::Trapped) };
-    columns.put(row, spot);
-    Some(Notice::Displaced)
-}
-
 #[derive(Clone, Copy)]
 struct Revise<'a> {
     terrain: &'a Terrain,
@@ -73,15 +57,13 @@ impl Revise<'_> {
             (columns.positions[row], columns.physiques[row].radius + margin(self.terrain));
         let is_on_link =
             columns.footings.get(row).is_some_and(|footing| footing.crossing.is_some());
-        let is_hit = self.edits.iter().any(|edit| edit.blocks && edit.distance(position) < reach);
+        let is_hit = self.edits.iter().any(|edit| edit.distance(position) < reach);
         let notice = (is_hit && !is_on_link).then(|| dig_out(columns, row, self.terrain)).flatten();
-        // It may have been moved out of a pocket.
-        let is_displaced = matches!(notice, Some(Notice::Displaced));
         for edit in self.edits {
             if edit.blocks {
                 self.after_loss(columns, row, edit, reach);
             }
-            if edit.frees || is_displaced {
+            if edit.frees {
                 self.after_gain(columns, row, edit);
             }
         }
@@ -89,8 +71,10 @@ impl Revise<'_> {
     }
 
     fn walker(&self, columns: &Columns<'_>, row: usize) -> Walker<'_> {
-        let (radius, costs) =
-            (columns.physiques[row].radius, self.costs[usize::from(columns.routes[row].profile)]);
+        let (radius, costs) = (
+            columns.physiques[row].radius,
+            self.costs[usize::from(columns.routes[row].terms.profile)],
+        );
         Walker { place: columns.view().start(row), radius, progress: 1.0, costs }
     }
 
@@ -129,13 +113,12 @@ impl Revise<'_> {
         let is_partial = order.kind == OrderKind::Partial || route.extent == Some(Extent::Partial);
         let could_get_nearer =
             || edit.distance(order.goal) < order.aim.distance(order.goal) - walker.radius;
+        // One that stands goes on standing until it has a path, since a search may yet find none.
         if order.kind == OrderKind::Unreachable && connects()
             || is_partial && (could_get_nearer() || connects())
-        {
-            columns.renew(row);
-        } else if order.is_travelling()
-            && route.request == Request::None
-            && route.could_gain(&walker, order.aim, edit.bounds, self.terrain, self.pool)
+            || order.is_travelling()
+                && route.request == Request::None
+                && route.could_gain(&walker, order.aim, edit.bounds, self.terrain, self.pool)
         {
             columns.routes[row].want();
         }

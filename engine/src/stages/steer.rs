@@ -8,18 +8,15 @@ use throng_systems::nav::{Costs, Request, Route, Terrain, Walker, WaypointPool};
 use throng_systems::spatial::Storey;
 
 use super::integrate::has_arrived;
-use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, paths};
+use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, climb, paths};
 use crate::state::State;
-use crate::store::{Columns, Crossing, Footing, Order, OrderKind};
+use crate::store::{Columns, Crossing, Order, OrderKind};
 
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
 /// whoever is passing gets through.
 const RETURN_RATE: f32 = 0.5;
 /// An agent on a link is never held up enough to back off, though enough to bear right.
 const LINK_PROGRESS: f32 = 0.3;
-/// Seconds for which a flyer heeds those at the heights that it is climbing to; at least a step.
-const CLIMB_HORIZON: f32 = 1.0;
-
 pub(crate) fn steer(
     scheduler: &mut Scheduler,
     set: InstructionSet,
@@ -102,15 +99,13 @@ impl Steer<'_> {
                 let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
                 let crossing = block.footings.get(row).and_then(|footing| footing.crossing);
                 if let Some(crossing) = crossing {
-                    // One that is told to stop still has to get off.
-                    let pace = if order.pace > 0.0 { order.pace } else { 1.0 };
-                    (point, speed) = (crossing.to, block.physiques[row].max_speed * pace);
-                    let Footing { height, climb, .. } = block.footings[row];
-                    if crossing.waited > 0.0 && climb == 0.0 && (point.z - height).abs() > 0.1 {
-                        // Somebody is above or below it, so it looks for room further out.
-                        point +=
-                            (position - point.truncate()).normalize_or(Vec2::X).extend(0.0) * 100.0;
-                    }
+                    (point, speed) = climb::along_link(
+                        crossing,
+                        position,
+                        &block.footings[row],
+                        block.physiques[row].max_speed,
+                        order.pace,
+                    );
                     (order.progress, order.claim) =
                         (order.progress.max(LINK_PROGRESS), Claim::NONE);
                 } else if is_at_rest(order, position, rules.arrival_radius) {
@@ -130,12 +125,13 @@ impl Steer<'_> {
                     }
                     if let Some(storey) = storeys.get_mut(usize::from(place)) {
                         let level = point.truncate().distance(position);
-                        *storey = self.storey(
-                            ground,
+                        *storey = climb::storey(
+                            ground.terrain,
                             footing,
                             block.physiques[row].radius,
                             (level, point.z),
                             &mut speed,
+                            self.dt,
                         );
                     }
                 }
@@ -198,7 +194,7 @@ impl Steer<'_> {
             return (aim, speed);
         };
         if review {
-            let costs = costs[usize::from(route.profile)];
+            let costs = costs[usize::from(route.terms.profile)];
             route.review(
                 Walker { place, radius: physique.radius, progress: order.progress, costs },
                 terrain,
@@ -216,29 +212,6 @@ impl Steer<'_> {
             waited: 0.0,
         });
         (place, 0.0)
-    }
-
-    /// The heights at which an agent meets others. One that flies or is on a link, bound for a
-    /// `height` that is a `level` distance away, spends part of its `speed` on climbing.
-    fn storey(
-        &self,
-        ground: Ground<'_>,
-        footing: &mut Footing,
-        radius: f32,
-        (level, height): (f32, f32),
-        speed: &mut f32,
-    ) -> Storey {
-        let (own, floor_reach) = (footing.height, ground.terrain.floor_reach());
-        let (low, high) =
-            floor_reach.map_or((own - radius, own + radius), |reach| (own, own + reach));
-        if floor_reach.is_some() && footing.crossing.is_none() {
-            return Storey { height: own, low, high };
-        }
-        let rise = if height.is_nan() { 0.0 } else { height - own };
-        let per_metre = *speed / (level * level + rise * rise).sqrt().max(1e-6);
-        (footing.climb, *speed) = (rise * per_metre.min(1.0 / self.dt), level * per_metre);
-        let swept = rise * (per_metre * CLIMB_HORIZON).min(1.0);
-        Storey { height: own, low: low + swept.min(0.0), high: high + swept.max(0.0) }
     }
 
     /// The way that the agent's next few metres lead.

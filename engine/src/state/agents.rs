@@ -151,6 +151,9 @@ impl State {
         let place = self.check_position(place)?;
         self.change(agent, |columns, row, _| {
             columns.put(row, place);
+            if columns.orders[row].kind == OrderKind::Arrived {
+                columns.renew(row);
+            }
             replan(columns, row);
         })
     }
@@ -159,10 +162,11 @@ impl State {
         self.slots.locate(agent)?;
         let profile = self.profile(routing)?;
         self.change(agent, |columns, row, navigation| {
-            if let Some(navigation) = navigation.filter(|_| columns.routes[row].profile != profile)
+            if let Some(navigation) =
+                navigation.filter(|_| columns.routes[row].terms.profile != profile)
             {
                 navigation.prepare(profile, columns.physiques[row].radius);
-                columns.routes[row].profile = profile;
+                columns.routes[row].terms.profile = profile;
                 replan(columns, row);
             }
         })

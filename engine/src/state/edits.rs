@@ -97,6 +97,14 @@ impl State {
         let navigation = self.navigation_to_edit()?;
         (navigation.map, navigation.profiles) = (map, profiles);
         navigation.planners.0.iter_mut().for_each(Planner::restart);
+        navigation.replacements += 1;
+        for (crowd, navigation) in self.crowds.iter().zip(self.navigation.iter().cycle()) {
+            let view = crowd.table.view();
+            view.routes
+                .iter()
+                .zip(view.physiques)
+                .for_each(|(route, body)| navigation.prepare(route.terms.profile, body.radius));
+        }
         self.drop_fields();
         self.note_edit(Edit { bounds, blocks: true, frees: true });
         Ok(())

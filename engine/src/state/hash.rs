@@ -72,8 +72,12 @@ impl State {
                 hasher.floats(columns.as_flattened());
             }
         }
-        if let Some(Navigation { planners, fields, obstacles, edits, .. }) = &self.navigation {
-            (planners, fields, obstacles, edits).hash(hasher);
+        if let Some(Navigation {
+            planners, fields, obstacles, edits, profiles, replacements, ..
+        }) = &self.navigation
+        {
+            (planners, fields, obstacles, edits, replacements).hash(hasher);
+            profiles.iter().for_each(|profile| format!("{:?}", profile.routing).hash(hasher));
         }
         for (value, stamps) in self.layers.iter().flat_map(|layer| layer.cells()) {
             hasher.write_u64(u64::from(value.to_bits()) << 32 | u64::from(stamps));

@@ -26,6 +26,8 @@ pub(crate) struct Navigation {
     pub(crate) obstacles: Obstacles,
     /// What agents have yet to take account of.
     pub(crate) edits: Vec<Edit>,
+    /// Times that the map was replaced. Like the first, a new map is an input and is not hashed.
+    pub(super) replacements: u64,
     budget: Option<u32>,
 }
 
@@ -65,6 +67,7 @@ impl Navigation {
             fields: Fields::new(settings.field_memory),
             waypoints: WaypointPool::default(),
             edits: Vec::new(),
+            replacements: 0,
             budget: settings.path_budget,
         }
     }

@@ -1,7 +1,7 @@
 //! Obstacles and doors.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{Hash, Hasher};
+
 use std::sync::Arc;
 
 use throng_systems::nav::Region;
@@ -12,13 +12,14 @@ use crate::error::unknown_name;
 use crate::limits::TIME;
 use crate::{Error, ErrorKind, Event, Map, Obstacle, ObstacleId, Result};
 
+#[derive(Hash)]
 struct Entry {
     region: Arc<Region>,
     name: Option<String>,
     is_open: bool,
 }
 
-#[derive(Default)]
+#[derive(Default, Hash)]
 pub(crate) struct Obstacles {
     entries: BTreeMap<ObstacleId, Entry>,
     next_id: u32,
@@ -38,17 +39,6 @@ impl Obstacles {
             .iter()
             .find(|(_, entry)| entry.name.as_deref() == Some(name))
             .map(|(&id, _)| id)
-    }
-}
-
-impl Hash for Obstacles {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.next_id, &self.toggles).hash(hasher);
-        for (id, Entry { region, is_open, .. }) in &self.entries {
-            let corners =
-                <[_; 2]>::from(region.bounds()).map(|corner| corner.to_array().map(f32::to_bits));
-            (id, is_open, corners).hash(hasher);
-        }
     }
 }
 
@@ -160,7 +150,9 @@ impl State {
         let open = !self.is_open(obstacle).ok()?;
         Some(match self.set_open(obstacle, open) {
             Ok(()) => Event::Toggled { obstacle, open },
-            Err(error) => Event::Rejected { ticket: None, agent: None, error },
+            Err(error) => {
+                Event::Rejected { ticket: None, agent: None, obstacle: Some(obstacle), error }
+            }
         })
     }
 }

@@ -1,7 +1,7 @@
 //! An agent's place, goal and order, each of which is spread over several columns.
 
 use throng_systems::math::{Vec2, Vec3};
-use throng_systems::nav::{Extent, Terrain, is_much_the_same};
+use throng_systems::nav::{Extent, Queued, Request, Terrain, is_much_the_same};
 
 use super::{Columns, Footing, Order, OrderKind, View};
 
@@ -61,6 +61,11 @@ impl Columns<'_> {
             return self.give(row, OrderKind::Travel, goal, pace);
         }
         self.orders[row].pace = pace;
+        // The field that it waits for is for the old goal.
+        if let Some(route) = self.routes.get_mut(row).filter(|route| route.queued == Queued::Field)
+        {
+            route.request = Request::Wanted;
+        }
         self.set_goal(row, goal);
         if let Some(terrain) = terrain.filter(|_| extent.is_some()) {
             self.shift_aim(row, aim, terrain);
@@ -99,6 +104,9 @@ impl Columns<'_> {
             (place.truncate(), Vec2::ZERO, Vec2::ZERO);
         if let Some(footing) = self.footings.get_mut(row) {
             *footing = Footing { height: place.z, climb: 0.0, crossing: None, ..*footing };
+        }
+        if let Some(route) = self.routes.get_mut(row) {
+            route.terms.relocations = route.terms.relocations.wrapping_add(1);
         }
     }
 }

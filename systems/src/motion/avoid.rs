@@ -262,6 +262,25 @@ impl<S: Simd> Kernel<'_, S> {
         let hint = hint * 1.08 + max_speed * (0.7 * dt);
         self.nearest.search(simd, traffic.grid, index, neighbours, moving, limit, hint);
         self.gather_pairs(simd, cluster, &agents);
+        if let Some(last) = self.pairs.get(neighbours - 1) {
+            // Where even the last is within a step, others may be too, and the gap rule needs them all.
+            let (near, usual) = (last.radii + max_speed * dt, self.nearest.count);
+            let is_thronged = usual.simd_eq(neighbours as u32)
+                & last.offset.dot(last.offset).simd_lt(near * near);
+            if is_thronged.any_true() {
+                self.nearest.search(
+                    simd,
+                    traffic.grid,
+                    index,
+                    MAX_NEIGHBOURS,
+                    moving,
+                    limit,
+                    limit,
+                );
+                self.nearest.count = is_thronged.select(self.nearest.count, usual);
+                self.gather_pairs(simd, cluster, &agents);
+            }
+        }
         let count = self.nearest.count.cast_signed();
 
         self.planes.clear();
@@ -284,7 +303,7 @@ impl<S: Simd> Kernel<'_, S> {
             }
         }
         let wall_count = self.planes.len();
-        for (pair, rank) in self.pairs.iter().zip(0..) {
+        for (pair, rank) in self.pairs.iter().zip(0..neighbours as i32) {
             self.planes.push(
                 pair.orca(agents.velocity, 1.0 / horizon, 1.0 / dt).only_in(count.simd_gt(rank)),
             );

@@ -9,7 +9,7 @@ use super::half_planes::{
 use super::linear_program::{MAX_ROUNDS, PARALLEL, TOLERANCE};
 use super::{Avoidance, Intent};
 use crate::math::{max, min};
-use crate::spatial::{Body, Walls};
+use crate::spatial::{Body, MAX_NEIGHBOURS, Walls};
 
 /// The velocities `v` with `normal · v >= offset`.
 #[derive(Clone, Copy, Debug)]
@@ -62,8 +62,16 @@ pub fn velocity(
     }
 
     let stride = max_speed * (CONTACT_STEPS * settings.dt);
-    let near = neighbours(bodies, own, settings.neighbours, radius + stride.max(settings.range));
+    let limit = radius + stride.max(settings.range);
+    let mut near = neighbours(bodies, own, settings.neighbours, limit);
     let soft: Vec<_> = near.iter().map(|other| orca(settings, own, other)).collect();
+    if let Some((offset, radii, _)) = near.get(settings.neighbours - 1).map(|last| pair(own, last))
+    {
+        let within = radii + max_speed * settings.dt;
+        if offset.length_squared() < within * within {
+            near = neighbours(bodies, own, MAX_NEIGHBOURS, limit);
+        }
+    }
     let allowed = nearest_allowed(&[&hard[..], &soft].concat(), preferred, max_speed);
     let mut chosen =
         allowed.unwrap_or_else(|start| least_violating(&hard, &soft, start, max_speed));

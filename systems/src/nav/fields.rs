@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::grid::GridField;
 use super::mesh::{Bound, MeshGraph};
 use super::terrain::Shape;
-use super::{AreaCosts, Costs, Mesh, Terrain, Ticket};
+use super::{AreaCosts, Costs, Mesh, Query, Terrain, Ticket};
 use crate::search::{Progress, Search, Strategy};
 
 /// A field is built after this many searches for its goal, if they cost this share of it.
@@ -35,11 +35,18 @@ pub struct Target {
     profile: u16,
     /// Of one body in the class.
     radius: f32,
+    is_even: bool,
 }
 
 impl Target {
     /// `None` on a map that has no fields.
-    pub(super) fn new(terrain: &Terrain, goal: Vec3, radius: f32, profile: u16) -> Option<Self> {
+    pub(super) fn new(
+        terrain: &Terrain,
+        goal: Vec3,
+        query: &Query<'_>,
+        profile: u16,
+    ) -> Option<Self> {
+        let (radius, is_even) = (query.radius, query.costs.is_even());
         let size_class = match &terrain.shape {
             _ if terrain.network.is_some() => return None,
             Shape::Grid(grid, _) => (grid.span(radius), 0),
@@ -49,7 +56,7 @@ impl Target {
             }
             Shape::Air(_) => return None,
         };
-        Some(Self { goal: goal.to_array().map(f32::to_bits), size_class, profile, radius })
+        Some(Self { goal: goal.to_array().map(f32::to_bits), size_class, profile, radius, is_even })
     }
 
     fn key(&self) -> Key {
@@ -64,11 +71,17 @@ impl Target {
                 (GridField::NODE_WORK * i64::from(nodes), nodes as usize)
             }
             (_, mesh) => {
-                let states =
-                    mesh.map_or(0, |mesh| mesh.sheet(mesh.width(self.radius), false).states());
+                let states = mesh
+                    .map_or(0, |mesh| mesh.sheet(mesh.width(self.radius), !self.is_even).states());
                 (POLYGON_WORK * states as i64, 4 * states)
             }
         }
+    }
+}
+
+impl Hash for Target {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.key(), self.radius.to_bits()).hash(hasher);
     }
 }
 
@@ -200,7 +213,7 @@ impl Builder {
         }
         let mesh = terrain.as_mesh().ok_or(Progress::Unreachable)?;
         let (width, sheet) =
-            (mesh.width(target.radius), mesh.sheet(mesh.width(target.radius), false));
+            (mesh.width(target.radius), mesh.sheet(mesh.width(target.radius), !target.is_even));
         if self.begun.replace((terrain.edition, None)).is_none() {
             let goal = sheet.locate(goal).ok_or(Progress::Unreachable)?;
             self.search.begin(Strategy::DIJKSTRA, Some(sheet.states()));
@@ -228,6 +241,8 @@ pub struct Fields {
     demand: FxHashMap<Key, (u32, i64)>,
     limit: usize,
     waiting: usize,
+    /// The targets at the end of the queue that nobody has had a chance to wait for.
+    newly_queued: usize,
 }
 
 impl Fields {
@@ -267,6 +282,7 @@ impl Fields {
             self.demand.remove(&target.key());
             self.shelf.waiting.insert(target.key(), Vec::new());
             self.builder.queue.push_back(target);
+            self.newly_queued += 1;
         }
     }
 
@@ -296,6 +312,7 @@ impl Fields {
             }
             tickets.into_iter().rev().for_each(&mut release);
         }
+        self.drop_unwanted();
         let is_serving = |field: &Field| field.owed > 0 && field.last_used == tick;
         self.shelf.ready.retain(|_, field| field.edition == terrain.edition || is_serving(field));
 
@@ -316,6 +333,19 @@ impl Fields {
         self.builder.room = self.limit.saturating_sub(held + reserved);
     }
 
+    /// Takes the fields out of the queue that are not begun and that nobody waits for.
+    fn drop_unwanted(&mut self) {
+        let Self { shelf, builder, newly_queued, .. } = self;
+        let judged = usize::from(builder.begun.is_some())
+            ..builder.queue.len() - std::mem::take(newly_queued);
+        let mut places = 0..;
+        builder.queue.retain(|target| {
+            let is_idle = places.next().is_some_and(|place| judged.contains(&place))
+                && shelf.waiting.get(&target.key()).is_some_and(Vec::is_empty);
+            !(is_idle && shelf.waiting.remove(&target.key()).is_some())
+        });
+    }
+
     /// Drops every field and hands `release` all that waited: the map's nodes have other names now.
     pub fn reset(&mut self, mut release: impl FnMut(Ticket)) {
         let waiting =
@@ -333,7 +363,7 @@ impl Hash for Fields {
         let Self { shelf, builder, demand, .. } = self;
         (sorted(&shelf.ready), sorted(&shelf.waiting), sorted(demand), shelf.is_crowded)
             .hash(hasher);
-        builder.queue.iter().for_each(|target| target.key().hash(hasher));
+        (&builder.queue, self.newly_queued).hash(hasher);
         (&builder.begun, builder.room, &builder.search).hash(hasher);
     }
 }

@@ -27,7 +27,7 @@ pub use finder::{Extent, Finder, Finish, Method, Query};
 pub use grid::Grid;
 pub use mesh::{Lattice, Link, Mesh, Relief};
 pub use network::{Network, Tactic};
-pub use planner::{Answer, Planner, Sharing, Ticket, is_much_the_same};
+pub use planner::{Answer, Planner, Sharing, Terms, Ticket, is_much_the_same};
 pub use region::Region;
 pub use route::{Queued, Request, Route, Walker, Waypoint, WaypointPool};
 pub use terrain::{Hit, Terrain};

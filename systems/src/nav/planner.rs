@@ -19,6 +19,15 @@ const LONG_QUEUE: usize = 64;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket(pub u64);
 
+/// What must stay the same for a search to go on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Terms {
+    /// The caller's name for the costs and the method.
+    pub profile: u16,
+    /// Counts the times that the agent was put somewhere else, and wraps.
+    pub relocations: u8,
+}
+
 /// The answer to a request.
 #[derive(Clone, Copy, Debug)]
 pub enum Answer<Waypoints> {
@@ -56,7 +65,7 @@ struct Active {
     ticket: Ticket,
     /// As they were when the search began.
     goal: Vec3,
-    profile: u16,
+    terms: Terms,
     target: Option<Target>,
     work: i64,
 }
@@ -107,13 +116,13 @@ impl Planner {
     }
 
     /// Works through the queue for `budget` units of roughly 10 ns. `look_up` gives a request's
-    /// query and a name for its costs and method, or `None` if it no longer stands.
+    /// query and terms, or `None` if it no longer stands.
     pub fn work<'a>(
         &mut self,
         terrain: &Terrain,
         shelf: &Shelf,
         budget: i64,
-        look_up: impl Fn(Ticket) -> Option<(Query<'a>, u16)>,
+        look_up: impl Fn(Ticket) -> Option<(Query<'a>, Terms)>,
     ) {
         self.finder.is_hurried = self.queue.len() > LONG_QUEUE;
         let (allowed, mut left) = (budget - self.debt, budget - self.debt);
@@ -127,11 +136,11 @@ impl Planner {
             left -= if active.is_none() { REQUEST_WORK } else { 0 };
             match (look_up(ticket), active) {
                 (None, _) => self.answers.push((ticket, Answer::Withdrawn, None)),
-                (Some((query, profile)), None) => {
-                    self.take_up(terrain, shelf, ticket, &query, profile, &mut left)
+                (Some((query, terms)), None) => {
+                    self.take_up(terrain, shelf, ticket, &query, terms, &mut left)
                 }
-                (Some((query, profile)), Some(active))
-                    if profile == active.profile
+                (Some((query, terms)), Some(active))
+                    if terms == active.terms
                         && is_much_the_same(query.start, active.goal, query.goal) =>
                 {
                     self.search_on(terrain, active, &query, &mut left);
@@ -150,7 +159,7 @@ impl Planner {
         shelf: &Shelf,
         ticket: Ticket,
         query: &Query<'_>,
-        profile: u16,
+        terms: Terms,
         budget: &mut i64,
     ) {
         let progress = self.finder.aim(terrain, query, budget);
@@ -159,7 +168,7 @@ impl Planner {
         }
         let can_share = query.method == Method::Auto && query.costs.surcharge.is_none();
         let target = can_share
-            .then(|| Target::new(terrain, self.finder.end(), query.radius, profile))
+            .then(|| Target::new(terrain, self.finder.end(), query, terms.profile))
             .flatten();
         if let Some(target) = target {
             if shelf.expects(&target) {
@@ -173,7 +182,7 @@ impl Planner {
         }
         self.search_on(
             terrain,
-            Active { ticket, goal: query.goal, profile, target, work: 0 },
+            Active { ticket, goal: query.goal, terms, target, work: 0 },
             query,
             budget,
         );
@@ -247,10 +256,11 @@ impl Planner {
 impl Hash for Planner {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (&self.queue, self.debt).hash(hasher);
-        if let Some(Active { ticket, goal, profile, work, .. }) = self.active {
+        if let Some(Active { ticket, goal, terms, work, target }) = self.active {
             // The height may be NaN, whose bits differ between CPUs.
             let goal = goal.with_z(goal.z.min(f32::MAX));
-            (ticket, goal.to_array().map(f32::to_bits), profile, work, &self.finder).hash(hasher);
+            (ticket, goal.to_array().map(f32::to_bits), terms, work, target, &self.finder)
+                .hash(hasher);
         }
     }
 }

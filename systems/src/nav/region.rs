@@ -1,5 +1,7 @@
 //! A part of the map: an obstacle, or a patch of some area.
 
+use std::hash::{Hash, Hasher};
+
 use glam::{DVec2, Vec2};
 
 use super::octree::Solid;
@@ -14,6 +16,13 @@ pub struct Region {
     pub(super) outline: Vec<[Vec2; 2]>,
     pub(super) heights: [f32; 2],
     bounds: (Vec2, Vec2),
+}
+
+impl Hash for Region {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.heights.map(f32::to_bits).hash(hasher);
+        self.outline.iter().for_each(|[from, _]| from.to_array().map(f32::to_bits).hash(hasher));
+    }
 }
 
 impl Region {

@@ -89,6 +89,11 @@ impl Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     arguments.check_outputs_differ()?;
+    if arguments.out.as_ref().is_some_and(|file| {
+        file.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("navmesh"))
+    }) {
+        eprintln!("note: scenes and `throng check` know a baked mesh by the ending .navmesh");
+    }
     let level = Level::load(&arguments.level, arguments.scale)?;
     let mut mesh_file = arguments.out.as_deref().map(Output::create).transpose()?;
     let mut image_file = arguments.image.as_deref().map(Output::create).transpose()?;

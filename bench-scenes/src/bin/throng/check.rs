@@ -37,9 +37,13 @@ fn describe(file: &Path) -> Result<String> {
         "map" | "png" | "wkt" | "mesh" | "obj" | "glb" | "gltf" | "navmesh" => {
             let map = Map::load(file)?;
             let [[left, bottom], [right, top]] = map.bounds();
-            match map.cells() {
-                Some((_, [columns, rows])) => format!("a map of {columns} by {rows} cells"),
-                None => format!("a mesh from ({left:.1}, {bottom:.1}) to ({right:.1}, {top:.1})"),
+            match map.grid_size() {
+                Some([columns, rows]) => format!("a map of {columns} by {rows} cells"),
+                None => format!(
+                    "a mesh of {:.3} by {:.3} m, from ({left}, {bottom})",
+                    right - left,
+                    top - bottom
+                ),
             }
         }
         "scen" => format!("a scenario of {} rows", Scenario::load(file, None)?.rows().len()),

@@ -24,17 +24,19 @@ pub(super) fn parse_map(table: Table<'_>, folder: &Path) -> Result<Map> {
     for table in table.tables("area")? {
         let table = table.with_keys(&format!("name cost flags {OUTLINE_KEYS}"))?;
         let (area, outline) = (parse_area(table, "")?, parse_outline(table)?);
-        map = map.with_area(area, &outline).map_err(|error| error.at_line(table.line))?;
+        map = map.with_area(area, outline).map_err(|error| error.at_line(table.line))?;
     }
     for table in table.tables("link")? {
         map = map.with_link(parse_link(table)?).map_err(|error| error.at_line(table.line))?;
     }
-    table.set(map, "waypoints", |map, field| map.with_waypoints(&parse_waypoints(field.table()?)?))
+    table.set(map, "waypoints", |map, field| map.with_waypoints(parse_waypoints(field.table()?)?))
 }
 
 /// Refuses any of `keys`, which go only with another `kind` of map.
 fn refuse(table: Table<'_>, keys: &str, kind: &str) -> Result<()> {
-    let is_default = |field: &Field<'_>| field.number(limits::NUMBER) == Ok(1.0);
+    let is_default = |field: &Field<'_>| {
+        ["cell_size", "scale"].contains(&field.key) && field.number(limits::NUMBER) == Ok(1.0)
+    };
     match keys.split_whitespace().filter_map(|key| table.get(key)).find(|field| !is_default(field))
     {
         Some(field) => {
@@ -61,7 +63,7 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
         refuse(table, "walkable bake", "a map to walk on, and not with [map.air]")?;
         let level =
             file.map(|file| load(file, folder, |path| Level::load(path, scale))).transpose()?;
-        return Map::from_airspace(&parse_airspace(air.table()?, level, table)?)
+        return Map::from_airspace(parse_airspace(air.table()?, level, table)?)
             .map_err(|error| air.blame(error));
     }
     refuse(table, "solid", "[map.air]; on the ground, use an [[obstacle]]")?;
@@ -188,10 +190,11 @@ fn parse_waypoints(table: Table<'_>) -> Result<Waypoints> {
     for (key, both_ways) in [("edges", true), ("one_way", false)] {
         for edge in table.get(key).map_or(Vec::new(), Field::list) {
             let (from, to, cost) = parse_edge(edge)?;
-            waypoints = waypoints.one_way(from, to, cost);
-            if both_ways {
-                waypoints = waypoints.one_way(to, from, cost);
-            }
+            waypoints = if both_ways {
+                waypoints.edge(from, to, cost)
+            } else {
+                waypoints.one_way_edge(from, to, cost)
+            };
         }
     }
     table.set_number(waypoints, "attack_range", limits::DISTANCE, Waypoints::attack_range)

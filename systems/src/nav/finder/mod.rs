@@ -25,6 +25,9 @@ const FLIGHT_WEIGHT: f32 = 1.2;
 /// Metres of a path that are made fit to walk at once, where the rest can wait.
 const FIRST_METRES: f32 = 40.0;
 
+/// A search that edits have made begin again this often is finished at once, whatever the budget.
+const MOST_RESTARTS: u32 = 2;
+
 /// A way of searching.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Method {
@@ -104,6 +107,7 @@ pub struct Finder {
     stage: Stage,
     /// The edition of the map that the search began on.
     edition: u32,
+    restarts: u32,
     /// Whether many other queries wait.
     pub(super) is_hurried: bool,
     search: Search,
@@ -150,13 +154,28 @@ impl Finder {
         query: &Query<'_>,
         budget: &mut i64,
     ) -> Progress {
+        self.restarts = 0;
+        self.aim_again(terrain, query, budget)
+    }
+
+    fn aim_again(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) -> Progress {
         let Query { start, radius, costs, .. } = *query;
         (self.start, self.extent, self.stage) = (start, Extent::Whole, Stage::Aimed);
+        self.edition = terrain.edition;
         self.end = terrain.with_height(query.goal, start, radius);
         self.path.clear();
         if query.finish == Finish::Bare && !query.accepts_partial && terrain.network.is_none() {
-            // Each search tells from its labels if there is no path.
-            return Progress::Pending;
+            // Each search tells from its labels if there is no path, but not a covered floor from the next.
+            let is_covered = |end| {
+                terrain.floor_reach().is_some()
+                    && terrain.has_obstacles()
+                    && terrain.settle(end).is_none()
+            };
+            return if is_covered(start) || is_covered(self.end) {
+                Progress::Unreachable
+            } else {
+                Progress::Pending
+            };
         }
         *budget -= 10;
         let goal = terrain.standing_spot(self.end, radius);
@@ -188,32 +207,40 @@ impl Finder {
         Progress::Pending
     }
 
-    /// Searches on while `budget` is positive. The query is the one given to [`Self::aim`], but its
-    /// start and goal no longer count.
+    /// Searches on while `budget` is positive. The query is the one given to [`Self::aim`]; its start
+    /// and goal count only if an edit makes the search begin again.
     pub(super) fn resume(
         &mut self,
         terrain: &Terrain,
         query: &Query<'_>,
         budget: &mut i64,
     ) -> Progress {
-        let is_edited = self.stage != Stage::Aimed && self.edition != terrain.edition;
+        let is_edited = self.edition != terrain.edition;
         // Only a grid's nodes keep their names through an edit.
-        if is_edited && !terrain.is_grid() {
-            self.stage = Stage::Aimed;
+        if !is_edited || terrain.is_grid() {
+            self.path.clear();
+            let progress = self.search_on(terrain, query, budget);
+            let stands = !is_edited
+                || match progress {
+                    Progress::Pending => true,
+                    Progress::Found => {
+                        self.extent != Extent::Partial && self.is_walkable(terrain, query, budget)
+                    }
+                    Progress::Unreachable => false,
+                };
+            if stands {
+                return progress;
+            }
         }
-        if self.stage == Stage::Aimed {
-            self.edition = terrain.edition;
-        }
-        self.path.clear();
-        let progress = self.search_on(terrain, query, budget);
-        let is_doubtful = self.edition != terrain.edition
-            && (progress == Progress::Unreachable
-                || progress == Progress::Found && !self.is_walkable(terrain, query, budget));
-        if is_doubtful {
-            self.forget_path();
-            self.stage = Stage::Aimed;
-            return self.resume(terrain, query, budget);
-        }
+        self.restarts += 1;
+        // Or a door that keeps moving would hold it up for ever.
+        let overdraft = if self.restarts >= MOST_RESTARTS { i64::MAX / 4 } else { 0 };
+        *budget += overdraft;
+        let progress = match self.aim_again(terrain, query, budget) {
+            Progress::Pending => self.search_on(terrain, query, budget),
+            progress => progress,
+        };
+        *budget -= overdraft;
         progress
     }
 
@@ -273,14 +300,10 @@ impl Finder {
         if is_found && (is_current || self.is_walkable(terrain, query, budget)) {
             return Some(Progress::Found);
         }
-        self.forget_path();
-        (is_current && !query.accepts_partial).then_some(Progress::Unreachable)
-    }
-
-    fn forget_path(&mut self) {
         if self.extent != Extent::Partial {
             self.extent = Extent::Whole;
         }
+        (is_current && !query.accepts_partial).then_some(Progress::Unreachable)
     }
 
     /// Whether the path is open on the map as it is now.
@@ -333,7 +356,7 @@ impl Finder {
 impl Hash for Finder {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let ends = [self.start, self.end].map(|place| place.to_array().map(f32::to_bits));
-        (ends, self.extent, self.stage, self.edition).hash(hasher);
+        (ends, self.extent, self.stage, self.edition, self.restarts).hash(hasher);
         (&self.search, &self.any_angle, &self.flight, &self.on_network).hash(hasher);
     }
 }

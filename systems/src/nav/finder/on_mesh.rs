@@ -27,7 +27,7 @@ impl Finder {
             && width == 0.0
             && mesh.has_cells()
             && query.method != Method::AnyAngle;
-        let sheet = mesh.sheet(width, costs.surcharge.is_some() && !by_cells);
+        let sheet = mesh.sheet(width, !costs.is_even() && !by_cells);
         let Some([mut start, mut goal]) = self.ends_on_mesh(sheet, width) else {
             return Progress::Unreachable;
         };
@@ -126,8 +126,10 @@ impl Finder {
         budget: &mut i64,
     ) -> bool {
         let Some(mesh) = terrain.as_mesh() else { return false };
-        let (width, sheet) =
-            (mesh.width(query.radius), mesh.sheet(mesh.width(query.radius), false));
+        let (width, sheet) = (
+            mesh.width(query.radius),
+            mesh.sheet(mesh.width(query.radius), !query.costs.is_even()),
+        );
         let Some(ends) = self.ends_on_mesh(sheet, width) else { return false };
         let onward = |&state: &u32| next.get(state as usize).copied().filter(|&next| next != state);
         self.states.clear();

@@ -18,7 +18,7 @@ impl Finder {
         if !network.is_authored && !costs.is_even() {
             return Progress::Unreachable;
         }
-        let is_as_built = terrain.obstacles().next().is_none();
+        let is_as_built = !terrain.has_obstacles();
         if std::mem::replace(&mut self.stage, Stage::Network) == Stage::Aimed {
             let [starts, goals] =
                 [self.start, self.end].map(|place| network.entries(terrain, place, radius, budget));

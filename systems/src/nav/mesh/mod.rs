@@ -33,11 +33,14 @@ const SNAP: f64 = 1e-6;
 /// The widest body, in metres, that each sheet serves. Small bodies thus search few polygons.
 const WIDTHS: [f64; 5] = [0.0, 2.0, 8.0, 32.0, 256.0];
 /// A diced sheet's polygons are at most this many metres wide, or this share of the map's side.
-const DICE: (f64, f64) = (2.0, 1.0 / 256.0);
+const DICE: (f64, f64) = (2.0, 0.01);
 /// Metres that a body keeps from the rim of a mesh that is already eroded for it.
 const LEAST_CLEARANCE: f32 = 0.03;
 /// A body passes a gap this share of its width, so that rounding cannot shut an exact fit.
 const FIT: f32 = 0.998;
+
+/// The newest obstacles, which are kept out of the settled sheets.
+const RECENT: usize = 16;
 
 /// Polygons in a short list, which is usually on the stack.
 type Stack = smallvec::SmallVec<[u32; 32]>;
@@ -66,6 +69,9 @@ pub struct Mesh {
     /// Without the obstacles, and with them.
     bare: Arc<Sheets>,
     carved: Sheets,
+    /// With the oldest obstacles, so that a door need not cut those in again whenever it opens.
+    settled: Arc<Sheets>,
+    settled_obstacles: usize,
     obstacles: Vec<Arc<Region>>,
     bounds: (Vec3, Vec3),
     /// Whether the uncut polygons are the cells of a lattice.
@@ -87,6 +93,8 @@ impl Mesh {
             uncut: Arc::new(sheet),
             bare: Arc::default(),
             carved: Sheets::default(),
+            settled: Arc::default(),
+            settled_obstacles: 0,
             obstacles: Vec::new(),
             bounds: (low.as_vec2().extend(bottom), high.as_vec2().extend(top)),
             is_lattice,
@@ -150,7 +158,7 @@ impl Mesh {
     }
 
     /// The sheet to search for a body of `width`. A `diced` one has only small polygons, so that a
-    /// path can bend round a cost that varies.
+    /// path can bend toward cheap ground and away from dear.
     #[inline]
     pub(super) fn sheet(&self, width: f32, diced: bool) -> &Sheet {
         let (kind, tier) = (usize::from(diced), Self::tier(width));
@@ -161,10 +169,18 @@ impl Mesh {
         if self.obstacles.is_empty() {
             return bare;
         }
-        self.carved[kind][tier].get_or_init(|| {
-            let mut sheet = Box::new(bare.clone());
-            self.obstacles.iter().for_each(|obstacle| carve(&mut sheet, obstacle));
+        let with = |sheet: &Sheet, obstacles: &[Arc<Region>]| {
+            let mut sheet = Box::new(sheet.clone());
+            obstacles.iter().for_each(|obstacle| carve(&mut sheet, obstacle));
             sheet
+        };
+        self.carved[kind][tier].get_or_init(|| {
+            match self.obstacles.split_at(self.settled_obstacles) {
+                ([], newer) => with(bare, newer),
+                (older, newer) => {
+                    with(self.settled[kind][tier].get_or_init(|| with(bare, older)), newer)
+                }
+            }
         })
     }
 
@@ -181,7 +197,7 @@ impl Mesh {
     }
 
     fn edit_uncut(&mut self) -> &mut Sheet {
-        (self.bare, self.carved) = Default::default();
+        (self.bare, self.settled, self.carved) = Default::default();
         let sheet = Arc::make_mut(&mut self.uncut);
         sheet.survey.take();
         sheet
@@ -212,7 +228,14 @@ impl Mesh {
 
     /// Cuts are not undone: the other obstacles are carved anew when the mesh is next used.
     pub(super) fn remove_obstacle(&mut self, obstacle: &Arc<Region>) {
+        let is_settled = self.obstacles[..self.settled_obstacles]
+            .iter()
+            .any(|other| Arc::ptr_eq(other, obstacle));
         self.obstacles.retain(|other| !Arc::ptr_eq(other, obstacle));
+        if is_settled || self.obstacles.len() > self.settled_obstacles + 3 * RECENT {
+            (self.settled, self.settled_obstacles) =
+                (Arc::default(), self.obstacles.len().saturating_sub(RECENT));
+        }
         self.carved = Sheets::default();
     }
 }

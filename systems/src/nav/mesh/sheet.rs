@@ -62,7 +62,10 @@ impl Sheet {
     #[inline]
     pub(super) fn survey(&self) -> &Survey {
         self.survey.get_or_init(|| {
-            let ends = |link: &Link| Some([self.locate(link.from)?, self.locate(link.to)?]);
+            let end = |place: Vec3| {
+                self.locate(place).filter(|&spot| (self.height(spot) - place.z).abs() < 0.1)
+            };
+            let ends = |link: &Link| Some([end(link.from)?, end(link.to)?]);
             let link_ends: Vec<_> = self.links.iter().map(ends).collect();
             let links_at = [0, 1].map(|end| {
                 let open = link_ends

@@ -173,6 +173,11 @@ impl Terrain {
         self.obstacles.iter().map(|placed| (placed.name, &placed.region))
     }
 
+    #[inline]
+    pub(super) fn has_obstacles(&self) -> bool {
+        !self.obstacles.is_empty()
+    }
+
     /// Blocks `region` until the obstacle called `name` is removed.
     pub fn add_obstacle(&mut self, name: u32, region: &Arc<Region>) -> Result<(), &'static str> {
         match &mut self.shape {
@@ -227,7 +232,8 @@ impl Terrain {
                 }
             }
             Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                mesh.sheet(mesh.width(query.radius), with_surcharge).width_class(0.0);
+                mesh.sheet(mesh.width(query.radius), with_surcharge || !query.costs.is_even())
+                    .width_class(0.0);
             }
             Shape::Air(air) => _ = air.airways(query.radius),
         }

@@ -4,7 +4,9 @@ use glam::{Vec2, Vec3};
 
 use super::{Shape, Terrain};
 use crate::math::direction;
+use crate::math::geometry::segments_within;
 use crate::nav::mesh::Spot;
+use crate::nav::{Mesh, Region};
 
 /// Points that turn by this share of a circle from one to the next cover a ring evenly.
 const GOLDEN_TURN: f32 = 0.618_034;
@@ -77,8 +79,8 @@ impl Terrain {
         goal.with_z(height)
     }
 
-    /// The place nearest `goal` where a body of `radius` has room; in a gap too narrow for it,
-    /// the goal itself. `None` if the goal is inside a wall, and not merely on its face.
+    /// The place nearest `goal` where a body of `radius` has room; in a mesh's gap that is too
+    /// narrow for it, the goal itself. `None` if the goal is inside a wall, and not merely on its face.
     pub fn standing_spot(&self, goal: Vec3, radius: f32) -> Option<Vec3> {
         let hair = (goal.truncate().abs().max_element() * 4e-7).max(1e-3);
         let inside = match &self.shape {
@@ -86,13 +88,7 @@ impl Terrain {
                 let goal = self.settle(goal)?;
                 return Some(air.octree.nearest_room(goal, radius, 2.0 * radius).unwrap_or(goal));
             }
-            // A goal right by a level's wall is off the mesh, which keeps back from it.
-            Shape::Level(mesh) => self.settle(goal).or_else(|| {
-                let reach = 1.5 * f64::from(mesh.relief()?.erosion) + 0.1;
-                let spot = mesh.plain().nearest(goal, reach, |_| true).0?;
-                (spot.point.distance(goal.truncate().as_dvec2()) < reach)
-                    .then(|| mesh.plain().lift(spot))
-            })?,
+            Shape::Level(mesh) => self.floor_near(mesh, goal)?,
             Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
                 let nudged = [Vec2::ZERO]
                     .iter()
@@ -115,7 +111,51 @@ impl Terrain {
             spot =
                 self.slide(spot, (away.normalize_or_zero() * clearance - away).extend(0.0), radius);
         }
-        Some(inside)
+        // A mesh's islands tell such a gap from the ground outside it, but a grid's cells do not.
+        if self.is_grid() {
+            self.has_room(spot, 0.996 * clearance - hair).then_some(spot)
+        } else {
+            Some(inside)
+        }
+    }
+
+    /// The ground at `goal` on a level. One right by a wall is off the mesh, which keeps back from it.
+    fn floor_near(&self, mesh: &Mesh, goal: Vec3) -> Option<Vec3> {
+        let is_on_floor = |ground: &Vec3| goal.z.is_nan() || self.is_same_floor(ground.z, goal.z);
+        let direct = self.settle(goal);
+        direct.filter(is_on_floor).or_else(|| {
+            let reach = 1.5 * mesh.relief()?.erosion + 0.1;
+            let beside = |goal: Vec3| {
+                let ground =
+                    mesh.plain().lift(mesh.plain().nearest(goal, reach.into(), |_| true).0?);
+                (ground.truncate().distance(goal.truncate()) < reach).then_some(ground)
+            };
+            let is_covered = || mesh.uncut().locate(goal).is_some();
+            beside(goal)
+                .filter(is_on_floor)
+                .or(direct)
+                .or_else(|| beside(goal).filter(|_| !is_covered()))
+        })
+    }
+
+    /// The width of the widest body that has room at `place`, or a step from it.
+    pub fn width_at(&self, place: Vec3) -> f32 {
+        let fits = |radius: f32| {
+            self.standing_spot(place, radius).is_some_and(|spot| self.has_room(spot, 0.99 * radius))
+        };
+        let Some(too_wide) =
+            (0..8).map(|doubling| (1 << doubling) as f32 / 8.0).find(|&radius| !fits(radius))
+        else {
+            return f32::INFINITY;
+        };
+        let halve = |(low, high): (f32, f32), _| {
+            if fits(low.midpoint(high)) {
+                (low.midpoint(high), high)
+            } else {
+                (low, low.midpoint(high))
+            }
+        };
+        2.0 * self.clearance((0..10).fold((0.0, too_wide), halve).0)
     }
 
     /// About the nearest place to `place` where a body of `radius` has room, and which it can get to
@@ -199,10 +239,43 @@ impl Terrain {
         (Some(best), work + 200 + 15 * samples as i64)
     }
 
-    /// Where to put a body that an obstacle has come down on: the nearest place with room, unless
-    /// that is beyond one of the map's own walls.
+    /// Where to put a body that an obstacle has come down on: about the nearest place with room that is
+    /// beyond no wall and no other obstacle.
     pub fn way_out(&self, place: Vec3, radius: f32) -> Option<Vec3> {
-        let spot = self.nearest(place, radius, None).0?;
+        let nearest = self.nearest(place, radius, None).0?;
+        if self.is_way_out(place, nearest) {
+            return Some(nearest);
+        }
+        let (point, reach) = (place.truncate(), radius + self.grain());
+        let covering = self.obstacles().filter(|(_, region)| {
+            point.clamp(region.bounds().0, region.bounds().1).distance(point) <= reach
+        });
+        let span = covering
+            .map(|(_, region)| region.bounds().0.distance(region.bounds().1))
+            .fold(0.0, f32::max)
+            + 3.0 * radius
+            + self.grain();
+        let ring =
+            |step: u32| COMPASS.map(|way| place + way.extend(0.0) * (span * step as f32 / 64.0));
+        let spots = (1..=64).flat_map(ring).filter_map(|tried| self.standing_spot(tried, radius));
+        spots
+            .into_iter()
+            .find(|&spot| self.has_room(spot, 0.99 * radius) && self.is_way_out(place, spot))
+    }
+
+    fn is_way_out(&self, place: Vec3, spot: Vec3) -> bool {
+        let is_flat = self.walls().is_some();
+        let bars = |region: &Region| {
+            let line = [place, spot].map(|end| end.truncate().as_dvec2());
+            (is_flat
+                || region.heights[0] <= place.z + self.headroom().unwrap_or(0.0)
+                    && place.z <= region.heights[1])
+                && !region.contains(place.truncate())
+                && region
+                    .outline
+                    .iter()
+                    .any(|side| segments_within(side.map(|end| end.as_dvec2()), line, 0.0))
+        };
         let is_in_sight = match &self.shape {
             Shape::Grid(grid, _) => {
                 let samples = (4.0 * place.distance(spot) / grid.cell_size()) as u32 + 1;
@@ -225,6 +298,6 @@ impl Terrain {
                 !air.bare().has_room(place, 0.0) || air.bare().is_clear(place, spot, 0.0)
             }
         };
-        is_in_sight.then_some(spot)
+        is_in_sight && !self.obstacles().any(|(_, region)| bars(region))
     }
 }

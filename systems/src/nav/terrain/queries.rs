@@ -22,6 +22,12 @@ impl Terrain {
         let point = place.truncate();
         match &self.shape {
             Shape::Grid(grid, _) => grid.is_walkable(point).then_some(point.extend(0.0)),
+            // The floor that is meant is not the next one just because an obstacle covers it.
+            Shape::Level(mesh) if self.has_obstacles() => {
+                let ground = point.extend(mesh.uncut().height(mesh.uncut().locate(place)?));
+                let is_meant = |&spot: &_| (mesh.plain().height(spot) - ground.z).abs() < 0.1;
+                mesh.plain().locate(ground).filter(is_meant).map(|_| ground)
+            }
             Shape::Flat(mesh, _) | Shape::Level(mesh) => {
                 mesh.plain().locate(place).map(|spot| point.extend(mesh.plain().height(spot)))
             }
@@ -113,8 +119,14 @@ impl Terrain {
         if let Shape::Air(air) = &self.shape {
             return air.octree.has_room(place, radius);
         }
-        let mut has_room = true;
-        self.visit_walls_near(place, radius, self.clearance(radius), |_| has_room = false);
+        // On a level all narrow bodies have one clearance, so a caller cannot allow for rounding.
+        let (mut has_room, clearance) = (true, self.clearance(radius));
+        let reach = if self.walls().is_some() {
+            clearance
+        } else {
+            (clearance - 0.005).max(0.8 * clearance)
+        };
+        self.visit_walls_near(place, radius, reach, |_| has_room = false);
         has_room
     }
 
@@ -168,10 +180,16 @@ impl Terrain {
                     to.truncate().as_dvec2(),
                     |_, _| {},
                 );
-                Some(Hit {
-                    point: mesh.plain().lift(end.spot),
-                    normal: end.wall?.perp().as_vec2().extend(0.0),
-                })
+                let point = mesh.plain().lift(end.spot);
+                let between_floors = || {
+                    (!to.z.is_nan() && !self.is_same_floor(point.z, to.z))
+                        .then(|| Vec3::Z * (point.z - to.z).signum())
+                };
+                let normal = end
+                    .wall
+                    .map(|wall| wall.perp().as_vec2().extend(0.0))
+                    .or_else(between_floors)?;
+                Some(Hit { point, normal })
             }
             Shape::Air(air) => {
                 let is_free = |share: f32| air.octree.is_clear(from, from.lerp(to, share), 0.0);

@@ -1,14 +1,18 @@
 //! An agent's path, and moving along it.
 
+mod edits;
+mod pool;
+
 use std::hash::{Hash, Hasher};
 
 use glam::{Vec2, Vec3};
 
-use super::smoothing::Smoother;
-use super::{Costs, Extent, Terrain};
+use pool::NONE;
+pub use pool::{Waypoint, WaypointPool};
 
-/// Marks the end of a list of waypoints, and one that is not reached by a link.
-const NONE: u32 = u32::MAX;
+use super::smoothing::Smoother;
+use super::{Costs, Extent, Terms, Terrain};
+
 /// An agent this close to a turn, in metres, cuts it if it can.
 const TURN_RADIUS: f32 = 1.0;
 /// An agent this close to the end of a stretch, in metres, asks for the next.
@@ -19,67 +23,6 @@ const MOST_DRIFT: f32 = 1.0;
 const HELD_UP: f32 = 0.7;
 /// And one below this has all but stopped.
 const STOPPED: f32 = 0.1;
-
-/// A place on a path.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Waypoint {
-    /// Metres.
-    pub point: Vec3,
-    pub(super) link: u32,
-}
-
-impl Waypoint {
-    /// One that is reached in a straight line.
-    #[inline]
-    pub fn at(point: Vec3) -> Self {
-        Self { point, link: NONE }
-    }
-
-    #[inline(always)]
-    pub(super) fn is_over_link(&self) -> bool {
-        self.link != NONE
-    }
-
-    /// The link by which it is reached, as an index into the map's.
-    #[inline(always)]
-    pub fn link(&self) -> Option<u32> {
-        self.is_over_link().then_some(self.link)
-    }
-}
-
-/// The waypoints of all routes as linked lists in one array, so that a new path allocates nothing.
-#[derive(Debug)]
-pub struct WaypointPool {
-    /// Each with the next.
-    entries: Vec<(Waypoint, u32)>,
-    free: u32,
-}
-
-impl Default for WaypointPool {
-    fn default() -> Self {
-        Self { entries: Vec::new(), free: NONE }
-    }
-}
-
-impl WaypointPool {
-    fn store(&mut self, waypoints: &[Waypoint]) -> u32 {
-        waypoints.iter().rev().fold(NONE, |next, &waypoint| {
-            let Some(spare) = self.entries.get_mut(self.free as usize) else {
-                self.entries.push((waypoint, next));
-                return self.entries.len() as u32 - 1;
-            };
-            let next_free = std::mem::replace(spare, (waypoint, next)).1;
-            std::mem::replace(&mut self.free, next_free)
-        })
-    }
-
-    fn release(&mut self, mut head: u32) {
-        while let Some(entry) = self.entries.get_mut(head as usize) {
-            let next = std::mem::replace(&mut entry.1, self.free);
-            (self.free, head) = (head, next);
-        }
-    }
-}
 
 /// Where a route stands with the planner.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -117,8 +60,8 @@ pub struct Route {
     drift: f32,
     /// On a slack path, whether the waypoint in hand has yet to be tested for being needed.
     is_untested: bool,
-    /// The caller's name for the costs and method that its paths are found with.
-    pub profile: u16,
+    /// What its paths are found with.
+    pub terms: Terms,
     /// `None` without a path.
     pub extent: Option<Extent>,
     /// Whether a new path is needed.
@@ -150,7 +93,7 @@ impl Route {
             head: NONE,
             drift: 0.0,
             is_untested: false,
-            profile,
+            terms: Terms { profile, relocations: 0 },
             extent: None,
             request: Request::None,
             queued: Queued::No,
@@ -343,64 +286,9 @@ impl Route {
         reached
     }
 
-    /// Each leg that is still ahead of `place`.
-    fn legs<'a>(
-        &self,
-        place: Vec3,
-        pool: &'a WaypointPool,
-    ) -> impl Iterator<Item = (Vec3, Waypoint)> + use<'a> {
-        self.remaining(pool).scan(place, |from, to| Some((std::mem::replace(from, to.point), to)))
-    }
-
-    /// Whether something new in the box from `low` to `high` stands in the path's way.
-    pub fn is_cut(
-        &self,
-        walker: &Walker<'_>,
-        (low, high): (Vec2, Vec2),
-        terrain: &Terrain,
-        pool: &WaypointPool,
-    ) -> bool {
-        let reach = walker.radius + terrain.grain();
-        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0 + reach);
-        self.legs(walker.place, pool).any(|(from, to)| {
-            let (middle, arm) =
-                ((from + to.point).truncate() / 2.0 - centre, (to.point - from).truncate() / 2.0);
-            let is_near = middle.abs().cmple(half + arm.abs()).all()
-                && middle.perp_dot(arm).abs() <= half.dot(arm.perp().abs());
-            let is_open =
-                || to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * walker.radius);
-            is_near && !(terrain.supports(to.point) && is_open())
-        })
-    }
-
-    /// Whether a way to `goal` through the box from `low` to `high` could be cheaper than the path.
-    pub fn could_gain(
-        &self,
-        walker: &Walker<'_>,
-        goal: Vec2,
-        (low, high): (Vec2, Vec2),
-        terrain: &Terrain,
-        pool: &WaypointPool,
-    ) -> bool {
-        let (position, costs) = (walker.place.truncate(), &walker.costs);
-        let to_box =
-            |point: Vec2| point.distance(point.clamp(low - walker.radius, high + walker.radius));
-        let least = (to_box(position) + to_box(goal)).max(position.distance(goal));
-        let (mut total, mut end) = (0.0, position);
-        for (from, to) in self.legs(walker.place, pool) {
-            let is_plain = costs.is_even() || to.is_over_link();
-            let priced = || terrain.line_cost(from, to.point, costs).0 / costs.least() as f32;
-            (total, end) = (
-                total + if is_plain { from.distance(to.point) } else { priced() },
-                to.point.truncate(),
-            );
-        }
-        total + end.distance(goal) > 1.002 * least + 0.01
-    }
-
     /// Hashes all that affects the future.
     pub fn hash(&self, pool: &WaypointPool, hasher: &mut impl Hasher) {
-        (self.profile, self.extent, self.request, self.queued, self.is_untested).hash(hasher);
+        (self.terms, self.extent, self.request, self.queued, self.is_untested).hash(hasher);
         [self.approach.x, self.approach.y, self.drift].map(f32::to_bits).hash(hasher);
         self.remaining(pool)
             .for_each(|at| (at.point.to_array().map(f32::to_bits), at.link).hash(hasher));

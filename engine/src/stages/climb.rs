@@ -1,0 +1,49 @@
+//! The part of steering that leaves the ground: links and flight.
+
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::Terrain;
+use throng_systems::spatial::Storey;
+
+use crate::store::{Crossing, Footing};
+
+/// Seconds for which an agent heeds those at the heights that it is climbing to; at least a step.
+const CLIMB_HORIZON: f32 = 1.0;
+
+/// Where an agent on a link heads for, and how fast.
+pub(super) fn along_link(
+    crossing: Crossing,
+    position: Vec2,
+    footing: &Footing,
+    max_speed: f32,
+    pace: f32,
+) -> (Vec3, f32) {
+    let mut point = crossing.to;
+    if crossing.waited > 0.0 && footing.climb == 0.0 && (point.z - footing.height).abs() > 0.1 {
+        // Somebody is above or below it, so it looks for room further out.
+        point += (position - point.truncate()).normalize_or(Vec2::X).extend(0.0) * 100.0;
+    }
+    // One that is told to stop still has to get off.
+    (point, max_speed * if pace > 0.0 { pace } else { 1.0 })
+}
+
+/// The heights at which an agent meets others. One that flies or is on a link, bound for a `height`
+/// that is a `level` distance away, spends part of its `speed` on climbing.
+pub(super) fn storey(
+    terrain: &Terrain,
+    footing: &mut Footing,
+    radius: f32,
+    (level, height): (f32, f32),
+    speed: &mut f32,
+    dt: f32,
+) -> Storey {
+    let (own, floor_reach) = (footing.height, terrain.floor_reach());
+    let (low, high) = floor_reach.map_or((own - radius, own + radius), |reach| (own, own + reach));
+    if floor_reach.is_some() && footing.crossing.is_none() {
+        return Storey { height: own, low, high };
+    }
+    let rise = if height.is_nan() { 0.0 } else { height - own };
+    let per_metre = *speed / (level * level + rise * rise).sqrt().max(1e-6);
+    (footing.climb, *speed) = (rise * per_metre.min(1.0 / dt), level * per_metre);
+    let swept = rise * (per_metre * CLIMB_HORIZON).min(1.0);
+    Storey { height: own, low: low + swept.min(0.0), high: high + swept.max(0.0) }
+}

@@ -1,0 +1,63 @@
+//! Whether a change to the map concerns a route.
+
+use glam::{Vec2, Vec3};
+
+use super::{Route, Walker, Waypoint, WaypointPool};
+use crate::nav::Terrain;
+
+impl Route {
+    /// Each leg that is still ahead of `place`.
+    fn legs<'a>(
+        &self,
+        place: Vec3,
+        pool: &'a WaypointPool,
+    ) -> impl Iterator<Item = (Vec3, Waypoint)> + use<'a> {
+        self.remaining(pool).scan(place, |from, to| Some((std::mem::replace(from, to.point), to)))
+    }
+
+    /// Whether something new in the box from `low` to `high` stands in the path's way.
+    pub fn is_cut(
+        &self,
+        walker: &Walker<'_>,
+        (low, high): (Vec2, Vec2),
+        terrain: &Terrain,
+        pool: &WaypointPool,
+    ) -> bool {
+        let reach = walker.radius + terrain.grain();
+        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0 + reach);
+        self.legs(walker.place, pool).any(|(from, to)| {
+            let (middle, arm) =
+                ((from + to.point).truncate() / 2.0 - centre, (to.point - from).truncate() / 2.0);
+            let is_near = middle.abs().cmple(half + arm.abs()).all()
+                && middle.perp_dot(arm).abs() <= half.dot(arm.perp().abs());
+            let is_open =
+                || to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * walker.radius);
+            is_near && !(terrain.supports(to.point) && is_open())
+        })
+    }
+
+    /// Whether a way to `goal` through the box from `low` to `high` could be cheaper than the path.
+    pub fn could_gain(
+        &self,
+        walker: &Walker<'_>,
+        goal: Vec2,
+        (low, high): (Vec2, Vec2),
+        terrain: &Terrain,
+        pool: &WaypointPool,
+    ) -> bool {
+        let (position, costs) = (walker.place.truncate(), &walker.costs);
+        let to_box =
+            |point: Vec2| point.distance(point.clamp(low - walker.radius, high + walker.radius));
+        let least = (to_box(position) + to_box(goal)).max(position.distance(goal));
+        let (mut total, mut end) = (0.0, position);
+        for (from, to) in self.legs(walker.place, pool) {
+            let is_plain = costs.is_even() || to.is_over_link();
+            let priced = || terrain.line_cost(from, to.point, costs).0 / costs.least() as f32;
+            (total, end) = (
+                total + if is_plain { from.distance(to.point) } else { priced() },
+                to.point.truncate(),
+            );
+        }
+        total + end.distance(goal) > 1.002 * least + 0.01
+    }
+}
