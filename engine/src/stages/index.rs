@@ -66,10 +66,13 @@ fn prepare(state: &mut State, scratch: &mut Scratch) {
 fn group(chunk: &Chunk<'_>, layout: &StripLayout, notes: &mut ChunkScratch, bucket: &mut Bucket) {
     let (columns, team_bit) = (&chunk.columns, chunk.rules.team_bit);
     let motions = columns.positions.iter().zip(&*columns.velocities);
-    let bodies = motions.zip(columns.physiques).zip(columns.ids).map(
-        |(((&position, &velocity), physique), id)| {
-            let signed_radius =
-                if physique.max_speed == 0.0 { -physique.radius } else { physique.radius };
+    let bodies = motions.zip(columns.physiques).zip(columns.ids).zip(&*columns.orders).map(
+        |((((&position, &velocity), physique), id), order)| {
+            let signed_radius = if physique.max_speed == 0.0 || order.is_asleep {
+                -physique.radius
+            } else {
+                physique.radius
+            };
             Body { position, velocity, signed_radius, id: id.slot, team_bit }
         },
     );

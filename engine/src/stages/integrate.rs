@@ -1,41 +1,32 @@
-//! Moves the agents, settles right of way, and notices who has arrived or is blocked.
+//! Moves the agents, and takes in what avoidance found.
 
 use throng_jobs::Scheduler;
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::motion::Outcome;
-use throng_systems::nav::{Extent, Terrain};
+use throng_systems::nav::Terrain;
 use throng_systems::spatial::Walls;
 
 use super::displace::dig_out;
+use super::settle::Settle;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
-use crate::state::State;
-use crate::store::{Columns, Crossing, Order, OrderKind, View};
-
-/// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
-/// that a shuffle forward is not reported.
-const UNBLOCKED_ABOVE: f32 = 0.3;
+use crate::state::{Heaps, State};
+use crate::store::{Columns, Crossing};
 
 /// Metres further from its end at which an agent may leave a link, for each second that it is held up.
 const LANDING_GROWTH: f32 = 1.0;
 
 pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
     let terrain = state.navigation.as_ref().map(|navigation| navigation.map.terrain());
+    let heaps = &state.heaps;
     let time = state.tick as f64 * f64::from(state.avoidance.dt);
     let (dt, outcomes) = (state.avoidance.dt, &scratch.outcomes[..]);
     let mut phase = scheduler.phase("integrate");
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks);
     let cost = if scratch.storeys.is_empty() { 4 } else { 100 };
     phase.job("integrate", cost * outcomes.len(), work, move |(chunk, notes), _| {
-        run(chunk, notes, outcomes, terrain, dt, time)
+        run(chunk, notes, outcomes, terrain, heaps, dt, time)
     });
     phase.run();
-}
-
-/// The radius has a floor that rounding cannot keep an agent out of.
-#[inline(always)]
-pub(super) fn has_arrived(distance_squared: f32, arrival_radius: f32) -> bool {
-    let within = arrival_radius.max(1e-3);
-    distance_squared <= within * within
 }
 
 fn run(
@@ -43,6 +34,7 @@ fn run(
     notes: &mut ChunkScratch,
     outcomes: &[Outcome],
     terrain: Option<&Terrain>,
+    heaps: &Heaps,
     dt: f32,
     time: f64,
 ) {
@@ -81,40 +73,14 @@ fn run(
         );
     }
 
-    for row in 0..columns.ids.len() {
-        let Order { aim, progress, kind, .. } = columns.orders[row];
-        let (kind, notice) = match kind {
-            OrderKind::Travel | OrderKind::Blocked
-                if has_arrived(
-                    columns.positions[row].distance_squared(aim),
-                    rules.arrival_radius,
-                ) && terrain.is_none_or(|terrain| {
-                    is_at_aim(&columns.view(), row, terrain, rules.arrival_radius)
-                }) =>
-            {
-                match columns.routes.get(row).and_then(|route| route.extent) {
-                    Some(Extent::Partial) => (OrderKind::Partial, Some(Notice::FellShort)),
-                    _ => (OrderKind::Arrived, Some(Notice::Arrived)),
-                }
-            }
-            OrderKind::Travel if progress < Order::BLOCKED_BELOW => {
-                (OrderKind::Blocked, Some(Notice::Blocked))
-            }
-            OrderKind::Blocked if progress > UNBLOCKED_ABOVE => (OrderKind::Travel, None),
-            _ => continue,
-        };
-        columns.orders[row].kind = kind;
-        notes.notices.extend(notice.map(|notice| (row as u16, notice)));
+    let settle = Settle { terrain, heaps, arrival_radius: rules.arrival_radius, dt };
+    for (row, &offset) in notes.offsets.iter().enumerate() {
+        let outcome = &outcomes[usize::from(offset)];
+        if !settle.is_uneventful(&columns.orders[row], columns.positions[row], outcome) {
+            settle
+                .run(&mut columns, row, outcome, |notice| notes.notices.push((row as u16, notice)));
+        }
     }
-}
-
-/// For an agent that is near its aim as seen from above: whether nothing else parts the two.
-fn is_at_aim(view: &View<'_>, row: usize, terrain: &Terrain, arrival_radius: f32) -> bool {
-    let (place, aim) = (view.place(row), view.aim(row));
-    let aim = if aim.z.is_nan() { aim.with_z(place.z) } else { aim };
-    view.footings.get(row).is_none_or(|footing| footing.crossing.is_none())
-        && (!terrain.is_air() || has_arrived(place.distance_squared(aim), arrival_radius))
-        && terrain.is_clear(place, aim, 0.0)
 }
 
 /// `position` after a `step`. What rounding loses is kept in `residue` for the next, or a slow agent

@@ -11,7 +11,9 @@ mod paths;
 mod perceive;
 mod publish;
 mod revise;
+mod settle;
 mod sight;
+mod stance;
 mod steer;
 
 pub(crate) use avoid::avoid;
@@ -40,6 +42,7 @@ const CHUNK_ROWS: usize = 4096;
 enum Notice {
     WantsPath,
     Arrived,
+    JoinedHeap,
     FellShort,
     Blocked,
     Displaced,

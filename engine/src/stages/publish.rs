@@ -26,6 +26,14 @@ pub(crate) fn publish(
                         }
                         continue;
                     }
+                    Notice::JoinedHeap => {
+                        state.heaps.add(
+                            chunk.columns.orders[row].goal_key(),
+                            chunk.columns.physiques[row].radius,
+                            state.tick,
+                        );
+                        continue;
+                    }
                     Notice::Arrived => Event::Arrived { agent, position, height, left },
                     Notice::FellShort => Event::Partial { agent, position, height },
                     Notice::Blocked => Event::Blocked { agent },
@@ -36,6 +44,7 @@ pub(crate) fn publish(
                 });
             }
         }
+        state.heaps.forget_old(state.tick, state.avoidance.dt);
         // Last, because it moves rows.
         for event in events.iter_mut() {
             if let Event::Arrived { agent, left: left @ true, .. } = event {

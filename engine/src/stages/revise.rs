@@ -58,6 +58,7 @@ impl Revise<'_> {
         let is_on_link =
             columns.footings.get(row).is_some_and(|footing| footing.crossing.is_some());
         let is_hit = self.edits.iter().any(|edit| edit.distance(position) < reach);
+        columns.orders[row].is_asleep &= !is_hit;
         let notice = (is_hit && !is_on_link).then(|| dig_out(columns, row, self.terrain)).flatten();
         for edit in self.edits {
             if edit.blocks {

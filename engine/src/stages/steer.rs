@@ -7,9 +7,10 @@ use throng_systems::motion::{Claim, Headings, Intent, Stance, Steering};
 use throng_systems::nav::{Costs, Request, Route, Terrain, Walker, WaypointPool};
 use throng_systems::spatial::Storey;
 
-use super::integrate::has_arrived;
+use super::settle::is_at_rest;
+use super::stance::Steered;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, climb, paths};
-use crate::state::State;
+use crate::state::{Heaps, State};
 use crate::store::{Columns, Crossing, Order, OrderKind};
 
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
@@ -33,7 +34,8 @@ pub(crate) fn steer(
         );
         Ground { terrain, costs, pool: &navigation.waypoints }
     });
-    let stage = Steer { set, dt: state.avoidance.dt, ground, tick: state.tick };
+    let stage =
+        Steer { set, dt: state.avoidance.dt, ground, heaps: &state.heaps, tick: state.tick };
     let (mut intents, mut stances) = (&mut scratch.intents[..], &mut scratch.stances[..]);
     let mut storeys = &mut scratch.storeys[..];
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks).map(|(chunk, notes)| {
@@ -71,6 +73,7 @@ struct Steer<'a> {
     set: InstructionSet,
     dt: f32,
     ground: Option<Ground<'a>>,
+    heaps: &'a Heaps,
     tick: u64,
 }
 
@@ -147,12 +150,13 @@ impl Steer<'_> {
 
             steering.arrive(self.set, &mut headings);
 
-            let Columns { positions, physiques, orders, reaches, routes, footings, .. } = block;
+            let Columns { ids, positions, physiques, orders, reaches, routes, footings, .. } =
+                block;
             for (row, (order, &place)) in orders.iter_mut().zip(places).enumerate() {
-                let (mut preferred, mut progress) = headings[row / LANES].get(row % LANES);
+                let (preferred, mut progress) = headings[row / LANES].get(row % LANES);
                 let is_on_link =
                     footings.get(row).is_some_and(|footing| footing.crossing.is_some());
-                let (route, max_speed) = (routes.get(row), physiques[row].max_speed);
+                let (route, position) = (routes.get(row), positions[row]);
                 match route.map(|route| (route.request, route.extent)) {
                     Some((Request::Wanted, _)) => {
                         notes.notices.push(((offset + row) as u16, Notice::WantsPath))
@@ -161,20 +165,25 @@ impl Steer<'_> {
                     Some((Request::Pending, None)) => progress = order.progress,
                     _ => {}
                 }
-                let (in_jam, mut course) =
-                    (order.claim.is_in_jam(order.progress) && max_speed > 0.0, Vec2::ZERO);
-                if in_jam {
-                    course = self.course(order, route, positions[row]);
-                    if let Some(retreat) = order.claim.retreat(course, max_speed * order.pace) {
-                        (preferred, progress) = (retreat, order.progress);
-                    }
-                    notes.contenders.extend(review.then_some((offset + row) as u16));
-                }
-                order.progress = progress;
-                intents[usize::from(place)] = Intent::new(preferred, max_speed, reaches[row])
-                    .in_jam(in_jam && review, order.claim.is_own())
-                    .on_link(is_on_link);
-                stances[usize::from(place)] = Stance { claim: order.claim, course };
+                let (id, physique, reach_hint) = (ids[row].slot, physiques[row], reaches[row]);
+                let steered = Steered {
+                    order,
+                    id,
+                    position,
+                    physique,
+                    preferred,
+                    progress,
+                    reach_hint,
+                    is_on_link,
+                };
+                let outputs = (&mut intents[usize::from(place)], &mut stances[usize::from(place)]);
+                let is_in_jam = steered.take_stance(
+                    self.heaps,
+                    review,
+                    |order| self.course(order, route, position),
+                    outputs,
+                );
+                notes.contenders.extend((is_in_jam && review).then_some((offset + row) as u16));
             }
         }
     }
@@ -220,16 +229,5 @@ impl Steer<'_> {
             route.point_ahead(position, Claim::COURSE_LENGTH, ground.pool)
         });
         (ahead.unwrap_or(order.aim) - position).normalize_or_zero()
-    }
-}
-
-#[inline(always)]
-fn is_at_rest(order: &Order, position: Vec2, arrival_radius: f32) -> bool {
-    match order.kind {
-        OrderKind::None | OrderKind::Unreachable => true,
-        OrderKind::Arrived | OrderKind::Partial => {
-            has_arrived(position.distance_squared(order.aim), arrival_radius)
-        }
-        OrderKind::Travel | OrderKind::Blocked | OrderKind::Steer => false,
     }
 }

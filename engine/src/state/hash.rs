@@ -37,7 +37,7 @@ impl StateHasher {
 impl State {
     pub(crate) fn hash(&self) -> u64 {
         let hasher = &mut StateHasher(Xxh3::new());
-        (self.seed, self.tick, self.scatters, &self.slots).hash(hasher);
+        (self.seed, self.tick, self.scatters, &self.slots, &self.heaps).hash(hasher);
         for crowd in &self.crowds {
             let view = crowd.table.view();
             view.ids.hash(hasher);
@@ -55,9 +55,16 @@ impl State {
                     .hash(hasher);
             }
             for (physique, order) in view.physiques.iter().zip(view.orders) {
-                hasher.floats(&[physique.radius, physique.max_speed, order.pace, order.progress]);
+                hasher.floats(&[
+                    physique.radius,
+                    physique.max_speed,
+                    order.pace,
+                    order.progress,
+                    order.trouble,
+                ]);
                 hasher.points(&[order.goal, order.aim]);
-                (order.claim, order.kind as u8).hash(hasher);
+                (order.claim, order.nudge, order.detour, order.is_asleep, order.kind as u8)
+                    .hash(hasher);
             }
             for percept in view.percepts {
                 percept.seen.map(|(agent, _)| agent).hash(hasher);

@@ -4,6 +4,7 @@ mod agents;
 mod crowds;
 mod edits;
 mod hash;
+mod heaps;
 mod navigation;
 mod obstacles;
 mod scatter;
@@ -11,6 +12,7 @@ mod turns;
 
 pub(crate) use crowds::{CrowdState, Rules};
 pub(crate) use edits::Edit;
+pub(crate) use heaps::Heaps;
 pub(crate) use navigation::Navigation;
 use throng_systems::motion::Avoidance;
 use throng_systems::nav::Terrain;
@@ -30,6 +32,7 @@ pub(crate) struct State {
     /// `None` on open ground.
     pub(crate) navigation: Option<Navigation>,
     pub(crate) layers: Vec<InfluenceMap>,
+    pub(crate) heaps: Heaps,
     layer_names: Vec<String>,
     /// Scatters so far; it keys the next one's random numbers.
     scatters: u64,
@@ -54,6 +57,7 @@ impl State {
             layers: Vec::new(),
             layer_names: Vec::new(),
             scatters: 0,
+            heaps: Heaps::default(),
         })
     }
 

@@ -2,7 +2,7 @@
 
 use bytemuck::TransparentWrapper;
 use throng_systems::math::{Vec2, Vec3};
-use throng_systems::motion::Claim;
+use throng_systems::motion::{Claim, Detour, Nudge};
 
 use crate::AgentId;
 
@@ -60,6 +60,12 @@ pub(crate) struct Order {
     /// The recent share of that speed that it has made good.
     pub(crate) progress: f32,
     pub(crate) claim: Claim,
+    pub(crate) nudge: Nudge,
+    pub(crate) detour: Detour,
+    /// Seconds for which it has lately been kept from the spot that it arrived at.
+    pub(crate) trouble: f32,
+    /// At rest and left in peace, so that avoidance passes it by until it is nudged.
+    pub(crate) is_asleep: bool,
     pub(crate) kind: OrderKind,
 }
 
@@ -70,6 +76,10 @@ impl Order {
         pace: 0.0,
         progress: 1.0,
         claim: Claim::NONE,
+        nudge: Nudge::NONE,
+        detour: Detour::NONE,
+        trouble: 0.0,
+        is_asleep: false,
         kind: OrderKind::None,
     };
     /// Progress below which an agent is blocked: some 4.5 s after it stops dead.
@@ -79,6 +89,12 @@ impl Order {
     #[inline]
     pub(crate) fn is_travelling(&self) -> bool {
         matches!(self.kind, OrderKind::Travel | OrderKind::Blocked)
+    }
+
+    /// Equal for equal goals, and hardly ever for others.
+    #[inline]
+    pub(crate) fn goal_key(&self) -> u32 {
+        self.goal.x.to_bits().wrapping_mul(0x9E37_79B1) ^ self.goal.y.to_bits()
     }
 
     /// Whether it has got to the end of its way.

@@ -92,7 +92,7 @@ impl Columns<'_> {
 
     #[inline]
     pub(crate) fn set_aim(&mut self, row: usize, aim: Vec3) {
-        self.orders[row].aim = aim.truncate();
+        (self.orders[row].aim, self.orders[row].is_asleep) = (aim.truncate(), false);
         if let Some(footing) = self.footings.get_mut(row) {
             footing.aim_height = aim.z;
         }
@@ -102,6 +102,7 @@ impl Columns<'_> {
     pub(crate) fn put(&mut self, row: usize, place: Vec3) {
         (self.positions[row], self.velocities[row], self.residues[row]) =
             (place.truncate(), Vec2::ZERO, Vec2::ZERO);
+        self.orders[row].is_asleep = false;
         if let Some(footing) = self.footings.get_mut(row) {
             *footing = Footing { height: place.z, climb: 0.0, crossing: None, ..*footing };
         }

@@ -1,7 +1,7 @@
 //! The avoidance kernel: neighbours, ORCA, then contacts and walls, a cluster at a time.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
@@ -9,22 +9,23 @@ use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
 
+use super::exchange::{
+    BODY_ABOVE, BODY_BELOW, INSISTING, INSISTS, Intent, JOSTLES, JOSTLING, NOTES, Outcome,
+    PASSES_WALLS, PRESS_ON, SQUEEZED, WANTS_OFFER,
+};
 use super::half_planes::{
     CONTACT_STEPS, HARD_CORE, HalfPlane, Pair, SLACK, TINY, parting_offset, wall_limit,
 };
+use super::jostle::jostle;
 use super::linear_program::Solver;
 use super::right_of_way::{Offer, Stance, TOUCH};
 use crate::math::lanes::{Floats, Mask, Vectors, max, transpose};
-use crate::math::{self, InstructionSet, LANES, set_bits};
+use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::{Candidate, Nearest};
 use crate::spatial::{Cluster, MAX_NEIGHBOURS, NeighbourGrid, Storey, Walls};
 
-/// Where ORCA finds no safe velocity, its least unsafe one ignores where the agent wants to go.
-/// The gap rule keeps bodies apart anyway, so the agent takes this share of its own wish.
-const PRESS_ON: f32 = 0.04;
-/// The share for an agent that insists. ORCA alone brings it to a polite stop, and an agent at
-/// rest gives way only to motion.
-const INSISTING: f32 = 0.3;
+/// The share of their radii to which bodies at rest may stay pressed together.
+const AT_EASE: f32 = 0.97;
 
 /// The settings of avoidance.
 #[derive(Clone, Copy, Debug)]
@@ -39,103 +40,6 @@ pub struct Avoidance {
     pub horizon: f32,
     /// Seconds for which a velocity must be free of walls; at least `dt`.
     pub wall_horizon: f32,
-}
-
-/// What an agent brings to avoidance.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(16))]
-pub struct Intent {
-    /// The velocity it would take if alone; at most `max_speed`.
-    pub preferred: Vec2,
-    /// 0 for an agent that does not move.
-    pub max_speed: f32,
-    /// The bits of a float, with flags for the lowest: one record per agent keeps loads few.
-    hint_and_flags: u32,
-}
-
-const WANTS_OFFER: u32 = 1;
-const INSISTS: u32 = 2;
-const PASSES_WALLS: u32 = 4;
-
-impl Intent {
-    /// `reach_hint` is the agent's last [`Outcome::reach`], or infinity, and affects speed only.
-    #[inline(always)]
-    pub fn new(preferred: Vec2, max_speed: f32, reach_hint: f32) -> Self {
-        // Finite and normal, so that it stays an ordinary number whatever the flags are.
-        let hint = math::min(reach_hint + 1e-6, 1e30);
-        Self {
-            preferred,
-            max_speed,
-            hint_and_flags: hint.to_bits() & !(WANTS_OFFER | INSISTS | PASSES_WALLS),
-        }
-    }
-
-    /// Without `wants_offer`, [`Outcome::offer`] is empty. An agent that `insists` leans on its
-    /// neighbours, so that those who can step aside do.
-    #[inline(always)]
-    pub fn in_jam(self, wants_offer: bool, insists: bool) -> Self {
-        let flags = if wants_offer { WANTS_OFFER } else { 0 } | if insists { INSISTS } else { 0 };
-        Self { hint_and_flags: self.hint_and_flags | flags, ..self }
-    }
-
-    /// For an agent on a link, whom walls do not concern and who cannot wait for room to land.
-    #[inline(always)]
-    pub fn on_link(self, is_on_link: bool) -> Self {
-        Self {
-            hint_and_flags: self.hint_and_flags
-                | if is_on_link { PASSES_WALLS | INSISTS } else { 0 },
-            ..self
-        }
-    }
-
-    /// The share of its own wish that the agent adds to ORCA's choice.
-    pub(super) fn pressure(&self, infeasible: bool) -> Option<f32> {
-        if self.hint_and_flags & INSISTS != 0 {
-            Some(INSISTING)
-        } else {
-            infeasible.then_some(PRESS_ON)
-        }
-    }
-}
-
-const BODY_ABOVE: u32 = 1;
-const BODY_BELOW: u32 = 2;
-
-/// What avoidance decided for an agent. It is atomic only so that chunks of clusters can write to
-/// scattered places without `unsafe`; each has one writer, and the accesses are plain moves.
-#[derive(Debug, Default)]
-pub struct Outcome {
-    velocity: AtomicU64,
-    /// The bits of a float, with flags for the lowest on a map with heights.
-    reach: AtomicU32,
-    offer: AtomicU32,
-}
-
-impl Outcome {
-    /// The velocity to move at.
-    #[inline]
-    pub fn velocity(&self) -> Vec2 {
-        bytemuck::cast(self.velocity.load(Relaxed))
-    }
-
-    /// A distance in metres that takes in all the neighbours it heeded.
-    #[inline]
-    pub fn reach(&self) -> f32 {
-        f32::from_bits(self.reach.load(Relaxed))
-    }
-
-    /// On a map with heights: `climb`, or 0 if that would bring it nearer a body above or below.
-    #[inline]
-    pub fn allowed_climb(&self, climb: f32) -> f32 {
-        let barred_by = if climb > 0.0 { BODY_ABOVE } else { BODY_BELOW };
-        if self.reach.load(Relaxed) & barred_by == 0 { climb } else { 0.0 }
-    }
-
-    /// The right of way among the neighbours that it touches.
-    #[inline]
-    pub fn offer(&self) -> Offer {
-        Offer(self.offer.load(Relaxed))
-    }
 }
 
 /// Given a body's place, its radius and a reach, shows the level vector to it from each wall within
@@ -245,15 +149,25 @@ impl<S: Simd> Kernel<'_, S> {
         let cluster = &traffic.grid.clusters()[index];
         let [preferred_x, preferred_y, max_speed, hint] = transpose(simd, intents.each_ref());
         let [x, y, velocity_x, velocity_y] = transpose(simd, cluster.motion.each_ref());
-        let (flags, preferred) = (hint.to_bits(), Vectors { x: preferred_x, y: preferred_y });
+        let (flags, mut preferred) = (hint.to_bits(), Vectors { x: preferred_x, y: preferred_y });
         let agents = Agents {
             position: Vectors { x, y },
             velocity: Vectors { x: velocity_x, y: velocity_y },
             radius: Floats::load_array_ref(simd, &cluster.signed_radius).abs(),
             max_speed,
         };
+        // One that has just been woken stands for this step, since its neighbours count on that.
+        let gives_way = Floats::load_array_ref(simd, &cluster.signed_radius).simd_gt(0.0);
         let used = cluster.len();
-        let moving = Mask::from_bitmask(simd, (1 << used) - 1) & max_speed.simd_gt(0.0);
+        let moving = Mask::from_bitmask(simd, (1 << used) - 1) & max_speed.simd_gt(0.0) & gives_way;
+
+        if !moving.any_true() {
+            for &place in &cluster.place[..used] {
+                traffic.outcomes[place as usize].velocity.store(0, Relaxed);
+                traffic.outcomes[place as usize].reach.store(0, Relaxed);
+            }
+            return;
+        }
 
         // The gap rule needs everyone whom it could touch, however short the range is.
         let stride = max_speed * (CONTACT_STEPS * dt);
@@ -303,6 +217,37 @@ impl<S: Simd> Kernel<'_, S> {
             }
         }
         let wall_count = self.planes.len();
+        let (jostles, mut notes) = (moving & (flags & JOSTLES).simd_eq(JOSTLES), [0; LANES]);
+        if let Some(first) = self.pairs.first() {
+            let room = first.radii * AT_EASE;
+            let is_squeezed =
+                count.simd_gt(0) & first.offset.dot(first.offset).simd_lt(room * room);
+            // Those at rest wake their neighbours, with a nudge of no rank, until they have room.
+            for lane in set_bits((is_squeezed & preferred.dot(preferred).simd_eq(0.0)).to_bitmask())
+            {
+                notes[lane] = SQUEEZED;
+                let nearest = self.nearest.of_lane(lane).take(3);
+                nearest.for_each(|other| {
+                    _ = traffic.outcomes[other.place as usize].nudge.fetch_max(1, Relaxed)
+                });
+            }
+        }
+        for lane in set_bits(jostles.to_bitmask()) {
+            let wish = Vec2::new(preferred.x[lane], preferred.y[lane]);
+            let is_walled = |way: Vec2| {
+                let faces = |wall: &HalfPlane<S>| {
+                    wall.normal.x[lane] * way.x + wall.normal.y[lane] * way.y < -0.5
+                };
+                self.planes
+                    .iter()
+                    .any(|wall| faces(wall) && wall.offset[lane] > -0.3 * max_speed[lane])
+            };
+            let own = &self.nearest.candidates[lane];
+            let (wish, found) =
+                jostle(traffic, own, self.nearest.of_lane(lane), wish, max_speed[lane], is_walled);
+            (preferred.x[lane], preferred.y[lane]) = wish.into();
+            notes[lane] |= found;
+        }
         for (pair, rank) in self.pairs.iter().zip(0..neighbours as i32) {
             self.planes.push(
                 pair.orca(agents.velocity, 1.0 / horizon, 1.0 / dt).only_in(count.simd_gt(rank)),
@@ -318,8 +263,9 @@ impl<S: Simd> Kernel<'_, S> {
         let insists = (flags & INSISTS).simd_eq(INSISTS);
         let pressure =
             insists.select(Floats::splat(simd, INSISTING), Floats::splat(simd, PRESS_ON));
+        let pressure = jostles.select(Floats::splat(simd, JOSTLING), pressure);
         velocity = (velocity + (preferred - velocity) * pressure)
-            .where_else(infeasible | insists, velocity);
+            .where_else(infeasible | insists | jostles, velocity);
 
         // Whatever ORCA chose, walls and hard cores are kept; if need be, by standing still.
         self.planes.truncate(wall_count);
@@ -335,6 +281,12 @@ impl<S: Simd> Kernel<'_, S> {
             self.solver.nearest_allowed(simd, &self.planes, velocity, max_speed, moving);
         let velocity = velocity.where_else(moving & !pinned, Vectors::zero(simd));
 
+        if let Barriers::Layered(_, storeys) = traffic.barriers {
+            notes[..used]
+                .iter_mut()
+                .enumerate()
+                .for_each(|(lane, notes)| *notes |= self.stacked(storeys, lane));
+        }
         let mut offers = [Offer::default(); LANES];
         for lane in set_bits((moving & (flags & WANTS_OFFER).simd_eq(WANTS_OFFER)).to_bitmask()) {
             offers[lane] = self.offer(traffic.stances, lane);
@@ -344,15 +296,8 @@ impl<S: Simd> Kernel<'_, S> {
         for lane in 0..used {
             let outcome = &traffic.outcomes[cluster.place[lane] as usize];
             outcome.velocity.store(bytemuck::cast([x[lane], y[lane]]), Relaxed);
-            outcome.reach.store(reach[lane].to_bits(), Relaxed);
+            outcome.reach.store(reach[lane].to_bits() & !NOTES | notes[lane], Relaxed);
             outcome.offer.store(offers[lane].0, Relaxed);
-        }
-        if let Barriers::Layered(_, storeys) = traffic.barriers {
-            for (lane, reach) in reach.iter().enumerate().take(used) {
-                let bits =
-                    reach.to_bits() & !(BODY_ABOVE | BODY_BELOW) | self.stacked(storeys, lane);
-                traffic.outcomes[cluster.place[lane] as usize].reach.store(bits, Relaxed);
-            }
         }
     }
 

@@ -50,7 +50,7 @@ pub fn velocity(
     intent: &Intent,
 ) -> Vec2 {
     let Intent { preferred, max_speed, .. } = *intent;
-    if max_speed == 0.0 {
+    if max_speed == 0.0 || own.signed_radius < 0.0 {
         return Vec2::ZERO;
     }
     let (radius, mut hard) = (own.signed_radius.abs(), Vec::new());

@@ -8,6 +8,7 @@
 
 use glam::Vec2;
 
+use super::{Rank, Side};
 use crate::math::Random;
 
 /// Progress below which an agent is part of a jam, makes a claim, and is stuck fast: some 3, 4.5
@@ -65,6 +66,12 @@ impl Claim {
         self.response == Response::Insist
     }
 
+    /// Whether the agent goes with a claim, its own or another's.
+    #[inline]
+    pub fn is_favoured(self) -> bool {
+        self.strength != 0 && self.response != Response::Yield
+    }
+
     /// The velocity of an agent on `course` at `speed` that must make room; `None` if it need not.
     #[inline]
     pub fn retreat(self, course: Vec2, speed: f32) -> Option<Vec2> {
@@ -118,6 +125,18 @@ pub struct Stance {
     pub claim: Claim,
     /// The way that it wants to go, of unit length; zero if it is in no jam.
     pub course: Vec2,
+    /// Its own, or one that a nudge lends it.
+    pub rank: Rank,
+    /// Stands for its goal; 0 if it has none.
+    pub goal: u32,
+    /// Whether it has arrived at that goal.
+    pub has_arrived: bool,
+    /// Whether it is too far out to settle, and so goes round those who have.
+    pub skirts_heap: bool,
+    /// Whether it never moves.
+    pub holds: bool,
+    /// How it is going round those that hold.
+    pub side: Side,
 }
 
 /// The strongest claim among an agent's neighbours; the top bit is set if it goes against the agent.

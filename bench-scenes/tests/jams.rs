@@ -1,0 +1,355 @@
+//! Crowds get through, round and past each other and come to rest, however the scene is turned.
+
+use throng::*;
+use throng_scenes::quality::{distance, worst_overlap};
+
+type Point = [f32; 2];
+
+/// One of several ways to turn and shift a scene.
+#[derive(Clone, Copy)]
+struct Pose(usize);
+
+impl Pose {
+    fn all() -> impl Iterator<Item = Self> {
+        (0..6).map(Self)
+    }
+
+    fn of(self, [x, y]: Point) -> Point {
+        let (sin, cos) = (self.0 as f32 * 0.83).sin_cos();
+        [x * cos - y * sin + self.0 as f32 * 37.3, x * sin + y * cos - self.0 as f32 * 11.1]
+    }
+
+    /// The first box less the others; each is left, bottom, right and top.
+    fn map(self, boxes: &[[f32; 4]]) -> Map {
+        let ring = |sides: &[f32; 4]| {
+            [[0, 1], [2, 1], [2, 3], [0, 3]]
+                .map(|corner| self.of(corner.map(|side| sides[side])))
+                .to_vec()
+        };
+        Map::from_polygons(&[boxes.iter().map(ring).collect()]).unwrap()
+    }
+}
+
+struct Run {
+    simulation: Simulation,
+    pose: Pose,
+    travellers: usize,
+    arrivals: usize,
+    overlap: f64,
+}
+
+impl Run {
+    fn new(pose: Pose, dt: f32, boxes: &[[f32; 4]]) -> Self {
+        let settings = Settings::default().dt(dt).threads(1);
+        let settings = if boxes.is_empty() { settings } else { settings.map(pose.map(boxes)) };
+        Self {
+            simulation: Simulation::new(settings).unwrap(),
+            pose,
+            travellers: 0,
+            arrivals: 0,
+            overlap: 0.0,
+        }
+    }
+
+    fn add(
+        &mut self,
+        crowd: Crowd,
+        trips: impl IntoIterator<Item = (Point, Option<Point>)>,
+    ) -> Vec<AgentId> {
+        let crowd = self.simulation.add_crowd(crowd).unwrap();
+        let agents = trips.into_iter().map(|(start, goal)| {
+            self.travellers += usize::from(goal.is_some());
+            goal.into_iter()
+                .fold(Agent::at(self.pose.of(start)), |agent, goal| agent.goal(self.pose.of(goal)))
+        });
+        self.simulation.spawn_batch(crowd, agents).unwrap()
+    }
+
+    fn seconds(&self) -> f32 {
+        self.simulation.tick() as f32 * self.simulation.dt()
+    }
+
+    fn positions(&self) -> Vec<Point> {
+        let mut positions = Vec::new();
+        self.simulation.read_positions(&mut positions);
+        positions
+    }
+
+    fn step(&mut self) {
+        self.simulation.step().unwrap();
+        self.arrivals += self
+            .simulation
+            .events()
+            .iter()
+            .filter(|event| matches!(event, Event::Arrived { .. }))
+            .count();
+        let mut radii = Vec::new();
+        self.simulation.read_radii(&mut radii);
+        self.overlap = self.overlap.max(worst_overlap(&self.positions(), &radii));
+    }
+
+    fn until(&mut self, seconds: f32) {
+        while self.seconds() < seconds {
+            self.step();
+        }
+    }
+
+    /// The seconds until all have arrived, or `most`.
+    fn finish(&mut self, most: f32) -> f32 {
+        while self.arrivals < self.travellers && self.seconds() < most {
+            self.step();
+        }
+        self.seconds()
+    }
+
+    /// The furthest that anybody walks in the next `seconds`.
+    fn unrest(&mut self, seconds: f32) -> f64 {
+        let (end, mut walked) =
+            (self.seconds() + seconds, vec![0.0; self.simulation.agent_count()]);
+        while self.seconds() < end {
+            let before = self.positions();
+            self.step();
+            walked
+                .iter_mut()
+                .zip(before)
+                .zip(self.positions())
+                .for_each(|((total, from), to)| *total += distance(from, to));
+        }
+        walked.into_iter().fold(0.0, f64::max)
+    }
+}
+
+/// Sets a scene up in every pose, and holds it to `seconds` and an overlap of 10%.
+fn assert_clears(name: &str, seconds: f32, set_up: impl Fn(Pose) -> Run) {
+    let outcomes: Vec<_> = Pose::all()
+        .map(set_up)
+        .map(|mut run| (run.finish(1.5 * seconds).round(), run.overlap))
+        .collect();
+    println!(
+        "{name} (limit {seconds}): {:?}",
+        outcomes.iter().map(|outcome| outcome.0).collect::<Vec<_>>()
+    );
+    assert!(
+        outcomes.iter().all(|&(taken, overlap)| taken <= seconds && overlap < 0.1),
+        "{name}: {outcomes:.3?}"
+    );
+}
+
+/// A lattice from its low corner, all bound for one goal.
+fn block(
+    [x, y]: Point,
+    [columns, rows]: [usize; 2],
+    spacing: f32,
+    goal: Option<Point>,
+) -> impl Iterator<Item = (Point, Option<Point>)> {
+    (0..columns * rows)
+        .map(move |at| ([x + spacing * (at / rows) as f32, y + spacing * (at % rows) as f32], goal))
+}
+
+fn ring(count: usize, radius: f32) -> impl Iterator<Item = (Point, Option<Point>)> {
+    let angles =
+        (0..count).map(move |at| (std::f32::consts::TAU * at as f32 / count as f32).sin_cos());
+    angles
+        .map(move |(sin, cos)| ([radius * cos, radius * sin], Some([-radius * cos, -radius * sin])))
+}
+
+fn leaving(within: f32) -> Crowd {
+    Crowd::default().leave_on_arrival(true).arrival_radius(within)
+}
+
+fn large() -> Crowd {
+    Crowd::default().radius(0.5).speed(1.5)
+}
+
+/// A room with a wall from x 0 to `depth` that has a gap.
+fn gap(width: f32, depth: f32) -> [[f32; 4]; 3] {
+    [[-12.0, -12.0, 16.0, 12.0], [0.0, -13.0, depth, -width / 2.0], [0.0, width / 2.0, depth, 13.0]]
+}
+
+fn door(name: &str, width: f32, dt: f32, seconds: f32) {
+    assert_clears(name, seconds, |pose| {
+        let mut run = Run::new(pose, dt, &gap(width, 0.3));
+        run.add(leaving(3.0), block([-8.5, -6.65], [10, 20 - pose.0], 0.7, Some([6.0, 0.0])));
+        run
+    });
+}
+
+#[test]
+fn a_wide_door_clears() {
+    door("2 m door", 2.0, 0.1, 70.0);
+    door("2 m door, long steps", 2.0, 0.25, 110.0);
+}
+
+#[test]
+fn a_door_for_two_clears() {
+    door("1 m door", 1.0, 0.1, 200.0);
+}
+
+#[test]
+fn a_door_for_one_clears() {
+    door("0.7 m door", 0.7, 0.1, 330.0);
+}
+
+#[test]
+fn a_door_clears_in_short_steps() {
+    door("1 m door, short steps", 1.0, 1.0 / 30.0, 200.0);
+}
+
+#[test]
+fn small_rings_cross() {
+    for (count, seconds) in [(2, 16.0), (8, 25.0), (20, 35.0)] {
+        assert_clears(&format!("ring of {count}"), seconds, |pose| {
+            let mut run = Run::new(pose, 0.1, &[]);
+            run.add(Crowd::default(), ring(count, 10.0));
+            run
+        });
+    }
+}
+
+#[test]
+fn a_large_ring_crosses() {
+    assert_clears("large ring", 115.0, |pose| {
+        let mut run = Run::new(pose, 0.1, &[]);
+        run.add(leaving(0.5), ring(250 - 7 * pose.0, 39.8));
+        run
+    });
+}
+
+#[test]
+fn counterflow_passes_in_a_corridor() {
+    for (width, rows, seconds) in [(4.0, 5, 100.0), (2.0, 2, 120.0)] {
+        assert_clears(&format!("{width} m corridor"), seconds, |pose| {
+            let mut run = Run::new(pose, 0.1, &[[-30.0, -width / 2.0, 30.0, width / 2.0]]);
+            for (x, goal) in [(-24.0, 27.0), (16.0, -27.0)] {
+                run.add(
+                    leaving(2.0),
+                    block([x, -0.35 * (rows - 1) as f32], [12, rows], 0.7, Some([goal, 0.0])),
+                );
+            }
+            run
+        });
+    }
+}
+
+#[test]
+fn two_crowds_take_turns_in_a_passage_for_one() {
+    assert_clears("passage for one", 300.0, |pose| {
+        let mut run = Run::new(pose, 0.1, &gap(0.8, 4.0));
+        run.add(leaving(2.0), block([-6.0, -2.5], [5, 8], 0.7, Some([13.0, 0.0])));
+        run.add(leaving(2.0), block([6.0, -2.5], [5, 8], 0.7, Some([-9.0, 0.0])));
+        run
+    });
+}
+
+#[test]
+fn idle_agents_make_way() {
+    assert_clears("idle line", 20.0, |pose| {
+        let mut run = Run::new(pose, 1.0 / 30.0, &[]);
+        run.add(
+            large(),
+            block([0.0, -5.0], [1, 11], 1.0, None).chain([([-8.0, 0.0], Some([8.0, 0.0]))]),
+        );
+        run
+    });
+    assert_clears("idle in a door", 30.0, |pose| {
+        let mut run = Run::new(pose, 0.1, &gap(0.7, 2.0));
+        run.add(
+            Crowd::default(),
+            block([-0.3, 0.0], [5, 1], 0.6, None).chain([([-8.0, 0.0], Some([8.0, 0.0]))]),
+        );
+        run
+    });
+    assert_clears("giant in an idle crowd", 90.0, |pose| {
+        let mut run = Run::new(pose, 0.1, &[[-20.0, -6.0, 20.0, 6.0]]);
+        run.add(Crowd::default(), block([-5.0, -5.6], [14, 17], 0.7, None));
+        run.add(Crowd::default().radius(1.5), [([-12.0, 0.0], Some([12.0, 0.0]))]);
+        run
+    });
+}
+
+#[test]
+fn holding_agents_are_walked_round() {
+    let line = || block([0.0, -5.0], [1, 11], 1.0, None);
+    let arms = || [-5.0, 5.0].into_iter().flat_map(|y| block([-4.0, y], [4, 1], 1.0, None));
+    let cases: [(&str, &[[f32; 4]], bool, f32); 3] = [
+        ("line", &[], false, 30.0),
+        ("cup", &[], true, 45.0),
+        ("line from a wall", &[[-12.0, -5.6, 12.0, 12.0]], false, 45.0),
+    ];
+    for (name, boxes, has_arms, seconds) in cases {
+        assert_clears(name, seconds, |pose| {
+            let mut run = Run::new(pose, 1.0 / 30.0, boxes);
+            run.add(large().hold(true), line().chain(arms().filter(|_| has_arms)));
+            run.add(large(), [([-8.0, 0.0], Some([8.0, 0.0]))]);
+            run
+        });
+    }
+}
+
+#[test]
+fn a_crowd_settles_round_a_shared_goal() {
+    for (crowd, dt, spacing, within, boxes) in [
+        (Crowd::default(), 0.1, 0.7, 5.0, &[[-40.0, -20.0, 20.0, 20.0]][..]),
+        (large(), 1.0 / 30.0, 1.5, 8.0, &[]),
+    ] {
+        let outcomes = Pose::all().map(|pose| {
+            let mut run = Run::new(pose, dt, boxes);
+            run.add(
+                crowd.clone(),
+                block([-30.0 - 4.5 * spacing, -4.5 * spacing], [10, 10], spacing, Some([0.0, 0.0])),
+            );
+            let taken = run.finish(60.0);
+            run.until(60.0);
+            let furthest = run
+                .positions()
+                .into_iter()
+                .map(|position| distance(position, pose.of([0.0, 0.0])))
+                .fold(0.0, f64::max);
+            (taken, run.unrest(10.0), furthest, run.arrivals, run.overlap)
+        });
+        let outcomes: Vec<_> = outcomes.collect();
+        println!("shared goal: {outcomes:.2?}");
+        assert!(outcomes.iter().all(|&(_, unrest, furthest, arrivals, overlap)| unrest <= 0.01
+            && furthest <= within
+            && arrivals == 100
+            && overlap < 0.1));
+    }
+}
+
+#[test]
+fn nobody_arrives_by_queueing_at_a_door() {
+    let mut run =
+        Run::new(Pose(0), 0.1, &[&[[-12.0, -12.0, 30.0, 12.0]], &gap(0.7, 0.3)[1..]].concat());
+    let agents = run.add(Crowd::default(), block([-8.0, -3.0], [10, 10], 0.7, Some([20.0, 0.0])));
+    while run.arrivals < 100 {
+        run.step();
+        let states = agents.iter().map(|&agent| run.simulation.agent(agent).unwrap());
+        assert!(
+            run.seconds() < 250.0
+                && states
+                    .filter(|state| state.status == Status::Arrived)
+                    .all(|state| state.position[0] > 12.0)
+        );
+    }
+}
+
+#[test]
+fn agents_on_one_spot_part_and_come_to_rest() {
+    for (count, seconds, goal) in [(2, 2.0, None), (50, 15.0, None), (50, 15.0, Some([0.0, 0.0]))] {
+        for (pose, dt) in Pose::all().zip([0.1, 1.0 / 30.0].repeat(3)) {
+            let mut run = Run::new(pose, dt, &[]);
+            run.add(large(), vec![([0.0, 0.0], goal); count]);
+            while run.seconds() < seconds {
+                assert!(run.unrest(0.5 * dt) < 1.501 * f64::from(dt) + 1e-4);
+            }
+            run.overlap = 0.0;
+            run.until(seconds + 5.0);
+            let unrest = run.unrest(5.0);
+            assert!(
+                run.overlap < 0.05 && unrest < 0.01,
+                "{count} to {goal:?} at {dt}: {}, {unrest}",
+                run.overlap
+            );
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! What a step makes of each agent's order: nudges, detours, arriving, resting and being blocked.
+
+use throng_systems::math::Vec2;
+use throng_systems::motion::{Detour, Outcome, Side};
+use throng_systems::nav::{Extent, Terrain};
+
+use super::Notice;
+use crate::state::Heaps;
+use crate::store::{Columns, Order, OrderKind, View};
+
+/// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
+/// that a shuffle forward is not reported.
+const UNBLOCKED_ABOVE: f32 = 0.3;
+/// Progress below which an agent settles against a heap wherever it is, just before it is blocked.
+const WEDGED_BELOW: f32 = 0.06;
+/// Progress below which an agent that was pushed off its spot is having trouble getting back.
+const HINDERED_BELOW: f32 = 0.5;
+/// Seconds of that trouble after which it stays where it is, or two with one spot would never rest.
+const PATIENCE: f32 = 10.0;
+/// Metres per second below which an agent at rest falls asleep.
+const STILL: f32 = 0.02;
+
+/// The radius has a floor that rounding cannot keep an agent out of.
+#[inline(always)]
+fn is_within(distance_squared: f32, arrival_radius: f32) -> bool {
+    let within = arrival_radius.max(1e-3);
+    distance_squared <= within * within
+}
+
+/// Whether an agent wants to stay where it is.
+#[inline(always)]
+pub(super) fn is_at_rest(order: &Order, position: Vec2, arrival_radius: f32) -> bool {
+    match order.kind {
+        OrderKind::None | OrderKind::Unreachable => true,
+        OrderKind::Arrived | OrderKind::Partial => {
+            is_within(position.distance_squared(order.aim), arrival_radius)
+        }
+        OrderKind::Travel | OrderKind::Blocked | OrderKind::Steer => false,
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Settle<'a> {
+    pub(super) terrain: Option<&'a Terrain>,
+    pub(super) heaps: &'a Heaps,
+    pub(super) arrival_radius: f32,
+    pub(super) dt: f32,
+}
+
+impl Settle<'_> {
+    /// Whether an agent is simply on its way, as most are, so that [`Self::run`] would do nothing.
+    #[inline(always)]
+    pub(super) fn is_uneventful(&self, order: &Order, position: Vec2, outcome: &Outcome) -> bool {
+        (order.kind == OrderKind::Travel)
+            & outcome.is_plain()
+            & !order.nudge.is_some()
+            & (order.detour.side == Side::None)
+            & (order.progress >= Order::BLOCKED_BELOW)
+            & !is_within(position.distance_squared(order.aim), self.arrival_radius)
+    }
+
+    #[inline(never)]
+    pub(super) fn run(
+        &self,
+        columns: &mut Columns<'_>,
+        row: usize,
+        outcome: &Outcome,
+        notify: impl FnMut(Notice),
+    ) {
+        let (is_uneasy, nudge, order) =
+            (outcome.is_uneasy(), outcome.take_nudge(), &mut columns.orders[row]);
+        if nudge.is_some() || order.nudge.is_some() {
+            order.nudge = order.nudge.after(nudge, self.dt);
+        }
+        match order.kind {
+            OrderKind::Travel | OrderKind::Blocked => self.travel(columns, row, outcome, notify),
+            OrderKind::Steer => {}
+            _ => self.rest(columns, row, is_uneasy, outcome.is_at_heap()),
+        }
+    }
+
+    #[inline(always)]
+    fn travel(
+        &self,
+        columns: &mut Columns<'_>,
+        row: usize,
+        outcome: &Outcome,
+        mut notify: impl FnMut(Notice),
+    ) {
+        let (position, order) = (columns.positions[row], &mut columns.orders[row]);
+        if outcome.findings().is_barred || order.detour.side != Side::None {
+            let distance = position.distance(order.aim);
+            order.detour =
+                order.detour.after(outcome.findings(), columns.ids[row].slot, distance, self.dt);
+        }
+        let has_place = || {
+            position.distance(order.goal)
+                <= self.heaps.reach(order.goal_key(), columns.physiques[row].radius)
+        };
+        let joins_heap = outcome.is_at_heap() && (order.progress < WEDGED_BELOW || has_place());
+        let Order { aim, progress, kind, .. } = *order;
+        if joins_heap
+            || is_within(position.distance_squared(aim), self.arrival_radius)
+                && self.is_at_aim(&columns.view(), row)
+        {
+            let is_partial =
+                columns.routes.get(row).is_some_and(|route| route.extent == Some(Extent::Partial));
+            let order = &mut columns.orders[row];
+            (order.kind, order.detour) =
+                (if is_partial { OrderKind::Partial } else { OrderKind::Arrived }, Detour::NONE);
+            if joins_heap {
+                stay_put(columns, row);
+                notify(Notice::JoinedHeap);
+            }
+            notify(if is_partial { Notice::FellShort } else { Notice::Arrived });
+        } else if kind == OrderKind::Travel && progress < Order::BLOCKED_BELOW {
+            columns.orders[row].kind = OrderKind::Blocked;
+            notify(Notice::Blocked);
+        } else if kind == OrderKind::Blocked && progress > UNBLOCKED_ABOVE {
+            columns.orders[row].kind = OrderKind::Travel;
+        }
+    }
+
+    #[inline(always)]
+    fn rest(&self, columns: &mut Columns<'_>, row: usize, is_uneasy: bool, is_at_heap: bool) {
+        let order = &mut columns.orders[row];
+        if order.has_arrived() && order.progress < HINDERED_BELOW {
+            order.trouble += self.dt;
+            if order.trouble > PATIENCE || is_at_heap || self.heaps.has(order.goal_key()) {
+                stay_put(columns, row);
+            }
+        }
+        let order = &mut columns.orders[row];
+        order.is_asleep = columns.velocities[row].length_squared() < STILL * STILL
+            && !is_uneasy
+            && !order.nudge.is_some()
+            && is_at_rest(order, columns.positions[row], self.arrival_radius)
+            && columns.footings.get(row).is_none_or(|footing| footing.crossing.is_none());
+        if order.is_asleep {
+            order.trouble = (order.trouble - 0.1 * self.dt).max(0.0);
+        }
+    }
+
+    /// For an agent that is near its aim as seen from above: whether nothing else parts the two.
+    fn is_at_aim(&self, view: &View<'_>, row: usize) -> bool {
+        let Some(terrain) = self.terrain else { return true };
+        let (place, aim) = (view.place(row), view.aim(row));
+        let aim = if aim.z.is_nan() { aim.with_z(place.z) } else { aim };
+        view.footings.get(row).is_none_or(|footing| footing.crossing.is_none())
+            && (!terrain.is_air() || is_within(place.distance_squared(aim), self.arrival_radius))
+            && terrain.is_clear(place, aim, 0.0)
+    }
+}
+
+/// Makes where an agent stands the spot that it keeps to.
+fn stay_put(columns: &mut Columns<'_>, row: usize) {
+    columns.set_aim(row, columns.view().place(row));
+    if let Some(route) = columns.routes.get_mut(row) {
+        route.abandon(false);
+    }
+}
