@@ -51,14 +51,11 @@ pub fn town_mesh() -> Result<Map> {
 pub struct Storm {
     simulation: Simulation,
     agents: Vec<AgentId>,
-    idle: Duration,
 }
 
 /// What one storm came to.
 #[derive(Debug, Default)]
 pub struct Outcome {
-    /// The median tick while nobody had an order.
-    pub idle: Duration,
     /// The median tick once all were answered.
     pub steady: Duration,
     /// The longest tick until then. The first includes giving the orders.
@@ -81,20 +78,21 @@ impl Storm {
         let mut simulation = Simulation::new(settings.map(map))?;
         let crowd = simulation.add_crowd(Crowd::default())?;
         let agents = simulation.scatter(crowd, Scatter::count(agents))?;
-        Ok(Self { idle: median_tick(&mut simulation)?, simulation, agents })
+        // The first tick sizes every buffer.
+        simulation.step()?;
+        Ok(Self { simulation, agents })
     }
 
     /// Shares the agents out among so many random `goals`, and steps until all have their answer.
     pub fn order(&mut self, goals: u64) -> Result<Outcome> {
-        let Self { simulation, agents, idle } = self;
+        let Self { simulation, agents } = self;
         let map = simulation.map().context("a storm needs a map")?;
         let place =
             |goal| map.random_place(1.0, goals << 32 | goal)?.context("the map has no room");
         let goals: Vec<Place> = (0..goals).map(place).collect::<Result<_>>()?;
         let start = Instant::now();
         simulation.move_to_batch(agents.iter().copied().zip(goals.iter().copied().cycle()))?;
-        let (mut ordering, mut outcome) =
-            (start.elapsed(), Outcome { idle: *idle, ..Outcome::default() });
+        let (mut ordering, mut outcome) = (start.elapsed(), Outcome::default());
 
         let (mut statuses, mut velocities, mut has_moved) =
             (Vec::new(), Vec::new(), vec![false; agents.len()]);

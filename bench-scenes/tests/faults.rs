@@ -165,10 +165,10 @@ fn an_agent_put_off_its_path_replans_and_leaves_the_pocket() {
 
 #[test]
 fn an_agent_that_a_crowd_sweeps_round_a_corner_replans() {
-    // Its goal is up a side street, and a column that fills the main street drives it far past.
+    // Its goal is up a side street, and a column that fills the main street drives it back out.
     for map in maps([-30.0, 0.0, 40.0, 62.0], &[[-30.0, 1.4, 9.0, 62.0], [11.0, 1.4, 30.0, 62.0]]) {
         let mut run = Run::on(&map, walkers().speed(0.25));
-        let agent = run.send([6.0, 0.7], [10.0, 60.0]);
+        let agent = run.send([26.0, 0.7], [10.0, 60.0]);
         let column = run
             .simulation
             .add_crowd(walkers().speed(3.0).leave_on_arrival(true).arrival_radius(2.0))
@@ -180,8 +180,8 @@ fn an_agent_that_a_crowd_sweeps_round_a_corner_replans() {
             )
             .unwrap();
         let trail = run.trail(agent, 600.0);
-        assert!(trail.iter().any(|&[x, y]| x > 30.0 && y > 2.0) && run.answers > 21);
-}
+        assert!(trail.iter().any(|&[x, y]| x > 30.0 && y > 1.5) && run.answers > 21);
+    }
 }
 
 /// A box of thin walls round (25, 0), with a gap on its far side.

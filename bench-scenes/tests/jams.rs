@@ -15,7 +15,7 @@ impl Pose {
     }
 
     fn of(self, [x, y]: Point) -> Point {
-        let (sin, cos) = (self.0 as f32 * 0.83).sin_cos();
+        let (sin, cos) = libm::sincosf(self.0 as f32 * 0.83);
         [x * cos - y * sin + self.0 as f32 * 37.3, x * sin + y * cos - self.0 as f32 * 11.1]
     }
 
@@ -148,7 +148,7 @@ fn block(
 
 fn ring(count: usize, radius: f32) -> impl Iterator<Item = (Point, Option<Point>)> {
     let angles =
-        (0..count).map(move |at| (std::f32::consts::TAU * at as f32 / count as f32).sin_cos());
+        (0..count).map(move |at| libm::sincosf(std::f32::consts::TAU * at as f32 / count as f32));
     angles
         .map(move |(sin, cos)| ([radius * cos, radius * sin], Some([-radius * cos, -radius * sin])))
 }
@@ -283,6 +283,20 @@ fn holding_agents_are_walked_round() {
             run.add(large(), [([-8.0, 0.0], Some([8.0, 0.0]))]);
             run
         });
+    }
+}
+
+#[test]
+fn a_holding_line_that_seals_a_corridor_is_reported() {
+    for pose in Pose::all() {
+        let mut run = Run::new(pose, 1.0 / 30.0, &[[-12.0, -1.5, 12.0, 1.5]]);
+        let holders = run.add(large().hold(true), block([0.0, -1.0], [1, 3], 1.0, None));
+        let before = run.positions();
+        let mover = run.add(large(), [([-8.0, 0.0], Some([8.0, 0.0]))])[0];
+        // It is within a body of the line after 4 s, and ORCA then slows it to a stall.
+        run.until(13.0);
+        assert_eq!(run.simulation.agent(mover).unwrap().status, Status::Blocked);
+        assert_eq!(run.positions()[..holders.len()], before);
     }
 }
 

@@ -28,7 +28,7 @@ pub fn run(data: Option<&Path>) -> Result<()> {
         "\nstorms: 100,000 agents ordered in one tick on 1,024² m; times in ms, delays in ticks"
     );
     println!(
-        "map           threads  goals   idle  steady   worst  times  p99 moving  p99 path  all paths"
+        "map           threads  goals  steady   worst  times  p99 moving  p99 path  all paths"
     );
     for (name, map) in &maps {
         for threads in [1, 2] {
@@ -40,9 +40,8 @@ pub fn run(data: Option<&Path>) -> Result<()> {
             let rounds: Vec<_> = (0..ROUNDS).map(round).collect::<Result<_>>()?;
             for (index, goals) in [1, 1000].into_iter().enumerate() {
                 let outcomes = || rounds.iter().map(|round| &round[index]);
-                let [idle, steady, worst] = [0, 1, 2].map(|time| {
-                    let times = outcomes()
-                        .map(|outcome| [outcome.idle, outcome.steady, outcome.worst][time]);
+                let [steady, worst] = [0, 1].map(|time| {
+                    let times = outcomes().map(|outcome| [outcome.steady, outcome.worst][time]);
                     times.min().unwrap_or_default().as_secs_f64() * 1e3
                 });
                 let first = &rounds[0][index];
@@ -53,8 +52,8 @@ pub fn run(data: Option<&Path>) -> Result<()> {
                 );
                 let (moving, [most, all]) = (first.delay_to_motion, first.delays);
                 println!(
-                    "{name:<14}{threads:>7}{goals:>7}{idle:>7.1}{steady:>8.1}{worst:>8.1}{:>7.2}{moving:>12}{most:>10}{all:>11}",
-                    worst / steady.min(idle)
+                    "{name:<14}{threads:>7}{goals:>7}{steady:>8.1}{worst:>8.1}{:>7.2}{moving:>12}{most:>10}{all:>11}",
+                    worst / steady
                 );
             }
         }

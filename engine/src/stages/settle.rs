@@ -75,7 +75,7 @@ impl Settle<'_> {
         match order.kind {
             OrderKind::Travel | OrderKind::Blocked => self.travel(columns, row, outcome, notify),
             OrderKind::Steer => {}
-            _ => self.rest(columns, row, is_uneasy, outcome.is_at_heap()),
+            _ => self.rest(columns, row, is_uneasy, outcome),
         }
     }
 
@@ -122,11 +122,13 @@ impl Settle<'_> {
     }
 
     #[inline(always)]
-    fn rest(&self, columns: &mut Columns<'_>, row: usize, is_uneasy: bool, is_at_heap: bool) {
+    fn rest(&self, columns: &mut Columns<'_>, row: usize, is_uneasy: bool, outcome: &Outcome) {
         let order = &mut columns.orders[row];
         if order.has_arrived() && order.progress < HINDERED_BELOW {
-            order.trouble += self.dt;
-            if order.trouble > PATIENCE || is_at_heap || self.heaps.has(order.goal_key()) {
+            // Those who only pass by will make room in time.
+            order.trouble += if outcome.is_at_settled() { self.dt } else { 0.0 };
+            if order.trouble > PATIENCE || outcome.is_at_heap() || self.heaps.has(order.goal_key())
+            {
                 stay_put(columns, row);
             }
         }

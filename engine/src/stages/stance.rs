@@ -61,8 +61,9 @@ impl Steered<'_> {
         }
         if is_held_up {
             stance.course = preferred.normalize_or_zero();
-            stance.skirts_heap = position.distance(order.goal)
-                > heaps.reach(stance.goal, radius) + SKIRTING_RADII * radius;
+            stance.skirts_heap = heaps.has(stance.goal)
+                && position.distance(order.goal)
+                    > heaps.reach(stance.goal, radius) + SKIRTING_RADII * radius;
         }
         if is_in_jam && stance.side == Side::None {
             stance.course = course(order);

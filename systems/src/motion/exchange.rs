@@ -90,7 +90,8 @@ pub(super) const BARRED: u32 = 8;
 pub(super) const ALONE: u32 = 16;
 pub(super) const MEETS_WALL: u32 = 32;
 pub(super) const SQUEEZED: u32 = 64;
-pub(super) const NOTES: u32 = 127;
+pub(super) const AT_SETTLED: u32 = 128;
+pub(super) const NOTES: u32 = 255;
 
 /// What avoidance decided for an agent. It is atomic only so that chunks of clusters can write to
 /// scattered places without `unsafe`; nearly all accesses are plain moves.
@@ -151,6 +152,12 @@ impl Outcome {
     #[inline]
     pub fn is_at_heap(&self) -> bool {
         self.reach.load(Relaxed) & AT_HEAP != 0
+    }
+
+    /// For an agent that jostles: whether it is up against one that has arrived anywhere, or holds.
+    #[inline]
+    pub fn is_at_settled(&self) -> bool {
+        self.reach.load(Relaxed) & AT_SETTLED != 0
     }
 
     /// For an agent that jostles: how it stands with those that hold.

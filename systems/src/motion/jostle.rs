@@ -11,7 +11,7 @@ use glam::Vec2;
 
 use super::Traffic;
 use super::detour::look_round;
-use super::exchange::{ALONE, AT_HEAP, BARRED, MEETS_WALL};
+use super::exchange::{ALONE, AT_HEAP, AT_SETTLED, BARRED, MEETS_WALL};
 use crate::spatial::nearest::Candidate;
 
 /// Gaps, as shares of the smaller radius: at which bodies touch, and that one leaves to a higher rank.
@@ -19,7 +19,8 @@ const TOUCHING: f32 = 0.4;
 const RESPECT: f32 = 0.1;
 /// The top speeds at which it closes on that gap, for each radius that is left.
 const CLOSING_RATE: f32 = 5.0;
-/// The cosine of the angle from an agent's way within which another is in it.
+/// The cosine of the angle from an agent's way within which another is in it. One at rest
+/// is in it at any angle, since it will not move by itself.
 const IN_THE_WAY: f32 = 0.4;
 /// How far a nudge leans from straight away toward the side.
 const ASIDE: f32 = 0.7;
@@ -155,10 +156,16 @@ pub(super) fn jostle<'a>(
             wish -=
                 normal * (wish.dot(normal) - (gap - RESPECT) * CLOSING_RATE * max_speed).max(0.0);
         }
+        let is_ahead = gap < TOUCHING && normal.dot(stance.course) > 0.5;
+        notes |=
+            flag(is_ahead && (stance_of(other).has_arrived || stance_of(other).holds), AT_SETTLED);
         if is_in_heap(other) {
             // Ploughing into a heap would scatter it.
-            notes |= flag(gap < TOUCHING && normal.dot(stance.course) > 0.5, AT_HEAP);
-        } else if gap < TOUCHING && normal.dot(way) > IN_THE_WAY && stance.rank.passed_on() > rank {
+            notes |= flag(is_ahead, AT_HEAP);
+        } else if gap < TOUCHING
+            && normal.dot(way) > if rank == Rank::LOWEST { 0.0 } else { IN_THE_WAY }
+            && stance.rank.passed_on() > rank
+        {
             let direction =
                 (normal + way.perp() * (ASIDE * way.perp_dot(normal).signum())).normalize();
             let direction = direction.to_array().map(|part| (part * 127.0) as i8);
