@@ -398,12 +398,10 @@ fn far_from_the_origin_a_swap_a_ring_and_a_pillar_take_as_long() {
         (0..8).map(|step| [10.0, -10.0].map(|radius| on_circle(step, 8, radius))).collect();
     let open =
         |shift, kind: usize| shifted_maps([-14.0, -14.0, 14.0, 14.0], &[], shift)[kind].clone();
-    // The ring closes into a perfect stand-off, and rounding decides who gets out of it first.
-    for (trips, most, tolerance) in [
-        (&[[[-5.0, 0.0], [5.0, 0.0]], [[5.0, 0.0], [-5.0, 0.0]]][..], 10.0, 0.02),
-        (&ring, 30.0, 0.15),
-    ] {
-        assert_alike_far_off(tolerance, |shift, kind| {
+    for (trips, most) in
+        [(&[[[-5.0, 0.0], [5.0, 0.0]], [[5.0, 0.0], [-5.0, 0.0]]][..], 10.0), (&ring, 30.0)]
+    {
+        assert_alike_far_off(0.02, |shift, kind| {
             let (seconds, overlap) =
                 seconds_to_finish(&open(shift, kind), walkers(), trips, shift, most);
             assert!(overlap < 0.1);
@@ -420,12 +418,11 @@ fn far_from_the_origin_a_swap_a_ring_and_a_pillar_take_as_long() {
     });
 }
 
-/// A jam is chaotic: moving one agent by a millimetre changes its time by more than 2%. So this
-/// compares means over several starts, more loosely.
+/// A jam is chaotic, so this compares totals over several starts, and more loosely.
 #[test]
 fn far_from_the_origin_a_crowd_gets_through_a_door_as_fast() {
     let wall = [[9.8, -12.0, 10.0, -0.8], [9.8, 0.8, 10.0, 12.0]];
-    assert_alike_far_off(0.1, |shift, kind| {
+    assert_alike_far_off(0.05, |shift, kind| {
         let map = &shifted_maps([-12.0, -12.0, 30.0, 12.0], &wall, shift)[kind];
         let time = |start: usize| {
             let place = |index: usize| {
