@@ -10,7 +10,7 @@ pub(crate) const MAX_AGENTS: usize = 50_000_000;
 pub(crate) const MAX_MAP_SIDE: usize = 16_384;
 /// The most cells in a map or an influence layer.
 pub(crate) const MAX_CELLS: usize = 1 << 26;
-/// The most hexagons or triangles in a map; each takes some 400 bytes.
+/// The most hexagons or triangles in a map, since each is a polygon of a mesh.
 pub(crate) const MAX_LATTICE_CELLS: usize = 1 << 22;
 /// Teams are bits of a `u32`.
 pub(crate) const TEAMS: u32 = 32;

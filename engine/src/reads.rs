@@ -125,11 +125,7 @@ impl Simulation {
             crowd: location.crowd,
             position: view.positions[row].into(),
             height: view.place(row).z,
-            link: view
-                .footings
-                .get(row)
-                .and_then(|footing| footing.crossing)
-                .map(|on| LinkId(on.link)),
+            link: Footing::crossing_at(view.footings, row).map(|on| LinkId(on.link)),
             velocity: view.velocities[row].into(),
             radius: view.physiques[row].radius,
             speed: view.physiques[row].max_speed,

@@ -101,8 +101,8 @@ impl BakedLevel {
         })
     }
 
-    pub(crate) fn surface(&self) -> Result<Surface> {
-        Ok(self.surface.clone())
+    pub(crate) fn surface(&self) -> &Surface {
+        &self.surface
     }
 
     /// The erosion that was applied, in metres.

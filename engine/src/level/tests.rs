@@ -39,7 +39,7 @@ fn jumble(seed: u64) -> Level {
 }
 
 fn surface(level: &Level, settings: Bake) -> Surface {
-    BakedLevel::bake(level, &settings.threads(1)).unwrap().surface().unwrap()
+    BakedLevel::bake(level, &settings.threads(1)).unwrap().surface().clone()
 }
 
 /// The area and the length of wall of each connected part, largest first.

@@ -75,9 +75,9 @@ impl Map {
     /// The floors of a baked level. Agents narrower than it was baked for keep as far from walls as
     /// if they were that wide.
     pub fn from_baked(level: &BakedLevel) -> Result<Self> {
-        let surface = level.surface()?;
+        let surface = level.surface();
         let relief = Relief::new(&surface.relief, level.radius(), level.height());
-        Self::of(Terrain::mesh(Mesh::new(surface.polygons, Some(relief))))
+        Self::of(Terrain::mesh(Mesh::new(surface.polygons.clone(), Some(relief))))
     }
 
     fn of_shapes(shapes: &[Vec<Vec<DVec2>>]) -> Result<Self> {

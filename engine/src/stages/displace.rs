@@ -19,7 +19,7 @@ pub(super) fn dig_out(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) 
         return None;
     }
     let (order, way_out) = (columns.orders[row], terrain.way_out(place, radius));
-    if order.has_goal() && order.pace > 0.0 {
+    if order.seeks_goal() {
         columns.routes[row].abandon(true);
     }
     let Some(spot) = way_out else { return Some(Notice::Trapped) };

@@ -10,7 +10,7 @@ use super::displace::dig_out;
 use super::settle::Settle;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
 use crate::state::{Heaps, State};
-use crate::store::{Columns, Crossing};
+use crate::store::{Columns, Crossing, Footing};
 
 /// Metres further from its end at which an agent may leave a link, for each second that it is held up.
 const LANDING_GROWTH: f32 = 1.0;
@@ -109,7 +109,7 @@ fn move_on_the_flat(
         // Avoidance errs in proportion to the stride, which a body far smaller than that cannot absorb.
         let leaps = |_: &&Walls| {
             physique.max_speed * dt > 2.0 * physique.radius
-                && footings.get(row).is_none_or(|footing| footing.crossing.is_none())
+                && Footing::crossing_at(footings, row).is_none()
         };
         if walls
             .filter(leaps)

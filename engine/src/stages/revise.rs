@@ -6,7 +6,7 @@ use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool}
 use super::displace::dig_out;
 use super::{Notice, Scratch, chunks, paths};
 use crate::state::{Edit, State};
-use crate::store::{Columns, OrderKind};
+use crate::store::{Columns, Footing, OrderKind};
 
 /// Metres beyond its radius at which an edit can take an agent's ground: a level's mesh keeps back
 /// from obstacles, and in the air they fill whole voxels.
@@ -55,8 +55,7 @@ impl Revise<'_> {
     fn run(&self, columns: &mut Columns<'_>, row: usize) -> Option<Notice> {
         let (position, reach) =
             (columns.positions[row], columns.physiques[row].radius + margin(self.terrain));
-        let is_on_link =
-            columns.footings.get(row).is_some_and(|footing| footing.crossing.is_some());
+        let is_on_link = Footing::crossing_at(columns.footings, row).is_some();
         let is_hit = self.edits.iter().any(|edit| edit.distance(position) < reach);
         columns.orders[row].is_asleep &= !is_hit;
         let notice = (is_hit && !is_on_link).then(|| dig_out(columns, row, self.terrain)).flatten();
@@ -105,7 +104,7 @@ impl Revise<'_> {
     fn after_gain(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) {
         let (order, route) = (columns.orders[row], columns.routes[row]);
         // A tree that has seen its order fail has moved on.
-        if !order.has_goal() || order.pace == 0.0 {
+        if !order.seeks_goal() {
             return;
         }
         let walker = self.walker(columns, row);

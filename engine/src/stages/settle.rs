@@ -6,7 +6,7 @@ use throng_systems::nav::{Extent, Terrain};
 
 use super::Notice;
 use crate::state::Heaps;
-use crate::store::{Columns, Order, OrderKind, View};
+use crate::store::{Columns, Footing, Order, OrderKind, View};
 
 /// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
 /// that a shuffle forward is not reported.
@@ -137,7 +137,7 @@ impl Settle<'_> {
             && !is_uneasy
             && !order.nudge.is_some()
             && is_at_rest(order, columns.positions[row], self.arrival_radius)
-            && columns.footings.get(row).is_none_or(|footing| footing.crossing.is_none());
+            && Footing::crossing_at(columns.footings, row).is_none();
         if order.is_asleep {
             order.trouble = (order.trouble - 0.1 * self.dt).max(0.0);
         }
@@ -148,7 +148,7 @@ impl Settle<'_> {
         let Some(terrain) = self.terrain else { return true };
         let (place, aim) = (view.place(row), view.aim(row));
         let aim = if aim.z.is_nan() { aim.with_z(place.z) } else { aim };
-        view.footings.get(row).is_none_or(|footing| footing.crossing.is_none())
+        Footing::crossing_at(view.footings, row).is_none()
             && (!terrain.is_air() || is_within(place.distance_squared(aim), self.arrival_radius))
             && terrain.is_clear(place, aim, 0.0)
     }

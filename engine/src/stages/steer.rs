@@ -11,7 +11,7 @@ use super::settle::is_at_rest;
 use super::stance::Steered;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, climb, paths};
 use crate::state::{Heaps, State};
-use crate::store::{Columns, Crossing, Order, OrderKind};
+use crate::store::{Columns, Crossing, Footing, Order, OrderKind};
 
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
 /// whoever is passing gets through.
@@ -100,7 +100,7 @@ impl Steer<'_> {
             for (row, &place) in places.iter().enumerate() {
                 let (position, order) = (block.positions[row], &mut block.orders[row]);
                 let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
-                let crossing = block.footings.get(row).and_then(|footing| footing.crossing);
+                let crossing = Footing::crossing_at(block.footings, row);
                 if let Some(crossing) = crossing {
                     (point, speed) = climb::along_link(
                         crossing,
@@ -154,8 +154,7 @@ impl Steer<'_> {
                 block;
             for (row, (order, &place)) in orders.iter_mut().zip(places).enumerate() {
                 let (preferred, mut progress) = headings[row / LANES].get(row % LANES);
-                let is_on_link =
-                    footings.get(row).is_some_and(|footing| footing.crossing.is_some());
+                let is_on_link = Footing::crossing_at(footings, row).is_some();
                 let (route, position) = (routes.get(row), positions[row]);
                 match route.map(|route| (route.request, route.extent)) {
                     Some((Request::Wanted, _)) => {

@@ -123,7 +123,7 @@ impl State {
         self.change(agent, |columns, row, navigation| give_order(columns, row, goal, navigation))
     }
 
-    /// As [`Self::order`] for many, at a fifth of the cost. `check_order` must pass for each.
+    /// As [`Self::order`] for many, with the columns borrowed once. `check_order` must pass for each.
     pub(crate) fn order_all(&mut self, orders: &[(AgentId, Option<Vec3>)]) {
         if orders.is_empty() {
             return;
@@ -190,7 +190,7 @@ fn give_order(
     let (old, order) = (columns.view().goal(row), &mut columns.orders[row]);
     let is_same =
         goal == old || goal.z.is_nan() && old.z.is_nan() && goal.truncate() == old.truncate();
-    if is_same && order.has_goal() && order.pace > 0.0 {
+    if is_same && order.seeks_goal() {
         order.pace = 1.0;
     } else {
         columns.send(row, goal, 1.0, navigation.map(|navigation| navigation.map.terrain()));
@@ -200,7 +200,7 @@ fn give_order(
 /// Drops the path of an agent that has a goal. One that has arrived does not arrive again.
 fn replan(columns: &mut Columns<'_>, row: usize) {
     let order = columns.orders[row];
-    if order.kind != OrderKind::Arrived && order.has_goal() && order.pace > 0.0 {
+    if order.kind != OrderKind::Arrived && order.seeks_goal() {
         columns.renew(row);
     } else if let Some(route) = columns.routes.get_mut(row) {
         route.abandon(order.kind == OrderKind::Arrived);

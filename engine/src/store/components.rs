@@ -103,6 +103,12 @@ impl Order {
         matches!(self.kind, OrderKind::Arrived | OrderKind::Partial)
     }
 
+    /// Whether it has a goal that no tree has given up on.
+    #[inline]
+    pub(crate) fn seeks_goal(&self) -> bool {
+        self.has_goal() && self.pace > 0.0
+    }
+
     /// Whether it has a goal that paths are found for.
     #[inline]
     pub(crate) fn has_goal(&self) -> bool {
@@ -120,6 +126,14 @@ pub(crate) struct Footing {
     /// Metres per second upward over the last step; from steering to moving, what a flyer wants.
     pub(crate) climb: f32,
     pub(crate) crossing: Option<Crossing>,
+}
+
+impl Footing {
+    /// The link that `row` is on, in a column that may be empty.
+    #[inline(always)]
+    pub(crate) fn crossing_at(footings: &[Self], row: usize) -> Option<Crossing> {
+        footings.get(row)?.crossing
+    }
 }
 
 /// The link that an agent is on.

@@ -20,7 +20,7 @@ impl View<'_> {
     /// Where its next path begins: where it is, or at the far end of the link that it is on.
     #[inline]
     pub(crate) fn start(&self, row: usize) -> Vec3 {
-        let crossing = self.footings.get(row).and_then(|footing| footing.crossing);
+        let crossing = Footing::crossing_at(self.footings, row);
         crossing.map_or_else(|| self.place(row), |crossing| crossing.to)
     }
 

@@ -106,6 +106,11 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    #[inline(always)]
+    fn has(&self, flags: u32) -> bool {
+        self.reach.load(Relaxed) & flags != 0
+    }
+
     /// The velocity to move at.
     #[inline]
     pub fn velocity(&self) -> Vec2 {
@@ -122,19 +127,19 @@ impl Outcome {
     #[inline]
     pub fn allowed_climb(&self, climb: f32) -> f32 {
         let barred_by = if climb > 0.0 { BODY_ABOVE } else { BODY_BELOW };
-        if self.reach.load(Relaxed) & barred_by == 0 { climb } else { 0.0 }
+        if self.has(barred_by) { 0.0 } else { climb }
     }
 
     /// Whether it has nothing to tell but a velocity.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        (self.reach.load(Relaxed) & NOTES & !ALONE == 0) & (self.nudge.load(Relaxed) == 0)
+        !self.has(NOTES & !ALONE) & (self.nudge.load(Relaxed) == 0)
     }
 
     /// Whether it or a neighbour is at rest and squeezed. Ask before [`Self::take_nudge`].
     #[inline]
     pub fn is_uneasy(&self) -> bool {
-        self.reach.load(Relaxed) & SQUEEZED != 0 || self.nudge.load(Relaxed) != 0
+        self.has(SQUEEZED) || self.nudge.load(Relaxed) != 0
     }
 
     /// The strongest nudge since the last call.
@@ -151,20 +156,23 @@ impl Outcome {
     /// For an agent that jostles: whether it is up against others that have arrived at its goal.
     #[inline]
     pub fn is_at_heap(&self) -> bool {
-        self.reach.load(Relaxed) & AT_HEAP != 0
+        self.has(AT_HEAP)
     }
 
     /// For an agent that jostles: whether it is up against one that has arrived anywhere, or holds.
     #[inline]
     pub fn is_at_settled(&self) -> bool {
-        self.reach.load(Relaxed) & AT_SETTLED != 0
+        self.has(AT_SETTLED)
     }
 
     /// For an agent that jostles: how it stands with those that hold.
     #[inline]
     pub fn findings(&self) -> Findings {
-        let has = |flag: u32| self.reach.load(Relaxed) & flag != 0;
-        Findings { is_barred: has(BARRED), is_alone: has(ALONE), meets_wall: has(MEETS_WALL) }
+        Findings {
+            is_barred: self.has(BARRED),
+            is_alone: self.has(ALONE),
+            meets_wall: self.has(MEETS_WALL),
+        }
     }
 
     /// The right of way among the neighbours that it touches.

@@ -45,7 +45,7 @@ fn crossing(a: DVec2, b: DVec2, from: DVec2, goal: DVec2) -> DVec2 {
 }
 
 /// What [`MeshGraph`] comes to for a spot, where costs are even and there are no links. It is
-/// apart because this usual case then takes a third less time.
+/// apart so that this usual case need not look up areas, surcharges or links.
 pub(in crate::nav) struct PlainGraph<'a> {
     pub(in crate::nav) sheet: &'a Sheet,
     pub(in crate::nav) width: f32,
