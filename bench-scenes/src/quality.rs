@@ -4,19 +4,51 @@ use std::collections::HashMap;
 
 /// The deepest overlap of two discs, as a share of the sum of their radii.
 pub fn worst_overlap(positions: &[[f32; 2]], radii: &[f32]) -> f64 {
-    let cell_size = 2.0 * radii.iter().copied().fold(0.0, f32::max);
-    let mut cells: HashMap<[i32; 2], Vec<usize>> = HashMap::new();
+    worst_overlap_where(positions, radii, |_, _| true)
+}
+
+/// As [`worst_overlap`], of the pairs for which `can_meet` holds.
+pub fn worst_overlap_where(
+    positions: &[[f32; 2]],
+    radii: &[f32],
+    can_meet: impl Fn(usize, usize) -> bool,
+) -> f64 {
+    // Each pair is found from its larger disc, so that one giant does not make all look far.
+    let row_height = f64::from(2.0 * radii.iter().sum::<f32>() / radii.len() as f32);
+    let row_of = |y: f64| (y / row_height).floor() as i64;
+    let mut sorted: Vec<(i64, f64, usize)> = positions
+        .iter()
+        .enumerate()
+        .map(|(agent, &[x, y])| (row_of(y.into()), x.into(), agent))
+        .collect();
+    sorted.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let mut worst = 0.0_f64;
-    for (agent, position) in positions.iter().enumerate() {
-        let [column, row] = position.map(|coordinate| (coordinate / cell_size).floor() as i32);
-        let around = (-1..=1).flat_map(|dx| (-1..=1).map(move |dy| [column + dx, row + dy]));
-        for &other in around.filter_map(|cell| cells.get(&cell)).flatten() {
-            let touching = f64::from(radii[agent] + radii[other]);
-            worst = worst.max(1.0 - distance(*position, positions[other]) / touching);
+    for &(_, x, agent) in &sorted {
+        let (y, reach) = (f64::from(positions[agent][1]), 2.0 * f64::from(radii[agent]));
+        for row in row_of(y - reach)..=row_of(y + reach) {
+            let first = sorted.partition_point(|other| (other.0, other.1) < (row, x - reach));
+            for &(.., other) in
+                sorted[first..].iter().take_while(|other| (other.0, other.1) <= (row, x + reach))
+            {
+                let overlap = 1.0
+                    - distance(positions[agent], positions[other])
+                        / f64::from(radii[agent] + radii[other]);
+                if overlap > worst && other != agent && can_meet(agent, other) {
+                    worst = overlap;
+                }
+            }
         }
-        cells.entry([column, row]).or_default().push(agent);
     }
     worst
+}
+
+/// The most agents per m² in any square of a grid of `side` metres, on any floor.
+pub fn peak_density(positions: &[[f32; 2]], heights: &[f32], side: f32) -> f64 {
+    let mut counts: HashMap<[i32; 3], u32> = HashMap::new();
+    for (&[x, y], z) in positions.iter().zip(heights) {
+        *counts.entry([x, y, z + 0.5].map(|part| (part / side).floor() as i32)).or_default() += 1;
+    }
+    f64::from(counts.into_values().max().unwrap_or(0)) / f64::from(side * side)
 }
 
 /// By how much the agents have come nearer their goals, on average, in metres.
@@ -43,6 +75,18 @@ mod tests {
         let positions = [[-0.1, 0.0], [0.5, 0.0], [9.0, 9.0]];
         assert!((worst_overlap(&positions, &[0.5, 0.3, 0.5]) - 0.25).abs() < 1e-6);
         assert_eq!(worst_overlap(&positions, &[0.2; 3]), 0.0);
+        assert!(
+            (worst_overlap(&positions, &[0.01, 0.01, 24.0]) - (1.0 - 12.38 / 24.01)).abs() < 1e-3
+        );
+        assert_eq!(worst_overlap_where(&positions, &[0.5; 3], |a, b| a + b != 1), 0.0);
+        assert_eq!(
+            peak_density(
+                &[[0.1, 0.1], [1.9, 1.0], [0.5, 0.5], [3.0, 0.0]],
+                &[0.0, 0.0, 4.0, 0.0],
+                2.0
+            ),
+            0.5
+        );
         assert_eq!(
             mean_headway(&[[0.0, 0.0]; 2], &[[3.0, 0.0], [-1.0, 0.0]], &[[10.0, 0.0]; 2]),
             1.0

@@ -12,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A value is outside its legal range, or does not suit the rest.
     InvalidValue,
-    /// An id names no living agent, no crowd or no obstacle.
+    /// An id names no living agent, crowd, group or obstacle.
     StaleId,
     /// A file's content is malformed.
     Format,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use throng_profiling::StageTimes;
 
-use crate::{AgentId, Error, LinkId, ObstacleId, SpawnTicket};
+use crate::{AgentId, Error, ExitId, LinkId, ObstacleId, SpawnTicket};
 
 /// Something that happened in the last step. The order of events is deterministic.
 #[derive(Clone, Debug, PartialEq)]
@@ -20,7 +20,7 @@ pub enum Event {
         position: [f32; 2],
         /// Its z.
         height: f32,
-        /// Whether its crowd leaves on arrival, so that the agent is now gone.
+        /// Whether it is now gone, by an exit or because its crowd leaves on arrival.
         left: bool,
     },
     /// An agent has got as near as it can to a goal that it cannot reach; see
@@ -82,6 +82,20 @@ pub enum Event {
         /// Whether it is open now.
         open: bool,
     },
+    /// A [source](crate::Source) brought in an agent.
+    #[non_exhaustive]
+    Entered {
+        /// Who.
+        agent: AgentId,
+    },
+    /// An agent left by an exit. It follows that agent's [`Event::Arrived`].
+    #[non_exhaustive]
+    Exited {
+        /// Who.
+        agent: AgentId,
+        /// Which.
+        exit: ExitId,
+    },
     /// A [`Remote::spawn`](crate::Remote::spawn) was carried out.
     #[non_exhaustive]
     Spawned {
@@ -112,6 +126,8 @@ pub struct StepReport {
     pub tick: u64,
     /// Living agents after the step.
     pub agents: usize,
+    /// Agents that sources have yet to bring in.
+    pub agents_to_come: usize,
     /// Path requests still queued.
     pub pending_paths: usize,
     /// Path requests that got their answer in this step, be it a path or that there is none.

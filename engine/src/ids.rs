@@ -1,4 +1,4 @@
-//! Opaque names for agents, crowds, obstacles and links.
+//! Opaque names for agents and the other parts of a simulation.
 
 use std::fmt;
 
@@ -53,6 +53,21 @@ pub struct LinkId(pub(crate) u32);
 
 impl LinkId {
     /// Counts from 0 in the order in which links were added to the map.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// Names a group of one simulation. Once the group has ended, its id is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GroupId(pub(crate) u64);
+
+/// Names an exit of one simulation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ExitId(pub(crate) u32);
+
+impl ExitId {
+    /// Counts from 0 in the order in which exits were added.
     pub fn index(self) -> usize {
         self.0 as usize
     }

@@ -1,6 +1,10 @@
 //! The legal range of every number that a user gives.
 
+use std::fmt::Display;
+use std::ops::RangeInclusive;
+
 use throng_systems::math::Vec2;
+use throng_systems::motion::Rank;
 
 use crate::{Error, Result};
 
@@ -12,6 +16,8 @@ pub(crate) const MAX_MAP_SIDE: usize = 16_384;
 pub(crate) const MAX_CELLS: usize = 1 << 26;
 /// The most hexagons or triangles in a map, since each is a polygon of a mesh.
 pub(crate) const MAX_LATTICE_CELLS: usize = 1 << 22;
+/// The most agents in a group, whose slots take time in proportion to the square of that.
+pub(crate) const MAX_GROUP: usize = 256;
 /// Teams are bits of a `u32`.
 pub(crate) const TEAMS: u32 = 32;
 
@@ -40,6 +46,11 @@ pub(crate) const CELL_SIZE: Limit = Limit(0.01, 1000.0, " m");
 pub(crate) const ANGLE: Limit = Limit(0.0, 360.0, " degrees");
 pub(crate) const RATE: Limit = Limit(0.001, 10_000.0, " per second");
 pub(crate) const SPREAD: Limit = Limit(0.0, 10_000.0, " per second");
+pub(crate) const ACCELERATION: Limit = Limit(0.01, 100_000.0, " m/s²");
+pub(crate) const TURN_RATE: Limit = Limit(0.1, 100_000.0, " degrees per second");
+pub(crate) const BEARING: Limit = Limit(-360.0, 360.0, " degrees");
+pub(crate) const RANGE: Limit = Limit(0.01, 1000.0, " m");
+pub(crate) const GAIN: Limit = Limit(0.0, 1000.0, "");
 pub(crate) const SHARE: Limit = Limit(0.0, 1.0, "");
 pub(crate) const AMOUNT: Limit = Limit(0.0, 100_000.0, "");
 pub(crate) const NUMBER: Limit = Limit(-1e30, 1e30, "");
@@ -79,7 +90,31 @@ pub(crate) fn check_area(name: &str, [a, b]: [[f32; 2]; 2]) -> Result<(Vec2, Vec
 
 /// The bit of `team`, if there is such a team.
 pub(crate) fn check_team(team: u32) -> Result<u32> {
-    let too_high =
-        || Error::invalid(format!("team is {team}, but must be from 0 to {}", TEAMS - 1));
-    1_u32.checked_shl(team).ok_or_else(too_high)
+    check_whole("team", team, 0..=TEAMS - 1).map(|team| 1 << team)
+}
+
+/// The bit of an avoidance layer, if there is such a layer.
+pub(crate) fn check_layer(layer: u32) -> Result<u32> {
+    check_whole("layer", layer, 0..=u32::BITS - 1).map(|layer| 1 << layer)
+}
+
+/// `priority`, if there is such a one.
+pub(crate) fn check_priority(priority: u32) -> Result<u8> {
+    check_whole("priority", priority, 0..=Rank::TOP_PRIORITY.into()).map(|priority| priority as u8)
+}
+
+/// `value`, if it is in `range`.
+pub(crate) fn check_whole<T: PartialOrd + Display>(
+    name: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<T> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    Err(Error::invalid(format!(
+        "{name} is {value}, but must be from {} to {}",
+        range.start(),
+        range.end()
+    )))
 }

@@ -88,7 +88,7 @@ impl PathFinder {
 
     fn find_between(&mut self, mut start: Vec3, goal: Vec3) -> Result<Option<&Path>> {
         let (terrain, path) = (self.map.terrain(), &mut self.path);
-        if terrain.walls().is_some() {
+        if !terrain.has_heights() {
             start.z = 0.0;
         } else if start.z.is_nan() || self.finish != Finish::Bare {
             let Some(ground) = terrain.settle(start) else { return Ok(None) };

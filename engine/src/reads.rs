@@ -7,7 +7,9 @@ use crate::behaviour::ValueKind;
 use crate::limits::check_point;
 use crate::simulation::no_blackboard;
 use crate::store::{Footing, OrderKind, View};
-use crate::{AgentId, CrowdId, LinkId, Map, ObstacleId, Result, Simulation};
+use crate::{
+    AgentId, CrowdId, ExitId, GroupId, LinkId, Map, ObstacleId, Reading, Result, Simulation,
+};
 
 /// How an agent stands with its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +45,8 @@ pub struct AgentState {
     pub link: Option<LinkId>,
     /// Over the last step, in metres per second.
     pub velocity: [f32; 2],
+    /// The way that it faces, of unit length; see [`Simulation::read_facings`].
+    pub facing: [f32; 2],
     /// Metres.
     pub radius: f32,
     /// Its top speed; 0 if it holds its ground.
@@ -53,6 +57,8 @@ pub struct AgentState {
     pub goal: Option<[f32; 2]>,
     /// The nearest agent in sight when it last looked, which may have left since.
     pub sees: Option<AgentId>,
+    /// The group that it leads or follows in.
+    pub group: Option<GroupId>,
 }
 
 fn status(view: &View<'_>, row: usize) -> Status {
@@ -99,6 +105,32 @@ impl Simulation {
         self.state.is_open(obstacle)
     }
 
+    /// Whether the [layers](crate::Crowd::layer) of two crowds have their agents avoid each other.
+    pub fn avoid_each_other(&self, a: CrowdId, b: CrowdId) -> Result<bool> {
+        Ok(self
+            .state
+            .crowd(a)?
+            .rules
+            .conduct
+            .layers
+            .meets(self.state.crowd(b)?.rules.conduct.layers))
+    }
+
+    /// Each exit and its name, in the order in which they were added.
+    pub fn exits(&self) -> impl Iterator<Item = (ExitId, &str)> {
+        (0..).map(ExitId).zip(self.state.zones.exits.iter().map(|exit| exit.ground.name.as_str()))
+    }
+
+    /// What each gauge has measured, in the order in which they were added.
+    pub fn readings(&self) -> impl Iterator<Item = Reading> {
+        self.state.zones.gauges.iter().map(|gauge| gauge.reading())
+    }
+
+    /// Fills `members` with a group's leader and then its followers, whose order changes with their slots.
+    pub fn read_group(&self, group: GroupId, members: &mut Vec<AgentId>) -> Result<()> {
+        self.state.groups.members(group).map(|own| own.clone_into(members))
+    }
+
     /// The number of living agents.
     pub fn agent_count(&self) -> usize {
         self.state.slots.living()
@@ -123,14 +155,16 @@ impl Simulation {
         let status = status(&view, row);
         Ok(AgentState {
             crowd: location.crowd,
+            group: self.state.groups.of(agent),
             position: view.positions[row].into(),
             height: view.place(row).z,
             link: Footing::crossing_at(view.footings, row).map(|on| LinkId(on.link)),
             velocity: view.velocities[row].into(),
+            facing: view.facing(row).into(),
             radius: view.physiques[row].radius,
             speed: view.physiques[row].max_speed,
             status,
-            goal: (status != Status::Idle).then(|| view.orders[row].goal.into()),
+            goal: (status != Status::Idle).then(|| view.goals[row].into()),
             sees: view.percepts.get(row).and_then(|percept| percept.seen).map(|(seen, _)| seen),
         })
     }
@@ -233,6 +267,13 @@ impl Simulation {
     /// Fills `velocities` with each agent's velocity over the last step.
     pub fn read_velocities(&self, velocities: &mut Vec<[f32; 2]>) {
         self.read(velocities, |_, view| view.velocities.iter().map(|velocity| velocity.to_array()));
+    }
+
+    /// Fills `facings` with the way that each agent faces, of unit length: the way that it moves, unless
+    /// it aligns or backs up. At rest it keeps that if its crowd has steering, limits or eyes, and
+    /// otherwise faces along x.
+    pub fn read_facings(&self, facings: &mut Vec<[f32; 2]>) {
+        self.read(facings, |_, view| (0..view.ids.len()).map(move |row| view.facing(row).into()));
     }
 
     /// Fills `radii` with each agent's radius.

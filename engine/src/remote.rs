@@ -13,6 +13,7 @@ pub(crate) enum Command {
     Despawn(AgentId),
     /// Without a goal, to stop.
     Order(AgentId, Option<Place>),
+    Drive(AgentId, Place),
     SetOpen(ObstacleId, bool),
 }
 
@@ -56,6 +57,11 @@ impl Remote {
     /// Queues [`Simulation::stop`](crate::Simulation::stop).
     pub fn stop(&self, agent: AgentId) -> Result<()> {
         self.send(Command::Order(agent, None))
+    }
+
+    /// Queues [`Simulation::drive`](crate::Simulation::drive).
+    pub fn drive(&self, agent: AgentId, place: impl Into<Place>) -> Result<()> {
+        self.send(Command::Drive(agent, place.into()))
     }
 
     /// Queues [`Simulation::set_open`](crate::Simulation::set_open).

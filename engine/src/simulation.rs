@@ -10,8 +10,9 @@ use crate::limits::{AMOUNT, check_point};
 use crate::state::State;
 use crate::tick::{self, Runtime};
 use crate::{
-    Agent, AgentId, Crowd, CrowdId, Error, ErrorKind, Event, Influence, Map, Obstacle, ObstacleId,
-    Place, Remote, Result, Routing, Scatter, Settings, Simd, StepReport,
+    Agent, AgentId, Crowd, CrowdId, Error, ErrorKind, Event, Exit, ExitId, Formation, Gauge,
+    GroupId, Influence, Map, Obstacle, ObstacleId, Place, Remote, Result, Routing, Scatter,
+    Settings, Simd, Source, StepReport,
 };
 
 /// A world of agents. A call that returns an error has changed nothing.
@@ -45,6 +46,16 @@ impl Simulation {
         self.state.add_layer(&layer)
     }
 
+    /// Adds an exit. Add exits before the crowds that leave by them.
+    pub fn add_exit(&mut self, exit: Exit) -> Result<ExitId> {
+        self.state.add_exit(&exit)
+    }
+
+    /// Adds a gauge, which [`Self::readings`] reports on.
+    pub fn add_gauge(&mut self, gauge: Gauge) -> Result<()> {
+        self.state.add_gauge(&gauge)
+    }
+
     /// Adds a crowd that has no agents yet.
     pub fn add_crowd(&mut self, crowd: Crowd) -> Result<CrowdId> {
         self.state.add_crowd(&crowd)
@@ -70,6 +81,30 @@ impl Simulation {
     /// Adds agents to a crowd at random free spots. It is an error if they do not all fit.
     pub fn scatter(&mut self, crowd: CrowdId, scatter: Scatter) -> Result<Vec<AgentId>> {
         self.state.scatter(crowd, &scatter)
+    }
+
+    /// Has agents come into a crowd over time, each with an [`Event::Entered`].
+    pub fn add_source(&mut self, crowd: CrowdId, source: Source) -> Result<()> {
+        self.state.add_source(crowd, &source)
+    }
+
+    /// Has the rest of `members`, who are 2 to 256 in all, follow the first. They leave any groups that
+    /// they were in.
+    ///
+    /// Orders go to the leader; one to a follower takes it out of the group. If the leader is despawned,
+    /// another takes over with its goal. A group ends when fewer than two are left.
+    pub fn form_group(&mut self, members: &[AgentId], formation: Formation) -> Result<GroupId> {
+        self.state.form_group(members, formation)
+    }
+
+    /// Has a group take up another formation.
+    pub fn set_formation(&mut self, group: GroupId, formation: Formation) -> Result<()> {
+        self.state.set_formation(group, formation)
+    }
+
+    /// Ends a group. Its leader keeps its order, and the followers stop.
+    pub fn disband(&mut self, group: GroupId) -> Result<()> {
+        self.state.disband(group)
     }
 
     /// Removes an agent.
@@ -118,6 +153,24 @@ impl Simulation {
     /// Puts an agent at a walkable place, at rest and off any link. It keeps its order.
     pub fn teleport(&mut self, agent: AgentId, place: impl Into<Place>) -> Result<()> {
         self.state.teleport(agent, place.into())
+    }
+
+    /// Has a [kinematic](crate::Model::Kinematic) body, such as a player, go straight to a walkable place
+    /// in the next step, whatever its speed and order, and whatever is in between. Others foresee its
+    /// motion and make way, which they cannot for [`Self::teleport`].
+    pub fn drive(&mut self, agent: AgentId, place: impl Into<Place>) -> Result<()> {
+        self.state.drive(agent, place.into())
+    }
+
+    /// Sets whom an agent's behaviours mean by [`Target::Agent`](crate::Target::Agent). With `None`, or
+    /// once that agent is gone, it is the nearest that it sees.
+    pub fn set_target(&mut self, agent: AgentId, target: Option<AgentId>) -> Result<()> {
+        self.state.set_target(agent, target)
+    }
+
+    /// Changes the [panic](crate::SocialForce::panic) of a crowd that moves by social forces.
+    pub fn set_panic(&mut self, crowd: CrowdId, panic: f32) -> Result<()> {
+        self.state.set_panic(crowd, panic)
     }
 
     /// Gives an agent a routing in place of its crowd's, and a new path by it.

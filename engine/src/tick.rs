@@ -25,26 +25,31 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
     events.clear();
     (report.path_work, report.paths_answered) = (0, 0);
 
-    // Spawns, orders and doors.
+    // Spawns, orders, doors and start delays.
     stages::commands(scheduler, state, mailbox, events);
     // What changes to the map mean for each agent.
     stages::revise(scheduler, state, scratch);
     // Agents sorted into space.
-    stages::index(scheduler, state, scratch);
+    stages::index(scheduler, *set, state, scratch);
     // Sight, influence and path searches, side by side.
     stages::perceive(scheduler, *set, state, scratch, events, report);
     // Behaviour trees, which give orders.
     stages::decide(scheduler, state);
+    // Leaders' orders to their followers, and fields that lead round the crowd.
+    stages::groups(scheduler, state, scratch);
+    stages::potentials(scheduler, state, scratch);
     // Orders to preferred velocities, those to safe ones, and those to positions.
+    stages::marks(scheduler, state, scratch);
     stages::steer(scheduler, *set, state, scratch);
     stages::avoid(scheduler, *set, state, scratch);
     stages::integrate(scheduler, state, scratch);
-    // Path requests, events and departures, merged in chunk order.
+    // Path requests, events, sources and departures, merged in chunk order.
     stages::publish(scheduler, state, scratch, events);
     state.tick += 1;
 
     report.tick = state.tick;
     report.agents = state.slots.living();
+    report.agents_to_come = state.zones.sources.iter().map(|source| source.to_come()).sum();
     report.pending_paths = state.navigation.as_ref().map_or(0, Navigation::pending);
     report.flow_fields =
         state.navigation.as_ref().map_or(0, |navigation| navigation.fields.ready());

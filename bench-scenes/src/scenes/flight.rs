@@ -1,7 +1,7 @@
-//! Drones among towers, walls and bridges, each bound for a spot of its own.
+//! Flyers among towers, walls and bridges: drones that each have a goal, and birds that flock.
 
 use anyhow::{Result, ensure};
-use throng::{Airspace, Crowd, Map, Outline, Scatter, Settings, Simulation};
+use throng::{Airspace, Boids, Crowd, Map, Outline, Scatter, Settings, Simulation};
 
 use super::Plan;
 
@@ -10,7 +10,22 @@ const PITCH: f32 = 32.0;
 const CEILING: f32 = 40.0;
 const MOST_TOWERS_ACROSS: f32 = 100.0;
 
-pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
+pub(super) fn drones(plan: Plan, settings: Settings) -> Result<Simulation> {
+    let mut simulation = among_towers(plan, settings)?;
+    let drones = simulation.add_crowd(Crowd::default().radius(0.4).arrival_radius(0.5))?;
+    simulation.scatter(drones, Scatter::count(plan.agents).speeds(3.0, 5.0).random_goals())?;
+    Ok(simulation)
+}
+
+pub(super) fn flock(plan: Plan, settings: Settings) -> Result<Simulation> {
+    let mut simulation = among_towers(plan, settings)?;
+    let birds = simulation
+        .add_crowd(Crowd::default().radius(0.2).speed(5.0).model(Boids::default().range(5.0)))?;
+    simulation.scatter(birds, Scatter::count(plan.agents))?;
+    Ok(simulation)
+}
+
+fn among_towers(plan: Plan, settings: Settings) -> Result<Simulation> {
     let across = ((plan.agents as f32 / plan.density).sqrt() / PITCH).ceil().max(2.0);
     ensure!(
         across <= MOST_TOWERS_ACROSS,
@@ -41,9 +56,5 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
                 .solid(Outline::rectangle([x - 1.0, y], [x + 1.0, y + PITCH]).heights(0.0, deck));
         }
     }
-    let mut simulation =
-        Simulation::new(settings.dt(1.0 / 30.0).map(Map::from_airspace(airspace)?))?;
-    let drones = simulation.add_crowd(Crowd::default().radius(0.4).arrival_radius(0.5))?;
-    simulation.scatter(drones, Scatter::count(plan.agents).speeds(3.0, 5.0).random_goals())?;
-    Ok(simulation)
+    Ok(Simulation::new(settings.dt(1.0 / 30.0).map(Map::from_airspace(airspace)?))?)
 }

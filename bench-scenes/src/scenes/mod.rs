@@ -1,6 +1,7 @@
 //! The built-in scenes. Each makes its own map and scales with its number of agents.
 
 mod city;
+mod evacuation;
 mod flight;
 mod jams;
 mod open;
@@ -44,7 +45,7 @@ pub struct BuiltIn {
 }
 
 /// Every built-in scene.
-pub const BUILT_IN: [BuiltIn; 5] = [
+pub const BUILT_IN: [BuiltIn; 7] = [
     BuiltIn {
         name: "open",
         summary: "avoidance alone: everyone walks in a random direction on open ground",
@@ -83,7 +84,23 @@ pub const BUILT_IN: [BuiltIn; 5] = [
         agents: 10_000,
         density: 0.1,
         steps: 600,
-        build: flight::build,
+        build: flight::drones,
+    },
+    BuiltIn {
+        name: "flock",
+        summary: "birds that flock among the same towers",
+        agents: 10_000,
+        density: 0.1,
+        steps: 900,
+        build: flight::flock,
+    },
+    BuiltIn {
+        name: "evacuation",
+        summary: "people who leave rooms along a corridor after an alarm, by the nearest exit",
+        agents: 1200,
+        density: 0.5,
+        steps: 2400,
+        build: evacuation::build,
     },
 ];
 

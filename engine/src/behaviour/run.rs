@@ -139,8 +139,8 @@ impl<'a> Block<'a, '_> {
                 match self.columns.percepts[lane].seen {
                     Some((_, quarry)) if is_near(quarry) => Course::Done(true),
                     Some((_, quarry)) => Course::Toward(quarry),
-                    None if running && position.distance(order.goal) > stride => {
-                        Course::Toward(order.goal)
+                    None if running && position.distance(order.aim) > stride => {
+                        Course::Toward(order.aim)
                     }
                     None => Course::Done(false),
                 }
@@ -216,7 +216,8 @@ impl Leaves for Block<'_, '_> {
                 else {
                     return Some(false);
                 };
-                (order.kind == OrderKind::Arrived && order.goal == goal).then_some(true)
+                (order.kind == OrderKind::Arrived && self.columns.goals[lane] == goal)
+                    .then_some(true)
             }),
             leaf @ (Leaf::Chase { .. } | Leaf::Flee { .. } | Leaf::FollowInfluence { .. }) => {
                 each(agents, |lane| match self.course(leaf, lane, false) {
@@ -280,8 +281,7 @@ impl Leaves for Block<'_, '_> {
             }),
             leaf => each(agents, |lane| match self.course(leaf, lane, true) {
                 Course::Toward(point) => {
-                    let order = &mut self.columns.orders[lane];
-                    (order.goal, order.aim) = (point, point);
+                    (self.columns.goals[lane], self.columns.orders[lane].aim) = (point, point);
                     None
                 }
                 Course::Done(success) => {

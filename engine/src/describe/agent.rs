@@ -1,6 +1,6 @@
 //! Agents to spawn: one by one, or scattered.
 
-use crate::Place;
+use crate::{Formation, Place};
 
 /// One agent to spawn.
 #[derive(Clone, Debug)]
@@ -10,12 +10,21 @@ pub struct Agent {
     pub(crate) goal: Option<Place>,
     pub(crate) radius: Option<f32>,
     pub(crate) speed: Option<f32>,
+    pub(crate) facing: Option<f32>,
+    pub(crate) delay: Option<f32>,
 }
 
 impl Agent {
     /// An idle agent at `position`, which must be walkable and within 200 km of the origin.
     pub fn at(position: impl Into<Place>) -> Self {
-        Self { position: position.into(), goal: None, radius: None, speed: None }
+        Self {
+            position: position.into(),
+            goal: None,
+            radius: None,
+            speed: None,
+            facing: None,
+            delay: None,
+        }
     }
 
     /// Where it sets out for.
@@ -31,6 +40,17 @@ impl Agent {
     /// Its own speed, in place of its crowd's.
     pub fn speed(self, metres_per_second: f32) -> Self {
         Self { speed: Some(metres_per_second), ..self }
+    }
+
+    /// The way that it faces at first, from x toward y. By default it faces along x, but one that has
+    /// steering or limits faces its goal, or without one a random way.
+    pub fn facing(self, degrees: f32) -> Self {
+        Self { facing: Some(degrees), ..self }
+    }
+
+    /// How long it is idle before it sets out for its goal or an exit. An order in that time ends the wait.
+    pub fn delay(self, seconds: f32) -> Self {
+        Self { delay: Some(seconds), ..self }
     }
 }
 
@@ -50,13 +70,25 @@ pub struct Scatter {
     pub(crate) heights: Option<[f32; 2]>,
     pub(crate) goal: ScatterGoal,
     pub(crate) speeds: Option<[f32; 2]>,
+    pub(crate) delays: Option<[f32; 2]>,
+    pub(crate) facing: Option<f32>,
+    pub(crate) groups: Option<(usize, Formation)>,
 }
 
 impl Scatter {
     /// `count` idle agents anywhere on the map. On open ground they fill a square round the origin
     /// with 2 m² for each, or more for larger agents.
     pub fn count(count: usize) -> Self {
-        Self { count, area: None, heights: None, goal: ScatterGoal::None, speeds: None }
+        Self {
+            count,
+            area: None,
+            heights: None,
+            goal: ScatterGoal::None,
+            speeds: None,
+            delays: None,
+            facing: None,
+            groups: None,
+        }
     }
 
     /// Keeps their centres in the box between two opposite corners.
@@ -83,5 +115,21 @@ impl Scatter {
     /// Gives each its own speed between two, in place of the crowd's.
     pub fn speeds(self, slowest: f32, fastest: f32) -> Self {
         Self { speeds: Some([slowest, fastest]), ..self }
+    }
+
+    /// Gives each its own [delay](Agent::delay) between two.
+    pub fn delays(self, shortest: f32, longest: f32) -> Self {
+        Self { delays: Some([shortest, longest]), ..self }
+    }
+
+    /// Has them all [face](Agent::facing) one way at first.
+    pub fn facing(self, degrees: f32) -> Self {
+        Self { facing: Some(degrees), ..self }
+    }
+
+    /// Places them in [groups](crate::Simulation::form_group) of `size`, from 2 to 256, each close round
+    /// its leader. The last may be smaller. Goals and delays go to the leaders.
+    pub fn groups(self, size: usize, formation: Formation) -> Self {
+        Self { groups: Some((size, formation)), ..self }
     }
 }

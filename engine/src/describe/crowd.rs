@@ -4,18 +4,28 @@ use throng_systems::sense;
 
 use crate::behaviour::Value;
 use crate::limits::{ANGLE, DISTANCE, check_team};
-use crate::{Behaviour, Result, Routing};
+use crate::{Behaviour, Blend, Model, Result, Routing, Steer};
 
 /// What a group of agents has in common. A crowd pays only for the parts that it uses.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Crowd {
-    pub(crate) radius: f32,
+    pub(crate) radius: Option<f32>,
     pub(crate) speed: f32,
     pub(crate) arrival_radius: f32,
     pub(crate) leave_on_arrival: bool,
     pub(crate) hold: bool,
     pub(crate) team: u32,
+    pub(crate) model: Model,
+    pub(crate) priority: u32,
+    pub(crate) layer: u32,
+    pub(crate) avoids: Option<Vec<u32>>,
+    pub(crate) acceleration: Option<f32>,
+    pub(crate) turn_rate: Option<f32>,
+    pub(crate) turning_radius: Option<f32>,
+    pub(crate) steering: Vec<Steer>,
+    pub(crate) blend: Blend,
+    pub(crate) exits: Exits,
     pub(crate) corner_spread: f32,
     pub(crate) routing: Routing,
     pub(crate) think_rate: f32,
@@ -24,10 +34,26 @@ pub struct Crowd {
     pub(crate) blackboard: Vec<(String, Value)>,
 }
 
+#[derive(Clone, Debug)]
+pub(crate) enum Exits {
+    All,
+    Named(Vec<String>),
+}
+
 impl Default for Crowd {
     fn default() -> Self {
         Self {
-            radius: 0.25,
+            radius: None,
+            model: Model::Orca,
+            priority: 0,
+            layer: 0,
+            avoids: None,
+            acceleration: None,
+            turn_rate: None,
+            turning_radius: None,
+            steering: Vec::new(),
+            blend: Blend::Weighted,
+            exits: Exits::Named(Vec::new()),
             speed: 1.4,
             arrival_radius: 0.25,
             leave_on_arrival: false,
@@ -44,9 +70,10 @@ impl Default for Crowd {
 }
 
 impl Crowd {
-    /// The radius of agents that do not give their own, from 0.01 to 100 m; 0.25 by default.
+    /// The radius of agents that do not give their own, from 0.01 to 100 m. By default it is 0.25,
+    /// and for pedestrians 0.19.
     pub fn radius(self, metres: f32) -> Self {
-        Self { radius: metres, ..self }
+        Self { radius: Some(metres), ..self }
     }
 
     /// The top and preferred speed of agents that do not give their own, from 0 to 1000 m/s; 1.4
@@ -65,9 +92,70 @@ impl Crowd {
         Self { leave_on_arrival: leave, ..self }
     }
 
+    /// The [exits](crate::Exit) that its agents leave by. One that is spawned without a goal makes for the
+    /// nearest by its path, and for another if that gets cut off.
+    pub fn exits(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { exits: Exits::Named(names.into_iter().map(Into::into).collect()), ..self }
+    }
+
+    /// As [`Self::exits`], with all that there are when the crowd is added.
+    pub fn all_exits(self) -> Self {
+        Self { exits: Exits::All, ..self }
+    }
+
     /// Whether agents never move and are never pushed.
     pub fn hold(self, hold: bool) -> Self {
         Self { hold, ..self }
+    }
+
+    /// How its agents move among others; [`Model::Orca`] by default.
+    pub fn model(self, model: impl Into<Model>) -> Self {
+        Self { model: model.into(), ..self }
+    }
+
+    /// From 0, the default, to 7. Of two agents, the one of lower priority does all the avoiding, and
+    /// gives way in a jam.
+    pub fn priority(self, priority: u32) -> Self {
+        Self { priority, ..self }
+    }
+
+    /// The avoidance layer that it is on, from 0, the default, to 31.
+    pub fn layer(self, layer: u32) -> Self {
+        Self { layer, ..self }
+    }
+
+    /// The layers that it avoids; by default all. Two agents pass through each other unless each avoids
+    /// the other's layer.
+    pub fn avoids(self, layers: impl IntoIterator<Item = u32>) -> Self {
+        Self { avoids: Some(layers.into_iter().collect()), ..self }
+    }
+
+    /// The most that velocity changes in a second, from 0.01 m/s up. By default there is no limit, but for
+    /// boids it is twice their speed. Only to keep out of a wall or a body does an agent brake harder.
+    pub fn acceleration(self, metres_per_second_squared: f32) -> Self {
+        Self { acceleration: Some(metres_per_second_squared), ..self }
+    }
+
+    /// Has agents move only the way that they face, and turn at most so fast, from 0.1 degrees a second up.
+    pub fn turn_rate(self, degrees_per_second: f32) -> Self {
+        Self { turn_rate: Some(degrees_per_second), ..self }
+    }
+
+    /// Makes the agents vehicles, which turn no tighter than this, from 0.01 to 1000 m, and back up
+    /// where they cannot make a turn.
+    pub fn turning_radius(self, metres: f32) -> Self {
+        Self { turning_radius: Some(metres), ..self }
+    }
+
+    /// Adds a steering behaviour after those that it has.
+    pub fn steer(mut self, behaviour: Steer) -> Self {
+        self.steering.push(behaviour);
+        self
+    }
+
+    /// How its steering behaviours make one velocity; by weight by default.
+    pub fn blend(self, blend: Blend) -> Self {
+        Self { blend, ..self }
     }
 
     /// The team that others see them as, from 0 to 31; 0 by default.
@@ -115,7 +203,7 @@ impl Crowd {
     }
 }
 
-/// A cone of sight that faces the way an agent last moved, and along x before it has.
+/// A cone of sight along the way that an agent faces, which is usually the way that it last moved.
 /// Walls block it; agents do not.
 #[derive(Clone, Debug)]
 #[must_use]

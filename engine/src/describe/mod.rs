@@ -3,21 +3,30 @@
 mod agent;
 mod crowd;
 mod features;
+mod formation;
 mod influence;
+mod model;
 mod place;
 mod routing;
 mod settings;
+mod steer;
+mod zones;
 
 pub(crate) use agent::ScatterGoal;
 pub use agent::{Agent, Scatter};
+pub(crate) use crowd::Exits;
 pub use crowd::{Crowd, Sight};
 pub(crate) use features::Nodes;
 pub use features::{Area, Link, Obstacle, Waypoints};
+pub use formation::Formation;
 pub use influence::Influence;
+pub use model::{Boids, Model, PotentialField, SocialForce};
 pub(crate) use place::check_heights;
 pub use place::{Outline, Place};
 pub use routing::{Routing, Search};
 pub use settings::{Schedule, Settings, Simd};
+pub use steer::{Blend, Steer, Target};
+pub use zones::{Exit, Gauge, Reading, Source};
 
 use crate::error::unknown_name;
 use crate::{Error, Result};

@@ -9,7 +9,7 @@ use throng_systems::math::InstructionSet;
 use throng_systems::motion::Avoidance;
 use throng_systems::spatial::MAX_NEIGHBOURS;
 
-use crate::limits::{DISTANCE, DT, HORIZON};
+use crate::limits::{DISTANCE, DT, HORIZON, check_whole};
 use crate::{Error, ErrorKind, Map, Result};
 
 const MAX_THREADS: usize = 1024;
@@ -187,7 +187,7 @@ impl Settings {
         let dt = DT.check("dt", self.dt)?;
         Ok(Avoidance {
             dt,
-            neighbours: check_count("neighbours", self.neighbours, MAX_NEIGHBOURS)?,
+            neighbours: check_whole("neighbours", self.neighbours, 1..=MAX_NEIGHBOURS)?,
             range: DISTANCE.check("neighbour_gap", self.neighbour_gap)?,
             horizon: HORIZON.check("horizon", self.horizon)?.max(dt),
             wall_horizon: WALL_HORIZON.max(dt),
@@ -197,7 +197,7 @@ impl Settings {
     pub(crate) fn executor(&self) -> Result<Box<dyn Executor>> {
         let cores =
             || std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
-        let threads = check_count("threads", self.threads.unwrap_or_else(cores), MAX_THREADS)?;
+        let threads = check_whole("threads", self.threads.unwrap_or_else(cores), 1..=MAX_THREADS)?;
         Ok(match self.schedule {
             Schedule::Reversed => Box::new(ReverseExecutor),
             Schedule::Parallel if threads > 1 => {
@@ -208,11 +208,4 @@ impl Settings {
             _ => Box::new(SerialExecutor),
         })
     }
-}
-
-fn check_count(name: &str, count: usize, most: usize) -> Result<usize> {
-    if (1..=most).contains(&count) {
-        return Ok(count);
-    }
-    Err(Error::invalid(format!("{name} is {count}, but must be from 1 to {most}")))
 }

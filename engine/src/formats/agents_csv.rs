@@ -6,9 +6,10 @@ use super::text::Lines;
 use crate::error::{excerpt, unknown_name};
 use crate::{Agent, Error, Place, Result};
 
-const COLUMNS: [&str; 8] = ["x", "y", "goal_x", "goal_y", "radius", "speed", "z", "goal_z"];
+const COLUMNS: [&str; 10] =
+    ["x", "y", "goal_x", "goal_y", "radius", "speed", "facing", "delay", "z", "goal_z"];
 /// The columns before the heights, whose short names nearly any other is like.
-const DISTINCT: usize = 6;
+const DISTINCT: usize = 8;
 /// Other names that people give to a goal. Ignoring such a column would leave everyone standing.
 const GOAL_WORDS: [&str; 7] = ["g", "t", "to", "end", "dest", "destination", "target"];
 /// A header is looked for in this many lines.
@@ -16,7 +17,7 @@ const TITLE_LINES: usize = 50;
 
 /// Where each of [`COLUMNS`] is.
 struct Header {
-    positions: [Option<usize>; 8],
+    positions: [Option<usize>; COLUMNS.len()],
     width: usize,
     delimiter: u8,
 }
@@ -85,7 +86,7 @@ fn find_header(text: &str) -> Result<(Header, usize, &str)> {
 }
 
 fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
-    let mut positions = [None; 8];
+    let mut positions = [None; COLUMNS.len()];
     let mut others = Vec::new();
     for (position, field) in fields.iter().enumerate() {
         let (name, unit) = split_name(field);
@@ -93,7 +94,13 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
             others.push((name, field));
             continue;
         };
-        let wanted = if name == "speed" { "m/s" } else { "m" };
+        let wanted = match name.as_str() {
+            "speed" => "m/s",
+            "facing" => "deg",
+            "delay" => "s",
+            _ => "m",
+        };
+        let unit = if matches!(unit, "°" | "degrees") { "deg" } else { unit };
         if !unit.is_empty() && !unit.eq_ignore_ascii_case(wanted) {
             return Err(Error::format(format!(
                 "the column `{}` must be in {wanted}",
@@ -139,13 +146,13 @@ fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> R
             header.width
         )));
     }
-    let mut values = [None; 8];
+    let mut values = [None; COLUMNS.len()];
     for ((value, position), name) in values.iter_mut().zip(header.positions).zip(COLUMNS) {
         let text =
             position.and_then(|position| record.get(position)).filter(|text| !text.is_empty());
         *value = text.map(|text| numbers.parse(name, text)).transpose()?;
     }
-    let [Some(x), Some(y), goal_x, goal_y, radius, speed, z, goal_z] = values else {
+    let [Some(x), Some(y), goal_x, goal_y, radius, speed, facing, delay, z, goal_z] = values else {
         return Err(Error::format("this row lacks x or y"));
     };
     if goal_x.is_some() != goal_y.is_some() {
@@ -159,6 +166,8 @@ fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> R
         goal: goal_x.zip(goal_y).map(|goal| place(goal, goal_z)),
         radius,
         speed,
+        facing,
+        delay,
     })
 }
 

@@ -83,7 +83,7 @@ impl Map {
     /// be flat and have no links.
     pub fn with_waypoints(mut self, waypoints: Waypoints) -> Result<Self> {
         let terrain = self.terrain();
-        if terrain.walls().is_none() || !terrain.links().is_empty() {
+        if terrain.has_heights() || !terrain.links().is_empty() {
             return Err(Error::invalid("waypoints need a flat map without links"));
         }
         let range = DISTANCE.check("attack_range", waypoints.attack_range)?;

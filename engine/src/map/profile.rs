@@ -61,15 +61,20 @@ impl Profile {
         Ok(Self { routing: routing.clone(), areas, influences, method })
     }
 
+    /// What it pays for the ground alone.
+    #[inline]
+    pub(crate) fn costs(&self) -> Costs<'_> {
+        Costs { areas: &self.areas, surcharge: None }
+    }
+
     /// A query that pays for the ground alone.
     #[inline]
     pub(crate) fn query(&self, [start, goal]: [Vec3; 2], radius: f32, finish: Finish) -> Query<'_> {
-        let costs = Costs { areas: &self.areas, surcharge: None };
         Query {
             start,
             goal,
             radius,
-            costs,
+            costs: self.costs(),
             method: self.method,
             accepts_partial: self.routing.partial,
             finish,

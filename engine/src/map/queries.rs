@@ -54,7 +54,12 @@ impl Map {
     /// The lowest and highest that an agent can be; `None` for a flat map.
     pub fn heights(&self) -> Option<[f32; 2]> {
         let (low, high) = self.terrain().bounds();
-        self.terrain().walls().is_none().then_some([low.z, high.z])
+        self.terrain().has_heights().then_some([low.z, high.z])
+    }
+
+    /// Whether agents fly in it.
+    pub fn is_airspace(&self) -> bool {
+        self.terrain().is_air()
     }
 
     /// Whether there is walkable ground at `place`, on any floor, or in an airspace free air.

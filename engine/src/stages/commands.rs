@@ -1,4 +1,4 @@
-//! Carries out what other threads queued since the last tick, and obstacles' timetables.
+//! Carries out what other threads queued since the last tick, obstacles' timetables and start delays.
 
 use throng_jobs::{Mailbox, Scheduler};
 
@@ -13,7 +13,10 @@ pub(crate) fn commands(
     events: &mut Vec<Event>,
 ) {
     let waiting = mailbox.take_waiting();
-    if !waiting.is_empty() || state.is_toggle_due() {
+    if !waiting.is_empty()
+        || state.is_toggle_due()
+        || state.departures.next_due(state.tick).is_some()
+    {
         scheduler.serial("commands", || {
             // Orders that follow one another are given together.
             let mut orders = Vec::new();
@@ -29,6 +32,7 @@ pub(crate) fn commands(
             }
             state.order_all(&orders);
             events.extend(std::iter::from_fn(|| state.toggle_next()));
+            state.depart();
         });
     }
 }
@@ -52,6 +56,7 @@ fn apply(state: &mut State, command: Command) -> Option<Event> {
                 error,
             });
         }
+        Command::Drive(agent, place) => (agent, state.drive(agent, place)),
         Command::Despawn(agent) => (agent, state.despawn(agent)),
         Command::Order(agent, goal) => (agent, state.order(agent, goal)),
     };

@@ -1,34 +1,51 @@
 //! Sorts the agents into the neighbour grid.
 
 use bumpalo::collections::Vec as ArenaVec;
-use throng_jobs::Scheduler;
-use throng_systems::spatial::{Body, Bucket, StripLayout};
+use throng_jobs::{Scheduler, take_front};
+use throng_systems::math::InstructionSet;
+use throng_systems::spatial::{Body, Bucket, Layers, StripLayout};
+
+use throng_systems::nav::Terrain;
 
 use super::{Chunk, ChunkScratch, Scratch, chunks};
-use crate::state::State;
+use crate::state::{Conduct, Nature, State};
 
 /// The height of a strip, in distances to the furthest neighbour heeded. This keeps clusters
 /// about square, which gives them the fewest candidates.
 const STRIP_HEIGHT_IN_REACHES: f32 = 2.2;
 
-pub(crate) fn index(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
+pub(crate) fn index(
+    scheduler: &mut Scheduler,
+    set: InstructionSet,
+    state: &mut State,
+    scratch: &mut Scratch,
+) {
     let agents = state.slots.living();
     scheduler.serial("index", || prepare(state, scratch));
-    let Scratch { chunks: notes, buckets, grid, .. } = scratch;
+    let Scratch { chunks: notes, buckets, grid, lifts, .. } = scratch;
+    let mut lifts = &mut lifts[..];
 
     let layout = &grid.layout;
     let mut phase = scheduler.phase("group");
-    let work = chunks(&mut state.crowds).zip(&mut *notes).zip(&mut *buckets);
-    phase.job("index", 5 * agents, work, |((chunk, notes), bucket), _| {
-        group(&chunk, layout, notes, bucket)
+    let work = chunks(&mut state.crowds).zip(&mut *notes).zip(&mut *buckets).map(|work| {
+        let count = work.0.0.len().min(lifts.len());
+        (work, take_front(&mut lifts, count))
+    });
+    phase.job("index", 5 * agents, work, |(((chunk, notes), bucket), lifts), _| {
+        group(&chunk, layout, notes, bucket);
+        for (footing, &offset) in
+            chunk.columns.footings.iter().zip(&notes.offsets).take(lifts.len())
+        {
+            lifts[usize::from(offset)] = [footing.height, footing.climb];
+        }
     });
     phase.run();
 
     let (buckets, max_radius) =
         (&buckets[..], notes.iter().map(|notes| notes.max_radius).fold(0.0, f32::max));
     let mut phase = scheduler.phase("sort");
-    phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), |sort, arena| {
-        sort.run(buckets, arena)
+    phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), move |sort, arena| {
+        sort.run(set, buckets, arena)
     });
     phase.run();
 }
@@ -37,11 +54,26 @@ pub(crate) fn index(scheduler: &mut Scheduler, state: &mut State, scratch: &mut 
 fn prepare(state: &mut State, scratch: &mut Scratch) {
     let agents = state.slots.living();
     scratch.fit_chunks(&state.crowds);
-    let has_heights = state.terrain().is_some_and(|terrain| terrain.walls().is_none());
-    scratch.storeys.resize_with(if has_heights { agents } else { 0 }, Default::default);
-    scratch.intents.resize_with(agents, Default::default);
+    let has_heights = state.terrain().is_some_and(Terrain::has_heights);
+    let any =
+        |needs: fn(&Conduct) -> bool| state.crowds.iter().any(|crowd| needs(&crowd.rules.conduct));
+    let length = |is_needed: bool| if is_needed { agents } else { 0 };
+    scratch.exchanges.resize_with(agents, Default::default);
     scratch.stances.resize_with(agents, Default::default);
-    scratch.outcomes.resize_with(agents, Default::default);
+    scratch.storeys.resize_with(length(has_heights), Default::default);
+    scratch.lifts.resize_with(length(has_heights && any(Conduct::keeps_company)), Default::default);
+    scratch.facings.resize_with(
+        length(any(|conduct| conduct.manner.agility.limits_turning())),
+        Default::default,
+    );
+    scratch.layers.clear();
+    if any(|conduct| conduct.layers.avoids != Layers::DEFAULT.avoids) {
+        for crowd in &state.crowds {
+            scratch
+                .layers
+                .extend(std::iter::repeat_n(crowd.rules.conduct.layers, crowd.table.len()));
+        }
+    }
 
     scratch.arena.reset();
     let stride = agents.div_ceil(StripLayout::SAMPLES).max(1);
@@ -65,10 +97,11 @@ fn prepare(state: &mut State, scratch: &mut Scratch) {
 
 fn group(chunk: &Chunk<'_>, layout: &StripLayout, notes: &mut ChunkScratch, bucket: &mut Bucket) {
     let (columns, team_bit) = (&chunk.columns, chunk.rules.team_bit);
+    let is_kinematic = chunk.rules.conduct.nature == Nature::Kinematic;
     let motions = columns.positions.iter().zip(&*columns.velocities);
     let bodies = motions.zip(columns.physiques).zip(columns.ids).zip(&*columns.orders).map(
         |((((&position, &velocity), physique), id), order)| {
-            let signed_radius = if physique.max_speed == 0.0 || order.is_asleep {
+            let signed_radius = if (physique.max_speed == 0.0) | order.is_asleep | is_kinematic {
                 -physique.radius
             } else {
                 physique.radius

@@ -1,15 +1,16 @@
 //! Moves the agents, and takes in what avoidance found.
 
 use throng_jobs::Scheduler;
-use throng_systems::math::{Vec2, Vec3};
-use throng_systems::motion::Outcome;
+use throng_systems::math::{Vec2, Vec3, prefetch_all, set_bits};
+use throng_systems::motion::{Exchange, Facing};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Walls;
 
 use super::displace::dig_out;
 use super::settle::Settle;
-use super::{Chunk, ChunkScratch, Notice, Scratch, chunks};
-use crate::state::{Heaps, State};
+use super::zones::visit_zones;
+use super::{Chunk, ChunkScratch, Notice, Scratch, TURNING_SPEED, chunks};
+use crate::state::{Heaps, Nature, State};
 use crate::store::{Columns, Crossing, Footing};
 
 /// Metres further from its end at which an agent may leave a link, for each second that it is held up.
@@ -17,43 +18,53 @@ const LANDING_GROWTH: f32 = 1.0;
 
 pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
     let terrain = state.navigation.as_ref().map(|navigation| navigation.map.terrain());
-    let heaps = &state.heaps;
+    let (heaps, zones, tick) = (&state.heaps, &state.zones, state.tick);
     let time = state.tick as f64 * f64::from(state.avoidance.dt);
-    let (dt, outcomes) = (state.avoidance.dt, &scratch.outcomes[..]);
+    let (dt, outcomes, facings) =
+        (state.avoidance.dt, &scratch.exchanges[..], &scratch.facings[..]);
     let mut phase = scheduler.phase("integrate");
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks);
     let cost = if scratch.storeys.is_empty() { 4 } else { 100 };
-    phase.job("integrate", cost * outcomes.len(), work, move |(chunk, notes), _| {
-        run(chunk, notes, outcomes, terrain, heaps, dt, time)
+    phase.job("integrate", cost * outcomes.len(), work, move |(mut chunk, notes), _| {
+        run(&mut chunk, notes, (outcomes, facings), terrain, heaps, dt, time);
+        if !zones.is_empty() {
+            visit_zones(zones, chunk.rules, chunk.columns.view(), tick, &mut notes.notices);
+        }
     });
     phase.run();
 }
 
 fn run(
-    chunk: Chunk<'_>,
+    chunk: &mut Chunk<'_>,
     notes: &mut ChunkScratch,
-    outcomes: &[Outcome],
+    (outcomes, facings): (&[Exchange], &[Facing]),
     terrain: Option<&Terrain>,
     heaps: &Heaps,
     dt: f32,
     time: f64,
 ) {
     let outcomes = &outcomes[chunk.first_place..][..chunk.len()];
-    let Chunk { mut columns, rules, .. } = chunk;
+    prefetch_all(outcomes);
+    let (rules, first_place, columns) = (chunk.rules, chunk.first_place, &mut chunk.columns);
     match (terrain, terrain.and_then(Terrain::walls)) {
-        (Some(terrain), None) => {
-            move_with_heights(&mut columns, &notes.offsets, outcomes, terrain, dt)
+        _ if rules.conduct.nature == Nature::Kinematic => glide(columns, terrain, dt),
+        (Some(terrain), None) => move_with_heights(columns, &notes.offsets, outcomes, terrain, dt),
+        (_, walls) => move_on_the_flat(columns, &notes.offsets, outcomes, walls, dt),
+    }
+    for (row, helm) in columns.helms.iter_mut().enumerate().filter(|(_, helm)| !helm.is_aligned) {
+        if rules.conduct.manner.agility.limits_turning() {
+            helm.facing = facings[first_place + usize::from(notes.offsets[row])].get();
+        } else if columns.velocities[row].length() > TURNING_SPEED {
+            helm.facing = columns.velocities[row].normalize();
         }
-        (_, walls) => move_on_the_flat(&mut columns, &notes.offsets, outcomes, walls, dt),
     }
     if let Some(terrain) = terrain.filter(|terrain| !terrain.links().is_empty()) {
         for row in 0..columns.ids.len() {
-            if let Some(crossing) = columns.footings[row]
-                .crossing
-                .filter(|&on| land(&mut columns, row, on, terrain, dt))
+            if let Some(crossing) =
+                columns.footings[row].crossing.filter(|&on| land(columns, row, on, terrain, dt))
             {
                 let notices =
-                    [Some(Notice::LeftLink(crossing.link)), dig_out(&mut columns, row, terrain)];
+                    [Some(Notice::LeftLink(crossing.link)), dig_out(columns, row, terrain)];
                 notes
                     .notices
                     .extend(notices.into_iter().flatten().map(|notice| (row as u16, notice)));
@@ -62,23 +73,58 @@ fn run(
     }
 
     for row in notes.contenders.drain(..).map(usize::from) {
-        let (order, offer) =
-            (&mut columns.orders[row], outcomes[usize::from(notes.offsets[row])].offer());
-        order.claim = order.claim.reviewed(
-            offer,
-            columns.ids[row].slot,
-            order.progress,
-            !order.has_arrived(),
-            time,
+        let (order, struggle) = (&mut columns.orders[row], &mut columns.struggles[row]);
+        let (offer, who) = (
+            outcomes[usize::from(notes.offsets[row])].outcome().offer,
+            (columns.ids[row].slot, rules.conduct.priority),
         );
+        struggle.claim =
+            struggle.claim.reviewed(offer, who, order.progress, !order.has_arrived(), time);
+        order.is_hindered = struggle.is_on();
     }
 
     let settle = Settle { terrain, heaps, arrival_radius: rules.arrival_radius, dt };
-    for (row, &offset) in notes.offsets.iter().enumerate() {
-        let outcome = &outcomes[usize::from(offset)];
-        if !settle.is_uneventful(&columns.orders[row], columns.positions[row], outcome) {
-            settle
-                .run(&mut columns, row, outcome, |notice| notes.notices.push((row as u16, notice)));
+    for (first, offsets) in (0..).step_by(64).zip(notes.offsets.chunks(64)) {
+        let outcome = |lane: usize| outcomes[usize::from(offsets[lane])].outcome();
+        let rows =
+            columns.orders[first..].iter().zip(&columns.positions[first..]).take(offsets.len());
+        // Sorted out first, since a branch on each would often be mispredicted.
+        let eventful = rows.enumerate().fold(0, |lanes, (lane, (order, &position))| {
+            lanes | u64::from(!settle.is_uneventful(order, position, &outcome(lane))) << lane
+        });
+        for lane in set_bits(eventful) {
+            let row = first + lane;
+            settle.run(columns, row, &outcome(lane), |notice| {
+                notes.notices.push((row as u16, notice))
+            });
+        }
+    }
+}
+
+/// Moves kinematic bodies. Only the host may take one through a wall.
+fn glide(columns: &mut Columns<'_>, terrain: Option<&Terrain>, dt: f32) {
+    for row in 0..columns.ids.len() {
+        let (from, helm) = (columns.view().place(row), &mut columns.helms[row]);
+        let footing = columns.footings.get_mut(row);
+        let is_on_link = footing.as_ref().is_some_and(|footing| footing.crossing.is_some());
+        let climb = footing
+            .as_ref()
+            .filter(|_| is_on_link || terrain.is_some_and(Terrain::is_air))
+            .map_or(0.0, |footing| footing.climb);
+        let wanted =
+            advanced(from.truncate(), helm.sway.truncate() * dt, &mut columns.residues[row])
+                .extend(from.z + climb * dt);
+        let to = match (helm.driven_to.take(), terrain.filter(|_| !is_on_link && wanted != from)) {
+            (Some(place), _) => place,
+            (None, Some(terrain)) => {
+                terrain.slide(from, wanted - from, columns.physiques[row].radius)
+            }
+            (None, None) => wanted,
+        };
+        (columns.positions[row], columns.velocities[row]) =
+            (to.truncate(), (to - from).truncate() / dt);
+        if let Some(footing) = footing {
+            (footing.height, footing.climb) = (to.z, (to.z - from.z) / dt);
         }
     }
 }
@@ -95,7 +141,7 @@ fn advanced(position: Vec2, step: Vec2, residue: &mut Vec2) -> Vec2 {
 fn move_on_the_flat(
     columns: &mut Columns<'_>,
     offsets: &[u16],
-    outcomes: &[Outcome],
+    outcomes: &[Exchange],
     walls: Option<&Walls>,
     dt: f32,
 ) {
@@ -104,8 +150,8 @@ fn move_on_the_flat(
     for (row, (((((position, velocity), residue), reach), physique), &offset)) in
         motions.zip(&mut **reaches).zip(*physiques).zip(offsets).enumerate()
     {
-        let outcome = &outcomes[usize::from(offset)];
-        let mut chosen = outcome.velocity();
+        let outcome = outcomes[usize::from(offset)].outcome();
+        let mut chosen = outcome.velocity;
         // Avoidance errs in proportion to the stride, which a body far smaller than that cannot absorb.
         let leaps = |_: &&Walls| {
             physique.max_speed * dt > 2.0 * physique.radius
@@ -125,13 +171,13 @@ fn move_on_the_flat(
 fn move_with_heights(
     columns: &mut Columns<'_>,
     offsets: &[u16],
-    outcomes: &[Outcome],
+    outcomes: &[Exchange],
     terrain: &Terrain,
     dt: f32,
 ) {
     for (row, &offset) in offsets.iter().enumerate() {
-        let (outcome, from) = (&outcomes[usize::from(offset)], columns.view().place(row));
-        let (chosen, footing) = (outcome.velocity(), &mut columns.footings[row]);
+        let (outcome, from) = (outcomes[usize::from(offset)].outcome(), columns.view().place(row));
+        let (chosen, footing) = (outcome.velocity, &mut columns.footings[row]);
         let climb = if terrain.is_air() || footing.crossing.is_some() {
             outcome.allowed_climb(footing.climb)
         } else {

@@ -5,37 +5,50 @@ mod climb;
 mod commands;
 mod decide;
 mod displace;
+mod groups;
+mod helm;
 mod index;
 mod integrate;
+mod marks;
 mod paths;
 mod perceive;
+mod potentials;
 mod publish;
 mod revise;
 mod settle;
 mod sight;
 mod stance;
 mod steer;
+mod zones;
 
 pub(crate) use avoid::avoid;
 use bumpalo::Bump;
 pub(crate) use commands::commands;
 pub(crate) use decide::decide;
+pub(crate) use groups::groups;
 pub(crate) use index::index;
 pub(crate) use integrate::integrate;
+pub(crate) use marks::marks;
 pub(crate) use perceive::perceive;
+pub(crate) use potentials::potentials;
 pub(crate) use publish::publish;
 pub(crate) use revise::revise;
 pub(crate) use steer::steer;
 
-use throng_systems::motion::{Intent, Outcome, Stance};
-use throng_systems::spatial::{Bucket, NeighbourGrid, Storey};
+use std::ops::Range;
 
-use crate::state::{CrowdState, Rules};
-use crate::store::Columns;
+use throng_systems::motion::{Exchange, Facing, Stance};
+use throng_systems::spatial::{Bucket, Layers, NeighbourGrid, Storey};
+
+use crate::state::{CrowdState, Rules, Zone};
+use crate::store::{Columns, View};
 
 /// Rows per chunk: a constant, so that the work is laid out by the scene and not by the threads.
 /// A multiple of the tree's block, and small enough for a `u16` offset.
 const CHUNK_ROWS: usize = 4096;
+
+/// Slower than this, in m/s, an agent is being nudged and keeps facing the way it did.
+const TURNING_SPEED: f32 = 0.05;
 
 /// Something that a chunk found and that only the ordered merge may act on.
 #[derive(Clone, Copy)]
@@ -49,6 +62,7 @@ enum Notice {
     Trapped,
     EnteredLink(u32),
     LeftLink(u32),
+    In(Zone),
 }
 
 /// What one chunk of rows keeps from stage to stage. Aligned against false sharing.
@@ -62,6 +76,8 @@ struct ChunkScratch {
     max_radius: f32,
     /// The rows whose right of way is reviewed in this tick.
     contenders: Vec<u16>,
+    /// By row, if the crowd steers by other agents.
+    marks: Vec<Option<marks::Mark>>,
 }
 
 /// Buffers that are reused from tick to tick and carry nothing between them.
@@ -71,11 +87,16 @@ pub(crate) struct Scratch {
     buckets: Vec<Bucket>,
     grid: NeighbourGrid,
     /// By place.
-    intents: Vec<Intent>,
+    exchanges: Vec<Exchange>,
     stances: Vec<Stance>,
-    outcomes: Vec<Outcome>,
     /// Empty unless the map has heights.
     storeys: Vec<Storey>,
+    /// Each height and rate of climb; empty unless some crowd keeps company on such a map.
+    lifts: Vec<[f32; 2]>,
+    /// Empty unless some crowd has layers of its own.
+    layers: Vec<Layers>,
+    /// Empty unless some crowd has a limit on turning.
+    facings: Vec<Facing>,
     /// For lists that last one stage.
     arena: Bump,
 }
@@ -94,6 +115,8 @@ struct Chunk<'a> {
     first_row: usize,
     /// The number of agents in the chunks before this one.
     first_place: usize,
+    /// The places of the whole crowd.
+    crowd_places: Range<u32>,
     columns: Columns<'a>,
 }
 
@@ -109,11 +132,18 @@ fn chunks(crowds: &mut [CrowdState]) -> impl Iterator<Item = Chunk<'_>> {
     crowds.iter_mut().flat_map(move |CrowdState { rules, table, .. }| {
         let (rules, crowd_place) = (&*rules, places);
         places += table.len();
+        let crowd_places = crowd_place as u32..places as u32;
         table.columns().chunks(CHUNK_ROWS).map(move |(first_row, columns)| Chunk {
             rules,
             first_row,
             first_place: crowd_place + first_row,
+            crowd_places: crowd_places.clone(),
             columns,
         })
     })
+}
+
+/// Every crowd's rows, to read.
+fn views<'a>(crowds: &'a [CrowdState], arena: &'a Bump) -> &'a [View<'a>] {
+    arena.alloc_slice_fill_iter(crowds.iter().map(|crowd| crowd.table.view()))
 }

@@ -111,8 +111,10 @@ impl Revise<'_> {
         let connects =
             || self.terrain.connects(walker.place, columns.view().goal(row), walker.radius);
         let is_partial = order.kind == OrderKind::Partial || route.extent == Some(Extent::Partial);
-        let could_get_nearer =
-            || edit.distance(order.goal) < order.aim.distance(order.goal) - walker.radius;
+        let could_get_nearer = || {
+            edit.distance(columns.goals[row])
+                < order.aim.distance(columns.goals[row]) - walker.radius
+        };
         // One that stands goes on standing until it has a path, since a search may yet find none.
         if order.kind == OrderKind::Unreachable && connects()
             || is_partial && (could_get_nearer() || connects())

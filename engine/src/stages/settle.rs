@@ -6,7 +6,7 @@ use throng_systems::nav::{Extent, Terrain};
 
 use super::Notice;
 use crate::state::Heaps;
-use crate::store::{Columns, Footing, Order, OrderKind, View};
+use crate::store::{Columns, Footing, Order, OrderKind, View, goal_key};
 
 /// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
 /// that a shuffle forward is not reported.
@@ -51,10 +51,9 @@ impl Settle<'_> {
     /// Whether an agent is simply on its way, as most are, so that [`Self::run`] would do nothing.
     #[inline(always)]
     pub(super) fn is_uneventful(&self, order: &Order, position: Vec2, outcome: &Outcome) -> bool {
-        (order.kind == OrderKind::Travel)
+        order.is_under_way()
             & outcome.is_plain()
-            & !order.nudge.is_some()
-            & (order.detour.side == Side::None)
+            & !order.is_hindered
             & (order.progress >= Order::BLOCKED_BELOW)
             & !is_within(position.distance_squared(order.aim), self.arrival_radius)
     }
@@ -67,16 +66,14 @@ impl Settle<'_> {
         outcome: &Outcome,
         notify: impl FnMut(Notice),
     ) {
-        let (is_uneasy, nudge, order) =
-            (outcome.is_uneasy(), outcome.take_nudge(), &mut columns.orders[row]);
-        if nudge.is_some() || order.nudge.is_some() {
-            order.nudge = order.nudge.after(nudge, self.dt);
-        }
-        match order.kind {
+        let nudge = &mut columns.struggles[row].nudge;
+        *nudge = nudge.after(outcome.nudge(), self.dt);
+        match columns.orders[row].kind {
             OrderKind::Travel | OrderKind::Blocked => self.travel(columns, row, outcome, notify),
             OrderKind::Steer => {}
-            _ => self.rest(columns, row, is_uneasy, outcome),
+            _ => self.rest(columns, row, outcome),
         }
+        columns.orders[row].is_hindered = columns.struggles[row].is_on();
     }
 
     #[inline(always)]
@@ -87,15 +84,20 @@ impl Settle<'_> {
         outcome: &Outcome,
         mut notify: impl FnMut(Notice),
     ) {
-        let (position, order) = (columns.positions[row], &mut columns.orders[row]);
-        if outcome.findings().is_barred || order.detour.side != Side::None {
-            let distance = position.distance(order.aim);
-            order.detour =
-                order.detour.after(outcome.findings(), columns.ids[row].slot, distance, self.dt);
+        let (position, goal, order) =
+            (columns.positions[row], columns.goals[row], &columns.orders[row]);
+        let detour = &mut columns.struggles[row].detour;
+        if outcome.findings().is_barred || detour.side != Side::None {
+            *detour = detour.after(
+                outcome.findings(),
+                columns.ids[row].slot,
+                position.distance(order.aim),
+                self.dt,
+            );
         }
         let has_place = || {
-            position.distance(order.goal)
-                <= self.heaps.reach(order.goal_key(), columns.physiques[row].radius)
+            position.distance(goal)
+                <= self.heaps.reach(goal_key(goal), columns.physiques[row].radius)
         };
         let joins_heap = outcome.is_at_heap() && (order.progress < WEDGED_BELOW || has_place());
         let Order { aim, progress, kind, .. } = *order;
@@ -105,8 +107,7 @@ impl Settle<'_> {
         {
             let is_partial =
                 columns.routes.get(row).is_some_and(|route| route.extent == Some(Extent::Partial));
-            let order = &mut columns.orders[row];
-            (order.kind, order.detour) =
+            (columns.orders[row].kind, columns.struggles[row].detour) =
                 (if is_partial { OrderKind::Partial } else { OrderKind::Arrived }, Detour::NONE);
             if joins_heap {
                 stay_put(columns, row);
@@ -122,24 +123,27 @@ impl Settle<'_> {
     }
 
     #[inline(always)]
-    fn rest(&self, columns: &mut Columns<'_>, row: usize, is_uneasy: bool, outcome: &Outcome) {
-        let order = &mut columns.orders[row];
-        if order.has_arrived() && order.progress < HINDERED_BELOW {
+    fn rest(&self, columns: &mut Columns<'_>, row: usize, outcome: &Outcome) {
+        let (order, trouble) = (&columns.orders[row], &mut columns.struggles[row].trouble);
+        if order.has_arrived() && order.progress < HINDERED_BELOW && !order.is_steered {
             // Those who only pass by will make room in time.
-            order.trouble += if outcome.is_at_settled() { self.dt } else { 0.0 };
-            if order.trouble > PATIENCE || outcome.is_at_heap() || self.heaps.has(order.goal_key())
+            *trouble += if outcome.is_at_settled() { self.dt } else { 0.0 };
+            if *trouble > PATIENCE
+                || outcome.is_at_heap()
+                || self.heaps.has(goal_key(columns.goals[row]))
             {
                 stay_put(columns, row);
             }
         }
-        let order = &mut columns.orders[row];
+        let (order, struggle) = (&mut columns.orders[row], &mut columns.struggles[row]);
         order.is_asleep = columns.velocities[row].length_squared() < STILL * STILL
-            && !is_uneasy
-            && !order.nudge.is_some()
+            && !outcome.is_uneasy()
+            && !struggle.nudge.is_some()
+            && !order.is_steered
             && is_at_rest(order, columns.positions[row], self.arrival_radius)
             && Footing::crossing_at(columns.footings, row).is_none();
         if order.is_asleep {
-            order.trouble = (order.trouble - 0.1 * self.dt).max(0.0);
+            struggle.trouble = (struggle.trouble - 0.1 * self.dt).max(0.0);
         }
     }
 

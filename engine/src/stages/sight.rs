@@ -8,12 +8,9 @@ use throng_systems::nav::Terrain;
 use throng_systems::sense::{Observer, Sighting};
 use throng_systems::spatial::NeighbourGrid;
 
-use super::CHUNK_ROWS;
+use super::{CHUNK_ROWS, TURNING_SPEED};
 use crate::state::Rules;
 use crate::store::{Percept, Slots, View};
-
-/// Slower than this, in m/s, an agent is being nudged and keeps facing the way it did.
-const TURNING_SPEED: f32 = 0.05;
 
 /// What there is to see.
 #[derive(Clone, Copy)]
@@ -83,7 +80,9 @@ impl<'a> Scenery<'a> {
         let observers = due.flat_map(|(block, first_row)| block.iter_mut().zip(first_row..)).map(
             |(percept, row)| {
                 let speed = view.velocities[row].length();
-                if speed > TURNING_SPEED {
+                if let Some(helm) = view.helms.get(row) {
+                    percept.facing = helm.facing;
+                } else if speed > TURNING_SPEED {
                     percept.facing = view.velocities[row] / speed;
                 }
                 let observer = Observer {

@@ -1,86 +1,100 @@
 //! How an agent deals with those around it: right of way, rank, nudges and detours.
 
 use throng_systems::math::Vec2;
-use throng_systems::motion::{Intent, Rank, Side, Stance};
+use throng_systems::motion::{Badge, Claim, Exchange, Intent, Rank, Side, Stance};
+use throng_systems::nav::{Request, WaypointPool};
 
-use crate::state::Heaps;
-use crate::store::{Order, OrderKind, Physique};
+use crate::state::{Heaps, Nature, Rules};
+use crate::store::{Columns, Footing, OrderKind, Physique, Struggle, goal_key};
 
 /// Progress below which an agent jostles: some 2.5 s after it stops dead.
-const HELD_UP_BELOW: f32 = 0.2;
+pub(super) const HELD_UP_BELOW: f32 = 0.2;
 /// The progress that going round counts as: enough for no jam, and too little to stop jostling.
 const DETOUR_PROGRESS: f32 = 0.16;
 /// An agent more than this many radii beyond where it may join a heap goes round it.
 const SKIRTING_RADII: f32 = 4.0;
 
-/// One agent, once steering has had its say.
+/// A block of agents, once steering has had its say.
 pub(super) struct Steered<'a> {
-    pub(super) order: &'a mut Order,
-    pub(super) id: u32,
-    pub(super) position: Vec2,
-    pub(super) physique: Physique,
-    pub(super) preferred: Vec2,
-    pub(super) progress: f32,
-    pub(super) reach_hint: f32,
-    pub(super) is_on_link: bool,
+    pub(super) rules: &'a Rules,
+    pub(super) heaps: &'a Heaps,
+    /// Whether right of way is reviewed in this tick.
+    pub(super) review: bool,
 }
 
 impl Steered<'_> {
-    /// Fills in what it brings to avoidance. Tells whether it is in a jam, for which it has a `course`.
+    /// Fills in what an agent brings to avoidance, given its preferred velocity and its new progress.
+    /// Tells whether it is in a jam.
     #[inline(always)]
     pub(super) fn take_stance(
-        self,
-        heaps: &Heaps,
-        review: bool,
-        course: impl FnOnce(&Order) -> Vec2,
-        (intent, stance): (&mut Intent, &mut Stance),
+        &self,
+        block: &mut Columns<'_>,
+        row: usize,
+        (mut preferred, mut progress): (Vec2, f32),
+        pool: Option<&WaypointPool>,
+        (exchange, stance): (&mut Exchange, &mut Stance),
     ) -> bool {
-        let Self {
-            order,
-            id,
-            position,
-            physique: Physique { radius, max_speed },
-            mut preferred,
-            mut progress,
-            ..
-        } = self;
-        let is_in_jam = order.claim.is_in_jam(order.progress) && max_speed > 0.0;
-        let is_held_up =
-            order.progress < HELD_UP_BELOW || order.detour.side != Side::None || self.is_on_link;
-        *stance = Stance {
-            claim: order.claim,
-            goal: order.goal_key(),
-            has_arrived: order.has_arrived(),
-            holds: max_speed == 0.0,
-            side: order.detour.side,
-            ..Stance::default()
-        };
-        if is_held_up || order.is_travelling() || order.kind == OrderKind::Steer {
-            stance.rank =
-                Rank::new(order.aim.distance_squared(position), id, order.claim.is_favoured());
+        let (conduct, order, route) =
+            (&self.rules.conduct, &mut block.orders[row], block.routes.get(row));
+        let (position, goal, Struggle { claim, nudge, detour, .. }) =
+            (block.positions[row], block.goals[row], block.struggles[row]);
+        let Physique { radius, max_speed } = block.physiques[row];
+        let max_speed =
+            if conduct.nature == Nature::Kinematic { 0.0 } else { max_speed * conduct.haste() };
+        let is_on_link = Footing::crossing_at(block.footings, row).is_some();
+        // Waiting for a path is not being blocked.
+        if route.is_some_and(|route| route.request == Request::Pending && route.extent.is_none()) {
+            progress = order.progress;
         }
-        if is_held_up {
+
+        let is_in_jam = claim.is_in_jam(order.progress) & (max_speed > 0.0);
+        let is_held_up =
+            (order.progress < HELD_UP_BELOW) | (detour.side != Side::None) | is_on_link;
+        let has_rank = is_held_up
+            | order.is_travelling()
+            | (order.kind == OrderKind::Steer)
+            | order.is_steered;
+        let own_rank = Rank::new(
+            order.aim.distance_squared(position),
+            block.ids[row].slot,
+            conduct.priority,
+            claim.is_favoured(),
+        );
+        let rank = if has_rank { own_rank } else { Rank::LOWEST };
+        *stance = Stance { claim, side: detour.side, ..Stance::default() };
+        if is_held_up | is_in_jam {
             stance.course = preferred.normalize_or_zero();
-            stance.skirts_heap = heaps.has(stance.goal)
-                && position.distance(order.goal)
-                    > heaps.reach(stance.goal, radius) + SKIRTING_RADII * radius;
+            stance.skirts_heap = self.heaps.has(goal_key(goal))
+                && position.distance(goal)
+                    > self.heaps.reach(goal_key(goal), radius) + SKIRTING_RADII * radius;
         }
         if is_in_jam && stance.side == Side::None {
-            stance.course = course(order);
-            if let Some(retreat) = order.claim.retreat(stance.course, max_speed * order.pace) {
+            if !order.is_steered && conduct.nature != Nature::Descending {
+                let ahead = route.zip(pool).and_then(|(route, pool)| {
+                    route.point_ahead(position, Claim::COURSE_LENGTH, pool)
+                });
+                stance.course = (ahead.unwrap_or(order.aim) - position).normalize_or_zero();
+            }
+            if let Some(retreat) = claim.retreat(stance.course, max_speed * order.pace) {
                 (preferred, progress) = (retreat, order.progress);
             }
         }
-        let is_nudged = order.nudge.rank() > stance.rank;
+        let is_nudged = nudge.rank() > rank;
         if is_nudged {
-            (preferred, stance.rank) = (order.nudge.obey(preferred, max_speed), order.nudge.rank());
+            preferred = nudge.obey(preferred, max_speed);
         }
-        order.progress =
-            if order.detour.is_hopeful() { progress.max(DETOUR_PROGRESS) } else { progress };
-        *intent = Intent::new(preferred, max_speed, self.reach_hint)
-            .in_jam(is_in_jam && review, order.claim.is_own())
-            .jostling(is_held_up || is_nudged)
-            .on_link(self.is_on_link);
+        order.progress = if detour.is_hopeful() { progress.max(DETOUR_PROGRESS) } else { progress };
+        let reverses = block.helms.get(row).is_some_and(|helm| helm.gear.reverses());
+        let intent = Intent::new(preferred, max_speed, block.reaches[row])
+            .in_jam(is_in_jam & self.review, claim.is_own())
+            .jostling(is_held_up | is_nudged)
+            .on_link(is_on_link)
+            .with_manner(conduct.has_manner(), reverses);
+        let badge = Badge::new(rank.max(nudge.rank()), conduct.priority);
+        *exchange = Exchange::new(
+            intent,
+            badge.with_stance(claim, goal_key(goal), order.has_arrived(), max_speed == 0.0),
+        );
         is_in_jam
     }
 }

@@ -1,23 +1,50 @@
 //! Turns each agent's order and route into the velocity that it would like.
 
+use bumpalo::Bump;
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::BLOCK;
-use throng_systems::math::{InstructionSet, LANES, Vec2, Vec3};
-use throng_systems::motion::{Claim, Headings, Intent, Stance, Steering};
-use throng_systems::nav::{Costs, Request, Route, Terrain, Walker, WaypointPool};
-use throng_systems::spatial::Storey;
+use throng_systems::math::{InstructionSet, LANES, Vec2, Vec3, prefetch_all, set_bits};
+use throng_systems::motion::{
+    Badge, Claim, Company, Exchange, Facing, Headings, Intent, Rank, Stance, Steering,
+};
+use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool};
+use throng_systems::spatial::{Layers, NeighbourGrid, Storey};
 
+use super::helm::Helmsman;
 use super::settle::is_at_rest;
-use super::stance::Steered;
+use super::stance::{HELD_UP_BELOW, Steered};
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, climb, paths};
-use crate::state::{Heaps, State};
-use crate::store::{Columns, Crossing, Footing, Order, OrderKind};
+use crate::state::{Heaps, Nature, Potentials, Rules, State, Zones};
+use crate::store::{Columns, Crossing, Footing, OrderKind};
 
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
 /// whoever is passing gets through.
 const RETURN_RATE: f32 = 0.5;
 /// An agent on a link is never held up enough to back off, though enough to bear right.
 const LINK_PROGRESS: f32 = 0.3;
+
+/// Where an agent heads for, and how fast.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wish {
+    /// Its height is NaN for "the agent's own".
+    pub(super) point: Vec3,
+    pub(super) speed: f32,
+    /// The velocity that its progress is judged by.
+    pub(super) made: Vec2,
+}
+
+impl Wish {
+    /// As a velocity from `place` that does not overshoot in a step of `dt`.
+    pub(super) fn velocity_from(&self, place: Vec3, flies: bool, dt: f32) -> Vec3 {
+        let offset = (self.point - place).with_z(if flies && !self.point.z.is_nan() {
+            self.point.z - place.z
+        } else {
+            0.0
+        });
+        offset * (self.speed / offset.length().max(1e-9)).min(1.0 / dt)
+    }
+}
+
 pub(crate) fn steer(
     scheduler: &mut Scheduler,
     set: InstructionSet,
@@ -34,31 +61,48 @@ pub(crate) fn steer(
         );
         Ground { terrain, costs, pool: &navigation.waypoints }
     });
-    let stage =
-        Steer { set, dt: state.avoidance.dt, ground, heaps: &state.heaps, tick: state.tick };
-    let (mut intents, mut stances) = (&mut scratch.intents[..], &mut scratch.stances[..]);
+    let Scratch { grid, layers, lifts, facings, .. } = scratch;
+    let (dt, seed, tick) = (state.avoidance.dt, state.seed, state.tick);
+    let stage = Steer {
+        set,
+        dt,
+        seed,
+        tick,
+        ground,
+        heaps: &state.heaps,
+        grid,
+        layers,
+        lifts,
+        facings,
+        zones: &state.zones,
+        potentials: &state.potentials,
+    };
+    let (mut exchanges, mut stances) = (&mut scratch.exchanges[..], &mut scratch.stances[..]);
     let mut storeys = &mut scratch.storeys[..];
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks).map(|(chunk, notes)| {
         let layered = chunk.len().min(storeys.len());
-        let outputs =
-            (take_front(&mut intents, chunk.len()), take_front(&mut stances, chunk.len()));
-        (outputs, take_front(&mut storeys, layered), chunk, notes)
+        let outputs = Outputs {
+            exchanges: take_front(&mut exchanges, chunk.len()),
+            stances: take_front(&mut stances, chunk.len()),
+            storeys: take_front(&mut storeys, layered),
+        };
+        (chunk, notes, outputs)
     });
     let mut phase = scheduler.phase("steer");
-    phase.job(
-        "steer",
-        10 * state.slots.living(),
-        work,
-        move |((intents, stances), storeys, chunk, notes), _| match chunk
-            .columns
-            .footings
-            .is_empty()
-        {
-            true => stage.run::<false>(chunk, notes, intents, stances, storeys),
-            false => stage.run::<true>(chunk, notes, intents, stances, storeys),
-        },
-    );
+    phase.job("steer", 10 * state.slots.living(), work, move |(chunk, notes, outputs), arena| {
+        match chunk.columns.footings.is_empty() {
+            true => stage.run::<false>(chunk, notes, outputs, arena),
+            false => stage.run::<true>(chunk, notes, outputs, arena),
+        }
+    });
     phase.run();
+}
+
+/// A chunk's part of the arrays that go by place. There are `storeys` only on a map with heights.
+struct Outputs<'a> {
+    exchanges: &'a mut [Exchange],
+    stances: &'a mut [Stance],
+    storeys: &'a mut [Storey],
 }
 
 #[derive(Clone, Copy)]
@@ -74,122 +118,190 @@ struct Steer<'a> {
     dt: f32,
     ground: Option<Ground<'a>>,
     heaps: &'a Heaps,
+    seed: u64,
     tick: u64,
+    grid: &'a NeighbourGrid,
+    layers: &'a [Layers],
+    lifts: &'a [[f32; 2]],
+    facings: &'a [Facing],
+    zones: &'a Zones,
+    potentials: &'a [(usize, Potentials)],
 }
 
 impl Steer<'_> {
-    /// The outputs are by place, and there are `storeys` only on a map with heights.
     fn run<const HAS_FOOTINGS: bool>(
         &self,
         chunk: Chunk<'_>,
         notes: &mut ChunkScratch,
-        intents: &mut [Intent],
-        stances: &mut [Stance],
-        storeys: &mut [Storey],
+        outputs: Outputs<'_>,
+        arena: &Bump,
     ) {
-        let Chunk { rules, first_row, columns, .. } = chunk;
-        let (steering, mut headings) =
-            (Steering::new(self.dt), <[Headings; BLOCK / LANES]>::default());
-        for ((offset, mut block), places) in columns.chunks(BLOCK).zip(notes.offsets.chunks(BLOCK))
-        {
+        let Chunk { rules, first_row, first_place, crowd_places, columns } = chunk;
+        let ChunkScratch { offsets, notices, contenders, marks, .. } = notes;
+        let (set, dt, terrain) = (self.set, self.dt, self.ground.map(|ground| ground.terrain));
+        let company = &mut Company::new(
+            self.grid,
+            terrain.and_then(Terrain::walls),
+            self.layers,
+            self.lifts,
+            arena,
+        );
+        let (mut wishes, mut headings) =
+            ([Wish::default(); BLOCK], <[Headings; BLOCK / LANES]>::default());
+        for ((offset, mut block), places) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK)) {
             if !HAS_FOOTINGS {
                 // Known to be empty, they cost nothing.
                 block.footings = &mut [];
             }
-            let review = rules.reviews.include(first_row + offset, self.tick);
-            for (row, &place) in places.iter().enumerate() {
-                let (position, order) = (block.positions[row], &mut block.orders[row]);
-                let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
-                let crossing = Footing::crossing_at(block.footings, row);
-                if let Some(crossing) = crossing {
-                    (point, speed) = climb::along_link(
-                        crossing,
-                        position,
-                        &block.footings[row],
-                        block.physiques[row].max_speed,
-                        order.pace,
+            prefetch_all(
+                &outputs.exchanges
+                    [(2 * offset).min(offsets.len())..(2 * (offset + BLOCK)).min(offsets.len())],
+            );
+            let (review, wishes) =
+                (rules.reviews.include(first_row + offset, self.tick), &mut wishes[..places.len()]);
+            let mut notify = |row: usize, notice| notices.push(((offset + row) as u16, notice));
+            self.follow_orders(rules, &mut block, review, wishes, &mut notify);
+            if !block.helms.is_empty() {
+                let mut helmsman = Helmsman {
+                    set,
+                    dt,
+                    seed: self.seed,
+                    tick: self.tick,
+                    terrain,
+                    rules,
+                    company,
+                    crowd_places: crowd_places.clone(),
+                    places: (first_place, places),
+                    marks: if rules.conduct.has_marks { &marks[offset..] } else { &[] },
+                    surveys: rules.surveys.include(first_row + offset, self.tick),
+                };
+                helmsman.adjust(&mut block, wishes);
+            }
+            if let Some(terrain) = terrain.filter(|_| HAS_FOOTINGS && !outputs.storeys.is_empty()) {
+                for (row, wish) in wishes.iter_mut().enumerate() {
+                    let bound =
+                        (wish.point.truncate().distance(block.positions[row]), wish.point.z);
+                    outputs.storeys[usize::from(places[row])] = climb::storey(
+                        terrain,
+                        &mut block.footings[row],
+                        block.physiques[row].radius,
+                        bound,
+                        &mut wish.speed,
+                        dt,
                     );
-                    (order.progress, order.claim) =
-                        (order.progress.max(LINK_PROGRESS), Claim::NONE);
-                } else if is_at_rest(order, position, rules.arrival_radius) {
-                    (order.progress, order.claim) = (1.0, Claim::NONE);
-                } else if block.physiques[row].max_speed == 0.0 {
-                    order.progress = 0.0;
-                } else {
-                    (point, speed) = self.target(&mut block, row, review);
                 }
-                if let Some((footing, ground)) = block.footings.get_mut(row).zip(self.ground) {
-                    if footing.crossing.is_some() && crossing.is_none() {
-                        notes.notices.extend(
-                            footing
-                                .crossing
-                                .map(|on| ((offset + row) as u16, Notice::EnteredLink(on.link))),
-                        );
-                    }
-                    if let Some(storey) = storeys.get_mut(usize::from(place)) {
-                        let level = point.truncate().distance(position);
-                        *storey = climb::storey(
-                            ground.terrain,
-                            footing,
-                            block.physiques[row].radius,
-                            (level, point.z),
-                            &mut speed,
-                            self.dt,
-                        );
-                    }
-                }
-                let (velocity, progress) = (block.velocities[row], block.orders[row].progress);
+            }
+            for (row, ((wish, position), order)) in
+                wishes.iter().zip(&*block.positions).zip(&*block.orders).enumerate().take(BLOCK)
+            {
                 headings[row / LANES].set(
                     row % LANES,
-                    point.truncate() - position,
-                    speed,
-                    velocity,
-                    progress,
+                    wish.point.truncate() - *position,
+                    wish.speed,
+                    wish.made,
+                    order.progress,
                 );
             }
+            Steering::new(dt).arrive(set, &mut headings);
 
-            steering.arrive(self.set, &mut headings);
-
-            let Columns { ids, positions, physiques, orders, reaches, routes, footings, .. } =
-                block;
-            for (row, (order, &place)) in orders.iter_mut().zip(places).enumerate() {
-                let (preferred, mut progress) = headings[row / LANES].get(row % LANES);
-                let is_on_link = Footing::crossing_at(footings, row).is_some();
-                let (route, position) = (routes.get(row), positions[row]);
-                match route.map(|route| (route.request, route.extent)) {
-                    Some((Request::Wanted, _)) => {
-                        notes.notices.push(((offset + row) as u16, Notice::WantsPath))
-                    }
-                    // Waiting for a path is not being blocked.
-                    Some((Request::Pending, None)) => progress = order.progress,
-                    _ => {}
+            let eventful = hand_over_plain(rules, &mut block, &headings, places, outputs.exchanges);
+            for row in set_bits(eventful) {
+                if block.routes.get(row).is_some_and(|route| route.request == Request::Wanted) {
+                    notify(row, Notice::WantsPath);
                 }
-                let (id, physique, reach_hint) = (ids[row].slot, physiques[row], reaches[row]);
-                let steered = Steered {
-                    order,
-                    id,
-                    position,
-                    physique,
-                    preferred,
-                    progress,
-                    reach_hint,
-                    is_on_link,
-                };
-                let outputs = (&mut intents[usize::from(place)], &mut stances[usize::from(place)]);
+                let (steered, place) =
+                    (Steered { rules, heaps: self.heaps, review }, usize::from(places[row]));
+                let outputs = (&mut outputs.exchanges[place], &mut outputs.stances[place]);
+                let pool = self.ground.map(|ground| ground.pool);
                 let is_in_jam = steered.take_stance(
-                    self.heaps,
-                    review,
-                    |order| self.course(order, route, position),
+                    &mut block,
+                    row,
+                    headings[row / LANES].get(row % LANES),
+                    pool,
                     outputs,
                 );
-                notes.contenders.extend((is_in_jam && review).then_some((offset + row) as u16));
+                if is_in_jam && review {
+                    contenders.push((offset + row) as u16);
+                }
             }
+            for (row, helm) in block.helms.iter_mut().enumerate() {
+                if rules.conduct.nature == Nature::Kinematic {
+                    let wish = wishes[row];
+                    helm.sway = wish.velocity_from(block.positions[row].extend(0.0), false, dt);
+                } else if rules.conduct.manner.agility.limits_turning() {
+                    self.facings[first_place + usize::from(places[row])].set(helm.facing);
+                }
+            }
+        }
+    }
+
+    /// What each agent's order has it wish.
+    #[inline(always)]
+    fn follow_orders(
+        &self,
+        rules: &Rules,
+        block: &mut Columns<'_>,
+        review: bool,
+        wishes: &mut [Wish],
+        mut notify: impl FnMut(usize, Notice),
+    ) {
+        let mut eventful =
+            if block.routes.is_empty() { 0 } else { u64::MAX >> (BLOCK - wishes.len()) };
+        if eventful == 0 {
+            // On open ground most head straight for their aim.
+            let rows = block.orders.iter().zip(block.physiques).zip(&*block.velocities);
+            for (row, (wish, ((order, physique), &made))) in wishes.iter_mut().zip(rows).enumerate()
+            {
+                *wish = Wish {
+                    point: order.aim.extend(0.0),
+                    speed: physique.max_speed * order.pace,
+                    made,
+                };
+                eventful |=
+                    u64::from((order.kind != OrderKind::Travel) | (physique.max_speed == 0.0))
+                        << row;
+            }
+        }
+        for row in set_bits(eventful) {
+            let (position, order) = (block.positions[row], &mut block.orders[row]);
+            let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
+            let crossing = Footing::crossing_at(block.footings, row);
+            let is_free = crossing.is_some() || is_at_rest(order, position, rules.arrival_radius);
+            if is_free && order.is_hindered {
+                block.struggles[row].claim = Claim::NONE;
+            }
+            if let Some(crossing) = crossing {
+                (point, speed) = climb::along_link(
+                    crossing,
+                    position,
+                    &block.footings[row],
+                    block.physiques[row].max_speed,
+                    order.pace,
+                );
+                order.progress = order.progress.max(LINK_PROGRESS);
+            } else if is_free {
+                order.progress = if order.is_steered { order.progress } else { 1.0 };
+            } else if block.physiques[row].max_speed == 0.0 {
+                order.progress = 0.0;
+            } else {
+                (point, speed) = self.target(rules, block, row, review);
+                if let Some(entered) = Footing::crossing_at(block.footings, row) {
+                    notify(row, Notice::EnteredLink(entered.link));
+                }
+            }
+            wishes[row] = Wish { point, speed, made: block.velocities[row] };
         }
     }
 
     /// Where to head for, and how fast. Until its path comes, an agent heads straight for the goal.
     #[inline(always)]
-    fn target(&self, block: &mut Columns<'_>, row: usize, review: bool) -> (Vec3, f32) {
+    fn target(
+        &self,
+        rules: &Rules,
+        block: &mut Columns<'_>,
+        row: usize,
+        review: bool,
+    ) -> (Vec3, f32) {
         let (place, aim) = (block.view().place(row), block.view().aim(row));
         let (order, physique) = (&block.orders[row], block.physiques[row]);
         let mut speed = physique.max_speed * order.pace;
@@ -201,6 +313,21 @@ impl Steer<'_> {
         else {
             return (aim, speed);
         };
+        if let Some((_, potentials)) = rules.potentials.map(|index| &self.potentials[index]) {
+            let fits = order.is_travelling()
+                && physique.radius <= rules.radius
+                && route.extent != Some(Extent::Partial);
+            let points = [place.truncate(), block.goals[row], order.aim];
+            let point =
+                fits.then(|| potentials.downhill(rules, self.zones, terrain, points)).flatten();
+            let has_strayed =
+                std::mem::replace(&mut block.helms[row].sway.x, f32::from(point.is_some())) != 0.0;
+            match point {
+                Some(point) => return (point, speed),
+                None if has_strayed && order.is_travelling() => route.abandon(true),
+                None => {}
+            }
+        }
         if review {
             let costs = costs[usize::from(route.terms.profile)];
             route.review(
@@ -221,12 +348,45 @@ impl Steer<'_> {
         });
         (place, 0.0)
     }
+}
 
-    /// The way that the agent's next few metres lead.
-    fn course(&self, order: &Order, route: Option<&Route>, position: Vec2) -> Vec2 {
-        let ahead = route.zip(self.ground).and_then(|(route, ground)| {
-            route.point_ahead(position, Claim::COURSE_LENGTH, ground.pool)
-        });
-        (ahead.unwrap_or(order.aim) - position).normalize_or_zero()
+/// Hands avoidance those who are simply on their way, with no branch to mispredict, and returns the rest.
+#[inline(always)]
+fn hand_over_plain(
+    rules: &Rules,
+    block: &mut Columns<'_>,
+    headings: &[Headings; BLOCK / LANES],
+    places: &[u16],
+    exchanges: &mut [Exchange],
+) -> u64 {
+    let (count, conduct) = (places.len().min(BLOCK), &rules.conduct);
+    let (priority, has_manner, haste) = (conduct.priority, conduct.has_manner(), conduct.haste());
+    let mut eventful = 0;
+    if conduct.nature == Nature::Kinematic || conduct.manner.agility.turning_radius.is_some() {
+        return u64::MAX >> (BLOCK - count);
     }
+    for (row, route) in block.routes.iter().enumerate() {
+        eventful |= u64::from(
+            (route.request != Request::None) | Footing::crossing_at(block.footings, row).is_some(),
+        ) << row;
+    }
+    let (ids, positions, physiques) =
+        (&block.ids[..count], &block.positions[..count], &block.physiques[..count]);
+    let (orders, reaches) = (&mut block.orders[..count], &block.reaches[..count]);
+    for row in 0..count {
+        let (order, (preferred, progress)) =
+            (&mut orders[row], headings[row / LANES].get(row % LANES));
+        let is_plain = order.is_under_way()
+            & !order.is_hindered
+            & (order.progress >= HELD_UP_BELOW)
+            & (eventful >> row & 1 == 0);
+        eventful |= u64::from(!is_plain) << row;
+        order.progress = std::hint::select_unpredictable(is_plain, progress, order.progress);
+        let rank =
+            Rank::new(order.aim.distance_squared(positions[row]), ids[row].slot, priority, false);
+        let intent = Intent::new(preferred, physiques[row].max_speed * haste, reaches[row])
+            .with_manner(has_manner, false);
+        exchanges[usize::from(places[row])] = Exchange::new(intent, Badge::new(rank, priority));
+    }
+    eventful
 }

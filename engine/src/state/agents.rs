@@ -1,10 +1,10 @@
 //! Spawning, despawning and ordering agents.
 
-use throng_systems::math::Vec3;
+use throng_systems::math::{Random, Vec2, Vec3, direction};
 use throng_systems::nav::Request;
 
-use super::{Navigation, Rules, State};
-use crate::limits::{MAX_AGENTS, RADIUS, SPEED};
+use super::{Nature, Navigation, Rules, State, purpose};
+use crate::limits::{BEARING, MAX_AGENTS, RADIUS, SPEED, TIME};
 use crate::store::{Columns, Location, NewRow, OrderKind, Physique};
 use crate::{Agent, AgentId, CrowdId, Error, Place, Result, Routing};
 
@@ -33,12 +33,14 @@ impl State {
         let goal = agent.goal.map(|goal| self.check_goal(goal)).transpose()?;
         agent.radius.map(|radius| RADIUS.check("radius", radius)).transpose()?;
         agent.speed.map(|speed| SPEED.check("speed", speed)).transpose()?;
+        agent.facing.map(|facing| BEARING.check("facing", facing)).transpose()?;
+        agent.delay.map(|delay| TIME.check("delay", delay)).transpose()?;
         Ok((self.check_position(agent.position)?, goal))
     }
 
     fn check_goal(&self, goal: Place) -> Result<Vec3> {
         let goal = goal.checked("goal")?;
-        Ok(if self.terrain().is_some_and(|terrain| terrain.walls().is_none()) {
+        Ok(if self.terrain().is_some_and(|terrain| terrain.has_heights()) {
             goal
         } else {
             goal.with_z(0.0)
@@ -60,11 +62,24 @@ impl State {
         let target = &mut self.crowds[crowd.index()];
         let first_row = target.table.len();
         self.slots.reserve(agents.len());
-        let new_row = |((agent, &(place, _)), row): ((&Agent, &(Vec3, _)), u32)| NewRow {
-            id: self.slots.insert(Location { crowd, row }),
-            place,
-            physique: physique(agent, &target.rules),
-            profile: target.rules.profile,
+        let new_row = |((agent, &(place, goal)), row): ((&Agent, &(Vec3, Option<Vec3>)), u32)| {
+            let id = self.slots.insert(Location { crowd, row });
+            let facing = match agent.facing {
+                Some(degrees) => direction(degrees.to_radians()),
+                None if target.rules.conduct.needs_helms() => {
+                    goal.and_then(|goal| (goal - place).truncate().try_normalize()).unwrap_or_else(
+                        || Random::keyed(self.seed, [purpose::FACING, id.to_bits()]).direction(),
+                    )
+                }
+                None => Vec2::X,
+            };
+            NewRow {
+                id,
+                place,
+                facing,
+                physique: physique(agent, &target.rules),
+                profile: target.rules.profile,
+            }
         };
         let rows: Vec<NewRow> =
             agents.iter().zip(&checked).zip(first_row as u32..).map(new_row).collect();
@@ -74,7 +89,12 @@ impl State {
         }
 
         let mut columns = target.table.columns();
-        for ((_, goal), row) in checked.into_iter().zip(first_row..) {
+        let mut waiting = Vec::new();
+        for (((_, mut goal), agent), row) in checked.into_iter().zip(agents).zip(first_row..) {
+            let delay = agent.delay.unwrap_or(0.0);
+            if delay > 0.0 || goal.is_none() && !target.rules.exits.is_empty() {
+                waiting.push((columns.ids[row], delay, goal.take()));
+            }
             if let Some(goal) = goal {
                 columns.give(row, OrderKind::Travel, goal, 1.0);
             }
@@ -85,11 +105,22 @@ impl State {
                 }
             }
         }
+        for (agent, delay, goal) in waiting {
+            self.departures.add(agent, self.tick_after(delay), goal);
+        }
         Ok(rows.iter().map(|row| row.id).collect())
+    }
+
+    /// Despawns an agent that has arrived.
+    pub(crate) fn see_off(&mut self, agent: AgentId) -> Result<()> {
+        self.leave_group(agent, true);
+        self.despawn(agent)
     }
 
     pub(crate) fn despawn(&mut self, agent: AgentId) -> Result<()> {
         let Location { crowd, row } = self.slots.locate(agent)?;
+        self.leave_group(agent, false);
+        self.departures.cancel(agent);
         let crowd = &mut self.crowds[crowd.index()];
         let columns = crowd.table.columns();
         if let Some(navigation) = &mut self.navigation {
@@ -105,7 +136,7 @@ impl State {
     }
 
     /// Makes a `change` to an agent's row, and asks for any path that it then wants.
-    fn change(
+    pub(super) fn change(
         &mut self,
         agent: AgentId,
         change: impl FnOnce(&mut Columns<'_>, usize, Option<&Navigation>),
@@ -120,7 +151,16 @@ impl State {
     /// Sends an agent to `goal`, or with `None` stops it.
     pub(crate) fn order(&mut self, agent: AgentId, goal: Option<Place>) -> Result<()> {
         let goal = goal.map(|goal| self.check_goal(goal)).transpose()?;
+        self.free_for_order(agent);
         self.change(agent, |columns, row, navigation| give_order(columns, row, goal, navigation))
+    }
+
+    /// The host's order ends an agent's wait, and its following a leader.
+    fn free_for_order(&mut self, agent: AgentId) {
+        self.departures.cancel(agent);
+        if self.groups.is_follower(agent) {
+            self.leave_group(agent, false);
+        }
     }
 
     /// As [`Self::order`] for many, with the columns borrowed once. `check_order` must pass for each.
@@ -128,6 +168,7 @@ impl State {
         if orders.is_empty() {
             return;
         }
+        orders.iter().for_each(|&(agent, _)| self.free_for_order(agent));
         let mut crowds: Vec<Columns<'_>> =
             self.crowds.iter_mut().map(|crowd| crowd.table.columns()).collect();
         for &(agent, goal) in orders {
@@ -158,6 +199,30 @@ impl State {
         })
     }
 
+    pub(crate) fn drive(&mut self, agent: AgentId, place: Place) -> Result<()> {
+        let (crowd, place) = (self.slots.locate(agent)?.crowd, self.check_position(place)?);
+        if self.crowd(crowd)?.rules.conduct.nature != Nature::Kinematic {
+            return Err(Error::invalid(format!(
+                "{agent} cannot be driven, because its crowd's model is not kinematic"
+            )));
+        }
+        self.change(agent, |columns, row, _| columns.helms[row].driven_to = Some(place))
+    }
+
+    pub(crate) fn set_target(&mut self, agent: AgentId, target: Option<AgentId>) -> Result<()> {
+        let crowd = self.slots.locate(agent)?.crowd;
+        target.map(|target| self.slots.locate(target)).transpose()?;
+        if !self.crowd(crowd)?.rules.conduct.has_marks {
+            return Err(Error::invalid(format!(
+                "{agent} has no use for a target, because no behaviour of its crowd steers by an agent"
+            )));
+        }
+        if target == Some(agent) {
+            return Err(Error::invalid(format!("{agent} cannot be its own target")));
+        }
+        self.change(agent, |columns, row, _| columns.helms[row].target = target)
+    }
+
     pub(crate) fn set_routing(&mut self, agent: AgentId, routing: &Routing) -> Result<()> {
         self.slots.locate(agent)?;
         let profile = self.profile(routing)?;
@@ -173,7 +238,11 @@ impl State {
     }
 }
 
-fn ask_if_wanted(columns: &mut Columns<'_>, row: usize, navigation: Option<&mut Navigation>) {
+pub(crate) fn ask_if_wanted(
+    columns: &mut Columns<'_>,
+    row: usize,
+    navigation: Option<&mut Navigation>,
+) {
     if let Some(navigation) = navigation.filter(|_| columns.routes[row].request == Request::Wanted)
     {
         navigation.planners.request(columns.ids[row], &mut columns.routes[row]);
@@ -186,14 +255,9 @@ fn give_order(
     goal: Option<Vec3>,
     navigation: Option<&Navigation>,
 ) {
-    let Some(goal) = goal else { return columns.give(row, OrderKind::None, Vec3::ZERO, 0.0) };
-    let (old, order) = (columns.view().goal(row), &mut columns.orders[row]);
-    let is_same =
-        goal == old || goal.z.is_nan() && old.z.is_nan() && goal.truncate() == old.truncate();
-    if is_same && order.seeks_goal() {
-        order.pace = 1.0;
-    } else {
-        columns.send(row, goal, 1.0, navigation.map(|navigation| navigation.map.terrain()));
+    match goal {
+        Some(goal) => columns.go(row, goal, navigation.map(|navigation| navigation.map.terrain())),
+        None => columns.give(row, OrderKind::None, Vec3::ZERO, 0.0),
     }
 }
 

@@ -1,16 +1,18 @@
 //! A crowd as the tick sees it: checked rules, a table and minds.
 
 use throng_systems::decide::Minds;
+use throng_systems::motion::Choice;
 use throng_systems::sense;
 
-use super::State;
 use super::turns::Turns;
+use super::{Conduct, Potentials, State};
 use crate::behaviour::Brain;
-use crate::limits::{DISTANCE, RADIUS, RATE, SPEED, check_team};
+use crate::limits::{DISTANCE, RADIUS, RATE, SHARE, SPEED, check_team};
 use crate::store::Table;
-use crate::{Crowd, CrowdId, Error, ErrorKind, Result};
+use crate::{Crowd, CrowdId, Error, ErrorKind, Model, Result};
 
 const REVIEWS_PER_SECOND: f32 = 5.0;
+const SURVEYS_PER_SECOND: f32 = 10.0;
 
 /// A [`Crowd`] that has been checked.
 #[derive(Debug)]
@@ -20,6 +22,8 @@ pub(crate) struct Rules {
     pub(crate) arrival_radius: f32,
     pub(crate) leave_on_arrival: bool,
     pub(crate) hold: bool,
+    /// Their numbers, in order.
+    pub(crate) exits: Vec<u32>,
     pub(crate) team_bit: u32,
     pub(crate) corner_spread: f32,
     /// Of its routing.
@@ -28,6 +32,11 @@ pub(crate) struct Rules {
     pub(crate) thinking: Turns,
     /// For the checks on route and right of way that are too dear for every tick.
     pub(crate) reviews: Turns,
+    /// For looking at all those around, and for walls ahead.
+    pub(crate) surveys: Turns,
+    pub(crate) conduct: Conduct,
+    /// Its index among the potential fields.
+    pub(crate) potentials: Option<usize>,
     pub(crate) sight: Option<sense::Sight>,
     pub(crate) brain: Option<Brain>,
 }
@@ -44,27 +53,65 @@ impl State {
         let turns = |rate: f32| Turns::new(rate, self.avoidance.dt, self.crowds.len());
         let mut rules = Rules {
             profile: 0,
-            radius: RADIUS.check("radius", crowd.radius)?,
+            potentials: None,
+            radius: RADIUS.check(
+                "radius",
+                crowd.radius.unwrap_or(if crowd.model == Model::Pedestrian {
+                    throng_systems::motion::knob(7)
+                } else {
+                    0.25
+                }),
+            )?,
             speed: SPEED.check("speed", crowd.speed)?,
             arrival_radius: DISTANCE.check("arrival_radius", crowd.arrival_radius)?,
             leave_on_arrival: crowd.leave_on_arrival,
             hold: crowd.hold,
+            exits: self.zones.resolve(&crowd.exits)?,
             team_bit: check_team(crowd.team)?,
             corner_spread: DISTANCE.check("corner_spread", crowd.corner_spread)?,
             thinking: turns(RATE.check("think_rate", crowd.think_rate)?),
             reviews: turns(REVIEWS_PER_SECOND),
+            surveys: turns(SURVEYS_PER_SECOND),
+            conduct: Conduct::new(crowd, self.terrain(), self.avoidance.dt)?,
             sight: crowd.sight.as_ref().map(|sight| sight.checked()).transpose()?,
             brain: Brain::for_crowd(crowd, |name| self.layer_index(name))?,
         };
         if self.terrain().and_then(|terrain| terrain.network()).is_none() {
             crowd.behaviour.iter().try_for_each(|tree| tree.check_without_waypoints())?;
         }
+        let field = match &crowd.model {
+            Model::PotentialField(model) => {
+                Some(Potentials::check(model, rules.radius, self.terrain())?)
+            }
+            _ => None,
+        };
         // Last, because it keeps the routing.
         rules.profile = self.profile(&crowd.routing)?;
-        let table = Table::new(self.terrain(), rules.sight.is_some());
+        if let Some((field, navigation)) = field.zip(self.navigation.as_ref()) {
+            let costs = navigation.profiles[usize::from(rules.profile)].costs();
+            rules.potentials = Some(self.potentials.len());
+            self.potentials.push((
+                self.crowds.len(),
+                Potentials::new(navigation.map.terrain(), costs, rules.radius, field),
+            ));
+        }
+        let table = Table::new(self.terrain(), rules.sight.is_some(), rules.conduct.needs_helms());
         let minds = rules.brain.as_ref().map(Brain::empty_minds);
         self.crowds.push(CrowdState { rules, table, minds });
         Ok(CrowdId(self.crowds.len() as u32 - 1))
+    }
+
+    pub(crate) fn set_panic(&mut self, crowd: CrowdId, panic: f32) -> Result<()> {
+        self.crowd(crowd)?;
+        let Choice::Social(force) = &mut self.crowds[crowd.index()].rules.conduct.manner.choice
+        else {
+            return Err(Error::invalid(format!(
+                "crowd {} cannot panic, because its model is not social_force",
+                crowd.0
+            )));
+        };
+        force.panic = SHARE.check("panic", panic)?;
+        Ok(())
     }
 
     pub(crate) fn crowd(&self, crowd: CrowdId) -> Result<&CrowdState> {

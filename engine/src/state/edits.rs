@@ -56,8 +56,13 @@ impl State {
 
     /// Call it once the terrain has changed. Agents learn of it in the next tick.
     pub(super) fn note_edit(&mut self, edit: Edit) {
-        let Some(Navigation { map, edits, .. }) = &mut self.navigation else { return };
+        let Some(Navigation { map, edits, profiles, .. }) = &mut self.navigation else { return };
         self.layers.iter_mut().for_each(|layer| layer.rejoin(edit.bounds, map.terrain().walls()));
+        for (crowd, potentials) in &mut self.potentials {
+            let profile = &profiles[usize::from(self.crowds[*crowd].rules.profile)];
+            potentials.concourse.survey(map.terrain(), profile.costs(), edit.bounds);
+            potentials.due = 0;
+        }
         edits.push(edit);
         if edits.len() > MOST_EDITS {
             let all = edits.drain(..).fold(edit, Edit::joined);

@@ -6,6 +6,7 @@ use throng_systems::math::Vec2;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Navigation, State};
+use crate::store::{Helm, Order, Struggle};
 
 /// Hashes lengths as 64 bits, so that 32-bit and 64-bit machines agree.
 struct StateHasher(Xxh3);
@@ -38,6 +39,7 @@ impl State {
     pub(crate) fn hash(&self) -> u64 {
         let hasher = &mut StateHasher(Xxh3::new());
         (self.seed, self.tick, self.scatters, &self.slots, &self.heaps).hash(hasher);
+        (&self.zones, &self.groups, &self.departures, &self.potentials).hash(hasher);
         for crowd in &self.crowds {
             let view = crowd.table.view();
             view.ids.hash(hasher);
@@ -54,18 +56,32 @@ impl State {
                     .map(|on| (on.link, on.to.extend(on.waited).to_array().map(f32::to_bits)))
                     .hash(hasher);
             }
-            for (physique, order) in view.physiques.iter().zip(view.orders) {
+            hasher.points(view.goals);
+            for ((physique, order), struggle) in
+                view.physiques.iter().zip(view.orders).zip(view.struggles)
+            {
+                let Order { aim, pace, progress, is_asleep, is_hindered, is_steered, kind } =
+                    *order;
+                let Struggle { claim, nudge, detour, trouble } = *struggle;
                 hasher.floats(&[
                     physique.radius,
                     physique.max_speed,
-                    order.pace,
-                    order.progress,
-                    order.trouble,
+                    aim.x,
+                    aim.y,
+                    pace,
+                    progress,
+                    trouble,
                 ]);
-                hasher.points(&[order.goal, order.aim]);
-                (order.claim, order.nudge, order.detour, order.is_asleep, order.kind as u8)
+                (claim, nudge, detour, [is_asleep, is_hindered, is_steered], kind as u8)
                     .hash(hasher);
             }
+            for &Helm { facing, is_aligned, sway, memory, gear, target, driven_to } in view.helms {
+                hasher.floats(&[facing.x, facing.y, sway.x, sway.y, sway.z]);
+                (bytemuck::bytes_of(&memory), bytemuck::bytes_of(&gear), is_aligned, target)
+                    .hash(hasher);
+                driven_to.map(|place| place.to_array().map(f32::to_bits)).hash(hasher);
+            }
+            hasher.floats(&[crowd.rules.conduct.haste()]);
             for percept in view.percepts {
                 percept.seen.map(|(agent, _)| agent).hash(hasher);
                 hasher.points(&[percept.facing, percept.seen.map_or(Vec2::ZERO, |(_, at)| at)]);

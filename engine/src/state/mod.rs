@@ -1,22 +1,34 @@
 //! Everything that affects the future, and the changes that may be made to it between stages.
 
 mod agents;
+mod conduct;
 mod crowds;
+mod departures;
 mod edits;
+mod groups;
 mod hash;
 mod heaps;
 mod navigation;
 mod obstacles;
+mod potentials;
 mod scatter;
+mod sources;
 mod turns;
+mod zones;
 
+pub(crate) use agents::ask_if_wanted;
+pub(crate) use conduct::{Conduct, Nature};
 pub(crate) use crowds::{CrowdState, Rules};
 pub(crate) use edits::Edit;
+pub(crate) use groups::{Command, Group};
 pub(crate) use heaps::Heaps;
 pub(crate) use navigation::Navigation;
+pub(crate) use potentials::Potentials;
 use throng_systems::motion::Avoidance;
-use throng_systems::nav::Terrain;
+use throng_systems::nav::{Finder, Terrain};
 use throng_systems::sense::InfluenceMap;
+pub(crate) use turns::Turns;
+pub(crate) use zones::{Zone, Zones};
 
 use crate::error::unknown_name;
 use crate::store::Slots;
@@ -33,6 +45,13 @@ pub(crate) struct State {
     pub(crate) navigation: Option<Navigation>,
     pub(crate) layers: Vec<InfluenceMap>,
     pub(crate) heaps: Heaps,
+    pub(crate) zones: Zones,
+    pub(crate) groups: groups::Groups,
+    pub(crate) departures: departures::Departures,
+    /// Those of each crowd that has any, by its index.
+    pub(crate) potentials: Vec<(usize, Potentials)>,
+    /// Memory for choosing exits, which carries nothing from one search to the next.
+    finder: Finder,
     layer_names: Vec<String>,
     /// Scatters so far; it keys the next one's random numbers.
     scatters: u64,
@@ -43,6 +62,9 @@ pub(crate) mod purpose {
     pub(crate) const SCATTER: u64 = 1;
     pub(crate) const LANE: u64 = 2;
     pub(crate) const LEAF: u64 = 3;
+    pub(crate) const FACING: u64 = 4;
+    pub(crate) const WANDER: u64 = 5;
+    pub(crate) const SOURCE: u64 = 6;
 }
 
 impl State {
@@ -58,6 +80,11 @@ impl State {
             layer_names: Vec::new(),
             scatters: 0,
             heaps: Heaps::default(),
+            zones: Zones::default(),
+            groups: Default::default(),
+            departures: Default::default(),
+            potentials: Vec::new(),
+            finder: Finder::default(),
         })
     }
 
@@ -67,6 +94,12 @@ impl State {
 
     pub(crate) fn terrain(&self) -> Option<&Terrain> {
         self.map().map(Map::terrain)
+    }
+
+    /// The first tick that begins so many `seconds` from now, or later.
+    pub(crate) fn tick_after(&self, seconds: f32) -> u64 {
+        // Less a little, so that a whole number of steps does not round up to one more.
+        self.tick + (f64::from(seconds) / f64::from(self.avoidance.dt) * (1.0 - 1e-6)).ceil() as u64
     }
 
     pub(crate) fn add_layer(&mut self, layer: &Influence) -> Result<()> {

@@ -72,14 +72,10 @@ impl State {
 
     pub(crate) fn add_obstacle(&mut self, obstacle: &Obstacle) -> Result<ObstacleId> {
         let region = Arc::new(obstacle.outline.region()?);
-        // Less a little, so that a whole number of steps does not round up to one more.
-        let steps = |seconds: f32| {
-            (f64::from(seconds) / f64::from(self.avoidance.dt) * (1.0 - 1e-6)).ceil() as u64
-        };
         let ticks = obstacle
             .toggles
             .iter()
-            .map(|&seconds| Ok(self.tick + steps(TIME.check("toggle_at", seconds)?)));
+            .map(|&seconds| Ok(self.tick_after(TIME.check("toggle_at", seconds)?)));
         let ticks: Vec<u64> = ticks.collect::<Result<_>>()?;
         let obstacles = &self.navigation_to_edit()?.obstacles;
         if let Some(name) = obstacle.name.as_deref().filter(|name| obstacles.named(name).is_some())

@@ -5,7 +5,7 @@ use throng_systems::math::{IVec2, Random, Vec2, Vec3};
 
 use super::{State, purpose};
 use crate::describe::{ScatterGoal, check_heights};
-use crate::limits::{SPEED, check_area};
+use crate::limits::{BEARING, MAX_GROUP, SPEED, TIME, check_area, check_whole};
 use crate::map::{pick_place, reach_from};
 use crate::{Agent, AgentId, CrowdId, Error, Place, Result, Scatter};
 
@@ -13,7 +13,7 @@ use crate::{Agent, AgentId, CrowdId, Error, Place, Result, Scatter};
 const MAX_MISSES: usize = 20_000;
 
 /// Discs that new ones of one radius must keep clear of.
-struct Occupied {
+pub(super) struct Occupied {
     radius: f32,
     /// On a level, the heights within which discs meet. Elsewhere their own widths count.
     floor_reach: Option<f32>,
@@ -58,13 +58,54 @@ impl Occupied {
     }
 }
 
+/// A scatter that has been checked.
+#[derive(Clone)]
+pub(super) struct Plan {
+    pub(super) crowd: CrowdId,
+    pub(super) scatter: Scatter,
+    pub(super) radius: f32,
+    pub(super) area: (Vec3, Vec3),
+    goal_area: (Vec3, Vec3),
+    speeds: [f32; 2],
+    /// How far from its leader a follower is first tried.
+    huddle: f32,
+}
+
+impl Plan {
+    pub(super) fn group_size(&self) -> usize {
+        self.scatter.groups.map_or(1, |(size, _)| size)
+    }
+}
+
 impl State {
     pub(crate) fn scatter(&mut self, crowd: CrowdId, scatter: &Scatter) -> Result<Vec<AgentId>> {
+        let plan = self.plan(crowd, scatter)?;
+        let mut random = Random::keyed(self.seed, [purpose::SCATTER, self.scatters]);
+        let spots = self.free_spots(&plan, &mut random)?;
+        let ids = self.spawn_planned(&plan, &spots, &mut random)?;
+        self.scatters += 1;
+        Ok(ids)
+    }
+
+    pub(super) fn plan(&self, crowd: CrowdId, scatter: &Scatter) -> Result<Plan> {
         let rules = &self.crowd(crowd)?.rules;
-        let (radius, speed) = (rules.radius, rules.speed);
+        let (radius, [slowest, fastest]) =
+            (rules.radius, scatter.speeds.unwrap_or([rules.speed; 2]));
         self.check_room_for(scatter.count)?;
-        let [slowest, fastest] = scatter.speeds.unwrap_or([speed; 2]);
-        let (slowest, fastest) = (SPEED.check("speed", slowest)?, SPEED.check("speed", fastest)?);
+        let speeds = [SPEED.check("speed", slowest)?, SPEED.check("speed", fastest)?];
+        scatter
+            .delays
+            .into_iter()
+            .flatten()
+            .try_for_each(|delay| TIME.check("delay", delay).map(drop))?;
+        scatter.facing.map(|facing| BEARING.check("facing", facing)).transpose()?;
+        let huddle = scatter.groups.map_or(Ok(0.0), |(size, formation)| {
+            Ok::<_, Error>(
+                (check_whole("a group's size", size, 2..=MAX_GROUP)? as f32).sqrt()
+                    * 0.6
+                    * formation.checked_spacing(radius)?,
+            )
+        })?;
         if let ScatterGoal::Shared(goal) = scatter.goal {
             goal.checked("goal")?;
         }
@@ -84,27 +125,41 @@ impl State {
             area = (clamp(area.0).with_z(bottom), clamp(area.1).with_z(top));
         }
 
-        let mut random = Random::keyed(self.seed, [purpose::SCATTER, self.scatters]);
-        let positions = self.free_spots(scatter.count, radius, area, &mut random)?;
-        let mut goals = Occupied::new(radius, radius, self.floor_reach());
-        let agents = positions.into_iter().map(|position| {
+        Ok(Plan { crowd, scatter: scatter.clone(), radius, area, goal_area, speeds, huddle })
+    }
+
+    pub(super) fn spawn_planned(
+        &mut self,
+        plan: &Plan,
+        spots: &[Vec3],
+        random: &mut Random,
+    ) -> Result<Vec<AgentId>> {
+        let Plan { scatter, radius, .. } = plan;
+        let mut goals = Occupied::new(*radius, *radius, self.floor_reach());
+        let agents = spots.iter().enumerate().map(|(index, &position)| {
+            let leads = index % plan.group_size() == 0;
             let goal = match scatter.goal {
-                ScatterGoal::None => None,
-                ScatterGoal::Shared(goal) => Some(goal),
-                ScatterGoal::Random => {
-                    let reachable = reach_from(self.terrain(), position, radius);
+                ScatterGoal::Shared(goal) if leads => Some(goal),
+                ScatterGoal::Random if leads => {
+                    let reachable = reach_from(self.terrain(), position, *radius);
                     let suits = |goal| reachable(goal).filter(|&goal| goals.is_free(goal));
                     let goal =
-                        pick_place(&mut random, goal_area, position, suits).unwrap_or(position);
-                    goals.add(goal, radius);
+                        pick_place(random, plan.goal_area, position, suits).unwrap_or(position);
+                    goals.add(goal, *radius);
                     Some(Place::of(goal))
                 }
+                _ => None,
             };
-            Agent { goal, ..Agent::at(Place::of(position)).speed(random.between(slowest, fastest)) }
+            let agent = Agent::at(Place::of(position))
+                .speed(random.between(plan.speeds[0], plan.speeds[1]));
+            let delay = scatter.delays.map(|[shortest, longest]| random.between(shortest, longest));
+            Agent { goal, delay, facing: scatter.facing, ..agent }
         });
         let agents: Vec<Agent> = agents.collect();
-        let ids = self.spawn(crowd, &agents, |_, error| error)?;
-        self.scatters += 1;
+        let ids = self.spawn(plan.crowd, &agents, |_, error| error)?;
+        if let Some((size, formation)) = scatter.groups {
+            self.form_groups(&ids, size, formation)?;
+        }
         Ok(ids)
     }
 
@@ -112,50 +167,80 @@ impl State {
         self.terrain()?.floor_reach()
     }
 
-    fn occupied(&self, radius: f32) -> Occupied {
-        let views = || self.crowds.iter().map(|crowd| crowd.table.view());
-        let largest =
-            views().flat_map(|view| view.physiques).map(|body| body.radius).fold(0.0, f32::max);
-        let mut occupied = Occupied::new(radius, largest, self.floor_reach());
-        for view in views() {
-            (0..view.ids.len())
-                .for_each(|row| occupied.add(view.place(row), view.physiques[row].radius));
-        }
+    /// The ground that `bodies`, each with its radius, take from those of `plan`.
+    pub(super) fn occupied(&self, plan: &Plan, bodies: &[(Vec3, f32)]) -> Occupied {
+        let largest = bodies.iter().map(|body| body.1).fold(0.0, f32::max);
+        let mut occupied = Occupied::new(plan.radius, largest, self.floor_reach());
+        bodies.iter().for_each(|&(place, radius)| occupied.add(place, radius));
         occupied
     }
 
-    fn free_spots(
+    /// The ground at `place`, if a body of `plan` has room from walls there.
+    fn with_room(&self, plan: &Plan, place: Vec3) -> Option<Vec3> {
+        let Some(terrain) = self.terrain() else { return Some(place) };
+        // Room to spare for the heights of a level's ground, which are rounded.
+        let is_within =
+            |ground: &Vec3| (plan.area.0.z - 0.2..=plan.area.1.z + 0.2).contains(&ground.z);
+        terrain
+            .settle(place)
+            .filter(|ground| is_within(ground) && terrain.has_room(*ground, plan.radius))
+    }
+
+    /// Up to `count` free spots; fewer after so many misses in a row.
+    pub(super) fn random_spots(
         &self,
+        plan: &Plan,
         count: usize,
-        radius: f32,
-        (low, high): (Vec3, Vec3),
+        occupied: &mut Occupied,
+        max_misses: usize,
         random: &mut Random,
-    ) -> Result<Vec<Vec3>> {
-        let with_room = |place: Vec3| {
-            let Some(terrain) = self.terrain() else { return Some(place) };
-            // Room to spare for the heights of a level's ground, which are rounded.
-            let is_within = |ground: &Vec3| (low.z - 0.2..=high.z + 0.2).contains(&ground.z);
-            terrain
-                .settle(place)
-                .filter(|ground| is_within(ground) && terrain.has_room(*ground, radius))
-        };
-        let (mut occupied, mut spots, mut misses) = (self.occupied(radius), Vec::new(), 0);
-        let mut attempts = count.saturating_mul(200).saturating_add(MAX_MISSES);
-        while spots.len() < count && misses < MAX_MISSES && attempts > 0 {
-            let point = with_room(random.in_cuboid(low, high));
+    ) -> Vec<Vec3> {
+        let (mut spots, mut misses, (low, high)) = (Vec::<Vec3>::new(), 0, plan.area);
+        let mut attempts = count.saturating_mul(200).saturating_add(max_misses);
+        while spots.len() < count && misses < max_misses && attempts > 0 {
+            let leader = spots.get(spots.len() / plan.group_size() * plan.group_size()).copied();
+            let reach = plan.huddle * (1.0 + misses as f32 / 30.0);
+            let (low, high) = leader.map_or((low, high), |leader| {
+                ((leader - reach).clamp(low, high), (leader + reach).clamp(low, high))
+            });
+            // In a tight spot, a follower is better out of its leader's sight than left out.
+            let is_with_leader = |point: Vec3| {
+                misses > 200
+                    || leader
+                        .zip(self.terrain())
+                        .is_none_or(|(leader, terrain)| terrain.is_clear(leader, point, 0.0))
+            };
+            let point = self
+                .with_room(plan, random.in_cuboid(low, high))
+                .filter(|&point| occupied.is_free(point) && is_with_leader(point));
             (misses, attempts) = (misses + 1, attempts - 1);
-            if let Some(point) = point.filter(|&point| occupied.is_free(point)) {
-                occupied.add(point, radius);
+            if let Some(point) = point {
+                occupied.add(point, plan.radius);
                 spots.push(point);
                 misses = 0;
             }
         }
+        spots
+    }
+
+    fn free_spots(&self, plan: &Plan, random: &mut Random) -> Result<Vec<Vec3>> {
+        let (count, radius, (low, high)) = (plan.scatter.count, plan.radius, plan.area);
+        let views = self.crowds.iter().map(|crowd| crowd.table.view());
+        let bodies = views.flat_map(|view| {
+            (0..view.ids.len()).map(move |row| (view.place(row), view.physiques[row].radius))
+        });
+        let is_near = |&(place, size): &(Vec3, f32)| {
+            place.truncate().distance(place.clamp(low, high).truncate()) < size + radius
+        };
+        let bodies: Vec<_> = bodies.filter(is_near).collect();
+        let spots =
+            self.random_spots(plan, count, &mut self.occupied(plan, &bodies), MAX_MISSES, random);
         if spots.len() == count {
             return Ok(spots);
         }
 
         // Random discs jam at about half the ground covered; a hexagonal lattice holds 90%.
-        let occupied = self.occupied(radius);
+        let occupied = self.occupied(plan, &bodies);
         let pitch = Vec2::new(2.002 * radius, 1.734 * radius);
         let size = ((high - low).truncate() / pitch).as_ivec2();
         let lattice = (0..=size.y).flat_map(|y| {
@@ -166,7 +251,9 @@ impl State {
         });
         // A vast area that is nearly all wall is not searched to its end.
         let lattice = lattice.take(count.saturating_mul(1000).max(1 << 24));
-        let places = lattice.filter(|point| point.x <= high.x).filter_map(with_room);
+        let places = lattice
+            .filter(|point| point.x <= high.x)
+            .filter_map(|point| self.with_room(plan, point));
         let mut packed: Vec<Vec3> = places.filter(|&point| occupied.is_free(point)).collect();
         if packed.len() < count {
             return Err(Error::invalid(format!(
@@ -184,6 +271,11 @@ impl State {
             packed.swap(index, pick);
         }
         packed.truncate(count);
+        if plan.group_size() > 1 {
+            // Band by band, so that those who come together are near each other.
+            let key = |spot: &Vec3| ((spot.y - low.y) / plan.huddle) as i32;
+            packed.sort_by(|a, b| key(a).cmp(&key(b)).then(a.x.total_cmp(&b.x)));
+        }
         Ok(packed)
     }
 }

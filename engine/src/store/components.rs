@@ -2,7 +2,7 @@
 
 use bytemuck::TransparentWrapper;
 use throng_systems::math::{Vec2, Vec3};
-use throng_systems::motion::{Claim, Detour, Nudge};
+use throng_systems::motion::{Claim, Detour, Gear, Memory, Nudge, Side};
 
 use crate::AgentId;
 
@@ -18,6 +18,11 @@ pub(super) struct Velocity(pub(super) Vec2);
 #[derive(Clone, Copy, TransparentWrapper)]
 #[repr(transparent)]
 pub(super) struct Residue(pub(super) Vec2);
+
+/// The goal of its order.
+#[derive(Clone, Copy, TransparentWrapper)]
+#[repr(transparent)]
+pub(super) struct Goal(pub(super) Vec2);
 
 /// How far away the agent's neighbours were. It is scratch: it only speeds up the next search.
 #[derive(Clone, Copy, TransparentWrapper)]
@@ -49,37 +54,55 @@ pub(crate) enum OrderKind {
     Steer,
 }
 
-/// What the agent has been told to do.
+/// What the agent has been told to do. Each tick reads all of these, so they are kept small.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Order {
-    pub(crate) goal: Vec2,
     /// Where to stand: the goal, moved clear of walls once its path is known.
     pub(crate) aim: Vec2,
     /// The share of its top speed to go at; 0 once a tree has given up on an unreachable goal.
     pub(crate) pace: f32,
     /// The recent share of that speed that it has made good.
     pub(crate) progress: f32,
+    /// At rest and left in peace, so that avoidance passes it by until it is nudged.
+    pub(crate) is_asleep: bool,
+    /// Whether its [`Struggle`] may be on.
+    pub(crate) is_hindered: bool,
+    /// Whether a steering behaviour moves it, whatever the order is.
+    pub(crate) is_steered: bool,
+    pub(crate) kind: OrderKind,
+}
+
+/// How it is getting on with others.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Struggle {
     pub(crate) claim: Claim,
     pub(crate) nudge: Nudge,
     pub(crate) detour: Detour,
     /// Seconds for which it has lately been kept from the spot that it arrived at.
     pub(crate) trouble: f32,
-    /// At rest and left in peace, so that avoidance passes it by until it is nudged.
-    pub(crate) is_asleep: bool,
-    pub(crate) kind: OrderKind,
+}
+
+impl Struggle {
+    #[inline]
+    pub(crate) fn is_on(&self) -> bool {
+        (self.claim != Claim::NONE) | self.nudge.is_some() | (self.detour.side != Side::None)
+    }
+}
+
+/// Equal for equal goals, and hardly ever for others.
+#[inline]
+pub(crate) fn goal_key(goal: Vec2) -> u32 {
+    goal.x.to_bits().wrapping_mul(0x9E37_79B1) ^ goal.y.to_bits()
 }
 
 impl Order {
     pub(crate) const NONE: Self = Self {
-        goal: Vec2::ZERO,
         aim: Vec2::ZERO,
         pace: 0.0,
         progress: 1.0,
-        claim: Claim::NONE,
-        nudge: Nudge::NONE,
-        detour: Detour::NONE,
-        trouble: 0.0,
         is_asleep: false,
+        is_hindered: false,
+        is_steered: false,
         kind: OrderKind::None,
     };
     /// Progress below which an agent is blocked: some 4.5 s after it stops dead.
@@ -91,10 +114,12 @@ impl Order {
         matches!(self.kind, OrderKind::Travel | OrderKind::Blocked)
     }
 
-    /// Equal for equal goals, and hardly ever for others.
-    #[inline]
-    pub(crate) fn goal_key(&self) -> u32 {
-        self.goal.x.to_bits().wrapping_mul(0x9E37_79B1) ^ self.goal.y.to_bits()
+    /// Whether it is going somewhere, and nothing has come of that yet.
+    #[inline(always)]
+    pub(crate) fn is_under_way(&self) -> bool {
+        // As bits, since this is asked of every agent twice a tick.
+        const MOVING: u32 = 1 << OrderKind::Travel as u32 | 1 << OrderKind::Steer as u32;
+        (MOVING | u32::from(self.is_steered) << OrderKind::None as u32) >> self.kind as u32 & 1 != 0
     }
 
     /// Whether it has got to the end of its way.
@@ -153,4 +178,22 @@ pub(crate) struct Percept {
     pub(crate) facing: Vec2,
     /// The nearest agent in sight, and where that was.
     pub(crate) seen: Option<(AgentId, Vec2)>,
+}
+
+/// What an agent needs besides if its crowd has steering behaviours, limits or a model that steers.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Helm {
+    /// Of unit length.
+    pub(crate) facing: Vec2,
+    /// Whether a behaviour has set that in this step.
+    pub(crate) is_aligned: bool,
+    /// What its model last made of its company: a boid's heading, or a pedestrian's pace and bearing.
+    /// For a kinematic body, its velocity in this step, and in x whether one last followed a potential.
+    pub(crate) sway: Vec3,
+    pub(crate) memory: Memory,
+    pub(crate) gear: Gear,
+    /// The agent that it steers by, in place of the one that it sees.
+    pub(crate) target: Option<AgentId>,
+    /// Where the host wants it after the next step.
+    pub(crate) driven_to: Option<Vec3>,
 }

@@ -2,11 +2,15 @@
 //!
 //! Only this module names legion.
 
+mod columns;
 mod components;
 mod orders;
 mod slots;
 mod table;
 
-pub(crate) use components::{Crossing, Footing, Order, OrderKind, Percept, Physique};
+pub(crate) use columns::{Columns, View};
+pub(crate) use components::{
+    Crossing, Footing, Helm, Order, OrderKind, Percept, Physique, Struggle, goal_key,
+};
 pub(crate) use slots::{Location, Slots};
-pub(crate) use table::{Columns, NewRow, Table, View};
+pub(crate) use table::{NewRow, Table};

@@ -3,7 +3,7 @@
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{Extent, Queued, Request, Terrain, is_much_the_same};
 
-use super::{Columns, Footing, Order, OrderKind, View};
+use super::{Columns, Footing, Order, OrderKind, Struggle, View};
 
 impl View<'_> {
     /// `point` with a height from the row's footing, or 0 if it has none.
@@ -17,6 +17,22 @@ impl View<'_> {
         self.lift(row, self.positions[row], |footing| footing.height)
     }
 
+    /// With its rate of climb.
+    #[inline]
+    pub(crate) fn velocity(&self, row: usize) -> Vec3 {
+        self.lift(row, self.velocities[row], |footing| footing.climb)
+    }
+
+    /// The way that it faces, of unit length. Without a helm or eyes it forgets that when it stands.
+    pub(crate) fn facing(&self, row: usize) -> Vec2 {
+        let as_it_moves = || {
+            self.velocities[row]
+                .try_normalize()
+                .or(self.percepts.get(row).map(|percept| percept.facing))
+        };
+        self.helms.get(row).map(|helm| helm.facing).or_else(as_it_moves).unwrap_or(Vec2::X)
+    }
+
     /// Where its next path begins: where it is, or at the far end of the link that it is on.
     #[inline]
     pub(crate) fn start(&self, row: usize) -> Vec3 {
@@ -26,7 +42,7 @@ impl View<'_> {
 
     #[inline]
     pub(crate) fn goal(&self, row: usize) -> Vec3 {
-        self.lift(row, self.orders[row].goal, |footing| footing.goal_height)
+        self.lift(row, self.goals[row], |footing| footing.goal_height)
     }
 
     #[inline(always)]
@@ -39,10 +55,32 @@ impl Columns<'_> {
     /// Replaces the order, and wants a path if it is to travel.
     #[inline]
     pub(crate) fn give(&mut self, row: usize, kind: OrderKind, goal: Vec3, pace: f32) {
-        self.orders[row] = Order { pace, kind, ..Order::NONE };
+        (self.orders[row], self.struggles[row]) =
+            (Order { pace, kind, ..Order::NONE }, Struggle::default());
         self.set_goal(row, goal);
         if let Some(route) = self.routes.get_mut(row) {
             route.abandon(kind == OrderKind::Travel);
+        }
+    }
+
+    /// Has it head straight for `point`. If it did so already, it keeps its standing in a jam.
+    pub(crate) fn steer(&mut self, row: usize, point: Vec3, pace: f32) {
+        if self.orders[row].kind != OrderKind::Steer {
+            return self.give(row, OrderKind::Steer, point, pace);
+        }
+        self.orders[row].pace = pace;
+        self.set_goal(row, point);
+    }
+
+    /// Has it travel to `goal` at full pace, which changes nothing if that is its goal already.
+    pub(crate) fn go(&mut self, row: usize, goal: Vec3, terrain: Option<&Terrain>) {
+        let (old, order) = (self.view().goal(row), &mut self.orders[row]);
+        let is_same =
+            goal == old || goal.z.is_nan() && old.z.is_nan() && goal.truncate() == old.truncate();
+        if is_same && order.seeks_goal() {
+            order.pace = 1.0;
+        } else {
+            self.send(row, goal, 1.0, terrain);
         }
     }
 
@@ -53,7 +91,7 @@ impl Columns<'_> {
 
     /// Has it travel to `goal`. If it is bound for somewhere near that, it keeps its path and its
     /// standing in a jam, so that following a target that moves does not start afresh in each tick.
-    pub(crate) fn send(&mut self, row: usize, goal: Vec3, pace: f32, terrain: Option<&Terrain>) {
+    fn send(&mut self, row: usize, goal: Vec3, pace: f32, terrain: Option<&Terrain>) {
         let view = self.view();
         let (aim, extent) = (view.aim(row), view.routes.get(row).and_then(|route| route.extent));
         let is_on_its_way = view.orders[row].is_travelling() && extent != Some(Extent::Partial);
@@ -76,14 +114,14 @@ impl Columns<'_> {
     pub(crate) fn shift_aim(&mut self, row: usize, end: Vec3, terrain: &Terrain) {
         let goal = self.view().goal(row);
         let goal =
-            if goal.z.is_nan() || terrain.walls().is_some() { goal.with_z(end.z) } else { goal };
+            if goal.z.is_nan() || !terrain.has_heights() { goal.with_z(end.z) } else { goal };
         self.routes[row].shift_end(end, goal, self.physiques[row].radius, terrain);
         self.set_aim(row, goal);
     }
 
     #[inline]
     fn set_goal(&mut self, row: usize, goal: Vec3) {
-        self.orders[row].goal = goal.truncate();
+        self.goals[row] = goal.truncate();
         if let Some(footing) = self.footings.get_mut(row) {
             footing.goal_height = goal.z;
         }
@@ -103,6 +141,9 @@ impl Columns<'_> {
         (self.positions[row], self.velocities[row], self.residues[row]) =
             (place.truncate(), Vec2::ZERO, Vec2::ZERO);
         self.orders[row].is_asleep = false;
+        if let Some(helm) = self.helms.get_mut(row) {
+            helm.driven_to = None;
+        }
         if let Some(footing) = self.footings.get_mut(row) {
             *footing = Footing { height: place.z, climb: 0.0, crossing: None, ..*footing };
         }

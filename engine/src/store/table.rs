@@ -13,18 +13,21 @@ use legion::storage::{
 };
 use legion::world::Allocate;
 use legion::{Entity, World};
-use throng_jobs::take_front;
 use throng_systems::math::{Vec2, Vec3};
+use throng_systems::motion::{Gear, Memory};
 use throng_systems::nav::{Route, Terrain};
 
-use super::components::{Footing, Order, Percept, Physique, Position, Reach, Residue, Velocity};
+use super::components::{
+    Footing, Goal, Helm, Order, Percept, Physique, Position, Reach, Residue, Struggle, Velocity,
+};
+use super::{Columns, View};
 use crate::AgentId;
 
 /// Nested, because legion takes at most eight in a tuple.
 type AllColumns = (
     (Write<AgentId>, Write<Position>, Write<Velocity>, Write<Residue>),
-    (Write<Physique>, Write<Order>, Write<Reach>),
-    (TryWrite<Route>, TryWrite<Footing>, TryWrite<Percept>),
+    (Write<Physique>, Write<Order>, Write<Goal>, Write<Struggle>, Write<Reach>),
+    (TryWrite<Route>, TryWrite<Footing>, TryWrite<Percept>, TryWrite<Helm>),
 );
 
 /// Which of the optional columns a table has.
@@ -33,6 +36,7 @@ struct Shape {
     routes: bool,
     footings: bool,
     percepts: bool,
+    helms: bool,
 }
 
 pub(crate) struct Table {
@@ -55,43 +59,16 @@ pub(crate) struct NewRow {
     pub(crate) place: Vec3,
     pub(crate) physique: Physique,
     pub(crate) profile: u16,
-}
-
-/// Consecutive rows, to change. A column that the table lacks is empty.
-#[derive(Default)]
-pub(crate) struct Columns<'a> {
-    pub(crate) ids: &'a [AgentId],
-    pub(crate) positions: &'a mut [Vec2],
-    pub(crate) velocities: &'a mut [Vec2],
-    pub(crate) residues: &'a mut [Vec2],
-    pub(crate) physiques: &'a [Physique],
-    pub(crate) orders: &'a mut [Order],
-    pub(crate) reaches: &'a mut [f32],
-    pub(crate) routes: &'a mut [Route],
-    pub(crate) footings: &'a mut [Footing],
-    pub(crate) percepts: &'a mut [Percept],
-}
-
-/// All rows, to read. A column that the table lacks is empty.
-#[derive(Clone, Copy)]
-pub(crate) struct View<'a> {
-    pub(crate) ids: &'a [AgentId],
-    pub(crate) positions: &'a [Vec2],
-    pub(crate) velocities: &'a [Vec2],
-    pub(crate) residues: &'a [Vec2],
-    pub(crate) physiques: &'a [Physique],
-    pub(crate) orders: &'a [Order],
-    pub(crate) routes: &'a [Route],
-    pub(crate) footings: &'a [Footing],
-    pub(crate) percepts: &'a [Percept],
+    /// Of unit length.
+    pub(crate) facing: Vec2,
 }
 
 impl Table {
     pub(crate) fn needs_footings(terrain: &Terrain) -> bool {
-        terrain.walls().is_none() || !terrain.links().is_empty()
+        terrain.has_heights() || !terrain.links().is_empty()
     }
 
-    pub(crate) fn new(terrain: Option<&Terrain>, percepts: bool) -> Self {
+    pub(crate) fn new(terrain: Option<&Terrain>, percepts: bool, helms: bool) -> Self {
         Self {
             world: World::default(),
             query: Query::new(),
@@ -99,6 +76,7 @@ impl Table {
                 routes: terrain.is_some(),
                 footings: terrain.is_some_and(Self::needs_footings),
                 percepts,
+                helms,
             },
             entities: Vec::new(),
             fresh_entities: Allocate::new(),
@@ -141,8 +119,8 @@ impl Table {
         };
         let (
             (ids, positions, velocities, residues),
-            (physiques, orders, reaches),
-            (routes, footings, percepts),
+            (physiques, orders, goals, struggles, reaches),
+            (routes, footings, percepts, helms),
         ) = chunk.into_components();
         Columns {
             ids,
@@ -151,6 +129,9 @@ impl Table {
             residues: Residue::peel_slice_mut(residues),
             physiques,
             orders,
+            goals: Goal::peel_slice_mut(goals),
+            struggles,
+            helms: helms.unwrap_or_default(),
             reaches: Reach::peel_slice_mut(reaches),
             routes: routes.unwrap_or_default(),
             footings: footings.unwrap_or_default(),
@@ -166,6 +147,9 @@ impl Table {
             residues: Residue::peel_slice(self.column()),
             physiques: self.column(),
             orders: self.column(),
+            goals: Goal::peel_slice(self.column()),
+            struggles: self.column(),
+            helms: self.column(),
             routes: self.column(),
             footings: self.column(),
             percepts: self.column(),
@@ -177,79 +161,6 @@ impl Table {
         storage
             .and_then(|storage| storage.get(ArchetypeIndex(0)))
             .map_or(&[], |slice| slice.into_slice())
-    }
-}
-
-impl<'a> Columns<'a> {
-    /// Cuts the rows into runs of `rows`, each with the number of its first row.
-    pub(crate) fn chunks(mut self, rows: usize) -> impl Iterator<Item = (usize, Self)> {
-        (0..self.ids.len()).step_by(rows).map(move |first| (first, self.take_front(rows)))
-    }
-
-    fn take_front(&mut self, rows: usize) -> Self {
-        fn front<'a, T>(column: &mut &'a mut [T], rows: usize) -> &'a mut [T] {
-            take_front(column, rows.min(column.len()))
-        }
-        let rows = rows.min(self.ids.len());
-        Self {
-            ids: self.ids.split_off(..rows).unwrap_or_default(),
-            positions: front(&mut self.positions, rows),
-            velocities: front(&mut self.velocities, rows),
-            residues: front(&mut self.residues, rows),
-            physiques: self.physiques.split_off(..rows).unwrap_or_default(),
-            orders: front(&mut self.orders, rows),
-            reaches: front(&mut self.reaches, rows),
-            routes: front(&mut self.routes, rows),
-            footings: front(&mut self.footings, rows),
-            percepts: front(&mut self.percepts, rows),
-        }
-    }
-
-    /// Parts the percepts, to change, from the rest, to read; the view's percepts are empty.
-    pub(crate) fn split_percepts(self) -> (View<'a>, &'a mut [Percept]) {
-        let Self {
-            ids,
-            positions,
-            velocities,
-            residues,
-            physiques,
-            orders,
-            routes,
-            footings,
-            percepts,
-            ..
-        } = self;
-        (
-            View {
-                ids,
-                positions,
-                velocities,
-                residues,
-                physiques,
-                orders,
-                routes,
-                footings,
-                percepts: &[],
-            },
-            percepts,
-        )
-    }
-
-    #[inline(always)]
-    pub(crate) fn view(&self) -> View<'_> {
-        let Self {
-            ids,
-            positions,
-            velocities,
-            residues,
-            physiques,
-            orders,
-            routes,
-            footings,
-            percepts,
-            ..
-        } = self;
-        View { ids, positions, velocities, residues, physiques, orders, routes, footings, percepts }
     }
 }
 
@@ -275,6 +186,8 @@ impl Shape {
         each.column(|_| Residue(Vec2::ZERO));
         each.column(|row| row.physique);
         each.column(|_| Order::NONE);
+        each.column(|_| Goal(Vec2::ZERO));
+        each.column(|_| Struggle::default());
         each.column(|_| Reach(f32::INFINITY));
         if self.routes {
             each.column(|row| Route::new(row.profile));
@@ -289,7 +202,18 @@ impl Shape {
             });
         }
         if self.percepts {
-            each.column(|_| Percept { facing: Vec2::X, seen: None });
+            each.column(|row| Percept { facing: row.facing, seen: None });
+        }
+        if self.helms {
+            each.column(|row| Helm {
+                facing: row.facing,
+                is_aligned: false,
+                sway: Vec3::ZERO,
+                memory: Memory { heading: row.facing.extend(0.0), leg: 0 },
+                gear: Gear::default(),
+                target: None,
+                driven_to: None,
+            });
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use fearless_simd::{Level, f32x4, f32x16, mask32x16, prelude::*};
+use fearless_simd::{Level, f32x4, f32x16, mask32x16, prelude::*, u32x16};
+use glam::Vec2;
 
 /// Agents per SIMD cluster, whatever the width of the hardware.
 pub const LANES: usize = 16;
@@ -42,7 +43,33 @@ impl InstructionSet {
 }
 
 pub(crate) type Floats<S> = f32x16<S>;
+pub(crate) type Words<S> = u32x16<S>;
 pub(crate) type Mask<S> = mask32x16<S>;
+
+/// Asks for `value` to be brought into the cache, without waiting for it.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse2) = Level::baseline().as_sse2() {
+        prefetch_x86(sse2, std::ptr::from_ref(value).cast());
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = value;
+}
+
+/// The same for `values` that are about to be used out of order, since memory is far faster in order.
+#[inline]
+pub fn prefetch_all<T>(values: &[T]) {
+    values.iter().step_by((64 / size_of::<T>()).max(1)).for_each(prefetch);
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn prefetch_x86(_sse2: Sse2, address: *const i8) {
+        core::arch::x86_64::_mm_prefetch::<{ core::arch::x86_64::_MM_HINT_T0 }>(address);
+    }
+);
 
 /// The smaller value. The hardware's own minimum treats signed zeros differently on x86 and ARM.
 #[inline(always)]
@@ -55,6 +82,50 @@ pub(crate) fn min<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
 pub(crate) fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
     a.simd_gt(b).select(a, b)
 }
+
+/// Each lane's entry of `table`, by permuting registers, if the CPU does that well. `indices` are below
+/// 128, and below 64 if it `is_short`.
+#[inline(always)]
+pub(crate) fn permuted<S: Simd>(
+    simd: S,
+    table: &[f32],
+    indices: &[u32; LANES],
+    is_short: bool,
+) -> Option<Floats<S>> {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        return Some(Floats::load_array(
+            simd,
+            permute_avx512(avx512, table.first_chunk()?, indices, is_short),
+        ));
+    }
+    let _ = (simd, table, indices, is_short);
+    None
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn permute_avx512(
+        avx512: Avx512,
+        table: &[f32; 128],
+        indices: &[u32; LANES],
+        is_short: bool,
+    ) -> [f32; LANES] {
+        use core::arch::x86_64::_mm512_permutex2var_ps;
+        let indices = u32x16::load_array_ref(avx512, indices);
+        let part = |at: usize| f32x16::from_slice(avx512, &table[at..at + LANES]).into();
+        let of_32 = |at: usize| {
+            f32x16::simd_from(
+                avx512,
+                _mm512_permutex2var_ps(part(at), indices.into(), part(at + LANES)),
+            )
+        };
+        let of_64 = |at: usize| (indices & 32).simd_eq(0).select(of_32(at), of_32(at + 32));
+        if is_short { of_64(0) } else { (indices & 64).simd_eq(0).select(of_64(0), of_64(64)) }
+            .to_array()
+    }
+);
 
 /// Turns one record of four numbers per lane into four vectors, one per field.
 #[inline(always)]
@@ -84,6 +155,11 @@ fn every_fourth<S: Simd>(simd: S, records: &[&[f32; 4]; LANES], first: usize) ->
 fn zip_blocks<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floats<S>) {
     let (a, b) = (a.to_array(), b.to_array());
     let (mut low, mut high) = ([0.0; LANES], [0.0; LANES]);
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        zip_blocks_avx512(avx512, &a, &b, &mut low, &mut high);
+        return (Floats::load_array(simd, low), Floats::load_array(simd, high));
+    }
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2() {
         zip_blocks_avx2(avx2, &a, &b, &mut low, &mut high);
@@ -120,6 +196,24 @@ fearless_simd::kernel!(
     }
 );
 
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn zip_blocks_avx512(
+        avx512: Avx512,
+        a: &[f32; LANES],
+        b: &[f32; LANES],
+        low: &mut [f32; LANES],
+        high: &mut [f32; LANES],
+    ) {
+        use core::arch::x86_64::{_mm512_unpackhi_ps, _mm512_unpacklo_ps};
+        let a = f32x16::load_array_ref(avx512, a).into();
+        let b = f32x16::load_array_ref(avx512, b).into();
+        f32x16::simd_from(avx512, _mm512_unpacklo_ps(a, b)).store_array(low);
+        f32x16::simd_from(avx512, _mm512_unpackhi_ps(a, b)).store_array(high);
+    }
+);
+
 /// One 2D vector per lane.
 #[derive(Clone, Copy)]
 pub(crate) struct Vectors<S: Simd> {
@@ -131,6 +225,44 @@ impl<S: Simd> Vectors<S> {
     #[inline(always)]
     pub(crate) fn zero(simd: S) -> Self {
         Self { x: Floats::splat(simd, 0.0), y: Floats::splat(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn splat(simd: S, vector: Vec2) -> Self {
+        Self { x: Floats::splat(simd, vector.x), y: Floats::splat(simd, vector.y) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn load(simd: S, x: &[f32; LANES], y: &[f32; LANES]) -> Self {
+        Self { x: Floats::load_array_ref(simd, x), y: Floats::load_array_ref(simd, y) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn at(&self, lane: usize) -> Vec2 {
+        Vec2::new(self.x[lane], self.y[lane])
+    }
+
+    #[inline(always)]
+    pub(crate) fn set(&mut self, lane: usize, vector: Vec2) {
+        (self.x[lane], self.y[lane]) = vector.into();
+    }
+
+    #[inline(always)]
+    pub(crate) fn length(self) -> Floats<S> {
+        self.dot(self).sqrt()
+    }
+
+    /// Of unit length, or zero if it has none.
+    #[inline(always)]
+    pub(crate) fn unit(self) -> Self {
+        self * (Floats::splat(self.x.token(), 1.0) / (self.dot(self) + 1e-18).sqrt())
+    }
+
+    /// Shortened to `most` where it is longer.
+    #[inline(always)]
+    pub(crate) fn at_most(self, most: Floats<S>) -> Self {
+        let length = self.length();
+        (self * (most / length)).where_else(length.simd_gt(most), self)
     }
 
     #[inline(always)]
@@ -172,6 +304,15 @@ impl<S: Simd> Sub for Vectors<S> {
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
         Self { x: self.x - other.x, y: self.y - other.y }
+    }
+}
+
+impl<S: Simd> Mul<f32> for Vectors<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn mul(self, factor: f32) -> Self {
+        Self { x: self.x * factor, y: self.y * factor }
     }
 }
 

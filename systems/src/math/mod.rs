@@ -2,10 +2,11 @@
 
 pub mod geometry;
 pub(crate) mod lanes;
+pub(crate) mod lanes3;
 mod random;
 mod vectors;
 
-pub use glam::{DVec2, IVec2, IVec3, Vec2, Vec3};
-pub use lanes::{InstructionSet, LANES};
+pub use glam::{DVec2, DVec3, IVec2, IVec3, Vec2, Vec3};
+pub use lanes::{InstructionSet, LANES, prefetch_all};
 pub use random::Random;
 pub use vectors::{direction, max, min, set_bits};

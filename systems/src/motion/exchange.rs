@@ -1,10 +1,10 @@
 //! What each agent hands to avoidance, and gets back.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use glam::Vec2;
 
-use super::{Findings, Nudge, Offer};
+use super::{Claim, Findings, Nudge, Offer, Rank};
 use crate::math;
 
 /// Where ORCA finds no safe velocity, its least unsafe one ignores where the agent wants to go.
@@ -18,8 +18,7 @@ pub(super) const INSISTING: f32 = 0.3;
 pub(super) const JOSTLING: f32 = 0.6;
 
 /// What an agent brings to avoidance.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
-#[repr(C, align(16))]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Intent {
     /// The velocity it would take if alone; at most `max_speed`.
     pub preferred: Vec2,
@@ -33,6 +32,9 @@ pub(super) const WANTS_OFFER: u32 = 1;
 pub(super) const INSISTS: u32 = 2;
 pub(super) const PASSES_WALLS: u32 = 4;
 pub(super) const JOSTLES: u32 = 8;
+pub(super) const HAS_MANNER: u32 = 16;
+pub(super) const REVERSES: u32 = 32;
+const FLAGS: u32 = 63;
 
 impl Intent {
     /// `reach_hint` is the agent's last [`Outcome::reach`], or infinity, and affects speed only.
@@ -40,35 +42,37 @@ impl Intent {
     pub fn new(preferred: Vec2, max_speed: f32, reach_hint: f32) -> Self {
         // Finite and normal, so that it stays an ordinary number whatever the flags are.
         let hint = math::min(reach_hint + 1e-6, 1e30);
-        Self {
-            preferred,
-            max_speed,
-            hint_and_flags: hint.to_bits() & !(WANTS_OFFER | INSISTS | PASSES_WALLS | JOSTLES),
-        }
+        Self { preferred, max_speed, hint_and_flags: hint.to_bits() & !FLAGS }
+    }
+
+    #[inline(always)]
+    fn with(self, flags: u32, holds: bool) -> Self {
+        Self { hint_and_flags: self.hint_and_flags | if holds { flags } else { 0 }, ..self }
     }
 
     /// Without `wants_offer`, [`Outcome::offer`] is empty. An agent that `insists` leans on its
     /// neighbours, so that those who can step aside do.
     #[inline(always)]
     pub fn in_jam(self, wants_offer: bool, insists: bool) -> Self {
-        let flags = if wants_offer { WANTS_OFFER } else { 0 } | if insists { INSISTS } else { 0 };
-        Self { hint_and_flags: self.hint_and_flags | flags, ..self }
+        self.with(WANTS_OFFER, wants_offer).with(INSISTS, insists)
     }
 
     /// For an agent that is held up, nudged or on a detour.
     #[inline(always)]
     pub fn jostling(self, jostles: bool) -> Self {
-        Self { hint_and_flags: self.hint_and_flags | if jostles { JOSTLES } else { 0 }, ..self }
+        self.with(JOSTLES, jostles)
     }
 
     /// For an agent on a link, whom walls do not concern and who cannot wait for room to land.
     #[inline(always)]
     pub fn on_link(self, is_on_link: bool) -> Self {
-        Self {
-            hint_and_flags: self.hint_and_flags
-                | if is_on_link { PASSES_WALLS | INSISTS } else { 0 },
-            ..self
-        }
+        self.with(PASSES_WALLS | INSISTS, is_on_link)
+    }
+
+    /// For an agent whose crowd has a [`Manner`](super::Manner), and for a vehicle that backs up.
+    #[inline(always)]
+    pub fn with_manner(self, has_manner: bool, reverses: bool) -> Self {
+        self.with(HAS_MANNER, has_manner).with(REVERSES, reverses)
     }
 
     /// The share of its own wish that the agent adds to ORCA's choice.
@@ -83,6 +87,39 @@ impl Intent {
     }
 }
 
+/// What every agent shows to its neighbours.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C, align(8))]
+pub struct Badge {
+    /// Its own, or one that a nudge lends it.
+    pub(super) rank: Rank,
+    /// Flags, its priority, and in the high bits something that stands for its goal.
+    pub(super) marks: u32,
+}
+
+pub(super) const HAS_ARRIVED: u32 = 1;
+pub(super) const HOLDS: u32 = 2;
+pub(super) const HAS_CLAIM: u32 = 4;
+pub(super) const PRIORITY: u32 = 0x70;
+pub(super) const GOAL: u32 = !0xFF;
+
+impl Badge {
+    /// Of an agent that is simply on its way. `priority` is at most [`Rank::TOP_PRIORITY`].
+    #[inline(always)]
+    pub fn new(rank: Rank, priority: u8) -> Self {
+        Self { rank, marks: u32::from(priority) << PRIORITY.trailing_zeros() }
+    }
+
+    /// Of one whose [`Stance`](super::Stance) is filled in. It `holds` if nobody can move it.
+    #[inline(always)]
+    pub fn with_stance(self, claim: Claim, goal_key: u32, has_arrived: bool, holds: bool) -> Self {
+        let flags = (u32::from(claim != Claim::NONE) * HAS_CLAIM)
+            | (u32::from(has_arrived) * HAS_ARRIVED)
+            | (u32::from(holds) * HOLDS);
+        Self { marks: self.marks | flags | goal_key.wrapping_mul(0x85EB_CA6B) & GOAL, ..self }
+    }
+}
+
 pub(super) const BODY_ABOVE: u32 = 1;
 pub(super) const BODY_BELOW: u32 = 2;
 pub(super) const AT_HEAP: u32 = 4;
@@ -93,34 +130,88 @@ pub(super) const SQUEEZED: u32 = 64;
 pub(super) const AT_SETTLED: u32 = 128;
 pub(super) const NOTES: u32 = 255;
 
-/// What avoidance decided for an agent. It is atomic only so that chunks of clusters can write to
-/// scattered places without `unsafe`; nearly all accesses are plain moves.
+/// One agent's intent, which avoidance replaces by the outcome. It is atomic only so that chunks of
+/// clusters can write to scattered places without `unsafe`; nearly all accesses are plain moves.
 #[derive(Debug, Default)]
-pub struct Outcome {
-    pub(super) velocity: AtomicU64,
-    /// The bits of a float, with flags for the lowest.
-    pub(super) reach: AtomicU32,
-    pub(super) offer: AtomicU32,
+#[repr(C, align(32))]
+pub struct Exchange {
+    velocity: AtomicU64,
+    /// The top speed and the hint, or the reach and the offer.
+    rest: AtomicU64,
     /// The one field with many writers; the greatest value stays.
-    pub(super) nudge: AtomicU64,
+    nudge: AtomicU64,
+    pub(super) badge: Badge,
+}
+
+impl Exchange {
+    /// Before avoidance.
+    #[inline(always)]
+    pub fn new(intent: Intent, badge: Badge) -> Self {
+        let rest = [intent.max_speed.to_bits(), intent.hint_and_flags];
+        let [velocity, rest] =
+            [bytemuck::cast(intent.preferred), bytemuck::cast(rest)].map(AtomicU64::new);
+        Self { velocity, rest, nudge: AtomicU64::new(0), badge }
+    }
+
+    /// The fields of the intent.
+    #[inline(always)]
+    pub(super) fn intent(&self) -> [f32; 4] {
+        bytemuck::cast([self.velocity.load(Relaxed), self.rest.load(Relaxed)])
+    }
+
+    /// Takes the velocity, the reach with its notes, and the offer.
+    #[inline(always)]
+    pub(super) fn answer(&self, outcome: [u32; 4]) {
+        let [velocity, rest]: [u64; 2] = bytemuck::cast(outcome);
+        self.velocity.store(velocity, Relaxed);
+        self.rest.store(rest, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn nudge(&self, bits: u64) {
+        if self.nudge.load(Relaxed) < bits {
+            self.nudge.fetch_max(bits, Relaxed);
+        }
+    }
+
+    /// A nudge of no rank.
+    #[inline(always)]
+    pub(super) fn wake(&self) {
+        self.nudge(1);
+    }
+
+    /// After avoidance.
+    #[inline(always)]
+    pub fn outcome(&self) -> Outcome {
+        let [reach, offer] = bytemuck::cast(self.rest.load(Relaxed));
+        let (velocity, nudge) =
+            (bytemuck::cast(self.velocity.load(Relaxed)), self.nudge.load(Relaxed));
+        Outcome { velocity, reach, offer: Offer(offer), nudge }
+    }
+}
+
+/// What avoidance decided for an agent.
+#[derive(Clone, Copy, Debug)]
+pub struct Outcome {
+    /// To move at.
+    pub velocity: Vec2,
+    /// The right of way among the neighbours that it touches.
+    pub offer: Offer,
+    /// The bits of a float, with flags for the lowest.
+    reach: u32,
+    nudge: u64,
 }
 
 impl Outcome {
     #[inline(always)]
     fn has(&self, flags: u32) -> bool {
-        self.reach.load(Relaxed) & flags != 0
-    }
-
-    /// The velocity to move at.
-    #[inline]
-    pub fn velocity(&self) -> Vec2 {
-        bytemuck::cast(self.velocity.load(Relaxed))
+        self.reach & flags != 0
     }
 
     /// A distance in metres that takes in all the neighbours it heeded.
     #[inline]
     pub fn reach(&self) -> f32 {
-        f32::from_bits(self.reach.load(Relaxed))
+        f32::from_bits(self.reach)
     }
 
     /// On a map with heights: `climb`, or 0 if that would bring it nearer a body above or below.
@@ -133,24 +224,19 @@ impl Outcome {
     /// Whether it has nothing to tell but a velocity.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        !self.has(NOTES & !ALONE) & (self.nudge.load(Relaxed) == 0)
+        !self.has(NOTES & !ALONE) & (self.nudge == 0)
     }
 
-    /// Whether it or a neighbour is at rest and squeezed. Ask before [`Self::take_nudge`].
+    /// Whether it or a neighbour is at rest and squeezed.
     #[inline]
     pub fn is_uneasy(&self) -> bool {
-        self.has(SQUEEZED) || self.nudge.load(Relaxed) != 0
+        self.has(SQUEEZED) || self.nudge != 0
     }
 
-    /// The strongest nudge since the last call.
+    /// The strongest nudge that it got.
     #[inline]
-    pub fn take_nudge(&self) -> Nudge {
-        let bits = self.nudge.load(Relaxed);
-        if bits == 0 {
-            return Nudge::NONE;
-        }
-        self.nudge.store(0, Relaxed);
-        Nudge::from_bits(bits)
+    pub fn nudge(&self) -> Nudge {
+        Nudge::from_bits(self.nudge)
     }
 
     /// For an agent that jostles: whether it is up against others that have arrived at its goal.
@@ -173,11 +259,5 @@ impl Outcome {
             is_alone: self.has(ALONE),
             meets_wall: self.has(MEETS_WALL),
         }
-    }
-
-    /// The right of way among the neighbours that it touches.
-    #[inline]
-    pub fn offer(&self) -> Offer {
-        Offer(self.offer.load(Relaxed))
     }
 }

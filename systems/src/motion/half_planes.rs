@@ -60,11 +60,21 @@ pub(super) struct Pair<S: Simd> {
     /// The agent's velocity less the neighbour's.
     pub(super) closing: Vectors<S>,
     pub(super) radii: Floats<S>,
-    /// The agent's share of the avoiding: a half, or all if the neighbour never gives way.
+    /// The agent's share of the gap: a half, or all if the neighbour never gives way.
     pub(super) share: Floats<S>,
+    /// Its share of the avoiding. It is `share`, but all or none if their priorities differ.
+    pub(super) duty: Floats<S>,
+    /// Whether there is such a neighbour, and no wall between the two.
+    pub(super) is_seen: Mask<S>,
 }
 
 impl<S: Simd> Pair<S> {
+    /// Whether the agent is to avoid the neighbour at all.
+    #[inline(always)]
+    pub(super) fn is_heeded(&self) -> Mask<S> {
+        self.is_seen & self.duty.simd_gt(0.0)
+    }
+
     /// The ORCA constraint (van den Berg, Guy, Lin and Manocha, 2011): the agent's share of the
     /// least change in closing velocity that avoids contact within the horizon. An overlapping
     /// pair is asked to part within one step.
@@ -72,15 +82,14 @@ impl<S: Simd> Pair<S> {
     pub(super) fn orca(
         &self,
         velocity: Vectors<S>,
-        per_horizon: f32,
+        per_horizon: Floats<S>,
         per_step: f32,
     ) -> HalfPlane<S> {
-        let Self { offset, closing, radii, share } = *self;
+        let Self { offset, closing, radii, duty, .. } = *self;
         let simd = radii.token();
         let (distance2, radii2) = (offset.dot(offset), radii * radii);
         let overlapping = distance2.simd_le(radii2);
-        let rate =
-            overlapping.select(Floats::splat(simd, per_step), Floats::splat(simd, per_horizon));
+        let rate = overlapping.select(Floats::splat(simd, per_step), per_horizon);
 
         // The forbidden velocities are a cone with a round tip, centred on `offset * rate`.
         let from_tip = closing - offset * rate;
@@ -97,7 +106,7 @@ impl<S: Simd> Pair<S> {
         let scale = Floats::splat(simd, 1.0) / at_tip.select(root, distance2);
         let normal = from_tip.where_else(at_tip, off_side) * scale;
         let change = at_tip.select(radii * rate - root, -closing.dot(normal));
-        HalfPlane { normal, offset: normal.dot(velocity) + share * change }
+        HalfPlane { normal, offset: normal.dot(velocity) + duty * change }
     }
 
     /// The gap rule: in one step two agents together close at most the gap between their hard

@@ -5,14 +5,18 @@
 //! of higher rank. Whoever is nudged takes on the nudger's rank for a moment and jostles in turn, so
 //! that room is made from the crowd's edge. The highest rank around thus always gets on.
 
-use std::sync::atomic::Ordering::Relaxed;
-
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::Traffic;
 use super::detour::look_round;
-use super::exchange::{ALONE, AT_HEAP, AT_SETTLED, BARRED, MEETS_WALL};
-use crate::spatial::nearest::Candidate;
+use super::exchange::{ALONE, AT_HEAP, AT_SETTLED, BARRED, GOAL, HAS_ARRIVED, HOLDS, MEETS_WALL};
+use super::half_planes::HalfPlane;
+use super::neighbourhood::{Agents, Neighbourhood};
+use crate::math::lanes::{Floats, Mask, Vectors, Words, max, min};
+use crate::math::{LANES, set_bits};
+use crate::spatial::candidates::Candidate;
 
 /// Gaps, as shares of the smaller radius: at which bodies touch, and that one leaves to a higher rank.
 const TOUCHING: f32 = 0.4;
@@ -30,23 +34,32 @@ const LIFE: u8 = 20;
 /// The bits of a rank that count the agents it may yet pass through.
 const HOPS: u32 = 31;
 
-/// Who goes first: the agent nearer its goal.
+/// Who goes first: the agent of higher priority, and then the one nearer its goal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Rank(u32);
+pub struct Rank(pub(super) u32);
 
 impl Rank {
     /// Of an agent that gives way to all.
     pub const LOWEST: Self = Self(0);
 
-    /// Of agent `id`. One that is `favoured` outranks all that are not.
-    #[inline]
-    pub fn new(distance_squared: f32, id: u32, favoured: bool) -> Self {
-        let nearness = !distance_squared.to_bits() & 0x7FFF_F800;
-        Self(u32::from(favoured) << 31 | nearness | (id & 63) << 5 | HOPS)
-    }
+    /// Of a body that gives way to none.
+    pub(super) const HIGHEST: Self = Self(u32::MAX);
+    /// Priorities run from 0 to this.
+    pub const TOP_PRIORITY: u8 = 7;
 
-    fn passed_on(self) -> Self {
-        if self.0 & HOPS > 0 { Self(self.0 - 1) } else { Self::LOWEST }
+    /// Of agent `id`. One that is `favoured` outranks all that are not.
+    #[inline(always)]
+    pub fn new(distance_squared: f32, id: u32, priority: u8, favoured: bool) -> Self {
+        // Six bits of exponent span from a millimetre to beyond the world.
+        let farness = (distance_squared + 1e-6).to_bits().wrapping_sub(107 << 23);
+        let nearness = !farness >> 1 & 0x0FFF_F800;
+        Self(
+            u32::from(favoured) << 31
+                | u32::from(priority) << 28
+                | nearness
+                | (id & 63) << 5
+                | HOPS,
+        )
     }
 }
 
@@ -64,10 +77,14 @@ impl Nudge {
     /// No request.
     pub const NONE: Self = Self { rank: Rank::LOWEST, direction: [0; 2], life: 0 };
 
-    fn to_bits(self) -> u64 {
-        u64::from(self.rank.0) << 32 | u64::from(bytemuck::cast::<_, u16>(self.direction))
+    /// One that asks for a `direction` of unit length, as the bits that [`Self::from_bits`] reads.
+    #[inline(always)]
+    pub(super) fn bits(rank: Rank, direction: Vec2) -> u64 {
+        let direction = [direction.x, direction.y].map(|part| (part * 127.0) as i8);
+        u64::from(rank.0) << 32 | u64::from(bytemuck::cast::<_, u16>(direction))
     }
 
+    #[inline]
     pub(super) fn from_bits(bits: u64) -> Self {
         Self { rank: Rank((bits >> 32) as u32), direction: bytemuck::cast(bits as u16), life: LIFE }
     }
@@ -106,72 +123,116 @@ impl Nudge {
     }
 }
 
-/// Has `own` go round those that it cannot move, nudge those in its way and keep off its betters.
-/// Returns what becomes of its `wish`, and the flags for what it found.
-pub(super) fn jostle<'a>(
+/// Has the agents in `lanes` go round those that they cannot move, nudge those in their way and keep
+/// off their betters. Returns what becomes of each `wish`, and the flags for what they found.
+#[simd]
+pub(super) fn jostle<S: Simd>(
+    simd: S,
     traffic: &Traffic<'_>,
-    own: &Candidate,
-    neighbours: impl Iterator<Item = &'a Candidate> + Clone,
-    mut wish: Vec2,
-    max_speed: f32,
-    is_walled: impl Fn(Vec2) -> bool,
-) -> (Vec2, u32) {
-    let stance_of = |agent: &Candidate| &traffic.stances[agent.place as usize];
-    let offset_of =
-        |other: &Candidate| Vec2::from_slice(&other.motion) - Vec2::from_slice(&own.motion);
-    let stance = stance_of(own);
-    let is_in_heap =
-        |other: &Candidate| stance_of(other).has_arrived && stance_of(other).goal == stance.goal;
-    let flag = |holds: bool, flag: u32| if holds { flag } else { 0 };
-
-    let mut notes = ALONE;
-    let is_fixed = |other: &&Candidate| {
-        other.signed_radius < 0.0
-            && (stance_of(other).holds || stance.skirts_heap && is_in_heap(other))
-    };
-    if neighbours.clone().any(|other| is_fixed(&other)) {
-        let fixed = neighbours
-            .clone()
-            .filter(is_fixed)
-            .map(|other| (offset_of(other), own.radius + other.radius));
-        let fixed: smallvec::SmallVec<[_; 16]> = fixed.collect();
-        let (way, found) = look_round(stance.side, stance.course, own.radius, &fixed, is_walled);
-        wish = way.map_or(wish, |way| way * wish.length());
-        notes = flag(found.is_barred, BARRED)
-            | flag(found.is_alone, ALONE)
-            | flag(found.meets_wall, MEETS_WALL);
+    agents: &Agents<'_, S>,
+    (around, walls): (&Neighbourhood<'_, S>, &[HalfPlane<S>]),
+    lanes: Mask<S>,
+    mut wish: Vectors<S>,
+) -> (Vectors<S>, Words<S>) {
+    let (zero, none) = (Floats::splat(simd, 0.0), Words::splat(simd, 0));
+    let mut notes = lanes.select(Words::splat(simd, ALONE), none);
+    if !around.nearest.candidates.one_kind {
+        let mut may_be_barred = Mask::splat(simd, false);
+        for pair in &around.pairs {
+            may_be_barred |= pair.is_seen & pair.share.simd_eq(1.0);
+        }
+        for lane in set_bits((lanes & may_be_barred).to_bitmask()) {
+            let (way, found) = go_round(traffic, agents, around, walls, lane, wish.at(lane));
+            wish.set(lane, way);
+            notes[lane] = found;
+        }
     }
 
-    let way = wish.normalize_or_zero();
-    for other in neighbours {
-        let (distance, size) = (offset_of(other).length(), own.radius.min(other.radius));
-        let space = distance - own.radius - other.radius;
+    let (own_rank, own_marks) = agents.badges(simd, traffic);
+    let lent_rank = (own_rank & HOPS).simd_eq(0).select(none, own_rank - 1);
+    let (way, mut is_near, mut adjusted) = (wish.unit(), lanes, wish);
+    for (rank, pair) in around.pairs.iter().enumerate() {
+        let distance = pair.offset.length();
+        let space = distance - pair.radii;
         // They come nearest first.
-        if space > TOUCHING * own.radius {
+        is_near &= around.has_rank(rank) & space.simd_le(agents.radius * TOUCHING);
+        if !is_near.any_true() {
             break;
         }
-        let (gap, normal, rank) =
-            (space / size, offset_of(other) / distance.max(1e-6), stance_of(other).rank);
-        if rank > stance.rank {
-            wish -=
-                normal * (wish.dot(normal) - (gap - RESPECT) * CLOSING_RATE * max_speed).max(0.0);
+        let counts = is_near & pair.is_seen;
+        let (other_rank, marks) = around.badges(simd, traffic, rank, counts);
+        let gap = space / min(agents.radius, pair.radii - agents.radius);
+        let normal =
+            pair.offset * (Floats::splat(simd, 1.0) / max(distance, Floats::splat(simd, 1e-6)));
+        let too_fast = adjusted.dot(normal) - (gap - RESPECT) * agents.max_speed * CLOSING_RATE;
+        adjusted = (adjusted - normal * max(too_fast, zero))
+            .where_else(counts & other_rank.simd_gt(own_rank), adjusted);
+
+        let touches = counts & gap.simd_lt(TOUCHING);
+        let is_in_heap = ((marks ^ (own_marks | HAS_ARRIVED)) & (GOAL | HAS_ARRIVED)).simd_eq(0);
+        for lane in set_bits((touches & !(marks & (HAS_ARRIVED | HOLDS)).simd_eq(0)).to_bitmask()) {
+            if normal.at(lane).dot(traffic.stances[agents.place(lane)].course) > 0.5 {
+                notes[lane] |= AT_SETTLED | if is_in_heap.test(lane) { AT_HEAP } else { 0 };
+            }
         }
-        let is_ahead = gap < TOUCHING && normal.dot(stance.course) > 0.5;
-        notes |=
-            flag(is_ahead && (stance_of(other).has_arrived || stance_of(other).holds), AT_SETTLED);
-        if is_in_heap(other) {
-            // Ploughing into a heap would scatter it.
-            notes |= flag(is_ahead, AT_HEAP);
-        } else if gap < TOUCHING
-            && normal.dot(way) > if rank == Rank::LOWEST { 0.0 } else { IN_THE_WAY }
-            && stance.rank.passed_on() > rank
-        {
-            let direction =
-                (normal + way.perp() * (ASIDE * way.perp_dot(normal).signum())).normalize();
-            let direction = direction.to_array().map(|part| (part * 127.0) as i8);
-            let nudge = Nudge { rank: stance.rank.passed_on(), direction, life: 0 };
-            traffic.outcomes[other.place as usize].nudge.fetch_max(nudge.to_bits(), Relaxed);
+
+        let least_cosine = other_rank.simd_eq(0).select(zero, Floats::splat(simd, IN_THE_WAY));
+        // Ploughing into a heap would scatter it.
+        let nudges = touches
+            & !is_in_heap
+            & normal.dot(way).simd_gt(least_cosine)
+            & lent_rank.simd_gt(other_rank);
+        if nudges.any_true() {
+            let aside = Floats::splat(simd, ASIDE);
+            let direction = (normal
+                + way.perp() * way.perp_dot(normal).simd_lt(0.0).select(-aside, aside))
+            .unit();
+            for lane in set_bits(nudges.to_bitmask()) {
+                let (lane, other) = (lane % LANES, around.place(rank, lane));
+                traffic.exchanges[other]
+                    .nudge(Nudge::bits(Rank(lent_rank[lane]), direction.at(lane)));
+            }
         }
     }
-    (wish.clamp_length_max(max_speed), notes)
+    (adjusted.at_most(agents.max_speed).where_else(lanes, wish), notes)
+}
+
+/// Turns one lane's `wish` along the outline of those that it cannot move, if it is on a detour.
+#[inline(never)]
+fn go_round<S: Simd>(
+    traffic: &Traffic<'_>,
+    agents: &Agents<'_, S>,
+    around: &Neighbourhood<'_, S>,
+    walls: &[HalfPlane<S>],
+    lane: usize,
+    wish: Vec2,
+) -> (Vec2, u32) {
+    let own = around.nearest.candidates.get(lane);
+    let marks_of = |agent: &Candidate| traffic.exchanges[agent.place].badge.marks;
+    let (stance, heap) = (&traffic.stances[own.place], marks_of(&own) & GOAL | HAS_ARRIVED);
+    let is_fixed = |other: &Candidate| {
+        !other.gives_way
+            && (marks_of(other) & HOLDS != 0
+                || stance.skirts_heap && marks_of(other) & (GOAL | HAS_ARRIVED) == heap)
+    };
+    let fixed = around.seen_by(lane).filter(is_fixed);
+    let fixed: smallvec::SmallVec<[_; 16]> =
+        fixed.map(|other| (other.position - own.position, own.radius + other.radius)).collect();
+    if fixed.is_empty() {
+        return (wish, ALONE);
+    }
+    let is_walled = |way: Vec2| {
+        walls.iter().any(|wall| {
+            wall.normal.at(lane).dot(way) < -0.5
+                && wall.offset[lane] > -0.3 * agents.max_speed[lane]
+        })
+    };
+    let (way, found) = look_round(stance.side, stance.course, own.radius, &fixed, is_walled);
+    let flag = |holds: bool, flag: u32| if holds { flag } else { 0 };
+    (
+        way.map_or(wish, |way| way * wish.length()),
+        flag(found.is_barred, BARRED)
+            | flag(found.is_alone, ALONE)
+            | flag(found.meets_wall, MEETS_WALL),
+    )
 }

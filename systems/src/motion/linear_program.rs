@@ -115,7 +115,8 @@ fn most_violated<S: Simd>(
     for plane in planes {
         let violation = plane.violation(velocity);
         let worse = violation.simd_gt(worst_violation);
-        worst_violation = max(violation, worst_violation);
+        // Only compared, so the sign of a zero cannot matter; the plain maximum has less latency.
+        worst_violation = violation.max(worst_violation);
         worst.normal = plane.normal.where_else(worse, worst.normal);
         worst.offset = worse.select(plane.offset, worst.offset);
     }

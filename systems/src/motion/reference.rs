@@ -36,7 +36,10 @@ pub fn neighbours(bodies: &[Body], own: &Body, k: usize, limit: f32) -> Vec<Body
     let edge = |other: &Body| (other.position - own.position).length() - other.signed_radius.abs();
     let mut near: Vec<Body> =
         bodies.iter().filter(|other| other.id != own.id && edge(other) < limit).copied().collect();
-    near.sort_by(|a, b| edge(a).total_cmp(&edge(b)).then(a.id.cmp(&b.id)));
+    let squared = |other: &Body| other.position.distance_squared(own.position);
+    near.sort_by(|a, b| {
+        edge(a).total_cmp(&edge(b)).then(squared(a).total_cmp(&squared(b))).then(a.id.cmp(&b.id))
+    });
     near.truncate(k);
     near
 }
@@ -64,7 +67,9 @@ pub fn velocity(
     let stride = max_speed * (CONTACT_STEPS * settings.dt);
     let limit = radius + stride.max(settings.range);
     let mut near = neighbours(bodies, own, settings.neighbours, limit);
-    let soft: Vec<_> = near.iter().map(|other| orca(settings, own, other)).collect();
+    let is_seen = |other: &&Body| !walls.is_some_and(|walls| is_hidden(walls, own, other));
+    let soft: Vec<_> =
+        near.iter().filter(is_seen).map(|other| orca(settings, own, other)).collect();
     if let Some((offset, radii, _)) = near.get(settings.neighbours - 1).map(|last| pair(own, last))
     {
         let within = radii + max_speed * settings.dt;
@@ -86,6 +91,15 @@ pub fn velocity(
         }
     }
     nearest_allowed(&hard, chosen, max_speed).unwrap_or(Vec2::ZERO)
+}
+
+/// Whether `own` and `other` are on opposite sides of a wall that the line between them meets.
+fn is_hidden(walls: &Walls, own: &Body, other: &Body) -> bool {
+    let [from, to] = [own.position, other.position].map(|end| end.as_dvec2());
+    walls.segments().map(|ends| ends.map(|end| end.as_dvec2())).any(|[a, b]| {
+        (b - a).perp_dot(from - a) * (b - a).perp_dot(to - a) < 0.0
+            && (to - from).perp_dot(a - from) * (to - from).perp_dot(b - from) <= 0.0
+    })
 }
 
 /// The gap rule between `own` and `other`.

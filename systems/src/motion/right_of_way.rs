@@ -6,10 +6,16 @@
 //! same way can wedge too, as an arch across a door; for that, all who are stuck fast step back
 //! together now and then.
 
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
 use glam::Vec2;
 
-use super::{Rank, Side};
-use crate::math::Random;
+use super::exchange::HAS_CLAIM;
+use super::neighbourhood::{Agents, Neighbourhood};
+use super::{Side, Traffic};
+use crate::math::lanes::{Floats, Mask, Words};
+use crate::math::{LANES, Random, set_bits};
+use crate::spatial::MAX_NEIGHBOURS;
 
 /// Progress below which an agent is part of a jam, makes a claim, and is stuck fast: some 3, 4.5
 /// and 6 s after it stops dead.
@@ -17,7 +23,7 @@ const JAMMED: f32 = 0.15;
 const STALLED: f32 = 0.05;
 const STUCK_FAST: f32 = 0.02;
 /// The widest gap between two bodies, in metres, that a claim passes over.
-pub(super) const TOUCH: f32 = 0.5;
+const TOUCH: f32 = 0.5;
 /// The reviews that a claim lasts, less one for each agent that it has passed through.
 const LIFE: u32 = 40;
 const LIFE_MASK: u32 = 0xFF;
@@ -85,12 +91,20 @@ impl Claim {
     }
 
     /// The next claim of agent `id`, `time` seconds into the simulation. Call it about five times
-    /// a second. An agent that is `entitled` makes a claim of its own if it has stalled.
-    pub fn reviewed(self, offer: Offer, id: u32, progress: f32, entitled: bool, time: f64) -> Self {
+    /// a second. An agent that is `entitled` makes a claim of its own if it has stalled, which is
+    /// stronger than any of a lower `priority`.
+    pub fn reviewed(
+        self,
+        offer: Offer,
+        (id, priority): (u32, u8),
+        progress: f32,
+        entitled: bool,
+        time: f64,
+    ) -> Self {
         let draw =
             |period: f64| Random::keyed((time / period) as u64, [u64::from(id)]).bits() as u32;
         let own = if entitled && progress < STALLED {
-            draw(RANK_TERM) & !(OPPOSED | LIFE_MASK) | LIFE
+            u32::from(priority) << 28 | draw(RANK_TERM) >> 4 & !LIFE_MASK | LIFE
         } else {
             0
         };
@@ -118,23 +132,15 @@ impl Claim {
     }
 }
 
-/// What an agent shows to its neighbours in a jam.
+/// What an agent that is not simply on its way shows besides its badge.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Stance {
     /// The claim that it holds or gives way to.
     pub claim: Claim,
     /// The way that it wants to go, of unit length; zero if it is in no jam.
     pub course: Vec2,
-    /// Its own, or one that a nudge lends it.
-    pub rank: Rank,
-    /// Stands for its goal; 0 if it has none.
-    pub goal: u32,
-    /// Whether it has arrived at that goal.
-    pub has_arrived: bool,
     /// Whether it is too far out to settle, and so goes round those who have.
     pub skirts_heap: bool,
-    /// Whether it never moves.
-    pub holds: bool,
     /// How it is going round those that hold.
     pub side: Side,
 }
@@ -143,19 +149,49 @@ pub struct Stance {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Offer(pub(super) u32);
 
-impl Offer {
-    /// What the stances of those whom it touches offer an agent on `course`.
-    #[inline(always)]
-    pub fn among<'a>(course: Vec2, touching: impl Iterator<Item = &'a Stance> + Clone) -> Self {
-        let strongest = touching.clone().map(|other| other.claim.aged()).max().unwrap_or(0);
-        if strongest == 0 {
-            return Self(0);
+/// The bits of the [`Offer`] that those whom it touches make to the agent in each of `lanes`.
+#[simd]
+pub(super) fn offers<S: Simd>(
+    simd: S,
+    traffic: &Traffic<'_>,
+    agents: &Agents<'_, S>,
+    around: &Neighbourhood<'_, S>,
+    lanes: Mask<S>,
+) -> Words<S> {
+    // All touching pairs in one list, so that the stances are fetched side by side.
+    let (mut touching, mut count) = ([(0_u8, 0_u8); MAX_NEIGHBOURS * LANES], 0);
+    for (rank, pair) in around.pairs.iter().enumerate() {
+        let within = pair.radii + TOUCH;
+        let near = (lanes & pair.is_seen & pair.offset.dot(pair.offset).simd_lt(within * within))
+            .to_bitmask();
+        for lane in set_bits(lanes.to_bitmask()) {
+            touching[count] = (rank as u8, lane as u8);
+            count += (near >> lane & 1) as usize;
         }
-        // One neighbour's course may mislead, so all who are as near the source have a vote.
-        let votes = touching.filter(|other| other.claim.aged() >= strongest - 1).map(|other| {
-            course.dot(other.course)
-                * if other.claim.response == Response::Yield { -1.0 } else { 1.0 }
-        });
-        Self(strongest | if votes.sum::<f32>() < 0.0 { OPPOSED } else { 0 })
     }
+    let mut claimants = 0;
+    for at in 0..count {
+        let (rank, lane) = touching[at];
+        touching[claimants] = (rank, lane);
+        claimants += usize::from(
+            traffic.exchanges[around.place(rank.into(), lane.into())].badge.marks & HAS_CLAIM != 0,
+        );
+    }
+    let claimants = touching[..claimants].iter().map(|&(rank, lane)| {
+        (usize::from(lane) % LANES, &traffic.stances[around.place(rank.into(), lane.into())])
+    });
+    let (mut strongest, mut votes) = ([0; LANES], [0.0; LANES]);
+    for (lane, other) in claimants.clone() {
+        strongest[lane] = strongest[lane].max(other.claim.aged());
+    }
+    // One neighbour's course may mislead, so all who are as near the source have a vote.
+    for (lane, other) in claimants {
+        let sense = if other.claim.response == Response::Yield { -1.0 } else { 1.0 };
+        let has_vote = (other.claim.aged() + 1 >= strongest[lane]) & (other.claim.aged() > 0);
+        votes[lane] += traffic.stances[agents.place(lane)].course.dot(other.course)
+            * sense
+            * f32::from(has_vote);
+    }
+    let strongest = Words::load_array(simd, strongest);
+    Floats::load_array(simd, votes).simd_lt(0.0).select(strongest | OPPOSED, strongest)
 }

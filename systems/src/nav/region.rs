@@ -53,7 +53,26 @@ impl Region {
         self.pieces.iter().map(move |piece| Solid::Prism(outline(piece), self.heights))
     }
 
-    pub(super) fn contains(&self, point: Vec2) -> bool {
+    /// Square metres.
+    pub fn area(&self) -> f64 {
+        let twice = |piece: &Vec<DVec2>| {
+            edges(piece).map(|(&a, &b)| (a - piece[0]).perp_dot(b - piece[0])).sum::<f64>()
+        };
+        self.pieces.iter().map(twice).sum::<f64>() / 2.0
+    }
+
+    /// A point in the middle of each convex piece.
+    pub fn middles(&self) -> impl Iterator<Item = Vec2> {
+        self.pieces.iter().map(|piece| (piece.iter().sum::<DVec2>() / piece.len() as f64).as_vec2())
+    }
+
+    /// Its lowest and highest.
+    pub fn heights(&self) -> [f32; 2] {
+        self.heights
+    }
+
+    /// Whether `point` is inside it, as seen from above.
+    pub fn contains(&self, point: Vec2) -> bool {
         let is_left = |(&a, &b): (&DVec2, &DVec2)| (b - a).perp_dot(point.as_dvec2() - a) >= 0.0;
         point.cmpge(self.bounds.0).all()
             && point.cmple(self.bounds.1).all()

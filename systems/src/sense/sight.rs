@@ -81,6 +81,7 @@ impl Sight {
         let (low, high) = self.cone_box(facing);
         let (low, high) = grid.with_slack(position + low, position + high);
         dispatch!(set.0, simd => grid.visit_box(
+            simd,
             low,
             high,
             self.teams,

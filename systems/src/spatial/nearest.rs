@@ -1,8 +1,8 @@
 //! The k nearest neighbours of sixteen agents at once.
 //!
 //! Neighbours rank by the distance from the agent's centre to their *edge*, so that a large body
-//! close by is never crowded out by small ones, and then by id. The answer is exact, and so the
-//! same however agents fall into clusters.
+//! close by is never crowded out by small ones, then by that to their centre, and then by id. The
+//! answer is exact, and so the same however agents fall into clusters.
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
@@ -10,7 +10,8 @@ use fearless_simd::{dispatch, prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
-use super::{Cluster, NeighbourGrid, Storey};
+use super::candidates::{Candidate, Candidates};
+use super::{Cluster, NeighbourGrid, Sieve};
 use crate::math::lanes::{Floats, Mask, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 
@@ -21,28 +22,10 @@ const NETWORK_NEIGHBOURS: usize = 10;
 /// Sorts after every real key, as an integer and as a float. Its index bits are zero.
 const NO_KEY: u32 = 0x7F00_0000;
 
-/// An agent that may be a neighbour of some lane.
-#[derive(Clone, Copy)]
-#[repr(C, align(32))]
-pub(crate) struct Candidate {
-    /// Position and velocity.
-    pub(crate) motion: [f32; 4],
-    pub(crate) signed_radius: f32,
-    pub(crate) radius: f32,
-    pub(crate) id: u32,
-    pub(crate) place: u32,
-}
-
 /// The search's buffers and its latest answer.
 pub(crate) struct Nearest<'a, S: Simd> {
-    /// The cluster's own agents first, lane by lane; only `found` entries are current. The length
-    /// is a power of two.
-    pub(crate) candidates: ArenaVec<'a, Candidate>,
-    found: usize,
-    /// By place; empty where the ground is flat.
-    storeys: &'a [Storey],
-    /// Whether all that were found have the signed radius of the first.
-    pub(crate) one_size: bool,
+    pub(crate) candidates: Candidates<'a>,
+    sieve: Sieve<'a>,
     /// One hardware register of keys per candidate.
     keys: ArenaVec<'a, S::u32s>,
     /// Per rank, nearest first: each lane's neighbour as an index into `candidates`. While
@@ -54,25 +37,45 @@ pub(crate) struct Nearest<'a, S: Simd> {
     pub(crate) reach: Floats<S>,
 }
 
-const NO_CANDIDATE: Candidate =
-    Candidate { motion: [1e18, 1e18, 0.0, 0.0], signed_radius: 0.0, radius: 0.0, id: 0, place: 0 };
-
 /// What turns a distance and a candidate's index into one sortable number.
 #[derive(Clone, Copy)]
 struct KeyFormat {
     /// Makes every edge distance a positive, normal float, whose bits sort like its value.
     bias: f32,
     index_mask: u32,
+    /// If all have one radius, that: keys then hold squared distances to centres, which need no root.
+    radius: Option<f32>,
+}
+
+impl KeyFormat {
+    /// What keeps a squared distance a normal float.
+    const LEAST: f32 = 1e-20;
+
+    #[inline(always)]
+    fn of_edge<S: Simd>(self, edge: Floats<S>) -> Floats<S> {
+        match self.radius {
+            Some(radius) => (edge + radius) * (edge + radius),
+            None => edge + self.bias,
+        }
+    }
+
+    /// No less than the distance to the edge that `key` stands for.
+    #[inline(always)]
+    fn to_edge<S: Simd>(self, key: u32x16<S>) -> Floats<S> {
+        let above = Floats::from_bits((key | self.index_mask) + 8);
+        match self.radius {
+            Some(radius) => above.sqrt() - radius,
+            None => above - self.bias,
+        }
+    }
 }
 
 impl<'a, S: Simd> Nearest<'a, S> {
     #[inline(always)]
-    pub(crate) fn new(simd: S, storeys: &'a [Storey], arena: &'a Bump) -> Self {
+    pub(crate) fn new(simd: S, sieve: Sieve<'a>, arena: &'a Bump) -> Self {
         Self {
-            candidates: ArenaVec::new_in(arena),
-            found: 0,
-            storeys,
-            one_size: true,
+            candidates: Candidates::new(arena),
+            sieve,
             keys: ArenaVec::new_in(arena),
             ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
             count: u32x16::splat(simd, 0),
@@ -105,13 +108,13 @@ impl<'a, S: Simd> Nearest<'a, S> {
         loop {
             let low = Vec2::new((x - reach).reduce_min(), (y - reach).reduce_min());
             let high = Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max());
-            self.collect(simd, grid, index, low, high);
-            let index_mask = (self.found as u32 + 3).next_power_of_two() - 1;
-            format = KeyFormat { bias: grid.max_radius() + 0.01, index_mask };
+            self.candidates.collect(simd, grid, index, low, high);
+            let index_mask = (self.candidates.found as u32 + 3).next_power_of_two() - 1;
+            let radius = self.candidates.one_size.then(|| cluster.signed_radius[0].abs());
+            format = KeyFormat { bias: grid.max_radius() + 0.01, index_mask, radius };
             self.rank(simd, cluster, k, format);
 
-            let kth = u32x16::load_array_ref(simd, &self.ranked[k - 1]) | index_mask;
-            let kth = Floats::from_bits(kth + 2) - format.bias;
+            let kth = format.to_edge(u32x16::load_array_ref(simd, &self.ranked[k - 1]));
             reach = wanted.select(min(kth.max(zero), limit), zero);
             let covered = (x - reach).simd_ge(low.x)
                 & (x + reach).simd_le(high.x)
@@ -126,14 +129,19 @@ impl<'a, S: Simd> Nearest<'a, S> {
 
         // Keys keep only the high bits of a distance. Where those cannot decide, rank exactly.
         let high_bits = !format.index_mask;
-        let limit_key = ((limit + format.bias).to_bits() & high_bits).cast_signed();
+        // Rounding may put the limit a few bits to either side.
+        let limit_bits = format.of_edge(limit).to_bits();
+        let (inside, outside) = (
+            ((limit_bits - 8) & high_bits).cast_signed(),
+            ((limit_bits + 8) & high_bits).cast_signed(),
+        );
         let mut count = u32x16::splat(simd, 0);
         let mut undecided = Mask::splat(simd, false);
         let mut key = (u32x16::load_array_ref(simd, &self.ranked[0]) & high_bits).cast_signed();
         for rank in 0..k {
             let next = u32x16::load_array_ref(simd, &self.ranked[rank + 1]) & high_bits;
-            let in_range = key.simd_lt(limit_key);
-            undecided |= key.simd_eq(limit_key) | (in_range & key.simd_eq(next.cast_signed()));
+            let in_range = key.simd_lt(inside);
+            undecided |= key.simd_le(outside) & (!in_range | key.simd_eq(next.cast_signed()));
             count -= in_range.to_vector().cast_unsigned();
             let indices = u32x16::load_array_ref(simd, &self.ranked[rank]) & format.index_mask;
             indices.store_array(&mut self.ranked[rank]);
@@ -145,81 +153,65 @@ impl<'a, S: Simd> Nearest<'a, S> {
         }
     }
 
-    /// Lists the cluster's own agents, then all others that touch the box.
-    #[simd]
-    fn collect(&mut self, simd: S, grid: &NeighbourGrid, index: usize, low: Vec2, high: Vec2) {
-        let own = &grid.clusters()[index];
-        (self.found, self.one_size) = (0, true);
-        let size = own.signed_radius[0];
-        self.add(simd, size, own, (1 << own.len()) - 1);
-        let (low, high) = grid.with_slack(low, high);
-        grid.visit_box(
-            low,
-            high,
-            u32::MAX,
-            #[inline(always)]
-            |other, cluster, used| {
-                if other != index {
-                    self.add(simd, size, cluster, cluster.touching(simd, low, high) & used);
-                }
-            },
-        );
-        self.candidates[self.found..][..3].fill(NO_CANDIDATE);
-    }
-
-    #[inline(always)]
-    fn add(&mut self, simd: S, size: f32, cluster: &Cluster, lanes: u64) {
-        if self.candidates.len() < self.found + LANES + 3 {
-            let length = (self.found + 100).next_power_of_two();
-            self.candidates.resize(length, NO_CANDIDATE);
-            self.keys.resize(length, S::u32s::splat(simd, NO_KEY));
-        }
-        let same_size = Floats::load_array_ref(simd, &cluster.signed_radius).simd_eq(size);
-        self.one_size &= lanes & !same_size.to_bitmask() == 0;
-        let spare = &mut self.candidates[self.found..][..LANES];
-        for (candidate, lane) in spare.iter_mut().zip(set_bits(lanes)) {
-            let lane = lane % LANES;
-            let (motion, signed_radius) = (cluster.motion[lane], cluster.signed_radius[lane]);
-            let (radius, id, place) = (signed_radius.abs(), cluster.id[lane], cluster.place[lane]);
-            *candidate = Candidate { motion, signed_radius, radius, id, place };
-        }
-        self.found += lanes.count_ones() as usize;
-    }
-
     /// The neighbours of one lane, nearest first.
     #[inline(always)]
-    pub(crate) fn of_lane(&self, lane: usize) -> impl Iterator<Item = &Candidate> + Clone {
-        let (ranks, candidates) = (&self.ranked[..self.count[lane] as usize], &self.candidates[..]);
-        ranks.iter().map(move |rank| &candidates[rank[lane] as usize])
+    pub(crate) fn of_lane(&self, lane: usize) -> impl Iterator<Item = Candidate> + Clone {
+        let (ranks, candidates) = (&self.ranked[..self.count[lane] as usize], &self.candidates);
+        ranks.iter().map(move |rank| candidates.get(rank[lane] as usize))
     }
 
     /// Leaves each lane's `k + 1` smallest keys in `ranked`. It takes one hardware register of
     /// lanes at a time, so that the keys can stay in registers.
     #[simd]
     fn rank(&mut self, simd: S, cluster: &Cluster, k: usize, format: KeyFormat) {
-        let candidates = &self.candidates[..self.found.next_multiple_of(4)];
-        let keys = &mut self.keys[..candidates.len()];
+        let count = self.candidates.found.next_multiple_of(4);
+        if self.keys.len() < count {
+            self.keys.resize(2 * count, S::u32s::splat(simd, NO_KEY));
+        }
+        let [other_x, other_y, radii] = self.candidates.discs();
+        let (other_x, other_y, radii) = (&other_x[..count], &other_y[..count], &radii[..count]);
+        let (keys, places) =
+            (&mut self.keys[..count], &self.candidates.places()[..self.candidates.found]);
+        let Sieve { storeys, layers } = self.sieve;
         let (width, no_key) = (S::f32s::LEN, S::u32s::splat(simd, NO_KEY));
         for first in (0..LANES).step_by(width) {
             let lanes = first..first + width;
             let x = S::f32s::from_slice(simd, &cluster.x[lanes.clone()]);
             let y = S::f32s::from_slice(simd, &cluster.y[lanes.clone()]);
-            // A loop of its own, so that the square roots overlap instead of holding up the network.
             let mut index = S::u32s::splat(simd, 0);
-            #[expect(clippy::explicit_counter_loop, reason = "the counter is a vector")]
-            for (key, candidate) in keys.iter_mut().zip(candidates) {
-                let (dx, dy) = (x - candidate.motion[0], y - candidate.motion[1]);
-                let edge = (dx * dx + dy * dy).sqrt() - candidate.radius;
-                *key = ((edge + format.bias).to_bits() & !format.index_mask) | index;
-                index += 1;
+            if format.radius.is_some() {
+                for at in 0..count {
+                    let (dx, dy) = (x - other_x[at], y - other_y[at]);
+                    keys[at] = ((dx * dx + dy * dy).max(KeyFormat::LEAST).to_bits()
+                        & !format.index_mask)
+                        | index;
+                    index += 1;
+                }
+            } else {
+                // A loop of its own, so that the square roots overlap instead of holding up the network.
+                for at in 0..count {
+                    let (dx, dy) = (x - other_x[at], y - other_y[at]);
+                    let edge = (dx * dx + dy * dy).sqrt() - S::f32s::splat(simd, radii[at]).abs();
+                    keys[at] = ((edge + format.bias).to_bits() & !format.index_mask) | index;
+                    index += 1;
+                }
             }
-            if !self.storeys.is_empty() {
-                let own = |lane: usize| &self.storeys[cluster.place[first + lane] as usize];
-                let low = S::f32s::from_fn(simd, |lane| own(lane).low);
-                let high = S::f32s::from_fn(simd, |lane| own(lane).high);
-                for (key, candidate) in keys.iter_mut().zip(candidates) {
-                    let other = &self.storeys[candidate.place as usize];
+            let own = |lane: usize| cluster.place[first + lane] as usize;
+            if !storeys.is_empty() {
+                let low = S::f32s::from_fn(simd, |lane| storeys[own(lane)].low);
+                let high = S::f32s::from_fn(simd, |lane| storeys[own(lane)].high);
+                for (key, &place) in keys.iter_mut().zip(places) {
+                    let other = &storeys[place as usize];
                     *key = (low.simd_lt(other.high) & high.simd_gt(other.low)).select(*key, no_key);
+                }
+            }
+            if !layers.is_empty() {
+                let on = S::u32s::from_fn(simd, |lane| layers[own(lane)].own);
+                let avoids = S::u32s::from_fn(simd, |lane| layers[own(lane)].avoids);
+                for (key, &place) in keys.iter_mut().zip(places) {
+                    let other = &layers[place as usize];
+                    let passes = (on & other.avoids).simd_eq(0) | (avoids & other.own).simd_eq(0);
+                    *key = passes.select(no_key, *key);
                 }
             }
             // Nobody is their own neighbour.
@@ -248,17 +240,21 @@ impl<'a, S: Simd> Nearest<'a, S> {
     /// Ranks one lane's neighbours, which are all within `reach`, by full distance and id.
     #[cold]
     fn rank_exactly(&mut self, lane: usize, k: usize, limit: f32, reach: f32) {
-        let centre = Vec2::from_slice(&self.candidates[lane].motion);
-        let storey = |index: usize| self.storeys.get(self.candidates[index].place as usize);
-        let is_apart = |index| storey(index).zip(storey(lane)).is_some_and(|(a, b)| !a.meets(b));
-        let mut best = [(0.0, 0, 0); MAX_NEIGHBOURS + 1];
+        let own = self.candidates.get(lane);
+        let mut best = [(0.0, 0.0, 0, 0); MAX_NEIGHBOURS + 1];
         let mut count = 0;
-        for (index, candidate) in self.candidates[..self.found].iter().enumerate() {
-            let edge = (Vec2::from_slice(&candidate.motion) - centre).length() - candidate.radius;
-            if edge > reach || edge >= limit || index == lane || is_apart(index) {
+        for index in 0..self.candidates.found {
+            let candidate = self.candidates.get(index);
+            let squared = candidate.position.distance_squared(own.position);
+            let edge = squared.sqrt() - candidate.radius;
+            if edge > reach
+                || edge >= limit
+                || index == lane
+                || !self.sieve.lets_meet(own.place, candidate.place)
+            {
                 continue;
             }
-            let (entry, mut at) = ((edge, candidate.id, index as u32), count);
+            let (entry, mut at) = ((edge, squared, candidate.id, index as u32), count);
             while at > 0 && entry < best[at - 1] {
                 best[at] = best[at - 1];
                 at -= 1;
@@ -266,7 +262,7 @@ impl<'a, S: Simd> Nearest<'a, S> {
             best[at] = entry;
             count = k.min(count + 1);
         }
-        for (rank, &(_, _, index)) in self.ranked.iter_mut().zip(&best[..count]) {
+        for (rank, &(.., index)) in self.ranked.iter_mut().zip(&best[..count]) {
             rank[lane] = index;
         }
         self.count[lane] = count as u32;
@@ -320,7 +316,7 @@ pub fn visit_neighbours(
 ) {
     let arena = Bump::new();
     dispatch!(set.0, simd => {
-        let mut nearest = Nearest::new(simd, &[], &arena);
+        let mut nearest = Nearest::new(simd, Sieve::default(), &arena);
         let (limit, hint) = (Floats::splat(simd, limit), Floats::splat(simd, hint));
         for (index, cluster) in grid.clusters().iter().enumerate() {
             let wanted = Mask::from_bitmask(simd, (1 << cluster.len()) - 1);

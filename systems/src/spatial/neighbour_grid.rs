@@ -1,17 +1,17 @@
-//! Agents sorted into strips, by x within a strip, and packed sixteen to a cluster.
+//! Agents sorted into strips, roughly by x within a strip, and packed sixteen to a cluster.
 //!
 //! The sort has two parallel steps that both stay in cache, whatever order the rows are in: each
 //! chunk of rows groups itself by strip in a [`Bucket`], then each strip collects its part of
 //! every bucket and sorts it.
 
 use bumpalo::Bump;
-use bytemuck::Zeroable;
-use fearless_simd::prelude::*;
-use glam::Vec2;
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{dispatch, prelude::*};
+use glam::{Vec2, Vec4};
 
 use super::StripLayout;
-use crate::math::lanes::Floats;
-use crate::math::{LANES, max};
+use crate::math::lanes::{Floats, Mask, transpose};
+use crate::math::{InstructionSet, LANES, max, min, prefetch_all};
 
 /// What others need to know of an agent.
 #[derive(Clone, Copy, Debug, Default)]
@@ -29,26 +29,33 @@ pub struct Body {
 }
 
 /// Up to sixteen agents that are neighbours in a strip. Spare lanes repeat the last agent.
-#[derive(Clone, Copy, Zeroable)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct Cluster {
     pub(crate) x: [f32; LANES],
     pub(crate) y: [f32; LANES],
+    pub(crate) velocity_x: [f32; LANES],
+    pub(crate) velocity_y: [f32; LANES],
     pub(crate) signed_radius: [f32; LANES],
-    /// Position and velocity again, as one record per agent for gathering.
-    pub(crate) motion: [[f32; 4]; LANES],
     pub(crate) id: [u32; LANES],
-    /// Zero in spare lanes, which is how they are told.
-    pub(crate) team_bit: [u32; LANES],
     /// The agent's place; see [`Bucket::fill`].
     pub(crate) place: [u32; LANES],
+    /// Zero in spare lanes, which is how they are told.
+    pub(crate) team_bit: [u32; LANES],
+}
+
+/// One lane of a [`Cluster`], in the order of its fields.
+#[derive(Clone, Copy, Default)]
+#[repr(C, align(32))]
+struct Record {
+    motion: [f32; 4],
+    rest: [f32; 4],
 }
 
 /// One chunk of rows, grouped by strip.
 #[derive(Default)]
 pub struct Bucket {
-    first_place: u32,
-    bodies: Vec<Body>,
+    bodies: Vec<Record>,
     /// Where each strip's bodies begin, and one entry for the end.
     starts: Vec<u32>,
 }
@@ -67,8 +74,7 @@ impl Bucket {
         bodies: impl Iterator<Item = Body>,
         offsets: &mut [u16],
     ) {
-        self.first_place = first_place;
-        self.bodies.resize(positions.len(), Body::default());
+        self.bodies.resize(positions.len(), Record::default());
         self.starts.clear();
         self.starts.resize(layout.strips() + 2, 0);
         let (starts, grouped) = (&mut self.starts[..], &mut self.bodies[..]);
@@ -78,19 +84,22 @@ impl Bucket {
             starts[strip + 2] += 1;
         }
         running_total(starts);
+        prefetch_all(grouped);
         for (body, offset) in bodies.zip(offsets) {
             let next = &mut starts[usize::from(*offset) + 1];
             *offset = *next as u16;
-            grouped[*next as usize] = body;
+            let Body { position, velocity, signed_radius, id, team_bit } = body;
+            grouped[*next as usize] = Record {
+                motion: [position.x, position.y, velocity.x, velocity.y],
+                rest: bytemuck::cast([signed_radius.to_bits(), id, first_place + *next, team_bit]),
+            };
             *next += 1;
         }
     }
 
-    /// The place of the first body in `strip`, and the bodies.
     #[inline]
-    fn part(&self, strip: usize) -> (u32, &[Body]) {
-        let (start, end) = (self.starts[strip], self.starts[strip + 1]);
-        (self.first_place + start, &self.bodies[start as usize..end as usize])
+    fn part(&self, strip: usize) -> &[Record] {
+        &self.bodies[self.starts[strip] as usize..self.starts[strip + 1] as usize]
     }
 }
 
@@ -111,11 +120,15 @@ struct Strip {
     bottom: f32,
     top: f32,
     max_radius: f32,
+    /// The least x, and the mean number of clusters in each metre from there.
+    left: f32,
+    clusters_per_metre: f32,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Label {
-    first_x: f32,
+    /// The least x in this cluster or a later one of its strip.
+    left: f32,
     /// The team bits of all its agents.
     teams: u32,
 }
@@ -129,6 +142,8 @@ pub struct NeighbourGrid {
     clusters: Vec<Cluster>,
     /// One per cluster, kept apart so that searching them stays in cache.
     labels: Vec<Label>,
+    /// The greatest x in each cluster or an earlier one of its strip; then a vector of padding.
+    rights: Vec<f32>,
     max_radius: f32,
 }
 
@@ -138,6 +153,7 @@ pub struct StripSort<'a> {
     strip: &'a mut Strip,
     clusters: &'a mut [Cluster],
     labels: &'a mut [Label],
+    rights: &'a mut [f32],
 }
 
 impl NeighbourGrid {
@@ -167,13 +183,16 @@ impl NeighbourGrid {
         }
         self.clusters.resize(total, Cluster::zeroed());
         self.labels.resize(total, Label::default());
+        self.rights.resize(total + LANES, 0.0);
 
         let (mut clusters, mut labels) = (&mut self.clusters[..], &mut self.labels[..]);
+        let mut rights = &mut self.rights[..];
         self.strips.iter_mut().enumerate().filter_map(move |(index, strip)| {
             let count = strip.agents.div_ceil(LANES);
             let (clusters, labels) =
                 (clusters.split_off_mut(..count)?, labels.split_off_mut(..count)?);
-            (count > 0).then_some(StripSort { index, strip, clusters, labels })
+            let rights = rights.split_off_mut(..count)?;
+            (count > 0).then_some(StripSort { index, strip, clusters, labels, rights })
         })
     }
 
@@ -196,8 +215,9 @@ impl NeighbourGrid {
     /// Calls `visit` with the index of each cluster that has one of `teams` and may hold a disc
     /// touching the box, the cluster, and a mask of its lanes in use.
     #[inline(always)]
-    pub(crate) fn visit_box(
+    pub(crate) fn visit_box<S: Simd>(
         &self,
+        simd: S,
         low: Vec2,
         high: Vec2,
         teams: u32,
@@ -210,14 +230,28 @@ impl NeighbourGrid {
             }
             let labels = &self.labels[strip.first_cluster..][..strip.agents.div_ceil(LANES)];
             let (left, right) = (low.x - strip.max_radius, high.x + strip.max_radius);
-            let mut at = labels.partition_point(|label| label.first_x < left).saturating_sub(1);
-            while at < labels.len() && labels[at].first_x <= right {
+            let mut at = self.first_reaching(simd, strip, left);
+            while at < labels.len() && labels[at].left <= right {
                 if labels[at].teams & teams != 0 {
                     let used = (1 << (strip.agents - at * LANES).min(LANES)) - 1;
                     visit(strip.first_cluster + at, &self.clusters[strip.first_cluster + at], used);
                 }
                 at += 1;
             }
+        }
+    }
+
+    /// The first cluster of `strip` that may hold an x of `left` or more.
+    #[inline(always)]
+    fn first_reaching<S: Simd>(&self, simd: S, strip: &Strip, left: f32) -> usize {
+        let (rights, count) = (&self.rights[strip.first_cluster..], strip.agents.div_ceil(LANES));
+        // In an even crowd it is near where a straight line puts it.
+        let guess = ((left - strip.left) * strip.clusters_per_metre) as u32 as usize;
+        let start = guess.saturating_sub(LANES / 2).min(count - 1);
+        let window = Floats::from_slice(simd, &rights[start..][..LANES]);
+        match window.simd_lt(left).to_bitmask().trailing_ones() as usize {
+            short if short < LANES && (short > 0 || start == 0) => start + short,
+            _ => rights[..count].partition_point(|&right| right < left),
         }
     }
 }
@@ -234,6 +268,14 @@ impl Cluster {
         (in_x & in_y).to_bitmask()
     }
 
+    /// The lanes whose signed radius is not `size`, and 16 bits up those whose radius is not its.
+    #[inline(always)]
+    pub(crate) fn sized_unlike<S: Simd>(&self, simd: S, size: f32) -> u64 {
+        let signed = Floats::load_array_ref(simd, &self.signed_radius);
+        (!signed.simd_eq(size)).to_bitmask()
+            | (!signed.abs().simd_eq(size.abs())).to_bitmask() << LANES
+    }
+
     /// The number of lanes in use.
     #[inline(always)]
     pub(crate) fn len(&self) -> usize {
@@ -244,94 +286,107 @@ impl Cluster {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Entry<'a> {
-    x: f32,
-    place: u32,
-    body: &'a Body,
-}
-
 impl StripSort<'_> {
     /// Collects the strip from the buckets that sized it, sorts it and packs its clusters.
-    pub fn run(self, buckets: &[Bucket], arena: &Bump) {
-        let nobody = Body::default();
-        let blank = Entry { x: 0.0, place: 0, body: &nobody };
-        let entries = arena.alloc_slice_fill_copy(self.strip.agents, blank);
-        let (mut low, mut high, mut max_radius) = (Vec2::MAX, Vec2::MIN, 0.0);
-        let mut unfilled = entries.iter_mut();
-        for bucket in buckets {
-            let (first_place, bodies) = bucket.part(self.index);
-            for ((body, place), entry) in bodies.iter().zip(first_place..).zip(&mut unfilled) {
-                *entry = Entry { x: body.position.x, place, body };
-                (low, high) = (low.min(body.position), high.max(body.position));
-                max_radius = max(body.signed_radius.abs(), max_radius);
+    pub fn run(self, set: InstructionSet, buckets: &[Bucket], arena: &Bump) {
+        let nobody = Record::default();
+        let bodies = arena.alloc_slice_fill_copy(self.strip.agents, &nobody);
+        let (mut low, mut high, mut max_radius) = (Vec4::MAX, Vec4::MIN, 0);
+        let mut unfilled = &mut *bodies;
+        for part in buckets.iter().map(|bucket| bucket.part(self.index)) {
+            for (entry, body) in
+                unfilled.split_off_mut(..part.len()).unwrap_or_default().iter_mut().zip(part)
+            {
+                *entry = body;
+                (low, high) = (low.min(body.motion.into()), high.max(body.motion.into()));
+                // Positive floats order like their bits.
+                max_radius = max_radius.max(body.rest[0].abs().to_bits());
             }
         }
-        self.strip.max_radius = max_radius;
-        (self.strip.bottom, self.strip.top) = (low.y - max_radius, high.y + max_radius);
+        let max_radius = f32::from_bits(max_radius);
+        *self.strip = Strip {
+            bottom: low.y - max_radius,
+            top: high.y + max_radius,
+            max_radius,
+            left: low.x,
+            clusters_per_metre: self.clusters.len() as f32 / (high.x - low.x).max(1e-6),
+            ..*self.strip
+        };
 
-        sort_by_x(entries, low.x, high.x, arena);
-        let clusters = self.clusters.iter_mut().zip(self.labels);
-        for ((cluster, label), members) in clusters.zip(entries.chunks(LANES)) {
-            for lane in 0..LANES {
-                let Entry { place, body, .. } = members[lane.min(members.len() - 1)];
-                let Body { position, velocity, signed_radius, id, team_bit } = *body;
-                cluster.x[lane] = position.x;
-                cluster.y[lane] = position.y;
-                cluster.signed_radius[lane] = signed_radius;
-                cluster.motion[lane] = [position.x, position.y, velocity.x, velocity.y];
-                cluster.id[lane] = id;
-                cluster.team_bit[lane] = team_bit;
-                cluster.place[lane] = place;
-            }
-            cluster.team_bit[members.len()..].fill(0);
+        let sorted = roughly_by_x(bodies, low.x, high.x, 3, arena);
+        let mut rightmost = f32::MIN;
+        let clusters = self.clusters.iter_mut().zip(&mut *self.labels).zip(self.rights);
+        dispatch!(set.0, simd => for (((cluster, label), right), members) in clusters.zip(sorted.chunks(LANES)) {
+            let (x, teams) = cluster.pack(simd, members);
+            rightmost = max(x.reduce_max(), rightmost);
+            *right = rightmost;
             *label = Label {
-                first_x: members[0].x,
-                teams: cluster.team_bit.iter().fold(0, |all, bit| all | bit),
+                left: x.reduce_min(),
+                teams,
             };
+        });
+        let mut leftmost = f32::MAX;
+        for label in self.labels.iter_mut().rev() {
+            leftmost = min(label.left, leftmost);
+            label.left = leftmost;
         }
     }
 }
 
-/// A radix sort on x in 65,536 steps from `left` to `right`, then a comparison sort of what that
-/// leaves out of order, which is almost nothing.
-fn sort_by_x(entries: &mut [Entry<'_>], left: f32, right: f32, arena: &Bump) {
-    let by_x = |a: &Entry<'_>, b: &Entry<'_>| a.x.total_cmp(&b.x);
-    if entries.len() <= 2 * LANES {
-        return entries.sort_unstable_by(by_x);
+impl Cluster {
+    /// Takes in `members`, and returns their x and their teams.
+    #[inline(always)]
+    fn pack<S: Simd>(&mut self, simd: S, members: &[&Record]) -> (Floats<S>, u32) {
+        let lanes: [&Record; LANES] = members
+            .try_into()
+            .unwrap_or_else(|_| std::array::from_fn(|lane| members[lane.min(members.len() - 1)]));
+        let motion = transpose(simd, std::array::from_fn(|lane| &lanes[lane].motion));
+        let mut rest = transpose(simd, std::array::from_fn(|lane| &lanes[lane].rest));
+        rest[3] = Mask::from_bitmask(simd, (1 << members.len()) - 1)
+            .select(rest[3], Floats::splat(simd, 0.0));
+        let fields: &mut [[f32; LANES]; 8] = bytemuck::cast_mut(self);
+        for field in 0..4 {
+            motion[field].store_array(&mut fields[field]);
+            rest[field].store_array(&mut fields[4 + field]);
+        }
+        (motion[0], lanes.iter().fold(0, |teams, body| teams | body.rest[3].to_bits()))
     }
-    let scale = 65_535.0 / (right - left).max(1e-6);
-    let steps = arena.alloc_slice_fill_iter(entries.iter().map(|e| ((e.x - left) * scale) as u16));
-    let (mut by_low, mut by_high) = ([0; 257], [0; 257]);
-    for &step in &*steps {
-        by_low[usize::from(step & 255) + 1] += 1;
-        by_high[usize::from(step >> 8) + 1] += 1;
-    }
-    running_total(&mut by_low);
-    running_total(&mut by_high);
+}
 
-    let half_sorted = arena.alloc_slice_fill_copy(entries.len(), (0, 0));
-    for (&step, index) in steps.iter().zip(0_u32..) {
-        let next = &mut by_low[usize::from(step & 255)];
-        half_sorted[*next as usize] = (step, index);
-        *next += 1;
+/// A counting sort on x from `left` to `right`. A step that holds more than a cluster is sorted in
+/// turn, down to `depth` levels. Only speed depends on the order being right.
+fn roughly_by_x<'a>(
+    bodies: &[&'a Record],
+    left: f32,
+    right: f32,
+    depth: u32,
+    arena: &'a Bump,
+) -> &'a mut [&'a Record] {
+    let last = bodies.len() / 2;
+    let scale = last as f32 / (right - left).max(1e-6);
+    let ends = arena.alloc_slice_fill_copy(last + 2, 0_u32);
+    let steps = arena.alloc_slice_fill_iter(bodies.iter().map(|body| {
+        // Adding 2²³ leaves the whole part in the low bits, at less cost than a cast.
+        let step = (((body.motion[0] - left) * scale + 8_388_608.0).to_bits() & 0x7F_FFFF)
+            .min(last as u32);
+        ends[step as usize + 1] += 1;
+        step
+    }));
+    let is_lumpy = depth > 0 && ends.iter().fold(0, |most, &count| count.max(most)) > LANES as u32;
+    running_total(ends);
+    let sorted = arena.alloc_slice_copy(bodies);
+    for (&body, &step) in bodies.iter().zip(&*steps) {
+        sorted[ends[step as usize] as usize] = body;
+        ends[step as usize] += 1;
     }
-    let unsorted = arena.alloc_slice_copy(entries);
-    for &(step, index) in &*half_sorted {
-        let next = &mut by_high[usize::from(step >> 8)];
-        (entries[*next as usize], steps[*next as usize]) = (unsorted[index as usize], step);
-        *next += 1;
-    }
-
-    let mut at = 1;
-    while at < entries.len() {
-        if entries[at].x < entries[at - 1].x {
-            let step = steps[at];
-            let start = at - steps[..at].iter().rev().take_while(|&&s| s == step).count();
-            at += steps[at..].iter().take_while(|&&s| s == step).count();
-            entries[start..at].sort_unstable_by(by_x);
-        } else {
-            at += 1;
+    let mut start = 0;
+    for &end in ends.iter().take(if is_lumpy { last + 1 } else { 0 }) {
+        let lump = &mut sorted[std::mem::replace(&mut start, end as usize)..end as usize];
+        if lump.len() > LANES {
+            let x = || lump.iter().map(|body| body.motion[0]);
+            let (left, right) = (x().fold(f32::MAX, min), x().fold(f32::MIN, max));
+            lump.copy_from_slice(roughly_by_x(lump, left, right, depth - 1, arena));
         }
     }
+    sorted
 }

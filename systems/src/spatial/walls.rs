@@ -205,6 +205,34 @@ impl Walls {
         Pack { x, y, dx, dy, used: (1 << members.len()) - 1 }
     }
 
+    /// Calls `visit`, perhaps many times, with the number of each wall that touches a box.
+    #[inline(always)]
+    pub(super) fn visit_numbers_in(&self, low: Vec2, high: Vec2, mut visit: impl FnMut(u32)) {
+        // A cell lists the walls a margin beyond it, of which some is left for rounding.
+        let (centre, spare) = (low.midpoint(high), 0.8 * self.margin);
+        let (low, high) = ((low + spare).min(centre), (high - spare).max(centre));
+        let (low, high) = (self.column_and_row(low), self.column_and_row(high));
+        for row in low.y..=high.y {
+            let first = (row * self.size.x) as usize;
+            for cell in first + low.x as usize..=first + high.x as usize {
+                if self.starts[cell] != 0 {
+                    self.members(cell).iter().for_each(|&number| visit(number));
+                }
+            }
+        }
+    }
+
+    /// About how many cells a box covers.
+    pub(crate) fn cells_across(&self, size: Vec2) -> f32 {
+        (size * self.cells_per_metre + 1.0).element_product()
+    }
+
+    /// A wall's start, and the vector from there to its end.
+    #[inline(always)]
+    pub(super) fn start_and_run(&self, number: u32) -> [Vec2; 2] {
+        bytemuck::cast(self.segments[number as usize])
+    }
+
     /// Whether any wall may be within `reach` of `point`: a quick look before [`Self::visit_near`].
     #[inline(always)]
     pub fn may_be_near(&self, point: Vec2, reach: f32) -> bool {

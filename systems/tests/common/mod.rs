@@ -3,7 +3,7 @@
 
 use bumpalo::Bump;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::motion::{Avoidance, Barriers, Intent, Outcome, Stance, Traffic};
+use throng_systems::motion::{Avoidance, Badge, Barriers, Exchange, Intent, Stance, Traffic};
 use throng_systems::spatial::{BitGrid, Body, Bucket, NeighbourGrid, StripLayout, Walls};
 
 pub const SETTINGS: Avoidance =
@@ -45,7 +45,7 @@ impl Indexed {
         let max_radius = bodies.iter().map(|body| body.signed_radius.abs()).fold(0.0, f32::max);
         let mut arena = Bump::new();
         for sort in self.grid.sorts(&self.buckets, max_radius) {
-            sort.run(&self.buckets, &arena);
+            sort.run(InstructionSet::available().last().unwrap().1, &self.buckets, &arena);
             arena.reset();
         }
     }
@@ -64,15 +64,21 @@ impl Indexed {
         walls: Option<&Walls>,
         intents: &[Intent],
     ) -> Vec<(Vec2, f32)> {
-        let outcomes: Vec<Outcome> = intents.iter().map(|_| Outcome::default()).collect();
-        let (intents, stances) = (&self.by_place(intents), &vec![Stance::default(); intents.len()]);
-        let barriers = walls.map_or(Barriers::Open, Barriers::Flat);
-        let traffic = Traffic { grid: &self.grid, barriers, intents, stances, outcomes: &outcomes };
+        let exchange = |intent| Exchange::new(intent, Badge::default());
+        let exchanges: Vec<_> = self.by_place(intents).into_iter().map(exchange).collect();
+        let traffic = Traffic {
+            grid: &self.grid,
+            barriers: walls.map_or(Barriers::Open, Barriers::Flat),
+            sieve: Default::default(),
+            exchanges: &exchanges,
+            stances: &vec![Stance::default(); intents.len()],
+            manners: &[],
+            facings: &[],
+            has_priorities: false,
+        };
         settings.run(set, &traffic, 0..self.grid.clusters().len(), &Bump::new());
-        self.places
-            .iter()
-            .map(|&place| (outcomes[place].velocity(), outcomes[place].reach()))
-            .collect()
+        let outcomes = self.places.iter().map(|&place| exchanges[place].outcome());
+        outcomes.map(|outcome| (outcome.velocity, outcome.reach())).collect()
     }
 }
 

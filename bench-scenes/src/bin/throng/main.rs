@@ -2,11 +2,14 @@
 
 mod bake;
 mod check;
+mod heat_map;
+mod measures;
 mod mesh_picture;
 mod output;
 mod path;
 mod picture;
 mod recorders;
+mod roll;
 mod run;
 mod summary;
 

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use throng::{CrowdId, Event, Simulation};
 
 const GROUND: [u8; 3] = [246, 243, 236];
-const WALL: [u8; 3] = [58, 62, 74];
+pub const WALL: [u8; 3] = [58, 62, 74];
 /// Shades of each colour, from nearly the ground's to its own, which smooth the edges of discs.
 const SHADES: usize = 12;
 const CROWD_COLOURS: [[u8; 3]; 6] =
@@ -35,7 +35,7 @@ const TAIL_SECONDS: f32 = 0.6;
 /// The part of the ground to draw.
 #[derive(Clone, Copy)]
 pub struct View {
-    low: [f32; 2],
+    pub low: [f32; 2],
     high: [f32; 2],
 }
 
@@ -94,7 +94,7 @@ impl View {
         self.high = [0, 1].map(|axis| self.high[axis].max(point[axis] + radius));
     }
 
-    fn size(&self) -> [f32; 2] {
+    pub fn size(&self) -> [f32; 2] {
         [0, 1].map(|axis| self.high[axis] - self.low[axis])
     }
 
@@ -151,20 +151,28 @@ impl Canvas {
 
     /// Walls, and ground that costs more than usual. An airspace is cut half way up.
     fn draw_map(&mut self, simulation: &Simulation) {
-        let value = |column: u16, row: u16| {
-            let [x, y] = [column, row].map(|step| (f32::from(step) + 0.5) / self.pixels_per_metre);
-            match simulation
-                .map()
-                .map(|map| map.cost([self.view.low[0] + x, self.view.high[1] - y]))
-            {
-                Some(None) => 1,
-                Some(Some(cost)) if cost > 1.0 => DEAR + (cost.log2().min(3.0) as u8),
-                _ => 0,
-            }
+        let value = |point| match simulation.map().map(|map| map.cost(point)) {
+            Some(None) => 1,
+            Some(Some(cost)) if cost > 1.0 => DEAR + (cost.log2().min(3.0) as u8),
+            _ => 0,
         };
-        self.background = (0..self.height)
-            .flat_map(|row| (0..self.width).map(move |column| value(column, row)))
-            .collect();
+        self.background = self.points().map(value).collect();
+    }
+
+    /// The point under each pixel, row after row.
+    fn points(&self) -> impl Iterator<Item = [f32; 2]> {
+        (0..self.height).flat_map(move |row| {
+            (0..self.width).map(move |column| {
+                let [x, y] =
+                    [column, row].map(|step| (f32::from(step) + 0.5) / self.pixels_per_metre);
+                [self.view.low[0] + x, self.view.high[1] - y]
+            })
+        })
+    }
+
+    /// Those points, each with whether it is in a wall.
+    pub fn ground(&self) -> impl Iterator<Item = ([f32; 2], bool)> {
+        self.points().zip(self.background.iter().map(|&value| value == 1))
     }
 
     /// The pixels of the simulation as it is now, row after row.

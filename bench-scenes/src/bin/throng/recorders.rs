@@ -8,8 +8,9 @@ use throng::{AgentId, Event, Map, Simulation};
 
 use crate::output::Output;
 use crate::picture::{Canvas, View, palette};
+use crate::roll::Roll;
 
-const IMAGE_PIXELS: u16 = 1600;
+pub const IMAGE_PIXELS: u16 = 1600;
 const GIF_PIXELS: u16 = 800;
 /// A longer run is shown faster, to keep the file small.
 const MAX_GIF_FRAMES: u64 = 200;
@@ -27,6 +28,7 @@ pub trait Recorder {
 
 pub struct Trajectory {
     file: Output,
+    roll: Roll,
     ids: Vec<AgentId>,
     positions: Vec<[f32; 2]>,
     /// `None` on flat ground.
@@ -39,12 +41,20 @@ impl Trajectory {
         let (mut file, heights) =
             (Output::create(path)?, simulation.map().and_then(Map::heights).map(|_| Vec::new()));
         writeln!(file, "id,frame,x,y{}", if heights.is_some() { ",z" } else { "" })?;
-        Ok(Self { file, ids: Vec::new(), positions: Vec::new(), heights, rows: Vec::new() })
+        Ok(Self {
+            file,
+            roll: Roll::new(simulation),
+            ids: Vec::new(),
+            positions: Vec::new(),
+            heights,
+            rows: Vec::new(),
+        })
     }
 }
 
 impl Recorder for Trajectory {
     fn frame(&mut self, simulation: &Simulation) -> Result<()> {
+        self.roll.follow(simulation);
         simulation.read_ids(&mut self.ids);
         simulation.read_positions(&mut self.positions);
         self.heights.iter_mut().for_each(|heights| simulation.read_heights(heights));
@@ -54,11 +64,11 @@ impl Recorder for Trajectory {
             self.ids
                 .iter()
                 .enumerate()
-                .map(|(row, id)| (id.index(), self.positions[row], height(row))),
+                .map(|(row, id)| (self.roll.number(*id), self.positions[row], height(row))),
         );
         self.rows.extend(simulation.events().iter().filter_map(|event| match *event {
             Event::Arrived { agent, position, height, left: true, .. } => {
-                Some((agent.index(), position, height))
+                Some((self.roll.number(agent), position, height))
             }
             _ => None,
         }));
@@ -93,15 +103,19 @@ impl Recorder for Image {
     fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
         let view = self.chosen_view.unwrap_or_else(|| self.first_view.joined(View::of(simulation)));
         let mut canvas = Canvas::new(simulation, view, IMAGE_PIXELS);
-        let mut encoder =
-            png::Encoder::new(&mut self.file, canvas.width.into(), canvas.height.into());
-        encoder.set_color(png::ColorType::Indexed);
-        encoder.set_palette(palette());
-        let mut writer = encoder.write_header()?;
-        writer.write_image_data(canvas.draw(simulation))?;
-        writer.finish()?;
+        write_png(&mut self.file, canvas.width.into(), palette(), canvas.draw(simulation))?;
         Ok(self.file)
     }
+}
+
+/// Writes rows of `width` indices into a `palette` of red, green and blue.
+pub fn write_png(file: &mut Output, width: usize, palette: Vec<u8>, pixels: &[u8]) -> Result<()> {
+    let mut encoder = png::Encoder::new(file, width as u32, (pixels.len() / width) as u32);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(palette);
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(pixels)?;
+    Ok(writer.finish()?)
 }
 
 pub struct Animation {

@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use throng::{Scene, Settings, Simd, Simulation};
 use throng_scenes::{BUILT_IN, Size, built_in};
 
+use crate::heat_map::HeatMap;
 use crate::output::Output;
 use crate::picture::View;
 use crate::recorders::{Animation, Image, Recorder, Trace, Trajectory};
@@ -51,6 +52,12 @@ pub struct Arguments {
     /// Draw the whole run
     #[arg(long, value_name = "FILE.gif")]
     gif: Option<PathBuf>,
+    /// Draw the worst density that each spot had
+    #[arg(long, value_name = "FILE.png")]
+    heat_map: Option<PathBuf>,
+    /// Check every frame for overlapping bodies, and report the worst
+    #[arg(long)]
+    overlap: bool,
     /// The ground to draw, in metres [default: all of it]
     #[arg(long, value_name = "LEFT,BOTTOM,RIGHT,TOP", allow_hyphen_values = true)]
     view: Option<View>,
@@ -63,7 +70,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let (mut simulation, own_steps) = start(arguments)?;
     let steps = arguments.steps.unwrap_or(own_steps);
     let mut recorders = recorders(arguments, &mut simulation, steps)?;
-    let mut summary = Summary::new(&simulation);
+    let mut summary = Summary::new(&simulation, arguments.overlap);
 
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left")?;
     let progress = ProgressBar::new(steps).with_style(style);
@@ -90,9 +97,15 @@ fn check_outputs_differ<'a>(
         file.canonicalize().or_else(|_| path::absolute(file)).unwrap_or_else(|_| file.to_owned())
     };
     let mut taken: Vec<PathBuf> = inputs.map(resolve).collect();
-    for file in [&arguments.trajectory, &arguments.image, &arguments.gif, &arguments.trace]
-        .into_iter()
-        .flatten()
+    for file in [
+        &arguments.trajectory,
+        &arguments.image,
+        &arguments.gif,
+        &arguments.heat_map,
+        &arguments.trace,
+    ]
+    .into_iter()
+    .flatten()
     {
         ensure!(
             !taken.contains(&resolve(file)),
@@ -157,6 +170,9 @@ fn recorders(
     }
     if let Some(path) = &arguments.gif {
         recorders.push(Box::new(Animation::create(path, simulation, arguments.view, steps)?));
+    }
+    if let Some(path) = &arguments.heat_map {
+        recorders.push(Box::new(HeatMap::create(path, simulation, arguments.view)?));
     }
     if let Some(path) = &arguments.trace {
         recorders.push(Box::new(Trace::create(path, simulation)?));

@@ -4,10 +4,13 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use throng::{Event, Simulation, Status};
+use throng::{Event, Reading, Simulation, Status};
+
+use crate::measures::{Evacuation, overlap};
+use crate::roll::Roll;
 
 /// The order of the table. A stage may first have work late in a run.
-const STAGE_ORDER: [&str; 11] = [
+const STAGE_ORDER: [&str; 13] = [
     "commands",
     "revise",
     "index",
@@ -15,6 +18,8 @@ const STAGE_ORDER: [&str; 11] = [
     "sight",
     "influence",
     "trees",
+    "groups",
+    "potentials",
     "steer",
     "avoid",
     "integrate",
@@ -26,13 +31,19 @@ pub struct Summary {
     agents: usize,
     step_ms: Vec<f64>,
     stages: Vec<(String, Duration)>,
-    /// By agent index: whether it has arrived anywhere yet.
+    roll: Roll,
+    /// By number: whether it has arrived anywhere yet.
     has_arrived: Vec<bool>,
     arrivals: u64,
+    /// The worst so far, and its frame, if that is asked for.
+    overlap: Option<(f64, u64)>,
+    evacuation: Option<Evacuation>,
+    /// The living agents of all steps.
+    agent_steps: u64,
 }
 
 impl Summary {
-    pub fn new(simulation: &Simulation) -> Self {
+    pub fn new(simulation: &Simulation, checks_overlap: bool) -> Self {
         let agents = simulation.agent_count();
         Self {
             agents,
@@ -40,6 +51,10 @@ impl Summary {
             stages: Vec::new(),
             has_arrived: vec![false; agents],
             arrivals: 0,
+            roll: Roll::new(simulation),
+            overlap: checks_overlap.then(|| (overlap(simulation), 0)),
+            evacuation: Evacuation::new(simulation),
+            agent_steps: 0,
         }
     }
 
@@ -51,9 +66,17 @@ impl Summary {
                 None => self.stages.push((name.to_owned(), time)),
             }
         }
+        self.roll.follow(simulation);
+        self.has_arrived.resize(self.roll.count(), false);
+        self.agent_steps += simulation.agent_count() as u64;
+        self.evacuation.iter_mut().for_each(|evacuation| evacuation.add_step(simulation));
+        if let Some(worst) = &mut self.overlap {
+            let now = overlap(simulation);
+            *worst = if now > worst.0 { (now, simulation.tick()) } else { *worst };
+        }
         for event in simulation.events() {
             if let Event::Arrived { agent, .. } = event {
-                self.has_arrived[agent.index()] = true;
+                self.has_arrived[self.roll.number(*agent)] = true;
                 self.arrivals += 1;
             }
         }
@@ -77,9 +100,11 @@ impl Summary {
         let mut statuses = Vec::new();
         simulation.read_statuses(&mut statuses);
         let count = |wanted: Status| statuses.iter().filter(|&&status| status == wanted).count();
-        json!({
+        let mut summary = json!({
             "scene": scene,
             "agents": self.agents,
+            "entered": self.roll.count() - self.agents,
+            "mean_agents": mean(self.agent_steps as f64),
             "steps": steps,
             "threads": simulation.threads(),
             "simd": simulation.simd().to_string(),
@@ -88,7 +113,7 @@ impl Summary {
             "arrivals": self.arrivals,
             "unreachable": count(Status::Unreachable),
             "partial": count(Status::Partial),
-        "blocked": count(Status::Blocked),
+            "blocked": count(Status::Blocked),
             "pending": count(Status::Pending),
             "step_ms": {
                 "mean": mean(self.step_ms.iter().fold(0.0, |sum, time| sum + time)),
@@ -98,7 +123,18 @@ impl Summary {
             },
             "stages": stages.collect::<Map<_, _>>(),
             "peak_bytes": peak_bytes(),
-        })
+        });
+        if let Some((worst, frame)) = self.overlap {
+            summary["overlap"] = json!({ "worst": worst, "frame": frame });
+        }
+        if let Some(evacuation) = self.evacuation {
+            summary["evacuation"] = evacuation.into_json(simulation);
+        }
+        if simulation.readings().next().is_some() {
+            let gauge = |gauge: Reading| json!({ "name": gauge.name, "density": gauge.density, "peak_density": gauge.peak_density, "speed": gauge.speed, "flow": gauge.flow });
+            summary["gauges"] = simulation.readings().map(gauge).collect();
+        }
+        summary
     }
 }
 
@@ -125,7 +161,7 @@ pub fn write_table(summary: &Value, out: &mut impl Write) -> io::Result<()> {
         .flatten()
         .map(|(name, ms)| (name.as_str(), number(ms)));
     for (name, ms) in stages.chain([("whole tick", mean)]) {
-        let per_agent = ms * 1e6 / number(&summary["agents"]).max(1.0);
+        let per_agent = ms * 1e6 / number(&summary["mean_agents"]).max(1.0);
         writeln!(
             out,
             "{name:<12}{ms:>10.3}{per_agent:>11.1}{:>7.0}%",
@@ -139,6 +175,7 @@ pub fn write_table(summary: &Value, out: &mut impl Write) -> io::Result<()> {
         out,
         "agents      {arrived} arrived, {partial} partial, {unreachable} unreachable, {blocked} blocked, {pending} awaiting a path"
     )?;
+    write_measures(summary, out)?;
     writeln!(
         out,
         "simd        {}\nthreads     {}\nhash        {}",
@@ -146,4 +183,58 @@ pub fn write_table(summary: &Value, out: &mut impl Write) -> io::Result<()> {
         text("threads"),
         text("hash")
     )
+}
+
+/// The lines that only some runs have.
+fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
+    /// More exits than this are left to the JSON.
+    const MOST_EXITS: usize = 12;
+    let shown = |value: &Value, digits: usize| {
+        value.as_f64().map_or("-".to_owned(), |number| format!("{number:.digits$}"))
+    };
+    let name = |value: &Value| value["name"].as_str().unwrap_or("").to_owned();
+    if let Some(worst) = summary["overlap"]["worst"].as_f64() {
+        writeln!(
+            out,
+            "overlap     {:.1}% at worst, in frame {}",
+            100.0 * worst,
+            summary["overlap"]["frame"]
+        )?;
+    }
+    if let Some(exits) = summary["evacuation"]["exits"].as_array() {
+        let all = &summary["evacuation"];
+        let [half, most, everyone] = ["time_50", "time_95", "time"].map(|key| shown(&all[key], 1));
+        writeln!(
+            out,
+            "evacuation  {} left, {} remain; half by {half} s, 95% by {most} s, all by {everyone} s",
+            all["left"], all["remaining"]
+        )?;
+        writeln!(
+            out,
+            "            {} a second; at most {} per m²",
+            shown(&all["flow"], 2),
+            shown(&all["peak_density"], 2)
+        )?;
+        for exit in exits.iter().take(MOST_EXITS) {
+            writeln!(
+                out,
+                "exit        {}: {} left, {} a second",
+                name(exit),
+                exit["left"],
+                shown(&exit["flow"], 2)
+            )?;
+        }
+        if exits.len() > MOST_EXITS {
+            writeln!(out, "            and {} more, which --json lists", exits.len() - MOST_EXITS)?;
+        }
+    }
+    for gauge in summary["gauges"].as_array().into_iter().flatten() {
+        let [density, speed, flow] = ["density", "speed", "flow"].map(|key| shown(&gauge[key], 2));
+        writeln!(
+            out,
+            "gauge       {}: {density} per m², {speed} m/s, {flow} per m and s",
+            name(gauge)
+        )?;
+    }
+    Ok(())
 }

@@ -3,20 +3,27 @@
 use std::path::{Path, PathBuf};
 
 use super::load;
+use super::motion::{parse_groups, parse_motion};
 use crate::describe::choose;
 use crate::formats::agents_csv::parse_agents;
 use crate::formats::read_text;
 use crate::formats::toml_table::{Field, Table};
 use crate::limits::{self, check_team};
-use crate::{Agent, Behaviour, Crowd, Error, Result, Routing, Scatter, Sight};
+use crate::{Agent, Behaviour, Crowd, Error, Formation, Result, Routing, Scatter, Sight, Source};
 
 pub(super) const CROWD_KEYS: &str = "agents count area heights goal radius speed on_arrival \
-    arrival_radius hold model tree team corner_spread routing think_rate sight blackboard";
+    arrival_radius exits hold delay facing source groups target tree team corner_spread routing think_rate sight blackboard";
 
 #[derive(Clone, Debug)]
 pub(super) enum Members {
-    Listed { file: PathBuf, agents: Vec<Agent>, lines: Vec<usize> },
+    Listed {
+        file: PathBuf,
+        agents: Vec<Agent>,
+        lines: Vec<usize>,
+        groups: Option<(usize, Formation)>,
+    },
     Scattered(Scatter),
+    Coming(Source),
 }
 
 fn parse_team(field: Field<'_>) -> Result<u32> {
@@ -34,8 +41,12 @@ pub(super) fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
     crowd = table.set_number(crowd, "think_rate", limits::RATE, Crowd::think_rate)?;
     crowd = table.set(crowd, "hold", |crowd, field| Ok(crowd.hold(field.truth()?)))?;
     crowd = table.set(crowd, "team", |crowd, field| Ok(crowd.team(parse_team(field)?)))?;
-    crowd = table.set(crowd, "model", |crowd, field| {
-        choose("model", field.text()?, &[("orca", ())]).map(|()| crowd)
+    crowd = parse_motion(crowd, table)?;
+    crowd = table.set(crowd, "exits", |crowd, field| match field.text() {
+        Ok(word) if word.eq_ignore_ascii_case("all") => Ok(crowd.all_exits()),
+        _ => {
+            Ok(crowd.exits(field.list().into_iter().map(Field::text).collect::<Result<Vec<_>>>()?))
+        }
     })?;
     crowd = table.set(crowd, "on_arrival", |crowd, field| {
         Ok(crowd.leave_on_arrival(choose(
@@ -103,10 +114,24 @@ pub(super) fn parse_members(table: Table<'_>, folder: &Path) -> Result<Members> 
     }
     let goal = table.get("goal").filter(|_| random_goal.is_none()).map(Field::place).transpose()?;
 
+    let delays = table.get("delay").filter(|delay| delay.items().is_some());
+    let delay = table
+        .get("delay")
+        .filter(|_| delays.is_none())
+        .map(|delay| delay.number(limits::TIME))
+        .transpose()?;
+    let facing = table.get("facing").map(|facing| facing.number(limits::BEARING)).transpose()?;
+    let groups = table.get("groups").map(parse_groups).transpose()?;
+
     match (table.get("agents"), table.get("count")) {
         (Some(field), None) => {
-            if let Some(field) =
-                table.get("area").or(table.get("heights")).or(speeds).or(random_goal)
+            if let Some(field) = table
+                .get("area")
+                .or(table.get("heights"))
+                .or(table.get("source"))
+                .or(speeds)
+                .or(delays)
+                .or(random_goal)
             {
                 let message = format!(
                     "this `{}` goes with `count`; with `agents`, the table gives it",
@@ -116,8 +141,11 @@ pub(super) fn parse_members(table: Table<'_>, folder: &Path) -> Result<Members> 
             }
             load(field, folder, |file| {
                 let (mut agents, lines) = read_text(&file, parse_agents)?;
-                agents.iter_mut().for_each(|agent| agent.goal = agent.goal.or(goal));
-                Ok(Members::Listed { file, agents, lines })
+                for agent in &mut agents {
+                    (agent.goal, agent.delay, agent.facing) =
+                        (agent.goal.or(goal), agent.delay.or(delay), agent.facing.or(facing));
+                }
+                Ok(Members::Listed { file, agents, lines, groups })
             })
         }
         (None, Some(count)) => {
@@ -133,11 +161,29 @@ pub(super) fn parse_members(table: Table<'_>, folder: &Path) -> Result<Members> 
             {
                 scatter = scatter.speeds(slowest, fastest);
             }
-            Ok(Members::Scattered(match goal {
+            scatter.delays = delays
+                .map(|field| field.range(limits::TIME))
+                .transpose()?
+                .or(delay.map(|delay| [delay; 2]));
+            (scatter.facing, scatter.groups) = (facing, groups);
+            scatter = match goal {
                 Some(goal) => scatter.goal(goal),
                 None if random_goal.is_some() => scatter.random_goals(),
                 None => scatter,
-            }))
+            };
+            let Some(field) = table.get("source") else { return Ok(Members::Scattered(scatter)) };
+            let source = field.table()?.with_keys("rate start")?;
+            let rate = source.get("rate").ok_or_else(|| {
+                field.blame(Error::format("a `source` needs a `rate`, in agents per second"))
+            })?;
+            source
+                .set_number(
+                    Source::new(scatter, rate.number(limits::RATE)?),
+                    "start",
+                    limits::TIME,
+                    Source::start,
+                )
+                .map(Members::Coming)
         }
         _ => Err(Error::format(
             "a crowd needs either `agents` (a CSV file) or `count`, and not both",

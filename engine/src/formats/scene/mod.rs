@@ -2,20 +2,25 @@
 
 mod crowd;
 mod map;
+mod motion;
 
 use std::path::{Path, PathBuf};
 
 use self::crowd::{CROWD_KEYS, Members, parse_crowd, parse_members};
-use self::map::{parse_map, parse_obstacle};
+use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
+use self::motion::MOTION_KEYS;
 use super::read_text;
 use super::toml_table::{Field, Table, with_document};
-use crate::{Crowd, Error, ErrorKind, Influence, Obstacle, Result, Settings, Simulation, limits};
+use crate::state::State;
+use crate::{
+    AgentId, Crowd, Error, ErrorKind, Exit, Gauge, Influence, Obstacle, Result, Settings,
+    Simulation, Target, limits,
+};
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str =
-    "format dt seed steps path_budget flow_field_memory avoidance map obstacle influence crowd";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence crowd";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -34,7 +39,18 @@ pub struct Scene {
     /// Each with the line of its table.
     layers: Vec<(Influence, usize)>,
     obstacles: Vec<(Obstacle, usize)>,
-    crowds: Vec<(Crowd, Members, usize)>,
+    exits: Vec<(Exit, usize)>,
+    gauges: Vec<(Gauge, usize)>,
+    crowds: Vec<(Cast, usize)>,
+}
+
+/// One `[[crowd]]`.
+#[derive(Clone, Debug)]
+struct Cast {
+    crowd: Crowd,
+    members: Members,
+    /// The number of the agent that they all steer by, and the line that gives it.
+    target: Option<(usize, usize)>,
 }
 
 impl Scene {
@@ -72,17 +88,27 @@ impl Scene {
         for (layer, line) in &self.layers {
             state.add_layer(layer).map_err(blame(*line))?;
         }
-        for (crowd, members, line) in &self.crowds {
-            let crowd = state.add_crowd(crowd).map_err(blame(*line))?;
-            let spawned = match members {
-                Members::Scattered(scatter) => state.scatter(crowd, scatter),
-                Members::Listed { file, agents, lines } => {
-                    state.spawn(crowd, agents, |index, error| {
-                        error.at_line(lines[index]).in_file(file)
-                    })
-                }
+        for (exit, line) in &self.exits {
+            state.add_exit(exit).map_err(blame(*line))?;
+        }
+        for (gauge, line) in &self.gauges {
+            state.add_gauge(gauge).map_err(blame(*line))?;
+        }
+        let spawn = |(cast, line): &(Cast, usize)| cast.spawn(state).map_err(blame(*line));
+        let spawned: Vec<Vec<AgentId>> = self.crowds.iter().map(spawn).collect::<Result<_>>()?;
+        for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
+            let Some((number, line)) = cast.target else { continue };
+            let too_high = || {
+                Error::invalid(format!(
+                    "target is {number}, but the scene starts with {} agents, which count from 0",
+                    state.slots.living()
+                ))
             };
-            spawned.map_err(blame(*line))?;
+            let target =
+                *spawned.iter().flatten().nth(number).ok_or_else(too_high).map_err(blame(line))?;
+            for &agent in agents.iter().filter(|&&agent| agent != target) {
+                state.set_target(agent, Some(target)).map_err(blame(line))?;
+            }
         }
         Ok(simulation)
     }
@@ -106,10 +132,10 @@ impl Scene {
         let tables = |key: &str| table.tables(key);
         let obstacle = |table: Table<'_>| Ok((parse_obstacle(table)?, table.line));
         let layer = |table: Table<'_>| Ok((parse_layer(table)?, table.line));
-        let crowd = |table: Table<'_>| {
-            let table = table.with_keys(CROWD_KEYS)?;
-            Ok((parse_crowd(table, folder)?, parse_members(table, folder)?, table.line))
-        };
+        let crowd = |table: Table<'_>| Ok((Cast::parse(table, folder)?, table.line));
+        let exit = |(index, table): (usize, Table<'_>)| Ok((parse_exit(table, index)?, table.line));
+        let gauge =
+            |(index, table): (usize, Table<'_>)| Ok((parse_gauge(table, index)?, table.line));
         let named_files = tables("map")?.into_iter().chain(tables("crowd")?).flat_map(|table| {
             ["file", "agents", "tree"].map(|key| locate(table.get(key)?, folder).ok())
         });
@@ -119,8 +145,54 @@ impl Scene {
             steps: table.get("steps").map(Field::whole).transpose()?,
             layers: tables("influence")?.into_iter().map(layer).collect::<Result<_>>()?,
             obstacles: tables("obstacle")?.into_iter().map(obstacle).collect::<Result<_>>()?,
+            exits: tables("exit")?.into_iter().enumerate().map(exit).collect::<Result<_>>()?,
+            gauges: tables("gauge")?.into_iter().enumerate().map(gauge).collect::<Result<_>>()?,
             crowds: tables("crowd")?.into_iter().map(crowd).collect::<Result<_>>()?,
         })
+    }
+}
+
+impl Cast {
+    fn parse(table: Table<'_>, folder: &Path) -> Result<Self> {
+        let table = table.with_keys(&format!("{CROWD_KEYS} {MOTION_KEYS}"))?;
+        let (crowd, members) = (parse_crowd(table, folder)?, parse_members(table, folder)?);
+        let target = table
+            .get("target")
+            .map(|field| Ok::<_, Error>((field.whole()?, field.line())))
+            .transpose()?;
+        let steers_by_agent =
+            crowd.steering.iter().any(|steer| steer.target() == Some(Target::Agent));
+        if steers_by_agent && target.is_none() && crowd.sight.is_none() {
+            return Err(Error::format(
+                "this crowd steers by another agent, so it needs `sight` or a `target`",
+            )
+            .at_line(table.line));
+        }
+        if let (Members::Coming(_), Some((_, line))) = (&members, target) {
+            return Err(Error::format(
+                "agents from a `source` cannot have a `target`; give them `sight`",
+            )
+            .at_line(line));
+        }
+        Ok(Self { crowd, members, target })
+    }
+
+    /// Adds the crowd, and returns those of its agents that are there from the start.
+    fn spawn(&self, state: &mut State) -> Result<Vec<AgentId>> {
+        let crowd = state.add_crowd(&self.crowd)?;
+        match &self.members {
+            Members::Scattered(scatter) => state.scatter(crowd, scatter),
+            Members::Coming(source) => state.add_source(crowd, source).map(|()| Vec::new()),
+            Members::Listed { file, agents, lines, groups } => {
+                let ids = state.spawn(crowd, agents, |index, error| {
+                    error.at_line(lines[index]).in_file(file)
+                })?;
+                groups
+                    .iter()
+                    .try_for_each(|&(size, formation)| state.form_groups(&ids, size, formation))
+                    .map(|()| ids)
+            }
+        }
     }
 }
 

@@ -178,9 +178,7 @@ impl Route {
                     || terrain.is_clear(place, next.point, terrain.sight_radius(radius))
             };
             if distance >= 0.5 * radius
-                || terrain.walls().is_none()
-                    && distance > 0.02 * radius
-                    && !next.is_none_or(is_round)
+                || terrain.has_heights() && distance > 0.02 * radius && !next.is_none_or(is_round)
             {
                 return;
             }

@@ -89,6 +89,12 @@ impl Terrain {
         }
     }
 
+    /// Whether it is a level or an airspace.
+    #[inline]
+    pub fn has_heights(&self) -> bool {
+        self.walls().is_none()
+    }
+
     #[inline]
     pub(super) fn as_mesh(&self) -> Option<&Mesh> {
         match &self.shape {

@@ -171,7 +171,7 @@ impl Terrain {
         };
         let own = self.standing_spot(place, radius).filter(suits);
         let rise = |spot: Vec3| {
-            if self.walls().is_some() || place.z.is_nan() { 0.0 } else { spot.z - place.z }
+            if !self.has_heights() || place.z.is_nan() { 0.0 } else { spot.z - place.z }
         };
         if own.is_some_and(|own| self.is_same_floor(rise(own), 0.0)) {
             return (own, 30);
@@ -264,7 +264,7 @@ impl Terrain {
     }
 
     fn is_way_out(&self, place: Vec3, spot: Vec3) -> bool {
-        let is_flat = self.walls().is_some();
+        let is_flat = !self.has_heights();
         let bars = |region: &Region| {
             let line = [place, spot].map(|end| end.truncate().as_dvec2());
             (is_flat

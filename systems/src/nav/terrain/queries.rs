@@ -72,7 +72,7 @@ impl Terrain {
     /// that its centre clears, but a flyer is a cube, and a level's mesh is made for the centre.
     #[inline]
     pub(in crate::nav) fn sight_radius(&self, radius: f32) -> f32 {
-        if self.walls().is_none() { 0.999 * radius } else { 0.0 }
+        if self.has_heights() { 0.999 * radius } else { 0.0 }
     }
 
     /// Shows `visit` the level vector to `place` from the nearest point of each wall closer than
@@ -121,11 +121,8 @@ impl Terrain {
         }
         // On a level all narrow bodies have one clearance, so a caller cannot allow for rounding.
         let (mut has_room, clearance) = (true, self.clearance(radius));
-        let reach = if self.walls().is_some() {
-            clearance
-        } else {
-            (clearance - 0.005).max(0.8 * clearance)
-        };
+        let reach =
+            if !self.has_heights() { clearance } else { (clearance - 0.005).max(0.8 * clearance) };
         self.visit_walls_near(place, radius, reach, |_| has_room = false);
         has_room
     }

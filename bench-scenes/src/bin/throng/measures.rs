@@ -1,0 +1,82 @@
+//! Parts of the summary that only some runs have: overlap, and how an evacuation went.
+
+use serde_json::{Value, json};
+use throng::{Event, Map, Simulation};
+use throng_scenes::quality::{peak_density, worst_overlap_where};
+
+/// Metres of height within which two on a level are on one floor.
+const ONE_FLOOR: f32 = 1.0;
+/// The side of the squares in which density is counted, in metres, and the seconds between counts.
+const SQUARE: f32 = 2.0;
+const COUNT_EVERY: f32 = 1.0;
+
+/// The worst overlap now, of those who are meant to avoid each other.
+pub fn overlap(simulation: &Simulation) -> f64 {
+    let (mut positions, mut radii, mut heights, mut crowds) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    simulation.read_positions(&mut positions);
+    simulation.read_radii(&mut radii);
+    simulation.read_heights(&mut heights);
+    simulation.read_crowds(&mut crowds);
+    let flies = simulation.map().is_some_and(Map::is_airspace);
+    worst_overlap_where(&positions, &radii, |a, b| {
+        // Flyers are upright cylinders, which may press as far into each other from above as from the side.
+        (heights[a] - heights[b]).abs()
+            < if flies { 0.9 * (radii[a] + radii[b]) } else { ONE_FLOOR }
+            && simulation.avoid_each_other(crowds[a], crowds[b]).unwrap_or(true)
+    })
+}
+
+/// Gathers who left when, in a scene that has exits.
+pub struct Evacuation {
+    /// The seconds at which each left, by exit.
+    times: Vec<Vec<f64>>,
+    peak_density: f64,
+}
+
+impl Evacuation {
+    pub fn new(simulation: &Simulation) -> Option<Self> {
+        let times: Vec<_> = simulation.exits().map(|_| Vec::new()).collect();
+        (!times.is_empty()).then_some(Self { times, peak_density: 0.0 })
+    }
+
+    pub fn add_step(&mut self, simulation: &Simulation) {
+        // To the millisecond, which hides that 0.1 is no exact `f32`.
+        let seconds = (simulation.tick() as f64 * f64::from(simulation.dt()) * 1e3).round() / 1e3;
+        for event in simulation.events() {
+            if let Event::Exited { exit, .. } = event {
+                self.times[exit.index()].push(seconds);
+            }
+        }
+        if (simulation.tick() - 1).is_multiple_of((COUNT_EVERY / simulation.dt()).round() as u64) {
+            let (mut positions, mut heights) = (Vec::new(), Vec::new());
+            simulation.read_positions(&mut positions);
+            simulation.read_heights(&mut heights);
+            self.peak_density = self.peak_density.max(peak_density(&positions, &heights, SQUARE));
+        }
+    }
+
+    pub fn into_json(self, simulation: &Simulation) -> Value {
+        let flow = |times: &[f64]| match times {
+            [first, .., last] if last > first => Some((times.len() - 1) as f64 / (last - first)),
+            _ => None,
+        };
+        let exits = simulation.exits().zip(&self.times).map(|((_, name), times)| json!({ "name": name, "left": times.len(), "flow": flow(times), "last": times.last() }));
+        let mut all = self.times.concat();
+        all.sort_by(f64::total_cmp);
+        let remaining = simulation.agent_count() + simulation.report().agents_to_come;
+        let time_of =
+            |percent: usize| all.get(((all.len() + remaining) * percent).div_ceil(100).max(1) - 1);
+        json!({
+            "left": all.len(),
+            "remaining": remaining,
+            "time": time_of(100),
+            "time_95": time_of(95),
+            "time_50": time_of(50),
+            "last": all.last(),
+            "flow": flow(&all),
+            "peak_density": self.peak_density,
+            "exits": exits.collect::<Vec<_>>(),
+        })
+    }
+}

@@ -1,0 +1,270 @@
+//! The agents of one cluster and their neighbours, lane by lane.
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use fearless_simd::prelude::*;
+use fearless_simd_macros::simd;
+use glam::Vec2;
+
+use super::exchange::{HOLDS, PRIORITY};
+use super::half_planes::{HalfPlane, Pair, TINY, parting_offset};
+use super::{Avoidance, Storeyed, Traffic};
+use crate::math::lanes::{Floats, Mask, Vectors, Words};
+use crate::math::{LANES, set_bits};
+use crate::spatial::candidates::Candidate;
+use crate::spatial::nearest::Nearest;
+use crate::spatial::screens::{Screen, Screens};
+use crate::spatial::{Cluster, MAX_NEIGHBOURS, Sieve, Walls};
+
+/// Walls are listed lane by lane for a cluster that is spread over more of their cells than this.
+const MOST_WALL_CELLS: f32 = 200.0;
+
+/// The agents of one cluster.
+#[derive(Clone, Copy)]
+pub(super) struct Agents<'a, S: Simd> {
+    pub(super) index: usize,
+    pub(super) cluster: &'a Cluster,
+    pub(super) position: Vectors<S>,
+    pub(super) velocity: Vectors<S>,
+    pub(super) radius: Floats<S>,
+    pub(super) max_speed: Floats<S>,
+    /// Those of the intents.
+    pub(super) flags: Words<S>,
+    /// The lanes that avoidance moves.
+    pub(super) moving: Mask<S>,
+}
+
+impl<S: Simd> Agents<'_, S> {
+    #[inline(always)]
+    pub(super) fn place(&self, lane: usize) -> usize {
+        self.cluster.place[lane % LANES] as usize
+    }
+
+    /// The moving lanes that have `flag`.
+    #[inline(always)]
+    pub(super) fn with(&self, flag: u32) -> Mask<S> {
+        self.moving & (self.flags & flag).simd_eq(flag)
+    }
+
+    /// Their ranks and marks.
+    #[inline(always)]
+    pub(super) fn badges(&self, simd: S, traffic: &Traffic<'_>) -> (Words<S>, Words<S>) {
+        let (mut ranks, mut marks) = ([0; LANES], [0; LANES]);
+        for lane in 0..LANES {
+            let badge = traffic.exchanges[self.place(lane)].badge;
+            (ranks[lane], marks[lane]) = (badge.rank.0, badge.marks);
+        }
+        (Words::load_array(simd, ranks), Words::load_array(simd, marks))
+    }
+}
+
+/// The neighbours of one cluster.
+pub(super) struct Neighbourhood<'a, S: Simd> {
+    pub(super) nearest: Nearest<'a, S>,
+    /// One per rank of neighbour.
+    pub(super) pairs: ArenaVec<'a, Pair<S>>,
+    screens: Screens<'a>,
+}
+
+impl<'a, S: Simd> Neighbourhood<'a, S> {
+    #[inline(always)]
+    pub(super) fn new(simd: S, sieve: Sieve<'a>, neighbours: usize, arena: &'a Bump) -> Self {
+        Self {
+            nearest: Nearest::new(simd, sieve, arena),
+            pairs: ArenaVec::with_capacity_in(neighbours, arena),
+            screens: Screens::new(arena),
+        }
+    }
+
+    /// The lanes that have a neighbour of `rank`.
+    #[inline(always)]
+    pub(super) fn has_rank(&self, rank: usize) -> Mask<S> {
+        self.nearest.count.cast_signed().simd_gt(rank as i32)
+    }
+
+    #[inline(always)]
+    pub(super) fn place(&self, rank: usize, lane: usize) -> usize {
+        self.nearest.candidates.places()[self.nearest.ranked[rank][lane % LANES] as usize] as usize
+    }
+
+    /// The ranks and marks of the neighbours of one `rank`, in some `lanes`; elsewhere zeros.
+    #[inline(always)]
+    pub(super) fn badges(
+        &self,
+        simd: S,
+        traffic: &Traffic<'_>,
+        rank: usize,
+        lanes: Mask<S>,
+    ) -> (Words<S>, Words<S>) {
+        let (mut ranks, mut marks) = ([0; LANES], [0; LANES]);
+        for lane in set_bits(lanes.to_bitmask()) {
+            let badge = traffic.exchanges[self.place(rank, lane)].badge;
+            (ranks[lane % LANES], marks[lane % LANES]) = (badge.rank.0, badge.marks);
+        }
+        (Words::load_array(simd, ranks), Words::load_array(simd, marks))
+    }
+
+    /// One lane's neighbours that are behind no wall, nearest first.
+    #[inline(always)]
+    pub(super) fn seen_by(&self, lane: usize) -> impl Iterator<Item = Candidate> + Clone {
+        let ranked = self.nearest.of_lane(lane).zip(&self.pairs);
+        ranked.filter(move |(_, pair)| pair.is_seen.test(lane)).map(|(other, _)| other)
+    }
+
+    /// Finds the neighbours whose edges are within `limit`; `hint` guesses how far the last is.
+    #[inline(always)]
+    pub(super) fn find(
+        &mut self,
+        simd: S,
+        traffic: &Traffic<'_>,
+        settings: &Avoidance,
+        agents: &Agents<'_, S>,
+        (limit, hint): (Floats<S>, Floats<S>),
+    ) {
+        let (Agents { index, moving, .. }, neighbours) = (*agents, settings.neighbours);
+        self.nearest.search(simd, traffic.grid, index, neighbours, moving, limit, hint);
+        self.gather(simd, agents);
+        if let Some(last) = self.pairs.get(neighbours - 1) {
+            // Where even the last is within a step, others may be too, and the gap rule needs them all.
+            let (near, usual) = (last.radii + agents.max_speed * settings.dt, self.nearest.count);
+            let is_thronged = last.is_seen & last.offset.dot(last.offset).simd_lt(near * near);
+            if is_thronged.any_true() {
+                self.nearest.search(
+                    simd,
+                    traffic.grid,
+                    index,
+                    MAX_NEIGHBOURS,
+                    moving,
+                    limit,
+                    limit,
+                );
+                self.nearest.count = is_thronged.select(self.nearest.count, usual);
+                self.gather(simd, agents);
+            }
+        }
+    }
+
+    /// Pairs each lane with its neighbour of each rank.
+    #[simd]
+    fn gather(&mut self, simd: S, agents: &Agents<'_, S>) {
+        let Nearest { candidates, ranked, count, .. } = &self.nearest;
+        self.pairs.clear();
+        for (indices, rank) in ranked.iter().zip(0..count.reduce_max()) {
+            let (position, velocity, signed_radius) = candidates.bodies(simd, indices);
+            let (mut offset, is_seen) =
+                (position - agents.position, count.cast_signed().simd_gt(rank as i32));
+            let on_one_spot = offset.dot(offset).simd_lt(TINY) & is_seen;
+            if on_one_spot.any_true() {
+                offset = part(offset, on_one_spot.to_bitmask(), |lane| {
+                    [lane, indices[lane] as usize].map(|index| candidates.get(index).id)
+                });
+            }
+            let share = signed_radius
+                .simd_lt(0.0)
+                .select(Floats::splat(simd, 1.0), Floats::splat(simd, 0.5));
+            self.pairs.push(Pair {
+                offset,
+                closing: agents.velocity - velocity,
+                radii: agents.radius + signed_radius.abs(),
+                share,
+                duty: share,
+                is_seen,
+            });
+        }
+    }
+
+    /// Marks the neighbours that are behind one of `walls`.
+    #[simd]
+    pub(super) fn hide_behind(
+        &mut self,
+        simd: S,
+        walls: &Walls,
+        agents: &Agents<'_, S>,
+        largest_radius: f32,
+    ) {
+        let (Vectors { x, y }, has_any) = (agents.position, self.has_rank(0));
+        let reach = has_any.select(self.nearest.reach + largest_radius, Floats::splat(simd, 0.0));
+        let low = Vec2::new((x - reach).reduce_min(), (y - reach).reduce_min());
+        let high = Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max());
+        self.screens.clear();
+        if walls.cells_across(high - low) <= MOST_WALL_CELLS {
+            self.screens.add(walls, low, high);
+        } else {
+            for lane in set_bits(has_any.to_bitmask()) {
+                let position = agents.position.at(lane);
+                self.screens.add(walls, position - reach[lane], position + reach[lane]);
+            }
+        }
+        for &number in self.screens.numbers() {
+            let screen = Screen::new(simd, walls, number, agents.position);
+            if screen.distance_squared.simd_lt(reach * reach).any_true() {
+                for pair in &mut self.pairs {
+                    pair.is_seen &= !screen.hides(pair.offset);
+                }
+            }
+        }
+    }
+
+    /// On a map with heights a look costs more, so it is taken only past one of a lane's near `walls`.
+    #[inline(always)]
+    pub(super) fn hide_past(
+        &mut self,
+        walls: &[HalfPlane<S>],
+        agents: &Agents<'_, S>,
+        map: &Storeyed<'_>,
+        sieve: Sieve<'_>,
+    ) {
+        for rank in 0..self.pairs.len() {
+            let (Pair { offset, is_seen, .. }, mut is_past) =
+                (self.pairs[rank], Mask::splat(agents.radius.token(), false));
+            for wall in walls {
+                is_past |= wall.normal.dot(offset).simd_lt(-agents.radius);
+            }
+            for lane in set_bits((is_past & is_seen).to_bitmask()) {
+                let position = agents.position.at(lane);
+                let from = position.extend(sieve.storeys[agents.place(lane)].height);
+                let to = (position + offset.at(lane))
+                    .extend(sieve.storeys[self.place(rank, lane)].height);
+                self.pairs[rank].is_seen.set(lane, (map.is_clear)(from, to));
+            }
+        }
+    }
+
+    /// Leaves all the avoiding to the lower of two priorities, and wakes it if it is in the way.
+    #[simd]
+    pub(super) fn apply_priorities(
+        &mut self,
+        simd: S,
+        traffic: &Traffic<'_>,
+        agents: &Agents<'_, S>,
+        wish: Vectors<S>,
+    ) {
+        let own = agents.badges(simd, traffic).1 & PRIORITY;
+        for rank in 0..self.pairs.len() {
+            let Pair { offset, radii, share, duty, is_seen, .. } = self.pairs[rank];
+            let marks = self.badges(simd, traffic, rank, is_seen).1;
+            let is_lower = is_seen & own.simd_gt(marks & PRIORITY) & (marks & HOLDS).simd_eq(0);
+            let duty = (marks & PRIORITY).simd_gt(own).select(Floats::splat(simd, 1.0), duty);
+            self.pairs[rank].duty = is_lower.select(Floats::splat(simd, 0.0), duty);
+            let is_ahead =
+                wish.dot(offset).simd_gt(0.0) & wish.unit().perp_dot(offset).abs().simd_lt(radii);
+            for lane in set_bits((is_lower & is_ahead & share.simd_eq(1.0)).to_bitmask()) {
+                traffic.exchanges[self.place(rank, lane)].wake();
+            }
+        }
+    }
+}
+
+/// Replaces the zero offsets of `lanes`, given the ids of each and its neighbour.
+#[cold]
+fn part<S: Simd>(
+    mut offset: Vectors<S>,
+    lanes: u64,
+    ids: impl Fn(usize) -> [u32; 2],
+) -> Vectors<S> {
+    for lane in set_bits(lanes) {
+        let [own, other] = ids(lane);
+        offset.set(lane, parting_offset(own, other));
+    }
+    offset
+}

@@ -1,0 +1,332 @@
+//! A potential that leads round crowded ground, after Continuum Crowds (Treuille, Cooper and Popović,
+//! 2006): density sets the cost of a metre, and fast marching sums that from the goal.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::hash::{Hash, Hasher};
+
+use glam::{IVec2, Vec2};
+
+use super::{Costs, Region, Terrain};
+
+const SIDES: [IVec2; 4] = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y];
+/// The share of the ground that bodies cover where a metre takes three times as long.
+const CRAMPED: f32 = 0.35;
+/// The weight of each new count. Less of the past would have a crowd swing between two doors.
+const RESPONSE: f32 = 0.35;
+/// Times that each count is shared with the cells beside it.
+const BLURS: usize = 4;
+/// The share of its radius by which a body must clear walls between two nodes.
+const CLEARANCE: f32 = 0.85;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Node {
+    /// The cell's centre, moved clear of walls.
+    point: Vec2,
+    /// Of a metre of its ground; 0 if there is none.
+    cost: f32,
+    /// A bit for each of `SIDES` to which a body can go.
+    ways: u8,
+    /// Whether no wall is near the cell.
+    is_plain: bool,
+}
+
+/// The cells of a flat map, for bodies of one size, and how crowded each is.
+#[derive(Debug)]
+pub struct Concourse {
+    origin: Vec2,
+    size: IVec2,
+    cell_size: f32,
+    radius: f32,
+    aversion: f32,
+    nodes: Vec<Node>,
+    /// The share of each cell that bodies have lately covered.
+    cover: Vec<f32>,
+    /// Scratch for a new count.
+    counts: [Vec<f32>; 2],
+}
+
+impl Hash for Concourse {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write(bytemuck::cast_slice(&self.cover));
+    }
+}
+
+impl Concourse {
+    /// The columns and rows that `terrain` would take.
+    pub fn size_on(terrain: &Terrain, cell_size: f32) -> IVec2 {
+        let (low, high) = terrain.bounds();
+        ((high - low).truncate() / cell_size).ceil().as_ivec2().max(IVec2::ONE)
+    }
+
+    /// An empty one.
+    pub fn new(
+        terrain: &Terrain,
+        costs: Costs<'_>,
+        cell_size: f32,
+        radius: f32,
+        aversion: f32,
+    ) -> Self {
+        let ((low, high), size) = (terrain.bounds(), Self::size_on(terrain, cell_size));
+        let cells = size.element_product() as usize;
+        let (nodes, cover, counts) =
+            (vec![Node::default(); cells], vec![0.0; cells], Default::default());
+        let mut concourse = Self {
+            origin: low.truncate(),
+            size,
+            cell_size,
+            radius,
+            aversion,
+            nodes,
+            cover,
+            counts,
+        };
+        concourse.survey(terrain, costs, (low.truncate(), high.truncate()));
+        concourse
+    }
+
+    #[inline]
+    fn cell_at(&self, point: Vec2) -> IVec2 {
+        ((point - self.origin) / self.cell_size).as_ivec2().clamp(IVec2::ZERO, self.size - 1)
+    }
+
+    #[inline]
+    fn index(&self, cell: IVec2) -> usize {
+        (cell.y * self.size.x + cell.x) as usize
+    }
+
+    /// The node on one side, to which there must be a way.
+    #[inline(always)]
+    fn beside(&self, index: usize, side: usize) -> usize {
+        index.wrapping_add_signed((SIDES[side].y * self.size.x + SIDES[side].x) as isize)
+    }
+
+    fn cells_in(&self, low: Vec2, high: Vec2) -> impl Iterator<Item = IVec2> + use<> {
+        let (low, high) = (self.cell_at(low), self.cell_at(high));
+        (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
+    }
+
+    /// Looks anew at the ground in and round a box.
+    pub fn survey(&mut self, terrain: &Terrain, costs: Costs<'_>, (low, high): (Vec2, Vec2)) {
+        let (margin, radius) = (1.5 * self.cell_size + self.radius + terrain.grain(), self.radius);
+        for cell in self.cells_in(low - margin, high + margin) {
+            let centre = (self.origin + (cell.as_vec2() + 0.5) * self.cell_size).extend(0.0);
+            let spot = terrain.standing_spot(centre, radius).filter(|&spot| {
+                terrain.has_room(spot, CLEARANCE * radius)
+                    && !costs.is_forbidden(terrain.area_at(spot))
+            });
+            let index = self.index(cell);
+            self.nodes[index] = spot.map_or(Node::default(), |spot| Node {
+                point: spot.truncate(),
+                cost: costs.of_area(terrain.area_at(spot)),
+                ways: 0,
+                is_plain: terrain.has_room(centre, radius + 1.2 * self.cell_size),
+            });
+        }
+        for cell in self.cells_in(low - margin - self.cell_size, high + margin + self.cell_size) {
+            for side in
+                [0, 2].into_iter().filter(|&side| (cell + SIDES[side]).cmplt(self.size).all())
+            {
+                let (here, there) = (self.index(cell), self.index(cell + SIDES[side]));
+                let (a, b) = (self.nodes[here], self.nodes[there]);
+                let is_open = a.cost > 0.0
+                    && b.cost > 0.0
+                    && (a.is_plain || self.is_walkable(terrain, a.point, b.point));
+                for (node, bit) in [(here, 1 << side), (there, 2 << side)] {
+                    self.nodes[node].ways =
+                        self.nodes[node].ways & !bit | if is_open { bit } else { 0 };
+                }
+            }
+        }
+    }
+
+    fn is_walkable(&self, terrain: &Terrain, from: Vec2, to: Vec2) -> bool {
+        terrain.is_clear(from.extend(0.0), to.extend(0.0), 0.5 * CLEARANCE * self.radius)
+    }
+
+    /// Takes in where all `bodies` are now, each with its radius.
+    pub fn count(&mut self, bodies: impl Iterator<Item = (Vec2, f32)>) {
+        let [mut counts, mut blurred] = std::mem::take(&mut self.counts);
+        counts.clear();
+        counts.resize(self.nodes.len(), 0.0);
+        blurred.resize(self.nodes.len(), 0.0);
+        let per_square = std::f32::consts::PI / (self.cell_size * self.cell_size);
+        for (position, radius) in bodies {
+            counts[self.index(self.cell_at(position))] += radius * radius * per_square;
+        }
+        for _ in 0..BLURS {
+            for (index, (node, shared)) in self.nodes.iter().zip(&mut blurred).enumerate() {
+                let from = |side: usize| {
+                    counts
+                        [if node.ways >> side & 1 != 0 { self.beside(index, side) } else { index }]
+                };
+                *shared = (counts[index] + from(0) + from(1) + from(2) + from(3)) * 0.2;
+            }
+            std::mem::swap(&mut counts, &mut blurred);
+        }
+        for (cover, count) in self.cover.iter_mut().zip(&counts) {
+            // Rounded, so that empty ground does not decay into slow subnormal numbers.
+            *cover = (*cover + (count.min(1.0) - *cover) * RESPONSE + 1.0) - 1.0;
+        }
+        self.counts = [counts, blurred];
+    }
+
+    /// The cost of crossing a cell.
+    #[inline]
+    fn toll(&self, index: usize) -> f32 {
+        let cramp = self.cover[index] / CRAMPED;
+        self.cell_size
+            * self.nodes[index].cost
+            * (1.0 + 2.0 * self.aversion * cramp * cramp * cramp)
+    }
+
+    /// The nodes round `point` to which a body can go straight from there.
+    fn nodes_round(&self, terrain: &Terrain, point: Vec2) -> impl Iterator<Item = usize> {
+        let cells = self
+            .cells_in(point - self.cell_size, point + self.cell_size)
+            .map(|cell| self.index(cell));
+        cells.filter(move |&index| {
+            self.nodes[index].cost > 0.0
+                && self.is_walkable(terrain, point, self.nodes[index].point)
+        })
+    }
+}
+
+/// The cost from each cell to some goals.
+#[derive(Debug, Default)]
+pub struct Potential {
+    /// Complete, or empty.
+    values: Vec<f32>,
+    /// Those that will replace them; negative once they are final.
+    growing: Vec<f32>,
+    front: BinaryHeap<Reverse<(u32, u32)>>,
+}
+
+impl Hash for Potential {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write(bytemuck::cast_slice(&self.values));
+        hasher.write(bytemuck::cast_slice(&self.growing));
+    }
+}
+
+impl Potential {
+    /// Starts to work out new values, which lead to any of some `points` and `regions`.
+    pub fn begin<'a>(
+        &mut self,
+        concourse: &Concourse,
+        terrain: &Terrain,
+        points: impl Iterator<Item = Vec2>,
+        regions: impl Iterator<Item = &'a Region>,
+    ) {
+        self.growing.clear();
+        self.growing.resize(concourse.nodes.len(), f32::INFINITY);
+        self.front.clear();
+        for point in
+            points.filter_map(|point| terrain.standing_spot(point.extend(0.0), concourse.radius))
+        {
+            for index in concourse.nodes_round(terrain, point.truncate()) {
+                self.offer(index, 1e-3 + concourse.nodes[index].point.distance(point.truncate()));
+            }
+        }
+        for region in regions {
+            for index in concourse
+                .cells_in(region.bounds().0, region.bounds().1)
+                .map(|cell| concourse.index(cell))
+            {
+                if concourse.nodes[index].cost > 0.0
+                    && region.contains(concourse.nodes[index].point)
+                {
+                    self.offer(index, 1e-3);
+                }
+            }
+        }
+    }
+
+    #[inline]
+    fn offer(&mut self, index: usize, value: f32) {
+        if value < self.growing[index] {
+            self.growing[index] = value;
+            self.front.push(Reverse((value.to_bits(), index as u32)));
+        }
+    }
+
+    /// Whether [`Self::march`] has work left.
+    pub fn is_growing(&self) -> bool {
+        !self.growing.is_empty()
+    }
+
+    /// Settles up to so many `cells`. Once all are, they replace the old values.
+    pub fn march(&mut self, concourse: &Concourse, mut cells: usize) {
+        while let Some(&Reverse((_, index))) = self.front.peek().filter(|_| cells > 0) {
+            self.front.pop();
+            let index = index as usize;
+            if self.growing[index] < 0.0 {
+                continue;
+            }
+            (self.growing[index], cells) = (-self.growing[index], cells - 1);
+            for side in (0..4).filter(|side| concourse.nodes[index].ways >> side & 1 != 0) {
+                let next = concourse.beside(index, side);
+                if self.growing[next] < 0.0 {
+                    continue;
+                }
+                let settled = |side: usize| match concourse.nodes[next].ways >> side & 1 != 0 {
+                    true if self.growing[concourse.beside(next, side)] < 0.0 => {
+                        -self.growing[concourse.beside(next, side)]
+                    }
+                    _ => f32::INFINITY,
+                };
+                let (a, b, toll) =
+                    (settled(0).min(settled(1)), settled(2).min(settled(3)), concourse.toll(next));
+                let value = if (a - b).abs() < toll {
+                    (a + b + (2.0 * toll * toll - (a - b) * (a - b)).sqrt()) * 0.5
+                } else {
+                    a.min(b) + toll
+                };
+                self.offer(next, value);
+            }
+        }
+        if self.front.is_empty() && self.is_growing() {
+            self.values.clear();
+            self.values.extend(self.growing.drain(..).map(f32::abs));
+        }
+    }
+
+    /// A point to head for from `position`; `None` where the field does not reach.
+    #[inline]
+    pub fn downhill(
+        &self,
+        concourse: &Concourse,
+        terrain: &Terrain,
+        position: Vec2,
+    ) -> Option<Vec2> {
+        let index = concourse.index(concourse.cell_at(position));
+        let (node, own) = (concourse.nodes[index], *self.values.get(index)?);
+        if node.is_plain && own.is_finite() {
+            let fall = |side: usize| {
+                if node.ways >> side & 1 != 0 {
+                    (own - self.values[concourse.beside(index, side)]).max(0.0)
+                } else {
+                    0.0
+                }
+            };
+            let steeper = |side: usize| {
+                if fall(side) >= fall(side + 1) { fall(side) } else { -fall(side + 1) }
+            };
+            if let Some(way) = Vec2::new(steeper(0), steeper(2)).try_normalize() {
+                return Some(position + way * 2.0 * concourse.cell_size);
+            }
+        }
+        let lowest = concourse
+            .nodes_round(terrain, position)
+            .min_by(|&a, &b| self.values[a].total_cmp(&self.values[b]))?;
+        let point = concourse.nodes[lowest].point;
+        (self.values[lowest].is_finite() && point.distance(position) > 0.1 * concourse.radius)
+            .then_some(point)
+    }
+
+    /// Whether `position` is as near `goal` as the field can lead.
+    pub fn is_at_end(concourse: &Concourse, terrain: &Terrain, position: Vec2, goal: Vec2) -> bool {
+        position.distance(goal) < 2.5 * concourse.cell_size
+            && concourse.is_walkable(terrain, position, goal)
+    }
+}

@@ -1,0 +1,70 @@
+//! Which neighbours are behind a wall.
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use fearless_simd::prelude::*;
+use glam::Vec2;
+
+use super::Walls;
+use crate::math::lanes::{Floats, Mask, Vectors, max, min};
+
+/// The walls in some boxes, each once.
+pub(crate) struct Screens<'a>(ArenaVec<'a, u32>);
+
+/// One wall, as seen from each lane's point.
+pub(crate) struct Screen<S: Simd> {
+    start: Vectors<S>,
+    along: Vectors<S>,
+    /// From the point to the wall.
+    pub(crate) distance_squared: Floats<S>,
+}
+
+impl<'a> Screens<'a> {
+    pub(crate) fn new(arena: &'a Bump) -> Self {
+        Self(ArenaVec::new_in(arena))
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Adds at least the walls that touch a box.
+    #[inline]
+    pub(crate) fn add(&mut self, walls: &Walls, low: Vec2, high: Vec2) {
+        walls.visit_numbers_in(low, high, |number| {
+            if !self.0.contains(&number) {
+                self.0.push(number);
+            }
+        });
+    }
+
+    #[inline(always)]
+    pub(crate) fn numbers(&self) -> &[u32] {
+        &self.0
+    }
+}
+
+impl<S: Simd> Screen<S> {
+    #[inline(always)]
+    pub(crate) fn new(simd: S, walls: &Walls, number: u32, point: Vectors<S>) -> Self {
+        let [start, along] = walls.start_and_run(number);
+        let per_length_squared = 1.0 / along.length_squared();
+        let (start, along) = (Vectors::splat(simd, start) - point, Vectors::splat(simd, along));
+        let share = -start.dot(along) * per_length_squared;
+        let nearest =
+            start + along * min(max(share, Floats::splat(simd, 0.0)), Floats::splat(simd, 1.0));
+        Self { start, along, distance_squared: nearest.dot(nearest) }
+    }
+
+    /// Whether it crosses the line from each point to `offset` from there. A wall beyond that
+    /// distance never does, whatever the rounding, so it matters not which of those were listed.
+    #[inline(always)]
+    pub(crate) fn hides(&self, offset: Vectors<S>) -> Mask<S> {
+        let (first, turn) = (offset.perp_dot(self.start), offset.perp_dot(self.along));
+        let own = self.along.perp_dot(self.start);
+        // The line may run just through the joint of two walls.
+        (first * (first + turn)).simd_le(0.0)
+            & (own * (own + turn)).simd_lt(0.0)
+            & self.distance_squared.simd_lt(offset.dot(offset))
+    }
+}
