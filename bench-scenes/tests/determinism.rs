@@ -94,6 +94,30 @@ fn doors_on_a_grid_a_mesh_and_a_level() {
 }
 
 #[test]
+fn flock_and_evacuation() {
+    check("flock", 5000, Some(0.5), 30);
+    check("evacuation", 5000, Some(1.5), 130);
+}
+
+#[test]
+fn every_model_and_behaviour_in_one_scene() {
+    let scene =
+        Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples/fair.toml")).unwrap();
+    check_all("fair", |settings, drop_scratch| {
+        let map = scene.start(scene.settings()).unwrap().map().unwrap().clone();
+        let mut simulation = scene.start(settings.dt(0.1).map(map)).unwrap();
+        let step = |_| {
+            simulation.step().unwrap();
+            if drop_scratch {
+                simulation.release_scratch();
+            }
+            simulation.state_hash()
+        };
+        (0..200).map(step).collect()
+    });
+}
+
+#[test]
 fn open() {
     check("open", 9000, Some(0.5), 20);
     check("open", 5000, Some(2.0), 100);

@@ -45,6 +45,7 @@ pub(crate) fn avoid(
         manners: manners.into_bump_slice(),
         facings,
         has_priorities: priorities.count_ones() > 1,
+        has_claims: scratch.chunks.iter().any(|notes| notes.has_claims),
     };
 
     let (avoidance, count) = (&state.avoidance, grid.clusters().len());

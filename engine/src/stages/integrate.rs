@@ -93,10 +93,11 @@ fn run(
             lanes | u64::from(!settle.is_uneventful(order, position, &outcome(lane))) << lane
         });
         for lane in set_bits(eventful) {
-            let row = first + lane;
-            settle.run(columns, row, &outcome(lane), |notice| {
-                notes.notices.push((row as u16, notice))
-            });
+            let (row, outcome) = (first + lane, &outcome(lane));
+            if settle.take_nudge(columns, row, outcome) {
+                settle
+                    .run(columns, row, outcome, |notice| notes.notices.push((row as u16, notice)));
+            }
         }
     }
 }

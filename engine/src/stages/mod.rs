@@ -76,6 +76,7 @@ struct ChunkScratch {
     max_radius: f32,
     /// The rows whose right of way is reviewed in this tick.
     contenders: Vec<u16>,
+    has_claims: bool,
     /// By row, if the crowd steers by other agents.
     marks: Vec<Option<marks::Mark>>,
 }

@@ -48,14 +48,35 @@ pub(super) struct Settle<'a> {
 }
 
 impl Settle<'_> {
-    /// Whether an agent is simply on its way, as most are, so that [`Self::run`] would do nothing.
+    /// Whether nothing at all has come of the step for an agent, as for most.
     #[inline(always)]
     pub(super) fn is_uneventful(&self, order: &Order, position: Vec2, outcome: &Outcome) -> bool {
+        self.is_simply_on_its_way(order, position, outcome)
+            & !order.is_hindered
+            & !outcome.is_uneasy()
+    }
+
+    #[inline(always)]
+    fn is_simply_on_its_way(&self, order: &Order, position: Vec2, outcome: &Outcome) -> bool {
         order.is_under_way()
             & outcome.is_plain()
-            & !order.is_hindered
             & (order.progress >= Order::BLOCKED_BELOW)
             & !is_within(position.distance_squared(order.aim), self.arrival_radius)
+    }
+
+    /// Takes in a nudge, which is all that most have to. Tells whether [`Self::run`] has more to do.
+    #[inline(always)]
+    pub(super) fn take_nudge(
+        &self,
+        columns: &mut Columns<'_>,
+        row: usize,
+        outcome: &Outcome,
+    ) -> bool {
+        let (order, struggle) = (&mut columns.orders[row], &mut columns.struggles[row]);
+        struggle.nudge = struggle.nudge.after(outcome.nudge(), self.dt);
+        order.is_hindered = struggle.is_on();
+        !(self.is_simply_on_its_way(order, columns.positions[row], outcome)
+            & (struggle.detour.side == Side::None))
     }
 
     #[inline(never)]
@@ -66,8 +87,6 @@ impl Settle<'_> {
         outcome: &Outcome,
         notify: impl FnMut(Notice),
     ) {
-        let nudge = &mut columns.struggles[row].nudge;
-        *nudge = nudge.after(outcome.nudge(), self.dt);
         match columns.orders[row].kind {
             OrderKind::Travel | OrderKind::Blocked => self.travel(columns, row, outcome, notify),
             OrderKind::Steer => {}

@@ -7,12 +7,10 @@ use throng_systems::nav::{Request, WaypointPool};
 use crate::state::{Heaps, Nature, Rules};
 use crate::store::{Columns, Footing, OrderKind, Physique, Struggle, goal_key};
 
-/// Progress below which an agent jostles: some 2.5 s after it stops dead.
-pub(super) const HELD_UP_BELOW: f32 = 0.2;
 /// The progress that going round counts as: enough for no jam, and too little to stop jostling.
 const DETOUR_PROGRESS: f32 = 0.16;
 /// An agent more than this many radii beyond where it may join a heap goes round it.
-const SKIRTING_RADII: f32 = 4.0;
+const SKIRTING_RADII: f32 = 0.5;
 
 /// A block of agents, once steering has had its say.
 pub(super) struct Steered<'a> {
@@ -20,6 +18,7 @@ pub(super) struct Steered<'a> {
     pub(super) heaps: &'a Heaps,
     /// Whether right of way is reviewed in this tick.
     pub(super) review: bool,
+    pub(super) has_manner: bool,
 }
 
 impl Steered<'_> {
@@ -39,8 +38,11 @@ impl Steered<'_> {
         let (position, goal, Struggle { claim, nudge, detour, .. }) =
             (block.positions[row], block.goals[row], block.struggles[row]);
         let Physique { radius, max_speed } = block.physiques[row];
-        let max_speed =
-            if conduct.nature == Nature::Kinematic { 0.0 } else { max_speed * conduct.haste() };
+        let max_speed = if matches!(conduct.nature, Nature::Kinematic) {
+            0.0
+        } else {
+            max_speed * conduct.haste()
+        };
         let is_on_link = Footing::crossing_at(block.footings, row).is_some();
         // Waiting for a path is not being blocked.
         if route.is_some_and(|route| route.request == Request::Pending && route.extent.is_none()) {
@@ -49,7 +51,7 @@ impl Steered<'_> {
 
         let is_in_jam = claim.is_in_jam(order.progress) & (max_speed > 0.0);
         let is_held_up =
-            (order.progress < HELD_UP_BELOW) | (detour.side != Side::None) | is_on_link;
+            (order.progress < conduct.held_up_below()) | (detour.side != Side::None) | is_on_link;
         let has_rank = is_held_up
             | order.is_travelling()
             | (order.kind == OrderKind::Steer)
@@ -69,7 +71,7 @@ impl Steered<'_> {
                     > self.heaps.reach(goal_key(goal), radius) + SKIRTING_RADII * radius;
         }
         if is_in_jam && stance.side == Side::None {
-            if !order.is_steered && conduct.nature != Nature::Descending {
+            if !order.is_steered && !matches!(conduct.nature, Nature::Descending) {
                 let ahead = route.zip(pool).and_then(|(route, pool)| {
                     route.point_ahead(position, Claim::COURSE_LENGTH, pool)
                 });
@@ -89,7 +91,7 @@ impl Steered<'_> {
             .in_jam(is_in_jam & self.review, claim.is_own())
             .jostling(is_held_up | is_nudged)
             .on_link(is_on_link)
-            .with_manner(conduct.has_manner(), reverses);
+            .with_manner(self.has_manner, reverses);
         let badge = Badge::new(rank.max(nudge.rank()), conduct.priority);
         *exchange = Exchange::new(
             intent,

@@ -12,7 +12,7 @@ use throng_systems::spatial::{Layers, NeighbourGrid, Storey};
 
 use super::helm::Helmsman;
 use super::settle::is_at_rest;
-use super::stance::{HELD_UP_BELOW, Steered};
+use super::stance::Steered;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, climb, paths};
 use crate::state::{Heaps, Nature, Potentials, Rules, State, Zones};
 use crate::store::{Columns, Crossing, Footing, OrderKind};
@@ -137,8 +137,10 @@ impl Steer<'_> {
         arena: &Bump,
     ) {
         let Chunk { rules, first_row, first_place, crowd_places, columns } = chunk;
-        let ChunkScratch { offsets, notices, contenders, marks, .. } = notes;
+        let ChunkScratch { offsets, notices, contenders, has_claims, marks, .. } = notes;
+        *has_claims = false;
         let (set, dt, terrain) = (self.set, self.dt, self.ground.map(|ground| ground.terrain));
+        let has_manner = rules.conduct.has_manner();
         let company = &mut Company::new(
             self.grid,
             terrain.and_then(Terrain::walls),
@@ -205,12 +207,17 @@ impl Steer<'_> {
             Steering::new(dt).arrive(set, &mut headings);
 
             let eventful = hand_over_plain(rules, &mut block, &headings, places, outputs.exchanges);
+            let steered = Steered { rules, heaps: self.heaps, review, has_manner };
+            for row in set_bits(eventful) {
+                prefetch_all(&block.struggles[row..=row]);
+                prefetch_all(&block.goals[row..=row]);
+                prefetch_all(&outputs.stances[usize::from(places[row])..][..1]);
+            }
             for row in set_bits(eventful) {
                 if block.routes.get(row).is_some_and(|route| route.request == Request::Wanted) {
                     notify(row, Notice::WantsPath);
                 }
-                let (steered, place) =
-                    (Steered { rules, heaps: self.heaps, review }, usize::from(places[row]));
+                let place = usize::from(places[row]);
                 let outputs = (&mut outputs.exchanges[place], &mut outputs.stances[place]);
                 let pool = self.ground.map(|ground| ground.pool);
                 let is_in_jam = steered.take_stance(
@@ -220,6 +227,7 @@ impl Steer<'_> {
                     pool,
                     outputs,
                 );
+                *has_claims |= block.struggles[row].claim != Claim::NONE;
                 if is_in_jam && review {
                     contenders.push((offset + row) as u16);
                 }
@@ -361,7 +369,7 @@ fn hand_over_plain(
 ) -> u64 {
     let (count, conduct) = (places.len().min(BLOCK), &rules.conduct);
     let (priority, has_manner, haste) = (conduct.priority, conduct.has_manner(), conduct.haste());
-    let mut eventful = 0;
+    let (mut eventful, held_up_below) = (0, conduct.held_up_below());
     if conduct.nature == Nature::Kinematic || conduct.manner.agility.turning_radius.is_some() {
         return u64::MAX >> (BLOCK - count);
     }
@@ -378,7 +386,7 @@ fn hand_over_plain(
             (&mut orders[row], headings[row / LANES].get(row % LANES));
         let is_plain = order.is_under_way()
             & !order.is_hindered
-            & (order.progress >= HELD_UP_BELOW)
+            & (order.progress >= held_up_below)
             & (eventful >> row & 1 == 0);
         eventful |= u64::from(!is_plain) << row;
         order.progress = std::hint::select_unpredictable(is_plain, progress, order.progress);

@@ -1,12 +1,14 @@
 //! How a crowd moves: its model, limits and steering, checked.
 
-use throng_systems::motion::{Agility, Blend, Choice, Flocking, Ingredient, Manner, Rule, knob};
+use throng_systems::motion::{Agility, Blend, Choice, Flocking, Gait, Ingredient, Manner, Rule};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Layers;
 
 use crate::limits::{ACCELERATION, RANGE, TURN_RATE, check_layer, check_priority};
 use crate::{Crowd, Error, Model, Result, Target};
 
+/// Progress below which an agent jostles: some 2.5 s after it stops dead.
+const HELD_UP_BELOW: f32 = 0.2;
 /// A boid's default acceleration, in top speeds per second.
 const BOID_AGILITY: f32 = 2.0;
 
@@ -43,7 +45,7 @@ impl Conduct {
             Model::SocialForce(force) => (Nature::Plain, Choice::Social(force.checked()?)),
             Model::Boids(boids) => (Nature::Boid(boids.checked()?), Choice::Orca),
             Model::PotentialField(_) => (Nature::Descending, Choice::Orca),
-            Model::Pedestrian => (Nature::Pedestrian, Choice::OrcaWithin(knob(6))),
+            Model::Pedestrian => (Nature::Pedestrian, Choice::OrcaWithin(Gait::HORIZON)),
             Model::Kinematic => (Nature::Kinematic, Choice::Orca),
         };
         let agility = agility(crowd, nature)?;
@@ -109,6 +111,12 @@ impl Conduct {
     /// Whether its agents look at all those around them.
     pub(crate) fn keeps_company(&self) -> bool {
         matches!(self.nature, Nature::Boid(_) | Nature::Pedestrian)
+    }
+
+    /// The progress below which its agents jostle.
+    #[inline]
+    pub(crate) fn held_up_below(&self) -> f32 {
+        if matches!(self.nature, Nature::Pedestrian) { Gait::HELD_UP_BELOW } else { HELD_UP_BELOW }
     }
 
     /// How many times its own speed an agent may go at.

@@ -1,7 +1,7 @@
 //! A crowd as the tick sees it: checked rules, a table and minds.
 
 use throng_systems::decide::Minds;
-use throng_systems::motion::Choice;
+use throng_systems::motion::{Choice, Gait};
 use throng_systems::sense;
 
 use super::turns::Turns;
@@ -57,7 +57,7 @@ impl State {
             radius: RADIUS.check(
                 "radius",
                 crowd.radius.unwrap_or(if crowd.model == Model::Pedestrian {
-                    throng_systems::motion::knob(7)
+                    Gait::RADIUS
                 } else {
                     0.25
                 }),

@@ -12,7 +12,7 @@ use super::exchange::{
     BODY_ABOVE, BODY_BELOW, Exchange, HAS_MANNER, INSISTING, INSISTS, JOSTLES, JOSTLING, NOTES,
     PASSES_WALLS, PRESS_ON, SQUEEZED, WANTS_OFFER,
 };
-use super::half_planes::{CONTACT_STEPS, HARD_CORE, HalfPlane, SLACK, wall_limit};
+use super::half_planes::{CONTACT_STEPS, HARD_CORE, HalfPlane, NO_LIMIT, SLACK, wall_limit};
 use super::jostle::jostle;
 use super::linear_program::Solver;
 use super::manner::{Facing, Manner, Mannered};
@@ -83,6 +83,8 @@ pub struct Traffic<'a> {
     pub facings: &'a [Facing],
     /// Whether any two priorities differ.
     pub has_priorities: bool,
+    /// Whether anybody has a claim.
+    pub has_claims: bool,
 }
 
 impl Avoidance {
@@ -163,6 +165,10 @@ impl<S: Simd> Kernel<'_, S> {
         self.around.find(simd, traffic, &self.settings, agents, (limit, hint));
         self.mannered.sort_out(simd, traffic, agents, agents.with(HAS_MANNER));
         self.meet_walls(simd, traffic, agents);
+        let is_walled = self
+            .planes
+            .first()
+            .map_or(Mask::splat(simd, false), |wall| wall.offset.simd_gt(NO_LIMIT));
         if traffic.has_priorities {
             self.around.apply_priorities(simd, traffic, agents, preferred);
         }
@@ -188,7 +194,7 @@ impl<S: Simd> Kernel<'_, S> {
         }
         let offers = match agents.with(WANTS_OFFER) {
             lanes if lanes.any_true() => {
-                offers(simd, traffic, agents, &self.around, lanes).to_array()
+                offers(simd, traffic, agents, (&self.around, is_walled), lanes).to_array()
             }
             _ => [0; LANES],
         };

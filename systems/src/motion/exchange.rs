@@ -221,16 +221,16 @@ impl Outcome {
         if self.has(barred_by) { 0.0 } else { climb }
     }
 
-    /// Whether it has nothing to tell but a velocity.
+    /// Whether it has nothing to tell but a velocity and perhaps a nudge.
     #[inline]
     pub fn is_plain(&self) -> bool {
-        !self.has(NOTES & !ALONE) & (self.nudge == 0)
+        !self.has(NOTES & !ALONE)
     }
 
     /// Whether it or a neighbour is at rest and squeezed.
     #[inline]
     pub fn is_uneasy(&self) -> bool {
-        self.has(SQUEEZED) || self.nudge != 0
+        self.has(SQUEEZED) | (self.nudge != 0)
     }
 
     /// The strongest nudge that it got.

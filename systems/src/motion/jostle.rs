@@ -5,6 +5,8 @@
 //! of higher rank. Whoever is nudged takes on the nudger's rank for a moment and jostles in turn, so
 //! that room is made from the crowd's edge. The highest rank around thus always gets on.
 
+use std::hint::select_unpredictable;
+
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
@@ -104,20 +106,15 @@ impl Nudge {
     /// What holds after a step of `dt` that brought `newest`.
     #[inline]
     pub fn after(self, newest: Self, dt: f32) -> Self {
-        let life = self.life.saturating_sub((dt * 100.0).ceil() as u8);
-        if life > 0 && self.rank > newest.rank {
-            Self { life, ..self }
-        } else if newest.is_some() {
-            newest
-        } else {
-            Self::NONE
-        }
+        let life = self.life.saturating_sub((dt * 100.0 + 0.999) as u8);
+        let newest = select_unpredictable(newest.is_some(), newest, Self::NONE);
+        select_unpredictable((life > 0) & (self.rank > newest.rank), Self { life, ..self }, newest)
     }
 
     /// The velocity nearest `preferred` that obeys it.
     #[inline]
     pub fn obey(self, preferred: Vec2, max_speed: f32) -> Vec2 {
-        let direction = Vec2::from(self.direction.map(f32::from)).normalize_or_zero();
+        let direction = Vec2::from(self.direction.map(f32::from)) * (1.0 / 127.0);
         let lacking = (OBEDIENCE * max_speed - preferred.dot(direction)).max(0.0);
         (preferred + direction * lacking).clamp_length_max(max_speed)
     }

@@ -32,7 +32,7 @@ pub use flocking::Flocking;
 pub use guides::{Current, Track};
 pub use jostle::{Nudge, Rank};
 pub use manner::{Choice, Facing, Manner};
-pub use pedestrian::{Gait, knob};
+pub use pedestrian::Gait;
 pub use right_of_way::{Claim, Offer, Stance};
 pub use shove::shove;
 pub use social_force::SocialForce;

@@ -5,19 +5,18 @@ use glam::Vec2;
 
 use super::company::{Company, Member, Tally};
 use crate::math::InstructionSet;
-use crate::math::lanes::{Floats, Vectors, max};
+use crate::math::lanes::{Floats, Vectors};
 
-/// KNOB
-pub fn knob(index: usize) -> f32 {
-    static K: std::sync::LazyLock<Vec<f32>> = std::sync::LazyLock::new(|| {
-        std::env::var("K")
-            .unwrap_or("1.2 1.3 3.5 0.12 1.0 0.3 0.5 0.19 1.4".into())
-            .split_whitespace()
-            .map(|k| k.parse().unwrap())
-            .collect()
-    });
-    K[index]
-}
+/// Metres within which others count toward the density ahead.
+const RANGE: f32 = 1.6;
+/// The value of that density at which a walker has slowed half way, and how steeply it slows there. It
+/// is less than the head count per m², since nobody stands within a body's width of the walker.
+const HALF_WAY: f32 = 0.84;
+const STEEPNESS: f32 = 3.2;
+/// The share of its free speed that it tries for in the thickest crowd.
+const SHUFFLE: f32 = 0.21;
+/// How strongly it bears toward the emptier side.
+const SPREADING: f32 = 0.16;
 
 /// How a walker takes the crowd around it.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +28,13 @@ pub struct Gait {
 }
 
 impl Gait {
+    /// The default radius of a walker, in metres.
+    pub const RADIUS: f32 = 0.18;
+    /// The seconds for which it looks ahead.
+    pub const HORIZON: f32 = 1.2;
+    /// The progress below which it jostles. People settle who goes first well before they have stopped.
+    pub const HELD_UP_BELOW: f32 = 0.7;
+
     /// Of `walker`, who wants to go the `way` of unit length.
     pub fn in_crowd(
         set: InstructionSet,
@@ -36,23 +42,21 @@ impl Gait {
         walker: &Member,
         way: Vec2,
     ) -> Self {
-        let range = knob(0);
         let (ahead, to_the_left) = dispatch!(set.0, simd => {
             let (mut ahead, mut to_the_left, way) = (Tally::new(simd), Tally::new(simd), Vectors::splat(simd, way));
-            company.visit(simd, walker, range, #[inline(always)] |others| {
+            company.visit(simd, walker, RANGE, #[inline(always)] |others| {
                 let toward = others.offset.level.unit();
-                let nearness = Floats::splat(simd, 1.0) - others.distance * others.distance / (range * range);
+                let nearness = Floats::splat(simd, 1.0) - others.distance * others.distance / (RANGE * RANGE);
                 let in_front = (toward.dot(way) + 1.0) * 0.5;
-                let oncoming = max(-others.velocity.level.unit().dot(way), Floats::splat(simd, 0.0));
-                let weight = nearness * nearness * in_front * (oncoming * knob(4) + 1.0);
+                let weight = nearness * nearness * in_front;
                 ahead.add(others.lanes, weight * in_front);
                 to_the_left.add(others.lanes, weight * way.perp_dot(toward));
             });
             (ahead.total(), to_the_left.total())
         });
         // The weights add up to this over the disc.
-        let density = ahead / (std::f32::consts::PI / 8.0 * range * range);
-        let pace = knob(3) + (1.0 - knob(3)) / (1.0 + libm::powf(density / knob(1), knob(2)));
-        Self { pace, leftward: (-to_the_left * knob(5)).clamp(-0.5, 0.5) }
+        let density = ahead / (std::f32::consts::PI / 8.0 * RANGE * RANGE);
+        let pace = SHUFFLE + (1.0 - SHUFFLE) / (1.0 + libm::powf(density / HALF_WAY, STEEPNESS));
+        Self { pace, leftward: (-to_the_left * SPREADING).clamp(-0.5, 0.5) }
     }
 }

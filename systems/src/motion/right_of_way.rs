@@ -4,7 +4,7 @@
 //! backs out, its rear first. A stalled agent therefore makes a claim, which passes from neighbour
 //! to neighbour through the jam, and those whose course opposes it turn round. Agents bound the
 //! same way can wedge too, as an arch across a door; for that, all who are stuck fast step back
-//! together now and then.
+//! together now and then. On open ground jostling is enough, so only one that is hemmed in makes a claim.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
@@ -23,16 +23,22 @@ const JAMMED: f32 = 0.15;
 const STALLED: f32 = 0.05;
 const STUCK_FAST: f32 = 0.02;
 /// The widest gap between two bodies, in metres, that a claim passes over.
-const TOUCH: f32 = 0.5;
+const TOUCH: f32 = 0.9;
 /// The reviews that a claim lasts, less one for each agent that it has passed through.
 const LIFE: u32 = 40;
 const LIFE_MASK: u32 = 0xFF;
+/// Flags of an offer: its claim goes against the agent; a wall or a fixed body hems the agent in.
 const OPPOSED: u32 = 1 << 31;
+const HEMMED_IN: u32 = 0x80;
+/// Progress below which one that is hemmed in keeps up its claim, since those whom it drives back
+/// would otherwise turn round before they are out of the passage.
+const DRIVING: f32 = 0.9;
 /// Seconds after which ranks are drawn anew, so that a hopeless agent does not rule a jam for ever.
 const RANK_TERM: f64 = 40.0;
-/// Those stuck fast step back for this long, in one of so many such spans.
-const STEP_BACK_SECONDS: f64 = 2.0;
-const STEP_BACK_EVERY: u64 = 5;
+/// Those stuck fast step back at the start of each term of so many seconds, for each of these spans in
+/// turn. The long one gives a file time to come apart from its rear.
+const STEP_BACK_TERM: f64 = 10.0;
+const STEP_BACK_SPANS: [f64; 3] = [2.0, 2.0, 7.0];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 enum Response {
@@ -103,12 +109,15 @@ impl Claim {
     ) -> Self {
         let draw =
             |period: f64| Random::keyed((time / period) as u64, [u64::from(id)]).bits() as u32;
-        let own = if entitled && progress < STALLED {
+        let is_hemmed_in = offer.0 & HEMMED_IN != 0;
+        let own = if entitled && is_hemmed_in && progress < STALLED {
             u32::from(priority) << 28 | draw(RANK_TERM) >> 4 & !LIFE_MASK | LIFE
+        } else if entitled && is_hemmed_in && progress < DRIVING && self.is_own() {
+            self.strength & !LIFE_MASK | LIFE
         } else {
             0
         };
-        let offered = offer.0 & !OPPOSED;
+        let offered = offer.0 & !(OPPOSED | HEMMED_IN);
         let (strength, response) = if offered > own && offered >= self.aged() {
             (offered, if offer.0 & OPPOSED != 0 { Response::Yield } else { Response::Advance })
         } else if own != 0 && own >= self.aged() {
@@ -118,9 +127,12 @@ impl Claim {
         } else {
             (self.aged(), self.response)
         };
-        let is_pause = || ((time / STEP_BACK_SECONDS) as u64).is_multiple_of(STEP_BACK_EVERY);
+        let is_pause = || {
+            time % STEP_BACK_TERM
+                < STEP_BACK_SPANS[(time / STEP_BACK_TERM) as usize % STEP_BACK_SPANS.len()]
+        };
         if response != Response::Yield && strength != 0 && progress < STUCK_FAST && is_pause() {
-            let leftward = (draw(STEP_BACK_SECONDS) as i8).max(-127);
+            let leftward = (draw(STEP_BACK_TERM) as i8).max(-127);
             return Self { strength, response: Response::StepBack(leftward) };
         }
         Self { strength, response }
@@ -155,9 +167,18 @@ pub(super) fn offers<S: Simd>(
     simd: S,
     traffic: &Traffic<'_>,
     agents: &Agents<'_, S>,
-    around: &Neighbourhood<'_, S>,
+    (around, is_walled): (&Neighbourhood<'_, S>, Mask<S>),
     lanes: Mask<S>,
 ) -> Words<S> {
+    let mut is_hemmed_in = is_walled;
+    for pair in around.pairs.iter().take(if around.nearest.candidates.one_kind { 0 } else { 4 }) {
+        is_hemmed_in |= pair.is_seen & pair.share.simd_eq(1.0);
+    }
+    let hemmed_in = is_hemmed_in.select(Words::splat(simd, HEMMED_IN), Words::splat(simd, 0));
+    if !traffic.has_claims {
+        return hemmed_in;
+    }
+
     // All touching pairs in one list, so that the stances are fetched side by side.
     let (mut touching, mut count) = ([(0_u8, 0_u8); MAX_NEIGHBOURS * LANES], 0);
     for (rank, pair) in around.pairs.iter().enumerate() {
@@ -192,6 +213,6 @@ pub(super) fn offers<S: Simd>(
             * sense
             * f32::from(has_vote);
     }
-    let strongest = Words::load_array(simd, strongest);
+    let strongest = Words::load_array(simd, strongest) | hemmed_in;
     Floats::load_array(simd, votes).simd_lt(0.0).select(strongest | OPPOSED, strongest)
 }

@@ -75,6 +75,7 @@ impl Indexed {
             manners: &[],
             facings: &[],
             has_priorities: false,
+            has_claims: false,
         };
         settings.run(set, &traffic, 0..self.grid.clusters().len(), &Bump::new());
         let outcomes = self.places.iter().map(|&place| exchanges[place].outcome());

@@ -1,0 +1,141 @@
+//! Exits, sources, start delays and gauges.
+
+use super::*;
+
+fn exit(run: &mut Run, name: &str, [left, bottom, right, top]: [f32; 4]) -> ExitId {
+    run.simulation
+        .add_exit(Exit::named(name, Outline::rectangle([left, bottom], [right, top])))
+        .unwrap()
+}
+
+fn exits_taken(run: &Run) -> Vec<(AgentId, ExitId)> {
+    run.events
+        .iter()
+        .filter_map(|event| {
+            if let Event::Exited { agent, exit, .. } = *event { Some((agent, exit)) } else { None }
+        })
+        .collect()
+}
+
+#[test]
+fn each_takes_the_exit_that_is_nearest_on_foot_or_the_one_that_is_left() {
+    for model in [Model::Orca, PotentialField::default().into()] {
+        // The exit behind the wall is nearer as the crow flies.
+        let mut run = Run::new(0.1, &[[0.0, 0.0, 40.0, 20.0], [10.0, -1.0, 10.2, 18.0]]);
+        let (behind, east) = (
+            exit(&mut run, "behind", [8.0, 0.0, 10.0, 1.0]),
+            exit(&mut run, "east", [39.95, 0.0, 41.0, 3.0]),
+        );
+        let door = run
+            .simulation
+            .add_obstacle(Obstacle::new(Outline::rectangle([35.0, -1.0], [35.2, 21.0])).open(true))
+            .unwrap();
+        let agents = run.add(
+            Crowd::default().model(model).all_exits(),
+            [Agent::at([12.0, 1.0]), Agent::at([12.0, 19.0]), Agent::at([13.0, 1.0]).delay(15.0)],
+        );
+        run.finish(2, 25.0);
+        run.simulation.set_open(door, false).unwrap();
+        run.finish(3, 70.0);
+        let mut taken = exits_taken(&run);
+        taken.sort();
+        assert_eq!(taken, [(agents[0], east), (agents[1], behind), (agents[2], behind)]);
+        assert_eq!((run.events.len(), run.simulation.agent_count()), (6, 0));
+    }
+}
+
+#[test]
+fn a_crowd_uses_only_its_own_exits_and_reports_when_all_are_cut_off() {
+    let mut run = Run::new(0.1, &[[0.0, 0.0, 30.0, 4.0], [25.0, -1.0, 25.2, 5.0]]);
+    let [_, far, _] = [("near", 5.0), ("far", 15.0), ("sealed", 27.0)]
+        .map(|(name, x)| exit(&mut run, name, [x, 0.0, x + 1.0, 4.0]));
+    let walker = run.one(Crowd::default().exits(["far"]), Agent::at([1.0, 1.0]));
+    let shut_in = run.one(Crowd::default().exits(["sealed"]), Agent::at([1.0, 3.0]));
+    run.wait(15.0);
+    assert_eq!(
+        (exits_taken(&run), run.state(shut_in).status),
+        (vec![(walker, far)], Status::Unreachable)
+    );
+}
+
+#[test]
+fn each_starts_at_its_own_time_unless_it_is_ordered_sooner() {
+    let mut run = Run::new(0.1, &[]);
+    let delays = [0.0, 0.5, 3.0, 7.25, 9.0];
+    let agents = run.add(
+        Crowd::default(),
+        delays.map(|delay| trip([0.0, 9.0 * delay], [50.0, 9.0 * delay]).delay(delay)),
+    );
+    run.simulation.stop(agents[4]).unwrap();
+    run.wait(10.0);
+    let walked: Vec<f32> = agents.iter().map(|&agent| run.at(agent)[0] / 1.4).collect();
+    assert!(
+        walked
+            .iter()
+            .zip([10.0, 9.5, 7.0, 2.7, 0.0])
+            .all(|(walked, seconds)| (walked - seconds).abs() < 0.25),
+        "{walked:?}"
+    );
+}
+
+#[test]
+fn sources_keep_their_rate_while_there_is_room_and_drop_nobody() {
+    for (rate, by_then) in [(2.0, 21..22), (500.0, 30..90)] {
+        let mut run = Run::new(0.1, &[[0.0, 0.0, 20.0, 2.0]]);
+        exit(&mut run, "end", [19.0, 0.0, 20.0, 2.0]);
+        let crowd = run.simulation.add_crowd(Crowd::default().all_exits()).unwrap();
+        let scatter = Scatter::count(100).area([0.0, 0.0], [2.0, 2.0]);
+        run.simulation.add_source(crowd, Source::new(scatter.clone(), rate).start(5.0)).unwrap();
+        run.simulation
+            .add_source(
+                crowd,
+                Source::new(scatter.groups(4, Formation::column()), rate).start(15.5),
+            )
+            .unwrap();
+        run.wait(4.9);
+        assert_eq!(
+            (run.simulation.agent_count(), run.simulation.report().agents_to_come),
+            (0, 200)
+        );
+        run.wait(10.1);
+        let entered =
+            run.events.iter().filter(|event| matches!(event, Event::Entered { .. })).count();
+        assert!(by_then.contains(&entered), "{entered}");
+        run.finish(200, 200.0);
+        assert!(run.overlap < 0.1 && run.simulation.report().agents_to_come == 0);
+    }
+}
+
+#[test]
+fn a_gauge_reads_what_the_positions_show() {
+    let mut run = Run::new(0.1, &[]);
+    let triangle = Outline::polygon([[0.0, 0.0], [8.0, 0.0], [0.0, 6.0]]);
+    run.simulation.add_gauge(Gauge::named("corner", triangle).during(1.0, 4.0)).unwrap();
+    let agents = run.scatter(
+        Crowd::default(),
+        Scatter::count(150).area([-4.0, -4.0], [10.0, 10.0]).random_goals(),
+    );
+    let (mut speeds, mut most) = (Vec::new(), 0);
+    for step in 0..60 {
+        run.step();
+        let inside = agents.iter().map(|&agent| run.state(agent)).filter(|state| {
+            let [x, y] = state.position;
+            (10..40).contains(&step) && x >= 0.0 && y >= 0.0 && x / 8.0 + y / 6.0 <= 1.0
+        });
+        most = most.max(inside.clone().count());
+        speeds.extend(inside.map(|state| length(state.velocity)));
+    }
+    let reading = run.simulation.readings().next().unwrap();
+    let expected = [
+        speeds.len() as f64 / 30.0 / 24.0,
+        most as f64 / 24.0,
+        speeds.iter().sum::<f64>() / speeds.len() as f64,
+    ];
+    assert!(
+        [reading.density, reading.peak_density, reading.speed]
+            .iter()
+            .zip(expected)
+            .all(|(found, expected)| (found / expected - 1.0).abs() < 1e-4),
+        "{reading:?}"
+    );
+}
