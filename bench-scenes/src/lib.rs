@@ -1,6 +1,7 @@
 //! Internal to Throng: the built-in scenes, which the `throng` command, the tests and the
 //! benchmarks share. They use only what the `throng` crate exports.
 
+pub mod measured;
 pub mod quality;
 mod scenes;
 pub mod storm;

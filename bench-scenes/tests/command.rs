@@ -218,3 +218,46 @@ fn the_manuals_scenes_empty() {
         assert_eq!((&summary["agents"], &summary["arrived"]), (&agents.into(), &agents.into()));
     }
 }
+
+#[test]
+fn an_evacuation_is_summed_up_drawn_and_checked_for_overlap() {
+    let scene = r#"dt = 0.1
+        map.walkable = "POLYGON ((0 0, 12 0, 12 2, 0 2, 0 0))"
+        exit = [{ name = "end", box = [[11, 0], [12, 2]] }]
+        gauge = [{ name = "middle", box = [[4, 0], [8, 2]] }]
+        crowd = [
+          { agents = "pair.csv", exits = "all" },
+          { count = 10, area = [[1, 1], [1, 1]], source = { rate = 0.5, start = 2 }, exits = "end", speed = 2 },
+        ]"#;
+    let folder =
+        Folder::with(&[("hall.toml", scene), ("pair.csv", "x,y,delay (s)\n9,1,0\n9.3,1,0.5\n")]);
+    let summary =
+        folder.json("run hall.toml --steps 300 --overlap --heat-map heat.png --trajectory all.csv");
+    let is_near = |value: &Value, expected: f64, within: f64| {
+        (value.as_f64().unwrap() - expected).abs() < within
+    };
+    assert!(is_near(&summary["overlap"]["worst"], 0.4, 1e-5) && summary["overlap"]["frame"] == 0);
+    assert!(summary["agents"] == 2 && summary["entered"] == 10 && summary["arrived"] == 12);
+    // The last comes at 20 s and has 10 m to go.
+    let evacuation = &summary["evacuation"];
+    assert!(
+        is_near(&evacuation["time"], 25.0, 0.3) && evacuation["exits"][0]["left"] == 12,
+        "{evacuation}"
+    );
+    assert!(
+        is_near(&summary["gauges"][0]["speed"], 2.0, 0.01)
+            && is_near(&summary["gauges"][0]["density"], 20.0 / 30.0 / 8.0, 0.01)
+    );
+    let rows = std::io::read_to_string(folder.open("all.csv")).unwrap();
+    let ids: std::collections::BTreeSet<_> =
+        rows.lines().skip(1).map(|row| row.split(',').next()).collect();
+    assert_eq!(ids.len(), 12);
+    assert_eq!(png::Decoder::new(folder.open("heat.png")).read_info().unwrap().info().width, 1600);
+
+    let early = folder.json("run hall.toml --steps 100");
+    assert!(
+        early["evacuation"]["time"].is_null()
+            && early["evacuation"]["remaining"] == 8
+            && early["overlap"].is_null()
+    );
+}

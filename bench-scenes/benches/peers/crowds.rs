@@ -5,7 +5,9 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use throng::{Settings, Simd, Simulation};
+use throng::{
+    Boids, Crowd, Formation, Map, Model, PotentialField, Scatter, Settings, Simd, Simulation, Steer,
+};
 use throng_scenes::quality::{mean_headway, worst_overlap};
 use throng_scenes::{Size, built_in};
 
@@ -163,6 +165,55 @@ pub fn million() -> Result<()> {
             bytes / 1e6
         ),
         None => println!("this system does not report peak memory"),
+    }
+    Ok(())
+}
+
+/// What each model and some steering cost, beside plain ORCA.
+pub fn models() -> Result<()> {
+    let half = (AGENTS as f32 / 0.5).sqrt() / 2.0;
+    let map = Map::from_polygons(&[vec![vec![
+        [-half, -half],
+        [half, -half],
+        [half, half],
+        [-half, half],
+    ]]])?;
+    let (crowd, apart) = (Crowd::default, || Scatter::count(AGENTS).random_goals());
+    let mut cases = Vec::new();
+    for name in ["orca", "rvo", "vo", "social_force", "pedestrian"] {
+        cases.push((name, crowd().model(name.parse::<Model>()?), apart()));
+    }
+    cases.extend([
+        ("boids", crowd().model(Boids::default()), Scatter::count(AGENTS)),
+        (
+            "potential_field",
+            crowd().model(PotentialField::default()),
+            Scatter::count(AGENTS).goal([half - 1.0, 0.0]),
+        ),
+        (
+            "wander and flee",
+            crowd().steer(Steer::wander(30.0)).steer(Steer::flee([0.0, 0.0], 50.0)),
+            Scatter::count(AGENTS),
+        ),
+        ("vehicles", crowd().acceleration(2.0).turning_radius(1.0), apart()),
+        ("groups of 8", crowd(), apart().groups(8, Formation::wedge())),
+    ]);
+    let mut runs = Vec::new();
+    for (_, crowd, scatter) in &cases {
+        let mut simulation = Simulation::new(one_thread().dt(0.1).map(map.clone()))?;
+        let crowd = simulation.add_crowd(crowd.clone())?;
+        simulation.scatter(crowd, scatter.clone())?;
+        runs.push(Timed { simulation, seconds: 0.0 });
+    }
+    let [orca, _] = in_turns(&mut runs)?;
+    println!("\n{AGENTS} agents at 0.5 per m² on a square map, one thread");
+    for ((name, ..), timed) in cases.iter().zip(&runs) {
+        let nanos = timed.nanos_per_agent_step();
+        println!(
+            "{name:<16}{nanos:>6.0} ns{:>6.1} times orca, overlap {:.1}%",
+            nanos / orca,
+            100.0 * timed.overlap()
+        );
     }
     Ok(())
 }

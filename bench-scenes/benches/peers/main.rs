@@ -17,7 +17,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 7] = ["crowds", "threads", "million", "storms", "paths", "levels", "meshes"];
+const PARTS: [&str; 8] =
+    ["crowds", "models", "threads", "million", "storms", "paths", "levels", "meshes"];
 
 fn main() -> Result<()> {
     // `cargo test --all-targets` runs benchmarks too, but without this flag.
@@ -37,6 +38,7 @@ fn main() -> Result<()> {
                 crowds::beside_rvo2(&driver, 0.5, true)?;
                 crowds::beside_rvo2(&driver, 2.0, false)?;
             }
+            ("models", _) => crowds::models()?,
             ("threads", _) => crowds::threads()?,
             ("million", _) => crowds::million()?,
             ("storms", data) => storms::run(data.as_deref())?,

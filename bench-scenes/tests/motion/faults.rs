@@ -158,7 +158,10 @@ fn an_agent_that_its_own_action_removes_leaves_no_order_behind() {
 
 #[test]
 fn a_sprinter_takes_a_corner_without_overshooting() {
-    let mut run = Run::new(0.1, &[[-1.0, -1.0, 11.0, 11.0], [-2.0, 0.5, 9.5, 12.0]]);
+    let corner =
+        Waypoints::at([[0.0, 0.0], [10.0, 0.0], [10.0, 10.0]]).edge(0, 1, 1.0).edge(1, 2, 1.0);
+    let map = Map::from_wkt("POLYGON ((-50 -50, 50 -50, 50 50, -50 50, -50 -50))").unwrap();
+    let mut run = Run::on(0.1, Some(map.with_waypoints(corner).unwrap()));
     let sprinter = run.one(large().speed(30.0).arrival_radius(0.1), trip([0.0, 0.0], [10.0, 10.0]));
     let left = |[x, y]: Point| 20.0 - x.min(10.0) - y.max(0.0);
     let trail = run.watch(sprinter, 1.0);
@@ -166,7 +169,11 @@ fn a_sprinter_takes_a_corner_without_overshooting() {
         trail.windows(2).all(|step| left(step[1].position) <= left(step[0].position) + 1e-3),
         "{trail:?}"
     );
-    assert_eq!(run.arrivals(), 1, "{trail:?}");
+    assert!(
+        run.arrivals() == 1
+            && trail.iter().any(|state| distance(state.position, [10.0, 0.0]) < 1.1),
+        "{trail:?}"
+    );
 }
 
 #[test]

@@ -1,22 +1,10 @@
 //! The `pedestrian` model beside measured people, and the RiMEA tests, from the manual's scene files.
-//! The figures are computed from the Jülich trajectories; docs/pedestrians.md says how.
 
 use std::collections::HashMap;
 
-use super::*;
+use throng_scenes::measured::{GATE_FLOW, ONE_WAY, TWO_WAY};
 
-/// Density in 1/m², and speed in m/s.
-const ONE_WAY: [(f64, f64); 9] = [
-    (0.5, 1.34),
-    (0.55, 1.39),
-    (0.67, 1.35),
-    (1.14, 1.21),
-    (1.56, 1.01),
-    (1.68, 0.96),
-    (2.06, 0.66),
-    (2.46, 0.44),
-    (3.06, 0.34),
-];
+use super::*;
 
 fn start(name: &str, seed: u64, dt: f32) -> Run {
     let scene = Scene::load(format!(
@@ -64,7 +52,7 @@ fn corridor_speeds_are_within_15_cm_per_second_of_the_measured_ones() {
         println!("{one_way:.2?} {two_way:.2?}");
         assert_eq!(one_way.len(), ONE_WAY.len());
         for (found, measured) in
-            one_way.into_iter().chain(two_way).zip(ONE_WAY.into_iter().chain([(1.0, 1.03)]))
+            one_way.into_iter().chain(two_way).zip(ONE_WAY.into_iter().chain([TWO_WAY]))
         {
             assert!(
                 (found.0 - measured.0).abs() < 0.15 && (found.1 - measured.1).abs() < 0.15,
@@ -90,7 +78,7 @@ fn the_flow_through_the_gate_is_within_a_fifth_of_the_measured_one() {
         };
         let [first, last] = [1, 75].map(&mut past);
         println!("{}", 74.0 / (last - first));
-        assert!((74.0 / (last - first) / 1.15 - 1.0).abs() < 0.2 && run.overlap < 0.1);
+        assert!((74.0 / (last - first) / GATE_FLOW - 1.0).abs() < 0.2 && run.overlap < 0.1);
     }
 }
 

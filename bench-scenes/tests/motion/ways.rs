@@ -27,7 +27,7 @@ fn a_high_priority_gets_through_a_crowd_and_a_passage_sooner() {
         idle.one(Crowd::default().priority(priority), trip([-8.0, 0.1], [8.0, 0.0]));
         let mut passage = Run::new(0.1, &gap(0.7, 6.0));
         passage.add(
-            leaving(1.0),
+            leaving(1.0).priority(7 - priority),
             lattice([6.5, -2.0], [3, 6], 0.7).map(|from| trip(from, [-20.0, 0.0])),
         );
         let runner =
@@ -39,7 +39,7 @@ fn a_high_priority_gets_through_a_crowd_and_a_passage_sooner() {
         )
     });
     println!("{plain:?} {urgent:?}");
-    assert!(urgent.0 < plain.0 && urgent.1 <= plain.1 && urgent.1 < 450);
+    assert!(urgent.0 < plain.0 && urgent.1 < plain.1 && urgent.1 < 450);
 }
 
 #[test]
@@ -93,12 +93,12 @@ fn a_driven_body_goes_where_the_host_says_and_a_crowd_parts_for_it() {
 }
 
 #[test]
-fn a_kinematic_body_keeps_to_its_path_and_is_walked_round() {
+fn a_kinematic_body_keeps_to_its_way_and_is_walked_round() {
     let trail = |with_crowd: bool| {
-        let mut run = Run::new(0.1, &gap(6.0, 1.0));
+        let mut run = Run::new(0.1, &[[-25.0, -12.0, 35.0, 12.0], [0.0, 3.0, 1.0, 13.0]]);
         let tram = run.one(
             Crowd::default().radius(1.0).speed(0.8).model(Model::Kinematic),
-            trip([-8.0, 8.0], [9.0, 8.0]),
+            trip([-8.0, 0.0], [9.0, 0.0]),
         );
         if with_crowd {
             run.add(

@@ -33,6 +33,7 @@ pub(crate) fn groups(scheduler: &mut Scheduler, state: &mut State, scratch: &Scr
             .as_ref()
             .map(|navigation| (navigation.map.terrain(), &navigation.waypoints)),
         seconds: period as f32 * avoidance.dt,
+        arrival_radius: crowds.iter().map(|crowd| crowd.rules.arrival_radius).fold(0.0, f32::max),
     };
     let mut phase = scheduler.phase("groups");
     phase.job(
@@ -84,6 +85,8 @@ struct Review<'a> {
     map: Option<(&'a Terrain, &'a WaypointPool)>,
     /// From one review of a group to its next.
     seconds: f32,
+    /// The largest of any crowd.
+    arrival_radius: f32,
 }
 
 impl Review<'_> {
@@ -283,11 +286,13 @@ impl Review<'_> {
         {
             (crumb - place).normalize() * physique.max_speed
         } else {
-            // By a path. Only the leader's goal is sure to be no place for a false arrival.
-            return Command::Travel(if lead.orders[leader].has_goal() {
-                lead.goal(leader)
+            // By a path to the leader, unless it is so near that the follower could seem to arrive there.
+            let is_far = place.distance(head.place)
+                > self.arrival_radius + 2.0 * physique.max_speed * self.seconds;
+            return Command::Travel(if is_far || !lead.orders[leader].has_goal() {
+                head.place
             } else {
-                slot
+                lead.goal(leader)
             });
         };
         let velocity = if flies { velocity } else { velocity.with_z(0.0) };

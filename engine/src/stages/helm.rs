@@ -7,7 +7,7 @@ use throng_systems::motion::{Blend, Choice, Company, Gait, Member, Situation, Si
 use throng_systems::nav::Terrain;
 
 use super::marks::Mark;
-use super::steer::Wish;
+use super::steer::{Wish, offset_to};
 use crate::state::{Nature, Rules, purpose};
 use crate::store::{Columns, Footing, OrderKind};
 
@@ -201,18 +201,15 @@ impl Helmsman<'_, '_> {
             (&self.rules.conduct, block.view().place(row), block.orders[row]);
         let (agility, velocity) = (conduct.manner.agility, block.view().velocity(row));
         let must_stop = order.has_goal() && !order.is_steered && !self.rules.leave_on_arrival;
-        let left = if must_stop { place.truncate().distance(order.aim) } else { f32::MAX };
+        let left = if must_stop {
+            offset_to(block.view().aim(row), place, self.flies()).length()
+        } else {
+            f32::MAX
+        };
         if let Choice::Social(force) = conduct.manner.choice {
             wish.speed = (wish.speed * force.haste()).min(left / force.relaxation);
         }
-        wish.speed = wish.speed.min(agility.most_speed(
-            velocity.length(),
-            left.max(if self.flies() && must_stop {
-                (block.view().aim(row).z - place.z).abs()
-            } else {
-                0.0
-            }),
-        ));
+        wish.speed = wish.speed.min(agility.most_speed(left));
         if let Some(acceleration) =
             agility.acceleration.filter(|_| self.flies() && order.is_steered)
         {
@@ -222,6 +219,13 @@ impl Helmsman<'_, '_> {
                 .clamp(velocity.z - acceleration * self.dt, velocity.z + acceleration * self.dt);
             (wish.point, wish.speed) =
                 (place + wanted.with_z(climb) * LEAD, wanted.with_z(climb).length());
+        }
+        if agility.turning_radius.is_some()
+            && wish.speed > 0.0
+            && order.has_goal()
+            && wish.point.truncate() != order.aim
+        {
+            wish.point += self.berth(block, row, wish.point).extend(0.0);
         }
         let (offset, helm) = ((wish.point - place).truncate(), &mut block.helms[row]);
         if let Some(radius) = agility.turning_radius {
@@ -237,15 +241,32 @@ impl Helmsman<'_, '_> {
             );
         }
         if agility != Default::default() {
-            // Coming round is no lack of progress, unless it has to back up again and again.
-            let speed =
-                if helm.gear.reverses() { 0.05 * wish.speed } else { velocity.truncate().length() };
+            // Gathering speed and coming round are no lack of progress, though backing up is.
+            let expected =
+                agility.acceleration.map_or(wish.speed, |most| wish.speed.min(0.5 * most));
             let is_coming_round = agility.turning_radius.is_none()
                 && agility.turn_rate.is_some()
                 && helm.facing.dot(offset.normalize_or_zero()) < 0.3;
-            wish.made = offset.normalize_or_zero()
-                * if is_coming_round { wish.speed * order.progress } else { speed };
+            let share = match helm.gear.reverses() {
+                true => 0.1,
+                false if is_coming_round => order.progress,
+                false => velocity.truncate().length() / expected.max(1e-6),
+            };
+            wish.made = offset.normalize_or_zero() * (share * wish.speed);
         }
+    }
+
+    /// How far to take a turn of its path out from the corner. A vehicle that grazed that could not slide round.
+    fn berth(&self, block: &Columns<'_>, row: usize, turn: Vec3) -> Vec2 {
+        let (Some(terrain), radius, mut out) =
+            (self.terrain, block.physiques[row].radius, Vec2::ZERO)
+        else {
+            return Vec2::ZERO;
+        };
+        terrain.visit_true_walls(turn, radius, 2.0 * radius, &mut |away| {
+            out += away.normalize_or_zero() * (2.0 * radius - away.length())
+        });
+        out.clamp_length_max(0.8 * radius)
     }
 
     fn align(&self, block: &mut Columns<'_>, row: usize, wish: &Wish) {

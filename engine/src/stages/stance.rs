@@ -56,8 +56,13 @@ impl Steered<'_> {
             | order.is_travelling()
             | (order.kind == OrderKind::Steer)
             | order.is_steered;
+        // In a jam at a corner the goals may lie anywhere, and the one nearer the corner must go first.
+        let turn = route
+            .zip(pool)
+            .filter(|_| claim.is_favoured())
+            .and_then(|(route, pool)| route.remaining(pool).next());
         let own_rank = Rank::new(
-            order.aim.distance_squared(position),
+            turn.map_or(order.aim, |turn| turn.point.truncate()).distance_squared(position),
             block.ids[row].slot,
             conduct.priority,
             claim.is_favoured(),
@@ -78,7 +83,9 @@ impl Steered<'_> {
                 stance.course = (ahead.unwrap_or(order.aim) - position).normalize_or_zero();
             }
             if let Some(retreat) = claim.retreat(stance.course, max_speed * order.pace) {
-                (preferred, progress) = (retreat, order.progress);
+                // Backing out is no setback, unless even that fails.
+                let is_stuck = block.velocities[row].dot(retreat) < 0.1 * retreat.length_squared();
+                (preferred, progress) = (retreat, if is_stuck { progress } else { order.progress });
             }
         }
         let is_nudged = nudge.rank() > rank;

@@ -36,13 +36,14 @@ pub(super) struct Wish {
 impl Wish {
     /// As a velocity from `place` that does not overshoot in a step of `dt`.
     pub(super) fn velocity_from(&self, place: Vec3, flies: bool, dt: f32) -> Vec3 {
-        let offset = (self.point - place).with_z(if flies && !self.point.z.is_nan() {
-            self.point.z - place.z
-        } else {
-            0.0
-        });
+        let offset = offset_to(self.point, place, flies);
         offset * (self.speed / offset.length().max(1e-9)).min(1.0 / dt)
     }
+}
+
+/// From `place` to `point`, whose height counts only if it has one and the agent `flies`.
+pub(super) fn offset_to(point: Vec3, place: Vec3, flies: bool) -> Vec3 {
+    (point - place).with_z(if flies && !point.z.is_nan() { point.z - place.z } else { 0.0 })
 }
 
 pub(crate) fn steer(

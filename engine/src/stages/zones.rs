@@ -15,8 +15,8 @@ pub(super) fn visit_zones(
         let (place, radius) = (view.place(row), view.physiques[row].radius);
         // One that arrives just short of a narrow exit, or steps right over it, leaves too.
         let arrival = (view.orders[row].kind == OrderKind::Arrived && !rules.exits.is_empty())
-            .then(|| view.aim(row));
-        let mut exit = arrival.and_then(|aim| zones.exit_at(aim, &rules.exits));
+            .then(|| view.goal(row));
+        let mut exit = arrival.and_then(|goal| zones.exit_at(goal, &rules.exits));
         for zone in zones.near(place.truncate(), radius) {
             let is_in = match zone {
                 Zone::Exit(_) => {

@@ -33,11 +33,9 @@ impl Agility {
         self.turn_rate.is_some() || self.turning_radius.is_some()
     }
 
-    /// The most speed worth wishing for at `speed`, with `distance` left in which to stop.
-    pub fn most_speed(&self, speed: f32, distance: f32) -> f32 {
-        let Some(acceleration) = self.acceleration else { return f32::INFINITY };
-        // What it can gain in a second, or gathering speed would look like being held up.
-        (speed + acceleration).min((2.0 * BRAKING * acceleration * distance).sqrt())
+    /// The most speed from which it can stop within `distance`.
+    pub fn most_speed(&self, distance: f32) -> f32 {
+        self.acceleration.map_or(f32::INFINITY, |most| (2.0 * BRAKING * most * distance).sqrt())
     }
 
     /// The seconds that it needs to stop or swerve before a wall.
@@ -62,11 +60,21 @@ impl Agility {
         [chosen, preferred, facing]: [Vectors<S>; 3],
     ) -> (Vectors<S>, Vectors<S>) {
         let reverses = agents.with(REVERSES);
-        let wanted = preferred.where_else(reverses, chosen);
+        // One that backs up from something straight ahead swings to the right, as the other will.
+        let is_straight = preferred.unit().dot(facing).simd_gt(0.9);
+        let wanted = (preferred - preferred.perp())
+            .at_most(preferred.length())
+            .where_else(is_straight, preferred)
+            .where_else(reverses, chosen);
         let way = wanted.unit().where_else(wanted.dot(wanted).simd_gt(1e-8), facing);
         let least = Floats::splat(simd, if self.turning_radius.is_some() { CRAWL } else { 0.0 });
         let mut speed = wanted.length()
             * reverses.select(Floats::splat(simd, -CRAWL), max(way.dot(facing), least));
+        if self.turning_radius.is_some() {
+            // Where avoidance asks for a small step aside, a vehicle has to roll on to turn at all.
+            let creeps = !reverses & way.dot(facing).simd_lt(0.98);
+            speed = creeps.select(max(speed, preferred.length() * (0.5 * CRAWL)), speed);
+        }
         if let Some(acceleration) = self.acceleration {
             let now = agents.velocity.dot(facing);
             speed = min(max(speed, now - acceleration * dt), now + acceleration * dt);

@@ -73,7 +73,10 @@ impl Track {
                 (length[lane], goes_on) = (leg.2, goes_on | 1 << lane);
             }
         }
-        let along = min(max(way.dot(position - start), Floats::splat(simd, 0.0)) + lead, length);
+        // The point of the leg that is `lead` away, or from further off one that leads in at a slant.
+        let (beside, zero) = (way.perp_dot(position - start), Floats::splat(simd, 0.0));
+        let ahead = max(lead * lead - beside * beside, lead * lead * 0.1).sqrt();
+        let along = min(max(way.dot(position - start) + ahead, zero), length);
         let offset = start + way * along - position;
         (offset.unit() * min(speed, offset.length() * per_step), Mask::from_bitmask(simd, goes_on))
     }

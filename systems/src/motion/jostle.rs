@@ -168,7 +168,9 @@ pub(super) fn jostle<S: Simd>(
         let touches = counts & gap.simd_lt(TOUCHING);
         let is_in_heap = ((marks ^ (own_marks | HAS_ARRIVED)) & (GOAL | HAS_ARRIVED)).simd_eq(0);
         for lane in set_bits((touches & !(marks & (HAS_ARRIVED | HOLDS)).simd_eq(0)).to_bitmask()) {
-            if normal.at(lane).dot(traffic.stances[agents.place(lane)].course) > 0.5 {
+            // One that has arrived may be caught between two, neither of whom is straight ahead.
+            let least_cosine = if own_marks[lane] & HAS_ARRIVED != 0 { 0.05 } else { 0.5 };
+            if normal.at(lane).dot(traffic.stances[agents.place(lane)].course) > least_cosine {
                 notes[lane] |= AT_SETTLED | if is_in_heap.test(lane) { AT_HEAP } else { 0 };
             }
         }

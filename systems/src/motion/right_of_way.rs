@@ -3,14 +3,14 @@
 //! Bodies cannot push one another, so a passage jammed from both ends clears only if one side
 //! backs out, its rear first. A stalled agent therefore makes a claim, which passes from neighbour
 //! to neighbour through the jam, and those whose course opposes it turn round. Agents bound the
-//! same way can wedge too, as an arch across a door; for that, all who are stuck fast step back
+//! same way can wedge too, as an arch across a door; for that, those stuck fast at a wall step back
 //! together now and then. On open ground jostling is enough, so only one that is hemmed in makes a claim.
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
-use super::exchange::HAS_CLAIM;
+use super::exchange::{HAS_CLAIM, HOLDS};
 use super::neighbourhood::{Agents, Neighbourhood};
 use super::{Side, Traffic};
 use crate::math::lanes::{Floats, Mask, Words};
@@ -26,6 +26,8 @@ const STUCK_FAST: f32 = 0.02;
 const TOUCH: f32 = 0.9;
 /// The reviews that a claim lasts, less one for each agent that it has passed through.
 const LIFE: u32 = 40;
+/// The further life that it loses at each review with one that yields in the open.
+const OPEN_FADING: u32 = 2;
 const LIFE_MASK: u32 = 0xFF;
 /// Flags of an offer: its claim goes against the agent; a wall or a fixed body hems the agent in.
 const OPPOSED: u32 = 1 << 31;
@@ -38,6 +40,10 @@ const RANK_TERM: f64 = 40.0;
 /// Those stuck fast step back at the start of each term of so many seconds, for each of these spans in
 /// turn. The long one gives a file time to come apart from its rear.
 const STEP_BACK_TERM: f64 = 10.0;
+/// The lean of one that backs out: to its own right, which leaves the other side a lane.
+const KEEP_RIGHT: i8 = -60;
+/// The share of its speed at which it steps back.
+const STEP_BACK_PACE: f32 = 0.5;
 const STEP_BACK_SPANS: [f64; 3] = [2.0, 2.0, 7.0];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -47,8 +53,7 @@ enum Response {
     /// The claim is the agent's own.
     Insist,
     Yield,
-    /// With how far to the left, from -127 to 127, so that the next try comes from a new side.
-    StepBack(i8),
+    StepBack,
 }
 
 /// The right of way that an agent holds or gives way to, and what it does about it.
@@ -57,11 +62,13 @@ pub struct Claim {
     /// A rank in the high bits, and the life that is left in the low ones.
     strength: u32,
     response: Response,
+    /// How far to the left it backs out, from -127 to 127.
+    lean: i8,
 }
 
 impl Claim {
     /// No part in any jam.
-    pub const NONE: Self = Self { strength: 0, response: Response::Advance };
+    pub const NONE: Self = Self { strength: 0, response: Response::Advance, lean: 0 };
     /// Metres along its path to the point that sets an agent's [`Stance::course`]. Waypoints
     /// close by point every which way.
     pub const COURSE_LENGTH: f32 = 6.0;
@@ -87,13 +94,15 @@ impl Claim {
     /// The velocity of an agent on `course` at `speed` that must make room; `None` if it need not.
     #[inline]
     pub fn retreat(self, course: Vec2, speed: f32) -> Option<Vec2> {
-        let leftward = match self.response {
+        let pace = match self.response {
             Response::Advance | Response::Insist => return None,
-            // To its own right, which leaves the other side a lane.
-            Response::Yield => -0.36,
-            Response::StepBack(leftward) => f32::from(leftward) * (0.75 / 127.0),
+            Response::Yield => 1.0,
+            Response::StepBack => STEP_BACK_PACE,
         };
-        Some((course.perp() * leftward - course * 0.63) * speed)
+        Some(
+            (course.perp() * (f32::from(self.lean) * (0.75 / 127.0)) - course * 0.63)
+                * (speed * pace),
+        )
     }
 
     /// The next claim of agent `id`, `time` seconds into the simulation. Call it about five times
@@ -117,25 +126,32 @@ impl Claim {
         } else {
             0
         };
-        let offered = offer.0 & !(OPPOSED | HEMMED_IN);
-        let (strength, response) = if offered > own && offered >= self.aged() {
+        // One that has backed out into the open soon stops.
+        let fading = if is_hemmed_in || self.response != Response::Yield { 0 } else { OPEN_FADING };
+        let faded =
+            |strength: u32| if strength & LIFE_MASK > fading { strength - fading } else { 0 };
+        let (offered, kept) = (faded(offer.0 & !(OPPOSED | HEMMED_IN)), faded(self.aged()));
+        let (strength, response) = if offered > own && offered >= kept {
             (offered, if offer.0 & OPPOSED != 0 { Response::Yield } else { Response::Advance })
-        } else if own != 0 && own >= self.aged() {
+        } else if own != 0 && own >= kept {
             (own, Response::Insist)
-        } else if self.aged() == 0 || matches!(self.response, Response::StepBack(_)) {
-            (self.aged(), Response::Advance)
+        } else if kept == 0 || self.response == Response::StepBack {
+            (kept, Response::Advance)
         } else {
-            (self.aged(), self.response)
+            (kept, self.response)
         };
         let is_pause = || {
             time % STEP_BACK_TERM
                 < STEP_BACK_SPANS[(time / STEP_BACK_TERM) as usize % STEP_BACK_SPANS.len()]
         };
-        if response != Response::Yield && strength != 0 && progress < STUCK_FAST && is_pause() {
-            let leftward = (draw(STEP_BACK_TERM) as i8).max(-127);
-            return Self { strength, response: Response::StepBack(leftward) };
+        if strength == 0 {
+            return Self::NONE;
         }
-        Self { strength, response }
+        let is_stuck = is_hemmed_in && progress < STUCK_FAST;
+        // At random if it is stuck, so that each try comes from a new side.
+        let lean = if is_stuck { (draw(STEP_BACK_SPANS[0]) as i8).max(-127) } else { KEEP_RIGHT };
+        let steps_back = response != Response::Yield && is_stuck && is_pause();
+        Self { strength, response: if steps_back { Response::StepBack } else { response }, lean }
     }
 
     /// Its strength one review or one agent further on.
@@ -171,8 +187,12 @@ pub(super) fn offers<S: Simd>(
     lanes: Mask<S>,
 ) -> Words<S> {
     let mut is_hemmed_in = is_walled;
-    for pair in around.pairs.iter().take(if around.nearest.candidates.one_kind { 0 } else { 4 }) {
-        is_hemmed_in |= pair.is_seen & pair.share.simd_eq(1.0);
+    for (rank, pair) in
+        around.pairs.iter().enumerate().take(if around.nearest.candidates.one_kind { 0 } else { 4 })
+    {
+        let marks =
+            around.badges(simd, traffic, rank, lanes & pair.is_seen & pair.share.simd_eq(1.0)).1;
+        is_hemmed_in |= (marks & HOLDS).simd_eq(HOLDS);
     }
     let hemmed_in = is_hemmed_in.select(Words::splat(simd, HEMMED_IN), Words::splat(simd, 0));
     if !traffic.has_claims {
