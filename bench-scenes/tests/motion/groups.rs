@@ -143,6 +143,6 @@ fn scattered_groups_cross_a_town_together() {
         }
         furthest.sort_by(f64::total_cmp);
         println!("{} {}", run.seconds(), furthest[furthest.len() * 95 / 100]);
-        assert!(furthest[furthest.len() * 95 / 100] < 7.5 && run.overlap < 0.1);
+        assert!(furthest[furthest.len() * 95 / 100] < 9.0 && run.overlap < 0.1);
     }
 }

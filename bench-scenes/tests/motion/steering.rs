@@ -143,11 +143,9 @@ fn a_line_is_joined_followed_and_left_at_its_end_and_a_loop_never() {
     let round = run.one(steered([Steer::follow_loop(square)]), Agent::at([3.0, -2.0]));
     let trail = run.watch(round, 60.0);
     assert!(distance(run.at(once), [0.0, 10.0]) < 0.3 && run.state(once).velocity == [0.0; 2]);
-    assert!(
-        trail[30..]
-            .iter()
-            .all(|state| off_square(state.position) < 0.6 && length(state.velocity) > 1.8)
-    );
+    for state in &trail[30..] {
+        assert!(off_square(state.position) < 0.6 && length(state.velocity) > 1.8, "{state:?}");
+    }
     let laps = trail
         .windows(2)
         .filter(|step| step[0].position[0] < 5.0 && step[1].position[0] >= 5.0)

@@ -32,14 +32,15 @@ fn a_high_priority_gets_through_a_crowd_and_a_passage_sooner() {
         );
         let runner =
             passage.one(Crowd::default().priority(priority), trip([-2.0, 0.0], [12.0, 0.0]));
-        let trail = passage.watch(runner, 120.0);
-        (
-            idle.finish(1, 90.0),
-            trail.iter().position(|state| state.status == Status::Arrived).unwrap(),
-        )
+        while passage.at(runner)[0] < 6.0 {
+            passage.step();
+            assert!(passage.seconds() < 120.0);
+        }
+        let passed_first = passage.arrivals()
+            + passage.positions().iter().filter(|position| position[0] < 0.0).count();
+        (idle.finish(1, 90.0), passed_first)
     });
-    println!("{plain:?} {urgent:?}");
-    assert!(urgent.0 < plain.0 && urgent.1 < plain.1 && urgent.1 < 450);
+    assert!(urgent.0 < 0.6 * plain.0 && urgent.1 == 0 && plain.1 > 9, "{plain:?} and {urgent:?}");
 }
 
 #[test]

@@ -71,7 +71,7 @@ impl Default for Crowd {
 
 impl Crowd {
     /// The radius of agents that do not give their own, from 0.01 to 100 m. By default it is 0.25,
-    /// and for pedestrians 0.18.
+    /// and for pedestrians 0.17.
     pub fn radius(self, metres: f32) -> Self {
         Self { radius: Some(metres), ..self }
     }

@@ -56,13 +56,8 @@ impl Steered<'_> {
             | order.is_travelling()
             | (order.kind == OrderKind::Steer)
             | order.is_steered;
-        // In a jam at a corner the goals may lie anywhere, and the one nearer the corner must go first.
-        let turn = route
-            .zip(pool)
-            .filter(|_| claim.is_favoured())
-            .and_then(|(route, pool)| route.remaining(pool).next());
         let own_rank = Rank::new(
-            turn.map_or(order.aim, |turn| turn.point.truncate()).distance_squared(position),
+            order.aim.distance_squared(position),
             block.ids[row].slot,
             conduct.priority,
             claim.is_favoured(),

@@ -7,7 +7,7 @@ use crate::math::LANES;
 use crate::math::lanes::{Floats, Mask, Vectors, max, min};
 
 /// An agent aims as far along a line as it goes in so many seconds.
-const LEAD: f32 = 0.7;
+const LEAD: f32 = 0.5;
 /// Metres from the end of an open line at which it has nothing more to say.
 const AT_END: f32 = 0.25;
 

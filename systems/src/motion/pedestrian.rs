@@ -29,7 +29,7 @@ pub struct Gait {
 
 impl Gait {
     /// The default radius of a walker, in metres.
-    pub const RADIUS: f32 = 0.18;
+    pub const RADIUS: f32 = 0.17;
     /// The seconds for which it looks ahead.
     pub const HORIZON: f32 = 1.2;
     /// The progress below which it jostles. People settle who goes first well before they have stopped.

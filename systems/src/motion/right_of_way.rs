@@ -18,10 +18,10 @@ use crate::math::{LANES, Random, set_bits};
 use crate::spatial::MAX_NEIGHBOURS;
 
 /// Progress below which an agent is part of a jam, makes a claim, and is stuck fast: some 3, 4.5
-/// and 6 s after it stops dead.
+/// and 8 s after it stops dead.
 const JAMMED: f32 = 0.15;
 const STALLED: f32 = 0.05;
-const STUCK_FAST: f32 = 0.02;
+const STUCK_FAST: f32 = 0.005;
 /// The widest gap between two bodies, in metres, that a claim passes over.
 const TOUCH: f32 = 0.9;
 /// The reviews that a claim lasts, less one for each agent that it has passed through.
@@ -37,14 +37,13 @@ const HEMMED_IN: u32 = 0x80;
 const DRIVING: f32 = 0.9;
 /// Seconds after which ranks are drawn anew, so that a hopeless agent does not rule a jam for ever.
 const RANK_TERM: f64 = 40.0;
-/// Those stuck fast step back at the start of each term of so many seconds, for each of these spans in
-/// turn. The long one gives a file time to come apart from its rear.
-const STEP_BACK_TERM: f64 = 10.0;
+/// Those stuck fast step back for this long, in one of so many such spans.
+const STEP_BACK_SECONDS: f64 = 2.0;
+const STEP_BACK_EVERY: u64 = 5;
 /// The lean of one that backs out: to its own right, which leaves the other side a lane.
 const KEEP_RIGHT: i8 = -60;
 /// The share of its speed at which it steps back.
 const STEP_BACK_PACE: f32 = 0.5;
-const STEP_BACK_SPANS: [f64; 3] = [2.0, 2.0, 7.0];
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 enum Response {
@@ -140,16 +139,13 @@ impl Claim {
         } else {
             (kept, self.response)
         };
-        let is_pause = || {
-            time % STEP_BACK_TERM
-                < STEP_BACK_SPANS[(time / STEP_BACK_TERM) as usize % STEP_BACK_SPANS.len()]
-        };
+        let is_pause = || ((time / STEP_BACK_SECONDS) as u64).is_multiple_of(STEP_BACK_EVERY);
         if strength == 0 {
             return Self::NONE;
         }
         let is_stuck = is_hemmed_in && progress < STUCK_FAST;
         // At random if it is stuck, so that each try comes from a new side.
-        let lean = if is_stuck { (draw(STEP_BACK_SPANS[0]) as i8).max(-127) } else { KEEP_RIGHT };
+        let lean = if is_stuck { (draw(STEP_BACK_SECONDS) as i8).max(-127) } else { KEEP_RIGHT };
         let steps_back = response != Response::Yield && is_stuck && is_pause();
         Self { strength, response: if steps_back { Response::StepBack } else { response }, lean }
     }
