@@ -164,8 +164,9 @@ fn linear_programs_match_a_search_of_the_whole_disc() {
                 infeasible += 1;
                 let found = reference::least_violating(&hard, &soft, start, 1.0);
                 assert!(worst(&hard, found) < 1e-4 && found.length() < 1.0001);
-                let least = worst(&soft, found) - 1e-4;
-                assert!(least > -2e-4);
+                assert!(worst(&soft, found) > -1e-4);
+                // It may stop 2% of the top speed short of the least.
+                let least = worst(&soft, found) - 0.0201;
                 assert!(disc.iter().all(|&v| worst(&hard, v) > 0.0 || worst(&soft, v) > least));
             }
         }

@@ -11,7 +11,7 @@ use crate::state::{Command, Group, State, Turns, ask_if_wanted};
 use crate::store::{Footing, OrderKind, Slots, View};
 
 const CHUNK_GROUPS: usize = 256;
-const REVIEWS_PER_SECOND: f32 = 10.0;
+const REVIEWS_PER_SECOND: f32 = 5.0;
 /// The share of its slowest member's speed at which a group marches, so that stragglers can catch up.
 const MARCH: f32 = 0.8;
 /// The share of the way to its slot that a follower makes up in a second.

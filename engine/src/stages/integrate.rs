@@ -45,6 +45,7 @@ fn run(
 ) {
     let outcomes = &outcomes[chunk.first_place..][..chunk.len()];
     prefetch_all(outcomes);
+    prefetch_all(chunk.columns.orders);
     let (rules, first_place, columns) = (chunk.rules, chunk.first_place, &mut chunk.columns);
     match (terrain, terrain.and_then(Terrain::walls)) {
         _ if rules.conduct.nature == Nature::Kinematic => glide(columns, terrain, dt),
@@ -84,7 +85,11 @@ fn run(
     }
 
     let settle = Settle { terrain, heaps, arrival_radius: rules.arrival_radius, dt };
+    let mut is_crowded = false;
     for (first, offsets) in (0..).step_by(64).zip(notes.offsets.chunks(64)) {
+        if is_crowded {
+            prefetch_all(&columns.struggles[first..][..offsets.len()]);
+        }
         let outcome = |lane: usize| outcomes[usize::from(offsets[lane])].outcome();
         let rows =
             columns.orders[first..].iter().zip(&columns.positions[first..]).take(offsets.len());
@@ -92,6 +97,7 @@ fn run(
         let eventful = rows.enumerate().fold(0, |lanes, (lane, (order, &position))| {
             lanes | u64::from(!settle.is_uneventful(order, position, &outcome(lane))) << lane
         });
+        is_crowded = eventful.count_ones() > 4;
         for lane in set_bits(eventful) {
             let (row, outcome) = (first + lane, &outcome(lane));
             if settle.take_nudge(columns, row, outcome) {

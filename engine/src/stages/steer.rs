@@ -151,6 +151,7 @@ impl Steer<'_> {
         );
         let (mut wishes, mut headings) =
             ([Wish::default(); BLOCK], <[Headings; BLOCK / LANES]>::default());
+        let mut is_crowded = false;
         for ((offset, mut block), places) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK)) {
             if !HAS_FOOTINGS {
                 // Known to be empty, they cost nothing.
@@ -160,60 +161,68 @@ impl Steer<'_> {
                 &outputs.exchanges
                     [(2 * offset).min(offsets.len())..(2 * (offset + BLOCK)).min(offsets.len())],
             );
+            if is_crowded {
+                // As many of this block will want them as of the last.
+                prefetch_all(block.struggles);
+                prefetch_all(block.goals);
+            }
             let (review, wishes) =
                 (rules.reviews.include(first_row + offset, self.tick), &mut wishes[..places.len()]);
             let mut notify = |row: usize, notice| notices.push(((offset + row) as u16, notice));
-            self.follow_orders(rules, &mut block, review, wishes, &mut notify);
-            if !block.helms.is_empty() {
-                let mut helmsman = Helmsman {
-                    set,
-                    dt,
-                    seed: self.seed,
-                    tick: self.tick,
-                    terrain,
-                    rules,
-                    company,
-                    crowd_places: crowd_places.clone(),
-                    places: (first_place, places),
-                    marks: if rules.conduct.has_marks { &marks[offset..] } else { &[] },
-                    surveys: rules.surveys.include(first_row + offset, self.tick),
-                };
-                helmsman.adjust(&mut block, wishes);
-            }
-            if let Some(terrain) = terrain.filter(|_| HAS_FOOTINGS && !outputs.storeys.is_empty()) {
-                for (row, wish) in wishes.iter_mut().enumerate() {
-                    let bound =
-                        (wish.point.truncate().distance(block.positions[row]), wish.point.z);
-                    outputs.storeys[usize::from(places[row])] = climb::storey(
-                        terrain,
-                        &mut block.footings[row],
-                        block.physiques[row].radius,
-                        bound,
-                        &mut wish.speed,
-                        dt,
-                    );
-                }
-            }
-            for (row, ((wish, position), order)) in
-                wishes.iter().zip(&*block.positions).zip(&*block.orders).enumerate().take(BLOCK)
-            {
-                headings[row / LANES].set(
+            let mut head = |row: usize, wish: Wish, position: Vec2, progress: f32| {
+                headings[row / LANES % (BLOCK / LANES)].set(
                     row % LANES,
-                    wish.point.truncate() - *position,
+                    wish.point.truncate() - position,
                     wish.speed,
                     wish.made,
-                    order.progress,
+                    progress,
                 );
+            };
+            if block.helms.is_empty() && !HAS_FOOTINGS {
+                self.follow_orders(rules, &mut block, review, &mut notify, head);
+            } else {
+                self.follow_orders(rules, &mut block, review, &mut notify, |row, wish, _, _| {
+                    wishes[row] = wish
+                });
+                if !block.helms.is_empty() {
+                    let mut helmsman = Helmsman {
+                        set,
+                        dt,
+                        seed: self.seed,
+                        tick: self.tick,
+                        terrain,
+                        rules,
+                        company,
+                        crowd_places: crowd_places.clone(),
+                        places: (first_place, places),
+                        marks: if rules.conduct.has_marks { &marks[offset..] } else { &[] },
+                        surveys: rules.surveys.include(first_row + offset, self.tick),
+                    };
+                    helmsman.adjust(&mut block, wishes);
+                }
+                for (row, wish) in wishes.iter_mut().enumerate() {
+                    if let Some((storey, terrain)) =
+                        outputs.storeys.get_mut(usize::from(places[row])).zip(terrain)
+                    {
+                        let bound =
+                            (wish.point.truncate().distance(block.positions[row]), wish.point.z);
+                        *storey = climb::storey(
+                            terrain,
+                            &mut block.footings[row],
+                            block.physiques[row].radius,
+                            bound,
+                            &mut wish.speed,
+                            dt,
+                        );
+                    }
+                    head(row, *wish, block.positions[row], block.orders[row].progress);
+                }
             }
             Steering::new(dt).arrive(set, &mut headings);
 
             let eventful = hand_over_plain(rules, &mut block, &headings, places, outputs.exchanges);
             let steered = Steered { rules, heaps: self.heaps, review, has_manner };
-            for row in set_bits(eventful) {
-                prefetch_all(&block.struggles[row..=row]);
-                prefetch_all(&block.goals[row..=row]);
-                prefetch_all(&outputs.stances[usize::from(places[row])..][..1]);
-            }
+            is_crowded = eventful.count_ones() > 4;
             for row in set_bits(eventful) {
                 if block.routes.get(row).is_some_and(|route| route.request == Request::Wanted) {
                     notify(row, Notice::WantsPath);
@@ -244,28 +253,36 @@ impl Steer<'_> {
         }
     }
 
-    /// What each agent's order has it wish.
+    /// Hands `put` each row, what its order has it wish, its position and its progress.
     #[inline(always)]
     fn follow_orders(
         &self,
         rules: &Rules,
         block: &mut Columns<'_>,
         review: bool,
-        wishes: &mut [Wish],
         mut notify: impl FnMut(usize, Notice),
+        mut put: impl FnMut(usize, Wish, Vec2, f32),
     ) {
-        let mut eventful =
-            if block.routes.is_empty() { 0 } else { u64::MAX >> (BLOCK - wishes.len()) };
+        let count = block.ids.len();
+        let mut eventful = if block.routes.is_empty() { 0 } else { u64::MAX >> (BLOCK - count) };
         if eventful == 0 {
             // On open ground most head straight for their aim.
-            let rows = block.orders.iter().zip(block.physiques).zip(&*block.velocities);
-            for (row, (wish, ((order, physique), &made))) in wishes.iter_mut().zip(rows).enumerate()
-            {
-                *wish = Wish {
-                    point: order.aim.extend(0.0),
-                    speed: physique.max_speed * order.pace,
-                    made,
-                };
+            let rows = block
+                .orders
+                .iter()
+                .zip(block.physiques)
+                .zip(block.positions.iter().zip(&*block.velocities));
+            for (row, ((order, physique), (&position, &made))) in rows.enumerate() {
+                put(
+                    row,
+                    Wish {
+                        point: order.aim.extend(0.0),
+                        speed: physique.max_speed * order.pace,
+                        made,
+                    },
+                    position,
+                    order.progress,
+                );
                 eventful |=
                     u64::from((order.kind != OrderKind::Travel) | (physique.max_speed == 0.0))
                         << row;
@@ -298,7 +315,12 @@ impl Steer<'_> {
                     notify(row, Notice::EnteredLink(entered.link));
                 }
             }
-            wishes[row] = Wish { point, speed, made: block.velocities[row] };
+            put(
+                row,
+                Wish { point, speed, made: block.velocities[row] },
+                position,
+                block.orders[row].progress,
+            );
         }
     }
 

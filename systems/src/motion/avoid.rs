@@ -18,7 +18,7 @@ use super::linear_program::Solver;
 use super::manner::{Facing, Manner, Mannered};
 use super::neighbourhood::{Agents, Neighbourhood};
 use super::right_of_way::{Stance, offers};
-use crate::math::lanes::{Floats, Mask, Vectors, Words, max, prefetch, transpose};
+use crate::math::lanes::{Floats, Mask, Vectors, Words, max, min, prefetch, transpose};
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::{NeighbourGrid, Sieve, Storey, Walls};
 
@@ -342,8 +342,11 @@ impl<S: Simd> Kernel<'_, S> {
         preferred: Vectors<S>,
     ) -> Vectors<S> {
         let (Agents { max_speed, moving, .. }, dt) = (*agents, self.settings.dt);
+        // Past this gap the rule allows the top speed, however much it shifts toward the neighbour.
+        let binding = (max_speed + agents.velocity.length()) * (0.501 * CONTACT_STEPS * dt);
+        let binding = min(binding, max_speed * (CONTACT_STEPS * dt));
         for (rank, pair) in self.around.pairs.iter().enumerate() {
-            let touching = pair.radii * HARD_CORE + max_speed * (CONTACT_STEPS * dt);
+            let touching = pair.radii * HARD_CORE + binding;
             let near = self.around.has_rank(rank)
                 & pair.offset.dot(pair.offset).simd_lt(touching * touching);
             if near.any_true() {

@@ -14,6 +14,8 @@ use crate::math::lanes::{Floats, Mask, Vectors, max, min};
 
 /// Violations up to this share of the top speed are rounding error.
 pub(super) const TOLERANCE: f32 = 1e-5;
+/// Where no velocity is safe, one whose violation is within this share of the least will do.
+pub(super) const NEAR_ENOUGH: f32 = 0.02;
 /// The sine of the angle below which two constraints count as parallel.
 pub(super) const PARALLEL: f32 = 1e-6;
 /// Each round adds a constraint that cuts deepest, which closes in on the answer geometrically.
@@ -73,7 +75,7 @@ impl<S: Simd> Solver<'_, S> {
         self.taken.clear();
         for _ in 0..MAX_ROUNDS {
             let (plane, violation) = most_violated(simd, soft, velocity);
-            active &= violation.simd_gt(depth + tolerance);
+            active &= violation.simd_gt(depth + max_speed * NEAR_ENOUGH);
             if !active.any_true() {
                 break;
             }

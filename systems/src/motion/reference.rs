@@ -6,7 +6,7 @@ use glam::Vec2;
 use super::half_planes::{
     CONTACT_STEPS, HARD_CORE, NO_LIMIT, RECOVERY, SLACK, TINY, parting_offset, wall_limit,
 };
-use super::linear_program::{MAX_ROUNDS, PARALLEL, TOLERANCE};
+use super::linear_program::{MAX_ROUNDS, NEAR_ENOUGH, PARALLEL, TOLERANCE};
 use super::{Avoidance, Intent};
 use crate::math::{max, min};
 use crate::spatial::{Body, MAX_NEIGHBOURS, Walls};
@@ -173,7 +173,9 @@ pub fn least_violating(
     let (mut velocity, mut depth, mut taken) = (start, NO_LIMIT / 2.0, Vec::<HalfPlane>::new());
     let tolerance = max_speed * TOLERANCE;
     for _ in 0..MAX_ROUNDS {
-        let Some(plane) = most_violated(soft, velocity, depth + tolerance) else { break };
+        let Some(plane) = most_violated(soft, velocity, depth + max_speed * NEAR_ENOUGH) else {
+            break;
+        };
         let mut limits = hard.to_vec();
         for earlier in &taken {
             let normal = earlier.normal - plane.normal;
