@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use throng_profiling::StageTimes;
 
-use crate::{AgentId, Error, ExitId, LinkId, ObstacleId, SpawnTicket};
+use crate::{AgentId, Error, ExitId, LinkId, ObstacleId, SourceId, SpawnTicket};
 
 /// Something that happened in the last step. The order of events is deterministic.
 #[derive(Clone, Debug, PartialEq)]
@@ -87,6 +87,8 @@ pub enum Event {
     Entered {
         /// Who.
         agent: AgentId,
+        /// Which.
+        source: SourceId,
     },
     /// An agent left by an exit. It follows that agent's [`Event::Arrived`].
     #[non_exhaustive]

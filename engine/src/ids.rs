@@ -72,3 +72,11 @@ impl ExitId {
         self.0 as usize
     }
 }
+
+/// Names a source of one simulation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SourceId(pub(crate) u32);
+
+/// Names a gauge of one simulation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GaugeId(pub(crate) u32);

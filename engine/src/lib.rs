@@ -41,14 +41,14 @@ mod tick;
 pub use behaviour::Behaviour;
 pub use describe::{
     Agent, Area, Blend, Boids, Crowd, Exit, Formation, Gauge, Influence, Link, Model, Obstacle,
-    Outline, Place, PotentialField, Reading, Routing, Scatter, Schedule, Search, Settings, Sight,
-    Simd, SocialForce, Source, Steer, Target, Waypoints,
+    Outline, Pedestrian, Place, PotentialField, Reading, Routing, Scatter, Schedule, Search,
+    Settings, Sight, Simd, SocialForce, Source, Steer, Target, Waypoints,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, StepReport};
 pub use fixed_step::FixedStep;
 pub use formats::{Scenario, ScenarioRow, Scene};
-pub use ids::{AgentId, CrowdId, ExitId, GroupId, LinkId, ObstacleId};
+pub use ids::{AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObstacleId, SourceId};
 pub use level::{Bake, BakedLevel, Level};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub use path_finder::{Path, PathFinder, PathLink};

@@ -8,7 +8,8 @@ use crate::limits::check_point;
 use crate::simulation::no_blackboard;
 use crate::store::{Footing, OrderKind, View};
 use crate::{
-    AgentId, CrowdId, ExitId, GroupId, LinkId, Map, ObstacleId, Reading, Result, Simulation,
+    AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, Map, ObstacleId, Reading, Result,
+    Simulation,
 };
 
 /// How an agent stands with its order.
@@ -105,7 +106,7 @@ impl Simulation {
         self.state.is_open(obstacle)
     }
 
-    /// Whether the [layers](crate::Crowd::layer) of two crowds have their agents avoid each other.
+    /// Whether the [layers](crate::Crowd::avoidance_layer) of two crowds have their agents avoid each other.
     pub fn avoid_each_other(&self, a: CrowdId, b: CrowdId) -> Result<bool> {
         Ok(self
             .state
@@ -123,7 +124,12 @@ impl Simulation {
 
     /// What each gauge has measured, in the order in which they were added.
     pub fn readings(&self) -> impl Iterator<Item = Reading> {
-        self.state.zones.gauges.iter().map(|gauge| gauge.reading())
+        self.state
+            .zones
+            .gauges
+            .iter()
+            .zip(0..)
+            .map(|(gauge, number)| gauge.reading(GaugeId(number)))
     }
 
     /// Fills `members` with a group's leader and then its followers, whose order changes with their slots.

@@ -11,8 +11,8 @@ use crate::state::State;
 use crate::tick::{self, Runtime};
 use crate::{
     Agent, AgentId, Crowd, CrowdId, Error, ErrorKind, Event, Exit, ExitId, Formation, Gauge,
-    GroupId, Influence, Map, Obstacle, ObstacleId, Place, Remote, Result, Routing, Scatter,
-    Settings, Simd, Source, StepReport,
+    GaugeId, GroupId, Influence, Map, Obstacle, ObstacleId, Place, Remote, Result, Routing,
+    Scatter, Settings, Simd, Source, SourceId, StepReport,
 };
 
 /// A world of agents. A call that returns an error has changed nothing.
@@ -52,7 +52,7 @@ impl Simulation {
     }
 
     /// Adds a gauge, which [`Self::readings`] reports on.
-    pub fn add_gauge(&mut self, gauge: Gauge) -> Result<()> {
+    pub fn add_gauge(&mut self, gauge: Gauge) -> Result<GaugeId> {
         self.state.add_gauge(&gauge)
     }
 
@@ -84,7 +84,7 @@ impl Simulation {
     }
 
     /// Has agents come into a crowd over time, each with an [`Event::Entered`].
-    pub fn add_source(&mut self, crowd: CrowdId, source: Source) -> Result<()> {
+    pub fn add_source(&mut self, crowd: CrowdId, source: Source) -> Result<SourceId> {
         self.state.add_source(crowd, &source)
     }
 
@@ -279,9 +279,7 @@ impl Simulation {
     pub fn release_scratch(&mut self) {
         self.runtime.scratch = Default::default();
         self.runtime.scheduler.release_scratch();
-        for crowd in &mut self.state.crowds {
-            crowd.table.columns().reaches.fill(f32::INFINITY);
-        }
+        self.state.release_scratch();
     }
 
     /// Records every stage and chunk from now on, at 64 bytes or less each, until

@@ -38,7 +38,7 @@ fn each_key_means_what_its_builder_does() {
         ("goal = 'random'\nmodel = 'RVO'", crowd().model(Model::Rvo), bound()),
         ("goal = 'random'\nmodel = { name = 'vo' }", crowd().model(Model::Vo), bound()),
         ("goal = 'random'\nmodel = 'kinematic'", crowd().model(Model::Kinematic), bound()),
-        ("goal = 'random'\nmodel = 'pedestrian'", crowd().model(Model::Pedestrian), bound()),
+        ("goal = 'random'\nmodel = 'pedestrian'", crowd().model(Pedestrian::default()), bound()),
         (
             "goal = 'random'\nmodel = { name = 'social-force', strength = 2, range = 0.4, relaxation = 0.7, panic = 0.3 }",
             crowd()
@@ -62,7 +62,11 @@ fn each_key_means_what_its_builder_does() {
             crowd().all_exits().model(PotentialField::default().cell_size(1.0).aversion(3.0)),
             idle(),
         ),
-        ("goal = 'random'\nlayer = 3\navoids = [0, 1]", crowd().layer(3).avoids([0, 1]), bound()),
+        (
+            "goal = 'random'\navoidance_layer = 3\navoids = [0, 1]",
+            crowd().avoidance_layer(3).avoids([0, 1]),
+            bound(),
+        ),
         (
             "goal = 'random'\nacceleration = 2\nturn_rate = 40\nturning_radius = 1.5\nfacing = 90",
             crowd().acceleration(2.0).turn_rate(40.0).turning_radius(1.5),
@@ -124,7 +128,7 @@ fn each_key_means_what_its_builder_does() {
 fn a_bad_key_is_refused_with_its_line_and_cause() {
     let cases = [
         ("model = 'boid'", 6, "did you mean `boids`"),
-        ("model = { name = 'orca', panic = 1 }", 6, "unknown key `panic`"),
+        ("model = { name = 'orca', panic = 1 }", 6, "takes no parameters"),
         ("model = { name = 'social_force', panic = 2 }", 6, "panic is 2.0"),
         ("model = { name = 'potential_field', cell_size = 0.01 }", 4, "raise its cell_size"),
         ("priority = 8", 6, "from 0 to 7"),
@@ -134,8 +138,8 @@ fn a_bad_key_is_refused_with_its_line_and_cause() {
         ("steering = 'seek'", 6, "needs `target`"),
         ("steering = [\n'wander',\n{ do = 'wonder' }]", 8, "did you mean `wander`"),
         ("steering = { do = 'wander', weight = -1 }", 6, "weight is -1.0"),
-        ("steering = 'pursue'", 4, "`sight` or a `target`"),
-        ("steering = 'pursue'\ntarget = 40", 7, "starts with 40 agents"),
+        ("steering = 'pursue'", 4, "`sight` or a `target_agent`"),
+        ("steering = 'pursue'\ntarget_agent = 40", 7, "starts with 40 agents"),
         (
             "steering = { do = 'follow_path', points = [[1, 1], [1, 1]] }",
             6,

@@ -1,7 +1,7 @@
 //! Floors of rooms along a corridor, which empty after an alarm while more people come down the stairs.
 
 use anyhow::{Result, ensure};
-use throng::{Crowd, Exit, Map, Model, Outline, Scatter, Settings, Simulation, Source};
+use throng::{Crowd, Exit, Map, Outline, Pedestrian, Scatter, Settings, Simulation, Source};
 
 use super::Plan;
 
@@ -47,7 +47,7 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
             ))?;
         }
     }
-    let people = simulation.add_crowd(Crowd::default().model(Model::Pedestrian).all_exits())?;
+    let people = simulation.add_crowd(Crowd::default().model(Pedestrian::default()).all_exits())?;
     let share = |total: usize, floor: usize| total * (floor + 1) / floors - total * floor / floors;
     let (walkers, latecomers) =
         (|count| Scatter::count(count).speeds(1.2, 1.6), plan.agents / BY_STAIRS);

@@ -146,3 +146,46 @@ fn scattered_groups_cross_a_town_together() {
         assert!(furthest[furthest.len() * 95 / 100] < 9.0 && run.overlap < 0.1);
     }
 }
+
+#[test]
+fn followers_do_not_arrive_where_their_leader_falls_short() {
+    let mut run = Run::new(0.1, &gap(0.1, 1.0));
+    five(
+        &mut run,
+        leaving(1.0).routing(Routing::default().partial(true)),
+        Formation::wedge(),
+        [20.0, 5.0],
+    );
+    run.wait(40.0);
+    assert!(
+        matches!(run.events[..], [Event::Partial { .. }]) && run.simulation.agent_count() == 5,
+        "{:?}",
+        run.events
+    );
+}
+
+#[test]
+fn only_the_leader_steers_and_it_keeps_its_delay_in_a_new_group() {
+    let mut run = Run::new(0.1, &[]);
+    let patrol = Crowd::default()
+        .steer(Steer::follow_loop([[0.0, 0.0], [20.0, 0.0], [20.0, 20.0]]).pace(0.7));
+    let members = run.add(patrol, lattice([0.0, 0.0], [2, 3], 1.0).map(Agent::at));
+    let group = run.simulation.form_group(&members, Formation::wedge()).unwrap();
+    let late =
+        run.add(Crowd::default(), [50.0, 51.0, 52.0].map(|y| trip([0.0, y], [9.0, y]).delay(5.0)));
+    run.simulation.form_group(&late[..2], Formation::line()).unwrap();
+    run.simulation.form_group(&late, Formation::line()).unwrap();
+    run.wait(90.0);
+    assert!(
+        offsets(&run, group).into_iter().all(|offset| length(offset) < 4.0) && run.arrivals() == 3
+    );
+}
+
+#[test]
+fn followers_that_are_ahead_in_a_passage_for_one_go_first() {
+    let mut run = Run::new(0.1, &gap(0.7, 12.0));
+    let members = run.add(leaving(0.5), lattice([1.0, 0.0], [4, 1], 1.0).map(Agent::at));
+    run.simulation.form_group(&members, Formation::wedge()).unwrap();
+    run.simulation.move_to(members[0], [22.0, 0.0]).unwrap();
+    run.finish(4, 35.0);
+}

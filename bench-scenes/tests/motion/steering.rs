@@ -243,3 +243,36 @@ fn vehicles_turn_about_in_a_street_and_get_round_corners_and_each_other() {
     println!("{}", town.finish(60, 150.0));
     assert!(town.overlap < 0.1);
 }
+
+#[test]
+fn a_car_gets_through_a_gate_that_just_fits_and_cars_settle_round_one_goal() {
+    let car = || Crowd::default().radius(0.9).speed(8.0).acceleration(3.0).turning_radius(5.0);
+    let mut gate = Run::new(0.1, &gap(2.0, 0.3));
+    gate.one(car(), trip([-15.0, -8.0], [15.0, -8.0]));
+    gate.finish(1, 90.0);
+
+    let mut park = Run::new(0.1, &[]);
+    let cars = park
+        .scatter(car(), Scatter::count(30).area([-60.0, -20.0], [-20.0, 20.0]).goal([0.0, 0.0]));
+    park.finish(30, 200.0);
+    park.wait(30.0);
+    assert!(cars.iter().all(|&car| park.state(car).velocity == [0.0; 2]) && park.overlap < 0.1);
+}
+
+#[test]
+fn arriving_and_flocking_heed_a_limit_on_acceleration() {
+    let mut run = Run::new(0.1, &[]);
+    let agent = run.one(
+        steered([Steer::arrive([10.0, 0.0], 2.0)]).speed(6.0).acceleration(2.0),
+        Agent::at([0.0, 0.0]),
+    );
+    assert!(
+        run.watch(agent, 15.0).iter().all(|state| state.position[0] < 10.3)
+            && distance(run.at(agent), [10.0, 0.0]) < 0.05
+    );
+    run.scatter(
+        leaving(0.25).model(Boids::default()),
+        Scatter::count(60).area([0.0, 20.0], [10.0, 30.0]).goal([40.0, 25.0]),
+    );
+    run.finish(60, 120.0);
+}

@@ -59,9 +59,9 @@ fn agents_pass_through_those_on_layers_that_either_ignores() {
         passed
     };
     let crowd = Crowd::default;
-    assert!(!overlap(crowd(), crowd().layer(31)));
-    assert!(overlap(crowd().avoids([0]), crowd().layer(31)));
-    assert!(overlap(crowd(), crowd().layer(1).avoids([1, 2])));
+    assert!(!overlap(crowd(), crowd().avoidance_layer(31)));
+    assert!(overlap(crowd().avoids([0]), crowd().avoidance_layer(31)));
+    assert!(overlap(crowd(), crowd().avoidance_layer(1).avoids([1, 2])));
 }
 
 #[test]
@@ -133,4 +133,15 @@ fn two_crowds_take_turns_in_a_long_passage_for_one() {
         );
         println!("{}", run.finish(40 + seed, 200.0));
     }
+}
+
+#[test]
+fn a_kinematic_body_stops_at_a_gap_that_is_too_narrow() {
+    let mut run = Run::new(0.1, &gap(2.0, 0.3));
+    let body = run.one(
+        Crowd::default().radius(1.5).model(Model::Kinematic).steer(Steer::seek([9.0, 0.0])),
+        Agent::at([-6.0, 2.0]),
+    );
+    run.wait(20.0);
+    assert!((-1.5..-1.0).contains(&run.at(body)[0]), "{:?}", run.at(body));
 }

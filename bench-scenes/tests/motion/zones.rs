@@ -139,3 +139,57 @@ fn a_gauge_reads_what_the_positions_show() {
         "{reading:?}"
     );
 }
+
+#[test]
+fn an_exit_of_any_shape_is_taken_at_its_nearest_part() {
+    let corner = vec![[0.0, 0.0], [40.0, 0.0], [40.0, 1.0], [1.0, 1.0], [1.0, 40.0], [0.0, 40.0]];
+    let slanted = vec![[0.0, 8.0], [32.0, 40.0], [31.0, 40.0], [0.0, 9.0]];
+    let hairline = vec![[6.0, 0.0], [6.02, 0.0], [6.02, 40.0], [6.0, 40.0]];
+    let along_a_wall = vec![[-1.0, 0.0], [0.1, 0.0], [0.1, 40.0], [-1.0, 40.0]];
+    for (outline, metres) in [(corner, 2.0), (slanted, 18.4), (hairline, 3.0), (along_a_wall, 2.75)]
+    {
+        for model in [Model::Orca, PotentialField::default().into()] {
+            let mut run = Run::new(0.1, &[[0.0, 0.0, 40.0, 40.0]]);
+            run.simulation.add_exit(Exit::named("out", Outline::polygon(outline.clone()))).unwrap();
+            run.one(
+                Crowd::default().model(model).arrival_radius(10.0).all_exits(),
+                Agent::at([3.0, 38.0]),
+            );
+            let seconds = run.finish(1, 40.0);
+            assert!(
+                (seconds - metres / 1.4).abs() < 0.6 && exits_taken(&run).len() == 1,
+                "{outline:?}: {seconds}"
+            );
+        }
+    }
+}
+
+#[test]
+fn exits_are_chosen_anew_when_a_door_opens_or_covers_part_of_one() {
+    for routing in [Routing::default(), Routing::default().partial(true)] {
+        let mut run = Run::new(0.1, &[[0.0, 0.0, 40.0, 10.0]]);
+        let mut block = |corner, opposite| {
+            run.simulation
+                .add_obstacle(Obstacle::new(Outline::rectangle(corner, opposite)))
+                .unwrap()
+        };
+        let [_, east_door] = [([3.0, -1.0], [3.2, 11.0]), ([38.0, -1.0], [41.0, 11.0])]
+            .map(|(corner, opposite)| block(corner, opposite));
+        let (_, east) = (
+            exit(&mut run, "west", [0.0, 0.0, 1.0, 10.0]),
+            exit(&mut run, "east", [39.0, 0.0, 40.0, 10.0]),
+        );
+        run.scatter(
+            Crowd::default().routing(routing).all_exits(),
+            Scatter::count(10).area([10.0, 2.0], [15.0, 8.0]),
+        );
+        run.wait(5.0);
+        run.simulation.set_open(east_door, true).unwrap();
+        run.wait(5.0);
+        run.simulation
+            .add_obstacle(Obstacle::new(Outline::rectangle([38.0, 2.0], [41.0, 8.0])))
+            .unwrap();
+        run.finish(10, 50.0);
+        assert!(exits_taken(&run).iter().filter(|taken| taken.1 == east).count() == 10);
+    }
+}

@@ -43,7 +43,7 @@ impl Agent {
     }
 
     /// The way that it faces at first, from x toward y. By default it faces along x, but one that has
-    /// steering or limits faces its goal, or without one a random way.
+    /// steering or limits faces its goal, or without one a random way. Without those or eyes it has no effect.
     pub fn facing(self, degrees: f32) -> Self {
         Self { facing: Some(degrees), ..self }
     }

@@ -120,7 +120,7 @@ impl Crowd {
     }
 
     /// The avoidance layer that it is on, from 0, the default, to 31.
-    pub fn layer(self, layer: u32) -> Self {
+    pub fn avoidance_layer(self, layer: u32) -> Self {
         Self { layer, ..self }
     }
 

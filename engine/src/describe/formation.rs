@@ -9,7 +9,7 @@ use crate::limits::RANGE;
 use crate::{Error, Result};
 
 /// How the followers of a group stand round their leader. Where that does not fit, they fall in behind it
-/// in as many files as do. Its names in files are `line`, `column`, `wedge` and `box`.
+/// in as many files as do. Its names in files are `line`, `column`, `wedge` and `box` or `square`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Formation {
@@ -65,6 +65,7 @@ impl FromStr for Formation {
             ("column", Shape::Column),
             ("wedge", Shape::Wedge),
             ("box", Shape::Box),
+            ("square", Shape::Box),
         ];
         choose("formation", name, &shapes).map(Self::new)
     }

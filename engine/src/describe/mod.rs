@@ -20,7 +20,7 @@ pub(crate) use features::Nodes;
 pub use features::{Area, Link, Obstacle, Waypoints};
 pub use formation::Formation;
 pub use influence::Influence;
-pub use model::{Boids, Model, PotentialField, SocialForce};
+pub use model::{Boids, Model, Pedestrian, PotentialField, SocialForce};
 pub(crate) use place::check_heights;
 pub use place::{Outline, Place};
 pub use routing::{Routing, Search};

@@ -29,7 +29,7 @@ pub enum Model {
     /// `potential_field`: agents go down a field that makes crowded ground dear.
     PotentialField(PotentialField),
     /// `pedestrian`: speed falls with the density ahead, as that of measured people does.
-    Pedestrian,
+    Pedestrian(Pedestrian),
     /// `kinematic`: bodies that avoid nobody and that all others make way for. They follow their
     /// orders, or [the host moves them](crate::Simulation::drive).
     Kinematic,
@@ -47,7 +47,7 @@ impl FromStr for Model {
             ("social_force", || SocialForce::default().into()),
             ("boids", || Boids::default().into()),
             ("potential_field", || PotentialField::default().into()),
-            ("pedestrian", || Model::Pedestrian),
+            ("pedestrian", || Pedestrian::default().into()),
             ("kinematic", || Model::Kinematic),
         ];
         choose("model", &name.trim().replace(['-', ' '], "_"), &NAMES).map(|make| make())
@@ -189,5 +189,16 @@ impl PotentialField {
     pub(crate) fn checked(&self, radius: f32) -> Result<(f32, f32)> {
         let cell_size = CELL_SIZE.check("cell_size", self.cell_size.unwrap_or(2.0 * radius))?;
         Ok((cell_size, GAIN.check("aversion", self.aversion)?))
+    }
+}
+
+/// The parameters of the pedestrian model, of which none can be set: they are fitted to measured people.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Pedestrian {}
+
+impl From<Pedestrian> for Model {
+    fn from(parameters: Pedestrian) -> Self {
+        Self::Pedestrian(parameters)
     }
 }

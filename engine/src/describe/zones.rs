@@ -1,6 +1,6 @@
 //! Where agents come in, where they leave, and where they are measured.
 
-use crate::{Outline, Scatter};
+use crate::{GaugeId, Outline, Scatter};
 
 /// A part of the ground on which agents leave, if it is one of [their crowd's](crate::Crowd::exits).
 #[derive(Clone, Debug)]
@@ -63,7 +63,11 @@ impl Gauge {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reading {
-    /// The gauge's.
+    /// Which.
+    pub gauge: GaugeId,
+    /// The steps that it has measured.
+    pub steps: u64,
+    /// Its name.
     pub name: String,
     /// Agents per m², as a mean over the steps.
     pub density: f64,

@@ -62,7 +62,7 @@ pub(crate) fn avoid(
         let columns = &chunk.columns;
         for (row, &offset) in notes.offsets.iter().enumerate() {
             let (place, velocity) =
-                (chunk.first_place + usize::from(offset), columns.helms[row].sway.truncate());
+                (chunk.first_place + usize::from(offset), columns.helms[row].glide);
             shove(
                 set,
                 traffic,

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use throng_systems::math::{InstructionSet, LANES, Random, Vec2, Vec3, direction};
 use throng_systems::motion::{Blend, Choice, Company, Gait, Member, Situation, Situations};
-use throng_systems::nav::Terrain;
+use throng_systems::nav::{Terrain, WaypointPool};
 
 use super::marks::Mark;
 use super::steer::{Wish, offset_to};
@@ -25,6 +25,7 @@ pub(super) struct Helmsman<'a, 'company> {
     pub(super) seed: u64,
     pub(super) tick: u64,
     pub(super) terrain: Option<&'a Terrain>,
+    pub(super) pool: Option<&'a WaypointPool>,
     pub(super) rules: &'a Rules,
     pub(super) company: &'a mut Company<'company>,
     pub(super) crowd_places: Range<u32>,
@@ -82,7 +83,8 @@ impl Helmsman<'_, '_> {
         for (lane, wish) in wishes.iter_mut().enumerate() {
             let (row, (velocity, memory)) = (first + lane, situations.get(lane));
             let can_steer = Footing::crossing_at(block.footings, row).is_none()
-                && block.physiques[row].max_speed > 0.0;
+                && block.physiques[row].max_speed > 0.0
+                && !block.helms[row].follows;
             let (place, order) = (block.view().place(row), &mut block.orders[row]);
             block.helms[row].memory = memory;
             order.is_steered = false;
@@ -105,14 +107,14 @@ impl Helmsman<'_, '_> {
         let (conduct, member) = (&self.rules.conduct, self.member(block, row));
         let mut helm = block.helms[row];
         if let Nature::Boid(flocking) = conduct.nature
-            && (self.surveys || helm.sway == Vec3::ZERO)
+            && (self.surveys || helm.flock == Vec3::ZERO)
         {
             let kept =
                 if self.flies() { Vec3::new(1.0, 1.0, 0.8) } else { Vec3::new(1.0, 1.0, 0.0) };
             let own = (member.velocity * kept).normalize_or(helm.facing.extend(0.0));
             let heading =
                 flocking.heading(self.set, self.company, &member, own, self.crowd_places.clone());
-            helm.sway = self.turned_from_walls(&member, (heading * kept).normalize_or(own));
+            helm.flock = self.turned_from_walls(&member, (heading * kept).normalize_or(own));
         }
         if conduct.wanders && self.surveys {
             let heading = helm.memory.heading;
@@ -125,6 +127,8 @@ impl Helmsman<'_, '_> {
                 .between(-1.0, 1.0)
         };
         let order = &block.orders[row];
+        let is_homing = order.is_travelling()
+            && order.aim.distance(member.place.truncate()) < member.speed * FEELER;
         Situation {
             place: member.place,
             speed: member.speed,
@@ -132,7 +136,8 @@ impl Helmsman<'_, '_> {
                 .then(|| wish.velocity_from(member.place, self.flies(), self.dt)),
             goal: (order.kind != OrderKind::None).then(|| block.view().goal(row)),
             mark: self.marks.get(row).copied().flatten().map(|mark| [mark.place, mark.velocity]),
-            flock: helm.sway,
+            // Near its goal it leaves the flock, or it would circle there.
+            flock: if is_homing { Vec3::ZERO } else { helm.flock },
             noise: if conduct.wanders { noise() } else { 0.0 },
             memory: helm.memory,
         }
@@ -173,14 +178,21 @@ impl Helmsman<'_, '_> {
 
     /// Slows a pedestrian to suit the crowd ahead.
     fn walk(&mut self, block: &mut Columns<'_>, row: usize, wish: &mut Wish) {
-        let (position, sway) = (block.positions[row], block.helms[row].sway);
+        let position = block.positions[row];
         let offset = wish.point.truncate() - position;
         let Some(way) = offset.try_normalize().filter(|_| wish.speed > 0.0) else { return };
-        let gait = match self.surveys || sway == Vec3::ZERO {
-            true => Gait::in_crowd(self.set, self.company, &self.member(block, row), way),
-            false => Gait { pace: sway.x, leftward: sway.y },
-        };
-        block.helms[row].sway = Vec3::new(gait.pace, gait.leftward, 0.0);
+        let gait = block.helms[row].gait.filter(|_| !self.surveys).unwrap_or_else(|| {
+            let after_turn = block
+                .routes
+                .get(row)
+                .zip(self.pool)
+                .and_then(|(route, pool)| route.remaining(pool).nth(1));
+            let bend = after_turn.map_or(0.0, |next| {
+                way.perp_dot((next.point - wish.point).truncate().normalize_or_zero())
+            });
+            Gait::in_crowd(self.set, self.company, &self.member(block, row), way).before_bend(bend)
+        });
+        block.helms[row].gait = Some(gait);
         wish.speed = wish.speed.min(block.physiques[row].max_speed * gait.pace);
         // It bears less as it nears its goal, or it would circle that.
         let leftward = gait.leftward * (position.distance(block.orders[row].aim) * 0.5).min(1.0);

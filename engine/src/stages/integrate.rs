@@ -28,7 +28,7 @@ pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &
     phase.job("integrate", cost * outcomes.len(), work, move |(mut chunk, notes), _| {
         run(&mut chunk, notes, (outcomes, facings), terrain, heaps, dt, time);
         if !zones.is_empty() {
-            visit_zones(zones, chunk.rules, chunk.columns.view(), tick, &mut notes.notices);
+            visit_zones(zones, chunk.rules, chunk.columns.view(), (tick, dt), &mut notes.notices);
         }
     });
     phase.run();
@@ -55,6 +55,11 @@ fn run(
     for (row, helm) in columns.helms.iter_mut().enumerate().filter(|(_, helm)| !helm.is_aligned) {
         if rules.conduct.manner.agility.limits_turning() {
             helm.facing = facings[first_place + usize::from(notes.offsets[row])].get();
+            if helm.gear.shuffles() {
+                let way =
+                    helm.facing + columns.velocities[row] * (dt / columns.physiques[row].radius);
+                helm.facing = way.normalize_or(helm.facing);
+            }
         } else if columns.velocities[row].length() > TURNING_SPEED {
             helm.facing = columns.velocities[row].normalize();
         }
@@ -118,13 +123,12 @@ fn glide(columns: &mut Columns<'_>, terrain: Option<&Terrain>, dt: f32) {
             .as_ref()
             .filter(|_| is_on_link || terrain.is_some_and(Terrain::is_air))
             .map_or(0.0, |footing| footing.climb);
-        let wanted =
-            advanced(from.truncate(), helm.sway.truncate() * dt, &mut columns.residues[row])
-                .extend(from.z + climb * dt);
+        let wanted = advanced(from.truncate(), helm.glide * dt, &mut columns.residues[row])
+            .extend(from.z + climb * dt);
         let to = match (helm.driven_to.take(), terrain.filter(|_| !is_on_link && wanted != from)) {
             (Some(place), _) => place,
             (None, Some(terrain)) => {
-                terrain.slide(from, wanted - from, columns.physiques[row].radius)
+                along_walls(terrain, from, wanted, columns.physiques[row].radius)
             }
             (None, None) => wanted,
         };
@@ -134,6 +138,21 @@ fn glide(columns: &mut Columns<'_>, terrain: Option<&Terrain>, dt: f32) {
             (footing.height, footing.climb) = (to.z, (to.z - from.z) / dt);
         }
     }
+}
+
+/// Where a body of `radius` gets to that keeps clear of walls without avoidance.
+fn along_walls(terrain: &Terrain, from: Vec3, wanted: Vec3, radius: f32) -> Vec3 {
+    let to = terrain.slide(from, wanted - from, radius);
+    let is_step = |spot: &Vec3| {
+        terrain.has_room(*spot, 0.98 * radius)
+            && spot.distance(from) <= 1.01 * to.distance(from) + 0.02 * radius
+            && terrain.is_clear(from, *spot, 0.85 * radius)
+    };
+    let is_wedged = || !terrain.has_room(from, 0.98 * radius);
+    terrain
+        .standing_spot(to, radius)
+        .filter(is_step)
+        .unwrap_or_else(|| if is_wedged() { to } else { from })
 }
 
 /// `position` after a `step`. What rounding loses is kept in `residue` for the next, or a slow agent

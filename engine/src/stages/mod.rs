@@ -9,6 +9,7 @@ mod groups;
 mod helm;
 mod index;
 mod integrate;
+mod march;
 mod marks;
 mod paths;
 mod perceive;
@@ -63,6 +64,7 @@ enum Notice {
     EnteredLink(u32),
     LeftLink(u32),
     In(Zone),
+    Withdrawn,
 }
 
 /// What one chunk of rows keeps from stage to stage. Aligned against false sharing.

@@ -27,9 +27,11 @@ pub(crate) fn potentials(scheduler: &mut Scheduler, state: &mut State, scratch: 
     let views = views(crowds, &scratch.arena);
     let mut phase = scheduler.phase("count");
     phase.job("potentials", 1_000_000, due, move |(rules, view, potentials), _| {
-        let bodies = views.iter().flat_map(|view| view.positions.iter().zip(view.physiques));
-        potentials.concourse.count(bodies.map(|(&position, body)| (position, body.radius)));
         potentials.renew(rules, view, zones, terrain);
+        if potentials.growing().next().is_some() {
+            let bodies = views.iter().flat_map(|view| view.positions.iter().zip(view.physiques));
+            potentials.concourse.count(bodies.map(|(&position, body)| (position, body.radius)));
+        }
         potentials.due = next;
     });
     phase.run();

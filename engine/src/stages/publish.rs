@@ -2,7 +2,7 @@
 
 use throng_jobs::Scheduler;
 
-use super::{Notice, Scratch, chunks};
+use super::{Chunk, Notice, Scratch, chunks};
 use crate::state::{State, Zone};
 use crate::store::goal_key;
 use crate::{Event, ExitId, LinkId};
@@ -14,55 +14,14 @@ pub(crate) fn publish(
     events: &mut Vec<Event>,
 ) {
     scheduler.serial("publish", || {
-        for (chunk, notes) in chunks(&mut state.crowds).zip(&mut scratch.chunks) {
-            for (row, notice) in notes.notices.drain(..) {
-                let (row, left) = (usize::from(row), chunk.rules.leave_on_arrival);
-                let (agent, position) =
-                    (chunk.columns.ids[row], chunk.columns.positions[row].into());
-                let height = chunk.columns.view().place(row).z;
-                let event = match notice {
-                    Notice::WantsPath => {
-                        if let Some(navigation) = &mut state.navigation {
-                            navigation.planners.request(agent, &mut chunk.columns.routes[row]);
-                        }
-                        continue;
-                    }
-                    Notice::JoinedHeap => {
-                        state.heaps.add(
-                            goal_key(chunk.columns.goals[row]),
-                            chunk.columns.physiques[row].radius,
-                            state.tick,
-                        );
-                        continue;
-                    }
-                    Notice::In(Zone::Source(source)) => {
-                        let body = (chunk.columns.view().place(row), chunk.columns.physiques[row].radius);
-                        state.zones.sources[source as usize].present.push(body);
-                        continue;
-                    }
-                    Notice::In(Zone::Gauge(gauge)) => {
-                        state.zones.gauges[gauge as usize].count(chunk.columns.view().velocity(row).length());
-                        continue;
-                    }
-                    Notice::In(Zone::Exit(exit)) => {
-                        events.push(Event::Arrived { agent, position, height, left: true });
-                        Event::Exited { agent, exit: ExitId(exit) }
-                    }
-Notice::Arrived => Event::Arrived { agent, position, height, left },
-                    Notice::FellShort => Event::Partial { agent, position, height },
-                    Notice::Blocked => Event::Blocked { agent },
-                    Notice::Displaced => Event::Displaced { agent },
-                    Notice::Trapped => Event::Trapped { agent },
-                    Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
-                    Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
-                };
-events.push(event);
-            }
-        }
+        take_notices(state, scratch, events);
         state.heaps.forget_old(state.tick, state.avoidance.dt);
         state.zones.gauges.iter_mut().for_each(|gauge| gauge.end_step(state.tick));
         if !state.zones.exits.is_empty() {
-            events.retain(|event| !matches!(*event, Event::Unreachable { agent } if state.seek_other_exit(agent)));
+            events.retain(|event| match *event {
+                Event::Unreachable { agent } => !state.choose_exit_again(agent),
+                _ => true,
+            });
         }
         state.run_sources(events);
         // Last, because it moves rows.
@@ -72,4 +31,49 @@ events.push(event);
             }
         }
     });
+}
+
+fn take_notices(state: &mut State, scratch: &mut Scratch, events: &mut Vec<Event>) {
+    let State { crowds, navigation, heaps, zones, tick, .. } = state;
+    for (chunk, notes) in chunks(crowds).zip(&mut scratch.chunks) {
+        for (row, notice) in notes.notices.drain(..) {
+            let (row, view) = (usize::from(row), chunk.columns.view());
+            let (agent, radius) = (view.ids[row], view.physiques[row].radius);
+            match (notice, &mut *navigation) {
+                (Notice::WantsPath, Some(navigation)) => {
+                    navigation.planners.request(agent, &mut chunk.columns.routes[row])
+                }
+                (Notice::JoinedHeap, _) => heaps.add(goal_key(view.goals[row]), radius, *tick),
+                (Notice::In(Zone::Source(source)), _) => {
+                    zones.sources[source as usize].present.push((view.place(row), radius))
+                }
+                (Notice::In(Zone::Gauge(gauge)), _) => {
+                    zones.gauges[gauge as usize].count(view.velocity(row).length())
+                }
+                _ => tell(&chunk, row, notice, events),
+            }
+        }
+    }
+}
+
+/// Adds the events that a notice stands for, if any.
+fn tell(chunk: &Chunk<'_>, row: usize, notice: Notice, events: &mut Vec<Event>) {
+    let (agent, place) = (chunk.columns.ids[row], chunk.columns.view().place(row));
+    let (position, height) = (place.truncate().into(), place.z);
+    let arrival = |left| Event::Arrived { agent, position, height, left };
+    let event = match notice {
+        Notice::In(Zone::Exit(exit)) => {
+            events.push(arrival(true));
+            Event::Exited { agent, exit: ExitId(exit) }
+        }
+        Notice::Arrived => arrival(chunk.rules.leave_on_arrival),
+        Notice::FellShort => Event::Partial { agent, position, height },
+        Notice::Blocked => Event::Blocked { agent },
+        Notice::Displaced => Event::Displaced { agent },
+        Notice::Trapped => Event::Trapped { agent },
+        Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
+        Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
+        Notice::WantsPath | Notice::JoinedHeap | Notice::In(_) | Notice::Withdrawn => return,
+    };
+    events.push(event);
 }

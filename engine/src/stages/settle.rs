@@ -6,7 +6,7 @@ use throng_systems::nav::{Extent, Terrain};
 
 use super::Notice;
 use crate::state::Heaps;
-use crate::store::{Columns, Footing, Order, OrderKind, View, goal_key};
+use crate::store::{Columns, Errand, Footing, Order, OrderKind, View, goal_key};
 
 /// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
 /// that a shuffle forward is not reported.
@@ -120,12 +120,12 @@ impl Settle<'_> {
         };
         let joins_heap = outcome.is_at_heap() && (order.progress < WEDGED_BELOW || has_place());
         let Order { aim, progress, kind, .. } = *order;
-        if joins_heap
+        let is_there = joins_heap
             || is_within(position.distance_squared(aim), self.arrival_radius)
-                && self.is_at_aim(&columns.view(), row)
-        {
-            let is_partial =
-                columns.routes.get(row).is_some_and(|route| route.extent == Some(Extent::Partial));
+                && self.is_at_aim(&columns.view(), row);
+        let is_partial =
+            columns.routes.get(row).is_some_and(|route| route.extent == Some(Extent::Partial));
+        if is_there && (is_partial || columns.struggles[row].errand == Errand::Goal) {
             (columns.orders[row].kind, columns.struggles[row].detour) =
                 (if is_partial { OrderKind::Partial } else { OrderKind::Arrived }, Detour::NONE);
             if joins_heap {

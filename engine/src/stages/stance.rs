@@ -88,12 +88,18 @@ impl Steered<'_> {
             preferred = nudge.obey(preferred, max_speed);
         }
         order.progress = if detour.is_hopeful() { progress.max(DETOUR_PROGRESS) } else { progress };
-        let reverses = block.helms.get(row).is_some_and(|helm| helm.gear.reverses());
+        // With a limit on turning, those who have come to rest could never settle among others.
+        let is_parked =
+            !order.is_travelling() && order.kind != OrderKind::Steer && !order.is_steered;
+        let gear = block
+            .helms
+            .get(row)
+            .map_or([false; 2], |helm| [helm.gear.reverses(), helm.gear.shuffles() || is_parked]);
         let intent = Intent::new(preferred, max_speed, block.reaches[row])
             .in_jam(is_in_jam & self.review, claim.is_own())
             .jostling(is_held_up | is_nudged)
             .on_link(is_on_link)
-            .with_manner(self.has_manner, reverses);
+            .with_manner(self.has_manner, gear);
         let badge = Badge::new(rank.max(nudge.rank()), conduct.priority);
         *exchange = Exchange::new(
             intent,

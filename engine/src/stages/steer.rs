@@ -14,8 +14,8 @@ use super::helm::Helmsman;
 use super::settle::is_at_rest;
 use super::stance::Steered;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, climb, paths};
-use crate::state::{Heaps, Nature, Potentials, Rules, State, Zones};
-use crate::store::{Columns, Crossing, Footing, OrderKind};
+use crate::state::{Doorway, Heaps, Nature, Potentials, Rules, State, Zones};
+use crate::store::{Columns, Crossing, Errand, Footing, OrderKind};
 
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
 /// whoever is passing gets through.
@@ -191,6 +191,7 @@ impl Steer<'_> {
                         seed: self.seed,
                         tick: self.tick,
                         terrain,
+                        pool: self.ground.map(|ground| ground.pool),
                         rules,
                         company,
                         crowd_places: crowd_places.clone(),
@@ -244,8 +245,9 @@ impl Steer<'_> {
             }
             for (row, helm) in block.helms.iter_mut().enumerate() {
                 if rules.conduct.nature == Nature::Kinematic {
-                    let wish = wishes[row];
-                    helm.sway = wish.velocity_from(block.positions[row].extend(0.0), false, dt);
+                    helm.glide = wishes[row]
+                        .velocity_from(block.positions[row].extend(0.0), false, dt)
+                        .truncate();
                 } else if rules.conduct.manner.agility.limits_turning() {
                     self.facings[first_place + usize::from(places[row])].set(helm.facing);
                 }
@@ -349,10 +351,18 @@ impl Steer<'_> {
                 && physique.radius <= rules.radius
                 && route.extent != Some(Extent::Partial);
             let points = [place.truncate(), block.goals[row], order.aim];
-            let point =
-                fits.then(|| potentials.downhill(rules, self.zones, terrain, points)).flatten();
-            let has_strayed =
-                std::mem::replace(&mut block.helms[row].sway.x, f32::from(point.is_some())) != 0.0;
+            let point = fits
+                .then(|| {
+                    potentials.downhill(
+                        rules,
+                        self.zones,
+                        terrain,
+                        points,
+                        block.struggles[row].errand,
+                    )
+                })
+                .flatten();
+            let has_strayed = std::mem::replace(&mut block.helms[row].descends, point.is_some());
             match point {
                 Some(point) => return (point, speed),
                 None if has_strayed && order.is_travelling() => route.abandon(true),
@@ -361,13 +371,32 @@ impl Steer<'_> {
         }
         if review {
             let costs = costs[usize::from(route.terms.profile)];
-            route.review(
-                Walker { place, radius: physique.radius, progress: order.progress, costs },
-                terrain,
-                pool,
-            );
+            // A pedestrian whom the crowd slows cuts turns as one that is held up does.
+            let progress = order.progress
+                * block
+                    .helms
+                    .get(row)
+                    .and_then(|helm| helm.gait)
+                    .map_or(1.0, |gait| gait.pace.max(0.5));
+            route.review(Walker { place, radius: physique.radius, progress, costs }, terrain, pool);
         }
         let Some(waypoint) = route.waypoint(place, physique.radius, terrain, pool) else {
+            if review && block.struggles[row].errand == Errand::Exit && route.extent.is_some() {
+                // On its last leg each makes for its own nearest part, or all would meet at one point.
+                let is_sound = |&(exit, to): &(&Doorway, Vec3)| {
+                    exit.takes(to, Vec2::ZERO, physique.radius)
+                        && terrain.has_room(to, 0.99 * physique.radius)
+                        && terrain.is_clear(place, to, 0.9 * physique.radius)
+                };
+                let ways = self.zones.exits_near(order.aim, &rules.exits).map(|(_, exit)| {
+                    (exit, exit.way_in(place.truncate(), physique.radius)[1].extend(aim.z))
+                });
+                if let Some((_, to)) =
+                    ways.filter(|(_, to)| to.distance(place) < aim.distance(place)).find(is_sound)
+                {
+                    block.orders[row].aim = to.truncate();
+                }
+            }
             return (aim, speed);
         };
         let Some(link) = waypoint.link() else { return (waypoint.point, speed) };
@@ -416,7 +445,7 @@ fn hand_over_plain(
         let rank =
             Rank::new(order.aim.distance_squared(positions[row]), ids[row].slot, priority, false);
         let intent = Intent::new(preferred, physiques[row].max_speed * haste, reaches[row])
-            .with_manner(has_manner, false);
+            .with_manner(has_manner, [false; 2]);
         exchanges[usize::from(places[row])] = Exchange::new(intent, Badge::new(rank, priority));
     }
     eventful

@@ -2,26 +2,26 @@
 
 use super::Notice;
 use crate::state::{Rules, Zone, Zones};
-use crate::store::{OrderKind, View};
+use crate::store::View;
 
 pub(super) fn visit_zones(
     zones: &Zones,
     rules: &Rules,
     view: View<'_>,
-    tick: u64,
+    (tick, dt): (u64, f32),
     notices: &mut Vec<(u16, Notice)>,
 ) {
+    let earlier = notices.len();
     for row in 0..view.ids.len() {
-        let (place, radius) = (view.place(row), view.physiques[row].radius);
-        // One that arrives just short of a narrow exit, or steps right over it, leaves too.
-        let arrival = (view.orders[row].kind == OrderKind::Arrived && !rules.exits.is_empty())
-            .then(|| view.goal(row));
-        let mut exit = arrival.and_then(|goal| zones.exit_at(goal, &rules.exits));
-        for zone in zones.near(place.truncate(), radius) {
+        let (place, radius, step) =
+            (view.place(row), view.physiques[row].radius, view.velocities[row] * dt);
+        let mut has_left = false;
+        for zone in zones.near(place.truncate(), 1.1 * radius + step.length()) {
             let is_in = match zone {
-                Zone::Exit(_) => {
-                    exit = exit.or_else(|| zones.exit_at(place, &rules.exits));
-                    false
+                Zone::Exit(exit) => {
+                    !has_left
+                        && rules.exits.binary_search(&exit).is_ok()
+                        && zones.exits[exit as usize].takes(place, step, radius)
                 }
                 Zone::Source(source) => {
                     zones.sources[source as usize].is_hindered_by(place, radius, tick)
@@ -31,16 +31,19 @@ pub(super) fn visit_zones(
                         && zones.gauges[gauge as usize].ground.holds(place)
                 }
             };
+            has_left |= is_in && matches!(zone, Zone::Exit(_));
             notices.extend(is_in.then_some((row as u16, Notice::In(zone))));
         }
-        if let Some(exit) = exit {
-            // Leaving is its arrival, which must not be told twice.
-            if arrival.is_some() {
-                notices.retain(
-                    |notice| !matches!(notice, (at, Notice::Arrived) if usize::from(*at) == row),
-                );
-            }
-            notices.push((row as u16, Notice::In(Zone::Exit(exit))));
+    }
+    // Leaving is an arrival, which must not be told twice. The new notices are in the order of their rows.
+    let (earlier, new) = notices.split_at_mut(earlier);
+    for (row, notice) in earlier.iter_mut().filter(|(_, notice)| matches!(notice, Notice::Arrived))
+    {
+        let own = new[new.partition_point(|other| other.0 < *row)..]
+            .iter()
+            .take_while(|other| other.0 == *row);
+        if own.into_iter().any(|other| matches!(other.1, Notice::In(Zone::Exit(_)))) {
+            *notice = Notice::Withdrawn;
         }
     }
 }

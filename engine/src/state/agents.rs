@@ -5,7 +5,7 @@ use throng_systems::nav::Request;
 
 use super::{Nature, Navigation, Rules, State, purpose};
 use crate::limits::{BEARING, MAX_AGENTS, RADIUS, SPEED, TIME};
-use crate::store::{Columns, Location, NewRow, OrderKind, Physique};
+use crate::store::{Columns, Errand, Location, NewRow, OrderKind, Physique};
 use crate::{Agent, AgentId, CrowdId, Error, Place, Result, Routing};
 
 impl State {
@@ -256,7 +256,11 @@ fn give_order(
     navigation: Option<&Navigation>,
 ) {
     match goal {
-        Some(goal) => columns.go(row, goal, navigation.map(|navigation| navigation.map.terrain())),
+        Some(goal) => columns.go(
+            row,
+            (goal, Errand::Goal),
+            navigation.map(|navigation| navigation.map.terrain()),
+        ),
         None => columns.give(row, OrderKind::None, Vec3::ZERO, 0.0),
     }
 }

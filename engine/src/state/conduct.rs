@@ -45,7 +45,7 @@ impl Conduct {
             Model::SocialForce(force) => (Nature::Plain, Choice::Social(force.checked()?)),
             Model::Boids(boids) => (Nature::Boid(boids.checked()?), Choice::Orca),
             Model::PotentialField(_) => (Nature::Descending, Choice::Orca),
-            Model::Pedestrian => (Nature::Pedestrian, Choice::OrcaWithin(Gait::HORIZON)),
+            Model::Pedestrian(_) => (Nature::Pedestrian, Choice::OrcaWithin(Gait::HORIZON)),
             Model::Kinematic => (Nature::Kinematic, Choice::Orca),
         };
         let agility = agility(crowd, nature)?;
@@ -83,6 +83,7 @@ impl Conduct {
                 ingredients,
                 by_priority: crowd.blend == crate::Blend::Priority,
                 flies: terrain.is_some_and(Terrain::is_air),
+                braking: agility.most_speed(1.0).min(1e9).powi(2),
                 dt,
             }),
             aligns,

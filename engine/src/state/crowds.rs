@@ -56,7 +56,7 @@ impl State {
             potentials: None,
             radius: RADIUS.check(
                 "radius",
-                crowd.radius.unwrap_or(if crowd.model == Model::Pedestrian {
+                crowd.radius.unwrap_or(if matches!(crowd.model, Model::Pedestrian(_)) {
                     Gait::RADIUS
                 } else {
                     0.25

@@ -56,6 +56,9 @@ impl State {
 
     /// Call it once the terrain has changed. Agents learn of it in the next tick.
     pub(super) fn note_edit(&mut self, edit: Edit) {
+        if self.navigation.as_ref().is_some_and(|navigation| navigation.edits.is_empty()) {
+            self.review_exits();
+        }
         let Some(Navigation { map, edits, profiles, .. }) = &mut self.navigation else { return };
         self.layers.iter_mut().for_each(|layer| layer.rejoin(edit.bounds, map.terrain().walls()));
         for (crowd, potentials) in &mut self.potentials {

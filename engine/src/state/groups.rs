@@ -8,7 +8,7 @@ use throng_systems::motion::formation::{Shape, Trail};
 
 use super::State;
 use crate::limits::{MAX_GROUP, check_whole};
-use crate::store::{Location, OrderKind};
+use crate::store::{Errand, Location, OrderKind};
 use crate::{AgentId, Error, ErrorKind, Formation, GroupId, Result};
 
 pub(crate) struct Group {
@@ -36,7 +36,7 @@ pub(crate) enum Command {
     /// A leader's.
     Pace(f32),
     Steer(Vec3, f32),
-    Travel(Vec3),
+    Travel(Vec3, Errand),
     Stand,
 }
 
@@ -130,14 +130,18 @@ impl State {
         }
         let (spacing, id) = (formation.checked_spacing(radius)?, GroupId(self.groups.formed));
         for (index, &member) in members.iter().enumerate() {
+            // Or leaving its old group would hand its wait on.
+            let wait = self.departures.cancel(member).filter(|_| index == 0);
             self.leave_group(member, false);
             self.groups.of_agent.insert(member, id);
+            wait.into_iter().for_each(|(tick, goal)| self.departures.add(member, tick, goal));
             if index > 0 {
                 self.departures.cancel(member);
                 self.change(member, |columns, row, _| {
                     columns.give(row, OrderKind::None, Vec3::ZERO, 0.0)
                 })?;
             }
+            self.set_follows(member, index > 0);
         }
         self.groups.formed += 1;
         self.groups.all.push(Group {
@@ -173,9 +177,16 @@ impl State {
         Ok(())
     }
 
+    fn set_follows(&mut self, agent: AgentId, follows: bool) {
+        _ = self.change(agent, |columns, row, _| {
+            columns.helms.get_mut(row).into_iter().for_each(|helm| helm.follows = follows)
+        });
+    }
+
     /// A leader goes on at its own pace, and a follower that is under way stops.
     fn release(&mut self, agent: AgentId, leads: bool) {
         self.groups.of_agent.remove(&agent);
+        self.set_follows(agent, false);
         _ = self.change(agent, |columns, row, _| match &mut columns.orders[row] {
             order if leads && order.seeks_goal() => order.pace = 1.0,
             order if !leads && !order.has_arrived() => {
@@ -203,20 +214,22 @@ impl State {
         }
         let Some(Location { crowd, row }) = self.slots.find(agent).filter(|_| led) else { return };
         let view = self.crowds[crowd.index()].table.view();
-        let goal = (view.orders[row as usize].has_goal() && !is_dismissed)
-            .then(|| view.goal(row as usize));
+        let has_goal = view.orders[row as usize].has_goal() && !is_dismissed;
+        let goal =
+            (view.struggles[row as usize].errand == Errand::Goal).then(|| view.goal(row as usize));
         let wait = self.departures.cancel(agent);
         for &member in &members[..if has_got_there { members.len() } else { 1 }] {
-            match (wait, goal) {
-                (Some((tick, goal)), _) => self.departures.add(member, tick, goal),
-                (None, Some(_)) => self.set_out(member, goal),
-                (None, None) => {}
+            self.set_follows(member, false);
+            if !is_dismissed {
+                _ = self.change(member, |columns, row, _| {
+                    columns.give(row, OrderKind::None, Vec3::ZERO, 0.0)
+                });
             }
-            _ = self.change(member, |columns, row, _| {
-                if columns.orders[row].kind == OrderKind::Steer {
-                    columns.give(row, OrderKind::None, Vec3::ZERO, 0.0);
-                }
-            });
+            match wait {
+                Some((tick, goal)) => self.departures.add(member, tick, goal),
+                None if has_goal => self.set_out(member, goal),
+                None => {}
+            }
         }
     }
 }

@@ -62,7 +62,7 @@ impl State {
             {
                 let Order { aim, pace, progress, is_asleep, is_hindered, is_steered, kind } =
                     *order;
-                let Struggle { claim, nudge, detour, trouble } = *struggle;
+                let Struggle { errand, claim, nudge, detour, trouble } = *struggle;
                 hasher.floats(&[
                     physique.radius,
                     physique.max_speed,
@@ -72,13 +72,32 @@ impl State {
                     progress,
                     trouble,
                 ]);
-                (claim, nudge, detour, [is_asleep, is_hindered, is_steered], kind as u8)
+                (errand, claim, nudge, detour, [is_asleep, is_hindered, is_steered], kind as u8)
                     .hash(hasher);
             }
-            for &Helm { facing, is_aligned, sway, memory, gear, target, driven_to } in view.helms {
-                hasher.floats(&[facing.x, facing.y, sway.x, sway.y, sway.z]);
-                (bytemuck::bytes_of(&memory), bytemuck::bytes_of(&gear), is_aligned, target)
+            for helm in view.helms {
+                let Helm {
+                    facing,
+                    is_aligned,
+                    flock,
+                    gait,
+                    glide,
+                    descends,
+                    follows,
+                    memory,
+                    gear,
+                    target,
+                    driven_to,
+                } = *helm;
+                hasher.floats(&[facing.x, facing.y, flock.x, flock.y, flock.z, glide.x, glide.y]);
+                (
+                    bytemuck::bytes_of(&memory),
+                    bytemuck::bytes_of(&gear),
+                    [is_aligned, descends, follows],
+                    target,
+                )
                     .hash(hasher);
+                gait.map(|gait| [gait.pace, gait.leftward].map(f32::to_bits)).hash(hasher);
                 driven_to.map(|place| place.to_array().map(f32::to_bits)).hash(hasher);
             }
             hasher.floats(&[crowd.rules.conduct.haste()]);

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 /// The share of the ground that settled bodies cover.
-const PACKING: f32 = 0.68;
+const PACKING: f32 = 0.7;
 /// Seconds without an arrival after which a heap is forgotten, since its agents may have left.
 const MEMORY: f32 = 60.0;
 

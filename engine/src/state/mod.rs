@@ -28,7 +28,7 @@ use throng_systems::motion::Avoidance;
 use throng_systems::nav::{Finder, Terrain};
 use throng_systems::sense::InfluenceMap;
 pub(crate) use turns::Turns;
-pub(crate) use zones::{Zone, Zones};
+pub(crate) use zones::{Doorway, Zone, Zones};
 
 use crate::error::unknown_name;
 use crate::store::Slots;
@@ -100,6 +100,15 @@ impl State {
     pub(crate) fn tick_after(&self, seconds: f32) -> u64 {
         // Less a little, so that a whole number of steps does not round up to one more.
         self.tick + (f64::from(seconds) / f64::from(self.avoidance.dt) * (1.0 - 1e-6)).ceil() as u64
+    }
+
+    /// Frees what it holds only to be fast.
+    pub(crate) fn release_scratch(&mut self) {
+        self.finder = Finder::default();
+        self.potentials
+            .iter_mut()
+            .for_each(|(_, potentials)| potentials.concourse.release_scratch());
+        self.crowds.iter_mut().for_each(|crowd| crowd.table.columns().reaches.fill(f32::INFINITY));
     }
 
     pub(crate) fn add_layer(&mut self, layer: &Influence) -> Result<()> {

@@ -5,7 +5,7 @@ use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{Concourse, Costs, Potential, Terrain};
 
 use super::{Rules, Zones};
-use crate::store::View;
+use crate::store::{Errand, View};
 use crate::{Error, PotentialField, Result};
 
 /// The most goals of one crowd that have a field. Agents with others follow their paths.
@@ -30,11 +30,8 @@ pub(crate) struct Potentials {
 
 impl End {
     #[inline]
-    fn of(goal: Vec2, rules: &Rules, zones: &Zones) -> Self {
-        match !rules.exits.is_empty() && zones.exit_at(goal.extend(0.0), &rules.exits).is_some() {
-            true => Self::AnyExit,
-            false => Self::Point(bytemuck::cast(goal)),
-        }
+    fn of(goal: Vec2, errand: Errand) -> Self {
+        if errand == Errand::Exit { Self::AnyExit } else { Self::Point(bytemuck::cast(goal)) }
     }
 }
 
@@ -88,10 +85,10 @@ impl Potentials {
         terrain: &Terrain,
     ) {
         let mut bound: FxHashMap<End, usize> = FxHashMap::default();
-        for (_, &goal) in
-            view.orders.iter().zip(view.goals).filter(|(order, _)| order.is_travelling())
-        {
-            *bound.entry(End::of(goal, rules, zones)).or_default() += 1;
+        for row in (0..view.ids.len()).filter(|&row| {
+            view.orders[row].is_travelling() && view.struggles[row].errand != Errand::Leader
+        }) {
+            *bound.entry(End::of(view.goals[row], view.struggles[row].errand)).or_default() += 1;
         }
         let mut ends: Vec<_> =
             bound.into_iter().map(|(end, count)| (std::cmp::Reverse(count), end)).collect();
@@ -109,7 +106,7 @@ impl Potentials {
                 End::AnyExit => field.begin(
                     &self.concourse,
                     terrain,
-                    exits.clone().map(|exit| exit.middle.truncate()),
+                    [].into_iter(),
                     exits.map(|exit| &exit.ground.region),
                 ),
                 End::Point(goal) => field.begin(
@@ -129,12 +126,22 @@ impl Potentials {
         zones: &Zones,
         terrain: &Terrain,
         [position, goal, aim]: [Vec2; 3],
+        errand: Errand,
     ) -> Option<Vec3> {
-        let end = End::of(goal, rules, zones);
+        let end = End::of(goal, errand);
         let (_, field) = self.fields.iter().find(|(known, _)| *known == end)?;
-        match Potential::is_at_end(&self.concourse, terrain, position, aim) {
-            true => Some(aim.extend(0.0)),
-            false => Some(field.downhill(&self.concourse, terrain, position)?.extend(0.0)),
-        }
+        let is_at = |point: &Vec2| Potential::is_at_end(&self.concourse, terrain, position, *point);
+        let last_step = match end {
+            End::Point(_) => Some(aim).filter(is_at),
+            End::AnyExit => {
+                let ways = zones
+                    .exits_near(position, &rules.exits)
+                    .map(|(_, exit)| exit.way_in(position, rules.radius));
+                ways.filter(|[rim, _]| is_at(rim))
+                    .min_by(|a, b| a[0].distance(position).total_cmp(&b[0].distance(position)))
+                    .map(|[_, past]| past)
+            }
+        };
+        Some(last_step.or_else(|| field.downhill(&self.concourse, terrain, position))?.extend(0.0))
     }
 }

@@ -8,7 +8,7 @@ use super::scatter::Plan;
 use super::zones::Zone;
 use super::{State, purpose};
 use crate::limits::{RATE, TIME};
-use crate::{CrowdId, Error, Event, Result, Source};
+use crate::{CrowdId, Error, Event, Result, Source, SourceId};
 
 /// Misses in a row after which a source waits for the next step.
 const MAX_MISSES: usize = 40;
@@ -56,7 +56,7 @@ impl Spring {
 }
 
 impl State {
-    pub(crate) fn add_source(&mut self, crowd: CrowdId, source: &Source) -> Result<()> {
+    pub(crate) fn add_source(&mut self, crowd: CrowdId, source: &Source) -> Result<SourceId> {
         let (plan, rate) = (self.plan(crowd, &source.scatter)?, RATE.check("rate", source.rate)?);
         let start = self.tick_after(TIME.check("start", source.start)?);
         let needed = plan.group_size().min(source.scatter.count);
@@ -77,7 +77,7 @@ impl State {
         self.zones.list(Zone::Source(self.zones.sources.len() as u32), bounds);
         let per_tick = f64::from(rate) * f64::from(self.avoidance.dt);
         self.zones.sources.push(Spring { plan, start, per_tick, done: 0, present: Vec::new() });
-        Ok(())
+        Ok(SourceId(self.zones.sources.len() as u32 - 1))
     }
 
     /// Brings in those who are due and have room.
@@ -110,10 +110,12 @@ impl State {
             if spots.len() < due {
                 spots.truncate(spots.len() / plan.group_size() * plan.group_size());
             }
-            // With no room for more agents in the whole simulation, they wait too.
+            // The plan and the spots are sound, so only a full simulation can refuse; then they wait.
             let ids = self.spawn_planned(&plan, &spots, &mut random).unwrap_or_default();
             newcomers.extend(spots.iter().map(|&spot| (spot, plan.radius)));
-            events.extend(ids.iter().map(|&agent| Event::Entered { agent }));
+            events.extend(
+                ids.iter().map(|&agent| Event::Entered { agent, source: SourceId(number as u32) }),
+            );
             present.clear();
             let source = &mut self.zones.sources[number];
             (source.done, source.present) = (source.done + ids.len(), present);

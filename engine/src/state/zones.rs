@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use throng_systems::math::{DVec3, IVec2, Vec2, Vec3};
+use throng_systems::math::{IVec2, Vec2, Vec3};
 use throng_systems::nav::Region;
 
 use super::State;
@@ -11,13 +11,15 @@ use super::sources::Spring;
 use crate::describe::Exits;
 use crate::error::unknown_name;
 use crate::limits::TIME;
-use crate::{Error, Exit, ExitId, Gauge, Outline, Reading, Result};
+use crate::{Error, Exit, ExitId, Gauge, GaugeId, Outline, Reading, Result};
 
 /// Metres. A zone that would cover more than `MOST_CELLS` is tried for every agent.
 const CELL: f32 = 8.0;
 const MOST_CELLS: i64 = 4096;
-/// Cells list the zones within this many metres, which is enough for bodies of up to that radius.
-const MARGIN: f32 = 1.0;
+/// Cells list the zones within this many metres, which is enough for bodies whose radius and step are no more.
+const MARGIN: f32 = 2.0;
+/// The points of an exit that are tried where its nearest part cannot be reached.
+const MOST_SPOTS: usize = 32;
 /// Metres by which the rounded heights of a level's ground may miss those of an outline.
 const HEIGHT_SLACK: f32 = 0.2;
 
@@ -39,18 +41,47 @@ pub(crate) struct Ground {
 
 impl Ground {
     #[inline]
-    pub(crate) fn holds(&self, place: Vec3) -> bool {
+    fn spans(&self, height: f32) -> bool {
         let [low, high] = self.region.heights();
-        self.region.contains(place.truncate())
-            && !(self.has_heights
-                && (place.z < low - HEIGHT_SLACK || place.z > high + HEIGHT_SLACK))
+        !self.has_heights || (low - HEIGHT_SLACK..=high + HEIGHT_SLACK).contains(&height)
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, place: Vec3) -> bool {
+        self.region.contains(place.truncate()) && self.spans(place.z)
     }
 }
 
 pub(crate) struct Doorway {
     pub(crate) ground: Ground,
-    /// A walkable place inside.
-    pub(crate) middle: Vec3,
+    /// Points all over it, the most central first, to fall back on where its nearest part is in a wall.
+    pub(super) spots: Vec<Vec2>,
+    /// The height to look for its ground at; NaN for any.
+    pub(super) height: f32,
+    /// The radius of the widest body whose centre can get in.
+    widest: f32,
+}
+
+impl Doorway {
+    /// Its nearest point to `from`, and one a `radius` further on, which a body does not creep up to.
+    pub(crate) fn way_in(&self, from: Vec2, radius: f32) -> [Vec2; 2] {
+        let rim = self.ground.region.nearest(from);
+        [rim, rim + (rim - from).normalize_or_zero() * radius]
+    }
+
+    /// Whether a body has left by it, having just taken a `step` to `place`. Where its centre cannot
+    /// get in, to touch is enough.
+    #[inline]
+    pub(crate) fn takes(&self, place: Vec3, step: Vec2, radius: f32) -> bool {
+        let (region, point) = (&self.ground.region, place.truncate());
+        let is_near = point.distance(point.clamp(region.bounds().0, region.bounds().1))
+            <= 1.1 * radius + step.length();
+        is_near
+            && self.ground.spans(place.z)
+            && (region.contains(point)
+                || step != Vec2::ZERO && region.is_crossed_by([point - step, point])
+                || self.widest < radius && region.nearest(point).distance(point) <= 1.1 * radius)
+    }
 }
 
 pub(crate) struct Meter {
@@ -79,13 +110,15 @@ impl Meter {
             (self.most.max(self.present), self.total + self.present, 0);
     }
 
-    pub(crate) fn reading(&self) -> Reading {
+    pub(crate) fn reading(&self, gauge: GaugeId) -> Reading {
         let area = self.ground.region.area();
         let (density, speed) = (
             self.total as f64 / self.steps.max(1) as f64 / area,
             self.speeds / self.total.max(1) as f64,
         );
         Reading {
+            gauge,
+            steps: self.steps,
             name: self.ground.name.clone(),
             density,
             peak_density: self.most as f64 / area,
@@ -145,14 +178,15 @@ impl Zones {
         lists.into_iter().flatten().copied()
     }
 
-    /// The one of `exits`, which are in order, that holds `place`.
-    pub(crate) fn exit_at(&self, place: Vec3, exits: &[u32]) -> Option<u32> {
-        self.near(place.truncate(), 0.0).find_map(|zone| match zone {
-            Zone::Exit(exit)
-                if exits.binary_search(&exit).is_ok()
-                    && self.exits[exit as usize].ground.holds(place) =>
-            {
-                Some(exit)
+    /// Those of `exits`, which are in order, that are close to `point`, and perhaps others.
+    pub(crate) fn exits_near<'a>(
+        &'a self,
+        point: Vec2,
+        exits: &'a [u32],
+    ) -> impl Iterator<Item = (u32, &'a Doorway)> {
+        self.near(point, 0.0).filter_map(|zone| match zone {
+            Zone::Exit(exit) if exits.binary_search(&exit).is_ok() => {
+                Some((exit, &self.exits[exit as usize]))
             }
             _ => None,
         })
@@ -200,40 +234,62 @@ impl State {
             &exit.outline,
             self.zones.exits.iter().map(|exit| &exit.ground),
         )?;
-        let ((low, high), [bottom, top]) = (ground.region.bounds(), ground.region.heights());
-        let spread = (0..1024).map(|at| {
-            low + (high - low) * (Vec2::new((at % 32) as f32, (at / 32) as f32) + 0.5) / 32.0
-        });
-        let on_ground = |point: Vec2| match self.terrain() {
-            None => Some(point.extend(0.0)),
-            Some(terrain) => terrain.settle(point.extend(if top - bottom < 1e9 {
-                bottom.midpoint(top)
-            } else {
-                f32::NAN
-            })),
+        if exit.name.eq_ignore_ascii_case("all") {
+            return Err(Error::invalid(
+                "an exit cannot be called `all`, which in a scene means every exit",
+            ));
+        }
+        let (region, [bottom, top]) = (&ground.region, ground.region.heights());
+        let (low, high) = region.bounds();
+        let height = match ground.has_heights {
+            true if top - bottom < 1e9 => bottom.midpoint(top),
+            true => f32::NAN,
+            false => 0.0,
         };
-        // Part of the outline may be in a wall, so the middle is that of the rest.
-        let places: Vec<Vec3> = ground
-            .region
-            .middles()
-            .chain(spread)
-            .filter_map(on_ground)
-            .filter(|&place| ground.holds(place))
-            .collect();
-        let mean = places.iter().map(|place| place.as_dvec3()).sum::<DVec3>() / places.len() as f64;
-        let middle = places
-            .into_iter()
-            .min_by(|a, b| a.as_dvec3().distance(mean).total_cmp(&b.as_dvec3().distance(mean)));
-        let middle = middle.ok_or_else(|| {
-            Error::invalid(format!("the exit `{}` covers no walkable ground", exit.name))
-        })?;
+        let spread = (0..256).map(|at| {
+            low + (high - low) * (Vec2::new((at % 16) as f32, (at / 16) as f32) + 0.5) / 16.0
+        });
+        let mut spots: Vec<Vec2> =
+            region.middles().chain(spread.map(|point| region.nearest(point))).collect();
+        let mut widest = f32::INFINITY;
+        if let Some(terrain) = self.terrain() {
+            let on_ground = |spot: Vec2| {
+                terrain.settle(spot.extend(height)).filter(|place| ground.spans(place.z))
+            };
+            // A door may be shut on it for now.
+            spots.retain(|&spot| {
+                on_ground(spot).is_some()
+                    || terrain.obstacles().any(|(_, obstacle)| obstacle.contains(spot))
+            });
+            let fits = |radius: &f32| {
+                spots
+                    .iter()
+                    .filter_map(|&spot| on_ground(spot))
+                    .any(|place| terrain.has_room(place, *radius))
+            };
+            widest = std::iter::successors(Some(0.05), |radius| Some(radius * 1.2))
+                .take(30)
+                .take_while(fits)
+                .last()
+                .unwrap_or(0.0);
+        }
+        if spots.is_empty() {
+            return Err(Error::invalid(format!(
+                "the exit `{}` covers no walkable ground",
+                exit.name
+            )));
+        }
+        spots.sort_by(|a, b| {
+            a.distance(low.midpoint(high)).total_cmp(&b.distance(low.midpoint(high)))
+        });
+        let spots = spots.iter().copied().step_by(spots.len().div_ceil(MOST_SPOTS)).collect();
         let number = self.zones.exits.len() as u32;
         self.zones.list(Zone::Exit(number), (low, high));
-        self.zones.exits.push(Doorway { ground, middle });
+        self.zones.exits.push(Doorway { ground, spots, height, widest });
         Ok(ExitId(number))
     }
 
-    pub(crate) fn add_gauge(&mut self, gauge: &Gauge) -> Result<()> {
+    pub(crate) fn add_gauge(&mut self, gauge: &Gauge) -> Result<GaugeId> {
         let ground = self.ground(
             "a gauge",
             &gauge.name,
@@ -258,6 +314,6 @@ impl State {
             total: 0,
             speeds: 0.0,
         });
-        Ok(())
+        Ok(GaugeId(self.zones.gauges.len() as u32 - 1))
     }
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::TransparentWrapper;
 use throng_systems::math::{Vec2, Vec3};
-use throng_systems::motion::{Claim, Detour, Gear, Memory, Nudge, Side};
+use throng_systems::motion::{Claim, Detour, Gait, Gear, Memory, Nudge, Side};
 
 use crate::AgentId;
 
@@ -72,9 +72,22 @@ pub(crate) struct Order {
     pub(crate) kind: OrderKind,
 }
 
-/// How it is getting on with others.
+/// What the goal of an order to travel stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Errand {
+    /// Itself. Only at such a goal does an agent arrive.
+    #[default]
+    Goal,
+    /// The exit that it has chosen.
+    Exit,
+    /// The way to its leader.
+    Leader,
+}
+
+/// The part of an order that few agents need in any tick, which is mostly how it gets on with others.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Struggle {
+    pub(crate) errand: Errand,
     pub(crate) claim: Claim,
     pub(crate) nudge: Nudge,
     pub(crate) detour: Detour,
@@ -187,9 +200,16 @@ pub(crate) struct Helm {
     pub(crate) facing: Vec2,
     /// Whether a behaviour has set that in this step.
     pub(crate) is_aligned: bool,
-    /// What its model last made of its company: a boid's heading, or a pedestrian's pace and bearing.
-    /// For a kinematic body, its velocity in this step, and in x whether one last followed a potential.
-    pub(crate) sway: Vec3,
+    /// The way that a boid's flock last led; zero until it has looked.
+    pub(crate) flock: Vec3,
+    /// What a pedestrian last made of the crowd ahead.
+    pub(crate) gait: Option<Gait>,
+    /// A kinematic body's velocity in this step.
+    pub(crate) glide: Vec2,
+    /// Whether it last followed a potential, and so has left its path.
+    pub(crate) descends: bool,
+    /// Whether it has a leader, whom it heeds in place of its behaviours.
+    pub(crate) follows: bool,
     pub(crate) memory: Memory,
     pub(crate) gear: Gear,
     /// The agent that it steers by, in place of the one that it sees.

@@ -10,7 +10,7 @@ mod table;
 
 pub(crate) use columns::{Columns, View};
 pub(crate) use components::{
-    Crossing, Footing, Helm, Order, OrderKind, Percept, Physique, Struggle, goal_key,
+    Crossing, Errand, Footing, Helm, Order, OrderKind, Percept, Physique, Struggle, goal_key,
 };
 pub(crate) use slots::{Location, Slots};
 pub(crate) use table::{NewRow, Table};

@@ -3,7 +3,7 @@
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{Extent, Queued, Request, Terrain, is_much_the_same};
 
-use super::{Columns, Footing, Order, OrderKind, Struggle, View};
+use super::{Columns, Errand, Footing, Order, OrderKind, Struggle, View};
 
 impl View<'_> {
     /// `point` with a height from the row's footing, or 0 if it has none.
@@ -73,7 +73,12 @@ impl Columns<'_> {
     }
 
     /// Has it travel to `goal` at full pace, which changes nothing if that is its goal already.
-    pub(crate) fn go(&mut self, row: usize, goal: Vec3, terrain: Option<&Terrain>) {
+    pub(crate) fn go(
+        &mut self,
+        row: usize,
+        (goal, errand): (Vec3, Errand),
+        terrain: Option<&Terrain>,
+    ) {
         let (old, order) = (self.view().goal(row), &mut self.orders[row]);
         let is_same =
             goal == old || goal.z.is_nan() && old.z.is_nan() && goal.truncate() == old.truncate();
@@ -82,11 +87,14 @@ impl Columns<'_> {
         } else {
             self.send(row, goal, 1.0, terrain);
         }
+        self.struggles[row].errand = errand;
     }
 
     /// Has it set out anew for the goal that it has.
     pub(crate) fn renew(&mut self, row: usize) {
+        let errand = self.struggles[row].errand;
         self.give(row, OrderKind::Travel, self.view().goal(row), self.orders[row].pace);
+        self.struggles[row].errand = errand;
     }
 
     /// Has it travel to `goal`. If it is bound for somewhere near that, it keeps its path and its

@@ -208,7 +208,11 @@ impl Shape {
             each.column(|row| Helm {
                 facing: row.facing,
                 is_aligned: false,
-                sway: Vec3::ZERO,
+                flock: Vec3::ZERO,
+                gait: None,
+                glide: Vec2::ZERO,
+                descends: false,
+                follows: false,
                 memory: Memory { heading: row.facing.extend(0.0), leg: 0 },
                 gear: Gear::default(),
                 target: None,

@@ -6,7 +6,7 @@ pub(crate) mod lanes3;
 mod random;
 mod vectors;
 
-pub use glam::{DVec2, DVec3, IVec2, IVec3, Vec2, Vec3};
+pub use glam::{DVec2, IVec2, IVec3, Vec2, Vec3};
 pub use lanes::{InstructionSet, LANES, prefetch_all};
 pub use random::Random;
 pub use vectors::{direction, max, min, set_bits};

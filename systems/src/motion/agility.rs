@@ -12,9 +12,15 @@ use crate::math::lanes::{Floats, Vectors, max, min};
 /// The share of its speed at which a vehicle takes a sharp turn, and backs up.
 const CRAWL: f32 = 0.4;
 /// The most seconds that limits add to the look for walls.
-const MOST_FORESIGHT: f32 = 3.0;
+const MOST_FORESIGHT: f32 = 1.2;
 /// The share of its acceleration that an agent plans to brake with.
 const BRAKING: f32 = 0.8;
+
+/// Failed tries at a turn after which a vehicle shuffles, and for how long.
+const MOST_TRIES: f32 = 2.5;
+const SHUFFLE_SECONDS: f32 = 5.0;
+/// Metres per second above which it is getting on, however fast it would like to go.
+const STANDING: f32 = 0.08;
 
 /// What an agent can do. Only a wall or a contact makes it brake harder.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -151,12 +157,21 @@ pub struct Gear {
     stalled: f32,
     /// Metres that it has yet to back up.
     backing: f32,
+    /// Times that it has lately backed up though it faced its way, which count down as it drives on.
+    tries: f32,
+    /// Seconds for which it may yet shuffle.
+    shuffling: f32,
 }
 
 impl Gear {
     /// Whether it is backing up.
     pub fn reverses(self) -> bool {
         self.backing > 0.0
+    }
+
+    /// Whether backing up has failed so often that it edges on in any direction, as a body with no limit does.
+    pub fn shuffles(self) -> bool {
+        self.shuffling > 0.0
     }
 
     /// The gear for the next `dt` of a vehicle of turning `radius` that wants to go at `wanted` speed
@@ -173,7 +188,15 @@ impl Gear {
             return Self::default();
         }
         let speed = velocity.length();
-        let stalled = if speed < 0.05 * wanted { self.stalled + dt } else { 0.0 };
+        if self.shuffles() {
+            // It stays ready to, since tight spots come in runs.
+            return Self {
+                shuffling: self.shuffling - dt,
+                tries: MOST_TRIES - 1.0,
+                ..Self::default()
+            };
+        }
+        let stalled = if speed < (0.05 * wanted).min(STANDING) { self.stalled + dt } else { 0.0 };
         let centre = facing.perp() * radius.copysign(facing.perp_dot(offset));
         let depth = radius - offset.distance(centre);
         if self.reverses() {
@@ -183,16 +206,28 @@ impl Gear {
             } else {
                 (self.backing - speed * dt).max(if is_inside { 1e-3 } else { 0.0 })
             };
-            return Self { stalled: if backing > 0.0 { stalled } else { 0.0 }, backing };
+            return Self { stalled: if backing > 0.0 { stalled } else { 0.0 }, backing, ..self };
         }
+        let aim = facing.dot(offset.normalize_or_zero());
         // Waiting in a queue is no reason to back up, until it has lasted.
-        let patience = if facing.dot(offset.normalize_or_zero()) > 0.99 { 3.0 } else { 0.6 };
-        if stalled > patience {
-            Self { stalled: 0.0, backing: 0.6 * radius }
-        } else if tolerance.is_some_and(|tolerance| depth > 0.8 * tolerance + 1e-3) {
-            Self { stalled: 0.0, backing: 0.1 * radius }
-        } else {
-            Self { stalled, backing: 0.0 }
+        let is_stuck = stalled > if aim > 0.99 { 2.0 } else { 0.6 };
+        let cannot_turn_in = tolerance.is_some_and(|tolerance| depth > 0.8 * tolerance + 1e-3);
+        if !is_stuck && !cannot_turn_in {
+            return Self {
+                stalled,
+                tries: (self.tries - 0.1 * speed * dt / radius).max(0.0),
+                ..self
+            };
+        }
+        // Turning about takes several goes.
+        let tries = self.tries + if aim > 0.5 || cannot_turn_in { 1.0 } else { 0.5 };
+        match tries > MOST_TRIES {
+            true => Self { shuffling: SHUFFLE_SECONDS, ..Self::default() },
+            false => Self {
+                backing: radius * if is_stuck { 0.6 } else { 0.1 },
+                tries,
+                ..Self::default()
+            },
         }
     }
 }

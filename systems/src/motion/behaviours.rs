@@ -70,6 +70,8 @@ pub struct Blend {
     pub by_priority: bool,
     /// Whether heights count.
     pub flies: bool,
+    /// The square of the speed from which an agent stops within a metre.
+    pub braking: f32,
     /// Seconds per step.
     pub dt: f32,
 }
@@ -87,7 +89,7 @@ pub struct Situation {
     pub goal: Option<Vec3>,
     /// The place and velocity of the agent that it steers by.
     pub mark: Option<[Vec3; 2]>,
-    /// The way that its flock leads.
+    /// The way that its flock leads; zero for none.
     pub flock: Vec3,
     /// From -1 to 1, drawn anew for each step.
     pub noise: f32,
@@ -208,11 +210,10 @@ impl Blend {
             Rule::Arrive(subject, slowing) => {
                 let (offset, exists) = self.offset_to(simd, *subject, lanes);
                 let distance = offset.length();
+                let in_time = min((distance * self.braking).sqrt(), distance * per_step);
                 (
-                    offset.scaled_to(min(
-                        speed,
-                        min(speed * distance / slowing.max(1e-6), distance * per_step),
-                    )),
+                    offset
+                        .scaled_to(min(speed, min(speed * distance / slowing.max(1e-6), in_time))),
                     exists,
                 )
             }
@@ -245,7 +246,10 @@ impl Blend {
                 lanes.heading.store(heading);
                 (heading * speed, all)
             }
-            Rule::Flock => (lanes.flock.load(simd) * speed, all),
+            Rule::Flock => (
+                lanes.flock.load(simd) * speed,
+                lanes.flock.load(simd).length_squared().simd_gt(0.0),
+            ),
             Rule::FollowPath(track) => {
                 let (velocity, goes_on) =
                     track.follow(simd, place.level, speed, per_step, &mut lanes.legs);

@@ -34,7 +34,8 @@ pub(super) const PASSES_WALLS: u32 = 4;
 pub(super) const JOSTLES: u32 = 8;
 pub(super) const HAS_MANNER: u32 = 16;
 pub(super) const REVERSES: u32 = 32;
-const FLAGS: u32 = 63;
+pub(super) const SHUFFLES: u32 = 64;
+const FLAGS: u32 = 127;
 
 impl Intent {
     /// `reach_hint` is the agent's last [`Outcome::reach`], or infinity, and affects speed only.
@@ -69,10 +70,11 @@ impl Intent {
         self.with(PASSES_WALLS | INSISTS, is_on_link)
     }
 
-    /// For an agent whose crowd has a [`Manner`](super::Manner), and for a vehicle that backs up.
+    /// For an agent whose crowd has a [`Manner`](super::Manner), and for one that backs up or is free of its
+    /// limit on turning.
     #[inline(always)]
-    pub fn with_manner(self, has_manner: bool, reverses: bool) -> Self {
-        self.with(HAS_MANNER, has_manner).with(REVERSES, reverses)
+    pub fn with_manner(self, has_manner: bool, [reverses, shuffles]: [bool; 2]) -> Self {
+        self.with(HAS_MANNER, has_manner).with(REVERSES, reverses).with(SHUFFLES, shuffles)
     }
 
     /// The share of its own wish that the agent adds to ORCA's choice.

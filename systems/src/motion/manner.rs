@@ -8,6 +8,7 @@ use fearless_simd::prelude::*;
 use glam::Vec2;
 
 use super::agility::Agility;
+use super::exchange::SHUFFLES;
 use super::half_planes::{HalfPlane, Pair};
 use super::neighbourhood::Agents;
 use super::sampled::sample;
@@ -92,8 +93,8 @@ impl<'a, S: Simd> Mannered<'a, S> {
     pub(super) fn wall_horizons(&self, simd: S, agents: &Agents<'_, S>, least: f32) -> Floats<S> {
         let mut horizons = Floats::splat(simd, least);
         for (lanes, manner) in &self.0 {
-            horizons =
-                lanes.select(max(manner.agility.foresight(agents.max_speed), horizons), horizons);
+            horizons = (*lanes & !agents.with(SHUFFLES))
+                .select(max(manner.agility.foresight(agents.max_speed), horizons), horizons);
         }
         horizons
     }
@@ -144,7 +145,14 @@ impl<'a, S: Simd> Mannered<'a, S> {
     ) -> (Vectors<S>, Mask<S>) {
         let (mut limited, mut turns) = (chosen, Mask::splat(simd, false));
         for &(lanes, Manner { agility, .. }) in &self.0 {
+            if let Some(acceleration) = agility.acceleration {
+                let change =
+                    (chosen - agents.velocity).at_most(Floats::splat(simd, acceleration * dt));
+                limited =
+                    (agents.velocity + change).at_most(agents.max_speed).where_else(lanes, limited);
+            }
             if agility.limits_turning() {
+                let lanes = lanes & !agents.with(SHUFFLES);
                 let mut facing = Vectors::splat(simd, Vec2::X);
                 for lane in set_bits(lanes.to_bitmask()) {
                     facing.set(lane, traffic.facings[agents.place(lane)].get());
@@ -155,11 +163,6 @@ impl<'a, S: Simd> Mannered<'a, S> {
                     traffic.facings[agents.place(lane)].set(facing.at(lane));
                 }
                 (limited, turns) = (velocity.where_else(lanes, limited), turns | lanes);
-            } else if let Some(acceleration) = agility.acceleration {
-                let change =
-                    (chosen - agents.velocity).at_most(Floats::splat(simd, acceleration * dt));
-                limited =
-                    (agents.velocity + change).at_most(agents.max_speed).where_else(lanes, limited);
             }
         }
         (limited, turns)

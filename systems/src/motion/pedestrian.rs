@@ -17,6 +17,8 @@ const STEEPNESS: f32 = 3.2;
 const SHUFFLE: f32 = 0.21;
 /// How strongly it bears toward the emptier side.
 const SPREADING: f32 = 0.16;
+/// The tangent of the angle by which it would take a right angle wide in a standing crowd.
+const WIDE_TURN: f32 = 1.0;
 
 /// How a walker takes the crowd around it.
 #[derive(Clone, Copy, Debug)]
@@ -34,6 +36,12 @@ impl Gait {
     pub const HORIZON: f32 = 1.2;
     /// The progress below which it jostles. People settle who goes first well before they have stopped.
     pub const HELD_UP_BELOW: f32 = 0.7;
+
+    /// On the way to a turn whose sine is `bend`, to the left. In a crowd it takes the turn wide, or all
+    /// would queue for the inside of the corner.
+    pub fn before_bend(self, bend: f32) -> Self {
+        Self { leftward: self.leftward - bend * (1.0 - self.pace) * WIDE_TURN, ..self }
+    }
 
     /// Of `walker`, who wants to go the `way` of unit length.
     pub fn in_crowd(

@@ -29,6 +29,7 @@ const LIFE: u32 = 40;
 /// The further life that it loses at each review with one that yields in the open.
 const OPEN_FADING: u32 = 2;
 const LIFE_MASK: u32 = 0xFF;
+const PRIORITY_SHIFT: u32 = 28;
 /// Flags of an offer: its claim goes against the agent; a wall or a fixed body hems the agent in.
 const OPPOSED: u32 = 1 << 31;
 const HEMMED_IN: u32 = 0x80;
@@ -106,7 +107,7 @@ impl Claim {
 
     /// The next claim of agent `id`, `time` seconds into the simulation. Call it about five times
     /// a second. An agent that is `entitled` makes a claim of its own if it has stalled, which is
-    /// stronger than any of a lower `priority`.
+    /// stronger than any of a lower `priority`, and heeds none of those.
     pub fn reviewed(
         self,
         offer: Offer,
@@ -119,7 +120,7 @@ impl Claim {
             |period: f64| Random::keyed((time / period) as u64, [u64::from(id)]).bits() as u32;
         let is_hemmed_in = offer.0 & HEMMED_IN != 0;
         let own = if entitled && is_hemmed_in && progress < STALLED {
-            u32::from(priority) << 28 | draw(RANK_TERM) >> 4 & !LIFE_MASK | LIFE
+            u32::from(priority) << PRIORITY_SHIFT | draw(RANK_TERM) >> 4 & !LIFE_MASK | LIFE
         } else if entitled && is_hemmed_in && progress < DRIVING && self.is_own() {
             self.strength & !LIFE_MASK | LIFE
         } else {
@@ -129,7 +130,9 @@ impl Claim {
         let fading = if is_hemmed_in || self.response != Response::Yield { 0 } else { OPEN_FADING };
         let faded =
             |strength: u32| if strength & LIFE_MASK > fading { strength - fading } else { 0 };
-        let (offered, kept) = (faded(offer.0 & !(OPPOSED | HEMMED_IN)), faded(self.aged()));
+        let offered = offer.0 & !(OPPOSED | HEMMED_IN);
+        let is_outranked = entitled && offered >> PRIORITY_SHIFT < u32::from(priority);
+        let (offered, kept) = (if is_outranked { 0 } else { faded(offered) }, faded(self.aged()));
         let (strength, response) = if offered > own && offered >= kept {
             (offered, if offer.0 & OPPOSED != 0 { Response::Yield } else { Response::Advance })
         } else if own != 0 && own >= kept {

@@ -3,7 +3,7 @@
 use fearless_simd::dispatch;
 use glam::Vec2;
 
-use super::{Nudge, Rank, Traffic};
+use super::{Barriers, Nudge, Rank, Traffic};
 use crate::math::{InstructionSet, set_bits};
 
 /// The seconds of its way that a body clears, and the most metres.
@@ -28,25 +28,26 @@ pub fn shove(
         (position + ahead.min(Vec2::ZERO) - reach, position + ahead.max(Vec2::ZERO) + reach);
     let (low, high) = traffic.grid.with_slack(low, high);
     dispatch!(set.0, simd => traffic.grid.visit_box(
-        simd,
-        low,
-        high,
-        u32::MAX,
-        #[inline(always)]
-        |_, cluster, used| {
-            for lane in set_bits(cluster.touching(simd, low, high) & used) {
-                let (other, size) = (cluster.place[lane] as usize, cluster.signed_radius[lane].abs());
-                let offset = Vec2::new(cluster.x[lane], cluster.y[lane]) - position;
-                let along = offset.dot(way);
-                let away = offset - way * along.clamp(0.0, ahead.length());
-                // One that stands, or has passed, moves only those whom it overlaps.
-                let room = if along > 0.0 { radius + size * (1.0 + BERTH) } else { (radius + size) * 0.9 };
-                if other != place && away.length() < room && traffic.sieve.lets_meet(place, other) {
-                    let aside = way.perp() * if way.perp_dot(offset) < 0.0 { -1.0 } else { 1.0 };
-                    let direction = (aside * 2.0 + offset.normalize_or(Vec2::X)).normalize();
-                    traffic.exchanges[other].nudge(Nudge::bits(Rank::HIGHEST, direction));
+            simd,
+            low,
+            high,
+            u32::MAX,
+            #[inline(always)]
+            |_, cluster, used| {
+                for lane in set_bits(cluster.touching(simd, low, high) & used) {
+                    let (other, size) = (cluster.place[lane] as usize, cluster.signed_radius[lane].abs());
+                    let offset = Vec2::new(cluster.x[lane], cluster.y[lane]) - position;
+                    let along = offset.dot(way);
+                    let away = offset - way * along.clamp(0.0, ahead.length());
+                    // One that stands, or has passed, moves only those whom it overlaps.
+                    let room = if along > 0.0 { radius + size * (1.0 + BERTH) } else { (radius + size) * 0.9 };
+                    let is_in_sight = || !matches!(traffic.barriers, Barriers::Flat(walls) if !walls.is_clear(position, position + offset, 0.0));
+    if other != place && away.length() < room && is_in_sight() && traffic.sieve.lets_meet(place, other) {
+                        let aside = way.perp() * if way.perp_dot(offset) < 0.0 { -1.0 } else { 1.0 };
+                        let direction = (aside * 2.0 + offset.normalize_or(Vec2::X)).normalize();
+                        traffic.exchanges[other].nudge(Nudge::bits(Rank::HIGHEST, direction));
+                    }
                 }
-            }
-        },
-    ));
+            },
+        ));
 }

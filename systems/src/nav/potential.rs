@@ -144,6 +144,11 @@ impl Concourse {
         terrain.is_clear(from.extend(0.0), to.extend(0.0), 0.5 * CLEARANCE * self.radius)
     }
 
+    /// Frees the memory that only makes counting fast.
+    pub fn release_scratch(&mut self) {
+        self.counts = Default::default();
+    }
+
     /// Takes in where all `bodies` are now, each with its radius.
     pub fn count(&mut self, bodies: impl Iterator<Item = (Vec2, f32)>) {
         let [mut counts, mut blurred] = std::mem::take(&mut self.counts);
@@ -228,15 +233,20 @@ impl Potential {
                 self.offer(index, 1e-3 + concourse.nodes[index].point.distance(point.truncate()));
             }
         }
+        // A region may be too thin, or too close to a wall, to hold a node.
+        let reach = concourse.cell_size + concourse.radius;
         for region in regions {
             for index in concourse
-                .cells_in(region.bounds().0, region.bounds().1)
+                .cells_in(region.bounds().0 - reach, region.bounds().1 + reach)
                 .map(|cell| concourse.index(cell))
             {
-                if concourse.nodes[index].cost > 0.0
-                    && region.contains(concourse.nodes[index].point)
+                let Node { point, cost, .. } = concourse.nodes[index];
+                let nearest = region.nearest(point);
+                if cost > 0.0
+                    && point.distance(nearest) < reach
+                    && terrain.is_clear(point.extend(0.0), nearest.extend(0.0), 0.0)
                 {
-                    self.offer(index, 1e-3);
+                    self.offer(index, 1e-3 + point.distance(nearest));
                 }
             }
         }
@@ -326,7 +336,7 @@ impl Potential {
 
     /// Whether `position` is as near `goal` as the field can lead.
     pub fn is_at_end(concourse: &Concourse, terrain: &Terrain, position: Vec2, goal: Vec2) -> bool {
-        position.distance(goal) < 2.5 * concourse.cell_size
-            && concourse.is_walkable(terrain, position, goal)
+        position.distance(goal) < 2.0 * concourse.cell_size + concourse.radius
+            && terrain.is_clear(position.extend(0.0), goal.extend(0.0), 0.0)
     }
 }

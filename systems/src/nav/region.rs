@@ -6,7 +6,7 @@ use glam::{DVec2, Vec2};
 
 use super::octree::Solid;
 use super::tessellate::tessellate;
-use crate::math::geometry::{bounds, edges, hull};
+use crate::math::geometry::{bounds, edges, hull, nearest_on_segment, segments_within};
 
 /// A polygon between two heights.
 #[derive(Clone, Debug)]
@@ -64,6 +64,25 @@ impl Region {
     /// A point in the middle of each convex piece.
     pub fn middles(&self) -> impl Iterator<Item = Vec2> {
         self.pieces.iter().map(|piece| (piece.iter().sum::<DVec2>() / piece.len() as f64).as_vec2())
+    }
+
+    /// Its nearest point to `point`.
+    pub fn nearest(&self, point: Vec2) -> Vec2 {
+        if self.contains(point) {
+            return point;
+        }
+        let on_rim = self.outline.iter().map(|[a, b]| {
+            nearest_on_segment(a.as_dvec2(), b.as_dvec2(), point.as_dvec2()).as_vec2()
+        });
+        on_rim
+            .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
+            .unwrap_or(point)
+    }
+
+    /// Whether the line between two points meets its rim.
+    pub fn is_crossed_by(&self, line: [Vec2; 2]) -> bool {
+        let wide = |ends: [Vec2; 2]| ends.map(|end| end.as_dvec2());
+        self.outline.iter().any(|&side| segments_within(wide(side), wide(line), 0.0))
     }
 
     /// Its lowest and highest.

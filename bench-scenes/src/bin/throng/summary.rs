@@ -131,7 +131,12 @@ impl Summary {
             summary["evacuation"] = evacuation.into_json(simulation);
         }
         if simulation.readings().next().is_some() {
-            let gauge = |gauge: Reading| json!({ "name": gauge.name, "density": gauge.density, "peak_density": gauge.peak_density, "speed": gauge.speed, "flow": gauge.flow });
+            let gauge = |gauge: Reading| {
+                let [density, peak_density, speed, flow] =
+                    [gauge.density, gauge.peak_density, gauge.speed, gauge.flow]
+                        .map(|figure| (gauge.steps > 0).then_some(figure));
+                json!({ "name": gauge.name, "density": density, "peak_density": peak_density, "speed": speed, "flow": flow })
+            };
             summary["gauges"] = simulation.readings().map(gauge).collect();
         }
         summary

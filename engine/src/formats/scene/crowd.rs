@@ -12,7 +12,7 @@ use crate::limits::{self, check_team};
 use crate::{Agent, Behaviour, Crowd, Error, Formation, Result, Routing, Scatter, Sight, Source};
 
 pub(super) const CROWD_KEYS: &str = "agents count area heights goal radius speed on_arrival \
-    arrival_radius exits hold delay facing source groups target tree team corner_spread routing think_rate sight blackboard";
+    arrival_radius exits hold delay facing source groups target_agent tree team corner_spread routing think_rate sight blackboard";
 
 #[derive(Clone, Debug)]
 pub(super) enum Members {

@@ -100,7 +100,7 @@ impl Scene {
             let Some((number, line)) = cast.target else { continue };
             let too_high = || {
                 Error::invalid(format!(
-                    "target is {number}, but the scene starts with {} agents, which count from 0",
+                    "target_agent is {number}, but the scene starts with {} agents, which count from 0",
                     state.slots.living()
                 ))
             };
@@ -157,20 +157,20 @@ impl Cast {
         let table = table.with_keys(&format!("{CROWD_KEYS} {MOTION_KEYS}"))?;
         let (crowd, members) = (parse_crowd(table, folder)?, parse_members(table, folder)?);
         let target = table
-            .get("target")
+            .get("target_agent")
             .map(|field| Ok::<_, Error>((field.whole()?, field.line())))
             .transpose()?;
         let steers_by_agent =
             crowd.steering.iter().any(|steer| steer.target() == Some(Target::Agent));
         if steers_by_agent && target.is_none() && crowd.sight.is_none() {
             return Err(Error::format(
-                "this crowd steers by another agent, so it needs `sight` or a `target`",
+                "this crowd steers by another agent, so it needs `sight` or a `target_agent`",
             )
             .at_line(table.line));
         }
         if let (Members::Coming(_), Some((_, line))) = (&members, target) {
             return Err(Error::format(
-                "agents from a `source` cannot have a `target`; give them `sight`",
+                "agents from a `source` cannot have a `target_agent`; give them `sight`",
             )
             .at_line(line));
         }
@@ -182,7 +182,7 @@ impl Cast {
         let crowd = state.add_crowd(&self.crowd)?;
         match &self.members {
             Members::Scattered(scatter) => state.scatter(crowd, scatter),
-            Members::Coming(source) => state.add_source(crowd, source).map(|()| Vec::new()),
+            Members::Coming(source) => state.add_source(crowd, source).map(|_| Vec::new()),
             Members::Listed { file, agents, lines, groups } => {
                 let ids = state.spawn(crowd, agents, |index, error| {
                     error.at_line(lines[index]).in_file(file)

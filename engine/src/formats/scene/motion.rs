@@ -9,7 +9,7 @@ use crate::{
 };
 
 pub(super) const MOTION_KEYS: &str =
-    "model priority layer avoids acceleration turn_rate turning_radius steering blend";
+    "model priority avoidance_layer avoids acceleration turn_rate turning_radius steering blend";
 
 pub(super) fn parse_motion(mut crowd: Crowd, table: Table<'_>) -> Result<Crowd> {
     let layer =
@@ -18,7 +18,8 @@ pub(super) fn parse_motion(mut crowd: Crowd, table: Table<'_>) -> Result<Crowd> 
     crowd = table.set(crowd, "priority", |crowd, field| {
         Ok(crowd.priority(limits::check_priority(field.whole()?)?.into()))
     })?;
-    crowd = table.set(crowd, "layer", |crowd, field| Ok(crowd.layer(layer(field)?)))?;
+    crowd = table
+        .set(crowd, "avoidance_layer", |crowd, field| Ok(crowd.avoidance_layer(layer(field)?)))?;
     crowd = table.set(crowd, "avoids", |crowd, field| {
         Ok(crowd.avoids(field.list().into_iter().map(layer).collect::<Result<Vec<_>>>()?))
     })?;
@@ -88,7 +89,8 @@ fn parse_model(field: Field<'_>) -> Result<Model> {
             )?;
             table.set_number(model, "aversion", limits::GAIN, PotentialField::aversion)?.into()
         }
-        other => table.with_keys("name").map(|_| other)?,
+        other if table.fields().count() == 1 => other,
+        _ => return Err(Error::format(format!("the model `{name}` takes no parameters"))),
     })
 }
 
