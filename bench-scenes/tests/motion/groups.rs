@@ -142,8 +142,9 @@ fn scattered_groups_cross_a_town_together() {
             assert!(run.seconds() < 200.0, "{formation:?}: {}", run.arrivals());
         }
         furthest.sort_by(f64::total_cmp);
-        println!("{} {}", run.seconds(), furthest[furthest.len() * 95 / 100]);
-        assert!(furthest[furthest.len() * 95 / 100] < 9.0 && run.overlap < 0.1);
+        // A column of six is 5 m long, and may stretch to twice that.
+        let spread = furthest[furthest.len() * 95 / 100];
+        assert!(spread < 10.0 && run.overlap < 0.1, "{formation:?}: {spread}");
     }
 }
 
