@@ -10,7 +10,9 @@ use common::{Indexed, SETTINGS, random_grid};
 use criterion::{Criterion, Throughput};
 use throng_systems::decide::{BLOCK, Kind, Leaves, NodeState, Tree, Verdict};
 use throng_systems::math::{IVec2, InstructionSet, LANES, Random, Vec2};
-use throng_systems::motion::{Barriers, Headings, Intent, Outcome, Stance, Steering, Traffic};
+use throng_systems::motion::{
+    Badge, Barriers, Exchange, Headings, Intent, Stance, Steering, Traffic,
+};
 use throng_systems::nav::{AreaCosts, Costs, Finder, Finish, Grid, Method, Query, Terrain};
 use throng_systems::sense::{InfluenceMap, Observer, Sight, Sighting};
 use throng_systems::spatial::{Body, Walls, visit_neighbours};
@@ -58,7 +60,6 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
     });
 
     let (grid, intents) = (&indexed.grid, &indexed.by_place(&intents));
-    let outcomes: Vec<Outcome> = (0..AGENTS).map(|_| Outcome::default()).collect();
     let (stances, mut arena) = (&vec![Stance::default(); AGENTS], Bump::new());
     for (name, set) in InstructionSet::available() {
         group.bench_function(format!("neighbours/{name}"), |bench| {
@@ -71,10 +72,23 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
         for (label, barriers) in
             [("avoid", Barriers::Open), ("avoid with walls", Barriers::Flat(walls))]
         {
-            let traffic = Traffic { grid, barriers, intents, stances, outcomes: &outcomes };
             group.bench_function(format!("{label}/{name}"), |bench| {
                 bench.iter(|| {
                     arena.reset();
+                    // Each run replaces the intents with outcomes.
+                    let fresh =
+                        intents.iter().map(|&intent| Exchange::new(intent, Badge::default()));
+                    let traffic = Traffic {
+                        grid,
+                        barriers,
+                        sieve: Default::default(),
+                        exchanges: arena.alloc_slice_fill_iter(fresh),
+                        stances,
+                        manners: &[],
+                        facings: &[],
+                        has_priorities: false,
+                        has_claims: false,
+                    };
                     SETTINGS.run(set, &traffic, 0..grid.clusters().len(), &arena);
                 });
             });
