@@ -57,8 +57,17 @@ fn a_run_reports_its_stages_and_one_hash() {
     assert_eq!(summary["simd"], "baseline");
     assert!(["arrived", "unreachable", "blocked"].iter().all(|key| summary[key].is_u64()));
     assert!(["mean", "p50", "p99", "max"].iter().all(|key| summary["step_ms"][key].is_f64()));
-    let stages =
-        ["index", "paths", "sight", "influence", "trees", "steer", "avoid", "integrate", "publish"];
+    let stages = [
+        "index",
+        "paths",
+        "senses",
+        "influence",
+        "trees",
+        "steer",
+        "avoid",
+        "integrate",
+        "publish",
+    ];
     assert!(summary["stages"].as_object().unwrap().keys().eq(stages));
 
     let (_, table, _) = folder.run("run city --agents 600 --steps 20 --threads 1");

@@ -50,6 +50,11 @@ fn check_all(name: &str, run: impl Fn(Settings, bool) -> Vec<u64>) {
 }
 
 #[test]
+fn hunt() {
+    check("hunt", 9000, Some(0.2), 60);
+}
+
+#[test]
 fn flight() {
     check("flight", 5000, Some(0.5), 40);
 }
@@ -167,7 +172,7 @@ fn the_hash_sees_each_kind_of_change() {
         |simulation, id| simulation.move_to(id, [1.0, 1.0]),
         |simulation, id| simulation.move_to(id, [1.0_f32.next_up(), 1.0]),
         |simulation, id| simulation.stop(id),
-        |simulation, id| simulation.set_number(id, "alarm", 1e-30),
+        |simulation, id| simulation.set_value(id, "alarm", 1e-30),
         |simulation, _| simulation.stamp("alarm", [1.0, 1.0], 0.001),
         |simulation, _| simulation.step().map(drop),
         |simulation, id| simulation.despawn(id),

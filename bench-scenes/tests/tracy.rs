@@ -78,7 +78,7 @@ fn a_profiler_completes_the_handshake_and_receives_zones_plots_and_names() {
 
     // Zones carry their names. Those of plots and threads must be asked for.
     let mut feed = Feed { stream, received: Vec::new() };
-    for zone in ["perceive", "sight", "influence", "paths", "trees", "steer", "avoid", "integrate"]
+    for zone in ["perceive", "senses", "influence", "paths", "trees", "steer", "avoid", "integrate"]
     {
         feed.find(zone.as_bytes());
     }

@@ -12,7 +12,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A value is outside its legal range, or does not suit the rest.
     InvalidValue,
-    /// An id names no living agent, crowd, group or obstacle.
+    /// An id names no living agent, crowd, group, obstacle or object.
     StaleId,
     /// A file's content is malformed.
     Format,
@@ -83,6 +83,14 @@ impl Error {
     pub(crate) fn in_file(mut self, file: &Path) -> Self {
         self.0.file.get_or_insert_with(|| file.to_owned());
         self
+    }
+
+    /// For a file that another names: if it cannot be read, the fault is where it is named.
+    pub(crate) fn unplaced_if_io(self) -> Self {
+        match (self.kind(), self.line()) {
+            (ErrorKind::Io, None) => Self::new(ErrorKind::Io, self.to_string()),
+            _ => self,
+        }
     }
 
     /// Says which of several things is at fault.

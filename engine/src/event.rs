@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use throng_profiling::StageTimes;
 
-use crate::{AgentId, Error, ExitId, LinkId, ObstacleId, SourceId, SpawnTicket};
+use crate::{AgentId, Error, ExitId, LinkId, ObjectId, ObstacleId, SourceId, SpawnTicket};
 
 /// Something that happened in the last step. The order of events is deterministic.
 #[derive(Clone, Debug, PartialEq)]
@@ -97,6 +97,34 @@ pub enum Event {
         agent: AgentId,
         /// Which.
         exit: ExitId,
+    },
+    /// An agent's tree removed it.
+    #[non_exhaustive]
+    Despawned {
+        /// Who.
+        agent: AgentId,
+        /// Where it stood.
+        position: [f32; 2],
+        /// Its z.
+        height: f32,
+    },
+    /// An agent has used a [smart object](crate::SmartObject) to the end.
+    #[non_exhaustive]
+    Used {
+        /// Who.
+        agent: AgentId,
+        /// Which.
+        object: ObjectId,
+    },
+    /// Messages of one [type](crate::EventType) were dropped since the step before.
+    #[non_exhaustive]
+    Overflow {
+        /// The type's name.
+        event: String,
+        /// Those that trees sent when its [capacity](crate::EventType::capacity) was used up.
+        unsent: u64,
+        /// The deliveries to agents whose [inbox](crate::EventType::inbox) was full.
+        undelivered: u64,
     },
     /// A [`Remote::spawn`](crate::Remote::spawn) was carried out.
     #[non_exhaustive]

@@ -47,6 +47,17 @@ impl CrowdId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObstacleId(pub(crate) u32);
 
+/// Names a smart object of one simulation. Once the object is removed, its id is refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ObjectId(pub(crate) u32);
+
+impl ObjectId {
+    /// Counts from 0 in the order in which objects were added.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// Names a link of a map.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LinkId(pub(crate) u32);

@@ -29,29 +29,38 @@ mod ids;
 mod level;
 mod limits;
 mod map;
+mod message;
 mod path_finder;
+mod perception;
 mod reads;
 mod remote;
 mod simulation;
 mod stages;
 mod state;
 mod store;
+mod thinking;
 mod tick;
+mod value;
 
-pub use behaviour::Behaviour;
+pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, Visit};
 pub use describe::{
-    Agent, Area, Blend, Boids, Crowd, Exit, Formation, Gauge, Influence, Link, Model, Obstacle,
-    Outline, Pedestrian, Place, PotentialField, Reading, Routing, Scatter, Schedule, Search,
-    Settings, Sight, Simd, SocialForce, Source, Steer, Target, Waypoints,
+    Agent, Area, Blend, Boids, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link, Model,
+    Obstacle, Outline, Pedestrian, Place, PotentialField, Reading, Routing, Scatter, Schedule,
+    Search, Settings, Sight, Simd, SmartObject, Smell, SocialForce, Source, Steer, Target,
+    Waypoints,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, StepReport};
 pub use fixed_step::FixedStep;
 pub use formats::{Scenario, ScenarioRow, Scene};
-pub use ids::{AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObstacleId, SourceId};
+pub use ids::{AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId};
 pub use level::{Bake, BakedLevel, Level};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
+pub use message::{EventType, Message, Subscription};
 pub use path_finder::{Path, PathFinder, PathLink};
+pub use perception::{Recollection, Sense};
 pub use reads::{AgentState, Status};
 pub use remote::{Remote, SpawnTicket};
 pub use simulation::Simulation;
+pub use thinking::ObjectState;
+pub use value::{Value, ValueKind};

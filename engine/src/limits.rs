@@ -53,6 +53,9 @@ pub(crate) const RANGE: Limit = Limit(0.01, 1000.0, " m");
 pub(crate) const GAIN: Limit = Limit(0.0, 1000.0, "");
 pub(crate) const SHARE: Limit = Limit(0.0, 1.0, "");
 pub(crate) const AMOUNT: Limit = Limit(0.0, 100_000.0, "");
+pub(crate) const LOUDNESS: Limit = Limit(0.0, 200.0, " dB");
+pub(crate) const TEAM: Limit = Limit(0.0, (TEAMS - 1) as f32, "");
+pub(crate) const TIMES: Limit = Limit(-1.0, 1e9, "");
 pub(crate) const NUMBER: Limit = Limit(-1e30, 1e30, "");
 
 impl Limit {
@@ -66,6 +69,10 @@ impl Limit {
         Err(Error::invalid(format!(
             "{name} is {value:?}, but must be from {low:?} to {high:?}{unit}"
         )))
+    }
+
+    pub(crate) fn most(self) -> f32 {
+        self.1
     }
 
     /// The nearest value in range.
@@ -91,6 +98,13 @@ pub(crate) fn check_area(name: &str, [a, b]: [[f32; 2]; 2]) -> Result<(Vec2, Vec
 /// The bit of `team`, if there is such a team.
 pub(crate) fn check_team(team: u32) -> Result<u32> {
     check_whole("team", team, 0..=TEAMS - 1).map(|team| 1 << team)
+}
+
+/// The bits of `teams`; all without a list.
+pub(crate) fn check_teams(teams: Option<&[u32]>) -> Result<u32> {
+    teams.map_or(Ok(u32::MAX), |teams| {
+        teams.iter().try_fold(0, |all, &team| Ok(all | check_team(team)?))
+    })
 }
 
 /// The bit of an avoidance layer, if there is such a layer.

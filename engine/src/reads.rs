@@ -3,9 +3,6 @@
 use throng_systems::math::Vec3;
 use throng_systems::nav::{Extent, Request};
 
-use crate::behaviour::ValueKind;
-use crate::limits::check_point;
-use crate::simulation::no_blackboard;
 use crate::store::{Footing, OrderKind, View};
 use crate::{
     AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, Map, ObstacleId, Reading, Result,
@@ -62,7 +59,7 @@ pub struct AgentState {
     pub group: Option<GroupId>,
 }
 
-fn status(view: &View<'_>, row: usize) -> Status {
+pub(crate) fn status(view: &View<'_>, row: usize) -> Status {
     let route = view.routes.get(row).map(|route| (route.extent, route.request));
     match view.orders[row].kind {
         OrderKind::None => Status::Idle,
@@ -200,42 +197,6 @@ impl Simulation {
             out.extend(route.remaining(&navigation.waypoints).map(|waypoint| part(waypoint.point)));
         }
         Ok(())
-    }
-
-    /// A number on an agent's blackboard.
-    pub fn number(&self, agent: AgentId, key: &str) -> Result<f32> {
-        Ok(self.blackboard(agent, key, ValueKind::Number)?(0))
-    }
-
-    /// A point on an agent's blackboard; `None` until one has been written.
-    pub fn point(&self, agent: AgentId, key: &str) -> Result<Option<[f32; 2]>> {
-        let point = [0, 1].map(self.blackboard(agent, key, ValueKind::Point)?);
-        Ok(point[0].is_finite().then_some(point))
-    }
-
-    /// Reads the numbers that make up a key's value.
-    fn blackboard(
-        &self,
-        agent: AgentId,
-        key: &str,
-        kind: ValueKind,
-    ) -> Result<impl Fn(usize) -> f32> {
-        let location = self.state.slots.locate(agent)?;
-        let crowd = &self.state.crowds[location.crowd.index()];
-        let (brain, minds) = crowd
-            .rules
-            .brain
-            .as_ref()
-            .zip(crowd.minds.as_ref())
-            .ok_or_else(|| no_blackboard(agent))?;
-        let slot = brain.slot(key, kind)?;
-        Ok(move |part| minds.value(location.row as usize, slot + part))
-    }
-
-    /// The value of an influence layer at `point`.
-    pub fn influence(&self, layer: &str, point: impl Into<[f32; 2]>) -> Result<f32> {
-        Ok(self.state.layers[self.state.layer_index(layer)?]
-            .sample(check_point("point", point.into())?))
     }
 
     /// Fills `ids` with every living agent, crowd after crowd. All the bulk reads share this

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use throng_jobs::{Mailbox, Sender};
 
-use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, ObstacleId, Place, Result};
+use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Message, ObstacleId, Place, Result};
 
 pub(crate) enum Command {
     Spawn(SpawnTicket, CrowdId, Agent),
@@ -15,6 +15,7 @@ pub(crate) enum Command {
     Order(AgentId, Option<Place>),
     Drive(AgentId, Place),
     SetOpen(ObstacleId, bool),
+    Publish(Message),
 }
 
 /// Ties a [`Remote::spawn`] to the event that answers it.
@@ -67,6 +68,11 @@ impl Remote {
     /// Queues [`Simulation::set_open`](crate::Simulation::set_open).
     pub fn set_open(&self, obstacle: ObstacleId, open: bool) -> Result<()> {
         self.send(Command::SetOpen(obstacle, open))
+    }
+
+    /// Queues [`Simulation::publish`](crate::Simulation::publish).
+    pub fn publish(&self, message: Message) -> Result<()> {
+        self.send(Command::Publish(message))
     }
 
     fn send(&self, command: Command) -> Result<()> {

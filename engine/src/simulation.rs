@@ -5,14 +5,12 @@ use std::io::Write;
 
 use throng_jobs::{Mailbox, Scheduler};
 
-use crate::behaviour::Value;
-use crate::limits::{AMOUNT, check_point};
 use crate::state::State;
 use crate::tick::{self, Runtime};
 use crate::{
     Agent, AgentId, Crowd, CrowdId, Error, ErrorKind, Event, Exit, ExitId, Formation, Gauge,
-    GaugeId, GroupId, Influence, Map, Obstacle, ObstacleId, Place, Remote, Result, Routing,
-    Scatter, Settings, Simd, Source, SourceId, StepReport,
+    GaugeId, GroupId, Map, Obstacle, ObstacleId, Place, Remote, Result, Routing, Scatter, Settings,
+    Simd, Source, SourceId, StepReport,
 };
 
 /// A world of agents. A call that returns an error has changed nothing.
@@ -39,11 +37,6 @@ impl Simulation {
             report: StepReport::default(),
         };
         Ok(Self { state, runtime, simd, remote })
-    }
-
-    /// Adds an influence layer. Add layers before the crowds whose behaviours name them.
-    pub fn add_influence(&mut self, layer: Influence) -> Result<()> {
-        self.state.add_layer(&layer)
     }
 
     /// Adds an exit. Add exits before the crowds that leave by them.
@@ -207,43 +200,6 @@ impl Simulation {
         self.state.replace_map(map, [corner.into(), opposite.into()])
     }
 
-    /// Sets a number on an agent's blackboard.
-    pub fn set_number(&mut self, agent: AgentId, key: &str, value: f32) -> Result<()> {
-        self.set_value(agent, key, Value::Number(value))
-    }
-
-    /// Sets a point on an agent's blackboard.
-    pub fn set_point(
-        &mut self,
-        agent: AgentId,
-        key: &str,
-        value: impl Into<[f32; 2]>,
-    ) -> Result<()> {
-        self.set_value(agent, key, Value::Point(value.into()))
-    }
-
-    fn set_value(&mut self, agent: AgentId, key: &str, value: Value) -> Result<()> {
-        let location = self.state.slots.locate(agent)?;
-        let crowd = &mut self.state.crowds[location.crowd.index()];
-        let (brain, minds) = crowd
-            .rules
-            .brain
-            .as_ref()
-            .zip(crowd.minds.as_mut())
-            .ok_or_else(|| no_blackboard(agent))?;
-        brain.write(key, value, |slot, number| {
-            *minds.value_mut(location.row as usize, slot) = number
-        })
-    }
-
-    /// Adds `amount`, from 0 to 100,000, to an influence layer at `point`. It shows after the next
-    /// step.
-    pub fn stamp(&mut self, layer: &str, point: impl Into<[f32; 2]>, amount: f32) -> Result<()> {
-        let layer = &self.state.layers[self.state.layer_index(layer)?];
-        layer.stamp(check_point("point", point.into())?, AMOUNT.check("amount", amount)?);
-        Ok(())
-    }
-
     /// A handle by which other threads send commands.
     pub fn remote(&self) -> Remote {
         self.remote.clone()
@@ -299,10 +255,6 @@ impl Simulation {
         self.runtime.scheduler.end_trace();
         Ok(())
     }
-}
-
-pub(crate) fn no_blackboard(agent: AgentId) -> Error {
-    Error::invalid(format!("{agent} has no blackboard, because its crowd has no behaviour"))
 }
 
 impl fmt::Debug for Simulation {

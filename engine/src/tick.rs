@@ -31,10 +31,12 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
     stages::revise(scheduler, state, scratch);
     // Agents sorted into space.
     stages::index(scheduler, *set, state, scratch);
-    // Sight, influence and path searches, side by side.
+    // Senses, influence and path searches, side by side.
     stages::perceive(scheduler, *set, state, scratch, events, report);
-    // Behaviour trees, which give orders.
-    stages::decide(scheduler, state);
+    // Messages, to trees and to the host's handlers.
+    stages::deliver(scheduler, *set, state, scratch);
+    // Behaviour trees, which give orders and send messages.
+    stages::decide(scheduler, state, scratch, events);
     // Leaders' orders to their followers, and fields that lead round the crowd.
     stages::groups(scheduler, state, scratch);
     stages::potentials(scheduler, state, scratch);

@@ -80,7 +80,7 @@ fn bad_arguments_name_their_cause_and_change_nothing() {
         (simulation.move_to(gone, [1.0, 1.0]).err(), "does not exist"),
         (simulation.despawn(gone).err(), "does not exist"),
         (simulation.despawn_batch(&[id, gone]).err(), "does not exist"),
-        (simulation.set_number(id, "mood", 1.0).err(), "no behaviour"),
+        (simulation.set_value(id, "mood", 1.0).err(), "no behaviour"),
         (simulation.stamp("scant", [1.0, 1.0], 1.0).err(), "did you mean `scent`"),
         (simulation.stamp("scent", [1.0, 1.0], -1.0).err(), "amount is -1.0"),
         (simulation.add_influence(Influence::named("scent")).err(), "already"),

@@ -8,7 +8,6 @@ use std::hint::black_box;
 use bumpalo::Bump;
 use common::{Indexed, SETTINGS, random_grid};
 use criterion::{Criterion, Throughput};
-use throng_systems::decide::{BLOCK, Kind, Leaves, NodeState, Tree, Verdict};
 use throng_systems::math::{IVec2, InstructionSet, LANES, Random, Vec2};
 use throng_systems::motion::{
     Badge, Barriers, Exchange, Headings, Intent, Stance, Steering, Traffic,
@@ -93,21 +92,24 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                 });
             });
         }
-        let sight = Sight { range: 10.0, cone_cosine: 0.5, teams: 2 };
-        let observers = || {
-            bodies.iter().map(|body| {
-                ((), Observer { id: body.id, position: body.position, facing: Vec2::X })
-            })
-        };
+        let sight = Sight { range: 10.0, lose_range: 10.0, cone_cosine: 0.5, teams: 2 };
         group.bench_function(format!("sight/{name}"), |bench| {
             bench.iter(|| {
                 arena.reset();
-                let is_in_sight = |own: &Observer, other: Sighting| {
-                    walls.is_clear(own.position, other.position, 0.0)
-                };
-                sight.look(set, grid, is_in_sight, observers(), &arena, |(), seen| {
-                    _ = black_box(seen)
-                });
+                let seen = &mut bumpalo::collections::Vec::new_in(&arena);
+                for body in &bodies {
+                    let observer =
+                        Observer { id: body.id, position: body.position, facing: Vec2::X };
+                    let is_unhidden =
+                        |other: &Sighting, _| walls.is_clear(body.position, other.position, 0.0);
+                    sight.look(
+                        (set, grid),
+                        (&observer, 4),
+                        |_| false,
+                        is_unhidden,
+                        black_box(seen),
+                    );
+                }
             });
         });
     }
@@ -173,46 +175,6 @@ fn paths(criterion: &mut Criterion, terrain: &Terrain) {
     }
 }
 
-/// Each leaf holds for the agents whose number in its column is positive.
-struct Conditions<'a>(&'a [[f32; BLOCK]]);
-
-impl Leaves for Conditions<'_> {
-    fn enter(&mut self, leaf: u32, agents: u64) -> Verdict {
-        let holds = self.0[leaf as usize]
-            .iter()
-            .rev()
-            .fold(0, |mask, &number| mask << 1 | u64::from(number > 0.0));
-        Verdict::of_condition(agents, holds)
-    }
-    fn start(&mut self, _: u32, _: u64) {}
-    fn resume(&mut self, leaf: u32, agents: u64) -> Verdict {
-        self.enter(leaf, agents)
-    }
-    fn halt(&mut self, _: u32, _: u64) {}
-}
-
-/// A reactive fallback of four sequences of four leaves.
-fn trees(criterion: &mut Criterion) {
-    let (random, mut tree) = (&mut Random::keyed(3, []), Tree::default());
-    tree.push(Kind::ReactiveFallback, 0);
-    for branch in 0..4 {
-        let sequence = tree.push(Kind::Sequence, 0);
-        (0..4).for_each(|leaf| _ = tree.push(Kind::Leaf(4 * branch + leaf), sequence));
-    }
-    let columns: Vec<[f32; BLOCK]> = (0..16 * AGENTS / BLOCK)
-        .map(|_| std::array::from_fn(|_| random.between(-0.4, 0.6)))
-        .collect();
-    let mut states = vec![NodeState::default(); tree.node_count() * AGENTS / BLOCK];
-    let mut group = criterion.benchmark_group("trees");
-    group.throughput(Throughput::Elements(AGENTS as u64)).bench_function("21 nodes", |bench| {
-        bench.iter(|| {
-            for (states, columns) in states.chunks_mut(tree.node_count()).zip(columns.chunks(16)) {
-                black_box(tree.tick(states, u64::MAX, &mut Conditions(columns)));
-            }
-        });
-    });
-}
-
 fn main() {
     let criterion = &mut Criterion::default().configure_from_args();
     let grid = random_grid(&mut Random::keyed(4, []), IVec2::splat(256), 300);
@@ -227,6 +189,5 @@ fn main() {
             grid.is_open(cell).then_some(0)
         })),
     );
-    trees(criterion);
     criterion.final_summary();
 }

@@ -5,7 +5,7 @@ mod common;
 use bumpalo::Bump;
 use common::*;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::sense::{InfluenceMap, Observer, Sight};
+use throng_systems::sense::{InfluenceMap, Observer, Sight, Sighting};
 use throng_systems::spatial::{BitGrid, Body, Walls};
 
 #[test]
@@ -18,11 +18,14 @@ fn sight_equals_brute_force() {
         bodies.iter_mut().for_each(|body| body.position += Vec2::new(0.013, 0.0291));
         let walls = Walls::around_grid(&random_grid(random, IVec2::splat(45), 60), 1.0, Vec2::ZERO);
         let cone_cosine = [-2.0, -0.6, 0.0, 0.5, 0.97][random.below(5)];
+        let (range, most) = (random.between(1.0, 20.0), [1, 4, 32][random.below(3)]);
         let sight = Sight {
-            range: random.between(1.0, 20.0),
+            range,
+            lose_range: range * [1.0, 1.4][random.below(2)],
             cone_cosine,
             teams: 1 + random.below(7) as u32,
         };
+        let was_seen = |id: u32| id.is_multiple_of(3);
         let observers: Vec<_> = bodies
             .iter()
             .map(|body| Observer {
@@ -39,34 +42,40 @@ fn sight_equals_brute_force() {
                 .filter(|other| {
                     other.id != own.id
                         && other.team_bit & sight.teams != 0
-                        && distance(other) <= sight.range
+                        && distance(other)
+                            <= if was_seen(other.id) { sight.lose_range } else { range }
                         && (other.position - own.position).dot(own.facing)
                             >= distance(other) * cone_cosine
                 })
                 .collect();
             in_cone.sort_by(|a, b| distance(a).total_cmp(&distance(b)).then(a.id.cmp(&b.id)));
-            let rank = in_cone.iter().position(|other| {
-                !walls.segments().any(|wall| segments_cross([own.position, other.position], wall))
-            });
+            let is_hidden = |other: &&Body| {
+                walls.segments().any(|wall| segments_cross([own.position, other.position], wall))
+            };
+            let ids: Vec<u32> = in_cone
+                .iter()
+                .filter(|other| !is_hidden(other))
+                .take(most)
+                .map(|other| other.id)
+                .collect();
             (seen, hidden) = (
-                seen + usize::from(rank.is_some()),
-                hidden + usize::from(!in_cone.is_empty() && rank != Some(0)),
+                seen + usize::from(!ids.is_empty()),
+                hidden + usize::from(in_cone.first().is_some_and(is_hidden)),
             );
-            rank.map(|rank| in_cone[rank].id)
+            ids
         };
         let expected: Vec<_> = observers.iter().map(expected).collect();
         for (name, set) in InstructionSet::available() {
-            let (indexed, mut found) =
-                (Indexed::new(&bodies, random.between(1.0, 9.0), 150), Vec::new());
-            let looking = observers.iter().map(|&observer| ((), observer));
-            sight.look(
-                set,
-                &indexed.grid,
-                |own, other| walls.is_clear(own.position, other.position, 0.0),
-                looking,
-                &Bump::new(),
-                |(), seen| found.push(seen.map(|seen| seen.id)),
-            );
+            let (indexed, arena) =
+                (Indexed::new(&bodies, random.between(1.0, 9.0), 150), Bump::new());
+            let look = |own: &Observer| {
+                let mut seen = bumpalo::collections::Vec::new_in(&arena);
+                let is_unhidden =
+                    |other: &Sighting, _| walls.is_clear(own.position, other.position, 0.0);
+                sight.look((set, &indexed.grid), (own, most), was_seen, is_unhidden, &mut seen);
+                seen.iter().map(|other| other.id).collect()
+            };
+            let found: Vec<Vec<u32>> = observers.iter().map(look).collect();
             assert_eq!(found, expected, "seed {seed}, {name}");
         }
     }

@@ -1,7 +1,7 @@
 //! Installs the peers, runs them interleaved with Throng, and prints ratios, quality and hashes.
 //!
 //! `cargo bench --bench peers [-- PART...]`, where a part is `crowds`, `threads`, `million`,
-//! `storms`, `paths`, `levels` or `meshes`. The last three need `THRONG_DATA` to name a folder with
+//! `trees`, `storms`, `paths`, `levels` or `meshes`. The last three need `THRONG_DATA` to name a folder with
 //! Moving AI files in `grid/` and 3D levels in `levels/`.
 
 mod crowds;
@@ -11,14 +11,15 @@ mod recast;
 mod recast_levels;
 mod rvo2;
 mod storms;
+mod trees;
 
 use std::env;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 8] =
-    ["crowds", "models", "threads", "million", "storms", "paths", "levels", "meshes"];
+const PARTS: [&str; 9] =
+    ["crowds", "models", "threads", "million", "trees", "storms", "paths", "levels", "meshes"];
 
 fn main() -> Result<()> {
     // `cargo test --all-targets` runs benchmarks too, but without this flag.
@@ -41,6 +42,7 @@ fn main() -> Result<()> {
             ("models", _) => crowds::models()?,
             ("threads", _) => crowds::threads()?,
             ("million", _) => crowds::million()?,
+            ("trees", _) => trees::beside_bonsai()?,
             ("storms", data) => storms::run(data.as_deref())?,
             ("paths", Some(data)) => paths::beside_pathfinding(&data.join("grid"))?,
             ("levels", Some(data)) => recast_levels::beside_recast(&data.join("levels"))?,

@@ -48,7 +48,8 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
             .arrival_radius(0.8)
             .corner_spread(4.0)
             .think_rate(5.0)
-            .sight(Sight::default().range(range).angle(140.0).teams([looks_for]))
+            .sight(Sight::default().range(range).angle(140.0))
+            .notices([looks_for])
             .behaviour(Behaviour::from_xml(tree)?);
         let crowd = simulation.add_crowd(crowd)?;
         simulation.scatter(crowd, Scatter::count(count).speeds(slowest, fastest))?;

@@ -3,6 +3,7 @@
 mod city;
 mod evacuation;
 mod flight;
+mod hunt;
 mod jams;
 mod open;
 
@@ -45,7 +46,7 @@ pub struct BuiltIn {
 }
 
 /// Every built-in scene.
-pub const BUILT_IN: [BuiltIn; 7] = [
+pub const BUILT_IN: [BuiltIn; 8] = [
     BuiltIn {
         name: "open",
         summary: "avoidance alone: everyone walks in a random direction on open ground",
@@ -101,6 +102,14 @@ pub const BUILT_IN: [BuiltIn; 7] = [
         density: 0.5,
         steps: 2400,
         build: evacuation::build,
+    },
+    BuiltIn {
+        name: "hunt",
+        summary: "hounds that follow the scent of deer round fences which come and go",
+        agents: 300,
+        density: 0.015,
+        steps: 900,
+        build: hunt::build,
     },
 ];
 

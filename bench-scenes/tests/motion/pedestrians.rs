@@ -6,12 +6,13 @@ use throng_scenes::measured::{GATE_FLOW, ONE_WAY, TWO_WAY};
 
 use super::*;
 
+fn scene(name: &str) -> Scene {
+    Scene::load(format!("{}/../docs/examples/pedestrians/{name}.toml", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
+}
+
 fn start(name: &str, seed: u64, dt: f32) -> Run {
-    let scene = Scene::load(format!(
-        "{}/../docs/examples/pedestrians/{name}.toml",
-        env!("CARGO_MANIFEST_DIR")
-    ))
-    .unwrap();
+    let scene = scene(name);
     Run::of(scene.start(scene.settings().seed(seed).dt(dt).threads(1)).unwrap())
 }
 
@@ -98,7 +99,8 @@ fn rimea_9_takes_about_twice_as_long_with_half_the_doors() {
 #[test]
 #[ignore = "it walks 215,000 people for 70 s"]
 fn rimea_4_speed_falls_as_density_rises() {
-    let mut simulation = start("rimea-4", 1, 0.1).simulation;
+    let scene = scene("rimea-4");
+    let mut simulation = scene.start(scene.settings().seed(1)).unwrap();
     (0..700).for_each(|_| _ = simulation.step().unwrap());
     let readings: Vec<_> = simulation.readings().collect();
     println!("{readings:#.2?}");

@@ -89,10 +89,11 @@ fn pursuit_cuts_a_mark_off_and_evasion_leaves_its_way() {
 fn an_agent_matches_and_aligns_with_the_one_that_it_sees() {
     let mut run = Run::new(0.1, &[]);
     run.one(Crowd::default().speed(1.0).team(1), trip([0.0, 0.0], [300.0, 400.0]));
-    let eyes = || Sight::default().angle(360.0).range(30.0).teams([1]);
-    let escort = run.one(steered([Steer::match_velocity()]).sight(eyes()), Agent::at([5.0, 0.0]));
+    let eyes = || Sight::default().angle(360.0).range(30.0);
+    let escort = run
+        .one(steered([Steer::match_velocity()]).sight(eyes()).notices([1]), Agent::at([5.0, 0.0]));
     let sentry = run.one(
-        steered([Steer::align()]).sight(eyes()).turn_rate(20.0),
+        steered([Steer::align()]).sight(eyes()).notices([1]).turn_rate(20.0),
         Agent::at([-5.0, 0.0]).facing(143.13),
     );
     let turning = run.watch(sentry, 6.0);

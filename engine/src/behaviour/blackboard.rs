@@ -1,110 +1,218 @@
-//! The keys of a blackboard, and the columns that hold them.
+//! The keys of a blackboard, their kinds, and the columns that hold them.
+//!
+//! A key's kind follows from all its uses, so a tree is compiled twice: once to learn the kinds, and then
+//! with them.
 
-use std::fmt;
+use rustc_hash::FxHashMap;
 
-use crate::error::unknown_name;
+use super::Origin;
+use crate::error::{excerpt, unknown_name};
 use crate::limits::{NUMBER, check_point};
-use crate::{Error, Result};
-
-/// What a key holds before anything is written: it reads as no point at all.
-const UNSET_POINT: [f32; 2] = [f32::INFINITY; 2];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum ValueKind {
-    /// One column.
-    Number,
-    /// Two columns, x and y.
-    Point,
-}
-
-impl fmt::Display for ValueKind {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(if *self == Self::Number { "a number" } else { "a point" })
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Value {
-    Number(f32),
-    Point([f32; 2]),
-}
+use crate::value::{Raw, pack_text};
+use crate::{Error, Result, ValueKind};
 
 #[derive(Debug)]
 pub(super) struct Key {
     pub(super) name: String,
-    kind: ValueKind,
-    slot: usize,
-    /// Whether a leaf writes it.
-    pub(super) written: bool,
+    /// Its first column.
+    pub(super) slot: usize,
+    /// Whether a node writes it, or a call gives it a value.
+    pub(super) is_written: bool,
+    /// Whether its file gives it a starting value.
+    pub(super) is_preset: bool,
     /// Where it first appears.
-    pub(super) line: usize,
+    pub(super) origin: Origin,
+    /// Its kind, and the use that decided that.
+    decided: Option<(ValueKind, Origin)>,
+    /// The kind that the literals which it is given look like.
+    hint: Option<ValueKind>,
+    /// A key that is of the same kind and knows that for both; or itself.
+    speaker: usize,
 }
+
+impl Key {
+    pub(super) fn kind(&self) -> ValueKind {
+        self.decided.as_ref().map_or(ValueKind::Number, |decided| decided.0)
+    }
+}
+
+/// The kinds of keys by name, and where each was decided.
+pub(super) type Kinds = FxHashMap<String, (ValueKind, Origin)>;
 
 /// Which column holds what.
 #[derive(Debug, Default)]
 pub(super) struct Layout {
     pub(super) keys: Vec<Key>,
+    by_name: FxHashMap<String, usize>,
+    learnt: Kinds,
     /// The starting value of each column.
     pub(super) initial: Vec<f32>,
+    /// The texts that the tree spells out.
+    pub(super) texts: Vec<String>,
 }
 
 impl Layout {
-    /// The first column of a key that a leaf reads or writes, which is added if it is new.
-    pub(super) fn declare(
+    pub(super) fn knowing(learnt: Kinds) -> Self {
+        Self { learnt, ..Self::default() }
+    }
+
+    /// The kinds that the uses so far come to.
+    pub(super) fn conclude(&self) -> Kinds {
+        let conclusion = |(index, key): (usize, &Key)| {
+            let speaker = &self.keys[self.speaker(index)];
+            let guess = || (speaker.hint.unwrap_or(ValueKind::Number), key.origin.clone());
+            (key.name.clone(), speaker.decided.clone().unwrap_or_else(guess))
+        };
+        self.keys.iter().enumerate().map(conclusion).collect()
+    }
+
+    /// The index of a key, which is added if it is new, and then starts as `literal`.
+    pub(super) fn key(
         &mut self,
-        name: &str,
-        kind: ValueKind,
-        written: bool,
-        line: usize,
+        name: String,
+        literal: Option<&str>,
+        origin: &Origin,
     ) -> Result<usize> {
-        if let Some(key) = self.keys.iter_mut().find(|key| key.name == name) {
-            key.written |= written;
-            return self.slot(name, kind);
+        if let Some(&known) = self.by_name.get(&name) {
+            return Ok(known);
         }
-        let slot = self.unnamed(kind);
-        self.keys.push(Key { name: name.to_owned(), kind, slot, written, line });
-        Ok(slot)
+        let (index, decided) = (self.keys.len(), self.learnt.get(&name).cloned());
+        let slot = self.unnamed(decided.as_ref().map_or(ValueKind::Point, |decided| decided.0));
+        self.by_name.insert(name.clone(), index);
+        self.keys.push(Key {
+            name,
+            slot,
+            is_written: literal.is_some(),
+            is_preset: literal.is_some(),
+            origin: origin.clone(),
+            decided,
+            hint: None,
+            speaker: index,
+        });
+        if let Some(text) = literal.filter(|text| !text.is_empty()) {
+            let raw = self.literal_for(index, text)?;
+            self.start_as(index, raw);
+        }
+        Ok(index)
+    }
+
+    pub(super) fn start_as(&mut self, key: usize, raw: Raw) {
+        let (slot, width) = (self.keys[key].slot, self.keys[key].kind().width());
+        self.initial[slot..][..width].copy_from_slice(&raw[..width]);
     }
 
     /// Columns for a leaf's own use.
     pub(super) fn unnamed(&mut self, kind: ValueKind) -> usize {
-        let slot = self.initial.len();
-        self.initial.extend(if kind == ValueKind::Number { &[0.0][..] } else { &UNSET_POINT });
-        slot
+        self.initial.extend(&kind.blank()[..kind.width()]);
+        self.initial.len() - kind.width()
     }
 
-    pub(super) fn slot(&self, name: &str, kind: ValueKind) -> Result<usize> {
-        let Some(key) = self.keys.iter().find(|key| key.name == name) else {
-            let known = self.keys.iter().map(|key| key.name.as_str());
-            return Err(Error::invalid(unknown_name("blackboard key", name, known)));
+    fn speaker(&self, mut key: usize) -> usize {
+        while self.keys[key].speaker != key {
+            key = self.keys[key].speaker;
+        }
+        key
+    }
+
+    /// `None` while no use has decided it.
+    pub(super) fn kind(&self, key: usize) -> Option<ValueKind> {
+        self.keys[self.speaker(key)].decided.as_ref().map(|decided| decided.0)
+    }
+
+    /// Has a key be of `kind`, because of its use at `origin`.
+    pub(super) fn require(&mut self, key: usize, kind: ValueKind, origin: &Origin) -> Result<()> {
+        let speaker = self.speaker(key);
+        self.keys[speaker].decided.get_or_insert_with(|| (kind, origin.clone()));
+        self.check(key, kind)
+    }
+
+    pub(super) fn check(&self, key: usize, kind: ValueKind) -> Result<()> {
+        match &self.keys[self.speaker(key)].decided {
+            Some((known, origin)) if *known != kind => Err(Error::invalid(format!(
+                "the key `{}` is used as {}, but {origin} made it {}",
+                excerpt(&self.keys[key].name),
+                kind.with_article(),
+                known.with_article()
+            ))),
+            _ => Ok(()),
+        }
+    }
+
+    /// Has two keys whose kinds are undecided be of one kind.
+    pub(super) fn unite(&mut self, a: usize, b: usize) {
+        let [a, b] = [a, b].map(|key| self.speaker(key));
+        let (older, newer) = (a.min(b), a.max(b));
+        self.keys[newer].speaker = older;
+        self.keys[newer].hint.into_iter().for_each(|hint| self.hint(older, hint));
+    }
+
+    /// Anything can be a text, so that is what differing hints come to.
+    fn hint(&mut self, key: usize, kind: ValueKind) {
+        let speaker = self.speaker(key);
+        let hint = &mut self.keys[speaker].hint;
+        *hint = Some(if hint.is_none_or(|old| old == kind) { kind } else { ValueKind::Text });
+    }
+
+    /// A literal that is meant for a key, or to be compared with it.
+    pub(super) fn literal_for(&mut self, key: usize, text: &str) -> Result<Raw> {
+        let kind = self.kind(key).unwrap_or_else(|| looks_like(text));
+        self.hint(key, kind);
+        self.literal(&format!("the value for `{}`", excerpt(&self.keys[key].name)), text, kind)
+    }
+
+    /// A literal of a given `kind`. `what` says what it is for.
+    pub(super) fn literal(&mut self, what: &str, text: &str, kind: ValueKind) -> Result<Raw> {
+        let wrong = |wanted: &str| {
+            Error::format(format!("{what} is `{}`, but must be {wanted}a {{key}}", excerpt(text)))
         };
-        if key.kind != kind {
-            let message = format!(
-                "the key `{name}` is used as {kind}, but line {} of the tree made it {}",
-                key.line, key.kind
-            );
-            return Err(Error::invalid(message));
+        match kind {
+            ValueKind::Number => {
+                let number =
+                    parse_number(text).ok_or_else(|| wrong("a number such as 1.5, or "))?;
+                Ok([NUMBER.check(what, number)?, 0.0])
+            }
+            ValueKind::Point => Ok(check_point(
+                what,
+                parse_point(text).ok_or_else(|| wrong("a point such as 3;4.5, or "))?,
+            )?
+            .into()),
+            ValueKind::Agent => Err(wrong("")),
+            ValueKind::Text => {
+                self.texts.push(text.to_owned());
+                Ok(pack_text(text))
+            }
         }
-        Ok(key.slot)
     }
 
-    /// Checks `value`, then passes each of its columns and numbers to `store`.
-    pub(super) fn write(
-        &self,
-        name: &str,
-        value: Value,
-        mut store: impl FnMut(usize, f32),
-    ) -> Result<()> {
-        match value {
-            Value::Number(number) => {
-                store(self.slot(name, ValueKind::Number)?, NUMBER.check(name, number)?)
-            }
-            Value::Point(point) => {
-                let (slot, point) = (self.slot(name, ValueKind::Point)?, check_point(name, point)?);
-                store(slot, point.x);
-                store(slot + 1, point.y);
-            }
-        }
-        Ok(())
+    pub(super) fn find(&self, name: &str) -> Option<usize> {
+        self.by_name.get(name).copied()
+    }
+
+    pub(super) fn needed(&self, name: &str) -> Result<usize> {
+        let known = self.keys.iter().map(|key| key.name.as_str());
+        self.find(name).ok_or_else(|| Error::invalid(unknown_name("blackboard key", name, known)))
+    }
+
+    pub(super) fn unwritten(&self) -> impl Iterator<Item = &Key> {
+        self.keys.iter().filter(|key| !key.is_written)
+    }
+}
+
+pub(super) fn parse_number(text: &str) -> Option<f32> {
+    let text = text.trim();
+    let truth = ["false", "true"].iter().position(|word| word.eq_ignore_ascii_case(text));
+    truth.map(|truth| truth as f32).or_else(|| text.parse().ok())
+}
+
+fn parse_point(text: &str) -> Option<[f32; 2]> {
+    let (x, y) = text.split_once(';')?;
+    Some([x.trim().parse().ok()?, y.trim().parse().ok()?])
+}
+
+pub(super) fn looks_like(text: &str) -> ValueKind {
+    match (parse_number(text), parse_point(text)) {
+        (Some(number), _) if NUMBER.check("", number).is_ok() => ValueKind::Number,
+        (_, Some(point)) if check_point("", point).is_ok() => ValueKind::Point,
+        _ => ValueKind::Text,
     }
 }

@@ -1,97 +1,294 @@
 //! A behaviour bound to one crowd of one simulation.
 
-use std::sync::Arc;
+use std::fmt;
 
-use throng_systems::decide::{BLOCK, MindBlock, Minds};
+use bumpalo::Bump;
+use throng_systems::decide::{
+    BLOCK, Call, Clock, Column, Leaves, MindBlock, Minds, Reason, Verdict,
+};
+use throng_systems::math::set_bits;
+use throng_systems::sense::Recollection;
 
-use super::compile::{Program, built_in_names};
-use super::run::Block;
-use super::{Surroundings, Value, ValueKind};
-use crate::error::unknown_name;
+use super::compile::{Doer, Program, compile};
+use super::leaves::{Need, Run};
+use super::setting::Setting;
+use super::work::Work;
+use super::{Inbox, Surroundings, Visit};
+use crate::state::{Request, Rules, State};
 use crate::store::Columns;
-use crate::{Crowd, Error, Result};
+use crate::value::{Raw, Texts};
+use crate::{Behaviour, Error, Result, Value, ValueKind};
 
-#[derive(Debug)]
+/// What a brain is made from.
+#[derive(Clone, Debug)]
+pub(crate) struct Recipe {
+    pub(crate) behaviour: Behaviour,
+    /// The starting values of keys.
+    pub(crate) values: Vec<(String, Value)>,
+    pub(crate) stand_ins: bool,
+}
+
 pub(crate) struct Brain {
-    program: Arc<Program>,
-    /// The simulation's number for each layer that the tree names.
-    layers: Vec<usize>,
-    initial: Vec<f32>,
+    pub(crate) recipe: Recipe,
+    program: Program,
+    /// The columns of scratch that its leaves' scripts need.
+    leaf_registers: usize,
+}
+
+/// Consecutive agents of a crowd, from the start of a block.
+pub(crate) struct Thinkers<'a> {
+    pub(crate) rules: &'a Rules,
+    pub(crate) columns: Columns<'a>,
+    pub(crate) recollections: &'a [Recollection],
+    pub(crate) outbox: &'a mut Vec<Request>,
+}
+
+/// Memory that any number of blocks can use, one after another.
+pub(crate) struct Desk<'a> {
+    registers: &'a mut [Column],
+    leaf_registers: &'a mut [Column],
+    taken: &'a mut [u64],
 }
 
 impl Brain {
-    /// Checks that the crowd and the simulation provide all that the crowd's behaviour needs.
-    pub(crate) fn for_crowd(
-        crowd: &Crowd,
-        layer_index: impl Fn(&str) -> Result<usize>,
-    ) -> Result<Option<Self>> {
-        let Some(behaviour) = &crowd.behaviour else {
-            return match crowd.blackboard.first() {
-                Some((key, _)) => Err(Error::invalid(format!(
-                    "the crowd sets the key `{key}`, but has no behaviour tree"
-                ))),
-                None => Ok(None),
-            };
-        };
-        let program = &behaviour.program;
-        let refuse =
-            |line: usize, message: String| Err(behaviour.blame(line, Error::invalid(message)));
-        if let Some((name, line)) = program.host_nodes.first() {
-            return refuse(*line, unknown_name("node", name, built_in_names()));
+    /// Checks that the crowd and the simulation provide all that the behaviour needs. If the `rules` have a
+    /// brain, this one is to replace it.
+    pub(crate) fn new(recipe: Recipe, state: &State, rules: &Rules) -> Result<Self> {
+        let library = &recipe.behaviour.library;
+        let main = library.needed_main(recipe.behaviour.chosen.as_deref())?;
+        let mut program = compile(library, main, Some(&Setting { state, rules, recipe: &recipe }))?;
+        let layout = &mut program.layout;
+        for (name, value) in &recipe.values {
+            if rules.brain.is_none() || layout.find(name).is_some() {
+                let key = layout.needed(name)?;
+                layout.check(key, value.kind())?;
+                layout.start_as(key, state.texts.pack(name, value.kind(), value)?);
+                layout.keys[key].is_written = true;
+            }
         }
-        if let Some(line) = program.needs_sight.filter(|_| crowd.sight.is_none()) {
-            return refuse(line, "this node needs eyes; give the crowd a `sight`".to_owned());
-        }
-        let mut initial = program.layout.initial.clone();
-        for (key, value) in &crowd.blackboard {
-            program.layout.write(key, *value, |slot, number| initial[slot] = number)?;
-        }
-        let is_given = |name: &str| crowd.blackboard.iter().any(|(key, _)| key == name);
-        if let Some(key) =
-            program.layout.keys.iter().find(|key| !key.written && !is_given(&key.name))
-        {
+        if let Some(key) = layout.unwritten().find(|_| !recipe.stand_ins) {
             let remedy =
                 "check its spelling, or give it a starting value in the crowd's blackboard";
-            return refuse(key.line, format!("nothing writes the key `{}`; {remedy}", key.name));
+            return Err(key.origin.blame(Error::invalid(format!(
+                "nothing writes the key `{}`; {remedy}",
+                key.name
+            ))));
         }
-        let bind = |(name, line): &(String, usize)| {
-            layer_index(name).map_err(|error| behaviour.blame(*line, error))
-        };
-        let layers = program.layers.iter().map(bind).collect::<Result<_>>()?;
-        Ok(Some(Self { program: Arc::clone(program), layers, initial }))
+        layout.texts.drain(..).for_each(|text| _ = state.texts.learn(&text));
+        let leaf_registers = program
+            .leaves
+            .iter()
+            .filter_map(|leaf| Some(leaf.script.as_ref()?.registers()))
+            .max()
+            .unwrap_or(0);
+        Ok(Self { recipe, program, leaf_registers })
     }
 
-    pub(crate) fn empty_minds(&self) -> Minds {
-        Minds::new(self.program.tree.node_count(), &self.initial)
+    /// Fresh minds for so many `rows`, but with the keys and the waiting events that an `old` brain had too.
+    pub(crate) fn minds(&self, rows: usize, old: Option<(&Self, &Minds)>) -> Minds {
+        let mut minds = Minds::new(&self.program.tree, &self.program.layout.initial);
+        minds.grow(rows);
+        let Some((old, old_minds)) = old else { return minds };
+        let keys = self.program.layout.keys.iter().filter(|key| !key.is_preset).filter_map(|key| {
+            let (slot, kind) = old.key(&key.name, Some(key.kind())).ok()?;
+            Some((slot, key.slot, kind.width()))
+        });
+        let inboxes = self.program.inboxes.iter().filter_map(|inbox| {
+            Some((old.inbox(inbox.event)?.count, inbox.count, inbox.columns()))
+        });
+        for (from, to, width) in keys.chain(inboxes) {
+            for (row, part) in (0..rows).flat_map(|row| (0..width).map(move |part| (row, part))) {
+                *minds.value_mut(row, to + part) = old_minds.value(row, from + part);
+            }
+        }
+        minds
     }
 
-    /// The first column of a key.
-    pub(crate) fn slot(&self, key: &str, kind: ValueKind) -> Result<usize> {
-        self.program.layout.slot(key, kind)
+    /// The first column of a key and its kind, which must be the `wanted` one.
+    pub(crate) fn key(&self, name: &str, wanted: Option<ValueKind>) -> Result<(usize, ValueKind)> {
+        let layout = &self.program.layout;
+        let key = layout.needed(name)?;
+        wanted.into_iter().try_for_each(|kind| layout.check(key, kind))?;
+        Ok((layout.keys[key].slot, layout.keys[key].kind()))
     }
 
-    /// Checks `value` for `key`, then passes each of its columns and numbers to `store`.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.program.layout.keys.iter().map(|key| key.name.as_str())
+    }
+
+    pub(crate) fn read(
+        &self,
+        (minds, row): (&Minds, usize),
+        name: &str,
+        wanted: Option<ValueKind>,
+        texts: &Texts,
+    ) -> Result<Option<Value>> {
+        let (slot, kind) = self.key(name, wanted)?;
+        let raw: Raw = [0, kind.width() - 1].map(|part| minds.value(row, slot + part));
+        Ok(texts.unpack(kind, raw))
+    }
+
     pub(crate) fn write(
         &self,
-        key: &str,
-        value: Value,
-        store: impl FnMut(usize, f32),
+        (minds, row): (&mut Minds, usize),
+        name: &str,
+        value: &Value,
+        texts: &Texts,
     ) -> Result<()> {
-        self.program.layout.write(key, value, store)
+        let (slot, kind) = self.key(name, Some(value.kind()))?;
+        let raw = texts.pack(name, kind, value)?;
+        (0..kind.width()).for_each(|part| *minds.value_mut(row, slot + part) = raw[part]);
+        Ok(())
     }
 
-    /// Ticks the tree for one block of agents, which think every `period` steps.
+    /// `None` unless some leaf takes that type of event.
+    pub(crate) fn inbox(&self, event: usize) -> Option<Inbox> {
+        self.program.inboxes.iter().copied().find(|inbox| inbox.event == event)
+    }
+
+    pub(crate) fn takes_cover(&self) -> bool {
+        self.program
+            .leaves
+            .iter()
+            .any(|leaf| matches!(leaf.doer, Doer::BuiltIn(leaf) if leaf.need == Need::Cover))
+    }
+
+    pub(crate) fn has_host_leaves(&self) -> bool {
+        self.program.leaves.iter().any(|leaf| matches!(leaf.doer, Doer::Host(..)))
+    }
+
+    pub(crate) fn desk<'a>(&self, arena: &'a Bump) -> Desk<'a> {
+        let columns = |count| arena.alloc_slice_fill_copy(count, [0.0; BLOCK]);
+        let taken = arena.alloc_slice_fill_copy(self.program.inboxes.len(), 0);
+        Desk {
+            registers: columns(self.program.tree.registers()),
+            leaf_registers: columns(self.leaf_registers),
+            taken,
+        }
+    }
+
+    /// Ticks the tree for one block of agents, and tells the outbox of each node that the `traced` visit.
     pub(crate) fn think(
         &self,
-        surroundings: &Surroundings<'_>,
-        period: u64,
-        columns: Columns<'_>,
-        mind: MindBlock<'_>,
+        world: &Surroundings<'_>,
+        thinkers: Thinkers<'_>,
+        mind: &mut MindBlock<'_>,
+        desk: &mut Desk<'_>,
+        traced: u64,
     ) {
-        let agents = u64::MAX >> (BLOCK - columns.ids.len());
-        let (leaves, layers) = (&self.program.leaves[..], &self.layers[..]);
-        let mut block =
-            Block { surroundings, leaves, layers, period, columns, board: mind.columns };
-        self.program.tree.tick(mind.nodes, agents, &mut block);
+        let agents = u64::MAX >> (BLOCK - thinkers.columns.ids.len());
+        let (registers, mut block) = self.block(world, thinkers, desk, traced);
+        let (awake, _) = self.program.tree.tick(mind, registers, clock(world), agents, &mut block);
+        for (inbox, taken) in self.program.inboxes.iter().zip(block.taken).filter(|_| awake != 0) {
+            // Where the tree took none, it was not listening. Where it took some, it may want more.
+            let (filled, taken) = (inbox.filled(mind.columns) & awake, std::mem::take(taken));
+            set_bits(filled & !taken).for_each(|lane| mind.columns[inbox.count][lane] = 0.0);
+            mind.wake(filled & taken);
+        }
+    }
+
+    /// Halts all that runs for some `agents` of a block.
+    pub(crate) fn halt(
+        &self,
+        world: &Surroundings<'_>,
+        thinkers: Thinkers<'_>,
+        mind: &mut MindBlock<'_>,
+        desk: &mut Desk<'_>,
+        agents: u64,
+    ) {
+        let (registers, mut block) = self.block(world, thinkers, desk, 0);
+        self.program.tree.halt(mind, registers, clock(world), agents, &mut block);
+    }
+
+    #[inline]
+    fn block<'a, 't>(
+        &'a self,
+        world: &'a Surroundings<'a>,
+        thinkers: Thinkers<'t>,
+        desk: &'a mut Desk<'_>,
+        traced: u64,
+    ) -> (&'a mut [Column], Block<'a, 't>) {
+        let Desk { registers, leaf_registers, taken } = desk;
+        (
+            registers,
+            Block {
+                program: &self.program,
+                world,
+                thinkers,
+                registers: leaf_registers,
+                taken,
+                draws: [0; BLOCK],
+                traced,
+            },
+        )
+    }
+}
+
+fn clock(world: &Surroundings<'_>) -> Clock {
+    Clock { now: world.tick as u32, dt: world.dt }
+}
+
+impl fmt::Debug for Brain {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.recipe.fmt(out)
+    }
+}
+
+/// One block of agents, as the evaluator sees it.
+struct Block<'a, 't> {
+    program: &'a Program,
+    world: &'a Surroundings<'a>,
+    thinkers: Thinkers<'t>,
+    registers: &'a mut [Column],
+    taken: &'a mut [u64],
+    draws: [u32; BLOCK],
+    traced: u64,
+}
+
+impl Leaves for Block<'_, '_> {
+    fn call(&mut self, number: u32, call: Call, agents: u64, board: &mut [Column]) -> Verdict {
+        let (leaf, thinkers) = (&self.program.leaves[number as usize], &mut self.thinkers);
+        let mut work = Work {
+            world: self.world,
+            rules: thinkers.rules,
+            leaf,
+            number,
+            columns: thinkers.columns.reborrow(),
+            recollections: thinkers.recollections,
+            board,
+            inboxes: &self.program.inboxes,
+            taken: self.taken,
+            draws: &mut self.draws,
+            registers: self.registers,
+            outbox: thinkers.outbox,
+        };
+        match &leaf.doer {
+            Doer::Host(host, ports) => host.call(work, ports, call, agents),
+            Doer::BuiltIn(leaf) => match leaf.run {
+                Run::Condition(run) | Run::Instant(run) => run(&mut work, agents),
+                Run::Action(run) | Run::Waiting(run) => run(&mut work, call, agents),
+            },
+        }
+    }
+
+    fn draw(&mut self, lane: usize) -> f32 {
+        self.world.random(self.thinkers.columns.ids[lane], &mut self.draws[lane]).unit()
+    }
+
+    fn traced(&self) -> u64 {
+        self.traced
+    }
+
+    fn note(&mut self, node: usize, agents: u64, verdict: Verdict, reason: Reason) {
+        for lane in set_bits(agents) {
+            let visit = Visit::new(
+                &self.program.labels[node],
+                node,
+                self.world.tick,
+                verdict.status(lane),
+                reason,
+            );
+            self.thinkers.outbox.push(Request::Note(self.thinkers.columns.ids[lane], visit));
+        }
     }
 }

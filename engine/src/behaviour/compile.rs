@@ -1,211 +1,301 @@
-//! From the elements of a BehaviorTree.CPP file to flat arrays.
+//! From the elements of a library's trees to flat arrays, with each call of a subtree written out.
 
-use throng_systems::decide::{Kind, Tree};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 
-use super::blackboard::Layout;
-use super::leaf::{BUILT_IN, Leaf, Ports, malformed};
-use crate::error::unknown_name;
-use crate::formats::Element;
+use rustc_hash::FxHashMap;
+use throng_systems::decide::{Code, Kind, Status, Tree};
+
+use super::blackboard::{Kinds, Layout};
+use super::controls::{CONTROLS, Control, read_hooks};
+use super::leaves::{self, BuiltIn, Run};
+use super::library::{Library, type_of};
+use super::ports::{Bound, Form, Keys, braced, given_ports, refuse_other_ports};
+use super::scope::Scope;
+use super::setting::Setting;
+use super::trace::Label;
+use super::{HostLeaf, Inbox, Origin, script};
+use crate::error::{excerpt, unknown_name};
+use crate::formats::{Element, MAX_DEPTH};
 use crate::{Error, ErrorKind, Result};
 
 const MAX_NODES: usize = 10_000;
+/// Bytes of all attributes, which bounds the size of the code.
+const MAX_TEXT: usize = 4 << 20;
 
-const COMPOSITES: [(&str, Kind); 4] = [
-    ("Sequence", Kind::Sequence),
-    ("Fallback", Kind::Fallback),
-    ("ReactiveSequence", Kind::ReactiveSequence),
-    ("ReactiveFallback", Kind::ReactiveFallback),
-];
-const DECORATORS: [(&str, Kind); 3] = [
-    ("Inverter", Kind::Inverter),
-    ("ForceSuccess", Kind::ForceSuccess),
-    ("ForceFailure", Kind::ForceFailure),
-];
-
-/// BehaviorTree.CPP's own nodes that Throng lacks. They must not pass for a host's.
-const NOT_SUPPORTED: &str = "AsyncFallback AsyncSequence Delay IfThenElse KeepRunningUntilFailure \
-    LoopBool LoopDouble LoopInt LoopString ParallelAll Precondition Repeat RetryUntilSuccessful \
-    RunOnce Script ScriptCondition SequenceStar SequenceWithMemory SetBlackboard SkipUnlessUpdated \
-    SubTree SubTreePlus Switch2 Switch3 Switch4 Switch5 Switch6 Timeout TryCatch UnsetBlackboard \
-    WaitValueUpdate WasEntryUpdated WhileDoElse";
-
-/// Everything that a tick needs of a tree, and what a crowd must provide for it.
-#[derive(Debug, Default)]
+/// All that a tick needs of a tree.
+#[derive(Default)]
 pub(super) struct Program {
     pub(super) tree: Tree,
-    pub(super) leaves: Vec<Leaf>,
+    pub(super) leaves: Vec<BoundLeaf>,
     pub(super) layout: Layout,
-    /// Names, each with the line of its first use.
-    pub(super) layers: Vec<(String, usize)>,
-    pub(super) host_nodes: Vec<(String, usize)>,
-    /// The line of the first leaf that needs sight.
-    pub(super) needs_sight: Option<usize>,
-    /// Likewise.
-    pub(super) needs_waypoints: Option<usize>,
+    /// By node.
+    pub(super) labels: Vec<Arc<Label>>,
+    pub(super) inboxes: Vec<Inbox>,
+    /// The types of node that it lacks. With any, it cannot run.
+    pub(super) host_nodes: Vec<String>,
 }
 
-pub(super) fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
-    let controls = COMPOSITES.iter().chain(&DECORATORS).map(|(name, _)| *name);
-    controls.chain(["Parallel"]).chain(BUILT_IN.iter().map(|(name, _)| *name))
+pub(super) enum Doer {
+    BuiltIn(&'static BuiltIn),
+    /// With the name of each bound port.
+    Host(HostLeaf, Vec<String>),
 }
 
-pub(super) fn compile(root: &Element) -> Result<Program> {
-    let tree = main_tree(root).map_err(|error| error.at_line(root.line))?;
-    let [top] = &tree.children[..] else {
-        let message = format!(
-            "<BehaviorTree> has {} nodes at its top, but must have one",
-            tree.children.len()
-        );
-        return Err(Error::format(message).at_line(tree.line));
+pub(super) struct BoundLeaf {
+    pub(super) doer: Doer,
+    /// Its type's ports in their order, and then an event's arguments in theirs.
+    pub(super) ports: Vec<Bound>,
+    pub(super) script: Option<Code>,
+}
+
+fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
+    CONTROLS.iter().map(|control| control.name).chain(leaves::all().map(|leaf| leaf.name))
+}
+
+pub(super) fn is_built_in(name: &str) -> bool {
+    built_in_names().any(|known| known == name)
+}
+
+/// Without a `setting` it is only checked, and the names of layers, events and objects are not.
+pub(super) fn compile(
+    library: &Library,
+    main: usize,
+    setting: Option<&Setting<'_>>,
+) -> Result<Program> {
+    let has_host_nodes = library.has_host_nodes();
+    let pass = |kinds: Kinds| {
+        let mut compiler = Compiler {
+            library,
+            setting,
+            has_host_nodes,
+            program: Program { layout: Layout::knowing(kinds), ..Program::default() },
+            scopes: vec![Scope::of_main(library.model(&library.trees[main].id))],
+            calls: FxHashMap::default(),
+            text: 0,
+        };
+        compiler.add(&library.trees[main].top, main, (0, 0)).map(|()| compiler.program)
     };
-    let mut program = Program::default();
-    program.add(top, 0)?;
-    Ok(program)
+    let mut layout = pass(Kinds::default())?.layout;
+    for (name, value) in setting.iter().flat_map(|setting| &setting.recipe.values) {
+        if let Some(key) = layout.find(name).filter(|&key| layout.kind(key).is_none()) {
+            layout.require(key, value.kind(), &layout.keys[key].origin.clone())?;
+        }
+    }
+    pass(layout.conclude())
 }
 
-fn main_tree(root: &Element) -> Result<&Element> {
-    if root.name != "root" {
-        return Err(Error::format(format!(
-            "the outermost element is <{}>, but must be <root>",
-            root.name
-        )));
+struct Compiler<'a> {
+    library: &'a Library,
+    setting: Option<&'a Setting<'a>>,
+    has_host_nodes: bool,
+    program: Program,
+    /// The calls that lead to the node in hand.
+    scopes: Vec<Scope>,
+    /// How often each prefix of keys has been asked for.
+    calls: FxHashMap<String, usize>,
+    text: usize,
+}
+
+impl Compiler<'_> {
+    /// Adds an element of the tree with the index `tree`, and all below it.
+    fn add(&mut self, element: &Element, tree: usize, (parent, depth): (u32, usize)) -> Result<()> {
+        let definition = &self.library.trees[tree];
+        let origin = definition.origin.at(element.line);
+        let name = type_of(element).ok_or_else(|| {
+            origin.blame(Error::format(format!("<{}> needs an ID", element.name)))
+        })?;
+        let blame = |error: Error| origin.blame(error.about(format_args!("<{}>", excerpt(name))));
+        self.check_size(element, depth).map_err(blame)?;
+
+        let callee = self.library.callee(element, tree);
+        let kind = match callee {
+            Some(_) => check_children(element, 0..=0).map(|()| Kind::Through),
+            None => self.kind(name, element, &origin),
+        };
+        let Program { layout, tree: nodes, labels, .. } = &mut self.program;
+        let (kind, keys) =
+            (kind.map_err(blame)?, &mut Keys { layout, scopes: &self.scopes, origin: &origin });
+        let hooks = read_hooks(element, keys, nodes).map_err(blame)?;
+        let below = (nodes.push(kind, hooks, parent), depth + 1);
+        labels.push(Arc::new(Label::new(name, element, depth, origin.clone())));
+
+        let Some(callee) = callee else {
+            return element.children.iter().try_for_each(|child| self.add(child, tree, below));
+        };
+        let prefix = self.prefix(element.attribute("name").unwrap_or(name));
+        self.scopes.push(
+            Scope::of_call(element, prefix, self.library.model(name), definition.is_old)
+                .map_err(blame)?,
+        );
+        self.add(&self.library.trees[callee].top, callee, below)?;
+        self.scopes.pop();
+        Ok(())
     }
-    if let Some(format) =
-        root.attribute("BTCPP_format").filter(|format| !matches!(format.trim(), "3" | "4"))
-    {
-        return Err(Error::new(
-            ErrorKind::Unsupported,
-            format!("BTCPP_format is {format}, but must be 3 or 4"),
+
+    fn check_size(&mut self, element: &Element, depth: usize) -> Result<()> {
+        self.text += element.attributes.iter().map(|(_, text)| text.len()).sum::<usize>();
+        let excess = if self.program.tree.node_count() + element.children.len() >= MAX_NODES {
+            format!("has more than {MAX_NODES} nodes")
+        } else if depth >= MAX_DEPTH {
+            format!("is nested more than {MAX_DEPTH} deep")
+        } else if self.text > MAX_TEXT {
+            format!("has more than {MAX_TEXT} bytes of ports and scripts")
+        } else {
+            return Ok(());
+        };
+        Err(Error::format(format!("with its subtrees written out, the tree {excess}")))
+    }
+
+    /// What goes before the own keys of a new call.
+    fn prefix(&mut self, name: &str) -> String {
+        let path =
+            format!("{}{}", self.scopes.last().map_or("", |scope| &scope.prefix), excerpt(name));
+        let count = self.calls.entry(path.clone()).or_default();
+        *count += 1;
+        if *count == 1 { format!("{path}/") } else { format!("{path}#{count}/") }
+    }
+
+    fn kind(&mut self, name: &str, element: &Element, origin: &Origin) -> Result<Kind> {
+        let is_call = element.name.starts_with("SubTree");
+        let Program { layout, tree, leaves, inboxes, host_nodes, .. } = &mut self.program;
+        let keys = &mut Keys { layout, scopes: &self.scopes, origin };
+        let mut add = |leaf: BoundLeaf, waits| {
+            leaves.push(leaf);
+            Ok(Kind::Leaf { number: leaves.len() as u32 - 1, waits })
+        };
+        if let Some(host) = self.setting.and_then(|setting| setting.host_leaf(name)) {
+            check_children(element, 0..=0)?;
+            return add(host.bind(element, keys)?, false);
+        }
+        if let Some(control) = Control::named(name).filter(|_| !is_call) {
+            check_children(element, control.children.clone())?;
+            refuse_other_ports(element, control.ports.iter().map(|port| port.name))?;
+            return control.read(element, keys, tree);
+        }
+        let mut misfit = None;
+        if let Some(leaf) = leaves::all().find(|leaf| leaf.name == name && !is_call) {
+            // Other applications have a `Chase` or a `MoveTo` too, with other ports.
+            let is_foreign = self.has_host_nodes
+                || self
+                    .library
+                    .model(name)
+                    .iter()
+                    .any(|(port, _)| leaf.ports.iter().all(|own| own.name != port));
+            match bind(leaf, element, keys, self.setting, inboxes) {
+                Ok(bound) => return add(bound, matches!(leaf.run, Run::Waiting(_))),
+                Err(error) if is_foreign => misfit = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+
+        for (port, text) in given_ports(element) {
+            braced(port, text)
+                .filter(|key| !key.is_empty())
+                .map(|key| keys.key(key, true))
+                .transpose()?;
+        }
+        match self.setting {
+            None if host_nodes.iter().any(|known| known == name) => {}
+            None => host_nodes.push(name.to_owned()),
+            Some(setting) if setting.recipe.stand_ins && element.children.is_empty() => {}
+            Some(setting) => {
+                return Err(misfit.unwrap_or_else(|| lacking(name, element, self.library, setting)));
+            }
+        }
+        Ok(Kind::Constant(Status::Success))
+    }
+}
+
+/// Why a node that nobody supplies cannot run.
+fn lacking(name: &str, element: &Element, library: &Library, setting: &Setting<'_>) -> Error {
+    if element.name.starts_with("SubTree") {
+        return Error::invalid(unknown_name(
+            "subtree",
+            name,
+            library.trees.iter().map(|tree| tree.id.as_str()),
         ));
     }
-    for child in &root.children {
-        let error = match child.name.as_str() {
-            "BehaviorTree" | "TreeNodesModel" => continue,
-            "include" => Error::new(
-                ErrorKind::Unsupported,
-                "<include> is not supported; keep the tree in one file",
+    if !element.children.is_empty() {
+        let controls = CONTROLS
+            .iter()
+            .filter(|control| *control.children.end() > 0)
+            .map(|control| control.name);
+        return Error::new(
+            ErrorKind::Unsupported,
+            format!(
+                "a host can supply only leaves: {}",
+                unknown_name("control node", name, controls)
             ),
-            other => {
-                Error::format(unknown_name("element", other, ["BehaviorTree", "TreeNodesModel"]))
-            }
-        };
-        return Err(error.at_line(child.line));
+        );
     }
-    let trees: Vec<&Element> =
-        root.children.iter().filter(|child| child.name == "BehaviorTree").collect();
-    let ids = || trees.iter().map(|tree| tree.attribute("ID").unwrap_or(""));
-    match (root.attribute("main_tree_to_execute"), &trees[..]) {
-        (_, []) => Err(Error::format("the file has no <BehaviorTree>")),
-        (None, [only]) => Ok(only),
-        (None, _) => Err(Error::format(
-            "the file has several trees; name one with main_tree_to_execute on <root>",
-        )),
-        (Some(main), _) if ids().filter(|id| *id == main).count() > 1 => {
-            Err(Error::format(format!("several trees have the ID `{main}`")))
-        }
-        (Some(main), _) => match ids().position(|id| id == main) {
-            Some(index) => Ok(trees[index]),
-            None => Err(Error::format(unknown_name("main tree", main, ids()))),
-        },
-    }
+    Error::invalid(unknown_name("node", name, built_in_names().chain(setting.host_names())))
 }
 
-impl Program {
-    fn add(&mut self, element: &Element, parent: u32) -> Result<()> {
-        let name = match element.name.as_str() {
-            "Action" | "Condition" | "Control" | "Decorator" => element.attribute("ID"),
-            name => Some(name),
-        };
-        let name = name.ok_or_else(|| {
-            Error::format(format!("<{}> needs an ID", element.name)).at_line(element.line)
-        })?;
-        let kind = self
-            .kind(name, element)
-            .map_err(|error| error.about(format_args!("<{name}>")).at_line(element.line))?;
-        let index = self.tree.push(kind, parent);
-        element.children.iter().try_for_each(|child| self.add(child, index))
-    }
-
-    fn kind(&mut self, name: &str, element: &Element) -> Result<Kind> {
-        if self.tree.node_count() == MAX_NODES {
-            return Err(Error::format(format!("a tree may have at most {MAX_NODES} nodes")));
-        }
-        if NOT_SUPPORTED.split_whitespace().any(|known| known == name) {
-            let known: Vec<&str> = built_in_names().collect();
-            let message = format!(
-                "this node of BehaviorTree.CPP is not supported; the built-in nodes are {}",
-                known.join(", ")
-            );
-            return Err(Error::new(ErrorKind::Unsupported, message));
-        }
-        let children = element.children.len();
-        let expect = |fits: bool, wanted: &str| {
-            if fits {
-                Ok(())
-            } else {
-                Err(Error::format(format!("it has {children} children, but must have {wanted}")))
-            }
-        };
-        let find = |kinds: &[(&str, Kind)]| {
-            kinds.iter().find(|(known, _)| *known == name).map(|(_, kind)| *kind)
-        };
-        let mut ports = Ports {
-            element,
-            layout: &mut self.layout,
-            layers: &mut self.layers,
-            asked: Vec::new(),
-        };
-        let kind = if let Some(kind) = find(&COMPOSITES) {
-            expect(children > 0, "at least one").map(|()| kind)?
-        } else if let Some(kind) = find(&DECORATORS) {
-            expect(children == 1, "one").map(|()| kind)?
-        } else if name == "Parallel" {
-            expect((1..MAX_NODES).contains(&children), "from 1 to 9,999")?;
-            let successes =
-                quota(&mut ports, ["success_count", "success_threshold"], -1, children)?;
-            let failures = quota(&mut ports, ["failure_count", "failure_threshold"], 1, children)?;
-            Kind::Parallel { successes, failures: failures.min(children as u16 + 1 - successes) }
-        } else if let Some((_, build)) = BUILT_IN.iter().find(|(known, _)| *known == name) {
-            expect(children == 0, "none")?;
-            let leaf = build(&mut ports)?;
-            if matches!(leaf, Leaf::CanSee { .. } | Leaf::Chase { .. }) {
-                self.needs_sight.get_or_insert(element.line);
-            }
-            if matches!(leaf, Leaf::NextHop { .. }) {
-                self.needs_waypoints.get_or_insert(element.line);
-            }
-            self.leaves.push(leaf);
-            Kind::Leaf(self.leaves.len() as u32 - 1)
-        } else {
-            if self.host_nodes.iter().all(|(known, _)| known != name) {
-                self.host_nodes.push((name.to_owned(), element.line));
-            }
-            // It only keeps the node's place: a tree with a host's nodes is never ticked.
-            return Ok(Kind::Sequence);
-        };
-        ports.finish().map(|()| kind)
-    }
+fn check_children(element: &Element, wanted: RangeInclusive<usize>) -> Result<()> {
+    let count = element.children.len();
+    let wanted = match wanted.clone().into_inner() {
+        _ if wanted.contains(&count) => return Ok(()),
+        (0, _) => "none".to_owned(),
+        (least, usize::MAX) => format!("at least {least}"),
+        (least, most) if least == most => least.to_string(),
+        (least, most) => format!("{least} or {most}"),
+    };
+    Err(Error::format(format!("it has {count} children, but must have {wanted}")))
 }
 
-/// A quota of a parallel node, by its format 4 or format 3 name. -1 means all children, -2 all but one.
-fn quota(
-    ports: &mut Ports<'_>,
-    names: [&'static str; 2],
-    default: i64,
-    children: usize,
-) -> Result<u16> {
-    let [current, older] = names.map(|name| ports.text(name));
-    let wrong = |text| {
-        malformed(
-            names[0],
-            text,
-            &format!("a whole number from 1 to {children}, or from -1 to -{children}"),
-        )
-    };
-    let Some(text) = current.or(older) else {
-        return Ok(if default < 0 { children as u16 } else { default as u16 });
-    };
-    let given: i64 = text.parse().map_err(|_| wrong(text))?;
-    let quota = if given < 0 { children as i64 + given + 1 } else { given };
-    if (1..=children as i64).contains(&quota) { Ok(quota as u16) } else { Err(wrong(text)) }
+fn bind(
+    leaf: &'static BuiltIn,
+    element: &Element,
+    keys: &mut Keys<'_>,
+    setting: Option<&Setting<'_>>,
+    inboxes: &mut Vec<Inbox>,
+) -> Result<BoundLeaf> {
+    check_children(element, 0..=0)?;
+    refuse_other_ports(
+        element,
+        leaf.ports.iter().map(|port| port.name).filter(|name| !name.is_empty()),
+    )?;
+    let gives = |port: &str| element.attribute(port).is_some_and(|text| !text.trim().is_empty());
+    if gives("to") && gives("within") || gives("around") && !gives("within") {
+        return Err(Error::format("`around` needs `within`, and `to` goes with neither"));
+    }
+    let (mut bound, mut event, mut arguments) = (
+        BoundLeaf { doer: Doer::BuiltIn(leaf), ports: Vec::new(), script: None },
+        None,
+        Vec::new(),
+    );
+    for port in leaf.ports {
+        let text = port.text(element)?.unwrap_or_default();
+        let binding = match (port.form, setting) {
+            (Form::Layer { is_written }, Some(setting)) => {
+                Bound::Index(setting.layer(text.trim(), is_written)?)
+            }
+            (Form::Object, Some(setting)) => Bound::Index(setting.object_kind(text.trim())?),
+            (Form::Event { is_received }, Some(setting)) => {
+                let (number, channel) = setting.event(text.trim(), is_received)?;
+                event = Some(channel);
+                Bound::Index(if is_received {
+                    Inbox::index_in(inboxes, number, setting.inbox(number), channel, keys.layout)
+                } else {
+                    number
+                })
+            }
+            (Form::Arguments { are_written }, _) => {
+                arguments =
+                    keys.arguments(text, event.map(|channel| &channel.arguments[..]), are_written)?;
+                Bound::Absent
+            }
+            (Form::Script, _) if !text.is_empty() => {
+                bound.script =
+                    Some(script::statements(keys, text).map_err(|error| error.about(port.name))?);
+                Bound::Absent
+            }
+            _ => keys.port(port, element)?,
+        };
+        bound.ports.push(binding);
+    }
+    bound.ports.append(&mut arguments);
+    setting.iter().try_for_each(|setting| setting.provide(leaf.need))?;
+    Ok(bound)
 }

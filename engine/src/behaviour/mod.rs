@@ -1,63 +1,138 @@
-//! Behaviour trees: from BehaviorTree.CPP XML to flat arrays, and the built-in leaves.
+//! Behaviour trees: from BehaviorTree.CPP XML to flat arrays, and the leaves that they call.
 
 mod blackboard;
 mod brain;
 mod compile;
-mod leaf;
-mod run;
+mod controls;
+mod host;
+mod inbox;
+mod leaves;
+mod library;
+mod palette;
+mod ports;
+mod scope;
+mod script;
+mod setting;
+mod trace;
+mod work;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub(crate) use blackboard::{Value, ValueKind};
-pub(crate) use brain::Brain;
-pub(crate) use run::Surroundings;
+pub(crate) use brain::{Brain, Recipe, Thinkers};
+pub(crate) use host::HostLeaf;
+pub use host::{Actor, Batch, Leaf, LeafType, Outcome};
+pub(crate) use inbox::Inbox;
+use library::Library;
+pub(crate) use palette::palette;
+pub(crate) use trace::Traces;
+pub use trace::Visit;
+pub(crate) use work::Surroundings;
 
-use crate::{Error, Result, formats};
+use crate::{Error, Result, ValueKind};
 
-/// A compiled behaviour tree, which any number of crowds can share.
+/// Behaviour trees that have been read and checked, which any number of crowds can share.
 #[derive(Clone)]
 pub struct Behaviour {
-    program: Arc<compile::Program>,
-    file: Option<PathBuf>,
+    library: Arc<Library>,
+    /// The tree that the user chose in place of the files' own choice.
+    chosen: Option<String>,
+    survey: Arc<Survey>,
+}
+
+/// What the main tree consists of and needs; if there is none, all that no other calls.
+#[derive(Default)]
+struct Survey {
+    nodes: usize,
+    host_nodes: Vec<String>,
+    inputs: Vec<(String, ValueKind)>,
 }
 
 impl Behaviour {
-    /// Reads a BehaviorTree.CPP XML file.
+    /// Reads a BehaviorTree.CPP XML file, and those that it includes.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let path = path.as_ref();
-        let behaviour = formats::read_text(path, Self::from_xml)?;
-        Ok(Self { file: Some(path.to_owned()), ..behaviour })
+        Self::load_all([path])
     }
 
-    /// Compiles the text of a BehaviorTree.CPP XML file.
+    /// Reads several files, whose trees may call one another. The first that names a main tree decides.
+    pub fn load_all(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
+        let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
+        Self::new(Arc::new(Library::load(&paths)?), None)
+    }
+
+    /// Reads the text of such a file, which can include no other.
     pub fn from_xml(xml: &str) -> Result<Self> {
-        Ok(Self { program: Arc::new(compile::compile(&formats::parse_xml(xml)?)?), file: None })
+        Self::new(Arc::new(Library::from_text(xml)?), None)
     }
 
-    /// The number of nodes in the tree.
+    /// The same trees, starting from the one with this `ID`.
+    pub fn with_main(&self, id: &str) -> Result<Self> {
+        Self::new(Arc::clone(&self.library), Some(id.to_owned()))
+    }
+
+    fn new(library: Arc<Library>, chosen: Option<String>) -> Result<Self> {
+        let (main, mut survey) = (library.main(chosen.as_deref())?, Survey::default());
+        // Trees that the main one does not call must be sound too.
+        for tree in main.into_iter().chain(library.uncalled().filter(|&tree| Some(tree) != main)) {
+            let program = compile::compile(&library, tree, None)?;
+            if main.is_none_or(|main| main == tree) {
+                survey.nodes += program.tree.node_count();
+                add_new(&mut survey.host_nodes, program.host_nodes);
+                add_new(
+                    &mut survey.inputs,
+                    program.layout.unwritten().map(|key| (key.name.clone(), key.kind())),
+                );
+            }
+        }
+        Ok(Self { library, chosen, survey: Arc::new(survey) })
+    }
+
+    /// The `ID` of each tree. There are none if the files only describe types of node.
+    pub fn trees(&self) -> impl Iterator<Item = &str> {
+        self.library.trees.iter().map(|tree| tree.id.as_str())
+    }
+
+    /// The tree to start from: the one that was chosen, or else the only one that no other calls.
+    pub fn main(&self) -> Option<&str> {
+        Some(&self.library.trees[self.library.main(self.chosen.as_deref()).ok()??].id)
+    }
+
+    /// The files that it was read from, included ones too.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.library.files()
+    }
+
+    /// The number of nodes in the main tree, with each call of a subtree written out.
     pub fn node_count(&self) -> usize {
-        self.program.tree.node_count()
+        self.survey.nodes
     }
 
-    /// The node types that are not built in, in the order of their first use. A crowd cannot run a
-    /// tree that has any.
+    /// The types of node and the subtrees that are neither built in nor in its files, in the order of their
+    /// first use. [The host](crate::Simulation::add_leaf) must supply them.
     pub fn host_nodes(&self) -> impl Iterator<Item = &str> {
-        self.program.host_nodes.iter().map(|(name, _)| name.as_str())
+        self.survey.host_nodes.iter().map(String::as_str)
     }
 
-    pub(crate) fn check_without_waypoints(&self) -> Result<()> {
-        let refuse =
-            |line| Err(self.blame(line, Error::invalid("this node needs a map with waypoints")));
-        self.program.needs_waypoints.map_or(Ok(()), refuse)
+    /// The blackboard keys that no node can write, which need [starting values](crate::Crowd::value).
+    pub fn inputs(&self) -> impl Iterator<Item = (&str, ValueKind)> {
+        self.survey.inputs.iter().map(|(name, kind)| (name.as_str(), *kind))
     }
 
-    /// Places an error on a line of this behaviour's text.
-    fn blame(&self, line: usize, error: Error) -> Error {
-        match &self.file {
-            Some(file) => error.at_line(line).in_file(file),
-            None => error.at_line(line),
+    /// Reads its files again; `None` if they are as they were.
+    pub(crate) fn reread(&self) -> Result<Option<Self>> {
+        self.library
+            .reread()?
+            .map(|library| Self::new(Arc::new(library), self.chosen.clone()))
+            .transpose()
+    }
+}
+
+fn add_new<T: PartialEq>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>) {
+    let known = list.len();
+    for item in items {
+        if !list[..known].contains(&item) {
+            list.push(item);
         }
     }
 }
@@ -65,6 +140,36 @@ impl Behaviour {
 impl fmt::Debug for Behaviour {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = out.debug_struct("Behaviour");
-        fields.field("file", &self.file).field("nodes", &self.node_count()).finish_non_exhaustive()
+        fields
+            .field("main", &self.main())
+            .field("nodes", &self.node_count())
+            .finish_non_exhaustive()
+    }
+}
+
+/// A line of a tree's file, or of a text that has none.
+#[derive(Clone, Debug, Default)]
+struct Origin {
+    file: Option<Arc<Path>>,
+    line: usize,
+}
+
+impl Origin {
+    fn at(&self, line: usize) -> Self {
+        Self { file: self.file.clone(), line }
+    }
+
+    /// Places an error here, unless it has been placed already.
+    fn blame(&self, error: Error) -> Error {
+        self.file.iter().fold(error.at_line(self.line), |error, file| error.in_file(file))
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.file {
+            Some(file) => write!(out, "{}:{}", file.display(), self.line),
+            None => write!(out, "line {}", self.line),
+        }
     }
 }

@@ -1,10 +1,6 @@
 //! What the agents of a crowd share.
 
-use throng_systems::sense;
-
-use crate::behaviour::Value;
-use crate::limits::{ANGLE, DISTANCE, check_team};
-use crate::{Behaviour, Blend, Model, Result, Routing, Steer};
+use crate::{Behaviour, Blend, Hearing, Model, Routing, Sight, Smell, Steer, Value};
 
 /// What a group of agents has in common. A crowd pays only for the parts that it uses.
 #[derive(Clone, Debug)]
@@ -30,6 +26,13 @@ pub struct Crowd {
     pub(crate) routing: Routing,
     pub(crate) think_rate: f32,
     pub(crate) sight: Option<Sight>,
+    pub(crate) hearing: Option<Hearing>,
+    pub(crate) smell: Option<Smell>,
+    pub(crate) notices: Option<Vec<u32>>,
+    /// Recollections, and seconds.
+    pub(crate) memory: (usize, f32),
+    pub(crate) scent: Option<(String, f32)>,
+    pub(crate) stand_ins: bool,
     pub(crate) behaviour: Option<Behaviour>,
     pub(crate) blackboard: Vec<(String, Value)>,
 }
@@ -63,6 +66,12 @@ impl Default for Crowd {
             routing: Routing::default(),
             think_rate: 5.0,
             sight: None,
+            hearing: None,
+            smell: None,
+            notices: None,
+            memory: (4, 5.0),
+            scent: None,
+            stand_ins: false,
             behaviour: None,
             blackboard: Vec::new(),
         }
@@ -174,7 +183,7 @@ impl Crowd {
         Self { routing: routing.into(), ..self }
     }
 
-    /// How often each agent at least looks and ticks its tree, per simulated second; 5 by default,
+    /// How often each agent at least senses and ticks its tree, per simulated second; 5 by default,
     /// and never more than once a step.
     pub fn think_rate(self, per_second: f32) -> Self {
         Self { think_rate: per_second, ..self }
@@ -185,65 +194,46 @@ impl Crowd {
         Self { sight: Some(sight), ..self }
     }
 
+    /// Gives the agents ears.
+    pub fn hearing(self, hearing: Hearing) -> Self {
+        Self { hearing: Some(hearing), ..self }
+    }
+
+    /// Gives the agents a nose.
+    pub fn smell(self, smell: Smell) -> Self {
+        Self { smell: Some(smell), ..self }
+    }
+
+    /// The teams that its agents see and hear; by default all.
+    pub fn notices(self, teams: impl IntoIterator<Item = u32>) -> Self {
+        Self { notices: Some(teams.into_iter().collect()), ..self }
+    }
+
+    /// How many others an agent with senses keeps in mind, from 1 to 32, and for how long after it last
+    /// noticed them; 4 and 5 s by default.
+    pub fn memory(self, size: usize, seconds: f32) -> Self {
+        Self { memory: (size, seconds), ..self }
+    }
+
+    /// Has each agent add to an influence layer wherever it goes, from 0 to 100,000 a second.
+    pub fn scent(self, layer: impl Into<String>, per_second: f32) -> Self {
+        Self { scent: Some((layer.into(), per_second)), ..self }
+    }
+
     /// Gives the agents a behaviour tree.
     pub fn behaviour(self, behaviour: Behaviour) -> Self {
         Self { behaviour: Some(behaviour), ..self }
     }
 
-    /// The number that a key of the behaviour's blackboard starts as.
-    pub fn number(mut self, key: impl Into<String>, value: f32) -> Self {
-        self.blackboard.push((key.into(), Value::Number(value)));
+    /// Whether its tree may be unfinished: leaves and subtrees that nobody supplies then succeed at once, and
+    /// keys need no starting values.
+    pub fn stand_ins(self, stand_ins: bool) -> Self {
+        Self { stand_ins, ..self }
+    }
+
+    /// What a key of the behaviour's blackboard starts as.
+    pub fn value(mut self, key: impl Into<String>, value: impl Into<Value>) -> Self {
+        self.blackboard.push((key.into(), value.into()));
         self
-    }
-
-    /// The point that a key of the behaviour's blackboard starts as.
-    pub fn point(mut self, key: impl Into<String>, value: impl Into<[f32; 2]>) -> Self {
-        self.blackboard.push((key.into(), Value::Point(value.into())));
-        self
-    }
-}
-
-/// A cone of sight along the way that an agent faces, which is usually the way that it last moved.
-/// Walls block it; agents do not.
-#[derive(Clone, Debug)]
-#[must_use]
-pub struct Sight {
-    range: f32,
-    angle: f32,
-    teams: Option<Vec<u32>>,
-}
-
-impl Default for Sight {
-    fn default() -> Self {
-        Self { range: 10.0, angle: 120.0, teams: None }
-    }
-}
-
-impl Sight {
-    /// From centre to centre; 10 m by default.
-    pub fn range(self, metres: f32) -> Self {
-        Self { range: metres, ..self }
-    }
-
-    /// The cone's whole angle, from 0 to 360 degrees; 120 by default.
-    pub fn angle(self, degrees: f32) -> Self {
-        Self { angle: degrees, ..self }
-    }
-
-    /// The teams to look for; by default all.
-    pub fn teams(self, teams: impl IntoIterator<Item = u32>) -> Self {
-        Self { teams: Some(teams.into_iter().collect()), ..self }
-    }
-
-    pub(crate) fn checked(&self) -> Result<sense::Sight> {
-        let half_angle = ANGLE.check("sight angle", self.angle)?.to_radians() / 2.0;
-        let bits =
-            |teams: &Vec<u32>| teams.iter().try_fold(0, |all, &team| Ok(all | check_team(team)?));
-        Ok(sense::Sight {
-            range: DISTANCE.check("sight range", self.range)?,
-            // Exactly -1 would lose agents straight behind to rounding.
-            cone_cosine: if self.angle == 360.0 { -2.0 } else { libm::cosf(half_angle) },
-            teams: self.teams.as_ref().map_or(Ok(u32::MAX), bits)?,
-        })
     }
 }

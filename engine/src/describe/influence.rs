@@ -1,6 +1,6 @@
 //! A layer of influence.
 
-use throng_systems::sense::InfluenceMap;
+use throng_systems::sense::{Combination, InfluenceMap};
 
 use crate::limits::{CELL_SIZE, DURATION, MAX_CELLS, SPREAD, check_area};
 use crate::{Error, Map, Result};
@@ -16,12 +16,36 @@ pub struct Influence {
     spread: f32,
     half_life: f32,
     area: Option<[[f32; 2]; 2]>,
+    pub(crate) parts: Option<(Combination, [String; 2])>,
 }
 
 impl Influence {
     /// A layer that behaviours and the host refer to by `name`.
     pub fn named(name: impl Into<String>) -> Self {
-        Self { name: name.into(), cell_size: None, spread: 1.0, half_life: 5.0, area: None }
+        Self {
+            name: name.into(),
+            cell_size: None,
+            spread: 1.0,
+            half_life: 5.0,
+            area: None,
+            parts: None,
+        }
+    }
+
+    /// Makes it the sum of two earlier layers that have the same cells. Such a combination is worked out anew
+    /// in each step, takes no stamps, and has no cells, spread or half-life of its own.
+    pub fn sum(self, first: impl Into<String>, second: impl Into<String>) -> Self {
+        Self { parts: Some((Combination::Sum, [first.into(), second.into()])), ..self }
+    }
+
+    /// As [`Self::sum`], but the first less the second: who holds the ground.
+    pub fn difference(self, first: impl Into<String>, second: impl Into<String>) -> Self {
+        Self { parts: Some((Combination::Difference, [first.into(), second.into()])), ..self }
+    }
+
+    /// As [`Self::sum`], but their sum less the size of their difference: where the two meet.
+    pub fn tension(self, first: impl Into<String>, second: impl Into<String>) -> Self {
+        Self { parts: Some((Combination::Tension, [first.into(), second.into()])), ..self }
     }
 
     /// The width of a cell; by default that of a square grid's cells, or else 1 m.

@@ -6,29 +6,34 @@ mod features;
 mod formation;
 mod influence;
 mod model;
+mod object;
 mod place;
 mod routing;
+mod senses;
 mod settings;
 mod steer;
 mod zones;
 
 pub(crate) use agent::ScatterGoal;
 pub use agent::{Agent, Scatter};
+pub use crowd::Crowd;
 pub(crate) use crowd::Exits;
-pub use crowd::{Crowd, Sight};
 pub(crate) use features::Nodes;
 pub use features::{Area, Link, Obstacle, Waypoints};
 pub use formation::Formation;
 pub use influence::Influence;
 pub use model::{Boids, Model, Pedestrian, PotentialField, SocialForce};
+pub use object::SmartObject;
 pub(crate) use place::check_heights;
 pub use place::{Outline, Place};
 pub use routing::{Routing, Search};
+pub(crate) use senses::Senses;
+pub use senses::{Hearing, Sight, Smell};
 pub use settings::{Schedule, Settings, Simd};
 pub use steer::{Blend, Steer, Target};
 pub use zones::{Exit, Gauge, Reading, Source};
 
-use crate::error::unknown_name;
+use crate::error::{excerpt, unknown_name};
 use crate::{Error, Result};
 
 /// The choice called `name`, in any letter case.
@@ -37,4 +42,21 @@ pub(crate) fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> 
     let unknown =
         || Error::invalid(unknown_name(what, name, choices.iter().map(|choice| choice.0)));
     found.map(|choice| choice.1).ok_or_else(unknown)
+}
+
+/// Refuses a name that a tree could not spell, or that one of the `others` has.
+pub(crate) fn check_name<'a>(
+    what: &str,
+    name: &str,
+    mut others: impl Iterator<Item = &'a str>,
+) -> Result<()> {
+    let is_odd = |letter: char| letter.is_control() || "{}=,<>\"".contains(letter);
+    let fault = if name.is_empty() || name != name.trim() || name.contains(is_odd) {
+        "a name cannot be empty, begin or end with a space, or hold any of { } = , < > \""
+    } else if others.any(|other| other == name) {
+        "that name is taken"
+    } else {
+        return Ok(());
+    };
+    Err(Error::invalid(format!("cannot add the {what} `{}`: {fault}", excerpt(name))))
 }

@@ -2,13 +2,20 @@
 
 use std::fs::File;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use crate::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
+
+/// The file that one in `folder` means by `name`.
+pub(crate) fn beside(folder: &Path, name: &str) -> PathBuf {
+    let as_written = folder.join(name);
+    // A file saved on Windows may separate folders with backslashes.
+    if as_written.exists() { as_written } else { folder.join(name.replace('\\', "/")) }
+}
 
 /// Reads a text file and parses it. Errors name the file.
 pub(crate) fn read_text<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {

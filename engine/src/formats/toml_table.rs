@@ -80,6 +80,13 @@ impl<'a> Table<'a> {
         self.fields().find(|field| plain(field.key) == key)
     }
 
+    /// A key that the table, which users know as `owner`, must have.
+    pub(super) fn need(self, owner: &str, key: &str) -> Result<Field<'a>> {
+        self.get(key).ok_or_else(|| {
+            Error::format(format!("{owner} needs the key `{key}`")).at_line(self.line)
+        })
+    }
+
     /// The tables of `[[key]]`, or the one of `[key]`, or none.
     pub(super) fn tables(self, key: &str) -> Result<Vec<Self>> {
         self.get(key).map_or(Vec::new(), Field::list).into_iter().map(Field::table).collect()
@@ -208,6 +215,12 @@ impl<'a> Field<'a> {
             }
         };
         place.checked(self.key).map(|_| place).map_err(|error| self.blame(error))
+    }
+
+    /// A list of places, or one.
+    pub(super) fn places(self) -> Result<Vec<Place>> {
+        let items = self.items().filter(|items| items.iter().all(|item| item.items().is_some()));
+        items.unwrap_or_else(|| vec![self]).into_iter().map(Self::place).collect()
     }
 
     pub(super) fn points(self) -> Result<Vec<[f32; 2]>> {

@@ -1,14 +1,15 @@
 //! XML as a tree of elements that know their lines.
 
+use quick_xml::Reader;
+use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::{Reader, XmlVersion};
 
 use super::text::Lines;
 use crate::error::excerpt;
 use crate::{Error, Result};
 
 /// Compiling and ticking a tree both recurse this deep.
-const MAX_DEPTH: usize = 200;
+pub(crate) const MAX_DEPTH: usize = 200;
 
 #[derive(Debug)]
 pub(crate) struct Element {
@@ -77,9 +78,21 @@ pub(crate) fn parse_xml(text: &str) -> Result<Element> {
 fn element(tag: &BytesStart<'_>, line: usize) -> Result<Element> {
     let attributes = tag.attributes().map(|attribute| {
         let attribute = attribute.map_err(malformed)?;
-        let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(malformed)?;
-        Ok((attribute.key.0.to_owned(), value.into_owned()))
+        Ok((attribute.key.0.to_owned(), unescape_leniently(&attribute.value)))
     });
     let attributes = attributes.collect::<Result<_>>().map_err(|error| error.at_line(line))?;
     Ok(Element { name: tag.name().0.to_owned(), attributes, children: Vec::new(), line })
+}
+
+/// An `&` that begins no known entity stands for itself, as in BehaviorTree.CPP's reader.
+fn unescape_leniently(raw: &str) -> String {
+    let mut parts = raw.split('&');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let entity = part.split_once(';').and_then(|(name, rest)| {
+            Some(unescape(&format!("&{name};")).ok()?.into_owned() + rest)
+        });
+        text += &entity.unwrap_or_else(|| format!("&{part}"));
+    }
+    text
 }

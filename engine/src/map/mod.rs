@@ -2,6 +2,7 @@
 
 mod airspace;
 mod cells;
+mod cover;
 mod features;
 mod profile;
 mod queries;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 pub use airspace::Airspace;
 pub use cells::Cells;
 pub(crate) use cells::check_size;
+pub(crate) use cover::{best_cover, survey_cover};
 pub(crate) use profile::Profile;
 pub use queries::{RayHit, Tactic};
 pub(crate) use queries::{pick_place, reach_from};

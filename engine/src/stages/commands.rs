@@ -56,6 +56,15 @@ fn apply(state: &mut State, command: Command) -> Option<Event> {
                 error,
             });
         }
+        Command::Publish(message) => {
+            let error = state.publish(&message).err()?;
+            return Some(Event::Rejected {
+                ticket: None,
+                agent: message.recipient(),
+                obstacle: None,
+                error,
+            });
+        }
         Command::Drive(agent, place) => (agent, state.drive(agent, place)),
         Command::Despawn(agent) => (agent, state.despawn(agent)),
         Command::Order(agent, goal) => (agent, state.order(agent, goal)),

@@ -1,38 +1,119 @@
-//! Ticks the behaviour trees of the agents whose turn it is.
+//! Ticks the behaviour trees of the agents whose turn it is, then does what they have asked for.
 
-use throng_jobs::Scheduler;
-use throng_systems::decide::BLOCK;
+use bumpalo::Bump;
+use throng_jobs::{Scheduler, take_front};
+use throng_systems::decide::{BLOCK, MindBlock};
+use throng_systems::sense::Recollection;
 
-use super::CHUNK_ROWS;
-use crate::behaviour::Surroundings;
-use crate::state::{CrowdState, State};
+use super::{CHUNK_ROWS, ChunkScratch, Scratch};
+use crate::Event;
+use crate::behaviour::{Surroundings, Thinkers};
+use crate::state::{CrowdState, Rules, State, Turns};
+use crate::store::{Columns, Location};
 
-pub(crate) fn decide(scheduler: &mut Scheduler, state: &mut State) {
-    let State { crowds, navigation, layers, seed, tick, avoidance, .. } = state;
-    let terrain = navigation.as_ref().map(|navigation| navigation.map.terrain());
-    let surroundings = Surroundings { terrain, layers, seed: *seed, tick: *tick, dt: avoidance.dt };
-    let thinking = crowds.iter().filter(|crowd| crowd.minds.is_some());
-    let thoughts: usize =
-        thinking.map(|crowd| crowd.table.len() / crowd.rules.thinking.period as usize).sum();
+const CLAIM_REVIEWS_PER_SECOND: f32 = 2.0;
 
-    let with_minds = crowds.iter_mut().filter_map(|CrowdState { rules, table, minds }| {
-        let (rules, brain) = (&*rules, rules.brain.as_ref()?);
-        let chunks =
-            table.columns().chunks(CHUNK_ROWS).zip(minds.as_mut()?.chunks(CHUNK_ROWS / BLOCK));
-        Some(chunks.map(move |chunk| (rules, brain, chunk)))
-    });
-    let mut phase = scheduler.phase("decide");
-    phase.job(
-        "trees",
-        60 * thoughts,
-        with_minds.flatten(),
-        move |(rules, brain, ((first_row, columns), minds)), _| {
-            for ((offset, block), mind) in columns.chunks(BLOCK).zip(minds) {
-                if rules.thinking.include(first_row + offset, surroundings.tick) {
-                    brain.think(&surroundings, rules.thinking.period, block, mind);
-                }
-            }
+/// Consecutive rows of a crowd that has a tree or a scent.
+struct Chunk<'a, M> {
+    rules: &'a Rules,
+    first_row: usize,
+    columns: Columns<'a>,
+    recollections: &'a [Recollection],
+    minds: Option<M>,
+    /// The watched agents of the whole crowd, by row.
+    watched: &'a [Location],
+    notes: &'a mut ChunkScratch,
+}
+
+pub(crate) fn decide(
+    scheduler: &mut Scheduler,
+    state: &mut State,
+    scratch: &mut Scratch,
+    events: &mut Vec<Event>,
+) {
+    if state.shelter.has_claims()
+        && Turns::new(CLAIM_REVIEWS_PER_SECOND, state.avoidance.dt, 0).include(0, state.tick)
+    {
+        scheduler.serial("trees", || state.review_claims());
+    }
+    let mut watched: Vec<Location> =
+        state.traces.0.keys().filter_map(|&agent| state.slots.find(agent)).collect();
+    watched.sort_unstable_by_key(|at| (at.crowd, at.row));
+    let ((crowds, world), mut notes, mut watched) =
+        (state.crowds_in_surroundings(), &mut scratch.chunks[..], &watched[..]);
+    let takes_part = |rules: &Rules| rules.brain.is_some() || rules.scent.is_some();
+    let turns: usize = crowds
+        .iter()
+        .filter(|crowd| takes_part(&crowd.rules))
+        .map(|crowd| crowd.table.len() / crowd.rules.thinking.period as usize)
+        .sum();
+
+    let chunks = crowds.iter_mut().enumerate().filter_map(
+        |(index, CrowdState { rules, table, minds, recollections })| {
+            let (rules, recollections, notes) = (
+                &*rules,
+                &recollections[..],
+                take_front(&mut notes, table.len().div_ceil(CHUNK_ROWS)),
+            );
+            let watched =
+                watched.split_off(..watched.partition_point(|at| at.crowd.index() == index))?;
+            let mut minds = minds.as_mut().map(|minds| minds.chunks(CHUNK_ROWS / BLOCK));
+            let chunks = takes_part(rules).then(|| table.columns().chunks(CHUNK_ROWS))?;
+            Some(chunks.zip(notes).map(move |((first_row, columns), notes)| Chunk {
+                rules,
+                first_row,
+                columns,
+                recollections,
+                minds: minds.as_mut().and_then(Iterator::next),
+                watched,
+                notes,
+            }))
         },
     );
+    let mut phase = scheduler.phase("decide");
+    phase.job("trees", 60 * turns, chunks.flatten(), move |chunk, arena| {
+        think(chunk, &world, arena)
+    });
     phase.run();
+
+    if scratch.chunks.iter().any(|notes| !notes.outbox.is_empty()) {
+        let requests = scratch.chunks.iter_mut().flat_map(|notes| notes.outbox.drain(..));
+        scheduler
+            .serial("trees", || events.extend(requests.filter_map(|request| state.grant(request))));
+    }
+}
+
+fn think<'a>(
+    chunk: Chunk<'a, impl Iterator<Item = MindBlock<'a>>>,
+    world: &Surroundings<'_>,
+    arena: &Bump,
+) {
+    let Chunk { rules, first_row, columns, recollections, mut minds, watched, notes } = chunk;
+    let mut brain = rules.brain.as_ref().map(|brain| (brain, brain.desk(arena)));
+    for (offset, columns) in columns.chunks(BLOCK) {
+        let (first, mind) = (first_row + offset, minds.as_mut().and_then(Iterator::next));
+        if !rules.thinking.include(first, world.tick) {
+            continue;
+        }
+        if let Some((layer, amount)) = rules.scent {
+            columns
+                .positions
+                .iter()
+                .for_each(|&position| world.layers[layer].stamp(position, amount));
+        }
+        if let Some(((brain, desk), mut mind)) = brain.as_mut().zip(mind) {
+            let lanes = watched[watched.partition_point(|at| (at.row as usize) < first)..]
+                .iter()
+                .map(|at| at.row as usize - first);
+            let traced =
+                lanes.take_while(|&lane| lane < BLOCK).fold(0, |mask, lane| mask | 1 << lane);
+            let thinkers = Thinkers {
+                rules,
+                columns,
+                recollections: &recollections[first * rules.memory()..],
+                outbox: &mut notes.outbox,
+            };
+            brain.think(world, thinkers, &mut mind, desk, traced);
+        }
+    }
 }

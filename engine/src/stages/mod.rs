@@ -4,6 +4,7 @@ mod avoid;
 mod climb;
 mod commands;
 mod decide;
+mod deliver;
 mod displace;
 mod groups;
 mod helm;
@@ -16,8 +17,8 @@ mod perceive;
 mod potentials;
 mod publish;
 mod revise;
+mod senses;
 mod settle;
-mod sight;
 mod stance;
 mod steer;
 mod zones;
@@ -26,6 +27,7 @@ pub(crate) use avoid::avoid;
 use bumpalo::Bump;
 pub(crate) use commands::commands;
 pub(crate) use decide::decide;
+pub(crate) use deliver::deliver;
 pub(crate) use groups::groups;
 pub(crate) use index::index;
 pub(crate) use integrate::integrate;
@@ -39,9 +41,11 @@ pub(crate) use steer::steer;
 use std::ops::Range;
 
 use throng_systems::motion::{Exchange, Facing, Stance};
+use throng_systems::sense::{Change, Recollection};
 use throng_systems::spatial::{Bucket, Layers, NeighbourGrid, Storey};
 
-use crate::state::{CrowdState, Rules, Zone};
+use crate::AgentId;
+use crate::state::{CrowdState, Request, Rules, Zone};
 use crate::store::{Columns, View};
 
 /// Rows per chunk: a constant, so that the work is laid out by the scene and not by the threads.
@@ -75,6 +79,9 @@ struct ChunkScratch {
     offsets: Vec<u16>,
     /// Each with its row in the chunk.
     notices: Vec<(u16, Notice)>,
+    /// What senses have to tell each observer.
+    changes: Vec<(AgentId, Change, Recollection)>,
+    outbox: Vec<Request>,
     max_radius: f32,
     /// The rows whose right of way is reviewed in this tick.
     contenders: Vec<u16>,

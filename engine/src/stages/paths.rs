@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 use throng_jobs::Phase;
-use throng_systems::math::{Random, Vec2, Vec3};
+use throng_systems::math::{self, Random, Vec2, Vec3};
 use throng_systems::nav::{
     Answer, Costs, Extent, Fields, Finish, Planner, Query, Queued, Request, Sharing, Surcharge,
     Terms, Terrain, Ticket, Waypoint, WaypointPool,
@@ -26,7 +26,10 @@ pub(super) fn costs<'a>(
         let surcharge =
             weighed().map(|(layer, _)| layer.cell_size()).reduce(f32::min).map(|spacing| {
                 let at = move |point: Vec2| {
-                    weighed().map(|(layer, weight)| layer.sample(point) * weight).sum()
+                    // A difference can be negative, but no ground may cost less than searches expect.
+                    weighed()
+                        .map(|(layer, weight)| math::max(layer.sample(point), 0.0) * weight)
+                        .sum()
                 };
                 Surcharge { at: arena.alloc(at), spacing }
             });

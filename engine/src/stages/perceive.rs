@@ -1,4 +1,4 @@
-//! Runs sight, influence and path searches side by side, then makes their results current.
+//! Runs senses, influence and path searches side by side, then makes their results current.
 
 use bumpalo::collections::Vec as ArenaVec;
 use throng_jobs::Scheduler;
@@ -7,8 +7,8 @@ use throng_systems::sense::InfluenceMap;
 
 use super::Scratch;
 use super::paths::{self, Requests};
-use super::sight::Scenery;
-use crate::state::{CrowdState, Navigation, State};
+use super::senses::Scenery;
+use crate::state::{CrowdState, Layers, Navigation, State};
 use crate::{Event, StepReport};
 
 pub(crate) fn perceive(
@@ -19,14 +19,18 @@ pub(crate) fn perceive(
     events: &mut Vec<Event>,
     report: &mut StepReport,
 ) {
-    let State { crowds, slots, navigation, layers, seed, tick, .. } = state;
+    if !state.sounds.is_empty() {
+        scheduler.serial("senses", || state.file_sounds());
+    }
+    let State { crowds, slots, navigation, layers, sounds, bus, seed, tick, .. } = state;
+    let Layers { maps: layers, combinations, .. } = layers;
     scratch.arena.reset();
-    let (mut views, mut percepts) =
+    let (mut views, mut memories) =
         (ArenaVec::new_in(&scratch.arena), ArenaVec::new_in(&scratch.arena));
-    for CrowdState { rules, table, .. } in crowds.iter_mut() {
-        let (view, own_percepts) = table.columns().split_percepts();
+    for CrowdState { rules, table, recollections, .. } in crowds.iter_mut() {
+        let (view, percepts) = table.columns().split_percepts();
         views.push((&*rules, view));
-        percepts.push(own_percepts);
+        memories.push((percepts, &mut recollections[..]));
     }
     let crowd_views = views.into_bump_slice();
     let searching = navigation.as_ref().is_some_and(|navigation| {
@@ -62,12 +66,32 @@ pub(crate) fn perceive(
         // First, because these chunks are the least even in length.
         requests.add_jobs(&mut phase, &mut planners.0, fields, budget);
     }
-    Scenery { set, grid: &scratch.grid, terrain, slots, crowds: crowd_views, tick: *tick }
-        .add_job(&mut phase, percepts);
+    Scenery {
+        set,
+        grid: &scratch.grid,
+        terrain,
+        slots,
+        crowds: crowd_views,
+        sounds,
+        layers: samplers,
+        tick: *tick,
+    }
+    .add_job(&mut phase, memories, bus, &mut scratch.chunks);
     phase.job("influence", cells, updates, move |rows, _| rows.run(set));
     phase.run();
 
     layers.iter_mut().for_each(InfluenceMap::finish_update);
+    for &(layer, how, parts) in &*combinations {
+        let (earlier, rest) = layers.split_at_mut(layer);
+        let (mut phase, cells) = (scheduler.phase("combine"), rest[0].cell_count());
+        phase.job(
+            "influence",
+            cells / 4,
+            rest[0].combine(parts.map(|part| &earlier[part])),
+            move |(cells, parts), _| how.fill(cells, parts),
+        );
+        phase.run();
+    }
     if searching {
         scheduler.serial("paths", || paths::deliver(state, &scratch.arena, events, report));
     }

@@ -24,12 +24,14 @@ pub(crate) fn publish(
             });
         }
         state.run_sources(events);
-        // Last, because it moves rows.
+        // Last, because they move rows.
         for event in events.iter_mut() {
             if let Event::Arrived { agent, left: left @ true, .. } = event {
                 *left = state.see_off(*agent).is_ok();
             }
         }
+        state.despawn_leavers(events);
+        state.bus.report_losses(events);
     });
 }
 

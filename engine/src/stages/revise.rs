@@ -23,7 +23,7 @@ pub(crate) fn revise(scheduler: &mut Scheduler, state: &mut State, scratch: &mut
     scratch.fit_chunks(&state.crowds);
     scratch.arena.reset();
     let samplers =
-        scratch.arena.alloc_slice_fill_iter(state.layers.iter().map(|layer| layer.sampler()));
+        scratch.arena.alloc_slice_fill_iter(state.layers.maps.iter().map(|layer| layer.sampler()));
     let stage = Revise {
         terrain: navigation.map.terrain(),
         costs: paths::costs(&navigation.profiles, samplers, &scratch.arena),

@@ -54,8 +54,9 @@ pub(crate) fn steer(
 ) {
     scratch.arena.reset();
     let ground = state.navigation.as_ref().map(|navigation| {
-        let samplers =
-            scratch.arena.alloc_slice_fill_iter(state.layers.iter().map(|layer| layer.sampler()));
+        let samplers = scratch
+            .arena
+            .alloc_slice_fill_iter(state.layers.maps.iter().map(|layer| layer.sampler()));
         let (terrain, costs) = (
             navigation.map.terrain(),
             paths::costs(&navigation.profiles, samplers, &scratch.arena),

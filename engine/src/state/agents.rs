@@ -4,6 +4,7 @@ use throng_systems::math::{Random, Vec2, Vec3, direction};
 use throng_systems::nav::Request;
 
 use super::{Nature, Navigation, Rules, State, purpose};
+use crate::behaviour::Brain;
 use crate::limits::{BEARING, MAX_AGENTS, RADIUS, SPEED, TIME};
 use crate::store::{Columns, Errand, Location, NewRow, OrderKind, Physique};
 use crate::{Agent, AgentId, CrowdId, Error, Place, Result, Routing};
@@ -20,10 +21,10 @@ impl State {
     }
 
     /// `place` with the height of its ground, if an agent can be there.
-    fn check_position(&self, place: Place) -> Result<Vec3> {
+    pub(super) fn check_position(&self, name: &str, place: Place) -> Result<Vec3> {
         match self.map() {
-            Some(map) => map.on_ground("position", place),
-            None => Ok(place.checked("position")?.with_z(0.0)),
+            Some(map) => map.on_ground(name, place),
+            None => Ok(place.checked(name)?.with_z(0.0)),
         }
     }
 
@@ -35,7 +36,7 @@ impl State {
         agent.speed.map(|speed| SPEED.check("speed", speed)).transpose()?;
         agent.facing.map(|facing| BEARING.check("facing", facing)).transpose()?;
         agent.delay.map(|delay| TIME.check("delay", delay)).transpose()?;
-        Ok((self.check_position(agent.position)?, goal))
+        Ok((self.check_position("position", agent.position)?, goal))
     }
 
     fn check_goal(&self, goal: Place) -> Result<Vec3> {
@@ -79,14 +80,12 @@ impl State {
                 facing,
                 physique: physique(agent, &target.rules),
                 profile: target.rules.profile,
+                step: self.tick as u32,
             }
         };
         let rows: Vec<NewRow> =
             agents.iter().zip(&checked).zip(first_row as u32..).map(new_row).collect();
-        target.table.extend(&rows);
-        if let Some(minds) = &mut target.minds {
-            minds.grow(rows.len());
-        }
+        target.extend(&rows);
 
         let mut columns = target.table.columns();
         let mut waiting = Vec::new();
@@ -119,8 +118,15 @@ impl State {
 
     pub(crate) fn despawn(&mut self, agent: AgentId) -> Result<()> {
         let Location { crowd, row } = self.slots.locate(agent)?;
+        // All that the built-in leaves hold ends below.
+        if self.crowds[crowd.index()].rules.brain.as_ref().is_some_and(Brain::has_host_leaves) {
+            self.halt_trees(crowd, row as usize..row as usize + 1);
+        }
         self.leave_group(agent, false);
         self.departures.cancel(agent);
+        self.objects.release(agent, false);
+        self.bus.unsubscribe(agent);
+        self.traces.0.remove(&agent);
         let crowd = &mut self.crowds[crowd.index()];
         let columns = crowd.table.columns();
         if let Some(navigation) = &mut self.navigation {
@@ -128,10 +134,7 @@ impl State {
         }
         self.slots.set_row(columns.ids[columns.ids.len() - 1], row);
         self.slots.remove(agent);
-        crowd.table.swap_remove(row as usize);
-        if let Some(minds) = &mut crowd.minds {
-            minds.swap_remove(row as usize);
-        }
+        crowd.swap_remove(row as usize);
         Ok(())
     }
 
@@ -189,7 +192,7 @@ impl State {
     }
 
     pub(crate) fn teleport(&mut self, agent: AgentId, place: Place) -> Result<()> {
-        let place = self.check_position(place)?;
+        let place = self.check_position("position", place)?;
         self.change(agent, |columns, row, _| {
             columns.put(row, place);
             if columns.orders[row].kind == OrderKind::Arrived {
@@ -200,7 +203,8 @@ impl State {
     }
 
     pub(crate) fn drive(&mut self, agent: AgentId, place: Place) -> Result<()> {
-        let (crowd, place) = (self.slots.locate(agent)?.crowd, self.check_position(place)?);
+        let (crowd, place) =
+            (self.slots.locate(agent)?.crowd, self.check_position("position", place)?);
         if self.crowd(crowd)?.rules.conduct.nature != Nature::Kinematic {
             return Err(Error::invalid(format!(
                 "{agent} cannot be driven, because its crowd's model is not kinematic"

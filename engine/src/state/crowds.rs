@@ -2,13 +2,14 @@
 
 use throng_systems::decide::Minds;
 use throng_systems::motion::{Choice, Gait};
-use throng_systems::sense;
+use throng_systems::sense::Recollection;
 
 use super::turns::Turns;
 use super::{Conduct, Potentials, State};
-use crate::behaviour::Brain;
-use crate::limits::{DISTANCE, RADIUS, RATE, SHARE, SPEED, check_team};
-use crate::store::Table;
+use crate::behaviour::{Brain, Recipe};
+use crate::describe::Senses;
+use crate::limits::{AMOUNT, DISTANCE, RADIUS, RATE, SHARE, SPEED, check_team};
+use crate::store::{NewRow, Table};
 use crate::{Crowd, CrowdId, Error, ErrorKind, Model, Result};
 
 const REVIEWS_PER_SECOND: f32 = 5.0;
@@ -28,7 +29,7 @@ pub(crate) struct Rules {
     pub(crate) corner_spread: f32,
     /// Of its routing.
     pub(crate) profile: u16,
-    /// For looking and deciding.
+    /// For sensing and deciding.
     pub(crate) thinking: Turns,
     /// For the checks on route and right of way that are too dear for every tick.
     pub(crate) reviews: Turns,
@@ -37,8 +38,18 @@ pub(crate) struct Rules {
     pub(crate) conduct: Conduct,
     /// Its index among the potential fields.
     pub(crate) potentials: Option<usize>,
-    pub(crate) sight: Option<sense::Sight>,
+    pub(crate) senses: Option<Senses>,
+    /// A layer's number, and what each agent adds to it in each of its turns to think.
+    pub(crate) scent: Option<(usize, f32)>,
     pub(crate) brain: Option<Brain>,
+}
+
+impl Rules {
+    /// The recollections that each agent has room for.
+    #[inline]
+    pub(crate) fn memory(&self) -> usize {
+        self.senses.as_ref().map_or(0, |senses| senses.memory)
+    }
 }
 
 pub(crate) struct CrowdState {
@@ -46,6 +57,26 @@ pub(crate) struct CrowdState {
     pub(crate) table: Table,
     /// Present if the rules have a brain.
     pub(crate) minds: Option<Minds>,
+    /// The room of each row in turn, of which its percept tells how much is in use.
+    pub(crate) recollections: Vec<Recollection>,
+}
+
+impl CrowdState {
+    /// Appends idle agents.
+    pub(super) fn extend(&mut self, rows: &[NewRow]) {
+        self.table.extend(rows);
+        self.minds.iter_mut().for_each(|minds| minds.grow(rows.len()));
+        self.recollections.resize(self.table.len() * self.rules.memory(), Recollection::default());
+    }
+
+    /// Removes a row and moves the last one into its place.
+    pub(super) fn swap_remove(&mut self, row: usize) {
+        self.table.swap_remove(row);
+        self.minds.iter_mut().for_each(|minds| minds.swap_remove(row));
+        let (size, kept) = (self.rules.memory(), self.table.len() * self.rules.memory());
+        self.recollections.copy_within(kept.., row * size);
+        self.recollections.truncate(kept);
+    }
 }
 
 impl State {
@@ -73,12 +104,31 @@ impl State {
             reviews: turns(REVIEWS_PER_SECOND),
             surveys: turns(SURVEYS_PER_SECOND),
             conduct: Conduct::new(crowd, self.terrain(), self.avoidance.dt)?,
-            sight: crowd.sight.as_ref().map(|sight| sight.checked()).transpose()?,
-            brain: Brain::for_crowd(crowd, |name| self.layer_index(name))?,
+            senses: Senses::of(crowd, self.avoidance.dt, |name| self.layers.index(name))?,
+            scent: None,
+            brain: None,
         };
-        if self.terrain().and_then(|terrain| terrain.network()).is_none() {
-            crowd.behaviour.iter().try_for_each(|tree| tree.check_without_waypoints())?;
+        if let Some((layer, per_second)) = &crowd.scent {
+            let amount = AMOUNT.check("scent", *per_second)?
+                * self.avoidance.dt
+                * rules.thinking.period as f32;
+            rules.scent = Some((self.layers.index_to_stamp(layer)?, amount));
         }
+        if let Some((key, _)) = crowd.blackboard.first().filter(|_| crowd.behaviour.is_none()) {
+            return Err(Error::invalid(format!(
+                "the crowd sets the key `{key}`, but has no behaviour tree"
+            )));
+        }
+        let recipe = |behaviour| Recipe {
+            behaviour,
+            values: crowd.blackboard.clone(),
+            stand_ins: crowd.stand_ins,
+        };
+        let brain = crowd
+            .behaviour
+            .clone()
+            .map(|behaviour| Brain::new(recipe(behaviour), self, &rules))
+            .transpose()?;
         let field = match &crowd.model {
             Model::PotentialField(model) => {
                 Some(Potentials::check(model, rules.radius, self.terrain())?)
@@ -95,10 +145,11 @@ impl State {
                 Potentials::new(navigation.map.terrain(), costs, rules.radius, field),
             ));
         }
-        let table = Table::new(self.terrain(), rules.sight.is_some(), rules.conduct.needs_helms());
-        let minds = rules.brain.as_ref().map(Brain::empty_minds);
-        self.crowds.push(CrowdState { rules, table, minds });
-        Ok(CrowdId(self.crowds.len() as u32 - 1))
+        let table = Table::new(self.terrain(), rules.senses.is_some(), rules.conduct.needs_helms());
+        let id = CrowdId(self.crowds.len() as u32);
+        self.crowds.push(CrowdState { rules, table, minds: None, recollections: Vec::new() });
+        brain.into_iter().for_each(|brain| self.install(id, brain));
+        Ok(id)
     }
 
     pub(crate) fn set_panic(&mut self, crowd: CrowdId, panic: f32) -> Result<()> {

@@ -60,7 +60,11 @@ impl State {
             self.review_exits();
         }
         let Some(Navigation { map, edits, profiles, .. }) = &mut self.navigation else { return };
-        self.layers.iter_mut().for_each(|layer| layer.rejoin(edit.bounds, map.terrain().walls()));
+        self.shelter.resurvey(map.terrain(), edit.bounds);
+        self.layers
+            .maps
+            .iter_mut()
+            .for_each(|layer| layer.rejoin(edit.bounds, map.terrain().walls()));
         for (crowd, potentials) in &mut self.potentials {
             let profile = &profiles[usize::from(self.crowds[*crowd].rules.profile)];
             potentials.concourse.survey(map.terrain(), profile.costs(), edit.bounds);
@@ -90,7 +94,7 @@ impl State {
             ));
         }
         let rebuild =
-            |old: &Profile| Profile::new(&old.routing, &map, |name| self.layer_index(name));
+            |old: &Profile| Profile::new(&old.routing, &map, |name| self.layers.index(name));
         let profiles: Vec<Profile> =
             navigation.profiles.iter().map(rebuild).collect::<Result<_>>()?;
         let before: Vec<u32> = map.terrain().obstacles().map(|(name, _)| name).collect();

@@ -40,6 +40,7 @@ impl State {
         let hasher = &mut StateHasher(Xxh3::new());
         (self.seed, self.tick, self.scatters, &self.slots, &self.heaps).hash(hasher);
         (&self.zones, &self.groups, &self.departures, &self.potentials).hash(hasher);
+        (&self.sounds, &self.bus, &self.shelter, &self.objects, &self.leaving).hash(hasher);
         for crowd in &self.crowds {
             let view = crowd.table.view();
             view.ids.hash(hasher);
@@ -101,18 +102,17 @@ impl State {
                 driven_to.map(|place| place.to_array().map(f32::to_bits)).hash(hasher);
             }
             hasher.floats(&[crowd.rules.conduct.haste()]);
-            for percept in view.percepts {
-                percept.seen.map(|(agent, _)| agent).hash(hasher);
-                hasher.points(&[percept.facing, percept.seen.map_or(Vec2::ZERO, |(_, at)| at)]);
+            for (percept, room) in
+                view.percepts.iter().zip(crowd.recollections.chunks(crowd.rules.memory().max(1)))
+            {
+                // Whom it sees is the first of its recollections.
+                (&room[..percept.remembered.into()], percept.unheard_from).hash(hasher);
+                hasher.points(&[percept.facing]);
             }
             if let Some(navigation) = &self.navigation {
                 view.routes.iter().for_each(|route| route.hash(&navigation.waypoints, hasher));
             }
-            if let Some(minds) = &crowd.minds {
-                let (nodes, columns) = minds.contents();
-                nodes.hash(hasher);
-                hasher.floats(columns.as_flattened());
-            }
+            crowd.minds.hash(hasher);
         }
         if let Some(Navigation {
             planners, fields, obstacles, edits, profiles, replacements, ..
@@ -121,7 +121,7 @@ impl State {
             (planners, fields, obstacles, edits, replacements).hash(hasher);
             profiles.iter().for_each(|profile| format!("{:?}", profile.routing).hash(hasher));
         }
-        for (value, stamps) in self.layers.iter().flat_map(|layer| layer.cells()) {
+        for (value, stamps) in self.layers.maps.iter().flat_map(|layer| layer.cells()) {
             hasher.write_u64(u64::from(value.to_bits()) << 32 | u64::from(stamps));
         }
         hasher.finish()

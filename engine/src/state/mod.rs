@@ -1,38 +1,52 @@
 //! Everything that affects the future, and the changes that may be made to it between stages.
 
 mod agents;
+mod brains;
+mod bus;
 mod conduct;
 mod crowds;
+mod delivery;
 mod departures;
 mod edits;
 mod groups;
 mod hash;
 mod heaps;
+mod layers;
 mod navigation;
+mod objects;
 mod obstacles;
 mod potentials;
+mod requests;
 mod scatter;
+mod shelter;
+mod sounds;
 mod sources;
 mod turns;
 mod zones;
 
 pub(crate) use agents::ask_if_wanted;
+pub(crate) use bus::{Bus, Channel, Letter, Post, SENSED};
 pub(crate) use conduct::{Conduct, Nature};
 pub(crate) use crowds::{CrowdState, Rules};
 pub(crate) use edits::Edit;
 pub(crate) use groups::{Command, Group};
 pub(crate) use heaps::Heaps;
+pub(crate) use layers::Layers;
 pub(crate) use navigation::Navigation;
+pub(crate) use objects::{Customer, Objects};
 pub(crate) use potentials::Potentials;
+pub(crate) use requests::Request;
+pub(crate) use shelter::Shelter;
 use throng_systems::motion::Avoidance;
 use throng_systems::nav::{Finder, Terrain};
-use throng_systems::sense::InfluenceMap;
+use throng_systems::sense::Soundscape;
 pub(crate) use turns::Turns;
 pub(crate) use zones::{Doorway, Zone, Zones};
 
-use crate::error::unknown_name;
+use crate::behaviour::{HostLeaf, Traces};
 use crate::store::Slots;
-use crate::{Error, Influence, Map, Result, Settings};
+use crate::value::Texts;
+use crate::{AgentId, Map, Result, Settings};
 
 pub(crate) struct State {
     pub(crate) avoidance: Avoidance,
@@ -43,7 +57,17 @@ pub(crate) struct State {
     pub(crate) crowds: Vec<CrowdState>,
     /// `None` on open ground.
     pub(crate) navigation: Option<Navigation>,
-    pub(crate) layers: Vec<InfluenceMap>,
+    pub(crate) layers: Layers,
+    pub(crate) sounds: Soundscape,
+    pub(crate) bus: Bus,
+    pub(crate) shelter: Shelter,
+    pub(crate) objects: Objects,
+    pub(crate) host_leaves: Vec<HostLeaf>,
+    pub(crate) texts: Texts,
+    /// For the host to read; nothing follows from them.
+    pub(crate) traces: Traces,
+    /// Those whose trees have asked to be despawned at the end of this step.
+    leaving: Vec<AgentId>,
     pub(crate) heaps: Heaps,
     pub(crate) zones: Zones,
     pub(crate) groups: groups::Groups,
@@ -52,7 +76,6 @@ pub(crate) struct State {
     pub(crate) potentials: Vec<(usize, Potentials)>,
     /// Memory for choosing exits, which carries nothing from one search to the next.
     finder: Finder,
-    layer_names: Vec<String>,
     /// Scatters so far; it keys the next one's random numbers.
     scatters: u64,
 }
@@ -76,8 +99,15 @@ impl State {
             slots: Slots::default(),
             crowds: Vec::new(),
             navigation: settings.map.clone().map(|map| Navigation::new(map, settings)),
-            layers: Vec::new(),
-            layer_names: Vec::new(),
+            layers: Default::default(),
+            sounds: Soundscape::default(),
+            bus: Bus::default(),
+            shelter: Shelter::default(),
+            objects: Objects::default(),
+            host_leaves: Vec::new(),
+            texts: Texts::default(),
+            traces: Traces::default(),
+            leaving: Vec::new(),
             scatters: 0,
             heaps: Heaps::default(),
             zones: Zones::default(),
@@ -109,23 +139,5 @@ impl State {
             .iter_mut()
             .for_each(|(_, potentials)| potentials.concourse.release_scratch());
         self.crowds.iter_mut().for_each(|crowd| crowd.table.columns().reaches.fill(f32::INFINITY));
-    }
-
-    pub(crate) fn add_layer(&mut self, layer: &Influence) -> Result<()> {
-        if self.layer_names.contains(&layer.name) {
-            return Err(Error::invalid(format!(
-                "there is already an influence layer `{}`",
-                layer.name
-            )));
-        }
-        self.layers.push(layer.build(self.map(), self.avoidance.dt)?);
-        self.layer_names.push(layer.name.clone());
-        Ok(())
-    }
-
-    pub(crate) fn layer_index(&self, name: &str) -> Result<usize> {
-        let names = || self.layer_names.iter().map(String::as_str);
-        let unknown = || Error::invalid(unknown_name("influence layer", name, names()));
-        names().position(|known| known == name).ok_or_else(unknown)
     }
 }

@@ -110,7 +110,7 @@ impl State {
         let too_many =
             |_| Error::invalid("a simulation can have at most 65,536 different routings");
         let number = u16::try_from(navigation.profiles.len()).map_err(too_many)?;
-        let profile = Profile::new(routing, &navigation.map, |name| self.layer_index(name))?;
+        let profile = Profile::new(routing, &navigation.map, |name| self.layers.index(name))?;
         if let Some(navigation) = &mut self.navigation {
             navigation.profiles.push(profile);
         }

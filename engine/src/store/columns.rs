@@ -33,6 +33,11 @@ macro_rules! columns {
                 View { ids: self.ids, physiques: self.physiques, $($name: self.$name,)* }
             }
 
+            #[inline(always)]
+            pub(crate) fn reborrow(&mut self) -> Columns<'_> {
+                Columns { ids: self.ids, physiques: self.physiques, reaches: self.reaches, $($name: self.$name,)* }
+            }
+
             fn into_view(self) -> View<'a> {
                 View { ids: self.ids, physiques: self.physiques, $($name: self.$name,)* }
             }
@@ -65,6 +70,12 @@ impl<'a> Columns<'a> {
     /// Cuts the rows into runs of `rows`, each with the number of its first row.
     pub(crate) fn chunks(mut self, rows: usize) -> impl Iterator<Item = (usize, Self)> {
         (0..self.ids.len()).step_by(rows).map(move |first| (first, self.take_front(rows)))
+    }
+
+    /// The run of `rows` from `first`.
+    pub(crate) fn run(mut self, first: usize, rows: usize) -> Self {
+        self.take_front(first);
+        self.take_front(rows)
     }
 
     /// Parts the percepts, to change, from the rest, to read; the view's percepts are empty.

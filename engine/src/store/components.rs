@@ -184,13 +184,17 @@ pub(crate) struct Crossing {
     pub(crate) waited: f32,
 }
 
-/// What the agent saw when it last looked.
+/// What an agent with senses needs besides its recollections.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Percept {
     /// The way it last moved, of unit length.
     pub(crate) facing: Vec2,
     /// The nearest agent in sight, and where that was.
     pub(crate) seen: Option<(AgentId, Vec2)>,
+    /// How many recollections it has.
+    pub(crate) remembered: u8,
+    /// The first step whose sounds it has yet to listen to. It may wrap.
+    pub(crate) unheard_from: u32,
 }
 
 /// What an agent needs besides if its crowd has steering behaviours, limits or a model that steers.

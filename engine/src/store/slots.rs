@@ -1,5 +1,6 @@
 //! From an agent's id to its row.
 
+use crate::value::PACKABLE;
 use crate::{AgentId, CrowdId, Error, ErrorKind, Result};
 
 /// A row of a crowd's table. It changes when another agent of the crowd is despawned.
@@ -48,7 +49,7 @@ impl Slots {
         self.living -= 1;
         let slot = &mut self.slots[agent.index()];
         slot.age += 1;
-        if slot.age != u32::MAX {
+        if slot.age / 2 + 1 < PACKABLE {
             self.free.push(agent.slot);
         }
     }

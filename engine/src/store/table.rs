@@ -61,6 +61,8 @@ pub(crate) struct NewRow {
     pub(crate) profile: u16,
     /// Of unit length.
     pub(crate) facing: Vec2,
+    /// The number of the step in which it comes, which may wrap.
+    pub(crate) step: u32,
 }
 
 impl Table {
@@ -202,7 +204,12 @@ impl Shape {
             });
         }
         if self.percepts {
-            each.column(|row| Percept { facing: row.facing, seen: None });
+            each.column(|row| Percept {
+                facing: row.facing,
+                seen: None,
+                remembered: 0,
+                unheard_from: row.step,
+            });
         }
         if self.helms {
             each.column(|row| Helm {

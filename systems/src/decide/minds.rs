@@ -1,49 +1,87 @@
 //! The tree state and blackboards of a crowd, in columns of one block each.
 
+use std::hash::{Hash, Hasher};
+
+use super::Tree;
+
 /// Agents per block: one per bit of a mask.
 pub const BLOCK: usize = 64;
 
 /// One blackboard number of each agent in a block.
 pub type Column = [f32; BLOCK];
 
-/// The state of one node for a block of agents.
-#[derive(Clone, Copy, Debug, Default, Hash)]
-pub struct NodeState {
-    /// A sequence needs no cursor: it resumes at whichever child is running.
-    pub(super) running: u64,
-    /// Kept only under a parallel node that is running.
-    pub(super) succeeded: u64,
-    pub(super) failed: u64,
-}
-
 /// The minds of one block.
 pub struct MindBlock<'a> {
-    /// One per node of the tree.
-    pub nodes: &'a mut [NodeState],
+    pub(super) masks: &'a mut [u64],
+    pub(super) counters: &'a mut [[u32; BLOCK]],
     /// One per blackboard number.
     pub columns: &'a mut [Column],
 }
 
-/// The minds of a crowd, row for row with its other components.
+/// Items that come in equal numbers for each block.
+#[derive(Debug)]
+struct PerBlock<T> {
+    /// What a new block holds; never empty, so that blocks can be told apart.
+    fresh: Vec<T>,
+    items: Vec<T>,
+}
+
+impl<T: Copy> PerBlock<T> {
+    fn new(fresh: Vec<T>) -> Self {
+        Self { fresh, items: Vec::new() }
+    }
+
+    fn fit(&mut self, blocks: usize) {
+        self.items.truncate(blocks * self.fresh.len());
+        while self.items.len() < blocks * self.fresh.len() {
+            self.items.extend_from_slice(&self.fresh);
+        }
+    }
+
+    /// Where the item with `index` of the block with `row` is.
+    #[inline]
+    fn at(&self, row: usize, index: usize) -> usize {
+        row / BLOCK * self.fresh.len() + index
+    }
+
+    fn of(&mut self, row: usize) -> &mut [T] {
+        let first = self.at(row, 0);
+        &mut self.items[first..][..self.fresh.len()]
+    }
+
+    fn runs(&mut self, blocks: usize) -> impl Iterator<Item = std::slice::ChunksMut<'_, T>> {
+        let width = self.fresh.len();
+        self.items.chunks_mut(blocks * width).map(move |run| run.chunks_mut(width))
+    }
+}
+
+impl<T: Copy> PerBlock<[T; BLOCK]> {
+    fn move_row(&mut self, from: usize, to: usize) {
+        for index in 0..self.fresh.len() {
+            let [source, target] = [from, to].map(|row| self.at(row, index));
+            self.items[target][to % BLOCK] = self.items[source][from % BLOCK];
+            self.items[source][from % BLOCK] = self.fresh[index][0];
+        }
+    }
+}
+
+/// The minds of a crowd, row for row with its other components. Spare lanes hold fresh minds.
 #[derive(Debug)]
 pub struct Minds {
-    nodes_per_block: usize,
-    /// What a new agent's blackboard holds; never empty, so that blocks can be told apart.
-    initial: Vec<f32>,
-    nodes: Vec<NodeState>,
-    columns: Vec<Column>,
+    masks: PerBlock<u64>,
+    counters: PerBlock<[u32; BLOCK]>,
+    columns: PerBlock<Column>,
     rows: usize,
 }
 
 impl Minds {
-    /// No minds yet, for a tree of `node_count` nodes and blackboards that start as `initial`.
-    pub fn new(node_count: usize, initial: &[f32]) -> Self {
-        let initial = if initial.is_empty() { vec![0.0] } else { initial.to_vec() };
+    /// No minds yet, for `tree` and blackboards that start as `initial`.
+    pub fn new(tree: &Tree, initial: &[f32]) -> Self {
+        let initial = if initial.is_empty() { &[0.0] } else { initial };
         Self {
-            nodes_per_block: node_count,
-            initial,
-            nodes: Vec::new(),
-            columns: Vec::new(),
+            masks: PerBlock::new(vec![0; tree.mask_count()]),
+            counters: PerBlock::new(vec![[0; BLOCK]; tree.counter_count()]),
+            columns: PerBlock::new(initial.iter().map(|&value| [value; BLOCK]).collect()),
             rows: 0,
         }
     }
@@ -51,52 +89,51 @@ impl Minds {
     /// Appends `count` fresh minds.
     pub fn grow(&mut self, count: usize) {
         self.rows += count;
-        self.fit_blocks();
-    }
-
-    /// Spare lanes always hold a fresh mind.
-    fn fit_blocks(&mut self) {
         let blocks = self.rows.div_ceil(BLOCK);
-        self.nodes.resize(blocks * self.nodes_per_block, NodeState::default());
-        self.columns.truncate(blocks * self.initial.len());
-        while self.columns.len() < blocks * self.initial.len() {
-            self.columns.extend(self.initial.iter().map(|&value| [value; BLOCK]));
-        }
+        self.masks.fit(blocks);
+        self.counters.fit(blocks);
+        self.columns.fit(blocks);
     }
 
     /// Removes a row and moves the last one into its place.
     pub fn swap_remove(&mut self, row: usize) {
         self.rows -= 1;
         let last = self.rows;
-        for slot in 0..self.initial.len() {
-            *self.value_mut(row, slot) = self.value(last, slot);
-            *self.value_mut(last, slot) = self.initial[slot];
+        self.counters.move_row(last, row);
+        self.columns.move_row(last, row);
+        for index in 0..self.masks.fresh.len() {
+            let [from, to] = [last, row].map(|row| self.masks.at(row, index));
+            let masks = &mut self.masks.items;
+            let bit = masks[from] >> (last % BLOCK) & 1;
+            masks[to] = masks[to] & !(1 << (row % BLOCK)) | bit << (row % BLOCK);
+            masks[from] &= !(1 << (last % BLOCK));
         }
-        for node in 0..self.nodes_per_block {
-            let [from, to] = [last, row].map(|row| row / BLOCK * self.nodes_per_block + node);
-            let fields: [fn(&mut NodeState) -> &mut u64; 3] = [
-                |state| &mut state.running,
-                |state| &mut state.succeeded,
-                |state| &mut state.failed,
-            ];
-            for field in fields {
-                let bit = *field(&mut self.nodes[from]) >> (last % BLOCK) & 1;
-                let target = field(&mut self.nodes[to]);
-                *target = *target & !(1 << (row % BLOCK)) | bit << (row % BLOCK);
-                *field(&mut self.nodes[from]) &= !(1 << (last % BLOCK));
-            }
-        }
-        self.fit_blocks();
+        self.grow(0);
     }
 
     /// One blackboard number of one agent.
+    #[inline]
     pub fn value(&self, row: usize, slot: usize) -> f32 {
-        self.columns[row / BLOCK * self.initial.len() + slot][row % BLOCK]
+        self.columns.items[self.columns.at(row, slot)][row % BLOCK]
     }
 
     /// The same number, to change.
+    #[inline]
     pub fn value_mut(&mut self, row: usize, slot: usize) -> &mut f32 {
-        &mut self.columns[row / BLOCK * self.initial.len() + slot][row % BLOCK]
+        &mut self.columns.of(row)[slot][row % BLOCK]
+    }
+
+    /// Has a dormant agent ticked again.
+    #[inline]
+    pub fn wake(&mut self, row: usize) {
+        self.block(row).wake(1 << (row % BLOCK));
+    }
+
+    /// The block that holds `row`.
+    #[inline]
+    pub fn block(&mut self, row: usize) -> MindBlock<'_> {
+        let Self { masks, counters, columns, .. } = self;
+        MindBlock { masks: masks.of(row), counters: counters.of(row), columns: columns.of(row) }
     }
 
     /// The minds in runs of `blocks` blocks; each run yields its blocks in order.
@@ -104,16 +141,26 @@ impl Minds {
         &mut self,
         blocks: usize,
     ) -> impl Iterator<Item = impl Iterator<Item = MindBlock<'_>> + Send> {
-        let (node_count, column_count) = (self.nodes_per_block, self.initial.len());
-        let nodes = self.nodes.chunks_mut(blocks * node_count);
-        nodes.zip(self.columns.chunks_mut(blocks * column_count)).map(move |(nodes, columns)| {
-            let blocks = nodes.chunks_mut(node_count).zip(columns.chunks_mut(column_count));
-            blocks.map(|(nodes, columns)| MindBlock { nodes, columns })
+        let runs = self.masks.runs(blocks).zip(self.counters.runs(blocks));
+        runs.zip(self.columns.runs(blocks)).map(|((masks, counters), columns)| {
+            let blocks = masks.zip(counters).zip(columns);
+            blocks.map(|((masks, counters), columns)| MindBlock { masks, counters, columns })
         })
     }
+}
 
-    /// All node states and all columns, for hashing.
-    pub fn contents(&self) -> (&[NodeState], &[Column]) {
-        (&self.nodes, &self.columns)
+impl MindBlock<'_> {
+    /// Has those of `agents` that are dormant ticked again.
+    #[inline]
+    pub fn wake(&mut self, agents: u64) {
+        self.masks[0] &= !agents;
+    }
+}
+
+impl Hash for Minds {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        hasher.write(bytemuck::cast_slice(&self.masks.items));
+        hasher.write(bytemuck::cast_slice(self.counters.items.as_flattened()));
+        hasher.write(bytemuck::cast_slice(self.columns.items.as_flattened()));
     }
 }

@@ -17,7 +17,7 @@ const FAINTEST: f32 = 1e-12;
 const CHUNK_CELLS: usize = 16_384;
 
 /// Where a layer's cells are.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct Frame {
     origin: Vec2,
     cells_per_metre: f32,
@@ -40,6 +40,8 @@ impl Frame {
 pub struct Sampler<'a> {
     frame: Frame,
     values: &'a [f32],
+    joins_x: &'a [f32],
+    joins_y: &'a [f32],
 }
 
 impl Sampler<'_> {
@@ -49,10 +51,33 @@ impl Sampler<'_> {
         self.frame.index(point).map_or(0.0, |index| self.values[index])
     }
 
+    /// The direction in which the value rises, not counting cells behind walls; zero if it is flat.
+    #[inline]
+    pub fn uphill(&self, point: Vec2) -> Vec2 {
+        let Some(index) = self.frame.index(point) else { return Vec2::ZERO };
+        let rise = |joins: &[f32], step: usize| {
+            let value = |at: usize| self.values[at];
+            joins[index] * (value(index + step) - value(index))
+                + joins[index - step] * (value(index) - value(index - step))
+        };
+        Vec2::new(rise(self.joins_x, 1), rise(self.joins_y, self.frame.pitch)).normalize_or_zero()
+    }
+
     /// Metres.
     pub fn cell_size(&self) -> f32 {
         1.0 / self.frame.cells_per_metre
     }
+}
+
+/// How two layers make a third.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Combination {
+    /// Both together.
+    Sum,
+    /// The first less the second.
+    Difference,
+    /// Their sum less the size of their difference, which is high only where both are.
+    Tension,
 }
 
 /// One layer of influence over a rectangle.
@@ -132,7 +157,12 @@ impl InfluenceMap {
     /// Its values, to read.
     #[inline]
     pub fn sampler(&self) -> Sampler<'_> {
-        Sampler { frame: self.frame, values: &self.values }
+        Sampler {
+            frame: self.frame,
+            values: &self.values,
+            joins_x: &self.joins_x,
+            joins_y: &self.joins_y,
+        }
     }
 
     /// The value of the cell at `point`; 0 outside the map.
@@ -141,16 +171,10 @@ impl InfluenceMap {
         self.sampler().sample(point)
     }
 
-    /// The direction in which the value rises, not counting cells behind walls; zero if it is flat.
+    /// As [`Sampler::uphill`].
     #[inline]
     pub fn uphill(&self, point: Vec2) -> Vec2 {
-        let Some(index) = self.frame.index(point) else { return Vec2::ZERO };
-        let rise = |joins: &[f32], step: usize| {
-            let value = |at: usize| self.values[at];
-            joins[index] * (value(index + step) - value(index))
-                + joins[index - step] * (value(index) - value(index - step))
-        };
-        Vec2::new(rise(&self.joins_x, 1), rise(&self.joins_y, self.frame.pitch)).normalize_or_zero()
+        self.sampler().uphill(point)
     }
 
     /// Adds `amount`, which is not negative, to the cell at `point` in the next update. Any
@@ -169,7 +193,7 @@ impl InfluenceMap {
     /// [`Self::finish_update`].
     pub fn update(&mut self) -> (Sampler<'_>, impl Iterator<Item = InfluenceRows<'_>>) {
         let (pitch, exchange, retention) = (self.frame.pitch, self.exchange, self.retention);
-        let inner = pitch..self.values.len() - pitch;
+        let inner = if self.is_combination() { 0..0 } else { pitch..self.values.len() - pitch };
         let length = CHUNK_CELLS.next_multiple_of(pitch);
         let (values, joins_x, joins_y) = (&self.values[..], &self.joins_x[..], &self.joins_y[..]);
         let outputs = self.next_values[inner.clone()].chunks_mut(length);
@@ -187,17 +211,101 @@ impl InfluenceMap {
                 next_values,
                 stamps,
             });
-        (Sampler { frame: self.frame, values }, chunks)
+        (Sampler { frame: self.frame, values, joins_x, joins_y }, chunks)
+    }
+
+    /// An empty layer with the same cells and walls, for [`Self::combine`] to fill.
+    pub fn blank(&self) -> Self {
+        Self {
+            values: vec![0.0; self.values.len()],
+            next_values: Vec::new(),
+            stamps: Vec::new(),
+            joins_x: self.joins_x.clone(),
+            joins_y: self.joins_y.clone(),
+            ..*self
+        }
+    }
+
+    /// Whether both have the same cells.
+    pub fn matches(&self, other: &Self) -> bool {
+        self.frame == other.frame
+    }
+
+    /// The chunks of making it a combination of two layers that it matches: each is the cells to fill and
+    /// those of both, for [`Combination::fill`].
+    pub fn combine<'a>(
+        &'a mut self,
+        parts: [&'a Self; 2],
+    ) -> impl Iterator<Item = (&'a mut [f32], (&'a [f32], &'a [f32]))> {
+        let [first, second] = parts.map(|part| part.values.chunks(CHUNK_CELLS));
+        self.values.chunks_mut(CHUNK_CELLS).zip(first.zip(second))
+    }
+
+    /// The centre and value of the cell within `reach` of `centre` that `suits` and whose value times `sign`
+    /// is greatest; of equal ones the nearest. The cell that holds `centre` always counts as within reach.
+    pub fn best_spot(
+        &self,
+        (centre, reach): (Vec2, f32),
+        sign: f32,
+        suits: impl Fn(Vec2) -> bool,
+    ) -> Option<(Vec2, f32)> {
+        let Frame { origin, cells_per_metre, size, pitch } = self.frame;
+        let cell_at = |point: Vec2| ((point - origin) * cells_per_metre).floor().as_ivec2();
+        let (first, last) =
+            (cell_at(centre - reach).max(IVec2::ZERO), cell_at(centre + reach).min(size - 1));
+        let own =
+            Some(cell_at(centre)).filter(|own| own.cmpge(first).all() && own.cmple(last).all());
+        let (mut best, mut bar) = (None, (f32::NEG_INFINITY, 0.0));
+        // Its own cell first, since few beat that and `suits` is dear.
+        let cells =
+            (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
+        own.into_iter().chain(cells).for_each(|cell| {
+            let value = self.values[(cell.y as usize + 1) * pitch + cell.x as usize];
+            if value * sign >= bar.0 {
+                let spot = origin + (cell.as_vec2() + 0.5) / cells_per_metre;
+                let merit = (value * sign, -spot.distance_squared(centre));
+                if merit > bar && (-merit.1 <= reach * reach || Some(cell) == own) && suits(spot) {
+                    (best, bar) = (Some((spot, value)), merit);
+                }
+            }
+        });
+        best
     }
 
     /// Makes the updated values current.
     pub fn finish_update(&mut self) {
-        std::mem::swap(&mut self.values, &mut self.next_values);
+        if !self.is_combination() {
+            std::mem::swap(&mut self.values, &mut self.next_values);
+        }
     }
 
-    /// Each stored cell's value, and the stamps that await the next update.
+    /// Each stored cell's value, and the stamps that await the next update; nothing for a combination.
     pub fn cells(&self) -> impl ExactSizeIterator<Item = (f32, u32)> {
         self.values.iter().zip(&self.stamps).map(|(&value, stamp)| (value, stamp.load(Relaxed)))
+    }
+
+    /// The number of stored cells.
+    pub fn cell_count(&self) -> usize {
+        self.values.len()
+    }
+
+    /// Whether it is a [blank](Self::blank), which takes no stamps and no updates.
+    pub fn is_combination(&self) -> bool {
+        self.stamps.is_empty()
+    }
+}
+
+impl Combination {
+    /// Works out one chunk of [`InfluenceMap::combine`].
+    pub fn fill(self, cells: &mut [f32], (first, second): (&[f32], &[f32])) {
+        let pairs = cells.iter_mut().zip(first.iter().zip(second));
+        match self {
+            Self::Sum => pairs.for_each(|(cell, (a, b))| *cell = a + b),
+            Self::Difference => pairs.for_each(|(cell, (a, b))| *cell = a - b),
+            Self::Tension => {
+                pairs.for_each(|(cell, (&a, &b))| *cell = 2.0 * crate::math::min(a, b))
+            }
+        }
     }
 }
 

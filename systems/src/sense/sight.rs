@@ -1,6 +1,5 @@
 //! Who an agent sees: range, cone, then walls.
 
-use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::{dispatch, prelude::*, u32x16};
 use glam::Vec2;
@@ -12,8 +11,10 @@ use crate::spatial::NeighbourGrid;
 /// The eyes of a crowd.
 #[derive(Clone, Copy, Debug)]
 pub struct Sight {
-    /// From centre to centre, in metres.
+    /// Metres from centre to centre within which an agent comes into sight.
     pub range: f32,
+    /// Those within which it stays in sight; no less.
+    pub lose_range: f32,
     /// The cosine of half the cone's angle; below -1 to see all round.
     pub cone_cosine: f32,
     /// One bit for each team that is looked for.
@@ -36,45 +37,62 @@ pub struct Observer {
 pub struct Sighting {
     /// Who.
     pub id: u32,
+    /// The bit of its team.
+    pub team_bit: u32,
     /// Where.
     pub position: Vec2,
+    /// Metres from the observer, seen from above.
+    pub distance: f32,
 }
 
 impl Sight {
-    /// Calls `report` with each observer's tag and the nearest agent that it sees; of two equally
-    /// near, the one with the lower id. `is_in_sight` tells whether nothing stands between two.
+    /// Fills `seen` with the nearest agents that `observer` sees, `most` at most, nearest first; of two
+    /// equally near, the one with the lower id. `was_seen` tells whom it saw at its last look, and
+    /// `is_unhidden` whether nothing stands between the two, who may be the given range apart.
     #[inline]
-    pub fn look<Tag>(
+    pub fn look(
         &self,
-        set: InstructionSet,
-        grid: &NeighbourGrid,
-        is_in_sight: impl Fn(&Observer, Sighting) -> bool,
-        observers: impl Iterator<Item = (Tag, Observer)>,
-        arena: &Bump,
-        mut report: impl FnMut(Tag, Option<Sighting>),
+        (set, grid): (InstructionSet, &NeighbourGrid),
+        (observer, most): (&Observer, usize),
+        was_seen: impl Fn(u32) -> bool,
+        is_unhidden: impl Fn(&Sighting, f32) -> bool,
+        seen: &mut ArenaVec<'_, Sighting>,
     ) {
-        let mut in_cone = ArenaVec::with_capacity_in(64, arena);
-        for (tag, observer) in observers {
-            self.list_in_cone(set, grid, &observer, &mut in_cone);
-            let sighting = |(rank, position): (u64, Vec2)| Sighting { id: rank as u32, position };
-            let is_visible = |&&found: &&(u64, Vec2)| is_in_sight(&observer, sighting(found));
-            // Usually the nearest is in plain sight, and the rest need no sorting.
-            let mut seen = in_cone.iter().min_by_key(|found| found.0).filter(is_visible).copied();
-            if seen.is_none() && in_cone.len() > 1 {
-                in_cone.sort_unstable_by_key(|found| found.0);
-                seen = in_cone[1..].iter().find(is_visible).copied();
+        self.list_in_cone(set, grid, observer, seen);
+        let rank =
+            |other: &Sighting| u64::from(other.distance.to_bits()) << 32 | u64::from(other.id);
+        let (mut kept, mut sorted) = (0, 0);
+        for next in 0..seen.len() {
+            if kept == most {
+                break;
             }
-            report(tag, seen.map(sighting));
+            // Usually the nearest are in plain sight, and the rest need no sorting.
+            if next == sorted {
+                sorted = seen.len().min(2 * sorted + most);
+                if sorted < seen.len() {
+                    seen[next..].select_nth_unstable_by_key(sorted - next, rank);
+                }
+                seen[next..sorted].sort_unstable_by_key(rank);
+            }
+            let other = seen[next];
+            let range = if self.lose_range > self.range && was_seen(other.id) {
+                self.lose_range
+            } else {
+                self.range
+            };
+            if other.distance <= range && is_unhidden(&other, range) {
+                (seen[kept], kept) = (other, kept + 1);
+            }
         }
+        seen.truncate(kept);
     }
 
-    /// Lists the agents in the cone, each with a rank: its distance's bits, then its id.
     fn list_in_cone(
         &self,
         set: InstructionSet,
         grid: &NeighbourGrid,
         observer: &Observer,
-        found: &mut ArenaVec<'_, (u64, Vec2)>,
+        found: &mut ArenaVec<'_, Sighting>,
     ) {
         found.clear();
         let Observer { id, position, facing } = *observer;
@@ -91,13 +109,13 @@ impl Sight {
                 let dx = Floats::load_array_ref(simd, &cluster.x) - position.x;
                 let dy = Floats::load_array_ref(simd, &cluster.y) - position.y;
                 let distance = (dx * dx + dy * dy).sqrt();
-                let inside = distance.simd_le(self.range)
+                let inside = distance.simd_le(self.lose_range)
                     & (dx * facing.x + dy * facing.y).simd_ge(distance * self.cone_cosine);
                 for lane in set_bits((inside & !teams.simd_eq(0)).to_bitmask()) {
                     let lane = lane % LANES;
                     if cluster.id[lane] != id {
-                        let rank = u64::from(distance[lane].to_bits()) << 32 | u64::from(cluster.id[lane]);
-                        found.push((rank, Vec2::new(cluster.x[lane], cluster.y[lane])));
+                        let position = Vec2::new(cluster.x[lane], cluster.y[lane]);
+                        found.push(Sighting { id: cluster.id[lane], team_bit: cluster.team_bit[lane], position, distance: distance[lane] });
                     }
                 }
             },
@@ -113,6 +131,9 @@ impl Sight {
         // The arc reaches full range along each axis that lies inside the cone.
         let high = Vec2::select(facing.cmpge(Vec2::splat(cosine)), Vec2::ONE, left.max(right));
         let low = Vec2::select(facing.cmple(Vec2::splat(-cosine)), Vec2::NEG_ONE, left.min(right));
-        ((low.min(Vec2::ZERO) - 0.01) * self.range, (high.max(Vec2::ZERO) + 0.01) * self.range)
+        (
+            (low.min(Vec2::ZERO) - 0.01) * self.lose_range,
+            (high.max(Vec2::ZERO) + 0.01) * self.lose_range,
+        )
     }
 }

@@ -212,6 +212,26 @@ impl NeighbourGrid {
         (low - slack, high + slack)
     }
 
+    /// Shows `visit` the id of each agent of `teams` whose centre is at most `reach` from `centre`, in no
+    /// fixed order.
+    pub fn visit_disc(
+        &self,
+        set: InstructionSet,
+        (centre, reach): (Vec2, f32),
+        teams: u32,
+        mut visit: impl FnMut(u32),
+    ) {
+        let (low, high) = self.with_slack(centre - reach, centre + reach);
+        dispatch!(set.0, simd => self.visit_box(simd, low, high, teams, |_, cluster, used| {
+            for lane in crate::math::set_bits(used) {
+                let position = Vec2::new(cluster.x[lane], cluster.y[lane]);
+                if cluster.team_bit[lane] & teams != 0 && position.distance(centre) <= reach {
+                    visit(cluster.id[lane]);
+                }
+            }
+        }));
+    }
+
     /// Calls `visit` with the index of each cluster that has one of `teams` and may hold a disc
     /// touching the box, the cluster, and a mask of its lanes in use.
     #[inline(always)]

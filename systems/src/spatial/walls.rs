@@ -335,6 +335,21 @@ impl Walls {
         first.map(|(share, normal)| (share as f32, normal.as_vec2()))
     }
 
+    /// The walls between two points, each of which has two faces; at most `most`.
+    pub fn count_between(&self, mut from: Vec2, to: Vec2, most: u32) -> u32 {
+        // Enough to get past a face, whatever rounding does so far from the origin.
+        let past = (to - from).normalize_or_zero()
+            * (1e-3 + 5e-7 * from.abs().max(to.abs()).max_element());
+        let mut faces = 0;
+        while faces < 2 * most
+            && (to - from).dot(past) > 0.0
+            && let Some((share, _)) = self.first_hit(from, to)
+        {
+            (from, faces) = (from.lerp(to, share) + past, faces + 1);
+        }
+        faces.div_ceil(2)
+    }
+
     #[inline(always)]
     fn blocks(&self, cell: usize, from: Vec2, line: Vec2, clearance: f32) -> bool {
         let (line_x, line_y) = (f32x4::splat(line.x), f32x4::splat(line.y));

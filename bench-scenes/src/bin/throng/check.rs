@@ -47,13 +47,7 @@ fn describe(file: &Path) -> Result<String> {
             }
         }
         "scen" => format!("a scenario of {} rows", Scenario::load(file, None)?.rows().len()),
-        "xml" => {
-            let tree = Behaviour::load(file)?;
-            let needs = tree.host_nodes().collect::<Vec<_>>().join(", ");
-            let needs =
-                if needs.is_empty() { needs } else { format!("; the host must supply {needs}") };
-            format!("a tree of {} nodes{needs}", tree.node_count())
-        }
+        "xml" => describe_trees(&Behaviour::load(file)?),
         "csv" => {
             bail!("{}: a table of agents is checked with the scene that names it", file.display())
         }
@@ -62,4 +56,23 @@ fn describe(file: &Path) -> Result<String> {
             file.display()
         ),
     })
+}
+
+fn describe_trees(behaviour: &Behaviour) -> String {
+    let (trees, nodes) = (behaviour.trees().count(), behaviour.node_count());
+    let mut text = match behaviour.main() {
+        Some(_) => format!("a tree of {nodes} nodes"),
+        None if trees == 0 => "types of node, and no tree".to_owned(),
+        None => format!("{trees} trees of {nodes} nodes, with no main one"),
+    };
+    let inputs = behaviour.inputs().map(|(key, kind)| format!("{key} ({kind})"));
+    for (lead, names) in [
+        ("the host must supply", behaviour.host_nodes().map(str::to_owned).collect::<Vec<_>>()),
+        ("the crowd must give values for", inputs.collect()),
+    ] {
+        if !names.is_empty() {
+            text += &format!("; {lead} {}", names.join(", "));
+        }
+    }
+    text
 }

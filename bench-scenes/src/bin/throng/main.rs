@@ -2,7 +2,9 @@
 
 mod bake;
 mod check;
+mod explain;
 mod heat_map;
+mod live;
 mod measures;
 mod mesh_picture;
 mod output;
@@ -18,6 +20,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
+use throng::{Settings, Simulation};
 
 /// Simulates very large crowds of thinking agents.
 #[derive(Parser)]
@@ -33,6 +36,8 @@ enum Command {
     Bake(bake::Arguments),
     /// Validate scenes, maps, scenarios and behaviour trees
     Check(check::Arguments),
+    /// Print the built-in nodes as XML, for Groot2 to import
+    Palette,
 }
 
 fn list_scenes(out: &mut impl Write) -> Result<()> {
@@ -44,6 +49,10 @@ fn list_scenes(out: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
+fn print_palette(out: &mut impl Write) -> Result<()> {
+    Ok(out.write_all(Simulation::new(Settings::default().threads(1))?.palette().as_bytes())?)
+}
+
 /// Prints an error. If even that fails there is nobody left to tell.
 fn complain(error: &anyhow::Error) {
     let _ = writeln!(io::stderr(), "error: {error:#}");
@@ -53,6 +62,7 @@ fn main() -> ExitCode {
     let out = &mut io::stdout().lock();
     let done = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments, out),
+        Command::Palette => print_palette(out),
         Command::Scenes => list_scenes(out),
         Command::Path(arguments) => path::run(&arguments, out),
         Command::Bake(arguments) => bake::run(&arguments, out),

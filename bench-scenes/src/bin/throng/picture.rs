@@ -122,6 +122,8 @@ pub fn palette() -> Vec<u8> {
 pub struct Canvas {
     pub width: u16,
     pub height: u16,
+    /// The influence layer to shade the ground by.
+    pub layer: Option<String>,
     view: View,
     pixels_per_metre: f32,
     background: Vec<u8>,
@@ -136,8 +138,16 @@ impl Canvas {
         let [width, height] =
             view.size().map(|side| ((side * pixels_per_metre).round() as u16).max(1));
         let (background, pixels) = (Vec::new(), Vec::new());
-        let mut canvas =
-            Self { width, height, view, pixels_per_metre, background, pixels, by_crowd: false };
+        let mut canvas = Self {
+            width,
+            height,
+            layer: None,
+            view,
+            pixels_per_metre,
+            background,
+            pixels,
+            by_crowd: false,
+        };
         canvas.draw_map(simulation);
         canvas
     }
@@ -185,6 +195,7 @@ impl Canvas {
         simulation.read_crowds(&mut crowds);
         self.by_crowd |= crowds.first() != crowds.last();
         self.pixels.clone_from(&self.background);
+        self.shade_layer(simulation);
         for is_tail in [true, false] {
             for (agent, (&position, &[vx, vy])) in positions.iter().zip(&velocities).enumerate() {
                 let colour = if self.by_crowd {
@@ -211,6 +222,24 @@ impl Canvas {
             }
         }
         &self.pixels
+    }
+
+    /// Amber for values above 0 and teal for those below, a shade paler for each step down to a quarter.
+    fn shade_layer(&mut self, simulation: &Simulation) {
+        const LEVELS: f32 = 6.0;
+        let Some(layer) = &self.layer else { return };
+        let values: Vec<f32> =
+            self.points().map(|point| simulation.influence(layer, point).unwrap_or(0.0)).collect();
+        let most = values.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
+        for (pixel, value) in self.pixels.iter_mut().zip(values).filter(|(pixel, _)| **pixel != 1) {
+            let (shade, colour) = (
+                (LEVELS + (value.abs() / most).log(4.0)).ceil() as usize,
+                if value > 0.0 { 3 } else { 5 },
+            );
+            if shade > 0 {
+                *pixel = (1 + colour * SHADES + shade) as u8;
+            }
+        }
     }
 
     /// Draws a line with round ends, from `start` along `line`; all in metres.

@@ -2,9 +2,10 @@
 
 use std::io::Write;
 use std::path::Path;
+use std::sync::mpsc::{self, Receiver};
 
 use anyhow::Result;
-use throng::{AgentId, Event, Map, Simulation};
+use throng::{AgentId, Event, Map, Simulation, Subscription};
 
 use crate::output::Output;
 use crate::picture::{Canvas, View, palette};
@@ -67,7 +68,8 @@ impl Recorder for Trajectory {
                 .map(|(row, id)| (self.roll.number(*id), self.positions[row], height(row))),
         );
         self.rows.extend(simulation.events().iter().filter_map(|event| match *event {
-            Event::Arrived { agent, position, height, left: true, .. } => {
+            Event::Arrived { agent, position, height, left: true, .. }
+            | Event::Despawned { agent, position, height, .. } => {
                 Some((self.roll.number(agent), position, height))
             }
             _ => None,
@@ -91,11 +93,22 @@ pub struct Image {
     file: Output,
     chosen_view: Option<View>,
     first_view: View,
+    layer: Option<String>,
 }
 
 impl Image {
-    pub fn create(path: &Path, simulation: &Simulation, chosen_view: Option<View>) -> Result<Self> {
-        Ok(Self { file: Output::create(path)?, chosen_view, first_view: View::of(simulation) })
+    pub fn create(
+        path: &Path,
+        simulation: &Simulation,
+        chosen_view: Option<View>,
+        layer: Option<&str>,
+    ) -> Result<Self> {
+        Ok(Self {
+            file: Output::create(path)?,
+            chosen_view,
+            first_view: View::of(simulation),
+            layer: layer.map(str::to_owned),
+        })
     }
 }
 
@@ -103,6 +116,7 @@ impl Recorder for Image {
     fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
         let view = self.chosen_view.unwrap_or_else(|| self.first_view.joined(View::of(simulation)));
         let mut canvas = Canvas::new(simulation, view, IMAGE_PIXELS);
+        canvas.layer = self.layer;
         write_png(&mut self.file, canvas.width.into(), palette(), canvas.draw(simulation))?;
         Ok(self.file)
     }
@@ -131,10 +145,12 @@ impl Animation {
         path: &Path,
         simulation: &Simulation,
         view: Option<View>,
+        layer: Option<&str>,
         steps: u64,
     ) -> Result<Self> {
-        let canvas =
+        let mut canvas =
             Canvas::new(simulation, view.unwrap_or_else(|| View::of(simulation)), GIF_PIXELS);
+        canvas.layer = layer.map(str::to_owned);
         let mut encoder =
             gif::Encoder::new(Output::create(path)?, canvas.width, canvas.height, &palette())?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
@@ -164,6 +180,43 @@ impl Recorder for Animation {
 
     fn finish(self: Box<Self>, _: &mut Simulation) -> Result<Output> {
         Ok(self.encoder.into_inner()?)
+    }
+}
+
+/// Each message that is delivered, with the frame that its step ends in.
+pub struct Messages {
+    file: Output,
+    lines: Receiver<String>,
+    _subscriptions: Vec<Subscription>,
+}
+
+impl Messages {
+    pub fn create(path: &Path, simulation: &mut Simulation) -> Result<Self> {
+        let (types, (sender, lines)) =
+            (simulation.event_types().map(str::to_owned).collect::<Vec<_>>(), mpsc::channel());
+        let subscribe = |event: &String| {
+            let sender = sender.clone();
+            simulation.subscribe(event, move |messages| {
+                messages.iter().for_each(|message| _ = sender.send(message.to_json()))
+            })
+        };
+        Ok(Self {
+            file: Output::create(path)?,
+            lines,
+            _subscriptions: types.iter().map(subscribe).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+impl Recorder for Messages {
+    fn frame(&mut self, simulation: &Simulation) -> Result<()> {
+        Ok(self.lines.try_iter().try_for_each(|message| {
+            writeln!(self.file, "{{\"frame\":{},\"message\":{message}}}", simulation.tick())
+        })?)
+    }
+
+    fn finish(self: Box<Self>, _: &mut Simulation) -> Result<Output> {
+        Ok(self.file)
     }
 }
 

@@ -8,10 +8,12 @@ use indicatif::{ProgressBar, ProgressStyle};
 use throng::{Scene, Settings, Simd, Simulation};
 use throng_scenes::{BUILT_IN, Size, built_in};
 
+use crate::explain::Explainer;
 use crate::heat_map::HeatMap;
+use crate::live::Live;
 use crate::output::Output;
 use crate::picture::View;
-use crate::recorders::{Animation, Image, Recorder, Trace, Trajectory};
+use crate::recorders::{Animation, Image, Messages, Recorder, Trace, Trajectory};
 use crate::summary::{Summary, write_table};
 
 /// For a scene file that suggests none.
@@ -61,6 +63,18 @@ pub struct Arguments {
     /// The ground to draw, in metres [default: all of it]
     #[arg(long, value_name = "LEFT,BOTTOM,RIGHT,TOP", allow_hyphen_values = true)]
     view: Option<View>,
+    /// Shade --image and --gif by an influence layer
+    #[arg(long, value_name = "NAME")]
+    layer: Option<String>,
+    /// Write every message that is delivered, one JSON object to a line
+    #[arg(long, value_name = "FILE.jsonl")]
+    events: Option<PathBuf>,
+    /// Tell on standard error which nodes of this agent's tree run, and why
+    #[arg(long, value_name = "ID")]
+    explain: Option<usize>,
+    /// Run in real time, and reload trees when their files change
+    #[arg(long)]
+    watch: bool,
     /// Write a Chrome trace of every stage and chunk, for Perfetto
     #[arg(long, value_name = "FILE.json")]
     trace: Option<PathBuf>,
@@ -73,15 +87,26 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let mut summary = Summary::new(&simulation, arguments.overlap);
 
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left")?;
-    let progress = ProgressBar::new(steps).with_style(style);
+    let mut explainer =
+        arguments.explain.map(|number| Explainer::new(number, &mut simulation)).transpose()?;
+    let mut live = arguments.watch.then(Live::new);
+    let is_talkative = explainer.is_some() || live.is_some();
+    let progress = if is_talkative {
+        ProgressBar::hidden()
+    } else {
+        ProgressBar::new(steps).with_style(style)
+    };
     recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
     for _ in 0..steps {
+        live.iter_mut().try_for_each(|live| live.keep_up(&mut simulation))?;
         simulation.step()?;
         summary.add_step(&simulation);
         recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
+        explainer.iter_mut().try_for_each(|explainer| explainer.follow(&mut simulation))?;
         progress.inc(1);
     }
     progress.finish_and_clear();
+    explainer.iter().try_for_each(Explainer::finish)?;
     let files = recorders.into_iter().map(|recorder| recorder.finish(&mut simulation));
     files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Output::commit)?;
 
@@ -102,6 +127,7 @@ fn check_outputs_differ<'a>(
         &arguments.image,
         &arguments.gif,
         &arguments.heat_map,
+        &arguments.events,
         &arguments.trace,
     ]
     .into_iter()
@@ -162,14 +188,29 @@ fn recorders(
     steps: u64,
 ) -> Result<Vec<Box<dyn Recorder>>> {
     let mut recorders: Vec<Box<dyn Recorder>> = Vec::new();
+    let layer = arguments.layer.as_deref();
+    layer.map(|layer| simulation.influence(layer, [0.0; 2])).transpose()?;
+    ensure!(
+        layer.is_none() || arguments.image.is_some() || arguments.gif.is_some(),
+        "--layer needs --image or --gif to be drawn in"
+    );
+    if let Some(path) = &arguments.events {
+        recorders.push(Box::new(Messages::create(path, simulation)?));
+    }
     if let Some(path) = &arguments.trajectory {
         recorders.push(Box::new(Trajectory::create(path, simulation)?));
     }
     if let Some(path) = &arguments.image {
-        recorders.push(Box::new(Image::create(path, simulation, arguments.view)?));
+        recorders.push(Box::new(Image::create(path, simulation, arguments.view, layer)?));
     }
     if let Some(path) = &arguments.gif {
-        recorders.push(Box::new(Animation::create(path, simulation, arguments.view, steps)?));
+        recorders.push(Box::new(Animation::create(
+            path,
+            simulation,
+            arguments.view,
+            layer,
+            steps,
+        )?));
     }
     if let Some(path) = &arguments.heat_map {
         recorders.push(Box::new(HeatMap::create(path, simulation, arguments.view)?));

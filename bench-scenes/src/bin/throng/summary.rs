@@ -1,5 +1,6 @@
 //! The figures that a run ends with.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 
@@ -10,13 +11,14 @@ use crate::measures::{Evacuation, overlap};
 use crate::roll::Roll;
 
 /// The order of the table. A stage may first have work late in a run.
-const STAGE_ORDER: [&str; 13] = [
+const STAGE_ORDER: [&str; 14] = [
     "commands",
     "revise",
     "index",
     "paths",
-    "sight",
+    "senses",
     "influence",
+    "events",
     "trees",
     "groups",
     "potentials",
@@ -35,6 +37,10 @@ pub struct Summary {
     /// By number: whether it has arrived anywhere yet.
     has_arrived: Vec<bool>,
     arrivals: u64,
+    despawned: u64,
+    uses: u64,
+    /// Unsent and undelivered messages, by type.
+    dropped: BTreeMap<String, [u64; 2]>,
     /// The worst so far, and its frame, if that is asked for.
     overlap: Option<(f64, u64)>,
     evacuation: Option<Evacuation>,
@@ -51,6 +57,9 @@ impl Summary {
             stages: Vec::new(),
             has_arrived: vec![false; agents],
             arrivals: 0,
+            despawned: 0,
+            uses: 0,
+            dropped: BTreeMap::new(),
             roll: Roll::new(simulation),
             overlap: checks_overlap.then(|| (overlap(simulation), 0)),
             evacuation: Evacuation::new(simulation),
@@ -75,9 +84,18 @@ impl Summary {
             *worst = if now > worst.0 { (now, simulation.tick()) } else { *worst };
         }
         for event in simulation.events() {
-            if let Event::Arrived { agent, .. } = event {
-                self.has_arrived[self.roll.number(*agent)] = true;
-                self.arrivals += 1;
+            match event {
+                Event::Arrived { agent, .. } => {
+                    self.has_arrived[self.roll.number(*agent)] = true;
+                    self.arrivals += 1;
+                }
+                Event::Despawned { .. } => self.despawned += 1,
+                Event::Used { .. } => self.uses += 1,
+                Event::Overflow { event, unsent, undelivered, .. } => {
+                    let totals = self.dropped.entry(event.clone()).or_default();
+                    *totals = [totals[0] + unsent, totals[1] + undelivered];
+                }
+                _ => {}
             }
         }
     }
@@ -100,6 +118,7 @@ impl Summary {
         let mut statuses = Vec::new();
         simulation.read_statuses(&mut statuses);
         let count = |wanted: Status| statuses.iter().filter(|&&status| status == wanted).count();
+        let overflow = |(event, [unsent, undelivered]): (&String, &[u64; 2])| json!({ "event": event, "unsent": unsent, "undelivered": undelivered });
         let mut summary = json!({
             "scene": scene,
             "agents": self.agents,
@@ -111,6 +130,9 @@ impl Summary {
             "hash": format!("{:016x}", simulation.state_hash()),
             "arrived": self.has_arrived.iter().filter(|&&arrived| arrived).count(),
             "arrivals": self.arrivals,
+            "despawned": self.despawned,
+            "uses": self.uses,
+            "overflow": self.dropped.iter().map(overflow).collect::<Vec<_>>(),
             "unreachable": count(Status::Unreachable),
             "partial": count(Status::Partial),
             "blocked": count(Status::Blocked),
@@ -198,6 +220,20 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
         value.as_f64().map_or("-".to_owned(), |number| format!("{number:.digits$}"))
     };
     let name = |value: &Value| value["name"].as_str().unwrap_or("").to_owned();
+    if summary["despawned"] != 0 || summary["uses"] != 0 {
+        writeln!(
+            out,
+            "trees       {} despawned, {} uses of objects",
+            summary["despawned"], summary["uses"]
+        )?;
+    }
+    for lost in summary["overflow"].as_array().into_iter().flatten() {
+        writeln!(
+            out,
+            "overflow    {}: {} unsent for its capacity, {} undelivered for its inbox",
+            lost["event"], lost["unsent"], lost["undelivered"]
+        )?;
+    }
     if let Some(worst) = summary["overlap"]["worst"].as_f64() {
         writeln!(
             out,

@@ -3,16 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use super::load;
+use super::minds::parse_mind;
 use super::motion::{parse_groups, parse_motion};
 use crate::describe::choose;
 use crate::formats::agents_csv::parse_agents;
 use crate::formats::read_text;
 use crate::formats::toml_table::{Field, Table};
-use crate::limits::{self, check_team};
-use crate::{Agent, Behaviour, Crowd, Error, Formation, Result, Routing, Scatter, Sight, Source};
+use crate::limits;
+use crate::{Agent, Crowd, Error, Formation, Result, Routing, Scatter, Source};
 
 pub(super) const CROWD_KEYS: &str = "agents count area heights goal radius speed on_arrival \
-    arrival_radius exits hold delay facing source groups target_agent tree team corner_spread routing think_rate sight blackboard";
+    arrival_radius exits hold delay facing source groups target_agent corner_spread routing";
 
 #[derive(Clone, Debug)]
 pub(super) enum Members {
@@ -26,11 +27,6 @@ pub(super) enum Members {
     Coming(Source),
 }
 
-fn parse_team(field: Field<'_>) -> Result<u32> {
-    let team = field.whole()?;
-    check_team(team).map(|_| team)
-}
-
 pub(super) fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
     let mut crowd = table.set_number(Crowd::default(), "radius", limits::RADIUS, Crowd::radius)?;
     if table.get("speed").is_none_or(|speed| speed.items().is_none()) {
@@ -38,9 +34,7 @@ pub(super) fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
     }
     crowd = table.set_number(crowd, "arrival_radius", limits::DISTANCE, Crowd::arrival_radius)?;
     crowd = table.set_number(crowd, "corner_spread", limits::DISTANCE, Crowd::corner_spread)?;
-    crowd = table.set_number(crowd, "think_rate", limits::RATE, Crowd::think_rate)?;
     crowd = table.set(crowd, "hold", |crowd, field| Ok(crowd.hold(field.truth()?)))?;
-    crowd = table.set(crowd, "team", |crowd, field| Ok(crowd.team(parse_team(field)?)))?;
     crowd = parse_motion(crowd, table)?;
     crowd = table.set(crowd, "exits", |crowd, field| match field.text() {
         Ok(word) if word.eq_ignore_ascii_case("all") => Ok(crowd.all_exits()),
@@ -55,19 +49,9 @@ pub(super) fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
             &[("stay", false), ("leave", true)],
         )?))
     })?;
-    crowd =
-        table.set(crowd, "sight", |crowd, field| Ok(crowd.sight(parse_sight(field.table()?)?)))?;
     crowd = table
         .set(crowd, "routing", |crowd, field| Ok(crowd.routing(parse_routing(field.table()?)?)))?;
-    crowd = table.set(crowd, "tree", |crowd, field| {
-        Ok(crowd.behaviour(load(field, folder, Behaviour::load)?))
-    })?;
-    table.set(crowd, "blackboard", |crowd, field| {
-        field.table()?.fields().try_fold(crowd, |crowd, entry| match entry.items() {
-            Some(_) => Ok(crowd.point(entry.key, entry.point()?)),
-            None => Ok(crowd.number(entry.key, entry.number(limits::NUMBER)?)),
-        })
-    })
+    parse_mind(crowd, table, folder)
 }
 
 fn parse_routing(table: Table<'_>) -> Result<Routing> {
@@ -91,16 +75,6 @@ fn parse_routing(table: Table<'_>) -> Result<Routing> {
         field.table()?.fields().try_fold(routing, |routing, entry| {
             Ok(routing.influence(entry.key, entry.number(limits::INFLUENCE_WEIGHT)?))
         })
-    })
-}
-
-fn parse_sight(table: Table<'_>) -> Result<Sight> {
-    let table = table.with_keys("range angle teams")?;
-    let sight = table.set_number(Sight::default(), "range", limits::DISTANCE, Sight::range)?;
-    let sight = table.set_number(sight, "angle", limits::ANGLE, Sight::angle)?;
-    table.set(sight, "teams", |sight, field| {
-        let teams = field.list().into_iter().map(parse_team);
-        Ok(sight.teams(teams.collect::<Result<Vec<_>>>()?))
     })
 }
 

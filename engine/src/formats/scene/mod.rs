@@ -2,25 +2,27 @@
 
 mod crowd;
 mod map;
+mod minds;
 mod motion;
 
 use std::path::{Path, PathBuf};
 
 use self::crowd::{CROWD_KEYS, Members, parse_crowd, parse_members};
 use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
+use self::minds::{MIND_KEYS, parse_event_type, parse_layer, parse_message, parse_object};
 use self::motion::MOTION_KEYS;
-use super::read_text;
 use super::toml_table::{Field, Table, with_document};
+use super::{beside, read_text};
 use crate::state::State;
 use crate::{
-    AgentId, Crowd, Error, ErrorKind, Exit, Gauge, Influence, Obstacle, Result, Settings,
-    Simulation, Target, limits,
+    AgentId, Crowd, Error, ErrorKind, EventType, Exit, Gauge, Influence, Message, Obstacle, Result,
+    Settings, Simulation, SmartObject, Target, limits,
 };
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence crowd";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object crowd";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -41,6 +43,9 @@ pub struct Scene {
     obstacles: Vec<(Obstacle, usize)>,
     exits: Vec<(Exit, usize)>,
     gauges: Vec<(Gauge, usize)>,
+    events: Vec<(EventType, usize)>,
+    messages: Vec<(Message, usize)>,
+    objects: Vec<(SmartObject, usize)>,
     crowds: Vec<(Cast, usize)>,
 }
 
@@ -76,26 +81,30 @@ impl Scene {
         self.steps
     }
 
-    /// A new simulation that holds the scene's layers, obstacles, crowds and agents. The agents'
-    /// [indices](crate::AgentId::index) count from 0 in the order of the file.
+    /// A new simulation that holds all of the scene. The agents' [indices](crate::AgentId::index) count from
+    /// 0 in the order of the file.
     pub fn start(&self, settings: Settings) -> Result<Simulation> {
+        self.start_with(settings, |_| Ok(()))
+    }
+
+    /// As [`Self::start`], but `prepare` is first given the empty simulation, to add the leaves, layers or
+    /// types of event that the scene's trees expect of the host.
+    pub fn start_with(
+        &self,
+        settings: Settings,
+        prepare: impl FnOnce(&mut Simulation) -> Result<()>,
+    ) -> Result<Simulation> {
         let mut simulation = Simulation::new(settings)?;
+        prepare(&mut simulation)?;
         let state = &mut simulation.state;
-        let blame = |line: usize| move |error: Error| error.at_line(line).in_file(&self.files[0]);
-        for (obstacle, line) in &self.obstacles {
-            state.add_obstacle(obstacle).map_err(blame(*line))?;
-        }
-        for (layer, line) in &self.layers {
-            state.add_layer(layer).map_err(blame(*line))?;
-        }
-        for (exit, line) in &self.exits {
-            state.add_exit(exit).map_err(blame(*line))?;
-        }
-        for (gauge, line) in &self.gauges {
-            state.add_gauge(gauge).map_err(blame(*line))?;
-        }
-        let spawn = |(cast, line): &(Cast, usize)| cast.spawn(state).map_err(blame(*line));
-        let spawned: Vec<Vec<AgentId>> = self.crowds.iter().map(spawn).collect::<Result<_>>()?;
+        self.add_all(&self.obstacles, |obstacle| state.add_obstacle(obstacle))?;
+        self.add_all(&self.layers, |layer| state.add_layer(layer))?;
+        self.add_all(&self.exits, |exit| state.add_exit(exit))?;
+        self.add_all(&self.gauges, |gauge| state.add_gauge(gauge))?;
+        self.add_all(&self.events, |event| state.bus.define(event))?;
+        self.add_all(&self.messages, |message| state.publish(message))?;
+        self.add_all(&self.objects, |object| state.add_object(object))?;
+        let spawned = self.add_all(&self.crowds, |cast| cast.spawn(state))?;
         for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
             let Some((number, line)) = cast.target else { continue };
             let too_high = || {
@@ -104,13 +113,32 @@ impl Scene {
                     state.slots.living()
                 ))
             };
-            let target =
-                *spawned.iter().flatten().nth(number).ok_or_else(too_high).map_err(blame(line))?;
+            let target = *spawned
+                .iter()
+                .flatten()
+                .nth(number)
+                .ok_or_else(too_high)
+                .map_err(|error| self.blame(line, error))?;
             for &agent in agents.iter().filter(|&&agent| agent != target) {
-                state.set_target(agent, Some(target)).map_err(blame(line))?;
+                state.set_target(agent, Some(target)).map_err(|error| self.blame(line, error))?;
             }
         }
         Ok(simulation)
+    }
+
+    fn blame(&self, line: usize, error: Error) -> Error {
+        error.at_line(line).in_file(&self.files[0])
+    }
+
+    fn add_all<T, R>(
+        &self,
+        items: &[(T, usize)],
+        mut add: impl FnMut(&T) -> Result<R>,
+    ) -> Result<Vec<R>> {
+        items
+            .iter()
+            .map(|(item, line)| add(item).map_err(|error| self.blame(*line, error)))
+            .collect()
     }
 
     fn parse(file: &Path, table: Table<'_>) -> Result<Self> {
@@ -129,32 +157,35 @@ impl Scene {
         }
         let table = table.with_keys(SCENE_KEYS)?;
         let folder = file.parent().unwrap_or(Path::new(""));
-        let tables = |key: &str| table.tables(key);
-        let obstacle = |table: Table<'_>| Ok((parse_obstacle(table)?, table.line));
-        let layer = |table: Table<'_>| Ok((parse_layer(table)?, table.line));
-        let crowd = |table: Table<'_>| Ok((Cast::parse(table, folder)?, table.line));
-        let exit = |(index, table): (usize, Table<'_>)| Ok((parse_exit(table, index)?, table.line));
-        let gauge =
-            |(index, table): (usize, Table<'_>)| Ok((parse_gauge(table, index)?, table.line));
-        let named_files = tables("map")?.into_iter().chain(tables("crowd")?).flat_map(|table| {
-            ["file", "agents", "tree"].map(|key| locate(table.get(key)?, folder).ok())
-        });
-        Ok(Self {
-            files: [file.to_owned()].into_iter().chain(named_files.flatten()).collect(),
+        let mut scene = Self {
+            files: vec![file.to_owned()],
             settings: parse_settings(table, folder)?,
             steps: table.get("steps").map(Field::whole).transpose()?,
-            layers: tables("influence")?.into_iter().map(layer).collect::<Result<_>>()?,
-            obstacles: tables("obstacle")?.into_iter().map(obstacle).collect::<Result<_>>()?,
-            exits: tables("exit")?.into_iter().enumerate().map(exit).collect::<Result<_>>()?,
-            gauges: tables("gauge")?.into_iter().enumerate().map(gauge).collect::<Result<_>>()?,
-            crowds: tables("crowd")?.into_iter().map(crowd).collect::<Result<_>>()?,
-        })
+            layers: parse_all(table, "influence", |table, _| parse_layer(table))?,
+            obstacles: parse_all(table, "obstacle", |table, _| parse_obstacle(table))?,
+            exits: parse_all(table, "exit", parse_exit)?,
+            gauges: parse_all(table, "gauge", parse_gauge)?,
+            events: parse_all(table, "event", |table, _| parse_event_type(table))?,
+            messages: parse_all(table, "message", |table, _| parse_message(table))?,
+            objects: parse_all(table, "object", |table, _| parse_object(table))?,
+            crowds: parse_all(table, "crowd", |table, _| Cast::parse(table, folder))?,
+        };
+        for table in table.tables("map")?.into_iter().chain(table.tables("crowd")?) {
+            scene.files.extend(
+                ["file", "agents"]
+                    .into_iter()
+                    .filter_map(|key| locate(table.get(key)?, folder).ok()),
+            );
+        }
+        let behaviours = scene.crowds.iter().flat_map(|(cast, _)| &cast.crowd.behaviour);
+        scene.files.extend(behaviours.flat_map(|behaviour| behaviour.files().map(Path::to_owned)));
+        Ok(scene)
     }
 }
 
 impl Cast {
     fn parse(table: Table<'_>, folder: &Path) -> Result<Self> {
-        let table = table.with_keys(&format!("{CROWD_KEYS} {MOTION_KEYS}"))?;
+        let table = table.with_keys(&format!("{CROWD_KEYS} {MOTION_KEYS} {MIND_KEYS}"))?;
         let (crowd, members) = (parse_crowd(table, folder)?, parse_members(table, folder)?);
         let target = table
             .get("target_agent")
@@ -196,20 +227,28 @@ impl Cast {
     }
 }
 
+/// What `parse` makes of each `[[key]]` and its index, with its line.
+fn parse_all<T>(
+    table: Table<'_>,
+    key: &str,
+    parse: impl Fn(Table<'_>, usize) -> Result<T>,
+) -> Result<Vec<(T, usize)>> {
+    table
+        .tables(key)?
+        .into_iter()
+        .zip(0..)
+        .map(|(table, index)| Ok((parse(table, index)?, table.line)))
+        .collect()
+}
+
 /// The path that `field` names.
 fn locate(field: Field<'_>, folder: &Path) -> Result<PathBuf> {
-    let name = field.text()?;
-    let as_written = folder.join(name);
-    // A scene saved on Windows may separate folders with backslashes.
-    Ok(if as_written.exists() { as_written } else { folder.join(name.replace('\\', "/")) })
+    Ok(beside(folder, field.text()?))
 }
 
 /// Loads the file that `field` names. If it cannot be read, the fault is on the field's line.
 fn load<T>(field: Field<'_>, folder: &Path, read: impl FnOnce(PathBuf) -> Result<T>) -> Result<T> {
-    read(locate(field, folder)?).map_err(|error| match error.kind() {
-        ErrorKind::Io => field.blame(Error::new(ErrorKind::Io, error.to_string())),
-        _ => error,
-    })
+    read(locate(field, folder)?).map_err(|error| field.blame(error.unplaced_if_io()))
 }
 
 fn parse_settings(table: Table<'_>, folder: &Path) -> Result<Settings> {
@@ -238,16 +277,4 @@ fn parse_settings(table: Table<'_>, folder: &Path) -> Result<Settings> {
         )?;
         table.set_number(settings, "horizon", limits::HORIZON, Settings::horizon)
     })
-}
-
-fn parse_layer(table: Table<'_>) -> Result<Influence> {
-    let table = table.with_keys("name cell_size spread half_life area")?;
-    let name = table
-        .get("name")
-        .ok_or_else(|| Error::format("[[influence]] needs a `name`").at_line(table.line))?;
-    let mut layer = Influence::named(name.text()?);
-    layer = table.set_number(layer, "cell_size", limits::CELL_SIZE, Influence::cell_size)?;
-    layer = table.set_number(layer, "spread", limits::SPREAD, Influence::spread)?;
-    layer = table.set_number(layer, "half_life", limits::DURATION, Influence::half_life)?;
-    table.set(layer, "area", |layer, field| field.corners().map(|[a, b]| layer.area(a, b)))
 }

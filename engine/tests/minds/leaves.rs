@@ -1,36 +1,6 @@
-//! Trees, sight and influence at work in the tick.
+//! The built-in leaves at work in the tick.
 
-use throng::*;
-
-fn tree(nodes: &str) -> Result<Behaviour> {
-    Behaviour::from_xml(&format!(
-        "<root BTCPP_format=\"4\">\n<BehaviorTree ID=\"Main\">\n{nodes}\n</BehaviorTree></root>"
-    ))
-}
-
-fn thinking(nodes: &str) -> Crowd {
-    Crowd::default().behaviour(tree(nodes).unwrap())
-}
-
-/// 40 m square, with a wall along x = 20 up to y = 30.
-fn walled() -> Simulation {
-    let map = Map::from_grid(40, 40, 1.0, |column, row| column != 20 || row >= 30).unwrap();
-    Simulation::new(Settings::default().dt(0.1).threads(1).map(map)).unwrap()
-}
-
-fn add(simulation: &mut Simulation, crowd: Crowd, position: [f32; 2]) -> AgentId {
-    let crowd = simulation.add_crowd(crowd).unwrap();
-    simulation.spawn(crowd, Agent::at(position)).unwrap()
-}
-
-fn run(simulation: &mut Simulation, steps: usize) {
-    (0..steps).for_each(|_| _ = simulation.step().unwrap());
-}
-
-fn distance(simulation: &Simulation, agent: AgentId, [x, y]: [f32; 2]) -> f32 {
-    let position = simulation.agent(agent).unwrap().position;
-    (position[0] - x).hypot(position[1] - y)
-}
+use super::*;
 
 #[test]
 fn sight_respects_range_cone_team_and_walls() {
@@ -48,7 +18,7 @@ fn sight_respects_range_cone_team_and_walls() {
         let range = if position[0] > 20.0 { 10.0 } else { 6.0 };
         let watcher = add(
             &mut simulation,
-            Crowd::default().sight(Sight::default().range(range).angle(90.0).teams([1])),
+            Crowd::default().sight(Sight::default().range(range).angle(90.0)).notices([1]),
             [15.0, 5.0],
         );
         let other = add(&mut simulation, Crowd::default().team(team), position);
@@ -70,11 +40,11 @@ fn a_higher_branch_takes_over_and_the_lower_one_starts_afresh() {
     </ReactiveFallback>"#;
     let id = add(
         &mut simulation,
-        thinking(nodes).number("fear", 0.0).point("home", [2.0, 2.0]),
+        thinking(nodes).value("fear", 0.0).value("home", [2.0, 2.0]),
         [10.0, 5.0],
     );
     let goal_after_thinking = |simulation: &mut Simulation, fear: f32| {
-        simulation.set_number(id, "fear", fear).unwrap();
+        simulation.set_value(id, "fear", fear).unwrap();
         run(simulation, 20);
         let AgentState { goal, velocity: [vx, vy], .. } = simulation.agent(id).unwrap();
         (goal.unwrap(), (vx.hypot(vy) * 10.0).round())
@@ -88,7 +58,7 @@ fn a_higher_branch_takes_over_and_the_lower_one_starts_afresh() {
     assert!(simulation.number(id, "home").unwrap_err().to_string().contains("made it a point"));
     assert!(
         simulation
-            .set_number(id, "feer", 1.0)
+            .set_value(id, "feer", 1.0)
             .unwrap_err()
             .to_string()
             .contains("did you mean `fear`")
@@ -117,11 +87,12 @@ fn sleep_ends_a_parallel_and_halts_the_walk_beside_it() {
 #[test]
 fn one_chases_and_the_other_flees() {
     let mut simulation = walled();
-    let eyes = |team| Sight::default().angle(360.0).teams([team]);
+    let eyes = || Sight::default().angle(360.0);
     let chase = r#"<Sequence><Chase reach="0.8"/><Locate position="{caught_at}"/><Sleep msec="1000000"/></Sequence>"#;
     let flee = r#"<Sequence><CanSee within="4" position="{threat}"/><Flee from="{threat}" distance="30" pace="0.5"/></Sequence>"#;
-    let hunter = add(&mut simulation, thinking(chase).sight(eyes(1)), [10.0, 2.0]);
-    let quarry = add(&mut simulation, thinking(flee).sight(eyes(0)).team(1), [10.0, 10.0]);
+    let hunter = add(&mut simulation, thinking(chase).sight(eyes()).notices([1]), [10.0, 2.0]);
+    let quarry =
+        add(&mut simulation, thinking(flee).sight(eyes()).notices([0]).team(1), [10.0, 10.0]);
     run(&mut simulation, 25);
     assert!(distance(&simulation, quarry, [10.0, 10.0]) < 0.3, "it has not been frightened yet");
     run(&mut simulation, 100);
@@ -189,46 +160,6 @@ fn picked_points_are_near_and_reachable_and_survive_a_despawn() {
     simulation.despawn_batch(&ids[..70]).unwrap();
     run(&mut simulation, 12);
     assert_eq!(spots(&simulation), picked, "those that moved to other rows are still asleep");
-}
-
-#[test]
-fn faults_in_a_tree_name_their_line_and_cause() {
-    let deep = "<Inverter>".repeat(100_000);
-    let cases = [
-        ("<Sequence>\n<MoveToo goal=\"1;1\"/></Sequence>", 4, "did you mean `MoveTo`"),
-        ("<MoveTo gaol=\"1;1\"/>", 3, "is `gaol` meant"),
-        ("<MoveTo goal=\"1;1\" pase=\"1\"/>", 3, "did you mean `pace`"),
-        ("<MoveTo goal=\"1,1\"/>", 3, "a point such as"),
-        ("<MoveTo goal=\"{nowhere}\"/>", 3, "nothing writes the key `nowhere`"),
-        ("<Sleep msec=\"NaN\"/>", 3, "msec is NaN"),
-        (
-            "<Sequence><Locate position=\"{a}\"/>\n<Sleep msec=\"{a}\"/></Sequence>",
-            4,
-            "made it a point",
-        ),
-        ("<Stamp layer=\"mud\"/>", 3, "unknown influence layer `mud`"),
-        ("<CanSee/>", 3, "needs eyes"),
-        ("<Sequence/>", 3, "0 children"),
-        ("<Parallel success_count=\"2\"><AlwaysSuccess/></Parallel>", 3, "from 1 to 1"),
-        ("<AlwaysSuccess _skipIf=\"true\"/>", 3, "not supported"),
-        ("<Repeat num_cycles=\"2\"><AlwaysSuccess/></Repeat>", 3, "not supported"),
-        ("<AlwaysSuccess/><AlwaysSuccess/>", 2, "2 nodes at its top"),
-        ("<Sequence><AlwaysSuccess/>", 4, "malformed XML"),
-        (&deep, 3, "nested more than"),
-    ];
-    for (nodes, line, cause) in cases {
-        let error = tree(nodes)
-            .and_then(|tree| walled().add_crowd(Crowd::default().behaviour(tree)))
-            .unwrap_err();
-        assert!(
-            error.line() == Some(line) && error.to_string().contains(cause),
-            "{error} lacks line {line} or {cause:?}"
-        );
-    }
-    let with_host_nodes =
-        tree(r#"<Control ID="Sequence"><Action ID="Wave" at="3"/><Nod/><Wave/></Control>"#)
-            .unwrap();
-    assert!(with_host_nodes.host_nodes().eq(["Wave", "Nod"]));
 }
 
 #[test]

@@ -1,0 +1,363 @@
+//! The nodes that the evaluator knows itself: controls, decorators and scripts, and how each is read.
+
+use std::ops::RangeInclusive;
+
+use throng_systems::decide::{Code, Hooks, Kind, Status, Tree};
+
+use super::blackboard::looks_like;
+use super::ports::{Form, Keys, Port, braced, truth};
+use super::script::{self, Emitter, Term};
+use crate::describe::choose;
+use crate::error::excerpt;
+use crate::formats::Element;
+use crate::limits::{MILLISECONDS, NUMBER, TIMES};
+use crate::{Error, Result, ValueKind};
+
+/// A type of node.
+pub(super) struct Control {
+    pub(super) name: &'static str,
+    pub(super) children: RangeInclusive<usize>,
+    pub(super) ports: &'static [Port<'static>],
+    /// Whether BehaviorTree.CPP has it, so that editors know it without a palette.
+    pub(super) is_standard: bool,
+    read: fn(&mut Reader<'_, '_>) -> Result<Kind>,
+}
+
+const SOME: RangeInclusive<usize> = 1..=usize::MAX;
+const ONE: RangeInclusive<usize> = 1..=1;
+const NONE: RangeInclusive<usize> = 0..=0;
+
+const fn own(name: &str) -> Port<'_> {
+    Port::new(name, Form::Own, "")
+}
+
+const MSEC: Port<'_> = Port::new("msec", Form::Number(MILLISECONDS), "Simulated milliseconds");
+const CASES: [Port<'_>; 7] = [
+    own("variable"),
+    own("case_1"),
+    own("case_2"),
+    own("case_3"),
+    own("case_4"),
+    own("case_5"),
+    own("case_6"),
+];
+
+const fn standard(
+    name: &'static str,
+    children: RangeInclusive<usize>,
+    ports: &'static [Port<'static>],
+    read: fn(&mut Reader<'_, '_>) -> Result<Kind>,
+) -> Control {
+    Control { name, children, ports, is_standard: true, read }
+}
+
+const fn switch(name: &'static str, cases: usize) -> Control {
+    standard(name, cases + 1..=cases + 1, CASES.split_at(cases + 1).0, |node| node.switch())
+}
+
+const fn retry(name: &'static str) -> Control {
+    const PORTS: &[Port<'_>] = &[Port::new("num_attempts", Form::Number(TIMES), "")];
+    standard(name, ONE, PORTS, |node| Ok(Kind::Repeat { swap: true, times: node.number(0)? }))
+}
+
+pub(super) static CONTROLS: &[Control] = &[
+    standard("Sequence", SOME, &[], |_| Ok(Kind::Sequence { swap: false })),
+    standard("Fallback", SOME, &[], |_| Ok(Kind::Sequence { swap: true })),
+    standard("ReactiveSequence", SOME, &[], |_| Ok(Kind::Reactive { swap: false })),
+    standard("ReactiveFallback", SOME, &[], |_| Ok(Kind::Reactive { swap: true })),
+    standard("AsyncSequence", SOME, &[], |_| Ok(Kind::Yielding { swap: false, remembers: false })),
+    standard("AsyncFallback", SOME, &[], |_| Ok(Kind::Yielding { swap: true, remembers: false })),
+    standard("SequenceWithMemory", SOME, &[], |_| {
+        Ok(Kind::Yielding { swap: false, remembers: true })
+    }),
+    standard("SequenceStar", SOME, &[], |_| Ok(Kind::Yielding { swap: false, remembers: true })),
+    standard(
+        "Parallel",
+        SOME,
+        &[
+            own("success_count").or("-1"),
+            own("failure_count").or("1"),
+            own("success_threshold").optional(),
+            own("failure_threshold").optional(),
+        ],
+        |node| {
+            let [(successes, skips_succeed), (failures, _)] =
+                [node.quota(&[2, 0])?, node.quota(&[3, 1])?];
+            let too_many = node.element.children.len() as u16 + 1 - successes;
+            Ok(Kind::Parallel { successes, failures: failures.min(too_many), skips_succeed })
+        },
+    ),
+    standard("ParallelAll", SOME, &[own("max_failures").or("1")], |node| {
+        Ok(Kind::ParallelAll { failures: node.quota(&[0])?.0 })
+    }),
+    standard("IfThenElse", 2..=3, &[], |_| Ok(Kind::IfThenElse)),
+    standard("WhileDoElse", 2..=3, &[], |_| Ok(Kind::WhileDoElse)),
+    switch("Switch2", 2),
+    switch("Switch3", 3),
+    switch("Switch4", 4),
+    switch("Switch5", 5),
+    switch("Switch6", 6),
+    standard("Inverter", ONE, &[], |_| Ok(Kind::Inverter)),
+    standard("ForceSuccess", ONE, &[], |_| Ok(Kind::Force { swap: false })),
+    standard("ForceFailure", ONE, &[], |_| Ok(Kind::Force { swap: true })),
+    standard("Repeat", ONE, &[Port::new("num_cycles", Form::Number(TIMES), "")], |node| {
+        Ok(Kind::Repeat { swap: false, times: node.number(0)? })
+    }),
+    retry("RetryUntilSuccessful"),
+    // As early files of format 3 spell it.
+    retry("RetryUntilSuccesful"),
+    standard("KeepRunningUntilFailure", ONE, &[], |_| Ok(Kind::KeepRunning)),
+    standard("Delay", ONE, &[Port { name: "delay_msec", ..MSEC }], |node| {
+        node.number(0).map(Kind::Delay)
+    }),
+    standard("Timeout", ONE, &[MSEC], |node| node.number(0).map(Kind::Timeout)),
+    standard("RunOnce", ONE, &[own("then_skip").or("true")], |node| {
+        Ok(Kind::RunOnce { then_skip: truth("then_skip", node.text(0)?)? })
+    }),
+    standard("Precondition", ONE, &[own("if"), own("else").or("FAILURE")], |node| {
+        let statuses = [
+            ("SUCCESS", Status::Success),
+            ("FAILURE", Status::Failure),
+            ("RUNNING", Status::Running),
+            ("SKIPPED", Status::Skipped),
+        ];
+        Ok(Kind::Precondition {
+            test: node.script(0, script::condition)?,
+            otherwise: choose("value for `else`", node.text(1)?, &statuses)?,
+        })
+    }),
+    standard("AlwaysSuccess", NONE, &[], |_| Ok(Kind::Constant(Status::Success))),
+    standard("AlwaysFailure", NONE, &[], |_| Ok(Kind::Constant(Status::Failure))),
+    standard("Sleep", NONE, &[MSEC], |node| node.number(0).map(Kind::Sleep)),
+    standard("Script", NONE, &[own("code").or("")], |node| {
+        node.script(0, script::statements).map(Kind::Script)
+    }),
+    standard("ScriptCondition", NONE, &[own("code")], |node| {
+        node.script(0, script::condition).map(Kind::Condition)
+    }),
+    standard("SetBlackboard", NONE, &[own("output_key"), own("value").or("")], |node| {
+        node.set(Some(node.text(1)?))
+    }),
+    standard("UnsetBlackboard", NONE, &[own("key")], |node| node.set(None)),
+    Control {
+        is_standard: false,
+        ..standard("Cooldown", ONE, &[MSEC], |node| node.number(0).map(Kind::Cooldown))
+    },
+    Control {
+        is_standard: false,
+        ..standard(
+            "RandomChoice",
+            SOME,
+            &[Port::new(
+                "weights",
+                Form::Own,
+                "An expression for each child, parted by ; (equal by default)",
+            )
+            .optional()],
+            |node| node.scores().map(Kind::Random),
+        )
+    },
+    Control {
+        is_standard: false,
+        ..standard(
+            "UtilitySelector",
+            SOME,
+            &[
+                Port::new("scores", Form::Own, "An expression for each child, parted by ;"),
+                Port::new("bonus", Form::Number(NUMBER), "Added to the score of the running child")
+                    .or("0"),
+            ],
+            |node| {
+                let bonus = node.number(1)?;
+                node.scores().map(|_| Kind::Utility(bonus))
+            },
+        )
+    },
+];
+
+/// Reads one node.
+struct Reader<'a, 'k> {
+    element: &'a Element,
+    ports: &'static [Port<'static>],
+    keys: &'a mut Keys<'k>,
+    tree: &'a mut Tree,
+}
+
+impl Control {
+    pub(super) fn named(name: &str) -> Option<&'static Self> {
+        CONTROLS.iter().find(|control| control.name == name)
+    }
+
+    /// Adds the node's codes to `tree`.
+    pub(super) fn read(
+        &self,
+        element: &Element,
+        keys: &mut Keys<'_>,
+        tree: &mut Tree,
+    ) -> Result<Kind> {
+        (self.read)(&mut Reader { element, ports: self.ports, keys, tree })
+    }
+}
+
+impl<'a> Reader<'a, '_> {
+    fn text(&self, port: usize) -> Result<&'a str> {
+        self.ports[port].text(self.element).map(Option::unwrap_or_default)
+    }
+
+    fn number(&mut self, port: usize) -> Result<u32> {
+        let bound = self.keys.port(&self.ports[port], self.element)?;
+        Ok(self.tree.add_code(Emitter::new(self.keys).of_port(bound)))
+    }
+
+    fn script(
+        &mut self,
+        port: usize,
+        read: fn(&mut Keys<'_>, &str) -> Result<Code>,
+    ) -> Result<u32> {
+        let text = self.text(port)?;
+        Ok(self.tree.add_code(read(self.keys, text)?))
+    }
+
+    /// A number of children from the first of `ports` that has one, and whether it was counted from the end.
+    fn quota(&self, ports: &[usize]) -> Result<(u16, bool)> {
+        let port = ports
+            .iter()
+            .copied()
+            .find(|&port| self.text(port).is_ok_and(|text| !text.is_empty()))
+            .unwrap_or(0);
+        let (text, children) = (self.text(port)?, self.element.children.len() as i64);
+        let given = text.trim().parse::<i32>().map(i64::from).unwrap_or(0);
+        let quota = if given < 0 { children + given + 1 } else { given };
+        if !(1..=children).contains(&quota) {
+            return Err(Error::format(format!(
+                "the port `{}` is `{}`, but must be a whole number from 1 to {children}, or from -1 to -{children}",
+                self.ports[port].name,
+                excerpt(text)
+            )));
+        }
+        Ok((quota as u16, given < 0))
+    }
+
+    /// Adds a code for each child from the first port, and returns the number of the first.
+    fn scores(&mut self) -> Result<u32> {
+        let (children, text) = (self.element.children.len(), self.text(0)?);
+        let codes = match text {
+            "" => vec![script::numbers(self.keys, "1")?.remove(0); children],
+            text => script::numbers(self.keys, text)?,
+        };
+        if codes.len() != children {
+            return Err(Error::format(format!(
+                "it has {children} children, but {} `{}`; part them with `;`",
+                codes.len(),
+                self.ports[0].name
+            )));
+        }
+        Ok(codes.into_iter().map(|code| self.tree.add_code(code)).reduce(u32::min).unwrap_or(0))
+    }
+
+    fn switch(&mut self) -> Result<Kind> {
+        let texts: Vec<&str> =
+            (0..self.ports.len()).map(|port| self.text(port)).collect::<Result<_>>()?;
+        let key =
+            braced("variable", texts[0]).map(|name| self.keys.key(name, false)).transpose()?;
+        let mut out = Emitter::new(self.keys);
+        let variable = operand(&mut out, "variable", texts[0], None)?;
+        let mut choice = out.literal([(texts.len() - 1) as f32, 0.0], ValueKind::Number);
+        for (index, text) in texts[1..].iter().enumerate().rev() {
+            let (case, own) = (
+                operand(&mut out, self.ports[index + 1].name, text, key)?,
+                out.literal([index as f32, 0.0], ValueKind::Number),
+            );
+            let matches = out.infix("==", variable, case)?;
+            choice = out.select(matches, own, choice)?;
+        }
+        let choice = out.number(choice)?;
+        Ok(Kind::Switch(self.tree.add_code(out.code.returning(choice))))
+    }
+
+    /// Gives the key that the first port names a `value`, or else what it holds before it is written.
+    fn set(&mut self, value: Option<&str>) -> Result<Kind> {
+        let name = self.text(0)?;
+        let key = self.keys.key(braced(self.ports[0].name, name).unwrap_or(name.trim()), true)?;
+        let mut out = Emitter::new(self.keys);
+        let value = match value.filter(|text| !text.is_empty()) {
+            Some(text) => operand(&mut out, "value", text, Some(key))?,
+            None => out.blank_for(key),
+        };
+        out.assign(key, value)?;
+        Ok(Kind::Script(self.tree.add_code(out.code)))
+    }
+}
+
+/// A `{key}`, or a literal of the kind of the key that it is `meant_for`.
+fn operand(
+    out: &mut Emitter<'_, '_>,
+    port: &str,
+    text: &str,
+    meant_for: Option<usize>,
+) -> Result<Term> {
+    match (braced(port, text), meant_for) {
+        (Some(name), _) => out.keys.key(name, false).map(|key| out.key(key)),
+        (None, Some(key)) => out.literal_for(key, text),
+        (None, None) => out
+            .keys
+            .layout
+            .literal(port, text, looks_like(text))
+            .map(|raw| out.literal(raw, looks_like(text))),
+    }
+}
+
+/// The first four are conditions.
+const HOOKS: [&str; 8] = [
+    "_failureIf",
+    "_successIf",
+    "_skipIf",
+    "_while",
+    "_onSuccess",
+    "_onFailure",
+    "_post",
+    "_onHalted",
+];
+
+/// Adds the codes of a node's pre- and post-conditions to `tree`.
+pub(super) fn read_hooks(element: &Element, keys: &mut Keys<'_>, tree: &mut Tree) -> Result<Hooks> {
+    for (name, _) in element
+        .attributes
+        .iter()
+        .filter(|(name, _)| name.starts_with('_') && !HOOKS.contains(&name.as_str()))
+    {
+        let is_meant = |hook: &&str| {
+            strsim::damerau_levenshtein(&name.to_lowercase(), &hook.to_lowercase())
+                <= hook.len() / 6
+        };
+        if let Some(hook) = HOOKS.into_iter().find(is_meant) {
+            return Err(Error::format(format!(
+                "unknown attribute `{}`; did you mean `{hook}`?",
+                excerpt(name)
+            )));
+        }
+    }
+    let mut codes = [None; HOOKS.len()];
+    for (index, hook) in HOOKS.into_iter().enumerate() {
+        if let Some(text) = element.attribute(hook).filter(|text| !text.trim().is_empty()) {
+            let code = if index < 4 {
+                script::condition(keys, text)
+            } else {
+                script::statements(keys, text)
+            };
+            codes[index] = Some(tree.add_code(code.map_err(|error| error.about(hook))?));
+        }
+    }
+    let [failure_if, success_if, skip_if, only_while, on_success, on_failure, post, on_halted] =
+        codes;
+    Ok(Hooks {
+        failure_if,
+        success_if,
+        skip_if,
+        only_while,
+        on_success,
+        on_failure,
+        post,
+        on_halted,
+    })
+}

@@ -1,0 +1,340 @@
+//! The leaves that a host supplies.
+
+use std::fmt;
+use std::sync::Arc;
+
+use throng_systems::decide::{Call, Status as NodeStatus, Verdict};
+use throng_systems::math::set_bits;
+
+use super::compile::{BoundLeaf, Doer};
+use super::controls::Control;
+use super::ports::{Bound, Form, Keys, Port, braced, given_ports, refuse_other_ports};
+use super::work::Work;
+use crate::describe::check_name;
+use crate::error::unknown_name;
+use crate::formats::Element;
+use crate::limits::check_point;
+use crate::reads::status;
+use crate::state::Request;
+use crate::store::Errand;
+use crate::{AgentId, Error, Message, Result, Status, Value, ValueKind};
+
+/// What a node gives an agent. `true` and `false` convert to success and failure, and `()` to running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// It has done its job.
+    Success,
+    /// It cannot.
+    Failure,
+    /// It needs more ticks.
+    Running,
+    /// It counts as if it were not there.
+    Skipped,
+}
+
+impl From<bool> for Outcome {
+    fn from(holds: bool) -> Self {
+        if holds { Self::Success } else { Self::Failure }
+    }
+}
+
+impl From<()> for Outcome {
+    fn from((): ()) -> Self {
+        Self::Running
+    }
+}
+
+/// A host's condition or action. A closure that takes a `&mut Batch<'_>` is one that has only a tick.
+///
+/// It is called for up to 64 agents at a time, on any thread, beside other calls. A run repeats only if
+/// what it does for an agent depends on nothing that those calls change. Each agent that starts gets one
+/// outcome other than running, or else one halt, also if it is despawned or its tree is replaced.
+pub trait Leaf: Send + Sync + 'static {
+    /// The first tick of an action, after any that it replaces has been halted.
+    fn start(&self, batch: &mut Batch<'_>) {
+        self.tick(batch);
+    }
+
+    /// Each later tick of an action, and the only call of a leaf that is [instant](LeafType::instant).
+    fn tick(&self, batch: &mut Batch<'_>);
+
+    /// The action is cut short. Outcomes do not count.
+    fn halt(&self, _batch: &mut Batch<'_>) {}
+}
+
+impl<F: Fn(&mut Batch<'_>) + Send + Sync + 'static> Leaf for F {
+    fn tick(&self, batch: &mut Batch<'_>) {
+        self(batch);
+    }
+}
+
+/// The name and ports of a [`Leaf`]. One that declares no port takes any, each of the kind that its value has.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct LeafType {
+    name: String,
+    is_instant: bool,
+    ports: Vec<(String, Form)>,
+}
+
+impl LeafType {
+    /// A leaf that may run for many ticks.
+    pub fn action(name: impl Into<String>) -> Self {
+        Self { name: name.into(), is_instant: false, ports: Vec::new() }
+    }
+
+    /// A condition, or an action that ends at once. Reaching it halts nothing, and running counts as failure.
+    pub fn instant(name: impl Into<String>) -> Self {
+        Self { is_instant: true, ..Self::action(name) }
+    }
+
+    /// Adds a port to read, which a tree may leave out.
+    pub fn input(mut self, port: impl Into<String>, kind: ValueKind) -> Self {
+        self.ports.push((port.into(), Form::Input(kind)));
+        self
+    }
+
+    /// Adds a port to write and read, which a tree may leave out.
+    pub fn output(mut self, port: impl Into<String>, kind: ValueKind) -> Self {
+        self.ports.push((port.into(), Form::Output(kind)));
+        self
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct HostLeaf(Arc<(LeafType, Box<dyn Leaf>)>);
+
+impl HostLeaf {
+    pub(crate) fn new(leaf_type: LeafType, leaf: impl Leaf, others: &[Self]) -> Result<Self> {
+        let LeafType { name, ports, .. } = &leaf_type;
+        check_name("leaf", name, others.iter().map(Self::name))?;
+        if Control::named(name).is_some_and(|control| control.is_standard) {
+            return Err(Error::invalid(format!(
+                "`{name}` is a standard node, which a host cannot replace"
+            )));
+        }
+        for (index, (port, _)) in ports.iter().enumerate() {
+            check_name(
+                "port",
+                port,
+                ports[..index].iter().map(|other| other.0.as_str()).chain(["name", "ID"]),
+            )?;
+        }
+        Ok(Self(Arc::new((leaf_type, Box::new(leaf)))))
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.0.0.name
+    }
+
+    pub(super) fn is_instant(&self) -> bool {
+        self.0.0.is_instant
+    }
+
+    pub(super) fn ports(&self) -> impl Iterator<Item = Port<'_>> + Clone {
+        self.0.0.ports.iter().map(|(name, form)| Port::new(name, *form, "").optional())
+    }
+
+    pub(super) fn bind(&self, element: &Element, keys: &mut Keys<'_>) -> Result<BoundLeaf> {
+        let bound: Result<Vec<(&str, Bound)>> = if self.0.0.ports.is_empty() {
+            let given = given_ports(element).filter(|(port, text)| braced(port, text) != Some(""));
+            given.map(|(port, text)| Ok((port, keys.bind(port, text, None, true)?))).collect()
+        } else {
+            refuse_other_ports(element, self.ports().map(|port| port.name))?;
+            self.ports().map(|port| Ok((port.name, keys.port(&port, element)?))).collect()
+        };
+        let (names, ports) =
+            bound?.into_iter().map(|(name, bound)| (name.to_owned(), bound)).unzip();
+        Ok(BoundLeaf { doer: Doer::Host(self.clone(), names), ports, script: None })
+    }
+
+    pub(super) fn call<'a>(
+        &'a self,
+        work: Work<'a>,
+        ports: &'a [String],
+        call: Call,
+        agents: u64,
+    ) -> Verdict {
+        let (leaf, batch) = (
+            &self.0.1,
+            &mut Batch {
+                actor: Actor { work, leaf_type: &self.0.0, ports, lane: 0 },
+                agents,
+                verdict: Verdict::default(),
+            },
+        );
+        match call {
+            Call::Enter if self.is_instant() => {
+                leaf.tick(batch);
+                batch.verdict.failure |= agents & !batch.verdict.ended();
+            }
+            Call::Enter => {}
+            Call::Start => leaf.start(batch),
+            Call::Resume => leaf.tick(batch),
+            Call::Halt => leaf.halt(batch),
+        }
+        batch.verdict
+    }
+}
+
+/// The agents, all of one crowd, that a [`Leaf`] is called for.
+pub struct Batch<'a> {
+    actor: Actor<'a>,
+    agents: u64,
+    verdict: Verdict,
+}
+
+impl Batch<'_> {
+    /// The number of agents, from 1 to 64.
+    pub fn count(&self) -> usize {
+        self.agents.count_ones() as usize
+    }
+
+    /// The steps that have been taken before this one.
+    pub fn tick(&self) -> u64 {
+        self.actor.work.world.tick
+    }
+
+    /// The seconds between two ticks of these agents' tree.
+    pub fn interval(&self) -> f32 {
+        self.actor.work.world.dt * self.actor.work.rules.thinking.period as f32
+    }
+
+    /// Gives each agent the outcome that `act` returns, in place of any from an earlier call. Without a
+    /// call, all keep running.
+    pub fn each<O: Into<Outcome>>(&mut self, mut act: impl FnMut(&mut Actor<'_>) -> O) {
+        self.verdict = Verdict::default();
+        for lane in set_bits(self.agents) {
+            self.actor.lane = lane;
+            let status = match act(&mut self.actor).into() {
+                Outcome::Success => NodeStatus::Success,
+                Outcome::Failure => NodeStatus::Failure,
+                Outcome::Running => NodeStatus::Running,
+                Outcome::Skipped => NodeStatus::Skipped,
+            };
+            self.verdict |= Verdict::all(status, 1 << lane);
+        }
+    }
+}
+
+/// One agent of a [`Batch`].
+pub struct Actor<'a> {
+    work: Work<'a>,
+    leaf_type: &'a LeafType,
+    ports: &'a [String],
+    lane: usize,
+}
+
+impl Actor<'_> {
+    /// Who it is.
+    pub fn id(&self) -> AgentId {
+        self.work.columns.ids[self.lane]
+    }
+
+    /// Where it is.
+    pub fn position(&self) -> [f32; 2] {
+        self.work.columns.positions[self.lane].into()
+    }
+
+    /// Over the last step.
+    pub fn velocity(&self) -> [f32; 2] {
+        self.work.columns.velocities[self.lane].into()
+    }
+
+    /// How it stands with its order.
+    pub fn status(&self) -> Status {
+        status(&self.work.columns.view(), self.lane)
+    }
+
+    /// The nearest agent in sight.
+    pub fn sees(&self) -> Option<AgentId> {
+        self.work.columns.percepts.get(self.lane)?.seen.map(|(agent, _)| agent)
+    }
+
+    /// A new number from 0 up to 1, which follows from the seed.
+    pub fn random(&mut self) -> f32 {
+        self.work.random(self.lane).unit()
+    }
+
+    fn port(&self, name: &str) -> Option<Bound> {
+        self.ports.iter().position(|port| port == name).map(|index| self.work.leaf.ports[index])
+    }
+
+    /// What a port holds; `None` if the tree leaves it out, or it is a point or an agent that is not set.
+    pub fn get(&self, port: &str) -> Option<Value> {
+        let port = self.port(port)?;
+        self.work.world.texts.unpack(port.kind()?, self.work.raw(port, self.lane)?)
+    }
+
+    /// As [`Self::get`], for a number.
+    pub fn number(&self, port: &str) -> Option<f32> {
+        self.work.given(
+            self.port(port).filter(|port| port.kind() == Some(ValueKind::Number))?,
+            self.lane,
+        )
+    }
+
+    /// As [`Self::get`], for a point.
+    pub fn point(&self, port: &str) -> Option<[f32; 2]> {
+        self.work
+            .point(self.port(port).filter(|port| port.kind() == Some(ValueKind::Point))?, self.lane)
+            .map(Into::into)
+    }
+
+    /// Writes to an output port, unless the tree gives that no key.
+    pub fn set(&mut self, port: &str, value: impl Into<Value>) -> Result<()> {
+        let declared = &self.leaf_type.ports;
+        let outputs = declared
+            .iter()
+            .filter(|(_, form)| matches!(form, Form::Output(_)))
+            .map(|(name, _)| name.as_str());
+        if !declared.is_empty() && outputs.clone().all(|name| name != port) {
+            return Err(Error::invalid(unknown_name("output port", port, outputs)));
+        }
+        if let Some(bound @ Bound::Column(_, kind, _)) = self.port(port) {
+            let raw = self.work.world.texts.pack(port, kind, &value.into())?;
+            self.work.store(bound, self.lane, raw);
+        }
+        Ok(())
+    }
+
+    /// As [`Simulation::move_to`](crate::Simulation::move_to).
+    pub fn move_to(&mut self, goal: impl Into<[f32; 2]>) -> Result<()> {
+        let (goal, terrain) = (check_point("goal", goal.into())?, self.work.world.terrain);
+        let height =
+            if terrain.is_some_and(|terrain| terrain.has_heights()) { f32::NAN } else { 0.0 };
+        self.work.columns.go(self.lane, (goal.extend(height), Errand::Goal), terrain);
+        Ok(())
+    }
+
+    /// Ends its order.
+    pub fn stop(&mut self) {
+        self.work.stop(self.lane);
+    }
+
+    /// Has it removed at the end of this step, with an [`Event::Despawned`](crate::Event::Despawned).
+    pub fn despawn(&mut self) {
+        self.work.outbox.push(Request::Despawn(self.id()));
+    }
+
+    /// Publishes a message, with this agent as its sender unless it names another.
+    pub fn publish(&mut self, message: &Message) -> Result<()> {
+        let mut post = self.work.world.bus.check(message, self.work.world.texts)?;
+        post.letter.sender.get_or_insert(self.id());
+        self.work.outbox.push(Request::Send(post));
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Batch<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Batch").field("count", &self.count()).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Actor<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Actor").field("id", &self.id()).finish_non_exhaustive()
+    }
+}

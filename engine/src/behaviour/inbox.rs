@@ -1,0 +1,84 @@
+//! The events that an agent has been sent and its tree has yet to take, kept in columns of its blackboard.
+
+use throng_systems::decide::{BLOCK, Column};
+
+use super::blackboard::Layout;
+use crate::ValueKind;
+use crate::state::{Channel, Letter};
+use crate::value::{Raw, pack_agent};
+
+/// The room for one type of event.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Inbox {
+    pub(crate) event: usize,
+    /// The column that counts them. They follow it, oldest first.
+    pub(super) count: usize,
+    capacity: usize,
+    /// Columns for each: two for its sender and for each argument.
+    width: usize,
+}
+
+impl Inbox {
+    /// Where in `inboxes` that for `event` is. If there is none, one is added.
+    pub(super) fn index_in(
+        inboxes: &mut Vec<Self>,
+        event: usize,
+        capacity: usize,
+        channel: &Channel,
+        layout: &mut Layout,
+    ) -> usize {
+        inboxes.iter().position(|inbox| inbox.event == event).unwrap_or_else(|| {
+            let inbox = Self {
+                event,
+                count: layout.unnamed(ValueKind::Number),
+                capacity,
+                width: 2 + 2 * channel.arguments.len(),
+            };
+            layout.initial.resize(inbox.count + inbox.columns(), 0.0);
+            inboxes.push(inbox);
+            inboxes.len() - 1
+        })
+    }
+
+    pub(super) fn columns(&self) -> usize {
+        1 + self.capacity * self.width
+    }
+
+    /// The agents that hold any.
+    #[inline]
+    pub(super) fn filled(&self, board: &[Column]) -> u64 {
+        let counts = &board[self.count];
+        if counts.iter().fold(0, |any, count| any | count.to_bits()) == 0 {
+            return 0;
+        }
+        (0..BLOCK).fold(0, |mask, lane| mask | u64::from(counts[lane] != 0.0) << lane)
+    }
+
+    /// False if there is no room.
+    pub(crate) fn put(&self, board: &mut [Column], lane: usize, letter: &Letter) -> bool {
+        let held = board[self.count][lane] as usize;
+        if held < self.capacity {
+            let numbers = pack_agent(letter.sender)
+                .into_iter()
+                .chain(letter.arguments.as_flattened().iter().copied());
+            let columns = &mut board[self.count + 1 + held * self.width..];
+            columns.iter_mut().zip(numbers).for_each(|(column, number)| column[lane] = number);
+            board[self.count][lane] += 1.0;
+        }
+        held < self.capacity
+    }
+
+    /// A `part` of the oldest: 0 is its sender, and its arguments follow.
+    pub(super) fn peek(&self, board: &[Column], lane: usize, part: usize) -> Raw {
+        [1, 2].map(|half| board[self.count + 2 * part + half][lane])
+    }
+
+    /// Removes the oldest.
+    pub(super) fn pop(&self, board: &mut [Column], lane: usize) {
+        board[self.count][lane] -= 1.0;
+        let first = self.count + 1;
+        for column in first..first + board[self.count][lane] as usize * self.width {
+            board[column][lane] = board[column + self.width][lane];
+        }
+    }
+}

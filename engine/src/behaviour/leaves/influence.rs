@@ -1,0 +1,99 @@
+//! Leaves that write, read and follow influence layers.
+
+use throng_systems::decide::{Call, Verdict};
+use throng_systems::math::Vec2;
+
+use super::moving::Course;
+use super::{AROUND, BuiltIn, FOUND, PACE, Run, leaf, metres, number, output, point};
+use crate::ValueKind;
+use crate::behaviour::ports::{Form, Port};
+use crate::behaviour::work::{Work, attempt};
+use crate::limits::AMOUNT;
+use crate::map::reach_from;
+
+const LAYER: Port<'_> =
+    Port::new("layer", Form::Layer { is_written: false }, "The name of an influence layer");
+const AT: Port<'_> = point("at", "Where; by default where the agent is").optional();
+const VALUE: Port<'_> = output("value", ValueKind::Number, "The layer's value there");
+/// For the first and the second of two choices.
+const SIGNS: [f32; 2] = [1.0, -1.0];
+
+pub(super) const LEAVES: &[BuiltIn] = &[
+    leaf(
+        "Stamp",
+        &[
+            Port { form: Form::Layer { is_written: true }, ..LAYER },
+            number("amount", AMOUNT, "What to add").or("1"),
+            AT,
+        ],
+        Run::Instant(stamp),
+    ),
+    leaf("SampleInfluence", &[LAYER, VALUE, AT], Run::Instant(sample)),
+    leaf(
+        "FindSpot",
+        &[
+            LAYER,
+            Port::new("best", Form::Choice(&["highest", "lowest"]), "Which value is best")
+                .or("highest"),
+            metres("within"),
+            AROUND,
+            FOUND,
+            VALUE.optional(),
+        ],
+        Run::Instant(find_spot),
+    ),
+    leaf(
+        "FollowInfluence",
+        &[
+            LAYER,
+            Port::new("direction", Form::Choice(&["up", "down"]), "Which way along the slope")
+                .or("up"),
+            PACE,
+        ],
+        Run::Action(follow),
+    ),
+];
+
+fn stamp(work: &mut Work<'_>, agents: u64) -> Verdict {
+    let [layer, amount, at] = work.ports();
+    let layer = work.layer(layer);
+    attempt(agents, |lane| {
+        work.point_or_here(at, lane).map(|at| layer.stamp(at, work.number(amount, lane)))
+    })
+}
+
+fn sample(work: &mut Work<'_>, agents: u64) -> Verdict {
+    let [layer, value, at] = work.ports();
+    let layer = work.layer(layer);
+    attempt(agents, |lane| {
+        work.point_or_here(at, lane).map(|at| work.store(value, lane, [layer.sample(at), 0.0]))
+    })
+}
+
+fn find_spot(work: &mut Work<'_>, agents: u64) -> Verdict {
+    let [layer, best, within, around, point, value] = work.ports();
+    attempt(agents, |lane| {
+        let reachable = reach_from(
+            work.world.terrain,
+            work.columns.view().start(lane),
+            work.columns.physiques[lane].radius,
+        );
+        let disc = (work.point_or_here(around, lane)?, work.number(within, lane));
+        let (spot, found) = work.layer(layer).best_spot(disc, SIGNS[best.index()], |spot| {
+            reachable(spot.extend(f32::NAN)).is_some()
+        })?;
+        work.store(point, lane, spot);
+        work.store(value, lane, [found, 0.0]);
+        Some(())
+    })
+}
+
+fn follow(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+    let [layer, direction, pace] = work.ports();
+    work.steer((call, agents), pace, |work, lane, _| {
+        match work.layer(layer).uphill(work.columns.positions[lane]) {
+            Vec2::ZERO => Course::Done(true),
+            uphill => Course::Toward(work.ahead(lane, uphill * SIGNS[direction.index()])),
+        }
+    })
+}

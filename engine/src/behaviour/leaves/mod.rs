@@ -1,0 +1,87 @@
+//! The built-in leaves. Each file lists some, with their ports and what they do.
+
+mod basic;
+mod events;
+mod influence;
+mod moving;
+mod sensing;
+mod tactics;
+
+use throng_systems::decide::{Call, Verdict};
+
+use super::ports::{Form, Port};
+use super::work::Work;
+use crate::ValueKind;
+use crate::limits::{DISTANCE, Limit, SHARE, TEAM};
+
+pub(super) struct BuiltIn {
+    pub(super) name: &'static str,
+    pub(super) ports: &'static [Port<'static>],
+    pub(super) need: Need,
+    pub(super) run: Run,
+}
+
+/// What a leaf needs of its crowd or map.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Need {
+    Nothing,
+    Eyes,
+    Senses,
+    Turning,
+    Waypoints,
+    Cover,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Run {
+    Condition(fn(&mut Work<'_>, u64) -> Verdict),
+    /// An action that ends at once.
+    Instant(fn(&mut Work<'_>, u64) -> Verdict),
+    Action(fn(&mut Work<'_>, Call, u64) -> Verdict),
+    /// An action that needs no ticks until an event comes.
+    Waiting(fn(&mut Work<'_>, Call, u64) -> Verdict),
+}
+
+pub(super) fn all() -> impl Iterator<Item = &'static BuiltIn> {
+    [
+        basic::LEAVES,
+        moving::LEAVES,
+        sensing::LEAVES,
+        influence::LEAVES,
+        tactics::LEAVES,
+        events::LEAVES,
+    ]
+    .into_iter()
+    .flatten()
+}
+
+const fn leaf(name: &'static str, ports: &'static [Port<'static>], run: Run) -> BuiltIn {
+    BuiltIn { name, ports, need: Need::Nothing, run }
+}
+
+impl BuiltIn {
+    const fn needing(self, need: Need) -> Self {
+        Self { need, ..self }
+    }
+}
+
+const fn number(name: &'static str, limit: Limit, help: &'static str) -> Port<'static> {
+    Port::new(name, Form::Number(limit), help)
+}
+
+const fn metres(name: &'static str) -> Port<'static> {
+    number(name, DISTANCE, "Metres")
+}
+
+const fn point(name: &'static str, help: &'static str) -> Port<'static> {
+    Port::new(name, Form::Input(ValueKind::Point), help)
+}
+
+const fn output(name: &'static str, kind: ValueKind, help: &'static str) -> Port<'static> {
+    Port::new(name, Form::Output(kind), help)
+}
+
+const PACE: Port<'_> = number("pace", SHARE, "A share of the agent's top speed").or("1");
+const AROUND: Port<'_> = point("around", "The centre; by default the agent").optional();
+const ONLY_TEAM: Port<'_> = number("team", TEAM, "Only this team").optional();
+const FOUND: Port<'_> = output("point", ValueKind::Point, "What it found");

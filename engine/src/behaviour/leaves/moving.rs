@@ -1,0 +1,221 @@
+//! Leaves that move the agent, by a path or by steering.
+
+use throng_systems::decide::{Call, Verdict};
+use throng_systems::math::{Vec2, direction};
+
+use super::{BuiltIn, Need, ONLY_TEAM, PACE, Run, leaf, metres, point};
+use crate::ValueKind;
+use crate::behaviour::ports::{Bound, Form, Port};
+use crate::behaviour::work::{Work, attempt, each, succeed};
+use crate::store::{Order, OrderKind};
+
+/// The most that a wanderer turns in a second, in radians.
+const WANDER_TURN: f32 = 2.0;
+
+pub(super) const LEAVES: &[BuiltIn] = &[
+    leaf("MoveTo", &[point("goal", "Where to walk, by a path"), PACE], Run::Action(move_to)),
+    leaf("Stop", &[], Run::Instant(|work, agents| succeed(agents, |lane| work.stop(lane)))),
+    leaf("Face", &[point("point", "What to turn to")], Run::Instant(face)).needing(Need::Turning),
+    leaf(
+        "Seek",
+        &[
+            point("point", "What to head straight for; read on each tick"),
+            metres("reach").or("1"),
+            PACE,
+        ],
+        Run::Action(seek),
+    ),
+    leaf(
+        "Chase",
+        &[
+            metres("reach").or("1"),
+            PACE,
+            ONLY_TEAM,
+            Port::new("who", Form::Input(ValueKind::Agent), "Only this agent").optional(),
+        ],
+        Run::Action(chase),
+    )
+    .needing(Need::Eyes),
+    leaf(
+        "Flee",
+        &[point("from", "What to head away from; read on each tick"), metres("distance"), PACE],
+        Run::Action(flee),
+    ),
+    leaf("Wander", &[PACE], Run::Action(wander)),
+];
+
+fn move_to(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+    let [goal, pace] = work.ports();
+    match call {
+        Call::Enter => each(agents, |lane| match work.point(goal, lane) {
+            Some(goal) => work.is_staying_at(lane, goal).then_some(true),
+            None => Some(false),
+        }),
+        Call::Start => each(agents, |lane| work.set_out(lane, goal, pace)),
+        Call::Resume => each(agents, |lane| work.go_on(lane)),
+        Call::Halt => succeed(agents, |lane| work.turn_back(lane)),
+    }
+}
+
+/// What a steering action makes of an agent's situation.
+pub(super) enum Course {
+    Toward(Vec2),
+    Done(bool),
+}
+
+impl Work<'_> {
+    pub(super) fn is_staying_at(&self, lane: usize, goal: Vec2) -> bool {
+        self.columns.orders[lane].kind == OrderKind::Arrived && self.columns.goals[lane] == goal
+    }
+
+    /// Begins a walk to the point in the port `goal`, or fails.
+    pub(super) fn set_out(&mut self, lane: usize, goal: Bound, pace: Bound) -> Option<bool> {
+        let Some(goal) = self.point(goal, lane) else { return Some(false) };
+        self.order(lane, OrderKind::Travel, goal, self.number(pace, lane));
+        None
+    }
+
+    /// How a walk has ended, if it has.
+    #[inline]
+    pub(super) fn go_on(&mut self, lane: usize) -> Option<bool> {
+        match self.columns.orders[lane].kind {
+            OrderKind::Travel => return None,
+            OrderKind::Arrived => return Some(true),
+            OrderKind::Blocked => self.stop(lane),
+            // The tree moves on, so no change to the map must send the agent off again.
+            OrderKind::Unreachable | OrderKind::Partial => self.columns.orders[lane].pace = 0.0,
+            OrderKind::None | OrderKind::Steer => {}
+        }
+        Some(false)
+    }
+
+    /// Cuts a walk short, unless something else has given another kind of order since.
+    pub(super) fn turn_back(&mut self, lane: usize) {
+        if self.columns.orders[lane].is_travelling() {
+            self.stop(lane);
+        } else {
+            self.go_on(lane);
+        }
+    }
+
+    /// As far as the agent can get before it thinks again.
+    fn stride(&self, lane: usize) -> f32 {
+        self.columns.physiques[lane].max_speed * self.world.dt * self.rules.thinking.period as f32
+    }
+
+    pub(super) fn ahead(&self, lane: usize, direction: Vec2) -> Vec2 {
+        self.columns.positions[lane] + direction * (2.0 * self.stride(lane) + 1.0)
+    }
+
+    /// Runs an action that steers by `course`, which is told whether the action has given an order yet. It
+    /// fails if the agent is blocked or has been given another kind of order.
+    #[inline(always)]
+    pub(super) fn steer(
+        &mut self,
+        (call, agents): (Call, u64),
+        pace: Bound,
+        course: impl Fn(&mut Self, usize, bool) -> Course,
+    ) -> Verdict {
+        each(agents, |lane| {
+            let (order, has_begun) =
+                (self.columns.orders[lane], matches!(call, Call::Resume | Call::Halt));
+            let is_steering = has_begun && order.kind == OrderKind::Steer;
+            let is_over = call == Call::Halt
+                || has_begun && (!is_steering || order.progress < Order::BLOCKED_BELOW);
+            match (if is_over { Course::Done(false) } else { course(self, lane, has_begun) }, call)
+            {
+                (Course::Toward(_), Call::Enter) => {}
+                (Course::Toward(point), Call::Start) => {
+                    self.order(lane, OrderKind::Steer, point, self.number(pace, lane))
+                }
+                (Course::Toward(point), _) => {
+                    self.columns.steer(lane, point.extend(f32::NAN), self.number(pace, lane))
+                }
+                (Course::Done(success), _) => {
+                    if is_steering {
+                        self.stop(lane);
+                    }
+                    return Some(success);
+                }
+            }
+            None
+        })
+    }
+
+    fn approach(&self, lane: usize, point: Vec2, reach: Bound) -> Course {
+        let is_near = self.columns.positions[lane].distance(point) <= self.number(reach, lane);
+        if is_near { Course::Done(true) } else { Course::Toward(point) }
+    }
+}
+
+fn face(work: &mut Work<'_>, agents: u64) -> Verdict {
+    let [point] = work.ports();
+    attempt(agents, |lane| {
+        let facing = (work.point(point, lane)? - work.columns.positions[lane]).try_normalize()?;
+        work.columns.percepts.get_mut(lane).into_iter().for_each(|percept| percept.facing = facing);
+        work.columns.helms.get_mut(lane).into_iter().for_each(|helm| helm.facing = facing);
+        Some(())
+    })
+}
+
+fn seek(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+    let [point, reach, pace] = work.ports();
+    work.steer((call, agents), pace, |work, lane, _| {
+        work.point(point, lane)
+            .map_or(Course::Done(false), |point| work.approach(lane, point, reach))
+    })
+}
+
+fn chase(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+    let [reach, pace, team, who] = work.ports();
+    work.steer((call, agents), pace, |work, lane, has_begun| {
+        let last_seen = work.columns.orders[lane].aim;
+        match work.recall(lane, team, who).next().filter(|quarry| quarry.is_visible) {
+            Some(quarry) => work.approach(lane, quarry.position, reach),
+            None if has_begun
+                && work.columns.positions[lane].distance(last_seen) > work.stride(lane) =>
+            {
+                Course::Toward(last_seen)
+            }
+            None => Course::Done(false),
+        }
+    })
+}
+
+fn flee(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+    let [from, distance, pace] = work.ports();
+    work.steer((call, agents), pace, |work, lane, _| {
+        match work.point(from, lane).map(|from| work.columns.positions[lane] - from) {
+            Some(away) if away.length() >= work.number(distance, lane) => Course::Done(true),
+            Some(away) => Course::Toward(work.ahead(lane, away.normalize_or(Vec2::X))),
+            None => Course::Done(false),
+        }
+    })
+}
+
+fn wander(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+    let ([pace], seconds) = (work.ports(), work.world.dt * work.rules.thinking.period as f32);
+    work.steer((call, agents), pace, |work, lane, has_begun| {
+        let (mut random, view) = (work.random(lane), work.columns.view());
+        let (place, heading) = (
+            view.place(lane),
+            if has_begun {
+                view.orders[lane].aim - view.positions[lane]
+            } else {
+                view.velocities[lane]
+            },
+        );
+        let mut heading = heading.try_normalize().unwrap_or_else(|| random.direction());
+        // Each wall ahead makes it turn more widely.
+        for widening in [1.0, 2.0, 4.0, 8.0, 16.0, 16.0] {
+            let most = (WANDER_TURN * seconds * widening).min(std::f32::consts::PI);
+            heading = heading.rotate(direction(random.between(-most, most)));
+            if work.world.terrain.is_none_or(|terrain| {
+                terrain.raycast(place, work.ahead(lane, heading).extend(place.z)).is_none()
+            }) {
+                break;
+            }
+        }
+        Course::Toward(work.ahead(lane, heading))
+    })
+}

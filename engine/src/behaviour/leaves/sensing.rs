@@ -1,0 +1,121 @@
+//! Leaves that ask the agent's memory, or give others something to notice.
+
+use throng_systems::decide::Verdict;
+use throng_systems::sense::{Hearing, NOBODY, Recollection, Sense, Sound};
+
+use super::{BuiltIn, Need, ONLY_TEAM, Run, leaf, metres, number, output};
+use crate::behaviour::ports::{Bound, Form, Port};
+use crate::behaviour::work::{Work, attempt, succeed};
+use crate::limits::{LOUDNESS, MILLISECONDS};
+use crate::state::Request;
+use crate::value::pack_agent;
+use crate::{AgentId, ValueKind};
+
+const ONLY: Port<'_> =
+    Port::new("only", Form::Input(ValueKind::Agent), "Only this agent").optional();
+const POSITION: Port<'_> = output("position", ValueKind::Point, "Where it was noticed").optional();
+const WHO: Port<'_> = output("who", ValueKind::Agent, "Who it was").optional();
+
+pub(super) const LEAVES: &[BuiltIn] = &[
+    leaf(
+        "CanSee",
+        &[metres("within").optional(), ONLY_TEAM, ONLY, POSITION, WHO],
+        Run::Condition(can_see),
+    )
+    .needing(Need::Eyes),
+    leaf(
+        "Recall",
+        &[
+            metres("within").optional(),
+            ONLY_TEAM,
+            ONLY,
+            POSITION,
+            WHO,
+            Port::new(
+                "sense",
+                Form::Choice(&["any", "sight", "hearing", "smell"]),
+                "How it was last noticed",
+            )
+            .or("any"),
+            number("msec", MILLISECONDS, "At most so long ago").optional(),
+        ],
+        Run::Condition(recall),
+    )
+    .needing(Need::Senses),
+    leaf(
+        "MakeSound",
+        &[number("loudness", LOUDNESS, "Decibels at a metre").or("60")],
+        Run::Instant(make_sound),
+    ),
+];
+
+impl<'a> Work<'a> {
+    /// What an agent remembers of the team and the agent in two ports, where those are given.
+    #[inline]
+    pub(super) fn recall(
+        &self,
+        lane: usize,
+        team: Bound,
+        only: Bound,
+    ) -> impl Iterator<Item = &'a Recollection> {
+        self.memory(lane).iter().filter(move |known| {
+            known.teams & self.teams(team, lane) != 0
+                && (matches!(only, Bound::Absent)
+                    || self.agent(only, lane).is_some_and(|agent| agent.to_bits() == known.who))
+        })
+    }
+
+    /// Finds the first recollection that `suits`, by the ports that both conditions begin with.
+    #[inline(always)]
+    fn find(
+        &mut self,
+        agents: u64,
+        suits: impl Fn(&Self, usize, &Recollection) -> bool,
+    ) -> Verdict {
+        let [within, team, only, position, who] = self.ports();
+        attempt(agents, |lane| {
+            let is_near = |known: &Recollection| {
+                self.given(within, lane).is_none_or(|within| {
+                    self.columns.positions[lane].distance(known.position) <= within
+                })
+            };
+            let known = self
+                .recall(lane, team, only)
+                .find(|known| suits(self, lane, known) && is_near(known))?;
+            self.store(position, lane, known.position);
+            self.store(
+                who,
+                lane,
+                pack_agent((known.who != NOBODY).then(|| AgentId::from_bits(known.who))),
+            );
+            Some(())
+        })
+    }
+}
+
+fn can_see(work: &mut Work<'_>, agents: u64) -> Verdict {
+    work.find(agents, |_, _, known| known.is_visible)
+}
+
+fn recall(work: &mut Work<'_>, agents: u64) -> Verdict {
+    let [.., sense, msec] = work.ports::<7>();
+    let sense = [None, Some(Sense::Sight), Some(Sense::Hearing), Some(Sense::Smell)][sense.index()];
+    work.find(agents, |work, lane, known| {
+        let age = (work.world.tick as u32).wrapping_sub(known.step) as f32 * work.world.dt * 1000.0;
+        sense.is_none_or(|sense| sense == known.sense)
+            && work.given(msec, lane).is_none_or(|most| age <= most)
+    })
+}
+
+fn make_sound(work: &mut Work<'_>, agents: u64) -> Verdict {
+    let [loudness] = work.ports();
+    succeed(agents, |lane| {
+        work.outbox.push(Request::Sound(Sound {
+            who: work.columns.ids[lane].to_bits(),
+            teams: work.rules.team_bit,
+            place: work.columns.view().place(lane),
+            pressure: Hearing::pressure(work.number(loudness, lane)),
+            step: (work.world.tick as u32).wrapping_add(1),
+        }));
+    })
+}

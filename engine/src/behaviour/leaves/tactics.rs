@@ -1,0 +1,147 @@
+//! Leaves that take a place which others may want too: cover, or a slot of a smart object.
+
+use throng_systems::decide::{Call, Verdict};
+use throng_systems::sense::Threatened;
+
+use super::{BuiltIn, Need, PACE, Run, leaf, metres, number, point};
+use crate::ValueKind;
+use crate::behaviour::ports::{Form, Port};
+use crate::behaviour::work::{Work, each, succeed};
+use crate::limits::MILLISECONDS;
+use crate::state::{Customer, Request};
+use crate::store::OrderKind;
+
+/// Where the leaf last sent the agent.
+const CHOSEN: Port<'_> = Port::new("", Form::Hidden(ValueKind::Point), "").optional();
+
+pub(super) const LEAVES: &[BuiltIn] = &[
+    leaf(
+        "TakeCover",
+        &[point("threat", "What to hide from"), metres("within").or("20"), PACE, CHOSEN],
+        Run::Action(take_cover),
+    )
+    .needing(Need::Cover),
+    leaf(
+        "UseObject",
+        &[
+            Port::new("kind", Form::Object, "The kind of smart object"),
+            metres("within").or("100000"),
+            PACE,
+            number(
+                "msec",
+                MILLISECONDS,
+                "How long to use it; by default as long as the object says",
+            )
+            .optional(),
+            CHOSEN,
+        ],
+        Run::Action(use_object),
+    ),
+];
+
+fn take_cover(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+    let [threat, within, pace, chosen] = work.ports();
+    let threatened = |work: &Work<'_>, lane: usize| {
+        let (position, radius) =
+            (work.columns.positions[lane], work.columns.physiques[lane].radius);
+        Some(Threatened {
+            position,
+            radius,
+            threat: work.point(threat, lane)?,
+            within: work.number(within, lane),
+        })
+    };
+    match call {
+        Call::Enter => each(agents, |lane| {
+            let (id, goal, shelter) =
+                (work.columns.ids[lane], work.columns.goals[lane], work.world.shelter);
+            let Some((terrain, agent)) = work.world.terrain.zip(threatened(work, lane)) else {
+                return Some(false);
+            };
+            if work.is_staying_at(lane, goal) && shelter.still_serves(goal, (id, agent), terrain) {
+                return Some(true);
+            }
+            shelter
+                .best((id, agent), terrain)
+                .map(|best| work.store(chosen, lane, best))
+                .is_none()
+                .then_some(false)
+        }),
+        Call::Start => each(agents, |lane| {
+            let claim = work.point(chosen, lane).zip(threatened(work, lane));
+            work.outbox.extend(
+                claim.map(|(point, agent)| Request::Cover(work.columns.ids[lane], point, agent)),
+            );
+            work.set_out(lane, chosen, pace)
+        }),
+        Call::Resume => each(agents, |lane| work.go_on(lane)),
+        Call::Halt => succeed(agents, |lane| work.turn_back(lane)),
+    }
+}
+
+fn use_object(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+    let [kind, within, _, _, chosen] = work.ports();
+    let customer = |work: &Work<'_>, lane: usize| Customer {
+        agent: work.columns.ids[lane],
+        leaf: work.number,
+        place: work.columns.view().start(lane),
+        physique: work.columns.physiques[lane],
+        kind: kind.index(),
+        within: work.number(within, lane),
+    };
+    each(agents, |lane| {
+        let outcome = match call {
+            Call::Enter => {
+                return work
+                    .world
+                    .objects
+                    .choose(&customer(work, lane), work.world.terrain)
+                    .is_none()
+                    .then_some(false);
+            }
+            Call::Start => {
+                work.store(chosen, lane, ValueKind::Point.blank());
+                work.outbox.push(Request::Reserve(customer(work, lane)));
+                return None;
+            }
+            Call::Resume => attend(work, lane)?,
+            Call::Halt => false,
+        };
+        let (agent, leaf) = (work.columns.ids[lane], work.number);
+        if work.world.objects.booking(agent).is_none_or(|booking| booking.leaf == leaf) {
+            work.turn_back(lane);
+        }
+        work.outbox.push(Request::Release { agent, leaf, has_used: outcome });
+        Some(outcome)
+    })
+}
+
+/// Has an agent that asked for an object wait in its queue, walk to its slot and use it.
+fn attend(work: &mut Work<'_>, lane: usize) -> Option<bool> {
+    let ([_, _, pace, msec, chosen], agent) = (work.ports(), work.columns.ids[lane]);
+    let Some(booking) =
+        work.world.objects.booking(agent).filter(|booking| booking.leaf == work.number)
+    else {
+        return Some(false);
+    };
+    if let Some(until) = booking.until {
+        return (work.world.tick >= until).then_some(true);
+    }
+    if work.point(chosen, lane) != Some(booking.place.truncate()) {
+        work.store(chosen, lane, booking.place.truncate());
+        work.columns.give(lane, OrderKind::Travel, booking.place, work.number(pace, lane));
+        return None;
+    }
+    // One that is kept from its place in a queue is still in the queue.
+    if !booking.has_slot && work.columns.orders[lane].is_travelling() {
+        return None;
+    }
+    match work.go_on(lane)? {
+        true if booking.has_slot => {
+            work.outbox.push(Request::Use(agent, work.given(msec, lane).map(|msec| msec / 1000.0)))
+        }
+        true => {}
+        false => return Some(false),
+    }
+    None
+}

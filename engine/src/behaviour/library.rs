@@ -1,0 +1,324 @@
+//! The trees of some files and of those that they include, and which calls which.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Origin;
+use super::compile::is_built_in;
+use crate::error::{excerpt, unknown_name};
+use crate::formats::{Element, beside, parse_xml, read_text};
+use crate::{Error, ErrorKind, Result};
+
+const MAX_INCLUDE_DEPTH: usize = 64;
+
+/// The name of a port, and its default.
+pub(super) type PortModel = (String, Option<String>);
+
+pub(super) struct Definition {
+    pub(super) id: String,
+    pub(super) top: Element,
+    pub(super) origin: Origin,
+    /// Whether its file does not say that it is in format 4.
+    pub(super) is_old: bool,
+    is_called: bool,
+}
+
+impl Definition {
+    fn elements(&self) -> impl Iterator<Item = &Element> {
+        let mut open = vec![&self.top];
+        std::iter::from_fn(move || open.pop().inspect(|element| open.extend(&element.children)))
+    }
+}
+
+struct File {
+    path: Arc<Path>,
+    /// The same however it is reached.
+    identity: PathBuf,
+    text: String,
+}
+
+#[derive(Default)]
+pub(super) struct Library {
+    pub(super) trees: Vec<Definition>,
+    by_id: FxHashMap<String, usize>,
+    /// The ports that a `TreeNodesModel` gives each type of node, with their defaults.
+    models: FxHashMap<String, Vec<PortModel>>,
+    main: Option<(String, Origin)>,
+    /// Those that the user named.
+    roots: Vec<PathBuf>,
+    files: Vec<File>,
+}
+
+/// The type of a node, or the tree that it calls.
+pub(super) fn type_of(element: &Element) -> Option<&str> {
+    match element.name.as_str() {
+        "Action" | "Condition" | "Control" | "Decorator" | "SubTree" | "SubTreePlus" => {
+            element.attribute("ID")
+        }
+        name => Some(name),
+    }
+}
+
+impl Library {
+    pub(super) fn load(paths: &[PathBuf]) -> Result<Self> {
+        if paths.is_empty() {
+            return Err(Error::invalid("a behaviour needs at least one file"));
+        }
+        let mut library = Self { roots: paths.to_vec(), ..Self::default() };
+        paths.iter().try_for_each(|path| library.read(path, &mut Vec::new()))?;
+        library.linked()
+    }
+
+    pub(super) fn from_text(xml: &str) -> Result<Self> {
+        let mut library = Self::default();
+        library.take(xml, None, &mut Vec::new())?;
+        library.linked()
+    }
+
+    /// `None` if its files are as they were.
+    pub(super) fn reread(&self) -> Result<Option<Self>> {
+        let is_same = |file: &File| read_text(&file.path, |text| Ok(text == file.text)) == Ok(true);
+        (!self.files.iter().all(is_same)).then(|| Self::load(&self.roots)).transpose()
+    }
+
+    pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(|file| &*file.path)
+    }
+
+    /// `chain` holds the indices of the files whose includes led here.
+    fn read(&mut self, path: &Path, chain: &mut Vec<usize>) -> Result<()> {
+        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        if let Some(known) = self.files.iter().position(|file| file.identity == identity) {
+            let Some(start) = chain.iter().position(|&file| file == known) else { return Ok(()) };
+            let names: Vec<_> = chain[start..]
+                .iter()
+                .chain([&known])
+                .map(|&file| self.files[file].path.display().to_string())
+                .collect();
+            return Err(Error::format(format!(
+                "files include one another in a cycle: {}",
+                names.join(" -> ")
+            )));
+        }
+        if chain.len() == MAX_INCLUDE_DEPTH {
+            return Err(Error::format(format!(
+                "includes are nested more than {MAX_INCLUDE_DEPTH} deep"
+            )));
+        }
+        read_text(path, |text| {
+            chain.push(self.files.len());
+            self.files.push(File { path: path.into(), identity, text: text.to_owned() });
+            self.take(text, Some(path.into()), chain)
+        })?;
+        chain.pop();
+        Ok(())
+    }
+
+    fn take(&mut self, text: &str, file: Option<Arc<Path>>, chain: &mut Vec<usize>) -> Result<()> {
+        let root = parse_xml(text)?;
+        let origin = Origin { file, line: root.line };
+        let is_old = check_root(&root).map_err(|error| origin.blame(error))?;
+        if let Some(main) = root
+            .attribute("main_tree_to_execute")
+            .filter(|main| chain.len() < 2 && !main.is_empty())
+        {
+            self.main.get_or_insert((main.to_owned(), origin.clone()));
+        }
+        for child in root.children {
+            let origin = origin.at(child.line);
+            let taken = match child.name.as_str() {
+                "BehaviorTree" => self.define(child, &origin, is_old),
+                "include" => self.include(&child, &origin, chain),
+                "TreeNodesModel" => {
+                    self.models.extend(child.children.iter().filter_map(model));
+                    Ok(())
+                }
+                other => Err(Error::format(unknown_name(
+                    "element",
+                    other,
+                    ["BehaviorTree", "include", "TreeNodesModel"],
+                ))),
+            };
+            taken.map_err(|error| origin.blame(error))?;
+        }
+        Ok(())
+    }
+
+    fn include(
+        &mut self,
+        element: &Element,
+        origin: &Origin,
+        chain: &mut Vec<usize>,
+    ) -> Result<()> {
+        let name =
+            element.attribute("path").ok_or_else(|| Error::format("<include> needs a `path`"))?;
+        let unsupported = |cause: &str| Err(Error::new(ErrorKind::Unsupported, cause));
+        if element.attribute("ros_pkg").is_some() {
+            return unsupported(
+                "ROS packages cannot be looked up; give a `path` relative to this file",
+            );
+        }
+        let Some(file) = &origin.file else {
+            return unsupported(
+                "a tree that is given as text cannot include a file; load it from one",
+            );
+        };
+        self.read(&beside(file.parent().unwrap_or(Path::new("")), name), chain)
+            .map_err(Error::unplaced_if_io)
+    }
+
+    fn define(&mut self, mut element: Element, origin: &Origin, is_old: bool) -> Result<()> {
+        let (id, count) =
+            (element.attribute("ID").unwrap_or_default().to_owned(), element.children.len());
+        let Some(top) = element.children.pop().filter(|_| count == 1) else {
+            return Err(Error::format(format!(
+                "<BehaviorTree> has {count} nodes at its top, but must have one"
+            )));
+        };
+        if let Some(first) = self.by_id.insert(id.clone(), self.trees.len()) {
+            let first = &self.trees[first].origin;
+            return Err(Error::format(format!(
+                "several trees have the ID `{}`; the first is at {first}",
+                excerpt(&id)
+            )));
+        }
+        self.trees.push(Definition { id, top, origin: origin.clone(), is_old, is_called: false });
+        Ok(())
+    }
+
+    /// The tree that an element calls, if it does. A tree may be called by its bare name, unless a standard
+    /// node has that, or the tree merely wraps a node of its own name.
+    pub(super) fn callee(&self, element: &Element, caller: usize) -> Option<usize> {
+        let name = type_of(element)?;
+        let callee = *self.by_id.get(name)?;
+        let is_bare_call = element.name == name
+            && element.children.is_empty()
+            && callee != caller
+            && !is_built_in(name);
+        (is_bare_call || matches!(element.name.as_str(), "SubTree" | "SubTreePlus"))
+            .then_some(callee)
+    }
+
+    /// Marks the trees that are called, and refuses a cycle of calls.
+    fn linked(mut self) -> Result<Self> {
+        if self.trees.is_empty() && self.models.is_empty() {
+            let origin = Origin { file: self.files.first().map(|file| file.path.clone()), line: 1 };
+            return Err(origin.blame(Error::format("the file has no <BehaviorTree>")));
+        }
+        let mut calls: Vec<Vec<(usize, usize)>> = vec![Vec::new(); self.trees.len()];
+        for (caller, tree) in self.trees.iter().enumerate() {
+            calls[caller].extend(
+                tree.elements()
+                    .filter_map(|element| Some((self.callee(element, caller)?, element.line))),
+            );
+        }
+        calls.iter().flatten().for_each(|&(callee, _)| self.trees[callee].is_called = true);
+        let mut is_on_path = vec![false; calls.len()];
+        for first in 0..calls.len() {
+            let mut path = vec![first];
+            while let Some(&caller) = path.last() {
+                is_on_path[caller] = true;
+                match calls[caller].pop() {
+                    Some((callee, line)) if is_on_path[callee] => {
+                        let cycle =
+                            path.iter().skip_while(|&&tree| tree != callee).chain([&callee]);
+                        let names: Vec<_> =
+                            cycle.map(|&tree| excerpt(&self.trees[tree].id)).collect();
+                        let error = Error::format(format!(
+                            "trees call one another in a cycle: {}",
+                            names.join(" -> ")
+                        ));
+                        return Err(self.trees[caller].origin.at(line).blame(error));
+                    }
+                    Some((callee, _)) => path.push(callee),
+                    None => {
+                        is_on_path[caller] = false;
+                        path.pop();
+                    }
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    /// Whether any node is neither built in nor a call of one of its trees.
+    pub(super) fn has_host_nodes(&self) -> bool {
+        let is_hosts = |element: &Element, tree| {
+            self.callee(element, tree).is_none() && !type_of(element).is_some_and(is_built_in)
+        };
+        (0..self.trees.len())
+            .any(|tree| self.trees[tree].elements().any(|element| is_hosts(element, tree)))
+    }
+
+    pub(super) fn uncalled(&self) -> impl Iterator<Item = usize> {
+        (0..self.trees.len()).filter(|&tree| !self.trees[tree].is_called)
+    }
+
+    /// The tree that is `chosen`, or that a file names, or the only uncalled one, preferring the first file's.
+    pub(super) fn main(&self, chosen: Option<&str>) -> Result<Option<usize>> {
+        let find = |id: &str| {
+            let unknown = || {
+                Error::format(unknown_name(
+                    "main tree",
+                    id,
+                    self.trees.iter().map(|tree| tree.id.as_str()),
+                ))
+            };
+            self.by_id.get(id).map(|&tree| Some(tree)).ok_or_else(unknown)
+        };
+        let only = |trees: Vec<usize>| (trees.len() == 1).then(|| trees[0]);
+        let is_in_first =
+            |&tree: &usize| self.trees[tree].origin.file.as_deref() == self.files().next();
+        match (chosen, &self.main) {
+            (Some(id), _) => find(id),
+            (None, Some((id, origin))) => find(id).map_err(|error| origin.blame(error)),
+            (None, None) => Ok(only(self.uncalled().filter(is_in_first).collect())
+                .or_else(|| only(self.uncalled().collect()))),
+        }
+    }
+
+    /// As [`Self::main`], for a behaviour that is to run.
+    pub(super) fn needed_main(&self, chosen: Option<&str>) -> Result<usize> {
+        self.main(chosen)?.ok_or_else(|| {
+            let ids: Vec<_> = self.uncalled().map(|tree| excerpt(&self.trees[tree].id)).collect();
+            let error = Error::format(match ids.is_empty() {
+                true => "the file describes types of node, but has no <BehaviorTree>".to_owned(),
+                false => format!("several trees could be the main one ({}); name one with main_tree_to_execute on <root>, or main_tree in the scene", ids.join(", ")),
+            });
+            self.files().take(1).fold(error, Error::in_file)
+        })
+    }
+
+    /// The ports that the files declare for a type of node or a tree, with their defaults.
+    pub(super) fn model(&self, name: &str) -> &[PortModel] {
+        self.models.get(name).map_or(&[], Vec::as_slice)
+    }
+}
+
+/// Whether the file may be in format 3.
+fn check_root(root: &Element) -> Result<bool> {
+    if root.name != "root" {
+        return Err(Error::format(format!(
+            "the outermost element is <{}>, but must be <root>",
+            excerpt(&root.name)
+        )));
+    }
+    match root.attribute("BTCPP_format").map(str::trim) {
+        None | Some("3") => Ok(true),
+        Some("4") => Ok(false),
+        Some(format) => Err(Error::new(
+            ErrorKind::Unsupported,
+            format!("BTCPP_format is {}, but must be 3 or 4", excerpt(format)),
+        )),
+    }
+}
+
+fn model(element: &Element) -> Option<(String, Vec<PortModel>)> {
+    let ports = element.children.iter().filter(|child| child.name.ends_with("_port"));
+    let port = |port: &Element| {
+        Some((port.attribute("name")?.to_owned(), port.attribute("default").map(str::to_owned)))
+    };
+    Some((element.attribute("ID")?.to_owned(), ports.filter_map(port).collect()))
+}

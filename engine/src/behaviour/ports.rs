@@ -1,0 +1,273 @@
+//! The ports of nodes: what each takes, and what an attribute binds it to.
+
+use std::sync::Arc;
+
+use super::Origin;
+use super::blackboard::{Layout, looks_like};
+use super::scope::{Scope, resolve};
+use crate::describe::choose;
+use crate::error::{excerpt, unknown_name};
+use crate::formats::Element;
+use crate::limits::{Limit, NUMBER};
+use crate::value::Raw;
+use crate::{Error, Result, ValueKind};
+
+/// What a port takes.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Form {
+    /// A literal in this range, or a key whose values are clamped to it.
+    Number(Limit),
+    Input(ValueKind),
+    Output(ValueKind),
+    /// One of these words, which binds to its index.
+    Choice(&'static [&'static str]),
+    /// The names of things in the simulation, which bind to their numbers.
+    Layer {
+        is_written: bool,
+    },
+    Event {
+        is_received: bool,
+    },
+    Object,
+    /// Those of the event in an earlier port, as `name={key}, name=literal`.
+    Arguments {
+        are_written: bool,
+    },
+    /// Statements.
+    Script,
+    /// Columns that a leaf keeps for itself. Such a port has no name.
+    Hidden(ValueKind),
+    /// Text that its node makes sense of itself.
+    Own,
+}
+
+/// What a port holds if no attribute gives it.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Lack {
+    IsAnError,
+    IsFine,
+    Gives(&'static str),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Port<'a> {
+    pub(super) name: &'a str,
+    pub(super) form: Form,
+    pub(super) lack: Lack,
+    pub(super) help: &'static str,
+}
+
+impl Port<'_> {
+    pub(super) const fn new<'a>(name: &'a str, form: Form, help: &'static str) -> Port<'a> {
+        Port { name, form, lack: Lack::IsAnError, help }
+    }
+
+    pub(super) const fn optional(self) -> Self {
+        Self { lack: Lack::IsFine, ..self }
+    }
+
+    pub(super) const fn or(self, default: &'static str) -> Self {
+        Self { lack: Lack::Gives(default), ..self }
+    }
+
+    /// What `element` gives it, or its default.
+    pub(super) fn text<'e>(&self, element: &'e Element) -> Result<Option<&'e str>> {
+        match (element.attribute(self.name).filter(|text| !text.trim().is_empty()), self.lack) {
+            (Some(text), _) | (None, Lack::Gives(text)) => Ok(Some(text)),
+            (None, Lack::IsFine) => Ok(None),
+            (None, Lack::IsAnError) => {
+                Err(Error::format(format!("the port `{}` needs a value", self.name)))
+            }
+        }
+    }
+}
+
+/// Where a port's value is.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Bound {
+    Absent,
+    Literal(Raw, ValueKind),
+    /// A first column, and for a number the range that it is clamped to.
+    Column(usize, ValueKind, Limit),
+    Index(usize),
+}
+
+impl Bound {
+    /// The number that a name or a choice is bound to.
+    pub(super) fn index(self) -> usize {
+        if let Self::Index(index) = self { index } else { 0 }
+    }
+
+    pub(super) fn kind(self) -> Option<ValueKind> {
+        match self {
+            Self::Literal(_, kind) | Self::Column(_, kind, _) => Some(kind),
+            Self::Absent | Self::Index(_) => None,
+        }
+    }
+}
+
+/// The key in `text`, if that has the form `{key}`.
+pub(super) fn braced<'a>(port: &'a str, text: &'a str) -> Option<&'a str> {
+    let text = text.trim();
+    let key = if text == "=" {
+        text
+    } else {
+        text.trim_start_matches('$').strip_prefix('{')?.strip_suffix('}')?.trim()
+    };
+    Some(if key == "=" { port } else { key })
+}
+
+pub(super) fn truth(port: &str, text: &str) -> Result<bool> {
+    choose(
+        &format!("value for `{port}`"),
+        text,
+        &[("true", true), ("false", false), ("1", true), ("0", false)],
+    )
+}
+
+/// The attributes of a node that are meant as ports. Editors' own begin with `_`.
+pub(super) fn given_ports(element: &Element) -> impl Iterator<Item = (&str, &str)> {
+    let attributes = element.attributes.iter().map(|(name, text)| (name.as_str(), text.as_str()));
+    attributes.filter(|(name, _)| !name.starts_with('_') && !matches!(*name, "name" | "ID"))
+}
+
+pub(super) fn refuse_other_ports<'a>(
+    element: &Element,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Result<()> {
+    match given_ports(element).find(|(name, _)| known.clone().all(|port| port != *name)) {
+        Some((name, _)) => Err(Error::format(unknown_name("port", name, known))),
+        None => Ok(()),
+    }
+}
+
+/// The blackboard as one node sees it.
+pub(super) struct Keys<'a> {
+    pub(super) layout: &'a mut Layout,
+    pub(super) scopes: &'a [Scope],
+    pub(super) origin: &'a Origin,
+}
+
+impl Keys<'_> {
+    pub(super) fn key(&mut self, name: &str, is_written: bool) -> Result<usize> {
+        if name.trim_start_matches('@').is_empty() {
+            return Err(Error::format("a key needs a name"));
+        }
+        let (name, literal) = resolve(self.scopes, name);
+        let key = self.layout.key(name, literal, self.origin)?;
+        self.layout.keys[key].is_written |= is_written;
+        Ok(key)
+    }
+
+    /// Binds a port to a key or a literal; without a `kind`, of whichever that has.
+    pub(super) fn bind(
+        &mut self,
+        port: &str,
+        text: &str,
+        kind: Option<ValueKind>,
+        is_written: bool,
+    ) -> Result<Bound> {
+        let Some(name) = braced(port, text) else {
+            let kind = kind.unwrap_or_else(|| looks_like(text));
+            return Ok(Bound::Literal(
+                self.layout.literal(&format!("the port `{}`", excerpt(port)), text, kind)?,
+                kind,
+            ));
+        };
+        let key = self.key(name, is_written)?;
+        kind.into_iter().try_for_each(|kind| self.layout.require(key, kind, self.origin))?;
+        Ok(Bound::Column(self.layout.keys[key].slot, self.layout.keys[key].kind(), NUMBER))
+    }
+
+    pub(super) fn output(
+        &mut self,
+        port: &str,
+        text: &str,
+        kind: Option<ValueKind>,
+    ) -> Result<Bound> {
+        if braced(port, text).is_none() {
+            return Err(Error::format(format!(
+                "the port `{}` is `{}`, but must be a {{key}} to write to",
+                excerpt(port),
+                excerpt(text)
+            )));
+        }
+        self.bind(port, text, kind, true)
+    }
+
+    /// Binds a port whose form needs nothing but the blackboard; any other is absent.
+    pub(super) fn port(&mut self, port: &Port<'_>, element: &Element) -> Result<Bound> {
+        if let Form::Hidden(kind) = port.form {
+            return Ok(Bound::Column(self.layout.unnamed(kind), kind, NUMBER));
+        }
+        let Some(text) = port.text(element)? else { return Ok(Bound::Absent) };
+        match port.form {
+            Form::Number(limit) => {
+                match self.bind(port.name, text, Some(ValueKind::Number), false)? {
+                    Bound::Column(slot, kind, _) => Ok(Bound::Column(slot, kind, limit)),
+                    literal @ Bound::Literal([number, _], _) => {
+                        limit.check(port.name, number).map(|_| literal)
+                    }
+                    other => Ok(other),
+                }
+            }
+            Form::Input(kind) => self.bind(port.name, text, Some(kind), false),
+            Form::Output(kind) => self.output(port.name, text, Some(kind)),
+            Form::Choice(words) => {
+                let choices: Vec<_> = words.iter().copied().zip(0..).collect();
+                choose(port.name, text, &choices).map(Bound::Index)
+            }
+            _ => Ok(Bound::Absent),
+        }
+    }
+
+    /// Binds each of an event's `known` arguments to what `list` gives it. If they are not known yet, it
+    /// only takes note of the keys.
+    pub(super) fn arguments(
+        &mut self,
+        list: &str,
+        known: Option<&[(Arc<str>, ValueKind)]>,
+        are_written: bool,
+    ) -> Result<Vec<Bound>> {
+        let mut bound = vec![Bound::Absent; known.map_or(0, <[_]>::len)];
+        for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+            let malformed = || {
+                Error::format(format!(
+                    "`{}` is no argument; write them as in `place={{spot}}, amount=3`",
+                    excerpt(item)
+                ))
+            };
+            let (name, text) = item
+                .split_once('=')
+                .map(|(name, text)| (name.trim(), text.trim()))
+                .ok_or_else(malformed)?;
+            let find = |known: &[(Arc<str>, ValueKind)]| {
+                let unknown = || {
+                    Error::invalid(unknown_name(
+                        "argument",
+                        name,
+                        known.iter().map(|argument| &*argument.0),
+                    ))
+                };
+                known
+                    .iter()
+                    .position(|argument| *argument.0 == *name)
+                    .map(|index| (index, known[index].1))
+                    .ok_or_else(unknown)
+            };
+            let found = known.map(find).transpose()?;
+            let kind = found.map(|(_, kind)| kind);
+            let binding = if are_written {
+                self.output(name, text, kind)?
+            } else {
+                self.bind(name, text.trim_matches('\''), kind, false)?
+            };
+            if let Some((index, _)) = found
+                && !matches!(std::mem::replace(&mut bound[index], binding), Bound::Absent)
+            {
+                return Err(Error::format(format!("the argument `{name}` is given twice")));
+            }
+        }
+        Ok(bound)
+    }
+}

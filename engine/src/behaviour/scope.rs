@@ -1,0 +1,81 @@
+//! What the keys of a subtree stand for.
+
+use super::library::PortModel;
+use super::ports::{braced, given_ports, truth};
+use crate::Result;
+use crate::formats::Element;
+
+#[derive(Debug)]
+enum Remap {
+    /// A key of the caller.
+    Key(String),
+    /// A starting value.
+    Literal(String),
+}
+
+/// One call of a tree.
+#[derive(Debug, Default)]
+pub(super) struct Scope {
+    /// What goes before the names of its own keys, such as `Patrol/`.
+    pub(super) prefix: String,
+    remaps: Vec<(String, Remap)>,
+    /// Whether its other keys are the caller's, unless they begin with `_`.
+    shares: bool,
+}
+
+impl Scope {
+    /// That of the main tree, whose ports may have `defaults`.
+    pub(super) fn of_main(defaults: &[PortModel]) -> Self {
+        let literal = |(port, text): &PortModel| {
+            let text = text.as_ref().filter(|text| braced(port, text).is_none())?;
+            Some((port.clone(), Remap::Literal(text.clone())))
+        };
+        Self { remaps: defaults.iter().filter_map(literal).collect(), ..Self::default() }
+    }
+
+    /// `defaults` are those of the called tree's ports. In format 3 a `SubTree` names keys without braces.
+    pub(super) fn of_call(
+        call: &Element,
+        prefix: String,
+        defaults: &[PortModel],
+        is_old: bool,
+    ) -> Result<Self> {
+        let mut shares = false;
+        for switch in ["_autoremap", "__autoremap", "__shared_blackboard"] {
+            shares |= call.attribute(switch).map_or(Ok(false), |text| truth(switch, text))?;
+        }
+        let remap = |port: &str, text: &str, is_key: bool| match braced(port, text) {
+            Some(key) => (port.to_owned(), Remap::Key(key.to_owned())),
+            None if is_key => (port.to_owned(), Remap::Key(text.trim().to_owned())),
+            None => (port.to_owned(), Remap::Literal(text.to_owned())),
+        };
+        let is_name = |text: &str| {
+            text.starts_with(|first: char| first.is_alphabetic() || first == '_')
+                && truth("", text).is_err()
+        };
+        let given = given_ports(call).map(|(port, text)| {
+            remap(port, text, is_old && call.name != "SubTreePlus" && is_name(text))
+        });
+        let defaults = defaults
+            .iter()
+            .filter(|_| !shares)
+            .filter_map(|(port, text)| Some(remap(port, text.as_deref()?, false)));
+        Ok(Self { prefix, remaps: given.chain(defaults).collect(), shares })
+    }
+}
+
+/// The full name of a key that the last of `scopes` uses, and the starting value that a call gives it.
+pub(super) fn resolve<'a>(scopes: &'a [Scope], mut name: &'a str) -> (String, Option<&'a str>) {
+    for scope in scopes.iter().rev() {
+        if name.starts_with('@') {
+            break;
+        }
+        match scope.remaps.iter().find(|(port, _)| port == name).map(|(_, remap)| remap) {
+            Some(Remap::Key(outer)) => name = outer,
+            Some(Remap::Literal(text)) => return (format!("{}{name}", scope.prefix), Some(text)),
+            None if scope.shares && !name.starts_with('_') => {}
+            None => return (format!("{}{name}", scope.prefix), None),
+        }
+    }
+    (name.trim_start_matches('@').to_owned(), None)
+}

@@ -1,0 +1,291 @@
+//! The code and the kind of each operation of a script.
+
+use throng_systems::decide::{Binary, Code, Operand, Unary};
+
+use crate::ValueKind::{self, Number, Point};
+use crate::behaviour::ports::{Bound, Keys};
+use crate::error::unknown_name;
+use crate::limits::{COORDINATE, NUMBER};
+use crate::value::Raw;
+use crate::{Error, Result};
+
+/// Each function and its number of arguments.
+const FUNCTIONS: [(&str, usize); 11] = [
+    ("min", 2),
+    ("max", 2),
+    ("clamp", 3),
+    ("abs", 1),
+    ("floor", 1),
+    ("sqrt", 1),
+    ("random", 0),
+    ("point", 2),
+    ("x", 1),
+    ("y", 1),
+    ("distance", 2),
+];
+
+#[derive(Clone, Copy, Debug)]
+enum Typing {
+    Is(ValueKind),
+    /// That of a key, which may be undecided.
+    Like(usize),
+}
+
+/// The value of an expression.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::behaviour) struct Term {
+    /// A number has the same operand twice.
+    parts: [Operand; 2],
+    typing: Typing,
+}
+
+impl Term {
+    pub(in crate::behaviour) fn number(operand: Operand) -> Self {
+        Self { parts: [operand; 2], typing: Typing::Is(Number) }
+    }
+}
+
+pub(in crate::behaviour) struct Emitter<'a, 'k> {
+    pub(in crate::behaviour) keys: &'a mut Keys<'k>,
+    pub(in crate::behaviour) code: Code,
+}
+
+impl<'a, 'k> Emitter<'a, 'k> {
+    pub(in crate::behaviour) fn new(keys: &'a mut Keys<'k>) -> Self {
+        Self { keys, code: Code::default() }
+    }
+
+    fn kind(&self, term: Term) -> Option<ValueKind> {
+        match term.typing {
+            Typing::Is(kind) => Some(kind),
+            Typing::Like(key) => self.keys.layout.kind(key),
+        }
+    }
+
+    pub(in crate::behaviour) fn literal(&mut self, raw: Raw, kind: ValueKind) -> Term {
+        Term {
+            parts: [0, kind.width() - 1].map(|part| self.code.constant(raw[part])),
+            typing: Typing::Is(kind),
+        }
+    }
+
+    /// A literal that takes the kind of a key.
+    pub(in crate::behaviour) fn literal_for(&mut self, key: usize, text: &str) -> Result<Term> {
+        let raw = self.keys.layout.literal_for(key, text)?;
+        Ok(Term {
+            typing: Typing::Like(key),
+            ..self.literal(raw, self.keys.layout.keys[key].kind())
+        })
+    }
+
+    /// What a key holds before it is written.
+    pub(in crate::behaviour) fn blank_for(&mut self, key: usize) -> Term {
+        let kind = self.keys.layout.keys[key].kind();
+        Term { typing: Typing::Like(key), ..self.literal(kind.blank(), kind) }
+    }
+
+    pub(in crate::behaviour) fn key(&self, key: usize) -> Term {
+        let known = &self.keys.layout.keys[key];
+        Term {
+            parts: [0, known.kind().width() - 1]
+                .map(|part| Operand::Board((known.slot + part) as u32)),
+            typing: Typing::Like(key),
+        }
+    }
+
+    /// Code that gives the number that a port is bound to.
+    pub(in crate::behaviour) fn of_port(mut self, port: Bound) -> Code {
+        let value = match port {
+            Bound::Column(slot, ..) => Operand::Board(slot as u32),
+            Bound::Literal([number, _], _) => self.code.constant(number),
+            Bound::Absent | Bound::Index(_) => self.code.constant(0.0),
+        };
+        self.code.returning(value)
+    }
+
+    fn expect(&mut self, term: Term, kind: ValueKind) -> Result<[Operand; 2]> {
+        match term.typing {
+            Typing::Like(key) => self.keys.layout.require(key, kind, self.keys.origin)?,
+            Typing::Is(other) if other != kind => {
+                return Err(Error::format(format!(
+                    "{} stands where {} is needed",
+                    other.with_article(),
+                    kind.with_article()
+                )));
+            }
+            Typing::Is(_) => {}
+        }
+        Ok(term.parts)
+    }
+
+    pub(in crate::behaviour) fn number(&mut self, term: Term) -> Result<Operand> {
+        self.expect(term, Number).map(|parts| parts[0])
+    }
+
+    /// Has both be of one kind, and returns that; a number while it is undecided.
+    fn agree(&mut self, a: Term, b: Term) -> Result<ValueKind> {
+        match (self.kind(a), self.kind(b), a.typing, b.typing) {
+            (_, Some(kind), Typing::Like(_), Typing::Is(_)) | (None, Some(kind), ..) => {
+                self.expect(a, kind).map(|_| kind)
+            }
+            (Some(kind), ..) => self.expect(b, kind).map(|_| kind),
+            (None, None, a, b) => {
+                if let (Typing::Like(a), Typing::Like(b)) = (a, b) {
+                    self.keys.layout.unite(a, b);
+                }
+                Ok(Number)
+            }
+        }
+    }
+
+    /// Makes each part of a value like `model` with `part`.
+    fn by_parts(&mut self, model: Term, mut part: impl FnMut(&mut Code, usize) -> Operand) -> Term {
+        let first = part(&mut self.code, 0);
+        let is_wide = self.kind(model).is_some_and(|kind| kind != Number);
+        Term { parts: [first, if is_wide { part(&mut self.code, 1) } else { first }], ..model }
+    }
+
+    /// Not 0 if a number is not, a point or an agent is set, or a text is not empty.
+    pub(super) fn truth(&mut self, term: Term) -> Operand {
+        if self.kind(term) != Some(Point) {
+            return term.parts[0];
+        }
+        let (sum, most) = (
+            self.code.binary(Binary::Add, term.parts[0], term.parts[1]),
+            self.code.constant(f32::MAX),
+        );
+        let size = self.code.unary(Unary::Magnitude, sum);
+        self.code.binary(Binary::Less, size, most)
+    }
+
+    fn not(&mut self, operand: Operand) -> Operand {
+        let zero = self.code.constant(0.0);
+        self.code.binary(Binary::Same, operand, zero)
+    }
+
+    pub(super) fn prefix(&mut self, sign: &str, term: Term) -> Result<Term> {
+        if sign == "!" {
+            let truth = self.truth(term);
+            return Ok(Term::number(self.not(truth)));
+        }
+        let minus_one = self.literal([-1.0, 0.0], Number);
+        self.infix(if sign == "~" { "^" } else { "*" }, term, minus_one)
+    }
+
+    pub(in crate::behaviour) fn infix(&mut self, sign: &str, a: Term, b: Term) -> Result<Term> {
+        let (operation, a, b) = match sign {
+            "+" | "-" | "*" | "/" => return self.arithmetic(sign, a, b),
+            "==" | "!=" => {
+                let is_same = self.equality(a, b)?;
+                return Ok(Term::number(if sign == "==" { is_same } else { self.not(is_same) }));
+            }
+            "&&" => (Binary::And, Term::number(self.truth(a)), Term::number(self.truth(b))),
+            "||" => (Binary::Or, Term::number(self.truth(a)), Term::number(self.truth(b))),
+            "<" => (Binary::Less, a, b),
+            ">" => (Binary::Less, b, a),
+            "<=" => (Binary::AtMost, a, b),
+            ">=" => (Binary::AtMost, b, a),
+            "&" => (Binary::BitAnd, a, b),
+            "|" => (Binary::BitOr, a, b),
+            "^" => (Binary::BitXor, a, b),
+            _ => {
+                return Err(Error::new(
+                    crate::ErrorKind::Unsupported,
+                    "texts can be stored and compared, but not joined",
+                ));
+            }
+        };
+        let (a, b) = (self.number(a)?, self.number(b)?);
+        Ok(Term::number(self.code.binary(operation, a, b)))
+    }
+
+    fn equality(&mut self, a: Term, b: Term) -> Result<Operand> {
+        if self.agree(a, b)? == Number {
+            return Ok(self.code.binary(Binary::Near, a.parts[0], b.parts[0]));
+        }
+        let [first, second] =
+            [0, 1].map(|part| self.code.binary(Binary::Same, a.parts[part], b.parts[part]));
+        Ok(self.code.binary(Binary::And, first, second))
+    }
+
+    /// Points can be added and subtracted, and multiplied and divided by a number on their right.
+    fn arithmetic(&mut self, sign: &str, a: Term, b: Term) -> Result<Term> {
+        let operation = match sign {
+            "+" => Binary::Add,
+            "-" => Binary::Subtract,
+            "*" => Binary::Multiply,
+            _ => Binary::Divide,
+        };
+        if matches!(sign, "+" | "-") {
+            self.agree(a, b)?;
+        } else {
+            self.number(b)?;
+        }
+        if self.kind(a).is_some_and(|kind| kind != Point) {
+            self.number(a)?;
+        }
+        Ok(self.by_parts(a, |code, part| code.binary(operation, a.parts[part], b.parts[part])))
+    }
+
+    pub(in crate::behaviour) fn select(&mut self, test: Term, yes: Term, no: Term) -> Result<Term> {
+        self.agree(yes, no)?;
+        let test = self.truth(test);
+        Ok(self.by_parts(yes, |code, part| code.select(test, yes.parts[part], no.parts[part])))
+    }
+
+    pub(in crate::behaviour) fn assign(&mut self, key: usize, value: Term) -> Result<()> {
+        let kind = self.agree(self.key(key), value)?;
+        let value = self.by_parts(value, |code, part| match (kind, value.parts[part]) {
+            (Number, computed @ Operand::Register(_)) => {
+                code.unary(Unary::Bounded(NUMBER.most()), computed)
+            }
+            (Point, any) => code.unary(Unary::Coordinate(COORDINATE.most()), any),
+            (_, plain) => plain,
+        });
+        let slot = self.keys.layout.keys[key].slot;
+        (0..kind.width()).for_each(|part| self.code.store(slot + part, value.parts[part]));
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self, name: &str, arguments: &[Term]) -> Result<Term> {
+        let unknown =
+            || Error::format(unknown_name("function", name, FUNCTIONS.map(|function| function.0)));
+        let (_, count) =
+            FUNCTIONS.into_iter().find(|function| function.0 == name).ok_or_else(unknown)?;
+        if arguments.len() != count {
+            return Err(Error::format(format!(
+                "`{name}` takes {count} arguments, but has {}",
+                arguments.len()
+            )));
+        }
+        let kind = if matches!(name, "x" | "y" | "distance") { Point } else { Number };
+        let given: Vec<_> =
+            arguments.iter().map(|&term| self.expect(term, kind)).collect::<Result<_>>()?;
+        let (code, number) = (&mut self.code, |index: usize| given[index][0]);
+        Ok(Term::number(match name {
+            "min" => code.binary(Binary::Least, number(0), number(1)),
+            "max" => code.binary(Binary::Greatest, number(0), number(1)),
+            "clamp" => {
+                let raised = code.binary(Binary::Greatest, number(0), number(1));
+                code.binary(Binary::Least, raised, number(2))
+            }
+            "abs" => code.unary(Unary::Magnitude, number(0)),
+            "floor" => code.unary(Unary::Floor, number(0)),
+            "sqrt" => code.unary(Unary::Root, number(0)),
+            "random" => code.random(),
+            "point" => {
+                return Ok(Term { parts: [number(0), number(1)], typing: Typing::Is(Point) });
+            }
+            // Into a register, so that it is bounded if it is stored.
+            "x" | "y" => code.unary(Unary::Copy, given[0][usize::from(name == "y")]),
+            _ => {
+                let [across, along] = [0, 1].map(|axis| {
+                    let offset = code.binary(Binary::Subtract, given[0][axis], given[1][axis]);
+                    code.binary(Binary::Multiply, offset, offset)
+                });
+                let sum = code.binary(Binary::Add, across, along);
+                code.unary(Unary::Root, sum)
+            }
+        }))
+    }
+}

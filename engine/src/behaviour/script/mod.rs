@@ -1,0 +1,198 @@
+//! BehaviorTree.CPP's scripts, read and turned into flat code in one pass.
+
+mod emit;
+mod tokens;
+
+pub(super) use emit::{Emitter, Term};
+use throng_systems::decide::{Code, Unary};
+use tokens::{Token, tokens};
+
+use super::ports::Keys;
+use crate::error::excerpt;
+use crate::limits::NUMBER;
+use crate::{Error, Result, ValueKind};
+
+const MAX_DEPTH: usize = 64;
+/// Each token can take a register and a constant of 256 bytes.
+const MAX_TOKENS: usize = 4096;
+
+/// The signs between two values, from those that bind least.
+const INFIXES: [&[&str]; 8] =
+    [&["||"], &["&&"], COMPARISONS, &["|", "^"], &["&"], &[".."], &["+", "-"], &["*", "/"]];
+const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
+const ASSIGNMENTS: &[&str] = &[":=", "=", "+=", "-=", "*=", "/="];
+
+/// Assignments, parted by `;`.
+pub(super) fn statements(keys: &mut Keys<'_>, script: &str) -> Result<Code> {
+    let mut parser = Parser::new(keys, script)?;
+    while parser.has_more() {
+        parser.statement()?;
+        parser.end_of_part()?;
+    }
+    Ok(parser.out.code)
+}
+
+/// One expression, for its truth.
+pub(super) fn condition(keys: &mut Keys<'_>, script: &str) -> Result<Code> {
+    let mut parser = Parser::new(keys, script)?;
+    let value = parser.expression()?;
+    parser.end_of_part()?;
+    if parser.has_more() {
+        return Err(parser.expected("the end of the condition"));
+    }
+    let truth = parser.out.truth(value);
+    Ok(parser.out.code.returning(truth))
+}
+
+/// Numbers, parted by `;`.
+pub(super) fn numbers(keys: &mut Keys<'_>, script: &str) -> Result<Vec<Code>> {
+    let (mut parser, mut codes) = (Parser::new(keys, script)?, Vec::new());
+    while parser.has_more() {
+        let value = parser.expression()?;
+        parser.end_of_part()?;
+        let number = parser.out.number(value)?;
+        let bounded = parser.out.code.unary(Unary::Bounded(NUMBER.most()), number);
+        codes.push(std::mem::take(&mut parser.out.code).returning(bounded));
+    }
+    Ok(codes)
+}
+
+struct Parser<'a, 'k> {
+    tokens: Vec<(Token<'a>, &'a str)>,
+    next: usize,
+    depth: usize,
+    out: Emitter<'a, 'k>,
+}
+
+impl<'a, 'k> Parser<'a, 'k> {
+    fn new(keys: &'a mut Keys<'k>, script: &'a str) -> Result<Self> {
+        let tokens = tokens(script)?;
+        if tokens.len() > MAX_TOKENS {
+            return Err(Error::format(format!(
+                "a script may have at most {MAX_TOKENS} words and signs"
+            )));
+        }
+        Ok(Self { tokens, next: 0, depth: 0, out: Emitter::new(keys) })
+    }
+
+    fn peek(&self) -> Token<'a> {
+        self.tokens[self.next].0
+    }
+
+    fn has_more(&mut self) -> bool {
+        while self.take(&[";"]).is_some() {}
+        self.peek() != Token::End
+    }
+
+    fn take(&mut self, signs: &[&str]) -> Option<&'static str> {
+        let Token::Sign(sign) = self.peek() else { return None };
+        signs.contains(&sign).then(|| {
+            self.next += 1;
+            sign
+        })
+    }
+
+    fn need(&mut self, sign: &str) -> Result<()> {
+        self.take(&[sign]).map(drop).ok_or_else(|| self.expected(&format!("`{sign}`")))
+    }
+
+    fn expected(&self, wanted: &str) -> Error {
+        let remedy = if self.peek() == Token::Sign("=") { "; to compare, write `==`" } else { "" };
+        Error::format(match self.tokens[self.next].1 {
+            "" => format!("the script ends where {wanted} is expected"),
+            rest => format!("expected {wanted} before `{}`{remedy}", excerpt(rest)),
+        })
+    }
+
+    fn end_of_part(&mut self) -> Result<()> {
+        if self.peek() == Token::End { Ok(()) } else { self.need(";") }
+    }
+
+    fn statement(&mut self) -> Result<()> {
+        let (Token::Name(name), Some(&(Token::Sign(sign), _))) =
+            (self.peek(), self.tokens.get(self.next + 1))
+        else {
+            return self.expression().map(drop);
+        };
+        if !ASSIGNMENTS.contains(&sign) {
+            return self.expression().map(drop);
+        }
+        self.next += 2;
+        // One that only changes a key still needs something to give that a first value.
+        let is_plain = matches!(sign, ":=" | "=");
+        let (key, value) = (self.out.keys.key(name, is_plain)?, self.expression()?);
+        let value =
+            if is_plain { value } else { self.out.infix(&sign[..1], self.out.key(key), value)? };
+        self.out.assign(key, value)
+    }
+
+    fn nested(&mut self, read: impl FnOnce(&mut Self) -> Result<Term>) -> Result<Term> {
+        if self.depth == MAX_DEPTH {
+            return Err(Error::format(format!("the script is nested more than {MAX_DEPTH} deep")));
+        }
+        self.depth += 1;
+        let term = read(self);
+        self.depth -= 1;
+        term
+    }
+
+    fn expression(&mut self) -> Result<Term> {
+        self.nested(|parser| {
+            let test = parser.operations(0)?;
+            if parser.take(&["?"]).is_none() {
+                return Ok(test);
+            }
+            let yes = parser.expression()?;
+            parser.need(":")?;
+            let no = parser.expression()?;
+            parser.out.select(test, yes, no)
+        })
+    }
+
+    /// Values joined by signs of this `level` or above. `a < b < c` means `a < b && b < c`.
+    fn operations(&mut self, level: usize) -> Result<Term> {
+        let Some(&signs) = INFIXES.get(level) else { return self.value() };
+        let (mut left, mut compared) = (self.operations(level + 1)?, None);
+        while let Some(sign) = self.take(signs) {
+            let right = self.operations(level + 1)?;
+            let joined = self.out.infix(sign, compared.unwrap_or(left), right)?;
+            left = if compared.is_some() { self.out.infix("&&", left, joined)? } else { joined };
+            compared = (signs == COMPARISONS).then_some(right);
+        }
+        Ok(left)
+    }
+
+    fn value(&mut self) -> Result<Term> {
+        if let Some(sign) = self.take(&["-", "!", "~", "+"]) {
+            let term = self.nested(Self::value)?;
+            return if sign == "+" { Ok(term) } else { self.out.prefix(sign, term) };
+        }
+        let token = self.peek();
+        if token == Token::End || matches!(token, Token::Sign(sign) if sign != "(") {
+            return Err(self.expected("a value"));
+        }
+        self.next += 1;
+        match token {
+            Token::Number(number) => Ok(self.out.literal([number, 0.0], ValueKind::Number)),
+            Token::Text(text) => {
+                let raw = self.out.keys.layout.literal("a text", text, ValueKind::Text)?;
+                Ok(self.out.literal(raw, ValueKind::Text))
+            }
+            Token::Name(name) if self.take(&["("]).is_some() => {
+                let mut arguments = Vec::new();
+                while self.take(&[")"]).is_none() {
+                    if !arguments.is_empty() {
+                        self.take(&[","]).ok_or_else(|| self.expected("`,` or `)`"))?;
+                    }
+                    arguments.push(self.expression()?);
+                }
+                self.out.call(name, &arguments)
+            }
+            Token::Name(name) => self.out.keys.key(name, false).map(|key| self.out.key(key)),
+            Token::Sign(_) | Token::End => {
+                let inner = self.expression()?;
+                self.need(")").map(|()| inner)
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The words and signs of a script.
+
+use crate::error::excerpt;
+use crate::limits::NUMBER;
+use crate::{Error, Result};
+
+/// Longer signs come before those that they begin with.
+const SIGNS: [&str; 30] = [
+    ":=", "+=", "-=", "*=", "/=", "==", "!=", "<=", ">=", "&&", "||", "..", "=", "<", ">", "+",
+    "-", "*", "/", "!", "~", "&", "|", "^", "?", ":", "(", ")", ",", ";",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Token<'a> {
+    Number(f32),
+    Text(&'a str),
+    Name(&'a str),
+    Sign(&'static str),
+    End,
+}
+
+/// Each token with the rest of the script from there, ending in [`Token::End`].
+pub(super) fn tokens(script: &str) -> Result<Vec<(Token<'_>, &str)>> {
+    let (mut tokens, mut rest) = (Vec::new(), script.trim_start());
+    while let Some(first) = rest.chars().next() {
+        let (token, length) = match first {
+            '\'' | '"' => {
+                let end = rest[1..].find(first).ok_or_else(|| {
+                    Error::format(format!("the text {} is never closed", excerpt(rest)))
+                })?;
+                (Token::Text(&rest[1..=end]), end + 2)
+            }
+            _ if rest.trim_start_matches('.').starts_with(|digit: char| digit.is_ascii_digit())
+                && !rest.starts_with("..") =>
+            {
+                number(rest)?
+            }
+            _ if first.is_alphabetic() || matches!(first, '_' | '@') => {
+                let is_end = |&(at, letter): &(usize, char)| {
+                    at > 0 && !letter.is_alphanumeric() && letter != '_'
+                };
+                let length = rest.char_indices().find(is_end).map_or(rest.len(), |(at, _)| at);
+                let token = match &rest[..length] {
+                    "true" => Token::Number(1.0),
+                    "false" => Token::Number(0.0),
+                    name => Token::Name(name),
+                };
+                (token, length)
+            }
+            _ => {
+                let remedy = if first == '{' { "; a script names keys without braces" } else { "" };
+                let stray = || {
+                    Error::format(format!(
+                        "`{}` cannot be in a script{remedy}",
+                        excerpt(&first.to_string())
+                    ))
+                };
+                let sign =
+                    SIGNS.into_iter().find(|sign| rest.starts_with(sign)).ok_or_else(stray)?;
+                (Token::Sign(sign), sign.len())
+            }
+        };
+        tokens.push((token, rest));
+        rest = rest[length..].trim_start();
+    }
+    tokens.push((Token::End, rest));
+    Ok(tokens)
+}
+
+fn number(rest: &str) -> Result<(Token<'_>, usize)> {
+    let (bytes, is_hex) = (rest.as_bytes(), rest.starts_with("0x") || rest.starts_with("0X"));
+    let is_part = |at: usize| match bytes[at] {
+        b'+' | b'-' => !is_hex && bytes[at - 1].eq_ignore_ascii_case(&b'e'),
+        other => other.is_ascii_alphanumeric() || other == b'.',
+    };
+    let text = &rest[..(1..bytes.len()).find(|&at| !is_part(at)).unwrap_or(bytes.len())];
+    let number = if is_hex {
+        u32::from_str_radix(&text[2..], 16).ok().map(|whole| whole as f32)
+    } else {
+        text.parse().ok()
+    };
+    let number =
+        number.ok_or_else(|| Error::format(format!("`{}` is no number", excerpt(text))))?;
+    Ok((Token::Number(NUMBER.check("a number", number)?), text.len()))
+}

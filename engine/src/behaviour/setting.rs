@@ -1,0 +1,78 @@
+//! What a simulation and a crowd offer to the tree that is compiled for them.
+
+use super::leaves::Need;
+use super::{HostLeaf, Recipe};
+use crate::state::{Channel, Rules, SENSED, State};
+use crate::{Error, Result};
+
+pub(super) struct Setting<'a> {
+    pub(super) state: &'a State,
+    pub(super) rules: &'a Rules,
+    pub(super) recipe: &'a Recipe,
+}
+
+impl<'a> Setting<'a> {
+    pub(super) fn host_leaf(&self, name: &str) -> Option<&'a HostLeaf> {
+        self.state.host_leaves.iter().find(|leaf| leaf.name() == name)
+    }
+
+    pub(super) fn host_names(&self) -> impl Iterator<Item = &str> {
+        self.state.host_leaves.iter().map(HostLeaf::name)
+    }
+
+    pub(super) fn layer(&self, name: &str, is_written: bool) -> Result<usize> {
+        if is_written {
+            self.state.layers.index_to_stamp(name)
+        } else {
+            self.state.layers.index(name)
+        }
+    }
+
+    pub(super) fn object_kind(&self, name: &str) -> Result<usize> {
+        self.state.objects.kind(name)
+    }
+
+    pub(super) fn event(&self, name: &str, is_received: bool) -> Result<(usize, &'a Channel)> {
+        let number = if is_received {
+            self.state.bus.index(name)
+        } else {
+            self.state.bus.index_to_send(name)
+        }?;
+        if number < SENSED.len() {
+            self.provide(Need::Senses)?;
+        }
+        Ok((number, &self.state.bus.channels[number]))
+    }
+
+    /// How many events of a type an agent can hold.
+    pub(super) fn inbox(&self, event: usize) -> usize {
+        match &self.rules.senses {
+            Some(senses) if event < SENSED.len() => 2 * senses.memory,
+            _ => self.state.bus.channels[event].inbox,
+        }
+    }
+
+    pub(super) fn provide(&self, need: Need) -> Result<()> {
+        let (terrain, senses, conduct) =
+            (self.state.terrain(), self.rules.senses.as_ref(), &self.rules.conduct);
+        let lack = match need {
+            Need::Eyes if senses.is_none_or(|senses| senses.sight.is_none()) => {
+                "needs eyes; give the crowd a `sight`"
+            }
+            Need::Senses if senses.is_none() => {
+                "needs senses; give the crowd a `sight`, `hearing` or `smell`"
+            }
+            Need::Turning if conduct.manner.agility.limits_turning() => {
+                "turns on the spot, which a crowd with a turn_rate or turning_radius cannot"
+            }
+            Need::Waypoints if terrain.and_then(|terrain| terrain.network()).is_none() => {
+                "needs a map with waypoints"
+            }
+            Need::Cover if terrain.and_then(|terrain| terrain.walls()).is_none() => {
+                "needs a flat map to find cover on"
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::invalid(format!("this node {lack}")))
+    }
+}

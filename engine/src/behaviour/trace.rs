@@ -1,0 +1,148 @@
+//! Which nodes ran for an agent, and why.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use throng_systems::decide::{Reason, Status};
+
+use super::{Origin, Outcome};
+use crate::AgentId;
+use crate::error::excerpt;
+use crate::formats::Element;
+
+/// A node as its file has it.
+#[derive(Debug)]
+pub(super) struct Label {
+    node_type: String,
+    attributes: Vec<(String, String)>,
+    depth: usize,
+    origin: Origin,
+}
+
+impl Label {
+    pub(super) fn new(node_type: &str, element: &Element, depth: usize, origin: Origin) -> Self {
+        let attributes =
+            element.attributes.iter().filter(|(name, text)| name != "ID" && !text.is_empty());
+        Self {
+            node_type: node_type.to_owned(),
+            attributes: attributes.cloned().collect(),
+            depth,
+            origin,
+        }
+    }
+}
+
+/// What one node came to for a [watched](crate::Simulation::watch) agent. It prints as one indented line.
+#[derive(Clone, Debug)]
+pub struct Visit {
+    label: Arc<Label>,
+    node: usize,
+    tick: u64,
+    status: Status,
+    reason: Reason,
+}
+
+impl Visit {
+    pub(super) fn new(
+        label: &Arc<Label>,
+        node: usize,
+        tick: u64,
+        status: Status,
+        reason: Reason,
+    ) -> Self {
+        Self { label: Arc::clone(label), node, tick, status, reason }
+    }
+
+    /// The node's number: the root is 0, and the rest follow as they are written, with subtrees written out.
+    pub fn node(&self) -> usize {
+        self.node
+    }
+
+    /// Such as `Sequence`, or the `ID` of a subtree.
+    pub fn node_type(&self) -> &str {
+        &self.label.node_type
+    }
+
+    /// One of the node's attributes, such as its `name`.
+    pub fn attribute(&self, name: &str) -> Option<&str> {
+        self.label.attributes.iter().find(|(known, _)| known == name).map(|(_, text)| text.as_str())
+    }
+
+    /// The number of nodes above it.
+    pub fn depth(&self) -> usize {
+        self.label.depth
+    }
+
+    /// The file that has the node.
+    pub fn file(&self) -> Option<&Path> {
+        self.label.origin.file.as_deref()
+    }
+
+    /// Its line, counted from 1.
+    pub fn line(&self) -> usize {
+        self.label.origin.line
+    }
+
+    /// The steps that had been taken before the one in which this happened.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// What it gave; `None` if it was halted.
+    pub fn outcome(&self) -> Option<Outcome> {
+        (self.reason != Reason::Halted).then_some(match self.status {
+            Status::Success => Outcome::Success,
+            Status::Failure => Outcome::Failure,
+            Status::Running => Outcome::Running,
+            Status::Skipped => Outcome::Skipped,
+        })
+    }
+
+    /// How it came to that, in words for people.
+    pub fn why(&self) -> &str {
+        match (self.reason, self.node_type()) {
+            (Reason::Entered, _) => "entered",
+            (Reason::Resumed, _) => "resumed",
+            (Reason::Halted, _) => "cut short",
+            (Reason::FailureIf, _) => "its _failureIf held",
+            (Reason::SuccessIf, _) => "its _successIf held",
+            (Reason::SkipIf, _) => "its _skipIf held",
+            (Reason::While, _) => "its _while did not hold",
+            (Reason::Barred, "Cooldown") => "cooling down",
+            (Reason::Barred, "RunOnce") => "it has had its run",
+            (Reason::Barred, _) => "its condition did not hold",
+            (Reason::TimedOut, _) => "its time was up",
+        }
+    }
+}
+
+impl fmt::Display for Visit {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:indent$}{}", "", excerpt(self.node_type()), indent = 2 * self.depth())?;
+        self.label
+            .attributes
+            .iter()
+            .try_for_each(|(name, text)| write!(out, " {name}=\"{}\"", excerpt(text)))?;
+        let outcome = self
+            .outcome()
+            .map_or("halted".to_owned(), |outcome| format!("{outcome:?}").to_lowercase());
+        write!(out, ": {outcome} ({}; line {})", self.why(), self.line())
+    }
+}
+
+/// The visits of each watched agent's last tick of its tree.
+#[derive(Debug, Default)]
+pub(crate) struct Traces(pub(crate) BTreeMap<AgentId, Vec<Visit>>);
+
+impl Traces {
+    /// Keeps them in the order of their nodes.
+    pub(crate) fn add(&mut self, agent: AgentId, visit: Visit) {
+        let Some(visits) = self.0.get_mut(&agent) else { return };
+        if visits.first().is_some_and(|old| old.tick != visit.tick) {
+            visits.clear();
+        }
+        visits.insert(visits.partition_point(|earlier| earlier.node <= visit.node), visit);
+    }
+}

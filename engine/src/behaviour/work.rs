@@ -1,0 +1,179 @@
+//! What a leaf works with when it is called for a block of agents.
+
+use throng_systems::decide::{BLOCK, Column, Verdict};
+use throng_systems::math::{Random, Vec2, set_bits};
+use throng_systems::nav::Terrain;
+use throng_systems::sense::{InfluenceMap, Recollection};
+
+use super::Inbox;
+use super::compile::BoundLeaf;
+use super::ports::Bound;
+use crate::limits::COORDINATE;
+use crate::state::{Bus, Objects, Request, Rules, Shelter, purpose};
+use crate::store::{Columns, OrderKind};
+use crate::value::{Raw, Texts, unpack_agent};
+use crate::{AgentId, ValueKind};
+
+/// What all trees read in one tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Surroundings<'a> {
+    pub(crate) terrain: Option<&'a Terrain>,
+    pub(crate) layers: &'a [InfluenceMap],
+    pub(crate) shelter: &'a Shelter,
+    pub(crate) objects: &'a Objects,
+    pub(crate) bus: &'a Bus,
+    pub(crate) texts: &'a Texts,
+    pub(crate) seed: u64,
+    pub(crate) tick: u64,
+    pub(crate) dt: f32,
+}
+
+impl Surroundings<'_> {
+    /// A new stream for an agent that has had so many `draws` in this tick.
+    #[inline]
+    pub(super) fn random(&self, agent: AgentId, draws: &mut u32) -> Random {
+        *draws += 1;
+        Random::keyed(self.seed, [purpose::LEAF, self.tick, u64::from(*draws), agent.to_bits()])
+    }
+}
+
+/// One call of one leaf. A lane is an agent's place in the block.
+pub(super) struct Work<'a> {
+    pub(super) world: &'a Surroundings<'a>,
+    pub(super) rules: &'a Rules,
+    pub(super) leaf: &'a BoundLeaf,
+    /// The leaf's among those of its tree.
+    pub(super) number: u32,
+    pub(super) columns: Columns<'a>,
+    pub(super) recollections: &'a [Recollection],
+    pub(super) board: &'a mut [Column],
+    pub(super) inboxes: &'a [Inbox],
+    /// By inbox, the agents that have taken from it in this tick.
+    pub(super) taken: &'a mut [u64],
+    pub(super) draws: &'a mut [u32; BLOCK],
+    /// For the leaf's script.
+    pub(super) registers: &'a mut [Column],
+    pub(super) outbox: &'a mut Vec<Request>,
+}
+
+/// Asks `outcome` of each agent: success, failure, or `None` to keep running.
+#[inline(always)]
+pub(super) fn each(agents: u64, mut outcome: impl FnMut(usize) -> Option<bool>) -> Verdict {
+    let mut verdict = Verdict::default();
+    for lane in set_bits(agents) {
+        let outcome = outcome(lane);
+        verdict.success |= u64::from(outcome == Some(true)) << lane;
+        verdict.failure |= u64::from(outcome == Some(false)) << lane;
+    }
+    verdict
+}
+
+/// Does `act` for each agent, which then succeeds.
+#[inline(always)]
+pub(super) fn succeed(agents: u64, act: impl FnMut(usize)) -> Verdict {
+    set_bits(agents).for_each(act);
+    Verdict { success: agents, ..Verdict::default() }
+}
+
+/// Does `act` for each agent, which succeeds if that comes to anything.
+#[inline(always)]
+pub(super) fn attempt(agents: u64, mut act: impl FnMut(usize) -> Option<()>) -> Verdict {
+    each(agents, |lane| Some(act(lane).is_some()))
+}
+
+impl<'a> Work<'a> {
+    /// The leaf's first ports.
+    #[inline(always)]
+    pub(super) fn ports<const N: usize>(&self) -> [Bound; N] {
+        std::array::from_fn(|index| self.leaf.ports[index])
+    }
+
+    #[inline(always)]
+    pub(super) fn raw(&self, port: Bound, lane: usize) -> Option<Raw> {
+        match port {
+            Bound::Literal(raw, _) => Some(raw),
+            Bound::Column(slot, ValueKind::Number, limit) => {
+                Some([limit.clamp(self.board[slot][lane]), 0.0])
+            }
+            Bound::Column(slot, ..) => Some([self.board[slot][lane], self.board[slot + 1][lane]]),
+            Bound::Absent | Bound::Index(_) => None,
+        }
+    }
+
+    /// `None` for a port that is not given.
+    #[inline(always)]
+    pub(super) fn given(&self, port: Bound, lane: usize) -> Option<f32> {
+        self.raw(port, lane).map(|raw| raw[0])
+    }
+
+    #[inline(always)]
+    pub(super) fn number(&self, port: Bound, lane: usize) -> f32 {
+        self.given(port, lane).unwrap_or(0.0)
+    }
+
+    /// `None` for a key that has not been written yet.
+    #[inline(always)]
+    pub(super) fn point(&self, port: Bound, lane: usize) -> Option<Vec2> {
+        self.raw(port, lane).map(Vec2::from).filter(|point| point.is_finite())
+    }
+
+    /// The point in a port, or where the agent is if the port is not given.
+    pub(super) fn point_or_here(&self, port: Bound, lane: usize) -> Option<Vec2> {
+        if matches!(port, Bound::Absent) {
+            Some(self.columns.positions[lane])
+        } else {
+            self.point(port, lane)
+        }
+    }
+
+    pub(super) fn agent(&self, port: Bound, lane: usize) -> Option<AgentId> {
+        self.raw(port, lane).and_then(unpack_agent)
+    }
+
+    /// The bit of the team in a port; all if it is not given.
+    pub(super) fn teams(&self, port: Bound, lane: usize) -> u32 {
+        self.given(port, lane).map_or(u32::MAX, |team| 1 << team as u32)
+    }
+
+    /// Writes to a port, if it is given. A number is the first of the two.
+    #[inline(always)]
+    pub(super) fn store(&mut self, port: Bound, lane: usize, raw: impl Into<Raw>) {
+        if let Bound::Column(slot, kind, _) = port {
+            let raw = raw.into();
+            self.board[slot + kind.width() - 1][lane] = raw[1];
+            self.board[slot][lane] = raw[0];
+        }
+    }
+
+    pub(super) fn layer(&self, port: Bound) -> &'a InfluenceMap {
+        &self.world.layers[port.index()]
+    }
+
+    /// What an agent remembers: those in sight, nearest first, and then the rest, newest first.
+    #[inline]
+    pub(super) fn memory(&self, lane: usize) -> &'a [Recollection] {
+        let size = self.rules.memory();
+        let count = self.columns.percepts.get(lane).map_or(0, |percept| percept.remembered.into());
+        &self.recollections[lane * size..][..count]
+    }
+
+    #[inline]
+    pub(super) fn random(&mut self, lane: usize) -> Random {
+        self.world.random(self.columns.ids[lane], &mut self.draws[lane])
+    }
+
+    /// Trees know no heights, so the goal has none.
+    #[inline]
+    pub(super) fn order(&mut self, lane: usize, kind: OrderKind, goal: Vec2, pace: f32) {
+        self.columns.give(
+            lane,
+            kind,
+            goal.map(|coordinate| COORDINATE.clamp(coordinate)).extend(f32::NAN),
+            pace,
+        );
+    }
+
+    pub(super) fn stop(&mut self, lane: usize) {
+        self.order(lane, OrderKind::None, Vec2::ZERO, 0.0);
+    }
+}

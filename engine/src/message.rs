@@ -1,0 +1,146 @@
+//! Events that hosts and trees define, send and subscribe to.
+
+use std::fmt;
+use std::sync::{Arc, Mutex};
+
+use crate::{AgentId, Value, ValueKind};
+
+/// A type of event, with named and typed arguments.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct EventType {
+    pub(crate) name: String,
+    pub(crate) arguments: Vec<(String, ValueKind)>,
+    pub(crate) capacity: usize,
+    pub(crate) inbox: usize,
+}
+
+impl EventType {
+    /// A type that trees and the host refer to by `name`.
+    pub fn named(name: impl Into<String>) -> Self {
+        Self { name: name.into(), arguments: Vec::new(), capacity: 1 << 20, inbox: 4 }
+    }
+
+    /// Adds an argument; there may be 16.
+    pub fn argument(mut self, name: impl Into<String>, kind: ValueKind) -> Self {
+        self.arguments.push((name.into(), kind));
+        self
+    }
+
+    /// How many may await delivery, delayed ones included; 1,048,576 by default.
+    pub fn capacity(self, messages: usize) -> Self {
+        Self { capacity: messages, ..self }
+    }
+
+    /// How many each agent that listens can hold until its tree takes them, from 1 to 256; 4 by default.
+    pub fn inbox(self, messages: usize) -> Self {
+        Self { inbox: messages, ..self }
+    }
+}
+
+/// Whom a message is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Audience {
+    All,
+    One(AgentId),
+    /// A centre and a radius.
+    Near([f32; 2], f32),
+}
+
+/// One event of some [type](EventType). By default it is for all but its sender, without delay.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Message {
+    pub(crate) event: Arc<str>,
+    pub(crate) arguments: Vec<(Arc<str>, Value)>,
+    pub(crate) sender: Option<AgentId>,
+    pub(crate) audience: Audience,
+    pub(crate) teams: Option<Vec<u32>>,
+    pub(crate) delay: f32,
+}
+
+impl Message {
+    /// An event of the type called `event`.
+    pub fn new(event: &str) -> Self {
+        Self {
+            event: event.into(),
+            arguments: Vec::new(),
+            sender: None,
+            audience: Audience::All,
+            teams: None,
+            delay: 0.0,
+        }
+    }
+
+    /// Gives an argument. One that is left out is 0, an empty text, or not set.
+    pub fn with(mut self, argument: &str, value: impl Into<Value>) -> Self {
+        self.arguments.retain(|(name, _)| **name != *argument);
+        self.arguments.push((argument.into(), value.into()));
+        self
+    }
+
+    /// Names its sender.
+    pub fn by(self, sender: AgentId) -> Self {
+        Self { sender: Some(sender), ..self }
+    }
+
+    /// Makes it for one agent, who may be its sender.
+    pub fn to(self, agent: AgentId) -> Self {
+        Self { audience: Audience::One(agent), ..self }
+    }
+
+    /// Makes it for those whose centres are `within` so many metres when it is delivered, whatever walls
+    /// are between.
+    pub fn near(self, centre: impl Into<[f32; 2]>, within: f32) -> Self {
+        Self { audience: Audience::Near(centre.into(), within), ..self }
+    }
+
+    /// Keeps it from all other teams.
+    pub fn teams(self, teams: impl IntoIterator<Item = u32>) -> Self {
+        Self { teams: Some(teams.into_iter().collect()), ..self }
+    }
+
+    /// Has it delivered in the first step that begins so long from now, or later.
+    pub fn after(self, seconds: f32) -> Self {
+        Self { delay: seconds, ..self }
+    }
+
+    /// The name of its type.
+    pub fn event(&self) -> &str {
+        &self.event
+    }
+
+    /// Who sent it.
+    pub fn sender(&self) -> Option<AgentId> {
+        self.sender
+    }
+
+    /// Whom it is for, if that is one agent.
+    pub fn recipient(&self) -> Option<AgentId> {
+        if let Audience::One(agent) = self.audience { Some(agent) } else { None }
+    }
+
+    /// An argument, unless it is not set.
+    pub fn get(&self, argument: &str) -> Option<&Value> {
+        self.arguments.iter().find(|(name, _)| **name == *argument).map(|(_, value)| value)
+    }
+}
+
+pub(crate) type Handler = Mutex<dyn FnMut(&[Message]) + Send>;
+
+/// Keeps a handler subscribed until it is dropped.
+#[must_use = "the subscription ends when this is dropped"]
+pub struct Subscription(pub(crate) Arc<Handler>);
+
+impl Subscription {
+    /// False once its agent or its simulation is gone.
+    pub fn is_active(&self) -> bool {
+        Arc::weak_count(&self.0) > 0
+    }
+}
+
+impl fmt::Debug for Subscription {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Subscription").field("is_active", &self.is_active()).finish()
+    }
+}

@@ -1,0 +1,260 @@
+//! Lets the agents whose turn it is look, listen and sniff, and keeps their memories.
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use throng_jobs::{Phase, take_front};
+use throng_systems::decide::BLOCK;
+use throng_systems::math::{InstructionSet, Vec3};
+use throng_systems::nav::Terrain;
+use throng_systems::sense::{
+    Change, Hearing, Memory, NOBODY, Observer, Recollection, Sampler, Sense, Sight, Sighting,
+    Sound, Soundscape,
+};
+use throng_systems::spatial::NeighbourGrid;
+
+use super::{CHUNK_ROWS, ChunkScratch, TURNING_SPEED};
+use crate::AgentId;
+use crate::describe::Senses;
+use crate::state::{Bus, Rules, SENSED};
+use crate::store::{Percept, Slots, View};
+
+/// Behind more walls than this, a sound is no fainter.
+const MOST_WALLS: u32 = 16;
+
+/// What there is to notice.
+#[derive(Clone, Copy)]
+pub(super) struct Scenery<'a> {
+    pub(super) set: InstructionSet,
+    pub(super) grid: &'a NeighbourGrid,
+    pub(super) terrain: Option<&'a Terrain>,
+    pub(super) crowds: &'a [(&'a Rules, View<'a>)],
+    pub(super) slots: &'a Slots,
+    pub(super) sounds: &'a Soundscape,
+    pub(super) layers: &'a [Sampler<'a>],
+    pub(super) tick: u64,
+}
+
+/// Consecutive rows of a crowd.
+struct Sensers<'a> {
+    rules: &'a Rules,
+    view: &'a View<'a>,
+    first_row: usize,
+    percepts: &'a mut [Percept],
+    recollections: &'a mut [Recollection],
+    /// By change, whether anybody wants to hear of it.
+    is_told: [bool; SENSED.len()],
+    notes: &'a mut ChunkScratch,
+}
+
+/// Lists that each agent of a chunk uses in turn.
+struct Lists<'a> {
+    sightings: ArenaVec<'a, Sighting>,
+    sounds: ArenaVec<'a, (f32, Sound)>,
+    noticed: ArenaVec<'a, Recollection>,
+}
+
+impl<'a> Scenery<'a> {
+    /// `memories` has an entry for each crowd, with empty columns for those without senses.
+    pub(super) fn add_job(
+        self,
+        phase: &mut Phase<'a>,
+        memories: impl IntoIterator<Item = (&'a mut [Percept], &'a mut [Recollection])>,
+        bus: &Bus,
+        mut notes: &'a mut [ChunkScratch],
+    ) {
+        let sensing = self.crowds.iter().filter(|(rules, _)| rules.senses.is_some());
+        let turns: usize =
+            sensing.map(|(rules, view)| view.ids.len() / rules.thinking.period as usize).sum();
+        let work = self.crowds.iter().zip(memories).flat_map(
+            |((rules, view), (percepts, recollections))| {
+                let notes = take_front(&mut notes, view.ids.len().div_ceil(CHUNK_ROWS));
+                let is_told = std::array::from_fn(|event| {
+                    bus.has_subscribers(event)
+                        || rules.brain.as_ref().is_some_and(|brain| brain.inbox(event).is_some())
+                });
+                let chunks = percepts
+                    .chunks_mut(CHUNK_ROWS)
+                    .zip(recollections.chunks_mut(CHUNK_ROWS * rules.memory().max(1)));
+                chunks.zip(notes).zip((0..).step_by(CHUNK_ROWS)).map(
+                    move |(((percepts, recollections), notes), first_row)| Sensers {
+                        rules,
+                        view,
+                        first_row,
+                        percepts,
+                        recollections,
+                        is_told,
+                        notes,
+                    },
+                )
+            },
+        );
+        phase.job("senses", 200 * turns, work, move |chunk, arena| self.run(chunk, arena));
+    }
+
+    fn run(&self, chunk: Sensers<'_>, arena: &Bump) {
+        let Sensers { rules, view, first_row, percepts, recollections, is_told, notes } = chunk;
+        let Some(senses) = &rules.senses else { return };
+        let lists = &mut Lists {
+            sightings: ArenaVec::new_in(arena),
+            sounds: ArenaVec::new_in(arena),
+            noticed: ArenaVec::new_in(arena),
+        };
+        let blocks = percepts
+            .chunks_mut(BLOCK)
+            .zip(recollections.chunks_mut(BLOCK * senses.memory))
+            .zip((first_row..).step_by(BLOCK));
+        for ((percepts, rooms), first_row) in
+            blocks.filter(|(_, first_row)| rules.thinking.include(*first_row, self.tick))
+        {
+            for ((percept, room), row) in
+                percepts.iter_mut().zip(rooms.chunks_mut(senses.memory)).zip(first_row..)
+            {
+                let tell = |change: Change, known: &Recollection| {
+                    notes
+                        .changes
+                        .extend(is_told[change as usize].then(|| (view.ids[row], change, *known)))
+                };
+                let mut memory =
+                    Memory { room, count: percept.remembered.into(), now: self.tick as u32, tell };
+                self.take_turn(senses, (view, row), percept, &mut memory, lists);
+                let nearest = memory.room[..memory.count].first().filter(|known| known.is_visible);
+                percept.seen = nearest.map(|known| (AgentId::from_bits(known.who), known.position));
+                percept.remembered = memory.count as u8;
+            }
+        }
+    }
+
+    #[inline]
+    fn take_turn(
+        &self,
+        senses: &Senses,
+        (view, row): (&View<'_>, usize),
+        percept: &mut Percept,
+        memory: &mut Memory<'_, impl FnMut(Change, &Recollection)>,
+        lists: &mut Lists<'_>,
+    ) {
+        let (id, position, speed) =
+            (view.ids[row], view.positions[row], view.velocities[row].length());
+        if let Some(helm) = view.helms.get(row) {
+            percept.facing = helm.facing;
+        } else if speed > TURNING_SPEED {
+            percept.facing = view.velocities[row] / speed;
+        }
+        if let Some(sight) = &senses.sight {
+            self.look(
+                sight,
+                &Observer { id: id.slot, position, facing: percept.facing },
+                (&memory.room[..memory.count], senses.memory),
+                lists,
+            );
+            if memory.count + lists.noticed.len() > 0 {
+                memory.see(&lists.noticed);
+            }
+        }
+        if let Some((layer, _)) = senses
+            .smell
+            .filter(|&(layer, threshold)| self.layers[layer].sample(position) > threshold)
+        {
+            let source =
+                position + self.layers[layer].uphill(position) * self.layers[layer].cell_size();
+            memory.notice(Recollection::new((NOBODY, u32::MAX), source, Sense::Smell, memory.now));
+        }
+        if let Some(hearing) = &senses.hearing {
+            let since = std::mem::replace(&mut percept.unheard_from, memory.now.wrapping_add(1));
+            self.listen((hearing, senses), (id, view.place(row)), since, lists);
+            lists.noticed.iter().rev().for_each(|&heard| memory.notice(heard));
+        }
+        memory.fade(senses.span);
+    }
+
+    /// Lists those in sight, nearest first, given what is `known` and the `most` to keep.
+    #[inline]
+    fn look(
+        &self,
+        sight: &Sight,
+        observer: &Observer,
+        (known, most): (&[Recollection], usize),
+        lists: &mut Lists<'_>,
+    ) {
+        let who = |slot: u32| self.slots.id_at(slot).to_bits();
+        let was_seen =
+            |slot: u32| known.iter().any(|known| known.is_visible && known.who == who(slot));
+        let is_unhidden = |other: &Sighting, range| self.is_in_sight(observer, other, range);
+        sight.look(
+            (self.set, self.grid),
+            (observer, most),
+            was_seen,
+            is_unhidden,
+            &mut lists.sightings,
+        );
+        lists.noticed.clear();
+        for other in &lists.sightings {
+            lists.noticed.push(Recollection::new(
+                (who(other.id), other.team_bit),
+                other.position,
+                Sense::Sight,
+                self.tick as u32,
+            ));
+        }
+    }
+
+    /// On a level, sight runs along the floor.
+    #[inline]
+    fn is_in_sight(&self, observer: &Observer, other: &Sighting, range: f32) -> bool {
+        let Some(terrain) = self.terrain else { return true };
+        if let Some(walls) = terrain.walls() {
+            return walls.is_clear(observer.position, other.position, 0.0);
+        }
+        let place = |slot: u32| {
+            let at = self.slots.find(self.slots.id_at(slot))?;
+            Some(self.crowds[at.crowd.index()].1.place(at.row as usize))
+        };
+        place(observer.id)
+            .zip(place(other.id))
+            .is_some_and(|(from, to)| from.distance(to) <= range && terrain.is_clear(from, to, 0.0))
+    }
+
+    /// Lists the sounds that an agent hears of those from the step `since` on: as many as it can keep in mind,
+    /// from those that would be loudest without walls.
+    fn listen(
+        &self,
+        (hearing, senses): (&Hearing, &Senses),
+        (id, place): (AgentId, Vec3),
+        since: u32,
+        lists: &mut Lists<'_>,
+    ) {
+        lists.sounds.clear();
+        self.sounds.visit_near(place.truncate(), senses.teams, |sound| {
+            if sound.step.wrapping_sub(since).cast_signed() >= 0 && sound.who != id.to_bits() {
+                let pressure = Hearing::in_the_open(sound, place);
+                if pressure >= hearing.threshold {
+                    lists.sounds.push((pressure, *sound));
+                }
+            }
+        });
+        lists.sounds.sort_unstable_by_key(|(pressure, sound)| {
+            (!pressure.to_bits(), sound.who, sound.place.to_array().map(f32::to_bits))
+        });
+        let walls_to = |source: Vec3| match self.terrain.map(|terrain| (terrain, terrain.walls())) {
+            Some((_, Some(walls))) => {
+                walls.count_between(place.truncate(), source.truncate(), MOST_WALLS)
+            }
+            Some((terrain, None)) => (!terrain.is_clear(place, source, 0.0)).into(),
+            None => 0,
+        };
+        let heard = lists
+            .sounds
+            .iter()
+            .filter(|(pressure, sound)| hearing.hears_through(*pressure, walls_to(sound.place)));
+        let recollection = |(_, sound): &(f32, Sound)| {
+            Recollection::new(
+                (sound.who, sound.teams),
+                sound.place.truncate(),
+                Sense::Hearing,
+                self.tick as u32,
+            )
+        };
+        lists.noticed.clear();
+        lists.noticed.extend(heard.take(senses.memory).map(recollection));
+    }
+}

@@ -1,0 +1,125 @@
+//! Halting trees between their ticks, and giving crowds other ones.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+use throng_systems::decide::{BLOCK, Minds};
+
+use super::{CrowdState, State};
+use crate::behaviour::{Brain, Recipe, Surroundings, Thinkers};
+use crate::{AgentId, Behaviour, CrowdId, Error, Result, Value};
+
+impl State {
+    /// The crowds, to change, and what their trees read.
+    pub(crate) fn crowds_in_surroundings(&mut self) -> (&mut [CrowdState], Surroundings<'_>) {
+        let Self { crowds, navigation, layers, shelter, objects, bus, texts, .. } = self;
+        let terrain = navigation.as_ref().map(|navigation| navigation.map.terrain());
+        (
+            crowds,
+            Surroundings {
+                terrain,
+                layers: &layers.maps,
+                shelter,
+                objects,
+                bus,
+                texts,
+                seed: self.seed,
+                tick: self.tick,
+                dt: self.avoidance.dt,
+            },
+        )
+    }
+
+    /// An agent's brain, its crowd's minds, and its row.
+    pub(crate) fn mind(&self, agent: AgentId) -> Result<(&Brain, (&Minds, usize))> {
+        let at = self.slots.locate(agent)?;
+        let CrowdState { rules, minds, .. } = &self.crowds[at.crowd.index()];
+        let (brain, minds) =
+            rules.brain.as_ref().zip(minds.as_ref()).ok_or_else(|| no_tree(agent))?;
+        Ok((brain, (minds, at.row as usize)))
+    }
+
+    pub(crate) fn set_value(&mut self, agent: AgentId, key: &str, value: &Value) -> Result<()> {
+        let at = self.slots.locate(agent)?;
+        let CrowdState { rules, minds, .. } = &mut self.crowds[at.crowd.index()];
+        let (brain, minds) =
+            rules.brain.as_ref().zip(minds.as_mut()).ok_or_else(|| no_tree(agent))?;
+        brain.write((minds, at.row as usize), key, value, &self.texts)
+    }
+
+    /// Halts all that runs for some rows of a crowd.
+    pub(super) fn halt_trees(&mut self, crowd: CrowdId, rows: Range<usize>) {
+        let (arena, mut requests, (crowds, world)) =
+            (Bump::new(), Vec::new(), self.crowds_in_surroundings());
+        let CrowdState { rules, table, minds, recollections } = &mut crowds[crowd.index()];
+        let Some((brain, minds)) = rules.brain.as_ref().zip(minds.as_mut()) else { return };
+        let mut desk = brain.desk(&arena);
+        for first in (rows.start / BLOCK * BLOCK..rows.end).step_by(BLOCK) {
+            let agents = (0..BLOCK)
+                .fold(0, |mask, lane| mask | u64::from(rows.contains(&(first + lane))) << lane);
+            let (columns, recollections) =
+                (table.columns().run(first, BLOCK), &recollections[first * rules.memory()..]);
+            brain.halt(
+                &world,
+                Thinkers { rules, columns, recollections, outbox: &mut requests },
+                &mut minds.block(first),
+                &mut desk,
+                agents,
+            );
+        }
+        requests.into_iter().for_each(|request| _ = self.grant(request));
+    }
+
+    pub(crate) fn set_behaviour(&mut self, crowd: CrowdId, behaviour: Behaviour) -> Result<()> {
+        let brain = self.brain_for(crowd, behaviour)?;
+        self.install(crowd, brain);
+        Ok(())
+    }
+
+    /// Returns the number of crowds whose files have changed.
+    pub(crate) fn reload_behaviours(&mut self) -> Result<usize> {
+        let mut brains = Vec::new();
+        for (crowd, id) in self.crowds.iter().zip((0..).map(CrowdId)) {
+            if let Some(behaviour) = crowd
+                .rules
+                .brain
+                .as_ref()
+                .map(|brain| brain.recipe.behaviour.reread())
+                .transpose()?
+                .flatten()
+            {
+                brains.push((id, self.brain_for(id, behaviour)?));
+            }
+        }
+        let count = brains.len();
+        brains.into_iter().for_each(|(crowd, brain)| self.install(crowd, brain));
+        Ok(count)
+    }
+
+    fn brain_for(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<Brain> {
+        let rules = &self.crowd(crowd)?.rules;
+        let (values, stand_ins) = rules
+            .brain
+            .as_ref()
+            .map(|old| (old.recipe.values.clone(), old.recipe.stand_ins))
+            .unwrap_or_default();
+        Brain::new(Recipe { behaviour, values, stand_ins }, self, rules)
+    }
+
+    pub(super) fn install(&mut self, crowd: CrowdId, brain: Brain) {
+        let rows = self.crowds[crowd.index()].table.len();
+        self.halt_trees(crowd, 0..rows);
+        if let Some(navigation) = self.navigation.as_ref().filter(|_| brain.takes_cover()) {
+            self.shelter.prepare(navigation.map.terrain());
+        }
+        let CrowdState { rules, minds, .. } = &mut self.crowds[crowd.index()];
+        *minds = Some(brain.minds(rows, rules.brain.as_ref().zip(minds.as_ref())));
+        rules.brain = Some(brain);
+    }
+}
+
+fn no_tree(agent: AgentId) -> Error {
+    Error::invalid(format!(
+        "{agent} has no tree and no blackboard, because its crowd has no behaviour"
+    ))
+}

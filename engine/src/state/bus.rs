@@ -1,0 +1,298 @@
+//! The types of event, and the messages that await delivery.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, Weak};
+
+use smallvec::SmallVec;
+use throng_systems::sense::{Change, NOBODY, Recollection};
+
+use super::State;
+use crate::describe::check_name;
+use crate::error::unknown_name;
+use crate::limits::{DISTANCE, TIME, check_point, check_teams, check_whole};
+use crate::message::{Audience, Handler};
+use crate::value::{Raw, Texts, pack_agent};
+use crate::{AgentId, Error, Event, EventType, Message, Result, ValueKind};
+
+/// The types that senses send, in the order of [`Change`]. They are the first of every simulation.
+pub(crate) const SENSED: [&str; 4] = ["seen", "lost", "heard", "forgotten"];
+const MOST_ARGUMENTS: usize = 16;
+
+/// A message that has been checked.
+pub(crate) struct Letter {
+    pub(crate) sender: Option<AgentId>,
+    pub(crate) audience: Audience,
+    pub(crate) teams: u32,
+    /// All that its type has, in their order.
+    pub(crate) arguments: SmallVec<[Raw; 4]>,
+}
+
+/// A letter on its way to a queue.
+pub(crate) struct Post {
+    pub(crate) event: usize,
+    pub(crate) letter: Letter,
+    /// Seconds.
+    pub(crate) delay: f32,
+}
+
+/// One type of event.
+pub(crate) struct Channel {
+    pub(crate) name: Arc<str>,
+    pub(crate) arguments: Vec<(Arc<str>, ValueKind)>,
+    capacity: usize,
+    pub(crate) inbox: usize,
+    /// For the next delivery.
+    pub(super) ring: VecDeque<Letter>,
+    /// By the tick in which they are due, and then in the order of sending.
+    delayed: BTreeMap<(u64, u64), Letter>,
+    /// Those that have ever been delayed.
+    serial: u64,
+    /// Those for all messages, and then each agent's.
+    pub(super) subscribers: BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>,
+    /// Losses that have yet to be reported.
+    unsent: u64,
+    pub(super) undelivered: u64,
+}
+
+pub(crate) struct Bus {
+    pub(crate) channels: Vec<Channel>,
+}
+
+impl Default for Bus {
+    fn default() -> Self {
+        let sensed = |name| {
+            let arguments = [
+                ("who", ValueKind::Agent),
+                ("position", ValueKind::Point),
+                ("team", ValueKind::Number),
+            ];
+            let event = arguments
+                .into_iter()
+                .fold(EventType::named(name), |event, (name, kind)| event.argument(name, kind));
+            // They are delivered in the step that makes them.
+            Channel::new(&event.capacity(usize::MAX))
+        };
+        Self { channels: SENSED.map(sensed).into() }
+    }
+}
+
+impl Channel {
+    fn new(event: &EventType) -> Self {
+        Self {
+            name: event.name.as_str().into(),
+            arguments: event
+                .arguments
+                .iter()
+                .map(|(name, kind)| (name.as_str().into(), *kind))
+                .collect(),
+            capacity: event.capacity,
+            inbox: event.inbox,
+            ring: VecDeque::new(),
+            delayed: BTreeMap::new(),
+            serial: 0,
+            subscribers: BTreeMap::new(),
+            unsent: 0,
+            undelivered: 0,
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        self.ring.len() + self.delayed.len() >= self.capacity
+    }
+
+    pub(crate) fn is_due(&self, tick: u64) -> bool {
+        !self.ring.is_empty()
+            || self.delayed.first_key_value().is_some_and(|(key, _)| key.0 <= tick)
+    }
+
+    /// Puts the delayed letters that are due at the front of the ring, since they were sent earlier.
+    pub(super) fn ripen(&mut self, tick: u64) {
+        let fresh = self.ring.len();
+        while let Some(due) = self.delayed.first_entry().filter(|entry| entry.key().0 <= tick) {
+            self.ring.push_back(due.remove());
+        }
+        self.ring.rotate_left(fresh);
+    }
+
+    pub(super) fn message(&self, letter: &Letter, texts: &Texts) -> Message {
+        let values =
+            self.arguments.iter().zip(&letter.arguments).filter_map(|((name, kind), &raw)| {
+                Some((Arc::clone(name), texts.unpack(*kind, raw)?))
+            });
+        let teams = (letter.teams != u32::MAX)
+            .then(|| (0..u32::BITS).filter(|team| letter.teams >> team & 1 == 1).collect());
+        Message {
+            event: Arc::clone(&self.name),
+            arguments: values.collect(),
+            sender: letter.sender,
+            audience: letter.audience,
+            teams,
+            delay: 0.0,
+        }
+    }
+}
+
+impl Bus {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        self.channels.iter().map(|channel| &*channel.name)
+    }
+
+    pub(crate) fn define(&mut self, event: &EventType) -> Result<()> {
+        check_name("event type", &event.name, self.names())?;
+        check_whole("capacity", event.capacity, 1..=1 << 30)?;
+        check_whole("inbox", event.inbox, 1..=256)?;
+        check_whole("the number of arguments", event.arguments.len(), 0..=MOST_ARGUMENTS)?;
+        for (index, (name, _)) in event.arguments.iter().enumerate() {
+            check_name(
+                "argument",
+                name,
+                event.arguments[..index].iter().map(|other| other.0.as_str()),
+            )?;
+        }
+        self.channels.push(Channel::new(event));
+        Ok(())
+    }
+
+    pub(crate) fn index(&self, name: &str) -> Result<usize> {
+        self.names()
+            .position(|known| known == name)
+            .ok_or_else(|| Error::invalid(unknown_name("event", name, self.names())))
+    }
+
+    pub(crate) fn index_to_send(&self, name: &str) -> Result<usize> {
+        if SENSED.contains(&name) {
+            return Err(Error::invalid(format!("only senses send the event `{name}`")));
+        }
+        self.index(name)
+    }
+
+    pub(crate) fn check(&self, message: &Message, texts: &Texts) -> Result<Post> {
+        let event = self.index_to_send(&message.event)?;
+        let known = &self.channels[event].arguments;
+        let mut arguments: SmallVec<_> = known.iter().map(|(_, kind)| kind.blank()).collect();
+        for (name, value) in &message.arguments {
+            let unknown = || {
+                Error::invalid(unknown_name(
+                    "argument",
+                    name,
+                    known.iter().map(|argument| &*argument.0),
+                ))
+            };
+            let index =
+                known.iter().position(|argument| argument.0 == *name).ok_or_else(unknown)?;
+            arguments[index] = texts.pack(name, known[index].1, value)?;
+        }
+        if let Audience::Near(centre, within) = message.audience {
+            check_point("near", centre)?;
+            DISTANCE.check("within", within)?;
+        }
+        let letter = Letter {
+            sender: message.sender,
+            audience: message.audience,
+            teams: check_teams(message.teams.as_deref())?,
+            arguments,
+        };
+        Ok(Post { event, letter, delay: TIME.check("the delay", message.delay)? })
+    }
+
+    /// Queues what an `observer`'s senses have to tell it.
+    pub(crate) fn sense(&mut self, observer: AgentId, change: Change, known: &Recollection) {
+        let who = (known.who != NOBODY).then(|| AgentId::from_bits(known.who));
+        let team = who.map_or(-1.0, |_| known.teams.trailing_zeros() as f32);
+        let arguments =
+            SmallVec::from_slice(&[pack_agent(who), known.position.into(), [team, 0.0]]);
+        self.channels[change as usize].ring.push_back(Letter {
+            sender: None,
+            audience: Audience::One(observer),
+            teams: u32::MAX,
+            arguments,
+        });
+    }
+
+    pub(crate) fn has_subscribers(&self, event: usize) -> bool {
+        !self.channels[event].subscribers.is_empty()
+    }
+
+    pub(crate) fn subscribe(
+        &mut self,
+        event: usize,
+        agent: Option<AgentId>,
+        handler: &Arc<Handler>,
+    ) {
+        let handlers = self.channels[event].subscribers.entry(agent).or_default();
+        // Before it would grow, so that dropped subscriptions cannot pile up.
+        if handlers.len() == handlers.capacity() {
+            handlers.retain(|handler| handler.strong_count() > 0);
+        }
+        handlers.push(Arc::downgrade(handler));
+    }
+
+    pub(super) fn unsubscribe(&mut self, agent: AgentId) {
+        self.channels.iter_mut().for_each(|channel| _ = channel.subscribers.remove(&Some(agent)));
+    }
+
+    pub(crate) fn report_losses(&mut self, events: &mut Vec<Event>) {
+        for channel in
+            self.channels.iter_mut().filter(|channel| channel.unsent + channel.undelivered > 0)
+        {
+            let [unsent, undelivered] =
+                [&mut channel.unsent, &mut channel.undelivered].map(std::mem::take);
+            events.push(Event::Overflow { event: channel.name.to_string(), unsent, undelivered });
+        }
+    }
+}
+
+impl State {
+    /// As [`Bus::check`], for a message from the host, which may not be for an agent that is gone.
+    pub(super) fn check_message(&self, message: &Message) -> Result<Post> {
+        message.recipient().map(|agent| self.slots.locate(agent)).transpose()?;
+        self.bus.check(message, &self.texts)
+    }
+
+    pub(crate) fn publish(&mut self, message: &Message) -> Result<()> {
+        let post = self.check_message(message)?;
+        let channel = &self.bus.channels[post.event];
+        if channel.is_full() {
+            return Err(Error::invalid(format!(
+                "{} messages of the type `{}` await delivery, which is its capacity; raise that, or step first",
+                channel.capacity, channel.name
+            )));
+        }
+        self.post(post);
+        Ok(())
+    }
+
+    pub(super) fn post(&mut self, Post { event, letter, delay }: Post) {
+        let due = self.tick_after(delay);
+        let channel = &mut self.bus.channels[event];
+        if channel.is_full() {
+            channel.unsent += 1;
+        } else if due == self.tick {
+            channel.ring.push_back(letter);
+        } else {
+            channel.serial += 1;
+            channel.delayed.insert((due, channel.serial), letter);
+        }
+    }
+}
+
+impl Hash for Letter {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let audience = match self.audience {
+            Audience::All => (None, None),
+            Audience::One(agent) => (Some(agent), None),
+            Audience::Near([x, y], within) => (None, Some([x, y, within].map(f32::to_bits))),
+        };
+        (self.sender, audience, self.teams).hash(hasher);
+        hasher.write(bytemuck::cast_slice(self.arguments.as_flattened()));
+    }
+}
+
+impl Hash for Bus {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for Channel { ring, delayed, unsent, undelivered, .. } in &self.channels {
+            (ring, delayed, unsent, undelivered).hash(hasher);
+        }
+    }
+}

@@ -1,0 +1,263 @@
+//! Expressions as flat code. Each instruction works on whole columns.
+
+use wide::f32x4;
+
+use super::{BLOCK, Column};
+use crate::math::set_bits;
+
+/// The coordinates of a point that has not been written.
+pub const UNSET: f32 = f32::INFINITY;
+
+/// A column that code reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operand {
+    /// One of the code's constants.
+    Constant(u32),
+    /// A column of the blackboard.
+    Board(u32),
+    /// The result of an earlier instruction.
+    Register(u32),
+}
+
+/// An operation on one number.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Unary {
+    /// The number itself, kept safe from later stores.
+    Copy,
+    /// Rounded down.
+    Floor,
+    /// Its square root.
+    Root,
+    /// Without its sign.
+    Magnitude,
+    /// No further from 0 than this; 0 for NaN, whose bits differ between CPUs.
+    Bounded(f32),
+    /// No further from 0 than this, and [`UNSET`] unless it is finite.
+    Coordinate(f32),
+}
+
+/// An operation on two numbers. Truth is 1, and all but 0 counts as true.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Binary {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Least,
+    Greatest,
+    Less,
+    AtMost,
+    Same,
+    /// The same but for `f32::EPSILON`.
+    Near,
+    And,
+    Or,
+    BitAnd,
+    BitOr,
+    BitXor,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Instruction {
+    Unary(Unary, Operand),
+    Binary(Binary, Operand, Operand),
+    Select([Operand; 3]),
+    Random,
+    /// To a column of the blackboard.
+    Store(u32, Operand),
+}
+
+/// Instructions, of which the nth writes the nth register, and a result.
+#[derive(Clone, Debug, Default)]
+pub struct Code {
+    instructions: Vec<Instruction>,
+    constants: Vec<Column>,
+    result: Option<Operand>,
+}
+
+impl Code {
+    /// An operand that is `value` for all.
+    pub fn constant(&mut self, value: f32) -> Operand {
+        let known = self.constants.iter().position(|known| known[0].to_bits() == value.to_bits());
+        Operand::Constant(known.unwrap_or_else(|| {
+            self.constants.push([value; BLOCK]);
+            self.constants.len() - 1
+        }) as u32)
+    }
+
+    /// Appends an operation on one operand.
+    pub fn unary(&mut self, operation: Unary, a: Operand) -> Operand {
+        self.push(Instruction::Unary(operation, a))
+    }
+
+    /// Appends an operation on two.
+    pub fn binary(&mut self, operation: Binary, a: Operand, b: Operand) -> Operand {
+        self.push(Instruction::Binary(operation, a, b))
+    }
+
+    /// Appends a choice of `yes` where `test` is true and `no` elsewhere.
+    pub fn select(&mut self, test: Operand, yes: Operand, no: Operand) -> Operand {
+        self.push(Instruction::Select([test, yes, no]))
+    }
+
+    /// Appends a draw from 0 up to 1.
+    pub fn random(&mut self) -> Operand {
+        self.push(Instruction::Random)
+    }
+
+    /// Appends a store to a column of the blackboard.
+    pub fn store(&mut self, column: usize, value: Operand) {
+        self.push(Instruction::Store(column as u32, value));
+    }
+
+    /// Makes `result` the code's value.
+    pub fn returning(self, result: Operand) -> Self {
+        Self { result: Some(result), ..self }
+    }
+
+    /// The registers that it needs.
+    pub fn registers(&self) -> usize {
+        self.instructions.len()
+    }
+
+    fn push(&mut self, instruction: Instruction) -> Operand {
+        self.instructions.push(instruction);
+        Operand::Register(self.instructions.len() as u32 - 1)
+    }
+
+    #[inline(always)]
+    fn read<'a>(&'a self, operand: Operand, board: &'a [Column], done: &'a [Column]) -> &'a Column {
+        match operand {
+            Operand::Constant(index) => &self.constants[index as usize],
+            Operand::Board(index) => &board[index as usize],
+            Operand::Register(index) => &done[index as usize],
+        }
+    }
+
+    /// Runs it for `agents`, and returns its value, which in other lanes means nothing. `draw` gives
+    /// the random number of a lane.
+    #[inline]
+    pub fn run<'a>(
+        &'a self,
+        agents: u64,
+        board: &'a mut [Column],
+        registers: &'a mut [Column],
+        draw: impl FnMut(usize) -> f32,
+    ) -> &'a Column {
+        self.run_first(self.instructions.len(), agents, board, registers, draw);
+        self.result.map_or(&[0.0; BLOCK], |result| self.read(result, board, registers))
+    }
+
+    /// Those of `agents` for which its value is true.
+    #[inline]
+    pub fn test(
+        &self,
+        agents: u64,
+        board: &mut [Column],
+        registers: &mut [Column],
+        draw: impl FnMut(usize) -> f32,
+    ) -> u64 {
+        // Most conditions end in a comparison, which needs no column for its result.
+        if let [before @ .., Instruction::Binary(last @ (Binary::Less | Binary::AtMost), a, b)] =
+            &self.instructions[..]
+            && self.result == Some(Operand::Register(before.len() as u32))
+        {
+            if !before.is_empty() {
+                self.run_first(before.len(), agents, board, registers, draw);
+            }
+            let (a, b) = (self.read(*a, board, registers), self.read(*b, board, registers));
+            return agents
+                & match last {
+                    Binary::Less => lanes_where(a, b, |a, b| a.simd_lt(b)),
+                    _ => lanes_where(a, b, |a, b| a.simd_le(b)),
+                };
+        }
+        let value = self.run(agents, board, registers, draw);
+        agents & !lanes_where(value, value, |value, _| value.simd_eq(f32x4::ZERO))
+    }
+
+    fn run_first(
+        &self,
+        count: usize,
+        agents: u64,
+        board: &mut [Column],
+        registers: &mut [Column],
+        mut draw: impl FnMut(usize) -> f32,
+    ) {
+        for (index, &instruction) in self.instructions[..count].iter().enumerate() {
+            let (done, rest) = registers.split_at_mut(index);
+            let (read, out) = (|operand| self.read(operand, board, done), &mut rest[0]);
+            match instruction {
+                Instruction::Unary(operation, a) => operation.apply(read(a), out),
+                Instruction::Binary(operation, a, b) => operation.apply(read(a), read(b), out),
+                Instruction::Select(operands) => {
+                    let [test, yes, no] = operands.map(read);
+                    for lane in 0..BLOCK {
+                        out[lane] = if test[lane] == 0.0 { no[lane] } else { yes[lane] };
+                    }
+                }
+                Instruction::Random => set_bits(agents).for_each(|lane| out[lane] = draw(lane)),
+                Instruction::Store(column, value) => {
+                    *out = *read(value);
+                    let column = &mut board[column as usize];
+                    set_bits(agents).for_each(|lane| column[lane % BLOCK] = out[lane % BLOCK]);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn lanes_where(a: &Column, b: &Column, holds: impl Fn(f32x4, f32x4) -> f32x4) -> u64 {
+    let fours = a.as_chunks::<4>().0.iter().zip(b.as_chunks::<4>().0).enumerate();
+    fours.fold(0, |mask, (index, (&a, &b))| {
+        mask | u64::from(holds(a.into(), b.into()).to_bitmask()) << (4 * index)
+    })
+}
+
+#[inline(always)]
+fn fill(a: &Column, b: &Column, out: &mut Column, value: impl Fn(f32, f32) -> f32) {
+    for lane in 0..BLOCK {
+        out[lane] = value(a[lane], b[lane]);
+    }
+}
+
+impl Unary {
+    fn apply(self, a: &Column, out: &mut Column) {
+        match self {
+            Self::Copy => *out = *a,
+            Self::Floor => fill(a, a, out, |a, _| libm::floorf(a)),
+            Self::Root => fill(a, a, out, |a, _| a.sqrt()),
+            Self::Magnitude => fill(a, a, out, |a, _| a.abs()),
+            Self::Bounded(most) => {
+                fill(a, a, out, |a, _| if a.is_nan() { 0.0 } else { a.clamp(-most, most) })
+            }
+            Self::Coordinate(most) => {
+                fill(a, a, out, |a, _| if a.is_finite() { a.clamp(-most, most) } else { UNSET })
+            }
+        }
+    }
+}
+
+impl Binary {
+    fn apply(self, a: &Column, b: &Column, out: &mut Column) {
+        match self {
+            Self::Add => fill(a, b, out, |a, b| a + b),
+            Self::Subtract => fill(a, b, out, |a, b| a - b),
+            Self::Multiply => fill(a, b, out, |a, b| a * b),
+            Self::Divide => fill(a, b, out, |a, b| a / b),
+            Self::Least => fill(a, b, out, |a, b| if a < b { a } else { b }),
+            Self::Greatest => fill(a, b, out, |a, b| if a > b { a } else { b }),
+            Self::Less => fill(a, b, out, |a, b| f32::from(a < b)),
+            Self::AtMost => fill(a, b, out, |a, b| f32::from(a <= b)),
+            Self::Same => fill(a, b, out, |a, b| f32::from(a == b)),
+            Self::Near => fill(a, b, out, |a, b| f32::from((a - b).abs() <= f32::EPSILON)),
+            Self::And => fill(a, b, out, |a, b| f32::from((a != 0.0) & (b != 0.0))),
+            Self::Or => fill(a, b, out, |a, b| f32::from((a != 0.0) | (b != 0.0))),
+            Self::BitAnd => fill(a, b, out, |a, b| (a as i32 & b as i32) as f32),
+            Self::BitOr => fill(a, b, out, |a, b| (a as i32 | b as i32) as f32),
+            Self::BitXor => fill(a, b, out, |a, b| (a as i32 ^ b as i32) as f32),
+        }
+    }
+}
