@@ -270,3 +270,84 @@ fn an_evacuation_is_summed_up_drawn_and_checked_for_overlap() {
             && early["overlap"].is_null()
     );
 }
+
+#[test]
+fn the_shop_runs_from_files_alone_and_tells_of_its_messages_and_nodes() {
+    let (folder, scene) = (
+        Folder::with(&[]),
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples/shop/shop.toml"),
+    );
+    let (code, output, errors) = folder
+        .run(&format!("run {scene} --json --events all.jsonl --trajectory all.csv --explain 2"));
+    assert_eq!(code, 0, "{errors}");
+    let summary: Value = serde_json::from_str(&output).unwrap();
+    assert!(
+        summary["despawned"] == 34
+            && summary["uses"].as_u64() > Some(80)
+            && summary["overflow"] == serde_json::json!([]),
+        "{summary}"
+    );
+    assert!(
+        errors.contains("UseObject kind=\"till\": success")
+            && errors.ends_with("agent 2 is gone\n"),
+        "{errors}"
+    );
+    let read = |line: std::io::Result<String>| {
+        let line: Value = serde_json::from_str(&line.unwrap()).unwrap();
+        (
+            line["frame"].as_u64().unwrap(),
+            throng::Message::from_json(&line["message"].to_string()).unwrap(),
+        )
+    };
+    let messages: Vec<_> = std::io::BufRead::lines(folder.open("all.jsonl")).map(read).collect();
+    let frames = |event: &str| {
+        messages
+            .iter()
+            .filter(|entry| entry.1.event() == event)
+            .map(|entry| entry.0)
+            .collect::<Vec<_>>()
+    };
+    assert!(
+        frames("closing") == [1501]
+            && frames("theft").len() == 4
+            && !frames("arrest").is_empty()
+            && !frames("seen").is_empty()
+    );
+}
+
+#[test]
+fn hounds_bring_deer_down_and_the_scent_can_be_drawn() {
+    let folder = Folder::with(&[]);
+    let summary = folder.json("run hunt --layer scent --image hunt.png");
+    assert!(
+        (15..150).contains(&summary["despawned"].as_u64().unwrap())
+            && summary["overflow"] == serde_json::json!([]),
+        "{summary}"
+    );
+    assert!(
+        folder.run("run hunt --layer scnet --image hunt.png").2.contains("did you mean `scent`")
+    );
+}
+
+#[test]
+fn faults_in_the_tables_for_minds_name_their_line() {
+    for (table, line, cause) in [
+        ("[[event]]\nname = 'a'\narguments = { b = 'numbr' }", 3, "did you mean `number`"),
+        ("\n[[message]]\nevent = 'a'", 2, "unknown event `a`"),
+        ("[[object]]\nkind = 'till'", 1, "needs the key `slots`"),
+        ("[[influence]]\nname = 'c'\nsum = ['a']", 3, "the names of two layers"),
+        (
+            "[[crowd]]\ncount = 1\nsight = { range = 5, lose_range = 4 }",
+            3,
+            "no less than the range",
+        ),
+        ("[[crowd]]\ncount = 1\nsmell = { layer = 'a' }", 1, "unknown influence layer"),
+        ("[[crowd]]\ncount = 1\ntree = ['none.xml']", 3, "cannot read the file"),
+    ] {
+        let (code, _, errors) = Folder::with(&[("scene.toml", table)]).run("check scene.toml");
+        assert!(
+            code == 1 && errors.contains(&format!("scene.toml:{line}: ")) && errors.contains(cause),
+            "{errors}"
+        );
+    }
+}

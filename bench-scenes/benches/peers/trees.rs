@@ -76,11 +76,8 @@ fn cast(nodes: &str) -> Result<(Simulation, Vec<AgentId>, Vec<Plain>)> {
     let behaviour = Behaviour::from_xml(&format!(
         "<root BTCPP_format=\"4\"><BehaviorTree>{nodes}</BehaviorTree></root>"
     ))?;
-    let keys: Vec<String> = behaviour.inputs().map(|(key, _)| key.to_owned()).collect();
-    let crowd = keys.iter().fold(
-        Crowd::default().hold(true).think_rate(1.0 / DT).behaviour(behaviour),
-        |crowd, key| crowd.value(key, 0.0),
-    );
+    let crowd =
+        Crowd::default().hold(true).think_rate(1.0 / DT).behaviour(behaviour).stand_ins(true);
     let crowd = simulation.add_crowd(crowd)?;
     let (ids, mut random) = (simulation.scatter(crowd, Scatter::count(AGENTS))?, Rng::with_seed(1));
     let plain: Vec<_> = ids
@@ -88,7 +85,7 @@ fn cast(nodes: &str) -> Result<(Simulation, Vec<AgentId>, Vec<Plain>)> {
         .map(|_| Plain { numbers: std::array::from_fn(|_| random.f32()), ..Plain::default() })
         .collect();
     for (index, key) in
-        (0..12).map(|index| (index, format!("n{index}"))).filter(|(_, key)| keys.contains(key))
+        (0..12).map(|index| (index, format!("n{index}"))).filter(|(_, key)| nodes.contains(key))
     {
         ids.iter()
             .zip(&plain)

@@ -164,8 +164,11 @@ impl Compiler<'_> {
             leaves.push(leaf);
             Ok(Kind::Leaf { number: leaves.len() as u32 - 1, waits })
         };
-        if let Some(host) = self.setting.and_then(|setting| setting.host_leaf(name)) {
-            check_children(element, 0..=0)?;
+        if let Some(host) = self
+            .setting
+            .and_then(|setting| setting.host_leaf(name))
+            .filter(|_| element.children.is_empty())
+        {
             return add(host.bind(element, keys)?, false);
         }
         if let Some(control) = Control::named(name).filter(|_| !is_call) {
@@ -198,12 +201,16 @@ impl Compiler<'_> {
         match self.setting {
             None if host_nodes.iter().any(|known| known == name) => {}
             None => host_nodes.push(name.to_owned()),
-            Some(setting) if setting.recipe.stand_ins && element.children.is_empty() => {}
+            Some(setting) if setting.recipe.stand_ins => {}
             Some(setting) => {
                 return Err(misfit.unwrap_or_else(|| lacking(name, element, self.library, setting)));
             }
         }
-        Ok(Kind::Constant(Status::Success))
+        Ok(if element.children.is_empty() {
+            Kind::Constant(Status::Success)
+        } else {
+            Kind::Sequence { swap: false }
+        })
     }
 }
 

@@ -118,6 +118,7 @@ impl<'a> Work<'a> {
     }
 
     /// The point in a port, or where the agent is if the port is not given.
+    #[inline(always)]
     pub(super) fn point_or_here(&self, port: Bound, lane: usize) -> Option<Vec2> {
         if matches!(port, Bound::Absent) {
             Some(self.columns.positions[lane])
@@ -131,6 +132,7 @@ impl<'a> Work<'a> {
     }
 
     /// The bit of the team in a port; all if it is not given.
+    #[inline]
     pub(super) fn teams(&self, port: Bound, lane: usize) -> u32 {
         self.given(port, lane).map_or(u32::MAX, |team| 1 << team as u32)
     }

@@ -225,8 +225,8 @@ impl Crowd {
         Self { behaviour: Some(behaviour), ..self }
     }
 
-    /// Whether its tree may be unfinished: leaves and subtrees that nobody supplies then succeed at once, and
-    /// keys need no starting values.
+    /// Whether its tree may be unfinished: leaves and subtrees that nobody supplies then succeed at once, other
+    /// unknown nodes act as sequences, and keys need no starting values.
     pub fn stand_ins(self, stand_ins: bool) -> Self {
         Self { stand_ins, ..self }
     }

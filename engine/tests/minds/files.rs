@@ -15,7 +15,7 @@ fn faults_in_a_tree_name_their_line_and_cause() {
         ("<MoveTo goal=\"1;1\" pase=\"1\"/>", 3, "did you mean `pace`"),
         ("<MoveTo goal=\"1,1\"/>", 3, "a point such as"),
         ("<MoveTo goal=\"{nowhere}\"/>", 3, "nothing writes the key `nowhere`"),
-        ("<Sleep msec=\"NaN\"/>", 3, "msec is NaN"),
+        ("<Sleep msec=\"NaN\"/>", 3, "`msec` is NaN"),
         (
             "<Sequence><Locate position=\"{a}\"/>\n<Sleep msec=\"{a}\"/></Sequence>",
             4,
@@ -232,7 +232,7 @@ fn xml_files(folder: &Path) -> Vec<PathBuf> {
 
 #[test]
 #[ignore = "needs THRONG_DATA"]
-fn other_peoples_trees_load_and_those_with_standard_controls_run() {
+fn other_peoples_trees_load_and_run_with_stand_ins() {
     let files = xml_files(&Path::new(&std::env::var("THRONG_DATA").unwrap()).join("trees"));
     let mut ran = 0;
     for file in &files {
@@ -248,22 +248,14 @@ fn other_peoples_trees_load_and_those_with_standard_controls_run() {
                 };
                 simulation.add_leaf(LeafType::action(name), stand_in).unwrap();
             }
-            match simulation
+            let crowd = simulation
                 .add_crowd(Crowd::default().think_rate(10.0).behaviour(behaviour).stand_ins(true))
-            {
-                Err(error) => assert!(
-                    file.to_string_lossy().contains("nav2")
-                        && error.to_string().contains("children"),
-                    "{error}"
-                ),
-                Ok(crowd) => {
-                    let id = simulation.scatter(crowd, Scatter::count(100)).unwrap()[0];
-                    simulation.watch(id, true).unwrap();
-                    run(&mut simulation, 100);
-                    assert!(!simulation.visits(id).unwrap().is_empty());
-                    ran += 1;
-                }
-            }
+                .unwrap();
+            let id = simulation.scatter(crowd, Scatter::count(100)).unwrap()[0];
+            simulation.watch(id, true).unwrap();
+            run(&mut simulation, 100);
+            assert!(!simulation.visits(id).unwrap().is_empty());
+            ran += 1;
         }
     }
     assert!(files.len() >= 23 && ran >= 30, "{ran} trees of {} files", files.len());

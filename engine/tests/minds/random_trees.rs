@@ -238,7 +238,7 @@ fn flat_trees_agree_with_the_reference_and_every_start_ends_once() {
                 );
                 halts += usize::from(call == Call::Halt);
             }
-            assert_eq!(running, [], "seed {seed}");
+            assert!(running.is_empty(), "seed {seed}");
         }
     }
     assert!(halts > 50_000, "{halts}");

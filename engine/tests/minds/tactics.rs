@@ -98,7 +98,7 @@ fn customers_queue_in_turn_and_a_slot_has_one_user_at_a_time() {
 fn a_booking_ends_with_a_halt_its_agent_or_its_object() {
     let mut simulation = walled();
     let object = simulation.add_object(till(5.0).duration(1000.0)).unwrap();
-    let nodes = "<Sequence><UseObject kind='till' _while='keen' _onFailure='failed := 1'/><Sleep msec='1e9'/></Sequence>";
+    let nodes = "<Sequence><UseObject kind='till' _while='keen' _onFailure='failed := 1'/><MoveTo goal='15;15'/><Sleep msec='1e9'/></Sequence>";
     let crowd = simulation.add_crowd(thinking(nodes).value("keen", true)).unwrap();
     let ids = simulation
         .spawn_batch(crowd, (0..4).map(|place| Agent::at([7.0, 8.0 + place as f32])))

@@ -29,6 +29,10 @@ const HEADING_COLOURS: [[u8; 3]; 12] = [
 const DEAR: u8 = (2 + SHADES * (CROWD_COLOURS.len() + HEADING_COLOURS.len())) as u8;
 const DEAR_COLOURS: [[u8; 3]; 4] =
     [[236, 228, 208], [226, 212, 182], [214, 196, 158], [200, 178, 134]];
+/// The first of the pixel values for a layer's shades, above 0 and then below.
+const LAYER: u8 = DEAR + DEAR_COLOURS.len() as u8;
+const LAYER_SHADES: usize = 6;
+const LAYER_COLOURS: [[u8; 3]; 2] = [[240, 150, 0], [0, 160, 150]];
 /// A tail shows where an agent was this many seconds ago.
 const TAIL_SECONDS: f32 = 0.6;
 
@@ -105,17 +109,26 @@ impl View {
     }
 }
 
-/// Red, green and blue of each pixel value: ground, wall, the shades of each colour, dear ground.
+/// Red, green and blue of each pixel value: ground, wall, the shades of each colour, dear ground, layers.
 pub fn palette() -> Vec<u8> {
-    let shades = CROWD_COLOURS.iter().chain(&HEADING_COLOURS).flat_map(|colour| {
-        (1..=SHADES).flat_map(move |shade| {
+    let shades = |colour: [u8; 3], count: usize| {
+        (1..=count).flat_map(move |shade| {
             [0, 1, 2].map(|part| {
                 ((usize::from(GROUND[part]) * (SHADES - shade) + usize::from(colour[part]) * shade)
                     / SHADES) as u8
             })
         })
-    });
-    GROUND.into_iter().chain(WALL).chain(shades).chain(DEAR_COLOURS.into_iter().flatten()).collect()
+    };
+    let agents =
+        CROWD_COLOURS.into_iter().chain(HEADING_COLOURS).flat_map(|colour| shades(colour, SHADES));
+    let layers = LAYER_COLOURS.into_iter().flat_map(|colour| shades(colour, LAYER_SHADES));
+    GROUND
+        .into_iter()
+        .chain(WALL)
+        .chain(agents)
+        .chain(DEAR_COLOURS.into_iter().flatten())
+        .chain(layers)
+        .collect()
 }
 
 /// A picture of one view, which can be drawn again and again.
@@ -224,20 +237,16 @@ impl Canvas {
         &self.pixels
     }
 
-    /// Amber for values above 0 and teal for those below, a shade paler for each step down to a quarter.
+    /// Amber for values above 0 and teal for those below, a shade paler for each fall by 60%.
     fn shade_layer(&mut self, simulation: &Simulation) {
-        const LEVELS: f32 = 6.0;
         let Some(layer) = &self.layer else { return };
         let values: Vec<f32> =
             self.points().map(|point| simulation.influence(layer, point).unwrap_or(0.0)).collect();
         let most = values.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));
         for (pixel, value) in self.pixels.iter_mut().zip(values).filter(|(pixel, _)| **pixel != 1) {
-            let (shade, colour) = (
-                (LEVELS + (value.abs() / most).log(4.0)).ceil() as usize,
-                if value > 0.0 { 3 } else { 5 },
-            );
+            let shade = (LAYER_SHADES as f32 + (value.abs() / most).log(2.5)).ceil() as usize;
             if shade > 0 {
-                *pixel = (1 + colour * SHADES + shade) as u8;
+                *pixel = LAYER + (usize::from(value < 0.0) * LAYER_SHADES + shade - 1) as u8;
             }
         }
     }
