@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use throng_systems::sense::{NOBODY, Recollection};
+
 /// Names one agent for life. Once the agent is gone its id is refused, and never names another.
 /// In another simulation it may name anybody.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -19,6 +21,11 @@ impl AgentId {
 
     pub(crate) fn to_bits(self) -> u64 {
         u64::from(self.generation) << 32 | u64::from(self.slot)
+    }
+
+    /// Whom a recollection is of, unless that is nobody.
+    pub(crate) fn of(known: &Recollection) -> Option<Self> {
+        (known.who != NOBODY).then(|| Self::from_bits(known.who))
     }
 
     pub(crate) fn from_bits(bits: u64) -> Self {

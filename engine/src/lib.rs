@@ -19,6 +19,7 @@
 //! # Ok::<(), throng::Error>(())
 //! ```
 
+mod api;
 mod behaviour;
 mod describe;
 mod error;
@@ -31,17 +32,16 @@ mod limits;
 mod map;
 mod message;
 mod path_finder;
-mod perception;
 mod reads;
 mod remote;
 mod simulation;
 mod stages;
 mod state;
 mod store;
-mod thinking;
 mod tick;
 mod value;
 
+pub use api::{ObjectState, Recollection, Sense};
 pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, Visit};
 pub use describe::{
     Agent, Area, Blend, Boids, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link, Model,
@@ -58,9 +58,7 @@ pub use level::{Bake, BakedLevel, Level};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub use message::{EventType, Message, Subscription};
 pub use path_finder::{Path, PathFinder, PathLink};
-pub use perception::{Recollection, Sense};
 pub use reads::{AgentState, Status};
 pub use remote::{Remote, SpawnTicket};
 pub use simulation::Simulation;
-pub use thinking::ObjectState;
 pub use value::{Value, ValueKind};

@@ -83,7 +83,7 @@ fn bad_arguments_name_their_cause_and_change_nothing() {
         (simulation.set_value(id, "mood", 1.0).err(), "no behaviour"),
         (simulation.stamp("scant", [1.0, 1.0], 1.0).err(), "did you mean `scent`"),
         (simulation.stamp("scent", [1.0, 1.0], -1.0).err(), "amount is -1.0"),
-        (simulation.add_influence(Influence::named("scent")).err(), "already"),
+        (simulation.add_influence(Influence::named("scent")).err(), "is taken"),
         (
             simulation.add_influence(Influence::named("new").half_life(0.0)).err(),
             "half_life is 0.0",

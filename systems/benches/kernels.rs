@@ -102,6 +102,7 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                         Observer { id: body.id, position: body.position, facing: Vec2::X };
                     let is_unhidden =
                         |other: &Sighting, _| walls.is_clear(body.position, other.position, 0.0);
+                    seen.clear();
                     sight.look(
                         (set, grid),
                         (&observer, 4),

@@ -5,7 +5,7 @@ mod common;
 use bumpalo::Bump;
 use common::*;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::sense::{InfluenceMap, Observer, Sight, Sighting};
+use throng_systems::sense::{Hearing, InfluenceMap, Observer, Sight, Sighting, Sound, Soundscape};
 use throng_systems::spatial::{BitGrid, Body, Walls};
 
 #[test]
@@ -155,4 +155,39 @@ fn uphill_leads_round_a_wall_to_the_source() {
     }
     assert!(at.distance(source) < 1.0, "{at}");
     assert_eq!((map.sample(Vec2::splat(-0.5)), map.uphill(Vec2::splat(99.0))), (0.0, Vec2::ZERO));
+}
+
+#[test]
+fn sounds_come_loudest_first_as_by_brute_force() {
+    for seed in 0..20 {
+        let (random, mut scape) = (&mut Random::keyed(seed, [3]), Soundscape::default());
+        let (side, loudest) = ([30.0, 400.0, 9000.0][random.below(3)], random.between(40.0, 130.0));
+        let mut sound = |who| {
+            let (place, pressure) = (
+                random.in_box(Vec2::splat(-side), Vec2::splat(side)).extend(0.0),
+                Hearing::pressure(random.between(30.0, loudest)),
+            );
+            Sound { who, teams: 1 << (who % 3), place, pressure, step: 0 }
+        };
+        let sounds: Vec<Sound> = (0..[20, 3000][seed as usize % 2]).map(&mut sound).collect();
+        sounds.iter().for_each(|&sound| scape.add(sound));
+        scape.file(0, 1, 30.0);
+        for place in (0..30).map(|who| sound(who).place) {
+            let pressure = |sound: &Sound| sound.pressure / sound.place.distance(place).max(1.0);
+            let mut expected: Vec<_> =
+                sounds.iter().filter(|sound| sound.teams != 2 && pressure(sound) >= 50.0).collect();
+            expected.sort_by(|a, b| pressure(b).total_cmp(&pressure(a)));
+            let (mut found, arena) = (Vec::new(), Bump::new());
+            scape.listen(
+                (place, 5, 50.0),
+                |_| true,
+                &mut bumpalo::collections::Vec::new_in(&arena),
+                |_, sound| {
+                    found.push(sound.who);
+                    true
+                },
+            );
+            assert!(found.iter().eq(expected.iter().map(|sound| &sound.who)), "seed {seed}");
+        }
+    }
 }

@@ -188,6 +188,11 @@ impl Layout {
         self.by_name.get(name).copied()
     }
 
+    /// Whether the first pass found such a key.
+    pub(super) fn will_have(&self, name: &str) -> bool {
+        self.learnt.contains_key(name)
+    }
+
     pub(super) fn needed(&self, name: &str) -> Result<usize> {
         let known = self.keys.iter().map(|key| key.name.as_str());
         self.find(name).ok_or_else(|| Error::invalid(unknown_name("blackboard key", name, known)))

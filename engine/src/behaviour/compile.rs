@@ -8,7 +8,7 @@ use throng_systems::decide::{Code, Kind, Status, Tree};
 
 use super::blackboard::{Kinds, Layout};
 use super::controls::{CONTROLS, Control, read_hooks};
-use super::leaves::{self, BuiltIn, Run};
+use super::leaves::{self, BuiltIn, Need, Run};
 use super::library::{Library, type_of};
 use super::ports::{Bound, Form, Keys, braced, given_ports, refuse_other_ports};
 use super::scope::Scope;
@@ -20,6 +20,7 @@ use crate::formats::{Element, MAX_DEPTH};
 use crate::{Error, ErrorKind, Result};
 
 const MAX_NODES: usize = 10_000;
+const MAX_COLUMNS: usize = 16_384;
 /// Bytes of all attributes, which bounds the size of the code.
 const MAX_TEXT: usize = 4 << 20;
 
@@ -34,6 +35,7 @@ pub(super) struct Program {
     pub(super) inboxes: Vec<Inbox>,
     /// The types of node that it lacks. With any, it cannot run.
     pub(super) host_nodes: Vec<String>,
+    pub(super) warnings: Vec<Error>,
 }
 
 pub(super) enum Doer {
@@ -63,12 +65,10 @@ pub(super) fn compile(
     main: usize,
     setting: Option<&Setting<'_>>,
 ) -> Result<Program> {
-    let has_host_nodes = library.has_host_nodes();
     let pass = |kinds: Kinds| {
         let mut compiler = Compiler {
             library,
             setting,
-            has_host_nodes,
             program: Program { layout: Layout::knowing(kinds), ..Program::default() },
             scopes: vec![Scope::of_main(library.model(&library.trees[main].id))],
             calls: FxHashMap::default(),
@@ -88,7 +88,6 @@ pub(super) fn compile(
 struct Compiler<'a> {
     library: &'a Library,
     setting: Option<&'a Setting<'a>>,
-    has_host_nodes: bool,
     program: Program,
     /// The calls that lead to the node in hand.
     scopes: Vec<Scope>,
@@ -129,7 +128,13 @@ impl Compiler<'_> {
                 .map_err(blame)?,
         );
         self.add(&self.library.trees[callee].top, callee, below)?;
-        self.scopes.pop();
+        let Program { layout, warnings, .. } = &mut self.program;
+        let doubts = self
+            .scopes
+            .pop()
+            .into_iter()
+            .flat_map(|scope| scope.doubts(element, |name| layout.will_have(name)));
+        warnings.extend(doubts.map(|doubt| blame(Error::format(doubt))));
         Ok(())
     }
 
@@ -139,6 +144,8 @@ impl Compiler<'_> {
             format!("has more than {MAX_NODES} nodes")
         } else if depth >= MAX_DEPTH {
             format!("is nested more than {MAX_DEPTH} deep")
+        } else if self.program.layout.initial.len() > MAX_COLUMNS {
+            format!("needs more than {MAX_COLUMNS} numbers for each agent's keys and inboxes")
         } else if self.text > MAX_TEXT {
             format!("has more than {MAX_TEXT} bytes of ports and scripts")
         } else {
@@ -158,7 +165,7 @@ impl Compiler<'_> {
 
     fn kind(&mut self, name: &str, element: &Element, origin: &Origin) -> Result<Kind> {
         let is_call = element.name.starts_with("SubTree");
-        let Program { layout, tree, leaves, inboxes, host_nodes, .. } = &mut self.program;
+        let Program { layout, tree, leaves, inboxes, host_nodes, warnings, .. } = &mut self.program;
         let keys = &mut Keys { layout, scopes: &self.scopes, origin };
         let mut add = |leaf: BoundLeaf, waits| {
             leaves.push(leaf);
@@ -179,12 +186,10 @@ impl Compiler<'_> {
         let mut misfit = None;
         if let Some(leaf) = leaves::all().find(|leaf| leaf.name == name && !is_call) {
             // Other applications have a `Chase` or a `MoveTo` too, with other ports.
-            let is_foreign = self.has_host_nodes
-                || self
-                    .library
-                    .model(name)
-                    .iter()
-                    .any(|(port, _)| leaf.ports.iter().all(|own| own.name != port));
+            let is_foreign = match self.setting {
+                Some(setting) => setting.recipe.behaviour.host_nodes().any(|known| known == name),
+                None => leaf.may_be_foreign(element, self.library),
+            };
             match bind(leaf, element, keys, self.setting, inboxes) {
                 Ok(bound) => return add(bound, matches!(leaf.run, Run::Waiting(_))),
                 Err(error) if is_foreign => misfit = Some(error),
@@ -200,7 +205,14 @@ impl Compiler<'_> {
         }
         match self.setting {
             None if host_nodes.iter().any(|known| known == name) => {}
-            None => host_nodes.push(name.to_owned()),
+            None => {
+                host_nodes.push(name.to_owned());
+                warnings.extend(misfit.map(|error| {
+                    origin.blame(error.about(format_args!(
+                        "<{name}> is taken for the host's, since it does not fit the built-in one"
+                    )))
+                }));
+            }
             Some(setting) if setting.recipe.stand_ins => {}
             Some(setting) => {
                 return Err(misfit.unwrap_or_else(|| lacking(name, element, self.library, setting)));
@@ -264,7 +276,9 @@ fn bind(
         leaf.ports.iter().map(|port| port.name).filter(|name| !name.is_empty()),
     )?;
     let gives = |port: &str| element.attribute(port).is_some_and(|text| !text.trim().is_empty());
-    if gives("to") && gives("within") || gives("around") && !gives("within") {
+    if leaf.name == "SendEvent"
+        && (gives("to") && gives("within") || gives("around") && !gives("within"))
+    {
         return Err(Error::format("`around` needs `within`, and `to` goes with neither"));
     }
     let (mut bound, mut event, mut arguments) = (
@@ -304,5 +318,9 @@ fn bind(
     }
     bound.ports.append(&mut arguments);
     setting.iter().try_for_each(|setting| setting.provide(leaf.need))?;
+    setting
+        .iter()
+        .filter(|_| matches!(leaf.need, Need::Eyes | Need::Senses))
+        .try_for_each(|setting| setting.check_question(element))?;
     Ok(bound)
 }

@@ -260,6 +260,12 @@ impl<'a> Reader<'a, '_> {
             (0..self.ports.len()).map(|port| self.text(port)).collect::<Result<_>>()?;
         let key =
             braced("variable", texts[0]).map(|name| self.keys.key(name, false)).transpose()?;
+        if key.is_none() && looks_like(texts[0]) == ValueKind::Text {
+            return Err(Error::format(format!(
+                "the `variable` is the text `{0}`; for the key, write `{{{0}}}`",
+                excerpt(texts[0])
+            )));
+        }
         let mut out = Emitter::new(self.keys);
         let variable = operand(&mut out, "variable", texts[0], None)?;
         let mut choice = out.literal([(texts.len() - 1) as f32, 0.0], ValueKind::Number);

@@ -13,13 +13,12 @@ use super::work::Work;
 use crate::describe::check_name;
 use crate::error::unknown_name;
 use crate::formats::Element;
-use crate::limits::check_point;
 use crate::reads::status;
 use crate::state::Request;
 use crate::store::Errand;
-use crate::{AgentId, Error, Message, Result, Status, Value, ValueKind};
+use crate::{AgentId, Error, Message, Place, Result, Status, Value, ValueKind};
 
-/// What a node gives an agent. `true` and `false` convert to success and failure, and `()` to running.
+/// What a node gives an agent. `true` and `false` convert to success and failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Outcome {
@@ -39,18 +38,16 @@ impl From<bool> for Outcome {
     }
 }
 
-impl From<()> for Outcome {
-    fn from((): ()) -> Self {
-        Self::Running
-    }
-}
-
 /// A host's condition or action. A closure that takes a `&mut Batch<'_>` is one that has only a tick.
 ///
 /// It is called for up to 64 agents at a time, on any thread, beside other calls. A run repeats only if
 /// what it does for an agent depends on nothing that those calls change. Each agent that starts gets one
 /// outcome other than running, or else one halt, also if it is despawned or its tree is replaced.
 pub trait Leaf: Send + Sync + 'static {
+    /// An action is reached. One that ends here halts nothing, as one that is reached anew on each tick beside
+    /// a running action needs. The rest are started.
+    fn enter(&self, _batch: &mut Batch<'_>) {}
+
     /// The first tick of an action, after any that it replaces has been halted.
     fn start(&self, batch: &mut Batch<'_>) {
         self.tick(batch);
@@ -69,24 +66,31 @@ impl<F: Fn(&mut Batch<'_>) + Send + Sync + 'static> Leaf for F {
     }
 }
 
-/// The name and ports of a [`Leaf`]. One that declares no port takes any, each of the kind that its value has.
+/// The name and ports of a [`Leaf`].
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct LeafType {
     name: String,
     is_instant: bool,
+    takes_any: bool,
     ports: Vec<(String, Form)>,
 }
 
 impl LeafType {
     /// A leaf that may run for many ticks.
     pub fn action(name: impl Into<String>) -> Self {
-        Self { name: name.into(), is_instant: false, ports: Vec::new() }
+        Self { name: name.into(), is_instant: false, takes_any: false, ports: Vec::new() }
     }
 
     /// A condition, or an action that ends at once. Reaching it halts nothing, and running counts as failure.
     pub fn instant(name: impl Into<String>) -> Self {
         Self { is_instant: true, ..Self::action(name) }
+    }
+
+    /// Has it take whatever ports a tree gives, in place of any that it declares, as a stand-in for another
+    /// application's node does. Each can be read and written, and is of the kind that its value has.
+    pub fn any_ports(self) -> Self {
+        Self { takes_any: true, ..self }
     }
 
     /// Adds a port to read, which a tree may leave out.
@@ -137,11 +141,12 @@ impl HostLeaf {
     }
 
     pub(super) fn bind(&self, element: &Element, keys: &mut Keys<'_>) -> Result<BoundLeaf> {
-        let bound: Result<Vec<(&str, Bound)>> = if self.0.0.ports.is_empty() {
+        let bound: Result<Vec<(&str, Bound)>> = if self.0.0.takes_any {
             let given = given_ports(element).filter(|(port, text)| braced(port, text) != Some(""));
             given.map(|(port, text)| Ok((port, keys.bind(port, text, None, true)?))).collect()
         } else {
-            refuse_other_ports(element, self.ports().map(|port| port.name))?;
+            refuse_other_ports(element, self.ports().map(|port| port.name))
+                .map_err(|error| error.about("for the host's leaf, which lacks `any_ports`"))?;
             self.ports().map(|port| Ok((port.name, keys.port(&port, element)?))).collect()
         };
         let (names, ports) =
@@ -169,7 +174,7 @@ impl HostLeaf {
                 leaf.tick(batch);
                 batch.verdict.failure |= agents & !batch.verdict.ended();
             }
-            Call::Enter => {}
+            Call::Enter => leaf.enter(batch),
             Call::Start => leaf.start(batch),
             Call::Resume => leaf.tick(batch),
             Call::Halt => leaf.halt(batch),
@@ -198,7 +203,7 @@ impl Batch<'_> {
 
     /// The seconds between two ticks of these agents' tree.
     pub fn interval(&self) -> f32 {
-        self.actor.work.world.dt * self.actor.work.rules.thinking.period as f32
+        self.actor.work.interval()
     }
 
     /// Gives each agent the outcome that `act` returns, in place of any from an earlier call. Without a
@@ -289,7 +294,7 @@ impl Actor<'_> {
             .iter()
             .filter(|(_, form)| matches!(form, Form::Output(_)))
             .map(|(name, _)| name.as_str());
-        if !declared.is_empty() && outputs.clone().all(|name| name != port) {
+        if !self.leaf_type.takes_any && outputs.clone().all(|name| name != port) {
             return Err(Error::invalid(unknown_name("output port", port, outputs)));
         }
         if let Some(bound @ Bound::Column(_, kind, _)) = self.port(port) {
@@ -299,12 +304,12 @@ impl Actor<'_> {
         Ok(())
     }
 
-    /// As [`Simulation::move_to`](crate::Simulation::move_to).
-    pub fn move_to(&mut self, goal: impl Into<[f32; 2]>) -> Result<()> {
-        let (goal, terrain) = (check_point("goal", goal.into())?, self.work.world.terrain);
+    /// Sends it to `goal` by a path. Repeating the order that it has costs nothing.
+    pub fn move_to(&mut self, goal: impl Into<Place>) -> Result<()> {
+        let (goal, terrain) = (goal.into().checked("goal")?, self.work.world.terrain);
         let height =
-            if terrain.is_some_and(|terrain| terrain.has_heights()) { f32::NAN } else { 0.0 };
-        self.work.columns.go(self.lane, (goal.extend(height), Errand::Goal), terrain);
+            if terrain.is_some_and(|terrain| terrain.has_heights()) { goal.z } else { 0.0 };
+        self.work.columns.go(self.lane, (goal.with_z(height), Errand::Goal), terrain);
         Ok(())
     }
 

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::Origin;
 use super::compile::is_built_in;
+use super::controls::Control;
 use crate::error::{excerpt, unknown_name};
 use crate::formats::{Element, beside, parse_xml, read_text};
 use crate::{Error, ErrorKind, Result};
@@ -45,6 +46,8 @@ pub(super) struct Library {
     by_id: FxHashMap<String, usize>,
     /// The ports that a `TreeNodesModel` gives each type of node, with their defaults.
     models: FxHashMap<String, Vec<PortModel>>,
+    /// Whether any node is neither built in nor a call of one of its trees.
+    pub(super) has_host_nodes: bool,
     main: Option<(String, Origin)>,
     /// Those that the user named.
     roots: Vec<PathBuf>,
@@ -196,7 +199,7 @@ impl Library {
         let is_bare_call = element.name == name
             && element.children.is_empty()
             && callee != caller
-            && !is_built_in(name);
+            && Control::named(name).is_none_or(|control| !control.is_standard);
         (is_bare_call || matches!(element.name.as_str(), "SubTree" | "SubTreePlus"))
             .then_some(callee)
     }
@@ -207,6 +210,11 @@ impl Library {
             let origin = Origin { file: self.files.first().map(|file| file.path.clone()), line: 1 };
             return Err(origin.blame(Error::format("the file has no <BehaviorTree>")));
         }
+        let is_hosts = |element: &Element, tree| {
+            self.callee(element, tree).is_none() && !type_of(element).is_some_and(is_built_in)
+        };
+        self.has_host_nodes = (0..self.trees.len())
+            .any(|tree| self.trees[tree].elements().any(|element| is_hosts(element, tree)));
         let mut calls: Vec<Vec<(usize, usize)>> = vec![Vec::new(); self.trees.len()];
         for (caller, tree) in self.trees.iter().enumerate() {
             calls[caller].extend(
@@ -241,15 +249,6 @@ impl Library {
             }
         }
         Ok(self)
-    }
-
-    /// Whether any node is neither built in nor a call of one of its trees.
-    pub(super) fn has_host_nodes(&self) -> bool {
-        let is_hosts = |element: &Element, tree| {
-            self.callee(element, tree).is_none() && !type_of(element).is_some_and(is_built_in)
-        };
-        (0..self.trees.len())
-            .any(|tree| self.trees[tree].elements().any(|element| is_hosts(element, tree)))
     }
 
     pub(super) fn uncalled(&self) -> impl Iterator<Item = usize> {

@@ -32,6 +32,8 @@ pub(crate) use work::Surroundings;
 
 use crate::{Error, Result, ValueKind};
 
+const MAX_NODES_IN_ALL: usize = 1_000_000;
+
 /// Behaviour trees that have been read and checked, which any number of crowds can share.
 #[derive(Clone)]
 pub struct Behaviour {
@@ -47,6 +49,7 @@ struct Survey {
     nodes: usize,
     host_nodes: Vec<String>,
     inputs: Vec<(String, ValueKind)>,
+    warnings: Vec<Error>,
 }
 
 impl Behaviour {
@@ -73,11 +76,19 @@ impl Behaviour {
 
     fn new(library: Arc<Library>, chosen: Option<String>) -> Result<Self> {
         let (main, mut survey) = (library.main(chosen.as_deref())?, Survey::default());
+        let mut nodes = 0;
         // Trees that the main one does not call must be sound too.
         for tree in main.into_iter().chain(library.uncalled().filter(|&tree| Some(tree) != main)) {
             let program = compile::compile(&library, tree, None)?;
+            nodes += program.tree.node_count();
+            if nodes > MAX_NODES_IN_ALL {
+                return Err(library.trees[tree].origin.blame(Error::format(format!(
+                    "written out, the trees have more than {MAX_NODES_IN_ALL} nodes in all"
+                ))));
+            }
             if main.is_none_or(|main| main == tree) {
                 survey.nodes += program.tree.node_count();
+                add_new(&mut survey.warnings, program.warnings);
                 add_new(&mut survey.host_nodes, program.host_nodes);
                 add_new(
                     &mut survey.inputs,
@@ -117,6 +128,11 @@ impl Behaviour {
     /// The blackboard keys that no node can write, which need [starting values](crate::Crowd::value).
     pub fn inputs(&self) -> impl Iterator<Item = (&str, ValueKind)> {
         self.survey.inputs.iter().map(|(name, kind)| (name.as_str(), *kind))
+    }
+
+    /// What is allowed, but may be a mistake.
+    pub fn warnings(&self) -> impl Iterator<Item = &Error> {
+        self.survey.warnings.iter()
     }
 
     /// Reads its files again; `None` if they are as they were.

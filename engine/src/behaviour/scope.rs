@@ -1,8 +1,13 @@
 //! What the keys of a subtree stand for.
 
+use std::cell::RefCell;
+
+use rustc_hash::FxHashSet;
+
 use super::library::PortModel;
 use super::ports::{braced, given_ports, truth};
 use crate::Result;
+use crate::error::excerpt;
 use crate::formats::Element;
 
 #[derive(Debug)]
@@ -21,6 +26,8 @@ pub(super) struct Scope {
     remaps: Vec<(String, Remap)>,
     /// Whether its other keys are the caller's, unless they begin with `_`.
     shares: bool,
+    /// The remapped ports that its tree has named so far.
+    used: RefCell<FxHashSet<usize>>,
 }
 
 impl Scope {
@@ -60,7 +67,26 @@ impl Scope {
             .iter()
             .filter(|_| !shares)
             .filter_map(|(port, text)| Some(remap(port, text.as_deref()?, false)));
-        Ok(Self { prefix, remaps: given.chain(defaults).collect(), shares })
+        Ok(Self {
+            prefix,
+            remaps: given.chain(defaults).collect(),
+            shares,
+            used: RefCell::default(),
+        })
+    }
+
+    /// What may be a mistake in the `call`, once its tree has been read.
+    pub(super) fn doubts(&self, call: &Element, is_key: impl Fn(&str) -> bool) -> Vec<String> {
+        let doubt = |(index, (port, remap)): (usize, &(String, Remap))| match remap {
+            _ if !self.used.borrow().contains(&index) => {
+                Some(format!("that tree never uses the port `{}`", excerpt(port)))
+            }
+            Remap::Literal(text) if is_key(text) => Some(format!(
+                "`{port}` is given the text `{text}`; for the key, write `{{{text}}}`"
+            )),
+            _ => None,
+        };
+        self.remaps.iter().enumerate().take(given_ports(call).count()).filter_map(doubt).collect()
     }
 }
 
@@ -70,7 +96,9 @@ pub(super) fn resolve<'a>(scopes: &'a [Scope], mut name: &'a str) -> (String, Op
         if name.starts_with('@') {
             break;
         }
-        match scope.remaps.iter().find(|(port, _)| port == name).map(|(_, remap)| remap) {
+        let found = scope.remaps.iter().position(|(port, _)| port == name);
+        scope.used.borrow_mut().extend(found);
+        match found.map(|index| &scope.remaps[index].1) {
             Some(Remap::Key(outer)) => name = outer,
             Some(Remap::Literal(text)) => return (format!("{}{name}", scope.prefix), Some(text)),
             None if scope.shares && !name.starts_with('_') => {}

@@ -2,6 +2,7 @@
 
 use super::leaves::Need;
 use super::{HostLeaf, Recipe};
+use crate::formats::Element;
 use crate::state::{Channel, Rules, SENSED, State};
 use crate::{Error, Result};
 
@@ -49,6 +50,30 @@ impl<'a> Setting<'a> {
         match &self.rules.senses {
             Some(senses) if event < SENSED.len() => 2 * senses.memory,
             _ => self.state.bus.channels[event].inbox,
+        }
+    }
+
+    /// Refuses a question to the senses that can never be answered with yes.
+    pub(super) fn check_question(&self, element: &Element) -> Result<()> {
+        let Some(senses) = &self.rules.senses else { return Ok(()) };
+        let sense = element.attribute("sense").unwrap_or_default().trim().to_lowercase();
+        if [
+            ("sight", senses.sight.is_none()),
+            ("hearing", senses.hearing.is_none()),
+            ("smell", senses.smell.is_none()),
+        ]
+        .contains(&(&sense, true))
+        {
+            return Err(Error::invalid(format!("the crowd has no `{sense}`")));
+        }
+        match element.attribute("team").and_then(|team| team.trim().parse::<u32>().ok()) {
+            Some(_) if sense == "smell" => {
+                Err(Error::invalid("a smell is of no team; give each team a layer of its own"))
+            }
+            Some(team) if senses.teams >> team & 1 == 0 => Err(Error::invalid(format!(
+                "the crowd never notices team {team}; add that to its `notices`"
+            ))),
+            _ => Ok(()),
         }
     }
 

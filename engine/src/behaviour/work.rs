@@ -147,6 +147,11 @@ impl<'a> Work<'a> {
         }
     }
 
+    /// Seconds between two ticks of the tree.
+    pub(super) fn interval(&self) -> f32 {
+        self.world.dt * self.rules.thinking.period as f32
+    }
+
     pub(super) fn layer(&self, port: Bound) -> &'a InfluenceMap {
         &self.world.layers[port.index()]
     }

@@ -118,6 +118,8 @@ pub(crate) struct Senses {
     pub(crate) teams: u32,
     /// Recollections for each agent.
     pub(crate) memory: usize,
+    /// One less with ears or a nose, so that there is always room for a sound or a smell.
+    pub(crate) most_in_sight: usize,
     /// Steps until one is forgotten.
     pub(crate) span: u32,
 }
@@ -133,12 +135,14 @@ impl Senses {
         let nose = |smell: &Smell| {
             Ok((layer_index(&smell.layer)?, AMOUNT.check("smell threshold", smell.threshold)?))
         };
+        let size = check_whole("memory size", crowd.memory.0, 1..=MOST_RECOLLECTIONS)?;
         let senses = Self {
             sight: crowd.sight.as_ref().map(|sight| sight.checked(teams)).transpose()?,
             hearing: crowd.hearing.as_ref().map(Hearing::checked).transpose()?,
             smell: crowd.smell.as_ref().map(nose).transpose()?,
             teams,
-            memory: check_whole("memory size", crowd.memory.0, 1..=MOST_RECOLLECTIONS)?,
+            memory: size + usize::from(crowd.hearing.is_some() || crowd.smell.is_some()),
+            most_in_sight: size,
             span: Clock { now: 0, dt }
                 .steps(TIME.check("memory seconds", crowd.memory.1)? * 1000.0),
         };

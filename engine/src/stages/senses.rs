@@ -21,6 +21,9 @@ use crate::store::{Percept, Slots, View};
 /// Behind more walls than this, a sound is no fainter.
 const MOST_WALLS: u32 = 16;
 
+/// For each recollection, so many of the loudest sounds are tried against the walls. They drown the rest.
+const TRIES: usize = 4;
+
 /// What there is to notice.
 #[derive(Clone, Copy)]
 pub(super) struct Scenery<'a> {
@@ -94,6 +97,14 @@ impl<'a> Scenery<'a> {
     fn run(&self, chunk: Sensers<'_>, arena: &Bump) {
         let Sensers { rules, view, first_row, percepts, recollections, is_told, notes } = chunk;
         let Some(senses) = &rules.senses else { return };
+        // Other teams first, so that an agent's own cannot hide them.
+        let present = self.crowds.iter().fold(0, |teams, (rules, _)| teams | rules.team_bit);
+        let sights = [!rules.team_bit, rules.team_bit].map(|teams| {
+            senses
+                .sight
+                .map(|sight| Sight { teams: sight.teams & teams & present, ..sight })
+                .filter(|sight| sight.teams != 0)
+        });
         let lists = &mut Lists {
             sightings: ArenaVec::new_in(arena),
             sounds: ArenaVec::new_in(arena),
@@ -116,7 +127,7 @@ impl<'a> Scenery<'a> {
                 };
                 let mut memory =
                     Memory { room, count: percept.remembered.into(), now: self.tick as u32, tell };
-                self.take_turn(senses, (view, row), percept, &mut memory, lists);
+                self.take_turn((senses, &sights), (view, row), percept, &mut memory, lists);
                 let nearest = memory.room[..memory.count].first().filter(|known| known.is_visible);
                 percept.seen = nearest.map(|known| (AgentId::from_bits(known.who), known.position));
                 percept.remembered = memory.count as u8;
@@ -127,7 +138,7 @@ impl<'a> Scenery<'a> {
     #[inline]
     fn take_turn(
         &self,
-        senses: &Senses,
+        (senses, sights): (&Senses, &[Option<Sight>; 2]),
         (view, row): (&View<'_>, usize),
         percept: &mut Percept,
         memory: &mut Memory<'_, impl FnMut(Change, &Recollection)>,
@@ -140,11 +151,11 @@ impl<'a> Scenery<'a> {
         } else if speed > TURNING_SPEED {
             percept.facing = view.velocities[row] / speed;
         }
-        if let Some(sight) = &senses.sight {
+        if senses.sight.is_some() {
             self.look(
-                sight,
+                sights,
                 &Observer { id: id.slot, position, facing: percept.facing },
-                (&memory.room[..memory.count], senses.memory),
+                (&memory.room[..memory.count], senses.most_in_sight),
                 lists,
             );
             if memory.count + lists.noticed.len() > 0 {
@@ -171,7 +182,7 @@ impl<'a> Scenery<'a> {
     #[inline]
     fn look(
         &self,
-        sight: &Sight,
+        sights: &[Option<Sight>; 2],
         observer: &Observer,
         (known, most): (&[Recollection], usize),
         lists: &mut Lists<'_>,
@@ -180,21 +191,31 @@ impl<'a> Scenery<'a> {
         let was_seen =
             |slot: u32| known.iter().any(|known| known.is_visible && known.who == who(slot));
         let is_unhidden = |other: &Sighting, range| self.is_in_sight(observer, other, range);
-        sight.look(
-            (self.set, self.grid),
-            (observer, most),
-            was_seen,
-            is_unhidden,
-            &mut lists.sightings,
-        );
-        lists.noticed.clear();
-        for other in &lists.sightings {
-            lists.noticed.push(Recollection::new(
-                (who(other.id), other.team_bit),
-                other.position,
-                Sense::Sight,
-                self.tick as u32,
-            ));
+        let Lists { sightings, noticed, .. } = lists;
+        sightings.clear();
+        for sight in sights.iter().flatten() {
+            if sightings.len() < most {
+                sight.look(
+                    (self.set, self.grid),
+                    (observer, most - sightings.len()),
+                    was_seen,
+                    is_unhidden,
+                    sightings,
+                );
+            }
+        }
+        sightings.sort_unstable_by_key(|other| (other.distance.to_bits(), other.id));
+        noticed.clear();
+        for other in sightings {
+            noticed.push(Recollection {
+                radius: other.radius,
+                ..Recollection::new(
+                    (who(other.id), other.team_bit),
+                    other.position,
+                    Sense::Sight,
+                    self.tick as u32,
+                )
+            });
         }
     }
 
@@ -214,8 +235,7 @@ impl<'a> Scenery<'a> {
             .is_some_and(|(from, to)| from.distance(to) <= range && terrain.is_clear(from, to, 0.0))
     }
 
-    /// Lists the sounds that an agent hears of those from the step `since` on: as many as it can keep in mind,
-    /// from those that would be loudest without walls.
+    /// Lists the sounds that an agent hears of those from the step `since` on, as many as it can keep in mind.
     fn listen(
         &self,
         (hearing, senses): (&Hearing, &Senses),
@@ -223,38 +243,42 @@ impl<'a> Scenery<'a> {
         since: u32,
         lists: &mut Lists<'_>,
     ) {
-        lists.sounds.clear();
-        self.sounds.visit_near(place.truncate(), senses.teams, |sound| {
-            if sound.step.wrapping_sub(since).cast_signed() >= 0 && sound.who != id.to_bits() {
-                let pressure = Hearing::in_the_open(sound, place);
-                if pressure >= hearing.threshold {
-                    lists.sounds.push((pressure, *sound));
+        let is_behind =
+            |source: Vec3, count: u32| match self.terrain.map(|terrain| (terrain, terrain.walls()))
+            {
+                Some((_, Some(walls))) if count == 1 => {
+                    !walls.is_clear(place.truncate(), source.truncate(), 0.0)
                 }
-            }
-        });
-        lists.sounds.sort_unstable_by_key(|(pressure, sound)| {
-            (!pressure.to_bits(), sound.who, sound.place.to_array().map(f32::to_bits))
-        });
-        let walls_to = |source: Vec3| match self.terrain.map(|terrain| (terrain, terrain.walls())) {
-            Some((_, Some(walls))) => {
-                walls.count_between(place.truncate(), source.truncate(), MOST_WALLS)
-            }
-            Some((terrain, None)) => (!terrain.is_clear(place, source, 0.0)).into(),
-            None => 0,
-        };
-        let heard = lists
-            .sounds
-            .iter()
-            .filter(|(pressure, sound)| hearing.hears_through(*pressure, walls_to(sound.place)));
-        let recollection = |(_, sound): &(f32, Sound)| {
-            Recollection::new(
-                (sound.who, sound.teams),
-                sound.place.truncate(),
-                Sense::Hearing,
-                self.tick as u32,
-            )
+                Some((_, Some(walls))) => {
+                    walls.count_between(place.truncate(), source.truncate(), count) == count
+                }
+                Some((terrain, None)) => count == 1 && !terrain.is_clear(place, source, 0.0),
+                None => false,
+            };
+        let mut tries = TRIES * senses.memory;
+        let is_news = |sound: &Sound| {
+            sound.step.wrapping_sub(since).cast_signed() >= 0 && sound.who != id.to_bits()
         };
         lists.noticed.clear();
-        lists.noticed.extend(heard.take(senses.memory).map(recollection));
+        self.sounds.listen(
+            (place, senses.teams, hearing.threshold),
+            is_news,
+            &mut lists.sounds,
+            |pressure, sound| {
+                if hearing
+                    .walls_to_mute(pressure, MOST_WALLS)
+                    .is_none_or(|count| !is_behind(sound.place, count))
+                {
+                    lists.noticed.push(Recollection::new(
+                        (sound.who, sound.teams),
+                        sound.place.truncate(),
+                        Sense::Hearing,
+                        self.tick as u32,
+                    ));
+                }
+                tries -= 1;
+                tries > 0 && lists.noticed.len() < senses.memory
+            },
+        );
     }
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
-use throng_systems::sense::{Change, NOBODY, Recollection};
+use throng_systems::sense::{Change, Recollection};
 
 use super::State;
 use crate::describe::check_name;
@@ -198,7 +198,7 @@ impl Bus {
 
     /// Queues what an `observer`'s senses have to tell it.
     pub(crate) fn sense(&mut self, observer: AgentId, change: Change, known: &Recollection) {
-        let who = (known.who != NOBODY).then(|| AgentId::from_bits(known.who));
+        let who = AgentId::of(known);
         let team = who.map_or(-1.0, |_| known.teams.trailing_zeros() as f32);
         let arguments =
             SmallVec::from_slice(&[pack_agent(who), known.position.into(), [team, 0.0]]);

@@ -1,5 +1,6 @@
 //! Handing a batch of messages to the inboxes of trees and to the host's handlers.
 
+use std::collections::btree_map::Entry;
 use std::sync::{PoisonError, Weak};
 
 use throng_systems::decide::{BLOCK, Minds};
@@ -75,10 +76,6 @@ impl State {
 
     fn call_handlers(&mut self, event: usize, letters: &[Letter]) {
         let channel = &mut self.bus.channels[event];
-        channel.subscribers.retain(|_, handlers| {
-            handlers.retain(|handler| handler.strong_count() > 0);
-            !handlers.is_empty()
-        });
         let messages: Vec<Message> =
             letters.iter().map(|letter| channel.message(letter, &self.texts)).collect();
         let mut by_recipient: Vec<_> = messages.iter().map(Message::recipient).zip(0..).collect();
@@ -90,7 +87,20 @@ impl State {
                 .take_while(move |entry| entry.0 == recipient)
                 .map(|entry| entry.1)
         };
-        for (&agent, handlers) in &channel.subscribers {
+        // Messages that each name one agent concern only those agents' handlers, and the general ones.
+        let mut concerned: Vec<Option<AgentId>> = match sent_to(None).next() {
+            Some(_) => channel.subscribers.keys().copied().collect(),
+            None => [None].into_iter().chain(by_recipient.iter().map(|entry| entry.0)).collect(),
+        };
+        concerned.dedup();
+        for agent in concerned {
+            let Entry::Occupied(mut entry) = channel.subscribers.entry(agent) else { continue };
+            entry.get_mut().retain(|handler| handler.strong_count() > 0);
+            if entry.get().is_empty() {
+                entry.remove();
+                continue;
+            }
+            let handlers = entry.get();
             let Some((agent, at)) = agent.and_then(|agent| Some((agent, self.slots.find(agent)?)))
             else {
                 call(handlers, &messages);

@@ -47,6 +47,10 @@ impl Shelter {
         !self.claims.is_empty()
     }
 
+    pub(crate) fn is_claimed_by(&self, point: Vec2, id: AgentId) -> bool {
+        self.claims.get(&key(point)) == Some(&id)
+    }
+
     fn is_free_for(&self, point: Vec2, id: AgentId) -> bool {
         self.claims.get(&key(point)).is_none_or(|&holder| holder == id)
     }
@@ -67,7 +71,7 @@ impl Shelter {
         (id, agent): (AgentId, Threatened),
         terrain: &Terrain,
     ) -> bool {
-        self.claims.get(&key(point)) == Some(&id)
+        self.is_claimed_by(point, id)
             && terrain.walls().is_some_and(|walls| agent.is_hidden_at(point, walls))
     }
 }

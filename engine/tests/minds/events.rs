@@ -17,6 +17,7 @@ fn bell(note: f32) -> Message {
 /// Appends each note that it gets to the digits of `tune`.
 fn listener() -> Crowd {
     alert("<WaitForEvent event='bell' arguments='note={note}' each='tune = tune * 10 + note'/>")
+        .value("tune", 0.0)
         .hold(true)
 }
 

@@ -23,6 +23,7 @@ fn faults_in_a_tree_name_their_line_and_cause() {
         ),
         ("<Stamp layer=\"mud\"/>", 3, "unknown influence layer `mud`"),
         ("<CanSee/>", 3, "needs eyes"),
+        ("<Script code=\"helth = 3\"/>", 3, "nothing writes the key `helth`"),
         ("<Sequence/>", 3, "0 children"),
         ("<Parallel success_count=\"2\"><AlwaysSuccess/></Parallel>", 3, "from 1 to 1"),
         ("<AlwaysSuccess _skipif=\"true\"/>", 3, "did you mean `_skipIf`"),
@@ -166,6 +167,18 @@ fn a_subtree_has_its_own_keys_but_for_those_that_its_call_remaps() {
     run(&mut simulation, 2);
     let values = ["a", "b", "sum", "own", "calls", "Add/own", "Add#2/own", "Last/own"]
         .map(|key| simulation.number(id, key).unwrap());
+    assert_eq!(Behaviour::from_xml(xml).unwrap().warnings().count(), 0);
+    for (slip, doubt) in
+        [("stpe=\"2\"", "never uses the port `stpe`"), ("step=\"a\"", "write `{a}`")]
+    {
+        let doubts = Behaviour::from_xml(
+            &xml.replace("sum += step;", "copy := step;")
+                .replace("step=\"{a}\"", "")
+                .replace("step=\"2\"", slip),
+        )
+        .unwrap();
+        assert!(doubts.warnings().any(|warning| warning.to_string().contains(doubt)), "{slip}");
+    }
     assert_eq!(values, [3.0, 13.0, 112.0, 105.0, 4.0, 3.0, 13.0, 112.0]);
 }
 
@@ -246,7 +259,7 @@ fn other_peoples_trees_load_and_run_with_stand_ins() {
                             [(actor.random() * 4.0) as usize]
                     })
                 };
-                simulation.add_leaf(LeafType::action(name), stand_in).unwrap();
+                simulation.add_leaf(LeafType::action(name).any_ports(), stand_in).unwrap();
             }
             let crowd = simulation
                 .add_crowd(Crowd::default().think_rate(10.0).behaviour(behaviour).stand_ins(true))

@@ -43,16 +43,20 @@ fn a_leaf_is_called_once_for_each_block_and_reads_writes_and_orders() {
 
 #[test]
 fn an_agent_that_removes_itself_from_within_its_action_is_halted_once() {
+    fn quit(actor: &mut Actor<'_>) -> Outcome {
+        actor.despawn();
+        Outcome::Running
+    }
     struct Quit(Endless);
     impl Leaf for Quit {
         fn tick(&self, batch: &mut Batch<'_>) {
-            batch.each(|actor| actor.despawn());
-            batch.each(|actor| actor.despawn());
+            batch.each(quit);
+            batch.each(quit);
         }
 
         fn halt(&self, batch: &mut Batch<'_>) {
             self.0.halt(batch);
-            batch.each(|actor| actor.despawn());
+            batch.each(quit);
         }
     }
     let (mut simulation, log) = (open(), Log::new());
@@ -70,10 +74,16 @@ fn an_agent_that_removes_itself_from_within_its_action_is_halted_once() {
 #[test]
 fn a_host_may_replace_a_built_in_leaf_and_stand_ins_succeed() {
     let (mut simulation, log) = (open(), Log::new());
-    simulation.add_leaf(LeafType::action("Chase"), Endless(log.share())).unwrap();
+    simulation.add_leaf(LeafType::action("Chase").any_ports(), Endless(log.share())).unwrap();
     let nodes = "<Sequence><Bark at='{cat}'/><SubTree ID='Missing'/><Chase ball='yes'/></Sequence>";
     assert!(tree(nodes).unwrap().host_nodes().eq(["Bark", "Missing", "Chase"]));
     assert_says(simulation.add_crowd(alert(nodes)), "unknown node `Bark`");
+    assert_eq!(tree(nodes).unwrap().warnings().count(), 1);
+    assert_says(tree("<Sequence><Bark/><MoveTo gaol='1;1'/></Sequence>"), "did you mean `goal`");
+    assert_says(
+        simulation.add_crowd(alert("<Sequence><Bark/><CanSee/></Sequence>").stand_ins(true)),
+        "needs eyes",
+    );
     add(&mut simulation, alert(nodes).stand_ins(true), [0.0; 2]);
     run(&mut simulation, 3);
     assert_eq!(log.take(), [(0, "start")]);

@@ -80,7 +80,7 @@ fn every_node_passes_one_halt_to_its_running_child_which_later_starts_afresh() {
 
 #[test]
 fn scripts_work_out_numbers_points_and_texts() {
-    let cases: [(&str, Value); 18] = [
+    let cases: [(&str, Value); 19] = [
         ("1 + 2 * 3 - 8 / 4", 5.0.into()),
         ("-(1 + 2) * -a", 6.0.into()),
         ("10 - 3 - 2", 5.0.into()),
@@ -92,6 +92,7 @@ fn scripts_work_out_numbers_points_and_texts() {
         ("~a", (-3.0).into()),
         ("0.1 + 0.2 == 0.3", true.into()),
         ("clamp(7, 0, a) + min(1, a) + max(abs(-4), floor(3.9)) + sqrt(9)", 10.0.into()),
+        ("-7 % 3 + sin(0) + cos(0)", 3.0.into()),
         ("1 / 0", 1e30.into()),
         ("0 / 0", 0.0.into()),
         ("distance(home, point(0, 0)) + x(home) * y(home)", 17.0.into()),

@@ -168,10 +168,16 @@ fn compare(seed: u64) -> Vec<Vec<(u64, usize, Call)>> {
     );
     let (mut simulation, log) = (open(), Log::new());
     simulation
-        .add_leaf(LeafType::action("Act"), Scripted { seed, log: log.share(), ticked: Call::Tick })
+        .add_leaf(
+            LeafType::action("Act").any_ports(),
+            Scripted { seed, log: log.share(), ticked: Call::Tick },
+        )
         .unwrap();
     simulation
-        .add_leaf(LeafType::instant("Ask"), Scripted { seed, log: log.share(), ticked: Call::Ask })
+        .add_leaf(
+            LeafType::instant("Ask").any_ports(),
+            Scripted { seed, log: log.share(), ticked: Call::Ask },
+        )
         .unwrap();
     let crowd = Crowd::default()
         .hold(true)

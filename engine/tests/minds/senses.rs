@@ -156,7 +156,7 @@ fn a_bounded_memory_tells_of_all_that_comes_and_goes() {
             remembered.len() == visible.len()
                 && remembered.iter().all(|pair| visible.contains(pair))
         );
-        assert!(ids.iter().all(|&id| memory(&simulation, id).len() <= 3));
+        assert!(ids.iter().all(|&id| memory(&simulation, id).len() <= 4));
         sightings += visible.len();
     }
     assert!(sightings > 20_000, "{sightings}");
@@ -272,12 +272,40 @@ fn layers_combine_and_their_best_spots_equal_brute_force() {
                 .map(|cell| simulation.influence("lead", cell).unwrap())
         };
         assert_eq!(
-            simulation.highest_spot("lead", centre, within).unwrap().map(|found| found.1),
+            simulation
+                .highest_spot("lead", centre, within)
+                .unwrap()
+                .map(|spot| simulation.influence("lead", spot).unwrap()),
             near().reduce(f32::max)
         );
         assert_eq!(
-            simulation.lowest_spot("lead", centre, within).unwrap().map(|found| found.1),
+            simulation
+                .lowest_spot("lead", centre, within)
+                .unwrap()
+                .map(|spot| simulation.influence("lead", spot).unwrap()),
             near().reduce(f32::min)
         );
     }
+}
+
+#[test]
+fn a_guard_among_friends_still_sees_a_foe_and_hears_one_in_sight_or_behind() {
+    let mut simulation = open();
+    let nodes = "<Sequence><Recall sense='hearing' team='1' msec='0'/><Recall sense='hearing' team='2'/><Chase team='1' _onSuccess='caught := 1'/></Sequence>";
+    let guard = add(
+        &mut simulation,
+        alert(nodes).sight(Sight::default()).hearing(Hearing::default()),
+        [0.0; 2],
+    );
+    (0..6)
+        .for_each(|friend| _ = add(&mut simulation, Crowd::default(), [3.0, friend as f32 - 2.5]));
+    add(&mut simulation, alert("<MakeSound/>").team(1).radius(1.5).hold(true), [8.0, 0.0]);
+    add(&mut simulation, alert("<MakeSound/>").team(2), [-8.0, 0.0]);
+    run(&mut simulation, 100);
+    assert_eq!(simulation.number(guard, "caught"), Ok(1.0));
+    assert_says(simulation.add_crowd(alert(nodes).sight(Sight::default())), "has no `hearing`");
+    assert_says(
+        simulation.add_crowd(alert("<CanSee team='2'/>").sight(Sight::default()).notices([1])),
+        "never notices team 2",
+    );
 }

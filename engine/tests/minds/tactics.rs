@@ -68,8 +68,7 @@ fn customers_queue_in_turn_and_a_slot_has_one_user_at_a_time() {
         for event in events_of(&mut simulation, 1) {
             if let Event::Used { agent, object, .. } = event {
                 assert!(
-                    distance(&simulation, agent, simulation.object(object).unwrap().slots[0].0)
-                        < 0.6
+                    distance(&simulation, agent, [5.0 + 5.0 * object.index() as f32, 5.0]) < 0.6
                 );
                 served[object.index()].push((agent, simulation.tick()));
             }
@@ -78,7 +77,7 @@ fn customers_queue_in_turn_and_a_slot_has_one_user_at_a_time() {
             booked.iter_mut().zip(tills.map(|till| simulation.object(till).unwrap()))
         {
             longest = longest.max(till.queue.len());
-            for agent in till.slots[0].1.into_iter().chain(till.queue) {
+            for agent in till.users[0].into_iter().chain(till.queue) {
                 booked.extend((!booked.contains(&agent)).then_some(agent));
             }
         }
@@ -106,7 +105,7 @@ fn a_booking_ends_with_a_halt_its_agent_or_its_object() {
     let line = |simulation: &mut Simulation| {
         run(simulation, 60);
         let state = simulation.object(object).unwrap();
-        let line: Vec<_> = state.slots[0].1.into_iter().chain(state.queue).collect();
+        let line: Vec<_> = state.users[0].into_iter().chain(state.queue).collect();
         assert!(line.iter().zip([5.0, 6.5, 7.3, 8.1]).all(|(&id, y)| distance(
             simulation,
             id,
@@ -126,4 +125,29 @@ fn a_booking_ends_with_a_halt_its_agent_or_its_object() {
     );
     assert_eq!(simulation.object(object).unwrap_err().kind(), ErrorKind::StaleId);
     assert_says(simulation.add_object(till(20.5)), "is in a wall");
+}
+
+#[test]
+fn an_agent_that_is_sent_elsewhere_neither_uses_the_object_nor_is_stopped_by_a_halt() {
+    let mut simulation = walled();
+    simulation.add_object(till(5.0)).unwrap();
+    let ids = [
+        "<UseObject kind='till'/>",
+        "<Timeout msec='2000'><MoveTo goal='5;35'/></Timeout>",
+        "<TakeCover threat='2;25'/>",
+    ]
+    .map(|action| {
+        add(
+            &mut simulation,
+            thinking(&format!("<RunOnce _onSuccess='done := 1'>{action}</RunOnce>")),
+            [12.0, 25.0],
+        )
+    });
+    run(&mut simulation, 10);
+    (0..3).for_each(|index| {
+        simulation.move_to(ids[index], [5.0 + 2.0 * index as f32, 20.0]).unwrap()
+    });
+    run(&mut simulation, 200);
+    assert!(ids.iter().all(|&id| simulation.number(id, "done") == Ok(0.0)
+        && simulation.agent(id).unwrap().status == Status::Arrived));
 }

@@ -28,6 +28,10 @@ pub enum Unary {
     Floor,
     /// Its square root.
     Root,
+    /// Of so many radians.
+    Sine,
+    /// Likewise.
+    Cosine,
     /// Without its sign.
     Magnitude,
     /// No further from 0 than this; 0 for NaN, whose bits differ between CPUs.
@@ -44,6 +48,8 @@ pub enum Binary {
     Subtract,
     Multiply,
     Divide,
+    /// With the sign of the second.
+    Remainder,
     Least,
     Greatest,
     Less,
@@ -229,6 +235,8 @@ impl Unary {
             Self::Copy => *out = *a,
             Self::Floor => fill(a, a, out, |a, _| libm::floorf(a)),
             Self::Root => fill(a, a, out, |a, _| a.sqrt()),
+            Self::Sine => fill(a, a, out, |a, _| libm::sinf(a)),
+            Self::Cosine => fill(a, a, out, |a, _| libm::cosf(a)),
             Self::Magnitude => fill(a, a, out, |a, _| a.abs()),
             Self::Bounded(most) => {
                 fill(a, a, out, |a, _| if a.is_nan() { 0.0 } else { a.clamp(-most, most) })
@@ -247,6 +255,7 @@ impl Binary {
             Self::Subtract => fill(a, b, out, |a, b| a - b),
             Self::Multiply => fill(a, b, out, |a, b| a * b),
             Self::Divide => fill(a, b, out, |a, b| a / b),
+            Self::Remainder => fill(a, b, out, |a, b| a - b * libm::floorf(a / b)),
             Self::Least => fill(a, b, out, |a, b| if a < b { a } else { b }),
             Self::Greatest => fill(a, b, out, |a, b| if a > b { a } else { b }),
             Self::Less => fill(a, b, out, |a, b| f32::from(a < b)),

@@ -2,10 +2,13 @@
 
 use std::hash::{Hash, Hasher};
 
-use glam::{IVec2, Vec2, Vec3};
+use bumpalo::collections::Vec as ArenaVec;
+use glam::{Vec2, Vec3};
 
-/// Sounds are filed in cells at least as wide as they carry: this many metres, or 4, 16, ... times that.
-const LEAST_CELL: f32 = 8.0;
+/// Sounds are filed by loudness, in classes that each have pressures up to four times those of the last.
+const CLASSES: usize = 18;
+/// Metres.
+const LEAST_CELL: f32 = 4.0;
 
 /// One sound.
 #[derive(Clone, Copy, Debug)]
@@ -39,28 +42,47 @@ impl Hearing {
 
     /// What is left of `sound` at `place` if no wall is between.
     #[inline]
-    pub fn in_the_open(sound: &Sound, place: Vec3) -> f32 {
+    fn in_the_open(sound: &Sound, place: Vec3) -> f32 {
         sound.pressure / place.distance(sound.place).max(1.0)
     }
 
-    /// Whether a pressure is still heard behind so many walls.
-    pub fn hears_through(&self, pressure: f32, walls: u32) -> bool {
-        (0..walls).fold(pressure, |left, _| left * self.leak) >= self.threshold
+    /// The fewest walls behind which a pressure is not heard; `None` if that is above `most`.
+    pub fn walls_to_mute(&self, pressure: f32, most: u32) -> Option<u32> {
+        (0..=most)
+            .zip(std::iter::successors(Some(pressure), |left| Some(left * self.leak)))
+            .find(|(_, left)| *left < self.threshold)
+            .map(|(walls, _)| walls)
     }
 }
 
-/// The recent sounds, filed by how far they carry and where they are.
+/// The recent sounds, filed by how loud they are and where.
 #[derive(Debug, Default)]
 pub struct Soundscape {
     /// In the order of their keys: class, row, column.
     sounds: Vec<([i32; 3], Sound)>,
-    /// One bit for each class that occurs.
-    classes: u32,
+    /// Those that have sounds.
+    classes: Vec<Class>,
     teams: u32,
 }
 
-fn cell(point: Vec2, class: i32) -> IVec2 {
-    (point / (LEAST_CELL * (1_u64 << (2 * class)) as f32)).floor().as_ivec2()
+#[derive(Clone, Copy, Debug)]
+struct Class {
+    number: i32,
+    loudest: f32,
+    /// Metres: so wide that a cell holds a few sounds, but no wider than they carry.
+    cell: f32,
+}
+
+impl Class {
+    fn of(sound: &Sound) -> usize {
+        // By the exponent of the pressure.
+        ((sound.pressure.to_bits() >> 23).saturating_sub(127) as usize / 2).min(CLASSES - 1)
+    }
+
+    fn key(self, point: Vec2) -> [i32; 3] {
+        let cell = (point / self.cell).floor().as_ivec2();
+        [self.number, cell.y, cell.x]
+    }
 }
 
 impl Soundscape {
@@ -78,32 +100,81 @@ impl Soundscape {
     /// pressure than `faintest`.
     pub fn file(&mut self, now: u32, span: u32, faintest: f32) {
         self.sounds.retain(|filed| now.wrapping_sub(filed.1.step) < span);
-        (self.classes, self.teams) = (0, 0);
-        for (key, sound) in &mut self.sounds {
-            let carries = sound.pressure / faintest * 1.001;
-            let class = (0..15)
-                .find(|class| LEAST_CELL * (1 << (2 * class)) as f32 >= carries)
-                .unwrap_or(15);
-            let cell = cell(sound.place.truncate(), class);
-            *key = [class, cell.y, cell.x];
-            (self.classes, self.teams) = (self.classes | 1 << class, self.teams | sound.teams);
+        let mut spans = [(Vec2::MAX, Vec2::MIN, 0.0_f32, 0_u32); CLASSES];
+        for (_, sound) in &self.sounds {
+            let ((low, high, loudest, count), point) =
+                (&mut spans[Class::of(sound)], sound.place.truncate());
+            (*low, *high, *loudest, *count) =
+                (low.min(point), high.max(point), loudest.max(sound.pressure), *count + 1);
         }
+        let class = |number: usize| {
+            let (low, high, loudest, count) = spans[number];
+            let spacing = if count < 64 {
+                f32::MAX
+            } else {
+                4.0 * ((high - low + 1.0).element_product() / count as f32).sqrt()
+            };
+            Class {
+                number: number as i32,
+                loudest,
+                cell: spacing.min(loudest / faintest).max(LEAST_CELL),
+            }
+        };
+        let classes: [Class; CLASSES] = std::array::from_fn(class);
+        self.sounds
+            .iter_mut()
+            .for_each(|(key, sound)| *key = classes[Class::of(sound)].key(sound.place.truncate()));
         self.sounds.sort_by_key(|filed| filed.0);
+        self.classes.clear();
+        self.classes.extend(classes.into_iter().filter(|class| class.loudest > 0.0));
+        self.teams = self.sounds.iter().fold(0, |teams, filed| teams | filed.1.teams);
     }
 
-    /// Shows `visit` each sound of `teams` that may carry to `point`.
-    #[inline]
-    pub fn visit_near(&self, point: Vec2, teams: u32, mut visit: impl FnMut(&Sound)) {
-        let classes = if self.teams & teams == 0 { 0 } else { self.classes };
-        for class in crate::math::set_bits(classes.into()).map(|class| class as i32) {
-            let own = cell(point, class);
-            for row in own.y - 1..=own.y + 1 {
-                let first = self.sounds.partition_point(|filed| filed.0 < [class, row, own.x - 1]);
-                let near = self.sounds[first..]
-                    .iter()
-                    .take_while(|filed| filed.0 <= [class, row, own.x + 1]);
-                near.filter(|filed| filed.1.teams & teams != 0).for_each(|filed| visit(&filed.1));
+    /// Shows `take` each sound of `teams` that `counts` and in the open would reach `threshold` at `place`, with
+    /// that pressure, loudest first, for as long as it returns true. It looks no further than it must.
+    pub fn listen(
+        &self,
+        (place, teams, threshold): (Vec3, u32, f32),
+        counts: impl Fn(&Sound) -> bool,
+        ranked: &mut ArenaVec<'_, (f32, Sound)>,
+        mut take: impl FnMut(f32, &Sound) -> bool,
+    ) {
+        let (mut done, mut bar) = (
+            f32::INFINITY,
+            self.classes.iter().fold(0.0, |bar, class| (class.loudest / class.cell).max(bar)),
+        );
+        while done > threshold && self.teams & teams != 0 {
+            bar = bar.max(threshold);
+            ranked.clear();
+            for class in &self.classes {
+                let reach = class.loudest / bar * 1.001 + 0.1;
+                let [low, high] = [-reach, reach].map(|by| class.key(place.truncate() + by));
+                let mut rest = &self.sounds[self.sounds.partition_point(|filed| filed.0 < low)..];
+                while let [(key, sound), later @ ..] = rest
+                    && *key <= high
+                {
+                    if !(low[2]..=high[2]).contains(&key[2]) {
+                        let next = [key[0], key[1] + i32::from(key[2] > high[2]), low[2]];
+                        rest = &rest[rest.partition_point(|filed| filed.0 < next)..];
+                        continue;
+                    }
+                    let pressure = Hearing::in_the_open(sound, place);
+                    ranked.extend(
+                        (sound.teams & teams != 0
+                            && (bar..done).contains(&pressure)
+                            && counts(sound))
+                        .then_some((pressure, *sound)),
+                    );
+                    rest = later;
+                }
             }
+            ranked.sort_unstable_by_key(|(pressure, sound)| {
+                (!pressure.to_bits(), sound.who, sound.place.to_array().map(f32::to_bits))
+            });
+            if !ranked.iter().all(|(pressure, sound)| take(*pressure, sound)) {
+                return;
+            }
+            (done, bar) = (bar, bar / 3.0);
         }
     }
 }

@@ -31,6 +31,10 @@ pub struct Recollection {
     pub position: Vec2,
     /// The step in which it was last noticed or was lost from sight. It may wrap.
     pub step: u32,
+    /// The step in which it was last heard, if it was.
+    pub heard: Option<u32>,
+    /// Of its body when it was last seen; metres.
+    pub radius: f32,
     /// How.
     pub sense: Sense,
     /// Whether it was in sight at the last look.
@@ -41,14 +45,32 @@ impl Recollection {
     /// Of something that is noticed in this `step`.
     #[inline]
     pub fn new((who, teams): (u64, u32), position: Vec2, sense: Sense, step: u32) -> Self {
-        Self { who, teams, position, step, sense, is_visible: sense == Sense::Sight }
+        Self {
+            who,
+            teams,
+            position,
+            step,
+            heard: (sense == Sense::Hearing).then_some(step),
+            radius: 0.0,
+            sense,
+            is_visible: sense == Sense::Sight,
+        }
     }
 }
 
 impl Hash for Recollection {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let Self { who, teams, position, step, sense, is_visible } = *self;
-        (who, teams, position.to_array().map(f32::to_bits), step, sense, is_visible).hash(hasher);
+        let Self { who, teams, position, step, heard, radius, sense, is_visible } = *self;
+        (
+            who,
+            teams,
+            position.extend(radius).to_array().map(f32::to_bits),
+            step,
+            heard,
+            sense,
+            is_visible,
+        )
+            .hash(hasher);
     }
 }
 
@@ -92,8 +114,9 @@ impl<Tell: FnMut(Change, &Recollection)> Memory<'_, Tell> {
             }
         }
         for (place, &new) in self.room.iter_mut().zip(sighted) {
-            *place = new;
-            if !old.iter().any(|known| known.who == new.who && known.is_visible) {
+            let before = old.iter().find(|known| known.who == new.who);
+            *place = Recollection { heard: before.and_then(|known| known.heard), ..new };
+            if !before.is_some_and(|known| known.is_visible) {
                 (self.tell)(Change::Seen, place);
             }
         }
@@ -112,6 +135,10 @@ impl<Tell: FnMut(Change, &Recollection)> Memory<'_, Tell> {
         let replaced =
             known.iter().position(is_same).unwrap_or(self.count.min(self.room.len() - 1));
         if replaced < visible {
+            self.room[..visible]
+                .iter_mut()
+                .filter(|known| known.who == who)
+                .for_each(|known| known.heard = new.heard);
             return;
         }
         if replaced < self.count && !is_same(&self.room[replaced]) {

@@ -39,6 +39,8 @@ pub struct Sighting {
     pub id: u32,
     /// The bit of its team.
     pub team_bit: u32,
+    /// Metres.
+    pub radius: f32,
     /// Where.
     pub position: Vec2,
     /// Metres from the observer, seen from above.
@@ -46,7 +48,7 @@ pub struct Sighting {
 }
 
 impl Sight {
-    /// Fills `seen` with the nearest agents that `observer` sees, `most` at most, nearest first; of two
+    /// Adds to `seen` the nearest agents that `observer` sees, `most` at most, nearest first; of two
     /// equally near, the one with the lower id. `was_seen` tells whom it saw at its last look, and
     /// `is_unhidden` whether nothing stands between the two, who may be the given range apart.
     #[inline]
@@ -58,12 +60,13 @@ impl Sight {
         is_unhidden: impl Fn(&Sighting, f32) -> bool,
         seen: &mut ArenaVec<'_, Sighting>,
     ) {
+        let first = seen.len();
         self.list_in_cone(set, grid, observer, seen);
         let rank =
             |other: &Sighting| u64::from(other.distance.to_bits()) << 32 | u64::from(other.id);
-        let (mut kept, mut sorted) = (0, 0);
-        for next in 0..seen.len() {
-            if kept == most {
+        let (mut kept, mut sorted) = (first, first);
+        for next in first..seen.len() {
+            if kept == first + most {
                 break;
             }
             // Usually the nearest are in plain sight, and the rest need no sorting.
@@ -94,7 +97,6 @@ impl Sight {
         observer: &Observer,
         found: &mut ArenaVec<'_, Sighting>,
     ) {
-        found.clear();
         let Observer { id, position, facing } = *observer;
         let (low, high) = self.cone_box(facing);
         let (low, high) = grid.with_slack(position + low, position + high);
@@ -115,7 +117,7 @@ impl Sight {
                     let lane = lane % LANES;
                     if cluster.id[lane] != id {
                         let position = Vec2::new(cluster.x[lane], cluster.y[lane]);
-                        found.push(Sighting { id: cluster.id[lane], team_bit: cluster.team_bit[lane], position, distance: distance[lane] });
+                        found.push(Sighting { id: cluster.id[lane], team_bit: cluster.team_bit[lane], radius: cluster.signed_radius[lane].abs(), position, distance: distance[lane] });
                     }
                 }
             },

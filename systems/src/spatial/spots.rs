@@ -69,8 +69,11 @@ impl<T: Copy> Spots<T> {
             (smallvec::SmallVec::<[_; 128]>::new(), -1.0, BUCKET);
         while done < f32::MAX {
             // All that cost up to `ring` are within that distance.
-            let limit = if ring < reach { ring } else { f32::MAX };
-            ranked.extend(self.within(centre, ring.min(reach)).filter_map(|(point, item)| {
+            // A ring that takes a look at every bucket may as well be the last.
+            let is_last =
+                ring >= reach || (2.0 * ring / BUCKET).powi(2) > self.buckets.len() as f32;
+            let limit = if is_last { f32::MAX } else { ring };
+            ranked.extend(self.within(centre, limit.min(reach)).filter_map(|(point, item)| {
                 let cost = cost(point, item).filter(|&cost| cost > done && cost <= limit)?;
                 Some((
                     [cost.to_bits(), point.x.to_bits(), point.y.to_bits(), tie(item)],

@@ -32,6 +32,7 @@ fn describe(file: &Path) -> Result<String> {
     Ok(match file.extension().unwrap_or_default().to_string_lossy().to_lowercase().as_str() {
         "toml" => {
             let scene = Scene::load(file)?;
+            scene.warnings().for_each(crate::warn);
             format!("a scene of {} agents", scene.start(scene.settings().threads(1))?.agent_count())
         }
         "map" | "png" | "wkt" | "mesh" | "obj" | "glb" | "gltf" | "navmesh" => {
@@ -74,5 +75,6 @@ fn describe_trees(behaviour: &Behaviour) -> String {
             text += &format!("; {lead} {}", names.join(", "));
         }
     }
+    behaviour.warnings().for_each(crate::warn);
     text
 }

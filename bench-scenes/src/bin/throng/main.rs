@@ -58,6 +58,10 @@ fn complain(error: &anyhow::Error) {
     let _ = writeln!(io::stderr(), "error: {error:#}");
 }
 
+fn warn(warning: impl std::fmt::Display) {
+    let _ = writeln!(io::stderr(), "warning: {warning}");
+}
+
 fn main() -> ExitCode {
     let out = &mut io::stdout().lock();
     let done = match Command::parse() {

@@ -176,6 +176,7 @@ fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
         "--agents and --density size built-in scenes; in {name}, set `count` and `area`"
     );
     let scene = Scene::load(file)?;
+    scene.warnings().for_each(crate::warn);
     check_outputs_differ(arguments, scene.files())?;
     let settings = seed.iter().fold(scene.settings(), |settings, &seed| settings.seed(seed));
     Ok((scene.start(on_this_machine(settings))?, scene.steps().unwrap_or(DEFAULT_STEPS)))

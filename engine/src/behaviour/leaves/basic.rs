@@ -32,6 +32,8 @@ pub(super) const LEAVES: &[BuiltIn] = &[
             output("position", ValueKind::Point, "Where the agent is").optional(),
             output("who", ValueKind::Agent, "Who it is").optional(),
             output("time", ValueKind::Number, "Seconds since the simulation began").optional(),
+            output("interval", ValueKind::Number, "Seconds between two ticks of its tree")
+                .optional(),
         ],
         Run::Instant(locate),
     ),
@@ -65,12 +67,13 @@ fn chance(work: &mut Work<'_>, agents: u64) -> Verdict {
 }
 
 fn locate(work: &mut Work<'_>, agents: u64) -> Verdict {
-    let ([position, who, time], now) =
+    let ([position, who, time, interval], now) =
         (work.ports(), (work.world.tick as f64 * f64::from(work.world.dt)) as f32);
     succeed(agents, |lane| {
         work.store(position, lane, work.columns.positions[lane]);
         work.store(who, lane, pack_agent(Some(work.columns.ids[lane])));
         work.store(time, lane, [now, 0.0]);
+        work.store(interval, lane, [work.interval(), 0.0]);
     })
 }
 

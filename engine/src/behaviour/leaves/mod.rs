@@ -9,9 +9,11 @@ mod tactics;
 
 use throng_systems::decide::{Call, Verdict};
 
-use super::ports::{Form, Port};
+use super::library::Library;
+use super::ports::{Form, Port, given_ports};
 use super::work::Work;
 use crate::ValueKind;
+use crate::formats::Element;
 use crate::limits::{DISTANCE, Limit, SHARE, TEAM};
 
 pub(super) struct BuiltIn {
@@ -60,6 +62,21 @@ const fn leaf(name: &'static str, ports: &'static [Port<'static>], run: Run) -> 
 }
 
 impl BuiltIn {
+    /// Whether an `element` that does not fit it may be another application's node of that name.
+    pub(super) fn may_be_foreign(&self, element: &Element, library: &Library) -> bool {
+        let is_slip = |given: &str| {
+            self.ports.iter().any(|port| {
+                port.name.len() > 3 && strsim::damerau_levenshtein(given, port.name) == 1
+            })
+        };
+        let is_declared_otherwise = library
+            .model(self.name)
+            .iter()
+            .any(|(port, _)| self.ports.iter().all(|own| own.name != port));
+        is_declared_otherwise
+            || library.has_host_nodes && !given_ports(element).any(|(given, _)| is_slip(given))
+    }
+
     const fn needing(self, need: Need) -> Self {
         Self { need, ..self }
     }
@@ -84,4 +101,6 @@ const fn output(name: &'static str, kind: ValueKind, help: &'static str) -> Port
 const PACE: Port<'_> = number("pace", SHARE, "A share of the agent's top speed").or("1");
 const AROUND: Port<'_> = point("around", "The centre; by default the agent").optional();
 const ONLY_TEAM: Port<'_> = number("team", TEAM, "Only this team").optional();
+/// Where the leaf last sent the agent.
+const CHOSEN: Port<'_> = Port::new("", Form::Hidden(ValueKind::Point), "").optional();
 const FOUND: Port<'_> = output("point", ValueKind::Point, "What it found");

@@ -3,7 +3,7 @@
 use throng_systems::decide::{Call, Verdict};
 use throng_systems::math::{Vec2, direction};
 
-use super::{BuiltIn, Need, ONLY_TEAM, PACE, Run, leaf, metres, point};
+use super::{BuiltIn, CHOSEN, Need, ONLY_TEAM, PACE, Run, leaf, metres, point};
 use crate::ValueKind;
 use crate::behaviour::ports::{Bound, Form, Port};
 use crate::behaviour::work::{Work, attempt, each, succeed};
@@ -12,8 +12,15 @@ use crate::store::{Order, OrderKind};
 /// The most that a wanderer turns in a second, in radians.
 const WANDER_TURN: f32 = 2.0;
 
+/// Metres between two bodies that count as touching.
+const TOUCH: f32 = 0.1;
+
 pub(super) const LEAVES: &[BuiltIn] = &[
-    leaf("MoveTo", &[point("goal", "Where to walk, by a path"), PACE], Run::Action(move_to)),
+    leaf(
+        "MoveTo",
+        &[point("goal", "Where to walk, by a path"), PACE, CHOSEN],
+        Run::Action(move_to),
+    ),
     leaf("Stop", &[], Run::Instant(|work, agents| succeed(agents, |lane| work.stop(lane)))),
     leaf("Face", &[point("point", "What to turn to")], Run::Instant(face)).needing(Need::Turning),
     leaf(
@@ -45,15 +52,18 @@ pub(super) const LEAVES: &[BuiltIn] = &[
 ];
 
 fn move_to(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
-    let [goal, pace] = work.ports();
+    let [goal, pace, chosen] = work.ports();
     match call {
         Call::Enter => each(agents, |lane| match work.point(goal, lane) {
             Some(goal) => work.is_staying_at(lane, goal).then_some(true),
             None => Some(false),
         }),
-        Call::Start => each(agents, |lane| work.set_out(lane, goal, pace)),
+        Call::Start => each(agents, |lane| {
+            work.store(chosen, lane, work.raw(goal, lane)?);
+            work.set_out(lane, chosen, pace)
+        }),
         Call::Resume => each(agents, |lane| work.go_on(lane)),
-        Call::Halt => succeed(agents, |lane| work.turn_back(lane)),
+        Call::Halt => succeed(agents, |lane| work.turn_back(lane, work.point(chosen, lane))),
     }
 }
 
@@ -89,8 +99,11 @@ impl Work<'_> {
         Some(false)
     }
 
-    /// Cuts a walk short, unless something else has given another kind of order since.
-    pub(super) fn turn_back(&mut self, lane: usize) {
+    /// Cuts a walk to `goal` short, unless something else has given another order since.
+    pub(super) fn turn_back(&mut self, lane: usize, goal: Option<Vec2>) {
+        if goal != Some(self.columns.goals[lane]) {
+            return;
+        }
         if self.columns.orders[lane].is_travelling() {
             self.stop(lane);
         } else {
@@ -100,7 +113,7 @@ impl Work<'_> {
 
     /// As far as the agent can get before it thinks again.
     fn stride(&self, lane: usize) -> f32 {
-        self.columns.physiques[lane].max_speed * self.world.dt * self.rules.thinking.period as f32
+        self.columns.physiques[lane].max_speed * self.interval()
     }
 
     pub(super) fn ahead(&self, lane: usize, direction: Vec2) -> Vec2 {
@@ -142,8 +155,8 @@ impl Work<'_> {
         })
     }
 
-    fn approach(&self, lane: usize, point: Vec2, reach: Bound) -> Course {
-        let is_near = self.columns.positions[lane].distance(point) <= self.number(reach, lane);
+    fn approach(&self, lane: usize, point: Vec2, reach: f32) -> Course {
+        let is_near = self.columns.positions[lane].distance(point) <= reach;
         if is_near { Course::Done(true) } else { Course::Toward(point) }
     }
 }
@@ -161,8 +174,9 @@ fn face(work: &mut Work<'_>, agents: u64) -> Verdict {
 fn seek(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     let [point, reach, pace] = work.ports();
     work.steer((call, agents), pace, |work, lane, _| {
-        work.point(point, lane)
-            .map_or(Course::Done(false), |point| work.approach(lane, point, reach))
+        work.point(point, lane).map_or(Course::Done(false), |point| {
+            work.approach(lane, point, work.number(reach, lane))
+        })
     })
 }
 
@@ -171,7 +185,12 @@ fn chase(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     work.steer((call, agents), pace, |work, lane, has_begun| {
         let last_seen = work.columns.orders[lane].aim;
         match work.recall(lane, team, who).next().filter(|quarry| quarry.is_visible) {
-            Some(quarry) => work.approach(lane, quarry.position, reach),
+            Some(quarry) => work.approach(
+                lane,
+                quarry.position,
+                work.number(reach, lane)
+                    .max(work.columns.physiques[lane].radius + quarry.radius + TOUCH),
+            ),
             None if has_begun
                 && work.columns.positions[lane].distance(last_seen) > work.stride(lane) =>
             {
@@ -194,7 +213,7 @@ fn flee(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
 }
 
 fn wander(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
-    let ([pace], seconds) = (work.ports(), work.world.dt * work.rules.thinking.period as f32);
+    let ([pace], seconds) = (work.ports(), work.interval());
     work.steer((call, agents), pace, |work, lane, has_begun| {
         let (mut random, view) = (work.random(lane), work.columns.view());
         let (place, heading) = (

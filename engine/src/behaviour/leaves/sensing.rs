@@ -1,7 +1,7 @@
 //! Leaves that ask the agent's memory, or give others something to notice.
 
 use throng_systems::decide::Verdict;
-use throng_systems::sense::{Hearing, NOBODY, Recollection, Sense, Sound};
+use throng_systems::sense::{Hearing, Recollection, Sense, Sound};
 
 use super::{BuiltIn, Need, ONLY_TEAM, Run, leaf, metres, number, output};
 use crate::behaviour::ports::{Bound, Form, Port};
@@ -59,7 +59,7 @@ impl<'a> Work<'a> {
         only: Bound,
     ) -> impl Iterator<Item = &'a Recollection> {
         self.memory(lane).iter().filter(move |known| {
-            known.teams & self.teams(team, lane) != 0
+            (matches!(team, Bound::Absent) || known.teams == self.teams(team, lane))
                 && (matches!(only, Bound::Absent)
                     || self.agent(only, lane).is_some_and(|agent| agent.to_bits() == known.who))
         })
@@ -83,11 +83,7 @@ impl<'a> Work<'a> {
                 .recall(lane, team, only)
                 .find(|known| suits(self, lane, known) && is_near(known))?;
             self.store(position, lane, known.position);
-            self.store(
-                who,
-                lane,
-                pack_agent((known.who != NOBODY).then(|| AgentId::from_bits(known.who))),
-            );
+            self.store(who, lane, pack_agent(AgentId::of(known)));
             Some(())
         })
     }
@@ -101,9 +97,15 @@ fn recall(work: &mut Work<'_>, agents: u64) -> Verdict {
     let [.., sense, msec] = work.ports::<7>();
     let sense = [None, Some(Sense::Sight), Some(Sense::Hearing), Some(Sense::Smell)][sense.index()];
     work.find(agents, |work, lane, known| {
-        let age = (work.world.tick as u32).wrapping_sub(known.step) as f32 * work.world.dt * 1000.0;
-        sense.is_none_or(|sense| sense == known.sense)
-            && work.given(msec, lane).is_none_or(|most| age <= most)
+        let step = if sense == Some(Sense::Hearing) {
+            known.heard
+        } else {
+            sense.is_none_or(|sense| sense == known.sense).then_some(known.step)
+        };
+        let age = step.map(|step| {
+            (work.world.tick as u32).wrapping_sub(step) as f32 * work.world.dt * 1000.0
+        });
+        age.is_some_and(|age| work.given(msec, lane).is_none_or(|most| age <= most))
     })
 }
 

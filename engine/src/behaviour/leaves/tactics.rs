@@ -3,16 +3,13 @@
 use throng_systems::decide::{Call, Verdict};
 use throng_systems::sense::Threatened;
 
-use super::{BuiltIn, Need, PACE, Run, leaf, metres, number, point};
+use super::{BuiltIn, CHOSEN, Need, PACE, Run, leaf, metres, number, point};
 use crate::ValueKind;
 use crate::behaviour::ports::{Form, Port};
 use crate::behaviour::work::{Work, each, succeed};
 use crate::limits::MILLISECONDS;
 use crate::state::{Customer, Request};
 use crate::store::OrderKind;
-
-/// Where the leaf last sent the agent.
-const CHOSEN: Port<'_> = Port::new("", Form::Hidden(ValueKind::Point), "").optional();
 
 pub(super) const LEAVES: &[BuiltIn] = &[
     leaf(
@@ -51,6 +48,11 @@ fn take_cover(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
             within: work.number(within, lane),
         })
     };
+    // Its goal, unless it has been sent elsewhere since.
+    let claimed = |work: &Work<'_>, lane: usize| {
+        Some(work.columns.goals[lane])
+            .filter(|&goal| work.world.shelter.is_claimed_by(goal, work.columns.ids[lane]))
+    };
     match call {
         Call::Enter => each(agents, |lane| {
             let (id, goal, shelter) =
@@ -74,8 +76,15 @@ fn take_cover(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
             );
             work.set_out(lane, chosen, pace)
         }),
-        Call::Resume => each(agents, |lane| work.go_on(lane)),
-        Call::Halt => succeed(agents, |lane| work.turn_back(lane)),
+        Call::Resume => {
+            each(
+                agents,
+                |lane| if claimed(work, lane).is_some() { work.go_on(lane) } else { Some(false) },
+            )
+        }
+        Call::Halt => succeed(agents, |lane| {
+            work.turn_back(lane, claimed(work, lane).or(work.point(chosen, lane)))
+        }),
     }
 }
 
@@ -108,9 +117,7 @@ fn use_object(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
             Call::Halt => false,
         };
         let (agent, leaf) = (work.columns.ids[lane], work.number);
-        if work.world.objects.booking(agent).is_none_or(|booking| booking.leaf == leaf) {
-            work.turn_back(lane);
-        }
+        work.turn_back(lane, work.point(chosen, lane));
         work.outbox.push(Request::Release { agent, leaf, has_used: outcome });
         Some(outcome)
     })
@@ -131,6 +138,9 @@ fn attend(work: &mut Work<'_>, lane: usize) -> Option<bool> {
         work.store(chosen, lane, booking.place.truncate());
         work.columns.give(lane, OrderKind::Travel, booking.place, work.number(pace, lane));
         return None;
+    }
+    if work.columns.goals[lane] != booking.place.truncate() {
+        return Some(false);
     }
     // One that is kept from its place in a queue is still in the queue.
     if !booking.has_slot && work.columns.orders[lane].is_travelling() {

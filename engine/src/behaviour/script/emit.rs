@@ -10,13 +10,15 @@ use crate::value::Raw;
 use crate::{Error, Result};
 
 /// Each function and its number of arguments.
-const FUNCTIONS: [(&str, usize); 11] = [
+const FUNCTIONS: [(&str, usize); 13] = [
     ("min", 2),
     ("max", 2),
     ("clamp", 3),
     ("abs", 1),
     ("floor", 1),
     ("sqrt", 1),
+    ("sin", 1),
+    ("cos", 1),
     ("random", 0),
     ("point", 2),
     ("x", 1),
@@ -185,6 +187,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
             ">" => (Binary::Less, b, a),
             "<=" => (Binary::AtMost, a, b),
             ">=" => (Binary::AtMost, b, a),
+            "%" => (Binary::Remainder, a, b),
             "&" => (Binary::BitAnd, a, b),
             "|" => (Binary::BitOr, a, b),
             "^" => (Binary::BitXor, a, b),
@@ -272,6 +275,8 @@ impl<'a, 'k> Emitter<'a, 'k> {
             "abs" => code.unary(Unary::Magnitude, number(0)),
             "floor" => code.unary(Unary::Floor, number(0)),
             "sqrt" => code.unary(Unary::Root, number(0)),
+            "sin" => code.unary(Unary::Sine, number(0)),
+            "cos" => code.unary(Unary::Cosine, number(0)),
             "random" => code.random(),
             "point" => {
                 return Ok(Term { parts: [number(0), number(1)], typing: Typing::Is(Point) });

@@ -18,7 +18,7 @@ const MAX_TOKENS: usize = 4096;
 
 /// The signs between two values, from those that bind least.
 const INFIXES: [&[&str]; 8] =
-    [&["||"], &["&&"], COMPARISONS, &["|", "^"], &["&"], &[".."], &["+", "-"], &["*", "/"]];
+    [&["||"], &["&&"], COMPARISONS, &["|", "^"], &["&"], &[".."], &["+", "-"], &["*", "/", "%"]];
 const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
 const ASSIGNMENTS: &[&str] = &[":=", "=", "+=", "-=", "*=", "/="];
 
@@ -118,9 +118,9 @@ impl<'a, 'k> Parser<'a, 'k> {
             return self.expression().map(drop);
         }
         self.next += 2;
-        // One that only changes a key still needs something to give that a first value.
+        // Only `:=` makes a key; the others change one that something else gives a first value.
         let is_plain = matches!(sign, ":=" | "=");
-        let (key, value) = (self.out.keys.key(name, is_plain)?, self.expression()?);
+        let (key, value) = (self.out.keys.key(name, sign == ":=")?, self.expression()?);
         let value =
             if is_plain { value } else { self.out.infix(&sign[..1], self.out.key(key), value)? };
         self.out.assign(key, value)

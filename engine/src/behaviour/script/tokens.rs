@@ -5,9 +5,9 @@ use crate::limits::NUMBER;
 use crate::{Error, Result};
 
 /// Longer signs come before those that they begin with.
-const SIGNS: [&str; 30] = [
+const SIGNS: [&str; 31] = [
     ":=", "+=", "-=", "*=", "/=", "==", "!=", "<=", ">=", "&&", "||", "..", "=", "<", ">", "+",
-    "-", "*", "/", "!", "~", "&", "|", "^", "?", ":", "(", ")", ",", ";",
+    "-", "*", "/", "!", "~", "&", "|", "^", "%", "?", ":", "(", ")", ",", ";",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -15,8 +15,8 @@ use super::toml_table::{Field, Table, with_document};
 use super::{beside, read_text};
 use crate::state::State;
 use crate::{
-    AgentId, Crowd, Error, ErrorKind, EventType, Exit, Gauge, Influence, Message, Obstacle, Result,
-    Settings, Simulation, SmartObject, Target, limits,
+    AgentId, Behaviour, Crowd, Error, ErrorKind, EventType, Exit, Gauge, Influence, Message,
+    Obstacle, Result, Settings, Simulation, SmartObject, Target, limits,
 };
 
 /// The newest version of the format.
@@ -74,6 +74,11 @@ impl Scene {
     /// The scene file and every file that it names.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(PathBuf::as_path)
+    }
+
+    /// What its trees have that is allowed, but may be a mistake.
+    pub fn warnings(&self) -> impl Iterator<Item = &Error> {
+        self.crowds.iter().flat_map(|(cast, _)| &cast.crowd.behaviour).flat_map(Behaviour::warnings)
     }
 
     /// How many steps the file suggests running.

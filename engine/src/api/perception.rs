@@ -1,4 +1,4 @@
-//! A simulation's sounds, memories and influence layers, as a host uses them.
+//! Sounds, memories and influence layers.
 
 use throng_systems::math::Vec2;
 use throng_systems::sense::{self, NOBODY};
@@ -59,7 +59,7 @@ impl Simulation {
         memory.clear();
         memory.extend(crowd.recollections[row * crowd.rules.memory()..][..count].iter().map(
             |known| Recollection {
-                who: (known.who != NOBODY).then(|| AgentId::from_bits(known.who)),
+                who: AgentId::of(known),
                 team: (known.who != NOBODY).then(|| known.teams.trailing_zeros()),
                 is_visible: known.is_visible,
                 sense: match known.sense {
@@ -97,14 +97,14 @@ impl Simulation {
             .sample(check_point("point", point.into())?))
     }
 
-    /// The centre and the value of the layer's highest walkable cell `within` so many metres of `centre`; of
+    /// The centre of the layer's highest walkable cell `within` so many metres of `centre`; of
     /// equal ones the nearest.
     pub fn highest_spot(
         &self,
         layer: &str,
         centre: impl Into<[f32; 2]>,
         within: f32,
-    ) -> Result<Option<([f32; 2], f32)>> {
+    ) -> Result<Option<[f32; 2]>> {
         self.best_spot(layer, centre.into(), within, 1.0)
     }
 
@@ -114,7 +114,7 @@ impl Simulation {
         layer: &str,
         centre: impl Into<[f32; 2]>,
         within: f32,
-    ) -> Result<Option<([f32; 2], f32)>> {
+    ) -> Result<Option<[f32; 2]>> {
         self.best_spot(layer, centre.into(), within, -1.0)
     }
 
@@ -124,7 +124,7 @@ impl Simulation {
         centre: [f32; 2],
         within: f32,
         sign: f32,
-    ) -> Result<Option<([f32; 2], f32)>> {
+    ) -> Result<Option<[f32; 2]>> {
         let disc = (check_point("centre", centre)?, DISTANCE.check("within", within)?);
         let is_walkable = |spot: Vec2| {
             self.state
@@ -136,6 +136,6 @@ impl Simulation {
             sign,
             is_walkable,
         );
-        Ok(found.map(|(spot, value)| (spot.into(), value)))
+        Ok(found.map(|(spot, _)| spot.into()))
     }
 }

@@ -1,0 +1,60 @@
+//! Publishing and subscribing.
+
+use std::sync::{Arc, Mutex};
+
+use crate::message::Handler;
+use crate::{AgentId, EventType, Message, Result, Simulation, Subscription};
+
+impl Simulation {
+    /// Adds a type of event. Add types before the crowds whose trees name them.
+    pub fn add_event_type(&mut self, event: EventType) -> Result<()> {
+        self.state.bus.define(&event)
+    }
+
+    /// The names of the types of event, in the order of their delivery: `seen`, `lost`, `heard` and
+    /// `forgotten`, and then those that were added.
+    pub fn event_types(&self) -> impl Iterator<Item = &str> {
+        self.state.bus.names()
+    }
+
+    /// Queues a message for the next step, or for after its delay. It is an error if its type's queue is full.
+    pub fn publish(&mut self, message: &Message) -> Result<()> {
+        self.state.publish(message)
+    }
+
+    /// Delivers a message before it returns: handlers are called, and trees find it in their next tick.
+    pub fn publish_now(&mut self, message: &Message) -> Result<()> {
+        self.state.publish_now(message)
+    }
+
+    /// Has `handler` called with all messages of a type that are delivered together, whomever they are for. It
+    /// runs within [`Self::step`], on the thread that calls that, before the trees.
+    pub fn subscribe(
+        &mut self,
+        event: &str,
+        handler: impl FnMut(&[Message]) + Send + 'static,
+    ) -> Result<Subscription> {
+        self.add_handler(event, None, Arc::new(Mutex::new(handler)))
+    }
+
+    /// As [`Self::subscribe`], for the messages that reach one agent. It ends when the agent is gone.
+    pub fn subscribe_agent(
+        &mut self,
+        agent: AgentId,
+        event: &str,
+        handler: impl FnMut(&[Message]) + Send + 'static,
+    ) -> Result<Subscription> {
+        self.state.slots.locate(agent)?;
+        self.add_handler(event, Some(agent), Arc::new(Mutex::new(handler)))
+    }
+
+    fn add_handler(
+        &mut self,
+        event: &str,
+        agent: Option<AgentId>,
+        handler: Arc<Handler>,
+    ) -> Result<Subscription> {
+        self.state.bus.subscribe(self.state.bus.index(event)?, agent, &handler);
+        Ok(Subscription(handler))
+    }
+}

@@ -1,0 +1,9 @@
+//! The methods of a simulation that are about what its agents know and decide, by topic.
+
+mod events;
+mod objects;
+mod perception;
+mod trees;
+
+pub use objects::ObjectState;
+pub use perception::{Recollection, Sense};

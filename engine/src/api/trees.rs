@@ -1,0 +1,80 @@
+//! Trees and blackboards.
+
+use crate::behaviour::{HostLeaf, palette};
+use crate::{
+    AgentId, Behaviour, CrowdId, Error, Leaf, LeafType, Result, Simulation, Value, ValueKind, Visit,
+};
+
+impl Simulation {
+    /// Adds a leaf that trees can name. Add leaves before the crowds that use them. One may take the name of
+    /// one of Throng's own nodes, and then replaces that.
+    pub fn add_leaf(&mut self, leaf_type: LeafType, leaf: impl Leaf) -> Result<()> {
+        self.state.host_leaves.push(HostLeaf::new(leaf_type, leaf, &self.state.host_leaves)?);
+        Ok(())
+    }
+
+    /// Throng's and the host's types of node as XML, which Groot2 imports as models.
+    pub fn palette(&self) -> String {
+        palette(&self.state.host_leaves)
+    }
+
+    /// Gives a crowd another tree. All that runs is halted, and agents start from the new root. They keep
+    /// the values of the keys that both trees have, with the same kind.
+    pub fn set_behaviour(&mut self, crowd: CrowdId, behaviour: Behaviour) -> Result<()> {
+        self.state.set_behaviour(crowd, behaviour)
+    }
+
+    /// Reads the files of all crowds' trees again, and does [`Self::set_behaviour`] for those that have
+    /// changed. Returns the number of those crowds. After an error all keep their old trees.
+    pub fn reload_behaviours(&mut self) -> Result<usize> {
+        self.state.reload_behaviours()
+    }
+
+    /// Sets a key of an agent's blackboard.
+    pub fn set_value(&mut self, agent: AgentId, key: &str, value: impl Into<Value>) -> Result<()> {
+        self.state.set_value(agent, key, &value.into())
+    }
+
+    /// A key of an agent's blackboard; `None` for a point or an agent that is not set.
+    pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
+        let (brain, mind) = self.state.mind(agent)?;
+        brain.read(mind, key, None, &self.state.texts)
+    }
+
+    /// As [`Self::value`], for a key that holds a number.
+    pub fn number(&self, agent: AgentId, key: &str) -> Result<f32> {
+        let (brain, (minds, row)) = self.state.mind(agent)?;
+        Ok(minds.value(row, brain.key(key, Some(ValueKind::Number))?.0))
+    }
+
+    /// As [`Self::value`], for a key that holds a point.
+    pub fn point(&self, agent: AgentId, key: &str) -> Result<Option<[f32; 2]>> {
+        let (brain, mind) = self.state.mind(agent)?;
+        let value = brain.read(mind, key, Some(ValueKind::Point), &self.state.texts)?;
+        Ok(if let Some(Value::Point(point)) = value { Some(point) } else { None })
+    }
+
+    /// The keys of an agent's blackboard. A subtree's own have its name in front, as in `Patrol/post`.
+    pub fn keys(&self, agent: AgentId) -> Result<impl Iterator<Item = &str>> {
+        Ok(self.state.mind(agent)?.0.keys())
+    }
+
+    /// Begins or ends keeping the [visits](Self::visits) of an agent that has a tree. No result changes.
+    pub fn watch(&mut self, agent: AgentId, is_watched: bool) -> Result<()> {
+        self.state.mind(agent)?;
+        match is_watched {
+            true => _ = self.state.traces.0.entry(agent).or_default(),
+            false => _ = self.state.traces.0.remove(&agent),
+        }
+        Ok(())
+    }
+
+    /// The nodes that ran or were halted in the last tick of a watched agent's tree, in the tree's order.
+    pub fn visits(&self, agent: AgentId) -> Result<&[Visit]> {
+        self.state.mind(agent)?;
+        let visits = self.state.traces.0.get(&agent).map(Vec::as_slice);
+        visits.ok_or_else(|| {
+            Error::invalid(format!("{agent} is not being watched; call watch first"))
+        })
+    }
+}
