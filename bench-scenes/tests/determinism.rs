@@ -50,6 +50,39 @@ fn check_all(name: &str, run: impl Fn(Settings, bool) -> Vec<u64>) {
 }
 
 #[test]
+fn battle() {
+    check("battle", 8300, Some(0.14), 150);
+}
+
+#[test]
+fn each_decider_with_several_chunks() {
+    for name in ["rules", "htn", "goap", "duel"] {
+        let scene = Scene::load(format!(
+            "{}/../docs/examples/deciders/{name}.toml",
+            env!("CARGO_MANIFEST_DIR")
+        ))
+        .unwrap();
+        let map = scene.start(scene.settings()).unwrap().map().cloned();
+        check_all(name, |settings, drop_scratch| {
+            let (mut simulation, mut crowds) = (
+                scene.start(map.iter().cloned().fold(settings.dt(0.1), Settings::map)).unwrap(),
+                Vec::new(),
+            );
+            simulation.step().unwrap();
+            simulation.read_crowds(&mut crowds);
+            simulation.scatter(crowds[0], Scatter::count(4200)).unwrap();
+            for _ in 0..25 {
+                simulation.step().unwrap();
+                if drop_scratch {
+                    simulation.release_scratch();
+                }
+            }
+            vec![simulation.state_hash()]
+        });
+    }
+}
+
+#[test]
 fn hunt() {
     check("hunt", 9000, Some(0.2), 60);
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use throng_profiling::StageTimes;
 
-use crate::{AgentId, Error, ExitId, LinkId, ObjectId, ObstacleId, SourceId, SpawnTicket};
+use crate::{AgentId, Error, ExitId, LinkId, ObjectId, ObstacleId, SourceId, SpawnTicket, UnitId};
 
 /// Something that happened in the last step. The order of events is deterministic.
 #[derive(Clone, Debug, PartialEq)]
@@ -115,6 +115,24 @@ pub enum Event {
         agent: AgentId,
         /// Which.
         object: ObjectId,
+    },
+    /// A unit that has lost its leader has a new one.
+    #[non_exhaustive]
+    Promoted {
+        /// Who.
+        agent: AgentId,
+        /// Which.
+        unit: UnitId,
+    },
+    /// A planner or a rule system ran out of work or room, and gave up for this tick.
+    #[non_exhaustive]
+    OverBudget {
+        /// The first of those for which it did.
+        agent: AgentId,
+        /// Their number.
+        agents: usize,
+        /// Its file and line, and what to raise.
+        error: Error,
     },
     /// Messages of one [type](crate::EventType) were dropped since the step before.
     #[non_exhaustive]

@@ -30,6 +30,7 @@ mod ids;
 mod level;
 mod limits;
 mod map;
+mod mcts;
 mod message;
 mod path_finder;
 mod reads;
@@ -41,7 +42,7 @@ mod store;
 mod tick;
 mod value;
 
-pub use api::{ObjectState, Recollection, Sense};
+pub use api::{Dispatch, Fact, ObjectState, Recollection, Sense, UnitState};
 pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, Visit};
 pub use describe::{
     Agent, Area, Blend, Boids, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link, Model,
@@ -53,9 +54,12 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, StepReport};
 pub use fixed_step::FixedStep;
 pub use formats::{Scenario, ScenarioRow, Scene};
-pub use ids::{AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId};
+pub use ids::{
+    AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId, UnitId,
+};
 pub use level::{Bake, BakedLevel, Level};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
+pub use mcts::{Decision, Game, Mcts, Pick};
 pub use message::{EventType, Message, Subscription};
 pub use path_finder::{Path, PathFinder, PathLink};
 pub use reads::{AgentState, Status};

@@ -1,5 +1,6 @@
 //! The built-in scenes. Each makes its own map and scales with its number of agents.
 
+mod battle;
 mod city;
 mod evacuation;
 mod flight;
@@ -46,7 +47,7 @@ pub struct BuiltIn {
 }
 
 /// Every built-in scene.
-pub const BUILT_IN: [BuiltIn; 8] = [
+pub const BUILT_IN: [BuiltIn; 9] = [
     BuiltIn {
         name: "open",
         summary: "avoidance alone: everyone walks in a random direction on open ground",
@@ -110,6 +111,14 @@ pub const BUILT_IN: [BuiltIn; 8] = [
         density: 0.015,
         steps: 900,
         build: hunt::build,
+    },
+    BuiltIn {
+        name: "battle",
+        summary: "two armies whose commanders search, whose squads plan and whose soldiers fight",
+        agents: 576,
+        density: 0.035,
+        steps: 1800,
+        build: battle::build,
     },
 ];
 

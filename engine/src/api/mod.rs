@@ -4,6 +4,9 @@ mod events;
 mod objects;
 mod perception;
 mod trees;
+mod units;
 
 pub use objects::ObjectState;
 pub use perception::{Recollection, Sense};
+pub use trees::Fact;
+pub use units::{Dispatch, UnitState};

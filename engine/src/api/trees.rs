@@ -1,9 +1,20 @@
 //! Trees and blackboards.
 
 use crate::behaviour::{HostLeaf, palette};
+use crate::state::CrowdState;
 use crate::{
     AgentId, Behaviour, CrowdId, Error, Leaf, LeafType, Result, Simulation, Value, ValueKind, Visit,
 };
+
+/// Something in an agent's working memory.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fact {
+    /// Its name.
+    pub relation: String,
+    /// `None` for a point or an agent that is not set.
+    pub arguments: Vec<Option<Value>>,
+}
 
 impl Simulation {
     /// Adds a leaf that trees can name. Add leaves before the crowds that use them. One may take the name of
@@ -57,6 +68,44 @@ impl Simulation {
     /// The keys of an agent's blackboard. A subtree's own have its name in front, as in `Patrol/post`.
     pub fn keys(&self, agent: AgentId) -> Result<impl Iterator<Item = &str>> {
         Ok(self.state.mind(agent)?.0.keys())
+    }
+
+    /// The working memory of an agent's rules, oldest first.
+    pub fn facts(&self, agent: AgentId) -> Result<Vec<Fact>> {
+        let (brain, mind) = self.state.mind(agent)?;
+        Ok(brain
+            .facts(mind, &self.state.texts)
+            .into_iter()
+            .map(|(name, arguments)| Fact { relation: name.to_owned(), arguments })
+            .collect())
+    }
+
+    /// The crowds that are [learning](crate::Crowd::learning).
+    pub fn learners(&self) -> impl Iterator<Item = CrowdId> {
+        let learns = |crowd: &CrowdState| {
+            crowd.rules.brain.as_ref().is_some_and(|brain| brain.learnt().next().is_some())
+        };
+        self.state
+            .crowds
+            .iter()
+            .zip(0..)
+            .filter(move |(crowd, _)| learns(crowd))
+            .map(|(_, index)| CrowdId(index))
+    }
+
+    /// The trees of such a crowd as one XML file. Each `LearningSelector` has become a `ReactiveFallback`, whose
+    /// children have learnt conditions and a new order.
+    pub fn learnt_tree(&self, crowd: CrowdId) -> Result<String> {
+        let brain = self
+            .state
+            .crowd(crowd)?
+            .rules
+            .brain
+            .as_ref()
+            .filter(|brain| brain.learnt().next().is_some());
+        brain
+            .ok_or_else(|| Error::invalid(format!("crowd {} is not learning", crowd.index())))?
+            .learnt_xml()
     }
 
     /// Begins or ends keeping the [visits](Self::visits) of an agent that has a tree. No result changes.

@@ -11,6 +11,9 @@ use crate::limits::{NUMBER, check_point};
 use crate::value::{Raw, pack_text};
 use crate::{Error, Result, ValueKind};
 
+/// Begins the name of a key that holds no value, and only serves to learn a kind.
+pub(super) const HIDDEN: char = '#';
+
 #[derive(Debug)]
 pub(super) struct Key {
     pub(super) name: String,

@@ -4,12 +4,15 @@ use std::fmt;
 
 use bumpalo::Bump;
 use throng_systems::decide::{
-    BLOCK, Call, Clock, Column, Leaves, MindBlock, Minds, Reason, Verdict,
+    BLOCK, Call, Clock, Column, Excess, Experience, Fact, Leaves, MindBlock, Minds, Reason, Values,
+    Verdict,
 };
 use throng_systems::math::set_bits;
 use throng_systems::sense::Recollection;
 
+use super::blackboard::HIDDEN;
 use super::compile::{Doer, Program, compile};
+use super::learnt;
 use super::leaves::{Need, Run};
 use super::setting::Setting;
 use super::work::Work;
@@ -26,6 +29,7 @@ pub(crate) struct Recipe {
     /// The starting values of keys.
     pub(crate) values: Vec<(String, Value)>,
     pub(crate) stand_ins: bool,
+    pub(crate) is_learning: bool,
 }
 
 pub(crate) struct Brain {
@@ -74,6 +78,11 @@ impl Brain {
                 key.name
             ))));
         }
+        if recipe.is_learning && rules.brain.is_none() && program.lessons.is_empty() {
+            return Err(Error::invalid(
+                "the crowd is to learn, but its tree has no <LearningSelector>",
+            ));
+        }
         layout.texts.drain(..).for_each(|text| _ = state.texts.learn(&text));
         let leaf_registers = program
             .leaves
@@ -113,7 +122,12 @@ impl Brain {
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
-        self.program.layout.keys.iter().map(|key| key.name.as_str())
+        self.program
+            .layout
+            .keys
+            .iter()
+            .map(|key| key.name.as_str())
+            .filter(|name| !name.starts_with(HIDDEN))
     }
 
     pub(crate) fn read(
@@ -153,8 +167,57 @@ impl Brain {
             .any(|leaf| matches!(leaf.doer, Doer::BuiltIn(leaf) if leaf.need == Need::Cover))
     }
 
-    pub(crate) fn has_host_leaves(&self) -> bool {
-        self.program.leaves.iter().any(|leaf| matches!(leaf.doer, Doer::Host(..)))
+    /// Whether a halt can do more than free what its agent holds, which a despawn does anyway.
+    pub(crate) fn needs_halts(&self) -> bool {
+        let Program { leaves, tree, lessons, .. } = &self.program;
+        !lessons.is_empty()
+            || !tree.parts.transitions.is_empty()
+            || leaves.iter().any(|leaf| matches!(leaf.doer, Doer::Host(..)))
+    }
+
+    /// An agent's working memory, oldest first.
+    pub(crate) fn facts(
+        &self,
+        (minds, row): (&Minds, usize),
+        texts: &Texts,
+    ) -> Vec<(&str, Vec<Option<Value>>)> {
+        let Program { tree, relations, layout, .. } = &self.program;
+        let read = |fact: Fact| {
+            let (name, keepers) = &relations[fact.relation as usize];
+            let value = |(&keeper, bits): (&usize, [u32; 2])| {
+                texts.unpack(layout.keys[keeper].kind(), bits.map(f32::from_bits))
+            };
+            (name.as_str(), keepers.iter().zip(fact.arguments).map(value).collect())
+        };
+        minds.facts(tree, row).into_iter().map(read).collect()
+    }
+
+    pub(crate) fn learn(&mut self, values: u32, experience: Experience) {
+        self.program.lessons[values as usize].values.update(experience);
+    }
+
+    pub(crate) fn learnt(&self) -> impl Iterator<Item = &Values> {
+        self.program.lessons.iter().map(|lesson| &lesson.values)
+    }
+
+    pub(crate) fn learnt_xml(&self) -> Result<String> {
+        let Behaviour { library, chosen, .. } = &self.recipe.behaviour;
+        Ok(learnt::write(library, library.needed_main(chosen.as_deref())?, &self.program.lessons))
+    }
+
+    /// Says what a node has run out of, and where it is.
+    pub(crate) fn excuse(&self, node: usize, excess: Excess) -> Error {
+        self.program.labels[node].blame(match excess {
+            Excess::Work => {
+                "its `budget` is spent; raise that, or look for an endless recursion or loop"
+            }
+            Excess::Steps => {
+                "a plan has more than `max_steps`; raise that, or look for an endless recursion"
+            }
+            Excess::Facts => {
+                "the working memory is full; raise a RuleSystem's `memory`, or retract more"
+            }
+        })
     }
 
     pub(crate) fn desk<'a>(&self, arena: &'a Bump) -> Desk<'a> {
@@ -273,6 +336,24 @@ impl Leaves for Block<'_, '_> {
 
     fn draw(&mut self, lane: usize) -> f32 {
         self.world.random(self.thinkers.columns.ids[lane], &mut self.draws[lane]).unit()
+    }
+
+    fn exceed(&mut self, node: usize, agents: u64, excess: Excess) {
+        let agent = self.thinkers.columns.ids[agents.trailing_zeros() as usize];
+        self.thinkers.outbox.push(Request::Exceed {
+            agent,
+            agents: agents.count_ones(),
+            node,
+            excess,
+        });
+    }
+
+    fn values(&self, values: u32) -> &Values {
+        &self.program.lessons[values as usize].values
+    }
+
+    fn learn(&mut self, values: u32, experience: Experience) {
+        self.thinkers.outbox.push(Request::Learn(self.thinkers.columns.ids[0], values, experience));
     }
 
     fn traced(&self) -> u64 {

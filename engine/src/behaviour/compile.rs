@@ -8,6 +8,8 @@ use throng_systems::decide::{Code, Kind, Status, Tree};
 
 use super::blackboard::{Kinds, Layout};
 use super::controls::{CONTROLS, Control, read_hooks};
+use super::deciders;
+use super::learnt::Lesson;
 use super::leaves::{self, BuiltIn, Need, Run};
 use super::library::{Library, type_of};
 use super::ports::{Bound, Form, Keys, braced, given_ports, refuse_other_ports};
@@ -36,6 +38,9 @@ pub(super) struct Program {
     /// The types of node that it lacks. With any, it cannot run.
     pub(super) host_nodes: Vec<String>,
     pub(super) warnings: Vec<Error>,
+    /// The name of each relation of facts, and the key that knows the kind of each of its arguments.
+    pub(super) relations: Vec<(String, Vec<usize>)>,
+    pub(super) lessons: Vec<Lesson>,
 }
 
 pub(super) enum Doer {
@@ -52,11 +57,17 @@ pub(super) struct BoundLeaf {
 }
 
 fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
-    CONTROLS.iter().map(|control| control.name).chain(leaves::all().map(|leaf| leaf.name))
+    CONTROLS
+        .iter()
+        .map(|control| control.name)
+        .chain(leaves::all().map(|leaf| leaf.name))
+        .chain(deciders::all().map(|decider| decider.name))
 }
 
 pub(super) fn is_built_in(name: &str) -> bool {
-    built_in_names().any(|known| known == name)
+    built_in_names()
+        .chain(deciders::all().flat_map(|decider| decider.parts()).map(|part| part.name))
+        .any(|known| known == name)
 }
 
 /// Without a `setting` it is only checked, and the names of layers, events and objects are not.
@@ -73,8 +84,11 @@ pub(super) fn compile(
             scopes: vec![Scope::of_main(library.model(&library.trees[main].id))],
             calls: FxHashMap::default(),
             text: 0,
+            machines: deciders::Machines::default(),
         };
-        compiler.add(&library.trees[main].top, main, (0, 0)).map(|()| compiler.program)
+        compiler
+            .add(&library.trees[main].top, At { tree: main, parent: 0, depth: 0 })
+            .map(|()| compiler.program)
     };
     let mut layout = pass(Kinds::default())?.layout;
     for (name, value) in setting.iter().flat_map(|setting| &setting.recipe.values) {
@@ -85,61 +99,111 @@ pub(super) fn compile(
     pass(layout.conclude())
 }
 
-struct Compiler<'a> {
-    library: &'a Library,
-    setting: Option<&'a Setting<'a>>,
-    program: Program,
+pub(super) struct Compiler<'a> {
+    pub(super) library: &'a Library,
+    pub(super) setting: Option<&'a Setting<'a>>,
+    pub(super) program: Program,
     /// The calls that lead to the node in hand.
     scopes: Vec<Scope>,
     /// How often each prefix of keys has been asked for.
     calls: FxHashMap<String, usize>,
     text: usize,
+    pub(super) machines: deciders::Machines,
+}
+
+/// Where a node goes.
+#[derive(Clone, Copy)]
+pub(super) struct At {
+    /// The index of the library's tree that it is from.
+    pub(super) tree: usize,
+    pub(super) parent: u32,
+    depth: usize,
 }
 
 impl Compiler<'_> {
-    /// Adds an element of the tree with the index `tree`, and all below it.
-    fn add(&mut self, element: &Element, tree: usize, (parent, depth): (u32, usize)) -> Result<()> {
-        let definition = &self.library.trees[tree];
-        let origin = definition.origin.at(element.line);
+    pub(super) fn origin(&self, element: &Element, at: At) -> Origin {
+        self.library.trees[at.tree].origin.at(element.line)
+    }
+
+    pub(super) fn blame(&self, element: &Element, at: At, error: Error) -> Error {
+        self.origin(element, at).blame(
+            error.about(format_args!("<{}>", excerpt(type_of(element).unwrap_or(&element.name)))),
+        )
+    }
+
+    /// Lets `read` make what it will of an element's ports, and blames the element for any error.
+    pub(super) fn read<T>(
+        &mut self,
+        element: &Element,
+        at: At,
+        read: impl FnOnce(&mut Keys<'_>, &mut Tree) -> Result<T>,
+    ) -> Result<T> {
+        let (origin, Program { layout, tree, .. }) = (&self.origin(element, at), &mut self.program);
+        read(&mut Keys { layout, scopes: &self.scopes, origin }, tree)
+            .map_err(|error| self.blame(element, at, error))
+    }
+
+    /// Adds one node for an element, and returns where its children go.
+    pub(super) fn node(&mut self, element: &Element, at: At, kind: Kind) -> Result<At> {
+        self.text += element.attributes.iter().map(|(_, text)| text.len()).sum::<usize>();
+        self.check_size(element, at.depth).map_err(|error| self.blame(element, at, error))?;
+        let parent = self.read(element, at, |keys, tree| {
+            read_hooks(element, keys, tree).map(|hooks| tree.push(kind, hooks, at.parent))
+        })?;
+        let label = Label::new(
+            type_of(element).unwrap_or_default(),
+            element,
+            at.depth,
+            self.origin(element, at),
+        );
+        self.program.labels.push(Arc::new(label));
+        Ok(At { parent, depth: at.depth + 1, ..at })
+    }
+
+    /// Adds an element and all below it.
+    pub(super) fn add(&mut self, element: &Element, at: At) -> Result<()> {
+        let origin = self.origin(element, at);
         let name = type_of(element).ok_or_else(|| {
             origin.blame(Error::format(format!("<{}> needs an ID", element.name)))
         })?;
-        let blame = |error: Error| origin.blame(error.about(format_args!("<{}>", excerpt(name))));
-        self.check_size(element, depth).map_err(blame)?;
+        if let Some(callee) = self.library.callee(element, at.tree) {
+            return self.call(element, at, callee);
+        }
+        let is_hosts = element.children.is_empty()
+            && self.setting.is_some_and(|setting| setting.host_leaf(name).is_some());
+        if let Some(decider) = deciders::all().find(|decider| {
+            decider.name == name && !is_hosts && !element.name.starts_with("SubTree")
+        }) {
+            return decider.add(self, element, at);
+        }
+        let kind = self
+            .check_size(element, at.depth)
+            .and_then(|()| self.kind(name, element, &origin))
+            .map_err(|error| self.blame(element, at, error))?;
+        let below = self.node(element, at, kind)?;
+        element.children.iter().try_for_each(|child| self.add(child, below))
+    }
 
-        let callee = self.library.callee(element, tree);
-        let kind = match callee {
-            Some(_) => check_children(element, 0..=0).map(|()| Kind::Through),
-            None => self.kind(name, element, &origin),
-        };
-        let Program { layout, tree: nodes, labels, .. } = &mut self.program;
-        let (kind, keys) =
-            (kind.map_err(blame)?, &mut Keys { layout, scopes: &self.scopes, origin: &origin });
-        let hooks = read_hooks(element, keys, nodes).map_err(blame)?;
-        let below = (nodes.push(kind, hooks, parent), depth + 1);
-        labels.push(Arc::new(Label::new(name, element, depth, origin.clone())));
-
-        let Some(callee) = callee else {
-            return element.children.iter().try_for_each(|child| self.add(child, tree, below));
-        };
-        let prefix = self.prefix(element.attribute("name").unwrap_or(name));
-        self.scopes.push(
-            Scope::of_call(element, prefix, self.library.model(name), definition.is_old)
-                .map_err(blame)?,
+    fn call(&mut self, element: &Element, at: At, callee: usize) -> Result<()> {
+        let (name, below) =
+            (&self.library.trees[callee].id, self.node(element, at, Kind::Through)?);
+        let (prefix, is_old) = (
+            self.prefix(element.attribute("name").unwrap_or(name)),
+            self.library.trees[at.tree].is_old,
         );
-        self.add(&self.library.trees[callee].top, callee, below)?;
-        let Program { layout, warnings, .. } = &mut self.program;
-        let doubts = self
-            .scopes
-            .pop()
-            .into_iter()
-            .flat_map(|scope| scope.doubts(element, |name| layout.will_have(name)));
-        warnings.extend(doubts.map(|doubt| blame(Error::format(doubt))));
+        let scope = check_children(element, 0..=0)
+            .and_then(|()| Scope::of_call(element, prefix, self.library.model(name), is_old));
+        self.scopes.push(scope.map_err(|error| self.blame(element, at, error))?);
+        self.add(&self.library.trees[callee].top, At { tree: callee, ..below })?;
+        for doubt in self.scopes.pop().map_or(Vec::new(), |scope| {
+            scope.doubts(element, |name| self.program.layout.will_have(name))
+        }) {
+            self.program.warnings.push(self.blame(element, at, Error::format(doubt)));
+        }
         Ok(())
     }
 
-    fn check_size(&mut self, element: &Element, depth: usize) -> Result<()> {
-        self.text += element.attributes.iter().map(|(_, text)| text.len()).sum::<usize>();
+    fn check_size(&self, element: &Element, depth: usize) -> Result<()> {
         let excess = if self.program.tree.node_count() + element.children.len() >= MAX_NODES {
             format!("has more than {MAX_NODES} nodes")
         } else if depth >= MAX_DEPTH {
@@ -228,6 +292,11 @@ impl Compiler<'_> {
 
 /// Why a node that nobody supplies cannot run.
 fn lacking(name: &str, element: &Element, library: &Library, setting: &Setting<'_>) -> Error {
+    if let Some(owner) =
+        deciders::all().find(|decider| decider.parts().any(|part| part.name == name))
+    {
+        return Error::format(format!("it belongs in a <{}>", owner.name));
+    }
     if element.name.starts_with("SubTree") {
         return Error::invalid(unknown_name(
             "subtree",
@@ -251,7 +320,7 @@ fn lacking(name: &str, element: &Element, library: &Library, setting: &Setting<'
     Error::invalid(unknown_name("node", name, built_in_names().chain(setting.host_names())))
 }
 
-fn check_children(element: &Element, wanted: RangeInclusive<usize>) -> Result<()> {
+pub(super) fn check_children(element: &Element, wanted: RangeInclusive<usize>) -> Result<()> {
     let count = element.children.len();
     let wanted = match wanted.clone().into_inner() {
         _ if wanted.contains(&count) => return Ok(()),
@@ -291,6 +360,9 @@ fn bind(
         let binding = match (port.form, setting) {
             (Form::Layer { is_written }, Some(setting)) => {
                 Bound::Index(setting.layer(text.trim(), is_written)?)
+            }
+            (Form::Rank, Some(setting)) if !text.is_empty() => {
+                Bound::Index(setting.state.units.rank(text.trim())?)
             }
             (Form::Object, Some(setting)) => Bound::Index(setting.object_kind(text.trim())?),
             (Form::Event { is_received }, Some(setting)) => {

@@ -2,10 +2,10 @@
 
 use quick_xml::escape::escape;
 
-use super::HostLeaf;
 use super::controls::CONTROLS;
 use super::leaves::{self, Run};
 use super::ports::{Form, Lack, Port};
+use super::{HostLeaf, deciders};
 
 pub(crate) fn palette(host_leaves: &[HostLeaf]) -> String {
     let mut xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<root BTCPP_format=\"4\">\n  <TreeNodesModel>\n".to_owned();
@@ -13,6 +13,16 @@ pub(crate) fn palette(host_leaves: &[HostLeaf]) -> String {
     for control in CONTROLS.iter().filter(|control| !control.is_standard && is_free(control.name)) {
         let role = if *control.children.end() == 1 { "Decorator" } else { "Control" };
         xml += &node(role, control.name, control.ports.iter().copied());
+    }
+    for part in deciders::all()
+        .flat_map(|decider| [decider].into_iter().chain(decider.parts()))
+        .filter(|part| is_free(part.name))
+    {
+        xml += &node(
+            if part.has_children() { "Control" } else { "Action" },
+            part.name,
+            part.ports.iter().copied(),
+        );
     }
     for leaf in leaves::all().filter(|leaf| is_free(leaf.name)) {
         let role = if matches!(leaf.run, Run::Condition(_)) { "Condition" } else { "Action" };

@@ -29,6 +29,7 @@ pub(super) enum Form {
         is_received: bool,
     },
     Object,
+    Rank,
     /// Those of the event in an earlier port, as `name={key}, name=literal`.
     Arguments {
         are_written: bool,

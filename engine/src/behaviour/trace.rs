@@ -8,9 +8,9 @@ use std::sync::Arc;
 use throng_systems::decide::{Reason, Status};
 
 use super::{Origin, Outcome};
-use crate::AgentId;
 use crate::error::excerpt;
 use crate::formats::Element;
+use crate::{AgentId, Error};
 
 /// A node as its file has it.
 #[derive(Debug)]
@@ -22,6 +22,10 @@ pub(super) struct Label {
 }
 
 impl Label {
+    pub(super) fn blame(&self, cause: &str) -> Error {
+        self.origin.blame(Error::invalid(format!("<{}>: {cause}", self.node_type)))
+    }
+
     pub(super) fn new(node_type: &str, element: &Element, depth: usize, origin: Origin) -> Self {
         let attributes =
             element.attributes.iter().filter(|(name, text)| name != "ID" && !text.is_empty());

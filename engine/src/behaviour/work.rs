@@ -9,7 +9,7 @@ use super::Inbox;
 use super::compile::BoundLeaf;
 use super::ports::Bound;
 use crate::limits::COORDINATE;
-use crate::state::{Bus, Objects, Request, Rules, Shelter, purpose};
+use crate::state::{Bus, Objects, Request, Rules, Shelter, Units, purpose};
 use crate::store::{Columns, OrderKind};
 use crate::value::{Raw, Texts, unpack_agent};
 use crate::{AgentId, ValueKind};
@@ -21,6 +21,7 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) layers: &'a [InfluenceMap],
     pub(crate) shelter: &'a Shelter,
     pub(crate) objects: &'a Objects,
+    pub(crate) units: &'a Units,
     pub(crate) bus: &'a Bus,
     pub(crate) texts: &'a Texts,
     pub(crate) seed: u64,

@@ -33,6 +33,7 @@ pub struct Crowd {
     pub(crate) memory: (usize, f32),
     pub(crate) scent: Option<(String, f32)>,
     pub(crate) stand_ins: bool,
+    pub(crate) is_learning: bool,
     pub(crate) behaviour: Option<Behaviour>,
     pub(crate) blackboard: Vec<(String, Value)>,
 }
@@ -72,6 +73,7 @@ impl Default for Crowd {
             memory: (4, 5.0),
             scent: None,
             stand_ins: false,
+            is_learning: false,
             behaviour: None,
             blackboard: Vec::new(),
         }
@@ -229,6 +231,12 @@ impl Crowd {
     /// unknown nodes act as sequences, and keys need no starting values.
     pub fn stand_ins(self, stand_ins: bool) -> Self {
         Self { stand_ins, ..self }
+    }
+
+    /// Whether each `LearningSelector` of its tree explores and learns; see
+    /// [`Simulation::learnt_tree`](crate::Simulation::learnt_tree). Otherwise they are reactive fallbacks.
+    pub fn learning(self, is_learning: bool) -> Self {
+        Self { is_learning, ..self }
     }
 
     /// What a key of the behaviour's blackboard starts as.

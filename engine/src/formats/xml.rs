@@ -1,7 +1,7 @@
 //! XML as a tree of elements that know their lines.
 
 use quick_xml::Reader;
-use quick_xml::escape::unescape;
+use quick_xml::escape::{partial_escape, unescape};
 use quick_xml::events::{BytesStart, Event};
 
 use super::text::Lines;
@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// Compiling and ticking a tree both recurse this deep.
 pub(crate) const MAX_DEPTH: usize = 200;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Element {
     pub(crate) name: String,
     pub(crate) attributes: Vec<(String, String)>,
@@ -20,6 +20,30 @@ pub(crate) struct Element {
 }
 
 impl Element {
+    pub(crate) fn new(name: &str, attributes: &[(&str, &str)], line: usize) -> Self {
+        let attributes =
+            attributes.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
+        Self { name: name.to_owned(), attributes, children: Vec::new(), line }
+    }
+
+    /// Appends it and all below it, indented for its `depth`.
+    pub(crate) fn write(&self, depth: usize, out: &mut String) {
+        let indent = "  ".repeat(depth);
+        *out += &format!("{indent}<{}", self.name);
+        for (name, text) in &self.attributes {
+            *out += &format!(
+                " {name}=\"{}\"",
+                partial_escape(text).replace('"', "&quot;").replace('\n', "&#10;")
+            );
+        }
+        if self.children.is_empty() {
+            return *out += "/>\n";
+        }
+        *out += ">\n";
+        self.children.iter().for_each(|child| child.write(depth + 1, out));
+        *out += &format!("{indent}</{}>\n", self.name);
+    }
+
     pub(crate) fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
     }

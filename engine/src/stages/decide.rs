@@ -36,6 +36,9 @@ pub(crate) fn decide(
     {
         scheduler.serial("trees", || state.review_claims());
     }
+    if !state.units.all.is_empty() {
+        scheduler.serial("trees", || state.muster());
+    }
     let mut watched: Vec<Location> =
         state.traces.0.keys().filter_map(|&agent| state.slots.find(agent)).collect();
     watched.sort_unstable_by_key(|at| (at.crowd, at.row));
@@ -78,8 +81,7 @@ pub(crate) fn decide(
 
     if scratch.chunks.iter().any(|notes| !notes.outbox.is_empty()) {
         let requests = scratch.chunks.iter_mut().flat_map(|notes| notes.outbox.drain(..));
-        scheduler
-            .serial("trees", || events.extend(requests.filter_map(|request| state.grant(request))));
+        scheduler.serial("trees", || requests.for_each(|request| state.grant(request, events)));
     }
 }
 

@@ -31,6 +31,8 @@ pub(crate) fn publish(
             }
         }
         state.despawn_leavers(events);
+        events.append(&mut state.untold);
+        state.units.report_promotions(events);
         state.bus.report_losses(events);
     });
 }

@@ -118,14 +118,14 @@ impl State {
 
     pub(crate) fn despawn(&mut self, agent: AgentId) -> Result<()> {
         let Location { crowd, row } = self.slots.locate(agent)?;
-        // All that the built-in leaves hold ends below.
-        if self.crowds[crowd.index()].rules.brain.as_ref().is_some_and(Brain::has_host_leaves) {
+        if self.crowds[crowd.index()].rules.brain.as_ref().is_some_and(Brain::needs_halts) {
             self.halt_trees(crowd, row as usize..row as usize + 1);
         }
         self.leave_group(agent, false);
         self.departures.cancel(agent);
         self.objects.release(agent, false);
         self.bus.unsubscribe(agent);
+        self.units.lose(agent);
         self.traces.0.remove(&agent);
         let crowd = &mut self.crowds[crowd.index()];
         let columns = crowd.table.columns();

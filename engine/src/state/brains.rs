@@ -12,7 +12,7 @@ use crate::{AgentId, Behaviour, CrowdId, Error, Result, Value};
 impl State {
     /// The crowds, to change, and what their trees read.
     pub(crate) fn crowds_in_surroundings(&mut self) -> (&mut [CrowdState], Surroundings<'_>) {
-        let Self { crowds, navigation, layers, shelter, objects, bus, texts, .. } = self;
+        let Self { crowds, navigation, layers, shelter, objects, units, bus, texts, .. } = self;
         let terrain = navigation.as_ref().map(|navigation| navigation.map.terrain());
         (
             crowds,
@@ -21,6 +21,7 @@ impl State {
                 layers: &layers.maps,
                 shelter,
                 objects,
+                units,
                 bus,
                 texts,
                 seed: self.seed,
@@ -67,7 +68,9 @@ impl State {
                 agents,
             );
         }
-        requests.into_iter().for_each(|request| _ = self.grant(request));
+        let mut events = std::mem::take(&mut self.untold);
+        requests.into_iter().for_each(|request| self.grant(request, &mut events));
+        self.untold = events;
     }
 
     pub(crate) fn set_behaviour(&mut self, crowd: CrowdId, behaviour: Behaviour) -> Result<()> {
@@ -98,12 +101,11 @@ impl State {
 
     fn brain_for(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<Brain> {
         let rules = &self.crowd(crowd)?.rules;
-        let (values, stand_ins) = rules
-            .brain
-            .as_ref()
-            .map(|old| (old.recipe.values.clone(), old.recipe.stand_ins))
-            .unwrap_or_default();
-        Brain::new(Recipe { behaviour, values, stand_ins }, self, rules)
+        let recipe = match &rules.brain {
+            Some(old) => Recipe { behaviour, ..old.recipe.clone() },
+            None => Recipe { behaviour, values: Vec::new(), stand_ins: false, is_learning: false },
+        };
+        Brain::new(recipe, self, rules)
     }
 
     pub(super) fn install(&mut self, crowd: CrowdId, brain: Brain) {

@@ -123,6 +123,7 @@ impl State {
             behaviour,
             values: crowd.blackboard.clone(),
             stand_ins: crowd.stand_ins,
+            is_learning: crowd.is_learning,
         };
         let brain = crowd
             .behaviour

@@ -162,8 +162,11 @@ impl State {
     pub(crate) fn set_formation(&mut self, group: GroupId, formation: Formation) -> Result<()> {
         let index = self.groups.index(group)?;
         let group = &mut self.groups.all[index];
-        group.spacing = formation.checked_spacing(group.radius)?;
-        (group.shape, group.files, group.is_dismissed) = (formation.shape, None, false);
+        let spacing = formation.checked_spacing(group.radius)?;
+        if (group.shape, group.spacing) != (formation.shape, spacing) {
+            (group.shape, group.spacing, group.files, group.is_dismissed) =
+                (formation.shape, spacing, None, false);
+        }
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use throng_systems::math::Vec2;
 use xxhash_rust::xxh3::Xxh3;
 
 use super::{Navigation, State};
+use crate::behaviour::Brain;
 use crate::store::{Helm, Order, Struggle};
 
 /// Hashes lengths as 64 bits, so that 32-bit and 64-bit machines agree.
@@ -40,7 +41,8 @@ impl State {
         let hasher = &mut StateHasher(Xxh3::new());
         (self.seed, self.tick, self.scatters, &self.slots, &self.heaps).hash(hasher);
         (&self.zones, &self.groups, &self.departures, &self.potentials).hash(hasher);
-        (&self.sounds, &self.bus, &self.shelter, &self.objects, &self.leaving).hash(hasher);
+        (&self.sounds, &self.bus, &self.shelter, &self.objects, &self.units, &self.leaving)
+            .hash(hasher);
         for crowd in &self.crowds {
             let view = crowd.table.view();
             view.ids.hash(hasher);
@@ -113,6 +115,7 @@ impl State {
                 view.routes.iter().for_each(|route| route.hash(&navigation.waypoints, hasher));
             }
             crowd.minds.hash(hasher);
+            crowd.rules.brain.iter().flat_map(Brain::learnt).for_each(|values| values.hash(hasher));
         }
         if let Some(Navigation {
             planners, fields, obstacles, edits, profiles, replacements, ..

@@ -22,6 +22,7 @@ mod shelter;
 mod sounds;
 mod sources;
 mod turns;
+mod units;
 mod zones;
 
 pub(crate) use agents::ask_if_wanted;
@@ -41,12 +42,13 @@ use throng_systems::motion::Avoidance;
 use throng_systems::nav::{Finder, Terrain};
 use throng_systems::sense::Soundscape;
 pub(crate) use turns::Turns;
+pub(crate) use units::{Directive, Unit, Units, Word};
 pub(crate) use zones::{Doorway, Zone, Zones};
 
 use crate::behaviour::{HostLeaf, Traces};
 use crate::store::Slots;
 use crate::value::Texts;
-use crate::{AgentId, Map, Result, Settings};
+use crate::{AgentId, Event, Map, Result, Settings};
 
 pub(crate) struct State {
     pub(crate) avoidance: Avoidance,
@@ -62,12 +64,15 @@ pub(crate) struct State {
     pub(crate) bus: Bus,
     pub(crate) shelter: Shelter,
     pub(crate) objects: Objects,
+    pub(crate) units: Units,
     pub(crate) host_leaves: Vec<HostLeaf>,
     pub(crate) texts: Texts,
     /// For the host to read; nothing follows from them.
     pub(crate) traces: Traces,
     /// Those whose trees have asked to be despawned at the end of this step.
     leaving: Vec<AgentId>,
+    /// What has come of halts, for the end of the step.
+    pub(crate) untold: Vec<Event>,
     pub(crate) heaps: Heaps,
     pub(crate) zones: Zones,
     pub(crate) groups: groups::Groups,
@@ -104,10 +109,12 @@ impl State {
             bus: Bus::default(),
             shelter: Shelter::default(),
             objects: Objects::default(),
+            units: Units::default(),
             host_leaves: Vec::new(),
             texts: Texts::default(),
             traces: Traces::default(),
             leaving: Vec::new(),
+            untold: Vec::new(),
             scatters: 0,
             heaps: Heaps::default(),
             zones: Zones::default(),

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use throng_systems::math::Vec3;
+use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Spots;
 
@@ -98,6 +98,13 @@ impl Objects {
     pub(crate) fn get(&self, id: ObjectId) -> Result<&Object> {
         let gone = || Error::new(ErrorKind::StaleId, format!("object {} does not exist", id.0));
         self.objects.get(id.index()).and_then(Option::as_ref).ok_or_else(gone)
+    }
+
+    /// Where the objects of a kind within `reach` are, nearest first.
+    pub(crate) fn near(&self, kind: usize, centre: Vec2, reach: f32) -> Vec<Vec2> {
+        let mut found: Vec<_> = self.kinds[kind].objects.within(centre, reach).collect();
+        found.sort_unstable_by_key(|(point, number)| (point.distance(centre).to_bits(), *number));
+        found.into_iter().map(|(point, _)| point).collect()
     }
 
     pub(crate) fn booking(&self, agent: AgentId) -> Option<&Booking> {

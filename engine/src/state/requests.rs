@@ -1,10 +1,11 @@
 //! What trees ask for while they run side by side, and only the ordered merge may do.
 
+use throng_systems::decide::{Excess, Experience};
 use throng_systems::math::Vec2;
 use throng_systems::sense::{Sound, Threatened};
 
-use super::{Customer, Post, State};
-use crate::{AgentId, Event, Visit};
+use super::{Customer, Directive, Post, State, Word};
+use crate::{AgentId, Event, Formation, Visit};
 
 pub(crate) enum Request {
     Send(Post),
@@ -20,12 +21,26 @@ pub(crate) enum Request {
         has_used: bool,
     },
     Despawn(AgentId),
+    Order(Directive),
+    /// A unit's number, and its news.
+    Report(u32, Word),
+    /// A squad's number; without a formation, it breaks ranks.
+    FormUp(u32, Option<Formation>),
+    /// For one of the tables of that agent's crowd.
+    Learn(AgentId, u32, Experience),
+    /// So many `agents`, from this one, have given up at a node.
+    Exceed {
+        agent: AgentId,
+        agents: u32,
+        node: usize,
+        excess: Excess,
+    },
     Note(AgentId, Visit),
 }
 
 impl State {
-    /// Returns what the host is to hear of it, which for the request of a halt is nothing.
-    pub(crate) fn grant(&mut self, request: Request) -> Option<Event> {
+    /// Adds to `events` what the host is to hear of it.
+    pub(crate) fn grant(&mut self, request: Request, events: &mut Vec<Event>) {
         match request {
             Request::Send(post) => self.post(post),
             Request::Sound(sound) => self.sounds.add(sound),
@@ -36,14 +51,40 @@ impl State {
             ),
             Request::Use(agent, seconds) => self.begin_use(agent, seconds),
             Request::Release { agent, leaf, has_used } => {
-                self.objects.booking(agent).filter(|booking| booking.leaf == leaf)?;
-                let object = self.objects.release(agent, has_used)?;
-                return has_used.then_some(Event::Used { agent, object });
+                let is_own =
+                    self.objects.booking(agent).is_some_and(|booking| booking.leaf == leaf);
+                let object = is_own.then(|| self.objects.release(agent, has_used)).flatten();
+                events.extend(
+                    object.filter(|_| has_used).map(|object| Event::Used { agent, object }),
+                );
+            }
+            Request::Order(directive) => self.units.direct(&directive),
+            Request::Report(unit, news) => self.units.all[unit as usize].report = Some(news),
+            Request::FormUp(squad, formation) => self.form_up(squad, formation),
+            Request::Learn(agent, values, experience) => {
+                let brain = self
+                    .slots
+                    .find(agent)
+                    .and_then(|at| self.crowds[at.crowd.index()].rules.brain.as_mut());
+                brain.into_iter().for_each(|brain| brain.learn(values, experience));
+            }
+            Request::Exceed { agent, agents, node, excess } => {
+                let Ok(error) = self.mind(agent).map(|(brain, _)| brain.excuse(node, excess))
+                else {
+                    return;
+                };
+                match events.last_mut() {
+                    Some(Event::OverBudget { agents: earlier, error: same, .. })
+                        if *same == error =>
+                    {
+                        *earlier += agents as usize
+                    }
+                    _ => events.push(Event::OverBudget { agent, agents: agents as usize, error }),
+                }
             }
             Request::Despawn(agent) => self.leaving.push(agent),
             Request::Note(agent, visit) => self.traces.add(agent, visit),
         }
-        None
     }
 
     /// Removes those whose trees have asked for it.

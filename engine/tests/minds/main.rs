@@ -1,12 +1,17 @@
 //! Trees, senses and events, through the public API.
 
+mod command;
 mod events;
 mod files;
 mod host;
 mod leaves;
+mod machines;
 mod nodes;
+mod planners;
 mod random_trees;
 mod reference;
+mod rules;
+mod search;
 mod senses;
 mod tactics;
 
@@ -119,4 +124,82 @@ fn with_endless() -> (Simulation, Log<(u64, &'static str)>) {
 fn assert_says<T: std::fmt::Debug>(result: Result<T>, cause: &str) {
     let error = result.unwrap_err().to_string();
     assert!(error.contains(cause), "{error:?} lacks {cause:?}");
+}
+
+/// Logs its port `say`. As the action `Do` it logs that with `+` when it starts and with `-` when it is halted, and
+/// succeeds once its port `until` is true.
+struct Speaker(Log<String>);
+
+impl Speaker {
+    fn say(&self, batch: &mut Batch<'_>, sign: &str) {
+        batch.each(|actor| {
+            let Some(Value::Text(text)) = actor.get("say") else { panic!() };
+            self.0.push(format!("{sign}{text}"));
+            if sign.is_empty() { Outcome::Success } else { Outcome::Running }
+        });
+    }
+}
+
+impl Leaf for Speaker {
+    fn start(&self, batch: &mut Batch<'_>) {
+        self.say(batch, "+");
+    }
+
+    fn tick(&self, batch: &mut Batch<'_>) {
+        batch.each(|actor| {
+            if actor.number("until").is_some_and(|truth| truth != 0.0) {
+                Outcome::Success
+            } else {
+                Outcome::Running
+            }
+        });
+    }
+
+    fn halt(&self, batch: &mut Batch<'_>) {
+        self.say(batch, "-");
+    }
+}
+
+/// One agent that thinks in every step, with the leaves `Say` and `Do`, and the event `bell`.
+struct Stage {
+    simulation: Simulation,
+    agent: AgentId,
+    log: Log<String>,
+}
+
+impl Stage {
+    fn new(nodes: &str) -> Self {
+        let (mut simulation, log) = (open(), Log::new());
+        let speaker = Speaker(log.share());
+        simulation
+            .add_leaf(
+                LeafType::instant("Say").input("say", ValueKind::Text),
+                move |batch: &mut Batch<'_>| speaker.say(batch, ""),
+            )
+            .unwrap();
+        simulation
+            .add_leaf(
+                LeafType::action("Do")
+                    .input("say", ValueKind::Text)
+                    .input("until", ValueKind::Number),
+                Speaker(log.share()),
+            )
+            .unwrap();
+        simulation
+            .add_event_type(EventType::named("bell").argument("note", ValueKind::Number))
+            .unwrap();
+        let agent = add(&mut simulation, alert(nodes).stand_ins(true), [0.0; 2]);
+        Self { simulation, agent, log }
+    }
+
+    fn set(&mut self, key: &str, value: f32) -> &mut Self {
+        self.simulation.set_value(self.agent, key, value).unwrap();
+        self
+    }
+
+    /// What is logged in so many steps.
+    fn after(&mut self, steps: usize) -> String {
+        run(&mut self.simulation, steps);
+        self.log.take().join(" ")
+    }
 }

@@ -59,7 +59,7 @@ impl<L: Leaves> Pass<'_, L> {
         f32::from_bits(self.counters[self.tree.score_counter(child)][lane])
     }
 
-    fn set_score(&mut self, child: usize, lane: usize, score: f32) {
+    pub(super) fn set_score(&mut self, child: usize, lane: usize, score: f32) {
         self.counters[self.tree.score_counter(child)][lane] = score.to_bits();
     }
 
@@ -102,6 +102,11 @@ impl<L: Leaves> Pass<'_, L> {
                 );
             }
         }
+        self.try_by_score(node, agents)
+    }
+
+    /// Ticks children from the highest score down, until one does not fail.
+    pub(super) fn try_by_score(&mut self, node: usize, agents: u64) -> Verdict {
         let (mut verdict, mut undecided) = (Verdict::default(), agents);
         while undecided != 0 {
             let mut best = [(SPENT, None); BLOCK];

@@ -127,6 +127,30 @@ impl Code {
         self.instructions.len()
     }
 
+    /// The columns of the blackboard that it reads.
+    pub fn reads(&self) -> impl Iterator<Item = usize> {
+        let operands = self.instructions.iter().flat_map(|instruction| match *instruction {
+            Instruction::Unary(_, a) | Instruction::Store(_, a) => [Some(a), None, None],
+            Instruction::Binary(_, a, b) => [Some(a), Some(b), None],
+            Instruction::Select(operands) => operands.map(Some),
+            Instruction::Random => [None; 3],
+        });
+        operands.chain([self.result]).filter_map(|operand| {
+            if let Operand::Board(column) = operand? { Some(column as usize) } else { None }
+        })
+    }
+
+    /// Those that it writes.
+    pub fn writes(&self) -> impl Iterator<Item = usize> {
+        self.instructions.iter().filter_map(|instruction| {
+            if let Instruction::Store(column, _) = *instruction {
+                Some(column as usize)
+            } else {
+                None
+            }
+        })
+    }
+
     fn push(&mut self, instruction: Instruction) -> Operand {
         self.instructions.push(instruction);
         Operand::Register(self.instructions.len() as u32 - 1)

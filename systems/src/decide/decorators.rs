@@ -42,7 +42,17 @@ impl<L: Leaves> Pass<'_, L> {
         }
     }
 
-    fn own(&mut self, node: usize) -> &mut u64 {
+    #[inline(never)]
+    pub(super) fn layer(&mut self, node: usize, agents: u64, [when, stays]: [u32; 2]) -> Verdict {
+        let running = agents & self.running[node];
+        let (kept, fresh) = (self.test(stays, running), self.test(when, agents & !running));
+        self.halt(node + 1, running & !kept);
+        self.halt_replaced(node, fresh);
+        let (verdict, barred) = (self.tick(node + 1, kept | fresh), agents & !kept & !fresh);
+        self.bar(verdict, barred, Verdict::all(Status::Failure, barred))
+    }
+
+    pub(super) fn own(&mut self, node: usize) -> &mut u64 {
         &mut self.masks[self.tree.nodes[node].own as usize]
     }
 

@@ -1,6 +1,6 @@
 //! One pass of a tree over a block of agents: what all nodes share, and the leaves.
 
-use super::{BLOCK, Column, Kind, MindBlock, Status, Tree, Verdict};
+use super::{BLOCK, Column, Experience, Kind, MindBlock, Status, Tree, Values, Verdict};
 use crate::math::set_bits;
 
 /// The longest wait in steps, so that deadlines can be compared on a clock that wraps.
@@ -45,6 +45,17 @@ pub enum Reason {
     TimedOut,
 }
 
+/// What a node has run out of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Excess {
+    /// Its budget of work.
+    Work,
+    /// Room for the steps of a plan.
+    Steps,
+    /// Room in the working memory.
+    Facts,
+}
+
 /// The conditions and actions of a tree, and what else it needs of the world.
 pub trait Leaves {
     /// Calls a leaf for `agents`, which is never empty.
@@ -53,13 +64,20 @@ pub trait Leaves {
     /// A new number from 0 up to 1 for the agent in `lane`.
     fn draw(&mut self, lane: usize) -> f32;
 
+    /// Tells that a node has given up for `agents`, which is never empty.
+    fn exceed(&mut self, node: usize, agents: u64, excess: Excess);
+
+    /// What one of the tree's learners has learnt so far.
+    fn values(&self, learner: u32) -> &Values;
+
+    /// Passes on what it is to learn from.
+    fn learn(&mut self, learner: u32, experience: Experience);
+
     /// The agents that [`Self::note`] is to hear of.
-    fn traced(&self) -> u64 {
-        0
-    }
+    fn traced(&self) -> u64;
 
     /// Tells that a node has given `verdict` to `agents`; after its children have.
-    fn note(&mut self, _node: usize, _agents: u64, _verdict: Verdict, _reason: Reason) {}
+    fn note(&mut self, node: usize, agents: u64, verdict: Verdict, reason: Reason);
 }
 
 /// Simulated time.
@@ -123,7 +141,7 @@ impl Tree {
         (awake, verdict)
     }
 
-    /// Halts all that runs for `agents`.
+    /// Halts all that runs for `agents`, whose lives end here as far as learners are concerned.
     pub fn halt(
         &self,
         mind: &mut MindBlock<'_>,
@@ -133,7 +151,9 @@ impl Tree {
         leaves: &mut impl Leaves,
     ) {
         mind.wake(agents);
-        self.pass(mind, registers, clock, leaves).halt(0, agents);
+        let mut pass = self.pass(mind, registers, clock, leaves);
+        pass.halt(0, agents);
+        pass.end_episodes(agents);
     }
 
     fn pass<'a, L: Leaves>(
@@ -157,6 +177,7 @@ impl Tree {
             busy: 0,
             alarmed: 0,
             excused: None,
+            is_brief: false,
         }
     }
 }
@@ -167,7 +188,7 @@ pub(super) struct Pass<'a, L> {
     pub(super) running: &'a mut [u64],
     pub(super) masks: &'a mut [u64],
     pub(super) counters: &'a mut [[u32; BLOCK]],
-    board: &'a mut [Column],
+    pub(super) board: &'a mut [Column],
     registers: &'a mut [Column],
     pub(super) clock: Clock,
     pub(super) leaves: &'a mut L,
@@ -178,6 +199,8 @@ pub(super) struct Pass<'a, L> {
     alarmed: u64,
     /// Set by a node as it returns, for the agents that have a special reason.
     pub(super) excused: Option<(u64, Reason)>,
+    /// Whether what is ticked now is halted at once, and so replaces nothing.
+    pub(super) is_brief: bool,
 }
 
 impl<L: Leaves> Pass<'_, L> {
@@ -212,6 +235,18 @@ impl<L: Leaves> Pass<'_, L> {
             Kind::Switch(code) => self.switch(node, agents, code),
             Kind::Random(codes) => self.random(node, agents, codes),
             Kind::Utility(codes) => self.utility(node, agents, codes),
+            Kind::Layer { when, stays } => self.layer(node, agents, [when, stays]),
+            Kind::Machine { initial, history } => self.machine(node, agents, initial, history),
+            Kind::State { ending, .. } => self.state(node, agents, ending),
+            Kind::Entry | Kind::Exit => self.briefly(node, agents),
+            Kind::Trigger => self.trigger(node, agents),
+            Kind::Transition(number) => self.transition(node, agents, number),
+            Kind::Planner { number, .. } => self.planner(node, agents, number),
+            Kind::Rules(number) => self.rules(node, agents, number),
+            Kind::Assert(number) | Kind::Retract(number) | Kind::Match(number) => {
+                self.consult(node, agents, number)
+            }
+            Kind::Learner(number) => self.learner(node, agents, number),
             _ => self.decorator(node, agents),
         };
         self.running[node] = (resumed | agents) & !verdict.ended();
@@ -288,6 +323,17 @@ impl<L: Leaves> Pass<'_, L> {
         self.tree.codes[code as usize].run(agents, self.board, self.registers, draw)
     }
 
+    /// Those of `agents` that pass a test, which may be none.
+    pub(super) fn pass_test(&mut self, code: Option<u32>, agents: u64) -> u64 {
+        code.map_or(agents, |code| self.test(code, agents))
+    }
+
+    pub(super) fn exceed(&mut self, node: usize, agents: u64, excess: Excess) {
+        if agents != 0 {
+            self.leaves.exceed(node, agents, excess);
+        }
+    }
+
     /// Sets a node's timer to the milliseconds that `code` gives.
     pub(super) fn set_timer(&mut self, node: usize, code: u32, agents: u64) {
         if agents != 0 {
@@ -345,10 +391,12 @@ impl<L: Leaves> Pass<'_, L> {
     }
 
     /// Halts what an action at `node` takes over from, under each node above it that switches.
-    fn halt_replaced(&mut self, mut node: usize, agents: u64) {
-        while node != 0 {
+    pub(super) fn halt_replaced(&mut self, mut node: usize, agents: u64) {
+        while node != 0 && !self.is_brief {
             let parent = self.tree.nodes[node].parent as usize;
-            if let Kind::Reactive { .. } | Kind::Utility(_) = self.tree.nodes[parent].kind {
+            if let Kind::Reactive { .. } | Kind::Utility(_) | Kind::Learner(_) =
+                self.tree.nodes[parent].kind
+            {
                 self.halt_children_but(parent, node, agents & self.running[parent]);
             }
             node = parent;
@@ -378,7 +426,8 @@ impl<L: Leaves> Pass<'_, L> {
             Kind::Leaf { number, .. } => {
                 _ = self.leaves.call(number, Call::Halt, agents, self.board)
             }
-            Kind::Yielding { remembers: true, .. } => {}
+            Kind::State { .. } => self.tick_each(index, Kind::Exit, agents),
+            Kind::Yielding { remembers: true, .. } | Kind::Machine { .. } => {}
             _ => self.clear_lent(index, agents),
         }
         self.forget(index, index, agents);

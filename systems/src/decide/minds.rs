@@ -2,7 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
-use super::Tree;
+use super::facts::Facts;
+use super::{Fact, Tree};
 
 /// Agents per block: one per bit of a mask.
 pub const BLOCK: usize = 64;
@@ -121,6 +122,13 @@ impl Minds {
     #[inline]
     pub fn value_mut(&mut self, row: usize, slot: usize) -> &mut f32 {
         &mut self.columns.of(row)[slot][row % BLOCK]
+    }
+
+    /// The working memory of one agent, oldest first.
+    pub fn facts(&self, tree: &Tree, row: usize) -> Vec<Fact> {
+        let words = &self.counters.items[self.counters.at(row, 0)..]
+            [tree.first_fact_counter()..tree.counter_count()];
+        Facts { words, lane: row % BLOCK, capacity: tree.parts.facts }.list()
     }
 
     /// Has a dormant agent ticked again.

@@ -1,6 +1,6 @@
 //! A behaviour tree as one flat array, shared by all its agents.
 
-use super::{Code, Status};
+use super::{Code, Learner, Pattern, Planner, RuleSet, Status, Transition};
 
 /// What a node does. A `u32` is the number of a [`Code`] of the tree, unless it says otherwise.
 ///
@@ -62,6 +62,46 @@ pub enum Kind {
     /// A condition or action, by its number among the leaves. One that `waits` needs no ticks while it
     /// runs, until the agent is [woken](super::Minds::wake).
     Leaf { number: u32, waits: bool },
+    /// Takes over from the later children of its parent `when` a test holds, for as long as `stays` does.
+    Layer { when: u32, stays: u32 },
+    /// Runs one of its states, at first the child with the `initial` index or, with `history`, the last one.
+    Machine { initial: u32, history: bool },
+    /// Has transitions, actions for its entry and exit, and at most one other child. It `polls` if a transition
+    /// needs a check on every tick. With an `ending`, it ends its machine when that child ends.
+    State { polls: bool, ending: Option<Status> },
+    /// Ticks its children once when its state is entered.
+    Entry,
+    /// Likewise when it is left.
+    Exit,
+    /// Keeps the result of its child for the transitions after it.
+    Trigger,
+    /// One of [`Parts::transitions`]. Any child is a further condition.
+    Transition(u32),
+    /// One of [`Parts::planners`], with so many counters.
+    Planner { number: u32, counters: u32 },
+    /// One of [`Parts::rule_sets`].
+    Rules(u32),
+    /// Adds the facts of one of [`Parts::patterns`] to the working memory.
+    Assert(u32),
+    /// Removes those that match them.
+    Retract(u32),
+    /// Succeeds if they all match, and binds their variables.
+    Match(u32),
+    /// One of [`Parts::learners`].
+    Learner(u32),
+}
+
+/// What nodes need that is too large for a [`Kind`].
+#[derive(Debug, Default)]
+#[expect(missing_docs, reason = "the kinds describe them")]
+pub struct Parts {
+    pub transitions: Vec<Transition>,
+    pub planners: Vec<Planner>,
+    pub rule_sets: Vec<RuleSet>,
+    pub patterns: Vec<Vec<Pattern>>,
+    pub learners: Vec<Learner>,
+    /// The facts that each agent's working memory has room for.
+    pub facts: usize,
 }
 
 /// The numbers of the codes that run before and after a node.
@@ -126,14 +166,33 @@ impl Kind {
             Self::Yielding { .. } => (1, 1),
             Self::Parallel { .. } | Self::ParallelAll { .. } => (0, 2),
             Self::RunOnce { .. } => (2, 0),
+            Self::Machine { .. } => (2, 1),
+            Self::Trigger | Self::Rules(_) => (1, 0),
             _ => (self.lingers().into(), 0),
+        }
+    }
+
+    /// The counters that it needs for itself.
+    fn counters(self) -> u32 {
+        match self {
+            Self::Delay(_)
+            | Self::Timeout(_)
+            | Self::Cooldown(_)
+            | Self::Sleep(_)
+            | Self::Repeat { .. }
+            | Self::Transition(_) => 1,
+            Self::Planner { counters, .. } => counters,
+            Self::Learner(_) => Learner::COUNTERS,
+            _ => 0,
         }
     }
 }
 
 /// Nodes in depth-first order, so that a subtree is a range.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Tree {
+    /// What its larger nodes refer to.
+    pub parts: Parts,
     pub(super) nodes: Vec<Node>,
     pub(super) hooks: Vec<Hooks>,
     pub(super) codes: Vec<Code>,
@@ -154,6 +213,11 @@ impl Tree {
         self.codes.len() as u32 - 1
     }
 
+    /// One of its codes.
+    pub fn code(&self, number: u32) -> &Code {
+        &self.codes[number as usize]
+    }
+
     /// Appends a node and returns its index. Nodes must come in depth-first order, and the first,
     /// the root, names 0 as its parent.
     pub fn push(&mut self, kind: Kind, hooks: Hooks, parent: u32) -> u32 {
@@ -162,7 +226,15 @@ impl Tree {
             above.is_polled
                 || match above.kind {
                     Kind::Reactive { .. } | Kind::WhileDoElse => index != parent + 1,
-                    kind => matches!(kind, Kind::Switch(_) | Kind::Utility(_)),
+                    Kind::State { polls, .. } => polls,
+                    kind => matches!(
+                        kind,
+                        Kind::Switch(_)
+                            | Kind::Utility(_)
+                            | Kind::Layer { .. }
+                            | Kind::Planner { .. }
+                            | Kind::Learner(_)
+                    ),
                 }
         });
         let (own, lent) = (self.masks, self.masks + kind.masks().0);
@@ -178,15 +250,19 @@ impl Tree {
             is_polled: is_rechecked || hooks.only_while.is_some(),
             has_lingerers: false,
         };
-        let is_timed =
-            matches!(kind, Kind::Delay(_) | Kind::Timeout(_) | Kind::Cooldown(_) | Kind::Sleep(_));
-        let is_scored =
-            above.is_some_and(|above| matches!(above.kind, Kind::Utility(_) | Kind::Random(_)));
+        let is_scored = above.is_some_and(|above| {
+            matches!(above.kind, Kind::Utility(_) | Kind::Random(_) | Kind::Learner(_))
+        });
         // The score comes last, so that a node's own counter is always its first.
-        self.counters +=
-            u32::from(is_timed || matches!(kind, Kind::Repeat { .. })) + u32::from(is_scored);
+        self.counters += kind.counters() + u32::from(is_scored);
         self.has_waits |= !node.is_polled
-            && matches!(kind, Kind::Delay(_) | Kind::Sleep(_) | Kind::Leaf { waits: true, .. });
+            && matches!(
+                kind,
+                Kind::State { polls: false, .. }
+                    | Kind::Delay(_)
+                    | Kind::Sleep(_)
+                    | Kind::Leaf { waits: true, .. }
+            );
         self.nodes.push(node);
         self.hooks.push(hooks);
         let mut ancestor = index as usize;
@@ -213,14 +289,19 @@ impl Tree {
         1 + self.nodes.len() + self.masks as usize
     }
 
-    /// A block's columns of counters: when to wake, and then the nodes' own.
+    /// A block's columns of counters: when to wake, the nodes' own, and then the working memory.
     pub(super) fn counter_count(&self) -> usize {
+        self.first_fact_counter() + super::facts::words(self.parts.facts)
+    }
+
+    pub(super) fn first_fact_counter(&self) -> usize {
         1 + self.counters as usize
     }
 
     /// The column for the score of a child of a node that chooses.
     pub(super) fn score_counter(&self, child: usize) -> usize {
-        self.nodes.get(child + 1).map_or(self.counter_count(), |next| next.counter as usize) - 1
+        self.nodes.get(child + 1).map_or(self.first_fact_counter(), |next| next.counter as usize)
+            - 1
     }
 
     #[inline]

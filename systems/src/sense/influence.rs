@@ -249,27 +249,35 @@ impl InfluenceMap {
         sign: f32,
         suits: impl Fn(Vec2) -> bool,
     ) -> Option<(Vec2, f32)> {
+        let (mut best, mut bar) = (None, (f32::NEG_INFINITY, 0.0));
+        // Its own cell first, since few beat that and `suits` is dear.
+        let own = self
+            .cells_within(centre, self.sampler().cell_size())
+            .filter(|(spot, _)| self.frame.index(*spot) == self.frame.index(centre));
+        own.chain(self.cells_within(centre, reach)).for_each(|(spot, value)| {
+            let merit = (value * sign, -spot.distance_squared(centre));
+            if merit > bar && suits(spot) {
+                (best, bar) = (Some((spot, value)), merit);
+            }
+        });
+        best
+    }
+
+    /// The centre and value of each cell within `reach` of `centre`.
+    pub fn cells_within(&self, centre: Vec2, reach: f32) -> impl Iterator<Item = (Vec2, f32)> {
         let Frame { origin, cells_per_metre, size, pitch } = self.frame;
         let cell_at = |point: Vec2| ((point - origin) * cells_per_metre).floor().as_ivec2();
         let (first, last) =
             (cell_at(centre - reach).max(IVec2::ZERO), cell_at(centre + reach).min(size - 1));
-        let own =
-            Some(cell_at(centre)).filter(|own| own.cmpge(first).all() && own.cmple(last).all());
-        let (mut best, mut bar) = (None, (f32::NEG_INFINITY, 0.0));
-        // Its own cell first, since few beat that and `suits` is dear.
         let cells =
-            (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
-        own.into_iter().chain(cells).for_each(|cell| {
-            let value = self.values[(cell.y as usize + 1) * pitch + cell.x as usize];
-            if value * sign >= bar.0 {
-                let spot = origin + (cell.as_vec2() + 0.5) / cells_per_metre;
-                let merit = (value * sign, -spot.distance_squared(centre));
-                if merit > bar && (-merit.1 <= reach * reach || Some(cell) == own) && suits(spot) {
-                    (best, bar) = (Some((spot, value)), merit);
-                }
-            }
-        });
-        best
+            (first.y..=last.y).flat_map(move |y| (first.x..=last.x).map(move |x| IVec2::new(x, y)));
+        let entry = move |cell: IVec2| {
+            (
+                origin + (cell.as_vec2() + 0.5) / cells_per_metre,
+                self.values[(cell.y as usize + 1) * pitch + cell.x as usize],
+            )
+        };
+        cells.map(entry).filter(move |(spot, _)| spot.distance_squared(centre) <= reach * reach)
     }
 
     /// Makes the updated values current.

@@ -54,6 +54,18 @@ impl Explainer {
                 simulation.keys(agent)?.map(entry).collect::<Result<String>>()?,
             );
             writeln!(out, "{heading} at {x:.2};{y:.2}{values}")?;
+            for fact in simulation.facts(agent)? {
+                writeln!(
+                    out,
+                    "  knows {}({})",
+                    fact.relation,
+                    fact.arguments
+                        .into_iter()
+                        .map(|value| show(value, &self.roll))
+                        .collect::<Vec<_>>()
+                        .join(", ")
+                )?;
+            }
             visits.iter().try_for_each(|visit| writeln!(out, "  {visit}"))?;
         }
         Ok(())

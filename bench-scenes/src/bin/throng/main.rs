@@ -8,6 +8,7 @@ mod live;
 mod measures;
 mod mesh_picture;
 mod output;
+mod overlay;
 mod path;
 mod picture;
 mod recorders;

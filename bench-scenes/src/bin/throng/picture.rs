@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use crate::overlay::{Mark, Overlay};
 use throng::{CrowdId, Event, Simulation};
 
 const GROUND: [u8; 3] = [246, 243, 236];
@@ -131,12 +132,16 @@ pub fn palette() -> Vec<u8> {
         .collect()
 }
 
+/// The first crowd is grey, as a city's citizens are, unless there are ranks and so sides.
+pub fn crowd_colour(crowd: CrowdId, simulation: &Simulation) -> usize {
+    (crowd.index() + usize::from(simulation.ranks().next().is_some())) % CROWD_COLOURS.len()
+}
+
 /// A picture of one view, which can be drawn again and again.
 pub struct Canvas {
     pub width: u16,
     pub height: u16,
-    /// The influence layer to shade the ground by.
-    pub layer: Option<String>,
+    pub overlay: Overlay,
     view: View,
     pixels_per_metre: f32,
     background: Vec<u8>,
@@ -154,7 +159,7 @@ impl Canvas {
         let mut canvas = Self {
             width,
             height,
-            layer: None,
+            overlay: Overlay::default(),
             view,
             pixels_per_metre,
             background,
@@ -165,8 +170,9 @@ impl Canvas {
         canvas
     }
 
-    /// Call it after each step, to keep up with doors.
+    /// Call it after each step, to keep up with doors and the overlay.
     pub fn follow(&mut self, simulation: &Simulation) {
+        self.overlay.follow(simulation);
         if simulation.events().iter().any(|event| matches!(event, Event::Toggled { .. })) {
             self.draw_map(simulation);
         }
@@ -209,10 +215,13 @@ impl Canvas {
         self.by_crowd |= crowds.first() != crowds.last();
         self.pixels.clone_from(&self.background);
         self.shade_layer(simulation);
+        for Mark { start, line, radius, colour, strength } in self.overlay.marks(simulation) {
+            self.stroke(start, line, radius, colour, strength);
+        }
         for is_tail in [true, false] {
             for (agent, (&position, &[vx, vy])) in positions.iter().zip(&velocities).enumerate() {
                 let colour = if self.by_crowd {
-                    crowds[agent].index() % CROWD_COLOURS.len()
+                    crowd_colour(crowds[agent], simulation)
                 } else if vx.hypot(vy) < 0.05 {
                     0
                 } else {
@@ -239,7 +248,7 @@ impl Canvas {
 
     /// Amber for values above 0 and teal for those below, a shade paler for each fall by 60%.
     fn shade_layer(&mut self, simulation: &Simulation) {
-        let Some(layer) = &self.layer else { return };
+        let Some(layer) = &self.overlay.layer else { return };
         let values: Vec<f32> =
             self.points().map(|point| simulation.influence(layer, point).unwrap_or(0.0)).collect();
         let most = values.iter().fold(f32::MIN_POSITIVE, |most, value| most.max(value.abs()));

@@ -4,10 +4,11 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver};
 
-use anyhow::Result;
-use throng::{AgentId, Event, Map, Simulation, Subscription};
+use anyhow::{Result, bail};
+use throng::{AgentId, CrowdId, Event, Map, Simulation, Subscription};
 
 use crate::output::Output;
+use crate::overlay::Overlay;
 use crate::picture::{Canvas, View, palette};
 use crate::roll::Roll;
 
@@ -93,7 +94,7 @@ pub struct Image {
     file: Output,
     chosen_view: Option<View>,
     first_view: View,
-    layer: Option<String>,
+    overlay: Overlay,
 }
 
 impl Image {
@@ -101,22 +102,27 @@ impl Image {
         path: &Path,
         simulation: &Simulation,
         chosen_view: Option<View>,
-        layer: Option<&str>,
+        overlay: Overlay,
     ) -> Result<Self> {
         Ok(Self {
             file: Output::create(path)?,
             chosen_view,
             first_view: View::of(simulation),
-            layer: layer.map(str::to_owned),
+            overlay,
         })
     }
 }
 
 impl Recorder for Image {
+    fn frame(&mut self, simulation: &Simulation) -> Result<()> {
+        self.overlay.follow(simulation);
+        Ok(())
+    }
+
     fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
         let view = self.chosen_view.unwrap_or_else(|| self.first_view.joined(View::of(simulation)));
         let mut canvas = Canvas::new(simulation, view, IMAGE_PIXELS);
-        canvas.layer = self.layer;
+        canvas.overlay = self.overlay;
         write_png(&mut self.file, canvas.width.into(), palette(), canvas.draw(simulation))?;
         Ok(self.file)
     }
@@ -145,12 +151,12 @@ impl Animation {
         path: &Path,
         simulation: &Simulation,
         view: Option<View>,
-        layer: Option<&str>,
+        overlay: Overlay,
         steps: u64,
     ) -> Result<Self> {
         let mut canvas =
             Canvas::new(simulation, view.unwrap_or_else(|| View::of(simulation)), GIF_PIXELS);
-        canvas.layer = layer.map(str::to_owned);
+        canvas.overlay = overlay;
         let mut encoder =
             gif::Encoder::new(Output::create(path)?, canvas.width, canvas.height, &palette())?;
         encoder.set_repeat(gif::Repeat::Infinite)?;
@@ -217,6 +223,28 @@ impl Recorder for Messages {
 
     fn finish(self: Box<Self>, _: &mut Simulation) -> Result<Output> {
         Ok(self.file)
+    }
+}
+
+/// The tree of the one crowd that learns.
+pub struct Learnt(Output, CrowdId);
+
+impl Learnt {
+    pub fn create(path: &Path, simulation: &Simulation) -> Result<Self> {
+        let [crowd] = simulation.learners().collect::<Vec<_>>()[..] else {
+            bail!(
+                "--learnt needs a scene in which one crowd has `learning = true`, but {} have",
+                simulation.learners().count()
+            );
+        };
+        Ok(Self(Output::create(path)?, crowd))
+    }
+}
+
+impl Recorder for Learnt {
+    fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
+        self.0.write_all(simulation.learnt_tree(self.1)?.as_bytes())?;
+        Ok(self.0)
     }
 }
 

@@ -12,8 +12,9 @@ use crate::explain::Explainer;
 use crate::heat_map::HeatMap;
 use crate::live::Live;
 use crate::output::Output;
+use crate::overlay::Overlay;
 use crate::picture::View;
-use crate::recorders::{Animation, Image, Messages, Recorder, Trace, Trajectory};
+use crate::recorders::{Animation, Image, Learnt, Messages, Recorder, Trace, Trajectory};
 use crate::summary::{Summary, write_table};
 
 /// For a scene file that suggests none.
@@ -66,6 +67,12 @@ pub struct Arguments {
     /// Shade --image and --gif by an influence layer
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
+    /// Draw messages of this type as lines from their senders to their recipients
+    #[arg(long, value_name = "EVENT")]
+    lines: Option<String>,
+    /// Write the tree of the crowd that learns, as it is at the end
+    #[arg(long, value_name = "FILE.xml")]
+    learnt: Option<PathBuf>,
     /// Write every message that is delivered, one JSON object to a line
     #[arg(long, value_name = "FILE.jsonl")]
     events: Option<PathBuf>,
@@ -128,6 +135,7 @@ fn check_outputs_differ<'a>(
         &arguments.gif,
         &arguments.heat_map,
         &arguments.events,
+        &arguments.learnt,
         &arguments.trace,
     ]
     .into_iter()
@@ -189,12 +197,14 @@ fn recorders(
     steps: u64,
 ) -> Result<Vec<Box<dyn Recorder>>> {
     let mut recorders: Vec<Box<dyn Recorder>> = Vec::new();
-    let layer = arguments.layer.as_deref();
-    layer.map(|layer| simulation.influence(layer, [0.0; 2])).transpose()?;
+    let (layer, lines) = (arguments.layer.as_deref(), arguments.lines.as_deref());
     ensure!(
-        layer.is_none() || arguments.image.is_some() || arguments.gif.is_some(),
-        "--layer needs --image or --gif to be drawn in"
+        layer.or(lines).is_none() || arguments.image.is_some() || arguments.gif.is_some(),
+        "--layer and --lines need --image or --gif to be drawn in"
     );
+    if let Some(path) = &arguments.learnt {
+        recorders.push(Box::new(Learnt::create(path, simulation)?));
+    }
     if let Some(path) = &arguments.events {
         recorders.push(Box::new(Messages::create(path, simulation)?));
     }
@@ -202,14 +212,16 @@ fn recorders(
         recorders.push(Box::new(Trajectory::create(path, simulation)?));
     }
     if let Some(path) = &arguments.image {
-        recorders.push(Box::new(Image::create(path, simulation, arguments.view, layer)?));
+        let overlay = Overlay::new(simulation, layer, lines)?;
+        recorders.push(Box::new(Image::create(path, simulation, arguments.view, overlay)?));
     }
     if let Some(path) = &arguments.gif {
+        let overlay = Overlay::new(simulation, layer, lines)?;
         recorders.push(Box::new(Animation::create(
             path,
             simulation,
             arguments.view,
-            layer,
+            overlay,
             steps,
         )?));
     }

@@ -39,6 +39,8 @@ pub struct Summary {
     arrivals: u64,
     despawned: u64,
     uses: u64,
+    /// The times that an agent gave up, by cause.
+    over_budget: BTreeMap<String, usize>,
     /// Unsent and undelivered messages, by type.
     dropped: BTreeMap<String, [u64; 2]>,
     /// The worst so far, and its frame, if that is asked for.
@@ -59,6 +61,7 @@ impl Summary {
             arrivals: 0,
             despawned: 0,
             uses: 0,
+            over_budget: BTreeMap::new(),
             dropped: BTreeMap::new(),
             roll: Roll::new(simulation),
             overlap: checks_overlap.then(|| (overlap(simulation), 0)),
@@ -90,6 +93,9 @@ impl Summary {
                     self.arrivals += 1;
                 }
                 Event::Despawned { .. } => self.despawned += 1,
+                Event::OverBudget { agents, error, .. } => {
+                    *self.over_budget.entry(error.to_string()).or_default() += agents
+                }
                 Event::Used { .. } => self.uses += 1,
                 Event::Overflow { event, unsent, undelivered, .. } => {
                     let totals = self.dropped.entry(event.clone()).or_default();
@@ -115,7 +121,8 @@ impl Summary {
             .stages
             .into_iter()
             .map(|(name, total)| (name, mean(total.as_secs_f64() * 1e3).into()));
-        let mut statuses = Vec::new();
+        let (mut statuses, mut crowds) = (Vec::new(), Vec::new());
+        simulation.read_crowds(&mut crowds);
         simulation.read_statuses(&mut statuses);
         let count = |wanted: Status| statuses.iter().filter(|&&status| status == wanted).count();
         let overflow = |(event, [unsent, undelivered]): (&String, &[u64; 2])| json!({ "event": event, "unsent": unsent, "undelivered": undelivered });
@@ -132,6 +139,8 @@ impl Summary {
             "arrivals": self.arrivals,
             "despawned": self.despawned,
             "uses": self.uses,
+            "over_budget": self.over_budget.iter().map(|(cause, times)| json!({ "cause": cause, "times": times })).collect::<Vec<_>>(),
+            "crowds": crowds.chunk_by(|a, b| a == b).map(|crowd| json!({ "index": crowd[0].index(), "agents": crowd.len() })).collect::<Vec<_>>(),
             "overflow": self.dropped.iter().map(overflow).collect::<Vec<_>>(),
             "unreachable": count(Status::Unreachable),
             "partial": count(Status::Partial),
@@ -225,6 +234,26 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
             out,
             "trees       {} despawned, {} uses of objects",
             summary["despawned"], summary["uses"]
+        )?;
+    }
+    if summary["despawned"] != 0 {
+        let left = summary["crowds"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|crowd| format!("{} of crowd {}", crowd["agents"], crowd["index"]));
+        writeln!(
+            out,
+            "left        {}",
+            left.reduce(|all, next| all + ", " + &next).unwrap_or("none".to_owned())
+        )?;
+    }
+    for excess in summary["over_budget"].as_array().into_iter().flatten() {
+        writeln!(
+            out,
+            "gave up     {} times: {}",
+            excess["times"],
+            excess["cause"].as_str().unwrap_or("")
         )?;
     }
     for lost in summary["overflow"].as_array().into_iter().flatten() {

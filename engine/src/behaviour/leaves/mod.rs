@@ -1,6 +1,7 @@
 //! The built-in leaves. Each file lists some, with their ports and what they do.
 
 mod basic;
+mod command;
 mod events;
 mod influence;
 mod moving;
@@ -52,6 +53,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static BuiltIn> {
         influence::LEAVES,
         tactics::LEAVES,
         events::LEAVES,
+        command::LEAVES,
     ]
     .into_iter()
     .flatten()

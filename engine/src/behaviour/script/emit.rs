@@ -140,6 +140,11 @@ impl<'a, 'k> Emitter<'a, 'k> {
         }
     }
 
+    /// Has two keys be of one kind.
+    pub(in crate::behaviour) fn equate(&mut self, a: usize, b: usize) -> Result<()> {
+        self.agree(self.key(a), self.key(b)).map(drop)
+    }
+
     /// Makes each part of a value like `model` with `part`.
     fn by_parts(&mut self, model: Term, mut part: impl FnMut(&mut Code, usize) -> Operand) -> Term {
         let first = part(&mut self.code, 0);

@@ -10,8 +10,7 @@ use crate::{
     Smell, Value,
 };
 
-pub(super) const MIND_KEYS: &str =
-    "team think_rate sight hearing smell notices memory scent tree main_tree stand_ins blackboard";
+pub(super) const MIND_KEYS: &str = "team think_rate sight hearing smell notices memory scent tree main_tree stand_ins learning units blackboard";
 
 fn parse_team(field: Field<'_>) -> Result<u32> {
     let team = field.whole()?;
@@ -43,6 +42,7 @@ pub(super) fn parse_mind(mut crowd: Crowd, table: Table<'_>, folder: &Path) -> R
         Ok(crowd.behaviour(behaviour))
     })?;
     crowd = table.set(crowd, "stand_ins", |crowd, field| Ok(crowd.stand_ins(field.truth()?)))?;
+    crowd = table.set(crowd, "learning", |crowd, field| Ok(crowd.learning(field.truth()?)))?;
     table.set(crowd, "blackboard", |crowd, field| {
         field
             .table()?

@@ -15,14 +15,14 @@ use super::toml_table::{Field, Table, with_document};
 use super::{beside, read_text};
 use crate::state::State;
 use crate::{
-    AgentId, Behaviour, Crowd, Error, ErrorKind, EventType, Exit, Gauge, Influence, Message,
-    Obstacle, Result, Settings, Simulation, SmartObject, Target, limits,
+    AgentId, Behaviour, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge, Influence,
+    Message, Obstacle, Result, Settings, Simulation, SmartObject, Target, limits,
 };
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object crowd";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks crowd";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -46,6 +46,7 @@ pub struct Scene {
     events: Vec<(EventType, usize)>,
     messages: Vec<(Message, usize)>,
     objects: Vec<(SmartObject, usize)>,
+    ranks: Vec<(String, usize)>,
     crowds: Vec<(Cast, usize)>,
 }
 
@@ -56,6 +57,8 @@ struct Cast {
     members: Members,
     /// The number of the agent that they all steer by, and the line that gives it.
     target: Option<(usize, usize)>,
+    /// The size of a unit of each rank, from the lowest.
+    units: Option<Vec<usize>>,
 }
 
 impl Scene {
@@ -109,6 +112,7 @@ impl Scene {
         self.add_all(&self.events, |event| state.bus.define(event))?;
         self.add_all(&self.messages, |message| state.publish(message))?;
         self.add_all(&self.objects, |object| state.add_object(object))?;
+        self.add_all(&self.ranks, |rank| state.units.add_rank(rank))?;
         let spawned = self.add_all(&self.crowds, |cast| cast.spawn(state))?;
         for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
             let Some((number, line)) = cast.target else { continue };
@@ -173,6 +177,12 @@ impl Scene {
             events: parse_all(table, "event", |table, _| parse_event_type(table))?,
             messages: parse_all(table, "message", |table, _| parse_message(table))?,
             objects: parse_all(table, "object", |table, _| parse_object(table))?,
+            ranks: table
+                .get("ranks")
+                .map_or(Vec::new(), Field::list)
+                .into_iter()
+                .map(|rank| Ok((rank.text()?.to_owned(), rank.line())))
+                .collect::<Result<_>>()?,
             crowds: parse_all(table, "crowd", |table, _| Cast::parse(table, folder))?,
         };
         for table in table.tables("map")?.into_iter().chain(table.tables("crowd")?) {
@@ -210,12 +220,22 @@ impl Cast {
             )
             .at_line(line));
         }
-        Ok(Self { crowd, members, target })
+        let units = table.set(None, "units", |_, field| match members {
+            Members::Coming(_) => Err(Error::format("agents from a `source` cannot be in `units`")),
+            _ => field.list().into_iter().map(Field::whole).collect::<Result<_>>().map(Some),
+        })?;
+        Ok(Self { crowd, members, target, units })
     }
 
     /// Adds the crowd, and returns those of its agents that are there from the start.
     fn spawn(&self, state: &mut State) -> Result<Vec<AgentId>> {
         let crowd = state.add_crowd(&self.crowd)?;
+        let agents = self.place(crowd, state)?;
+        self.units.iter().try_for_each(|sizes| state.form_units(&agents, sizes).map(drop))?;
+        Ok(agents)
+    }
+
+    fn place(&self, crowd: CrowdId, state: &mut State) -> Result<Vec<AgentId>> {
         match &self.members {
             Members::Scattered(scatter) => state.scatter(crowd, scatter),
             Members::Coming(source) => state.add_source(crowd, source).map(|_| Vec::new()),

@@ -1,0 +1,200 @@
+//! Rule systems, and the nodes that use their working memory.
+
+use throng_systems::decide::{
+    Kind, MOST_ARGUMENTS, MOST_FACTS, MOST_PATTERNS, Pattern, Resolution, Rule, RuleSet, Term,
+};
+
+use super::{IF, Part, items, port, text, whole};
+use crate::behaviour::blackboard::HIDDEN;
+use crate::behaviour::compile::{At, Compiler};
+use crate::behaviour::ports::{Keys, Port, braced};
+use crate::behaviour::script::{self, Emitter};
+use crate::describe::choose;
+use crate::error::excerpt;
+use crate::formats::Element;
+use crate::{Error, Result};
+
+const ROOM: Port<'_> = port("memory", "The facts that an agent has room for").or("16");
+const BUDGET: Port<'_> =
+    port("budget", "The work of one tick: 1 for each fact that is tried, 10 for each firing")
+        .or("5000");
+const RESOLVE: Port<'_> = port("resolve", "order, recency or specificity").or("order");
+const FACTS: Port<'_> = port("facts", "Such as: saw({who}, 3), alert");
+const WHEN: Port<'_> = port("when", "Patterns, such as: saw(?who, _), !friend(?who)").optional();
+const PRIORITY: Port<'_> = port("priority", "A whole number; the higher fires first").or("0");
+const RETRACTS: Port<'_> = port("retract", "Patterns of facts to remove").optional();
+const EFFECT: Port<'_> = port("effect", "Statements that run after that").optional();
+const ASSERTS: Port<'_> = port("assert", "Facts to add after that").optional();
+
+static RULE: Part =
+    Part::new("Rule", &[WHEN, IF, PRIORITY, RETRACTS, EFFECT, ASSERTS]).with_nodes();
+pub(super) static RULES: Part =
+    Part { holds: &[&RULE], add: Some(rules), ..Part::new("RuleSystem", &[RESOLVE, ROOM, BUDGET]) };
+pub(super) static ASSERT: Part = Part {
+    add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Assert)),
+    ..Part::new("AssertFacts", &[FACTS])
+};
+pub(super) static RETRACT: Part = Part {
+    add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Retract)),
+    ..Part::new("RetractFacts", &[FACTS])
+};
+pub(super) static MATCH: Part = Part {
+    add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Match)),
+    ..Part::new("MatchFacts", &[FACTS])
+};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    Assert,
+    Retract,
+    Match,
+}
+
+fn consult(compiler: &mut Compiler<'_>, (element, at): (&Element, At), usage: Use) -> Result<()> {
+    let (patterns, room) = (
+        patterns(compiler, (element, at), FACTS, usage)?,
+        whole(element, ROOM, 1..=MOST_FACTS as i64)?,
+    );
+    let parts = &mut compiler.program.tree.parts;
+    let number = parts.patterns.len() as u32;
+    parts.patterns.push(patterns);
+    parts.facts = parts.facts.max(room as usize);
+    let kind = match usage {
+        Use::Assert => Kind::Assert(number),
+        Use::Retract => Kind::Retract(number),
+        Use::Match => Kind::Match(number),
+    };
+    compiler.node(element, at, kind).map(drop)
+}
+
+fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+    compiler.need((element, at), &RULE)?;
+    let (resolution, room, budget) = compiler.read(element, at, |_, _| {
+        let ways = [
+            ("order", Resolution::Order),
+            ("recency", Resolution::Recency),
+            ("specificity", Resolution::Specificity),
+        ];
+        Ok((
+            choose("value for `resolve`", text(element, RESOLVE), &ways)?,
+            whole(element, ROOM, 1..=MOST_FACTS as i64)?,
+            whole(element, BUDGET, 1..=1_000_000)?,
+        ))
+    })?;
+    let rule = |part: &Element| {
+        Ok(Rule {
+            priority: compiler
+                .read(part, at, |_, _| whole(part, PRIORITY, -1_000_000..=1_000_000))?
+                as i32,
+            when: patterns(compiler, (part, at), WHEN, Use::Match)?,
+            test: compiler.code((part, at), text(part, IF), script::condition)?,
+            retracts: patterns(compiler, (part, at), RETRACTS, Use::Retract)?,
+            effect: compiler.code((part, at), text(part, EFFECT), script::statements)?,
+            asserts: patterns(compiler, (part, at), ASSERTS, Use::Assert)?,
+        })
+    };
+    let rules = element.children.iter().map(rule).collect::<Result<_>>()?;
+    let parts = &mut compiler.program.tree.parts;
+    parts.rule_sets.push(RuleSet { rules, resolution, budget: budget as u32 });
+    parts.facts = parts.facts.max(room as usize);
+    let kind = Kind::Rules(parts.rule_sets.len() as u32 - 1);
+    let below = compiler.node(element, at, kind)?;
+    element.children.iter().try_for_each(|rule| compiler.action(rule, below))
+}
+
+/// Reads a list such as `saw(?who, _), !friend(?who), alert`.
+fn patterns(
+    compiler: &mut Compiler<'_>,
+    (element, at): (&Element, At),
+    port: Port<'_>,
+    usage: Use,
+) -> Result<Vec<Pattern>> {
+    let mut relations = std::mem::take(&mut compiler.program.relations);
+    let patterns = compiler.read(element, at, |keys, _| {
+        let mut depth = 0;
+        let parts = text(element, port).split(|letter| {
+            depth += i32::from(letter == '(') - i32::from(letter == ')');
+            letter == ',' && depth == 0
+        });
+        let read = |item| {
+            pattern(keys, &mut relations, item, usage)
+                .map_err(|error| error.about(format_args!("`{}`", excerpt(item))))
+        };
+        let mut patterns: Vec<_> = parts
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+            .map(read)
+            .collect::<Result<_>>()?;
+        patterns.sort_by_key(|pattern| pattern.is_negated);
+        if usage == Use::Match
+            && (patterns.len() > 4 * MOST_PATTERNS
+                || patterns.get(MOST_PATTERNS).is_some_and(|pattern| !pattern.is_negated))
+        {
+            return Err(Error::format(format!(
+                "`{}` may have {} patterns, and {MOST_PATTERNS} without `!`",
+                port.name,
+                4 * MOST_PATTERNS
+            )));
+        }
+        Ok(patterns)
+    });
+    compiler.program.relations = relations;
+    patterns
+}
+
+fn pattern(
+    keys: &mut Keys<'_>,
+    relations: &mut Vec<(String, Vec<usize>)>,
+    item: &str,
+    usage: Use,
+) -> Result<Pattern> {
+    let (rest, is_negated) = item.strip_prefix('!').map_or((item, false), |rest| (rest, true));
+    let (name, list) =
+        rest.strip_suffix(')').and_then(|open| open.split_once('(')).unwrap_or((rest, ""));
+    let (name, arguments): (_, Vec<_>) = (name.trim(), items(list).collect());
+    if name.is_empty()
+        || !name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
+        || list.contains(['(', ')'])
+        || arguments.len() > MOST_ARGUMENTS
+    {
+        return Err(Error::format(format!(
+            "a fact is a name and up to {MOST_ARGUMENTS} arguments, as in `saw(?who, 3)`"
+        )));
+    }
+    if usage != Use::Match && is_negated || usage == Use::Assert && arguments.contains(&"_") {
+        return Err(Error::format(
+            "only a pattern that is matched can have `!`, and a fact that is asserted cannot have `_`",
+        ));
+    }
+    if relations.iter().all(|known| known.0 != name) {
+        let kind_keeper =
+            |index| keys.key(&format!("@{HIDDEN}argument {} of {name}", index + 1), true);
+        relations
+            .push((name.to_owned(), (0..arguments.len()).map(kind_keeper).collect::<Result<_>>()?));
+    }
+    let relation = relations.iter().position(|known| known.0 == name).unwrap_or_default();
+    let keepers = &relations[relation].1;
+    if keepers.len() != arguments.len() {
+        return Err(Error::format(format!("`{name}` has {} arguments elsewhere", keepers.len())));
+    }
+    let term = |(&text, &keeper): (&&str, &usize)| {
+        let variable = text.strip_prefix('?');
+        let Some(name) = variable.or(braced("", text)) else {
+            return if text == "_" {
+                Ok(Term::Any)
+            } else {
+                keys.layout.literal_for(keeper, text.trim_matches('\'')).map(Term::Constant)
+            };
+        };
+        let binds = variable.is_some() && usage == Use::Match;
+        let key = keys.key(name, binds)?;
+        Emitter::new(keys).equate(keeper, key)?;
+        let (slot, width) = (keys.layout.keys[key].slot, keys.layout.keys[key].kind().width());
+        Ok(if binds { Term::Variable(slot, width) } else { Term::Key(slot, width) })
+    };
+    Ok(Pattern {
+        relation: relation as u32,
+        terms: arguments.iter().zip(keepers).map(term).collect::<Result<_>>()?,
+        is_negated,
+    })
+}

@@ -1,0 +1,79 @@
+//! The selector that learns which of its children to run.
+
+use throng_systems::decide::{Kind, Learner, Values};
+
+use super::{Part, port, text};
+use crate::Result;
+use crate::behaviour::blackboard::parse_number;
+use crate::behaviour::compile::{At, Compiler, check_children};
+use crate::behaviour::learnt::{Lesson, identity, without_conditions};
+use crate::behaviour::ports::Port;
+use crate::behaviour::script;
+use crate::formats::Element;
+use crate::limits::{SHARE, check_whole};
+
+const OBSERVE: Port<'_> =
+    port("observe", "Up to 10 conditions, parted by ; whose truths are the state");
+const REWARD: Port<'_> =
+    port("reward", "An expression for a running total, whose growth is the reward");
+const PATIENCE: Port<'_> =
+    port("msec", "The most simulated milliseconds between two choices").or("1000");
+const EXPLORATION: Port<'_> =
+    port("exploration", "The share of choices that are made at random").or("0.2");
+const DISCOUNT: Port<'_> =
+    port("discount", "What is left of a reward that comes a second later").or("0.9");
+
+pub(super) static SELECTOR: Part = Part {
+    add: Some(selector),
+    ..Part::new("LearningSelector", &[OBSERVE, REWARD, PATIENCE, EXPLORATION, DISCOUNT])
+        .with_nodes()
+};
+
+fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+    let observed: Vec<&str> = text(element, OBSERVE)
+        .split(';')
+        .map(str::trim)
+        .filter(|condition| !condition.is_empty())
+        .collect();
+    let (exploration, discount) = compiler.read(element, at, |_, _| {
+        check_children(element, 2..=usize::MAX)?;
+        check_whole("the number of conditions to observe", observed.len(), 1..=10)?;
+        let share = |port: Port<'_>| {
+            SHARE.check(port.name, parse_number(text(element, port)).unwrap_or(f32::NAN))
+        };
+        Ok((share(EXPLORATION)?, share(DISCOUNT)?))
+    })?;
+    let codes: Vec<_> = observed
+        .iter()
+        .map(|condition| compiler.code((element, at), condition, script::condition))
+        .collect::<Result<_>>()?;
+    let (reward, patience) =
+        (compiler.number((element, at), REWARD)?, compiler.number((element, at), PATIENCE)?);
+    if !compiler.setting.is_some_and(|setting| setting.recipe.is_learning) {
+        let below = compiler.node(element, at, Kind::Reactive { swap: true })?;
+        return element.children.iter().try_for_each(|child| compiler.add(child, below));
+    }
+
+    let (program, identity) = (&mut compiler.program, identity(element, at.tree));
+    if program.lessons.iter().all(|lesson| lesson.identity != identity) {
+        let observed = observed.iter().map(|&condition| condition.to_owned()).collect();
+        program.lessons.push(Lesson {
+            identity: identity.clone(),
+            observed,
+            values: Values::new(codes.len(), element.children.len(), discount),
+        });
+    }
+    let values =
+        program.lessons.iter().position(|lesson| lesson.identity == identity).unwrap_or_default()
+            as u32;
+    program.tree.parts.learners.push(Learner {
+        values,
+        observations: codes.into_iter().flatten().collect(),
+        reward,
+        patience,
+        exploration,
+    });
+    let kind = Kind::Learner(program.tree.parts.learners.len() as u32 - 1);
+    let below = compiler.node(element, at, kind)?;
+    element.children.iter().try_for_each(|child| compiler.add(&without_conditions(child), below))
+}

@@ -1,0 +1,266 @@
+//! State machines, and layers that subsume one another.
+
+use throng_systems::decide::{Kind, Status, Transition};
+
+use super::{IF, Part, bare, items, port, text};
+use crate::behaviour::compile::{At, Compiler};
+use crate::behaviour::ports::{Port, truth};
+use crate::behaviour::script;
+use crate::describe::choose;
+use crate::error::unknown_name;
+use crate::formats::Element;
+use crate::{Error, Result};
+
+const INITIAL: Port<'_> =
+    port("initial", "The name of the state to start in; by default the first").optional();
+const HISTORY: Port<'_> =
+    port("history", "Whether it starts again in the state that it was halted in").or("false");
+const CURRENT: Port<'_> =
+    port("state", "A {key} that gets the name of each state that is entered").optional();
+const ENDS: Port<'_> =
+    port("ends", "success or failure: it ends the machine so, once its nodes have ended")
+        .optional();
+const TO: Port<'_> = port("to", "The name of a state of this machine, or of one above or below it");
+const EVENT: Port<'_> = port("event", "The name of an event that must have come").optional();
+const ARGUMENTS: Port<'_> = port("arguments", "The keys to store its arguments in").optional();
+const SENDER: Port<'_> = port("sender", "The key to store its sender in").optional();
+const AFTER: Port<'_> =
+    port("after_msec", "Simulated milliseconds that must have passed in the state").optional();
+const PROBABILITY: Port<'_> =
+    port("probability", "From 0 to 1, drawn each time that all else holds").optional();
+const ON: Port<'_> =
+    port("on", "success, failure or end: how the state's nodes must have ended").optional();
+const WHEN: Port<'_> = port("when", "The condition for taking over").or("true");
+const WHILE: Port<'_> =
+    port("while", "The condition for keeping control; by default the same").optional();
+
+static ENTER: Part = Part::new("Enter", &[]).with_nodes();
+static EXIT: Part = Part::new("Exit", &[]).with_nodes();
+static TRANSITION: Part =
+    Part::new("Transition", &[TO, IF, EVENT, ARGUMENTS, SENDER, AFTER, PROBABILITY, ON])
+        .with_nodes();
+static STATE: Part =
+    Part { holds: &[&ENTER, &EXIT, &TRANSITION], ..Part::new("State", &[ENDS]).with_nodes() };
+pub(super) static MACHINE: Part = Part {
+    holds: &[&STATE],
+    add: Some(machine),
+    ..Part::new("StateMachine", &[INITIAL, HISTORY, CURRENT])
+};
+static LAYER: Part = Part::new("Layer", &[WHEN, WHILE]).with_nodes();
+pub(super) static SUBSUMPTION: Part =
+    Part { holds: &[&LAYER], add: Some(subsumption), ..Part::new("Subsumption", &[]) };
+
+/// The machine in hand and all that are nested with it, whose transitions may lead to one another's states.
+#[derive(Default)]
+pub(in crate::behaviour) struct Machines {
+    /// The nodes of those that are being read, outermost first.
+    open: Vec<u32>,
+    /// Each one's name and node, and the machines that hold it.
+    states: Vec<(String, u32, Vec<u32>)>,
+    /// Each one's number and element, and the machines that hold it.
+    transitions: Vec<(usize, Element, At, Vec<u32>)>,
+}
+
+fn machine(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+    compiler.need((element, at), &STATE)?;
+    let names: Vec<_> = compiler.names(STATE.within(element), at)?;
+    let kind = compiler.read(element, at, |_, _| {
+        let first =
+            Some(text(element, INITIAL)).filter(|name| !name.is_empty()).unwrap_or(names[0]);
+        let initial = names
+            .iter()
+            .position(|name| *name == first)
+            .ok_or_else(|| Error::format(unknown_name("state", first, names.iter().copied())))?;
+        Ok(Kind::Machine {
+            initial: initial as u32,
+            history: truth("history", text(element, HISTORY))?,
+        })
+    })?;
+    let below = compiler.node(element, at, kind)?;
+    compiler.machines.open.push(below.parent);
+    element.children.iter().zip(names).try_for_each(|(child, name)| {
+        state(compiler, (child, below), name, text(element, CURRENT))
+    })?;
+    compiler.machines.open.pop();
+    if compiler.machines.open.is_empty() { link(compiler) } else { Ok(()) }
+}
+
+fn state(
+    compiler: &mut Compiler<'_>,
+    (element, at): (&Element, At),
+    name: &str,
+    current: &str,
+) -> Result<()> {
+    let ending = compiler.read(element, at, |_, _| {
+        refuse_conditions(element)?;
+        let endings = [("success", Some(Status::Success)), ("failure", Some(Status::Failure))];
+        Some(text(element, ENDS))
+            .filter(|ends| !ends.is_empty())
+            .map_or(Ok(None), |ends| choose("value for `ends`", ends, &endings))
+    })?;
+    let needs_checks = |way: &Element| {
+        !way.children.is_empty()
+            || [IF, PROBABILITY].iter().any(|&port| !text(way, port).is_empty())
+    };
+    let polls =
+        TRANSITION.within(element).any(|way| text(way, EVENT).is_empty() && needs_checks(way));
+    let below = compiler.node(element, at, Kind::State { polls, ending })?;
+    compiler.machines.states.push((name.to_owned(), below.parent, compiler.machines.open.clone()));
+    if !current.is_empty() {
+        let inside =
+            compiler.node(&Element::new(ENTER.name, &[], element.line), below, Kind::Entry)?;
+        compiler.add(
+            &Element::new(
+                "SetBlackboard",
+                &[("output_key", current), ("value", name)],
+                element.line,
+            ),
+            inside,
+        )?;
+    }
+    let (mut nodes, mut triggers) = (Vec::new(), Vec::new());
+    for child in &element.children {
+        if TRANSITION.is(child) {
+            let trigger = trigger(compiler, (child, below), element, &mut triggers)?;
+            transition(compiler, (child, below), trigger)?;
+        } else if ENTER.is(child) || EXIT.is(child) {
+            let inside = compiler.node(
+                child,
+                below,
+                if ENTER.is(child) { Kind::Entry } else { Kind::Exit },
+            )?;
+            child.children.iter().try_for_each(|node| compiler.add(node, inside))?;
+        } else {
+            nodes.push(child);
+        }
+    }
+    compiler.as_one(&nodes, below)
+}
+
+fn refuse_conditions(element: &Element) -> Result<()> {
+    match ["_skipIf", "_failureIf", "_successIf", "_while"]
+        .into_iter()
+        .find(|hook| element.attribute(hook).is_some_and(|text| !text.trim().is_empty()))
+    {
+        Some(hook) => {
+            Err(Error::format(format!("it cannot have `{hook}`; give a transition an `if`")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The node that takes the event of a transition, once for all those of its `state` that wait for that.
+fn trigger<'a>(
+    compiler: &mut Compiler<'_>,
+    (way, at): (&'a Element, At),
+    state: &Element,
+    known: &mut Vec<(&'a str, u32)>,
+) -> Result<Option<u32>> {
+    let event = text(way, EVENT);
+    if !event.is_empty() && known.iter().all(|known| known.0 != event) {
+        let sharing = TRANSITION.within(state).filter(|other| text(other, EVENT) == event);
+        let mut arguments: Vec<_> =
+            sharing.clone().flat_map(|other| items(text(other, ARGUMENTS))).collect();
+        arguments.sort_unstable();
+        arguments.dedup();
+        let sender = sharing
+            .map(|other| text(other, SENDER))
+            .find(|sender| !sender.is_empty())
+            .unwrap_or_default();
+        let inside = compiler.node(&Element::new("Trigger", &[], way.line), at, Kind::Trigger)?;
+        compiler.add(
+            &Element::new(
+                "Receive",
+                &[("event", event), ("arguments", &arguments.join(", ")), ("sender", sender)],
+                way.line,
+            ),
+            inside,
+        )?;
+        known.push((event, inside.parent));
+    }
+    Ok(known.iter().find(|known| known.0 == event).map(|known| known.1))
+}
+
+fn transition(
+    compiler: &mut Compiler<'_>,
+    (element, at): (&Element, At),
+    trigger: Option<u32>,
+) -> Result<()> {
+    let on = compiler.read(element, at, |_, _| match (text(element, ON), trigger) {
+        _ if trigger.is_none()
+            && !(text(element, ARGUMENTS).is_empty() && text(element, SENDER).is_empty()) =>
+        {
+            Err(Error::format("`arguments` and `sender` need an `event`"))
+        }
+        ("", _) => refuse_conditions(element).map(|()| [false; 2]),
+        (_, Some(_)) => Err(Error::format("give it either `on` or an `event`")),
+        (on, None) => refuse_conditions(element).and(choose(
+            "value for `on`",
+            on,
+            &[("success", [true, false]), ("failure", [false, true]), ("end", [true; 2])],
+        )),
+    })?;
+    let condition = match (text(element, IF), bare(element, PROBABILITY)) {
+        (condition, "") => condition.to_owned(),
+        ("", chance) => format!("random() < ({chance})"),
+        (condition, chance) => format!("({condition}) && random() < ({chance})"),
+    };
+    let test = compiler.code((element, at), &condition, script::condition)?;
+    let after = (!text(element, AFTER).is_empty())
+        .then(|| compiler.number((element, at), AFTER))
+        .transpose()?;
+    let transitions = &mut compiler.program.tree.parts.transitions;
+    transitions.push(Transition { target: 0, trigger, after, test, on });
+    let number = transitions.len() - 1;
+    compiler.machines.transitions.push((
+        number,
+        Element::new(TRANSITION.name, &[("to", text(element, TO))], element.line),
+        at,
+        compiler.machines.open.clone(),
+    ));
+    let inside = compiler.node(element, at, Kind::Transition(number as u32))?;
+    element.children.iter().try_for_each(|child| compiler.add(child, inside))
+}
+
+/// Finds each transition's target: in its own machine, or else in the nearest above, or else the only one anywhere.
+fn link(compiler: &mut Compiler<'_>) -> Result<()> {
+    let Machines { states, transitions, .. } = std::mem::take(&mut compiler.machines);
+    for (number, element, at, holders) in transitions {
+        let name = text(&element, TO);
+        let named: Vec<_> = states.iter().filter(|state| state.0 == name).collect();
+        let above = named
+            .iter()
+            .filter(|state| holders.starts_with(&state.2))
+            .max_by_key(|state| state.2.len());
+        let target = match (above, &named[..]) {
+            (Some(state), _) | (None, [state]) => Ok(state.1),
+            (None, []) => {
+                Err(unknown_name("state", name, states.iter().map(|state| state.0.as_str())))
+            }
+            _ => {
+                Err(format!("several machines have a state `{name}`; rename the one that is meant"))
+            }
+        };
+        compiler.program.tree.parts.transitions[number].target =
+            target.map_err(|cause| compiler.blame(&element, at, Error::format(cause)))?;
+    }
+    Ok(())
+}
+
+fn subsumption(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+    compiler.need((element, at), &LAYER)?;
+    let below = compiler.node(element, at, Kind::Reactive { swap: true })?;
+    for layer in &element.children {
+        let when = compiler
+            .code((layer, below), text(layer, WHEN), script::condition)?
+            .unwrap_or_default();
+        let stays =
+            compiler.code((layer, below), text(layer, WHILE), script::condition)?.unwrap_or(when);
+        if layer.children.is_empty() {
+            return Err(compiler.blame(layer, below, Error::format("it needs a node to run")));
+        }
+        let inside = compiler.node(layer, below, Kind::Layer { when, stays })?;
+        compiler.as_one(&layer.children.iter().collect::<Vec<_>>(), inside)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! The deciders that are more than one node: what each is made of, and what their readers share.
+
+mod facts;
+mod learner;
+mod machine;
+mod planners;
+
+use throng_systems::decide::{Code, Kind, Status};
+
+pub(super) use self::machine::Machines;
+use super::compile::{At, Compiler};
+use super::library::type_of;
+use super::ports::{Form, Keys, Port, refuse_other_ports};
+use super::script;
+use crate::error::{excerpt, unknown_name};
+use crate::formats::Element;
+use crate::limits::check_whole;
+use crate::{Error, Result};
+
+type Add = fn(&mut Compiler<'_>, &Element, At) -> Result<()>;
+
+/// A decider, or an element that has a meaning only inside one.
+pub(super) struct Part {
+    pub(super) name: &'static str,
+    pub(super) ports: &'static [Port<'static>],
+    /// The parts that it may hold.
+    holds: &'static [&'static Part],
+    /// Whether it may hold other nodes.
+    holds_nodes: bool,
+    add: Option<Add>,
+}
+
+pub(super) fn all() -> impl Iterator<Item = &'static Part> {
+    [
+        &machine::MACHINE,
+        &machine::SUBSUMPTION,
+        &planners::HTN,
+        &planners::GOAP,
+        &facts::RULES,
+        &facts::ASSERT,
+        &facts::RETRACT,
+        &facts::MATCH,
+        &learner::SELECTOR,
+    ]
+    .into_iter()
+}
+
+impl Part {
+    const fn new(name: &'static str, ports: &'static [Port<'static>]) -> Self {
+        Self { name, ports, holds: &[], holds_nodes: false, add: None }
+    }
+
+    const fn with_nodes(self) -> Self {
+        Self { holds_nodes: true, ..self }
+    }
+
+    pub(super) fn has_children(&self) -> bool {
+        self.holds_nodes || !self.holds.is_empty()
+    }
+
+    /// Those that it may hold, and that those may.
+    pub(super) fn parts(&self) -> impl Iterator<Item = &'static Self> {
+        self.holds.iter().flat_map(|&part| [part].into_iter().chain(part.holds.iter().copied()))
+    }
+
+    fn is(&self, element: &Element) -> bool {
+        type_of(element) == Some(self.name)
+    }
+
+    /// The children of `element` that are such a part.
+    fn within<'a>(&'a self, element: &'a Element) -> impl Iterator<Item = &'a Element> + Clone {
+        element.children.iter().filter(|child| self.is(child))
+    }
+
+    pub(super) fn add(&self, compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+        self.check(compiler, element, at)?;
+        self.add.map_or(Ok(()), |add| add(compiler, element, at))
+    }
+
+    /// Checks the ports and the children of an element, and of the parts in it.
+    fn check(&self, compiler: &Compiler<'_>, element: &Element, at: At) -> Result<()> {
+        let has_ports = || self.ports.iter().try_for_each(|port| port.text(element).map(drop));
+        refuse_other_ports(element, self.ports.iter().map(|port| port.name))
+            .and_then(|()| has_ports())
+            .map_err(|error| compiler.blame(element, at, error))?;
+        element.children.iter().try_for_each(|child| {
+            match self.holds.iter().find(|part| part.is(child)) {
+                Some(part) => part.check(compiler, child, at),
+                None if self.holds_nodes => Ok(()),
+                None => {
+                    let what = format!("part of a <{}>:", self.name);
+                    Err(compiler.origin(child, at).blame(Error::format(unknown_name(
+                        &what,
+                        type_of(child).unwrap_or(&child.name),
+                        self.holds.iter().map(|part| part.name),
+                    ))))
+                }
+            }
+        })
+    }
+}
+
+const fn port(name: &'static str, help: &'static str) -> Port<'static> {
+    Port::new(name, Form::Own, help)
+}
+
+const IF: Port<'_> = port("if", "A condition that must hold").optional();
+
+/// What an element that has been checked gives a port, or its default; empty without either.
+fn text<'a>(element: &'a Element, port: Port<'_>) -> &'a str {
+    port.text(element).ok().flatten().unwrap_or_default().trim()
+}
+
+fn whole(element: &Element, port: Port<'_>, range: std::ops::RangeInclusive<i64>) -> Result<i64> {
+    let wrong = |_| {
+        Error::format(format!(
+            "the port `{}` is `{}`, but must be a whole number",
+            port.name,
+            excerpt(text(element, port))
+        ))
+    };
+    check_whole(port.name, text(element, port).parse().map_err(wrong)?, range)
+}
+
+/// The items of a list that is parted by commas.
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
+impl Compiler<'_> {
+    /// The code of a script for an element, unless the script is empty.
+    fn code(
+        &mut self,
+        (element, at): (&Element, At),
+        text: &str,
+        read: fn(&mut Keys<'_>, &str) -> Result<Code>,
+    ) -> Result<Option<u32>> {
+        self.read(element, at, |keys, tree| {
+            Ok((!text.is_empty())
+                .then(|| read(keys, text))
+                .transpose()?
+                .map(|code| tree.add_code(code)))
+        })
+    }
+
+    /// The code of a port that has one expression for a number, which may also be a `{key}`.
+    fn number(&mut self, (element, at): (&Element, At), port: Port<'_>) -> Result<u32> {
+        self.read(element, at, |keys, tree| {
+            match <[Code; 1]>::try_from(
+                script::numbers(keys, bare(element, port))
+                    .map_err(|error| error.about(port.name))?,
+            ) {
+                Ok([code]) => Ok(tree.add_code(code)),
+                Err(_) => {
+                    Err(Error::format(format!("the port `{}` must have one expression", port.name)))
+                }
+            }
+        })
+    }
+
+    /// Adds a part whose children run one after another.
+    fn action(&mut self, element: &Element, at: At) -> Result<()> {
+        let below = self.node(
+            element,
+            at,
+            if element.children.is_empty() {
+                Kind::Constant(Status::Success)
+            } else {
+                Kind::Sequence { swap: false }
+            },
+        )?;
+        element.children.iter().try_for_each(|child| self.add(child, below))
+    }
+
+    /// Adds `nodes` as one child, if there are any.
+    fn as_one(&mut self, nodes: &[&Element], mut at: At) -> Result<()> {
+        if let [first, _, ..] = nodes {
+            at = self.node(
+                &Element::new("Sequence", &[], first.line),
+                at,
+                Kind::Sequence { swap: false },
+            )?;
+        }
+        nodes.iter().try_for_each(|node| self.add(node, at))
+    }
+
+    /// The names of `parts`, each of which must have one of its own.
+    fn names<'a>(&self, parts: impl Iterator<Item = &'a Element>, at: At) -> Result<Vec<&'a str>> {
+        let mut names = Vec::new();
+        for part in parts {
+            match part.attribute("name").map(str::trim).filter(|name| !name.is_empty()) {
+                Some(name) if names.contains(&name) => {
+                    return Err(self.blame(
+                        part,
+                        at,
+                        Error::format(format!("another has the name `{}` too", excerpt(name))),
+                    ));
+                }
+                Some(name) => names.push(name),
+                None => return Err(self.blame(part, at, Error::format("it needs a `name`"))),
+            }
+        }
+        Ok(names)
+    }
+
+    /// Refuses a decider that has none of a part.
+    fn need(&self, (element, at): (&Element, At), part: &Part) -> Result<()> {
+        part.within(element).next().map(drop).ok_or_else(|| {
+            self.blame(element, at, Error::format(format!("it needs at least one <{}>", part.name)))
+        })
+    }
+}
+
+/// The expression in a port, without the braces that a lone key may have.
+fn bare<'a>(element: &'a Element, port: Port<'_>) -> &'a str {
+    let text = text(element, port);
+    text.strip_prefix('{').and_then(|key| key.strip_suffix('}')).unwrap_or(text)
+}

@@ -1,0 +1,221 @@
+//! Task networks and goal-oriented planners.
+
+use throng_systems::decide::{
+    Domain, Goap, GoapAction, GoapGoal, Htn, Kind, Literals, Method, Planner, Step, Task,
+};
+
+use super::{IF, Part, items, port, text, whole};
+use crate::behaviour::compile::{At, Compiler};
+use crate::behaviour::ports::Port;
+use crate::behaviour::script;
+use crate::error::{excerpt, unknown_name};
+use crate::formats::Element;
+use crate::{Error, Result};
+
+const STEPS: Port<'_> = port("max_steps", "The longest plan").or("16");
+const HTN_BUDGET: Port<'_> =
+    port("budget", "The tasks and methods that one plan may try").or("1000");
+const GOAP_BUDGET: Port<'_> =
+    port("budget", "The work that one search may take; some 10 ns each").or("20000");
+const EFFECT: Port<'_> =
+    port("effect", "Statements that run when it succeeds, and are tried while planning").optional();
+const DO: Port<'_> = port("do", "The names of tasks and compounds, parted by commas").optional();
+const IS: Port<'_> = port("is", "The condition that it stands for");
+const NEEDS: Port<'_> = port("needs", "Facts that must hold, such as: armed, !hurt");
+const MAKES: Port<'_> = port("makes", "Facts that hold after it");
+const COST: Port<'_> = port("cost", "An expression").or("1");
+const PRIORITY: Port<'_> =
+    port("priority", "An expression; with 0 or less the goal is not pursued").or("1");
+
+static TASK: Part = Part::new("Task", &[IF, EFFECT]).with_nodes();
+static METHOD: Part = Part::new("Method", &[IF, DO]);
+static COMPOUND: Part = Part { holds: &[&METHOD], ..Part::new("Compound", &[]) };
+pub(super) static HTN: Part = Part {
+    holds: &[&COMPOUND, &TASK],
+    add: Some(htn),
+    ..Part::new("HtnPlanner", &[STEPS, HTN_BUDGET])
+};
+static FACT: Part = Part::new("Fact", &[IS]);
+static GOAL: Part = Part::new("Goal", &[NEEDS, PRIORITY]);
+static OPERATOR: Part = Part::new("Operator", &[NEEDS.optional(), MAKES, COST, IF]).with_nodes();
+pub(super) static GOAP: Part = Part {
+    holds: &[&FACT, &GOAL, &OPERATOR],
+    add: Some(goap),
+    ..Part::new("GoapPlanner", &[STEPS, GOAP_BUDGET])
+};
+
+/// Adds the planner's node, with each `action` as a child.
+fn finish(
+    compiler: &mut Compiler<'_>,
+    (element, at): (&Element, At),
+    (action, budget): (&Part, Port<'_>),
+    steps: Vec<Step>,
+    domain: Domain,
+) -> Result<()> {
+    let (most_steps, budget) = compiler.read(element, at, |_, _| {
+        Ok((whole(element, STEPS, 1..=256)?, whole(element, budget, 1..=1_000_000)?))
+    })?;
+    let (planner, planners) = (
+        Planner { steps, domain, most_steps: most_steps as usize, budget: budget as u32 },
+        &mut compiler.program.tree.parts.planners,
+    );
+    let kind = Kind::Planner { number: planners.len() as u32, counters: planner.counters() };
+    planners.push(planner);
+    let below = compiler.node(element, at, kind)?;
+    action.within(element).try_for_each(|action| compiler.action(action, below))
+}
+
+fn htn(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+    compiler.need((element, at), &COMPOUND)?;
+    let (names, primitives) = (
+        compiler.names(TASK.within(element).chain(COMPOUND.within(element)), at)?,
+        TASK.within(element).count(),
+    );
+    let task = |name: &str| match names.iter().position(|known| *known == name) {
+        Some(index) => {
+            Ok(index.checked_sub(primitives).map_or(Task::Primitive(index as u16), Task::Compound))
+        }
+        None => Err(Error::format(unknown_name("task", name, names.iter().copied()))),
+    };
+    let (mut steps, mut compounds) = (Vec::new(), Vec::new());
+    for part in TASK.within(element) {
+        let test = compiler.code((part, at), text(part, IF), script::condition)?;
+        steps.push(Step {
+            test,
+            effect: compiler.code((part, at), text(part, EFFECT), script::statements)?,
+        });
+    }
+    for compound in COMPOUND.within(element) {
+        compiler.need((compound, at), &METHOD)?;
+        let method = |part: &Element| {
+            let tasks =
+                compiler.read(part, at, |_, _| items(text(part, DO)).map(task).collect())?;
+            Ok(Method {
+                test: compiler.code((part, at), text(part, IF), script::condition)?,
+                tasks,
+            })
+        };
+        compounds.push(compound.children.iter().map(method).collect::<Result<_>>()?);
+    }
+    let domain = Domain::Htn(Htn::new(compounds, &steps, &compiler.program.tree));
+    finish(compiler, (element, at), (&TASK, HTN_BUDGET), steps, domain)
+}
+
+/// The facts of a planner so far.
+struct Facts<'a> {
+    /// Each one's name and condition, which for a key is its name.
+    known: Vec<(&'a str, &'a str)>,
+    codes: Vec<u32>,
+    /// The first so many are those of a `Fact`.
+    declared: usize,
+}
+
+impl<'a> Facts<'a> {
+    fn index(
+        &mut self,
+        compiler: &mut Compiler<'_>,
+        (part, at): (&Element, At),
+        fact: (&'a str, &'a str),
+    ) -> Result<usize> {
+        if let Some(index) = self.known.iter().position(|known| known.0 == fact.0) {
+            return Ok(index);
+        }
+        if self.known.len() == u64::BITS as usize {
+            return Err(compiler.blame(
+                part,
+                at,
+                Error::format("a planner may have at most 64 facts, and each `if` is one"),
+            ));
+        }
+        self.codes.extend(compiler.code((part, at), fact.1, script::condition)?);
+        self.known.push(fact);
+        Ok(self.known.len() - 1)
+    }
+
+    /// Reads a list such as `armed, !hurt`.
+    fn literals(
+        &mut self,
+        compiler: &mut Compiler<'_>,
+        (part, at): (&'a Element, At),
+        port: Port<'_>,
+    ) -> Result<Literals> {
+        let mut literals = Literals::default();
+        for item in items(text(part, port.optional())) {
+            let name = item.strip_prefix('!').unwrap_or(item).trim();
+            let is_name = name.starts_with(|first: char| !first.is_numeric())
+                && name.chars().all(|letter| letter.is_alphanumeric() || "_@".contains(letter));
+            let bit = if is_name && !["true", "false"].contains(&name) {
+                1 << self.index(compiler, (part, at), (name, name))?
+            } else {
+                0
+            };
+            if bit & !literals.named == 0 {
+                let cause = format!(
+                    "`{}` in `{}` must be a key or a <Fact>, named once; write them as in `armed, !hurt`",
+                    excerpt(item),
+                    port.name
+                );
+                return Err(compiler.blame(part, at, Error::format(cause)));
+            }
+            literals = Literals {
+                named: literals.named | bit,
+                truths: literals.truths | if item.starts_with('!') { 0 } else { bit },
+            };
+        }
+        Ok(literals)
+    }
+
+    /// The index and condition of each that `literals` names, and its truth there.
+    fn of(&self, literals: Literals) -> impl Iterator<Item = (usize, &str, bool)> {
+        let named = self
+            .known
+            .iter()
+            .enumerate()
+            .filter(move |(index, _)| literals.named >> index & 1 == 1);
+        named.map(move |(index, fact)| (index, fact.1, literals.truths >> index & 1 == 1))
+    }
+}
+
+fn goap(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+    [&GOAL, &OPERATOR].into_iter().try_for_each(|part| compiler.need((element, at), part))?;
+    let names = compiler.names(FACT.within(element), at)?;
+    let (mut facts, mut goap, mut steps) = (
+        Facts { known: Vec::new(), codes: Vec::new(), declared: names.len() },
+        Goap::default(),
+        Vec::new(),
+    );
+    for (part, name) in FACT.within(element).zip(names) {
+        facts.index(compiler, (part, at), (name, text(part, IS)))?;
+    }
+    for part in GOAL.within(element) {
+        goap.goals.push(GoapGoal {
+            needs: facts.literals(compiler, (part, at), NEEDS)?,
+            priority: compiler.number((part, at), PRIORITY)?,
+        });
+    }
+    for part in OPERATOR.within(element) {
+        let (mut needs, makes) = (
+            facts.literals(compiler, (part, at), NEEDS)?,
+            facts.literals(compiler, (part, at), MAKES)?,
+        );
+        if let Some(condition) = Some(text(part, IF)).filter(|condition| !condition.is_empty()) {
+            let bit = 1 << facts.index(compiler, (part, at), (condition, condition))?;
+            needs = Literals { named: needs.named | bit, truths: needs.truths | bit };
+        }
+        let test: Vec<_> = facts
+            .of(needs)
+            .map(|(_, condition, truth)| format!("{}({condition})", if truth { "" } else { "!" }))
+            .collect();
+        // An operator's nodes must make a declared fact true themselves.
+        let effect: String = facts
+            .of(makes)
+            .filter(|fact| fact.0 >= facts.declared)
+            .map(|(_, key, truth)| format!("{key} := {truth};"))
+            .collect();
+        let test = compiler.code((part, at), &test.join(" && "), script::condition)?;
+        steps.push(Step { test, effect: compiler.code((part, at), &effect, script::statements)? });
+        goap.actions.push(GoapAction { needs, makes, cost: compiler.number((part, at), COST)? });
+    }
+    goap.facts = facts.codes;
+    finish(compiler, (element, at), (&OPERATOR, GOAP_BUDGET), steps, Domain::Goap(goap))
+}

@@ -1,0 +1,149 @@
+//! Writing trees back as XML, with what their learners have learnt as ordinary nodes.
+
+use throng_systems::decide::Values;
+
+use super::library::{Library, type_of};
+use crate::formats::Element;
+
+/// The index of a learner's tree in its library, and its XML.
+pub(super) type Identity = (usize, String);
+
+/// What one `LearningSelector` has learnt.
+pub(super) struct Lesson {
+    pub(super) identity: Identity,
+    pub(super) observed: Vec<String>,
+    pub(super) values: Values,
+}
+
+pub(super) fn identity(element: &Element, tree: usize) -> Identity {
+    let mut xml = element.line.to_string();
+    element.write(0, &mut xml);
+    (tree, xml)
+}
+
+/// A branch without the `ScriptCondition`s that it begins with, which learning replaces.
+pub(super) fn without_conditions(branch: &Element) -> Element {
+    let mut branch = branch.clone();
+    if matches!(type_of(&branch), Some("Sequence" | "ReactiveSequence")) {
+        let conditions = branch
+            .children
+            .iter()
+            .take_while(|child| type_of(child) == Some("ScriptCondition"))
+            .count();
+        branch.children.drain(..conditions.min(branch.children.len().saturating_sub(1)));
+    }
+    branch
+}
+
+/// All of a library as one file.
+pub(super) fn write(library: &Library, main: usize, lessons: &[Lesson]) -> String {
+    let format = if library.trees.iter().all(|tree| tree.is_old) { "3" } else { "4" };
+    let mut root = Element::new(
+        "root",
+        &[("BTCPP_format", format), ("main_tree_to_execute", &library.trees[main].id)],
+        0,
+    );
+    let mut models = Element::new("TreeNodesModel", &[], 0);
+    for (index, tree) in library.trees.iter().enumerate() {
+        root.children.push(Element {
+            children: vec![rewritten(&tree.top, index, lessons)],
+            ..Element::new("BehaviorTree", &[("ID", &tree.id)], 0)
+        });
+        let default = |(name, text): &(String, Option<String>)| {
+            Some(Element::new("input_port", &[("name", name), ("default", text.as_ref()?)], 0))
+        };
+        let children: Vec<_> = library.model(&tree.id).iter().filter_map(default).collect();
+        models.children.extend(
+            (!children.is_empty())
+                .then(|| Element { children, ..Element::new("SubTree", &[("ID", &tree.id)], 0) }),
+        );
+    }
+    root.children.extend((!models.children.is_empty()).then_some(models));
+    let mut xml = String::new();
+    root.write(0, &mut xml);
+    xml
+}
+
+fn rewritten(element: &Element, tree: usize, lessons: &[Lesson]) -> Element {
+    let children = element.children.iter().map(|child| rewritten(child, tree, lessons));
+    let mut copy = Element {
+        name: element.name.clone(),
+        attributes: element.attributes.clone(),
+        children: children.collect(),
+        line: 0,
+    };
+    if type_of(element) == Some("LearningSelector") {
+        copy.name = "ReactiveFallback".to_owned();
+        copy.attributes.retain(|(name, _)| name == "name" || name.starts_with('_'));
+        let lesson = lessons.iter().find(|lesson| {
+            lesson.identity == identity(element, tree)
+                && lesson.values.visits().any(|visits| visits > 0)
+        });
+        lesson.into_iter().for_each(|lesson| copy.children = lesson.branches(&copy.children));
+    }
+    copy
+}
+
+impl Lesson {
+    /// The branches from the one that is best least often, so that the most usual comes last and needs no condition.
+    /// Each runs in the states in which no later one is better.
+    fn branches(&self, old: &[Element]) -> Vec<Element> {
+        let visits: Vec<u64> = self.values.visits().collect();
+        let best_of = |state: usize, actions: &[usize]| {
+            let known = actions
+                .iter()
+                .filter_map(|&action| Some((action, self.values.value(state, action)?)));
+            known.max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
+        };
+        let mut order: Vec<usize> = (0..old.len()).collect();
+        let all = order.clone();
+        order.sort_by_cached_key(|&action| {
+            (0..visits.len())
+                .filter(|&state| best_of(state, &all) == Some(action))
+                .map(|state| visits[state])
+                .sum::<u64>()
+        });
+        let branch = |(place, &action): (usize, &usize)| {
+            let truths: Vec<_> = (0..visits.len())
+                .map(|state| best_of(state, &order[place..]).map(|best| best == action))
+                .collect();
+            let (code, action) =
+                (formula(&truths, &self.observed), without_conditions(&old[action]));
+            if code == "true" || place + 1 == order.len() {
+                return action;
+            }
+            Element {
+                children: vec![
+                    Element::new("ScriptCondition", &[("name", "learnt"), ("code", &code)], 0),
+                    action,
+                ],
+                ..Element::new("ReactiveSequence", &[], 0)
+            }
+        };
+        order.iter().enumerate().map(branch).collect()
+    }
+}
+
+/// An expression of the `observed` conditions that has each state's truth, where that is known.
+fn formula(truths: &[Option<bool>], observed: &[String]) -> String {
+    let Some((last, rest)) = observed
+        .split_last()
+        .filter(|_| truths.contains(&Some(true)) && truths.contains(&Some(false)))
+    else {
+        return truths.contains(&Some(true)).to_string();
+    };
+    let (without, with) = truths.split_at(truths.len() / 2);
+    let pairs = without.iter().zip(with);
+    if pairs.clone().all(|(a, b)| a.zip(*b).is_none_or(|(a, b)| a == b)) {
+        return formula(&pairs.map(|(a, b)| a.or(*b)).collect::<Vec<_>>(), rest);
+    }
+    match (formula(with, rest).as_str(), formula(without, rest).as_str()) {
+        ("true", "false") => format!("({last})"),
+        ("false", "true") => format!("!({last})"),
+        (with, "false") => format!("({last}) && {with}"),
+        ("false", without) => format!("!({last}) && {without}"),
+        ("true", without) => format!("(({last}) || {without})"),
+        (with, "true") => format!("(!({last}) || {with})"),
+        (with, without) => format!("(({last}) ? {with} : {without})"),
+    }
+}

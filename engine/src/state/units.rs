@@ -1,0 +1,327 @@
+//! The chain of command: units of units, who leads each, and the orders and reports that stand.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+
+use throng_systems::math::Vec2;
+
+use super::{State, Turns};
+use crate::describe::check_name;
+use crate::error::unknown_name;
+use crate::limits::{COORDINATE, MAX_GROUP, check_whole};
+use crate::value::Raw;
+use crate::{AgentId, Error, ErrorKind, Event, Formation, Result, UnitId};
+
+const MUSTERS_PER_SECOND: f32 = 2.0;
+
+/// An order or a report. It belongs to a unit, and so outlasts whoever gave or got it.
+#[derive(Clone, Copy)]
+pub(crate) struct Word {
+    pub(crate) text: Raw,
+    pub(crate) place: Option<Vec2>,
+    /// When it was given.
+    pub(crate) tick: u64,
+}
+
+pub(crate) struct Unit {
+    /// 0 for a squad, which has members where others have parts.
+    pub(crate) rank: usize,
+    pub(crate) superior: Option<u32>,
+    /// Those that are left, by seniority.
+    pub(crate) parts: Vec<u32>,
+    pub(crate) members: Vec<AgentId>,
+    /// That of its first part; `None` once all are gone.
+    pub(crate) leader: Option<AgentId>,
+    pub(crate) strength: u32,
+    /// As of its last muster.
+    pub(crate) centre: Vec2,
+    pub(crate) order: Option<Word>,
+    pub(crate) report: Option<Word>,
+}
+
+impl Unit {
+    /// Its parts or its members.
+    pub(crate) fn subordinates(&self) -> usize {
+        self.parts.len() + self.members.len()
+    }
+}
+
+/// An order for some subordinates of a unit.
+pub(crate) struct Directive {
+    pub(crate) unit: u32,
+    pub(crate) subordinates: Range<usize>,
+    /// Without a place, each keeps the one that it has.
+    pub(crate) order: Word,
+    /// Metres between their places, on a line across their way there.
+    pub(crate) spread: f32,
+}
+
+#[derive(Default)]
+pub(crate) struct Units {
+    pub(crate) ranks: Vec<String>,
+    /// Each after its parts.
+    pub(crate) all: Vec<Unit>,
+    /// By an agent's index: its squad, and its own order.
+    posts: Vec<Option<(u32, Option<Word>)>>,
+    /// Those whose new leaders the host has yet to hear of.
+    promoted: Vec<u32>,
+}
+
+impl Units {
+    pub(crate) fn add_rank(&mut self, name: &str) -> Result<()> {
+        check_name("rank", name, self.ranks.iter().map(String::as_str))?;
+        self.ranks.push(name.to_owned());
+        Ok(())
+    }
+
+    pub(crate) fn rank(&self, name: &str) -> Result<usize> {
+        let unknown =
+            || Error::invalid(unknown_name("rank", name, self.ranks.iter().map(String::as_str)));
+        self.ranks.iter().position(|known| known == name).ok_or_else(unknown)
+    }
+
+    pub(crate) fn get(&self, unit: UnitId) -> Result<&Unit> {
+        self.all.get(unit.0 as usize).ok_or_else(|| {
+            Error::new(ErrorKind::StaleId, format!("this simulation has no unit {}", unit.0))
+        })
+    }
+
+    #[inline]
+    pub(crate) fn post(&self, agent: AgentId) -> Option<&(u32, Option<Word>)> {
+        self.posts.get(agent.index())?.as_ref()
+    }
+
+    /// The units that a living agent is in, from its squad up.
+    #[inline]
+    pub(crate) fn chain(&self, agent: AgentId) -> impl Iterator<Item = (u32, &Unit)> {
+        let entry = |number: u32| (number, &self.all[number as usize]);
+        std::iter::successors(self.post(agent).map(|post| entry(post.0)), move |(_, unit)| {
+            unit.superior.map(entry)
+        })
+    }
+
+    pub(super) fn direct(&mut self, Directive { unit, subordinates, order, spread }: &Directive) {
+        let middle = (subordinates.start + subordinates.end) as f32 / 2.0 - 0.5;
+        for index in subordinates.clone() {
+            let unit = &self.all[*unit as usize];
+            let aside = |place: Vec2| {
+                place
+                    + (place - unit.centre).normalize_or(Vec2::X).perp()
+                        * (index as f32 - middle)
+                        * spread
+            };
+            let place = order
+                .place
+                .map(|place| aside(place).map(|coordinate| COORDINATE.clamp(coordinate)));
+            let standing = match (unit.parts.get(index).copied(), unit.members.get(index)) {
+                (Some(part), _) => Some(&mut self.all[part as usize].order),
+                (_, Some(member)) => self.posts[member.index()].as_mut().map(|post| &mut post.1),
+                _ => None,
+            };
+            standing.into_iter().for_each(|standing| {
+                *standing =
+                    Some(Word { place: place.or(standing.and_then(|old| old.place)), ..*order })
+            });
+        }
+    }
+
+    /// Takes an agent out of its units. The next in line takes over each that it led.
+    pub(super) fn lose(&mut self, agent: AgentId) {
+        let (mut next, mut emptied) =
+            (self.posts.get_mut(agent.index()).and_then(Option::take).map(|post| post.0), None);
+        while let Some(number) = next {
+            let unit = &mut self.all[number as usize];
+            unit.members.retain(|&member| member != agent);
+            unit.parts.retain(|&part| Some(part) != emptied);
+            unit.strength -= 1;
+            (next, emptied) = (unit.superior, (unit.strength == 0).then_some(number));
+            if unit.leader == Some(agent) {
+                let (member, part) = (unit.members.first().copied(), unit.parts.first().copied());
+                self.all[number as usize].leader =
+                    member.or_else(|| self.all[part? as usize].leader);
+                self.promoted.push(number);
+            }
+        }
+    }
+
+    pub(crate) fn report_promotions(&mut self, events: &mut Vec<Event>) {
+        self.promoted.sort_unstable();
+        self.promoted.dedup();
+        events.extend(self.promoted.drain(..).filter_map(|unit| {
+            Some(Event::Promoted { agent: self.all[unit as usize].leader?, unit: UnitId(unit) })
+        }));
+    }
+
+    /// The mean of its members' positions, or of its parts' centres by their strengths.
+    fn centre(&self, unit: &Unit, position: impl Fn(AgentId) -> Option<Vec2>) -> Vec2 {
+        let parts = unit
+            .parts
+            .iter()
+            .map(|&part| &self.all[part as usize])
+            .map(|part| part.centre.as_dvec2() * f64::from(part.strength));
+        let sum = unit
+            .members
+            .iter()
+            .filter_map(|&member| position(member))
+            .map(|point| point.as_dvec2())
+            .chain(parts)
+            .reduce(|a, b| a + b);
+        sum.map_or(unit.centre, |sum| (sum / f64::from(unit.strength)).as_vec2())
+    }
+}
+
+impl State {
+    pub(crate) fn form_squad(&mut self, members: &[AgentId]) -> Result<UnitId> {
+        check_whole("a squad's size", members.len(), 1..=MAX_GROUP)?;
+        for (index, &member) in members.iter().enumerate() {
+            self.slots.locate(member)?;
+            if members[..index].contains(&member) || self.units.post(member).is_some() {
+                return Err(Error::invalid(format!("{member} is in a unit already")));
+            }
+        }
+        let id = self.add_unit(
+            0,
+            (Vec::new(), members.to_vec()),
+            Some(members[0]),
+            members.len() as u32,
+        )?;
+        for member in members {
+            let posts = &mut self.units.posts;
+            posts.resize(posts.len().max(member.index() + 1), None);
+            posts[member.index()] = Some((id.0, None));
+        }
+        Ok(id)
+    }
+
+    pub(crate) fn join_units(&mut self, parts: &[UnitId]) -> Result<UnitId> {
+        let units: Vec<&Unit> =
+            parts.iter().map(|&part| self.units.get(part)).collect::<Result<_>>()?;
+        let first =
+            units.first().ok_or_else(|| Error::invalid("a unit needs at least one part"))?;
+        let is_free =
+            |unit: &&Unit| unit.rank == first.rank && unit.superior.is_none() && unit.strength > 0;
+        if !units.iter().all(is_free)
+            || parts.iter().collect::<rustc_hash::FxHashSet<_>>().len() < parts.len()
+        {
+            return Err(Error::invalid(
+                "the parts of a unit must be of one rank, have members, and be part of no other",
+            ));
+        }
+        let (rank, leader, strength) =
+            (first.rank + 1, first.leader, units.iter().map(|unit| unit.strength).sum());
+        let id = self.add_unit(
+            rank,
+            (parts.iter().map(|part| part.0).collect(), Vec::new()),
+            leader,
+            strength,
+        )?;
+        parts.iter().for_each(|part| self.units.all[part.0 as usize].superior = Some(id.0));
+        Ok(id)
+    }
+
+    fn add_unit(
+        &mut self,
+        rank: usize,
+        (parts, members): (Vec<u32>, Vec<AgentId>),
+        leader: Option<AgentId>,
+        strength: u32,
+    ) -> Result<UnitId> {
+        if rank >= self.units.ranks.len() {
+            return Err(Error::invalid(format!(
+                "that unit needs {} ranks, but there are {}; add more",
+                rank + 1,
+                self.units.ranks.len()
+            )));
+        }
+        let mut unit = Unit {
+            rank,
+            superior: None,
+            parts,
+            members,
+            leader,
+            strength,
+            centre: Vec2::ZERO,
+            order: None,
+            report: None,
+        };
+        unit.centre = self.units.centre(&unit, |member| {
+            self.slots
+                .find(member)
+                .map(|at| self.crowds[at.crowd.index()].table.view().positions[at.row as usize])
+        });
+        self.units.all.push(unit);
+        Ok(UnitId(self.units.all.len() as u32 - 1))
+    }
+
+    /// Makes squads of each `sizes[0]` agents in turn, units of each `sizes[1]` of those, and so on.
+    pub(crate) fn form_units(
+        &mut self,
+        agents: &[AgentId],
+        sizes: &[usize],
+    ) -> Result<Vec<UnitId>> {
+        let Some((&first, rest)) = sizes.split_first().filter(|_| !sizes.contains(&0)) else {
+            return Err(Error::invalid(
+                "`units` needs a size above 0 for each rank, from the lowest",
+            ));
+        };
+        let squads = agents
+            .chunks(first)
+            .map(|members| self.form_squad(members))
+            .collect::<Result<Vec<_>>>()?;
+        rest.iter().try_fold(squads, |units, &size| {
+            units.chunks(size).map(|parts| self.join_units(parts)).collect()
+        })
+    }
+
+    /// Works out where the units are whose turn it is.
+    pub(crate) fn muster(&mut self) {
+        let (period, views) = (
+            Turns::new(MUSTERS_PER_SECOND, self.avoidance.dt, 0).period,
+            self.crowds.iter().map(|crowd| crowd.table.view()),
+        );
+        let positions: smallvec::SmallVec<[&[Vec2]; 8]> =
+            views.map(|view| view.positions).collect();
+        for number in ((self.tick % period) as usize..self.units.all.len()).step_by(period as usize)
+        {
+            let position = |member| {
+                self.slots.find(member).map(|at| positions[at.crowd.index()][at.row as usize])
+            };
+            self.units.all[number].centre = self.units.centre(&self.units.all[number], position);
+        }
+    }
+
+    /// Has a squad follow its leader as a group, or without a formation no longer.
+    pub(super) fn form_up(&mut self, squad: u32, formation: Option<Formation>) {
+        let members = self.units.all[squad as usize].members.clone();
+        let group = members.iter().find_map(|&member| self.groups.of(member));
+        let is_whole = group
+            .and_then(|group| self.groups.members(group).ok())
+            .is_some_and(|now| now.len() == members.len() && now[0] == members[0]);
+        // The only error is that one alone is no group.
+        _ = match (formation, group) {
+            (Some(formation), Some(group)) if is_whole => self.set_formation(group, formation),
+            (Some(formation), _) => self.form_group(&members, formation).map(drop),
+            (None, group) => group.map_or(Ok(()), |group| self.disband(group)),
+        };
+    }
+}
+
+impl Hash for Word {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (
+            self.text.map(f32::to_bits),
+            self.place.map(|place| place.to_array().map(f32::to_bits)),
+            self.tick,
+        )
+            .hash(hasher);
+    }
+}
+
+impl Hash for Units {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.posts.hash(hasher);
+        for Unit { parts, members, centre, order, report, .. } in &self.all {
+            (parts, members, centre.to_array().map(f32::to_bits), order, report).hash(hasher);
+        }
+    }
+}
