@@ -60,7 +60,7 @@ fn each_example_does_what_it_says() {
 /// The seconds for which each side has had more soldiers within 8 m of a flag, summed over the flags of a battle of
 /// 90 s in which one side's commander chooses at random.
 fn battle(seed: u64, random_side: usize) -> [u32; 2] {
-    let size = Size { agents: Some(192), density: None };
+    let size = Size { agents: None, density: None };
     let mut simulation =
         built_in("battle").unwrap().start(size, seed, Settings::default().threads(1)).unwrap();
     for id in ids(&simulation) {
@@ -91,7 +91,7 @@ fn battle(seed: u64, random_side: usize) -> [u32; 2] {
             (0..2).for_each(|side| held[side] += u32::from(near[side] > near[1 - side]));
         }
     }
-    assert!(simulation.agent_count() < 170, "they hardly fought");
+    assert!(simulation.agent_count() < 500, "they hardly fought");
     held
 }
 

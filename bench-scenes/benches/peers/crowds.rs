@@ -132,6 +132,32 @@ fn in_turns(runs: &mut [Timed]) -> Result<[f64; 2]> {
     Ok([0, 1].map(|index| runs[index].nanos_per_agent_step()))
 }
 
+/// `battle` beside `city`, each for a minute of its time.
+pub fn battle() -> Result<()> {
+    let start = |scene| Timed::new(scene, AGENTS, None, one_thread());
+    let (mut runs, mut lives) = ([start("city")?, start("battle")?], [0; 2]);
+    for _ in 0..180 {
+        for (timed, lives) in runs.iter_mut().zip(&mut lives) {
+            *lives += timed.simulation.agent_count() * STEPS_PER_TURN;
+            timed.step(STEPS_PER_TURN)?;
+        }
+    }
+    let [city, battle] =
+        runs.each_ref().map(|timed| timed.seconds * 1e3 / timed.simulation.tick() as f64);
+    let per_life = [0, 1].map(|index| runs[index].seconds * 1e9 / lives[index] as f64);
+    println!(
+        "\n{AGENTS} agents, one thread: city {city:.1} ms per tick, battle {battle:.1}: {:.2} times",
+        battle / city
+    );
+    println!(
+        "per living agent: {:.0} and {:.0} ns: {:.2} times",
+        per_life[0],
+        per_life[1],
+        per_life[1] / per_life[0]
+    );
+    Ok(())
+}
+
 /// Two threads against one.
 pub fn threads() -> Result<()> {
     println!("\n{AGENTS} agents, ns per agent-step");

@@ -18,8 +18,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 9] =
-    ["crowds", "models", "threads", "million", "trees", "storms", "paths", "levels", "meshes"];
+const PARTS: [&str; 10] = [
+    "crowds", "battle", "models", "threads", "million", "trees", "storms", "paths", "levels",
+    "meshes",
+];
 
 fn main() -> Result<()> {
     // `cargo test --all-targets` runs benchmarks too, but without this flag.
@@ -39,6 +41,7 @@ fn main() -> Result<()> {
                 crowds::beside_rvo2(&driver, 0.5, true)?;
                 crowds::beside_rvo2(&driver, 2.0, false)?;
             }
+            ("battle", _) => crowds::battle()?,
             ("models", _) => crowds::models()?,
             ("threads", _) => crowds::threads()?,
             ("million", _) => crowds::million()?,

@@ -61,7 +61,7 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
         simulation.add_influence(Influence::named(side).cell_size(5.0).spread(0.2).half_life(1.5))
     })?;
     simulation
-        .add_event_type(EventType::named("shot").argument("damage", ValueKind::Number).inbox(16))?;
+        .add_event_type(EventType::named("shot").argument("damage", ValueKind::Number).inbox(32))?;
     flags
         .iter()
         .try_for_each(|&flag| simulation.add_object(SmartObject::new("flag", [flag])).map(drop))?;
@@ -82,7 +82,7 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
             .value("health", 100.0)
             .value("ammo", 6.0)
             .value("reach", 0.42 * ground.size[0] as f32)
-            .value("iterations", 150.0);
+            .value("iterations", 400.0);
         let (crowd, soldiers) =
             (simulation.add_crowd(crowd)?, (plan.agents + 1 - team as usize) / 2);
         let mut units = Vec::new();
@@ -138,23 +138,23 @@ fn ruins(ground: Ground, flags: &[[f32; 2]], random: &mut Rng) -> Result<Map> {
     );
     let mut open = vec![true; width * height];
     let mut paint = |[left, bottom]: [usize; 2], [across, along]: [usize; 2], is_open: bool| {
-        (bottom..height.min(bottom + along))
-            .for_each(|row| open[row * width..][left..width.min(left + across)].fill(is_open));
+        (bottom..height.min(bottom + along)).for_each(|row| {
+            open[row * width..][left.min(width)..width.min(left + across)].fill(is_open)
+        });
     };
     for (bottom, left) in (0..height)
         .step_by(PLOT)
         .flat_map(|bottom| (0..width).step_by(PLOT).map(move |left| (bottom, left)))
     {
-        let [x, y, length] = [1..5, 1..5, 3..6].map(|range| random.u32(range) as usize);
-        let share = ((left + x) % ground.size[0]) as f32 / ground.size[0] as f32;
-        if (0.22..0.75).contains(&share) && random.u32(0..10) < 7 {
-            paint(
-                [left + x, bottom + y],
-                if random.u32(0..4) == 0 { [length, 1] } else { [1, length] },
-                false,
-            );
+        let [length, x, y] = [3..6, 0..1000, 0..1000].map(|range| random.u32(range) as usize);
+        let size = if random.u32(0..4) == 0 { [length, 1] } else { [1, length] };
+        // Evenly about the plot's middle, so that neither side has the better cover.
+        let corner = [left + 1 + x % (PLOT - 1 - size[0]), bottom + 1 + y % (PLOT - 1 - size[1])];
+        let share = ((left + PLOT / 2) % ground.size[0]) as f32 / ground.size[0] as f32;
+        if (0.25..0.75).contains(&share) && random.u32(0..10) < 7 {
+            paint(corner, size, false);
         }
     }
-    flags.iter().for_each(|flag| paint(flag.map(|part| part as usize - 2), [5, 5], true));
+    flags.iter().for_each(|flag| paint(flag.map(|part| part.round() as usize - 2), [4, 4], true));
     Ok(Map::from_grid(width, height, 1.0, |column, row| open[row * width + column])?)
 }

@@ -1,8 +1,10 @@
 //! One review of one group: its heading, the room that it has, its slots, and what each member is to do.
 
+use smallvec::SmallVec;
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::motion::formation::{Array, Crumb, Room, least_room};
 use throng_systems::nav::{Terrain, WaypointPool};
+use throng_systems::spatial::Excerpt;
 
 use crate::AgentId;
 use crate::state::{Command, Group};
@@ -104,17 +106,28 @@ impl<'a> Review<'a> {
         if is_moving { position + velocity.normalize() * metres } else { position }
     }
 
-    /// The room beside `place` for one that goes the `way`, up to `most`.
-    fn room(&self, place: Vec3, way: Vec2, radius: f32, most: f32) -> Room {
+    /// The room beside `place` for one that goes the `way`, up to `most`. `near` may have the walls that matter.
+    fn room(
+        &self,
+        (place, way): (Vec3, Vec2),
+        radius: f32,
+        most: f32,
+        near: Option<&Excerpt>,
+    ) -> Room {
         let mut room = [most; 2];
-        if let Some((terrain, _)) = self.map {
-            terrain.visit_true_walls(place, radius, most + radius, &mut |away| {
-                let to_the_right = way.perp_dot(away);
-                if to_the_right.abs() >= way.dot(away).abs() {
-                    let side = &mut room[usize::from(to_the_right > 0.0)];
-                    *side = side.min((to_the_right.abs() - radius).max(0.0));
-                }
-            });
+        let mut narrow = |away: Vec2| {
+            let to_the_right = way.perp_dot(away);
+            if to_the_right.abs() >= way.dot(away).abs() {
+                let side = &mut room[usize::from(to_the_right > 0.0)];
+                *side = side.min((to_the_right.abs() - radius).max(0.0));
+            }
+        };
+        match (near, self.map) {
+            (Some(walls), _) => walls.visit_near(place.truncate(), most + radius, narrow),
+            (None, Some((terrain, _))) => {
+                terrain.visit_true_walls(place, radius, most + radius, &mut narrow)
+            }
+            (None, None) => {}
         }
         room
     }
@@ -141,10 +154,25 @@ impl<'a> Review<'a> {
         let (most, length) =
             (whole.width()[0].max(whole.width()[1]), (followers + 3) as f32 * group.spacing);
         let step = (0.5 * group.spacing).min(2.0 * group.radius).max(length / MOST_CRUMBS);
+        // Far enough ahead for the wings to fall in.
+        let look =
+            if self.map.is_some() && most > 0.0 { 1.5 * most + 2.0 * group.spacing } else { 0.0 };
+        let stride = step.max(look / MOST_LOOKS);
+        let points: SmallVec<[Vec2; 32]> = (1..=(look / stride) as u32)
+            .map(|sample| self.ahead(leader, sample as f32 * stride))
+            .collect();
+        let (low, high) =
+            points.iter().fold((place.truncate(), place.truncate()), |(low, high), &point| {
+                (low.min(point), high.max(point))
+            });
+        let near = self
+            .map
+            .and_then(|(terrain, _)| terrain.walls())
+            .map(|walls| walls.excerpt(low - most - group.radius, high + most + group.radius));
         let head = Crumb {
             place,
             way: group.heading,
-            room: self.room(place, group.heading, group.radius, most),
+            room: self.room((place, group.heading), group.radius, most, near.as_ref()),
         };
         group.trail.extend(head, step, length);
 
@@ -154,16 +182,15 @@ impl<'a> Review<'a> {
             .fold(0.0, f32::max);
         let behind = group.trail.back_from(head).take_while(|(along, _)| *along <= depth + step);
         let mut room = behind.fold(head.room, |room, (_, crumb)| least_room(room, crumb.room));
-        // Far enough ahead for the wings to fall in.
-        let look =
-            if self.map.is_some() && most > 0.0 { 1.5 * most + 2.0 * group.spacing } else { 0.0 };
-        let (mut last, step) = (place.truncate(), step.max(look / MOST_LOOKS));
-        for metres in (1..=(look / step) as u32).map(|sample| sample as f32 * step) {
-            let point = self.ahead(leader, metres);
+        let mut last = place.truncate();
+        for point in points {
             let Some(way) = (point - std::mem::replace(&mut last, point)).try_normalize() else {
                 break;
             };
-            room = least_room(room, self.room(point.extend(place.z), way, group.radius, most));
+            room = least_room(
+                room,
+                self.room((point.extend(place.z), way), group.radius, most, near.as_ref()),
+            );
         }
         (whole.within(room), head)
     }
@@ -201,7 +228,9 @@ impl<'a> Review<'a> {
     /// Whether a follower is ahead of its leader where the two cannot pass, so that it must go first.
     fn bars_the_way(&self, group: &Group, [leader, own]: [Member<'_>; 2], course: Vec2) -> bool {
         let is_tight = |member: Member<'_>| {
-            self.room(member.place, course, group.radius, 2.0 * group.radius).iter().sum::<f32>()
+            self.room((member.place, course), group.radius, 2.0 * group.radius, None)
+                .iter()
+                .sum::<f32>()
                 < 2.0 * group.radius
         };
         let offset = (own.place - leader.place).truncate();

@@ -91,7 +91,11 @@ impl Values {
         let change = (target - value) * libm::powf(count as f32 + 1.0, -0.7);
         // The others move with the best, which is tried far more often. Otherwise they would lag behind it for as
         // long as all values rise or fall.
-        for (_, other) in row.iter_mut().enumerate().filter(|(index, other)| *index == action as usize || is_best && other.1 > 0) {
+        for (_, other) in row
+            .iter_mut()
+            .enumerate()
+            .filter(|(index, other)| *index == action as usize || is_best && other.1 > 0)
+        {
             other.0 = (other.0 + change).clamp(-1e30, 1e30);
         }
     }

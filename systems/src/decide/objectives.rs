@@ -35,6 +35,8 @@ struct Position<'a> {
     weights: &'a [f32],
     /// The site of each force so far, its own first.
     sent: SmallVec<[u8; 32]>,
+    /// Counted for both sides at every site, so that a handful does not win one outright.
+    unknown: f32,
 }
 
 impl Game for Position<'_> {
@@ -57,7 +59,7 @@ impl Game for Position<'_> {
     /// Each site goes by the squares of the two strengths, as a firefight does.
     fn reward(&self, player: usize) -> f32 {
         let count = self.situation.sites.len();
-        let mut present = SmallVec::<[[f32; 2]; 16]>::from_elem([1.0; 2], count);
+        let mut present = SmallVec::<[[f32; 2]; 16]>::from_elem([self.unknown; 2], count);
         for (force, &site) in self.sent.iter().enumerate() {
             present[usize::from(site)][usize::from(force >= self.situation.own.len())] +=
                 self.weights[force * count + usize::from(site)];
@@ -79,18 +81,29 @@ impl Objectives<'_> {
         iterations: usize,
         random: &mut Random,
     ) -> impl Iterator<Item = usize> + use<> {
-        let weigh = |force: &'_ Force| {
-            let Force { strength, centre } = *force;
-            self.sites
-                .iter()
-                .map(move |site| strength / (1.0 + site.distance(centre) / self.half_distance))
+        let mut weights = Vec::new();
+        let marches = |force: Force| {
+            self.sites.iter().map(move |site| site.distance(force.centre) / self.half_distance)
         };
-        let weights: Vec<f32> = self.own.iter().chain(self.foes).flat_map(weigh).collect();
-        let mut position = Position { situation: self, weights: &weights, sent: SmallVec::new() };
+        for &force in self.own {
+            weights.extend(marches(force).map(|march| force.strength / (1.0 + march)));
+        }
+        // A foe cannot answer orders that it has not seen, so it counts for less, and mostly where it is.
+        for &force in self.foes {
+            weights
+                .extend(marches(force).map(|march| force.strength / (2.0 + 8.0 * march * march)));
+        }
+        let mean = self.own.iter().map(|force| force.strength).sum::<f32>() / self.own.len() as f32;
+        let mut position = Position {
+            situation: self,
+            weights: &weights,
+            sent: SmallVec::new(),
+            unknown: (0.5 * mean).max(0.5),
+        };
         for _ in self.own {
             let mut tree = Tree::new(position.clone(), Random::keyed(random.bits(), []));
             // Rewards lie close together, so the usual bound would explore too much.
-            tree.grow(iterations, 0.3, usize::MAX);
+            tree.grow(iterations, 0.05, usize::MAX);
             position.play(
                 &(best(tree.tallies(), |tally| tally.visits as f64 + tally.mean())
                     .unwrap_or_else(|| random.below(self.sites.len())) as u8),

@@ -184,16 +184,27 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
     ) {
         let (Vectors { x, y }, has_any) = (agents.position, self.has_rank(0));
         let reach = has_any.select(self.nearest.reach + largest_radius, Floats::splat(simd, 0.0));
-        let low = Vec2::new((x - reach).reduce_min(), (y - reach).reduce_min());
-        let high = Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max());
         self.screens.clear();
-        if walls.cells_across(high - low) <= MOST_WALL_CELLS {
-            self.screens.add(walls, low, high);
+        let whole = (
+            Vec2::new((x - reach).reduce_min(), (y - reach).reduce_min()),
+            Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max()),
+        );
+        if walls.cells_across(whole.1 - whole.0) <= MOST_WALL_CELLS {
+            self.screens.add(walls, whole.0, whole.1);
         } else {
+            // Lanes go by x, so those of one knot of a sparse crowd follow one another.
+            let mut knot: Option<(Vec2, Vec2)> = None;
             for lane in set_bits(has_any.to_bitmask()) {
-                let position = agents.position.at(lane);
-                self.screens.add(walls, position - reach[lane], position + reach[lane]);
+                let (low, high) = (
+                    agents.position.at(lane) - reach[lane],
+                    agents.position.at(lane) + reach[lane],
+                );
+                let before =
+                    knot.take_if(|knot| low.cmpgt(knot.1).any() || high.cmplt(knot.0).any());
+                before.into_iter().for_each(|(low, high)| self.screens.add(walls, low, high));
+                knot = Some(knot.map_or((low, high), |knot| (knot.0.min(low), knot.1.max(high))));
             }
+            knot.into_iter().for_each(|(low, high)| self.screens.add(walls, low, high));
         }
         for &number in self.screens.numbers() {
             let screen = Screen::new(simd, walls, number, agents.position);

@@ -16,4 +16,4 @@ pub use neighbour_grid::{Body, Bucket, Cluster, NeighbourGrid, StripSort};
 pub use sieve::{Layers, Sieve, Storey};
 pub use spots::Spots;
 pub use strips::StripLayout;
-pub use walls::Walls;
+pub use walls::{Excerpt, Walls};

@@ -3,6 +3,7 @@
 //! Avoidance, sight and path smoothing know a flat map only through this type.
 
 use glam::{DVec2, IVec2, Vec2};
+use smallvec::SmallVec;
 use wide::f32x4;
 
 use super::BitGrid;
@@ -39,6 +40,28 @@ struct Pack {
     dx: f32x4,
     dy: f32x4,
     used: u32,
+}
+
+impl Pack {
+    #[inline(always)]
+    fn visit_near(&self, point: Vec2, reach: f32, visit: &mut impl FnMut(Vec2)) {
+        let (x, y) = away_from_segment(point.x - self.x, point.y - self.y, self.dx, self.dy);
+        let near = (x * x + y * y).simd_lt(f32x4::splat(reach * reach)).to_bitmask();
+        for lane in set_bits(u64::from(near & self.used)) {
+            visit(Vec2::new(x.to_array()[lane % 4], y.to_array()[lane % 4]));
+        }
+    }
+}
+
+/// Some of a map's walls.
+pub struct Excerpt(SmallVec<[Pack; 6]>);
+
+impl Excerpt {
+    /// As [`Walls::visit_near`].
+    #[inline]
+    pub fn visit_near(&self, point: Vec2, reach: f32, mut visit: impl FnMut(Vec2)) {
+        self.0.iter().for_each(|pack| pack.visit_near(point, reach, &mut visit));
+    }
 }
 
 impl Walls {
@@ -258,14 +281,18 @@ impl Walls {
 
     #[inline(always)]
     fn visit_in_cell(&self, cell: usize, point: Vec2, reach: f32, mut visit: impl FnMut(Vec2)) {
-        for members in self.members(cell).chunks(4) {
-            let pack = self.pack(members);
-            let (x, y) = away_from_segment(point.x - pack.x, point.y - pack.y, pack.dx, pack.dy);
-            let near = (x * x + y * y).simd_lt(f32x4::splat(reach * reach)).to_bitmask();
-            for lane in set_bits(u64::from(near & pack.used)) {
-                visit(Vec2::new(x.to_array()[lane % 4], y.to_array()[lane % 4]));
-            }
-        }
+        self.members(cell)
+            .chunks(4)
+            .for_each(|members| self.pack(members).visit_near(point, reach, &mut visit));
+    }
+
+    /// Those that may touch a box, for many queries about points in it.
+    pub fn excerpt(&self, low: Vec2, high: Vec2) -> Excerpt {
+        let mut numbers = SmallVec::<[u32; 64]>::new();
+        self.visit_numbers_in(low, high, |number| numbers.push(number));
+        numbers.sort_unstable();
+        numbers.dedup();
+        Excerpt(numbers.chunks(4).map(|members| self.pack(members)).collect())
     }
 
     /// Whether every wall is at least `radius` from `point`.

@@ -95,7 +95,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
             metres("within"),
             AROUND,
             number("iterations", AMOUNT, "Of the search for each subordinate; 0 chooses at random")
-                .or("200"),
+                .or("400"),
         ],
         Run::Instant(choose_objectives),
     ),
