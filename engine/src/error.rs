@@ -3,11 +3,13 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
+
 /// The result of anything that can fail. A call that fails changes nothing.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The broad cause of an [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A value is outside its legal range, or does not suit the rest.
@@ -22,13 +24,16 @@ pub enum ErrorKind {
     Unsupported,
     /// The simulation that a [`Remote`](crate::Remote) belongs to is gone.
     Disconnected,
+    /// Code panicked within a step. Only [`restore`](crate::Simulation::restore) or [`load`](crate::Simulation::load) lets the
+    /// simulation go on.
+    Panicked,
 }
 
 /// What went wrong, and in which file and line if it came from one.
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Details {
     kind: ErrorKind,
     message: String,

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
 use throng_systems::sense::{NOBODY, Recollection};
 
 /// Names one agent for life. Once the agent is gone its id is refused, and never names another.
 /// In another simulation it may name anybody.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct AgentId {
     pub(crate) slot: u32,
     pub(crate) generation: u32,
@@ -19,7 +20,8 @@ impl AgentId {
         self.slot as usize
     }
 
-    pub(crate) fn to_bits(self) -> u64 {
+    /// It as one number, for the host's own files and packets.
+    pub fn to_bits(self) -> u64 {
         u64::from(self.generation) << 32 | u64::from(self.slot)
     }
 
@@ -28,7 +30,8 @@ impl AgentId {
         (known.who != NOBODY).then(|| Self::from_bits(known.who))
     }
 
-    pub(crate) fn from_bits(bits: u64) -> Self {
+    /// The id that [`Self::to_bits`] gave this number for.
+    pub fn from_bits(bits: u64) -> Self {
         Self { slot: bits as u32, generation: (bits >> 32) as u32 }
     }
 }
@@ -40,7 +43,7 @@ impl fmt::Display for AgentId {
 }
 
 /// Names a crowd of one simulation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct CrowdId(pub(crate) u32);
 
 impl CrowdId {
@@ -51,11 +54,11 @@ impl CrowdId {
 }
 
 /// Names an obstacle of one simulation. Once the obstacle is removed, its id is refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObstacleId(pub(crate) u32);
 
 /// Names a smart object of one simulation. Once the object is removed, its id is refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ObjectId(pub(crate) u32);
 
 impl ObjectId {
@@ -66,11 +69,11 @@ impl ObjectId {
 }
 
 /// Names a unit of one simulation, also once all its members are gone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct UnitId(pub(crate) u32);
 
 /// Names a link of a map.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct LinkId(pub(crate) u32);
 
 impl LinkId {
@@ -81,11 +84,11 @@ impl LinkId {
 }
 
 /// Names a group of one simulation. Once the group has ended, its id is refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct GroupId(pub(crate) u64);
 
 /// Names an exit of one simulation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ExitId(pub(crate) u32);
 
 impl ExitId {
@@ -96,9 +99,39 @@ impl ExitId {
 }
 
 /// Names a source of one simulation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct SourceId(pub(crate) u32);
 
 /// Names a gauge of one simulation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GaugeId(pub(crate) u32);
+
+macro_rules! bits {
+    ($($id:ident),*) => {$(
+        impl $id {
+            /// It as one number, for the host's own files and packets.
+            pub fn to_bits(self) -> u64 {
+                self.0.into()
+            }
+
+            /// The id that `to_bits` gave this number for.
+            pub fn from_bits(bits: u64) -> Self {
+                Self(bits.try_into().unwrap_or(!0))
+            }
+        }
+    )*};
+}
+
+bits!(CrowdId, ObstacleId, ObjectId, UnitId, LinkId, ExitId, SourceId, GaugeId);
+
+impl GroupId {
+    /// It as one number, for the host's own files and packets.
+    pub fn to_bits(self) -> u64 {
+        self.0
+    }
+
+    /// The id that `to_bits` gave this number for.
+    pub fn from_bits(bits: u64) -> Self {
+        Self(bits)
+    }
+}

@@ -18,6 +18,8 @@
 //! assert_eq!(simulation.agent(west)?.status, Status::Arrived);
 //! # Ok::<(), throng::Error>(())
 //! ```
+//!
+//! Some types implement serde's traits for the sake of saves. That is not part of the API, and may change.
 
 mod api;
 mod behaviour;
@@ -26,6 +28,7 @@ mod error;
 mod event;
 mod fixed_step;
 mod formats;
+mod host;
 mod ids;
 mod level;
 mod limits;
@@ -35,6 +38,7 @@ mod message;
 mod path_finder;
 mod reads;
 mod remote;
+mod saves;
 mod simulation;
 mod stages;
 mod state;
@@ -42,7 +46,7 @@ mod store;
 mod tick;
 mod value;
 
-pub use api::{Dispatch, Fact, ObjectState, Recollection, Sense, UnitState};
+pub use api::{Dispatch, Fact, Line, LineKind, ObjectState, Recollection, Sense, UnitState};
 pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, Visit};
 pub use describe::{
     Agent, Area, Blend, Boids, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link, Model,
@@ -54,6 +58,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, StepReport};
 pub use fixed_step::FixedStep;
 pub use formats::{Scenario, ScenarioRow, Scene};
+pub use host::{Chunk, Component, ComponentId, Executor, Phase, System};
 pub use ids::{
     AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId, UnitId,
 };
@@ -64,5 +69,6 @@ pub use message::{EventType, Message, Subscription};
 pub use path_finder::{Path, PathFinder, PathLink};
 pub use reads::{AgentState, Status};
 pub use remote::{Remote, SpawnTicket};
+pub use saves::{Divergence, Recording, Snapshot};
 pub use simulation::Simulation;
 pub use value::{Value, ValueKind};

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
+use serde::{Deserialize, Serialize};
+
 use crate::{AgentId, Value, ValueKind};
 
 /// A type of event, with named and typed arguments.
@@ -39,7 +41,7 @@ impl EventType {
 }
 
 /// Whom a message is for.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Audience {
     All,
     One(AgentId),
@@ -48,7 +50,7 @@ pub(crate) enum Audience {
 }
 
 /// One event of some [type](EventType). By default it is for all but its sender, without delay.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Message {
     pub(crate) event: Arc<str>,

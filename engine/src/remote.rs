@@ -4,10 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use serde::{Deserialize, Serialize};
 use throng_jobs::{Mailbox, Sender};
 
-use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Message, ObstacleId, Place, Result};
+use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Message, ObstacleId, Place, Result, Value};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Command {
     Spawn(SpawnTicket, CrowdId, Agent),
     Despawn(AgentId),
@@ -16,10 +18,16 @@ pub(crate) enum Command {
     Drive(AgentId, Place),
     SetOpen(ObstacleId, bool),
     Publish(Message),
+    MoveAt(AgentId, [f32; 2]),
+    SetValue(AgentId, String, Value),
+    /// To despawn at the end of the step.
+    Leave(AgentId),
+    /// What a system has failed with.
+    Complain(Error),
 }
 
 /// Ties a [`Remote::spawn`] to the event that answers it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SpawnTicket(u64);
 
 /// Sends commands to a simulation from any thread, even while it steps.
@@ -53,6 +61,16 @@ impl Remote {
         let goal = goal.into();
         goal.checked("goal")?;
         self.send(Command::Order(agent, Some(goal)))
+    }
+
+    /// Queues [`Simulation::move_at`](crate::Simulation::move_at).
+    pub fn move_at(&self, agent: AgentId, velocity: impl Into<[f32; 2]>) -> Result<()> {
+        self.send(Command::MoveAt(agent, velocity.into()))
+    }
+
+    /// Queues [`Simulation::set_value`](crate::Simulation::set_value).
+    pub fn set_value(&self, agent: AgentId, key: &str, value: impl Into<Value>) -> Result<()> {
+        self.send(Command::SetValue(agent, key.to_owned(), value.into()))
     }
 
     /// Queues [`Simulation::stop`](crate::Simulation::stop).

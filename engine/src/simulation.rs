@@ -2,9 +2,12 @@
 
 use std::fmt;
 use std::io::Write;
+use std::panic::{self, AssertUnwindSafe};
 
 use throng_jobs::{Mailbox, Scheduler};
 
+use crate::remote::Command;
+use crate::saves::{Call, Journalled};
 use crate::state::State;
 use crate::tick::{self, Runtime};
 use crate::{
@@ -15,8 +18,10 @@ use crate::{
 
 /// A world of agents. A call that returns an error has changed nothing.
 pub struct Simulation {
-    pub(crate) state: State,
-    runtime: Runtime,
+    pub(crate) state: Journalled,
+    pub(crate) runtime: Runtime,
+    /// Why a step broke off, which leaves the state unfit for another.
+    pub(crate) failure: Option<Error>,
     simd: Simd,
     remote: Remote,
 }
@@ -29,14 +34,15 @@ impl Simulation {
         let mailbox = Mailbox::default();
         let remote = Remote::new(&mailbox);
         let runtime = Runtime {
-            scheduler: Scheduler::new(settings.executor()?),
+            scheduler: Scheduler::new(settings.start_executor()?),
             set,
             scratch: Default::default(),
             mailbox,
+            systems: Vec::new(),
             events: Vec::new(),
             report: StepReport::default(),
         };
-        Ok(Self { state, runtime, simd, remote })
+        Ok(Self { state: Journalled::new(state), runtime, failure: None, simd, remote })
     }
 
     /// Adds an exit. Add exits before the crowds that leave by them.
@@ -56,7 +62,11 @@ impl Simulation {
 
     /// Adds one agent to a crowd.
     pub fn spawn(&mut self, crowd: CrowdId, agent: Agent) -> Result<AgentId> {
-        Ok(self.state.spawn(crowd, &[agent], |_, error| error)?[0])
+        Ok(self.state.logged(|| Call::Spawn(crowd, vec![agent.clone()])).spawn(
+            crowd,
+            &[agent],
+            |_, error| error,
+        )?[0])
     }
 
     /// Adds all of `agents` to a crowd, or on an error none. The ids are in the same order.
@@ -66,14 +76,16 @@ impl Simulation {
         agents: impl IntoIterator<Item = Agent>,
     ) -> Result<Vec<AgentId>> {
         let agents: Vec<Agent> = agents.into_iter().collect();
-        self.state.spawn(crowd, &agents, |index, error| {
-            error.about(format_args!("item {index} of the batch"))
-        })
+        self.state.logged(|| Call::Spawn(crowd, agents.clone())).spawn(
+            crowd,
+            &agents,
+            |index, error| error.about(format_args!("item {index} of the batch")),
+        )
     }
 
     /// Adds agents to a crowd at random free spots. It is an error if they do not all fit.
     pub fn scatter(&mut self, crowd: CrowdId, scatter: Scatter) -> Result<Vec<AgentId>> {
-        self.state.scatter(crowd, &scatter)
+        self.state.logged(|| Call::Scatter(crowd, scatter.clone())).scatter(crowd, &scatter)
     }
 
     /// Has agents come into a crowd over time, each with an [`Event::Entered`].
@@ -87,30 +99,33 @@ impl Simulation {
     /// Orders go to the leader; one to a follower takes it out of the group. If the leader is despawned,
     /// another takes over with its goal. A group ends when fewer than two are left.
     pub fn form_group(&mut self, members: &[AgentId], formation: Formation) -> Result<GroupId> {
-        self.state.form_group(members, formation)
+        self.state
+            .logged(|| Call::FormGroup(members.to_vec(), formation))
+            .form_group(members, formation)
     }
 
     /// Has a group take up another formation.
     pub fn set_formation(&mut self, group: GroupId, formation: Formation) -> Result<()> {
-        self.state.set_formation(group, formation)
+        self.state.logged(|| Call::SetFormation(group, formation)).set_formation(group, formation)
     }
 
     /// Ends a group. Its leader keeps its order, and the followers stop.
     pub fn disband(&mut self, group: GroupId) -> Result<()> {
-        self.state.disband(group)
+        self.state.logged(|| Call::Disband(group)).disband(group)
     }
 
     /// Removes an agent.
     pub fn despawn(&mut self, agent: AgentId) -> Result<()> {
-        self.state.despawn(agent)
+        self.despawn_batch(&[agent])
     }
 
     /// Removes all of `agents`, or on an error none. An id may be given more than once.
     pub fn despawn_batch(&mut self, agents: &[AgentId]) -> Result<()> {
         agents.iter().try_for_each(|&agent| self.state.slots.locate(agent).map(drop))?;
+        let state = self.state.logged(|| Call::Despawn(agents.to_vec()));
         for &agent in agents {
-            if self.contains(agent) {
-                self.state.despawn(agent)?;
+            if state.slots.find(agent).is_some() {
+                state.despawn(agent)?;
             }
         }
         Ok(())
@@ -120,7 +135,8 @@ impl Simulation {
     /// costs nothing and gives no new event, and a goal near the last keeps the path. A goal in a wall
     /// is not an error but unreachable.
     pub fn move_to(&mut self, agent: AgentId, goal: impl Into<Place>) -> Result<()> {
-        self.state.order(agent, Some(goal.into()))
+        let goal = Some(goal.into());
+        self.state.logged(|| Call::Order(agent, goal)).order(agent, goal)
     }
 
     /// Gives all of `orders`, or on an error none. For many it is far faster than [`Self::move_to`].
@@ -128,63 +144,67 @@ impl Simulation {
         &mut self,
         orders: impl IntoIterator<Item = (AgentId, impl Into<Place>)>,
     ) -> Result<()> {
-        let checked = orders.into_iter().enumerate().map(|(index, (agent, goal))| {
+        let given: Vec<_> = orders.into_iter().map(|(agent, goal)| (agent, goal.into())).collect();
+        let checked = given.iter().enumerate().map(|(index, &(agent, goal))| {
             self.state
-                .check_order(agent, Some(goal.into()))
+                .check_order(agent, Some(goal))
                 .map_err(|error| error.about(format_args!("item {index} of the batch")))
         });
         let orders: Vec<_> = checked.collect::<Result<_>>()?;
-        self.state.order_all(&orders);
+        self.state.logged(|| Call::MoveTo(given)).order_all(&orders);
         Ok(())
     }
 
     /// Ends an agent's order. It stands, and makes way for others.
     pub fn stop(&mut self, agent: AgentId) -> Result<()> {
-        self.state.order(agent, None)
+        self.state.logged(|| Call::Order(agent, None)).order(agent, None)
     }
 
     /// Puts an agent at a walkable place, at rest and off any link. It keeps its order.
     pub fn teleport(&mut self, agent: AgentId, place: impl Into<Place>) -> Result<()> {
-        self.state.teleport(agent, place.into())
+        let place = place.into();
+        self.state.logged(|| Call::Teleport(agent, place)).teleport(agent, place)
     }
 
     /// Has a [kinematic](crate::Model::Kinematic) body, such as a player, go straight to a walkable place
     /// in the next step, whatever its speed and order, and whatever is in between. Others foresee its
     /// motion and make way, which they cannot for [`Self::teleport`].
     pub fn drive(&mut self, agent: AgentId, place: impl Into<Place>) -> Result<()> {
-        self.state.drive(agent, place.into())
+        let place = place.into();
+        self.state.logged(|| Call::Drive(agent, place)).drive(agent, place)
     }
 
     /// Sets whom an agent's behaviours mean by [`Target::Agent`](crate::Target::Agent). With `None`, or
     /// once that agent is gone, it is the nearest that it sees.
     pub fn set_target(&mut self, agent: AgentId, target: Option<AgentId>) -> Result<()> {
-        self.state.set_target(agent, target)
+        self.state.logged(|| Call::SetTarget(agent, target)).set_target(agent, target)
     }
 
     /// Changes the [panic](crate::SocialForce::panic) of a crowd that moves by social forces.
     pub fn set_panic(&mut self, crowd: CrowdId, panic: f32) -> Result<()> {
-        self.state.set_panic(crowd, panic)
+        self.state.logged(|| Call::SetPanic(crowd, panic)).set_panic(crowd, panic)
     }
 
     /// Gives an agent a routing in place of its crowd's, and a new path by it.
     pub fn set_routing(&mut self, agent: AgentId, routing: impl Into<Routing>) -> Result<()> {
-        self.state.set_routing(agent, &routing.into())
+        let routing = routing.into();
+        self.state.logged(|| Call::SetRouting(agent, routing.clone())).set_routing(agent, &routing)
     }
 
     /// Adds an obstacle to the map. [`Self::map`] shows it at once, and agents heed it from the next
     /// step. Only those whose way it cuts search anew.
     pub fn add_obstacle(&mut self, obstacle: Obstacle) -> Result<ObstacleId> {
-        self.state.add_obstacle(&obstacle)
+        self.state.logged(|| Call::AddObstacle(obstacle.clone())).add_obstacle(&obstacle)
     }
 
     /// Removes an obstacle. Agents that it may have sent the long way round, or cut off, search anew.
     pub fn remove_obstacle(&mut self, obstacle: ObstacleId) -> Result<()> {
-        self.state.remove_obstacle(obstacle)
+        self.state.logged(|| Call::RemoveObstacle(obstacle)).remove_obstacle(obstacle)
     }
 
     /// Opens or closes an obstacle, which acts like removing or adding it.
     pub fn set_open(&mut self, obstacle: ObstacleId, open: bool) -> Result<()> {
-        self.state.set_open(obstacle, open)
+        self.state.logged(|| Call::SetOpen(obstacle, open)).set_open(obstacle, open)
     }
 
     /// Swaps the map for one that differs from it only in the box between two opposite corners, as
@@ -205,10 +225,27 @@ impl Simulation {
         self.remote.clone()
     }
 
-    /// Advances the world by [`Self::dt`].
+    /// Advances the world by [`Self::dt`]. A panic in the host's code, on whichever thread, gives [`ErrorKind::Panicked`].
     pub fn step(&mut self) -> Result<&StepReport> {
-        tick::step(&mut self.state, &mut self.runtime);
+        self.check_is_sound()?;
+        self.step_with(self.runtime.mailbox.take_waiting())?;
         Ok(&self.runtime.report)
+    }
+
+    pub(crate) fn step_with(&mut self, commands: Vec<Command>) -> Result<()> {
+        self.check_is_sound()?;
+        self.state.step(commands, |state, commands| {
+            let number = state.tick + 1;
+            panic::catch_unwind(AssertUnwindSafe(|| tick::step(state, &mut self.runtime, commands))).map_err(|cause| {
+                let text = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
+                let message = format!("step {number} broke off with a panic ({}); restore a snapshot or load a save to go on", text.unwrap_or("without a message"));
+                self.failure.insert(Error::new(ErrorKind::Panicked, message)).clone()
+            })
+        })
+    }
+
+    pub(crate) fn check_is_sound(&self) -> Result<()> {
+        self.failure.clone().map_or(Ok(()), Err)
     }
 
     /// What happened in the last step. The next step replaces it.
@@ -235,7 +272,7 @@ impl Simulation {
     pub fn release_scratch(&mut self) {
         self.runtime.scratch = Default::default();
         self.runtime.scheduler.release_scratch();
-        self.state.release_scratch();
+        self.state.unlogged().release_scratch();
     }
 
     /// Records every stage and chunk from now on, at 64 bytes or less each, until
@@ -256,6 +293,12 @@ impl Simulation {
         Ok(())
     }
 }
+
+const _: () = {
+    const fn is_send<T: Send>() {}
+    is_send::<Simulation>();
+    is_send::<crate::Snapshot>();
+};
 
 impl fmt::Debug for Simulation {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -4,29 +4,32 @@ use throng_jobs::{Mailbox, Scheduler};
 use throng_profiling::Plot;
 use throng_systems::math::InstructionSet;
 
+use crate::host::HostSystem;
 use crate::remote::Command;
 use crate::stages::{self, Scratch};
 use crate::state::{Navigation, State};
-use crate::{Event, StepReport};
+use crate::{Event, Phase, StepReport};
 
-/// What a step works with besides the state. None of it affects the result.
+/// What a step works with besides the state. Of it only the host's systems affect the result.
 pub(crate) struct Runtime {
     pub(crate) scheduler: Scheduler,
     pub(crate) set: InstructionSet,
     pub(crate) scratch: Scratch,
     pub(crate) mailbox: Mailbox<Command>,
+    pub(crate) systems: Vec<HostSystem>,
     pub(crate) events: Vec<Event>,
     pub(crate) report: StepReport,
 }
 
-pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
-    let Runtime { scheduler, set, scratch, mailbox, events, report } = runtime;
+pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Command>) {
+    let Runtime { scheduler, set, scratch, systems, events, report, .. } = runtime;
     scheduler.begin_tick();
     events.clear();
     (report.path_work, report.paths_answered) = (0, 0);
 
     // Spawns, orders, doors and start delays.
-    stages::commands(scheduler, state, mailbox, events);
+    stages::commands(scheduler, state, commands, events);
+    stages::systems(scheduler, (systems, Phase::Start), state, events);
     // What changes to the map mean for each agent.
     stages::revise(scheduler, state, scratch);
     // Agents sorted into space.
@@ -37,6 +40,7 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
     stages::deliver(scheduler, *set, state, scratch);
     // Behaviour trees, which give orders and send messages.
     stages::decide(scheduler, state, scratch, events);
+    stages::systems(scheduler, (systems, Phase::Decide), state, events);
     // Leaders' orders to their followers, and fields that lead round the crowd.
     stages::groups(scheduler, state, scratch);
     stages::potentials(scheduler, state, scratch);
@@ -47,6 +51,7 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime) {
     stages::integrate(scheduler, state, scratch);
     // Path requests, events, sources and departures, merged in chunk order.
     stages::publish(scheduler, state, scratch, events);
+    stages::systems(scheduler, (systems, Phase::End), state, events);
     state.tick += 1;
 
     report.tick = state.tick;

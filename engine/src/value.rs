@@ -5,6 +5,7 @@ use std::str::FromStr;
 use std::sync::{PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use throng_systems::decide::UNSET;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -13,7 +14,7 @@ use crate::limits::{NUMBER, check_point};
 use crate::{AgentId, Error, Result};
 
 /// What a blackboard key, a port or an event's argument holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ValueKind {
     /// Also for truth, as 1 and 0.
@@ -27,7 +28,7 @@ pub enum ValueKind {
 }
 
 /// A value of one of the [kinds](ValueKind).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Value {
     /// From -10³⁰ to 10³⁰.
@@ -136,8 +137,14 @@ macro_rules! values_from {
 values_from!(f32 => Number, bool => Number, [f32; 2] => Point, &str => Text, String => Text, AgentId => Agent);
 
 /// The texts that packed values stand for. Any thread may add to it, since order does not matter.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Texts(RwLock<FxHashMap<[u32; 2], String>>);
+
+impl Clone for Texts {
+    fn clone(&self) -> Self {
+        Self(self.0.read().unwrap_or_else(PoisonError::into_inner).clone().into())
+    }
+}
 
 impl Texts {
     pub(crate) fn learn(&self, text: &str) -> Raw {

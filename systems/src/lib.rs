@@ -11,3 +11,7 @@ pub mod nav;
 pub mod search;
 pub mod sense;
 pub mod spatial;
+
+mod spare;
+
+pub use spare::Spare;

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use crate::message::Handler;
+use crate::saves::Call;
 use crate::{AgentId, EventType, Message, Result, Simulation, Subscription};
 
 impl Simulation {
@@ -19,12 +20,12 @@ impl Simulation {
 
     /// Queues a message for the next step, or for after its delay. It is an error if its type's queue is full.
     pub fn publish(&mut self, message: &Message) -> Result<()> {
-        self.state.publish(message)
+        self.state.logged(|| Call::Publish(message.clone())).publish(message)
     }
 
     /// Delivers a message before it returns: handlers are called, and trees find it in their next tick.
     pub fn publish_now(&mut self, message: &Message) -> Result<()> {
-        self.state.publish_now(message)
+        self.state.logged(|| Call::PublishNow(message.clone())).publish_now(message)
     }
 
     /// Has `handler` called with all messages of a type that are delivered together, whomever they are for. It
@@ -54,7 +55,8 @@ impl Simulation {
         agent: Option<AgentId>,
         handler: Arc<Handler>,
     ) -> Result<Subscription> {
-        self.state.bus.subscribe(self.state.bus.index(event)?, agent, &handler);
+        let bus = &mut self.state.unlogged().bus;
+        bus.subscribe(bus.index(event)?, agent, &handler);
         Ok(Subscription(handler))
     }
 }

@@ -4,6 +4,7 @@ use throng_systems::math::Vec2;
 use throng_systems::sense::{self, NOBODY};
 
 use crate::limits::{AMOUNT, DISTANCE, check_point};
+use crate::saves::Call;
 use crate::{AgentId, Influence, Place, Result, Simulation};
 
 /// How something was noticed.
@@ -86,8 +87,10 @@ impl Simulation {
 
     /// Adds `amount`, from 0 to 100,000, to an influence layer at `point`. It shows after the next step.
     pub fn stamp(&mut self, layer: &str, point: impl Into<[f32; 2]>, amount: f32) -> Result<()> {
-        let layer = &self.state.layers.maps[self.state.layers.index_to_stamp(layer)?];
-        layer.stamp(check_point("point", point.into())?, AMOUNT.check("amount", amount)?);
+        let point = point.into();
+        let layers = &self.state.logged(|| Call::Stamp(layer.to_owned(), point, amount)).layers;
+        layers.maps[layers.index_to_stamp(layer)?]
+            .stamp(check_point("point", point)?, AMOUNT.check("amount", amount)?);
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Trees and blackboards.
 
 use crate::behaviour::{HostLeaf, palette};
+use crate::saves::Call;
 use crate::state::CrowdState;
 use crate::{
     AgentId, Behaviour, CrowdId, Error, Leaf, LeafType, Result, Simulation, Value, ValueKind, Visit,
@@ -20,7 +21,8 @@ impl Simulation {
     /// Adds a leaf that trees can name. Add leaves before the crowds that use them. One may take the name of
     /// one of Throng's own nodes, and then replaces that.
     pub fn add_leaf(&mut self, leaf_type: LeafType, leaf: impl Leaf) -> Result<()> {
-        self.state.host_leaves.push(HostLeaf::new(leaf_type, leaf, &self.state.host_leaves)?);
+        let leaves = &mut self.state.unlogged().host_leaves;
+        leaves.push(HostLeaf::new(leaf_type, leaf, leaves)?);
         Ok(())
     }
 
@@ -38,12 +40,16 @@ impl Simulation {
     /// Reads the files of all crowds' trees again, and does [`Self::set_behaviour`] for those that have
     /// changed. Returns the number of those crowds. After an error all keep their old trees.
     pub fn reload_behaviours(&mut self) -> Result<usize> {
-        self.state.reload_behaviours()
+        let brains = self.state.reread_behaviours()?;
+        Ok(brains.into_iter().map(|(crowd, brain)| self.state.install(crowd, brain)).count())
     }
 
     /// Sets a key of an agent's blackboard.
     pub fn set_value(&mut self, agent: AgentId, key: &str, value: impl Into<Value>) -> Result<()> {
-        self.state.set_value(agent, key, &value.into())
+        let value = value.into();
+        self.state
+            .logged(|| Call::SetValue(agent, key.to_owned(), value.clone()))
+            .set_value(agent, key, &value)
     }
 
     /// A key of an agent's blackboard; `None` for a point or an agent that is not set.
@@ -112,8 +118,8 @@ impl Simulation {
     pub fn watch(&mut self, agent: AgentId, is_watched: bool) -> Result<()> {
         self.state.mind(agent)?;
         match is_watched {
-            true => _ = self.state.traces.0.entry(agent).or_default(),
-            false => _ = self.state.traces.0.remove(&agent),
+            true => _ = self.state.unlogged().traces.0.entry(agent).or_default(),
+            false => _ = self.state.unlogged().traces.0.remove(&agent),
         }
         Ok(())
     }

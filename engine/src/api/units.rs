@@ -1,6 +1,7 @@
 //! The chain of command.
 
 use crate::limits::check_point;
+use crate::saves::Call;
 use crate::state::Word;
 use crate::{AgentId, Result, Simulation, UnitId, Value, ValueKind};
 
@@ -74,7 +75,9 @@ impl Simulation {
             place: place.or(old.and_then(|old| old.place)),
             tick: self.state.tick,
         };
-        self.state.units.all[unit.0 as usize].order = Some(order);
+        let state =
+            self.state.logged(|| Call::OrderUnit(unit, task.to_owned(), place.map(Into::into)));
+        state.units.all[unit.0 as usize].order = Some(order);
         Ok(())
     }
 

@@ -197,7 +197,8 @@ impl Layout {
     }
 
     pub(super) fn needed(&self, name: &str) -> Result<usize> {
-        let known = self.keys.iter().map(|key| key.name.as_str());
+        let known =
+            self.keys.iter().map(|key| key.name.as_str()).filter(|name| !name.starts_with(HIDDEN));
         self.find(name).ok_or_else(|| Error::invalid(unknown_name("blackboard key", name, known)))
     }
 

@@ -1,6 +1,7 @@
 //! A behaviour bound to one crowd of one simulation.
 
 use std::fmt;
+use std::sync::Arc;
 
 use bumpalo::Bump;
 use throng_systems::decide::{
@@ -12,7 +13,7 @@ use throng_systems::sense::Recollection;
 
 use super::blackboard::HIDDEN;
 use super::compile::{Doer, Program, compile};
-use super::learnt;
+use super::learnt::{self, Lesson};
 use super::leaves::{Need, Run};
 use super::setting::Setting;
 use super::work::Work;
@@ -32,9 +33,12 @@ pub(crate) struct Recipe {
     pub(crate) is_learning: bool,
 }
 
+#[derive(Clone)]
 pub(crate) struct Brain {
     pub(crate) recipe: Recipe,
-    program: Program,
+    pub(super) program: Arc<Program>,
+    /// The program's, which change as its agents learn.
+    pub(super) lessons: Vec<Lesson>,
     /// The columns of scratch that its leaves' scripts need.
     leaf_registers: usize,
 }
@@ -55,15 +59,20 @@ pub(crate) struct Desk<'a> {
 }
 
 impl Brain {
-    /// Checks that the crowd and the simulation provide all that the behaviour needs. If the `rules` have a
-    /// brain, this one is to replace it.
-    pub(crate) fn new(recipe: Recipe, state: &State, rules: &Rules) -> Result<Self> {
+    /// Checks that the crowd and the simulation provide all that the behaviour needs. Only a crowd's first
+    /// tree must have a use for all of the recipe.
+    pub(crate) fn new(
+        recipe: Recipe,
+        state: &State,
+        rules: &Rules,
+        is_first: bool,
+    ) -> Result<Self> {
         let library = &recipe.behaviour.library;
         let main = library.needed_main(recipe.behaviour.chosen.as_deref())?;
         let mut program = compile(library, main, Some(&Setting { state, rules, recipe: &recipe }))?;
         let layout = &mut program.layout;
         for (name, value) in &recipe.values {
-            if rules.brain.is_none() || layout.find(name).is_some() {
+            if is_first || layout.find(name).is_some() {
                 let key = layout.needed(name)?;
                 layout.check(key, value.kind())?;
                 layout.start_as(key, state.texts.pack(name, value.kind(), value)?);
@@ -78,7 +87,7 @@ impl Brain {
                 key.name
             ))));
         }
-        if recipe.is_learning && rules.brain.is_none() && program.lessons.is_empty() {
+        if recipe.is_learning && is_first && program.lessons.is_empty() {
             return Err(Error::invalid(
                 "the crowd is to learn, but its tree has no <LearningSelector>",
             ));
@@ -90,7 +99,8 @@ impl Brain {
             .filter_map(|leaf| Some(leaf.script.as_ref()?.registers()))
             .max()
             .unwrap_or(0);
-        Ok(Self { recipe, program, leaf_registers })
+        let lessons = std::mem::take(&mut program.lessons);
+        Ok(Self { recipe, program: Arc::new(program), lessons, leaf_registers })
     }
 
     /// Fresh minds for so many `rows`, but with the keys and the waiting events that an `old` brain had too.
@@ -169,8 +179,8 @@ impl Brain {
 
     /// Whether a halt can do more than free what its agent holds, which a despawn does anyway.
     pub(crate) fn needs_halts(&self) -> bool {
-        let Program { leaves, tree, lessons, .. } = &self.program;
-        !lessons.is_empty()
+        let Program { leaves, tree, .. } = &*self.program;
+        !self.lessons.is_empty()
             || !tree.parts.transitions.is_empty()
             || leaves.iter().any(|leaf| matches!(leaf.doer, Doer::Host(..)))
     }
@@ -181,7 +191,7 @@ impl Brain {
         (minds, row): (&Minds, usize),
         texts: &Texts,
     ) -> Vec<(&str, Vec<Option<Value>>)> {
-        let Program { tree, relations, layout, .. } = &self.program;
+        let Program { tree, relations, layout, .. } = &*self.program;
         let read = |fact: Fact| {
             let (name, keepers) = &relations[fact.relation as usize];
             let value = |(&keeper, bits): (&usize, [u32; 2])| {
@@ -193,16 +203,16 @@ impl Brain {
     }
 
     pub(crate) fn learn(&mut self, values: u32, experience: Experience) {
-        self.program.lessons[values as usize].values.update(experience);
+        self.lessons[values as usize].values.update(experience);
     }
 
     pub(crate) fn learnt(&self) -> impl Iterator<Item = &Values> {
-        self.program.lessons.iter().map(|lesson| &lesson.values)
+        self.lessons.iter().map(|lesson| &lesson.values)
     }
 
     pub(crate) fn learnt_xml(&self) -> Result<String> {
         let Behaviour { library, chosen, .. } = &self.recipe.behaviour;
-        Ok(learnt::write(library, library.needed_main(chosen.as_deref())?, &self.program.lessons))
+        Ok(learnt::write(library, library.needed_main(chosen.as_deref())?, &self.lessons))
     }
 
     /// Says what a node has run out of, and where it is.
@@ -215,7 +225,7 @@ impl Brain {
                 "a plan has more than `max_steps`; raise that, or look for an endless recursion"
             }
             Excess::Facts => {
-                "the working memory is full; raise a RuleSystem's `memory`, or retract more"
+                "the working memory is full, of facts or of the four firings that it notes for each; retract more, or give the tree a RuleSystem with a larger `memory`"
             }
         })
     }
@@ -276,6 +286,7 @@ impl Brain {
             registers,
             Block {
                 program: &self.program,
+                lessons: &self.lessons,
                 world,
                 thinkers,
                 registers: leaf_registers,
@@ -300,6 +311,7 @@ impl fmt::Debug for Brain {
 /// One block of agents, as the evaluator sees it.
 struct Block<'a, 't> {
     program: &'a Program,
+    lessons: &'a [Lesson],
     world: &'a Surroundings<'a>,
     thinkers: Thinkers<'t>,
     registers: &'a mut [Column],
@@ -349,7 +361,7 @@ impl Leaves for Block<'_, '_> {
     }
 
     fn values(&self, values: u32) -> &Values {
-        &self.program.lessons[values as usize].values
+        &self.lessons[values as usize].values
     }
 
     fn learn(&mut self, values: u32, experience: Experience) {

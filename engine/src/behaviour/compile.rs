@@ -292,10 +292,8 @@ impl Compiler<'_> {
 
 /// Why a node that nobody supplies cannot run.
 fn lacking(name: &str, element: &Element, library: &Library, setting: &Setting<'_>) -> Error {
-    if let Some(owner) =
-        deciders::all().find(|decider| decider.parts().any(|part| part.name == name))
-    {
-        return Error::format(format!("it belongs in a <{}>", owner.name));
+    if let Some(owner) = deciders::holder_of(name) {
+        return Error::format(format!("it belongs directly in a <{owner}>"));
     }
     if element.name.starts_with("SubTree") {
         return Error::invalid(unknown_name(

@@ -9,6 +9,7 @@ use crate::formats::Element;
 pub(super) type Identity = (usize, String);
 
 /// What one `LearningSelector` has learnt.
+#[derive(Clone)]
 pub(super) struct Lesson {
     pub(super) identity: Identity,
     pub(super) observed: Vec<String>,

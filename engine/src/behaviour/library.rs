@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::Origin;
 use super::compile::is_built_in;
@@ -17,6 +18,7 @@ const MAX_INCLUDE_DEPTH: usize = 64;
 /// The name of a port, and its default.
 pub(super) type PortModel = (String, Option<String>);
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Definition {
     pub(super) id: String,
     pub(super) top: Element,
@@ -33,6 +35,7 @@ impl Definition {
     }
 }
 
+#[derive(Serialize, Deserialize)]
 struct File {
     path: Arc<Path>,
     /// The same however it is reached.
@@ -40,7 +43,7 @@ struct File {
     text: String,
 }
 
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Library {
     pub(super) trees: Vec<Definition>,
     by_id: FxHashMap<String, usize>,

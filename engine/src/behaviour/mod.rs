@@ -12,6 +12,7 @@ mod leaves;
 mod library;
 mod palette;
 mod ports;
+mod saved;
 mod scope;
 mod script;
 mod setting;
@@ -28,6 +29,8 @@ pub use host::{Actor, Batch, Leaf, LeafType, Outcome};
 pub(crate) use inbox::Inbox;
 use library::Library;
 pub(crate) use palette::palette;
+pub(crate) use saved::SavedBrain;
+use serde::{Deserialize, Serialize};
 pub(crate) use trace::Traces;
 pub use trace::Visit;
 pub(crate) use work::Surroundings;
@@ -166,7 +169,7 @@ impl fmt::Debug for Behaviour {
 }
 
 /// A line of a tree's file, or of a text that has none.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Origin {
     file: Option<Arc<Path>>,
     line: usize,

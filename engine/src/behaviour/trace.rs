@@ -137,7 +137,7 @@ impl fmt::Display for Visit {
 }
 
 /// The visits of each watched agent's last tick of its tree.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Traces(pub(crate) BTreeMap<AgentId, Vec<Visit>>);
 
 impl Traces {

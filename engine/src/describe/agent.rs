@@ -1,9 +1,11 @@
 //! Agents to spawn: one by one, or scattered.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Formation, Place};
 
 /// One agent to spawn.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct Agent {
     pub(crate) position: Place,
@@ -54,7 +56,7 @@ impl Agent {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) enum ScatterGoal {
     None,
     Shared(Place),
@@ -62,7 +64,7 @@ pub(crate) enum ScatterGoal {
 }
 
 /// Agents to place at random, clear of walls, of each other and of those already there.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct Scatter {
     pub(crate) count: usize,

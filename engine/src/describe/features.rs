@@ -1,9 +1,11 @@
 //! What can be added to a map: areas, links, waypoints and obstacles.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Outline, Place};
 
 /// A kind of ground, such as mud or a road. Plain ground is the area `ground`, and costs 1.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Area {
     pub(crate) name: String,
@@ -124,7 +126,7 @@ impl Waypoints {
 }
 
 /// Something that blocks walking and sight while it is closed: a crate, a building, a door.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
 pub struct Obstacle {
     pub(crate) outline: Outline,

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
 use throng_systems::motion::formation::Shape;
 
 use super::choose;
@@ -10,7 +11,7 @@ use crate::{Error, Result};
 
 /// How the followers of a group stand round their leader. Where that does not fit, they fall in behind it
 /// in as many files as do. Its names in files are `line`, `column`, `wedge` and `box` or `square`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Formation {
     pub(crate) shape: Shape,

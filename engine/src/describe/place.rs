@@ -1,5 +1,6 @@
 //! Points and outlines on a map.
 
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Region;
 
@@ -11,7 +12,7 @@ use crate::{Error, Result};
 /// Flat maps ignore the height. On a level it picks the nearest floor. Without it a goal is on the
 /// nearest floor that the agent can reach, or in the air at the agent's own height; any other place
 /// is on the lowest floor of the largest connected part, or half way up the air.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Place {
     point: [f32; 2],
     height: Option<f32>,
@@ -54,7 +55,7 @@ impl Place {
 }
 
 /// A part of a map, as seen from above.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Outline {
     corners: Vec<[f32; 2]>,

@@ -2,12 +2,14 @@
 
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use super::choose;
 use crate::limits::WEIGHT;
 use crate::{Error, Result};
 
 /// A way of searching a map. The first word of each is its name in files and commands.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Search {
     /// `auto`: the fastest that suits the map. On a grid its paths are the cheapest, and on a mesh
@@ -64,7 +66,7 @@ impl FromStr for Search {
 ///
 /// A name here is that of an [`Area`](crate::Area) or a [`Link`](crate::Link), or one of their
 /// flags, and must be on the map.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Routing {
     pub(crate) search: Search,

@@ -1,5 +1,6 @@
 //! Eyes, ears and noses.
 
+use serde::{Deserialize, Serialize};
 use throng_systems::decide::Clock;
 use throng_systems::sense::{self, MOST_RECOLLECTIONS};
 
@@ -109,7 +110,7 @@ impl Smell {
 }
 
 /// The senses and the memory of a crowd, checked.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Senses {
     pub(crate) sight: Option<sense::Sight>,
     pub(crate) hearing: Option<sense::Hearing>,

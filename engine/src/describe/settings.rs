@@ -9,6 +9,7 @@ use throng_systems::math::InstructionSet;
 use throng_systems::motion::Avoidance;
 use throng_systems::spatial::MAX_NEIGHBOURS;
 
+use crate::host::Lent;
 use crate::limits::{DISTANCE, DT, HORIZON, check_whole};
 use crate::{Error, ErrorKind, Map, Result};
 
@@ -94,6 +95,7 @@ pub struct Settings {
     pub(crate) path_budget: Option<u32>,
     pub(crate) field_memory: usize,
     threads: Option<usize>,
+    executor: Option<Lent>,
     schedule: Schedule,
     neighbours: usize,
     neighbour_gap: f32,
@@ -110,6 +112,7 @@ impl Default for Settings {
             path_budget: None,
             field_memory: 64 << 20,
             threads: None,
+            executor: None,
             schedule: Schedule::Parallel,
             neighbours: 10,
             neighbour_gap: 2.5,
@@ -137,6 +140,11 @@ impl Settings {
     /// Threads that work on a step, the caller's included, from 1 to 1024; by default one per core.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), ..self }
+    }
+
+    /// The host's job system, in place of threads of the simulation's own. An `Arc` of one can serve several.
+    pub fn executor(self, executor: impl crate::Executor) -> Self {
+        Self { executor: Some(Lent::new(executor)), ..self }
     }
 
     /// How chunks of work are run; in parallel by default.
@@ -194,7 +202,13 @@ impl Settings {
         })
     }
 
-    pub(crate) fn executor(&self) -> Result<Box<dyn Executor>> {
+    pub(crate) fn start_executor(&self) -> Result<Box<dyn Executor>> {
+        if let Some(lent) =
+            self.executor.as_ref().filter(|_| matches!(self.schedule, Schedule::Parallel))
+        {
+            check_whole("the executor's workers", lent.workers, 1..=MAX_THREADS)?;
+            return Ok(Box::new(lent.clone()));
+        }
         let cores =
             || std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);
         let threads = check_whole("threads", self.threads.unwrap_or_else(cores), 1..=MAX_THREADS)?;

@@ -91,7 +91,7 @@ impl Bake {
     }
 
     pub(super) fn executor(&self) -> Result<Box<dyn Executor>> {
-        self.threads.into_iter().fold(Settings::default(), Settings::threads).executor()
+        self.threads.into_iter().fold(Settings::default(), Settings::threads).start_executor()
     }
 
     /// Checks everything that affects the result.

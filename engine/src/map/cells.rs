@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{IVec2, Vec2};
 use throng_systems::nav::{self, Grid, Lattice, Terrain};
 
@@ -13,7 +14,7 @@ use crate::limits::{
 use crate::{Area, Error, Result, formats};
 
 /// The shape, size and place of a grid's cells. Columns run along x and rows along y.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Cells {
     lattice: Option<Lattice>,

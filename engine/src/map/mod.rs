@@ -18,6 +18,7 @@ pub(crate) use cover::{best_cover, survey_cover};
 pub(crate) use profile::Profile;
 pub use queries::{RayHit, Tactic};
 pub(crate) use queries::{pick_place, reach_from};
+use serde::{Deserialize, Serialize};
 use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::Polygons;
 use throng_systems::nav::tessellate::tessellate;
@@ -28,10 +29,10 @@ use crate::{Area, BakedLevel, Error, Result, formats};
 
 /// A grid, a navigation mesh or an airspace, prepared for searching. One map serves agents of all
 /// sizes. Clones share their data.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Map(Arc<Prepared>);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Prepared {
     terrain: Terrain,
     /// By the numbers that the terrain knows them by.

@@ -1,5 +1,6 @@
 //! A routing, checked against one map.
 
+use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{AreaCosts, Costs, Finish, Method, Query};
 use throng_systems::search::Strategy;
@@ -9,7 +10,7 @@ use crate::error::unknown_name;
 use crate::limits::{COST, INFLUENCE_WEIGHT, WEIGHT};
 use crate::{Area, Error, Result, Routing, Search};
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Profile {
     pub(crate) routing: Routing,
     pub(crate) areas: AreaCosts,

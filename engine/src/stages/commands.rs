@@ -1,6 +1,6 @@
 //! Carries out what other threads queued since the last tick, obstacles' timetables and start delays.
 
-use throng_jobs::{Mailbox, Scheduler};
+use throng_jobs::Scheduler;
 
 use crate::Event;
 use crate::remote::Command;
@@ -9,32 +9,39 @@ use crate::state::State;
 pub(crate) fn commands(
     scheduler: &mut Scheduler,
     state: &mut State,
-    mailbox: &Mailbox<Command>,
+    waiting: Vec<Command>,
     events: &mut Vec<Event>,
 ) {
-    let waiting = mailbox.take_waiting();
     if !waiting.is_empty()
         || state.is_toggle_due()
         || state.departures.next_due(state.tick).is_some()
     {
         scheduler.serial("commands", || {
-            // Orders that follow one another are given together.
-            let mut orders = Vec::new();
-            for command in waiting {
-                if let Command::Order(agent, goal) = command
-                    && let Ok(order) = state.check_order(agent, goal)
-                {
-                    orders.push(order);
-                    continue;
-                }
-                state.order_all(&std::mem::take(&mut orders));
-                events.extend(apply(state, command));
-            }
-            state.order_all(&orders);
+            carry_out(state, waiting, events);
             events.extend(std::iter::from_fn(|| state.toggle_next()));
             state.depart();
         });
     }
+}
+
+pub(super) fn carry_out(
+    state: &mut State,
+    commands: impl IntoIterator<Item = Command>,
+    events: &mut Vec<Event>,
+) {
+    // Orders that follow one another are given together.
+    let mut orders = Vec::new();
+    for command in commands {
+        if let Command::Order(agent, goal) = command
+            && let Ok(order) = state.check_order(agent, goal)
+        {
+            orders.push(order);
+            continue;
+        }
+        state.order_all(&std::mem::take(&mut orders));
+        events.extend(apply(state, command));
+    }
+    state.order_all(&orders);
 }
 
 fn apply(state: &mut State, command: Command) -> Option<Event> {
@@ -65,6 +72,14 @@ fn apply(state: &mut State, command: Command) -> Option<Event> {
                 error,
             });
         }
+        Command::Complain(error) => {
+            return Some(Event::Rejected { ticket: None, agent: None, obstacle: None, error });
+        }
+        Command::Leave(agent) => {
+            (agent, state.slots.locate(agent).map(|_| state.leaving.push(agent)))
+        }
+        Command::MoveAt(agent, velocity) => (agent, state.move_at(&[(agent, velocity)])),
+        Command::SetValue(agent, key, value) => (agent, state.set_value(agent, &key, &value)),
         Command::Drive(agent, place) => (agent, state.drive(agent, place)),
         Command::Despawn(agent) => (agent, state.despawn(agent)),
         Command::Order(agent, goal) => (agent, state.order(agent, goal)),

@@ -21,6 +21,7 @@ mod senses;
 mod settle;
 mod stance;
 mod steer;
+mod systems;
 mod zones;
 
 pub(crate) use avoid::avoid;
@@ -37,6 +38,7 @@ pub(crate) use potentials::potentials;
 pub(crate) use publish::publish;
 pub(crate) use revise::revise;
 pub(crate) use steer::steer;
+pub(crate) use systems::systems;
 
 use std::ops::Range;
 

@@ -86,6 +86,7 @@ impl State {
         let rows: Vec<NewRow> =
             agents.iter().zip(&checked).zip(first_row as u32..).map(new_row).collect();
         target.extend(&rows);
+        self.components.grow(crowd.index(), target.table.len());
 
         let mut columns = target.table.columns();
         let mut waiting = Vec::new();
@@ -127,6 +128,7 @@ impl State {
         self.bus.unsubscribe(agent);
         self.units.lose(agent);
         self.traces.0.remove(&agent);
+        self.components.swap_remove(crowd.index(), row as usize);
         let crowd = &mut self.crowds[crowd.index()];
         let columns = crowd.table.columns();
         if let Some(navigation) = &mut self.navigation {
@@ -159,7 +161,7 @@ impl State {
     }
 
     /// The host's order ends an agent's wait, and its following a leader.
-    fn free_for_order(&mut self, agent: AgentId) {
+    pub(super) fn free_for_order(&mut self, agent: AgentId) {
         self.departures.cancel(agent);
         if self.groups.is_follower(agent) {
             self.leave_group(agent, false);

@@ -9,6 +9,13 @@ use super::{CrowdState, State};
 use crate::behaviour::{Brain, Recipe, Surroundings, Thinkers};
 use crate::{AgentId, Behaviour, CrowdId, Error, Result, Value};
 
+impl CrowdState {
+    /// `agent` is one of it, to name in an error.
+    pub(crate) fn mind(&self, agent: AgentId) -> Result<(&Brain, &Minds)> {
+        self.rules.brain.as_ref().zip(self.minds.as_ref()).ok_or_else(|| no_tree(agent))
+    }
+}
+
 impl State {
     /// The crowds, to change, and what their trees read.
     pub(crate) fn crowds_in_surroundings(&mut self) -> (&mut [CrowdState], Surroundings<'_>) {
@@ -34,9 +41,7 @@ impl State {
     /// An agent's brain, its crowd's minds, and its row.
     pub(crate) fn mind(&self, agent: AgentId) -> Result<(&Brain, (&Minds, usize))> {
         let at = self.slots.locate(agent)?;
-        let CrowdState { rules, minds, .. } = &self.crowds[at.crowd.index()];
-        let (brain, minds) =
-            rules.brain.as_ref().zip(minds.as_ref()).ok_or_else(|| no_tree(agent))?;
+        let (brain, minds) = self.crowds[at.crowd.index()].mind(agent)?;
         Ok((brain, (minds, at.row as usize)))
     }
 
@@ -79,8 +84,8 @@ impl State {
         Ok(())
     }
 
-    /// Returns the number of crowds whose files have changed.
-    pub(crate) fn reload_behaviours(&mut self) -> Result<usize> {
+    /// New brains for the crowds whose files have changed.
+    pub(crate) fn reread_behaviours(&self) -> Result<Vec<(CrowdId, Brain)>> {
         let mut brains = Vec::new();
         for (crowd, id) in self.crowds.iter().zip((0..).map(CrowdId)) {
             if let Some(behaviour) = crowd
@@ -94,9 +99,7 @@ impl State {
                 brains.push((id, self.brain_for(id, behaviour)?));
             }
         }
-        let count = brains.len();
-        brains.into_iter().for_each(|(crowd, brain)| self.install(crowd, brain));
-        Ok(count)
+        Ok(brains)
     }
 
     fn brain_for(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<Brain> {
@@ -105,10 +108,10 @@ impl State {
             Some(old) => Recipe { behaviour, ..old.recipe.clone() },
             None => Recipe { behaviour, values: Vec::new(), stand_ins: false, is_learning: false },
         };
-        Brain::new(recipe, self, rules)
+        Brain::new(recipe, self, rules, rules.brain.is_none())
     }
 
-    pub(super) fn install(&mut self, crowd: CrowdId, brain: Brain) {
+    pub(crate) fn install(&mut self, crowd: CrowdId, brain: Brain) {
         let rows = self.crowds[crowd.index()].table.len();
         self.halt_trees(crowd, 0..rows);
         if let Some(navigation) = self.navigation.as_ref().filter(|_| brain.takes_cover()) {

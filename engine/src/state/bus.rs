@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use throng_systems::sense::{Change, Recollection};
 
@@ -20,6 +21,7 @@ pub(crate) const SENSED: [&str; 4] = ["seen", "lost", "heard", "forgotten"];
 const MOST_ARGUMENTS: usize = 16;
 
 /// A message that has been checked.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Letter {
     pub(crate) sender: Option<AgentId>,
     pub(crate) audience: Audience,
@@ -37,6 +39,7 @@ pub(crate) struct Post {
 }
 
 /// One type of event.
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Channel {
     pub(crate) name: Arc<str>,
     pub(crate) arguments: Vec<(Arc<str>, ValueKind)>,
@@ -49,12 +52,14 @@ pub(crate) struct Channel {
     /// Those that have ever been delayed.
     serial: u64,
     /// Those for all messages, and then each agent's.
+    #[serde(skip)]
     pub(super) subscribers: BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>,
     /// Losses that have yet to be reported.
     unsent: u64,
     pub(super) undelivered: u64,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Bus {
     pub(crate) channels: Vec<Channel>,
 }

@@ -1,5 +1,6 @@
 //! How a crowd moves: its model, limits and steering, checked.
 
+use serde::{Deserialize, Serialize};
 use throng_systems::motion::{Agility, Blend, Choice, Flocking, Gait, Ingredient, Manner, Rule};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Layers;
@@ -13,7 +14,7 @@ const HELD_UP_BELOW: f32 = 0.2;
 const BOID_AGILITY: f32 = 2.0;
 
 /// What a model adds to steering.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Nature {
     Plain,
     Boid(Flocking),
@@ -23,7 +24,7 @@ pub(crate) enum Nature {
     Kinematic,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Conduct {
     pub(crate) nature: Nature,
     pub(crate) manner: Manner,

@@ -1,5 +1,6 @@
 //! A crowd as the tick sees it: checked rules, a table and minds.
 
+use serde::{Deserialize, Serialize};
 use throng_systems::decide::Minds;
 use throng_systems::motion::{Choice, Gait};
 use throng_systems::sense::Recollection;
@@ -16,7 +17,7 @@ const REVIEWS_PER_SECOND: f32 = 5.0;
 const SURVEYS_PER_SECOND: f32 = 10.0;
 
 /// A [`Crowd`] that has been checked.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Rules {
     pub(crate) radius: f32,
     pub(crate) speed: f32,
@@ -41,6 +42,8 @@ pub(crate) struct Rules {
     pub(crate) senses: Option<Senses>,
     /// A layer's number, and what each agent adds to it in each of its turns to think.
     pub(crate) scent: Option<(usize, f32)>,
+    /// A save has its source instead.
+    #[serde(skip)]
     pub(crate) brain: Option<Brain>,
 }
 
@@ -52,6 +55,7 @@ impl Rules {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct CrowdState {
     pub(crate) rules: Rules,
     pub(crate) table: Table,
@@ -128,7 +132,7 @@ impl State {
         let brain = crowd
             .behaviour
             .clone()
-            .map(|behaviour| Brain::new(recipe(behaviour), self, &rules))
+            .map(|behaviour| Brain::new(recipe(behaviour), self, &rules, true))
             .transpose()?;
         let field = match &crowd.model {
             Model::PotentialField(model) => {
@@ -164,6 +168,10 @@ impl State {
         };
         force.panic = SHARE.check("panic", panic)?;
         Ok(())
+    }
+
+    pub(crate) fn crowd_sizes(&self) -> Vec<usize> {
+        self.crowds.iter().map(|crowd| crowd.table.len()).collect()
     }
 
     pub(crate) fn crowd(&self, crowd: CrowdId) -> Result<&CrowdState> {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{Extent, Finish, Terrain};
 
@@ -15,7 +16,7 @@ const LEAST_CHOICES: usize = 2000;
 const AGENTS_PER_CHOICE: usize = 50;
 
 /// Those with a start delay, or an exit to choose.
-#[derive(Default, Hash)]
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Departures {
     /// The tick, and the bits of the goal.
     waiting: BTreeMap<AgentId, (u64, Option<[u32; 3]>)>,

@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec2;
 use throng_systems::nav::Planner;
 
@@ -15,7 +16,7 @@ use crate::{Error, Map, Result};
 const MOST_EDITS: usize = 16;
 
 /// A box in which the map has changed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Edit {
     pub(crate) bounds: (Vec2, Vec2),
     /// Whether ground may have been lost, and gained.

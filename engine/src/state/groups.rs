@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::motion::formation::{Shape, Trail};
 
@@ -11,6 +12,7 @@ use crate::limits::{MAX_GROUP, check_whole};
 use crate::store::{Errand, Location, OrderKind};
 use crate::{AgentId, Error, ErrorKind, Formation, GroupId, Result};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Group {
     pub(crate) id: GroupId,
     /// The leader, then the followers by slot; none once the group has ended.
@@ -30,7 +32,7 @@ pub(crate) struct Group {
     pub(crate) commands: Vec<Command>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Command {
     Keep,
     /// A leader's.
@@ -40,7 +42,7 @@ pub(crate) enum Command {
     Stand,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Groups {
     /// By id.
     pub(crate) all: Vec<Group>,

@@ -43,6 +43,7 @@ impl State {
         (&self.zones, &self.groups, &self.departures, &self.potentials).hash(hasher);
         (&self.sounds, &self.bus, &self.shelter, &self.objects, &self.units, &self.leaving)
             .hash(hasher);
+        self.components.hash(hasher);
         for crowd in &self.crowds {
             let view = crowd.table.view();
             view.ids.hash(hasher);

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 /// The share of the ground that settled bodies cover.
 const PACKING: f32 = 0.7;
 /// Seconds without an arrival after which a heap is forgotten, since its agents may have left.
 const MEMORY: f32 = 60.0;
 
 /// By the key of a goal: the bits of the sum of the squared radii, and the tick of the last arrival.
-#[derive(Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Heaps(BTreeMap<u32, (u32, u64)>);
 
 impl Heaps {

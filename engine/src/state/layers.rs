@@ -1,5 +1,6 @@
 //! The influence layers, by name.
 
+use serde::{Deserialize, Serialize};
 use throng_systems::sense::{Combination, InfluenceMap};
 
 use super::State;
@@ -7,7 +8,7 @@ use crate::describe::check_name;
 use crate::error::unknown_name;
 use crate::{Error, Influence, Result};
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Layers {
     pub(crate) maps: Vec<InfluenceMap>,
     names: Vec<String>,

@@ -1,14 +1,17 @@
 //! Everything that affects the future, and the changes that may be made to it between stages.
 
 mod agents;
+mod bodies;
 mod brains;
 mod bus;
+mod components;
 mod conduct;
 mod crowds;
 mod delivery;
 mod departures;
 mod edits;
 mod groups;
+mod handover;
 mod hash;
 mod heaps;
 mod layers;
@@ -27,6 +30,7 @@ mod zones;
 
 pub(crate) use agents::ask_if_wanted;
 pub(crate) use bus::{Bus, Channel, Letter, Post, SENSED};
+pub(crate) use components::{Components, RUN_ROWS, Run, unknown as unknown_component};
 pub(crate) use conduct::{Conduct, Nature};
 pub(crate) use crowds::{CrowdState, Rules};
 pub(crate) use edits::Edit;
@@ -37,7 +41,9 @@ pub(crate) use navigation::Navigation;
 pub(crate) use objects::{Customer, Objects};
 pub(crate) use potentials::Potentials;
 pub(crate) use requests::Request;
+use serde::{Deserialize, Serialize};
 pub(crate) use shelter::Shelter;
+use throng_systems::Spare;
 use throng_systems::motion::Avoidance;
 use throng_systems::nav::{Finder, Terrain};
 use throng_systems::sense::Soundscape;
@@ -50,6 +56,7 @@ use crate::store::Slots;
 use crate::value::Texts;
 use crate::{AgentId, Event, Map, Result, Settings};
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct State {
     pub(crate) avoidance: Avoidance,
     pub(crate) seed: u64,
@@ -65,12 +72,15 @@ pub(crate) struct State {
     pub(crate) shelter: Shelter,
     pub(crate) objects: Objects,
     pub(crate) units: Units,
+    #[serde(skip)]
     pub(crate) host_leaves: Vec<HostLeaf>,
+    pub(crate) components: Components,
     pub(crate) texts: Texts,
     /// For the host to read; nothing follows from them.
+    #[serde(skip)]
     pub(crate) traces: Traces,
-    /// Those whose trees have asked to be despawned at the end of this step.
-    leaving: Vec<AgentId>,
+    /// Those that trees or systems have asked to be despawned at the end of this step.
+    pub(crate) leaving: Vec<AgentId>,
     /// What has come of halts, for the end of the step.
     pub(crate) untold: Vec<Event>,
     pub(crate) heaps: Heaps,
@@ -80,7 +90,8 @@ pub(crate) struct State {
     /// Those of each crowd that has any, by its index.
     pub(crate) potentials: Vec<(usize, Potentials)>,
     /// Memory for choosing exits, which carries nothing from one search to the next.
-    finder: Finder,
+    #[serde(skip)]
+    finder: Spare<Finder>,
     /// Scatters so far; it keys the next one's random numbers.
     scatters: u64,
 }
@@ -121,7 +132,8 @@ impl State {
             groups: Default::default(),
             departures: Default::default(),
             potentials: Vec::new(),
-            finder: Finder::default(),
+            finder: Spare::default(),
+            components: Components::default(),
         })
     }
 
@@ -141,7 +153,10 @@ impl State {
 
     /// Frees what it holds only to be fast.
     pub(crate) fn release_scratch(&mut self) {
-        self.finder = Finder::default();
+        self.finder = Spare::default();
+        if let Some(navigation) = &mut self.navigation {
+            navigation.planners = navigation.planners.clone();
+        }
         self.potentials
             .iter_mut()
             .for_each(|(_, potentials)| potentials.concourse.release_scratch());

@@ -1,5 +1,6 @@
 //! The map, and the paths being found and followed on it.
 
+use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{Fields, Finish, Planner, Queued, Request, Route, Ticket, WaypointPool};
 
@@ -16,6 +17,7 @@ const WORK_PER_AGENT: [usize; 2] = [4, 8];
 const BACKLOG: usize = 2000;
 const LEAST_BUDGET: usize = 200_000;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Navigation {
     pub(crate) map: Map,
     /// Each different routing in use, by the number that routes give it.
@@ -31,7 +33,7 @@ pub(crate) struct Navigation {
     budget: Option<u32>,
 }
 
-#[derive(Hash)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) struct Planners(pub(crate) Vec<Planner>);
 
 impl Planners {
@@ -96,6 +98,22 @@ impl Navigation {
 }
 
 impl State {
+    /// Prepares the map for the agents that there are, as spawning them did.
+    pub(crate) fn prepare_searches(&self) {
+        for (navigation, view) in
+            self.navigation.iter().cycle().zip(self.crowds.iter().map(|crowd| crowd.table.view()))
+        {
+            let mut kinds: Vec<_> = view
+                .routes
+                .iter()
+                .zip(view.physiques)
+                .map(|(route, body)| (route.terms.profile, body.radius))
+                .collect();
+            kinds.dedup();
+            kinds.into_iter().for_each(|(profile, radius)| navigation.prepare(profile, radius));
+        }
+    }
+
     /// The number of `routing` among the profiles.
     pub(crate) fn profile(&mut self, routing: &Routing) -> Result<u16> {
         let Some(navigation) = &self.navigation else {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Spots;
@@ -18,6 +19,7 @@ use crate::{AgentId, Error, ErrorKind, ObjectId, Place, Result, SmartObject};
 /// The most slots of an object, and places in its queue.
 const MOST_PLACES: usize = 10_000;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Object {
     pub(crate) kind: usize,
     pub(crate) slots: Vec<(Vec3, Option<AgentId>)>,
@@ -41,6 +43,7 @@ impl Object {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Kind {
     name: String,
     /// Each object's number, at its first slot.
@@ -49,7 +52,7 @@ struct Kind {
 }
 
 /// An agent's slot or its place in a queue. It has at most one.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Booking {
     object: u32,
     /// The leaf that asked for it.
@@ -71,7 +74,7 @@ pub(crate) struct Customer {
     pub(crate) within: f32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Objects {
     kinds: Vec<Kind>,
     /// `None` once removed.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
 use throng_systems::nav::Region;
 
 use super::State;
@@ -12,14 +13,14 @@ use crate::error::unknown_name;
 use crate::limits::TIME;
 use crate::{Error, ErrorKind, Event, Map, Obstacle, ObstacleId, Result};
 
-#[derive(Hash)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 struct Entry {
     region: Arc<Region>,
     name: Option<String>,
     is_open: bool,
 }
 
-#[derive(Default, Hash)]
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Obstacles {
     entries: BTreeMap<ObstacleId, Entry>,
     next_id: u32,

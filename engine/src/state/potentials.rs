@@ -1,6 +1,7 @@
 //! The potential fields of a crowd.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{Concourse, Costs, Potential, Terrain};
 
@@ -13,14 +14,14 @@ const MOST_FIELDS: usize = 8;
 const MOST_CELLS: i64 = 1 << 23;
 
 /// What a field leads to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 enum End {
     AnyExit,
     /// The bits of a goal.
     Point([u32; 2]),
 }
 
-#[derive(Hash)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) struct Potentials {
     pub(crate) concourse: Concourse,
     fields: Vec<(End, Potential)>,

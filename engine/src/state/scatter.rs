@@ -1,6 +1,7 @@
 //! Placing agents at random without overlap.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{IVec2, Random, Vec2, Vec3};
 
 use super::{State, purpose};
@@ -59,7 +60,7 @@ impl Occupied {
 }
 
 /// A scatter that has been checked.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Plan {
     pub(super) crowd: CrowdId,
     pub(super) scatter: Scatter,

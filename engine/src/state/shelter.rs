@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{Random, Vec2};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{Cover, Threatened};
@@ -15,7 +16,7 @@ use crate::store::OrderKind;
 /// Metres within which an agent that has stopped keeps its claim.
 const KEEPS_WITHIN: f32 = 0.6;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Shelter {
     /// Made when the first tree needs it.
     cover: Option<Cover>,

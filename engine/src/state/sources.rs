@@ -2,6 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{Random, Vec3};
 
 use super::scatter::Plan;
@@ -13,6 +14,7 @@ use crate::{CrowdId, Error, Event, Result, Source, SourceId};
 /// Misses in a row after which a source waits for the next step.
 const MAX_MISSES: usize = 40;
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Spring {
     plan: Plan,
     start: u64,

@@ -1,9 +1,10 @@
 //! Spreading work that is not needed on every tick evenly over the ticks.
 
+use serde::{Deserialize, Serialize};
 use throng_systems::decide::BLOCK;
 
 /// Blocks of a crowd's rows take turns, so that each tick works on rows that lie together.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Turns {
     /// Ticks from one turn of a block to its next.
     pub(crate) period: u64,

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec2;
 
 use super::{State, Turns};
@@ -15,7 +16,7 @@ use crate::{AgentId, Error, ErrorKind, Event, Formation, Result, UnitId};
 const MUSTERS_PER_SECOND: f32 = 2.0;
 
 /// An order or a report. It belongs to a unit, and so outlasts whoever gave or got it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Word {
     pub(crate) text: Raw,
     pub(crate) place: Option<Vec2>,
@@ -23,6 +24,7 @@ pub(crate) struct Word {
     pub(crate) tick: u64,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Unit {
     /// 0 for a squad, which has members where others have parts.
     pub(crate) rank: usize,
@@ -56,7 +58,7 @@ pub(crate) struct Directive {
     pub(crate) spread: f32,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Units {
     pub(crate) ranks: Vec<String>,
     /// Each after its parts.
@@ -98,6 +100,20 @@ impl Units {
         std::iter::successors(self.post(agent).map(|post| entry(post.0)), move |(_, unit)| {
             unit.superior.map(entry)
         })
+    }
+
+    /// The strength of the squads that are `within` so many metres of a unit, and under the same highest one.
+    pub(crate) fn strength_near(&self, unit: u32, within: f32) -> u32 {
+        let top = |unit: u32| {
+            std::iter::successors(Some(unit), |&unit| self.all[unit as usize].superior).last()
+        };
+        let (centre, own_top) = (self.all[unit as usize].centre, top(unit));
+        let is_counted = |&(other, number): &(&Unit, u32)| {
+            other.rank == 0
+                && other.centre.distance_squared(centre) <= within * within
+                && top(number) == own_top
+        };
+        self.all.iter().zip(0..).filter(is_counted).map(|(squad, _)| squad.strength).sum()
     }
 
     pub(super) fn direct(&mut self, Directive { unit, subordinates, order, spread }: &Directive) {

@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{IVec2, Vec2, Vec3};
 use throng_systems::nav::Region;
 
@@ -24,7 +25,7 @@ const MOST_SPOTS: usize = 32;
 const HEIGHT_SLACK: f32 = 0.2;
 
 /// With its number among those of its kind.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Zone {
     Exit(u32),
     Source(u32),
@@ -32,7 +33,7 @@ pub(crate) enum Zone {
 }
 
 /// An exit's or a gauge's.
-#[derive(Hash)]
+#[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) struct Ground {
     pub(crate) name: String,
     pub(crate) region: Region,
@@ -52,6 +53,7 @@ impl Ground {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Doorway {
     pub(crate) ground: Ground,
     /// Points all over it, the most central first, to fall back on where its nearest part is in a wall.
@@ -84,6 +86,7 @@ impl Doorway {
     }
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Meter {
     pub(crate) ground: Ground,
     ticks: std::ops::Range<u64>,
@@ -128,7 +131,7 @@ impl Meter {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Zones {
     pub(crate) exits: Vec<Doorway>,
     pub(crate) sources: Vec<Spring>,

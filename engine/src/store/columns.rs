@@ -1,5 +1,6 @@
 //! Borrowed rows of a table.
 
+use serde::{Deserialize, Serialize};
 use throng_jobs::take_front;
 use throng_systems::math::Vec2;
 use throng_systems::nav::Route;
@@ -20,14 +21,37 @@ macro_rules! columns {
         }
 
         /// All rows, to read. A column that the table lacks is empty.
-        #[derive(Clone, Copy)]
+        #[derive(Clone, Copy, Serialize)]
         pub(crate) struct View<'a> {
             pub(crate) ids: &'a [AgentId],
             pub(crate) physiques: &'a [Physique],
             $(pub(crate) $name: &'a [$type],)*
         }
 
+        /// What a saved [`View`] is read into.
+        #[derive(Deserialize)]
+        pub(super) struct Rows {
+            ids: Vec<AgentId>,
+            physiques: Vec<Physique>,
+            $($name: Vec<$type>,)*
+        }
+
+        impl Rows {
+            pub(super) fn view(&self) -> View<'_> {
+                View { ids: &self.ids, physiques: &self.physiques, $($name: &self.$name,)* }
+            }
+        }
+
         impl<'a> Columns<'a> {
+            /// Overwrites the columns that can change; false if one has another length.
+            pub(super) fn copy_from(&mut self, view: View<'_>) -> bool {
+                let is_alike = true $(&& self.$name.len() == view.$name.len())*;
+                if is_alike {
+                    $(self.$name.copy_from_slice(view.$name);)*
+                }
+                is_alike
+            }
+
             #[inline(always)]
             pub(crate) fn view(&self) -> View<'_> {
                 View { ids: self.ids, physiques: self.physiques, $($name: self.$name,)* }

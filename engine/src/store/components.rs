@@ -1,6 +1,7 @@
 //! The columns of a table. Each is a type of its own, because that is how legion finds it.
 
 use bytemuck::TransparentWrapper;
+use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::motion::{Claim, Detour, Gait, Gear, Memory, Nudge, Side};
 
@@ -29,14 +30,14 @@ pub(super) struct Goal(pub(super) Vec2);
 #[repr(transparent)]
 pub(super) struct Reach(pub(super) f32);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Physique {
     pub(crate) radius: f32,
     /// 0 for an agent that holds its ground.
     pub(crate) max_speed: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum OrderKind {
     /// Stand, and make way.
     None,
@@ -55,7 +56,7 @@ pub(crate) enum OrderKind {
 }
 
 /// What the agent has been told to do. Each tick reads all of these, so they are kept small.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Order {
     /// Where to stand: the goal, moved clear of walls once its path is known.
     pub(crate) aim: Vec2,
@@ -73,7 +74,7 @@ pub(crate) struct Order {
 }
 
 /// What the goal of an order to travel stands for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Errand {
     /// Itself. Only at such a goal does an agent arrive.
     #[default]
@@ -85,7 +86,7 @@ pub(crate) enum Errand {
 }
 
 /// The part of an order that few agents need in any tick, which is mostly how it gets on with others.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Struggle {
     pub(crate) errand: Errand,
     pub(crate) claim: Claim,
@@ -155,7 +156,7 @@ impl Order {
 }
 
 /// What an agent needs besides on a map with heights or links.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Footing {
     pub(crate) height: f32,
     /// Of the order's goal and aim; NaN for "any".
@@ -175,7 +176,7 @@ impl Footing {
 }
 
 /// The link that an agent is on.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Crossing {
     /// Its number, as users know it.
     pub(crate) link: u32,
@@ -185,7 +186,7 @@ pub(crate) struct Crossing {
 }
 
 /// What an agent with senses needs besides its recollections.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Percept {
     /// The way it last moved, of unit length.
     pub(crate) facing: Vec2,
@@ -198,7 +199,7 @@ pub(crate) struct Percept {
 }
 
 /// What an agent needs besides if its crowd has steering behaviours, limits or a model that steers.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Helm {
     /// Of unit length.
     pub(crate) facing: Vec2,

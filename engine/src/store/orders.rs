@@ -144,6 +144,15 @@ impl Columns<'_> {
         }
     }
 
+    /// Moves it to `place`, and leaves it its velocity and its path.
+    pub(crate) fn shift(&mut self, row: usize, place: Vec3) {
+        (self.positions[row], self.residues[row], self.orders[row].is_asleep) =
+            (place.truncate(), Vec2::ZERO, false);
+        if let Some(footing) = self.footings.get_mut(row) {
+            footing.height = place.z;
+        }
+    }
+
     /// Puts it at `place`, at rest and off any link.
     pub(crate) fn put(&mut self, row: usize, place: Vec3) {
         (self.positions[row], self.velocities[row], self.residues[row]) =

@@ -1,23 +1,25 @@
 //! From an agent's id to its row.
 
+use serde::{Deserialize, Serialize};
+
 use crate::value::PACKABLE;
 use crate::{AgentId, CrowdId, Error, ErrorKind, Result};
 
 /// A row of a crowd's table. It changes when another agent of the crowd is despawned.
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
 pub(crate) struct Location {
     pub(crate) crowd: CrowdId,
     pub(crate) row: u32,
 }
 
-#[derive(Clone, Copy, Debug, Hash)]
+#[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
 struct Slot {
     /// Even while the slot's agent lives and odd while it is free.
     age: u32,
     location: Location,
 }
 
-#[derive(Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Slots {
     slots: Vec<Slot>,
     free: Vec<u32>,
@@ -67,7 +69,7 @@ impl Slots {
     #[inline]
     pub(crate) fn find(&self, agent: AgentId) -> Option<Location> {
         let slot = self.slots.get(agent.index())?;
-        (slot.age == agent.generation * 2).then_some(slot.location)
+        (u64::from(slot.age) == u64::from(agent.generation) * 2).then_some(slot.location)
     }
 
     pub(crate) fn locate(&self, agent: AgentId) -> Result<Location> {

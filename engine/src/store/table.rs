@@ -13,10 +13,12 @@ use legion::storage::{
 };
 use legion::world::Allocate;
 use legion::{Entity, World};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::motion::{Gear, Memory};
 use throng_systems::nav::{Route, Terrain};
 
+use super::columns::Rows;
 use super::components::{
     Footing, Goal, Helm, Order, Percept, Physique, Position, Reach, Residue, Struggle, Velocity,
 };
@@ -31,7 +33,7 @@ type AllColumns = (
 );
 
 /// Which of the optional columns a table has.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 struct Shape {
     routes: bool,
     footings: bool,
@@ -71,15 +73,30 @@ impl Table {
     }
 
     pub(crate) fn new(terrain: Option<&Terrain>, percepts: bool, helms: bool) -> Self {
+        let footings = terrain.is_some_and(Self::needs_footings);
+        Self::of_shape(Shape { routes: terrain.is_some(), footings, percepts, helms })
+    }
+
+    /// `None` unless `view` has the columns of that shape.
+    fn copy_of(shape: Shape, view: View<'_>) -> Option<Self> {
+        let blank = |(&id, &physique)| NewRow {
+            id,
+            physique,
+            place: Vec3::ZERO,
+            profile: 0,
+            facing: Vec2::X,
+            step: 0,
+        };
+        let mut table = Self::of_shape(shape);
+        table.extend(&view.ids.iter().zip(view.physiques).map(blank).collect::<Vec<_>>());
+        table.columns().copy_from(view).then_some(table)
+    }
+
+    fn of_shape(shape: Shape) -> Self {
         Self {
             world: World::default(),
             query: Query::new(),
-            shape: Shape {
-                routes: terrain.is_some(),
-                footings: terrain.is_some_and(Self::needs_footings),
-                percepts,
-                helms,
-            },
+            shape,
             entities: Vec::new(),
             fresh_entities: Allocate::new(),
             rows: 0,
@@ -163,6 +180,33 @@ impl Table {
         storage
             .and_then(|storage| storage.get(ArchetypeIndex(0)))
             .map_or(&[], |slice| slice.into_slice())
+    }
+}
+
+impl Clone for Table {
+    fn clone(&self) -> Self {
+        Self::copy_of(self.shape, self.view()).expect("a table has the columns of its shape")
+    }
+}
+
+/// A table in a save.
+#[derive(Serialize, Deserialize)]
+struct Saved<C> {
+    shape: Shape,
+    columns: C,
+}
+
+impl Serialize for Table {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        Saved { shape: self.shape, columns: self.view() }.serialize(out)
+    }
+}
+
+impl<'de> Deserialize<'de> for Table {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let Saved { shape, columns } = Saved::<Rows>::deserialize(input)?;
+        Self::copy_of(shape, columns.view())
+            .ok_or_else(|| serde::de::Error::custom("a crowd's columns differ in length"))
     }
 }
 

@@ -95,7 +95,7 @@ pub(super) struct Match {
 
 impl Match {
     /// Six bits for each place, below a 1.
-    fn word(&self) -> u32 {
+    pub(super) fn word(&self) -> u32 {
         self.places.iter().fold(1, |word, &place| word << 6 | u32::from(place))
     }
 }
@@ -282,7 +282,7 @@ impl<W: DerefMut<Target = [[u32; BLOCK]]>> Facts<W> {
         self.forget_fired(|rule, word| word == 1 && rules.contains(&rule));
     }
 
-    fn forget_fired(&mut self, goes: impl Fn(u32, u32) -> bool) {
+    pub(super) fn forget_fired(&mut self, goes: impl Fn(u32, u32) -> bool) {
         let (first, mut kept) = (self.first_fired(), 0);
         for entry in (first..).step_by(2).take(self.word(FIRED) as usize) {
             let (rule, word) = (self.word(entry), self.word(entry + 1));

@@ -189,7 +189,7 @@ impl Goap {
 }
 
 /// How things stand for a block.
-pub(super) struct Survey {
+struct Survey {
     facts: [u64; BLOCK],
     /// By goal.
     priorities: SmallVec<[Column; 4]>,
@@ -197,7 +197,7 @@ pub(super) struct Survey {
 
 impl<L: Leaves> Pass<'_, L> {
     /// Also returns those whose facts or order of goals have changed since the last call.
-    pub(super) fn survey(&mut self, node: usize, agents: u64, goap: &Goap) -> (Survey, u64) {
+    fn survey(&mut self, node: usize, agents: u64, goap: &Goap) -> (Survey, u64) {
         let mut survey = Survey {
             facts: [0; BLOCK],
             priorities: goap.goals.iter().map(|goal| *self.run(goal.priority, agents)).collect(),

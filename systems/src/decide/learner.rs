@@ -2,6 +2,8 @@
 
 use std::hash::{Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
+
 use super::choosers::lanes_with;
 use super::evaluate::Pass;
 use super::{BLOCK, Kind, Leaves, Verdict};
@@ -45,7 +47,7 @@ pub struct Experience {
 }
 
 /// What each action is worth in each state.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Values {
     actions: usize,
     /// The share of a reward that is left if it comes a second later.

@@ -29,6 +29,16 @@ impl<L: Leaves> Pass<'_, L> {
         *self.current(state) |= agents;
     }
 
+    /// Forgets the states that `agents` were sent to in the machines from `top` down, but never got to.
+    fn unsend(&mut self, top: usize, agents: u64) {
+        let nodes = &self.tree.nodes;
+        for node in nodes[top..nodes[top].end as usize].iter().take_while(|_| agents != 0) {
+            if let Kind::Machine { .. } = node.kind {
+                self.masks[node.own as usize + 1] &= !agents;
+            }
+        }
+    }
+
     /// An agent may leave the state that it was in and enter the next in one tick, but gets no further.
     #[inline(never)]
     pub(super) fn machine(
@@ -44,6 +54,7 @@ impl<L: Leaves> Pass<'_, L> {
         } else {
             self.masks[own + 1]
         };
+        self.unsend(node, fresh & !self.masks[own + 1]);
         self.masks[own + 1] &= !fresh;
         self.tree
             .children(node)
@@ -126,14 +137,16 @@ impl<L: Leaves> Pass<'_, L> {
             .for_each(|child| _ = self.tick(child, agents));
     }
 
-    /// Ticks each child once, and halts it if it runs on. Succeeds for those for which all do.
+    /// Ticks each child once, and halts it if it runs on. Conditions stop at the first that does not succeed.
     #[inline(never)]
     pub(super) fn briefly(&mut self, node: usize, agents: u64) -> Verdict {
         let (was_brief, mut passed) = (std::mem::replace(&mut self.is_brief, true), agents);
         for child in self.tree.children(node) {
             let verdict = self.tick(child, passed);
             self.halt(child, passed);
-            passed &= verdict.success | verdict.skipped;
+            if !matches!(self.tree.nodes[node].kind, Kind::Entry | Kind::Exit) {
+                passed &= verdict.success | verdict.skipped;
+            }
         }
         self.is_brief = was_brief;
         Verdict::of_condition(agents, passed)
@@ -149,16 +162,24 @@ impl<L: Leaves> Pass<'_, L> {
     #[inline(never)]
     pub(super) fn transition(&mut self, node: usize, agents: u64, number: u32) -> Verdict {
         let (nodes, transition) = (&self.tree.nodes, self.tree.parts.transitions[number as usize]);
-        let mut taken = agents;
+        let (mut taken, target, state) =
+            (agents, transition.target as usize, nodes[node].parent as usize);
+        if (state + 1..nodes[state].end as usize).contains(&target) {
+            // Those in that substate stay, or they would be taken out of it on every tick.
+            let sent = self.masks[nodes[nodes[target].parent as usize].own as usize + 1];
+            taken &= !(self.running[target] | sent & *self.current(target));
+        }
         if transition.after.is_some() {
-            taken = self.expired(node, agents);
-            self.await_timer(node, agents & !taken);
+            let due = self.expired(node, agents);
+            self.await_timer(node, agents & !due);
+            taken &= due;
         }
         taken &= transition.trigger.map_or(u64::MAX, |trigger| *self.own(trigger as usize));
         taken = self.briefly(node, taken).success;
         taken = self.pass_test(transition.test, taken);
+        self.unsend(state, taken);
         // From the target up to the first machine that holds this node too.
-        let mut below = transition.target as usize;
+        let mut below = target;
         while taken != 0 && below != 0 {
             let above = nodes[below].parent as usize;
             if let Kind::Machine { .. } = nodes[above].kind {

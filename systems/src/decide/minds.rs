@@ -2,6 +2,9 @@
 
 use std::hash::{Hash, Hasher};
 
+use bytemuck::Pod;
+use serde::{Deserialize, Serialize};
+
 use super::facts::Facts;
 use super::{Fact, Tree};
 
@@ -20,11 +23,32 @@ pub struct MindBlock<'a> {
 }
 
 /// Items that come in equal numbers for each block.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound = "T: Pod")]
 struct PerBlock<T> {
     /// What a new block holds; never empty, so that blocks can be told apart.
+    #[serde(with = "words")]
     fresh: Vec<T>,
+    #[serde(with = "words")]
     items: Vec<T>,
+}
+
+/// Items as the 32-bit words that they are made of, since serde takes no arrays of 64.
+mod words {
+    use bytemuck::Pod;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<T: Pod, S: Serializer>(items: &[T], out: S) -> Result<S::Ok, S::Error> {
+        bytemuck::cast_slice::<T, u32>(items).serialize(out)
+    }
+
+    pub fn deserialize<'de, T: Pod, D: Deserializer<'de>>(input: D) -> Result<Vec<T>, D::Error> {
+        let words = Vec::<u32>::deserialize(input)?;
+        Ok(bytemuck::cast_slice(&words)
+            .chunks_exact(size_of::<T>())
+            .map(bytemuck::pod_read_unaligned)
+            .collect())
+    }
 }
 
 impl<T: Copy> PerBlock<T> {
@@ -67,7 +91,7 @@ impl<T: Copy> PerBlock<[T; BLOCK]> {
 }
 
 /// The minds of a crowd, row for row with its other components. Spare lanes hold fresh minds.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Minds {
     masks: PerBlock<u64>,
     counters: PerBlock<[u32; BLOCK]>,
@@ -85,6 +109,14 @@ impl Minds {
             columns: PerBlock::new(initial.iter().map(|&value| [value; BLOCK]).collect()),
             rows: 0,
         }
+    }
+
+    /// Whether the same tree could have made both.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let shape = |minds: &Self| {
+            [minds.masks.fresh.len(), minds.counters.fresh.len(), minds.columns.fresh.len()]
+        };
+        shape(self) == shape(other)
     }
 
     /// Appends `count` fresh minds.

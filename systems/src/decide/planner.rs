@@ -141,11 +141,9 @@ impl<L: Leaves> Pass<'_, L> {
             set_bits(going).for_each(|lane| self.counters[first + CURSOR][lane] += 1);
             advanced |= going;
         }
-        // What the plan itself has brought about is no news.
-        match (&planner.domain, advanced & !verdict.ended()) {
-            (_, 0) => {}
-            (Domain::Htn(htn), agents) => _ = self.note_effects(node, agents, htn),
-            (Domain::Goap(goap), agents) => _ = self.survey(node, agents, goap),
+        // A task's effect is no news. An operator's is: it may have done more or less than it said.
+        if let (Domain::Htn(htn), agents @ 1..) = (&planner.domain, advanced & !verdict.ended()) {
+            self.note_effects(node, agents, htn);
         }
         verdict
     }

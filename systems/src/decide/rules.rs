@@ -2,6 +2,8 @@
 
 use std::cmp::Reverse;
 
+use smallvec::SmallVec;
+
 use super::choosers::lanes_with;
 use super::evaluate::Pass;
 use super::facts::{Bindings, Facts, MOST_PATTERNS, Match};
@@ -195,11 +197,14 @@ impl<L: Leaves> Pass<'_, L> {
         agenda: &mut Vec<Activation>,
     ) -> bool {
         let (tree, first) = (self.tree, agenda.len());
-        let (facts, board) = self.facts(lane);
+        let (mut facts, board) = self.facts(lane);
+        let mut spent = SmallVec::<[(u32, u32); 16]>::new();
         let is_whole =
             tree.children(node).zip(&set.rules).enumerate().all(|(index, (child, rule))| {
                 let mut list = |found: &Match| {
-                    if !facts.has_fired(child as u32, found) {
+                    if facts.has_fired(child as u32, found) {
+                        spent.push((child as u32, found.word()));
+                    } else {
                         agenda.push(Activation {
                             rule: index,
                             node: child,
@@ -213,6 +218,12 @@ impl<L: Leaves> Pass<'_, L> {
                         .find(&rule.when, board, &mut Match::default(), budget, &mut list)
                         .is_continue()
             });
+        if is_whole {
+            // A match that a `!` has broken is a new one when it holds again.
+            facts.forget_fired(|rule, word| {
+                tree.nodes[rule as usize].parent as usize == node && !spent.contains(&(rule, word))
+            });
+        }
         agenda[first..].sort_unstable_by_key(|activation| {
             let rule = &set.rules[activation.rule];
             let merit = match set.resolution {

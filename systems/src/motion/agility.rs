@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::exchange::REVERSES;
 use super::half_planes::HalfPlane;
@@ -23,7 +24,7 @@ const SHUFFLE_SECONDS: f32 = 5.0;
 const STANDING: f32 = 0.08;
 
 /// What an agent can do. Only a wall or a contact makes it brake harder.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Agility {
     /// Metres per second squared. With a limit on turning, it is that along the way that it faces.
     pub acceleration: Option<f32>,
@@ -150,7 +151,9 @@ fn along<S: Simd>(
 }
 
 /// Whether a vehicle goes forward or backs up.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(
+    Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
+)]
 #[repr(C)]
 pub struct Gear {
     /// Seconds for which it has been unable to move.

@@ -7,6 +7,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::exchange::{
     BODY_ABOVE, BODY_BELOW, Exchange, HAS_MANNER, INSISTING, INSISTS, JOSTLES, JOSTLING, NOTES,
@@ -26,7 +27,7 @@ use crate::spatial::{NeighbourGrid, Sieve, Storey, Walls};
 const AT_EASE: f32 = 0.97;
 
 /// The settings of avoidance.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Avoidance {
     /// Seconds per step.
     pub dt: f32,

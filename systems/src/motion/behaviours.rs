@@ -3,6 +3,7 @@
 use fearless_simd::{dispatch, prelude::*};
 use fearless_simd_macros::simd;
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::guides::{Current, Track};
 use crate::math::lanes::{Floats, Mask, Vectors, min};
@@ -13,7 +14,7 @@ use crate::math::{InstructionSet, LANES};
 const MOST_LEAD: f32 = 4.0;
 
 /// What a behaviour is about.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub enum Subject {
     /// A fixed place; without a height, z is NaN.
     Point(Vec3),
@@ -24,7 +25,7 @@ pub enum Subject {
 }
 
 /// One behaviour. Each either asks for a velocity or has nothing to say.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Rule {
     /// What the agent's order asks for.
     Order,
@@ -51,7 +52,7 @@ pub enum Rule {
 }
 
 /// A behaviour in a blend.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Ingredient {
     /// The behaviour.
     pub rule: Rule,
@@ -62,7 +63,7 @@ pub struct Ingredient {
 }
 
 /// The behaviours of a crowd.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Blend {
     /// In the order of their priority.
     pub ingredients: Vec<Ingredient>,
@@ -98,7 +99,9 @@ pub struct Situation {
 }
 
 /// What behaviours keep for an agent.
-#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(
+    Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
+)]
 #[repr(C)]
 pub struct Memory {
     /// The way that it wanders, of unit length.

@@ -4,6 +4,7 @@
 //! nearer than where it met them. If the outline leads to a wall, it turns back and tries the other.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use crate::math::direction;
 
@@ -17,7 +18,7 @@ const BERTH: f32 = 0.05;
 const PATIENCE: f32 = 30.0;
 
 /// The side on which an agent passes those in its way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Side {
     /// It is on no detour.
     #[default]
@@ -40,7 +41,7 @@ pub struct Findings {
 }
 
 /// An agent's state in going round.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Detour {
     /// Which way round.
     pub side: Side,

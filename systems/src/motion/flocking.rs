@@ -4,13 +4,14 @@ use std::ops::Range;
 
 use fearless_simd::{dispatch, prelude::*};
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::company::{Company, Member, Tally, VectorTally};
 use crate::math::InstructionSet;
 use crate::math::lanes::{Floats, Words, max};
 
 /// The parameters. The three weights are relative to keeping one's own heading.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Flocking {
     /// Metres within which others are flockmates.
     pub range: f32,

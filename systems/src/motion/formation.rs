@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// How followers stand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Shape {
     /// Abreast of the leader.
     Line,
@@ -99,7 +100,7 @@ impl Array {
 }
 
 /// A place that the leader has passed.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Crumb {
     /// Where.
     pub place: Vec3,
@@ -110,7 +111,7 @@ pub struct Crumb {
 }
 
 /// The leader's last few metres, newest first.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trail(VecDeque<Crumb>);
 
 impl Hash for Trail {

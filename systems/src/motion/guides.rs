@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 use glam::{IVec2, Vec2};
+use serde::{Deserialize, Serialize};
 
 use crate::math::LANES;
 use crate::math::lanes::{Floats, Mask, Vectors, max, min};
@@ -12,7 +13,7 @@ const LEAD: f32 = 0.5;
 const AT_END: f32 = 0.25;
 
 /// A line through some points.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Track {
     /// Each one's start, direction and length.
     legs: Vec<(Vec2, Vec2, f32)>,
@@ -83,7 +84,7 @@ impl Track {
 }
 
 /// A box of cells that each hold a vector.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Current {
     low: Vec2,
     cells_per_metre: Vec2,

@@ -10,6 +10,7 @@ use std::hint::select_unpredictable;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::Traffic;
 use super::detour::look_round;
@@ -37,7 +38,9 @@ const LIFE: u8 = 20;
 const HOPS: u32 = 31;
 
 /// Who goes first: the agent of higher priority, and then the one nearer its goal.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Rank(pub(super) u32);
 
 impl Rank {
@@ -66,7 +69,9 @@ impl Rank {
 }
 
 /// A request to move in some direction. The greater of two has the higher rank.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Nudge {
     rank: Rank,
     /// A unit vector times 127.

@@ -6,6 +6,7 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::prelude::*;
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::agility::Agility;
 use super::exchange::SHUFFLES;
@@ -17,7 +18,7 @@ use crate::math::lanes::{Floats, Mask, Vectors, Words, max};
 use crate::math::set_bits;
 
 /// How a velocity is picked.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Choice {
     /// By ORCA.
     #[default]
@@ -33,7 +34,7 @@ pub enum Choice {
 }
 
 /// A crowd's model and limits.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manner {
     /// The model.
     pub choice: Choice,

@@ -2,6 +2,7 @@
 
 use fearless_simd::{dispatch, prelude::*};
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::company::{Company, Member, Tally};
 use crate::math::InstructionSet;
@@ -21,7 +22,7 @@ const SPREADING: f32 = 0.16;
 const WIDE_TURN: f32 = 1.0;
 
 /// How a walker takes the crowd around it.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Gait {
     /// The share of its free speed at which it walks.
     pub pace: f32,

@@ -1,5 +1,5 @@
 //! Avoidance for one agent at a time, by brute force: the reference that tests hold the SIMD
-//! kernel to, bit for bit. The tick does not use it.
+//! kernel to, bit for bit. The tick does not use it, but debug drawings do.
 
 use glam::Vec2;
 
@@ -26,7 +26,8 @@ impl HalfPlane {
         self.offset - self.normal.dot(velocity)
     }
 
-    fn point(&self, along: f32) -> Vec2 {
+    /// A velocity on its edge.
+    pub fn point(&self, along: f32) -> Vec2 {
         self.normal * self.offset + self.normal.perp() * along
     }
 }
@@ -44,6 +45,32 @@ pub fn neighbours(bodies: &[Body], own: &Body, k: usize, limit: f32) -> Vec<Body
     near
 }
 
+/// The metres within which the gap rule applies, and within which neighbours count.
+fn reaches(settings: &Avoidance, own: &Body, max_speed: f32) -> (f32, f32) {
+    let stride = max_speed * (CONTACT_STEPS * settings.dt);
+    (stride, own.signed_radius.abs() + stride.max(settings.range))
+}
+
+/// What the walls, and what its neighbours, leave of the velocities of `own`.
+pub fn bounds(
+    settings: &Avoidance,
+    bodies: &[Body],
+    walls: Option<&Walls>,
+    own: &Body,
+    max_speed: f32,
+) -> [Vec<HalfPlane>; 2] {
+    let (radius, mut hard) = (own.signed_radius.abs(), Vec::new());
+    if let Some(walls) = walls {
+        walls.visit_near(own.position, radius + max_speed * settings.wall_horizon, |away| {
+            let (normal, offset) = wall_limit(away, radius, max_speed, 1.0 / settings.wall_horizon);
+            hard.push(HalfPlane { normal, offset });
+        });
+    }
+    let near = neighbours(bodies, own, settings.neighbours, reaches(settings, own, max_speed).1);
+    let is_seen = |other: &&Body| !walls.is_some_and(|walls| is_hidden(walls, own, other));
+    [hard, near.iter().filter(is_seen).map(|other| orca(settings, own, other)).collect()]
+}
+
 /// The velocity that `own` takes among `bodies`.
 pub fn velocity(
     settings: &Avoidance,
@@ -56,20 +83,9 @@ pub fn velocity(
     if max_speed == 0.0 || own.signed_radius < 0.0 {
         return Vec2::ZERO;
     }
-    let (radius, mut hard) = (own.signed_radius.abs(), Vec::new());
-    if let Some(walls) = walls {
-        walls.visit_near(own.position, radius + max_speed * settings.wall_horizon, |away| {
-            let (normal, offset) = wall_limit(away, radius, max_speed, 1.0 / settings.wall_horizon);
-            hard.push(HalfPlane { normal, offset });
-        });
-    }
-
-    let stride = max_speed * (CONTACT_STEPS * settings.dt);
-    let limit = radius + stride.max(settings.range);
+    let [mut hard, soft] = bounds(settings, bodies, walls, own, max_speed);
+    let (stride, limit) = reaches(settings, own, max_speed);
     let mut near = neighbours(bodies, own, settings.neighbours, limit);
-    let is_seen = |other: &&Body| !walls.is_some_and(|walls| is_hidden(walls, own, other));
-    let soft: Vec<_> =
-        near.iter().filter(is_seen).map(|other| orca(settings, own, other)).collect();
     if let Some((offset, radii, _)) = near.get(settings.neighbours - 1).map(|last| pair(own, last))
     {
         let within = radii + max_speed * settings.dt;

@@ -9,6 +9,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::exchange::{HAS_CLAIM, HOLDS};
 use super::neighbourhood::{Agents, Neighbourhood};
@@ -46,7 +47,7 @@ const KEEP_RIGHT: i8 = -60;
 /// The share of its speed at which it steps back.
 const STEP_BACK_PACE: f32 = 0.5;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Response {
     #[default]
     Advance,
@@ -57,7 +58,7 @@ enum Response {
 }
 
 /// The right of way that an agent holds or gives way to, and what it does about it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Claim {
     /// A rank in the high bits, and the life that is left in the low ones.
     strength: u32,

@@ -3,6 +3,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
+use serde::{Deserialize, Serialize};
 
 use super::Avoidance;
 use super::half_planes::{HalfPlane, Pair};
@@ -20,7 +21,7 @@ const RESERVE: f32 = 0.15;
 const FRICTION: f32 = 6.0;
 
 /// The parameters.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SocialForce {
     /// The repulsion between two bodies that touch, in m/s².
     pub strength: f32,

@@ -2,14 +2,17 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Region;
 use super::octree::{Airways, Octree};
 use super::size_classes::SizeClasses;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Air {
     bare: Arc<Octree>,
     pub(super) octree: Arc<Octree>,
+    #[serde(skip)]
     airways: SizeClasses<Airways>,
 }
 

@@ -1,12 +1,13 @@
 //! What a metre of ground costs an agent.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 /// A kind of ground; 0 is the plain kind.
 pub type Area = u16;
 
 /// The cost of a metre of each area; infinite where the agent may not go.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AreaCosts {
     by_area: Vec<f32>,
     least: f32,

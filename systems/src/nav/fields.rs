@@ -8,6 +8,7 @@ use std::hash::{Hash, Hasher};
 
 use glam::Vec3;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::grid::GridField;
 use super::mesh::{Bound, MeshGraph};
@@ -26,7 +27,7 @@ const MOST_GOALS: usize = 14_000;
 const POLYGON_WORK: i64 = 20;
 
 /// What a field leads to, and for whom.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Target {
     goal: [u32; 3],
     /// Equal for bodies that can go the same ways.
@@ -87,7 +88,7 @@ impl Hash for Target {
 
 type Key = ([u32; 3], (u32, u32), u16);
 
-#[derive(Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(super) enum Ways {
     Grid(GridField),
     /// The state that follows each.
@@ -95,7 +96,7 @@ pub(super) enum Ways {
 }
 
 /// A complete field.
-#[derive(Debug, Hash)]
+#[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(super) struct Field {
     ways: Ways,
     /// Of the map, when the field was begun.
@@ -117,7 +118,7 @@ impl Field {
 }
 
 /// What planners see of the fields.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Shelf {
     ready: FxHashMap<Key, Field>,
     /// For each field that is to come, the requests that wait for it.
@@ -142,7 +143,7 @@ impl Shelf {
 }
 
 /// Builds one field after another.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Builder {
     queue: VecDeque<Target>,
     /// If the first is begun: the map's edition then, and on a grid the field so far.
@@ -231,7 +232,7 @@ impl Builder {
 }
 
 /// All the fields of a simulation.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fields {
     /// For planners to read, while the builder works.
     pub shelf: Shelf,

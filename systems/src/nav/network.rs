@@ -1,6 +1,7 @@
 //! A waypoint graph laid over a flat map, with its tables.
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::Terrain;
 use super::waypoints::{Edge, NextHops, Tactics, WaypointGraph};
@@ -24,7 +25,7 @@ pub enum Tactic {
 }
 
 /// A graph that paths keep to.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Network {
     pub(super) graph: WaypointGraph,
     pub(super) hops: NextHops,

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use super::fields::{Shelf, Target};
 use super::{Extent, Finder, Method, Query, Terrain, Waypoint};
@@ -16,11 +17,11 @@ const LONG_QUEUE: usize = 64;
 
 /// Names whoever asks. What they ask for is looked up only when their turn comes, so a search
 /// starts from where the agent is by then, and a changed order keeps its place in the queue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ticket(pub u64);
 
 /// What must stay the same for a search to go on.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Terms {
     /// The caller's name for the costs and the method.
     pub profile: u16,
@@ -60,7 +61,7 @@ pub enum Sharing {
 }
 
 /// The request that is being searched for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Active {
     ticket: Ticket,
     /// As they were when the search began.
@@ -79,7 +80,7 @@ pub fn is_much_the_same(from: Vec3, old: Vec3, new: Vec3) -> bool {
 }
 
 /// One queue and its search. Several run side by side.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Planner {
     queue: VecDeque<Ticket>,
     active: Option<Active>,
@@ -87,8 +88,11 @@ pub struct Planner {
     /// Work done beyond earlier budgets, which later ones repay.
     debt: i64,
     /// Since the answers were last handed over.
+    #[serde(skip)]
     work: i64,
+    #[serde(skip)]
     answers: Vec<(Ticket, Answer<Range<usize>>, Option<Sharing>)>,
+    #[serde(skip)]
     waypoints: Vec<Waypoint>,
 }
 
@@ -250,6 +254,20 @@ impl Planner {
         }
         self.waypoints.clear();
         std::mem::take(&mut self.work)
+    }
+}
+
+/// The copy has only what affects the future.
+impl Clone for Planner {
+    fn clone(&self) -> Self {
+        let finder = if self.active.is_some() { self.finder.clone() } else { Finder::default() };
+        Self {
+            queue: self.queue.clone(),
+            active: self.active,
+            finder,
+            debt: self.debt,
+            ..Self::default()
+        }
     }
 }
 

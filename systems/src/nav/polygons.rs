@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
 pub use crate::math::geometry::edges;
 
@@ -10,7 +11,7 @@ pub use crate::math::geometry::edges;
 pub const WALL: u32 = u32::MAX;
 
 /// A corner of a polygon, and the edge from it to the next corner counter-clockwise.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Corner {
     /// Metres.
     pub point: DVec2,
@@ -33,7 +34,7 @@ pub struct Flaw {
 
 /// Convex, counter-clockwise polygons. Neighbours share whole edges, perhaps several in a line.
 /// Polygons that are not neighbours may overlap, as floors do.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Polygons {
     corners: Vec<Corner>,
     /// Each polygon's corners. Those of a polygon that has been removed are none.

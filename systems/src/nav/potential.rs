@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 use std::hash::{Hash, Hasher};
 
 use glam::{IVec2, Vec2};
+use serde::{Deserialize, Serialize};
 
 use super::{Costs, Region, Terrain};
 
@@ -19,7 +20,7 @@ const BLURS: usize = 4;
 /// The share of its radius by which a body must clear walls between two nodes.
 const CLEARANCE: f32 = 0.85;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Node {
     /// The cell's centre, moved clear of walls.
     point: Vec2,
@@ -32,7 +33,7 @@ struct Node {
 }
 
 /// The cells of a flat map, for bodies of one size, and how crowded each is.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Concourse {
     origin: Vec2,
     size: IVec2,
@@ -198,7 +199,7 @@ impl Concourse {
 }
 
 /// The cost from each cell to some goals.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Potential {
     /// Complete, or empty.
     values: Vec<f32>,

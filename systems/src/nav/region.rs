@@ -3,13 +3,14 @@
 use std::hash::{Hash, Hasher};
 
 use glam::{DVec2, Vec2};
+use serde::{Deserialize, Serialize};
 
 use super::octree::Solid;
 use super::tessellate::tessellate;
 use crate::math::geometry::{bounds, edges, hull, nearest_on_segment, segments_within};
 
 /// A polygon between two heights.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Region {
     /// Convex and counter-clockwise.
     pub(super) pieces: Vec<Vec<DVec2>>,

@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use glam::Vec2;
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::Strategy;
 use super::open::Open;
@@ -45,7 +46,7 @@ pub struct Visit {
     pub cost: f64,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Node {
     state: u32,
     /// An index into the nodes; a start is its own parent.
@@ -57,17 +58,49 @@ struct Node {
 }
 
 /// One search in progress. Its memory is reused by the next.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(from = "Paused")]
 pub struct Search {
     strategy: Strategy,
     nodes: Vec<Node>,
     open: Open,
     /// The goal's node, or until then the closed one with the least remainder.
     end: u32,
+    #[serde(skip_serializing)]
     is_dense: bool,
     /// By state. An entry counts only if its node points back, so it is never cleared.
+    #[serde(skip_serializing)]
     dense: Vec<u32>,
+    #[serde(skip_serializing)]
     sparse: FxHashMap<u32, u32>,
+}
+
+/// A search without its look-up of states, which can be as large as the map.
+#[derive(Deserialize)]
+struct Paused {
+    strategy: Strategy,
+    nodes: Vec<Node>,
+    open: Open,
+    end: u32,
+}
+
+impl From<Paused> for Search {
+    fn from(Paused { strategy, nodes, open, end }: Paused) -> Self {
+        let sparse = nodes.iter().map(|node| node.state).zip(0..).collect();
+        Self { strategy, nodes, open, end, is_dense: false, dense: Vec::new(), sparse }
+    }
+}
+
+impl Clone for Search {
+    fn clone(&self) -> Self {
+        Paused {
+            strategy: self.strategy,
+            nodes: self.nodes.clone(),
+            open: self.open.clone(),
+            end: self.end,
+        }
+        .into()
+    }
 }
 
 /// Takes the successors of one state.

@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use serde::{Deserialize, Serialize};
+
 /// Keys, least first. A successor is often the next to be taken, so the least of those added since
 /// the last was taken waits outside the heap.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Open {
     heap: BinaryHeap<Reverse<u128>>,
     newest: Option<u128>,

@@ -1,6 +1,7 @@
 //! Places beside walls to hide in, and how good each is against a threat.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use crate::spatial::{Spots, Walls};
 
@@ -13,7 +14,7 @@ const ASKEW: f32 = 4.0;
 const NEARER: f32 = 2.0;
 
 /// Points along both sides of all walls, each with the direction out of its wall.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Cover(Spots<Vec2>);
 
 /// An agent that looks for cover.

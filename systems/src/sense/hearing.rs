@@ -4,6 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use bumpalo::collections::Vec as ArenaVec;
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// Sounds are filed by loudness, in classes that each have pressures up to four times those of the last.
 const CLASSES: usize = 18;
@@ -11,7 +12,7 @@ const CLASSES: usize = 18;
 const LEAST_CELL: f32 = 4.0;
 
 /// One sound.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sound {
     /// Its maker's id, or [`NOBODY`](super::NOBODY).
     pub who: u64,
@@ -26,7 +27,7 @@ pub struct Sound {
 }
 
 /// The ears of a crowd.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Hearing {
     /// The faintest pressure that is heard.
     pub threshold: f32,
@@ -56,7 +57,7 @@ impl Hearing {
 }
 
 /// The recent sounds, filed by how loud they are and where.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Soundscape {
     /// In the order of their keys: class, row, column.
     sounds: Vec<([i32; 3], Sound)>,
@@ -65,7 +66,7 @@ pub struct Soundscape {
     teams: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Class {
     number: i32,
     loudest: f32,

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use fearless_simd::{dispatch, prelude::*};
 use glam::{IVec2, Vec2};
+use serde::{Deserialize, Serialize};
 
 use crate::math::lanes::Floats;
 use crate::math::{InstructionSet, LANES};
@@ -17,7 +18,7 @@ const FAINTEST: f32 = 1e-12;
 const CHUNK_CELLS: usize = 16_384;
 
 /// Where a layer's cells are.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct Frame {
     origin: Vec2,
     cells_per_metre: f32,
@@ -70,7 +71,7 @@ impl Sampler<'_> {
 }
 
 /// How two layers make a third.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Combination {
     /// Both together.
     Sum,
@@ -81,7 +82,7 @@ pub enum Combination {
 }
 
 /// One layer of influence over a rectangle.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct InfluenceMap {
     frame: Frame,
     values: Vec<f32>,
@@ -107,6 +108,19 @@ pub struct InfluenceRows<'a> {
     joins_y: &'a [f32],
     next_values: &'a mut [f32],
     stamps: &'a mut [AtomicU32],
+}
+
+impl Clone for InfluenceMap {
+    fn clone(&self) -> Self {
+        Self {
+            values: self.values.clone(),
+            next_values: self.next_values.clone(),
+            stamps: self.stamps.iter().map(|stamp| stamp.load(Relaxed).into()).collect(),
+            joins_x: self.joins_x.clone(),
+            joins_y: self.joins_y.clone(),
+            ..*self
+        }
+    }
 }
 
 impl InfluenceMap {

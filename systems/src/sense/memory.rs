@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// The most that an agent can keep in mind.
@@ -11,7 +12,7 @@ pub const MOST_RECOLLECTIONS: usize = 32;
 pub const NOBODY: u64 = u64::MAX;
 
 /// How something was noticed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Sense {
     #[default]
@@ -21,7 +22,7 @@ pub enum Sense {
 }
 
 /// What is known of one other.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Recollection {
     /// Its id, or [`NOBODY`].
     pub who: u64,

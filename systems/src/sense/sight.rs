@@ -3,13 +3,14 @@
 use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::{dispatch, prelude::*, u32x16};
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use crate::math::lanes::Floats;
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::NeighbourGrid;
 
 /// The eyes of a crowd.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sight {
     /// Metres from centre to centre within which an agent comes into sight.
     pub range: f32,

@@ -1,5 +1,7 @@
 //! What keeps two agents from meeting though they are near: their heights and their layers.
 
+use serde::{Deserialize, Serialize};
+
 /// How high an agent is, and the heights within which it meets others.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Storey {
@@ -12,7 +14,7 @@ pub struct Storey {
 }
 
 /// The layer that an agent is on and those that it avoids, as bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layers {
     /// One bit.
     pub own: u32,

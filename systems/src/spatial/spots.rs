@@ -2,12 +2,13 @@
 
 use glam::{IVec2, Vec2};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// Metres.
 const BUCKET: f32 = 8.0;
 
 /// Items at points.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Spots<T> {
     buckets: FxHashMap<IVec2, Vec<(Vec2, T)>>,
 }

@@ -3,6 +3,7 @@
 //! Avoidance, sight and path smoothing know a flat map only through this type.
 
 use glam::{DVec2, IVec2, Vec2};
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use wide::f32x4;
 
@@ -14,7 +15,7 @@ use crate::math::set_bits;
 const MAX_CELLS: f32 = 4e6;
 
 /// Segments that nobody walks or sees through.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Walls {
     /// Start x and y, then the x and y from start to end.
     segments: Vec<[f32; 4]>,

@@ -14,6 +14,7 @@ mod picture;
 mod recorders;
 mod roll;
 mod run;
+mod saves;
 mod summary;
 
 use std::io::{self, Write};
@@ -29,6 +30,8 @@ use throng::{Settings, Simulation};
 enum Command {
     /// Run a scene and report its timings
     Run(Box<run::Arguments>),
+    /// Play a recording again, and name the first tick that differs
+    Replay(saves::Arguments),
     /// List the built-in scenes
     Scenes,
     /// Find the shortest path for each row of a Moving AI scenario
@@ -67,6 +70,7 @@ fn main() -> ExitCode {
     let out = &mut io::stdout().lock();
     let done = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments, out),
+        Command::Replay(arguments) => saves::replay(&arguments, out),
         Command::Palette => print_palette(out),
         Command::Scenes => list_scenes(out),
         Command::Path(arguments) => path::run(&arguments, out),

@@ -15,6 +15,7 @@ use crate::output::Output;
 use crate::overlay::Overlay;
 use crate::picture::View;
 use crate::recorders::{Animation, Image, Learnt, Messages, Recorder, Trace, Trajectory};
+use crate::saves::{Record, Save};
 use crate::summary::{Summary, write_table};
 
 /// For a scene file that suggests none.
@@ -24,7 +25,8 @@ const DEFAULT_STEPS: u64 = 1000;
 #[command(allow_negative_numbers = true)]
 pub struct Arguments {
     /// A built-in scene (see `throng scenes`) or a .toml file
-    scene: PathBuf,
+    #[arg(required_unless_present = "resume")]
+    scene: Option<PathBuf>,
     /// Number of agents in a built-in scene
     #[arg(long, value_name = "N")]
     agents: Option<usize>,
@@ -85,10 +87,20 @@ pub struct Arguments {
     /// Write a Chrome trace of every stage and chunk, for Perfetto
     #[arg(long, value_name = "FILE.json")]
     trace: Option<PathBuf>,
+    /// Save all state at the end
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Go on from a save, which replaces all that the scene sets up; --steps counts further steps
+    #[arg(long, value_name = "FILE")]
+    resume: Option<PathBuf>,
+    /// Record the run with a hash of each step, for `throng replay`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let (mut simulation, own_steps) = start(arguments)?;
+    arguments.resume.iter().try_for_each(|save| simulation.load(save))?;
     let steps = arguments.steps.unwrap_or(own_steps);
     let mut recorders = recorders(arguments, &mut simulation, steps)?;
     let mut summary = Summary::new(&simulation, arguments.overlap);
@@ -117,7 +129,9 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let files = recorders.into_iter().map(|recorder| recorder.finish(&mut simulation));
     files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Output::commit)?;
 
-    let summary = summary.into_json(&arguments.scene.to_string_lossy(), &simulation);
+    let name =
+        arguments.scene.as_ref().or(arguments.resume.as_ref()).map(|name| name.to_string_lossy());
+    let summary = summary.into_json(&name.unwrap_or_default(), &simulation);
     Ok(if arguments.json { writeln!(out, "{summary}") } else { write_table(&summary, out) }?)
 }
 
@@ -128,7 +142,8 @@ fn check_outputs_differ<'a>(
     let resolve = |file: &Path| {
         file.canonicalize().or_else(|_| path::absolute(file)).unwrap_or_else(|_| file.to_owned())
     };
-    let mut taken: Vec<PathBuf> = inputs.map(resolve).collect();
+    let mut taken: Vec<PathBuf> =
+        inputs.map(resolve).chain(arguments.resume.as_deref().map(resolve)).collect();
     for file in [
         &arguments.trajectory,
         &arguments.image,
@@ -137,6 +152,12 @@ fn check_outputs_differ<'a>(
         &arguments.events,
         &arguments.learnt,
         &arguments.trace,
+        &arguments.record,
+        // It may replace the save that the run goes on from.
+        &arguments
+            .save
+            .clone()
+            .filter(|save| arguments.resume.as_deref().map(resolve) != Some(resolve(save))),
     ]
     .into_iter()
     .flatten()
@@ -157,6 +178,14 @@ fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
     let on_this_machine = |settings: Settings| match threads {
         Some(threads) => settings.simd(*simd).threads(*threads),
         None => settings.simd(*simd),
+    };
+    let Some(file) = file else {
+        ensure!(
+            agents.is_none() && density.is_none() && seed.is_none(),
+            "a save has its own agents and seed; leave out --agents, --density and --seed"
+        );
+        check_outputs_differ(arguments, std::iter::empty())?;
+        return Ok((Simulation::new(on_this_machine(Settings::default()))?, DEFAULT_STEPS));
     };
     let name = file.to_string_lossy();
     if let Some(scene) = built_in(&name) {
@@ -227,6 +256,12 @@ fn recorders(
     }
     if let Some(path) = &arguments.heat_map {
         recorders.push(Box::new(HeatMap::create(path, simulation, arguments.view)?));
+    }
+    if let Some(path) = &arguments.save {
+        recorders.push(Box::new(Save::create(path)?));
+    }
+    if let Some(path) = &arguments.record {
+        recorders.push(Box::new(Record::create(path, simulation)?));
     }
     if let Some(path) = &arguments.trace {
         recorders.push(Box::new(Trace::create(path, simulation)?));

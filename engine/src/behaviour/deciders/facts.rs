@@ -82,6 +82,7 @@ fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
         ))
     })?;
     let rule = |part: &Element| {
+        compiler.read(part, at, |_, _| check_variables(part))?;
         Ok(Rule {
             priority: compiler
                 .read(part, at, |_, _| whole(part, PRIORITY, -1_000_000..=1_000_000))?
@@ -155,6 +156,7 @@ fn pattern(
     if name.is_empty()
         || !name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
         || list.contains(['(', ')'])
+        || list.contains(',') && list.split(',').count() != arguments.len()
         || arguments.len() > MOST_ARGUMENTS
     {
         return Err(Error::format(format!(
@@ -182,6 +184,11 @@ fn pattern(
         let Some(name) = variable.or(braced("", text)) else {
             return if text == "_" {
                 Ok(Term::Any)
+            } else if !is_literal(text) {
+                Err(Error::format(format!(
+                    "`{}` is not a literal, a {{key}} or a ?variable; work it out in `effect`, or put a text in quotes",
+                    excerpt(text)
+                )))
             } else {
                 keys.layout.literal_for(keeper, text.trim_matches('\'')).map(Term::Constant)
             };
@@ -196,5 +203,28 @@ fn pattern(
         relation: relation as u32,
         terms: arguments.iter().zip(keepers).map(term).collect::<Result<_>>()?,
         is_negated,
+    })
+}
+
+/// A word, a text in quotes, or numbers.
+fn is_literal(text: &str) -> bool {
+    text.starts_with('\'') && text.ends_with('\'')
+        || text.chars().all(|letter| letter.is_alphanumeric() || "_ ".contains(letter))
+        || text.split(';').all(|part| part.trim().parse::<f32>().is_ok())
+}
+
+/// Refuses a `?variable` that a rule asserts or retracts by, but does not match.
+fn check_variables(rule: &Element) -> Result<()> {
+    let variables = |port| {
+        text(rule, port).split(['(', ')', ',']).map(str::trim).filter(|word| word.starts_with('?'))
+    };
+    let unbound = variables(RETRACTS)
+        .chain(variables(ASSERTS))
+        .find(|&word| variables(WHEN).all(|bound| bound != word));
+    unbound.map_or(Ok(()), |word| {
+        Err(Error::format(format!(
+            "`when` has no `{}`; write `_` for anything, or a {{key}}",
+            excerpt(word)
+        )))
     })
 }

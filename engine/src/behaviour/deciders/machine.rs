@@ -163,10 +163,16 @@ fn trigger<'a>(
             sharing.clone().flat_map(|other| items(text(other, ARGUMENTS))).collect();
         arguments.sort_unstable();
         arguments.dedup();
-        let sender = sharing
-            .map(|other| text(other, SENDER))
-            .find(|sender| !sender.is_empty())
-            .unwrap_or_default();
+        let mut senders: Vec<_> =
+            sharing.map(|other| text(other, SENDER)).filter(|sender| !sender.is_empty()).collect();
+        senders.dedup();
+        let named =
+            |argument: &'_ str| argument.split('=').next().map(|name| name.trim().to_owned());
+        if senders.len() > 1 || arguments.windows(2).any(|pair| named(pair[0]) == named(pair[1])) {
+            let cause = "a state's transitions for one event must store its sender and each argument in the same key";
+            return Err(compiler.blame(way, at, Error::format(cause)));
+        }
+        let sender = senders.pop().unwrap_or_default();
         let inside = compiler.node(&Element::new("Trigger", &[], way.line), at, Kind::Trigger)?;
         compiler.add(
             &Element::new(
@@ -191,6 +197,12 @@ fn transition(
             && !(text(element, ARGUMENTS).is_empty() && text(element, SENDER).is_empty()) =>
         {
             Err(Error::format("`arguments` and `sender` need an `event`"))
+        }
+        _ if text(element, PROBABILITY)
+            .parse()
+            .is_ok_and(|chance: f32| !(0.0..=1.0).contains(&chance)) =>
+        {
+            Err(Error::format("`probability` must be from 0 to 1"))
         }
         ("", _) => refuse_conditions(element).map(|()| [false; 2]),
         (_, Some(_)) => Err(Error::format("give it either `on` or an `event`")),

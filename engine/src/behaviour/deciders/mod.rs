@@ -45,6 +45,14 @@ pub(super) fn all() -> impl Iterator<Item = &'static Part> {
     .into_iter()
 }
 
+/// The name of the element that may hold a part.
+pub(super) fn holder_of(name: &str) -> Option<&'static str> {
+    let mut holders = all().flat_map(|decider| [decider].into_iter().chain(decider.parts()));
+    holders
+        .find(|holder| holder.holds.iter().any(|part| part.name == name))
+        .map(|holder| holder.name)
+}
+
 impl Part {
     const fn new(name: &'static str, ports: &'static [Port<'static>]) -> Self {
         Self { name, ports, holds: &[], holds_nodes: false, add: None }

@@ -244,13 +244,13 @@ fn choose_objectives(work: &mut Work<'_>, agents: u64) -> Verdict {
             .chain(unit.members.iter().map(|_| Force { strength: 1.0, centre: unit.centre }))
             .collect();
 
-        // The foes nearest each site are one force. Its own unit tells how much of a layer one agent makes.
+        // The foes nearest each site are one force. Its own army's squads tell how much of a layer one agent makes.
         let per_agent = work
             .layer(friends)
             .cells_within(unit.centre, reach)
             .map(|(_, value)| value)
             .sum::<f32>()
-            / unit.strength as f32;
+            / world.units.strength_near(number, reach).max(1) as f32;
         let mut sums = vec![(0.0, Vec2::ZERO); sites.len()];
         for (spot, value) in work
             .layer(foes)

@@ -14,6 +14,7 @@ mod wedge;
 use std::hash::{Hash, Hasher};
 
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
 use super::polygons::{Corner, Polygons};
 use crate::search::Progress;
@@ -27,7 +28,7 @@ const STRAIGHT: f64 = 1e-7;
 const POP_WORK: i64 = 4;
 
 /// One search in progress. Its memory is reused by the next.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct AnyAngleSearch {
     /// The start and the goal, as they were given.
     ends: [(u32, DVec2); 2],
@@ -42,7 +43,7 @@ pub struct AnyAngleSearch {
 }
 
 /// The last leg of the shortest path so far.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Finish {
     /// Metres, of the whole path.
     length: f64,

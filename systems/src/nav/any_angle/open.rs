@@ -4,6 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::{Hash, Hasher};
 
+use serde::{Deserialize, Serialize};
+
 use super::bits;
 use super::wedge::Wedge;
 
@@ -11,7 +13,7 @@ use super::wedge::Wedge;
 const CONE: u128 = 1 << 32;
 
 /// What a root sees through an edge, on its way into a polygon.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Cone {
     pub(super) wedge: Wedge,
     pub(super) root: u32,
@@ -30,7 +32,7 @@ pub(super) enum Node {
 }
 
 /// Nodes by the least length of a path through them.
-#[derive(Debug, Default, Hash)]
+#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
 pub(super) struct Open {
     /// A cone that skips the queue.
     pub(super) next: Option<Cone>,
@@ -41,7 +43,7 @@ pub(super) struct Open {
 }
 
 /// The bits of a length, which sort as it does, and then an index.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Queue(BinaryHeap<Reverse<u128>>);
 
 impl Open {

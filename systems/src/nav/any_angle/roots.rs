@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
 use super::bits;
 
@@ -10,14 +11,14 @@ use super::bits;
 const TIE: f64 = 1e-9;
 
 /// Which way a path turns round a corner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(super) enum Turn {
     Right,
     Left,
 }
 
 /// The start, or a corner and a way of getting there.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Root {
     pub(super) point: DVec2,
     /// The direction in which the path arrives.
@@ -36,7 +37,7 @@ pub(super) struct Root {
 }
 
 /// What is known of a vertex.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Record {
     vertex: u32,
     /// Whether a wall or a closed edge ends at it.
@@ -46,7 +47,7 @@ struct Record {
 }
 
 /// Every root so far. The first is the start.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Roots {
     roots: Vec<Root>,
     records: Vec<Record>,

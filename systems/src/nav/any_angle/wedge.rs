@@ -1,6 +1,7 @@
 //! The directions between two rays. All points here are relative to the root that the rays leave.
 
 use glam::DVec2;
+use serde::{Deserialize, Serialize};
 
 /// Metres. A corner this far outside a wedge still counts as seen. Wedges are split exactly but see
 /// generously, so rounding cannot hide a corner between two of them.
@@ -10,7 +11,7 @@ const THINNEST: f64 = 1e-13;
 
 /// At most a half turn. The rays point at vertices, never at computed crossings, so no error builds
 /// up along the way. A ray of zero leaves its side unbounded.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Wedge {
     pub(super) right: DVec2,
     pub(super) left: DVec2,

@@ -7,6 +7,7 @@ mod on_network;
 use std::hash::{Hash, Hasher};
 
 use glam::{IVec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::any_angle::AnyAngleSearch;
 use super::fields::Field;
@@ -17,6 +18,7 @@ use super::smoothing::Smoother;
 use super::terrain::Shape;
 use super::waypoints::GraphSearch;
 use super::{Costs, Terrain, Waypoint};
+use crate::Spare;
 use crate::search::{Progress, Search, Strategy};
 
 /// The weight of A* in the air, where it saves most of the search for a few percent of length.
@@ -29,7 +31,7 @@ const FIRST_METRES: f32 = 40.0;
 const MOST_RESTARTS: u32 = 2;
 
 /// A way of searching.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Method {
     /// The fastest that the map and the costs allow.
     Auto,
@@ -75,7 +77,7 @@ pub struct Query<'a> {
 }
 
 /// How far toward its goal a path leads.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Extent {
     /// All the way.
     #[default]
@@ -88,7 +90,7 @@ pub enum Extent {
     Stretch,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Stage {
     /// The ends are known, and the search has not begun.
     #[default]
@@ -98,7 +100,7 @@ enum Stage {
 }
 
 /// The query in hand, and memory for searching that the next one reuses.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Finder {
     /// The path's two ends.
     start: Vec3,
@@ -114,8 +116,10 @@ pub struct Finder {
     any_angle: AnyAngleSearch,
     flight: FlightSearch,
     on_network: GraphSearch,
-    in_index: HierarchySearch,
-    straightener: Straightener,
+    #[serde(skip)]
+    in_index: Spare<HierarchySearch>,
+    #[serde(skip)]
+    straightener: Spare<Straightener>,
     nodes: Vec<IVec2>,
     states: Vec<u32>,
     places: Vec<Vec3>,

@@ -7,6 +7,7 @@ use std::collections::BinaryHeap;
 use std::hash::{Hash, Hasher};
 
 use glam::IVec2;
+use serde::{Deserialize, Serialize};
 
 use super::search::{STEPS, extend_line};
 use super::{Grid, GridGraph};
@@ -15,7 +16,7 @@ use crate::nav::Costs;
 const GOAL: u8 = 8;
 const UNREACHED: u8 = 9;
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::nav) struct GridField {
     width: i32,
     /// By node: the index of the step to take, [`GOAL`] or [`UNREACHED`].

@@ -8,6 +8,7 @@ mod search;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, IVec2, Vec2};
+use serde::{Deserialize, Serialize};
 
 pub(super) use field::GridField;
 pub(super) use graph::GridGraph;
@@ -23,7 +24,7 @@ use crate::spatial::{BitGrid, Walls};
 const INDEX_WORK: u64 = 130_000_000;
 
 /// A grid whose cell (0, 0) has its low corner at the origin.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grid {
     origin: Vec2,
     cell_size: f32,
@@ -32,8 +33,10 @@ pub struct Grid {
     cells: BitGrid,
     /// Row after row; empty if all is plain ground.
     areas: Arc<Vec<Area>>,
+    #[serde(skip)]
     graphs: SizeClasses<GridGraph>,
     /// Of the bare grid.
+    #[serde(skip)]
     index: Arc<OnceLock<Option<Hierarchy>>>,
     obstacles: Vec<Arc<Region>>,
 }
@@ -197,8 +200,8 @@ impl Grid {
         self.refresh(obstacle.bounds());
     }
 
-    pub(super) fn remove_obstacle(&mut self, obstacle: &Arc<Region>) {
-        self.obstacles.retain(|other| !Arc::ptr_eq(other, obstacle));
+    pub(super) fn remove_obstacle(&mut self, index: usize) {
+        let obstacle = self.obstacles.remove(index);
         self.refresh(obstacle.bounds());
     }
 

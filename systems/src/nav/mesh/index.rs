@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec2, IVec2};
+use serde::{Deserialize, Serialize};
 
 use super::SNAP;
 use crate::math::geometry::{bounds, x_range};
@@ -14,7 +15,7 @@ const SPLIT: u32 = 1 << 31;
 const MARGIN: f64 = 0.02;
 
 /// A uniform grid that lists the polygons as they first were.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Cells {
     origin: DVec2,
     per_metre: f64,
@@ -24,7 +25,7 @@ struct Cells {
 }
 
 /// A directed line.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Line {
     pub(super) through: DVec2,
     /// Of unit length.
@@ -50,7 +51,7 @@ impl Line {
 }
 
 /// The grid, and under each of its polygons a tree of the lines that have split it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Index {
     cells: Arc<Cells>,
     /// First the root of each tree. Each is a polygon, or [`SPLIT`] and an index into `splits`.

@@ -2,6 +2,7 @@
 
 use glam::{DVec2, IVec2, Vec2};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::Mesh;
 use super::sheet::Sheet;
@@ -11,7 +12,7 @@ use crate::nav::polygons::Polygons;
 const ROOT_3: f64 = 1.732_050_807_568_877_2;
 
 /// The shape of a lattice's cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Lattice {
     /// A corner points up, the size is across the flats, and odd rows lie half a cell to the right.
     Hexagons,

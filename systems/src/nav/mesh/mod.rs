@@ -17,6 +17,7 @@ mod walk;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 pub use lattice::Lattice;
 pub(super) use path::{Cut, Straightener};
@@ -48,7 +49,7 @@ type Stack = smallvec::SmallVec<[u32; 32]>;
 type Sheets = [[OnceLock<Box<Sheet>>; WIDTHS.len()]; 2];
 
 /// A way from one spot of a mesh to another that is not over its ground.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Link {
     /// On the mesh.
     pub from: Vec3,
@@ -63,13 +64,16 @@ pub struct Link {
 }
 
 /// A navigation mesh.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mesh {
     uncut: Arc<Sheet>,
     /// Without the obstacles, and with them.
+    #[serde(skip)]
     bare: Arc<Sheets>,
+    #[serde(skip)]
     carved: Sheets,
     /// With the oldest obstacles, so that a door need not cut those in again whenever it opens.
+    #[serde(skip)]
     settled: Arc<Sheets>,
     settled_obstacles: usize,
     obstacles: Vec<Arc<Region>>,
@@ -227,11 +231,9 @@ impl Mesh {
     }
 
     /// Cuts are not undone: the other obstacles are carved anew when the mesh is next used.
-    pub(super) fn remove_obstacle(&mut self, obstacle: &Arc<Region>) {
-        let is_settled = self.obstacles[..self.settled_obstacles]
-            .iter()
-            .any(|other| Arc::ptr_eq(other, obstacle));
-        self.obstacles.retain(|other| !Arc::ptr_eq(other, obstacle));
+    pub(super) fn remove_obstacle(&mut self, index: usize) {
+        let is_settled = index < self.settled_obstacles;
+        self.obstacles.remove(index);
         if is_settled || self.obstacles.len() > self.settled_obstacles + 3 * RECENT {
             (self.settled, self.settled_obstacles) =
                 (Arc::default(), self.obstacles.len().saturating_sub(RECENT));

@@ -1,9 +1,10 @@
 //! The height of the ground.
 
 use glam::{DVec2, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// Triangles that follow the ground, for each polygon as it first was.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Relief {
     triangles: Vec<[Vec3; 3]>,
     starts: Vec<u32>,

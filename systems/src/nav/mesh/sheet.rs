@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::dead_ends::DeadEnds;
 use super::index::Index;
@@ -31,7 +32,7 @@ pub(super) struct Survey {
 }
 
 /// The polygons of a mesh, cut as one kind of query needs them.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::nav) struct Sheet {
     pub(in crate::nav) polygons: Polygons,
     pub(super) areas: Vec<Area>,
@@ -42,6 +43,7 @@ pub(in crate::nav) struct Sheet {
     pub(super) links: Arc<Vec<Link>>,
     /// Every gap narrower than this, in metres, is an edge that knows its width.
     pub(super) measured_below: f64,
+    #[serde(skip)]
     pub(super) survey: OnceLock<Survey>,
 }
 

@@ -2,6 +2,7 @@
 //! a box against all of them: a block of 16³ voxels has 64 bricks, and a brick has 64 voxels.
 
 use glam::IVec3;
+use serde::{Deserialize, Serialize};
 
 use super::cuboid::Cuboid;
 use crate::math::set_bits;
@@ -12,7 +13,7 @@ pub(super) const BLOCK_SIDE: i32 = 1 << BLOCK_SHIFT;
 pub(super) const BRICK_SIDE: i32 = 4;
 
 /// A block with some solid voxel.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Block {
     /// The bricks that are solid throughout.
     full: u64,

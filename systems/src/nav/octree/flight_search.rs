@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use glam::{DVec3, IVec3, Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::taut::{Portal, pull_taut, straighten};
 use super::{Airways, Octree};
@@ -12,14 +13,14 @@ use crate::search::{Frontier, Graph, Progress, Search, Strategy};
 const PORTAL_WORK: i64 = 3;
 
 /// One search for a flight path. Its memory is reused by the next.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FlightSearch {
     search: Search,
     /// The start and the goal; none if there is no path.
     ends: Option<[End; 2]>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct End {
     point: Vec3,
     region: u32,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec3, IVec3, Vec3};
+use serde::{Deserialize, Serialize};
 
 use super::blocks::{BLOCK_SHIFT, BLOCK_SIDE, BRICK_SIDE, Block, bit_of};
 use super::cuboid::{Cuboid, index_of};
@@ -16,7 +17,7 @@ const MOST_WORDS: usize = 1 << 23;
 const BLOCK_WORDS: usize = 8;
 
 /// Which voxels of a box of space are solid. Everything outside the box is.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Octree {
     low: Vec3,
     high: Vec3,

@@ -6,6 +6,7 @@ mod pool;
 use std::hash::{Hash, Hasher};
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use pool::NONE;
 pub use pool::{Waypoint, WaypointPool};
@@ -25,7 +26,7 @@ const HELD_UP: f32 = 0.7;
 const STOPPED: f32 = 0.1;
 
 /// Where a route stands with the planner.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Request {
     /// No path is needed, or no other than the one in hand.
     #[default]
@@ -37,7 +38,7 @@ pub enum Request {
 }
 
 /// Where an agent's ticket is. The planners never hold more than one for it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Queued {
     /// It has none.
     No,
@@ -48,7 +49,7 @@ pub enum Queued {
 }
 
 /// One agent's way to its goal. It keeps to the path that it has until a better one comes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Route {
     /// The waypoint in hand, copied here so that most ticks never read the pool.
     waypoint: Waypoint,

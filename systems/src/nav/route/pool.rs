@@ -1,12 +1,13 @@
 //! Waypoints, and where those of all routes are kept.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 /// Marks the end of a list of waypoints, and one that is not reached by a link.
 pub(super) const NONE: u32 = u32::MAX;
 
 /// A place on a path.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Waypoint {
     /// Metres.
     pub point: Vec3,
@@ -33,7 +34,7 @@ impl Waypoint {
 }
 
 /// The waypoints of all routes as linked lists in one array, so that a new path allocates nothing.
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WaypointPool {
     /// Each with the next.
     pub(super) entries: Vec<(Waypoint, u32)>,

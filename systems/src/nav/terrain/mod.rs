@@ -3,12 +3,14 @@
 //! A *place* is a point with a height. Flat maps ignore the height. On a level it picks the
 //! nearest floor, and may be NaN for "any".
 
+mod edges;
 mod places;
 mod queries;
 
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
+use serde::{Deserialize, Serialize};
 
 pub use queries::Hit;
 
@@ -17,7 +19,7 @@ use super::octree::Octree;
 use super::{Area, Grid, Link, Mesh, Network, Query, Region};
 use crate::spatial::Walls;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Shape {
     /// With its walls, as is a mesh without heights.
     Grid(Grid, Walls),
@@ -26,7 +28,7 @@ pub(super) enum Shape {
     Air(Air),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Placed {
     name: u32,
     region: Arc<Region>,
@@ -35,7 +37,7 @@ struct Placed {
 }
 
 /// Where agents can go.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Terrain {
     pub(super) shape: Shape,
     pub(super) network: Option<Arc<Network>>,
@@ -207,10 +209,9 @@ impl Terrain {
         let Some(at) = self.obstacles.iter().position(|placed| placed.name == name) else {
             return Ok(());
         };
-        let region = &self.obstacles[at].region;
         match &mut self.shape {
-            Shape::Grid(grid, _) => grid.remove_obstacle(region),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.remove_obstacle(region),
+            Shape::Grid(grid, _) => grid.remove_obstacle(at),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.remove_obstacle(at),
             Shape::Air(air) => {
                 let others = self.obstacles.iter().filter(|placed| placed.name != name);
                 air.fill(others.map(|placed| &*placed.region), true)?;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::point_tree::PointTree;
 
@@ -12,7 +13,7 @@ pub(super) const LARGEST_VALUE: f32 = 1e18;
 pub(super) const LEAST_COST_PER_METRE: f32 = 0.9999;
 
 /// A way from one node to another. A two-way edge is two of these.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edge {
     /// The node that it leaves.
     pub from: u32,
@@ -25,7 +26,7 @@ pub struct Edge {
 }
 
 /// Waypoints and the edges between them. A node is an index into the points.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct WaypointGraph {
     points: Vec<Vec2>,
     /// In the order of the nodes that they leave.

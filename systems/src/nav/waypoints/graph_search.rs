@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::{Edge, WaypointGraph};
 use crate::search::{Frontier, Graph, Progress, Search, Strategy};
@@ -11,7 +12,7 @@ use crate::search::{Frontier, Graph, Progress, Search, Strategy};
 const EDGE_WORK: i64 = 1;
 
 /// One search on a waypoint graph. Its memory is reused by the next.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GraphSearch {
     search: Search,
     /// Nodes in order, each with the cost from it to the goal point.

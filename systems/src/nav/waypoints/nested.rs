@@ -7,6 +7,8 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::WaypointGraph;
 use super::clusters::{Cluster, split};
 
@@ -21,7 +23,7 @@ const MOST_ENTRIES: usize = 1 << 26;
 /// Pairs of border nodes to join, at a few nanoseconds each.
 const MOST_SHORTCUTS: usize = 2_000_000_000;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Node {
     cluster: u32,
     /// Its place in its own chain.
@@ -38,7 +40,7 @@ impl Node {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Nested {
     /// The cost of a tick: a power of two, so that round costs stay exact.
     tick: f64,

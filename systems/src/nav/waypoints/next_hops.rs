@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::WaypointGraph;
 use super::nested::Nested;
 use super::trees::tree_towards;
@@ -14,13 +16,13 @@ pub(super) const NO_HOP: u16 = u16::MAX;
 
 /// The first hop and the cost of the shortest path between any two nodes, by the edges' own costs
 /// and whatever their widths. Clones share the tables.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NextHops {
     count: usize,
     tables: Arc<Tables>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 enum Tables {
     /// By target, then by node.
     Flat {

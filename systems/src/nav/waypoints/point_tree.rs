@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 const POINTS_PER_LEAF: usize = 8;
 
@@ -16,7 +17,7 @@ pub(super) enum Met {
     Point(u32),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Cell {
     low: Vec2,
     high: Vec2,
@@ -25,7 +26,7 @@ struct Cell {
     children: usize,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct PointTree {
     points: Vec<(Vec2, u32)>,
     cells: Vec<Cell>,

@@ -1,6 +1,7 @@
 //! Hops that close in on an enemy, or take cover from it.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::graph::LEAST_COST_PER_METRE;
 use super::next_hops::NO_HOP;
@@ -13,7 +14,7 @@ const MOST_PAIRS: usize = 1 << 24;
 
 /// Tables of attack and retreat. A node is exposed to an enemy's node if it is that node, or has
 /// it in sight and within range. With a still enemy, hops never come back to a node.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Tactics {
     hops: NextHops,
     points: Vec<Vec2>,
@@ -21,7 +22,7 @@ pub struct Tactics {
     threats: Vec<Threat>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Threat {
     /// The exposed nodes in order, each with its hop of retreat: itself if it is cornered.
     exposed: Box<[(u32, u32)]>,

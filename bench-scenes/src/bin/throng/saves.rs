@@ -1,0 +1,83 @@
+//! `--save`, `--record` and `throng replay`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use throng::{Divergence, Recording, Settings, Simd, Simulation};
+
+use crate::output::Output;
+use crate::recorders::Recorder;
+
+/// All state at the end.
+pub struct Save(Output);
+
+impl Save {
+    pub fn create(path: &Path) -> Result<Self> {
+        Output::create(path).map(Self)
+    }
+}
+
+impl Recorder for Save {
+    fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
+        self.0.write_all(&simulation.snapshot()?.to_bytes()?)?;
+        Ok(self.0)
+    }
+}
+
+/// The whole run, to replay.
+pub struct Record(Output);
+
+impl Record {
+    pub fn create(path: &Path, simulation: &mut Simulation) -> Result<Self> {
+        simulation.start_recording();
+        Output::create(path).map(Self)
+    }
+}
+
+impl Recorder for Record {
+    fn finish(mut self: Box<Self>, simulation: &mut Simulation) -> Result<Output> {
+        self.0.write_all(&simulation.finish_recording()?.to_bytes()?)?;
+        Ok(self.0)
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// What `throng run --record` or a host has recorded
+    file: PathBuf,
+    /// Threads [default: one per core]
+    #[arg(long, value_name = "N")]
+    threads: Option<usize>,
+    /// Instruction set: auto, baseline, avx2 or avx512
+    #[arg(long, value_name = "SET", default_value = "auto")]
+    simd: Simd,
+}
+
+pub fn replay(Arguments { file, threads, simd }: &Arguments, out: &mut impl Write) -> Result<()> {
+    let (recording, name) = (Recording::load(file)?, file.display());
+    let settings = threads
+        .iter()
+        .fold(Settings::default().simd(*simd), |settings, &threads| settings.threads(threads));
+    let mut simulation = Simulation::new(settings)?;
+    if recording.version() != env!("CARGO_PKG_VERSION") {
+        crate::warn(format_args!(
+            "{name} was recorded with version {}, whose steps may differ",
+            recording.version()
+        ));
+    }
+    if let Some(Divergence { tick, recorded, replayed, .. }) =
+        simulation.replay(&recording).with_context(|| name.to_string())?
+    {
+        let recorded = recorded.map_or("a panic".to_owned(), |hash| format!("{hash:016x}"));
+        bail!(
+            "{name}: tick {tick} is the first that differs: it gives {replayed:016x}, but gave {recorded}"
+        );
+    }
+    Ok(writeln!(
+        out,
+        "all {} steps agree; the hash is {:016x}",
+        recording.steps(),
+        simulation.state_hash()
+    )?)
+}

@@ -1,0 +1,194 @@
+//! The host's own code in the tick.
+
+use std::fmt;
+use std::ops::Range;
+
+use crate::remote::Command;
+use crate::state::{CrowdState, Run, unknown_component};
+use crate::store::{Slots, View};
+use crate::value::Texts;
+use crate::{
+    AgentId, Component, ComponentId, CrowdId, Error, Map, Message, Place, Result, Simulation, Value,
+};
+
+/// When in a step a system runs. Those of one phase run one after another, in the order in which they were added.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// After the commands of other threads, and before agents sense.
+    Start,
+    /// After the trees, whose orders it can override, and before agents move.
+    #[default]
+    Decide,
+    /// After agents have moved, come and gone.
+    End,
+}
+
+/// Describes one of the host's systems.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct System {
+    pub(crate) name: &'static str,
+    pub(crate) phase: Phase,
+    pub(crate) crowds: Vec<CrowdId>,
+}
+
+impl System {
+    /// One that runs for all crowds in [`Phase::Decide`]. Reports, traces and Tracy show it as a stage of this name.
+    pub fn named(name: &'static str) -> Self {
+        Self { name, phase: Phase::default(), crowds: Vec::new() }
+    }
+
+    /// When it runs.
+    pub fn phase(self, phase: Phase) -> Self {
+        Self { phase, ..self }
+    }
+
+    /// Limits it to this crowd, and to any others that are named so.
+    pub fn crowd(mut self, crowd: CrowdId) -> Self {
+        self.crowds.push(crowd);
+        self
+    }
+}
+
+type Work = dyn Fn(&mut Chunk<'_>) -> Result<()> + Send + Sync;
+
+pub(crate) struct HostSystem {
+    pub(crate) system: System,
+    pub(crate) work: Box<Work>,
+}
+
+/// Up to 1,024 consecutive agents of one crowd. All its columns have the order of [`Self::ids`].
+///
+/// Orders and other commands are carried out when the system has run for all chunks, in the order of the chunks. One that
+/// must be refused gives [`Event::Rejected`](crate::Event::Rejected).
+pub struct Chunk<'a> {
+    pub(crate) crowd: CrowdId,
+    pub(crate) view: View<'a>,
+    pub(crate) rows: Range<usize>,
+    pub(crate) crowds: &'a [CrowdState],
+    pub(crate) slots: &'a Slots,
+    pub(crate) texts: &'a Texts,
+    pub(crate) map: Option<&'a Map>,
+    pub(crate) tick: u64,
+    pub(crate) dt: f32,
+    /// By component; `None` once it has been lent.
+    pub(crate) runs: Vec<Option<&'a mut Run>>,
+    pub(crate) commands: &'a mut Vec<Command>,
+}
+
+impl<'a> Chunk<'a> {
+    /// The crowd that its agents are of.
+    pub fn crowd(&self) -> CrowdId {
+        self.crowd
+    }
+
+    /// The steps that were taken before this one.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// Seconds per step.
+    pub fn dt(&self) -> f32 {
+        self.dt
+    }
+
+    /// The map, for queries.
+    pub fn map(&self) -> Option<&'a Map> {
+        self.map
+    }
+
+    /// Its agents.
+    pub fn ids(&self) -> &'a [AgentId] {
+        &self.view.ids[self.rows.clone()]
+    }
+
+    /// Where they are.
+    pub fn positions(&self) -> &'a [[f32; 2]] {
+        bytemuck::cast_slice(&self.view.positions[self.rows.clone()])
+    }
+
+    /// Their velocities when they last moved.
+    pub fn velocities(&self) -> &'a [[f32; 2]] {
+        bytemuck::cast_slice(&self.view.velocities[self.rows.clone()])
+    }
+
+    /// Their values of a component, to read and to change. Several can be held at once, but each is lent only once.
+    pub fn column<T: Component>(&mut self, component: ComponentId<T>) -> Result<&'a mut [T]> {
+        let run = self.runs.get_mut(component.index).ok_or_else(unknown_component::<T>)?.take();
+        let run = run.ok_or_else(|| {
+            Error::invalid("a chunk lends each column once; keep the one that it gave")
+        })?;
+        Ok(run.downcast_mut::<Vec<T>>().ok_or_else(unknown_component::<T>)?)
+    }
+
+    /// Where any agent is, with its height.
+    pub fn place(&self, agent: AgentId) -> Result<[f32; 3]> {
+        let at = self.slots.locate(agent)?;
+        Ok(self.crowds[at.crowd.index()].table.view().place(at.row as usize).into())
+    }
+
+    /// As [`Simulation::value`], for any agent.
+    pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
+        let at = self.slots.locate(agent)?;
+        let (brain, minds) = self.crowds[at.crowd.index()].mind(agent)?;
+        brain.read((minds, at.row as usize), key, None, self.texts)
+    }
+
+    /// Queues [`Simulation::set_value`].
+    pub fn set_value(&mut self, agent: AgentId, key: &str, value: impl Into<Value>) {
+        self.commands.push(Command::SetValue(agent, key.to_owned(), value.into()));
+    }
+
+    /// Queues [`Simulation::move_to`].
+    pub fn move_to(&mut self, agent: AgentId, goal: impl Into<Place>) {
+        self.commands.push(Command::Order(agent, Some(goal.into())));
+    }
+
+    /// Queues [`Simulation::move_at`].
+    pub fn move_at(&mut self, agent: AgentId, velocity: impl Into<[f32; 2]>) {
+        self.commands.push(Command::MoveAt(agent, velocity.into()));
+    }
+
+    /// Queues [`Simulation::stop`].
+    pub fn stop(&mut self, agent: AgentId) {
+        self.commands.push(Command::Order(agent, None));
+    }
+
+    /// Removes an agent at the end of the step, with [`Event::Despawned`](crate::Event::Despawned).
+    pub fn despawn(&mut self, agent: AgentId) {
+        self.commands.push(Command::Leave(agent));
+    }
+
+    /// Queues [`Simulation::publish`].
+    pub fn publish(&mut self, message: Message) {
+        self.commands.push(Command::Publish(message));
+    }
+}
+
+impl fmt::Debug for Chunk<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Chunk")
+            .field("crowd", &self.crowd)
+            .field("rows", &self.rows)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Simulation {
+    /// Has `work` called in every step for each chunk of agents, on any thread. A run stays reproducible if `work` reads
+    /// and changes nothing but its chunk. An error that it returns comes as [`Event::Rejected`](crate::Event::Rejected).
+    pub fn add_system(
+        &mut self,
+        system: System,
+        work: impl Fn(&mut Chunk<'_>) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<()> {
+        crate::describe::check_name(
+            "system",
+            system.name,
+            self.runtime.systems.iter().map(|other| other.system.name),
+        )?;
+        self.runtime.systems.push(HostSystem { system, work: Box::new(work) });
+        Ok(())
+    }
+}

@@ -1,0 +1,132 @@
+//! Noting what the host does to a simulation, while it records.
+
+use std::ops::{Deref, DerefMut};
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::snapshot::encode;
+use crate::remote::Command;
+use crate::state::State;
+use crate::{
+    Agent, AgentId, CrowdId, Formation, GroupId, Message, Obstacle, ObstacleId, Place, Result,
+    Routing, Scatter, UnitId, Value,
+};
+
+/// A call that a host makes often. Any other change goes into a recording as a whole save.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Call {
+    Spawn(CrowdId, Vec<Agent>),
+    Scatter(CrowdId, Scatter),
+    Despawn(Vec<AgentId>),
+    /// Without a goal, to stop.
+    Order(AgentId, Option<Place>),
+    MoveTo(Vec<(AgentId, Place)>),
+    MoveAt(Vec<(AgentId, [f32; 2])>),
+    Teleport(AgentId, Place),
+    Drive(AgentId, Place),
+    WritePositions(Vec<(AgentId, Place)>),
+    WriteVelocities(Vec<(AgentId, [f32; 2])>),
+    SetTarget(AgentId, Option<AgentId>),
+    SetRouting(AgentId, Routing),
+    SetPanic(CrowdId, f32),
+    SetValue(AgentId, String, Value),
+    SetComponent {
+        agent: AgentId,
+        component: usize,
+        value: ByteBuf,
+    },
+    FormGroup(Vec<AgentId>, Formation),
+    SetFormation(GroupId, Formation),
+    Disband(GroupId),
+    OrderUnit(UnitId, String, Option<[f32; 2]>),
+    AddObstacle(Obstacle),
+    RemoveObstacle(ObstacleId),
+    SetOpen(ObstacleId, bool),
+    Publish(Message),
+    PublishNow(Message),
+    Stamp(String, [f32; 2], f32),
+}
+
+/// One step and what led up to it.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Entry {
+    /// The state to start from, where calls cannot bring it about.
+    pub(super) save: Option<ByteBuf>,
+    pub(super) calls: Vec<Call>,
+    /// From other threads.
+    pub(super) commands: Vec<Command>,
+    /// Of the state after the step; `None` if it broke off.
+    pub(super) hash: Option<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Journal {
+    pub(super) entries: Vec<Entry>,
+    /// Since the last step; `None` if the state has changed otherwise too.
+    calls: Option<Vec<Call>>,
+}
+
+/// The state, which cannot be changed without a recording taking note.
+pub(crate) struct Journalled {
+    state: State,
+    pub(super) journal: Option<Journal>,
+}
+
+impl Journalled {
+    pub(crate) fn new(state: State) -> Self {
+        Self { state, journal: None }
+    }
+
+    /// The state, to make that `call` on.
+    #[inline]
+    pub(crate) fn logged(&mut self, call: impl FnOnce() -> Call) -> &mut State {
+        if let Some(Journal { calls: Some(calls), .. }) = &mut self.journal {
+            calls.push(call());
+        }
+        &mut self.state
+    }
+
+    /// The state, for what changes no result.
+    pub(crate) fn unlogged(&mut self) -> &mut State {
+        &mut self.state
+    }
+
+    /// Takes a `step` with `commands`.
+    pub(crate) fn step(
+        &mut self,
+        commands: Vec<Command>,
+        step: impl FnOnce(&mut State, Vec<Command>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(journal) = &mut self.journal else { return step(&mut self.state, commands) };
+        let save =
+            journal.calls.is_none().then(|| encode(&self.state)).transpose()?.map(ByteBuf::from);
+        let (calls, done) = (
+            journal.calls.replace(Vec::new()).unwrap_or_default(),
+            step(&mut self.state, commands.clone()),
+        );
+        journal.entries.push(Entry {
+            save,
+            calls,
+            commands,
+            hash: done.is_ok().then(|| self.state.hash()),
+        });
+        done
+    }
+}
+
+impl Deref for Journalled {
+    type Target = State;
+
+    #[inline]
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+impl DerefMut for Journalled {
+    fn deref_mut(&mut self) -> &mut State {
+        self.journal.iter_mut().for_each(|journal| journal.calls = None);
+        &mut self.state
+    }
+}
