@@ -351,3 +351,23 @@ fn faults_in_the_tables_for_minds_name_their_line() {
         );
     }
 }
+
+#[test]
+fn a_run_is_saved_resumed_recorded_and_replayed() {
+    let folder = Folder::with(&[("bad.save", "THRONGSV\u{1}\0\0\0 and little else")]);
+    let whole = folder.json("run city --agents 300 --steps 30 --record city.rec");
+    folder.json("run city --agents 300 --steps 10 --save city.save");
+    folder.json("run city --resume city.save --agents 300 --steps 10 --save city.save");
+    let resumed = folder.json("run --resume city.save --steps 10 --threads 1");
+    assert_eq!((&resumed["hash"], &resumed["steps"]), (&whole["hash"], &10.into()));
+    let (code, output, _) = folder.run("replay city.rec --simd baseline");
+    assert!(code == 0 && output.contains(whole["hash"].as_str().unwrap()), "{output}");
+    for (arguments, cause) in [
+        ("run --resume bad.save", "bad.save: the save is damaged"),
+        ("replay city.save", "this is a save, not a recording"),
+        ("run --resume city.save --trajectory city.save", "already an input"),
+    ] {
+        let (code, _, errors) = folder.run(arguments);
+        assert!(code == 1 && errors.contains(cause), "{errors}");
+    }
+}

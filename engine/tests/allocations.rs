@@ -40,8 +40,8 @@ const WANDER: &str = r#"<root><BehaviorTree><ReactiveSequence>
     <Sequence><PickPoint within="12" point="{to}"/><MoveTo goal="{to}"/></Sequence>
 </ReactiveSequence></BehaviorTree></root>"#;
 
-/// Every stage has work, in ten chunks of rows and forty of clusters.
-fn busy_town(threads: usize) -> Simulation {
+/// With 40,000 agents every stage has work, in ten chunks of rows and forty of clusters.
+fn busy_town(threads: usize, agents: usize) -> Simulation {
     let map = Map::from_grid(400, 400, 1.0, |column, row| column % 10 > 2 || row % 10 > 2).unwrap();
     let mut simulation =
         Simulation::new(Settings::default().dt(0.1).threads(threads).map(map)).unwrap();
@@ -50,7 +50,7 @@ fn busy_town(threads: usize) -> Simulation {
         .sight(Sight::default().range(4.0))
         .behaviour(Behaviour::from_xml(WANDER).unwrap());
     let crowd = simulation.add_crowd(crowd).unwrap();
-    simulation.scatter(crowd, Scatter::count(40_000)).unwrap();
+    simulation.scatter(crowd, Scatter::count(agents)).unwrap();
     simulation
 }
 
@@ -69,7 +69,7 @@ fn calls_per_tick(simulation: &mut Simulation, ticks: usize) -> Vec<usize> {
 fn ticks_and_churn_do_not_allocate() {
     // Handing a phase to a rayon thread takes one small allocation; a tick has seven phases.
     for (threads, usual) in [(1, 0), (2, 7)] {
-        let mut simulation = busy_town(threads);
+        let mut simulation = busy_town(threads, 40_000);
         assert!(
             calls_per_tick(&mut simulation, 120)[119] > 100,
             "the first tick must show in the count"
@@ -89,5 +89,21 @@ fn ticks_and_churn_do_not_allocate() {
         HELD.get()
     };
     let before = churn(10);
-    assert_eq!(churn(50_000), before, "spawning and despawning keeps memory flat");
+    assert_eq!(churn(1_000_000), before, "spawning and despawning keeps memory flat");
+
+    // A million more in batches, each with a tree, a memory, a component and a path that is never finished.
+    let mut town = busy_town(1, 0);
+    town.add_component("purse", 0_u64).unwrap();
+    let mut churn = |rounds: usize| {
+        for _ in 0..rounds {
+            let agents = (0..1000)
+                .map(|index| Agent::at([5.5, 0.39 * index as f32 + 0.5]).goal([395.0, 5.0]));
+            let ids = town.spawn_batch(CrowdId::from_bits(0), agents).unwrap();
+            town.step().unwrap();
+            town.despawn_batch(&ids).unwrap();
+        }
+        HELD.get()
+    };
+    let (before, after) = (churn(200), churn(1000));
+    assert!(after - before < 100_000, "{before} bytes have become {after}");
 }

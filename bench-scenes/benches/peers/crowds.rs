@@ -3,6 +3,7 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use throng::{
@@ -154,6 +155,60 @@ pub fn battle() -> Result<()> {
         per_life[0],
         per_life[1],
         per_life[1] / per_life[0]
+    );
+    Ok(())
+}
+
+/// A snapshot and a restore beside a tick, which has to warm the caches again after them.
+pub fn snapshots() -> Result<()> {
+    let start = || Timed::new("city", 10_000, None, one_thread());
+    let (mut plain, mut rolled, mut seconds) = (start()?, start()?, 0.0);
+    for _ in 0..60 {
+        plain.step(STEPS_PER_TURN)?;
+        for _ in 0..STEPS_PER_TURN {
+            let begin = Instant::now();
+            rolled.simulation.restore(&rolled.simulation.snapshot()?)?;
+            seconds += begin.elapsed().as_secs_f64();
+            rolled.step(1)?;
+        }
+    }
+    let [tick, copies, after] =
+        [plain.seconds, seconds, rolled.seconds].map(|seconds| seconds * 1e3 / 600.0);
+    println!(
+        "\ncity, 10,000 agents, one thread: a tick {tick:.2} ms, snapshot and restore {copies:.2}: {:.2} ticks; the tick after that {after:.2} ms",
+        copies / tick
+    );
+    let begin = Instant::now();
+    let bytes = plain.simulation.snapshot()?.to_bytes()?;
+    let saving = begin.elapsed();
+    rolled.simulation.load_bytes(&bytes)?;
+    println!(
+        "a save has {} bytes, and takes {saving:.0?} to make and {:.0?} to load",
+        bytes.len(),
+        begin.elapsed() - saving
+    );
+    same_hashes(&[plain, rolled])
+}
+
+/// 50 agents beside RVO2, with default settings, for the 3 s in which they are still a crowd.
+pub fn a_few(driver: &Path) -> Result<()> {
+    const ROUNDS: usize = 200;
+    const STEPS: usize = 30;
+    let (mut ours, mut theirs) = (0.0, 0.0);
+    for _ in 0..ROUNDS {
+        let mut timed = Timed::new("open", 50, None, Settings::default())?;
+        let mut peer = Rvo2::start(driver, &timed.positions(), &timed.goals()?)?;
+        // Each side's first step allocates.
+        peer.step(1)?;
+        theirs += peer.step(STEPS)?;
+        timed.simulation.step()?;
+        timed.step(STEPS)?;
+        ours += timed.seconds;
+    }
+    let [ours, theirs] = [ours, theirs].map(|seconds| seconds * 1e6 / (ROUNDS * STEPS) as f64);
+    println!(
+        "open, 50 agents: {ours:.1} µs per step, RVO2 {theirs:.1}: {:.2} times as fast",
+        theirs / ours
     );
     Ok(())
 }

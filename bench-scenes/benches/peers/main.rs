@@ -18,8 +18,17 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 10] = [
-    "crowds", "battle", "models", "threads", "million", "trees", "storms", "paths", "levels",
+const PARTS: [&str; 11] = [
+    "crowds",
+    "battle",
+    "embedding",
+    "models",
+    "threads",
+    "million",
+    "trees",
+    "storms",
+    "paths",
+    "levels",
     "meshes",
 ];
 
@@ -42,6 +51,10 @@ fn main() -> Result<()> {
                 crowds::beside_rvo2(&driver, 2.0, false)?;
             }
             ("battle", _) => crowds::battle()?,
+            ("embedding", _) => {
+                crowds::snapshots()?;
+                crowds::a_few(&rvo2::install()?)?;
+            }
             ("models", _) => crowds::models()?,
             ("threads", _) => crowds::threads()?,
             ("million", _) => crowds::million()?,

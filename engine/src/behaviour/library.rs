@@ -39,6 +39,7 @@ impl Definition {
 struct File {
     path: Arc<Path>,
     /// The same however it is reached.
+    #[serde(skip)]
     identity: PathBuf,
     text: String,
 }

@@ -34,8 +34,8 @@ fn nested_states_are_left_from_within_and_entered_from_without_and_history_is_ke
             (0, String::new()),
             (2, "-b <b <home >away +away".into()),
             (3, format!("-away <away >home >{resumed} +{resumed}")),
-            (7, format!("-{resumed} <{resumed} <home >home <home")),
-            (0, ">home >b +b".into()),
+            (7, if history { "" } else { "-a <a <home >home >b +b" }.into()),
+            (7, String::new()),
             (4, "-b <b <home >away +away".into()),
             (5, "-away <away >home >b +b".into()),
             (6, "-b <b >b <b".into()),
@@ -148,7 +148,17 @@ fn faults_in_deciders_name_their_line_and_cause() {
             "<StateMachine><State name='a'>\n<Transition to='a' iff='1'/></State></StateMachine>",
             "did you mean `if`",
         ),
-        ("<Sequence>\n<Transition to='a'/></Sequence>", "belongs in a <StateMachine>"),
+        ("<Sequence>\n<Transition to='a'/></Sequence>", "belongs directly in a <State>"),
+        (
+            "<StateMachine><State name='a'>\n<Transition to='a' probability='80'/></State></StateMachine>",
+            "from 0 to 1",
+        ),
+        (
+            "<StateMachine><State name='a'>\n<Transition to='a' event='seen' sender='{p}'/><Transition to='a' event='seen' sender='{q}'/></State></StateMachine>",
+            "in the same key",
+        ),
+        ("<Sequence>\n<AssertFacts facts='owes(k-1)'/></Sequence>", "is not a literal"),
+        ("<RuleSystem>\n<Rule when='a' retract='owes(?x)'/></RuleSystem>", "`when` has no `?x`"),
         ("\n<Subsumption/>", "at least one <Layer>"),
         (
             "<HtnPlanner><Compound name='Live'>\n<Method do='Lvie'/></Compound></HtnPlanner>",
@@ -180,5 +190,19 @@ fn faults_in_deciders_name_their_line_and_cause() {
             error.line() == Some(4) && error.to_string().contains(cause),
             "{error} lacks line 4 or {cause:?}"
         );
+    }
+}
+
+#[test]
+fn all_nodes_of_an_entry_run_and_a_substate_that_was_never_reached_is_forgotten() {
+    let inner = format!("<StateMachine>{}{}</StateMachine>", busy("first", ""), busy("deep", ""));
+    let mut stage = Stage::new(&format!(
+        "<StateMachine><State name='idle'><Transition to='deep' if='go == 1'/><Transition to='work' if='go == 3'/></State>
+        <State name='work'><Enter><AlwaysFailure/><Say say='in'/></Enter><Transition to='idle' if='go == 2'/>
+        <Sleep msec='300'/>{inner}</State></StateMachine>"
+    ));
+    for (go, steps, expected) in [(0, 1, ""), (1, 1, "in"), (2, 1, ""), (3, 6, "in >first +first")]
+    {
+        assert_eq!(stage.set("go", go as f32).after(steps), expected, "{go}");
     }
 }

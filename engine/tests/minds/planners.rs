@@ -316,3 +316,14 @@ fn an_endless_recursion_or_loop_ends_at_its_budget_with_a_report() {
         assert_eq!(simulation.number(id, "gave_up"), Ok(1.0));
     }
 }
+
+#[test]
+fn what_an_operator_does_besides_its_effects_is_noticed() {
+    let mut stage = Stage::new(
+        "<GoapPlanner><Fact name='hurt' is='wounds > 0'/><Goal needs='!hurt' priority='9'/><Goal needs='rich'/>
+        <Operator name='heal' makes='!hurt'><Do say='heal'/></Operator>
+        <Operator name='smash' makes='open'><Script code='wounds := 1'/></Operator>
+        <Operator name='loot' needs='open' makes='rich'><Do say='loot'/></Operator></GoapPlanner>",
+    );
+    assert_eq!(stage.after(2), "+loot -loot +heal");
+}

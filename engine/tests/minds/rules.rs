@@ -44,8 +44,9 @@ fn reference(
         facts.extend(facts.iter().all(|known| known.1 != fact).then_some((serial, fact)));
     };
     start.iter().for_each(|&fact| assert(&mut facts, fact));
+    let mut spent = Vec::new();
     while fired.len() < 60 {
-        let mut agenda = Vec::new();
+        let (mut agenda, before) = (Vec::new(), std::mem::take(&mut spent));
         for ((index, rule), values) in rules
             .iter()
             .enumerate()
@@ -54,7 +55,6 @@ fn reference(
             if rule
                 .unless
                 .is_some_and(|pattern| facts.iter().any(|known| fits(pattern, known.1, values)))
-                || rule.has_test && values[0] == 0
             {
                 continue;
             }
@@ -69,13 +69,14 @@ fn reference(
                     })
                     .collect()
             };
-            for tuple in rule
-                .when
-                .iter()
-                .fold(vec![vec![]], extend)
-                .into_iter()
-                .filter(|tuple| !fired.contains(&(index, tuple.clone())))
-            {
+            for tuple in rule.when.iter().fold(vec![vec![]], extend) {
+                if before.contains(&(index, tuple.clone())) {
+                    spent.push((index, tuple));
+                    continue;
+                }
+                if rule.has_test && values[0] == 0 {
+                    continue;
+                }
                 let mut newest = tuple.clone();
                 newest.sort_by_key(|&serial| Reverse(serial));
                 let conditions = rule.when.len()
@@ -103,6 +104,7 @@ fn reference(
             &mut facts,
             (rules[index].asserts.0, rules[index].asserts.1.map(|term| value(term, values))),
         );
+        spent.push((index, tuple.clone()));
         fired.push((index, tuple));
     }
     None

@@ -54,19 +54,22 @@ pub struct Values {
     discount: f32,
     /// Each with the number of its updates.
     entries: Vec<(f32, u32)>,
+    /// Added to all entries, with the number of all updates. Without it the values would rise for long, each as fast
+    /// as it is tried, which says nothing of which is best.
+    base: (f32, u32),
 }
 
 impl Values {
     /// All unknown.
     pub fn new(observations: usize, actions: usize, discount: f32) -> Self {
-        Self { actions, discount, entries: vec![(0.0, 0); actions << observations] }
+        Self { actions, discount, entries: vec![(0.0, 0); actions << observations], base: (0.0, 0) }
     }
 
     fn row(&self, state: usize) -> &[(f32, u32)] {
         &self.entries[state * self.actions..][..self.actions]
     }
 
-    /// `None` if it has never been tried there.
+    /// Less a constant; `None` if it has never been tried there.
     pub fn value(&self, state: usize, action: usize) -> Option<f32> {
         Some(self.row(state)[action]).filter(|entry| entry.1 > 0).map(|entry| entry.0)
     }
@@ -80,32 +83,29 @@ impl Values {
 
     /// Moves one value toward what an experience suggests, by less and less.
     pub fn update(&mut self, Experience { state, action, reward, seconds, next }: Experience) {
-        let best = next.and_then(|next| {
+        let best = |next: u32| {
             (0..self.actions)
                 .filter_map(|action| self.value(next as usize, action))
                 .reduce(f32::max)
-        });
-        let target = reward + libm::powf(self.discount, seconds) * best.unwrap_or(0.0);
-        let row = &mut self.entries[state as usize * self.actions..][..self.actions];
-        let (value, count) = row[action as usize];
-        let is_best = count > 0 && row.iter().all(|other| other.1 == 0 || other.0 <= value);
-        row[action as usize].1 = count.saturating_add(1);
-        let change = (target - value) * libm::powf(count as f32 + 1.0, -0.7);
-        // The others move with the best, which is tried far more often. Otherwise they would lag behind it for as
-        // long as all values rise or fall.
-        for (_, other) in row
-            .iter_mut()
-            .enumerate()
-            .filter(|(index, other)| *index == action as usize || is_best && other.1 > 0)
-        {
-            other.0 = (other.0 + change).clamp(-1e30, 1e30);
-        }
+        };
+        let later = next.map_or(0.0, |next| self.base.0 + best(next).unwrap_or(0.0));
+        let entry = &mut self.entries[state as usize * self.actions + action as usize];
+        let surprise =
+            reward + libm::powf(self.discount, seconds) * later - (self.base.0 + entry.0);
+        let nudge = |(value, count): (f32, u32), [head_start, decay]: [f32; 2]| {
+            let value = value + surprise * libm::powf(count as f32 + head_start, -decay);
+            (value.clamp(-1e30, 1e30), count.saturating_add(1))
+        };
+        (*entry, self.base) = (nudge(*entry, [1.0, 0.7]), nudge(self.base, [100.0, 0.5]));
     }
 }
 
 impl Hash for Values {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.entries.iter().for_each(|(value, count)| (value.to_bits(), count).hash(hasher));
+        self.entries
+            .iter()
+            .chain([&self.base])
+            .for_each(|(value, count)| (value.to_bits(), count).hash(hasher));
     }
 }
 

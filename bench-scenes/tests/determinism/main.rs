@@ -1,12 +1,17 @@
 //! Equal inputs give equal bits, on any threads, schedule and instruction set.
 
+#[path = "../common/mod.rs"]
 mod common;
+mod saves;
 
 use throng::*;
 use throng_scenes::{Size, built_in};
 
+/// Something to do between two steps that must change nothing.
+type Upset = fn(&mut Simulation);
+
 /// The hash after each tenth step, with agents despawned, spawned and ordered on the way.
-fn hashes(scene: &str, size: Size, steps: u64, settings: Settings, drop_scratch: bool) -> Vec<u64> {
+fn hashes(scene: &str, size: Size, steps: u64, settings: Settings, upset: Upset) -> Vec<u64> {
     let mut simulation = built_in(scene).unwrap().start(size, 1, settings).unwrap();
     let (mut hashes, mut ids) = (Vec::new(), Vec::new());
     for step in 1..=steps {
@@ -21,21 +26,19 @@ fn hashes(scene: &str, size: Size, steps: u64, settings: Settings, drop_scratch:
             }
             hashes.push(simulation.state_hash());
         }
-        if drop_scratch {
-            simulation.release_scratch();
-        }
+        upset(&mut simulation);
     }
     hashes
 }
 
 fn check(scene: &str, agents: usize, density: Option<f32>, steps: u64) {
     let size = Size { agents: Some(agents), density };
-    check_all(scene, |settings, drop_scratch| hashes(scene, size, steps, settings, drop_scratch));
+    check_all(scene, |settings, upset| hashes(scene, size, steps, settings, upset));
 }
 
-fn check_all(name: &str, run: impl Fn(Settings, bool) -> Vec<u64>) {
+fn check_all(name: &str, run: impl Fn(Settings, Upset) -> Vec<u64>) {
     let one = || Settings::default().threads(1);
-    let expected = run(one(), false);
+    let expected = run(one(), |_| {});
     let threads = [2, 7].map(|threads| Settings::default().threads(threads));
     let schedules = [Schedule::Serial, Schedule::Reversed]
         .map(|schedule| Settings::default().schedule(schedule));
@@ -44,9 +47,17 @@ fn check_all(name: &str, run: impl Fn(Settings, bool) -> Vec<u64>) {
         .chain(schedules)
         .chain(Simd::available().into_iter().map(|simd| one().simd(simd)))
     {
-        assert_eq!(run(settings.clone(), false), expected, "{name}, {settings:?}");
+        assert_eq!(run(settings.clone(), |_| {}), expected, "{name}, {settings:?}");
     }
-    assert_eq!(run(one(), true), expected, "{name}, without scratch");
+    let go_through_copies: Upset = |simulation| {
+        let snapshot = simulation.snapshot().unwrap();
+        match simulation.tick() % 17 {
+            2 => simulation.load_bytes(&snapshot.to_bytes().unwrap()).unwrap(),
+            _ => simulation.restore(&snapshot).unwrap(),
+        }
+    };
+    assert_eq!(run(one(), Simulation::release_scratch), expected, "{name}, without scratch");
+    assert_eq!(run(one(), go_through_copies), expected, "{name}, through snapshots and saves");
 }
 
 #[test]
@@ -63,7 +74,7 @@ fn each_decider_with_several_chunks() {
         ))
         .unwrap();
         let map = scene.start(scene.settings()).unwrap().map().cloned();
-        check_all(name, |settings, drop_scratch| {
+        check_all(name, |settings, upset| {
             let (mut simulation, mut crowds) = (
                 scene.start(map.iter().cloned().fold(settings.dt(0.1), Settings::map)).unwrap(),
                 Vec::new(),
@@ -73,9 +84,7 @@ fn each_decider_with_several_chunks() {
             simulation.scatter(crowds[0], Scatter::count(4200)).unwrap();
             for _ in 0..25 {
                 simulation.step().unwrap();
-                if drop_scratch {
-                    simulation.release_scratch();
-                }
+                upset(&mut simulation);
             }
             vec![simulation.state_hash()]
         });
@@ -105,15 +114,20 @@ fn doors_on_a_grid_a_mesh_and_a_level() {
         (Map::from_cells(45, 45, Cells::hexagons(2.0), is_open), 5000),
         (Map::from_baked(&floors).unwrap().with_link(ladder), 300),
     ];
-    for (map, agents) in maps.map(|(map, agents)| (map.unwrap(), agents)) {
-        check_all(&format!("{map:?}"), |settings, drop_scratch| {
+    let any_angle = (Map::from_cells(45, 45, Cells::hexagons(2.0), is_open), 200);
+    for (map, agents) in
+        maps.into_iter().chain([any_angle]).map(|(map, agents)| (map.unwrap(), agents))
+    {
+        let (search, budget) =
+            if agents == 200 { (Search::AnyAngle, 2000) } else { (Search::Auto, 40_000) };
+        check_all(&format!("{map:?}"), |settings, upset| {
             let mut simulation =
-                Simulation::new(settings.dt(0.1).map(map.clone()).path_budget(40_000)).unwrap();
+                Simulation::new(settings.dt(0.1).map(map.clone()).path_budget(budget)).unwrap();
             let door = Obstacle::new(Outline::rectangle([10.0, 3.0], [10.3, 40.0]))
                 .toggle_at((1..9).map(|time| time as f32 * 0.7));
             simulation.add_obstacle(door).unwrap();
             let crowd = simulation
-                .add_crowd(Crowd::default().routing(Routing::default().partial(true)))
+                .add_crowd(Crowd::default().routing(Routing::from(search).partial(true)))
                 .unwrap();
             simulation
                 .scatter(crowd, Scatter::count(agents * 9 / 10).goal(Place::xyz([5.0, 5.0, 4.0])))
@@ -121,9 +135,7 @@ fn doors_on_a_grid_a_mesh_and_a_level() {
             simulation.scatter(crowd, Scatter::count(agents / 10).random_goals()).unwrap();
             let step = |_| {
                 simulation.step().unwrap();
-                if drop_scratch {
-                    simulation.release_scratch();
-                }
+                upset(&mut simulation);
                 simulation.state_hash()
             };
             (0..60).map(step).collect()
@@ -141,14 +153,12 @@ fn flock_and_evacuation() {
 fn every_model_and_behaviour_in_one_scene() {
     let scene =
         Scene::load(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples/fair.toml")).unwrap();
-    check_all("fair", |settings, drop_scratch| {
+    check_all("fair", |settings, upset| {
         let map = scene.start(scene.settings()).unwrap().map().unwrap().clone();
         let mut simulation = scene.start(settings.dt(0.1).map(map)).unwrap();
         let step = |_| {
             simulation.step().unwrap();
-            if drop_scratch {
-                simulation.release_scratch();
-            }
+            upset(&mut simulation);
             simulation.state_hash()
         };
         (0..200).map(step).collect()
