@@ -81,10 +81,14 @@ impl State {
 
     /// `wanted` on the ground. If that is in a wall, as far toward it as one can get from `old`.
     fn ground_for(&self, wanted: Vec3, old: Vec3) -> Result<Vec3> {
-        self.check_position("position", Place::xyz(wanted)).or_else(|error| {
-            self.terrain()
-                .map(|terrain| terrain.slide(old, wanted - old, OFF_THE_WALL))
-                .ok_or(error)
+        let check = |place: Vec3| self.check_position("position", Place::xyz(place));
+        check(wanted).or_else(|error| {
+            let terrain = self.terrain().ok_or(error)?;
+            let hit = terrain.raycast(old, wanted).filter(|_| !terrain.has_heights());
+            let end = hit.map_or(wanted, |hit| {
+                wanted + hit.normal * ((hit.point - wanted).dot(hit.normal) + OFF_THE_WALL)
+            });
+            Ok(check(terrain.slide(old, end - old, OFF_THE_WALL)).unwrap_or(old))
         })
     }
 }

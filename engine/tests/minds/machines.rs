@@ -176,7 +176,7 @@ fn faults_in_deciders_name_their_line_and_cause() {
             "<RuleSystem><Rule when='a(1)'/>\n<Rule when='a(1, 2)'/></RuleSystem>",
             "has 1 arguments elsewhere",
         ),
-        ("<RuleSystem>\n<Rule assert='a(?x)'/></RuleSystem>", "nothing writes the key `x`"),
+        ("<RuleSystem>\n<Rule assert='a(?x)'/></RuleSystem>", "`when` has no `?x`"),
         (
             "\n<LearningSelector reward='1'><Stop/><Stop/></LearningSelector>",
             "`observe` needs a value",
