@@ -27,6 +27,8 @@ pub enum ErrorKind {
     /// Code panicked within a step. Only [`restore`](crate::Simulation::restore) or [`load`](crate::Simulation::load) lets the
     /// simulation go on.
     Panicked,
+    /// A script has raised an error, broken a rule of its sandbox or passed a limit.
+    Script,
 }
 
 /// What went wrong, and in which file and line if it came from one.

@@ -99,7 +99,7 @@ pub enum Event {
         /// Which.
         exit: ExitId,
     },
-    /// An agent's tree removed it.
+    /// An agent's tree or a script removed it.
     #[non_exhaustive]
     Despawned {
         /// Who.
@@ -134,6 +134,32 @@ pub enum Event {
         agents: usize,
         /// Its file and line, and what to raise.
         error: Error,
+    },
+    /// A script's handler brought in an agent.
+    #[non_exhaustive]
+    ScriptSpawned {
+        /// Who.
+        agent: AgentId,
+    },
+    /// A call of a script's function ended in an error. What it had done until then stays done.
+    #[non_exhaustive]
+    ScriptFailed {
+        /// For a leaf, the first of those for which it did.
+        agent: Option<AgentId>,
+        /// The number of calls in a row that ended so.
+        times: usize,
+        /// Its file, line and cause.
+        error: Error,
+    },
+    /// A script called `print`.
+    #[non_exhaustive]
+    Printed {
+        /// Its [name](crate::Script::name).
+        script: String,
+        /// For a leaf, the agent that it ran for.
+        agent: Option<AgentId>,
+        /// The arguments, parted by spaces.
+        text: String,
     },
     /// Messages of one [type](crate::EventType) were dropped since the step before.
     #[non_exhaustive]

@@ -32,6 +32,7 @@ mod host;
 mod ids;
 mod level;
 mod limits;
+mod lua;
 mod map;
 mod mcts;
 mod message;
@@ -63,6 +64,7 @@ pub use ids::{
     AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId, UnitId,
 };
 pub use level::{Bake, BakedLevel, Level};
+pub use lua::Script;
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub use mcts::{Decision, Game, Mcts, Pick};
 pub use message::{EventType, Message, Subscription};

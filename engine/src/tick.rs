@@ -30,6 +30,7 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     // Spawns, orders, doors and start delays.
     stages::commands(scheduler, state, commands, events);
     stages::systems(scheduler, (systems, Phase::Start), state, events);
+    stages::start_scripts(scheduler, state, events);
     // What changes to the map mean for each agent.
     stages::revise(scheduler, state, scratch);
     // Agents sorted into space.
@@ -53,6 +54,8 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     stages::publish(scheduler, state, scratch, events);
     stages::systems(scheduler, (systems, Phase::End), state, events);
     state.tick += 1;
+    // Scripts' handlers, which find the world as a host does between steps.
+    stages::scripts(scheduler, state, events);
 
     report.tick = state.tick;
     report.agents = state.slots.living();

@@ -5,6 +5,7 @@ mod drawing;
 mod events;
 mod objects;
 mod perception;
+mod scripts;
 mod trees;
 mod units;
 

@@ -170,6 +170,11 @@ impl Brain {
         self.program.inboxes.iter().copied().find(|inbox| inbox.event == event)
     }
 
+    /// Whether its tree has a node of this type.
+    pub(crate) fn names(&self, node: &str) -> bool {
+        self.program.labels.iter().any(|label| label.is_of_type(node))
+    }
+
     pub(crate) fn takes_cover(&self) -> bool {
         self.program
             .leaves

@@ -4,18 +4,20 @@ use std::fmt;
 use std::sync::Arc;
 
 use throng_systems::decide::{Call, Status as NodeStatus, Verdict};
-use throng_systems::math::set_bits;
+use throng_systems::math::{Random, set_bits};
+use throng_systems::sense::Recollection;
 
 use super::compile::{BoundLeaf, Doer};
 use super::controls::Control;
 use super::ports::{Bound, Form, Keys, Port, braced, given_ports, refuse_other_ports};
-use super::work::Work;
+use super::work::{Surroundings, Work};
 use crate::describe::check_name;
 use crate::error::unknown_name;
 use crate::formats::Element;
+use crate::limits::NUMBER;
 use crate::reads::status;
-use crate::state::Request;
-use crate::store::Errand;
+use crate::state::{Request, Rules};
+use crate::store::{Errand, View};
 use crate::{AgentId, Error, Message, Place, Result, Status, Value, ValueKind};
 
 /// What a node gives an agent. `true` and `false` convert to success and failure.
@@ -128,7 +130,7 @@ impl HostLeaf {
         Ok(Self(Arc::new((leaf_type, Box::new(leaf)))))
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.0.0.name
     }
 
@@ -328,6 +330,51 @@ impl Actor<'_> {
         let mut post = self.work.world.bus.check(message, self.work.world.texts)?;
         post.letter.sender.get_or_insert(self.id());
         self.work.outbox.push(Request::Send(post));
+        Ok(())
+    }
+}
+
+impl<'a> Batch<'a> {
+    pub(crate) fn world(&self) -> &'a Surroundings<'a> {
+        self.actor.world()
+    }
+}
+
+/// What scripts need beyond the rest.
+impl<'a> Actor<'a> {
+    pub(crate) fn world(&self) -> &'a Surroundings<'a> {
+        self.work.world
+    }
+
+    /// Its block's columns, its row in those, its crowd's rules, and the block's recollections.
+    pub(crate) fn row(&self) -> (View<'_>, usize, &Rules, &[Recollection]) {
+        (self.work.columns.view(), self.lane, self.work.rules, self.work.recollections)
+    }
+
+    pub(crate) fn stream(&mut self) -> Random {
+        self.work.random(self.lane)
+    }
+
+    pub(crate) fn request(&mut self, request: Request) {
+        self.work.outbox.push(request);
+    }
+
+    /// A key of its blackboard, as if a port were bound to it.
+    fn key(&self, name: &str, wanted: Option<ValueKind>) -> Result<(Bound, ValueKind)> {
+        let brain =
+            self.work.rules.brain.as_ref().ok_or_else(|| Error::invalid("it has no tree"))?;
+        brain.key(name, wanted).map(|(slot, kind)| (Bound::Column(slot, kind, NUMBER), kind))
+    }
+
+    pub(crate) fn value(&self, key: &str) -> Result<Option<Value>> {
+        let (bound, kind) = self.key(key, None)?;
+        Ok(self.work.raw(bound, self.lane).and_then(|raw| self.world().texts.unpack(kind, raw)))
+    }
+
+    pub(crate) fn set_value(&mut self, key: &str, value: &Value) -> Result<()> {
+        let (bound, kind) = self.key(key, Some(value.kind()))?;
+        let raw = self.world().texts.pack(key, kind, value)?;
+        self.work.store(bound, self.lane, raw);
         Ok(())
     }
 }

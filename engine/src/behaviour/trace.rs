@@ -22,6 +22,10 @@ pub(super) struct Label {
 }
 
 impl Label {
+    pub(super) fn is_of_type(&self, node_type: &str) -> bool {
+        self.node_type == node_type
+    }
+
     pub(super) fn blame(&self, cause: &str) -> Error {
         self.origin.blame(Error::invalid(format!("<{}>: {cause}", self.node_type)))
     }

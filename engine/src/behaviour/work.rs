@@ -9,10 +9,10 @@ use super::Inbox;
 use super::compile::BoundLeaf;
 use super::ports::Bound;
 use crate::limits::COORDINATE;
-use crate::state::{Bus, Objects, Request, Rules, Shelter, Units, purpose};
-use crate::store::{Columns, OrderKind};
+use crate::state::{Bus, Objects, Request, Rules, Scripts, Shelter, Units, purpose};
+use crate::store::{Columns, OrderKind, Slots};
 use crate::value::{Raw, Texts, unpack_agent};
-use crate::{AgentId, ValueKind};
+use crate::{AgentId, Map, ValueKind};
 
 /// What all trees read in one tick.
 #[derive(Clone, Copy)]
@@ -24,6 +24,9 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) units: &'a Units,
     pub(crate) bus: &'a Bus,
     pub(crate) texts: &'a Texts,
+    pub(crate) map: Option<&'a Map>,
+    pub(crate) slots: &'a Slots,
+    pub(crate) scripts: &'a Scripts,
     pub(crate) seed: u64,
     pub(crate) tick: u64,
     pub(crate) dt: f32,

@@ -31,6 +31,7 @@ pub(crate) enum Call {
     SetRouting(AgentId, Routing),
     SetPanic(CrowdId, f32),
     SetValue(AgentId, String, Value),
+    SetSceneValue(String, Value),
     SetComponent {
         agent: AgentId,
         component: usize,

@@ -140,6 +140,7 @@ impl Simulation {
             Call::SetRouting(agent, routing) => self.set_routing(agent, routing),
             Call::SetPanic(crowd, panic) => self.set_panic(crowd, panic),
             Call::SetValue(agent, key, value) => self.set_value(agent, &key, value),
+            Call::SetSceneValue(key, value) => self.set_scene_value(&key, value),
             Call::SetComponent { agent, component, value } => {
                 let at = self.state.slots.locate(agent)?;
                 let loaded = self.state.components.load_one(component, at, &value);

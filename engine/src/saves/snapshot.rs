@@ -9,10 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::file::{SAVE, write_whole};
 use crate::behaviour::SavedBrain;
 use crate::formats::text::read_binary;
-use crate::state::State;
+use crate::state::{SavedScript, State};
 use crate::{Result, Simulation};
 
-/// A simulation as it was between two steps. Clones share their memory, and all share the map and the trees.
+/// A simulation as it was between two steps. Clones share their memory, and all share the map, the trees and the scripts.
 #[derive(Clone)]
 pub struct Snapshot(Arc<State>);
 
@@ -22,13 +22,14 @@ struct Saved {
     state: State,
     /// By crowd.
     trees: Vec<Option<SavedBrain>>,
+    scripts: Vec<SavedScript>,
 }
 
 /// The bytes of a save. It takes a copy, since copying drops what finished searches have left behind.
 pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
     let trees =
         state.crowds.iter().map(|crowd| crowd.rules.brain.as_ref().map(SavedBrain::of)).collect();
-    SAVE.encode(&Saved { state: state.clone(), trees })
+    SAVE.encode(&Saved { state: state.clone(), trees, scripts: state.scripts.saved() })
 }
 
 impl Snapshot {
@@ -71,7 +72,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// Writes a snapshot to a file, whole or not at all. It holds the settings, the map and the trees too.
+    /// Writes a snapshot to a file, whole or not at all. It holds the settings, the map, the trees and the scripts too.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.check_is_sound()?;
         write_whole(path.as_ref(), &encode(&self.state)?)
@@ -84,7 +85,8 @@ impl Simulation {
 
     /// As [`Self::load`], from memory.
     pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        let Saved { mut state, trees } = SAVE.decode(bytes)?;
+        let Saved { mut state, trees, scripts } = SAVE.decode(bytes)?;
+        state.scripts.revive(scripts)?;
         state.take_over(&self.state)?;
         for (tree, crowd) in trees.into_iter().zip(0..state.crowds.len()) {
             tree.map_or(Ok(()), |tree| tree.revive(&mut state, crowd))?;

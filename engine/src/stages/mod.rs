@@ -17,6 +17,7 @@ mod perceive;
 mod potentials;
 mod publish;
 mod revise;
+mod scripts;
 mod senses;
 mod settle;
 mod stance;
@@ -37,6 +38,7 @@ pub(crate) use perceive::perceive;
 pub(crate) use potentials::potentials;
 pub(crate) use publish::publish;
 pub(crate) use revise::revise;
+pub(crate) use scripts::{scripts, start_scripts};
 pub(crate) use steer::steer;
 pub(crate) use systems::systems;
 

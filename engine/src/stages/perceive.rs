@@ -22,7 +22,7 @@ pub(crate) fn perceive(
     if !state.sounds.is_empty() {
         scheduler.serial("senses", || state.file_sounds());
     }
-    let State { crowds, slots, navigation, layers, sounds, bus, seed, tick, .. } = state;
+    let State { crowds, slots, navigation, layers, sounds, bus, scripts, seed, tick, .. } = state;
     let Layers { maps: layers, combinations, .. } = layers;
     scratch.arena.reset();
     let (mut views, mut memories) =
@@ -76,7 +76,7 @@ pub(crate) fn perceive(
         layers: samplers,
         tick: *tick,
     }
-    .add_job(&mut phase, memories, bus, &mut scratch.chunks);
+    .add_job(&mut phase, memories, (bus, scripts), &mut scratch.chunks);
     phase.job("influence", cells, updates, move |rows, _| rows.run(set));
     phase.run();
 

@@ -15,7 +15,7 @@ use throng_systems::spatial::NeighbourGrid;
 use super::{CHUNK_ROWS, ChunkScratch, TURNING_SPEED};
 use crate::AgentId;
 use crate::describe::Senses;
-use crate::state::{Bus, Rules, SENSED};
+use crate::state::{Bus, Rules, SENSED, Scripts};
 use crate::store::{Percept, Slots, View};
 
 /// Behind more walls than this, a sound is no fainter.
@@ -62,7 +62,7 @@ impl<'a> Scenery<'a> {
         self,
         phase: &mut Phase<'a>,
         memories: impl IntoIterator<Item = (&'a mut [Percept], &'a mut [Recollection])>,
-        bus: &Bus,
+        (bus, scripts): (&Bus, &Scripts),
         mut notes: &'a mut [ChunkScratch],
     ) {
         let sensing = self.crowds.iter().filter(|(rules, _)| rules.senses.is_some());
@@ -73,6 +73,7 @@ impl<'a> Scenery<'a> {
                 let notes = take_front(&mut notes, view.ids.len().div_ceil(CHUNK_ROWS));
                 let is_told = std::array::from_fn(|event| {
                     bus.has_subscribers(event)
+                        || scripts.subscribe_to(SENSED[event])
                         || rules.brain.as_ref().is_some_and(|brain| brain.inbox(event).is_some())
                 });
                 let chunks = percepts

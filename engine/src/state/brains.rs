@@ -31,6 +31,9 @@ impl State {
                 units,
                 bus,
                 texts,
+                map: navigation.as_ref().map(|navigation| &navigation.map),
+                slots: &self.slots,
+                scripts: &self.scripts,
                 seed: self.seed,
                 tick: self.tick,
                 dt: self.avoidance.dt,
@@ -102,7 +105,7 @@ impl State {
         Ok(brains)
     }
 
-    fn brain_for(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<Brain> {
+    pub(super) fn brain_for(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<Brain> {
         let rules = &self.crowd(crowd)?.rules;
         let recipe = match &rules.brain {
             Some(old) => Recipe { behaviour, ..old.recipe.clone() },

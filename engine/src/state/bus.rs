@@ -120,7 +120,7 @@ impl Channel {
         self.ring.rotate_left(fresh);
     }
 
-    pub(super) fn message(&self, letter: &Letter, texts: &Texts) -> Message {
+    pub(crate) fn message(&self, letter: &Letter, texts: &Texts) -> Message {
         let values =
             self.arguments.iter().zip(&letter.arguments).filter_map(|((name, kind), &raw)| {
                 Some((Arc::clone(name), texts.unpack(*kind, raw)?))

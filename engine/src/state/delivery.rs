@@ -69,6 +69,9 @@ impl State {
                 self.bus.channels[event].undelivered += round.fill(inbox, minds, letters);
             }
         }
+        if self.scripts.subscribe_to(&self.bus.channels[event].name) {
+            self.scripts.mail.extend(letters.iter().map(|letter| (event, letter.clone())));
+        }
         if self.bus.has_subscribers(event) {
             self.call_handlers(event, letters);
         }

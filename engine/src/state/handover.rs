@@ -8,7 +8,7 @@ impl State {
     pub(crate) fn take_over(&mut self, present: &Self) -> Result<()> {
         let rows = self.crowd_sizes();
         self.components.take_over(&present.components, &rows)?;
-        self.host_leaves.clone_from(&present.host_leaves);
+        self.host_leaves = self.scripts.leaves_beside(present)?;
         let lives = |agent| self.slots.find(agent).is_some();
         for channel in &mut self.bus.channels {
             let same = present.bus.channels.iter().find(|other| other.name == channel.name);

@@ -44,6 +44,7 @@ impl State {
         (&self.sounds, &self.bus, &self.shelter, &self.objects, &self.units, &self.leaving)
             .hash(hasher);
         self.components.hash(hasher);
+        self.scripts.hash(hasher);
         for crowd in &self.crowds {
             let view = crowd.table.view();
             view.ids.hash(hasher);

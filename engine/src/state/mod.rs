@@ -21,6 +21,7 @@ mod obstacles;
 mod potentials;
 mod requests;
 mod scatter;
+mod scripts;
 mod shelter;
 mod sounds;
 mod sources;
@@ -41,6 +42,7 @@ pub(crate) use navigation::Navigation;
 pub(crate) use objects::{Customer, Objects};
 pub(crate) use potentials::Potentials;
 pub(crate) use requests::Request;
+pub(crate) use scripts::{SavedScript, Scripts};
 use serde::{Deserialize, Serialize};
 pub(crate) use shelter::Shelter;
 use throng_systems::Spare;
@@ -85,6 +87,7 @@ pub(crate) struct State {
     pub(crate) untold: Vec<Event>,
     pub(crate) heaps: Heaps,
     pub(crate) zones: Zones,
+    pub(crate) scripts: Scripts,
     pub(crate) groups: groups::Groups,
     pub(crate) departures: departures::Departures,
     /// Those of each crowd that has any, by its index.
@@ -104,6 +107,7 @@ pub(crate) mod purpose {
     pub(crate) const FACING: u64 = 4;
     pub(crate) const WANDER: u64 = 5;
     pub(crate) const SOURCE: u64 = 6;
+    pub(crate) const SCRIPT: u64 = 7;
 }
 
 impl State {
@@ -129,6 +133,7 @@ impl State {
             scatters: 0,
             heaps: Heaps::default(),
             zones: Zones::default(),
+            scripts: Scripts::default(),
             groups: Default::default(),
             departures: Default::default(),
             potentials: Vec::new(),
@@ -160,6 +165,7 @@ impl State {
         self.potentials
             .iter_mut()
             .for_each(|(_, potentials)| potentials.concourse.release_scratch());
+        self.scripts.release_scratch();
         self.crowds.iter_mut().for_each(|crowd| crowd.table.columns().reaches.fill(f32::INFINITY));
     }
 }

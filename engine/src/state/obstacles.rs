@@ -59,6 +59,10 @@ impl State {
         Ok(self.entry(id)?.is_open)
     }
 
+    pub(crate) fn obstacle_name(&self, id: ObstacleId) -> Option<&str> {
+        self.entry(id).ok()?.name.as_deref()
+    }
+
     pub(crate) fn obstacle_named(&self, name: &str) -> Result<ObstacleId> {
         self.obstacles().and_then(|obstacles| obstacles.named(name)).ok_or_else(|| {
             let entries =

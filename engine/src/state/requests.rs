@@ -36,6 +36,13 @@ pub(crate) enum Request {
         excess: Excess,
     },
     Note(AgentId, Visit),
+    /// What a script has printed, or how it has failed.
+    Tell(Box<Event>),
+    /// A function of a script has passed a limit.
+    Stop {
+        script: usize,
+        function: usize,
+    },
 }
 
 impl State {
@@ -84,6 +91,16 @@ impl State {
             }
             Request::Despawn(agent) => self.leaving.push(agent),
             Request::Note(agent, visit) => self.traces.add(agent, visit),
+            Request::Tell(event) => match (events.last_mut(), *event) {
+                (
+                    Some(Event::ScriptFailed { agent: Some(_), times, error: same }),
+                    Event::ScriptFailed { error, .. },
+                ) if *same == error => *times += 1,
+                (_, event) => events.push(event),
+            },
+            Request::Stop { script, function } => {
+                self.scripts.all[script].stopped.insert(function);
+            }
         }
     }
 

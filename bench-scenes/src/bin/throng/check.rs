@@ -4,11 +4,11 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use throng::{Behaviour, Map, Scenario, Scene};
+use throng::{Behaviour, Map, Scenario, Scene, Script};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Scenes (.toml), maps and levels, scenarios (.scen) and trees (.xml)
+    /// Scenes (.toml), maps and levels, scenarios (.scen), trees (.xml) and scripts (.lua)
     #[arg(required = true)]
     files: Vec<PathBuf>,
 }
@@ -49,14 +49,22 @@ fn describe(file: &Path) -> Result<String> {
         }
         "scen" => format!("a scenario of {} rows", Scenario::load(file, None)?.rows().len()),
         "xml" => describe_trees(&Behaviour::load(file)?),
+        "lua" | "luau" => describe_script(&Script::load(file)?),
         "csv" => {
             bail!("{}: a table of agents is checked with the scene that names it", file.display())
         }
         _ => bail!(
-            "{}: cannot tell what this is; the name must end in .toml, .map, .png, .wkt, .mesh, .obj, .glb, .gltf, .navmesh, .scen or .xml",
+            "{}: cannot tell what this is; the name must end in .toml, .map, .png, .wkt, .mesh, .obj, .glb, .gltf, .navmesh, .scen, .xml or .lua",
             file.display()
         ),
     })
+}
+
+fn describe_script(script: &Script) -> String {
+    let list =
+        |names: Vec<&str>| if names.is_empty() { "none".to_owned() } else { names.join(", ") };
+    let (leaves, handlers) = (list(script.leaves().collect()), list(script.handlers().collect()));
+    format!("a script; leaves: {leaves}; handlers: {handlers}")
 }
 
 fn describe_trees(behaviour: &Behaviour) -> String {

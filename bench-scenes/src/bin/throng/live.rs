@@ -1,4 +1,4 @@
-//! `--watch`: keeps a run to real time, and reloads its trees when their files change.
+//! `--watch`: keeps a run to real time, and reloads its scripts and trees when their files change.
 
 use std::io::{self, Write};
 use std::thread;
@@ -12,13 +12,13 @@ const LOOK_EVERY: Duration = Duration::from_millis(250);
 pub struct Live {
     next_step: Instant,
     next_look: Instant,
-    /// What is wrong with the files, which is told once.
-    fault: Option<Error>,
+    /// What is wrong with the scripts' files and with the trees', which is told once.
+    faults: [Option<Error>; 2],
 }
 
 impl Live {
     pub fn new() -> Self {
-        Self { next_step: Instant::now(), next_look: Instant::now(), fault: None }
+        Self { next_step: Instant::now(), next_look: Instant::now(), faults: [None, None] }
     }
 
     /// Call it before each step.
@@ -29,17 +29,21 @@ impl Live {
             return Ok(());
         }
         self.next_look = Instant::now() + LOOK_EVERY;
-        let (reloaded, frame) = (simulation.reload_behaviours(), simulation.tick());
-        match &reloaded {
-            Ok(0) => {}
-            Ok(crowds) => writeln!(
-                io::stderr(),
-                "frame {frame}: reloaded the trees of {crowds} of the crowds"
-            )?,
-            Err(error) if self.fault.as_ref() == Some(error) => {}
-            Err(error) => writeln!(io::stderr(), "frame {frame}: the old trees go on: {error}")?,
+        // Scripts first, since a tree may name their new leaves.
+        let reloads = [
+            (simulation.reload_scripts(), "scripts", ["", "scripts"]),
+            (simulation.reload_behaviours(), "trees", ["the trees of ", "crowds"]),
+        ];
+        let (frame, out) = (simulation.tick(), &mut io::stderr());
+        for ((reloaded, what, [lead, whole]), fault) in reloads.into_iter().zip(&mut self.faults) {
+            match &reloaded {
+                Ok(0) => {}
+                Ok(count) => writeln!(out, "frame {frame}: reloaded {lead}{count} of the {whole}")?,
+                Err(error) if fault.as_ref() == Some(error) => {}
+                Err(error) => writeln!(out, "frame {frame}: the old {what} go on: {error}")?,
+            }
+            *fault = reloaded.err();
         }
-        self.fault = reloaded.err();
         Ok(())
     }
 }

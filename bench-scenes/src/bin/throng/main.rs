@@ -2,6 +2,7 @@
 
 mod bake;
 mod check;
+mod console;
 mod explain;
 mod heat_map;
 mod live;

@@ -1,31 +1,43 @@
 //! Numbers for agents that, unlike their indices, are never used again.
 
+use std::collections::HashMap;
+
 use throng::{AgentId, Event, Simulation};
 
-/// Counts from 0 through the agents at the start, and then those that sources bring.
+/// Counts from 0 through the agents at the start, and then those that sources and scripts bring.
 pub struct Roll {
     by_index: Vec<usize>,
+    /// Those who left in the last step. A script may have given their indices to others since.
+    gone: HashMap<AgentId, usize>,
     count: usize,
 }
 
 impl Roll {
     pub fn new(simulation: &Simulation) -> Self {
-        Self { by_index: (0..simulation.agent_count()).collect(), count: simulation.agent_count() }
+        let count = simulation.agent_count();
+        Self { by_index: (0..count).collect(), gone: HashMap::new(), count }
     }
 
     /// Call it after each step. Those who left in that step keep their numbers until the next.
     pub fn follow(&mut self, simulation: &Simulation) {
+        self.gone.clear();
         for event in simulation.events() {
-            if let Event::Entered { agent, .. } = event {
-                self.by_index.resize(self.by_index.len().max(agent.index() + 1), 0);
-                self.by_index[agent.index()] = self.count;
-                self.count += 1;
+            match *event {
+                Event::Entered { agent, .. } | Event::ScriptSpawned { agent, .. } => {
+                    self.by_index.resize(self.by_index.len().max(agent.index() + 1), 0);
+                    self.by_index[agent.index()] = self.count;
+                    self.count += 1;
+                }
+                Event::Arrived { agent, left: true, .. } | Event::Despawned { agent, .. } => {
+                    self.gone.insert(agent, self.by_index[agent.index()]);
+                }
+                _ => {}
             }
         }
     }
 
     pub fn number(&self, agent: AgentId) -> usize {
-        self.by_index[agent.index()]
+        self.gone.get(&agent).copied().unwrap_or(self.by_index[agent.index()])
     }
 
     pub fn count(&self) -> usize {

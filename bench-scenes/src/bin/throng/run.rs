@@ -8,6 +8,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use throng::{Scene, Settings, Simd, Simulation};
 use throng_scenes::{BUILT_IN, Size, built_in};
 
+use crate::console::Console;
 use crate::explain::Explainer;
 use crate::heat_map::HeatMap;
 use crate::live::Live;
@@ -81,7 +82,7 @@ pub struct Arguments {
     /// Tell on standard error which nodes of this agent's tree run, and why
     #[arg(long, value_name = "ID")]
     explain: Option<usize>,
-    /// Run in real time, and reload trees when their files change
+    /// Run in real time, and reload trees and scripts when their files change
     #[arg(long)]
     watch: bool,
     /// Write a Chrome trace of every stage and chunk, for Perfetto
@@ -108,6 +109,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} steps, {eta} left")?;
     let mut explainer =
         arguments.explain.map(|number| Explainer::new(number, &mut simulation)).transpose()?;
+    let mut console = Console::default();
     let mut live = arguments.watch.then(Live::new);
     let is_talkative = explainer.is_some() || live.is_some();
     let progress = if is_talkative {
@@ -120,6 +122,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         live.iter_mut().try_for_each(|live| live.keep_up(&mut simulation))?;
         simulation.step()?;
         summary.add_step(&simulation);
+        console.follow(&simulation, &progress)?;
         recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
         explainer.iter_mut().try_for_each(|explainer| explainer.follow(&mut simulation))?;
         progress.inc(1);

@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use serde_json::{Map, Value, json};
-use throng::{Event, Reading, Simulation, Status};
+use throng::{Error, Event, Reading, Simulation, Status};
 
 use crate::measures::{Evacuation, overlap};
 use crate::roll::Roll;
 
 /// The order of the table. A stage may first have work late in a run.
-const STAGE_ORDER: [&str; 14] = [
+const STAGE_ORDER: [&str; 15] = [
     "commands",
     "revise",
     "index",
@@ -26,6 +26,7 @@ const STAGE_ORDER: [&str; 14] = [
     "avoid",
     "integrate",
     "publish",
+    "scripts",
 ];
 
 /// Gathers the reports and events of a run.
@@ -41,6 +42,8 @@ pub struct Summary {
     uses: u64,
     /// The times that an agent gave up, by cause.
     over_budget: BTreeMap<String, usize>,
+    /// The first error on each line of a script, and the calls that failed there.
+    script_errors: Vec<(Error, usize)>,
     /// Unsent and undelivered messages, by type.
     dropped: BTreeMap<String, [u64; 2]>,
     /// The worst so far, and its frame, if that is asked for.
@@ -62,6 +65,7 @@ impl Summary {
             despawned: 0,
             uses: 0,
             over_budget: BTreeMap::new(),
+            script_errors: Vec::new(),
             dropped: BTreeMap::new(),
             roll: Roll::new(simulation),
             overlap: checks_overlap.then(|| (overlap(simulation), 0)),
@@ -95,6 +99,15 @@ impl Summary {
                 Event::Despawned { .. } => self.despawned += 1,
                 Event::OverBudget { agents, error, .. } => {
                     *self.over_budget.entry(error.to_string()).or_default() += agents
+                }
+                Event::ScriptFailed { times, error, .. } => {
+                    let mut known = self.script_errors.iter_mut();
+                    match known.find(|(first, _)| {
+                        (first.file(), first.line()) == (error.file(), error.line())
+                    }) {
+                        Some((_, total)) => *total += times,
+                        None => self.script_errors.push((error.clone(), *times)),
+                    }
                 }
                 Event::Used { .. } => self.uses += 1,
                 Event::Overflow { event, unsent, undelivered, .. } => {
@@ -140,6 +153,7 @@ impl Summary {
             "despawned": self.despawned,
             "uses": self.uses,
             "over_budget": self.over_budget.iter().map(|(cause, times)| json!({ "cause": cause, "times": times })).collect::<Vec<_>>(),
+            "script_errors": self.script_errors.iter().map(|(error, times)| json!({ "cause": error.to_string(), "times": times })).collect::<Vec<_>>(),
             "crowds": crowds.chunk_by(|a, b| a == b).map(|crowd| json!({ "index": crowd[0].index(), "agents": crowd.len() })).collect::<Vec<_>>(),
             "overflow": self.dropped.iter().map(overflow).collect::<Vec<_>>(),
             "unreachable": count(Status::Unreachable),
@@ -248,13 +262,15 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
             left.reduce(|all, next| all + ", " + &next).unwrap_or("none".to_owned())
         )?;
     }
-    for excess in summary["over_budget"].as_array().into_iter().flatten() {
-        writeln!(
-            out,
-            "gave up     {} times: {}",
-            excess["times"],
-            excess["cause"].as_str().unwrap_or("")
-        )?;
+    for (key, lead) in [("over_budget", "gave up"), ("script_errors", "failed")] {
+        for fault in summary[key].as_array().into_iter().flatten() {
+            writeln!(
+                out,
+                "{lead:<12}{} times: {}",
+                fault["times"],
+                fault["cause"].as_str().unwrap_or("")
+            )?;
+        }
     }
     for lost in summary["overflow"].as_array().into_iter().flatten() {
         writeln!(

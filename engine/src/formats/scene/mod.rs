@@ -4,6 +4,7 @@ mod crowd;
 mod map;
 mod minds;
 mod motion;
+mod scripts;
 
 use std::path::{Path, PathBuf};
 
@@ -11,18 +12,19 @@ use self::crowd::{CROWD_KEYS, Members, parse_crowd, parse_members};
 use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
 use self::minds::{MIND_KEYS, parse_event_type, parse_layer, parse_message, parse_object};
 use self::motion::MOTION_KEYS;
+use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
 use super::{beside, read_text};
 use crate::state::State;
 use crate::{
     AgentId, Behaviour, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge, Influence,
-    Message, Obstacle, Result, Settings, Simulation, SmartObject, Target, limits,
+    Message, Obstacle, Result, Script, Settings, Simulation, SmartObject, Target, limits,
 };
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks crowd";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks scripts crowd";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -47,6 +49,7 @@ pub struct Scene {
     messages: Vec<(Message, usize)>,
     objects: Vec<(SmartObject, usize)>,
     ranks: Vec<(String, usize)>,
+    scripts: Vec<(Script, usize)>,
     crowds: Vec<(Cast, usize)>,
 }
 
@@ -113,6 +116,7 @@ impl Scene {
         self.add_all(&self.messages, |message| state.publish(message))?;
         self.add_all(&self.objects, |object| state.add_object(object))?;
         self.add_all(&self.ranks, |rank| state.units.add_rank(rank))?;
+        self.add_all(&self.scripts, |script| state.add_script(script.clone()))?;
         let spawned = self.add_all(&self.crowds, |cast| cast.spawn(state))?;
         for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
             let Some((number, line)) = cast.target else { continue };
@@ -183,6 +187,7 @@ impl Scene {
                 .into_iter()
                 .map(|rank| Ok((rank.text()?.to_owned(), rank.line())))
                 .collect::<Result<_>>()?,
+            scripts: parse_scripts(table, folder)?,
             crowds: parse_all(table, "crowd", |table, _| Cast::parse(table, folder))?,
         };
         for table in table.tables("map")?.into_iter().chain(table.tables("crowd")?) {
@@ -194,6 +199,9 @@ impl Scene {
         }
         let behaviours = scene.crowds.iter().flat_map(|(cast, _)| &cast.crowd.behaviour);
         scene.files.extend(behaviours.flat_map(|behaviour| behaviour.files().map(Path::to_owned)));
+        scene
+            .files
+            .extend(scene.scripts.iter().filter_map(|(script, _)| Some(script.file()?.to_owned())));
         Ok(scene)
     }
 }

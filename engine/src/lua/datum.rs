@@ -1,0 +1,191 @@
+//! The values that pass between scripts and the engine.
+
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::unknown_name;
+use crate::{AgentId, Error, Place, Result, Status, Value};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Datum {
+    Nil,
+    Truth(bool),
+    Number(f64),
+    /// A z of 0 is no height.
+    Point([f32; 3]),
+    Text(String),
+    Agent(AgentId),
+    List(Vec<Datum>),
+    Record(Vec<(String, Datum)>),
+}
+
+impl Datum {
+    pub(super) fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
+        Self::Record(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    pub(super) fn list<T: Into<Self>>(items: impl IntoIterator<Item = T>) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+
+    /// The work of passing it, in the units of a budget.
+    pub(super) fn size(&self) -> usize {
+        1 + match self {
+            Self::Text(text) => text.len() / 16,
+            Self::List(items) => items.iter().map(Self::size).sum(),
+            Self::Record(fields) => fields.iter().map(|field| field.1.size()).sum(),
+            _ => 0,
+        }
+    }
+
+    pub(super) fn expected(&self, name: &str, wanted: &str) -> Error {
+        let given = match self {
+            Self::Nil => "nil".to_owned(),
+            Self::Truth(truth) => truth.to_string(),
+            Self::Number(number) => number.to_string(),
+            Self::Point(_) => "a point".to_owned(),
+            Self::Text(_) => "a text".to_owned(),
+            Self::Agent(_) => "an agent".to_owned(),
+            Self::List(_) | Self::Record(_) => "a table".to_owned(),
+        };
+        Error::invalid(format!("`{name}` is {given}, but must be {wanted}"))
+    }
+
+    /// `None` for nil.
+    pub(super) fn given(&self) -> Option<&Self> {
+        (*self != Self::Nil).then_some(self)
+    }
+
+    pub(super) fn truth(&self, name: &str) -> Result<bool> {
+        let Self::Truth(truth) = self else { return Err(self.expected(name, "true or false")) };
+        Ok(*truth)
+    }
+
+    pub(super) fn number(&self, name: &str) -> Result<f32> {
+        let Self::Number(number) = self else { return Err(self.expected(name, "a number")) };
+        Ok(*number as f32)
+    }
+
+    pub(super) fn whole(&self, name: &str) -> Result<u32> {
+        match *self {
+            Self::Number(number) if f64::from(number as u32) == number => Ok(number as u32),
+            _ => Err(self.expected(name, "a whole number, 0 or more")),
+        }
+    }
+
+    pub(super) fn text(&self, name: &str) -> Result<&str> {
+        let Self::Text(text) = self else { return Err(self.expected(name, "a text")) };
+        Ok(text)
+    }
+
+    pub(super) fn agent(&self, name: &str) -> Result<AgentId> {
+        let Self::Agent(agent) = self else { return Err(self.expected(name, "an agent")) };
+        Ok(*agent)
+    }
+
+    pub(super) fn place(&self, name: &str) -> Result<Place> {
+        match (self, self.items()) {
+            (&Self::Point([x, y, 0.0]), _) => Ok([x, y].into()),
+            (&Self::Point(point), _) => Ok(Place::xyz(point)),
+            (_, &[Self::Number(x), Self::Number(y)]) => Ok([x as f32, y as f32].into()),
+            (_, &[Self::Number(x), Self::Number(y), Self::Number(z)]) => {
+                Ok(Place::xyz([x as f32, y as f32, z as f32]))
+            }
+            _ => Err(self.expected(name, "a point, such as {3, 4}")),
+        }
+    }
+
+    pub(super) fn point(&self, name: &str) -> Result<[f32; 2]> {
+        self.place(name).map(Place::xy)
+    }
+
+    /// Those of a list; anything else is a list of one.
+    pub(super) fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
+    }
+
+    /// Those of a table with named keys; nil has none.
+    pub(super) fn fields(&self, name: &str) -> Result<&[(String, Self)]> {
+        match self {
+            Self::Record(fields) => Ok(fields),
+            Self::Nil => Ok(&[]),
+            _ => Err(self.expected(name, "a table with named keys")),
+        }
+    }
+
+    /// What a table gives for each of the `known` keys, which must be all that it has.
+    pub(super) fn options<const N: usize>(&self, known: [&str; N]) -> Result<[Option<&Self>; N]> {
+        let mut options = [None; N];
+        for (key, value) in self.fields("options")? {
+            let index = known.iter().position(|known| known == key);
+            let unknown = || Error::invalid(unknown_name("option", key, known));
+            options[index.ok_or_else(unknown)?] = Some(value);
+        }
+        Ok(options)
+    }
+
+    /// As an agent's blackboard or a message holds it.
+    pub(crate) fn value(&self, name: &str) -> Result<Value> {
+        match self {
+            Self::Truth(truth) => Ok((*truth).into()),
+            Self::Number(number) => Ok((*number as f32).into()),
+            Self::Text(text) => Ok(text.as_str().into()),
+            Self::Agent(agent) => Ok((*agent).into()),
+            Self::Point(_) | Self::List(_) => self.point(name).map(Into::into),
+            _ => Err(self.expected(name, "a number, a point, a text or an agent")),
+        }
+    }
+}
+
+macro_rules! data_from {
+    ($($value:ident: $type:ty => $datum:expr),* $(,)?) => {$(
+        impl From<$type> for Datum {
+            fn from($value: $type) -> Self {
+                $datum
+            }
+        }
+    )*};
+}
+
+data_from! {
+    _nothing: () => Self::Nil,
+    truth: bool => Self::Truth(truth),
+    number: f64 => Self::Number(number),
+    number: f32 => Self::Number(number.into()),
+    number: u32 => Self::Number(number.into()),
+    number: usize => Self::Number(number as f64),
+    text: &str => Self::Text(text.to_owned()),
+    agent: AgentId => Self::Agent(agent),
+    point: [f32; 2] => Self::Point([point[0], point[1], 0.0]),
+    point: [f32; 3] => Self::Point(point),
+    place: Place => Self::Point([place.xy()[0], place.xy()[1], place.height().unwrap_or(0.0)]),
+    status: Status => Self::Text(format!("{status:?}").to_lowercase()),
+    value: Value => match value {
+        Value::Number(number) => number.into(),
+        Value::Point(point) => point.into(),
+        Value::Text(text) => Self::Text(text),
+        Value::Agent(agent) => agent.into(),
+    },
+}
+
+impl<T: Into<Self>> From<Option<T>> for Datum {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Nil, Into::into)
+    }
+}
+
+impl Hash for Datum {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        match self {
+            Self::Nil => 0_u8.hash(hasher),
+            Self::Truth(truth) => (1_u8, truth).hash(hasher),
+            Self::Number(number) => (2_u8, number.to_bits()).hash(hasher),
+            Self::Point(point) => (3_u8, point.map(f32::to_bits)).hash(hasher),
+            Self::Text(text) => (4_u8, text).hash(hasher),
+            Self::Agent(agent) => (5_u8, agent).hash(hasher),
+            Self::List(items) => (6_u8, items).hash(hasher),
+            Self::Record(fields) => (7_u8, fields).hash(hasher),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! What a script's top level has defined. Its functions are known by their numbers.
+
+use crate::error::unknown_name;
+use crate::{Error, LeafType, Result, ValueKind};
+
+/// What `throng.on` takes: the two moments of a run, and then the events of a step.
+pub(super) const OCCASIONS: &str = "start step arrived partial unreachable blocked displaced trapped \
+    link_entered link_left toggled entered exited despawned used promoted";
+
+#[derive(Debug, Default)]
+pub(crate) struct Definitions {
+    pub(crate) leaves: Vec<LeafDefinition>,
+    pub(crate) handlers: Vec<Handler>,
+    /// What the top level has printed.
+    pub(crate) printed: Vec<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct LeafDefinition {
+    pub(crate) signature: Signature,
+    pub(crate) line: usize,
+    pub(super) start: Option<usize>,
+    pub(super) tick: usize,
+    pub(super) halt: Option<usize>,
+}
+
+/// All that a tree knows of a leaf.
+#[derive(Debug, PartialEq)]
+pub(crate) struct Signature {
+    pub(crate) name: String,
+    pub(super) is_instant: bool,
+    pub(super) inputs: Vec<(String, ValueKind)>,
+    pub(super) outputs: Vec<(String, ValueKind)>,
+}
+
+impl Signature {
+    pub(crate) fn leaf_type(&self) -> LeafType {
+        let name = &self.name;
+        let bare = if self.is_instant { LeafType::instant(name) } else { LeafType::action(name) };
+        let read = self.inputs.iter().fold(bare, |leaf, (port, kind)| leaf.input(port, *kind));
+        self.outputs.iter().fold(read, |leaf, (port, kind)| leaf.output(port, *kind))
+    }
+
+    /// `name`, if it has such a port.
+    pub(super) fn port<'a>(&self, name: &'a str) -> Result<&'a str> {
+        let ports = || self.inputs.iter().chain(&self.outputs).map(|port| port.0.as_str());
+        let is_known = ports().any(|port| port == name);
+        is_known.then_some(name).ok_or_else(|| Error::invalid(unknown_name("port", name, ports())))
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Handler {
+    pub(crate) trigger: Trigger,
+    pub(crate) name: String,
+    pub(crate) line: usize,
+    pub(super) function: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Trigger {
+    /// One of the [`OCCASIONS`].
+    Occasion,
+    /// A message of some type.
+    Message,
+}

@@ -1,0 +1,152 @@
+//! A script's function as a leaf of a tree.
+
+use super::definitions::LeafDefinition;
+use super::queries::{self, Row};
+use super::{Call, Datum, Fault, Host};
+use crate::describe::choose;
+use crate::state::Request;
+use crate::{Actor, Batch, Error, ErrorKind, Event, Leaf, Outcome, Result};
+
+/// It finds its functions anew on each call, so that a reload need not disturb the trees.
+pub(crate) struct ScriptLeaf {
+    /// The script's place among those of the simulation.
+    pub(crate) script: usize,
+    pub(crate) name: String,
+}
+
+impl Leaf for ScriptLeaf {
+    fn start(&self, batch: &mut Batch<'_>) {
+        self.run(batch, |leaf| leaf.start.or(Some(leaf.tick)), outcome);
+    }
+
+    fn tick(&self, batch: &mut Batch<'_>) {
+        self.run(batch, |leaf| Some(leaf.tick), outcome);
+    }
+
+    fn halt(&self, batch: &mut Batch<'_>) {
+        self.run(batch, |leaf| leaf.halt, |_| Ok(Outcome::Failure));
+    }
+}
+
+impl ScriptLeaf {
+    fn run(
+        &self,
+        batch: &mut Batch<'_>,
+        choose: fn(&LeafDefinition) -> Option<usize>,
+        judge: fn(Datum) -> Result<Outcome>,
+    ) {
+        let running = &batch.world().scripts.all[self.script];
+        let script = &running.script;
+        let leaf = script.definitions().leaves.iter().find(|leaf| leaf.signature.name == self.name);
+        let Some((leaf, function)) = leaf.zip(leaf.and_then(choose)) else { return };
+        let mut is_stopped = running.stopped.contains(&function);
+        let mut run = script.runner();
+        batch.each(|actor| {
+            if is_stopped {
+                return Outcome::Failure;
+            }
+            let agent = actor.id();
+            let host = &mut Acting { actor, leaf, script: script.name() };
+            let done = run(function, &agent.into(), host).and_then(|answer| {
+                judge(answer).map_err(|error| {
+                    let error = script.blame(leaf.line, error.about(&self.name));
+                    Fault { error, is_overrun: false }
+                })
+            });
+            done.unwrap_or_else(|Fault { error, is_overrun }| {
+                is_stopped = is_overrun;
+                if is_stopped {
+                    actor.request(Request::Stop { script: self.script, function });
+                }
+                let event = Event::ScriptFailed { agent: Some(agent), times: 1, error };
+                actor.request(Request::Tell(Box::new(event)));
+                Outcome::Failure
+            })
+        });
+    }
+}
+
+fn outcome(answer: Datum) -> Result<Outcome> {
+    const WORDS: [(&str, Outcome); 4] = [
+        ("success", Outcome::Success),
+        ("failure", Outcome::Failure),
+        ("running", Outcome::Running),
+        ("skipped", Outcome::Skipped),
+    ];
+    match answer {
+        Datum::Nil => Ok(Outcome::Failure),
+        Datum::Truth(holds) => Ok(holds.into()),
+        Datum::Point(_) | Datum::Agent(_) => Ok(Outcome::Success),
+        Datum::Text(word) => choose("outcome", &word, &WORDS),
+        other => Err(other.expected("return", "true, false or an outcome such as \"running\"")),
+    }
+}
+
+/// One agent's turn. Others are being changed on other threads, so it can reach only its own.
+struct Acting<'a, 'b> {
+    actor: &'a mut Actor<'b>,
+    leaf: &'a LeafDefinition,
+    script: &'a str,
+}
+
+fn for_handlers() -> Error {
+    Error::new(ErrorKind::Script, "only a handler can do that; have the leaf publish a message")
+}
+
+impl Host for Acting<'_, '_> {
+    fn function(&mut self, call: &mut Call) -> Result<Datum> {
+        let actor = &mut *self.actor;
+        match call.name {
+            "publish" => actor.publish(&queries::message(call)?).map(Into::into),
+            "print" => {
+                let (script, [text]) = (self.script.to_owned(), call.arguments());
+                let (agent, text) = (Some(actor.id()), text.text("text")?.to_owned());
+                actor.request(Request::Tell(Box::new(Event::Printed { script, agent, text })));
+                Ok(Datum::Nil)
+            }
+            _ => {
+                queries::function(call, actor.world(), || actor.stream())?.ok_or_else(for_handlers)
+            }
+        }
+    }
+
+    fn method(&mut self, call: &mut Call) -> Result<Datum> {
+        let (actor, [agent, first, second]) = (&mut *self.actor, call.arguments());
+        let agent = agent.agent("self")?;
+        let at = actor.world().slots.locate(agent)?;
+        match call.name {
+            "index" => return Ok(agent.index().into()),
+            "crowd" => return Ok(at.crowd.index().into()),
+            _ if agent != actor.id() => {
+                let cause = "a leaf can reach only its own agent; `memory` tells it of others";
+                return Err(Error::new(ErrorKind::Script, cause));
+            }
+            _ => {}
+        }
+        Ok(match call.name {
+            "get" => actor.get(self.leaf.signature.port(first.text("port")?)?).into(),
+            "set" => {
+                let port = first.text("port")?;
+                actor.set(port, second.value(port)?)?.into()
+            }
+            "value" => actor.value(first.text("key")?)?.into(),
+            "set_value" => {
+                let key = first.text("key")?;
+                actor.set_value(key, &second.value(key)?)?.into()
+            }
+            "move_to" => actor.move_to(first.place("goal")?)?.into(),
+            "stop" => {
+                actor.stop();
+                Datum::Nil
+            }
+            "despawn" => {
+                actor.despawn();
+                Datum::Nil
+            }
+            name => {
+                let (view, row, rules, recollections) = actor.row();
+                Row { view, row, rules, recollections }.method(name).ok_or_else(for_handlers)?
+            }
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! What a host has answered in one call of a script, so that the call can be run again without effects.
+
+use super::library::CALLS;
+use crate::lua::{Call, Datum, Host};
+use crate::{Error, Result};
+
+/// The least work of a call to the engine.
+const CALL_WORK: usize = 2;
+/// About what the engine holds for each unit of a datum's size.
+const UNIT_BYTES: usize = 32;
+
+pub(super) struct Journal<'a> {
+    host: &'a mut dyn Host,
+    entries: Vec<Entry>,
+}
+
+pub(super) struct Entry {
+    pub(super) answer: Result<Datum>,
+    pub(super) work: usize,
+    pub(super) bytes: usize,
+}
+
+impl<'a> Journal<'a> {
+    pub(super) fn new(host: &'a mut dyn Host) -> Self {
+        Self { host, entries: Vec::new() }
+    }
+
+    /// Answers a call that has so many `earlier` ones. `number` is its place among the [`CALLS`].
+    pub(super) fn answer(
+        &mut self,
+        earlier: usize,
+        number: usize,
+        arguments: [Datum; 3],
+    ) -> &Entry {
+        if earlier == self.entries.len() {
+            let (name, is_method) = CALLS[number];
+            let call = &mut Call { name, arguments, work: CALL_WORK };
+            let answer = match call.arguments[0] {
+                _ if !is_method => self.host.function(call),
+                Datum::Agent(_) => self.host.method(call),
+                _ => Err(Error::invalid(format!("call it with a colon, as `agent:{name}()`"))),
+            };
+            let size: usize = call.arguments.iter().chain(&answer).map(Datum::size).sum();
+            let answer = answer.map_err(|error| error.about(name));
+            self.entries.push(Entry { answer, work: call.work + size, bytes: size * UNIT_BYTES });
+        }
+        &self.entries[earlier]
+    }
+}

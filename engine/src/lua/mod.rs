@@ -1,0 +1,29 @@
+//! Lua scripts: what they can call, and the sandbox in `luau/` that runs them.
+//!
+//! Only that sandbox names mlua. A call reaches the rest as plain data, which a [`Host`] answers.
+#![cfg_attr(not(feature = "lua"), allow(dead_code, reason = "no script can be loaded"))]
+
+#[cfg(not(feature = "lua"))]
+mod absent;
+mod call;
+mod census;
+mod datum;
+mod definitions;
+mod driver;
+mod leaf;
+#[cfg(feature = "lua")]
+mod luau;
+mod queries;
+mod script;
+
+#[cfg(not(feature = "lua"))]
+use absent::Program;
+use call::{Call, Fault, Host, Limits};
+pub(crate) use datum::Datum;
+pub(crate) use definitions::{Handler, Trigger};
+pub(crate) use driver::Driver;
+pub(crate) use leaf::ScriptLeaf;
+#[cfg(feature = "lua")]
+use luau::Program;
+pub use script::Script;
+pub(crate) use script::Source;

@@ -1,0 +1,156 @@
+//! The calls that leaves and handlers answer alike.
+
+use throng_systems::math::Random;
+use throng_systems::sense::{Recollection, Sense};
+
+use super::{Call, Datum};
+use crate::behaviour::Surroundings;
+use crate::reads::status;
+use crate::state::Rules;
+use crate::store::View;
+use crate::{AgentId, Error, Message, Result};
+
+/// The work of a question to the map, and of one that may search much of it.
+const LOOK: usize = 10;
+const SEARCH: usize = 200;
+
+/// `None` for a function that is not one of these.
+pub(super) fn function(
+    call: &mut Call,
+    world: &Surroundings<'_>,
+    random: impl FnOnce() -> Random,
+) -> Result<Option<Datum>> {
+    let [first] = call.arguments();
+    Ok(Some(match call.name {
+        "tick" => (world.tick as f64).into(),
+        "dt" => world.dt.into(),
+        "time" => (world.tick as f64 * f64::from(world.dt)).into(),
+        "random" => ((random().bits() >> 11) as f64 / (1_u64 << 53) as f64).into(),
+        "scene_value" => world.scripts.value(first.text("key")?).cloned().into(),
+        "agent_count" => world.slots.living().into(),
+        "contains" => {
+            let agent = first.given().map(|agent| agent.agent("agent")).transpose()?;
+            agent.and_then(|agent| world.slots.find(agent)).is_some().into()
+        }
+        _ => return of_map(call, world, random),
+    }))
+}
+
+fn of_map(
+    call: &mut Call,
+    world: &Surroundings<'_>,
+    random: impl FnOnce() -> Random,
+) -> Result<Option<Datum>> {
+    let [first, second, third] = call.arguments();
+    let map = || world.map.ok_or_else(|| Error::invalid("the scene has no map"));
+    let radius = |radius: &Datum| radius.given().map_or(Ok(0.0), |radius| radius.number("radius"));
+    let (answer, work) = match call.name {
+        "bounds" => (Datum::list(map()?.bounds()), 0),
+        "is_walkable" => (map()?.is_walkable(first.place("place")?).into(), LOOK),
+        "height" => (map()?.height(first.place("place")?).into(), LOOK),
+        "cost" => (map()?.cost(first.place("place")?).into(), LOOK),
+        "nearest" => (map()?.nearest(first.place("place")?, radius(second)?)?.into(), SEARCH),
+        "connects" => {
+            let (from, to) = (first.place("from")?, second.place("to")?);
+            (map()?.connects(from, to, radius(third)?)?.into(), LOOK)
+        }
+        "raycast" => {
+            let hit = map()?.raycast(first.place("from")?, second.place("to")?)?.map(|hit| {
+                Datum::record([("point", hit.point.into()), ("normal", hit.normal.into())])
+            });
+            (hit.into(), LOOK)
+        }
+        "random_place" => {
+            let place = map()?.random_place(radius(first)?, random().bits())?;
+            // It gives up only after 100,000 tries.
+            (place.into(), if place.is_some() { SEARCH } else { 100_000 })
+        }
+        "random_place_near" => {
+            let (around, within) = (first.place("around")?, second.number("within")?);
+            let place =
+                map()?.random_place_near(around, within, radius(third)?, random().bits())?;
+            (place.into(), SEARCH)
+        }
+        _ => return Ok(None),
+    };
+    call.work += work;
+    Ok(Some(answer))
+}
+
+/// One agent, to read.
+pub(super) struct Row<'a> {
+    pub(super) view: View<'a>,
+    pub(super) row: usize,
+    pub(super) rules: &'a Rules,
+    /// Those of all rows of the view.
+    pub(super) recollections: &'a [Recollection],
+}
+
+impl Row<'_> {
+    /// `None` for a method that is not one of these.
+    pub(super) fn method(&self, name: &str) -> Option<Datum> {
+        let Self { ref view, row, rules, recollections } = *self;
+        let percept = view.percepts.get(row);
+        Some(match name {
+            "position" => view.positions[row].to_array().into(),
+            "height" => view.place(row).z.into(),
+            "velocity" => view.velocities[row].to_array().into(),
+            "radius" => view.physiques[row].radius.into(),
+            "speed" => view.physiques[row].max_speed.into(),
+            "team" => rules.team_bit.trailing_zeros().into(),
+            "status" => status(view, row).into(),
+            "goal" => {
+                let has_goal = status(view, row) != crate::Status::Idle;
+                has_goal.then(|| view.goals[row].to_array()).into()
+            }
+            "sees" => percept.and_then(|percept| percept.seen).map(|(agent, _)| agent).into(),
+            "memory" => {
+                let count = percept.map_or(0, |percept| percept.remembered.into());
+                Datum::list(recollections[row * rules.memory()..][..count].iter().map(recollection))
+            }
+            _ => return None,
+        })
+    }
+}
+
+fn recollection(known: &Recollection) -> Datum {
+    let who = AgentId::of(known);
+    let sense = match known.sense {
+        Sense::Sight => "sight",
+        Sense::Hearing => "hearing",
+        Sense::Smell => "smell",
+    };
+    Datum::record([
+        ("who", who.into()),
+        ("team", who.map(|_| known.teams.trailing_zeros()).into()),
+        ("is_visible", known.is_visible.into()),
+        ("sense", sense.into()),
+        ("position", known.position.to_array().into()),
+    ])
+}
+
+/// What a call of `publish` describes.
+pub(super) fn message(call: &Call) -> Result<Message> {
+    let [event, arguments, options] = call.arguments();
+    let mut message = Message::new(event.text("event")?);
+    for (name, value) in arguments.fields("arguments")? {
+        message = message.with(name, value.value(name)?);
+    }
+    let [by, to, near, within, teams, after] =
+        options.options(["by", "to", "near", "within", "teams", "after"])?;
+    message = match (to, near, within) {
+        (None, None, None) => message,
+        (Some(to), None, None) => message.to(to.agent("to")?),
+        (None, Some(near), Some(within)) => {
+            message.near(near.point("near")?, within.number("within")?)
+        }
+        _ => return Err(Error::invalid("`near` and `within` go together, and `to` with neither")),
+    };
+    message.sender = by.map(|by| by.agent("by")).transpose()?;
+    message.teams = teams.map(whole_numbers).transpose()?;
+    Ok(message.after(after.map_or(Ok(0.0), |after| after.number("after"))?))
+}
+
+pub(super) fn whole_numbers(teams: &Datum) -> Result<Vec<u32>> {
+    teams.items().iter().map(|team| team.whole("teams")).collect()
+}

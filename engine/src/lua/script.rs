@@ -1,0 +1,148 @@
+//! A script that has been read and checked.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::definitions::Definitions;
+use super::{Datum, Fault, Host, Limits, Program};
+use crate::formats::read_text;
+use crate::limits::check_whole;
+use crate::{Error, Result};
+
+/// A Luau script, which defines leaves for trees and handlers that drive the scene. Without the cargo
+/// feature `lua` none can be made.
+///
+/// ```no_run
+/// # use throng::{Script, Settings, Simulation};
+/// let mut simulation = Simulation::new(Settings::default())?;
+/// let text = "throng.on('step', function() throng.set_scene_value('now', throng.time()) end)";
+/// simulation.add_script(Script::from_text("clock", text)?)?;
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Script {
+    source: Source,
+    compiled: Arc<(Program, Definitions)>,
+}
+
+/// All that it takes to make a script again.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Source {
+    name: String,
+    file: Option<Arc<Path>>,
+    text: Arc<str>,
+    limits: Limits,
+}
+
+impl Script {
+    const LIMITS: Limits = Limits { budget: 1_000_000, memory: 64 << 20 };
+
+    /// Reads a file and runs its top level. The path is its name.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let (name, file) = (path.display().to_string(), Some(path.into()));
+        let text = read_text(path, |text| Ok(text.into()))?;
+        Self::new(Source { name, file, text, limits: Self::LIMITS })
+    }
+
+    /// As [`Self::load`], for the text of such a file. Errors give the `name` as their file.
+    pub fn from_text(name: impl Into<String>, text: &str) -> Result<Self> {
+        let (name, text) = (name.into(), text.trim_start_matches('\u{feff}').into());
+        Self::new(Source { name, file: None, text, limits: Self::LIMITS })
+    }
+
+    /// The work that each call of one of its functions may do, from 100 to 10¹⁰; 1,000,000 by default. A
+    /// turn of a loop, a call and a return each count 1.
+    pub fn budget(mut self, work: u64) -> Self {
+        self.source.limits.budget = work;
+        self
+    }
+
+    /// What each such call may allocate, garbage included, from 1 MiB to 1 GiB; 64 MiB by default.
+    pub fn memory(mut self, bytes: usize) -> Self {
+        self.source.limits.memory = bytes;
+        self
+    }
+
+    /// What a simulation knows it by.
+    pub fn name(&self) -> &str {
+        &self.source.name
+    }
+
+    /// The file that it was read from.
+    pub fn file(&self) -> Option<&Path> {
+        self.source.file.as_deref()
+    }
+
+    /// The names of the leaves that it defines.
+    pub fn leaves(&self) -> impl Iterator<Item = &str> {
+        self.definitions().leaves.iter().map(|leaf| leaf.signature.name.as_str())
+    }
+
+    /// What each of its handlers is for: an occasion such as `step`, or a type of event.
+    pub fn handlers(&self) -> impl Iterator<Item = &str> {
+        self.definitions().handlers.iter().map(|handler| handler.name.as_str())
+    }
+
+    pub(crate) fn new(source: Source) -> Result<Self> {
+        let compiled = Program::compile(&source.text).map_err(|error| source.blame(error))?;
+        Ok(Self { source, compiled: Arc::new(compiled) })
+    }
+
+    pub(crate) fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub(crate) fn definitions(&self) -> &Definitions {
+        &self.compiled.1
+    }
+
+    pub(crate) fn check_limits(&self) -> Result<()> {
+        check_whole("budget", self.source.limits.budget, 100..=10_000_000_000)?;
+        check_whole("memory", self.source.limits.memory, 1 << 20..=1 << 30).map(drop)
+    }
+
+    /// Places an error on a line of it, unless that has been placed already.
+    pub(crate) fn blame(&self, line: usize, error: Error) -> Error {
+        self.source.blame(error.at_line(line))
+    }
+
+    /// Reads its file again; `None` if that is as it was.
+    pub(crate) fn reread(&self) -> Result<Option<Self>> {
+        let Some(file) = self.file() else { return Ok(None) };
+        let text: Arc<str> = read_text(file, |text| Ok(text.into()))?;
+        let is_new = text != self.source.text;
+        is_new.then(|| Self::new(Source { text, ..self.source.clone() })).transpose()
+    }
+
+    /// Calls its functions by their numbers. One that returns nothing gives true.
+    pub(super) fn runner(
+        &self,
+    ) -> impl FnMut(usize, &Datum, &mut dyn Host) -> Result<Datum, Fault> {
+        let mut run = self.compiled.0.runner(self.source.limits);
+        move |function, argument, host| {
+            run(function, argument, host)
+                .map_err(|fault| Fault { error: self.source.blame(fault.error), ..fault })
+        }
+    }
+
+    pub(crate) fn release_scratch(&self) {
+        self.compiled.0.release_scratch();
+    }
+}
+
+impl Source {
+    fn blame(&self, error: Error) -> Error {
+        error.in_file(self.file.as_deref().unwrap_or(Path::new(&self.name)))
+    }
+}
+
+impl fmt::Debug for Script {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Script").field("name", &self.name()).finish_non_exhaustive()
+    }
+}
