@@ -431,9 +431,9 @@ fn ordinary_lua_means_what_it_always_does() {
     local squares = {}
     for _, n in(function() for _ in {} do end return { 1, 2, 3 } end)()do squares[n] = n^2 end
     repeat local done = true until done
-    local floor = math.floor
+    const floor = math.floor
     throng.on("start", function()
-        local total = 0
+        local total = throng.distance({ 1, 2 }, throng.point(1, 2))
         local function add(n) total += n end
         for _, n in ipairs(squares) do add(n) end
         for word in string.gmatch("4 5", "%d") do add(tonumber(word)) end

@@ -215,7 +215,7 @@ function throng.point(x, y)
 end
 
 function throng.distance(a, b)
-    local x, y = a.x - b.x, a.y - b.y
+    local x, y = (a.x or a[1]) - (b.x or b[1]), (a.y or a[2]) - (b.y or b[2])
     return math.sqrt(x * x + y * y)
 end
 

@@ -70,7 +70,11 @@ impl Meter {
         match error {
             Ok(error) => {
                 let error = line(lua).into_iter().fold(error, Error::at_line);
-                let text = raised.is_error().then(|| lua.create_string(error.to_string()));
+                // The library's own lines mean nothing to a script.
+                let is_foreign = raised
+                    .as_string()
+                    .map_or(raised.is_error(), |text| text.as_bytes().starts_with(b"library:"));
+                let text = is_foreign.then(|| lua.create_string(error.to_string()));
                 self.findings().error = Some(error);
                 text.map_or(Ok(raised), |text| text.map(Value::String))
             }

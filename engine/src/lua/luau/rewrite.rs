@@ -27,11 +27,16 @@ type Edit = (Range<usize>, &'static str);
 pub(super) fn rewrite(text: &str) -> Result<(String, BTreeSet<String>)> {
     let (tokens, mut edits, mut names) = (tokens(text), Vec::new(), BTreeSet::new());
     let (mut open, mut wants_value) = (Vec::new(), false);
+    let is_letter = |letter: char| letter.is_ascii_alphabetic() || letter == '_';
     for (index, token) in tokens.iter().enumerate() {
         let is_in_choice = open.last() == Some(&Open::Choice);
         let ahead = |count: usize| tokens.get(index + count).map_or("", |token| token.text);
         match token.text {
             "local" if open.is_empty() => edits.extend(lift(&tokens[index..], &mut names)),
+            // Elsewhere it is a name like any other.
+            "const" if open.is_empty() && !wants_value && ahead(1).starts_with(is_letter) => {
+                edits.extend(lift(&tokens[index..], &mut names))
+            }
             "if" if wants_value => open.push(Open::Choice),
             "in" => {
                 open.push(Open::Sequence);
@@ -56,7 +61,8 @@ pub(super) fn rewrite(text: &str) -> Result<(String, BTreeSet<String>)> {
         }
         wants_value = match token.text {
             "then" | "else" => is_in_choice,
-            "return" | "and" | "or" | "not" | "in" | "while" | "until" | "if" | "elseif" => true,
+            "return" | "and" | "or" | "not" | "in" | "while" | "until" | "if" | "elseif"
+            | "local" => true,
             _ => token.is_sign && !ends_value(token) && token.text != ";",
         };
     }
@@ -75,7 +81,7 @@ fn ends_value(token: &Token<'_>) -> bool {
     !token.is_sign || matches!(token.text, ")" | "]" | "}" | ">" | "?" | "...")
 }
 
-/// Makes an assignment of the `local` that `tokens` begin with, unless it hides one of the earlier `names`.
+/// Makes an assignment of the `local` or `const` that `tokens` begin with, unless it hides one of the earlier `names`.
 fn lift(tokens: &[Token<'_>], names: &mut BTreeSet<String>) -> Vec<Edit> {
     let text = |index: usize| tokens.get(index).map_or("", |token| token.text);
     let (mut edits, mut own) = (vec![(tokens[0].start..tokens[0].end(), "")], Vec::new());
