@@ -14,8 +14,13 @@ pub struct Roll {
 
 impl Roll {
     pub fn new(simulation: &Simulation) -> Self {
-        let count = simulation.agent_count();
-        Self { by_index: (0..count).collect(), gone: HashMap::new(), count }
+        let mut ids = Vec::new();
+        simulation.read_ids(&mut ids);
+        ids.sort_unstable();
+        // After a resume the indices have gaps.
+        let mut by_index = vec![0; ids.last().map_or(0, |last| last.index() + 1)];
+        ids.iter().enumerate().for_each(|(number, id)| by_index[id.index()] = number);
+        Self { by_index, gone: HashMap::new(), count: ids.len() }
     }
 
     /// Call it after each step. Those who left in that step keep their numbers until the next.
