@@ -1,0 +1,1265 @@
+// Throng, a simulation engine for very large crowds of thinking agents.
+// cbindgen makes this file from the Rust sources: do not edit it.
+//
+// Units are metres and seconds. The ground is x, y, and z is up.
+//
+// Errors. A call that fails gives a status, sets `throng_last_error`, and has changed no simulation
+// or map: a batch is all or nothing. Nothing unwinds into the caller.
+//
+// Pointers. One may be null where a comment says so or gives a default, and for an empty array; any
+// other null is an error. Texts, paths included, are UTF-8 and end in a NUL. Arrays must be as long as
+// their counts say, and those for results must not overlap other arguments. Throng copies what it
+// needs, and keeps no pointer but callbacks and their `user`.
+//
+// Handles. One that a call makes is the caller's, until it is given to its destroy function; that
+// takes null too. After a failure the handle is null. Handles do not depend on one another, so destroy
+// them in any order, but never while another thread uses them. Each type says how threads may share it.
+//
+// Structs. All but the vectors begin with `size`. Zero the struct and set that to its `sizeof`, also
+// for a result. A field that is 0 has its default. Later versions only append fields, and either side
+// may be the newer: fields that the caller lacks have their defaults, and those that the library lacks
+// are zeroed in results and give THRONG_STATUS_UNSUPPORTED if they are set. In an array only the first
+// element's `size` counts, and is the stride.
+//
+// Arrays of results. Each `read` function takes an array, its capacity, and where to put the count.
+// With null and 0 it only counts. If the array is too small it sets the count, writes nothing else
+// and gives THRONG_STATUS_TOO_SMALL.
+//
+// Callbacks. They must return: no exception or longjmp may leave them. They may use any handle but
+// their own simulation, which gives THRONG_STATUS_BUSY.
+
+#ifndef THRONG_H
+#define THRONG_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+// How a call ended. After any but `THRONG_STATUS_OK`, `throng_last_error` says why.
+enum ThrongStatus
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It did its job.
+    THRONG_STATUS_OK = 0,
+    // A pointer is null, a text is not UTF-8, or a value is out of range or does not suit the rest.
+    THRONG_STATUS_INVALID_VALUE = 1,
+    // An id names no living agent, crowd or obstacle.
+    THRONG_STATUS_STALE_ID = 2,
+    // The content of a file or a text is malformed.
+    THRONG_STATUS_FORMAT = 3,
+    // The operating system refused something, such as reading a file.
+    THRONG_STATUS_IO = 4,
+    // The request is sound, but this version cannot do it.
+    THRONG_STATUS_UNSUPPORTED = 5,
+    // An array has no room for the result. The count has been set to the room needed.
+    THRONG_STATUS_TOO_SMALL = 6,
+    // Another call is using the handle: on another thread, or the one that this callback is in.
+    THRONG_STATUS_BUSY = 7,
+    // Throng met a bug of its own. A simulation needs a restore or a load before it steps again.
+    THRONG_STATUS_PANICKED = 8,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongStatus ThrongStatus;
+#else
+typedef uint32_t ThrongStatus;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How an agent stands with its order.
+enum ThrongProgress
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It has none.
+    THRONG_PROGRESS_IDLE = 0,
+    // It waits for a path, and heads straight for its goal meanwhile.
+    THRONG_PROGRESS_PENDING = 1,
+    // It is on its way.
+    THRONG_PROGRESS_MOVING = 2,
+    // It has reached its goal.
+    THRONG_PROGRESS_ARRIVED = 3,
+    // No path leads to its goal, and it goes or has gone as near as it can.
+    THRONG_PROGRESS_PARTIAL = 4,
+    // No path leads to its goal, and it stands.
+    THRONG_PROGRESS_UNREACHABLE = 5,
+    // It has made no headway for some seconds, and keeps trying.
+    THRONG_PROGRESS_BLOCKED = 6,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongProgress ThrongProgress;
+#else
+typedef uint32_t ThrongProgress;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What happened. Later versions add kinds, so pass over any that you do not know.
+enum ThrongEventKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // `agent` reached its goal at `position`. `is_gone` tells whether it left.
+    THRONG_EVENT_KIND_ARRIVED = 1,
+    // `agent` has got as near as it can to a goal that it cannot reach, at `position`.
+    THRONG_EVENT_KIND_PARTIAL = 2,
+    // No path leads to the goal of `agent`. It stands until a change to the map opens one.
+    THRONG_EVENT_KIND_UNREACHABLE = 3,
+    // `agent` has made no headway for some seconds.
+    THRONG_EVENT_KIND_BLOCKED = 4,
+    // An obstacle came down on `agent`, which was moved to a place with room.
+    THRONG_EVENT_KIND_DISPLACED = 5,
+    // An obstacle came down on `agent`, and no place with room is in sight.
+    THRONG_EVENT_KIND_TRAPPED = 6,
+    // `agent` stepped onto link `index`.
+    THRONG_EVENT_KIND_LINK_ENTERED = 7,
+    // `agent` got to the far end of link `index`.
+    THRONG_EVENT_KIND_LINK_LEFT = 8,
+    // `obstacle` opened or closed at one of its times in a scene; see `is_open`.
+    THRONG_EVENT_KIND_TOGGLED = 9,
+    // Source `index` of a scene brought in `agent`.
+    THRONG_EVENT_KIND_ENTERED = 10,
+    // `agent` left by exit `index` of a scene.
+    THRONG_EVENT_KIND_EXITED = 11,
+    // The tree of `agent` removed it, at `position`.
+    THRONG_EVENT_KIND_DESPAWNED = 12,
+    // `agent` has used smart object `index` of a scene to the end.
+    THRONG_EVENT_KIND_USED = 13,
+    // `agent` is the new leader of unit `index` of a scene.
+    THRONG_EVENT_KIND_PROMOTED = 14,
+    // A planner gave up for `count` agents, of which `agent` is the first. `text` says what to raise.
+    THRONG_EVENT_KIND_OVER_BUDGET = 15,
+    // `count` messages of the type called `text` were dropped, at a full queue or inbox.
+    THRONG_EVENT_KIND_OVERFLOW = 16,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongEventKind ThrongEventKind;
+#else
+typedef uint32_t ThrongEventKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a line shows.
+enum ThrongLineKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // None of the below.
+    THRONG_LINE_KIND_OTHER = 0,
+    // The rim of the walkable ground or of an obstacle.
+    THRONG_LINE_KIND_WALL = 1,
+    // An edge between two polygons of a mesh.
+    THRONG_LINE_KIND_MESH = 2,
+    // A link of the map.
+    THRONG_LINE_KIND_LINK = 3,
+    // The outline of an agent.
+    THRONG_LINE_KIND_BODY = 4,
+    // From an agent to where it will be in a second.
+    THRONG_LINE_KIND_VELOCITY = 5,
+    // A leg of the way that an agent has yet to go.
+    THRONG_LINE_KIND_PATH = 6,
+    // The outline of a cone of sight.
+    THRONG_LINE_KIND_SIGHT = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongLineKind ThrongLineKind;
+#else
+typedef uint32_t ThrongLineKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The shape of a grid's cells.
+enum ThrongCells
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Their size is a side.
+    THRONG_CELLS_SQUARES = 0,
+    // Their size is across the flats. A corner points toward y, and odd rows lie half a cell further along x.
+    THRONG_CELLS_HEXAGONS = 1,
+    // Their size is a side. One points toward y if its column and row add up to an even number.
+    THRONG_CELLS_TRIANGLES = 2,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongCells ThrongCells;
+#else
+typedef uint32_t ThrongCells;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How the agents of a crowd move among others.
+enum ThrongModel
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Optimal reciprocal collision avoidance, which is the fastest and the smoothest.
+    THRONG_MODEL_ORCA = 0,
+    // Reciprocal velocity obstacles.
+    THRONG_MODEL_RVO = 1,
+    // Velocity obstacles.
+    THRONG_MODEL_VO = 2,
+    // Forces toward the goal and away from others.
+    THRONG_MODEL_SOCIAL_FORCE = 3,
+    // Flocking.
+    THRONG_MODEL_BOIDS = 4,
+    // Down a field that makes crowded ground dear.
+    THRONG_MODEL_POTENTIAL_FIELD = 5,
+    // Speed falls with the density ahead, as that of measured people does.
+    THRONG_MODEL_PEDESTRIAN = 6,
+    // Bodies that avoid nobody, and that all others make way for; see `throng_drive`.
+    THRONG_MODEL_KINEMATIC = 7,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongModel ThrongModel;
+#else
+typedef uint32_t ThrongModel;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What an action gives an agent.
+enum ThrongOutcome
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It cannot do its job.
+    THRONG_OUTCOME_FAILURE = 0,
+    // It has done it.
+    THRONG_OUTCOME_SUCCESS = 1,
+    // It needs more ticks.
+    THRONG_OUTCOME_RUNNING = 2,
+    // It counts as if it were not there.
+    THRONG_OUTCOME_SKIPPED = 3,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongOutcome ThrongOutcome;
+#else
+typedef uint32_t ThrongOutcome;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// What a blackboard key, a port or an argument holds.
+enum ThrongValueKind
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // Only as a result: a point or an agent that is not set, or a port that the tree leaves out.
+    THRONG_VALUE_KIND_NONE = 0,
+    // Also for truth, as 1 and 0.
+    THRONG_VALUE_KIND_NUMBER = 1,
+    // A place on the ground.
+    THRONG_VALUE_KIND_POINT = 2,
+    // A word, such as the name of a mood.
+    THRONG_VALUE_KIND_TEXT = 3,
+    // An agent, who may be gone.
+    THRONG_VALUE_KIND_AGENT = 4,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongValueKind ThrongValueKind;
+#else
+typedef uint32_t ThrongValueKind;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// The agent that an action is called for. It is valid in that call only, and on its thread.
+typedef struct ThrongActor ThrongActor;
+
+// Behaviour trees that have been read and checked. Any number of crowds and threads may share them.
+typedef struct ThrongBehaviour ThrongBehaviour;
+
+// A message that is being delivered. It is valid in the handler's call only.
+typedef struct ThrongDelivery ThrongDelivery;
+
+// The work that a scheduler is given. Any thread may use it until the scheduler returns.
+typedef struct ThrongJob ThrongJob;
+
+// A grid, a navigation mesh, a level or an airspace, for agents of all sizes. Any number of threads
+// may query it, while none adds to it.
+typedef struct ThrongMap ThrongMap;
+
+// Finds paths on a map as it was when the finder was made. Use it on one thread at a time.
+typedef struct ThrongPathFinder ThrongPathFinder;
+
+// A world of agents. Any thread may use it, but only one call at a time: a second, also one from
+// a callback, gives `THRONG_STATUS_BUSY`.
+typedef struct ThrongSimulation ThrongSimulation;
+
+// A simulation as it was between two steps. Any number of threads may use it, also while that
+// simulation goes on or after it is gone.
+typedef struct ThrongSnapshot ThrongSnapshot;
+
+// Keeps a handler subscribed until it is destroyed, which may be before or after its simulation is.
+typedef struct ThrongSubscription ThrongSubscription;
+
+// Names one agent for life, and never another; 0 is nobody. Another simulation may take it for one
+// of its own.
+typedef uint64_t ThrongAgentId;
+
+// A point or a direction on the ground plan.
+typedef struct ThrongVec2 {
+    float x;
+    float y;
+} ThrongVec2;
+
+// A grid, whose columns run along x and rows along y. All round it is wall.
+typedef struct ThrongGrid {
+    // Its `sizeof`.
+    uint32_t size;
+    // A `ThrongCells`.
+    uint32_t cells;
+    // Up to 16,384.
+    uint32_t columns;
+    // Up to 16,384.
+    uint32_t rows;
+    // Row after row, what a metre of each cell costs: 0 for a wall, 1 for plain ground, and up to 10,000.
+    const float *costs;
+    // The low corner.
+    struct ThrongVec2 origin;
+    // Metres; 1 by default.
+    float cell_size;
+    // Leave it 0.
+    uint32_t reserved;
+} ThrongGrid;
+
+// A point or a direction, with z up. Flat maps ignore z, and on a level it picks the nearest floor.
+// A place whose z is NAN has no height: as a goal it is on the nearest floor that can be reached.
+typedef struct ThrongVec3 {
+    float x;
+    float y;
+    float z;
+} ThrongVec3;
+
+// The triangles of a level, and who is to walk them. Those that run counter-clockwise seen from
+// above can be floor.
+typedef struct ThrongLevel {
+    // Its `sizeof`.
+    uint32_t size;
+    // Metres that the mesh keeps from walls and ledges; 0.25 by default.
+    float radius;
+    // The triangles' corners.
+    const struct ThrongVec3 *points;
+    // Their number.
+    size_t point_count;
+    // Three for each triangle, into `points`.
+    const uint32_t *indices;
+    // Their number.
+    size_t index_count;
+    // Metres of headroom that a floor needs; 1.8 by default.
+    float height;
+    // The highest step in metres; 0.5 by default.
+    float climb;
+    // The steepest walkable slope in degrees; 45 by default.
+    float slope;
+    // The width of a voxel in metres; by default it follows the radius.
+    float cell_size;
+} ThrongLevel;
+
+// A kind of ground, such as mud or a road.
+typedef struct ThrongArea {
+    // Its `sizeof`.
+    uint32_t size;
+    // Of a metre, from 0.001 to 10,000; 1 by default. It changes routes, not speeds.
+    float cost;
+    // What a routing calls it.
+    const char *name;
+} ThrongArea;
+
+// 0 is false, and all else is true.
+typedef uint32_t ThrongBool;
+
+// A part of a map, as seen from above.
+typedef struct ThrongOutline {
+    // Its `sizeof`.
+    uint32_t size;
+    // Whether it is only between `low` and `high`, on a level or in the air.
+    ThrongBool has_heights;
+    // Two opposite corners of a box, or three or more of any polygon.
+    const struct ThrongVec2 *corners;
+    // Their number.
+    size_t corner_count;
+    // Its lowest z.
+    float low;
+    // Its highest z.
+    float high;
+} ThrongOutline;
+
+// A way between two places that is not over the ground: a ladder, a jump, a lift.
+typedef struct ThrongLink {
+    // Its `sizeof`.
+    uint32_t size;
+    // Within 1 m of the mesh.
+    struct ThrongVec3 from;
+    // Likewise.
+    struct ThrongVec3 to;
+    // Whether it does not lead back.
+    ThrongBool one_way;
+    // Its name and cost; by default "link" and 1.
+    const struct ThrongArea *area;
+    // Of the largest agent that may take it; by default any that fits at both ends.
+    float widest_radius;
+    // Leave it 0.
+    uint32_t reserved;
+} ThrongLink;
+
+// A place that a query may have found.
+typedef struct ThrongSpot {
+    // Its `sizeof`.
+    uint32_t size;
+    // If not, the rest is 0.
+    ThrongBool is_found;
+    // On the ground, whose z is 0 on a flat map.
+    struct ThrongVec3 position;
+    // Of a metre of the ground there.
+    float cost;
+} ThrongSpot;
+
+// Where a ray may have met a wall.
+typedef struct ThrongRayHit {
+    // Its `sizeof`.
+    uint32_t size;
+    // If not, the rest is 0.
+    ThrongBool is_found;
+    // On the wall.
+    struct ThrongVec3 position;
+    // Of unit length, out of the wall.
+    struct ThrongVec3 normal;
+} ThrongRayHit;
+
+// What an area or a link costs, in place of the map's own cost.
+typedef struct ThrongAreaCost {
+    // Its `sizeof`.
+    uint32_t size;
+    // Of a metre, from 0.001 to 10,000, or INFINITY to keep out of it.
+    float cost;
+    // The area's or link's name, or one of its flags.
+    const char *name;
+} ThrongAreaCost;
+
+// What ground costs, and how paths are found.
+typedef struct ThrongRouting {
+    // Its `sizeof`.
+    uint32_t size;
+    // Whether to go as near as possible to a goal that cannot be reached.
+    ThrongBool partial;
+    // The search as a scene file names it, such as "astar"; by default the fastest that suits the map.
+    const char *search;
+    // Of several that apply, the last counts.
+    const struct ThrongAreaCost *costs;
+    // Their number.
+    size_t cost_count;
+} ThrongRouting;
+
+// A path that may have been found.
+typedef struct ThrongPath {
+    // Its `sizeof`.
+    uint32_t size;
+    // If not, as when an end is in a wall, there are no waypoints.
+    ThrongBool is_found;
+    // The start, each turn and the end. They are the finder's, until its next search.
+    const struct ThrongVec3 *waypoints;
+    // Their number.
+    size_t waypoint_count;
+    // Metres.
+    float length;
+    // Whether it ends short of the goal.
+    ThrongBool is_partial;
+} ThrongPath;
+
+// Calls `throng_job_run` once for each task below `tasks`, on any threads and in any order, and returns
+// when all those calls have. It is called several times in a step, on the thread that steps.
+//
+// There are no more tasks than the settings' `threads`. They share out the work among themselves and
+// never wait for one another, so the calling thread may run some or all of them.
+typedef void (*ThrongScheduler)(void *user, const struct ThrongJob *job, uint32_t tasks);
+
+// The settings of a simulation. With a scene file, the defaults are the file's.
+typedef struct ThrongSettings {
+    // Its `sizeof`.
+    uint32_t size;
+    // Seconds per step, from 0.0001 to 1; 1/30 by default.
+    float dt;
+    // What all random choices derive from; 1 by default.
+    uint64_t seed;
+    // The ground; by default it is open and endless.
+    const struct ThrongMap *map;
+    // The host's job system; by default the simulation starts threads of its own.
+    ThrongScheduler scheduler;
+    // Given to the scheduler, until the simulation is destroyed.
+    void *user;
+    // Threads that work on a step, the caller's included, up to 1024; by default one per core. With
+    // a scheduler it must be set, to the number of tasks that can run at once.
+    uint32_t threads;
+    // How many of its nearest neighbours an agent avoids, up to 32; 10 by default.
+    uint32_t neighbours;
+    // Seconds that agents foresee each other by; 2 by default.
+    float horizon;
+    // Path-finding work per step, in units of 10 to 30 ns; by default it follows the number of agents.
+    uint32_t path_budget;
+} ThrongSettings;
+
+// Acts for one agent, and returns a `ThrongOutcome`; any other number is a failure.
+//
+// It is called on any of a step's threads, beside calls for other agents. A run repeats only if what
+// it does for one agent depends on nothing that those change.
+typedef uint32_t (*ThrongAction)(void *user, struct ThrongActor *actor);
+
+// A port of a leaf, or an argument of a type of message.
+typedef struct ThrongPort {
+    // Its `sizeof`.
+    uint32_t size;
+    // A `ThrongValueKind`.
+    uint32_t kind;
+    // What trees call it.
+    const char *name;
+} ThrongPort;
+
+// A host's action or condition, which trees name like any other node.
+typedef struct ThrongLeaf {
+    // Its `sizeof`.
+    uint32_t size;
+    // Whether it ends at once, as a condition does. Then only `tick` is called, and running is a failure.
+    ThrongBool is_instant;
+    // Its tag in a tree.
+    const char *name;
+    // Each tick.
+    ThrongAction tick;
+    // In place of the first tick; may be null.
+    ThrongAction start;
+    // When it is cut short, also by a despawn or a new tree; may be null. Its outcome does not count.
+    ThrongAction halt;
+    // Given to those three, until the simulation is destroyed.
+    void *user;
+    // The ports that it reads.
+    const struct ThrongPort *inputs;
+    // Their number.
+    size_t input_count;
+    // The ports that it writes and reads.
+    const struct ThrongPort *outputs;
+    // Their number.
+    size_t output_count;
+} ThrongLeaf;
+
+// A simulation as a whole.
+typedef struct ThrongReport {
+    // Its `sizeof`.
+    uint32_t size;
+    // Seconds per step.
+    float dt;
+    // Steps taken.
+    uint64_t tick;
+    // Living agents.
+    uint64_t agents;
+    // Path requests that the last step left queued.
+    uint64_t pending_paths;
+    // Threads that work on a step.
+    uint32_t threads;
+    // Seconds that the last step took by the wall clock.
+    float duration;
+} ThrongReport;
+
+// A value, in the field that its kind names.
+typedef struct ThrongValue {
+    // Its `sizeof`.
+    uint32_t size;
+    // A `ThrongValueKind`.
+    uint32_t kind;
+    // Within 1e30 of 0.
+    float number;
+    // Points have no height: z is ignored, and NAN in a result.
+    struct ThrongVec3 point;
+    // Not 0.
+    ThrongAgentId agent;
+    // In a result it is Throng's, until this thread gets another value.
+    const char *text;
+    // In an array of values, the key or argument that it is for. Otherwise it is unused.
+    const char *name;
+} ThrongValue;
+
+// What a group of agents has in common.
+typedef struct ThrongCrowd {
+    // Its `sizeof`.
+    uint32_t size;
+    // A `ThrongModel`.
+    uint32_t model;
+    // Metres; 0.25 by default, and for pedestrians 0.17.
+    float radius;
+    // The top speed in metres per second; 1.4 by default.
+    float speed;
+    // How near its goal an agent's centre must come; 0.25 m by default.
+    float arrival_radius;
+    // Whether agents are despawned when they arrive.
+    ThrongBool leave_on_arrival;
+    // Whether agents never move and are never pushed.
+    ThrongBool hold;
+    // Up to 7. Of two agents, the one of lower priority does all the avoiding.
+    uint32_t priority;
+    // The avoidance layer that it is on, up to 31.
+    uint32_t layer;
+    // A bit for each layer that its agents pass through.
+    uint32_t ignored_layers;
+    // The team that others see them as, up to 31.
+    uint32_t team;
+    // A bit for each team that its agents neither see nor hear.
+    uint32_t ignored_teams;
+    // Metres per second squared; by default there is no limit.
+    float acceleration;
+    // Degrees per second. If set, agents move only the way that they face.
+    float turn_rate;
+    // Metres. If set, the agents are vehicles, which turn no tighter.
+    float turning_radius;
+    // Metres out from a corner that agents may turn, each in its own lane.
+    float corner_spread;
+    // How often each agent senses and ticks its tree per second; 5 by default.
+    float think_rate;
+    // Metres. If set, the agents have eyes.
+    float sight_range;
+    // The whole cone of sight in degrees; 120 by default.
+    float sight_angle;
+    // The faintest that is heard, in decibels. If set, the agents have ears: with 35 a voice carries 18 m.
+    float hearing_threshold;
+    // How its agents choose their way; may be null.
+    const struct ThrongRouting *routing;
+    // Its tree; may be null.
+    const struct ThrongBehaviour *behaviour;
+    // What keys of the blackboard start as, by their names.
+    const struct ThrongValue *values;
+    // Their number.
+    size_t value_count;
+} ThrongCrowd;
+
+// Counts from 0 in the order in which crowds were added.
+typedef uint32_t ThrongCrowdId;
+
+// One agent to spawn.
+typedef struct ThrongAgent {
+    // Its `sizeof`.
+    uint32_t size;
+    // It must be walkable.
+    struct ThrongVec3 position;
+    // Whether it sets out for `goal`.
+    ThrongBool has_goal;
+    // Where to.
+    struct ThrongVec3 goal;
+    // Metres; by default its crowd's.
+    float radius;
+    // Metres per second; by default its crowd's.
+    float speed;
+    // Degrees from x toward y, up to 360. By default it faces along x, or with limits on turning its goal.
+    float facing;
+    // Seconds before it sets out.
+    float delay;
+} ThrongAgent;
+
+// Where to place agents at random, clear of walls and of each other.
+typedef struct ThrongScatter {
+    // Its `sizeof`.
+    uint32_t size;
+    // With `opposite`, the box that holds their centres; by default the whole map.
+    struct ThrongVec2 corner;
+    // The opposite corner.
+    struct ThrongVec2 opposite;
+    // Whether they all set out for `goal`.
+    ThrongBool has_goal;
+    // Where to.
+    struct ThrongVec3 goal;
+    // Whether each sets out for a spot of its own instead.
+    ThrongBool random_goals;
+} ThrongScatter;
+
+// One agent as it is now.
+typedef struct ThrongAgentState {
+    // Its `sizeof`.
+    uint32_t size;
+    // The crowd that it belongs to.
+    ThrongCrowdId crowd;
+    // Its z is that of its feet on a level, that of its centre in the air, and 0 on the flat.
+    struct ThrongVec3 position;
+    // How it stands with its order.
+    ThrongProgress progress;
+    // Over the last step, in metres per second.
+    struct ThrongVec2 velocity;
+    // Of unit length.
+    struct ThrongVec2 facing;
+    // Unless it is idle.
+    struct ThrongVec2 goal;
+    // Metres.
+    float radius;
+    // Its top speed.
+    float speed;
+    // The nearest agent in sight when it last looked.
+    ThrongAgentId sees;
+    // Whether it is crossing `link`.
+    ThrongBool is_on_link;
+    // That link's number.
+    uint32_t link;
+} ThrongAgentState;
+
+// Names an obstacle until it is removed; 0 is none.
+typedef uint64_t ThrongObstacleId;
+
+// Something that happened in the last step. Its kind says which fields count; the rest are 0.
+typedef struct ThrongEvent {
+    // Its `sizeof`.
+    uint32_t size;
+    // What.
+    ThrongEventKind kind;
+    // Who.
+    ThrongAgentId agent;
+    // Where.
+    struct ThrongVec3 position;
+    // Which link, source, exit, object or unit, counted from 0.
+    uint32_t index;
+    // Whether the agent is gone.
+    ThrongBool is_gone;
+    // Whether the obstacle is open now.
+    ThrongBool is_open;
+    // Which obstacle.
+    ThrongObstacleId obstacle;
+    // How many.
+    uint64_t count;
+    // The simulation's, until its events are read again.
+    const char *text;
+} ThrongEvent;
+
+// Something that blocks walking and sight while it is closed: a crate, a building, a door.
+typedef struct ThrongObstacle {
+    // Its `sizeof`.
+    uint32_t size;
+    // Whether it is open at first.
+    ThrongBool is_open;
+    // Where it is.
+    const struct ThrongOutline *outline;
+    // One that no other has; may be null.
+    const char *name;
+} ThrongObstacle;
+
+// An actor as it is now.
+typedef struct ThrongActorState {
+    // Its `sizeof`.
+    uint32_t size;
+    // How it stands with its order.
+    ThrongProgress progress;
+    // Who it is.
+    ThrongAgentId agent;
+    // The nearest agent in sight.
+    ThrongAgentId sees;
+    // The steps that have been taken before this one.
+    uint64_t tick;
+    // Trees know no heights, so z is NAN.
+    struct ThrongVec3 position;
+    // Seconds between two ticks of its tree.
+    float interval;
+    // Over the last step.
+    struct ThrongVec2 velocity;
+} ThrongActorState;
+
+// A message. By default it is for all but its sender.
+typedef struct ThrongMessage {
+    // Its `sizeof`.
+    uint32_t size;
+    // Seconds before it is delivered.
+    float delay;
+    // The name of its type.
+    const char *name;
+    // By their names. One that is left out is 0, an empty text, or not set.
+    const struct ThrongValue *arguments;
+    // Their number.
+    size_t argument_count;
+    // May be 0.
+    ThrongAgentId sender;
+    // If set, it is for this agent alone.
+    ThrongAgentId recipient;
+    // See `within`.
+    struct ThrongVec2 centre;
+    // If set, it is for those within so many metres of `centre`. It does not go with a recipient.
+    float within;
+    // If set, a bit for each team that it is for.
+    uint32_t teams;
+} ThrongMessage;
+
+// A type of message, which trees and scene files call an event.
+typedef struct ThrongMessageType {
+    // Its `sizeof`.
+    uint32_t size;
+    // How many may await delivery; 1,048,576 by default.
+    uint32_t capacity;
+    // What trees call it.
+    const char *name;
+    // Up to 16.
+    const struct ThrongPort *arguments;
+    // Their number.
+    size_t argument_count;
+    // How many each agent can hold until its tree takes them, up to 256; 4 by default.
+    uint32_t inbox;
+    // Leave it 0.
+    uint32_t reserved;
+} ThrongMessageType;
+
+// Takes one message, within a step and on the thread that steps. `sender` and `recipient` may be 0.
+typedef void (*ThrongHandler)(void *user,
+                              ThrongAgentId sender,
+                              ThrongAgentId recipient,
+                              const struct ThrongDelivery *delivery);
+
+// A line in the world.
+typedef struct ThrongLine {
+    // Its `sizeof`.
+    uint32_t size;
+    // What it shows.
+    ThrongLineKind kind;
+    // Where it starts.
+    struct ThrongVec3 from;
+    // Where it ends.
+    struct ThrongVec3 to;
+} ThrongLine;
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+// Why the last call that failed on this thread did; empty if none has. Never null, and valid until
+// the next one fails there. The wording is for people, and may change.
+const char *throng_last_error(void);
+
+// The library's version, such as "0.1.0". Always valid.
+const char *throng_version(void);
+
+// A small number that no other living agent has, for indexing the host's own arrays. Numbers count
+// from 0 in the order of spawning, and those of agents that are gone are used again.
+uint32_t throng_agent_index(ThrongAgentId agent);
+
+// Reads a map by the ending of its name: a grid of 1 m squares from .map or .png, polygons from .wkt or
+// .mesh, a level to bake from .obj, .glb or .gltf, or a baked .navmesh.
+ThrongStatus throng_map_load(const char *path,
+                             struct ThrongMap **map);
+
+// Makes a map of a grid.
+ThrongStatus throng_map_from_grid(const struct ThrongGrid *grid, struct ThrongMap **map);
+
+// Makes a flat map of the ground inside a WKT POLYGON, MULTIPOLYGON or GEOMETRYCOLLECTION.
+ThrongStatus throng_map_from_wkt(const char *wkt, struct ThrongMap **map);
+
+// Makes a flat map of counter-clockwise triangles, each three `indices` into `points`. Two are joined
+// where they share both indices of an edge, and any other edge is a wall.
+ThrongStatus throng_map_from_mesh(const struct ThrongVec2 *points,
+                                  size_t point_count,
+                                  const uint32_t *indices,
+                                  size_t index_count,
+                                  struct ThrongMap **map);
+
+// Bakes the floors of a level, on a thread for each core.
+ThrongStatus throng_map_from_level(const struct ThrongLevel *level, struct ThrongMap **map);
+
+// Makes the ground inside `outline` an area. Simulations that already have the map do not see it.
+ThrongStatus throng_map_add_area(struct ThrongMap *map,
+                                 const struct ThrongArea *area,
+                                 const struct ThrongOutline *outline);
+
+// Adds a link to any map but an airspace or a grid of squares. Links count from 0 in the order of
+// adding. Simulations that already have the map do not see it.
+ThrongStatus throng_map_add_link(struct ThrongMap *map, const struct ThrongLink *link);
+
+// Frees a handle. Simulations and path finders keep their maps.
+ThrongStatus throng_map_destroy(struct ThrongMap *map);
+
+// Gets the corners of the box round all places where an agent can be.
+ThrongStatus throng_map_bounds(const struct ThrongMap *map,
+                               struct ThrongVec3 *low,
+                               struct ThrongVec3 *high);
+
+// Finds the ground at a place, unless that is not walkable.
+ThrongStatus throng_map_ground(const struct ThrongMap *map,
+                               struct ThrongVec3 place,
+                               struct ThrongSpot *spot);
+
+// Finds the nearest place where a body of `radius` has room.
+ThrongStatus throng_map_nearest(const struct ThrongMap *map,
+                                struct ThrongVec3 place,
+                                float radius,
+                                struct ThrongSpot *spot);
+
+// Finds a place where a body of `radius` has room, which depends on `seed` alone.
+ThrongStatus throng_map_random(const struct ThrongMap *map,
+                               float radius,
+                               uint64_t seed,
+                               struct ThrongSpot *spot);
+
+// As `throng_map_random`, but at most `within` metres from a walkable place, and connected to it.
+ThrongStatus throng_map_random_near(const struct ThrongMap *map,
+                                    struct ThrongVec3 around,
+                                    float within,
+                                    float radius,
+                                    uint64_t seed,
+                                    struct ThrongSpot *spot);
+
+// Finds the first wall or obstacle on the way from a walkable place toward another. On a level the
+// ray runs along the floor.
+ThrongStatus throng_map_raycast(const struct ThrongMap *map,
+                                struct ThrongVec3 from,
+                                struct ThrongVec3 to,
+                                struct ThrongRayHit *hit);
+
+// Gets whether a body of `radius` can get from one place to the other. It takes no search, and so
+// does not heed which way links lead.
+ThrongStatus throng_map_connects(const struct ThrongMap *map,
+                                 struct ThrongVec3 from,
+                                 struct ThrongVec3 to,
+                                 float radius,
+                                 ThrongBool *connects);
+
+// Makes a finder for the paths that an agent of `radius` would walk, or with 0 for those of a point,
+// which on a grid run from cell to cell. `routing` may be null.
+ThrongStatus throng_path_finder_create(const struct ThrongMap *map,
+                                       const struct ThrongRouting *routing,
+                                       float radius,
+                                       struct ThrongPathFinder **finder);
+
+// Finds the path from `start` to `goal`.
+ThrongStatus throng_path_finder_find(struct ThrongPathFinder *finder,
+                                     struct ThrongVec3 start,
+                                     struct ThrongVec3 goal,
+                                     struct ThrongPath *path);
+
+// Frees a finder and its last path.
+ThrongStatus throng_path_finder_destroy(struct ThrongPathFinder *finder);
+
+// Runs one task of a job.
+ThrongStatus throng_job_run(const struct ThrongJob *job, uint32_t task);
+
+// Makes a world without agents. `settings` may be null.
+ThrongStatus throng_create(const struct ThrongSettings *settings,
+                           struct ThrongSimulation **simulation);
+
+// Makes the world of a scene file, whose trees may name `leaves`. `settings` may be null. The crowds
+// count from 0 in the order of the file.
+ThrongStatus throng_create_from_scene(const char *path,
+                                      const struct ThrongSettings *settings,
+                                      const struct ThrongLeaf *leaves,
+                                      size_t leaf_count,
+                                      struct ThrongSimulation **simulation);
+
+// Frees a simulation. No callback is called again, not even to halt an action. Threads of its own
+// end soon afterwards, so do not unload the library at once.
+ThrongStatus throng_destroy(struct ThrongSimulation *simulation);
+
+// Advances the world by one step.
+ThrongStatus throng_step(struct ThrongSimulation *simulation);
+
+// Gets the counts of a simulation and of its last step.
+ThrongStatus throng_get_report(struct ThrongSimulation *simulation, struct ThrongReport *report);
+
+// Gets a hash of all that changes as the simulation runs. It is equal for equal inputs on any
+// threads, scheduler and CPU, but may differ between versions.
+ThrongStatus throng_get_hash(struct ThrongSimulation *simulation, uint64_t *hash);
+
+// Makes a handle to the map with its obstacles as they are now, which later edits do not change.
+// It is an error if the ground is open. While the handle lives, the next edit copies the map.
+ThrongStatus throng_map_from_simulation(struct ThrongSimulation *simulation,
+                                        struct ThrongMap **map);
+
+// Adds a crowd that has no agents yet. `crowd` may be null. Add the leaves and types of message that
+// its tree names first.
+ThrongStatus throng_add_crowd(struct ThrongSimulation *simulation,
+                              const struct ThrongCrowd *crowd,
+                              ThrongCrowdId *id);
+
+// Adds `count` agents to a crowd. `ids` gets theirs, unless it is null.
+ThrongStatus throng_spawn(struct ThrongSimulation *simulation,
+                          ThrongCrowdId crowd,
+                          const struct ThrongAgent *agents,
+                          size_t count,
+                          ThrongAgentId *ids);
+
+// Adds `count` agents to a crowd at random; it is an error if they do not fit. `scatter` may be null.
+// `ids` gets theirs, unless it is null.
+ThrongStatus throng_scatter(struct ThrongSimulation *simulation,
+                            ThrongCrowdId crowd,
+                            const struct ThrongScatter *scatter,
+                            size_t count,
+                            ThrongAgentId *ids);
+
+// Removes agents, and halts their actions.
+ThrongStatus throng_despawn(struct ThrongSimulation *simulation,
+                            const ThrongAgentId *agents,
+                            size_t count);
+
+// Sends each agent to its goal by a path. Repeating the order that one has costs nothing. A goal in a
+// wall is not an error but unreachable.
+ThrongStatus throng_move_to(struct ThrongSimulation *simulation,
+                            const ThrongAgentId *agents,
+                            const struct ThrongVec3 *goals,
+                            size_t count);
+
+// Has each agent keep to its velocity, as far as others, walls and its top speed let it. It takes no
+// path and never arrives.
+ThrongStatus throng_move_at(struct ThrongSimulation *simulation,
+                            const ThrongAgentId *agents,
+                            const struct ThrongVec2 *velocities,
+                            size_t count);
+
+// Ends the agents' orders. They stand, and make way for others.
+ThrongStatus throng_stop(struct ThrongSimulation *simulation,
+                         const ThrongAgentId *agents,
+                         size_t count);
+
+// Tells where the host has moved agents. They keep their velocities and paths. One that would be in
+// a wall gets as far as it can slide.
+ThrongStatus throng_write_positions(struct ThrongSimulation *simulation,
+                                    const ThrongAgentId *agents,
+                                    const struct ThrongVec3 *positions,
+                                    size_t count);
+
+// Tells how agents really move, for others to foresee and for limits on acceleration.
+ThrongStatus throng_write_velocities(struct ThrongSimulation *simulation,
+                                     const ThrongAgentId *agents,
+                                     const struct ThrongVec2 *velocities,
+                                     size_t count);
+
+// Puts an agent at a walkable place, at rest. It keeps its order.
+ThrongStatus throng_teleport(struct ThrongSimulation *simulation,
+                             ThrongAgentId agent,
+                             struct ThrongVec3 place);
+
+// Has a kinematic body, such as a player, go straight to a walkable place in the next step. Others
+// foresee its motion and make way.
+ThrongStatus throng_drive(struct ThrongSimulation *simulation,
+                          ThrongAgentId agent,
+                          struct ThrongVec3 place);
+
+// Gives an agent a routing in place of its crowd's, and a new path by it. `routing` may be null.
+ThrongStatus throng_set_routing(struct ThrongSimulation *simulation,
+                                ThrongAgentId agent,
+                                const struct ThrongRouting *routing);
+
+// Gets one agent. For many, the reads below are far faster.
+ThrongStatus throng_get_agent(struct ThrongSimulation *simulation,
+                              ThrongAgentId agent,
+                              struct ThrongAgentState *state);
+
+// Reads the rest of an agent's path. Without a map, or until the path has been found, there is none.
+ThrongStatus throng_read_path(struct ThrongSimulation *simulation,
+                              ThrongAgentId agent,
+                              struct ThrongVec3 *waypoints,
+                              size_t capacity,
+                              size_t *count);
+
+// Reads the id of every living agent, crowd after crowd. The reads of all agents share this order,
+// which holds until one is spawned, is despawned or leaves.
+ThrongStatus throng_read_ids(struct ThrongSimulation *simulation,
+                             ThrongAgentId *ids,
+                             size_t capacity,
+                             size_t *count);
+
+// Reads every agent's position.
+ThrongStatus throng_read_positions(struct ThrongSimulation *simulation,
+                                   struct ThrongVec3 *positions,
+                                   size_t capacity,
+                                   size_t *count);
+
+// Reads every agent's velocity over the last step.
+ThrongStatus throng_read_velocities(struct ThrongSimulation *simulation,
+                                    struct ThrongVec2 *velocities,
+                                    size_t capacity,
+                                    size_t *count);
+
+// Reads the way that every agent faces, of unit length.
+ThrongStatus throng_read_facings(struct ThrongSimulation *simulation,
+                                 struct ThrongVec2 *facings,
+                                 size_t capacity,
+                                 size_t *count);
+
+// Reads how every agent stands with its order.
+ThrongStatus throng_read_progress(struct ThrongSimulation *simulation,
+                                  ThrongProgress *progress,
+                                  size_t capacity,
+                                  size_t *count);
+
+// Reads the events of the last step, whose order is deterministic.
+ThrongStatus throng_read_events(struct ThrongSimulation *simulation,
+                                struct ThrongEvent *events,
+                                size_t capacity,
+                                size_t *count);
+
+// Adds an obstacle to the map. Agents heed it from the next step.
+ThrongStatus throng_add_obstacle(struct ThrongSimulation *simulation,
+                                 const struct ThrongObstacle *obstacle,
+                                 ThrongObstacleId *id);
+
+// Gets the obstacle that has a name, such as one of a scene's.
+ThrongStatus throng_get_obstacle(struct ThrongSimulation *simulation,
+                                 const char *name,
+                                 ThrongObstacleId *id);
+
+// Removes an obstacle. Agents that it sent the long way round, or cut off, search anew.
+ThrongStatus throng_remove_obstacle(struct ThrongSimulation *simulation, ThrongObstacleId obstacle);
+
+// Opens or closes an obstacle, which acts like removing or adding it.
+ThrongStatus throng_set_open(struct ThrongSimulation *simulation,
+                             ThrongObstacleId obstacle,
+                             ThrongBool is_open);
+
+// Gets whether an obstacle is open.
+ThrongStatus throng_get_open(struct ThrongSimulation *simulation,
+                             ThrongObstacleId obstacle,
+                             ThrongBool *is_open);
+
+// Reads a BehaviorTree.CPP XML file, and those that it includes. `main_tree` is the ID of the tree to
+// start from, or null for the file's own choice.
+ThrongStatus throng_behaviour_load(const char *path,
+                                   const char *main_tree,
+                                   struct ThrongBehaviour **behaviour);
+
+// As `throng_behaviour_load`, from the text of such a file, which can include no other.
+ThrongStatus throng_behaviour_from_xml(const char *xml,
+                                       const char *main_tree,
+                                       struct ThrongBehaviour **behaviour);
+
+// Frees a handle. Crowds keep their trees.
+ThrongStatus throng_behaviour_destroy(struct ThrongBehaviour *behaviour);
+
+// Gives a crowd another tree. All that runs is halted, and agents start from the new root with the
+// values of the keys that both trees have.
+ThrongStatus throng_set_behaviour(struct ThrongSimulation *simulation,
+                                  ThrongCrowdId crowd,
+                                  const struct ThrongBehaviour *behaviour);
+
+// Reads the files of all crowds' trees again, and sets those that have changed. `crowds` gets the
+// number of crowds that this affects.
+ThrongStatus throng_reload_behaviours(struct ThrongSimulation *simulation, size_t *crowds);
+
+// Sets a key of an agent's blackboard.
+ThrongStatus throng_set_value(struct ThrongSimulation *simulation,
+                              ThrongAgentId agent,
+                              const char *key,
+                              const struct ThrongValue *value);
+
+// Gets a key of an agent's blackboard.
+ThrongStatus throng_get_value(struct ThrongSimulation *simulation,
+                              ThrongAgentId agent,
+                              const char *key,
+                              struct ThrongValue *value);
+
+// Adds a leaf. Do so before adding the crowds, or loading the saves, whose trees name it.
+ThrongStatus throng_add_leaf(struct ThrongSimulation *simulation, const struct ThrongLeaf *leaf);
+
+// Gets who and where an actor is.
+ThrongStatus throng_actor_get_state(const struct ThrongActor *actor,
+                                    struct ThrongActorState *state);
+
+// Gets what a port holds. One that the leaf or the tree lacks holds none.
+ThrongStatus throng_actor_get_value(const struct ThrongActor *actor,
+                                    const char *port,
+                                    struct ThrongValue *value);
+
+// Writes to an output port, unless the tree gives that no key.
+ThrongStatus throng_actor_set_value(struct ThrongActor *actor,
+                                    const char *port,
+                                    const struct ThrongValue *value);
+
+// Draws a number from 0 up to 1, which follows from the simulation's seed.
+ThrongStatus throng_actor_random(struct ThrongActor *actor, float *number);
+
+// Sends an actor to `goal` by a path. Repeating the order that it has costs nothing.
+ThrongStatus throng_actor_move_to(struct ThrongActor *actor, struct ThrongVec3 goal);
+
+// Ends an actor's order.
+ThrongStatus throng_actor_stop(struct ThrongActor *actor);
+
+// Has an actor removed at the end of this step.
+ThrongStatus throng_actor_despawn(struct ThrongActor *actor);
+
+// Publishes a message, with the actor as its sender unless it names another.
+ThrongStatus throng_actor_publish(struct ThrongActor *actor, const struct ThrongMessage *message);
+
+// Adds a type of message. Senses have their own: "seen", "lost", "heard" and "forgotten".
+ThrongStatus throng_add_message_type(struct ThrongSimulation *simulation,
+                                     const struct ThrongMessageType *message_type);
+
+// Queues a message for the next step, or for after its delay. It is an error if the queue is full.
+ThrongStatus throng_publish(struct ThrongSimulation *simulation,
+                            const struct ThrongMessage *message);
+
+// Makes a sound of up to 200 dB at a metre. One whose `maker` is 0 is of all teams.
+ThrongStatus throng_make_sound(struct ThrongSimulation *simulation,
+                               struct ThrongVec3 place,
+                               float decibels,
+                               ThrongAgentId maker);
+
+// Has `handler` called for each message of the type called `name` that reaches `agent`, or with 0 for
+// each whomever it is for.
+ThrongStatus throng_subscribe(struct ThrongSimulation *simulation,
+                              const char *name,
+                              ThrongAgentId agent,
+                              ThrongHandler handler,
+                              void *user,
+                              struct ThrongSubscription **subscription);
+
+// Gets an argument of a message. One that its type lacks holds none.
+ThrongStatus throng_delivery_get_value(const struct ThrongDelivery *delivery,
+                                       const char *argument,
+                                       struct ThrongValue *value);
+
+// Ends a subscription, whose handler is not called again. Do so between steps or in a handler.
+ThrongStatus throng_subscription_destroy(struct ThrongSubscription *subscription);
+
+// Copies all that affects a simulation's future.
+ThrongStatus throng_snapshot_create(struct ThrongSimulation *simulation,
+                                    struct ThrongSnapshot **snapshot);
+
+// Writes a snapshot to a file as a save, whole or not at all. It holds the settings, map and trees too.
+ThrongStatus throng_snapshot_save(const struct ThrongSnapshot *snapshot,
+                                  const char *path);
+
+// Reads the bytes of that save.
+ThrongStatus throng_snapshot_read_bytes(const struct ThrongSnapshot *snapshot,
+                                        uint8_t *bytes,
+                                        size_t capacity,
+                                        size_t *count);
+
+// Frees a snapshot.
+ThrongStatus throng_snapshot_destroy(struct ThrongSnapshot *snapshot);
+
+// Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did. Threads,
+// leaves and subscriptions stay as they are, and no action is halted.
+ThrongStatus throng_restore(struct ThrongSimulation *simulation,
+                            const struct ThrongSnapshot *snapshot);
+
+// Restores a save from a file. A new simulation needs only the host's leaves first.
+ThrongStatus throng_load(struct ThrongSimulation *simulation, const char *path);
+
+// As `throng_load`, from memory.
+ThrongStatus throng_load_bytes(struct ThrongSimulation *simulation,
+                               const uint8_t *bytes,
+                               size_t count);
+
+// Reads the lines of the map's walls, obstacles, polygons and links.
+ThrongStatus throng_read_map_lines(struct ThrongSimulation *simulation,
+                                   struct ThrongLine *lines,
+                                   size_t capacity,
+                                   size_t *count);
+
+// Reads the lines of an agent's body, velocity, path and cone of sight.
+ThrongStatus throng_read_agent_lines(struct ThrongSimulation *simulation,
+                                     ThrongAgentId agent,
+                                     struct ThrongLine *lines,
+                                     size_t capacity,
+                                     size_t *count);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* THRONG_H */

@@ -1,0 +1,130 @@
+//! What an action can do with its agent.
+
+use std::ffi::c_char;
+
+use throng::Actor;
+
+use crate::pointers::{In, Out};
+use crate::status::{Result, guard};
+use crate::types::agent_id;
+use crate::{
+    ThrongAgentId, ThrongMessage, ThrongProgress, ThrongStatus, ThrongValue, ThrongVec2, ThrongVec3,
+};
+
+/// The agent that an action is called for. It is valid in that call only, and on its thread.
+pub struct ThrongActor<'a, 'step> {
+    pub(crate) actor: &'a mut Actor<'step>,
+    pub(crate) tick: u64,
+    pub(crate) interval: f32,
+}
+
+impl Out<ThrongActor<'_, '_>> {
+    fn act(mut self, body: impl FnOnce(&mut Actor<'_>) -> Result) -> ThrongStatus {
+        guard(|| body(self.exclusive("actor")?.actor))
+    }
+}
+
+/// An actor as it is now.
+#[repr(C)]
+pub struct ThrongActorState {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// How it stands with its order.
+    pub progress: ThrongProgress,
+    /// Who it is.
+    pub agent: ThrongAgentId,
+    /// The nearest agent in sight.
+    pub sees: ThrongAgentId,
+    /// The steps that have been taken before this one.
+    pub tick: u64,
+    /// Trees know no heights, so z is NAN.
+    pub position: ThrongVec3,
+    /// Seconds between two ticks of its tree.
+    pub interval: f32,
+    /// Over the last step.
+    pub velocity: ThrongVec2,
+}
+
+/// Gets who and where an actor is.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_actor_get_state(
+    actor: In<ThrongActor>,
+    mut state: Out<ThrongActorState>,
+) -> ThrongStatus {
+    guard(|| {
+        let &ThrongActor { ref actor, tick, interval } = actor.get("actor")?;
+        let converted = ThrongActorState {
+            size: 0,
+            progress: actor.status().into(),
+            agent: agent_id(actor.id()),
+            sees: agent_id(actor.sees()),
+            tick,
+            position: ThrongVec3::above(actor.position(), f32::NAN),
+            interval,
+            velocity: actor.velocity().into(),
+        };
+        state.write("state", converted)
+    })
+}
+
+/// Gets what a port holds. One that the leaf or the tree lacks holds none.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_actor_get_value(
+    actor: In<ThrongActor>,
+    port: In<c_char>,
+    value: Out<ThrongValue>,
+) -> ThrongStatus {
+    guard(|| value.give(actor.get("actor")?.actor.get(port.text("port")?).as_ref()))
+}
+
+/// Writes to an output port, unless the tree gives that no key.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_actor_set_value(
+    actor: Out<ThrongActor>,
+    port: In<c_char>,
+    value: In<ThrongValue>,
+) -> ThrongStatus {
+    actor.act(|actor| Ok(actor.set(port.text("port")?, value.read("value")?.convert()?)?))
+}
+
+/// Draws a number from 0 up to 1, which follows from the simulation's seed.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_actor_random(
+    actor: Out<ThrongActor>,
+    mut number: Out<f32>,
+) -> ThrongStatus {
+    actor.act(|actor| number.slot("number").map(|slot| _ = slot.write(actor.random())))
+}
+
+/// Sends an actor to `goal` by a path. Repeating the order that it has costs nothing.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_actor_move_to(actor: Out<ThrongActor>, goal: ThrongVec3) -> ThrongStatus {
+    actor.act(|actor| Ok(actor.move_to(goal.place())?))
+}
+
+/// Ends an actor's order.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_actor_stop(actor: Out<ThrongActor>) -> ThrongStatus {
+    actor.act(|actor| {
+        actor.stop();
+        Ok(())
+    })
+}
+
+/// Has an actor removed at the end of this step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_actor_despawn(actor: Out<ThrongActor>) -> ThrongStatus {
+    actor.act(|actor| {
+        actor.despawn();
+        Ok(())
+    })
+}
+
+/// Publishes a message, with the actor as its sender unless it names another.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_actor_publish(
+    actor: Out<ThrongActor>,
+    message: In<ThrongMessage>,
+) -> ThrongStatus {
+    actor.act(|actor| Ok(actor.publish(&message.read("message")?.convert()?)?))
+}

@@ -1,0 +1,148 @@
+//! What the agents of a crowd share.
+
+use bytemuck::CheckedBitPattern;
+use throng::{Crowd, Hearing, Model, Sight};
+
+use crate::pointers::{In, Out};
+use crate::status::Result;
+use crate::types::{Builder, member, set_bits};
+use crate::{
+    ThrongBehaviour, ThrongBool, ThrongRouting, ThrongSimulation, ThrongStatus, ThrongValue,
+};
+
+/// Counts from 0 in the order in which crowds were added.
+pub type ThrongCrowdId = u32;
+
+/// How the agents of a crowd move among others.
+#[derive(Clone, Copy, CheckedBitPattern)]
+#[repr(u32)]
+pub enum ThrongModel {
+    /// Optimal reciprocal collision avoidance, which is the fastest and the smoothest.
+    Orca = 0,
+    /// Reciprocal velocity obstacles.
+    Rvo = 1,
+    /// Velocity obstacles.
+    Vo = 2,
+    /// Forces toward the goal and away from others.
+    SocialForce = 3,
+    /// Flocking.
+    Boids = 4,
+    /// Down a field that makes crowded ground dear.
+    PotentialField = 5,
+    /// Speed falls with the density ahead, as that of measured people does.
+    Pedestrian = 6,
+    /// Bodies that avoid nobody, and that all others make way for; see `throng_drive`.
+    Kinematic = 7,
+}
+
+/// What a group of agents has in common.
+#[repr(C)]
+pub struct ThrongCrowd {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// A `ThrongModel`.
+    pub model: u32,
+    /// Metres; 0.25 by default, and for pedestrians 0.17.
+    pub radius: f32,
+    /// The top speed in metres per second; 1.4 by default.
+    pub speed: f32,
+    /// How near its goal an agent's centre must come; 0.25 m by default.
+    pub arrival_radius: f32,
+    /// Whether agents are despawned when they arrive.
+    pub leave_on_arrival: ThrongBool,
+    /// Whether agents never move and are never pushed.
+    pub hold: ThrongBool,
+    /// Up to 7. Of two agents, the one of lower priority does all the avoiding.
+    pub priority: u32,
+    /// The avoidance layer that it is on, up to 31.
+    pub layer: u32,
+    /// A bit for each layer that its agents pass through.
+    pub ignored_layers: u32,
+    /// The team that others see them as, up to 31.
+    pub team: u32,
+    /// A bit for each team that its agents neither see nor hear.
+    pub ignored_teams: u32,
+    /// Metres per second squared; by default there is no limit.
+    pub acceleration: f32,
+    /// Degrees per second. If set, agents move only the way that they face.
+    pub turn_rate: f32,
+    /// Metres. If set, the agents are vehicles, which turn no tighter.
+    pub turning_radius: f32,
+    /// Metres out from a corner that agents may turn, each in its own lane.
+    pub corner_spread: f32,
+    /// How often each agent senses and ticks its tree per second; 5 by default.
+    pub think_rate: f32,
+    /// Metres. If set, the agents have eyes.
+    pub sight_range: f32,
+    /// The whole cone of sight in degrees; 120 by default.
+    pub sight_angle: f32,
+    /// The faintest that is heard, in decibels. If set, the agents have ears: with 35 a voice carries 18 m.
+    pub hearing_threshold: f32,
+    /// How its agents choose their way; may be null.
+    pub routing: In<ThrongRouting>,
+    /// Its tree; may be null.
+    pub behaviour: In<ThrongBehaviour>,
+    /// What keys of the blackboard start as, by their names.
+    pub values: In<ThrongValue>,
+    /// Their number.
+    pub value_count: usize,
+}
+
+impl ThrongCrowd {
+    fn convert(&self) -> Result<Crowd> {
+        let model = match member("model", self.model)? {
+            ThrongModel::Orca => Model::Orca,
+            ThrongModel::Rvo => Model::Rvo,
+            ThrongModel::Vo => Model::Vo,
+            ThrongModel::SocialForce => Model::SocialForce(Default::default()),
+            ThrongModel::Boids => Model::Boids(Default::default()),
+            ThrongModel::PotentialField => Model::PotentialField(Default::default()),
+            ThrongModel::Pedestrian => Model::Pedestrian(Default::default()),
+            ThrongModel::Kinematic => Model::Kinematic,
+        };
+        let sight = Sight::default().unless_zero(self.sight_angle, Sight::angle);
+        let behaviour = self.behaviour.given().map(|tree| tree.get("behaviour")).transpose()?;
+        let crowd = Crowd::default()
+            .model(model)
+            .unless_zero(self.radius, Crowd::radius)
+            .unless_zero(self.speed, Crowd::speed)
+            .unless_zero(self.arrival_radius, Crowd::arrival_radius)
+            .leave_on_arrival(self.leave_on_arrival != 0)
+            .hold(self.hold != 0)
+            .priority(self.priority)
+            .avoidance_layer(self.layer)
+            .unless_zero(self.ignored_layers, |crowd, mask| crowd.avoids(set_bits(!mask)))
+            .team(self.team)
+            .unless_zero(self.ignored_teams, |crowd, mask| crowd.notices(set_bits(!mask)))
+            .unless_zero(self.acceleration, Crowd::acceleration)
+            .unless_zero(self.turn_rate, Crowd::turn_rate)
+            .unless_zero(self.turning_radius, Crowd::turning_radius)
+            .corner_spread(self.corner_spread)
+            .unless_zero(self.think_rate, Crowd::think_rate)
+            .unless_zero(self.sight_range, |crowd, range| crowd.sight(sight.range(range)))
+            .unless_zero(self.hearing_threshold, |crowd, decibels| {
+                crowd.hearing(Hearing::default().threshold(decibels))
+            })
+            .routing(self.routing.routing()?)
+            .if_some(behaviour.map(|tree| tree.0.clone()), Crowd::behaviour);
+        let values = self.values.read_all("values", self.value_count)?;
+        values.iter().try_fold(crowd, |crowd, value| {
+            Ok(crowd.value(value.name.text("name")?, value.convert()?))
+        })
+    }
+}
+
+/// Adds a crowd that has no agents yet. `crowd` may be null. Add the leaves and types of message that
+/// its tree names first.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_add_crowd(
+    simulation: Out<ThrongSimulation>,
+    crowd: In<ThrongCrowd>,
+    mut id: Out<ThrongCrowdId>,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        let crowd = crowd.read_or_default("crowd")?.convert()?;
+        id.slot("id")?.write(simulation.add_crowd(crowd)?.index() as u32);
+        Ok(())
+    })
+}

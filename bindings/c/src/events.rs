@@ -1,0 +1,163 @@
+//! What a step tells the host.
+
+use std::ffi::{CString, c_char};
+
+use throng::{AgentId, Event};
+
+use crate::handle::Session;
+use crate::pointers::{Out, Room};
+use crate::status::{c_text, guard};
+use crate::types::{agent_id, obstacle_id};
+use crate::{
+    ThrongAgentId, ThrongBool, ThrongObstacleId, ThrongSimulation, ThrongStatus, ThrongVec3,
+};
+
+/// What happened. Later versions add kinds, so pass over any that you do not know.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum ThrongEventKind {
+    /// `agent` reached its goal at `position`. `is_gone` tells whether it left.
+    Arrived = 1,
+    /// `agent` has got as near as it can to a goal that it cannot reach, at `position`.
+    Partial = 2,
+    /// No path leads to the goal of `agent`. It stands until a change to the map opens one.
+    Unreachable = 3,
+    /// `agent` has made no headway for some seconds.
+    Blocked = 4,
+    /// An obstacle came down on `agent`, which was moved to a place with room.
+    Displaced = 5,
+    /// An obstacle came down on `agent`, and no place with room is in sight.
+    Trapped = 6,
+    /// `agent` stepped onto link `index`.
+    LinkEntered = 7,
+    /// `agent` got to the far end of link `index`.
+    LinkLeft = 8,
+    /// `obstacle` opened or closed at one of its times in a scene; see `is_open`.
+    Toggled = 9,
+    /// Source `index` of a scene brought in `agent`.
+    Entered = 10,
+    /// `agent` left by exit `index` of a scene.
+    Exited = 11,
+    /// The tree of `agent` removed it, at `position`.
+    Despawned = 12,
+    /// `agent` has used smart object `index` of a scene to the end.
+    Used = 13,
+    /// `agent` is the new leader of unit `index` of a scene.
+    Promoted = 14,
+    /// A planner gave up for `count` agents, of which `agent` is the first. `text` says what to raise.
+    OverBudget = 15,
+    /// `count` messages of the type called `text` were dropped, at a full queue or inbox.
+    Overflow = 16,
+}
+
+/// Something that happened in the last step. Its kind says which fields count; the rest are 0.
+#[repr(C)]
+pub struct ThrongEvent {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// What.
+    pub kind: ThrongEventKind,
+    /// Who.
+    pub agent: ThrongAgentId,
+    /// Where.
+    pub position: ThrongVec3,
+    /// Which link, source, exit, object or unit, counted from 0.
+    pub index: u32,
+    /// Whether the agent is gone.
+    pub is_gone: ThrongBool,
+    /// Whether the obstacle is open now.
+    pub is_open: ThrongBool,
+    /// Which obstacle.
+    pub obstacle: ThrongObstacleId,
+    /// How many.
+    pub count: u64,
+    /// The simulation's, until its events are read again.
+    pub text: *const c_char,
+}
+
+impl ThrongEvent {
+    fn new(kind: ThrongEventKind, agent: impl Into<Option<AgentId>>) -> Self {
+        Self {
+            size: 0,
+            kind,
+            agent: agent_id(agent),
+            position: ThrongVec3::default(),
+            index: 0,
+            is_gone: 0,
+            is_open: 0,
+            obstacle: 0,
+            count: 0,
+            text: std::ptr::null(),
+        }
+    }
+
+    /// `None` for one that nothing in C can cause.
+    fn of(event: &Event, texts: &mut Vec<CString>) -> Option<Self> {
+        use ThrongEventKind as Kind;
+        let at = |kind, agent: AgentId, point, z, is_gone: bool| Self {
+            position: ThrongVec3::above(point, z),
+            is_gone: is_gone.into(),
+            ..Self::new(kind, agent)
+        };
+        let with =
+            |kind, agent: AgentId, index| Self { index: index as u32, ..Self::new(kind, agent) };
+        let mut counted = |kind, agent: Option<AgentId>, count, text: &str| {
+            texts.push(c_text(text));
+            Self { count, text: texts[texts.len() - 1].as_ptr(), ..Self::new(kind, agent) }
+        };
+        Some(match *event {
+            Event::Arrived { agent, position, height, left, .. } => {
+                at(Kind::Arrived, agent, position, height, left)
+            }
+            Event::Partial { agent, position, height, .. } => {
+                at(Kind::Partial, agent, position, height, false)
+            }
+            Event::Unreachable { agent, .. } => Self::new(Kind::Unreachable, agent),
+            Event::Blocked { agent, .. } => Self::new(Kind::Blocked, agent),
+            Event::Displaced { agent, .. } => Self::new(Kind::Displaced, agent),
+            Event::Trapped { agent, .. } => Self::new(Kind::Trapped, agent),
+            Event::LinkEntered { agent, link, .. } => {
+                with(Kind::LinkEntered, agent, link.to_bits())
+            }
+            Event::LinkLeft { agent, link, .. } => with(Kind::LinkLeft, agent, link.to_bits()),
+            Event::Toggled { obstacle, open, .. } => Self {
+                obstacle: obstacle_id(obstacle),
+                is_open: open.into(),
+                ..Self::new(Kind::Toggled, None)
+            },
+            Event::Entered { agent, source, .. } => with(Kind::Entered, agent, source.to_bits()),
+            Event::Exited { agent, exit, .. } => {
+                Self { is_gone: 1, ..with(Kind::Exited, agent, exit.to_bits()) }
+            }
+            Event::Despawned { agent, position, height, .. } => {
+                at(Kind::Despawned, agent, position, height, true)
+            }
+            Event::Used { agent, object, .. } => with(Kind::Used, agent, object.to_bits()),
+            Event::Promoted { agent, unit, .. } => with(Kind::Promoted, agent, unit.to_bits()),
+            Event::OverBudget { agent, agents, ref error, .. } => {
+                counted(Kind::OverBudget, Some(agent), agents as u64, &error.to_string())
+            }
+            Event::Overflow { ref event, unsent, undelivered, .. } => {
+                counted(Kind::Overflow, None, unsent + undelivered, event)
+            }
+            _ => return None,
+        })
+    }
+}
+
+/// Reads the events of the last step, whose order is deterministic.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_events(
+    simulation: Out<ThrongSimulation>,
+    mut events: Out<ThrongEvent>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongStatus {
+    guard(|| {
+        let Session { simulation, texts, .. } = &mut *simulation.lock()?;
+        texts.clear();
+        let all = simulation.events().iter();
+        let known: Vec<_> = all.filter_map(|event| ThrongEvent::of(event, texts)).collect();
+        events.fill_tagged("events", Room(capacity, count), known.into_iter())
+    })
+}

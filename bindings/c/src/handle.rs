@@ -1,0 +1,65 @@
+//! Letting one call at a time have a simulation.
+
+use std::ffi::CString;
+use std::sync::{Mutex, MutexGuard, TryLockError};
+
+use throng::Simulation;
+
+use crate::pointers::Out;
+use crate::status::{Failure, Result, guard};
+use crate::{ThrongSimulation, ThrongStatus};
+
+/// A simulation, and the memory that C's reads of it need.
+pub(crate) struct Session {
+    pub(crate) simulation: Simulation,
+    /// Columns on their way to C, kept so that reading each frame allocates nothing.
+    pub(crate) pairs: Vec<[f32; 2]>,
+    pub(crate) heights: Vec<f32>,
+    /// What the events that C last read point to.
+    pub(crate) texts: Vec<CString>,
+}
+
+impl ThrongSimulation {
+    pub(crate) fn new(simulation: Simulation) -> Self {
+        let session = Session { simulation, pairs: vec![], heights: vec![], texts: vec![] };
+        Self(Mutex::new(session))
+    }
+
+    /// It never waits, since a callback would wait for ever.
+    pub(crate) fn lock_even_if_broken(&self) -> Result<MutexGuard<'_, Session>> {
+        match self.0.try_lock() {
+            Ok(session) => Ok(session),
+            Err(TryLockError::Poisoned(broken)) => Ok(broken.into_inner()),
+            Err(TryLockError::WouldBlock) => Err(Failure::new(
+                ThrongStatus::Busy,
+                "the simulation is in another call; its callbacks and other threads must wait for that to end",
+            )),
+        }
+    }
+}
+
+impl Out<ThrongSimulation> {
+    /// Runs the body of an exported function that takes a simulation.
+    pub(crate) fn with(self, body: impl FnOnce(&mut Simulation) -> Result) -> ThrongStatus {
+        guard(|| body(&mut self.lock()?.simulation))
+    }
+
+    pub(crate) fn lock(&self) -> Result<MutexGuard<'_, Session>> {
+        let handle = self.shared("simulation")?;
+        let session = handle.lock_even_if_broken()?;
+        if handle.0.is_poisoned() {
+            let text = "a call broke off with a panic; restore a snapshot or load a save to go on";
+            return Err(Failure::new(ThrongStatus::Panicked, text));
+        }
+        Ok(session)
+    }
+
+    /// As [`Self::with`], for a body that replaces all state, and so mends what a panic left.
+    pub(crate) fn replace(self, body: impl FnOnce(&mut Simulation) -> Result) -> ThrongStatus {
+        guard(|| {
+            let handle = self.shared("simulation")?;
+            let mut session = handle.lock_even_if_broken()?;
+            body(&mut session.simulation).map(|()| handle.0.clear_poison())
+        })
+    }
+}

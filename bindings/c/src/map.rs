@@ -1,0 +1,270 @@
+//! Making maps, and adding to them.
+
+use std::ffi::c_char;
+
+use bytemuck::CheckedBitPattern;
+use throng::{Area, Bake, BakedLevel, Cells, Level, Link, Map, Outline};
+
+use crate::pointers::{In, Out};
+use crate::status::{Failure, Result, guard};
+use crate::tagged::check_reserved;
+use crate::types::{Builder, member};
+use crate::{ThrongBool, ThrongStatus, ThrongVec2, ThrongVec3};
+
+/// A grid, a navigation mesh, a level or an airspace, for agents of all sizes. Any number of threads
+/// may query it, while none adds to it.
+pub struct ThrongMap(pub(crate) Map);
+
+/// The shape of a grid's cells.
+#[derive(Clone, Copy, CheckedBitPattern)]
+#[repr(u32)]
+pub enum ThrongCells {
+    /// Their size is a side.
+    Squares = 0,
+    /// Their size is across the flats. A corner points toward y, and odd rows lie half a cell further along x.
+    Hexagons = 1,
+    /// Their size is a side. One points toward y if its column and row add up to an even number.
+    Triangles = 2,
+}
+
+/// A grid, whose columns run along x and rows along y. All round it is wall.
+#[repr(C)]
+pub struct ThrongGrid {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// A `ThrongCells`.
+    pub cells: u32,
+    /// Up to 16,384.
+    pub columns: u32,
+    /// Up to 16,384.
+    pub rows: u32,
+    /// Row after row, what a metre of each cell costs: 0 for a wall, 1 for plain ground, and up to 10,000.
+    pub costs: In<f32>,
+    /// The low corner.
+    pub origin: ThrongVec2,
+    /// Metres; 1 by default.
+    pub cell_size: f32,
+    /// Leave it 0.
+    pub reserved: u32,
+}
+
+/// The triangles of a level, and who is to walk them. Those that run counter-clockwise seen from
+/// above can be floor.
+#[repr(C)]
+pub struct ThrongLevel {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Metres that the mesh keeps from walls and ledges; 0.25 by default.
+    pub radius: f32,
+    /// The triangles' corners.
+    pub points: In<ThrongVec3>,
+    /// Their number.
+    pub point_count: usize,
+    /// Three for each triangle, into `points`.
+    pub indices: In<u32>,
+    /// Their number.
+    pub index_count: usize,
+    /// Metres of headroom that a floor needs; 1.8 by default.
+    pub height: f32,
+    /// The highest step in metres; 0.5 by default.
+    pub climb: f32,
+    /// The steepest walkable slope in degrees; 45 by default.
+    pub slope: f32,
+    /// The width of a voxel in metres; by default it follows the radius.
+    pub cell_size: f32,
+}
+
+/// A part of a map, as seen from above.
+#[repr(C)]
+pub struct ThrongOutline {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Whether it is only between `low` and `high`, on a level or in the air.
+    pub has_heights: ThrongBool,
+    /// Two opposite corners of a box, or three or more of any polygon.
+    pub corners: In<ThrongVec2>,
+    /// Their number.
+    pub corner_count: usize,
+    /// Its lowest z.
+    pub low: f32,
+    /// Its highest z.
+    pub high: f32,
+}
+
+impl ThrongOutline {
+    pub(crate) fn convert(&self) -> Result<Outline> {
+        let outline = match self.corners.slice("corners", self.corner_count)? {
+            &[corner, opposite] => Outline::rectangle(corner, opposite),
+            corners => Outline::polygon(corners.iter().copied()),
+        };
+        Ok(if self.has_heights == 0 { outline } else { outline.heights(self.low, self.high) })
+    }
+}
+
+/// A kind of ground, such as mud or a road.
+#[repr(C)]
+pub struct ThrongArea {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Of a metre, from 0.001 to 10,000; 1 by default. It changes routes, not speeds.
+    pub cost: f32,
+    /// What a routing calls it.
+    pub name: In<c_char>,
+}
+
+impl ThrongArea {
+    fn convert(&self) -> Result<Area> {
+        Ok(Area::named(self.name.text("name")?).unless_zero(self.cost, Area::cost))
+    }
+}
+
+/// A way between two places that is not over the ground: a ladder, a jump, a lift.
+#[repr(C)]
+pub struct ThrongLink {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Within 1 m of the mesh.
+    pub from: ThrongVec3,
+    /// Likewise.
+    pub to: ThrongVec3,
+    /// Whether it does not lead back.
+    pub one_way: ThrongBool,
+    /// Its name and cost; by default "link" and 1.
+    pub area: In<ThrongArea>,
+    /// Of the largest agent that may take it; by default any that fits at both ends.
+    pub widest_radius: f32,
+    /// Leave it 0.
+    pub reserved: u32,
+}
+
+/// Reads a map by the ending of its name: a grid of 1 m squares from .map or .png, polygons from .wkt or
+/// .mesh, a level to bake from .obj, .glb or .gltf, or a baked .navmesh.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_load(path: In<c_char>, map: Out<*mut ThrongMap>) -> ThrongStatus {
+    map.create("map", || Ok(ThrongMap(Map::load(path.text("path")?)?)))
+}
+
+/// Makes a map of a grid.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_grid(
+    grid: In<ThrongGrid>,
+    map: Out<*mut ThrongMap>,
+) -> ThrongStatus {
+    map.create("map", || {
+        let grid = grid.read("grid")?;
+        check_reserved("grid", grid.reserved)?;
+        let shape = match member("cells", grid.cells)? {
+            ThrongCells::Squares => Cells::squares,
+            ThrongCells::Hexagons => Cells::hexagons,
+            ThrongCells::Triangles => Cells::triangles,
+        };
+        let cells = shape(if grid.cell_size == 0.0 { 1.0 } else { grid.cell_size });
+        let (columns, rows) = (grid.columns as usize, grid.rows as usize);
+        let costs = grid.costs.slice("costs", columns.saturating_mul(rows))?;
+        let cost = |column, row| Some(costs[row * columns + column]).filter(|&cost| cost != 0.0);
+        Ok(ThrongMap(Map::from_cells(columns, rows, cells.origin(grid.origin), cost)?))
+    })
+}
+
+/// Makes a flat map of the ground inside a WKT POLYGON, MULTIPOLYGON or GEOMETRYCOLLECTION.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_wkt(wkt: In<c_char>, map: Out<*mut ThrongMap>) -> ThrongStatus {
+    map.create("map", || Ok(ThrongMap(Map::from_wkt(wkt.text("wkt")?)?)))
+}
+
+/// Makes a flat map of counter-clockwise triangles, each three `indices` into `points`. Two are joined
+/// where they share both indices of an edge, and any other edge is a wall.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_mesh(
+    points: In<ThrongVec2>,
+    point_count: usize,
+    indices: In<u32>,
+    index_count: usize,
+    map: Out<*mut ThrongMap>,
+) -> ThrongStatus {
+    map.create("map", || {
+        let points = points.slice("points", point_count)?;
+        let points: Vec<[f32; 2]> = points.iter().map(|&point| point.into()).collect();
+        let triangles = triangles(indices.slice("indices", index_count)?, point_count)?;
+        let polygons: Vec<_> = triangles.iter().map(Vec::from).collect();
+        Ok(ThrongMap(Map::from_mesh(&points, &polygons)?))
+    })
+}
+
+/// Bakes the floors of a level, on a thread for each core.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_level(
+    level: In<ThrongLevel>,
+    map: Out<*mut ThrongMap>,
+) -> ThrongStatus {
+    map.create("map", || {
+        let level = level.read("level")?;
+        let points = level.points.slice("points", level.point_count)?;
+        let triangles =
+            triangles(level.indices.slice("indices", level.index_count)?, points.len())?;
+        let corner = |index: u32| {
+            let ThrongVec3 { x, y, z } = points[index as usize];
+            [x, y, z]
+        };
+        let solid = Level::from_triangles(triangles.iter().map(|triangle| triangle.map(corner)))?;
+        let bake = Bake::default()
+            .unless_zero(level.radius, Bake::radius)
+            .unless_zero(level.height, Bake::height)
+            .unless_zero(level.climb, Bake::climb)
+            .unless_zero(level.slope, Bake::slope)
+            .unless_zero(level.cell_size, Bake::cell_size);
+        Ok(ThrongMap(Map::from_baked(&BakedLevel::bake(&solid, &bake)?)?))
+    })
+}
+
+fn triangles(indices: &[u32], points: usize) -> Result<&[[u32; 3]]> {
+    if let Some(index) = indices.iter().find(|&&index| index as usize >= points) {
+        let text = format_args!("`indices` has {index}, but there are {points} points");
+        return Err(Failure::invalid(text));
+    }
+    match indices.as_chunks() {
+        (triangles, []) => Ok(triangles),
+        _ => Err(Failure::invalid("`indices` must have three for each triangle")),
+    }
+}
+
+/// Makes the ground inside `outline` an area. Simulations that already have the map do not see it.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_area(
+    mut map: Out<ThrongMap>,
+    area: In<ThrongArea>,
+    outline: In<ThrongOutline>,
+) -> ThrongStatus {
+    guard(|| {
+        let ThrongMap(map) = map.exclusive("map")?;
+        let (area, outline) = (area.read("area")?.convert()?, outline.read("outline")?.convert()?);
+        *map = map.clone().with_area(area, outline)?;
+        Ok(())
+    })
+}
+
+/// Adds a link to any map but an airspace or a grid of squares. Links count from 0 in the order of
+/// adding. Simulations that already have the map do not see it.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_add_link(
+    mut map: Out<ThrongMap>,
+    link: In<ThrongLink>,
+) -> ThrongStatus {
+    guard(|| {
+        let (ThrongMap(map), link) = (map.exclusive("map")?, link.read("link")?);
+        check_reserved("link", link.reserved)?;
+        let area = link.area.given().map(|area| area.read("area")?.convert()).transpose()?;
+        let link = Link::between(link.from.place(), link.to.place())
+            .one_way(link.one_way != 0)
+            .unless_zero(link.widest_radius, Link::widest_radius)
+            .if_some(area, Link::area);
+        *map = map.clone().with_link(link)?;
+        Ok(())
+    })
+}
+
+/// Frees a handle. Simulations and path finders keep their maps.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_destroy(map: Out<ThrongMap>) -> ThrongStatus {
+    map.destroy()
+}

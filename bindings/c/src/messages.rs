@@ -1,0 +1,118 @@
+//! Defining and sending messages, and making sounds.
+
+use std::ffi::c_char;
+
+use throng::{EventType, Message};
+
+use crate::pointers::{In, Out};
+use crate::status::{Failure, Result};
+use crate::tagged::check_reserved;
+use crate::types::{Builder, optional_agent, set_bits};
+use crate::{
+    ThrongAgentId, ThrongPort, ThrongSimulation, ThrongStatus, ThrongValue, ThrongVec2, ThrongVec3,
+};
+
+/// A type of message, which trees and scene files call an event.
+#[repr(C)]
+pub struct ThrongMessageType {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// How many may await delivery; 1,048,576 by default.
+    pub capacity: u32,
+    /// What trees call it.
+    pub name: In<c_char>,
+    /// Up to 16.
+    pub arguments: In<ThrongPort>,
+    /// Their number.
+    pub argument_count: usize,
+    /// How many each agent can hold until its tree takes them, up to 256; 4 by default.
+    pub inbox: u32,
+    /// Leave it 0.
+    pub reserved: u32,
+}
+
+/// A message. By default it is for all but its sender.
+#[repr(C)]
+pub struct ThrongMessage {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Seconds before it is delivered.
+    pub delay: f32,
+    /// The name of its type.
+    pub name: In<c_char>,
+    /// By their names. One that is left out is 0, an empty text, or not set.
+    pub arguments: In<ThrongValue>,
+    /// Their number.
+    pub argument_count: usize,
+    /// May be 0.
+    pub sender: ThrongAgentId,
+    /// If set, it is for this agent alone.
+    pub recipient: ThrongAgentId,
+    /// See `within`.
+    pub centre: ThrongVec2,
+    /// If set, it is for those within so many metres of `centre`. It does not go with a recipient.
+    pub within: f32,
+    /// If set, a bit for each team that it is for.
+    pub teams: u32,
+}
+
+impl ThrongMessage {
+    pub(crate) fn convert(&self) -> Result<Message> {
+        if self.recipient != 0 && self.within != 0.0 {
+            return Err(Failure::invalid("a message cannot have both `recipient` and `within`"));
+        }
+        let message = Message::new(self.name.text("name")?)
+            .after(self.delay)
+            .if_some(optional_agent(self.sender)?, Message::by)
+            .if_some(optional_agent(self.recipient)?, Message::to)
+            .unless_zero(self.within, |message, within| message.near(self.centre, within))
+            .unless_zero(self.teams, |message, teams| message.teams(set_bits(teams)));
+        let arguments = self.arguments.read_all("arguments", self.argument_count)?;
+        arguments.iter().try_fold(message, |message, value| {
+            Ok(message.with(value.name.text("name")?, value.convert()?))
+        })
+    }
+}
+
+/// Adds a type of message. Senses have their own: "seen", "lost", "heard" and "forgotten".
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_add_message_type(
+    simulation: Out<ThrongSimulation>,
+    message_type: In<ThrongMessageType>,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        let given = message_type.read("message_type")?;
+        check_reserved("message_type", given.reserved)?;
+        let bare = EventType::named(given.name.text("name")?)
+            .unless_zero(given.capacity as usize, EventType::capacity)
+            .unless_zero(given.inbox as usize, EventType::inbox);
+        let arguments = ("arguments", given.argument_count);
+        Ok(simulation.add_event_type(given.arguments.add_to(
+            arguments,
+            bare,
+            EventType::argument,
+        )?)?)
+    })
+}
+
+/// Queues a message for the next step, or for after its delay. It is an error if the queue is full.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_publish(
+    simulation: Out<ThrongSimulation>,
+    message: In<ThrongMessage>,
+) -> ThrongStatus {
+    simulation.with(|simulation| Ok(simulation.publish(&message.read("message")?.convert()?)?))
+}
+
+/// Makes a sound of up to 200 dB at a metre. One whose `maker` is 0 is of all teams.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_make_sound(
+    simulation: Out<ThrongSimulation>,
+    place: ThrongVec3,
+    decibels: f32,
+    maker: ThrongAgentId,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        Ok(simulation.make_sound(place.place(), decibels, optional_agent(maker)?)?)
+    })
+}

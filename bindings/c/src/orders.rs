@@ -1,0 +1,127 @@
+//! Telling agents where to go, and where the host's physics has put them.
+
+use throng::{AgentId, Place};
+
+use crate::pointers::{In, Out};
+use crate::status::Result;
+use crate::types::{agent_of, agents_of};
+use crate::{ThrongAgentId, ThrongRouting, ThrongSimulation, ThrongStatus, ThrongVec2, ThrongVec3};
+
+fn with_places(
+    agents: &In<ThrongAgentId>,
+    places: &[ThrongVec3],
+) -> Result<impl Iterator<Item = (AgentId, Place)>> {
+    Ok(agents_of(agents, places.len())?.into_iter().zip(places.iter().map(|point| point.place())))
+}
+
+fn with_velocities(
+    agents: &In<ThrongAgentId>,
+    velocities: &In<ThrongVec2>,
+    count: usize,
+) -> Result<impl Iterator<Item = (AgentId, ThrongVec2)>> {
+    Ok(agents_of(agents, count)?
+        .into_iter()
+        .zip(velocities.slice("velocities", count)?.iter().copied()))
+}
+
+/// Sends each agent to its goal by a path. Repeating the order that one has costs nothing. A goal in a
+/// wall is not an error but unreachable.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_move_to(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    goals: In<ThrongVec3>,
+    count: usize,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        Ok(simulation.move_to_batch(with_places(&agents, goals.slice("goals", count)?)?)?)
+    })
+}
+
+/// Has each agent keep to its velocity, as far as others, walls and its top speed let it. It takes no
+/// path and never arrives.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_move_at(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    velocities: In<ThrongVec2>,
+    count: usize,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        Ok(simulation.move_at_batch(with_velocities(&agents, &velocities, count)?)?)
+    })
+}
+
+/// Ends the agents' orders. They stand, and make way for others.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_stop(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    count: usize,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        let agents = agents_of(&agents, count)?;
+        // A stale id goes first, so that it fails before anything has changed.
+        let stale = agents.iter().find(|&&agent| !simulation.contains(agent));
+        Ok(stale.into_iter().chain(&agents).try_for_each(|&agent| simulation.stop(agent))?)
+    })
+}
+
+/// Tells where the host has moved agents. They keep their velocities and paths. One that would be in
+/// a wall gets as far as it can slide.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_write_positions(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    positions: In<ThrongVec3>,
+    count: usize,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        Ok(simulation
+            .write_positions(with_places(&agents, positions.slice("positions", count)?)?)?)
+    })
+}
+
+/// Tells how agents really move, for others to foresee and for limits on acceleration.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_write_velocities(
+    simulation: Out<ThrongSimulation>,
+    agents: In<ThrongAgentId>,
+    velocities: In<ThrongVec2>,
+    count: usize,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        Ok(simulation.write_velocities(with_velocities(&agents, &velocities, count)?)?)
+    })
+}
+
+/// Puts an agent at a walkable place, at rest. It keeps its order.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_teleport(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    place: ThrongVec3,
+) -> ThrongStatus {
+    simulation.with(|simulation| Ok(simulation.teleport(agent_of(agent)?, place.place())?))
+}
+
+/// Has a kinematic body, such as a player, go straight to a walkable place in the next step. Others
+/// foresee its motion and make way.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_drive(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    place: ThrongVec3,
+) -> ThrongStatus {
+    simulation.with(|simulation| Ok(simulation.drive(agent_of(agent)?, place.place())?))
+}
+
+/// Gives an agent a routing in place of its crowd's, and a new path by it. `routing` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_set_routing(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    routing: In<ThrongRouting>,
+) -> ThrongStatus {
+    simulation.with(|simulation| Ok(simulation.set_routing(agent_of(agent)?, routing.routing()?)?))
+}

@@ -1,0 +1,82 @@
+//! Paths without an agent.
+
+use throng::PathFinder;
+
+use crate::pointers::{In, Out};
+use crate::status::guard;
+use crate::{ThrongBool, ThrongMap, ThrongRouting, ThrongStatus, ThrongVec3};
+
+/// Finds paths on a map as it was when the finder was made. Use it on one thread at a time.
+pub struct ThrongPathFinder {
+    finder: PathFinder,
+    waypoints: Vec<ThrongVec3>,
+}
+
+/// A path that may have been found.
+#[repr(C)]
+pub struct ThrongPath {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// If not, as when an end is in a wall, there are no waypoints.
+    pub is_found: ThrongBool,
+    /// The start, each turn and the end. They are the finder's, until its next search.
+    pub waypoints: *const ThrongVec3,
+    /// Their number.
+    pub waypoint_count: usize,
+    /// Metres.
+    pub length: f32,
+    /// Whether it ends short of the goal.
+    pub is_partial: ThrongBool,
+}
+
+/// Makes a finder for the paths that an agent of `radius` would walk, or with 0 for those of a point,
+/// which on a grid run from cell to cell. `routing` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_path_finder_create(
+    map: In<ThrongMap>,
+    routing: In<ThrongRouting>,
+    radius: f32,
+    finder: Out<*mut ThrongPathFinder>,
+) -> ThrongStatus {
+    finder.create("finder", || {
+        let (ThrongMap(map), routing) = (map.get("map")?, routing.routing()?);
+        let finder = match radius {
+            0.0 => PathFinder::new(map, routing)?,
+            _ => PathFinder::for_body(map, routing, radius)?,
+        };
+        Ok(ThrongPathFinder { finder, waypoints: Vec::new() })
+    })
+}
+
+/// Finds the path from `start` to `goal`.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_path_finder_find(
+    mut finder: Out<ThrongPathFinder>,
+    start: ThrongVec3,
+    goal: ThrongVec3,
+    mut path: Out<ThrongPath>,
+) -> ThrongStatus {
+    guard(|| {
+        let ThrongPathFinder { finder, waypoints } = finder.exclusive("finder")?;
+        let found = finder.find(start.place(), goal.place())?;
+        waypoints.clear();
+        if let Some(found) = found {
+            waypoints.extend(ThrongVec3::all_above(&found.waypoints, &found.heights));
+        }
+        let result = ThrongPath {
+            size: 0,
+            is_found: found.is_some().into(),
+            waypoints: waypoints.as_ptr(),
+            waypoint_count: waypoints.len(),
+            length: found.map_or(0.0, |found| found.length as f32),
+            is_partial: found.is_some_and(|found| found.is_partial).into(),
+        };
+        path.write("path", result)
+    })
+}
+
+/// Frees a finder and its last path.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_path_finder_destroy(finder: Out<ThrongPathFinder>) -> ThrongStatus {
+    finder.destroy()
+}

@@ -1,0 +1,190 @@
+//! C's pointers, and all access through them but that to structs with a size.
+//!
+//! Only C makes an [`In`] or an [`Out`] for Rust to follow. It promises that each is null, or points
+//! to as many elements as the header says, which nothing else changes during the call.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::mem::MaybeUninit;
+use std::{ptr, slice};
+
+use crate::ThrongStatus;
+use crate::status::{Failure, Result, guard};
+
+/// `const T *`
+#[repr(transparent)]
+pub struct In<T>(*const T);
+
+/// `T *`
+#[repr(transparent)]
+pub struct Out<T>(*mut T);
+
+/// `void *`, which is only ever handed back to C.
+#[derive(Clone, Copy)]
+#[repr(transparent)]
+pub struct User(*mut c_void);
+
+// SAFETY: Rust never follows it, and the header says on which threads each callback gets it.
+unsafe impl Send for User {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for User {}
+
+/// Refuses what can be seen to be no array of `count` elements that are `stride` bytes apart.
+pub(crate) fn check<T>(name: &str, first: *const T, count: usize, stride: usize) -> Result {
+    let fault = if first.is_null() {
+        "is null"
+    } else if !first.is_aligned() {
+        "is not aligned"
+    } else if count.checked_mul(stride).is_none_or(|bytes| bytes > isize::MAX as usize) {
+        "cannot have so many elements"
+    } else {
+        return Ok(());
+    };
+    Err(Failure::invalid(format_args!("`{name}` {fault}")))
+}
+
+impl<T> In<T> {
+    /// For C to read. Rust must not.
+    pub(crate) fn lent(pointer: *const T) -> Self {
+        Self(pointer)
+    }
+
+    pub(crate) fn raw(&self) -> *const T {
+        self.0
+    }
+
+    /// `None` for a pointer that may be null, and is.
+    pub(crate) fn given(&self) -> Option<&Self> {
+        (!self.0.is_null()).then_some(self)
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Result<&T> {
+        Ok(&self.slice(name, 1)?[0])
+    }
+
+    /// `count` must be the one that C gave for this array.
+    pub(crate) fn slice(&self, name: &str, count: usize) -> Result<&[T]> {
+        if count == 0 {
+            return Ok(&[]);
+        }
+        check(name, self.0, count, size_of::<T>())?;
+        // SAFETY: it is aligned, not null and not too long, and C promises the rest.
+        Ok(unsafe { slice::from_raw_parts(self.0, count) })
+    }
+}
+
+impl In<c_char> {
+    pub(crate) fn text(&self, name: &str) -> Result<&str> {
+        check(name, self.0, 1, 1)?;
+        // SAFETY: it is not null, and C promises that its texts end in a NUL.
+        let text = unsafe { CStr::from_ptr(self.0) };
+        text.to_str().map_err(|_| Failure::invalid(format_args!("`{name}` is not UTF-8")))
+    }
+
+    pub(crate) fn optional_text(&self, name: &str) -> Result<Option<&str>> {
+        self.given().map(|text| text.text(name)).transpose()
+    }
+}
+
+impl<T> Out<T> {
+    pub(crate) fn raw(&self) -> *mut T {
+        self.0
+    }
+
+    /// `None` for a pointer that may be null, and is.
+    pub(crate) fn given(&mut self) -> Option<&mut Self> {
+        (!self.0.is_null()).then_some(self)
+    }
+
+    /// A handle that guards itself, so that C may be using it elsewhere.
+    pub(crate) fn shared(&self, name: &str) -> Result<&T> {
+        check(name, self.0, 1, 1)?;
+        // SAFETY: it is aligned and not null, and C promises that it is a living handle.
+        Ok(unsafe { &*self.0 })
+    }
+
+    /// A handle that the header has C use on one thread at a time.
+    pub(crate) fn exclusive(&mut self, name: &str) -> Result<&mut T> {
+        check(name, self.0, 1, 1)?;
+        // SAFETY: as in `shared`, and C promises that no other call has it.
+        Ok(unsafe { &mut *self.0 })
+    }
+
+    pub(crate) fn put(&mut self, name: &str, result: T) -> Result {
+        self.slot(name).map(|slot| _ = slot.write(result))
+    }
+
+    /// Room for a result. Take it before changing anything, so that a failure changes nothing.
+    pub(crate) fn slot(&mut self, name: &str) -> Result<&mut MaybeUninit<T>> {
+        Ok(&mut self.slots(name, 1)?[0])
+    }
+
+    /// `count` must be at most the one that C gave for this array.
+    pub(crate) fn slots(&mut self, name: &str, count: usize) -> Result<&mut [MaybeUninit<T>]> {
+        if count == 0 {
+            return Ok(&mut []);
+        }
+        check(name, self.0, count, size_of::<T>())?;
+        // SAFETY: it is aligned, not null and not too long, and C promises that the room is ours.
+        Ok(unsafe { slice::from_raw_parts_mut(self.0.cast(), count) })
+    }
+
+    /// Writes a list by the header's rule for arrays of results.
+    pub(crate) fn fill(
+        &mut self,
+        name: &str,
+        room: Room,
+        items: impl ExactSizeIterator<Item = T>,
+    ) -> Result {
+        let count = room.reserve(name, self.0.is_null(), items.len())?;
+        self.slots(name, count)?
+            .iter_mut()
+            .zip(items)
+            .for_each(|(slot, item)| _ = slot.write(item));
+        Ok(())
+    }
+
+    /// Frees a handle that `create` made.
+    pub(crate) fn destroy(self) -> ThrongStatus {
+        guard(|| self.free())
+    }
+
+    pub(crate) fn free(self) -> Result {
+        if !self.0.is_null() {
+            check("the handle", self.0, 1, 1)?;
+            // SAFETY: `create` made it from a box, and C promises not to use it again.
+            drop(unsafe { Box::from_raw(self.0) });
+        }
+        Ok(())
+    }
+}
+
+impl<T> Out<*mut T> {
+    /// Gives C what `make` makes as a new handle, or else null.
+    pub(crate) fn create(mut self, name: &str, make: impl FnOnce() -> Result<T>) -> ThrongStatus {
+        guard(|| {
+            let handle = self.slot(name)?.write(ptr::null_mut());
+            *handle = Box::into_raw(Box::new(make()?));
+            Ok(())
+        })
+    }
+}
+
+/// The capacity of an array of results, and where their count goes.
+pub(crate) struct Room(pub(crate) usize, pub(crate) Out<usize>);
+
+impl Room {
+    /// Tells C the count, and returns how many to write: all, or none if it only asks for the count.
+    pub(crate) fn reserve(self, name: &str, is_null: bool, needed: usize) -> Result<usize> {
+        let Self(capacity, mut count) = self;
+        count.put("count", needed)?;
+        match (is_null, capacity) {
+            (true, 0) => Ok(0),
+            (true, _) => Err(Failure::invalid(format_args!("`{name}` is null"))),
+            _ if needed <= capacity => Ok(needed),
+            _ => Err(Failure::new(
+                ThrongStatus::TooSmall,
+                format_args!("`{name}` has room for {capacity}, but there are {needed}"),
+            )),
+        }
+    }
+}

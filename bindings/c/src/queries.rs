@@ -1,0 +1,148 @@
+//! Questions to a map that need no agent.
+
+use throng::{Map, Place};
+
+use crate::pointers::{In, Out};
+use crate::status::{Result, guard};
+use crate::{ThrongBool, ThrongMap, ThrongStatus, ThrongVec3};
+
+/// A place that a query may have found.
+#[derive(Default)]
+#[repr(C)]
+pub struct ThrongSpot {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// If not, the rest is 0.
+    pub is_found: ThrongBool,
+    /// On the ground, whose z is 0 on a flat map.
+    pub position: ThrongVec3,
+    /// Of a metre of the ground there.
+    pub cost: f32,
+}
+
+/// Where a ray may have met a wall.
+#[derive(Default)]
+#[repr(C)]
+pub struct ThrongRayHit {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// If not, the rest is 0.
+    pub is_found: ThrongBool,
+    /// On the wall.
+    pub position: ThrongVec3,
+    /// Of unit length, out of the wall.
+    pub normal: ThrongVec3,
+}
+
+fn find_spot(
+    map: In<ThrongMap>,
+    mut spot: Out<ThrongSpot>,
+    query: impl FnOnce(&Map) -> Result<Option<Place>>,
+) -> ThrongStatus {
+    guard(|| {
+        let ThrongMap(map) = map.get("map")?;
+        let found = query(map)?.map(|place| ThrongSpot {
+            size: 0,
+            is_found: 1,
+            position: ThrongVec3::above(place.xy(), place.height().unwrap_or(0.0)),
+            cost: map.cost(place).unwrap_or(0.0),
+        });
+        spot.write("spot", found.unwrap_or_default())
+    })
+}
+
+/// Gets the corners of the box round all places where an agent can be.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_bounds(
+    map: In<ThrongMap>,
+    mut low: Out<ThrongVec3>,
+    mut high: Out<ThrongVec3>,
+) -> ThrongStatus {
+    guard(|| {
+        let ThrongMap(map) = map.get("map")?;
+        let (corners, heights) = (map.bounds(), map.heights().unwrap_or_default());
+        low.put("low", ThrongVec3::above(corners[0], heights[0]))?;
+        high.put("high", ThrongVec3::above(corners[1], heights[1]))
+    })
+}
+
+/// Finds the ground at a place, unless that is not walkable.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_ground(
+    map: In<ThrongMap>,
+    place: ThrongVec3,
+    spot: Out<ThrongSpot>,
+) -> ThrongStatus {
+    find_spot(map, spot, |map| {
+        Ok(map.height(place.place()).map(|z| ThrongVec3 { z, ..place }.place()))
+    })
+}
+
+/// Finds the nearest place where a body of `radius` has room.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_nearest(
+    map: In<ThrongMap>,
+    place: ThrongVec3,
+    radius: f32,
+    spot: Out<ThrongSpot>,
+) -> ThrongStatus {
+    find_spot(map, spot, |map| Ok(map.nearest(place.place(), radius)?))
+}
+
+/// Finds a place where a body of `radius` has room, which depends on `seed` alone.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_random(
+    map: In<ThrongMap>,
+    radius: f32,
+    seed: u64,
+    spot: Out<ThrongSpot>,
+) -> ThrongStatus {
+    find_spot(map, spot, |map| Ok(map.random_place(radius, seed)?))
+}
+
+/// As `throng_map_random`, but at most `within` metres from a walkable place, and connected to it.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_random_near(
+    map: In<ThrongMap>,
+    around: ThrongVec3,
+    within: f32,
+    radius: f32,
+    seed: u64,
+    spot: Out<ThrongSpot>,
+) -> ThrongStatus {
+    find_spot(map, spot, |map| Ok(map.random_place_near(around.place(), within, radius, seed)?))
+}
+
+/// Finds the first wall or obstacle on the way from a walkable place toward another. On a level the
+/// ray runs along the floor.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_raycast(
+    map: In<ThrongMap>,
+    from: ThrongVec3,
+    to: ThrongVec3,
+    mut hit: Out<ThrongRayHit>,
+) -> ThrongStatus {
+    guard(|| {
+        let found = map.get("map")?.0.raycast(from.place(), to.place())?.map(|found| {
+            let (position, normal) = (found.point.into(), found.normal.into());
+            ThrongRayHit { size: 0, is_found: 1, position, normal }
+        });
+        hit.write("hit", found.unwrap_or_default())
+    })
+}
+
+/// Gets whether a body of `radius` can get from one place to the other. It takes no search, and so
+/// does not heed which way links lead.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_connects(
+    map: In<ThrongMap>,
+    from: ThrongVec3,
+    to: ThrongVec3,
+    radius: f32,
+    mut connects: Out<ThrongBool>,
+) -> ThrongStatus {
+    guard(|| {
+        let answer = map.get("map")?.0.connects(from.place(), to.place(), radius)?;
+        connects.put("connects", answer.into())
+    })
+}

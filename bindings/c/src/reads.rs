@@ -1,0 +1,202 @@
+//! Reading agents: one at a time, or all at once.
+
+use throng::{Simulation, Status};
+
+use crate::handle::Session;
+use crate::pointers::{Out, Room};
+use crate::status::guard;
+use crate::types::{agent_id, agent_of};
+use crate::{
+    ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongSimulation, ThrongStatus, ThrongVec2,
+    ThrongVec3,
+};
+
+/// How an agent stands with its order.
+#[derive(Clone, Copy)]
+#[repr(u32)]
+pub enum ThrongProgress {
+    /// It has none.
+    Idle = 0,
+    /// It waits for a path, and heads straight for its goal meanwhile.
+    Pending = 1,
+    /// It is on its way.
+    Moving = 2,
+    /// It has reached its goal.
+    Arrived = 3,
+    /// No path leads to its goal, and it goes or has gone as near as it can.
+    Partial = 4,
+    /// No path leads to its goal, and it stands.
+    Unreachable = 5,
+    /// It has made no headway for some seconds, and keeps trying.
+    Blocked = 6,
+}
+
+impl From<Status> for ThrongProgress {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Idle => Self::Idle,
+            Status::Pending => Self::Pending,
+            Status::Arrived => Self::Arrived,
+            Status::Partial => Self::Partial,
+            Status::Unreachable => Self::Unreachable,
+            Status::Blocked => Self::Blocked,
+            _ => Self::Moving,
+        }
+    }
+}
+
+/// One agent as it is now.
+#[repr(C)]
+pub struct ThrongAgentState {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// The crowd that it belongs to.
+    pub crowd: ThrongCrowdId,
+    /// Its z is that of its feet on a level, that of its centre in the air, and 0 on the flat.
+    pub position: ThrongVec3,
+    /// How it stands with its order.
+    pub progress: ThrongProgress,
+    /// Over the last step, in metres per second.
+    pub velocity: ThrongVec2,
+    /// Of unit length.
+    pub facing: ThrongVec2,
+    /// Unless it is idle.
+    pub goal: ThrongVec2,
+    /// Metres.
+    pub radius: f32,
+    /// Its top speed.
+    pub speed: f32,
+    /// The nearest agent in sight when it last looked.
+    pub sees: ThrongAgentId,
+    /// Whether it is crossing `link`.
+    pub is_on_link: ThrongBool,
+    /// That link's number.
+    pub link: u32,
+}
+
+/// Gets one agent. For many, the reads below are far faster.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_agent(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    mut state: Out<ThrongAgentState>,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        let agent = simulation.agent(agent_of(agent)?)?;
+        let converted = ThrongAgentState {
+            size: 0,
+            crowd: agent.crowd.index() as u32,
+            position: ThrongVec3::above(agent.position, agent.height),
+            progress: agent.status.into(),
+            velocity: agent.velocity.into(),
+            facing: agent.facing.into(),
+            goal: agent.goal.unwrap_or_default().into(),
+            radius: agent.radius,
+            speed: agent.speed,
+            sees: agent_id(agent.sees),
+            is_on_link: agent.link.is_some().into(),
+            link: agent.link.map_or(0, |link| link.index() as u32),
+        };
+        state.write("state", converted)
+    })
+}
+
+/// Reads the rest of an agent's path. Without a map, or until the path has been found, there is none.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_path(
+    simulation: Out<ThrongSimulation>,
+    agent: ThrongAgentId,
+    mut waypoints: Out<ThrongVec3>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongStatus {
+    guard(|| {
+        let Session { simulation, pairs, heights, .. } = &mut *simulation.lock()?;
+        simulation.read_path(agent_of(agent)?, pairs)?;
+        simulation.read_path_heights(agent_of(agent)?, heights)?;
+        waypoints.fill("waypoints", Room(capacity, count), ThrongVec3::all_above(pairs, heights))
+    })
+}
+
+/// Reads the id of every living agent, crowd after crowd. The reads of all agents share this order,
+/// which holds until one is spawned, is despawned or leaves.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_ids(
+    simulation: Out<ThrongSimulation>,
+    mut ids: Out<ThrongAgentId>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        let mut agents = Vec::new();
+        simulation.read_ids(&mut agents);
+        ids.fill("ids", Room(capacity, count), agents.into_iter().map(agent_id))
+    })
+}
+
+/// Reads every agent's position.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_positions(
+    simulation: Out<ThrongSimulation>,
+    mut positions: Out<ThrongVec3>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongStatus {
+    guard(|| {
+        let Session { simulation, pairs, heights, .. } = &mut *simulation.lock()?;
+        simulation.read_positions(pairs);
+        simulation.read_heights(heights);
+        positions.fill("positions", Room(capacity, count), ThrongVec3::all_above(pairs, heights))
+    })
+}
+
+fn read_pairs(
+    simulation: Out<ThrongSimulation>,
+    read: fn(&Simulation, &mut Vec<[f32; 2]>),
+    (name, mut out): (&str, Out<ThrongVec2>),
+    room: Room,
+) -> ThrongStatus {
+    guard(|| {
+        let Session { simulation, pairs, .. } = &mut *simulation.lock()?;
+        read(simulation, pairs);
+        out.fill(name, room, pairs.iter().map(|&pair| pair.into()))
+    })
+}
+
+/// Reads every agent's velocity over the last step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_velocities(
+    simulation: Out<ThrongSimulation>,
+    velocities: Out<ThrongVec2>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongStatus {
+    let room = Room(capacity, count);
+    read_pairs(simulation, Simulation::read_velocities, ("velocities", velocities), room)
+}
+
+/// Reads the way that every agent faces, of unit length.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_facings(
+    simulation: Out<ThrongSimulation>,
+    facings: Out<ThrongVec2>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongStatus {
+    read_pairs(simulation, Simulation::read_facings, ("facings", facings), Room(capacity, count))
+}
+
+/// Reads how every agent stands with its order.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_read_progress(
+    simulation: Out<ThrongSimulation>,
+    mut progress: Out<ThrongProgress>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        let mut statuses = Vec::new();
+        simulation.read_statuses(&mut statuses);
+        progress.fill("progress", Room(capacity, count), statuses.into_iter().map(Into::into))
+    })
+}

@@ -1,0 +1,55 @@
+//! How agents and path finders choose their way.
+
+use std::ffi::c_char;
+
+use throng::Routing;
+
+use crate::ThrongBool;
+use crate::pointers::In;
+use crate::status::Result;
+use crate::types::Builder;
+
+/// What an area or a link costs, in place of the map's own cost.
+#[repr(C)]
+pub struct ThrongAreaCost {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Of a metre, from 0.001 to 10,000, or INFINITY to keep out of it.
+    pub cost: f32,
+    /// The area's or link's name, or one of its flags.
+    pub name: In<c_char>,
+}
+
+/// What ground costs, and how paths are found.
+#[repr(C)]
+pub struct ThrongRouting {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Whether to go as near as possible to a goal that cannot be reached.
+    pub partial: ThrongBool,
+    /// The search as a scene file names it, such as "astar"; by default the fastest that suits the map.
+    pub search: In<c_char>,
+    /// Of several that apply, the last counts.
+    pub costs: In<ThrongAreaCost>,
+    /// Their number.
+    pub cost_count: usize,
+}
+
+impl In<ThrongRouting> {
+    pub(crate) fn routing(&self) -> Result<Routing> {
+        let given = self.read_or_default("routing")?;
+        let search = given.search.optional_text("search")?.map(str::parse).transpose()?;
+        let routing =
+            Routing::default().partial(given.partial != 0).if_some(search, Routing::search);
+        given.costs.read_all("costs", given.cost_count)?.iter().try_fold(
+            routing,
+            |routing, area| {
+                let name = area.name.text("name")?;
+                Ok(match area.cost {
+                    f32::INFINITY => routing.avoid(name),
+                    cost => routing.cost(name, cost),
+                })
+            },
+        )
+    }
+}

@@ -1,0 +1,86 @@
+//! Snapshots and saves.
+
+use std::ffi::c_char;
+use std::sync::OnceLock;
+
+use throng::Snapshot;
+
+use crate::pointers::{In, Out, Room};
+use crate::status::guard;
+use crate::{ThrongSimulation, ThrongStatus};
+
+/// A simulation as it was between two steps. Any number of threads may use it, also while that
+/// simulation goes on or after it is gone.
+pub struct ThrongSnapshot {
+    snapshot: Snapshot,
+    /// Kept, since C asks for their count before it asks for them.
+    bytes: OnceLock<throng::Result<Vec<u8>>>,
+}
+
+/// Copies all that affects a simulation's future.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_snapshot_create(
+    simulation: Out<ThrongSimulation>,
+    snapshot: Out<*mut ThrongSnapshot>,
+) -> ThrongStatus {
+    snapshot.create("snapshot", || {
+        let snapshot = simulation.lock()?.simulation.snapshot()?;
+        Ok(ThrongSnapshot { snapshot, bytes: OnceLock::new() })
+    })
+}
+
+/// Writes a snapshot to a file as a save, whole or not at all. It holds the settings, map and trees too.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_snapshot_save(
+    snapshot: In<ThrongSnapshot>,
+    path: In<c_char>,
+) -> ThrongStatus {
+    guard(|| Ok(snapshot.get("snapshot")?.snapshot.save(path.text("path")?)?))
+}
+
+/// Reads the bytes of that save.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_snapshot_read_bytes(
+    snapshot: In<ThrongSnapshot>,
+    mut bytes: Out<u8>,
+    capacity: usize,
+    count: Out<usize>,
+) -> ThrongStatus {
+    guard(|| {
+        let ThrongSnapshot { snapshot, bytes: kept } = snapshot.get("snapshot")?;
+        let save = kept.get_or_init(|| snapshot.to_bytes()).as_ref().map_err(Clone::clone)?;
+        bytes.fill("bytes", Room(capacity, count), save.iter().copied())
+    })
+}
+
+/// Frees a snapshot.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_snapshot_destroy(snapshot: Out<ThrongSnapshot>) -> ThrongStatus {
+    snapshot.destroy()
+}
+
+/// Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did. Threads,
+/// leaves and subscriptions stay as they are, and no action is halted.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_restore(
+    simulation: Out<ThrongSimulation>,
+    snapshot: In<ThrongSnapshot>,
+) -> ThrongStatus {
+    simulation.replace(|simulation| Ok(simulation.restore(&snapshot.get("snapshot")?.snapshot)?))
+}
+
+/// Restores a save from a file. A new simulation needs only the host's leaves first.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_load(simulation: Out<ThrongSimulation>, path: In<c_char>) -> ThrongStatus {
+    simulation.replace(|simulation| Ok(simulation.load(path.text("path")?)?))
+}
+
+/// As `throng_load`, from memory.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_load_bytes(
+    simulation: Out<ThrongSimulation>,
+    bytes: In<u8>,
+    count: usize,
+) -> ThrongStatus {
+    simulation.replace(|simulation| Ok(simulation.load_bytes(bytes.slice("bytes", count)?)?))
+}

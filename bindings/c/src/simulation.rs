@@ -1,0 +1,173 @@
+//! Making a simulation, stepping it and ending it.
+
+use std::ffi::c_char;
+use std::sync::Mutex;
+
+use throng::{Scene, Settings, Simulation};
+
+use crate::handle::Session;
+use crate::pointers::{In, Out, User};
+use crate::scheduler::HostScheduler;
+use crate::status::{Failure, Result, guard};
+use crate::types::Builder;
+use crate::{ThrongLeaf, ThrongMap, ThrongScheduler, ThrongStatus};
+
+/// A world of agents. Any thread may use it, but only one call at a time: a second, also one from
+/// a callback, gives `THRONG_STATUS_BUSY`.
+pub struct ThrongSimulation(pub(crate) Mutex<Session>);
+
+/// The settings of a simulation. With a scene file, the defaults are the file's.
+#[repr(C)]
+pub struct ThrongSettings {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Seconds per step, from 0.0001 to 1; 1/30 by default.
+    pub dt: f32,
+    /// What all random choices derive from; 1 by default.
+    pub seed: u64,
+    /// The ground; by default it is open and endless.
+    pub map: In<ThrongMap>,
+    /// The host's job system; by default the simulation starts threads of its own.
+    pub scheduler: ThrongScheduler,
+    /// Given to the scheduler, until the simulation is destroyed.
+    pub user: User,
+    /// Threads that work on a step, the caller's included, up to 1024; by default one per core. With
+    /// a scheduler it must be set, to the number of tasks that can run at once.
+    pub threads: u32,
+    /// How many of its nearest neighbours an agent avoids, up to 32; 10 by default.
+    pub neighbours: u32,
+    /// Seconds that agents foresee each other by; 2 by default.
+    pub horizon: f32,
+    /// Path-finding work per step, in units of 10 to 30 ns; by default it follows the number of agents.
+    pub path_budget: u32,
+}
+
+impl ThrongSettings {
+    fn over(&self, defaults: Settings) -> Result<Settings> {
+        let map = self.map.given().map(|map| map.get("map")).transpose()?;
+        let workers = self.threads as usize;
+        let scheduler = self.scheduler.map(|run| HostScheduler { run, user: self.user, workers });
+        Ok(defaults
+            .unless_zero(self.dt, Settings::dt)
+            .unless_zero(self.seed, Settings::seed)
+            .if_some(map.map(|map| map.0.clone()), Settings::map)
+            .if_some(scheduler, Settings::executor)
+            .unless_zero(workers, Settings::threads)
+            .unless_zero(self.neighbours as usize, Settings::neighbours)
+            .unless_zero(self.horizon, Settings::horizon)
+            .unless_zero(self.path_budget, Settings::path_budget))
+    }
+}
+
+/// A simulation as a whole.
+#[repr(C)]
+pub struct ThrongReport {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// Seconds per step.
+    pub dt: f32,
+    /// Steps taken.
+    pub tick: u64,
+    /// Living agents.
+    pub agents: u64,
+    /// Path requests that the last step left queued.
+    pub pending_paths: u64,
+    /// Threads that work on a step.
+    pub threads: u32,
+    /// Seconds that the last step took by the wall clock.
+    pub duration: f32,
+}
+
+/// Makes a world without agents. `settings` may be null.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_create(
+    settings: In<ThrongSettings>,
+    simulation: Out<*mut ThrongSimulation>,
+) -> ThrongStatus {
+    simulation.create("simulation", || {
+        let settings = settings.read_or_default("settings")?.over(Settings::default())?;
+        Ok(ThrongSimulation::new(Simulation::new(settings)?))
+    })
+}
+
+/// Makes the world of a scene file, whose trees may name `leaves`. `settings` may be null. The crowds
+/// count from 0 in the order of the file.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_create_from_scene(
+    path: In<c_char>,
+    settings: In<ThrongSettings>,
+    leaves: In<ThrongLeaf>,
+    leaf_count: usize,
+    simulation: Out<*mut ThrongSimulation>,
+) -> ThrongStatus {
+    simulation.create("simulation", || {
+        let leaves = leaves.read_all("leaves", leaf_count)?;
+        let leaves: Vec<_> = leaves.iter().map(ThrongLeaf::convert).collect::<Result<_>>()?;
+        let scene = Scene::load(path.text("path")?)?;
+        let settings = settings.read_or_default("settings")?.over(scene.settings())?;
+        Ok(ThrongSimulation::new(scene.start_with(settings, |empty| {
+            leaves.into_iter().try_for_each(|(leaf_type, leaf)| empty.add_leaf(leaf_type, leaf))
+        })?))
+    })
+}
+
+/// Frees a simulation. No callback is called again, not even to halt an action. Threads of its own
+/// end soon afterwards, so do not unload the library at once.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_destroy(mut simulation: Out<ThrongSimulation>) -> ThrongStatus {
+    guard(|| {
+        if let Some(handle) = simulation.given() {
+            drop(handle.shared("simulation")?.lock_even_if_broken()?);
+        }
+        simulation.free()
+    })
+}
+
+/// Advances the world by one step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_step(simulation: Out<ThrongSimulation>) -> ThrongStatus {
+    simulation.with(|simulation| Ok(simulation.step().map(drop)?))
+}
+
+/// Gets the counts of a simulation and of its last step.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_report(
+    simulation: Out<ThrongSimulation>,
+    mut report: Out<ThrongReport>,
+) -> ThrongStatus {
+    simulation.with(|simulation| {
+        let counts = ThrongReport {
+            size: 0,
+            dt: simulation.dt(),
+            tick: simulation.tick(),
+            agents: simulation.agent_count() as u64,
+            pending_paths: simulation.report().pending_paths as u64,
+            threads: simulation.threads() as u32,
+            duration: simulation.report().duration.as_secs_f32(),
+        };
+        report.write("report", counts)
+    })
+}
+
+/// Gets a hash of all that changes as the simulation runs. It is equal for equal inputs on any
+/// threads, scheduler and CPU, but may differ between versions.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_get_hash(
+    simulation: Out<ThrongSimulation>,
+    mut hash: Out<u64>,
+) -> ThrongStatus {
+    simulation.with(|simulation| hash.put("hash", simulation.state_hash()))
+}
+
+/// Makes a handle to the map with its obstacles as they are now, which later edits do not change.
+/// It is an error if the ground is open. While the handle lives, the next edit copies the map.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_map_from_simulation(
+    simulation: Out<ThrongSimulation>,
+    map: Out<*mut ThrongMap>,
+) -> ThrongStatus {
+    map.create("map", || {
+        let map = simulation.lock()?.simulation.map().cloned();
+        map.map(ThrongMap).ok_or_else(|| Failure::invalid("the ground is open; there is no map"))
+    })
+}

@@ -1,0 +1,111 @@
+//! How a failure or a panic becomes a status and a text.
+
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
+
+use throng::ErrorKind;
+
+/// How a call ended. After any but `THRONG_STATUS_OK`, `throng_last_error` says why.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum ThrongStatus {
+    /// It did its job.
+    Ok = 0,
+    /// A pointer is null, a text is not UTF-8, or a value is out of range or does not suit the rest.
+    InvalidValue = 1,
+    /// An id names no living agent, crowd or obstacle.
+    StaleId = 2,
+    /// The content of a file or a text is malformed.
+    Format = 3,
+    /// The operating system refused something, such as reading a file.
+    Io = 4,
+    /// The request is sound, but this version cannot do it.
+    Unsupported = 5,
+    /// An array has no room for the result. The count has been set to the room needed.
+    TooSmall = 6,
+    /// Another call is using the handle: on another thread, or the one that this callback is in.
+    Busy = 7,
+    /// Throng met a bug of its own. A simulation needs a restore or a load before it steps again.
+    Panicked = 8,
+}
+
+pub(crate) struct Failure {
+    status: ThrongStatus,
+    text: String,
+}
+
+pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
+
+impl Failure {
+    #[cold]
+    pub(crate) fn new(status: ThrongStatus, text: impl Display) -> Self {
+        Self { status, text: text.to_string() }
+    }
+
+    pub(crate) fn invalid(text: impl Display) -> Self {
+        Self::new(ThrongStatus::InvalidValue, text)
+    }
+}
+
+impl From<throng::Error> for Failure {
+    fn from(error: throng::Error) -> Self {
+        let status = match error.kind() {
+            ErrorKind::StaleId => ThrongStatus::StaleId,
+            ErrorKind::Format => ThrongStatus::Format,
+            ErrorKind::Io => ThrongStatus::Io,
+            ErrorKind::Unsupported => ThrongStatus::Unsupported,
+            ErrorKind::Panicked => ThrongStatus::Panicked,
+            _ => ThrongStatus::InvalidValue,
+        };
+        Self::new(status, error)
+    }
+}
+
+thread_local! {
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+}
+
+/// Runs the body of an exported function, which nothing may unwind from.
+pub(crate) fn guard(body: impl FnOnce() -> Result) -> ThrongStatus {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|cause| {
+        let text = cause.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("without a message");
+        Err(Failure::new(ThrongStatus::Panicked, format_args!("a panic in Throng: {text}")))
+    });
+    let Err(failure) = outcome else { return ThrongStatus::Ok };
+    // The destructors of a C++ host's globals run after the thread's own storage is gone.
+    _ = LAST_ERROR.try_with(|last| last.replace(c_text(&failure.text)));
+    failure.status
+}
+
+/// Files can put a NUL into a text, where C would stop reading.
+pub(crate) fn c_text(text: &str) -> CString {
+    CString::new(text.replace('\0', " ")).unwrap_or_default()
+}
+
+/// Why the last call that failed on this thread did; empty if none has. Never null, and valid until
+/// the next one fails there. The wording is for people, and may change.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_last_error() -> *const c_char {
+    LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// The library's version, such as "0.1.0". Always valid.
+#[unsafe(no_mangle)]
+pub extern "C" fn throng_version() -> *const c_char {
+    concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No input is known to cause a panic, so C cannot test this.
+    #[test]
+    fn a_panic_becomes_a_status_and_a_text() {
+        assert_eq!(guard(|| panic!("a \0 bug")), ThrongStatus::Panicked);
+        assert_eq!(LAST_ERROR.take(), c"a panic in Throng: a   bug".into());
+    }
+}

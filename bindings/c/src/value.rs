@@ -1,0 +1,138 @@
+//! What blackboards, ports and messages hold.
+
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::ptr;
+
+use bytemuck::CheckedBitPattern;
+use throng::{Value, ValueKind};
+
+use crate::pointers::{In, Out};
+use crate::status::{Failure, Result, c_text};
+use crate::types::{agent_id, agent_of, member};
+use crate::{ThrongAgentId, ThrongVec3};
+
+/// What a blackboard key, a port or an argument holds.
+#[derive(Clone, Copy, CheckedBitPattern)]
+#[repr(u32)]
+pub enum ThrongValueKind {
+    /// Only as a result: a point or an agent that is not set, or a port that the tree leaves out.
+    None = 0,
+    /// Also for truth, as 1 and 0.
+    Number = 1,
+    /// A place on the ground.
+    Point = 2,
+    /// A word, such as the name of a mood.
+    Text = 3,
+    /// An agent, who may be gone.
+    Agent = 4,
+}
+
+pub(crate) fn kind_of(kind: u32) -> Result<ValueKind> {
+    match member("kind", kind)? {
+        ThrongValueKind::None => Err(Failure::invalid("`kind` is not set")),
+        ThrongValueKind::Number => Ok(ValueKind::Number),
+        ThrongValueKind::Point => Ok(ValueKind::Point),
+        ThrongValueKind::Text => Ok(ValueKind::Text),
+        ThrongValueKind::Agent => Ok(ValueKind::Agent),
+    }
+}
+
+/// A value, in the field that its kind names.
+#[repr(C)]
+pub struct ThrongValue {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// A `ThrongValueKind`.
+    pub kind: u32,
+    /// Within 1e30 of 0.
+    pub number: f32,
+    /// Points have no height: z is ignored, and NAN in a result.
+    pub point: ThrongVec3,
+    /// Not 0.
+    pub agent: ThrongAgentId,
+    /// In a result it is Throng's, until this thread gets another value.
+    pub text: In<c_char>,
+    /// In an array of values, the key or argument that it is for. Otherwise it is unused.
+    pub name: In<c_char>,
+}
+
+impl ThrongValue {
+    pub(crate) fn convert(&self) -> Result<Value> {
+        Ok(match kind_of(self.kind)? {
+            ValueKind::Point => [self.point.x, self.point.y].into(),
+            ValueKind::Text => self.text.text("text")?.into(),
+            ValueKind::Agent => agent_of(self.agent)?.into(),
+            _ => self.number.into(),
+        })
+    }
+}
+
+thread_local! {
+    static LAST_TEXT: RefCell<CString> = RefCell::default();
+}
+
+fn lend(text: &str) -> In<c_char> {
+    let kept = LAST_TEXT.try_with(|last| {
+        last.replace(c_text(text));
+        last.borrow().as_ptr()
+    });
+    // Once the thread's storage is gone, as in the destructor of a C++ global, the text has to leak.
+    In::lent(kept.unwrap_or_else(|_| c_text(text).into_raw()))
+}
+
+impl Out<ThrongValue> {
+    pub(crate) fn give(mut self, value: Option<&Value>) -> Result {
+        let blank = |kind: ThrongValueKind| ThrongValue {
+            size: 0,
+            kind: kind as u32,
+            number: 0.0,
+            point: ThrongVec3::default(),
+            agent: 0,
+            text: In::lent(ptr::null()),
+            name: In::lent(ptr::null()),
+        };
+        let converted = match value {
+            Some(&Value::Number(number)) => {
+                ThrongValue { number, ..blank(ThrongValueKind::Number) }
+            }
+            Some(&Value::Point(point)) => ThrongValue {
+                point: ThrongVec3::above(point, f32::NAN),
+                ..blank(ThrongValueKind::Point)
+            },
+            Some(Value::Text(text)) => {
+                ThrongValue { text: lend(text), ..blank(ThrongValueKind::Text) }
+            }
+            Some(&Value::Agent(agent)) => {
+                ThrongValue { agent: agent_id(agent), ..blank(ThrongValueKind::Agent) }
+            }
+            _ => blank(ThrongValueKind::None),
+        };
+        self.write("value", converted)
+    }
+}
+
+/// A port of a leaf, or an argument of a type of message.
+#[repr(C)]
+pub struct ThrongPort {
+    /// Its `sizeof`.
+    pub size: u32,
+    /// A `ThrongValueKind`.
+    pub kind: u32,
+    /// What trees call it.
+    pub name: In<c_char>,
+}
+
+impl In<ThrongPort> {
+    /// Has `add` add each of `count` ports to a description.
+    pub(crate) fn add_to<T>(
+        &self,
+        (name, count): (&str, usize),
+        description: T,
+        add: fn(T, String, ValueKind) -> T,
+    ) -> Result<T> {
+        self.read_all(name, count)?.iter().try_fold(description, |description, port| {
+            Ok(add(description, port.name.text("name")?.to_owned(), kind_of(port.kind)?))
+        })
+    }
+}
