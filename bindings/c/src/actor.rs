@@ -6,6 +6,7 @@ use throng::Actor;
 
 use crate::pointers::{In, Out};
 use crate::status::{Result, guard};
+use crate::texts::Texts;
 use crate::types::agent_id;
 use crate::{
     ThrongAgentId, ThrongMessage, ThrongProgress, ThrongStatus, ThrongValue, ThrongVec2, ThrongVec3,
@@ -16,6 +17,7 @@ pub struct ThrongActor<'a, 'step> {
     pub(crate) actor: &'a mut Actor<'step>,
     pub(crate) tick: u64,
     pub(crate) interval: f32,
+    pub(crate) texts: &'a Texts,
 }
 
 impl Out<ThrongActor<'_, '_>> {
@@ -52,7 +54,7 @@ pub extern "C" fn throng_actor_get_state(
     mut state: Out<ThrongActorState>,
 ) -> ThrongStatus {
     guard(|| {
-        let &ThrongActor { ref actor, tick, interval } = actor.get("actor")?;
+        let &ThrongActor { ref actor, tick, interval, .. } = actor.get("actor")?;
         let converted = ThrongActorState {
             size: 0,
             progress: actor.status().into(),
@@ -74,7 +76,10 @@ pub extern "C" fn throng_actor_get_value(
     port: In<c_char>,
     value: Out<ThrongValue>,
 ) -> ThrongStatus {
-    guard(|| value.give(actor.get("actor")?.actor.get(port.text("port")?).as_ref()))
+    guard(|| {
+        let ThrongActor { actor, texts, .. } = actor.get("actor")?;
+        value.give(actor.get(port.text("port")?).as_ref(), texts)
+    })
 }
 
 /// Writes to an output port, unless the tree gives that no key.

@@ -4,8 +4,9 @@ use std::ffi::c_char;
 
 use throng::{Behaviour, CrowdId};
 
+use crate::handle::Session;
 use crate::pointers::{In, Out};
-use crate::status::Result;
+use crate::status::{Result, guard};
 use crate::types::agent_of;
 use crate::{ThrongAgentId, ThrongCrowdId, ThrongSimulation, ThrongStatus, ThrongValue};
 
@@ -95,7 +96,8 @@ pub extern "C" fn throng_get_value(
     key: In<c_char>,
     value: Out<ThrongValue>,
 ) -> ThrongStatus {
-    simulation.with(|simulation| {
-        value.give(simulation.value(agent_of(agent)?, key.text("key")?)?.as_ref())
+    guard(|| {
+        let Session { simulation, texts, .. } = &*simulation.lock()?;
+        value.give(simulation.value(agent_of(agent)?, key.text("key")?)?.as_ref(), texts)
     })
 }

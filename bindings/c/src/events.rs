@@ -1,12 +1,13 @@
 //! What a step tells the host.
 
-use std::ffi::{CString, c_char};
+use std::ffi::c_char;
 
 use throng::{AgentId, Event};
 
 use crate::handle::Session;
 use crate::pointers::{Out, Room};
-use crate::status::{c_text, guard};
+use crate::status::guard;
+use crate::texts::Texts;
 use crate::types::{agent_id, obstacle_id};
 use crate::{
     ThrongAgentId, ThrongBool, ThrongObstacleId, ThrongSimulation, ThrongStatus, ThrongVec3,
@@ -36,9 +37,9 @@ pub enum ThrongEventKind {
     Toggled = 9,
     /// Source `index` of a scene brought in `agent`.
     Entered = 10,
-    /// `agent` left by exit `index` of a scene.
+    /// `agent` left by exit `index` of a scene, and so `is_gone`.
     Exited = 11,
-    /// The tree of `agent` removed it, at `position`.
+    /// Its tree or a script removed `agent` at `position`, and so it `is_gone`.
     Despawned = 12,
     /// `agent` has used smart object `index` of a scene to the end.
     Used = 13,
@@ -48,6 +49,12 @@ pub enum ThrongEventKind {
     OverBudget = 15,
     /// `count` messages of the type called `text` were dropped, at a full queue or inbox.
     Overflow = 16,
+    /// A script of a scene brought in `agent`.
+    ScriptSpawned = 17,
+    /// `count` calls of a script ended in the error `text`; those of a leaf first for `agent`.
+    ScriptFailed = 18,
+    /// A script printed `text`; a leaf did so for `agent`.
+    Printed = 19,
 }
 
 /// Something that happened in the last step. Its kind says which fields count; the rest are 0.
@@ -71,7 +78,7 @@ pub struct ThrongEvent {
     pub obstacle: ThrongObstacleId,
     /// How many.
     pub count: u64,
-    /// The simulation's, until its events are read again.
+    /// The simulation's, until it steps or is destroyed.
     pub text: *const c_char,
 }
 
@@ -92,7 +99,7 @@ impl ThrongEvent {
     }
 
     /// `None` for one that nothing in C can cause.
-    fn of(event: &Event, texts: &mut Vec<CString>) -> Option<Self> {
+    fn of(event: &Event, texts: &Texts) -> Option<Self> {
         use ThrongEventKind as Kind;
         let at = |kind, agent: AgentId, point, z, is_gone: bool| Self {
             position: ThrongVec3::above(point, z),
@@ -101,9 +108,10 @@ impl ThrongEvent {
         };
         let with =
             |kind, agent: AgentId, index| Self { index: index as u32, ..Self::new(kind, agent) };
-        let mut counted = |kind, agent: Option<AgentId>, count, text: &str| {
-            texts.push(c_text(text));
-            Self { count, text: texts[texts.len() - 1].as_ptr(), ..Self::new(kind, agent) }
+        let counted = |kind, agent: Option<AgentId>, count, text: &str| Self {
+            count,
+            text: texts.lend(text),
+            ..Self::new(kind, agent)
         };
         Some(match *event {
             Event::Arrived { agent, position, height, left, .. } => {
@@ -140,6 +148,11 @@ impl ThrongEvent {
             Event::Overflow { ref event, unsent, undelivered, .. } => {
                 counted(Kind::Overflow, None, unsent + undelivered, event)
             }
+            Event::ScriptSpawned { agent, .. } => Self::new(Kind::ScriptSpawned, agent),
+            Event::ScriptFailed { agent, times, ref error, .. } => {
+                counted(Kind::ScriptFailed, agent, times as u64, &error.to_string())
+            }
+            Event::Printed { agent, ref text, .. } => counted(Kind::Printed, agent, 0, text),
             _ => return None,
         })
     }
@@ -154,8 +167,7 @@ pub extern "C" fn throng_read_events(
     count: Out<usize>,
 ) -> ThrongStatus {
     guard(|| {
-        let Session { simulation, texts, .. } = &mut *simulation.lock()?;
-        texts.clear();
+        let Session { simulation, texts, .. } = &*simulation.lock()?;
         let all = simulation.events().iter();
         let known: Vec<_> = all.filter_map(|event| ThrongEvent::of(event, texts)).collect();
         events.fill_tagged("events", Room(capacity, count), known.into_iter())

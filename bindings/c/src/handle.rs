@@ -1,12 +1,12 @@
 //! Letting one call at a time have a simulation.
 
-use std::ffi::CString;
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use throng::Simulation;
 
 use crate::pointers::Out;
 use crate::status::{Failure, Result, guard};
+use crate::texts::Texts;
 use crate::{ThrongSimulation, ThrongStatus};
 
 /// A simulation, and the memory that C's reads of it need.
@@ -15,13 +15,13 @@ pub(crate) struct Session {
     /// Columns on their way to C, kept so that reading each frame allocates nothing.
     pub(crate) pairs: Vec<[f32; 2]>,
     pub(crate) heights: Vec<f32>,
-    /// What the events that C last read point to.
-    pub(crate) texts: Vec<CString>,
+    /// What C has read since the last step.
+    pub(crate) texts: Texts,
 }
 
 impl ThrongSimulation {
     pub(crate) fn new(simulation: Simulation) -> Self {
-        let session = Session { simulation, pairs: vec![], heights: vec![], texts: vec![] };
+        let session = Session { simulation, pairs: vec![], heights: vec![], texts: Texts::default() };
         Self(Mutex::new(session))
     }
 

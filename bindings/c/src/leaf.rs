@@ -7,6 +7,7 @@ use throng::{Batch, Leaf, LeafType, Outcome};
 
 use crate::pointers::{In, Out, User};
 use crate::status::{Failure, Result};
+use crate::texts::Texts;
 use crate::types::member;
 use crate::{ThrongActor, ThrongBool, ThrongPort, ThrongSimulation, ThrongStatus};
 
@@ -81,9 +82,10 @@ pub(crate) struct HostLeaf {
 impl HostLeaf {
     fn call(&self, action: ThrongAction, batch: &mut Batch<'_>) {
         let Some(action) = action else { return };
-        let (tick, interval) = (batch.tick(), batch.interval());
+        let (tick, interval, texts) = (batch.tick(), batch.interval(), &Texts::default());
         batch.each(|actor| {
-            match member("outcome", action(self.user, &mut ThrongActor { actor, tick, interval })) {
+            let outcome = action(self.user, &mut ThrongActor { actor, tick, interval, texts });
+            match member("outcome", outcome) {
                 Ok(ThrongOutcome::Success) => Outcome::Success,
                 Ok(ThrongOutcome::Running) => Outcome::Running,
                 Ok(ThrongOutcome::Skipped) => Outcome::Skipped,

@@ -29,6 +29,7 @@ mod simulation;
 mod status;
 mod subscription;
 mod tagged;
+mod texts;
 mod types;
 mod value;
 
@@ -65,3 +66,11 @@ pub use subscription::*;
 pub use saves::*;
 
 pub use drawing::*;
+
+// What the header says of threads.
+const _: () = {
+    const fn is_shared<T: Send + Sync>() {}
+    const fn is_movable<T: Send>() {}
+    is_shared::<(ThrongSimulation, ThrongMap, ThrongBehaviour, ThrongSnapshot, ThrongJob)>();
+    is_movable::<(ThrongPathFinder, ThrongSubscription)>();
+};

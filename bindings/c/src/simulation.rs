@@ -9,6 +9,7 @@ use crate::handle::Session;
 use crate::pointers::{In, Out, User};
 use crate::scheduler::HostScheduler;
 use crate::status::{Failure, Result, guard};
+use crate::texts::Texts;
 use crate::types::Builder;
 use crate::{ThrongLeaf, ThrongMap, ThrongScheduler, ThrongStatus};
 
@@ -126,7 +127,11 @@ pub extern "C" fn throng_destroy(mut simulation: Out<ThrongSimulation>) -> Thron
 /// Advances the world by one step.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_step(simulation: Out<ThrongSimulation>) -> ThrongStatus {
-    simulation.with(|simulation| Ok(simulation.step().map(drop)?))
+    guard(|| {
+        let Session { simulation, texts, .. } = &mut *simulation.lock()?;
+        *texts = Texts::default();
+        Ok(simulation.step().map(drop)?)
+    })
 }
 
 /// Gets the counts of a simulation and of its last step.

@@ -7,6 +7,7 @@ use throng::{Message, Subscription};
 
 use crate::pointers::{In, Out, User};
 use crate::status::{Failure, guard};
+use crate::texts::Texts;
 use crate::types::{agent_id, optional_agent};
 use crate::{ThrongAgentId, ThrongSimulation, ThrongStatus, ThrongValue};
 
@@ -17,8 +18,8 @@ pub struct ThrongSubscription {
     _wanted: Arc<()>,
 }
 
-/// A message that is being delivered. It is valid in the handler's call only.
-pub struct ThrongDelivery<'a>(&'a Message);
+/// A message that is being delivered. It is valid in the handler's call only, and on its thread.
+pub struct ThrongDelivery<'a>(&'a Message, Texts);
 
 /// Takes one message, within a step and on the thread that steps. `sender` and `recipient` may be 0.
 pub type ThrongHandler = Option<
@@ -50,7 +51,7 @@ pub extern "C" fn throng_subscribe(
             for message in messages.iter().take_while(|_| Weak::strong_count(&still_wanted) > 0) {
                 let (sender, recipient) =
                     (agent_id(message.sender()), agent_id(message.recipient()));
-                handler(user, sender, recipient, &ThrongDelivery(message));
+                handler(user, sender, recipient, &ThrongDelivery(message, Texts::default()));
             }
         };
         let subscription = match optional_agent(agent)? {
@@ -68,7 +69,10 @@ pub extern "C" fn throng_delivery_get_value(
     argument: In<c_char>,
     value: Out<ThrongValue>,
 ) -> ThrongStatus {
-    guard(|| value.give(delivery.get("delivery")?.0.get(argument.text("argument")?)))
+    guard(|| {
+        let ThrongDelivery(message, texts) = delivery.get("delivery")?;
+        value.give(message.get(argument.text("argument")?), texts)
+    })
 }
 
 /// Ends a subscription, whose handler is not called again. Do so between steps or in a handler.

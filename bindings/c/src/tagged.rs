@@ -3,14 +3,15 @@
 //! To grow one, append fields for which zero means what their absence did, and leave no padding.
 
 use std::mem::{MaybeUninit, offset_of};
+use std::ops::RangeInclusive;
 use std::{ptr, slice};
 
 use crate::pointers::{In, Out, Room, check};
 use crate::status::{Failure, Result};
 use crate::*;
 
-/// Bytes. A larger size has not been set, and following it would overrun the struct.
-const LARGEST: usize = 4096;
+/// Bytes. A smaller size is that of a pointer, and a larger one has not been set.
+const SIZES: RangeInclusive<usize> = 16..=4096;
 
 /// # Safety
 /// It is `repr(C)`, and begins with a `u32`.
@@ -28,6 +29,8 @@ macro_rules! tagged {
     };
     ($($name:ty),*) => {$(
         const _: () = assert!(offset_of!($name, size) == 0);
+        // So that it can gain a pointer, and its present size stay valid.
+        const _: () = assert!(size_of::<$name>().is_multiple_of(size_of::<usize>()));
         // SAFETY: as asserted, and the header could not be made without `repr(C)`.
         unsafe impl Tagged for $name {}
     )*};
@@ -48,7 +51,8 @@ fn stride<T: Tagged>(name: &str, first: *const T, count: usize) -> Result<usize>
     check(name, first, 1, 1)?;
     // SAFETY: it is aligned and not null, and every version of the struct has this field.
     let size = unsafe { first.read() } as usize;
-    if !(1..=LARGEST).contains(&size) || !size.is_multiple_of(size_of::<u32>()) {
+    // Any other size could end in the middle of a pointer.
+    if !SIZES.contains(&size) || !size.is_multiple_of(align_of::<T>()) {
         let text = format_args!("the size of `{name}` is {size}; set it to the struct's sizeof");
         return Err(Failure::invalid(text));
     }
@@ -111,6 +115,10 @@ impl<T: Tagged> Out<T> {
         room: Room,
         items: impl ExactSizeIterator<Item = T>,
     ) -> Result {
+        if room.0 > 0 {
+            // Or else a wrong size would pass until the first result.
+            stride(name, self.raw(), room.0)?;
+        }
         match room.reserve(name, self.raw().is_null(), items.len())? {
             0 => Ok(()),
             count => self.write_all(name, count, items),

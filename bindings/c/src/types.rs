@@ -10,8 +10,8 @@ use crate::status::{Failure, Result};
 /// 0 is false, and all else is true.
 pub type ThrongBool = u32;
 
-/// Names one agent for life, and never another; 0 is nobody. Another simulation may take it for one
-/// of its own.
+/// Names one agent for life; 0 is nobody. It never names another, but in another simulation or after a
+/// restore to before the agent was spawned.
 pub type ThrongAgentId = u64;
 
 /// Names an obstacle until it is removed; 0 is none.
@@ -138,8 +138,9 @@ pub(crate) trait Builder: Sized {
 impl<T> Builder for T {}
 
 /// A small number that no other living agent has, for indexing the host's own arrays. Numbers count
-/// from 0 in the order of spawning, and those of agents that are gone are used again.
+/// from 0 in the order of spawning, and those of agents that are gone are used again. The id 0 gives
+/// UINT32_MAX.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_agent_index(agent: ThrongAgentId) -> u32 {
-    AgentId::from_bits(agent.wrapping_sub(ID_OFFSET)).index() as u32
+    agent_of(agent).map_or(u32::MAX, |agent| agent.index() as u32)
 }

@@ -1,14 +1,14 @@
 //! What blackboards, ports and messages hold.
 
-use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::ffi::c_char;
 use std::ptr;
 
 use bytemuck::CheckedBitPattern;
 use throng::{Value, ValueKind};
 
 use crate::pointers::{In, Out};
-use crate::status::{Failure, Result, c_text};
+use crate::status::{Failure, Result};
+use crate::texts::Texts;
 use crate::types::{agent_id, agent_of, member};
 use crate::{ThrongAgentId, ThrongVec3};
 
@@ -51,7 +51,8 @@ pub struct ThrongValue {
     pub point: ThrongVec3,
     /// Not 0.
     pub agent: ThrongAgentId,
-    /// In a result it is Throng's, until this thread gets another value.
+    /// In a result it is Throng's: an actor's or a delivery's until the callback returns, and a
+    /// simulation's until it steps or is destroyed.
     pub text: In<c_char>,
     /// In an array of values, the key or argument that it is for. Otherwise it is unused.
     pub name: In<c_char>,
@@ -68,21 +69,8 @@ impl ThrongValue {
     }
 }
 
-thread_local! {
-    static LAST_TEXT: RefCell<CString> = RefCell::default();
-}
-
-fn lend(text: &str) -> In<c_char> {
-    let kept = LAST_TEXT.try_with(|last| {
-        last.replace(c_text(text));
-        last.borrow().as_ptr()
-    });
-    // Once the thread's storage is gone, as in the destructor of a C++ global, the text has to leak.
-    In::lent(kept.unwrap_or_else(|_| c_text(text).into_raw()))
-}
-
 impl Out<ThrongValue> {
-    pub(crate) fn give(mut self, value: Option<&Value>) -> Result {
+    pub(crate) fn give(mut self, value: Option<&Value>, texts: &Texts) -> Result {
         let blank = |kind: ThrongValueKind| ThrongValue {
             size: 0,
             kind: kind as u32,
@@ -101,7 +89,7 @@ impl Out<ThrongValue> {
                 ..blank(ThrongValueKind::Point)
             },
             Some(Value::Text(text)) => {
-                ThrongValue { text: lend(text), ..blank(ThrongValueKind::Text) }
+                ThrongValue { text: In::lent(texts.lend(text)), ..blank(ThrongValueKind::Text) }
             }
             Some(&Value::Agent(agent)) => {
                 ThrongValue { agent: agent_id(agent), ..blank(ThrongValueKind::Agent) }
