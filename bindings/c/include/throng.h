@@ -122,9 +122,9 @@ enum ThrongEventKind
     THRONG_EVENT_KIND_TOGGLED = 9,
     // Source `index` of a scene brought in `agent`.
     THRONG_EVENT_KIND_ENTERED = 10,
-    // `agent` left by exit `index` of a scene.
+    // `agent` left by exit `index` of a scene, and so `is_gone`.
     THRONG_EVENT_KIND_EXITED = 11,
-    // The tree of `agent` removed it, at `position`.
+    // Its tree or a script removed `agent` at `position`, and so it `is_gone`.
     THRONG_EVENT_KIND_DESPAWNED = 12,
     // `agent` has used smart object `index` of a scene to the end.
     THRONG_EVENT_KIND_USED = 13,
@@ -134,6 +134,12 @@ enum ThrongEventKind
     THRONG_EVENT_KIND_OVER_BUDGET = 15,
     // `count` messages of the type called `text` were dropped, at a full queue or inbox.
     THRONG_EVENT_KIND_OVERFLOW = 16,
+    // A script of a scene brought in `agent`.
+    THRONG_EVENT_KIND_SCRIPT_SPAWNED = 17,
+    // `count` calls of a script ended in the error `text`; those of a leaf first for `agent`.
+    THRONG_EVENT_KIND_SCRIPT_FAILED = 18,
+    // A script printed `text`; a leaf did so for `agent`.
+    THRONG_EVENT_KIND_PRINTED = 19,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
@@ -280,7 +286,7 @@ typedef struct ThrongActor ThrongActor;
 // Behaviour trees that have been read and checked. Any number of crowds and threads may share them.
 typedef struct ThrongBehaviour ThrongBehaviour;
 
-// A message that is being delivered. It is valid in the handler's call only.
+// A message that is being delivered. It is valid in the handler's call only, and on its thread.
 typedef struct ThrongDelivery ThrongDelivery;
 
 // The work that a scheduler is given. Any thread may use it until the scheduler returns.
@@ -304,8 +310,8 @@ typedef struct ThrongSnapshot ThrongSnapshot;
 // Keeps a handler subscribed until it is destroyed, which may be before or after its simulation is.
 typedef struct ThrongSubscription ThrongSubscription;
 
-// Names one agent for life, and never another; 0 is nobody. Another simulation may take it for one
-// of its own.
+// Names one agent for life; 0 is nobody. It never names another, but in another simulation or after a
+// restore to before the agent was spawned.
 typedef uint64_t ThrongAgentId;
 
 // A point or a direction on the ground plan.
@@ -582,7 +588,8 @@ typedef struct ThrongValue {
     struct ThrongVec3 point;
     // Not 0.
     ThrongAgentId agent;
-    // In a result it is Throng's, until this thread gets another value.
+    // In a result it is Throng's: an actor's or a delivery's until the callback returns, and a
+    // simulation's until it steps or is destroyed.
     const char *text;
     // In an array of values, the key or argument that it is for. Otherwise it is unused.
     const char *name;
@@ -730,7 +737,7 @@ typedef struct ThrongEvent {
     ThrongObstacleId obstacle;
     // How many.
     uint64_t count;
-    // The simulation's, until its events are read again.
+    // The simulation's, until it steps or is destroyed.
     const char *text;
 } ThrongEvent;
 
@@ -838,7 +845,8 @@ const char *throng_last_error(void);
 const char *throng_version(void);
 
 // A small number that no other living agent has, for indexing the host's own arrays. Numbers count
-// from 0 in the order of spawning, and those of agents that are gone are used again.
+// from 0 in the order of spawning, and those of agents that are gone are used again. The id 0 gives
+// UINT32_MAX.
 uint32_t throng_agent_index(ThrongAgentId agent);
 
 // Reads a map by the ending of its name: a grid of 1 m squares from .map or .png, polygons from .wkt or

@@ -21,7 +21,8 @@ pub(crate) struct Session {
 
 impl ThrongSimulation {
     pub(crate) fn new(simulation: Simulation) -> Self {
-        let session = Session { simulation, pairs: vec![], heights: vec![], texts: Texts::default() };
+        let session =
+            Session { simulation, pairs: vec![], heights: vec![], texts: Texts::default() };
         Self(Mutex::new(session))
     }
 
