@@ -19,7 +19,7 @@
 // for a result. A field that is 0 has its default. Later versions only append fields, and either side
 // may be the newer: fields that the caller lacks have their defaults, and those that the library lacks
 // are zeroed in results and give THRONG_STATUS_UNSUPPORTED if they are set. In an array only the first
-// element's `size` counts, and is the stride.
+// element's `size` counts, and is the stride. Enums gain members too, so expect unknown ones in results.
 //
 // Arrays of results. Each `read` function takes an array, its capacity, and where to put the count.
 // With null and 0 it only counts. If the array is too small it sets the count, writes nothing else
@@ -664,7 +664,8 @@ typedef struct ThrongAgent {
     float radius;
     // Metres per second; by default its crowd's.
     float speed;
-    // Degrees from x toward y, up to 360. By default it faces along x, or with limits on turning its goal.
+    // Degrees from x toward y, up to 360. It counts only with eyes or limits on turning or
+    // acceleration. By default an agent faces along x, or with such limits its goal; 360 is always x.
     float facing;
     // Seconds before it sets out.
     float delay;
@@ -1241,7 +1242,8 @@ ThrongStatus throng_snapshot_read_bytes(const struct ThrongSnapshot *snapshot,
 ThrongStatus throng_snapshot_destroy(struct ThrongSnapshot *snapshot);
 
 // Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did. Threads,
-// leaves and subscriptions stay as they are, and no action is halted.
+// leaves and subscriptions stay as they are, and no action is halted. Another simulation's snapshot is
+// loaded as a save, which is slower.
 ThrongStatus throng_restore(struct ThrongSimulation *simulation,
                             const struct ThrongSnapshot *snapshot);
 

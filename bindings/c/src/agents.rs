@@ -25,7 +25,8 @@ pub struct ThrongAgent {
     pub radius: f32,
     /// Metres per second; by default its crowd's.
     pub speed: f32,
-    /// Degrees from x toward y, up to 360. By default it faces along x, or with limits on turning its goal.
+    /// Degrees from x toward y, up to 360. It counts only with eyes or limits on turning or
+    /// acceleration. By default an agent faces along x, or with such limits its goal; 360 is always x.
     pub facing: f32,
     /// Seconds before it sets out.
     pub delay: f32,

@@ -1,6 +1,6 @@
 //! Letting one call at a time have a simulation.
 
-use std::sync::{Mutex, MutexGuard, TryLockError};
+use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
 
 use throng::Simulation;
 
@@ -12,6 +12,8 @@ use crate::{ThrongSimulation, ThrongStatus};
 /// A simulation, and the memory that C's reads of it need.
 pub(crate) struct Session {
     pub(crate) simulation: Simulation,
+    /// Shared with its snapshots, to tell them from those of others.
+    pub(crate) identity: Arc<()>,
     /// Columns on their way to C, kept so that reading each frame allocates nothing.
     pub(crate) pairs: Vec<[f32; 2]>,
     pub(crate) heights: Vec<f32>,
@@ -21,8 +23,13 @@ pub(crate) struct Session {
 
 impl ThrongSimulation {
     pub(crate) fn new(simulation: Simulation) -> Self {
-        let session =
-            Session { simulation, pairs: vec![], heights: vec![], texts: Texts::default() };
+        let session = Session {
+            simulation,
+            identity: Arc::new(()),
+            pairs: vec![],
+            heights: vec![],
+            texts: Texts::default(),
+        };
         Self(Mutex::new(session))
     }
 
@@ -56,11 +63,11 @@ impl Out<ThrongSimulation> {
     }
 
     /// As [`Self::with`], for a body that replaces all state, and so mends what a panic left.
-    pub(crate) fn replace(self, body: impl FnOnce(&mut Simulation) -> Result) -> ThrongStatus {
+    pub(crate) fn replace(self, body: impl FnOnce(&mut Session) -> Result) -> ThrongStatus {
         guard(|| {
             let handle = self.shared("simulation")?;
             let mut session = handle.lock_even_if_broken()?;
-            body(&mut session.simulation).map(|()| handle.0.clear_poison())
+            body(&mut session).map(|()| handle.0.clear_poison())
         })
     }
 }

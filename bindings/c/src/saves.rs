@@ -1,10 +1,11 @@
 //! Snapshots and saves.
 
 use std::ffi::c_char;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use throng::Snapshot;
 
+use crate::handle::Session;
 use crate::pointers::{In, Out, Room};
 use crate::status::guard;
 use crate::{ThrongSimulation, ThrongStatus};
@@ -13,8 +14,15 @@ use crate::{ThrongSimulation, ThrongStatus};
 /// simulation goes on or after it is gone.
 pub struct ThrongSnapshot {
     snapshot: Snapshot,
+    origin: Arc<()>,
     /// Kept, since C asks for their count before it asks for them.
     bytes: OnceLock<throng::Result<Vec<u8>>>,
+}
+
+impl ThrongSnapshot {
+    fn bytes(&self) -> throng::Result<&[u8]> {
+        self.bytes.get_or_init(|| self.snapshot.to_bytes()).as_deref().map_err(Clone::clone)
+    }
 }
 
 /// Copies all that affects a simulation's future.
@@ -24,8 +32,9 @@ pub extern "C" fn throng_snapshot_create(
     snapshot: Out<*mut ThrongSnapshot>,
 ) -> ThrongStatus {
     snapshot.create("snapshot", || {
-        let snapshot = simulation.lock()?.simulation.snapshot()?;
-        Ok(ThrongSnapshot { snapshot, bytes: OnceLock::new() })
+        let Session { simulation, identity, .. } = &*simulation.lock()?;
+        let snapshot = simulation.snapshot()?;
+        Ok(ThrongSnapshot { snapshot, origin: identity.clone(), bytes: OnceLock::new() })
     })
 }
 
@@ -47,8 +56,7 @@ pub extern "C" fn throng_snapshot_read_bytes(
     count: Out<usize>,
 ) -> ThrongStatus {
     guard(|| {
-        let ThrongSnapshot { snapshot, bytes: kept } = snapshot.get("snapshot")?;
-        let save = kept.get_or_init(|| snapshot.to_bytes()).as_ref().map_err(Clone::clone)?;
+        let save = snapshot.get("snapshot")?.bytes()?;
         bytes.fill("bytes", Room(capacity, count), save.iter().copied())
     })
 }
@@ -60,19 +68,27 @@ pub extern "C" fn throng_snapshot_destroy(snapshot: Out<ThrongSnapshot>) -> Thro
 }
 
 /// Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did. Threads,
-/// leaves and subscriptions stay as they are, and no action is halted.
+/// leaves and subscriptions stay as they are, and no action is halted. Another simulation's snapshot is
+/// loaded as a save, which is slower.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_restore(
     simulation: Out<ThrongSimulation>,
     snapshot: In<ThrongSnapshot>,
 ) -> ThrongStatus {
-    simulation.replace(|simulation| Ok(simulation.restore(&snapshot.get("snapshot")?.snapshot)?))
+    simulation.replace(|Session { simulation, identity, .. }| {
+        let snapshot = snapshot.get("snapshot")?;
+        if Arc::ptr_eq(&snapshot.origin, identity) {
+            return Ok(simulation.restore(&snapshot.snapshot)?);
+        }
+        // Its trees are bound to the other simulation's leaves, whose `user` may have been freed.
+        Ok(simulation.load_bytes(snapshot.bytes()?)?)
+    })
 }
 
 /// Restores a save from a file. A new simulation needs only the host's leaves first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_load(simulation: Out<ThrongSimulation>, path: In<c_char>) -> ThrongStatus {
-    simulation.replace(|simulation| Ok(simulation.load(path.text("path")?)?))
+    simulation.replace(|session| Ok(session.simulation.load(path.text("path")?)?))
 }
 
 /// As `throng_load`, from memory.
@@ -82,5 +98,5 @@ pub extern "C" fn throng_load_bytes(
     bytes: In<u8>,
     count: usize,
 ) -> ThrongStatus {
-    simulation.replace(|simulation| Ok(simulation.load_bytes(bytes.slice("bytes", count)?)?))
+    simulation.replace(|session| Ok(session.simulation.load_bytes(bytes.slice("bytes", count)?)?))
 }

@@ -47,6 +47,9 @@ impl ThrongSettings {
     fn over(&self, defaults: Settings) -> Result<Settings> {
         let map = self.map.given().map(|map| map.get("map")).transpose()?;
         let workers = self.threads as usize;
+        if self.scheduler.is_some() && workers == 0 {
+            return Err(Failure::invalid("with a scheduler, `threads` must be set"));
+        }
         let scheduler = self.scheduler.map(|run| HostScheduler { run, user: self.user, workers });
         Ok(defaults
             .unless_zero(self.dt, Settings::dt)

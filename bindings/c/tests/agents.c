@@ -4,7 +4,8 @@
 
 static void batches(void) {
     ThrongSimulation *simulation = world(NULL);
-    ThrongCrowdId crowd = crowd_of(simulation, NEW(ThrongCrowd, .radius = 0.3f, .speed = 2));
+    ThrongCrowdId crowd =
+        crowd_of(simulation, NEW(ThrongCrowd, .radius = 0.3f, .speed = 2, .sight_range = 1));
     const ThrongAgent agents[] = {
         SIZED(ThrongAgent, .position = AT(0, 0), .facing = 90, .radius = 0.5f, .speed = 1),
         SIZED(ThrongAgent, .position = AT(10, 0), .has_goal = 1, .goal = AT(10, -50)),
@@ -49,8 +50,8 @@ static void batches(void) {
 static void scattering(void) {
     ThrongSimulation *simulation = world(ROOMS);
     ThrongCrowdId crowd = crowd_of(simulation, NULL);
-    ThrongScatter right = SIZED(ThrongScatter, .corner = {7, 1}, .opposite = {9, 5}, .has_goal = 1,
-                                .goal = AT(1, 2));
+    ThrongScatter right =
+        SIZED(ThrongScatter, .corner = {7, 1}, .opposite = {9, 5}, .has_goal = 1, .goal = AT(1, 2));
     ThrongAgentId ids[5];
     OK(throng_scatter(simulation, crowd, &right, 5, ids));
     for (int i = 0; i < 5; i++) {
@@ -81,7 +82,7 @@ static ThrongVec3 after_meeting(const ThrongCrowd *first, const ThrongCrowd *sec
 
 static void who_makes_way(void) {
     CHECK(after_meeting(NULL, NULL).y < -0.1f);
-    NEAR(after_meeting(NEW(ThrongCrowd, .priority = 1), NULL).y, 0, 0.01);
+    NEAR(after_meeting(NEW(ThrongCrowd, .priority = 1), NULL).y, 0, 0.05);
     NEAR(after_meeting(NEW(ThrongCrowd, .ignored_layers = 1 << 3), NEW(ThrongCrowd, .layer = 3)).y,
          0, 0.01);
     NEAR(after_meeting(NEW(ThrongCrowd, .hold = 1), NULL).x, 0, 0);

@@ -5,7 +5,8 @@
 static double length_of(const ThrongLine *lines, size_t count, ThrongLineKind kind) {
     double length = 0;
     for (const ThrongLine *line = lines; line < lines + count; line++) {
-        length += line->kind == kind ? hypot(line->to.x - line->from.x, line->to.y - line->from.y) : 0;
+        length +=
+            line->kind == kind ? hypot(line->to.x - line->from.x, line->to.y - line->from.y) : 0;
     }
     return length;
 }

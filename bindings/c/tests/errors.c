@@ -36,7 +36,8 @@ static void null_arguments(ThrongSimulation *simulation, ThrongAgentId agent) {
     IS_NULL("wkt", throng_map_from_wkt(NULL, &map));
     IS_NULL("costs", throng_map_from_grid(NEW(ThrongGrid, .columns = 1, .rows = 1), &map));
     IS_NULL("id", throng_add_crowd(simulation, NULL, NULL));
-    IS_NULL("id", throng_add_obstacle(simulation, NEW(ThrongObstacle, .outline = BOX(7, 1, 8, 2)), NULL));
+    IS_NULL("id",
+            throng_add_obstacle(simulation, NEW(ThrongObstacle, .outline = BOX(7, 1, 8, 2)), NULL));
     IS_NULL("agents", throng_spawn(simulation, 0, NULL, 1, NULL));
     IS_NULL("goals", throng_move_to(simulation, &agent, NULL, 1));
     IS_NULL("state", throng_get_agent(simulation, agent, NULL));
@@ -83,23 +84,31 @@ static void stale_obstacle(ThrongSimulation *simulation, ThrongObstacleId stale)
 static void bad_texts(ThrongSimulation *simulation, ThrongAgentId agent) {
     ThrongMap *map;
     FAILS(INVALID_VALUE, "`path` is not UTF-8", throng_map_load("caf\xe9.map", &map));
-    FAILS(INVALID_VALUE, "`key` is not UTF-8", throng_get_value(simulation, agent, "\xc3", NEW(ThrongValue)));
-    FAILS(INVALID_VALUE, "`text` is not UTF-8", throng_set_value(simulation, agent, "mood", &TEXT(NULL, "\xed\xa0\x80")));
-    FAILS(INVALID_VALUE, "`name` is not UTF-8", throng_add_message_type(simulation, NEW(ThrongMessageType, .name = "\xff")));
+    FAILS(INVALID_VALUE, "`key` is not UTF-8",
+          throng_get_value(simulation, agent, "\xc3", NEW(ThrongValue)));
+    FAILS(INVALID_VALUE, "`text` is not UTF-8",
+          throng_set_value(simulation, agent, "mood", &TEXT(NULL, "\xed\xa0\x80")));
+    FAILS(INVALID_VALUE, "`name` is not UTF-8",
+          throng_add_message_type(simulation, NEW(ThrongMessageType, .name = "\xff")));
 }
 
 static void bad_numbers(ThrongSimulation *simulation, ThrongAgentId agent) {
     ThrongSimulation *made;
     ThrongCrowdId crowd;
     FAILS(INVALID_VALUE, "dt", throng_create(NEW(ThrongSettings, .dt = NAN), &made));
-    FAILS(INVALID_VALUE, "threads", throng_create(NEW(ThrongSettings, .threads = UINT32_MAX), &made));
+    FAILS(INVALID_VALUE, "threads",
+          throng_create(NEW(ThrongSettings, .threads = UINT32_MAX), &made));
     FAILS(INVALID_VALUE, "neighbours", throng_create(NEW(ThrongSettings, .neighbours = 33), &made));
     FAILS(INVALID_VALUE, "horizon", throng_create(NEW(ThrongSettings, .horizon = -1), &made));
-    FAILS(INVALID_VALUE, "`model` is 99", throng_add_crowd(simulation, NEW(ThrongCrowd, .model = 99), &crowd));
-    FAILS(INVALID_VALUE, "radius", throng_add_crowd(simulation, NEW(ThrongCrowd, .radius = -1), &crowd));
-    FAILS(INVALID_VALUE, "team", throng_add_crowd(simulation, NEW(ThrongCrowd, .team = 32), &crowd));
+    FAILS(INVALID_VALUE, "`model` is 99",
+          throng_add_crowd(simulation, NEW(ThrongCrowd, .model = 99), &crowd));
+    FAILS(INVALID_VALUE, "radius",
+          throng_add_crowd(simulation, NEW(ThrongCrowd, .radius = -1), &crowd));
+    FAILS(INVALID_VALUE, "team",
+          throng_add_crowd(simulation, NEW(ThrongCrowd, .team = 32), &crowd));
     FAILS(INVALID_VALUE, "goal", throng_move_to(simulation, &agent, &AT(INFINITY, 0), 1));
-    const ThrongAgent one_in_a_wall[] = {SIZED(ThrongAgent, .position = AT(2, 5)), SIZED(ThrongAgent, .position = AT(5, 5))};
+    const ThrongAgent one_in_a_wall[] = {SIZED(ThrongAgent, .position = AT(2, 5)),
+                                         SIZED(ThrongAgent, .position = AT(5, 5))};
     FAILS(INVALID_VALUE, "", throng_spawn(simulation, 0, one_in_a_wall, 2, NULL));
     FAILS(STALE_ID, "crowd", throng_spawn(simulation, 1, one_in_a_wall, 1, NULL));
     FAILS(STALE_ID, "crowd", throng_scatter(simulation, UINT32_MAX, NULL, 1, NULL));

@@ -8,7 +8,8 @@ typedef struct {
     ThrongAgentId sender, recipient;
 } Log;
 
-static void note(void *user, ThrongAgentId sender, ThrongAgentId recipient, const ThrongDelivery *delivery) {
+static void note(void *user, ThrongAgentId sender, ThrongAgentId recipient,
+                 const ThrongDelivery *delivery) {
     Log *log = user;
     ThrongValue level = SIZED(ThrongValue);
     OK(throng_delivery_get_value(delivery, "level", &level));
@@ -18,14 +19,17 @@ static void note(void *user, ThrongAgentId sender, ThrongAgentId recipient, cons
 static ThrongSimulation *world_with_alarms(uint32_t capacity, uint32_t inbox) {
     ThrongSimulation *simulation = world(NULL);
     const ThrongPort arguments[] = {PORT("level", NUMBER), PORT("cause", TEXT), PORT("room", TEXT)};
-    OK(throng_add_message_type(simulation, NEW(ThrongMessageType, .name = "alarm", .arguments = arguments,
-                                               .argument_count = 3, .capacity = capacity, .inbox = inbox)));
+    OK(throng_add_message_type(simulation,
+                               NEW(ThrongMessageType, .name = "alarm", .arguments = arguments,
+                                   .argument_count = 3, .capacity = capacity, .inbox = inbox)));
     return simulation;
 }
 
-#define ALARM(level, ...) \
-    NEW(ThrongMessage, .name = "alarm", .arguments = &NUMBER("level", level), .argument_count = 1, __VA_ARGS__)
-#define LISTENER TREE("<Receive event='alarm' arguments='level={level}' each='sum := sum + level'/>")
+#define ALARM(level, ...)                                                                          \
+    NEW(ThrongMessage, .name = "alarm", .arguments = &NUMBER("level", level), .argument_count = 1, \
+        __VA_ARGS__)
+#define LISTENER \
+    TREE("<Receive event='alarm' arguments='level={level}' each='sum := sum + level'/>")
 
 static void whom_they_reach(void) {
     ThrongSimulation *simulation = world_with_alarms(0, 8);
@@ -49,9 +53,11 @@ static void whom_they_reach(void) {
 
     OK(throng_subscription_destroy(to_one));
     run(simulation, 11);
-    CHECK(all.count == 5 && all.level == 8 && all.sender == 0 && all.recipient == 0 && one.count == 2);
+    CHECK(all.count == 5 && all.level == 8 && all.sender == 0 && all.recipient == 0 &&
+          one.count == 2);
 
-    FAILS(INVALID_VALUE, "both", throng_publish(simulation, ALARM(1, .recipient = far, .within = 1)));
+    FAILS(INVALID_VALUE, "both",
+          throng_publish(simulation, ALARM(1, .recipient = far, .within = 1)));
     FAILS(INVALID_VALUE, "alram", throng_publish(simulation, NEW(ThrongMessage, .name = "alram")));
     OK(throng_destroy(simulation));
     OK(throng_subscription_destroy(to_all));
@@ -60,11 +66,13 @@ static void whom_they_reach(void) {
 static uint32_t shout(void *user, ThrongActor *actor) {
     (void)user;
     const ThrongValue arguments[] = {TEXT("cause", "fire"), TEXT("room", "hall")};
-    OK(throng_actor_publish(actor, NEW(ThrongMessage, .name = "alarm", .arguments = arguments, .argument_count = 2)));
+    OK(throng_actor_publish(
+        actor, NEW(ThrongMessage, .name = "alarm", .arguments = arguments, .argument_count = 2)));
     return THRONG_OUTCOME_SUCCESS;
 }
 
-static void hear_shout(void *user, ThrongAgentId sender, ThrongAgentId recipient, const ThrongDelivery *delivery) {
+static void hear_shout(void *user, ThrongAgentId sender, ThrongAgentId recipient,
+                       const ThrongDelivery *delivery) {
     ThrongValue cause = SIZED(ThrongValue), room = cause, other = cause;
     OK(throng_delivery_get_value(delivery, "cause", &cause));
     OK(throng_delivery_get_value(delivery, "room", &room));
@@ -77,7 +85,8 @@ static void hear_shout(void *user, ThrongAgentId sender, ThrongAgentId recipient
 static void from_an_action(void) {
     ThrongSimulation *simulation = world_with_alarms(0, 0);
     OK(throng_add_leaf(simulation, NEW(ThrongLeaf, .name = "Shout", .tick = shout)));
-    ThrongAgentId agent = spawn(simulation, thinkers(simulation, TREE("<Shout/>")), 0, 0), sender = 0;
+    ThrongAgentId agent = spawn(simulation, thinkers(simulation, TREE("<Shout/>")), 0, 0),
+                  sender = 0;
     ThrongSubscription *subscription;
     OK(throng_subscribe(simulation, "alarm", 0, hear_shout, &sender, &subscription));
     run(simulation, 2);

@@ -12,7 +12,8 @@ static void doors(void) {
     ThrongSimulation *simulation = world(ROOMS);
     ThrongObstacleId door, named;
     ThrongBool is_open;
-    OK(throng_add_obstacle(simulation, NEW(ThrongObstacle, .outline = BOX(4.5f, 7, 5.5f, 11), .name = "door"), &door));
+    OK(throng_add_obstacle(
+        simulation, NEW(ThrongObstacle, .outline = BOX(4.5f, 7, 5.5f, 11), .name = "door"), &door));
     OK(throng_get_obstacle(simulation, "door", &named));
     CHECK(door != 0 && named == door);
     FAILS(INVALID_VALUE, "dor", throng_get_obstacle(simulation, "dor", &named));
@@ -41,7 +42,8 @@ static void crates(void) {
     ThrongSimulation *simulation = world(ROOMS);
     ThrongAgentId agent = spawn(simulation, crowd_of(simulation, NULL), 2, 2);
     ThrongObstacleId crate;
-    OK(throng_add_obstacle(simulation, NEW(ThrongObstacle, .outline = BOX(1.5f, 1.5f, 2.5f, 2.5f)), &crate));
+    OK(throng_add_obstacle(simulation, NEW(ThrongObstacle, .outline = BOX(1.5f, 1.5f, 2.5f, 2.5f)),
+                           &crate));
     CHECK(await(simulation, THRONG_EVENT_KIND_DISPLACED).agent == agent);
     FAILS(INVALID_VALUE, "", throng_teleport(simulation, agent, AT(2, 2)));
     OK(throng_remove_obstacle(simulation, crate));

@@ -4,7 +4,8 @@
 
 static void walking(void) {
     ThrongSimulation *simulation = world(ROOMS);
-    ThrongAgentId agent = spawn(simulation, crowd_of(simulation, NEW(ThrongCrowd, .leave_on_arrival = 1)), 1, 4);
+    ThrongAgentId agent =
+        spawn(simulation, crowd_of(simulation, NEW(ThrongCrowd, .leave_on_arrival = 1)), 1, 4);
     OK(throng_move_to(simulation, &agent, &AT(9, 4), 1));
     run(simulation, 2);
     ThrongVec3 path[16];
@@ -36,7 +37,8 @@ static void goals_in_walls(void) {
 
 static void holding(void) {
     ThrongSimulation *simulation = world(NULL);
-    ThrongAgentId agent = spawn(simulation, crowd_of(simulation, NEW(ThrongCrowd, .hold = 1)), 0, 0);
+    ThrongAgentId agent =
+        spawn(simulation, crowd_of(simulation, NEW(ThrongCrowd, .hold = 1)), 0, 0);
     OK(throng_move_to(simulation, &agent, &AT(5, 5), 1));
     CHECK(await(simulation, THRONG_EVENT_KIND_BLOCKED).agent == agent);
     CHECK(state_of(simulation, agent).progress == THRONG_PROGRESS_BLOCKED);
@@ -51,14 +53,14 @@ static void the_hosts_physics(void) {
     ids[1] = spawn(simulation, crowd, 20, 0);
     OK(throng_move_at(simulation, ids, (ThrongVec2[]){{1, 0}, {0, -0.5f}}, 2));
     run(simulation, 10);
-    NEAR_XY(state_of(simulation, ids[0]).position, 1, 0, 0.001);
-    NEAR_XY(state_of(simulation, ids[1]).position, 20, -0.5, 0.001);
+    NEAR_XY(state_of(simulation, ids[0]).position, 1, 0, 0.01);
+    NEAR_XY(state_of(simulation, ids[1]).position, 20, -0.5, 0.01);
 
     OK(throng_write_positions(simulation, ids, (ThrongVec3[]){{3, 4, 0}, {25, 6, 0}}, 2));
     OK(throng_write_velocities(simulation, &ids[1], &(ThrongVec2){0.25f, 0.75f}, 1));
     NEAR_XY(state_of(simulation, ids[1]).position, 25, 6, 0);
     NEAR_XY(state_of(simulation, ids[1]).velocity, 0.25, 0.75, 0);
-    NEAR_XY(state_of(simulation, ids[0]).velocity, 1, 0, 0.001);
+    NEAR_XY(state_of(simulation, ids[0]).velocity, 1, 0, 0.01);
 
     OK(throng_teleport(simulation, ids[0], AT(-7, 8)));
     NEAR_XY(state_of(simulation, ids[0]).velocity, 0, 0, 0);

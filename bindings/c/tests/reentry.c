@@ -31,7 +31,8 @@ static uint32_t act(void *user, ThrongActor *actor) {
     return THRONG_OUTCOME_RUNNING;
 }
 
-static void handle_once(void *user, ThrongAgentId sender, ThrongAgentId recipient, const ThrongDelivery *delivery) {
+static void handle_once(void *user, ThrongAgentId sender, ThrongAgentId recipient,
+                        const ThrongDelivery *delivery) {
     (void)sender, (void)recipient;
     try_all();
     OK(throng_subscription_destroy(subscription));

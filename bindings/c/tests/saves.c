@@ -9,7 +9,8 @@ static uint32_t count_calls(void *user, ThrongActor *actor) {
 }
 
 static ThrongSimulation *with_leaf(ThrongSimulation *simulation, int *calls) {
-    OK(throng_add_leaf(simulation, NEW(ThrongLeaf, .name = "Count", .tick = count_calls, .user = calls)));
+    OK(throng_add_leaf(simulation,
+                       NEW(ThrongLeaf, .name = "Count", .tick = count_calls, .user = calls)));
     return simulation;
 }
 
@@ -37,8 +38,9 @@ static void damage(ThrongSimulation *simulation, uint8_t *bytes, size_t count) {
 int main(void) {
     int calls = 0, other_calls = 0;
     ThrongSimulation *simulation = with_leaf(world(ROOMS), &calls);
-    ThrongCrowdId crowd = thinkers(
-        simulation, TREE("<Parallel><KeepRunningUntilFailure><Count/></KeepRunningUntilFailure><Wander/></Parallel>"));
+    ThrongCrowdId crowd =
+        thinkers(simulation, TREE("<Parallel><KeepRunningUntilFailure><Count/></"
+                                  "KeepRunningUntilFailure><Wander/></Parallel>"));
     OK(throng_scatter(simulation, crowd, NULL, 10, NULL));
     uint64_t then = hash_after(simulation, 5);
     ThrongSnapshot *snapshot;
@@ -64,8 +66,8 @@ int main(void) {
 
     // Another simulation needs the leaf, and calls its own: the first one's `user` may be gone.
     ThrongSimulation *other = world(NULL);
-    FAILS(FORMAT, "Count", throng_load_bytes(other, bytes, count));
-    FAILS(FORMAT, "Count", throng_restore(other, snapshot));
+    FAILS(INVALID_VALUE, "Count", throng_load_bytes(other, bytes, count));
+    FAILS(INVALID_VALUE, "Count", throng_restore(other, snapshot));
     with_leaf(other, &other_calls);
     calls = 0;
     OK(throng_restore(other, snapshot));

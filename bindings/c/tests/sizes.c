@@ -11,12 +11,19 @@ static void *first_bytes(const void *whole, uint32_t size) {
 }
 
 static void wrong(ThrongSimulation *simulation, ThrongAgentId agent) {
-    const uint32_t sizes[] = {0, 4, sizeof(void *), 17, offsetof(ThrongSettings, map) + 2,
-                              offsetof(ThrongSettings, map) + sizeof(void *) / 2, 5000, UINT32_MAX};
+    const uint32_t sizes[] = {0,
+                              4,
+                              sizeof(void *),
+                              17,
+                              offsetof(ThrongSettings, map) + 2,
+                              offsetof(ThrongSettings, map) + sizeof(void *) / 2,
+                              5000,
+                              UINT32_MAX};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         ThrongSimulation *made;
         size_t count;
-        FAILS(INVALID_VALUE, "the size of `settings`", throng_create(&(ThrongSettings){.size = sizes[i]}, &made));
+        FAILS(INVALID_VALUE, "the size of `settings`",
+              throng_create(&(ThrongSettings){.size = sizes[i]}, &made));
         FAILS(INVALID_VALUE, "the size of `state`",
               throng_get_agent(simulation, agent, &(ThrongAgentState){.size = sizes[i]}));
         // Also while there is nothing to read.
@@ -24,12 +31,14 @@ static void wrong(ThrongSimulation *simulation, ThrongAgentId agent) {
               throng_read_events(simulation, &(ThrongEvent){.size = sizes[i]}, 1, &count));
     }
     ThrongObstacleId id;
-    FAILS(INVALID_VALUE, "the size of `outline`",
-          throng_add_obstacle(simulation, NEW(ThrongObstacle, .outline = &(ThrongOutline){0}), &id));
+    FAILS(
+        INVALID_VALUE, "the size of `outline`",
+        throng_add_obstacle(simulation, NEW(ThrongObstacle, .outline = &(ThrongOutline){0}), &id));
 }
 
 static void older(ThrongSimulation *simulation) {
-    ThrongCrowd *crowd = first_bytes(NEW(ThrongCrowd, .speed = 3), offsetof(ThrongCrowd, arrival_radius));
+    ThrongCrowd *crowd =
+        first_bytes(NEW(ThrongCrowd, .speed = 3), offsetof(ThrongCrowd, arrival_radius));
     struct {
         uint32_t size;
         ThrongVec3 position;
@@ -39,7 +48,8 @@ static void older(ThrongSimulation *simulation) {
     CHECK(state_of(simulation, ids[1]).speed == 3 && state_of(simulation, ids[1]).radius == 0.25f);
     free(crowd);
 
-    ThrongAgentState *state = first_bytes(NEW(ThrongAgentState), offsetof(ThrongAgentState, velocity));
+    ThrongAgentState *state =
+        first_bytes(NEW(ThrongAgentState), offsetof(ThrongAgentState, velocity));
     OK(throng_get_agent(simulation, ids[1], state));
     CHECK(state->size == offsetof(ThrongAgentState, velocity));
     NEAR_XY(state->position, 2, 6, 0);
@@ -50,16 +60,19 @@ static void newer(ThrongSimulation *simulation) {
     struct {
         ThrongAgent known;
         uint64_t added;
-    } agents[2] = {{{.size = sizeof agents[0], .position = {7, 1, 0}}, 0}, {{.position = {8, 2, 0}}, 1}};
+    } agents[2] = {{{.size = sizeof agents[0], .position = {7, 1, 0}}, 0},
+                   {{.position = {8, 2, 0}}, 1}};
     ThrongAgentId ids[2];
     uint64_t before = hash_of(simulation);
-    FAILS(UNSUPPORTED, "`agents` sets a field", throng_spawn(simulation, 0, &agents[0].known, 2, ids));
+    FAILS(UNSUPPORTED, "`agents` sets a field",
+          throng_spawn(simulation, 0, &agents[0].known, 2, ids));
     CHECK(hash_of(simulation) == before);
     agents[1].added = 0;
     OK(throng_spawn(simulation, 0, &agents[0].known, 2, ids));
     NEAR_XY(state_of(simulation, ids[1]).position, 8, 2, 0);
-    FAILS(UNSUPPORTED, "sets a field",
-          throng_add_message_type(simulation, NEW(ThrongMessageType, .name = "ping", .reserved = 1)));
+    FAILS(
+        UNSUPPORTED, "sets a field",
+        throng_add_message_type(simulation, NEW(ThrongMessageType, .name = "ping", .reserved = 1)));
 
     struct {
         ThrongLine known;

@@ -17,7 +17,8 @@
 #define AT(x, y) ((ThrongVec3){x, y, 0})
 #define BOX(x0, y0, x1, y1) \
     NEW(ThrongOutline, .corners = (ThrongVec2[]){{x0, y0}, {x1, y1}}, .corner_count = 2)
-#define NUMBER(key, n) SIZED(ThrongValue, .name = key, .kind = THRONG_VALUE_KIND_NUMBER, .number = n)
+#define NUMBER(key, n) \
+    SIZED(ThrongValue, .name = key, .kind = THRONG_VALUE_KIND_NUMBER, .number = n)
 #define TEXT(key, t) SIZED(ThrongValue, .name = key, .kind = THRONG_VALUE_KIND_TEXT, .text = t)
 #define PORT(key, KIND) SIZED(ThrongPort, .name = key, .kind = THRONG_VALUE_KIND_##KIND)
 #define TREE(nodes) "<root BTCPP_format='4'><BehaviorTree ID='Main'>" nodes "</BehaviorTree></root>"
@@ -29,7 +30,11 @@
     check_status(call, THRONG_STATUS_##STATUS, words, #call, __FILE__, __LINE__)
 #define NEAR(value, wanted, within) check_near(value, wanted, within, #value, __FILE__, __LINE__)
 #define NEAR_XY(point, wanted_x, wanted_y, within) \
-    (NEAR((point).x, wanted_x, within), NEAR((point).y, wanted_y, within))
+    do {                                           \
+        __typeof__(point) found = point;           \
+        NEAR(found.x, wanted_x, within);           \
+        NEAR(found.y, wanted_y, within);           \
+    } while (0)
 
 // 10 m square, with a wall from the bottom that leaves a gap of 2 m at the top.
 #define ROOMS "POLYGON((0 0, 4 0, 4 8, 6 8, 6 0, 10 0, 10 10, 0 10, 0 0))"
@@ -44,8 +49,8 @@ static inline void check(int holds, const char *code, const char *file, int line
 static inline void check_status(ThrongStatus status, ThrongStatus wanted, const char *words,
                                 const char *code, const char *file, int line) {
     if (status != wanted || !strstr(throng_last_error(), words)) {
-        fprintf(stderr, "%s:%d: %s\n  gave %u, \"%s\"\n  not %u, \"%s\"\n", file, line, code, status,
-                throng_last_error(), wanted, words);
+        fprintf(stderr, "%s:%d: %s\n  gave %u, \"%s\"\n  not %u, \"%s\"\n", file, line, code,
+                status, throng_last_error(), wanted, words);
         exit(EXIT_FAILURE);
     }
 }
@@ -88,7 +93,8 @@ static inline ThrongCrowdId thinkers(ThrongSimulation *simulation, const char *x
     return id;
 }
 
-static inline ThrongAgentId spawn(ThrongSimulation *simulation, ThrongCrowdId crowd, float x, float y) {
+static inline ThrongAgentId spawn(ThrongSimulation *simulation, ThrongCrowdId crowd, float x,
+                                  float y) {
     ThrongAgentId id;
     OK(throng_spawn(simulation, crowd, NEW(ThrongAgent, .position = AT(x, y)), 1, &id));
     return id;
@@ -123,7 +129,8 @@ static inline ThrongAgentState state_of(ThrongSimulation *simulation, ThrongAgen
     return state;
 }
 
-static inline ThrongValue value_of(ThrongSimulation *simulation, ThrongAgentId agent, const char *key) {
+static inline ThrongValue value_of(ThrongSimulation *simulation, ThrongAgentId agent,
+                                   const char *key) {
     ThrongValue value = SIZED(ThrongValue);
     OK(throng_get_value(simulation, agent, key, &value));
     return value;

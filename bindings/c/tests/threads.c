@@ -66,13 +66,15 @@ static uint64_t hash_with(ThrongSettings *settings) {
 static void all_give_one_hash(void) {
     int jobs = 0;
     uint64_t hash = hash_with(NEW(ThrongSettings, .threads = THREADS));
-    CHECK(hash == hash_with(NEW(ThrongSettings, .threads = THREADS, .scheduler = on_pthreads, .user = &jobs)));
+    CHECK(hash == hash_with(NEW(ThrongSettings, .threads = THREADS, .scheduler = on_pthreads,
+                                .user = &jobs)));
     CHECK(jobs >= 3);
     CHECK(hash == hash_with(NEW(ThrongSettings, .threads = THREADS, .scheduler = backward)));
     CHECK(hash == hash_with(NEW(ThrongSettings, .threads = 1)));
 
     ThrongSimulation *simulation;
-    FAILS(INVALID_VALUE, "`threads`", throng_create(NEW(ThrongSettings, .scheduler = backward), &simulation));
+    FAILS(INVALID_VALUE, "`threads`",
+          throng_create(NEW(ThrongSettings, .scheduler = backward), &simulation));
 }
 
 static void *find_it_busy(void *simulation) {
@@ -99,7 +101,8 @@ static uint32_t call_from_elsewhere(void *simulation, ThrongActor *actor) {
 
 static void one_call_at_a_time(void) {
     ThrongSimulation *simulation = world(NULL);
-    OK(throng_add_leaf(simulation, NEW(ThrongLeaf, .name = "Call", .tick = call_from_elsewhere, .user = simulation)));
+    OK(throng_add_leaf(simulation, NEW(ThrongLeaf, .name = "Call", .tick = call_from_elsewhere,
+                                       .user = simulation)));
     spawn(simulation, thinkers(simulation, TREE("<Call/>")), 0, 0);
     FAILS(INVALID_VALUE, "`job` is null", throng_job_run(NULL, 0));
     on_another_thread(step_once, simulation);

@@ -10,8 +10,8 @@ static void blackboards(void) {
                                       "</Sequence>"),
                                  NULL, &tree));
     const ThrongValue values[] = {NUMBER("n", 5), TEXT("mood", "fâché")};
-    ThrongCrowd crowd = SIZED(ThrongCrowd, .behaviour = tree, .think_rate = 10, .values = values,
-                              .value_count = 2);
+    ThrongCrowd crowd =
+        SIZED(ThrongCrowd, .behaviour = tree, .think_rate = 10, .values = values, .value_count = 2);
     ThrongAgentId agent = spawn(simulation, crowd_of(simulation, &crowd), 3, 4);
     OK(throng_behaviour_destroy(tree));
     CHECK(value_of(simulation, agent, "here").kind == THRONG_VALUE_KIND_NONE);
@@ -24,7 +24,8 @@ static void blackboards(void) {
     NEAR_XY(here.point, 3, 4, 0);
 
     // Each text lasts until the next step, whatever else is read or set.
-    ThrongValue last = value_of(simulation, agent, "last"), mood = value_of(simulation, agent, "mood");
+    ThrongValue last = value_of(simulation, agent, "last"),
+                mood = value_of(simulation, agent, "mood");
     OK(throng_set_value(simulation, agent, "mood", &TEXT(NULL, "glad")));
     CHECK(strcmp(value_of(simulation, agent, "mood").text, "glad") == 0);
     CHECK(strcmp(last.text, "fâché") == 0 && strcmp(mood.text, "calm") == 0);
@@ -34,7 +35,8 @@ static void blackboards(void) {
     NEAR_XY(value_of(simulation, agent, "here").point, 3, 9, 0);
     FAILS(INVALID_VALUE, "mod", throng_get_value(simulation, agent, "mod", &here));
     FAILS(INVALID_VALUE, "mood", throng_set_value(simulation, agent, "mood", &NUMBER(NULL, 1)));
-    FAILS(INVALID_VALUE, "`kind` is not set", throng_set_value(simulation, agent, "n", NEW(ThrongValue)));
+    FAILS(INVALID_VALUE, "`kind` is not set",
+          throng_set_value(simulation, agent, "n", NEW(ThrongValue)));
     OK(throng_destroy(simulation));
 }
 
@@ -75,12 +77,13 @@ static void faulty_trees(void) {
     ThrongBehaviour *tree;
     FAILS(IO, "absent.xml", throng_behaviour_load("absent.xml", NULL, &tree));
     FAILS(FORMAT, "", throng_behaviour_from_xml("<root", NULL, &tree));
-    FAILS(INVALID_VALUE, "Sideways", throng_behaviour_from_xml(TWO_TREES("1"), "Sideways", &tree));
+    FAILS(FORMAT, "Sideways", throng_behaviour_from_xml(TWO_TREES("1"), "Sideways", &tree));
 
     ThrongSimulation *simulation = world(NULL);
     ThrongCrowdId crowd;
     OK(throng_behaviour_from_xml(TREE("<Juggle/>"), NULL, &tree));
-    FAILS(FORMAT, "Juggle", throng_add_crowd(simulation, NEW(ThrongCrowd, .behaviour = tree), &crowd));
+    FAILS(INVALID_VALUE, "Juggle",
+          throng_add_crowd(simulation, NEW(ThrongCrowd, .behaviour = tree), &crowd));
     OK(throng_behaviour_destroy(tree));
     OK(throng_destroy(simulation));
 }
