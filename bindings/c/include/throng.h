@@ -472,7 +472,7 @@ typedef struct ThrongRouting {
 typedef struct ThrongPath {
     // Its `sizeof`.
     uint32_t size;
-    // If not, as when an end is in a wall, there are no waypoints.
+    // If not, as when an end is in a wall, the rest is 0.
     ThrongBool is_found;
     // The start, each turn and the end. They are the finder's, until its next search.
     const struct ThrongVec3 *waypoints;

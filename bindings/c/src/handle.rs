@@ -71,3 +71,22 @@ impl Out<ThrongSimulation> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// No input is known to cause a panic, so C cannot test this.
+    #[test]
+    fn after_a_panic_only_a_restore_that_succeeds_goes_on() -> throng::Result<()> {
+        let mut simulation = ThrongSimulation::new(Simulation::new(Default::default())?);
+        let pointer = &raw mut simulation;
+        let handle = || Out::for_test(pointer);
+        assert_eq!(handle().with(|_| panic!("a bug")), ThrongStatus::Panicked);
+        assert_eq!(handle().replace(|_| Err(Failure::invalid(""))), ThrongStatus::InvalidValue);
+        assert_eq!(handle().with(|_| Ok(())), ThrongStatus::Panicked);
+        assert_eq!(handle().replace(|_| Ok(())), ThrongStatus::Ok);
+        assert_eq!(handle().with(|_| Ok(())), ThrongStatus::Ok);
+        Ok(())
+    }
+}

@@ -17,7 +17,7 @@ pub struct ThrongPathFinder {
 pub struct ThrongPath {
     /// Its `sizeof`.
     pub size: u32,
-    /// If not, as when an end is in a wall, there are no waypoints.
+    /// If not, as when an end is in a wall, the rest is 0.
     pub is_found: ThrongBool,
     /// The start, each turn and the end. They are the finder's, until its next search.
     pub waypoints: *const ThrongVec3,
@@ -66,7 +66,7 @@ pub extern "C" fn throng_path_finder_find(
         let result = ThrongPath {
             size: 0,
             is_found: found.is_some().into(),
-            waypoints: waypoints.as_ptr(),
+            waypoints: found.map_or(std::ptr::null(), |_| waypoints.as_ptr()),
             waypoint_count: waypoints.len(),
             length: found.map_or(0.0, |found| found.length as f32),
             is_partial: found.is_some_and(|found| found.is_partial).into(),

@@ -86,6 +86,12 @@ impl In<c_char> {
 }
 
 impl<T> Out<T> {
+    /// The test then makes C's promises.
+    #[cfg(test)]
+    pub(crate) fn for_test(pointer: *mut T) -> Self {
+        Self(pointer)
+    }
+
     pub(crate) fn raw(&self) -> *mut T {
         self.0
     }

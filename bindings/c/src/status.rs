@@ -106,6 +106,6 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_status_and_a_text() {
         assert_eq!(guard(|| panic!("a \0 bug")), ThrongStatus::Panicked);
-        assert_eq!(LAST_ERROR.take(), c"a panic in Throng: a   bug".into());
+        assert_eq!(LAST_ERROR.take().as_c_str(), c"a panic in Throng: a   bug");
     }
 }

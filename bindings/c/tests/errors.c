@@ -114,10 +114,37 @@ static void bad_numbers(ThrongSimulation *simulation, ThrongAgentId agent) {
     FAILS(STALE_ID, "crowd", throng_scatter(simulation, UINT32_MAX, NULL, 1, NULL));
 }
 
+// Each text shows that the field reaches the setting of its name.
+static void bad_fields(ThrongSimulation *simulation) {
+    ThrongCrowdId crowd;
+#define BAD_CROWD(field, words) \
+    FAILS(INVALID_VALUE, words, throng_add_crowd(simulation, NEW(ThrongCrowd, .field = -1), &crowd))
+    BAD_CROWD(arrival_radius, "arrival_radius");
+    BAD_CROWD(turn_rate, "turn_rate");
+    BAD_CROWD(turning_radius, "turning_radius");
+    BAD_CROWD(corner_spread, "corner_spread");
+
+    ThrongMap *map;
+    const ThrongVec3 points[] = {{0, 0, 0}, {4, 0, 0}, {0, 4, 0}};
+    const uint32_t indices[] = {0, 1, 2};
+#define BAD_LEVEL(field)                                                                \
+    FAILS(INVALID_VALUE, #field,                                                        \
+          throng_map_from_level(NEW(ThrongLevel, .points = points, .point_count = 3,    \
+                                    .indices = indices, .index_count = 3, .field = -1), \
+                                &map))
+    BAD_LEVEL(height);
+    BAD_LEVEL(climb);
+    BAD_LEVEL(slope);
+    BAD_LEVEL(cell_size);
+
+    uint64_t room[2];
+    FAILS(INVALID_VALUE, "`hash` is not aligned",
+          throng_get_hash(simulation, (void *)((char *)room + 1)));
+}
+
 int main(void) {
     unsigned major, minor, patch;
     CHECK(sscanf(throng_version(), "%u.%u.%u", &major, &minor, &patch) == 3);
-    CHECK(*throng_last_error() == 0);
     null_handles();
 
     ThrongSimulation *simulation = world(ROOMS);
@@ -142,6 +169,7 @@ int main(void) {
     stale_obstacle(simulation, removed);
     bad_texts(simulation, agent);
     bad_numbers(simulation, agent);
+    bad_fields(simulation);
     CHECK(hash_of(simulation) == before && crowd_of(simulation, NULL) == 1);
     OK(throng_destroy(simulation));
 }

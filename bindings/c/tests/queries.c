@@ -83,7 +83,7 @@ static void a_finder_outlives_its_map(void) {
     NEAR_XY(path.waypoints[1], 4, 8, 0.01);
     NEAR_XY(path.waypoints[3], 9, 4, 0);
     OK(throng_path_finder_find(finder, AT(1, 4), AT(5, 4), &path));
-    CHECK(!path.is_found && path.waypoint_count == 0);
+    CHECK(!path.is_found && path.waypoint_count == 0 && !path.waypoints);
     OK(throng_path_finder_destroy(finder));
 }
 
