@@ -181,6 +181,13 @@ fn handlers_get_messages_and_events_and_drive_the_scene() {
 }
 
 #[test]
+fn the_hosts_false_is_false() {
+    let mut simulation = yard(1, starting("", "print(not throng.scene_value('alarm'))"));
+    simulation.set_scene_value("alarm", false).unwrap();
+    assert_eq!(prints(&mut simulation, 1), ["true"]);
+}
+
+#[test]
 fn scripts_hear_of_what_agents_sense() {
     let text = "throng.subscribe('seen', function(message)
         print(message.recipient:index(), message.arguments.who:index(), message.recipient:sees():index())
@@ -280,6 +287,8 @@ fn mistakes_are_told_with_their_line_and_cause() {
         ("throng.publish('call', nil, { within = 3 })", "go together"),
         ("throng.set_scene_value('x', 0/0)", "x is NaN"),
         ("throng.set_scene_value('x', print)", "cannot take a function"),
+        ("throng:tick()", "with a dot"),
+        ("throng.agents()[1].health = 3", "no fields"),
         ("local t = {} t[1] = t throng.set_scene_value('x', t)", "nested 3 deep"),
         ("throng.set_scene_value('x', string.rep('x', 5000))", "4096 bytes"),
         ("throng.on('step', print)", "only from the top level"),
@@ -462,6 +471,8 @@ fn an_endless_loop_is_stopped_with_its_line() {
         "table.move({}, 1, 2e9, 1)",
         "local t = {} while true do table.insert(t, 1, 0) end",
         "while true do throng.nearby({1, 1}, 5) end",
+        "local s = string.rep('a', 1e6) for _ = 1, 9 do utf8.len(s) end",
+        "local s = string.rep('1', 1e6) for _ = 1, 9 do tonumber(s) end",
     ] {
         assert_fails(starting("", body).budget(20_000), 3, "the budget of 20000 is spent");
     }

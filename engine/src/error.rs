@@ -29,6 +29,8 @@ pub enum ErrorKind {
     Panicked,
     /// A script has raised an error, broken a rule of its sandbox or passed a limit.
     Script,
+    /// The host has made it, with [`Error::custom`].
+    Custom,
 }
 
 /// What went wrong, and in which file and line if it came from one.
@@ -44,6 +46,11 @@ struct Details {
 }
 
 impl Error {
+    /// One of the host's own, for a [system](crate::Simulation::add_system) to return.
+    pub fn custom(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Custom, message)
+    }
+
     /// The broad cause.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind

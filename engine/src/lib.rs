@@ -47,7 +47,9 @@ mod store;
 mod tick;
 mod value;
 
-pub use api::{Dispatch, Fact, Line, LineKind, ObjectState, Recollection, Sense, UnitState};
+pub use api::{
+    Dispatch, Fact, Line, LineKind, ObjectState, Recollection, SceneValue, Sense, UnitState,
+};
 pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, Visit};
 pub use describe::{
     Agent, Area, Blend, Boids, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link, Model,

@@ -135,9 +135,10 @@ pub(crate) type Handler = Mutex<dyn FnMut(&[Message]) + Send>;
 pub struct Subscription(pub(crate) Arc<Handler>);
 
 impl Subscription {
-    /// False once its agent or its simulation is gone.
+    /// False while its agent or its simulation is gone.
     pub fn is_active(&self) -> bool {
-        Arc::weak_count(&self.0) > 0
+        // The list of all subscriptions holds it once, and the channel that calls it again.
+        Arc::weak_count(&self.0) > 1
     }
 }
 

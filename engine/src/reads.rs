@@ -145,7 +145,8 @@ impl Simulation {
     }
 
     /// A hash of all that changes as the simulation runs. It is equal for equal inputs on any
-    /// threads, schedule and instruction set, but may differ between versions of Throng.
+    /// threads, schedule and instruction set, but may differ between versions of Throng. Settings, the map,
+    /// trees and scripts are not in it, and show only in what they do.
     pub fn state_hash(&self) -> u64 {
         self.state.hash()
     }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde::{Deserialize, Serialize};
 use throng_jobs::{Mailbox, Sender};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Message, ObstacleId, Place, Result, Value};
 
@@ -20,20 +21,37 @@ pub(crate) enum Command {
     Publish(Message),
     MoveAt(AgentId, [f32; 2]),
     SetValue(AgentId, String, Value),
+    Teleport(AgentId, Place),
     /// To despawn at the end of the step.
     Leave(AgentId),
     /// What a system has failed with.
     Complain(Error),
 }
 
-/// Ties a [`Remote::spawn`] to the event that answers it.
+impl Command {
+    /// Whether it would outdate what the earlier stages of a step have worked out.
+    pub(crate) fn waits_for_the_end(&self) -> bool {
+        matches!(self, Self::Spawn(..) | Self::Teleport(..) | Self::SetOpen(..))
+    }
+}
+
+/// Ties a [`Remote::spawn`] or a [`Chunk::spawn`](crate::Chunk::spawn) to the event that answers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SpawnTicket(u64);
+
+impl SpawnTicket {
+    /// For a system's `command` in the chunk that begins with the `first` agent. The top bit is beyond any of a [`Remote`].
+    pub(crate) fn in_chunk(system: &str, first: AgentId, command: usize) -> Self {
+        let numbers = [first.to_bits(), command as u64].map(u64::to_le_bytes);
+        Self(1 << 63 | xxh3_64_with_seed(numbers.as_flattened(), xxh3_64(system.as_bytes())))
+    }
+}
 
 /// Sends commands to a simulation from any thread, even while it steps.
 ///
 /// The next step carries them out first, in the order in which they arrived. One that it must
-/// refuse gives [`Event::Rejected`](crate::Event::Rejected).
+/// refuse gives [`Event::Rejected`](crate::Event::Rejected). Waiting commands are in no snapshot, so systems and
+/// leaves should give theirs through their [`Chunk`](crate::Chunk) or [`Actor`](crate::Actor).
 #[derive(Clone)]
 pub struct Remote {
     sender: Sender<Command>,

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::io::Write;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Arc;
 
 use throng_jobs::{Mailbox, Scheduler};
 
@@ -22,6 +23,8 @@ pub struct Simulation {
     pub(crate) runtime: Runtime,
     /// Why a step broke off, which leaves the state unfit for another.
     pub(crate) failure: Option<Error>,
+    /// Shared with its snapshots, to tell them from those of others.
+    pub(crate) identity: Arc<()>,
     simd: Simd,
     remote: Remote,
 }
@@ -42,7 +45,14 @@ impl Simulation {
             events: Vec::new(),
             report: StepReport::default(),
         };
-        Ok(Self { state: Journalled::new(state), runtime, failure: None, simd, remote })
+        Ok(Self {
+            state: Journalled::new(state),
+            runtime,
+            failure: None,
+            identity: Arc::default(),
+            simd,
+            remote,
+        })
     }
 
     /// Adds an exit. Add exits before the crowds that leave by them.
@@ -234,17 +244,20 @@ impl Simulation {
 
     pub(crate) fn step_with(&mut self, commands: Vec<Command>) -> Result<()> {
         self.check_is_sound()?;
-        self.state.step(commands, |state, commands| {
-            let number = state.tick + 1;
-            panic::catch_unwind(AssertUnwindSafe(|| tick::step(state, &mut self.runtime, commands))).map_err(|cause| {
-                let text = cause.downcast_ref::<String>().map(String::as_str).or(cause.downcast_ref::<&str>().copied());
-                let message = format!("step {number} broke off with a panic ({}); restore a snapshot or load a save to go on", text.unwrap_or("without a message"));
-                self.failure.insert(Error::new(ErrorKind::Panicked, message)).clone()
-            })
-        })
+        let (number, runtime) = (self.tick() + 1, &mut self.runtime);
+        let step = |state: &mut State, commands| {
+            catch_panic(number, || tick::step(state, runtime, commands))
+        };
+        // A recording calls the host too, to save its components.
+        let done = catch_panic(number, || self.state.step(commands, step)).flatten();
+        self.failure = done.clone().err().filter(|error| error.kind() == ErrorKind::Panicked);
+        done
     }
 
     pub(crate) fn check_is_sound(&self) -> Result<()> {
+        if self.failure.is_none() && self.state.is_halting {
+            return Err(panicked("a leaf has panicked as it was halted"));
+        }
         self.failure.clone().map_or(Ok(()), Err)
     }
 
@@ -292,6 +305,19 @@ impl Simulation {
         self.runtime.scheduler.end_trace();
         Ok(())
     }
+}
+
+fn panicked(cause: &str) -> Error {
+    Error::new(ErrorKind::Panicked, format!("{cause}; restore a snapshot or load a save to go on"))
+}
+
+/// Does some of the step with that `number`.
+fn catch_panic<T>(number: u64, work: impl FnOnce() -> T) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).map_err(|cause| {
+        let text = cause.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("without a message");
+        panicked(&format!("step {number} broke off with a panic ({text})"))
+    })
 }
 
 const _: () = {

@@ -25,11 +25,12 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     let Runtime { scheduler, set, scratch, systems, events, report, .. } = runtime;
     scheduler.begin_tick();
     events.clear();
+    let mut deferred = Vec::new();
     (report.path_work, report.paths_answered) = (0, 0);
 
     // Spawns, orders, doors and start delays.
     stages::commands(scheduler, state, commands, events);
-    stages::systems(scheduler, (systems, Phase::Start), state, events);
+    stages::systems(scheduler, (systems, Phase::Start), state, events, &mut deferred);
     stages::start_scripts(scheduler, state, events);
     // What changes to the map mean for each agent.
     stages::revise(scheduler, state, scratch);
@@ -41,7 +42,7 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     stages::deliver(scheduler, *set, state, scratch);
     // Behaviour trees, which give orders and send messages.
     stages::decide(scheduler, state, scratch, events);
-    stages::systems(scheduler, (systems, Phase::Decide), state, events);
+    stages::systems(scheduler, (systems, Phase::Decide), state, events, &mut deferred);
     // Leaders' orders to their followers, and fields that lead round the crowd.
     stages::groups(scheduler, state, scratch);
     stages::potentials(scheduler, state, scratch);
@@ -52,10 +53,12 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     stages::integrate(scheduler, state, scratch);
     // Path requests, events, sources and departures, merged in chunk order.
     stages::publish(scheduler, state, scratch, events);
-    stages::systems(scheduler, (systems, Phase::End), state, events);
+    stages::systems(scheduler, (systems, Phase::End), state, events, &mut deferred);
     state.tick += 1;
-    // Scripts' handlers, which find the world as a host does between steps.
+    // Systems' spawns and scripts' handlers, which find the world as a host does between steps.
+    stages::deferred_commands(scheduler, state, deferred, events);
     stages::scripts(scheduler, state, events);
+    state.sweep_texts();
 
     report.tick = state.tick;
     report.agents = state.slots.living();

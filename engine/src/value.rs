@@ -2,15 +2,12 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::{PoisonError, RwLock};
 
-use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use throng_systems::decide::UNSET;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::describe::choose;
-use crate::limits::{NUMBER, check_point};
 use crate::{AgentId, Error, Result};
 
 /// What a blackboard key, a port or an event's argument holds.
@@ -35,7 +32,7 @@ pub enum Value {
     Number(f32),
     /// Metres.
     Point([f32; 2]),
-    /// A simulation keeps each text that it has met for good.
+    /// A word or a line.
     Text(String),
     /// An agent.
     Agent(AgentId),
@@ -135,53 +132,3 @@ macro_rules! values_from {
 }
 
 values_from!(f32 => Number, bool => Number, [f32; 2] => Point, &str => Text, String => Text, AgentId => Agent);
-
-/// The texts that packed values stand for. Any thread may add to it, since order does not matter.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Texts(RwLock<FxHashMap<[u32; 2], String>>);
-
-impl Clone for Texts {
-    fn clone(&self) -> Self {
-        Self(self.0.read().unwrap_or_else(PoisonError::into_inner).clone().into())
-    }
-}
-
-impl Texts {
-    pub(crate) fn learn(&self, text: &str) -> Raw {
-        let raw = pack_text(text);
-        let key = raw.map(f32::to_bits);
-        if !self.0.read().unwrap_or_else(PoisonError::into_inner).contains_key(&key) {
-            self.0.write().unwrap_or_else(PoisonError::into_inner).insert(key, text.to_owned());
-        }
-        raw
-    }
-
-    /// Checks that `value` is in range and of the `kind` that `name` holds.
-    pub(crate) fn pack(&self, name: &str, kind: ValueKind, value: &Value) -> Result<Raw> {
-        if value.kind() != kind {
-            let (wanted, given) = (kind.with_article(), value.kind().with_article());
-            return Err(Error::invalid(format!("`{name}` holds {wanted}, but was given {given}")));
-        }
-        Ok(match value {
-            Value::Number(number) => [NUMBER.check(name, *number)?, 0.0],
-            Value::Point(point) => check_point(name, *point)?.into(),
-            Value::Text(text) => self.learn(text),
-            Value::Agent(agent) => pack_agent(Some(*agent)),
-        })
-    }
-
-    /// `None` for a point or an agent that is not set.
-    pub(crate) fn unpack(&self, kind: ValueKind, raw: Raw) -> Option<Value> {
-        match kind {
-            ValueKind::Number => Some(Value::Number(raw[0])),
-            ValueKind::Point => {
-                raw.iter().all(|part| part.is_finite()).then_some(Value::Point(raw))
-            }
-            ValueKind::Agent => unpack_agent(raw).map(Value::Agent),
-            ValueKind::Text => {
-                let known = self.0.read().unwrap_or_else(PoisonError::into_inner);
-                Some(Value::Text(known.get(&raw.map(f32::to_bits)).cloned().unwrap_or_default()))
-            }
-        }
-    }
-}

@@ -346,3 +346,105 @@ fn maps_paths_and_cones_are_drawn_to_scale() {
         assert_eq!(length(&lines, LineKind::Mesh) > 20.0, has_mesh);
     }
 }
+
+#[test]
+fn a_system_spawns_teleports_and_opens_doors_and_that_rolls_back() {
+    let mut simulation = Simulation::new(walled()).unwrap();
+    let door =
+        simulation.add_obstacle(Obstacle::new(Outline::rectangle([5.0, 5.0], [6.0, 6.0]))).unwrap();
+    let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+    let agent = simulation.spawn(crowd, Agent::at([1.5, 1.5])).unwrap();
+    let tickets = Arc::new(Mutex::new(Vec::new()));
+    let given = Arc::clone(&tickets);
+    let meddle = move |chunk: &mut Chunk<'_>| {
+        if chunk.tick() > 0 {
+            return Err(Error::custom("too late"));
+        }
+        *given.lock().unwrap() = [2.5, 3.5].map(|x| chunk.spawn(crowd, Agent::at([x, 1.5]))).into();
+        chunk.set_open(door, true);
+        chunk.teleport(agent, [5.5, 5.5]);
+        Ok(())
+    };
+    simulation.add_system(System::named("meddle"), meddle).unwrap();
+    let (snapshot, expected) = (simulation.snapshot().unwrap(), hash_after(&mut simulation, 1));
+    let [Event::Spawned { ticket: first, .. }, Event::Spawned { ticket: second, .. }] =
+        *simulation.events()
+    else {
+        panic!("{:?}", simulation.events())
+    };
+    assert!(first != second && *tickets.lock().unwrap() == [first, second]);
+    assert_eq!(simulation.agent(agent).unwrap().position, [5.5, 5.5]);
+    simulation.restore(&snapshot).unwrap();
+    assert_eq!((hash_after(&mut simulation, 1), simulation.agent_count()), (expected, 3));
+
+    simulation.step().unwrap();
+    assert!(
+        matches!(simulation.events(), [Event::Rejected { error, .. }] if error.kind() == ErrorKind::Custom)
+    );
+    assert_says(simulation.remove_system("medle"), "`meddle`");
+    simulation.remove_system("meddle").unwrap();
+    simulation.step().unwrap();
+    assert!(simulation.events().is_empty());
+}
+
+#[test]
+fn the_order_of_adding_components_changes_no_replay() {
+    let host = |names: [&str; 2]| {
+        let (mut simulation, ids) = open(threads(1), 3);
+        (names.map(|name| simulation.add_component(name, 0_u32).unwrap()), simulation, ids[0])
+    };
+    let ([health, _], mut first, agent) = host(["health", "mana"]);
+    first.start_recording();
+    first.step().unwrap();
+    first.set_component(agent, health, 7).unwrap();
+    first.step().unwrap();
+    let ([_, health], mut second, _) = host(["mana", "health"]);
+    assert_eq!(second.replay(&first.finish_recording().unwrap()), Ok(None));
+    assert_eq!(second.component(agent, health), Ok(&7));
+}
+
+/// Counts its ticks, and panics when it is halted.
+struct Brittle(Arc<AtomicUsize>);
+
+impl Leaf for Brittle {
+    fn tick(&self, batch: &mut Batch<'_>) {
+        self.0.fetch_add(1, Relaxed);
+        batch.each(|_| Outcome::Running);
+    }
+
+    fn halt(&self, _: &mut Batch<'_>) {
+        panic!("brittle");
+    }
+}
+
+fn with_brittle_leaf() -> (Simulation, AgentId, Arc<AtomicUsize>) {
+    let (mut simulation, ticks) = (Simulation::new(threads(1).dt(0.1)).unwrap(), Arc::default());
+    simulation.add_leaf(LeafType::action("Brittle"), Brittle(Arc::clone(&ticks))).unwrap();
+    let tree = Behaviour::from_xml("<root><BehaviorTree><Brittle/></BehaviorTree></root>").unwrap();
+    let crowd = simulation.add_crowd(Crowd::default().behaviour(tree).think_rate(10.0)).unwrap();
+    let agent = simulation.spawn(crowd, Agent::at([0.0, 0.0])).unwrap();
+    (simulation, agent, ticks)
+}
+
+#[test]
+fn a_panic_in_a_halt_between_steps_leaves_no_half_changed_state_in_use() {
+    let (mut simulation, agent, _) = with_brittle_leaf();
+    simulation.step().unwrap();
+    let snapshot = simulation.snapshot().unwrap();
+    let despawn = std::panic::AssertUnwindSafe(|| simulation.despawn(agent));
+    assert!(std::panic::catch_unwind(despawn).is_err());
+    assert_says(simulation.step(), "as it was halted");
+    simulation.restore(&snapshot).unwrap();
+    simulation.step().unwrap();
+}
+
+#[test]
+fn another_simulations_snapshot_runs_this_ones_leaves() {
+    let [(first, _, first_ticks), (mut second, _, second_ticks)] =
+        [(); 2].map(|()| with_brittle_leaf());
+    let snapshot = first.snapshot().unwrap();
+    second.restore(&snapshot).unwrap();
+    second.step().unwrap();
+    assert_eq!([first_ticks.load(Relaxed), second_ticks.load(Relaxed)], [0, 1]);
+    assert_says(Simulation::new(threads(1)).unwrap().restore(&snapshot), "`Brittle`");
+}

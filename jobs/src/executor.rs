@@ -1,6 +1,7 @@
 //! The one seam between the engine and threads.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread::{self, JoinHandle};
 
 /// Runs numbered tasks, in any order and on any threads.
 pub trait Executor: Send {
@@ -41,18 +42,36 @@ impl Executor for ReverseExecutor {
 /// Runs tasks on the calling thread and a rayon pool of its own.
 pub struct RayonExecutor {
     pool: rayon::ThreadPool,
+    /// After the pool, whose drop tells them to end.
+    _threads: Threads,
+}
+
+/// Waits for them when dropped, so that a host may then unload the library.
+struct Threads(Vec<JoinHandle<()>>);
+
+impl Drop for Threads {
+    fn drop(&mut self) {
+        self.0.drain(..).for_each(|thread| _ = thread.join());
+    }
 }
 
 impl RayonExecutor {
     /// Starts `workers - 1` threads, and at least one; the caller of `run` is the other worker.
     pub fn new(workers: usize) -> Result<Self, rayon::ThreadPoolBuildError> {
-        let name = |index: usize| format!("throng worker {}", index + 1);
+        let mut threads = Threads(Vec::new());
+        let spawn = |worker: rayon::ThreadBuilder| {
+            let name = format!("throng worker {}", worker.index() + 1);
+            threads.0.push(thread::Builder::new().name(name.clone()).spawn(move || {
+                throng_profiling::name_thread(&name);
+                worker.run();
+            })?);
+            Ok(())
+        };
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(workers.max(2) - 1)
-            .thread_name(name)
-            .start_handler(move |index| throng_profiling::name_thread(&name(index)))
+            .spawn_handler(spawn)
             .build()?;
-        Ok(Self { pool })
+        Ok(Self { pool, _threads: threads })
     }
 }
 

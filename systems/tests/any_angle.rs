@@ -1,8 +1,5 @@
 //! The any-angle search against a visibility graph in whole numbers.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
 use throng_systems::math::{DVec2, IVec2, Random};
 use throng_systems::nav::any_angle::AnyAngleSearch;
 use throng_systems::nav::polygons::{Corner, Polygons, WALL, edges};
@@ -277,7 +274,6 @@ fn neither_budgets_nor_earlier_searches_change_the_outcome() {
                 }
             }
             assert_eq!((outcome, whole, fresh.path()), (stepped, parts, used.path()));
-            assert_eq!(FxBuildHasher.hash_one(&fresh), FxBuildHasher.hash_one(&used));
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod fixtures;
 mod saves;
 
 use throng::*;
@@ -133,6 +134,10 @@ fn doors_on_a_grid_a_mesh_and_a_level() {
                 .scatter(crowd, Scatter::count(agents * 9 / 10).goal(Place::xyz([5.0, 5.0, 4.0])))
                 .unwrap();
             simulation.scatter(crowd, Scatter::count(agents / 10).random_goals()).unwrap();
+            // Another kind of search, which leaves its memory in the same planners.
+            let others = Crowd::default().routing(Search::Dijkstra);
+            let others = simulation.add_crowd(others).unwrap();
+            simulation.scatter(others, Scatter::count(20).random_goals()).unwrap();
             let step = |_| {
                 simulation.step().unwrap();
                 upset(&mut simulation);

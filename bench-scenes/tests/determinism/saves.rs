@@ -5,7 +5,7 @@ use std::fs;
 use throng::*;
 use throng_scenes::{BUILT_IN, Size, built_in};
 
-fn blank() -> Simulation {
+pub fn blank() -> Simulation {
     Simulation::new(Settings::default().threads(1)).unwrap()
 }
 
@@ -14,7 +14,7 @@ fn start(scene: &str, agents: usize) -> Simulation {
     built_in(scene).unwrap().start(size, 1, Settings::default().threads(1)).unwrap()
 }
 
-fn hash_after(simulation: &mut Simulation, steps: u64) -> u64 {
+pub fn hash_after(simulation: &mut Simulation, steps: u64) -> u64 {
     (0..steps).for_each(|_| _ = simulation.step().unwrap());
     simulation.state_hash()
 }
@@ -199,4 +199,67 @@ fn a_recording_replays_every_kind_of_call_and_names_the_first_tick_that_differs(
         "{divergence:?}"
     );
     assert!(blank().replay(&recording).unwrap_err().to_string().contains("component `age`"));
+}
+
+#[test]
+fn a_subscription_comes_back_with_its_agent_but_is_not_left_to_a_stranger() {
+    let mut simulation = start("open", 2);
+    simulation.add_event_type(EventType::named("ping")).unwrap();
+    let (old, alive) = (ids(&simulation)[0], simulation.snapshot().unwrap());
+    let (crowd, (sender, calls)) =
+        (simulation.agent(old).unwrap().crowd, std::sync::mpsc::channel());
+    let young = simulation.spawn(crowd, Agent::at([50.0, 50.0])).unwrap();
+    let subscriptions = [old, young].map(|agent| {
+        let sender = sender.clone();
+        simulation.subscribe_agent(agent, "ping", move |_| sender.send(agent).unwrap()).unwrap()
+    });
+    simulation.despawn(old).unwrap();
+    hash_after(&mut simulation, 1);
+    simulation.restore(&simulation.snapshot().unwrap()).unwrap();
+    assert_eq!(subscriptions.each_ref().map(Subscription::is_active), [false, true]);
+
+    simulation.restore(&alive).unwrap();
+    assert_eq!(simulation.spawn(crowd, Agent::at([60.0, 60.0])), Ok(young));
+    simulation.restore(&simulation.snapshot().unwrap()).unwrap();
+    simulation.publish_now(&Message::new("ping")).unwrap();
+    assert_eq!(calls.try_iter().collect::<Vec<_>>(), [old]);
+}
+
+#[test]
+fn texts_that_nothing_holds_are_forgotten_and_no_others() {
+    let xml = "<root><BehaviorTree><Script code=\"mood := 'spelt'; name := name; last := last\"/></BehaviorTree></root>";
+    let crowd = Crowd::default().behaviour(Behaviour::from_xml(xml).unwrap());
+    let mut simulation = blank();
+    simulation.add_event_type(EventType::named("say").argument("line", ValueKind::Text)).unwrap();
+    let crowds = [(); 2].map(|()| {
+        simulation.add_crowd(crowd.clone().value("name", "initial").value("last", "")).unwrap()
+    });
+    let agent = simulation.spawn(crowds[0], Agent::at([0.0, 0.0])).unwrap();
+    simulation.set_value(agent, "name", "early").unwrap();
+    let early = simulation.snapshot().unwrap();
+    simulation.set_value(agent, "name", "held").unwrap();
+    simulation.publish(&Message::new("say").with("line", "delayed").after(1.5)).unwrap();
+    let (sender, heard) = std::sync::mpsc::channel();
+    let hear = move |messages: &[Message]| sender.send(messages[0].get("line").cloned()).unwrap();
+    let _subscription = simulation.subscribe("say", hear).unwrap();
+    for step in 0..50 {
+        (0..1000).for_each(|line| {
+            simulation.set_value(agent, "last", format!("{step} {line}")).unwrap()
+        });
+        simulation.step().unwrap();
+    }
+    assert!(simulation.snapshot().unwrap().to_bytes().unwrap().len() < 120_000);
+    let late = simulation.spawn(crowds[1], Agent::at([5.0, 0.0])).unwrap();
+    hash_after(&mut simulation, 30);
+    assert_eq!(heard.try_recv(), Ok(Some("delayed".into())));
+    for (agent, key, text) in [
+        (agent, "name", "held"),
+        (agent, "last", "49 999"),
+        (late, "name", "initial"),
+        (late, "mood", "spelt"),
+    ] {
+        assert_eq!(simulation.value(agent, key), Ok(Some(text.into())));
+    }
+    simulation.restore(&early).unwrap();
+    assert_eq!(simulation.value(agent, "name"), Ok(Some("early".into())));
 }

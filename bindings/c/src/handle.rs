@@ -1,6 +1,6 @@
 //! Letting one call at a time have a simulation.
 
-use std::sync::{Arc, Mutex, MutexGuard, TryLockError};
+use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use throng::Simulation;
 
@@ -12,8 +12,6 @@ use crate::{ThrongSimulation, ThrongStatus};
 /// A simulation, and the memory that C's reads of it need.
 pub(crate) struct Session {
     pub(crate) simulation: Simulation,
-    /// Shared with its snapshots, to tell them from those of others.
-    pub(crate) identity: Arc<()>,
     /// Columns on their way to C, kept so that reading each frame allocates nothing.
     pub(crate) pairs: Vec<[f32; 2]>,
     pub(crate) heights: Vec<f32>,
@@ -23,13 +21,8 @@ pub(crate) struct Session {
 
 impl ThrongSimulation {
     pub(crate) fn new(simulation: Simulation) -> Self {
-        let session = Session {
-            simulation,
-            identity: Arc::new(()),
-            pairs: vec![],
-            heights: vec![],
-            texts: Texts::default(),
-        };
+        let session =
+            Session { simulation, pairs: vec![], heights: vec![], texts: Texts::default() };
         Self(Mutex::new(session))
     }
 

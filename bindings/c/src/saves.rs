@@ -1,11 +1,10 @@
 //! Snapshots and saves.
 
 use std::ffi::c_char;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use throng::Snapshot;
 
-use crate::handle::Session;
 use crate::pointers::{In, Out, Room};
 use crate::status::guard;
 use crate::{ThrongSimulation, ThrongStatus};
@@ -14,7 +13,6 @@ use crate::{ThrongSimulation, ThrongStatus};
 /// simulation goes on or after it is gone.
 pub struct ThrongSnapshot {
     snapshot: Snapshot,
-    origin: Arc<()>,
     /// Kept, since C asks for their count before it asks for them.
     bytes: OnceLock<throng::Result<Vec<u8>>>,
 }
@@ -32,9 +30,8 @@ pub extern "C" fn throng_snapshot_create(
     snapshot: Out<*mut ThrongSnapshot>,
 ) -> ThrongStatus {
     snapshot.create("snapshot", || {
-        let Session { simulation, identity, .. } = &*simulation.lock()?;
-        let snapshot = simulation.snapshot()?;
-        Ok(ThrongSnapshot { snapshot, origin: identity.clone(), bytes: OnceLock::new() })
+        let snapshot = simulation.lock()?.simulation.snapshot()?;
+        Ok(ThrongSnapshot { snapshot, bytes: OnceLock::new() })
     })
 }
 
@@ -75,14 +72,8 @@ pub extern "C" fn throng_restore(
     simulation: Out<ThrongSimulation>,
     snapshot: In<ThrongSnapshot>,
 ) -> ThrongStatus {
-    simulation.replace(|Session { simulation, identity, .. }| {
-        let snapshot = snapshot.get("snapshot")?;
-        if Arc::ptr_eq(&snapshot.origin, identity) {
-            return Ok(simulation.restore(&snapshot.snapshot)?);
-        }
-        // Its trees are bound to the other simulation's leaves, whose `user` may have been freed.
-        Ok(simulation.load_bytes(snapshot.bytes()?)?)
-    })
+    simulation
+        .replace(|session| Ok(session.simulation.restore(&snapshot.get("snapshot")?.snapshot)?))
 }
 
 /// Restores a save from a file. A new simulation needs only the host's leaves first.

@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use crate::message::Handler;
 use crate::saves::Call;
+use crate::state::Subscriber;
 use crate::{AgentId, EventType, Message, Result, Simulation, Subscription};
 
 impl Simulation {
@@ -38,7 +39,7 @@ impl Simulation {
         self.add_handler(event, None, Arc::new(Mutex::new(handler)))
     }
 
-    /// As [`Self::subscribe`], for the messages that reach one agent. It ends when the agent is gone.
+    /// As [`Self::subscribe`], for the messages that reach one agent. It is not called while the agent is gone.
     pub fn subscribe_agent(
         &mut self,
         agent: AgentId,
@@ -55,8 +56,10 @@ impl Simulation {
         agent: Option<AgentId>,
         handler: Arc<Handler>,
     ) -> Result<Subscription> {
-        let bus = &mut self.state.unlogged().bus;
-        bus.subscribe(bus.index(event)?, agent, &handler);
+        self.state.bus.index(event)?;
+        let (event, since) = (event.into(), self.tick());
+        let subscriber = Subscriber { event, agent, handler: Arc::downgrade(&handler), since };
+        self.state.unlogged().bus.subscribe(subscriber, true);
         Ok(Subscription(handler))
     }
 }

@@ -12,5 +12,6 @@ mod units;
 pub use drawing::{Line, LineKind};
 pub use objects::ObjectState;
 pub use perception::{Recollection, Sense};
+pub use scripts::SceneValue;
 pub use trees::Fact;
 pub use units::{Dispatch, UnitState};

@@ -46,7 +46,10 @@ impl Simulation {
         decibels: f32,
         maker: Option<AgentId>,
     ) -> Result<()> {
-        self.state.make_sound(place.into(), decibels, maker)
+        let place = place.into();
+        self.state
+            .logged(|| Call::MakeSound(place, decibels, maker))
+            .make_sound(place, decibels, maker)
     }
 
     /// Fills `memory` with what an agent has in mind: those in sight, nearest first, and then the rest,

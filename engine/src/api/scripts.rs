@@ -1,7 +1,31 @@
 //! Lua scripts, and the blackboard of the whole scene.
 
+use crate::lua::Datum;
 use crate::saves::Call;
-use crate::{Result, Script, Simulation, Value};
+use crate::{AgentId, Result, Script, Simulation, Value};
+
+/// What [`Simulation::set_scene_value`] takes: all that converts to a [`Value`], but a `bool` stays one, since
+/// 0 is true in Lua.
+#[derive(Clone, Debug)]
+pub struct SceneValue(pub(crate) Datum);
+
+macro_rules! scene_values_from {
+    ($($type:ty),*) => {$(
+        impl From<$type> for SceneValue {
+            fn from(value: $type) -> Self {
+                Self(Value::from(value).into())
+            }
+        }
+    )*};
+}
+
+scene_values_from!(Value, f32, [f32; 2], &str, String, AgentId);
+
+impl From<bool> for SceneValue {
+    fn from(truth: bool) -> Self {
+        Self(truth.into())
+    }
+}
 
 impl Simulation {
     /// Adds a script's leaves and handlers. Add it after the types of event that it subscribes to, and before
@@ -30,10 +54,10 @@ impl Simulation {
     }
 
     /// Sets a key of that blackboard, to a value of any kind.
-    pub fn set_scene_value(&mut self, key: &str, value: impl Into<Value>) -> Result<()> {
-        let value = value.into();
+    pub fn set_scene_value(&mut self, key: &str, value: impl Into<SceneValue>) -> Result<()> {
+        let SceneValue(value) = value.into();
         let state = self.state.logged(|| Call::SetSceneValue(key.to_owned(), value.clone()));
-        state.scripts.set_value(key, value.into())
+        state.scripts.set_value(key, value)
     }
 
     /// The keys of that blackboard that are set, sorted.

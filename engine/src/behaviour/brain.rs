@@ -18,9 +18,9 @@ use super::leaves::{Need, Run};
 use super::setting::Setting;
 use super::work::Work;
 use super::{Inbox, Surroundings, Visit};
-use crate::state::{Request, Rules, State};
+use crate::state::{Request, Rules, State, Texts};
 use crate::store::Columns;
-use crate::value::{Raw, Texts};
+use crate::value::Raw;
 use crate::{Behaviour, Error, Result, Value, ValueKind};
 
 /// What a brain is made from.
@@ -92,7 +92,7 @@ impl Brain {
                 "the crowd is to learn, but its tree has no <LearningSelector>",
             ));
         }
-        layout.texts.drain(..).for_each(|text| _ = state.texts.learn(&text));
+        layout.texts.iter().for_each(|text| _ = state.texts.learn(text));
         let leaf_registers = program
             .leaves
             .iter()
@@ -101,6 +101,15 @@ impl Brain {
             .unwrap_or(0);
         let lessons = std::mem::take(&mut program.lessons);
         Ok(Self { recipe, program: Arc::new(program), lessons, leaf_registers })
+    }
+
+    /// Those that its tree spells out, and those that its keys start as.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
+        let starting = self.recipe.values.iter().filter_map(|(_, value)| match value {
+            Value::Text(text) => Some(text),
+            _ => None,
+        });
+        self.program.layout.texts.iter().chain(starting).map(String::as_str)
     }
 
     /// Fresh minds for so many `rows`, but with the keys and the waiting events that an `old` brain had too.

@@ -9,9 +9,10 @@ use super::Inbox;
 use super::compile::BoundLeaf;
 use super::ports::Bound;
 use crate::limits::COORDINATE;
+use crate::state::Texts;
 use crate::state::{Bus, Objects, Request, Rules, Scripts, Shelter, Units, purpose};
 use crate::store::{Columns, OrderKind, Slots};
-use crate::value::{Raw, Texts, unpack_agent};
+use crate::value::{Raw, unpack_agent};
 use crate::{AgentId, Map, ValueKind};
 
 /// What all trees read in one tick.

@@ -149,11 +149,12 @@ impl Simulation {
         value: T,
     ) -> Result<()> {
         let at = self.state.slots.locate(agent)?;
-        self.state.components.columns(component)?;
+        let name = self.state.components.name(component)?;
+        let name = if self.state.is_recording() { name.to_owned() } else { String::new() };
         let state = self.state.logged(|| {
             let mut bytes = Vec::new();
             value.save(&mut bytes);
-            Call::SetComponent { agent, component: component.index, value: bytes.into() }
+            Call::SetComponent { agent, component: name, value: bytes.into() }
         });
         *state.components.value_mut(component, at)? = value;
         Ok(())

@@ -3,12 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 
+use crate::error::unknown_name;
 use crate::remote::Command;
-use crate::state::{CrowdState, Run, unknown_component};
+use crate::state::{CrowdState, Run, Texts, unknown_component};
 use crate::store::{Slots, View};
-use crate::value::Texts;
 use crate::{
-    AgentId, Component, ComponentId, CrowdId, Error, Map, Message, Place, Result, Simulation, Value,
+    Agent, AgentId, Component, ComponentId, CrowdId, Error, Map, Message, ObstacleId, Place,
+    Result, Simulation, SpawnTicket, Value,
 };
 
 /// When in a step a system runs. Those of one phase run one after another, in the order in which they were added.
@@ -63,6 +64,7 @@ pub(crate) struct HostSystem {
 /// Orders and other commands are carried out when the system has run for all chunks, in the order of the chunks. One that
 /// must be refused gives [`Event::Rejected`](crate::Event::Rejected).
 pub struct Chunk<'a> {
+    pub(crate) system: &'static str,
     pub(crate) crowd: CrowdId,
     pub(crate) view: View<'a>,
     pub(crate) rows: Range<usize>,
@@ -160,6 +162,24 @@ impl<'a> Chunk<'a> {
         self.commands.push(Command::Leave(agent));
     }
 
+    /// Adds an agent at the end of the step. [`Event::Spawned`](crate::Event::Spawned) brings its id with the ticket,
+    /// which no other spawn of that step has.
+    pub fn spawn(&mut self, crowd: CrowdId, agent: Agent) -> SpawnTicket {
+        let ticket = SpawnTicket::in_chunk(self.system, self.ids()[0], self.commands.len());
+        self.commands.push(Command::Spawn(ticket, crowd, agent));
+        ticket
+    }
+
+    /// Does [`Simulation::teleport`] at the end of the step.
+    pub fn teleport(&mut self, agent: AgentId, place: impl Into<Place>) {
+        self.commands.push(Command::Teleport(agent, place.into()));
+    }
+
+    /// Does [`Simulation::set_open`] at the end of the step.
+    pub fn set_open(&mut self, obstacle: ObstacleId, open: bool) {
+        self.commands.push(Command::SetOpen(obstacle, open));
+    }
+
     /// Queues [`Simulation::publish`].
     pub fn publish(&mut self, message: Message) {
         self.commands.push(Command::Publish(message));
@@ -189,6 +209,15 @@ impl Simulation {
             self.runtime.systems.iter().map(|other| other.system.name),
         )?;
         self.runtime.systems.push(HostSystem { system, work: Box::new(work) });
+        Ok(())
+    }
+
+    /// Ends the system of that name.
+    pub fn remove_system(&mut self, name: &str) -> Result<()> {
+        let names = || self.runtime.systems.iter().map(|host| host.system.name);
+        let place = names().position(|known| known == name);
+        let place = place.ok_or_else(|| Error::invalid(unknown_name("system", name, names())))?;
+        self.runtime.systems.remove(place);
         Ok(())
     }
 }

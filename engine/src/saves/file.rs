@@ -83,6 +83,9 @@ pub(super) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
         let mut draft = tempfile::Builder::new()
             .prefix(".throng-")
             .make_in(folder, |path| File::create_new(path))?;
+        if let Ok(old) = fs::metadata(&target) {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
         draft.as_file_mut().write_all(bytes)?;
         draft.as_file().sync_all()?;
         Ok(draft.persist(&target).map(drop)?)

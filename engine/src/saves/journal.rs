@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::snapshot::encode;
+use crate::lua::Datum;
 use crate::remote::Command;
 use crate::state::State;
 use crate::{
@@ -31,10 +32,10 @@ pub(crate) enum Call {
     SetRouting(AgentId, Routing),
     SetPanic(CrowdId, f32),
     SetValue(AgentId, String, Value),
-    SetSceneValue(String, Value),
+    SetSceneValue(String, Datum),
     SetComponent {
         agent: AgentId,
-        component: usize,
+        component: String,
         value: ByteBuf,
     },
     FormGroup(Vec<AgentId>, Formation),
@@ -47,6 +48,7 @@ pub(crate) enum Call {
     Publish(Message),
     PublishNow(Message),
     Stamp(String, [f32; 2], f32),
+    MakeSound(Place, f32, Option<AgentId>),
 }
 
 /// One step and what led up to it.
@@ -77,6 +79,10 @@ pub(crate) struct Journalled {
 impl Journalled {
     pub(crate) fn new(state: State) -> Self {
         Self { state, journal: None }
+    }
+
+    pub(crate) fn is_recording(&self) -> bool {
+        self.journal.is_some()
     }
 
     /// The state, to make that `call` on.

@@ -9,7 +9,7 @@ use super::Call;
 use super::file::{RECORDING, write_whole};
 use super::journal::{Entry, Journal};
 use crate::formats::text::read_binary;
-use crate::{Error, ErrorKind, Result, Simulation};
+use crate::{Error, ErrorKind, Result, SceneValue, Simulation};
 
 /// The state before a run's first step, all that the host did from then on, and the hash after each step.
 #[derive(Clone)]
@@ -140,10 +140,10 @@ impl Simulation {
             Call::SetRouting(agent, routing) => self.set_routing(agent, routing),
             Call::SetPanic(crowd, panic) => self.set_panic(crowd, panic),
             Call::SetValue(agent, key, value) => self.set_value(agent, &key, value),
-            Call::SetSceneValue(key, value) => self.set_scene_value(&key, value),
+            Call::SetSceneValue(key, value) => self.set_scene_value(&key, SceneValue(value)),
             Call::SetComponent { agent, component, value } => {
                 let at = self.state.slots.locate(agent)?;
-                let loaded = self.state.components.load_one(component, at, &value);
+                let loaded = self.state.components.load_one(&component, at, &value);
                 loaded.ok_or_else(|| Error::new(ErrorKind::StaleId, "no such component"))
             }
             Call::FormGroup(members, formation) => self.form_group(&members, formation).map(drop),
@@ -155,6 +155,7 @@ impl Simulation {
             Call::SetOpen(obstacle, open) => self.set_open(obstacle, open),
             Call::Publish(message) => self.publish(&message),
             Call::PublishNow(message) => self.publish_now(&message),
+            Call::MakeSound(place, decibels, maker) => self.make_sound(place, decibels, maker),
             Call::Stamp(layer, point, amount) => self.stamp(&layer, point, amount),
         }
     }

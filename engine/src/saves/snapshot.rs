@@ -14,7 +14,11 @@ use crate::{Result, Simulation};
 
 /// A simulation as it was between two steps. Clones share their memory, and all share the map, the trees and the scripts.
 #[derive(Clone)]
-pub struct Snapshot(Arc<State>);
+pub struct Snapshot {
+    state: Arc<State>,
+    /// The identity of its simulation.
+    origin: Arc<()>,
+}
 
 /// What a save holds. The names of all fields in and below it are part of the format.
 #[derive(Serialize, Deserialize)]
@@ -35,12 +39,12 @@ pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
 impl Snapshot {
     /// The steps that had been taken.
     pub fn tick(&self) -> u64 {
-        self.0.tick
+        self.state.tick
     }
 
     /// It in the format of a save, for [`Simulation::load_bytes`].
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        encode(&self.0)
+        encode(&self.state)
     }
 
     /// Writes it to a file, whole or not at all. Another thread can do so while the simulation goes on.
@@ -59,14 +63,20 @@ impl Simulation {
     /// A copy of all that affects the future, but for commands that wait in a [`Remote`](crate::Remote).
     pub fn snapshot(&self) -> Result<Snapshot> {
         self.check_is_sound()?;
-        Ok(Snapshot(Arc::new(self.state.clone())))
+        Ok(Snapshot { state: Arc::new(self.state.clone()), origin: Arc::clone(&self.identity) })
     }
 
     /// Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did.
     ///
-    /// Threads, systems, leaves and subscriptions stay as they are. No leaf is halted.
+    /// Threads, systems, leaves and subscriptions stay as they are. No leaf is halted. Another simulation's snapshot
+    /// may be as slow as a save.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let mut state = State::clone(&snapshot.0);
+        if !Arc::ptr_eq(&snapshot.origin, &self.identity) && !snapshot.state.host_leaves.is_empty()
+        {
+            // Its trees are bound to the other simulation's leaves, and loading binds them anew.
+            return self.load_bytes(&snapshot.to_bytes()?);
+        }
+        let mut state = State::clone(&snapshot.state);
         state.take_over(&self.state)?;
         self.replace_state(state);
         Ok(())

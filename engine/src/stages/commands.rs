@@ -80,6 +80,7 @@ fn apply(state: &mut State, command: Command) -> Option<Event> {
         }
         Command::MoveAt(agent, velocity) => (agent, state.move_at(&[(agent, velocity)])),
         Command::SetValue(agent, key, value) => (agent, state.set_value(agent, &key, &value)),
+        Command::Teleport(agent, place) => (agent, state.teleport(agent, place)),
         Command::Drive(agent, place) => (agent, state.drive(agent, place)),
         Command::Despawn(agent) => (agent, state.despawn(agent)),
         Command::Order(agent, goal) => (agent, state.order(agent, goal)),

@@ -40,7 +40,7 @@ pub(crate) use publish::publish;
 pub(crate) use revise::revise;
 pub(crate) use scripts::{scripts, start_scripts};
 pub(crate) use steer::steer;
-pub(crate) use systems::systems;
+pub(crate) use systems::{deferred_commands, systems};
 
 use std::ops::Range;
 

@@ -8,22 +8,38 @@ use crate::remote::Command;
 use crate::state::{RUN_ROWS, State};
 use crate::{Chunk, CrowdId, Event, Phase};
 
+/// Adds to `deferred` the commands that must wait for [`deferred_commands`].
 pub(crate) fn systems(
     scheduler: &mut Scheduler,
     (all, phase): (&[HostSystem], Phase),
     state: &mut State,
     events: &mut Vec<Event>,
+    deferred: &mut Vec<Command>,
 ) {
     for host in all.iter().filter(|host| host.system.phase == phase) {
-        let commands = run(scheduler, host, state);
+        let mut commands = run(scheduler, host, state);
         if commands.iter().any(|list| !list.is_empty()) {
             scheduler.serial(host.system.name, || {
+                for list in &mut commands {
+                    deferred.extend(list.extract_if(.., |command| command.waits_for_the_end()));
+                }
                 carry_out(state, commands.into_iter().flatten(), events);
                 if phase == Phase::End {
                     state.despawn_leavers(events);
                 }
             });
         }
+    }
+}
+
+pub(crate) fn deferred_commands(
+    scheduler: &mut Scheduler,
+    state: &mut State,
+    deferred: Vec<Command>,
+    events: &mut Vec<Event>,
+) {
+    if !deferred.is_empty() {
+        scheduler.serial("commands", || carry_out(state, deferred, events));
     }
 }
 
@@ -53,6 +69,7 @@ fn run(
         .into_iter()
         .zip(&mut commands)
         .map(|((crowd, view, first), commands)| Chunk {
+            system: system.name,
             crowd,
             view,
             rows: first..view.ids.len().min(first + RUN_ROWS),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bumpalo::Bump;
 use throng_systems::decide::{BLOCK, Minds};
 
-use super::{CrowdState, State};
+use super::{CrowdState, Request, State};
 use crate::behaviour::{Brain, Recipe, Surroundings, Thinkers};
 use crate::{AgentId, Behaviour, CrowdId, Error, Result, Value};
 
@@ -58,10 +58,21 @@ impl State {
 
     /// Halts all that runs for some rows of a crowd.
     pub(super) fn halt_trees(&mut self, crowd: CrowdId, rows: Range<usize>) {
+        self.is_halting = true;
+        let requests = self.call_halts(crowd, rows);
+        self.is_halting = false;
+        let mut events = std::mem::take(&mut self.untold);
+        requests.into_iter().for_each(|request| self.grant(request, &mut events));
+        self.untold = events;
+    }
+
+    fn call_halts(&mut self, crowd: CrowdId, rows: Range<usize>) -> Vec<Request> {
         let (arena, mut requests, (crowds, world)) =
             (Bump::new(), Vec::new(), self.crowds_in_surroundings());
         let CrowdState { rules, table, minds, recollections } = &mut crowds[crowd.index()];
-        let Some((brain, minds)) = rules.brain.as_ref().zip(minds.as_mut()) else { return };
+        let Some((brain, minds)) = rules.brain.as_ref().zip(minds.as_mut()) else {
+            return requests;
+        };
         let mut desk = brain.desk(&arena);
         for first in (rows.start / BLOCK * BLOCK..rows.end).step_by(BLOCK) {
             let agents = (0..BLOCK)
@@ -76,9 +87,7 @@ impl State {
                 agents,
             );
         }
-        let mut events = std::mem::take(&mut self.untold);
-        requests.into_iter().for_each(|request| self.grant(request, &mut events));
-        self.untold = events;
+        requests
     }
 
     pub(crate) fn set_behaviour(&mut self, crowd: CrowdId, behaviour: Behaviour) -> Result<()> {

@@ -6,14 +6,15 @@ use std::sync::{Arc, Weak};
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use throng_systems::Spare;
 use throng_systems::sense::{Change, Recollection};
 
-use super::State;
+use super::{State, Texts};
 use crate::describe::check_name;
 use crate::error::unknown_name;
 use crate::limits::{DISTANCE, TIME, check_point, check_teams, check_whole};
 use crate::message::{Audience, Handler};
-use crate::value::{Raw, Texts, pack_agent};
+use crate::value::{Raw, pack_agent};
 use crate::{AgentId, Error, Event, EventType, Message, Result, ValueKind};
 
 /// The types that senses send, in the order of [`Change`]. They are the first of every simulation.
@@ -53,7 +54,7 @@ pub(crate) struct Channel {
     serial: u64,
     /// Those for all messages, and then each agent's.
     #[serde(skip)]
-    pub(super) subscribers: BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>,
+    pub(super) subscribers: Spare<BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>>,
     /// Losses that have yet to be reported.
     unsent: u64,
     pub(super) undelivered: u64,
@@ -62,6 +63,18 @@ pub(crate) struct Channel {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Bus {
     pub(crate) channels: Vec<Channel>,
+    /// All that the host has made, since a restore may bring back their agents.
+    #[serde(skip)]
+    subscriptions: Spare<Vec<Subscriber>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Subscriber {
+    pub(crate) event: Arc<str>,
+    pub(crate) agent: Option<AgentId>,
+    pub(crate) handler: Weak<Handler>,
+    /// A tick in which that agent was alive.
+    pub(crate) since: u64,
 }
 
 impl Default for Bus {
@@ -78,7 +91,7 @@ impl Default for Bus {
             // They are delivered in the step that makes them.
             Channel::new(&event.capacity(usize::MAX))
         };
-        Self { channels: SENSED.map(sensed).into() }
+        Self { channels: SENSED.map(sensed).into(), subscriptions: Spare::default() }
     }
 }
 
@@ -96,7 +109,7 @@ impl Channel {
             ring: VecDeque::new(),
             delayed: BTreeMap::new(),
             serial: 0,
-            subscribers: BTreeMap::new(),
+            subscribers: Spare::default(),
             unsent: 0,
             undelivered: 0,
         }
@@ -141,6 +154,11 @@ impl Channel {
 impl Bus {
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.channels.iter().map(|channel| &*channel.name)
+    }
+
+    /// Those that await delivery.
+    pub(super) fn letters(&self) -> impl Iterator<Item = &Letter> {
+        self.channels.iter().flat_map(|channel| channel.ring.iter().chain(channel.delayed.values()))
     }
 
     pub(crate) fn define(&mut self, event: &EventType) -> Result<()> {
@@ -219,18 +237,25 @@ impl Bus {
         !self.channels[event].subscribers.is_empty()
     }
 
-    pub(crate) fn subscribe(
-        &mut self,
-        event: usize,
-        agent: Option<AgentId>,
-        handler: &Arc<Handler>,
-    ) {
-        let handlers = self.channels[event].subscribers.entry(agent).or_default();
-        // Before it would grow, so that dropped subscriptions cannot pile up.
-        if handlers.len() == handlers.capacity() {
-            handlers.retain(|handler| handler.strong_count() > 0);
+    /// It is called only if its type of event exists and its agent `lives`.
+    pub(crate) fn subscribe(&mut self, subscriber: Subscriber, lives: bool) {
+        // Each list is weeded before it would grow, so that dropped subscriptions cannot pile up.
+        let channel = self.channels.iter_mut().find(|channel| channel.name == subscriber.event);
+        if let Some(channel) = channel.filter(|_| lives) {
+            let handlers = channel.subscribers.entry(subscriber.agent).or_default();
+            if handlers.len() == handlers.capacity() {
+                handlers.retain(|handler| handler.strong_count() > 0);
+            }
+            handlers.push(subscriber.handler.clone());
         }
-        handlers.push(Arc::downgrade(handler));
+        if self.subscriptions.len() == self.subscriptions.capacity() {
+            self.subscriptions.retain(|old| old.handler.strong_count() > 0);
+        }
+        self.subscriptions.push(subscriber);
+    }
+
+    pub(super) fn subscriptions(&self) -> &[Subscriber] {
+        &self.subscriptions
     }
 
     pub(super) fn unsubscribe(&mut self, agent: AgentId) {

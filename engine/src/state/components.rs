@@ -152,9 +152,13 @@ impl Components {
         Ok(typed.at(at.crowd.index(), at.row as usize))
     }
 
+    pub(crate) fn name<T: Component>(&self, id: ComponentId<T>) -> Result<&str> {
+        self.columns(id).map(|_| self.stores[id.index].0.as_str())
+    }
+
     /// Sets one value from a recording.
-    pub(crate) fn load_one(&mut self, index: usize, at: Location, bytes: &[u8]) -> Option<()> {
-        self.stores.get_mut(index)?.1.load(at, 1, bytes)
+    pub(crate) fn load_one(&mut self, name: &str, at: Location, bytes: &[u8]) -> Option<()> {
+        self.stores.iter_mut().find(|store| store.0 == name)?.1.load(at, 1, bytes)
     }
 
     /// Takes on the `present` components and their order. Those that it lacks get their initial values.
@@ -192,11 +196,15 @@ impl Components {
         })
     }
 
+    /// By name, so that the order of adding them changes no hash.
     fn saved(&self) -> Vec<Saved> {
-        self.stores
-            .iter()
-            .map(|(name, store)| Saved { name: name.clone(), columns: store.save() })
-            .collect()
+        let save = |(name, store): &(String, Box<dyn Store>)| Saved {
+            name: name.clone(),
+            columns: store.save(),
+        };
+        let mut saved: Vec<_> = self.stores.iter().map(save).collect();
+        saved.sort_by(|a, b| a.name.cmp(&b.name));
+        saved
     }
 }
 

@@ -1,6 +1,6 @@
 //! Putting an earlier state in the place of the present one, which hands over what belongs to the host.
 
-use super::State;
+use super::{State, Subscriber};
 use crate::Result;
 
 impl State {
@@ -10,10 +10,13 @@ impl State {
         self.components.take_over(&present.components, &rows)?;
         self.host_leaves = self.scripts.leaves_beside(present)?;
         let lives = |agent| self.slots.find(agent).is_some();
-        for channel in &mut self.bus.channels {
-            let same = present.bus.channels.iter().find(|other| other.name == channel.name);
-            channel.subscribers = same.map(|same| same.subscribers.clone()).unwrap_or_default();
-            channel.subscribers.retain(|agent, _| agent.is_none_or(lives));
+        for subscriber in present.bus.subscriptions() {
+            let is_there = subscriber.agent.is_none_or(lives);
+            // An agent that is yet to be spawned may turn out to be another, with the same id.
+            if is_there || subscriber.since < self.tick {
+                let since = subscriber.since.min(self.tick);
+                self.bus.subscribe(Subscriber { since, ..subscriber.clone() }, is_there);
+            }
         }
         self.traces.0 = present
             .traces

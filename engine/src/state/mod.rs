@@ -25,12 +25,13 @@ mod scripts;
 mod shelter;
 mod sounds;
 mod sources;
+mod texts;
 mod turns;
 mod units;
 mod zones;
 
 pub(crate) use agents::ask_if_wanted;
-pub(crate) use bus::{Bus, Channel, Letter, Post, SENSED};
+pub(crate) use bus::{Bus, Channel, Letter, Post, SENSED, Subscriber};
 pub(crate) use components::{Components, RUN_ROWS, Run, unknown as unknown_component};
 pub(crate) use conduct::{Conduct, Nature};
 pub(crate) use crowds::{CrowdState, Rules};
@@ -45,6 +46,7 @@ pub(crate) use requests::Request;
 pub(crate) use scripts::{SavedScript, Scripts};
 use serde::{Deserialize, Serialize};
 pub(crate) use shelter::Shelter;
+pub(crate) use texts::Texts;
 use throng_systems::Spare;
 use throng_systems::motion::Avoidance;
 use throng_systems::nav::{Finder, Terrain};
@@ -55,7 +57,6 @@ pub(crate) use zones::{Doorway, Zone, Zones};
 
 use crate::behaviour::{HostLeaf, Traces};
 use crate::store::Slots;
-use crate::value::Texts;
 use crate::{AgentId, Event, Map, Result, Settings};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -81,6 +82,9 @@ pub(crate) struct State {
     /// For the host to read; nothing follows from them.
     #[serde(skip)]
     pub(crate) traces: Traces,
+    /// Stays true if a leaf panics as it is halted, which may be between steps.
+    #[serde(skip)]
+    pub(crate) is_halting: bool,
     /// Those that trees or systems have asked to be despawned at the end of this step.
     pub(crate) leaving: Vec<AgentId>,
     /// What has come of halts, for the end of the step.
@@ -128,6 +132,7 @@ impl State {
             host_leaves: Vec::new(),
             texts: Texts::default(),
             traces: Traces::default(),
+            is_halting: false,
             leaving: Vec::new(),
             untold: Vec::new(),
             scatters: 0,

@@ -76,6 +76,12 @@ impl Units {
         Ok(())
     }
 
+    /// All orders and reports.
+    pub(super) fn words(&self) -> impl Iterator<Item = Word> {
+        let own = self.posts.iter().flatten().map(|post| post.1);
+        self.all.iter().flat_map(|unit| [unit.order, unit.report]).chain(own).flatten()
+    }
+
     pub(crate) fn rank(&self, name: &str) -> Result<usize> {
         let unknown =
             || Error::invalid(unknown_name("rank", name, self.ranks.iter().map(String::as_str)));

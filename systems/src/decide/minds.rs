@@ -111,6 +111,12 @@ impl Minds {
         }
     }
 
+    /// The bits of every counter and value.
+    pub fn bits(&self) -> impl Iterator<Item = u32> {
+        let values = self.columns.items.as_flattened().iter().map(|value| value.to_bits());
+        self.counters.items.as_flattened().iter().copied().chain(values)
+    }
+
     /// Whether the same tree could have made both.
     pub fn is_like(&self, other: &Self) -> bool {
         let shape = |minds: &Self| {

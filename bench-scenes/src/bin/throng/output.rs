@@ -36,6 +36,9 @@ impl Output {
             .prefix(".throng-")
             .make_in(folder, |path| File::create_new(path))?;
         let (file, draft) = draft.into_parts();
+        if let Ok(old) = fs::metadata(&target) {
+            file.set_permissions(old.permissions())?;
+        }
         Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), draft: Some(draft), target })
     }
 

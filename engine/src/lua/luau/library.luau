@@ -17,8 +17,8 @@ local function strict(what, members)
     return setmetatable(members, { __index = function(_, name) unknown(what, members, name) end })
 end
 
-local globals = pick(_G, "assert error ipairs rawequal rawget rawlen rawset select setmetatable tonumber "
-    .. "type typeof unpack bit32 utf8")
+local globals = pick(_G, "assert error ipairs rawequal rawget rawlen rawset select setmetatable "
+    .. "type typeof unpack bit32")
 
 -- Errors
 
@@ -83,7 +83,7 @@ local function ordered(entries)
 end
 
 function globals.next(entries, key)
-    return next(ordered(entries), key)
+    return next(if key == nil then ordered(entries) else entries, key)
 end
 
 function globals.pairs(entries)
@@ -108,6 +108,12 @@ end
 
 local function length(value)
     return if type(value) == "table" or type(value) == "string" then rawlen(value) else 0
+end
+
+globals.tonumber = metered(tonumber, length)
+globals.utf8 = pick(utf8, "char charpattern codes")
+for name, action in pick(utf8, "codepoint len offset") do
+    globals.utf8[name] = metered(action, length)
 end
 
 local tables = pick(table, "clone create freeze isfrozen pack unpack")
@@ -194,18 +200,27 @@ globals.vector = strict("function of `vector`", vectors)
 local function calls(numbers)
     local stubs = {}
     for name, number in numbers do
-        stubs[name] = function(...) return host(number, ...) end
+        stubs[name] = function(first, ...)
+            if rawequal(first, stubs) then
+                error(`write throng.{name} with a dot, not a colon`, 0)
+            end
+            return host(number, first, ...)
+        end
     end
     return stubs
 end
 
 local throng, definitions = calls(tools.functions), {}
 
+-- So that a loop's budget runs out before it has flooded the host.
+local PRINT_WORK = 1000
+
 function globals.print(...)
     local values = table.pack(...)
     for index = 1, values.n do
         values[index] = text(values[index])
     end
+    spend(PRINT_WORK)
     host(tools.functions.print, table.concat(values, " ", 1, values.n))
 end
 throng.print = globals.print
@@ -230,4 +245,8 @@ end
 globals.throng = strict("function of `throng`", throng)
 
 local of_agents = { __index = strict("method of an agent", calls(tools.methods)), __tostring = tools.name }
+function of_agents.__newindex()
+    error("an agent has no fields; use `set_value` and a key of its blackboard", 0)
+end
+
 return setmetatable(globals, { __index = tools.global }), enter, definitions, of_agents

@@ -11,8 +11,6 @@ mod open;
 mod roots;
 mod wedge;
 
-use std::hash::{Hash, Hasher};
-
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
@@ -130,16 +128,4 @@ impl AnyAngleSearch {
         self.path.push(start);
         self.path.reverse();
     }
-}
-
-impl Hash for AnyAngleSearch {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.ends.map(|(polygon, point)| (polygon, bits(point))).hash(hasher);
-        self.finish.map(|last| (last.length.to_bits(), last.root, last.source)).hash(hasher);
-        (&self.roots, &self.open).hash(hasher);
-    }
-}
-
-fn bits(point: DVec2) -> [u64; 2] {
-    point.to_array().map(f64::to_bits)
 }

@@ -2,11 +2,9 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::bits;
 use super::wedge::Wedge;
 
 /// Marks a key's index as that of a cone. Among equals, roots come first.
@@ -32,7 +30,7 @@ pub(super) enum Node {
 }
 
 /// Nodes by the least length of a path through them.
-#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Open {
     /// A cone that skips the queue.
     pub(super) next: Option<Cone>,
@@ -85,18 +83,5 @@ impl Open {
         }
         self.vacant.push(key as u32);
         Some(Node::Cone(self.cones[key as u32 as usize]))
-    }
-}
-
-impl Hash for Queue {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.0.as_slice().hash(hasher);
-    }
-}
-
-impl Hash for Cone {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        [self.wedge.right, self.wedge.left].map(bits).hash(hasher);
-        (self.root, self.source, self.polygon, self.corner, self.crossings).hash(hasher);
     }
 }

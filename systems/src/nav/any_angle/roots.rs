@@ -1,17 +1,13 @@
 //! The points that paths turn at, and the cheapest known way to each.
 
-use std::hash::{Hash, Hasher};
-
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
-
-use super::bits;
 
 /// Metres. Costs this close are a tie.
 const TIE: f64 = 1e-9;
 
 /// Which way a path turns round a corner.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Turn {
     Right,
     Left,
@@ -119,18 +115,5 @@ impl Roots {
     pub(super) fn is_outdone(&self, root: &Root) -> bool {
         let [right, left] = self.records[root.record as usize].costs;
         root.cost - TIE > right || root.cost - TIE > left
-    }
-}
-
-impl Hash for Roots {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.roots.len(), self.records.len()).hash(hasher);
-        for root in &self.roots {
-            (bits(root.point), root.cost.to_bits(), root.parent, root.source).hash(hasher);
-            (bits(root.ahead), root.polygon, root.corner, root.turn, root.record).hash(hasher);
-        }
-        for record in &self.records {
-            (record.vertex, record.is_corner, record.costs.map(f64::to_bits)).hash(hasher);
-        }
     }
 }

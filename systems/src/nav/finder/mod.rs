@@ -357,10 +357,10 @@ impl Finder {
     }
 }
 
+/// Without the searches: the one in use follows from the query and the work done, and the others hold leftovers.
 impl Hash for Finder {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let ends = [self.start, self.end].map(|place| place.to_array().map(f32::to_bits));
         (ends, self.extent, self.stage, self.edition, self.restarts).hash(hasher);
-        (&self.search, &self.any_angle, &self.flight, &self.on_network).hash(hasher);
     }
 }

@@ -1,7 +1,5 @@
 //! Paths through the airways.
 
-use std::hash::{Hash, Hasher};
-
 use glam::{DVec3, IVec3, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
@@ -148,12 +146,5 @@ impl FlightSearch {
         let mut is_clear = |from, to| octree.is_clear_counting(from, to, radius, &mut work);
         pull_taut(out, octree.voxel(), &mut is_clear);
         *budget -= work;
-    }
-}
-
-impl Hash for FlightSearch {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let bits = |end: End| end.point.to_array().map(f32::to_bits);
-        (&self.search, self.ends.map(|ends| ends.map(bits))).hash(hasher);
     }
 }

@@ -1,7 +1,5 @@
 //! Searches on a waypoint graph, between points that need not be its nodes.
 
-use std::hash::{Hash, Hasher};
-
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
@@ -105,12 +103,5 @@ impl GraphSearch {
         out.reverse();
         let end = self.search.trace_back().next()?;
         (end.state == self.arrival).then_some(end.cost as f32)
-    }
-}
-
-impl Hash for GraphSearch {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.search, self.goal_point.to_array().map(f32::to_bits), self.goals.len()).hash(hasher);
-        self.goals.iter().for_each(|&(node, cost)| (node, cost.to_bits()).hash(hasher));
     }
 }
