@@ -32,6 +32,15 @@ fn hashes(scene: &str, size: Size, steps: u64, settings: Settings, upset: Upset)
     hashes
 }
 
+fn each_hash(simulation: &mut Simulation, steps: usize, upset: Upset) -> Vec<u64> {
+    let step = |_| {
+        simulation.step().unwrap();
+        upset(simulation);
+        simulation.state_hash()
+    };
+    (0..steps).map(step).collect()
+}
+
 fn check(scene: &str, agents: usize, density: Option<f32>, steps: u64) {
     let size = Size { agents: Some(agents), density };
     check_all(scene, |settings, upset| hashes(scene, size, steps, settings, upset));
@@ -102,10 +111,27 @@ fn flight() {
     check("flight", 5000, Some(0.5), 40);
 }
 
+fn is_open(column: usize, row: usize) -> Option<f32> {
+    (column % 12 > 2 || row % 9 > 2).then_some(1.0)
+}
+
+/// What one kind of search leaves in a planner's memory is no part of the next one's state.
+#[test]
+fn two_kinds_of_search_in_the_same_planners() {
+    let map = Map::from_cells(45, 45, Cells::hexagons(2.0), is_open).unwrap();
+    check_all("two searches", |settings, upset| {
+        let mut simulation = Simulation::new(settings.map(map.clone()).path_budget(2000)).unwrap();
+        for search in [Search::Dijkstra, Search::AnyAngle] {
+            let crowd = simulation.add_crowd(Crowd::default().routing(search)).unwrap();
+            simulation.scatter(crowd, Scatter::count(20).random_goals()).unwrap();
+        }
+        each_hash(&mut simulation, 100, upset)
+    });
+}
+
 /// The budget is small, so that doors move while searches and fields are unfinished.
 #[test]
 fn doors_on_a_grid_a_mesh_and_a_level() {
-    let is_open = |column: usize, row: usize| (column % 12 > 2 || row % 9 > 2).then_some(1.0);
     let floors =
         BakedLevel::bake(&Level::from_triangles(common::two_floors()).unwrap(), &Bake::default())
             .unwrap();
@@ -134,16 +160,7 @@ fn doors_on_a_grid_a_mesh_and_a_level() {
                 .scatter(crowd, Scatter::count(agents * 9 / 10).goal(Place::xyz([5.0, 5.0, 4.0])))
                 .unwrap();
             simulation.scatter(crowd, Scatter::count(agents / 10).random_goals()).unwrap();
-            // Another kind of search, which leaves its memory in the same planners.
-            let others = Crowd::default().routing(Search::Dijkstra);
-            let others = simulation.add_crowd(others).unwrap();
-            simulation.scatter(others, Scatter::count(20).random_goals()).unwrap();
-            let step = |_| {
-                simulation.step().unwrap();
-                upset(&mut simulation);
-                simulation.state_hash()
-            };
-            (0..60).map(step).collect()
+            each_hash(&mut simulation, 60, upset)
         });
     }
 }
@@ -161,12 +178,7 @@ fn every_model_and_behaviour_in_one_scene() {
     check_all("fair", |settings, upset| {
         let map = scene.start(scene.settings()).unwrap().map().unwrap().clone();
         let mut simulation = scene.start(settings.dt(0.1).map(map)).unwrap();
-        let step = |_| {
-            simulation.step().unwrap();
-            upset(&mut simulation);
-            simulation.state_hash()
-        };
-        (0..200).map(step).collect()
+        each_hash(&mut simulation, 200, upset)
     });
 }
 
