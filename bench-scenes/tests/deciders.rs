@@ -97,7 +97,7 @@ fn battle(seed: u64, random_side: usize) -> [u32; 2] {
 
 #[test]
 #[ignore = "it fights 40 battles"]
-fn the_searching_commander_beats_a_random_one() {
+fn study_the_searching_commander_beats_a_random_one() {
     let results: Vec<_> = (1..=20)
         .flat_map(|seed| [0, 1].map(|random_side| (battle(seed, random_side), random_side)))
         .collect();

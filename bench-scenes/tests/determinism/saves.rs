@@ -48,7 +48,7 @@ fn every_built_in_scene_resumes_and_rolls_back_and_needs_no_scratch() {
 
 #[test]
 #[ignore = "it takes 5,000 agents through 8,000 steps"]
-fn a_door_and_pending_searches_desync_no_threads_and_no_save() {
+fn study_a_door_and_pending_searches_desync_no_threads_and_no_save() {
     let run = |threads: usize, is_saved: bool| {
         let is_open = |column: usize, row: usize| {
             (column % 12 > 2 || row % 9 > 2) && (column != 77 || row % 40 < 8)

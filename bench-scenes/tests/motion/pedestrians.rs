@@ -98,7 +98,7 @@ fn rimea_9_takes_about_twice_as_long_with_half_the_doors() {
 
 #[test]
 #[ignore = "it walks 215,000 people for 70 s"]
-fn rimea_4_speed_falls_as_density_rises() {
+fn study_rimea_4_speed_falls_as_density_rises() {
     let scene = scene("rimea-4");
     let mut simulation = scene.start(scene.settings().seed(1)).unwrap();
     (0..700).for_each(|_| _ = simulation.step().unwrap());
