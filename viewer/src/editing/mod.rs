@@ -1,0 +1,28 @@
+//! What the editors of trees and of scripts have in common.
+
+mod document;
+mod picker;
+mod text_file;
+
+pub use document::Document;
+pub use picker::{Choice, Picked, Picker};
+use throng::{AgentId, Simulation};
+
+/// A file that is open in the window.
+pub trait Editor {
+    /// What it edits.
+    fn document(&self) -> &Document;
+
+    /// As [`Self::document`].
+    fn document_mut(&mut self) -> &mut Document;
+
+    /// Fills `ui`, below the bar that saves and undoes. `agent` is the one that the user inspects.
+    fn ui(&mut self, ui: &mut egui::Ui, simulation: &mut Simulation, agent: Option<AgentId>);
+
+    /// Called before each step, also while the editor is hidden.
+    fn before_step(&mut self, _simulation: &mut Simulation, _agent: Option<AgentId>) {}
+
+    /// Called after each step. If a breakpoint was hit it says which, and the run pauses.
+    fn after_step(&mut self, simulation: &mut Simulation, agent: Option<AgentId>)
+    -> Option<String>;
+}

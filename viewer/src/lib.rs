@@ -1,0 +1,4 @@
+//! Internal to Throng: the parts of `throng-viewer`, which its tests share. They use only what the
+//! `throng` crate exports.
+
+pub mod editing;
