@@ -1,12 +1,14 @@
-//! Internal to Throng: the built-in scenes, which the `throng` command, the tests and the
-//! benchmarks share. They use only what the `throng` crate exports.
+//! Internal to Throng: the built-in scenes, which the `throng` command, the viewer, the tests
+//! and the benchmarks share. They use only what the `throng` crate exports.
 
 pub mod measured;
+mod opening;
 pub mod quality;
 mod scenes;
 pub mod storm;
 
-pub use scenes::{BUILT_IN, BuiltIn, Size, built_in};
+pub use opening::Opened;
+pub use scenes::{BUILT_IN, BuiltIn, Size, built_in, quarry};
 
 /// Compiles and runs the README's example.
 #[cfg(doctest)]

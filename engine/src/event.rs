@@ -171,6 +171,24 @@ pub enum Event {
         /// The deliveries to agents whose [inbox](crate::EventType::inbox) was full.
         undelivered: u64,
     },
+    /// A [character](crate::Simulation::control) has come down from a jump or a fall.
+    #[non_exhaustive]
+    Landed {
+        /// Who.
+        agent: AgentId,
+        /// How fast it fell, in metres per second.
+        speed: f32,
+    },
+    /// A [character](crate::Simulation::control) has run into something.
+    #[non_exhaustive]
+    Bumped {
+        /// Who.
+        agent: AgentId,
+        /// Into whom; `None` for a wall.
+        other: Option<AgentId>,
+        /// The metres per second that it lost.
+        speed: f32,
+    },
     /// A [`Remote::spawn`](crate::Remote::spawn) was carried out.
     #[non_exhaustive]
     Spawned {

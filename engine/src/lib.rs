@@ -37,6 +37,7 @@ mod map;
 mod mcts;
 mod message;
 mod path_finder;
+mod play;
 mod reads;
 mod remote;
 mod saves;
@@ -48,14 +49,15 @@ mod tick;
 mod value;
 
 pub use api::{
-    Dispatch, Fact, Line, LineKind, ObjectState, Recollection, SceneValue, Sense, UnitState,
+    CharacterState, Controls, Dispatch, Face, FaceKind, Fact, Line, LineKind, Movement,
+    ObjectState, Recollection, SceneValue, Sense, UnitState,
 };
 pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, Visit};
 pub use describe::{
-    Agent, Area, Blend, Boids, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link, Model,
-    Obstacle, Outline, Pedestrian, Place, PotentialField, Reading, Routing, Scatter, Schedule,
-    Search, Settings, Sight, Simd, SmartObject, Smell, SocialForce, Source, Steer, Target,
-    Waypoints,
+    Agent, Area, Blend, Boids, Character, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link,
+    Model, Obstacle, Outline, Pedestrian, Place, PotentialField, Reading, Routing, Scatter,
+    Schedule, Search, Settings, Sight, Simd, SmartObject, Smell, SocialForce, Source, Steer,
+    Target, Waypoints,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, StepReport};
@@ -71,6 +73,7 @@ pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub use mcts::{Decision, Game, Mcts, Pick};
 pub use message::{EventType, Message, Subscription};
 pub use path_finder::{Path, PathFinder, PathLink};
+pub use play::{Aim, AimAssist, Bindings, Camera, CameraManager, Input, Rumble, Viewpoint};
 pub use reads::{AgentState, Status};
 pub use remote::{Remote, SpawnTicket};
 pub use saves::{Divergence, Recording, Snapshot};

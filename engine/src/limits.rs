@@ -56,6 +56,11 @@ pub(crate) const AMOUNT: Limit = Limit(0.0, 100_000.0, "");
 pub(crate) const LOUDNESS: Limit = Limit(0.0, 200.0, " dB");
 pub(crate) const TEAM: Limit = Limit(0.0, (TEAMS - 1) as f32, "");
 pub(crate) const TIMES: Limit = Limit(-1.0, 1e9, "");
+pub(crate) const RUN_FACTOR: Limit = Limit(1.0, 100.0, "");
+pub(crate) const JUMP_HEIGHT: Limit = Limit(0.0, 100.0, " m");
+pub(crate) const FIELD_OF_VIEW: Limit = Limit(1.0, 170.0, " degrees");
+pub(crate) const OFFSET: Limit = Limit(0.0, 10_000.0, " m");
+pub(crate) const LAG: Limit = Limit(0.0, 60.0, " s");
 pub(crate) const NUMBER: Limit = Limit(-1e30, 1e30, "");
 
 impl Limit {

@@ -46,10 +46,12 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     // Leaders' orders to their followers, and fields that lead round the crowd.
     stages::groups(scheduler, state, scratch);
     stages::potentials(scheduler, state, scratch);
-    // Orders to preferred velocities, those to safe ones, and those to positions.
+    // Orders and players' controls to preferred velocities, those to safe ones, and those to positions.
+    stages::characters(scheduler, state, events);
     stages::marks(scheduler, state, scratch);
     stages::steer(scheduler, *set, state, scratch);
     stages::avoid(scheduler, *set, state, scratch);
+    stages::contacts(scheduler, *set, state, scratch, events);
     stages::integrate(scheduler, state, scratch);
     // Path requests, events, sources and departures, merged in chunk order.
     stages::publish(scheduler, state, scratch, events);

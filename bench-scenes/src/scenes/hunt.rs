@@ -3,8 +3,8 @@
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use throng::{
-    Behaviour, Crowd, EventType, Hearing, Influence, Map, Obstacle, Outline, Scatter, Settings,
-    Sight, Simulation, Smell, ValueKind,
+    Behaviour, Character, Crowd, EventType, Hearing, Influence, Map, Obstacle, Outline, Scatter,
+    Settings, Sight, Simulation, Smell, ValueKind,
 };
 
 use super::Plan;
@@ -68,6 +68,19 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
     }
     simulation.scatter(deer, Scatter::count(plan.agents - all_hounds))?;
     Ok(simulation)
+}
+
+/// The crowd for a player in this scene: a deer that the hounds smell, see and bite. It walks more slowly
+/// than they run, and runs a little faster.
+pub fn quarry() -> Result<Crowd> {
+    Ok(Crowd::default()
+        .model(Character::default())
+        .team(DEER)
+        .radius(0.4)
+        .speed(1.7)
+        .scent("scent", 10.0)
+        .behaviour(Behaviour::from_xml(include_str!("../../trees/quarry.xml"))?)
+        .value("health", 100.0))
 }
 
 /// Open ground with one thicket in each glade, clear of the glade's edges.

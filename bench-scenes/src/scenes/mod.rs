@@ -9,6 +9,7 @@ mod jams;
 mod open;
 
 use anyhow::{Result, ensure};
+pub use hunt::quarry;
 use throng::{Settings, Simulation};
 
 /// More would take longer to refuse than to run out of memory.

@@ -4,7 +4,7 @@ use throng_systems::math::{Vec2, Vec3, direction};
 use throng_systems::motion::reference;
 use throng_systems::spatial::Body;
 
-use crate::{AgentId, Result, Simulation};
+use crate::{AgentId, Place, Result, Simulation};
 
 /// The lines of a whole circle.
 const ROUND: f32 = 24.0;
@@ -106,6 +106,31 @@ impl Simulation {
             trace(lines, LineKind::Sight, apex.into_iter().chain(rim).chain(apex));
         }
         Ok(())
+    }
+
+    /// The way, of unit length, that the field which leads an agent would lead it from `place`: its crowd's
+    /// potential field, or else the flow field for its goal. `None` if there is none, or none there.
+    pub fn flow(&self, agent: AgentId, place: impl Into<Place>) -> Result<Option<[f32; 2]>> {
+        let (at, place) = (self.state.slots.locate(agent)?, place.into().checked("place")?);
+        let (crowd, row) = (&self.state.crowds[at.crowd.index()], at.row as usize);
+        let (view, state) = (crowd.table.view(), &*self.state);
+        let navigation = state.navigation.as_ref().filter(|_| view.orders[row].is_travelling());
+        Ok(navigation.and_then(|navigation| {
+            let (terrain, aim) = (navigation.map.terrain(), view.aim(row));
+            let place = terrain.settle(place)?;
+            let downhill = crowd.rules.potentials.and_then(|index| {
+                let points = [place.truncate(), view.goals[row], aim.truncate()];
+                let (potentials, errand) = (&state.potentials[index].1, view.struggles[row].errand);
+                let ahead =
+                    potentials.downhill(&crowd.rules, &state.zones, terrain, points, errand)?;
+                (ahead - place).truncate().try_normalize()
+            });
+            let profile = view.routes[row].terms.profile;
+            let is_even = navigation.profiles[usize::from(profile)].costs().is_even();
+            let body = (view.physiques[row].radius, is_even);
+            let shared = || navigation.fields.shelf.way(terrain, (aim, body, profile), place);
+            downhill.or_else(shared).map(Into::into)
+        }))
     }
 
     /// Appends the bounds that ORCA puts on an agent's next velocity, for its nearest neighbours and the walls of a flat

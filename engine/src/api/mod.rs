@@ -1,15 +1,19 @@
 //! The methods of a simulation that are about what its agents know and decide, by topic.
 
 mod bodies;
+mod characters;
 mod drawing;
 mod events;
+mod faces;
 mod objects;
 mod perception;
 mod scripts;
 mod trees;
 mod units;
 
+pub use characters::{CharacterState, Controls, Movement};
 pub use drawing::{Line, LineKind};
+pub use faces::{Face, FaceKind};
 pub use objects::ObjectState;
 pub use perception::{Recollection, Sense};
 pub use scripts::SceneValue;

@@ -1,6 +1,7 @@
 //! Descriptions that users build. They hold any value; it is checked when it is handed over.
 
 mod agent;
+mod character;
 mod crowd;
 mod features;
 mod formation;
@@ -16,6 +17,7 @@ mod zones;
 
 pub(crate) use agent::ScatterGoal;
 pub use agent::{Agent, Scatter};
+pub use character::Character;
 pub use crowd::Crowd;
 pub(crate) use crowd::Exits;
 pub(crate) use features::Nodes;

@@ -6,7 +6,7 @@ use throng_systems::motion::{self, Flocking};
 
 use super::choose;
 use crate::limits::{CELL_SIZE, GAIN, HORIZON, RANGE, SHARE};
-use crate::{Error, Result};
+use crate::{Character, Error, Result};
 
 /// How the agents of a crowd move among others. The first word of each is its name in files.
 ///
@@ -33,6 +33,8 @@ pub enum Model {
     /// `kinematic`: bodies that avoid nobody and that all others make way for. They follow their
     /// orders, or [the host moves them](crate::Simulation::drive).
     Kinematic,
+    /// `character`: kinematic bodies that [players move](crate::Simulation::control), with inertia and jumps.
+    Character(Character),
 }
 
 impl FromStr for Model {
@@ -40,7 +42,7 @@ impl FromStr for Model {
 
     fn from_str(name: &str) -> Result<Self> {
         type Make = fn() -> Model;
-        const NAMES: [(&str, Make); 8] = [
+        const NAMES: [(&str, Make); 9] = [
             ("orca", || Model::Orca),
             ("rvo", || Model::Rvo),
             ("vo", || Model::Vo),
@@ -49,6 +51,7 @@ impl FromStr for Model {
             ("potential_field", || PotentialField::default().into()),
             ("pedestrian", || Pedestrian::default().into()),
             ("kinematic", || Model::Kinematic),
+            ("character", || Character::default().into()),
         ];
         choose("model", &name.trim().replace(['-', ' '], "_"), &NAMES).map(|make| make())
     }

@@ -77,7 +77,11 @@ impl Map {
     /// is no ground.
     pub fn cost(&self, place: impl Into<Place>) -> Option<f32> {
         let ground = self.terrain().settle(place.into().checked("place").ok()?)?;
-        Some(self.0.areas[usize::from(self.terrain().area_at(ground))].cost)
+        Some(self.area_cost(self.terrain().area_at(ground)))
+    }
+
+    pub(crate) fn area_cost(&self, area: nav::Area) -> f32 {
+        self.0.areas[usize::from(area)].cost
     }
 
     /// The nearest place where a body of `radius`, from 0 to 100 m, has room: `place` itself if it

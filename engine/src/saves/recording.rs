@@ -134,6 +134,7 @@ impl Simulation {
             Call::MoveAt(orders) => self.move_at_batch(orders),
             Call::Teleport(agent, place) => self.teleport(agent, place),
             Call::Drive(agent, place) => self.drive(agent, place),
+            Call::Control(agent, controls) => self.control(agent, controls),
             Call::WritePositions(places) => self.write_positions(places),
             Call::WriteVelocities(velocities) => self.write_velocities(velocities),
             Call::SetTarget(agent, target) => self.set_target(agent, target),

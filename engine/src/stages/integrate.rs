@@ -141,7 +141,7 @@ fn glide(columns: &mut Columns<'_>, terrain: Option<&Terrain>, dt: f32) {
 }
 
 /// Where a body of `radius` gets to that keeps clear of walls without avoidance.
-fn along_walls(terrain: &Terrain, from: Vec3, wanted: Vec3, radius: f32) -> Vec3 {
+pub(super) fn along_walls(terrain: &Terrain, from: Vec3, wanted: Vec3, radius: f32) -> Vec3 {
     let to = terrain.slide(from, wanted - from, radius);
     let is_step = |spot: &Vec3| {
         terrain.has_room(*spot, 0.98 * radius)

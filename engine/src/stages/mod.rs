@@ -1,6 +1,7 @@
 //! The stages of a tick. Each borrows columns, splits the work, calls the systems and merges.
 
 mod avoid;
+mod characters;
 mod climb;
 mod commands;
 mod decide;
@@ -27,6 +28,7 @@ mod zones;
 
 pub(crate) use avoid::avoid;
 use bumpalo::Bump;
+pub(crate) use characters::{characters, contacts};
 pub(crate) use commands::commands;
 pub(crate) use decide::decide;
 pub(crate) use deliver::deliver;

@@ -5,9 +5,9 @@ use throng_systems::nav::Request;
 
 use super::{Nature, Navigation, Rules, State, purpose};
 use crate::behaviour::Brain;
-use crate::limits::{BEARING, MAX_AGENTS, RADIUS, SPEED, TIME};
+use crate::limits::{BEARING, MAX_AGENTS, RADIUS, SPEED, TIME, check_point};
 use crate::store::{Columns, Errand, Location, NewRow, OrderKind, Physique};
-use crate::{Agent, AgentId, CrowdId, Error, Place, Result, Routing};
+use crate::{Agent, AgentId, Controls, CrowdId, Error, Place, Result, Routing};
 
 impl State {
     pub(crate) fn check_room_for(&self, more: usize) -> Result<()> {
@@ -127,6 +127,7 @@ impl State {
         self.objects.release(agent, false);
         self.bus.unsubscribe(agent);
         self.units.lose(agent);
+        self.carriages.remove(&agent);
         self.traces.0.remove(&agent);
         self.components.swap_remove(crowd.index(), row as usize);
         let crowd = &mut self.crowds[crowd.index()];
@@ -160,8 +161,9 @@ impl State {
         self.change(agent, |columns, row, navigation| give_order(columns, row, goal, navigation))
     }
 
-    /// The host's order ends an agent's wait, and its following a leader.
+    /// The host's order ends an agent's wait, its following a leader, and a player's control.
     pub(super) fn free_for_order(&mut self, agent: AgentId) {
+        self.carriages.remove(&agent);
         self.departures.cancel(agent);
         if self.groups.is_follower(agent) {
             self.leave_group(agent, false);
@@ -213,6 +215,24 @@ impl State {
             )));
         }
         self.change(agent, |columns, row, _| columns.helms[row].driven_to = Some(place))
+    }
+
+    pub(crate) fn control(&mut self, agent: AgentId, controls: Controls) -> Result<()> {
+        if self.crowd(self.slots.locate(agent)?.crowd)?.rules.conduct.character.is_none() {
+            return Err(Error::invalid(format!(
+                "{agent} cannot be controlled, because its crowd's model is not character"
+            )));
+        }
+        let heading = check_point("heading", controls.heading)?.clamp_length_max(1.0);
+        if !self.carriages.contains_key(&agent) {
+            self.order(agent, None)?;
+        }
+        let carriage = self.carriages.entry(agent).or_default();
+        (carriage.heading, carriage.runs) = (heading, controls.runs);
+        if controls.jumps {
+            carriage.ask_to_jump();
+        }
+        Ok(())
     }
 
     pub(crate) fn set_target(&mut self, agent: AgentId, target: Option<AgentId>) -> Result<()> {

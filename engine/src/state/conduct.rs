@@ -1,6 +1,7 @@
 //! How a crowd moves: its model, limits and steering, checked.
 
 use serde::{Deserialize, Serialize};
+use throng_systems::motion::character::Physics;
 use throng_systems::motion::{Agility, Blend, Choice, Flocking, Gait, Ingredient, Manner, Rule};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Layers;
@@ -35,6 +36,9 @@ pub(crate) struct Conduct {
     pub(crate) wanders: bool,
     pub(crate) priority: u8,
     pub(crate) layers: Layers,
+    /// Set if players can move its agents, which are then kinematic.
+    #[serde(default)]
+    pub(crate) character: Option<Physics>,
 }
 
 impl Conduct {
@@ -47,7 +51,14 @@ impl Conduct {
             Model::Boids(boids) => (Nature::Boid(boids.checked()?), Choice::Orca),
             Model::PotentialField(_) => (Nature::Descending, Choice::Orca),
             Model::Pedestrian(_) => (Nature::Pedestrian, Choice::OrcaWithin(Gait::HORIZON)),
-            Model::Kinematic => (Nature::Kinematic, Choice::Orca),
+            Model::Kinematic | Model::Character(_) => (Nature::Kinematic, Choice::Orca),
+        };
+        let character = match &crowd.model {
+            Model::Character(_) if terrain.is_some_and(Terrain::is_air) => {
+                return Err(Error::invalid("a character needs ground, and the map is an airspace"));
+            }
+            Model::Character(character) => Some(character.checked()?),
+            _ => None,
         };
         let agility = agility(crowd, nature)?;
         let checked: Vec<_> =
@@ -88,6 +99,7 @@ impl Conduct {
                 dt,
             }),
             aligns,
+            character,
             has_marks: has_target(Target::Agent),
             priority: check_priority(crowd.priority)?,
             layers: Layers {
@@ -145,6 +157,11 @@ fn agility(crowd: &Crowd, nature: Nature) -> Result<Agility> {
     match nature {
         Nature::Boid(_) => {
             _ = agility.acceleration.get_or_insert(BOID_AGILITY * crowd.speed.max(0.5))
+        }
+        _ if agility != Agility::default() && matches!(crowd.model, Model::Character(_)) => {
+            return Err(Error::invalid(
+                "a character has no turn_rate or turning_radius, and its acceleration is a parameter of its model",
+            ));
         }
         Nature::Kinematic if agility != Agility::default() => {
             return Err(Error::invalid(

@@ -30,6 +30,8 @@ mod turns;
 mod units;
 mod zones;
 
+use std::collections::BTreeMap;
+
 pub(crate) use agents::ask_if_wanted;
 pub(crate) use bus::{Bus, Channel, Letter, Post, SENSED, Subscriber};
 pub(crate) use components::{Components, RUN_ROWS, Run, unknown as unknown_component};
@@ -49,6 +51,7 @@ pub(crate) use shelter::Shelter;
 pub(crate) use texts::Texts;
 use throng_systems::Spare;
 use throng_systems::motion::Avoidance;
+use throng_systems::motion::character::Carriage;
 use throng_systems::nav::{Finder, Terrain};
 use throng_systems::sense::Soundscape;
 pub(crate) use turns::Turns;
@@ -94,6 +97,9 @@ pub(crate) struct State {
     pub(crate) scripts: Scripts,
     pub(crate) groups: groups::Groups,
     pub(crate) departures: departures::Departures,
+    /// Those of the characters that are under a player's control.
+    #[serde(default)]
+    pub(crate) carriages: BTreeMap<AgentId, Carriage>,
     /// Those of each crowd that has any, by its index.
     pub(crate) potentials: Vec<(usize, Potentials)>,
     /// Memory for choosing exits, which carries nothing from one search to the next.
@@ -141,6 +147,7 @@ impl State {
             scripts: Scripts::default(),
             groups: Default::default(),
             departures: Default::default(),
+            carriages: BTreeMap::new(),
             potentials: Vec::new(),
             finder: Spare::default(),
             components: Components::default(),

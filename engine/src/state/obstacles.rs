@@ -59,6 +59,12 @@ impl State {
         Ok(self.entry(id)?.is_open)
     }
 
+    /// The open ones too.
+    pub(crate) fn obstacle_regions(&self) -> impl Iterator<Item = (ObstacleId, &Region)> {
+        let entries = self.obstacles().into_iter().flat_map(|obstacles| &obstacles.entries);
+        entries.map(|(&id, entry)| (id, &*entry.region))
+    }
+
     pub(crate) fn obstacle_name(&self, id: ObstacleId) -> Option<&str> {
         self.entry(id).ok()?.name.as_deref()
     }

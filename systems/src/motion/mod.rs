@@ -3,6 +3,7 @@
 mod agility;
 mod avoid;
 mod behaviours;
+pub mod character;
 mod company;
 mod detour;
 mod exchange;

@@ -6,14 +6,14 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{Hash, Hasher};
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::grid::GridField;
 use super::mesh::{Bound, MeshGraph};
 use super::terrain::Shape;
-use super::{AreaCosts, Costs, Mesh, Query, Terrain, Ticket};
+use super::{AreaCosts, Costs, Mesh, Terrain, Ticket};
 use crate::search::{Progress, Search, Strategy};
 
 /// A field is built after this many searches for its goal, if they cost this share of it.
@@ -44,10 +44,9 @@ impl Target {
     pub(super) fn new(
         terrain: &Terrain,
         goal: Vec3,
-        query: &Query<'_>,
+        (radius, is_even): (f32, bool),
         profile: u16,
     ) -> Option<Self> {
-        let (radius, is_even) = (query.radius, query.costs.is_even());
         let size_class = match &terrain.shape {
             _ if terrain.network.is_some() => return None,
             Shape::Grid(grid, _) => (grid.span(radius), 0),
@@ -130,6 +129,37 @@ pub struct Shelf {
 impl Shelf {
     pub(super) fn get(&self, target: &Target) -> Option<&Field> {
         self.ready.get(&target.key())
+    }
+
+    /// The way that the field for `goal` leads from `place`, for a body of some radius whose costs are
+    /// even or not. `None` if there is no such field, or it does not reach.
+    pub fn way(
+        &self,
+        terrain: &Terrain,
+        (goal, body, profile): (Vec3, (f32, bool), u16),
+        place: Vec3,
+    ) -> Option<Vec2> {
+        let target = Target::new(terrain, goal, body, profile)?;
+        let field = self.get(&target).filter(|field| field.edition == terrain.edition)?;
+        match (&field.ways, &terrain.shape) {
+            (Ways::Grid(ways), Shape::Grid(grid, walls)) => {
+                ways.step(grid.graph(target.radius).entry(place.truncate(), walls)?)
+            }
+            (Ways::Mesh(next), Shape::Flat(mesh, _) | Shape::Level(mesh)) => {
+                let sheet = mesh.sheet(mesh.width(target.radius), !target.is_even);
+                let spot = sheet.locate(place)?;
+                let next = *next.get(spot.polygon as usize)?;
+                let ahead = match next.checked_sub(sheet.polygons.len()) {
+                    Some(link) => mesh.links().get(link as usize)?.from.truncate(),
+                    None if next == spot.polygon => {
+                        Some(goal.truncate()).filter(|_| terrain.is_clear(place, goal, 0.0))?
+                    }
+                    None => sheet.well_inside(next, spot.point, 0.1).point.as_vec2(),
+                };
+                (ahead - place.truncate()).try_normalize()
+            }
+            _ => None,
+        }
     }
 
     pub(super) fn expects(&self, target: &Target) -> bool {

@@ -172,7 +172,14 @@ impl Planner {
         }
         let can_share = query.method == Method::Auto && query.costs.surcharge.is_none();
         let target = can_share
-            .then(|| Target::new(terrain, self.finder.end(), query, terms.profile))
+            .then(|| {
+                Target::new(
+                    terrain,
+                    self.finder.end(),
+                    (query.radius, query.costs.is_even()),
+                    terms.profile,
+                )
+            })
             .flatten();
         if let Some(target) = target {
             if shelf.expects(&target) {

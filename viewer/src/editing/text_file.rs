@@ -25,8 +25,8 @@ pub(super) fn read(path: &Path) -> Result<(String, Style)> {
     let bytes = fs::read(path).with_context(|| format!("{}: cannot read it", path.display()))?;
     let marked = Encoding::for_bom(&bytes).map(|(encoding, _)| encoding);
     let encoding = marked.unwrap_or(match bytes[..] {
-        [1.., 0, ..] => UTF_16LE,
-        [0, 1.., ..] => UTF_16BE,
+        [1..=255, 0, ..] => UTF_16LE,
+        [0, 1..=255, ..] => UTF_16BE,
         _ => str::from_utf8(&bytes).map_or(WINDOWS_1252, |_| UTF_8),
     });
     let (text, is_damaged) = encoding.decode_with_bom_removal(&bytes);

@@ -3,10 +3,10 @@
 use std::io::Write;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use throng::{Scene, Settings, Simd, Simulation};
-use throng_scenes::{BUILT_IN, Size, built_in};
+use throng_scenes::{Opened, Size};
 
 use crate::console::Console;
 use crate::explain::Explainer;
@@ -190,36 +190,10 @@ fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
         check_outputs_differ(arguments, std::iter::empty())?;
         return Ok((Simulation::new(on_this_machine(Settings::default()))?, DEFAULT_STEPS));
     };
-    let name = file.to_string_lossy();
-    if let Some(scene) = built_in(&name) {
-        check_outputs_differ(arguments, std::iter::empty())?;
-        let size = Size { agents: *agents, density: *density };
-        return Ok((
-            scene.start(size, seed.unwrap_or(1), on_this_machine(Settings::default()))?,
-            scene.steps,
-        ));
-    }
-    if file.extension().is_none() && !file.exists() {
-        let names = BUILT_IN.map(|scene| scene.name);
-        match names
-            .iter()
-            .find(|known| strsim::damerau_levenshtein(&name.to_lowercase(), known) <= 2)
-        {
-            Some(nearest) => bail!("unknown scene `{name}`; did you mean `{nearest}`?"),
-            None => {
-                bail!("unknown scene `{name}`; give a .toml file or one of {}", names.join(", "))
-            }
-        }
-    }
-    ensure!(
-        agents.is_none() && density.is_none(),
-        "--agents and --density size built-in scenes; in {name}, set `count` and `area`"
-    );
-    let scene = Scene::load(file)?;
-    scene.warnings().for_each(crate::warn);
-    check_outputs_differ(arguments, scene.files())?;
-    let settings = seed.iter().fold(scene.settings(), |settings, &seed| settings.seed(seed));
-    Ok((scene.start(on_this_machine(settings))?, scene.steps().unwrap_or(DEFAULT_STEPS)))
+    let opened = Opened::named(file, Size { agents: *agents, density: *density })?;
+    opened.scene().into_iter().flat_map(Scene::warnings).for_each(crate::warn);
+    check_outputs_differ(arguments, opened.scene().into_iter().flat_map(Scene::files))?;
+    Ok((opened.start(*seed, on_this_machine)?, opened.steps().unwrap_or(DEFAULT_STEPS)))
 }
 
 /// Opens every file before the run, so that a bad path costs no time.

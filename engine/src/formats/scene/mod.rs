@@ -4,6 +4,7 @@ mod crowd;
 mod map;
 mod minds;
 mod motion;
+mod play;
 mod scripts;
 
 use std::path::{Path, PathBuf};
@@ -12,19 +13,21 @@ use self::crowd::{CROWD_KEYS, Members, parse_crowd, parse_members};
 use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
 use self::minds::{MIND_KEYS, parse_event_type, parse_layer, parse_message, parse_object};
 use self::motion::MOTION_KEYS;
+use self::play::{parse_bindings, parse_camera};
 use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
 use super::{beside, read_text};
 use crate::state::State;
 use crate::{
-    AgentId, Behaviour, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge, Influence,
-    Message, Obstacle, Result, Script, Settings, Simulation, SmartObject, Target, limits,
+    AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge,
+    Influence, Message, Obstacle, Result, Script, Settings, Simulation, SmartObject, Target,
+    limits,
 };
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks scripts crowd";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks scripts crowd input camera";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -51,6 +54,8 @@ pub struct Scene {
     ranks: Vec<(String, usize)>,
     scripts: Vec<(Script, usize)>,
     crowds: Vec<(Cast, usize)>,
+    bindings: Vec<(Bindings, usize)>,
+    cameras: Vec<((String, Camera), usize)>,
 }
 
 /// One `[[crowd]]`.
@@ -90,6 +95,16 @@ impl Scene {
     /// How many steps the file suggests running.
     pub fn steps(&self) -> Option<u64> {
         self.steps
+    }
+
+    /// Its contexts of input, for an [`Input`](crate::Input).
+    pub fn bindings(&self) -> impl Iterator<Item = &Bindings> {
+        self.bindings.iter().map(|(bindings, _)| bindings)
+    }
+
+    /// Its cameras and their names, for a [`CameraManager`](crate::CameraManager).
+    pub fn cameras(&self) -> impl Iterator<Item = (&str, &Camera)> {
+        self.cameras.iter().map(|((name, camera), _)| (name.as_str(), camera))
     }
 
     /// A new simulation that holds all of the scene. The agents' [indices](crate::AgentId::index) count from
@@ -189,6 +204,8 @@ impl Scene {
                 .collect::<Result<_>>()?,
             scripts: parse_scripts(table, folder)?,
             crowds: parse_all(table, "crowd", |table, _| Cast::parse(table, folder))?,
+            bindings: parse_all(table, "input", |table, _| parse_bindings(table))?,
+            cameras: parse_all(table, "camera", |table, _| parse_camera(table))?,
         };
         for table in table.tables("map")?.into_iter().chain(table.tables("crowd")?) {
             scene.files.extend(

@@ -4,8 +4,8 @@ use crate::describe::choose;
 use crate::formats::toml_table::{Field, Table};
 use crate::limits::{self, MAX_GROUP, check_layer, check_whole};
 use crate::{
-    Blend, Boids, Crowd, Error, Formation, Model, PotentialField, Result, SocialForce, Steer,
-    Target,
+    Blend, Boids, Character, Crowd, Error, Formation, Model, PotentialField, Result, SocialForce,
+    Steer, Target,
 };
 
 pub(super) const MOTION_KEYS: &str =
@@ -88,6 +88,23 @@ fn parse_model(field: Field<'_>) -> Result<Model> {
                 PotentialField::cell_size,
             )?;
             table.set_number(model, "aversion", limits::GAIN, PotentialField::aversion)?.into()
+        }
+        Model::Character(mut model) => {
+            let table = table.with_keys(
+                "name run_factor acceleration braking air_control jump_height gravity",
+            )?;
+            type Setter = fn(Character, f32) -> Character;
+            for (key, limit, set) in [
+                ("run_factor", limits::RUN_FACTOR, Character::run_factor as Setter),
+                ("acceleration", limits::ACCELERATION, Character::acceleration),
+                ("braking", limits::ACCELERATION, Character::braking),
+                ("air_control", limits::SHARE, Character::air_control),
+                ("jump_height", limits::JUMP_HEIGHT, Character::jump_height),
+                ("gravity", limits::ACCELERATION, Character::gravity),
+            ] {
+                model = table.set_number(model, key, limit, set)?;
+            }
+            model.into()
         }
         other if table.fields().count() == 1 => other,
         _ => return Err(Error::format(format!("the model `{name}` takes no parameters"))),

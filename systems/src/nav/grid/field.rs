@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::hash::{Hash, Hasher};
 
-use glam::IVec2;
+use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::search::{STEPS, extend_line};
@@ -52,6 +52,12 @@ impl GridField {
             self.open
                 .push(Reverse(u64::from(cost.to_bits()) << 32 | (node.y << 16 | node.x) as u64));
         }
+    }
+
+    /// The way from `node`, of unit length; `None` at the goal, and where none leads there.
+    pub(in crate::nav) fn step(&self, node: IVec2) -> Option<Vec2> {
+        let step = STEPS.get(usize::from(*self.steps.get(self.index(node))?))?;
+        Some(step.as_vec2().normalize())
     }
 
     /// Spreads while `budget` is positive, and tells whether it is complete.

@@ -117,6 +117,25 @@ impl Grid {
                 && !self.obstacles.iter().any(|obstacle| obstacle.contains(point))
     }
 
+    /// Shows `visit` the low and high corners of each run of equal cells in a row, and their area, or `None`
+    /// for walls. Obstacles are left out.
+    pub(super) fn visit_runs(&self, mut visit: impl FnMut([Vec2; 2], Option<Area>)) {
+        let size = self.bare.size();
+        for y in 0..size.y {
+            let kind =
+                |x| self.bare.is_open(IVec2::new(x, y)).then(|| self.area_of(IVec2::new(x, y)));
+            let mut first = 0;
+            for end in (1..=size.x).filter(|&x| x == size.x || kind(x) != kind(x - 1)) {
+                let corners = [IVec2::new(first, y), IVec2::new(end, y + 1)];
+                visit(
+                    corners.map(|cell| self.origin + cell.as_vec2() * self.cell_size),
+                    kind(first),
+                );
+                first = end;
+            }
+        }
+    }
+
     /// Plain ground outside the grid.
     #[inline]
     fn area_of(&self, cell: IVec2) -> Area {

@@ -150,6 +150,26 @@ impl Octree {
         self.any_solid(range, |_| true, go_on);
     }
 
+    /// The low and high corners of boxes that make up all that is solid.
+    pub fn solid_boxes(&self) -> impl Iterator<Item = [Vec3; 2]> {
+        let (all, mut boxes) = (Cuboid { low: IVec3::ZERO, high: self.size }, Vec::new());
+        self.visit_solids(all, |solid| boxes.push(solid.intersection(all)));
+        for axis in [2, 0, 1] {
+            let section = |solid: &Cuboid| {
+                [1, 2].map(|turn| (axis + turn) % 3).map(|side| (solid.low[side], solid.high[side]))
+            };
+            boxes.sort_unstable_by_key(|solid| (section(solid), solid.low[axis]));
+            boxes.dedup_by(|next, last| {
+                let joins = section(next) == section(last) && next.low[axis] == last.high[axis];
+                last.high = if joins { next.high } else { last.high };
+                joins
+            });
+        }
+        boxes
+            .into_iter()
+            .map(|solid| [solid.low, solid.high].map(|at| self.to_metres(at.as_dvec3())))
+    }
+
     fn add(mut self, solids: &[Solid]) -> Result<Self, &'static str> {
         for solid in solids {
             let shape = Shape::new(solid, &self, self.block_counts << BLOCK_SHIFT)?;

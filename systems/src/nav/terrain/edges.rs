@@ -1,13 +1,59 @@
-//! A map as lines.
+//! A map as lines and faces.
 
-use glam::Vec3;
+use glam::{Vec2, Vec3};
 
 use super::{Shape, Terrain};
 use crate::math::geometry::edges;
 use crate::nav::mesh::Spot;
 use crate::nav::polygons::WALL;
+use crate::nav::{Area, Region};
+
+/// Shows `visit` the top and the sides of a convex, counter-clockwise `outline` between two heights.
+fn visit_prism(outline: &[Vec2], [low, high]: [f32; 2], mut visit: impl FnMut(&[Vec3])) {
+    visit(&outline.iter().map(|corner| corner.extend(high)).collect::<Vec<_>>());
+    for (from, to) in edges(outline).filter(|_| low < high) {
+        visit(&[from.extend(low), to.extend(low), to.extend(high), from.extend(high)]);
+    }
+}
+
+fn rectangle([low, high]: [Vec2; 2]) -> [Vec2; 4] {
+    [low, Vec2::new(high.x, low.y), high, Vec2::new(low.x, high.y)]
+}
+
+impl Region {
+    /// Shows `visit` each convex face of it as a prism between two `heights`; if they are equal, of its top.
+    pub fn visit_faces(&self, heights: [f32; 2], mut visit: impl FnMut(&[Vec3])) {
+        for piece in &self.pieces {
+            let outline: Vec<_> = piece.iter().map(|corner| corner.as_vec2()).collect();
+            visit_prism(&outline, heights, &mut visit);
+        }
+    }
+}
 
 impl Terrain {
+    /// Shows `visit` convex faces: those of the ground with their areas, and with `None` a grid's walls and
+    /// what is solid in the air. Obstacles are left out.
+    pub fn visit_faces(&self, mut visit: impl FnMut(&[Vec3], Option<Area>)) {
+        match &self.shape {
+            Shape::Grid(grid, _) => grid.visit_runs(|corners, area| {
+                visit(&rectangle(corners).map(|corner| corner.extend(0.0)), area)
+            }),
+            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+                let sheet = mesh.uncut();
+                for polygon in 0..sheet.polygons.len() {
+                    let corners = sheet.polygons.corners(polygon).iter();
+                    let lifted =
+                        corners.map(|corner| sheet.lift(Spot { polygon, point: corner.point }));
+                    visit(&lifted.collect::<Vec<_>>(), Some(sheet.area(polygon)));
+                }
+            }
+            Shape::Air(air) => air.bare().solid_boxes().for_each(|[low, high]| {
+                let outline = rectangle([low.truncate(), high.truncate()]);
+                visit_prism(&outline, [low.z, high.z], |face| visit(face, None));
+            }),
+        }
+    }
+
     /// Shows `visit` the ends of each wall, and of each edge between polygons, and whether it is a wall.
     pub fn visit_edges(&self, mut visit: impl FnMut([Vec3; 2], bool)) {
         match &self.shape {

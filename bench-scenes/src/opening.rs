@@ -1,0 +1,72 @@
+//! From what a user names on a command line to a simulation.
+
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use throng::{Scene, Settings, Simulation};
+
+use crate::{BUILT_IN, BuiltIn, Size, built_in};
+
+/// A scene that is ready to start.
+pub enum Opened {
+    /// One that needs no files, at some size.
+    BuiltIn(&'static BuiltIn, Size),
+    /// A scene file.
+    File(Box<Scene>),
+}
+
+impl Opened {
+    /// The built-in scene with that name, or else that file.
+    pub fn named(file: &Path, size: Size) -> Result<Self> {
+        let name = file.to_string_lossy();
+        if let Some(scene) = built_in(&name) {
+            return Ok(Self::BuiltIn(scene, size));
+        }
+        if file.extension().is_none() && !file.exists() {
+            let names = BUILT_IN.map(|scene| scene.name);
+            let is_near =
+                |known: &&&str| strsim::damerau_levenshtein(&name.to_lowercase(), known) <= 2;
+            match names.iter().find(is_near) {
+                Some(nearest) => bail!("unknown scene `{name}`; did you mean `{nearest}`?"),
+                None => bail!(
+                    "unknown scene `{name}`; give a .toml file or one of {}",
+                    names.join(", ")
+                ),
+            }
+        }
+        ensure!(
+            size.agents.is_none() && size.density.is_none(),
+            "--agents and --density size built-in scenes; in {name}, set `count` and `area`"
+        );
+        Ok(Self::File(Box::new(Scene::load(file)?)))
+    }
+
+    /// Its file, if it has one.
+    pub fn scene(&self) -> Option<&Scene> {
+        if let Self::File(scene) = self { Some(scene) } else { None }
+    }
+
+    /// The steps that it suggests.
+    pub fn steps(&self) -> Option<u64> {
+        match self {
+            Self::BuiltIn(scene, _) => Some(scene.steps),
+            Self::File(scene) => scene.steps(),
+        }
+    }
+
+    /// A new simulation of it, with another `seed` than its own, and whatever `adjust` changes.
+    pub fn start(
+        &self,
+        seed: Option<u64>,
+        adjust: impl FnOnce(Settings) -> Settings,
+    ) -> Result<Simulation> {
+        match self {
+            Self::BuiltIn(scene, size) => {
+                scene.start(*size, seed.unwrap_or(1), adjust(Settings::default()))
+            }
+            Self::File(scene) => {
+                Ok(scene.start(adjust(seed.into_iter().fold(scene.settings(), Settings::seed)))?)
+            }
+        }
+    }
+}

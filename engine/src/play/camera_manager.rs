@@ -1,0 +1,261 @@
+//! Running cameras, and blending from one to the next.
+
+use std::f32::consts::{PI, TAU};
+
+use throng_systems::math::{Vec2, Vec3, direction};
+use throng_systems::nav::Terrain;
+
+use super::camera::Rig;
+use super::{Camera, at_least_zero, spring_arm};
+use crate::limits::LAG;
+use crate::{Map, Place, Result};
+
+/// Degrees up or down that a player can look.
+const STEEPEST: f32 = 85.0;
+/// Seconds in which an arm that is free again, or the field of view, makes up 63% of the rest.
+const EASING: f32 = 0.3;
+/// The degrees by which the hardest shake turns the view, and the seconds that it lasts.
+const SHAKE_ANGLE: f32 = 4.0;
+const SHAKE_LENGTH: f32 = 0.8;
+
+/// Where to draw from in one frame.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Viewpoint {
+    /// Of the eye.
+    pub position: [f32; 3],
+    /// Of unit length.
+    pub forward: [f32; 3],
+    /// Of unit length, and square to that.
+    pub up: [f32; 3],
+    /// The upright angle of view, in degrees.
+    pub field_of_view: f32,
+}
+
+/// What one camera gives; angles are in radians.
+#[derive(Clone, Copy, Debug)]
+struct Pose {
+    position: Vec3,
+    yaw: f32,
+    pitch: f32,
+    field_of_view: f32,
+}
+
+/// A camera that is in use.
+#[derive(Clone, Debug)]
+struct Shot {
+    camera: Camera,
+    /// The seconds that it takes to come in, and that it has had.
+    blend: f32,
+    age: f32,
+    /// Of the subject, or on a track the metres along that as x; `None` before the first frame.
+    trailing: Option<Vec3>,
+    /// The share of the arm that is out.
+    arm: f32,
+    /// The share of the widening that is on.
+    widened: f32,
+}
+
+/// A player's view: a camera, or a blend of those that it has lately been switched between.
+///
+/// ```
+/// use throng::{Camera, CameraManager};
+///
+/// let mut cameras = CameraManager::new(Camera::first_person())?;
+/// cameras.blend_to(Camera::overhead().distance(10.0).height(0.0), 1.0)?;
+/// let view = cameras.update(1.0, [3.0, 4.0, 0.0], [0.0; 3], None)?;
+/// assert_eq!(view.position, [3.0, 4.0, 10.0]);
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct CameraManager {
+    /// Each is blended over all before it.
+    shots: Vec<Shot>,
+    /// Degrees.
+    look: [f32; 2],
+    /// From 0 to 1.
+    shake: f32,
+    /// Seconds of shaking.
+    phase: f32,
+}
+
+impl CameraManager {
+    /// One that starts with `camera`, looking along x.
+    pub fn new(camera: Camera) -> Result<Self> {
+        let mut manager = Self { shots: Vec::new(), look: [0.0; 2], shake: 0.0, phase: 0.0 };
+        manager.blend_to(camera, 0.0).map(|()| manager)
+    }
+
+    /// Changes to another camera over 0 to 60 `seconds`, smoothly even in the midst of another change.
+    pub fn blend_to(&mut self, camera: Camera, seconds: f32) -> Result<()> {
+        camera.check()?;
+        let blend = LAG.check("the time to blend", seconds)?;
+        self.shots.push(Shot { camera, blend, age: 0.0, trailing: None, arm: 1.0, widened: 0.0 });
+        Ok(())
+    }
+
+    /// Turns the player's look by so many degrees to the left and upward. It stays within 85° of level.
+    pub fn turn(&mut self, left: f32, up: f32) {
+        if left.is_finite() && up.is_finite() {
+            self.look = [
+                (self.look[0] + left).rem_euclid(360.0),
+                (self.look[1] + up).clamp(-STEEPEST, STEEPEST),
+            ];
+        }
+    }
+
+    /// The player's look: degrees counter-clockwise from x, and above level.
+    pub fn look(&self) -> [f32; 2] {
+        self.look
+    }
+
+    /// The [heading](crate::Controls::heading) for a `stick` whose x is to the right of that look, and y along it.
+    pub fn heading(&self, stick: impl Into<[f32; 2]>) -> [f32; 2] {
+        let ([right, ahead], forward) = (stick.into(), direction(self.look[0].to_radians()));
+        (forward * ahead - forward.perp() * right).into()
+    }
+
+    /// Adds to the shaking, of which 1 is the most and fades in 0.8 s. It only turns the view, and so
+    /// moves it into no wall.
+    pub fn shake(&mut self, strength: f32) {
+        self.shake = (self.shake + at_least_zero(strength)).min(1.0);
+    }
+
+    /// The view after a frame of so many `seconds`, of a subject with its `feet` at a point.
+    pub fn update(
+        &mut self,
+        seconds: f32,
+        feet: impl Into<[f32; 3]>,
+        velocity: impl Into<[f32; 3]>,
+        map: Option<&Map>,
+    ) -> Result<Viewpoint> {
+        let (feet, seconds) = (Place::xyz(feet).checked("the subject")?, at_least_zero(seconds));
+        let speed = at_least_zero(Vec3::from(velocity.into()).truncate().length());
+        self.shots.iter_mut().for_each(|shot| shot.age += seconds);
+        self.shots.drain(..self.shots.iter().rposition(|shot| shot.age >= shot.blend).unwrap_or(0));
+        let (look, terrain) = (self.look.map(f32::to_radians), map.map(Map::terrain));
+        let mut pose = self.shots[0].pose(seconds, (feet, speed), look, terrain);
+        for shot in &mut self.shots[1..] {
+            let share = shot.age / shot.blend;
+            pose = pose.toward(
+                shot.pose(seconds, (feet, speed), look, terrain),
+                share * share * (3.0 - 2.0 * share),
+            );
+        }
+
+        self.shake = (self.shake - seconds / SHAKE_LENGTH).max(0.0);
+        self.phase = if self.shake > 0.0 { (self.phase + seconds) % 1000.0 } else { 0.0 };
+        // Two sines an axis, whose rates share no period.
+        let [yaw, pitch, roll] =
+            [[47.0, 83.0], [53.0, 97.0], [41.0, 71.0]].map(|rates: [f32; 2]| {
+                let wave = rates.map(|rate| libm::sinf(rate * self.phase));
+                SHAKE_ANGLE.to_radians() * self.shake * self.shake * wave[0].midpoint(wave[1])
+            });
+        let (forward, up) = axes(pose.yaw + yaw, pose.pitch + pitch);
+        let roll = direction(roll);
+        Ok(Viewpoint {
+            position: pose.position.into(),
+            forward: forward.into(),
+            up: (up * roll.x + forward.cross(up) * roll.y).into(),
+            field_of_view: pose.field_of_view,
+        })
+    }
+}
+
+/// Forward and up.
+fn axes(yaw: f32, pitch: f32) -> (Vec3, Vec3) {
+    let (level, Vec2 { x: cos, y: sin }) = (direction(yaw), direction(pitch));
+    ((level * cos).extend(sin), (-level * sin).extend(cos))
+}
+
+/// The share of a gap that is made up in so many `seconds`, which gives one motion at any frame rate.
+fn caught_up(seconds: f32, lag: f32) -> f32 {
+    if lag > 0.0 { 1.0 - libm::expf(-seconds / lag) } else { 1.0 }
+}
+
+impl Pose {
+    fn toward(self, other: Self, share: f32) -> Self {
+        let turn = (other.yaw - self.yaw + PI).rem_euclid(TAU) - PI;
+        Self {
+            position: self.position.lerp(other.position, share),
+            yaw: self.yaw + turn * share,
+            pitch: self.pitch + (other.pitch - self.pitch) * share,
+            field_of_view: self.field_of_view + (other.field_of_view - self.field_of_view) * share,
+        }
+    }
+}
+
+impl Shot {
+    fn pose(
+        &mut self,
+        seconds: f32,
+        (feet, speed): (Vec3, f32),
+        [yaw, pitch]: [f32; 2],
+        terrain: Option<&Terrain>,
+    ) -> Pose {
+        let Camera { rig, height, distance, lag, field_of_view, widening } = &self.camera;
+        let head = feet + Vec3::Z * height;
+        self.widened +=
+            ((speed / widening.1.max(1e-3)).min(1.0) - self.widened) * caught_up(seconds, EASING);
+        let pose = Pose {
+            position: head,
+            yaw,
+            pitch,
+            field_of_view: field_of_view + widening.0 * self.widened,
+        };
+        let mut trail = |aim: Vec3| {
+            *self
+                .trailing
+                .insert(self.trailing.map_or(aim, |last| last.lerp(aim, caught_up(seconds, *lag))))
+        };
+        match rig {
+            Rig::FirstPerson => pose,
+            Rig::Follow => {
+                let end = trail(head) - axes(yaw, pitch).0 * distance;
+                // It gives way at once, and comes back slowly.
+                let free = spring_arm::free_share(terrain, feet, head, end);
+                self.arm = free.min(self.arm + (free - self.arm) * caught_up(seconds, EASING));
+                Pose { position: head.lerp(end, self.arm), ..pose }
+            }
+            Rig::Overhead => {
+                Pose { position: trail(head) + Vec3::Z * distance, pitch: -PI / 2.0, ..pose }
+            }
+            Rig::Track(points) => {
+                let position = along(points, trail(Vec3::X * metres_to_nearest(points, head)).x);
+                let view = head - position;
+                let pitch = libm::atan2f(view.z, view.truncate().length());
+                Pose { position, yaw: libm::atan2f(view.y, view.x), pitch, ..pose }
+            }
+        }
+    }
+}
+
+/// The start of each piece of a rail, its direction and its length.
+fn pieces(points: &[[f32; 3]]) -> impl Iterator<Item = (Vec3, Vec3, f32)> {
+    points.windows(2).map(|ends| {
+        let (way, length) = (Vec3::from(ends[1]) - Vec3::from(ends[0])).normalize_and_length();
+        (ends[0].into(), way, length)
+    })
+}
+
+/// How far along a rail its nearest point to `subject` is.
+fn metres_to_nearest(points: &[[f32; 3]], subject: Vec3) -> f32 {
+    let (mut best, mut passed) = ((f32::MAX, 0.0), 0.0);
+    for (start, way, length) in pieces(points) {
+        let metres = (subject - start).dot(way).clamp(0.0, length);
+        let distance = subject.distance(start + way * metres);
+        best = if distance < best.0 { (distance, passed + metres) } else { best };
+        passed += length;
+    }
+    best.1
+}
+
+fn along(points: &[[f32; 3]], mut metres: f32) -> Vec3 {
+    for (start, way, length) in pieces(points) {
+        if metres <= length {
+            return start + way * metres;
+        }
+        metres -= length;
+    }
+    points.last().copied().unwrap_or_default().into()
+}

@@ -1,0 +1,264 @@
+//! From keys, buttons and sticks to actions.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use throng_systems::math::Vec2;
+
+use super::at_least_zero;
+use super::bindings::{Binding, Bindings, plain};
+use crate::error::unknown_name;
+use crate::{Error, Result};
+
+/// The value from which a control is down, either way.
+const DOWN: f32 = 0.5;
+/// The share of a stick's travel that counts as none.
+const DEAD_ZONE: f32 = 0.15;
+
+/// Maps a player's controls to actions. The host tells it what changes, reads the actions, and ends the frame.
+///
+/// ```
+/// use throng::{Bindings, Input};
+///
+/// let mut input = Input::default();
+/// input.add(Bindings::named("on foot").bind("jump", "Space").bind("dash", "W, W"))?;
+/// input.activate("on foot")?;
+/// input.set("Space", 1.0);
+/// assert!(input.was_pressed("jump"));
+/// input.end_frame(1.0 / 60.0);
+/// assert!(input.is_down("jump") && !input.was_pressed("jump"));
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    contexts: Vec<Context>,
+    /// Indices of contexts; the last is on top.
+    active: Vec<usize>,
+    /// Those that are not 0.
+    controls: BTreeMap<String, f32>,
+    /// Controls that completed a chord, and so mean nothing by themselves until they are let go.
+    spent: BTreeSet<String>,
+    /// The latest last.
+    presses: VecDeque<Press>,
+    /// Seconds.
+    now: f64,
+    values: BTreeMap<String, f32>,
+    pressed: BTreeSet<String>,
+    released: BTreeSet<String>,
+}
+
+#[derive(Clone, Debug)]
+struct Context {
+    bindings: Bindings,
+    /// Each with whether its chord or sequence has been entered, and is still held.
+    triggers: Vec<(Binding, bool)>,
+}
+
+#[derive(Clone, Debug)]
+struct Press {
+    control: String,
+    time: f64,
+    /// All that were down then.
+    down: Vec<String>,
+}
+
+impl Context {
+    /// Whether the contexts below it do not get `control`.
+    fn takes(&self, control: &String) -> bool {
+        let uses = |(binding, is_held): &(Binding, bool)| {
+            (*is_held || binding.last().len() == 1) && binding.last().contains(control)
+        };
+        self.bindings.is_exclusive || self.triggers.iter().any(uses)
+    }
+
+    /// Whether `presses` end with all of a trigger. Pressing the first controls of a chord is no stray press.
+    fn is_entered(&self, binding: &Binding, presses: &VecDeque<Press>) -> bool {
+        let (mut earlier, mut next) = (presses.iter().rev().peekable(), None);
+        binding.chords.iter().rev().all(|chord| {
+            let is_whole = |press: &Press| chord.iter().all(|control| press.down.contains(control));
+            let Some(press) =
+                earlier.next_if(|press| chord.contains(&press.control) && is_whole(press))
+            else {
+                return false;
+            };
+            while earlier
+                .next_if(|press| chord.contains(&press.control) && !is_whole(press))
+                .is_some()
+            {}
+            let gap = next.replace(press.time).map_or(0.0, |next| next - press.time);
+            gap <= f64::from(self.bindings.sequence_gap)
+        })
+    }
+}
+
+impl Input {
+    /// Adds a context, which is not active, or replaces the one with its name.
+    pub fn add(&mut self, bindings: Bindings) -> Result<()> {
+        let triggers = bindings.checked()?.into_iter().map(|binding| (binding, false)).collect();
+        let known = self.index(&bindings.name);
+        let context = Context { bindings, triggers };
+        match known {
+            Ok(index) => self.contexts[index] = context,
+            Err(_) => self.contexts.push(context),
+        }
+        self.refresh();
+        Ok(())
+    }
+
+    fn index(&self, name: &str) -> Result<usize> {
+        let names = || self.contexts.iter().map(|context| context.bindings.name.as_str());
+        let index = names().position(|known| known == name);
+        index.ok_or_else(|| Error::invalid(unknown_name("context", name, names())))
+    }
+
+    /// Puts a context on top of the active ones. A control that is down already presses none of its actions.
+    pub fn activate(&mut self, context: &str) -> Result<()> {
+        let index = self.index(context)?;
+        self.active.retain(|&other| other != index);
+        self.active.push(index);
+        self.refresh();
+        Ok(())
+    }
+
+    /// Takes a context from among the active ones, if it is there.
+    pub fn deactivate(&mut self, context: &str) -> Result<()> {
+        let index = self.index(context)?;
+        self.active.retain(|&other| other != index);
+        self.contexts[index].triggers.iter_mut().for_each(|(_, is_held)| *is_held = false);
+        self.refresh();
+        Ok(())
+    }
+
+    /// Tells a control's value: 0 or 1 for a key, -1 to 1 for an axis of a stick, any for a mouse's motion.
+    /// It is down from 0.5 either way. Tell changes in the order in which they happened.
+    pub fn set(&mut self, control: &str, value: f32) {
+        let (control, value) = (plain(control), if value.is_finite() { value } else { 0.0 });
+        let old = match value {
+            0.0 => self.controls.remove(&control),
+            _ => self.controls.insert(control.clone(), value),
+        };
+        match (old.unwrap_or(0.0).abs() >= DOWN, value.abs() >= DOWN) {
+            (false, true) => self.press(control),
+            (true, false) => {
+                self.spent.remove(&control);
+                for (binding, is_held) in
+                    self.contexts.iter_mut().flat_map(|context| &mut context.triggers)
+                {
+                    *is_held &= !binding.last().contains(&control);
+                }
+            }
+            _ => {}
+        }
+        let begun = self.refresh();
+        self.pressed.extend(begun);
+    }
+
+    /// Lets go of all controls, as when the window loses the focus.
+    pub fn release_all(&mut self) {
+        self.controls.clone().into_keys().for_each(|control| self.set(&control, 0.0));
+    }
+
+    fn press(&mut self, control: String) {
+        // Motion and controls of other contexts do not break a sequence.
+        let triggers = || self.active.iter().flat_map(|&index| &self.contexts[index].triggers);
+        let lengths =
+            triggers().map(|(binding, _)| binding.chords.iter().map(Vec::len).sum::<usize>());
+        let kept = lengths.max().unwrap_or(0);
+        let is_part = |binding: &Binding| {
+            binding.chords.iter().flatten().nth(1).is_some()
+                && binding.chords.iter().flatten().any(|part| *part == control)
+        };
+        if !triggers().any(|(binding, _)| is_part(binding)) {
+            return;
+        }
+        let down = self.controls.iter().filter(|(_, value)| value.abs() >= DOWN);
+        let down = down.map(|(name, _)| name.clone()).collect();
+        self.presses.push_back(Press { control: control.clone(), time: self.now, down });
+        self.presses.drain(..self.presses.len().saturating_sub(kept));
+        for &index in self.active.iter().rev() {
+            let context = &mut self.contexts[index];
+            let size = |binding: &Binding| {
+                context.is_entered(binding, &self.presses).then(|| binding.last().len())
+            };
+            let sizes: Vec<_> = context.triggers.iter().map(|(binding, _)| size(binding)).collect();
+            let widest = sizes.iter().copied().max().flatten();
+            for ((_, is_held), size) in context.triggers.iter_mut().zip(sizes) {
+                *is_held |= size.is_some() && size == widest;
+            }
+            if widest > Some(1) {
+                self.spent.insert(control.clone());
+            }
+            if context.takes(&control) {
+                break;
+            }
+        }
+    }
+
+    /// Works out the actions anew, and returns those that have gone down.
+    fn refresh(&mut self) -> Vec<String> {
+        let mut values = BTreeMap::new();
+        for (depth, &index) in self.active.iter().enumerate() {
+            let above = || self.active[depth + 1..].iter().map(|&index| &self.contexts[index]);
+            for (binding, is_held) in &self.contexts[index].triggers {
+                let is_taken = |control| above().any(|context| context.takes(control));
+                let value = match &binding.chords[..] {
+                    _ if binding.last().iter().any(is_taken) => None,
+                    [chord] if chord.len() == 1 => {
+                        self.controls.get(&chord[0]).filter(|_| !self.spent.contains(&chord[0]))
+                    }
+                    _ => binding
+                        .last()
+                        .last()
+                        .and_then(|key| self.controls.get(key))
+                        .filter(|_| *is_held),
+                };
+                if let Some(value) = value {
+                    *values.entry(binding.action.clone()).or_default() += value * binding.scale;
+                }
+            }
+        }
+        let only_in = |a: &BTreeMap<String, f32>, b: &BTreeMap<String, f32>| -> Vec<String> {
+            let is_down = |values: &BTreeMap<String, f32>, action: &String| {
+                values.get(action).is_some_and(|value| value.abs() >= DOWN)
+            };
+            a.keys().filter(|action| is_down(a, action) && !is_down(b, action)).cloned().collect()
+        };
+        let begun = only_in(&values, &self.values);
+        self.released.extend(only_in(&self.values, &values));
+        self.values = values;
+        begun
+    }
+
+    /// The sum of what an action's triggers give it; 0 for one that no active context has.
+    pub fn value(&self, action: &str) -> f32 {
+        self.values.get(action).copied().unwrap_or(0.0)
+    }
+
+    /// Two actions as a stick: of at most unit length, and zero within 0.15 of the middle.
+    pub fn stick(&self, x: &str, y: &str) -> [f32; 2] {
+        let stick = Vec2::new(self.value(x), self.value(y));
+        let length = ((stick.length() - DEAD_ZONE) / (1.0 - DEAD_ZONE)).clamp(0.0, 1.0);
+        (stick.normalize_or_zero() * length).into()
+    }
+
+    /// Whether an action's value is 0.5 or more, either way.
+    pub fn is_down(&self, action: &str) -> bool {
+        self.value(action).abs() >= DOWN
+    }
+
+    /// Whether it went down in this frame, however briefly.
+    pub fn was_pressed(&self, action: &str) -> bool {
+        self.pressed.contains(action)
+    }
+
+    /// Whether it came up in this frame.
+    pub fn was_released(&self, action: &str) -> bool {
+        self.released.contains(action)
+    }
+
+    /// Ends a frame that lasted so many `seconds`.
+    pub fn end_frame(&mut self, seconds: f32) {
+        self.now += f64::from(at_least_zero(seconds));
+        self.pressed.clear();
+        self.released.clear();
+    }
+}
