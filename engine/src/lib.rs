@@ -52,7 +52,7 @@ pub use api::{
     CharacterState, Controls, Dispatch, Face, FaceKind, Fact, Line, LineKind, Movement,
     ObjectState, Recollection, SceneValue, Sense, UnitState,
 };
-pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, Visit};
+pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, TreeNode, Visit};
 pub use describe::{
     Agent, Area, Blend, Boids, Character, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link,
     Model, Obstacle, Outline, Pedestrian, Place, PotentialField, Reading, Routing, Scatter,

@@ -1,10 +1,11 @@
 //! Trees and blackboards.
 
-use crate::behaviour::{HostLeaf, palette};
+use crate::behaviour::{Audience, Brain, HostLeaf, Recipe, palette};
 use crate::saves::Call;
 use crate::state::CrowdState;
 use crate::{
-    AgentId, Behaviour, CrowdId, Error, Leaf, LeafType, Result, Simulation, Value, ValueKind, Visit,
+    AgentId, Behaviour, CrowdId, Error, Leaf, LeafType, Result, Simulation, TreeNode, Value,
+    ValueKind, Visit,
 };
 
 /// Something in an agent's working memory.
@@ -28,7 +29,31 @@ impl Simulation {
 
     /// Throng's and the host's types of node as XML, which Groot2 imports as models.
     pub fn palette(&self) -> String {
-        palette(&self.state.host_leaves)
+        palette(&self.state.host_leaves, Audience::Groot)
+    }
+
+    /// As [`Self::palette`], for an editor that knows no node by itself. It has the standard nodes too, and more
+    /// attributes: `required` on a port, and on a node `max_children`, `parts` (those that only it may hold) and
+    /// `only_parts`.
+    pub fn full_palette(&self) -> String {
+        palette(&self.state.host_leaves, Audience::Any)
+    }
+
+    /// The trees of a crowd, if it has any.
+    pub fn behaviour(&self, crowd: CrowdId) -> Result<Option<&Behaviour>> {
+        Ok(self.state.crowd(crowd)?.rules.brain.as_ref().map(|brain| &brain.recipe.behaviour))
+    }
+
+    /// The nodes of a crowd's main tree with its subtrees written out, in the order of [`Visit::node`].
+    pub fn tree_nodes(&self, crowd: CrowdId) -> Result<impl Iterator<Item = &TreeNode>> {
+        Ok(self.state.crowd(crowd)?.rules.brain.iter().flat_map(Brain::nodes))
+    }
+
+    /// The error that [`Self::set_behaviour`] would give, if any. Nothing changes.
+    pub fn check_behaviour(&self, crowd: CrowdId, behaviour: &Behaviour) -> Result<()> {
+        let rules = &self.state.crowd(crowd)?.rules;
+        let recipe = Recipe::after(rules.brain.as_ref(), behaviour.clone());
+        Brain::tried(recipe, &self.state, rules, rules.brain.is_none()).map(drop)
     }
 
     /// Gives a crowd another tree. All that runs is halted, and agents start from the new root. They keep

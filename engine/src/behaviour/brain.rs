@@ -17,7 +17,7 @@ use super::learnt::{self, Lesson};
 use super::leaves::{Need, Run};
 use super::setting::Setting;
 use super::work::Work;
-use super::{Inbox, Surroundings, Visit};
+use super::{Inbox, Surroundings, TreeNode, Visit};
 use crate::state::{Request, Rules, State, Texts};
 use crate::store::Columns;
 use crate::value::Raw;
@@ -31,6 +31,16 @@ pub(crate) struct Recipe {
     pub(crate) values: Vec<(String, Value)>,
     pub(crate) stand_ins: bool,
     pub(crate) is_learning: bool,
+}
+
+impl Recipe {
+    /// That for another tree of a crowd whose brain was `old`.
+    pub(crate) fn after(old: Option<&Brain>, behaviour: Behaviour) -> Self {
+        match old {
+            Some(old) => Self { behaviour, ..old.recipe.clone() },
+            None => Self { behaviour, values: Vec::new(), stand_ins: false, is_learning: false },
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -59,9 +69,21 @@ pub(crate) struct Desk<'a> {
 }
 
 impl Brain {
+    /// As [`Self::tried`], and makes the texts in its tree known to the simulation.
+    pub(crate) fn new(
+        recipe: Recipe,
+        state: &State,
+        rules: &Rules,
+        is_first: bool,
+    ) -> Result<Self> {
+        let brain = Self::tried(recipe, state, rules, is_first)?;
+        brain.program.layout.texts.iter().for_each(|text| _ = state.texts.learn(text));
+        Ok(brain)
+    }
+
     /// Checks that the crowd and the simulation provide all that the behaviour needs. Only a crowd's first
     /// tree must have a use for all of the recipe.
-    pub(crate) fn new(
+    pub(crate) fn tried(
         recipe: Recipe,
         state: &State,
         rules: &Rules,
@@ -92,7 +114,6 @@ impl Brain {
                 "the crowd is to learn, but its tree has no <LearningSelector>",
             ));
         }
-        layout.texts.iter().for_each(|text| _ = state.texts.learn(text));
         let leaf_registers = program
             .leaves
             .iter()
@@ -177,6 +198,10 @@ impl Brain {
     /// `None` unless some leaf takes that type of event.
     pub(crate) fn inbox(&self, event: usize) -> Option<Inbox> {
         self.program.inboxes.iter().copied().find(|inbox| inbox.event == event)
+    }
+
+    pub(crate) fn nodes(&self) -> impl Iterator<Item = &TreeNode> {
+        self.program.labels.iter().map(|label| &**label)
     }
 
     /// Whether its tree has a node of this type.

@@ -15,7 +15,7 @@ use super::library::{Library, type_of};
 use super::ports::{Bound, Form, Keys, braced, given_ports, refuse_other_ports};
 use super::scope::Scope;
 use super::setting::Setting;
-use super::trace::Label;
+use super::trace::TreeNode;
 use super::{HostLeaf, Inbox, Origin, script};
 use crate::error::{excerpt, unknown_name};
 use crate::formats::{Element, MAX_DEPTH};
@@ -33,7 +33,7 @@ pub(super) struct Program {
     pub(super) leaves: Vec<BoundLeaf>,
     pub(super) layout: Layout,
     /// By node.
-    pub(super) labels: Vec<Arc<Label>>,
+    pub(super) labels: Vec<Arc<TreeNode>>,
     pub(super) inboxes: Vec<Inbox>,
     /// The types of node that it lacks. With any, it cannot run.
     pub(super) host_nodes: Vec<String>,
@@ -150,9 +150,9 @@ impl Compiler<'_> {
         let parent = self.read(element, at, |keys, tree| {
             read_hooks(element, keys, tree).map(|hooks| tree.push(kind, hooks, at.parent))
         })?;
-        let label = Label::new(
+        let label = TreeNode::new(
             type_of(element).unwrap_or_default(),
-            element,
+            (&self.library.trees[at.tree].id, element),
             at.depth,
             self.origin(element, at),
         );

@@ -27,19 +27,20 @@ const SOME: RangeInclusive<usize> = 1..=usize::MAX;
 const ONE: RangeInclusive<usize> = 1..=1;
 const NONE: RangeInclusive<usize> = 0..=0;
 
-const fn own(name: &str) -> Port<'_> {
-    Port::new(name, Form::Own, "")
+const fn own(name: &'static str, help: &'static str) -> Port<'static> {
+    Port::new(name, Form::Own, help)
 }
 
 const MSEC: Port<'_> = Port::new("msec", Form::Number(MILLISECONDS), "Simulated milliseconds");
+const CASE: &str = "The value for which the child of this number runs";
 const CASES: [Port<'_>; 7] = [
-    own("variable"),
-    own("case_1"),
-    own("case_2"),
-    own("case_3"),
-    own("case_4"),
-    own("case_5"),
-    own("case_6"),
+    own("variable", "The {key} or value to compare"),
+    own("case_1", CASE),
+    own("case_2", CASE),
+    own("case_3", CASE),
+    own("case_4", CASE),
+    own("case_5", CASE),
+    own("case_6", CASE),
 ];
 
 const fn standard(
@@ -56,7 +57,8 @@ const fn switch(name: &'static str, cases: usize) -> Control {
 }
 
 const fn retry(name: &'static str) -> Control {
-    const PORTS: &[Port<'_>] = &[Port::new("num_attempts", Form::Number(TIMES), "")];
+    const PORTS: &[Port<'_>] =
+        &[Port::new("num_attempts", Form::Number(TIMES), "How often; -1 is for ever")];
     standard(name, ONE, PORTS, |node| Ok(Kind::Repeat { swap: true, times: node.number(0)? }))
 }
 
@@ -75,10 +77,10 @@ pub(super) static CONTROLS: &[Control] = &[
         "Parallel",
         SOME,
         &[
-            own("success_count").or("-1"),
-            own("failure_count").or("1"),
-            own("success_threshold").optional(),
-            own("failure_threshold").optional(),
+            own("success_count", "The children that must succeed; -1 is all").or("-1"),
+            own("failure_count", "The children that must fail; -1 is all").or("1"),
+            own("success_threshold", "What format 3 calls success_count").optional(),
+            own("failure_threshold", "What format 3 calls failure_count").optional(),
         ],
         |node| {
             let [(successes, skips_succeed), (failures, _)] =
@@ -87,9 +89,12 @@ pub(super) static CONTROLS: &[Control] = &[
             Ok(Kind::Parallel { successes, failures: failures.min(too_many), skips_succeed })
         },
     ),
-    standard("ParallelAll", SOME, &[own("max_failures").or("1")], |node| {
-        Ok(Kind::ParallelAll { failures: node.quota(&[0])?.0 })
-    }),
+    standard(
+        "ParallelAll",
+        SOME,
+        &[own("max_failures", "It fails if so many children did").or("1")],
+        |node| Ok(Kind::ParallelAll { failures: node.quota(&[0])?.0 }),
+    ),
     standard("IfThenElse", 2..=3, &[], |_| Ok(Kind::IfThenElse)),
     standard("WhileDoElse", 2..=3, &[], |_| Ok(Kind::WhileDoElse)),
     switch("Switch2", 2),
@@ -100,9 +105,12 @@ pub(super) static CONTROLS: &[Control] = &[
     standard("Inverter", ONE, &[], |_| Ok(Kind::Inverter)),
     standard("ForceSuccess", ONE, &[], |_| Ok(Kind::Force { swap: false })),
     standard("ForceFailure", ONE, &[], |_| Ok(Kind::Force { swap: true })),
-    standard("Repeat", ONE, &[Port::new("num_cycles", Form::Number(TIMES), "")], |node| {
-        Ok(Kind::Repeat { swap: false, times: node.number(0)? })
-    }),
+    standard(
+        "Repeat",
+        ONE,
+        &[Port::new("num_cycles", Form::Number(TIMES), "How often; -1 is for ever")],
+        |node| Ok(Kind::Repeat { swap: false, times: node.number(0)? }),
+    ),
     retry("RetryUntilSuccessful"),
     // As early files of format 3 spell it.
     retry("RetryUntilSuccesful"),
@@ -111,34 +119,48 @@ pub(super) static CONTROLS: &[Control] = &[
         node.number(0).map(Kind::Delay)
     }),
     standard("Timeout", ONE, &[MSEC], |node| node.number(0).map(Kind::Timeout)),
-    standard("RunOnce", ONE, &[own("then_skip").or("true")], |node| {
-        Ok(Kind::RunOnce { then_skip: truth("then_skip", node.text(0)?)? })
-    }),
-    standard("Precondition", ONE, &[own("if"), own("else").or("FAILURE")], |node| {
-        let statuses = [
-            ("SUCCESS", Status::Success),
-            ("FAILURE", Status::Failure),
-            ("RUNNING", Status::Running),
-            ("SKIPPED", Status::Skipped),
-        ];
-        Ok(Kind::Precondition {
-            test: node.script(0, script::condition)?,
-            otherwise: choose("value for `else`", node.text(1)?, &statuses)?,
-        })
-    }),
+    standard(
+        "RunOnce",
+        ONE,
+        &[own("then_skip", "true to be skipped afterwards, false to repeat the result").or("true")],
+        |node| Ok(Kind::RunOnce { then_skip: truth("then_skip", node.text(0)?)? }),
+    ),
+    standard(
+        "Precondition",
+        ONE,
+        &[
+            own("if", "The condition for starting its child"),
+            own("else", "SUCCESS, FAILURE, RUNNING or SKIPPED").or("FAILURE"),
+        ],
+        |node| {
+            let statuses = [
+                ("SUCCESS", Status::Success),
+                ("FAILURE", Status::Failure),
+                ("RUNNING", Status::Running),
+                ("SKIPPED", Status::Skipped),
+            ];
+            Ok(Kind::Precondition {
+                test: node.script(0, script::condition)?,
+                otherwise: choose("value for `else`", node.text(1)?, &statuses)?,
+            })
+        },
+    ),
     standard("AlwaysSuccess", NONE, &[], |_| Ok(Kind::Constant(Status::Success))),
     standard("AlwaysFailure", NONE, &[], |_| Ok(Kind::Constant(Status::Failure))),
     standard("Sleep", NONE, &[MSEC], |node| node.number(0).map(Kind::Sleep)),
-    standard("Script", NONE, &[own("code").or("")], |node| {
+    standard("Script", NONE, &[own("code", "Statements, parted by ;").or("")], |node| {
         node.script(0, script::statements).map(Kind::Script)
     }),
-    standard("ScriptCondition", NONE, &[own("code")], |node| {
+    standard("ScriptCondition", NONE, &[own("code", "The condition that must hold")], |node| {
         node.script(0, script::condition).map(Kind::Condition)
     }),
-    standard("SetBlackboard", NONE, &[own("output_key"), own("value").or("")], |node| {
-        node.set(Some(node.text(1)?))
-    }),
-    standard("UnsetBlackboard", NONE, &[own("key")], |node| node.set(None)),
+    standard(
+        "SetBlackboard",
+        NONE,
+        &[own("output_key", "The key to write"), own("value", "A literal or a {key}").or("")],
+        |node| node.set(Some(node.text(1)?)),
+    ),
+    standard("UnsetBlackboard", NONE, &[own("key", "The key to reset")], |node| node.set(None)),
     Control {
         is_standard: false,
         ..standard("Cooldown", ONE, &[MSEC], |node| node.number(0).map(Kind::Cooldown))

@@ -72,6 +72,7 @@ fn rewritten(element: &Element, tree: usize, lessons: &[Lesson]) -> Element {
         attributes: element.attributes.clone(),
         children: children.collect(),
         line: 0,
+        place: None,
     };
     if type_of(element) == Some("LearningSelector") {
         copy.name = "ReactiveFallback".to_owned();

@@ -56,6 +56,16 @@ pub(super) struct Library {
     /// Those that the user named.
     roots: Vec<PathBuf>,
     files: Vec<File>,
+    /// What it was read from, if that was no file.
+    #[serde(default)]
+    text: Option<String>,
+    /// While it is being read: the identity of a file, and the text that stands in for it.
+    #[serde(skip)]
+    draft: Option<(PathBuf, String)>,
+}
+
+fn identity_of(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// The type of a node, or the tree that it calls.
@@ -69,17 +79,29 @@ pub(super) fn type_of(element: &Element) -> Option<&str> {
 }
 
 impl Library {
-    pub(super) fn load(paths: &[PathBuf]) -> Result<Self> {
+    /// A `draft` is a text to read in place of one file.
+    pub(super) fn load(paths: &[PathBuf], draft: Option<(&Path, &str)>) -> Result<Self> {
         if paths.is_empty() {
             return Err(Error::invalid("a behaviour needs at least one file"));
         }
-        let mut library = Self { roots: paths.to_vec(), ..Self::default() };
+        let draft = draft.map(|(path, text)| (identity_of(path), text.to_owned()));
+        let mut library = Self { roots: paths.to_vec(), draft, ..Self::default() };
         paths.iter().try_for_each(|path| library.read(path, &mut Vec::new()))?;
+        library.draft = None;
         library.linked()
     }
 
+    /// Its files as they are now, but with `xml` for one of them.
+    pub(super) fn with_draft(&self, path: &Path, xml: &str) -> Result<Self> {
+        let identity = identity_of(path);
+        if self.files().all(|file| identity_of(file) != identity) {
+            return Err(Error::invalid("the behaviour was not read from this file").in_file(path));
+        }
+        Self::load(&self.roots, Some((path, xml)))
+    }
+
     pub(super) fn from_text(xml: &str) -> Result<Self> {
-        let mut library = Self::default();
+        let mut library = Self { text: Some(xml.to_owned()), ..Self::default() };
         library.take(xml, None, &mut Vec::new())?;
         library.linked()
     }
@@ -87,16 +109,21 @@ impl Library {
     /// `None` if its files are as they were.
     pub(super) fn reread(&self) -> Result<Option<Self>> {
         let is_same = |file: &File| read_text(&file.path, |text| Ok(text == file.text)) == Ok(true);
-        (!self.files.iter().all(is_same)).then(|| Self::load(&self.roots)).transpose()
+        (!self.files.iter().all(is_same)).then(|| Self::load(&self.roots, None)).transpose()
     }
 
     pub(super) fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(|file| &*file.path)
     }
 
+    pub(super) fn sources(&self) -> impl Iterator<Item = (Option<&Path>, &str)> {
+        let files = self.files.iter().map(|file| (Some(&*file.path), file.text.as_str()));
+        self.text.iter().map(|text| (None, text.as_str())).chain(files)
+    }
+
     /// `chain` holds the indices of the files whose includes led here.
     fn read(&mut self, path: &Path, chain: &mut Vec<usize>) -> Result<()> {
-        let identity = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let identity = identity_of(path);
         if let Some(known) = self.files.iter().position(|file| file.identity == identity) {
             let Some(start) = chain.iter().position(|&file| file == known) else { return Ok(()) };
             let names: Vec<_> = chain[start..]
@@ -114,11 +141,16 @@ impl Library {
                 "includes are nested more than {MAX_INCLUDE_DEPTH} deep"
             )));
         }
-        read_text(path, |text| {
+        let draft = self.draft.take_if(|(drafted, _)| *drafted == identity);
+        let take = |text: &str| {
             chain.push(self.files.len());
             self.files.push(File { path: path.into(), identity, text: text.to_owned() });
             self.take(text, Some(path.into()), chain)
-        })?;
+        };
+        match draft {
+            Some((_, text)) => take(&text).map_err(|error| error.in_file(path))?,
+            None => read_text(path, take)?,
+        }
         chain.pop();
         Ok(())
     }
@@ -179,7 +211,7 @@ impl Library {
     fn define(&mut self, mut element: Element, origin: &Origin, is_old: bool) -> Result<()> {
         let (id, count) =
             (element.attribute("ID").unwrap_or_default().to_owned(), element.children.len());
-        let Some(top) = element.children.pop().filter(|_| count == 1) else {
+        let Some(mut top) = element.children.pop().filter(|_| count == 1) else {
             return Err(Error::format(format!(
                 "<BehaviorTree> has {count} nodes at its top, but must have one"
             )));
@@ -191,6 +223,7 @@ impl Library {
                 excerpt(&id)
             )));
         }
+        top.number(0);
         self.trees.push(Definition { id, top, origin: origin.clone(), is_old, is_called: false });
         Ok(())
     }

@@ -28,11 +28,11 @@ pub(crate) use host::HostLeaf;
 pub use host::{Actor, Batch, Leaf, LeafType, Outcome};
 pub(crate) use inbox::Inbox;
 use library::Library;
-pub(crate) use palette::palette;
+pub(crate) use palette::{Audience, palette};
 pub(crate) use saved::SavedBrain;
 use serde::{Deserialize, Serialize};
 pub(crate) use trace::Traces;
-pub use trace::Visit;
+pub use trace::{TreeNode, Visit};
 pub(crate) use work::Surroundings;
 
 use crate::{Error, Result, ValueKind};
@@ -66,12 +66,23 @@ impl Behaviour {
     /// Reads several files, whose trees may call one another. The first that names a main tree decides.
     pub fn load_all(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
         let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
-        Self::new(Arc::new(Library::load(&paths)?), None)
+        Self::new(Arc::new(Library::load(&paths, None)?), None)
     }
 
     /// Reads the text of such a file, which can include no other.
     pub fn from_xml(xml: &str) -> Result<Self> {
         Self::new(Arc::new(Library::from_text(xml)?), None)
+    }
+
+    /// Reads a text as if it were the file at `path`, which need not exist. It may include files.
+    pub fn from_xml_at(xml: &str, path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::new(Arc::new(Library::load(&[path.to_owned()], Some((path, xml)))?), None)
+    }
+
+    /// What reading its files again would give if one of them held `xml`. Nothing is written.
+    pub fn with_source(&self, path: impl AsRef<Path>, xml: &str) -> Result<Self> {
+        Self::new(Arc::new(self.library.with_draft(path.as_ref(), xml)?), self.chosen.clone())
     }
 
     /// The same trees, starting from the one with this `ID`.
@@ -117,6 +128,12 @@ impl Behaviour {
     /// The files that it was read from, included ones too.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.library.files()
+    }
+
+    /// Each of its [files](Self::files) with the text that it had, or the text that [`Self::from_xml`] was given.
+    /// A save may lack the latter, if the version that wrote it did not keep it.
+    pub fn sources(&self) -> impl Iterator<Item = (Option<&Path>, &str)> {
+        self.library.sources()
     }
 
     /// The number of nodes in the main tree, with each call of a subtree written out.

@@ -7,43 +7,59 @@ use super::leaves::{self, Run};
 use super::ports::{Form, Lack, Port};
 use super::{HostLeaf, deciders};
 
-pub(crate) fn palette(host_leaves: &[HostLeaf]) -> String {
+/// The editor that a palette is for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Audience {
+    /// It knows the standard nodes, and only the attributes of BehaviorTree.CPP's models.
+    Groot,
+    Any,
+}
+
+pub(crate) fn palette(host_leaves: &[HostLeaf], audience: Audience) -> String {
     let mut xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<root BTCPP_format=\"4\">\n  <TreeNodesModel>\n".to_owned();
     let is_free = |name: &str| host_leaves.iter().all(|leaf| leaf.name() != name);
-    for control in CONTROLS.iter().filter(|control| !control.is_standard && is_free(control.name)) {
-        let role = if *control.children.end() == 1 { "Decorator" } else { "Control" };
-        xml += &node(role, control.name, control.ports.iter().copied());
+    let is_full = audience == Audience::Any;
+    let mut add = |role: &str, name: &str, more: &str, ports: &[Port<'_>]| {
+        let named = ports.iter().filter(|port| !port.name.is_empty());
+        let ports: String = named.map(|&named| port(named, is_full)).collect();
+        let more = if is_full { more } else { "" };
+        xml += &format!("    <{role} ID=\"{}\"{more}>\n{ports}    </{role}>\n", escape(name));
+    };
+    for control in
+        CONTROLS.iter().filter(|control| (is_full || !control.is_standard) && is_free(control.name))
+    {
+        let (role, more) = match *control.children.end() {
+            0 if control.name == "ScriptCondition" => ("Condition", String::new()),
+            0 => ("Action", String::new()),
+            1 => ("Decorator", String::new()),
+            usize::MAX => ("Control", String::new()),
+            most => ("Control", format!(" max_children=\"{most}\"")),
+        };
+        add(role, control.name, &more, control.ports);
     }
     for part in deciders::all()
         .flat_map(|decider| [decider].into_iter().chain(decider.parts()))
         .filter(|part| is_free(part.name))
     {
-        xml += &node(
-            if part.has_children() { "Control" } else { "Action" },
-            part.name,
-            part.ports.iter().copied(),
-        );
+        let held: Vec<_> = part.holds.iter().map(|held| held.name).collect();
+        let more = match held.is_empty() {
+            true => String::new(),
+            false => format!(" parts=\"{}\" only_parts=\"{}\"", held.join(" "), !part.holds_nodes),
+        };
+        add(if part.has_children() { "Control" } else { "Action" }, part.name, &more, part.ports);
     }
     for leaf in leaves::all().filter(|leaf| is_free(leaf.name)) {
         let role = if matches!(leaf.run, Run::Condition(_)) { "Condition" } else { "Action" };
-        xml += &node(role, leaf.name, leaf.ports.iter().copied());
+        add(role, leaf.name, "", leaf.ports);
     }
     for leaf in host_leaves {
-        xml += &node(
-            if leaf.is_instant() { "Condition" } else { "Action" },
-            leaf.name(),
-            leaf.ports(),
-        );
+        let role = if leaf.is_instant() { "Condition" } else { "Action" };
+        add(role, leaf.name(), "", &leaf.ports().collect::<Vec<_>>());
     }
     xml + "  </TreeNodesModel>\n</root>\n"
 }
 
-fn node<'a>(role: &str, name: &str, ports: impl Iterator<Item = Port<'a>>) -> String {
-    let ports: String = ports.filter(|port| !port.name.is_empty()).map(port).collect();
-    format!("    <{role} ID=\"{}\">\n{ports}    </{role}>\n", escape(name))
-}
-
-fn port(Port { name, form, lack, help }: Port<'_>) -> String {
+fn port(Port { name, form, lack, help }: Port<'_>, is_full: bool) -> String {
     let tag = if matches!(form, Form::Output(_)) { "output_port" } else { "input_port" };
     let (kind, help) = match form {
         Form::Number(_) => ("number".to_owned(), help.to_owned()),
@@ -51,10 +67,10 @@ fn port(Port { name, form, lack, help }: Port<'_>) -> String {
         Form::Choice(words) => ("text".to_owned(), format!("{help}: {}", words.join(", "))),
         _ => ("text".to_owned(), help.to_owned()),
     };
-    let default = if let Lack::Gives(text) = lack {
-        format!(" default=\"{}\"", escape(text))
-    } else {
-        String::new()
+    let default = match lack {
+        Lack::Gives(text) => format!(" default=\"{}\"", escape(text)),
+        Lack::IsAnError if is_full => " required=\"true\"".to_owned(),
+        _ => String::new(),
     };
     format!(
         "      <{tag} name=\"{}\" type=\"{kind}\"{default}>{}</{tag}>\n",

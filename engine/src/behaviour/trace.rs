@@ -12,16 +12,38 @@ use crate::error::excerpt;
 use crate::formats::Element;
 use crate::{AgentId, Error};
 
-/// A node as its file has it.
+/// A node of a [crowd's tree](crate::Simulation::tree_nodes), as its file has it.
 #[derive(Debug)]
-pub(super) struct Label {
+pub struct TreeNode {
     node_type: String,
     attributes: Vec<(String, String)>,
     depth: usize,
     origin: Origin,
+    element: Option<(String, usize)>,
 }
 
-impl Label {
+impl TreeNode {
+    /// Such as `Sequence`, or the `ID` of a subtree.
+    pub fn node_type(&self) -> &str {
+        &self.node_type
+    }
+
+    /// The name and text of each attribute that is not empty, but for `ID`.
+    pub fn attributes(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.attributes.iter().map(|(name, text)| (name.as_str(), text.as_str()))
+    }
+
+    /// The number of nodes above it.
+    pub fn depth(&self) -> usize {
+        self.depth
+    }
+
+    /// The `ID` of the `<BehaviorTree>` that has its element, and the number of elements that begin before it
+    /// in there. `None` for a node that is only implied, such as the sequence of a state's nodes.
+    pub fn element(&self) -> Option<(&str, usize)> {
+        self.element.as_ref().map(|(tree, place)| (tree.as_str(), *place))
+    }
+
     pub(super) fn is_of_type(&self, node_type: &str) -> bool {
         self.node_type == node_type
     }
@@ -30,7 +52,12 @@ impl Label {
         self.origin.blame(Error::invalid(format!("<{}>: {cause}", self.node_type)))
     }
 
-    pub(super) fn new(node_type: &str, element: &Element, depth: usize, origin: Origin) -> Self {
+    pub(super) fn new(
+        node_type: &str,
+        (tree, element): (&str, &Element),
+        depth: usize,
+        origin: Origin,
+    ) -> Self {
         let attributes =
             element.attributes.iter().filter(|(name, text)| name != "ID" && !text.is_empty());
         Self {
@@ -38,6 +65,7 @@ impl Label {
             attributes: attributes.cloned().collect(),
             depth,
             origin,
+            element: element.place.map(|place| (tree.to_owned(), place)),
         }
     }
 }
@@ -45,7 +73,7 @@ impl Label {
 /// What one node came to for a [watched](crate::Simulation::watch) agent. It prints as one indented line.
 #[derive(Clone, Debug)]
 pub struct Visit {
-    label: Arc<Label>,
+    label: Arc<TreeNode>,
     node: usize,
     tick: u64,
     status: Status,
@@ -54,7 +82,7 @@ pub struct Visit {
 
 impl Visit {
     pub(super) fn new(
-        label: &Arc<Label>,
+        label: &Arc<TreeNode>,
         node: usize,
         tick: u64,
         status: Status,
@@ -106,6 +134,11 @@ impl Visit {
             Status::Running => Outcome::Running,
             Status::Skipped => Outcome::Skipped,
         })
+    }
+
+    /// Whether the node began in this tick: it was neither running before, nor kept from starting by a condition.
+    pub fn is_start(&self) -> bool {
+        self.reason == Reason::Entered
     }
 
     /// How it came to that, in words for people.

@@ -18,6 +18,8 @@ pub(crate) struct Element {
     pub(crate) attributes: Vec<(String, String)>,
     pub(crate) children: Vec<Element>,
     pub(crate) line: usize,
+    /// Its place in the order of writing, once [`Self::number`] has given it one.
+    pub(crate) place: Option<usize>,
 }
 
 /// An element in a save. Its children follow it in one list, since trees nest deeper than a reader of saves does.
@@ -35,7 +37,7 @@ impl Serialize for Element {
         let all = std::iter::from_fn(|| {
             open.pop().inspect(|element| open.extend(element.children.iter().rev()))
         });
-        let list = |Self { name, attributes, children, line }: &Self| Listed {
+        let list = |Self { name, attributes, children, line, .. }: &Self| Listed {
             name: name.clone(),
             attributes: attributes.clone(),
             children: children.len(),
@@ -48,11 +50,11 @@ impl Serialize for Element {
 impl<'de> Deserialize<'de> for Element {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let mut done: Vec<Self> = Vec::new();
-        for Listed { name, attributes, children, line } in
-            Vec::deserialize(input)?.into_iter().rev()
+        for (place, Listed { name, attributes, children, line }) in
+            Vec::deserialize(input)?.into_iter().enumerate().rev()
         {
             let children = done.drain(done.len().saturating_sub(children)..).rev().collect();
-            done.push(Self { name, attributes, children, line });
+            done.push(Self { name, attributes, children, line, place: Some(place) });
         }
         done.pop().ok_or_else(|| serde::de::Error::custom("a tree has no nodes"))
     }
@@ -62,7 +64,13 @@ impl Element {
     pub(crate) fn new(name: &str, attributes: &[(&str, &str)], line: usize) -> Self {
         let attributes =
             attributes.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
-        Self { name: name.to_owned(), attributes, children: Vec::new(), line }
+        Self { name: name.to_owned(), attributes, children: Vec::new(), line, place: None }
+    }
+
+    /// Gives it the place `first`, and all below it the next ones. Returns the place after those.
+    pub(crate) fn number(&mut self, first: usize) -> usize {
+        self.place = Some(first);
+        self.children.iter_mut().fold(first + 1, |next, child| child.number(next))
     }
 
     /// Appends it and all below it, indented for its `depth`.
@@ -144,7 +152,13 @@ fn element(tag: &BytesStart<'_>, line: usize) -> Result<Element> {
         Ok((attribute.key.0.to_owned(), unescape_leniently(&attribute.value)))
     });
     let attributes = attributes.collect::<Result<_>>().map_err(|error| error.at_line(line))?;
-    Ok(Element { name: tag.name().0.to_owned(), attributes, children: Vec::new(), line })
+    Ok(Element {
+        name: tag.name().0.to_owned(),
+        attributes,
+        children: Vec::new(),
+        line,
+        place: None,
+    })
 }
 
 /// An `&` that begins no known entity stands for itself, as in BehaviorTree.CPP's reader.

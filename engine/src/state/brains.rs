@@ -116,11 +116,12 @@ impl State {
 
     pub(super) fn brain_for(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<Brain> {
         let rules = &self.crowd(crowd)?.rules;
-        let recipe = match &rules.brain {
-            Some(old) => Recipe { behaviour, ..old.recipe.clone() },
-            None => Recipe { behaviour, values: Vec::new(), stand_ins: false, is_learning: false },
-        };
-        Brain::new(recipe, self, rules, rules.brain.is_none())
+        Brain::new(
+            Recipe::after(rules.brain.as_ref(), behaviour),
+            self,
+            rules,
+            rules.brain.is_none(),
+        )
     }
 
     pub(crate) fn install(&mut self, crowd: CrowdId, brain: Brain) {
@@ -132,6 +133,12 @@ impl State {
         let CrowdState { rules, minds, .. } = &mut self.crowds[crowd.index()];
         *minds = Some(brain.minds(rows, rules.brain.as_ref().zip(minds.as_ref())));
         rules.brain = Some(brain);
+        // Visits name their nodes by number.
+        for (&agent, visits) in &mut self.traces.0 {
+            if self.slots.find(agent).is_some_and(|place| place.crowd == crowd) {
+                visits.clear();
+            }
+        }
     }
 }
 

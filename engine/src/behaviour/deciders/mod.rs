@@ -24,9 +24,9 @@ pub(super) struct Part {
     pub(super) name: &'static str,
     pub(super) ports: &'static [Port<'static>],
     /// The parts that it may hold.
-    holds: &'static [&'static Part],
+    pub(super) holds: &'static [&'static Part],
     /// Whether it may hold other nodes.
-    holds_nodes: bool,
+    pub(super) holds_nodes: bool,
     add: Option<Add>,
 }
 
