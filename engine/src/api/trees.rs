@@ -33,8 +33,7 @@ impl Simulation {
     }
 
     /// As [`Self::palette`], for an editor that knows no node by itself. It has the standard nodes too, and more
-    /// attributes: `required` on a port, and on a node `max_children`, `parts` (those that only it may hold) and
-    /// `only_parts`.
+    /// attributes: `required` on a port, and on a node `max_children` and `parts` (those that only it may hold).
     pub fn full_palette(&self) -> String {
         palette(&self.state.host_leaves, Audience::Any)
     }
@@ -147,6 +146,12 @@ impl Simulation {
             false => _ = self.state.unlogged().traces.0.remove(&agent),
         }
         Ok(())
+    }
+
+    /// The [numbers](Visit::node) of the nodes that an agent is running, whether it is watched or not.
+    pub fn running_nodes(&self, agent: AgentId) -> Result<impl Iterator<Item = usize>> {
+        let (brain, (minds, row)) = self.state.mind(agent)?;
+        Ok((0..brain.nodes().count()).filter(move |&node| minds.is_running(row, node)))
     }
 
     /// The nodes that ran or were halted in the last tick of a watched agent's tree, in the tree's order.

@@ -44,7 +44,7 @@ pub(crate) fn palette(host_leaves: &[HostLeaf], audience: Audience) -> String {
         let held: Vec<_> = part.holds.iter().map(|held| held.name).collect();
         let more = match held.is_empty() {
             true => String::new(),
-            false => format!(" parts=\"{}\" only_parts=\"{}\"", held.join(" "), !part.holds_nodes),
+            false => format!(" parts=\"{}\"", held.join(" ")),
         };
         add(if part.has_children() { "Control" } else { "Action" }, part.name, &more, part.ports);
     }

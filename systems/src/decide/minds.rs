@@ -162,6 +162,12 @@ impl Minds {
         &mut self.columns.of(row)[slot][row % BLOCK]
     }
 
+    /// Whether one agent has started a node, which has neither ended nor been halted.
+    pub fn is_running(&self, row: usize, node: usize) -> bool {
+        // The first mask holds the dormant.
+        self.masks.items[self.masks.at(row, 1 + node)] >> (row % BLOCK) & 1 == 1
+    }
+
     /// The working memory of one agent, oldest first.
     pub fn facts(&self, tree: &Tree, row: usize) -> Vec<Fact> {
         let words = &self.counters.items[self.counters.at(row, 0)..]

@@ -26,7 +26,7 @@ pub(super) struct Part {
     /// The parts that it may hold.
     pub(super) holds: &'static [&'static Part],
     /// Whether it may hold other nodes.
-    pub(super) holds_nodes: bool,
+    holds_nodes: bool,
     add: Option<Add>,
 }
 
