@@ -2,3 +2,4 @@
 //! `throng` crate exports.
 
 pub mod editing;
+pub mod tree_editor;
