@@ -285,8 +285,8 @@ impl TreeEditor {
                         let caption = Caption::of(node).to_string();
                         Choice {
                             value: Pick::Node(node.id),
-                            group: file.elements[tree].node_type().to_owned(),
-                            help: format!("Line {}: {caption}", node.line),
+                            group: format!("line {}", node.line),
+                            help: format!("In the tree {}", file.elements[tree].node_type()),
                             name: caption,
                         }
                     },

@@ -95,7 +95,7 @@ impl Canvas {
         for placed in boxes.iter().filter(|placed| area.intersects(placed.rect)) {
             let element = &picture.file.elements[placed.index];
             if picture.selected == Some(element.id) {
-                self.anchor = placed.rect.left_bottom() + vec2(0.0, 4.0);
+                self.anchor = placed.rect.right_top() + vec2(12.0, 0.0);
             }
             if pen.zoom < TOUCHABLE {
                 pen.node(placed, false);

@@ -11,6 +11,9 @@ const HEIGHT: f32 = 40.0;
 const WIDTHS: (f32, f32) = (100.0, 240.0);
 pub(super) const GAP: Vec2 = vec2(34.0, 10.0);
 
+/// A tree with more nodes is folded when it is first shown.
+const SURVEYABLE: usize = 200;
+
 pub(super) struct Placed {
     /// That of its element.
     pub(super) index: usize,
@@ -24,6 +27,27 @@ pub(super) fn lay_out(file: &TreeFile, tree: usize, folded: &HashSet<NodeId>) ->
     let mut layout = Layout { file, folded, boxes: Vec::new(), next_top: 0.0 };
     layout.place(tree, None, 0.0, width_of(&file.elements[tree]));
     layout.boxes
+}
+
+/// The nodes to fold so that as many levels of a tree show as can be surveyed, and at least two.
+pub(super) fn first_folds(file: &TreeFile, tree: usize) -> Vec<NodeId> {
+    let below = |level: &[usize]| {
+        Vec::from_iter(level.iter().flat_map(|&node| &file.elements[node].children).copied())
+    };
+    let mut level = below(&below(&[tree]));
+    let mut shown = level.len();
+    loop {
+        let next = below(&level);
+        shown += next.len();
+        if next.is_empty() || shown > SURVEYABLE {
+            let parents = level
+                .iter()
+                .map(|&node| &file.elements[node])
+                .filter(|node| !node.children.is_empty());
+            return parents.map(|node| node.id).collect();
+        }
+        level = next;
+    }
 }
 
 /// Room for its caption and its result, judged by the number of letters, since measuring thousands would be slow.

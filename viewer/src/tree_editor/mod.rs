@@ -44,6 +44,8 @@ use crate::editing::{Document, Editor, Picked, Picker};
 
 /// Seconds between two checks of a text that has not changed. Other files, scripts and crowds may have.
 const RECHECK: f64 = 2.0;
+/// A file with more elements takes longer to check, and is checked so much less often.
+const QUICK_TO_CHECK: f64 = 250.0;
 
 /// The edited file, or one that goes with it.
 #[derive(Default)]
@@ -81,6 +83,8 @@ pub struct TreeEditor {
     trail: Vec<NodeId>,
     selected: Option<NodeId>,
     folded: HashSet<NodeId>,
+    /// The trees that have been shown, whose folds are the user's from then on.
+    visited: HashSet<NodeId>,
     canvas: Canvas,
     panel: Panel,
     picker: Option<Picker<Pick>>,
@@ -112,6 +116,7 @@ impl TreeEditor {
             trail: Vec::new(),
             selected: None,
             folded: HashSet::new(),
+            visited: HashSet::new(),
             canvas: Canvas::default(),
             panel: Panel::default(),
             picker: None,
@@ -152,19 +157,38 @@ impl TreeEditor {
         self.tree_named(node.node_type()).filter(|_| is_call)
     }
 
+    /// The tree that a node is in, or is.
+    fn tree_of(&self, node: NodeId) -> Option<NodeId> {
+        let (sheet, index) = self.locate(node)?;
+        let file = &self.sheets[sheet].file;
+        file.lineage(index)
+            .map(|index| &file.elements[index])
+            .find(|above| above.is_tree())
+            .map(|tree| tree.id)
+    }
+
+    fn show(&mut self, tree: Option<NodeId>) {
+        if std::mem::replace(&mut self.shown, tree) == tree {
+            return;
+        }
+        self.canvas.aim(Aim::Start);
+        if let Some((sheet, index)) =
+            tree.filter(|&tree| self.visited.insert(tree)).and_then(|tree| self.locate(tree))
+        {
+            self.folded.extend(layout::first_folds(&self.sheets[sheet].file, index));
+        }
+    }
+
     /// Selects a node and brings it into view.
     fn go_to(&mut self, node: NodeId) {
         let Some((sheet, index)) = self.locate(node) else { return };
+        let Some(tree) = self.tree_of(node) else { return };
+        self.show(Some(tree));
         let file = &self.sheets[sheet].file;
-        let tree =
-            file.lineage(index).map(|index| &file.elements[index]).find(|above| above.is_tree());
-        let Some(tree) = tree.map(|tree| tree.id) else { return };
         for above in file.lineage(index).skip(1) {
             self.folded.remove(&file.elements[above].id);
         }
-        if self.shown.replace(tree) != Some(tree) {
-            self.canvas.aim(Aim::Start);
-        }
+
         self.selected = Some(node);
         self.canvas.aim(Aim::Reveal(node));
     }
@@ -172,7 +196,8 @@ impl TreeEditor {
     /// Follows the document's text. `now` is in seconds.
     fn refresh(&mut self, simulation: &Simulation, now: f64) {
         let revision = self.document.revision();
-        if self.checked.is_some_and(|(checked, then)| checked == revision && now < then + RECHECK) {
+        let pause = RECHECK * (self.file().elements.len() as f64 / QUICK_TO_CHECK).max(1.0);
+        if self.checked.is_some_and(|(checked, then)| checked == revision && now < then + pause) {
             return;
         }
         self.checked = Some((revision, now));
@@ -239,24 +264,15 @@ impl TreeEditor {
 
     /// Makes sure that what is shown and selected is still there.
     fn keep_showing(&mut self) {
-        let tree_of = |node: NodeId| {
-            let (sheet, index) = self.locate(node)?;
-            let file = &self.sheets[sheet].file;
-            file.lineage(index)
-                .map(|index| &file.elements[index])
-                .find(|above| above.is_tree())
-                .map(|tree| tree.id)
-        };
         let (file, main) = (self.file(), self.main.as_deref());
         let first = main.and_then(|main| file.tree_named(main)).or(file.trees().next());
         let shown = self
             .shown
-            .filter(|&tree| tree_of(tree) == Some(tree))
+            .filter(|&tree| self.tree_of(tree) == Some(tree))
             .or(first.map(|tree| file.elements[tree].id));
-        self.selected = self.selected.filter(|&node| shown.is_some() && tree_of(node) == shown);
-        if std::mem::replace(&mut self.shown, shown) != shown {
-            self.canvas.aim(Aim::Start);
-        }
+        self.selected =
+            self.selected.filter(|&node| shown.is_some() && self.tree_of(node) == shown);
+        self.show(shown);
     }
 
     /// The picker if it is open, and else the keys.
@@ -273,9 +289,10 @@ impl TreeEditor {
             return ui.ctx().request_repaint();
         }
         let is_menu_open = Popup::is_any_open(ui.ctx());
-        if let Some(press) =
-            ui.input(|input| input.pointer.press_origin()).filter(|_| !is_menu_open)
-        {
+        // A quick click is over within one frame, so the state of the button would not tell of it.
+        let press =
+            ui.input(|input| input.pointer.interact_pos().filter(|_| input.pointer.any_pressed()));
+        if let Some(press) = press.filter(|_| !is_menu_open) {
             self.is_active = ui.max_rect().contains(press);
         }
         if self.is_active

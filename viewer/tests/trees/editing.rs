@@ -83,6 +83,21 @@ fn keys_wrap_retype_reorder_duplicate_and_delete() {
 }
 
 #[test]
+fn keys_work_after_a_click_that_is_over_within_one_frame() {
+    let mut bench = Bench::of_text(&sequence(&[ADD, TIMES]));
+    let (pos, button, modifiers) =
+        (bench.node("Script n += 2").center(), egui::PointerButton::Primary, Modifiers::NONE);
+    bench.window.hover_at(pos);
+    bench.settle();
+    let click =
+        [true, false].map(|pressed| Event::PointerButton { pos, button, pressed, modifiers });
+    bench.window.input_mut().events.extend(click);
+    bench.settle();
+    bench.key(Key::Delete);
+    assert_eq!(bench.text(), sequence(&[TIMES]));
+}
+
+#[test]
 fn keys_that_are_typed_in_a_field_are_no_commands() {
     let mut bench = Bench::of_file(&sequence(&[ADD]));
     bench.select("Script n += 2");
@@ -240,10 +255,8 @@ fn a_large_tree_is_searched_folded_panned_zoomed_and_edited() {
         })
         .collect();
     let mut bench = Bench::of_text(&tree(&format!("<Sequence>\n{groups}</Sequence>")));
-    assert!(
-        bench.window.query_all_by_label_contains("Script n :=").count() < 100,
-        "only what is in view is drawn"
-    );
+    assert!(bench.has("Sequence 30") && !bench.says("Script n :="), "it opens folded");
+    assert!(!bench.has("Sequence 0"), "only what is in view is drawn");
     bench.select("Tree Main");
     bench.press(Modifiers::COMMAND, Key::F);
     bench.enter("n := 2999");
