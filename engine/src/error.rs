@@ -93,6 +93,14 @@ impl Error {
         self
     }
 
+    /// For an error in a text that was made from a file's, unless it has been placed already.
+    pub(crate) fn map_line(mut self, to_source: impl FnOnce(usize) -> usize) -> Self {
+        if self.0.file.is_none() {
+            self.0.line = self.0.line.map(to_source);
+        }
+        self
+    }
+
     /// Names the file, unless the error is in another.
     pub(crate) fn in_file(mut self, file: &Path) -> Self {
         self.0.file.get_or_insert_with(|| file.to_owned());

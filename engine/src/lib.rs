@@ -68,7 +68,7 @@ pub use ids::{
     AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId, UnitId,
 };
 pub use level::{Bake, BakedLevel, Level};
-pub use lua::Script;
+pub use lua::{NodeRun, Script, ScriptTrace};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub use mcts::{Decision, Game, Mcts, Pick};
 pub use message::{EventType, Message, Subscription};

@@ -1,8 +1,10 @@
 //! Lua scripts, and the blackboard of the whole scene.
 
-use crate::lua::Datum;
+use std::sync::Arc;
+
+use crate::lua::{Datum, Tracer};
 use crate::saves::Call;
-use crate::{AgentId, Result, Script, Simulation, Value};
+use crate::{AgentId, Error, Result, Script, ScriptTrace, Simulation, Value};
 
 /// What [`Simulation::set_scene_value`] takes: all that converts to a [`Value`], but a `bool` stays one, since
 /// 0 is true in Lua.
@@ -46,6 +48,34 @@ impl Simulation {
         let changed = self.state.reread_scripts()?;
         // Any change costs a recording a whole save.
         if changed.is_empty() { Ok(0) } else { self.state.replace_scripts(changed, true) }
+    }
+
+    /// Those that have been added, in that order.
+    pub fn scripts(&self) -> impl Iterator<Item = &Script> {
+        self.state.scripts.all.iter().map(|running| &running.script)
+    }
+
+    /// Begins a new trace of the visual script with this name: of its handlers, and of its leaves as they run
+    /// for `agent`. No result changes. Restoring or loading discards the trace.
+    pub fn start_script_trace(&mut self, name: &str, agent: Option<AgentId>) -> Result<()> {
+        let place = self.state.scripts.place(name)?;
+        let running = &mut self.state.unlogged().scripts.all[place];
+        if !running.script.is_graph() {
+            return Err(Error::invalid(format!(
+                "`{name}` is no visual script, so it has no nodes to trace"
+            )));
+        }
+        *running.tracer = Some(Arc::new(Tracer::new(agent)));
+        Ok(())
+    }
+
+    /// Ends that trace, and returns the nodes that have run since it began, with the values at their pins.
+    pub fn finish_script_trace(&mut self, name: &str) -> Result<ScriptTrace> {
+        let place = self.state.scripts.place(name)?;
+        let tracer = self.state.unlogged().scripts.all[place].tracer.take();
+        tracer.map(|tracer| tracer.finish()).ok_or_else(|| {
+            Error::invalid(format!("`{name}` is not being traced; call start_script_trace first"))
+        })
     }
 
     /// A key of the blackboard that all scripts share; `None` if it is not set.

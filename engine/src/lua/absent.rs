@@ -1,17 +1,40 @@
 //! What stands for the sandbox in a build without it.
 
 use super::definitions::Definitions;
+use super::trace::{Finished, Log};
 use super::{Datum, Fault, Host, Limits};
 use crate::{Error, ErrorKind, Result};
+
+fn refusal() -> Error {
+    let cause = "this build of Throng cannot run scripts; turn on the cargo feature `lua`";
+    Error::new(ErrorKind::Unsupported, cause)
+}
+
+pub(super) enum Translation {}
+
+impl Translation {
+    pub(super) fn new(_: &str) -> Result<Self> {
+        Err(refusal())
+    }
+
+    pub(super) fn lua(&self) -> &str {
+        match *self {}
+    }
+
+    pub(super) fn source_line(&self, _: usize) -> usize {
+        match *self {}
+    }
+
+    pub(super) fn replay(&self, _: Finished<'_>, _: &mut Log) {
+        match *self {}
+    }
+}
 
 pub(super) enum Program {}
 
 impl Program {
     pub(super) fn compile(_: &str) -> Result<(Self, Definitions)> {
-        Err(Error::new(
-            ErrorKind::Unsupported,
-            "this build of Throng cannot run scripts; turn on the cargo feature `lua`",
-        ))
+        Err(refusal())
     }
 
     pub(super) fn runner(

@@ -1,5 +1,7 @@
 //! Running scripts' handlers, which may change the whole world.
 
+use std::sync::Arc;
+
 use throng_systems::math::Random;
 
 use super::census::Census;
@@ -78,10 +80,12 @@ impl<'a> Driver<'a> {
             return;
         }
         let (script, argument) = (running.script.clone(), argument(self));
+        let tracer = running.tracer.as_ref().map(Arc::clone);
         self.script = place;
         for function in functions {
             if !self.state.scripts.all[place].stopped.contains(&function)
-                && let Err(Fault { error, is_overrun }) = script.runner()(function, &argument, self)
+                && let Err(Fault { error, is_overrun }) =
+                    script.runner()(function, &argument, self, tracer.as_deref())
             {
                 if is_overrun {
                     self.state.grant(Request::Stop { script: place, function }, self.events);

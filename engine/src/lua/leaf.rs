@@ -40,14 +40,15 @@ impl ScriptLeaf {
         let leaf = script.definitions().leaves.iter().find(|leaf| leaf.signature.name == self.name);
         let Some((leaf, function)) = leaf.zip(leaf.and_then(choose)) else { return };
         let mut is_stopped = running.stopped.contains(&function);
-        let mut run = script.runner();
+        let (mut run, tracer) = (script.runner(), running.tracer.as_deref());
         batch.each(|actor| {
             if is_stopped {
                 return Outcome::Failure;
             }
             let agent = actor.id();
             let host = &mut Acting { actor, leaf, script: script.name() };
-            let done = run(function, &agent.into(), host).and_then(|answer| {
+            let tracer = tracer.filter(|tracer| tracer.agent == Some(agent));
+            let done = run(function, &agent.into(), host, tracer).and_then(|answer| {
                 judge(answer).map_err(|error| {
                     let error = script.blame(leaf.line, error.about(&self.name));
                     Fault { error, is_overrun: false }

@@ -10,20 +10,27 @@ mod census;
 mod datum;
 mod definitions;
 mod driver;
+#[cfg(feature = "lua")]
+mod graph;
 mod leaf;
 #[cfg(feature = "lua")]
 mod luau;
 mod queries;
 mod script;
+mod trace;
 
 #[cfg(not(feature = "lua"))]
-use absent::Program;
+use absent::{Program, Translation};
 use call::{Call, Fault, Host, Limits};
 pub(crate) use datum::Datum;
 pub(crate) use definitions::{Handler, Trigger};
 pub(crate) use driver::Driver;
+#[cfg(feature = "lua")]
+use graph::Translation;
 pub(crate) use leaf::ScriptLeaf;
 #[cfg(feature = "lua")]
 use luau::Program;
 pub use script::Script;
 pub(crate) use script::Source;
+pub(crate) use trace::Tracer;
+pub use trace::{NodeRun, ScriptTrace};

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::definitions::Definitions;
-use super::{Datum, Fault, Host, Limits, Program};
+use super::trace::{Finished, Recorder};
+use super::{Datum, Fault, Host, Limits, Program, Tracer, Translation};
 use crate::formats::read_text;
 use crate::limits::check_whole;
 use crate::{Error, Result};
 
-/// A Luau script, which defines leaves for trees and handlers that drive the scene. Without the cargo
-/// feature `lua` none can be made.
+/// A script, which defines leaves for trees and handlers that drive the scene. It is in Luau, or is a visual
+/// script if its name ends in `.graph`. Without the cargo feature `lua` none can be made.
 ///
 /// ```no_run
 /// # use throng::{Script, Settings, Simulation};
@@ -27,6 +28,8 @@ use crate::{Error, Result};
 pub struct Script {
     source: Source,
     compiled: Arc<(Program, Definitions)>,
+    /// For a visual script.
+    translation: Option<Arc<Translation>>,
 }
 
 /// All that it takes to make a script again.
@@ -36,6 +39,8 @@ pub(crate) struct Source {
     file: Option<Arc<Path>>,
     text: Arc<str>,
     limits: Limits,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_graph: bool,
 }
 
 impl Script {
@@ -46,13 +51,13 @@ impl Script {
         let path = path.as_ref();
         let (name, file) = (path.display().to_string(), Some(path.into()));
         let text = read_text(path, |text| Ok(text.into()))?;
-        Self::new(Source { name, file, text, limits: Self::LIMITS })
+        Self::new(Source::new(name, file, text))
     }
 
     /// As [`Self::load`], for the text of such a file. Errors give the `name` as their file.
     pub fn from_text(name: impl Into<String>, text: &str) -> Result<Self> {
         let (name, text) = (name.into(), text.trim_start_matches('\u{feff}').into());
-        Self::new(Source { name, file: None, text, limits: Self::LIMITS })
+        Self::new(Source::new(name, None, text))
     }
 
     /// The work that each call of one of its functions may do, from 100 to 10¹⁰; 1,000,000 by default. A
@@ -78,6 +83,11 @@ impl Script {
         self.source.file.as_deref()
     }
 
+    /// What it was made from.
+    pub fn text(&self) -> &str {
+        &self.source.text
+    }
+
     /// The names of the leaves that it defines.
     pub fn leaves(&self) -> impl Iterator<Item = &str> {
         self.definitions().leaves.iter().map(|leaf| leaf.signature.name.as_str())
@@ -89,8 +99,16 @@ impl Script {
     }
 
     pub(crate) fn new(source: Source) -> Result<Self> {
-        let compiled = Program::compile(&source.text).map_err(|error| source.blame(error))?;
-        Ok(Self { source, compiled: Arc::new(compiled) })
+        let translation = source.is_graph.then(|| Translation::new(&source.text).map(Arc::new));
+        let translation = translation.transpose().map_err(|error| source.blame(error, None))?;
+        let compiled =
+            Program::compile(translation.as_deref().map_or(&*source.text, Translation::lua))
+                .map_err(|error| source.blame(error, translation.as_deref()))?;
+        Ok(Self { source, compiled: Arc::new(compiled), translation })
+    }
+
+    pub(crate) fn is_graph(&self) -> bool {
+        self.source.is_graph
     }
 
     pub(crate) fn source(&self) -> &Source {
@@ -106,9 +124,9 @@ impl Script {
         check_whole("memory", self.source.limits.memory, 1 << 20..=1 << 30).map(drop)
     }
 
-    /// Places an error on a line of it, unless that has been placed already.
+    /// Places an error on a line of its Luau, unless that has been placed already.
     pub(crate) fn blame(&self, line: usize, error: Error) -> Error {
-        self.source.blame(error.at_line(line))
+        self.source.blame(error.at_line(line), self.translation.as_deref())
     }
 
     /// Reads its file again; `None` if that is as it was.
@@ -122,11 +140,24 @@ impl Script {
     /// Calls its functions by their numbers. One that returns nothing gives true.
     pub(super) fn runner(
         &self,
-    ) -> impl FnMut(usize, &Datum, &mut dyn Host) -> Result<Datum, Fault> {
-        let mut run = self.compiled.0.runner(self.source.limits);
-        move |function, argument, host| {
-            run(function, argument, host)
-                .map_err(|fault| Fault { error: self.source.blame(fault.error), ..fault })
+    ) -> impl FnMut(usize, &Datum, &mut dyn Host, Option<&Tracer>) -> Result<Datum, Fault> {
+        let (limits, translation) = (self.source.limits, self.translation.as_deref());
+        let mut run = self.compiled.0.runner(limits);
+        let place = move |fault: Fault| Fault {
+            error: self.source.blame(fault.error, translation),
+            ..fault
+        };
+        move |function, argument, host, tracer| {
+            let Some((tracer, translation)) = tracer.zip(translation) else {
+                return run(function, argument, host).map_err(place);
+            };
+            let mut recorder = Recorder { host, answers: Vec::new() };
+            let done = run(function, argument, &mut recorder).map_err(place);
+            let (answers, fault) = (recorder.answers, done.as_ref().err());
+            tracer.write(|log| {
+                translation.replay(Finished { function, argument, limits, answers, fault }, log)
+            });
+            done
         }
     }
 
@@ -136,7 +167,15 @@ impl Script {
 }
 
 impl Source {
-    fn blame(&self, error: Error) -> Error {
+    fn new(name: String, file: Option<Arc<Path>>, text: Arc<str>) -> Self {
+        let is_graph = name.to_ascii_lowercase().ends_with(".graph");
+        Self { name, file, text, limits: Script::LIMITS, is_graph }
+    }
+
+    /// The error's line is one of the Luau, if a `translation` has made that.
+    fn blame(&self, error: Error, translation: Option<&Translation>) -> Error {
+        let error =
+            error.map_line(|line| translation.map_or(line, |graph| graph.source_line(line)));
         error.in_file(self.file.as_deref().unwrap_or(Path::new(&self.name)))
     }
 }

@@ -2,14 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use throng_systems::Spare;
 
 use super::{Letter, State};
 use crate::behaviour::HostLeaf;
 use crate::error::{excerpt, unknown_name};
 use crate::limits::{NUMBER, check_point};
-use crate::lua::{Datum, Handler, ScriptLeaf, Source, Trigger};
+use crate::lua::{Datum, Handler, ScriptLeaf, Source, Tracer, Trigger};
 use crate::{CrowdId, Error, Event, Result, Script};
 
 /// So that a script cannot fill the memory a little on each step.
@@ -32,6 +34,8 @@ pub(crate) struct Running {
     pub(crate) has_started: bool,
     /// The functions that have passed a limit.
     pub(crate) stopped: BTreeSet<usize>,
+    /// For the host to read; nothing follows from it, and no snapshot has it.
+    pub(crate) tracer: Spare<Option<Arc<Tracer>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -56,7 +60,7 @@ impl Hash for Running {
 
 impl Scripts {
     pub(crate) fn saved(&self) -> Vec<SavedScript> {
-        let save = |Running { script, has_started, stopped }| SavedScript {
+        let save = |Running { script, has_started, stopped, .. }| SavedScript {
             source: script.source().clone(),
             has_started,
             stopped,
@@ -67,7 +71,12 @@ impl Scripts {
     /// Compiles the scripts of a state that has just been read.
     pub(crate) fn revive(&mut self, saved: Vec<SavedScript>) -> Result<()> {
         for SavedScript { source, has_started, stopped } in saved {
-            self.all.push(Running { script: Script::new(source)?, has_started, stopped });
+            self.all.push(Running {
+                script: Script::new(source)?,
+                has_started,
+                stopped,
+                tracer: Spare::default(),
+            });
         }
         Ok(())
     }
@@ -120,6 +129,12 @@ impl Scripts {
         self.all.iter().for_each(|running| running.script.release_scratch());
     }
 
+    /// That of the script with this name.
+    pub(crate) fn place(&self, name: &str) -> Result<usize> {
+        let known = self.all.iter().map(|running| running.script.name());
+        self.find(name).ok_or_else(|| Error::invalid(unknown_name("script", name, known)))
+    }
+
     fn find(&self, name: &str) -> Option<usize> {
         self.all.iter().position(|running| running.script.name() == name)
     }
@@ -166,15 +181,17 @@ impl State {
         add_leaves(&mut leaves, self.scripts.all.len(), &script)?;
         self.host_leaves = leaves;
         self.welcome(&script);
-        self.scripts.all.push(Running { script, has_started: false, stopped: BTreeSet::new() });
+        self.scripts.all.push(Running {
+            script,
+            has_started: false,
+            stopped: BTreeSet::new(),
+            tracer: Spare::default(),
+        });
         Ok(())
     }
 
     pub(crate) fn set_script(&mut self, script: Script) -> Result<()> {
-        let place = self.scripts.find(script.name()).ok_or_else(|| {
-            let known = self.scripts.all.iter().map(|running| running.script.name());
-            Error::invalid(unknown_name("script", script.name(), known))
-        })?;
+        let place = self.scripts.place(script.name())?;
         self.replace_scripts(vec![(place, script)], false).map(drop)
     }
 

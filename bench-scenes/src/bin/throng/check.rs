@@ -8,7 +8,7 @@ use throng::{Behaviour, Map, Scenario, Scene, Script};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Scenes (.toml), maps and levels, scenarios (.scen), trees (.xml) and scripts (.lua)
+    /// Scenes (.toml), maps and levels, scenarios (.scen), trees (.xml) and scripts (.lua, .graph)
     #[arg(required = true)]
     files: Vec<PathBuf>,
 }
@@ -49,12 +49,12 @@ fn describe(file: &Path) -> Result<String> {
         }
         "scen" => format!("a scenario of {} rows", Scenario::load(file, None)?.rows().len()),
         "xml" => describe_trees(&Behaviour::load(file)?),
-        "lua" | "luau" => describe_script(&Script::load(file)?),
+        "lua" | "luau" | "graph" => describe_script(&Script::load(file)?),
         "csv" => {
             bail!("{}: a table of agents is checked with the scene that names it", file.display())
         }
         _ => bail!(
-            "{}: cannot tell what this is; the name must end in .toml, .map, .png, .wkt, .mesh, .obj, .glb, .gltf, .navmesh, .scen, .xml or .lua",
+            "{}: cannot tell what this is; the name must end in .toml, .map, .png, .wkt, .mesh, .obj, .glb, .gltf, .navmesh, .scen, .xml, .lua or .graph",
             file.display()
         ),
     })

@@ -1,0 +1,15 @@
+//! The `.graph` format, which docs/visual-scripts.md describes.
+
+mod read;
+mod write;
+
+/// The first word of a file.
+const MAGIC: &str = "throng-graph";
+/// What is written. Every earlier version must still be read.
+const VERSION: u32 = 1;
+
+/// The keys of the lines that are about no pin or parameter, which no name can equal.
+const AT: &str = " at";
+const IS: &str = " is";
+const INITIAL: &str = " initial";
+const END: &str = " end";
