@@ -3,3 +3,4 @@
 
 pub mod editing;
 pub mod tree_editor;
+pub mod script_editor;
