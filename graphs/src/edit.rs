@@ -107,7 +107,8 @@ impl Graph {
         seen.contains(source)
     }
 
-    /// A node without those of its wires and literals that fit no pin; `None` if it has none such, or if its type is unknown.
+    /// A node without those of its wires and literals that fit no pin; `None` if it has none such, or if its
+    /// type is unknown.
     pub fn mended(&self, id: &str) -> Option<Node> {
         let old = self.nodes.get(id)?;
         let (spec, mut node) = (self.spec(&old.kind).ok()?, old.clone());

@@ -193,13 +193,13 @@ impl Subject<'_> {
             let mut lua = String::from("$sender, $recipient = event.sender, event.recipient\n");
             for (target, Parameter { name, kind }) in numbered {
                 let source = format!("event.arguments[{}]", quote_for_lua(name));
-                lua += &checked_read(
-                    &target,
-                    &source,
-                    *kind,
-                    &kind.zero_in_lua(),
-                    &format!("`{name}`"),
-                );
+                let complaint = quote_for_lua(&format!("the message has no argument `{name}`"));
+                // Only points and agents can be unset.
+                let otherwise = match kind {
+                    PinType::Point | PinType::Agent => kind.zero_in_lua(),
+                    _ => format!("error({complaint}, 0)"),
+                };
+                lua += &checked_read(&target, &source, *kind, &otherwise, &format!("`{name}`"));
             }
             all.extend([("sender", PinType::Agent), ("recipient", PinType::Agent)].map(optional));
             let flow = Flow::Entry(Entry::Handler("subscribe", name.to_owned()));

@@ -8,7 +8,7 @@ local function show(value)
     if kind == "number" then
         return string.format(if value % 1 == 0 then "%.15g" else "%.6g", value)
     elseif kind == "vector" then
-        return string.format(if value.z == 0 then "(%.5g, %.5g)" else "(%.5g, %.5g, %.5g)", value.x, value.y, value.z)
+        return string.format(if value.z == 0 then "(%.2f, %.2f)" else "(%.2f, %.2f, %.2f)", value.x, value.y, value.z)
     elseif kind == "string" then
         return '"' .. string.sub(value, 1, 200) .. (if #value > 200 then '"...' else '"')
     elseif kind == "userdata" then

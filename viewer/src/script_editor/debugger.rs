@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use egui::{Button, Key, Modifiers, Slider, Ui};
 use throng::{AgentId, Event, NodeRun, Script, ScriptTrace, Simulation};
-use throng_graphs::Graph;
+use throng_graphs::{Graph, Role};
 
 use super::sheet::Sheet;
 
@@ -44,6 +44,11 @@ impl Debugger {
         if !self.breakpoints.remove(node) {
             self.breakpoints.insert(node.to_owned());
         }
+    }
+
+    /// Drops the breakpoints of nodes that are gone, which nobody could see or remove.
+    pub(super) fn follow(&mut self, sheet: &Sheet) {
+        self.breakpoints.retain(|node| !sheet.is_readable || sheet.faces.contains_key(node));
     }
 
     /// Takes the step's trace and errors. Returns the first node with a breakpoint that ran.
@@ -167,10 +172,11 @@ impl Debugger {
             self.failure.as_ref().map(|failure| format!("Last error: {}", failure.error)),
         );
         if self.trace.is_cut_short {
-            warnings.push("The trace of this step is cut short: too many nodes ran, so later runs are missing.".to_owned());
+            let warning =
+                "This step's trace is cut short: too many nodes ran, so some are missing.";
+            warnings.push(warning.to_owned());
         }
-        let has_leaves =
-            sheet.graph.signatures.keys().any(|(role, _)| *role == throng_graphs::Role::Leaf);
+        let has_leaves = sheet.graph.signatures.keys().any(|(role, _)| *role == Role::Leaf);
         if self.wants_trace() && has_leaves && agent.is_none() {
             warnings.push(
                 "Leaves are traced only for the agent that you inspect; pick one.".to_owned(),

@@ -11,7 +11,7 @@ mod pins;
 mod search;
 mod sheet;
 
-use egui::{CentralPanel, Frame, Id, Panel, Pos2, Rect, RichText, ScrollArea, Ui};
+use egui::{CentralPanel, Color32, Frame, Id, Panel, Pos2, Rect, RichText, ScrollArea, Ui};
 use throng::{AgentId, Script, Simulation};
 use throng_graphs::IdSource;
 
@@ -23,6 +23,8 @@ use crate::editing::{Document, Editor};
 
 /// The text of a new script.
 pub const STARTER: &str = include_str!("starter.graph");
+
+const WRONG: Color32 = Color32::from_rgb(255, 110, 100);
 
 #[derive(Clone, Copy, PartialEq)]
 enum View {
@@ -42,6 +44,8 @@ pub struct ScriptEditor {
     debugger: Debugger,
     view: View,
     shows_declarations: bool,
+    /// The one that the view of the text is to scroll to.
+    wanted_line: Option<usize>,
     /// Why the last edit was refused.
     refusal: Option<String>,
     /// Presses of the pointer so far, each of which begins a new step to undo.
@@ -55,13 +59,14 @@ impl ScriptEditor {
         let id = Id::new(ids.fresh(&sheet.graph));
         Self {
             canvas: Canvas::new(id.with("canvas"), &sheet),
-            view: if sheet.is_readable { View::Graph } else { View::Text },
+            view: View::Graph,
             document,
             id,
             sheet,
             ids,
             debugger: Debugger::default(),
             shows_declarations: true,
+            wanted_line: None,
             refusal: None,
             presses: 0,
         }
@@ -95,6 +100,7 @@ impl ScriptEditor {
         if self.sheet.revision != self.document.revision() {
             self.sheet = Sheet::read(&self.document);
             self.canvas.follow(&self.sheet);
+            self.debugger.follow(&self.sheet);
         }
     }
 
@@ -119,9 +125,11 @@ impl ScriptEditor {
 
     fn toolbar(&mut self, ui: &mut Ui) {
         ui.horizontal_wrapped(|ui| {
-            ui.selectable_value(&mut self.view, View::Graph, "Graph");
-            ui.selectable_value(&mut self.view, View::Lua, "Lua")
-                .on_hover_text("What the graph compiles to");
+            ui.add_enabled_ui(self.sheet.is_readable, |ui| {
+                ui.selectable_value(&mut self.view, View::Graph, "Graph");
+                ui.selectable_value(&mut self.view, View::Lua, "Lua")
+                    .on_hover_text("What the graph compiles to");
+            });
             ui.selectable_value(&mut self.view, View::Text, "Text")
                 .on_hover_text("The file, as it is saved");
             if self.view != View::Graph {
@@ -141,17 +149,17 @@ impl ScriptEditor {
     }
 
     fn status(&mut self, ui: &mut Ui, simulation: &Simulation, agent: Option<AgentId>) {
-        let (red, amber) = (ui.visuals().error_fg_color, ui.visuals().warn_fg_color);
+        let amber = ui.visuals().warn_fg_color;
         if let Some(refusal) = &self.refusal {
             ui.colored_label(amber, format!("Not done: {refusal}"));
         }
         ScrollArea::vertical().max_height(80.0).show(ui, |ui| {
             for problem in &self.sheet.problems {
-                let link = ui.link(RichText::new(problem.to_string()).color(red));
-                if let Some(node) = problem.node.clone().filter(|_| link.clicked()) {
-                    self.view = View::Graph;
-                    self.canvas.select_any([node.clone()].into());
-                    self.canvas.reveal(node);
+                if ui.link(RichText::new(problem.to_string()).color(WRONG)).clicked() {
+                    match problem.node.clone().filter(|_| self.view == View::Graph) {
+                        Some(node) => self.canvas.select_any([node].into()),
+                        None => (self.view, self.wanted_line) = (View::Text, Some(problem.line)),
+                    }
                 }
             }
         });
@@ -187,9 +195,12 @@ impl Editor for ScriptEditor {
         if ui.input(|input| input.pointer.any_pressed()) {
             self.presses += 1;
         }
-        if !self.sheet.is_readable {
-            self.view = View::Text;
+        if !self.sheet.is_readable && self.view != View::Text {
+            (self.view, self.wanted_line) =
+                (View::Text, self.sheet.problems.first().map(|problem| problem.line));
         }
+        // The default is too faint for hints that a new user must read.
+        ui.visuals_mut().weak_text_color = Some(Color32::from_gray(135));
         self.debugger.forget_stale(simulation.tick(), self.running(simulation));
         let mut edits = Edits::default();
         Panel::top(self.id.with("toolbar")).show(ui, |ui| self.toolbar(ui));
@@ -206,7 +217,9 @@ impl Editor for ScriptEditor {
             View::Graph => self.canvas.show(ui, &self.sheet, &mut self.debugger, &mut edits),
             View::Lua => code::show_lua(ui, &self.sheet),
             View::Text => {
-                if let Some(text) = code::edit_text(ui, self.document.text(), &self.sheet) {
+                if let Some(text) =
+                    code::edit_text(ui, self.document.text(), &self.sheet, self.wanted_line.take())
+                {
                     self.document.edit(text, Some(self.id.with(("text", self.presses))));
                 }
             }
@@ -217,9 +230,9 @@ impl Editor for ScriptEditor {
     fn before_step(&mut self, simulation: &mut Simulation, agent: Option<AgentId>) {
         if self.debugger.wants_trace()
             && let Some(name) = self.running(simulation).map(|script| script.name().to_owned())
+            && let Err(error) = simulation.start_script_trace(&name, agent)
         {
-            self.refusal =
-                simulation.start_script_trace(&name, agent).err().map(|error| error.to_string());
+            self.refusal = Some(error.to_string());
         }
     }
 

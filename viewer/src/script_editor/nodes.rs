@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use egui::containers::menu::{MenuConfig, SubMenuButton};
 use egui::emath::TSTransform;
 use egui::{
-    Color32, Frame, Label, Rect, RichText, Sense, Stroke, StrokeKind, TextEdit, Ui, WidgetInfo,
-    WidgetType, vec2,
+    Color32, Frame, Label, PopupCloseBehavior, Rect, RichText, Sense, Stroke, StrokeKind, TextEdit,
+    Ui, WidgetInfo, WidgetType, vec2,
 };
 use egui_snarl::ui::{AnyPins, SnarlPin, SnarlViewer};
 use egui_snarl::{InPin, InPinId, NodeId, OutPin, OutPinId, Snarl};
@@ -13,16 +14,18 @@ use throng_graphs::{Pin, PinType, Unset, Wire};
 
 use super::debugger::Debugger;
 use super::edits::Edits;
-use super::literals;
 use super::pins::{Drawn, Look, Socket};
 use super::sheet::Sheet;
+use super::{WRONG, literals};
 
 const LIT: Color32 = Color32::from_rgb(255, 214, 64);
-const WRONG: Color32 = Color32::from_rgb(255, 110, 100);
+
 /// Of comments and errors.
 const NOTE_WIDTH: f32 = 200.0;
+/// Between a node's inputs and its outputs.
+const GUTTER: f32 = 14.0;
 /// Characters of a value beside a pin. The rest is shown under the pointer.
-const VALUE_LENGTH: usize = 18;
+const VALUE_LENGTH: usize = 15;
 
 /// For one frame.
 pub(super) struct Nodes<'a> {
@@ -103,11 +106,11 @@ impl Nodes<'_> {
                     .weak("me")
                     .on_hover_text("The agent of the leaf. A handler needs a wire here.")
             }
-            _ if socket.kind == PinType::Agent => _ = ui.weak("nobody"),
+            _ if socket.kind == PinType::Agent => _ = ui.weak("none"),
             _ if socket.kind.zero().is_some() => {
                 let button = ui
-                    .small_button(RichText::new("set").weak())
-                    .on_hover_text("It may be left out");
+                    .small_button(RichText::new("optional").weak())
+                    .on_hover_text("Click to give it a value");
                 new = button.clicked().then(|| socket.kind.zero());
             }
             _ => {}
@@ -222,14 +225,15 @@ impl SnarlViewer<String> for Nodes<'_> {
     ) -> impl SnarlPin + 'static {
         let (socket, is_wired) = (self.input(snarl, pin.id), !pin.remotes.is_empty());
         show_name(ui, &socket);
-        if is_wired {
-            self.show_value(ui, &socket);
-        } else {
+        if !is_wired {
             self.show_literal(
                 ui,
                 &socket,
                 &self.sheet.faces[&socket.node].inputs[pin.id.input].unset,
             );
+        } else if self.debugger.lit() == Some(&socket.node) {
+            // For other nodes it is at the wire's far end already, and would only widen them.
+            self.show_value(ui, &socket);
         }
         self.look(socket, is_wired)
     }
@@ -247,6 +251,7 @@ impl SnarlViewer<String> for Nodes<'_> {
         let socket = self.output(snarl, pin.id);
         show_name(ui, &socket);
         self.show_value(ui, &socket);
+        ui.add_space(GUTTER);
         self.look(socket, !pin.remotes.is_empty())
     }
 
@@ -338,7 +343,8 @@ impl SnarlViewer<String> for Nodes<'_> {
         if item(ui, "Breakpoint", "F9") {
             self.debugger.toggle_breakpoint(id);
         }
-        ui.menu_button("Comment", |ui| self.edit_comment(ui, id));
+        let stays_open = MenuConfig::new().close_behavior(PopupCloseBehavior::CloseOnClickOutside);
+        SubMenuButton::new("Comment").config(stays_open).ui(ui, |ui| self.edit_comment(ui, id));
     }
 
     fn connect(&mut self, from: &OutPin, to: &InPin, snarl: &mut Snarl<String>) {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use throng::Script;
-use throng_graphs::{Graph, PinType, Spec};
+use throng_graphs::{Graph, PinType, Spec, Unset};
 
 use crate::support::{graph, scene, simulate, step};
 
@@ -191,4 +191,27 @@ fn lists_are_values_which_no_node_changes() {
     );
     let (_folder, mut simulation) = scene(&text, "", "[[crowd]]\ncount = 0");
     assert_eq!(step(&mut simulation), ["0true3", "2true3", "1false3"]);
+}
+
+/// Files name these, and leave out the defaults, so none of it may ever change.
+#[test]
+fn the_types_pins_and_defaults_of_the_first_version_are_all_still_there() {
+    let declared: Graph = graph(DECLARED).parse().unwrap();
+    for line in include_str!("version_1.txt").lines() {
+        let (kind, old) = line.split_once(" |").unwrap();
+        let spec = declared.spec(kind).unwrap();
+        let inputs = spec.inputs.iter().map(|pin| {
+            let default = match &pin.unset {
+                Unset::Value(value) => value.to_string(),
+                other => format!("{other:?}"),
+            };
+            format!(" {}: {} = {default}", pin.name, pin.kind.name())
+        });
+        let outputs = spec.outputs.iter().map(|pin| format!(" {}: {}", pin.name, pin.kind.name()));
+        let now: Vec<String> = inputs.chain(outputs).collect();
+        assert!(
+            old.split_terminator(';').all(|pin| now.iter().any(|own| own == pin)),
+            "{line}\n{now:?}"
+        );
+    }
 }

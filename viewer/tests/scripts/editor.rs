@@ -176,3 +176,17 @@ fn a_node_can_vanish_while_a_wire_is_drawn_from_it() {
     assert!(window.shows("there is no such pin"));
     assert_eq!(window.text(), graph("other: clock"));
 }
+
+#[test]
+fn a_comment_is_typed_in_a_nodes_menu() {
+    let mut window = Window::open(STARTER);
+    window.click_at(window.heading("greet"), Secondary);
+    window.harness.get_by_label_contains("Comment").click();
+    window.settle();
+    window.harness.get_by_role(egui::accesskit::Role::MultilineTextInput).click();
+    window.settle();
+    window.enter("Says hello first");
+    assert!(window.text().contains("# Says hello first\nnode greet\n"), "{}", window.text());
+    window.document(|document| document.undo());
+    assert_eq!(window.text(), STARTER);
+}

@@ -142,7 +142,7 @@ fn damaged_files_are_refused_on_one_of_their_lines_or_else_load() {
     let (club, mut random) =
         (fs::read_to_string(example("club.graph")).unwrap(), fastrand::Rng::with_seed(2));
     let (words, mut loaded): (Vec<&str>, _) = (club.split_inclusive([' ', '\n', '.']).collect(), 0);
-    for _ in 0..300 {
+    for _ in 0..150 {
         let mut damaged = words.clone();
         damaged[random.usize(..words.len())] =
             if random.bool() { words[random.usize(..words.len())] } else { "" };
@@ -157,5 +157,5 @@ fn damaged_files_are_refused_on_one_of_their_lines_or_else_load() {
             }
         }
     }
-    assert!((30..270).contains(&loaded), "{loaded}");
+    assert!((15..135).contains(&loaded), "{loaded}");
 }

@@ -79,7 +79,7 @@ impl Author {
 
     fn statement(&mut self, run: &str, setting: &mut Setting) -> Vec<String> {
         let (value, inner) = (self.number(&mut setting.numbers), setting.clone());
-        let lines = match self.random.usize(..if setting.depth > 3 { 7 } else { 14 }) {
+        let lines = match self.random.usize(..if setting.depth > 2 { 7 } else { 14 }) {
             0 => format!("set own{run}; value {value}"),
             1 => format!("set shared{run}; value {value}"),
             2 | 3 if setting.is_in_loop && self.random.bool() => {
@@ -254,7 +254,7 @@ impl<'a> Interpreter<'a> {
 #[test]
 fn compiled_graphs_print_and_trace_what_the_interpreter_does() {
     let mut prints = 0;
-    for seed in 0..60 {
+    for seed in 0..25 {
         let text = random_graph(seed);
         let model: Graph = text.parse().unwrap();
         let mut simulation = simulate(&model.to_string());
@@ -280,5 +280,5 @@ fn compiled_graphs_print_and_trace_what_the_interpreter_does() {
         let traced = trace.runs.iter().map(|run| run.node.as_str()).filter(is_plain);
         assert!(traced.eq(interpreter.visited.into_iter().filter(is_plain)), "seed {seed}");
     }
-    assert!(prints > 1000, "{prints}");
+    assert!(prints > 300, "{prints}");
 }

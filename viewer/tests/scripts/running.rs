@@ -139,3 +139,52 @@ fn big_graphs_give_code_in_proportion_and_meet_no_limit_of_luau() {
         assert_eq!(step(&mut simulate(&text)), ["end"]);
     }
 }
+
+#[test]
+fn a_misspelt_argument_of_a_message_is_an_error() {
+    let text = graph("message call; argument levle: number\ngot: on_message call");
+    let tables = "[[event]]\nname = 'call'\narguments = { level = 'number' }\n\
+                  [[message]]\nevent = 'call'\narguments = { level = 2 }";
+    let (_folder, mut simulation) = scene(&text, "", tables);
+    assert!(step(&mut simulation).concat().ends_with("the message has no argument `levle`"));
+}
+
+#[test]
+fn doors_sources_exits_and_senses_reach_their_nodes() {
+    let text = graph(
+        "door: on_toggled
+         door_text: join; a <- door.obstacle; b <- door.open
+         door_say: print; run <- door.then; text <- door_text.text
+         in: on_entered
+         in_say: print; run <- in.then; text <- in.source
+         out: on_exited
+         out_say: print; run <- out.then; text <- out.exit
+         instant Look
+         look: leaf_tick Look
+         each: for_each_memory; run <- look.then
+         seen: join; a <- each.sense; b <- each.team; c <- each.is_visible
+         seen_say: print; run <- each.body; text <- seen.text
+         leave: despawn; run <- seen_say.then
+         gone: on_despawned
+         gone_say: print; run <- gone.then; text <- gone.height",
+    );
+    let tables = r#"
+        map.walkable = "POLYGON ((0 0, 9 0, 9 9, 0 9, 0 0))"
+        obstacle = [{ name = "gate", box = [[8, 0], [8.5, 9]], toggle_at = [0.2] }]
+        exit = [{ name = "west", box = [[0, 0], [1, 9]] }]
+        [[crowd]]
+        count = 1
+        area = [[2, 2], [3, 3]]
+        source = { rate = 10 }
+        exits = "all"
+        team = 3
+        [[crowd]]
+        count = 1
+        area = [[4, 4], [5, 5]]
+        sight = { angle = 360 }
+        tree = "tree.xml""#;
+    let (_folder, mut simulation) = scene(&text, "<Look/>", tables);
+    let mut told: Vec<String> = (0..24).flat_map(|_| step(&mut simulation)).collect();
+    told.sort();
+    assert_eq!(told, ["0", "0", "gatetrue", "sight3true", "west"]);
+}

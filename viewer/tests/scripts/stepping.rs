@@ -94,3 +94,11 @@ fn a_trace_that_is_cut_short_says_so_and_still_finds_the_breakpoint() {
     window.click("Breakpoint on Print");
     assert!(window.step().1.is_some() && window.shows("is cut short"));
 }
+
+#[test]
+fn a_deleted_node_takes_its_breakpoint_along() {
+    let mut window = Window::open(&graph("go: on_step\nsay: print; run <- go.then"));
+    window.click("Breakpoint on Print");
+    window.document(|document| document.edit(graph("go: on_step"), None));
+    assert_eq!(window.step(), (vec![String::new()], None));
+}

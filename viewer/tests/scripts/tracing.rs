@@ -89,7 +89,7 @@ fn the_node_that_fails_has_the_error() {
         traced_step(&mut simulate(&graph("go: on_step\nbad: spawn; run <- go.then; crowd = 7")));
     let last = trace.runs.last().unwrap();
     assert!(
-        describe(last).starts_with("0 bad crowd=7 place=(0, 0) goal=none")
+        describe(last).starts_with("0 bad crowd=7 place=(0.00, 0.00) goal=none")
             && last.outputs.is_empty()
     );
     assert_eq!(told, [last.error.as_ref().unwrap().to_string()]);

@@ -156,8 +156,11 @@ impl Window {
 
     /// Likewise, in the first text field that holds `old`.
     pub fn retype(&mut self, old: &str, new: &str) {
-        let fields = self.harness.query_all_by_role(egui::accesskit::Role::TextInput);
-        { fields }.find(|field| field.value().as_deref() == Some(old)).expect(old).focus();
+        self.harness
+            .query_all_by_role(egui::accesskit::Role::TextInput)
+            .find(|field| field.value().as_deref() == Some(old))
+            .expect(old)
+            .focus();
         self.settle();
         self.enter(new);
     }
