@@ -371,3 +371,17 @@ fn a_run_is_saved_resumed_recorded_and_replayed() {
         assert!(code == 1 && errors.contains(cause), "{errors}");
     }
 }
+
+#[test]
+fn a_visual_script_is_checked_and_run_without_the_viewer() {
+    let graph = "throng-graph 1\nnode start\nis on_start\nnode greet\nis print\nrun <- start.then\ntext = \"Hello\"\n";
+    let scene = "scripts = ['a.graph']\n[[crowd]]\ncount = 1\n";
+    let broken = graph.replace("start.then", "begin.then");
+    let folder = Folder::with(&[("a.graph", graph), ("a.toml", scene), ("b.graph", &broken)]);
+    assert_eq!(folder.run("run a.toml --steps 1").2, "frame 1: Hello\n");
+    let (code, output, errors) = folder.run("check a.graph b.graph");
+    assert!(
+        code == 1 && output.contains("handlers: start") && errors.contains("b.graph:6"),
+        "{output}{errors}"
+    );
+}

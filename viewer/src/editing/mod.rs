@@ -2,10 +2,14 @@
 
 mod document;
 mod picker;
+mod tabs;
 mod text_file;
+
+use std::path::Path;
 
 pub use document::Document;
 pub use picker::{Choice, Picked, Picker};
+pub(crate) use tabs::Tabs;
 use throng::{AgentId, Simulation};
 
 /// A file that is open in the window.
@@ -25,4 +29,9 @@ pub trait Editor {
     /// Called after each step. If a breakpoint was hit it says which, and the run pauses.
     fn after_step(&mut self, simulation: &mut Simulation, agent: Option<AgentId>)
     -> Option<String>;
+}
+
+/// Whether two paths lead to one file, however they are written.
+pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
+    a == b || a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }

@@ -5,6 +5,7 @@ use fuzzy_matcher::FuzzyMatcher;
 use fuzzy_matcher::skim::SkimMatcherV2;
 
 const WIDTH: f32 = 300.0;
+const HEIGHT: f32 = 280.0;
 
 /// One line of a [`Picker`].
 pub struct Choice<T> {
@@ -86,20 +87,23 @@ impl<T: Clone> Picker<T> {
         self.highlighted =
             if field.changed() { 0 } else { moved.min(matches.len().saturating_sub(1)) };
         let mut picked = matches.get(self.highlighted).copied().filter(|_| enter);
-        ScrollArea::vertical().max_height(280.0).min_scrolled_height(280.0).show(ui, |ui| {
-            for (place, &index) in matches.iter().enumerate() {
-                let (choice, is_lit) = (&self.choices[index], place == self.highlighted);
-                let button = egui::Button::selectable(is_lit, &choice.name)
+        let (height, is_moved) = (ui.spacing().interact_size.y, up || down || field.changed());
+        let mut list = ScrollArea::vertical().max_height(HEIGHT).min_scrolled_height(HEIGHT);
+        if is_moved {
+            let top = self.highlighted as f32 * (height + ui.spacing().item_spacing.y);
+            list = list.vertical_scroll_offset((top - HEIGHT / 2.0).max(0.0));
+        }
+        list.show_rows(ui, height, matches.len(), |ui, rows| {
+            for place in rows {
+                let choice = &self.choices[matches[place]];
+                let button = egui::Button::selectable(place == self.highlighted, &choice.name)
                     .right_text(egui::RichText::new(&choice.group).weak())
                     .min_size(egui::vec2(ui.available_width(), 0.0));
-                let mut line = ui.add(button);
+                let mut line = ui.add(button.truncate());
                 if !choice.help.is_empty() {
                     line = line.on_hover_text(&choice.help);
                 }
-                if is_lit && (up || down || field.changed()) {
-                    line.scroll_to_me(None);
-                }
-                picked = picked.or(line.clicked().then_some(index));
+                picked = picked.or(line.clicked().then_some(matches[place]));
             }
             if matches.is_empty() {
                 ui.weak("Nothing matches");

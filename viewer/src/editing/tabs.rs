@@ -1,0 +1,336 @@
+//! The open editors: opening, saving and closing them.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use egui::{Button, Id, Key, KeyboardShortcut, Modal, Modifiers, TextEdit, ViewportCommand};
+use throng::{AgentId, Behaviour, CrowdId};
+
+use super::{Document, Editor, is_same_file};
+use crate::run::{Level, Run};
+use crate::script_editor::{STARTER, ScriptEditor};
+use crate::tree_editor::{TreeEditor, TreeOutline};
+
+struct Tab {
+    editor: Box<dyn Editor>,
+    /// Whose tree it is, if that has come from no file.
+    crowd: Option<CrowdId>,
+}
+
+/// What the user is being asked.
+enum Question {
+    /// The name of a new script, or of a file for the tab that is shown; with what was wrong with the last.
+    Name { is_script: bool, name: String, fault: Option<String> },
+    /// Whether to lose the edits of one tab, or by closing the window those of all.
+    Discard(Option<usize>),
+}
+
+#[derive(Default)]
+pub(crate) struct Tabs {
+    tabs: Vec<Tab>,
+    /// `None` while the world is shown.
+    shown: Option<usize>,
+    question: Option<Question>,
+    /// The inspector's view of a tree, whose breakpoints all editors of trees share.
+    pub(crate) outline: TreeOutline,
+}
+
+fn ends_in(file: &Path, ending: &str) -> bool {
+    file.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+}
+
+impl Tabs {
+    pub(crate) fn is_editing(&self) -> bool {
+        self.shown.is_some()
+    }
+
+    pub(crate) fn show_world(&mut self) {
+        self.shown = None;
+    }
+
+    pub(crate) fn editors(&mut self) -> impl Iterator<Item = &mut Box<dyn Editor>> {
+        self.tabs.iter_mut().map(|tab| &mut tab.editor)
+    }
+
+    /// Shows the first tab that `is_it`, or else a new one.
+    fn show(
+        &mut self,
+        is_it: impl Fn(&Tab) -> bool,
+        new: impl FnOnce(&TreeOutline) -> Result<Tab>,
+    ) -> Result<()> {
+        if !self.tabs.iter().any(&is_it) {
+            self.tabs.push(new(&self.outline)?);
+        }
+        self.shown = self.tabs.iter().position(is_it);
+        Ok(())
+    }
+
+    pub(crate) fn open_file(&mut self, file: &Path) -> Result<()> {
+        let is_it =
+            |tab: &Tab| tab.editor.document().path().is_some_and(|path| is_same_file(path, file));
+        self.show(is_it, |outline| {
+            let editor: Box<dyn Editor> = if ends_in(file, "xml") {
+                Box::new(TreeEditor::new(Document::open(file)?, None).sharing(outline))
+            } else if ends_in(file, "graph") {
+                Box::new(ScriptEditor::new(Document::open(file)?))
+            } else {
+                bail!(
+                    "{}: the editors take trees (.xml) and visual scripts (.graph)",
+                    file.display()
+                )
+            };
+            Ok(Tab { editor, crowd: None })
+        })
+    }
+
+    /// The first file of a crowd's tree, or the text that it was made from.
+    pub(crate) fn open_tree(&mut self, run: &Run, crowd: CrowdId) -> Result<()> {
+        let behaviour = run.simulation.behaviour(crowd)?.context("the crowd has no tree")?;
+        match behaviour.sources().next().context("the text of this tree has not been kept")? {
+            (Some(file), _) => self.open_file(file),
+            (None, text) => {
+                let document = Document::new(
+                    &format!("{}.xml", behaviour.main().unwrap_or("tree").to_lowercase()),
+                    text,
+                );
+                self.show(
+                    |tab| tab.crowd == Some(crowd),
+                    |outline| {
+                        let editor =
+                            Box::new(TreeEditor::new(document, Some(crowd)).sharing(outline));
+                        Ok(Tab { editor, crowd: Some(crowd) })
+                    },
+                )
+            }
+        }
+    }
+
+    pub(crate) fn follow_files(&mut self, run: &mut Run) {
+        for document in self.editors().map(|editor| editor.document_mut()) {
+            if document.follow_file() {
+                run.say(
+                    Level::Warning,
+                    format!(
+                        "another program has changed {}; Undo brings your edits back",
+                        document.name()
+                    ),
+                );
+            }
+        }
+    }
+
+    /// The row of tabs, and the menu that opens more.
+    pub(crate) fn row(&mut self, ui: &mut egui::Ui, run: &mut Run) {
+        ui.selectable_value(&mut self.shown, None, "World");
+        let mut closing = None;
+        for (index, tab) in self.tabs.iter().enumerate() {
+            let document = tab.editor.document();
+            let mark = if document.is_edited() { " *" } else { "" };
+            ui.separator();
+            ui.selectable_value(&mut self.shown, Some(index), document.name() + mark);
+            let close = ui.add(Button::new("×").frame(false)).on_hover_text("Close");
+            closing = closing.or(close.clicked().then_some((index, document.is_edited())));
+        }
+        match closing {
+            Some((index, true)) => self.question = Some(Question::Discard(Some(index))),
+            Some((index, false)) => self.close(index),
+            None => {}
+        }
+        ui.separator();
+        ui.menu_button("Edit…", |ui| {
+            let opened = self.menu(ui, run);
+            run.tell(opened);
+        });
+    }
+
+    fn menu(&mut self, ui: &mut egui::Ui, run: &Run) -> Result<()> {
+        for (crowd, behaviour) in
+            run.behaviours().into_iter().filter(|(_, behaviour)| behaviour.files().next().is_none())
+        {
+            if ui.button(format!("The tree {}", behaviour.main().unwrap_or_default())).clicked() {
+                self.open_tree(run, crowd)?;
+            }
+        }
+        for file in run.files().filter(|file| ends_in(file, "xml") || ends_in(file, "graph")) {
+            let button = ui.button(file.file_name().unwrap_or_default().to_string_lossy());
+            if button.on_hover_text(file.display().to_string()).clicked() {
+                self.open_file(file)?;
+            }
+        }
+        if ui.button("New visual script…").clicked() {
+            self.ask_name(run, "script.graph", true);
+        }
+        Ok(())
+    }
+
+    fn ask_name(&mut self, run: &Run, name: &str, is_script: bool) {
+        let folder = run.opened.scene().and_then(|scene| scene.files().next()?.parent());
+        let name = folder.unwrap_or(Path::new("")).join(name).display().to_string();
+        self.question = Some(Question::Name { is_script, name, fault: None });
+    }
+
+    fn close(&mut self, index: usize) {
+        self.tabs.remove(index);
+        self.shown = self
+            .shown
+            .filter(|&shown| shown != index)
+            .map(|shown| shown - usize::from(shown > index));
+    }
+
+    /// The editor that is shown, under its bar.
+    pub(crate) fn editor(&mut self, ui: &mut egui::Ui, run: &mut Run, agent: Option<AgentId>) {
+        let Some(index) = self.shown else { return };
+        ui.horizontal(|ui| self.bar(ui, run, index));
+        ui.separator();
+        ui.push_id(index, |ui| self.tabs[index].editor.ui(ui, &mut run.simulation, agent));
+    }
+
+    fn bar(&mut self, ui: &mut egui::Ui, run: &mut Run, index: usize) {
+        let command = |ui: &mut egui::Ui, name: &str, key: Key, is_enabled: bool| {
+            let keys = KeyboardShortcut::new(Modifiers::COMMAND, key);
+            let is_typed = ui.input_mut(|input| input.consume_shortcut(&keys));
+            let button = ui
+                .add_enabled(is_enabled, Button::new(name))
+                .on_hover_text(ui.format_shortcut(&keys));
+            is_enabled && (button.clicked() || is_typed)
+        };
+        let Tab { editor, crowd } = &mut self.tabs[index];
+        let (document, crowd) = (editor.document_mut(), *crowd);
+        let (has_file, [can_undo, can_redo]) =
+            (document.path().is_some(), document.can_undo_and_redo());
+        if command(
+            ui,
+            if has_file { "Save" } else { "Apply" },
+            Key::S,
+            !has_file || document.is_edited(),
+        ) {
+            let saved = save(run, document, crowd);
+            run.tell(saved);
+        }
+        let copies = !has_file && ui.button("Save as…").clicked();
+        // Redo first, since Ctrl+Z matches with Shift too.
+        let redoes =
+            ui.input_mut(|input| input.consume_key(Modifiers::COMMAND | Modifiers::SHIFT, Key::Z));
+        if command(ui, "Undo", Key::Z, can_undo) {
+            document.undo();
+        }
+        if command(ui, "Redo", Key::Y, can_redo) || redoes {
+            document.redo();
+        }
+        ui.weak(match document.path() {
+            Some(path) if crowd.is_some() || run.files().any(|file| is_same_file(file, path)) => {
+                path.display().to_string()
+            }
+            Some(path) => format!("{}, which this scene does not use", path.display()),
+            None => "Built into the scene, so it has no file. Apply gives it to the running crowd."
+                .to_owned(),
+        });
+        if copies {
+            let name = document.name();
+            self.ask_name(run, &name, false);
+        }
+    }
+
+    /// Shows any open question, and keeps the window from closing over edits.
+    pub(crate) fn ask(&mut self, context: &egui::Context, run: &mut Run) {
+        if context.input(|input| input.viewport().close_requested())
+            && self.editors().any(|editor| editor.document().is_edited())
+        {
+            context.send_viewport_cmd(ViewportCommand::CancelClose);
+            self.question = Some(Question::Discard(None));
+        }
+        let Some(mut question) = self.question.take() else { return };
+        let modal = Modal::new(Id::new("question")).show(context, |ui| pose(ui, &mut question));
+        match (modal.inner, &mut question) {
+            (None, _) if !modal.should_close() => self.question = Some(question),
+            (Some(true), Question::Discard(Some(index))) => self.close(*index),
+            (Some(true), Question::Discard(None)) => {
+                *self = Self::default();
+                context.send_viewport_cmd(ViewportCommand::Close);
+            }
+            (Some(true), Question::Name { is_script, name, fault }) => {
+                let ending = if *is_script { "graph" } else { "xml" };
+                let file = Some(PathBuf::from(name.trim())).filter(|file| ends_in(file, ending));
+                let file = file.unwrap_or_else(|| format!("{}.{ending}", name.trim()).into());
+                let done =
+                    if *is_script { self.new_script(run, file) } else { self.save_as(run, &file) };
+                *fault = done.err().map(|error| format!("{error:#}"));
+                self.question = fault.is_some().then_some(question);
+            }
+            _ => {}
+        }
+    }
+
+    fn new_script(&mut self, run: &mut Run, file: PathBuf) -> Result<()> {
+        Document::new("", STARTER).save_as(&file)?;
+        run.add_script(file.clone())?;
+        run.say(
+            Level::Note,
+            format!(
+                "started anew with {}; for other runs, add it to `scripts` in the scene",
+                file.display()
+            ),
+        );
+        self.open_file(&file)
+    }
+
+    fn save_as(&mut self, run: &mut Run, file: &Path) -> Result<()> {
+        let tab =
+            self.shown.and_then(|index| self.tabs.get_mut(index)).context("no editor is shown")?;
+        tab.editor.document_mut().save_as(file)?;
+        let saved = save(run, tab.editor.document_mut(), tab.crowd);
+        run.tell(saved);
+        Ok(())
+    }
+}
+
+/// Writes any file, and has the simulation take up the text.
+fn save(run: &mut Run, document: &mut Document, crowd: Option<CrowdId>) -> Result<()> {
+    if document.path().is_some() {
+        document.save()?;
+    }
+    let Some(crowd) = crowd else {
+        run.reload_minds();
+        return Ok(());
+    };
+    let behaviour =
+        document.path().map_or_else(|| Behaviour::from_xml(document.text()), Behaviour::load)?;
+    run.alter(|simulation| simulation.set_behaviour(crowd, behaviour).map(|()| true))?;
+    run.note_files();
+    run.say(
+        Level::Note,
+        format!("crowd {} has its new tree, until the scene is restarted", crowd.index()),
+    );
+    Ok(())
+}
+
+/// The answer, once there is one.
+fn pose(ui: &mut egui::Ui, question: &mut Question) -> Option<bool> {
+    ui.set_width(420.0);
+    let (yes, mut is_entered) = match question {
+        Question::Discard(_) => {
+            ui.heading("There are edits that are not saved");
+            ("Discard them", false)
+        }
+        Question::Name { is_script, name, fault } => {
+            let heading = ui.heading(if *is_script {
+                "File for the new script"
+            } else {
+                "File for this tree"
+            });
+            ui.add(TextEdit::singleline(name).desired_width(f32::INFINITY))
+                .labelled_by(heading.id)
+                .request_focus();
+            fault.iter().for_each(|fault| _ = ui.colored_label(ui.visuals().error_fg_color, fault));
+            (
+                if *is_script { "Create and restart" } else { "Write it" },
+                ui.input(|input| input.key_pressed(Key::Enter)),
+            )
+        }
+    };
+    let is_cancelled = ui.horizontal(|ui| {
+        is_entered |= ui.button(yes).clicked();
+        ui.button("Cancel").clicked()
+    });
+    (is_entered || is_cancelled.inner).then_some(is_entered)
+}

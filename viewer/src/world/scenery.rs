@@ -1,0 +1,181 @@
+//! The map as shapes: ground, walls, obstacles and exits.
+
+use egui::Color32;
+use glam::{Vec2, Vec3};
+use throng::{Face, FaceKind, Line, LineKind, ObstacleId, Simulation};
+
+use super::Sketch;
+use crate::run::Run;
+
+/// The metres that a flat map's walls are drawn high.
+const WALL_HEIGHT: f32 = 2.2;
+/// Metres by which what lies on the ground is lifted off it.
+const LIFT: f32 = 0.02;
+const GROUND: Color32 = Color32::from_rgb(40, 45, 54);
+const LOW_GROUND: Color32 = Color32::from_rgb(44, 56, 72);
+const HIGH_GROUND: Color32 = Color32::from_rgb(112, 128, 122);
+const DEAR_GROUND: Color32 = Color32::from_rgb(104, 78, 46);
+const CHEAP_GROUND: Color32 = Color32::from_rgb(44, 82, 84);
+const WALL: Color32 = Color32::from_rgb(88, 97, 114);
+const RIM: Color32 = Color32::from_rgb(138, 148, 168);
+const OBSTACLE: Color32 = Color32::from_rgb(196, 128, 62);
+const EXIT: Color32 = Color32::from_rgba_premultiplied(24, 80, 46, 110);
+const LINK: Color32 = Color32::from_rgb(90, 200, 230);
+
+#[derive(Default)]
+pub(super) struct Scenery {
+    /// The lowest and highest ground; `None` on the flat.
+    heights: Option<[f32; 2]>,
+    ground_faces: Vec<Face>,
+    ground: Sketch,
+    /// With whether each is of an obstacle that is open.
+    feature_faces: Vec<(Face, bool)>,
+    /// Those faces and the walls' sides, which change with them; and the edges between polygons.
+    features: Sketch,
+    mesh: Sketch,
+    /// That of the run when the features were last looked at.
+    revision: Option<u64>,
+}
+
+/// Faces are lit from above and from the south-west.
+fn shaded(colour: Color32, [a, b, c]: [Vec3; 3]) -> Color32 {
+    let light = (b - a).cross(c - a).normalize_or_zero().dot(Vec3::new(-0.25, -0.35, 0.9));
+    Color32::from_black_alpha(colour.a()).lerp_to_gamma(colour, (0.64 + 0.4 * light).min(1.0))
+}
+
+/// Metres along a ray to a triangle, from either side.
+fn hit(face: &Face, (start, way): (Vec3, Vec3)) -> Option<f32> {
+    let [a, b, c] = face.corners.map(Vec3::from);
+    let normal = (b - a).cross(c - a);
+    let metres = (a - start).dot(normal) / way.dot(normal);
+    let point = start + way * metres;
+    let is_inside = [(a, b), (b, c), (c, a)]
+        .iter()
+        .all(|&(from, to)| (to - from).cross(point - from).dot(normal) >= 0.0);
+    (metres > 0.0 && is_inside).then_some(metres)
+}
+
+impl Scenery {
+    pub(super) fn of(simulation: &Simulation) -> Self {
+        let mut scenery =
+            Self { heights: simulation.map().and_then(|map| map.heights()), ..Self::default() };
+        let (mut faces, mut ground) = (Vec::new(), Sketch::default());
+        simulation.draw_ground(&mut faces);
+        faces.iter().for_each(|face| scenery.add_face(&mut ground, face, false));
+        // The ground of a flat map is found without them.
+        (scenery.ground, scenery.ground_faces) =
+            (ground, scenery.heights.map_or(Vec::new(), |_| faces));
+        scenery
+    }
+
+    /// As it is drawn.
+    fn corners(&self, face: &Face, is_open: bool) -> [Vec3; 3] {
+        let rise = match face.kind {
+            FaceKind::Ground(_) => 0.0,
+            FaceKind::Wall if self.heights.is_some() => 0.0,
+            FaceKind::Wall if !is_open => WALL_HEIGHT,
+            FaceKind::Obstacle(_) if self.heights.is_none() && !is_open => {
+                WALL_HEIGHT + 10.0 * LIFT
+            }
+            _ => 10.0 * LIFT,
+        };
+        face.corners.map(|corner| Vec3::from(corner) + Vec3::Z * rise)
+    }
+
+    fn add_face(&self, sketch: &mut Sketch, face: &Face, is_open: bool) {
+        let corners = self.corners(face, is_open);
+        let colour_at = |height: f32| match face.kind {
+            FaceKind::Ground(cost) => {
+                let by_height = |[low, high]: [f32; 2]| {
+                    LOW_GROUND.lerp_to_gamma(HIGH_GROUND, (height - low) / (high - low).max(5.0))
+                };
+                let tint = if cost > 1.0 { DEAR_GROUND } else { CHEAP_GROUND };
+                let share =
+                    if cost == 1.0 { 0.0 } else { (0.3 + cost.log2().abs() / 5.0).min(1.0) };
+                self.heights.map_or(GROUND, by_height).lerp_to_gamma(tint, share)
+            }
+            FaceKind::Obstacle(_) => OBSTACLE.gamma_multiply(if is_open { 0.2 } else { 1.0 }),
+            FaceKind::Exit(_) => EXIT,
+            _ => WALL,
+        };
+        sketch.triangle(corners.map(|corner| (corner, shaded(colour_at(corner.z), corners))));
+    }
+
+    /// Keeps up with obstacles that come, go, open and close.
+    pub(super) fn follow(&mut self, run: &Run) {
+        let (last, simulation) = (self.revision.replace(run.revision), &run.simulation);
+        if last == self.revision {
+            return;
+        }
+        let mut faces = Vec::new();
+        simulation.draw_features(&mut faces);
+        let is_open = |face: &Face| matches!(face.kind, FaceKind::Obstacle(id) if simulation.is_open(id) == Ok(true));
+        let faces: Vec<_> = faces.iter().map(|face| (*face, is_open(face))).collect();
+        if last.is_some() && faces == self.feature_faces {
+            return;
+        }
+        let (mut features, mut mesh, mut lines) =
+            (Sketch::default(), Sketch::default(), Vec::new());
+        simulation.draw_map(&mut lines);
+        let (is_grid, is_flat) =
+            (simulation.map().is_some_and(|map| map.cells().is_some()), self.heights.is_none());
+        for Line { from, to, kind, .. } in lines {
+            let ends = [from, to].map(Vec3::from);
+            match kind {
+                LineKind::Wall if is_flat => {
+                    let [left, right] = ends.map(|end| end + Vec3::Z * WALL_HEIGHT);
+                    let side = shaded(WALL, [ends[1], ends[0], left]);
+                    features.quad([ends[0], ends[1], right, left].map(|corner| (corner, side)));
+                    // A grid's walls have tops, and rims would only blur a large one.
+                    if is_grid { &mut mesh } else { &mut features }.line([left, right], 1.5, RIM);
+                }
+                LineKind::Wall => features.line(ends, 1.0, RIM),
+                LineKind::Link => features.line(ends, 2.0, LINK),
+                _ => mesh.line(ends, 1.0, RIM.gamma_multiply(0.45)),
+            }
+        }
+        faces.iter().for_each(|(face, is_open)| self.add_face(&mut features, face, *is_open));
+        (self.feature_faces, self.features, self.mesh) = (faces, features, mesh);
+    }
+
+    /// What to draw. Open ground and the floor of an airspace get a plane, the former round `centre`.
+    pub(super) fn sketches(
+        &self,
+        simulation: &Simulation,
+        centre: Vec3,
+        with_mesh: bool,
+    ) -> Vec<Sketch> {
+        let plane = match simulation.map() {
+            None => Some(([centre.truncate() - 2000.0, centre.truncate() + 2000.0], 0.0)),
+            Some(map) if map.is_airspace() => {
+                self.heights.map(|[low, _]| (map.bounds().map(Vec2::from), low - LIFT))
+            }
+            Some(_) => None,
+        };
+        let mut floor = Sketch::default();
+        if let Some(([low, high], height)) = plane {
+            let corners = [low, Vec2::new(high.x, low.y), high, Vec2::new(low.x, high.y)];
+            floor.quad(corners.map(|corner| (corner.extend(height), GROUND)));
+        }
+        let mesh = with_mesh.then(|| self.mesh.clone()).unwrap_or_default();
+        vec![floor, self.ground.clone(), self.features.clone(), mesh]
+    }
+
+    /// The first floor of a level that a ray meets, at or below `ceiling`.
+    pub(super) fn floor_along(&self, ray: (Vec3, Vec3), ceiling: f32) -> Option<Vec3> {
+        let hits = self.ground_faces.iter().filter_map(|face| hit(face, ray));
+        let metres =
+            hits.filter(|&metres| (ray.0 + ray.1 * metres).z <= ceiling).min_by(f32::total_cmp)?;
+        Some(ray.0 + ray.1 * metres)
+    }
+
+    /// The first obstacle that a ray meets.
+    pub(super) fn obstacle_along(&self, ray: (Vec3, Vec3)) -> Option<ObstacleId> {
+        let hits = self.feature_faces.iter().filter_map(|&(face, is_open)| {
+            let (FaceKind::Obstacle(id), mut raised) = (face.kind, face) else { return None };
+            raised.corners = self.corners(&face, is_open).map(Into::into);
+            Some((hit(&raised, ray).or(hit(&face, ray))?, id))
+        });
+        hits.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, id)| id)
+    }
+}
