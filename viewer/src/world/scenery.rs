@@ -157,7 +157,7 @@ impl Scenery {
             let corners = [low, Vec2::new(high.x, low.y), high, Vec2::new(low.x, high.y)];
             floor.quad(corners.map(|corner| (corner.extend(height), GROUND)));
         }
-        let mesh = with_mesh.then(|| self.mesh.clone()).unwrap_or_default();
+        let mesh = if with_mesh { self.mesh.clone() } else { Sketch::default() };
         vec![floor, self.ground.clone(), self.features.clone(), mesh]
     }
 

@@ -125,8 +125,10 @@ fn a_new_visual_script_runs_and_a_node_wired_into_it_acts() {
     window.take_steps(2);
     assert!(window.shows("step 1: Hello"));
 
-    // The pin is below the end of the heading.
-    let pin = window.harness.get_by_label("On start").rect().right_center() + egui::vec2(8.0, 23.0);
+    // The pin is below the end of the heading, on a canvas that has coordinates of its own.
+    let to_window = window.harness.ctx.memory(|memory| *memory.to_global.values().next().unwrap());
+    let heading = window.harness.get_by_label("On start").rect();
+    let pin = to_window * (heading.right_center() + egui::vec2(8.0, 23.0));
     let ground = pin + egui::vec2(30.0, 160.0);
     window.point(PointerButton::Primary, &[pin, pin.lerp(ground, 0.5), ground]);
     window.type_text("scatter");
