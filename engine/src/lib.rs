@@ -73,7 +73,7 @@ pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub use mcts::{Decision, Game, Mcts, Pick};
 pub use message::{EventType, Message, Subscription};
 pub use path_finder::{Path, PathFinder, PathLink};
-pub use play::{Aim, AimAssist, Bindings, Camera, CameraManager, Input, Rumble, Viewpoint};
+pub use play::{Aim, AimAssist, Bindings, Camera, CameraManager, Input, Motors, Rumble, Viewpoint};
 pub use reads::{AgentState, Status};
 pub use remote::{Remote, SpawnTicket};
 pub use saves::{Divergence, Recording, Snapshot};

@@ -11,7 +11,7 @@ use throng::{AgentId, Simulation};
 
 use crate::editing::Tabs;
 use crate::panels;
-use crate::playing::Player;
+use crate::playing::{Player, release_others};
 use crate::run::{Clock, Observer, Request, Run};
 use crate::world::{Overlay, Renderer, World};
 
@@ -134,12 +134,17 @@ impl Viewer {
 
     /// Keeps up with restarts, with agents that have left, and with whom the user inspects.
     fn tidy(&mut self) {
-        let simulation = &mut self.run.simulation;
         if std::mem::replace(&mut self.start, self.run.starts) != self.run.starts {
-            self.world.start_anew(simulation);
+            self.world.start_anew(&self.run.simulation);
             self.clock.set_running(self.clock.is_running());
-            (self.onlookers.player, self.onlookers.watched) = (None, None);
+            self.onlookers.watched = None;
+            if self.onlookers.player.take().is_some() {
+                let joined = Player::join(&mut self.run, None, self.world.eye.focus);
+                self.onlookers.player = self.run.tell(joined);
+            }
         }
+        let simulation = &mut self.run.simulation;
+        self.onlookers.player.take_if(|player| player.is_premature(simulation));
         self.world.selection.retain(|&agent| simulation.contains(agent));
         let (last, next) = (self.onlookers.watched, self.world.inspected());
         if let Some(last) = last.filter(|_| last != next) {
@@ -161,18 +166,15 @@ impl Viewer {
             self.onlookers.tabs.follow_files(&mut self.run);
         }
         self.tidy();
-        if let Some(player) =
-            self.onlookers.player.as_mut().filter(|_| !self.onlookers.tabs.is_editing())
+        if let Some(player) = &mut self.onlookers.player {
+            let world = self.pointer.as_ref().filter(|_| !self.onlookers.tabs.is_editing());
+            player.control(ui, world, &mut self.run, seconds, self.clock.is_running());
+        }
+        // Not in the past, where that would forget what came after.
+        if self.clock.is_running()
+            || self.clock.position(&self.run) == self.run.history.newest() && !self.clock.is_busy()
         {
-            // Or Space would press the button that was clicked last.
-            ui.memory_mut(|memory| memory.stop_text_input());
-            player.control(
-                ui,
-                self.pointer.as_ref(),
-                &mut self.run,
-                seconds,
-                self.clock.is_running(),
-            );
+            release_others(&mut self.run, self.onlookers.player.as_ref());
         }
         self.clock.advance(&mut self.run, seconds, &mut self.onlookers);
 
@@ -216,15 +218,15 @@ impl Viewer {
                 self.world.eye.look_closely(
                     self.world.figures.place_of(player.agent).unwrap_or(self.world.eye.focus),
                 );
-                player.leave(&mut self.run);
             } else if is_clicked {
                 let taken = self.take_control();
                 self.run.tell(taken);
             } else if is_escaping {
                 self.world.selection.clear();
             }
+            panels::pause(ui, &self.clock);
         });
-        panels::faults(ui, &self.run, &self.clock);
+        panels::faults(ui, &self.run);
         ui.add_space(1.0);
     }
 
@@ -313,9 +315,12 @@ impl Viewer {
 /// Dark like the world, with brighter text than egui's own.
 fn set_style(context: &egui::Context) {
     context.set_theme(egui::Theme::Dark);
+    // Ctrl and Q are both keys of the game.
+    context.options_mut(|options| options.quit_shortcuts.clear());
     context.style_mut_of(egui::Theme::Dark, |style| {
         style.visuals.widgets.noninteractive.fg_stroke.color = egui::Color32::from_gray(205);
         style.visuals.widgets.inactive.fg_stroke.color = egui::Color32::from_gray(215);
+        style.visuals.error_fg_color = egui::Color32::from_rgb(255, 125, 115);
         style.visuals.weak_text_color = Some(egui::Color32::from_gray(145));
     });
 }

@@ -75,6 +75,33 @@ fn the_arm_never_reaches_into_or_past_a_wall() {
 }
 
 #[test]
+fn the_arm_passes_over_a_low_obstacle_only() {
+    for (map, (top, reach)) in
+        yards().into_iter().flat_map(|map| [(map.clone(), (1.2, 5.0)), (map, (3.0, 0.85))])
+    {
+        let mut simulation = world(0.1, Some(map));
+        simulation
+            .add_obstacle(Obstacle::new(
+                Outline::rectangle([8.5, 5.0], [9.0, 15.0]).heights(0.0, top),
+            ))
+            .unwrap();
+        let mut cameras = CameraManager::new(Camera::follow()).unwrap();
+        assert_near(
+            10.0 - settled(&mut cameras, [10.0, 10.0, 0.0], 0.0, simulation.map()).position[0],
+            reach,
+            0.05,
+        );
+    }
+}
+
+#[test]
+fn on_a_track_the_stick_goes_by_the_view() {
+    let mut cameras = CameraManager::new(Camera::track([[0.0, 9.0, 5.0]])).unwrap();
+    settled(&mut cameras, [0.0; 3], 0.0, None);
+    assert_near(cameras.heading([0.0, 1.0])[1], -1.0, 1e-5);
+}
+
+#[test]
 fn the_arm_stays_under_a_ceiling_and_comes_back_slowly() {
     let map = level(
         [slab([0.0, 0.0, 40.0, 20.0], [0.0; 2]), slab([0.0, 0.0, 15.0, 20.0], [2.6; 2])].concat(),

@@ -215,11 +215,15 @@ fn a_save_in_mid_air_and_a_recording_both_repeat_the_run() {
 }
 
 #[test]
-fn an_order_ends_the_control_and_control_ends_the_order() {
+fn an_order_waits_for_the_end_of_control_and_control_ends_an_order() {
     let mut simulation = world(0.1, None);
     let agent = player(&mut simulation, [0.0, 0.0]);
     hold(&mut simulation, agent, east(), 1.0);
     simulation.move_to(agent, [0.0, 50.0]).unwrap();
+    simulation.step().unwrap();
+    assert_near(simulation.character(agent).unwrap().velocity[0], 1.5, 0.01);
+    simulation.release_control(agent).unwrap();
+    assert!(!simulation.character(agent).unwrap().is_controlled);
     (0..10).for_each(|_| _ = simulation.step().unwrap());
     assert_near(simulation.character(agent).unwrap().velocity[1], 1.5, 0.01);
     assert_eq!(simulation.character(agent).unwrap().movement, Movement::Walk);

@@ -27,8 +27,16 @@ fn faces_cover_the_ground_its_areas_and_its_features_once() {
         let obstacle = simulation.add_obstacle(Obstacle::new(corner)).unwrap();
         simulation.draw_ground(faces);
         simulation.draw_features(faces);
-        assert_near(area(faces, |kind| kind == FaceKind::Ground(1.0)), 1600.0 - 20.0 - 12.0, 0.01);
-        assert_near(area(faces, |kind| kind == FaceKind::Ground(3.0)), 12.0, 0.01);
+        assert_near(
+            area(faces, |kind| matches!(kind, FaceKind::Ground { cost: 1.0, .. })),
+            1600.0 - 20.0 - 12.0,
+            0.01,
+        );
+        assert_near(
+            area(faces, |kind| matches!(kind, FaceKind::Ground { cost: 3.0, .. })),
+            12.0,
+            0.01,
+        );
         assert_near(area(faces, |kind| kind == FaceKind::Obstacle(obstacle)), 7.0, 0.01);
     }
 }

@@ -76,6 +76,22 @@ fn a_sequence_needs_its_presses_in_order_and_in_time() {
 }
 
 #[test]
+fn a_sequence_may_roll_through_a_chord_and_leaves_its_keys_to_other_contexts() {
+    let moves = Bindings::named("a").bind("hook", "J, J+K").bind("fire", "Down, Down+Right, Right");
+    for (words, expected) in [
+        ("+J K", "hook"),
+        ("J +J K", "hook"),
+        ("+Down +Right -Down", "walk fire"),
+        ("+Down +Right . . -Down", "walk"),
+        ("+Right +Down -Down", "walk"),
+        ("+Down -Down Right", "walk"),
+    ] {
+        let input = &mut input([Bindings::named("b").bind("walk", "Right"), moves.clone()]);
+        assert_eq!(play(input, words, "hook fire walk"), expected, "{words}");
+    }
+}
+
+#[test]
 fn the_context_on_top_gets_a_control_first() {
     let foot = Bindings::named("foot").bind("jump", "Space").bind("walk", "W").bind("open", "Esc");
     let menu =
@@ -140,8 +156,8 @@ fn a_landing_rumbles_its_own_players_pad_and_fades() {
         simulation.step().unwrap();
         own.feel(simulation.events(), agent);
         others.feel(simulation.events(), other);
-        levels.push(own.update(0.05)[0]);
-        assert_eq!(others.update(0.05), [0.0; 2]);
+        levels.push(own.update(0.05).heavy);
+        assert_eq!(others.update(0.05), Motors::default());
     }
     assert!(
         levels[15] == 0.0 && levels[16] > 0.35 && levels[16..].is_sorted_by(|a, b| a >= b),

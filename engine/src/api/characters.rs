@@ -8,6 +8,7 @@ use crate::{AgentId, Error, Result, Simulation};
 
 /// What a player asks of a character. The default is to stand.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[must_use]
 pub struct Controls {
     pub(crate) heading: [f32; 2],
@@ -52,6 +53,8 @@ pub enum Movement {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CharacterState {
+    /// Whether a player moves it.
+    pub is_controlled: bool,
     /// How it moves.
     pub movement: Movement,
     /// Of its feet, which in a jump are above the agent's own height.
@@ -62,9 +65,14 @@ pub struct CharacterState {
 
 impl Simulation {
     /// Has a player move an agent whose model is [`Character`](crate::Character). The controls hold until
-    /// the next call, and an order from the host, such as [`Self::stop`], ends the player's control.
+    /// the next call. The first ends its order, and it follows no other until [`Self::release_control`].
     pub fn control(&mut self, agent: AgentId, controls: Controls) -> Result<()> {
         self.state.logged(|| Call::Control(agent, controls)).control(agent, controls)
+    }
+
+    /// Ends any player's control of an agent, which takes up the last order that it was given meanwhile.
+    pub fn release_control(&mut self, agent: AgentId) -> Result<()> {
+        self.state.logged(|| Call::ReleaseControl(agent)).release_control(agent)
     }
 
     /// The agents whose model is [`Character`](crate::Character), in the order of [`Self::read_ids`].
@@ -90,6 +98,7 @@ impl Simulation {
             )
         });
         Ok(CharacterState {
+            is_controlled: self.state.carriages.contains_key(&agent),
             movement: match carriage.movement {
                 character::Movement::Idle => Movement::Idle,
                 character::Movement::Walk => Movement::Walk,

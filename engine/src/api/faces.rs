@@ -3,14 +3,19 @@
 use throng_systems::math::Vec3;
 use throng_systems::nav::Region;
 
+use crate::limits::COORDINATE;
 use crate::{ExitId, ObstacleId, Simulation};
 
 /// What a face shows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum FaceKind {
-    /// Walkable ground, with its cost per metre.
-    Ground(f32),
+    /// Walkable ground.
+    #[non_exhaustive]
+    Ground {
+        /// Per metre.
+        cost: f32,
+    },
     /// A grid's wall, or something solid in an airspace.
     Wall,
     /// An obstacle, be it open or closed.
@@ -19,7 +24,7 @@ pub enum FaceKind {
     Exit(ExitId),
 }
 
-/// A triangle in the world. On a flat map all lie at a height of 0.
+/// A triangle in the world. On a flat map all lie at a height of 0, but those of an obstacle that was given heights.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Face {
@@ -44,7 +49,7 @@ impl Simulation {
         map.terrain().visit_faces(|corners, area| {
             fan(
                 faces,
-                area.map_or(FaceKind::Wall, |area| FaceKind::Ground(map.area_cost(area))),
+                area.map_or(FaceKind::Wall, |area| FaceKind::Ground { cost: map.area_cost(area) }),
                 corners,
             )
         });
@@ -60,10 +65,15 @@ impl Simulation {
             let (region, kind) = (&exit.ground.region, FaceKind::Exit(ExitId(number)));
             region.visit_faces(heights(region), |corners| fan(faces, kind, corners));
         }
+        let is_flat = self.state.terrain().is_none_or(|terrain| !terrain.has_heights());
         for (id, region) in self.state.obstacle_regions() {
-            region.visit_faces(heights(region), |corners| {
-                fan(faces, FaceKind::Obstacle(id), corners)
-            });
+            let top = region.heights()[1];
+            let heights = if is_flat && top <= COORDINATE.most() {
+                [0.0, top.max(0.0)]
+            } else {
+                heights(region)
+            };
+            region.visit_faces(heights, |corners| fan(faces, FaceKind::Obstacle(id), corners));
         }
     }
 }

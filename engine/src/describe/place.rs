@@ -74,7 +74,8 @@ impl Outline {
         Self { corners: corners.into_iter().map(Into::into).collect(), heights: None }
     }
 
-    /// Limits it to between two heights, on a level or in the air. By default it has all.
+    /// Limits it to between two heights, on a level or in the air. By default it has all. On a flat map they matter
+    /// only to how an obstacle is drawn, and to whether a camera passes over it.
     pub fn heights(self, low: f32, high: f32) -> Self {
         Self { heights: Some([low, high]), ..self }
     }

@@ -25,6 +25,11 @@ pub(super) struct Binding {
 }
 
 impl Binding {
+    /// Its control, unless it is a chord or a sequence.
+    pub(super) fn lone_control(&self) -> Option<&str> {
+        (self.chords.len() == 1 && self.last().len() == 1).then(|| self.last()[0].as_str())
+    }
+
     /// The controls that keep it on.
     pub(super) fn last(&self) -> &[String] {
         self.chords.last().map_or(&[], Vec::as_slice)
@@ -47,9 +52,11 @@ impl Bindings {
         &self.name
     }
 
-    /// Each action and a trigger of it, in the order in which they were bound.
-    pub fn triggers(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.entries.iter().map(|(action, trigger, _)| (action.as_str(), trigger.as_str()))
+    /// Each action, a trigger of it and its scale, in the order in which they were bound.
+    pub fn triggers(&self) -> impl Iterator<Item = (&str, &str, f32)> {
+        self.entries
+            .iter()
+            .map(|(action, trigger, scale)| (action.as_str(), trigger.as_str(), *scale))
     }
 
     /// Adds a trigger to an action: a control as the host names it (`Space`), a chord (`Ctrl+S`), or a

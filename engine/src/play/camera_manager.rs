@@ -73,6 +73,8 @@ pub struct CameraManager {
     shots: Vec<Shot>,
     /// Degrees.
     look: [f32; 2],
+    /// Radians from that look to the last view, which differ on a track.
+    swing: f32,
     /// From 0 to 1.
     shake: f32,
     /// Seconds of shaking.
@@ -82,7 +84,8 @@ pub struct CameraManager {
 impl CameraManager {
     /// One that starts with `camera`, looking along x.
     pub fn new(camera: Camera) -> Result<Self> {
-        let mut manager = Self { shots: Vec::new(), look: [0.0; 2], shake: 0.0, phase: 0.0 };
+        let mut manager =
+            Self { shots: Vec::new(), look: [0.0; 2], swing: 0.0, shake: 0.0, phase: 0.0 };
         manager.blend_to(camera, 0.0).map(|()| manager)
     }
 
@@ -109,9 +112,10 @@ impl CameraManager {
         self.look
     }
 
-    /// The [heading](crate::Controls::heading) for a `stick` whose x is to the right of that look, and y along it.
+    /// The [heading](crate::Controls::heading) for a `stick` whose x is to the right in the view, and y away from the eye.
     pub fn heading(&self, stick: impl Into<[f32; 2]>) -> [f32; 2] {
-        let ([right, ahead], forward) = (stick.into(), direction(self.look[0].to_radians()));
+        let ([right, ahead], forward) =
+            (stick.into(), direction(self.look[0].to_radians() + self.swing));
         (forward * ahead - forward.perp() * right).into()
     }
 
@@ -143,6 +147,7 @@ impl CameraManager {
             );
         }
 
+        self.swing = pose.yaw - look[0];
         self.shake = (self.shake - seconds / SHAKE_LENGTH).max(0.0);
         self.phase = if self.shake > 0.0 { (self.phase + seconds) % 1000.0 } else { 0.0 };
         // Two sines an axis, whose rates share no period.

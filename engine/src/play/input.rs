@@ -1,6 +1,6 @@
 //! From keys, buttons and sticks to actions.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use throng_systems::math::Vec2;
 
@@ -38,7 +38,7 @@ pub struct Input {
     /// Controls that completed a chord, and so mean nothing by themselves until they are let go.
     spent: BTreeSet<String>,
     /// The latest last.
-    presses: VecDeque<Press>,
+    changes: Vec<Change>,
     /// Seconds.
     now: f64,
     values: BTreeMap<String, f32>,
@@ -53,40 +53,55 @@ struct Context {
     triggers: Vec<(Binding, bool)>,
 }
 
+/// A control has gone down or come up.
 #[derive(Clone, Debug)]
-struct Press {
+struct Change {
     control: String,
     time: f64,
-    /// All that were down then.
+    /// All that were down after it.
     down: Vec<String>,
+}
+
+impl Change {
+    fn is_press(&self) -> bool {
+        self.down.contains(&self.control)
+    }
 }
 
 impl Context {
     /// Whether the contexts below it do not get `control`.
-    fn takes(&self, control: &String) -> bool {
-        let uses = |(binding, is_held): &(Binding, bool)| {
-            (*is_held || binding.last().len() == 1) && binding.last().contains(control)
-        };
+    fn takes(&self, control: &str) -> bool {
+        let uses = |(binding, _): &(Binding, bool)| binding.lone_control() == Some(control);
         self.bindings.is_exclusive || self.triggers.iter().any(uses)
     }
 
-    /// Whether `presses` end with all of a trigger. Pressing the first controls of a chord is no stray press.
-    fn is_entered(&self, binding: &Binding, presses: &VecDeque<Press>) -> bool {
-        let (mut earlier, mut next) = (presses.iter().rev().peekable(), None);
-        binding.chords.iter().rev().all(|chord| {
-            let is_whole = |press: &Press| chord.iter().all(|control| press.down.contains(control));
-            let Some(press) =
-                earlier.next_if(|press| chord.contains(&press.control) && is_whole(press))
-            else {
-                return false;
-            };
-            while earlier
-                .next_if(|press| chord.contains(&press.control) && !is_whole(press))
-                .is_some()
-            {}
-            let gap = next.replace(press.time).map_or(0.0, |next| next - press.time);
-            gap <= f64::from(self.bindings.sequence_gap)
-        })
+    /// Whether the last of `changes` ends a sequence of `chords`. Between two chords there may be releases, and presses
+    /// of the second's first controls.
+    fn is_entered(&self, chords: &[Vec<String>], changes: &[Change]) -> bool {
+        let (Some((chord, before)), Some((last, earlier))) =
+            (chords.split_last(), changes.split_last())
+        else {
+            return false;
+        };
+        let is_whole = |change: &Change| chord.iter().all(|control| change.down.contains(control));
+        // As from `Down+Right` to `Right`.
+        let is_left_over = before.last().is_some_and(|wider| {
+            wider.contains(&last.control) && chord.iter().all(|control| wider.contains(control))
+        });
+        if !is_whole(last)
+            || !if last.is_press() { chord.contains(&last.control) } else { is_left_over }
+        {
+            return false;
+        }
+        let may_pass = |change: &&Change| {
+            !change.is_press() || chord.contains(&change.control) && !is_whole(change)
+        };
+        let first = earlier.len() - earlier.iter().rev().take_while(may_pass).count();
+        before.is_empty()
+            || (first.max(1)..=earlier.len()).any(|end| {
+                last.time - earlier[end - 1].time <= f64::from(self.bindings.sequence_gap)
+                    && self.is_entered(before, &earlier[..end])
+            })
     }
 }
 
@@ -137,7 +152,7 @@ impl Input {
             _ => self.controls.insert(control.clone(), value),
         };
         match (old.unwrap_or(0.0).abs() >= DOWN, value.abs() >= DOWN) {
-            (false, true) => self.press(control),
+            (false, true) => self.note(control),
             (true, false) => {
                 self.spent.remove(&control);
                 for (binding, is_held) in
@@ -145,6 +160,7 @@ impl Input {
                 {
                     *is_held &= !binding.last().contains(&control);
                 }
+                self.note(control);
             }
             _ => {}
         }
@@ -157,37 +173,40 @@ impl Input {
         self.controls.clone().into_keys().for_each(|control| self.set(&control, 0.0));
     }
 
-    fn press(&mut self, control: String) {
-        // Motion and controls of other contexts do not break a sequence.
-        let triggers = || self.active.iter().flat_map(|&index| &self.contexts[index].triggers);
-        let lengths =
-            triggers().map(|(binding, _)| binding.chords.iter().map(Vec::len).sum::<usize>());
-        let kept = lengths.max().unwrap_or(0);
-        let is_part = |binding: &Binding| {
-            binding.chords.iter().flatten().nth(1).is_some()
-                && binding.chords.iter().flatten().any(|part| *part == control)
-        };
-        if !triggers().any(|(binding, _)| is_part(binding)) {
+    /// Takes in that a control has gone down or come up, which may complete chords and sequences.
+    fn note(&mut self, control: String) {
+        let triggers = self.active.iter().flat_map(|&index| &self.contexts[index].triggers);
+        let compound =
+            triggers.map(|(binding, _)| binding).filter(|binding| binding.lone_control().is_none());
+        let parts: Vec<_> = compound.flat_map(|binding| binding.chords.iter().flatten()).collect();
+        // Motion and the like do not break a sequence.
+        if !parts.contains(&&control) {
             return;
         }
         let down = self.controls.iter().filter(|(_, value)| value.abs() >= DOWN);
-        let down = down.map(|(name, _)| name.clone()).collect();
-        self.presses.push_back(Press { control: control.clone(), time: self.now, down });
-        self.presses.drain(..self.presses.len().saturating_sub(kept));
+        let change = Change {
+            control: control.clone(),
+            time: self.now,
+            down: down.map(|(name, _)| name.clone()).collect(),
+        };
+        let is_press = change.is_press();
+        // No trigger takes more than a press and a release of each.
+        self.changes.drain(..self.changes.len().saturating_sub(2 * parts.len()));
+        self.changes.push(change);
         for &index in self.active.iter().rev() {
             let context = &mut self.contexts[index];
             let size = |binding: &Binding| {
-                context.is_entered(binding, &self.presses).then(|| binding.last().len())
+                context.is_entered(&binding.chords, &self.changes).then(|| binding.last().len())
             };
             let sizes: Vec<_> = context.triggers.iter().map(|(binding, _)| size(binding)).collect();
             let widest = sizes.iter().copied().max().flatten();
             for ((_, is_held), size) in context.triggers.iter_mut().zip(sizes) {
                 *is_held |= size.is_some() && size == widest;
             }
-            if widest > Some(1) {
-                self.spent.insert(control.clone());
-            }
-            if context.takes(&control) {
+            if is_press && widest > Some(1) {
+                self.spent.insert(control);
+                break;
+            } else if context.takes(&control) {
                 break;
             }
         }
@@ -199,18 +218,13 @@ impl Input {
         for (depth, &index) in self.active.iter().enumerate() {
             let above = || self.active[depth + 1..].iter().map(|&index| &self.contexts[index]);
             for (binding, is_held) in &self.contexts[index].triggers {
-                let is_taken = |control| above().any(|context| context.takes(control));
-                let value = match &binding.chords[..] {
-                    _ if binding.last().iter().any(is_taken) => None,
-                    [chord] if chord.len() == 1 => {
-                        self.controls.get(&chord[0]).filter(|_| !self.spent.contains(&chord[0]))
-                    }
-                    _ => binding
-                        .last()
-                        .last()
-                        .and_then(|key| self.controls.get(key))
-                        .filter(|_| *is_held),
-                };
+                let is_taken = |control: &String| above().any(|context| context.takes(control));
+                let is_on = binding
+                    .lone_control()
+                    .map_or(*is_held, |control| !self.spent.contains(control));
+                let key =
+                    binding.last().last().filter(|_| is_on && !binding.last().iter().any(is_taken));
+                let value = key.and_then(|key| self.controls.get(key));
                 if let Some(value) = value {
                     *values.entry(binding.action.clone()).or_default() += value * binding.scale;
                 }

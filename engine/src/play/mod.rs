@@ -14,7 +14,7 @@ pub use bindings::Bindings;
 pub use camera::Camera;
 pub use camera_manager::{CameraManager, Viewpoint};
 pub use input::Input;
-pub use rumble::Rumble;
+pub use rumble::{Motors, Rumble};
 
 /// A host's number, with 0 for one that is negative or not a number, since a frame should not fail.
 fn at_least_zero(number: f32) -> f32 {

@@ -6,7 +6,17 @@ use crate::{AgentId, Event};
 /// Metres per second of a landing or a bump that takes a motor to its top.
 const HARDEST: f32 = 10.0;
 
-/// Mixes pulses for a pad's two motors: the heavy one, then the light one.
+/// What to set a pad's motors to, each from 0 to 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Motors {
+    /// The one of low frequency.
+    pub heavy: f32,
+    /// The one of high frequency.
+    pub light: f32,
+}
+
+/// Mixes pulses for a pad's motors.
 #[derive(Clone, Debug, Default)]
 pub struct Rumble {
     pulses: Vec<Pulse>,
@@ -21,9 +31,9 @@ struct Pulse {
 }
 
 impl Rumble {
-    /// Adds a pulse that fades from its `strengths`, each from 0 to 1, to nothing in so many `seconds`.
-    pub fn pulse(&mut self, strengths: [f32; 2], seconds: f32) {
-        let strengths = strengths.map(|strength| at_least_zero(strength).min(1.0));
+    /// Adds a pulse that fades from its strength on the two motors, each from 0 to 1, to nothing in so many `seconds`.
+    pub fn pulse(&mut self, heavy: f32, light: f32, seconds: f32) {
+        let strengths = [heavy, light].map(|strength| at_least_zero(strength).min(1.0));
         self.pulses.push(Pulse { strengths, length: at_least_zero(seconds), age: 0.0 });
     }
 
@@ -33,27 +43,27 @@ impl Rumble {
         for event in events {
             match *event {
                 Event::Landed { agent: who, speed } if who == agent => {
-                    self.pulse([speed / HARDEST, 0.3 * speed / HARDEST], 0.25);
+                    self.pulse(speed / HARDEST, 0.3 * speed / HARDEST, 0.25);
                 }
                 Event::Bumped { agent: who, other, speed }
                     if who == agent || other == Some(agent) =>
                 {
-                    self.pulse([0.5 * speed / HARDEST, speed / HARDEST], 0.15);
+                    self.pulse(0.5 * speed / HARDEST, speed / HARDEST, 0.15);
                 }
-                Event::Displaced { agent: who } if who == agent => self.pulse([0.6, 0.6], 0.3),
+                Event::Displaced { agent: who } if who == agent => self.pulse(0.6, 0.6, 0.3),
                 _ => {}
             }
         }
     }
 
-    /// What to set the motors to, from 0 to 1, for a frame of so many `seconds`.
-    pub fn update(&mut self, seconds: f32) -> [f32; 2] {
+    /// The motors for a frame of so many `seconds`.
+    pub fn update(&mut self, seconds: f32) -> Motors {
         self.pulses.retain(|pulse| pulse.age < pulse.length);
         let level =
             |motor: usize, pulse: &Pulse| pulse.strengths[motor] * (1.0 - pulse.age / pulse.length);
         let sum = |motor| self.pulses.iter().fold(0.0, |sum, pulse| sum + level(motor, pulse));
-        let motors = [0, 1].map(|motor| sum(motor).min(1.0));
+        let [heavy, light] = [0, 1].map(|motor| sum(motor).min(1.0));
         self.pulses.iter_mut().for_each(|pulse| pulse.age += at_least_zero(seconds));
-        motors
+        Motors { heavy, light }
     }
 }

@@ -1,37 +1,71 @@
 //! How far a camera can be from its subject without being in a wall.
 
-use throng_systems::math::Vec3;
+use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Terrain;
 
 /// Metres that a camera keeps from walls and floors, which is room for a near plane.
 pub(super) const MARGIN: f32 = 0.15;
+/// Metres within which a point is on an obstacle.
+const HAIR: f32 = 0.02;
 /// Metres between the points of an arm at which a level's floors are looked for.
 const FLOOR_SAMPLING: f32 = 0.25;
 const MOST_SAMPLES: f32 = 400.0;
 
-/// The share of the arm from `head` to `end` that is free. `feet` are below the head. A flat map's walls
-/// are of any height, and on a level all is a wall that is beyond the floor's rim.
+/// The share of the arm from `head` to `end` that is free. `feet` are below the head.
 pub(super) fn free_share(terrain: Option<&Terrain>, feet: Vec3, head: Vec3, end: Vec3) -> f32 {
-    let above =
-        |ground: f32| ((head.z - ground - MARGIN) / (head.z - end.z).max(1e-6)).clamp(0.0, 1.0);
-    let Some(terrain) = terrain else { return above(0.0) };
-    if terrain.headroom().is_some() {
-        return on_level(terrain, feet, head, end);
+    let above_ground = ((head.z - MARGIN) / (head.z - end.z).max(1e-6)).clamp(0.0, 1.0);
+    match terrain {
+        None => above_ground,
+        Some(terrain) if terrain.is_air() => in_the_air(terrain, head, end),
+        Some(terrain) if terrain.has_heights() => on_level(terrain, feet, head, end),
+        Some(terrain) => above_ground * on_the_flat(terrain, head, head.lerp(end, above_ground)),
     }
+}
+
+fn in_the_air(terrain: &Terrain, head: Vec3, end: Vec3) -> f32 {
     let margin = if terrain.has_room(head, MARGIN) { MARGIN } else { 0.0 };
     let is_free = |share: f32| {
         let point = head.lerp(end, share);
         terrain.has_room(point, margin) && terrain.is_clear(head, point, margin)
     };
-    let most = if terrain.is_air() { 1.0 } else { above(0.0) };
     let halve = |(free, blocked): (f32, f32), _| match free.midpoint(blocked) {
         middle if is_free(middle) => (middle, blocked),
         middle => (free, middle),
     };
-    if is_free(most) { most } else { (0..14).fold((0.0, most), halve).0 }
+    if is_free(1.0) { 1.0 } else { (0..14).fold((0.0, 1.0), halve).0 }
 }
 
-/// Walks along the floor under the arm. Its mesh keeps back from the walls already.
+/// Walls are of any height, but for obstacles whose own heights end below the whole arm.
+fn on_the_flat(terrain: &Terrain, head: Vec3, end: Vec3) -> f32 {
+    let (way, length) = (end - head).with_z(0.0).normalize_and_length();
+    let is_low = |point: Vec2| {
+        let mut low = terrain
+            .obstacles()
+            .filter(|(_, region)| region.heights()[1] + MARGIN < head.z.min(end.z));
+        low.any(|(_, region)| region.nearest(point).distance(point) < HAIR)
+    };
+    let (mut passed, mut free) = (0.0, length);
+    while let Some(hit) = terrain.raycast(head + way * passed, end).filter(|_| passed < length) {
+        let metres = (hit.point - head).dot(way).max(passed);
+        if !is_low(hit.point.truncate()) {
+            free = metres;
+            break;
+        }
+        passed = metres + HAIR;
+    }
+    let has_room = |metres: &f32| {
+        let (point, mut has_room) = (head + way * *metres, true);
+        terrain.visit_walls_near(point, MARGIN, MARGIN, |away| {
+            has_room &= is_low(point.truncate() - away)
+        });
+        has_room
+    };
+    let mut shorter =
+        (0..).map(|step| free - step as f32 * MARGIN / 4.0).take_while(|&metres| metres > 0.0);
+    if length == 0.0 { 1.0 } else { shorter.find(has_room).map_or(0.0, |metres| metres / length) }
+}
+
+/// Walks along the floor under the arm. All beyond its rim is a wall, which the mesh keeps back from already.
 fn on_level(terrain: &Terrain, feet: Vec3, head: Vec3, end: Vec3) -> f32 {
     // In a leap there is no floor under it, and nothing to go by.
     let Some(mut floor) = terrain.settle(feet) else { return 1.0 };

@@ -50,6 +50,7 @@ pub(crate) enum Call {
     Stamp(String, [f32; 2], f32),
     MakeSound(Place, f32, Option<AgentId>),
     Control(AgentId, Controls),
+    ReleaseControl(AgentId),
 }
 
 /// One step and what led up to it.

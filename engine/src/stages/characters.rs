@@ -72,7 +72,7 @@ fn take_off(
     };
     let jumps = carriage.take_off(physics, dt);
     if let Some(crossing) = Footing::crossing_at(columns.footings, row) {
-        // An order had brought it here when the player took over.
+        // An order has brought it here.
         if carriage.leap == 0.0 {
             leap_to(carriage, crossing.to);
         }

@@ -161,9 +161,8 @@ impl State {
         self.change(agent, |columns, row, navigation| give_order(columns, row, goal, navigation))
     }
 
-    /// The host's order ends an agent's wait, its following a leader, and a player's control.
+    /// The host's order ends an agent's wait, and its following a leader.
     pub(super) fn free_for_order(&mut self, agent: AgentId) {
-        self.carriages.remove(&agent);
         self.departures.cancel(agent);
         if self.groups.is_follower(agent) {
             self.leave_group(agent, false);
@@ -233,6 +232,15 @@ impl State {
             carriage.ask_to_jump();
         }
         Ok(())
+    }
+
+    pub(crate) fn release_control(&mut self, agent: AgentId) -> Result<()> {
+        let was_controlled = self.carriages.remove(&agent).is_some();
+        self.change(agent, |columns, row, _| {
+            if was_controlled {
+                replan(columns, row);
+            }
+        })
     }
 
     pub(crate) fn set_target(&mut self, agent: AgentId, target: Option<AgentId>) -> Result<()> {

@@ -110,7 +110,11 @@ impl Document {
 
     /// Writes its file.
     pub fn save(&mut self) -> Result<()> {
-        text_file::write(self.path().context("it has no file yet")?, &self.text, self.style)?;
+        text_file::write(
+            self.path().context("it has no file yet, so use Save as…")?,
+            &self.text,
+            self.style,
+        )?;
         (self.saved, self.gesture) = (self.text.clone(), None);
         Ok(())
     }

@@ -2,6 +2,7 @@
 
 mod document;
 mod picker;
+mod question;
 mod tabs;
 mod text_file;
 

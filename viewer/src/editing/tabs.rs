@@ -3,26 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use egui::{Button, Id, Key, KeyboardShortcut, Modal, Modifiers, TextEdit, ViewportCommand};
+use egui::{Button, Key, KeyboardShortcut, Modifiers, ViewportCommand};
 use throng::{AgentId, Behaviour, CrowdId};
 
+use super::question::{Answer, Question, Topic};
 use super::{Document, Editor, is_same_file};
 use crate::run::{Level, Run};
 use crate::script_editor::{STARTER, ScriptEditor};
 use crate::tree_editor::{TreeEditor, TreeOutline};
 
+const NEW_TREE: &str = "<root BTCPP_format=\"4\">\n  <BehaviorTree ID=\"Main\">\n    <Sequence>\n      <Wander/>\n    </Sequence>\n  </BehaviorTree>\n</root>\n";
+
 struct Tab {
     editor: Box<dyn Editor>,
     /// Whose tree it is, if that has come from no file.
     crowd: Option<CrowdId>,
-}
-
-/// What the user is being asked.
-enum Question {
-    /// The name of a new script, or of a file for the tab that is shown; with what was wrong with the last.
-    Name { is_script: bool, name: String, fault: Option<String> },
-    /// Whether to lose the edits of one tab, or by closing the window those of all.
-    Discard(Option<usize>),
 }
 
 #[derive(Default)]
@@ -132,7 +127,12 @@ impl Tabs {
             closing = closing.or(close.clicked().then_some((index, document.is_edited())));
         }
         match closing {
-            Some((index, true)) => self.question = Some(Question::Discard(Some(index))),
+            Some((index, true)) => {
+                self.question = Some(Question::new(
+                    Topic::Closing(Some(index)),
+                    self.tabs[index].editor.document().name(),
+                ))
+            }
             Some((index, false)) => self.close(index),
             None => {}
         }
@@ -157,16 +157,25 @@ impl Tabs {
                 self.open_file(file)?;
             }
         }
-        if ui.button("New visual script…").clicked() {
-            self.ask_name(run, "script.graph", true);
+        ui.separator();
+        for (label, topic, name) in [
+            ("Another file…", Topic::Open, ""),
+            ("New tree…", Topic::NewTree, "tree.xml"),
+            ("New visual script…", Topic::NewScript, "script.graph"),
+        ] {
+            if ui.button(label).clicked() {
+                self.ask_name(run, topic, name);
+            }
         }
         Ok(())
     }
 
-    fn ask_name(&mut self, run: &Run, name: &str, is_script: bool) {
+    fn ask_name(&mut self, run: &Run, topic: Topic, name: &str) {
         let folder = run.opened.scene().and_then(|scene| scene.files().next()?.parent());
-        let name = folder.unwrap_or(Path::new("")).join(name).display().to_string();
-        self.question = Some(Question::Name { is_script, name, fault: None });
+        self.question = Some(Question::new(
+            topic,
+            folder.unwrap_or(Path::new("")).join(name).display().to_string(),
+        ));
     }
 
     fn close(&mut self, index: usize) {
@@ -218,7 +227,7 @@ impl Tabs {
             document.redo();
         }
         ui.weak(match document.path() {
-            Some(path) if crowd.is_some() || run.files().any(|file| is_same_file(file, path)) => {
+            Some(path) if run.files().any(|file| is_same_file(file, path)) => {
                 path.display().to_string()
             }
             Some(path) => format!("{}, which this scene does not use", path.display()),
@@ -227,43 +236,94 @@ impl Tabs {
         });
         if copies {
             let name = document.name();
-            self.ask_name(run, &name, false);
+            self.ask_name(run, Topic::SaveAs, &name);
         }
     }
 
     /// Shows any open question, and keeps the window from closing over edits.
     pub(crate) fn ask(&mut self, context: &egui::Context, run: &mut Run) {
+        let edited = |tabs: &[Tab]| -> Vec<_> {
+            tabs.iter()
+                .map(|tab| tab.editor.document())
+                .filter(|document| document.is_edited())
+                .map(Document::name)
+                .collect()
+        };
         if context.input(|input| input.viewport().close_requested())
-            && self.editors().any(|editor| editor.document().is_edited())
+            && !edited(&self.tabs).is_empty()
         {
             context.send_viewport_cmd(ViewportCommand::CancelClose);
-            self.question = Some(Question::Discard(None));
+            self.question =
+                Some(Question::new(Topic::Closing(None), edited(&self.tabs).join(", ")));
         }
         let Some(mut question) = self.question.take() else { return };
-        let modal = Modal::new(Id::new("question")).show(context, |ui| pose(ui, &mut question));
-        match (modal.inner, &mut question) {
-            (None, _) if !modal.should_close() => self.question = Some(question),
-            (Some(true), Question::Discard(Some(index))) => self.close(*index),
-            (Some(true), Question::Discard(None)) => {
-                *self = Self::default();
-                context.send_viewport_cmd(ViewportCommand::Close);
+        let done = match question.show(context) {
+            None => return self.question = Some(question),
+            Some(Answer::Cancel) => return,
+            Some(answer) => self.carry_out(context, run, &question, answer),
+        };
+        question.fault = done.err().map(|error| format!("{error:#}"));
+        self.question = question.fault.is_some().then_some(question);
+    }
+
+    fn carry_out(
+        &mut self,
+        context: &egui::Context,
+        run: &mut Run,
+        question: &Question,
+        answer: Answer,
+    ) -> Result<()> {
+        let name = question.text.trim();
+        let with_ending = |ending| {
+            PathBuf::from(if ends_in(Path::new(name), ending) {
+                name.to_owned()
+            } else {
+                format!("{name}.{ending}")
+            })
+        };
+        match question.topic {
+            Topic::Open => self.open_file(Path::new(name))?,
+            Topic::NewScript => self.new_script(run, with_ending("graph"))?,
+            Topic::NewTree => {
+                Document::new("", NEW_TREE).save_as(&with_ending("xml"))?;
+                self.open_file(&with_ending("xml"))?;
             }
-            (Some(true), Question::Name { is_script, name, fault }) => {
-                let ending = if *is_script { "graph" } else { "xml" };
-                let file = Some(PathBuf::from(name.trim())).filter(|file| ends_in(file, ending));
-                let file = file.unwrap_or_else(|| format!("{}.{ending}", name.trim()).into());
-                let done =
-                    if *is_script { self.new_script(run, file) } else { self.save_as(run, &file) };
-                *fault = done.err().map(|error| format!("{error:#}"));
-                self.question = fault.is_some().then_some(question);
+            Topic::SaveAs => {
+                let tab = self
+                    .shown
+                    .and_then(|index| self.tabs.get_mut(index))
+                    .context("no editor is shown")?;
+                tab.editor.document_mut().save_as(&with_ending("xml"))?;
+                let saved = save(run, tab.editor.document_mut(), tab.crowd);
+                run.tell(saved);
             }
-            _ => {}
+            Topic::Closing(index) => {
+                let tabs = index.map_or(0..self.tabs.len(), |index| index..index + 1);
+                for Tab { editor, .. } in
+                    self.tabs[tabs].iter_mut().filter(|_| answer == Answer::Yes)
+                {
+                    let document = editor.document_mut();
+                    if document.is_edited() {
+                        document
+                            .save()
+                            .with_context(|| format!("cannot save {}", document.name()))?;
+                    }
+                }
+                match index {
+                    Some(index) => self.close(index),
+                    None => {
+                        *self = Self::default();
+                        context.send_viewport_cmd(ViewportCommand::Close);
+                    }
+                }
+            }
         }
+        Ok(())
     }
 
     fn new_script(&mut self, run: &mut Run, file: PathBuf) -> Result<()> {
         Document::new("", STARTER).save_as(&file)?;
-        run.add_script(file.clone())?;
+        run.add_script(file.clone()).inspect_err(|_| _ = std::fs::remove_file(&file))?;
         run.say(
             Level::Note,
             format!(
@@ -272,15 +332,6 @@ impl Tabs {
             ),
         );
         self.open_file(&file)
-    }
-
-    fn save_as(&mut self, run: &mut Run, file: &Path) -> Result<()> {
-        let tab =
-            self.shown.and_then(|index| self.tabs.get_mut(index)).context("no editor is shown")?;
-        tab.editor.document_mut().save_as(file)?;
-        let saved = save(run, tab.editor.document_mut(), tab.crowd);
-        run.tell(saved);
-        Ok(())
     }
 }
 
@@ -293,44 +344,10 @@ fn save(run: &mut Run, document: &mut Document, crowd: Option<CrowdId>) -> Resul
         run.reload_minds();
         return Ok(());
     };
-    let behaviour =
-        document.path().map_or_else(|| Behaviour::from_xml(document.text()), Behaviour::load)?;
-    run.alter(|simulation| simulation.set_behaviour(crowd, behaviour).map(|()| true))?;
-    run.note_files();
-    run.say(
-        Level::Note,
-        format!("crowd {} has its new tree, until the scene is restarted", crowd.index()),
-    );
+    run.apply(
+        crowd,
+        document.path().map_or_else(|| Behaviour::from_xml(document.text()), Behaviour::load)?,
+    )?;
+    run.say(Level::Note, format!("crowd {} has its new tree", crowd.index()));
     Ok(())
-}
-
-/// The answer, once there is one.
-fn pose(ui: &mut egui::Ui, question: &mut Question) -> Option<bool> {
-    ui.set_width(420.0);
-    let (yes, mut is_entered) = match question {
-        Question::Discard(_) => {
-            ui.heading("There are edits that are not saved");
-            ("Discard them", false)
-        }
-        Question::Name { is_script, name, fault } => {
-            let heading = ui.heading(if *is_script {
-                "File for the new script"
-            } else {
-                "File for this tree"
-            });
-            ui.add(TextEdit::singleline(name).desired_width(f32::INFINITY))
-                .labelled_by(heading.id)
-                .request_focus();
-            fault.iter().for_each(|fault| _ = ui.colored_label(ui.visuals().error_fg_color, fault));
-            (
-                if *is_script { "Create and restart" } else { "Write it" },
-                ui.input(|input| input.key_pressed(Key::Enter)),
-            )
-        }
-    };
-    let is_cancelled = ui.horizontal(|ui| {
-        is_entered |= ui.button(yes).clicked();
-        ui.button("Cancel").clicked()
-    });
-    (is_entered || is_cancelled.inner).then_some(is_entered)
 }

@@ -7,7 +7,7 @@ mod stage_plot;
 mod transport;
 
 pub(crate) use inspector::inspector;
-pub(crate) use messages::{faults, messages};
+pub(crate) use messages::{faults, messages, pause};
 pub(crate) use settings::settings;
 pub(crate) use stage_plot::stage_plot;
 pub(crate) use transport::transport;

@@ -36,6 +36,7 @@ pub(crate) fn stage_plot(ui: &mut egui::Ui, timings: &Timings) {
             .show_background(false);
         let plot =
             plot.allow_drag(false).allow_zoom(false).allow_scroll(false).allow_boxed_zoom(false);
+        let plot = plot.custom_x_axes(vec![AxisHints::new_x().label_spacing(24.0..=25.0)]);
         plot.custom_y_axes(vec![AxisHints::new_y().label_spacing(8.0..=9.0).min_thickness(24.0)])
             .show(ui, |plot| {
                 let mut below = vec![0.0; ticks.len()];

@@ -25,7 +25,7 @@ pub(crate) fn transport(
     if command(ui, if clock.is_running() { "Pause" } else { "Run" }, Key::Space, true) {
         clock.set_running(!clock.is_running());
     }
-    if command(ui, "Back", Key::Comma, position > run.history.oldest()) {
+    if command(ui, "Step back", Key::Comma, position > run.history.oldest()) {
         clock.seek(position - 1);
     }
     if command(ui, "Step", Key::Period, true) {

@@ -30,7 +30,10 @@ impl Player {
                 row("Health", &|ui| ui.add(bar().text(format!("{health:.0}"))));
             }
             row("Camera", &|ui| ui.label(&self.cameras[self.camera].0));
-            for (name, level) in ["Heavy rumble", "Light rumble"].into_iter().zip(self.motors) {
+            for (name, level) in ["Heavy rumble", "Light rumble"]
+                .into_iter()
+                .zip([self.motors.heavy, self.motors.light])
+            {
                 row(name, &|ui| ui.add(ProgressBar::new(level).desired_height(6.0)));
             }
         });
@@ -42,7 +45,10 @@ impl Player {
                 for same in triggers.chunk_by(|a, b| a.0 == b.0) {
                     ui.weak(same[0].0);
                     ui.label(
-                        same.iter().map(|(_, trigger)| *trigger).collect::<Vec<_>>().join("  /  "),
+                        same.iter()
+                            .map(|(_, trigger, _)| *trigger)
+                            .collect::<Vec<_>>()
+                            .join("  /  "),
                     );
                     ui.end_row();
                 }

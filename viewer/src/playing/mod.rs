@@ -1,33 +1,25 @@
 //! The user as a character: from the window's events to controls, cameras and barriers.
 
+mod barriers;
 mod display;
 mod setup;
-
-use std::collections::VecDeque;
 
 use anyhow::Result;
 use egui::{Color32, Event};
 use glam::{Vec2, Vec3};
 use throng::{
-    AgentId, Aim, AimAssist, Bindings, Camera, CameraManager, Controls, Input, ObstacleId, Rumble,
+    AgentId, Aim, AimAssist, Bindings, Camera, CameraManager, Controls, Input, Motors, Rumble,
     Simulation,
 };
 
-use crate::run::{Level, Run};
-use crate::world::{PlayerView, Sketch, obstacle_on};
+use crate::run::Run;
+use crate::world::{PlayerView, Sketch};
 
 /// Degrees for each point that the pointer moves, and for each second that a key is held.
 const POINTER_TURN: f32 = 0.25;
 const KEY_TURN: f32 = 140.0;
 /// Seconds from one camera to the next.
 const BLEND: f32 = 0.7;
-/// Half the thickness and half the length of a barrier, in metres.
-const BARRIER: Vec2 = Vec2::new(0.2, 2.5);
-/// Metres between a barrier and the body that it is put beside, and that one is thrown without a target.
-const BARRIER_GAP: f32 = 0.6;
-const THROW: f32 = 8.0;
-/// With more, the oldest is taken away.
-const MOST_BARRIERS: usize = 6;
 const MARK: Color32 = Color32::from_rgb(255, 235, 130);
 
 pub(crate) struct Player {
@@ -42,10 +34,9 @@ pub(crate) struct Player {
     manager: CameraManager,
     assist: AimAssist,
     rumble: Rumble,
-    motors: [f32; 2],
+    motors: Motors,
     /// The last that were given.
     controls: Option<Controls>,
-    barriers: VecDeque<ObstacleId>,
     /// As it was last seen.
     health: Option<f32>,
     feet: Vec3,
@@ -74,27 +65,23 @@ impl Player {
             manager,
             assist: setup::assist(run),
             rumble: Rumble::default(),
-            motors: [0.0; 2],
+            motors: Motors::default(),
             controls: None,
-            barriers: VecDeque::new(),
             health: None,
             feet: state.position.into(),
         })
     }
 
-    /// Hands the character back, which then stands.
-    pub(crate) fn leave(self, run: &mut Run) {
-        let agent = self.agent;
-        if run.simulation.contains(agent) && run.simulation.tick() == run.history.newest() {
-            run.act(move |simulation| simulation.control(agent, Controls::default()));
-        }
+    /// Whether the run has been rewound to before its character was there.
+    pub(crate) fn is_premature(&self, simulation: &Simulation) -> bool {
+        simulation.tick() < self.lifetime[0] && !simulation.contains(self.agent)
     }
 
     pub(crate) fn after_step(&mut self, simulation: &Simulation) {
         self.rumble.feel(simulation.events(), self.agent);
         let health = simulation.number(self.agent, "health").ok();
         if self.health.is_some() && health < self.health {
-            self.rumble.pulse([1.0, 0.7], 0.4);
+            self.rumble.pulse(1.0, 0.7, 0.4);
         }
         self.health = health;
         if simulation.contains(self.agent) {
@@ -102,13 +89,13 @@ impl Player {
         }
     }
 
-    /// Takes in a frame's events. The pointer counts only while it is over the `world`, or drags from there.
+    /// Takes in a frame's events. The pointer counts only over the `world`, and nothing does without that.
     fn listen(&mut self, ui: &egui::Ui, world: Option<&egui::Response>) {
         let (events, modifiers, is_focused) =
             ui.input(|input| (input.events.clone(), input.modifiers, input.focused));
-        if !is_focused || ui.text_edit_focused() {
-            return self.input.release_all();
-        }
+        let Some(world) = world.filter(|_| is_focused) else { return self.input.release_all() };
+        // Or Space would press the button that was clicked last.
+        ui.memory_mut(|memory| memory.stop_text_input());
         let set_modifiers = |input: &mut Input, held: egui::Modifiers| {
             for (name, is_down) in [("Shift", held.shift), ("Ctrl", held.ctrl), ("Alt", held.alt)] {
                 input.set(name, is_down.into());
@@ -121,7 +108,7 @@ impl Player {
                     self.input.set(physical_key.unwrap_or(key).name(), pressed.into());
                 }
                 Event::PointerButton { button, pressed, .. }
-                    if !pressed || world.is_some_and(egui::Response::contains_pointer) =>
+                    if !pressed || world.contains_pointer() =>
                 {
                     self.input.set(&format!("Mouse {button:?}"), pressed.into());
                 }
@@ -129,7 +116,7 @@ impl Player {
             }
         }
         set_modifiers(&mut self.input, modifiers);
-        let drag = world.map_or(egui::Vec2::ZERO, egui::Response::drag_delta) * POINTER_TURN;
+        let drag = world.drag_delta() * POINTER_TURN;
         self.input.set("Mouse X", drag.x);
         self.input.set("Mouse Y", -drag.y);
     }
@@ -151,6 +138,8 @@ impl Player {
         is_running: bool,
     ) {
         self.input.end_frame(seconds);
+        let switch = if self.input.is_down("aim") { Input::activate } else { Input::deactivate };
+        run.tell(switch(&mut self.input, setup::AIMING).map_err(Into::into));
         self.listen(ui, world);
         let aim = self.aim(&run.simulation);
         let [right, up] = [("look right", "turn right"), ("look up", "turn up")]
@@ -179,49 +168,16 @@ impl Player {
             let agent = self.agent;
             run.act(move |simulation| simulation.control(agent, controls));
         }
-        self.use_barriers(run, aim);
-        if self.input.was_pressed("aim") || self.input.was_released("aim") {
-            let switch =
-                if self.input.is_down("aim") { Input::activate } else { Input::deactivate };
-            run.tell(switch(&mut self.input, setup::AIMING).map_err(Into::into));
-        }
-    }
-
-    /// Where a barrier would come down: its middle, and the way across it.
-    fn barrier_spot(&self, simulation: &Simulation, aim: Option<Aim>) -> Option<(Vec3, Vec2)> {
-        let own = simulation.agent(self.agent).ok()?;
-        let (position, clear) = (Vec2::from(own.position), BARRIER.x + BARRIER_GAP);
-        let way = aim.map_or(-Vec2::from(own.facing), |aim| aim.direction.into());
-        let metres = match aim
-            .map(|aim| aim.target.and_then(|target| simulation.agent(target).ok()))
-        {
-            Some(Some(target)) => position.distance(target.position.into()) - target.radius - clear,
-            Some(None) => THROW,
-            None => 0.0,
-        };
-        Some(((position + way * metres.max(own.radius + clear)).extend(own.height), way))
-    }
-
-    fn use_barriers(&mut self, run: &mut Run, aim: Option<Aim>) {
-        // Those of a future that was rewound are gone.
-        self.barriers.retain(|&barrier| run.simulation.is_open(barrier).is_ok());
         let is_put =
-            self.input.was_pressed(if aim.is_some() { "throw barrier" } else { "drop barrier" });
-        if let Some((middle, way)) = self.barrier_spot(&run.simulation, aim).filter(|_| is_put) {
-            if run.simulation.map().is_none() {
-                return run.say(
-                    Level::Warning,
-                    "barriers need a map, and this scene has open ground".to_owned(),
-                );
-            }
-            let barrier = obstacle_on(&run.simulation, barrier_corners(middle, way), middle.z);
-            self.barriers
-                .extend(run.act(move |simulation| simulation.add_obstacle(barrier.clone())));
-            self.rumble.pulse([0.4, 0.1], 0.2);
+            self.input.was_pressed("throw barrier") || self.input.was_pressed("drop barrier");
+        if let Some(corners) =
+            barriers::corners(&run.simulation, self.agent, aim).filter(|_| is_put)
+        {
+            barriers::put(run, corners);
+            self.rumble.pulse(0.4, 0.1, 0.2);
         }
-        let kept = if self.input.was_pressed("clear barriers") { 0 } else { MOST_BARRIERS };
-        for barrier in self.barriers.drain(..self.barriers.len().saturating_sub(kept)) {
-            run.act(move |simulation| simulation.remove_obstacle(barrier));
+        if self.input.was_pressed("clear barriers") {
+            barriers::clear(run);
         }
     }
 
@@ -238,11 +194,12 @@ impl Player {
         });
         // A desk has no motors, so the heavy one shakes the view.
         let last = std::mem::replace(&mut self.motors, self.rumble.update(seconds));
-        self.manager.shake(self.motors[0] - last[0]);
+        self.manager.shake(self.motors.heavy - last.heavy);
         let viewpoint = self.manager.update(seconds, self.feet, velocity, simulation.map()).ok()?;
         let (mut marks, aim) = (Sketch::default(), self.aim(simulation));
-        if let Some((middle, way)) = self.barrier_spot(simulation, aim).filter(|_| aim.is_some()) {
-            let corners = barrier_corners(middle, way).map(|corner| corner.extend(middle.z));
+        if let Some(corners) =
+            barriers::corners(simulation, self.agent, aim).filter(|_| aim.is_some())
+        {
             (0..4).for_each(|side| marks.line([corners[side], corners[(side + 1) % 4]], 2.0, MARK));
         }
         if let Some(target) = aim.and_then(|aim| simulation.agent(aim.target?).ok()) {
@@ -257,7 +214,15 @@ impl Player {
     }
 }
 
-fn barrier_corners(middle: Vec3, way: Vec2) -> [Vec2; 4] {
-    [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
-        .map(|side| middle.truncate() + way.rotate(BARRIER * Vec2::from(side)))
+/// Gives back to their orders the characters that are still under the control of a player who has left.
+pub(crate) fn release_others(run: &mut Run, player: Option<&Player>) {
+    let is_held =
+        |agent: &AgentId| run.simulation.character(*agent).is_ok_and(|state| state.is_controlled);
+    let others = run
+        .simulation
+        .characters()
+        .filter(|&agent| player.is_none_or(|player| player.agent != agent));
+    for agent in others.filter(is_held).collect::<Vec<_>>() {
+        run.act(move |simulation| simulation.release_control(agent));
+    }
 }

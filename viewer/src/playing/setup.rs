@@ -11,7 +11,9 @@ pub(super) const ON_FOOT: &str = "on foot";
 pub(super) const AIMING: &str = "aiming";
 /// Metres that a newcomer needs round it.
 const ROOM: f32 = 0.5;
-/// That of the hounds in `hunt`.
+/// Metres.
+const HEAD_START: f32 = 14.0;
+/// The team and the crowd of the hounds in `hunt`.
 const HUNTERS: u32 = 1;
 
 fn is_hunt(run: &Run) -> bool {
@@ -31,17 +33,39 @@ pub(super) fn character(run: &mut Run, chosen: Option<AgentId>, near: Vec3) -> R
     };
     let place = match run.simulation.map() {
         Some(map) => {
+            let near = if is_hunt(run) { clear_of_hounds(run, near) } else { near };
             map.nearest(Place::xyz(near), ROOM)?.context("the map has no room for a character")?
         }
         None => near.truncate().into(),
     };
-    let mut agent = None;
+    let (known, mut added) =
+        (run.player_crowd.filter(|&crowd| run.simulation.behaviour(crowd).is_ok()), None);
     run.alter(|simulation| {
-        let crowd = simulation.add_crowd(crowd)?;
-        agent = Some(simulation.spawn(crowd, Agent::at(place).facing(45.0))?);
+        let crowd = known.map_or_else(|| simulation.add_crowd(crowd), Ok)?;
+        added = Some((crowd, simulation.spawn(crowd, Agent::at(place).facing(45.0))?));
         Ok(true)
     })?;
-    agent.context("no character came in")
+    let (crowd, agent) = added.context("no character came in")?;
+    run.player_crowd = Some(crowd);
+    Ok(agent)
+}
+
+/// The first place with a head start on all hounds: `near`, or else a random one.
+fn clear_of_hounds(run: &Run, near: Vec3) -> Vec3 {
+    let (simulation, positions, crowds) = (&run.simulation, &mut Vec::new(), &mut Vec::new());
+    simulation.read_positions(positions);
+    simulation.read_crowds(crowds);
+    let hounds =
+        positions.iter().zip(crowds.iter()).filter(|(_, crowd)| crowd.index() == HUNTERS as usize);
+    let is_clear =
+        |place: &Vec2| hounds.clone().all(|(&hound, _)| place.distance(hound.into()) > HEAD_START);
+    let others = (0..100)
+        .filter_map(|seed| Some(simulation.map()?.random_place(ROOM, seed).ok()??.xy().into()));
+    [near.truncate()]
+        .into_iter()
+        .chain(others)
+        .find(is_clear)
+        .map_or(near, |place| place.extend(0.0))
 }
 
 pub(super) fn assist(run: &Run) -> AimAssist {

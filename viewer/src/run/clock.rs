@@ -91,6 +91,7 @@ impl Clock {
             tick if tick < run.history.newest() => self.seek(tick + 1),
             _ => {
                 self.set_running(false);
+                run.go_on();
                 observer.before_step(&mut run.simulation);
                 let stepped = run.simulation.step().map(drop).map_err(Stop::from);
                 let Run { simulation, history, timings, log, .. } = run;
@@ -104,14 +105,13 @@ impl Clock {
     /// Takes the steps of a frame that lasted so many `seconds`.
     pub(crate) fn advance(&mut self, run: &mut Run, seconds: f32, observer: &mut dyn Observer) {
         if let Some(target) = self.target {
-            return self.approach(run, target);
+            return self.approach(run, target, observer);
         } else if !self.is_running {
             return;
         }
         let mut due = seconds.min(LONGEST_FRAME) * self.speed;
         if std::mem::take(&mut self.is_resuming) {
-            run.history.branch(&run.simulation);
-            run.reload_minds();
+            run.go_on();
             // Agents are drawn up to a step behind, and would else jump back.
             due = run.simulation.dt();
         }
@@ -134,13 +134,23 @@ impl Clock {
         }
     }
 
-    fn approach(&mut self, run: &mut Run, target: u64) {
-        let start = Instant::now();
+    fn approach(&mut self, run: &mut Run, target: u64, observer: &mut dyn Observer) {
+        let (start, mut hit) = (Instant::now(), None);
+        run.is_behind_edits = true;
         while self.target.is_some() && start.elapsed() < FRAME_BUDGET {
-            let is_there = run.history.approach(&mut run.simulation, target);
+            let is_there =
+                run.history.approach(&mut run.simulation, target, |simulation, is_last| {
+                    if is_last {
+                        observer.before_step(simulation);
+                    }
+                    simulation.step()?;
+                    hit = is_last.then(|| observer.after_step(simulation)).flatten();
+                    Ok(())
+                });
             self.target = self.target.filter(|_| is_there == Ok(false));
             self.conclude(run, is_there.map(drop).map_err(Stop::from));
         }
+        self.reason = self.reason.take().or(hit);
     }
 
     fn conclude(&mut self, run: &mut Run, done: Result<(), Stop>) {

@@ -99,7 +99,8 @@ impl Run {
 
     pub(crate) fn reload_minds(&mut self) {
         type Reload = fn(&mut Simulation) -> throng::Result<usize>;
-        self.files.mind_fault = None;
+        self.files.mind_fault =
+            self.reapply().err().map(|error| format!("An applied tree no longer fits: {error}"));
         // Scripts first, since a tree may name their new leaves.
         for (what, reload) in [
             ("scripts", Simulation::reload_scripts as Reload),

@@ -101,16 +101,22 @@ impl History {
         Ok(())
     }
 
-    /// Takes one step toward a `target` in the past, or restores a snapshot, and tells whether it is there.
-    pub(super) fn approach(&mut self, simulation: &mut Simulation, target: u64) -> Result<bool> {
+    /// Takes one `step` toward a `target` in the past, or restores a snapshot, and tells whether it is there. Where
+    /// it can, it gets there by a step, so that there is one to debug; `step` is told whether it is that one.
+    pub(super) fn approach(
+        &mut self,
+        simulation: &mut Simulation,
+        target: u64,
+        step: impl FnOnce(&mut Simulation, bool) -> Result<()>,
+    ) -> Result<bool> {
         let target = target.clamp(self.oldest(), self.newest);
-        let nearest =
-            self.kept.iter().rfind(|kept| kept.snapshot.tick() <= target).unwrap_or(&self.kept[0]);
+        let serves = |kept: &&Kept| kept.snapshot.tick() < target + u64::from(kept.is_pinned);
+        let nearest = self.kept.iter().rfind(serves).unwrap_or(&self.kept[0]);
         if !(nearest.snapshot.tick()..=target).contains(&simulation.tick()) {
             simulation.restore(&nearest.snapshot)?;
             self.done = nearest.acts;
         } else if simulation.tick() < target {
-            simulation.step()?;
+            step(simulation, simulation.tick() + 1 == target)?;
         }
         while let Some((_, act)) =
             self.acts.get(self.done).filter(|(tick, _)| *tick == simulation.tick())

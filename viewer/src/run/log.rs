@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use throng::{Event, Simulation};
 
-const MOST_LINES: usize = 2000;
-/// A line that is among so many of the latest is counted there, and not added.
+const MOST_LINES: usize = 300;
+/// A line that is among so many of the latest moves to the end, and is counted.
 const RECENT: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,10 +32,14 @@ pub(crate) struct Log {
 
 impl Log {
     pub(crate) fn add(&mut self, level: Level, tick: u64, text: String) {
-        match self.entries.iter_mut().rev().take(RECENT).find(|entry| entry.text == text) {
-            Some(entry) => (entry.tick, entry.times) = (tick, entry.times + 1),
-            None => self.entries.push_back(Entry { level, tick, text, times: 1 }),
-        }
+        let repeated = self.entries.iter().rev().take(RECENT).position(|entry| entry.text == text);
+        let earlier = repeated.and_then(|back| self.entries.remove(self.entries.len() - 1 - back));
+        self.entries.push_back(Entry {
+            level,
+            tick,
+            text,
+            times: earlier.map_or(1, |entry| entry.times + 1),
+        });
         if self.entries.len() > MOST_LINES {
             self.entries.pop_front();
             self.dropped += 1;

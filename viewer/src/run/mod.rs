@@ -6,6 +6,7 @@ mod history;
 mod log;
 mod timings;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -13,7 +14,7 @@ pub(crate) use clock::{Clock, Observer};
 use files::Files;
 use history::History;
 pub(crate) use log::{Level, Log};
-use throng::{Scene, Script, Simulation};
+use throng::{Behaviour, CrowdId, Scene, Script, Simulation};
 use throng_scenes::{Opened, Size};
 pub(crate) use timings::Timings;
 
@@ -40,6 +41,12 @@ pub(crate) struct Run {
     pub(crate) starts: u64,
     /// Changes whenever the simulation does.
     pub(crate) revision: u64,
+    /// That of the characters which the viewer has brought in.
+    pub(crate) player_crowd: Option<CrowdId>,
+    /// Whether it has been rewound since it last took up the latest scripts and trees.
+    is_behind_edits: bool,
+    /// The trees that the user has given to crowds, in place of those that are built into the scene.
+    applied: BTreeMap<usize, (CrowdId, Behaviour)>,
     request: Request,
     /// Those that were made in the window, and that the scene may not name.
     added_scripts: Vec<PathBuf>,
@@ -72,6 +79,9 @@ impl Run {
             timings: Timings::default(),
             log: Log::default(),
             starts: 0,
+            player_crowd: None,
+            is_behind_edits: false,
+            applied: BTreeMap::new(),
             revision: 0,
             request,
             added_scripts: Vec::new(),
@@ -83,11 +93,13 @@ impl Run {
 
     /// Reads the scene anew and starts it. After an error the old run goes on.
     pub(crate) fn restart(&mut self) -> Result<()> {
+        self.added_scripts.retain(|file| file.exists());
         let (opened, simulation) = self.request.start(&self.added_scripts)?;
         self.history = History::of(&simulation)?;
         (self.opened, self.simulation) = (opened, simulation);
         (self.starts, self.revision) = (self.starts + 1, self.revision + 1);
-        (self.timings, self.files) = Default::default();
+        (self.timings, self.files, self.player_crowd) = Default::default();
+        self.reload_minds();
         self.greet();
         Ok(())
     }
@@ -103,6 +115,40 @@ impl Run {
     pub(crate) fn add_script(&mut self, file: PathBuf) -> Result<()> {
         self.added_scripts.push(file);
         self.restart().inspect_err(|_| _ = self.added_scripts.pop())
+    }
+
+    /// Gives a crowd a tree, which it keeps through rewinds and restarts.
+    pub(crate) fn apply(&mut self, crowd: CrowdId, behaviour: Behaviour) -> Result<()> {
+        self.alter(|simulation| simulation.set_behaviour(crowd, behaviour.clone()).map(|()| true))?;
+        self.applied.insert(crowd.index(), (crowd, behaviour));
+        self.note_files();
+        Ok(())
+    }
+
+    /// Gives the applied trees again to the crowds that lack them, and tells whether there were any.
+    fn reapply(&mut self) -> throng::Result<bool> {
+        let lacks = |(crowd, own): &&(CrowdId, Behaviour)| {
+            let now = self.simulation.behaviour(*crowd).ok().flatten();
+            // One with files may have been reloaded since.
+            now.is_some_and(|now| {
+                !now.files().eq(own.files())
+                    || own.files().next().is_none() && !now.sources().eq(own.sources())
+            })
+        };
+        let lacking: Vec<_> = self.applied.values().filter(lacks).cloned().collect();
+        self.alter(|simulation| {
+            lacking.into_iter().try_fold(false, |_, (crowd, own)| {
+                simulation.set_behaviour(crowd, own).map(|()| true)
+            })
+        })
+    }
+
+    /// Call it before a new step. One from the past forgets what came after, and is taken with the latest edits.
+    fn go_on(&mut self) {
+        if std::mem::take(&mut self.is_behind_edits) {
+            self.history.branch(&self.simulation);
+            self.reload_minds();
+        }
     }
 
     /// Makes a change that rewinding repeats. A failure goes into the log.

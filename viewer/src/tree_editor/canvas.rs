@@ -117,7 +117,7 @@ impl Canvas {
         let wanted = match aim {
             Aim::Fit => return self.view = centred(all, fitting),
             Aim::Start => {
-                self.view = centred(all, fitting.max(LEGIBLE));
+                self.view = centred(all, if fitting < 0.75 * LEGIBLE { LEGIBLE } else { fitting });
                 boxes.first()
             }
             Aim::Reveal(node) => boxes.iter().find(|placed| file.elements[placed.index].id == node),

@@ -158,7 +158,7 @@ impl Figures {
             .map(|(.., row)| self.ids[row])
     }
 
-    /// A `player` is left out while the eye is in its head.
+    /// A `player` has a ring, and is left out while the eye is in its head.
     pub(super) fn to_draw(
         &self,
         simulation: &Simulation,
@@ -192,7 +192,7 @@ impl Figures {
                 radius: self.radii[row],
                 facing: [x, y],
                 height: self.height(row),
-                ring: f32::from(is_selected.get(self.ids[row].index()) == Some(&true)),
+                ring: f32::from(is_player || is_selected.get(self.ids[row].index()) == Some(&true)),
                 colour: colour.to_array(),
             })
         };

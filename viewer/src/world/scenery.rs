@@ -43,6 +43,18 @@ fn shaded(colour: Color32, [a, b, c]: [Vec3; 3]) -> Color32 {
     Color32::from_black_alpha(colour.a()).lerp_to_gamma(colour, (0.64 + 0.4 * light).min(1.0))
 }
 
+/// On a flat map: whether it is of an obstacle with a height of its own.
+fn has_height(face: &Face) -> bool {
+    face.corners.iter().any(|corner| corner[2] > 0.0)
+}
+
+/// Whether a face is upright, and stands on a line of the ground.
+fn stands_on(face: &Face, [from, to]: [Vec3; 2]) -> bool {
+    let ([a, b, _], middle) = (face.corners.map(Vec3::from), from.midpoint(to));
+    let nearest = a.lerp(b, ((middle - a).dot(b - a) / a.distance_squared(b)).clamp(0.0, 1.0));
+    a.z == 0.0 && b.z == 0.0 && nearest.distance(middle) < LIFT
+}
+
 /// Metres along a ray to a triangle, from either side.
 fn hit(face: &Face, (start, way): (Vec3, Vec3)) -> Option<f32> {
     let [a, b, c] = face.corners.map(Vec3::from);
@@ -71,13 +83,12 @@ impl Scenery {
     /// As it is drawn.
     fn corners(&self, face: &Face, is_open: bool) -> [Vec3; 3] {
         let rise = match face.kind {
-            FaceKind::Ground(_) => 0.0,
+            FaceKind::Ground { .. } => 0.0,
             FaceKind::Wall if self.heights.is_some() => 0.0,
-            FaceKind::Wall if !is_open => WALL_HEIGHT,
-            FaceKind::Obstacle(_) if self.heights.is_none() && !is_open => {
-                WALL_HEIGHT + 10.0 * LIFT
-            }
-            _ => 10.0 * LIFT,
+            FaceKind::Wall => WALL_HEIGHT,
+            FaceKind::Obstacle(_) if has_height(face) => 0.0,
+            FaceKind::Obstacle(_) if self.heights.is_none() && !is_open => WALL_HEIGHT + 2.0 * LIFT,
+            _ => 2.0 * LIFT,
         };
         face.corners.map(|corner| Vec3::from(corner) + Vec3::Z * rise)
     }
@@ -85,7 +96,7 @@ impl Scenery {
     fn add_face(&self, sketch: &mut Sketch, face: &Face, is_open: bool) {
         let corners = self.corners(face, is_open);
         let colour_at = |height: f32| match face.kind {
-            FaceKind::Ground(cost) => {
+            FaceKind::Ground { cost, .. } => {
                 let by_height = |[low, high]: [f32; 2]| {
                     LOW_GROUND.lerp_to_gamma(HIGH_GROUND, (height - low) / (high - low).max(5.0))
                 };
@@ -119,9 +130,14 @@ impl Scenery {
         simulation.draw_map(&mut lines);
         let (is_grid, is_flat) =
             (simulation.map().is_some_and(|map| map.cells().is_some()), self.heights.is_none());
+        let low: Vec<_> = faces
+            .iter()
+            .filter(|(face, is_open)| is_flat && !is_open && has_height(face))
+            .collect();
         for Line { from, to, kind, .. } in lines {
             let ends = [from, to].map(Vec3::from);
             match kind {
+                LineKind::Wall if low.iter().any(|(face, _)| stands_on(face, ends)) => {}
                 LineKind::Wall if is_flat => {
                     let [left, right] = ends.map(|end| end + Vec3::Z * WALL_HEIGHT);
                     let side = shaded(WALL, [ends[1], ends[0], left]);

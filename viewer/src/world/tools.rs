@@ -9,8 +9,9 @@ use crate::run::{Level, Run};
 
 /// The least metres that an obstacle is thick, so that a straight drag gives a wall.
 const THINNEST: f32 = 0.3;
-/// Metres below and above its floor that an obstacle on a level reaches.
-const OBSTACLE_HEIGHTS: [f32; 2] = [-0.5, 1.8];
+/// Metres that an obstacle reaches above its floor, and below, in case that slopes.
+const HEIGHT: f32 = 1.8;
+const FOOTING: f32 = 0.5;
 const BOX: Color32 = Color32::from_rgb(110, 200, 255);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,7 +138,7 @@ impl World {
                 (1.0, BOX),
             ));
             if is_over {
-                let obstacle = obstacle_on(&run.simulation, corners, start.z);
+                let obstacle = obstacle_on(&run.simulation, corners, start.z, HEIGHT);
                 run.act(move |simulation| simulation.add_obstacle(obstacle.clone()));
             }
         } else if let Some(obstacle) =
@@ -154,11 +155,14 @@ impl World {
     }
 }
 
-/// On a level it blocks only the floor at `height`.
-pub(crate) fn obstacle_on(simulation: &Simulation, corners: [Vec2; 4], height: f32) -> Obstacle {
-    let is_level =
-        simulation.map().is_some_and(|map| map.heights().is_some() && !map.is_airspace());
-    let (outline, [low, high]) =
-        (Outline::polygon(corners), OBSTACLE_HEIGHTS.map(|rise| height + rise));
-    Obstacle::new(if is_level { outline.heights(low, high) } else { outline })
+/// One that is so many metres high. On a level it blocks only the `floor` at that height, and in the air it has no top.
+pub(crate) fn obstacle_on(
+    simulation: &Simulation,
+    corners: [Vec2; 4],
+    floor: f32,
+    height: f32,
+) -> Obstacle {
+    let (outline, flies) =
+        (Outline::polygon(corners), simulation.map().is_some_and(|map| map.is_airspace()));
+    Obstacle::new(if flies { outline } else { outline.heights(floor - FOOTING, floor + height) })
 }

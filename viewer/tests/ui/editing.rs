@@ -78,7 +78,9 @@ fn a_node_that_is_added_in_the_editor_acts_once_it_is_saved() {
     window.press("Cancel");
     window.press("Undo");
     window.press("Redo");
-    window.type_key(Modifiers::COMMAND, Key::S);
+    window.press("×");
+    window.press("Save and close");
+    window.harness.run_steps(4);
     assert!(fs::read_to_string(window.path("tree.xml")).unwrap().contains("<Despawn/>"));
     window.take_steps(10);
     assert_eq!(window.simulation().agent_count(), 0);
@@ -99,9 +101,14 @@ fn a_built_in_tree_can_be_edited_and_applied() {
     window.type_text("Parallel");
     window.type_key(Modifiers::NONE, Key::Enter);
     window.add_child("Parallel", "Despawn");
+    window.take_steps(3);
     window.press("Apply");
-    window.take_steps(10);
-    assert_eq!(window.simulation().agent_count(), 3);
+    for way_back in [&[][..], &["Step back"; 13], &["Restart"]] {
+        way_back.iter().for_each(|label| window.press(label));
+        window.press("Run");
+        window.take_steps(10);
+        assert_eq!(window.simulation().agent_count(), 3, "{way_back:?}");
+    }
 }
 
 #[test]
@@ -114,6 +121,10 @@ fn a_breakpoint_in_the_inspector_pauses_the_run_at_its_node() {
     window.harness.run_steps(20);
     assert!(window.shows("Paused") && window.simulation().tick() < 14);
     assert_eq!(window.agent(1).goal, Some([20.0, 2.0]));
+    window.press("Step back");
+    assert!(!window.shows("Paused"));
+    window.press("Step");
+    assert!(window.shows("Paused"), "in the past too");
 }
 
 #[test]

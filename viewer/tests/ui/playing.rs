@@ -5,6 +5,9 @@ use throng_scenes::Size;
 
 use super::*;
 
+/// Those of the triangles of its top and its four sides.
+const BARRIER_CORNERS: usize = 30;
+
 impl Window {
     fn player(&self) -> AgentId {
         self.simulation().characters().next().unwrap()
@@ -72,7 +75,8 @@ fn a_barrier_is_thrown_before_whom_the_aim_is_drawn_to() {
     window.type_key(Modifiers::NONE, Key::B);
     let corners = window.barrier_corners();
     assert!(
-        corners.len() == 6 && corners.iter().all(|corner| (5.5..6.6).contains(&corner[0])),
+        corners.len() == BARRIER_CORNERS
+            && corners.iter().all(|corner| (5.5..6.6).contains(&corner[0])),
         "{corners:?}"
     );
 }
@@ -88,4 +92,24 @@ fn a_scene_brings_its_own_keys_and_cameras() {
         window.harness.run_steps(3);
         assert_eq!(window.movement(), movement);
     }
+}
+
+#[test]
+fn a_character_that_is_left_goes_back_to_its_tree_and_its_barriers_are_remembered() {
+    let player = "[[crowd]]\nmodel = 'character'\nagents = 'player.csv'\ntree = 'tree.xml'\n";
+    let files = [("player.csv", "x,y\n18,8\n"), ("tree.xml", &tree("<MoveTo goal=\"28;8\"/>"))];
+    let mut window = Window::on_yard(player, &files);
+    window.press("Play a character");
+    (0..8).for_each(|_| window.type_key(Modifiers::NONE, Key::B));
+    let six = window.barrier_corners().len();
+    assert!(six == 6 * BARRIER_CORNERS && window.movement() == Movement::Idle, "{six}");
+    window.type_key(Modifiers::NONE, Key::Escape);
+    window.harness.run_steps(10);
+    assert!(window.position()[0] > 18.5 && window.movement() == Movement::Walk);
+
+    window.press("Play a character");
+    window.type_key(Modifiers::CTRL, Key::B);
+    assert!(window.barrier_corners().is_empty());
+    window.press("Restart");
+    assert!(window.shows("Your character"));
 }
