@@ -105,7 +105,19 @@ fn it_bumps_into_a_wall_once_and_slides_along_it() {
 
 #[test]
 fn whatever_the_player_does_it_stays_on_the_ground_and_out_of_walls() {
-    let maps = yards().into_iter().chain([level(common::two_floors())]);
+    run_at_random(yards().into_iter().chain([level(common::two_floors())]));
+}
+
+#[test]
+#[ignore = "needs THRONG_DATA"]
+fn it_does_so_on_real_maps_and_levels() {
+    let data = std::path::PathBuf::from(std::env::var("THRONG_DATA").unwrap());
+    let files =
+        ["levels/dungeon.obj", "levels/nav_test.obj", "meshes/arena.mesh", "grid/den520d.map"];
+    run_at_random(files.into_iter().map(|file| Map::load(data.join(file)).unwrap()));
+}
+
+fn run_at_random(maps: impl Iterator<Item = Map>) {
     for (map, seed) in maps.zip(0..) {
         let start = map.random_place(0.3, 1).unwrap().unwrap();
         let (mut simulation, mut random) = (world(0.1, Some(map.clone())), Rng::with_seed(seed));
@@ -169,6 +181,25 @@ fn a_crowd_makes_way_for_it_and_it_runs_through_nobody() {
         assert_eq!(simulation.agent(agent).unwrap().position[0] > 7.0, passes);
         assert!(passes || has_bumped);
     }
+}
+
+#[test]
+fn a_run_through_a_crowd_is_the_same_on_any_threads_and_without_scratch() {
+    let hashes = [(1, Simd::Baseline), (3, Simd::Auto)].map(|(threads, simd)| {
+        let mut simulation =
+            Simulation::new(Settings::default().dt(0.1).threads(threads).simd(simd)).unwrap();
+        let agent = player(&mut simulation, [-2.0, 20.0]);
+        let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+        simulation.scatter(crowd, Scatter::count(3000).area([0.0, 0.0], [40.0, 40.0])).unwrap();
+        for _ in 0..10 {
+            hold(&mut simulation, agent, east().run(true), 0.3);
+            if threads > 1 {
+                simulation.release_scratch();
+            }
+        }
+        simulation.state_hash()
+    });
+    assert_eq!(hashes[0], hashes[1]);
 }
 
 #[test]

@@ -201,7 +201,9 @@ impl Bystanders {
                 let gap = (offset.length() - HARD_CORE * (radius + size.abs())).max(0.0);
                 // One that never gives way may be a character too, which takes the other half.
                 let room = if size < 0.0 { 0.5 * gap } else { gap };
-                if other != place && room < step.length() && sieve.lets_meet(place, other) {
+                // Who else is in the clusters depends on scratch.
+                let is_near = there.distance(position) < reach + size.abs();
+                if other != place && is_near && room < step.length() && sieve.lets_meet(place, other) {
                     let toward = offset.normalize_or_zero();
                     found.push(Bystander { id: cluster.id[lane], toward, room });
                 }
