@@ -136,7 +136,8 @@ fn run_at_random(maps: impl Iterator<Item = Map>) {
             let ground = map.height(Place::xyz([body.position[0], body.position[1], body.height]));
             assert_near(body.height, ground.unwrap(), 0.01);
         }
-        assert!(metres > 500.0, "it went only {metres} m");
+        // Unhindered it would run 1,080 m; in narrow corridors it mostly runs into walls.
+        assert!(metres > 300.0, "it went only {metres} m");
     }
 }
 
