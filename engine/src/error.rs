@@ -107,6 +107,11 @@ impl Error {
         self
     }
 
+    /// Without its file and line.
+    pub(crate) fn unplaced(self) -> Self {
+        Self::new(self.0.kind, self.0.message)
+    }
+
     /// For a file that another names: if it cannot be read, the fault is where it is named.
     pub(crate) fn unplaced_if_io(self) -> Self {
         match (self.kind(), self.line()) {

@@ -135,6 +135,16 @@ pub enum Event {
         /// Its file and line, and what to raise.
         error: Error,
     },
+    /// A policy's network gave nothing to act on, so its node failed.
+    #[non_exhaustive]
+    PolicyFailed {
+        /// The first of those for which it did.
+        agent: AgentId,
+        /// Their number.
+        agents: usize,
+        /// Which policy, and why.
+        error: Error,
+    },
     /// A script's handler brought in an agent.
     #[non_exhaustive]
     ScriptSpawned {

@@ -30,6 +30,7 @@ mod fixed_step;
 mod formats;
 mod host;
 mod ids;
+mod learning;
 mod level;
 mod limits;
 mod lua;
@@ -67,6 +68,7 @@ pub use host::{Chunk, Component, ComponentId, Executor, Phase, System};
 pub use ids::{
     AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId, UnitId,
 };
+pub use learning::{Frame, Network, Observation, Policy, Teams};
 pub use level::{Bake, BakedLevel, Level};
 pub use lua::{NodeRun, Script, ScriptTrace};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};

@@ -18,6 +18,8 @@ pub(crate) const MAX_CELLS: usize = 1 << 26;
 pub(crate) const MAX_LATTICE_CELLS: usize = 1 << 22;
 /// The most agents in a group, whose slots take time in proportion to the square of that.
 pub(crate) const MAX_GROUP: usize = 256;
+/// The most numbers that an agent observes.
+pub(crate) const MAX_OBSERVED: usize = 16_384;
 /// Teams are bits of a `u32`.
 pub(crate) const TEAMS: u32 = 32;
 
@@ -50,6 +52,7 @@ pub(crate) const ACCELERATION: Limit = Limit(0.01, 100_000.0, " m/s²");
 pub(crate) const TURN_RATE: Limit = Limit(0.1, 100_000.0, " degrees per second");
 pub(crate) const BEARING: Limit = Limit(-360.0, 360.0, " degrees");
 pub(crate) const RANGE: Limit = Limit(0.01, 1000.0, " m");
+pub(crate) const OBSERVED_RANGE: Limit = Limit(0.01, DISTANCE.1, " m");
 pub(crate) const GAIN: Limit = Limit(0.0, 1000.0, "");
 pub(crate) const SHARE: Limit = Limit(0.0, 1.0, "");
 pub(crate) const AMOUNT: Limit = Limit(0.0, 100_000.0, "");

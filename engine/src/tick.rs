@@ -41,7 +41,7 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     // Messages, to trees and to the host's handlers.
     stages::deliver(scheduler, *set, state, scratch);
     // Behaviour trees, which give orders and send messages.
-    stages::decide(scheduler, state, scratch, events);
+    stages::decide(scheduler, *set, state, scratch, events);
     stages::systems(scheduler, (systems, Phase::Decide), state, events, &mut deferred);
     // Leaders' orders to their followers, and fields that lead round the crowd.
     stages::groups(scheduler, state, scratch);

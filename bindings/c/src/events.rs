@@ -145,6 +145,9 @@ impl ThrongEvent {
             Event::OverBudget { agent, agents, ref error, .. } => {
                 counted(Kind::OverBudget, Some(agent), agents as u64, &error.to_string())
             }
+            Event::PolicyFailed { agent, agents, ref error, .. } => {
+                counted(Kind::PolicyFailed, Some(agent), agents as u64, &error.to_string())
+            }
             Event::Overflow { ref event, unsent, undelivered, .. } => {
                 counted(Kind::Overflow, None, unsent + undelivered, event)
             }

@@ -5,6 +5,7 @@ mod characters;
 mod drawing;
 mod events;
 mod faces;
+mod learning;
 mod objects;
 mod perception;
 mod scripts;

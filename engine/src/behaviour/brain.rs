@@ -12,7 +12,7 @@ use throng_systems::math::set_bits;
 use throng_systems::sense::Recollection;
 
 use super::blackboard::HIDDEN;
-use super::compile::{Doer, Program, compile};
+use super::compile::{BoundLeaf, Doer, Program, compile};
 use super::learnt::{self, Lesson};
 use super::leaves::{Need, Run};
 use super::setting::Setting;
@@ -49,7 +49,7 @@ pub(crate) struct Brain {
     pub(super) program: Arc<Program>,
     /// The program's, which change as its agents learn.
     pub(super) lessons: Vec<Lesson>,
-    /// The columns of scratch that its leaves' scripts need.
+    /// The columns of scratch that its leaves' scripts and policies need.
     leaf_registers: usize,
 }
 
@@ -117,7 +117,7 @@ impl Brain {
         let leaf_registers = program
             .leaves
             .iter()
-            .filter_map(|leaf| Some(leaf.script.as_ref()?.registers()))
+            .map(BoundLeaf::registers)
             .max()
             .unwrap_or(0);
         let lessons = std::mem::take(&mut program.lessons);
@@ -207,6 +207,12 @@ impl Brain {
     /// Whether its tree has a node of this type.
     pub(crate) fn names(&self, node: &str) -> bool {
         self.program.labels.iter().any(|label| label.is_of_type(node))
+    }
+
+    /// Roughly what its dearest policy takes for one agent.
+    pub(crate) fn policy_nanoseconds(&self) -> usize {
+        let policies = self.program.leaves.iter().flat_map(|leaf| &leaf.policy);
+        policies.map(|policy| 20 * policy.registers()).max().unwrap_or(0)
     }
 
     pub(crate) fn takes_cover(&self) -> bool {

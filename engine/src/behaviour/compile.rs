@@ -10,6 +10,7 @@ use super::blackboard::{Kinds, Layout};
 use super::controls::{CONTROLS, Control, read_hooks};
 use super::deciders;
 use super::learnt::Lesson;
+use super::leaves::learned::BoundPolicy;
 use super::leaves::{self, BuiltIn, Need, Run};
 use super::library::{Library, type_of};
 use super::ports::{Bound, Form, Keys, braced, given_ports, refuse_other_ports};
@@ -19,7 +20,7 @@ use super::trace::TreeNode;
 use super::{HostLeaf, Inbox, Origin, script};
 use crate::error::{excerpt, unknown_name};
 use crate::formats::{Element, MAX_DEPTH};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Result, ValueKind};
 
 const MAX_NODES: usize = 10_000;
 const MAX_COLUMNS: usize = 16_384;
@@ -51,9 +52,26 @@ pub(super) enum Doer {
 
 pub(super) struct BoundLeaf {
     pub(super) doer: Doer,
-    /// Its type's ports in their order, and then an event's arguments in theirs.
+    /// Its type's ports in their order, and then an event's arguments or a policy's outputs in theirs.
     pub(super) ports: Vec<Bound>,
     pub(super) script: Option<Code>,
+    pub(super) policy: Option<BoundPolicy>,
+}
+
+impl BoundLeaf {
+    /// The columns of scratch that a call needs.
+    pub(super) fn registers(&self) -> usize {
+        let script = self.script.as_ref().map_or(0, Code::registers);
+        script.max(self.policy.as_ref().map_or(0, BoundPolicy::registers))
+    }
+}
+
+impl Program {
+    /// Returns the kind of its node. One that `waits` needs no ticks until an event comes.
+    pub(super) fn add_leaf(&mut self, leaf: BoundLeaf, waits: bool) -> Kind {
+        self.leaves.push(leaf);
+        Kind::Leaf { number: self.leaves.len() as u32 - 1, waits }
+    }
 }
 
 fn built_in_names<'a>() -> impl Iterator<Item = &'a str> {
@@ -227,20 +245,23 @@ impl Compiler<'_> {
         if *count == 1 { format!("{path}/") } else { format!("{path}#{count}/") }
     }
 
+    /// Binds a built-in leaf that is part of a decider.
+    pub(super) fn bind(&mut self, leaf: &'static BuiltIn, element: &Element, origin: &Origin) -> Result<BoundLeaf> {
+        let Program { layout, inboxes, .. } = &mut self.program;
+        bind(leaf, element, &mut Keys { layout, scopes: &self.scopes, origin }, self.setting, inboxes)
+    }
+
     fn kind(&mut self, name: &str, element: &Element, origin: &Origin) -> Result<Kind> {
         let is_call = element.name.starts_with("SubTree");
-        let Program { layout, tree, leaves, inboxes, host_nodes, warnings, .. } = &mut self.program;
+        let Program { layout, tree, inboxes, host_nodes, warnings, .. } = &mut self.program;
         let keys = &mut Keys { layout, scopes: &self.scopes, origin };
-        let mut add = |leaf: BoundLeaf, waits| {
-            leaves.push(leaf);
-            Ok(Kind::Leaf { number: leaves.len() as u32 - 1, waits })
-        };
         if let Some(host) = self
             .setting
             .and_then(|setting| setting.host_leaf(name))
             .filter(|_| element.children.is_empty())
         {
-            return add(host.bind(element, keys)?, false);
+            let bound = host.bind(element, keys)?;
+            return Ok(self.program.add_leaf(bound, false));
         }
         if let Some(control) = Control::named(name).filter(|_| !is_call) {
             check_children(element, control.children.clone())?;
@@ -255,7 +276,7 @@ impl Compiler<'_> {
                 None => leaf.may_be_foreign(element, self.library),
             };
             match bind(leaf, element, keys, self.setting, inboxes) {
-                Ok(bound) => return add(bound, matches!(leaf.run, Run::Waiting(_))),
+                Ok(bound) => return Ok(self.program.add_leaf(bound, matches!(leaf.run, Run::Waiting(_)))),
                 Err(error) if is_foreign => misfit = Some(error),
                 Err(error) => return Err(error),
             }
@@ -349,7 +370,7 @@ fn bind(
         return Err(Error::format("`around` needs `within`, and `to` goes with neither"));
     }
     let (mut bound, mut event, mut arguments) = (
-        BoundLeaf { doer: Doer::BuiltIn(leaf), ports: Vec::new(), script: None },
+        BoundLeaf { doer: Doer::BuiltIn(leaf), ports: Vec::new(), script: None, policy: None },
         None,
         Vec::new(),
     );
@@ -377,6 +398,15 @@ fn bind(
                     keys.arguments(text, event.map(|channel| &channel.arguments[..]), are_written)?;
                 Bound::Absent
             }
+            (Form::Policy, Some(setting)) => {
+                bound.policy = Some(BoundPolicy::new(setting.state.policies.named(text.trim())?, keys)?);
+                Bound::Absent
+            }
+            (Form::Outputs, _) => {
+                let key = |item| keys.output(port.name, item, Some(ValueKind::Number));
+                arguments = deciders::items(text).map(key).collect::<Result<_>>()?;
+                Bound::Absent
+            }
             (Form::Script, _) if !text.is_empty() => {
                 bound.script =
                     Some(script::statements(keys, text).map_err(|error| error.about(port.name))?);
@@ -386,6 +416,7 @@ fn bind(
         };
         bound.ports.push(binding);
     }
+    bound.policy.iter().try_for_each(|policy| policy.check_outputs(leaf, arguments.len()))?;
     bound.ports.append(&mut arguments);
     setting.iter().try_for_each(|setting| setting.provide(leaf.need))?;
     setting

@@ -153,7 +153,7 @@ impl HostLeaf {
         };
         let (names, ports) =
             bound?.into_iter().map(|(name, bound)| (name.to_owned(), bound)).unzip();
-        Ok(BoundLeaf { doer: Doer::Host(self.clone(), names), ports, script: None })
+        Ok(BoundLeaf { doer: Doer::Host(self.clone(), names), ports, script: None, policy: None })
     }
 
     pub(super) fn call<'a>(

@@ -90,6 +90,14 @@ impl Behaviour {
         Self::new(Arc::clone(&self.library), Some(id.to_owned()))
     }
 
+    /// The tree that only follows a policy.
+    pub(crate) fn following(policy: &str) -> Result<Self> {
+        Self::from_xml(&format!(
+            "<root BTCPP_format=\"4\">\n  <BehaviorTree ID=\"Policy\">\n    <FollowPolicy policy=\"{}\"/>\n  </BehaviorTree>\n</root>\n",
+            quick_xml::escape::escape(policy)
+        ))
+    }
+
     fn new(library: Arc<Library>, chosen: Option<String>) -> Result<Self> {
         let (main, mut survey) = (library.main(chosen.as_deref())?, Survey::default());
         let mut nodes = 0;

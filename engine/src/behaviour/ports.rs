@@ -30,6 +30,9 @@ pub(super) enum Form {
     },
     Object,
     Rank,
+    Policy,
+    /// Keys for numbers, as `{a}, {b}`.
+    Outputs,
     /// Those of the event in an earlier port, as `name={key}, name=literal`.
     Arguments {
         are_written: bool,

@@ -8,6 +8,7 @@ use throng_systems::sense::{InfluenceMap, Recollection};
 use super::Inbox;
 use super::compile::BoundLeaf;
 use super::ports::Bound;
+use crate::learning::Nearby;
 use crate::limits::COORDINATE;
 use crate::state::Texts;
 use crate::state::{Bus, Objects, Request, Rules, Scripts, Shelter, Units, purpose};
@@ -26,6 +27,8 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) bus: &'a Bus,
     pub(crate) texts: &'a Texts,
     pub(crate) map: Option<&'a Map>,
+    /// `None` between ticks, when leaves are only halted.
+    pub(crate) nearby: Option<Nearby<'a>>,
     pub(crate) slots: &'a Slots,
     pub(crate) scripts: &'a Scripts,
     pub(crate) seed: u64,
@@ -56,7 +59,7 @@ pub(super) struct Work<'a> {
     /// By inbox, the agents that have taken from it in this tick.
     pub(super) taken: &'a mut [u64],
     pub(super) draws: &'a mut [u32; BLOCK],
-    /// For the leaf's script.
+    /// For the leaf's script or policy.
     pub(super) registers: &'a mut [Column],
     pub(super) outbox: &'a mut Vec<Request>,
 }

@@ -35,6 +35,7 @@ pub struct Crowd {
     pub(crate) stand_ins: bool,
     pub(crate) is_learning: bool,
     pub(crate) behaviour: Option<Behaviour>,
+    pub(crate) policy: Option<String>,
     pub(crate) blackboard: Vec<(String, Value)>,
 }
 
@@ -75,6 +76,7 @@ impl Default for Crowd {
             stand_ins: false,
             is_learning: false,
             behaviour: None,
+            policy: None,
             blackboard: Vec::new(),
         }
     }
@@ -225,6 +227,12 @@ impl Crowd {
     /// Gives the agents a behaviour tree.
     pub fn behaviour(self, behaviour: Behaviour) -> Self {
         Self { behaviour: Some(behaviour), ..self }
+    }
+
+    /// Has the [policy](crate::Simulation::add_policy) of this name move the agents, in place of a tree. If it observes a
+    /// goal, it takes each to within a metre of where it is sent.
+    pub fn policy(self, name: impl Into<String>) -> Self {
+        Self { policy: Some(name.into()), ..self }
     }
 
     /// Whether its tree may be unfinished: leaves and subtrees that nobody supplies then succeed at once, other

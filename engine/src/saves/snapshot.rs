@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::file::{SAVE, write_whole};
 use crate::behaviour::SavedBrain;
 use crate::formats::text::read_binary;
+use crate::learning::SavedPolicy;
 use crate::state::{SavedScript, State};
 use crate::{Result, Simulation};
 
@@ -27,13 +28,15 @@ struct Saved {
     /// By crowd.
     trees: Vec<Option<SavedBrain>>,
     scripts: Vec<SavedScript>,
+    #[serde(default)]
+    policies: Vec<SavedPolicy>,
 }
 
 /// The bytes of a save. It takes a copy, since copying drops what finished searches have left behind.
 pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
     let trees =
         state.crowds.iter().map(|crowd| crowd.rules.brain.as_ref().map(SavedBrain::of)).collect();
-    SAVE.encode(&Saved { state: state.clone(), trees, scripts: state.scripts.saved() })
+    SAVE.encode(&Saved { state: state.clone(), trees, scripts: state.scripts.saved(), policies: state.policies.saved() })
 }
 
 impl Snapshot {
@@ -82,7 +85,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// Writes a snapshot to a file, whole or not at all. It holds the settings, the map, the trees and the scripts too.
+    /// Writes a snapshot to a file, whole or not at all. It holds the settings, the map, the trees, the scripts and the policies too.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
         self.check_is_sound()?;
         write_whole(path.as_ref(), &encode(&self.state)?)
@@ -95,8 +98,9 @@ impl Simulation {
 
     /// As [`Self::load`], from memory.
     pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        let Saved { mut state, trees, scripts } = SAVE.decode(bytes)?;
+        let Saved { mut state, trees, scripts, policies } = SAVE.decode(bytes)?;
         state.scripts.revive(scripts)?;
+        state.revive_policies(policies)?;
         state.take_over(&self.state)?;
         for (tree, crowd) in trees.into_iter().zip(0..state.crowds.len()) {
             tree.map_or(Ok(()), |tree| tree.revive(&mut state, crowd))?;

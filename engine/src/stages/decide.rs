@@ -3,11 +3,13 @@
 use bumpalo::Bump;
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::{BLOCK, MindBlock};
+use throng_systems::math::InstructionSet;
 use throng_systems::sense::Recollection;
 
 use super::{CHUNK_ROWS, ChunkScratch, Scratch};
 use crate::Event;
-use crate::behaviour::{Surroundings, Thinkers};
+use crate::behaviour::{Brain, Surroundings, Thinkers};
+use crate::learning::Nearby;
 use crate::state::{CrowdState, Rules, State, Turns};
 use crate::store::{Columns, Location};
 
@@ -27,6 +29,7 @@ struct Chunk<'a, M> {
 
 pub(crate) fn decide(
     scheduler: &mut Scheduler,
+    set: InstructionSet,
     state: &mut State,
     scratch: &mut Scratch,
     events: &mut Vec<Event>,
@@ -44,12 +47,14 @@ pub(crate) fn decide(
     watched.sort_unstable_by_key(|at| (at.crowd, at.row));
     let ((crowds, world), mut notes, mut watched) =
         (state.crowds_in_surroundings(), &mut scratch.chunks[..], &watched[..]);
+    let nearby = Some(Nearby { set, grid: &scratch.grid, lifts: &scratch.lifts });
+    let world = Surroundings { nearby, ..world };
     let takes_part = |rules: &Rules| rules.brain.is_some() || rules.scent.is_some();
-    let turns: usize = crowds
-        .iter()
-        .filter(|crowd| takes_part(&crowd.rules))
-        .map(|crowd| crowd.table.len() / crowd.rules.thinking.period as usize)
-        .sum();
+    let nanoseconds = |crowd: &CrowdState| {
+        let each = 60 + crowd.rules.brain.as_ref().map_or(0, Brain::policy_nanoseconds);
+        each * crowd.table.len() / crowd.rules.thinking.period as usize
+    };
+    let work = crowds.iter().filter(|crowd| takes_part(&crowd.rules)).map(nanoseconds).sum();
 
     let chunks = crowds.iter_mut().enumerate().filter_map(
         |(index, CrowdState { rules, table, minds, recollections })| {
@@ -74,7 +79,7 @@ pub(crate) fn decide(
         },
     );
     let mut phase = scheduler.phase("decide");
-    phase.job("trees", 60 * turns, chunks.flatten(), move |chunk, arena| {
+    phase.job("trees", work, chunks.flatten(), move |chunk, arena| {
         think(chunk, &world, arena)
     });
     phase.run();

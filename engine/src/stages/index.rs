@@ -61,7 +61,7 @@ fn prepare(state: &mut State, scratch: &mut Scratch) {
     scratch.exchanges.resize_with(agents, Default::default);
     scratch.stances.resize_with(agents, Default::default);
     scratch.storeys.resize_with(length(has_heights), Default::default);
-    scratch.lifts.resize_with(length(has_heights && any(Conduct::keeps_company)), Default::default);
+    scratch.lifts.resize_with(length(has_heights), Default::default);
     scratch.facings.resize_with(
         length(any(|conduct| conduct.manner.agility.limits_turning())),
         Default::default,

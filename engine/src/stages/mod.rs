@@ -46,11 +46,13 @@ pub(crate) use systems::{deferred_commands, systems};
 
 use std::ops::Range;
 
+use throng_systems::math::InstructionSet;
 use throng_systems::motion::{Exchange, Facing, Stance};
 use throng_systems::sense::{Change, Recollection};
 use throng_systems::spatial::{Bucket, Layers, NeighbourGrid, Storey};
 
 use crate::AgentId;
+use crate::learning::Nearby;
 use crate::state::{CrowdState, Request, Rules, Zone};
 use crate::store::{Columns, View};
 
@@ -107,7 +109,7 @@ pub(crate) struct Scratch {
     stances: Vec<Stance>,
     /// Empty unless the map has heights.
     storeys: Vec<Storey>,
-    /// Each height and rate of climb; empty unless some crowd keeps company on such a map.
+    /// Each height and rate of climb; likewise.
     lifts: Vec<[f32; 2]>,
     /// Empty unless some crowd has layers of its own.
     layers: Vec<Layers>,
@@ -118,6 +120,11 @@ pub(crate) struct Scratch {
 }
 
 impl Scratch {
+    /// The crowd as [`index`] has left it.
+    pub(crate) fn nearby(&self, set: InstructionSet) -> Nearby<'_> {
+        Nearby { set, grid: &self.grid, lifts: &self.lifts }
+    }
+
     fn fit_chunks(&mut self, crowds: &[CrowdState]) {
         let count = crowds.iter().map(|crowd| crowd.table.len().div_ceil(CHUNK_ROWS)).sum();
         self.chunks.resize_with(count, Default::default);

@@ -3,12 +3,10 @@
 use throng_systems::math::{Vec2, Vec3};
 
 use super::State;
-use crate::limits::{COORDINATE, SPEED};
+use crate::limits::SPEED;
 use crate::store::OrderKind;
 use crate::{AgentId, Place, Result};
 
-/// Seconds of travel to the point that an agent with a velocity to keep heads for.
-const FAR_AHEAD: f32 = 3600.0;
 /// Metres that a place in a wall is put outside it.
 const OFF_THE_WALL: f32 = 0.01;
 
@@ -30,11 +28,7 @@ impl State {
             self.change(agent, |columns, row, _| {
                 let (velocity, top) = (Vec2::from(velocity), columns.physiques[row].max_speed);
                 if velocity != Vec2::ZERO && top > 0.0 {
-                    // Not clamped to the world, which would bend the direction.
-                    let reach = (FAR_AHEAD * top).min(COORDINATE.clamp(f32::MAX));
-                    let point = columns.view().place(row)
-                        + velocity.normalize_or(Vec2::X).extend(0.0) * reach;
-                    columns.steer(row, point, (velocity.length() / top).min(1.0));
+                    columns.keep_to(row, velocity);
                 } else if columns.orders[row].kind != OrderKind::None {
                     columns.give(row, OrderKind::None, Vec3::ZERO, 0.0);
                 }

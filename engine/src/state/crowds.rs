@@ -11,7 +11,7 @@ use crate::behaviour::{Brain, Recipe};
 use crate::describe::Senses;
 use crate::limits::{AMOUNT, DISTANCE, RADIUS, RATE, SHARE, SPEED, check_team};
 use crate::store::{NewRow, Table};
-use crate::{Crowd, CrowdId, Error, ErrorKind, Model, Result};
+use crate::{Behaviour, Crowd, CrowdId, Error, ErrorKind, Model, Result};
 
 const REVIEWS_PER_SECOND: f32 = 5.0;
 const SURVEYS_PER_SECOND: f32 = 10.0;
@@ -118,7 +118,14 @@ impl State {
                 * rules.thinking.period as f32;
             rules.scent = Some((self.layers.index_to_stamp(layer)?, amount));
         }
-        if let Some((key, _)) = crowd.blackboard.first().filter(|_| crowd.behaviour.is_none()) {
+        let behaviour = match (&crowd.behaviour, &crowd.policy) {
+            (Some(_), Some(_)) => {
+                return Err(Error::invalid("a crowd has a tree or a policy, not both; a tree can use one by <FollowPolicy>"));
+            }
+            (None, Some(name)) => Some(Behaviour::following(&self.policies.named(name)?.name)?),
+            (behaviour, None) => behaviour.clone(),
+        };
+        if let Some((key, _)) = crowd.blackboard.first().filter(|_| behaviour.is_none()) {
             return Err(Error::invalid(format!(
                 "the crowd sets the key `{key}`, but has no behaviour tree"
             )));
@@ -129,11 +136,9 @@ impl State {
             stand_ins: crowd.stand_ins,
             is_learning: crowd.is_learning,
         };
-        let brain = crowd
-            .behaviour
-            .clone()
-            .map(|behaviour| Brain::new(recipe(behaviour), self, &rules, true))
-            .transpose()?;
+        // The user has not written a policy's tree, so its lines mean nothing.
+        let placed = |error: Error| if crowd.policy.is_some() { error.unplaced() } else { error };
+        let brain = behaviour.map(|behaviour| Brain::new(recipe(behaviour), self, &rules, true)).transpose().map_err(placed)?;
         let field = match &crowd.model {
             Model::PotentialField(model) => {
                 Some(Potentials::check(model, rules.radius, self.terrain())?)

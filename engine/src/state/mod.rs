@@ -59,6 +59,7 @@ pub(crate) use units::{Directive, Unit, Units, Word};
 pub(crate) use zones::{Doorway, Zone, Zones};
 
 use crate::behaviour::{HostLeaf, Traces};
+use crate::learning::Policies;
 use crate::store::Slots;
 use crate::{AgentId, Event, Map, Result, Settings};
 
@@ -80,6 +81,9 @@ pub(crate) struct State {
     pub(crate) units: Units,
     #[serde(skip)]
     pub(crate) host_leaves: Vec<HostLeaf>,
+    /// A save has their sources instead.
+    #[serde(skip)]
+    pub(crate) policies: Policies,
     pub(crate) components: Components,
     pub(crate) texts: Texts,
     /// For the host to read; nothing follows from them.
@@ -136,6 +140,7 @@ impl State {
             objects: Objects::default(),
             units: Units::default(),
             host_leaves: Vec::new(),
+            policies: Policies::default(),
             texts: Texts::default(),
             traces: Traces::default(),
             is_halting: false,

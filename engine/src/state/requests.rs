@@ -36,7 +36,7 @@ pub(crate) enum Request {
         excess: Excess,
     },
     Note(AgentId, Visit),
-    /// What a script has printed, or how it has failed.
+    /// What a script has printed, or how it or a policy has failed.
     Tell(Box<Event>),
     /// A function of a script has passed a limit.
     Stop {
@@ -96,6 +96,10 @@ impl State {
                     Some(Event::ScriptFailed { agent: Some(_), times, error: same }),
                     Event::ScriptFailed { error, .. },
                 ) if *same == error => *times += 1,
+                (
+                    Some(Event::PolicyFailed { agents: earlier, error: same, .. }),
+                    Event::PolicyFailed { agents, error, .. },
+                ) if *same == error => *earlier += agents,
                 (_, event) => events.push(event),
             },
             Request::Stop { script, function } => {

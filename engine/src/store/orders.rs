@@ -4,6 +4,10 @@ use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{Extent, Queued, Request, Terrain, is_much_the_same};
 
 use super::{Columns, Errand, Footing, Order, OrderKind, Struggle, View};
+use crate::limits::COORDINATE;
+
+/// Seconds of travel to the point that an agent with a velocity to keep heads for.
+const FAR_AHEAD: f32 = 3600.0;
 
 impl View<'_> {
     /// `point` with a height from the row's footing, or 0 if it has none.
@@ -45,6 +49,11 @@ impl View<'_> {
         self.lift(row, self.goals[row], |footing| footing.goal_height)
     }
 
+    /// The goal that it has been sent to, whether or not it can get there.
+    pub(crate) fn destination(&self, row: usize) -> Option<Vec2> {
+        (!matches!(self.orders[row].kind, OrderKind::None | OrderKind::Steer)).then(|| self.goals[row])
+    }
+
     #[inline(always)]
     pub(crate) fn aim(&self, row: usize) -> Vec3 {
         self.lift(row, self.orders[row].aim, |footing| footing.aim_height)
@@ -70,6 +79,15 @@ impl Columns<'_> {
         }
         self.orders[row].pace = pace;
         self.set_goal(row, point);
+    }
+
+    /// Has it keep to a velocity, up to its top speed.
+    pub(crate) fn keep_to(&mut self, row: usize, velocity: Vec2) {
+        let top = self.physiques[row].max_speed;
+        // Not clamped to the world, which would bend the direction.
+        let reach = (FAR_AHEAD * top).min(COORDINATE.most());
+        let point = self.view().place(row) + velocity.normalize_or(Vec2::X).extend(0.0) * reach;
+        self.steer(row, point, if top > 0.0 { (velocity.length() / top).min(1.0) } else { 0.0 });
     }
 
     /// Has it travel to `goal` at full pace, which changes nothing if that is its goal already.

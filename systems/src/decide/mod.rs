@@ -16,6 +16,7 @@ mod machine;
 pub mod mcts;
 mod minds;
 mod objectives;
+pub mod perceptron;
 mod planner;
 mod rules;
 mod tree;

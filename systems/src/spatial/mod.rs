@@ -1,5 +1,6 @@
 //! Finding what is near: agents and walls.
 
+mod around;
 mod bit_grid;
 pub(crate) mod candidates;
 pub(crate) mod nearest;
@@ -10,6 +11,7 @@ mod spots;
 mod strips;
 mod walls;
 
+pub use around::Near;
 pub use bit_grid::BitGrid;
 pub use nearest::{MAX_NEIGHBOURS, visit_neighbours};
 pub use neighbour_grid::{Body, Bucket, Cluster, NeighbourGrid, StripSort};

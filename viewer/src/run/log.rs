@@ -55,6 +55,7 @@ impl Log {
                     (Level::Error, error.to_string())
                 }
                 Event::OverBudget { error, .. } => (Level::Warning, error.to_string()),
+                Event::PolicyFailed { error, .. } => (Level::Error, error.to_string()),
                 Event::Overflow { event, .. } => (
                     Level::Warning,
                     format!(

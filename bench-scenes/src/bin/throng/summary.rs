@@ -42,6 +42,8 @@ pub struct Summary {
     uses: u64,
     /// The times that an agent gave up, by cause.
     over_budget: BTreeMap<String, usize>,
+    /// The times that a policy failed for an agent, by cause.
+    policy_errors: BTreeMap<String, usize>,
     /// The first error on each line of a script, and the calls that failed there.
     script_errors: Vec<(Error, usize)>,
     /// Unsent and undelivered messages, by type.
@@ -65,6 +67,7 @@ impl Summary {
             despawned: 0,
             uses: 0,
             over_budget: BTreeMap::new(),
+            policy_errors: BTreeMap::new(),
             script_errors: Vec::new(),
             dropped: BTreeMap::new(),
             roll: Roll::new(simulation),
@@ -100,6 +103,9 @@ impl Summary {
                 Event::OverBudget { agents, error, .. } => {
                     *self.over_budget.entry(error.to_string()).or_default() += agents
                 }
+                Event::PolicyFailed { agents, error, .. } => {
+ *self.policy_errors.entry(error.to_string()).or_default() += agents
+ }
                 Event::ScriptFailed { times, error, .. } => {
                     let mut known = self.script_errors.iter_mut();
                     match known.find(|(first, _)| {
@@ -152,7 +158,8 @@ impl Summary {
             "arrivals": self.arrivals,
             "despawned": self.despawned,
             "uses": self.uses,
-            "over_budget": self.over_budget.iter().map(|(cause, times)| json!({ "cause": cause, "times": times })).collect::<Vec<_>>(),
+            "over_budget": causes(&self.over_budget),
+            "policy_errors": causes(&self.policy_errors),
             "script_errors": self.script_errors.iter().map(|(error, times)| json!({ "cause": error.to_string(), "times": times })).collect::<Vec<_>>(),
             "crowds": crowds.chunk_by(|a, b| a == b).map(|crowd| json!({ "index": crowd[0].index(), "agents": crowd.len() })).collect::<Vec<_>>(),
             "overflow": self.dropped.iter().map(overflow).collect::<Vec<_>>(),
@@ -262,7 +269,7 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
             left.reduce(|all, next| all + ", " + &next).unwrap_or("none".to_owned())
         )?;
     }
-    for (key, lead) in [("over_budget", "gave up"), ("script_errors", "failed")] {
+    for (key, lead) in [("over_budget", "gave up"), ("script_errors", "failed"), ("policy_errors", "failed")] {
         for fault in summary[key].as_array().into_iter().flatten() {
             writeln!(
                 out,
@@ -323,4 +330,8 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
         )?;
     }
     Ok(())
+}
+
+fn causes(times: &BTreeMap<String, usize>) -> Vec<serde_json::Value> {
+    times.iter().map(|(cause, times)| json!({ "cause": cause, "times": times })).collect()
 }

@@ -4,6 +4,7 @@ mod facts;
 mod learner;
 mod machine;
 mod planners;
+mod policy;
 
 use throng_systems::decide::{Code, Kind, Status};
 
@@ -41,6 +42,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static Part> {
         &facts::RETRACT,
         &facts::MATCH,
         &learner::SELECTOR,
+        &policy::SELECTOR,
     ]
     .into_iter()
 }
@@ -131,7 +133,7 @@ fn whole(element: &Element, port: Port<'_>, range: std::ops::RangeInclusive<i64>
 }
 
 /// The items of a list that is parted by commas.
-fn items(list: &str) -> impl Iterator<Item = &str> {
+pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 

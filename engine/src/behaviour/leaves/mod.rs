@@ -4,6 +4,7 @@ mod basic;
 mod command;
 mod events;
 mod influence;
+pub(super) mod learned;
 mod moving;
 mod sensing;
 mod tactics;
@@ -54,6 +55,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static BuiltIn> {
         tactics::LEAVES,
         events::LEAVES,
         command::LEAVES,
+        learned::LEAVES,
     ]
     .into_iter()
     .flatten()

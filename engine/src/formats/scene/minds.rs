@@ -10,7 +10,7 @@ use crate::{
     Smell, Value,
 };
 
-pub(super) const MIND_KEYS: &str = "team think_rate sight hearing smell notices memory scent tree main_tree stand_ins learning units blackboard";
+pub(super) const MIND_KEYS: &str = "team think_rate sight hearing smell notices memory scent tree main_tree policy stand_ins learning units blackboard";
 
 fn parse_team(field: Field<'_>) -> Result<u32> {
     let team = field.whole()?;
@@ -41,6 +41,7 @@ pub(super) fn parse_mind(mut crowd: Crowd, table: Table<'_>, folder: &Path) -> R
             .with_main(field.text()?)?;
         Ok(crowd.behaviour(behaviour))
     })?;
+    crowd = table.set(crowd, "policy", |crowd, field| Ok(crowd.policy(field.text()?)))?;
     crowd = table.set(crowd, "stand_ins", |crowd, field| Ok(crowd.stand_ins(field.truth()?)))?;
     crowd = table.set(crowd, "learning", |crowd, field| Ok(crowd.learning(field.truth()?)))?;
     table.set(crowd, "blackboard", |crowd, field| {

@@ -5,6 +5,7 @@ mod map;
 mod minds;
 mod motion;
 mod play;
+mod policy;
 mod scripts;
 
 use std::path::{Path, PathBuf};
@@ -14,20 +15,21 @@ use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
 use self::minds::{MIND_KEYS, parse_event_type, parse_layer, parse_message, parse_object};
 use self::motion::MOTION_KEYS;
 use self::play::{parse_bindings, parse_camera};
+use self::policy::parse_policy;
 use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
 use super::{beside, read_text};
 use crate::state::State;
 use crate::{
     AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge,
-    Influence, Message, Obstacle, Result, Script, Settings, Simulation, SmartObject, Target,
+    Influence, Message, Obstacle, Policy, Result, Script, Settings, Simulation, SmartObject, Target,
     limits,
 };
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks scripts crowd input camera";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks scripts policy crowd input camera";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -53,6 +55,7 @@ pub struct Scene {
     objects: Vec<(SmartObject, usize)>,
     ranks: Vec<(String, usize)>,
     scripts: Vec<(Script, usize)>,
+    policies: Vec<(Policy, usize)>,
     crowds: Vec<(Cast, usize)>,
     bindings: Vec<(Bindings, usize)>,
     cameras: Vec<((String, Camera), usize)>,
@@ -132,6 +135,7 @@ impl Scene {
         self.add_all(&self.objects, |object| state.add_object(object))?;
         self.add_all(&self.ranks, |rank| state.units.add_rank(rank))?;
         self.add_all(&self.scripts, |script| state.add_script(script.clone()))?;
+        self.add_all(&self.policies, |policy| state.add_policy(policy.clone()))?;
         let spawned = self.add_all(&self.crowds, |cast| cast.spawn(state))?;
         for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
             let Some((number, line)) = cast.target else { continue };
@@ -203,6 +207,7 @@ impl Scene {
                 .map(|rank| Ok((rank.text()?.to_owned(), rank.line())))
                 .collect::<Result<_>>()?,
             scripts: parse_scripts(table, folder)?,
+            policies: parse_all(table, "policy", |table, _| parse_policy(table, folder))?,
             crowds: parse_all(table, "crowd", |table, _| Cast::parse(table, folder))?,
             bindings: parse_all(table, "input", |table, _| parse_bindings(table))?,
             cameras: parse_all(table, "camera", |table, _| parse_camera(table))?,
@@ -219,6 +224,8 @@ impl Scene {
         scene
             .files
             .extend(scene.scripts.iter().filter_map(|(script, _)| Some(script.file()?.to_owned())));
+        let networks = scene.policies.iter().map(|(policy, _)| &policy.network);
+        scene.files.extend(networks.flat_map(|network| network.files().iter().cloned()));
         Ok(scene)
     }
 }

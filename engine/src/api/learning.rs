@@ -1,0 +1,112 @@
+//! Learned policies, and the observations and actions that they are trained on.
+
+use throng_systems::math::Vec2;
+
+use crate::learning::{Scenery, Sensor, Subject};
+use crate::limits::check_point;
+use crate::state::State;
+use crate::store::{Location, View};
+use crate::tick::Runtime;
+use crate::{AgentId, Error, Observation, Policy, Result, Simulation, ValueKind, stages};
+
+/// Agents that one job observes.
+const CHUNK: usize = 256;
+
+impl Simulation {
+    /// Adds a policy that crowds and trees can name. Add it after the layers that it observes, and before the crowds
+    /// that use it.
+    pub fn add_policy(&mut self, policy: Policy) -> Result<()> {
+        self.state.add_policy(policy)
+    }
+
+    /// What `agents` observe now, one row after another, as a policy would be given it. `goals` has one for each, or
+    /// is empty for those of their orders. It changes no result of any step.
+    pub fn observe(&mut self, observation: &Observation, agents: &[AgentId], goals: &[[f32; 2]]) -> Result<Vec<f32>> {
+        self.check_is_sound()?;
+        let sensor = Sensor::new(observation, &self.state)?;
+        let Runtime { scheduler, set, scratch, .. } = &mut self.runtime;
+        stages::index(scheduler, *set, self.state.unlogged(), scratch);
+        let (state, size) = (&*self.state, observation.size());
+        let cast = Cast::new(state, agents, goals)?;
+        let columns = cast.columns(observation.keys())?;
+        let scenery = Scenery { terrain: state.terrain(), layers: &state.layers.maps, nearby: scratch.nearby(*set) };
+
+        let mut rows = vec![0.0; agents.len() * size];
+        let chunks = cast.members.chunks(CHUNK).zip(rows.chunks_mut(CHUNK * size));
+        let mut phase = scheduler.phase("observe");
+        phase.job("observe", 20 * agents.len() * size, chunks, |(members, rows), _| {
+            for (&member, row) in members.iter().zip(rows.chunks_mut(size)) {
+                let (crowd, agent) = (member.0.crowd.index(), cast.subject(member));
+                let minds = state.crowds[crowd].minds.iter();
+                let values = minds.flat_map(|minds| columns[crowd].iter().map(move |&slot| minds.value(agent.row, slot)));
+                sensor.observe(&scenery, &agent, values, row);
+            }
+        });
+        phase.run();
+        Ok(rows)
+    }
+
+    /// Moves `agents` as a policy with that observation would if it gave `actions`: all, or on an error none. An
+    /// action is a velocity in the observation's frame and in top speeds, which the agent [keeps to](Self::move_at).
+    /// That replaces its order, so a host that acts must keep the `goals` itself.
+    pub fn act(&mut self, observation: &Observation, agents: &[AgentId], goals: &[[f32; 2]], actions: &[[f32; 2]]) -> Result<()> {
+        let (sensor, cast) = (Sensor::new(observation, &self.state)?, Cast::new(&self.state, agents, goals)?);
+        check_count("actions", actions.len(), agents.len())?;
+        let order = |((&agent, &member), &action): ((&AgentId, &Member), &[f32; 2])| match Vec2::from(action) {
+            action if action.is_finite() => Ok((agent, sensor.velocity(&cast.subject(member), action))),
+            _ => Err(Error::invalid(format!("the action of {agent} is {action:?}, but must be finite"))),
+        };
+        let orders: Vec<_> = agents.iter().zip(&cast.members).zip(actions).map(order).collect::<Result<_>>()?;
+        self.move_at_batch(orders)
+    }
+}
+
+/// Where an agent is stored, and its goal.
+type Member = (Location, Option<Vec2>);
+
+/// The agents of one call.
+struct Cast<'a> {
+    state: &'a State,
+    /// By crowd.
+    views: Vec<View<'a>>,
+    members: Vec<Member>,
+}
+
+impl<'a> Cast<'a> {
+    fn new(state: &'a State, agents: &[AgentId], goals: &[[f32; 2]]) -> Result<Self> {
+        if !goals.is_empty() {
+            check_count("goals", goals.len(), agents.len())?;
+        }
+        let views: Vec<_> = state.crowds.iter().map(|crowd| crowd.table.view()).collect();
+        let member = |(index, &agent): (usize, &AgentId)| {
+            let at = state.slots.locate(agent)?;
+            let given = goals.get(index).map(|&goal| check_point("goal", goal)).transpose();
+            let own = || views[at.crowd.index()].destination(at.row as usize);
+            Ok((at, given.map_err(|error| error.about(agent))?.or_else(own)))
+        };
+        let members = agents.iter().enumerate().map(member).collect::<Result<_>>()?;
+        Ok(Self { state, views, members })
+    }
+
+    fn subject(&self, (at, goal): Member) -> Subject<'_> {
+        let crowd = at.crowd.index();
+        Subject { view: &self.views[crowd], row: at.row as usize, team_bit: self.state.crowds[crowd].rules.team_bit, goal }
+    }
+
+    /// The column of each of `keys`, for each crowd that has a member.
+    fn columns(&self, keys: &[String]) -> Result<Vec<Vec<usize>>> {
+        let mut columns = vec![Vec::new(); self.views.len()];
+        for (at, _) in &self.members {
+            let crowd = at.crowd.index();
+            for key in &keys[columns[crowd].len()..] {
+                let (brain, _) = self.state.crowds[crowd].mind(self.views[crowd].ids[at.row as usize])?;
+                columns[crowd].push(brain.key(key, Some(ValueKind::Number))?.0);
+            }
+        }
+        Ok(columns)
+    }
+}
+
+fn check_count(what: &str, count: usize, agents: usize) -> Result<()> {
+    if count == agents { Ok(()) } else { Err(Error::invalid(format!("there are {count} {what} for {agents} agents"))) }
+}

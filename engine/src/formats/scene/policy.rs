@@ -1,0 +1,51 @@
+//! The table `[[policy]]` of a scene, and the keys of an observation.
+
+use std::path::Path;
+
+use super::load;
+use crate::formats::toml_table::{Field, Table, with_document};
+use crate::limits::{CELL_SIZE, OBSERVED_RANGE};
+use crate::{Network, Observation, Policy, Result, Teams};
+
+const OBSERVATION_KEYS: &str = "frame velocity goal neighbours rays values patches";
+
+impl Observation {
+    /// Reads the keys that a scene's `[[policy]]` has beside its `name` and `file`.
+    pub fn from_toml(text: &str) -> Result<Self> {
+        with_document(text, |table| parse_observation(table.with_keys(OBSERVATION_KEYS)?))
+    }
+}
+
+pub(super) fn parse_policy(table: Table<'_>, folder: &Path) -> Result<Policy> {
+    let table = table.with_keys(&format!("name file {OBSERVATION_KEYS}"))?;
+    Ok(Policy::new(
+        table.need("[[policy]]", "name")?.text()?,
+        parse_observation(table)?,
+        load(table.need("[[policy]]", "file")?, folder, Network::load)?,
+    ))
+}
+
+fn parse_observation(table: Table<'_>) -> Result<Observation> {
+    let range = |table: Table<'_>, owner| table.need(owner, "range")?.number(OBSERVED_RANGE);
+    let mut seen = table.set(Observation::default(), "frame", |seen, field| Ok(seen.frame(field.text()?.parse()?)))?;
+    seen = table.set(seen, "velocity", |seen, field| Ok(if field.truth()? { seen.velocity() } else { seen }))?;
+    seen = table.set(seen, "goal", |seen, field| Ok(seen.goal(range(field.table()?.with_keys("range")?, "`goal`")?)))?;
+    for list in table.tables("neighbours")? {
+        let list = list.with_keys("count range teams")?;
+        let teams = list.set(Teams::All, "teams", |_, field| field.text()?.parse())?;
+        seen = seen.neighbours(list.need("`neighbours`", "count")?.whole()?, range(list, "`neighbours`")?, teams);
+    }
+    seen = table.set(seen, "rays", |seen, field| {
+        let rays = field.table()?.with_keys("count range")?;
+        Ok(seen.rays(rays.need("`rays`", "count")?.whole()?, range(rays, "`rays`")?))
+    })?;
+    for key in table.get("values").map_or(Vec::new(), Field::list) {
+        seen = seen.value(key.text()?);
+    }
+    for patch in table.tables("patches")? {
+        let patch = patch.with_keys("layer side spacing")?;
+        let need = |key| patch.need("a patch", key);
+        seen = seen.patch(need("layer")?.text()?, need("side")?.whole()?, need("spacing")?.number(CELL_SIZE)?);
+    }
+    seen.check().map(|()| seen).map_err(|error| error.at_line(table.line))
+}

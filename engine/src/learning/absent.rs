@@ -1,0 +1,25 @@
+//! What stands in for tract in a build without it.
+
+use super::network::Sizes;
+use super::onnx::{Graph, Source};
+use crate::{Error, ErrorKind, Result};
+
+/// There is none.
+pub(super) enum Plan {}
+
+impl Plan {
+    pub(super) fn new(_: &Graph, _: &Source, oddity: &str) -> Result<Self> {
+        Err(Error::new(
+            ErrorKind::Unsupported,
+            format!("the model has {oddity}, so it is no multilayer perceptron; to run it, build Throng with the cargo feature `tract`"),
+        ))
+    }
+
+    pub(super) fn sizes(&self) -> Sizes {
+        match *self {}
+    }
+
+    pub(super) fn run(&self, _: &[f32], _: &mut [f32], _: &mut [f32]) -> Result<()> {
+        match *self {}
+    }
+}

@@ -1,0 +1,17 @@
+//! Learned policies: what an agent observes, the network that makes something of it, and how it then moves.
+
+#[cfg_attr(feature = "tract", path = "tract.rs")]
+#[cfg_attr(not(feature = "tract"), path = "absent.rs")]
+mod general;
+mod network;
+mod observation;
+mod onnx;
+mod perceptron;
+mod policy;
+mod sensor;
+
+pub use network::Network;
+pub use observation::{Frame, Observation, Teams};
+pub use policy::Policy;
+pub(crate) use policy::{Policies, Ready, SavedPolicy};
+pub(crate) use sensor::{Nearby, Scenery, Sensor, Subject};

@@ -1,0 +1,162 @@
+//! A trained network, read from ONNX.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use serde_bytes::ByteBuf;
+use throng_systems::decide::perceptron::Perceptron;
+use throng_systems::math::InstructionSet;
+
+use super::general::Plan;
+use super::onnx::{Graph, Source};
+use super::perceptron::{Refusal, recognise};
+use crate::error::excerpt;
+use crate::formats::text::read_binary;
+use crate::{Error, Result, Simd};
+
+/// An ONNX model that turns what an agent observes into numbers to act on. Clones share their weights.
+///
+/// A multilayer perceptron gives the same bits on every CPU. Other models need the cargo feature `tract`.
+#[derive(Clone)]
+pub struct Network(Arc<Loaded>);
+
+struct Loaded {
+    source: Source,
+    files: Vec<PathBuf>,
+    runner: Runner,
+    sizes: Sizes,
+}
+
+enum Runner {
+    Lanes(Perceptron),
+    General(Plan),
+}
+
+/// Numbers for each agent.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Sizes {
+    pub(super) inputs: usize,
+    pub(super) outputs: usize,
+    pub(super) memory: usize,
+}
+
+impl Network {
+    /// Reads an ONNX file, and the files beside it that hold its weights.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        read_binary(path, |bytes| {
+            let (graph, folder) = (Graph::read(bytes)?, path.parent().unwrap_or(Path::new("")));
+            let (mut weights, mut files) = (BTreeMap::new(), vec![path.to_owned()]);
+            for name in graph.weight_files() {
+                if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+                    return Err(Error::format(format!("its weights must be in its own folder, which `{}` is not", excerpt(name))));
+                }
+                if !weights.contains_key(name) {
+                    let file = folder.join(name);
+                    weights.insert(name.to_owned(), read_binary(&file, |bytes| Ok(ByteBuf::from(bytes)))?);
+                    files.push(file);
+                }
+            }
+            Self::new(&graph, Source { model: ByteBuf::from(bytes), weights }, files)
+        })
+    }
+
+    /// Reads the content of an ONNX file that holds its own weights.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let graph = Graph::read(bytes)?;
+        if let Some(name) = graph.weight_files().next() {
+            return Err(Error::invalid(format!("the model keeps weights in `{}`, so it must be loaded from its file", excerpt(name))));
+        }
+        Self::new(&graph, Source { model: ByteBuf::from(bytes), weights: BTreeMap::new() }, Vec::new())
+    }
+
+    pub(super) fn revive(source: Source) -> Result<Self> {
+        Self::new(&Graph::read(&source.model)?, source, Vec::new())
+    }
+
+    fn new(graph: &Graph, source: Source, files: Vec<PathBuf>) -> Result<Self> {
+        let runner = match recognise(graph, &source) {
+            Ok(perceptron) => Runner::Lanes(perceptron),
+            Err(Refusal::Has(oddity)) => Runner::General(Plan::new(graph, &source, &oddity)?),
+            Err(Refusal::Faulty(error)) => return Err(error),
+        };
+        let sizes = match &runner {
+            Runner::Lanes(lanes) => Sizes { inputs: lanes.inputs(), outputs: lanes.outputs(), memory: 0 },
+            Runner::General(plan) => plan.sizes(),
+        };
+        Ok(Self(Arc::new(Loaded { source, files, runner, sizes })))
+    }
+
+    /// The numbers that it takes for each agent.
+    pub fn inputs(&self) -> usize {
+        self.0.sizes.inputs
+    }
+
+    /// The numbers that it gives for each agent.
+    pub fn outputs(&self) -> usize {
+        self.0.sizes.outputs
+    }
+
+    /// The numbers that each agent keeps from one run to the next; 0 unless it is recurrent.
+    pub fn memory(&self) -> usize {
+        self.0.sizes.memory
+    }
+
+    /// Whether it is a multilayer perceptron, and so gives the same bits on every CPU.
+    pub fn is_perceptron(&self) -> bool {
+        matches!(self.0.runner, Runner::Lanes(_))
+    }
+
+    /// Runs it on the calling thread. `inputs`, `memory` and the result each hold one agent after another. Memory
+    /// starts as zeros, and is renewed in place.
+    pub fn run(&self, inputs: &[f32], memory: &mut [f32]) -> Result<Vec<f32>> {
+        let agents = inputs.len() / self.inputs();
+        if inputs.len() != agents * self.inputs() || memory.len() != agents * self.memory() {
+            return Err(Error::invalid(format!(
+                "the network takes {} inputs and {} numbers of memory for each agent, but is given {} and {} in all",
+                self.inputs(),
+                self.memory(),
+                inputs.len(),
+                memory.len()
+            )));
+        }
+        let (mut outputs, mut renewed) = (vec![0.0; agents * self.outputs()], memory.to_vec());
+        self.run_on(Simd::default().resolve()?.1, inputs, &mut renewed, &mut outputs, &mut vec![0.0; self.scratch()])?;
+        memory.copy_from_slice(&renewed);
+        Ok(outputs)
+    }
+
+    /// The numbers of scratch that [`Self::run_on`] needs.
+    pub(crate) fn scratch(&self) -> usize {
+        match &self.0.runner {
+            Runner::Lanes(perceptron) => perceptron.scratch(),
+            Runner::General(_) => 0,
+        }
+    }
+
+    pub(crate) fn run_on(&self, set: InstructionSet, inputs: &[f32], memory: &mut [f32], outputs: &mut [f32], scratch: &mut [f32]) -> Result<()> {
+        match &self.0.runner {
+            Runner::Lanes(perceptron) => perceptron.run(set, inputs, outputs, scratch),
+            Runner::General(plan) => plan.run(inputs, memory, outputs)?,
+        }
+        Ok(())
+    }
+
+    /// Those that it was read from.
+    pub(crate) fn files(&self) -> &[PathBuf] {
+        &self.0.files
+    }
+
+    pub(super) fn source(&self) -> &Source {
+        &self.0.source
+    }
+}
+
+impl fmt::Debug for Network {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Sizes { inputs, outputs, memory } = self.0.sizes;
+        out.debug_struct("Network").field("inputs", &inputs).field("outputs", &outputs).field("memory", &memory).finish_non_exhaustive()
+    }
+}

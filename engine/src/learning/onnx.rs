@@ -1,0 +1,262 @@
+//! As much of ONNX's messages as it takes to tell what a model is. The tags are the format's.
+
+use std::collections::BTreeMap;
+
+use prost::Message;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::error::excerpt;
+use crate::{Error, Result};
+
+/// Types of element.
+pub(super) const FLOAT: i32 = 1;
+const INT64: i32 = 7;
+const DOUBLE: i32 = 11;
+
+/// A model's file, and those that hold its weights, by the names that it has for them.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Source {
+    pub(super) model: ByteBuf,
+    pub(super) weights: BTreeMap<String, ByteBuf>,
+}
+
+impl Source {
+    /// The bytes of a tensor whose `external_data` has these keys and values.
+    pub(super) fn stored<'a>(
+        &self,
+        entries: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Result<&[u8]> {
+        let entries: BTreeMap<_, _> = entries.collect();
+        let name = entries.get("location").copied().unwrap_or_default();
+        let number = |key| entries.get(key).map(|text| text.parse::<usize>().ok());
+        let part = || {
+            let rest = self.weights.get(name)?.get(number("offset").unwrap_or(Some(0))?..)?;
+            rest.get(..number("length").unwrap_or(Some(rest.len()))?)
+        };
+        part().ok_or_else(|| {
+            Error::format(format!("`{}` lacks weights that the model expects in it", excerpt(name)))
+        })
+    }
+}
+
+#[derive(Message)]
+struct Model {
+    #[prost(message, optional, tag = "7")]
+    graph: Option<Graph>,
+}
+
+#[derive(Message)]
+pub(super) struct Graph {
+    #[prost(message, repeated, tag = "1")]
+    pub(super) nodes: Vec<Node>,
+    #[prost(message, repeated, tag = "5")]
+    pub(super) initializers: Vec<Tensor>,
+    #[prost(message, repeated, tag = "11")]
+    pub(super) inputs: Vec<Port>,
+    #[prost(message, repeated, tag = "12")]
+    pub(super) outputs: Vec<Port>,
+}
+
+impl Graph {
+    /// It has at least one input and one output.
+    pub(super) fn read(bytes: &[u8]) -> Result<Self> {
+        let not_onnx = || {
+            Error::format(if bytes.starts_with(b"PK") {
+                "this is an archive, such as PyTorch saves; export the network as ONNX"
+            } else {
+                "this is not an ONNX model, or it is cut short"
+            })
+        };
+        let mut graph = Model::decode(bytes).ok().and_then(|model| model.graph).ok_or_else(not_onnx)?;
+        // Old exporters list the weights among the inputs.
+        graph.inputs.retain(|input| graph.initializers.iter().all(|given| given.name != input.name));
+        if graph.inputs.is_empty() || graph.outputs.is_empty() {
+            return Err(Error::format("the model needs an input and an output"));
+        }
+        Ok(graph)
+    }
+
+    /// The names of the files that hold weights, some of them repeated.
+    pub(super) fn weight_files(&self) -> impl Iterator<Item = &str> {
+        let entries = self.initializers.iter().flat_map(|tensor| &tensor.external);
+        entries.filter(|entry| entry.key == "location").map(|entry| entry.value.as_str())
+    }
+}
+
+#[derive(Message)]
+pub(super) struct Node {
+    #[prost(string, repeated, tag = "1")]
+    pub(super) inputs: Vec<String>,
+    #[prost(string, repeated, tag = "2")]
+    pub(super) outputs: Vec<String>,
+    #[prost(string, tag = "4")]
+    pub(super) operator: String,
+    #[prost(message, repeated, tag = "5")]
+    attributes: Vec<Attribute>,
+    #[prost(string, tag = "7")]
+    pub(super) domain: String,
+}
+
+impl Node {
+    pub(super) fn attribute(&self, name: &str) -> Option<&Attribute> {
+        self.attributes.iter().find(|attribute| attribute.name == name)
+    }
+
+    pub(super) fn float(&self, name: &str, default: f32) -> f32 {
+        self.attribute(name).map_or(default, |attribute| attribute.float)
+    }
+
+    pub(super) fn whole(&self, name: &str, default: i64) -> i64 {
+        self.attribute(name).map_or(default, |attribute| attribute.whole)
+    }
+
+    /// `None` for one that is left out.
+    pub(super) fn input(&self, index: usize) -> Option<&str> {
+        self.inputs.get(index).map(String::as_str).filter(|name| !name.is_empty())
+    }
+}
+
+#[derive(Message)]
+pub(super) struct Attribute {
+    #[prost(string, tag = "1")]
+    name: String,
+    #[prost(float, tag = "2")]
+    float: f32,
+    #[prost(int64, tag = "3")]
+    whole: i64,
+    #[prost(message, optional, tag = "5")]
+    pub(super) tensor: Option<Tensor>,
+    #[prost(int64, repeated, tag = "8")]
+    pub(super) wholes: Vec<i64>,
+}
+
+#[derive(Message)]
+pub(super) struct Tensor {
+    #[prost(int64, repeated, tag = "1")]
+    sizes: Vec<i64>,
+    #[prost(int32, tag = "2")]
+    element: i32,
+    #[prost(float, repeated, tag = "4")]
+    floats: Vec<f32>,
+    #[prost(int64, repeated, tag = "7")]
+    wholes: Vec<i64>,
+    #[prost(string, tag = "8")]
+    pub(super) name: String,
+    #[prost(bytes = "vec", tag = "9")]
+    raw: Vec<u8>,
+    #[prost(double, repeated, tag = "10")]
+    doubles: Vec<f64>,
+    #[prost(message, repeated, tag = "13")]
+    external: Vec<Entry>,
+}
+
+/// A tensor's numbers, with its last axis running fastest.
+pub(super) struct Array {
+    pub(super) sizes: Vec<usize>,
+    pub(super) values: Vec<f32>,
+}
+
+impl Tensor {
+    /// `None` for a type of element that no perceptron has.
+    pub(super) fn array(&self, source: &Source) -> Result<Option<Array>> {
+        let entries = self.external.iter().map(|entry| (&*entry.key, &*entry.value));
+        let raw = if self.external.is_empty() { &self.raw } else { source.stored(entries)? };
+        let (fours, eights) = (raw.as_chunks().0.iter().copied(), raw.as_chunks().0.iter().copied());
+        let values: Vec<f32> = match self.element {
+            FLOAT => fours.map(f32::from_le_bytes).chain(self.floats.iter().copied()).collect(),
+            INT64 => eights.map(i64::from_le_bytes).chain(self.wholes.iter().copied()).map(|whole| whole as f32).collect(),
+            DOUBLE => eights.map(f64::from_le_bytes).chain(self.doubles.iter().copied()).map(|double| double as f32).collect(),
+            _ => return Ok(None),
+        };
+        let sizes: Vec<usize> = self.sizes.iter().map(|&size| size as usize).collect();
+        let name = excerpt(&self.name);
+        if volume(&sizes) != values.len() {
+            return Err(Error::format(format!(
+                "the tensor `{name}` has {} numbers, which does not fit its shape {:?}",
+                values.len(),
+                self.sizes
+            )));
+        }
+        if values.iter().any(|value| value.is_nan()) {
+            return Err(Error::invalid(format!("the tensor `{name}` holds NaN; has its training diverged?")));
+        }
+        Ok(Some(Array { sizes, values }))
+    }
+}
+
+/// The product, or `usize::MAX` if that is less.
+pub(super) fn volume(sizes: &[usize]) -> usize {
+    sizes.iter().fold(1, |product, &size| product.saturating_mul(size))
+}
+
+#[derive(Message)]
+struct Entry {
+    #[prost(string, tag = "1")]
+    key: String,
+    #[prost(string, tag = "2")]
+    value: String,
+}
+
+/// An input or an output of a graph.
+#[derive(Message)]
+pub(super) struct Port {
+    #[prost(string, tag = "1")]
+    pub(super) name: String,
+    #[prost(message, optional, tag = "2")]
+    kind: Option<Kind>,
+}
+
+/// The shape of an input.
+pub(super) struct Shape {
+    /// With 1 for an axis whose size is left open.
+    pub(super) sizes: Vec<usize>,
+    /// That axis, which counts agents.
+    pub(super) batch: Option<usize>,
+}
+
+impl Port {
+    /// Refuses one that is not of 32-bit floats, or that does not have from 1 to `most` numbers for each agent.
+    pub(super) fn shape(&self, most: usize) -> Result<Shape> {
+        let wrong = |fault: &str| Error::invalid(format!("the input `{}` {fault}", excerpt(&self.name)));
+        let tensor = self.kind.as_ref().and_then(|kind| kind.tensor.as_ref());
+        let tensor = tensor.filter(|tensor| tensor.element == FLOAT).ok_or_else(|| wrong("must be of 32-bit floats"))?;
+        let axes = tensor.axes.as_ref().map_or(&[][..], |axes| &axes.all);
+        let mut open = (0..axes.len()).filter(|&axis| axes[axis].size < 1);
+        let shape = Shape { sizes: axes.iter().map(|axis| axis.size.max(1) as usize).collect(), batch: open.next() };
+        if axes.is_empty() || open.next().is_some() {
+            return Err(wrong("must have a shape of fixed sizes, but for one that counts the agents"));
+        }
+        if volume(&shape.sizes) > most {
+            return Err(wrong(&format!("has more than {most} numbers")));
+        }
+        Ok(shape)
+    }
+}
+
+#[derive(Message)]
+struct Kind {
+    #[prost(message, optional, tag = "1")]
+    tensor: Option<TensorKind>,
+}
+
+#[derive(Message)]
+struct TensorKind {
+    #[prost(int32, tag = "1")]
+    element: i32,
+    #[prost(message, optional, tag = "2")]
+    axes: Option<Axes>,
+}
+
+#[derive(Message)]
+struct Axes {
+    #[prost(message, repeated, tag = "1")]
+    all: Vec<Axis>,
+}
+
+#[derive(Message)]
+struct Axis {
+    /// 0 if it has a name instead.
+    #[prost(int64, tag = "1")]
+    size: i64,
+}

@@ -1,0 +1,188 @@
+//! Finding the multilayer perceptron in an ONNX graph: one chain of layers from its input to its first output.
+
+use rustc_hash::FxHashMap;
+use throng_systems::decide::perceptron::{Activation, Dense, Layer, Perceptron};
+
+use super::onnx::{Array, FLOAT, Graph, Node, Source, Tensor, volume};
+use crate::Error;
+use crate::error::excerpt;
+use crate::limits::MAX_OBSERVED;
+
+/// The most nodes that a constant may pass through.
+const MAX_HOPS: usize = 8;
+
+/// Why a graph gives no perceptron.
+pub(super) enum Refusal {
+    /// It is another kind of network, since it "has" this.
+    Has(String),
+    Faulty(Error),
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self::Faulty(error)
+    }
+}
+
+type Found<T> = Result<T, Refusal>;
+
+pub(super) fn recognise(graph: &Graph, source: &Source) -> Found<Perceptron> {
+    let [input] = &graph.inputs[..] else { return Err(Refusal::Has("several inputs".into())) };
+    let shape = input.shape(MAX_OBSERVED)?;
+    // A first axis counts agents, even if the exporter has fixed its size.
+    let own = &shape.sizes[usize::from(shape.sizes.len() > 1 && shape.batch.is_none())..];
+    let mut reader = Reader {
+        source,
+        initializers: graph.initializers.iter().map(|tensor| (&*tensor.name, tensor)).collect(),
+        makers: graph.nodes.iter().filter_map(|node| Some((&**node.outputs.first()?, node))).collect(),
+        network: Perceptron::new(volume(own)),
+        rank: shape.sizes.len(),
+        is_flat: own.last() == Some(&volume(own)),
+    };
+
+    let (mut chain, mut name) = (Vec::new(), graph.outputs[0].name.as_str());
+    while name != input.name {
+        let lost = || Refusal::Has(format!("a value `{}` that is not made from its input", excerpt(name)));
+        let node = *reader.makers.get(name).filter(|_| chain.len() < graph.nodes.len()).ok_or_else(lost)?;
+        let mut varying = (0..node.inputs.len())
+            .filter_map(|index| Some((index, node.input(index)?)))
+            .filter(|(_, name)| reader.origin(name).is_none());
+        let (Some((index, earlier)), None) = (varying.next(), varying.next()) else { return Err(foreign(node)) };
+        chain.push((node, index));
+        name = earlier;
+    }
+    chain.into_iter().rev().try_for_each(|(node, index)| reader.add(node, index))?;
+    Ok(reader.network)
+}
+
+fn foreign(node: &Node) -> Refusal {
+    Refusal::Has(format!("a `{}` that is no plain layer", excerpt(&node.operator)))
+}
+
+struct Reader<'a> {
+    source: &'a Source,
+    initializers: FxHashMap<&'a str, &'a Tensor>,
+    /// By the name of what each makes.
+    makers: FxHashMap<&'a str, &'a Node>,
+    network: Perceptron,
+    /// The axes of the value in hand, and whether all of an agent's numbers lie along the last.
+    rank: usize,
+    is_flat: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// The tensor that a name stands for, if it is constant, and whether it is transposed on the way.
+    fn origin(&self, mut name: &'a str) -> Option<(&'a Tensor, bool)> {
+        let mut is_transposed = false;
+        for _ in 0..MAX_HOPS {
+            if let Some(tensor) = self.initializers.get(name) {
+                return Some((tensor, is_transposed));
+            }
+            let node = self.makers.get(name)?;
+            match node.operator.as_str() {
+                "Constant" => return Some((node.attribute("value")?.tensor.as_ref()?, is_transposed)),
+                "Transpose" if node.attribute("perm").is_none_or(|order| order.wholes == [1, 0]) => is_transposed ^= true,
+                "Identity" => {}
+                _ => return None,
+            }
+            name = node.input(0)?;
+        }
+        None
+    }
+
+    /// A constant input of a node, and whether it is to be transposed; `None` if it is left out.
+    fn constant(&self, node: &'a Node, index: usize) -> Found<Option<(Array, bool)>> {
+        let Some(name) = node.input(index) else { return Ok(None) };
+        let (tensor, is_transposed) = self.origin(name).ok_or_else(|| foreign(node))?;
+        Ok(Some((tensor.array(self.source)?.ok_or_else(|| foreign(node))?, is_transposed)))
+    }
+
+    /// A constant input as one number for each of `width`, which is `default` if it is left out.
+    fn row(&self, (node, index): (&'a Node, usize), width: usize, default: f32) -> Found<Vec<f32>> {
+        match self.constant(node, index)? {
+            None => Ok(vec![default; width]),
+            Some((array, _)) if array.values.len() == 1 => Ok(vec![array.values[0]; width]),
+            Some((array, false)) if array.values.len() == width && array.sizes.last() == Some(&width) => Ok(array.values),
+            Some(_) => Err(foreign(node)),
+        }
+    }
+
+    fn each(&mut self, activation: Activation) {
+        self.network.push(Layer::Each(activation));
+    }
+
+    /// Adds a node, whose input of that `index` is the value in hand.
+    fn add(&mut self, node: &'a Node, index: usize) -> Found<()> {
+        let width = self.network.outputs();
+        let other = || self.row((node, 1 - index.min(1)), width, f32::NAN);
+        let mapped = |row: Vec<f32>, map: fn(f32) -> f32| row.into_iter().map(map).collect();
+        let is_last_axis = |axis: i64| self.is_flat && (axis == -1 || axis == self.rank as i64 - 1);
+        match (node.operator.as_str(), index) {
+            _ if !matches!(node.domain.as_str(), "" | "ai.onnx") => return Err(foreign(node)),
+            ("Identity" | "Dropout", 0) => {}
+            ("Cast", 0) if node.whole("to", 0) == i64::from(FLOAT) => {}
+            ("Flatten", 0) if node.whole("axis", 1) == 1 && self.rank > 1 => (self.rank, self.is_flat) = (2, true),
+            ("Reshape", 0) => self.reshape(node)?,
+            ("Gemm" | "MatMul", 0) if self.is_flat && node.whole("transA", 0) == 0 => self.dense(node)?,
+            ("Add", _) => self.each(Activation::Shift(other()?)),
+            ("Sub", 0) => self.each(Activation::Shift(mapped(other()?, |value| -value))),
+            ("Mul", _) => self.each(Activation::Scale(other()?)),
+            ("Div", 0) => self.each(Activation::Scale(mapped(other()?, f32::recip))),
+            ("BatchNormalization", 0) if self.rank == 2 => self.normalise(node)?,
+            ("Clip", 0) => {
+                let bound = |index, name, far| self.row((node, index), 1, node.float(name, far));
+                let (low, high) = (bound(1, "min", f32::NEG_INFINITY)?, bound(2, "max", f32::INFINITY)?);
+                self.each(Activation::Clip(low[0], high[0]));
+            }
+            ("Relu", 0) => self.each(Activation::Clip(0.0, f32::INFINITY)),
+            ("LeakyRelu", 0) => self.each(Activation::Leaky(node.float("alpha", 0.01))),
+            ("Elu", 0) => self.each(Activation::Elu(node.float("alpha", 1.0))),
+            ("Tanh", 0) => self.each(Activation::Tanh),
+            ("Sigmoid", 0) => self.each(Activation::Sigmoid),
+            ("Softmax", 0) if is_last_axis(node.whole("axis", -1)) => self.network.push(Layer::Softmax),
+            _ => return Err(foreign(node)),
+        }
+        Ok(())
+    }
+
+    /// Only to one row for each agent.
+    fn reshape(&mut self, node: &'a Node) -> Found<()> {
+        let width = self.network.outputs() as f32;
+        let sizes = self.constant(node, 1)?.ok_or_else(|| foreign(node))?.0.values;
+        match sizes[..] {
+            [_, last] | [last] if last == width => {}
+            [0.0 | 1.0, -1.0] if self.rank > 1 => {}
+            _ => return Err(foreign(node)),
+        }
+        (self.rank, self.is_flat) = (sizes.len(), true);
+        Ok(())
+    }
+
+    fn dense(&mut self, node: &'a Node) -> Found<()> {
+        let (matrix, is_transposed) = self.constant(node, 1)?.ok_or_else(|| foreign(node))?;
+        let [rows @ 1.., columns @ 1..] = matrix.sizes[..] else { return Err(foreign(node)) };
+        let is_transposed = is_transposed ^ (node.whole("transB", 0) != 0);
+        let (inputs, outputs) = if is_transposed { (columns, rows) } else { (rows, columns) };
+        if inputs != self.network.outputs() {
+            return Err(foreign(node));
+        }
+        let (gain, bias_gain) = (node.float("alpha", 1.0), node.float("beta", 1.0));
+        let biases = self.row((node, 2), outputs, 0.0)?;
+        let weight = |input: usize, output: usize| {
+            gain * matrix.values[if is_transposed { output * columns + input } else { input * columns + output }]
+        };
+        self.network.push(Layer::Dense(Dense::new((inputs, outputs), weight, |output| bias_gain * biases[output])));
+        Ok(())
+    }
+
+    fn normalise(&mut self, node: &'a Node) -> Found<()> {
+        let row = |index| self.row((node, index), self.network.outputs(), f32::NAN);
+        let (gains, biases, means, variances) = (row(1)?, row(2)?, row(3)?, row(4)?);
+        let epsilon = node.float("epsilon", 1e-5);
+        let scales = gains.iter().zip(variances).map(|(gain, variance)| gain / (variance + epsilon).sqrt());
+        self.each(Activation::Shift(means.iter().map(|mean| -mean).collect()));
+        self.each(Activation::Scale(scales.collect()));
+        self.each(Activation::Shift(biases));
+        Ok(())
+    }
+}

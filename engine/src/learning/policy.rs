@@ -1,0 +1,89 @@
+//! A network and the observation that it was trained on, under a name that trees know it by.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::onnx::Source;
+use super::{Network, Observation, Sensor};
+use crate::describe::check_name;
+use crate::error::unknown_name;
+use crate::state::State;
+use crate::{Error, Result};
+
+/// A learned policy, for [`Simulation::add_policy`](crate::Simulation::add_policy).
+#[derive(Clone, Debug)]
+pub struct Policy {
+    name: String,
+    observation: Observation,
+    pub(crate) network: Network,
+}
+
+impl Policy {
+    /// One that gives `network` each agent's `observation`.
+    pub fn new(name: impl Into<String>, observation: Observation, network: Network) -> Self {
+        Self { name: name.into(), observation, network }
+    }
+}
+
+/// A [`Policy`] that has been checked against a simulation.
+#[derive(Debug)]
+pub(crate) struct Ready {
+    pub(crate) name: String,
+    pub(crate) sensor: Sensor,
+    pub(crate) network: Network,
+}
+
+/// Those of a simulation. None ever changes.
+#[derive(Clone, Default)]
+pub(crate) struct Policies(Vec<Arc<Ready>>);
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedPolicy {
+    name: String,
+    observation: Observation,
+    source: Source,
+}
+
+impl Policies {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|policy| policy.name.as_str())
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Result<&Arc<Ready>> {
+        let found = self.0.iter().find(|policy| policy.name == name);
+        found.ok_or_else(|| Error::invalid(unknown_name("policy", name, self.names())))
+    }
+
+    pub(crate) fn saved(&self) -> Vec<SavedPolicy> {
+        let saved = |policy: &Arc<Ready>| SavedPolicy {
+            name: policy.name.clone(),
+            observation: policy.sensor.observation.clone(),
+            source: policy.network.source().clone(),
+        };
+        self.0.iter().map(saved).collect()
+    }
+}
+
+impl State {
+    pub(crate) fn add_policy(&mut self, Policy { name, observation, network }: Policy) -> Result<()> {
+        check_name("policy", &name, self.policies.names())?;
+        let sensor = Sensor::new(&observation, self)?;
+        if observation.size() != network.inputs() {
+            return Err(Error::invalid(format!(
+                "the policy `{name}` observes {} numbers, but its network takes {}; it must observe what it was trained on",
+                observation.size(),
+                network.inputs()
+            )));
+        }
+        self.policies.0.push(Arc::new(Ready { name, sensor, network }));
+        Ok(())
+    }
+
+    pub(crate) fn revive_policies(&mut self, saved: Vec<SavedPolicy>) -> Result<()> {
+        saved.into_iter().try_for_each(|SavedPolicy { name, observation, source }| {
+            let network = Network::revive(source).map_err(|error| error.about(format_args!("the policy `{name}`")))?;
+            self.add_policy(Policy { name, observation, network })
+        })
+    }
+}

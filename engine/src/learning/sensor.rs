@@ -1,0 +1,155 @@
+//! Taking an observation of one agent, and turning its action into a velocity.
+
+use std::f32::consts::TAU;
+
+use throng_systems::math::{InstructionSet, Vec2, direction};
+use throng_systems::nav::Terrain;
+use throng_systems::sense::InfluenceMap;
+use throng_systems::spatial::{Near, NeighbourGrid};
+
+use super::observation::{MAX_LISTED, Neighbours, PER_NEIGHBOUR};
+use super::{Frame, Observation, Teams};
+use crate::state::State;
+use crate::store::View;
+use crate::{Error, ErrorKind, Result};
+
+/// Metres of height between two agents from which they are on different floors.
+const FLOOR_GAP: f32 = 2.0;
+/// Velocities are observed up to so many of the observer's top speeds, on each axis.
+const FASTEST: f32 = 2.0;
+
+/// The crowd, sorted into space.
+#[derive(Clone, Copy)]
+pub(crate) struct Nearby<'a> {
+    pub(crate) set: InstructionSet,
+    pub(crate) grid: &'a NeighbourGrid,
+    /// Each height and rate of climb, by place; empty on a flat map.
+    pub(crate) lifts: &'a [[f32; 2]],
+}
+
+/// All that can be observed, but for the observer itself.
+#[derive(Clone, Copy)]
+pub(crate) struct Scenery<'a> {
+    pub(crate) terrain: Option<&'a Terrain>,
+    pub(crate) layers: &'a [InfluenceMap],
+    pub(crate) nearby: Nearby<'a>,
+}
+
+/// An agent that observes or acts.
+#[derive(Clone, Copy)]
+pub(crate) struct Subject<'a> {
+    pub(crate) view: &'a View<'a>,
+    pub(crate) row: usize,
+    pub(crate) team_bit: u32,
+    pub(crate) goal: Option<Vec2>,
+}
+
+impl Subject<'_> {
+    fn position(&self) -> Vec2 {
+        self.view.positions[self.row]
+    }
+
+    fn top_speed(&self) -> f32 {
+        self.view.physiques[self.row].max_speed
+    }
+
+    fn to_goal(&self) -> Vec2 {
+        self.goal.map_or(Vec2::ZERO, |goal| goal - self.position())
+    }
+}
+
+/// An [`Observation`] that has been checked against a simulation.
+#[derive(Clone, Debug)]
+pub(crate) struct Sensor {
+    pub(crate) observation: Observation,
+    /// In the frame, and as long as their range.
+    rays: Vec<Vec2>,
+    /// The layer of each patch.
+    layers: Vec<usize>,
+}
+
+impl Sensor {
+    pub(crate) fn new(observation: &Observation, state: &State) -> Result<Self> {
+        observation.check()?;
+        if state.terrain().is_some_and(Terrain::is_airspace) {
+            return Err(Error::new(ErrorKind::Unsupported, "observations and actions are flat, so flyers cannot have them"));
+        }
+        let (count, range) = observation.rays.unwrap_or_default();
+        Ok(Self {
+            observation: observation.clone(),
+            rays: (0..count).map(|ray| direction(TAU * ray as f32 / count as f32) * range).collect(),
+            layers: observation.patches.iter().map(|patch| state.layers.index(&patch.layer)).collect::<Result<_>>()?,
+        })
+    }
+
+    /// The x axis of the agent's frame.
+    fn axis(&self, agent: &Subject<'_>) -> Vec2 {
+        match self.observation.frame {
+            Frame::World => Vec2::X,
+            Frame::Facing => agent.view.facing(agent.row),
+            Frame::Goal => agent.to_goal().normalize_or(Vec2::X),
+        }
+    }
+
+    /// The velocity that an action asks for.
+    pub(crate) fn velocity(&self, agent: &Subject<'_>, action: Vec2) -> Vec2 {
+        let action = action.map(|part| part.clamp(-1.0, 1.0)).clamp_length_max(1.0);
+        self.axis(agent).rotate(action) * agent.top_speed()
+    }
+
+    /// Fills `row`. `values` are those of the observation's keys.
+    pub(crate) fn observe(&self, scenery: &Scenery<'_>, agent: &Subject<'_>, values: impl Iterator<Item = f32>, row: &mut [f32]) {
+        let (observation, axis) = (&self.observation, self.axis(agent));
+        let framed = |vector: Vec2| Vec2::new(axis.dot(vector), axis.perp_dot(vector));
+        let top_speed = if agent.top_speed() > 0.0 { agent.top_speed() } else { 1.0 };
+        let paced = |velocity: Vec2| framed(velocity).map(|part| (part / top_speed).clamp(-FASTEST, FASTEST));
+        let mut free = row.iter_mut();
+        let mut write = |numbers: &[f32]| numbers.iter().zip(&mut free).for_each(|(&number, slot)| *slot = number);
+
+        if observation.velocity {
+            write(&paced(agent.view.velocities[agent.row]).to_array());
+        }
+        if let Some(range) = observation.goal {
+            let (way, distance) = (framed(agent.to_goal().normalize_or_zero()), agent.to_goal().length());
+            write(&[way.x, way.y, (distance / range).min(1.0)]);
+        }
+        for list in &observation.neighbours {
+            let mut found = [Near::default(); MAX_LISTED];
+            let count = scenery.nearby.list(agent, list, &mut found[..list.count]);
+            for near in &found[..count] {
+                let (offset, velocity) = (framed(near.offset) / list.range, paced(near.velocity));
+                write(&[1.0, offset.x, offset.y, velocity.x, velocity.y]);
+            }
+            (count..list.count).for_each(|_| write(&[0.0; PER_NEIGHBOUR]));
+        }
+        let (place, position) = (agent.view.place(agent.row), agent.position());
+        for &ray in &self.rays {
+            let end = (position + axis.rotate(ray)).extend(place.z);
+            let hit = scenery.terrain.and_then(|terrain| terrain.raycast(place, end));
+            write(&[hit.map_or(0.0, |hit| (1.0 - hit.point.truncate().distance(position) / ray.length()).max(0.0))]);
+        }
+        values.for_each(|value| write(&[value]));
+        for (patch, &layer) in observation.patches.iter().zip(&self.layers) {
+            let along = |index: usize| (index as f32 - (patch.side - 1) as f32 / 2.0) * patch.spacing;
+            for (x, y) in (0..patch.side).flat_map(|y| (0..patch.side).map(move |x| (x, y))) {
+                write(&[scenery.layers[layer].sample(position + axis.rotate(Vec2::new(along(x), along(y))))]);
+            }
+        }
+    }
+}
+
+impl Nearby<'_> {
+    /// Fills the start of `found`, and returns how much of it.
+    fn list(&self, agent: &Subject<'_>, list: &Neighbours, found: &mut [Near]) -> usize {
+        let teams = match list.teams {
+            Teams::All => u32::MAX,
+            Teams::Own => agent.team_bit,
+            Teams::Others => !agent.team_bit,
+        };
+        let (own, height) = (agent.view.ids[agent.row].slot, agent.view.place(agent.row).z);
+        let counts = |id, place: usize| {
+            id != own && self.lifts.get(place).is_none_or(|lift| (lift[0] - height).abs() < FLOOR_GAP)
+        };
+        self.grid.nearest_to(self.set, (agent.position(), list.range), teams, counts, found)
+    }
+}

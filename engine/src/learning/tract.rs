@@ -1,0 +1,170 @@
+//! Any ONNX model, run by tract.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use tract_onnx::prelude::{
+    Datum, Framework, InferenceFact, InferenceModelExt, IntoRunnable, TValue, TVec, Tensor, TractResult, TypedRunnableModel,
+};
+
+use super::network::Sizes;
+use super::onnx::{Graph, Shape, Source, volume};
+use crate::error::excerpt;
+use crate::limits::MAX_OBSERVED;
+use crate::{Error, ErrorKind, Result};
+
+/// Agents in one call, if the model leaves that open. A plan for one size is the fastest kind.
+const BATCH: usize = 16;
+/// The most numbers that a network keeps for an agent.
+const MAX_MEMORY: usize = 4096;
+
+/// A model that is ready to run. Its first input and output are the policy's. Each further input is memory, and is
+/// given in the next call what one of the last outputs was, in their order.
+pub(super) struct Plan {
+    model: std::sync::Arc<TypedRunnableModel>,
+    batch: usize,
+    inputs: Vec<Input>,
+    outputs: usize,
+}
+
+/// Where each agent's numbers are in a tensor.
+struct Input {
+    sizes: Vec<usize>,
+    /// The numbers of one agent, and how many of those lie together.
+    count: usize,
+    run: usize,
+}
+
+impl Input {
+    fn new(Shape { mut sizes, batch: axis }: Shape, batch: usize) -> Self {
+        let (count, run) = (volume(&sizes), volume(&sizes[axis.unwrap_or(0)..]));
+        axis.into_iter().for_each(|axis| sizes[axis] = batch);
+        Self { sizes, count, run }
+    }
+
+    /// The index in the tensor of each of an agent's numbers.
+    fn indices(&self, agent: usize, batch: usize) -> impl Iterator<Item = usize> {
+        let run = self.run;
+        (0..self.count / run).flat_map(move |outer| (outer * batch + agent) * run..(outer * batch + agent + 1) * run)
+    }
+}
+
+impl Plan {
+    pub(super) fn new(graph: &Graph, source: &Source, _oddity: &str) -> Result<Self> {
+        let shapes: Vec<Shape> = graph.inputs.iter().map(|input| input.shape(MAX_OBSERVED)).collect::<Result<_>>()?;
+        let batch = if shapes.iter().all(|shape| shape.batch.is_some()) { BATCH } else { 1 };
+        let inputs: Vec<Input> = shapes.into_iter().map(|shape| Input::new(shape, batch)).collect();
+        if graph.outputs.len() < inputs.len() {
+            return Err(Error::invalid(format!(
+                "the model has {} inputs and {} outputs, but each input after the first is memory, and needs an output after the first to renew it",
+                inputs.len(),
+                graph.outputs.len()
+            )));
+        }
+        let model = guarded("load", || prepare(source, &inputs))?;
+        let mut plan = Self { model, batch, inputs, outputs: 0 };
+        if plan.sizes().memory > MAX_MEMORY {
+            return Err(Error::invalid(format!("the model has more than {MAX_MEMORY} numbers of memory for each agent")));
+        }
+        plan.outputs = plan.try_out(graph)?;
+        Ok(plan)
+    }
+
+    /// Checks what it makes of zeros, and returns the number of its outputs for each agent.
+    fn try_out(&self, graph: &Graph) -> Result<usize> {
+        let results = self.call(self.blanks())?;
+        let renewals = results.iter().zip(&graph.outputs).skip(results.len() + 1 - self.inputs.len());
+        for ((result, output), (input, port)) in renewals.zip(self.inputs.iter().zip(&graph.inputs).skip(1)) {
+            if result.shape() != input.sizes {
+                return Err(Error::invalid(format!(
+                    "the output `{}` is to renew the input `{}`, but has another shape",
+                    excerpt(&output.name),
+                    excerpt(&port.name)
+                )));
+            }
+        }
+        let leading = results[0].shape().iter().find(|&&size| size != 1);
+        if floats(&results[0])?.is_empty() || self.batch > 1 && leading != Some(&self.batch) {
+            return Err(Error::invalid("the first output must have one row for each agent"));
+        }
+        Ok(results[0].len() / self.batch)
+    }
+
+    pub(super) fn sizes(&self) -> Sizes {
+        let memory = self.inputs[1..].iter().map(|input| input.count).sum();
+        Sizes { inputs: self.inputs[0].count, outputs: self.outputs, memory }
+    }
+
+    /// Each of the three holds one agent after another.
+    pub(super) fn run(&self, inputs: &[f32], memory: &mut [f32], outputs: &mut [f32]) -> Result<()> {
+        let (sizes, batch) = (self.sizes(), self.batch);
+        let batches = inputs.chunks(batch * sizes.inputs).zip(outputs.chunks_mut(batch * sizes.outputs));
+        for (number, (inputs, outputs)) in batches.enumerate() {
+            let memory = &mut memory[number * batch * sizes.memory..];
+            let mut tensors = self.blanks();
+            for (agent, observed) in inputs.chunks(sizes.inputs).enumerate() {
+                let mut numbers = observed.iter().chain(&memory[agent * sizes.memory..]);
+                for (input, tensor) in self.inputs.iter().zip(&mut tensors) {
+                    input.indices(agent, batch).zip(&mut numbers).for_each(|(at, &number)| tensor[at] = number);
+                }
+            }
+            let results = self.call(tensors)?;
+            let renewals = &results[results.len() + 1 - self.inputs.len()..];
+            outputs.copy_from_slice(part(&results[0], batch * sizes.outputs)?.split_at(outputs.len()).0);
+            let mut kept = memory.iter_mut();
+            for agent in 0..inputs.len() / sizes.inputs {
+                for (input, renewal) in self.inputs[1..].iter().zip(renewals) {
+                    let renewal = part(renewal, batch * input.count)?;
+                    input.indices(agent, batch).zip(&mut kept).for_each(|(at, kept)| *kept = renewal[at]);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn blanks(&self) -> Vec<Vec<f32>> {
+        self.inputs.iter().map(|input| vec![0.0; self.batch * input.count]).collect()
+    }
+
+    fn call(&self, tensors: Vec<Vec<f32>>) -> Result<TVec<TValue>> {
+        guarded("run", || {
+            let values = self.inputs.iter().zip(&tensors).map(|(input, numbers)| Ok(Tensor::from_shape(&input.sizes, numbers)?.into()));
+            self.model.run(values.collect::<TractResult<_>>()?)
+        })
+    }
+}
+
+fn prepare(source: &Source, inputs: &[Input]) -> TractResult<std::sync::Arc<TypedRunnableModel>> {
+    // Exporters' notes on shapes name the open size, which is fixed here.
+    let onnx = tract_onnx::onnx().with_ignore_output_shapes(true).with_ignore_value_info(true);
+    let mut proto = onnx.proto_model_for_read(&mut &source.model[..])?;
+    let tensors = proto.graph.iter_mut().flat_map(|graph| &mut graph.initializer);
+    for tensor in tensors.filter(|tensor| !tensor.external_data.is_empty()) {
+        let entries = std::mem::take(&mut tensor.external_data);
+        tensor.raw_data = source.stored(entries.iter().map(|entry| (&*entry.key, &*entry.value)))?.to_vec();
+        tensor.data_location = None;
+    }
+    let mut model = onnx.model_for_proto_model(&proto)?;
+    for (index, input) in inputs.iter().enumerate() {
+        model.set_input_fact(index, InferenceFact::dt_shape(f32::datum_type(), &input.sizes[..]))?;
+    }
+    model.into_optimized()?.into_runnable()
+}
+
+/// tract asserts some of what it expects of a model.
+fn guarded<T>(verb: &str, work: impl FnOnce() -> TractResult<T>) -> Result<T> {
+    let cause = match catch_unwind(AssertUnwindSafe(work)) {
+        Ok(Ok(done)) => return Ok(done),
+        Ok(Err(error)) => format!("{error:#}"),
+        Err(_) => "it is not sound".to_owned(),
+    };
+    Err(Error::new(ErrorKind::Unsupported, format!("tract cannot {verb} the model: {cause}")))
+}
+
+fn floats(value: &TValue) -> Result<&[f32]> {
+    value.try_as_plain().and_then(|plain| plain.as_slice()).map_err(|_| Error::invalid("the model's outputs must be of 32-bit floats"))
+}
+
+/// The numbers of an output, which must be so many.
+fn part(value: &TValue, count: usize) -> Result<&[f32]> {
+    Some(floats(value)?).filter(|numbers| numbers.len() == count).ok_or_else(|| Error::invalid("the size of the model's outputs depends on its inputs"))
+}
