@@ -140,6 +140,8 @@ enum ThrongEventKind
     THRONG_EVENT_KIND_SCRIPT_FAILED = 18,
     // A script printed `text`; a leaf did so for `agent`.
     THRONG_EVENT_KIND_PRINTED = 19,
+    // A policy gave nothing to act on for `count` agents, of which `agent` is the first. `text` says why.
+    THRONG_EVENT_KIND_POLICY_FAILED = 20,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L

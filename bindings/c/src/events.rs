@@ -55,6 +55,8 @@ pub enum ThrongEventKind {
     ScriptFailed = 18,
     /// A script printed `text`; a leaf did so for `agent`.
     Printed = 19,
+    /// A policy gave nothing to act on for `count` agents, of which `agent` is the first. `text` says why.
+    PolicyFailed = 20,
 }
 
 /// Something that happened in the last step. Its kind says which fields count; the rest are 0.

@@ -3,7 +3,7 @@
 use throng_systems::math::Vec2;
 
 use crate::learning::{Scenery, Sensor, Subject};
-use crate::limits::check_point;
+use crate::limits::{NUMBER, check_point};
 use crate::state::State;
 use crate::store::{Location, View};
 use crate::tick::Runtime;
@@ -50,14 +50,28 @@ impl Simulation {
     /// action is a velocity in the observation's frame and in top speeds, which the agent [keeps to](Self::move_at).
     /// That replaces its order, so a host that acts must keep the `goals` itself.
     pub fn act(&mut self, observation: &Observation, agents: &[AgentId], goals: &[[f32; 2]], actions: &[[f32; 2]]) -> Result<()> {
+        let velocities = self.convert((observation, agents, goals), ("action", actions), Sensor::velocity)?;
+        self.move_at_batch(agents.iter().copied().zip(velocities))
+    }
+
+    /// The actions that would ask for these `velocities`, in metres per second: the labels for learning to imitate.
+    pub fn actions_for(&self, observation: &Observation, agents: &[AgentId], goals: &[[f32; 2]], velocities: &[[f32; 2]]) -> Result<Vec<[f32; 2]>> {
+        self.convert((observation, agents, goals), ("velocity", velocities), Sensor::action)
+    }
+
+    fn convert(
+        &self,
+        (observation, agents, goals): (&Observation, &[AgentId], &[[f32; 2]]),
+        (what, vectors): (&str, &[[f32; 2]]),
+        convert: fn(&Sensor, &Subject<'_>, Vec2) -> Vec2,
+    ) -> Result<Vec<[f32; 2]>> {
         let (sensor, cast) = (Sensor::new(observation, &self.state)?, Cast::new(&self.state, agents, goals)?);
-        check_count("actions", actions.len(), agents.len())?;
-        let order = |((&agent, &member), &action): ((&AgentId, &Member), &[f32; 2])| match Vec2::from(action) {
-            action if action.is_finite() => Ok((agent, sensor.velocity(&cast.subject(member), action))),
-            _ => Err(Error::invalid(format!("the action of {agent} is {action:?}, but must be finite"))),
+        check_count(what, vectors.len(), agents.len())?;
+        let each = |((agent, &member), &vector): ((&AgentId, &Member), &[f32; 2])| {
+            vector.iter().try_for_each(|&part| NUMBER.check(what, part).map(drop)).map_err(|error| error.about(agent))?;
+            Ok(convert(&sensor, &cast.subject(member), vector.into()).into())
         };
-        let orders: Vec<_> = agents.iter().zip(&cast.members).zip(actions).map(order).collect::<Result<_>>()?;
-        self.move_at_batch(orders)
+        agents.iter().zip(&cast.members).zip(vectors).map(each).collect()
     }
 }
 
@@ -75,7 +89,7 @@ struct Cast<'a> {
 impl<'a> Cast<'a> {
     fn new(state: &'a State, agents: &[AgentId], goals: &[[f32; 2]]) -> Result<Self> {
         if !goals.is_empty() {
-            check_count("goals", goals.len(), agents.len())?;
+            check_count("goal", goals.len(), agents.len())?;
         }
         let views: Vec<_> = state.crowds.iter().map(|crowd| crowd.table.view()).collect();
         let member = |(index, &agent): (usize, &AgentId)| {
@@ -108,5 +122,5 @@ impl<'a> Cast<'a> {
 }
 
 fn check_count(what: &str, count: usize, agents: usize) -> Result<()> {
-    if count == agents { Ok(()) } else { Err(Error::invalid(format!("there are {count} {what} for {agents} agents"))) }
+    if count == agents { Ok(()) } else { Err(Error::invalid(format!("each of the {agents} agents needs one {what}, but there are {count}"))) }
 }

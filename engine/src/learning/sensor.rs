@@ -53,6 +53,11 @@ impl Subject<'_> {
         self.view.physiques[self.row].max_speed
     }
 
+    /// Its top speed, or 1 m/s if it cannot move.
+    fn unit_of_speed(&self) -> f32 {
+        if self.top_speed() > 0.0 { self.top_speed() } else { 1.0 }
+    }
+
     fn to_goal(&self) -> Vec2 {
         self.goal.map_or(Vec2::ZERO, |goal| goal - self.position())
     }
@@ -71,7 +76,7 @@ pub(crate) struct Sensor {
 impl Sensor {
     pub(crate) fn new(observation: &Observation, state: &State) -> Result<Self> {
         observation.check()?;
-        if state.terrain().is_some_and(Terrain::is_airspace) {
+        if state.terrain().is_some_and(Terrain::is_air) {
             return Err(Error::new(ErrorKind::Unsupported, "observations and actions are flat, so flyers cannot have them"));
         }
         let (count, range) = observation.rays.unwrap_or_default();
@@ -97,11 +102,16 @@ impl Sensor {
         self.axis(agent).rotate(action) * agent.top_speed()
     }
 
+    /// The action that asks for a velocity, or for as much of it as the agent can do.
+    pub(crate) fn action(&self, agent: &Subject<'_>, velocity: Vec2) -> Vec2 {
+        (into_frame(self.axis(agent), velocity) / agent.unit_of_speed()).clamp_length_max(1.0)
+    }
+
     /// Fills `row`. `values` are those of the observation's keys.
     pub(crate) fn observe(&self, scenery: &Scenery<'_>, agent: &Subject<'_>, values: impl Iterator<Item = f32>, row: &mut [f32]) {
         let (observation, axis) = (&self.observation, self.axis(agent));
-        let framed = |vector: Vec2| Vec2::new(axis.dot(vector), axis.perp_dot(vector));
-        let top_speed = if agent.top_speed() > 0.0 { agent.top_speed() } else { 1.0 };
+        let framed = |vector: Vec2| into_frame(axis, vector);
+        let top_speed = agent.unit_of_speed();
         let paced = |velocity: Vec2| framed(velocity).map(|part| (part / top_speed).clamp(-FASTEST, FASTEST));
         let mut free = row.iter_mut();
         let mut write = |numbers: &[f32]| numbers.iter().zip(&mut free).for_each(|(&number, slot)| *slot = number);
@@ -152,4 +162,8 @@ impl Nearby<'_> {
         };
         self.grid.nearest_to(self.set, (agent.position(), list.range), teams, counts, found)
     }
+}
+
+fn into_frame(axis: Vec2, vector: Vec2) -> Vec2 {
+    Vec2::new(axis.dot(vector), axis.perp_dot(vector))
 }
