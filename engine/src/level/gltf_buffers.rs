@@ -1,7 +1,7 @@
 //! The numbers in a glTF file's buffers. Every offset and count is checked before it is used.
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
@@ -146,6 +146,12 @@ fn fetch(uri: &str, folder: &Path) -> Result<Vec<u8>> {
         return Err(Error::new(ErrorKind::Io, message));
     }
     read_binary(&path, |bytes| Ok(bytes.to_vec()))
+}
+
+/// The file that `uri` names relative to `folder`, if there is one that [`fetch`] would read.
+pub(super) fn file_of(uri: &str, folder: &Path) -> Option<PathBuf> {
+    let name = (!uri.contains(':')).then(|| PathBuf::from(unescape(uri)))?;
+    (!name.has_root()).then(|| folder.join(name)).filter(|path| path.is_file())
 }
 
 /// Turns `%20` and the like into the bytes that they stand for.

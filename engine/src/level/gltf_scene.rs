@@ -4,14 +4,15 @@
 //! and lengths that are out of range.
 
 use std::array;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use gltf::json::accessor::Type;
 use gltf::json::mesh::{Mode, Primitive, Semantic};
 use gltf::json::validation::Checked::{Invalid, Valid};
 use gltf::json::{Index, Node, Root, Value, deserialize};
 
-use super::gltf_buffers::{Buffers, item, split_chunks};
+use super::gltf_buffers::{Buffers, file_of, item, split_chunks};
+use crate::formats::text::read_binary;
 use crate::{Error, ErrorKind, Result};
 
 /// Extensions without which the triangles cannot be read, and what exporters call them.
@@ -57,6 +58,18 @@ pub(super) fn read(
         }
     }
     Ok(())
+}
+
+/// The files in which a glTF file keeps its buffers. A file of any other kind has none.
+pub(crate) fn buffer_files(file: &Path) -> Vec<PathBuf> {
+    let ending = file.extension().unwrap_or_default().to_ascii_lowercase();
+    if ending != "gltf" && ending != "glb" {
+        return Vec::new();
+    }
+    let root = read_binary(file, |bytes| Ok(parse_shapes(split_chunks(bytes)?.0).ok()));
+    let folder = file.parent().unwrap_or(Path::new(""));
+    let buffers = root.ok().flatten().into_iter().flat_map(|root| root.buffers);
+    buffers.filter_map(|buffer| file_of(&buffer.uri?, folder)).collect()
 }
 
 /// Parses all but [`UNUSED_PARTS`].

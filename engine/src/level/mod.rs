@@ -12,5 +12,6 @@ mod tests;
 mod triangles;
 
 pub use baked::BakedLevel;
+pub(crate) use gltf_scene::buffer_files;
 pub use settings::Bake;
 pub use triangles::Level;

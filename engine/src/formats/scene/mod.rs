@@ -17,6 +17,7 @@ use self::play::{parse_bindings, parse_camera};
 use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
 use super::{beside, read_text};
+use crate::level::buffer_files;
 use crate::state::State;
 use crate::{
     AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge,
@@ -41,6 +42,7 @@ const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avo
 pub struct Scene {
     /// The scene file, then those that it names.
     files: Vec<PathBuf>,
+    text: String,
     settings: Settings,
     steps: Option<u64>,
     /// Each with the line of its table.
@@ -74,7 +76,20 @@ impl Scene {
     /// map, is checked by [`Self::start`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let file = path.as_ref();
-        read_text(file, |text| with_document(text, |table| Self::parse(file, table)))
+        read_text(file, |text| Self::from_toml_at(text, file))
+    }
+
+    /// Reads a scene from `text` as if that were the content of the file at `path`, which need not exist. Errors name it,
+    /// and the files that the scene names are relative to it.
+    pub fn from_toml_at(text: &str, path: impl AsRef<Path>) -> Result<Self> {
+        let file = path.as_ref();
+        with_document(text, |table| Self::parse(file, text, table))
+            .map_err(|error| error.in_file(file))
+    }
+
+    /// The TOML that it was read from.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     /// The settings that the file asks for, to pass to [`Self::start`] as they are or changed.
@@ -82,7 +97,7 @@ impl Scene {
         self.settings.clone()
     }
 
-    /// The scene file and every file that it names.
+    /// The scene file, every file that it names, and those that they name in turn.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(PathBuf::as_path)
     }
@@ -169,7 +184,7 @@ impl Scene {
             .collect()
     }
 
-    fn parse(file: &Path, table: Table<'_>) -> Result<Self> {
+    fn parse(file: &Path, text: &str, table: Table<'_>) -> Result<Self> {
         // First, because a newer format may have keys that this version does not know.
         if let Some(field) = table.get("format") {
             let format: u64 = field.whole()?;
@@ -187,6 +202,7 @@ impl Scene {
         let folder = file.parent().unwrap_or(Path::new(""));
         let mut scene = Self {
             files: vec![file.to_owned()],
+            text: text.to_owned(),
             settings: parse_settings(table, folder)?,
             steps: table.get("steps").map(Field::whole).transpose()?,
             layers: parse_all(table, "influence", |table, _| parse_layer(table))?,
@@ -214,6 +230,8 @@ impl Scene {
                     .filter_map(|key| locate(table.get(key)?, folder).ok()),
             );
         }
+        let buffers: Vec<_> = scene.files[1..].iter().flat_map(|file| buffer_files(file)).collect();
+        scene.files.extend(buffers);
         let behaviours = scene.crowds.iter().flat_map(|(cast, _)| &cast.crowd.behaviour);
         scene.files.extend(behaviours.flat_map(|behaviour| behaviour.files().map(Path::to_owned)));
         scene

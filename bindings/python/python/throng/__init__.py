@@ -1,0 +1,52 @@
+"""A simulation engine for very large crowds of thinking agents.
+
+>>> import throng
+>>> simulation = throng.Scene("doorway", agents=50).start(seed=3)
+>>> simulation.step(10)
+>>> simulation.positions().shape
+(50, 2)
+"""
+
+from throng._errors import (
+    Error,
+    FileError,
+    FormatError,
+    InternalError,
+    InvalidValueError,
+    ScriptError,
+    StaleIdError,
+    SweepError,
+    UnsupportedError,
+)
+from throng._records import AgentState, Event, Path, Reading, Status
+from throng._scene import Scene
+from throng._sweep import sweep
+from throng._throng import Simulation, Snapshot, __version__, built_in_scenes
+
+__all__ = [
+    "AgentState",
+    "Error",
+    "Event",
+    "FileError",
+    "FormatError",
+    "InternalError",
+    "InvalidValueError",
+    "Path",
+    "Reading",
+    "Scene",
+    "ScriptError",
+    "Simulation",
+    "Snapshot",
+    "StaleIdError",
+    "Status",
+    "SweepError",
+    "UnsupportedError",
+    "__version__",
+    "built_in_scenes",
+    "sweep",
+]
+
+# Tracebacks and pickles then have the public names, which last.
+for _name in __all__:
+    if getattr(globals()[_name], "__module__", "").startswith("throng._"):
+        globals()[_name].__module__ = __name__

@@ -1,0 +1,92 @@
+//! From Rust's errors and panics to the exceptions of `throng._errors`.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use pyo3::import_exception;
+use pyo3::prelude::*;
+use throng::ErrorKind;
+
+import_exception!(throng._errors, Error);
+import_exception!(throng._errors, FileError);
+import_exception!(throng._errors, FormatError);
+import_exception!(throng._errors, InternalError);
+import_exception!(throng._errors, InvalidValueError);
+import_exception!(throng._errors, ScriptError);
+import_exception!(throng._errors, StaleIdError);
+import_exception!(throng._errors, UnsupportedError);
+
+/// What a method returns. `?` takes the errors of the engine, of the scenes and of Python.
+pub(crate) type Fallible<T> = Result<T, Failure>;
+
+/// An exception to be. It can be made while the GIL is released.
+pub(crate) enum Failure {
+    Engine(throng::Error),
+    Python(PyErr),
+}
+
+impl Failure {
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        InvalidValueError::new_err(message.into()).into()
+    }
+
+    pub(crate) fn unsupported(message: impl Into<String>) -> Self {
+        UnsupportedError::new_err(message.into()).into()
+    }
+}
+
+impl From<throng::Error> for Failure {
+    fn from(error: throng::Error) -> Self {
+        Self::Engine(error)
+    }
+}
+
+impl From<PyErr> for Failure {
+    fn from(error: PyErr) -> Self {
+        Self::Python(error)
+    }
+}
+
+/// What the built-in scenes refuse by themselves is always a name or a size.
+impl From<anyhow::Error> for Failure {
+    fn from(error: anyhow::Error) -> Self {
+        error.downcast().map_or_else(|other| Self::invalid(format!("{other:#}")), Self::Engine)
+    }
+}
+
+impl From<Failure> for PyErr {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Engine(error) => Python::attach(|py| exception(py, &error)),
+            Failure::Python(error) => error,
+        }
+    }
+}
+
+/// The exception for an error of the engine, with its file and line.
+pub(crate) fn exception(py: Python<'_>, error: &throng::Error) -> PyErr {
+    let message = error.to_string();
+    let raised = match error.kind() {
+        ErrorKind::InvalidValue => InvalidValueError::new_err(message),
+        ErrorKind::StaleId => StaleIdError::new_err(message),
+        ErrorKind::Format => FormatError::new_err(message),
+        ErrorKind::Io => FileError::new_err(message),
+        ErrorKind::Unsupported => UnsupportedError::new_err(message),
+        ErrorKind::Script => ScriptError::new_err(message),
+        ErrorKind::Panicked => InternalError::new_err(message),
+        _ => Error::new_err(message),
+    };
+    let value = raised.value(py);
+    let placed =
+        value.setattr("file", error.file()).and_then(|()| value.setattr("line", error.line()));
+    placed.err().unwrap_or(raised)
+}
+
+/// Does `work`, and turns a panic into an `InternalError`. PyO3's own exception for one would slip past
+/// `except Exception`.
+pub(crate) fn guarded<T>(work: impl FnOnce() -> Fallible<T>) -> Fallible<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|cause| {
+        let text = cause.downcast_ref::<String>().map(String::as_str);
+        let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("without a message");
+        Err(InternalError::new_err(format!("Throng has a bug, and panicked ({text})")).into())
+    })
+}

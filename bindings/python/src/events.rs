@@ -1,0 +1,102 @@
+//! The engine's events as instances of `throng.Event`.
+
+use pyo3::exceptions::PyRuntimeWarning;
+use pyo3::prelude::*;
+use pyo3::types::PyDict;
+use throng::{AgentId, Event};
+
+use crate::error::{Fallible, exception};
+use crate::records::{class, fields, tuple};
+use crate::simulation::Simulation;
+
+#[pymethods]
+impl Simulation {
+    /// What happened in the last call of `step`, in all of its steps and in order.
+    fn events<'py>(&self, py: Python<'py>) -> Fallible<Vec<Bound<'py, PyAny>>> {
+        let (events, class) = (self.with(py, |world| Ok(world.events.clone()))?, class(py, "Event")?);
+        let convert = |(tick, event): (u64, Event)| {
+            let (agent, details) = describe(py, &event)?;
+            let agent = agent.map(AgentId::to_bits);
+            let fields =
+                fields!(py, kind = kind(&event), tick = tick, agent = agent, details = details);
+            Ok(class.call((), Some(&fields))?)
+        };
+        events.into_iter().map(convert).collect()
+    }
+}
+
+/// The name of its variant in snake case, so that those which [`describe`] lacks have one too.
+fn kind(event: &Event) -> String {
+    let mut kind = String::new();
+    for letter in format!("{event:?}").chars().take_while(char::is_ascii_alphanumeric) {
+        if letter.is_ascii_uppercase() && !kind.is_empty() {
+            kind.push('_');
+        }
+        kind.push(letter.to_ascii_lowercase());
+    }
+    kind
+}
+
+/// Whom it is about, and the rest.
+fn describe<'py>(
+    py: Python<'py>,
+    event: &Event,
+) -> PyResult<(Option<AgentId>, Bound<'py, PyDict>)> {
+    Ok(match *event {
+        Event::Arrived { agent, position, height, left, .. } => {
+            (Some(agent), fields!(py, position = tuple(position), height = height, left = left))
+        }
+        Event::Partial { agent, position, height, .. }
+        | Event::Despawned { agent, position, height, .. } => {
+            (Some(agent), fields!(py, position = tuple(position), height = height))
+        }
+        Event::Unreachable { agent, .. }
+        | Event::Blocked { agent, .. }
+        | Event::Displaced { agent, .. }
+        | Event::Trapped { agent, .. }
+        | Event::ScriptSpawned { agent, .. } => (Some(agent), PyDict::new(py)),
+        Event::LinkEntered { agent, link, .. } | Event::LinkLeft { agent, link, .. } => {
+            (Some(agent), fields!(py, link = link.to_bits()))
+        }
+        Event::Toggled { obstacle, open, .. } => {
+            (None, fields!(py, obstacle = obstacle.to_bits(), open = open))
+        }
+        Event::Entered { agent, source, .. } => {
+            (Some(agent), fields!(py, source = source.to_bits()))
+        }
+        Event::Exited { agent, exit, .. } => (Some(agent), fields!(py, exit = exit.to_bits())),
+        Event::Used { agent, object, .. } => (Some(agent), fields!(py, object = object.to_bits())),
+        Event::Promoted { agent, unit, .. } => (Some(agent), fields!(py, unit = unit.to_bits())),
+        Event::OverBudget { agent, agents, ref error, .. } => {
+            (Some(agent), fields!(py, agents = agents, error = exception(py, error).value(py)))
+        }
+        Event::ScriptFailed { agent, times, ref error, .. } => {
+            (agent, fields!(py, times = times, error = exception(py, error).value(py)))
+        }
+        Event::Printed { ref script, agent, ref text, .. } => {
+            (agent, fields!(py, script = script, text = text))
+        }
+        Event::Overflow { ref event, unsent, undelivered, .. } => {
+            (None, fields!(py, event = event, unsent = unsent, undelivered = undelivered))
+        }
+        Event::Landed { agent, speed, .. } => (Some(agent), fields!(py, speed = speed)),
+        Event::Bumped { agent, other, speed, .. } => {
+            (Some(agent), fields!(py, other = other.map(AgentId::to_bits), speed = speed))
+        }
+        _ => (None, fields!(py, description = format!("{event:?}"))),
+    })
+}
+
+/// A script's error does not end a step, and would go unseen by those who read no events.
+pub(crate) fn warn_of_failed_scripts(py: Python<'_>, simulation: &Simulation) -> Fallible<()> {
+    let first = simulation.with(py, |world| {
+        Ok(world.events.iter().find_map(|(_, event)| match event {
+            Event::ScriptFailed { error, .. } => Some(format!("a script failed: {error}")),
+            _ => None,
+        }))
+    })?;
+    if let Some(message) = first {
+        py.import("warnings")?.call_method1("warn", (message, py.get_type::<PyRuntimeWarning>()))?;
+    }
+    Ok(())
+}

@@ -1,0 +1,133 @@
+//! Reading agents: all at once as arrays, or one as a record.
+
+use numpy::{IntoPyArray, PyArray1};
+use pyo3::prelude::*;
+use throng::{AgentId, Status};
+
+use crate::arguments::{Integer, agent_id};
+use crate::error::{Failure, Fallible};
+use crate::records::{Ids, Points, class, fields, id_array, point_array, record, tuple};
+use crate::simulation::Simulation;
+
+/// Its value in `throng.Status`.
+fn status_number(status: Status) -> Fallible<u8> {
+    Ok(match status {
+        Status::Idle => 0,
+        Status::Pending => 1,
+        Status::Moving => 2,
+        Status::Arrived => 3,
+        Status::Partial => 4,
+        Status::Unreachable => 5,
+        Status::Blocked => 6,
+        other => return Err(Failure::unsupported(format!("throng.Status lacks {other:?}"))),
+    })
+}
+
+impl Simulation {
+    /// What one of the engine's bulk reads gives.
+    fn column<T>(
+        &self,
+        py: Python<'_>,
+        read: fn(&throng::Simulation, &mut Vec<T>),
+    ) -> Fallible<Vec<T>> {
+        self.with(py, |world| {
+            let mut column = Vec::with_capacity(world.engine.agent_count());
+            read(&world.engine, &mut column);
+            Ok(column)
+        })
+    }
+}
+
+#[pymethods]
+impl Simulation {
+    /// The number of living agents.
+    #[getter]
+    fn agent_count(&self, py: Python<'_>) -> Fallible<usize> {
+        self.with(py, |world| Ok(world.engine.agent_count()))
+    }
+
+    fn __contains__(&self, py: Python<'_>, agent: Integer) -> Fallible<bool> {
+        let agent = u64::try_from(agent).map(AgentId::from_bits);
+        self.with(py, |world| Ok(agent.is_ok_and(|agent| world.engine.contains(agent))))
+    }
+
+    /// The id of every living agent. All arrays of agents share this order, which holds until one is
+    /// spawned, is despawned or leaves. Each is a copy.
+    fn ids<'py>(&self, py: Python<'py>) -> Fallible<Ids<'py>> {
+        Ok(id_array(py, self.column(py, throng::Simulation::read_ids)?))
+    }
+
+    /// Each agent's x and y.
+    fn positions<'py>(&self, py: Python<'py>) -> Fallible<Points<'py>> {
+        Ok(point_array(py, self.column(py, throng::Simulation::read_positions)?)?)
+    }
+
+    /// Each agent's velocity over the last step.
+    fn velocities<'py>(&self, py: Python<'py>) -> Fallible<Points<'py>> {
+        Ok(point_array(py, self.column(py, throng::Simulation::read_velocities)?)?)
+    }
+
+    /// The way that each agent faces, of unit length.
+    fn facings<'py>(&self, py: Python<'py>) -> Fallible<Points<'py>> {
+        Ok(point_array(py, self.column(py, throng::Simulation::read_facings)?)?)
+    }
+
+    /// Each agent's z, which is 0 on flat ground.
+    fn heights<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyArray1<f32>>> {
+        Ok(self.column(py, throng::Simulation::read_heights)?.into_pyarray(py))
+    }
+
+    /// Each agent's radius.
+    fn radii<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyArray1<f32>>> {
+        Ok(self.column(py, throng::Simulation::read_radii)?.into_pyarray(py))
+    }
+
+    /// The number of each agent's crowd.
+    fn crowds<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyArray1<u32>>> {
+        let crowds = self.column(py, throng::Simulation::read_crowds)?;
+        Ok(PyArray1::from_iter(py, crowds.into_iter().map(|crowd| crowd.index() as u32)))
+    }
+
+    /// Each agent's `Status`, as a number.
+    fn statuses<'py>(&self, py: Python<'py>) -> Fallible<Bound<'py, PyArray1<u8>>> {
+        let statuses = self.column(py, throng::Simulation::read_statuses)?;
+        Ok(statuses.into_iter().map(status_number).collect::<Fallible<Vec<_>>>()?.into_pyarray(py))
+    }
+
+    /// One agent. For many, the arrays are far faster.
+    fn agent<'py>(&self, py: Python<'py>, agent: Integer) -> Fallible<Bound<'py, PyAny>> {
+        let state = self.with(py, |world| Ok(world.engine.agent(agent_id(agent)?)?))?;
+        let fields = fields!(
+            py,
+            crowd = state.crowd.index(),
+            position = tuple(state.position),
+            height = state.height,
+            velocity = tuple(state.velocity),
+            facing = tuple(state.facing),
+            radius = state.radius,
+            speed = state.speed,
+            status = class(py, "Status")?.call1((status_number(state.status)?,))?,
+            goal = state.goal.map(tuple),
+            sees = state.sees.map(AgentId::to_bits),
+        );
+        Ok(record("AgentState", &fields)?)
+    }
+
+    /// What each of the scene's gauges has measured, in their order.
+    fn readings<'py>(&self, py: Python<'py>) -> Fallible<Vec<Bound<'py, PyAny>>> {
+        let readings: Vec<_> = self.with(py, |world| Ok(world.engine.readings().collect()))?;
+        let convert = |reading: throng::Reading| {
+            let fields = fields!(
+                py,
+                name = reading.name,
+                steps = reading.steps,
+                density = reading.density,
+                peak_density = reading.peak_density,
+                speed = reading.speed,
+                flow = reading.flow,
+            );
+            Ok(record("Reading", &fields)?)
+        };
+        readings.into_iter().map(convert).collect()
+    }
+}
