@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Self, SupportsIndex
 
 from throng._errors import Error, InvalidValueError, UnsupportedError
-from throng._tables import Table, assign, plain, to_toml
+from throng._tables import Table, assign, plain, spelling, to_toml
 from throng._throng import OpenedScene, Simulation
 
 _SIZES = ("agents", "density")
@@ -119,6 +119,12 @@ class Scene:
     def steps(self) -> int | None:
         """How many steps it suggests running."""
         return self._opened.steps()
+
+    @property
+    def _seed(self) -> int:
+        """The one that it starts with by default."""
+        table = self._definition.table
+        return int(next((table[key] for key in table if spelling(key) == "seed"), 1))
 
     @property
     def files(self) -> tuple[pathlib.Path, ...]:

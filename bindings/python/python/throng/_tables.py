@@ -72,7 +72,7 @@ def _slot(holder: object, parts: list[str], depth: int) -> Any:
     """The index or key in `holder` that `parts[depth]` means."""
     part, key, above = parts[depth], ".".join(parts), ".".join(parts[:depth])
     if isinstance(holder, dict):
-        alike = (name for name in holder if _spelling(name) == _spelling(part))
+        alike = (name for name in holder if spelling(name) == spelling(part))
         return part if part in holder else next(alike, part)
     if not isinstance(holder, list):
         raise InvalidValueError(f"`{key}`: `{above}` is {holder!r}, which has no parts")
@@ -84,7 +84,7 @@ def _slot(holder: object, parts: list[str], depth: int) -> Any:
     return int(part)
 
 
-def _spelling(key: str) -> str:
+def spelling(key: str) -> str:
     """The engine takes keys in any letter case, and with `-` or a space for `_`."""
     return key.strip().lower().replace("-", "_").replace(" ", "_")
 
