@@ -92,7 +92,7 @@ impl Chase {
             let (sine, cosine) = libm::sincosf(TAU * index as f32 / ESCAPES as f32);
             let direction = Vec2::new(cosine, sine);
             let far = from + direction * ESCAPE_LENGTH;
-            let end = self.stage.map.raycast(from.to_array(), far.to_array())?.map_or(far, |hit| hit.point.into());
+            let end = self.stage.map.raycast(from.to_array(), far.to_array())?.map_or(far, |hit| Vec2::from_slice(&hit.point));
             // The middle counts too, lest it run through a pursuer.
             let safety = [from.midpoint(end), end].map(|point| self.nearest_opponent(player, point).distance(point));
             if safety[0] + safety[1] > best.0 {
