@@ -30,7 +30,7 @@ impl Simulation {
     /// Adds a crowd without agents, and returns its number. The options are those of a scene's `[[crowd]]`.
     #[pyo3(signature = (
         *, radius=None, speed=None, arrival_radius=None, on_arrival="stay", hold=false,
-        model="orca", team=None, tree=None, blackboard=None,
+        model="orca", team=None, tree=None, policy=None, blackboard=None,
     ))]
     #[expect(clippy::too_many_arguments, reason = "they are keywords in Python")]
     fn add_crowd(
@@ -44,6 +44,7 @@ impl Simulation {
         model: &str,
         team: Option<Integer>,
         tree: Option<&Bound<'_, PyAny>>,
+        policy: Option<String>,
         blackboard: Option<&Bound<'_, PyMapping>>,
     ) -> Fallible<usize> {
         if !["stay", "leave"].contains(&on_arrival) {
@@ -57,6 +58,7 @@ impl Simulation {
         crowd = arrival_radius.into_iter().fold(crowd, Crowd::arrival_radius);
         crowd = optional_whole("team", team)?.into_iter().fold(crowd, Crowd::team);
         crowd = tree.map(read_tree).transpose()?.into_iter().fold(crowd, Crowd::behaviour);
+        crowd = policy.into_iter().fold(crowd, Crowd::policy);
         for item in blackboard.map(|values| values.items()).transpose()?.into_iter().flatten() {
             let (key, value): (String, Bound<'_, PyAny>) = item.extract()?;
             crowd = crowd.value(&key, read_value(&key, &value)?);

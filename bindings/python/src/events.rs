@@ -89,7 +89,7 @@ fn describe<'py>(
 }
 
 /// A script's or a policy's error does not end a step, and would go unseen by those who read no events.
-pub(crate) fn warn_of_failed_scripts(py: Python<'_>, simulation: &Simulation) -> Fallible<()> {
+pub(crate) fn warn_of_failures(py: Python<'_>, simulation: &Simulation) -> Fallible<()> {
     let first = simulation.with(py, |world| {
         Ok(world.events.iter().find_map(|(_, event)| match event {
             Event::ScriptFailed { error, .. } => Some(format!("a script failed: {error}")),

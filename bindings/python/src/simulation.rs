@@ -11,7 +11,7 @@ use throng::{Event, Settings, Simd};
 
 use crate::arguments::{Integer, optional_whole, whole};
 use crate::error::{Failure, Fallible, guarded};
-use crate::events::warn_of_failed_scripts;
+use crate::events::warn_of_failures;
 
 /// How long steps go on before Ctrl-C is looked for. Each look may wait 5 ms for the GIL.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
@@ -140,7 +140,7 @@ impl Simulation {
                 Ok(())
             })?;
             if taken == count {
-                return warn_of_failed_scripts(py, self);
+                return warn_of_failures(py, self);
             }
             py.check_signals()?;
         }
