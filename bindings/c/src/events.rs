@@ -55,6 +55,8 @@ pub enum ThrongEventKind {
     ScriptFailed = 18,
     /// A script printed `text`; a leaf did so for `agent`.
     Printed = 19,
+    /// A policy gave nothing to act on for `count` agents, of which `agent` is the first. `text` says why.
+    PolicyFailed = 20,
 }
 
 /// Something that happened in the last step. Its kind says which fields count; the rest are 0.
@@ -144,6 +146,9 @@ impl ThrongEvent {
             Event::Promoted { agent, unit, .. } => with(Kind::Promoted, agent, unit.to_bits()),
             Event::OverBudget { agent, agents, ref error, .. } => {
                 counted(Kind::OverBudget, Some(agent), agents as u64, &error.to_string())
+            }
+            Event::PolicyFailed { agent, agents, ref error, .. } => {
+                counted(Kind::PolicyFailed, Some(agent), agents as u64, &error.to_string())
             }
             Event::Overflow { ref event, unsent, undelivered, .. } => {
                 counted(Kind::Overflow, None, unsent + undelivered, event)

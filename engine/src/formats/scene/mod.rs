@@ -5,6 +5,7 @@ mod map;
 mod minds;
 mod motion;
 mod play;
+mod policy;
 mod scripts;
 
 use std::path::{Path, PathBuf};
@@ -14,20 +15,22 @@ use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
 use self::minds::{MIND_KEYS, parse_event_type, parse_layer, parse_message, parse_object};
 use self::motion::MOTION_KEYS;
 use self::play::{parse_bindings, parse_camera};
+use self::policy::parse_policy;
 use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
 use super::{beside, read_text};
+use crate::level::buffer_files;
 use crate::state::State;
 use crate::{
     AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge,
-    Influence, Message, Obstacle, Result, Script, Settings, Simulation, SmartObject, Target,
+    Influence, Message, Obstacle, Policy, Result, Script, Settings, Simulation, SmartObject, Target,
     limits,
 };
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks scripts crowd input camera";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks scripts policy crowd input camera";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -41,6 +44,7 @@ const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avo
 pub struct Scene {
     /// The scene file, then those that it names.
     files: Vec<PathBuf>,
+    text: String,
     settings: Settings,
     steps: Option<u64>,
     /// Each with the line of its table.
@@ -53,6 +57,7 @@ pub struct Scene {
     objects: Vec<(SmartObject, usize)>,
     ranks: Vec<(String, usize)>,
     scripts: Vec<(Script, usize)>,
+    policies: Vec<(Policy, usize)>,
     crowds: Vec<(Cast, usize)>,
     bindings: Vec<(Bindings, usize)>,
     cameras: Vec<((String, Camera), usize)>,
@@ -74,7 +79,20 @@ impl Scene {
     /// map, is checked by [`Self::start`].
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let file = path.as_ref();
-        read_text(file, |text| with_document(text, |table| Self::parse(file, table)))
+        read_text(file, |text| Self::from_toml_at(text, file))
+    }
+
+    /// Reads a scene from `text` as if that were the content of the file at `path`, which need not exist. Errors name it,
+    /// and the files that the scene names are relative to it.
+    pub fn from_toml_at(text: &str, path: impl AsRef<Path>) -> Result<Self> {
+        let file = path.as_ref();
+        with_document(text, |table| Self::parse(file, text, table))
+            .map_err(|error| error.in_file(file))
+    }
+
+    /// The TOML that it was read from.
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     /// The settings that the file asks for, to pass to [`Self::start`] as they are or changed.
@@ -82,7 +100,7 @@ impl Scene {
         self.settings.clone()
     }
 
-    /// The scene file and every file that it names.
+    /// The scene file, every file that it names, and those that they name in turn.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(PathBuf::as_path)
     }
@@ -132,6 +150,7 @@ impl Scene {
         self.add_all(&self.objects, |object| state.add_object(object))?;
         self.add_all(&self.ranks, |rank| state.units.add_rank(rank))?;
         self.add_all(&self.scripts, |script| state.add_script(script.clone()))?;
+        self.add_all(&self.policies, |policy| state.add_policy(policy.clone()))?;
         let spawned = self.add_all(&self.crowds, |cast| cast.spawn(state))?;
         for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
             let Some((number, line)) = cast.target else { continue };
@@ -169,7 +188,7 @@ impl Scene {
             .collect()
     }
 
-    fn parse(file: &Path, table: Table<'_>) -> Result<Self> {
+    fn parse(file: &Path, text: &str, table: Table<'_>) -> Result<Self> {
         // First, because a newer format may have keys that this version does not know.
         if let Some(field) = table.get("format") {
             let format: u64 = field.whole()?;
@@ -187,6 +206,7 @@ impl Scene {
         let folder = file.parent().unwrap_or(Path::new(""));
         let mut scene = Self {
             files: vec![file.to_owned()],
+            text: text.to_owned(),
             settings: parse_settings(table, folder)?,
             steps: table.get("steps").map(Field::whole).transpose()?,
             layers: parse_all(table, "influence", |table, _| parse_layer(table))?,
@@ -203,6 +223,7 @@ impl Scene {
                 .map(|rank| Ok((rank.text()?.to_owned(), rank.line())))
                 .collect::<Result<_>>()?,
             scripts: parse_scripts(table, folder)?,
+            policies: parse_all(table, "policy", |table, _| parse_policy(table, folder))?,
             crowds: parse_all(table, "crowd", |table, _| Cast::parse(table, folder))?,
             bindings: parse_all(table, "input", |table, _| parse_bindings(table))?,
             cameras: parse_all(table, "camera", |table, _| parse_camera(table))?,
@@ -214,11 +235,15 @@ impl Scene {
                     .filter_map(|key| locate(table.get(key)?, folder).ok()),
             );
         }
+        let buffers: Vec<_> = scene.files[1..].iter().flat_map(|file| buffer_files(file)).collect();
+        scene.files.extend(buffers);
         let behaviours = scene.crowds.iter().flat_map(|(cast, _)| &cast.crowd.behaviour);
         scene.files.extend(behaviours.flat_map(|behaviour| behaviour.files().map(Path::to_owned)));
         scene
             .files
             .extend(scene.scripts.iter().filter_map(|(script, _)| Some(script.file()?.to_owned())));
+        let networks = scene.policies.iter().map(|(policy, _)| &policy.network);
+        scene.files.extend(networks.flat_map(|network| network.files().iter().cloned()));
         Ok(scene)
     }
 }
