@@ -21,7 +21,12 @@ impl Simulation {
 
     /// What `agents` observe now, one row after another, as a policy would be given it. `goals` has one for each, or
     /// is empty for those of their orders. It changes no result of any step.
-    pub fn observe(&mut self, observation: &Observation, agents: &[AgentId], goals: &[[f32; 2]]) -> Result<Vec<f32>> {
+    pub fn observe(
+        &mut self,
+        observation: &Observation,
+        agents: &[AgentId],
+        goals: &[[f32; 2]],
+    ) -> Result<Vec<f32>> {
         self.check_is_sound()?;
         let sensor = Sensor::new(observation, &self.state)?;
         let Runtime { scheduler, set, scratch, .. } = &mut self.runtime;
@@ -29,7 +34,11 @@ impl Simulation {
         let (state, size) = (&*self.state, observation.size());
         let cast = Cast::new(state, agents, goals)?;
         let columns = cast.columns(observation.keys())?;
-        let scenery = Scenery { terrain: state.terrain(), layers: &state.layers.maps, nearby: scratch.nearby(*set) };
+        let scenery = Scenery {
+            terrain: state.terrain(),
+            layers: &state.layers.maps,
+            nearby: scratch.nearby(*set),
+        };
 
         let mut rows = vec![0.0; agents.len() * size];
         let chunks = cast.members.chunks(CHUNK).zip(rows.chunks_mut(CHUNK * size));
@@ -38,7 +47,9 @@ impl Simulation {
             for (&member, row) in members.iter().zip(rows.chunks_mut(size)) {
                 let (crowd, agent) = (member.0.crowd.index(), cast.subject(member));
                 let minds = state.crowds[crowd].minds.iter();
-                let values = minds.flat_map(|minds| columns[crowd].iter().map(move |&slot| minds.value(agent.row, slot)));
+                let values = minds.flat_map(|minds| {
+                    columns[crowd].iter().map(move |&slot| minds.value(agent.row, slot))
+                });
                 sensor.observe(&scenery, &agent, values, row);
             }
         });
@@ -49,13 +60,26 @@ impl Simulation {
     /// Moves `agents` as a policy with that observation would if it gave `actions`: all, or on an error none. An
     /// action is a velocity in the observation's frame and in top speeds, which the agent [keeps to](Self::move_at).
     /// That replaces its order, so a host that acts must keep the `goals` itself.
-    pub fn act(&mut self, observation: &Observation, agents: &[AgentId], goals: &[[f32; 2]], actions: &[[f32; 2]]) -> Result<()> {
-        let velocities = self.convert((observation, agents, goals), ("action", actions), Sensor::velocity)?;
+    pub fn act(
+        &mut self,
+        observation: &Observation,
+        agents: &[AgentId],
+        goals: &[[f32; 2]],
+        actions: &[[f32; 2]],
+    ) -> Result<()> {
+        let velocities =
+            self.convert((observation, agents, goals), ("action", actions), Sensor::velocity)?;
         self.move_at_batch(agents.iter().copied().zip(velocities))
     }
 
     /// The actions that would ask for these `velocities`, in metres per second: the labels for learning to imitate.
-    pub fn actions_for(&self, observation: &Observation, agents: &[AgentId], goals: &[[f32; 2]], velocities: &[[f32; 2]]) -> Result<Vec<[f32; 2]>> {
+    pub fn actions_for(
+        &self,
+        observation: &Observation,
+        agents: &[AgentId],
+        goals: &[[f32; 2]],
+        velocities: &[[f32; 2]],
+    ) -> Result<Vec<[f32; 2]>> {
         self.convert((observation, agents, goals), ("velocity", velocities), Sensor::action)
     }
 
@@ -65,10 +89,14 @@ impl Simulation {
         (what, vectors): (&str, &[[f32; 2]]),
         convert: fn(&Sensor, &Subject<'_>, Vec2) -> Vec2,
     ) -> Result<Vec<[f32; 2]>> {
-        let (sensor, cast) = (Sensor::new(observation, &self.state)?, Cast::new(&self.state, agents, goals)?);
+        let (sensor, cast) =
+            (Sensor::new(observation, &self.state)?, Cast::new(&self.state, agents, goals)?);
         check_count(what, vectors.len(), agents.len())?;
         let each = |((agent, &member), &vector): ((&AgentId, &Member), &[f32; 2])| {
-            vector.iter().try_for_each(|&part| NUMBER.check(what, part).map(drop)).map_err(|error| error.about(agent))?;
+            vector
+                .iter()
+                .try_for_each(|&part| NUMBER.check(what, part).map(drop))
+                .map_err(|error| error.about(agent))?;
             Ok(convert(&sensor, &cast.subject(member), vector.into()).into())
         };
         agents.iter().zip(&cast.members).zip(vectors).map(each).collect()
@@ -104,7 +132,12 @@ impl<'a> Cast<'a> {
 
     fn subject(&self, (at, goal): Member) -> Subject<'_> {
         let crowd = at.crowd.index();
-        Subject { view: &self.views[crowd], row: at.row as usize, team_bit: self.state.crowds[crowd].rules.team_bit, goal }
+        Subject {
+            view: &self.views[crowd],
+            row: at.row as usize,
+            team_bit: self.state.crowds[crowd].rules.team_bit,
+            goal,
+        }
     }
 
     /// The column of each of `keys`, for each crowd that has a member.
@@ -113,7 +146,8 @@ impl<'a> Cast<'a> {
         for (at, _) in &self.members {
             let crowd = at.crowd.index();
             for key in &keys[columns[crowd].len()..] {
-                let (brain, _) = self.state.crowds[crowd].mind(self.views[crowd].ids[at.row as usize])?;
+                let (brain, _) =
+                    self.state.crowds[crowd].mind(self.views[crowd].ids[at.row as usize])?;
                 columns[crowd].push(brain.key(key, Some(ValueKind::Number))?.0);
             }
         }
@@ -122,5 +156,11 @@ impl<'a> Cast<'a> {
 }
 
 fn check_count(what: &str, count: usize, agents: usize) -> Result<()> {
-    if count == agents { Ok(()) } else { Err(Error::invalid(format!("each of the {agents} agents needs one {what}, but there are {count}"))) }
+    if count == agents {
+        Ok(())
+    } else {
+        Err(Error::invalid(format!(
+            "each of the {agents} agents needs one {what}, but there are {count}"
+        )))
+    }
 }

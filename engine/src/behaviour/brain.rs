@@ -114,12 +114,7 @@ impl Brain {
                 "the crowd is to learn, but its tree has no <LearningSelector>",
             ));
         }
-        let leaf_registers = program
-            .leaves
-            .iter()
-            .map(BoundLeaf::registers)
-            .max()
-            .unwrap_or(0);
+        let leaf_registers = program.leaves.iter().map(BoundLeaf::registers).max().unwrap_or(0);
         let lessons = std::mem::take(&mut program.lessons);
         Ok(Self { recipe, program: Arc::new(program), lessons, leaf_registers })
     }

@@ -246,9 +246,20 @@ impl Compiler<'_> {
     }
 
     /// Binds a built-in leaf that is part of a decider.
-    pub(super) fn bind(&mut self, leaf: &'static BuiltIn, element: &Element, origin: &Origin) -> Result<BoundLeaf> {
+    pub(super) fn bind(
+        &mut self,
+        leaf: &'static BuiltIn,
+        element: &Element,
+        origin: &Origin,
+    ) -> Result<BoundLeaf> {
         let Program { layout, inboxes, .. } = &mut self.program;
-        bind(leaf, element, &mut Keys { layout, scopes: &self.scopes, origin }, self.setting, inboxes)
+        bind(
+            leaf,
+            element,
+            &mut Keys { layout, scopes: &self.scopes, origin },
+            self.setting,
+            inboxes,
+        )
     }
 
     fn kind(&mut self, name: &str, element: &Element, origin: &Origin) -> Result<Kind> {
@@ -276,7 +287,9 @@ impl Compiler<'_> {
                 None => leaf.may_be_foreign(element, self.library),
             };
             match bind(leaf, element, keys, self.setting, inboxes) {
-                Ok(bound) => return Ok(self.program.add_leaf(bound, matches!(leaf.run, Run::Waiting(_)))),
+                Ok(bound) => {
+                    return Ok(self.program.add_leaf(bound, matches!(leaf.run, Run::Waiting(_))));
+                }
                 Err(error) if is_foreign => misfit = Some(error),
                 Err(error) => return Err(error),
             }
@@ -399,7 +412,8 @@ fn bind(
                 Bound::Absent
             }
             (Form::Policy, Some(setting)) => {
-                bound.policy = Some(BoundPolicy::new(setting.state.policies.named(text.trim())?, keys)?);
+                bound.policy =
+                    Some(BoundPolicy::new(setting.state.policies.named(text.trim())?, keys)?);
                 Bound::Absent
             }
             (Form::Outputs, _) => {

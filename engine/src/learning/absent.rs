@@ -11,7 +11,9 @@ impl Plan {
     pub(super) fn new(_: &Graph, _: &Source, oddity: &str) -> Result<Self> {
         Err(Error::new(
             ErrorKind::Unsupported,
-            format!("the model has {oddity}, so it is no multilayer perceptron; to run it, build Throng with the cargo feature `tract`"),
+            format!(
+                "the model has {oddity}, so it is no multilayer perceptron; to run it, build Throng with the cargo feature `tract`"
+            ),
         ))
     }
 

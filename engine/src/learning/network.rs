@@ -50,12 +50,21 @@ impl Network {
             let (graph, folder) = (Graph::read(bytes)?, path.parent().unwrap_or(Path::new("")));
             let (mut weights, mut files) = (BTreeMap::new(), vec![path.to_owned()]);
             for name in graph.weight_files() {
-                if !Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-                    return Err(Error::format(format!("its weights must be in its own folder, which `{}` is not", excerpt(name))));
+                if !Path::new(name)
+                    .components()
+                    .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+                {
+                    return Err(Error::format(format!(
+                        "its weights must be in its own folder, which `{}` is not",
+                        excerpt(name)
+                    )));
                 }
                 if !weights.contains_key(name) {
                     let file = folder.join(name);
-                    weights.insert(name.to_owned(), read_binary(&file, |bytes| Ok(ByteBuf::from(bytes)))?);
+                    weights.insert(
+                        name.to_owned(),
+                        read_binary(&file, |bytes| Ok(ByteBuf::from(bytes)))?,
+                    );
                     files.push(file);
                 }
             }
@@ -67,9 +76,16 @@ impl Network {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let graph = Graph::read(bytes)?;
         if let Some(name) = graph.weight_files().next() {
-            return Err(Error::invalid(format!("the model keeps weights in `{}`, so it must be loaded from its file", excerpt(name))));
+            return Err(Error::invalid(format!(
+                "the model keeps weights in `{}`, so it must be loaded from its file",
+                excerpt(name)
+            )));
         }
-        Self::new(&graph, Source { model: ByteBuf::from(bytes), weights: BTreeMap::new() }, Vec::new())
+        Self::new(
+            &graph,
+            Source { model: ByteBuf::from(bytes), weights: BTreeMap::new() },
+            Vec::new(),
+        )
     }
 
     pub(super) fn revive(source: Source) -> Result<Self> {
@@ -83,7 +99,9 @@ impl Network {
             Err(Refusal::Faulty(error)) => return Err(error),
         };
         let sizes = match &runner {
-            Runner::Lanes(lanes) => Sizes { inputs: lanes.inputs(), outputs: lanes.outputs(), memory: 0 },
+            Runner::Lanes(lanes) => {
+                Sizes { inputs: lanes.inputs(), outputs: lanes.outputs(), memory: 0 }
+            }
             Runner::General(plan) => plan.sizes(),
         };
         Ok(Self(Arc::new(Loaded { source, files, runner, sizes })))
@@ -123,7 +141,13 @@ impl Network {
             )));
         }
         let (mut outputs, mut renewed) = (vec![0.0; agents * self.outputs()], memory.to_vec());
-        self.run_on(Simd::default().resolve()?.1, inputs, &mut renewed, &mut outputs, &mut vec![0.0; self.scratch()])?;
+        self.run_on(
+            Simd::default().resolve()?.1,
+            inputs,
+            &mut renewed,
+            &mut outputs,
+            &mut vec![0.0; self.scratch()],
+        )?;
         memory.copy_from_slice(&renewed);
         Ok(outputs)
     }
@@ -136,7 +160,14 @@ impl Network {
         }
     }
 
-    pub(crate) fn run_on(&self, set: InstructionSet, inputs: &[f32], memory: &mut [f32], outputs: &mut [f32], scratch: &mut [f32]) -> Result<()> {
+    pub(crate) fn run_on(
+        &self,
+        set: InstructionSet,
+        inputs: &[f32],
+        memory: &mut [f32],
+        outputs: &mut [f32],
+        scratch: &mut [f32],
+    ) -> Result<()> {
         match &self.0.runner {
             Runner::Lanes(perceptron) => perceptron.run(set, inputs, outputs, scratch),
             Runner::General(plan) => plan.run(inputs, memory, outputs)?,
@@ -157,6 +188,10 @@ impl Network {
 impl fmt::Debug for Network {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Sizes { inputs, outputs, memory } = self.0.sizes;
-        out.debug_struct("Network").field("inputs", &inputs).field("outputs", &outputs).field("memory", &memory).finish_non_exhaustive()
+        out.debug_struct("Network")
+            .field("inputs", &inputs)
+            .field("outputs", &outputs)
+            .field("memory", &memory)
+            .finish_non_exhaustive()
     }
 }

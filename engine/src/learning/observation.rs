@@ -32,7 +32,11 @@ impl FromStr for Frame {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose("frame", name, &[("world", Self::World), ("facing", Self::Facing), ("goal", Self::Goal)])
+        choose(
+            "frame",
+            name,
+            &[("world", Self::World), ("facing", Self::Facing), ("goal", Self::Goal)],
+        )
     }
 }
 
@@ -53,7 +57,11 @@ impl FromStr for Teams {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose("value for `teams`", name, &[("all", Self::All), ("own", Self::Own), ("others", Self::Others)])
+        choose(
+            "value for `teams`",
+            name,
+            &[("all", Self::All), ("own", Self::Own), ("others", Self::Others)],
+        )
     }
 }
 
@@ -140,7 +148,9 @@ impl Observation {
     pub fn size(&self) -> usize {
         let lists = self.neighbours.iter().map(|list| list.count.saturating_mul(PER_NEIGHBOUR));
         let patches = self.patches.iter().map(|patch| patch.side.saturating_mul(patch.side));
-        let own = 2 * usize::from(self.velocity) + 3 * usize::from(self.goal.is_some()) + self.values.len();
+        let own = 2 * usize::from(self.velocity)
+            + 3 * usize::from(self.goal.is_some())
+            + self.values.len();
         lists.chain(patches).chain(self.rays.map(|rays| rays.0)).fold(own, usize::saturating_add)
     }
 
@@ -155,7 +165,9 @@ impl Observation {
 
     /// Checks what does not depend on a simulation.
     pub(crate) fn check(&self) -> Result<()> {
-        self.goal.iter().try_for_each(|&range| OBSERVED_RANGE.check("the range of the goal", range).map(drop))?;
+        self.goal.iter().try_for_each(|&range| {
+            OBSERVED_RANGE.check("the range of the goal", range).map(drop)
+        })?;
         for list in &self.neighbours {
             check_whole("the count of neighbours", list.count, 1..=MAX_LISTED)?;
             OBSERVED_RANGE.check("the range of neighbours", list.range)?;

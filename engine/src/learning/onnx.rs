@@ -68,9 +68,12 @@ impl Graph {
                 "this is not an ONNX model, or it is cut short"
             })
         };
-        let mut graph = Model::decode(bytes).ok().and_then(|model| model.graph).ok_or_else(not_onnx)?;
+        let mut graph =
+            Model::decode(bytes).ok().and_then(|model| model.graph).ok_or_else(not_onnx)?;
         // Old exporters list the weights among the inputs.
-        graph.inputs.retain(|input| graph.initializers.iter().all(|given| given.name != input.name));
+        graph
+            .inputs
+            .retain(|input| graph.initializers.iter().all(|given| given.name != input.name));
         if graph.inputs.is_empty() || graph.outputs.is_empty() {
             return Err(Error::format("the model needs an input and an output"));
         }
@@ -162,11 +165,20 @@ impl Tensor {
     pub(super) fn array(&self, source: &Source) -> Result<Option<Array>> {
         let entries = self.external.iter().map(|entry| (&*entry.key, &*entry.value));
         let raw = if self.external.is_empty() { &self.raw } else { source.stored(entries)? };
-        let (fours, eights) = (raw.as_chunks().0.iter().copied(), raw.as_chunks().0.iter().copied());
+        let (fours, eights) =
+            (raw.as_chunks().0.iter().copied(), raw.as_chunks().0.iter().copied());
         let values: Vec<f32> = match self.element {
             FLOAT => fours.map(f32::from_le_bytes).chain(self.floats.iter().copied()).collect(),
-            INT64 => eights.map(i64::from_le_bytes).chain(self.wholes.iter().copied()).map(|whole| whole as f32).collect(),
-            DOUBLE => eights.map(f64::from_le_bytes).chain(self.doubles.iter().copied()).map(|double| double as f32).collect(),
+            INT64 => eights
+                .map(i64::from_le_bytes)
+                .chain(self.wholes.iter().copied())
+                .map(|whole| whole as f32)
+                .collect(),
+            DOUBLE => eights
+                .map(f64::from_le_bytes)
+                .chain(self.doubles.iter().copied())
+                .map(|double| double as f32)
+                .collect(),
             _ => return Ok(None),
         };
         let sizes: Vec<usize> = self.sizes.iter().map(|&size| size as usize).collect();
@@ -179,7 +191,9 @@ impl Tensor {
             )));
         }
         if values.iter().any(|value| value.is_nan()) {
-            return Err(Error::invalid(format!("the tensor `{name}` holds NaN; has its training diverged?")));
+            return Err(Error::invalid(format!(
+                "the tensor `{name}` holds NaN; has its training diverged?"
+            )));
         }
         Ok(Some(Array { sizes, values }))
     }
@@ -218,14 +232,22 @@ pub(super) struct Shape {
 impl Port {
     /// Refuses one that is not of 32-bit floats, or that does not have from 1 to `most` numbers for each agent.
     pub(super) fn shape(&self, most: usize) -> Result<Shape> {
-        let wrong = |fault: &str| Error::invalid(format!("the input `{}` {fault}", excerpt(&self.name)));
+        let wrong =
+            |fault: &str| Error::invalid(format!("the input `{}` {fault}", excerpt(&self.name)));
         let tensor = self.kind.as_ref().and_then(|kind| kind.tensor.as_ref());
-        let tensor = tensor.filter(|tensor| tensor.element == FLOAT).ok_or_else(|| wrong("must be of 32-bit floats"))?;
+        let tensor = tensor
+            .filter(|tensor| tensor.element == FLOAT)
+            .ok_or_else(|| wrong("must be of 32-bit floats"))?;
         let axes = tensor.axes.as_ref().map_or(&[][..], |axes| &axes.all);
         let mut open = (0..axes.len()).filter(|&axis| axes[axis].size < 1);
-        let shape = Shape { sizes: axes.iter().map(|axis| axis.size.max(1) as usize).collect(), batch: open.next() };
+        let shape = Shape {
+            sizes: axes.iter().map(|axis| axis.size.max(1) as usize).collect(),
+            batch: open.next(),
+        };
         if axes.is_empty() || open.next().is_some() {
-            return Err(wrong("must have a shape of fixed sizes, but for one that counts the agents"));
+            return Err(wrong(
+                "must have a shape of fixed sizes, but for one that counts the agents",
+            ));
         }
         if volume(&shape.sizes) > most {
             return Err(wrong(&format!("has more than {most} numbers")));

@@ -34,7 +34,11 @@ pub(super) fn recognise(graph: &Graph, source: &Source) -> Found<Perceptron> {
     let mut reader = Reader {
         source,
         initializers: graph.initializers.iter().map(|tensor| (&*tensor.name, tensor)).collect(),
-        makers: graph.nodes.iter().filter_map(|node| Some((&**node.outputs.first()?, node))).collect(),
+        makers: graph
+            .nodes
+            .iter()
+            .filter_map(|node| Some((&**node.outputs.first()?, node)))
+            .collect(),
         network: Perceptron::new(volume(own)),
         rank: shape.sizes.len(),
         is_flat: own.last() == Some(&volume(own)),
@@ -42,12 +46,19 @@ pub(super) fn recognise(graph: &Graph, source: &Source) -> Found<Perceptron> {
 
     let (mut chain, mut name) = (Vec::new(), graph.outputs[0].name.as_str());
     while name != input.name {
-        let lost = || Refusal::Has(format!("a value `{}` that is not made from its input", excerpt(name)));
-        let node = *reader.makers.get(name).filter(|_| chain.len() < graph.nodes.len()).ok_or_else(lost)?;
+        let lost =
+            || Refusal::Has(format!("a value `{}` that is not made from its input", excerpt(name)));
+        let node = *reader
+            .makers
+            .get(name)
+            .filter(|_| chain.len() < graph.nodes.len())
+            .ok_or_else(lost)?;
         let mut varying = (0..node.inputs.len())
             .filter_map(|index| Some((index, node.input(index)?)))
             .filter(|(_, name)| reader.origin(name).is_none());
-        let (Some((index, earlier)), None) = (varying.next(), varying.next()) else { return Err(foreign(node)) };
+        let (Some((index, earlier)), None) = (varying.next(), varying.next()) else {
+            return Err(foreign(node));
+        };
         chain.push((node, index));
         name = earlier;
     }
@@ -80,8 +91,14 @@ impl<'a> Reader<'a> {
             }
             let node = self.makers.get(name)?;
             match node.operator.as_str() {
-                "Constant" => return Some((node.attribute("value")?.tensor.as_ref()?, is_transposed)),
-                "Transpose" if node.attribute("perm").is_none_or(|order| order.wholes == [1, 0]) => is_transposed ^= true,
+                "Constant" => {
+                    return Some((node.attribute("value")?.tensor.as_ref()?, is_transposed));
+                }
+                "Transpose"
+                    if node.attribute("perm").is_none_or(|order| order.wholes == [1, 0]) =>
+                {
+                    is_transposed ^= true
+                }
                 "Identity" => {}
                 _ => return None,
             }
@@ -102,7 +119,11 @@ impl<'a> Reader<'a> {
         match self.constant(node, index)? {
             None => Ok(vec![default; width]),
             Some((array, _)) if array.values.len() == 1 => Ok(vec![array.values[0]; width]),
-            Some((array, false)) if array.values.len() == width && array.sizes.last() == Some(&width) => Ok(array.values),
+            Some((array, false))
+                if array.values.len() == width && array.sizes.last() == Some(&width) =>
+            {
+                Ok(array.values)
+            }
             Some(_) => Err(foreign(node)),
         }
     }
@@ -121,9 +142,13 @@ impl<'a> Reader<'a> {
             _ if !matches!(node.domain.as_str(), "" | "ai.onnx") => return Err(foreign(node)),
             ("Identity" | "Dropout", 0) => {}
             ("Cast", 0) if node.whole("to", 0) == i64::from(FLOAT) => {}
-            ("Flatten", 0) if node.whole("axis", 1) == 1 && self.rank > 1 => (self.rank, self.is_flat) = (2, true),
+            ("Flatten", 0) if node.whole("axis", 1) == 1 && self.rank > 1 => {
+                (self.rank, self.is_flat) = (2, true)
+            }
             ("Reshape", 0) => self.reshape(node)?,
-            ("Gemm" | "MatMul", 0) if self.is_flat && node.whole("transA", 0) == 0 => self.dense(node)?,
+            ("Gemm" | "MatMul", 0) if self.is_flat && node.whole("transA", 0) == 0 => {
+                self.dense(node)?
+            }
             ("Add", _) => self.each(Activation::Shift(other()?)),
             ("Sub", 0) => self.each(Activation::Shift(mapped(other()?, |value| -value))),
             ("Mul", _) => self.each(Activation::Scale(other()?)),
@@ -131,7 +156,8 @@ impl<'a> Reader<'a> {
             ("BatchNormalization", 0) if self.rank == 2 => self.normalise(node)?,
             ("Clip", 0) => {
                 let bound = |index, name, far| self.row((node, index), 1, node.float(name, far));
-                let (low, high) = (bound(1, "min", f32::NEG_INFINITY)?, bound(2, "max", f32::INFINITY)?);
+                let (low, high) =
+                    (bound(1, "min", f32::NEG_INFINITY)?, bound(2, "max", f32::INFINITY)?);
                 self.each(Activation::Clip(low[0], high[0]));
             }
             ("Relu", 0) => self.each(Activation::Clip(0.0, f32::INFINITY)),
@@ -139,7 +165,9 @@ impl<'a> Reader<'a> {
             ("Elu", 0) => self.each(Activation::Elu(node.float("alpha", 1.0))),
             ("Tanh", 0) => self.each(Activation::Tanh),
             ("Sigmoid", 0) => self.each(Activation::Sigmoid),
-            ("Softmax", 0) if is_last_axis(node.whole("axis", -1)) => self.network.push(Layer::Softmax),
+            ("Softmax", 0) if is_last_axis(node.whole("axis", -1)) => {
+                self.network.push(Layer::Softmax)
+            }
             _ => return Err(foreign(node)),
         }
         Ok(())
@@ -160,7 +188,7 @@ impl<'a> Reader<'a> {
 
     fn dense(&mut self, node: &'a Node) -> Found<()> {
         let (matrix, is_transposed) = self.constant(node, 1)?.ok_or_else(|| foreign(node))?;
-        let [rows @ 1.., columns @ 1..] = matrix.sizes[..] else { return Err(foreign(node)) };
+        let [rows @ (1..), columns @ (1..)] = matrix.sizes[..] else { return Err(foreign(node)) };
         let is_transposed = is_transposed ^ (node.whole("transB", 0) != 0);
         let (inputs, outputs) = if is_transposed { (columns, rows) } else { (rows, columns) };
         if inputs != self.network.outputs() {
@@ -169,9 +197,12 @@ impl<'a> Reader<'a> {
         let (gain, bias_gain) = (node.float("alpha", 1.0), node.float("beta", 1.0));
         let biases = self.row((node, 2), outputs, 0.0)?;
         let weight = |input: usize, output: usize| {
-            gain * matrix.values[if is_transposed { output * columns + input } else { input * columns + output }]
+            gain * matrix.values
+                [if is_transposed { output * columns + input } else { input * columns + output }]
         };
-        self.network.push(Layer::Dense(Dense::new((inputs, outputs), weight, |output| bias_gain * biases[output])));
+        self.network.push(Layer::Dense(Dense::new((inputs, outputs), weight, |output| {
+            bias_gain * biases[output]
+        })));
         Ok(())
     }
 
@@ -179,7 +210,8 @@ impl<'a> Reader<'a> {
         let row = |index| self.row((node, index), self.network.outputs(), f32::NAN);
         let (gains, biases, means, variances) = (row(1)?, row(2)?, row(3)?, row(4)?);
         let epsilon = node.float("epsilon", 1e-5);
-        let scales = gains.iter().zip(variances).map(|(gain, variance)| gain / (variance + epsilon).sqrt());
+        let scales =
+            gains.iter().zip(variances).map(|(gain, variance)| gain / (variance + epsilon).sqrt());
         self.each(Activation::Shift(means.iter().map(|mean| -mean).collect()));
         self.each(Activation::Scale(scales.collect()));
         self.each(Activation::Shift(biases));

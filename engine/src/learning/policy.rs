@@ -66,7 +66,10 @@ impl Policies {
 }
 
 impl State {
-    pub(crate) fn add_policy(&mut self, Policy { name, observation, network }: Policy) -> Result<()> {
+    pub(crate) fn add_policy(
+        &mut self,
+        Policy { name, observation, network }: Policy,
+    ) -> Result<()> {
         check_name("policy", &name, self.policies.names())?;
         let sensor = Sensor::new(&observation, self)?;
         if observation.size() != network.inputs() {
@@ -82,7 +85,8 @@ impl State {
 
     pub(crate) fn revive_policies(&mut self, saved: Vec<SavedPolicy>) -> Result<()> {
         saved.into_iter().try_for_each(|SavedPolicy { name, observation, source }| {
-            let network = Network::revive(source).map_err(|error| error.about(format_args!("the policy `{name}`")))?;
+            let network = Network::revive(source)
+                .map_err(|error| error.about(format_args!("the policy `{name}`")))?;
             self.add_policy(Policy { name, observation, network })
         })
     }

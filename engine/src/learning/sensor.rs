@@ -77,13 +77,22 @@ impl Sensor {
     pub(crate) fn new(observation: &Observation, state: &State) -> Result<Self> {
         observation.check()?;
         if state.terrain().is_some_and(Terrain::is_air) {
-            return Err(Error::new(ErrorKind::Unsupported, "observations and actions are flat, so flyers cannot have them"));
+            return Err(Error::new(
+                ErrorKind::Unsupported,
+                "observations and actions are flat, so flyers cannot have them",
+            ));
         }
         let (count, range) = observation.rays.unwrap_or_default();
         Ok(Self {
             observation: observation.clone(),
-            rays: (0..count).map(|ray| direction(TAU * ray as f32 / count as f32) * range).collect(),
-            layers: observation.patches.iter().map(|patch| state.layers.index(&patch.layer)).collect::<Result<_>>()?,
+            rays: (0..count)
+                .map(|ray| direction(TAU * ray as f32 / count as f32) * range)
+                .collect(),
+            layers: observation
+                .patches
+                .iter()
+                .map(|patch| state.layers.index(&patch.layer))
+                .collect::<Result<_>>()?,
         })
     }
 
@@ -108,19 +117,30 @@ impl Sensor {
     }
 
     /// Fills `row`. `values` are those of the observation's keys.
-    pub(crate) fn observe(&self, scenery: &Scenery<'_>, agent: &Subject<'_>, values: impl Iterator<Item = f32>, row: &mut [f32]) {
+    pub(crate) fn observe(
+        &self,
+        scenery: &Scenery<'_>,
+        agent: &Subject<'_>,
+        values: impl Iterator<Item = f32>,
+        row: &mut [f32],
+    ) {
         let (observation, axis) = (&self.observation, self.axis(agent));
         let framed = |vector: Vec2| into_frame(axis, vector);
         let top_speed = agent.unit_of_speed();
-        let paced = |velocity: Vec2| framed(velocity).map(|part| (part / top_speed).clamp(-FASTEST, FASTEST));
+        let paced = |velocity: Vec2| {
+            framed(velocity).map(|part| (part / top_speed).clamp(-FASTEST, FASTEST))
+        };
         let mut free = row.iter_mut();
-        let mut write = |numbers: &[f32]| numbers.iter().zip(&mut free).for_each(|(&number, slot)| *slot = number);
+        let mut write = |numbers: &[f32]| {
+            numbers.iter().zip(&mut free).for_each(|(&number, slot)| *slot = number)
+        };
 
         if observation.velocity {
             write(&paced(agent.view.velocities[agent.row]).to_array());
         }
         if let Some(range) = observation.goal {
-            let (way, distance) = (framed(agent.to_goal().normalize_or_zero()), agent.to_goal().length());
+            let (way, distance) =
+                (framed(agent.to_goal().normalize_or_zero()), agent.to_goal().length());
             write(&[way.x, way.y, (distance / range).min(1.0)]);
         }
         for list in &observation.neighbours {
@@ -136,13 +156,17 @@ impl Sensor {
         for &ray in &self.rays {
             let end = (position + axis.rotate(ray)).extend(place.z);
             let hit = scenery.terrain.and_then(|terrain| terrain.raycast(place, end));
-            write(&[hit.map_or(0.0, |hit| (1.0 - hit.point.truncate().distance(position) / ray.length()).max(0.0))]);
+            write(&[hit.map_or(0.0, |hit| {
+                (1.0 - hit.point.truncate().distance(position) / ray.length()).max(0.0)
+            })]);
         }
         values.for_each(|value| write(&[value]));
         for (patch, &layer) in observation.patches.iter().zip(&self.layers) {
-            let along = |index: usize| (index as f32 - (patch.side - 1) as f32 / 2.0) * patch.spacing;
+            let along =
+                |index: usize| (index as f32 - (patch.side - 1) as f32 / 2.0) * patch.spacing;
             for (x, y) in (0..patch.side).flat_map(|y| (0..patch.side).map(move |x| (x, y))) {
-                write(&[scenery.layers[layer].sample(position + axis.rotate(Vec2::new(along(x), along(y))))]);
+                write(&[scenery.layers[layer]
+                    .sample(position + axis.rotate(Vec2::new(along(x), along(y))))]);
             }
         }
     }
@@ -158,7 +182,8 @@ impl Nearby<'_> {
         };
         let (own, height) = (agent.view.ids[agent.row].slot, agent.view.place(agent.row).z);
         let counts = |id, place: usize| {
-            id != own && self.lifts.get(place).is_none_or(|lift| (lift[0] - height).abs() < FLOOR_GAP)
+            id != own
+                && self.lifts.get(place).is_none_or(|lift| (lift[0] - height).abs() < FLOOR_GAP)
         };
         self.grid.nearest_to(self.set, (agent.position(), list.range), teams, counts, found)
     }

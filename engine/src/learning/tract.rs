@@ -3,7 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use tract_onnx::prelude::{
-    Datum, Framework, InferenceFact, InferenceModelExt, IntoRunnable, TValue, TVec, Tensor, TractResult, TypedRunnableModel,
+    Datum, Framework, InferenceFact, InferenceModelExt, IntoRunnable, TValue, TVec, Tensor,
+    TractResult, TypedRunnableModel,
 };
 
 use super::network::Sizes;
@@ -44,13 +45,15 @@ impl Input {
     /// The index in the tensor of each of an agent's numbers.
     fn indices(&self, agent: usize, batch: usize) -> impl Iterator<Item = usize> {
         let run = self.run;
-        (0..self.count / run).flat_map(move |outer| (outer * batch + agent) * run..(outer * batch + agent + 1) * run)
+        (0..self.count / run)
+            .flat_map(move |outer| (outer * batch + agent) * run..(outer * batch + agent + 1) * run)
     }
 }
 
 impl Plan {
     pub(super) fn new(graph: &Graph, source: &Source, _oddity: &str) -> Result<Self> {
-        let shapes: Vec<Shape> = graph.inputs.iter().map(|input| input.shape(MAX_OBSERVED)).collect::<Result<_>>()?;
+        let shapes: Vec<Shape> =
+            graph.inputs.iter().map(|input| input.shape(MAX_OBSERVED)).collect::<Result<_>>()?;
         let batch = if shapes.iter().all(|shape| shape.batch.is_some()) { BATCH } else { 1 };
         let inputs: Vec<Input> = shapes.into_iter().map(|shape| Input::new(shape, batch)).collect();
         if graph.outputs.len() < inputs.len() {
@@ -63,7 +66,9 @@ impl Plan {
         let model = guarded("load", || prepare(source, &inputs))?;
         let mut plan = Self { model, batch, inputs, outputs: 0 };
         if plan.sizes().memory > MAX_MEMORY {
-            return Err(Error::invalid(format!("the model has more than {MAX_MEMORY} numbers of memory for each agent")));
+            return Err(Error::invalid(format!(
+                "the model has more than {MAX_MEMORY} numbers of memory for each agent"
+            )));
         }
         plan.outputs = plan.try_out(graph)?;
         Ok(plan)
@@ -72,8 +77,11 @@ impl Plan {
     /// Checks what it makes of zeros, and returns the number of its outputs for each agent.
     fn try_out(&self, graph: &Graph) -> Result<usize> {
         let results = self.call(self.blanks())?;
-        let renewals = results.iter().zip(&graph.outputs).skip(results.len() + 1 - self.inputs.len());
-        for ((result, output), (input, port)) in renewals.zip(self.inputs.iter().zip(&graph.inputs).skip(1)) {
+        let renewals =
+            results.iter().zip(&graph.outputs).skip(results.len() + 1 - self.inputs.len());
+        for ((result, output), (input, port)) in
+            renewals.zip(self.inputs.iter().zip(&graph.inputs).skip(1))
+        {
             if result.shape() != input.sizes {
                 return Err(Error::invalid(format!(
                     "the output `{}` is to renew the input `{}`, but has another shape",
@@ -95,26 +103,40 @@ impl Plan {
     }
 
     /// Each of the three holds one agent after another.
-    pub(super) fn run(&self, inputs: &[f32], memory: &mut [f32], outputs: &mut [f32]) -> Result<()> {
+    pub(super) fn run(
+        &self,
+        inputs: &[f32],
+        memory: &mut [f32],
+        outputs: &mut [f32],
+    ) -> Result<()> {
         let (sizes, batch) = (self.sizes(), self.batch);
-        let batches = inputs.chunks(batch * sizes.inputs).zip(outputs.chunks_mut(batch * sizes.outputs));
+        let batches =
+            inputs.chunks(batch * sizes.inputs).zip(outputs.chunks_mut(batch * sizes.outputs));
         for (number, (inputs, outputs)) in batches.enumerate() {
             let memory = &mut memory[number * batch * sizes.memory..];
             let mut tensors = self.blanks();
             for (agent, observed) in inputs.chunks(sizes.inputs).enumerate() {
                 let mut numbers = observed.iter().chain(&memory[agent * sizes.memory..]);
                 for (input, tensor) in self.inputs.iter().zip(&mut tensors) {
-                    input.indices(agent, batch).zip(&mut numbers).for_each(|(at, &number)| tensor[at] = number);
+                    input
+                        .indices(agent, batch)
+                        .zip(&mut numbers)
+                        .for_each(|(at, &number)| tensor[at] = number);
                 }
             }
             let results = self.call(tensors)?;
             let renewals = &results[results.len() + 1 - self.inputs.len()..];
-            outputs.copy_from_slice(part(&results[0], batch * sizes.outputs)?.split_at(outputs.len()).0);
+            outputs.copy_from_slice(
+                part(&results[0], batch * sizes.outputs)?.split_at(outputs.len()).0,
+            );
             let mut kept = memory.iter_mut();
             for agent in 0..inputs.len() / sizes.inputs {
                 for (input, renewal) in self.inputs[1..].iter().zip(renewals) {
                     let renewal = part(renewal, batch * input.count)?;
-                    input.indices(agent, batch).zip(&mut kept).for_each(|(at, kept)| *kept = renewal[at]);
+                    input
+                        .indices(agent, batch)
+                        .zip(&mut kept)
+                        .for_each(|(at, kept)| *kept = renewal[at]);
                 }
             }
         }
@@ -127,7 +149,11 @@ impl Plan {
 
     fn call(&self, tensors: Vec<Vec<f32>>) -> Result<TVec<TValue>> {
         guarded("run", || {
-            let values = self.inputs.iter().zip(&tensors).map(|(input, numbers)| Ok(Tensor::from_shape(&input.sizes, numbers)?.into()));
+            let values = self
+                .inputs
+                .iter()
+                .zip(&tensors)
+                .map(|(input, numbers)| Ok(Tensor::from_shape(&input.sizes, numbers)?.into()));
             self.model.run(values.collect::<TractResult<_>>()?)
         })
     }
@@ -140,12 +166,14 @@ fn prepare(source: &Source, inputs: &[Input]) -> TractResult<std::sync::Arc<Type
     let tensors = proto.graph.iter_mut().flat_map(|graph| &mut graph.initializer);
     for tensor in tensors.filter(|tensor| !tensor.external_data.is_empty()) {
         let entries = std::mem::take(&mut tensor.external_data);
-        tensor.raw_data = source.stored(entries.iter().map(|entry| (&*entry.key, &*entry.value)))?.to_vec();
+        tensor.raw_data =
+            source.stored(entries.iter().map(|entry| (&*entry.key, &*entry.value)))?.to_vec();
         tensor.data_location = None;
     }
     let mut model = onnx.model_for_proto_model(&proto)?;
     for (index, input) in inputs.iter().enumerate() {
-        model.set_input_fact(index, InferenceFact::dt_shape(f32::datum_type(), &input.sizes[..]))?;
+        model
+            .set_input_fact(index, InferenceFact::dt_shape(f32::datum_type(), &input.sizes[..]))?;
     }
     model.into_optimized()?.into_runnable()
 }
@@ -161,10 +189,15 @@ fn guarded<T>(verb: &str, work: impl FnOnce() -> TractResult<T>) -> Result<T> {
 }
 
 fn floats(value: &TValue) -> Result<&[f32]> {
-    value.try_as_plain().and_then(|plain| plain.as_slice()).map_err(|_| Error::invalid("the model's outputs must be of 32-bit floats"))
+    value
+        .try_as_plain()
+        .and_then(|plain| plain.as_slice())
+        .map_err(|_| Error::invalid("the model's outputs must be of 32-bit floats"))
 }
 
 /// The numbers of an output, which must be so many.
 fn part(value: &TValue, count: usize) -> Result<&[f32]> {
-    Some(floats(value)?).filter(|numbers| numbers.len() == count).ok_or_else(|| Error::invalid("the size of the model's outputs depends on its inputs"))
+    Some(floats(value)?)
+        .filter(|numbers| numbers.len() == count)
+        .ok_or_else(|| Error::invalid("the size of the model's outputs depends on its inputs"))
 }

@@ -36,7 +36,12 @@ struct Saved {
 pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
     let trees =
         state.crowds.iter().map(|crowd| crowd.rules.brain.as_ref().map(SavedBrain::of)).collect();
-    SAVE.encode(&Saved { state: state.clone(), trees, scripts: state.scripts.saved(), policies: state.policies.saved() })
+    SAVE.encode(&Saved {
+        state: state.clone(),
+        trees,
+        scripts: state.scripts.saved(),
+        policies: state.policies.saved(),
+    })
 }
 
 impl Snapshot {

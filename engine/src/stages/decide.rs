@@ -79,9 +79,7 @@ pub(crate) fn decide(
         },
     );
     let mut phase = scheduler.phase("decide");
-    phase.job("trees", work, chunks.flatten(), move |chunk, arena| {
-        think(chunk, &world, arena)
-    });
+    phase.job("trees", work, chunks.flatten(), move |chunk, arena| think(chunk, &world, arena));
     phase.run();
 
     if scratch.chunks.iter().any(|notes| !notes.outbox.is_empty()) {

@@ -120,7 +120,9 @@ impl State {
         }
         let behaviour = match (&crowd.behaviour, &crowd.policy) {
             (Some(_), Some(_)) => {
-                return Err(Error::invalid("a crowd has a tree or a policy, not both; a tree can use one by <FollowPolicy>"));
+                return Err(Error::invalid(
+                    "a crowd has a tree or a policy, not both; a tree can use one by <FollowPolicy>",
+                ));
             }
             (None, Some(name)) => Some(Behaviour::following(&self.policies.named(name)?.name)?),
             (behaviour, None) => behaviour.clone(),
@@ -138,7 +140,10 @@ impl State {
         };
         // The user has not written a policy's tree, so its lines mean nothing.
         let placed = |error: Error| if crowd.policy.is_some() { error.unplaced() } else { error };
-        let brain = behaviour.map(|behaviour| Brain::new(recipe(behaviour), self, &rules, true)).transpose().map_err(placed)?;
+        let brain = behaviour
+            .map(|behaviour| Brain::new(recipe(behaviour), self, &rules, true))
+            .transpose()
+            .map_err(placed)?;
         let field = match &crowd.model {
             Model::PotentialField(model) => {
                 Some(Potentials::check(model, rules.radius, self.terrain())?)

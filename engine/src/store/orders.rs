@@ -51,7 +51,8 @@ impl View<'_> {
 
     /// The goal that it has been sent to, whether or not it can get there.
     pub(crate) fn destination(&self, row: usize) -> Option<Vec2> {
-        (!matches!(self.orders[row].kind, OrderKind::None | OrderKind::Steer)).then(|| self.goals[row])
+        (!matches!(self.orders[row].kind, OrderKind::None | OrderKind::Steer))
+            .then(|| self.goals[row])
     }
 
     #[inline(always)]

@@ -37,7 +37,10 @@ impl Chain {
     /// Appends a node with these constants, each of which is its sizes and its numbers.
     pub(crate) fn then(self, operator: &str, constants: &[(&[usize], &[f32])]) -> Self {
         let raw = |numbers: &[f32]| nested(9, bytemuck::cast_slice::<_, u8>(numbers));
-        self.then_stored(operator, constants.iter().map(|&(sizes, numbers)| (sizes, raw(numbers))).collect())
+        self.then_stored(
+            operator,
+            constants.iter().map(|&(sizes, numbers)| (sizes, raw(numbers))).collect(),
+        )
     }
 
     fn then_stored(mut self, operator: &str, constants: Vec<(&[usize], Vec<u8>)>) -> Self {
@@ -49,7 +52,10 @@ impl Chain {
             self.graph.extend(nested(5, [sizes, whole(2, 1), nested(8, &name), data].concat()));
             node.extend(nested(1, name));
         }
-        self.graph.extend(nested(1, [node, nested(2, self.nodes.to_string()), nested(4, operator)].concat()));
+        self.graph.extend(nested(
+            1,
+            [node, nested(2, self.nodes.to_string()), nested(4, operator)].concat(),
+        ));
         self
     }
 
@@ -82,7 +88,8 @@ fn random_perceptrons_equal_plain_sums() {
         let random = &mut fastrand::Rng::with_seed(seed);
         let (agents, mut width) = (random.usize(1..40), random.usize(1..20));
         let inputs: Vec<f32> = numbers(random, agents * width).iter().map(|x| 4.0 * x).collect();
-        let mut rows: Vec<Vec<f64>> = inputs.chunks(width).map(|row| row.iter().map(|&x| x.into()).collect()).collect();
+        let mut rows: Vec<Vec<f64>> =
+            inputs.chunks(width).map(|row| row.iter().map(|&x| x.into()).collect()).collect();
         let mut chain = Chain::new(width);
         for _ in 0..random.usize(1..4) {
             let (next, (name, plain)) = (random.usize(1..20), activations[random.usize(..6)]);
@@ -94,7 +101,11 @@ fn random_perceptrons_equal_plain_sums() {
             }
             .then(name, &[]);
             for row in &mut rows {
-                let sum = |to: usize| (0..width).fold(biases[to].into(), |sum: f64, from| sum + row[from] * f64::from(weights[from * next + to]));
+                let sum = |to: usize| {
+                    (0..width).fold(biases[to].into(), |sum: f64, from| {
+                        sum + row[from] * f64::from(weights[from * next + to])
+                    })
+                };
                 *row = (0..next).map(sum).map(plain).collect();
                 let total = if name == "Softmax" { row.iter().sum() } else { 1.0 };
                 row.iter_mut().for_each(|x| *x /= total);
@@ -105,7 +116,10 @@ fn random_perceptrons_equal_plain_sums() {
         let outputs = network.run(&inputs, &mut []).unwrap();
         assert!(network.is_perceptron() && outputs.len() == expected.len());
         for (&output, expected) in outputs.iter().zip(expected) {
-            assert!((f64::from(output) - expected).abs() < 2e-5, "seed {seed}: {output} for {expected}");
+            assert!(
+                (f64::from(output) - expected).abs() < 2e-5,
+                "seed {seed}: {output} for {expected}"
+            );
         }
     }
 }
@@ -128,15 +142,20 @@ fn weights_beside_a_model_are_read_and_those_elsewhere_are_not() {
     let write = |name: &str| {
         let entry = |key, value| nested(13, [nested(1, key), nested(2, value)].concat());
         let stored = [entry("location", name), entry("offset", "4"), entry("length", "8")].concat();
-        std::fs::write(&file, Chain::new(2).then_stored("Mul", vec![(&[2], stored)]).bytes()).unwrap();
+        std::fs::write(&file, Chain::new(2).then_stored("Mul", vec![(&[2], stored)]).bytes())
+            .unwrap();
     };
     write("net.data");
     assert_says(Network::load(&file), "net.data: cannot read the file");
     std::fs::write(folder.path().join("net.data"), [0; 8]).unwrap();
     assert_says(Network::load(&file), "`net.data` lacks weights");
-    std::fs::write(folder.path().join("net.data"), bytemuck::cast_slice(&[9.0_f32, 2.0, 3.0, 9.0])).unwrap();
+    std::fs::write(folder.path().join("net.data"), bytemuck::cast_slice(&[9.0_f32, 2.0, 3.0, 9.0]))
+        .unwrap();
     assert_eq!(Network::load(&file).unwrap().run(&[1.0, 10.0], &mut []).unwrap(), [2.0, 30.0]);
-    assert_says(Network::from_bytes(&std::fs::read(&file).unwrap()), "must be loaded from its file");
+    assert_says(
+        Network::from_bytes(&std::fs::read(&file).unwrap()),
+        "must be loaded from its file",
+    );
     write("../net.data");
     assert_says(Network::load(&file), "must be in its own folder");
 }
@@ -160,13 +179,21 @@ fn a_faulty_model_is_refused_with_its_cause() {
 
 #[test]
 fn no_damage_to_a_model_causes_a_panic() {
-    let sound = Chain::new(3).then("Gemm", &[(&[3, 2], &[1.0; 6]), (&[2], &[1.0; 2])]).then("Softmax", &[]).bytes();
+    let sound = Chain::new(3)
+        .then("Gemm", &[(&[3, 2], &[1.0; 6]), (&[2], &[1.0; 2])])
+        .then("Softmax", &[])
+        .bytes();
     let mut refused = 0;
-    for (at, byte) in (0..sound.len()).flat_map(|at| [0, 1, 2, 48, 49, 127, 255].map(|byte| (at, byte))) {
+    for (at, byte) in
+        (0..sound.len()).flat_map(|at| [0, 1, 2, 48, 49, 127, 255].map(|byte| (at, byte)))
+    {
         let mut damaged = sound.clone();
         damaged[at] = byte;
         match Network::from_bytes(&damaged) {
-            Ok(network) => assert_eq!(network.run(&vec![0.5; network.inputs()], &mut []).unwrap().len(), network.outputs()),
+            Ok(network) => assert_eq!(
+                network.run(&vec![0.5; network.inputs()], &mut []).unwrap().len(),
+                network.outputs()
+            ),
             Err(_) => refused += 1,
         }
     }

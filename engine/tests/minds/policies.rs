@@ -6,7 +6,12 @@ use crate::networks::{Chain, numbers};
 use crate::{add, alert, assert_says, distance, events_of, open, run, walled};
 
 fn surroundings() -> Observation {
-    Observation::default().frame(Frame::Goal).velocity().goal(10.0).neighbours(3, 4.0, Teams::All).rays(6, 5.0)
+    Observation::default()
+        .frame(Frame::Goal)
+        .velocity()
+        .goal(10.0)
+        .neighbours(3, 4.0, Teams::All)
+        .rays(6, 5.0)
 }
 
 fn untrained() -> Chain {
@@ -19,13 +24,18 @@ fn untrained() -> Chain {
 
 /// Heads straight for its goal.
 fn homing() -> Policy {
-    let network = Chain::new(3).then("MatMul", &[(&[3, 2], &[1.0, 0.0, 0.0, 1.0, 0.0, 0.0])]).network();
+    let network =
+        Chain::new(3).then("MatMul", &[(&[3, 2], &[1.0, 0.0, 0.0, 1.0, 0.0, 0.0])]).network();
     Policy::new("homing", Observation::default().goal(10.0), network)
 }
 
 /// Gives its two keys back, times `gain`.
 fn echo(gain: f32) -> Policy {
-    Policy::new("echo", Observation::default().value("a").value("b"), Chain::new(2).then("Mul", &[(&[], &[gain])]).network())
+    Policy::new(
+        "echo",
+        Observation::default().value("a").value("b"),
+        Chain::new(2).then("Mul", &[(&[], &[gain])]).network(),
+    )
 }
 
 fn with(policy: Policy) -> Simulation {
@@ -50,18 +60,26 @@ fn a_policy_in_the_tick_does_what_a_training_loop_does() {
     let [inside, outside] = [true, false].map(|is_inside| {
         let mut simulation = walled();
         simulation.add_policy(Policy::new("net", surroundings(), network.clone())).unwrap();
-        let crowd = if is_inside { alert("<FollowPolicy policy=\"net\" goal=\"900;900\"/>") } else { Crowd::default() };
+        let crowd = if is_inside {
+            alert("<FollowPolicy policy=\"net\" goal=\"900;900\"/>")
+        } else {
+            Crowd::default()
+        };
         let crowd = simulation.add_crowd(crowd).unwrap();
         let agents = simulation.scatter(crowd, Scatter::count(150)).unwrap();
         let (goals, mut positions) = (vec![goal; agents.len()], Vec::new());
         for _ in 0..30 {
             if !is_inside {
-                let actions = network.run(&simulation.observe(&observation, &agents, &goals).unwrap(), &mut []).unwrap();
+                let actions = network
+                    .run(&simulation.observe(&observation, &agents, &goals).unwrap(), &mut [])
+                    .unwrap();
                 simulation.act(&observation, &agents, &goals, actions.as_chunks().0).unwrap();
             }
             run(&mut simulation, 1);
         }
-        assert!(agents.iter().any(|&agent| simulation.agent(agent).unwrap().velocity[0].abs() > 0.5));
+        assert!(
+            agents.iter().any(|&agent| simulation.agent(agent).unwrap().velocity[0].abs() > 0.5)
+        );
         simulation.read_positions(&mut positions);
         positions
     });
@@ -95,7 +113,9 @@ fn a_crowd_with_a_policy_takes_orders_and_arrives() {
     run(&mut simulation, 20);
     assert!(distance(&simulation, agent, [2.8, 0.0]) < 0.3);
     simulation.move_to(agent, [3.0, 5.0]).unwrap();
-    let arrivals = events_of(&mut simulation, 80).into_iter().filter(|event| matches!(event, Event::Arrived { .. }));
+    let arrivals = events_of(&mut simulation, 80)
+        .into_iter()
+        .filter(|event| matches!(event, Event::Arrived { .. }));
     assert_eq!((arrivals.count(), simulation.agent(agent).unwrap().status), (1, Status::Arrived));
     assert!(distance(&simulation, agent, [3.0, 5.0]) < 0.3);
     simulation.move_to(agent, [50.0, 0.0]).unwrap();
@@ -128,14 +148,18 @@ fn a_selector_runs_the_child_with_the_greatest_output_and_halts_the_other() {
     let nodes = r#"<Sequence><AskPolicy policy="echo" choice="{best}" outputs="{x}, {y}"/>
         <PolicySelector policy="echo"><MoveTo goal="100;0"/><Sleep msec="99000"/></PolicySelector></Sequence>"#;
     let crowd = simulation.add_crowd(alert(nodes).value("a", 1.0).value("b", 0.0)).unwrap();
-    let [first, second] = [0.0, 50.0].map(|y| simulation.spawn(crowd, Agent::at([0.0, y])).unwrap());
+    let [first, second] =
+        [0.0, 50.0].map(|y| simulation.spawn(crowd, Agent::at([0.0, y])).unwrap());
     simulation.set_value(second, "b", 3.0).unwrap();
     let moves = |simulation: &mut Simulation| {
         run(simulation, 3);
         [first, second].map(|agent| simulation.agent(agent).unwrap().velocity != [0.0; 2])
     };
     assert_eq!(moves(&mut simulation), [true, false]);
-    assert_eq!(["best", "x", "y"].map(|key| simulation.value(second, key).unwrap()), [1.0, 2.0, 6.0].map(|number| Some(number.into())));
+    assert_eq!(
+        ["best", "x", "y"].map(|key| simulation.value(second, key).unwrap()),
+        [1.0, 2.0, 6.0].map(|number| Some(number.into()))
+    );
     simulation.set_value(first, "b", 2.0).unwrap();
     simulation.set_value(second, "a", 4.0).unwrap();
     assert_eq!(moves(&mut simulation), [false, true]);
@@ -144,11 +168,21 @@ fn a_selector_runs_the_child_with_the_greatest_output_and_halts_the_other() {
 #[test]
 fn an_output_that_is_not_finite_fails_the_leaf_and_is_reported() {
     let mut simulation = with(echo(1e30));
-    let crowd = simulation.add_crowd(Crowd::default().policy("echo").think_rate(10.0).value("a", 1e20).value("b", 0.0)).unwrap();
+    let crowd = simulation
+        .add_crowd(
+            Crowd::default().policy("echo").think_rate(10.0).value("a", 1e20).value("b", 0.0),
+        )
+        .unwrap();
     let agents = simulation.scatter(crowd, Scatter::count(100)).unwrap();
     simulation.set_value(agents[0], "a", 0.0).unwrap();
-    let [Event::PolicyFailed { agent, agents: 99, error, .. }] = &events_of(&mut simulation, 1)[..] else { panic!("{:?}", simulation.events()) };
-    assert_eq!(error.to_string(), "the policy `echo`: its network gives a number that is not finite");
+    let [Event::PolicyFailed { agent, agents: 99, error, .. }] = &events_of(&mut simulation, 1)[..]
+    else {
+        panic!("{:?}", simulation.events())
+    };
+    assert_eq!(
+        error.to_string(),
+        "the policy `echo`: its network gives a number that is not finite"
+    );
     assert_eq!(simulation.agent(*agent).unwrap().velocity, [0.0; 2]);
 }
 
@@ -156,15 +190,26 @@ fn an_output_that_is_not_finite_fails_the_leaf_and_is_reported() {
 fn what_does_not_fit_is_refused() {
     let mut simulation = with(echo(1.0));
     assert_says(simulation.add_policy(echo(1.0)), "that name is taken");
-    assert_says(simulation.add_policy(Policy::new("odd", surroundings(), Chain::new(2).network())), "observes 26 numbers, but its network takes 2");
-    simulation.add_policy(Policy::new("three", Observation::default().goal(1.0), Chain::new(3).network())).unwrap();
+    assert_says(
+        simulation.add_policy(Policy::new("odd", surroundings(), Chain::new(2).network())),
+        "observes 26 numbers, but its network takes 2",
+    );
+    simulation
+        .add_policy(Policy::new("three", Observation::default().goal(1.0), Chain::new(3).network()))
+        .unwrap();
     for (crowd, cause) in [
         (Crowd::default().policy("ecko"), "did you mean `echo`"),
         (Crowd::default().policy("echo"), "nothing writes the key `a`"),
         (Crowd::default().policy("three"), "gives 3 outputs, but a velocity takes 2"),
         (alert("<Stop/>").policy("three"), "a tree or a policy, not both"),
-        (alert("<AskPolicy policy=\"three\" outputs=\"{a},{b},{c},{d}\"/>"), "there are 4 keys to write"),
-        (alert("<PolicySelector policy=\"three\"><Stop/><Stop/></PolicySelector>"), "<PolicySelector>: the policy `three` gives 3 outputs, but there are 2 children"),
+        (
+            alert("<AskPolicy policy=\"three\" outputs=\"{a},{b},{c},{d}\"/>"),
+            "there are 4 keys to write",
+        ),
+        (
+            alert("<PolicySelector policy=\"three\"><Stop/><Stop/></PolicySelector>"),
+            "<PolicySelector>: the policy `three` gives 3 outputs, but there are 2 children",
+        ),
     ] {
         assert_says(simulation.add_crowd(crowd), cause);
     }
@@ -202,5 +247,8 @@ policy = "net"
     assert_eq!(read.state_hash(), built.state_hash());
 
     std::fs::write(&file, text.replace("count = 6", "count = 7")).unwrap();
-    assert_says(Scene::load(&file).unwrap().start(scene.settings()), "scene.toml:1: the policy `net` observes 27 numbers");
+    assert_says(
+        Scene::load(&file).unwrap().start(scene.settings()),
+        "scene.toml:1: the policy `net` observes 27 numbers",
+    );
 }

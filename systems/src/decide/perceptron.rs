@@ -34,7 +34,8 @@ impl Dense {
             let output = |member: usize| (first + member).min(outputs - 1);
             groups.push(std::array::from_fn(|member| bias(output(member))));
             groups.extend(
-                (0..inputs).map(|input| std::array::from_fn(|member| weight(input, output(member)))),
+                (0..inputs)
+                    .map(|input| std::array::from_fn(|member| weight(input, output(member)))),
             );
         }
         Self { inputs, outputs, groups }
@@ -147,7 +148,13 @@ impl Perceptron {
     }
 
     /// Both `inputs` and `outputs` hold one agent after another.
-    pub fn run(&self, set: InstructionSet, inputs: &[f32], outputs: &mut [f32], scratch: &mut [f32]) {
+    pub fn run(
+        &self,
+        set: InstructionSet,
+        inputs: &[f32],
+        outputs: &mut [f32],
+        scratch: &mut [f32],
+    ) {
         let (front, back) = scratch.as_chunks_mut().0.split_at_mut(self.widest);
         let clusters =
             inputs.chunks(self.inputs * LANES).zip(outputs.chunks_mut(self.outputs * LANES));

@@ -104,8 +104,8 @@ impl Summary {
                     *self.over_budget.entry(error.to_string()).or_default() += agents
                 }
                 Event::PolicyFailed { agents, error, .. } => {
- *self.policy_errors.entry(error.to_string()).or_default() += agents
- }
+                    *self.policy_errors.entry(error.to_string()).or_default() += agents
+                }
                 Event::ScriptFailed { times, error, .. } => {
                     let mut known = self.script_errors.iter_mut();
                     match known.find(|(first, _)| {
@@ -269,7 +269,9 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
             left.reduce(|all, next| all + ", " + &next).unwrap_or("none".to_owned())
         )?;
     }
-    for (key, lead) in [("over_budget", "gave up"), ("script_errors", "failed"), ("policy_errors", "failed")] {
+    for (key, lead) in
+        [("over_budget", "gave up"), ("script_errors", "failed"), ("policy_errors", "failed")]
+    {
         for fault in summary[key].as_array().into_iter().flatten() {
             writeln!(
                 out,

@@ -2,7 +2,10 @@
 
 use fastrand::Rng;
 use glam::Vec2;
-use throng::{AgentId, Crowd, Error, Influence, Map, Observation, PathFinder, Result, Routing, Settings, Simulation};
+use throng::{
+    AgentId, Crowd, Error, Influence, Map, Observation, PathFinder, Result, Routing, Settings,
+    Simulation,
+};
 
 /// Seconds per tick, and ticks per action. That makes five actions a second, which is a crowd's default `think_rate`.
 const DT: f32 = 0.1;
@@ -25,7 +28,10 @@ pub(super) struct Arena {
 pub(super) enum Ground {
     Given(Map),
     /// A square of so many metres with so many straight walls, anew for each episode.
-    Random { size: usize, walls: usize },
+    Random {
+        size: usize,
+        walls: usize,
+    },
 }
 
 /// One run of a task. Each slice has one entry for each player, or one row.
@@ -36,7 +42,12 @@ pub(super) trait Episode: Send + Sync {
     fn observe(&mut self, rows: &mut [f32]) -> Result<()>;
 
     /// Takes one step, and adds to the rewards. An entry of `ended` stays true once it is.
-    fn advance(&mut self, actions: &[[f32; 2]], rewards: &mut [f32], ended: &mut [bool]) -> Result<()>;
+    fn advance(
+        &mut self,
+        actions: &[[f32; 2]],
+        rewards: &mut [f32],
+        ended: &mut [bool],
+    ) -> Result<()>;
 
     /// What scripted players would do.
     fn scripted(&mut self, actions: &mut [[f32; 2]]) -> Result<()>;
@@ -70,12 +81,20 @@ impl Stage {
             Ground::Given(ref map) => map.clone(),
             Ground::Random { size, walls } => random_map(size, walls, &mut random)?,
         };
-        let mut simulation = Simulation::new(Settings::default().dt(DT).seed(seed).threads(1).map(map.clone()))?;
+        let mut simulation =
+            Simulation::new(Settings::default().dt(DT).seed(seed).threads(1).map(map.clone()))?;
         if arena.has_scent {
             simulation.add_influence(Influence::named(SCENT))?;
         }
         let finder = PathFinder::for_body(&map, Routing::default(), RADIUS)?;
-        Ok(Self { simulation, map, observation: arena.observation.clone(), has_scent: arena.has_scent, finder, random })
+        Ok(Self {
+            simulation,
+            map,
+            observation: arena.observation.clone(),
+            has_scent: arena.has_scent,
+            finder,
+            random,
+        })
     }
 
     pub(super) fn scented(&self, crowd: Crowd) -> Crowd {
@@ -88,11 +107,17 @@ impl Stage {
             let Some(place) = self.map.random_place(RADIUS, self.random.u64(..))? else { break };
             let spot = Vec2::from(place.xy());
             let is_clear = others.iter().all(|other| other.distance(spot) >= gap);
-            if is_clear && others.first().map_or(Ok(true), |other| self.map.connects(other.to_array(), place, RADIUS))? {
+            if is_clear
+                && others
+                    .first()
+                    .map_or(Ok(true), |other| self.map.connects(other.to_array(), place, RADIUS))?
+            {
                 return Ok(spot);
             }
         }
-        Err(Error::custom("the ground has no room for this task; make it larger, or have fewer walls or agents"))
+        Err(Error::custom(
+            "the ground has no room for this task; make it larger, or have fewer walls or agents",
+        ))
     }
 
     /// Calls `place` again if it fails, as it does when its first spot is walled in.
@@ -109,18 +134,32 @@ impl Stage {
         let Some(path) = self.finder.find(from.to_array(), to.to_array())? else {
             return Ok((from.distance(to), (to - from).normalize_or_zero()));
         };
-        let next = path.waypoints.iter().map(|&point| Vec2::from(point)).find(|point| point.distance(from) > CORNER);
+        let next = path
+            .waypoints
+            .iter()
+            .map(|&point| Vec2::from(point))
+            .find(|point| point.distance(from) > CORNER);
         Ok((path.length as f32, (next.unwrap_or(to) - from).normalize_or_zero()))
     }
 
     /// Has `agents` act for one step.
-    pub(super) fn act(&mut self, agents: &[AgentId], goals: &[[f32; 2]], actions: &[[f32; 2]]) -> Result<()> {
+    pub(super) fn act(
+        &mut self,
+        agents: &[AgentId],
+        goals: &[[f32; 2]],
+        actions: &[[f32; 2]],
+    ) -> Result<()> {
         self.simulation.act(&self.observation, agents, goals, actions)?;
         (0..TICKS_PER_ACTION).try_for_each(|_| self.simulation.step().map(drop))
     }
 
     /// The action of going in a direction at top speed.
-    pub(super) fn heading(&self, agent: AgentId, goals: &[[f32; 2]], direction: Vec2) -> Result<[f32; 2]> {
+    pub(super) fn heading(
+        &self,
+        agent: AgentId,
+        goals: &[[f32; 2]],
+        direction: Vec2,
+    ) -> Result<[f32; 2]> {
         let velocity = direction * self.simulation.agent(agent)?.speed;
         Ok(self.simulation.actions_for(&self.observation, &[agent], goals, &[velocity.into()])?[0])
     }
@@ -130,7 +169,8 @@ impl Stage {
 fn random_map(size: usize, walls: usize, random: &mut Rng) -> Result<Map> {
     let mut is_wall = vec![false; size * size];
     for _ in 0..walls {
-        let (line, first, is_upright) = (random.usize(1..size - 1), random.usize(1..size - 1), random.bool());
+        let (line, first, is_upright) =
+            (random.usize(1..size - 1), random.usize(1..size - 1), random.bool());
         for along in first..(first + random.usize(3..=8)).min(size - 1) {
             is_wall[if is_upright { along * size + line } else { line * size + along }] = true;
         }

@@ -41,7 +41,9 @@ impl Task for Navigate {
         })?;
         let own = stage.simulation.add_crowd(Crowd::default())?;
         let player = stage.simulation.spawn(own, Agent::at(start.to_array()))?;
-        let others = stage.simulation.add_crowd(stage.scented(Crowd::default().team(1).behaviour(self.wandering.clone())))?;
+        let others = stage
+            .simulation
+            .add_crowd(stage.scented(Crowd::default().team(1).behaviour(self.wandering.clone())))?;
         stage.simulation.scatter(others, Scatter::count(self.walkers))?;
         let to_walk = stage.way(start, goal)?.0;
         Ok(Box::new(Trip { stage, player, goal, to_walk }))
@@ -63,16 +65,26 @@ impl Episode for Trip {
 
     fn observe(&mut self, rows: &mut [f32]) -> Result<()> {
         let Stage { simulation, observation, .. } = &mut self.stage;
-        rows.copy_from_slice(&simulation.observe(observation, &[self.player], &[self.goal.into()])?);
+        rows.copy_from_slice(&simulation.observe(
+            observation,
+            &[self.player],
+            &[self.goal.into()],
+        )?);
         Ok(())
     }
 
-    fn advance(&mut self, actions: &[[f32; 2]], rewards: &mut [f32], ended: &mut [bool]) -> Result<()> {
+    fn advance(
+        &mut self,
+        actions: &[[f32; 2]],
+        rewards: &mut [f32],
+        ended: &mut [bool],
+    ) -> Result<()> {
         self.stage.act(&[self.player], &[self.goal.into()], actions)?;
         let position = self.stage.position(self.player)?;
         let before = std::mem::replace(&mut self.to_walk, self.stage.way(position, self.goal)?.0);
         ended[0] = self.to_walk <= REACH;
-        rewards[0] += PER_METRE * (before - self.to_walk) + PER_STEP + if ended[0] { ARRIVAL } else { 0.0 };
+        rewards[0] +=
+            PER_METRE * (before - self.to_walk) + PER_STEP + if ended[0] { ARRIVAL } else { 0.0 };
         Ok(())
     }
 

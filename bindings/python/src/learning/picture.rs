@@ -21,7 +21,8 @@ pub(super) fn draw(episode: &dyn Episode) -> Array3<u8> {
     let [low, high] = stage.map.bounds().map(Vec2::from);
     let pixel = (high - low).max_element() / SIDE;
     let (size, radius) = (((high - low) / pixel).round().max(Vec2::ONE), RADIUS.max(2.0 * pixel));
-    let agents = positions.into_iter().zip(crowds).map(|(at, crowd)| (at.into(), AGENTS[crowd.index()]));
+    let agents =
+        positions.into_iter().zip(crowds).map(|(at, crowd)| (at.into(), AGENTS[crowd.index()]));
     let discs: Vec<(Vec2, _)> = agents.chain(episode.target().map(|at| (at, TARGET))).collect();
 
     let mut picture = Array3::zeros((size.y as usize, size.x as usize, 3));
@@ -29,7 +30,10 @@ pub(super) fn draw(episode: &dyn Episode) -> Array3<u8> {
         let (row, column) = (index / size.x as usize, index % size.x as usize);
         let point = low + Vec2::new(column as f32 + 0.5, size.y - row as f32 - 0.5) * pixel;
         let ground = || if stage.map.is_walkable(point.to_array()) { FLOOR } else { WALL };
-        let colour = discs.iter().find(|disc| disc.0.distance(point) <= radius).map_or_else(ground, |disc| disc.1);
+        let colour = discs
+            .iter()
+            .find(|disc| disc.0.distance(point) <= radius)
+            .map_or_else(ground, |disc| disc.1);
         channels.iter_mut().zip(colour).for_each(|(channel, value)| *channel = value);
     }
     picture

@@ -38,7 +38,8 @@ impl Observation {
     fn new(py: Python<'_>, keys: Option<Bound<'_, PyDict>>) -> Fallible<Self> {
         let tables = py.import("throng._tables")?;
         let keys = tables.call_method1("plain", (keys.unwrap_or_else(|| PyDict::new(py)),))?;
-        let (text, names): (String, Vec<String>) = tables.call_method1("to_toml", (&keys,))?.extract()?;
+        let (text, names): (String, Vec<String>) =
+            tables.call_method1("to_toml", (&keys,))?.extract()?;
         // The user has seen no TOML, so an error names a key in place of a line.
         let parts = throng::Observation::from_toml(&text).map_err(|error| {
             let (message, line) = (error.to_string(), error.line().unwrap_or(0));
@@ -62,12 +63,16 @@ impl Observation {
         py.import("copy")?.call_method1("deepcopy", (&self.keys,))
     }
 
-    fn __getnewargs_ex__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyAny>)> {
+    fn __getnewargs_ex__<'py>(
+        &self,
+        py: Python<'py>,
+    ) -> PyResult<(Bound<'py, PyTuple>, Bound<'py, PyAny>)> {
         Ok((PyTuple::empty(py), self.to_dict(py)?))
     }
 
     fn __repr__(&self, py: Python<'_>) -> String {
-        let keys: Vec<_> = self.keys.bind(py).iter().map(|(key, value)| format!("{key}={value:?}")).collect();
+        let keys: Vec<_> =
+            self.keys.bind(py).iter().map(|(key, value)| format!("{key}={value:?}")).collect();
         format!("throng.Observation({})", keys.join(", "))
     }
 }
@@ -111,20 +116,40 @@ impl Network {
     /// A row of outputs for each row of `inputs`. A recurrent network needs `memory`: a float32 array with a row
     /// for each, which starts as zeros and is renewed in place.
     #[pyo3(signature = (inputs, *, memory=None))]
-    fn run<'py>(&self, py: Python<'py>, inputs: &Bound<'py, PyAny>, memory: Option<&Bound<'py, PyAny>>) -> Fallible<Rows<'py>> {
+    fn run<'py>(
+        &self,
+        py: Python<'py>,
+        inputs: &Bound<'py, PyAny>,
+        memory: Option<&Bound<'py, PyAny>>,
+    ) -> Fallible<Rows<'py>> {
         let (network, (shape, inputs)) = (&self.0, floats("inputs", inputs)?);
         let agents = match shape[..] {
-            [agents, ref each @ ..] if !each.is_empty() && each.iter().product::<usize>() == network.inputs() => agents,
-            _ => return Err(Failure::invalid(format!("inputs has the shape {shape:?}, but must be rows of {}", network.inputs()))),
+            [agents, ref each @ ..]
+                if !each.is_empty() && each.iter().product::<usize>() == network.inputs() =>
+            {
+                agents
+            }
+            _ => {
+                return Err(Failure::invalid(format!(
+                    "inputs has the shape {shape:?}, but must be rows of {}",
+                    network.inputs()
+                )));
+            }
         };
         let wanted = [agents, network.memory()];
-        let unfit = || Failure::invalid(format!("memory must be a writable float32 array with the shape {wanted:?}"));
-        let writable = |memory: &Bound<'py, PyAny>| memory.cast::<PyArray2<f32>>().ok()?.try_readwrite().ok();
+        let unfit = || {
+            Failure::invalid(format!(
+                "memory must be a writable float32 array with the shape {wanted:?}"
+            ))
+        };
+        let writable =
+            |memory: &Bound<'py, PyAny>| memory.cast::<PyArray2<f32>>().ok()?.try_readwrite().ok();
         let mut memory = memory.map(|memory| writable(memory).ok_or_else(unfit)).transpose()?;
         if memory.as_ref().map_or(wanted[1] > 0, |memory| memory.as_array().shape() != wanted) {
             return Err(unfit());
         }
-        let mut kept: Vec<f32> = memory.iter().flat_map(|memory| memory.as_array().into_iter().copied()).collect();
+        let mut kept: Vec<f32> =
+            memory.iter().flat_map(|memory| memory.as_array().into_iter().copied()).collect();
         let outputs = py.detach(|| guarded(|| Ok(network.run(&inputs, &mut kept)?)))?;
         if let Some(memory) = &mut memory {
             memory.as_array_mut().iter_mut().zip(kept).for_each(|(slot, number)| *slot = number);
@@ -138,43 +163,78 @@ impl Network {
 }
 
 /// Agents and their goals, of which there are none if they are to be those of their orders.
-fn cast(agents: &Bound<'_, PyAny>, goals: Option<&Bound<'_, PyAny>>) -> Fallible<(Vec<AgentId>, Vec<[f32; 2]>)> {
+fn cast(
+    agents: &Bound<'_, PyAny>,
+    goals: Option<&Bound<'_, PyAny>>,
+) -> Fallible<(Vec<AgentId>, Vec<[f32; 2]>)> {
     let agents = agent_ids(agents)?;
-    let goals = goals.map(|goals| for_each_agent("goals", goals, agents.len(), points)).transpose()?;
+    let goals =
+        goals.map(|goals| for_each_agent("goals", goals, agents.len(), points)).transpose()?;
     Ok((agents, goals.unwrap_or_default()))
 }
 
 #[pymethods]
 impl Simulation {
     /// Adds a policy that crowds and trees can name.
-    fn add_policy(&self, py: Python<'_>, name: &str, observation: &Observation, network: &Network) -> Fallible<()> {
+    fn add_policy(
+        &self,
+        py: Python<'_>,
+        name: &str,
+        observation: &Observation,
+        network: &Network,
+    ) -> Fallible<()> {
         let policy = Policy::new(name, observation.parts.clone(), network.0.clone());
         self.with(py, |world| Ok(world.engine.add_policy(policy)?))
     }
 
     /// A row for each of `agents` with what it observes now. `goals` are by default those of their orders.
     #[pyo3(signature = (observation, agents, *, goals=None))]
-    fn observe<'py>(&self, py: Python<'py>, observation: &Observation, agents: &Bound<'py, PyAny>, goals: Option<&Bound<'py, PyAny>>) -> Fallible<Rows<'py>> {
+    fn observe<'py>(
+        &self,
+        py: Python<'py>,
+        observation: &Observation,
+        agents: &Bound<'py, PyAny>,
+        goals: Option<&Bound<'py, PyAny>>,
+    ) -> Fallible<Rows<'py>> {
         self.check_can_step()?;
         let ((agents, goals), parts) = (cast(agents, goals)?, &observation.parts);
-        let numbers = self.detached(py, |world| Ok(world.engine.observe(parts, &agents, &goals)?))?;
+        let numbers =
+            self.detached(py, |world| Ok(world.engine.observe(parts, &agents, &goals)?))?;
         rows(py, numbers, [agents.len(), parts.size()])
     }
 
     /// Moves `agents` as a policy with that observation would if it gave `actions`. That replaces their orders.
     #[pyo3(signature = (observation, agents, actions, *, goals=None))]
-    fn act(&self, py: Python<'_>, observation: &Observation, agents: &Bound<'_, PyAny>, actions: &Bound<'_, PyAny>, goals: Option<&Bound<'_, PyAny>>) -> Fallible<()> {
+    fn act(
+        &self,
+        py: Python<'_>,
+        observation: &Observation,
+        agents: &Bound<'_, PyAny>,
+        actions: &Bound<'_, PyAny>,
+        goals: Option<&Bound<'_, PyAny>>,
+    ) -> Fallible<()> {
         let (agents, goals) = cast(agents, goals)?;
         let actions = for_each_agent("actions", actions, agents.len(), points)?;
-        self.with(py, |world| Ok(world.engine.act(&observation.parts, &agents, &goals, &actions)?))
+        self.with(py, |world| {
+            Ok(world.engine.act(&observation.parts, &agents, &goals, &actions)?)
+        })
     }
 
     /// The actions that would ask for these `velocities`: the labels for learning to imitate.
     #[pyo3(signature = (observation, agents, velocities, *, goals=None))]
-    fn actions_for<'py>(&self, py: Python<'py>, observation: &Observation, agents: &Bound<'py, PyAny>, velocities: &Bound<'py, PyAny>, goals: Option<&Bound<'py, PyAny>>) -> Fallible<Points<'py>> {
+    fn actions_for<'py>(
+        &self,
+        py: Python<'py>,
+        observation: &Observation,
+        agents: &Bound<'py, PyAny>,
+        velocities: &Bound<'py, PyAny>,
+        goals: Option<&Bound<'py, PyAny>>,
+    ) -> Fallible<Points<'py>> {
         let (agents, goals) = cast(agents, goals)?;
         let velocities = for_each_agent("velocities", velocities, agents.len(), points)?;
-        let actions = self.with(py, |world| Ok(world.engine.actions_for(&observation.parts, &agents, &goals, &velocities)?))?;
+        let actions = self.with(py, |world| {
+            Ok(world.engine.actions_for(&observation.parts, &agents, &goals, &velocities)?)
+        })?;
         Ok(point_array(py, actions)?)
     }
 }

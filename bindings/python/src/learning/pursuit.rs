@@ -45,11 +45,23 @@ impl Task for Pursuit {
         let team = |team| Crowd::default().team(team).avoidance_layer(team).avoids([team]);
         let crowds = [team(0), stage.scented(team(1).speed(self.evader_speed))];
         let mut agents = Vec::new();
-        for (crowd, spots) in crowds.into_iter().zip(<[_; 2]>::from(positions.split_at(self.pursuers))) {
+        for (crowd, spots) in
+            crowds.into_iter().zip(<[_; 2]>::from(positions.split_at(self.pursuers)))
+        {
             let crowd = stage.simulation.add_crowd(crowd)?;
-            agents.extend(stage.simulation.spawn_batch(crowd, spots.iter().map(|spot| Agent::at(spot.to_array())))?);
+            agents.extend(
+                stage
+                    .simulation
+                    .spawn_batch(crowd, spots.iter().map(|spot| Agent::at(spot.to_array())))?,
+            );
         }
-        Ok(Box::new(Chase { stage, rules: *self, live: (0..agents.len()).collect(), agents, positions }))
+        Ok(Box::new(Chase {
+            stage,
+            rules: *self,
+            live: (0..agents.len()).collect(),
+            agents,
+            positions,
+        }))
     }
 }
 
@@ -74,14 +86,18 @@ impl Chase {
 
     /// Where the player's opponent is that is nearest to `point`.
     fn nearest_opponent(&self, player: usize, point: Vec2) -> Vec2 {
-        let opponents = self.live.iter().filter(|&&other| self.is_pursuer(other) != self.is_pursuer(player));
-        let nearer = |a: &Vec2, b: &Vec2| a.distance_squared(point).total_cmp(&b.distance_squared(point));
+        let opponents =
+            self.live.iter().filter(|&&other| self.is_pursuer(other) != self.is_pursuer(player));
+        let nearer =
+            |a: &Vec2, b: &Vec2| a.distance_squared(point).total_cmp(&b.distance_squared(point));
         opponents.map(|&other| self.positions[other]).min_by(nearer).unwrap_or(point)
     }
 
     /// Metres from each live player to its nearest opponent.
     fn gaps(&self) -> Vec<f32> {
-        let gap = |&player: &usize| self.nearest_opponent(player, self.positions[player]).distance(self.positions[player]);
+        let gap = |&player: &usize| {
+            self.nearest_opponent(player, self.positions[player]).distance(self.positions[player])
+        };
         self.live.iter().map(gap).collect()
     }
 
@@ -92,9 +108,14 @@ impl Chase {
             let (sine, cosine) = libm::sincosf(TAU * index as f32 / ESCAPES as f32);
             let direction = Vec2::new(cosine, sine);
             let far = from + direction * ESCAPE_LENGTH;
-            let end = self.stage.map.raycast(from.to_array(), far.to_array())?.map_or(far, |hit| Vec2::from_slice(&hit.point));
+            let end = self
+                .stage
+                .map
+                .raycast(from.to_array(), far.to_array())?
+                .map_or(far, |hit| Vec2::from_slice(&hit.point));
             // The middle counts too, lest it run through a pursuer.
-            let safety = [from.midpoint(end), end].map(|point| self.nearest_opponent(player, point).distance(point));
+            let safety = [from.midpoint(end), end]
+                .map(|point| self.nearest_opponent(player, point).distance(point));
             if safety[0] + safety[1] > best.0 {
                 best = (safety[0] + safety[1], direction);
             }
@@ -111,14 +132,22 @@ impl Episode for Chase {
     fn observe(&mut self, rows: &mut [f32]) -> Result<()> {
         let (agents, Stage { simulation, observation, .. }) = (self.live_agents(), &mut self.stage);
         let size = observation.size();
-        for (&player, row) in self.live.iter().zip(simulation.observe(observation, &agents, &[])?.chunks(size)) {
+        for (&player, row) in
+            self.live.iter().zip(simulation.observe(observation, &agents, &[])?.chunks(size))
+        {
             rows[player * size..][..size].copy_from_slice(row);
         }
         Ok(())
     }
 
-    fn advance(&mut self, actions: &[[f32; 2]], rewards: &mut [f32], ended: &mut [bool]) -> Result<()> {
-        let (before, actions): (_, Vec<_>) = (self.gaps(), self.live.iter().map(|&player| actions[player]).collect());
+    fn advance(
+        &mut self,
+        actions: &[[f32; 2]],
+        rewards: &mut [f32],
+        ended: &mut [bool],
+    ) -> Result<()> {
+        let (before, actions): (_, Vec<_>) =
+            (self.gaps(), self.live.iter().map(|&player| actions[player]).collect());
         self.stage.act(&self.live_agents(), &[], &actions)?;
         for &player in &self.live {
             self.positions[player] = self.stage.position(self.agents[player])?;

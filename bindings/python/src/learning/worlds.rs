@@ -68,7 +68,11 @@ impl Worlds {
     fn new(task: impl Task + 'static, options: Options) -> Fallible<Self> {
         let Options { size, walls, has_scent, max_steps, .. } = options;
         let (observation, players) = (options.observation.get().parts.clone(), task.players());
-        let ground = options.map.map(Map::load).transpose()?.map_or(Ground::Random { size, walls }, Ground::Given);
+        let ground = options
+            .map
+            .map(Map::load)
+            .transpose()?
+            .map_or(Ground::Random { size, walls }, Ground::Given);
         let world = |_| World {
             episode: None,
             steps: 0,
@@ -76,7 +80,8 @@ impl Worlds {
             rewards: vec![0.0; players],
             ended: vec![false; players],
         };
-        let (worlds, arena): (Vec<_>, _) = ((0..options.count).map(world).collect(), Arena { ground, observation, has_scent });
+        let (worlds, arena): (Vec<_>, _) =
+            ((0..options.count).map(world).collect(), Arena { ground, observation, has_scent });
         // What cannot work at all is refused now, and not at the first reset.
         task.begin(&arena, 0)?.observe(&mut worlds[0].observations.clone())?;
         let threads = options.threads.min(worlds.len() * players / PLAYERS_PER_THREAD).max(1);
@@ -90,24 +95,38 @@ impl Worlds {
         }
     }
 
-    fn gather<'py, T: numpy::Element>(&self, py: Python<'py>, part: impl Fn(&World) -> Vec<T>) -> Flat<'py, T> {
+    fn gather<'py, T: numpy::Element>(
+        &self,
+        py: Python<'py>,
+        part: impl Fn(&World) -> Vec<T>,
+    ) -> Flat<'py, T> {
         self.worlds.iter().flat_map(part).collect::<Vec<_>>().into_pyarray(py)
     }
 }
 
 /// Does `work` for each world and its index, with the GIL released. The threads last for this call alone, since a
 /// pool would not survive the fork of a library that runs environments in subprocesses.
-fn for_each(py: Python<'_>, worlds: &mut [World], threads: usize, work: impl Fn(usize, &mut World) -> throng::Result<()> + Sync) -> Fallible<()> {
+fn for_each(
+    py: Python<'_>,
+    worlds: &mut [World],
+    threads: usize,
+    work: impl Fn(usize, &mut World) -> throng::Result<()> + Sync,
+) -> Fallible<()> {
     let share = worlds.len().div_ceil(threads);
     let run = &|(part, worlds): (usize, &mut [World])| {
-        guarded(|| Ok((part * share..).zip(worlds).try_for_each(|(index, world)| work(index, world))?))
+        guarded(|| {
+            Ok((part * share..).zip(worlds).try_for_each(|(index, world)| work(index, world))?)
+        })
     };
     py.detach(|| {
         thread::scope(|scope| {
             let mut parts = worlds.chunks_mut(share).enumerate();
             let own = parts.next();
             let others: Vec<_> = parts.map(|part| scope.spawn(move || run(part))).collect();
-            own.map(run).into_iter().chain(others.into_iter().flat_map(|other| other.join())).collect()
+            own.map(run)
+                .into_iter()
+                .chain(others.into_iter().flat_map(|other| other.join()))
+                .collect()
         })
     })
 }
@@ -120,7 +139,13 @@ impl Worlds {
     }
 
     #[staticmethod]
-    fn pursuit(options: Options, pursuers: usize, evaders: usize, evader_speed: f32, shaping: f32) -> Fallible<Self> {
+    fn pursuit(
+        options: Options,
+        pursuers: usize,
+        evaders: usize,
+        evader_speed: f32,
+        shaping: f32,
+    ) -> Fallible<Self> {
         guarded(|| Self::new(Pursuit { pursuers, evaders, evader_speed, shaping }, options))
     }
 
@@ -140,10 +165,13 @@ impl Worlds {
     /// Steps each world whose episode is not over. `actions` has the shape (worlds, players, 2).
     fn step(&mut self, py: Python<'_>, actions: &Bound<'_, PyAny>) -> Fallible<()> {
         self.check_begun()?;
-        let ((shape, actions), players, max_steps) = (floats("actions", actions)?, self.task.players(), self.max_steps);
+        let ((shape, actions), players, max_steps) =
+            (floats("actions", actions)?, self.task.players(), self.max_steps);
         let wanted = [self.worlds.len(), players, 2];
         if shape != wanted {
-            return Err(Failure::invalid(format!("actions has the shape {shape:?}, but must have {wanted:?}")));
+            return Err(Failure::invalid(format!(
+                "actions has the shape {shape:?}, but must have {wanted:?}"
+            )));
         }
         if let Some(number) = actions.iter().find(|number| !number.is_finite()) {
             return Err(Failure::invalid(format!("an action holds {number}, but must be finite")));
@@ -163,7 +191,9 @@ impl Worlds {
         (
             self.gather(py, |world| world.rewards.clone()),
             self.gather(py, |world| world.ended.clone()),
-            self.gather(py, |world| world.ended.iter().map(|ended| !ended && world.steps >= self.max_steps).collect()),
+            self.gather(py, |world| {
+                world.ended.iter().map(|ended| !ended && world.steps >= self.max_steps).collect()
+            }),
         )
     }
 
@@ -173,7 +203,9 @@ impl Worlds {
         let mut actions = vec![[0.0; 2]; self.worlds.len() * players];
         let episodes = self.worlds.iter_mut().flat_map(|world| &mut world.episode);
         let mut pairs = episodes.zip(actions.chunks_mut(players));
-        py.detach(|| guarded(|| Ok(pairs.try_for_each(|(episode, actions)| episode.scripted(actions))?)))?;
+        py.detach(|| {
+            guarded(|| Ok(pairs.try_for_each(|(episode, actions)| episode.scripted(actions))?))
+        })?;
         Ok(actions.into_flattened().into_pyarray(py))
     }
 

@@ -3,21 +3,23 @@
 use throng_systems::decide::{Code, Kind, Operand};
 
 use super::Part;
+use crate::Result;
 use crate::behaviour::blackboard::HIDDEN;
 use crate::behaviour::compile::{At, Compiler, check_children};
 use crate::behaviour::leaves::learned::{ASK, GOAL, POLICY};
 use crate::behaviour::ports::given_ports;
 use crate::formats::Element;
-use crate::Result;
 
-pub(super) static SELECTOR: Part = Part { add: Some(selector), ..Part::new("PolicySelector", &[POLICY, GOAL]).with_nodes() };
+pub(super) static SELECTOR: Part =
+    Part { add: Some(selector), ..Part::new("PolicySelector", &[POLICY, GOAL]).with_nodes() };
 
 /// In each tick, a leaf asks the policy and a switch goes by the answer. That is read at once, so all share a key.
 fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
     let key = format!("@{HIDDEN}choice");
     let answer = format!("{{{key}}}");
     let ports: Vec<_> = given_ports(element).chain([("choice", answer.as_str())]).collect();
-    let (question, origin) = (Element::new(ASK.name, &ports, element.line), compiler.origin(element, at));
+    let (question, origin) =
+        (Element::new(ASK.name, &ports, element.line), compiler.origin(element, at));
     let leaf = check_children(element, 2..=usize::MAX)
         .and_then(|()| compiler.bind(&ASK, &question, &origin))
         .and_then(|leaf| match (&leaf.policy, element.children.len()) {
@@ -33,8 +35,10 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
     compiler.node(&question, below, asking)?;
     let code = compiler.read(element, at, |keys, tree| {
         let key = keys.key(&key, false)?;
-        Ok(tree.add_code(Code::default().returning(Operand::Board(keys.layout.keys[key].slot as _))))
+        Ok(tree
+            .add_code(Code::default().returning(Operand::Board(keys.layout.keys[key].slot as _))))
     })?;
-    let below = compiler.node(&Element::new("Switch", &[], element.line), below, Kind::Switch(code))?;
+    let below =
+        compiler.node(&Element::new("Switch", &[], element.line), below, Kind::Switch(code))?;
     element.children.iter().try_for_each(|child| compiler.add(child, below))
 }

@@ -14,8 +14,10 @@ use crate::state::Request;
 use crate::store::{OrderKind, View};
 use crate::{Error, Event, Result, ValueKind};
 
-pub(in crate::behaviour) const POLICY: Port<'_> = Port::new("policy", Form::Policy, "The name of a learned policy");
-pub(in crate::behaviour) const GOAL: Port<'_> = point("goal", "The goal that it observes; by default that of the agent's order").optional();
+pub(in crate::behaviour) const POLICY: Port<'_> =
+    Port::new("policy", Form::Policy, "The name of a learned policy");
+pub(in crate::behaviour) const GOAL: Port<'_> =
+    point("goal", "The goal that it observes; by default that of the agent's order").optional();
 
 pub(in crate::behaviour) const ASK: BuiltIn = leaf(
     "AskPolicy",
@@ -23,7 +25,8 @@ pub(in crate::behaviour) const ASK: BuiltIn = leaf(
         POLICY,
         GOAL,
         output("choice", ValueKind::Number, "The number of its greatest output, from 0").optional(),
-        Port::new("outputs", Form::Outputs, "Keys for its first outputs, as in {a}, {b}").optional(),
+        Port::new("outputs", Form::Outputs, "Keys for its first outputs, as in {a}, {b}")
+            .optional(),
     ],
     Run::Instant(ask),
 );
@@ -46,7 +49,9 @@ impl BoundPolicy {
     pub(in crate::behaviour) fn new(ready: &Arc<Ready>, keys: &mut Keys<'_>) -> Result<Self> {
         let column = |name: &String| {
             let key = keys.key(&format!("@{name}"), false)?;
-            keys.layout.require(key, ValueKind::Number, keys.origin).map(|()| keys.layout.keys[key].slot)
+            keys.layout
+                .require(key, ValueKind::Number, keys.origin)
+                .map(|()| keys.layout.keys[key].slot)
         };
         let values = ready.sensor.observation.keys().iter().map(column).collect::<Result<_>>()?;
         let memory = keys.layout.initial.len();
@@ -66,7 +71,10 @@ impl BoundPolicy {
 
     pub(in crate::behaviour) fn misfit(&self, need: &str) -> Error {
         let Ready { name, network, .. } = &*self.ready;
-        Error::invalid(format!("the policy `{name}` gives {} outputs, but {need}", network.outputs()))
+        Error::invalid(format!(
+            "the policy `{name}` gives {} outputs, but {need}",
+            network.outputs()
+        ))
     }
 
     /// The columns of scratch that a call needs.
@@ -76,7 +84,12 @@ impl BoundPolicy {
     }
 }
 
-fn subject<'a>(work: &Work<'_>, view: &'a View<'a>, lane: usize, goal: Option<Vec2>) -> Subject<'a> {
+fn subject<'a>(
+    work: &Work<'_>,
+    view: &'a View<'a>,
+    lane: usize,
+    goal: Option<Vec2>,
+) -> Subject<'a> {
     Subject { view, row: lane, team_bit: work.rules.team_bit, goal }
 }
 
@@ -89,13 +102,16 @@ fn consult(
     mut act: impl FnMut(&mut Work<'_>, usize, &[f32]),
 ) -> u64 {
     let (world, leaf) = (work.world, work.leaf);
-    let (Some(policy), Some(nearby), 1..) = (&leaf.policy, world.nearby, agents) else { return agents };
+    let (Some(policy), Some(nearby), 1..) = (&leaf.policy, world.nearby, agents) else {
+        return agents;
+    };
     let (Ready { name, sensor, network }, count) = (&*policy.ready, agents.count_ones() as usize);
     let registers = std::mem::take(&mut work.registers);
     let (inputs, rest) = registers.as_flattened_mut().split_at_mut(count * network.inputs());
     let (memory, rest) = rest.split_at_mut(count * network.memory());
     let (outputs, scratch) = rest.split_at_mut(count * network.outputs());
-    let (scenery, view) = (Scenery { terrain: world.terrain, layers: world.layers, nearby }, work.columns.view());
+    let (scenery, view) =
+        (Scenery { terrain: world.terrain, layers: world.layers, nearby }, work.columns.view());
     let kept = policy.memory..policy.memory + network.memory();
 
     for (lane, row) in set_bits(agents).zip(inputs.chunks_mut(network.inputs())) {
@@ -103,15 +119,21 @@ fn consult(
         sensor.observe(&scenery, &subject(work, &view, lane, goal(work, lane)), values, row);
     }
     let columns = &work.board[kept.clone()];
-    let remembered = set_bits(agents).flat_map(|lane| columns.iter().map(move |column| column[lane]));
+    let remembered =
+        set_bits(agents).flat_map(|lane| columns.iter().map(move |column| column[lane]));
     memory.iter_mut().zip(remembered).for_each(|(slot, number)| *slot = number);
     let ran = network.run_on(nearby.set, inputs, memory, outputs, scratch);
 
     let mut failed = 0_u64;
-    for (index, (lane, outputs)) in set_bits(agents).zip(outputs.chunks(network.outputs())).enumerate() {
+    for (index, (lane, outputs)) in
+        set_bits(agents).zip(outputs.chunks(network.outputs())).enumerate()
+    {
         let memory = &memory[index * kept.len()..][..kept.len()];
         if ran.is_ok() && outputs.iter().chain(memory).all(|number| number.is_finite()) {
-            work.board[kept.clone()].iter_mut().zip(memory).for_each(|(column, &number)| column[lane] = number);
+            work.board[kept.clone()]
+                .iter_mut()
+                .zip(memory)
+                .for_each(|(column, &number)| column[lane] = number);
             act(work, lane, outputs);
         } else {
             failed |= 1 << lane;
@@ -119,7 +141,9 @@ fn consult(
     }
     work.registers = registers;
     if let Some(lane) = set_bits(failed).next() {
-        let cause = ran.err().unwrap_or_else(|| Error::invalid("its network gives a number that is not finite"));
+        let cause = ran
+            .err()
+            .unwrap_or_else(|| Error::invalid("its network gives a number that is not finite"));
         work.outbox.push(Request::Tell(Box::new(Event::PolicyFailed {
             agent: work.columns.ids[lane],
             agents: failed.count_ones() as usize,
@@ -136,9 +160,12 @@ fn ask(work: &mut Work<'_>, agents: u64) -> Verdict {
         port => work.point(port, lane),
     };
     let failure = consult(work, agents, goal, |work, lane, outputs| {
-        let greatest = (1..outputs.len()).fold(0, |best, next| if outputs[next] > outputs[best] { next } else { best });
+        let greatest = (1..outputs.len())
+            .fold(0, |best, next| if outputs[next] > outputs[best] { next } else { best });
         work.store(choice, lane, [greatest as f32, 0.0]);
-        keys.iter().zip(outputs).for_each(|(&key, &output)| work.store(key, lane, [NUMBER.clamp(output), 0.0]));
+        keys.iter()
+            .zip(outputs)
+            .for_each(|(&key, &output)| work.store(key, lane, [NUMBER.clamp(output), 0.0]));
     });
     Verdict { success: agents & !failure, failure, ..Verdict::default() }
 }
@@ -170,7 +197,8 @@ fn follow(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
             (false, _) => work.point(port, lane),
         };
         let outcome = match goal {
-            Some(goal) => (work.columns.positions[lane].distance(goal) <= work.number(reach, lane)).then_some(true),
+            Some(goal) => (work.columns.positions[lane].distance(goal) <= work.number(reach, lane))
+                .then_some(true),
             None => (adopts || has_port).then_some(false),
         };
         match outcome {
@@ -192,7 +220,8 @@ fn follow(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     let goal = |work: &Work<'_>, lane| work.point(chosen, lane);
     let failed = consult(work, going, goal, |work, lane, outputs| {
         let view = work.columns.view();
-        let velocity = sensor.velocity(&subject(work, &view, lane, goal(work, lane)), Vec2::from_slice(outputs));
+        let velocity = sensor
+            .velocity(&subject(work, &view, lane, goal(work, lane)), Vec2::from_slice(outputs));
         work.columns.keep_to(lane, velocity);
     });
     set_bits(failed).filter(|_| call == Call::Resume).for_each(|lane| end(work, lane));

@@ -23,8 +23,8 @@ use crate::level::buffer_files;
 use crate::state::State;
 use crate::{
     AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge,
-    Influence, Message, Obstacle, Policy, Result, Script, Settings, Simulation, SmartObject, Target,
-    limits,
+    Influence, Message, Obstacle, Policy, Result, Script, Settings, Simulation, SmartObject,
+    Target, limits,
 };
 
 /// The newest version of the format.

@@ -27,13 +27,23 @@ pub(super) fn parse_policy(table: Table<'_>, folder: &Path) -> Result<Policy> {
 
 fn parse_observation(table: Table<'_>) -> Result<Observation> {
     let range = |table: Table<'_>, owner| table.need(owner, "range")?.number(OBSERVED_RANGE);
-    let mut seen = table.set(Observation::default(), "frame", |seen, field| Ok(seen.frame(field.text()?.parse()?)))?;
-    seen = table.set(seen, "velocity", |seen, field| Ok(if field.truth()? { seen.velocity() } else { seen }))?;
-    seen = table.set(seen, "goal", |seen, field| Ok(seen.goal(range(field.table()?.with_keys("range")?, "`goal`")?)))?;
+    let mut seen = table.set(Observation::default(), "frame", |seen, field| {
+        Ok(seen.frame(field.text()?.parse()?))
+    })?;
+    seen = table.set(seen, "velocity", |seen, field| {
+        Ok(if field.truth()? { seen.velocity() } else { seen })
+    })?;
+    seen = table.set(seen, "goal", |seen, field| {
+        Ok(seen.goal(range(field.table()?.with_keys("range")?, "`goal`")?))
+    })?;
     for list in table.tables("neighbours")? {
         let list = list.with_keys("count range teams")?;
         let teams = list.set(Teams::All, "teams", |_, field| field.text()?.parse())?;
-        seen = seen.neighbours(list.need("`neighbours`", "count")?.whole()?, range(list, "`neighbours`")?, teams);
+        seen = seen.neighbours(
+            list.need("`neighbours`", "count")?.whole()?,
+            range(list, "`neighbours`")?,
+            teams,
+        );
     }
     seen = table.set(seen, "rays", |seen, field| {
         let rays = field.table()?.with_keys("count range")?;
@@ -45,7 +55,11 @@ fn parse_observation(table: Table<'_>) -> Result<Observation> {
     for patch in table.tables("patches")? {
         let patch = patch.with_keys("layer side spacing")?;
         let need = |key| patch.need("a patch", key);
-        seen = seen.patch(need("layer")?.text()?, need("side")?.whole()?, need("spacing")?.number(CELL_SIZE)?);
+        seen = seen.patch(
+            need("layer")?.text()?,
+            need("side")?.whole()?,
+            need("spacing")?.number(CELL_SIZE)?,
+        );
     }
     seen.check().map(|()| seen).map_err(|error| error.at_line(table.line))
 }
