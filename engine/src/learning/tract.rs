@@ -190,7 +190,7 @@ fn guarded<T>(verb: &str, work: impl FnOnce() -> TractResult<T>) -> Result<T> {
 
 fn floats(value: &TValue) -> Result<&[f32]> {
     value
-        .try_as_plain()
+        .try_as_plain_ram()
         .and_then(|plain| plain.as_slice())
         .map_err(|_| Error::invalid("the model's outputs must be of 32-bit floats"))
 }

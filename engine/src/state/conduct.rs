@@ -122,11 +122,6 @@ impl Conduct {
             || matches!(self.manner.choice, Choice::Social(_))
     }
 
-    /// Whether its agents look at all those around them.
-    pub(crate) fn keeps_company(&self) -> bool {
-        matches!(self.nature, Nature::Boid(_) | Nature::Pedestrian)
-    }
-
     /// The progress below which its agents jostle.
     #[inline]
     pub(crate) fn held_up_below(&self) -> f32 {
