@@ -15,8 +15,6 @@ import time
 
 import throng
 
-LIMIT = 1.1
-
 
 def time_python(simulation: throng.Simulation, steps: int) -> tuple[float, str]:
     """The seconds that `steps` took, and the hash after them."""
@@ -42,6 +40,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, help="default: one per core")
     parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--steps", type=int, default=10, help="in each round")
+    parser.add_argument("--limit", type=float, default=1.1, help="fail above this ratio")
     options = parser.parse_args()
     if options.rounds < 2 or options.steps < 1:
         parser.error("it takes at least 2 rounds of 1 step")
@@ -69,8 +68,8 @@ def main() -> None:
     for name, times in zip(["python", "rust"], zip(*rounds, strict=True), strict=True):
         print(f"{name:8}{statistics.median(times) / options.steps * 1e3:.3f} ms per step and read")
     print(f"ratio   {ratio:.3f} (median of {len(rounds)} rounds; quartiles {low:.3f}, {high:.3f})")
-    if ratio > LIMIT:
-        sys.exit(f"that is above the limit of {LIMIT}")
+    if ratio > options.limit:
+        sys.exit(f"that is above the limit of {options.limit}")
 
 
 if __name__ == "__main__":

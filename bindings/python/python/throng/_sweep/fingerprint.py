@@ -39,16 +39,23 @@ class Fingerprint:
         self.modules: set[ModuleType] = set()
         """The user's own that were met."""
         self._open: list[int] = []
+        self._numbers: dict[object, int] = {}
+        """Code is followed once, and then goes by the order in which it was met."""
         self.digest = self._of(value).hex()
 
     def _of(self, value: object) -> bytes:
-        if type(value) in (bytes, bytearray):
-            content = b"bytes " + value  # type: ignore[operator]
+        is_code = isinstance(value, FunctionType | ModuleType | type)
+        if isinstance(value, bytes) and type(value) is bytes:
+            content = b"bytes " + value
         elif value is None or type(value) in (bool, int, float, complex, str):
             content = ascii(value).encode()
+        elif is_code and value in self._numbers:
+            content = f"code {self._numbers[value]}".encode()
         elif id(value) in self._open:
             content = f"cycle {self._open[::-1].index(id(value))}".encode()
         else:
+            if is_code:
+                self._numbers[value] = len(self._numbers)
             self._open.append(id(value))
             content = type(value).__name__.encode() + b"".join(map(self._of, self._parts(value)))
             self._open.pop()

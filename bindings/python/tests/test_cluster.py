@@ -1,0 +1,132 @@
+"""Sweeps on a real Ray cluster of two nodes, which stays on loopback."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import throng
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+
+ENVIRONMENT = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    # Otherwise Ray swaps 127.0.0.1 for an address that other machines can reach.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_AUTH_MODE": "disabled",
+}
+# Ray reads it on import, which another test may be the first to do.
+os.environ.update(ENVIRONMENT)
+PATIENCE = 120
+
+
+def wait_until(holds):
+    deadline = time.monotonic() + PATIENCE
+    while not holds():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def ancestors(process):
+    while process > 1:
+        process = int(Path(f"/proc/{process}/stat").read_text().rsplit(")", 1)[1].split()[1])
+        yield process
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Its address, and the ids of the two processes that hold its nodes."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    address, nodes = f"127.0.0.1:{port}", []
+    # Not pytest's folder, whose path is too long for Ray's sockets.
+    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home:
+        # Without this file the head asks cloud metadata servers where it runs, even with usage
+        # statistics and the dashboard off.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+
+        def start(*options):
+            words = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *options]
+            words += ["--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=0"]
+            words += ["--object-store-memory=80000000", "--disable-usage-stats"]
+            log = Path(home, f"node{len(nodes)}.log")
+            environment = os.environ | {"HOME": home, "RAY_TMPDIR": home, "PYTHONUNBUFFERED": "1"}
+            with log.open("w") as out:
+                node = subprocess.Popen(words, cwd=home, env=environment, stdout=out, stderr=out)
+            nodes.append(node)
+            wait_until(lambda: "runtime started" in log.read_text() or node.poll() is not None)
+            assert node.poll() is None, log.read_text()
+
+        try:
+            start("--head", f"--port={port}", "--include-dashboard=false", "--no-monitor")
+            start(f"--address={address}")
+            yield address, {node.pid for node in nodes}
+        finally:
+            for node in reversed(nodes):
+                node.terminate()
+                node.wait(PATIENCE)
+
+
+def test_it_gives_the_local_hashes_without_the_files_and_with_a_worker_killed(cluster, room):
+    (address, nodes), notes = cluster, Path.cwd()
+
+    def node_after_waiting(simulation):
+        """Holds up the later runs until the test has done its damage."""
+        import ray
+
+        if simulation.agent_count > 5:
+            (notes / f"{os.getpid()}.waiting").touch()
+            wait_until((notes / "go").exists)
+        return ray.get_runtime_context().get_node_id()
+
+    grid, seeds = {"crowd.0.count": [3, 12], "crowd.0.speed": [1.0, 1.5]}, [1, 2]
+    scene = throng.Scene(room).replace({"crowd.1.agents": room.with_name("guards.csv")})
+    local = throng.sweep(scene, grid, seeds=seeds, store=None)
+    measures = {"node": node_after_waiting}
+    with ThreadPoolExecutor() as pool:
+        sweep = pool.submit(
+            throng.sweep, scene, grid, seeds=seeds, measures=measures, cluster=address
+        )
+        try:
+            wait_until(lambda: len(list(notes.glob("*.waiting"))) == 2 or sweep.done())
+            assert not sweep.done(), sweep.result()
+            shutil.rmtree("study")
+            worker = int(next(notes.glob("*.waiting")).stem)
+            assert nodes & set(ancestors(worker))
+            os.kill(worker, signal.SIGKILL)
+            wait_until(lambda: len(list(notes.glob("*.waiting"))) == 3)
+        finally:
+            (notes / "go").touch()
+        table = sweep.result()
+    assert table.node.nunique() == 2
+    assert local.hash.nunique() == 8
+    pd.testing.assert_frame_equal(table.drop(columns="node"), local)
+
+
+def test_it_uses_the_users_connection_reports_failures_and_shares_the_store(cluster):
+    import ray
+
+    def fussy(simulation):
+        return os.getpid() // (simulation.agent_count - 2)
+
+    def table(sizes, cluster):
+        options = {"steps": 1, "measures": {"fussy": fussy}, "cluster": cluster}
+        return throng.sweep("open", {"agents": sizes}, **options)
+
+    with ray.init(cluster[0]):
+        with pytest.raises(throng.InvalidValueError, match="connected already"):
+            table([3], "127.0.0.1:1")
+        with pytest.raises(throng.SweepError, match=r"agents=2, .* ZeroDivisionError") as caught:
+            table([2, 3], "auto")
+        assert ray.is_initialized()
+    assert table([3], None).fussy[0] == caught.value.table.fussy[1]
