@@ -48,7 +48,9 @@ def main() -> None:
     simulation = throng.Scene("open", agents=options.agents).start(threads=options.threads)
     command = [options.peer, str(options.agents), str(simulation.threads)]
     rounds = []
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as peer:
         for number in range(options.rounds + 1):
             if number % 2:
                 rust = time_rust(peer, options.steps)

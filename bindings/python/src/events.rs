@@ -13,7 +13,8 @@ use crate::simulation::Simulation;
 impl Simulation {
     /// What happened in the last call of `step`, in all of its steps and in order.
     fn events<'py>(&self, py: Python<'py>) -> Fallible<Vec<Bound<'py, PyAny>>> {
-        let (events, class) = (self.with(py, |world| Ok(world.events.clone()))?, class(py, "Event")?);
+        let (events, class) =
+            (self.with(py, |world| Ok(world.events.clone()))?, class(py, "Event")?);
         let convert = |(tick, event): (u64, Event)| {
             let (agent, details) = describe(py, &event)?;
             let agent = agent.map(AgentId::to_bits);
@@ -96,7 +97,8 @@ pub(crate) fn warn_of_failed_scripts(py: Python<'_>, simulation: &Simulation) ->
         }))
     })?;
     if let Some(message) = first {
-        py.import("warnings")?.call_method1("warn", (message, py.get_type::<PyRuntimeWarning>()))?;
+        py.import("warnings")?
+            .call_method1("warn", (message, py.get_type::<PyRuntimeWarning>()))?;
     }
     Ok(())
 }

@@ -55,7 +55,9 @@ impl Simulation {
 
     /// Removes an obstacle, by its id or its name.
     fn remove_obstacle(&self, py: Python<'_>, obstacle: ObstacleKey) -> Fallible<()> {
-        self.detached(py, |world| Ok(world.engine.remove_obstacle(obstacle.find(&world.engine)?)?))
+        self.detached(py, |world| {
+            Ok(world.engine.remove_obstacle(obstacle.find(&world.engine)?)?)
+        })
     }
 
     /// Opens or closes an obstacle, by its id or its name. An open one blocks nothing.

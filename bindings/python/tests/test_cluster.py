@@ -1,6 +1,7 @@
 """Sweeps on a real Ray cluster of two nodes, which stays on loopback."""
 
 import os
+import secrets
 import shutil
 import signal
 import socket
@@ -22,7 +23,9 @@ ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
     # Otherwise Ray swaps 127.0.0.1 for an address that other machines can reach.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
-    "RAY_AUTH_MODE": "disabled",
+    # So that no other user of this machine can run code on it.
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
 }
 # Ray reads it on import, which another test may be the first to do.
 os.environ.update(ENVIRONMENT)

@@ -6,11 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import bottleneck_flow
 import numpy as np
 import pandas as pd
 import pytest
 
+import bottleneck_flow
 import throng
 
 

@@ -133,7 +133,7 @@ def test_a_door_lets_an_agent_through_once_it_is_open(hall):
 
 
 def test_a_place_may_have_a_height():
-    scene = {"map": {"air": {"box": [[0, 0, 0], [20, 20, 10]]}}}
+    scene = {"map": {"air": {"corners": [[0, 0, 0], [20, 20, 10]]}}}
     simulation = throng.Scene.from_dict(scene).start()
     simulation.spawn(simulation.add_crowd(speed=10), (5, 5, 2), goals=(5, 5, 8))
     assert simulation.heights().tolist() == [2]

@@ -74,7 +74,8 @@ def test_a_run_is_kept_until_something_that_it_depends_on_changes(room, monkeypa
         lambda: monkeypatch.setattr("throng._sweep.run._build", lambda: "another build"),
     ]:
         change()
-        assert not (new := stamps()) & seen
+        new = stamps()
+        assert not new & seen
         seen |= new
     assert not stamps(steps=2) & seen
     assert not stamps(measures={"stamp": lambda simulation: stamp(simulation)}) & seen
@@ -185,7 +186,7 @@ def test_an_interrupted_sweep_leaves_no_worker_and_resumes(ending, throng_run):
 
 
 def test_a_measure_must_return_what_a_table_holds():
-    with pytest.raises(throng.SweepError, match="the measure `all`: .* returned a Snapshot"):
+    with pytest.raises(throng.SweepError, match=r"the measure `all`: .* returned a Snapshot"):
         throng.sweep("open", {"agents": [1]}, measures={"all": throng.Simulation.snapshot})
 
 

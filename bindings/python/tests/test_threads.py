@@ -1,4 +1,4 @@
-"""Threads, signals and forks. Each runs in a process of its own, so that a deadlock fails a test."""
+"""Threads, signals and forks. Each test has a process of its own, so that a deadlock fails it."""
 
 import subprocess
 import sys
