@@ -58,7 +58,7 @@ impl Subject<'_> {
         if self.top_speed() > 0.0 { self.top_speed() } else { 1.0 }
     }
 
-    fn to_goal(&self) -> Vec2 {
+    fn goal_offset(&self) -> Vec2 {
         self.goal.map_or(Vec2::ZERO, |goal| goal - self.position())
     }
 }
@@ -101,7 +101,7 @@ impl Sensor {
         match self.observation.frame {
             Frame::World => Vec2::X,
             Frame::Facing => agent.view.facing(agent.row),
-            Frame::Goal => agent.to_goal().normalize_or(Vec2::X),
+            Frame::Goal => agent.goal_offset().normalize_or(Vec2::X),
         }
     }
 
@@ -140,7 +140,7 @@ impl Sensor {
         }
         if let Some(range) = observation.goal {
             let (way, distance) =
-                (framed(agent.to_goal().normalize_or_zero()), agent.to_goal().length());
+                (framed(agent.goal_offset().normalize_or_zero()), agent.goal_offset().length());
             write(&[way.x, way.y, (distance / range).min(1.0)]);
         }
         for list in &observation.neighbours {

@@ -35,7 +35,7 @@ pub(super) enum Ground {
 }
 
 /// One run of a task. Each slice has one entry for each player, or one row.
-pub(super) trait Episode: Send + Sync {
+pub(super) trait Episode: Send {
     fn stage(&self) -> &Stage;
 
     /// Rows of players that have ended are left as they are.

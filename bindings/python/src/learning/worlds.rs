@@ -1,6 +1,7 @@
 //! Many episodes of one task, which step together. `throng.envs` checks the options and wraps it.
 
 use std::path::PathBuf;
+use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use numpy::{IntoPyArray, PyArray1, PyArray3};
@@ -59,7 +60,8 @@ type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 pub(crate) struct Worlds {
     task: Box<dyn Task>,
     arena: Arena,
-    worlds: Vec<World>,
+    /// Never locked: it only lets Python pass the object between threads.
+    worlds: Mutex<Vec<World>>,
     threads: usize,
     max_steps: u64,
 }
@@ -85,23 +87,27 @@ impl Worlds {
         // What cannot work at all is refused now, and not at the first reset.
         task.begin(&arena, 0)?.observe(&mut worlds[0].observations.clone())?;
         let threads = options.threads.min(worlds.len() * players / PLAYERS_PER_THREAD).max(1);
-        Ok(Self { task: Box::new(task), arena, worlds, threads, max_steps })
+        Ok(Self { task: Box::new(task), arena, worlds: Mutex::new(worlds), threads, max_steps })
     }
 
-    fn check_begun(&self) -> Fallible<()> {
-        match self.worlds.iter().all(|world| world.episode.is_some()) {
+    fn check_begun(&mut self) -> Fallible<()> {
+        match own(&mut self.worlds).iter().all(|world| world.episode.is_some()) {
             true => Ok(()),
             false => Err(Failure::invalid("the environment needs a reset first")),
         }
     }
 
     fn gather<'py, T: numpy::Element>(
-        &self,
+        &mut self,
         py: Python<'py>,
         part: impl Fn(&World) -> Vec<T>,
     ) -> Flat<'py, T> {
-        self.worlds.iter().flat_map(part).collect::<Vec<_>>().into_pyarray(py)
+        own(&mut self.worlds).iter().flat_map(part).collect::<Vec<_>>().into_pyarray(py)
     }
+}
+
+fn own(worlds: &mut Mutex<Vec<World>>) -> &mut [World] {
+    worlds.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Does `work` for each world and its index, with the GIL released. The threads last for this call alone, since a
@@ -121,9 +127,10 @@ fn for_each(
     py.detach(|| {
         thread::scope(|scope| {
             let mut parts = worlds.chunks_mut(share).enumerate();
-            let own = parts.next();
+            let first = parts.next();
             let others: Vec<_> = parts.map(|part| scope.spawn(move || run(part))).collect();
-            own.map(run)
+            first
+                .map(run)
                 .into_iter()
                 .chain(others.into_iter().flat_map(|other| other.join()))
                 .collect()
@@ -153,7 +160,7 @@ impl Worlds {
     fn reset(&mut self, py: Python<'_>, seeds: Vec<Option<u64>>) -> Fallible<()> {
         let Self { task, arena, worlds, threads, .. } = self;
         let threads = if seeds.iter().all(Option::is_some) { *threads } else { 1 };
-        for_each(py, worlds, threads, |index, world| {
+        for_each(py, own(worlds), threads, |index, world| {
             let Some(&Some(seed)) = seeds.get(index) else { return Ok(()) };
             world.episode.insert(task.begin(arena, seed)?).observe(&mut world.observations)?;
             world.ended.fill(false);
@@ -167,7 +174,7 @@ impl Worlds {
         self.check_begun()?;
         let ((shape, actions), players, max_steps) =
             (floats("actions", actions)?, self.task.players(), self.max_steps);
-        let wanted = [self.worlds.len(), players, 2];
+        let wanted = [own(&mut self.worlds).len(), players, 2];
         if shape != wanted {
             return Err(Failure::invalid(format!(
                 "actions has the shape {shape:?}, but must have {wanted:?}"
@@ -177,22 +184,26 @@ impl Worlds {
             return Err(Failure::invalid(format!("an action holds {number}, but must be finite")));
         }
         let actions: Vec<f32> = actions.iter().map(|part| part.clamp(-1.0, 1.0)).collect();
-        for_each(py, &mut self.worlds, self.threads, |index, world| {
+        for_each(py, own(&mut self.worlds), self.threads, |index, world| {
             world.step(&actions.as_chunks().0[index * players..][..players], max_steps)
         })
     }
 
-    fn observations<'py>(&self, py: Python<'py>) -> Flat<'py, f32> {
+    fn observations<'py>(&mut self, py: Python<'py>) -> Flat<'py, f32> {
         self.gather(py, |world| world.observations.clone())
     }
 
     /// The rewards of the last step, and who is terminated and who truncated.
-    fn outcomes<'py>(&self, py: Python<'py>) -> (Flat<'py, f32>, Flat<'py, bool>, Flat<'py, bool>) {
+    fn outcomes<'py>(
+        &mut self,
+        py: Python<'py>,
+    ) -> (Flat<'py, f32>, Flat<'py, bool>, Flat<'py, bool>) {
+        let max_steps = self.max_steps;
         (
             self.gather(py, |world| world.rewards.clone()),
             self.gather(py, |world| world.ended.clone()),
             self.gather(py, |world| {
-                world.ended.iter().map(|ended| !ended && world.steps >= self.max_steps).collect()
+                world.ended.iter().map(|ended| !ended && world.steps >= max_steps).collect()
             }),
         )
     }
@@ -200,8 +211,8 @@ impl Worlds {
     fn scripted_actions<'py>(&mut self, py: Python<'py>) -> Fallible<Flat<'py, f32>> {
         self.check_begun()?;
         let players = self.task.players();
-        let mut actions = vec![[0.0; 2]; self.worlds.len() * players];
-        let episodes = self.worlds.iter_mut().flat_map(|world| &mut world.episode);
+        let mut actions = vec![[0.0; 2]; own(&mut self.worlds).len() * players];
+        let episodes = own(&mut self.worlds).iter_mut().flat_map(|world| &mut world.episode);
         let mut pairs = episodes.zip(actions.chunks_mut(players));
         py.detach(|| {
             guarded(|| Ok(pairs.try_for_each(|(episode, actions)| episode.scripted(actions))?))
@@ -209,9 +220,9 @@ impl Worlds {
         Ok(actions.into_flattened().into_pyarray(py))
     }
 
-    fn pictures<'py>(&self, py: Python<'py>) -> Fallible<Vec<Bound<'py, PyArray3<u8>>>> {
+    fn pictures<'py>(&mut self, py: Python<'py>) -> Fallible<Vec<Bound<'py, PyArray3<u8>>>> {
         self.check_begun()?;
-        let episodes = self.worlds.iter().flat_map(|world| &world.episode);
+        let episodes = own(&mut self.worlds).iter().flat_map(|world| &world.episode);
         Ok(episodes.map(|episode| picture::draw(&**episode).into_pyarray(py)).collect())
     }
 }
