@@ -127,7 +127,9 @@ fn an_action_is_a_velocity_in_the_frame_and_in_top_speeds() {
         simulation.teleport(agent, [0.0; 2]).unwrap();
         simulation.act(&observation, &[agent], &north, &[action]).unwrap();
         run(&mut simulation, 2);
-        assert_close(&simulation.agent(agent).unwrap().velocity, &velocity);
+        // Agents bear right a little, to break ties.
+        let [x, y] = simulation.agent(agent).unwrap().velocity;
+        assert!((x - velocity[0]).hypot(y - velocity[1]) < 0.02, "{x}, {y} for {velocity:?}");
     }
     assert_close(
         &simulation.actions_for(&observation, &[agent], &north, &[[-1.0, 0.0]]).unwrap()[0],
