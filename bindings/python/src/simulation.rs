@@ -1,9 +1,9 @@
 //! The class `Simulation`: making one, sharing it between threads and stepping it. Its other methods
 //! are in the files of their subjects.
 
-use std::process;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
+use std::{mem, process};
 
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
@@ -90,14 +90,30 @@ impl Simulation {
         })
     }
 
-    /// A fork copies no threads, so a step would wait for them for ever.
+    /// A fork copies no threads, so whatever waits for them would do so for ever.
+    fn has_lost_threads(&self) -> bool {
+        self.home.is_some_and(|home| home != process::id())
+    }
+
     pub(crate) fn check_can_step(&self) -> Fallible<()> {
-        match self.home {
-            Some(home) if home != process::id() => Err(Failure::unsupported(
+        if self.has_lost_threads() {
+            return Err(Failure::unsupported(
                 "this simulation's threads were lost when the process forked; \
                  step a copy.copy() of it, or start it with threads=1",
-            )),
-            _ => Ok(()),
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Simulation {
+    fn drop(&mut self) {
+        // Dropping an engine waits for its threads.
+        if self.has_lost_threads()
+            && let Ok(stand_in) = throng::Simulation::new(Settings::default().threads(1))
+        {
+            let world = self.world.get_mut().unwrap_or_else(PoisonError::into_inner);
+            mem::forget(mem::replace(&mut world.engine, stand_in));
         }
     }
 }

@@ -4,8 +4,6 @@ import os
 import secrets
 import shutil
 import signal
-import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -21,6 +19,8 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 ENVIRONMENT = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    # With statistics off, the head would still report that they are off.
+    "RAY_USAGE_STATS_REPORT_URL": "",
     # Otherwise Ray swaps 127.0.0.1 for an address that other machines can reach.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     # So that no other user of this machine can run code on it.
@@ -46,42 +46,31 @@ def ancestors(process):
 
 
 @pytest.fixture(scope="module")
-def cluster():
-    """Its address, and the ids of the two processes that hold its nodes."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    address, nodes = f"127.0.0.1:{port}", []
-    # Not pytest's folder, whose path is too long for Ray's sockets.
-    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home:
+def address():
+    from ray.cluster_utils import Cluster
+
+    with (
+        # Not pytest's folder, whose path is too long for Ray's sockets.
+        tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as home,
+        pytest.MonkeyPatch.context() as patch,
+    ):
         # Without this file the head asks cloud metadata servers where it runs, even with usage
         # statistics and the dashboard off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-
-        def start(*options):
-            words = [sys.executable, "-m", "ray.scripts.scripts", "start", "--block", *options]
-            words += ["--node-ip-address=127.0.0.1", "--num-cpus=1", "--num-gpus=0"]
-            words += ["--object-store-memory=80000000", "--disable-usage-stats"]
-            log = Path(home, f"node{len(nodes)}.log")
-            environment = os.environ | {"HOME": home, "RAY_TMPDIR": home, "PYTHONUNBUFFERED": "1"}
-            with log.open("w") as out:
-                node = subprocess.Popen(words, cwd=home, env=environment, stdout=out, stderr=out)
-            nodes.append(node)
-            wait_until(lambda: "runtime started" in log.read_text() or node.poll() is not None)
-            assert node.poll() is None, log.read_text()
-
+        patch.setenv("HOME", home)
+        patch.setenv("RAY_TMPDIR", home)
+        node = {"node_ip_address": "127.0.0.1", "num_cpus": 1, "num_gpus": 0}
+        cluster = Cluster()
         try:
-            start("--head", f"--port={port}", "--include-dashboard=false", "--no-monitor")
-            start(f"--address={address}")
-            yield address, {node.pid for node in nodes}
+            cluster.add_node(**node, include_dashboard=False, no_monitor=True)
+            cluster.add_node(**node)
+            yield cluster.address
         finally:
-            for node in reversed(nodes):
-                node.terminate()
-                node.wait(PATIENCE)
+            cluster.shutdown()
 
 
-def test_it_gives_the_local_hashes_without_the_files_and_with_a_worker_killed(cluster, room):
-    (address, nodes), notes = cluster, Path.cwd()
+def test_it_gives_the_local_hashes_without_the_files_and_with_a_worker_killed(address, room):
+    notes = Path.cwd()
 
     def node_after_waiting(simulation):
         """Holds up the later runs until the test has done its damage."""
@@ -105,7 +94,7 @@ def test_it_gives_the_local_hashes_without_the_files_and_with_a_worker_killed(cl
             assert not sweep.done(), sweep.result()
             shutil.rmtree("study")
             worker = int(next(notes.glob("*.waiting")).stem)
-            assert nodes & set(ancestors(worker))
+            assert os.getpid() in ancestors(worker)
             os.kill(worker, signal.SIGKILL)
             wait_until(lambda: len(list(notes.glob("*.waiting"))) == 3)
         finally:
@@ -116,7 +105,7 @@ def test_it_gives_the_local_hashes_without_the_files_and_with_a_worker_killed(cl
     pd.testing.assert_frame_equal(table.drop(columns="node"), local)
 
 
-def test_it_uses_the_users_connection_reports_failures_and_shares_the_store(cluster):
+def test_it_uses_the_users_connection_reports_failures_and_shares_the_store(address):
     import ray
 
     def fussy(simulation):
@@ -126,7 +115,7 @@ def test_it_uses_the_users_connection_reports_failures_and_shares_the_store(clus
         options = {"steps": 1, "measures": {"fussy": fussy}, "cluster": cluster}
         return throng.sweep("open", {"agents": sizes}, **options)
 
-    with ray.init(cluster[0]):
+    with ray.init(address):
         with pytest.raises(throng.InvalidValueError, match="connected already"):
             table([3], "127.0.0.1:1")
         with pytest.raises(throng.SweepError, match=r"agents=2, .* ZeroDivisionError") as caught:

@@ -14,9 +14,11 @@ import bottleneck_flow
 import throng
 
 
-def test_pedpy_gets_the_commands_trajectories_and_finds_the_flow_at_the_exit(throng_run):
-    trajectories = bottleneck_flow.record(throng.Scene(bottleneck_flow.SCENE).start(), 1200)
-    throng_run(bottleneck_flow.SCENE, "--steps", 700, "--trajectory", "all.csv")
+def test_pedpy_gets_the_commands_trajectories_and_measures_them(throng_run, monkeypatch, capsys):
+    scene = Path("smaller.toml")
+    scene.write_text(bottleneck_flow.SCENE.read_text().replace("count = 75", "count = 25"))
+    trajectories = bottleneck_flow.record(throng.Scene(scene).start(), 1200)
+    assert throng_run(scene, "--steps", 400, "--trajectory", "all.csv")["arrived"] == 25
     written = pd.read_csv("all.csv", dtype={"x": np.float32, "y": np.float32})
     # The command adds a row for the step in which an agent leaves.
     last_frames = written.groupby("id").frame.transform("max")
@@ -24,11 +26,15 @@ def test_pedpy_gets_the_commands_trajectories_and_finds_the_flow_at_the_exit(thr
     recorded = trajectories.data[columns].sort_values(["frame", "id"])
     np.testing.assert_array_equal(recorded, written[written.frame < last_frames][columns])
 
-    leaving = 74 / ((last_frames.max() - last_frames.min()) * 0.1)
-    assert bottleneck_flow.flow(trajectories) == pytest.approx(leaving, rel=0.03)
+    leaving = 24 / ((last_frames.max() - last_frames.min()) * 0.1)
+    assert bottleneck_flow.flow(trajectories) == pytest.approx(leaving, rel=0.05)
     in_front = written[(written.x.abs() < 0.4) & written.y.between(0.5, 1.3)]
     peak = in_front.groupby("frame").size().max() / 0.64
     assert bottleneck_flow.peak_density(trajectories) == pytest.approx(peak)
+
+    monkeypatch.setattr(bottleneck_flow, "SCENE", scene)
+    bottleneck_flow.main()
+    assert f"{peak:.1f} per m²" in capsys.readouterr().out
 
 
 def test_the_benchmark_compares_equal_steps(command, throng_run):

@@ -63,7 +63,7 @@ add, scale = adding(27), Scale()
 def total(simulation, extra, default=28):
     import late
     with offset() as start:
-        own = start + sum(29 for word in WORDS if word in {"east", "up"}) + WEIGHTS.sum()
+        own = start + sum(29 for word in WORDS if word in {"east", "aloft"}) + WEIGHTS.sum()
     own += len(PATTERN.pattern) + Kind.FIRST.value + scale() + Pair(1, 2).a + extra + default
     return add(own + helpers.FACTOR + cached() + helpers.even(2) + late.term())
 
@@ -90,7 +90,7 @@ def load(monkeypatch):
         sys.modules.pop(name, None)
 
 
-@pytest.mark.parametrize("old", [*map(str, [11, 12, 13, 14, *range(21, 31)]), "north", "up"])
+@pytest.mark.parametrize("old", [*map(str, [11, 12, 13, 14, *range(21, 31)]), "north", "aloft"])
 def test_any_constant_that_it_reaches_changes_the_digest(load, old):
     before = pack_measures(load()).digest
     assert pack_measures(load(old, "99")).digest != before

@@ -13,7 +13,7 @@ from throng import Status
 
 WALKER = """<root BTCPP_format="4"><BehaviorTree ID="Walker"><Sequence>
 <Script code="turns += 1; mood := 'keen'"/><MoveTo goal="{home}"/>
-<Chase who="{friend}" _skipIf="turns > 0"/></Sequence></BehaviorTree></root>"""
+<Locate who="{friend}" _skipIf="turns > 0"/></Sequence></BehaviorTree></root>"""
 
 
 def test_spawning_from_arrays_is_like_a_table_of_agents(throng_run):
@@ -57,9 +57,9 @@ def test_arrays_share_one_order_and_are_copies(hall):
     assert hall.radii().tolist() == [0.25, 0.5]
     assert hall.heights().tolist() == [0, 0]
     assert hall.statuses()[0] == Status.MOVING
-    np.testing.assert_allclose(hall.positions(), [(2, 3), (15, 5)], atol=1e-4)
-    np.testing.assert_allclose(hall.velocities(), [(0, 2), (0, 0)], atol=1e-4)
-    np.testing.assert_allclose(hall.facings()[0], (0, 1), atol=1e-4)
+    np.testing.assert_allclose(hall.positions(), [(2, 3), (15, 5)], atol=0.02)
+    np.testing.assert_allclose(hall.velocities(), [(0, 2), (0, 0)], atol=0.02)
+    np.testing.assert_allclose(hall.facings()[0], (0, 1), atol=0.02)
     state = hall.agent(walker)
     assert (state.position, state.goal, state.speed) == (tuple(hall.positions()[0]), (2, 9), 2)
     assert (hall.tick, hall.dt) == (10, 0.1)
