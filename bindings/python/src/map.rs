@@ -1,6 +1,7 @@
 //! Obstacles and paths.
 
 use numpy::IntoPyArray;
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use throng::{Obstacle, ObstacleId, Outline, PathFinder, Search};
 
@@ -10,12 +11,18 @@ use crate::records::{Points, fields, point_array, record};
 use crate::simulation::Simulation;
 
 /// An obstacle, as Python may refer to it.
-#[derive(FromPyObject)]
 enum ObstacleKey {
-    #[pyo3(annotation = "str")]
     Name(String),
-    #[pyo3(annotation = "int")]
     Id(Integer),
+}
+
+impl FromPyObject<'_, '_> for ObstacleKey {
+    type Error = PyErr;
+
+    fn extract(key: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        let known = key.extract().map(Self::Name).or_else(|_| key.extract().map(Self::Id));
+        known.map_err(|_| PyTypeError::new_err("an obstacle must be given by its id or its name"))
+    }
 }
 
 impl ObstacleKey {

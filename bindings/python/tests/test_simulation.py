@@ -118,6 +118,8 @@ def test_paths_go_round_obstacles(hall):
     assert hall.find_path((1, 2), (19, 2)).length == pytest.approx(18)
     with pytest.raises(throng.StaleIdError):
         hall.is_open(wall)
+    with pytest.raises(TypeError, match="its id or its name"):
+        hall.is_open(0.0)
 
 
 def test_a_door_lets_an_agent_through_once_it_is_open(hall):

@@ -110,7 +110,7 @@ class Scene:
         except Error as error:
             keys, file, line = self._keys_by_line, error.file, error.line
             if keys is not None and file is not None and file.name == _TEXT_NAME:
-                cause = str(error).split(_TEXT_NAME, 1)[1].split(": ", 1)[1]
+                cause = str(error).removeprefix(f"{file}:{line}: " if line else f"{file}: ")
                 error.args = (f"{keys[line - 1]}: {cause}" if line and keys else cause,)
                 error.file = error.line = None
             raise
