@@ -15,7 +15,9 @@ def test_pursuit_passes_the_tests_of_pettingzoo():
     with warnings.catch_warnings(action="error"):
         parallel_api_test(throng.envs.pursuit(), num_cycles=400)
         # Here evaders are caught, one by one.
-        parallel_api_test(throng.envs.pursuit(size=9, walls=0, pursuers=5, evaders=4), num_cycles=400)
+        parallel_api_test(
+            throng.envs.pursuit(size=9, walls=0, pursuers=5, evaders=4), num_cycles=400
+        )
         parallel_seed_test(throng.envs.pursuit)
 
 
@@ -28,7 +30,9 @@ def test_navigate_passes_the_checks_of_gymnasium():
 @pytest.mark.parametrize("mode", [AutoresetMode.NEXT_STEP, AutoresetMode.SAME_STEP])
 def test_the_vector_form_equals_single_environments(mode):
     options = {"size": 8, "walls": 2, "walkers": 3, "max_steps": 12}
-    ours = gymnasium.make_vec("throng.envs:throng/Navigate-v0", 70, autoreset_mode=mode, threads=2, **options)
+    ours = gymnasium.make_vec(
+        "throng.envs:throng/Navigate-v0", 70, autoreset_mode=mode, threads=2, **options
+    )
     plain = SyncVectorEnv([lambda: throng.envs.navigate(**options)] * 70, autoreset_mode=mode)
     assert isinstance(ours, throng.envs.NavigateVectorEnv)
     np.testing.assert_array_equal(ours.reset(seed=4)[0], plain.reset(seed=4)[0])
@@ -46,7 +50,9 @@ def test_the_vector_form_equals_single_environments(mode):
 
 
 def test_the_return_is_the_way_made_good_less_the_time_taken():
-    env = throng.envs.navigate(walls=0, walkers=0, observation=throng.Observation(goal={"range": 100}))
+    env = throng.envs.navigate(
+        walls=0, walkers=0, observation=throng.Observation(goal={"range": 100})
+    )
     (seen, _), total, steps, has_arrived = env.reset(seed=3), 0.0, 0, False
     metres = 100 * seen[2]
     while not has_arrived:
@@ -59,7 +65,9 @@ def test_the_return_is_the_way_made_good_less_the_time_taken():
 
 def test_the_script_finds_its_way_on_a_given_map(tmp_path):
     (tmp_path / "u.wkt").write_text("POLYGON ((0 0, 12 0, 12 9, 8 9, 8 3, 4 3, 4 9, 0 9, 0 0))")
-    worlds = throng.envs.navigate_vector(20, map=tmp_path / "u.wkt", walkers=2, autoreset_mode="Disabled")
+    worlds = throng.envs.navigate_vector(
+        20, map=tmp_path / "u.wkt", walkers=2, autoreset_mode="Disabled"
+    )
     worlds.reset(seed=1)
     for _ in range(120):
         arrived = worlds.step(worlds.scripted_actions())[2]
@@ -71,7 +79,10 @@ def test_each_catch_pays_the_pursuers_and_ends_the_evader():
     env.reset(seed=2)
     totals, ends = dict.fromkeys(env.agents, 0.0), []
     while env.agents:
-        actions = {agent: action * agent.startswith("p") for agent, action in env.scripted_actions().items()}
+        actions = {
+            agent: action * agent.startswith("p")
+            for agent, action in env.scripted_actions().items()
+        }
         _, rewards, terminated, truncated, _ = env.step(actions)
         totals |= {agent: totals[agent] + reward for agent, reward in rewards.items()}
         ends += [sum(terminated.values())] * any(terminated.values())
@@ -95,7 +106,10 @@ def test_a_picture_shows_walls_and_both_teams():
         ({"walkers": 9999}, "9999|9,999"),
         ({"map": "absent.map"}, "cannot read the file"),
         ({"render_mode": "human"}, "render_mode"),
-        ({"observation": throng.Observation(patches={"layer": "x", "side": 1, "spacing": 1})}, "`x`"),
+        (
+            {"observation": throng.Observation(patches={"layer": "x", "side": 1, "spacing": 1})},
+            "`x`",
+        ),
     ],
 )
 def test_bad_options_are_refused(options, cause):

@@ -51,18 +51,36 @@ def convolutional():
     return nn.Sequential(nn.Unflatten(1, (1, 6, 6)), *layers, nn.Flatten(), nn.Linear(16, 2))
 
 
-KINDS = {"perceptron": perceptron, "convolutional": convolutional, "lstm": Recurrent, "attention": Attentive}
+KINDS = {
+    "perceptron": perceptron,
+    "convolutional": convolutional,
+    "lstm": Recurrent,
+    "attention": Attentive,
+}
 
 
 def export(kind, file, *, dynamo=False, is_batched=True):
     torch.manual_seed(5)
     agents = 3 if is_batched else 1
-    inputs = [torch.zeros(agents, SIZE)] + [torch.zeros(2, agents, 16) for _ in range(2 * (kind == "lstm"))]
+    inputs = [torch.zeros(agents, SIZE)] + [
+        torch.zeros(2, agents, 16) for _ in range(2 * (kind == "lstm"))
+    ]
     names = ["seen", "hidden", "cell"][: len(inputs)]
     axes = [{int(name != "seen"): "agents"} for name in names]
-    shapes = {"dynamic_shapes": axes} if dynamo else {"dynamic_axes": dict(zip(names, axes, strict=True))}
+    shapes = (
+        {"dynamic_shapes": axes}
+        if dynamo
+        else {"dynamic_axes": dict(zip(names, axes, strict=True))}
+    )
     with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(KINDS[kind]().eval(), tuple(inputs), file, input_names=names, dynamo=dynamo, **(shapes if is_batched else {}))
+        torch.onnx.export(
+            KINDS[kind]().eval(),
+            tuple(inputs),
+            file,
+            input_names=names,
+            dynamo=dynamo,
+            **(shapes if is_batched else {}),
+        )
     return file
 
 
@@ -75,7 +93,9 @@ class Reference:
     def run(self, agent, seen):
         names = [port.name for port in self.session.get_inputs()]
         memory = self.memories.get(agent, [np.zeros((2, 1, 16), np.float32)] * (len(names) - 1))
-        outputs, *self.memories[agent] = self.session.run(None, dict(zip(names, [seen[None], *memory], strict=True)))
+        outputs, *self.memories[agent] = self.session.run(
+            None, dict(zip(names, [seen[None], *memory], strict=True))
+        )
         return outputs[0]
 
 
@@ -106,31 +126,47 @@ def test_a_leaf_gives_each_agent_what_onnxruntime_does_through_despawns_and_save
     )
     policy = {"name": "net", "file": "net.onnx", **observation.to_dict()}
     crowd = {"count": 90, "goal": "random", "tree": "ask.xml", "think_rate": 10}
-    simulation = throng.Scene.from_dict({"dt": 0.1, "policy": policy, "crowd": crowd}, folder=tmp_path).start()
+    simulation = throng.Scene.from_dict(
+        {"dt": 0.1, "policy": policy, "crowd": crowd}, folder=tmp_path
+    ).start()
     reference = Reference(file)
     for turn in range(4):
         agents = simulation.ids()
-        expected = [reference.run(*pair) for pair in zip(agents, simulation.observe(observation, agents), strict=True)]
+        expected = [
+            reference.run(*pair)
+            for pair in zip(agents, simulation.observe(observation, agents), strict=True)
+        ]
         simulation.step()
         outputs = [[simulation.value(agent, key) for key in "ab"] for agent in agents]
         np.testing.assert_allclose(outputs, expected, atol=1e-4, rtol=0)
-        simulation.despawn(agents[turn :: 9])
+        simulation.despawn(agents[turn::9])
         simulation.save(tmp_path / "save")
         simulation = throng.Simulation.load(tmp_path / "save")
 
 
 def write(file, nodes, inputs, **constants):
-    ports = [helper.make_tensor_value_info(name, TensorProto.FLOAT, shape) for name, shape in inputs.items()]
-    tensors = [numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()]
-    graph = helper.make_graph(nodes, "net", ports, [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)], tensors)
-    onnx.save(helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), file)
+    ports = [
+        helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+        for name, shape in inputs.items()
+    ]
+    tensors = [
+        numpy_helper.from_array(np.asarray(value), name) for name, value in constants.items()
+    ]
+    graph = helper.make_graph(
+        nodes, "net", ports, [helper.make_tensor_value_info("y", TensorProto.FLOAT, None)], tensors
+    )
+    onnx.save(
+        helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)]), file
+    )
     return file
 
 
 def test_the_layers_of_other_exporters_run_on_the_lanes(tmp_path):
     random, node = np.random.default_rng(2), helper.make_node
     shapes = {"mean": 6, "w": (5, 6), "b": (1, 5), "v": (5, 3), "c": 3}
-    constants = {name: random.normal(size=shape).astype(np.float32) for name, shape in shapes.items()}
+    constants = {
+        name: random.normal(size=shape).astype(np.float32) for name, shape in shapes.items()
+    }
     nodes = [
         node("Cast", ["x"], ["1"], to=TensorProto.FLOAT),
         node("Reshape", ["1", "shape"], ["2"]),
@@ -144,7 +180,14 @@ def test_the_layers_of_other_exporters_run_on_the_lanes(tmp_path):
         node("Add", ["c", "8"], ["9"]),
         node("Softmax", ["9"], ["y"]),
     ]
-    file = write(tmp_path / "net.onnx", nodes, {"x": [None, 2, 3]}, shape=[-1, 6], spread=np.float32(0.7), **constants)
+    file = write(
+        tmp_path / "net.onnx",
+        nodes,
+        {"x": [None, 2, 3]},
+        shape=[-1, 6],
+        spread=np.float32(0.7),
+        **constants,
+    )
     network, seen = throng.Network(file), random.normal(size=(AGENTS, 2, 3)).astype(np.float32)
     assert network.is_perceptron
     expected = onnxruntime.InferenceSession(file).run(None, {"x": seen})[0]

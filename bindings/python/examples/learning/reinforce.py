@@ -14,7 +14,9 @@ def main() -> None:
     start, folder = options.out / "imitation", options.out / "reinforcement"
     if not (start / "learner.zip").exists():
         sys.exit(f"there is no {start / 'learner.zip'}; run imitate.py first")
-    learner = PPO.load(start / "learner.zip", Navigation(options.seed + 1), seed=options.seed, device="cpu")
+    learner = PPO.load(
+        start / "learner.zip", Navigation(options.seed + 1), seed=options.seed, device="cpu"
+    )
     learner.learn(options.steps)
 
     report("untrained", played_by(throng.Network(start / "untrained.onnx")), options.episodes)

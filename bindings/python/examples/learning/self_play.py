@@ -46,7 +46,9 @@ class Sparring(Bridge):
         newest = len(self.rival.pool) - 1
         drawn = np.minimum(self.random.integers(2 * newest + 1, size=WORLDS), newest)
         self.opponents[mask] = drawn[mask]
-        self.seen = self.worlds.reset([int(self.random.integers(2**63)) if is_new else None for is_new in mask])
+        self.seen = self.worlds.reset(
+            [int(self.random.integers(2**63)) if is_new else None for is_new in mask]
+        )
         return self.flat(self.seen)
 
     def reset(self) -> Floats:
@@ -57,7 +59,9 @@ class Sparring(Bridge):
         joint[:, self.own.players] = actions.reshape(WORLDS, self.size, 2)
         for index in np.unique(self.opponents):
             worlds = self.opponents == index
-            joint[worlds, self.rival.players] = self.rival.act(self.rival.pool[index], self.seen[worlds])
+            joint[worlds, self.rival.players] = self.rival.act(
+                self.rival.pool[index], self.seen[worlds]
+            )
         last, rewards, caught, truncated = self.worlds.step(joint)
         is_over = (caught | truncated).any(axis=1)
         ended = np.repeat(is_over, self.size)
@@ -94,17 +98,24 @@ def main() -> None:
             team.pool.append(export(learner, file))
             shutil.copy(file, folder / f"{team.name}.onnx")
 
-    kinds = [{"untrained": team.pool[0], "trained": team.pool[-1], "scripted": None} for team in teams]
+    kinds = [
+        {"untrained": team.pool[0], "trained": team.pool[-1], "scripted": None} for team in teams
+    ]
     print(f"{'evaders caught':<20}" + "".join(f"{kind:>11}" for kind in kinds[1]))
     for kind, pursuer in kinds[0].items():
-        shares = (share_caught([(teams[0], pursuer), (teams[1], evader)], options.episodes) for evader in kinds[1].values())
+        shares = (
+            share_caught([(teams[0], pursuer), (teams[1], evader)], options.episodes)
+            for evader in kinds[1].values()
+        )
         print(f"{kind + ' pursuers':<20}" + "".join(f"{share:>11.1%}" for share in shares))
 
     scene = scene_in(folder, "pursuit.toml", "evader.xml")
     simulation = scene.start()
     count = int((simulation.crowds() == 1).sum())
     simulation.step(scene.steps or 0)
-    print(f"{folder / 'pursuit.toml'}: {count - (simulation.crowds() == 1).sum()} of {count} are caught")
+    print(
+        f"{folder / 'pursuit.toml'}: {count - (simulation.crowds() == 1).sum()} of {count} are caught"
+    )
 
 
 if __name__ == "__main__":

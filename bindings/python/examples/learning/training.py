@@ -28,7 +28,9 @@ TEST_SEED = 2**63
 
 def parse_options(description: str | None, steps: int) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--out", type=Path, default=Path("trained"), help="the folder for all results")
+    parser.add_argument(
+        "--out", type=Path, default=Path("trained"), help="the folder for all results"
+    )
     parser.add_argument("--steps", type=int, default=steps, help="steps of training")
     parser.add_argument("--episodes", type=int, default=1000, help="episodes of testing")
     parser.add_argument("--seed", type=int, default=1)
@@ -57,7 +59,10 @@ class Bridge(VecEnv):
         seen, rewards, ended, cut_short, last = self.advance(self._actions)
         infos: list[dict[str, Any]] = [{} for _ in ended]
         for index in np.flatnonzero(ended):
-            infos[index] = {"terminal_observation": last[index], "TimeLimit.truncated": cut_short[index]}
+            infos[index] = {
+                "terminal_observation": last[index],
+                "TimeLimit.truncated": cut_short[index],
+            }
         return seen, rewards, ended, infos
 
     def close(self) -> None:
@@ -69,7 +74,9 @@ class Bridge(VecEnv):
     def set_attr(self, attr_name: str, value: Any, indices: Any = None) -> None:
         setattr(self, attr_name, value)
 
-    def env_method(self, method_name: str, *args: Any, indices: Any = None, **named: Any) -> list[Any]:
+    def env_method(
+        self, method_name: str, *args: Any, indices: Any = None, **named: Any
+    ) -> list[Any]:
         return [getattr(self, method_name)(*args, **named)] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: Any, indices: Any = None) -> list[bool]:
@@ -103,7 +110,13 @@ def export(learner: PPO, file: Path) -> throng.Network:
     example = torch.zeros(2, *(learner.observation_space.shape or ()))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
-        torch.onnx.export(actor(learner).eval(), (example,), file, dynamic_shapes=[{0: "agents"}], external_data=False)
+        torch.onnx.export(
+            actor(learner).eval(),
+            (example,),
+            file,
+            dynamic_shapes=[{0: "agents"}],
+            external_data=False,
+        )
     return throng.Network(file)
 
 

@@ -8,7 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from throng._records import AgentState, Event, Path, Reading
 
-__all__ = ["Network", "Observation", "OpenedScene", "Simulation", "Snapshot", "Worlds", "__version__", "built_in_scenes"]
+__all__ = [
+    "Network",
+    "Observation",
+    "OpenedScene",
+    "Simulation",
+    "Snapshot",
+    "Worlds",
+    "__version__",
+    "built_in_scenes",
+]
 
 _File: TypeAlias = str | os.PathLike[str]
 _Agents: TypeAlias = SupportsIndex | Iterable[SupportsIndex]
@@ -57,14 +66,18 @@ class Network:
     def memory(self) -> int: ...
     @property
     def is_perceptron(self) -> bool: ...
-    def run(self, inputs: ArrayLike, *, memory: NDArray[np.float32] | None = None) -> NDArray[np.float32]: ...
+    def run(
+        self, inputs: ArrayLike, *, memory: NDArray[np.float32] | None = None
+    ) -> NDArray[np.float32]: ...
 
 @final
 class Worlds:
     @staticmethod
     def navigate(options: object, walkers: int) -> Worlds: ...
     @staticmethod
-    def pursuit(options: object, pursuers: int, evaders: int, evader_speed: float, shaping: float) -> Worlds: ...
+    def pursuit(
+        options: object, pursuers: int, evaders: int, evader_speed: float, shaping: float
+    ) -> Worlds: ...
     def reset(self, seeds: list[int | None]) -> None: ...
     def step(self, actions: ArrayLike) -> None: ...
     def observations(self) -> NDArray[np.float32]: ...
@@ -155,9 +168,25 @@ class Simulation:
 
     # Learned policies
     def add_policy(self, name: str, observation: Observation, network: Network) -> None: ...
-    def observe(self, observation: Observation, agents: _Agents, *, goals: ArrayLike | None = None) -> NDArray[np.float32]: ...
-    def act(self, observation: Observation, agents: _Agents, actions: ArrayLike, *, goals: ArrayLike | None = None) -> None: ...
-    def actions_for(self, observation: Observation, agents: _Agents, velocities: ArrayLike, *, goals: ArrayLike | None = None) -> NDArray[np.float32]: ...
+    def observe(
+        self, observation: Observation, agents: _Agents, *, goals: ArrayLike | None = None
+    ) -> NDArray[np.float32]: ...
+    def act(
+        self,
+        observation: Observation,
+        agents: _Agents,
+        actions: ArrayLike,
+        *,
+        goals: ArrayLike | None = None,
+    ) -> None: ...
+    def actions_for(
+        self,
+        observation: Observation,
+        agents: _Agents,
+        velocities: ArrayLike,
+        *,
+        goals: ArrayLike | None = None,
+    ) -> NDArray[np.float32]: ...
 
     # Obstacles and paths
     def add_obstacle(

@@ -35,7 +35,9 @@ class CommonOptions(TypedDict, total=False):
 def whole(name: str, value: object, least: int, most: int = _MOST) -> int:
     if isinstance(value, numbers.Integral) and least <= int(value) <= most:
         return int(value)
-    raise InvalidValueError(f"{name} is {value!r}, but must be a whole number from {least} to {most}")
+    raise InvalidValueError(
+        f"{name} is {value!r}, but must be a whole number from {least} to {most}"
+    )
 
 
 def real(name: str, value: object, most: float) -> float:
@@ -83,7 +85,9 @@ class Batch:
     earns nothing, and a world in which all have ended stands still.
     """
 
-    def __init__(self, options: Options, players: Sequence[str], make: Callable[[Options], Worlds]) -> None:
+    def __init__(
+        self, options: Options, players: Sequence[str], make: Callable[[Options], Worlds]
+    ) -> None:
         self._options, self._worlds = options, make(options)
         self.players = tuple(players)
         """Their names, in the order of the second axis."""
@@ -95,7 +99,9 @@ class Batch:
         """Begins an episode in each world that is given a seed, and returns all observations."""
         if len(seeds) != self.num_envs:
             raise InvalidValueError(f"there are {len(seeds)} seeds for {self.num_envs} worlds")
-        self._worlds.reset([None if seed is None else whole("a seed", seed, 0, 2**64 - 1) for seed in seeds])
+        self._worlds.reset(
+            [None if seed is None else whole("a seed", seed, 0, 2**64 - 1) for seed in seeds]
+        )
         return self._shaped(self._worlds.observations(), -1)
 
     def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags]:
@@ -118,7 +124,9 @@ class Batch:
     def _spaces(self) -> tuple[spaces.Box, spaces.Box]:
         """Those of one player's observations and actions. Only a layer's values have no bound."""
         high = np.inf if self._options.has_scent else 2.0
-        return spaces.Box(-2.0, high, (self.observation.size,), np.float32), spaces.Box(-1.0, 1.0, (2,), np.float32)
+        return spaces.Box(-2.0, high, (self.observation.size,), np.float32), spaces.Box(
+            -1.0, 1.0, (2,), np.float32
+        )
 
 
 def draw_seed(generator: np.random.Generator) -> int:

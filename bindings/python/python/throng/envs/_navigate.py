@@ -12,7 +12,18 @@ from numpy.typing import NDArray
 
 from throng._errors import InvalidValueError
 from throng._throng import Observation, Worlds
-from throng.envs._batch import ACTIONS_PER_SECOND, Batch, CommonOptions, Flags, Floats, Options, action_array, check_render_mode, draw_seed, whole
+from throng.envs._batch import (
+    ACTIONS_PER_SECOND,
+    Batch,
+    CommonOptions,
+    Flags,
+    Floats,
+    Options,
+    action_array,
+    check_render_mode,
+    draw_seed,
+    whole,
+)
 
 _ID = "throng/Navigate-v0"
 _METADATA = {"render_modes": ["rgb_array"], "render_fps": ACTIONS_PER_SECOND}
@@ -36,7 +47,9 @@ def _batch(count: int, given: NavigateOptions) -> Batch:
     options: dict[str, Any] = {"observation": _OBSERVATION, **given}
     options.pop("render_mode", None)
     walkers = whole("walkers", options.pop("walkers", 15), 0)
-    return Batch(Options(count, **options), ["player"], lambda checked: Worlds.navigate(checked, walkers))
+    return Batch(
+        Options(count, **options), ["player"], lambda checked: Worlds.navigate(checked, walkers)
+    )
 
 
 class NavigateEnv(gymnasium.Env[Floats, Floats], EzPickle):
@@ -90,7 +103,9 @@ class NavigateVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]], EzPickle):
         self._generators = [np.random.default_rng() for _ in range(self.num_envs)]
         self._is_over = np.zeros(self.num_envs, dtype=bool)
 
-    def reset(self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None) -> tuple[Floats, Info]:
+    def reset(
+        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
+    ) -> tuple[Floats, Info]:
         """World `i` is seeded with `seed + i`. `options` may hold a `reset_mask`."""
         count = self.num_envs
         if isinstance(seed, int | np.integer):
@@ -99,14 +114,19 @@ class NavigateVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]], EzPickle):
         seeds = [None] * count if seed is None else seed
         mask = np.asarray((options or {}).get("reset_mask", [True] * count), dtype=bool)
         if len(seeds) != count or mask.shape != (count,):
-            raise InvalidValueError(f"each of the {count} worlds needs one seed and one entry of the mask")
+            raise InvalidValueError(
+                f"each of the {count} worlds needs one seed and one entry of the mask"
+            )
         for world, own in enumerate(seeds):
             if own is not None and mask[world]:
                 self._generators[world] = seeding.np_random(int(own))[0]
         return self._begin(mask), {}
 
     def _begin(self, mask: Flags) -> Floats:
-        seeds = [draw_seed(own) if begins else None for own, begins in zip(self._generators, mask, strict=True)]
+        seeds = [
+            draw_seed(own) if begins else None
+            for own, begins in zip(self._generators, mask, strict=True)
+        ]
         self._is_over = self._is_over & ~mask
         return self._batch.reset(seeds)[:, 0]
 
@@ -116,10 +136,17 @@ class NavigateVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]], EzPickle):
         was_over, self._is_over = self._is_over, arrived | truncated
         info: Info = {}
         if self._mode is AutoresetMode.NEXT_STEP and was_over.any():
-            seen, arrived, truncated = self._begin(was_over), arrived & ~was_over, truncated & ~was_over
+            seen, arrived, truncated = (
+                self._begin(was_over),
+                arrived & ~was_over,
+                truncated & ~was_over,
+            )
         elif self._mode is AutoresetMode.SAME_STEP and self._is_over.any():
             for world in np.flatnonzero(self._is_over):
-                last = {"final_obs": seen[world], "final_info": {"is_success": bool(arrived[world])}}
+                last = {
+                    "final_obs": seen[world],
+                    "final_info": {"is_success": bool(arrived[world])},
+                }
                 info = self._add_info(info, last, int(world))
             seen = self._begin(self._is_over)
         info |= {"is_success": arrived.copy(), "_is_success": np.ones_like(arrived)}
@@ -149,4 +176,6 @@ def navigate_vector(
     return NavigateVectorEnv(num_envs, autoreset_mode=autoreset_mode, **options)
 
 
-gymnasium.register(_ID, entry_point="throng.envs:NavigateEnv", vector_entry_point="throng.envs:NavigateVectorEnv")
+gymnasium.register(
+    _ID, entry_point="throng.envs:NavigateEnv", vector_entry_point="throng.envs:NavigateVectorEnv"
+)

@@ -10,11 +10,25 @@ from pettingzoo import ParallelEnv
 
 from throng._errors import InvalidValueError
 from throng._throng import Observation, Worlds
-from throng.envs._batch import ACTIONS_PER_SECOND, Batch, CommonOptions, Floats, Options, action_array, check_render_mode, draw_seed, real, whole
+from throng.envs._batch import (
+    ACTIONS_PER_SECOND,
+    Batch,
+    CommonOptions,
+    Floats,
+    Options,
+    action_array,
+    check_render_mode,
+    draw_seed,
+    real,
+    whole,
+)
 
 _OBSERVATION = Observation(
     velocity=True,
-    neighbours=[{"count": 2, "range": 20, "teams": "others"}, {"count": 2, "range": 20, "teams": "own"}],
+    neighbours=[
+        {"count": 2, "range": 20, "teams": "others"},
+        {"count": 2, "range": 20, "teams": "own"},
+    ],
     rays={"count": 12, "range": 4},
     patches={"layer": "scent", "side": 3, "spacing": 1.5},
 )
@@ -46,9 +60,15 @@ def pursuit_batch(num_envs: int, **options: Unpack[PursuitOptions]) -> Batch:
 class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
     """What `pursuit` makes."""
 
-    def __init__(self, *, render_mode: str | None = None, **options: Unpack[PursuitOptions]) -> None:
+    def __init__(
+        self, *, render_mode: str | None = None, **options: Unpack[PursuitOptions]
+    ) -> None:
         EzPickle.__init__(self, render_mode=render_mode, **options)
-        self.metadata = {"name": "throng_pursuit_v0", "render_modes": ["rgb_array"], "render_fps": ACTIONS_PER_SECOND}
+        self.metadata = {
+            "name": "throng_pursuit_v0",
+            "render_modes": ["rgb_array"],
+            "render_fps": ACTIONS_PER_SECOND,
+        }
         self.render_mode = check_render_mode(render_mode)
         self._batch = pursuit_batch(1, **options)
         self.observation = self._batch.observation
@@ -63,14 +83,18 @@ class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
     def action_space(self, agent: str) -> spaces.Box:
         return self._spaces[agent][1]
 
-    def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[dict[str, Floats], Infos]:
+    def reset(
+        self, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[dict[str, Floats], Infos]:
         if seed is not None:
             self._generator = seeding.np_random(seed)[0]
         seen = self._batch.reset([draw_seed(self._generator)])
         self.agents = list(self.possible_agents)
         return self._by_agent(seen[0]), {agent: {} for agent in self.agents}
 
-    def step(self, actions: dict[str, Floats]) -> tuple[dict[str, Floats], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+    def step(
+        self, actions: dict[str, Floats]
+    ) -> tuple[dict[str, Floats], dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Each of `agents` needs an action. Those of players that have ended are ignored."""
         if unknown := actions.keys() - self._rows.keys():
             raise InvalidValueError(f"there is no player {unknown.pop()!r}")
@@ -78,11 +102,15 @@ class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
         for agent in self.agents:
             if agent not in actions:
                 raise InvalidValueError(f"{agent} has no action")
-            rows[0, self._rows[agent]] = action_array(f"the action of {agent}", actions[agent], (2,))
+            rows[0, self._rows[agent]] = action_array(
+                f"the action of {agent}", actions[agent], (2,)
+            )
         seen, *rest = self._batch.step(rows)
         observations = self._by_agent(seen[0])
         rewards, terminated, truncated = (self._by_agent(part[0].tolist()) for part in rest)
-        self.agents = [agent for agent in self.agents if not (terminated[agent] or truncated[agent])]
+        self.agents = [
+            agent for agent in self.agents if not (terminated[agent] or truncated[agent])
+        ]
         return observations, rewards, terminated, truncated, {agent: {} for agent in observations}
 
     def scripted_actions(self) -> dict[str, Floats]:
