@@ -18,7 +18,7 @@ def fit(network: torch.nn.Module, observations: list[Floats], labels: list[Float
     inputs, targets = (torch.from_numpy(np.concatenate(rows)) for rows in (observations, labels))
     optimiser = torch.optim.Adam(network.parameters(), lr=2e-3)
     for _ in range(EPOCHS):
-        for rows in torch.randperm(len(inputs)).split(512):
+        for rows in torch.split(torch.randperm(len(inputs)), 512):
             optimiser.zero_grad()
             # The absolute error picks one way round a wall, where the square would average both.
             torch.autograd.backward((network(inputs[rows]) - targets[rows]).abs().mean())
@@ -42,7 +42,7 @@ def main() -> None:
     learner.save(folder / "learner.zip")
 
     # The frame's x axis points at the goal.
-    straight = np.tile(np.float32([1, 0]), (options.episodes, 1))
+    straight = np.tile(np.array([1, 0], dtype=np.float32), (options.episodes, 1))
     report("untrained", played_by(untrained), options.episodes)
     report("straight on", lambda *_: straight, options.episodes)
     report("imitation", played_by(export(learner, folder / "navigator.onnx")), options.episodes)

@@ -10,7 +10,7 @@ import throng
 
 
 def main() -> None:
-    options = parse_options(__doc__, steps=2_000_000)
+    options = parse_options(__doc__, steps=1_200_000)
     start, folder = options.out / "imitation", options.out / "reinforcement"
     if not (start / "learner.zip").exists():
         sys.exit(f"there is no {start / 'learner.zip'}; run imitate.py first")

@@ -83,7 +83,7 @@ def share_caught(sides: list[tuple[Team, throng.Network | None]], episodes: int)
 
 
 def main() -> None:
-    options = parse_options(__doc__, steps=4_000_000)
+    options = parse_options(__doc__, steps=2_400_000)
     folder = options.out / "self_play"
     teams = [Team("pursuer", slice(PURSUERS)), Team("evader", slice(PURSUERS, None))]
     learners = [
@@ -113,9 +113,8 @@ def main() -> None:
     simulation = scene.start()
     count = int((simulation.crowds() == 1).sum())
     simulation.step(scene.steps or 0)
-    print(
-        f"{folder / 'pursuit.toml'}: {count - (simulation.crowds() == 1).sum()} of {count} are caught"
-    )
+    caught = count - (simulation.crowds() == 1).sum()
+    print(f"{folder / 'pursuit.toml'}: {caught} of {count} are caught")
 
 
 if __name__ == "__main__":

@@ -110,13 +110,14 @@ def export(learner: PPO, file: Path) -> throng.Network:
     example = torch.zeros(2, *(learner.observation_space.shape or ()))
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
-        torch.onnx.export(
-            actor(learner).eval(),
-            (example,),
-            file,
-            dynamic_shapes=[{0: "agents"}],
-            external_data=False,
+        program = torch.onnx.export(
+            actor(learner).eval(), (example,), dynamic_shapes=[{0: "agents"}]
         )
+    assert program is not None
+    # Its notes for debugging hold the paths of this computer.
+    for node in program.model.graph:
+        node.metadata_props.clear()
+    program.save(file)
     return throng.Network(file)
 
 

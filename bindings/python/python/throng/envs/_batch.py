@@ -121,7 +121,7 @@ class Batch:
     def _shaped(self, flat: NDArray[Any], *more: int) -> NDArray[Any]:
         return flat.reshape(self.num_envs, len(self.players), *more)
 
-    def _spaces(self) -> tuple[spaces.Box, spaces.Box]:
+    def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
         """Those of one player's observations and actions. Only a layer's values have no bound."""
         high = np.inf if self._options.has_scent else 2.0
         return spaces.Box(-2.0, high, (self.observation.size,), np.float32), spaces.Box(

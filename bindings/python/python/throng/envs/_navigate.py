@@ -131,7 +131,9 @@ class NavigateVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]], EzPickle):
         return self._batch.reset(seeds)[:, 0]
 
     def step(self, actions: Floats) -> tuple[Floats, NDArray[Any], Flags, Flags, Info]:
-        results = self._batch.step(action_array("actions", actions, (self.num_envs, 2))[:, None])
+        results: Sequence[NDArray[Any]] = self._batch.step(
+            action_array("actions", actions, (self.num_envs, 2))[:, None]
+        )
         seen, rewards, arrived, truncated = (result[:, 0] for result in results)
         was_over, self._is_over = self._is_over, arrived | truncated
         info: Info = {}

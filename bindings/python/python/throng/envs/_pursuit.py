@@ -44,7 +44,7 @@ class PursuitOptions(CommonOptions, total=False):
 
 
 def pursuit_batch(num_envs: int, **options: Unpack[PursuitOptions]) -> Batch:
-    """So many worlds of `pursuit` as plain arrays, which one call steps. The pursuers come first."""
+    """So many worlds of `pursuit` as plain arrays, with the pursuers first."""
     rest: dict[str, Any] = {"observation": _OBSERVATION, "walls": 3, **options}
     pursuers = whole("pursuers", rest.pop("pursuers", 3), 1, 1000)
     evaders = whole("evaders", rest.pop("evaders", 2), 1, 1000)
@@ -72,15 +72,16 @@ class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
         self.render_mode = check_render_mode(render_mode)
         self._batch = pursuit_batch(1, **options)
         self.observation = self._batch.observation
-        self.possible_agents, self.agents = list(self._batch.players), []
+        self.possible_agents = list(self._batch.players)
+        self.agents: list[str] = []
         self._rows = {agent: row for row, agent in enumerate(self.possible_agents)}
         self._spaces = {agent: self._batch._spaces() for agent in self.possible_agents}
         self._generator = np.random.default_rng()
 
-    def observation_space(self, agent: str) -> spaces.Box:
+    def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self._spaces[agent][0]
 
-    def action_space(self, agent: str) -> spaces.Box:
+    def action_space(self, agent: str) -> spaces.Space[Any]:
         return self._spaces[agent][1]
 
     def reset(
