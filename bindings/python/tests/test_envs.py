@@ -74,6 +74,21 @@ def test_the_script_finds_its_way_on_a_given_map(tmp_path):
     assert arrived.all()
 
 
+def test_on_a_large_map_the_goal_is_near_enough(tmp_path):
+    (tmp_path / "wide.wkt").write_text("POLYGON ((0 0, 400 0, 400 300, 0 300, 0 0))")
+    worlds = gymnasium.make_vec(
+        "throng.envs:throng/Navigate-v0",
+        5,
+        map=tmp_path / "wide.wkt",
+        autoreset_mode="Disabled",
+        max_episode_steps=110,
+    )
+    worlds.reset(seed=1)
+    for _ in range(120):
+        arrived = worlds.step(worlds.scripted_actions())[2]
+    assert arrived.all()
+
+
 def test_each_catch_pays_the_pursuers_and_ends_the_evader():
     env = throng.envs.pursuit(shaping=0, walls=0, size=12)
     env.reset(seed=2)
@@ -87,6 +102,8 @@ def test_each_catch_pays_the_pursuers_and_ends_the_evader():
         totals |= {agent: totals[agent] + reward for agent, reward in rewards.items()}
         ends += [sum(terminated.values())] * any(terminated.values())
         assert not any(truncated.values())
+        assert env.state() in env.state_space
+        assert env.state().reshape(5, -1).any(axis=1).sum() <= len(env.agents)
     assert (list(totals.values()), ends) == ([2, 2, 2, -1, -1], [1, 4])
 
 
@@ -105,6 +122,7 @@ def test_a_picture_shows_walls_and_both_teams():
         ({"walkers": 1.5}, "walkers is 1.5"),
         ({"walkers": 9999}, "9999|9,999"),
         ({"map": "absent.map"}, "cannot read the file"),
+        ({"observation": throng.Observation(values="a")}, "no blackboard"),
         ({"render_mode": "human"}, "render_mode"),
         (
             {"observation": throng.Observation(patches={"layer": "x", "side": 1, "spacing": 1})},

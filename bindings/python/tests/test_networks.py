@@ -1,5 +1,6 @@
 """Inference against onnxruntime, on networks as PyTorch exports them."""
 
+import pickle
 import warnings
 
 import numpy as np
@@ -8,6 +9,7 @@ import onnxruntime
 import pytest
 import torch
 from onnx import TensorProto, helper, numpy_helper
+from stable_baselines3 import PPO, SAC
 from torch import nn
 
 import throng
@@ -104,6 +106,7 @@ class Reference:
 def test_inference_equals_onnxruntime(tmp_path, kind, dynamo, is_batched, record_property):
     file = export(kind, tmp_path / "net.onnx", dynamo=dynamo, is_batched=is_batched)
     network, reference, random = throng.Network(file), Reference(file), np.random.default_rng(1)
+    network = pickle.loads(pickle.dumps(network))
     assert (network.is_perceptron, network.memory) == (kind == "perceptron", 64 * (kind == "lstm"))
     memory, worst = np.zeros((AGENTS, network.memory), np.float32), 0.0
     for _ in range(5):
@@ -217,3 +220,51 @@ def test_a_recurrent_network_needs_its_memory(tmp_path):
             network.run(np.zeros((1, SIZE)), memory=memory)
     with pytest.raises(throng.InvalidValueError, match="must be rows of 36"):
         network.run(np.zeros(SIZE))
+
+
+class Acting(nn.Module):
+    """As the manual of Stable-Baselines3 has users export a policy."""
+
+    def __init__(self, policy, is_deterministic=True):
+        super().__init__()
+        self.policy, self.is_deterministic = policy, is_deterministic
+
+    def forward(self, seen):
+        return self.policy(seen, deterministic=self.is_deterministic)
+
+
+class OverTime(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.lstm = nn.LSTM(44, 2)
+
+    def forward(self, seen):
+        return self.lstm(seen)[0]
+
+
+def traced(module, file, agents=1):
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(module, (torch.zeros(agents, 44),), file, dynamo=False)
+    return throng.Network(file)
+
+
+def test_the_policies_of_stable_baselines_run_on_the_lanes(tmp_path):
+    env, seen = throng.envs.navigate(), torch.randn(AGENTS, 44)
+    ppo, sac = PPO("MlpPolicy", env).policy, SAC("MlpPolicy", env, buffer_size=1).policy.actor
+    for policy, expected in [
+        (ppo, ppo(seen, deterministic=True)[0]),
+        (sac, sac(seen, deterministic=True)),
+    ]:
+        network = traced(Acting(policy), tmp_path / "net.onnx")
+        assert network.is_perceptron
+        np.testing.assert_allclose(network.run(seen), expected.detach(), atol=1e-5)
+        with pytest.raises(throng.InvalidValueError, match="export its deterministic action"):
+            traced(Acting(policy, is_deterministic=False), tmp_path / "net.onnx")
+
+
+def test_a_fixed_first_axis_counts_agents_who_must_stay_apart(tmp_path):
+    module, seen = nn.Sequential(nn.Linear(44, 5), nn.SiLU()), torch.randn(AGENTS, 44)
+    outputs = traced(module, tmp_path / "net.onnx", agents=8).run(seen)
+    np.testing.assert_allclose(outputs, module(seen).detach(), atol=1e-5)
+    with pytest.raises(throng.InvalidValueError, match="depends on the others"):
+        traced(OverTime(), tmp_path / "net.onnx", agents=8)

@@ -19,13 +19,13 @@ impl Simulation {
         self.state.add_policy(policy)
     }
 
-    /// What `agents` observe now, one row after another, as a policy would be given it. `goals` has one for each, or
-    /// is empty for those of their orders. It changes no result of any step.
+    /// What `agents` observe now, one row after another, as a policy would be given it. `goals` has one for each, in
+    /// place of those of their orders. It changes no result of any step.
     pub fn observe(
         &mut self,
         observation: &Observation,
         agents: &[AgentId],
-        goals: &[[f32; 2]],
+        goals: Option<&[[f32; 2]]>,
     ) -> Result<Vec<f32>> {
         self.check_is_sound()?;
         let sensor = Sensor::new(observation, &self.state)?;
@@ -64,7 +64,7 @@ impl Simulation {
         &mut self,
         observation: &Observation,
         agents: &[AgentId],
-        goals: &[[f32; 2]],
+        goals: Option<&[[f32; 2]]>,
         actions: &[[f32; 2]],
     ) -> Result<()> {
         let velocities =
@@ -77,7 +77,7 @@ impl Simulation {
         &self,
         observation: &Observation,
         agents: &[AgentId],
-        goals: &[[f32; 2]],
+        goals: Option<&[[f32; 2]]>,
         velocities: &[[f32; 2]],
     ) -> Result<Vec<[f32; 2]>> {
         self.convert((observation, agents, goals), ("velocity", velocities), Sensor::action)
@@ -85,7 +85,7 @@ impl Simulation {
 
     fn convert(
         &self,
-        (observation, agents, goals): (&Observation, &[AgentId], &[[f32; 2]]),
+        (observation, agents, goals): (&Observation, &[AgentId], Option<&[[f32; 2]]>),
         (what, vectors): (&str, &[[f32; 2]]),
         convert: fn(&Sensor, &Subject<'_>, Vec2) -> Vec2,
     ) -> Result<Vec<[f32; 2]>> {
@@ -115,14 +115,12 @@ struct Cast<'a> {
 }
 
 impl<'a> Cast<'a> {
-    fn new(state: &'a State, agents: &[AgentId], goals: &[[f32; 2]]) -> Result<Self> {
-        if !goals.is_empty() {
-            check_count("goal", goals.len(), agents.len())?;
-        }
+    fn new(state: &'a State, agents: &[AgentId], goals: Option<&[[f32; 2]]>) -> Result<Self> {
+        goals.iter().try_for_each(|goals| check_count("goal", goals.len(), agents.len()))?;
         let views: Vec<_> = state.crowds.iter().map(|crowd| crowd.table.view()).collect();
         let member = |(index, &agent): (usize, &AgentId)| {
             let at = state.slots.locate(agent)?;
-            let given = goals.get(index).map(|&goal| check_point("goal", goal)).transpose();
+            let given = goals.map(|goals| check_point("goal", goals[index])).transpose();
             let own = || views[at.crowd.index()].destination(at.row as usize);
             Ok((at, given.map_err(|error| error.about(agent))?.or_else(own)))
         };

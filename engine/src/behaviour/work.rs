@@ -11,7 +11,7 @@ use super::ports::Bound;
 use crate::learning::Nearby;
 use crate::limits::COORDINATE;
 use crate::state::Texts;
-use crate::state::{Bus, Objects, Request, Rules, Scripts, Shelter, Units, purpose};
+use crate::state::{Bus, Heaps, Objects, Request, Rules, Scripts, Shelter, Units, purpose};
 use crate::store::{Columns, OrderKind, Slots};
 use crate::value::{Raw, unpack_agent};
 use crate::{AgentId, Map, ValueKind};
@@ -27,6 +27,7 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) bus: &'a Bus,
     pub(crate) texts: &'a Texts,
     pub(crate) map: Option<&'a Map>,
+    pub(crate) heaps: &'a Heaps,
     /// `None` between ticks, when leaves are only halted.
     pub(crate) nearby: Option<Nearby<'a>>,
     pub(crate) slots: &'a Slots,

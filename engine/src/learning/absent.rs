@@ -1,14 +1,14 @@
 //! What stands in for tract in a build without it.
 
 use super::network::Sizes;
-use super::onnx::{Graph, Source};
+use super::onnx::Graph;
 use crate::{Error, ErrorKind, Result};
 
 /// There is none.
 pub(super) enum Plan {}
 
 impl Plan {
-    pub(super) fn new(_: &Graph, _: &Source, oddity: &str) -> Result<Self> {
+    pub(super) fn new(_: &Graph, _: &[u8], oddity: &str) -> Result<Self> {
         Err(Error::new(
             ErrorKind::Unsupported,
             format!(

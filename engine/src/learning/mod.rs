@@ -9,9 +9,10 @@ mod onnx;
 mod perceptron;
 mod policy;
 mod sensor;
+mod weights;
 
 pub use network::Network;
 pub use observation::{Frame, Observation, Teams};
 pub use policy::Policy;
 pub(crate) use policy::{Policies, Ready, SavedPolicy};
-pub(crate) use sensor::{Nearby, Scenery, Sensor, Subject};
+pub(crate) use sensor::{FLOOR_GAP, Nearby, Scenery, Sensor, Subject};

@@ -1,18 +1,16 @@
 //! A trained network, read from ONNX.
 
-use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_bytes::ByteBuf;
 use throng_systems::decide::perceptron::Perceptron;
 use throng_systems::math::InstructionSet;
 
 use super::general::Plan;
-use super::onnx::{Graph, Source};
+use super::onnx::Graph;
 use super::perceptron::{Refusal, recognise};
-use crate::error::excerpt;
+use super::weights::take_in;
 use crate::formats::text::read_binary;
 use crate::{Error, Result, Simd};
 
@@ -23,7 +21,7 @@ use crate::{Error, Result, Simd};
 pub struct Network(Arc<Loaded>);
 
 struct Loaded {
-    source: Source,
+    model: Vec<u8>,
     files: Vec<PathBuf>,
     runner: Runner,
     sizes: Sizes,
@@ -47,55 +45,28 @@ impl Network {
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         read_binary(path, |bytes| {
-            let (graph, folder) = (Graph::read(bytes)?, path.parent().unwrap_or(Path::new("")));
-            let (mut weights, mut files) = (BTreeMap::new(), vec![path.to_owned()]);
-            for name in graph.weight_files() {
-                if !Path::new(name)
-                    .components()
-                    .all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
-                {
-                    return Err(Error::format(format!(
-                        "its weights must be in its own folder, which `{}` is not",
-                        excerpt(name)
-                    )));
-                }
-                if !weights.contains_key(name) {
-                    let file = folder.join(name);
-                    weights.insert(
-                        name.to_owned(),
-                        read_binary(&file, |bytes| Ok(ByteBuf::from(bytes)))?,
-                    );
-                    files.push(file);
-                }
-            }
-            Self::new(&graph, Source { model: ByteBuf::from(bytes), weights }, files)
+            Graph::read(bytes)?;
+            let (model, weights) = take_in(bytes, path.parent().unwrap_or(Path::new("")))?;
+            Self::new(model, [path.to_owned()].into_iter().chain(weights).collect())
         })
     }
 
     /// Reads the content of an ONNX file that holds its own weights.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let graph = Graph::read(bytes)?;
-        if let Some(name) = graph.weight_files().next() {
-            return Err(Error::invalid(format!(
-                "the model keeps weights in `{}`, so it must be loaded from its file",
-                excerpt(name)
-            )));
-        }
-        Self::new(
-            &graph,
-            Source { model: ByteBuf::from(bytes), weights: BTreeMap::new() },
-            Vec::new(),
-        )
+        Self::new(bytes.to_vec(), Vec::new())
     }
 
-    pub(super) fn revive(source: Source) -> Result<Self> {
-        Self::new(&Graph::read(&source.model)?, source, Vec::new())
+    /// It as the content of such a file.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.0.model
     }
 
-    fn new(graph: &Graph, source: Source, files: Vec<PathBuf>) -> Result<Self> {
-        let runner = match recognise(graph, &source) {
+    fn new(model: Vec<u8>, files: Vec<PathBuf>) -> Result<Self> {
+        let graph = Graph::read(&model)?;
+        graph.check()?;
+        let runner = match recognise(&graph) {
             Ok(perceptron) => Runner::Lanes(perceptron),
-            Err(Refusal::Has(oddity)) => Runner::General(Plan::new(graph, &source, &oddity)?),
+            Err(Refusal::Has(oddity)) => Runner::General(Plan::new(&graph, &model, &oddity)?),
             Err(Refusal::Faulty(error)) => return Err(error),
         };
         let sizes = match &runner {
@@ -104,7 +75,7 @@ impl Network {
             }
             Runner::General(plan) => plan.sizes(),
         };
-        Ok(Self(Arc::new(Loaded { source, files, runner, sizes })))
+        Ok(Self(Arc::new(Loaded { model, files, runner, sizes })))
     }
 
     /// The numbers that it takes for each agent.
@@ -178,10 +149,6 @@ impl Network {
     /// Those that it was read from.
     pub(crate) fn files(&self) -> &[PathBuf] {
         &self.0.files
-    }
-
-    pub(super) fn source(&self) -> &Source {
-        &self.0.source
     }
 }
 

@@ -1,10 +1,7 @@
 //! As much of ONNX's messages as it takes to tell what a model is. The tags are the format's.
 
-use std::collections::BTreeMap;
-
 use prost::Message;
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
+use rustc_hash::FxHashSet;
 
 use crate::error::excerpt;
 use crate::{Error, Result};
@@ -14,30 +11,14 @@ pub(super) const FLOAT: i32 = 1;
 const INT64: i32 = 7;
 const DOUBLE: i32 = 11;
 
-/// A model's file, and those that hold its weights, by the names that it has for them.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Source {
-    pub(super) model: ByteBuf,
-    pub(super) weights: BTreeMap<String, ByteBuf>,
-}
-
-impl Source {
-    /// The bytes of a tensor whose `external_data` has these keys and values.
-    pub(super) fn stored<'a>(
-        &self,
-        entries: impl Iterator<Item = (&'a str, &'a str)>,
-    ) -> Result<&[u8]> {
-        let entries: BTreeMap<_, _> = entries.collect();
-        let name = entries.get("location").copied().unwrap_or_default();
-        let number = |key| entries.get(key).map(|text| text.parse::<usize>().ok());
-        let part = || {
-            let rest = self.weights.get(name)?.get(number("offset").unwrap_or(Some(0))?..)?;
-            rest.get(..number("length").unwrap_or(Some(rest.len()))?)
-        };
-        part().ok_or_else(|| {
-            Error::format(format!("`{}` lacks weights that the model expects in it", excerpt(name)))
-        })
-    }
+pub(super) fn not_onnx(bytes: &[u8]) -> Error {
+    Error::format(if bytes.starts_with(b"PK") {
+        "this is an archive, such as PyTorch saves; export the network as ONNX"
+    } else if bytes.starts_with(b"version https://git-lfs") {
+        "this is only a pointer of Git LFS; fetch the file with `git lfs pull`"
+    } else {
+        "this is not an ONNX model, or it is cut short"
+    })
 }
 
 #[derive(Message)]
@@ -61,15 +42,10 @@ pub(super) struct Graph {
 impl Graph {
     /// It has at least one input and one output.
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
-        let not_onnx = || {
-            Error::format(if bytes.starts_with(b"PK") {
-                "this is an archive, such as PyTorch saves; export the network as ONNX"
-            } else {
-                "this is not an ONNX model, or it is cut short"
-            })
-        };
-        let mut graph =
-            Model::decode(bytes).ok().and_then(|model| model.graph).ok_or_else(not_onnx)?;
+        let mut graph = Model::decode(bytes)
+            .ok()
+            .and_then(|model| model.graph)
+            .ok_or_else(|| not_onnx(bytes))?;
         // Old exporters list the weights among the inputs.
         graph
             .inputs
@@ -80,10 +56,36 @@ impl Graph {
         Ok(graph)
     }
 
-    /// The names of the files that hold weights, some of them repeated.
-    pub(super) fn weight_files(&self) -> impl Iterator<Item = &str> {
-        let entries = self.initializers.iter().flat_map(|tensor| &tensor.external);
-        entries.filter(|entry| entry.key == "location").map(|entry| entry.value.as_str())
+    /// Refuses what no way of running it could make a policy of.
+    pub(super) fn check(&self) -> Result<()> {
+        if let Some(name) = self.initializers.iter().find_map(|tensor| tensor.external("location"))
+        {
+            return Err(Error::invalid(format!(
+                "the model keeps weights in `{}`, so it must be loaded from its file",
+                excerpt(name)
+            )));
+        }
+        self.initializers.iter().try_for_each(|tensor| tensor.array().map(drop))?;
+        // The first output, and those that renew memory. Nodes come after those that they take from.
+        let renewals = self.outputs.iter().rev().take(self.inputs.len() - 1);
+        let mut needed: FxHashSet<_> =
+            renewals.chain(&self.outputs[..1]).map(|port| &port.name).collect();
+        for node in self.nodes.iter().rev() {
+            if !node.outputs.iter().any(|name| !name.is_empty() && needed.contains(name)) {
+                continue;
+            }
+            if ["Random", "Multinomial", "Bernoulli"]
+                .iter()
+                .any(|start| node.operator.starts_with(start))
+            {
+                return Err(Error::invalid(format!(
+                    "the model draws random numbers by `{}`, so no run could be repeated; export its deterministic action",
+                    excerpt(&node.operator)
+                )));
+            }
+            needed.extend(&node.inputs);
+        }
+        Ok(())
     }
 }
 
@@ -161,10 +163,18 @@ pub(super) struct Array {
 }
 
 impl Tensor {
+    /// What it says about the other file that it is in, if it is.
+    pub(super) fn external(&self, key: &str) -> Option<&str> {
+        self.external.iter().find(|entry| entry.key == key).map(|entry| entry.value.as_str())
+    }
+
+    pub(super) fn rank(&self) -> usize {
+        self.sizes.len()
+    }
+
     /// `None` for a type of element that no perceptron has.
-    pub(super) fn array(&self, source: &Source) -> Result<Option<Array>> {
-        let entries = self.external.iter().map(|entry| (&*entry.key, &*entry.value));
-        let raw = if self.external.is_empty() { &self.raw } else { source.stored(entries)? };
+    pub(super) fn array(&self) -> Result<Option<Array>> {
+        let raw = &self.raw;
         let (fours, eights) =
             (raw.as_chunks().0.iter().copied(), raw.as_chunks().0.iter().copied());
         let values: Vec<f32> = match self.element {

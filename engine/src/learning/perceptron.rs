@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use throng_systems::decide::perceptron::{Activation, Dense, Layer, Perceptron};
 
-use super::onnx::{Array, FLOAT, Graph, Node, Source, Tensor, volume};
+use super::onnx::{Array, FLOAT, Graph, Node, Tensor, volume};
 use crate::Error;
 use crate::error::excerpt;
 use crate::limits::MAX_OBSERVED;
@@ -26,13 +26,12 @@ impl From<Error> for Refusal {
 
 type Found<T> = Result<T, Refusal>;
 
-pub(super) fn recognise(graph: &Graph, source: &Source) -> Found<Perceptron> {
+pub(super) fn recognise(graph: &Graph) -> Found<Perceptron> {
     let [input] = &graph.inputs[..] else { return Err(Refusal::Has("several inputs".into())) };
     let shape = input.shape(MAX_OBSERVED)?;
     // A first axis counts agents, even if the exporter has fixed its size.
     let own = &shape.sizes[usize::from(shape.sizes.len() > 1 && shape.batch.is_none())..];
     let mut reader = Reader {
-        source,
         initializers: graph.initializers.iter().map(|tensor| (&*tensor.name, tensor)).collect(),
         makers: graph
             .nodes
@@ -55,7 +54,9 @@ pub(super) fn recognise(graph: &Graph, source: &Source) -> Found<Perceptron> {
             .ok_or_else(lost)?;
         let mut varying = (0..node.inputs.len())
             .filter_map(|index| Some((index, node.input(index)?)))
-            .filter(|(_, name)| reader.origin(name).is_none());
+            .filter(|(index, name)| {
+                reader.origin(name).is_none() && (&*node.operator, *index) != ("Expand", 1)
+            });
         let (Some((index, earlier)), None) = (varying.next(), varying.next()) else {
             return Err(foreign(node));
         };
@@ -71,7 +72,6 @@ fn foreign(node: &Node) -> Refusal {
 }
 
 struct Reader<'a> {
-    source: &'a Source,
     initializers: FxHashMap<&'a str, &'a Tensor>,
     /// By the name of what each makes.
     makers: FxHashMap<&'a str, &'a Node>,
@@ -107,11 +107,37 @@ impl<'a> Reader<'a> {
         None
     }
 
+    fn is_shape_of_matrix(&self, name: &'a str, hops: usize) -> bool {
+        let measured = self
+            .makers
+            .get(name)
+            .filter(|node| node.operator == "Shape")
+            .and_then(|node| node.input(0));
+        measured.is_some_and(|name| self.is_matrix(name, hops))
+    }
+
+    /// Whether a value surely has at most two axes, as far as so many `hops` back can tell.
+    fn is_matrix(&self, name: &'a str, hops: usize) -> bool {
+        if let Some((tensor, _)) = self.origin(name) {
+            return tensor.rank() <= 2;
+        }
+        let Some((node, hops)) = self.makers.get(name).zip(hops.checked_sub(1)) else {
+            return false;
+        };
+        let mut inputs = (0..3).filter_map(|index| node.input(index));
+        match node.operator.as_str() {
+            "Gemm" => true,
+            "Add" | "Mul" | "Exp" | "Clip" => inputs.all(|name| self.is_matrix(name, hops)),
+            "ConstantOfShape" => inputs.all(|name| self.is_shape_of_matrix(name, hops)),
+            _ => false,
+        }
+    }
+
     /// A constant input of a node, and whether it is to be transposed; `None` if it is left out.
     fn constant(&self, node: &'a Node, index: usize) -> Found<Option<(Array, bool)>> {
         let Some(name) = node.input(index) else { return Ok(None) };
         let (tensor, is_transposed) = self.origin(name).ok_or_else(|| foreign(node))?;
-        Ok(Some((tensor.array(self.source)?.ok_or_else(|| foreign(node))?, is_transposed)))
+        Ok(Some((tensor.array()?.ok_or_else(|| foreign(node))?, is_transposed)))
     }
 
     /// A constant input as one number for each of `width`, which is `default` if it is left out.
@@ -145,6 +171,13 @@ impl<'a> Reader<'a> {
             ("Flatten", 0) if node.whole("axis", 1) == 1 && self.rank > 1 => {
                 (self.rank, self.is_flat) = (2, true)
             }
+            // PyTorch's distributions broadcast their mean against their spread, which changes nothing.
+            ("Expand", 0)
+                if self.rank == 2
+                    && width > 1
+                    && node
+                        .input(1)
+                        .is_some_and(|shape| self.is_shape_of_matrix(shape, MAX_HOPS)) => {}
             ("Reshape", 0) => self.reshape(node)?,
             ("Gemm" | "MatMul", 0) if self.is_flat && node.whole("transA", 0) == 0 => {
                 self.dense(node)?

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use super::onnx::Source;
 use super::{Network, Observation, Sensor};
 use crate::describe::check_name;
 use crate::error::unknown_name;
@@ -42,7 +42,7 @@ pub(crate) struct Policies(Vec<Arc<Ready>>);
 pub(crate) struct SavedPolicy {
     name: String,
     observation: Observation,
-    source: Source,
+    onnx: ByteBuf,
 }
 
 impl Policies {
@@ -59,7 +59,7 @@ impl Policies {
         let saved = |policy: &Arc<Ready>| SavedPolicy {
             name: policy.name.clone(),
             observation: policy.sensor.observation.clone(),
-            source: policy.network.source().clone(),
+            onnx: ByteBuf::from(policy.network.as_bytes()),
         };
         self.0.iter().map(saved).collect()
     }
@@ -84,8 +84,8 @@ impl State {
     }
 
     pub(crate) fn revive_policies(&mut self, saved: Vec<SavedPolicy>) -> Result<()> {
-        saved.into_iter().try_for_each(|SavedPolicy { name, observation, source }| {
-            let network = Network::revive(source)
+        saved.into_iter().try_for_each(|SavedPolicy { name, observation, onnx }| {
+            let network = Network::from_bytes(&onnx)
                 .map_err(|error| error.about(format_args!("the policy `{name}`")))?;
             self.add_policy(Policy { name, observation, network })
         })

@@ -14,7 +14,7 @@ use crate::store::View;
 use crate::{Error, ErrorKind, Result};
 
 /// Metres of height between two agents from which they are on different floors.
-const FLOOR_GAP: f32 = 2.0;
+pub(crate) const FLOOR_GAP: f32 = 2.0;
 /// Velocities are observed up to so many of the observer's top speeds, on each axis.
 const FASTEST: f32 = 2.0;
 

@@ -8,7 +8,7 @@ use tract_onnx::prelude::{
 };
 
 use super::network::Sizes;
-use super::onnx::{Graph, Shape, Source, volume};
+use super::onnx::{Graph, Shape, volume};
 use crate::error::excerpt;
 use crate::limits::MAX_OBSERVED;
 use crate::{Error, ErrorKind, Result};
@@ -51,10 +51,18 @@ impl Input {
 }
 
 impl Plan {
-    pub(super) fn new(graph: &Graph, source: &Source, _oddity: &str) -> Result<Self> {
-        let shapes: Vec<Shape> =
+    pub(super) fn new(graph: &Graph, onnx: &[u8], _oddity: &str) -> Result<Self> {
+        let mut shapes: Vec<Shape> =
             graph.inputs.iter().map(|input| input.shape(MAX_OBSERVED)).collect::<Result<_>>()?;
-        let batch = if shapes.iter().all(|shape| shape.batch.is_some()) { BATCH } else { 1 };
+        let batch = match &mut shapes[..] {
+            // A first axis counts agents, even if the exporter has fixed its size.
+            [Shape { sizes, batch: axis @ None }] if sizes.len() > 1 => {
+                *axis = Some(0);
+                std::mem::replace(&mut sizes[0], 1)
+            }
+            shapes if shapes.iter().all(|shape| shape.batch.is_some()) => BATCH,
+            _ => 1,
+        };
         let inputs: Vec<Input> = shapes.into_iter().map(|shape| Input::new(shape, batch)).collect();
         if graph.outputs.len() < inputs.len() {
             return Err(Error::invalid(format!(
@@ -63,7 +71,7 @@ impl Plan {
                 graph.outputs.len()
             )));
         }
-        let model = guarded("load", || prepare(source, &inputs))?;
+        let model = guarded("load", || prepare(onnx, &inputs))?;
         let mut plan = Self { model, batch, inputs, outputs: 0 };
         if plan.sizes().memory > MAX_MEMORY {
             return Err(Error::invalid(format!(
@@ -71,7 +79,38 @@ impl Plan {
             )));
         }
         plan.outputs = plan.try_out(graph)?;
-        Ok(plan)
+        plan.check_agents_are_apart().map(|()| plan)
+    }
+
+    /// Refuses a model in which one agent's numbers reach another's, as when an LSTM takes the agents' axis for time.
+    fn check_agents_are_apart(&self) -> Result<()> {
+        let (sizes, probe) = (self.sizes(), self.batch / 2);
+        let among = |others: f32| {
+            let number = |index: usize| {
+                if index / sizes.inputs == probe { 0.5 } else { others / (1 + index % 7) as f32 }
+            };
+            let inputs: Vec<f32> = (0..self.batch * sizes.inputs).map(number).collect();
+            let (mut memory, mut outputs) =
+                (vec![0.0; self.batch * sizes.memory], vec![0.0; self.batch * sizes.outputs]);
+            self.run(&inputs, &mut memory, &mut outputs)?;
+            Ok::<_, Error>(
+                [
+                    &outputs[probe * sizes.outputs..][..sizes.outputs],
+                    &memory[probe * sizes.memory..][..sizes.memory],
+                ]
+                .concat(),
+            )
+        };
+        if among(1.0)?
+            .into_iter()
+            .zip(among(-0.5)?)
+            .any(|(a, b)| (a - b).abs() > 1e-6 * (1.0 + a.abs()))
+        {
+            return Err(Error::invalid(
+                "what the model gives one agent depends on the others; does a layer take the agents' axis for time, or for tokens?",
+            ));
+        }
+        Ok(())
     }
 
     /// Checks what it makes of zeros, and returns the number of its outputs for each agent.
@@ -159,18 +198,10 @@ impl Plan {
     }
 }
 
-fn prepare(source: &Source, inputs: &[Input]) -> TractResult<std::sync::Arc<TypedRunnableModel>> {
+fn prepare(mut model: &[u8], inputs: &[Input]) -> TractResult<std::sync::Arc<TypedRunnableModel>> {
     // Exporters' notes on shapes name the open size, which is fixed here.
     let onnx = tract_onnx::onnx().with_ignore_output_shapes(true).with_ignore_value_info(true);
-    let mut proto = onnx.proto_model_for_read(&mut &source.model[..])?;
-    let tensors = proto.graph.iter_mut().flat_map(|graph| &mut graph.initializer);
-    for tensor in tensors.filter(|tensor| !tensor.external_data.is_empty()) {
-        let entries = std::mem::take(&mut tensor.external_data);
-        tensor.raw_data =
-            source.stored(entries.iter().map(|entry| (&*entry.key, &*entry.value)))?.to_vec();
-        tensor.data_location = None;
-    }
-    let mut model = onnx.model_for_proto_model(&proto)?;
+    let mut model = onnx.model_for_read(&mut model)?;
     for (index, input) in inputs.iter().enumerate() {
         model
             .set_input_fact(index, InferenceFact::dt_shape(f32::datum_type(), &input.sizes[..]))?;
@@ -189,10 +220,11 @@ fn guarded<T>(verb: &str, work: impl FnOnce() -> TractResult<T>) -> Result<T> {
 }
 
 fn floats(value: &TValue) -> Result<&[f32]> {
-    value
-        .try_as_plain_ram()
-        .and_then(|plain| plain.as_slice())
-        .map_err(|_| Error::invalid("the model's outputs must be of 32-bit floats"))
+    value.try_as_plain_ram().and_then(|plain| plain.as_slice()).map_err(|_| {
+        Error::invalid(
+            "the model's outputs must be of 32-bit floats; for a choice, export the logits",
+        )
+    })
 }
 
 /// The numbers of an output, which must be so many.

@@ -134,7 +134,11 @@ impl Helmsman<'_, '_> {
             speed: member.speed,
             order: (wish.speed > 0.0)
                 .then(|| wish.velocity_from(member.place, self.flies(), self.dt)),
-            goal: (order.kind != OrderKind::None).then(|| block.view().goal(row)),
+            goal: match order.kind {
+                OrderKind::None => None,
+                OrderKind::Steer => Some(block.view().aim(row)),
+                _ => Some(block.view().goal(row)),
+            },
             mark: self.marks.get(row).copied().flatten().map(|mark| [mark.place, mark.velocity]),
             // Near its goal it leaves the flock, or it would circle there.
             flock: if is_homing { Vec3::ZERO } else { helm.flock },

@@ -32,6 +32,7 @@ impl State {
                 bus,
                 texts,
                 map: navigation.as_ref().map(|navigation| &navigation.map),
+                heaps: &self.heaps,
                 nearby: None,
                 slots: &self.slots,
                 scripts: &self.scripts,

@@ -51,7 +51,7 @@ pub(crate) enum OrderKind {
     Partial,
     /// Stand, because no path leads to the goal.
     Unreachable,
-    /// Head straight for the goal, which a behaviour keeps moving, and never arrive.
+    /// Head straight for the aim, which a behaviour keeps moving, and never arrive.
     Steer,
 }
 

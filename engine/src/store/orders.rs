@@ -49,10 +49,15 @@ impl View<'_> {
         self.lift(row, self.goals[row], |footing| footing.goal_height)
     }
 
-    /// The goal that it has been sent to, whether or not it can get there.
+    /// The goal that it has been sent to, whether or not it can get there, or that a policy guides it to.
     pub(crate) fn destination(&self, row: usize) -> Option<Vec2> {
-        (!matches!(self.orders[row].kind, OrderKind::None | OrderKind::Steer))
-            .then(|| self.goals[row])
+        (self.orders[row].has_goal() || self.is_guided(row)).then(|| self.goals[row])
+    }
+
+    /// Whether it steers for another point than its goal; see [`Columns::guide`].
+    #[inline]
+    fn is_guided(&self, row: usize) -> bool {
+        self.orders[row].kind == OrderKind::Steer && self.goals[row] != self.orders[row].aim
     }
 
     #[inline(always)]
@@ -75,7 +80,7 @@ impl Columns<'_> {
 
     /// Has it head straight for `point`. If it did so already, it keeps its standing in a jam.
     pub(crate) fn steer(&mut self, row: usize, point: Vec3, pace: f32) {
-        if self.orders[row].kind != OrderKind::Steer {
+        if self.orders[row].kind != OrderKind::Steer || self.view().is_guided(row) {
             return self.give(row, OrderKind::Steer, point, pace);
         }
         self.orders[row].pace = pace;
@@ -84,11 +89,28 @@ impl Columns<'_> {
 
     /// Has it keep to a velocity, up to its top speed.
     pub(crate) fn keep_to(&mut self, row: usize, velocity: Vec2) {
+        let (point, pace) = self.course(row, velocity);
+        self.steer(row, point, pace);
+    }
+
+    /// As [`Self::keep_to`], but it has a goal meanwhile, and what that stands for.
+    pub(crate) fn guide(&mut self, row: usize, velocity: Vec2, (goal, errand): (Vec3, Errand)) {
+        let (point, pace) = self.course(row, velocity);
+        if self.orders[row].kind != OrderKind::Steer {
+            self.give(row, OrderKind::Steer, goal, pace);
+        }
+        (self.orders[row].pace, self.struggles[row].errand) = (pace, errand);
+        self.set_goal(row, goal);
+        self.set_aim(row, point);
+    }
+
+    /// The point to head for and the pace that make a velocity.
+    fn course(&self, row: usize, velocity: Vec2) -> (Vec3, f32) {
         let top = self.physiques[row].max_speed;
         // Not clamped to the world, which would bend the direction.
         let reach = (FAR_AHEAD * top).min(COORDINATE.most());
         let point = self.view().place(row) + velocity.normalize_or(Vec2::X).extend(0.0) * reach;
-        self.steer(row, point, if top > 0.0 { (velocity.length() / top).min(1.0) } else { 0.0 });
+        (point, if top > 0.0 { (velocity.length() / top).min(1.0) } else { 0.0 })
     }
 
     /// Has it travel to `goal` at full pace, which changes nothing if that is its goal already.

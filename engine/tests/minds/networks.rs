@@ -151,7 +151,13 @@ fn weights_beside_a_model_are_read_and_those_elsewhere_are_not() {
     assert_says(Network::load(&file), "`net.data` lacks weights");
     std::fs::write(folder.path().join("net.data"), bytemuck::cast_slice(&[9.0_f32, 2.0, 3.0, 9.0]))
         .unwrap();
-    assert_eq!(Network::load(&file).unwrap().run(&[1.0, 10.0], &mut []).unwrap(), [2.0, 30.0]);
+    assert_eq!(
+        Network::from_bytes(Network::load(&file).unwrap().as_bytes())
+            .unwrap()
+            .run(&[1.0, 10.0], &mut [])
+            .unwrap(),
+        [2.0, 30.0]
+    );
     assert_says(
         Network::from_bytes(&std::fs::read(&file).unwrap()),
         "must be loaded from its file",
@@ -169,6 +175,10 @@ fn a_faulty_model_is_refused_with_its_cause() {
     assert_says(read(Chain::new(2).then("Add", &[(&[2], &[f32::NAN; 2])])), "holds NaN");
     assert_says(read(Chain::new(1 << 20)), "has more than 16384 numbers");
     assert_says(Chain::new(2).network().run(&[0.0; 3], &mut []), "takes 2 inputs");
+    assert_says(
+        read(Chain::new(2).then("RandomNormalLike", &[]).then("Tanh", &[])),
+        "export its deterministic action",
+    );
     let other = read(Chain::new(2).then("Sin", &[]));
     if cfg!(feature = "tract") {
         assert!(!other.unwrap().is_perceptron());

@@ -28,7 +28,7 @@ fn neighbours_are_those_that_brute_force_finds() {
         let states: Vec<_> = agents.iter().map(|&agent| simulation.agent(agent).unwrap()).collect();
         for teams in [Teams::All, Teams::Own, Teams::Others] {
             let observation = Observation::default().neighbours(9, range, teams);
-            let rows = simulation.observe(&observation, &agents, &[]).unwrap();
+            let rows = simulation.observe(&observation, &agents, None).unwrap();
             for (own, row) in states.iter().zip(rows.chunks(45)) {
                 let offset = |other: &AgentState| {
                     [0, 1].map(|axis| other.position[axis] - own.position[axis])
@@ -81,7 +81,7 @@ fn each_part_is_in_its_place_and_in_the_frame() {
         .goal(20.0)
         .velocity();
 
-    let seen = simulation.observe(&parts, &[agent], &[[17.5, 15.5]]).unwrap();
+    let seen = simulation.observe(&parts, &[agent], Some(&[[17.5, 15.5]])).unwrap();
     assert_close(
         &seen,
         &[
@@ -95,7 +95,7 @@ fn each_part_is_in_its_place_and_in_the_frame() {
         .concat(),
     );
     let turned = parts.frame(Frame::Goal);
-    let seen = simulation.observe(&turned, &[agent], &[[17.5, 15.5]]).unwrap();
+    let seen = simulation.observe(&turned, &[agent], Some(&[[17.5, 15.5]])).unwrap();
     assert_close(
         &seen,
         &[
@@ -109,7 +109,7 @@ fn each_part_is_in_its_place_and_in_the_frame() {
         .concat(),
     );
     simulation.move_to(agent, [17.5, 15.5]).unwrap();
-    assert_eq!(simulation.observe(&turned, &[agent], &[]).unwrap(), seen);
+    assert_eq!(simulation.observe(&turned, &[agent], None).unwrap(), seen);
 }
 
 #[test]
@@ -125,14 +125,14 @@ fn an_action_is_a_velocity_in_the_frame_and_in_top_speeds() {
         ([0.0; 2], [0.0; 2]),
     ] {
         simulation.teleport(agent, [0.0; 2]).unwrap();
-        simulation.act(&observation, &[agent], &north, &[action]).unwrap();
+        simulation.act(&observation, &[agent], Some(&north), &[action]).unwrap();
         run(&mut simulation, 2);
         // Agents bear right a little, to break ties.
         let [x, y] = simulation.agent(agent).unwrap().velocity;
         assert!((x - velocity[0]).hypot(y - velocity[1]) < 0.02, "{x}, {y} for {velocity:?}");
     }
     assert_close(
-        &simulation.actions_for(&observation, &[agent], &north, &[[-1.0, 0.0]]).unwrap()[0],
+        &simulation.actions_for(&observation, &[agent], Some(&north), &[[-1.0, 0.0]]).unwrap()[0],
         &[0.0, 0.5],
     );
 }
@@ -146,7 +146,7 @@ fn observing_changes_no_step() {
         for _ in 0..20 {
             if observes {
                 simulation
-                    .observe(&Observation::default().neighbours(3, 5.0, Teams::All), &agents, &[])
+                    .observe(&Observation::default().neighbours(3, 5.0, Teams::All), &agents, None)
                     .unwrap();
             }
             run(&mut simulation, 1);
@@ -169,14 +169,14 @@ fn bad_observations_and_actions_are_refused() {
         (own().patch("heat", 3, 1.0), "`heat`"),
         (own().value("fear"), "has no tree"),
     ] {
-        assert_says(simulation.observe(&observation, &agents, &[]), cause);
+        assert_says(simulation.observe(&observation, &agents, None), cause);
     }
     assert_says(
-        simulation.observe(&own(), &agents, &[[0.0; 2]; 2]),
+        simulation.observe(&own(), &agents, Some(&[[0.0; 2]; 2])),
         "needs one goal, but there are 2",
     );
-    assert_says(simulation.act(&own(), &agents, &[], &[]), "needs one action");
-    assert_says(simulation.act(&own(), &agents, &[], &[[f32::NAN, 0.0]]), "action is NaN");
+    assert_says(simulation.act(&own(), &agents, None, &[]), "needs one action");
+    assert_says(simulation.act(&own(), &agents, None, &[[f32::NAN, 0.0]]), "action is NaN");
     assert_says(Observation::from_toml("rays = { count = 4 }"), "`range`");
     assert_says(
         Observation::from_toml("velocity = true\nframe = \"gaol\""),

@@ -71,9 +71,9 @@ fn a_policy_in_the_tick_does_what_a_training_loop_does() {
         for _ in 0..30 {
             if !is_inside {
                 let actions = network
-                    .run(&simulation.observe(&observation, &agents, &goals).unwrap(), &mut [])
+                    .run(&simulation.observe(&observation, &agents, Some(&goals)).unwrap(), &mut [])
                     .unwrap();
-                simulation.act(&observation, &agents, &goals, actions.as_chunks().0).unwrap();
+                simulation.act(&observation, &agents, Some(&goals), actions.as_chunks().0).unwrap();
             }
             run(&mut simulation, 1);
         }
@@ -123,6 +123,95 @@ fn a_crowd_with_a_policy_takes_orders_and_arrives() {
     simulation.stop(agent).unwrap();
     run(&mut simulation, 5);
     assert_eq!(simulation.agent(agent).unwrap().velocity, [0.0; 2]);
+}
+
+/// A hall of 30 by 20 m with the policy `homing`.
+fn hall() -> Simulation {
+    let map = Map::from_wkt("POLYGON ((0 0, 30 0, 30 20, 0 20, 0 0))").unwrap();
+    let mut simulation = Simulation::new(Settings::default().dt(0.1).threads(1).map(map)).unwrap();
+    simulation.add_policy(homing()).unwrap();
+    simulation
+}
+
+#[test]
+fn its_goal_is_there_for_all_to_see_until_the_host_overrules_it() {
+    let mut simulation = hall();
+    let agent = add(&mut simulation, Crowd::default().policy("homing"), [2.0, 10.0]);
+    simulation.move_to(agent, [25.0, 10.0]).unwrap();
+    run(&mut simulation, 10);
+    assert_eq!(simulation.agent(agent).unwrap().goal, Some([25.0, 10.0]));
+    assert!(
+        simulation.observe(&Observation::default().goal(5.0), &[agent], None).unwrap()[0] > 0.99
+    );
+    simulation.move_at(agent, [0.0, 1.0]).unwrap();
+    run(&mut simulation, 10);
+    assert!(simulation.agent(agent).unwrap().velocity[1] > 0.99);
+}
+
+#[test]
+fn all_leave_by_an_exit_and_choose_another_when_it_is_shut() {
+    let mut simulation = hall();
+    let far = simulation
+        .add_exit(Exit::named("far", Outline::rectangle([28.0, 8.0], [30.0, 12.0])))
+        .unwrap();
+    simulation.add_exit(Exit::named("near", Outline::rectangle([0.0, 8.0], [1.0, 12.0]))).unwrap();
+    let crowd = simulation.add_crowd(Crowd::default().policy("homing").all_exits()).unwrap();
+    simulation.scatter(crowd, Scatter::count(40).area([8.0, 1.0], [13.0, 19.0])).unwrap();
+    run(&mut simulation, 10);
+    simulation.add_obstacle(Obstacle::new(Outline::rectangle([3.0, -1.0], [4.0, 21.0]))).unwrap();
+    let events = events_of(&mut simulation, 600);
+    assert!(events.iter().all(|event| !matches!(event, Event::Arrived { .. })));
+    assert_eq!(
+        events
+            .iter()
+            .filter(|event| matches!(event, Event::Exited { exit, .. } if *exit == far))
+            .count(),
+        40
+    );
+}
+
+#[test]
+fn it_arrives_as_any_agent_does_and_never_through_a_wall() {
+    let mut simulation = hall();
+    simulation.add_obstacle(Obstacle::new(Outline::rectangle([3.0, 1.0], [3.2, 19.0]))).unwrap();
+    let walled_off = add(
+        &mut simulation,
+        alert("<Sequence><FollowPolicy policy=\"homing\" goal=\"3.6;10\"/><Despawn/></Sequence>"),
+        [1.0, 10.0],
+    );
+    let [lost, easy] =
+        [([9.0, 1.0], [-5.0, 1.0]), ([6.0, 19.0], [29.0, 19.0])].map(|(start, goal)| {
+            let agent =
+                add(&mut simulation, Crowd::default().policy("homing").arrival_radius(10.0), start);
+            simulation.move_to(agent, goal).map(|()| agent).unwrap()
+        });
+    let crowd = simulation.add_crowd(Crowd::default().policy("homing")).unwrap();
+    let heap = simulation
+        .scatter(crowd, Scatter::count(60).area([6.0, 3.0], [14.0, 15.0]).goal([22.0, 9.0]))
+        .unwrap();
+    run(&mut simulation, 500);
+    let status = |agent| simulation.agent(agent).unwrap().status;
+    assert_eq!(
+        [walled_off, lost, easy].map(status),
+        [Status::Moving, Status::Unreachable, Status::Arrived]
+    );
+    assert!(distance(&simulation, easy, [29.0, 19.0]) > 9.0);
+    assert!(heap.iter().all(|&agent| status(agent) == Status::Arrived));
+}
+
+#[test]
+fn a_goal_on_another_floor_is_not_reached_from_below() {
+    let level =
+        BakedLevel::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/ramp-v1.navmesh")).unwrap();
+    let map = Map::from_baked(&level).unwrap();
+    let start = map.random_place(0.3, 1).unwrap().unwrap();
+    let [x, y] = start.xy();
+    let mut simulation = Simulation::new(Settings::default().dt(0.1).map(map)).unwrap();
+    simulation.add_policy(homing()).unwrap();
+    let crowd = simulation.add_crowd(Crowd::default().policy("homing")).unwrap();
+    let above = Place::xyz([x + 1.5, y, start.height().unwrap() + 30.0]);
+    simulation.spawn(crowd, Agent::at(start).goal(above)).unwrap();
+    assert!(matches!(events_of(&mut simulation, 60)[..], [Event::Unreachable { .. }]));
 }
 
 #[test]

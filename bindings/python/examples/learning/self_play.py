@@ -46,9 +46,8 @@ class Sparring(Bridge):
         newest = len(self.rival.pool) - 1
         drawn = np.minimum(self.random.integers(2 * newest + 1, size=WORLDS), newest)
         self.opponents[mask] = drawn[mask]
-        self.seen = self.worlds.reset(
-            [int(self.random.integers(2**63)) if is_new else None for is_new in mask]
-        )
+        seeds = [int(self.random.integers(2**63)) if is_new else None for is_new in mask]
+        self.seen, _ = self.worlds.reset(seed=seeds)
         return self.flat(self.seen)
 
     def reset(self) -> Floats:
@@ -62,7 +61,7 @@ class Sparring(Bridge):
             joint[worlds, self.rival.players] = self.rival.act(
                 self.rival.pool[index], self.seen[worlds]
             )
-        last, rewards, caught, truncated = self.worlds.step(joint)
+        last, rewards, caught, truncated, _ = self.worlds.step(joint)
         is_over = (caught | truncated).any(axis=1)
         ended = np.repeat(is_over, self.size)
         return self.begin(is_over), self.flat(rewards), ended, ~self.flat(caught), self.flat(last)
@@ -71,13 +70,13 @@ class Sparring(Bridge):
 def share_caught(sides: list[tuple[Team, throng.Network | None]], episodes: int) -> float:
     """Of the evaders, in worlds that no training has seen. A team without a network is scripted."""
     worlds = throng.envs.pursuit_batch(episodes, pursuers=PURSUERS, evaders=EVADERS)
-    seen = worlds.reset(range(TEST_SEED, TEST_SEED + episodes))
+    seen, _ = worlds.reset(seed=TEST_SEED)
     joint = np.zeros((episodes, PURSUERS + EVADERS, 2), dtype=np.float32)
     while True:
         for team, network in sides:
             own = team.act(network, seen) if network else worlds.scripted_actions()[:, team.players]
             joint[:, team.players] = own
-        seen, _, caught, truncated = worlds.step(joint)
+        seen, _, caught, truncated, _ = worlds.step(joint)
         if (caught | truncated).all():
             return float(caught[:, PURSUERS:].mean())
 

@@ -1,5 +1,7 @@
 //! What the training tasks share: their ground, their clock, and the form of an episode.
 
+use std::ops::Range;
+
 use fastrand::Rng;
 use glam::Vec2;
 use throng::{
@@ -101,12 +103,19 @@ impl Stage {
         if self.has_scent { crowd.scent(SCENT, 1.0) } else { crowd }
     }
 
-    /// A random spot that can be reached from all `others`, and is at least `gap` metres from each.
-    pub(super) fn spot(&mut self, others: &[Vec2], gap: f32) -> Result<Vec2> {
+    /// A random spot that can be reached from all `others`, and whose metres from the first are in `gaps`. It is no nearer to any other.
+    pub(super) fn spot(&mut self, others: &[Vec2], gaps: Range<f32>) -> Result<Vec2> {
         for _ in 0..1000 {
-            let Some(place) = self.map.random_place(RADIUS, self.random.u64(..))? else { break };
+            let (seed, [low, high]) = (self.random.u64(..), self.map.bounds().map(Vec2::from));
+            let place = match others.first().filter(|_| low.distance(high) > gaps.end + 1.0) {
+                Some(first) => {
+                    self.map.random_place_near(first.to_array(), gaps.end, RADIUS, seed)?
+                }
+                None => self.map.random_place(RADIUS, seed)?,
+            };
+            let Some(place) = place else { break };
             let spot = Vec2::from(place.xy());
-            let is_clear = others.iter().all(|other| other.distance(spot) >= gap);
+            let is_clear = others.iter().all(|other| other.distance(spot) >= gaps.start);
             if is_clear
                 && others
                     .first()
@@ -146,7 +155,7 @@ impl Stage {
     pub(super) fn act(
         &mut self,
         agents: &[AgentId],
-        goals: &[[f32; 2]],
+        goals: Option<&[[f32; 2]]>,
         actions: &[[f32; 2]],
     ) -> Result<()> {
         self.simulation.act(&self.observation, agents, goals, actions)?;
@@ -157,7 +166,7 @@ impl Stage {
     pub(super) fn heading(
         &self,
         agent: AgentId,
-        goals: &[[f32; 2]],
+        goals: Option<&[[f32; 2]]>,
         direction: Vec2,
     ) -> Result<[f32; 2]> {
         let velocity = direction * self.simulation.agent(agent)?.speed;

@@ -9,6 +9,8 @@ use super::arena::{Arena, Episode, Stage, Task};
 const REACH: f32 = 1.0;
 /// The least distance of the goal, as a share of the map's longer side.
 const LEAST_TRIP: f32 = 0.3;
+/// Metres in a straight line; the default `max_steps` allows for 42.
+const LONGEST_TRIP: f32 = 28.0;
 /// Rewards for a metre less to walk, for a step, and for arriving.
 const PER_METRE: f32 = 0.1;
 const PER_STEP: f32 = -0.01;
@@ -34,10 +36,10 @@ impl Task for Navigate {
     fn begin(&self, arena: &Arena, seed: u64) -> Result<Box<dyn Episode>> {
         let mut stage = Stage::new(arena, seed)?;
         let [low, high] = stage.map.bounds().map(Vec2::from);
-        let gap = (LEAST_TRIP * (high - low).max_element()).max(2.0 * REACH);
+        let gap = (LEAST_TRIP * (high - low).max_element()).clamp(2.0 * REACH, LONGEST_TRIP / 2.0);
         let [start, goal] = stage.retry(|stage| {
-            let start = stage.spot(&[], 0.0)?;
-            Ok([start, stage.spot(&[start], gap)?])
+            let start = stage.spot(&[], 0.0..LONGEST_TRIP)?;
+            Ok([start, stage.spot(&[start], gap..LONGEST_TRIP)?])
         })?;
         let own = stage.simulation.add_crowd(Crowd::default())?;
         let player = stage.simulation.spawn(own, Agent::at(start.to_array()))?;
@@ -68,7 +70,7 @@ impl Episode for Trip {
         rows.copy_from_slice(&simulation.observe(
             observation,
             &[self.player],
-            &[self.goal.into()],
+            Some(&[self.goal.into()]),
         )?);
         Ok(())
     }
@@ -79,7 +81,7 @@ impl Episode for Trip {
         rewards: &mut [f32],
         ended: &mut [bool],
     ) -> Result<()> {
-        self.stage.act(&[self.player], &[self.goal.into()], actions)?;
+        self.stage.act(&[self.player], Some(&[self.goal.into()]), actions)?;
         let position = self.stage.position(self.player)?;
         let before = std::mem::replace(&mut self.to_walk, self.stage.way(position, self.goal)?.0);
         ended[0] = self.to_walk <= REACH;
@@ -90,7 +92,7 @@ impl Episode for Trip {
 
     fn scripted(&mut self, actions: &mut [[f32; 2]]) -> Result<()> {
         let (_, direction) = self.stage.way(self.stage.position(self.player)?, self.goal)?;
-        actions[0] = self.stage.heading(self.player, &[self.goal.into()], direction)?;
+        actions[0] = self.stage.heading(self.player, Some(&[self.goal.into()]), direction)?;
         Ok(())
     }
 

@@ -12,6 +12,8 @@ use crate::error::{Failure, Fallible, guarded};
 use crate::records::{Points, point_array};
 use crate::simulation::Simulation;
 
+/// `None` for those of the agents' orders.
+type Goals = Option<Vec<[f32; 2]>>;
 type Rows<'py> = Bound<'py, PyArray2<f32>>;
 
 fn rows(py: Python<'_>, numbers: Vec<f32>, shape: [usize; 2]) -> Fallible<Rows<'_>> {
@@ -77,16 +79,24 @@ impl Observation {
     }
 }
 
-/// A trained network, read from an ONNX file, that runs as it would in the engine.
+/// A trained network, read from an ONNX file or its bytes, that runs as it would in the engine.
 #[pyclass(frozen, module = "throng")]
 pub(crate) struct Network(throng::Network);
 
 #[pymethods]
 impl Network {
     #[new]
-    #[pyo3(signature = (file, /))]
-    fn new(py: Python<'_>, file: PathBuf) -> Fallible<Self> {
+    #[pyo3(signature = (source, /))]
+    fn new(py: Python<'_>, source: &Bound<'_, PyAny>) -> Fallible<Self> {
+        if let Ok(bytes) = source.extract::<&[u8]>() {
+            return py.detach(|| guarded(|| Ok(Self(throng::Network::from_bytes(bytes)?))));
+        }
+        let file: PathBuf = source.extract()?;
         py.detach(|| guarded(|| Ok(Self(throng::Network::load(file)?))))
+    }
+
+    fn __getnewargs__(&self) -> (&[u8],) {
+        (self.0.as_bytes(),)
     }
 
     /// The numbers that it takes for each agent.
@@ -162,15 +172,14 @@ impl Network {
     }
 }
 
-/// Agents and their goals, of which there are none if they are to be those of their orders.
 fn cast(
     agents: &Bound<'_, PyAny>,
     goals: Option<&Bound<'_, PyAny>>,
-) -> Fallible<(Vec<AgentId>, Vec<[f32; 2]>)> {
+) -> Fallible<(Vec<AgentId>, Goals)> {
     let agents = agent_ids(agents)?;
     let goals =
         goals.map(|goals| for_each_agent("goals", goals, agents.len(), points)).transpose()?;
-    Ok((agents, goals.unwrap_or_default()))
+    Ok((agents, goals))
 }
 
 #[pymethods]
@@ -198,8 +207,8 @@ impl Simulation {
     ) -> Fallible<Rows<'py>> {
         self.check_can_step()?;
         let ((agents, goals), parts) = (cast(agents, goals)?, &observation.parts);
-        let numbers =
-            self.detached(py, |world| Ok(world.engine.observe(parts, &agents, &goals)?))?;
+        let numbers = self
+            .detached(py, |world| Ok(world.engine.observe(parts, &agents, goals.as_deref())?))?;
         rows(py, numbers, [agents.len(), parts.size()])
     }
 
@@ -216,7 +225,7 @@ impl Simulation {
         let (agents, goals) = cast(agents, goals)?;
         let actions = for_each_agent("actions", actions, agents.len(), points)?;
         self.with(py, |world| {
-            Ok(world.engine.act(&observation.parts, &agents, &goals, &actions)?)
+            Ok(world.engine.act(&observation.parts, &agents, goals.as_deref(), &actions)?)
         })
     }
 
@@ -233,7 +242,12 @@ impl Simulation {
         let (agents, goals) = cast(agents, goals)?;
         let velocities = for_each_agent("velocities", velocities, agents.len(), points)?;
         let actions = self.with(py, |world| {
-            Ok(world.engine.actions_for(&observation.parts, &agents, &goals, &velocities)?)
+            Ok(world.engine.actions_for(
+                &observation.parts,
+                &agents,
+                goals.as_deref(),
+                &velocities,
+            )?)
         })?;
         Ok(point_array(py, actions)?)
     }

@@ -1,6 +1,7 @@
 //! Pursuers have to catch faster evaders.
 
 use std::f32::consts::TAU;
+use std::ops::Range;
 
 use glam::Vec2;
 use throng::{Agent, AgentId, Crowd, Result};
@@ -9,8 +10,8 @@ use super::arena::{Arena, Episode, Stage, Task};
 
 /// Metres between centres at which an evader is caught.
 const CATCH: f32 = 0.8;
-/// Metres between any two at the start.
-const START_GAP: f32 = 2.0;
+/// At the start, the least metres between any two, and the most from the first.
+const START_GAPS: Range<f32> = 2.0..28.0;
 /// The reward for a catch, for each pursuer; the evader loses as much.
 const PER_CATCH: f32 = 1.0;
 /// A scripted evader weighs so many directions, up to so many metres along each.
@@ -37,7 +38,7 @@ impl Task for Pursuit {
         let mut stage = Stage::new(arena, seed)?;
         let positions = stage.retry(|stage| {
             (0..self.players()).try_fold(Vec::new(), |mut spots, _| {
-                spots.push(stage.spot(&spots, START_GAP)?);
+                spots.push(stage.spot(&spots, START_GAPS)?);
                 Ok(spots)
             })
         })?;
@@ -133,7 +134,7 @@ impl Episode for Chase {
         let (agents, Stage { simulation, observation, .. }) = (self.live_agents(), &mut self.stage);
         let size = observation.size();
         for (&player, row) in
-            self.live.iter().zip(simulation.observe(observation, &agents, &[])?.chunks(size))
+            self.live.iter().zip(simulation.observe(observation, &agents, None)?.chunks(size))
         {
             rows[player * size..][..size].copy_from_slice(row);
         }
@@ -148,7 +149,7 @@ impl Episode for Chase {
     ) -> Result<()> {
         let (before, actions): (_, Vec<_>) =
             (self.gaps(), self.live.iter().map(|&player| actions[player]).collect());
-        self.stage.act(&self.live_agents(), &[], &actions)?;
+        self.stage.act(&self.live_agents(), None, &actions)?;
         for &player in &self.live {
             self.positions[player] = self.stage.position(self.agents[player])?;
         }
@@ -175,7 +176,7 @@ impl Episode for Chase {
                 true => self.stage.way(from, self.nearest_opponent(player, from))?.1,
                 false => self.escape(player)?,
             };
-            actions[player] = self.stage.heading(self.agents[player], &[], direction)?;
+            actions[player] = self.stage.heading(self.agents[player], None, direction)?;
         }
         Ok(())
     }

@@ -75,6 +75,9 @@ impl Worlds {
             .map(Map::load)
             .transpose()?
             .map_or(Ground::Random { size, walls }, Ground::Given);
+        if matches!(&ground, Ground::Given(map) if map.heights().is_some()) {
+            return Err(Failure::invalid("the map has heights, but these tasks need a flat one"));
+        }
         let world = |_| World {
             episode: None,
             steps: 0,

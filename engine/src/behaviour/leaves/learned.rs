@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use throng_systems::decide::{BLOCK, Call, Verdict};
-use throng_systems::math::{Vec2, set_bits};
+use throng_systems::math::{Vec2, Vec3, set_bits};
+use throng_systems::nav::Terrain;
 
 use super::{BuiltIn, CHOSEN, Run, leaf, metres, output, point};
 use crate::behaviour::ports::{Bound, Form, Keys, Port};
 use crate::behaviour::work::{Work, each, succeed};
-use crate::learning::{Ready, Scenery, Subject};
-use crate::limits::NUMBER;
+use crate::learning::{FLOOR_GAP, Ready, Scenery, Sensor, Subject};
+use crate::limits::{COORDINATE, NUMBER};
 use crate::state::Request;
-use crate::store::{OrderKind, View};
+use crate::store::{Errand, OrderKind, View, goal_key};
 use crate::{Error, Event, Result, ValueKind};
 
 pub(in crate::behaviour) const POLICY: Port<'_> =
@@ -170,61 +171,119 @@ fn ask(work: &mut Work<'_>, agents: u64) -> Verdict {
     Verdict { success: agents & !failure, failure, ..Verdict::default() }
 }
 
+/// A `FollowPolicy`. Its hidden port has the aim that it last gave, by which it knows its own order.
+#[derive(Clone, Copy)]
+struct Follower {
+    goal: Bound,
+    reach: Bound,
+    aim: Bound,
+    /// Whether it takes an order to travel over, and hands that back when it ends.
+    adopts: bool,
+}
+
+impl Follower {
+    fn is_steering(self, work: &Work<'_>, lane: usize) -> bool {
+        let order = &work.columns.orders[lane];
+        order.kind == OrderKind::Steer && work.point(self.aim, lane) == Some(order.aim)
+    }
+
+    /// With its height, or NaN for none.
+    fn goal(self, work: &Work<'_>, lane: usize) -> Option<Vec3> {
+        let view = work.columns.view();
+        match self.adopts {
+            true => view.destination(lane).map(|_| view.goal(lane)),
+            false => work
+                .point(self.goal, lane)
+                .map(|goal| goal.map(|part| COORDINATE.clamp(part)).extend(f32::NAN)),
+        }
+    }
+
+    /// How it ends, if it does.
+    fn outcome(self, work: &Work<'_>, lane: usize) -> Option<bool> {
+        let Some(goal) = self.goal(work, lane) else {
+            return (self.adopts || !matches!(self.goal, Bound::Absent)).then_some(false);
+        };
+        let (place, radius) =
+            (work.columns.view().place(lane), work.columns.physiques[lane].radius);
+        let (terrain, heaps, mut reach) =
+            (work.world.terrain, work.world.heaps, work.number(self.reach, lane));
+        if self.adopts {
+            match work.columns.orders[lane].kind {
+                OrderKind::Arrived => return Some(true),
+                OrderKind::Unreachable | OrderKind::Partial => return Some(false),
+                // The order's own search then tells the host.
+                _ if terrain.is_some_and(|terrain| !terrain.connects(place, goal, radius)) => {
+                    return Some(false);
+                }
+                _ => {}
+            }
+            let heap = goal_key(goal.truncate());
+            reach += if heaps.has(heap) { heaps.reach(heap, radius) } else { 0.0 };
+            reach = reach.max(work.rules.arrival_radius);
+        }
+        let goal = if goal.z.is_nan() { goal.with_z(place.z) } else { goal };
+        let is_near = place.truncate().distance(goal.truncate()) <= reach
+            && (place.z - goal.z).abs() < FLOOR_GAP;
+        let is_in_sight = |terrain: &Terrain| {
+            terrain
+                .raycast(place, goal)
+                .is_none_or(|hit| hit.point.truncate().distance(goal.truncate()) <= radius)
+        };
+        (is_near && terrain.is_none_or(is_in_sight)).then_some(true)
+    }
+
+    fn act(self, work: &mut Work<'_>, lane: usize, sensor: &Sensor, action: Vec2) {
+        let (goal, view) = (self.goal(work, lane), work.columns.view());
+        let velocity =
+            sensor.velocity(&subject(work, &view, lane, goal.map(Vec3::truncate)), action);
+        let errand = if self.adopts { view.struggles[lane].errand } else { Errand::Goal };
+        match goal {
+            Some(goal) => work.columns.guide(lane, velocity, (goal, errand)),
+            None => work.columns.keep_to(lane, velocity),
+        }
+        work.store(self.aim, lane, work.columns.orders[lane].aim);
+    }
+
+    fn let_go(self, work: &mut Work<'_>, lane: usize) {
+        match (self.is_steering(work, lane), self.adopts) {
+            (true, true) => {
+                work.columns.orders[lane].pace = 1.0;
+                work.columns.renew(lane);
+            }
+            (true, false) => work.stop(lane),
+            (false, _) => {}
+        }
+    }
+}
+
 fn follow(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
-    let ([_, port, reach, chosen], leaf) = (work.ports(), work.leaf);
+    let ([_, goal, reach, aim], leaf) = (work.ports(), work.leaf);
     let Some(policy) = &leaf.policy else { return each(agents, |_| Some(false)) };
     let Ready { sensor, network, .. } = &*policy.ready;
-    let has_port = !matches!(port, Bound::Absent);
-    // It takes an order to travel over, and hands it back when it ends.
-    let adopts = !has_port && sensor.observation.needs_goal();
-    let end = |work: &mut Work<'_>, lane: usize| match work.point(chosen, lane) {
-        _ if work.columns.orders[lane].kind != OrderKind::Steer => {}
-        Some(goal) if adopts => work.order(lane, OrderKind::Travel, goal, 1.0),
-        _ => work.stop(lane),
-    };
+    let adopts = matches!(goal, Bound::Absent) && sensor.observation.needs_goal();
+    let follower = Follower { goal, reach, aim, adopts };
     if call == Call::Halt {
-        return succeed(agents, |lane| end(work, lane));
+        return succeed(agents, |lane| follower.let_go(work, lane));
     }
 
     let mut verdict = each(agents, |lane| {
-        let kind = work.columns.orders[lane].kind;
-        let is_steering = call == Call::Resume && kind == OrderKind::Steer;
-        let goal = match (adopts, kind) {
-            (true, _) if is_steering => work.point(chosen, lane),
-            (true, OrderKind::Arrived) => return Some(true),
-            (true, _) => work.columns.view().destination(lane),
-            (false, _) if call == Call::Resume && !is_steering => return Some(false),
-            (false, _) => work.point(port, lane),
-        };
-        let outcome = match goal {
-            Some(goal) => (work.columns.positions[lane].distance(goal) <= work.number(reach, lane))
-                .then_some(true),
-            None => (adopts || has_port).then_some(false),
-        };
-        match outcome {
-            Some(_) if is_steering => end(work, lane),
-            Some(_) => {}
-            None => goal.into_iter().for_each(|goal| work.store(chosen, lane, goal)),
-        }
-        outcome
+        let is_overruled = call == Call::Resume && !adopts && !follower.is_steering(work, lane);
+        if is_overruled { Some(false) } else { follower.outcome(work, lane) }
     });
     let going = agents & !(verdict.success | verdict.failure);
-    if call == Call::Enter {
-        return verdict;
-    }
     if call == Call::Start {
         for column in &mut work.board[policy.memory..][..network.memory()] {
             set_bits(going).for_each(|lane| column[lane] = 0.0);
         }
     }
-    let goal = |work: &Work<'_>, lane| work.point(chosen, lane);
-    let failed = consult(work, going, goal, |work, lane, outputs| {
-        let view = work.columns.view();
-        let velocity = sensor
-            .velocity(&subject(work, &view, lane, goal(work, lane)), Vec2::from_slice(outputs));
-        work.columns.keep_to(lane, velocity);
-    });
-    set_bits(failed).filter(|_| call == Call::Resume).for_each(|lane| end(work, lane));
-    verdict.failure |= failed;
+    if call != Call::Enter {
+        let goal = |work: &Work<'_>, lane| follower.goal(work, lane).map(Vec3::truncate);
+        verdict.failure |= consult(work, going, goal, |work, lane, outputs| {
+            follower.act(work, lane, sensor, Vec2::from_slice(outputs))
+        });
+    }
+    if call == Call::Resume {
+        set_bits(verdict.success | verdict.failure).for_each(|lane| follower.let_go(work, lane));
+    }
     verdict
 }

@@ -2,7 +2,7 @@
 
 import numbers
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
@@ -16,6 +16,7 @@ from throng._throng import Observation, Worlds
 
 Floats = NDArray[np.float32]
 Flags = NDArray[np.bool_]
+Info = dict[str, Any]
 
 ACTIONS_PER_SECOND = 5
 _MOST = 100_000
@@ -46,6 +47,14 @@ def real(name: str, value: object, most: float) -> float:
     raise InvalidValueError(f"{name} is {value!r}, but must be a number from 0 to {most}")
 
 
+def check_names(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            raise TypeError(
+                f"there is no option `{name}`; the choices are {', '.join(sorted(known))}"
+            )
+
+
 def check_render_mode(mode: str | None) -> str | None:
     if mode not in (None, "rgb_array"):
         raise InvalidValueError(f"render_mode is {mode!r}, but must be None or 'rgb_array'")
@@ -72,17 +81,22 @@ class Options:
         self.threads = whole("threads", self.threads, 1, 1024)
         if not isinstance(self.observation, Observation):
             raise TypeError("observation must be a throng.Observation")
+        if self.observes("values"):
+            raise InvalidValueError("players have no blackboard, so they cannot observe `values`")
+
+    def observes(self, part: str) -> bool:
+        return any(spelling(key) == part for key in self.observation.to_dict())
 
     @property
     def has_scent(self) -> bool:
-        return any(spelling(key) == "patches" for key in self.observation.to_dict())
+        return self.observes("patches")
 
 
 class Batch:
     """Worlds of one task that step together. Each array has the axes (world, player, ...).
 
     It resets nothing by itself: a player that has ended keeps its last observation and its flag and
-    earns nothing, and a world in which all have ended stands still.
+    earns nothing, and a world in which all have ended stands still. Only `pursuit_batch` makes one.
     """
 
     def __init__(
@@ -95,20 +109,28 @@ class Batch:
         self.observation = options.observation
         """What each player observes, which a scene's `[[policy]]` must repeat."""
 
-    def reset(self, seeds: Sequence[int | None]) -> Floats:
-        """Begins an episode in each world that is given a seed, and returns all observations."""
+    def reset(self, *, seed: int | Sequence[int | None]) -> tuple[Floats, Info]:
+        """Begins an episode in each world that is given a seed.
+
+        One number gives world `i` that plus `i`.
+        """
+        seeds = (
+            range(int(seed), int(seed) + self.num_envs)
+            if isinstance(seed, int | np.integer)
+            else seed
+        )
         if len(seeds) != self.num_envs:
             raise InvalidValueError(f"there are {len(seeds)} seeds for {self.num_envs} worlds")
         self._worlds.reset(
-            [None if seed is None else whole("a seed", seed, 0, 2**64 - 1) for seed in seeds]
+            [None if own is None else whole("a seed", own, 0, 2**64 - 1) for own in seeds]
         )
-        return self._shaped(self._worlds.observations(), -1)
+        return self._shaped(self._worlds.observations(), -1), {}
 
-    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags]:
-        """Returns the observations, the rewards, who is terminated and who is truncated."""
+    def step(self, actions: ArrayLike) -> tuple[Floats, Floats, Flags, Flags, Info]:
+        """Returns observations, rewards, who is terminated, who is truncated, and an empty dict."""
         self._worlds.step(actions)
         rewards, terminated, truncated = map(self._shaped, self._worlds.outcomes())
-        return self._shaped(self._worlds.observations(), -1), rewards, terminated, truncated
+        return self._shaped(self._worlds.observations(), -1), rewards, terminated, truncated, {}
 
     def scripted_actions(self) -> Floats:
         """What scripted players would do now. They know the map, and where everyone is."""

@@ -18,8 +18,10 @@ from throng.envs._batch import (
     CommonOptions,
     Flags,
     Floats,
+    Info,
     Options,
     action_array,
+    check_names,
     check_render_mode,
     draw_seed,
     whole,
@@ -35,8 +37,6 @@ _OBSERVATION = Observation(
     rays={"count": 24, "range": 8},
 )
 
-Info = dict[str, Any]
-
 
 class NavigateOptions(CommonOptions, total=False):
     walkers: int
@@ -44,6 +44,7 @@ class NavigateOptions(CommonOptions, total=False):
 
 
 def _batch(count: int, given: NavigateOptions) -> Batch:
+    check_names(given, NavigateOptions.__optional_keys__)
     options: dict[str, Any] = {"observation": _OBSERVATION, **given}
     options.pop("render_mode", None)
     walkers = whole("walkers", options.pop("walkers", 15), 0)
@@ -66,11 +67,11 @@ class NavigateEnv(gymnasium.Env[Floats, Floats], EzPickle):
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Floats, Info]:
         super().reset(seed=seed)
-        return self._batch.reset([draw_seed(self.np_random)])[0, 0], {}
+        return self._batch.reset(seed=draw_seed(self.np_random))[0][0, 0], {}
 
     def step(self, action: Floats) -> tuple[Floats, float, bool, bool, Info]:
         results = self._batch.step([[action_array("the action", action, (2,))]])
-        seen, reward, arrived, truncated = (result[0, 0] for result in results)
+        seen, reward, arrived, truncated = (result[0, 0] for result in results[:4])
         return seen, float(reward), bool(arrived), bool(truncated), {"is_success": bool(arrived)}
 
     def scripted_action(self) -> Floats:
@@ -89,8 +90,12 @@ class NavigateVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]], EzPickle):
         num_envs: int = 1,
         *,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        max_episode_steps: int | None = None,
         **options: Unpack[NavigateOptions],
     ) -> None:
+        # Gymnasium's name for it, which `make_vec` passes on.
+        if max_episode_steps is not None:
+            options["max_steps"] = max_episode_steps
         EzPickle.__init__(self, num_envs, autoreset_mode=autoreset_mode, **options)
         self.render_mode = check_render_mode(options.get("render_mode"))
         self._mode = AutoresetMode(autoreset_mode)
@@ -128,13 +133,13 @@ class NavigateVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]], EzPickle):
             for own, begins in zip(self._generators, mask, strict=True)
         ]
         self._is_over = self._is_over & ~mask
-        return self._batch.reset(seeds)[:, 0]
+        return self._batch.reset(seed=seeds)[0][:, 0]
 
     def step(self, actions: Floats) -> tuple[Floats, NDArray[Any], Flags, Flags, Info]:
-        results: Sequence[NDArray[Any]] = self._batch.step(
+        results: Sequence[Any] = self._batch.step(
             action_array("actions", actions, (self.num_envs, 2))[:, None]
         )
-        seen, rewards, arrived, truncated = (result[:, 0] for result in results)
+        seen, rewards, arrived, truncated = (result[:, 0] for result in results[:4])
         was_over, self._is_over = self._is_over, arrived | truncated
         info: Info = {}
         if self._mode is AutoresetMode.NEXT_STEP and was_over.any():

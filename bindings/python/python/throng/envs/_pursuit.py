@@ -1,9 +1,11 @@
 """Pursuers have to catch faster evaders: a PettingZoo parallel environment."""
 
+import operator
 from typing import Any, Unpack
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.spaces import flatten_space
 from gymnasium.utils import EzPickle, seeding
 from numpy.typing import NDArray
 from pettingzoo import ParallelEnv
@@ -17,6 +19,7 @@ from throng.envs._batch import (
     Floats,
     Options,
     action_array,
+    check_names,
     check_render_mode,
     draw_seed,
     real,
@@ -45,6 +48,7 @@ class PursuitOptions(CommonOptions, total=False):
 
 def pursuit_batch(num_envs: int, **options: Unpack[PursuitOptions]) -> Batch:
     """So many worlds of `pursuit` as plain arrays, with the pursuers first."""
+    check_names(options, PursuitOptions.__optional_keys__)
     rest: dict[str, Any] = {"observation": _OBSERVATION, "walls": 3, **options}
     pursuers = whole("pursuers", rest.pop("pursuers", 3), 1, 1000)
     evaders = whole("evaders", rest.pop("evaders", 2), 1, 1000)
@@ -77,6 +81,8 @@ class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
         self._rows = {agent: row for row, agent in enumerate(self.possible_agents)}
         self._spaces = {agent: self._batch._spaces() for agent in self.possible_agents}
         self._generator = np.random.default_rng()
+        self.state_space = flatten_space(spaces.Tuple(own for own, _ in self._spaces.values()))
+        self._seen = np.zeros((1, len(self._rows), self.observation.size), dtype=np.float32)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self._spaces[agent][0]
@@ -88,10 +94,10 @@ class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
         self, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[dict[str, Floats], Infos]:
         if seed is not None:
-            self._generator = seeding.np_random(seed)[0]
-        seen = self._batch.reset([draw_seed(self._generator)])
+            self._generator = seeding.np_random(operator.index(seed))[0]
+        self._seen, _ = self._batch.reset(seed=draw_seed(self._generator))
         self.agents = list(self.possible_agents)
-        return self._by_agent(seen[0]), {agent: {} for agent in self.agents}
+        return self._by_agent(self._seen[0]), {agent: {} for agent in self.agents}
 
     def step(
         self, actions: dict[str, Floats]
@@ -106,13 +112,18 @@ class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
             rows[0, self._rows[agent]] = action_array(
                 f"the action of {agent}", actions[agent], (2,)
             )
-        seen, *rest = self._batch.step(rows)
-        observations = self._by_agent(seen[0])
+        self._seen, *rest, _ = self._batch.step(rows)
+        observations = self._by_agent(self._seen[0])
         rewards, terminated, truncated = (self._by_agent(part[0].tolist()) for part in rest)
         self.agents = [
             agent for agent in self.agents if not (terminated[agent] or truncated[agent])
         ]
         return observations, rewards, terminated, truncated, {agent: {} for agent in observations}
+
+    def state(self) -> Floats:
+        """The observations of all players in a row, with zeros for those that have ended."""
+        plays = np.isin(self.possible_agents, self.agents)
+        return np.where(plays[:, None], self._seen[0], np.float32(0)).ravel()
 
     def scripted_actions(self) -> dict[str, Floats]:
         """What scripted players would do now."""
