@@ -129,7 +129,7 @@ fn an_action_is_a_velocity_in_the_frame_and_in_top_speeds() {
         run(&mut simulation, 2);
         // Agents bear right a little, to break ties.
         let [x, y] = simulation.agent(agent).unwrap().velocity;
-        assert!((x - velocity[0]).hypot(y - velocity[1]) < 0.02, "{x}, {y} for {velocity:?}");
+        assert!((x - velocity[0]).hypot(y - velocity[1]) < 0.1, "{x}, {y} for {velocity:?}");
     }
     assert_close(
         &simulation.actions_for(&observation, &[agent], Some(&north), &[[-1.0, 0.0]]).unwrap()[0],

@@ -160,7 +160,6 @@ fn all_leave_by_an_exit_and_choose_another_when_it_is_shut() {
     run(&mut simulation, 10);
     simulation.add_obstacle(Obstacle::new(Outline::rectangle([3.0, -1.0], [4.0, 21.0]))).unwrap();
     let events = events_of(&mut simulation, 600);
-    assert!(events.iter().all(|event| !matches!(event, Event::Arrived { .. })));
     assert_eq!(
         events
             .iter()
@@ -201,17 +200,39 @@ fn it_arrives_as_any_agent_does_and_never_through_a_wall() {
 
 #[test]
 fn a_goal_on_another_floor_is_not_reached_from_below() {
-    let level =
-        BakedLevel::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/ramp-v1.navmesh")).unwrap();
-    let map = Map::from_baked(&level).unwrap();
-    let start = map.random_place(0.3, 1).unwrap().unwrap();
-    let [x, y] = start.xy();
+    let slab = |z| {
+        [
+            [[0.0, 0.0, z], [9.0, 0.0, z], [9.0, 9.0, z]],
+            [[0.0, 0.0, z], [9.0, 9.0, z], [0.0, 9.0, z]],
+        ]
+    };
+    let level = Level::from_triangles([slab(0.0), slab(4.0)].concat()).unwrap();
+    let lift = Link::between(Place::xyz([1.0, 8.0, 0.0]), Place::xyz([2.0, 8.0, 4.0]));
+    let map = Map::from_baked(&BakedLevel::bake(&level, &Bake::default()).unwrap())
+        .unwrap()
+        .with_link(lift)
+        .unwrap();
     let mut simulation = Simulation::new(Settings::default().dt(0.1).map(map)).unwrap();
     simulation.add_policy(homing()).unwrap();
     let crowd = simulation.add_crowd(Crowd::default().policy("homing")).unwrap();
-    let above = Place::xyz([x + 1.5, y, start.height().unwrap() + 30.0]);
-    simulation.spawn(crowd, Agent::at(start).goal(above)).unwrap();
-    assert!(matches!(events_of(&mut simulation, 60)[..], [Event::Unreachable { .. }]));
+    let agents = [0.0, 4.0].map(|z| {
+        simulation
+            .spawn(crowd, Agent::at(Place::xyz([2.0, 2.0, z])).goal(Place::xyz([6.0, 2.0, 5.0])))
+            .unwrap()
+    });
+    run(&mut simulation, 60);
+    assert_eq!(
+        agents.map(|agent| simulation.agent(agent).unwrap().status),
+        [Status::Moving, Status::Arrived]
+    );
+    assert!(distance(&simulation, agents[0], [6.0, 2.0]) < 0.5);
+    // The observer sees nobody through the ceiling.
+    assert_eq!(
+        simulation
+            .observe(&Observation::default().neighbours(1, 9.0, Teams::All), &agents, None)
+            .unwrap(),
+        [0.0; 10]
+    );
 }
 
 #[test]

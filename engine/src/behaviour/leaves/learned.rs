@@ -221,15 +221,15 @@ impl Follower {
             reach += if heaps.has(heap) { heaps.reach(heap, radius) } else { 0.0 };
             reach = reach.max(work.rules.arrival_radius);
         }
-        let goal = if goal.z.is_nan() { goal.with_z(place.z) } else { goal };
-        let is_near = place.truncate().distance(goal.truncate()) <= reach
-            && (place.z - goal.z).abs() < FLOOR_GAP;
         let is_in_sight = |terrain: &Terrain| {
-            terrain
-                .raycast(place, goal)
-                .is_none_or(|hit| hit.point.truncate().distance(goal.truncate()) <= radius)
+            let goal = terrain.with_height(goal, place, radius);
+            let goal = terrain.settle(goal).unwrap_or(goal);
+            let is_at_goal = |point: Vec3| point.truncate().distance(goal.truncate()) <= radius;
+            (place.z - goal.z).abs() < FLOOR_GAP
+                && terrain.raycast(place, goal).is_none_or(|hit| is_at_goal(hit.point))
         };
-        (is_near && terrain.is_none_or(is_in_sight)).then_some(true)
+        (place.truncate().distance(goal.truncate()) <= reach && terrain.is_none_or(is_in_sight))
+            .then_some(true)
     }
 
     fn act(self, work: &mut Work<'_>, lane: usize, sensor: &Sensor, action: Vec2) {
