@@ -38,12 +38,11 @@ def test_imitation_and_then_reinforcement_beat_the_untrained_policy(run):
 
 
 def test_self_play_beats_the_untrained_teams(run, monkeypatch):
-    monkeypatch.setattr(self_play, "ROUNDS", 2)
-    report = run(self_play, 400_000, 60)
+    monkeypatch.setattr(self_play, "ROUNDS", 1)
+    report = run(self_play, 200_000, 60)
     untrained, trained = figures(report, "untrained pursuers"), figures(report, "trained pursuers")
-    scripted = figures(report, "scripted pursuers")
     assert trained[0] > untrained[0] + 30, report
-    assert scripted[1] < scripted[0], report
+    assert trained[1] < trained[0] - 30, report
 
 
 @pytest.mark.parametrize(("scene", "task"), [("navigators", "navigate"), ("pursuit", "pursuit")])
