@@ -113,7 +113,7 @@ def test_inference_equals_onnxruntime(tmp_path, kind, dynamo, is_batched, record
         seen = random.normal(0, 2, (AGENTS, SIZE)).astype(np.float32)
         expected = np.array([reference.run(*pair) for pair in enumerate(seen)])
         assert expected.std(axis=0).min() > 2e-3
-        worst = max(worst, np.abs(network.run(seen, memory=memory) - expected).max())
+        worst = np.maximum(worst, np.abs(network.run(seen, memory=memory) - expected).max())
     record_property("difference", worst)
     assert worst < 1e-4
 
