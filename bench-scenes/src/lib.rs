@@ -7,7 +7,7 @@ pub mod quality;
 mod scenes;
 pub mod storm;
 
-pub use opening::Opened;
+pub use opening::{Opened, detail_in_the_middle};
 pub use scenes::{BUILT_IN, BuiltIn, Size, built_in, quarry};
 
 /// Compiles and runs the README's example.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
-use throng::{Scene, Settings, Simulation};
+use throng::{Detail, Map, Scene, Settings, Simulation};
 
 use crate::{BUILT_IN, BuiltIn, Size, built_in};
 
@@ -69,4 +69,10 @@ impl Opened {
             }
         }
     }
+}
+
+/// Full detail within so many `metres` of the middle of the map, or on open ground of the origin.
+pub fn detail_in_the_middle(simulation: &Simulation, metres: f32) -> Detail {
+    let [low, high] = simulation.map().map_or([[0.0; 2]; 2], Map::bounds);
+    Detail::within(metres).of([0, 1].map(|axis| low[axis].midpoint(high[axis])))
 }

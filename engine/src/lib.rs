@@ -55,10 +55,10 @@ pub use api::{
 };
 pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, TreeNode, Visit};
 pub use describe::{
-    Agent, Area, Blend, Boids, Character, Crowd, Exit, Formation, Gauge, Hearing, Influence, Link,
-    Model, Obstacle, Outline, Pedestrian, Place, PotentialField, Reading, Routing, Scatter,
-    Schedule, Search, Settings, Sight, Simd, SmartObject, Smell, SocialForce, Source, Steer,
-    Target, Waypoints,
+    Agent, Area, Blend, Boids, Character, Crowd, Detail, Exit, Formation, Gauge, Hearing,
+    Influence, Link, Model, Obstacle, Outline, Pedestrian, Place, PotentialField, Reading, Routing,
+    Scatter, Schedule, Search, Settings, Sight, Simd, SmartObject, Smell, SocialForce, Source,
+    Steer, Target, Waypoints,
 };
 pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, StepReport};

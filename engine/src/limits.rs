@@ -20,6 +20,8 @@ pub(crate) const MAX_LATTICE_CELLS: usize = 1 << 22;
 pub(crate) const MAX_GROUP: usize = 256;
 /// The most numbers that an agent observes.
 pub(crate) const MAX_OBSERVED: usize = 16_384;
+/// Of a level of detail. Every agent is measured against each.
+pub(crate) const MAX_OBSERVERS: usize = 256;
 /// Teams are bits of a `u32`.
 pub(crate) const TEAMS: u32 = 32;
 

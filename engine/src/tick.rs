@@ -36,6 +36,7 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     stages::revise(scheduler, state, scratch);
     // Agents sorted into space.
     stages::index(scheduler, *set, state, scratch);
+    stages::index_sought(scheduler, *set, state, scratch);
     // Senses, influence and path searches, side by side.
     stages::perceive(scheduler, *set, state, scratch, events, report);
     // Messages, to trees and to the host's handlers.
@@ -52,7 +53,7 @@ pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Comma
     stages::steer(scheduler, *set, state, scratch);
     stages::avoid(scheduler, *set, state, scratch);
     stages::contacts(scheduler, *set, state, scratch, events);
-    stages::integrate(scheduler, state, scratch);
+    stages::integrate(scheduler, *set, state, scratch);
     // Path requests, events, sources and departures, merged in chunk order.
     stages::publish(scheduler, state, scratch, events);
     stages::systems(scheduler, (systems, Phase::End), state, events, &mut deferred);

@@ -85,6 +85,7 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                         stances,
                         manners: &[],
                         facings: &[],
+                        narrow_range: 0.0,
                         has_priorities: false,
                         has_claims: false,
                     };

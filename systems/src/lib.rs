@@ -13,5 +13,6 @@ pub mod sense;
 pub mod spatial;
 
 mod spare;
+mod stack;
 
 pub use spare::Spare;

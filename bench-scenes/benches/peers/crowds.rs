@@ -1,76 +1,20 @@
-//! Crowds beside RVO2, and how Throng scales. Contestants take turns of ten steps, so that the
-//! machine's drift falls on all alike.
+//! Crowds beside RVO2 and beside each other.
 
 use std::path::Path;
-use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use throng::{
     Boids, Crowd, Formation, Map, Model, PotentialField, Scatter, Settings, Simd, Simulation, Steer,
 };
 use throng_scenes::quality::{mean_headway, worst_overlap};
-use throng_scenes::{Size, built_in};
 
 use crate::rvo2::Rvo2;
+use crate::timed::{AGENTS, STEPS_PER_TURN, TURNS, Timed, in_turns, one_thread, same_hashes};
 
-const AGENTS: usize = 100_000;
-const TURNS: usize = 10;
-const STEPS_PER_TURN: usize = 10;
 /// `city` takes this many steps for each of `open`: its default 600, the first rush of path
 /// requests included.
 const CITY_STEPS_PER_STEP: usize = 6;
-
-/// A simulation and the time that it has taken.
-struct Timed {
-    simulation: Simulation,
-    seconds: f64,
-}
-
-impl Timed {
-    fn new(scene: &str, agents: usize, density: Option<f32>, settings: Settings) -> Result<Self> {
-        let size = Size { agents: Some(agents), density };
-        Ok(Self {
-            simulation: built_in(scene).context("no such scene")?.start(size, 1, settings)?,
-            seconds: 0.0,
-        })
-    }
-
-    fn step(&mut self, steps: usize) -> Result<()> {
-        for _ in 0..steps {
-            self.seconds += self.simulation.step()?.duration.as_secs_f64();
-        }
-        Ok(())
-    }
-
-    fn nanos_per_agent_step(&self) -> f64 {
-        self.seconds * 1e9 / (self.simulation.agent_count() as f64 * self.simulation.tick() as f64)
-    }
-
-    fn positions(&self) -> Vec<[f32; 2]> {
-        let mut positions = Vec::new();
-        self.simulation.read_positions(&mut positions);
-        positions
-    }
-
-    fn goals(&self) -> Result<Vec<[f32; 2]>> {
-        let mut ids = Vec::new();
-        self.simulation.read_ids(&mut ids);
-        ids.iter()
-            .map(|&id| self.simulation.agent(id)?.goal.context("an agent has no goal"))
-            .collect()
-    }
-
-    fn overlap(&self) -> f64 {
-        let mut radii = Vec::new();
-        self.simulation.read_radii(&mut radii);
-        worst_overlap(&self.positions(), &radii)
-    }
-}
-
-fn one_thread() -> Settings {
-    Settings::default().threads(1)
-}
 
 /// `open` on every instruction set at one density, and `city` if asked, beside RVO2 on `open`.
 pub fn beside_rvo2(driver: &Path, density: f32, with_city: bool) -> Result<()> {
@@ -118,19 +62,6 @@ pub fn beside_rvo2(driver: &Path, density: f32, with_city: bool) -> Result<()> {
     ours.iter().for_each(|timed| our_row("open", timed, &speed(&timed.positions()), our_overlap));
     city.iter().for_each(|timed| our_row("city", timed, "", city_overlap));
     same_hashes(&ours)
-}
-
-fn same_hashes(runs: &[Timed]) -> Result<()> {
-    let hash = |timed: &Timed| timed.simulation.state_hash();
-    ensure!(runs.iter().all(|timed| hash(timed) == hash(&runs[0])), "the hashes differ");
-    Ok(())
-}
-
-fn in_turns(runs: &mut [Timed]) -> Result<[f64; 2]> {
-    for _ in 0..TURNS {
-        runs.iter_mut().try_for_each(|timed| timed.step(STEPS_PER_TURN))?;
-    }
-    Ok([0, 1].map(|index| runs[index].nanos_per_agent_step()))
 }
 
 /// `battle` beside `city`, each for a minute of its time.
@@ -213,43 +144,6 @@ pub fn a_few(driver: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Two threads against one.
-pub fn threads() -> Result<()> {
-    println!("\n{AGENTS} agents, ns per agent-step");
-    for scene in ["open", "city"] {
-        let start = |threads| Timed::new(scene, AGENTS, None, Settings::default().threads(threads));
-        let mut runs = [start(1)?, start(2)?];
-        let [one, two] = in_turns(&mut runs)?;
-        println!("{scene}: {one:.0} on one thread, {two:.0} on two: {:.2} times", one / two);
-        same_hashes(&runs)?;
-    }
-    Ok(())
-}
-
-/// A million agents against 100,000.
-pub fn million() -> Result<()> {
-    let start = |agents| Timed::new("open", agents, None, one_thread());
-    let [small, large] = in_turns(&mut [start(AGENTS)?, start(1_000_000)?])?;
-    println!(
-        "\nopen, one thread: {small:.0} ns per agent at {AGENTS}, {large:.0} at a million: {:.2} times",
-        large / small
-    );
-
-    // In a process of its own, so that the peak is this scene's alone, loading included.
-    let arguments = ["run", "open", "--agents", "1000000", "--steps", "20", "--json"];
-    let summary: serde_json::Value = serde_json::from_slice(
-        &Command::new(env!("CARGO_BIN_EXE_throng")).args(arguments).output()?.stdout,
-    )?;
-    match summary["peak_bytes"].as_f64() {
-        Some(bytes) => println!(
-            "peak memory of the whole process at a million: {:.0} bytes per agent",
-            bytes / 1e6
-        ),
-        None => println!("this system does not report peak memory"),
-    }
-    Ok(())
-}
-
 /// What each model and some steering cost, beside plain ORCA.
 pub fn models() -> Result<()> {
     let half = (AGENTS as f32 / 0.5).sqrt() / 2.0;
@@ -284,7 +178,7 @@ pub fn models() -> Result<()> {
         let mut simulation = Simulation::new(one_thread().dt(0.1).map(map.clone()))?;
         let crowd = simulation.add_crowd(crowd.clone())?;
         simulation.scatter(crowd, scatter.clone())?;
-        runs.push(Timed { simulation, seconds: 0.0 });
+        runs.push(Timed::of(simulation));
     }
     let [orca, _] = in_turns(&mut runs)?;
     println!("\n{AGENTS} agents at 0.5 per m² on a square map, one thread");
@@ -296,5 +190,39 @@ pub fn models() -> Result<()> {
             100.0 * timed.overlap()
         );
     }
+    Ok(())
+}
+
+/// `uneven` beside `open` at 2 per m².
+pub fn uneven() -> Result<()> {
+    let start = |scene, density| Timed::new(scene, AGENTS, density, one_thread());
+    let mut runs = [start("open", Some(2.0))?, start("uneven", None)?];
+    let [even, uneven] = in_turns(&mut runs)?;
+    println!(
+        "\n{AGENTS} agents, one thread: open at 2 per m² {even:.0} ns per agent, uneven {uneven:.0}: {:.2} times; {}",
+        uneven / even,
+        runs[1].quality()
+    );
+    Ok(())
+}
+
+/// How far the slow ticks of `city` are from the usual one.
+pub fn steadiness() -> Result<()> {
+    // Each run does the same work in each tick, so the least of several is that tick without the machine's noise.
+    let mut least = vec![f64::MAX; CITY_STEPS_PER_STEP * TURNS * STEPS_PER_TURN];
+    let report = |name: &str, mut times: Vec<f64>| {
+        times.sort_by(f64::total_cmp);
+        let [median, slow] = [50, 99].map(|percent| times[times.len() * percent / 100] * 1e3);
+        println!("{name}: median {median:.1} ms, p99 {slow:.1}: {:.2} times", slow / median);
+    };
+    println!("\ncity, {AGENTS} agents, one thread");
+    for _ in 0..3 {
+        let mut city = Timed::new("city", AGENTS, None, one_thread())?.simulation;
+        let times = (0..least.len()).map(|_| Ok(city.step()?.duration.as_secs_f64()));
+        let times = times.collect::<Result<Vec<_>>>()?;
+        least.iter_mut().zip(&times).for_each(|(least, time)| *least = time.min(*least));
+        report("one run", times);
+    }
+    report("each tick's least", least);
     Ok(())
 }

@@ -1,16 +1,18 @@
 //! Installs the peers, runs them interleaved with Throng, and prints ratios, quality and hashes.
 //!
-//! `cargo bench --bench peers [-- PART...]`, where a part is `crowds`, `threads`, `million`,
-//! `trees`, `storms`, `paths`, `levels` or `meshes`. The last three need `THRONG_DATA` to name a folder with
-//! Moving AI files in `grid/` and 3D levels in `levels/`.
+//! `cargo bench --bench peers [-- PART...]`. The parts `paths`, `levels` and `meshes` need `THRONG_DATA` to
+//! name a folder with Moving AI files in `grid/` and 3D levels in `levels/`.
 
+mod chart;
 mod crowds;
 mod detour;
 mod paths;
 mod recast;
 mod recast_levels;
 mod rvo2;
+mod scaling;
 mod storms;
+mod timed;
 mod trees;
 
 use std::env;
@@ -18,13 +20,17 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 11] = [
+const PARTS: [&str; 15] = [
     "crowds",
+    "steadiness",
+    "uneven",
     "battle",
     "embedding",
     "models",
     "threads",
     "million",
+    "levers",
+    "chart",
     "trees",
     "storms",
     "paths",
@@ -56,8 +62,12 @@ fn main() -> Result<()> {
                 crowds::a_few(&rvo2::install()?)?;
             }
             ("models", _) => crowds::models()?,
-            ("threads", _) => crowds::threads()?,
-            ("million", _) => crowds::million()?,
+            ("threads", _) => scaling::threads()?,
+            ("million", _) => scaling::million()?,
+            ("levers", _) => scaling::levers()?,
+            ("chart", _) => chart::draw(&rvo2::install()?)?,
+            ("steadiness", _) => crowds::steadiness()?,
+            ("uneven", _) => crowds::uneven()?,
             ("trees", _) => trees::beside_bonsai()?,
             ("storms", data) => storms::run(data.as_deref())?,
             ("paths", Some(data)) => paths::beside_pathfinding(&data.join("grid"))?,

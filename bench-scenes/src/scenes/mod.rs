@@ -7,6 +7,7 @@ mod flight;
 mod hunt;
 mod jams;
 mod open;
+mod uneven;
 
 use anyhow::{Result, ensure};
 pub use hunt::quarry;
@@ -48,7 +49,7 @@ pub struct BuiltIn {
 }
 
 /// Every built-in scene.
-pub const BUILT_IN: [BuiltIn; 9] = [
+pub const BUILT_IN: [BuiltIn; 10] = [
     BuiltIn {
         name: "open",
         summary: "avoidance alone: everyone walks in a random direction on open ground",
@@ -120,6 +121,14 @@ pub const BUILT_IN: [BuiltIn; 9] = [
         density: 0.035,
         steps: 1800,
         build: battle::build,
+    },
+    BuiltIn {
+        name: "uneven",
+        summary: "half of the agents in one jam, and half spread over 10 km",
+        agents: 100_000,
+        density: 3.0,
+        steps: 100,
+        build: uneven::build,
     },
 ];
 

@@ -2,6 +2,7 @@
 
 mod bodies;
 mod characters;
+mod detail;
 mod drawing;
 mod events;
 mod faces;

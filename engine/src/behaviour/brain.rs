@@ -8,7 +8,7 @@ use throng_systems::decide::{
     BLOCK, Call, Clock, Column, Excess, Experience, Fact, Leaves, MindBlock, Minds, Reason, Values,
     Verdict,
 };
-use throng_systems::math::set_bits;
+use throng_systems::math::{InstructionSet, set_bits};
 use throng_systems::sense::Recollection;
 
 use super::blackboard::HIDDEN;
@@ -287,9 +287,8 @@ impl Brain {
         thinkers: Thinkers<'_>,
         mind: &mut MindBlock<'_>,
         desk: &mut Desk<'_>,
-        traced: u64,
+        [agents, traced]: [u64; 2],
     ) {
-        let agents = u64::MAX >> (BLOCK - thinkers.columns.ids.len());
         let (registers, mut block) = self.block(world, thinkers, desk, traced);
         let (awake, _) = self.program.tree.tick(mind, registers, clock(world), agents, &mut block);
         for (inbox, taken) in self.program.inboxes.iter().zip(block.taken).filter(|_| awake != 0) {
@@ -384,6 +383,10 @@ impl Leaves for Block<'_, '_> {
                 Run::Action(run) | Run::Waiting(run) => run(&mut work, call, agents),
             },
         }
+    }
+
+    fn set(&self) -> InstructionSet {
+        self.world.set()
     }
 
     fn draw(&mut self, lane: usize) -> f32 {

@@ -1,7 +1,7 @@
 //! What a leaf works with when it is called for a block of agents.
 
 use throng_systems::decide::{BLOCK, Column, Verdict};
-use throng_systems::math::{Random, Vec2, set_bits};
+use throng_systems::math::{InstructionSet, Random, Vec2, set_bits};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{InfluenceMap, Recollection};
 
@@ -35,9 +35,17 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) seed: u64,
     pub(crate) tick: u64,
     pub(crate) dt: f32,
+    /// Turns to think from one tick of these agents' trees to the next: more than 1 for far ones.
+    pub(crate) stride: u32,
 }
 
 impl Surroundings<'_> {
+    /// What to compute with.
+    #[inline]
+    pub(super) fn set(&self) -> InstructionSet {
+        self.nearby.map_or_else(InstructionSet::baseline, |nearby| nearby.set)
+    }
+
     /// A new stream for an agent that has had so many `draws` in this tick.
     #[inline]
     pub(super) fn random(&self, agent: AgentId, draws: &mut u32) -> Random {
@@ -158,7 +166,21 @@ impl<'a> Work<'a> {
 
     /// Seconds between two ticks of the tree.
     pub(super) fn interval(&self) -> f32 {
-        self.world.dt * self.rules.thinking.period as f32
+        self.world.dt * self.rules.thinking.period as f32 * self.world.stride as f32
+    }
+
+    /// The layer in a port, with the cells on their way into the cache that `agents` are about to ask `at`.
+    #[inline(always)]
+    pub(super) fn fetched_layer(
+        &self,
+        [layer, at]: [Bound; 2],
+        agents: u64,
+        is_stamped: bool,
+    ) -> &'a InfluenceMap {
+        let layer = self.layer(layer);
+        let points = set_bits(agents).filter_map(|lane| self.point_or_here(at, lane));
+        points.for_each(|point| layer.prefetch(point, is_stamped));
+        layer
     }
 
     pub(super) fn layer(&self, port: Bound) -> &'a InfluenceMap {

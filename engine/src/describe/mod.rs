@@ -3,6 +3,7 @@
 mod agent;
 mod character;
 mod crowd;
+mod detail;
 mod features;
 mod formation;
 mod influence;
@@ -20,6 +21,7 @@ pub use agent::{Agent, Scatter};
 pub use character::Character;
 pub use crowd::Crowd;
 pub(crate) use crowd::Exits;
+pub use detail::Detail;
 pub(crate) use features::Nodes;
 pub use features::{Area, Link, Obstacle, Waypoints};
 pub use formation::Formation;

@@ -94,6 +94,7 @@ pub struct Settings {
     pub(crate) simd: Simd,
     pub(crate) path_budget: Option<u32>,
     pub(crate) field_memory: usize,
+    pub(crate) sleeping: bool,
     threads: Option<usize>,
     executor: Option<Lent>,
     schedule: Schedule,
@@ -111,6 +112,7 @@ impl Default for Settings {
             simd: Simd::Auto,
             path_budget: None,
             field_memory: 64 << 20,
+            sleeping: true,
             threads: None,
             executor: None,
             schedule: Schedule::Parallel,
@@ -172,6 +174,12 @@ impl Settings {
     /// How far ahead agents foresee each other, from 0.01 to 1000 s; 2 s by default.
     pub fn horizon(self, seconds: f32) -> Self {
         Self { horizon: seconds, ..self }
+    }
+
+    /// Whether an agent at rest that nobody presses falls asleep, which takes most of its cost away; true by
+    /// default. One that is awake steps aside sooner.
+    pub fn sleeping(self, sleeping: bool) -> Self {
+        Self { sleeping, ..self }
     }
 
     /// Path-finding work per step, at least 1, in units of 10 to 30 ns. By default it is 4 per

@@ -10,8 +10,8 @@ use crate::lua::Datum;
 use crate::remote::Command;
 use crate::state::State;
 use crate::{
-    Agent, AgentId, Controls, CrowdId, Formation, GroupId, Message, Obstacle, ObstacleId, Place,
-    Result, Routing, Scatter, UnitId, Value,
+    Agent, AgentId, Controls, CrowdId, Detail, Formation, GroupId, Message, Obstacle, ObstacleId,
+    Place, Result, Routing, Scatter, UnitId, Value,
 };
 
 /// A call that a host makes often. Any other change goes into a recording as a whole save.
@@ -51,6 +51,7 @@ pub(crate) enum Call {
     MakeSound(Place, f32, Option<AgentId>),
     Control(AgentId, Controls),
     ReleaseControl(AgentId),
+    SetDetail(Option<Detail>),
 }
 
 /// One step and what led up to it.

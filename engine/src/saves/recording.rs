@@ -136,6 +136,7 @@ impl Simulation {
             Call::Drive(agent, place) => self.drive(agent, place),
             Call::Control(agent, controls) => self.control(agent, controls),
             Call::ReleaseControl(agent) => self.release_control(agent),
+            Call::SetDetail(detail) => self.set_detail(detail),
             Call::WritePositions(places) => self.write_positions(places),
             Call::WriteVelocities(velocities) => self.write_velocities(velocities),
             Call::SetTarget(agent, target) => self.set_target(agent, target),

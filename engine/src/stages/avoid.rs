@@ -44,6 +44,7 @@ pub(crate) fn avoid(
         stances,
         manners: manners.into_bump_slice(),
         facings,
+        narrow_range: state.detail.as_ref().map_or(0.0, |detail| detail.neighbour_gap),
         has_priorities: priorities.count_ones() > 1,
         has_claims: scratch.chunks.iter().any(|notes| notes.has_claims),
     };

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::{BLOCK, MindBlock};
-use throng_systems::math::InstructionSet;
+use throng_systems::math::{InstructionSet, mask_where, prefetch, set_bits};
 use throng_systems::sense::Recollection;
 
 use super::{CHUNK_ROWS, ChunkScratch, Scratch};
@@ -45,6 +45,7 @@ pub(crate) fn decide(
     let mut watched: Vec<Location> =
         state.traces.0.keys().filter_map(|&agent| state.slots.find(agent)).collect();
     watched.sort_unstable_by_key(|at| (at.crowd, at.row));
+    let far_stride = state.far_stride();
     let ((crowds, world), mut notes, mut watched) =
         (state.crowds_in_surroundings(), &mut scratch.chunks[..], &watched[..]);
     let nearby = Some(Nearby { set, grid: &scratch.grid, lifts: &scratch.lifts });
@@ -79,7 +80,9 @@ pub(crate) fn decide(
         },
     );
     let mut phase = scheduler.phase("decide");
-    phase.job("trees", work, chunks.flatten(), move |chunk, arena| think(chunk, &world, arena));
+    phase.job("trees", work, chunks.flatten(), move |chunk, arena| {
+        think(chunk, (&world, far_stride), arena)
+    });
     phase.run();
 
     if scratch.chunks.iter().any(|notes| !notes.outbox.is_empty()) {
@@ -90,12 +93,13 @@ pub(crate) fn decide(
 
 fn think<'a>(
     chunk: Chunk<'a, impl Iterator<Item = MindBlock<'a>>>,
-    world: &Surroundings<'_>,
+    (world, far_stride): (&Surroundings<'_>, u32),
     arena: &Bump,
 ) {
     let Chunk { rules, first_row, columns, recollections, mut minds, watched, notes } = chunk;
     let mut brain = rules.brain.as_ref().map(|brain| (brain, brain.desk(arena)));
-    for (offset, columns) in columns.chunks(BLOCK) {
+    let from_afar = &Surroundings { stride: far_stride, ..*world };
+    for (offset, mut columns) in columns.chunks(BLOCK) {
         let (first, mind) = (first_row + offset, minds.as_mut().and_then(Iterator::next));
         if !rules.thinking.include(first, world.tick) {
             continue;
@@ -112,13 +116,26 @@ fn think<'a>(
                 .map(|at| at.row as usize - first);
             let traced =
                 lanes.take_while(|&lane| lane < BLOCK).fold(0, |mask, lane| mask | 1 << lane);
-            let thinkers = Thinkers {
-                rules,
-                columns,
-                recollections: &recollections[first * rules.memory()..],
-                outbox: &mut notes.outbox,
-            };
-            brain.think(world, thinkers, &mut mind, desk, traced);
+            let (everyone, far) = (u64::MAX >> (BLOCK - columns.ids.len()), notes.far_at(offset));
+            let is_skipped = far == 0 || !rules.thinking.include_far(first, world.tick, far_stride);
+            let recollections = &recollections[first * rules.memory()..];
+            for (world, agents) in
+                [(world, everyone & !far), (from_afar, if is_skipped { 0 } else { far })]
+            {
+                if agents != 0 {
+                    let remembering =
+                        mask_where(&*columns.percepts, |percept| percept.remembered > 0);
+                    set_bits(agents & remembering)
+                        .for_each(|lane| prefetch(&recollections[lane * rules.memory()]));
+                    let thinkers = Thinkers {
+                        rules,
+                        columns: columns.reborrow(),
+                        recollections,
+                        outbox: &mut notes.outbox,
+                    };
+                    brain.think(world, thinkers, &mut mind, desk, [agents, traced]);
+                }
+            }
         }
     }
 }

@@ -1,9 +1,12 @@
 //! Sorts the agents into the neighbour grid.
 
+use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use throng_jobs::{Scheduler, take_front};
-use throng_systems::math::InstructionSet;
-use throng_systems::spatial::{Body, Bucket, Layers, StripLayout};
+use throng_systems::decide::BLOCK;
+use throng_systems::math::{InstructionSet, Vec2};
+use throng_systems::motion::Exchange;
+use throng_systems::spatial::{Body, Bucket, Layers, Record, StripLayout, far_from};
 
 use throng_systems::nav::Terrain;
 
@@ -22,17 +25,24 @@ pub(crate) fn index(
 ) {
     let agents = state.slots.living();
     scheduler.serial("index", || prepare(state, scratch));
-    let Scratch { chunks: notes, buckets, grid, lifts, .. } = scratch;
-    let mut lifts = &mut lifts[..];
+    let observers = observers(state, &scratch.arena);
+    let Scratch { chunks: notes, buckets, grid, lifts, exchanges, .. } = scratch;
+    let records = Exchange::as_records(exchanges);
+    let (mut lifts, mut unfilled) = (&mut lifts[..], &mut *records);
 
     let layout = &grid.layout;
     let mut phase = scheduler.phase("group");
     let work = chunks(&mut state.crowds).zip(&mut *notes).zip(&mut *buckets).map(|work| {
-        let count = work.0.0.len().min(lifts.len());
-        (work, take_front(&mut lifts, count))
+        let (count, lifted) = (work.0.0.len(), work.0.0.len().min(lifts.len()));
+        (work, take_front(&mut unfilled, count), take_front(&mut lifts, lifted))
     });
-    phase.job("index", 5 * agents, work, |(((chunk, notes), bucket), lifts), _| {
-        group(&chunk, layout, notes, bucket);
+    phase.job("index", 5 * agents, work, move |(((chunk, notes), bucket), records, lifts), _| {
+        group(&chunk, (set, layout), notes, (bucket, records));
+        notes.far.clear();
+        if let Some((observers, within)) = observers {
+            let blocks = chunk.columns.positions.chunks(BLOCK);
+            notes.far.extend(blocks.map(|positions| far_from(set, observers, within, positions)));
+        }
         for (footing, &offset) in
             chunk.columns.footings.iter().zip(&notes.offsets).take(lifts.len())
         {
@@ -43,9 +53,9 @@ pub(crate) fn index(
 
     let (buckets, max_radius) =
         (&buckets[..], notes.iter().map(|notes| notes.max_radius).fold(0.0, f32::max));
-    let mut phase = scheduler.phase("sort");
+    let (records, mut phase) = (&*records, scheduler.phase("sort"));
     phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), move |sort, arena| {
-        sort.run(set, buckets, arena)
+        sort.run(set, buckets, records, arena)
     });
     phase.run();
 }
@@ -95,23 +105,42 @@ fn prepare(state: &mut State, scratch: &mut Scratch) {
     scratch.grid.layout.plan(&sampled_y, stride, height);
 }
 
-fn group(chunk: &Chunk<'_>, layout: &StripLayout, notes: &mut ChunkScratch, bucket: &mut Bucket) {
+fn group(
+    chunk: &Chunk<'_>,
+    layout: (InstructionSet, &StripLayout),
+    notes: &mut ChunkScratch,
+    (bucket, records): (&mut Bucket, &mut [Record]),
+) {
+    let (columns, room) = (&chunk.columns, (chunk.first_place as u32, records));
+    notes.offsets.resize(chunk.len(), 0);
+    bucket.fill(layout, room, columns.positions, bodies(chunk), &mut notes.offsets);
+    // Positive floats order like their bits, and a maximum of integers vectorises.
+    let widest =
+        columns.physiques.iter().map(|physique| physique.radius.to_bits().cast_signed()).max();
+    notes.max_radius = f32::from_bits(widest.unwrap_or(0).cast_unsigned());
+}
+
+/// What others need to know of each row.
+#[inline(always)]
+pub(super) fn bodies(chunk: &Chunk<'_>) -> impl Iterator<Item = Body> {
     let (columns, team_bit) = (&chunk.columns, chunk.rules.team_bit);
     let is_kinematic = chunk.rules.conduct.nature == Nature::Kinematic;
     let motions = columns.positions.iter().zip(&*columns.velocities);
-    let bodies = motions.zip(columns.physiques).zip(columns.ids).zip(&*columns.orders).map(
-        |((((&position, &velocity), physique), id), order)| {
-            let signed_radius = if (physique.max_speed == 0.0) | order.is_asleep | is_kinematic {
-                -physique.radius
-            } else {
-                physique.radius
-            };
+    motions.zip(columns.physiques).zip(columns.ids).zip(&*columns.orders).map(
+        move |((((&position, &velocity), physique), id), order)| {
+            let stands = (physique.max_speed.to_bits() << 1 == 0) | order.is_asleep | is_kinematic;
+            let signed_radius = f32::from_bits(physique.radius.to_bits() | u32::from(stands) << 31);
             Body { position, velocity, signed_radius, id: id.slot, team_bit }
         },
-    );
-    notes.offsets.resize(chunk.len(), 0);
-    bucket.fill(layout, chunk.first_place as u32, columns.positions, bodies, &mut notes.offsets);
-    // Positive floats order like their bits, and a maximum of integers vectorises.
-    let widest = columns.physiques.iter().map(|physique| physique.radius.to_bits()).max();
-    notes.max_radius = f32::from_bits(widest.unwrap_or(0));
+    )
+}
+
+/// Where those are whose distance decides the level of detail, and within how many metres it is full.
+fn observers<'a>(state: &State, arena: &'a Bump) -> Option<(&'a [Vec2], f32)> {
+    let detail = state.detail.as_ref()?;
+    let living = detail.agents.iter().filter_map(|&agent| state.slots.find(agent));
+    let followed =
+        living.map(|at| state.crowds[at.crowd.index()].table.view().positions[at.row as usize]);
+    let all = detail.points.iter().copied().map(Vec2::from).chain(followed);
+    Some((ArenaVec::from_iter_in(all, arena).into_bump_slice(), detail.within))
 }

@@ -1,7 +1,10 @@
 //! Moves the agents, and takes in what avoidance found.
 
+use std::ops::{Add, Sub};
+
 use throng_jobs::Scheduler;
-use throng_systems::math::{Vec2, Vec3, prefetch_all, set_bits};
+use throng_systems::decide::BLOCK;
+use throng_systems::math::{InstructionSet, Vec2, Vec3, mask_where, prefetch_all, set_bits};
 use throng_systems::motion::{Exchange, Facing};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Walls;
@@ -11,14 +14,20 @@ use super::settle::Settle;
 use super::zones::visit_zones;
 use super::{Chunk, ChunkScratch, Notice, Scratch, TURNING_SPEED, chunks};
 use crate::state::{Heaps, Nature, State};
-use crate::store::{Columns, Crossing, Footing};
+use crate::store::{Columns, Crossing, Footing, Order, Physique};
 
 /// Metres further from its end at which an agent may leave a link, for each second that it is held up.
 const LANDING_GROWTH: f32 = 1.0;
 
-pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &mut Scratch) {
+pub(crate) fn integrate(
+    scheduler: &mut Scheduler,
+    set: InstructionSet,
+    state: &mut State,
+    scratch: &mut Scratch,
+) {
     let terrain = state.navigation.as_ref().map(|navigation| navigation.map.terrain());
     let (heaps, zones, tick) = (&state.heaps, &state.zones, state.tick);
+    let may_sleep = !state.is_sleepless;
     let time = state.tick as f64 * f64::from(state.avoidance.dt);
     let (dt, outcomes, facings) =
         (state.avoidance.dt, &scratch.exchanges[..], &scratch.facings[..]);
@@ -26,7 +35,7 @@ pub(crate) fn integrate(scheduler: &mut Scheduler, state: &mut State, scratch: &
     let work = chunks(&mut state.crowds).zip(&mut scratch.chunks);
     let cost = if scratch.storeys.is_empty() { 4 } else { 100 };
     phase.job("integrate", cost * outcomes.len(), work, move |(mut chunk, notes), _| {
-        run(&mut chunk, notes, (outcomes, facings), terrain, heaps, dt, time);
+        run(&mut chunk, notes, (outcomes, facings), terrain, (heaps, may_sleep), (set, dt, time));
         if !zones.is_empty() {
             visit_zones(zones, chunk.rules, chunk.columns.view(), (tick, dt), &mut notes.notices);
         }
@@ -39,13 +48,11 @@ fn run(
     notes: &mut ChunkScratch,
     (outcomes, facings): (&[Exchange], &[Facing]),
     terrain: Option<&Terrain>,
-    heaps: &Heaps,
-    dt: f32,
-    time: f64,
+    (heaps, may_sleep): (&Heaps, bool),
+    (set, dt, time): (InstructionSet, f32, f64),
 ) {
     let outcomes = &outcomes[chunk.first_place..][..chunk.len()];
     prefetch_all(outcomes);
-    prefetch_all(chunk.columns.orders);
     let (rules, first_place, columns) = (chunk.rules, chunk.first_place, &mut chunk.columns);
     match (terrain, terrain.and_then(Terrain::walls)) {
         _ if rules.conduct.nature == Nature::Kinematic => glide(columns, terrain, dt),
@@ -89,25 +96,32 @@ fn run(
         order.is_hindered = struggle.is_on();
     }
 
-    let settle = Settle { terrain, heaps, arrival_radius: rules.arrival_radius, dt };
+    let settle = Settle { terrain, heaps, arrival_radius: rules.arrival_radius, dt, may_sleep };
     let mut is_crowded = false;
-    for (first, offsets) in (0..).step_by(64).zip(notes.offsets.chunks(64)) {
+    for ((first, mut block), offsets) in
+        columns.reborrow().chunks(BLOCK).zip(notes.offsets.chunks(BLOCK))
+    {
         if is_crowded {
-            prefetch_all(&columns.struggles[first..][..offsets.len()]);
+            prefetch_all(block.struggles);
         }
-        let outcome = |lane: usize| outcomes[usize::from(offsets[lane])].outcome();
-        let rows =
-            columns.orders[first..].iter().zip(&columns.positions[first..]).take(offsets.len());
         // Sorted out first, since a branch on each would often be mispredicted.
-        let eventful = rows.enumerate().fold(0, |lanes, (lane, (order, &position))| {
-            lanes | u64::from(!settle.is_uneventful(order, position, &outcome(lane))) << lane
-        });
+        let outcome = |offset: u16| outcomes[usize::from(offset)].outcome();
+        let stirred = mask_where(offsets, |&offset| !outcome(offset).is_quiet());
+        let unusual = Order::unusual(block.orders);
+        let sleepers = match block.helms.is_empty() && block.footings.is_empty() {
+            true => Order::sleeping(block.orders, unusual) & !stirred,
+            false => 0,
+        };
+        set_bits(sleepers).for_each(|row| settle.sleep_on(&mut block.struggles[row]));
+        let eventful = stirred
+            | Order::halting(block.orders, unusual & !sleepers)
+            | block.walkers(set).look_back(settle.within(), Order::BLOCKED_BELOW) & !sleepers;
         is_crowded = eventful.count_ones() > 4;
-        for lane in set_bits(eventful) {
-            let (row, outcome) = (first + lane, &outcome(lane));
-            if settle.take_nudge(columns, row, outcome) {
-                settle
-                    .run(columns, row, outcome, |notice| notes.notices.push((row as u16, notice)));
+        for row in set_bits(eventful) {
+            let outcome = &outcome(offsets[row]);
+            if settle.take_nudge(&mut block, row, outcome) {
+                let notify = |notice| notes.notices.push(((first + row) as u16, notice));
+                settle.run(&mut block, row, outcome, notify);
             }
         }
     }
@@ -158,7 +172,11 @@ pub(super) fn along_walls(terrain: &Terrain, from: Vec3, wanted: Vec3, radius: f
 /// `position` after a `step`. What rounding loses is kept in `residue` for the next, or a slow agent
 /// far from the origin would never move.
 #[inline(always)]
-fn advanced(position: Vec2, step: Vec2, residue: &mut Vec2) -> Vec2 {
+fn advanced<T: Copy + Add<Output = T> + Sub<Output = T>>(
+    position: T,
+    step: T,
+    residue: &mut T,
+) -> T {
     let next = position + (step + *residue);
     *residue = (step + *residue) - (next - position);
     next
@@ -172,25 +190,29 @@ fn move_on_the_flat(
     dt: f32,
 ) {
     let Columns { positions, velocities, residues, physiques, reaches, footings, .. } = columns;
-    let motions = positions.iter_mut().zip(&mut **velocities).zip(&mut **residues);
-    for (row, (((((position, velocity), residue), reach), physique), &offset)) in
-        motions.zip(&mut **reaches).zip(*physiques).zip(offsets).enumerate()
-    {
+    for ((velocity, reach), &offset) in velocities.iter_mut().zip(&mut **reaches).zip(offsets) {
         let outcome = outcomes[usize::from(offset)].outcome();
-        let mut chosen = outcome.velocity;
-        // Avoidance errs in proportion to the stride, which a body far smaller than that cannot absorb.
-        let leaps = |_: &&Walls| {
-            physique.max_speed * dt > 2.0 * physique.radius
+        (*velocity, *reach) = (outcome.velocity, outcome.reach());
+    }
+    // Avoidance errs in proportion to the stride, which a body far smaller than that cannot absorb.
+    let leaps = |physique: &Physique| physique.max_speed * dt > 2.0 * physique.radius;
+    let any_leaps =
+        |_: &&Walls| physiques.iter().fold(false, |any, physique| any | leaps(physique));
+    if let Some(walls) = walls.filter(any_leaps) {
+        for (row, (velocity, &position)) in velocities.iter_mut().zip(&**positions).enumerate() {
+            if leaps(&physiques[row])
                 && Footing::crossing_at(footings, row).is_none()
-        };
-        if walls
-            .filter(leaps)
-            .is_some_and(|walls| !walls.is_clear(*position, *position + chosen * dt, 0.0))
-        {
-            chosen = Vec2::ZERO;
+                && !walls.is_clear(position, position + *velocity * dt, 0.0)
+            {
+                *velocity = Vec2::ZERO;
+            }
         }
-        (*position, *velocity, *reach) =
-            (advanced(*position, chosen * dt, residue), chosen, outcome.reach());
+    }
+    // As plain numbers, so that it vectorises.
+    let [positions, velocities, residues] =
+        [positions, velocities, residues].map(|column| bytemuck::cast_slice_mut::<_, f32>(column));
+    for ((position, velocity), residue) in positions.iter_mut().zip(velocities).zip(residues) {
+        *position = advanced(*position, *velocity * dt, residue);
     }
 }
 

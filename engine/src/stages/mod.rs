@@ -21,6 +21,7 @@ mod revise;
 mod scripts;
 mod senses;
 mod settle;
+mod sought;
 mod stance;
 mod steer;
 mod systems;
@@ -41,11 +42,13 @@ pub(crate) use potentials::potentials;
 pub(crate) use publish::publish;
 pub(crate) use revise::revise;
 pub(crate) use scripts::{scripts, start_scripts};
+pub(crate) use sought::index_sought;
 pub(crate) use steer::steer;
 pub(crate) use systems::{deferred_commands, systems};
 
 use std::ops::Range;
 
+use throng_systems::decide::BLOCK;
 use throng_systems::math::InstructionSet;
 use throng_systems::motion::{Exchange, Facing, Stance};
 use throng_systems::sense::{Change, Recollection};
@@ -96,6 +99,16 @@ struct ChunkScratch {
     has_claims: bool,
     /// By row, if the crowd steers by other agents.
     marks: Vec<Option<marks::Mark>>,
+    /// By block, the rows that are far from all observers; empty without a level of detail.
+    far: Vec<u64>,
+}
+
+impl ChunkScratch {
+    /// The rows that are far in the block that begins at `row` of the chunk.
+    #[inline]
+    fn far_at(&self, row: usize) -> u64 {
+        self.far.get(row / BLOCK).copied().unwrap_or(0)
+    }
 }
 
 /// Buffers that are reused from tick to tick and carry nothing between them.
@@ -104,7 +117,8 @@ pub(crate) struct Scratch {
     chunks: Vec<ChunkScratch>,
     buckets: Vec<Bucket>,
     grid: NeighbourGrid,
-    /// By place.
+    sought: sought::Sought,
+    /// By place. Until the grid is sorted, they hold its records.
     exchanges: Vec<Exchange>,
     stances: Vec<Stance>,
     /// Empty unless the map has heights.

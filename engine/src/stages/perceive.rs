@@ -22,6 +22,7 @@ pub(crate) fn perceive(
     if !state.sounds.is_empty() {
         scheduler.serial("senses", || state.file_sounds());
     }
+    let far_stride = state.far_stride();
     let State { crowds, slots, navigation, layers, sounds, bus, scripts, seed, tick, .. } = state;
     let Layers { maps: layers, combinations, .. } = layers;
     scratch.arena.reset();
@@ -69,6 +70,8 @@ pub(crate) fn perceive(
     Scenery {
         set,
         grid: &scratch.grid,
+        sought: &scratch.sought,
+        far_stride,
         terrain,
         slots,
         crowds: crowd_views,

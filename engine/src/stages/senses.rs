@@ -4,7 +4,7 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use throng_jobs::{Phase, take_front};
 use throng_systems::decide::BLOCK;
-use throng_systems::math::{InstructionSet, Vec3};
+use throng_systems::math::{InstructionSet, Vec3, prefetch, prefetch_all, set_bits};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{
     Change, Hearing, Memory, NOBODY, Observer, Recollection, Sampler, Sense, Sight, Sighting,
@@ -12,6 +12,7 @@ use throng_systems::sense::{
 };
 use throng_systems::spatial::NeighbourGrid;
 
+use super::sought::Sought;
 use super::{CHUNK_ROWS, ChunkScratch, TURNING_SPEED};
 use crate::AgentId;
 use crate::describe::Senses;
@@ -29,6 +30,8 @@ const TRIES: usize = 4;
 pub(super) struct Scenery<'a> {
     pub(super) set: InstructionSet,
     pub(super) grid: &'a NeighbourGrid,
+    pub(super) sought: &'a Sought,
+    pub(super) far_stride: u32,
     pub(super) terrain: Option<&'a Terrain>,
     pub(super) crowds: &'a [(&'a Rules, View<'a>)],
     pub(super) slots: &'a Slots,
@@ -111,16 +114,27 @@ impl<'a> Scenery<'a> {
             sounds: ArenaVec::new_in(arena),
             noticed: ArenaVec::new_in(arena),
         };
-        let blocks = percepts
-            .chunks_mut(BLOCK)
-            .zip(recollections.chunks_mut(BLOCK * senses.memory))
-            .zip((first_row..).step_by(BLOCK));
-        for ((percepts, rooms), first_row) in
-            blocks.filter(|(_, first_row)| rules.thinking.include(*first_row, self.tick))
+        let offsets = (0..percepts.len()).step_by(BLOCK);
+        for offset in offsets.filter(|offset| rules.thinking.include(first_row + offset, self.tick))
         {
-            for ((percept, room), row) in
-                percepts.iter_mut().zip(rooms.chunks_mut(senses.memory)).zip(first_row..)
-            {
+            let count = BLOCK.min(percepts.len() - offset);
+            let is_skipped =
+                !rules.thinking.include_far(first_row + offset, self.tick, self.far_stride);
+            let turn =
+                u64::MAX >> (BLOCK - count) & !if is_skipped { notes.far_at(offset) } else { 0 };
+            // Blocks with a turn lie apart, where the CPU does not look ahead by itself.
+            let next = rules.thinking.next_row(offset);
+            if next + BLOCK <= percepts.len() && notes.far.is_empty() {
+                prefetch_all(&percepts[next..][..BLOCK]);
+                prefetch_all(&view.positions[first_row + next..][..BLOCK]);
+                prefetch_all(&view.velocities[first_row + next..][..BLOCK]);
+                prefetch_all(&view.ids[first_row + next..][..BLOCK]);
+            }
+            set_bits(turn)
+                .for_each(|lane| prefetch(&recollections[(offset + lane) * senses.memory]));
+            for at in set_bits(turn).map(|lane| offset + lane) {
+                let (percept, row) = (&mut percepts[at], first_row + at);
+                let room = &mut recollections[at * senses.memory..][..senses.memory];
                 let tell = |change: Change, known: &Recollection| {
                     notes
                         .changes
@@ -196,8 +210,9 @@ impl<'a> Scenery<'a> {
         sightings.clear();
         for sight in sights.iter().flatten() {
             if sightings.len() < most {
+                let are_few = sight.teams & !self.sought.teams == 0;
                 sight.look(
-                    (self.set, self.grid),
+                    (self.set, if are_few { &self.sought.grid } else { self.grid }),
                     (observer, most - sightings.len()),
                     was_seen,
                     is_unhidden,

@@ -6,7 +6,7 @@ use throng_systems::nav::{Extent, Terrain};
 
 use super::Notice;
 use crate::state::Heaps;
-use crate::store::{Columns, Errand, Footing, Order, OrderKind, View, goal_key};
+use crate::store::{Columns, Errand, Footing, Order, OrderKind, Struggle, View, goal_key};
 
 /// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
 /// that a shuffle forward is not reported.
@@ -19,11 +19,12 @@ const HINDERED_BELOW: f32 = 0.5;
 const PATIENCE: f32 = 10.0;
 /// Metres per second below which an agent at rest falls asleep.
 const STILL: f32 = 0.02;
+/// The least radius of arrival, which rounding cannot keep an agent out of.
+const LEAST_RADIUS: f32 = 1e-3;
 
-/// The radius has a floor that rounding cannot keep an agent out of.
 #[inline(always)]
 fn is_within(distance_squared: f32, arrival_radius: f32) -> bool {
-    let within = arrival_radius.max(1e-3);
+    let within = arrival_radius.max(LEAST_RADIUS);
     distance_squared <= within * within
 }
 
@@ -45,15 +46,13 @@ pub(super) struct Settle<'a> {
     pub(super) heaps: &'a Heaps,
     pub(super) arrival_radius: f32,
     pub(super) dt: f32,
+    pub(super) may_sleep: bool,
 }
 
 impl Settle<'_> {
-    /// Whether nothing at all has come of the step for an agent, as for most.
-    #[inline(always)]
-    pub(super) fn is_uneventful(&self, order: &Order, position: Vec2, outcome: &Outcome) -> bool {
-        self.is_simply_on_its_way(order, position, outcome)
-            & !order.is_hindered
-            & !outcome.is_uneasy()
+    /// The metres from its aim at which an agent has arrived.
+    pub(super) fn within(&self) -> f32 {
+        self.arrival_radius.max(LEAST_RADIUS)
     }
 
     #[inline(always)]
@@ -155,13 +154,22 @@ impl Settle<'_> {
             }
         }
         let (order, struggle) = (&mut columns.orders[row], &mut columns.struggles[row]);
-        order.is_asleep = columns.velocities[row].length_squared() < STILL * STILL
+        order.is_asleep = self.may_sleep
+            && columns.velocities[row].length_squared() < STILL * STILL
             && !outcome.is_uneasy()
             && !struggle.nudge.is_some()
             && !order.is_steered
             && is_at_rest(order, columns.positions[row], self.arrival_radius)
             && Footing::crossing_at(columns.footings, row).is_none();
         if order.is_asleep {
+            self.sleep_on(struggle);
+        }
+    }
+
+    /// All that a step does to one that sleeps and is left in peace.
+    #[inline(always)]
+    pub(super) fn sleep_on(&self, struggle: &mut Struggle) {
+        if struggle.trouble > 0.0 {
             struggle.trouble = (struggle.trouble - 0.1 * self.dt).max(0.0);
         }
     }

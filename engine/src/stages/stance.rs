@@ -22,6 +22,23 @@ pub(super) struct Steered<'a> {
 }
 
 impl Steered<'_> {
+    /// What [`Self::take_stance`] comes to for one that sleeps, and has no helm.
+    #[inline(always)]
+    pub(super) fn of_sleeper(&self, block: &Columns<'_>, row: usize) -> Exchange {
+        let conduct = &self.rules.conduct;
+        let max_speed = block.physiques[row].max_speed * conduct.haste();
+        let (goal, has_arrived) = (goal_key(block.goals[row]), block.orders[row].has_arrived());
+        Exchange::new(
+            Intent::new(Vec2::ZERO, max_speed, 0.0),
+            Badge::new(Rank::LOWEST, conduct.priority).with_stance(
+                Claim::NONE,
+                goal,
+                has_arrived,
+                max_speed == 0.0,
+            ),
+        )
+    }
+
     /// Fills in what an agent brings to avoidance, given its preferred velocity and its new progress.
     /// Tells whether it is in a jam.
     #[inline(always)]

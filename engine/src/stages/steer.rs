@@ -3,9 +3,9 @@
 use bumpalo::Bump;
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::BLOCK;
-use throng_systems::math::{InstructionSet, LANES, Vec2, Vec3, prefetch_all, set_bits};
+use throng_systems::math::{InstructionSet, LANES, Vec2, Vec3, mask_where, prefetch_all, set_bits};
 use throng_systems::motion::{
-    Badge, Claim, Company, Exchange, Facing, Headings, Intent, Rank, Stance, Steering,
+    Bearing, Claim, Company, Exchange, Facing, Headings, Stance, Steering,
 };
 use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool};
 use throng_systems::spatial::{Layers, NeighbourGrid, Storey};
@@ -15,7 +15,7 @@ use super::settle::is_at_rest;
 use super::stance::Steered;
 use super::{Chunk, ChunkScratch, Notice, Scratch, chunks, climb, paths};
 use crate::state::{Doorway, Heaps, Nature, Potentials, Rules, State, Zones};
-use crate::store::{Columns, Crossing, Errand, Footing, OrderKind};
+use crate::store::{Columns, Crossing, Errand, Footing, Order, OrderKind};
 
 /// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
 /// whoever is passing gets through.
@@ -139,7 +139,7 @@ impl Steer<'_> {
         arena: &Bump,
     ) {
         let Chunk { rules, first_row, first_place, crowd_places, columns } = chunk;
-        let ChunkScratch { offsets, notices, contenders, has_claims, marks, .. } = notes;
+        let ChunkScratch { offsets, notices, contenders, has_claims, marks, far, .. } = notes;
         *has_claims = false;
         let (set, dt, terrain) = (self.set, self.dt, self.ground.map(|ground| ground.terrain));
         let has_manner = rules.conduct.has_manner();
@@ -170,6 +170,20 @@ impl Steer<'_> {
             let (review, wishes) =
                 (rules.reviews.include(first_row + offset, self.tick), &mut wishes[..places.len()]);
             let mut notify = |row: usize, notice| notices.push(((offset + row) as u16, notice));
+            let (everyone, unusual) =
+                (u64::MAX >> (BLOCK - places.len()), Order::unusual(block.orders));
+            let is_simple = block.helms.is_empty() && !HAS_FOOTINGS;
+            let asks = |block: &Columns<'_>| {
+                mask_where(&*block.routes, |route| route.request != Request::None)
+            };
+            let mut sleepers = if is_simple { Order::sleeping(block.orders, unusual) } else { 0 };
+            if sleepers != 0 {
+                sleepers &= !asks(&block);
+            }
+            let rows = match is_simple && (block.routes.is_empty() || !review) {
+                true => unusual | head_plain(set, &block, &mut headings),
+                false => everyone,
+            } & !sleepers;
             let mut head = |row: usize, wish: Wish, position: Vec2, progress: f32| {
                 headings[row / LANES % (BLOCK / LANES)].set(
                     row % LANES,
@@ -179,12 +193,16 @@ impl Steer<'_> {
                     progress,
                 );
             };
-            if block.helms.is_empty() && !HAS_FOOTINGS {
-                self.follow_orders(rules, &mut block, review, &mut notify, head);
+            if is_simple {
+                self.follow_orders(rules, &mut block, (rows, review), &mut notify, head);
             } else {
-                self.follow_orders(rules, &mut block, review, &mut notify, |row, wish, _, _| {
-                    wishes[row] = wish
-                });
+                self.follow_orders(
+                    rules,
+                    &mut block,
+                    (rows, review),
+                    &mut notify,
+                    |row, wish, _, _| wishes[row] = wish,
+                );
                 if !block.helms.is_empty() {
                     let mut helmsman = Helmsman {
                         set,
@@ -222,9 +240,21 @@ impl Steer<'_> {
             }
             Steering::new(dt).arrive(set, &mut headings);
 
-            let eventful = hand_over_plain(rules, &mut block, &headings, places, outputs.exchanges);
+            let eventful = hand_over_plain(
+                set,
+                rules,
+                (&block, unusual & !sleepers),
+                &headings,
+                places,
+                outputs.exchanges,
+            );
+            let eventful = (eventful | asks(&block)) & !sleepers;
             let steered = Steered { rules, heaps: self.heaps, review, has_manner };
             is_crowded = eventful.count_ones() > 4;
+            for row in set_bits(sleepers) {
+                outputs.exchanges[usize::from(places[row])] = steered.of_sleeper(&block, row);
+                headings[row / LANES].progress()[row % LANES] = 1.0;
+            }
             for row in set_bits(eventful) {
                 if block.routes.get(row).is_some_and(|route| route.request == Request::Wanted) {
                     notify(row, Notice::WantsPath);
@@ -232,17 +262,23 @@ impl Steer<'_> {
                 let place = usize::from(places[row]);
                 let outputs = (&mut outputs.exchanges[place], &mut outputs.stances[place]);
                 let pool = self.ground.map(|ground| ground.pool);
-                let is_in_jam = steered.take_stance(
-                    &mut block,
-                    row,
-                    headings[row / LANES].get(row % LANES),
-                    pool,
-                    outputs,
-                );
+                let (group, lane) = (&mut headings[row / LANES], row % LANES);
+                let is_in_jam =
+                    steered.take_stance(&mut block, row, group.get(lane), pool, outputs);
+                group.progress()[lane] = block.orders[row].progress;
                 *has_claims |= block.struggles[row].claim != Claim::NONE;
                 if is_in_jam && review {
                     contenders.push((offset + row) as u16);
                 }
+            }
+            for row in set_bits(far.get(offset / BLOCK).copied().unwrap_or(0)) {
+                outputs.exchanges[usize::from(places[row])].narrow();
+            }
+            for (orders, group) in block.orders.chunks_mut(LANES).zip(&mut headings) {
+                orders
+                    .iter_mut()
+                    .zip(group.progress())
+                    .for_each(|(order, new)| order.progress = *new);
             }
             for (row, helm) in block.helms.iter_mut().enumerate() {
                 if rules.conduct.nature == Nature::Kinematic {
@@ -256,42 +292,17 @@ impl Steer<'_> {
         }
     }
 
-    /// Hands `put` each row, what its order has it wish, its position and its progress.
+    /// Hands `put` each of `rows`, what its order has it wish, its position and its progress.
     #[inline(always)]
     fn follow_orders(
         &self,
         rules: &Rules,
         block: &mut Columns<'_>,
-        review: bool,
+        (rows, review): (u64, bool),
         mut notify: impl FnMut(usize, Notice),
         mut put: impl FnMut(usize, Wish, Vec2, f32),
     ) {
-        let count = block.ids.len();
-        let mut eventful = if block.routes.is_empty() { 0 } else { u64::MAX >> (BLOCK - count) };
-        if eventful == 0 {
-            // On open ground most head straight for their aim.
-            let rows = block
-                .orders
-                .iter()
-                .zip(block.physiques)
-                .zip(block.positions.iter().zip(&*block.velocities));
-            for (row, ((order, physique), (&position, &made))) in rows.enumerate() {
-                put(
-                    row,
-                    Wish {
-                        point: order.aim.extend(0.0),
-                        speed: physique.max_speed * order.pace,
-                        made,
-                    },
-                    position,
-                    order.progress,
-                );
-                eventful |=
-                    u64::from((order.kind != OrderKind::Travel) | (physique.max_speed == 0.0))
-                        << row;
-            }
-        }
-        for row in set_bits(eventful) {
+        for row in set_bits(rows) {
             let (position, order) = (block.positions[row], &mut block.orders[row]);
             let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
             let crossing = Footing::crossing_at(block.footings, row);
@@ -411,43 +422,46 @@ impl Steer<'_> {
     }
 }
 
-/// Hands avoidance those who are simply on their way, with no branch to mispredict, and returns the rest.
+/// Heads those who are simply on their way for their waypoint or aim, and returns the rest.
+#[inline(always)]
+fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [Headings]) -> u64 {
+    if block.routes.is_empty() {
+        return block.walkers(set).head(None, headings);
+    }
+    let mut targets = [Vec2::ZERO; BLOCK];
+    let rows = block.routes.iter().zip(&*block.positions).zip(block.physiques).zip(&*block.orders);
+    let at_turns = mask_where(targets.iter_mut().zip(rows), |(target, row)| {
+        let (((route, &position), physique), order) = row;
+        let (point, is_at_turn) = route.target(position, physique.radius, order.aim);
+        *target = point;
+        is_at_turn
+    });
+    at_turns | block.walkers(set).head(Some(&targets), headings)
+}
+
+/// Hands avoidance those who are simply on their way, and returns the rest.
 #[inline(always)]
 fn hand_over_plain(
+    set: InstructionSet,
     rules: &Rules,
-    block: &mut Columns<'_>,
-    headings: &[Headings; BLOCK / LANES],
+    (block, unusual): (&Columns<'_>, u64),
+    headings: &[Headings],
     places: &[u16],
     exchanges: &mut [Exchange],
 ) -> u64 {
-    let (count, conduct) = (places.len().min(BLOCK), &rules.conduct);
-    let (priority, has_manner, haste) = (conduct.priority, conduct.has_manner(), conduct.haste());
-    let (mut eventful, held_up_below) = (0, conduct.held_up_below());
+    let conduct = &rules.conduct;
     if conduct.nature == Nature::Kinematic || conduct.manner.agility.turning_radius.is_some() {
-        return u64::MAX >> (BLOCK - count);
+        return u64::MAX >> (BLOCK - places.len());
     }
-    for (row, route) in block.routes.iter().enumerate() {
-        eventful |= u64::from(
-            (route.request != Request::None) | Footing::crossing_at(block.footings, row).is_some(),
-        ) << row;
-    }
-    let (ids, positions, physiques) =
-        (&block.ids[..count], &block.positions[..count], &block.physiques[..count]);
-    let (orders, reaches) = (&mut block.orders[..count], &block.reaches[..count]);
-    for row in 0..count {
-        let (order, (preferred, progress)) =
-            (&mut orders[row], headings[row / LANES].get(row % LANES));
-        let is_plain = order.is_under_way()
-            & !order.is_hindered
-            & (order.progress >= held_up_below)
-            & (eventful >> row & 1 == 0);
-        eventful |= u64::from(!is_plain) << row;
-        order.progress = std::hint::select_unpredictable(is_plain, progress, order.progress);
-        let rank =
-            Rank::new(order.aim.distance_squared(positions[row]), ids[row].slot, priority, false);
-        let intent = Intent::new(preferred, physiques[row].max_speed * haste, reaches[row])
-            .with_manner(has_manner, [false; 2]);
-        exchanges[usize::from(places[row])] = Exchange::new(intent, Badge::new(rank, priority));
-    }
-    eventful
+    let eventful = Order::halting(block.orders, unusual)
+        | mask_where(&*block.footings, |footing| footing.crossing.is_some());
+    let mut ids = [0; BLOCK];
+    ids.iter_mut().zip(block.ids).for_each(|(slot, id)| *slot = id.slot);
+    let bearing = Bearing {
+        priority: conduct.priority,
+        has_manner: conduct.has_manner(),
+        haste: conduct.haste(),
+        held_up_below: conduct.held_up_below(),
+    };
+    eventful | block.walkers(set).hand_over(headings, bearing, (&ids, places), exchanges)
 }

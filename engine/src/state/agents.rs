@@ -9,6 +9,9 @@ use crate::limits::{BEARING, MAX_AGENTS, RADIUS, SPEED, TIME, check_point};
 use crate::store::{Columns, Errand, Location, NewRow, OrderKind, Physique};
 use crate::{Agent, AgentId, Controls, CrowdId, Error, Place, Result, Routing};
 
+/// Agents that are added at once.
+const SPAWN_PIECE: usize = 4096;
+
 impl State {
     pub(crate) fn check_room_for(&self, more: usize) -> Result<()> {
         let total = self.slots.living().saturating_add(more);
@@ -57,12 +60,40 @@ impl State {
     ) -> Result<Vec<AgentId>> {
         self.crowd(crowd)?;
         self.check_room_for(agents.len())?;
-        let check = |(index, agent)| self.check_agent(agent).map_err(|error| blame(index, error));
-        let checked: Vec<_> = agents.iter().enumerate().map(check).collect::<Result<_>>()?;
+        let check = |state: &Self, (index, agent)| {
+            state.check_agent(agent).map_err(|error| blame(index, error))
+        };
+        // All are checked before any is added, and each piece again so that no list of all is kept.
+        let mut later = agents.iter().enumerate().skip(SPAWN_PIECE);
+        let first = agents.iter().enumerate().take(SPAWN_PIECE).map(|agent| check(self, agent));
+        let mut checked: Vec<_> = first.collect::<Result<_>>()?;
+        later.try_for_each(|agent| check(self, agent).map(drop))?;
 
+        self.slots.reserve(agents.len());
+        self.crowds[crowd.index()].reserve(agents.len());
+        let mut ids = Vec::with_capacity(agents.len());
+        for piece in agents.chunks(SPAWN_PIECE) {
+            if !ids.is_empty() {
+                checked = (ids.len()..)
+                    .zip(piece)
+                    .map(|agent| check(self, agent))
+                    .collect::<Result<_>>()?;
+            }
+            self.add_checked(crowd, piece, &checked, &mut ids);
+        }
+        Ok(ids)
+    }
+
+    /// Adds `agents`, each with its place and goal, and lists their `ids`.
+    fn add_checked(
+        &mut self,
+        crowd: CrowdId,
+        agents: &[Agent],
+        checked: &[(Vec3, Option<Vec3>)],
+        ids: &mut Vec<AgentId>,
+    ) {
         let target = &mut self.crowds[crowd.index()];
         let first_row = target.table.len();
-        self.slots.reserve(agents.len());
         let new_row = |((agent, &(place, goal)), row): ((&Agent, &(Vec3, Option<Vec3>)), u32)| {
             let id = self.slots.insert(Location { crowd, row });
             let facing = match agent.facing {
@@ -84,13 +115,13 @@ impl State {
             }
         };
         let rows: Vec<NewRow> =
-            agents.iter().zip(&checked).zip(first_row as u32..).map(new_row).collect();
+            agents.iter().zip(checked).zip(first_row as u32..).map(new_row).collect();
         target.extend(&rows);
         self.components.grow(crowd.index(), target.table.len());
 
         let mut columns = target.table.columns();
         let mut waiting = Vec::new();
-        for (((_, mut goal), agent), row) in checked.into_iter().zip(agents).zip(first_row..) {
+        for (((_, mut goal), agent), row) in checked.iter().copied().zip(agents).zip(first_row..) {
             let delay = agent.delay.unwrap_or(0.0);
             if delay > 0.0 || goal.is_none() && !target.rules.exits.is_empty() {
                 waiting.push((columns.ids[row], delay, goal.take()));
@@ -108,7 +139,7 @@ impl State {
         for (agent, delay, goal) in waiting {
             self.departures.add(agent, self.tick_after(delay), goal);
         }
-        Ok(rows.iter().map(|row| row.id).collect())
+        ids.extend(rows.iter().map(|row| row.id));
     }
 
     /// Despawns an agent that has arrived.

@@ -39,6 +39,7 @@ impl State {
                 seed: self.seed,
                 tick: self.tick,
                 dt: self.avoidance.dt,
+                stride: 1,
             },
         )
     }

@@ -66,6 +66,12 @@ pub(crate) struct CrowdState {
 }
 
 impl CrowdState {
+    /// Makes room for so many more agents.
+    pub(super) fn reserve(&mut self, agents: usize) {
+        self.table.reserve(agents);
+        self.recollections.reserve(agents * self.rules.memory());
+    }
+
     /// Appends idle agents.
     pub(super) fn extend(&mut self, rows: &[NewRow]) {
         self.table.extend(rows);

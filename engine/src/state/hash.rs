@@ -45,6 +45,7 @@ impl State {
             .hash(hasher);
         self.components.hash(hasher);
         self.scripts.hash(hasher);
+        self.detail.iter().for_each(|detail| detail.hash(hasher));
         self.carriages.iter().for_each(|carriage| carriage.hash(hasher));
         for crowd in &self.crowds {
             let view = crowd.table.view();

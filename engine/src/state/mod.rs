@@ -61,7 +61,7 @@ pub(crate) use zones::{Doorway, Zone, Zones};
 use crate::behaviour::{HostLeaf, Traces};
 use crate::learning::Policies;
 use crate::store::Slots;
-use crate::{AgentId, Event, Map, Result, Settings};
+use crate::{AgentId, Detail, Event, Map, Result, Settings};
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct State {
@@ -104,6 +104,11 @@ pub(crate) struct State {
     /// Those of the characters that are under a player's control.
     #[serde(default)]
     pub(crate) carriages: BTreeMap<AgentId, Carriage>,
+    #[serde(default)]
+    pub(crate) detail: Option<Detail>,
+    /// Whether agents at rest stay awake.
+    #[serde(default)]
+    pub(crate) is_sleepless: bool,
     /// Those of each crowd that has any, by its index.
     pub(crate) potentials: Vec<(usize, Potentials)>,
     /// Memory for choosing exits, which carries nothing from one search to the next.
@@ -153,6 +158,8 @@ impl State {
             groups: Default::default(),
             departures: Default::default(),
             carriages: BTreeMap::new(),
+            detail: None,
+            is_sleepless: !settings.sleeping,
             potentials: Vec::new(),
             finder: Spare::default(),
             components: Components::default(),
@@ -165,6 +172,17 @@ impl State {
 
     pub(crate) fn terrain(&self) -> Option<&Terrain> {
         self.map().map(Map::terrain)
+    }
+
+    pub(crate) fn set_detail(&mut self, detail: Option<Detail>) -> Result<()> {
+        detail.iter().try_for_each(Detail::check)?;
+        self.detail = detail;
+        Ok(())
+    }
+
+    /// The turns to think of which far agents take one.
+    pub(crate) fn far_stride(&self) -> u32 {
+        self.detail.as_ref().map_or(1, |detail| detail.think_every)
     }
 
     /// The first tick that begins so many `seconds` from now, or later.

@@ -42,6 +42,10 @@ impl State {
             (longest.max(period), faintest.min(ears.threshold))
         });
         // Twice, since an agent that moves to another row can miss a turn.
-        self.sounds.file(self.tick as u32, 2 * period as u32, faintest);
+        self.sounds.file(
+            self.tick as u32,
+            (2 * period as u32).saturating_mul(self.far_stride()),
+            faintest,
+        );
     }
 }

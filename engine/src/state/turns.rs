@@ -23,4 +23,16 @@ impl Turns {
     pub(crate) fn include(self, first_row: usize, tick: u64) -> bool {
         ((first_row / BLOCK) as u64 + self.offset) % self.period == tick % self.period
     }
+
+    /// In a turn of that block, whether it is the one in `stride` that far agents take.
+    #[inline]
+    pub(crate) fn include_far(self, first_row: usize, tick: u64, stride: u32) -> bool {
+        Self { period: self.period * u64::from(stride), ..self }.include(first_row, tick)
+    }
+
+    /// The first row of that block's next one in a turn.
+    #[inline]
+    pub(crate) fn next_row(self, first_row: usize) -> usize {
+        first_row.saturating_add((self.period as usize).saturating_mul(BLOCK))
+    }
 }

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use throng_jobs::take_front;
-use throng_systems::math::Vec2;
+use throng_systems::math::{InstructionSet, Vec2};
+use throng_systems::motion::Walkers;
 use throng_systems::nav::Route;
 
 use super::{Footing, Helm, Order, Percept, Physique, Struggle};
@@ -100,6 +101,19 @@ impl<'a> Columns<'a> {
     pub(crate) fn run(mut self, first: usize, rows: usize) -> Self {
         self.take_front(first);
         self.take_front(rows)
+    }
+
+    /// Up to 64 rows, as the kernels for those who are simply on their way take them.
+    #[inline(always)]
+    pub(crate) fn walkers(&self, set: InstructionSet) -> Walkers<'_> {
+        Walkers {
+            set,
+            positions: self.positions,
+            velocities: self.velocities,
+            physiques: bytemuck::cast_slice(self.physiques),
+            orders: bytemuck::cast_slice(self.orders),
+            reaches: self.reaches,
+        }
     }
 
     /// Parts the percepts, to change, from the rest, to read; the view's percepts are empty.

@@ -1,8 +1,8 @@
 //! The columns of a table. Each is a type of its own, because that is how legion finds it.
 
-use bytemuck::TransparentWrapper;
+use bytemuck::{NoUninit, TransparentWrapper};
 use serde::{Deserialize, Serialize};
-use throng_systems::math::{Vec2, Vec3};
+use throng_systems::math::{Vec2, Vec3, mask_where, set_bits};
 use throng_systems::motion::{Claim, Detour, Gait, Gear, Memory, Nudge, Side};
 
 use crate::AgentId;
@@ -30,14 +30,16 @@ pub(super) struct Goal(pub(super) Vec2);
 #[repr(transparent)]
 pub(super) struct Reach(pub(super) f32);
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, NoUninit, Serialize, Deserialize)]
+#[repr(C)]
 pub(crate) struct Physique {
     pub(crate) radius: f32,
     /// 0 for an agent that holds its ground.
     pub(crate) max_speed: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, NoUninit, Serialize, Deserialize)]
+#[repr(u8)]
 pub(crate) enum OrderKind {
     /// Stand, and make way.
     None,
@@ -56,7 +58,9 @@ pub(crate) enum OrderKind {
 }
 
 /// What the agent has been told to do. Each tick reads all of these, so they are kept small.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+/// `Walkers` counts on the order of its fields.
+#[derive(Clone, Copy, Debug, NoUninit, Serialize, Deserialize)]
+#[repr(C)]
 pub(crate) struct Order {
     /// Where to stand: the goal, moved clear of walls once its path is known.
     pub(crate) aim: Vec2,
@@ -131,9 +135,34 @@ impl Order {
     /// Whether it is going somewhere, and nothing has come of that yet.
     #[inline(always)]
     pub(crate) fn is_under_way(&self) -> bool {
-        // As bits, since this is asked of every agent twice a tick.
+        // As bits, which needs no branch.
         const MOVING: u32 = 1 << OrderKind::Travel as u32 | 1 << OrderKind::Steer as u32;
         (MOVING | u32::from(self.is_steered) << OrderKind::None as u32) >> self.kind as u32 & 1 != 0
+    }
+
+    /// Which of up to 64 `orders` are not to travel, or are hindered or steered.
+    #[inline(always)]
+    pub(crate) fn unusual(orders: &[Self]) -> u64 {
+        const USUAL: u32 = u32::from_ne_bytes([0, 0, 0, OrderKind::Travel as u8]);
+        let words: &[[u32; 5]] = bytemuck::cast_slice(orders);
+        mask_where(words, |words| words[4] != USUAL)
+    }
+
+    /// Which of the `unusual` ones are hindered, or not under way.
+    #[inline(always)]
+    pub(crate) fn halting(orders: &[Self], unusual: u64) -> u64 {
+        set_bits(unusual).fold(0, |rows, row| {
+            rows | u64::from(!orders[row].is_under_way() | orders[row].is_hindered) << row
+        })
+    }
+
+    /// Which of the `unusual` ones sleep, with nothing else going on.
+    #[inline(always)]
+    pub(crate) fn sleeping(orders: &[Self], unusual: u64) -> u64 {
+        set_bits(unusual).fold(0, |rows, row| {
+            let Self { is_asleep, is_hindered, is_steered, .. } = orders[row];
+            rows | u64::from(is_asleep & !is_hindered & !is_steered) << row
+        })
     }
 
     /// Whether it has got to the end of its way.

@@ -108,18 +108,23 @@ impl Table {
         self.rows
     }
 
+    /// Has the next [`Self::extend`] make room for so many more rows.
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        if self.rows + rows > self.capacity {
+            self.capacity = (self.rows + rows).max(self.capacity + self.capacity / 2);
+            self.entities.reserve_exact(self.capacity - self.entities.len());
+        }
+    }
+
     /// Appends idle agents.
     pub(crate) fn extend(&mut self, rows: &[NewRow]) {
         if rows.is_empty() {
             return;
         }
+        self.reserve(rows.len());
         let range = self.rows..self.rows + rows.len();
         let lacking = range.end.saturating_sub(self.entities.len());
-        self.entities.reserve(lacking);
         self.entities.extend(self.fresh_entities.by_ref().take(lacking));
-        if range.end > self.capacity {
-            self.capacity = range.end.max(self.capacity + self.capacity / 2);
-        }
         let room = self.capacity - self.rows;
         self.rows = range.end;
         self.world.extend(Batch { shape: self.shape, rows, entities: &self.entities[range], room });
@@ -312,7 +317,7 @@ impl ComponentSource for Batch<'_> {
         writer: &mut ArchetypeWriter<'_>,
         _: impl Iterator<Item = Entity>,
     ) {
-        writer.reserve(self.entities.len());
+        writer.reserve(self.room);
         self.entities.iter().for_each(|&entity| writer.push(entity));
         self.shape.each_column(&mut (writer, &*self));
     }

@@ -1,9 +1,10 @@
 //! Expressions as flat code. Each instruction works on whole columns.
 
-use wide::f32x4;
+use fearless_simd::prelude::*;
 
 use super::{BLOCK, Column};
-use crate::math::set_bits;
+use crate::math::lanes::{Floats, Mask, dispatch};
+use crate::math::{InstructionSet, LANES, set_bits};
 
 /// The coordinates of a point that has not been written.
 pub const UNSET: f32 = f32::INFINITY;
@@ -170,12 +171,14 @@ impl Code {
     #[inline]
     pub fn run<'a>(
         &'a self,
-        agents: u64,
+        (set, agents): (InstructionSet, u64),
         board: &'a mut [Column],
         registers: &'a mut [Column],
-        draw: impl FnMut(usize) -> f32,
+        mut draw: impl FnMut(usize) -> f32,
     ) -> &'a Column {
-        self.run_first(self.instructions.len(), agents, board, registers, draw);
+        if !self.instructions.is_empty() {
+            self.run_first(self.instructions.len(), (set, agents), board, registers, &mut draw);
+        }
         self.result.map_or(&[0.0; BLOCK], |result| self.read(result, board, registers))
     }
 
@@ -183,10 +186,10 @@ impl Code {
     #[inline]
     pub fn test(
         &self,
-        agents: u64,
+        (set, agents): (InstructionSet, u64),
         board: &mut [Column],
         registers: &mut [Column],
-        draw: impl FnMut(usize) -> f32,
+        mut draw: impl FnMut(usize) -> f32,
     ) -> u64 {
         // Most conditions end in a comparison, which needs no column for its result.
         if let [before @ .., Instruction::Binary(last @ (Binary::Less | Binary::AtMost), a, b)] =
@@ -194,56 +197,73 @@ impl Code {
             && self.result == Some(Operand::Register(before.len() as u32))
         {
             if !before.is_empty() {
-                self.run_first(before.len(), agents, board, registers, draw);
+                self.run_first(before.len(), (set, agents), board, registers, &mut draw);
             }
             let (a, b) = (self.read(*a, board, registers), self.read(*b, board, registers));
-            return agents
-                & match last {
-                    Binary::Less => lanes_where(a, b, |a, b| a.simd_lt(b)),
-                    _ => lanes_where(a, b, |a, b| a.simd_le(b)),
-                };
+            return agents & lanes_where(set, *last, a, b);
         }
-        let value = self.run(agents, board, registers, draw);
-        agents & !lanes_where(value, value, |value, _| value.simd_eq(f32x4::ZERO))
+        let value = self.run((set, agents), board, registers, draw);
+        agents & !lanes_where(set, Binary::Same, value, &[0.0; BLOCK])
     }
 
     fn run_first(
         &self,
         count: usize,
-        agents: u64,
+        (set, agents): (InstructionSet, u64),
         board: &mut [Column],
         registers: &mut [Column],
-        mut draw: impl FnMut(usize) -> f32,
+        draw: &mut dyn FnMut(usize) -> f32,
     ) {
-        for (index, &instruction) in self.instructions[..count].iter().enumerate() {
+        dispatch!(set, simd => for (index, &instruction) in self.instructions[..count].iter().enumerate() {
             let (done, rest) = registers.split_at_mut(index);
             let (read, out) = (|operand| self.read(operand, board, done), &mut rest[0]);
             match instruction {
                 Instruction::Unary(operation, a) => operation.apply(read(a), out),
                 Instruction::Binary(operation, a, b) => operation.apply(read(a), read(b), out),
-                Instruction::Select(operands) => {
-                    let [test, yes, no] = operands.map(read);
-                    for lane in 0..BLOCK {
-                        out[lane] = if test[lane] == 0.0 { no[lane] } else { yes[lane] };
-                    }
-                }
+                Instruction::Select([test, yes, no]) => select(read(test), read(yes), read(no), out),
                 Instruction::Random => set_bits(agents).for_each(|lane| out[lane] = draw(lane)),
                 Instruction::Store(column, value) => {
                     *out = *read(value);
-                    let column = &mut board[column as usize];
-                    set_bits(agents).for_each(|lane| column[lane % BLOCK] = out[lane % BLOCK]);
+                    store(simd, agents, out, &mut board[column as usize]);
                 }
             }
+        });
+    }
+}
+
+/// The lanes in which `a` is less than `b`, at most `b`, or else the same.
+fn lanes_where(set: InstructionSet, relation: Binary, a: &Column, b: &Column) -> u64 {
+    dispatch!(set, simd => {
+        let mut lanes = 0;
+        for first in (0..BLOCK).step_by(LANES) {
+            let a = Floats::from_slice(simd, &a[first..][..LANES]);
+            let b = Floats::from_slice(simd, &b[first..][..LANES]);
+            let holds = match relation {
+                Binary::Less => a.simd_lt(b),
+                Binary::AtMost => a.simd_le(b),
+                _ => a.simd_eq(b),
+            };
+            lanes |= holds.to_bitmask() << first;
         }
+        lanes
+    })
+}
+
+#[inline(always)]
+fn store<S: Simd>(simd: S, agents: u64, values: &Column, column: &mut Column) {
+    for first in (0..BLOCK).step_by(LANES) {
+        let (new, old) = (&values[first..][..LANES], &mut column[first..][..LANES]);
+        Mask::from_bitmask(simd, agents >> first & 0xFFFF)
+            .select(Floats::from_slice(simd, new), Floats::from_slice(simd, old))
+            .store_slice(old);
     }
 }
 
 #[inline(always)]
-fn lanes_where(a: &Column, b: &Column, holds: impl Fn(f32x4, f32x4) -> f32x4) -> u64 {
-    let fours = a.as_chunks::<4>().0.iter().zip(b.as_chunks::<4>().0).enumerate();
-    fours.fold(0, |mask, (index, (&a, &b))| {
-        mask | u64::from(holds(a.into(), b.into()).to_bitmask()) << (4 * index)
-    })
+fn select(test: &Column, yes: &Column, no: &Column, out: &mut Column) {
+    for lane in 0..BLOCK {
+        out[lane] = if test[lane] == 0.0 { no[lane] } else { yes[lane] };
+    }
 }
 
 #[inline(always)]
@@ -254,6 +274,7 @@ fn fill(a: &Column, b: &Column, out: &mut Column, value: impl Fn(f32, f32) -> f3
 }
 
 impl Unary {
+    #[inline(always)]
     fn apply(self, a: &Column, out: &mut Column) {
         match self {
             Self::Copy => *out = *a,
@@ -273,6 +294,7 @@ impl Unary {
 }
 
 impl Binary {
+    #[inline(always)]
     fn apply(self, a: &Column, b: &Column, out: &mut Column) {
         match self {
             Self::Add => fill(a, b, out, |a, b| a + b),

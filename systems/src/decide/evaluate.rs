@@ -1,7 +1,7 @@
 //! One pass of a tree over a block of agents: what all nodes share, and the leaves.
 
 use super::{BLOCK, Column, Experience, Kind, MindBlock, Status, Tree, Values, Verdict};
-use crate::math::set_bits;
+use crate::math::{InstructionSet, set_bits};
 
 /// The longest wait in steps, so that deadlines can be compared on a clock that wraps.
 const LONGEST_WAIT: u32 = i32::MAX as u32;
@@ -60,6 +60,9 @@ pub enum Excess {
 pub trait Leaves {
     /// Calls a leaf for `agents`, which is never empty.
     fn call(&mut self, leaf: u32, call: Call, agents: u64, board: &mut [Column]) -> Verdict;
+
+    /// What to compute with.
+    fn set(&self) -> InstructionSet;
 
     /// A new number from 0 up to 1 for the agent in `lane`.
     fn draw(&mut self, lane: usize) -> f32;
@@ -313,13 +316,13 @@ impl<L: Leaves> Pass<'_, L> {
         if agents == 0 {
             return 0;
         }
-        let draw = |lane| self.leaves.draw(lane);
+        let (agents, draw) = ((self.leaves.set(), agents), |lane| self.leaves.draw(lane));
         self.tree.codes[code as usize].test(agents, self.board, self.registers, draw)
     }
 
     #[inline]
     pub(super) fn run(&mut self, code: u32, agents: u64) -> &Column {
-        let draw = |lane| self.leaves.draw(lane);
+        let (agents, draw) = ((self.leaves.set(), agents), |lane| self.leaves.draw(lane));
         self.tree.codes[code as usize].run(agents, self.board, self.registers, draw)
     }
 

@@ -2,9 +2,9 @@
 //!
 //! Each sum is taken in the order of its inputs and without fused multiplication, so all CPUs give the same bits.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 
-use crate::math::lanes::{Floats, Words, max, min};
+use crate::math::lanes::{Floats, Words, dispatch, max, min};
 use crate::math::{InstructionSet, LANES};
 
 /// Outputs that share one pass over the inputs. Their sums fill half of AVX2's registers.
@@ -163,7 +163,7 @@ impl Perceptron {
             for (lane, agent) in (0..LANES).zip(inputs.chunks(self.inputs).cycle()) {
                 front.iter_mut().zip(agent).for_each(|(feature, &input)| feature[lane] = input);
             }
-            let result = dispatch!(set.0, simd => self.pass(simd, &mut *front, &mut *back));
+            let result = dispatch!(set, simd => self.pass(simd, &mut *front, &mut *back));
             for (lane, agent) in outputs.chunks_mut(self.outputs).enumerate() {
                 agent.iter_mut().zip(result).for_each(|(output, feature)| *output = feature[lane]);
             }

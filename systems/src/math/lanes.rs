@@ -42,13 +42,44 @@ impl InstructionSet {
     }
 }
 
+/// Runs `$work` with `$simd` as the token of an [`InstructionSet`]. The library's own macro would also
+/// compile it for sets that we never pick.
+macro_rules! dispatch {
+    (@$token:ident, $simd:pat => $work:expr) => {{
+        let $simd = $crate::math::lanes::opaque($token);
+        fearless_simd::Simd::vectorize($token, #[inline(always)] || $work)
+    }};
+    ($set:expr, $simd:pat => $work:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let result = match $set.0 {
+            fearless_simd::Level::Avx512(token) => $crate::math::lanes::dispatch!(@token, $simd => $work),
+            fearless_simd::Level::Avx2(token) => $crate::math::lanes::dispatch!(@token, $simd => $work),
+            other => {
+                let token = other.as_sse2().expect("every x86-64 has SSE2");
+                $crate::math::lanes::dispatch!(@token, $simd => $work)
+            }
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!($set.0, $simd => $work);
+        result
+    }};
+}
+pub(crate) use dispatch;
+
+/// The token without its type, so that what compiles for one set does for all.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) fn opaque(token: impl Simd) -> impl Simd {
+    token
+}
+
 pub(crate) type Floats<S> = f32x16<S>;
 pub(crate) type Words<S> = u32x16<S>;
 pub(crate) type Mask<S> = mask32x16<S>;
 
 /// Asks for `value` to be brought into the cache, without waiting for it.
 #[inline(always)]
-pub(crate) fn prefetch<T>(value: &T) {
+pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = Level::baseline().as_sse2() {
         prefetch_x86(sse2, std::ptr::from_ref(value).cast());
@@ -71,58 +102,61 @@ fearless_simd::kernel!(
     }
 );
 
-/// The smaller value. The hardware's own minimum treats signed zeros differently on x86 and ARM.
+/// The smaller value, or `b` of two equal ones, as x86 has it. ARM's own minimum tells signed zeros apart.
 #[inline(always)]
 pub(crate) fn min<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
-    a.simd_lt(b).select(a, b)
+    if cfg!(target_arch = "x86_64") { a.min(b) } else { a.simd_lt(b).select(a, b) }
 }
 
 /// The larger value; see [`min`].
 #[inline(always)]
 pub(crate) fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
-    a.simd_gt(b).select(a, b)
+    if cfg!(target_arch = "x86_64") { a.max(b) } else { a.simd_gt(b).select(a, b) }
 }
 
-/// Each lane's entry of `table`, by permuting registers, if the CPU does that well. `indices` are below
-/// 128, and below 64 if it `is_short`.
+/// Each lane's own number.
+#[inline(always)]
+pub(crate) fn lane_numbers<S: Simd>(simd: S) -> Words<S> {
+    Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
+}
+
+/// Whether [`permuted`] is one instruction for each part of its table.
+#[inline(always)]
+pub(crate) fn permutes_well<S: Simd>() -> bool {
+    cfg!(target_arch = "x86_64") && S::f32s::LEN == LANES
+}
+
+/// Each lane's entry of `table`.
 #[inline(always)]
 pub(crate) fn permuted<S: Simd>(
     simd: S,
-    table: &[f32],
-    indices: &[u32; LANES],
-    is_short: bool,
-) -> Option<Floats<S>> {
+    table: &[[f32; 2 * LANES]],
+    indices: Words<S>,
+) -> Floats<S> {
+    let mut values = permuted_part(simd, &table[0], indices);
+    for (part, first) in table[1..].iter().zip((2 * LANES as u32..).step_by(2 * LANES)) {
+        values = indices.simd_ge(first).select(permuted_part(simd, part, indices), values);
+    }
+    values
+}
+
+#[inline(always)]
+fn permuted_part<S: Simd>(simd: S, part: &[f32; 2 * LANES], indices: Words<S>) -> Floats<S> {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = simd.level().as_avx512() {
-        return Some(Floats::load_array(
-            simd,
-            permute_avx512(avx512, table.first_chunk()?, indices, is_short),
-        ));
+        return Floats::load_array(simd, permute_avx512(avx512, part, indices.to_array()));
     }
-    let _ = (simd, table, indices, is_short);
-    None
+    Floats::from_fn(simd, |lane| part[indices[lane] as usize % part.len()])
 }
 
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
     #[inline(always)]
-    fn permute_avx512(
-        avx512: Avx512,
-        table: &[f32; 128],
-        indices: &[u32; LANES],
-        is_short: bool,
-    ) -> [f32; LANES] {
-        use core::arch::x86_64::_mm512_permutex2var_ps;
-        let indices = u32x16::load_array_ref(avx512, indices);
-        let part = |at: usize| f32x16::from_slice(avx512, &table[at..at + LANES]).into();
-        let of_32 = |at: usize| {
-            f32x16::simd_from(
-                avx512,
-                _mm512_permutex2var_ps(part(at), indices.into(), part(at + LANES)),
-            )
-        };
-        let of_64 = |at: usize| (indices & 32).simd_eq(0).select(of_32(at), of_32(at + 32));
-        if is_short { of_64(0) } else { (indices & 64).simd_eq(0).select(of_64(0), of_64(64)) }
+    fn permute_avx512(avx512: Avx512, part: &[f32; 32], indices: [u32; LANES]) -> [f32; LANES] {
+        let low = f32x16::from_slice(avx512, &part[..LANES]).into();
+        let high = f32x16::from_slice(avx512, &part[LANES..]).into();
+        let indices = u32x16::load_array(avx512, indices).into();
+        f32x16::simd_from(avx512, core::arch::x86_64::_mm512_permutex2var_ps(low, indices, high))
             .to_array()
     }
 );
@@ -135,6 +169,18 @@ pub(crate) fn transpose<S: Simd>(simd: S, records: [&[f32; 4]; LANES]) -> [Float
     let b = every_fourth(simd, &records, 1);
     let c = every_fourth(simd, &records, 2);
     let d = every_fourth(simd, &records, 3);
+    transpose_blocks(simd, [a, b, c, d])
+}
+
+/// The reverse of [`transpose`], but that the record of lane `4 * i + j` is at `[j][i]`.
+#[inline(always)]
+pub(crate) fn to_records<S: Simd>(simd: S, fields: [Floats<S>; 4]) -> [[[f32; 4]; 4]; 4] {
+    let [a, b, c, d] = transpose_blocks(simd, fields);
+    bytemuck::cast([a.to_array(), b.to_array(), c.to_array(), d.to_array()])
+}
+
+#[inline(always)]
+fn transpose_blocks<S: Simd>(simd: S, [a, b, c, d]: [Floats<S>; 4]) -> [Floats<S>; 4] {
     let ((ac_low, ac_high), (bd_low, bd_high)) = (zip_blocks(simd, a, c), zip_blocks(simd, b, d));
     let (first, second) = zip_blocks(simd, ac_low, bd_low);
     let (third, fourth) = zip_blocks(simd, ac_high, bd_high);
@@ -235,6 +281,14 @@ impl<S: Simd> Vectors<S> {
     #[inline(always)]
     pub(crate) fn load(simd: S, x: &[f32; LANES], y: &[f32; LANES]) -> Self {
         Self { x: Floats::load_array_ref(simd, x), y: Floats::load_array_ref(simd, y) }
+    }
+
+    /// From sixteen values of two numbers each.
+    #[inline(always)]
+    pub(crate) fn of_pairs(simd: S, pairs: &[impl bytemuck::NoUninit]) -> Self {
+        let (low, high) = bytemuck::cast_slice(&pairs[..LANES]).split_at(LANES);
+        let (x, y) = Floats::from_slice(simd, low).deinterleave(Floats::from_slice(simd, high));
+        Self { x, y }
     }
 
     #[inline(always)]

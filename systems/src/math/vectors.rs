@@ -14,6 +14,14 @@ pub fn set_bits(mask: u64) -> impl Iterator<Item = usize> {
     SetBits(mask)
 }
 
+/// The mask with a bit for each of up to 64 `items` that `holds`, found without a branch.
+#[inline(always)]
+pub fn mask_where<T>(items: impl IntoIterator<Item = T>, mut holds: impl FnMut(T) -> bool) -> u64 {
+    let (mask, count) = (items.into_iter())
+        .fold((0_u64, 0), |(mask, count), item| (mask + mask + u64::from(holds(item)), count + 1));
+    mask.reverse_bits().unbounded_shr(64 - count)
+}
+
 struct SetBits(u64);
 
 impl Iterator for SetBits {

@@ -3,15 +3,14 @@
 use std::ops::Range;
 
 use bumpalo::Bump;
-use bumpalo::collections::Vec as ArenaVec;
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::exchange::{
-    BODY_ABOVE, BODY_BELOW, Exchange, HAS_MANNER, INSISTING, INSISTS, JOSTLES, JOSTLING, NOTES,
-    PASSES_WALLS, PRESS_ON, SQUEEZED, WANTS_OFFER,
+    BODY_ABOVE, BODY_BELOW, Exchange, HAS_MANNER, INSISTING, INSISTS, IS_NARROW, JOSTLES, JOSTLING,
+    NOTES, PASSES_WALLS, PRESS_ON, SQUEEZED, WANTS_OFFER,
 };
 use super::half_planes::{CONTACT_STEPS, HARD_CORE, HalfPlane, NO_LIMIT, SLACK, wall_limit};
 use super::jostle::jostle;
@@ -19,9 +18,12 @@ use super::linear_program::Solver;
 use super::manner::{Facing, Manner, Mannered};
 use super::neighbourhood::{Agents, Neighbourhood};
 use super::right_of_way::{Stance, offers};
-use crate::math::lanes::{Floats, Mask, Vectors, Words, max, min, prefetch, transpose};
+use crate::math::lanes::{
+    Floats, Mask, Vectors, Words, dispatch, max, min, prefetch, to_records, transpose,
+};
 use crate::math::{InstructionSet, LANES, set_bits};
-use crate::spatial::{NeighbourGrid, Sieve, Storey, Walls};
+use crate::spatial::{MAX_NEIGHBOURS, NeighbourGrid, Sieve, Storey, Walls};
+use crate::stack::Stack;
 
 /// The share of their radii to which bodies at rest may stay pressed together.
 const AT_EASE: f32 = 0.97;
@@ -82,6 +84,8 @@ pub struct Traffic<'a> {
     pub manners: &'a [(Range<u32>, Manner)],
     /// Current only for crowds whose manner limits turning.
     pub facings: &'a [Facing],
+    /// In place of [`Avoidance::range`], for those who ask for it.
+    pub narrow_range: f32,
     /// Whether any two priorities differ.
     pub has_priorities: bool,
     /// Whether anybody has a claim.
@@ -97,16 +101,13 @@ impl Avoidance {
         clusters: Range<usize>,
         arena: &Bump,
     ) {
-        dispatch!(set.0, simd => {
+        dispatch!(set, simd => {
             let mut kernel = Kernel {
                 settings: *self,
-                around: Neighbourhood::new(simd, traffic.sieve, self.neighbours, arena),
-                planes: ArenaVec::with_capacity_in(32, arena),
+                around: Neighbourhood::new(simd, traffic, arena),
+                planes: Stack::new(arena, HalfPlane::everything(simd)),
                 mannered: Mannered::new(arena),
-                solver: Solver {
-                    taken: ArenaVec::with_capacity_in(16, arena),
-                    projected: ArenaVec::with_capacity_in(16, arena),
-                },
+                solver: Solver::new(simd, arena),
             };
             for index in clusters {
                 if let Some(later) = traffic.grid.clusters().get(index + 2) {
@@ -124,7 +125,7 @@ struct Kernel<'a, S: Simd> {
     settings: Avoidance,
     around: Neighbourhood<'a, S>,
     /// The walls' constraints, then the neighbours'.
-    planes: ArenaVec<'a, HalfPlane<S>>,
+    planes: Stack<'a, HalfPlane<S>>,
     mannered: Mannered<'a, S>,
     solver: Solver<'a, S>,
 }
@@ -159,8 +160,11 @@ impl<S: Simd> Kernel<'_, S> {
         }
 
         // The gap rule needs everyone whom it could touch, however short the range is.
-        let limit =
-            agents.radius + max(max_speed * (CONTACT_STEPS * dt), Floats::splat(simd, range));
+        let range = (agents.with(IS_NARROW)).select(
+            Floats::splat(simd, traffic.narrow_range.min(range)),
+            Floats::splat(simd, range),
+        );
+        let limit = agents.radius + max(max_speed * (CONTACT_STEPS * dt), range);
         // A measured balance: a tighter guess means fewer candidates but more second searches.
         let hint = hint * 1.08 + max_speed * (0.7 * dt);
         self.around.find(simd, traffic, &self.settings, agents, (limit, hint));
@@ -195,20 +199,17 @@ impl<S: Simd> Kernel<'_, S> {
         }
         let offers = match agents.with(WANTS_OFFER) {
             lanes if lanes.any_true() => {
-                offers(simd, traffic, agents, (&self.around, is_walled), lanes).to_array()
+                offers(simd, traffic, agents, (&self.around, is_walled), lanes)
             }
-            _ => [0; LANES],
+            _ => Words::splat(simd, 0),
         };
         let reach = self.around.nearest.reach.to_bits() & !NOTES | notes;
-        let (x, y, reach) =
-            (velocity.x.to_bits().to_array(), velocity.y.to_bits().to_array(), reach.to_array());
-        for lane in 0..used.min(LANES) {
-            traffic.exchanges[agents.place(lane)].answer([
-                x[lane],
-                y[lane],
-                reach[lane],
-                offers[lane],
-            ]);
+        let fields = [velocity.x, velocity.y, Floats::from_bits(reach), Floats::from_bits(offers)];
+        let answers = to_records(simd, fields);
+        // Spare lanes have the place of the last agent, who therefore answers after them.
+        for lane in (0..LANES).rev() {
+            traffic.exchanges[agents.place(lane)]
+                .answer(bytemuck::cast(answers[lane % 4][lane / 4]));
         }
     }
 
@@ -222,16 +223,12 @@ impl<S: Simd> Kernel<'_, S> {
         match &traffic.barriers {
             Barriers::Open => {}
             Barriers::Flat(walls) => {
-                let mut near = 0;
-                for lane in 0..LANES {
-                    near |=
-                        u64::from(walls.may_be_near(agents.position.at(lane), reach[lane])) << lane;
-                }
+                let largest = Floats::splat(simd, traffic.grid.max_radius());
+                let near = self.around.hide_behind(simd, walls, agents, [largest, reach]);
                 for lane in set_bits(near & walled) {
                     let add = self.wall_adder(simd, agents, lane, horizon[lane]);
                     walls.visit_near(agents.position.at(lane), reach[lane], add);
                 }
-                self.around.hide_behind(simd, walls, agents, traffic.grid.max_radius());
             }
             Barriers::Storeyed(map) => {
                 for lane in set_bits(walled) {
@@ -277,7 +274,7 @@ impl<S: Simd> Kernel<'_, S> {
         let Some(first) = self.around.pairs.first() else { return none };
         let room = first.radii * AT_EASE;
         let is_squeezed = first.is_seen
-            & first.offset.dot(first.offset).simd_lt(room * room)
+            & first.distance2.simd_lt(room * room)
             & preferred.dot(preferred).simd_eq(0.0);
         for lane in set_bits(is_squeezed.to_bitmask()) {
             self.around
@@ -297,10 +294,9 @@ impl<S: Simd> Kernel<'_, S> {
             self.mannered.choose(simd, &self.settings, agents, (pairs, &self.planes), preferred);
         let mut infeasible = Mask::splat(simd, false);
         if by_orca.any_true() {
-            for pair in pairs {
-                self.planes.push(
-                    pair.orca(agents.velocity, per_horizon, 1.0 / dt).only_in(pair.is_heeded()),
-                );
+            let (present, per_step) = (agents.velocity, 1.0 / dt);
+            for (plane, pair) in self.planes.add(pairs.len()).iter_mut().zip(pairs) {
+                *plane = pair.orca(present, per_horizon, per_step).only_in(pair.is_heeded());
             }
             let mut allowed;
             (allowed, infeasible) = self.solver.nearest_allowed(
@@ -346,13 +342,18 @@ impl<S: Simd> Kernel<'_, S> {
         // Past this gap the rule allows the top speed, however much it shifts toward the neighbour.
         let binding = (max_speed + agents.velocity.length()) * (0.501 * CONTACT_STEPS * dt);
         let binding = min(binding, max_speed * (CONTACT_STEPS * dt));
-        for (rank, pair) in self.around.pairs.iter().enumerate() {
+        let (pairs, mut binds) = (&*self.around.pairs, [(0, 0); MAX_NEIGHBOURS]);
+        let (present, per_step, mut count) = (agents.velocity, 1.0 / dt, 0);
+        for (rank, pair) in pairs.iter().enumerate() {
             let touching = pair.radii * HARD_CORE + binding;
-            let near = self.around.has_rank(rank)
-                & pair.offset.dot(pair.offset).simd_lt(touching * touching);
-            if near.any_true() {
-                self.planes.push(pair.contact(agents.velocity, max_speed, 1.0 / dt).only_in(near));
-            }
+            let near = self.around.has_rank(rank) & pair.distance2.simd_lt(touching * touching);
+            binds[count % MAX_NEIGHBOURS] = (rank as u8, near.to_bitmask() as u16);
+            count += usize::from(near.any_true());
+        }
+        for (plane, &(rank, near)) in self.planes.add(count).iter_mut().zip(&binds) {
+            *plane = pairs[usize::from(rank)]
+                .contact(present, max_speed, per_step)
+                .only_in(Mask::from_bitmask(simd, near.into()));
         }
         let (limited, turns) =
             self.mannered.limit(simd, traffic, dt, agents, &self.planes, [chosen, preferred]);

@@ -1,12 +1,12 @@
 //! Steering behaviours (Reynolds, 1999), each of which asks for a velocity, and their blend.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::guides::{Current, Track};
-use crate::math::lanes::{Floats, Mask, Vectors, min};
+use crate::math::lanes::{Floats, Mask, Vectors, dispatch, min};
 use crate::math::lanes3::{Column3, Vectors3};
 use crate::math::{InstructionSet, LANES};
 
@@ -162,7 +162,7 @@ impl Situations {
 impl Blend {
     /// Finds the velocity for each lane.
     pub fn run(&self, set: InstructionSet, situations: &mut Situations) {
-        dispatch!(set.0, simd => self.run_with(simd, situations));
+        dispatch!(set, simd => self.run_with(simd, situations));
     }
 
     #[simd]

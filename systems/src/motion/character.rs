@@ -2,12 +2,12 @@
 
 use std::hash::{Hash, Hasher};
 
-use fearless_simd::dispatch;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::Exchange;
 use super::half_planes::HARD_CORE;
+use crate::math::lanes::dispatch;
 use crate::math::{InstructionSet, set_bits};
 use crate::spatial::{NeighbourGrid, Sieve};
 
@@ -193,7 +193,7 @@ impl Bystanders {
         let reach = radius + 2.0 * step.length() + OTHERS_SPEED * dt;
         let ((low, high), mut found) =
             (grid.with_slack(position - reach, position + reach), vec![]);
-        dispatch!(set.0, simd => grid.visit_box(simd, low, high, u32::MAX, |_, cluster, used| {
+        dispatch!(set, simd => grid.visit_box(simd, low, high, u32::MAX, |_, cluster, used| {
             for lane in set_bits(used) {
                 let (other, size) = (cluster.place[lane] as usize, cluster.signed_radius[lane]);
                 let there = Vec2::new(cluster.x[lane], cluster.y[lane]);

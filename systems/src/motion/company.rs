@@ -109,7 +109,8 @@ impl<'a> Company<'a> {
                 }
                 if let Some(walls) = self.walls {
                     for &number in self.screens.numbers() {
-                        lanes &= !Screen::new(simd, walls, number, position).hides(offset.level);
+                        lanes &= !Screen::new(simd, walls, number, position)
+                            .hides(offset.level, offset.level.dot(offset.level));
                     }
                 }
                 let distance = offset.length();

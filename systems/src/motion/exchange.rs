@@ -2,10 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use fearless_simd::prelude::*;
 use glam::Vec2;
 
 use super::{Claim, Findings, Nudge, Offer, Rank};
-use crate::math;
+use crate::math::lanes::{Floats, Words, min, to_records};
+use crate::math::{self, LANES};
+use crate::spatial::Record;
 
 /// Where ORCA finds no safe velocity, its least unsafe one ignores where the agent wants to go.
 /// The gap rule keeps bodies apart anyway, so the agent takes this share of its own wish.
@@ -35,7 +38,8 @@ pub(super) const JOSTLES: u32 = 8;
 pub(super) const HAS_MANNER: u32 = 16;
 pub(super) const REVERSES: u32 = 32;
 pub(super) const SHUFFLES: u32 = 64;
-const FLAGS: u32 = 127;
+pub(super) const IS_NARROW: u32 = 128;
+const FLAGS: u32 = 255;
 
 impl Intent {
     /// `reach_hint` is the agent's last [`Outcome::reach`], or infinity, and affects speed only.
@@ -155,6 +159,45 @@ impl Exchange {
         Self { velocity, rest, nudge: AtomicU64::new(0), badge }
     }
 
+    /// Lends their memory to the sort, which is done before any is filled in.
+    #[expect(unsafe_code, reason = "it saves 32 bytes per agent, and their trip through the cache")]
+    pub fn as_records(exchanges: &mut [Self]) -> &mut [Record] {
+        const { assert!(size_of::<Self>() == size_of::<Record>()) };
+        const { assert!(align_of::<Self>() == align_of::<Record>()) };
+        // SAFETY: both types are 32 bytes of plain numbers without padding, of which any are valid,
+        // and the borrow is exclusive.
+        unsafe { std::slice::from_raw_parts_mut(exchanges.as_mut_ptr().cast(), exchanges.len()) }
+    }
+
+    /// As [`Self::new`] for sixteen agents that are simply on their way, each at its place.
+    #[inline(always)]
+    pub(super) fn fill<S: Simd>(
+        simd: S,
+        (exchanges, places): (&mut [Self], &[u16]),
+        [x, y, max_speed, reach_hint]: [Floats<S>; 4],
+        ranks: Words<S>,
+        (priority, has_manner): (u8, bool),
+    ) {
+        let hint = min(reach_hint + 1e-6, Floats::splat(simd, 1e30)).to_bits() & !FLAGS;
+        let hint = Floats::from_bits(hint | if has_manner { HAS_MANNER } else { 0 });
+        let (intents, ranks) = (to_records(simd, [x, y, max_speed, hint]), ranks.to_array());
+        for (lane, &place) in places[..LANES].iter().enumerate() {
+            let [velocity, rest] = bytemuck::cast::<_, [u64; 2]>(intents[lane % 4][lane / 4]);
+            exchanges[usize::from(place)] = Self {
+                velocity: velocity.into(),
+                rest: rest.into(),
+                nudge: AtomicU64::new(0),
+                badge: Badge::new(Rank(ranks[lane]), priority),
+            };
+        }
+    }
+
+    /// Has the agent heed only those within [`Traffic::narrow_range`](super::Traffic::narrow_range).
+    #[inline(always)]
+    pub fn narrow(&mut self) {
+        *self.rest.get_mut() |= bytemuck::cast::<_, u64>([0, IS_NARROW]);
+    }
+
     /// The fields of the intent.
     #[inline(always)]
     pub(super) fn intent(&self) -> [f32; 4] {
@@ -233,6 +276,12 @@ impl Outcome {
     #[inline]
     pub fn is_uneasy(&self) -> bool {
         self.has(SQUEEZED) | (self.nudge != 0)
+    }
+
+    /// Whether it is plain and not uneasy.
+    #[inline(always)]
+    pub fn is_quiet(&self) -> bool {
+        u64::from(self.reach & NOTES & !ALONE) | self.nudge == 0
     }
 
     /// The strongest nudge that it got.

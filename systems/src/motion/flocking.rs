@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use super::company::{Company, Member, Tally, VectorTally};
 use crate::math::InstructionSet;
-use crate::math::lanes::{Floats, Words, max};
+use crate::math::lanes::{Floats, Words, dispatch, max};
 
 /// The parameters. The three weights are relative to keeping one's own heading.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,7 +37,7 @@ impl Flocking {
         mates: Range<u32>,
     ) -> Vec3 {
         let room = (self.spacing + 2.0 * boid.radius).min(self.range);
-        let (count, [away, toward, along]) = dispatch!(set.0, simd => {
+        let (count, [away, toward, along]) = dispatch!(set, simd => {
             let (mut count, [mut away, mut toward, mut along]) = (Tally::new(simd), [VectorTally::new(simd); 3]);
             let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
             company.visit(simd, boid, self.range, #[inline(always)] |others| {

@@ -57,6 +57,8 @@ impl<S: Simd> HalfPlane<S> {
 pub(super) struct Pair<S: Simd> {
     /// From the agent to the neighbour; zero only in lanes that have no such neighbour.
     pub(super) offset: Vectors<S>,
+    /// The square of its length.
+    pub(super) distance2: Floats<S>,
     /// The agent's velocity less the neighbour's.
     pub(super) closing: Vectors<S>,
     pub(super) radii: Floats<S>,
@@ -69,6 +71,21 @@ pub(super) struct Pair<S: Simd> {
 }
 
 impl<S: Simd> Pair<S> {
+    #[inline(always)]
+    pub(super) fn unseen(simd: S) -> Self {
+        let (offset, zero) = (Vectors::zero(simd), Floats::splat(simd, 0.0));
+        let is_seen = Mask::splat(simd, false);
+        Self {
+            offset,
+            distance2: zero,
+            closing: offset,
+            radii: zero,
+            share: zero,
+            duty: zero,
+            is_seen,
+        }
+    }
+
     /// Whether the agent is to avoid the neighbour at all.
     #[inline(always)]
     pub(super) fn is_heeded(&self) -> Mask<S> {
@@ -85,9 +102,9 @@ impl<S: Simd> Pair<S> {
         per_horizon: Floats<S>,
         per_step: f32,
     ) -> HalfPlane<S> {
-        let Self { offset, closing, radii, duty, .. } = *self;
+        let Self { offset, distance2, closing, radii, duty, .. } = *self;
         let simd = radii.token();
-        let (distance2, radii2) = (offset.dot(offset), radii * radii);
+        let radii2 = radii * radii;
         let overlapping = distance2.simd_le(radii2);
         let rate = overlapping.select(Floats::splat(simd, per_step), per_horizon);
 
@@ -122,7 +139,7 @@ impl<S: Simd> Pair<S> {
     ) -> HalfPlane<S> {
         let simd = self.radii.token();
         let zero = Floats::splat(simd, 0.0);
-        let distance = self.offset.dot(self.offset).sqrt();
+        let distance = self.distance2.sqrt();
         let normal = self.offset * (Floats::splat(simd, -1.0) / distance);
         let (own, other) = (normal.dot(velocity), normal.dot(velocity - self.closing));
         let together = max(min(own, other), zero) + min(max(own, other), zero);

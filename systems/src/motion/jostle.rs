@@ -36,6 +36,10 @@ const OBEDIENCE: f32 = 0.5;
 const LIFE: u8 = 20;
 /// The bits of a rank that count the agents it may yet pass through.
 const HOPS: u32 = 31;
+/// Those that tell how near its goal it is: six bits of exponent span from a millimetre, whose square
+/// has the bits `NEAREST`, to beyond the world.
+const NEARNESS: u32 = 0x0FFF_F800;
+const NEAREST: u32 = 107 << 23;
 
 /// Who goes first: the agent of higher priority, and then the one nearer its goal.
 #[derive(
@@ -55,9 +59,7 @@ impl Rank {
     /// Of agent `id`. One that is `favoured` outranks all that are not.
     #[inline(always)]
     pub fn new(distance_squared: f32, id: u32, priority: u8, favoured: bool) -> Self {
-        // Six bits of exponent span from a millimetre to beyond the world.
-        let farness = (distance_squared + 1e-6).to_bits().wrapping_sub(107 << 23);
-        let nearness = !farness >> 1 & 0x0FFF_F800;
+        let nearness = !(distance_squared + 1e-6).to_bits().wrapping_sub(NEAREST) >> 1 & NEARNESS;
         Self(
             u32::from(favoured) << 31
                 | u32::from(priority) << 28
@@ -65,6 +67,17 @@ impl Rank {
                 | (id & 63) << 5
                 | HOPS,
         )
+    }
+
+    /// The same for sixteen that are not favoured.
+    #[inline(always)]
+    pub(super) fn of_lanes<S: Simd>(
+        distance_squared: Floats<S>,
+        id: Words<S>,
+        priority: u8,
+    ) -> Words<S> {
+        let nearness = !((distance_squared + 1e-6).to_bits() - NEAREST) >> 1 & NEARNESS;
+        nearness | (id & 63) << 5 | (u32::from(priority) << 28 | HOPS)
     }
 }
 
@@ -140,7 +153,7 @@ pub(super) fn jostle<S: Simd>(
     let mut notes = lanes.select(Words::splat(simd, ALONE), none);
     if !around.nearest.candidates.one_kind {
         let mut may_be_barred = Mask::splat(simd, false);
-        for pair in &around.pairs {
+        for pair in &*around.pairs {
             may_be_barred |= pair.is_seen & pair.share.simd_eq(1.0);
         }
         for lane in set_bits((lanes & may_be_barred).to_bitmask()) {
@@ -154,7 +167,7 @@ pub(super) fn jostle<S: Simd>(
     let lent_rank = (own_rank & HOPS).simd_eq(0).select(none, own_rank - 1);
     let (way, mut is_near, mut adjusted) = (wish.unit(), lanes, wish);
     for (rank, pair) in around.pairs.iter().enumerate() {
-        let distance = pair.offset.length();
+        let distance = pair.distance2.sqrt();
         let space = distance - pair.radii;
         // They come nearest first.
         is_near &= around.has_rank(rank) & space.simd_le(agents.radius * TOUCHING);

@@ -5,12 +5,13 @@
 //! cluster needs only as many rounds as its hardest lane: about four. Lanes never affect each
 //! other's result.
 
-use bumpalo::collections::Vec as ArenaVec;
+use bumpalo::Bump;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::half_planes::{HalfPlane, NO_LIMIT, TINY};
 use crate::math::lanes::{Floats, Mask, Vectors, max, min};
+use crate::stack::Stack;
 
 /// Violations up to this share of the top speed are rounding error.
 pub(super) const TOLERANCE: f32 = 1e-5;
@@ -24,11 +25,20 @@ pub(super) const MAX_ROUNDS: usize = 32;
 
 /// Buffers for the constraints that a solve has taken up.
 pub(super) struct Solver<'a, S: Simd> {
-    pub(super) taken: ArenaVec<'a, HalfPlane<S>>,
-    pub(super) projected: ArenaVec<'a, HalfPlane<S>>,
+    taken: &'a mut [HalfPlane<S>; MAX_ROUNDS],
+    projected: Stack<'a, HalfPlane<S>>,
 }
 
-impl<S: Simd> Solver<'_, S> {
+impl<'a, S: Simd> Solver<'a, S> {
+    #[inline(always)]
+    pub(super) fn new(simd: S, arena: &'a Bump) -> Self {
+        let blank = HalfPlane::everything(simd);
+        Self {
+            taken: arena.alloc_with(|| [blank; MAX_ROUNDS]),
+            projected: Stack::new(arena, blank),
+        }
+    }
+
     /// For the lanes of `active`: the velocity nearest `target`, itself within `max_speed`, that
     /// obeys all `planes`. Also returns the lanes that have no such velocity.
     #[simd]
@@ -41,19 +51,18 @@ impl<S: Simd> Solver<'_, S> {
         mut active: Mask<S>,
     ) -> (Vectors<S>, Mask<S>) {
         let (mut velocity, mut infeasible) = (target, Mask::splat(simd, false));
-        self.taken.clear();
-        for _ in 0..MAX_ROUNDS {
+        for round in 0..MAX_ROUNDS {
             let (plane, violation) = most_violated(simd, planes, velocity);
             active &= violation.simd_gt(max_speed * TOLERANCE);
             if !active.any_true() {
                 break;
             }
-            let span = Span::of(simd, &plane, &self.taken, max_speed);
+            let span = Span::of(simd, &plane, &self.taken[..round], max_speed);
             let along = min(max(plane.normal.perp_dot(target), span.low), span.high);
             infeasible |= active & !span.exists;
             active &= span.exists;
             velocity = point_on(&plane, along).where_else(active, velocity);
-            self.taken.push(plane);
+            self.taken[round] = plane;
         }
         (velocity, infeasible | active)
     }
@@ -72,24 +81,25 @@ impl<S: Simd> Solver<'_, S> {
     ) -> Vectors<S> {
         let mut depth = Floats::splat(simd, NO_LIMIT);
         let tolerance = max_speed * TOLERANCE;
-        self.taken.clear();
-        for _ in 0..MAX_ROUNDS {
+        self.projected.clear();
+        let projected = self.projected.add(hard.len() + MAX_ROUNDS);
+        projected.iter_mut().zip(hard).for_each(|(limit, wall)| *limit = *wall);
+        for round in 0..MAX_ROUNDS {
             let (plane, violation) = most_violated(simd, soft, velocity);
             active &= violation.simd_gt(depth + max_speed * NEAR_ENOUGH);
             if !active.any_true() {
                 break;
             }
             // Go as far into `plane` as possible while it remains the worst of those taken.
-            self.projected.clear();
-            self.projected.extend_from_slice_copy(hard);
-            for earlier in &self.taken {
-                self.projected.push(no_worse_than(simd, earlier, &plane));
+            let projected = &mut projected[..hard.len() + round];
+            for (limit, earlier) in projected[hard.len()..].iter_mut().zip(&*self.taken) {
+                *limit = no_worse_than(simd, earlier, &plane);
             }
             let mut best = plane.normal * max_speed;
-            for (index, limit) in self.projected.iter().enumerate() {
+            for (index, limit) in projected.iter().enumerate() {
                 let broken = active & limit.violation(best).simd_gt(tolerance);
                 if broken.any_true() {
-                    let span = Span::of(simd, limit, &self.projected[..index], max_speed);
+                    let span = Span::of(simd, limit, &projected[..index], max_speed);
                     let forward = limit.normal.perp_dot(plane.normal).simd_gt(0.0);
                     best = point_on(limit, forward.select(span.high, span.low))
                         .where_else(broken, best);
@@ -99,7 +109,7 @@ impl<S: Simd> Solver<'_, S> {
             }
             velocity = best.where_else(active, velocity);
             depth = plane.violation(velocity);
-            self.taken.push(plane);
+            self.taken[round] = plane;
         }
         velocity
     }

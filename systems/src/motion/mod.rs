@@ -22,6 +22,7 @@ mod sampled;
 mod shove;
 mod social_force;
 mod steering;
+mod walkers;
 
 pub use agility::{Agility, Gear};
 pub use avoid::{Avoidance, Barriers, Storeyed, Traffic};
@@ -38,3 +39,4 @@ pub use right_of_way::{Claim, Offer, Stance};
 pub use shove::shove;
 pub use social_force::SocialForce;
 pub use steering::{Headings, Steering};
+pub use walkers::{Bearing, Walkers};

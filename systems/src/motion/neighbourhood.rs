@@ -1,7 +1,6 @@
 //! The agents of one cluster and their neighbours, lane by lane.
 
 use bumpalo::Bump;
-use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
@@ -15,6 +14,7 @@ use crate::spatial::candidates::Candidate;
 use crate::spatial::nearest::Nearest;
 use crate::spatial::screens::{Screen, Screens};
 use crate::spatial::{Cluster, MAX_NEIGHBOURS, Sieve, Walls};
+use crate::stack::Stack;
 
 /// Walls are listed lane by lane for a cluster that is spread over more of their cells than this.
 const MOST_WALL_CELLS: f32 = 200.0;
@@ -62,16 +62,16 @@ impl<S: Simd> Agents<'_, S> {
 pub(super) struct Neighbourhood<'a, S: Simd> {
     pub(super) nearest: Nearest<'a, S>,
     /// One per rank of neighbour.
-    pub(super) pairs: ArenaVec<'a, Pair<S>>,
+    pub(super) pairs: Stack<'a, Pair<S>>,
     screens: Screens<'a>,
 }
 
 impl<'a, S: Simd> Neighbourhood<'a, S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, sieve: Sieve<'a>, neighbours: usize, arena: &'a Bump) -> Self {
+    pub(super) fn new(simd: S, traffic: &Traffic<'a>, arena: &'a Bump) -> Self {
         Self {
-            nearest: Nearest::new(simd, sieve, arena),
-            pairs: ArenaVec::with_capacity_in(neighbours, arena),
+            nearest: Nearest::new(simd, traffic.grid, traffic.sieve, arena),
+            pairs: Stack::new(arena, Pair::unseen(simd)),
             screens: Screens::new(arena),
         }
     }
@@ -107,7 +107,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
     /// One lane's neighbours that are behind no wall, nearest first.
     #[inline(always)]
     pub(super) fn seen_by(&self, lane: usize) -> impl Iterator<Item = Candidate> + Clone {
-        let ranked = self.nearest.of_lane(lane).zip(&self.pairs);
+        let ranked = self.nearest.of_lane(lane).zip(&*self.pairs);
         ranked.filter(move |(_, pair)| pair.is_seen.test(lane)).map(|(other, _)| other)
     }
 
@@ -127,7 +127,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
         if let Some(last) = self.pairs.get(neighbours - 1) {
             // Where even the last is within a step, others may be too, and the gap rule needs them all.
             let (near, usual) = (last.radii + agents.max_speed * settings.dt, self.nearest.count);
-            let is_thronged = last.is_seen & last.offset.dot(last.offset).simd_lt(near * near);
+            let is_thronged = last.is_seen & last.distance2.simd_lt(near * near);
             if is_thronged.any_true() {
                 self.nearest.search(
                     simd,
@@ -148,50 +148,72 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
     #[simd]
     fn gather(&mut self, simd: S, agents: &Agents<'_, S>) {
         let Nearest { candidates, ranked, count, .. } = &self.nearest;
+        let (Agents { position, velocity, radius, .. }, mut left) = (*agents, count.cast_signed());
+        let mut on_one_spot = Mask::splat(simd, false);
         self.pairs.clear();
-        for (indices, rank) in ranked.iter().zip(0..count.reduce_max()) {
-            let (position, velocity, signed_radius) = candidates.bodies(simd, indices);
-            let (mut offset, is_seen) =
-                (position - agents.position, count.cast_signed().simd_gt(rank as i32));
-            let on_one_spot = offset.dot(offset).simd_lt(TINY) & is_seen;
-            if on_one_spot.any_true() {
-                offset = part(offset, on_one_spot.to_bitmask(), |lane| {
-                    [lane, indices[lane] as usize].map(|index| candidates.get(index).id)
-                });
-            }
-            let share = signed_radius
-                .simd_lt(0.0)
-                .select(Floats::splat(simd, 1.0), Floats::splat(simd, 0.5));
-            self.pairs.push(Pair {
-                offset,
-                closing: agents.velocity - velocity,
-                radii: agents.radius + signed_radius.abs(),
-                share,
-                duty: share,
-                is_seen,
-            });
+        candidates.visit_bodies(
+            simd,
+            ranked,
+            self.pairs.add(count.reduce_max() as usize),
+            #[inline(always)]
+            |pair, [place, motion], signed_radius| {
+                let (offset, is_seen) = (place - position, left.simd_gt(0));
+                let share = signed_radius
+                    .simd_lt(0.0)
+                    .select(Floats::splat(simd, 1.0), Floats::splat(simd, 0.5));
+                let (distance2, radii) = (offset.dot(offset), radius + signed_radius.abs());
+                let closing = velocity - motion;
+                *pair = Pair { offset, distance2, closing, radii, share, duty: share, is_seen };
+                on_one_spot |= distance2.simd_lt(TINY) & is_seen;
+                left -= 1;
+            },
+        );
+        if on_one_spot.any_true() {
+            self.part(on_one_spot.to_bitmask());
         }
     }
 
-    /// Marks the neighbours that are behind one of `walls`.
+    /// Replaces the offsets of `lanes` that are zero.
+    #[cold]
+    fn part(&mut self, lanes: u64) {
+        let Nearest { candidates, ranked, .. } = &self.nearest;
+        for (pair, indices) in self.pairs.iter_mut().zip(ranked) {
+            for lane in set_bits(lanes) {
+                if pair.distance2[lane] < TINY && pair.is_seen.test(lane) {
+                    let offset =
+                        parting_offset(candidates.id(lane), candidates.id(indices[lane] as usize));
+                    pair.offset.set(lane, offset);
+                    pair.distance2[lane] = offset.length_squared();
+                }
+            }
+        }
+    }
+
+    /// Marks the neighbours that are behind one of `walls`. Returns the lanes that may have a wall
+    /// within `caution`.
     #[simd]
     pub(super) fn hide_behind(
         &mut self,
         simd: S,
         walls: &Walls,
         agents: &Agents<'_, S>,
-        largest_radius: f32,
-    ) {
+        [largest_radius, caution]: [Floats<S>; 2],
+    ) -> u64 {
         let (Vectors { x, y }, has_any) = (agents.position, self.has_rank(0));
         let reach = has_any.select(self.nearest.reach + largest_radius, Floats::splat(simd, 0.0));
+        let (widest, mut may_be_near) = (reach.max(caution), 0);
         self.screens.clear();
         let whole = (
-            Vec2::new((x - reach).reduce_min(), (y - reach).reduce_min()),
-            Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max()),
+            Vec2::new((x - widest).reduce_min(), (y - widest).reduce_min()),
+            Vec2::new((x + widest).reduce_max(), (y + widest).reduce_max()),
         );
         if walls.cells_across(whole.1 - whole.0) <= MOST_WALL_CELLS {
             self.screens.add(walls, whole.0, whole.1);
         } else {
+            for lane in 0..LANES {
+                may_be_near |=
+                    u64::from(walls.may_be_near(agents.position.at(lane), caution[lane])) << lane;
+            }
             // Lanes go by x, so those of one knot of a sparse crowd follow one another.
             let mut knot: Option<(Vec2, Vec2)> = None;
             for lane in set_bits(has_any.to_bitmask()) {
@@ -208,12 +230,14 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
         }
         for &number in self.screens.numbers() {
             let screen = Screen::new(simd, walls, number, agents.position);
+            may_be_near |= screen.may_be_within(caution).to_bitmask();
             if screen.distance_squared.simd_lt(reach * reach).any_true() {
-                for pair in &mut self.pairs {
-                    pair.is_seen &= !screen.hides(pair.offset);
+                for pair in &mut *self.pairs {
+                    pair.is_seen &= !screen.hides(pair.offset, pair.distance2);
                 }
             }
         }
+        may_be_near
     }
 
     /// On a map with heights a look costs more, so it is taken only past one of a lane's near `walls`.
@@ -264,18 +288,4 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
             }
         }
     }
-}
-
-/// Replaces the zero offsets of `lanes`, given the ids of each and its neighbour.
-#[cold]
-fn part<S: Simd>(
-    mut offset: Vectors<S>,
-    lanes: u64,
-    ids: impl Fn(usize) -> [u32; 2],
-) -> Vectors<S> {
-    for lane in set_bits(lanes) {
-        let [own, other] = ids(lane);
-        offset.set(lane, parting_offset(own, other));
-    }
-    offset
 }

@@ -1,12 +1,12 @@
 //! How fast people walk in a crowd. The constants are fitted to measured ones; see the manual.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
 use super::company::{Company, Member, Tally};
 use crate::math::InstructionSet;
-use crate::math::lanes::{Floats, Vectors};
+use crate::math::lanes::{Floats, Vectors, dispatch};
 
 /// Metres within which others count toward the density ahead.
 const RANGE: f32 = 1.6;
@@ -51,7 +51,7 @@ impl Gait {
         walker: &Member,
         way: Vec2,
     ) -> Self {
-        let (ahead, to_the_left) = dispatch!(set.0, simd => {
+        let (ahead, to_the_left) = dispatch!(set, simd => {
             let (mut ahead, mut to_the_left, way) = (Tally::new(simd), Tally::new(simd), Vectors::splat(simd, way));
             company.visit(simd, walker, RANGE, #[inline(always)] |others| {
                 let toward = others.offset.level.unit();

@@ -203,8 +203,7 @@ pub(super) fn offers<S: Simd>(
     let (mut touching, mut count) = ([(0_u8, 0_u8); MAX_NEIGHBOURS * LANES], 0);
     for (rank, pair) in around.pairs.iter().enumerate() {
         let within = pair.radii + TOUCH;
-        let near = (lanes & pair.is_seen & pair.offset.dot(pair.offset).simd_lt(within * within))
-            .to_bitmask();
+        let near = (lanes & pair.is_seen & pair.distance2.simd_lt(within * within)).to_bitmask();
         for lane in set_bits(lanes.to_bitmask()) {
             touching[count] = (rank as u8, lane as u8);
             count += (near >> lane & 1) as usize;

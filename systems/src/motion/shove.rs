@@ -1,9 +1,9 @@
 //! Clearing the way for a body that avoids nobody.
 
-use fearless_simd::dispatch;
 use glam::Vec2;
 
 use super::{Barriers, Nudge, Rank, Traffic};
+use crate::math::lanes::dispatch;
 use crate::math::{InstructionSet, set_bits};
 
 /// The seconds of its way that a body clears, and the most metres.
@@ -27,7 +27,7 @@ pub fn shove(
     let (low, high) =
         (position + ahead.min(Vec2::ZERO) - reach, position + ahead.max(Vec2::ZERO) + reach);
     let (low, high) = traffic.grid.with_slack(low, high);
-    dispatch!(set.0, simd => traffic.grid.visit_box(
+    dispatch!(set, simd => traffic.grid.visit_box(
             simd,
             low,
             high,

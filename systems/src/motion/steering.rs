@@ -1,9 +1,9 @@
 //! The velocity that an agent would like, and how well it is getting on.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use glam::Vec2;
 
-use crate::math::lanes::{Floats, Vectors, max, min};
+use crate::math::lanes::{Floats, Vectors, dispatch, max, min};
 use crate::math::{InstructionSet, LANES};
 
 /// Seconds over which progress is averaged.
@@ -13,6 +13,7 @@ const SIDESTEP: f32 = 0.8;
 
 /// Up to sixteen agents, lane by lane. Lanes with no speed come out unchanged, with no velocity.
 #[derive(Clone, Debug, Default)]
+#[repr(align(64))]
 pub struct Headings {
     /// From the agent to the point that it heads for.
     to_x: [f32; LANES],
@@ -32,6 +33,31 @@ impl Headings {
         (self.to_x[lane], self.to_y[lane]) = offset.into();
         (self.velocity_x[lane], self.velocity_y[lane]) = velocity.into();
         (self.speed[lane], self.progress[lane]) = (speed, progress);
+    }
+
+    /// The same for all lanes.
+    #[inline(always)]
+    pub(super) fn set_all<S: Simd>(
+        &mut self,
+        [offset, velocity]: [Vectors<S>; 2],
+        speed: Floats<S>,
+        progress: Floats<S>,
+    ) {
+        (self.to_x, self.to_y) = (offset.x.to_array(), offset.y.to_array());
+        (self.velocity_x, self.velocity_y) = (velocity.x.to_array(), velocity.y.to_array());
+        (self.speed, self.progress) = (speed.to_array(), progress.to_array());
+    }
+
+    /// After steering: all preferred velocities.
+    #[inline(always)]
+    pub(super) fn preferred<S: Simd>(&self, simd: S) -> Vectors<S> {
+        Vectors::load(simd, &self.velocity_x, &self.velocity_y)
+    }
+
+    /// After steering: each lane's new progress.
+    #[inline(always)]
+    pub fn progress(&mut self) -> &mut [f32; LANES] {
+        &mut self.progress
     }
 
     /// After steering: a lane's preferred velocity and its new progress.
@@ -60,7 +86,7 @@ impl Steering {
     /// An agent that is held up bears right, which breaks symmetric stand-offs and sorts two-way
     /// traffic into lanes.
     pub fn arrive(&self, set: InstructionSet, groups: &mut [Headings]) {
-        dispatch!(set.0, simd => for headings in groups {
+        dispatch!(set, simd => for headings in groups {
             self.arrive_with(simd, headings);
         });
     }

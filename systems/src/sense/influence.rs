@@ -2,12 +2,12 @@
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use glam::{IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-use crate::math::lanes::Floats;
-use crate::math::{InstructionSet, LANES};
+use crate::math::lanes::{Floats, dispatch};
+use crate::math::{InstructionSet, LANES, prefetch};
 use crate::spatial::Walls;
 
 /// Stamps add up as whole numbers of this unit, so their order does not matter.
@@ -185,6 +185,16 @@ impl InfluenceMap {
         self.sampler().sample(point)
     }
 
+    /// Asks for the cell at `point` to be brought into the cache, to be stamped or else to be read.
+    #[inline(always)]
+    pub fn prefetch(&self, point: Vec2, is_stamped: bool) {
+        match self.frame.index(point) {
+            Some(index) if is_stamped => prefetch(&self.stamps[index]),
+            Some(index) => prefetch(&self.values[index]),
+            None => {}
+        }
+    }
+
     /// As [`Sampler::uphill`].
     #[inline]
     pub fn uphill(&self, point: Vec2) -> Vec2 {
@@ -334,7 +344,7 @@ impl Combination {
 impl InfluenceRows<'_> {
     /// Spreads and fades the rows, then adds their stamps.
     pub fn run(self, set: InstructionSet) {
-        dispatch!(set.0, simd => self.run_with(simd));
+        dispatch!(set, simd => self.run_with(simd));
     }
 
     #[inline(always)]

@@ -1,11 +1,11 @@
 //! Who an agent sees: range, cone, then walls.
 
 use bumpalo::collections::Vec as ArenaVec;
-use fearless_simd::{dispatch, prelude::*, u32x16};
+use fearless_simd::{prelude::*, u32x16};
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::math::lanes::Floats;
+use crate::math::lanes::{Floats, dispatch};
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::NeighbourGrid;
 
@@ -101,7 +101,7 @@ impl Sight {
         let Observer { id, position, facing } = *observer;
         let (low, high) = self.cone_box(facing);
         let (low, high) = grid.with_slack(position + low, position + high);
-        dispatch!(set.0, simd => grid.visit_box(
+        dispatch!(set, simd => grid.visit_box(
             simd,
             low,
             high,

@@ -1,10 +1,10 @@
 //! The few agents that are nearest to one, however far off they are.
 
-use fearless_simd::{dispatch, prelude::*};
+use fearless_simd::prelude::*;
 use glam::Vec2;
 
 use super::NeighbourGrid;
-use crate::math::lanes::Vectors;
+use crate::math::lanes::{Vectors, dispatch};
 use crate::math::{InstructionSet, set_bits};
 
 /// Metres that are searched first. Each further search reaches three times as far.
@@ -36,7 +36,7 @@ impl NeighbourGrid {
         loop {
             let (low, high) = self.with_slack(centre - reach, centre + reach);
             let (mut count, mut limit) = (0, reach * reach);
-            dispatch!(set.0, simd => self.visit_box(simd, low, high, teams, #[inline(always)] |_, cluster, used| {
+            dispatch!(set, simd => self.visit_box(simd, low, high, teams, #[inline(always)] |_, cluster, used| {
                 let offsets = Vectors::load(simd, &cluster.x, &cluster.y) - Vectors::splat(simd, centre);
                 let squares = offsets.dot(offsets);
                 for lane in set_bits(squares.simd_le(limit).to_bitmask() & used) {

@@ -3,6 +3,7 @@
 mod around;
 mod bit_grid;
 pub(crate) mod candidates;
+mod grid_sort;
 pub(crate) mod nearest;
 mod neighbour_grid;
 pub(crate) mod screens;
@@ -10,12 +11,15 @@ mod sieve;
 mod spots;
 mod strips;
 mod walls;
+mod watched;
 
 pub use around::Near;
 pub use bit_grid::BitGrid;
+pub use grid_sort::{Bucket, Record, StripSort};
 pub use nearest::{MAX_NEIGHBOURS, visit_neighbours};
-pub use neighbour_grid::{Body, Bucket, Cluster, NeighbourGrid, StripSort};
+pub use neighbour_grid::{Body, Cluster, NeighbourGrid};
 pub use sieve::{Layers, Sieve, Storey};
 pub use spots::Spots;
 pub use strips::StripLayout;
 pub use walls::{Excerpt, Walls};
+pub use watched::far_from;

@@ -5,20 +5,21 @@
 //! answer is exact, and so the same however agents fall into clusters.
 
 use bumpalo::Bump;
-use bumpalo::collections::Vec as ArenaVec;
-use fearless_simd::{dispatch, prelude::*, u32x16};
+use fearless_simd::{prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::candidates::{Candidate, Candidates};
 use super::{Cluster, NeighbourGrid, Sieve};
-use crate::math::lanes::{Floats, Mask, min};
+use crate::math::lanes::{Floats, Mask, dispatch, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 
 /// The largest k.
 pub const MAX_NEIGHBOURS: usize = 32;
 /// The largest k whose keys, with the one more that reveals a tie, fit the sorting network.
 const NETWORK_NEIGHBOURS: usize = 10;
+/// Candidates that are sorted among themselves before they are merged with the nearest so far.
+const BATCH: usize = 8;
 /// Sorts after every real key, as an integer and as a float. Its index bits are zero.
 const NO_KEY: u32 = 0x7F00_0000;
 
@@ -26,8 +27,6 @@ const NO_KEY: u32 = 0x7F00_0000;
 pub(crate) struct Nearest<'a, S: Simd> {
     pub(crate) candidates: Candidates<'a>,
     sieve: Sieve<'a>,
-    /// One hardware register of keys per candidate.
-    keys: ArenaVec<'a, S::u32s>,
     /// Per rank, nearest first: each lane's neighbour as an index into `candidates`. While
     /// searching these are keys: the distance in the high bits and the index in the low ones.
     pub(crate) ranked: [[u32; LANES]; MAX_NEIGHBOURS + 1],
@@ -48,7 +47,7 @@ struct KeyFormat {
 }
 
 impl KeyFormat {
-    /// What keeps a squared distance a normal float.
+    /// What keeps a squared distance a normal float, where keys are compared as floats.
     const LEAST: f32 = 1e-20;
 
     #[inline(always)]
@@ -72,11 +71,10 @@ impl KeyFormat {
 
 impl<'a, S: Simd> Nearest<'a, S> {
     #[inline(always)]
-    pub(crate) fn new(simd: S, sieve: Sieve<'a>, arena: &'a Bump) -> Self {
+    pub(crate) fn new(simd: S, grid: &'a NeighbourGrid, sieve: Sieve<'a>, arena: &'a Bump) -> Self {
         Self {
-            candidates: Candidates::new(arena),
+            candidates: Candidates::new(grid, arena),
             sieve,
-            keys: ArenaVec::new_in(arena),
             ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
             count: u32x16::splat(simd, 0),
             reach: Floats::splat(simd, 0.0),
@@ -108,8 +106,8 @@ impl<'a, S: Simd> Nearest<'a, S> {
         loop {
             let low = Vec2::new((x - reach).reduce_min(), (y - reach).reduce_min());
             let high = Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max());
-            self.candidates.collect(simd, grid, index, low, high);
-            let index_mask = (self.candidates.found as u32 + 3).next_power_of_two() - 1;
+            self.candidates.collect(simd, index, low, high);
+            let index_mask = (self.candidates.found.next_power_of_two().max(BATCH) - 1) as u32;
             let radius = self.candidates.one_size.then(|| cluster.signed_radius[0].abs());
             format = KeyFormat { bias: grid.max_radius() + 0.01, index_mask, radius };
             self.rank(simd, cluster, k, format);
@@ -164,72 +162,29 @@ impl<'a, S: Simd> Nearest<'a, S> {
     /// lanes at a time, so that the keys can stay in registers.
     #[simd]
     fn rank(&mut self, simd: S, cluster: &Cluster, k: usize, format: KeyFormat) {
-        let count = self.candidates.found.next_multiple_of(4);
-        if self.keys.len() < count {
-            self.keys.resize(2 * count, S::u32s::splat(simd, NO_KEY));
-        }
-        let [other_x, other_y, radii] = self.candidates.discs();
-        let (other_x, other_y, radii) = (&other_x[..count], &other_y[..count], &radii[..count]);
-        let (keys, places) =
-            (&mut self.keys[..count], &self.candidates.places()[..self.candidates.found]);
-        let Sieve { storeys, layers } = self.sieve;
-        let (width, no_key) = (S::f32s::LEN, S::u32s::splat(simd, NO_KEY));
-        for first in (0..LANES).step_by(width) {
-            let lanes = first..first + width;
-            let x = S::f32s::from_slice(simd, &cluster.x[lanes.clone()]);
-            let y = S::f32s::from_slice(simd, &cluster.y[lanes.clone()]);
-            let mut index = S::u32s::splat(simd, 0);
-            if format.radius.is_some() {
-                for at in 0..count {
-                    let (dx, dy) = (x - other_x[at], y - other_y[at]);
-                    keys[at] = ((dx * dx + dy * dy).max(KeyFormat::LEAST).to_bits()
-                        & !format.index_mask)
-                        | index;
-                    index += 1;
-                }
-            } else {
-                // A loop of its own, so that the square roots overlap instead of holding up the network.
-                for at in 0..count {
-                    let (dx, dy) = (x - other_x[at], y - other_y[at]);
-                    let edge = (dx * dx + dy * dy).sqrt() - S::f32s::splat(simd, radii[at]).abs();
-                    keys[at] = ((edge + format.bias).to_bits() & !format.index_mask) | index;
-                    index += 1;
-                }
-            }
-            let own = |lane: usize| cluster.place[first + lane] as usize;
-            if !storeys.is_empty() {
-                let low = S::f32s::from_fn(simd, |lane| storeys[own(lane)].low);
-                let high = S::f32s::from_fn(simd, |lane| storeys[own(lane)].high);
-                for (key, &place) in keys.iter_mut().zip(places) {
-                    let other = &storeys[place as usize];
-                    *key = (low.simd_lt(other.high) & high.simd_gt(other.low)).select(*key, no_key);
-                }
-            }
-            if !layers.is_empty() {
-                let on = S::u32s::from_fn(simd, |lane| layers[own(lane)].own);
-                let avoids = S::u32s::from_fn(simd, |lane| layers[own(lane)].avoids);
-                for (key, &place) in keys.iter_mut().zip(places) {
-                    let other = &layers[place as usize];
-                    let passes = (on & other.avoids).simd_eq(0) | (avoids & other.own).simd_eq(0);
-                    *key = passes.select(no_key, *key);
-                }
-            }
-            // Nobody is their own neighbour.
-            for (lane, key) in keys.iter_mut().skip(first).take(width).enumerate() {
-                key[lane] = NO_KEY;
-            }
-
+        let batches = self.candidates.found.div_ceil(BATCH);
+        let no_key = S::u32s::splat(simd, NO_KEY);
+        for first in (0..LANES).step_by(S::f32s::LEN) {
+            let keys = Keys::new(simd, (&self.candidates, self.sieve), format, cluster, first);
             if k <= NETWORK_NEIGHBOURS {
-                let mut best = [no_key; NETWORK_NEIGHBOURS + 1];
-                for &batch in keys.as_chunks::<4>().0 {
-                    merge_four::<S>(&mut best, batch);
+                let (mut best, mut next) =
+                    ([no_key; NETWORK_NEIGHBOURS + 1], keys.of_batch(simd, 0));
+                for later in 1..=batches {
+                    // One batch ahead, so that square roots do not hold up the network.
+                    let batch = next;
+                    if later < batches {
+                        next = keys.of_batch(simd, later);
+                    }
+                    merge::<S>(&mut best, batch);
                 }
                 store_ranks::<S>(&best, &mut self.ranked, first);
             } else {
                 let mut best = [no_key; MAX_NEIGHBOURS + 1];
-                for mut key in keys.iter().copied() {
-                    for kept in &mut best[..=k] {
-                        (*kept, key) = ordered::<S>(*kept, key);
+                for batch in 0..batches {
+                    for mut key in keys.of_batch(simd, batch) {
+                        for kept in &mut best[..=k] {
+                            (*kept, key) = ordered::<S>(*kept, key);
+                        }
                     }
                 }
                 store_ranks::<S>(&best, &mut self.ranked, first);
@@ -254,7 +209,7 @@ impl<'a, S: Simd> Nearest<'a, S> {
             {
                 continue;
             }
-            let (entry, mut at) = ((edge, squared, candidate.id, index as u32), count);
+            let (entry, mut at) = ((edge, squared, self.candidates.id(index), index as u32), count);
             while at > 0 && entry < best[at - 1] {
                 best[at] = best[at - 1];
                 at -= 1;
@@ -266,6 +221,110 @@ impl<'a, S: Simd> Nearest<'a, S> {
             rank[lane] = index;
         }
         self.count[lane] = count as u32;
+    }
+}
+
+/// Makes the keys of the candidates for one hardware register of lanes.
+struct Keys<'a, S: Simd> {
+    x: S::f32s,
+    y: S::f32s,
+    lanes: S::u32s,
+    discs: [&'a [[f32; BATCH]]; 3],
+    indices: &'a [[u32; BATCH]],
+    format: KeyFormat,
+    /// If there is a sieve: that, and the places of the candidates.
+    sifting: Option<(Sieve<'a>, &'a [u32])>,
+    /// The lanes' lowest and highest heights; their layer and those that they avoid.
+    heights: [S::f32s; 2],
+    layers: [S::u32s; 2],
+}
+
+impl<'a, S: Simd> Keys<'a, S> {
+    #[inline(always)]
+    fn new(
+        simd: S,
+        (candidates, sieve): (&'a Candidates<'_>, Sieve<'a>),
+        format: KeyFormat,
+        cluster: &'a Cluster,
+        first: usize,
+    ) -> Self {
+        let (lanes, batches) = (first..first + S::f32s::LEN, candidates.found.div_ceil(BATCH));
+        let (Sieve { storeys, layers }, [x, y, radii]) = (sieve, candidates.discs());
+        let own = |lane: usize| cluster.place[first + lane] as usize;
+        let mut keys = Self {
+            x: S::f32s::from_slice(simd, &cluster.x[lanes.clone()]),
+            y: S::f32s::from_slice(simd, &cluster.y[lanes.clone()]),
+            lanes: S::u32s::from_slice(simd, &candidates.indices()[lanes]),
+            discs: [
+                &x.as_chunks().0[..batches],
+                &y.as_chunks().0[..batches],
+                &radii.as_chunks().0[..batches],
+            ],
+            indices: &candidates.indices().as_chunks().0[..batches],
+            format,
+            sifting: (storeys.len() + layers.len() > 0)
+                .then_some((sieve, &candidates.places()[..candidates.found])),
+            heights: [S::f32s::splat(simd, 0.0); 2],
+            layers: [S::u32s::splat(simd, 0); 2],
+        };
+        if !storeys.is_empty() {
+            keys.heights = [
+                S::f32s::from_fn(simd, |lane| storeys[own(lane)].low),
+                S::f32s::from_fn(simd, |lane| storeys[own(lane)].high),
+            ];
+        }
+        if !layers.is_empty() {
+            keys.layers = [
+                S::u32s::from_fn(simd, |lane| layers[own(lane)].own),
+                S::u32s::from_fn(simd, |lane| layers[own(lane)].avoids),
+            ];
+        }
+        keys
+    }
+
+    #[inline(always)]
+    fn of_batch(&self, simd: S, batch: usize) -> [S::u32s; BATCH] {
+        let ([x, y, radii], indices) = (self.discs, &self.indices[batch]);
+        let (no_key, mut distances) = (S::u32s::splat(simd, NO_KEY), [self.x; BATCH]);
+        for at in 0..BATCH {
+            let (dx, dy) = (self.x - x[batch][at], self.y - y[batch][at]);
+            distances[at] = dx * dx + dy * dy;
+        }
+        if self.format.radius.is_none() {
+            for at in 0..BATCH {
+                let edge = distances[at].sqrt() - S::f32s::splat(simd, radii[batch][at]).abs();
+                distances[at] = edge + self.format.bias;
+            }
+        } else if S::f32s::LEN == 4 {
+            for distance in &mut distances {
+                *distance = distance.max(KeyFormat::LEAST);
+            }
+        }
+        let mut keys = [no_key; BATCH];
+        for at in 0..BATCH {
+            keys[at] = distances[at].to_bits() & !self.format.index_mask | indices[at];
+        }
+        if batch < LANES / BATCH {
+            // Nobody is their own neighbour.
+            for at in 0..BATCH {
+                keys[at] = self.lanes.simd_eq(indices[at]).select(no_key, keys[at]);
+            }
+        }
+        if let Some((Sieve { storeys, layers }, places)) = self.sifting {
+            let ([low, high], [on, avoids]) = (self.heights, self.layers);
+            for at in 0..BATCH {
+                let place = places.get(batch * BATCH + at).map_or(usize::MAX, |&at| at as usize);
+                if let Some(other) = storeys.get(place) {
+                    let meets = low.simd_lt(other.high) & high.simd_gt(other.low);
+                    keys[at] = meets.select(keys[at], no_key);
+                }
+                if let Some(other) = layers.get(place) {
+                    let passes = (on & other.avoids).simd_eq(0) | (avoids & other.own).simd_eq(0);
+                    keys[at] = passes.select(no_key, keys[at]);
+                }
+            }
+        }
+        keys
     }
 }
 
@@ -287,16 +346,17 @@ fn ordered<S: Simd>(a: S::u32s, b: S::u32s) -> (S::u32s, S::u32s) {
     }
 }
 
-/// Keeps the smallest eleven of `best` and `new`, sorted: 48 operations, where inserting one key
-/// at a time takes 84.
+/// Keeps the smallest eleven of `best` and `new`, sorted: 80 operations, where inserting one key
+/// at a time takes 168.
 #[inline(always)]
-fn merge_four<S: Simd>(best: &mut [S::u32s; NETWORK_NEIGHBOURS + 1], mut new: [S::u32s; 4]) {
+fn merge<S: Simd>(best: &mut [S::u32s; NETWORK_NEIGHBOURS + 1], mut new: [S::u32s; BATCH]) {
     macro_rules! order {
         ($keys:ident: $($low:literal $high:literal),*) => {
             $(($keys[$low], $keys[$high]) = ordered::<S>($keys[$low], $keys[$high]);)*
         };
     }
-    order!(new: 0 1, 2 3, 0 2, 1 3, 1 2);
+    order!(new: 0 2, 1 3, 4 6, 5 7, 0 4, 1 5, 2 6, 3 7, 0 1, 2 3, 4 5, 6 7);
+    order!(new: 2 4, 3 5, 1 4, 3 6, 1 2, 3 4, 5 6);
     for (rank, key) in new.into_iter().enumerate() {
         best[10 - rank] = ordered::<S>(best[10 - rank], key).0;
     }
@@ -315,14 +375,15 @@ pub fn visit_neighbours(
     mut visit: impl FnMut(u32, &mut dyn Iterator<Item = u32>),
 ) {
     let arena = Bump::new();
-    dispatch!(set.0, simd => {
-        let mut nearest = Nearest::new(simd, Sieve::default(), &arena);
+    dispatch!(set, simd => {
+        let mut nearest = Nearest::new(simd, grid, Sieve::default(), &arena);
         let (limit, hint) = (Floats::splat(simd, limit), Floats::splat(simd, hint));
         for (index, cluster) in grid.clusters().iter().enumerate() {
             let wanted = Mask::from_bitmask(simd, (1 << cluster.len()) - 1);
             nearest.search(simd, grid, index, k, wanted, limit, hint);
             for lane in 0..cluster.len() {
-                visit(cluster.id[lane], &mut nearest.of_lane(lane).map(|other| other.id));
+                let ranks = nearest.ranked[..nearest.count[lane] as usize].iter();
+                visit(cluster.id[lane], &mut ranks.map(|rank| nearest.candidates.id(rank[lane] as usize)));
             }
         }
     });

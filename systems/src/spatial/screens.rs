@@ -56,15 +56,22 @@ impl<S: Simd> Screen<S> {
         Self { start, along, distance_squared: nearest.dot(nearest) }
     }
 
-    /// Whether it crosses the line from each point to `offset` from there. A wall beyond that
+    /// Whether it is within `reach` of each point, or so near that rounding might say so.
+    #[inline(always)]
+    pub(crate) fn may_be_within(&self, reach: Floats<S>) -> Mask<S> {
+        let reach = reach * 1.001 + (self.along.x.abs() + self.along.y.abs()) * 1e-6;
+        self.distance_squared.simd_le(reach * reach)
+    }
+
+    /// Whether it crosses the line from each point to `offset` from there, whose squared length is given. A wall beyond that
     /// distance never does, whatever the rounding, so it matters not which of those were listed.
     #[inline(always)]
-    pub(crate) fn hides(&self, offset: Vectors<S>) -> Mask<S> {
+    pub(crate) fn hides(&self, offset: Vectors<S>, length2: Floats<S>) -> Mask<S> {
         let (first, turn) = (offset.perp_dot(self.start), offset.perp_dot(self.along));
         let own = self.along.perp_dot(self.start);
         // The line may run just through the joint of two walls.
         (first * (first + turn)).simd_le(0.0)
             & (own * (own + turn)).simd_lt(0.0)
-            & self.distance_squared.simd_lt(offset.dot(offset))
+            & self.distance_squared.simd_lt(length2)
     }
 }

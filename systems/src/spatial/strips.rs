@@ -2,6 +2,12 @@
 //!
 //! The layout decides speed only: no query's answer depends on it.
 
+use fearless_simd::{i32x16, prelude::*};
+use glam::Vec2;
+
+use crate::math::lanes::{Vectors, dispatch};
+use crate::math::{InstructionSet, LANES};
+
 /// The most bins, which keeps their table in cache however wide the world is.
 const MAX_BINS: usize = 1 << 16;
 /// Thinner strips would be mostly padding, so empty ground is merged until it holds this many.
@@ -10,6 +16,7 @@ const MIN_AGENTS_PER_STRIP: usize = 48;
 /// Maps a y coordinate to its strip: a run of bins of equal height.
 #[derive(Debug, Default)]
 pub struct StripLayout {
+    height: f32,
     bottom: f32,
     bins_per_metre: f32,
     strip_of_bin: Vec<u16>,
@@ -26,7 +33,7 @@ impl StripLayout {
         let bottom = sampled_y.iter().copied().reduce(f32::min).unwrap_or(0.0);
         let extent = sampled_y.iter().copied().fold(bottom, f32::max) - bottom;
         let bins = ((extent / height) as usize).clamp(1, MAX_BINS.min(sampled_y.len() * 64 + 1));
-        self.bottom = bottom;
+        (self.height, self.bottom) = (height, bottom);
         self.bins_per_metre = if bins > 1 { bins as f32 / extent } else { 0.0 };
 
         // The table first counts each bin's samples, and is then rewritten in place.
@@ -47,6 +54,11 @@ impl StripLayout {
         self.strips = usize::from(strip) + 1;
     }
 
+    /// The height that it was planned for.
+    pub fn height(&self) -> f32 {
+        self.height
+    }
+
     #[inline(always)]
     fn bin(&self, y: f32) -> usize {
         (((y - self.bottom) * self.bins_per_metre) as u32 as usize).min(self.strip_of_bin.len() - 1)
@@ -56,6 +68,29 @@ impl StripLayout {
     #[inline(always)]
     pub(crate) fn strip(&self, y: f32) -> usize {
         usize::from(self.strip_of_bin[self.bin(y)])
+    }
+
+    /// Writes the strip of each of `positions` to `strips`, and counts those in each strip.
+    pub(super) fn count(
+        &self,
+        set: InstructionSet,
+        positions: &[Vec2],
+        strips: &mut [u16],
+        counts: &mut [u32],
+    ) {
+        let (groups, rest) = positions.as_chunks::<LANES>();
+        let (whole, partial) = strips.as_chunks_mut::<LANES>();
+        let last = (self.strip_of_bin.len() - 1) as f32;
+        dispatch!(set, simd => for (group, bins) in groups.iter().zip(whole) {
+            let y = Vectors::of_pairs(simd, group).y;
+            let bin = ((y - self.bottom) * self.bins_per_metre).max(0.0).min(last);
+            *bins = bin.to_int::<i32x16<_>>().to_array().map(|bin| bin as u16);
+        });
+        rest.iter().zip(partial).for_each(|(position, bin)| *bin = self.bin(position.y) as u16);
+        for strip in strips {
+            *strip = self.strip_of_bin[usize::from(*strip)];
+            counts[usize::from(*strip)] += 1;
+        }
     }
 
     pub(crate) fn strips(&self) -> usize {

@@ -13,6 +13,11 @@ use crate::math::set_bits;
 
 /// Cells grow until there are at most about this many.
 const MAX_CELLS: f32 = 4e6;
+/// Where walls are few, cells are this many times as wide, so that all of them stay in cache. They may
+/// then list so many walls on average, and so many at most.
+const WIDENING: f32 = 4.0;
+const USUAL_IN_WIDE_CELL: usize = 8;
+const MOST_IN_WIDE_CELL: usize = 32;
 
 /// Segments that nobody walks or sees through.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -32,6 +37,9 @@ pub struct Walls {
     litter: usize,
     /// The numbers of segments that have been removed.
     spare: Vec<u32>,
+    /// If the cells are wide, the size to go back to when they fill up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    narrow: Option<f32>,
 }
 
 /// Four segments, one per lane. Spare lanes repeat the last.
@@ -101,27 +109,53 @@ impl Walls {
         let area_per_wall = extent.element_product() / segments.len().max(1) as f32;
         let cell_size = cell_size.max((2.0 * area_per_wall.sqrt()).min(2.0));
         let cell_size = cell_size.max((extent.element_product() / MAX_CELLS).sqrt());
-        let size = (extent / cell_size).as_ivec2() + 1;
         let mut walls = Self {
             segments: segments.iter().map(|&ends| stored(ends)).collect(),
             origin,
-            size,
-            cells_per_metre: 1.0 / cell_size,
-            margin: cell_size / 2.0,
-            starts: vec![0; size.x as usize * size.y as usize],
-            members: vec![0],
+            size: IVec2::ONE,
+            cells_per_metre: 0.0,
+            margin: 0.0,
+            starts: Vec::new(),
+            members: Vec::new(),
             litter: 0,
             spare: Vec::new(),
+            narrow: Some(cell_size),
         };
+        let numbered = || segments.iter().copied().zip(0..);
+        if area_per_wall >= WIDENING * cell_size * cell_size {
+            walls.index(numbered(), extent, WIDENING * cell_size);
+            let lengths = (0..walls.starts.len()).map(|cell| walls.members(cell).len());
+            let lists = lengths.clone().filter(|&length| length > 0).count();
+            if lengths.max() <= Some(MOST_IN_WIDE_CELL)
+                && walls.members.len() <= lists * (USUAL_IN_WIDE_CELL + 1)
+            {
+                return walls;
+            }
+        }
+        walls.narrow = None;
+        walls.index(numbered(), extent, cell_size);
+        walls
+    }
+
+    /// Lists `segments` anew, each with its number, in cells that cover `extent`.
+    fn index(
+        &mut self,
+        segments: impl Iterator<Item = ([Vec2; 2], u32)>,
+        extent: Vec2,
+        cell_size: f32,
+    ) {
+        self.size = (extent / cell_size).as_ivec2() + 1;
+        (self.cells_per_metre, self.margin) = (1.0 / cell_size, cell_size / 2.0);
+        self.starts = vec![0; self.size.x as usize * self.size.y as usize];
+        (self.members, self.litter) = (vec![0], 0);
         let mut listed = Vec::new();
-        for (&ends, number) in segments.iter().zip(0_u32..) {
-            listed.extend(walls.cells_listing(ends).map(|cell| (cell as u32, number)));
+        for (ends, number) in segments {
+            listed.extend(self.cells_listing(ends).map(|cell| (cell as u32, number)));
         }
         listed.sort_unstable();
         for own in listed.chunk_by(|a, b| a.0 == b.0) {
-            walls.list(own[0].0 as usize, own.iter().map(|&(_, number)| number));
+            self.list(own[0].0 as usize, own.iter().map(|&(_, number)| number));
         }
-        walls
     }
 
     /// The cells that a segment comes within the margin of. Those at the rim reach out for ever.
@@ -164,12 +198,21 @@ impl Walls {
         self.segments.resize(self.segments.len().max(number as usize + 1), [0.0; 4]);
         self.segments[number as usize] = stored(ends);
         self.relist(ends, |members| members.push(number));
+        let is_full = |cell| self.members(cell).len() > MOST_IN_WIDE_CELL;
+        if let Some(cell_size) = self.narrow.filter(|_| self.cells_listing(ends).any(is_full)) {
+            let segments: Vec<_> = self.numbered().collect();
+            self.index(segments.into_iter(), self.size.as_vec2() / self.cells_per_metre, cell_size);
+            self.narrow = None;
+        }
         number
     }
 
     /// Removes the segment that [`Self::add`] gave `number` to.
     pub fn remove(&mut self, number: u32, ends: [Vec2; 2]) {
-        self.relist(ends, |members| members.retain(|&member| member != number));
+        // Its cells may have been found from the stored form, which rounds the end otherwise.
+        for ends in [ends, self.ends(number)] {
+            self.relist(ends, |members| members.retain(|&member| member != number));
+        }
         self.spare.push(number);
     }
 
@@ -191,9 +234,17 @@ impl Walls {
 
     /// Every segment's two ends.
     pub fn segments(&self) -> impl Iterator<Item = [Vec2; 2]> {
-        let present =
-            self.segments.iter().zip(0..).filter(|(_, number)| !self.spare.contains(number));
-        present.map(|(&[x, y, dx, dy], _)| [Vec2::new(x, y), Vec2::new(x + dx, y + dy)])
+        self.numbered().map(|(ends, _)| ends)
+    }
+
+    fn numbered(&self) -> impl Iterator<Item = ([Vec2; 2], u32)> {
+        let present = (0..self.segments.len() as u32).filter(|number| !self.spare.contains(number));
+        present.map(|number| (self.ends(number), number))
+    }
+
+    fn ends(&self, number: u32) -> [Vec2; 2] {
+        let [start, run] = self.start_and_run(number);
+        [start, start + run]
     }
 
     #[inline(always)]
@@ -323,8 +374,8 @@ impl Walls {
         let steps = self.probes(line);
         let beyond_margin = clearance - 0.8 * self.margin;
         let (step, mut previous) = (line / steps as f32, usize::MAX);
-        for index in 0..=steps {
-            let probe = from + step * index as f32;
+        for index in 0..steps {
+            let probe = from + step * (index as f32 + 0.5);
             let is_blocked = if beyond_margin > 0.0 {
                 let mut cells = self.cells_in(probe - beyond_margin, probe + beyond_margin);
                 cells.any(|cell| self.blocks(cell, from, line, clearance))
@@ -381,6 +432,8 @@ impl Walls {
     #[inline(always)]
     fn blocks(&self, cell: usize, from: Vec2, line: Vec2, clearance: f32) -> bool {
         let (line_x, line_y) = (f32x4::splat(line.x), f32x4::splat(line.y));
+        // More than the clearance times the line's length.
+        let aside = f32x4::splat(1.01 * clearance * line.abs().element_sum());
         self.members(cell).chunks(4).any(|members| {
             let Pack { x, y, dx, dy, .. } = self.pack(members);
             let (start_x, start_y) = (x - from.x, y - from.y);
@@ -388,11 +441,25 @@ impl Walls {
             // They meet if each one's ends lie on both sides of the other, or touch it.
             let start_side = line_x * start_y - line_y * start_x;
             let end_side = line_x * end_y - line_y * end_x;
+            if (start_side.fast_min(end_side).simd_gt(aside)
+                | start_side.fast_max(end_side).simd_lt(-aside))
+            .all()
+            {
+                return false;
+            }
             let from_side = dx * start_y - dy * start_x;
             let to_side = dx * (start_y - line_y) - dy * (start_x - line_x);
             let mut blocked = (start_side * end_side).simd_le(f32x4::ZERO)
                 & (from_side * to_side).simd_le(f32x4::ZERO)
                 & start_side.simd_ne(end_side);
+            if blocked.any() {
+                // By rounding, so may a wall that carries on the line.
+                let start = line_x * start_x + line_y * start_y;
+                let end = line_x * end_x + line_y * end_y;
+                let length2 = f32x4::splat(line.length_squared());
+                blocked &= start.fast_max(end).simd_ge(length2 * -0.01)
+                    & start.fast_min(end).simd_le(length2 * 1.01);
+            }
             if clearance > 0.0 {
                 for (x, y) in [(start_x, start_y), (end_x, end_y)] {
                     let (x, y) = away_from_segment(x, y, line_x, line_y);

@@ -4,7 +4,7 @@
 use bumpalo::Bump;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
 use throng_systems::motion::{Avoidance, Badge, Barriers, Exchange, Intent, Stance, Traffic};
-use throng_systems::spatial::{BitGrid, Body, Bucket, NeighbourGrid, StripLayout, Walls};
+use throng_systems::spatial::{BitGrid, Body, Bucket, NeighbourGrid, Record, StripLayout, Walls};
 
 pub const SETTINGS: Avoidance =
     Avoidance { dt: 0.1, neighbours: 10, range: 2.5, horizon: 2.0, wall_horizon: 0.3 };
@@ -15,6 +15,7 @@ pub struct Indexed {
     pub grid: NeighbourGrid,
     pub places: Vec<usize>,
     buckets: Vec<Bucket>,
+    records: Vec<Record>,
 }
 
 impl Indexed {
@@ -30,12 +31,14 @@ impl Indexed {
         self.grid.layout.plan(&sample, stride, strip_height);
         self.buckets.resize_with(bodies.len().div_ceil(chunk), Bucket::default);
         self.places.clear();
+        self.records.resize(bodies.len(), Record::default());
+        let set = InstructionSet::available().last().unwrap().1;
         for (bucket, rows) in self.buckets.iter_mut().zip(bodies.chunks(chunk)) {
             let positions: Vec<Vec2> = rows.iter().map(|body| body.position).collect();
             let (first, mut offsets) = (self.places.len(), vec![0; rows.len()]);
             bucket.fill(
-                &self.grid.layout,
-                first as u32,
+                (set, &self.grid.layout),
+                (first as u32, &mut self.records[first..][..rows.len()]),
                 &positions,
                 rows.iter().copied(),
                 &mut offsets,
@@ -45,7 +48,7 @@ impl Indexed {
         let max_radius = bodies.iter().map(|body| body.signed_radius.abs()).fold(0.0, f32::max);
         let mut arena = Bump::new();
         for sort in self.grid.sorts(&self.buckets, max_radius) {
-            sort.run(InstructionSet::available().last().unwrap().1, &self.buckets, &arena);
+            sort.run(set, &self.buckets, &self.records, &arena);
             arena.reset();
         }
     }
@@ -74,6 +77,7 @@ impl Indexed {
             stances: &vec![Stance::default(); intents.len()],
             manners: &[],
             facings: &[],
+            narrow_range: 0.0,
             has_priorities: false,
             has_claims: false,
         };

@@ -6,7 +6,7 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use throng::{Scene, Settings, Simd, Simulation};
-use throng_scenes::{Opened, Size};
+use throng_scenes::{Opened, Size, detail_in_the_middle};
 
 use crate::console::Console;
 use crate::explain::Explainer;
@@ -46,6 +46,12 @@ pub struct Arguments {
     /// Instruction set: auto, baseline, avx2 or avx512
     #[arg(long, value_name = "SET", default_value = "auto")]
     simd: Simd,
+    /// Give full detail only within so many metres of the middle of the map
+    #[arg(long, value_name = "METRES")]
+    detail: Option<f32>,
+    /// Keep agents at rest awake
+    #[arg(long, conflicts_with = "resume")]
+    no_sleeping: bool,
     /// Print the summary as one JSON object
     #[arg(long)]
     json: bool,
@@ -102,6 +108,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let (mut simulation, own_steps) = start(arguments)?;
     arguments.resume.iter().try_for_each(|save| simulation.load(save))?;
+    if let Some(metres) = arguments.detail {
+        simulation.set_detail(Some(detail_in_the_middle(&simulation, metres)))?;
+    }
     let steps = arguments.steps.unwrap_or(own_steps);
     let mut recorders = recorders(arguments, &mut simulation, steps)?;
     let mut summary = Summary::new(&simulation, arguments.overlap);
@@ -193,7 +202,10 @@ fn start(arguments: &Arguments) -> Result<(Simulation, u64)> {
     let opened = Opened::named(file, Size { agents: *agents, density: *density })?;
     opened.scene().into_iter().flat_map(Scene::warnings).for_each(crate::warn);
     check_outputs_differ(arguments, opened.scene().into_iter().flat_map(Scene::files))?;
-    Ok((opened.start(*seed, on_this_machine)?, opened.steps().unwrap_or(DEFAULT_STEPS)))
+    let adjust = |settings: Settings| {
+        on_this_machine(if arguments.no_sleeping { settings.sleeping(false) } else { settings })
+    };
+    Ok((opened.start(*seed, adjust)?, opened.steps().unwrap_or(DEFAULT_STEPS)))
 }
 
 /// Opens every file before the run, so that a bad path costs no time.

@@ -109,7 +109,7 @@ fn take(work: &mut Work<'_>, agents: u64) -> u64 {
         let Some(script) = &leaf.script else { break };
         let draw =
             |lane: usize| work.world.random(work.columns.ids[lane], &mut work.draws[lane]).unit();
-        script.run(taking, work.board, work.registers, draw);
+        script.run((work.world.set(), taking), work.board, work.registers, draw);
         taking &= inbox.filled(work.board);
     }
     filled

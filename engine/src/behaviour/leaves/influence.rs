@@ -56,7 +56,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
 
 fn stamp(work: &mut Work<'_>, agents: u64) -> Verdict {
     let [layer, amount, at] = work.ports();
-    let layer = work.layer(layer);
+    let layer = work.fetched_layer([layer, at], agents, true);
     attempt(agents, |lane| {
         work.point_or_here(at, lane).map(|at| layer.stamp(at, work.number(amount, lane)))
     })
@@ -64,7 +64,7 @@ fn stamp(work: &mut Work<'_>, agents: u64) -> Verdict {
 
 fn sample(work: &mut Work<'_>, agents: u64) -> Verdict {
     let [layer, value, at] = work.ports();
-    let layer = work.layer(layer);
+    let layer = work.fetched_layer([layer, at], agents, false);
     attempt(agents, |lane| {
         work.point_or_here(at, lane).map(|at| work.store(value, lane, [layer.sample(at), 0.0]))
     })

@@ -1,6 +1,7 @@
 //! Scene files: a whole simulation described in TOML.
 
 mod crowd;
+mod detail;
 mod map;
 mod minds;
 mod motion;
@@ -11,6 +12,7 @@ mod scripts;
 use std::path::{Path, PathBuf};
 
 use self::crowd::{CROWD_KEYS, Members, parse_crowd, parse_members};
+use self::detail::parse_detail;
 use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
 use self::minds::{MIND_KEYS, parse_event_type, parse_layer, parse_message, parse_object};
 use self::motion::MOTION_KEYS;
@@ -22,15 +24,15 @@ use super::{beside, read_text};
 use crate::level::buffer_files;
 use crate::state::State;
 use crate::{
-    AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Error, ErrorKind, EventType, Exit, Gauge,
-    Influence, Message, Obstacle, Policy, Result, Script, Settings, Simulation, SmartObject,
-    Target, limits,
+    AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Detail, Error, ErrorKind, EventType,
+    Exit, Gauge, Influence, Message, Obstacle, Policy, Result, Script, Settings, Simulation,
+    SmartObject, Target, limits,
 };
 
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory avoidance map obstacle exit gauge influence event message object ranks scripts policy crowd input camera";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory sleeping detail avoidance map obstacle exit gauge influence event message object ranks scripts policy crowd input camera";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -61,6 +63,8 @@ pub struct Scene {
     crowds: Vec<(Cast, usize)>,
     bindings: Vec<(Bindings, usize)>,
     cameras: Vec<((String, Camera), usize)>,
+    /// With the numbers of the agents that observe.
+    detail: Option<((Detail, Vec<usize>), usize)>,
 }
 
 /// One `[[crowd]]`.
@@ -152,20 +156,24 @@ impl Scene {
         self.add_all(&self.scripts, |script| state.add_script(script.clone()))?;
         self.add_all(&self.policies, |policy| state.add_policy(policy.clone()))?;
         let spawned = self.add_all(&self.crowds, |cast| cast.spawn(state))?;
+        let numbered = |key: &str, number: usize| {
+            spawned.iter().flatten().nth(number).copied().ok_or_else(|| {
+                let count = spawned.iter().map(Vec::len).sum::<usize>();
+                Error::invalid(format!(
+                    "{key} is {number}, but the scene starts with {count} agents, which count from 0"
+                ))
+            })
+        };
+        self.add_all(self.detail.as_slice(), |(detail, agents)| {
+            let observed = agents.iter().try_fold(detail.clone(), |detail, &number| {
+                numbered("one of observing_agents", number).map(|agent| detail.of_agent(agent))
+            });
+            state.set_detail(Some(observed?))
+        })?;
         for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
             let Some((number, line)) = cast.target else { continue };
-            let too_high = || {
-                Error::invalid(format!(
-                    "target_agent is {number}, but the scene starts with {} agents, which count from 0",
-                    state.slots.living()
-                ))
-            };
-            let target = *spawned
-                .iter()
-                .flatten()
-                .nth(number)
-                .ok_or_else(too_high)
-                .map_err(|error| self.blame(line, error))?;
+            let target =
+                numbered("target_agent", number).map_err(|error| self.blame(line, error))?;
             for &agent in agents.iter().filter(|&&agent| agent != target) {
                 state.set_target(agent, Some(target)).map_err(|error| self.blame(line, error))?;
             }
@@ -227,6 +235,9 @@ impl Scene {
             crowds: parse_all(table, "crowd", |table, _| Cast::parse(table, folder))?,
             bindings: parse_all(table, "input", |table, _| parse_bindings(table))?,
             cameras: parse_all(table, "camera", |table, _| parse_camera(table))?,
+            detail: table.set(None, "detail", |_, field| {
+                Ok(Some((parse_detail(field.table()?)?, field.line())))
+            })?,
         };
         for table in table.tables("map")?.into_iter().chain(table.tables("crowd")?) {
             scene.files.extend(
@@ -336,6 +347,8 @@ fn parse_settings(table: Table<'_>, folder: &Path) -> Result<Settings> {
     settings = table.set(settings, "flow_field_memory", |settings, field| {
         Ok(settings.flow_field_memory(field.whole()?))
     })?;
+    settings =
+        table.set(settings, "sleeping", |settings, field| Ok(settings.sleeping(field.truth()?)))?;
     settings = table.set(settings, "map", |settings, field| {
         Ok(settings.map(parse_map(field.table()?, folder)?))
     })?;

@@ -200,28 +200,14 @@ impl Cells {
     /// work done.
     #[inline]
     pub fn corners_in_reach(&self, cell: IVec2, mut visit: impl FnMut(IVec2)) -> u64 {
-        let mut scans = 0;
-        // Looks `reach` cells along a row or column, and returns how many of them it passed.
-        let mut scan = |from: IVec2, step: IVec2, reach: i32, visit: &mut dyn FnMut(IVec2)| {
-            let (lines, bit) = if step.y == 0 {
-                (&self.rows, self.rows.bit(from.x, from.y))
-            } else {
-                (&self.columns, self.columns.bit(from.y, from.x))
-            };
-            let sign = step.x + step.y;
-            let run = lines.stops.clear_run(bit, sign, reach);
-            if run < reach
-                && !lines.blocked.get(bit.wrapping_add_signed((sign * (run + 1)) as isize))
-            {
-                visit(from + step * (run + 1));
-            }
-            scans += 1 + run as u64 / 64;
-            run
-        };
-        let along_row = [-1, 1].map(|x| (x, scan(cell, IVec2::new(x, 0), i32::MAX, &mut visit)));
-        let along_column = [-1, 1].map(|y| (y, scan(cell, IVec2::new(0, y), i32::MAX, &mut visit)));
-        for (x, row_reach) in along_row {
-            for (y, mut column_reach) in along_column {
+        let (mut scans, mut reaches) = (0, [0; 4]);
+        for (reach, step) in
+            reaches.iter_mut().zip([IVec2::NEG_X, IVec2::X, IVec2::NEG_Y, IVec2::Y])
+        {
+            *reach = self.scan(cell, step, i32::MAX, &mut scans, &mut visit);
+        }
+        for (x, row_reach) in [(-1, reaches[0]), (1, reaches[1])] {
+            for (y, mut column_reach) in [(-1, reaches[2]), (1, reaches[3])] {
                 // Each line off the diagonal ends no later than the one before it.
                 let (mut at, step, mut row_reach) = (cell, IVec2::new(x, y), row_reach);
                 while self.can_step_diagonally(self.rows.bit(at.x, at.y), step) {
@@ -230,12 +216,37 @@ impl Cells {
                         visit(at);
                         break;
                     }
-                    row_reach = scan(at, IVec2::new(x, 0), row_reach, &mut visit);
-                    column_reach = scan(at, IVec2::new(0, y), column_reach, &mut visit);
+                    row_reach = self.scan(at, IVec2::new(x, 0), row_reach, &mut scans, &mut visit);
+                    column_reach =
+                        self.scan(at, IVec2::new(0, y), column_reach, &mut scans, &mut visit);
                 }
             }
         }
         10 + if self.size.element_product() > CACHED_CELLS { scans * 3 / 2 } else { scans * 2 / 3 }
+    }
+
+    /// Looks `reach` cells along a row or column for a corner, and returns how many of them it passed.
+    #[inline(always)]
+    fn scan(
+        &self,
+        from: IVec2,
+        step: IVec2,
+        reach: i32,
+        scans: &mut u64,
+        visit: &mut impl FnMut(IVec2),
+    ) -> i32 {
+        let (lines, bit) = if step.x != 0 {
+            (&self.rows, self.rows.bit(from.x, from.y))
+        } else {
+            (&self.columns, self.columns.bit(from.y, from.x))
+        };
+        let sign = step.x + step.y;
+        let run = lines.stops.clear_run(bit, sign, reach);
+        if run < reach && !lines.blocked.get(bit.wrapping_add_signed((sign * (run + 1)) as isize)) {
+            visit(from + step * (run + 1));
+        }
+        *scans += 1 + run as u64 / 64;
+        run
     }
 }
 

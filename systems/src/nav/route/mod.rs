@@ -167,6 +167,16 @@ impl Route {
             .then_some(self.waypoint)
     }
 
+    /// Where to head for on the way to `end`, and whether [`Self::waypoint`] has more to say than that.
+    #[inline(always)]
+    pub fn target(&self, position: Vec2, radius: f32, end: Vec2) -> (Vec2, bool) {
+        let (point, has_path) = (self.waypoint.point.truncate(), self.extent.is_some());
+        let leads_on = has_path & ((self.next != NONE) | (self.extent == Some(Extent::Stretch)));
+        let is_reached = (point - position).length_squared() < 0.25 * radius * radius;
+        let target = *std::hint::select_unpredictable(leads_on, &point, &end);
+        (target, has_path & (is_reached | self.waypoint.is_over_link()))
+    }
+
     fn pass_reached(&mut self, place: Vec3, radius: f32, terrain: &Terrain, pool: &WaypointPool) {
         while !self.waypoint.is_over_link() {
             let ahead = self.waypoint.point - place;
@@ -210,8 +220,7 @@ impl Route {
         let Walker { place, radius, progress, costs } = walker;
         let Some(extent) = self.extent.filter(|_| !self.waypoint.is_over_link()) else { return };
         let ahead = (self.waypoint.point - place).truncate();
-        let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
-        if extent == Extent::Stretch && next.is_none() && ahead.length() < RENEWAL_RADIUS {
+        if extent == Extent::Stretch && self.next == NONE && ahead.length() < RENEWAL_RADIUS {
             self.want();
         }
         let at_turn =
@@ -219,6 +228,7 @@ impl Route {
         if !(std::mem::take(&mut self.is_untested) || progress < HELD_UP || at_turn) {
             return;
         }
+        let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
         let mut smoother = Smoother {
             terrain,
             costs,

@@ -1,0 +1,137 @@
+//! How Throng scales with threads and with agents.
+
+use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Instant;
+
+use anyhow::Result;
+use throng::{Crowd, Executor, Scatter};
+use throng_scenes::detail_in_the_middle;
+
+use crate::timed::{AGENTS, STEPS_PER_TURN, TURNS, Timed, in_turns, one_thread, same_hashes};
+
+const MILLION: usize = 1_000_000;
+const SCENES: [&str; 2] = ["open", "city"];
+/// The cores that scaling is projected to.
+const CORES: f64 = 16.0;
+/// Metres round the middle of `city` that keep their full detail.
+const IN_SIGHT: f32 = 150.0;
+
+/// Two threads against one.
+pub fn threads() -> Result<()> {
+    println!("\n{AGENTS} agents, ns per agent-step");
+    for scene in SCENES {
+        let start = |threads| Timed::new(scene, AGENTS, None, one_thread().threads(threads));
+        let mut runs = [start(1)?, start(2)?];
+        let [one, two] = in_turns(&mut runs)?;
+        println!("{scene}: {one:.0} on one thread, {two:.0} on two: {:.2} times", one / two);
+        same_hashes(&runs)?;
+    }
+    Ok(())
+}
+
+/// Runs tasks in order, and adds up in nanoseconds what they take, and what they would on [`CORES`].
+#[derive(Default)]
+struct Stopwatch {
+    in_tasks: AtomicU64,
+    on_many: AtomicU64,
+}
+
+impl Executor for Stopwatch {
+    fn workers(&self) -> usize {
+        1
+    }
+
+    fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
+        // Each task goes to the core that is free first.
+        let mut cores = [0; CORES as usize];
+        for index in 0..count {
+            let start = Instant::now();
+            task(index);
+            let nanos = start.elapsed().as_nanos() as u64;
+            self.in_tasks.fetch_add(nanos, Relaxed);
+            cores.iter_mut().min().into_iter().for_each(|busy| *busy += nanos);
+        }
+        self.on_many.fetch_add(cores.into_iter().max().unwrap_or(0), Relaxed);
+    }
+}
+
+/// A million agents against 100,000: time, the part of it that is serial, and memory.
+pub fn million() -> Result<()> {
+    for scene in SCENES {
+        let watch = Arc::new(Stopwatch::default());
+        let mut runs = [
+            Timed::new(scene, AGENTS, None, one_thread())?,
+            Timed::new(scene, MILLION, None, one_thread().executor(watch.clone()))?,
+        ];
+        let [small, large] = in_turns(&mut runs)?;
+        println!(
+            "\n{scene}, one thread: {small:.0} ns per agent at {AGENTS}, {large:.0} at a million: {:.2} times; {}",
+            large / small,
+            runs[1].quality()
+        );
+        let share = |nanos: &AtomicU64| nanos.load(Relaxed) as f64 * 1e-9 / runs[1].seconds;
+        let serial = 1.0 - share(&watch.in_tasks);
+        println!(
+            "serial: {:.2}% of the tick; projected to {CORES} cores: {:.1} times by that alone, {:.1} with the chunks' lengths",
+            100.0 * serial,
+            1.0 / (serial + (1.0 - serial) / CORES),
+            1.0 / (serial + share(&watch.on_many))
+        );
+        drop(runs);
+
+        // In a process of its own, so that the peak is this scene's alone, loading included.
+        let arguments = ["run", scene, "--agents", "1000000", "--steps", "100", "--json"];
+        let output = Command::new(env!("CARGO_BIN_EXE_throng")).args(arguments).output()?;
+        match serde_json::from_slice::<serde_json::Value>(&output.stdout)?["peak_bytes"].as_f64() {
+            Some(bytes) => {
+                println!("peak memory of the process: {:.0} bytes per agent", bytes / 1e6)
+            }
+            None => println!("this system does not report peak memory"),
+        }
+    }
+    Ok(())
+}
+
+/// What a level of detail and sleeping gain on a `city` of a million.
+pub fn levers() -> Result<()> {
+    let city = |sleeping| Timed::new("city", MILLION, None, one_thread().sleeping(sleeping));
+    let mut runs = [city(false)?, city(false)?, city(true)?];
+    let detail = detail_in_the_middle(&runs[1].simulation, IN_SIGHT);
+    runs[1].simulation.set_detail(Some(detail))?;
+    println!("\ncity, a million agents, one thread, once all have a path; ms per tick");
+    compare(&mut runs, &["neither", "level of detail", "sleeping"])?;
+    drop(runs);
+
+    let at_night = |sleeping| -> Result<Timed> {
+        let mut timed = Timed::new("city", AGENTS, Some(0.03), one_thread().sleeping(sleeping))?;
+        let idle = timed.simulation.add_crowd(Crowd::default())?;
+        timed.simulation.scatter(idle, Scatter::count(MILLION - AGENTS))?;
+        Ok(timed)
+    };
+    println!("the same town with nine in ten at rest");
+    compare(&mut [at_night(false)?, at_night(true)?], &["neither", "sleeping"])
+}
+
+fn compare(runs: &mut [Timed], names: &[&str]) -> Result<()> {
+    for timed in &mut *runs {
+        // Every agent has had a turn to think by then.
+        timed.step(3 * STEPS_PER_TURN)?;
+        while timed.simulation.step()?.pending_paths > AGENTS / 10 {}
+        timed.seconds = 0.0;
+    }
+    // A multiple of the 24 ticks in which a far agent has one turn.
+    for _ in 0..TURNS / 2 {
+        runs.iter_mut().try_for_each(|timed| timed.step(24))?;
+    }
+    for (timed, name) in runs.iter().zip(names) {
+        let milliseconds = timed.seconds * 1e3 / (24 * TURNS / 2) as f64;
+        println!(
+            "{name:<16}{milliseconds:>6.0}{:>6.2} times; {}",
+            runs[0].seconds / timed.seconds,
+            timed.quality()
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,21 @@
+//! The table `[detail]` of a scene.
+
+use crate::formats::toml_table::{Field, Table};
+use crate::limits::DISTANCE;
+use crate::{Detail, Result};
+
+/// The level of detail, and the numbers of the agents that observe.
+pub(super) fn parse_detail(table: Table<'_>) -> Result<(Detail, Vec<usize>)> {
+    let table = table.with_keys("within observers observing_agents think_every neighbour_gap")?;
+    let mut detail = Detail::within(table.need("[detail]", "within")?.number(DISTANCE)?);
+    detail = table.set(detail, "observers", |detail, field| {
+        Ok(field.points()?.into_iter().fold(detail, Detail::of))
+    })?;
+    detail = table.set(detail, "think_every", |detail, field| {
+        let detail = detail.think_every(field.whole()?);
+        detail.check().map(|()| detail)
+    })?;
+    detail = table.set_number(detail, "neighbour_gap", DISTANCE, Detail::neighbour_gap)?;
+    let agents = table.get("observing_agents").map_or(Vec::new(), Field::list);
+    Ok((detail, agents.into_iter().map(Field::whole).collect::<Result<_>>()?))
+}
