@@ -161,6 +161,58 @@ fearless_simd::kernel!(
     }
 );
 
+/// Moves the lanes of one hardware register that are set in `lanes` to its front, in order. What follows
+/// them means nothing.
+#[inline(always)]
+pub(crate) fn packed<S: Simd>(simd: S, values: S::f32s, lanes: u64) -> S::f32s {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx2) = simd.level().as_avx2().filter(|_| S::f32s::LEN == 8) {
+        // The portable way also clears the rest, which takes twice as long.
+        let order = &LANES_IN_MASK[lanes as usize % 256];
+        return S::f32s::from_slice(simd, &permute_avx2(avx2, values.as_slice(), order));
+    }
+    values.compress(S::mask32s::from_bitmask(simd, lanes))
+}
+
+/// Likewise for the numbers of the lanes.
+#[inline(always)]
+pub(crate) fn packed_numbers<S: Simd>(simd: S, lanes: u64) -> S::u32s {
+    match S::u32s::LEN {
+        LANES => S::u32s::from_slice(simd, lane_numbers(simd).as_slice())
+            .compress(S::mask32s::from_bitmask(simd, lanes)),
+        width => S::u32s::from_slice(simd, &LANES_IN_MASK[lanes as usize % 256].0[..width]),
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+struct Order([u32; 8]);
+
+static LANES_IN_MASK: [Order; 256] = {
+    let (mut table, mut mask) = ([Order([0; 8]); 256], 0_usize);
+    while mask < 256 {
+        let (mut left, mut at) = (mask, 0);
+        while left != 0 {
+            table[mask].0[at] = left.trailing_zeros();
+            (left, at) = (left & (left - 1), at + 1);
+        }
+        mask += 1;
+    }
+    table
+};
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn permute_avx2(avx2: Avx2, values: &[f32], order: &Order) -> [f32; 8] {
+        use fearless_simd::{f32x8, u32x8};
+        let values = f32x8::from_slice(avx2, values).into();
+        let order = u32x8::load_array(avx2, order.0).into();
+        f32x8::simd_from(avx2, core::arch::x86_64::_mm256_permutevar8x32_ps(values, order))
+            .to_array()
+    }
+);
+
 /// Turns one record of four numbers per lane into four vectors, one per field.
 #[inline(always)]
 pub(crate) fn transpose<S: Simd>(simd: S, records: [&[f32; 4]; LANES]) -> [Floats<S>; 4] {

@@ -12,7 +12,7 @@ use super::exchange::{
     BODY_ABOVE, BODY_BELOW, Exchange, HAS_MANNER, INSISTING, INSISTS, IS_NARROW, JOSTLES, JOSTLING,
     NOTES, PASSES_WALLS, PRESS_ON, SQUEEZED, WANTS_OFFER,
 };
-use super::half_planes::{CONTACT_STEPS, HARD_CORE, HalfPlane, NO_LIMIT, SLACK, wall_limit};
+use super::half_planes::{CONTACT_STEPS, Cone, HARD_CORE, HalfPlane, NO_LIMIT, Pair, SLACK, wall_limit};
 use super::jostle::jostle;
 use super::linear_program::Solver;
 use super::manner::{Facing, Manner, Mannered};
@@ -22,7 +22,7 @@ use crate::math::lanes::{
     Floats, Mask, Vectors, Words, dispatch, max, min, prefetch, to_records, transpose,
 };
 use crate::math::{InstructionSet, LANES, set_bits};
-use crate::spatial::{MAX_NEIGHBOURS, NeighbourGrid, Sieve, Storey, Walls};
+use crate::spatial::{NeighbourGrid, Sieve, Storey, Walls};
 use crate::stack::Stack;
 
 /// The share of their radii to which bodies at rest may stay pressed together.
@@ -106,6 +106,7 @@ impl Avoidance {
                 settings: *self,
                 around: Neighbourhood::new(simd, traffic, arena),
                 planes: Stack::new(arena, HalfPlane::everything(simd)),
+                cones: Stack::new(arena, Pair::unseen(simd).cone(Floats::splat(simd, 0.0), 0.0)),
                 mannered: Mannered::new(arena),
                 solver: Solver::new(simd, arena),
             };
@@ -126,6 +127,7 @@ struct Kernel<'a, S: Simd> {
     around: Neighbourhood<'a, S>,
     /// The walls' constraints, then the neighbours'.
     planes: Stack<'a, HalfPlane<S>>,
+    cones: Stack<'a, Cone<S>>,
     mannered: Mannered<'a, S>,
     solver: Solver<'a, S>,
 }
@@ -295,8 +297,14 @@ impl<S: Simd> Kernel<'_, S> {
         let mut infeasible = Mask::splat(simd, false);
         if by_orca.any_true() {
             let (present, per_step) = (agents.velocity, 1.0 / dt);
-            for (plane, pair) in self.planes.add(pairs.len()).iter_mut().zip(pairs) {
-                *plane = pair.orca(present, per_horizon, per_step).only_in(pair.is_heeded());
+            // In one loop, each turn would wait for its square root.
+            self.cones.clear();
+            let cones = self.cones.add(pairs.len());
+            for (cone, pair) in cones.iter_mut().zip(pairs) {
+                *cone = pair.cone(per_horizon, per_step);
+            }
+            for ((plane, pair), cone) in self.planes.add(pairs.len()).iter_mut().zip(pairs).zip(cones) {
+                *plane = pair.orca(cone, present).only_in(pair.is_heeded());
             }
             let mut allowed;
             (allowed, infeasible) = self.solver.nearest_allowed(
@@ -342,18 +350,16 @@ impl<S: Simd> Kernel<'_, S> {
         // Past this gap the rule allows the top speed, however much it shifts toward the neighbour.
         let binding = (max_speed + agents.velocity.length()) * (0.501 * CONTACT_STEPS * dt);
         let binding = min(binding, max_speed * (CONTACT_STEPS * dt));
-        let (pairs, mut binds) = (&*self.around.pairs, [(0, 0); MAX_NEIGHBOURS]);
-        let (present, per_step, mut count) = (agents.velocity, 1.0 / dt, 0);
-        for (rank, pair) in pairs.iter().enumerate() {
-            let touching = pair.radii * HARD_CORE + binding;
-            let near = self.around.has_rank(rank) & pair.distance2.simd_lt(touching * touching);
-            binds[count % MAX_NEIGHBOURS] = (rank as u8, near.to_bitmask() as u16);
-            count += usize::from(near.any_true());
+        let (around, present, per_step) = (&self.around, agents.velocity, 1.0 / dt);
+        let mut ranks = 0_u64;
+        for (rank, pair) in around.pairs.iter().enumerate() {
+            ranks |= u64::from((around.has_rank(rank) & pair.may_bind(binding)).any_true()) << rank;
         }
-        for (plane, &(rank, near)) in self.planes.add(count).iter_mut().zip(&binds) {
-            *plane = pairs[usize::from(rank)]
-                .contact(present, max_speed, per_step)
-                .only_in(Mask::from_bitmask(simd, near.into()));
+        let planes = self.planes.add(ranks.count_ones() as usize);
+        for (plane, rank) in planes.iter_mut().zip(set_bits(ranks)) {
+            let pair = &around.pairs[rank];
+            let near = around.has_rank(rank) & pair.may_bind(binding);
+            *plane = pair.contact(present, max_speed, per_step).only_in(near);
         }
         let (limited, turns) =
             self.mannered.limit(simd, traffic, dt, agents, &self.planes, [chosen, preferred]);

@@ -70,6 +70,17 @@ pub(super) struct Pair<S: Simd> {
     pub(super) is_seen: Mask<S>,
 }
 
+/// The closing velocities that lead to contact: a cone with a round tip.
+#[derive(Clone, Copy)]
+pub(super) struct Cone<S: Simd> {
+    /// From the middle of the tip to the closing velocity.
+    from_tip: Vectors<S>,
+    tip_radius: Floats<S>,
+    /// The length of `from_tip` where the tip is nearest, and elsewhere that of a tangent to the neighbour.
+    root: Floats<S>,
+    at_tip: Mask<S>,
+}
+
 impl<S: Simd> Pair<S> {
     #[inline(always)]
     pub(super) fn unseen(simd: S) -> Self {
@@ -92,38 +103,43 @@ impl<S: Simd> Pair<S> {
         self.is_seen & self.duty.simd_gt(0.0)
     }
 
-    /// The ORCA constraint (van den Berg, Guy, Lin and Manocha, 2011): the agent's share of the
-    /// least change in closing velocity that avoids contact within the horizon. An overlapping
-    /// pair is asked to part within one step.
+    /// The first half of [`Self::orca`]. An overlapping pair is asked to part within one step.
     #[inline(always)]
-    pub(super) fn orca(
-        &self,
-        velocity: Vectors<S>,
-        per_horizon: Floats<S>,
-        per_step: f32,
-    ) -> HalfPlane<S> {
-        let Self { offset, distance2, closing, radii, duty, .. } = *self;
-        let simd = radii.token();
+    pub(super) fn cone(&self, per_horizon: Floats<S>, per_step: f32) -> Cone<S> {
+        let Self { offset, distance2, closing, radii, .. } = *self;
         let radii2 = radii * radii;
         let overlapping = distance2.simd_le(radii2);
-        let rate = overlapping.select(Floats::splat(simd, per_step), per_horizon);
-
-        // The forbidden velocities are a cone with a round tip, centred on `offset * rate`.
+        let rate = overlapping.select(Floats::splat(radii.token(), per_step), per_horizon);
         let from_tip = closing - offset * rate;
         let (from_tip2, ahead) = (from_tip.dot(from_tip), from_tip.dot(offset));
         let at_tip =
             overlapping | (ahead.simd_lt(0.0) & (ahead * ahead).simd_gt(radii2 * from_tip2));
         let root = at_tip.select(from_tip2 + TINY, distance2 - radii2).sqrt();
+        Cone { from_tip, tip_radius: radii * rate, root, at_tip }
+    }
 
+    /// The ORCA constraint (van den Berg, Guy, Lin and Manocha, 2011): the agent's share of the
+    /// least change in closing velocity that avoids contact within the horizon.
+    #[inline(always)]
+    pub(super) fn orca(&self, cone: &Cone<S>, velocity: Vectors<S>) -> HalfPlane<S> {
+        let Self { offset, distance2, closing, radii, duty, .. } = *self;
+        let Cone { from_tip, tip_radius, root, at_tip } = *cone;
+        let scale = Floats::splat(radii.token(), 1.0) / at_tip.select(root, distance2);
         let leg = offset.perp_dot(from_tip).simd_gt(0.0).select(root, -root);
         let off_side = Vectors {
             x: -(offset.x * radii + offset.y * leg),
             y: offset.x * leg - offset.y * radii,
         };
-        let scale = Floats::splat(simd, 1.0) / at_tip.select(root, distance2);
         let normal = from_tip.where_else(at_tip, off_side) * scale;
-        let change = at_tip.select(radii * rate - root, -closing.dot(normal));
+        let change = at_tip.select(tip_radius - root, -closing.dot(normal));
         HalfPlane { normal, offset: normal.dot(velocity) + duty * change }
+    }
+
+    /// Whether the gap between the hard cores is less than `binding`.
+    #[inline(always)]
+    pub(super) fn may_bind(&self, binding: Floats<S>) -> Mask<S> {
+        let touching = self.radii * HARD_CORE + binding;
+        self.distance2.simd_lt(touching * touching)
     }
 
     /// The gap rule: in one step two agents together close at most the gap between their hard

@@ -84,7 +84,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
 
     #[inline(always)]
     pub(super) fn place(&self, rank: usize, lane: usize) -> usize {
-        self.nearest.candidates.places()[self.nearest.ranked[rank][lane % LANES] as usize] as usize
+        self.nearest.candidates.place(self.nearest.ranked[rank][lane % LANES] as usize)
     }
 
     /// The ranks and marks of the neighbours of one `rank`, in some `lanes`; elsewhere zeros.

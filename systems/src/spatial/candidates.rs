@@ -8,7 +8,8 @@ use glam::Vec2;
 
 use super::{Cluster, NeighbourGrid};
 use crate::math::lanes::{
-    Floats, Vectors, Words, lane_numbers, permuted, permutes_well, prefetch, transpose,
+    Floats, Vectors, Words, lane_numbers, packed, packed_numbers, permuted, permutes_well, prefetch,
+    to_records, transpose,
 };
 use crate::math::{LANES, set_bits};
 use crate::stack::Stack;
@@ -34,12 +35,12 @@ struct CacheLine([f32; LANES]);
 pub(crate) struct Candidates<'a> {
     arena: &'a Bump,
     grid: &'a NeighbourGrid,
-    /// The clusters that they come from, and the lanes of each.
+    /// The clusters that they come from.
     sources: Stack<'a, u32>,
-    lanes: Stack<'a, u16>,
     /// All columns have one length, a power of two. Position, then velocity.
     motion: [&'a mut [f32]; 4],
-    places: &'a mut [f32],
+    /// Each one's lane, counted through all clusters. What is seldom needed is looked up by it.
+    origins: &'a mut [u32],
     /// Filled only if they differ.
     signed_radii: &'a mut [f32],
     /// Each one's own index, since broadcasting that costs less than counting.
@@ -60,9 +61,8 @@ impl<'a> Candidates<'a> {
             arena,
             grid,
             sources: Stack::new(arena, 0),
-            lanes: Stack::new(arena, 0),
             motion: Default::default(),
-            places: &mut [],
+            origins: &mut [],
             signed_radii: &mut [],
             indices: &[],
             records: &mut [],
@@ -78,46 +78,81 @@ impl<'a> Candidates<'a> {
     pub(crate) fn collect<S: Simd>(&mut self, simd: S, index: usize, low: Vec2, high: Vec2) {
         let (low, high) = self.grid.with_slack(low, high);
         self.list_sources(simd, index, low, high);
-        if self.places.len() < (self.sources.len() + 1) * LANES {
+        if self.origins.len() < (self.sources.len() + 1) * LANES {
             self.grow();
         }
-        let (clusters, capacity) = (self.grid.clusters(), self.places.len());
-        let (size, mut other_kinds, mut found) = (clusters[index].signed_radius[0], 0, 0);
-        let [x, y, along_x, along_y] = &mut self.motion;
-        let mut columns = [
-            &mut x[..capacity],
-            &mut y[..capacity],
-            &mut along_x[..capacity],
-            &mut along_y[..capacity],
-            &mut *self.places,
-        ];
-        self.lanes.clear();
-        for (&source, taken) in self.sources.iter().zip(self.lanes.add(self.sources.len())) {
-            let cluster = &clusters[source as usize];
-            let lanes = cluster.touching(simd, low, high) & cluster.used(simd);
-            let radii = Floats::load_array_ref(simd, &cluster.signed_radius);
-            other_kinds |= radii.simd_ne(size).to_bitmask() & lanes;
-            let Cluster { x, y, velocity_x, velocity_y, place, .. } = cluster;
-            let fields = [x, y, velocity_x, velocity_y, bytemuck::cast_ref(place)];
-            found = append(simd, &mut columns, found, fields, lanes);
-            *taken = lanes as u16;
+        self.signed_radius = self.grid.clusters()[index].signed_radius[0];
+        match self.grid.is_of_one_kind() {
+            true => self.copy_sources::<S, true>(simd, low, high),
+            false => self.copy_sources::<S, false>(simd, low, high),
         }
         // Padding that is nobody's neighbour.
-        columns[0][found..][..LANES].fill(1e18);
-        (self.found, self.signed_radius) = (found, size);
-        (self.one_size, self.one_kind) = (true, other_kinds == 0);
-        if !self.one_kind {
-            self.collect_radii(simd);
-        }
+        self.motion[0][self.found..][..LANES].fill(1e18);
         if !self.can_permute::<S>() {
-            let rounded = found.next_multiple_of(LANES);
+            let count = self.found.div_ceil(LANES);
             let [x, y, along_x, along_y] = &self.motion;
-            let (x, y) = (&x[..rounded], &y[..rounded]);
-            let (along_x, along_y) = (&along_x[..rounded], &along_y[..rounded]);
-            for (at, record) in self.records[..rounded].iter_mut().enumerate() {
-                *record = [x[at], y[at], along_x[at], along_y[at]];
+            let (x, y) = (&x.as_chunks().0[..count], &y.as_chunks().0[..count]);
+            let along = (&along_x.as_chunks().0[..count], &along_y.as_chunks().0[..count]);
+            let load = |field| Floats::load_array_ref(simd, field);
+            for (at, records) in self.records.as_chunks_mut::<LANES>().0[..count].iter_mut().enumerate() {
+                let fields = [load(&x[at]), load(&y[at]), load(&along.0[at]), load(&along.1[at])];
+                let made = to_records(simd, fields);
+                *records = std::array::from_fn(|lane| made[lane % 4][lane / 4]);
             }
         }
+    }
+
+    /// Copies those of the sources' agents whose discs' bounding boxes touch the box.
+    #[inline(always)]
+    fn copy_sources<S: Simd, const ONE_KIND: bool>(&mut self, simd: S, low: Vec2, high: Vec2) {
+        let (clusters, capacity, width) = (self.grid.clusters(), self.origins.len(), S::f32s::LEN);
+        let (usual, mut found) = (S::f32s::splat(simd, self.signed_radius), 0);
+        let (mut other_kinds, mut other_sizes) = (0, 0);
+        let [x, y, along_x, along_y] = &mut self.motion;
+        let (x, y, radii) =
+            (&mut x[..capacity], &mut y[..capacity], &mut self.signed_radii[..capacity]);
+        let mut columns = [x, y, &mut along_x[..capacity], &mut along_y[..capacity], radii];
+        let slack = if ONE_KIND { self.signed_radius.abs() } else { 0.0 };
+        let (low, high) = (low - slack, high + slack);
+        for &source in &*self.sources {
+            let Cluster { x, y, velocity_x, velocity_y, signed_radius, team_bit, .. } =
+                &clusters[source as usize];
+            for first in (0..LANES).step_by(width) {
+                let load = |field: &[f32]| S::f32s::from_slice(simd, &field[first..][..width]);
+                let radii = if ONE_KIND { usual } else { load(signed_radius) };
+                let fields = [load(x), load(y), load(velocity_x), load(velocity_y), radii];
+                let ([x, y, ..], radius) = (fields, radii.abs());
+                let [left, right, bottom, top] = match ONE_KIND {
+                    true => [x, x, y, y],
+                    false => [x - radius, x + radius, y - radius, y + radius],
+                };
+                let lanes = (right.simd_ge(low.x) & left.simd_le(high.x))
+                    & (top.simd_ge(low.y) & bottom.simd_le(high.y))
+                    & S::u32s::from_slice(simd, &team_bit[first..][..width]).simd_ne(0);
+                let (lanes, origin) = (lanes.to_bitmask(), source * LANES as u32 + first as u32);
+                if !ONE_KIND {
+                    other_kinds |= radii.simd_ne(usual).to_bitmask() & lanes;
+                    other_sizes |= radius.simd_ne(usual.abs()).to_bitmask() & lanes;
+                }
+                let copied = if ONE_KIND { 4 } else { 5 };
+                if width == 4 {
+                    // SSE2 cannot pack lanes.
+                    for lane in set_bits(lanes) {
+                        (0..copied).for_each(|at| columns[at][found] = fields[at][lane % 4]);
+                        self.origins[found] = origin + lane as u32;
+                        found += 1;
+                    }
+                    continue;
+                }
+                let room = found..found + width;
+                for at in 0..copied {
+                    packed(simd, fields[at], lanes).store_slice(&mut columns[at][room.clone()]);
+                }
+                (packed_numbers(simd, lanes) + origin).store_slice(&mut self.origins[room]);
+                found += lanes.count_ones() as usize;
+            }
+        }
+        (self.found, self.one_kind, self.one_size) = (found, other_kinds == 0, other_sizes == 0);
     }
 
     /// One list for all strips, so that the loop over it is mispredicted only once.
@@ -148,33 +183,17 @@ impl<'a> Candidates<'a> {
         }
     }
 
-    #[inline(always)]
-    fn collect_radii<S: Simd>(&mut self, simd: S) {
-        let (clusters, size) = (self.grid.clusters(), self.signed_radius.abs());
-        let (mut column, mut found, mut other_sizes) = ([&mut *self.signed_radii], 0, 0);
-        for (&source, &lanes) in self.sources.iter().zip(&*self.lanes) {
-            let (radii, lanes) = (&clusters[source as usize].signed_radius, u64::from(lanes));
-            other_sizes |=
-                Floats::load_array_ref(simd, radii).abs().simd_ne(size).to_bitmask() & lanes;
-            found = append(simd, &mut column, found, [radii], lanes);
-        }
-        self.one_size = other_sizes == 0;
-    }
-
     #[cold]
     fn grow(&mut self) {
         let capacity =
             ((self.sources.len() + 1) * LANES).next_power_of_two().max(2 * MOST_PERMUTED);
         let arena = self.arena;
-        let column = || -> &'a mut [f32] {
-            bytemuck::cast_slice_mut(
-                arena.alloc_slice_fill_copy(capacity / LANES, CacheLine::zeroed()),
-            )
-        };
-        (self.motion, self.places) = (std::array::from_fn(|_| column()), column());
-        self.signed_radii = column();
+        let lines = |numbers| arena.alloc_slice_fill_copy(numbers / LANES, CacheLine::zeroed());
+        let column = || -> &'a mut [f32] { bytemuck::cast_slice_mut(lines(capacity)) };
+        (self.motion, self.signed_radii) = (std::array::from_fn(|_| column()), column());
+        self.origins = bytemuck::cast_slice_mut(column());
         self.indices = arena.alloc_slice_fill_iter(0..capacity as u32);
-        self.records = arena.alloc_slice_fill_copy(capacity, [0.0; 4]);
+        self.records = bytemuck::cast_slice_mut(lines(4 * capacity));
     }
 
     /// The x, y and signed radius of each. The last means nothing if they are of one kind.
@@ -242,8 +261,15 @@ impl<'a> Candidates<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn places(&self) -> &[u32] {
-        bytemuck::cast_slice(self.places)
+    fn origin(&self, index: usize) -> (&Cluster, usize) {
+        let origin = self.origins[index] as usize;
+        (&self.grid.clusters()[origin / LANES], origin % LANES)
+    }
+
+    #[inline(always)]
+    pub(crate) fn place(&self, index: usize) -> usize {
+        let (cluster, lane) = self.origin(index);
+        cluster.place[lane] as usize
     }
 
     #[inline(always)]
@@ -254,58 +280,17 @@ impl<'a> Candidates<'a> {
             position: Vec2::new(self.motion[0][index], self.motion[1][index]),
             radius: signed_radius.abs(),
             gives_way: signed_radius > 0.0,
-            place: self.places()[index] as usize,
+            place: self.place(index),
         }
     }
 
-    /// Ids only break ties, so they are not copied but looked up.
-    pub(crate) fn id(&self, mut index: usize) -> u32 {
-        for (&source, &lanes) in self.sources.iter().zip(&*self.lanes) {
-            match index.checked_sub(lanes.count_ones() as usize) {
-                Some(rest) => index = rest,
-                None => {
-                    let lane = set_bits(lanes.into()).nth(index).unwrap_or_default();
-                    return self.grid.clusters()[source as usize].id[lane];
-                }
-            }
-        }
-        unreachable!("every candidate has a source")
+    pub(crate) fn id(&self, index: usize) -> u32 {
+        let (cluster, lane) = self.origin(index);
+        cluster.id[lane]
     }
 }
 
 #[inline(always)]
 fn table(column: &[f32], parts: usize) -> &[[f32; PART]] {
     &column.as_chunks().0[..parts]
-}
-
-/// Adds some `lanes` of each field to its column after `found` others, and returns the new count.
-#[inline(always)]
-fn append<S: Simd, const N: usize>(
-    simd: S,
-    columns: &mut [&mut [f32]; N],
-    mut found: usize,
-    fields: [&[f32; LANES]; N],
-    lanes: u64,
-) -> usize {
-    let width = S::f32s::LEN;
-    if width == 4 {
-        // SSE2 cannot compress.
-        for lane in set_bits(lanes) {
-            for field in 0..N {
-                columns[field][found] = fields[field][lane % LANES];
-            }
-            found += 1;
-        }
-        return found;
-    }
-    for first in (0..LANES).step_by(width) {
-        let part = lanes >> first & ((1 << width) - 1);
-        let mask = S::mask32s::from_bitmask(simd, part);
-        for field in 0..N {
-            let values = S::f32s::from_slice(simd, &fields[field][first..][..width]);
-            values.compress(mask).store_slice(&mut columns[field][found..][..width]);
-        }
-        found += part.count_ones() as usize;
-    }
-    found
 }

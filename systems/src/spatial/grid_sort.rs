@@ -32,6 +32,8 @@ pub struct Record {
 pub struct Bucket {
     /// The place at which each strip's bodies begin, and one entry for the end.
     starts: Vec<u32>,
+    /// The bits that some of its signed radii have, and that all have.
+    pub(super) radius_bits: [u32; 2],
 }
 
 impl Bucket {
@@ -54,17 +56,20 @@ impl Bucket {
         layout.count(set, positions, offsets, &mut starts[2..]);
         running_total(starts);
         prefetch_all(records);
+        let (mut some, mut all) = (0, u32::MAX);
         for (body, offset) in bodies.zip(offsets) {
             let next = &mut starts[usize::from(*offset) + 1];
             let at = std::mem::replace(next, *next + 1);
             *offset = at as u16;
             let Body { position, velocity, signed_radius, id, team_bit } = body;
+            (some, all) = (some | signed_radius.to_bits(), all & signed_radius.to_bits());
             records[at as usize] = Record {
                 motion: [position.x, position.y, velocity.x, velocity.y],
                 rest: bytemuck::cast([signed_radius.to_bits(), id, first_place + at, team_bit]),
             };
         }
         starts.iter_mut().for_each(|start| *start += first_place);
+        self.radius_bits = [some, all];
     }
 
     /// The number of its agents in each strip.

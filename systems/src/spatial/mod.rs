@@ -5,6 +5,7 @@ mod bit_grid;
 pub(crate) mod candidates;
 mod grid_sort;
 pub(crate) mod nearest;
+mod keys;
 mod neighbour_grid;
 pub(crate) mod screens;
 mod sieve;

@@ -10,23 +10,21 @@ use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::candidates::{Candidate, Candidates};
+use super::keys::{BATCH, KeyFormat, Keys, NETWORK_NEIGHBOURS, NO_KEY, Sifter, merge, ordered};
 use super::{Cluster, NeighbourGrid, Sieve};
 use crate::math::lanes::{Floats, Mask, dispatch, min};
 use crate::math::{InstructionSet, LANES, set_bits};
+use crate::stack::Stack;
 
 /// The largest k.
 pub const MAX_NEIGHBOURS: usize = 32;
-/// The largest k whose keys, with the one more that reveals a tie, fit the sorting network.
-const NETWORK_NEIGHBOURS: usize = 10;
-/// Candidates that are sorted among themselves before they are merged with the nearest so far.
-const BATCH: usize = 8;
-/// Sorts after every real key, as an integer and as a float. Its index bits are zero.
-const NO_KEY: u32 = 0x7F00_0000;
 
 /// The search's buffers and its latest answer.
 pub(crate) struct Nearest<'a, S: Simd> {
     pub(crate) candidates: Candidates<'a>,
     sieve: Sieve<'a>,
+    /// The keys of one hardware register of lanes.
+    batches: Stack<'a, [S::u32s; BATCH]>,
     /// Per rank, nearest first: each lane's neighbour as an index into `candidates`. While
     /// searching these are keys: the distance in the high bits and the index in the low ones.
     pub(crate) ranked: [[u32; LANES]; MAX_NEIGHBOURS + 1],
@@ -36,45 +34,13 @@ pub(crate) struct Nearest<'a, S: Simd> {
     pub(crate) reach: Floats<S>,
 }
 
-/// What turns a distance and a candidate's index into one sortable number.
-#[derive(Clone, Copy)]
-struct KeyFormat {
-    /// Makes every edge distance a positive, normal float, whose bits sort like its value.
-    bias: f32,
-    index_mask: u32,
-    /// If all have one radius, that: keys then hold squared distances to centres, which need no root.
-    radius: Option<f32>,
-}
-
-impl KeyFormat {
-    /// What keeps a squared distance a normal float, where keys are compared as floats.
-    const LEAST: f32 = 1e-20;
-
-    #[inline(always)]
-    fn of_edge<S: Simd>(self, edge: Floats<S>) -> Floats<S> {
-        match self.radius {
-            Some(radius) => (edge + radius) * (edge + radius),
-            None => edge + self.bias,
-        }
-    }
-
-    /// No less than the distance to the edge that `key` stands for.
-    #[inline(always)]
-    fn to_edge<S: Simd>(self, key: u32x16<S>) -> Floats<S> {
-        let above = Floats::from_bits((key | self.index_mask) + 8);
-        match self.radius {
-            Some(radius) => above.sqrt() - radius,
-            None => above - self.bias,
-        }
-    }
-}
-
 impl<'a, S: Simd> Nearest<'a, S> {
     #[inline(always)]
     pub(crate) fn new(simd: S, grid: &'a NeighbourGrid, sieve: Sieve<'a>, arena: &'a Bump) -> Self {
         Self {
             candidates: Candidates::new(grid, arena),
             sieve,
+            batches: Stack::new(arena, [S::u32s::splat(simd, 0); BATCH]),
             ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
             count: u32x16::splat(simd, 0),
             reach: Floats::splat(simd, 0.0),
@@ -162,29 +128,32 @@ impl<'a, S: Simd> Nearest<'a, S> {
     /// lanes at a time, so that the keys can stay in registers.
     #[simd]
     fn rank(&mut self, simd: S, cluster: &Cluster, k: usize, format: KeyFormat) {
-        let batches = self.candidates.found.div_ceil(BATCH);
-        let no_key = S::u32s::splat(simd, NO_KEY);
+        let (no_key, sieve) = (S::u32s::splat(simd, NO_KEY), self.sieve);
+        self.batches.clear();
+        let batches = self.batches.add(self.candidates.found.div_ceil(BATCH));
         for first in (0..LANES).step_by(S::f32s::LEN) {
-            let keys = Keys::new(simd, (&self.candidates, self.sieve), format, cluster, first);
+            // Sorting and merging in one loop would need more registers than AVX2 has.
+            let keys = Keys::new(simd, &self.candidates, format, cluster, first);
+            if sieve.storeys.len() + sieve.layers.len() > 0 {
+                let sifter = Sifter::new(simd, sieve, &self.candidates, &cluster.place[first..]);
+                keys.fill(simd, batches, format.radius.is_some(), #[inline(always)] |batch, keys| sifter.sift(simd, batch, keys));
+            } else if format.radius.is_some() {
+                keys.fill(simd, batches, true, |_, _| {});
+            } else {
+                keys.fill(simd, batches, false, |_, _| {});
+            }
             if k <= NETWORK_NEIGHBOURS {
-                let (mut best, mut next) =
-                    ([no_key; NETWORK_NEIGHBOURS + 1], keys.of_batch(simd, 0));
-                for later in 1..=batches {
-                    // One batch ahead, so that square roots do not hold up the network.
-                    let batch = next;
-                    if later < batches {
-                        next = keys.of_batch(simd, later);
-                    }
-                    merge::<S>(&mut best, batch);
-                }
+                let mut best = [no_key; NETWORK_NEIGHBOURS + 1];
+                best[..BATCH].copy_from_slice(&batches[0]);
+                for batch in &batches[1..] {
+ merge::<S>(&mut best, batch);
+}
                 store_ranks::<S>(&best, &mut self.ranked, first);
             } else {
                 let mut best = [no_key; MAX_NEIGHBOURS + 1];
-                for batch in 0..batches {
-                    for mut key in keys.of_batch(simd, batch) {
-                        for kept in &mut best[..=k] {
-                            (*kept, key) = ordered::<S>(*kept, key);
-                        }
+                for mut key in batches.as_flattened().iter().copied() {
+                    for kept in &mut best[..=k] {
+                        (*kept, key) = ordered::<S>(*kept, key);
                     }
                 }
                 store_ranks::<S>(&best, &mut self.ranked, first);
@@ -224,145 +193,11 @@ impl<'a, S: Simd> Nearest<'a, S> {
     }
 }
 
-/// Makes the keys of the candidates for one hardware register of lanes.
-struct Keys<'a, S: Simd> {
-    x: S::f32s,
-    y: S::f32s,
-    lanes: S::u32s,
-    discs: [&'a [[f32; BATCH]]; 3],
-    indices: &'a [[u32; BATCH]],
-    format: KeyFormat,
-    /// If there is a sieve: that, and the places of the candidates.
-    sifting: Option<(Sieve<'a>, &'a [u32])>,
-    /// The lanes' lowest and highest heights; their layer and those that they avoid.
-    heights: [S::f32s; 2],
-    layers: [S::u32s; 2],
-}
-
-impl<'a, S: Simd> Keys<'a, S> {
-    #[inline(always)]
-    fn new(
-        simd: S,
-        (candidates, sieve): (&'a Candidates<'_>, Sieve<'a>),
-        format: KeyFormat,
-        cluster: &'a Cluster,
-        first: usize,
-    ) -> Self {
-        let (lanes, batches) = (first..first + S::f32s::LEN, candidates.found.div_ceil(BATCH));
-        let (Sieve { storeys, layers }, [x, y, radii]) = (sieve, candidates.discs());
-        let own = |lane: usize| cluster.place[first + lane] as usize;
-        let mut keys = Self {
-            x: S::f32s::from_slice(simd, &cluster.x[lanes.clone()]),
-            y: S::f32s::from_slice(simd, &cluster.y[lanes.clone()]),
-            lanes: S::u32s::from_slice(simd, &candidates.indices()[lanes]),
-            discs: [
-                &x.as_chunks().0[..batches],
-                &y.as_chunks().0[..batches],
-                &radii.as_chunks().0[..batches],
-            ],
-            indices: &candidates.indices().as_chunks().0[..batches],
-            format,
-            sifting: (storeys.len() + layers.len() > 0)
-                .then_some((sieve, &candidates.places()[..candidates.found])),
-            heights: [S::f32s::splat(simd, 0.0); 2],
-            layers: [S::u32s::splat(simd, 0); 2],
-        };
-        if !storeys.is_empty() {
-            keys.heights = [
-                S::f32s::from_fn(simd, |lane| storeys[own(lane)].low),
-                S::f32s::from_fn(simd, |lane| storeys[own(lane)].high),
-            ];
-        }
-        if !layers.is_empty() {
-            keys.layers = [
-                S::u32s::from_fn(simd, |lane| layers[own(lane)].own),
-                S::u32s::from_fn(simd, |lane| layers[own(lane)].avoids),
-            ];
-        }
-        keys
-    }
-
-    #[inline(always)]
-    fn of_batch(&self, simd: S, batch: usize) -> [S::u32s; BATCH] {
-        let ([x, y, radii], indices) = (self.discs, &self.indices[batch]);
-        let (no_key, mut distances) = (S::u32s::splat(simd, NO_KEY), [self.x; BATCH]);
-        for at in 0..BATCH {
-            let (dx, dy) = (self.x - x[batch][at], self.y - y[batch][at]);
-            distances[at] = dx * dx + dy * dy;
-        }
-        if self.format.radius.is_none() {
-            for at in 0..BATCH {
-                let edge = distances[at].sqrt() - S::f32s::splat(simd, radii[batch][at]).abs();
-                distances[at] = edge + self.format.bias;
-            }
-        } else if S::f32s::LEN == 4 {
-            for distance in &mut distances {
-                *distance = distance.max(KeyFormat::LEAST);
-            }
-        }
-        let mut keys = [no_key; BATCH];
-        for at in 0..BATCH {
-            keys[at] = distances[at].to_bits() & !self.format.index_mask | indices[at];
-        }
-        if batch < LANES / BATCH {
-            // Nobody is their own neighbour.
-            for at in 0..BATCH {
-                keys[at] = self.lanes.simd_eq(indices[at]).select(no_key, keys[at]);
-            }
-        }
-        if let Some((Sieve { storeys, layers }, places)) = self.sifting {
-            let ([low, high], [on, avoids]) = (self.heights, self.layers);
-            for at in 0..BATCH {
-                let place = places.get(batch * BATCH + at).map_or(usize::MAX, |&at| at as usize);
-                if let Some(other) = storeys.get(place) {
-                    let meets = low.simd_lt(other.high) & high.simd_gt(other.low);
-                    keys[at] = meets.select(keys[at], no_key);
-                }
-                if let Some(other) = layers.get(place) {
-                    let passes = (on & other.avoids).simd_eq(0) | (avoids & other.own).simd_eq(0);
-                    keys[at] = passes.select(no_key, keys[at]);
-                }
-            }
-        }
-        keys
-    }
-}
-
 #[inline(always)]
 fn store_ranks<S: Simd>(keys: &[S::u32s], ranked: &mut [[u32; LANES]], first_lane: usize) {
     for (key, rank) in keys.iter().zip(ranked) {
         key.store_slice(&mut rank[first_lane..][..S::u32s::LEN]);
     }
-}
-
-#[inline(always)]
-fn ordered<S: Simd>(a: S::u32s, b: S::u32s) -> (S::u32s, S::u32s) {
-    if S::f32s::LEN == 4 {
-        // SSE2 has no integer minimum, and keys are positive normal floats.
-        let (a, b) = (S::f32s::from_bits(a), S::f32s::from_bits(b));
-        (a.min(b).to_bits(), a.max(b).to_bits())
-    } else {
-        (a.min(b), a.max(b))
-    }
-}
-
-/// Keeps the smallest eleven of `best` and `new`, sorted: 80 operations, where inserting one key
-/// at a time takes 168.
-#[inline(always)]
-fn merge<S: Simd>(best: &mut [S::u32s; NETWORK_NEIGHBOURS + 1], mut new: [S::u32s; BATCH]) {
-    macro_rules! order {
-        ($keys:ident: $($low:literal $high:literal),*) => {
-            $(($keys[$low], $keys[$high]) = ordered::<S>($keys[$low], $keys[$high]);)*
-        };
-    }
-    order!(new: 0 2, 1 3, 4 6, 5 7, 0 4, 1 5, 2 6, 3 7, 0 1, 2 3, 4 5, 6 7);
-    order!(new: 2 4, 3 5, 1 4, 3 6, 1 2, 3 4, 5 6);
-    for (rank, key) in new.into_iter().enumerate() {
-        best[10 - rank] = ordered::<S>(best[10 - rank], key).0;
-    }
-    // The keys now rise and then fall: a bitonic merge of 16, less five smallest that are absent.
-    order!(best: 0 8, 1 9, 2 10, 3 7, 4 8, 5 9, 6 10, 0 2, 3 5, 4 6, 7 9, 8 10);
-    order!(best: 1 2, 3 4, 5 6, 7 8, 9 10);
 }
 
 /// The search on its own, for tests and benchmarks: calls `visit` with each agent's id and those

@@ -68,6 +68,7 @@ pub struct NeighbourGrid {
     /// The greatest x in each or an earlier one; likewise.
     rights: Vec<f32>,
     max_radius: f32,
+    is_of_one_kind: bool,
 }
 
 impl NeighbourGrid {
@@ -79,6 +80,9 @@ impl NeighbourGrid {
         max_radius: f32,
     ) -> impl Iterator<Item = StripSort<'a>> + use<'a> {
         self.max_radius = max_radius;
+        let (some, all) = (buckets.iter().map(|bucket| bucket.radius_bits))
+            .fold((0, u32::MAX), |(some, all), own| (some | own[0], all & own[1]));
+        self.is_of_one_kind = some == all;
         self.strips.clear();
         self.strips.resize(self.layout.strips(), Strip::default());
         for bucket in buckets {
@@ -118,6 +122,11 @@ impl NeighbourGrid {
 
     pub(crate) fn max_radius(&self) -> f32 {
         self.max_radius
+    }
+
+    /// Whether all agents have the same signed radius.
+    pub(crate) fn is_of_one_kind(&self) -> bool {
+        self.is_of_one_kind
     }
 
     /// The box widened by more than the rounding error of any distance measured in it.

@@ -1,15 +1,19 @@
 //! Which neighbours are behind a wall.
 
 use bumpalo::Bump;
-use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::prelude::*;
 use glam::Vec2;
 
 use super::Walls;
 use crate::math::lanes::{Floats, Mask, Vectors, max, min};
+use crate::stack::Stack;
 
-/// The walls in some boxes, each once.
-pub(crate) struct Screens<'a>(ArenaVec<'a, u32>);
+/// The walls in some boxes; hardly any twice.
+pub(crate) struct Screens<'a> {
+    numbers: Stack<'a, u32>,
+    /// The last listed of each remainder.
+    listed: [u32; 64],
+}
 
 /// One wall, as seen from each lane's point.
 pub(crate) struct Screen<S: Simd> {
@@ -21,26 +25,38 @@ pub(crate) struct Screen<S: Simd> {
 
 impl<'a> Screens<'a> {
     pub(crate) fn new(arena: &'a Bump) -> Self {
-        Self(ArenaVec::new_in(arena))
+        Self { numbers: Stack::new(arena, 0), listed: [u32::MAX; _] }
     }
 
+    #[inline(always)]
     pub(crate) fn clear(&mut self) {
-        self.0.clear();
+        self.numbers.clear();
+        self.listed.fill(u32::MAX);
     }
 
     /// Adds at least the walls that touch a box.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, walls: &Walls, low: Vec2, high: Vec2) {
-        walls.visit_numbers_in(low, high, |number| {
-            if !self.0.contains(&number) {
-                self.0.push(number);
+        let (wide_low, wide_high) = (low - walls.slack(), high + walls.slack());
+        walls.visit_lists_in(low, high, #[inline(always)] |list| {
+            let (before, mut count) = (self.numbers.len(), 0);
+            let room = self.numbers.add(list.len());
+            // Without a branch, which would be mispredicted.
+            for &number in list {
+                let [start, run] = walls.start_and_run(number);
+                let touches = start.min(start + run).cmple(wide_high) & start.max(start + run).cmpge(wide_low);
+                let last = &mut self.listed[number as usize % 64];
+                let is_new = touches.all() & (*last != number);
+                (room[count], *last) = (number, if is_new { number } else { *last });
+                count += usize::from(is_new);
             }
+            self.numbers.truncate(before + count);
         });
     }
 
     #[inline(always)]
     pub(crate) fn numbers(&self) -> &[u32] {
-        &self.0
+        &self.numbers
     }
 }
 

@@ -280,18 +280,23 @@ impl Walls {
         Pack { x, y, dx, dy, used: (1 << members.len()) - 1 }
     }
 
-    /// Calls `visit`, perhaps many times, with the number of each wall that touches a box.
+    /// Metres that are more than the rounding error of any wall's place.
     #[inline(always)]
-    pub(super) fn visit_numbers_in(&self, low: Vec2, high: Vec2, mut visit: impl FnMut(u32)) {
-        // A cell lists the walls a margin beyond it, of which some is left for rounding.
-        let (centre, spare) = (low.midpoint(high), 0.8 * self.margin);
+    pub(super) fn slack(&self) -> f32 {
+        0.2 * self.margin
+    }
+
+    /// Shows `visit` lists of numbers, among which is that of each wall that touches a box.
+    #[inline(always)]
+    pub(super) fn visit_lists_in(&self, low: Vec2, high: Vec2, mut visit: impl FnMut(&[u32])) {
+        let (centre, spare) = (low.midpoint(high), self.margin - self.slack());
         let (low, high) = ((low + spare).min(centre), (high - spare).max(centre));
         let (low, high) = (self.column_and_row(low), self.column_and_row(high));
         for row in low.y..=high.y {
             let first = (row * self.size.x) as usize;
             for cell in first + low.x as usize..=first + high.x as usize {
                 if self.starts[cell] != 0 {
-                    self.members(cell).iter().for_each(|&number| visit(number));
+                    visit(self.members(cell));
                 }
             }
         }
@@ -341,7 +346,7 @@ impl Walls {
     /// Those that may touch a box, for many queries about points in it.
     pub fn excerpt(&self, low: Vec2, high: Vec2) -> Excerpt {
         let mut numbers = SmallVec::<[u32; 64]>::new();
-        self.visit_numbers_in(low, high, |number| numbers.push(number));
+        self.visit_lists_in(low, high, |list| numbers.extend_from_slice(list));
         numbers.sort_unstable();
         numbers.dedup();
         Excerpt(numbers.chunks(4).map(|members| self.pack(members)).collect())
