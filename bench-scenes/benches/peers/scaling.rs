@@ -1,12 +1,10 @@
 //! How Throng scales with threads and with agents.
 
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::Instant;
 
-use anyhow::Result;
-use throng::{Crowd, Executor, Scatter};
+use anyhow::{Context, Result};
+use serde_json::Value;
+use throng::{Crowd, Scatter};
 use throng_scenes::detail_in_the_middle;
 
 use crate::timed::{AGENTS, STEPS_PER_TURN, TURNS, Timed, in_turns, one_thread, same_hashes};
@@ -31,60 +29,56 @@ pub fn threads() -> Result<()> {
     Ok(())
 }
 
-/// Runs tasks in order, and adds up in nanoseconds what they take, and what they would on [`CORES`].
-#[derive(Default)]
-struct Stopwatch {
-    in_tasks: AtomicU64,
-    on_many: AtomicU64,
-}
-
-impl Executor for Stopwatch {
-    fn workers(&self) -> usize {
-        1
-    }
-
-    fn run(&self, count: usize, task: &(dyn Fn(usize) + Sync)) {
-        // Each task goes to the core that is free first.
-        let mut cores = [0; CORES as usize];
-        for index in 0..count {
-            let start = Instant::now();
-            task(index);
-            let nanos = start.elapsed().as_nanos() as u64;
-            self.in_tasks.fetch_add(nanos, Relaxed);
-            cores.iter_mut().min().into_iter().for_each(|busy| *busy += nanos);
+/// From the trace of a run on one thread: the share of its ticks that is outside all chunks, and the share
+/// that the chunks would take on [`CORES`], each going to the core that is free first.
+fn shares(trace: &[u8]) -> Result<[f64; 2]> {
+    let trace: Value = serde_json::from_slice(trace)?;
+    let spans = trace["traceEvents"].as_array().context("a trace without events")?;
+    let (mut ticks, mut in_chunks, mut on_many, mut phase_end) = (0.0, 0.0, 0.0, 0.0);
+    let mut cores = [0.0; CORES as usize];
+    // A phase comes before its chunks, and a tick after its phases.
+    for span in spans {
+        let Some((start, length)) = span["ts"].as_f64().zip(span["dur"].as_f64()) else { continue };
+        if span["name"] == "tick" || start + length / 2.0 > phase_end {
+            on_many += std::mem::take(&mut cores).into_iter().fold(0.0, f64::max);
+            phase_end = start + length;
+            ticks += if span["name"] == "tick" { length } else { 0.0 };
+        } else {
+            in_chunks += length;
+            cores.sort_by(f64::total_cmp);
+            cores[0] += length;
         }
-        self.on_many.fetch_add(cores.into_iter().max().unwrap_or(0), Relaxed);
     }
+    Ok([1.0 - in_chunks / ticks, on_many / ticks])
 }
 
 /// A million agents against 100,000: time, the part of it that is serial, and memory.
 pub fn million() -> Result<()> {
     for scene in SCENES {
-        let watch = Arc::new(Stopwatch::default());
-        let mut runs = [
-            Timed::new(scene, AGENTS, None, one_thread())?,
-            Timed::new(scene, MILLION, None, one_thread().executor(watch.clone()))?,
-        ];
+        let start = |agents| Timed::new(scene, agents, None, one_thread());
+        let mut runs = [start(AGENTS)?, start(MILLION)?];
+        runs[1].simulation.start_trace();
         let [small, large] = in_turns(&mut runs)?;
         println!(
             "\n{scene}, one thread: {small:.0} ns per agent at {AGENTS}, {large:.0} at a million: {:.2} times; {}",
             large / small,
             runs[1].quality()
         );
-        let share = |nanos: &AtomicU64| nanos.load(Relaxed) as f64 * 1e-9 / runs[1].seconds;
-        let serial = 1.0 - share(&watch.in_tasks);
+        let mut trace = Vec::new();
+        runs[1].simulation.finish_trace(&mut trace)?;
+        let [serial, on_many] = shares(&trace)?;
         println!(
             "serial: {:.2}% of the tick; projected to {CORES} cores: {:.1} times by that alone, {:.1} with the chunks' lengths",
             100.0 * serial,
             1.0 / (serial + (1.0 - serial) / CORES),
-            1.0 / (serial + share(&watch.on_many))
+            1.0 / (serial + on_many)
         );
         drop(runs);
 
         // In a process of its own, so that the peak is this scene's alone, loading included.
         let arguments = ["run", scene, "--agents", "1000000", "--steps", "100", "--json"];
         let output = Command::new(env!("CARGO_BIN_EXE_throng")).args(arguments).output()?;
-        match serde_json::from_slice::<serde_json::Value>(&output.stdout)?["peak_bytes"].as_f64() {
+        match serde_json::from_slice::<Value>(&output.stdout)?["peak_bytes"].as_f64() {
             Some(bytes) => {
                 println!("peak memory of the process: {:.0} bytes per agent", bytes / 1e6)
             }

@@ -4,7 +4,9 @@ use std::ops::{Add, Sub};
 
 use throng_jobs::Scheduler;
 use throng_systems::decide::BLOCK;
-use throng_systems::math::{InstructionSet, Vec2, Vec3, mask_where, prefetch_all, set_bits};
+use throng_systems::math::{
+    InstructionSet, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
+};
 use throng_systems::motion::{Exchange, Facing};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Walls;
@@ -101,6 +103,7 @@ fn run(
     for ((first, mut block), offsets) in
         columns.reborrow().chunks(BLOCK).zip(notes.offsets.chunks(BLOCK))
     {
+        prefetch_following(block.orders);
         if is_crowded {
             prefetch_all(block.struggles);
         }

@@ -2,7 +2,7 @@
 
 use throng_systems::math::Vec2;
 use throng_systems::motion::{Badge, Claim, Exchange, Intent, Rank, Side, Stance};
-use throng_systems::nav::{Request, WaypointPool};
+use throng_systems::nav::WaypointPool;
 
 use crate::state::{Heaps, Nature, Rules};
 use crate::store::{Columns, Footing, OrderKind, Physique, Struggle, goal_key};
@@ -61,11 +61,6 @@ impl Steered<'_> {
             max_speed * conduct.haste()
         };
         let is_on_link = Footing::crossing_at(block.footings, row).is_some();
-        // Waiting for a path is not being blocked.
-        if route.is_some_and(|route| route.request == Request::Pending && route.extent.is_none()) {
-            progress = order.progress;
-        }
-
         let is_in_jam = claim.is_in_jam(order.progress) & (max_speed > 0.0);
         let is_held_up =
             (order.progress < conduct.held_up_below()) | (detour.side != Side::None) | is_on_link;

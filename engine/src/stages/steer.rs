@@ -3,7 +3,9 @@
 use bumpalo::Bump;
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::BLOCK;
-use throng_systems::math::{InstructionSet, LANES, Vec2, Vec3, mask_where, prefetch_all, set_bits};
+use throng_systems::math::{
+    InstructionSet, LANES, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
+};
 use throng_systems::motion::{
     Bearing, Claim, Company, Exchange, Facing, Headings, Stance, Steering,
 };
@@ -162,6 +164,12 @@ impl Steer<'_> {
                 &outputs.exchanges
                     [(2 * offset).min(offsets.len())..(2 * (offset + BLOCK)).min(offsets.len())],
             );
+            prefetch_following(block.orders);
+            prefetch_following(block.routes);
+            prefetch_following(block.positions);
+            prefetch_following(block.velocities);
+            prefetch_following(block.physiques);
+            prefetch_following(block.ids);
             if is_crowded {
                 // As many of this block will want them as of the last.
                 prefetch_all(block.struggles);
@@ -248,7 +256,16 @@ impl Steer<'_> {
                 places,
                 outputs.exchanges,
             );
-            let eventful = (eventful | asks(&block)) & !sleepers;
+            let eventful = eventful & !sleepers;
+            for row in set_bits(asks(&block)) {
+                let route = &block.routes[row];
+                if route.request == Request::Wanted {
+                    notify(row, Notice::WantsPath);
+                } else if route.extent.is_none() {
+                    // Waiting for a path is not being blocked.
+                    headings[row / LANES].progress()[row % LANES] = block.orders[row].progress;
+                }
+            }
             let steered = Steered { rules, heaps: self.heaps, review, has_manner };
             is_crowded = eventful.count_ones() > 4;
             for row in set_bits(sleepers) {
@@ -256,9 +273,6 @@ impl Steer<'_> {
                 headings[row / LANES].progress()[row % LANES] = 1.0;
             }
             for row in set_bits(eventful) {
-                if block.routes.get(row).is_some_and(|route| route.request == Request::Wanted) {
-                    notify(row, Notice::WantsPath);
-                }
                 let place = usize::from(places[row]);
                 let outputs = (&mut outputs.exchanges[place], &mut outputs.stances[place]);
                 let pool = self.ground.map(|ground| ground.pool);

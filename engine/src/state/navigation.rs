@@ -13,7 +13,7 @@ use crate::{AgentId, Error, Map, Result, Routing, Settings};
 /// Queues that search side by side. A constant, so that results do not depend on the threads.
 const PLANNERS: usize = 16;
 /// Units of work per agent and tick, when no request waits and when this many do.
-const WORK_PER_AGENT: [usize; 2] = [4, 8];
+const WORK_PER_AGENT: [usize; 2] = [4, 6];
 const BACKLOG: usize = 2000;
 const LEAST_BUDGET: usize = 200_000;
 

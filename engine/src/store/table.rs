@@ -45,9 +45,9 @@ pub(crate) struct Table {
     world: World,
     query: Query<AllColumns>,
     shape: Shape,
-    /// The entity of each row, then those of removed rows. legion never frees an entity's memory,
-    /// and left to itself takes a block of sixteen for every batch, so they are used again.
-    entities: Vec<Entity>,
+    /// Those of removed rows. legion never frees an entity's memory, and left to itself takes a block of
+    /// sixteen for every batch, so they are used again.
+    spare_entities: Vec<Entity>,
     fresh_entities: Allocate,
     rows: usize,
     /// legion grows a column by just what is added, which would make single spawns quadratic.
@@ -97,7 +97,7 @@ impl Table {
             world: World::default(),
             query: Query::new(),
             shape,
-            entities: Vec::new(),
+            spare_entities: Vec::new(),
             fresh_entities: Allocate::new(),
             rows: 0,
             capacity: 0,
@@ -112,7 +112,6 @@ impl Table {
     pub(crate) fn reserve(&mut self, rows: usize) {
         if self.rows + rows > self.capacity {
             self.capacity = (self.rows + rows).max(self.capacity + self.capacity / 2);
-            self.entities.reserve_exact(self.capacity - self.entities.len());
         }
     }
 
@@ -122,19 +121,21 @@ impl Table {
             return;
         }
         self.reserve(rows.len());
-        let range = self.rows..self.rows + rows.len();
-        let lacking = range.end.saturating_sub(self.entities.len());
-        self.entities.extend(self.fresh_entities.by_ref().take(lacking));
+        let spare =
+            self.spare_entities.drain(self.spare_entities.len().saturating_sub(rows.len())..);
+        let entities: &Vec<_> = &spare.chain(&mut self.fresh_entities).take(rows.len()).collect();
         let room = self.capacity - self.rows;
-        self.rows = range.end;
-        self.world.extend(Batch { shape: self.shape, rows, entities: &self.entities[range], room });
+        self.rows += rows.len();
+        self.world.extend(Batch { shape: self.shape, rows, entities, room });
     }
 
     /// Removes a row and moves the last one into its place.
     pub(crate) fn swap_remove(&mut self, row: usize) {
-        self.world.remove(self.entities[row]);
+        let chunk = self.query.iter_chunks_mut(&mut self.world).next();
+        let entity = chunk.expect("a table with a row has a chunk").archetype().entities()[row];
+        self.world.remove(entity);
+        self.spare_entities.push(entity);
         self.rows -= 1;
-        self.entities.swap(row, self.rows);
     }
 
     pub(crate) fn columns(&mut self) -> Columns<'_> {

@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::{BLOCK, Column};
-use crate::math::lanes::{Floats, Mask, dispatch};
+use crate::math::lanes::{Floats, Mask, dispatch, max, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 
 /// The coordinates of a point that has not been written.
@@ -218,12 +218,12 @@ impl Code {
             let (done, rest) = registers.split_at_mut(index);
             let (read, out) = (|operand| self.read(operand, board, done), &mut rest[0]);
             match instruction {
-                Instruction::Unary(operation, a) => operation.apply(read(a), out),
-                Instruction::Binary(operation, a, b) => operation.apply(read(a), read(b), out),
-                Instruction::Select([test, yes, no]) => select(read(test), read(yes), read(no), out),
+                Instruction::Unary(operation, a) => operation.apply(simd, read(a), out),
+                Instruction::Binary(operation, a, b) => operation.apply(simd, read(a), read(b), out),
+                Instruction::Select([test, yes, no]) => select(simd, read(test), read(yes), read(no), out),
                 Instruction::Random => set_bits(agents).for_each(|lane| out[lane] = draw(lane)),
                 Instruction::Store(column, value) => {
-                    *out = *read(value);
+                    Unary::Copy.apply(simd, read(value), out);
                     store(simd, agents, out, &mut board[column as usize]);
                 }
             }
@@ -236,8 +236,7 @@ fn lanes_where(set: InstructionSet, relation: Binary, a: &Column, b: &Column) ->
     dispatch!(set, simd => {
         let mut lanes = 0;
         for first in (0..BLOCK).step_by(LANES) {
-            let a = Floats::from_slice(simd, &a[first..][..LANES]);
-            let b = Floats::from_slice(simd, &b[first..][..LANES]);
+            let (a, b) = (part(simd, a, first), part(simd, b, first));
             let holds = match relation {
                 Binary::Less => a.simd_lt(b),
                 Binary::AtMost => a.simd_le(b),
@@ -260,14 +259,32 @@ fn store<S: Simd>(simd: S, agents: u64, values: &Column, column: &mut Column) {
 }
 
 #[inline(always)]
-fn select(test: &Column, yes: &Column, no: &Column, out: &mut Column) {
-    for lane in 0..BLOCK {
-        out[lane] = if test[lane] == 0.0 { no[lane] } else { yes[lane] };
-    }
+fn part<S: Simd>(simd: S, column: &Column, first: usize) -> Floats<S> {
+    Floats::from_slice(simd, &column[first..][..LANES])
 }
 
 #[inline(always)]
-fn fill(a: &Column, b: &Column, out: &mut Column, value: impl Fn(f32, f32) -> f32) {
+fn select<S: Simd>(simd: S, test: &Column, yes: &Column, no: &Column, out: &mut Column) {
+    for first in (0..BLOCK).step_by(LANES) {
+        (part(simd, test, first).simd_eq(0.0))
+            .select(part(simd, no, first), part(simd, yes, first))
+            .store_slice(&mut out[first..][..LANES]);
+    }
+}
+
+/// Fills `$out` with `$value` for each sixteen lanes of some columns.
+macro_rules! fill {
+    ($simd:ident, $out:ident, |$($column:ident),*| $value:expr) => {
+        for first in (0..BLOCK).step_by(LANES) {
+            $(let $column = part($simd, $column, first);)*
+            $value.store_slice(&mut $out[first..][..LANES]);
+        }
+    };
+}
+
+/// The same, lane by lane.
+#[inline(never)]
+fn fill_slowly(a: &Column, b: &Column, out: &mut Column, value: impl Fn(f32, f32) -> f32) {
     for lane in 0..BLOCK {
         out[lane] = value(a[lane], b[lane]);
     }
@@ -275,44 +292,54 @@ fn fill(a: &Column, b: &Column, out: &mut Column, value: impl Fn(f32, f32) -> f3
 
 impl Unary {
     #[inline(always)]
-    fn apply(self, a: &Column, out: &mut Column) {
+    fn apply<S: Simd>(self, simd: S, a: &Column, out: &mut Column) {
         match self {
-            Self::Copy => *out = *a,
-            Self::Floor => fill(a, a, out, |a, _| libm::floorf(a)),
-            Self::Root => fill(a, a, out, |a, _| a.sqrt()),
-            Self::Sine => fill(a, a, out, |a, _| libm::sinf(a)),
-            Self::Cosine => fill(a, a, out, |a, _| libm::cosf(a)),
-            Self::Magnitude => fill(a, a, out, |a, _| a.abs()),
+            Self::Copy => fill!(simd, out, |a| a),
+            Self::Floor => fill_slowly(a, a, out, |a, _| libm::floorf(a)),
+            Self::Root => fill!(simd, out, |a| a.sqrt()),
+            Self::Sine => fill_slowly(a, a, out, |a, _| libm::sinf(a)),
+            Self::Cosine => fill_slowly(a, a, out, |a, _| libm::cosf(a)),
+            Self::Magnitude => fill!(simd, out, |a| a.abs()),
             Self::Bounded(most) => {
-                fill(a, a, out, |a, _| if a.is_nan() { 0.0 } else { a.clamp(-most, most) })
+                let zero = Floats::splat(simd, 0.0);
+                fill!(simd, out, |a| a.simd_eq(a).select(within(simd, a, most), zero))
             }
             Self::Coordinate(most) => {
-                fill(a, a, out, |a, _| if a.is_finite() { a.clamp(-most, most) } else { UNSET })
+                let unset = Floats::splat(simd, UNSET);
+                fill!(simd, out, |a| a.abs().simd_lt(unset).select(within(simd, a, most), unset))
             }
         }
     }
 }
 
+#[inline(always)]
+fn within<S: Simd>(simd: S, values: Floats<S>, most: f32) -> Floats<S> {
+    min(Floats::splat(simd, most), max(Floats::splat(simd, -most), values))
+}
+
 impl Binary {
     #[inline(always)]
-    fn apply(self, a: &Column, b: &Column, out: &mut Column) {
+    fn apply<S: Simd>(self, simd: S, a: &Column, b: &Column, out: &mut Column) {
+        let (yes, no) = (Floats::splat(simd, 1.0), Floats::splat(simd, 0.0));
         match self {
-            Self::Add => fill(a, b, out, |a, b| a + b),
-            Self::Subtract => fill(a, b, out, |a, b| a - b),
-            Self::Multiply => fill(a, b, out, |a, b| a * b),
-            Self::Divide => fill(a, b, out, |a, b| a / b),
-            Self::Remainder => fill(a, b, out, |a, b| a - b * libm::floorf(a / b)),
-            Self::Least => fill(a, b, out, |a, b| if a < b { a } else { b }),
-            Self::Greatest => fill(a, b, out, |a, b| if a > b { a } else { b }),
-            Self::Less => fill(a, b, out, |a, b| f32::from(a < b)),
-            Self::AtMost => fill(a, b, out, |a, b| f32::from(a <= b)),
-            Self::Same => fill(a, b, out, |a, b| f32::from(a == b)),
-            Self::Near => fill(a, b, out, |a, b| f32::from((a - b).abs() <= f32::EPSILON)),
-            Self::And => fill(a, b, out, |a, b| f32::from((a != 0.0) & (b != 0.0))),
-            Self::Or => fill(a, b, out, |a, b| f32::from((a != 0.0) | (b != 0.0))),
-            Self::BitAnd => fill(a, b, out, |a, b| (a as i32 & b as i32) as f32),
-            Self::BitOr => fill(a, b, out, |a, b| (a as i32 | b as i32) as f32),
-            Self::BitXor => fill(a, b, out, |a, b| (a as i32 ^ b as i32) as f32),
+            Self::Add => fill!(simd, out, |a, b| a + b),
+            Self::Subtract => fill!(simd, out, |a, b| a - b),
+            Self::Multiply => fill!(simd, out, |a, b| a * b),
+            Self::Divide => fill!(simd, out, |a, b| a / b),
+            Self::Remainder => fill_slowly(a, b, out, |a, b| a - b * libm::floorf(a / b)),
+            Self::Least => fill!(simd, out, |a, b| a.simd_lt(b).select(a, b)),
+            Self::Greatest => fill!(simd, out, |a, b| a.simd_gt(b).select(a, b)),
+            Self::Less => fill!(simd, out, |a, b| a.simd_lt(b).select(yes, no)),
+            Self::AtMost => fill!(simd, out, |a, b| a.simd_le(b).select(yes, no)),
+            Self::Same => fill!(simd, out, |a, b| a.simd_eq(b).select(yes, no)),
+            Self::Near => {
+                fill!(simd, out, |a, b| (a - b).abs().simd_le(f32::EPSILON).select(yes, no))
+            }
+            Self::And => fill!(simd, out, |a, b| (a.simd_eq(no) | b.simd_eq(no)).select(no, yes)),
+            Self::Or => fill!(simd, out, |a, b| (a.simd_eq(no) & b.simd_eq(no)).select(no, yes)),
+            Self::BitAnd => fill_slowly(a, b, out, |a, b| (a as i32 & b as i32) as f32),
+            Self::BitOr => fill_slowly(a, b, out, |a, b| (a as i32 | b as i32) as f32),
+            Self::BitXor => fill_slowly(a, b, out, |a, b| (a as i32 ^ b as i32) as f32),
         }
     }
 }

@@ -80,12 +80,25 @@ pub(crate) type Mask<S> = mask32x16<S>;
 /// Asks for `value` to be brought into the cache, without waiting for it.
 #[inline(always)]
 pub fn prefetch<T>(value: &T) {
+    prefetch_address(std::ptr::from_ref(value).cast());
+}
+
+#[inline(always)]
+fn prefetch_address(address: *const i8) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse2) = Level::baseline().as_sse2() {
-        prefetch_x86(sse2, std::ptr::from_ref(value).cast());
+        prefetch_x86(sse2, address);
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = value;
+    let _ = address;
+}
+
+/// The same for as many values again after `values`. The CPU loses track when it reads many columns a
+/// short run at a time. Nothing need be there.
+#[inline(always)]
+pub fn prefetch_following<T>(values: &[T]) {
+    let end = values.as_ptr_range().end.cast::<i8>();
+    (0..size_of_val(values)).step_by(64).for_each(|byte| prefetch_address(end.wrapping_add(byte)));
 }
 
 /// The same for `values` that are about to be used out of order, since memory is far faster in order.

@@ -1,6 +1,6 @@
 //! Small helpers on vectors and bit masks.
 
-use glam::Vec2;
+use glam::{IVec2, Vec2};
 
 /// The unit vector at `angle` radians from the x axis. The platform's `sin` differs between CPUs.
 pub fn direction(angle: f32) -> Vec2 {
@@ -20,6 +20,13 @@ pub fn mask_where<T>(items: impl IntoIterator<Item = T>, mut holds: impl FnMut(T
     let (mask, count) = (items.into_iter())
         .fold((0_u64, 0), |(mask, count), item| (mask + mask + u64::from(holds(item)), count + 1));
     mask.reverse_bits().unbounded_shr(64 - count)
+}
+
+/// `point` rounded down. Without SSE4.1 the standard library makes a call for each coordinate.
+#[inline(always)]
+pub fn floored(point: Vec2) -> IVec2 {
+    let whole = point.as_ivec2();
+    whole.saturating_sub(IVec2::from(whole.as_vec2().cmpgt(point)))
 }
 
 struct SetBits(u64);

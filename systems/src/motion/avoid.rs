@@ -12,7 +12,9 @@ use super::exchange::{
     BODY_ABOVE, BODY_BELOW, Exchange, HAS_MANNER, INSISTING, INSISTS, IS_NARROW, JOSTLES, JOSTLING,
     NOTES, PASSES_WALLS, PRESS_ON, SQUEEZED, WANTS_OFFER,
 };
-use super::half_planes::{CONTACT_STEPS, Cone, HARD_CORE, HalfPlane, NO_LIMIT, Pair, SLACK, wall_limit};
+use super::half_planes::{
+    CONTACT_STEPS, Cone, HARD_CORE, HalfPlane, NO_LIMIT, Pair, SLACK, wall_limit,
+};
 use super::jostle::jostle;
 use super::linear_program::Solver;
 use super::manner::{Facing, Manner, Mannered};
@@ -303,7 +305,9 @@ impl<S: Simd> Kernel<'_, S> {
             for (cone, pair) in cones.iter_mut().zip(pairs) {
                 *cone = pair.cone(per_horizon, per_step);
             }
-            for ((plane, pair), cone) in self.planes.add(pairs.len()).iter_mut().zip(pairs).zip(cones) {
+            for ((plane, pair), cone) in
+                self.planes.add(pairs.len()).iter_mut().zip(pairs).zip(cones)
+            {
                 *plane = pair.orca(cone, present).only_in(pair.is_heeded());
             }
             let mut allowed;

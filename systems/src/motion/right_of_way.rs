@@ -57,8 +57,10 @@ enum Response {
     StepBack,
 }
 
-/// The right of way that an agent holds or gives way to, and what it does about it.
+/// The right of way that an agent holds or gives way to, and what it does about it. Every agent has two, so it
+/// has no padding.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[repr(C, packed(2))]
 pub struct Claim {
     /// A rank in the high bits, and the life that is left in the low ones.
     strength: u32,

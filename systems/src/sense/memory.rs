@@ -101,7 +101,9 @@ pub struct Memory<'a, Tell> {
 impl<Tell: FnMut(Change, &Recollection)> Memory<'_, Tell> {
     /// Takes in a look, which found no more than there is room for, nearest first.
     pub fn see(&mut self, sighted: &[Recollection]) {
-        let old = SmallVec::<[_; MOST_RECOLLECTIONS]>::from_slice(&self.room[..self.count]);
+        // Filled in place, since a move would copy all of its room.
+        let mut old = SmallVec::<[_; MOST_RECOLLECTIONS]>::new();
+        old.extend_from_slice(&self.room[..self.count]);
         self.count = sighted.len();
         for known in old.iter().filter(|known| sighted.iter().all(|other| other.who != known.who)) {
             let step = if known.is_visible { self.now } else { known.step };

@@ -8,8 +8,8 @@ use glam::Vec2;
 
 use super::{Cluster, NeighbourGrid};
 use crate::math::lanes::{
-    Floats, Vectors, Words, lane_numbers, packed, packed_numbers, permuted, permutes_well, prefetch,
-    to_records, transpose,
+    Floats, Vectors, Words, lane_numbers, packed, packed_numbers, permuted, permutes_well,
+    prefetch, to_records, transpose,
 };
 use crate::math::{LANES, set_bits};
 use crate::stack::Stack;
@@ -94,7 +94,9 @@ impl<'a> Candidates<'a> {
             let (x, y) = (&x.as_chunks().0[..count], &y.as_chunks().0[..count]);
             let along = (&along_x.as_chunks().0[..count], &along_y.as_chunks().0[..count]);
             let load = |field| Floats::load_array_ref(simd, field);
-            for (at, records) in self.records.as_chunks_mut::<LANES>().0[..count].iter_mut().enumerate() {
+            for (at, records) in
+                self.records.as_chunks_mut::<LANES>().0[..count].iter_mut().enumerate()
+            {
                 let fields = [load(&x[at]), load(&y[at]), load(&along.0[at]), load(&along.1[at])];
                 let made = to_records(simd, fields);
                 *records = std::array::from_fn(|lane| made[lane % 4][lane / 4]);

@@ -134,7 +134,12 @@ pub(super) struct Sifter<'a, S: Simd> {
 
 impl<'a, S: Simd> Sifter<'a, S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, sieve: Sieve<'a>, candidates: &'a Candidates<'a>, places: &[u32]) -> Self {
+    pub(super) fn new(
+        simd: S,
+        sieve: Sieve<'a>,
+        candidates: &'a Candidates<'a>,
+        places: &[u32],
+    ) -> Self {
         let (Sieve { storeys, layers }, own) = (sieve, |lane: usize| places[lane] as usize);
         let (heights, bits) = ([S::f32s::splat(simd, 0.0); 2], [S::u32s::splat(simd, 0); 2]);
         let mut sifter = Self { sieve, candidates, heights, layers: bits };

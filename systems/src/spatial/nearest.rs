@@ -136,7 +136,13 @@ impl<'a, S: Simd> Nearest<'a, S> {
             let keys = Keys::new(simd, &self.candidates, format, cluster, first);
             if sieve.storeys.len() + sieve.layers.len() > 0 {
                 let sifter = Sifter::new(simd, sieve, &self.candidates, &cluster.place[first..]);
-                keys.fill(simd, batches, format.radius.is_some(), #[inline(always)] |batch, keys| sifter.sift(simd, batch, keys));
+                keys.fill(
+                    simd,
+                    batches,
+                    format.radius.is_some(),
+                    #[inline(always)]
+                    |batch, keys| sifter.sift(simd, batch, keys),
+                );
             } else if format.radius.is_some() {
                 keys.fill(simd, batches, true, |_, _| {});
             } else {
@@ -146,8 +152,8 @@ impl<'a, S: Simd> Nearest<'a, S> {
                 let mut best = [no_key; NETWORK_NEIGHBOURS + 1];
                 best[..BATCH].copy_from_slice(&batches[0]);
                 for batch in &batches[1..] {
- merge::<S>(&mut best, batch);
-}
+                    merge::<S>(&mut best, batch);
+                }
                 store_ranks::<S>(&best, &mut self.ranked, first);
             } else {
                 let mut best = [no_key; MAX_NEIGHBOURS + 1];

@@ -38,20 +38,26 @@ impl<'a> Screens<'a> {
     #[inline(always)]
     pub(crate) fn add(&mut self, walls: &Walls, low: Vec2, high: Vec2) {
         let (wide_low, wide_high) = (low - walls.slack(), high + walls.slack());
-        walls.visit_lists_in(low, high, #[inline(always)] |list| {
-            let (before, mut count) = (self.numbers.len(), 0);
-            let room = self.numbers.add(list.len());
-            // Without a branch, which would be mispredicted.
-            for &number in list {
-                let [start, run] = walls.start_and_run(number);
-                let touches = start.min(start + run).cmple(wide_high) & start.max(start + run).cmpge(wide_low);
-                let last = &mut self.listed[number as usize % 64];
-                let is_new = touches.all() & (*last != number);
-                (room[count], *last) = (number, if is_new { number } else { *last });
-                count += usize::from(is_new);
-            }
-            self.numbers.truncate(before + count);
-        });
+        walls.visit_lists_in(
+            low,
+            high,
+            #[inline(always)]
+            |list| {
+                let (before, mut count) = (self.numbers.len(), 0);
+                let room = self.numbers.add(list.len());
+                // Without a branch, which would be mispredicted.
+                for &number in list {
+                    let [start, run] = walls.start_and_run(number);
+                    let touches = start.min(start + run).cmple(wide_high)
+                        & start.max(start + run).cmpge(wide_low);
+                    let last = &mut self.listed[number as usize % 64];
+                    let is_new = touches.all() & (*last != number);
+                    (room[count], *last) = (number, if is_new { number } else { *last });
+                    count += usize::from(is_new);
+                }
+                self.numbers.truncate(before + count);
+            },
+        );
     }
 
     #[inline(always)]

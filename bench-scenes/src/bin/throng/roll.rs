@@ -6,6 +6,7 @@ use throng::{AgentId, Event, Simulation};
 
 /// Counts from 0 through the agents at the start, and then those that sources and scripts bring.
 pub struct Roll {
+    /// Beyond its end, an agent's number is its index.
     by_index: Vec<usize>,
     /// Those who left in the last step. A script may have given their indices to others since.
     gone: HashMap<AgentId, usize>,
@@ -18,9 +19,21 @@ impl Roll {
         simulation.read_ids(&mut ids);
         ids.sort_unstable();
         // After a resume the indices have gaps.
-        let mut by_index = vec![0; ids.last().map_or(0, |last| last.index() + 1)];
-        ids.iter().enumerate().for_each(|(number, id)| by_index[id.index()] = number);
-        Self { by_index, gone: HashMap::new(), count: ids.len() }
+        let mut roll = Self { by_index: Vec::new(), gone: HashMap::new(), count: 0 };
+        ids.into_iter().for_each(|agent| roll.add(agent));
+        roll
+    }
+
+    fn add(&mut self, agent: AgentId) {
+        if self.at(agent.index()) != self.count {
+            self.by_index.extend(self.by_index.len()..=agent.index());
+            self.by_index[agent.index()] = self.count;
+        }
+        self.count += 1;
+    }
+
+    fn at(&self, index: usize) -> usize {
+        self.by_index.get(index).copied().unwrap_or(index)
     }
 
     /// Call it after each step. Those who left in that step keep their numbers until the next.
@@ -29,12 +42,10 @@ impl Roll {
         for event in simulation.events() {
             match *event {
                 Event::Entered { agent, .. } | Event::ScriptSpawned { agent, .. } => {
-                    self.by_index.resize(self.by_index.len().max(agent.index() + 1), 0);
-                    self.by_index[agent.index()] = self.count;
-                    self.count += 1;
+                    self.add(agent)
                 }
                 Event::Arrived { agent, left: true, .. } | Event::Despawned { agent, .. } => {
-                    self.gone.insert(agent, self.by_index[agent.index()]);
+                    self.gone.insert(agent, self.at(agent.index()));
                 }
                 _ => {}
             }
@@ -42,7 +53,7 @@ impl Roll {
     }
 
     pub fn number(&self, agent: AgentId) -> usize {
-        self.gone.get(&agent).copied().unwrap_or(self.by_index[agent.index()])
+        self.gone.get(&agent).copied().unwrap_or(self.at(agent.index()))
     }
 
     pub fn count(&self) -> usize {

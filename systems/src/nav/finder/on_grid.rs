@@ -1,6 +1,6 @@
 //! Paths on a square grid.
 
-use glam::IVec2;
+use glam::{IVec2, Vec2};
 
 use super::{Extent, Finder, Finish, Method, Query};
 use crate::nav::grid::{GridField, GridGraph, GridSearch, Successors};
@@ -11,21 +11,19 @@ use crate::search::{Progress, Strategy};
 const STRETCH: (usize, f32) = (48, 24.0);
 
 impl Finder {
-    /// The nodes of the start and the end, if they connect.
+    /// The nodes of the start and the end.
+    #[inline]
     fn ends_on_grid(
         &self,
         terrain: &Terrain,
         grid: &Grid,
         graph: &GridGraph,
     ) -> Option<[IVec2; 2]> {
-        let entry = |place: glam::Vec3| {
-            graph.entry(
-                place.truncate(),
-                terrain.walls().filter(|_| grid.is_walkable(place.truncate()))?,
-            )
+        let entry = |point: Vec2| match graph.node_at(point) {
+            own if graph.nodes().is_open(own) => Some(own),
+            _ => graph.entry(point, terrain.walls().filter(|_| grid.is_walkable(point))?),
         };
-        let ends = [entry(self.start)?, entry(self.end)?];
-        (graph.islands().label(ends[0]) == graph.islands().label(ends[1])).then_some(ends)
+        Some([entry(self.start.truncate())?, entry(self.end.truncate())?])
     }
 
     pub(super) fn search_grid(
@@ -46,6 +44,9 @@ impl Finder {
             _ => (Successors::Neighbours, Strategy::A_STAR),
         };
         if !(is_new && self.look_up_in_index(grid, graph, [start, goal], query, budget)) {
+            if !graph.connects([start, goal]) {
+                return Progress::Unreachable;
+            }
             let walk = GridSearch { grid, graph, costs: query.costs, successors, goal };
             if is_new {
                 walk.begin(&mut self.search, start, strategy);
@@ -99,7 +100,8 @@ impl Finder {
         let graph = grid.graph(query.radius);
         let stretch = STRETCH.0.max((STRETCH.1 / graph.cell_size()) as usize);
         let most = if stretches && self.extent == Extent::Whole { stretch } else { usize::MAX };
-        let start = self.ends_on_grid(terrain, grid, graph).map(|[start, _]| start);
+        let start = (self.ends_on_grid(terrain, grid, graph))
+            .and_then(|ends| graph.connects(ends).then_some(ends[0]));
         let Some((is_whole, steps)) =
             start.and_then(|start| field.trace(start, most, &mut self.nodes))
         else {

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use glam::{IVec2, Vec2};
 
 use super::islands::Islands;
+use crate::math::floored;
 use crate::spatial::{BitGrid, Walls};
 
 /// The four straight directions, in the order of [`GridGraph::turned`].
@@ -95,7 +96,7 @@ impl GridGraph {
     /// The node nearest `point`; it may be blocked or outside the grid.
     #[inline]
     pub(in crate::nav) fn node_at(&self, point: Vec2) -> IVec2 {
-        ((point - self.origin) / self.cell_size + (0.5 - self.offset())).floor().as_ivec2()
+        floored((point - self.origin) / self.cell_size + (0.5 - self.offset()))
     }
 
     #[inline]
@@ -106,6 +107,11 @@ impl GridGraph {
     #[inline]
     pub(in crate::nav) fn islands(&self) -> &Islands {
         self.islands.get_or_init(|| Islands::new(self.nodes()))
+    }
+
+    /// Whether a path joins two open nodes.
+    pub(in crate::nav) fn connects(&self, [a, b]: [IVec2; 2]) -> bool {
+        self.islands().label(a) == self.islands().label(b)
     }
 
     /// The open node at which a body at `point` joins the graph: the nearest in plain sight.

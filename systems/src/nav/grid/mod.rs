@@ -17,6 +17,7 @@ pub(super) use search::{GridSearch, Successors};
 use super::hierarchy::Hierarchy;
 use super::size_classes::SizeClasses;
 use super::{Area, Costs, Method, Query, Region};
+use crate::math::floored;
 use crate::math::geometry::x_range;
 use crate::spatial::{BitGrid, Walls};
 
@@ -102,7 +103,7 @@ impl Grid {
 
     #[inline]
     fn cell_at(&self, point: Vec2) -> IVec2 {
-        ((point - self.origin) / self.cell_size).floor().as_ivec2()
+        floored((point - self.origin) / self.cell_size)
     }
 
     /// Whether `point` would be on the ground if there were no obstacles.
@@ -150,7 +151,8 @@ impl Grid {
     /// The cells across that a body needs.
     #[inline]
     pub(super) fn span(&self, radius: f32) -> u32 {
-        let span = (2.0 * radius / self.cell_size - 1e-3).ceil() as u32;
+        let cells = 2.0 * radius / self.cell_size - 1e-3;
+        let span = if cells <= 1.0 { 1 } else { cells.ceil() as u32 };
         span.clamp(1, self.cells.size().min_element() as u32 + 1)
     }
 

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::SNAP;
 use super::index::Line;
 use super::sheet::{Sheet, Spot};
-use crate::math::geometry::clip;
+use crate::math::geometry::{clip, edges_where};
 use crate::nav::polygons::Corner;
 
 /// What a taut path begins at, bends round or ends at.
@@ -36,7 +36,11 @@ impl Sheet {
     #[inline]
     fn portal(&self, polygon: u32, next: u32, width: f32) -> Option<[&Corner; 2]> {
         let corners = self.polygons.corners(polygon);
-        let is_way = |corner: &Corner| corner.across == next && corner.width >= width;
+        let is_way = |corner: &Corner| (corner.across == next) & (corner.width >= width);
+        let mut ways = edges_where(corners, is_way);
+        if let (Some((right, left)), None) = (ways.next(), ways.next()) {
+            return Some([right, left]);
+        }
         // The way may be several edges in a line, and may wrap round the list's end.
         let (mut right, mut left, mut was_way) = (None, None, is_way(corners.last()?));
         for corner in corners {
@@ -143,11 +147,18 @@ impl Sheet {
     ) -> i64 {
         let rim = [(a, b), (b, c), (c, a)].map(|(from, to)| Line::from_to(from, to));
         let inside = |part, line: &Line| clip(part, |point| side * line.left(point) + SNAP);
-        let crosses = |portal| rim.iter().try_fold(portal, inside).is_some();
+        let depths = |point| rim.each_ref().map(|line| side * line.left(point));
+        let crosses = |portal: [DVec2; 2]| {
+            let [first, second] = portal.map(depths);
+            let is_beyond = |line: usize| (first[line] < -SNAP) & (second[line] < -SNAP);
+            !(is_beyond(0) | is_beyond(1) | is_beyond(2))
+                && rim.iter().try_fold(portal, inside).is_some()
+        };
         let reached = self.flood(seed, crosses, |polygon, wall| {
             for (at, point) in wall.into_iter().enumerate() {
-                if rim[..2].iter().all(|line| side_of_wall(line, wall, at) == side)
-                    && side * rim[2].left(point) > SNAP
+                let [first, second, third] = depths(point);
+                if (first >= -10.0 * SNAP) & (second >= -10.0 * SNAP) & (third > SNAP)
+                    && rim[..2].iter().all(|line| side_of_wall(line, wall, at) == side)
                     && point != b
                 {
                     found.push(Peg { spot: Spot { polygon, point }, side, on_wall: true });
