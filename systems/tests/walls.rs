@@ -57,3 +57,31 @@ fn nothing_passes_between_corners_that_touch() {
     assert!(!walls.is_clear(Vec2::new(2.0, 8.0), Vec2::new(8.0, 2.0), 0.0));
     assert!(walls.is_clear(Vec2::new(2.0, 8.0), Vec2::new(4.0, 6.0), 0.0));
 }
+
+/// Few walls get wide cells, which are given up once one of them is full.
+#[test]
+fn walls_that_pile_up_in_open_country_are_all_found() {
+    let random = &mut Random::keyed(1, [2]);
+    let segment = |random: &mut Random, side: f32| {
+        let start = random.in_box(Vec2::ZERO, Vec2::splat(side));
+        [start, start + random.direction() * random.between(0.5, 6.0)]
+    };
+    let mut all: Vec<_> = (0..30).map(|_| segment(random, 200.0)).collect();
+    let mut walls = Walls::new(&all, 2.0);
+    for round in 0..80 {
+        let added = segment(random, 12.0);
+        let number = walls.add(added);
+        if round % 4 == 0 {
+            walls.remove(number, added)
+        } else {
+            all.push(added)
+        }
+        for side in [15.0, 200.0].repeat(10) {
+            let [from, to] = segment(random, side);
+            let is_clear = !all.iter().any(|&wall| segments_cross([from, to], wall));
+            assert_eq!(walls.is_clear(from, to, 0.0), is_clear, "round {round}");
+            let has_room = all.iter().all(|&wall| distance_to_segment(from, wall) >= 1.5);
+            assert_eq!(walls.has_room(from, 1.5), has_room, "round {round}");
+        }
+    }
+}

@@ -9,6 +9,8 @@ use throng::{Map, PathFinder, Scenario, Search};
 
 /// Rows taken from each scenario, evenly spaced, because the peer needs milliseconds for one.
 const ROWS: usize = 100;
+/// The rows are repeated until the peer has taken so long, or ours would be timed over a few microseconds.
+const LEAST_SECONDS: f64 = 0.05;
 const STRAIGHT: u64 = 1_000_000_000;
 const DIAGONAL: u64 = 1_414_213_562;
 
@@ -91,8 +93,12 @@ pub fn beside_pathfinding(folder: &Path) -> Result<()> {
         let rows: Vec<_> =
             scenario.rows().iter().step_by(scenario.rows().len().div_ceil(ROWS).max(1)).collect();
         let peer = PeerGrid::new(&map);
-        let (mut theirs, mut ours) = (0.0, 0.0);
-        for turn in rows.chunks(10) {
+        let (mut theirs, mut ours, mut queries) = (0.0, 0.0, 0);
+        for turn in rows.chunks(10).cycle() {
+            if queries % rows.len() == 0 && theirs > LEAST_SECONDS {
+                break;
+            }
+            queries += turn.len();
             let start = Instant::now();
             let expected: Vec<_> =
                 turn.iter().map(|row| peer.length(row.start, row.goal)).collect();
@@ -108,7 +114,7 @@ pub fn beside_pathfinding(folder: &Path) -> Result<()> {
             ours += start.elapsed().as_secs_f64();
         }
         let name = name.trim_end_matches(".map");
-        let micros = |seconds: f64| seconds * 1e6 / rows.len() as f64;
+        let micros = |seconds: f64| seconds * 1e6 / queries as f64;
         println!(
             "{name:<24}{:>12.1}{:>9.2}{:>8.1}{prepare_ms:>12.0}",
             micros(theirs),

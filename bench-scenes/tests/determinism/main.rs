@@ -194,6 +194,28 @@ fn city() {
 }
 
 #[test]
+fn city_with_a_level_of_detail_that_moves() {
+    check_all("detail", |settings, upset| {
+        let (size, mut ids) = (Size { agents: Some(5000), density: None }, Vec::new());
+        let mut simulation =
+            built_in("city").unwrap().start(size, 1, settings.sleeping(false)).unwrap();
+        simulation.read_ids(&mut ids);
+        let mut hashes = Vec::new();
+        for x in [20.0, 60.0, 100.0] {
+            let detail = Detail::within(25.0).of([x, 50.0]).of_agent(ids[7]).think_every(2);
+            simulation.set_detail(Some(detail)).unwrap();
+            hashes.extend(each_hash(&mut simulation, 15, upset));
+        }
+        hashes
+    });
+}
+
+#[test]
+fn uneven() {
+    check("uneven", 5000, None, 20);
+}
+
+#[test]
 fn jams() {
     check("circle", 250, None, 450);
     check("doorway", 1000, None, 200);
@@ -221,7 +243,9 @@ fn the_hash_sees_each_kind_of_change() {
     let mut simulation = built_in("city").unwrap().start(size, 1, Settings::default()).unwrap();
     let mut ids = Vec::new();
     simulation.read_ids(&mut ids);
-    let changes: [fn(&mut Simulation, AgentId) -> Result<()>; 10] = [
+    let changes: [fn(&mut Simulation, AgentId) -> Result<()>; 12] = [
+        |simulation, _| simulation.set_detail(Some(Detail::within(9.0))),
+        |simulation, id| simulation.set_detail(Some(Detail::within(9.0).of_agent(id))),
         |simulation, _| {
             simulation.add_obstacle(Obstacle::new(Outline::rectangle([0.0; 2], [0.1; 2]))).map(drop)
         },

@@ -2,6 +2,7 @@
 
 mod faults;
 mod groups;
+mod levers;
 mod models;
 mod pedestrians;
 mod steering;

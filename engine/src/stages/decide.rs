@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use throng_jobs::{Scheduler, take_front};
 use throng_systems::decide::{BLOCK, MindBlock};
-use throng_systems::math::{InstructionSet, mask_where, prefetch, set_bits};
+use throng_systems::math::{InstructionSet, mask_where, prefetch, prefetch_following, set_bits};
 use throng_systems::sense::Recollection;
 
 use super::{CHUNK_ROWS, ChunkScratch, Scratch};
@@ -111,6 +111,9 @@ fn think<'a>(
                 .for_each(|&position| world.layers[layer].stamp(position, amount));
         }
         if let Some(((brain, desk), mut mind)) = brain.as_mut().zip(mind) {
+            if rules.thinking.period == 1 && mind.is_mostly_awake() {
+                prefetch_following(mind.columns);
+            }
             let lanes = watched[watched.partition_point(|at| (at.row as usize) < first)..]
                 .iter()
                 .map(|at| at.row as usize - first);

@@ -309,3 +309,27 @@ fn a_guard_among_friends_still_sees_a_foe_and_hears_one_in_sight_or_behind() {
         "never notices team 2",
     );
 }
+
+/// Those few get a grid of their own.
+#[test]
+fn many_who_look_for_a_few_see_those_in_range() {
+    let (mut simulation, range) = (open(), 6.0);
+    let eyes = sentry().sight(Sight::default().range(range).angle(360.0)).notices([1]);
+    let mut scatter = |crowd, count| {
+        let crowd = simulation.add_crowd(crowd).unwrap();
+        simulation.scatter(crowd, Scatter::count(count).area([0.0; 2], [90.0; 2])).unwrap()
+    };
+    let (watchers, few) = (scatter(eyes, 1200), scatter(sentry().team(1), 40));
+    run(&mut simulation, 1);
+    let mut sightings = 0;
+    for watcher in watchers {
+        let position = simulation.agent(watcher).unwrap().position;
+        let is_near = |&other: &AgentId| distance(&simulation, other, position) <= range;
+        let mut seen: Vec<_> =
+            memory(&simulation, watcher).iter().filter_map(|known| known.who).collect();
+        seen.sort();
+        assert_eq!(seen, few.iter().copied().filter(is_near).collect::<Vec<_>>());
+        sightings += seen.len();
+    }
+    assert!(sightings > 400);
+}

@@ -223,8 +223,10 @@ impl Code {
                 Instruction::Select([test, yes, no]) => select(simd, read(test), read(yes), read(no), out),
                 Instruction::Random => set_bits(agents).for_each(|lane| out[lane] = draw(lane)),
                 Instruction::Store(column, value) => {
-                    Unary::Copy.apply(simd, read(value), out);
-                    store(simd, agents, out, &mut board[column as usize]);
+                    merge(simd, agents, read(value), &board[column as usize], out);
+                    // Or the compiler makes masked stores of it, which are slow on AMD's Zen 3.
+                    let merged = std::hint::black_box(&*out);
+                    Unary::Copy.apply(simd, merged, &mut board[column as usize]);
                 }
             }
         });
@@ -248,13 +250,13 @@ fn lanes_where(set: InstructionSet, relation: Binary, a: &Column, b: &Column) ->
     })
 }
 
+/// Takes `new` for `agents`, and `old` for the rest.
 #[inline(always)]
-fn store<S: Simd>(simd: S, agents: u64, values: &Column, column: &mut Column) {
+fn merge<S: Simd>(simd: S, agents: u64, new: &Column, old: &Column, out: &mut Column) {
     for first in (0..BLOCK).step_by(LANES) {
-        let (new, old) = (&values[first..][..LANES], &mut column[first..][..LANES]);
         Mask::from_bitmask(simd, agents >> first & 0xFFFF)
-            .select(Floats::from_slice(simd, new), Floats::from_slice(simd, old))
-            .store_slice(old);
+            .select(part(simd, new, first), part(simd, old, first))
+            .store_slice(&mut out[first..][..LANES]);
     }
 }
 

@@ -207,11 +207,21 @@ pub(super) struct Pass<'a, L> {
 }
 
 impl<L: Leaves> Pass<'_, L> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn tick(&mut self, node: usize, agents: u64) -> Verdict {
-        match agents {
-            0 => Verdict::default(),
+        if agents == 0 {
+            return Verdict::default();
+        }
+        match self.tree.nodes[node].kind {
             _ if self.tree.nodes[node].has_hooks => self.tick_with_hooks(node, agents),
+            // The commonest nodes have no state to keep.
+            Kind::Condition(code) if self.traced == 0 => {
+                Verdict::of_condition(agents, self.test(code, agents))
+            }
+            Kind::Script(code) if self.traced == 0 => {
+                self.run(code, agents);
+                Verdict::all(Status::Success, agents)
+            }
             _ => self.tick_itself(node, agents),
         }
     }
@@ -311,7 +321,6 @@ impl<L: Leaves> Pass<'_, L> {
         }
     }
 
-    #[inline]
     pub(super) fn test(&mut self, code: u32, agents: u64) -> u64 {
         if agents == 0 {
             return 0;

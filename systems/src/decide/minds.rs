@@ -202,6 +202,12 @@ impl Minds {
 }
 
 impl MindBlock<'_> {
+    /// Whether few of its agents are dormant.
+    #[inline]
+    pub fn is_mostly_awake(&self) -> bool {
+        self.masks[0].count_ones() < BLOCK as u32 / 2
+    }
+
     /// Has those of `agents` that are dormant ticked again.
     #[inline]
     pub fn wake(&mut self, agents: u64) {

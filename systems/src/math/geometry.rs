@@ -8,25 +8,6 @@ pub fn edges<T>(ring: &[T]) -> impl Iterator<Item = (&T, &T)> + Clone {
     (0..ring.len()).map(|at| (&ring[at], &ring[if at + 1 == ring.len() { 0 } else { at + 1 }]))
 }
 
-/// Those of [`edges`] whose first corner `suits`. They are picked without a branch on each, which would often
-/// be mispredicted.
-#[inline(always)]
-pub fn edges_where<T>(ring: &[T], suits: impl Fn(&T) -> bool) -> impl Iterator<Item = (&T, &T)> {
-    let (mut picked, mut first, mut end) = (0_u64, 0, 0);
-    std::iter::from_fn(move || {
-        while picked == 0 {
-            if end == ring.len() {
-                return None;
-            }
-            (first, end) = (end, ring.len().min(end + 64));
-            picked = ring[first..end].iter().rfold(0, |mask, at| 2 * mask + u64::from(suits(at)));
-        }
-        let at = first + picked.trailing_zeros() as usize;
-        picked &= picked - 1;
-        Some((&ring[at], &ring[if at + 1 == ring.len() { 0 } else { at + 1 }]))
-    })
-}
-
 /// The point of the segment from `a` to `b` that is nearest `point`.
 #[inline]
 pub fn nearest_on_segment(a: DVec2, b: DVec2, point: DVec2) -> DVec2 {

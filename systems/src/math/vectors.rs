@@ -57,3 +57,16 @@ pub fn min(a: f32, b: f32) -> f32 {
 pub fn max(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floored_agrees_with_the_standard_library() {
+        for x in [0.0, 0.3, 1.0, 7.999, 3e9, f32::INFINITY, f32::NAN, 1e-30, 16_777_216.0] {
+            let point = Vec2::new(x, -x);
+            assert_eq!(floored(point), point.floor().as_ivec2(), "{x}");
+        }
+    }
+}

@@ -5,7 +5,7 @@ use glam::DVec2;
 use super::SNAP;
 use super::index::Line;
 use super::sheet::{Sheet, Spot};
-use crate::math::geometry::{clip, edges_where};
+use crate::math::geometry::clip;
 use crate::nav::polygons::Corner;
 
 /// What a taut path begins at, bends round or ends at.
@@ -36,11 +36,7 @@ impl Sheet {
     #[inline]
     fn portal(&self, polygon: u32, next: u32, width: f32) -> Option<[&Corner; 2]> {
         let corners = self.polygons.corners(polygon);
-        let is_way = |corner: &Corner| (corner.across == next) & (corner.width >= width);
-        let mut ways = edges_where(corners, is_way);
-        if let (Some((right, left)), None) = (ways.next(), ways.next()) {
-            return Some([right, left]);
-        }
+        let is_way = |corner: &Corner| corner.across == next && corner.width >= width;
         // The way may be several edges in a line, and may wrap round the list's end.
         let (mut right, mut left, mut was_way) = (None, None, is_way(corners.last()?));
         for corner in corners {
@@ -64,14 +60,16 @@ impl Sheet {
         pegs: &mut Vec<Peg>,
     ) {
         portals.clear();
-        portals.extend(corridor.windows(2).filter_map(|pair| {
-            let [right, left] = self.portal(pair[0], pair[1], width)?;
-            Some([(right, -1.0), (left, 1.0)].map(|(corner, side)| Peg {
+        for pair in corridor.windows(2) {
+            let peg = |corner: &Corner, side| Peg {
                 spot: Spot { polygon: pair[1], point: corner.point },
                 side,
                 on_wall: self.polygons.is_on_wall(corner.vertex),
-            }))
-        }));
+            };
+            if let Some([right, left]) = self.portal(pair[0], pair[1], width) {
+                portals.push([peg(right, -1.0), peg(left, 1.0)]);
+            }
+        }
         portals.push([Peg::end(goal); 2]);
         pegs.clear();
         pegs.push(Peg::end(start));
@@ -147,18 +145,11 @@ impl Sheet {
     ) -> i64 {
         let rim = [(a, b), (b, c), (c, a)].map(|(from, to)| Line::from_to(from, to));
         let inside = |part, line: &Line| clip(part, |point| side * line.left(point) + SNAP);
-        let depths = |point| rim.each_ref().map(|line| side * line.left(point));
-        let crosses = |portal: [DVec2; 2]| {
-            let [first, second] = portal.map(depths);
-            let is_beyond = |line: usize| (first[line] < -SNAP) & (second[line] < -SNAP);
-            !(is_beyond(0) | is_beyond(1) | is_beyond(2))
-                && rim.iter().try_fold(portal, inside).is_some()
-        };
+        let crosses = |portal| rim.iter().try_fold(portal, inside).is_some();
         let reached = self.flood(seed, crosses, |polygon, wall| {
             for (at, point) in wall.into_iter().enumerate() {
-                let [first, second, third] = depths(point);
-                if (first >= -10.0 * SNAP) & (second >= -10.0 * SNAP) & (third > SNAP)
-                    && rim[..2].iter().all(|line| side_of_wall(line, wall, at) == side)
+                if rim[..2].iter().all(|line| side_of_wall(line, wall, at) == side)
+                    && side * rim[2].left(point) > SNAP
                     && point != b
                 {
                     found.push(Peg { spot: Spot { polygon, point }, side, on_wall: true });

@@ -3,8 +3,6 @@
 use glam::{DVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::math;
-
 /// Triangles that follow the ground, for each polygon as it first was.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Relief {
@@ -36,27 +34,22 @@ impl Relief {
         let own =
             self.starts[polygon as usize] as usize..self.starts[polygon as usize + 1] as usize;
         let (point, triangles) = (point.as_vec2(), &self.triangles[own]);
-        // Each corner's weight, times twice the triangle's area.
-        let weights = |[a, b, c]: &[Vec3; 3]| {
+        let (mut best, mut height) = (f32::MIN, triangles[0][0].z);
+        for [a, b, c] in triangles {
             let [to_a, to_b, to_c]: [Vec2; 3] = [a, b, c].map(|corner| corner.truncate() - point);
-            Vec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b))
-        };
-        let (mut best, mut found) = (f32::MIN, (&triangles[0], Vec3::X));
-        for triangle in triangles {
-            let weights = weights(triangle);
-            let area = weights.element_sum();
+            let weights = Vec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b));
+            let weights = weights * (1.0 / weights.element_sum());
             // Not a number for a triangle without area, which thus never wins.
-            let [x, y, z] = (weights * area).to_array();
-            let least = math::min(math::min(x, y), z) / (area * area);
-            if least >= -1e-4 {
-                found = (triangle, weights * area);
-                break;
-            }
-            if least > best {
-                (best, found) = (least, (triangle, weights * area));
+            let least = weights.min_element();
+            if least > best && weights.is_finite() {
+                let weights = weights.max(Vec3::ZERO);
+                (best, height) =
+                    (least, weights.dot(Vec3::new(a.z, b.z, c.z)) / weights.element_sum());
+                if least >= -1e-4 {
+                    break;
+                }
             }
         }
-        let ([a, b, c], weights) = (found.0, found.1.max(Vec3::ZERO));
-        weights.dot(Vec3::new(a.z, b.z, c.z)) / weights.element_sum()
+        height
     }
 }

@@ -3,9 +3,9 @@
 use glam::{DVec2, Vec2};
 
 use super::sheet::{Sheet, Spot};
-use crate::math::geometry::{edges, edges_where, nearest_on_segment};
+use crate::math::geometry::{edges, nearest_on_segment};
 use crate::nav::Costs;
-use crate::nav::polygons::{Corner, WALL};
+use crate::nav::polygons::WALL;
 use crate::search::{Frontier, Graph};
 
 /// Where a search is bound.
@@ -62,12 +62,12 @@ impl Graph for PlainGraph<'_> {
     fn expand(&self, frontier: &mut Frontier<'_>) {
         let (Self { sheet, width, goal }, visit) = (self, frontier.from());
         let (from, dead_ends) = (visit.entry.as_dvec2(), &sheet.survey().dead_ends);
-        let is_onward = |a: &Corner| {
-            (a.across != WALL) & (a.across != visit.parent_state) & (a.width >= *width)
-        };
-        for (a, b) in edges_where(sheet.polygons.corners(visit.state), is_onward) {
-            if dead_ends.leads_nowhere([visit.state, a.across], goal.polygon)
-                | frontier.is_closed(a.across)
+        for (a, b) in edges(sheet.polygons.corners(visit.state)) {
+            if a.across == WALL
+                || a.across == visit.parent_state
+                || a.width < *width
+                || dead_ends.leads_nowhere([visit.state, a.across], goal.polygon)
+                || frontier.is_closed(a.across)
             {
                 continue;
             }
