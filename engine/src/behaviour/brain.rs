@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use bumpalo::Bump;
 use throng_systems::decide::{
-    BLOCK, Call, Clock, Column, Excess, Experience, Fact, Leaves, MindBlock, Minds, Reason, Values,
-    Verdict,
+    Aligned, BLOCK, Call, Clock, Column, Excess, Experience, Fact, Leaves, MindBlock, Minds,
+    Reason, Values, Verdict,
 };
 use throng_systems::math::{InstructionSet, set_bits};
 use throng_systems::sense::Recollection;
@@ -271,7 +271,9 @@ impl Brain {
     }
 
     pub(crate) fn desk<'a>(&self, arena: &'a Bump) -> Desk<'a> {
-        let columns = |count| arena.alloc_slice_fill_copy(count, [0.0; BLOCK]);
+        let columns = |count| {
+            bytemuck::cast_slice_mut(arena.alloc_slice_fill_copy(count, Aligned([0.0; BLOCK])))
+        };
         let taken = arena.alloc_slice_fill_copy(self.program.inboxes.len(), 0);
         Desk {
             registers: columns(self.program.tree.registers()),

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::{BLOCK, Column};
+use super::{Aligned, BLOCK, Column};
 use crate::math::lanes::{Floats, Mask, dispatch, max, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 
@@ -79,16 +79,16 @@ enum Instruction {
 #[derive(Clone, Debug, Default)]
 pub struct Code {
     instructions: Vec<Instruction>,
-    constants: Vec<Column>,
+    constants: Vec<Aligned>,
     result: Option<Operand>,
 }
 
 impl Code {
     /// An operand that is `value` for all.
     pub fn constant(&mut self, value: f32) -> Operand {
-        let known = self.constants.iter().position(|known| known[0].to_bits() == value.to_bits());
+        let known = self.constants.iter().position(|known| known.0[0].to_bits() == value.to_bits());
         Operand::Constant(known.unwrap_or_else(|| {
-            self.constants.push([value; BLOCK]);
+            self.constants.push(Aligned([value; BLOCK]));
             self.constants.len() - 1
         }) as u32)
     }
@@ -160,7 +160,7 @@ impl Code {
     #[inline(always)]
     fn read<'a>(&'a self, operand: Operand, board: &'a [Column], done: &'a [Column]) -> &'a Column {
         match operand {
-            Operand::Constant(index) => &self.constants[index as usize],
+            Operand::Constant(index) => &self.constants[index as usize].0,
             Operand::Board(index) => &board[index as usize],
             Operand::Register(index) => &done[index as usize],
         }

@@ -2,7 +2,7 @@
 
 use std::hash::{Hash, Hasher};
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable, cast_mut, cast_slice, cast_slice_mut};
 use serde::{Deserialize, Serialize};
 
 use super::facts::Facts;
@@ -13,6 +13,11 @@ pub const BLOCK: usize = 64;
 
 /// One blackboard number of each agent in a block.
 pub type Column = [f32; BLOCK];
+
+/// A column in store, where no vector of it straddles two cache lines.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Aligned(pub Column);
 
 /// The minds of one block.
 pub struct MindBlock<'a> {
@@ -80,12 +85,16 @@ impl<T: Copy> PerBlock<T> {
     }
 }
 
-impl<T: Copy> PerBlock<[T; BLOCK]> {
+impl<T: Pod> PerBlock<T> {
+    /// For items that have a word for each row of a block.
     fn move_row(&mut self, from: usize, to: usize) {
+        fn word<T: Pod>(item: &mut T, row: usize) -> &mut u32 {
+            &mut cast_mut::<_, [u32; BLOCK]>(item)[row % BLOCK]
+        }
         for index in 0..self.fresh.len() {
             let [source, target] = [from, to].map(|row| self.at(row, index));
-            self.items[target][to % BLOCK] = self.items[source][from % BLOCK];
-            self.items[source][from % BLOCK] = self.fresh[index][0];
+            *word(&mut self.items[target], to) = *word(&mut self.items[source], from);
+            *word(&mut self.items[source], from) = *word(&mut self.fresh[index], 0);
         }
     }
 }
@@ -95,7 +104,7 @@ impl<T: Copy> PerBlock<[T; BLOCK]> {
 pub struct Minds {
     masks: PerBlock<u64>,
     counters: PerBlock<[u32; BLOCK]>,
-    columns: PerBlock<Column>,
+    columns: PerBlock<Aligned>,
     rows: usize,
 }
 
@@ -106,14 +115,14 @@ impl Minds {
         Self {
             masks: PerBlock::new(vec![0; tree.mask_count()]),
             counters: PerBlock::new(vec![[0; BLOCK]; tree.counter_count()]),
-            columns: PerBlock::new(initial.iter().map(|&value| [value; BLOCK]).collect()),
+            columns: PerBlock::new(initial.iter().map(|&value| Aligned([value; BLOCK])).collect()),
             rows: 0,
         }
     }
 
     /// The bits of every counter and value.
     pub fn bits(&self) -> impl Iterator<Item = u32> {
-        let values = self.columns.items.as_flattened().iter().map(|value| value.to_bits());
+        let values = cast_slice(&self.columns.items).iter().copied();
         self.counters.items.as_flattened().iter().copied().chain(values)
     }
 
@@ -153,13 +162,13 @@ impl Minds {
     /// One blackboard number of one agent.
     #[inline]
     pub fn value(&self, row: usize, slot: usize) -> f32 {
-        self.columns.items[self.columns.at(row, slot)][row % BLOCK]
+        self.columns.items[self.columns.at(row, slot)].0[row % BLOCK]
     }
 
     /// The same number, to change.
     #[inline]
     pub fn value_mut(&mut self, row: usize, slot: usize) -> &mut f32 {
-        &mut self.columns.of(row)[slot][row % BLOCK]
+        &mut self.columns.of(row)[slot].0[row % BLOCK]
     }
 
     /// Whether one agent has started a node, which has neither ended nor been halted.
@@ -185,7 +194,11 @@ impl Minds {
     #[inline]
     pub fn block(&mut self, row: usize) -> MindBlock<'_> {
         let Self { masks, counters, columns, .. } = self;
-        MindBlock { masks: masks.of(row), counters: counters.of(row), columns: columns.of(row) }
+        MindBlock {
+            masks: masks.of(row),
+            counters: counters.of(row),
+            columns: cast_slice_mut(columns.of(row)),
+        }
     }
 
     /// The minds in runs of `blocks` blocks; each run yields its blocks in order.
@@ -196,7 +209,11 @@ impl Minds {
         let runs = self.masks.runs(blocks).zip(self.counters.runs(blocks));
         runs.zip(self.columns.runs(blocks)).map(|((masks, counters), columns)| {
             let blocks = masks.zip(counters).zip(columns);
-            blocks.map(|((masks, counters), columns)| MindBlock { masks, counters, columns })
+            blocks.map(|((masks, counters), columns)| MindBlock {
+                masks,
+                counters,
+                columns: cast_slice_mut(columns),
+            })
         })
     }
 }
@@ -217,8 +234,8 @@ impl MindBlock<'_> {
 
 impl Hash for Minds {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write(bytemuck::cast_slice(&self.masks.items));
-        hasher.write(bytemuck::cast_slice(self.counters.items.as_flattened()));
-        hasher.write(bytemuck::cast_slice(self.columns.items.as_flattened()));
+        hasher.write(cast_slice(&self.masks.items));
+        hasher.write(cast_slice(self.counters.items.as_flattened()));
+        hasher.write(cast_slice(&self.columns.items));
     }
 }

@@ -29,7 +29,7 @@ pub use goap::{Goap, GoapAction, GoapGoal, Literals};
 pub use htn::{Htn, Method, Task};
 pub use learner::{Experience, Learner, Values};
 pub use machine::Transition;
-pub use minds::{BLOCK, Column, MindBlock, Minds};
+pub use minds::{Aligned, BLOCK, Column, MindBlock, Minds};
 pub use objectives::{Force, Objectives};
 pub use planner::{Domain, Planner, Step};
 pub use rules::{Resolution, Rule, RuleSet};
