@@ -74,5 +74,5 @@ impl Opened {
 /// Full detail within so many `metres` of the middle of the map, or on open ground of the origin.
 pub fn detail_in_the_middle(simulation: &Simulation, metres: f32) -> Detail {
     let [low, high] = simulation.map().map_or([[0.0; 2]; 2], Map::bounds);
-    Detail::within(metres).of([0, 1].map(|axis| low[axis].midpoint(high[axis])))
+    Detail::default().within(metres).observer([0, 1].map(|axis| low[axis].midpoint(high[axis])))
 }

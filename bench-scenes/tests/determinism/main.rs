@@ -202,7 +202,11 @@ fn city_with_a_level_of_detail_that_moves() {
         simulation.read_ids(&mut ids);
         let mut hashes = Vec::new();
         for x in [20.0, 60.0, 100.0] {
-            let detail = Detail::within(25.0).of([x, 50.0]).of_agent(ids[7]).think_every(2);
+            let detail = Detail::default()
+                .within(25.0)
+                .observer([x, 50.0])
+                .observing_agent(ids[7])
+                .think_every(2);
             simulation.set_detail(Some(detail)).unwrap();
             hashes.extend(each_hash(&mut simulation, 15, upset));
         }
@@ -244,8 +248,10 @@ fn the_hash_sees_each_kind_of_change() {
     let mut ids = Vec::new();
     simulation.read_ids(&mut ids);
     let changes: [fn(&mut Simulation, AgentId) -> Result<()>; 12] = [
-        |simulation, _| simulation.set_detail(Some(Detail::within(9.0))),
-        |simulation, id| simulation.set_detail(Some(Detail::within(9.0).of_agent(id))),
+        |simulation, _| simulation.set_detail(Some(Detail::default().within(9.0))),
+        |simulation, id| {
+            simulation.set_detail(Some(Detail::default().within(9.0).observing_agent(id)))
+        },
         |simulation, _| {
             simulation.add_obstacle(Obstacle::new(Outline::rectangle([0.0; 2], [0.1; 2]))).map(drop)
         },

@@ -31,7 +31,7 @@ fn arrivals(run: &Run) -> usize {
 fn only_those_far_from_every_observer_think_less_often() {
     let mut run = Run::new(0.1, &[]);
     let crowd = Crowd::default().hold(true).think_rate(10.0);
-    let crowd = crowd.behaviour(Behaviour::from_xml(COUNTER).unwrap());
+    let crowd = crowd.behaviour(Behaviour::from_xml(COUNTER).unwrap()).value("turns", 0.0);
     let agents = run.add(crowd, (0..150).map(|x| Agent::at([x as f32, 0.0])));
     let scout = run.one(Crowd::default(), Agent::at([120.0, 3.0]));
     let turns = |run: &mut Run| {
@@ -43,9 +43,11 @@ fn only_those_far_from_every_observer_think_less_often() {
     let full_for = |is_near: fn(usize) -> bool| -> Vec<f32> {
         (0..150).map(|x| if is_near(x) { 30.0 } else { 6.0 }).collect()
     };
-    let detail = Detail::within(10.5).of([60.0, 0.0]).of_agent(scout).think_every(5);
+    let detail =
+        Detail::default().within(10.5).observer([60.0, 0.0]).observing_agent(scout).think_every(5);
     run.simulation.set_detail(Some(detail)).unwrap();
     assert_eq!(turns(&mut run), full_for(|x| x.abs_diff(60) <= 10 || x.abs_diff(120) <= 10));
+    assert_eq!([109, 110].map(|x| run.simulation.is_far(agents[x]).unwrap()), [true, false]);
     run.simulation.despawn(scout).unwrap();
     assert_eq!(turns(&mut run), full_for(|x| x.abs_diff(60) <= 10));
     run.simulation.set_detail(None).unwrap();
@@ -57,7 +59,7 @@ fn a_detail_that_takes_in_everybody_changes_nothing() {
     let [plain, wide, narrow] = [None, Some(1000.0), Some(5.0)].map(|within| {
         let mut run = scene("city", 600, Settings::default());
         run.simulation
-            .set_detail(within.map(|within| Detail::within(within).of([0.0; 2])))
+            .set_detail(within.map(|within| Detail::default().within(within).observer([0.0; 2])))
             .unwrap();
         step(&mut run, 60);
         run.positions()
@@ -70,7 +72,9 @@ fn far_agents_keep_apart_and_get_through_jams() {
     for (name, agents, steps) in [("doorway", 150, 1200), ("circle", 60, 1200)] {
         for gap in [0.0, 0.6] {
             let mut run = scene(name, agents, Settings::default());
-            run.simulation.set_detail(Some(Detail::within(0.0).neighbour_gap(gap))).unwrap();
+            run.simulation
+                .set_detail(Some(Detail::default().within(0.0).neighbour_gap(gap)))
+                .unwrap();
             step(&mut run, steps);
             assert!(run.overlap < 0.09, "{name}, {gap}: {}", run.overlap);
             assert_eq!(arrivals(&run), agents, "{name}, {gap}");
@@ -80,14 +84,14 @@ fn far_agents_keep_apart_and_get_through_jams() {
 
 #[test]
 fn a_bad_detail_is_refused_and_the_last_one_stays() {
-    let (mut simulation, good) = (Run::new(0.1, &[]).simulation, Detail::within(3.0));
+    let (mut simulation, good) = (Run::new(0.1, &[]).simulation, Detail::default().within(3.0));
     simulation.set_detail(Some(good.clone())).unwrap();
     for (detail, cause) in [
-        (Detail::within(f32::NAN), "within"),
+        (Detail::default().within(f32::NAN), "within"),
         (good.clone().think_every(0), "think_every"),
         (good.clone().neighbour_gap(-1.0), "neighbour_gap"),
-        (good.clone().of([f32::INFINITY, 0.0]), "observer"),
-        ((0..257).fold(good.clone(), |detail, _| detail.of([0.0; 2])), "256"),
+        (good.clone().observer([f32::INFINITY, 0.0]), "observer"),
+        ((0..257).fold(good.clone(), |detail, _| detail.observer([0.0; 2])), "256"),
     ] {
         let error = simulation.set_detail(Some(detail)).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
@@ -109,10 +113,14 @@ fn a_scene_file_sets_both_levers() {
     let (simulation, mut ids) =
         (start(&format!("{keys}observing_agents = [2]")).unwrap(), Vec::new());
     simulation.read_ids(&mut ids);
-    let expected = Detail::within(8.0).of([1.0, 2.0]).think_every(2).neighbour_gap(1.0);
-    assert_eq!(simulation.detail(), Some(&expected.of_agent(ids[2])));
+    let expected =
+        Detail::default().within(8.0).observer([1.0, 2.0]).think_every(2).neighbour_gap(1.0);
+    assert_eq!(simulation.detail(), Some(&expected.observing_agent(ids[2])));
     let error = start(&format!("{keys}observing_agents = [3]")).unwrap_err().to_string();
     assert!(error.contains("observing_agents is 3") && error.contains(":2"), "{error}");
+
+    assert!(start("[detail]").unwrap_err().to_string().contains("needs `observers`"));
+    assert_eq!(start("[detail]\nobservers = []").unwrap().detail(), Some(&Detail::default()));
 
     let [asleep, awake] = ["", "sleeping = false"].map(|keys| {
         let mut run = Run::of(start(keys).unwrap());

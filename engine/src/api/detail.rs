@@ -1,7 +1,10 @@
 //! Spending less on agents that nobody watches.
 
+use throng_systems::math::InstructionSet;
+use throng_systems::spatial::far_from;
+
 use crate::saves::Call;
-use crate::{Detail, Result, Simulation};
+use crate::{AgentId, Detail, Result, Simulation};
 
 impl Simulation {
     /// Sets the level of detail from the next step on, or with `None` gives all agents the full one. It is
@@ -14,5 +17,14 @@ impl Simulation {
     /// The level of detail in force.
     pub fn detail(&self) -> Option<&Detail> {
         self.state.detail.as_ref()
+    }
+
+    /// Whether `agent` is now far from every observer; never without a level of detail.
+    pub fn is_far(&self, agent: AgentId) -> Result<bool> {
+        let position = self.agent(agent)?.position.into();
+        Ok(self.detail().is_some_and(|detail| {
+            let observers: Vec<_> = self.state.observers(detail).collect();
+            far_from(InstructionSet::baseline(), &observers, detail.within, &[position]) != 0
+        }))
     }
 }

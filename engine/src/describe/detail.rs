@@ -10,13 +10,13 @@ use crate::{AgentId, Result};
 const MOST_SKIPPED: u32 = 64;
 
 /// Which agents are *far* from all observers, and what is saved on those. Far agents think less often and
-/// foresee fewer neighbours. They still keep out of walls and each other.
+/// avoid only those close by. They still keep out of walls and each other.
 ///
 /// ```
 /// # use throng::{Detail, Settings, Simulation};
 /// # let mut simulation = Simulation::new(Settings::default())?;
 /// let camera = [12.0, 40.0];
-/// simulation.set_detail(Some(Detail::within(60.0).of(camera)))?;
+/// simulation.set_detail(Some(Detail::default().within(60.0).observer(camera)))?;
 /// # Ok::<(), throng::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,31 +29,43 @@ pub struct Detail {
     pub(crate) neighbour_gap: f32,
 }
 
-impl Detail {
-    /// Full detail within so many metres of an observer, seen from above. With no observer all are far.
-    pub fn within(metres: f32) -> Self {
+impl Default for Detail {
+    /// With no observer, so that all are far.
+    fn default() -> Self {
         Self {
-            within: metres,
+            within: 50.0,
             points: Vec::new(),
             agents: Vec::new(),
             think_every: 4,
             neighbour_gap: 0.6,
         }
     }
+}
 
-    /// Adds an observer at a point. There can be 256 of both kinds together.
-    pub fn of(mut self, point: impl Into<[f32; 2]>) -> Self {
+impl Detail {
+    /// Full detail within so many metres of an observer, seen from above; 50 by default.
+    pub fn within(self, metres: f32) -> Self {
+        Self { within: metres, ..self }
+    }
+
+    /// Adds an observer at a point. There can be 256 observers in all.
+    pub fn observer(mut self, point: impl Into<[f32; 2]>) -> Self {
         self.points.push(point.into());
         self
     }
 
     /// Adds an agent as an observer, for as long as it lives.
-    pub fn of_agent(mut self, agent: AgentId) -> Self {
+    pub fn observing_agent(mut self, agent: AgentId) -> Self {
         self.agents.push(agent);
         self
     }
 
-    /// A far agent senses and thinks in one of so many of its turns, from 1 to 64; 4 by default.
+    /// Drops the observers of both kinds, so that others can take their place.
+    pub fn without_observers(self) -> Self {
+        Self { points: Vec::new(), agents: Vec::new(), ..self }
+    }
+
+    /// A far agent takes every nth of its turns to sense and think, from 1 to 64; 4 by default.
     pub fn think_every(self, turns: u32) -> Self {
         Self { think_every: turns, ..self }
     }

@@ -183,7 +183,7 @@ impl Settings {
     }
 
     /// Path-finding work per step, at least 1, in units of 10 to 30 ns. By default it is 4 per
-    /// agent and at least 200,000, and up to 8 per agent while many requests wait. Searches that
+    /// agent and at least 200,000, and up to 6 per agent while many requests wait. Searches that
     /// do not fit go on in later steps.
     pub fn path_budget(self, units: u32) -> Self {
         Self { path_budget: Some(units), ..self }

@@ -138,9 +138,5 @@ pub(super) fn bodies(chunk: &Chunk<'_>) -> impl Iterator<Item = Body> {
 /// Where those are whose distance decides the level of detail, and within how many metres it is full.
 fn observers<'a>(state: &State, arena: &'a Bump) -> Option<(&'a [Vec2], f32)> {
     let detail = state.detail.as_ref()?;
-    let living = detail.agents.iter().filter_map(|&agent| state.slots.find(agent));
-    let followed =
-        living.map(|at| state.crowds[at.crowd.index()].table.view().positions[at.row as usize]);
-    let all = detail.points.iter().copied().map(Vec2::from).chain(followed);
-    Some((ArenaVec::from_iter_in(all, arena).into_bump_slice(), detail.within))
+    Some((ArenaVec::from_iter_in(state.observers(detail), arena).into_bump_slice(), detail.within))
 }

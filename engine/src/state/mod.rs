@@ -50,6 +50,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use shelter::Shelter;
 pub(crate) use texts::Texts;
 use throng_systems::Spare;
+use throng_systems::math::Vec2;
 use throng_systems::motion::Avoidance;
 use throng_systems::motion::character::Carriage;
 use throng_systems::nav::{Finder, Terrain};
@@ -178,6 +179,14 @@ impl State {
         detail.iter().try_for_each(Detail::check)?;
         self.detail = detail;
         Ok(())
+    }
+
+    /// Where the observers of `detail` are.
+    pub(crate) fn observers<'a>(&'a self, detail: &'a Detail) -> impl Iterator<Item = Vec2> + 'a {
+        let living = detail.agents.iter().filter_map(|&agent| self.slots.find(agent));
+        let followed =
+            living.map(|at| self.crowds[at.crowd.index()].table.view().positions[at.row as usize]);
+        detail.points.iter().copied().map(Vec2::from).chain(followed)
     }
 
     /// The turns to think of which far agents take one.

@@ -35,17 +35,22 @@ impl State {
 
     /// Drops the sounds that all have had their turn at, and files the rest.
     pub(crate) fn file_sounds(&mut self) {
-        let ears = self.crowds.iter().filter_map(|crowd| {
-            Some((crowd.rules.thinking.period, crowd.rules.senses.as_ref()?.hearing?))
-        });
-        let (period, faintest) = ears.fold((0, f32::MAX), |(longest, faintest), (period, ears)| {
-            (longest.max(period), faintest.min(ears.threshold))
-        });
-        // Twice, since an agent that moves to another row can miss a turn.
-        self.sounds.file(
-            self.tick as u32,
-            (2 * period as u32).saturating_mul(self.far_stride()),
-            faintest,
-        );
+        let listeners = self
+            .crowds
+            .iter()
+            .filter_map(|crowd| Some((crowd, crowd.rules.senses.as_ref()?.hearing?)));
+        let (period, faintest) =
+            listeners.clone().fold((1, f32::MAX), |(longest, faintest), (crowd, ears)| {
+                (longest.max(crowd.rules.thinking.period), faintest.min(ears.threshold))
+            });
+        // One that is far, or keeps moving to other rows, can miss any number of turns.
+        let now = self.tick as u32;
+        let waits = (listeners.flat_map(|(crowd, _)| crowd.table.view().percepts))
+            .map(|percept| now.wrapping_sub(percept.unheard_from).cast_signed() + 1);
+        let span = match self.tick.is_multiple_of(period) {
+            true => waits.fold(0, i32::max).cast_unsigned(),
+            false => u32::MAX,
+        };
+        self.sounds.file(now, span, faintest);
     }
 }

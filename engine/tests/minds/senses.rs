@@ -333,3 +333,21 @@ fn many_who_look_for_a_few_see_those_in_range() {
     }
     assert!(sightings > 400);
 }
+
+#[test]
+fn a_sound_waits_for_listeners_that_miss_turns() {
+    // Those who leave move others to rows whose turn has passed.
+    for think_every in [1, 16] {
+        let mut simulation = open();
+        let crowd = thinking(r#"<Sequence><Recall sense="hearing"/><Despawn/></Sequence>"#);
+        let crowd = crowd.hold(true).think_rate(2.0).hearing(Hearing::default());
+        let crowd = simulation.add_crowd(crowd).unwrap();
+        simulation.scatter(crowd, Scatter::count(1280)).unwrap();
+        simulation.set_detail(Some(Detail::default().think_every(think_every))).unwrap();
+        simulation.make_sound([0.0; 2], 150.0, None).unwrap();
+        run(&mut simulation, 30);
+        simulation.set_detail(None).unwrap();
+        run(&mut simulation, 100);
+        assert_eq!(simulation.agent_count(), 0);
+    }
+}

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use throng::{Scene, Settings, Simd, Simulation};
 use throng_scenes::{Opened, Size, detail_in_the_middle};
@@ -46,7 +46,7 @@ pub struct Arguments {
     /// Instruction set: auto, baseline, avx2 or avx512
     #[arg(long, value_name = "SET", default_value = "auto")]
     simd: Simd,
-    /// Give full detail only within so many metres of the middle of the map
+    /// Give full detail only within so many metres of the scene's observers, or else of the map's middle
     #[arg(long, value_name = "METRES")]
     detail: Option<f32>,
     /// Keep agents at rest awake
@@ -109,7 +109,11 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let (mut simulation, own_steps) = start(arguments)?;
     arguments.resume.iter().try_for_each(|save| simulation.load(save))?;
     if let Some(metres) = arguments.detail {
-        simulation.set_detail(Some(detail_in_the_middle(&simulation, metres)))?;
+        let detail = match simulation.detail() {
+            Some(own) => own.clone().within(metres),
+            None => detail_in_the_middle(&simulation, metres),
+        };
+        simulation.set_detail(Some(detail)).context("--detail")?;
     }
     let steps = arguments.steps.unwrap_or(own_steps);
     let mut recorders = recorders(arguments, &mut simulation, steps)?;

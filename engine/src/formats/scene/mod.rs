@@ -166,7 +166,8 @@ impl Scene {
         };
         self.add_all(self.detail.as_slice(), |(detail, agents)| {
             let observed = agents.iter().try_fold(detail.clone(), |detail, &number| {
-                numbered("one of observing_agents", number).map(|agent| detail.of_agent(agent))
+                numbered("one of observing_agents", number)
+                    .map(|agent| detail.observing_agent(agent))
             });
             state.set_detail(Some(observed?))
         })?;
