@@ -385,3 +385,41 @@ fn a_visual_script_is_checked_and_run_without_the_viewer() {
         "{output}{errors}"
     );
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_signal_a_closed_pipe_or_a_full_disk_leaves_every_file_as_it_was() {
+    let run = "$THRONG run open --agents 500 --steps 1000000 --save new.save --trajectory";
+    let has_begun = "until [ $(ls -A | wc -l) = 3 ]; do sleep 0.02; done";
+    for (script, cause) in [
+        (format!("{run} old.csv & {has_begun}; kill -INT $!; wait $!"), "old.csv was not written"),
+        (format!("{run} old.csv & {has_begun}; kill -TERM $!; wait $!"), "interrupted"),
+        (format!("ulimit -f 64; {run} old.csv"), "cannot write old.csv"),
+        (format!("{run} /dev/full"), "No space left"),
+        (format!("{run} /dev/stdout | head -n 1"), "closed the pipe"),
+        ("$THRONG completions zsh >/dev/full".into(), "cannot write to standard output"),
+    ] {
+        let folder = Folder::with(&[("old.csv", "old")]);
+        let output = Command::new("bash")
+            .args(["-o", "pipefail", "-c", &script])
+            .env("THRONG", env!("CARGO_BIN_EXE_throng"))
+            .current_dir(&folder.0)
+            .output()
+            .unwrap();
+        let errors = String::from_utf8(output.stderr).unwrap();
+        assert!(!output.status.success() && errors.contains(cause), "{script}: {errors}");
+        assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 1, "{script}");
+        assert_eq!(fs::read_to_string(folder.0.path().join("old.csv")).unwrap(), "old");
+    }
+}
+
+#[test]
+fn the_examples_in_the_help_are_understood() {
+    let folder = Folder::with(&[]);
+    let help = folder.run("--help").1;
+    let examples =
+        help.lines().filter_map(|line| line.strip_prefix("  throng ")?.split("   ").next());
+    let asked = examples.map(|example| folder.run(&format!("{example} --help")).0);
+    assert_eq!(asked.collect::<Vec<_>>(), [0; 5]);
+    assert!(folder.run("completions bash").1.contains("--trajectory"));
+}

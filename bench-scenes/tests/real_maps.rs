@@ -120,7 +120,7 @@ fn both_arena_meshes_give_the_known_total() {
 
 /// The heights of a level's own triangles under and over a point.
 fn surfaces(level: &Level, [x, y, _]: [f32; 3]) -> impl Iterator<Item = f32> {
-    level.iter().filter_map(move |[a, b, c]| {
+    level.triangles().filter_map(move |[a, b, c]| {
         let weight = |from: [f32; 3], to: [f32; 3]| {
             (from[0] - x) * (to[1] - y) - (from[1] - y) * (to[0] - x)
         };

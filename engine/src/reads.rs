@@ -94,7 +94,7 @@ impl Simulation {
     }
 
     /// The obstacle that has `name`.
-    pub fn obstacle(&self, name: &str) -> Result<ObstacleId> {
+    pub fn obstacle_named(&self, name: &str) -> Result<ObstacleId> {
         self.state.obstacle_named(name)
     }
 

@@ -155,12 +155,13 @@ impl Simulation {
         orders: impl IntoIterator<Item = (AgentId, impl Into<Place>)>,
     ) -> Result<()> {
         let given: Vec<_> = orders.into_iter().map(|(agent, goal)| (agent, goal.into())).collect();
-        let checked = given.iter().enumerate().map(|(index, &(agent, goal))| {
-            self.state
-                .check_order(agent, Some(goal))
-                .map_err(|error| error.about(format_args!("item {index} of the batch")))
-        });
-        let orders: Vec<_> = checked.collect::<Result<_>>()?;
+        let mut orders = Vec::with_capacity(given.len());
+        for (index, &(agent, goal)) in given.iter().enumerate() {
+            let order = self.state.check_order(agent, Some(goal));
+            orders.push(
+                order.map_err(|error| error.about(format_args!("item {index} of the batch")))?,
+            );
+        }
         self.state.logged(|| Call::MoveTo(given)).order_all(&orders);
         Ok(())
     }

@@ -35,7 +35,7 @@ fn assert_refused<T: std::fmt::Debug>(result: Result<T>, cause: &str) {
 fn facing(level: &Level) -> [f32; 2] {
     let area =
         |[a, b, c]: Triangle| ((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])) / 2.0;
-    [1.0, -1.0].map(|sign| level.iter().map(|corners| (sign * area(corners)).max(0.0)).sum())
+    [1.0, -1.0].map(|sign| level.triangles().map(|corners| (sign * area(corners)).max(0.0)).sum())
 }
 
 /// A rectangle that rises by `rise` along x.
@@ -47,12 +47,6 @@ fn floor([x, y, z]: [f32; 3], [length, width, rise]: [f32; 3]) -> Vec<Triangle> 
 
 fn bake(triangles: &[Triangle], settings: &Bake) -> Result<BakedLevel> {
     BakedLevel::bake(&Level::from_triangles(triangles.iter().copied())?, settings)
-}
-
-fn bytes_of(baked: &BakedLevel) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    baked.write(&mut bytes).unwrap();
-    bytes
 }
 
 #[test]
@@ -291,14 +285,15 @@ fn a_rebake_equals_a_new_bake_on_any_threads_and_in_any_order() {
         let level = Level::from_triangles(pieces.concat()).unwrap();
         let [[left, bottom, _], _, [right, top, _]] = changed[0];
         assert!(baked.rebake(&level, [right, bottom], [left, top]).unwrap() <= 9);
-        let backward: Vec<Triangle> = level.iter().collect::<Vec<_>>().into_iter().rev().collect();
+        let backward: Vec<Triangle> =
+            level.triangles().collect::<Vec<_>>().into_iter().rev().collect();
         let anew = bake(&backward, &settings.clone().threads(1 + edit % 4)).unwrap();
-        assert!(bytes_of(&baked) == bytes_of(&anew), "edit {edit}");
+        assert!(baked.to_bytes() == anew.to_bytes(), "edit {edit}");
     }
-    let (level, before) = (Level::from_triangles(pieces.concat()).unwrap(), bytes_of(&baked));
+    let (level, before) = (Level::from_triangles(pieces.concat()).unwrap(), baked.to_bytes());
     assert_eq!(baked.rebake(&level, [900.0, 900.0], [1e5, 1e5]), Ok(0));
     assert_refused(baked.rebake(&level, [f32::NAN, 0.0], [0.0; 2]), "the box");
-    assert!(bytes_of(&baked) == before);
+    assert!(baked.to_bytes() == before);
 }
 
 #[test]
@@ -334,14 +329,14 @@ const VERSION_1: &[u8] = include_bytes!("ramp-v1.navmesh");
 fn a_saved_mesh_comes_back_whole_and_can_be_baked_again() {
     let level = Level::from_triangles(floor([0.0; 3], [4.0, 2.0, 1.0])).unwrap();
     let baked = BakedLevel::bake(&level, &Bake::default().tile_size(16)).unwrap();
-    let mut loaded = load_baked(&bytes_of(&baked)).unwrap();
+    let mut loaded = load_baked(&baked.to_bytes()).unwrap();
     assert!(loaded.relief().eq(baked.relief()));
     loaded.rebake(&level, [0.0; 2], [0.1; 2]).unwrap();
-    assert_eq!(bytes_of(&loaded), bytes_of(&baked));
+    assert_eq!(loaded.to_bytes(), baked.to_bytes());
 
     let old = load_baked(VERSION_1).unwrap();
     assert_eq!((old.polygons(), old.area()), (2, 3.25 * 1.25));
-    assert_eq!(baked.write(&mut [0_u8; 9][..]).unwrap_err().kind(), ErrorKind::Io);
+    assert_eq!(baked.save("no/such/folder.navmesh").unwrap_err().kind(), ErrorKind::Io);
 }
 
 #[test]

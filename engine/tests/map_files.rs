@@ -198,7 +198,7 @@ fn a_scene_damaged_at_any_byte_never_panics() {
 #[test]
 fn a_refused_call_changes_nothing() -> Result<()> {
     let mut simulation = start(FULL)?;
-    let (mut ids, gate) = (Vec::new(), simulation.obstacle("gate")?);
+    let (mut ids, gate) = (Vec::new(), simulation.obstacle_named("gate")?);
     simulation.read_ids(&mut ids);
     simulation.remove_obstacle(gate)?;
     let (before, line) = (simulation.state_hash(), Outline::rectangle([1.0, 1.0], [1.0, 5.0]));

@@ -92,8 +92,8 @@ impl Recast {
         let mut recast = Self { child, input, output };
         let Setup { cell_size, cell_height, radius, height, climb, slope } = setup;
         writeln!(recast.input, "{cell_size} {cell_height} {radius} {height} {climb} {slope}")?;
-        writeln!(recast.input, "{}", level.iter().len())?;
-        recast.send(level.iter().flatten())?;
+        writeln!(recast.input, "{}", level.triangles().len())?;
+        recast.send(level.triangles().flatten())?;
         Ok(recast)
     }
 

@@ -175,7 +175,7 @@ fn handlers_get_messages_and_events_and_drive_the_scene() {
     let (mut simulation, [listener, _]) = pair(script(text), nodes);
     assert_eq!(prints(&mut simulation, 20), ["call 7 agent 2 (generation 0)", "6"]);
     assert_eq!(simulation.number(listener, "level").unwrap(), 7.0);
-    assert!(!simulation.is_open(simulation.obstacle("gate").unwrap()).unwrap());
+    assert!(!simulation.is_open(simulation.obstacle_named("gate").unwrap()).unwrap());
     assert_eq!(simulation.agent_count(), 2);
     assert_eq!(simulation.scene_keys().collect::<Vec<_>>(), ["sent", "walker"]);
     simulation.publish_now(&Message::new("call").with("level", 1.0)).unwrap();

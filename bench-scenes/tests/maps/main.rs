@@ -242,7 +242,10 @@ fn a_door_acts_on_sight_influence_and_bodies_at_once() {
             .unwrap();
         let runner = simulation.spawn(runners, Agent::at([17.0, 5.0])).unwrap();
         for is_open in [false, true] {
-            simulation.remote().set_open(simulation.obstacle("door").unwrap(), is_open).unwrap();
+            simulation
+                .remote()
+                .set_open(simulation.obstacle_named("door").unwrap(), is_open)
+                .unwrap();
             (0..40).for_each(|_| _ = simulation.step().unwrap());
             assert_eq!(simulation.agent(runner).unwrap().position[0] > 19.66, is_open);
         }

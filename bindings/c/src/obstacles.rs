@@ -45,8 +45,9 @@ pub extern "C" fn throng_get_obstacle(
     name: In<c_char>,
     mut id: Out<ThrongObstacleId>,
 ) -> ThrongStatus {
-    simulation
-        .with(|simulation| id.put("id", obstacle_id(simulation.obstacle(name.text("name")?)?)))
+    simulation.with(|simulation| {
+        id.put("id", obstacle_id(simulation.obstacle_named(name.text("name")?)?))
+    })
 }
 
 /// Removes an obstacle. Agents that it sent the long way round, or cut off, search anew.

@@ -28,7 +28,7 @@ impl FromPyObject<'_, '_> for ObstacleKey {
 impl ObstacleKey {
     fn find(&self, engine: &throng::Simulation) -> Fallible<ObstacleId> {
         match self {
-            Self::Name(name) => Ok(engine.obstacle(name)?),
+            Self::Name(name) => Ok(engine.obstacle_named(name)?),
             Self::Id(number) => whole("obstacle", *number).map(ObstacleId::from_bits),
         }
     }

@@ -141,7 +141,7 @@ impl Obstacle {
         Self { outline, name: None, open: false, toggles: Vec::new() }
     }
 
-    /// A name that no other has, for [`Simulation::obstacle`](crate::Simulation::obstacle).
+    /// A name that no other has, for [`Simulation::obstacle_named`](crate::Simulation::obstacle_named).
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
     }

@@ -9,6 +9,7 @@ mod polyanya;
 mod scene;
 pub(crate) mod text;
 mod toml_table;
+mod whole_file;
 mod wkt;
 mod xml;
 
@@ -17,5 +18,6 @@ pub use moving_ai::{Scenario, ScenarioRow};
 
 pub use scene::Scene;
 pub(crate) use text::{beside, read_text};
+pub(crate) use whole_file::write_whole;
 pub(crate) use wkt::parse_wkt;
 pub(crate) use xml::{Element, MAX_DEPTH, parse_xml};

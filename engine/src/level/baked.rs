@@ -1,7 +1,6 @@
 //! A navigation mesh baked from a level.
 
 use std::fmt;
-use std::io::Write;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -10,8 +9,9 @@ use throng_systems::nav::bake::{MAX_LEVEL_HEIGHT, Recipe, Surface, Tile, TileRan
 
 use super::{Bake, Level, navmesh_file};
 use crate::formats::text::read_binary;
+use crate::formats::write_whole;
 use crate::limits::check_area;
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, Result};
 
 /// The most cells to voxelise, tile borders included. As many take minutes.
 const MAX_BAKED_CELLS: f64 = (1 << 29) as f64;
@@ -67,19 +67,25 @@ impl BakedLevel {
         Ok(count)
     }
 
-    /// Reads a `.navmesh` file that [`Self::write`] wrote.
+    /// Reads a `.navmesh` file that [`Self::save`] wrote.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        read_binary(path.as_ref(), |bytes| {
-            let (settings, tiles) = navmesh_file::decode(bytes)?;
-            Self::of(settings, tiles).map_err(navmesh_file::damaged)
-        })
+        read_binary(path.as_ref(), Self::from_bytes)
     }
 
-    /// Writes the mesh and its settings as a `.navmesh` file.
-    pub fn write(&self, mut out: impl Write) -> Result<()> {
-        let bytes = navmesh_file::encode(&self.settings, &self.recipe, &self.tiles);
-        let written = out.write_all(&bytes).and_then(|()| out.flush());
-        written.map_err(|cause| Error::new(ErrorKind::Io, cause.to_string()))
+    /// Writes the mesh and its settings as a `.navmesh` file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_whole(path.as_ref(), &self.to_bytes())
+    }
+
+    /// The content of that file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        navmesh_file::encode(&self.settings, &self.recipe, &self.tiles)
+    }
+
+    /// Reads the content of such a file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (settings, tiles) = navmesh_file::decode(bytes)?;
+        Self::of(settings, tiles).map_err(navmesh_file::damaged)
     }
 
     /// The number of polygons.
@@ -168,7 +174,7 @@ fn bake_tiles(
     recipe: &Recipe,
     range: TileRange,
 ) -> Result<Vec<Tile>> {
-    let triangles = level.triangles();
+    let triangles = level.corners();
     let reach: Vec<_> = triangles.iter().map(|shape| recipe.tiles_near_triangle(shape)).collect();
     // By row and not by tile, which would take memory in proportion to the area of each triangle.
     let mut rows = vec![Vec::new(); (range.low.y..=range.high.y).count()];

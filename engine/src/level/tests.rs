@@ -175,7 +175,7 @@ fn real_levels_have_the_same_parts_in_one_tile_and_in_many() {
         let level = level.unwrap();
         // Into the first tile.
         let shift = 2.0 - Vec3::from(level.bounds()[0]);
-        let moved = level.triangles().iter().map(|corners| corners.map(|at| (at + shift).into()));
+        let moved = level.corners().iter().map(|corners| corners.map(|at| (at + shift).into()));
         let level = Level::from_triangles(moved).unwrap();
         let coarse = Bake::default().cell_height(0.2).radius(0.6).height(2.0).climb(0.9);
         for (settings, cell_size) in [(Bake::default(), 0.125), (coarse, 0.3)] {

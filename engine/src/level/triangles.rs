@@ -65,11 +65,11 @@ impl Level {
     }
 
     /// The corners of each triangle that has an area.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = [[f32; 3]; 3]> + '_ {
-        self.triangles().iter().map(|corners| corners.map(Into::into))
+    pub fn triangles(&self) -> impl ExactSizeIterator<Item = [[f32; 3]; 3]> + '_ {
+        self.triangles.iter().map(|corners| corners.map(Into::into))
     }
 
-    pub(crate) fn triangles(&self) -> &[[Vec3; 3]] {
+    pub(crate) fn corners(&self) -> &[[Vec3; 3]] {
         &self.triangles
     }
 

@@ -54,7 +54,7 @@ impl Map {
         let [a, b] =
             airspace.corners.map(|corner| Place::xyz(corner).checked("a corner of the airspace"));
         let (a, b): (Vec3, Vec3) = (a?, b?);
-        let triangles = airspace.levels.iter().flat_map(|level| level.triangles());
+        let triangles = airspace.levels.iter().flat_map(|level| level.corners());
         let mut solids: Vec<Solid> = triangles.map(|&corners| Solid::Triangle(corners)).collect();
         for outline in &airspace.solids {
             solids.extend(outline.region()?.prisms());

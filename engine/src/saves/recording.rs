@@ -6,9 +6,10 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::Call;
-use super::file::{RECORDING, write_whole};
+use super::file::RECORDING;
 use super::journal::{Entry, Journal};
 use crate::formats::text::read_binary;
+use crate::formats::write_whole;
 use crate::{Error, ErrorKind, Result, SceneValue, Simulation};
 
 /// The state before a run's first step, all that the host did from then on, and the hash after each step.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::file::{SAVE, write_whole};
+use super::file::SAVE;
 use crate::behaviour::SavedBrain;
 use crate::formats::text::read_binary;
+use crate::formats::write_whole;
 use crate::learning::SavedPolicy;
 use crate::state::{SavedScript, State};
 use crate::{Result, Simulation};

@@ -54,7 +54,10 @@ impl Planners {
     }
 
     fn least_busy(&mut self) -> &mut Planner {
-        let index = (0..PLANNERS).min_by_key(|&index| self.0[index].pending()).unwrap_or(0);
+        // The count above the index, so that a plain minimum finds the first of the least.
+        let keys =
+            self.0.iter().zip(0..).map(|(planner, index)| planner.pending() * PLANNERS + index);
+        let index = keys.fold(usize::MAX, usize::min) % PLANNERS;
         &mut self.0[index]
     }
 }

@@ -38,7 +38,7 @@ pub(super) fn corners(
 /// Each name, and the one that has it.
 fn slots(simulation: &Simulation) -> Vec<(String, Option<ObstacleId>)> {
     let names = (1..=MOST).map(|number| format!("the player's barrier {number}"));
-    names.map(|name| (name.clone(), simulation.obstacle(&name).ok())).collect()
+    names.map(|name| (name.clone(), simulation.obstacle_named(&name).ok())).collect()
 }
 
 pub(super) fn put(run: &mut Run, corners: [Vec3; 4]) {

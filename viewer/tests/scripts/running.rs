@@ -10,7 +10,7 @@ use crate::support::{FACTORIAL, agents, example, graph, line_of, scene, simulate
 #[test]
 fn the_example_lets_guests_in_shuts_the_door_and_sends_them_home() {
     let mut simulation = start(&example("club.toml"), 1);
-    let (door, mut was_shut) = (simulation.obstacle("door").unwrap(), false);
+    let (door, mut was_shut) = (simulation.obstacle_named("door").unwrap(), false);
     while !was_shut || simulation.scene_value("served").is_none() {
         assert_eq!(step(&mut simulation), [""; 0]);
         was_shut |= !simulation.is_open(door).unwrap();

@@ -1,7 +1,7 @@
 //! `throng bake`: turns a 3D level into a navigation mesh.
 
 use std::io::Write;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -9,7 +9,7 @@ use serde_json::json;
 use throng::{Bake, BakedLevel, Level};
 
 use crate::mesh_picture;
-use crate::output::Output;
+use crate::output::{Output, resolved};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -68,20 +68,19 @@ impl Arguments {
     }
 
     fn check_outputs_differ(&self) -> Result<()> {
-        let resolve = |file: &Path| file.canonicalize().or_else(|_| path::absolute(file)).ok();
         let has_extension = |file: &Path, wanted: &str| {
             file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
         };
-        let mut taken = vec![resolve(&self.level)];
+        let mut taken = vec![resolved(&self.level)];
         for file in [&self.out, &self.image].into_iter().flatten() {
             // A glTF level keeps its buffers in such files.
             let may_be_buffer = has_extension(file, "bin") && !has_extension(&self.level, "obj");
             ensure!(
-                !(taken.contains(&resolve(file)) || may_be_buffer && file.exists()),
+                !(taken.contains(&resolved(file)) || may_be_buffer && file.exists()),
                 "{} may be an input or output of this bake; give each output a file of its own",
                 file.display()
             );
-            taken.push(resolve(file));
+            taken.push(resolved(file));
         }
         Ok(())
     }
@@ -92,7 +91,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     if arguments.out.as_ref().is_some_and(|file| {
         file.extension().is_none_or(|ending| !ending.eq_ignore_ascii_case("navmesh"))
     }) {
-        eprintln!("note: scenes and `throng check` know a baked mesh by the ending .navmesh");
+        crate::warn("scenes and `throng check` know a baked mesh by the ending .navmesh");
     }
     let level = Level::load(&arguments.level, arguments.scale)?;
     let mut mesh_file = arguments.out.as_deref().map(Output::create).transpose()?;
@@ -104,14 +103,14 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let bake_ms = start.elapsed().as_secs_f64() * 1e3;
 
     if let Some(file) = &mut mesh_file {
-        baked.write(file)?;
+        file.write_all(&baked.to_bytes())?;
     }
     if let Some(file) = &mut image_file {
         mesh_picture::write_png(&baked, file)?;
     }
-    [mesh_file, image_file].into_iter().flatten().try_for_each(Output::commit)?;
+    Output::commit_all([mesh_file, image_file].into_iter().flatten())?;
 
-    let (triangles, polygons, area) = (level.iter().len(), baked.polygons(), baked.area());
+    let (triangles, polygons, area) = (level.triangles().len(), baked.polygons(), baked.area());
     if arguments.json {
         let summary = json!({
             "triangles": triangles,

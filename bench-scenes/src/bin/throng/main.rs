@@ -16,18 +16,30 @@ mod recorders;
 mod roll;
 mod run;
 mod saves;
+mod signals;
 mod summary;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::Shell;
 use throng::{Settings, Simulation};
+
+use crate::output::Named;
+
+const EXAMPLES: &str = "\
+Examples:
+  throng run city                                Time each stage for 100,000 agents
+  throng run doorway --gif doorway.gif           Watch a room empty
+  throng run hall.toml --trajectory hall.csv     Run a scene file, and keep every position
+  throng check hall.toml guard.xml               Find mistakes without running
+  throng bake castle.glb --out castle.navmesh    Make a navigation mesh";
 
 /// Simulates very large crowds of thinking agents.
 #[derive(Parser)]
-#[command(name = "throng", version)]
+#[command(name = "throng", version, after_help = EXAMPLES)]
 enum Command {
     /// Run a scene and report its timings
     Run(Box<run::Arguments>),
@@ -39,17 +51,19 @@ enum Command {
     Path(path::Arguments),
     /// Bake a navigation mesh from a 3D level
     Bake(bake::Arguments),
-    /// Validate scenes, maps, scenarios and behaviour trees
+    /// Validate scenes, maps, scenarios, behaviour trees and scripts
     Check(check::Arguments),
     /// Print the built-in nodes as XML, for Groot2 to import
     Palette,
+    /// Print completions for a shell to load
+    Completions { shell: Shell },
 }
 
 fn list_scenes(out: &mut impl Write) -> Result<()> {
-    writeln!(out, "{:<8} {:>7} {:>8} {:>6}", "scene", "agents", "density", "steps")?;
+    writeln!(out, "{:<10} {:>7} {:>8} {:>6}", "scene", "agents", "density", "steps")?;
     for scene in &throng_scenes::BUILT_IN {
         let throng_scenes::BuiltIn { name, agents, density, steps, summary, .. } = scene;
-        writeln!(out, "{name:<8} {agents:>7} {density:>8} {steps:>6}  {summary}")?;
+        writeln!(out, "{name:<10} {agents:>7} {density:>8} {steps:>6}  {summary}")?;
     }
     Ok(())
 }
@@ -67,9 +81,17 @@ fn warn(warning: impl std::fmt::Display) {
     let _ = writeln!(io::stderr(), "warning: {warning}");
 }
 
-fn main() -> ExitCode {
-    let out = &mut io::stdout().lock();
-    let done = match Command::parse() {
+fn print_completions(shell: Shell, out: &mut impl Write) -> Result<()> {
+    // Into memory first, since the generator panics if it cannot write.
+    let mut text = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "throng", &mut text);
+    Ok(out.write_all(&text)?)
+}
+
+fn obey(command: Command) -> Result<()> {
+    signals::watch()?;
+    let out = &mut Named { out: io::stdout().lock(), name: "to standard output".into() };
+    match command {
         Command::Run(arguments) => run::run(&arguments, out),
         Command::Replay(arguments) => saves::replay(&arguments, out),
         Command::Palette => print_palette(out),
@@ -77,8 +99,13 @@ fn main() -> ExitCode {
         Command::Path(arguments) => path::run(&arguments, out),
         Command::Bake(arguments) => bake::run(&arguments, out),
         Command::Check(arguments) => check::run(&arguments, out),
-    };
-    match done {
+        Command::Completions { shell } => print_completions(shell, out),
+    }?;
+    Ok(out.flush()?)
+}
+
+fn main() -> ExitCode {
+    match obey(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             complain(&error);

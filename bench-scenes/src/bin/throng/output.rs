@@ -2,67 +2,136 @@
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::path::{self, Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
-use tempfile::TempPath;
 
-/// Writes beside its target and takes the target's name only in [`Output::commit`]. Dropped
+/// A file that is being written under another name.
+pub struct Draft {
+    path: PathBuf,
+    pub target: PathBuf,
+}
+
+static DRAFTS: Mutex<Vec<Draft>> = Mutex::new(Vec::new());
+
+fn drafts() -> MutexGuard<'static, Vec<Draft>> {
+    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Removes the files of all drafts, for a process that is about to end.
+pub fn discard_drafts() -> MutexGuard<'static, Vec<Draft>> {
+    let drafts = drafts();
+    drafts.iter().for_each(|draft| _ = fs::remove_file(&draft.path));
+    drafts
+}
+
+/// The one name for a file, whether or not it exists.
+pub fn resolved(file: &Path) -> PathBuf {
+    file.canonicalize().or_else(|_| path::absolute(file)).unwrap_or_else(|_| file.to_owned())
+}
+
+/// Writes beside its target and takes the target's name only in [`Output::commit_all`]. Dropped
 /// before that, it leaves nothing behind.
 pub struct Output {
-    writer: BufWriter<File>,
+    writer: Named<BufWriter<File>>,
     /// `None` for a pipe or a device, which is written directly and must not be replaced.
-    draft: Option<TempPath>,
-    target: PathBuf,
+    draft: Option<PathBuf>,
 }
 
 impl Output {
     pub fn create(target: &Path) -> Result<Self> {
-        Self::open(target).with_context(|| format!("cannot write {}", target.display()))
+        let name = target.display().to_string();
+        let (file, draft) = Self::open(target).with_context(|| format!("cannot write {name}"))?;
+        let writer = Named { out: BufWriter::with_capacity(1 << 16, file), name };
+        Ok(Self { writer, draft })
     }
 
-    fn open(path: &Path) -> Result<Self> {
+    fn open(path: &Path) -> Result<(File, Option<PathBuf>)> {
         ensure!(!path.is_dir(), "it is a folder");
         if path.exists() && !path.is_file() {
-            let file = File::options().write(true).open(path)?;
-            return Ok(Self { writer: BufWriter::new(file), draft: None, target: path.to_owned() });
+            return Ok((File::options().write(true).open(path)?, None));
         }
         // Through a link, so that the file it names is replaced and not the link.
         let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         let folder =
             target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         ensure!(folder.is_dir(), "there is no folder {}", folder.display());
+        let mut drafts = drafts();
         let draft = tempfile::Builder::new()
             .prefix(".throng-")
             .make_in(folder, |path| File::create_new(path))?;
-        let (file, draft) = draft.into_parts();
         if let Ok(old) = fs::metadata(&target) {
-            file.set_permissions(old.permissions())?;
+            draft.as_file().set_permissions(old.permissions())?;
         }
-        Ok(Self { writer: BufWriter::with_capacity(1 << 16, file), draft: Some(draft), target })
+        let (file, path) = draft.keep()?;
+        drafts.push(Draft { path: path.clone(), target });
+        Ok((file, Some(path)))
     }
 
-    pub fn commit(mut self) -> Result<()> {
-        self.flush()?;
-        let Some(draft) = self.draft else { return Ok(()) };
-        let synced = self.writer.get_ref().sync_all();
-        drop(self.writer);
-        let renamed = synced.and_then(|()| Ok(draft.persist(&self.target)?));
-        renamed.with_context(|| format!("cannot write {}", self.target.display()))
+    /// All are on the disk before the first takes its name, so that a full disk replaces none.
+    pub fn commit_all(outputs: impl IntoIterator<Item = Self>) -> Result<()> {
+        let mut outputs: Vec<_> = outputs.into_iter().collect();
+        for Self { writer, draft } in &mut outputs {
+            writer.flush()?;
+            if draft.is_some() {
+                writer.out.get_ref().sync_all().map_err(|cause| writer.blame(&cause))?;
+            }
+        }
+        let mut drafts = drafts();
+        for Self { writer, draft } in &outputs {
+            if let Some(at) = drafts.iter().position(|known| Some(&known.path) == draft.as_ref()) {
+                fs::rename(&drafts[at].path, &drafts[at].target)
+                    .map_err(|cause| writer.blame(&cause))?;
+                drafts.remove(at);
+            }
+        }
+        Ok(())
     }
+}
 
-    fn named(&self, cause: &io::Error) -> io::Error {
-        io::Error::new(cause.kind(), format!("cannot write {}: {cause}", self.target.display()))
+impl Drop for Output {
+    fn drop(&mut self) {
+        for own in drafts().extract_if(.., |known| Some(&known.path) == self.draft.as_ref()) {
+            let _ = fs::remove_file(own.path);
+        }
     }
 }
 
 impl Write for Output {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.writer.write(bytes).map_err(|cause| self.named(&cause))
+        self.writer.write(bytes)
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.writer.flush().map_err(|cause| self.named(&cause))
+        self.writer.flush()
+    }
+}
+
+/// A writer whose errors say what could not be written.
+pub struct Named<W> {
+    pub out: W,
+    pub name: String,
+}
+
+impl<W> Named<W> {
+    fn blame(&self, cause: &io::Error) -> io::Error {
+        let why = match cause.kind() {
+            io::ErrorKind::BrokenPipe => "its reader has closed the pipe".to_owned(),
+            _ => cause.to_string(),
+        };
+        io::Error::new(cause.kind(), format!("cannot write {}: {why}", self.name))
+    }
+}
+
+impl<W: Write> Write for Named<W> {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.out.write(bytes).map_err(|cause| self.blame(&cause))
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush().map_err(|cause| self.blame(&cause))
     }
 }

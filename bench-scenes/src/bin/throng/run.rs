@@ -1,7 +1,7 @@
 //! `throng run`: steps a scene and records it.
 
 use std::io::Write;
-use std::path::{self, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -12,7 +12,7 @@ use crate::console::Console;
 use crate::explain::Explainer;
 use crate::heat_map::HeatMap;
 use crate::live::Live;
-use crate::output::Output;
+use crate::output::{Output, resolved};
 use crate::overlay::Overlay;
 use crate::picture::View;
 use crate::recorders::{Animation, Image, Learnt, Messages, Recorder, Trace, Trajectory};
@@ -143,7 +143,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     progress.finish_and_clear();
     explainer.iter().try_for_each(Explainer::finish)?;
     let files = recorders.into_iter().map(|recorder| recorder.finish(&mut simulation));
-    files.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Output::commit)?;
+    Output::commit_all(files.collect::<Result<Vec<_>>>()?)?;
 
     let name =
         arguments.scene.as_ref().or(arguments.resume.as_ref()).map(|name| name.to_string_lossy());
@@ -155,11 +155,8 @@ fn check_outputs_differ<'a>(
     arguments: &Arguments,
     inputs: impl Iterator<Item = &'a Path>,
 ) -> Result<()> {
-    let resolve = |file: &Path| {
-        file.canonicalize().or_else(|_| path::absolute(file)).unwrap_or_else(|_| file.to_owned())
-    };
     let mut taken: Vec<PathBuf> =
-        inputs.map(resolve).chain(arguments.resume.as_deref().map(resolve)).collect();
+        inputs.map(resolved).chain(arguments.resume.as_deref().map(resolved)).collect();
     for file in [
         &arguments.trajectory,
         &arguments.image,
@@ -173,17 +170,17 @@ fn check_outputs_differ<'a>(
         &arguments
             .save
             .clone()
-            .filter(|save| arguments.resume.as_deref().map(resolve) != Some(resolve(save))),
+            .filter(|save| arguments.resume.as_deref().map(resolved) != Some(resolved(save))),
     ]
     .into_iter()
     .flatten()
     {
         ensure!(
-            !taken.contains(&resolve(file)),
+            !taken.contains(&resolved(file)),
             "{} is already an input or output of this run; give each output a file of its own",
             file.display()
         );
-        taken.push(resolve(file));
+        taken.push(resolved(file));
     }
     Ok(())
 }

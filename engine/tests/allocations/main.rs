@@ -1,17 +1,24 @@
-//! A steady tick allocates nothing per agent or per chunk. One test, because the count is global.
+//! A steady tick allocates nothing per agent or per chunk, and memory stays flat.
 #![expect(unsafe_code, reason = "counting allocations takes a global allocator")]
+
+mod readers;
+mod soak;
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
+use std::sync::RwLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use throng::*;
 
 static CALLS: AtomicUsize = AtomicUsize::new(0);
+/// Written by the test that counts the calls of all threads, and read by the rest.
+static QUIET: RwLock<()> = RwLock::new(());
 
 thread_local! {
     /// Per thread, because the workers of a dropped simulation allocate as they wind down.
     static HELD: Cell<isize> = const { Cell::new(0) };
+    static MOST_HELD: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Counting;
@@ -21,6 +28,7 @@ unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         CALLS.fetch_add(1, Relaxed);
         HELD.set(HELD.get() + layout.size().cast_signed());
+        MOST_HELD.set(MOST_HELD.get().max(HELD.get()));
         // SAFETY: the caller's promises are those that `System` needs.
         unsafe { System.alloc(layout) }
     }
@@ -67,6 +75,7 @@ fn calls_per_tick(simulation: &mut Simulation, ticks: usize) -> Vec<usize> {
 
 #[test]
 fn ticks_and_churn_do_not_allocate() {
+    let _alone = QUIET.write();
     // Handing a phase to a rayon thread takes one small allocation; a tick has seven phases.
     for (threads, usual) in [(1, 0), (2, 7)] {
         let mut simulation = busy_town(threads, 40_000);

@@ -1,0 +1,41 @@
+//! Ending on Ctrl-C, or when told to by the system, without leaving drafts behind.
+
+use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread;
+use std::time::Duration;
+
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::{flag, low_level};
+
+use crate::output::discard_drafts;
+
+const LOOK_EVERY: Duration = Duration::from_millis(50);
+
+/// It takes a thread of its own, so that a long bake or load ends at once too.
+pub fn watch() -> io::Result<()> {
+    let caught = Arc::new(AtomicUsize::new(0));
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_usize(signal, caught.clone(), signal as usize)?;
+    }
+    // A write past the limit on a file's size then fails, as one to a full disk does.
+    #[cfg(unix)]
+    flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
+    thread::Builder::new().spawn(move || {
+        while caught.load(Relaxed) == 0 {
+            thread::sleep(LOOK_EVERY);
+        }
+        // Held to the end, so that no file is begun or finished any more.
+        let drafts = discard_drafts();
+        let mut errors = io::stderr();
+        let lead = if errors.is_terminal() { "\n" } else { "" };
+        let _ = writeln!(errors, "{lead}error: interrupted");
+        for draft in &*drafts {
+            let _ = writeln!(errors, "{} was not written", draft.target.display());
+        }
+        // So that a shell knows why it ended, and stops its script too.
+        let _ = low_level::emulate_default_handler(caught.load(Relaxed) as i32);
+    })?;
+    Ok(())
+}
