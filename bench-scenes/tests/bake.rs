@@ -23,7 +23,7 @@ fn it_reports_saves_and_draws_the_mesh() {
     let summary: Value = serde_json::from_slice(&output.stdout).unwrap();
     let saved = BakedLevel::load(folder.path().join("a.navmesh")).unwrap();
     assert_eq!(summary["area"], 18.75 * 8.75);
-    assert_eq!(summary["polygons"], saved.polygons());
+    assert_eq!(summary["polygons"], saved.polygon_count());
     assert!(summary["bake_ms"].is_f64());
     assert!(fs::read(folder.path().join("a.png")).unwrap().starts_with(b"\x89PNG"));
 }

@@ -171,14 +171,14 @@ pub enum Event {
         /// The arguments, parted by spaces.
         text: String,
     },
-    /// Messages of one [type](crate::EventType) were dropped since the step before.
+    /// Messages of one [type](crate::MessageType) were dropped since the step before.
     #[non_exhaustive]
     Overflow {
         /// The type's name.
         event: String,
-        /// Those that trees sent when its [capacity](crate::EventType::capacity) was used up.
+        /// Those that trees sent when its [capacity](crate::MessageType::capacity) was used up.
         unsent: u64,
-        /// The deliveries to agents whose [inbox](crate::EventType::inbox) was full.
+        /// The deliveries to agents whose [inbox](crate::MessageType::inbox) was full.
         undelivered: u64,
     },
     /// A [character](crate::Simulation::control) has come down from a jump or a fall.

@@ -19,7 +19,8 @@
 //! # Ok::<(), throng::Error>(())
 //! ```
 //!
-//! Some types implement serde's traits for the sake of saves. That is not part of the API, and may change.
+//! Some types implement serde's traits for the sake of saves, and some items are hidden here because only Throng's
+//! own tools need them. Neither is part of the API, and both may change.
 
 mod api;
 mod behaviour;
@@ -73,7 +74,7 @@ pub use level::{Bake, BakedLevel, Level};
 pub use lua::{NodeRun, Script, ScriptTrace};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub use mcts::{Decision, Game, Mcts, Pick};
-pub use message::{EventType, Message, Subscription};
+pub use message::{Message, MessageType, Subscription};
 pub use path_finder::{Path, PathFinder, PathLink};
 pub use play::{Aim, AimAssist, Bindings, Camera, CameraManager, Input, Motors, Rumble, Viewpoint};
 pub use reads::{AgentState, Status};

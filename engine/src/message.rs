@@ -10,14 +10,14 @@ use crate::{AgentId, Value, ValueKind};
 /// A type of event, with named and typed arguments.
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct EventType {
+pub struct MessageType {
     pub(crate) name: String,
     pub(crate) arguments: Vec<(String, ValueKind)>,
     pub(crate) capacity: usize,
     pub(crate) inbox: usize,
 }
 
-impl EventType {
+impl MessageType {
     /// A type that trees and the host refer to by `name`.
     pub fn named(name: impl Into<String>) -> Self {
         Self { name: name.into(), arguments: Vec::new(), capacity: 1 << 20, inbox: 4 }
@@ -49,7 +49,7 @@ pub(crate) enum Audience {
     Near([f32; 2], f32),
 }
 
-/// One event of some [type](EventType). By default it is for all but its sender, without delay.
+/// One event of some [type](MessageType). By default it is for all but its sender, without delay.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Message {

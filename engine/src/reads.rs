@@ -35,6 +35,8 @@ pub enum Status {
 pub struct AgentState {
     /// The crowd that it belongs to.
     pub crowd: CrowdId,
+    /// That of its crowd.
+    pub team: u32,
     /// Metres.
     pub position: [f32; 2],
     /// Its z: that of its feet on a level, that of its centre in the air, and 0 on the flat.
@@ -104,6 +106,7 @@ impl Simulation {
     }
 
     /// Whether the [layers](crate::Crowd::avoidance_layer) of two crowds have their agents avoid each other.
+    #[doc(hidden)]
     pub fn avoid_each_other(&self, a: CrowdId, b: CrowdId) -> Result<bool> {
         Ok(self
             .state
@@ -151,6 +154,16 @@ impl Simulation {
         self.state.hash()
     }
 
+    /// Every crowd, in the order in which they were added; after a load, those of the save.
+    pub fn crowds(&self) -> impl Iterator<Item = CrowdId> + use<> {
+        (0..self.state.crowds.len() as u32).map(CrowdId)
+    }
+
+    /// The living agents of a crowd.
+    pub fn agents_of(&self, crowd: CrowdId) -> Result<impl Iterator<Item = AgentId>> {
+        Ok(self.state.crowd(crowd)?.table.view().ids.iter().copied())
+    }
+
     /// One agent. For many, the `read_` methods are far faster.
     pub fn agent(&self, agent: AgentId) -> Result<AgentState> {
         let location = self.state.slots.locate(agent)?;
@@ -159,6 +172,7 @@ impl Simulation {
         let status = status(&view, row);
         Ok(AgentState {
             crowd: location.crowd,
+            team: self.state.crowds[location.crowd.index()].rules.team_bit.trailing_zeros(),
             group: self.state.groups.of(agent),
             position: view.positions[row].into(),
             height: view.place(row).z,

@@ -107,8 +107,8 @@ impl Remote {
     }
 
     /// Queues [`Simulation::publish`](crate::Simulation::publish).
-    pub fn publish(&self, message: Message) -> Result<()> {
-        self.send(Command::Publish(message))
+    pub fn publish(&self, message: &Message) -> Result<()> {
+        self.send(Command::Publish(message.clone()))
     }
 
     fn send(&self, command: Command) -> Result<()> {

@@ -203,7 +203,7 @@ impl Simulation {
     }
 
     /// Adds an obstacle to the map. [`Self::map`] shows it at once, and agents heed it from the next
-    /// step. Only those whose way it cuts search anew.
+    /// step. Only those whose way it cuts search anew. Without a map it is an error.
     pub fn add_obstacle(&mut self, obstacle: Obstacle) -> Result<ObstacleId> {
         self.state.logged(|| Call::AddObstacle(obstacle.clone())).add_obstacle(&obstacle)
     }

@@ -199,7 +199,7 @@ fn a_panic_in_host_code_is_an_error_and_a_snapshot_gets_over_it() {
                 Ok(())
             })
             .unwrap();
-        simulation.add_event_type(EventType::named("ping")).unwrap();
+        simulation.add_message_type(MessageType::named("ping")).unwrap();
         let _subscription = simulation.subscribe("ping", move |_| handler()).unwrap();
         let crowd = simulation.add_crowd(Crowd::default().behaviour(tree.clone())).unwrap();
         simulation.scatter(crowd, Scatter::count(9000).random_goals()).unwrap();
@@ -447,4 +447,25 @@ fn another_simulations_snapshot_runs_this_ones_leaves() {
     second.step().unwrap();
     assert_eq!([first_ticks.load(Relaxed), second_ticks.load(Relaxed)], [0, 1]);
     assert_says(Simulation::new(threads(1)).unwrap().restore(&snapshot), "`Brittle`");
+}
+
+#[test]
+fn a_components_id_is_refused_where_it_would_mean_another() {
+    let [mut own, mut alike, mut other] =
+        [(); 3].map(|()| Simulation::new(Settings::default().threads(1)).unwrap());
+    let purse = own.add_component("purse", 1_u32).unwrap();
+    assert_eq!(alike.add_component("purse", 2_u32).unwrap(), purse);
+    other.add_component("health", 3_u32).unwrap();
+    let crowd = other.add_crowd(Crowd::default().team(4)).unwrap();
+    let agent = other.spawn(crowd, Agent::at([0.0; 2])).unwrap();
+    assert!(
+        other.component(agent, purse).is_err() && other.set_component(agent, purse, 9).is_err()
+    );
+    other.add_system(System::named("spend"), move |chunk| chunk.column(purse).map(drop)).unwrap();
+    other.step().unwrap();
+    assert!(matches!(other.events(), [Event::Rejected { .. }]));
+
+    assert_eq!(other.crowds().collect::<Vec<_>>(), [crowd]);
+    assert_eq!(other.agents_of(crowd).unwrap().collect::<Vec<_>>(), [agent]);
+    assert_eq!(other.agent(agent).unwrap().team, 4);
 }

@@ -259,7 +259,7 @@ fn the_relief_follows_hills_as_closely_far_from_the_origin() {
                 [0, 1, 2].map(|axis| a[axis] + (b[axis] - a[axis] + c[axis] - a[axis]) / 3.0);
             assert!((z - height(x - far, y - far)).abs() < 0.2, "{z} at {x}, {y}");
         }
-        (baked.polygons(), baked.area())
+        (baked.polygon_count(), baked.area())
     });
     assert_eq!(baked, [baked[0]; 3]);
 }
@@ -335,7 +335,7 @@ fn a_saved_mesh_comes_back_whole_and_can_be_baked_again() {
     assert_eq!(loaded.to_bytes(), baked.to_bytes());
 
     let old = load_baked(VERSION_1).unwrap();
-    assert_eq!((old.polygons(), old.area()), (2, 3.25 * 1.25));
+    assert_eq!((old.polygon_count(), old.area()), (2, 3.25 * 1.25));
     assert_eq!(baked.save("no/such/folder.navmesh").unwrap_err().kind(), ErrorKind::Io);
 }
 

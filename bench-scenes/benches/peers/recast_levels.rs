@@ -40,7 +40,7 @@ fn compare(driver: &Path, file: &Path, setup: Setup) -> Result<f64> {
         ours.area(),
         theirs.area,
         (share - 1.0) * 100.0,
-        ours.polygons(),
+        ours.polygon_count(),
         theirs.polygons,
     );
     Ok(share)

@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use throng::{
-    AgentId, Behaviour, Crowd, CrowdId, EventType, Formation, Influence, Map, Scatter, Settings,
+    AgentId, Behaviour, Crowd, CrowdId, Formation, Influence, Map, MessageType, Scatter, Settings,
     Sight, Simulation, SmartObject, UnitId, ValueKind,
 };
 
@@ -60,8 +60,9 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
     SIDES.iter().try_for_each(|&side| {
         simulation.add_influence(Influence::named(side).cell_size(5.0).spread(0.2).half_life(1.5))
     })?;
-    simulation
-        .add_event_type(EventType::named("shot").argument("damage", ValueKind::Number).inbox(32))?;
+    simulation.add_message_type(
+        MessageType::named("shot").argument("damage", ValueKind::Number).inbox(32),
+    )?;
     flags
         .iter()
         .try_for_each(|&flag| simulation.add_object(SmartObject::new("flag", [flag])).map(drop))?;

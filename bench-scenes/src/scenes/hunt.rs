@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 use fastrand::Rng;
 use throng::{
-    Behaviour, Character, Crowd, EventType, Hearing, Influence, Map, Obstacle, Outline, Scatter,
+    Behaviour, Character, Crowd, Hearing, Influence, Map, MessageType, Obstacle, Outline, Scatter,
     Settings, Sight, Simulation, Smell, ValueKind,
 };
 
@@ -26,11 +26,13 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
     );
     let mut simulation = Simulation::new(settings.dt(0.1).map(wood(side, random)?))?;
     simulation.add_influence(Influence::named("scent").spread(8.0).half_life(4.0))?;
-    simulation
-        .add_event_type(EventType::named("bite").argument("damage", ValueKind::Number).inbox(16))?;
+    simulation.add_message_type(
+        MessageType::named("bite").argument("damage", ValueKind::Number).inbox(16),
+    )?;
     for call in ["howl", "kill"] {
-        simulation
-            .add_event_type(EventType::named(call).argument("place", ValueKind::Point).inbox(16))?;
+        simulation.add_message_type(
+            MessageType::named(call).argument("place", ValueKind::Point).inbox(16),
+        )?;
     }
 
     let deer = Crowd::default()

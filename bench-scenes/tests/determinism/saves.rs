@@ -204,7 +204,7 @@ fn a_recording_replays_every_kind_of_call_and_names_the_first_tick_that_differs(
 #[test]
 fn a_subscription_comes_back_with_its_agent_but_is_not_left_to_a_stranger() {
     let mut simulation = start("open", 2);
-    simulation.add_event_type(EventType::named("ping")).unwrap();
+    simulation.add_message_type(MessageType::named("ping")).unwrap();
     let (old, alive) = (ids(&simulation)[0], simulation.snapshot().unwrap());
     let (crowd, (sender, calls)) =
         (simulation.agent(old).unwrap().crowd, std::sync::mpsc::channel());
@@ -230,7 +230,9 @@ fn texts_that_nothing_holds_are_forgotten_and_no_others() {
     let xml = "<root><BehaviorTree><Script code=\"mood := 'spelt'; name := name; last := last\"/></BehaviorTree></root>";
     let crowd = Crowd::default().behaviour(Behaviour::from_xml(xml).unwrap());
     let mut simulation = blank();
-    simulation.add_event_type(EventType::named("say").argument("line", ValueKind::Text)).unwrap();
+    simulation
+        .add_message_type(MessageType::named("say").argument("line", ValueKind::Text))
+        .unwrap();
     let crowds = [(); 2].map(|()| {
         simulation.add_crowd(crowd.clone().value("name", "initial").value("last", "")).unwrap()
     });

@@ -117,7 +117,7 @@ fn far_from_the_origin_a_slow_walker_moves_and_tiles_meet() {
             &Bake::default(),
         )
         .unwrap();
-        assert!(baked.polygons() >= 4);
+        assert!(baked.polygon_count() >= 4);
         let mut run = Run::on(&Map::from_baked(&baked).unwrap(), walkers());
         let agent = run.send([middle - 6.0; 2], [middle + 6.0; 2]);
         run.step();

@@ -9,8 +9,9 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 use throng::{
-    Agent, AgentId, Behaviour, Crowd, Error, ErrorKind, Event, EventType, Influence, Map, Message,
-    Obstacle, Outline, Scatter, Scene, Script, Settings, Sight, Simulation, Value, ValueKind,
+    Agent, AgentId, Behaviour, Crowd, Error, ErrorKind, Event, Influence, Map, Message,
+    MessageType, Obstacle, Outline, Scatter, Scene, Script, Settings, Sight, Simulation, Value,
+    ValueKind,
 };
 
 fn script(text: &str) -> Script {
@@ -34,7 +35,7 @@ fn yard(threads: usize, script: Script) -> Simulation {
     let gate = Obstacle::new(Outline::rectangle([20.0, 16.0], [21.0, 20.0]));
     simulation.add_obstacle(gate.name("gate").open(true)).unwrap();
     simulation
-        .add_event_type(EventType::named("call").argument("level", ValueKind::Number))
+        .add_message_type(MessageType::named("call").argument("level", ValueKind::Number))
         .unwrap();
     simulation.add_script(script).unwrap();
     simulation

@@ -47,7 +47,7 @@ fn it_speeds_up_and_brakes_as_the_equations_of_motion_say() {
     let agent = player(&mut simulation, [0.0, 0.0]);
     let (states, _) = hold(&mut simulation, agent, east().run(true), 2.0);
     assert_eq!(movements(&states), [Movement::Walk, Movement::Run]);
-    let last = states[states.len() - 1];
+    let last = &states[states.len() - 1];
     assert_near(last.velocity[0], 4.5, 1e-3);
     assert_near(last.position[0], 4.5 * 2.0 - 4.5 * 4.5 / (2.0 * 12.0), 0.02);
 

@@ -2,7 +2,7 @@
 
 use std::ffi::c_char;
 
-use throng::{EventType, Message};
+use throng::{Message, MessageType};
 
 use crate::pointers::{In, Out};
 use crate::status::{Failure, Result};
@@ -83,14 +83,14 @@ pub extern "C" fn throng_add_message_type(
     simulation.with(|simulation| {
         let given = message_type.read("message_type")?;
         check_reserved("message_type", given.reserved)?;
-        let bare = EventType::named(given.name.text("name")?)
-            .unless_zero(given.capacity as usize, EventType::capacity)
-            .unless_zero(given.inbox as usize, EventType::inbox);
+        let bare = MessageType::named(given.name.text("name")?)
+            .unless_zero(given.capacity as usize, MessageType::capacity)
+            .unless_zero(given.inbox as usize, MessageType::inbox);
         let arguments = ("arguments", given.argument_count);
-        Ok(simulation.add_event_type(given.arguments.add_to(
+        Ok(simulation.add_message_type(given.arguments.add_to(
             arguments,
             bare,
-            EventType::argument,
+            MessageType::argument,
         )?)?)
     })
 }

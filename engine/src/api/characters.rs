@@ -50,7 +50,7 @@ pub enum Movement {
 }
 
 /// A character as it is now.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct CharacterState {
     /// Whether a player moves it.

@@ -5,17 +5,17 @@ use std::sync::{Arc, Mutex};
 use crate::message::Handler;
 use crate::saves::Call;
 use crate::state::Subscriber;
-use crate::{AgentId, EventType, Message, Result, Simulation, Subscription};
+use crate::{AgentId, Message, MessageType, Result, Simulation, Subscription};
 
 impl Simulation {
     /// Adds a type of event. Add types before the crowds whose trees name them.
-    pub fn add_event_type(&mut self, event: EventType) -> Result<()> {
+    pub fn add_message_type(&mut self, event: MessageType) -> Result<()> {
         self.state.bus.define(&event)
     }
 
     /// The names of the types of event, in the order of their delivery: `seen`, `lost`, `heard` and
     /// `forgotten`, and then those that were added.
-    pub fn event_types(&self) -> impl Iterator<Item = &str> {
+    pub fn message_types(&self) -> impl Iterator<Item = &str> {
         self.state.bus.names()
     }
 

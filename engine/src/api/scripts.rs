@@ -57,6 +57,7 @@ impl Simulation {
 
     /// Begins a new trace of the visual script with this name: of its handlers, and of its leaves as they run
     /// for `agent`. No result changes. Restoring or loading discards the trace.
+    #[doc(hidden)]
     pub fn start_script_trace(&mut self, name: &str, agent: Option<AgentId>) -> Result<()> {
         let place = self.state.scripts.place(name)?;
         let running = &mut self.state.unlogged().scripts.all[place];
@@ -70,6 +71,7 @@ impl Simulation {
     }
 
     /// Ends that trace, and returns the nodes that have run since it began, with the values at their pins.
+    #[doc(hidden)]
     pub fn finish_script_trace(&mut self, name: &str) -> Result<ScriptTrace> {
         let place = self.state.scripts.place(name)?;
         let tracer = self.state.unlogged().scripts.all[place].tracer.take();

@@ -34,6 +34,7 @@ impl Simulation {
 
     /// As [`Self::palette`], for an editor that knows no node by itself. It has the standard nodes too, and more
     /// attributes: `required` on a port, and on a node `max_children` and `parts` (those that only it may hold).
+    #[doc(hidden)]
     pub fn full_palette(&self) -> String {
         palette(&self.state.host_leaves, Audience::Any)
     }

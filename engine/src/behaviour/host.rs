@@ -259,6 +259,16 @@ impl Actor<'_> {
         self.work.columns.percepts.get(self.lane)?.seen.map(|(agent, _)| agent)
     }
 
+    /// Where that one was seen.
+    pub fn sees_at(&self) -> Option<[f32; 2]> {
+        self.work.columns.percepts.get(self.lane)?.seen.map(|(_, position)| position.into())
+    }
+
+    /// The map, for queries.
+    pub fn map(&self) -> Option<&crate::Map> {
+        self.work.world.map
+    }
+
     /// A new number from 0 up to 1, which follows from the seed.
     pub fn random(&mut self) -> f32 {
         self.work.random(self.lane).unit()

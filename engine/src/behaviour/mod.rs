@@ -41,6 +41,7 @@ const MAX_NODES_IN_ALL: usize = 1_000_000;
 
 /// Behaviour trees that have been read and checked, which any number of crowds can share.
 #[derive(Clone)]
+#[doc(alias("Behavior", "tree"))]
 pub struct Behaviour {
     library: Arc<Library>,
     /// The tree that the user chose in place of the files' own choice.
@@ -81,6 +82,7 @@ impl Behaviour {
     }
 
     /// What reading its files again would give if one of them held `xml`. Nothing is written.
+    #[doc(hidden)]
     pub fn with_source(&self, path: impl AsRef<Path>, xml: &str) -> Result<Self> {
         Self::new(Arc::new(self.library.with_draft(path.as_ref(), xml)?), self.chosen.clone())
     }
@@ -140,6 +142,7 @@ impl Behaviour {
 
     /// Each of its [files](Self::files) with the text that it had, or the text that [`Self::from_xml`] was given.
     /// A save may lack the latter, if the version that wrote it did not keep it.
+    #[doc(hidden)]
     pub fn sources(&self) -> impl Iterator<Item = (Option<&Path>, &str)> {
         self.library.sources()
     }

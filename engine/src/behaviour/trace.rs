@@ -40,6 +40,7 @@ impl TreeNode {
 
     /// The `ID` of the `<BehaviorTree>` that has its element, and the number of elements that begin before it
     /// in there. `None` for a node that is only implied, such as the sequence of a state's nodes.
+    #[doc(hidden)]
     pub fn element(&self) -> Option<(&str, usize)> {
         self.element.as_ref().map(|(tree, place)| (tree.as_str(), *place))
     }

@@ -21,6 +21,7 @@ const MOST_SKIPPED: u32 = 64;
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
+#[doc(alias = "LOD")]
 pub struct Detail {
     pub(crate) within: f32,
     pub(crate) points: Vec<[f32; 2]>,

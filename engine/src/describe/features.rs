@@ -128,6 +128,7 @@ impl Waypoints {
 /// Something that blocks walking and sight while it is closed: a crate, a building, a door.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[must_use]
+#[doc(alias = "door")]
 pub struct Obstacle {
     pub(crate) outline: Outline,
     pub(crate) name: Option<String>,

@@ -161,6 +161,7 @@ impl Settings {
 
     /// How many of its nearest neighbours an agent avoids, from 1 to 32; 10 by default. More than
     /// 10 is markedly slower, and fewer than 7 lets bodies in a jam overlap.
+    #[doc(alias = "neighbors")]
     pub fn neighbours(self, count: usize) -> Self {
         Self { neighbours: count, ..self }
     }

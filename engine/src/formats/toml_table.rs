@@ -8,8 +8,16 @@ use crate::error::{excerpt, unknown_name};
 use crate::limits::{Limit, check_point};
 use crate::{Error, Place, Result};
 
+/// Parsing takes up to some forty times the text's memory.
+const MAX_BYTES: usize = 32 << 20;
+
 /// Parses `text` and hands its top table to `read`.
 pub(super) fn with_document<T>(text: &str, read: impl FnOnce(Table<'_>) -> Result<T>) -> Result<T> {
+    if text.len() > MAX_BYTES {
+        return Err(Error::format(
+            "a scene may have at most 32 MiB; put maps and agents in files of their own",
+        ));
+    }
     let lines = Lines::of(text);
     let document = DeTable::parse(text).map_err(|cause| {
         let line = lines.at(cause.span().map_or(0, |span| span.start));

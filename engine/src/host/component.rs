@@ -96,15 +96,18 @@ impl<T: Component, const N: usize> Component for [T; N] {
     }
 }
 
-/// Names a component of one simulation. It stays good when that restores or loads.
+/// Names a component. It stays good when its simulation restores or loads, and in another that has added the same
+/// components in the same order. Any other refuses it.
 pub struct ComponentId<T> {
     pub(crate) index: usize,
+    /// Stands for its name.
+    pub(crate) key: u64,
     kind: PhantomData<fn() -> T>,
 }
 
 impl<T> ComponentId<T> {
-    pub(crate) fn new(index: usize) -> Self {
-        Self { index, kind: PhantomData }
+    pub(crate) fn new(index: usize, key: u64) -> Self {
+        Self { index, key, kind: PhantomData }
     }
 }
 
@@ -115,6 +118,14 @@ impl<T> Clone for ComponentId<T> {
 }
 
 impl<T> Copy for ComponentId<T> {}
+
+impl<T> PartialEq for ComponentId<T> {
+    fn eq(&self, other: &Self) -> bool {
+        (self.index, self.key) == (other.index, other.key)
+    }
+}
+
+impl<T> Eq for ComponentId<T> {}
 
 impl<T> fmt::Debug for ComponentId<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {

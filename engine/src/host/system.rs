@@ -45,7 +45,7 @@ impl System {
         Self { phase, ..self }
     }
 
-    /// Limits it to this crowd, and to any others that are named so.
+    /// Limits it to this crowd, and to any others that are named so. The crowd may be one that a load is yet to bring.
     pub fn crowd(mut self, crowd: CrowdId) -> Self {
         self.crowds.push(crowd);
         self
@@ -74,6 +74,8 @@ pub struct Chunk<'a> {
     pub(crate) map: Option<&'a Map>,
     pub(crate) tick: u64,
     pub(crate) dt: f32,
+    /// Of each component.
+    pub(crate) keys: &'a [u64],
     /// By component; `None` once it has been lent.
     pub(crate) runs: Vec<Option<&'a mut Run>>,
     pub(crate) commands: &'a mut Vec<Command>,
@@ -117,17 +119,19 @@ impl<'a> Chunk<'a> {
 
     /// Their values of a component, to read and to change. Several can be held at once, but each is lent only once.
     pub fn column<T: Component>(&mut self, component: ComponentId<T>) -> Result<&'a mut [T]> {
-        let run = self.runs.get_mut(component.index).ok_or_else(unknown_component::<T>)?.take();
-        let run = run.ok_or_else(|| {
+        if self.keys.get(component.index) != Some(&component.key) {
+            return Err(unknown_component::<T>());
+        }
+        let run = self.runs[component.index].take().ok_or_else(|| {
             Error::invalid("a chunk lends each column once; keep the one that it gave")
         })?;
         Ok(run.downcast_mut::<Vec<T>>().ok_or_else(unknown_component::<T>)?)
     }
 
     /// Where any agent is, with its height.
-    pub fn place(&self, agent: AgentId) -> Result<[f32; 3]> {
+    pub fn place(&self, agent: AgentId) -> Result<Place> {
         let at = self.slots.locate(agent)?;
-        Ok(self.crowds[at.crowd.index()].table.view().place(at.row as usize).into())
+        Ok(Place::xyz(self.crowds[at.crowd.index()].table.view().place(at.row as usize)))
     }
 
     /// As [`Simulation::value`], for any agent.
@@ -181,8 +185,8 @@ impl<'a> Chunk<'a> {
     }
 
     /// Queues [`Simulation::publish`].
-    pub fn publish(&mut self, message: Message) {
-        self.commands.push(Command::Publish(message));
+    pub fn publish(&mut self, message: &Message) {
+        self.commands.push(Command::Publish(message.clone()));
     }
 }
 

@@ -89,7 +89,7 @@ impl BakedLevel {
     }
 
     /// The number of polygons.
-    pub fn polygons(&self) -> usize {
+    pub fn polygon_count(&self) -> usize {
         self.surface.relief.len()
     }
 
@@ -101,6 +101,7 @@ impl BakedLevel {
 
     /// Triangles to draw the mesh with, each with the number of its polygon. They follow the
     /// ground, and run counter-clockwise seen from above.
+    #[doc(hidden)]
     pub fn relief(&self) -> impl Iterator<Item = (usize, [[f32; 3]; 3])> + '_ {
         self.surface.relief.iter().enumerate().flat_map(|(polygon, triangles)| {
             triangles.iter().map(move |corners| (polygon, corners.map(Into::into)))
@@ -139,7 +140,7 @@ impl fmt::Debug for BakedLevel {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("BakedLevel")
             .field("settings", &self.settings)
-            .field("polygons", &self.polygons())
+            .field("polygons", &self.polygon_count())
             .finish_non_exhaustive()
     }
 }

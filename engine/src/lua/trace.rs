@@ -14,6 +14,7 @@ const MAX_RUNS: usize = 500_000;
 /// What [`Simulation::finish_script_trace`](crate::Simulation::finish_script_trace) gives.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct ScriptTrace {
     /// In the order in which they began. A loop has one for each turn, and a call another when it returns.
     pub runs: Vec<NodeRun>,
@@ -24,6 +25,7 @@ pub struct ScriptTrace {
 /// One time that a node of a visual script ran.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct NodeRun {
     /// Its id in the file.
     pub node: String,

@@ -11,7 +11,7 @@ use crate::limits::{CLEARANCE, DISTANCE, check_point};
 use crate::{Error, Place, Result};
 
 /// Where a ray meets a wall.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RayHit {
     /// On the wall; z is 0 on a flat map.

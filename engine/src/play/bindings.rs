@@ -53,6 +53,7 @@ impl Bindings {
     }
 
     /// Each action, a trigger of it and its scale, in the order in which they were bound.
+    #[doc(hidden)]
     pub fn triggers(&self) -> impl Iterator<Item = (&str, &str, f32)> {
         self.entries
             .iter()

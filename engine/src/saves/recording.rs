@@ -24,7 +24,7 @@ struct Content {
 }
 
 /// The first step of a replay that ended otherwise than it was recorded.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Divergence {
     /// The simulation's [`tick`](Simulation::tick) after that step.
@@ -57,7 +57,7 @@ impl Recording {
     }
 
     /// The number of its steps.
-    pub fn steps(&self) -> usize {
+    pub fn step_count(&self) -> usize {
         self.0.steps.len()
     }
 
@@ -69,7 +69,7 @@ impl Recording {
 
 impl fmt::Debug for Recording {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.debug_struct("Recording").field("steps", &self.steps()).finish_non_exhaustive()
+        out.debug_struct("Recording").field("steps", &self.step_count()).finish_non_exhaustive()
     }
 }
 
@@ -91,7 +91,7 @@ impl Simulation {
     /// Plays a recording in place of the present state, up to its end or to the first step that differs. Add the
     /// host's leaves, components and systems first, as for [`Self::load`].
     pub fn replay(&mut self, recording: &Recording) -> Result<Option<Divergence>> {
-        (0..recording.steps())
+        (0..recording.step_count())
             .find_map(|index| self.replay_step(recording, index).transpose())
             .transpose()
     }
@@ -105,7 +105,7 @@ impl Simulation {
         let missing = || {
             Error::invalid(format!(
                 "the recording has {} steps, and none with the index {index}",
-                recording.steps()
+                recording.step_count()
             ))
         };
         let Entry { save, calls, commands, hash } =

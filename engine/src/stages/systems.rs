@@ -63,6 +63,7 @@ fn run(
         })
         .collect();
     let mut commands: Vec<Vec<Command>> = vec![Vec::new(); starts.len()];
+    let keys: &[u64] = &components.keys().collect::<Vec<_>>();
     let mut runs: Vec<Vec<_>> =
         components.runs().map(|crowds| crowds.into_iter().map(Vec::into_iter).collect()).collect();
     let chunks: Vec<_> = starts
@@ -80,6 +81,7 @@ fn run(
             tick: *tick,
             dt: avoidance.dt,
             runs: runs.iter_mut().map(|crowds| crowds[crowd.index()].next()).collect(),
+            keys,
             commands,
         })
         .collect();

@@ -15,7 +15,7 @@ use crate::error::unknown_name;
 use crate::limits::{DISTANCE, TIME, check_point, check_teams, check_whole};
 use crate::message::{Audience, Handler};
 use crate::value::{Raw, pack_agent};
-use crate::{AgentId, Error, Event, EventType, Message, Result, ValueKind};
+use crate::{AgentId, Error, Event, Message, MessageType, Result, ValueKind};
 
 /// The types that senses send, in the order of [`Change`]. They are the first of every simulation.
 pub(crate) const SENSED: [&str; 4] = ["seen", "lost", "heard", "forgotten"];
@@ -87,7 +87,7 @@ impl Default for Bus {
             ];
             let event = arguments
                 .into_iter()
-                .fold(EventType::named(name), |event, (name, kind)| event.argument(name, kind));
+                .fold(MessageType::named(name), |event, (name, kind)| event.argument(name, kind));
             // They are delivered in the step that makes them.
             Channel::new(&event.capacity(usize::MAX))
         };
@@ -96,7 +96,7 @@ impl Default for Bus {
 }
 
 impl Channel {
-    fn new(event: &EventType) -> Self {
+    fn new(event: &MessageType) -> Self {
         Self {
             name: event.name.as_str().into(),
             arguments: event
@@ -161,7 +161,7 @@ impl Bus {
         self.channels.iter().flat_map(|channel| channel.ring.iter().chain(channel.delayed.values()))
     }
 
-    pub(crate) fn define(&mut self, event: &EventType) -> Result<()> {
+    pub(crate) fn define(&mut self, event: &MessageType) -> Result<()> {
         check_name("event type", &event.name, self.names())?;
         check_whole("capacity", event.capacity, 1..=1 << 30)?;
         check_whole("inbox", event.inbox, 1..=256)?;

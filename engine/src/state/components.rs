@@ -107,6 +107,10 @@ pub(crate) struct Components {
     unread: Vec<Saved>,
 }
 
+fn key(name: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(name.as_bytes())
+}
+
 impl Components {
     /// `rows` has the length of each crowd.
     pub(crate) fn add<T: Component>(
@@ -117,7 +121,7 @@ impl Components {
     ) -> Result<ComponentId<T>> {
         check_name("component", name, self.stores.iter().map(|store| store.0.as_str()))?;
         self.stores.push((name.to_owned(), filled(&Typed { initial, crowds: Vec::new() }, rows)));
-        Ok(ComponentId::new(self.stores.len() - 1))
+        Ok(ComponentId::new(self.stores.len() - 1, key(name)))
     }
 
     pub(super) fn grow(&mut self, crowd: usize, rows: usize) {
@@ -126,6 +130,10 @@ impl Components {
 
     pub(super) fn swap_remove(&mut self, crowd: usize, row: usize) {
         self.stores.iter_mut().for_each(|(_, store)| store.swap_remove(crowd, row));
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
+        self.stores.iter().map(|(name, _)| key(name))
     }
 
     /// By component, crowd and run.
@@ -138,6 +146,7 @@ impl Components {
         let typed = self
             .stores
             .get(id.index)
+            .filter(|(name, _)| key(name) == id.key)
             .and_then(|(_, store)| (&**store as &dyn Any).downcast_ref::<Typed<T>>());
         typed.map(|typed| &typed.crowds[..]).ok_or_else(unknown::<T>)
     }
@@ -147,7 +156,11 @@ impl Components {
         id: ComponentId<T>,
         at: Location,
     ) -> Result<&mut T> {
-        let store = self.stores.get_mut(id.index).map(|(_, store)| &mut **store as &mut dyn Any);
+        let store = self
+            .stores
+            .get_mut(id.index)
+            .filter(|(name, _)| key(name) == id.key)
+            .map(|(_, store)| &mut **store as &mut dyn Any);
         let typed = store.and_then(<dyn Any>::downcast_mut::<Typed<T>>).ok_or_else(unknown::<T>)?;
         Ok(typed.at(at.crowd.index(), at.row as usize))
     }

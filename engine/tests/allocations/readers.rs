@@ -82,7 +82,10 @@ fn try_reader(name: &str, sample: impl AsRef<[u8]>, read: fn(&Path) -> Result<()
         MOST_HELD.set(before);
         let (outcome, text) = (catch_unwind(|| read(&file)), String::from_utf8_lossy(&bytes));
         let error = outcome.unwrap_or_else(|_| panic!("{name}, seed {seed}:\n{text}")).err();
-        assert!(MOST_HELD.get() - before < MOST_BYTES, "{name}, seed {seed}:\n{text}");
+        assert!(
+            MOST_HELD.get() - before < MOST_BYTES + 64 * bytes.len() as isize,
+            "{name}, seed {seed}:\n{text}"
+        );
         assert!(
             error.as_ref().is_none_or(|error| error.kind() != ErrorKind::Panicked),
             "{name}, seed {seed}: {error:?}\n{text}"

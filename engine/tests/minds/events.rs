@@ -2,10 +2,10 @@
 
 use super::*;
 
-fn with_bell(bell: impl FnOnce(EventType) -> EventType) -> Simulation {
+fn with_bell(bell: impl FnOnce(MessageType) -> MessageType) -> Simulation {
     let mut simulation = open();
     simulation
-        .add_event_type(bell(EventType::named("bell").argument("note", ValueKind::Number)))
+        .add_message_type(bell(MessageType::named("bell").argument("note", ValueKind::Number)))
         .unwrap();
     simulation
 }
@@ -101,13 +101,13 @@ fn trees_ask_and_answer_with_arguments_of_every_kind() {
         ("seller", ValueKind::Agent),
     ];
     simulation
-        .add_event_type(
-            kinds
-                .into_iter()
-                .fold(EventType::named("offer"), |event, (name, kind)| event.argument(name, kind)),
+        .add_message_type(
+            kinds.into_iter().fold(MessageType::named("offer"), |event, (name, kind)| {
+                event.argument(name, kind)
+            }),
         )
         .unwrap();
-    simulation.add_event_type(EventType::named("ask")).unwrap();
+    simulation.add_message_type(MessageType::named("ask")).unwrap();
     let seller = "<Sequence><WaitForEvent event='ask' sender='{buyer}'/><Locate position='{here}' who='{me}'/>
         <SendEvent event='offer' to='{buyer}' delay_msec='500' arguments='price=2.5, place={here}, ware=fish, seller={me}'/></Sequence>";
     let buyer = "<Sequence><SendEvent event='ask' within='5'/><WaitForEvent event='offer' arguments='ware={ware}, seller={seller}, price={price}, place={place}'/>
@@ -189,7 +189,7 @@ fn an_event_that_comes_while_nobody_listens_is_not_kept() {
     );
     [bell(1.0).after(0.2), bell(2.0).after(0.9)]
         .iter()
-        .for_each(|message| simulation.remote().publish(message.clone()).unwrap());
+        .for_each(|message| simulation.remote().publish(message).unwrap());
     run(&mut simulation, 12);
     assert_eq!(simulation.number(id, "note"), Ok(2.0));
 }
@@ -226,5 +226,5 @@ fn messages_survive_json_and_wrong_ones_are_refused() {
     ] {
         assert_says(simulation.publish(&message), cause);
     }
-    assert_says(simulation.add_event_type(EventType::named("seen")), "that name is taken");
+    assert_says(simulation.add_message_type(MessageType::named("seen")), "that name is taken");
 }

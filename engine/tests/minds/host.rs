@@ -88,3 +88,20 @@ fn a_host_may_replace_a_built_in_leaf_and_stand_ins_succeed() {
     run(&mut simulation, 3);
     assert_eq!(log.take(), [(0, "start")]);
 }
+
+#[test]
+fn a_leaf_knows_where_the_one_in_sight_is_and_what_the_map_holds() {
+    let (mut simulation, log) = (walled(), Log::new());
+    let told = log.share();
+    let look = move |batch: &mut Batch<'_>| {
+        batch.each(|actor| {
+            told.push((actor.sees_at(), actor.map().map(|map| map.is_walkable([20.5, 5.0]))));
+            true
+        })
+    };
+    simulation.add_leaf(LeafType::instant("Look"), look).unwrap();
+    add(&mut simulation, alert("<Look/>").sight(Sight::default()), [5.0, 5.0]);
+    add(&mut simulation, Crowd::default().team(1), [8.0, 5.0]);
+    run(&mut simulation, 1);
+    assert_eq!(log.take(), [(Some([8.0, 5.0]), Some(false))]);
+}

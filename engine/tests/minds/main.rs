@@ -189,7 +189,7 @@ impl Stage {
             )
             .unwrap();
         simulation
-            .add_event_type(EventType::named("bell").argument("note", ValueKind::Number))
+            .add_message_type(MessageType::named("bell").argument("note", ValueKind::Number))
             .unwrap();
         let agent = add(&mut simulation, alert(nodes).stand_ins(true), [0.0; 2]);
         Self { simulation, agent, log }

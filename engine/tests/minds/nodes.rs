@@ -177,7 +177,7 @@ fn a_trace_tells_which_nodes_ran_and_why_and_changes_nothing() {
 #[test]
 fn a_waiting_agent_is_not_ticked_until_its_timer_or_an_event_wakes_it() {
     let mut simulation = open();
-    simulation.add_event_type(EventType::named("bell")).unwrap();
+    simulation.add_message_type(MessageType::named("bell")).unwrap();
     let id = add(
         &mut simulation,
         alert(

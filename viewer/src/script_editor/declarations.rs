@@ -71,7 +71,7 @@ fn offer_signature(
     if role == Role::Message {
         ui.menu_button("Add message", |ui| {
             let known =
-                simulation.event_types().filter(|name| !is_taken(name) && Graph::is_name(name));
+                simulation.message_types().filter(|name| !is_taken(name) && Graph::is_name(name));
             known.for_each(|name| {
                 chosen = chosen.take().or(ui.button(name).clicked().then(|| name.to_owned()))
             });

@@ -110,7 +110,8 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     }
     Output::commit_all([mesh_file, image_file].into_iter().flatten())?;
 
-    let (triangles, polygons, area) = (level.triangles().len(), baked.polygons(), baked.area());
+    let (triangles, polygons, area) =
+        (level.triangles().len(), baked.polygon_count(), baked.area());
     if arguments.json {
         let summary = json!({
             "triangles": triangles,

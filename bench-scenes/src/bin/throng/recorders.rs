@@ -199,7 +199,7 @@ pub struct Messages {
 impl Messages {
     pub fn create(path: &Path, simulation: &mut Simulation) -> Result<Self> {
         let (types, (sender, lines)) =
-            (simulation.event_types().map(str::to_owned).collect::<Vec<_>>(), mpsc::channel());
+            (simulation.message_types().map(str::to_owned).collect::<Vec<_>>(), mpsc::channel());
         let subscribe = |event: &String| {
             let sender = sender.clone();
             simulation.subscribe(event, move |messages| {

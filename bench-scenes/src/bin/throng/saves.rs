@@ -77,7 +77,7 @@ pub fn replay(Arguments { file, threads, simd }: &Arguments, out: &mut impl Writ
     Ok(writeln!(
         out,
         "all {} steps agree; the hash is {:016x}",
-        recording.steps(),
+        recording.step_count(),
         simulation.state_hash()
     )?)
 }

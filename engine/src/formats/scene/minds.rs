@@ -6,7 +6,7 @@ use super::locate;
 use crate::formats::toml_table::{Field, Table};
 use crate::limits::{self, check_team};
 use crate::{
-    Behaviour, Crowd, Error, EventType, Hearing, Influence, Message, Result, Sight, SmartObject,
+    Behaviour, Crowd, Error, Hearing, Influence, Message, MessageType, Result, Sight, SmartObject,
     Smell, Value,
 };
 
@@ -133,9 +133,9 @@ pub(super) fn parse_layer(table: Table<'_>) -> Result<Influence> {
     table.set(layer, "area", |layer, field| field.corners().map(|[a, b]| layer.area(a, b)))
 }
 
-pub(super) fn parse_event_type(table: Table<'_>) -> Result<EventType> {
+pub(super) fn parse_event_type(table: Table<'_>) -> Result<MessageType> {
     let table = table.with_keys("name arguments capacity inbox")?;
-    let mut event = EventType::named(table.need("[[event]]", "name")?.text()?);
+    let mut event = MessageType::named(table.need("[[event]]", "name")?.text()?);
     event = table.set(event, "arguments", |event, field| {
         let mut entries: Vec<_> = field.table()?.fields().collect();
         entries.sort_by_key(|entry| entry.offset());

@@ -24,8 +24,8 @@ use super::{beside, read_text};
 use crate::level::buffer_files;
 use crate::state::State;
 use crate::{
-    AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Detail, Error, ErrorKind, EventType,
-    Exit, Gauge, Influence, Message, Obstacle, Policy, Result, Script, Settings, Simulation,
+    AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Detail, Error, ErrorKind, Exit, Gauge,
+    Influence, Message, MessageType, Obstacle, Policy, Result, Script, Settings, Simulation,
     SmartObject, Target, limits,
 };
 
@@ -54,7 +54,7 @@ pub struct Scene {
     obstacles: Vec<(Obstacle, usize)>,
     exits: Vec<(Exit, usize)>,
     gauges: Vec<(Gauge, usize)>,
-    events: Vec<(EventType, usize)>,
+    events: Vec<(MessageType, usize)>,
     messages: Vec<(Message, usize)>,
     objects: Vec<(SmartObject, usize)>,
     ranks: Vec<(String, usize)>,

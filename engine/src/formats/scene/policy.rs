@@ -11,6 +11,7 @@ const OBSERVATION_KEYS: &str = "frame velocity goal neighbours rays values patch
 
 impl Observation {
     /// Reads the keys that a scene's `[[policy]]` has beside its `name` and `file`.
+    #[doc(hidden)]
     pub fn from_toml(text: &str) -> Result<Self> {
         with_document(text, |table| parse_observation(table.with_keys(OBSERVATION_KEYS)?))
     }

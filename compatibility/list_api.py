@@ -1,0 +1,169 @@
+"""Prints every name that users can rely on, one to a line.
+
+Usage: list_api.py COMMAND DOCS, with the built `throng` and the output of `cargo doc -p throng`.
+"""
+
+import ast
+import html
+import json
+import re
+import subprocess
+import sys
+import xml.etree.ElementTree as ElementTree
+from collections.abc import Iterator
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+# Which these hold for changes with the compiler, or is no part of the API.
+UNPROMISED = r"\b(Freeze|Unsafe|UnwindSafe|RefUnwindSafe|Structural|Serialize|Deserialize|Unpin)"
+
+
+def one_line(text: str) -> str:
+    text = " ".join(text.split())
+    return re.sub(r",? (?=\))|(?<=\() ", "", text).rstrip(",")
+
+
+def plain(markup: str) -> str:
+    return html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div")))
+
+
+def rust(docs: Path) -> Iterator[str]:
+    for page in sorted(docs.glob("*.*.html"), key=lambda page: page.name.split(".")[1]):
+        name, text = page.name.split(".")[1], page.read_text(encoding="utf-8")
+        text = re.split('id="(?:blanket-implementations|aliased-type)"', text)[0]
+        declaration = re.findall(r'item-decl"><code>(.*?)</code></pre>', text, re.S)[0]
+        yield one_line(re.split(r"[{;]", plain(declaration))[0])
+        variant = ""
+        for section, header in re.findall(
+            r'id="([^"]*)"(?:(?! id=").)*?(?:class="code-header">|§</a><code>)(.*?)</(?:h\d|code)>',
+            text,
+            re.S,
+        ):
+            line = one_line(plain(header))
+            if section.startswith("impl-"):
+                is_listed = " for " in line and not re.search(UNPROMISED, line)
+                yield from [line] if is_listed else []
+            elif section.startswith("variant.") and ".field." not in section:
+                yield f"{name}::{(variant := line)}"
+            elif section.startswith("variant."):
+                yield f"{name}::{variant}.{line}"
+            elif section.startswith("structfield."):
+                yield f"{name}.{line}"
+            elif line.startswith("pub ") or page.name.startswith("trait."):
+                needed = " (required)" if section.startswith("tymethod.") else ""
+                yield f"{name}::{line.removeprefix('pub ')}{needed}"
+
+
+def c() -> Iterator[str]:
+    header = (ROOT / "bindings/c/include/throng.h").read_text(encoding="utf-8")
+    header = re.sub(r"//.*|^#.*", "", header, flags=re.M)
+    yield from re.findall(r"THRONG_\w+ = \d+", header)
+    for name, fields in re.findall(r"typedef struct (\w+) \{(.*?)\}", header, re.S):
+        for place, field in enumerate(fields.split(";")[:-1]):
+            yield f"{name}[{place}] {one_line(field)}"
+    for statement in re.findall(r"[^;{}]*\([^;]*\);|typedef [^;{]*;", header):
+        yield one_line(statement)
+
+
+def signature(function: ast.FunctionDef) -> str:
+    """Without annotations, which can be widened."""
+    for node in ast.walk(function.args):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+    return f"{function.name}({ast.unparse(function.args)})"
+
+
+def python(module: str) -> Iterator[str]:
+    folder = ROOT / "bindings/python/python"
+    definitions = {
+        node.name: node
+        for source in sorted([*folder.rglob("*.py"), *folder.rglob("*.pyi")])
+        for node in ast.parse(source.read_text(encoding="utf-8")).body
+        if isinstance(node, ast.ClassDef | ast.FunctionDef)
+    }
+    front = folder.joinpath(*module.split("."), "__init__.py").read_text(encoding="utf-8")
+    for name in ast.literal_eval(re.findall(r"__all__ = (\[.*?\])", front, re.S)[0]):
+        node = definitions.get(name)
+        if isinstance(node, ast.FunctionDef):
+            yield f"{module}.{signature(node)}"
+            continue
+        yield f"{module}.{name}"
+        for member in node.body if node else []:
+            if isinstance(member, ast.FunctionDef) and not re.match("_[^_]", member.name):
+                yield f"{module}.{name}.{signature(member)}"
+            elif isinstance(member, ast.AnnAssign):
+                yield f"{module}.{name}.{ast.unparse(member.target)}"
+            elif isinstance(member, ast.Assign):
+                yield f"{module}.{name}.{ast.unparse(member)}"
+
+
+def output(*arguments: str) -> str:
+    return subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
+
+
+def keys(value: object, lead: str) -> Iterator[str]:
+    for key, inner in value.items() if isinstance(value, dict) else []:
+        yield lead + key
+        yield from keys(inner, f"{lead}{key}.")
+    if isinstance(value, list) and value:
+        yield from keys(value[0], lead)
+
+
+def command(program: str) -> Iterator[str]:
+    commands = output(program, "--help").split("Commands:")[1].split("\n\n")[0]
+    for name in re.findall(r"^  (?!help)(\w+)", commands, re.M):
+        yield name
+        flags = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", output(program, name, "--help"), re.M)
+        yield from (f"{name} {flag}" for flag in flags if flag != "--help")
+    yield from (f"run {line.split()[0]}" for line in output(program, "scenes").splitlines()[1:])
+    run = output(program, "run", "evacuation", "--agents=40", "--steps=1", "--overlap", "--json")
+    yield from keys(json.loads(run), "run --json: ")
+
+
+def nodes(program: str) -> Iterator[str]:
+    for node in ElementTree.fromstring(output(program, "palette")).iterfind(".//*[@ID]"):
+        yield node.attrib["ID"]
+        yield from (f"{node.attrib['ID']}.{port.get('name')}" for port in node if port.get("name"))
+
+
+def words_in(files: str, lead: str) -> list[str]:
+    """The words of the string literals that follow `lead`."""
+    text = "".join(file.read_text(encoding="utf-8") for file in sorted(ROOT.glob(files)))
+    literals = re.findall(lead + r'\s*"([^"]*)"', text)
+    return sorted(set(re.findall(r"(?<![{\w])[a-z_]+", " ".join(literals))))
+
+
+def scene_keys() -> Iterator[str]:
+    for file in sorted(ROOT.glob("engine/src/formats/scene/*.rs")):
+        lead = r"(?:with_keys\((?:&format!\()?|KEYS: &str =)"
+        yield from words_in(str(file.relative_to(ROOT)), lead)
+
+
+def graph_nodes() -> Iterator[str]:
+    for file in sorted(ROOT.glob("graphs/src/catalogue/*.nodes")):
+        yield from re.findall(r"^\w+ (\w+) \|", file.read_text(encoding="utf-8"), re.M)
+
+
+def main() -> None:
+    program, docs = sys.argv[1:]
+    calls = "engine/src/lua/call.rs"
+    parts = {
+        "rust": rust(Path(docs)),
+        "c": c(),
+        "python": iter([*python("throng"), *python("throng.envs")]),
+        "command": command(program),
+        "scene key": iter(sorted(set(scene_keys()))),
+        "node": nodes(program),
+        "lua function": iter(words_in(calls, "FUNCTIONS: &str =")),
+        "lua method": iter(words_in(calls, "METHODS: &str =")),
+        "graph node": graph_nodes(),
+    }
+    for part, lines in parts.items():
+        listed = list(dict.fromkeys(lines))
+        if not listed:
+            sys.exit(f"found no {part}; has its layout changed?")
+        print("\n".join(f"{part}: {line}" for line in listed))
+
+
+if __name__ == "__main__":
+    main()
