@@ -38,6 +38,9 @@ pub fn worst_overlap_where(
                 }
             }
         }
+        if worst == 1.0 {
+            break;
+        }
     }
     worst
 }

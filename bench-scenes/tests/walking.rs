@@ -264,3 +264,20 @@ fn a_stalled_agent_usually_moves_one_who_rests_in_a_door() {
         .collect();
     assert!(times.iter().filter(|&&steps| steps < 200).count() >= 21, "{times:?}");
 }
+
+#[test]
+fn thousands_on_one_spot_are_spread_over_the_ground_in_sight() {
+    let halves = Map::from_grid(100, 100, 1.0, |column, _| column != 60).unwrap();
+    for (map, far) in [(None, 75.0), (Some(halves), 60.0)] {
+        let settings = map.into_iter().fold(settings(), Settings::map);
+        let (mut simulation, _) =
+            with_agents(settings, Crowd::default(), vec![Agent::at([50.0, 50.0]); 5000]);
+        simulation.step().unwrap();
+        let is_moved = |event: &&Event| matches!(event, Event::Displaced { .. });
+        assert_eq!(simulation.events().iter().filter(is_moved).count(), 5000);
+        let mut positions = Vec::new();
+        simulation.read_positions(&mut positions);
+        let density = throng_scenes::quality::peak_density(&positions, &[0.0; 5000], 4.0);
+        assert!(density < 20.0 && positions.iter().all(|[x, _]| *x < far), "{density}");
+    }
+}

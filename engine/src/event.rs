@@ -47,7 +47,8 @@ pub enum Event {
         /// Who.
         agent: AgentId,
     },
-    /// An obstacle came down on an agent, which was moved to the nearest place with room.
+    /// An obstacle came down on an agent, which was moved to the nearest place with room. Or it was spawned in a pile
+    /// of hundreds, which was spread out.
     #[non_exhaustive]
     Displaced {
         /// Who.

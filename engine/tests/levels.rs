@@ -362,3 +362,20 @@ fn a_damaged_or_newer_mesh_file_is_refused() {
     assert_refused(load_baked(&changed(8, &[2])), "format version 2");
     assert_refused(load_baked(&resealed(changed(40, &[0xff; 4]))), "ends early");
 }
+
+#[test]
+fn a_file_may_be_wound_either_way_but_must_have_y_up() {
+    let folder = tempfile::tempdir().unwrap();
+    let area = |text: String| {
+        std::fs::write(folder.path().join("floor.obj"), text).unwrap();
+        let level = Level::load(folder.path().join("floor.obj"), 1.0)?;
+        BakedLevel::bake(&level, &Bake::default()).map(|baked| baked.area())
+    };
+    let floor = "v 0 0 0\nv 0 0 4\nv 4 0 4\nv 4 0 0\n";
+    assert_eq!(
+        area(format!("{floor}f 4 3 2 1")).unwrap(),
+        area(format!("{floor}f 1 2 3 4")).unwrap()
+    );
+    let error = area("v 0 0 0\nv 4 0 0\nv 4 4 0\nf 1 2 3".into()).unwrap_err();
+    assert!(error.to_string().contains("with y up"), "{error}");
+}

@@ -341,6 +341,15 @@ fn check_root(root: &Element) -> Result<bool> {
             excerpt(&root.name)
         )));
     }
+    const KNOWN: [&str; 2] = ["BTCPP_format", "main_tree_to_execute"];
+    for (name, _) in root.attributes.iter().filter(|(name, _)| !KNOWN.contains(&name.as_str())) {
+        let is_like = |known: &&str| {
+            strsim::damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase()) <= 3
+        };
+        if KNOWN.iter().any(is_like) {
+            return Err(Error::format(crate::error::unknown_name("attribute", name, KNOWN)));
+        }
+    }
     match root.attribute("BTCPP_format").map(str::trim) {
         None | Some("3") => Ok(true),
         Some("4") => Ok(false),

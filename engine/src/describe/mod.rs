@@ -56,7 +56,7 @@ pub(crate) fn check_name<'a>(
 ) -> Result<()> {
     let is_odd = |letter: char| letter.is_control() || "{}=,<>\"".contains(letter);
     let fault = if name.is_empty() || name != name.trim() || name.contains(is_odd) {
-        "a name cannot be empty, begin or end with a space, or hold any of { } = , < > \""
+        "a name cannot be empty, begin or end with a space, or hold a control character or any of { } = , < > \""
     } else if others.any(|other| other == name) {
         "that name is taken"
     } else {

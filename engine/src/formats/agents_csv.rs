@@ -2,7 +2,7 @@
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::text::Lines;
+use super::text::{Lines, TITLE_LINES, may_be_grouped};
 use crate::error::{excerpt, unknown_name};
 use crate::{Agent, Error, Place, Result};
 
@@ -10,10 +10,17 @@ const COLUMNS: [&str; 10] =
     ["x", "y", "goal_x", "goal_y", "radius", "speed", "facing", "delay", "z", "goal_z"];
 /// The columns before the heights, whose short names nearly any other is like.
 const DISTINCT: usize = 8;
-/// Other names that people give to a goal. Ignoring such a column would leave everyone standing.
-const GOAL_WORDS: [&str; 7] = ["g", "t", "to", "end", "dest", "destination", "target"];
-/// A header is looked for in this many lines.
-const TITLE_LINES: usize = 50;
+/// Other names that people give to a column. Ignoring one would silently give the crowd's value.
+const SYNONYMS: [(&str, &str); 4] = [
+    ("radius", "r diameter size"),
+    ("speed", "v v0 velocity"),
+    ("facing", "heading direction orientation angle"),
+    ("delay", "start starttime premovement"),
+];
+/// Names of pairs of columns, less their x, that are no goal.
+const NO_GOALS: [&str; 5] = ["v", "vel", "velocity", "d", "a"];
+/// What a spreadsheet calls a row that is no agent.
+const SUMMARIES: [&str; 5] = ["total", "totals", "sum", "average", "mean"];
 
 /// Where each of [`COLUMNS`] is.
 struct Header {
@@ -28,22 +35,55 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
     let (lines, mut numbers) = (Lines::of(body), Numbers::default());
     let (mut agents, mut agent_lines) = (Vec::new(), Vec::new());
     let (mut reader, mut record) = (reader(body, header.delimiter), StringRecord::new());
+    let mut start = 0;
     while reader
         .read_record(&mut record)
         .map_err(|cause| Error::format(format!("malformed table: {cause}")))?
     {
         // The reader stands just past the record's line end, if it has one.
-        let line = header_line + lines.at((reader.position().byte() as usize).saturating_sub(1));
-        // The space tells a comment from a spreadsheet's `#N/A`.
-        let is_comment = record[0] == *"#" || record[0].starts_with("# ");
-        if record.iter().any(|field| !field.is_empty()) && !is_comment {
+        let end = reader.position().byte() as usize;
+        let raw = body[std::mem::replace(&mut start, end)..end].trim_matches('\n');
+        numbers.line = header_line + lines.at(end.saturating_sub(1));
+        let is_agent =
+            is_agent(&record, raw, &header).map_err(|error| error.at_line(numbers.line))?;
+        if is_agent {
             agents.push(
-                parse_row(&record, &header, &mut numbers).map_err(|error| error.at_line(line))?,
+                parse_row(&record, &header, &mut numbers)
+                    .map_err(|error| error.at_line(numbers.line))?,
             );
-            agent_lines.push(line);
+            agent_lines.push(numbers.line);
         }
     }
+    numbers.check_grouping(header.delimiter)?;
     Ok((agents, agent_lines))
+}
+
+/// False for a blank row or a comment, and an error for one that could be read in two ways.
+fn is_agent(record: &StringRecord, raw: &str, header: &Header) -> Result<bool> {
+    let parses = |record: &StringRecord| parse_row(record, header, &mut Numbers::default()).is_ok();
+    let is_row = |line: &&str| {
+        reader(line, header.delimiter).into_records().flatten().any(|record| parses(&record))
+    };
+    let is_unclosed =
+        |field: &str| field.starts_with(['"', '“', '„']) && !field.ends_with(['"', '”', '“']);
+    let is_summary = |field: &str| {
+        SUMMARIES.iter().any(|word| field.trim_end_matches(':').eq_ignore_ascii_case(word))
+    };
+    let fault = if record[0].starts_with('#') && parses(record) {
+        "this row may be an agent or a comment; remove the row or its `#`"
+    } else if record[0] == *"#" || record[0].starts_with("# ") {
+        // The space tells a comment from a spreadsheet's `#N/A`.
+        return Ok(false);
+    } else if raw.contains('\n') && raw.lines().filter(is_row).count() > 1 {
+        "a quote that is not closed has joined several rows, which end here"
+    } else if record.iter().any(is_unclosed) && !raw.contains("\"\"") {
+        "a quoted field is cut in two; use straight quotes, with no space before them"
+    } else if is_summary(&record[0]) {
+        "this row sums up the others; remove it"
+    } else {
+        return Ok(record.iter().any(|field| !field.is_empty()));
+    };
+    Err(Error::format(fault))
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
@@ -59,23 +99,33 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
 /// A column's name without case, spacing or unit, and the unit.
 fn split_name(field: &str) -> (String, &str) {
     let (name, unit) = field.split_once(['(', '[']).unwrap_or((field, ""));
+    let name = name.strip_suffix("_m").unwrap_or(name);
     let name = name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase);
     (name.collect(), unit.trim_matches([')', ']', ' ', '"']))
 }
 
-/// The first line that names both `x` and `y`, its number, and the text after it.
+/// The fields and the delimiter of a line that names both `x` and `y`.
+fn as_header(line: &str) -> Option<(StringRecord, u8)> {
+    [b',', b';', b'\t', b'|'].into_iter().find_map(|delimiter| {
+        let fields = reader(line, delimiter).into_records().next()?.ok()?;
+        let has = |axis: &&str| fields.iter().any(|field| split_name(field).0 == *axis);
+        ["x", "y"].iter().all(has).then_some((fields, delimiter))
+    })
+}
+
+/// The header, the number of its line, and the text after it.
 fn find_header(text: &str) -> Result<(Header, usize, &str)> {
     let mut end = 0;
     for (number, line) in (1..=TITLE_LINES).zip(text.split_inclusive('\n')) {
         end += line.len();
-        for delimiter in [b',', b';', b'\t', b'|'] {
-            let Some(Ok(fields)) = reader(line, delimiter).into_records().next() else { continue };
-            if ["x", "y"].iter().all(|axis| fields.iter().any(|field| split_name(field).0 == *axis))
-            {
-                let header =
-                    parse_header(&fields, delimiter).map_err(|error| error.at_line(number))?;
-                return Ok((header, number, &text[end..]));
-            }
+        // A title or a comment may name them too.
+        let next =
+            || text[end..].lines().find(|line| !line.trim().is_empty() && !line.starts_with("# "));
+        if let Some((fields, delimiter)) =
+            as_header(line).filter(|_| next().and_then(as_header).is_none())
+        {
+            let header = parse_header(&fields, delimiter).map_err(|error| error.at_line(number))?;
+            return Ok((header, number, &text[end..]));
         }
     }
     let first = excerpt(text.trim_start().lines().next().unwrap_or(""));
@@ -100,7 +150,12 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
             "delay" => "s",
             _ => "m",
         };
-        let unit = if matches!(unit, "°" | "degrees") { "deg" } else { unit };
+        let unit = match unit.to_lowercase().as_str() {
+            "°" | "degrees" => "deg",
+            "metres" | "meters" => "m",
+            "seconds" | "sec" => "s",
+            _ => unit,
+        };
         if !unit.is_empty() && !unit.eq_ignore_ascii_case(wanted) {
             return Err(Error::format(format!(
                 "the column `{}` must be in {wanted}",
@@ -116,19 +171,38 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
         COLUMNS[..DISTINCT].iter().zip(positions).filter(|(_, position)| position.is_none())
     {
         let plain = split_name(known).0;
-        let is_slip =
-            |name: &str| strsim::damerau_levenshtein(name, &plain) <= 1 || name.contains(&plain);
+        let synonyms =
+            SYNONYMS.iter().filter(|row| row.0 == *known).flat_map(|row| row.1.split(' '));
+        if let Some((_, field)) =
+            others.iter().find(|(name, _)| synonyms.clone().any(|word| word == name))
+        {
+            let cause = format!(
+                "if `{}` gives the {known}, call that column {known}; otherwise remove it",
+                excerpt(field)
+            );
+            return Err(Error::format(cause));
+        }
+        let is_slip = |name: &str| {
+            name.starts_with(&plain[..1]) && strsim::damerau_levenshtein(name, &plain) <= 1
+                || name.contains(&plain)
+        };
         if let Some((_, field)) = others.iter().find(|(name, _)| is_slip(name)) {
             return Err(Error::format(unknown_name("column", field, [*known])));
         }
     }
-    let is_goal =
-        |name: &str| name.strip_suffix('x').is_some_and(|stem| GOAL_WORDS.contains(&stem));
+    let is_goal = |name: &str| {
+        name.match_indices('x').any(|(at, _)| {
+            let (before, after) = (&name[..at], &name[at + 1..]);
+            let twin = format!("{before}y{after}");
+            !NO_GOALS.contains(&[before, after].concat().as_str())
+                && others.iter().any(|other| other.0 == twin)
+        })
+    };
     if let Some((_, field)) =
         others.iter().find(|(name, _)| positions[2].is_none() && is_goal(name))
     {
         return Err(Error::format(format!(
-            "if `{}` is the goal, call its columns goal_x and goal_y",
+            "if `{}` is the goal, call its columns goal_x and goal_y; otherwise remove them",
             excerpt(field)
         )));
     }
@@ -175,9 +249,31 @@ fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> R
 #[derive(Default)]
 struct Numbers {
     mark: Option<char>,
+    /// The one being read.
+    line: usize,
+    /// The first number whose mark may set off thousands, and its line.
+    doubtful: Option<(String, usize)>,
+    /// Whether any has a mark that cannot, and whether any has none.
+    has_decimals: bool,
+    has_plain: bool,
 }
 
 impl Numbers {
+    /// A delimiter tells which mark its makers use for decimals.
+    fn check_grouping(&self, delimiter: u8) -> Result<()> {
+        let is_decimal = match (self.mark, delimiter) {
+            (Some('.'), b',') | (Some(','), b';') => true,
+            (mark, _) => self.has_decimals || mark == Some('.') && !self.has_plain,
+        };
+        let Some((text, line)) = self.doubtful.as_ref().filter(|_| !is_decimal) else {
+            return Ok(());
+        };
+        let cause = format!(
+            "`{text}` may have a thousands separator; remove that, or if it is a decimal mark add a 0 at the end"
+        );
+        Err(Error::format(cause).at_line(*line))
+    }
+
     fn parse(&mut self, name: &str, text: &str) -> Result<f32> {
         let text = text.trim_matches('"');
         let fault = |cause: &str| Error::format(format!("{name} is `{}`, {cause}", excerpt(text)));
@@ -187,6 +283,13 @@ impl Numbers {
                     "but the table mixes points and commas in its numbers; use one decimal mark and no thousands separator",
                 ));
             }
+        }
+        if may_be_grouped(text) {
+            self.doubtful.get_or_insert_with(|| (text.to_owned(), self.line));
+        } else if text.contains(['.', ',']) {
+            self.has_decimals = true;
+        } else {
+            self.has_plain = true;
         }
         text.replace(',', ".")
             .replace('\u{2212}', "-")

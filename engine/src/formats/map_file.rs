@@ -9,7 +9,7 @@ use super::text::{read_binary, read_text};
 use crate::{Bake, BakedLevel, Cells, Error, ErrorKind, Level, Map, Result};
 
 /// In a picture, a grey below the first is wall, and one from the second up is plain ground.
-const GREYS: (u8, u8) = (16, 250);
+const GREYS: (u8, u8) = (40, 250);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum MapKind {
@@ -60,6 +60,11 @@ pub(crate) fn read_grid(path: &Path, cells: Cells) -> Result<Map> {
         MapKind::MovingAi => read_text(path, |text| parse_map(text, cells)),
         MapKind::Picture => read_binary(path, |bytes| {
             let (width, height, greys) = parse_png(bytes)?;
+            if greys.iter().all(|&grey| grey < GREYS.0) {
+                return Err(Error::invalid(
+                    "the picture has no ground, since black and transparent are walls; give it a white background",
+                ));
+            }
             Map::from_cells(width, height, cells, |column, row| match greys[row * width + column] {
                 grey if grey < GREYS.0 => None,
                 grey if grey >= GREYS.1 => Some(1.0),

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::text::{filled_lines, read_text};
+use super::text::{lines_from, read_text};
 use crate::error::{excerpt, unknown_name};
 use crate::limits::check_point;
 use crate::map::check_size;
 use crate::{Area, Cells, Error, Map, Result};
 
 pub(super) fn parse_map(text: &str, cells: Cells) -> Result<Map> {
-    let mut lines = filled_lines(text);
+    let mut lines = lines_from(text, &["type", "height", "width"]);
     let (width, height) = parse_header(&mut lines)?;
     let mut rows: Vec<Vec<Option<u8>>> = Vec::new();
     for (number, line) in lines {
@@ -122,7 +122,7 @@ impl Scenario {
     /// Without a map, whole numbers count as cells that are 1 m wide.
     pub fn load(path: impl AsRef<Path>, map: Option<&Map>) -> Result<Self> {
         read_text(path.as_ref(), |text| {
-            let mut lines = filled_lines(text).peekable();
+            let mut lines = lines_from(text, &["version"]).peekable();
             let version = lines.next_if(|(_, line)| line.to_lowercase().starts_with("version"));
             let rows = lines
                 .map(|(number, line)| parse_row(line, map).map_err(|error| error.at_line(number)));
@@ -143,8 +143,12 @@ impl Scenario {
 fn parse_row(line: &str, map: Option<&Map>) -> Result<ScenarioRow> {
     const NAMES: [&str; 6] = ["width", "height", "start x", "start y", "goal x", "goal y"];
     // The map's name may hold spaces, so the numbers are counted from the end.
-    let fields: Vec<&str> = line.split_whitespace().collect();
-    let Some(([_, _, ..], [numbers @ .., length])) = fields.split_last_chunk::<7>() else {
+    let cells = line.trim_end_matches(';').split(['\t', ';']).map(str::trim);
+    let cells: Vec<&str> = cells.filter(|cell| !cell.is_empty()).collect();
+    let is_table = cells.len() >= 9;
+    let fields = if is_table { cells } else { line.split_whitespace().collect() };
+    let parts = fields.split_last_chunk::<7>().filter(|_| !is_table || fields.len() == 9);
+    let Some(([_, _, ..], [numbers @ .., length])) = parts else {
         return Err(Error::format(format!(
             "a row needs bucket, map, {} and length, but has {} fields",
             NAMES.join(", "),

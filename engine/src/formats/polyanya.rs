@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::{Polygons, WALL, edges};
 
-use super::text::filled_lines;
+use super::text::lines_from;
 use crate::error::excerpt;
 use crate::limits::COORDINATE;
 use crate::{Error, ErrorKind, Result};
@@ -23,11 +23,12 @@ type Ring = Vec<(u32, u32)>;
 /// The walkable polygons, in the order of the file. An edge is a wall unless it may be crossed in
 /// both directions.
 pub(crate) fn parse_mesh(text: &str) -> Result<Polygons> {
-    let words = filled_lines(text)
+    let words = lines_from(text, &["mesh"])
         .flat_map(|(number, line)| line.split_whitespace().map(move |word| (number, word)));
     let mut reader = Reader { words, line: 1, first: 0 };
     let Listed { points, mut rings, lines } =
         reader.mesh().map_err(|error| error.at_line(reader.line))?;
+    turn_if_clockwise(&points, &mut rings);
     close_one_way_edges(&mut rings);
     flat::dissolve_flat_polygons(&points, &mut rings);
     let kept: Vec<usize> = (0..rings.len()).filter(|&at| !rings[at].is_empty()).collect();
@@ -43,6 +44,19 @@ pub(crate) fn parse_mesh(text: &str) -> Result<Polygons> {
         Error::format(format!("polygon {} {}", listed as i64 + reader.first, flaw.cause))
             .at_line(lines[listed])
     })
+}
+
+/// Turns all round if that is how the mesh as a whole runs.
+fn turn_if_clockwise(points: &[DVec2], rings: &mut [Ring]) {
+    let sweep = |(from, to): (&(u32, u32), &(u32, u32))| {
+        points[from.0 as usize].perp_dot(points[to.0 as usize])
+    };
+    if rings.iter().flat_map(|ring| edges(ring)).map(sweep).sum::<f64>() < -1e-6 {
+        for ring in rings {
+            *ring = edges(ring).map(|(from, to)| (to.0, from.1)).collect();
+            ring.reverse();
+        }
+    }
 }
 
 fn close_one_way_edges(rings: &mut [Ring]) {

@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+use crate::error::nearest_name;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
+/// A header is looked for in this many lines.
+pub(super) const TITLE_LINES: usize = 50;
 
 /// The file that one in `folder` means by `name`.
 pub(crate) fn beside(folder: &Path, name: &str) -> PathBuf {
@@ -24,9 +27,23 @@ pub(crate) fn read_text<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -
 
 /// Reads any file and parses it. Errors name the file.
 pub(crate) fn read_binary<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
-    let bytes = read_bytes(path)
-        .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot read the file: {cause}")));
+    let bytes = read_bytes(path).map_err(|cause| {
+        let hint =
+            similar_file(path).map_or(String::new(), |name| format!("; did you mean `{name}`?"));
+        Error::new(ErrorKind::Io, format!("cannot read the file: {cause}{hint}"))
+    });
     bytes.and_then(|bytes| parse(&bytes)).map_err(|error| error.in_file(path))
+}
+
+/// For a file that does not exist, the name of one beside it that is much like it.
+fn similar_file(path: &Path) -> Option<String> {
+    let folder = Path::new(".").join(path.parent().filter(|_| !path.exists())?);
+    let names =
+        folder.read_dir().ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
+    let (names, wanted): (Vec<_>, _) =
+        (names.collect(), path.file_name()?.to_str()?.to_lowercase());
+    let nearest = nearest_name(&wanted, names.iter().map(String::as_str))?;
+    (strsim::damerau_levenshtein(&nearest.to_lowercase(), &wanted) <= 2).then(|| nearest.to_owned())
 }
 
 fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
@@ -74,4 +91,29 @@ impl Lines {
 /// The lines that are not blank, trimmed, with their numbers.
 pub(crate) fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
+}
+
+/// The same from the first that begins with one of `words`, in any letter case, if a title may stand above that.
+pub(super) fn lines_from<'a>(
+    text: &'a str,
+    words: &[&str],
+) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
+    let is_start = |(_, line): (usize, &str)| {
+        let mut parts = line.split(|letter: char| !letter.is_alphanumeric());
+        let first = parts.next().unwrap_or_default();
+        // A title may begin with such a word too.
+        let is_prose = parts.filter(|part| part.starts_with(char::is_alphabetic)).count() > 1;
+        !is_prose && words.iter().any(|word| first.eq_ignore_ascii_case(word))
+    };
+    filled_lines(text).skip(filled_lines(text).take(TITLE_LINES).position(is_start).unwrap_or(0))
+}
+
+/// Whether a number is like `1.200` or `12,500`, in which the mark may set off thousands.
+pub(super) fn may_be_grouped(number: &str) -> bool {
+    number.trim_start_matches(['-', '+', '\u{2212}']).split_once(['.', ',']).is_some_and(
+        |(high, low)| {
+            let are_digits = high.bytes().chain(low.bytes()).all(|byte| byte.is_ascii_digit());
+            are_digits && (1..=3).contains(&high.len()) && !high.starts_with('0') && low.len() == 3
+        },
+    )
 }

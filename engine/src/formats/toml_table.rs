@@ -3,7 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::text::Lines;
+use super::text::{Lines, may_be_grouped};
 use crate::error::{excerpt, unknown_name};
 use crate::limits::{Limit, check_point};
 use crate::{Error, Place, Result};
@@ -22,8 +22,13 @@ pub(super) fn with_document<T>(text: &str, read: impl FnOnce(Table<'_>) -> Resul
     let document = DeTable::parse(text).map_err(|cause| {
         let line = lines.at(cause.span().map_or(0, |span| span.start));
         let source = text.lines().nth(line - 1).unwrap_or("").trim();
+        let is_decimal = |three: &[u8]| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']);
         let remedy = if source.contains('\\') {
             "; write a path with / or between 'single quotes'"
+        } else if source.contains(['“', '”', '„', '‘', '’']) {
+            "; use straight quotes"
+        } else if !source.contains('[') && source.as_bytes().windows(3).any(is_decimal) {
+            "; write numbers with a decimal point and no thousands separator"
         } else {
             ""
         };
@@ -176,6 +181,9 @@ impl<'a> Field<'a> {
     pub(super) fn whole<T: TryFrom<u64>>(self) -> Result<T> {
         let whole = match self.value.get_ref() {
             DeValue::Integer(number) => u64::from_str_radix(number.as_str(), number.radix()).ok(),
+            DeValue::Float(number) if may_be_grouped(number.as_str()) => {
+                return Err(self.expected("a whole number without a thousands separator"));
+            }
             _ => self
                 .float()
                 .filter(|n| n.fract() == 0.0 && (0.0..9e15).contains(n))

@@ -27,7 +27,15 @@ const EXTRA_ORDINATES: [&str; 3] = ["ZM", "Z", "M"];
 /// Every polygon in the text, each as its outer ring and then its holes. Several geometries may
 /// follow one another, as in a file with one to a line.
 pub(crate) fn parse_wkt(text: &str) -> Result<Vec<Vec<Vec<DVec2>>>> {
-    let mut reader = Reader { rest: text, line: 1 };
+    // A title has no bracket, and names no geometry.
+    let is_title = |line: &&str| {
+        let line = line.trim_start().to_ascii_uppercase();
+        let mut words = AREAS.iter().chain(&OTHER_TYPES).chain(&["SRID"]);
+        line.starts_with('#') || !line.contains('(') && !words.any(|word| line.starts_with(word))
+    };
+    let title: usize = text.split_inclusive('\n').take_while(is_title).map(str::len).sum();
+    let (title, rest) = text.split_at(if title == text.len() { 0 } else { title });
+    let mut reader = Reader { rest, line: 1 + title.lines().count(), ordinates: None };
     reader.geometries().map_err(|error| error.at_line(reader.line))
 }
 
@@ -35,6 +43,8 @@ struct Reader<'a> {
     rest: &'a str,
     /// The line of the token last looked at.
     line: usize,
+    /// How many numbers each point of this ring has.
+    ordinates: Option<usize>,
 }
 
 impl<'a> Reader<'a> {
@@ -68,11 +78,18 @@ impl<'a> Reader<'a> {
     fn area_type(&mut self) -> Result<&'static str> {
         if self.accept("SRID") {
             self.expect("=", "`=` after SRID")?;
-            self.number()?;
+            // The registry numbers systems of longitude and latitude so.
+            if (4000.0..5000.0).contains(&self.number()?) {
+                return Err(Error::invalid(
+                    "this SRID is in degrees; project the geometry to metres",
+                ));
+            }
             self.expect(";", "`;` after the SRID")?;
         }
         if !self.peek().starts_with(char::is_alphabetic) {
-            return Err(self.unexpected("a geometry such as POLYGON"));
+            return Err(
+                self.unexpected("a geometry such as POLYGON, without quotes or other columns")
+            );
         }
         let word = self.take().to_ascii_uppercase();
         let bare = EXTRA_ORDINATES.iter().find_map(|tag| word.strip_suffix(tag)).unwrap_or(&word);
@@ -89,22 +106,35 @@ impl<'a> Reader<'a> {
     }
 
     fn polygon(&mut self) -> Result<Vec<Vec<DVec2>>> {
-        self.list(|reader| reader.list(Self::point))
+        self.list(|reader| {
+            reader.ordinates = None;
+            reader.list(Self::point)
+        })
     }
 
     fn point(&mut self) -> Result<DVec2> {
         let point = DVec2::new(self.coordinate("x")?, self.coordinate("y")?);
-        for _ in ["z", "m"] {
-            if self.peek().parse::<f64>().is_ok() {
-                self.take();
-            }
+        let mut count = 2;
+        while count < 4 && self.peek().parse::<f64>().is_ok() {
+            self.take();
+            count += 1;
+        }
+        let usual = *self.ordinates.get_or_insert(count);
+        if count != usual {
+            let cause = format!(
+                "a point has {count} numbers, but the one before has {usual}; is a comma missing?"
+            );
+            return Err(Error::format(cause));
         }
         Ok(point)
     }
 
     fn coordinate(&mut self, axis: &str) -> Result<f64> {
         let value = self.number()?;
-        COORDINATE.check(axis, value as f32).map(|_| value)
+        let checked = COORDINATE.check(axis, value as f32);
+        checked
+            .map(|_| value)
+            .map_err(|error| Error::invalid(format!("{error}; move the geometry near the origin")))
     }
 
     fn number(&mut self) -> Result<f64> {
@@ -186,7 +216,7 @@ mod tests {
         for text in [
             "POLYGON ((0 0, 4 0, 0.1 -3))",
             "\n polygon(\n(0\t0,+4. 0,1e-1 -3E0)\n);\n",
-            "SRID=4326;Polygon Z ((0 0 1, 4 0 1, 0.1 -3 1))",
+            "# The yard (old)\nSRID=25832;Polygon Z ((0 0 1, 4 0 1, 0.1 -3 1))",
             "POLYGONM((0 0 1, 4 0 1, 0.1 -3 NaN))",
             "MULTIPOLYGON ZM (EMPTY, ((0 0 1 2, 4 0 1 2, 0.1 -3 1 2)))",
             "GEOMETRYCOLLECTION (GEOMETRYCOLLECTION EMPTY, POLYGON ((0 0, 4 0, 0.1 -3)))",
@@ -208,15 +238,17 @@ mod tests {
     #[test]
     fn faults_name_their_line_and_cause() {
         for (text, message) in [
-            ("", "line 1: expected a geometry such as POLYGON, but the text ends"),
+            ("", "line 1: expected a geometry such as POLYGON, without quotes"),
             ("\nPOLIGON ((0 0))", "line 2: unknown geometry `POLIGON`; did you mean `POLYGON`?"),
             ("GEOMETRYCOLLECTION (\nPOINT Z (1 2 3))", "line 2: a POINT cannot be used as ground"),
             ("POLYGON ((0 0,\n1))", "line 2: expected a number, but found `)`"),
             ("POLYGON (0 0, 1 1)", "line 1: expected `(` or EMPTY, but found `0`"),
             ("POLYGON ((0 0 1 1 2 2))", "line 1: expected `,` or `)`, but found `2`"),
             ("POLYGON ((0 0,\n1 1)\n\n", "line 2: expected `,` or `)`, but the text ends"),
-            ("POLYGON ((0 0)))", "line 1: expected a geometry such as POLYGON, but found `)`"),
+            ("POLYGON ((0 0)))", "line 1: expected a geometry such as POLYGON, without quotes"),
             ("POLYGON ((0 0,\n\n1 5e6\n))", "line 3: y is 5000000.0, but must be from"),
+            ("POLYGON ((0 0, 1 0 1 1, 0 1))", "line 1: a point has 4 numbers"),
+            ("SRID=4326;POLYGON EMPTY", "line 1: this SRID is in degrees"),
             ("POLYGON ((nan 0))", "line 1: x is NaN"),
             ("POLYGON ((é 0))", "line 1: expected a number, but found `é`"),
         ] {

@@ -78,10 +78,7 @@ impl Element {
         let indent = "  ".repeat(depth);
         *out += &format!("{indent}<{}", self.name);
         for (name, text) in &self.attributes {
-            *out += &format!(
-                " {name}=\"{}\"",
-                partial_escape(text).replace('"', "&quot;").replace('\n', "&#10;")
-            );
+            *out += &format!(" {name}=\"{}\"", escaped(text));
         }
         if self.children.is_empty() {
             return *out += "/>\n";
@@ -96,6 +93,13 @@ impl Element {
     }
 }
 
+/// As the value of an attribute. XML has no way to write the other control characters.
+fn escaped(text: &str) -> String {
+    let text = partial_escape(text).replace('"', "&quot;");
+    let text = text.replace('\n', "&#10;").replace('\t', "&#9;").replace('\r', "&#13;");
+    text.replace(|letter| matches!(letter, ..' ' | '\u{FFFE}' | '\u{FFFF}'), "\u{FFFD}")
+}
+
 fn malformed(cause: impl std::fmt::Display) -> Error {
     Error::format(format!("malformed XML: {cause}"))
 }
@@ -104,6 +108,7 @@ fn malformed(cause: impl std::fmt::Display) -> Error {
 pub(crate) fn parse_xml(text: &str) -> Result<Element> {
     let (mut reader, lines) = (Reader::from_str(text), Lines::of(text));
     let (mut open, mut root): (Vec<Element>, _) = (Vec::new(), None);
+    let mut stray = None;
     loop {
         let line = lines.at(reader.buffer_position() as usize);
         let event = reader.read_event();
@@ -123,6 +128,10 @@ pub(crate) fn parse_xml(text: &str) -> Result<Element> {
             Event::Empty(tag) => Some(element(&tag, line)?),
             Event::End(_) => open.pop(),
             Event::Eof => break,
+            Event::Text(text) if !open.is_empty() && text.contains("/>") => {
+                stray.get_or_insert((excerpt(text.trim()), line));
+                None
+            }
             _ => None,
         };
         match (closed, open.last_mut()) {
@@ -142,6 +151,12 @@ pub(crate) fn parse_xml(text: &str) -> Result<Element> {
         return Err(
             malformed(format_args!("<{}> is never closed", unclosed.name)).at_line(unclosed.line)
         );
+    }
+    if let Some((text, line)) = stray {
+        return Err(Error::format(format!(
+            "`{text}` stands between the elements; is its `<` missing?"
+        ))
+        .at_line(line));
     }
     root.ok_or_else(|| malformed(format_args!("there is no element in `{}`", excerpt(text.trim()))))
 }

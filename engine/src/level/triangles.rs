@@ -45,7 +45,7 @@ impl Level {
                 "a level must be an .obj, .glb or .gltf file",
             )),
         }
-        .and_then(|()| Self::of(triangles))
+        .and_then(|()| Self::of(upright(triangles)?))
         .map_err(|error| error.in_file(path))
     }
 
@@ -83,6 +83,23 @@ impl Level {
         let bounds = bounds.ok_or_else(|| Error::invalid("the level has no faces with an area"))?;
         Ok(Self { triangles, bounds })
     }
+}
+
+/// The triangles of a file, turned over if they are plainly wound the other way.
+fn upright(mut triangles: Vec<[Vec3; 3]>) -> Result<Vec<[Vec3; 3]>> {
+    /// How many times the area that faces up must face elsewhere. Solids and opposite walls cancel out.
+    const PLAINLY: f64 = 4.0;
+    let normals =
+        triangles.iter().map(|[a, b, c]| (*b - *a).as_dvec3().cross((*c - *a).as_dvec3()));
+    let (up, [north, rise]) = normals.fold((0.0, [0.0; 2]), |(up, [north, rise]), normal| {
+        (up + normal.z.max(0.0), [north + normal.y, rise + normal.z])
+    });
+    if -rise > PLAINLY * up {
+        triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
+    } else if -north > PLAINLY * up {
+        return Err(Error::invalid("the level's floors face along z; export it with y up"));
+    }
+    Ok(triangles)
 }
 
 fn push_checked(triangles: &mut Vec<[Vec3; 3]>, corners: [[f32; 3]; 3]) -> Result<()> {

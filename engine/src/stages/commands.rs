@@ -22,6 +22,9 @@ pub(crate) fn commands(
             state.depart();
         });
     }
+    if state.may_have_piles() {
+        scheduler.serial("commands", || state.spread_piles(events));
+    }
 }
 
 pub(super) fn carry_out(

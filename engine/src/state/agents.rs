@@ -140,6 +140,10 @@ impl State {
             self.departures.add(agent, self.tick_after(delay), goal);
         }
         ids.extend(rows.iter().map(|row| row.id));
+        if self.newcomers.len() > 2 * self.slots.living() {
+            self.newcomers.retain(|&agent| self.slots.find(agent).is_some());
+        }
+        self.newcomers.extend(rows.iter().map(|row| row.id));
     }
 
     /// Despawns an agent that has arrived.

@@ -18,6 +18,7 @@ mod layers;
 mod navigation;
 mod objects;
 mod obstacles;
+mod piles;
 mod potentials;
 mod requests;
 mod scatter;
@@ -95,6 +96,9 @@ pub(crate) struct State {
     pub(crate) is_halting: bool,
     /// Those that trees or systems have asked to be despawned at the end of this step.
     pub(crate) leaving: Vec<AgentId>,
+    /// Those spawned since the last step began.
+    #[serde(default)]
+    newcomers: Vec<AgentId>,
     /// What has come of halts, for the end of the step.
     pub(crate) untold: Vec<Event>,
     pub(crate) heaps: Heaps,
@@ -151,6 +155,7 @@ impl State {
             traces: Traces::default(),
             is_halting: false,
             leaving: Vec::new(),
+            newcomers: Vec::new(),
             untold: Vec::new(),
             scatters: 0,
             heaps: Heaps::default(),

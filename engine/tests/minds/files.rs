@@ -273,3 +273,12 @@ fn other_peoples_trees_load_and_run_with_stand_ins() {
     }
     assert!(files.len() >= 23 && ran >= 30, "{ran} trees of {} files", files.len());
 }
+
+#[test]
+fn slips_that_would_change_a_tree_unnoticed_are_refused() {
+    let lost = tree(r#"<Sequence><Despawn/> Sleep msec="300"/></Sequence>"#).unwrap_err();
+    assert!(lost.to_string().contains("is its `<` missing"), "{lost}");
+    let xml =
+        r#"<root main_tree_to_Execute="A"><BehaviorTree ID="A"><Despawn/></BehaviorTree></root>"#;
+    assert!(Behaviour::from_xml(xml).unwrap_err().to_string().contains("did you mean"));
+}

@@ -10,6 +10,11 @@ use throng::{Event, Simulation};
 /// A failure is told again only after so many seconds of the simulation's time.
 const QUIET: f64 = 10.0;
 
+/// Without the control characters, by which a text from a file could steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && letter != '\t', " ")
+}
+
 #[derive(Default)]
 pub struct Console {
     /// When a failure was last told, by its file and line.
@@ -23,7 +28,9 @@ impl Console {
         let now = frame as f64 * f64::from(simulation.dt());
         for event in simulation.events() {
             match event {
-                Event::Printed { text, .. } => lines += &format!("frame {frame}: {text}\n"),
+                Event::Printed { text, .. } => {
+                    lines += &format!("frame {frame}: {}\n", printable(text))
+                }
                 Event::ScriptFailed { error, .. } => {
                     let place = (error.file().map(PathBuf::from), error.line());
                     let last = self.told.entry(place).or_insert(f64::MIN);

@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use throng::{Error, Event, Reading, Simulation, Status};
 
+use crate::console::printable;
 use crate::measures::{Evacuation, overlap};
 use crate::roll::Roll;
 
@@ -249,7 +250,7 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
     let shown = |value: &Value, digits: usize| {
         value.as_f64().map_or("-".to_owned(), |number| format!("{number:.digits$}"))
     };
-    let name = |value: &Value| value["name"].as_str().unwrap_or("").to_owned();
+    let name = |value: &Value| printable(value["name"].as_str().unwrap_or(""));
     if summary["despawned"] != 0 || summary["uses"] != 0 {
         writeln!(
             out,

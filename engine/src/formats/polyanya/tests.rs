@@ -20,6 +20,13 @@ fn both_formats_give_the_same_square() {
 }
 
 #[test]
+fn a_mirrored_mesh_below_a_title_is_joined_alike() {
+    let mirrored =
+        format!("Mesh of the yard\n{}", SQUARE_3.replace("\n1 0\n1 1\n", "\n-1 0\n-1 1\n"));
+    assert_eq!(neighbours(&mirrored), [[1, WALL, WALL], [WALL, WALL, 0]]);
+}
+
+#[test]
 fn one_way_edges_and_unwalkable_polygons_are_walls() {
     assert_eq!(neighbours(&SQUARE_3.replace("3 2 0 0", "3 -2 0 0")), [[WALL; 3]; 2]);
     assert_eq!(neighbours(&SQUARE_2.replace("-1 0 -1", "-1 -1 -1")), [[WALL; 3]; 2]);

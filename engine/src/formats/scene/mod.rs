@@ -145,6 +145,13 @@ impl Scene {
         let mut simulation = Simulation::new(settings)?;
         prepare(&mut simulation)?;
         let state = &mut simulation.state;
+        let mut total = 0_usize;
+        self.add_all(&self.crowds, |cast| {
+            if let Members::Scattered(scatter) = &cast.members {
+                total = total.saturating_add(scatter.count);
+            }
+            state.check_room_for(total)
+        })?;
         self.add_all(&self.obstacles, |obstacle| state.add_obstacle(obstacle))?;
         self.add_all(&self.layers, |layer| state.add_layer(layer))?;
         self.add_all(&self.exits, |exit| state.add_exit(exit))?;
@@ -330,6 +337,11 @@ fn parse_all<T>(
 
 /// The path that `field` names.
 fn locate(field: Field<'_>, folder: &Path) -> Result<PathBuf> {
+    if field.text()?.contains(char::is_control) {
+        let cause =
+            "a backslash has escaped a letter; write a path with / or between 'single quotes'";
+        return Err(field.blame(Error::format(cause)));
+    }
     Ok(beside(folder, field.text()?))
 }
 
