@@ -19,7 +19,7 @@ UNPROMISED = r"\b(Freeze|Unsafe|UnwindSafe|RefUnwindSafe|Structural|Serialize|De
 
 
 def one_line(text: str) -> str:
-    text = " ".join(text.split())
+    text = " ".join(text.replace("#[non_exhaustive]", "#[non_exhaustive] ").split())
     return re.sub(r",? (?=\))|(?<=\() ", "", text).rstrip(",")
 
 
@@ -44,7 +44,8 @@ def rust(docs: Path) -> Iterator[str]:
                 is_listed = " for " in line and not re.search(UNPROMISED, line)
                 yield from [line] if is_listed else []
             elif section.startswith("variant.") and ".field." not in section:
-                yield f"{name}::{(variant := line)}"
+                attribute, _, variant = line.rpartition("] ")
+                yield f"{name}::{variant}" + (" { .. }" if attribute else "")
             elif section.startswith("variant."):
                 yield f"{name}::{variant}.{line}"
             elif section.startswith("structfield."):

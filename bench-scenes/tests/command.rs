@@ -58,6 +58,7 @@ fn a_run_reports_its_stages_and_one_hash() {
     assert!(["arrived", "unreachable", "blocked"].iter().all(|key| summary[key].is_u64()));
     assert!(["mean", "p50", "p99", "max"].iter().all(|key| summary["step_ms"][key].is_f64()));
     let stages = [
+        "commands",
         "index",
         "paths",
         "senses",

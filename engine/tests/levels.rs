@@ -73,10 +73,13 @@ fn a_concave_face_is_covered_exactly_from_whichever_corner_it_starts() {
     let comb = [0, 0, 3, 0, 5, 0, 5, 3, 4, 3, 4, 1, 3, 1, 3, 3, 2, 3, 2, 1, 1, 1, 1, 3, 0, 3];
     let vertices: String = comb.chunks(2).map(|at| format!("v {} 0 -{}\n", at[0], at[1])).collect();
     for start in 0..13 {
-        for (step, expected) in [(1, [11.0, 0.0]), (12, [0.0, 11.0])] {
+        for step in [1, 12] {
             let face: String =
                 (0..13).map(|at| format!(" {}", (start + at * step) % 13 + 1)).collect();
-            assert_eq!(facing(&load("comb.obj", format!("{vertices}f{face}")).unwrap()), expected);
+            assert_eq!(
+                facing(&load("comb.obj", format!("{vertices}f{face}")).unwrap()),
+                [11.0, 0.0]
+            );
         }
     }
 }

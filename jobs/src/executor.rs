@@ -2,10 +2,6 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
-use std::time::{Duration, Instant};
-
-/// How long a thread that has run out of tasks stays awake for the others. Waking it takes nearly as long.
-const LINGER: Duration = Duration::from_micros(200);
 
 /// Runs numbered tasks, in any order and on any threads.
 pub trait Executor: Send {
@@ -87,36 +83,21 @@ impl Executor for RayonExecutor {
     fn run(&self, count: usize, task: &(dyn Fn(usize, usize) + Sync)) {
         // A shared counter evens out chunks of unequal cost, and the caller starts at once
         // instead of sleeping while the pool wakes.
-        let [next, done, helping] = [0; 3].map(AtomicUsize::new);
-        let drain = |worker: usize| {
+        let next = AtomicUsize::new(0);
+        let drain = &|worker: usize| {
             loop {
                 let index = next.fetch_add(1, Ordering::Relaxed);
                 if index >= count {
                     break;
                 }
                 task(index, worker);
-                done.fetch_add(1, Ordering::Relaxed);
             }
-        };
-        let help = &|worker: usize| {
-            drain(worker);
-            linger_until(|| done.load(Ordering::Relaxed) == count);
-            helping.fetch_sub(1, Ordering::Relaxed);
         };
         self.pool.in_place_scope(|scope| {
             for worker in 1..self.workers().min(count) {
-                helping.fetch_add(1, Ordering::Relaxed);
-                scope.spawn(move |_| help(worker));
+                scope.spawn(move |_| drain(worker));
             }
             drain(0);
-            linger_until(|| helping.load(Ordering::Relaxed) == 0);
         });
-    }
-}
-
-fn linger_until(is_over: impl Fn() -> bool) {
-    let start = Instant::now();
-    while !is_over() && start.elapsed() < LINGER {
-        thread::yield_now();
     }
 }
