@@ -61,17 +61,28 @@ def c() -> Iterator[str]:
     yield from re.findall(r"THRONG_\w+ = \d+", header)
     for name, fields in re.findall(r"typedef struct (\w+) \{(.*?)\}", header, re.S):
         for place, field in enumerate(fields.split(";")[:-1]):
-            yield f"{name}[{place}] {one_line(field)}"
+            if not field.endswith(" reserved"):
+                yield f"{name}[{place}] {one_line(field)}"
     for statement in re.findall(r"[^;{}]*\([^;]*\);|typedef [^;{]*;", header):
         yield one_line(statement)
 
 
 def signature(function: ast.FunctionDef) -> str:
     """Without annotations, which can be widened."""
+    if any(ast.unparse(decorator) == "property" for decorator in function.decorator_list):
+        return function.name
     for node in ast.walk(function.args):
         if isinstance(node, ast.arg):
             node.annotation = None
     return f"{function.name}({ast.unparse(function.args)})"
+
+
+def member(statement: ast.stmt) -> str | None:
+    if isinstance(statement, ast.FunctionDef):
+        return signature(statement)
+    if isinstance(statement, ast.AnnAssign):
+        return ast.unparse(statement.target)
+    return ast.unparse(statement) if isinstance(statement, ast.Assign) else None
 
 
 def python(module: str) -> Iterator[str]:
@@ -89,13 +100,8 @@ def python(module: str) -> Iterator[str]:
             yield f"{module}.{signature(node)}"
             continue
         yield f"{module}.{name}"
-        for member in node.body if node else []:
-            if isinstance(member, ast.FunctionDef) and not re.match("_[^_]", member.name):
-                yield f"{module}.{name}.{signature(member)}"
-            elif isinstance(member, ast.AnnAssign):
-                yield f"{module}.{name}.{ast.unparse(member.target)}"
-            elif isinstance(member, ast.Assign):
-                yield f"{module}.{name}.{ast.unparse(member)}"
+        members = filter(None, map(member, node.body if node else []))
+        yield from (f"{module}.{name}.{own}" for own in members if not re.match("_[^_]", own))
 
 
 def output(*arguments: str) -> str:
@@ -142,7 +148,7 @@ def scene_keys() -> Iterator[str]:
 
 def graph_nodes() -> Iterator[str]:
     for file in sorted(ROOT.glob("graphs/src/catalogue/*.nodes")):
-        yield from re.findall(r"^\w+ (\w+) \|", file.read_text(encoding="utf-8"), re.M)
+        yield from re.findall(r"^[\w,]+ (\w+) \|", file.read_text(encoding="utf-8"), re.M)
 
 
 def main() -> None:

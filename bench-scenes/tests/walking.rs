@@ -266,18 +266,24 @@ fn a_stalled_agent_usually_moves_one_who_rests_in_a_door() {
 }
 
 #[test]
-fn thousands_on_one_spot_are_spread_over_the_ground_in_sight() {
+fn thousands_on_one_spot_are_set_side_by_side_on_their_own_ground() {
     let halves = Map::from_grid(100, 100, 1.0, |column, _| column != 60).unwrap();
-    for (map, far) in [(None, 75.0), (Some(halves), 60.0)] {
+    let floors = Level::from_triangles(common::two_floors()).unwrap();
+    let floors = Map::from_baked(&BakedLevel::bake(&floors, &Bake::default()).unwrap()).unwrap();
+    for (map, start, count, far) in [
+        (None, [0.0, 0.0, 0.0], 5000, 25.0),
+        (Some(halves), [59.9, 0.1, 0.0], 5000, 60.0),
+        (Some(floors), [2.0, 2.0, 4.0], 400, 20.0),
+    ] {
         let settings = map.into_iter().fold(settings(), Settings::map);
-        let (mut simulation, _) =
-            with_agents(settings, Crowd::default(), vec![Agent::at([50.0, 50.0]); 5000]);
+        let agents = vec![Agent::at(Place::xyz(start)); count];
+        let (mut simulation, _) = with_agents(settings, Crowd::default(), agents);
         simulation.step().unwrap();
         let is_moved = |event: &&Event| matches!(event, Event::Displaced { .. });
-        assert_eq!(simulation.events().iter().filter(is_moved).count(), 5000);
-        let mut positions = Vec::new();
-        simulation.read_positions(&mut positions);
-        let density = throng_scenes::quality::peak_density(&positions, &[0.0; 5000], 4.0);
-        assert!(density < 20.0 && positions.iter().all(|[x, _]| *x < far), "{density}");
+        assert_eq!(simulation.events().iter().filter(is_moved).count(), count);
+        let places = common::places(&simulation);
+        assert!(places.iter().all(|[x, _, z]| *x < far && (z - start[2]).abs() < 0.2), "{start:?}");
+        let positions: Vec<_> = places.iter().map(|&[x, y, _]| [x, y]).collect();
+        assert_eq!(worst_overlap(&positions, &vec![0.25; count]), 0.0, "{start:?}");
     }
 }

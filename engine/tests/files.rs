@@ -69,7 +69,8 @@ fn every_file_may_have_any_ordinary_encoding() {
 
 #[test]
 fn tables_are_read_as_spreadsheets_save_them() {
-    let variants: [&[u8]; 6] = [
+    let variants: [&[u8]; 7] = [
+        b"id;x;y;goal_x;goal_y;radius;ori_x;ori_y;x_m\n#1;0.5;0.5;5.5;0.5;0.3\n# 7;1;1\n#2;1.25;2;4;1.5;NA\n",
         b"# columns: id, x, y\nx_m,y_m,goal_x,goal_y,radius (metres),relay,vx,vy\n0.5,0.5,5.5,0.5,0.3\n1.250,2,4,1.5\n",
         b"note,x,y,goal_x,goal_y,radius\n\"two\nlines\",0.5,0.5,5.5,0.5,0.3\n\"\"\"Al\"\" Lee\",1.25,2,4,1.5\n",
         b"Caf\xE9 crowd, take 2;;\n\nX; Y; Goal X; goal-y; Radius (m)\n0,5;0,5;5,5;0,5;0,3\n;;;;\n1,25;2;4;1,5;\n",
@@ -121,11 +122,10 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("crowd.csv", CSV.replace("radius", "radius (cm)"), 1, "must be in m"),
         ("crowd.csv", CSV.replace(",4,", ",,"), 3, "only one of"),
         ("crowd.csv", "x,y\n5,1\n\"1,200\",2\n".into(), 3, "thousands separator"),
-        ("crowd.csv", "x;y\n1.200;2\n".into(), 2, "thousands separator"),
+        ("crowd.csv", "x;y\n1.200;2\n5;1\n".into(), 2, "thousands separator"),
         ("crowd.csv", "x,y,name\n1,1,\"Big Al\n4,1,Bo\n".into(), 3, "not closed"),
         ("crowd.csv", "name,floor,x,y,note\n \"Lee, Ann\",2,1,1\n".into(), 2, "cut in two"),
         ("crowd.csv", "name,x,y\nAl,1,1\nTotal,1,1\n".into(), 3, "sums up"),
-        ("crowd.csv", "name,x,y\n# 1,1,1\n".into(), 2, "agent or a comment"),
         ("crowd.csv", "x,y,x_end,y_end\n".into(), 1, "if `x_end` is the goal"),
         ("crowd.csv", "x,y,Velocity\n".into(), 1, "call that column speed"),
         ("scene.toml", format!("steps = 1.000\n{SCENE}"), 1, "thousands separator"),

@@ -367,7 +367,7 @@ fn a_damaged_or_newer_mesh_file_is_refused() {
 }
 
 #[test]
-fn a_file_may_be_wound_either_way_but_must_have_y_up() {
+fn a_file_may_be_wound_either_way() {
     let folder = tempfile::tempdir().unwrap();
     let area = |text: String| {
         std::fs::write(folder.path().join("floor.obj"), text).unwrap();
@@ -379,6 +379,4 @@ fn a_file_may_be_wound_either_way_but_must_have_y_up() {
         area(format!("{floor}f 4 3 2 1")).unwrap(),
         area(format!("{floor}f 1 2 3 4")).unwrap()
     );
-    let error = area("v 0 0 0\nv 4 0 0\nv 4 4 0\nf 1 2 3".into()).unwrap_err();
-    assert!(error.to_string().contains("with y up"), "{error}");
 }

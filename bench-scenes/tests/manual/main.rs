@@ -41,8 +41,9 @@ fn its_scenes_trees_and_scripts_are_read() {
     let mut faults = Vec::new();
     for (page, text) in blocks("toml") {
         let is_part_of_a_map = text.starts_with("[map.") || text.starts_with("[[map.");
+        let needs_ground = is_part_of_a_map && !text.starts_with("[map.air]");
         let ground = "[map]\nwalkable = 'POLYGON ((-99 -99, 99 -99, 99 99, -99 99))'\n";
-        let text = if is_part_of_a_map { format!("{ground}{text}") } else { text };
+        let text = if needs_ground { format!("{ground}{text}") } else { text };
         // The files that they name are the reader's own.
         let error = Scene::from_toml_at(&text, &page).err();
         faults.extend(error.filter(|error| error.kind() != ErrorKind::Io));

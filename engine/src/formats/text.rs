@@ -98,14 +98,21 @@ pub(super) fn lines_from<'a>(
     text: &'a str,
     words: &[&str],
 ) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
-    let is_start = |(_, line): (usize, &str)| {
-        let mut parts = line.split(|letter: char| !letter.is_alphanumeric());
-        let first = parts.next().unwrap_or_default();
+    let parts = |line: &'a str| line.split(|letter: char| !letter.is_alphanumeric());
+    let is_start = |(_, line): (usize, &'a str)| {
         // A title may begin with such a word too.
-        let is_prose = parts.filter(|part| part.starts_with(char::is_alphabetic)).count() > 1;
-        !is_prose && words.iter().any(|word| first.eq_ignore_ascii_case(word))
+        let is_prose = |part: &str| {
+            part.starts_with(char::is_alphabetic) && !part.eq_ignore_ascii_case("octile")
+        };
+        let first = parts(line).next().unwrap_or_default();
+        words.iter().any(|word| first.eq_ignore_ascii_case(word))
+            && !parts(line).skip(1).any(is_prose)
     };
-    filled_lines(text).skip(filled_lines(text).take(TITLE_LINES).position(is_start).unwrap_or(0))
+    let is_no_row = |&(_, line): &(usize, &'a str)| {
+        parts(line).filter(|part| part.parse::<u64>().is_ok()).count() < 7
+    };
+    let title = filled_lines(text).take(TITLE_LINES).take_while(is_no_row).position(is_start);
+    filled_lines(text).skip(title.unwrap_or(0))
 }
 
 /// Whether a number is like `1.200` or `12,500`, in which the mark may set off thousands.

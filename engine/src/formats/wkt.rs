@@ -22,16 +22,24 @@ const OTHER_TYPES: [&str; 13] = [
     "TRIANGLE",
     "TIN",
 ];
+/// The common systems of longitude and latitude.
+const SRIDS_IN_DEGREES: [f64; 7] = [4326.0, 4258.0, 4267.0, 4269.0, 4283.0, 4490.0, 7844.0];
 const EXTRA_ORDINATES: [&str; 3] = ["ZM", "Z", "M"];
 
 /// Every polygon in the text, each as its outer ring and then its holes. Several geometries may
 /// follow one another, as in a file with one to a line.
 pub(crate) fn parse_wkt(text: &str) -> Result<Vec<Vec<Vec<DVec2>>>> {
-    // A title has no bracket, and names no geometry.
+    // A title names no geometry, and opens no list of points.
     let is_title = |line: &&str| {
         let line = line.trim_start().to_ascii_uppercase();
-        let mut words = AREAS.iter().chain(&OTHER_TYPES).chain(&["SRID"]);
-        line.starts_with('#') || !line.contains('(') && !words.any(|word| line.starts_with(word))
+        let word = line.split(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
+        let mut known = AREAS.iter().chain(&OTHER_TYPES).chain(&["SRID"]);
+        let is_word = |known: &&str| {
+            word.strip_prefix(known)
+                .is_some_and(|tag| tag.is_empty() || EXTRA_ORDINATES.contains(&tag))
+        };
+        let opens_list = |rest: &str| !rest.trim_start().starts_with(char::is_alphabetic);
+        line.starts_with('#') || !known.any(is_word) && !line.split('(').skip(1).any(opens_list)
     };
     let title: usize = text.split_inclusive('\n').take_while(is_title).map(str::len).sum();
     let (title, rest) = text.split_at(if title == text.len() { 0 } else { title });
@@ -78,8 +86,7 @@ impl<'a> Reader<'a> {
     fn area_type(&mut self) -> Result<&'static str> {
         if self.accept("SRID") {
             self.expect("=", "`=` after SRID")?;
-            // The registry numbers systems of longitude and latitude so.
-            if (4000.0..5000.0).contains(&self.number()?) {
+            if SRIDS_IN_DEGREES.contains(&self.number()?) {
                 return Err(Error::invalid(
                     "this SRID is in degrees; project the geometry to metres",
                 ));
@@ -216,7 +223,7 @@ mod tests {
         for text in [
             "POLYGON ((0 0, 4 0, 0.1 -3))",
             "\n polygon(\n(0\t0,+4. 0,1e-1 -3E0)\n);\n",
-            "# The yard (old)\nSRID=25832;Polygon Z ((0 0 1, 4 0 1, 0.1 -3 1))",
+            "Tiny hall (ground floor)\nSRID=25832;Polygon Z ((0 0 1, 4 0 1, 0.1 -3 1))",
             "POLYGONM((0 0 1, 4 0 1, 0.1 -3 NaN))",
             "MULTIPOLYGON ZM (EMPTY, ((0 0 1 2, 4 0 1 2, 0.1 -3 1 2)))",
             "GEOMETRYCOLLECTION (GEOMETRYCOLLECTION EMPTY, POLYGON ((0 0, 4 0, 0.1 -3)))",

@@ -128,7 +128,9 @@ pub(crate) fn parse_xml(text: &str) -> Result<Element> {
             Event::Empty(tag) => Some(element(&tag, line)?),
             Event::End(_) => open.pop(),
             Event::Eof => break,
-            Event::Text(text) if !open.is_empty() && text.contains("/>") => {
+            Event::Text(text)
+                if text.contains("/>") && open.iter().any(|above| above.name == "BehaviorTree") =>
+            {
                 stray.get_or_insert((excerpt(text.trim()), line));
                 None
             }

@@ -45,7 +45,7 @@ impl Level {
                 "a level must be an .obj, .glb or .gltf file",
             )),
         }
-        .and_then(|()| Self::of(upright(triangles)?))
+        .and_then(|()| Self::of(upright(triangles)))
         .map_err(|error| error.in_file(path))
     }
 
@@ -86,20 +86,16 @@ impl Level {
 }
 
 /// The triangles of a file, turned over if they are plainly wound the other way.
-fn upright(mut triangles: Vec<[Vec3; 3]>) -> Result<Vec<[Vec3; 3]>> {
-    /// How many times the area that faces up must face elsewhere. Solids and opposite walls cancel out.
-    const PLAINLY: f64 = 4.0;
-    let normals =
-        triangles.iter().map(|[a, b, c]| (*b - *a).as_dvec3().cross((*c - *a).as_dvec3()));
-    let (up, [north, rise]) = normals.fold((0.0, [0.0; 2]), |(up, [north, rise]), normal| {
-        (up + normal.z.max(0.0), [north + normal.y, rise + normal.z])
-    });
-    if -rise > PLAINLY * up {
+fn upright(mut triangles: Vec<[Vec3; 3]>) -> Vec<[Vec3; 3]> {
+    /// How many times the area that faces up must face down. For closed solids the two are equal.
+    const PLAINLY: f64 = 5.0;
+    let areas = triangles.iter().map(|[a, b, c]| f64::from((*b - *a).cross(*c - *a).z));
+    let (up, down) =
+        areas.fold((0.0, 0.0), |(up, down), area| (up + area.max(0.0), down - area.min(0.0)));
+    if down > PLAINLY * up {
         triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
-    } else if -north > PLAINLY * up {
-        return Err(Error::invalid("the level's floors face along z; export it with y up"));
     }
-    Ok(triangles)
+    triangles
 }
 
 fn push_checked(triangles: &mut Vec<[Vec3; 3]>, corners: [[f32; 3]; 3]) -> Result<()> {

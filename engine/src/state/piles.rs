@@ -1,26 +1,42 @@
 //! Spreading out agents that were spawned in a pile. To part by themselves, each would have to heed all the others.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BinaryHeap};
 use std::hash::BuildHasher;
 
-use rustc_hash::FxBuildHasher;
-use throng_systems::math::{Vec3, direction, floored};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use throng_systems::math::{IVec2, Vec3, floored};
+use throng_systems::nav::Terrain;
 
 use super::State;
 use crate::store::View;
 use crate::{AgentId, Event, Place};
 
-/// More newcomers than this in a square one or two bodies wide are a pile.
+/// A pile is more newcomers than this in a square metre, whose bodies need more square metres than that.
 const MOST_IN_A_SQUARE: usize = 256;
-/// The disc that a pile is spread over has this many times the area of its bodies.
-const ROOMINESS: f32 = 1.6;
-/// Turning by this from each to the next covers a disc evenly.
-const GOLDEN_ANGLE: f64 = 2.399_963_229_728_653;
+const MOST_AREA: f32 = 16.0;
+/// In radii, from each spot that a pile is spread over to the next.
+const SPACING: f32 = 2.2;
 
-/// The binary exponent of a body's radius, a column, a row and a floor.
-type Square = [i32; 4];
+/// A column, a row and a floor, each of a metre.
+type Square = [i32; 3];
+
+#[derive(Clone, Copy)]
+struct Newcomer {
+    agent: AgentId,
+    place: Vec3,
+    radius: f32,
+}
+
+impl Newcomer {
+    fn square(&self) -> Square {
+        let cell = floored(self.place.truncate());
+        [cell.x, cell.y, (self.place.z + 0.5) as i32]
+    }
+}
 
 impl State {
-    /// Whether so many have come since the last step that they could be a pile.
+    /// Whether so many have come since the last step that they could be a pile. If not, they are forgotten.
     pub(crate) fn may_have_piles(&mut self) -> bool {
         if self.newcomers.len() <= MOST_IN_A_SQUARE {
             self.newcomers.clear();
@@ -29,54 +45,104 @@ impl State {
     }
 
     pub(crate) fn spread_piles(&mut self, events: &mut Vec<Event>) {
-        let piled = self.perhaps_piled();
-        for pile in piled.chunk_by(|a, b| a.0 == b.0).filter(|pile| pile.len() > MOST_IN_A_SQUARE) {
-            for (rank, &(_, agent, from, radius)) in pile.iter().enumerate() {
-                let way = direction((rank as f64 * GOLDEN_ANGLE % std::f64::consts::TAU) as f32);
-                let rim = from + way.extend(0.0) * radius * (ROOMINESS * pile.len() as f32).sqrt();
-                let wall = self.terrain().and_then(|terrain| terrain.raycast(from, rim));
-                let reach = from.distance(wall.map_or(rim, |hit| hit.point)) - radius;
-                let share = (rank as f32 / pile.len() as f32).sqrt();
-                let to = from + way.extend(0.0) * reach.max(0.0) * share;
-                // One that finds no ground there stays.
-                if self.teleport(agent, Place::xyz(to)).is_ok() {
+        let mut squares = self.overfull_squares();
+        while let Some(mut pile) = take_pile(&mut squares, self.terrain()) {
+            pile.sort_unstable_by_key(|member| member.agent);
+            let radius = pile.iter().map(|member| member.radius).fold(0.0, f32::max);
+            let spots = spots_round(self.terrain(), pile[0].place, radius, pile.len());
+            // Where the ground runs out, they share it evenly.
+            for (rank, &Newcomer { agent, .. }) in pile.iter().enumerate() {
+                let spot = spots[rank * spots.len() / pile.len()];
+                if self.teleport(agent, Place::xyz(spot)).is_ok() {
                     events.push(Event::Displaced { agent });
                 }
             }
         }
     }
 
-    /// Takes the newcomers, and gives all that are in piles and a few more, sorted, with place and radius.
-    fn perhaps_piled(&mut self) -> Vec<(Square, AgentId, Vec3, f32)> {
+    /// Takes the newcomers, and gives those that are in piles.
+    fn overfull_squares(&mut self) -> BTreeMap<Square, Vec<Newcomer>> {
         let newcomers = std::mem::take(&mut self.newcomers);
         let views: Vec<View<'_>> = self.crowds.iter().map(|crowd| crowd.table.view()).collect();
-        let bodies = newcomers.iter().filter_map(|&agent| {
+        let movable = newcomers.iter().filter_map(|&agent| {
             let at = self.slots.find(agent)?;
             let (view, row) = (&views[at.crowd.index()], at.row as usize);
-            let (place, body) = (view.place(row), view.physiques[row]);
-            let layers = self.crowds[at.crowd.index()].rules.conduct.layers;
-            let exponent = body.radius.to_bits() >> 23;
-            let side = 4.0 * f32::from_bits(exponent << 23);
-            let cell = floored(place.truncate() / side);
-            let square = [exponent as i32, cell.x, cell.y, (place.z / side) as i32];
-            (body.max_speed > 0.0 && layers.meets(layers)).then_some((
-                square,
+            let (body, layers) =
+                (view.physiques[row], self.crowds[at.crowd.index()].rules.conduct.layers);
+            (body.max_speed > 0.0 && layers.meets(layers)).then(|| Newcomer {
                 agent,
-                place,
-                body.radius,
-            ))
+                place: view.place(row),
+                radius: body.radius,
+            })
         });
         // Counting by hash clears most at little cost.
         let mut counts = vec![0; (newcomers.len() / 16).next_power_of_two()];
         let last = counts.len() - 1;
-        let tally = |square: Square| FxBuildHasher.hash_one(square) as usize & last;
-        bodies.clone().for_each(|body| counts[tally(body.0)] += 1);
-        if counts.iter().all(|&count| count <= MOST_IN_A_SQUARE) {
-            return Vec::new();
+        let tally = |one: &Newcomer| FxBuildHasher.hash_one(one.square()) as usize & last;
+        movable.clone().for_each(|one| counts[tally(&one)] += 1);
+        let mut squares = BTreeMap::<_, Vec<_>>::new();
+        if counts.iter().any(|&count| count > MOST_IN_A_SQUARE) {
+            let suspects = movable.filter(|one| counts[tally(one)] > MOST_IN_A_SQUARE);
+            suspects.for_each(|one| squares.entry(one.square()).or_default().push(one));
         }
-        let mut piled: Vec<_> =
-            bodies.filter(|body| counts[tally(body.0)] > MOST_IN_A_SQUARE).collect();
-        piled.sort_unstable_by_key(|body| (body.0, body.1));
-        piled
+        squares.retain(|_, members| {
+            let area: f32 = members.iter().map(|member| 4.0 * member.radius * member.radius).sum();
+            members.len() > MOST_IN_A_SQUARE && area > MOST_AREA
+        });
+        squares
     }
+}
+
+/// The first of `squares`, and all that it touches through others without a wall between.
+fn take_pile(
+    squares: &mut BTreeMap<Square, Vec<Newcomer>>,
+    terrain: Option<&Terrain>,
+) -> Option<Vec<Newcomer>> {
+    let (mut open, mut pile) = (vec![squares.pop_first()?.1], Vec::new());
+    while let Some(members) = open.pop() {
+        let ([x, y, floor], here) = (members[0].square(), members[0].place);
+        for beside in (0..9).map(|at| [x + at % 3 - 1, y + at / 3 - 1, floor]) {
+            let is_clear = |others: &Vec<Newcomer>| {
+                terrain.is_none_or(|terrain| terrain.is_clear(here, others[0].place, 0.0))
+            };
+            if squares.get(&beside).is_some_and(is_clear) {
+                open.extend(squares.remove(&beside));
+            }
+        }
+        pile.extend(members);
+    }
+    Some(pile)
+}
+
+/// From one to `most` spots of a lattice that a body can walk to from `start`: the nearest, row by row.
+fn spots_round(terrain: Option<&Terrain>, start: Vec3, radius: f32, most: usize) -> Vec<Vec3> {
+    let start = terrain.and_then(|terrain| terrain.standing_spot(start, radius)).unwrap_or(start);
+    let step_to = |from: Vec3, node: IVec2| {
+        let wanted = (start.truncate() + node.as_vec2() * (SPACING * radius)).extend(from.z);
+        let Some(terrain) = terrain else { return Some(wanted) };
+        let to =
+            if terrain.has_heights() { terrain.slide(from, wanted - from, radius) } else { wanted };
+        (to.truncate().distance(wanted.truncate()) < 0.1 * radius
+            && terrain.has_room(to, 0.98 * radius)
+            && terrain.is_clear(from, to, 0.0))
+        .then_some(to)
+    };
+    let (mut found, mut known) = (vec![(IVec2::ZERO, start)], FxHashSet::from_iter([IVec2::ZERO]));
+    let (mut open, mut taken) = (BinaryHeap::from([Reverse((0, 0))]), Vec::new());
+    while taken.len() < most
+        && let Some(Reverse((_, index))) = open.pop()
+    {
+        let (node, place) = found[index];
+        taken.push((node, place));
+        for next in [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|way| node + way) {
+            if let Some(to) = (!known.contains(&next)).then(|| step_to(place, next)).flatten() {
+                known.insert(next);
+                open.push(Reverse((next.as_dvec2().length_squared() as u64, found.len())));
+                found.push((next, to));
+            }
+        }
+    }
+    // Agents that were spawned one after another then stand side by side.
+    taken.sort_unstable_by_key(|(node, _)| (node.y, node.x));
+    taken.into_iter().map(|(_, place)| place).collect()
 }

@@ -1,8 +1,11 @@
 //! Agents from a table, one per row.
 
+mod numbers;
+
 use csv::{ReaderBuilder, StringRecord, Trim};
 
-use super::text::{Lines, TITLE_LINES, may_be_grouped};
+use self::numbers::Numbers;
+use super::text::{Lines, TITLE_LINES};
 use crate::error::{excerpt, unknown_name};
 use crate::{Agent, Error, Place, Result};
 
@@ -12,15 +15,13 @@ const COLUMNS: [&str; 10] =
 const DISTINCT: usize = 8;
 /// Other names that people give to a column. Ignoring one would silently give the crowd's value.
 const SYNONYMS: [(&str, &str); 4] = [
-    ("radius", "r diameter size"),
-    ("speed", "v v0 velocity"),
-    ("facing", "heading direction orientation angle"),
-    ("delay", "start starttime premovement"),
+    ("radius", "r diameter"),
+    ("speed", "v0 velocity"),
+    ("facing", "heading orientation"),
+    ("delay", "starttime premovement"),
 ];
-/// Names of pairs of columns, less their x, that are no goal.
-const NO_GOALS: [&str; 5] = ["v", "vel", "velocity", "d", "a"];
-/// What a spreadsheet calls a row that is no agent.
-const SUMMARIES: [&str; 5] = ["total", "totals", "sum", "average", "mean"];
+/// Likewise for a goal, before or after the x.
+const GOAL_WORDS: &str = "goal g t to end dest destination target exit final 2";
 
 /// Where each of [`COLUMNS`] is.
 struct Header {
@@ -35,7 +36,7 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
     let (lines, mut numbers) = (Lines::of(body), Numbers::default());
     let (mut agents, mut agent_lines) = (Vec::new(), Vec::new());
     let (mut reader, mut record) = (reader(body, header.delimiter), StringRecord::new());
-    let mut start = 0;
+    let (mut start, filled) = (0, body.trim_end().len());
     while reader
         .read_record(&mut record)
         .map_err(|cause| Error::format(format!("malformed table: {cause}")))?
@@ -44,8 +45,8 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
         let end = reader.position().byte() as usize;
         let raw = body[std::mem::replace(&mut start, end)..end].trim_matches('\n');
         numbers.line = header_line + lines.at(end.saturating_sub(1));
-        let is_agent =
-            is_agent(&record, raw, &header).map_err(|error| error.at_line(numbers.line))?;
+        let is_agent = is_agent(&record, (raw, end >= filled), &header)
+            .map_err(|error| error.at_line(numbers.line))?;
         if is_agent {
             agents.push(
                 parse_row(&record, &header, &mut numbers)
@@ -59,26 +60,24 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
 }
 
 /// False for a blank row or a comment, and an error for one that could be read in two ways.
-fn is_agent(record: &StringRecord, raw: &str, header: &Header) -> Result<bool> {
+fn is_agent(record: &StringRecord, (raw, is_last): (&str, bool), header: &Header) -> Result<bool> {
     let parses = |record: &StringRecord| parse_row(record, header, &mut Numbers::default()).is_ok();
     let is_row = |line: &&str| {
         reader(line, header.delimiter).into_records().flatten().any(|record| parses(&record))
     };
-    let is_unclosed =
-        |field: &str| field.starts_with(['"', '“', '„']) && !field.ends_with(['"', '”', '“']);
-    let is_summary = |field: &str| {
-        SUMMARIES.iter().any(|word| field.trim_end_matches(':').eq_ignore_ascii_case(word))
+    let is_unclosed = |field: &str| {
+        field.strip_prefix(['"', '“', '„']).is_some_and(|rest| !rest.contains(['"', '”', '“']))
     };
-    let fault = if record[0].starts_with('#') && parses(record) {
-        "this row may be an agent or a comment; remove the row or its `#`"
-    } else if record[0] == *"#" || record[0].starts_with("# ") {
+    let is_total =
+        |field: &str| field.split([' ', ':']).any(|word| word.eq_ignore_ascii_case("total"));
+    let fault = if record[0] == *"#" || record[0].starts_with("# ") {
         // The space tells a comment from a spreadsheet's `#N/A`.
         return Ok(false);
     } else if raw.contains('\n') && raw.lines().filter(is_row).count() > 1 {
         "a quote that is not closed has joined several rows, which end here"
     } else if record.iter().any(is_unclosed) && !raw.contains("\"\"") {
         "a quoted field is cut in two; use straight quotes, with no space before them"
-    } else if is_summary(&record[0]) {
+    } else if is_last && is_total(&record[0]) {
         "this row sums up the others; remove it"
     } else {
         return Ok(record.iter().any(|field| !field.is_empty()));
@@ -119,8 +118,11 @@ fn find_header(text: &str) -> Result<(Header, usize, &str)> {
     for (number, line) in (1..=TITLE_LINES).zip(text.split_inclusive('\n')) {
         end += line.len();
         // A title or a comment may name them too.
-        let next =
-            || text[end..].lines().find(|line| !line.trim().is_empty() && !line.starts_with("# "));
+        let next = || {
+            text[end..].lines().find(|line| {
+                !line.trim().is_empty() && (!line.starts_with('#') || as_header(line).is_some())
+            })
+        };
         if let Some((fields, delimiter)) =
             as_header(line).filter(|_| next().and_then(as_header).is_none())
         {
@@ -140,6 +142,9 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
     let mut others = Vec::new();
     for (position, field) in fields.iter().enumerate() {
         let (name, unit) = split_name(field);
+        if field.strip_suffix("_m").is_some_and(|bare| fields.iter().any(|other| other == bare)) {
+            continue;
+        }
         let Some(column) = COLUMNS.iter().position(|known| split_name(known).0 == name) else {
             others.push((name, field));
             continue;
@@ -183,7 +188,8 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
             return Err(Error::format(cause));
         }
         let is_slip = |name: &str| {
-            name.starts_with(&plain[..1]) && strsim::damerau_levenshtein(name, &plain) <= 1
+            (name.starts_with(&plain[..1]) || name.len() != plain.len())
+                && strsim::damerau_levenshtein(name, &plain) <= 1
                 || name.contains(&plain)
         };
         if let Some((_, field)) = others.iter().find(|(name, _)| is_slip(name)) {
@@ -191,12 +197,8 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
         }
     }
     let is_goal = |name: &str| {
-        name.match_indices('x').any(|(at, _)| {
-            let (before, after) = (&name[..at], &name[at + 1..]);
-            let twin = format!("{before}y{after}");
-            !NO_GOALS.contains(&[before, after].concat().as_str())
-                && others.iter().any(|other| other.0 == twin)
-        })
+        let stem = name.strip_suffix('x').or(name.strip_prefix('x'));
+        GOAL_WORDS.split(' ').any(|word| Some(word) == stem)
     };
     if let Some((_, field)) =
         others.iter().find(|(name, _)| positions[2].is_none() && is_goal(name))
@@ -221,10 +223,11 @@ fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> R
         )));
     }
     let mut values = [None; COLUMNS.len()];
-    for ((value, position), name) in values.iter_mut().zip(header.positions).zip(COLUMNS) {
-        let text =
-            position.and_then(|position| record.get(position)).filter(|text| !text.is_empty());
-        *value = text.map(|text| numbers.parse(name, text)).transpose()?;
+    for (column, (value, position)) in values.iter_mut().zip(header.positions).enumerate() {
+        let text = position
+            .and_then(|position| record.get(position))
+            .filter(|text| !matches!(*text, "" | "NA"));
+        *value = text.map(|text| numbers.parse(column, text)).transpose()?;
     }
     let [Some(x), Some(y), goal_x, goal_y, radius, speed, facing, delay, z, goal_z] = values else {
         return Err(Error::format("this row lacks x or y"));
@@ -243,57 +246,4 @@ fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> R
         facing,
         delay,
     })
-}
-
-/// Reads numbers with a decimal point or comma, and holds a file to one of the two.
-#[derive(Default)]
-struct Numbers {
-    mark: Option<char>,
-    /// The one being read.
-    line: usize,
-    /// The first number whose mark may set off thousands, and its line.
-    doubtful: Option<(String, usize)>,
-    /// Whether any has a mark that cannot, and whether any has none.
-    has_decimals: bool,
-    has_plain: bool,
-}
-
-impl Numbers {
-    /// A delimiter tells which mark its makers use for decimals.
-    fn check_grouping(&self, delimiter: u8) -> Result<()> {
-        let is_decimal = match (self.mark, delimiter) {
-            (Some('.'), b',') | (Some(','), b';') => true,
-            (mark, _) => self.has_decimals || mark == Some('.') && !self.has_plain,
-        };
-        let Some((text, line)) = self.doubtful.as_ref().filter(|_| !is_decimal) else {
-            return Ok(());
-        };
-        let cause = format!(
-            "`{text}` may have a thousands separator; remove that, or if it is a decimal mark add a 0 at the end"
-        );
-        Err(Error::format(cause).at_line(*line))
-    }
-
-    fn parse(&mut self, name: &str, text: &str) -> Result<f32> {
-        let text = text.trim_matches('"');
-        let fault = |cause: &str| Error::format(format!("{name} is `{}`, {cause}", excerpt(text)));
-        for mark in text.chars().filter(|letter| matches!(letter, '.' | ',')) {
-            if *self.mark.get_or_insert(mark) != mark {
-                return Err(fault(
-                    "but the table mixes points and commas in its numbers; use one decimal mark and no thousands separator",
-                ));
-            }
-        }
-        if may_be_grouped(text) {
-            self.doubtful.get_or_insert_with(|| (text.to_owned(), self.line));
-        } else if text.contains(['.', ',']) {
-            self.has_decimals = true;
-        } else {
-            self.has_plain = true;
-        }
-        text.replace(',', ".")
-            .replace('\u{2212}', "-")
-            .parse()
-            .map_err(|_| fault("but must be a number"))
-    }
 }
