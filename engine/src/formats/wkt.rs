@@ -245,14 +245,20 @@ mod tests {
     #[test]
     fn faults_name_their_line_and_cause() {
         for (text, message) in [
-            ("", "line 1: expected a geometry such as POLYGON, without quotes"),
+            (
+                "",
+                "line 1: expected a geometry such as POLYGON, without quotes or other columns, but the text ends",
+            ),
             ("\nPOLIGON ((0 0))", "line 2: unknown geometry `POLIGON`; did you mean `POLYGON`?"),
             ("GEOMETRYCOLLECTION (\nPOINT Z (1 2 3))", "line 2: a POINT cannot be used as ground"),
             ("POLYGON ((0 0,\n1))", "line 2: expected a number, but found `)`"),
             ("POLYGON (0 0, 1 1)", "line 1: expected `(` or EMPTY, but found `0`"),
             ("POLYGON ((0 0 1 1 2 2))", "line 1: expected `,` or `)`, but found `2`"),
             ("POLYGON ((0 0,\n1 1)\n\n", "line 2: expected `,` or `)`, but the text ends"),
-            ("POLYGON ((0 0)))", "line 1: expected a geometry such as POLYGON, without quotes"),
+            (
+                "POLYGON ((0 0)))",
+                "line 1: expected a geometry such as POLYGON, without quotes or other columns, but found `)`",
+            ),
             ("POLYGON ((0 0,\n\n1 5e6\n))", "line 3: y is 5000000.0, but must be from"),
             ("POLYGON ((0 0, 1 0 1 1, 0 1))", "line 1: a point has 4 numbers"),
             ("SRID=4326;POLYGON EMPTY", "line 1: this SRID is in degrees"),
