@@ -2,6 +2,7 @@
 #![expect(unsafe_code, reason = "counting allocations takes a global allocator")]
 
 mod readers;
+mod samples;
 mod soak;
 
 use std::alloc::{GlobalAlloc, Layout, System};
