@@ -23,7 +23,7 @@ static const char TREE[] = "<root BTCPP_format='4'><BehaviorTree><Sequence>"
 #define CHECK(holds)                                                                               \
     ((holds) ? (void)0                                                                             \
              : (fprintf(stderr, "line %d: %s\n", __LINE__, throng_last_error()), exit(1)))
-#define MUST(call) CHECK((call) == THRONG_STATUS_OK)
+#define MUST(call) CHECK((call) == THRONG_RESULT_OK)
 
 static uint32_t pay(void *user, ThrongActor *actor) {
     ThrongValue purse = {.size = sizeof purse};
@@ -71,7 +71,7 @@ static uint64_t let_through(ThrongSimulation *simulation, ThrongObstacleId gate)
 
 int main(void) {
     ThrongMap *map;
-    CHECK(throng_map_from_wkt("POLYGON((0 0", &map) == THRONG_STATUS_FORMAT);
+    CHECK(throng_map_from_wkt("POLYGON((0 0", &map) == THRONG_RESULT_FORMAT);
     CHECK(strlen(throng_last_error()) > 0);
     MUST(throng_map_from_wkt(YARDS, &map));
     ThrongSimulation *simulation = begin(map);
@@ -120,7 +120,7 @@ int main(void) {
     CHECK(remove("gate.save") == 0);
 
     CHECK(let_through(simulation, gate) == let_through(resumed, gate));
-    CHECK(throng_despawn(simulation, ids, 1) == THRONG_STATUS_STALE_ID);
+    CHECK(throng_despawn(simulation, ids, 1) == THRONG_RESULT_STALE_ID);
     MUST(throng_destroy(simulation));
     MUST(throng_destroy(resumed));
     return 0;

@@ -43,7 +43,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         simulation.save(Path(folder, "hall.save"))
-        loaded = throng.Simulation.load(Path(folder, "hall.save"))
+        loaded = throng.Simulation.from_save(Path(folder, "hall.save"))
     pickled = pickle.loads(pickle.dumps(simulation))
     assert empty(simulation) == empty(loaded) == empty(pickled)
 

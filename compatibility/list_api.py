@@ -5,17 +5,18 @@ Usage: list_api.py COMMAND DOCS, with the built `throng` and the output of `carg
 
 import ast
 import html
-import json
 import re
 import subprocess
 import sys
 import xml.etree.ElementTree as ElementTree
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 # Which these hold for changes with the compiler, or is no part of the API.
 UNPROMISED = r"\b(Freeze|Unsafe|UnwindSafe|RefUnwindSafe|Structural|Serialize|Deserialize|Unpin)"
+# Private members, and the constructor of `Batch`, which users get from functions.
+INTERNAL = r"_[^_]|__init__\(self, options,"
 
 
 def one_line(text: str) -> str:
@@ -101,19 +102,11 @@ def python(module: str) -> Iterator[str]:
             continue
         yield f"{module}.{name}"
         members = filter(None, map(member, node.body if node else []))
-        yield from (f"{module}.{name}.{own}" for own in members if not re.match("_[^_]", own))
+        yield from (f"{module}.{name}.{own}" for own in members if not re.match(INTERNAL, own))
 
 
 def output(*arguments: str) -> str:
     return subprocess.run(arguments, check=True, capture_output=True, text=True).stdout
-
-
-def keys(value: object, lead: str) -> Iterator[str]:
-    for key, inner in value.items() if isinstance(value, dict) else []:
-        yield lead + key
-        yield from keys(inner, f"{lead}{key}.")
-    if isinstance(value, list) and value:
-        yield from keys(value[0], lead)
 
 
 def command(program: str) -> Iterator[str]:
@@ -123,8 +116,6 @@ def command(program: str) -> Iterator[str]:
         flags = re.findall(r"^ +(?:-\w, )?(--[\w-]+)", output(program, name, "--help"), re.M)
         yield from (f"{name} {flag}" for flag in flags if flag != "--help")
     yield from (f"run {line.split()[0]}" for line in output(program, "scenes").splitlines()[1:])
-    run = output(program, "run", "evacuation", "--agents=40", "--steps=1", "--overlap", "--json")
-    yield from keys(json.loads(run), "run --json: ")
 
 
 def nodes(program: str) -> Iterator[str]:
@@ -133,17 +124,36 @@ def nodes(program: str) -> Iterator[str]:
         yield from (f"{node.attrib['ID']}.{port.get('name')}" for port in node if port.get("name"))
 
 
+def source(files: str) -> str:
+    return "".join(file.read_text(encoding="utf-8") for file in sorted(ROOT.glob(files)))
+
+
+def found(pattern: str, files: str) -> list[str]:
+    return sorted(set(re.findall(pattern, source(files), re.S)))
+
+
 def words_in(files: str, lead: str) -> list[str]:
     """The words of the string literals that follow `lead`."""
-    text = "".join(file.read_text(encoding="utf-8") for file in sorted(ROOT.glob(files)))
-    literals = re.findall(lead + r'\s*"([^"]*)"', text)
-    return sorted(set(re.findall(r"(?<![{\w])[a-z_]+", " ".join(literals))))
+    literals = found(lead + r'\s*"([^"]*)"', files)
+    return sorted(set(re.findall(r"(?<![{\w])[a-z_][a-z_\d]*", " ".join(literals))))
 
 
-def scene_keys() -> Iterator[str]:
-    for file in sorted(ROOT.glob("engine/src/formats/scene/*.rs")):
-        lead = r"(?:with_keys\((?:&format!\()?|KEYS: &str =)"
-        yield from words_in(str(file.relative_to(ROOT)), lead)
+def strings_of(array: str, file: str) -> list[str]:
+    return re.findall(r'"(\w+)"', found(rf"const {array}:[^=]*=([^;]*);", file)[0])
+
+
+def json_keys() -> Iterator[str]:
+    """From the source, since a run prints only those that its scene gives cause for."""
+    for file in ("summary", "measures", "path", "bake"):
+        keys = found(r'"(\w+)"(?=:|\] =)', f"bench-scenes/src/bin/throng/{file}.rs")
+        yield from (f"{file}.{key}" for key in keys)
+    keys = strings_of("KEYS", "engine/src/formats/message_json.rs")
+    yield from (f"message.{key}" for key in keys)
+
+
+def viewer_flags() -> Iterator[str]:
+    for name, field in found(r'#\[arg\(long(?: = "(\w+)")?[^\n]*\n +(\w+):', "viewer/src/main.rs"):
+        yield "--" + (name or field).replace("_", "-")
 
 
 def graph_nodes() -> Iterator[str]:
@@ -153,16 +163,23 @@ def graph_nodes() -> Iterator[str]:
 
 def main() -> None:
     program, docs = sys.argv[1:]
-    calls = "engine/src/lua/call.rs"
-    parts = {
+    scenes, controls = "engine/src/formats/scene/*.rs", "engine/src/behaviour/controls.rs"
+    parts: dict[str, Iterable[str]] = {
         "rust": rust(Path(docs)),
         "c": c(),
-        "python": iter([*python("throng"), *python("throng.envs")]),
+        "python": [*python("throng"), *python("throng.envs")],
+        "python event detail": found(r"(?<=, )(\w+) = ", "bindings/python/src/events.rs"),
         "command": command(program),
-        "scene key": iter(sorted(set(scene_keys()))),
+        "viewer": viewer_flags(),
+        "json": json_keys(),
+        "scene key": words_in(scenes, r"(?:with_keys\((?:&format!\()?|KEYS: &str =)"),
+        "table column": strings_of("COLUMNS", "engine/src/formats/agents_csv/mod.rs"),
         "node": nodes(program),
-        "lua function": iter(words_in(calls, "FUNCTIONS: &str =")),
-        "lua method": iter(words_in(calls, "METHODS: &str =")),
+        "standard node": found(r'(?:standard|switch|retry)\(\s*"(\w+)"', controls),
+        "lua function": words_in("engine/src/lua/call.rs", "FUNCTIONS: &str ="),
+        "lua method": words_in("engine/src/lua/call.rs", "METHODS: &str ="),
+        "lua occasion": words_in("engine/src/lua/definitions.rs", "OCCASIONS: &str ="),
+        "lua field": found(r'\("(\w+)", ', "engine/src/lua/[dlq]*.rs"),
         "graph node": graph_nodes(),
     }
     for part, lines in parts.items():

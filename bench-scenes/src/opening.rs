@@ -24,9 +24,7 @@ impl Opened {
         }
         if file.extension().is_none() && !file.exists() {
             let names = BUILT_IN.map(|scene| scene.name);
-            let is_near =
-                |known: &&&str| strsim::damerau_levenshtein(&name.to_lowercase(), known) <= 2;
-            match names.iter().find(is_near) {
+            match throng_io::slip_for(&name, names, 2) {
                 Some(nearest) => bail!("unknown scene `{name}`; did you mean `{nearest}`?"),
                 None => bail!(
                     "unknown scene `{name}`; give a .toml file or one of {}",

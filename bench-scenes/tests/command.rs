@@ -279,7 +279,7 @@ fn the_shop_runs_from_files_alone_and_tells_of_its_messages_and_nodes() {
         concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/examples/shop/shop.toml"),
     );
     let (code, output, errors) = folder
-        .run(&format!("run {scene} --json --events all.jsonl --trajectory all.csv --explain 2"));
+        .run(&format!("run {scene} --json --messages all.jsonl --trajectory all.csv --explain 2"));
     assert_eq!(code, 0, "{errors}");
     let summary: Value = serde_json::from_str(&output).unwrap();
     assert!(
@@ -304,7 +304,7 @@ fn the_shop_runs_from_files_alone_and_tells_of_its_messages_and_nodes() {
     let frames = |event: &str| {
         messages
             .iter()
-            .filter(|entry| entry.1.event() == event)
+            .filter(|entry| entry.1.type_name() == event)
             .map(|entry| entry.0)
             .collect::<Vec<_>>()
     };
@@ -333,8 +333,8 @@ fn hounds_bring_deer_down_and_the_scent_can_be_drawn() {
 #[test]
 fn faults_in_the_tables_for_minds_name_their_line() {
     for (table, line, cause) in [
-        ("[[event]]\nname = 'a'\narguments = { b = 'numbr' }", 3, "did you mean `number`"),
-        ("\n[[message]]\nevent = 'a'", 2, "unknown event `a`"),
+        ("[[message_type]]\nname = 'a'\narguments = { b = 'numbr' }", 3, "did you mean `number`"),
+        ("\n[[message]]\ntype = 'a'", 2, "unknown type of message `a`"),
         ("[[object]]\nkind = 'till'", 1, "needs the key `slots`"),
         ("[[influence]]\nname = 'c'\nsum = ['a']", 3, "the names of two layers"),
         (
@@ -395,6 +395,11 @@ fn a_signal_a_closed_pipe_or_a_full_disk_leaves_every_file_as_it_was() {
     for (script, cause) in [
         (format!("{run} old.csv & {has_begun}; kill -INT $!; wait $!"), "old.csv was not written"),
         (format!("{run} old.csv & {has_begun}; kill -TERM $!; wait $!"), "interrupted"),
+        // Whoever runs the tests may ignore hangups.
+        (
+            format!("env --default-signal=HUP {run} old.csv & {has_begun}; kill -HUP $!; wait $!"),
+            "interrupted",
+        ),
         (format!("ulimit -f 64; {run} old.csv"), "cannot write old.csv"),
         (format!("{run} /dev/full"), "No space left"),
         (format!("{run} /dev/stdout | head -n 1"), "closed the pipe"),

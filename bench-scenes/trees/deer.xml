@@ -3,11 +3,11 @@
   <BehaviorTree ID="Deer">
     <ReactiveSequence>
       <ForceSuccess>
-        <Receive event="bite" arguments="damage={damage}" each="health -= damage"/>
+        <Receive type="bite" arguments="damage={damage}" each="health -= damage"/>
       </ForceSuccess>
       <Sequence name="fall" _skipIf="health > 0">
         <Locate position="{here}"/>
-        <SendEvent event="kill" arguments="place={here}" within="12" team="1"/>
+        <SendMessage type="kill" arguments="place={here}" within="12" team="1"/>
         <Despawn/>
       </Sequence>
       <Script code="breath = min(breath + 0.25, 30)"/>

@@ -3,7 +3,7 @@
   <BehaviorTree ID="Hound">
     <ReactiveFallback>
       <Sequence name="share a kill, and rest">
-        <Receive event="kill" arguments="place={carcass}"/>
+        <Receive type="kill" arguments="place={carcass}"/>
         <MoveTo goal="{carcass}" pace="0.6"/>
         <Sleep msec="20000"/>
       </Sequence>
@@ -13,16 +13,16 @@
           <Cooldown msec="5000">
             <Sequence>
               <MakeSound loudness="62"/>
-              <SendEvent event="howl" arguments="place={spot}" within="20" team="1"/>
+              <SendMessage type="howl" arguments="place={spot}" within="20" team="1"/>
             </Sequence>
           </Cooldown>
         </ForceSuccess>
         <Chase who="{deer}" reach="1.2"/>
-        <SendEvent event="bite" to="{deer}" arguments="damage=15"/>
+        <SendMessage type="bite" to="{deer}" arguments="damage=15"/>
         <Sleep msec="800"/>
       </Sequence>
       <Sequence name="answer a howl">
-        <Receive event="howl" arguments="place={spot}"/>
+        <Receive type="howl" arguments="place={spot}"/>
         <Timeout msec="3000">
           <MoveTo goal="{spot}"/>
         </Timeout>

@@ -2,10 +2,10 @@
 <root BTCPP_format="4">
   <BehaviorTree ID="Quarry">
     <Sequence>
-      <Receive event="bite" arguments="damage={damage}" each="health -= damage"/>
+      <Receive type="bite" arguments="damage={damage}" each="health -= damage"/>
       <Sequence name="fall" _skipIf="health > 0">
         <Locate position="{here}"/>
-        <SendEvent event="kill" arguments="place={here}" within="12" team="1"/>
+        <SendMessage type="kill" arguments="place={here}" within="12" team="1"/>
         <Despawn/>
       </Sequence>
     </Sequence>

@@ -4,7 +4,7 @@
   <BehaviorTree ID="Main">
     <ReactiveSequence>
       <ForceSuccess>
-        <Receive event="shot" arguments="damage={wound}" each="health -= wound"/>
+        <Receive type="shot" arguments="damage={wound}" each="health -= wound"/>
       </ForceSuccess>
       <Despawn _skipIf="health > 0"/>
       <ForceSuccess>
@@ -150,7 +150,7 @@
             <Face point="{threat}"/>
             <Locate position="{here}"/>
             <Script code="ammo -= 1; damage := random() * distance(here, threat) < 1.6 ? 34 : 0"/>
-            <SendEvent event="shot" to="{target}" arguments="damage={damage}"/>
+            <SendMessage type="shot" to="{target}" arguments="damage={damage}"/>
             <Sleep msec="600"/>
           </State>
           <State name="Reload">

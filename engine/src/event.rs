@@ -176,7 +176,7 @@ pub enum Event {
     #[non_exhaustive]
     Overflow {
         /// The type's name.
-        event: String,
+        message_type: String,
         /// Those that trees sent when its [capacity](crate::MessageType::capacity) was used up.
         unsent: u64,
         /// The deliveries to agents whose [inbox](crate::MessageType::inbox) was full.

@@ -70,7 +70,7 @@ pub use ids::{
     AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId, UnitId,
 };
 pub use learning::{Frame, Network, Observation, Policy, Teams};
-pub use level::{Bake, BakedLevel, Level};
+pub use level::{Bake, BakedLevel, Level, Up};
 pub use lua::{NodeRun, Script, ScriptTrace};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub use mcts::{Decision, Game, Mcts, Pick};

@@ -1,4 +1,4 @@
-//! Events that hosts and trees define, send and subscribe to.
+//! Messages that hosts and trees define, send and subscribe to.
 
 use std::fmt;
 use std::sync::{Arc, Mutex};
@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{AgentId, Value, ValueKind};
 
-/// A type of event, with named and typed arguments.
+/// A type of message, with named and typed arguments.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct MessageType {
@@ -49,11 +49,11 @@ pub(crate) enum Audience {
     Near([f32; 2], f32),
 }
 
-/// One event of some [type](MessageType). By default it is for all but its sender, without delay.
+/// One message of some [type](MessageType). By default it is for all but its sender, without delay.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Message {
-    pub(crate) event: Arc<str>,
+    pub(crate) type_name: Arc<str>,
     pub(crate) arguments: Vec<(Arc<str>, Value)>,
     pub(crate) sender: Option<AgentId>,
     pub(crate) audience: Audience,
@@ -62,10 +62,10 @@ pub struct Message {
 }
 
 impl Message {
-    /// An event of the type called `event`.
-    pub fn new(event: &str) -> Self {
+    /// A message of the type called `type_name`.
+    pub fn new(type_name: &str) -> Self {
         Self {
-            event: event.into(),
+            type_name: type_name.into(),
             arguments: Vec::new(),
             sender: None,
             audience: Audience::All,
@@ -108,8 +108,8 @@ impl Message {
     }
 
     /// The name of its type.
-    pub fn event(&self) -> &str {
-        &self.event
+    pub fn type_name(&self) -> &str {
+        &self.type_name
     }
 
     /// Who sent it.

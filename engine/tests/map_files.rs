@@ -220,3 +220,42 @@ fn a_refused_call_changes_nothing() -> Result<()> {
     assert_eq!(simulation.state_hash(), before);
     Ok(())
 }
+
+#[test]
+fn a_slip_in_a_ring_is_refused_but_a_slight_crossing_is_not() {
+    let hall = "(0 0, 20 0, 20 5, 5 5, 5 20, 0 20, 0 0)";
+    for (rings, cause) in [
+        ("(1 2, 9 0, 0 9, 9 9)".into(), "(1, 2) crosses itself"),
+        (
+            format!("{hall}, (1 1, 2 1, 2 2), (10 10, 15 10, 15 15)"),
+            "(10, 10) is a hole, but lies outside",
+        ),
+        (format!("{hall}, (20 0, 30 0, 30 5, 20 5)"), "(20, 0) is a hole, but lies outside"),
+    ] {
+        let error = Map::from_wkt(&format!("POLYGON ({rings})")).unwrap_err().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+    assert!(Map::from_wkt("POLYGON ((0 0, 9.1 0, 9 -0.1, 9 9, 0 9))").is_ok());
+    let parted = Map::from_wkt(&format!("POLYGON ({hall}, (9 -1, 10 -1, 10 6, 9 6))")).unwrap();
+    assert!(!parted.connects([2.0, 2.0], [18.0, 2.0], 0.1).unwrap());
+}
+
+#[test]
+fn a_level_with_z_up_is_refused_until_that_is_said() -> Result<()> {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("plan.obj");
+    fs::write(&file, "v 0 0 0\nv 20 0 0\nv 20 10 0\nv 0 10 0\nv 0 0 3\nf 1 2 3 4\nf 1 2 5")
+        .unwrap();
+    let scene = |up| {
+        let text = format!("[map]\nfile = 'plan.obj'\n{up}");
+        Scene::from_toml_at(&text, folder.path().join("scene.toml"))
+    };
+    assert!(scene("").unwrap_err().to_string().contains("z seems to be up"));
+    let simulation = Simulation::new(scene("up = 'Z'")?.settings().threads(1))?;
+    assert!(simulation.map().unwrap().is_walkable([18.0, 8.0]));
+    assert_eq!(
+        Level::load_with_up(&file, 1.0, Up::Y)?.bounds(),
+        [[0.0, -3.0, 0.0], [20.0, 0.0, 10.0]]
+    );
+    Ok(())
+}

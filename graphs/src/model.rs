@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::problem::excerpt;
+use throng_io::excerpt;
+
 use crate::{Literal, PinType};
 
 /// Of a node from the origin, in pixels. Much further, and a canvas cannot tell one from the next.
@@ -118,7 +119,7 @@ pub enum Role {
     Function,
     /// A leaf for trees.
     Leaf,
-    /// A type of event that the scene has. Its arguments are the inputs.
+    /// A type of message that the scene has. Its arguments are the inputs.
     Message,
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use throng_io::{excerpt, nearest_name};
+
 /// One fault, and where it is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
@@ -33,18 +35,6 @@ pub(crate) fn unknown<'a>(
     name: &str,
     known: impl IntoIterator<Item = &'a str>,
 ) -> String {
-    let name = excerpt(name);
-    let likeness =
-        |other| (strsim::normalized_damerau_levenshtein(&name.to_lowercase(), other), other);
-    match known.into_iter().map(likeness).max_by(|a, b| a.0.total_cmp(&b.0)) {
-        Some((0.6.., nearest)) => format!("unknown {what} `{name}`; did you mean `{nearest}`?"),
-        _ => format!("unknown {what} `{name}`"),
-    }
-}
-
-/// Enough of a user's text to recognise it by, safe to print.
-pub(crate) fn excerpt(text: &str) -> String {
-    let printable = |letter: char| if letter.is_control() { ' ' } else { letter };
-    let more = if text.chars().nth(60).is_some() { "..." } else { "" };
-    text.chars().take(60).map(printable).chain(more.chars()).collect()
+    let hint = nearest_name(name, known).map(|nearest| format!("; did you mean `{nearest}`?"));
+    format!("unknown {what} `{}`{}", excerpt(name), hint.unwrap_or_default())
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 use std::str::FromStr;
 
-use crate::problem::excerpt;
+use throng_io::excerpt;
 
 /// What a wire carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

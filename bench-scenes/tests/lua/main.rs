@@ -165,14 +165,14 @@ fn handlers_get_messages_and_events_and_drive_the_scene() {
         throng.set_scene_value('sent', throng.tick())
     end)
     throng.subscribe('call', function(message)
-        print(message.event, message.arguments.level, message.sender)
+        print(message.type, message.arguments.level, message.sender)
         throng.set_open('gate', false)
         if message.sender then
             print(throng.tick() - throng.scene_value('sent'))
             message.sender:despawn()
         end
     end)";
-    let nodes = "<Receive event='call' arguments='level={level}'/>";
+    let nodes = "<Receive type='call' arguments='level={level}'/>";
     let (mut simulation, [listener, _]) = pair(script(text), nodes);
     assert_eq!(prints(&mut simulation, 20), ["call 7 agent 2 (generation 0)", "6"]);
     assert_eq!(simulation.number(listener, "level").unwrap(), 7.0);
@@ -330,7 +330,7 @@ fn mistakes_are_told_with_their_line_and_cause() {
         (script(""), "already a script `test.lua`"),
         (
             other("\nthrong.subscribe('cal', print)"),
-            "other:2: unknown event `cal`; did you mean `call`?",
+            "other:2: unknown type of message `cal`; did you mean `call`?",
         ),
         (other("").budget(1), "budget is 1"),
         (other("").memory(1), "memory is 1"),

@@ -20,8 +20,8 @@ static const char TREE[] = "<root BTCPP_format='4'><BehaviorTree ID='Courier'><S
                            "  <Despawn/>"
                            "</Sequence></BehaviorTree></root>";
 
-static void must(ThrongStatus status) {
-    if (status != THRONG_STATUS_OK) {
+static void must(ThrongResult result) {
+    if (result != THRONG_RESULT_OK) {
         fprintf(stderr, "error: %s\n", throng_last_error());
         exit(EXIT_FAILURE);
     }

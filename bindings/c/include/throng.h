@@ -3,7 +3,7 @@
 //
 // Units are metres and seconds. The ground is x, y, and z is up.
 //
-// Errors. A call that fails gives a status, sets `throng_last_error`, and has changed no simulation
+// Errors. A call that fails gives its cause, sets `throng_last_error`, and has changed no simulation
 // or map: a batch is all or nothing. Nothing unwinds into the caller.
 //
 // Pointers. One may be null where a comment says so or gives a default, and for an empty array; any
@@ -18,15 +18,15 @@
 // Structs. All but the vectors begin with `size`. Zero the struct and set that to its `sizeof`, also
 // for a result. A field that is 0 has its default. Later versions only append fields, and either side
 // may be the newer: fields that the caller lacks have their defaults, and those that the library lacks
-// are zeroed in results and give THRONG_STATUS_UNSUPPORTED if they are set. In an array only the first
+// are zeroed in results and give THRONG_RESULT_UNSUPPORTED if they are set. In an array only the first
 // element's `size` counts, and is the stride. Enums gain members too, so expect unknown ones in results.
 //
 // Arrays of results. Each `read` function takes an array, its capacity, and where to put the count.
 // With null and 0 it only counts. If the array is too small it sets the count, writes nothing else
-// and gives THRONG_STATUS_TOO_SMALL.
+// and gives THRONG_RESULT_TOO_SMALL.
 //
 // Callbacks. They must return: no exception or longjmp may leave them. They may use any handle but
-// their own simulation, which gives THRONG_STATUS_BUSY.
+// their own simulation, which gives THRONG_RESULT_BUSY.
 
 #ifndef THRONG_H
 #define THRONG_H
@@ -34,65 +34,65 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// How a call ended. After any but `THRONG_STATUS_OK`, `throng_last_error` says why.
-enum ThrongStatus
+// How a call ended. After any but `THRONG_RESULT_OK`, `throng_last_error` says why.
+enum ThrongResult
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
     // It did its job.
-    THRONG_STATUS_OK = 0,
+    THRONG_RESULT_OK = 0,
     // A pointer is null, a text is not UTF-8, or a value is out of range or does not suit the rest.
-    THRONG_STATUS_INVALID_VALUE = 1,
+    THRONG_RESULT_INVALID_VALUE = 1,
     // An id names no living agent, crowd or obstacle.
-    THRONG_STATUS_STALE_ID = 2,
+    THRONG_RESULT_STALE_ID = 2,
     // The content of a file or a text is malformed.
-    THRONG_STATUS_FORMAT = 3,
+    THRONG_RESULT_FORMAT = 3,
     // The operating system refused something, such as reading a file.
-    THRONG_STATUS_IO = 4,
+    THRONG_RESULT_IO = 4,
     // The request is sound, but this version cannot do it.
-    THRONG_STATUS_UNSUPPORTED = 5,
+    THRONG_RESULT_UNSUPPORTED = 5,
     // An array has no room for the result. The count has been set to the room needed.
-    THRONG_STATUS_TOO_SMALL = 6,
+    THRONG_RESULT_TOO_SMALL = 6,
     // Another call is using the handle: on another thread, or the one that this callback is in.
-    THRONG_STATUS_BUSY = 7,
+    THRONG_RESULT_BUSY = 7,
     // Throng met a bug of its own. A simulation needs a restore or a load before it steps again.
-    THRONG_STATUS_PANICKED = 8,
+    THRONG_RESULT_PANICKED = 8,
+};
+#ifndef __cplusplus
+#if __STDC_VERSION__ >= 202311L
+typedef enum ThrongResult ThrongResult;
+#else
+typedef uint32_t ThrongResult;
+#endif // __STDC_VERSION__ >= 202311L
+#endif // __cplusplus
+
+// How an agent stands with its order.
+enum ThrongStatus
+#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+  : uint32_t
+#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
+ {
+    // It has none.
+    THRONG_STATUS_IDLE = 0,
+    // It waits for a path, and heads straight for its goal meanwhile.
+    THRONG_STATUS_PENDING = 1,
+    // It is on its way.
+    THRONG_STATUS_MOVING = 2,
+    // It has reached its goal.
+    THRONG_STATUS_ARRIVED = 3,
+    // No path leads to its goal, and it goes or has gone as near as it can.
+    THRONG_STATUS_PARTIAL = 4,
+    // No path leads to its goal, and it stands.
+    THRONG_STATUS_UNREACHABLE = 5,
+    // It has made no headway for some seconds, and keeps trying.
+    THRONG_STATUS_BLOCKED = 6,
 };
 #ifndef __cplusplus
 #if __STDC_VERSION__ >= 202311L
 typedef enum ThrongStatus ThrongStatus;
 #else
 typedef uint32_t ThrongStatus;
-#endif // __STDC_VERSION__ >= 202311L
-#endif // __cplusplus
-
-// How an agent stands with its order.
-enum ThrongProgress
-#if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
-  : uint32_t
-#endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
- {
-    // It has none.
-    THRONG_PROGRESS_IDLE = 0,
-    // It waits for a path, and heads straight for its goal meanwhile.
-    THRONG_PROGRESS_PENDING = 1,
-    // It is on its way.
-    THRONG_PROGRESS_MOVING = 2,
-    // It has reached its goal.
-    THRONG_PROGRESS_ARRIVED = 3,
-    // No path leads to its goal, and it goes or has gone as near as it can.
-    THRONG_PROGRESS_PARTIAL = 4,
-    // No path leads to its goal, and it stands.
-    THRONG_PROGRESS_UNREACHABLE = 5,
-    // It has made no headway for some seconds, and keeps trying.
-    THRONG_PROGRESS_BLOCKED = 6,
-};
-#ifndef __cplusplus
-#if __STDC_VERSION__ >= 202311L
-typedef enum ThrongProgress ThrongProgress;
-#else
-typedef uint32_t ThrongProgress;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
@@ -302,7 +302,7 @@ typedef struct ThrongMap ThrongMap;
 typedef struct ThrongPathFinder ThrongPathFinder;
 
 // A world of agents. Any thread may use it, but only one call at a time: a second, also one from
-// a callback, gives `THRONG_STATUS_BUSY`.
+// a callback, gives `THRONG_RESULT_BUSY`.
 typedef struct ThrongSimulation ThrongSimulation;
 
 // A simulation as it was between two steps. Any number of threads may use it, also while that
@@ -616,7 +616,7 @@ typedef struct ThrongCrowd {
     // Up to 7. Of two agents, the one of lower priority does all the avoiding.
     uint32_t priority;
     // The avoidance layer that it is on, up to 31.
-    uint32_t layer;
+    uint32_t avoidance_layer;
     // A bit for each layer that its agents pass through.
     uint32_t ignored_layers;
     // The team that others see them as, up to 31.
@@ -698,7 +698,7 @@ typedef struct ThrongAgentState {
     // Its z is that of its feet on a level, that of its centre in the air, and 0 on the flat.
     struct ThrongVec3 position;
     // How it stands with its order.
-    ThrongProgress progress;
+    ThrongStatus status;
     // Over the last step, in metres per second.
     struct ThrongVec2 velocity;
     // Of unit length.
@@ -761,7 +761,7 @@ typedef struct ThrongActorState {
     // Its `sizeof`.
     uint32_t size;
     // How it stands with its order.
-    ThrongProgress progress;
+    ThrongStatus status;
     // Who it is.
     ThrongAgentId agent;
     // The nearest agent in sight.
@@ -783,7 +783,7 @@ typedef struct ThrongMessage {
     // Seconds before it is delivered.
     float delay;
     // The name of its type.
-    const char *name;
+    const char *type_name;
     // By their names. One that is left out is 0, an empty text, or not set.
     const struct ThrongValue *arguments;
     // Their number.
@@ -800,7 +800,7 @@ typedef struct ThrongMessage {
     uint32_t teams;
 } ThrongMessage;
 
-// A type of message, which trees and scene files call an event.
+// A type of message.
 typedef struct ThrongMessageType {
     // Its `sizeof`.
     uint32_t size;
@@ -854,62 +854,62 @@ uint32_t throng_agent_index(ThrongAgentId agent);
 
 // Reads a map by the ending of its name: a grid of 1 m squares from .map or .png, polygons from .wkt or
 // .mesh, a level to bake from .obj, .glb or .gltf, or a baked .navmesh.
-ThrongStatus throng_map_load(const char *path,
+ThrongResult throng_map_load(const char *path,
                              struct ThrongMap **map);
 
 // Makes a map of a grid.
-ThrongStatus throng_map_from_grid(const struct ThrongGrid *grid, struct ThrongMap **map);
+ThrongResult throng_map_from_grid(const struct ThrongGrid *grid, struct ThrongMap **map);
 
 // Makes a flat map of the ground inside a WKT POLYGON, MULTIPOLYGON or GEOMETRYCOLLECTION.
-ThrongStatus throng_map_from_wkt(const char *wkt, struct ThrongMap **map);
+ThrongResult throng_map_from_wkt(const char *wkt, struct ThrongMap **map);
 
 // Makes a flat map of counter-clockwise triangles, each three `indices` into `points`. Two are joined
 // where they share both indices of an edge, and any other edge is a wall.
-ThrongStatus throng_map_from_mesh(const struct ThrongVec2 *points,
+ThrongResult throng_map_from_mesh(const struct ThrongVec2 *points,
                                   size_t point_count,
                                   const uint32_t *indices,
                                   size_t index_count,
                                   struct ThrongMap **map);
 
 // Bakes the floors of a level, on a thread for each core.
-ThrongStatus throng_map_from_level(const struct ThrongLevel *level, struct ThrongMap **map);
+ThrongResult throng_map_from_level(const struct ThrongLevel *level, struct ThrongMap **map);
 
 // Makes the ground inside `outline` an area. Simulations that already have the map do not see it.
-ThrongStatus throng_map_add_area(struct ThrongMap *map,
+ThrongResult throng_map_add_area(struct ThrongMap *map,
                                  const struct ThrongArea *area,
                                  const struct ThrongOutline *outline);
 
 // Adds a link to any map but an airspace or a grid of squares. Links count from 0 in the order of
 // adding. Simulations that already have the map do not see it.
-ThrongStatus throng_map_add_link(struct ThrongMap *map, const struct ThrongLink *link);
+ThrongResult throng_map_add_link(struct ThrongMap *map, const struct ThrongLink *link);
 
 // Frees a handle. Simulations and path finders keep their maps.
-ThrongStatus throng_map_destroy(struct ThrongMap *map);
+ThrongResult throng_map_destroy(struct ThrongMap *map);
 
 // Gets the corners of the box round all places where an agent can be.
-ThrongStatus throng_map_bounds(const struct ThrongMap *map,
+ThrongResult throng_map_bounds(const struct ThrongMap *map,
                                struct ThrongVec3 *low,
                                struct ThrongVec3 *high);
 
 // Finds the ground at a place, unless that is not walkable.
-ThrongStatus throng_map_ground(const struct ThrongMap *map,
+ThrongResult throng_map_ground(const struct ThrongMap *map,
                                struct ThrongVec3 place,
                                struct ThrongSpot *spot);
 
 // Finds the nearest place where a body of `radius` has room.
-ThrongStatus throng_map_nearest(const struct ThrongMap *map,
+ThrongResult throng_map_nearest(const struct ThrongMap *map,
                                 struct ThrongVec3 place,
                                 float radius,
                                 struct ThrongSpot *spot);
 
 // Finds a place where a body of `radius` has room, which depends on `seed` alone.
-ThrongStatus throng_map_random(const struct ThrongMap *map,
+ThrongResult throng_map_random(const struct ThrongMap *map,
                                float radius,
                                uint64_t seed,
                                struct ThrongSpot *spot);
 
 // As `throng_map_random`, but at most `within` metres from a walkable place, and connected to it.
-ThrongStatus throng_map_random_near(const struct ThrongMap *map,
+ThrongResult throng_map_random_near(const struct ThrongMap *map,
                                     struct ThrongVec3 around,
                                     float within,
                                     float radius,
@@ -918,14 +918,14 @@ ThrongStatus throng_map_random_near(const struct ThrongMap *map,
 
 // Finds the first wall or obstacle on the way from a walkable place toward another. On a level the
 // ray runs along the floor.
-ThrongStatus throng_map_raycast(const struct ThrongMap *map,
+ThrongResult throng_map_raycast(const struct ThrongMap *map,
                                 struct ThrongVec3 from,
                                 struct ThrongVec3 to,
                                 struct ThrongRayHit *hit);
 
 // Gets whether a body of `radius` can get from one place to the other. It takes no search, and so
 // does not heed which way links lead.
-ThrongStatus throng_map_connects(const struct ThrongMap *map,
+ThrongResult throng_map_connects(const struct ThrongMap *map,
                                  struct ThrongVec3 from,
                                  struct ThrongVec3 to,
                                  float radius,
@@ -933,30 +933,30 @@ ThrongStatus throng_map_connects(const struct ThrongMap *map,
 
 // Makes a finder for the paths that an agent of `radius` would walk, or with 0 for those of a point,
 // which on a grid run from cell to cell. `routing` may be null.
-ThrongStatus throng_path_finder_create(const struct ThrongMap *map,
+ThrongResult throng_path_finder_create(const struct ThrongMap *map,
                                        const struct ThrongRouting *routing,
                                        float radius,
                                        struct ThrongPathFinder **finder);
 
 // Finds the path from `start` to `goal`.
-ThrongStatus throng_path_finder_find(struct ThrongPathFinder *finder,
+ThrongResult throng_path_finder_find(struct ThrongPathFinder *finder,
                                      struct ThrongVec3 start,
                                      struct ThrongVec3 goal,
                                      struct ThrongPath *path);
 
 // Frees a finder and its last path.
-ThrongStatus throng_path_finder_destroy(struct ThrongPathFinder *finder);
+ThrongResult throng_path_finder_destroy(struct ThrongPathFinder *finder);
 
 // Runs one task of a job.
-ThrongStatus throng_job_run(const struct ThrongJob *job, uint32_t task);
+ThrongResult throng_job_run(const struct ThrongJob *job, uint32_t task);
 
 // Makes a world without agents. `settings` may be null.
-ThrongStatus throng_create(const struct ThrongSettings *settings,
+ThrongResult throng_create(const struct ThrongSettings *settings,
                            struct ThrongSimulation **simulation);
 
 // Makes the world of a scene file, whose trees may name `leaves`. `settings` may be null. The crowds
 // count from 0 in the order of the file.
-ThrongStatus throng_create_from_scene(const char *path,
+ThrongResult throng_create_from_scene(const char *path,
                                       const struct ThrongSettings *settings,
                                       const struct ThrongLeaf *leaves,
                                       size_t leaf_count,
@@ -964,31 +964,31 @@ ThrongStatus throng_create_from_scene(const char *path,
 
 // Frees a simulation. No callback is called again, not even to halt an action. Threads of its own
 // end soon afterwards, so do not unload the library at once.
-ThrongStatus throng_destroy(struct ThrongSimulation *simulation);
+ThrongResult throng_destroy(struct ThrongSimulation *simulation);
 
 // Advances the world by one step.
-ThrongStatus throng_step(struct ThrongSimulation *simulation);
+ThrongResult throng_step(struct ThrongSimulation *simulation);
 
 // Gets the counts of a simulation and of its last step.
-ThrongStatus throng_get_report(struct ThrongSimulation *simulation, struct ThrongReport *report);
+ThrongResult throng_get_report(struct ThrongSimulation *simulation, struct ThrongReport *report);
 
 // Gets a hash of all that changes as the simulation runs. It is equal for equal inputs on any
 // threads, scheduler and CPU, but may differ between versions.
-ThrongStatus throng_get_hash(struct ThrongSimulation *simulation, uint64_t *hash);
+ThrongResult throng_get_hash(struct ThrongSimulation *simulation, uint64_t *hash);
 
 // Makes a handle to the map with its obstacles as they are now, which later edits do not change.
 // It is an error if the ground is open. While the handle lives, the next edit copies the map.
-ThrongStatus throng_map_from_simulation(struct ThrongSimulation *simulation,
+ThrongResult throng_map_from_simulation(struct ThrongSimulation *simulation,
                                         struct ThrongMap **map);
 
 // Adds a crowd that has no agents yet. `crowd` may be null. Add the leaves and types of message that
 // its tree names first.
-ThrongStatus throng_add_crowd(struct ThrongSimulation *simulation,
+ThrongResult throng_add_crowd(struct ThrongSimulation *simulation,
                               const struct ThrongCrowd *crowd,
                               ThrongCrowdId *id);
 
 // Adds `count` agents to a crowd. `ids` gets theirs, unless it is null.
-ThrongStatus throng_spawn(struct ThrongSimulation *simulation,
+ThrongResult throng_spawn(struct ThrongSimulation *simulation,
                           ThrongCrowdId crowd,
                           const struct ThrongAgent *agents,
                           size_t count,
@@ -996,72 +996,72 @@ ThrongStatus throng_spawn(struct ThrongSimulation *simulation,
 
 // Adds `count` agents to a crowd at random; it is an error if they do not fit. `scatter` may be null.
 // `ids` gets theirs, unless it is null.
-ThrongStatus throng_scatter(struct ThrongSimulation *simulation,
+ThrongResult throng_scatter(struct ThrongSimulation *simulation,
                             ThrongCrowdId crowd,
                             const struct ThrongScatter *scatter,
                             size_t count,
                             ThrongAgentId *ids);
 
 // Removes agents, and halts their actions.
-ThrongStatus throng_despawn(struct ThrongSimulation *simulation,
+ThrongResult throng_despawn(struct ThrongSimulation *simulation,
                             const ThrongAgentId *agents,
                             size_t count);
 
 // Sends each agent to its goal by a path. Repeating the order that one has costs nothing. A goal in a
 // wall is not an error but unreachable.
-ThrongStatus throng_move_to(struct ThrongSimulation *simulation,
+ThrongResult throng_move_to(struct ThrongSimulation *simulation,
                             const ThrongAgentId *agents,
                             const struct ThrongVec3 *goals,
                             size_t count);
 
 // Has each agent keep to its velocity, as far as others, walls and its top speed let it. It takes no
 // path and never arrives.
-ThrongStatus throng_move_at(struct ThrongSimulation *simulation,
+ThrongResult throng_move_at(struct ThrongSimulation *simulation,
                             const ThrongAgentId *agents,
                             const struct ThrongVec2 *velocities,
                             size_t count);
 
 // Ends the agents' orders. They stand, and make way for others.
-ThrongStatus throng_stop(struct ThrongSimulation *simulation,
+ThrongResult throng_stop(struct ThrongSimulation *simulation,
                          const ThrongAgentId *agents,
                          size_t count);
 
 // Tells where the host has moved agents. They keep their velocities and paths. One that would be in
 // a wall gets as far as it can slide.
-ThrongStatus throng_write_positions(struct ThrongSimulation *simulation,
+ThrongResult throng_write_positions(struct ThrongSimulation *simulation,
                                     const ThrongAgentId *agents,
                                     const struct ThrongVec3 *positions,
                                     size_t count);
 
 // Tells how agents really move, for others to foresee and for limits on acceleration.
-ThrongStatus throng_write_velocities(struct ThrongSimulation *simulation,
+ThrongResult throng_write_velocities(struct ThrongSimulation *simulation,
                                      const ThrongAgentId *agents,
                                      const struct ThrongVec2 *velocities,
                                      size_t count);
 
 // Puts an agent at a walkable place, at rest. It keeps its order.
-ThrongStatus throng_teleport(struct ThrongSimulation *simulation,
+ThrongResult throng_teleport(struct ThrongSimulation *simulation,
                              ThrongAgentId agent,
                              struct ThrongVec3 place);
 
 // Has a kinematic body, such as a player, go straight to a walkable place in the next step. Others
 // foresee its motion and make way.
-ThrongStatus throng_drive(struct ThrongSimulation *simulation,
+ThrongResult throng_drive(struct ThrongSimulation *simulation,
                           ThrongAgentId agent,
                           struct ThrongVec3 place);
 
 // Gives an agent a routing in place of its crowd's, and a new path by it. `routing` may be null.
-ThrongStatus throng_set_routing(struct ThrongSimulation *simulation,
+ThrongResult throng_set_routing(struct ThrongSimulation *simulation,
                                 ThrongAgentId agent,
                                 const struct ThrongRouting *routing);
 
 // Gets one agent. For many, the reads below are far faster.
-ThrongStatus throng_get_agent(struct ThrongSimulation *simulation,
+ThrongResult throng_get_agent(struct ThrongSimulation *simulation,
                               ThrongAgentId agent,
                               struct ThrongAgentState *state);
 
 // Reads the rest of an agent's path. Without a map, or until the path has been found, there is none.
-ThrongStatus throng_read_path(struct ThrongSimulation *simulation,
+ThrongResult throng_read_path(struct ThrongSimulation *simulation,
                               ThrongAgentId agent,
                               struct ThrongVec3 *waypoints,
                               size_t capacity,
@@ -1069,149 +1069,149 @@ ThrongStatus throng_read_path(struct ThrongSimulation *simulation,
 
 // Reads the id of every living agent, crowd after crowd. The reads of all agents share this order,
 // which holds until one is spawned, is despawned or leaves.
-ThrongStatus throng_read_ids(struct ThrongSimulation *simulation,
+ThrongResult throng_read_ids(struct ThrongSimulation *simulation,
                              ThrongAgentId *ids,
                              size_t capacity,
                              size_t *count);
 
 // Reads every agent's position.
-ThrongStatus throng_read_positions(struct ThrongSimulation *simulation,
+ThrongResult throng_read_positions(struct ThrongSimulation *simulation,
                                    struct ThrongVec3 *positions,
                                    size_t capacity,
                                    size_t *count);
 
 // Reads every agent's velocity over the last step.
-ThrongStatus throng_read_velocities(struct ThrongSimulation *simulation,
+ThrongResult throng_read_velocities(struct ThrongSimulation *simulation,
                                     struct ThrongVec2 *velocities,
                                     size_t capacity,
                                     size_t *count);
 
 // Reads the way that every agent faces, of unit length.
-ThrongStatus throng_read_facings(struct ThrongSimulation *simulation,
+ThrongResult throng_read_facings(struct ThrongSimulation *simulation,
                                  struct ThrongVec2 *facings,
                                  size_t capacity,
                                  size_t *count);
 
 // Reads how every agent stands with its order.
-ThrongStatus throng_read_progress(struct ThrongSimulation *simulation,
-                                  ThrongProgress *progress,
+ThrongResult throng_read_statuses(struct ThrongSimulation *simulation,
+                                  ThrongStatus *statuses,
                                   size_t capacity,
                                   size_t *count);
 
 // Reads the events of the last step, whose order is deterministic.
-ThrongStatus throng_read_events(struct ThrongSimulation *simulation,
+ThrongResult throng_read_events(struct ThrongSimulation *simulation,
                                 struct ThrongEvent *events,
                                 size_t capacity,
                                 size_t *count);
 
 // Adds an obstacle to the map. Agents heed it from the next step.
-ThrongStatus throng_add_obstacle(struct ThrongSimulation *simulation,
+ThrongResult throng_add_obstacle(struct ThrongSimulation *simulation,
                                  const struct ThrongObstacle *obstacle,
                                  ThrongObstacleId *id);
 
 // Gets the obstacle that has a name, such as one of a scene's.
-ThrongStatus throng_get_obstacle(struct ThrongSimulation *simulation,
+ThrongResult throng_get_obstacle(struct ThrongSimulation *simulation,
                                  const char *name,
                                  ThrongObstacleId *id);
 
 // Removes an obstacle. Agents that it sent the long way round, or cut off, search anew.
-ThrongStatus throng_remove_obstacle(struct ThrongSimulation *simulation, ThrongObstacleId obstacle);
+ThrongResult throng_remove_obstacle(struct ThrongSimulation *simulation, ThrongObstacleId obstacle);
 
 // Opens or closes an obstacle, which acts like removing or adding it.
-ThrongStatus throng_set_open(struct ThrongSimulation *simulation,
+ThrongResult throng_set_open(struct ThrongSimulation *simulation,
                              ThrongObstacleId obstacle,
                              ThrongBool is_open);
 
 // Gets whether an obstacle is open.
-ThrongStatus throng_get_open(struct ThrongSimulation *simulation,
+ThrongResult throng_get_open(struct ThrongSimulation *simulation,
                              ThrongObstacleId obstacle,
                              ThrongBool *is_open);
 
 // Reads a BehaviorTree.CPP XML file, and those that it includes. `main_tree` is the ID of the tree to
 // start from, or null for the file's own choice.
-ThrongStatus throng_behaviour_load(const char *path,
+ThrongResult throng_behaviour_load(const char *path,
                                    const char *main_tree,
                                    struct ThrongBehaviour **behaviour);
 
 // As `throng_behaviour_load`, from the text of such a file, which can include no other.
-ThrongStatus throng_behaviour_from_xml(const char *xml,
+ThrongResult throng_behaviour_from_xml(const char *xml,
                                        const char *main_tree,
                                        struct ThrongBehaviour **behaviour);
 
 // Frees a handle. Crowds keep their trees.
-ThrongStatus throng_behaviour_destroy(struct ThrongBehaviour *behaviour);
+ThrongResult throng_behaviour_destroy(struct ThrongBehaviour *behaviour);
 
 // Gives a crowd another tree. All that runs is halted, and agents start from the new root with the
 // values of the keys that both trees have.
-ThrongStatus throng_set_behaviour(struct ThrongSimulation *simulation,
+ThrongResult throng_set_behaviour(struct ThrongSimulation *simulation,
                                   ThrongCrowdId crowd,
                                   const struct ThrongBehaviour *behaviour);
 
 // Reads the files of all crowds' trees again, and sets those that have changed. `crowds` gets the
 // number of crowds that this affects.
-ThrongStatus throng_reload_behaviours(struct ThrongSimulation *simulation, size_t *crowds);
+ThrongResult throng_reload_behaviours(struct ThrongSimulation *simulation, size_t *crowds);
 
 // Sets a key of an agent's blackboard.
-ThrongStatus throng_set_value(struct ThrongSimulation *simulation,
+ThrongResult throng_set_value(struct ThrongSimulation *simulation,
                               ThrongAgentId agent,
                               const char *key,
                               const struct ThrongValue *value);
 
 // Gets a key of an agent's blackboard.
-ThrongStatus throng_get_value(struct ThrongSimulation *simulation,
+ThrongResult throng_get_value(struct ThrongSimulation *simulation,
                               ThrongAgentId agent,
                               const char *key,
                               struct ThrongValue *value);
 
 // Adds a leaf. Do so before adding the crowds, or loading the saves, whose trees name it.
-ThrongStatus throng_add_leaf(struct ThrongSimulation *simulation, const struct ThrongLeaf *leaf);
+ThrongResult throng_add_leaf(struct ThrongSimulation *simulation, const struct ThrongLeaf *leaf);
 
 // Gets who and where an actor is.
-ThrongStatus throng_actor_get_state(const struct ThrongActor *actor,
+ThrongResult throng_actor_get_state(const struct ThrongActor *actor,
                                     struct ThrongActorState *state);
 
 // Gets what a port holds. One that the leaf or the tree lacks holds none.
-ThrongStatus throng_actor_get_value(const struct ThrongActor *actor,
+ThrongResult throng_actor_get_value(const struct ThrongActor *actor,
                                     const char *port,
                                     struct ThrongValue *value);
 
 // Writes to an output port, unless the tree gives that no key.
-ThrongStatus throng_actor_set_value(struct ThrongActor *actor,
+ThrongResult throng_actor_set_value(struct ThrongActor *actor,
                                     const char *port,
                                     const struct ThrongValue *value);
 
 // Draws a number from 0 up to 1, which follows from the simulation's seed.
-ThrongStatus throng_actor_random(struct ThrongActor *actor, float *number);
+ThrongResult throng_actor_random(struct ThrongActor *actor, float *number);
 
 // Sends an actor to `goal` by a path. Repeating the order that it has costs nothing.
-ThrongStatus throng_actor_move_to(struct ThrongActor *actor, struct ThrongVec3 goal);
+ThrongResult throng_actor_move_to(struct ThrongActor *actor, struct ThrongVec3 goal);
 
 // Ends an actor's order.
-ThrongStatus throng_actor_stop(struct ThrongActor *actor);
+ThrongResult throng_actor_stop(struct ThrongActor *actor);
 
 // Has an actor removed at the end of this step.
-ThrongStatus throng_actor_despawn(struct ThrongActor *actor);
+ThrongResult throng_actor_despawn(struct ThrongActor *actor);
 
 // Publishes a message, with the actor as its sender unless it names another.
-ThrongStatus throng_actor_publish(struct ThrongActor *actor, const struct ThrongMessage *message);
+ThrongResult throng_actor_publish(struct ThrongActor *actor, const struct ThrongMessage *message);
 
 // Adds a type of message. Senses have their own: "seen", "lost", "heard" and "forgotten".
-ThrongStatus throng_add_message_type(struct ThrongSimulation *simulation,
+ThrongResult throng_add_message_type(struct ThrongSimulation *simulation,
                                      const struct ThrongMessageType *message_type);
 
 // Queues a message for the next step, or for after its delay. It is an error if the queue is full.
-ThrongStatus throng_publish(struct ThrongSimulation *simulation,
+ThrongResult throng_publish(struct ThrongSimulation *simulation,
                             const struct ThrongMessage *message);
 
 // Makes a sound of up to 200 dB at a metre. One whose `maker` is 0 is of all teams.
-ThrongStatus throng_make_sound(struct ThrongSimulation *simulation,
+ThrongResult throng_make_sound(struct ThrongSimulation *simulation,
                                struct ThrongVec3 place,
                                float decibels,
                                ThrongAgentId maker);
 
 // Has `handler` called for each message of the type called `name` that reaches `agent`, or with 0 for
 // each whomever it is for.
-ThrongStatus throng_subscribe(struct ThrongSimulation *simulation,
+ThrongResult throng_subscribe(struct ThrongSimulation *simulation,
                               const char *name,
                               ThrongAgentId agent,
                               ThrongHandler handler,
@@ -1219,52 +1219,52 @@ ThrongStatus throng_subscribe(struct ThrongSimulation *simulation,
                               struct ThrongSubscription **subscription);
 
 // Gets an argument of a message. One that its type lacks holds none.
-ThrongStatus throng_delivery_get_value(const struct ThrongDelivery *delivery,
+ThrongResult throng_delivery_get_value(const struct ThrongDelivery *delivery,
                                        const char *argument,
                                        struct ThrongValue *value);
 
 // Ends a subscription, whose handler is not called again. Do so between steps or in a handler.
-ThrongStatus throng_subscription_destroy(struct ThrongSubscription *subscription);
+ThrongResult throng_subscription_destroy(struct ThrongSubscription *subscription);
 
 // Copies all that affects a simulation's future.
-ThrongStatus throng_snapshot_create(struct ThrongSimulation *simulation,
+ThrongResult throng_snapshot_create(struct ThrongSimulation *simulation,
                                     struct ThrongSnapshot **snapshot);
 
 // Writes a snapshot to a file as a save, whole or not at all. It holds the settings, map and trees too.
-ThrongStatus throng_snapshot_save(const struct ThrongSnapshot *snapshot,
+ThrongResult throng_snapshot_save(const struct ThrongSnapshot *snapshot,
                                   const char *path);
 
 // Reads the bytes of that save.
-ThrongStatus throng_snapshot_read_bytes(const struct ThrongSnapshot *snapshot,
+ThrongResult throng_snapshot_read_bytes(const struct ThrongSnapshot *snapshot,
                                         uint8_t *bytes,
                                         size_t capacity,
                                         size_t *count);
 
 // Frees a snapshot.
-ThrongStatus throng_snapshot_destroy(struct ThrongSnapshot *snapshot);
+ThrongResult throng_snapshot_destroy(struct ThrongSnapshot *snapshot);
 
 // Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did. Threads,
 // leaves and subscriptions stay as they are, and no action is halted. Another simulation's snapshot is
 // loaded as a save, which is slower.
-ThrongStatus throng_restore(struct ThrongSimulation *simulation,
+ThrongResult throng_restore(struct ThrongSimulation *simulation,
                             const struct ThrongSnapshot *snapshot);
 
 // Restores a save from a file. A new simulation needs only the host's leaves first.
-ThrongStatus throng_load(struct ThrongSimulation *simulation, const char *path);
+ThrongResult throng_load(struct ThrongSimulation *simulation, const char *path);
 
 // As `throng_load`, from memory.
-ThrongStatus throng_load_bytes(struct ThrongSimulation *simulation,
+ThrongResult throng_load_bytes(struct ThrongSimulation *simulation,
                                const uint8_t *bytes,
                                size_t count);
 
 // Reads the lines of the map's walls, obstacles, polygons and links.
-ThrongStatus throng_read_map_lines(struct ThrongSimulation *simulation,
+ThrongResult throng_read_map_lines(struct ThrongSimulation *simulation,
                                    struct ThrongLine *lines,
                                    size_t capacity,
                                    size_t *count);
 
 // Reads the lines of an agent's body, velocity, path and cone of sight.
-ThrongStatus throng_read_agent_lines(struct ThrongSimulation *simulation,
+ThrongResult throng_read_agent_lines(struct ThrongSimulation *simulation,
                                      ThrongAgentId agent,
                                      struct ThrongLine *lines,
                                      size_t capacity,

@@ -4,12 +4,12 @@ use std::ffi::c_char;
 
 use throng::Actor;
 
+use crate::failure::{Result, guard};
 use crate::pointers::{In, Out};
-use crate::status::{Result, guard};
 use crate::texts::Texts;
 use crate::types::agent_id;
 use crate::{
-    ThrongAgentId, ThrongMessage, ThrongProgress, ThrongStatus, ThrongValue, ThrongVec2, ThrongVec3,
+    ThrongAgentId, ThrongMessage, ThrongResult, ThrongStatus, ThrongValue, ThrongVec2, ThrongVec3,
 };
 
 /// The agent that an action is called for. It is valid in that call only, and on its thread.
@@ -21,7 +21,7 @@ pub struct ThrongActor<'a, 'step> {
 }
 
 impl Out<ThrongActor<'_, '_>> {
-    fn act(mut self, body: impl FnOnce(&mut Actor<'_>) -> Result) -> ThrongStatus {
+    fn act(mut self, body: impl FnOnce(&mut Actor<'_>) -> Result) -> ThrongResult {
         guard(|| body(self.exclusive("actor")?.actor))
     }
 }
@@ -32,7 +32,7 @@ pub struct ThrongActorState {
     /// Its `sizeof`.
     pub size: u32,
     /// How it stands with its order.
-    pub progress: ThrongProgress,
+    pub status: ThrongStatus,
     /// Who it is.
     pub agent: ThrongAgentId,
     /// The nearest agent in sight.
@@ -52,12 +52,12 @@ pub struct ThrongActorState {
 pub extern "C" fn throng_actor_get_state(
     actor: In<ThrongActor>,
     mut state: Out<ThrongActorState>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let &ThrongActor { ref actor, tick, interval, .. } = actor.get("actor")?;
         let converted = ThrongActorState {
             size: 0,
-            progress: actor.status().into(),
+            status: actor.status().into(),
             agent: agent_id(actor.id()),
             sees: agent_id(actor.sees()),
             tick,
@@ -75,7 +75,7 @@ pub extern "C" fn throng_actor_get_value(
     actor: In<ThrongActor>,
     port: In<c_char>,
     value: Out<ThrongValue>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let ThrongActor { actor, texts, .. } = actor.get("actor")?;
         value.give(actor.get(port.text("port")?).as_ref(), texts)
@@ -88,7 +88,7 @@ pub extern "C" fn throng_actor_set_value(
     actor: Out<ThrongActor>,
     port: In<c_char>,
     value: In<ThrongValue>,
-) -> ThrongStatus {
+) -> ThrongResult {
     actor.act(|actor| Ok(actor.set(port.text("port")?, value.read("value")?.convert()?)?))
 }
 
@@ -97,19 +97,19 @@ pub extern "C" fn throng_actor_set_value(
 pub extern "C" fn throng_actor_random(
     actor: Out<ThrongActor>,
     mut number: Out<f32>,
-) -> ThrongStatus {
+) -> ThrongResult {
     actor.act(|actor| number.slot("number").map(|slot| _ = slot.write(actor.random())))
 }
 
 /// Sends an actor to `goal` by a path. Repeating the order that it has costs nothing.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_actor_move_to(actor: Out<ThrongActor>, goal: ThrongVec3) -> ThrongStatus {
+pub extern "C" fn throng_actor_move_to(actor: Out<ThrongActor>, goal: ThrongVec3) -> ThrongResult {
     actor.act(|actor| Ok(actor.move_to(goal.place())?))
 }
 
 /// Ends an actor's order.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_actor_stop(actor: Out<ThrongActor>) -> ThrongStatus {
+pub extern "C" fn throng_actor_stop(actor: Out<ThrongActor>) -> ThrongResult {
     actor.act(|actor| {
         actor.stop();
         Ok(())
@@ -118,7 +118,7 @@ pub extern "C" fn throng_actor_stop(actor: Out<ThrongActor>) -> ThrongStatus {
 
 /// Has an actor removed at the end of this step.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_actor_despawn(actor: Out<ThrongActor>) -> ThrongStatus {
+pub extern "C" fn throng_actor_despawn(actor: Out<ThrongActor>) -> ThrongResult {
     actor.act(|actor| {
         actor.despawn();
         Ok(())
@@ -130,6 +130,6 @@ pub extern "C" fn throng_actor_despawn(actor: Out<ThrongActor>) -> ThrongStatus 
 pub extern "C" fn throng_actor_publish(
     actor: Out<ThrongActor>,
     message: In<ThrongMessage>,
-) -> ThrongStatus {
+) -> ThrongResult {
     actor.act(|actor| Ok(actor.publish(&message.read("message")?.convert()?)?))
 }

@@ -2,11 +2,11 @@
 
 use throng::{Agent, AgentId, CrowdId, Scatter};
 
+use crate::failure::Result;
 use crate::pointers::{In, Out};
-use crate::status::Result;
 use crate::types::{Builder, agent_id, agents_of};
 use crate::{
-    ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongSimulation, ThrongStatus, ThrongVec2,
+    ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongResult, ThrongSimulation, ThrongVec2,
     ThrongVec3,
 };
 
@@ -89,7 +89,7 @@ pub extern "C" fn throng_spawn(
     agents: In<ThrongAgent>,
     count: usize,
     ids: Out<ThrongAgentId>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let (crowd, agents) = (CrowdId::from_bits(crowd.into()), agents.read_all("agents", count)?);
         tell_ids(ids, count, || {
@@ -107,7 +107,7 @@ pub extern "C" fn throng_scatter(
     scatter: In<ThrongScatter>,
     count: usize,
     ids: Out<ThrongAgentId>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let scatter = scatter.read_or_default("scatter")?.convert(count);
         tell_ids(ids, count, || simulation.scatter(CrowdId::from_bits(crowd.into()), scatter))
@@ -120,6 +120,6 @@ pub extern "C" fn throng_despawn(
     simulation: Out<ThrongSimulation>,
     agents: In<ThrongAgentId>,
     count: usize,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.despawn_batch(&agents_of(&agents, count)?)?))
 }

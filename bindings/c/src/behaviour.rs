@@ -4,11 +4,11 @@ use std::ffi::c_char;
 
 use throng::{Behaviour, CrowdId};
 
+use crate::failure::{Result, guard};
 use crate::handle::Session;
 use crate::pointers::{In, Out};
-use crate::status::{Result, guard};
 use crate::types::agent_of;
-use crate::{ThrongAgentId, ThrongCrowdId, ThrongSimulation, ThrongStatus, ThrongValue};
+use crate::{ThrongAgentId, ThrongCrowdId, ThrongResult, ThrongSimulation, ThrongValue};
 
 /// Behaviour trees that have been read and checked. Any number of crowds and threads may share them.
 pub struct ThrongBehaviour(pub(crate) Behaviour);
@@ -25,7 +25,7 @@ pub extern "C" fn throng_behaviour_load(
     path: In<c_char>,
     main_tree: In<c_char>,
     behaviour: Out<*mut ThrongBehaviour>,
-) -> ThrongStatus {
+) -> ThrongResult {
     behaviour
         .create("behaviour", || starting_from(Behaviour::load(path.text("path")?)?, &main_tree))
 }
@@ -36,14 +36,14 @@ pub extern "C" fn throng_behaviour_from_xml(
     xml: In<c_char>,
     main_tree: In<c_char>,
     behaviour: Out<*mut ThrongBehaviour>,
-) -> ThrongStatus {
+) -> ThrongResult {
     behaviour
         .create("behaviour", || starting_from(Behaviour::from_xml(xml.text("xml")?)?, &main_tree))
 }
 
 /// Frees a handle. Crowds keep their trees.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_behaviour_destroy(behaviour: Out<ThrongBehaviour>) -> ThrongStatus {
+pub extern "C" fn throng_behaviour_destroy(behaviour: Out<ThrongBehaviour>) -> ThrongResult {
     behaviour.destroy()
 }
 
@@ -54,7 +54,7 @@ pub extern "C" fn throng_set_behaviour(
     simulation: Out<ThrongSimulation>,
     crowd: ThrongCrowdId,
     behaviour: In<ThrongBehaviour>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let ThrongBehaviour(behaviour) = behaviour.get("behaviour")?;
         Ok(simulation.set_behaviour(CrowdId::from_bits(crowd.into()), behaviour.clone())?)
@@ -67,7 +67,7 @@ pub extern "C" fn throng_set_behaviour(
 pub extern "C" fn throng_reload_behaviours(
     simulation: Out<ThrongSimulation>,
     mut crowds: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         crowds.slot("crowds")?.write(simulation.reload_behaviours()?);
         Ok(())
@@ -81,7 +81,7 @@ pub extern "C" fn throng_set_value(
     agent: ThrongAgentId,
     key: In<c_char>,
     value: In<ThrongValue>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let value = value.read("value")?.convert()?;
         Ok(simulation.set_value(agent_of(agent)?, key.text("key")?, value)?)
@@ -95,7 +95,7 @@ pub extern "C" fn throng_get_value(
     agent: ThrongAgentId,
     key: In<c_char>,
     value: Out<ThrongValue>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let Session { simulation, texts, .. } = &*simulation.lock()?;
         value.give(simulation.value(agent_of(agent)?, key.text("key")?)?.as_ref(), texts)

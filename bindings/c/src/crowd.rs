@@ -3,11 +3,11 @@
 use bytemuck::CheckedBitPattern;
 use throng::{Crowd, Hearing, Model, Sight};
 
+use crate::failure::Result;
 use crate::pointers::{In, Out};
-use crate::status::Result;
 use crate::types::{Builder, member, set_bits};
 use crate::{
-    ThrongBehaviour, ThrongBool, ThrongRouting, ThrongSimulation, ThrongStatus, ThrongValue,
+    ThrongBehaviour, ThrongBool, ThrongResult, ThrongRouting, ThrongSimulation, ThrongValue,
 };
 
 /// Counts from 0 in the order in which crowds were added.
@@ -55,7 +55,7 @@ pub struct ThrongCrowd {
     /// Up to 7. Of two agents, the one of lower priority does all the avoiding.
     pub priority: u32,
     /// The avoidance layer that it is on, up to 31.
-    pub layer: u32,
+    pub avoidance_layer: u32,
     /// A bit for each layer that its agents pass through.
     pub ignored_layers: u32,
     /// The team that others see them as, up to 31.
@@ -110,7 +110,7 @@ impl ThrongCrowd {
             .leave_on_arrival(self.leave_on_arrival != 0)
             .hold(self.hold != 0)
             .priority(self.priority)
-            .avoidance_layer(self.layer)
+            .avoidance_layer(self.avoidance_layer)
             .unless_zero(self.ignored_layers, |crowd, mask| crowd.avoids(set_bits(!mask)))
             .team(self.team)
             .unless_zero(self.ignored_teams, |crowd, mask| crowd.notices(set_bits(!mask)))
@@ -139,7 +139,7 @@ pub extern "C" fn throng_add_crowd(
     simulation: Out<ThrongSimulation>,
     crowd: In<ThrongCrowd>,
     mut id: Out<ThrongCrowdId>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let crowd = crowd.read_or_default("crowd")?.convert()?;
         id.slot("id")?.write(simulation.add_crowd(crowd)?.index() as u32);

@@ -2,10 +2,10 @@
 
 use throng::{Line, LineKind, Simulation};
 
+use crate::failure::Result;
 use crate::pointers::{Out, Room};
-use crate::status::Result;
 use crate::types::agent_of;
-use crate::{ThrongAgentId, ThrongSimulation, ThrongStatus, ThrongVec3};
+use crate::{ThrongAgentId, ThrongResult, ThrongSimulation, ThrongVec3};
 
 /// What a line shows.
 #[derive(Clone, Copy)]
@@ -63,7 +63,7 @@ fn read_lines(
     mut lines: Out<ThrongLine>,
     room: Room,
     draw: impl FnOnce(&Simulation, &mut Vec<Line>) -> Result,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let mut drawn = Vec::new();
         draw(simulation, &mut drawn)?;
@@ -78,7 +78,7 @@ pub extern "C" fn throng_read_map_lines(
     lines: Out<ThrongLine>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     read_lines(simulation, lines, Room(capacity, count), |simulation, drawn| {
         simulation.draw_map(drawn);
         Ok(())
@@ -93,7 +93,7 @@ pub extern "C" fn throng_read_agent_lines(
     lines: Out<ThrongLine>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     read_lines(simulation, lines, Room(capacity, count), |simulation, drawn| {
         Ok(simulation.draw_agent(agent_of(agent)?, drawn)?)
     })

@@ -4,13 +4,13 @@ use std::ffi::c_char;
 
 use throng::{AgentId, Event};
 
+use crate::failure::guard;
 use crate::handle::Session;
 use crate::pointers::{Out, Room};
-use crate::status::guard;
 use crate::texts::Texts;
 use crate::types::{agent_id, obstacle_id};
 use crate::{
-    ThrongAgentId, ThrongBool, ThrongObstacleId, ThrongSimulation, ThrongStatus, ThrongVec3,
+    ThrongAgentId, ThrongBool, ThrongObstacleId, ThrongResult, ThrongSimulation, ThrongVec3,
 };
 
 /// What happened. Later versions add kinds, so pass over any that you do not know.
@@ -150,8 +150,8 @@ impl ThrongEvent {
             Event::PolicyFailed { agent, agents, ref error, .. } => {
                 counted(Kind::PolicyFailed, Some(agent), agents as u64, &error.to_string())
             }
-            Event::Overflow { ref event, unsent, undelivered, .. } => {
-                counted(Kind::Overflow, None, unsent + undelivered, event)
+            Event::Overflow { ref message_type, unsent, undelivered, .. } => {
+                counted(Kind::Overflow, None, unsent + undelivered, message_type)
             }
             Event::ScriptSpawned { agent, .. } => Self::new(Kind::ScriptSpawned, agent),
             Event::ScriptFailed { agent, times, ref error, .. } => {
@@ -170,7 +170,7 @@ pub extern "C" fn throng_read_events(
     mut events: Out<ThrongEvent>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let Session { simulation, texts, .. } = &*simulation.lock()?;
         let all = simulation.events().iter();

@@ -4,10 +4,10 @@ use std::sync::{Mutex, MutexGuard, TryLockError};
 
 use throng::Simulation;
 
+use crate::failure::{Failure, Result, guard};
 use crate::pointers::Out;
-use crate::status::{Failure, Result, guard};
 use crate::texts::Texts;
-use crate::{ThrongSimulation, ThrongStatus};
+use crate::{ThrongResult, ThrongSimulation};
 
 /// A simulation, and the memory that C's reads of it need.
 pub(crate) struct Session {
@@ -32,7 +32,7 @@ impl ThrongSimulation {
             Ok(session) => Ok(session),
             Err(TryLockError::Poisoned(broken)) => Ok(broken.into_inner()),
             Err(TryLockError::WouldBlock) => Err(Failure::new(
-                ThrongStatus::Busy,
+                ThrongResult::Busy,
                 "the simulation is in another call; its callbacks and other threads must wait for that to end",
             )),
         }
@@ -41,7 +41,7 @@ impl ThrongSimulation {
 
 impl Out<ThrongSimulation> {
     /// Runs the body of an exported function that takes a simulation.
-    pub(crate) fn with(self, body: impl FnOnce(&mut Simulation) -> Result) -> ThrongStatus {
+    pub(crate) fn with(self, body: impl FnOnce(&mut Simulation) -> Result) -> ThrongResult {
         guard(|| body(&mut self.lock()?.simulation))
     }
 
@@ -50,13 +50,13 @@ impl Out<ThrongSimulation> {
         let session = handle.lock_even_if_broken()?;
         if handle.0.is_poisoned() {
             let text = "a call broke off with a panic; restore a snapshot or load a save to go on";
-            return Err(Failure::new(ThrongStatus::Panicked, text));
+            return Err(Failure::new(ThrongResult::Panicked, text));
         }
         Ok(session)
     }
 
     /// As [`Self::with`], for a body that replaces all state, and so mends what a panic left.
-    pub(crate) fn replace(self, body: impl FnOnce(&mut Session) -> Result) -> ThrongStatus {
+    pub(crate) fn replace(self, body: impl FnOnce(&mut Session) -> Result) -> ThrongResult {
         guard(|| {
             let handle = self.shared("simulation")?;
             let mut session = handle.lock_even_if_broken()?;
@@ -75,11 +75,11 @@ mod tests {
         let mut simulation = ThrongSimulation::new(Simulation::new(Default::default())?);
         let pointer = &raw mut simulation;
         let handle = || Out::for_test(pointer);
-        assert_eq!(handle().with(|_| panic!("a bug")), ThrongStatus::Panicked);
-        assert_eq!(handle().replace(|_| Err(Failure::invalid(""))), ThrongStatus::InvalidValue);
-        assert_eq!(handle().with(|_| Ok(())), ThrongStatus::Panicked);
-        assert_eq!(handle().replace(|_| Ok(())), ThrongStatus::Ok);
-        assert_eq!(handle().with(|_| Ok(())), ThrongStatus::Ok);
+        assert_eq!(handle().with(|_| panic!("a bug")), ThrongResult::Panicked);
+        assert_eq!(handle().replace(|_| Err(Failure::invalid(""))), ThrongResult::InvalidValue);
+        assert_eq!(handle().with(|_| Ok(())), ThrongResult::Panicked);
+        assert_eq!(handle().replace(|_| Ok(())), ThrongResult::Ok);
+        assert_eq!(handle().with(|_| Ok(())), ThrongResult::Ok);
         Ok(())
     }
 }

@@ -5,11 +5,11 @@ use std::ffi::c_char;
 use bytemuck::CheckedBitPattern;
 use throng::{Batch, Leaf, LeafType, Outcome};
 
+use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out, User};
-use crate::status::{Failure, Result};
 use crate::texts::Texts;
 use crate::types::member;
-use crate::{ThrongActor, ThrongBool, ThrongPort, ThrongSimulation, ThrongStatus};
+use crate::{ThrongActor, ThrongBool, ThrongPort, ThrongResult, ThrongSimulation};
 
 /// What an action gives an agent.
 #[derive(Clone, Copy, CheckedBitPattern)]
@@ -114,7 +114,7 @@ impl Leaf for HostLeaf {
 pub extern "C" fn throng_add_leaf(
     simulation: Out<ThrongSimulation>,
     leaf: In<ThrongLeaf>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let (leaf_type, leaf) = leaf.read("leaf")?.convert()?;
         Ok(simulation.add_leaf(leaf_type, leaf)?)

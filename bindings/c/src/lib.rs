@@ -12,6 +12,7 @@ mod behaviour;
 mod crowd;
 mod drawing;
 mod events;
+mod failure;
 mod handle;
 mod leaf;
 mod map;
@@ -26,7 +27,6 @@ mod routing;
 mod saves;
 mod scheduler;
 mod simulation;
-mod status;
 mod subscription;
 mod tagged;
 mod texts;
@@ -34,7 +34,7 @@ mod types;
 mod value;
 
 // The header has these modules, in this order.
-pub use status::*;
+pub use failure::*;
 pub use types::*;
 
 pub use map::*;

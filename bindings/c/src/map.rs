@@ -5,11 +5,11 @@ use std::ffi::c_char;
 use bytemuck::CheckedBitPattern;
 use throng::{Area, Bake, BakedLevel, Cells, Level, Link, Map, Outline};
 
+use crate::failure::{Failure, Result, guard};
 use crate::pointers::{In, Out};
-use crate::status::{Failure, Result, guard};
 use crate::tagged::check_reserved;
 use crate::types::{Builder, member};
-use crate::{ThrongBool, ThrongStatus, ThrongVec2, ThrongVec3};
+use crate::{ThrongBool, ThrongResult, ThrongVec2, ThrongVec3};
 
 /// A grid, a navigation mesh, a level or an airspace, for agents of all sizes. Any number of threads
 /// may query it, while none adds to it.
@@ -140,7 +140,7 @@ pub struct ThrongLink {
 /// Reads a map by the ending of its name: a grid of 1 m squares from .map or .png, polygons from .wkt or
 /// .mesh, a level to bake from .obj, .glb or .gltf, or a baked .navmesh.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_map_load(path: In<c_char>, map: Out<*mut ThrongMap>) -> ThrongStatus {
+pub extern "C" fn throng_map_load(path: In<c_char>, map: Out<*mut ThrongMap>) -> ThrongResult {
     map.create("map", || Ok(ThrongMap(Map::load(path.text("path")?)?)))
 }
 
@@ -149,7 +149,7 @@ pub extern "C" fn throng_map_load(path: In<c_char>, map: Out<*mut ThrongMap>) ->
 pub extern "C" fn throng_map_from_grid(
     grid: In<ThrongGrid>,
     map: Out<*mut ThrongMap>,
-) -> ThrongStatus {
+) -> ThrongResult {
     map.create("map", || {
         let grid = grid.read("grid")?;
         check_reserved("grid", grid.reserved)?;
@@ -168,7 +168,7 @@ pub extern "C" fn throng_map_from_grid(
 
 /// Makes a flat map of the ground inside a WKT POLYGON, MULTIPOLYGON or GEOMETRYCOLLECTION.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_map_from_wkt(wkt: In<c_char>, map: Out<*mut ThrongMap>) -> ThrongStatus {
+pub extern "C" fn throng_map_from_wkt(wkt: In<c_char>, map: Out<*mut ThrongMap>) -> ThrongResult {
     map.create("map", || Ok(ThrongMap(Map::from_wkt(wkt.text("wkt")?)?)))
 }
 
@@ -181,7 +181,7 @@ pub extern "C" fn throng_map_from_mesh(
     indices: In<u32>,
     index_count: usize,
     map: Out<*mut ThrongMap>,
-) -> ThrongStatus {
+) -> ThrongResult {
     map.create("map", || {
         let points = points.slice("points", point_count)?;
         let points: Vec<[f32; 2]> = points.iter().map(|&point| point.into()).collect();
@@ -196,7 +196,7 @@ pub extern "C" fn throng_map_from_mesh(
 pub extern "C" fn throng_map_from_level(
     level: In<ThrongLevel>,
     map: Out<*mut ThrongMap>,
-) -> ThrongStatus {
+) -> ThrongResult {
     map.create("map", || {
         let level = level.read("level")?;
         let points = level.points.slice("points", level.point_count)?;
@@ -234,7 +234,7 @@ pub extern "C" fn throng_map_add_area(
     mut map: Out<ThrongMap>,
     area: In<ThrongArea>,
     outline: In<ThrongOutline>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let ThrongMap(map) = map.exclusive("map")?;
         let (area, outline) = (area.read("area")?.convert()?, outline.read("outline")?.convert()?);
@@ -249,7 +249,7 @@ pub extern "C" fn throng_map_add_area(
 pub extern "C" fn throng_map_add_link(
     mut map: Out<ThrongMap>,
     link: In<ThrongLink>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let (ThrongMap(map), link) = (map.exclusive("map")?, link.read("link")?);
         check_reserved("link", link.reserved)?;
@@ -265,6 +265,6 @@ pub extern "C" fn throng_map_add_link(
 
 /// Frees a handle. Simulations and path finders keep their maps.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_map_destroy(map: Out<ThrongMap>) -> ThrongStatus {
+pub extern "C" fn throng_map_destroy(map: Out<ThrongMap>) -> ThrongResult {
     map.destroy()
 }

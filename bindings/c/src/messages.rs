@@ -4,15 +4,15 @@ use std::ffi::c_char;
 
 use throng::{Message, MessageType};
 
+use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out};
-use crate::status::{Failure, Result};
 use crate::tagged::check_reserved;
 use crate::types::{Builder, optional_agent, set_bits};
 use crate::{
-    ThrongAgentId, ThrongPort, ThrongSimulation, ThrongStatus, ThrongValue, ThrongVec2, ThrongVec3,
+    ThrongAgentId, ThrongPort, ThrongResult, ThrongSimulation, ThrongValue, ThrongVec2, ThrongVec3,
 };
 
-/// A type of message, which trees and scene files call an event.
+/// A type of message.
 #[repr(C)]
 pub struct ThrongMessageType {
     /// Its `sizeof`.
@@ -39,7 +39,7 @@ pub struct ThrongMessage {
     /// Seconds before it is delivered.
     pub delay: f32,
     /// The name of its type.
-    pub name: In<c_char>,
+    pub type_name: In<c_char>,
     /// By their names. One that is left out is 0, an empty text, or not set.
     pub arguments: In<ThrongValue>,
     /// Their number.
@@ -61,7 +61,7 @@ impl ThrongMessage {
         if self.recipient != 0 && self.within != 0.0 {
             return Err(Failure::invalid("a message cannot have both `recipient` and `within`"));
         }
-        let message = Message::new(self.name.text("name")?)
+        let message = Message::new(self.type_name.text("type_name")?)
             .after(self.delay)
             .if_some(optional_agent(self.sender)?, Message::by)
             .if_some(optional_agent(self.recipient)?, Message::to)
@@ -79,7 +79,7 @@ impl ThrongMessage {
 pub extern "C" fn throng_add_message_type(
     simulation: Out<ThrongSimulation>,
     message_type: In<ThrongMessageType>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let given = message_type.read("message_type")?;
         check_reserved("message_type", given.reserved)?;
@@ -100,7 +100,7 @@ pub extern "C" fn throng_add_message_type(
 pub extern "C" fn throng_publish(
     simulation: Out<ThrongSimulation>,
     message: In<ThrongMessage>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.publish(&message.read("message")?.convert()?)?))
 }
 
@@ -111,7 +111,7 @@ pub extern "C" fn throng_make_sound(
     place: ThrongVec3,
     decibels: f32,
     maker: ThrongAgentId,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         Ok(simulation.make_sound(place.place(), decibels, optional_agent(maker)?)?)
     })

@@ -6,7 +6,7 @@ use throng::Obstacle;
 
 use crate::pointers::{In, Out};
 use crate::types::{Builder, obstacle_id, obstacle_of};
-use crate::{ThrongBool, ThrongObstacleId, ThrongOutline, ThrongSimulation, ThrongStatus};
+use crate::{ThrongBool, ThrongObstacleId, ThrongOutline, ThrongResult, ThrongSimulation};
 
 /// Something that blocks walking and sight while it is closed: a crate, a building, a door.
 #[repr(C)]
@@ -27,7 +27,7 @@ pub extern "C" fn throng_add_obstacle(
     simulation: Out<ThrongSimulation>,
     obstacle: In<ThrongObstacle>,
     mut id: Out<ThrongObstacleId>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let given = obstacle.read("obstacle")?;
         let obstacle = Obstacle::new(given.outline.read("outline")?.convert()?)
@@ -44,7 +44,7 @@ pub extern "C" fn throng_get_obstacle(
     simulation: Out<ThrongSimulation>,
     name: In<c_char>,
     mut id: Out<ThrongObstacleId>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         id.put("id", obstacle_id(simulation.obstacle_named(name.text("name")?)?))
     })
@@ -55,7 +55,7 @@ pub extern "C" fn throng_get_obstacle(
 pub extern "C" fn throng_remove_obstacle(
     simulation: Out<ThrongSimulation>,
     obstacle: ThrongObstacleId,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.remove_obstacle(obstacle_of(obstacle)?)?))
 }
 
@@ -65,7 +65,7 @@ pub extern "C" fn throng_set_open(
     simulation: Out<ThrongSimulation>,
     obstacle: ThrongObstacleId,
     is_open: ThrongBool,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.set_open(obstacle_of(obstacle)?, is_open != 0)?))
 }
 
@@ -75,7 +75,7 @@ pub extern "C" fn throng_get_open(
     simulation: Out<ThrongSimulation>,
     obstacle: ThrongObstacleId,
     mut is_open: Out<ThrongBool>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         is_open.put("is_open", simulation.is_open(obstacle_of(obstacle)?)?.into())
     })

@@ -2,10 +2,10 @@
 
 use throng::{AgentId, Place};
 
+use crate::failure::Result;
 use crate::pointers::{In, Out};
-use crate::status::Result;
 use crate::types::{agent_of, agents_of};
-use crate::{ThrongAgentId, ThrongRouting, ThrongSimulation, ThrongStatus, ThrongVec2, ThrongVec3};
+use crate::{ThrongAgentId, ThrongResult, ThrongRouting, ThrongSimulation, ThrongVec2, ThrongVec3};
 
 fn with_places(
     agents: &In<ThrongAgentId>,
@@ -32,7 +32,7 @@ pub extern "C" fn throng_move_to(
     agents: In<ThrongAgentId>,
     goals: In<ThrongVec3>,
     count: usize,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         Ok(simulation.move_to_batch(with_places(&agents, goals.slice("goals", count)?)?)?)
     })
@@ -46,7 +46,7 @@ pub extern "C" fn throng_move_at(
     agents: In<ThrongAgentId>,
     velocities: In<ThrongVec2>,
     count: usize,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         Ok(simulation.move_at_batch(with_velocities(&agents, &velocities, count)?)?)
     })
@@ -58,7 +58,7 @@ pub extern "C" fn throng_stop(
     simulation: Out<ThrongSimulation>,
     agents: In<ThrongAgentId>,
     count: usize,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let agents = agents_of(&agents, count)?;
         // A stale id goes first, so that it fails before anything has changed.
@@ -75,7 +75,7 @@ pub extern "C" fn throng_write_positions(
     agents: In<ThrongAgentId>,
     positions: In<ThrongVec3>,
     count: usize,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         Ok(simulation
             .write_positions(with_places(&agents, positions.slice("positions", count)?)?)?)
@@ -89,7 +89,7 @@ pub extern "C" fn throng_write_velocities(
     agents: In<ThrongAgentId>,
     velocities: In<ThrongVec2>,
     count: usize,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         Ok(simulation.write_velocities(with_velocities(&agents, &velocities, count)?)?)
     })
@@ -101,7 +101,7 @@ pub extern "C" fn throng_teleport(
     simulation: Out<ThrongSimulation>,
     agent: ThrongAgentId,
     place: ThrongVec3,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.teleport(agent_of(agent)?, place.place())?))
 }
 
@@ -112,7 +112,7 @@ pub extern "C" fn throng_drive(
     simulation: Out<ThrongSimulation>,
     agent: ThrongAgentId,
     place: ThrongVec3,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.drive(agent_of(agent)?, place.place())?))
 }
 
@@ -122,6 +122,6 @@ pub extern "C" fn throng_set_routing(
     simulation: Out<ThrongSimulation>,
     agent: ThrongAgentId,
     routing: In<ThrongRouting>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| Ok(simulation.set_routing(agent_of(agent)?, routing.routing()?)?))
 }

@@ -2,9 +2,9 @@
 
 use throng::PathFinder;
 
+use crate::failure::guard;
 use crate::pointers::{In, Out};
-use crate::status::guard;
-use crate::{ThrongBool, ThrongMap, ThrongRouting, ThrongStatus, ThrongVec3};
+use crate::{ThrongBool, ThrongMap, ThrongResult, ThrongRouting, ThrongVec3};
 
 /// Finds paths on a map as it was when the finder was made. Use it on one thread at a time.
 pub struct ThrongPathFinder {
@@ -37,7 +37,7 @@ pub extern "C" fn throng_path_finder_create(
     routing: In<ThrongRouting>,
     radius: f32,
     finder: Out<*mut ThrongPathFinder>,
-) -> ThrongStatus {
+) -> ThrongResult {
     finder.create("finder", || {
         let (ThrongMap(map), routing) = (map.get("map")?, routing.routing()?);
         let finder = match radius {
@@ -55,7 +55,7 @@ pub extern "C" fn throng_path_finder_find(
     start: ThrongVec3,
     goal: ThrongVec3,
     mut path: Out<ThrongPath>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let ThrongPathFinder { finder, waypoints } = finder.exclusive("finder")?;
         let found = finder.find(start.place(), goal.place())?;
@@ -77,6 +77,6 @@ pub extern "C" fn throng_path_finder_find(
 
 /// Frees a finder and its last path.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_path_finder_destroy(finder: Out<ThrongPathFinder>) -> ThrongStatus {
+pub extern "C" fn throng_path_finder_destroy(finder: Out<ThrongPathFinder>) -> ThrongResult {
     finder.destroy()
 }

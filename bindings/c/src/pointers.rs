@@ -7,8 +7,8 @@ use std::ffi::{CStr, c_char, c_void};
 use std::mem::MaybeUninit;
 use std::{ptr, slice};
 
-use crate::ThrongStatus;
-use crate::status::{Failure, Result, guard};
+use crate::ThrongResult;
+use crate::failure::{Failure, Result, guard};
 
 /// `const T *`
 #[repr(transparent)]
@@ -150,7 +150,7 @@ impl<T> Out<T> {
     }
 
     /// Frees a handle that `create` made.
-    pub(crate) fn destroy(self) -> ThrongStatus {
+    pub(crate) fn destroy(self) -> ThrongResult {
         guard(|| self.free())
     }
 
@@ -166,7 +166,7 @@ impl<T> Out<T> {
 
 impl<T> Out<*mut T> {
     /// Gives C what `make` makes as a new handle, or else null.
-    pub(crate) fn create(mut self, name: &str, make: impl FnOnce() -> Result<T>) -> ThrongStatus {
+    pub(crate) fn create(mut self, name: &str, make: impl FnOnce() -> Result<T>) -> ThrongResult {
         guard(|| {
             let handle = self.slot(name)?.write(ptr::null_mut());
             *handle = Box::into_raw(Box::new(make()?));
@@ -188,7 +188,7 @@ impl Room {
             (true, _) => Err(Failure::invalid(format_args!("`{name}` is null"))),
             _ if needed <= capacity => Ok(needed),
             _ => Err(Failure::new(
-                ThrongStatus::TooSmall,
+                ThrongResult::TooSmall,
                 format_args!("`{name}` has room for {capacity}, but there are {needed}"),
             )),
         }

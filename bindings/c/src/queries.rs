@@ -2,9 +2,9 @@
 
 use throng::{Map, Place};
 
+use crate::failure::{Result, guard};
 use crate::pointers::{In, Out};
-use crate::status::{Result, guard};
-use crate::{ThrongBool, ThrongMap, ThrongStatus, ThrongVec3};
+use crate::{ThrongBool, ThrongMap, ThrongResult, ThrongVec3};
 
 /// A place that a query may have found.
 #[derive(Default)]
@@ -38,7 +38,7 @@ fn find_spot(
     map: In<ThrongMap>,
     mut spot: Out<ThrongSpot>,
     query: impl FnOnce(&Map) -> Result<Option<Place>>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let ThrongMap(map) = map.get("map")?;
         let found = query(map)?.map(|place| ThrongSpot {
@@ -57,7 +57,7 @@ pub extern "C" fn throng_map_bounds(
     map: In<ThrongMap>,
     mut low: Out<ThrongVec3>,
     mut high: Out<ThrongVec3>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let ThrongMap(map) = map.get("map")?;
         let (corners, heights) = (map.bounds(), map.heights().unwrap_or_default());
@@ -72,7 +72,7 @@ pub extern "C" fn throng_map_ground(
     map: In<ThrongMap>,
     place: ThrongVec3,
     spot: Out<ThrongSpot>,
-) -> ThrongStatus {
+) -> ThrongResult {
     find_spot(map, spot, |map| {
         Ok(map.height(place.place()).map(|z| ThrongVec3 { z, ..place }.place()))
     })
@@ -85,7 +85,7 @@ pub extern "C" fn throng_map_nearest(
     place: ThrongVec3,
     radius: f32,
     spot: Out<ThrongSpot>,
-) -> ThrongStatus {
+) -> ThrongResult {
     find_spot(map, spot, |map| Ok(map.nearest(place.place(), radius)?))
 }
 
@@ -96,7 +96,7 @@ pub extern "C" fn throng_map_random(
     radius: f32,
     seed: u64,
     spot: Out<ThrongSpot>,
-) -> ThrongStatus {
+) -> ThrongResult {
     find_spot(map, spot, |map| Ok(map.random_place(radius, seed)?))
 }
 
@@ -109,7 +109,7 @@ pub extern "C" fn throng_map_random_near(
     radius: f32,
     seed: u64,
     spot: Out<ThrongSpot>,
-) -> ThrongStatus {
+) -> ThrongResult {
     find_spot(map, spot, |map| Ok(map.random_place_near(around.place(), within, radius, seed)?))
 }
 
@@ -121,7 +121,7 @@ pub extern "C" fn throng_map_raycast(
     from: ThrongVec3,
     to: ThrongVec3,
     mut hit: Out<ThrongRayHit>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let found = map.get("map")?.0.raycast(from.place(), to.place())?.map(|found| {
             let (position, normal) = (found.point.into(), found.normal.into());
@@ -140,7 +140,7 @@ pub extern "C" fn throng_map_connects(
     to: ThrongVec3,
     radius: f32,
     mut connects: Out<ThrongBool>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let answer = map.get("map")?.0.connects(from.place(), to.place(), radius)?;
         connects.put("connects", answer.into())

@@ -2,19 +2,19 @@
 
 use throng::{Simulation, Status};
 
+use crate::failure::guard;
 use crate::handle::Session;
 use crate::pointers::{Out, Room};
-use crate::status::guard;
 use crate::types::{agent_id, agent_of};
 use crate::{
-    ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongSimulation, ThrongStatus, ThrongVec2,
+    ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongResult, ThrongSimulation, ThrongVec2,
     ThrongVec3,
 };
 
 /// How an agent stands with its order.
 #[derive(Clone, Copy)]
 #[repr(u32)]
-pub enum ThrongProgress {
+pub enum ThrongStatus {
     /// It has none.
     Idle = 0,
     /// It waits for a path, and heads straight for its goal meanwhile.
@@ -31,7 +31,7 @@ pub enum ThrongProgress {
     Blocked = 6,
 }
 
-impl From<Status> for ThrongProgress {
+impl From<Status> for ThrongStatus {
     fn from(status: Status) -> Self {
         match status {
             Status::Idle => Self::Idle,
@@ -55,7 +55,7 @@ pub struct ThrongAgentState {
     /// Its z is that of its feet on a level, that of its centre in the air, and 0 on the flat.
     pub position: ThrongVec3,
     /// How it stands with its order.
-    pub progress: ThrongProgress,
+    pub status: ThrongStatus,
     /// Over the last step, in metres per second.
     pub velocity: ThrongVec2,
     /// Of unit length.
@@ -80,14 +80,14 @@ pub extern "C" fn throng_get_agent(
     simulation: Out<ThrongSimulation>,
     agent: ThrongAgentId,
     mut state: Out<ThrongAgentState>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let agent = simulation.agent(agent_of(agent)?)?;
         let converted = ThrongAgentState {
             size: 0,
             crowd: agent.crowd.index() as u32,
             position: ThrongVec3::above(agent.position, agent.height),
-            progress: agent.status.into(),
+            status: agent.status.into(),
             velocity: agent.velocity.into(),
             facing: agent.facing.into(),
             goal: agent.goal.unwrap_or_default().into(),
@@ -109,7 +109,7 @@ pub extern "C" fn throng_read_path(
     mut waypoints: Out<ThrongVec3>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let Session { simulation, pairs, heights, .. } = &mut *simulation.lock()?;
         simulation.read_path(agent_of(agent)?, pairs)?;
@@ -126,7 +126,7 @@ pub extern "C" fn throng_read_ids(
     mut ids: Out<ThrongAgentId>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let mut agents = Vec::new();
         simulation.read_ids(&mut agents);
@@ -141,7 +141,7 @@ pub extern "C" fn throng_read_positions(
     mut positions: Out<ThrongVec3>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let Session { simulation, pairs, heights, .. } = &mut *simulation.lock()?;
         simulation.read_positions(pairs);
@@ -155,7 +155,7 @@ fn read_pairs(
     read: fn(&Simulation, &mut Vec<[f32; 2]>),
     (name, mut out): (&str, Out<ThrongVec2>),
     room: Room,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let Session { simulation, pairs, .. } = &mut *simulation.lock()?;
         read(simulation, pairs);
@@ -170,7 +170,7 @@ pub extern "C" fn throng_read_velocities(
     velocities: Out<ThrongVec2>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     let room = Room(capacity, count);
     read_pairs(simulation, Simulation::read_velocities, ("velocities", velocities), room)
 }
@@ -182,21 +182,21 @@ pub extern "C" fn throng_read_facings(
     facings: Out<ThrongVec2>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     read_pairs(simulation, Simulation::read_facings, ("facings", facings), Room(capacity, count))
 }
 
 /// Reads how every agent stands with its order.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_read_progress(
+pub extern "C" fn throng_read_statuses(
     simulation: Out<ThrongSimulation>,
-    mut progress: Out<ThrongProgress>,
+    mut statuses: Out<ThrongStatus>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
-        let mut statuses = Vec::new();
-        simulation.read_statuses(&mut statuses);
-        progress.fill("progress", Room(capacity, count), statuses.into_iter().map(Into::into))
+        let mut all = Vec::new();
+        simulation.read_statuses(&mut all);
+        statuses.fill("statuses", Room(capacity, count), all.into_iter().map(Into::into))
     })
 }

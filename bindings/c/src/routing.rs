@@ -5,8 +5,8 @@ use std::ffi::c_char;
 use throng::Routing;
 
 use crate::ThrongBool;
+use crate::failure::Result;
 use crate::pointers::In;
-use crate::status::Result;
 use crate::types::Builder;
 
 /// What an area or a link costs, in place of the map's own cost.

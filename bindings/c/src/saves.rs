@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 
 use throng::Snapshot;
 
+use crate::failure::guard;
 use crate::pointers::{In, Out, Room};
-use crate::status::guard;
-use crate::{ThrongSimulation, ThrongStatus};
+use crate::{ThrongResult, ThrongSimulation};
 
 /// A simulation as it was between two steps. Any number of threads may use it, also while that
 /// simulation goes on or after it is gone.
@@ -28,7 +28,7 @@ impl ThrongSnapshot {
 pub extern "C" fn throng_snapshot_create(
     simulation: Out<ThrongSimulation>,
     snapshot: Out<*mut ThrongSnapshot>,
-) -> ThrongStatus {
+) -> ThrongResult {
     snapshot.create("snapshot", || {
         let snapshot = simulation.lock()?.simulation.snapshot()?;
         Ok(ThrongSnapshot { snapshot, bytes: OnceLock::new() })
@@ -40,7 +40,7 @@ pub extern "C" fn throng_snapshot_create(
 pub extern "C" fn throng_snapshot_save(
     snapshot: In<ThrongSnapshot>,
     path: In<c_char>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| Ok(snapshot.get("snapshot")?.snapshot.save(path.text("path")?)?))
 }
 
@@ -51,7 +51,7 @@ pub extern "C" fn throng_snapshot_read_bytes(
     mut bytes: Out<u8>,
     capacity: usize,
     count: Out<usize>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let save = snapshot.get("snapshot")?.bytes()?;
         bytes.fill("bytes", Room(capacity, count), save.iter().copied())
@@ -60,7 +60,7 @@ pub extern "C" fn throng_snapshot_read_bytes(
 
 /// Frees a snapshot.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_snapshot_destroy(snapshot: Out<ThrongSnapshot>) -> ThrongStatus {
+pub extern "C" fn throng_snapshot_destroy(snapshot: Out<ThrongSnapshot>) -> ThrongResult {
     snapshot.destroy()
 }
 
@@ -71,14 +71,14 @@ pub extern "C" fn throng_snapshot_destroy(snapshot: Out<ThrongSnapshot>) -> Thro
 pub extern "C" fn throng_restore(
     simulation: Out<ThrongSimulation>,
     snapshot: In<ThrongSnapshot>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation
         .replace(|session| Ok(session.simulation.restore(&snapshot.get("snapshot")?.snapshot)?))
 }
 
 /// Restores a save from a file. A new simulation needs only the host's leaves first.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_load(simulation: Out<ThrongSimulation>, path: In<c_char>) -> ThrongStatus {
+pub extern "C" fn throng_load(simulation: Out<ThrongSimulation>, path: In<c_char>) -> ThrongResult {
     simulation.replace(|session| Ok(session.simulation.load(path.text("path")?)?))
 }
 
@@ -88,6 +88,6 @@ pub extern "C" fn throng_load_bytes(
     simulation: Out<ThrongSimulation>,
     bytes: In<u8>,
     count: usize,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.replace(|session| Ok(session.simulation.load_bytes(bytes.slice("bytes", count)?)?))
 }

@@ -2,9 +2,9 @@
 
 use throng::Executor;
 
-use crate::ThrongStatus;
+use crate::ThrongResult;
+use crate::failure::{Failure, guard};
 use crate::pointers::{In, User};
-use crate::status::{Failure, guard};
 
 /// The work that a scheduler is given. Any thread may use it until the scheduler returns.
 pub struct ThrongJob<'a> {
@@ -37,7 +37,7 @@ impl Executor for HostScheduler {
 
 /// Runs one task of a job.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_job_run(job: In<ThrongJob>, task: u32) -> ThrongStatus {
+pub extern "C" fn throng_job_run(job: In<ThrongJob>, task: u32) -> ThrongResult {
     guard(|| {
         let ThrongJob { task: run, tasks } = *job.get("job")?;
         if task as usize >= tasks {

@@ -5,16 +5,16 @@ use std::sync::Mutex;
 
 use throng::{Scene, Settings, Simulation};
 
+use crate::failure::{Failure, Result, guard};
 use crate::handle::Session;
 use crate::pointers::{In, Out, User};
 use crate::scheduler::HostScheduler;
-use crate::status::{Failure, Result, guard};
 use crate::texts::Texts;
 use crate::types::Builder;
-use crate::{ThrongLeaf, ThrongMap, ThrongScheduler, ThrongStatus};
+use crate::{ThrongLeaf, ThrongMap, ThrongResult, ThrongScheduler};
 
 /// A world of agents. Any thread may use it, but only one call at a time: a second, also one from
-/// a callback, gives `THRONG_STATUS_BUSY`.
+/// a callback, gives `THRONG_RESULT_BUSY`.
 pub struct ThrongSimulation(pub(crate) Mutex<Session>);
 
 /// The settings of a simulation. With a scene file, the defaults are the file's.
@@ -87,7 +87,7 @@ pub struct ThrongReport {
 pub extern "C" fn throng_create(
     settings: In<ThrongSettings>,
     simulation: Out<*mut ThrongSimulation>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.create("simulation", || {
         let settings = settings.read_or_default("settings")?.over(Settings::default())?;
         Ok(ThrongSimulation::new(Simulation::new(settings)?))
@@ -103,7 +103,7 @@ pub extern "C" fn throng_create_from_scene(
     leaves: In<ThrongLeaf>,
     leaf_count: usize,
     simulation: Out<*mut ThrongSimulation>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.create("simulation", || {
         let leaves = leaves.read_all("leaves", leaf_count)?;
         let leaves: Vec<_> = leaves.iter().map(ThrongLeaf::convert).collect::<Result<_>>()?;
@@ -118,7 +118,7 @@ pub extern "C" fn throng_create_from_scene(
 /// Frees a simulation. No callback is called again, not even to halt an action. Threads of its own
 /// end soon afterwards, so do not unload the library at once.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_destroy(mut simulation: Out<ThrongSimulation>) -> ThrongStatus {
+pub extern "C" fn throng_destroy(mut simulation: Out<ThrongSimulation>) -> ThrongResult {
     guard(|| {
         if let Some(handle) = simulation.given() {
             drop(handle.shared("simulation")?.lock_even_if_broken()?);
@@ -129,7 +129,7 @@ pub extern "C" fn throng_destroy(mut simulation: Out<ThrongSimulation>) -> Thron
 
 /// Advances the world by one step.
 #[unsafe(no_mangle)]
-pub extern "C" fn throng_step(simulation: Out<ThrongSimulation>) -> ThrongStatus {
+pub extern "C" fn throng_step(simulation: Out<ThrongSimulation>) -> ThrongResult {
     guard(|| {
         let Session { simulation, texts, .. } = &mut *simulation.lock()?;
         *texts = Texts::default();
@@ -142,7 +142,7 @@ pub extern "C" fn throng_step(simulation: Out<ThrongSimulation>) -> ThrongStatus
 pub extern "C" fn throng_get_report(
     simulation: Out<ThrongSimulation>,
     mut report: Out<ThrongReport>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| {
         let counts = ThrongReport {
             size: 0,
@@ -163,7 +163,7 @@ pub extern "C" fn throng_get_report(
 pub extern "C" fn throng_get_hash(
     simulation: Out<ThrongSimulation>,
     mut hash: Out<u64>,
-) -> ThrongStatus {
+) -> ThrongResult {
     simulation.with(|simulation| hash.put("hash", simulation.state_hash()))
 }
 
@@ -173,7 +173,7 @@ pub extern "C" fn throng_get_hash(
 pub extern "C" fn throng_map_from_simulation(
     simulation: Out<ThrongSimulation>,
     map: Out<*mut ThrongMap>,
-) -> ThrongStatus {
+) -> ThrongResult {
     map.create("map", || {
         let map = simulation.lock()?.simulation.map().cloned();
         map.map(ThrongMap).ok_or_else(|| Failure::invalid("the ground is open; there is no map"))

@@ -5,11 +5,11 @@ use std::sync::{Arc, Weak};
 
 use throng::{Message, Subscription};
 
+use crate::failure::{Failure, guard};
 use crate::pointers::{In, Out, User};
-use crate::status::{Failure, guard};
 use crate::texts::Texts;
 use crate::types::{agent_id, optional_agent};
-use crate::{ThrongAgentId, ThrongSimulation, ThrongStatus, ThrongValue};
+use crate::{ThrongAgentId, ThrongResult, ThrongSimulation, ThrongValue};
 
 /// Keeps a handler subscribed until it is destroyed, which may be before or after its simulation is.
 pub struct ThrongSubscription {
@@ -41,7 +41,7 @@ pub extern "C" fn throng_subscribe(
     handler: ThrongHandler,
     user: User,
     subscription: Out<*mut ThrongSubscription>,
-) -> ThrongStatus {
+) -> ThrongResult {
     subscription.create("subscription", || {
         let simulation = &mut simulation.lock()?.simulation;
         let handler = handler.ok_or_else(|| Failure::invalid("`handler` is null"))?;
@@ -68,7 +68,7 @@ pub extern "C" fn throng_delivery_get_value(
     delivery: In<ThrongDelivery>,
     argument: In<c_char>,
     value: Out<ThrongValue>,
-) -> ThrongStatus {
+) -> ThrongResult {
     guard(|| {
         let ThrongDelivery(message, texts) = delivery.get("delivery")?;
         value.give(message.get(argument.text("argument")?), texts)
@@ -79,6 +79,6 @@ pub extern "C" fn throng_delivery_get_value(
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_subscription_destroy(
     subscription: Out<ThrongSubscription>,
-) -> ThrongStatus {
+) -> ThrongResult {
     subscription.destroy()
 }

@@ -6,8 +6,8 @@ use std::mem::{MaybeUninit, offset_of};
 use std::ops::RangeInclusive;
 use std::{ptr, slice};
 
+use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out, Room, check};
-use crate::status::{Failure, Result};
 use crate::*;
 
 /// Bytes. A smaller size is that of a pointer, and a larger one has not been set.
@@ -65,7 +65,7 @@ pub(crate) fn check_reserved(name: &str, field: u32) -> Result {
         return Ok(());
     }
     let text = format_args!("`{name}` sets a field that this version of Throng lacks");
-    Err(Failure::new(ThrongStatus::Unsupported, text))
+    Err(Failure::new(ThrongResult::Unsupported, text))
 }
 
 // `In` is only public to appear in signatures.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ffi::{CString, c_char};
 
-use crate::status::c_text;
+use crate::failure::c_text;
 
 /// Keeps each text that C has been given in place, once, for as long as it lives itself.
 #[derive(Default)]

@@ -3,9 +3,9 @@
 use bytemuck::CheckedBitPattern;
 use throng::{AgentId, ObstacleId, Place};
 
-use crate::ThrongStatus;
+use crate::ThrongResult;
+use crate::failure::{Failure, Result};
 use crate::pointers::In;
-use crate::status::{Failure, Result};
 
 /// 0 is false, and all else is true.
 pub type ThrongBool = u32;
@@ -85,7 +85,7 @@ pub(crate) fn obstacle_id(obstacle: ObstacleId) -> ThrongObstacleId {
 }
 
 fn bits(what: &str, id: u64) -> Result<u64> {
-    let unknown = || Failure::new(ThrongStatus::StaleId, format_args!("{id} is no {what}'s id"));
+    let unknown = || Failure::new(ThrongResult::StaleId, format_args!("{id} is no {what}'s id"));
     id.checked_sub(ID_OFFSET).ok_or_else(unknown)
 }
 

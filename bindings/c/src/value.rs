@@ -6,8 +6,8 @@ use std::ptr;
 use bytemuck::CheckedBitPattern;
 use throng::{Value, ValueKind};
 
+use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out};
-use crate::status::{Failure, Result};
 use crate::texts::Texts;
 use crate::types::{agent_id, agent_of, member};
 use crate::{ThrongAgentId, ThrongVec3};

@@ -44,13 +44,13 @@ static void an_action_from_start_to_halt(void) {
     run(simulation, 3);
     CHECK(walker.starts == 1 && walker.ticks == 2 && walker.halts == 0);
     CHECK(walker.state.agent == agent && walker.state.sees == 0 && walker.state.tick == 2);
-    CHECK(walker.state.progress == THRONG_PROGRESS_MOVING);
+    CHECK(walker.state.status == THRONG_STATUS_MOVING);
     NEAR(walker.state.interval, 0.1, 1e-6);
     NEAR_XY(walker.state.position, 0.28, 2, 0.001);
     NEAR_XY(walker.state.velocity, 1.4, 0, 0.01);
 
     run(simulation, 3);
-    CHECK(walker.halts == 1 && state_of(simulation, agent).progress == THRONG_PROGRESS_IDLE);
+    CHECK(walker.halts == 1 && state_of(simulation, agent).status == THRONG_STATUS_IDLE);
     run(simulation, 1);
     OK(throng_despawn(simulation, &agent, 1));
     CHECK(walker.starts == 2 && walker.halts == 2);

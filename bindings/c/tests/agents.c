@@ -18,13 +18,13 @@ static void batches(void) {
 
     ThrongAgentState own = state_of(simulation, ids[0]), walker = state_of(simulation, ids[1]);
     CHECK(own.radius == 0.5f && own.speed == 1 && own.crowd == crowd && own.sees == 0);
-    CHECK(walker.radius == 0.3f && walker.speed == 2 && walker.progress == THRONG_PROGRESS_MOVING);
+    CHECK(walker.radius == 0.3f && walker.speed == 2 && walker.status == THRONG_STATUS_MOVING);
     NEAR_XY(walker.goal, 10, -50, 0);
     NEAR_XY(walker.velocity, 0, -2, 0.01);
 
     ThrongVec3 positions[3];
     ThrongVec2 velocities[3], facings[3];
-    ThrongProgress progress[3];
+    ThrongStatus statuses[3];
     size_t count;
     OK(throng_read_ids(simulation, read, 3, &count));
     CHECK(count == 3 && memcmp(ids, read, sizeof ids) == 0);
@@ -36,8 +36,8 @@ static void batches(void) {
     OK(throng_read_facings(simulation, facings, 3, &count));
     NEAR_XY(facings[0], 0, 1, 0.001);
     NEAR_XY(facings[1], 0, -1, 0.001);
-    OK(throng_read_progress(simulation, progress, 3, &count));
-    CHECK(progress[0] == THRONG_PROGRESS_IDLE && progress[1] == THRONG_PROGRESS_MOVING);
+    OK(throng_read_statuses(simulation, statuses, 3, &count));
+    CHECK(statuses[0] == THRONG_STATUS_IDLE && statuses[1] == THRONG_STATUS_MOVING);
 
     OK(throng_despawn(simulation, ids, 2));
     OK(throng_read_ids(simulation, read, 3, &count));
@@ -83,7 +83,7 @@ static ThrongVec3 after_meeting(const ThrongCrowd *first, const ThrongCrowd *sec
 static void who_makes_way(void) {
     CHECK(after_meeting(NULL, NULL).y < -0.1f);
     NEAR(after_meeting(NEW(ThrongCrowd, .priority = 1), NULL).y, 0, 0.05);
-    NEAR(after_meeting(NEW(ThrongCrowd, .ignored_layers = 1 << 3), NEW(ThrongCrowd, .layer = 3)).y,
+    NEAR(after_meeting(NEW(ThrongCrowd, .ignored_layers = 1 << 3), NEW(ThrongCrowd, .avoidance_layer = 3)).y,
          0, 0.01);
     NEAR(after_meeting(NEW(ThrongCrowd, .hold = 1), NULL).x, 0, 0);
     NEAR(after_meeting(NEW(ThrongCrowd, .acceleration = 0.2f), NULL).x, 0.24, 0.05);

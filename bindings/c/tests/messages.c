@@ -26,10 +26,10 @@ static ThrongSimulation *world_with_alarms(uint32_t capacity, uint32_t inbox) {
 }
 
 #define ALARM(level, ...)                                                                          \
-    NEW(ThrongMessage, .name = "alarm", .arguments = &NUMBER("level", level), .argument_count = 1, \
+    NEW(ThrongMessage, .type_name = "alarm", .arguments = &NUMBER("level", level), .argument_count = 1, \
         __VA_ARGS__)
 #define LISTENER \
-    TREE("<Receive event='alarm' arguments='level={level}' each='sum := sum + level'/>")
+    TREE("<Receive type='alarm' arguments='level={level}' each='sum := sum + level'/>")
 
 static void whom_they_reach(void) {
     ThrongSimulation *simulation = world_with_alarms(0, 8);
@@ -58,7 +58,7 @@ static void whom_they_reach(void) {
 
     FAILS(INVALID_VALUE, "both",
           throng_publish(simulation, ALARM(1, .recipient = far, .within = 1)));
-    FAILS(INVALID_VALUE, "alram", throng_publish(simulation, NEW(ThrongMessage, .name = "alram")));
+    FAILS(INVALID_VALUE, "alram", throng_publish(simulation, NEW(ThrongMessage, .type_name = "alram")));
     OK(throng_destroy(simulation));
     OK(throng_subscription_destroy(to_all));
 }
@@ -67,7 +67,7 @@ static uint32_t shout(void *user, ThrongActor *actor) {
     (void)user;
     const ThrongValue arguments[] = {TEXT("cause", "fire"), TEXT("room", "hall")};
     OK(throng_actor_publish(
-        actor, NEW(ThrongMessage, .name = "alarm", .arguments = arguments, .argument_count = 2)));
+        actor, NEW(ThrongMessage, .type_name = "alarm", .arguments = arguments, .argument_count = 2)));
     return THRONG_OUTCOME_SUCCESS;
 }
 

@@ -27,11 +27,11 @@ static void goals_in_walls(void) {
     ThrongAgentId agent = spawn(simulation, crowd_of(simulation, NULL), 1, 4);
     OK(throng_move_to(simulation, &agent, &AT(4.8f, 4), 1));
     CHECK(await(simulation, THRONG_EVENT_KIND_UNREACHABLE).agent == agent);
-    CHECK(state_of(simulation, agent).progress == THRONG_PROGRESS_UNREACHABLE);
+    CHECK(state_of(simulation, agent).status == THRONG_STATUS_UNREACHABLE);
 
     OK(throng_set_routing(simulation, agent, NEW(ThrongRouting, .partial = 1)));
     NEAR_XY(await(simulation, THRONG_EVENT_KIND_PARTIAL).position, 3.75, 4, 0.7);
-    CHECK(state_of(simulation, agent).progress == THRONG_PROGRESS_PARTIAL);
+    CHECK(state_of(simulation, agent).status == THRONG_STATUS_PARTIAL);
     OK(throng_destroy(simulation));
 }
 
@@ -41,7 +41,7 @@ static void holding(void) {
         spawn(simulation, crowd_of(simulation, NEW(ThrongCrowd, .hold = 1)), 0, 0);
     OK(throng_move_to(simulation, &agent, &AT(5, 5), 1));
     CHECK(await(simulation, THRONG_EVENT_KIND_BLOCKED).agent == agent);
-    CHECK(state_of(simulation, agent).progress == THRONG_PROGRESS_BLOCKED);
+    CHECK(state_of(simulation, agent).status == THRONG_STATUS_BLOCKED);
     OK(throng_destroy(simulation));
 }
 
@@ -67,7 +67,7 @@ static void the_hosts_physics(void) {
     OK(throng_stop(simulation, ids, 2));
     run(simulation, 3);
     NEAR_XY(state_of(simulation, ids[0]).position, -7, 8, 0);
-    CHECK(state_of(simulation, ids[1]).progress == THRONG_PROGRESS_IDLE);
+    CHECK(state_of(simulation, ids[1]).status == THRONG_STATUS_IDLE);
     OK(throng_destroy(simulation));
 }
 

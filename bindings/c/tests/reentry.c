@@ -63,8 +63,8 @@ static void from_a_handler_that_ends_itself(void) {
     OK(throng_add_message_type(own, NEW(ThrongMessageType, .name = "ping")));
     OK(throng_subscribe(own, "ping", 0, handle_once, malloc(1), &subscription));
     for (int step = 0; step < 2; step++) {
-        OK(throng_publish(own, NEW(ThrongMessage, .name = "ping")));
-        OK(throng_publish(own, NEW(ThrongMessage, .name = "ping")));
+        OK(throng_publish(own, NEW(ThrongMessage, .type_name = "ping")));
+        OK(throng_publish(own, NEW(ThrongMessage, .type_name = "ping")));
         run(own, 1);
     }
     CHECK(calls == 1);

@@ -69,10 +69,10 @@ static void scripts(void) {
                "  error('oops')\n"
                "end)\n");
     ThrongSimulation *simulation;
-    ThrongStatus status = throng_create_from_scene("scene.toml", NEW(ThrongSettings, .threads = 1),
+    ThrongResult result = throng_create_from_scene("scene.toml", NEW(ThrongSettings, .threads = 1),
                                                    NULL, 0, &simulation);
 #ifdef HAS_LUAU
-    OK(status);
+    OK(result);
     NEAR_XY(
         state_of(simulation, await(simulation, THRONG_EVENT_KIND_SCRIPT_SPAWNED).agent).position, 3,
         4, 0);
@@ -81,7 +81,7 @@ static void scripts(void) {
     CHECK(failed.count == 1 && failed.agent == 0 && strstr(failed.text, "oops"));
     OK(throng_destroy(simulation));
 #else
-    FAILS(UNSUPPORTED, "`lua`", status);
+    FAILS(UNSUPPORTED, "`lua`", result);
 #endif
 }
 

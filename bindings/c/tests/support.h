@@ -24,10 +24,10 @@
 #define TREE(nodes) "<root BTCPP_format='4'><BehaviorTree ID='Main'>" nodes "</BehaviorTree></root>"
 
 #define CHECK(holds) check(holds, #holds, __FILE__, __LINE__)
-#define OK(call) check_status(call, THRONG_STATUS_OK, "", #call, __FILE__, __LINE__)
-// The call gives THRONG_STATUS_`STATUS`, and an error whose text has `words` in it.
-#define FAILS(STATUS, words, call) \
-    check_status(call, THRONG_STATUS_##STATUS, words, #call, __FILE__, __LINE__)
+#define OK(call) check_result(call, THRONG_RESULT_OK, "", #call, __FILE__, __LINE__)
+// The call gives THRONG_RESULT_`RESULT`, and an error whose text has `words` in it.
+#define FAILS(RESULT, words, call) \
+    check_result(call, THRONG_RESULT_##RESULT, words, #call, __FILE__, __LINE__)
 #define NEAR(value, wanted, within) check_near(value, wanted, within, #value, __FILE__, __LINE__)
 #define NEAR_XY(point, wanted_x, wanted_y, within) \
     do {                                           \
@@ -46,11 +46,11 @@ static inline void check(int holds, const char *code, const char *file, int line
     }
 }
 
-static inline void check_status(ThrongStatus status, ThrongStatus wanted, const char *words,
+static inline void check_result(ThrongResult result, ThrongResult wanted, const char *words,
                                 const char *code, const char *file, int line) {
-    if (status != wanted || !strstr(throng_last_error(), words)) {
+    if (result != wanted || !strstr(throng_last_error(), words)) {
         fprintf(stderr, "%s:%d: %s\n  gave %u, \"%s\"\n  not %u, \"%s\"\n", file, line, code,
-                status, throng_last_error(), wanted, words);
+                result, throng_last_error(), wanted, words);
         exit(EXIT_FAILURE);
     }
 }

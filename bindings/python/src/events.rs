@@ -78,9 +78,10 @@ fn describe<'py>(
         Event::Printed { ref script, agent, ref text, .. } => {
             (agent, fields!(py, script = script, text = text))
         }
-        Event::Overflow { ref event, unsent, undelivered, .. } => {
-            (None, fields!(py, event = event, unsent = unsent, undelivered = undelivered))
-        }
+        Event::Overflow { ref message_type, unsent, undelivered, .. } => (
+            None,
+            fields!(py, message_type = message_type, unsent = unsent, undelivered = undelivered),
+        ),
         Event::Landed { agent, speed, .. } => (Some(agent), fields!(py, speed = speed)),
         Event::Bumped { agent, other, speed, .. } => {
             (Some(agent), fields!(py, other = other.map(AgentId::to_bits), speed = speed))

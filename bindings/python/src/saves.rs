@@ -72,7 +72,12 @@ impl Simulation {
     /// The simulation that a save holds.
     #[staticmethod]
     #[pyo3(signature = (path, *, threads=None, simd="auto"))]
-    fn load(py: Python<'_>, path: PathBuf, threads: Option<Integer>, simd: &str) -> Fallible<Self> {
+    fn from_save(
+        py: Python<'_>,
+        path: PathBuf,
+        threads: Option<Integer>,
+        simd: &str,
+    ) -> Fallible<Self> {
         let hardware = Hardware::new(threads, simd)?;
         let load = || {
             let mut engine = throng::Simulation::new(hardware.apply(Settings::default()))?;

@@ -144,7 +144,7 @@ def test_a_leaf_gives_each_agent_what_onnxruntime_does_through_despawns_and_save
         np.testing.assert_allclose(outputs, expected, atol=1e-4, rtol=0)
         simulation.despawn(agents[turn::9])
         simulation.save(tmp_path / "save")
-        simulation = throng.Simulation.load(tmp_path / "save")
+        simulation = throng.Simulation.from_save(tmp_path / "save")
 
 
 def write(file, nodes, inputs, **constants):

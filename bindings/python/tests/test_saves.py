@@ -44,7 +44,7 @@ def test_a_snapshot_rolls_back_also_by_way_of_bytes(begun):
 def test_python_and_the_command_read_each_others_saves(begun, room, throng_run):
     begun.save("python.save")
     throng_run("--resume", "python.save", "--steps", 10, "--save", "command.save")
-    resumed = throng.Simulation.load("command.save", threads=1)
+    resumed = throng.Simulation.from_save("command.save", threads=1)
     resumed.step(10)
     assert resumed.state_hash() == throng_run(room)["hash"]
 
@@ -53,7 +53,7 @@ def test_damaged_and_missing_files_are_refused(begun):
     data = begun.snapshot().to_bytes()
     Path("short.save").write_bytes(data[:-9])
     with pytest.raises(throng.FormatError, match=r"short\.save"):
-        throng.Simulation.load("short.save")
+        throng.Simulation.from_save("short.save")
     with pytest.raises(throng.FormatError):
         throng.Snapshot(b"")
     with pytest.raises(OSError, match="nowhere"):

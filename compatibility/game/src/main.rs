@@ -31,7 +31,7 @@ const RAIDER: &str = r#"
       <RetryUntilSuccessful num_attempts="-1">
         <MoveTo goal="{camp}"/>
       </RetryUntilSuccessful>
-      <SendEvent event="delivery" arguments="sacks={sacks}"/>
+      <SendMessage type="delivery" arguments="sacks={sacks}"/>
       <Script code="sacks := 0"/>
     </Sequence>
   </BehaviorTree>
@@ -43,10 +43,10 @@ const WATCHMAN: &str = r#"
   <BehaviorTree ID="Watchman">
     <Sequence>
       <Fallback>
-        <Receive event="alarm"/>
+        <Receive type="alarm"/>
         <Sequence>
           <CanSee team="0"/>
-          <SendEvent event="alarm" team="1"/>
+          <SendMessage type="alarm" team="1"/>
         </Sequence>
       </Fallback>
       <RetryUntilSuccessful num_attempts="-1">

@@ -2,7 +2,7 @@
   <BehaviorTree ID="Main">
     <ReactiveSequence>
       <ForceSuccess>
-        <Receive event="shot" arguments="damage={wound}" each="health -= wound; score -= wound"/>
+        <Receive type="shot" arguments="damage={wound}" each="health -= wound; score -= wound"/>
       </ForceSuccess>
       <Script code="age += 0.2"/>
       <Despawn _skipIf="health > 0 && age < 60"/>
@@ -25,7 +25,7 @@
             </Sequence>
             <Sequence name="shoot">
               <Script _failureIf="ammo == 0" code="ammo -= 1; damage := random() * range < 4 ? 20 : 0; score += damage"/>
-              <SendEvent event="shot" to="{foe}" arguments="damage={damage}"/>
+              <SendMessage type="shot" to="{foe}" arguments="damage={damage}"/>
               <Sleep msec="400"/>
             </Sequence>
           </LearningSelector>

@@ -2,7 +2,7 @@
   <BehaviorTree ID="Main">
     <StateMachine state="{mood}">
       <State name="Calm">
-        <Transition to="Alert" event="seen" arguments="who={stranger}" probability="0.8"/>
+        <Transition to="Alert" message="seen" arguments="who={stranger}" probability="0.8"/>
         <StateMachine history="true">
           <State name="Walk">
             <Transition to="Rest" on="end"/>

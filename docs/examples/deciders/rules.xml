@@ -3,7 +3,7 @@
     <Parallel>
       <KeepRunningUntilFailure>
         <Sequence>
-          <WaitForEvent event="seen" arguments="who={newcomer}"/>
+          <WaitForMessage type="seen" arguments="who={newcomer}"/>
           <AssertFacts facts="met({newcomer})"/>
         </Sequence>
       </KeepRunningUntilFailure>

@@ -3,13 +3,13 @@
     <ReactiveSequence>
       <Script code="alarm := max(alarm - 0.2, 0)"/>
       <ForceSuccess>
-        <Receive event="theft" arguments="place={scene}" each="alarm := 15"/>
+        <Receive type="theft" arguments="place={scene}" each="alarm := 15"/>
       </ForceSuccess>
       <UtilitySelector scores="alarm > 0 ? 3 : 0; alarm > 0 ? 2 : 0; 1.5; 1">
         <Sequence name="make an arrest">
           <CanSee who="{thief}"/>
           <Chase who="{thief}"/>
-          <SendEvent event="arrest" to="{thief}" _onSuccess="arrests += 1; alarm := 0"/>
+          <SendMessage type="arrest" to="{thief}" _onSuccess="arrests += 1; alarm := 0"/>
         </Sequence>
         <MoveTo name="run to the theft" goal="{scene}"/>
         <Sequence name="stop and turn to a noise">

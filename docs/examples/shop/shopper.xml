@@ -4,7 +4,7 @@
     <Sequence>
       <Script code="wanted := 1 + floor(4 * random()); basket := 0"/>
       <Parallel name="browse until the basket is full or the shop closes" success_count="1">
-        <WaitForEvent event="closing"/>
+        <WaitForMessage type="closing"/>
         <Repeat num_cycles="{wanted}">
           <Fallback>
             <UseObject kind="shelf" _onSuccess="basket += 1"/>

@@ -3,14 +3,14 @@
   <BehaviorTree ID="Thief">
     <ReactiveFallback>
       <Sequence name="go quietly">
-        <Receive event="arrest"/>
+        <Receive type="arrest"/>
         <Despawn/>
       </Sequence>
       <Sequence name="steal, keep out of sight and slip away">
         <UseObject kind="shelf" pace="0.5"/>
         <Locate position="{here}"/>
         <MakeSound loudness="55"/>
-        <SendEvent event="theft" arguments="place={here}" team="1" delay_msec="1500"/>
+        <SendMessage type="theft" arguments="place={here}" team="1" delay_msec="1500"/>
         <ForceSuccess>
           <Sequence>
             <Recall position="{guard}"/>

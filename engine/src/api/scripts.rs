@@ -30,7 +30,7 @@ impl From<bool> for SceneValue {
 }
 
 impl Simulation {
-    /// Adds a script's leaves and handlers. Add it after the types of event that it subscribes to, and before
+    /// Adds a script's leaves and handlers. Add it after the types of message that it subscribes to, and before
     /// the crowds that use its leaves. Its `start` handlers run at the beginning of the next step.
     pub fn add_script(&mut self, script: Script) -> Result<()> {
         self.state.add_script(script)

@@ -4,9 +4,9 @@
 //! with them.
 
 use rustc_hash::FxHashMap;
+use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
-use crate::error::{excerpt, unknown_name};
 use crate::limits::{NUMBER, check_point};
 use crate::value::{Raw, pack_text};
 use crate::{Error, Result, ValueKind};

@@ -128,7 +128,7 @@ impl Brain {
         self.program.layout.texts.iter().chain(starting).map(String::as_str)
     }
 
-    /// Fresh minds for so many `rows`, but with the keys and the waiting events that an `old` brain had too.
+    /// Fresh minds for so many `rows`, but with the keys and the waiting messages that an `old` brain had too.
     pub(crate) fn minds(&self, rows: usize, old: Option<(&Self, &Minds)>) -> Minds {
         let mut minds = Minds::new(&self.program.tree, &self.program.layout.initial);
         minds.grow(rows);
@@ -138,7 +138,7 @@ impl Brain {
             Some((slot, key.slot, kind.width()))
         });
         let inboxes = self.program.inboxes.iter().filter_map(|inbox| {
-            Some((old.inbox(inbox.event)?.count, inbox.count, inbox.columns()))
+            Some((old.inbox(inbox.message_type)?.count, inbox.count, inbox.columns()))
         });
         for (from, to, width) in keys.chain(inboxes) {
             for (row, part) in (0..rows).flat_map(|row| (0..width).map(move |part| (row, part))) {
@@ -190,9 +190,9 @@ impl Brain {
         Ok(())
     }
 
-    /// `None` unless some leaf takes that type of event.
-    pub(crate) fn inbox(&self, event: usize) -> Option<Inbox> {
-        self.program.inboxes.iter().copied().find(|inbox| inbox.event == event)
+    /// `None` unless some leaf takes that type of message.
+    pub(crate) fn inbox(&self, message_type: usize) -> Option<Inbox> {
+        self.program.inboxes.iter().copied().find(|inbox| inbox.message_type == message_type)
     }
 
     pub(crate) fn nodes(&self) -> impl Iterator<Item = &TreeNode> {

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use throng_io::{excerpt, unknown_name};
 use throng_systems::decide::{Code, Kind, Status, Tree};
 
 use super::blackboard::{Kinds, Layout};
@@ -18,7 +19,6 @@ use super::scope::Scope;
 use super::setting::Setting;
 use super::trace::TreeNode;
 use super::{HostLeaf, Inbox, Origin, script};
-use crate::error::{excerpt, unknown_name};
 use crate::formats::{Element, MAX_DEPTH};
 use crate::{Error, ErrorKind, Result, ValueKind};
 
@@ -52,7 +52,7 @@ pub(super) enum Doer {
 
 pub(super) struct BoundLeaf {
     pub(super) doer: Doer,
-    /// Its type's ports in their order, and then an event's arguments or a policy's outputs in theirs.
+    /// Its type's ports in their order, and then a message's arguments or a policy's outputs in theirs.
     pub(super) ports: Vec<Bound>,
     pub(super) script: Option<Code>,
     pub(super) policy: Option<BoundPolicy>,
@@ -67,7 +67,7 @@ impl BoundLeaf {
 }
 
 impl Program {
-    /// Returns the kind of its node. One that `waits` needs no ticks until an event comes.
+    /// Returns the kind of its node. One that `waits` needs no ticks until a message comes.
     pub(super) fn add_leaf(&mut self, leaf: BoundLeaf, waits: bool) -> Kind {
         self.leaves.push(leaf);
         Kind::Leaf { number: self.leaves.len() as u32 - 1, waits }
@@ -88,7 +88,7 @@ pub(super) fn is_built_in(name: &str) -> bool {
         .any(|known| known == name)
 }
 
-/// Without a `setting` it is only checked, and the names of layers, events and objects are not.
+/// Without a `setting` it is only checked, and the names of layers, messages and objects are not.
 pub(super) fn compile(
     library: &Library,
     main: usize,
@@ -377,12 +377,12 @@ fn bind(
         leaf.ports.iter().map(|port| port.name).filter(|name| !name.is_empty()),
     )?;
     let gives = |port: &str| element.attribute(port).is_some_and(|text| !text.trim().is_empty());
-    if leaf.name == "SendEvent"
+    if leaf.name == "SendMessage"
         && (gives("to") && gives("within") || gives("around") && !gives("within"))
     {
         return Err(Error::format("`around` needs `within`, and `to` goes with neither"));
     }
-    let (mut bound, mut event, mut arguments) = (
+    let (mut bound, mut message_type, mut arguments) = (
         BoundLeaf { doer: Doer::BuiltIn(leaf), ports: Vec::new(), script: None, policy: None },
         None,
         Vec::new(),
@@ -397,9 +397,9 @@ fn bind(
                 Bound::Index(setting.state.units.rank(text.trim())?)
             }
             (Form::Object, Some(setting)) => Bound::Index(setting.object_kind(text.trim())?),
-            (Form::Event { is_received }, Some(setting)) => {
-                let (number, channel) = setting.event(text.trim(), is_received)?;
-                event = Some(channel);
+            (Form::MessageType { is_received }, Some(setting)) => {
+                let (number, channel) = setting.message_type(text.trim(), is_received)?;
+                message_type = Some(channel);
                 Bound::Index(if is_received {
                     Inbox::index_in(inboxes, number, setting.inbox(number), channel, keys.layout)
                 } else {
@@ -407,8 +407,11 @@ fn bind(
                 })
             }
             (Form::Arguments { are_written }, _) => {
-                arguments =
-                    keys.arguments(text, event.map(|channel| &channel.arguments[..]), are_written)?;
+                arguments = keys.arguments(
+                    text,
+                    message_type.map(|channel| &channel.arguments[..]),
+                    are_written,
+                )?;
                 Bound::Absent
             }
             (Form::Policy, Some(setting)) => {

@@ -2,13 +2,14 @@
 
 use std::ops::RangeInclusive;
 
+use throng_io::excerpt;
+use throng_io::slip_for;
 use throng_systems::decide::{Code, Hooks, Kind, Status, Tree};
 
 use super::blackboard::looks_like;
 use super::ports::{Form, Keys, Port, braced, truth};
 use super::script::{self, Emitter, Term};
 use crate::describe::choose;
-use crate::error::excerpt;
 use crate::formats::Element;
 use crate::limits::{MILLISECONDS, NUMBER, TIMES};
 use crate::{Error, Result, ValueKind};
@@ -354,10 +355,7 @@ pub(super) fn read_hooks(element: &Element, keys: &mut Keys<'_>, tree: &mut Tree
         .iter()
         .filter(|(name, _)| name.starts_with('_') && !HOOKS.contains(&name.as_str()))
     {
-        let is_meant = |hook: &&str| {
-            strsim::damerau_levenshtein(&name.to_lowercase(), &hook.to_lowercase())
-                <= hook.len() / 6
-        };
+        let is_meant = |hook: &&str| slip_for(name, [*hook], hook.len() / 6).is_some();
         if let Some(hook) = HOOKS.into_iter().find(is_meant) {
             return Err(Error::format(format!(
                 "unknown attribute `{}`; did you mean `{hook}`?",

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use throng_io::unknown_name;
 use throng_systems::decide::{Call, Status as NodeStatus, Verdict};
 use throng_systems::math::{Random, set_bits};
 use throng_systems::sense::Recollection;
@@ -12,7 +13,6 @@ use super::controls::Control;
 use super::ports::{Bound, Form, Keys, Port, braced, given_ports, refuse_other_ports};
 use super::work::{Surroundings, Work};
 use crate::describe::check_name;
-use crate::error::unknown_name;
 use crate::formats::Element;
 use crate::limits::NUMBER;
 use crate::reads::status;

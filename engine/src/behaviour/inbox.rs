@@ -1,4 +1,4 @@
-//! The events that an agent has been sent and its tree has yet to take, kept in columns of its blackboard.
+//! The messages that an agent has been sent and its tree has yet to take, kept in columns of its blackboard.
 
 use throng_systems::decide::{BLOCK, Column};
 
@@ -7,10 +7,10 @@ use crate::ValueKind;
 use crate::state::{Channel, Letter};
 use crate::value::{Raw, pack_agent};
 
-/// The room for one type of event.
+/// The room for one type of message.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Inbox {
-    pub(crate) event: usize,
+    pub(crate) message_type: usize,
     /// The column that counts them. They follow it, oldest first.
     pub(super) count: usize,
     capacity: usize,
@@ -19,17 +19,17 @@ pub(crate) struct Inbox {
 }
 
 impl Inbox {
-    /// Where in `inboxes` that for `event` is. If there is none, one is added.
+    /// Where in `inboxes` that for `message_type` is. If there is none, one is added.
     pub(super) fn index_in(
         inboxes: &mut Vec<Self>,
-        event: usize,
+        message_type: usize,
         capacity: usize,
         channel: &Channel,
         layout: &mut Layout,
     ) -> usize {
-        inboxes.iter().position(|inbox| inbox.event == event).unwrap_or_else(|| {
+        inboxes.iter().position(|inbox| inbox.message_type == message_type).unwrap_or_else(|| {
             let inbox = Self {
-                event,
+                message_type,
                 count: layout.unnamed(ValueKind::Number),
                 capacity,
                 width: 2 + 2 * channel.arguments.len(),

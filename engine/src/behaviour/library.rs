@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
 use super::compile::is_built_in;
 use super::controls::Control;
-use crate::error::{excerpt, unknown_name};
 use crate::formats::{Element, beside, parse_xml, read_text};
 use crate::{Error, ErrorKind, Result};
 
@@ -343,11 +343,8 @@ fn check_root(root: &Element) -> Result<bool> {
     }
     const KNOWN: [&str; 2] = ["BTCPP_format", "main_tree_to_execute"];
     for (name, _) in root.attributes.iter().filter(|(name, _)| !KNOWN.contains(&name.as_str())) {
-        let is_like = |known: &&str| {
-            strsim::damerau_levenshtein(&name.to_lowercase(), &known.to_lowercase()) <= 3
-        };
-        if KNOWN.iter().any(is_like) {
-            return Err(Error::format(crate::error::unknown_name("attribute", name, KNOWN)));
+        if throng_io::slip_for(name, KNOWN, 3).is_some() {
+            return Err(Error::format(throng_io::unknown_name("attribute", name, KNOWN)));
         }
     }
     match root.attribute("BTCPP_format").map(str::trim) {

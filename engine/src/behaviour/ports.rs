@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use throng_io::{excerpt, unknown_name};
+
 use super::Origin;
 use super::blackboard::{Layout, looks_like};
 use super::scope::{Scope, resolve};
 use crate::describe::choose;
-use crate::error::{excerpt, unknown_name};
 use crate::formats::Element;
 use crate::limits::{Limit, NUMBER};
 use crate::value::Raw;
@@ -25,7 +26,7 @@ pub(super) enum Form {
     Layer {
         is_written: bool,
     },
-    Event {
+    MessageType {
         is_received: bool,
     },
     Object,
@@ -33,7 +34,7 @@ pub(super) enum Form {
     Policy,
     /// Keys for numbers, as `{a}, {b}`.
     Outputs,
-    /// Those of the event in an earlier port, as `name={key}, name=literal`.
+    /// Those of the message in an earlier port, as `name={key}, name=literal`.
     Arguments {
         are_written: bool,
     },
@@ -225,7 +226,7 @@ impl Keys<'_> {
         }
     }
 
-    /// Binds each of an event's `known` arguments to what `list` gives it. If they are not known yet, it
+    /// Binds each of a message's `known` arguments to what `list` gives it. If they are not known yet, it
     /// only takes note of the keys.
     pub(super) fn arguments(
         &mut self,

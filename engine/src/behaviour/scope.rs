@@ -3,11 +3,11 @@
 use std::cell::RefCell;
 
 use rustc_hash::FxHashSet;
+use throng_io::excerpt;
 
 use super::library::PortModel;
 use super::ports::{braced, given_ports, truth};
 use crate::Result;
-use crate::error::excerpt;
 use crate::formats::Element;
 
 #[derive(Debug)]

@@ -33,7 +33,11 @@ impl<'a> Setting<'a> {
         self.state.objects.kind(name)
     }
 
-    pub(super) fn event(&self, name: &str, is_received: bool) -> Result<(usize, &'a Channel)> {
+    pub(super) fn message_type(
+        &self,
+        name: &str,
+        is_received: bool,
+    ) -> Result<(usize, &'a Channel)> {
         let number = if is_received {
             self.state.bus.index(name)
         } else {
@@ -45,11 +49,11 @@ impl<'a> Setting<'a> {
         Ok((number, &self.state.bus.channels[number]))
     }
 
-    /// How many events of a type an agent can hold.
-    pub(super) fn inbox(&self, event: usize) -> usize {
+    /// How many messages of a type an agent can hold.
+    pub(super) fn inbox(&self, message_type: usize) -> usize {
         match &self.rules.senses {
-            Some(senses) if event < SENSED.len() => 2 * senses.memory,
-            _ => self.state.bus.channels[event].inbox,
+            Some(senses) if message_type < SENSED.len() => 2 * senses.memory,
+            _ => self.state.bus.channels[message_type].inbox,
         }
     }
 

@@ -5,10 +5,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
+use throng_io::excerpt;
 use throng_systems::decide::{Reason, Status};
 
 use super::{Origin, Outcome};
-use crate::error::excerpt;
 use crate::formats::Element;
 use crate::{AgentId, Error};
 

@@ -37,7 +37,8 @@ pub use settings::{Schedule, Settings, Simd};
 pub use steer::{Blend, Steer, Target};
 pub use zones::{Exit, Gauge, Reading, Source};
 
-use crate::error::{excerpt, unknown_name};
+use throng_io::{excerpt, unknown_name};
+
 use crate::{Error, Result};
 
 /// The choice called `name`, in any letter case.

@@ -44,14 +44,14 @@ pub(crate) fn read_map(path: &Path) -> Result<Map> {
         MapKind::MovingAi | MapKind::Picture => read_grid(path, Cells::squares(1.0)),
         MapKind::Wkt => read_text(path, Map::from_wkt),
         MapKind::Polyanya => read_text(path, |text| Map::of_polygons(parse_mesh(text)?)),
-        MapKind::Level => bake_level(path, 1.0, &Bake::default()),
+        MapKind::Level => bake_level(path, &Level::load(path, 1.0)?, &Bake::default()),
         MapKind::Baked => Map::from_baked(&BakedLevel::load(path)?),
     };
     map.map_err(|error| error.in_file(path))
 }
 
-pub(super) fn bake_level(path: &Path, scale: f32, settings: &Bake) -> Result<Map> {
-    let baked = BakedLevel::bake(&Level::load(path, scale)?, settings);
+pub(super) fn bake_level(path: &Path, level: &Level, settings: &Bake) -> Result<Map> {
+    let baked = BakedLevel::bake(level, settings);
     baked.and_then(|baked| Map::from_baked(&baked)).map_err(|error| error.in_file(path))
 }
 

@@ -1,13 +1,13 @@
 //! Messages as JSON.
 
 use serde_json::{Map, Value as Json, json};
+use throng_io::{excerpt, unknown_name};
 
-use crate::error::{excerpt, unknown_name};
 use crate::message::Audience;
 use crate::value::PACKABLE;
 use crate::{AgentId, Error, Message, Result, Value};
 
-const KEYS: [&str; 8] = ["event", "arguments", "by", "to", "near", "within", "teams", "after"];
+const KEYS: [&str; 8] = ["type", "arguments", "by", "to", "near", "within", "teams", "after"];
 
 /// With the fewest digits that read back as the same `f32`.
 fn number_json(number: f32) -> Json {
@@ -75,7 +75,7 @@ impl Message {
             (name.to_string(), value)
         });
         let mut object =
-            json!({"event": *self.event, "arguments": arguments.collect::<Map<_, _>>()});
+            json!({"type": *self.type_name, "arguments": arguments.collect::<Map<_, _>>()});
         if let Some(sender) = self.sender {
             object["by"] = agent_json(sender);
         }
@@ -105,9 +105,9 @@ impl Message {
         if let Some(key) = object.keys().find(|key| !KEYS.contains(&key.as_str())) {
             return Err(Error::format(unknown_name("key", key, KEYS)));
         }
-        let event = field(&object, "event", "a name", Json::as_str)?;
+        let type_name = field(&object, "type", "a name", Json::as_str)?;
         let mut message =
-            Self::new(event.ok_or_else(|| Error::format("a message needs an `event`"))?);
+            Self::new(type_name.ok_or_else(|| Error::format("a message needs a `type`"))?);
         for arguments in field(&object, "arguments", "an object", Json::as_object)?.iter() {
             for name in arguments.keys() {
                 let given = field(arguments, name, "a number, a point, a text or an agent", value)?;

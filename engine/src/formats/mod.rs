@@ -9,7 +9,6 @@ mod polyanya;
 mod scene;
 pub(crate) mod text;
 mod toml_table;
-mod whole_file;
 mod wkt;
 mod xml;
 
@@ -17,7 +16,7 @@ pub(crate) use map_file::{read_grid, read_map};
 pub use moving_ai::{Scenario, ScenarioRow};
 
 pub use scene::Scene;
+pub(crate) use text::write_whole;
 pub(crate) use text::{beside, read_text};
-pub(crate) use whole_file::write_whole;
 pub(crate) use wkt::parse_wkt;
 pub(crate) use xml::{Element, MAX_DEPTH, parse_xml};

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use throng_io::{excerpt, unknown_name};
+
 use super::text::{lines_from, read_text};
-use crate::error::{excerpt, unknown_name};
 use crate::limits::check_point;
 use crate::map::check_size;
 use crate::{Area, Cells, Error, Map, Result};

@@ -5,11 +5,11 @@ mod flat;
 mod tests;
 
 use rustc_hash::FxHashMap;
+use throng_io::excerpt;
 use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::{Polygons, WALL, edges};
 
 use super::text::lines_from;
-use crate::error::excerpt;
 use crate::limits::COORDINATE;
 use crate::{Error, ErrorKind, Result};
 

@@ -1,12 +1,11 @@
-//! From a file's bytes to text with `\n` line ends.
+//! Reading and writing files, with errors that name them, and finding one's way in their text.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use throng_io::{decode, slip_for};
 
-use crate::error::nearest_name;
 use crate::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
@@ -22,7 +21,7 @@ pub(crate) fn beside(folder: &Path, name: &str) -> PathBuf {
 
 /// Reads a text file and parses it. Errors name the file.
 pub(crate) fn read_text<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-    read_binary(path, |bytes| parse(&decode(bytes)?))
+    read_binary(path, |bytes| parse(&decode(bytes).map_err(Error::format)?.0))
 }
 
 /// Reads any file and parses it. Errors name the file.
@@ -40,10 +39,8 @@ fn similar_file(path: &Path) -> Option<String> {
     let folder = Path::new(".").join(path.parent().filter(|_| !path.exists())?);
     let names =
         folder.read_dir().ok()?.filter_map(|entry| entry.ok()?.file_name().into_string().ok());
-    let (names, wanted): (Vec<_>, _) =
-        (names.collect(), path.file_name()?.to_str()?.to_lowercase());
-    let nearest = nearest_name(&wanted, names.iter().map(String::as_str))?;
-    (strsim::damerau_levenshtein(&nearest.to_lowercase(), &wanted) <= 2).then(|| nearest.to_owned())
+    let names: Vec<_> = names.collect();
+    slip_for(path.file_name()?.to_str()?, names.iter().map(String::as_str), 2).map(str::to_owned)
 }
 
 fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
@@ -59,19 +56,11 @@ fn read_bytes(path: &Path) -> std::io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// UTF-8 or UTF-16, with or without a byte order mark; failing those, Windows' Western code page.
-fn decode(bytes: &[u8]) -> Result<String> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| match bytes {
-        [1..=255, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=255, ..] => (UTF_16BE, 0),
-        _ if str::from_utf8(bytes).is_ok() => (UTF_8, 0),
-        _ => (WINDOWS_1252, 0),
-    });
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
-    let text = text.filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| Error::format("this is not a text file; save it as UTF-8"))?;
-    // 0x1A is the end-of-file mark of DOS.
-    Ok(text.trim_end_matches('\x1A').replace("\r\n", "\n").replace('\r', "\n"))
+/// Replaces the file at `path` by `bytes`, or leaves it as it was.
+pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
+    throng_io::write_whole(path, bytes).map_err(|cause| {
+        Error::new(ErrorKind::Io, format!("cannot write the file: {cause}")).in_file(path)
+    })
 }
 
 /// Finds the line of a byte offset.

@@ -1,10 +1,10 @@
 //! Typed reads of a TOML table that name the line of a fault and refuse unknown keys.
 
+use throng_io::{excerpt, unknown_name};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::text::{Lines, may_be_grouped};
-use crate::error::{excerpt, unknown_name};
 use crate::limits::{Limit, check_point};
 use crate::{Error, Place, Result};
 

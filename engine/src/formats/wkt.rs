@@ -1,8 +1,8 @@
 //! Areas in well-known text, as Shapely, PostGIS and JuPedSim write it.
 
+use throng_io::{excerpt, unknown_name};
 use throng_systems::math::DVec2;
 
-use crate::error::{excerpt, unknown_name};
 use crate::limits::COORDINATE;
 use crate::{Error, ErrorKind, Result};
 

@@ -1,12 +1,13 @@
 //! XML as a tree of elements that know their lines.
 
 use quick_xml::Reader;
-use quick_xml::escape::{partial_escape, unescape};
+use quick_xml::escape::partial_escape;
 use quick_xml::events::{BytesStart, Event};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use throng_io::excerpt;
+use throng_io::unescape_leniently;
 
 use super::text::Lines;
-use crate::error::excerpt;
 use crate::{Error, Result};
 
 /// Compiling and ticking a tree both recurse this deep.
@@ -176,17 +177,4 @@ fn element(tag: &BytesStart<'_>, line: usize) -> Result<Element> {
         line,
         place: None,
     })
-}
-
-/// An `&` that begins no known entity stands for itself, as in BehaviorTree.CPP's reader.
-fn unescape_leniently(raw: &str) -> String {
-    let mut parts = raw.split('&');
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let entity = part.split_once(';').and_then(|(name, rest)| {
-            Some(unescape(&format!("&{name};")).ok()?.into_owned() + rest)
-        });
-        text += &entity.unwrap_or_else(|| format!("&{part}"));
-    }
-    text
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::ops::Range;
 
-use crate::error::unknown_name;
+use throng_io::unknown_name;
+
 use crate::remote::Command;
 use crate::state::{CrowdState, Run, Texts, unknown_component};
 use crate::store::{Slots, View};

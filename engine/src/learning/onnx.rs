@@ -2,8 +2,8 @@
 
 use prost::Message;
 use rustc_hash::FxHashSet;
+use throng_io::excerpt;
 
-use crate::error::excerpt;
 use crate::{Error, Result};
 
 /// Types of element.

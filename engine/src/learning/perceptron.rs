@@ -1,11 +1,11 @@
 //! Finding the multilayer perceptron in an ONNX graph: one chain of layers from its input to its first output.
 
 use rustc_hash::FxHashMap;
+use throng_io::excerpt;
 use throng_systems::decide::perceptron::{Activation, Dense, Layer, Perceptron};
 
 use super::onnx::{Array, FLOAT, Graph, Node, Tensor, volume};
 use crate::Error;
-use crate::error::excerpt;
 use crate::limits::MAX_OBSERVED;
 
 /// The most nodes that a constant may pass through.

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
+use throng_io::unknown_name;
 
 use super::{Network, Observation, Sensor};
 use crate::describe::check_name;
-use crate::error::unknown_name;
 use crate::state::State;
 use crate::{Error, Result};
 

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use throng_io::excerpt;
 use tract_onnx::prelude::{
     Datum, Framework, InferenceFact, InferenceModelExt, IntoRunnable, TValue, TVec, Tensor,
     TractResult, TypedRunnableModel,
@@ -9,7 +10,6 @@ use tract_onnx::prelude::{
 
 use super::network::Sizes;
 use super::onnx::{Graph, Shape, volume};
-use crate::error::excerpt;
 use crate::limits::MAX_OBSERVED;
 use crate::{Error, ErrorKind, Result};
 

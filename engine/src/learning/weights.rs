@@ -5,9 +5,9 @@ use std::collections::btree_map::Entry;
 use std::path::{Component, Path, PathBuf};
 
 use prost::{Message, decode_length_delimiter, encode_length_delimiter};
+use throng_io::excerpt;
 
 use super::onnx::{Tensor, not_onnx};
-use crate::error::excerpt;
 use crate::formats::text::read_binary;
 use crate::{Error, Result};
 

@@ -9,8 +9,8 @@ use gltf::json::accessor::{ComponentType, GenericComponentType, Type};
 use gltf::json::buffer::View;
 use gltf::json::validation::{Checked, USize64};
 use gltf::json::{Accessor, Index, Root};
+use throng_io::excerpt;
 
-use crate::error::excerpt;
 use crate::formats::text::read_binary;
 use crate::{Error, ErrorKind, Result};
 

@@ -14,4 +14,4 @@ mod triangles;
 pub use baked::BakedLevel;
 pub(crate) use gltf_scene::buffer_files;
 pub use settings::Bake;
-pub use triangles::Level;
+pub use triangles::{Level, Up};

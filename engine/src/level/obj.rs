@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
+use throng_io::excerpt;
+
 use super::face::triangulate;
-use crate::error::excerpt;
 use crate::{Error, Result};
 
 /// Calls `add` with each triangle, in the file's own axes and units.

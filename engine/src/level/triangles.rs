@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::path::Path;
+use std::str::FromStr;
 
 use throng_systems::math::Vec3;
 
 use super::{gltf_scene, obj};
+use crate::describe::choose;
 use crate::formats::text::{read_binary, read_text};
 use crate::limits::COORDINATE;
 use crate::{Error, ErrorKind, Result};
@@ -22,15 +24,47 @@ pub struct Level {
     bounds: [Vec3; 2],
 }
 
+/// Which axis of a file points up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Up {
+    /// As glTF and most OBJ files have it. The file's (x, y, z) becomes (x, -z, y).
+    Y,
+    /// As CAD programs often write it, and as Throng has it.
+    Z,
+}
+
+impl FromStr for Up {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        choose("up axis", name, &[("y", Self::Y), ("z", Self::Z)])
+    }
+}
+
 impl Level {
-    /// Reads an `.obj`, `.glb` or `.gltf` file in which one unit is `scale` metres. These formats
-    /// have y up, so a file's (x, y, z) becomes (x, -z, y).
+    /// Reads an `.obj`, `.glb` or `.gltf` file in which one unit is `scale` metres and y is up. One in which z
+    /// seems to be up is refused: see [`Self::load_with_up`].
     pub fn load(path: impl AsRef<Path>, scale: f32) -> Result<Self> {
+        let level = Self::load_with_up(&path, scale, Up::Y)?;
+        if level.seems_on_its_side() {
+            let cause = "z seems to be up in this file, and not y; say which is with `up` in [map], \
+                         --up or Level::load_with_up";
+            return Err(Error::invalid(cause).in_file(path.as_ref()));
+        }
+        Ok(level)
+    }
+
+    /// As [`Self::load`], for a file in which it is known which axis is `up`.
+    pub fn load_with_up(path: impl AsRef<Path>, scale: f32, up: Up) -> Result<Self> {
         if !(scale > 0.0 && scale.is_finite()) {
             return Err(Error::invalid(format!("scale is {scale:?}, but must be above 0")));
         }
         let (path, mut triangles) = (path.as_ref(), Vec::new());
-        let place = |[x, y, z]: [f64; 3]| [x, -z, y].map(|part| (part * f64::from(scale)) as f32);
+        let place = |[x, y, z]: [f64; 3]| {
+            let turned = if up == Up::Y { [x, -z, y] } else { [x, y, z] };
+            turned.map(|part| (part * f64::from(scale)) as f32)
+        };
         let mut add = |corners: [[f64; 3]; 3]| {
             push_checked(&mut triangles, corners.map(place))
                 .map_err(|error| error.about(format_args!("at scale {scale:?}")))
@@ -71,6 +105,15 @@ impl Level {
 
     pub(crate) fn corners(&self) -> &[[Vec3; 3]] {
         &self.triangles
+    }
+
+    /// Whether it is a slab that stands on edge, with more surface that faces along y than up or down.
+    fn seems_on_its_side(&self) -> bool {
+        let size = self.bounds[1] - self.bounds[0];
+        let faces =
+            self.triangles.iter().map(|[a, b, c]| (*b - *a).cross(*c - *a).abs().as_dvec3());
+        let area = faces.reduce(|sum, face| sum + face).unwrap_or_default();
+        2.0 * size.y < size.z.min(size.x) && area.y > area.z
     }
 
     fn of(mut triangles: Vec<[Vec3; 3]>) -> Result<Self> {

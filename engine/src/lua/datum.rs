@@ -3,8 +3,8 @@
 use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
 
-use crate::error::unknown_name;
 use crate::{AgentId, Error, Place, Result, Status, Value};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,6 +1,7 @@
 //! What a script's top level has defined. Its functions are known by their numbers.
 
-use crate::error::unknown_name;
+use throng_io::unknown_name;
+
 use crate::{Error, LeafType, Result, ValueKind};
 
 /// What `throng.on` takes: the two moments of a run, and then the events of a step.

@@ -46,9 +46,9 @@ impl<'a> Driver<'a> {
     /// Runs the handlers of this step's messages, then those of its events, and then those for `step`.
     pub(crate) fn finish_step(mut self) {
         let told = self.events.len();
-        for (event, letter) in std::mem::take(&mut self.state.scripts.mail) {
-            let message = self.state.bus.channels[event].message(&letter, &self.state.texts);
-            self.handle(Trigger::Message, message.event(), &|_| describe_message(&message));
+        for (message_type, letter) in std::mem::take(&mut self.state.scripts.mail) {
+            let message = self.state.bus.channels[message_type].message(&letter, &self.state.texts);
+            self.handle(Trigger::Message, message.type_name(), &|_| describe_message(&message));
         }
         for index in 0..told {
             if let Some(name) = occasion(&self.events[index]) {
@@ -318,7 +318,7 @@ fn occasion(event: &Event) -> Option<&'static str> {
 fn describe_message(message: &Message) -> Datum {
     let arguments = message.arguments.iter().map(|(name, value)| (&**name, value.clone().into()));
     Datum::record([
-        ("event", message.event().into()),
+        ("type", message.type_name().into()),
         ("arguments", Datum::record(arguments)),
         ("sender", message.sender().into()),
         ("recipient", message.recipient().into()),

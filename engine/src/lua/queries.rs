@@ -131,8 +131,8 @@ fn recollection(known: &Recollection) -> Datum {
 
 /// What a call of `publish` describes.
 pub(super) fn message(call: &Call) -> Result<Message> {
-    let [event, arguments, options] = call.arguments();
-    let mut message = Message::new(event.text("event")?);
+    let [message_type, arguments, options] = call.arguments();
+    let mut message = Message::new(message_type.text("type")?);
     for (name, value) in arguments.fields("arguments")? {
         message = message.with(name, value.value(name)?);
     }

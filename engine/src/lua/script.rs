@@ -93,7 +93,7 @@ impl Script {
         self.definitions().leaves.iter().map(|leaf| leaf.signature.name.as_str())
     }
 
-    /// What each of its handlers is for: an occasion such as `step`, or a type of event.
+    /// What each of its handlers is for: an occasion such as `step`, or a type of message.
     pub fn handlers(&self) -> impl Iterator<Item = &str> {
         self.definitions().handlers.iter().map(|handler| handler.name.as_str())
     }

@@ -21,7 +21,7 @@ pub(crate) use queries::{pick_place, reach_from};
 use serde::{Deserialize, Serialize};
 use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::Polygons;
-use throng_systems::nav::tessellate::tessellate;
+use throng_systems::nav::tessellate::{find_slip, tessellate};
 use throng_systems::nav::{Mesh, Relief, Terrain};
 
 use crate::limits::check_point;
@@ -84,6 +84,10 @@ impl Map {
     }
 
     fn of_shapes(shapes: &[Vec<Vec<DVec2>>]) -> Result<Self> {
+        if let Some(([polygon, ring], cause)) = find_slip(shapes) {
+            let DVec2 { x, y } = shapes[polygon][ring][0];
+            return Err(Error::invalid(format!("the ring that begins at ({x}, {y}) {cause}")));
+        }
         Self::of_polygons(tessellate(shapes).map_err(Error::invalid)?)
     }
 

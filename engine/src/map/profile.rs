@@ -1,12 +1,12 @@
 //! A routing, checked against one map.
 
 use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
 use throng_systems::math::Vec3;
 use throng_systems::nav::{AreaCosts, Costs, Finish, Method, Query};
 use throng_systems::search::Strategy;
 
 use super::Map;
-use crate::error::unknown_name;
 use crate::limits::{COST, INFLUENCE_WEIGHT, WEIGHT};
 use crate::{Area, Error, Result, Routing, Search};
 

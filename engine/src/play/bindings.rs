@@ -1,6 +1,7 @@
 //! Which controls mean which actions, in one context.
 
-use crate::error::excerpt;
+use throng_io::excerpt;
+
 use crate::limits::{DURATION, NUMBER};
 use crate::{Error, Result};
 

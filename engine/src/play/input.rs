@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use throng_io::unknown_name;
 use throng_systems::math::Vec2;
 
 use super::at_least_zero;
 use super::bindings::{Binding, Bindings, plain};
-use crate::error::unknown_name;
 use crate::{Error, Result};
 
 /// The value from which a control is down, either way.

@@ -14,7 +14,7 @@ pub(crate) fn deliver(
 ) {
     let has_changes = scratch.chunks.iter().any(|notes| !notes.changes.is_empty());
     if has_changes || state.bus.channels.iter().any(|channel| channel.is_due(state.tick)) {
-        scheduler.serial("events", || {
+        scheduler.serial("messages", || {
             for (observer, change, known) in
                 scratch.chunks.iter_mut().flat_map(|notes| notes.changes.drain(..))
             {

@@ -74,10 +74,13 @@ impl<'a> Scenery<'a> {
         let work = self.crowds.iter().zip(memories).flat_map(
             |((rules, view), (percepts, recollections))| {
                 let notes = take_front(&mut notes, view.ids.len().div_ceil(CHUNK_ROWS));
-                let is_told = std::array::from_fn(|event| {
-                    bus.has_subscribers(event)
-                        || scripts.subscribe_to(SENSED[event])
-                        || rules.brain.as_ref().is_some_and(|brain| brain.inbox(event).is_some())
+                let is_told = std::array::from_fn(|message_type| {
+                    bus.has_subscribers(message_type)
+                        || scripts.subscribe_to(SENSED[message_type])
+                        || rules
+                            .brain
+                            .as_ref()
+                            .is_some_and(|brain| brain.inbox(message_type).is_some())
                 });
                 let chunks = percepts
                     .chunks_mut(CHUNK_ROWS)

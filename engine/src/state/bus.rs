@@ -1,4 +1,4 @@
-//! The types of event, and the messages that await delivery.
+//! The types of message, and the messages that await delivery.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{Hash, Hasher};
@@ -6,12 +6,12 @@ use std::sync::{Arc, Weak};
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use throng_io::unknown_name;
 use throng_systems::Spare;
 use throng_systems::sense::{Change, Recollection};
 
 use super::{State, Texts};
 use crate::describe::check_name;
-use crate::error::unknown_name;
 use crate::limits::{DISTANCE, TIME, check_point, check_teams, check_whole};
 use crate::message::{Audience, Handler};
 use crate::value::{Raw, pack_agent};
@@ -33,13 +33,13 @@ pub(crate) struct Letter {
 
 /// A letter on its way to a queue.
 pub(crate) struct Post {
-    pub(crate) event: usize,
+    pub(crate) message_type: usize,
     pub(crate) letter: Letter,
     /// Seconds.
     pub(crate) delay: f32,
 }
 
-/// One type of event.
+/// One type of message.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Channel {
     pub(crate) name: Arc<str>,
@@ -70,7 +70,7 @@ pub(crate) struct Bus {
 
 #[derive(Clone)]
 pub(crate) struct Subscriber {
-    pub(crate) event: Arc<str>,
+    pub(crate) message_type: Arc<str>,
     pub(crate) agent: Option<AgentId>,
     pub(crate) handler: Weak<Handler>,
     /// A tick in which that agent was alive.
@@ -85,27 +85,29 @@ impl Default for Bus {
                 ("position", ValueKind::Point),
                 ("team", ValueKind::Number),
             ];
-            let event = arguments
+            let message_type = arguments
                 .into_iter()
-                .fold(MessageType::named(name), |event, (name, kind)| event.argument(name, kind));
+                .fold(MessageType::named(name), |message_type, (name, kind)| {
+                    message_type.argument(name, kind)
+                });
             // They are delivered in the step that makes them.
-            Channel::new(&event.capacity(usize::MAX))
+            Channel::new(&message_type.capacity(usize::MAX))
         };
         Self { channels: SENSED.map(sensed).into(), subscriptions: Spare::default() }
     }
 }
 
 impl Channel {
-    fn new(event: &MessageType) -> Self {
+    fn new(message_type: &MessageType) -> Self {
         Self {
-            name: event.name.as_str().into(),
-            arguments: event
+            name: message_type.name.as_str().into(),
+            arguments: message_type
                 .arguments
                 .iter()
                 .map(|(name, kind)| (name.as_str().into(), *kind))
                 .collect(),
-            capacity: event.capacity,
-            inbox: event.inbox,
+            capacity: message_type.capacity,
+            inbox: message_type.inbox,
             ring: VecDeque::new(),
             delayed: BTreeMap::new(),
             serial: 0,
@@ -141,7 +143,7 @@ impl Channel {
         let teams = (letter.teams != u32::MAX)
             .then(|| (0..u32::BITS).filter(|team| letter.teams >> team & 1 == 1).collect());
         Message {
-            event: Arc::clone(&self.name),
+            type_name: Arc::clone(&self.name),
             arguments: values.collect(),
             sender: letter.sender,
             audience: letter.audience,
@@ -161,38 +163,38 @@ impl Bus {
         self.channels.iter().flat_map(|channel| channel.ring.iter().chain(channel.delayed.values()))
     }
 
-    pub(crate) fn define(&mut self, event: &MessageType) -> Result<()> {
-        check_name("event type", &event.name, self.names())?;
-        check_whole("capacity", event.capacity, 1..=1 << 30)?;
-        check_whole("inbox", event.inbox, 1..=256)?;
-        check_whole("the number of arguments", event.arguments.len(), 0..=MOST_ARGUMENTS)?;
-        for (index, (name, _)) in event.arguments.iter().enumerate() {
+    pub(crate) fn define(&mut self, message_type: &MessageType) -> Result<()> {
+        check_name("type of message", &message_type.name, self.names())?;
+        check_whole("capacity", message_type.capacity, 1..=1 << 30)?;
+        check_whole("inbox", message_type.inbox, 1..=256)?;
+        check_whole("the number of arguments", message_type.arguments.len(), 0..=MOST_ARGUMENTS)?;
+        for (index, (name, _)) in message_type.arguments.iter().enumerate() {
             check_name(
                 "argument",
                 name,
-                event.arguments[..index].iter().map(|other| other.0.as_str()),
+                message_type.arguments[..index].iter().map(|other| other.0.as_str()),
             )?;
         }
-        self.channels.push(Channel::new(event));
+        self.channels.push(Channel::new(message_type));
         Ok(())
     }
 
     pub(crate) fn index(&self, name: &str) -> Result<usize> {
         self.names()
             .position(|known| known == name)
-            .ok_or_else(|| Error::invalid(unknown_name("event", name, self.names())))
+            .ok_or_else(|| Error::invalid(unknown_name("type of message", name, self.names())))
     }
 
     pub(crate) fn index_to_send(&self, name: &str) -> Result<usize> {
         if SENSED.contains(&name) {
-            return Err(Error::invalid(format!("only senses send the event `{name}`")));
+            return Err(Error::invalid(format!("only senses send the message `{name}`")));
         }
         self.index(name)
     }
 
     pub(crate) fn check(&self, message: &Message, texts: &Texts) -> Result<Post> {
-        let event = self.index_to_send(&message.event)?;
-        let known = &self.channels[event].arguments;
+        let message_type = self.index_to_send(&message.type_name)?;
+        let known = &self.channels[message_type].arguments;
         let mut arguments: SmallVec<_> = known.iter().map(|(_, kind)| kind.blank()).collect();
         for (name, value) in &message.arguments {
             let unknown = || {
@@ -216,7 +218,7 @@ impl Bus {
             teams: check_teams(message.teams.as_deref())?,
             arguments,
         };
-        Ok(Post { event, letter, delay: TIME.check("the delay", message.delay)? })
+        Ok(Post { message_type, letter, delay: TIME.check("the delay", message.delay)? })
     }
 
     /// Queues what an `observer`'s senses have to tell it.
@@ -233,14 +235,15 @@ impl Bus {
         });
     }
 
-    pub(crate) fn has_subscribers(&self, event: usize) -> bool {
-        !self.channels[event].subscribers.is_empty()
+    pub(crate) fn has_subscribers(&self, message_type: usize) -> bool {
+        !self.channels[message_type].subscribers.is_empty()
     }
 
-    /// It is called only if its type of event exists and its agent `lives`.
+    /// It is called only if its type of message exists and its agent `lives`.
     pub(crate) fn subscribe(&mut self, subscriber: Subscriber, lives: bool) {
         // Each list is weeded before it would grow, so that dropped subscriptions cannot pile up.
-        let channel = self.channels.iter_mut().find(|channel| channel.name == subscriber.event);
+        let channel =
+            self.channels.iter_mut().find(|channel| channel.name == subscriber.message_type);
         if let Some(channel) = channel.filter(|_| lives) {
             let handlers = channel.subscribers.entry(subscriber.agent).or_default();
             if handlers.len() == handlers.capacity() {
@@ -268,7 +271,11 @@ impl Bus {
         {
             let [unsent, undelivered] =
                 [&mut channel.unsent, &mut channel.undelivered].map(std::mem::take);
-            events.push(Event::Overflow { event: channel.name.to_string(), unsent, undelivered });
+            events.push(Event::Overflow {
+                message_type: channel.name.to_string(),
+                unsent,
+                undelivered,
+            });
         }
     }
 }
@@ -282,7 +289,7 @@ impl State {
 
     pub(crate) fn publish(&mut self, message: &Message) -> Result<()> {
         let post = self.check_message(message)?;
-        let channel = &self.bus.channels[post.event];
+        let channel = &self.bus.channels[post.message_type];
         if channel.is_full() {
             return Err(Error::invalid(format!(
                 "{} messages of the type `{}` await delivery, which is its capacity; raise that, or step first",
@@ -293,9 +300,9 @@ impl State {
         Ok(())
     }
 
-    pub(super) fn post(&mut self, Post { event, letter, delay }: Post) {
+    pub(super) fn post(&mut self, Post { message_type, letter, delay }: Post) {
         let due = self.tick_after(delay);
-        let channel = &mut self.bus.channels[event];
+        let channel = &mut self.bus.channels[message_type];
         if channel.is_full() {
             channel.unsent += 1;
         } else if due == self.tick {

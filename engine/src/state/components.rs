@@ -102,13 +102,16 @@ struct Saved {
 #[derive(Default, Serialize, Deserialize)]
 #[serde(from = "Vec<Saved>", into = "Vec<Saved>")]
 pub(crate) struct Components {
-    stores: Vec<(String, Box<dyn Store>)>,
+    stores: Vec<(Name, Box<dyn Store>)>,
     /// Those of a save, until the host's types are taken over.
     unread: Vec<Saved>,
 }
 
-fn key(name: &str) -> u64 {
-    xxhash_rust::xxh3::xxh3_64(name.as_bytes())
+/// A component's name, and the hash by which its ids know it in any simulation.
+#[derive(Clone)]
+struct Name {
+    text: String,
+    key: u64,
 }
 
 impl Components {
@@ -119,9 +122,13 @@ impl Components {
         initial: T,
         rows: &[usize],
     ) -> Result<ComponentId<T>> {
-        check_name("component", name, self.stores.iter().map(|store| store.0.as_str()))?;
-        self.stores.push((name.to_owned(), filled(&Typed { initial, crowds: Vec::new() }, rows)));
-        Ok(ComponentId::new(self.stores.len() - 1, key(name)))
+        check_name("component", name, self.stores.iter().map(|store| store.0.text.as_str()))?;
+        let key = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
+        self.stores.push((
+            Name { text: name.to_owned(), key },
+            filled(&Typed { initial, crowds: Vec::new() }, rows),
+        ));
+        Ok(ComponentId::new(self.stores.len() - 1, key))
     }
 
     pub(super) fn grow(&mut self, crowd: usize, rows: usize) {
@@ -133,7 +140,7 @@ impl Components {
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
-        self.stores.iter().map(|(name, _)| key(name))
+        self.stores.iter().map(|(name, _)| name.key)
     }
 
     /// By component, crowd and run.
@@ -146,7 +153,7 @@ impl Components {
         let typed = self
             .stores
             .get(id.index)
-            .filter(|(name, _)| key(name) == id.key)
+            .filter(|(name, _)| name.key == id.key)
             .and_then(|(_, store)| (&**store as &dyn Any).downcast_ref::<Typed<T>>());
         typed.map(|typed| &typed.crowds[..]).ok_or_else(unknown::<T>)
     }
@@ -159,19 +166,19 @@ impl Components {
         let store = self
             .stores
             .get_mut(id.index)
-            .filter(|(name, _)| key(name) == id.key)
+            .filter(|(name, _)| name.key == id.key)
             .map(|(_, store)| &mut **store as &mut dyn Any);
         let typed = store.and_then(<dyn Any>::downcast_mut::<Typed<T>>).ok_or_else(unknown::<T>)?;
         Ok(typed.at(at.crowd.index(), at.row as usize))
     }
 
     pub(crate) fn name<T: Component>(&self, id: ComponentId<T>) -> Result<&str> {
-        self.columns(id).map(|_| self.stores[id.index].0.as_str())
+        self.columns(id).map(|_| self.stores[id.index].0.text.as_str())
     }
 
     /// Sets one value from a recording.
     pub(crate) fn load_one(&mut self, name: &str, at: Location, bytes: &[u8]) -> Option<()> {
-        self.stores.iter_mut().find(|store| store.0 == name)?.1.load(at, 1, bytes)
+        self.stores.iter_mut().find(|store| store.0.text == name)?.1.load(at, 1, bytes)
     }
 
     /// Takes on the `present` components and their order. Those that it lacks get their initial values.
@@ -179,9 +186,12 @@ impl Components {
         let Self { stores: mut own, mut unread } = std::mem::take(self);
         for (name, model) in &present.stores {
             let misfit = || {
-                Error::invalid(format!("the component `{name}` had another type when it was saved"))
+                Error::invalid(format!(
+                    "the component `{}` had another type when it was saved",
+                    name.text
+                ))
             };
-            let mut store = match own.extract_if(.., |store| store.0 == *name).next() {
+            let mut store = match own.extract_if(.., |store| store.0.text == name.text).next() {
                 Some((_, store))
                     if (&*store as &dyn Any).type_id() == (&**model as &dyn Any).type_id() =>
                 {
@@ -190,8 +200,9 @@ impl Components {
                 Some(_) => return Err(misfit()),
                 None => filled(&**model, rows),
             };
-            for (crowd, bytes) in
-                unread.extract_if(.., |saved| saved.name == *name).flat_map(|saved| saved.columns)
+            for (crowd, bytes) in unread
+                .extract_if(.., |saved| saved.name == name.text)
+                .flat_map(|saved| saved.columns)
             {
                 let first = Location { crowd: crate::CrowdId(crowd as u32), row: 0 };
                 rows.get(crowd)
@@ -200,8 +211,11 @@ impl Components {
             }
             self.stores.push((name.clone(), store));
         }
-        let lacking =
-            own.iter().map(|store| &store.0).chain(unread.iter().map(|saved| &saved.name)).next();
+        let lacking = own
+            .iter()
+            .map(|store| &store.0.text)
+            .chain(unread.iter().map(|saved| &saved.name))
+            .next();
         lacking.map_or(Ok(()), |name| {
             Err(Error::invalid(format!(
                 "the saved agents have the host's component `{name}`; add that first"
@@ -211,8 +225,8 @@ impl Components {
 
     /// By name, so that the order of adding them changes no hash.
     fn saved(&self) -> Vec<Saved> {
-        let save = |(name, store): &(String, Box<dyn Store>)| Saved {
-            name: name.clone(),
+        let save = |(name, store): &(Name, Box<dyn Store>)| Saved {
+            name: name.text.clone(),
             columns: store.save(),
         };
         let mut saved: Vec<_> = self.stores.iter().map(save).collect();

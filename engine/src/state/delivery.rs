@@ -31,14 +31,14 @@ impl Letter {
 impl State {
     /// Delivers all that is due: type after type, and of each the oldest first.
     pub(crate) fn deliver_due(&mut self, index: Index<'_>) {
-        for event in 0..self.bus.channels.len() {
-            let channel = &mut self.bus.channels[event];
+        for message_type in 0..self.bus.channels.len() {
+            let channel = &mut self.bus.channels[message_type];
             channel.ripen(self.tick);
             if !channel.ring.is_empty() {
                 let mut ring = std::mem::take(&mut channel.ring);
-                self.deliver(event, ring.make_contiguous(), index);
+                self.deliver(message_type, ring.make_contiguous(), index);
                 ring.clear();
-                self.bus.channels[event].ring = ring;
+                self.bus.channels[message_type].ring = ring;
             }
         }
     }
@@ -50,14 +50,14 @@ impl State {
                 "a message with a delay cannot be delivered now; use publish",
             ));
         }
-        self.deliver(post.event, &[post.letter], None);
+        self.deliver(post.message_type, &[post.letter], None);
         Ok(())
     }
 
-    fn deliver(&mut self, event: usize, letters: &[Letter], index: Index<'_>) {
+    fn deliver(&mut self, message_type: usize, letters: &[Letter], index: Index<'_>) {
         for (CrowdState { rules, table, minds, .. }, number) in self.crowds.iter_mut().zip(0..) {
             if let Some((inbox, minds)) =
-                rules.brain.as_ref().and_then(|brain| brain.inbox(event)).zip(minds.as_mut())
+                rules.brain.as_ref().and_then(|brain| brain.inbox(message_type)).zip(minds.as_mut())
             {
                 let round = Round {
                     crowd: CrowdId(number),
@@ -66,19 +66,19 @@ impl State {
                     slots: &self.slots,
                     index,
                 };
-                self.bus.channels[event].undelivered += round.fill(inbox, minds, letters);
+                self.bus.channels[message_type].undelivered += round.fill(inbox, minds, letters);
             }
         }
-        if self.scripts.subscribe_to(&self.bus.channels[event].name) {
-            self.scripts.mail.extend(letters.iter().map(|letter| (event, letter.clone())));
+        if self.scripts.subscribe_to(&self.bus.channels[message_type].name) {
+            self.scripts.mail.extend(letters.iter().map(|letter| (message_type, letter.clone())));
         }
-        if self.bus.has_subscribers(event) {
-            self.call_handlers(event, letters);
+        if self.bus.has_subscribers(message_type) {
+            self.call_handlers(message_type, letters);
         }
     }
 
-    fn call_handlers(&mut self, event: usize, letters: &[Letter]) {
-        let channel = &mut self.bus.channels[event];
+    fn call_handlers(&mut self, message_type: usize, letters: &[Letter]) {
+        let channel = &mut self.bus.channels[message_type];
         let messages: Vec<Message> =
             letters.iter().map(|letter| channel.message(letter, &self.texts)).collect();
         let mut by_recipient: Vec<_> = messages.iter().map(Message::recipient).zip(0..).collect();

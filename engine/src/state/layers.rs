@@ -1,11 +1,11 @@
 //! The influence layers, by name.
 
 use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
 use throng_systems::sense::{Combination, InfluenceMap};
 
 use super::State;
 use crate::describe::check_name;
-use crate::error::unknown_name;
 use crate::{Error, Influence, Result};
 
 #[derive(Clone, Default, Serialize, Deserialize)]

@@ -5,13 +5,13 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::Spots;
 
 use super::State;
 use crate::describe::check_name;
-use crate::error::unknown_name;
 use crate::limits::{RANGE, TIME, check_whole};
 use crate::store::Physique;
 use crate::{AgentId, Error, ErrorKind, ObjectId, Place, Result, SmartObject};

@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
 use throng_systems::nav::Region;
 
 use super::State;
 use super::edits::Edit;
-use crate::error::unknown_name;
 use crate::limits::TIME;
 use crate::{Error, ErrorKind, Event, Map, Obstacle, ObstacleId, Result};
 

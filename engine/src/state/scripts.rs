@@ -5,11 +5,11 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use throng_io::{excerpt, unknown_name};
 use throng_systems::Spare;
 
 use super::{Letter, State};
 use crate::behaviour::HostLeaf;
-use crate::error::{excerpt, unknown_name};
 use crate::limits::{NUMBER, check_point};
 use crate::lua::{Datum, Handler, ScriptLeaf, Source, Tracer, Trigger};
 use crate::{CrowdId, Error, Event, Result, Script};

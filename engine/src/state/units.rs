@@ -4,11 +4,11 @@ use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
 use throng_systems::math::Vec2;
 
 use super::{State, Turns};
 use crate::describe::check_name;
-use crate::error::unknown_name;
 use crate::limits::{COORDINATE, MAX_GROUP, check_whole};
 use crate::value::Raw;
 use crate::{AgentId, Error, ErrorKind, Event, Formation, Result, UnitId};

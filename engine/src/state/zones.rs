@@ -4,13 +4,13 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
 use throng_systems::math::{IVec2, Vec2, Vec3};
 use throng_systems::nav::Region;
 
 use super::State;
 use super::sources::Spring;
 use crate::describe::Exits;
-use crate::error::unknown_name;
 use crate::limits::TIME;
 use crate::{Error, Exit, ExitId, Gauge, GaugeId, Outline, Reading, Result};
 

@@ -49,11 +49,11 @@ fn nested_states_are_left_from_within_and_entered_from_without_and_history_is_ke
 }
 
 #[test]
-fn transitions_wait_for_events_times_and_outcomes_and_a_final_state_ends_the_machine() {
+fn transitions_wait_for_messages_times_and_outcomes_and_a_final_state_ends_the_machine() {
     let states = [
         state(
             "idle",
-            "<Transition to='low' event='bell' arguments='note={note}' if='note < 5'/><Transition to='high' event='bell'/>",
+            "<Transition to='low' message='bell' arguments='note={note}' if='note < 5'/><Transition to='high' message='bell'/>",
         ),
         state("low", "<Transition to='idle' after_msec='500'/>"),
         state(
@@ -154,7 +154,7 @@ fn faults_in_deciders_name_their_line_and_cause() {
             "from 0 to 1",
         ),
         (
-            "<StateMachine><State name='a'>\n<Transition to='a' event='seen' sender='{p}'/><Transition to='a' event='seen' sender='{q}'/></State></StateMachine>",
+            "<StateMachine><State name='a'>\n<Transition to='a' message='seen' sender='{p}'/><Transition to='a' message='seen' sender='{q}'/></State></StateMachine>",
             "in the same key",
         ),
         ("<Sequence>\n<AssertFacts facts='owes(k-1)'/></Sequence>", "is not a literal"),

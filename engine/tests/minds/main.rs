@@ -1,11 +1,11 @@
-//! Trees, senses and events, through the public API.
+//! Trees, senses and messages, through the public API.
 
 mod command;
-mod events;
 mod files;
 mod host;
 mod leaves;
 mod machines;
+mod messages;
 mod networks;
 mod nodes;
 mod observations;
@@ -93,10 +93,10 @@ impl<T> Log<T> {
 }
 
 /// Logs the messages of a type until the subscription is dropped.
-fn listen(simulation: &mut Simulation, event: &str, log: &Log<Message>) -> Subscription {
+fn listen(simulation: &mut Simulation, message_type: &str, log: &Log<Message>) -> Subscription {
     let log = log.share();
     simulation
-        .subscribe(event, move |messages| {
+        .subscribe(message_type, move |messages| {
             messages.iter().for_each(|message| log.push(message.clone()))
         })
         .unwrap()
@@ -163,7 +163,7 @@ impl Leaf for Speaker {
     }
 }
 
-/// One agent that thinks in every step, with the leaves `Say` and `Do`, and the event `bell`.
+/// One agent that thinks in every step, with the leaves `Say` and `Do`, and the message `bell`.
 struct Stage {
     simulation: Simulation,
     agent: AgentId,

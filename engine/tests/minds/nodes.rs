@@ -181,7 +181,7 @@ fn a_waiting_agent_is_not_ticked_until_its_timer_or_an_event_wakes_it() {
     let id = add(
         &mut simulation,
         alert(
-            "<Sequence><Sleep msec='1000'/><WaitForEvent event='bell'/><Sleep msec='9000'/></Sequence>",
+            "<Sequence><Sleep msec='1000'/><WaitForMessage type='bell'/><Sleep msec='9000'/></Sequence>",
         ),
         [0.0; 2],
     );

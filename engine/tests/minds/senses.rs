@@ -42,7 +42,7 @@ fn a_target_at_the_edge_is_seen_once_lost_once_and_forgotten_after_the_memorys_s
             );
             told.push((
                 tick,
-                message.event().to_owned(),
+                message.type_name().to_owned(),
                 message.get("position").cloned().unwrap(),
             ));
         }
@@ -141,9 +141,9 @@ fn a_bounded_memory_tells_of_all_that_comes_and_goes() {
         run(&mut simulation, 1);
         for message in log.take() {
             let pair = (message.recipient().unwrap(), message.get("who").cloned().unwrap());
-            assert_eq!(visible.contains(&pair), message.event() == "lost");
+            assert_eq!(visible.contains(&pair), message.type_name() == "lost");
             visible.retain(|other| *other != pair);
-            visible.extend((message.event() == "seen").then_some(pair));
+            visible.extend((message.type_name() == "seen").then_some(pair));
         }
         let in_sight = |&id: &AgentId| {
             memory(&simulation, id)
@@ -166,8 +166,8 @@ fn a_bounded_memory_tells_of_all_that_comes_and_goes() {
 fn a_guard_turns_to_a_noise_sees_the_thief_and_goes_where_it_lost_sight() {
     let mut simulation = walled();
     let nodes = "<Sequence>
-        <WaitForEvent event='heard' arguments='position={noise}'/><Face point='{noise}'/>
-        <WaitForEvent event='seen' arguments='who={thief}'/><WaitForEvent event='lost'/>
+        <WaitForMessage type='heard' arguments='position={noise}'/><Face point='{noise}'/>
+        <WaitForMessage type='seen' arguments='who={thief}'/><WaitForMessage type='lost'/>
         <Recall only='{thief}' sense='sight' position='{last}'/><MoveTo goal='{last}'/><Sleep msec='1e9'/>
     </Sequence>";
     let guard = add(

@@ -3,9 +3,10 @@
 use std::mem::take;
 use std::str::FromStr;
 
+use throng_io::excerpt;
+
 use super::{AT, END, INITIAL, IS, MAGIC, VERSION};
 use crate::model::{FARTHEST, check_name};
-use crate::problem::excerpt;
 use crate::{
     Graph, Literal, Margin, Node, Parameter, PinType, Problem, Role, Scope, Signature, Variable,
     Wire,

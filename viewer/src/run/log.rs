@@ -56,10 +56,10 @@ impl Log {
                 }
                 Event::OverBudget { error, .. } => (Level::Warning, error.to_string()),
                 Event::PolicyFailed { error, .. } => (Level::Error, error.to_string()),
-                Event::Overflow { event, .. } => (
+                Event::Overflow { message_type, .. } => (
                     Level::Warning,
                     format!(
-                        "messages of the type `{event}` were dropped; raise its capacity or inbox"
+                        "messages of the type `{message_type}` were dropped; raise its capacity or inbox"
                     ),
                 ),
                 _ => continue,

@@ -77,7 +77,7 @@ fn offer_signature(
             });
             if ui
                 .button("Another type")
-                .on_hover_text("One that the scene is yet to get, as an [[event]]")
+                .on_hover_text("One that the scene is yet to get, as a [[message_type]]")
                 .clicked()
             {
                 chosen = Some(free_name("message", is_taken));

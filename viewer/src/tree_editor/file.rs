@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Result, anyhow, bail, ensure};
 use quick_xml::Reader;
-use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
+use throng_io::unescape_leniently;
 
 /// The engine's limit, which also bounds the recursion here.
 const MAX_DEPTH: usize = 200;
@@ -256,17 +256,4 @@ impl TreeFile {
     pub(super) fn set_ids(&mut self, ids: &[NodeId]) {
         self.elements.iter_mut().zip(ids).for_each(|(element, &id)| element.id = id);
     }
-}
-
-/// An `&` that begins no known entity stands for itself.
-fn unescape_leniently(raw: &str) -> String {
-    let mut parts = raw.split('&');
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let entity = part.split_once(';').and_then(|(name, rest)| {
-            Some(unescape(&format!("&{name};")).ok()?.into_owned() + rest)
-        });
-        text += &entity.unwrap_or_else(|| format!("&{part}"));
-    }
-    text
 }

@@ -15,7 +15,7 @@ const WORLD: &str = r#"
     box = [[5, -9], [6, 9]]
     [[influence]]
     name = "fear"
-    [[event]]
+    [[message_type]]
     name = "call"
     arguments = { level = "number" }
     [[crowd]]

@@ -65,7 +65,7 @@ fn messages_and_events_bring_their_fields() {
          near: less; a <- far.result; b = 0.3
          tell: print; run <- there.then; text <- near.result",
     );
-    let tables = "[[event]]\nname = \"call\"\narguments = { place = \"point\", word = \"text\" }\n[[crowd]]\ncount = 0";
+    let tables = "[[message_type]]\nname = \"call\"\narguments = { place = \"point\", word = \"text\" }\n[[crowd]]\ncount = 0";
     let (_folder, mut simulation) = scene(&text, "", tables);
     assert_eq!((0..20).flat_map(|_| step(&mut simulation)).collect::<Vec<_>>(), ["come", "true"]);
 }
@@ -143,8 +143,8 @@ fn big_graphs_give_code_in_proportion_and_meet_no_limit_of_luau() {
 #[test]
 fn a_misspelt_argument_of_a_message_is_an_error() {
     let text = graph("message call; argument levle: number\ngot: on_message call");
-    let tables = "[[event]]\nname = 'call'\narguments = { level = 'number' }\n\
-                  [[message]]\nevent = 'call'\narguments = { level = 2 }";
+    let tables = "[[message_type]]\nname = 'call'\narguments = { level = 'number' }\n\
+                  [[message]]\ntype = 'call'\narguments = { level = 2 }";
     let (_folder, mut simulation) = scene(&text, "", tables);
     assert!(step(&mut simulation).concat().ends_with("the message has no argument `levle`"));
 }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
-use throng::{Bake, BakedLevel, Level};
+use throng::{Bake, BakedLevel, Level, Up};
 
 use crate::mesh_picture;
 use crate::output::{Output, resolved};
@@ -14,11 +14,14 @@ use crate::output::{Output, resolved};
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Arguments {
-    /// An .obj, .glb or .gltf file, with y up
+    /// An .obj, .glb or .gltf file
     level: PathBuf,
     /// Metres per unit of the file
     #[arg(long, value_name = "S", default_value_t = 1.0)]
     scale: f32,
+    /// Which axis of the file points up, y or z [default: y]
+    #[arg(long, value_name = "AXIS")]
+    up: Option<Up>,
     /// Metres to keep from walls and ledges [default: 0.25]
     #[arg(long, value_name = "R")]
     radius: Option<f32>,
@@ -93,7 +96,10 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     }) {
         crate::warn("scenes and `throng check` know a baked mesh by the ending .navmesh");
     }
-    let level = Level::load(&arguments.level, arguments.scale)?;
+    let level = match arguments.up {
+        Some(up) => Level::load_with_up(&arguments.level, arguments.scale, up)?,
+        None => Level::load(&arguments.level, arguments.scale)?,
+    };
     let mut mesh_file = arguments.out.as_deref().map(Output::create).transpose()?;
     let mut image_file = arguments.image.as_deref().map(Output::create).transpose()?;
 

@@ -18,6 +18,7 @@ mod run;
 mod saves;
 mod signals;
 mod summary;
+mod table;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

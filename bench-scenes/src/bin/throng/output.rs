@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{self, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 /// A file that is being written under another name.
 pub struct Draft {
@@ -48,22 +48,13 @@ impl Output {
     }
 
     fn open(path: &Path) -> Result<(File, Option<PathBuf>)> {
-        ensure!(!path.is_dir(), "it is a folder");
-        if path.exists() && !path.is_file() {
-            return Ok((File::options().write(true).open(path)?, None));
-        }
-        // Through a link, so that the file it names is replaced and not the link.
-        let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder =
-            target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
-        ensure!(folder.is_dir(), "there is no folder {}", folder.display());
+        // Taken first, so that a signal finds every draft that there is.
         let mut drafts = drafts();
-        let draft = tempfile::Builder::new()
-            .prefix(".throng-")
-            .make_in(folder, |path| File::create_new(path))?;
-        if let Ok(old) = fs::metadata(&target) {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
+        let Some((draft, target)) = throng_io::begin_replacing(path)? else {
+            // Opening a pipe waits for its reader.
+            drop(drafts);
+            return Ok((File::options().write(true).open(path)?, None));
+        };
         let (file, path) = draft.keep()?;
         drafts.push(Draft { path: path.clone(), target });
         Ok((file, Some(path)))

@@ -33,11 +33,11 @@ pub struct Overlay {
 }
 
 impl Overlay {
-    /// `event` is the type whose messages to one agent are to be drawn.
+    /// Messages of `message_type` that are for one agent are to be drawn.
     pub fn new(
         simulation: &mut Simulation,
         layer: Option<&str>,
-        event: Option<&str>,
+        message_type: Option<&str>,
     ) -> Result<Self> {
         layer.map(|layer| simulation.influence(layer, [0.0; 2])).transpose()?;
         let (sender, receiver) = mpsc::channel();
@@ -47,8 +47,8 @@ impl Overlay {
                 .filter_map(|message| Some([message.sender()?, message.recipient()?]))
                 .for_each(|ends| _ = sender.send(ends));
         };
-        let messages = event
-            .map(|event| simulation.subscribe(event, pass_on))
+        let messages = message_type
+            .map(|name| simulation.subscribe(name, pass_on))
             .transpose()?
             .map(|subscription| (subscription, receiver));
         Ok(Self { layer: layer.map(str::to_owned), messages, ..Self::default() })

@@ -200,9 +200,9 @@ impl Messages {
     pub fn create(path: &Path, simulation: &mut Simulation) -> Result<Self> {
         let (types, (sender, lines)) =
             (simulation.message_types().map(str::to_owned).collect::<Vec<_>>(), mpsc::channel());
-        let subscribe = |event: &String| {
+        let subscribe = |name: &String| {
             let sender = sender.clone();
-            simulation.subscribe(event, move |messages| {
+            simulation.subscribe(name, move |messages| {
                 messages.iter().for_each(|message| _ = sender.send(message.to_json()))
             })
         };

@@ -17,7 +17,8 @@ use crate::overlay::Overlay;
 use crate::picture::View;
 use crate::recorders::{Animation, Image, Learnt, Messages, Recorder, Trace, Trajectory};
 use crate::saves::{Record, Save};
-use crate::summary::{Summary, write_table};
+use crate::summary::Summary;
+use crate::table::write_table;
 
 /// For a scene file that suggests none.
 const DEFAULT_STEPS: u64 = 1000;
@@ -77,14 +78,14 @@ pub struct Arguments {
     #[arg(long, value_name = "NAME")]
     layer: Option<String>,
     /// Draw messages of this type as lines from their senders to their recipients
-    #[arg(long, value_name = "EVENT")]
+    #[arg(long, value_name = "TYPE")]
     lines: Option<String>,
     /// Write the tree of the crowd that learns, as it is at the end
     #[arg(long, value_name = "FILE.xml")]
     learnt: Option<PathBuf>,
     /// Write every message that is delivered, one JSON object to a line
     #[arg(long, value_name = "FILE.jsonl")]
-    events: Option<PathBuf>,
+    messages: Option<PathBuf>,
     /// Tell on standard error which nodes of this agent's tree run, and why
     #[arg(long, value_name = "ID")]
     explain: Option<usize>,
@@ -162,7 +163,7 @@ fn check_outputs_differ<'a>(
         &arguments.image,
         &arguments.gif,
         &arguments.heat_map,
-        &arguments.events,
+        &arguments.messages,
         &arguments.learnt,
         &arguments.trace,
         &arguments.record,
@@ -224,7 +225,7 @@ fn recorders(
     if let Some(path) = &arguments.learnt {
         recorders.push(Box::new(Learnt::create(path, simulation)?));
     }
-    if let Some(path) = &arguments.events {
+    if let Some(path) = &arguments.messages {
         recorders.push(Box::new(Messages::create(path, simulation)?));
     }
     if let Some(path) = &arguments.trajectory {

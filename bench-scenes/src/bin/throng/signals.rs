@@ -19,6 +19,11 @@ pub fn watch() -> io::Result<()> {
     for signal in [SIGINT, SIGTERM] {
         flag::register_usize(signal, caught.clone(), signal as usize)?;
     }
+    #[cfg(target_os = "linux")]
+    if heeds(signal_hook::consts::SIGHUP) {
+        let hangup = signal_hook::consts::SIGHUP;
+        flag::register_usize(hangup, caught.clone(), hangup as usize)?;
+    }
     // A write past the limit on a file's size then fails, as one to a full disk does.
     #[cfg(unix)]
     flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
@@ -38,4 +43,13 @@ pub fn watch() -> io::Result<()> {
         let _ = low_level::emulate_default_handler(caught.load(Relaxed) as i32);
     })?;
     Ok(())
+}
+
+/// False if the process was started with `signal` ignored, as by `nohup`.
+#[cfg(target_os = "linux")]
+fn heeds(signal: i32) -> bool {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
+    let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());
+    ignored.is_some_and(|mask| mask >> (signal - 1) & 1 == 0)
 }

@@ -1,5 +1,6 @@
 //! Rule systems, and the nodes that use their working memory.
 
+use throng_io::excerpt;
 use throng_systems::decide::{
     Kind, MOST_ARGUMENTS, MOST_FACTS, MOST_PATTERNS, Pattern, Resolution, Rule, RuleSet, Term,
 };
@@ -10,7 +11,6 @@ use crate::behaviour::compile::{At, Compiler};
 use crate::behaviour::ports::{Keys, Port, braced};
 use crate::behaviour::script::{self, Emitter};
 use crate::describe::choose;
-use crate::error::excerpt;
 use crate::formats::Element;
 use crate::{Error, Result};
 

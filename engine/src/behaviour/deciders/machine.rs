@@ -1,5 +1,6 @@
 //! State machines, and layers that subsume one another.
 
+use throng_io::unknown_name;
 use throng_systems::decide::{Kind, Status, Transition};
 
 use super::{IF, Part, bare, items, port, text};
@@ -7,7 +8,6 @@ use crate::behaviour::compile::{At, Compiler};
 use crate::behaviour::ports::{Port, truth};
 use crate::behaviour::script;
 use crate::describe::choose;
-use crate::error::unknown_name;
 use crate::formats::Element;
 use crate::{Error, Result};
 
@@ -21,7 +21,7 @@ const ENDS: Port<'_> =
     port("ends", "success or failure: it ends the machine so, once its nodes have ended")
         .optional();
 const TO: Port<'_> = port("to", "The name of a state of this machine, or of one above or below it");
-const EVENT: Port<'_> = port("event", "The name of an event that must have come").optional();
+const MESSAGE: Port<'_> = port("message", "The type of a message that must have come").optional();
 const ARGUMENTS: Port<'_> = port("arguments", "The keys to store its arguments in").optional();
 const SENDER: Port<'_> = port("sender", "The key to store its sender in").optional();
 const AFTER: Port<'_> =
@@ -37,7 +37,7 @@ const WHILE: Port<'_> =
 static ENTER: Part = Part::new("Enter", &[]).with_nodes();
 static EXIT: Part = Part::new("Exit", &[]).with_nodes();
 static TRANSITION: Part =
-    Part::new("Transition", &[TO, IF, EVENT, ARGUMENTS, SENDER, AFTER, PROBABILITY, ON])
+    Part::new("Transition", &[TO, IF, MESSAGE, ARGUMENTS, SENDER, AFTER, PROBABILITY, ON])
         .with_nodes();
 static STATE: Part =
     Part { holds: &[&ENTER, &EXIT, &TRANSITION], ..Part::new("State", &[ENDS]).with_nodes() };
@@ -103,7 +103,7 @@ fn state(
             || [IF, PROBABILITY].iter().any(|&port| !text(way, port).is_empty())
     };
     let polls =
-        TRANSITION.within(element).any(|way| text(way, EVENT).is_empty() && needs_checks(way));
+        TRANSITION.within(element).any(|way| text(way, MESSAGE).is_empty() && needs_checks(way));
     let below = compiler.node(element, at, Kind::State { polls, ending })?;
     compiler.machines.states.push((name.to_owned(), below.parent, compiler.machines.open.clone()));
     if !current.is_empty() {
@@ -149,16 +149,16 @@ fn refuse_conditions(element: &Element) -> Result<()> {
     }
 }
 
-/// The node that takes the event of a transition, once for all those of its `state` that wait for that.
+/// The node that takes the message of a transition, once for all those of its `state` that wait for that.
 fn trigger<'a>(
     compiler: &mut Compiler<'_>,
     (way, at): (&'a Element, At),
     state: &Element,
     known: &mut Vec<(&'a str, u32)>,
 ) -> Result<Option<u32>> {
-    let event = text(way, EVENT);
-    if !event.is_empty() && known.iter().all(|known| known.0 != event) {
-        let sharing = TRANSITION.within(state).filter(|other| text(other, EVENT) == event);
+    let message_type = text(way, MESSAGE);
+    if !message_type.is_empty() && known.iter().all(|known| known.0 != message_type) {
+        let sharing = TRANSITION.within(state).filter(|other| text(other, MESSAGE) == message_type);
         let mut arguments: Vec<_> =
             sharing.clone().flat_map(|other| items(text(other, ARGUMENTS))).collect();
         arguments.sort_unstable();
@@ -169,7 +169,7 @@ fn trigger<'a>(
         let named =
             |argument: &'_ str| argument.split('=').next().map(|name| name.trim().to_owned());
         if senders.len() > 1 || arguments.windows(2).any(|pair| named(pair[0]) == named(pair[1])) {
-            let cause = "a state's transitions for one event must store its sender and each argument in the same key";
+            let cause = "a state's transitions for one type of message must store its sender and each argument in the same key";
             return Err(compiler.blame(way, at, Error::format(cause)));
         }
         let sender = senders.pop().unwrap_or_default();
@@ -177,14 +177,14 @@ fn trigger<'a>(
         compiler.add(
             &Element::new(
                 "Receive",
-                &[("event", event), ("arguments", &arguments.join(", ")), ("sender", sender)],
+                &[("type", message_type), ("arguments", &arguments.join(", ")), ("sender", sender)],
                 way.line,
             ),
             inside,
         )?;
-        known.push((event, inside.parent));
+        known.push((message_type, inside.parent));
     }
-    Ok(known.iter().find(|known| known.0 == event).map(|known| known.1))
+    Ok(known.iter().find(|known| known.0 == message_type).map(|known| known.1))
 }
 
 fn transition(
@@ -196,7 +196,7 @@ fn transition(
         _ if trigger.is_none()
             && !(text(element, ARGUMENTS).is_empty() && text(element, SENDER).is_empty()) =>
         {
-            Err(Error::format("`arguments` and `sender` need an `event`"))
+            Err(Error::format("`arguments` and `sender` need a `message`"))
         }
         _ if text(element, PROBABILITY)
             .parse()
@@ -205,7 +205,7 @@ fn transition(
             Err(Error::format("`probability` must be from 0 to 1"))
         }
         ("", _) => refuse_conditions(element).map(|()| [false; 2]),
-        (_, Some(_)) => Err(Error::format("give it either `on` or an `event`")),
+        (_, Some(_)) => Err(Error::format("give it either `on` or a `message`")),
         (on, None) => refuse_conditions(element).and(choose(
             "value for `on`",
             on,

@@ -6,6 +6,7 @@ mod machine;
 mod planners;
 mod policy;
 
+use throng_io::{excerpt, unknown_name};
 use throng_systems::decide::{Code, Kind, Status};
 
 pub(super) use self::machine::Machines;
@@ -13,7 +14,6 @@ use super::compile::{At, Compiler};
 use super::library::type_of;
 use super::ports::{Form, Keys, Port, refuse_other_ports};
 use super::script;
-use crate::error::{excerpt, unknown_name};
 use crate::formats::Element;
 use crate::limits::check_whole;
 use crate::{Error, Result};

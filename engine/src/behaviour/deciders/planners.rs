@@ -1,5 +1,6 @@
 //! Task networks and goal-oriented planners.
 
+use throng_io::{excerpt, unknown_name};
 use throng_systems::decide::{
     Domain, Goap, GoapAction, GoapGoal, Htn, Kind, Literals, Method, Planner, Step, Task,
 };
@@ -8,7 +9,6 @@ use super::{IF, Part, items, port, text, whole};
 use crate::behaviour::compile::{At, Compiler};
 use crate::behaviour::ports::Port;
 use crate::behaviour::script;
-use crate::error::{excerpt, unknown_name};
 use crate::formats::Element;
 use crate::{Error, Result};
 

@@ -2,9 +2,9 @@
 
 mod basic;
 mod command;
-mod events;
 mod influence;
 pub(super) mod learned;
+mod messages;
 mod moving;
 mod sensing;
 mod tactics;
@@ -42,7 +42,7 @@ pub(super) enum Run {
     /// An action that ends at once.
     Instant(fn(&mut Work<'_>, u64) -> Verdict),
     Action(fn(&mut Work<'_>, Call, u64) -> Verdict),
-    /// An action that needs no ticks until an event comes.
+    /// An action that needs no ticks until a message comes.
     Waiting(fn(&mut Work<'_>, Call, u64) -> Verdict),
 }
 
@@ -53,7 +53,7 @@ pub(super) fn all() -> impl Iterator<Item = &'static BuiltIn> {
         sensing::LEAVES,
         influence::LEAVES,
         tactics::LEAVES,
-        events::LEAVES,
+        messages::LEAVES,
         command::LEAVES,
         learned::LEAVES,
     ]
@@ -68,10 +68,9 @@ const fn leaf(name: &'static str, ports: &'static [Port<'static>], run: Run) -> 
 impl BuiltIn {
     /// Whether an `element` that does not fit it may be another application's node of that name.
     pub(super) fn may_be_foreign(&self, element: &Element, library: &Library) -> bool {
+        let long_names = self.ports.iter().map(|port| port.name).filter(|name| name.len() > 3);
         let is_slip = |given: &str| {
-            self.ports.iter().any(|port| {
-                port.name.len() > 3 && strsim::damerau_levenshtein(given, port.name) == 1
-            })
+            throng_io::slip_for(given, long_names.clone(), 1).is_some_and(|meant| meant != given)
         };
         let is_declared_otherwise = library
             .model(self.name)

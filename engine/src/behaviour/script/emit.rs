@@ -1,10 +1,10 @@
 //! The code and the kind of each operation of a script.
 
+use throng_io::unknown_name;
 use throng_systems::decide::{Binary, Code, Operand, Unary};
 
 use crate::ValueKind::{self, Number, Point};
 use crate::behaviour::ports::{Bound, Keys};
-use crate::error::unknown_name;
 use crate::limits::{COORDINATE, NUMBER};
 use crate::value::Raw;
 use crate::{Error, Result};

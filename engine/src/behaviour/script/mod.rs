@@ -4,11 +4,11 @@ mod emit;
 mod tokens;
 
 pub(super) use emit::{Emitter, Term};
+use throng_io::excerpt;
 use throng_systems::decide::{Code, Unary};
 use tokens::{Token, tokens};
 
 use super::ports::Keys;
-use crate::error::excerpt;
 use crate::limits::NUMBER;
 use crate::{Error, Result, ValueKind};
 

@@ -1,6 +1,7 @@
 //! The words and signs of a script.
 
-use crate::error::excerpt;
+use throng_io::excerpt;
+
 use crate::limits::NUMBER;
 use crate::{Error, Result};
 

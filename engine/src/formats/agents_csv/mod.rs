@@ -3,10 +3,10 @@
 mod numbers;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
+use throng_io::{excerpt, unknown_name};
 
 use self::numbers::Numbers;
 use super::text::{Lines, TITLE_LINES};
-use crate::error::{excerpt, unknown_name};
 use crate::{Agent, Error, Place, Result};
 
 const COLUMNS: [&str; 10] =
@@ -189,7 +189,7 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
         }
         let is_slip = |name: &str| {
             (name.starts_with(&plain[..1]) || name.len() != plain.len())
-                && strsim::damerau_levenshtein(name, &plain) <= 1
+                && throng_io::slip_for(name, [plain.as_str()], 1).is_some()
                 || name.contains(&plain)
         };
         if let Some((_, field)) = others.iter().find(|(name, _)| is_slip(name)) {

@@ -1,7 +1,8 @@
 //! The numbers of a table, which have a decimal point or a decimal comma throughout.
 
+use throng_io::excerpt;
+
 use super::COLUMNS;
-use crate::error::excerpt;
 use crate::formats::text::may_be_grouped;
 use crate::{Error, Result};
 

@@ -19,7 +19,7 @@ const SKY: f32 = 10.0;
 
 pub(super) fn parse_map(table: Table<'_>, folder: &Path) -> Result<Map> {
     let table = table.with_keys(&format!(
-        "file walkable {GRID_KEYS} scale bake air solid area link waypoints"
+        "file walkable {GRID_KEYS} scale up bake air solid area link waypoints"
     ))?;
     let mut map = parse_ground(table, folder)?;
     for table in table.tables("area")? {
@@ -57,13 +57,17 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
         refuse(table, GRID_KEYS, "a .map or .png grid")?;
     }
     if kind != Some(MapKind::Level) {
-        refuse(table, "scale bake", "a level in an .obj, .glb or .gltf file")?;
+        refuse(table, "scale up bake", "a level in an .obj, .glb or .gltf file")?;
     }
     let scale = table.set_number(1.0, "scale", limits::SCALE, |_, scale| scale)?;
+    let up = table.set(None, "up", |_, field| field.text()?.parse().map(Some))?;
+    let read_level = |path: &Path| match up {
+        Some(up) => Level::load_with_up(path, scale, up),
+        None => Level::load(path, scale),
+    };
     if let Some(air) = air {
         refuse(table, "walkable bake", "a map to walk on, and not with [map.air]")?;
-        let level =
-            file.map(|file| load(file, folder, |path| Level::load(path, scale))).transpose()?;
+        let level = file.map(|file| load(file, folder, |path| read_level(&path))).transpose()?;
         return Map::from_airspace(parse_airspace(air.table()?, level, table)?)
             .map_err(|error| air.blame(error));
     }
@@ -74,7 +78,7 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
             let cells = parse_cells(table)?;
             load(file, folder, |path: PathBuf| match kind {
                 Some(MapKind::MovingAi | MapKind::Picture) => Map::load_cells(path, cells),
-                Some(MapKind::Level) => bake_level(&path, scale, &bake),
+                Some(MapKind::Level) => bake_level(&path, &read_level(&path)?, &bake),
                 _ => Map::load(path),
             })
         }

@@ -133,19 +133,21 @@ pub(super) fn parse_layer(table: Table<'_>) -> Result<Influence> {
     table.set(layer, "area", |layer, field| field.corners().map(|[a, b]| layer.area(a, b)))
 }
 
-pub(super) fn parse_event_type(table: Table<'_>) -> Result<MessageType> {
+pub(super) fn parse_message_type(table: Table<'_>) -> Result<MessageType> {
     let table = table.with_keys("name arguments capacity inbox")?;
-    let mut event = MessageType::named(table.need("[[event]]", "name")?.text()?);
-    event = table.set(event, "arguments", |event, field| {
+    let mut message_type = MessageType::named(table.need("[[message_type]]", "name")?.text()?);
+    message_type = table.set(message_type, "arguments", |message_type, field| {
         let mut entries: Vec<_> = field.table()?.fields().collect();
         entries.sort_by_key(|entry| entry.offset());
-        entries.into_iter().try_fold(event, |event, entry| {
-            Ok(event
+        entries.into_iter().try_fold(message_type, |message_type, entry| {
+            Ok(message_type
                 .argument(entry.key, entry.text()?.parse().map_err(|error| entry.blame(error))?))
         })
     })?;
-    event = table.set(event, "capacity", |event, field| Ok(event.capacity(field.whole()?)))?;
-    table.set(event, "inbox", |event, field| Ok(event.inbox(field.whole()?)))
+    message_type = table.set(message_type, "capacity", |message_type, field| {
+        Ok(message_type.capacity(field.whole()?))
+    })?;
+    table.set(message_type, "inbox", |message_type, field| Ok(message_type.inbox(field.whole()?)))
 }
 
 pub(super) fn parse_object(table: Table<'_>) -> Result<SmartObject> {
@@ -161,9 +163,9 @@ pub(super) fn parse_object(table: Table<'_>) -> Result<SmartObject> {
 
 /// A `[[message]]`, which is published when the scene starts.
 pub(super) fn parse_message(table: Table<'_>) -> Result<Message> {
-    let table = table.with_keys("event arguments after near within teams")?;
+    let table = table.with_keys("type arguments after near within teams")?;
     let mut message = table.set_number(
-        Message::new(table.need("[[message]]", "event")?.text()?),
+        Message::new(table.need("[[message]]", "type")?.text()?),
         "after",
         limits::TIME,
         Message::after,

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use self::crowd::{CROWD_KEYS, Members, parse_crowd, parse_members};
 use self::detail::parse_detail;
 use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
-use self::minds::{MIND_KEYS, parse_event_type, parse_layer, parse_message, parse_object};
+use self::minds::{MIND_KEYS, parse_layer, parse_message, parse_message_type, parse_object};
 use self::motion::MOTION_KEYS;
 use self::play::{parse_bindings, parse_camera};
 use self::policy::parse_policy;
@@ -32,7 +32,7 @@ use crate::{
 /// The newest version of the format.
 const FORMAT: u64 = 1;
 
-const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory sleeping detail avoidance map obstacle exit gauge influence event message object ranks scripts policy crowd input camera";
+const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory sleeping detail avoidance map obstacle exit gauge influence message_type message object ranks scripts policy crowd input camera";
 
 /// A scene file that has been read, with the files that it names.
 ///
@@ -54,7 +54,7 @@ pub struct Scene {
     obstacles: Vec<(Obstacle, usize)>,
     exits: Vec<(Exit, usize)>,
     gauges: Vec<(Gauge, usize)>,
-    events: Vec<(MessageType, usize)>,
+    message_types: Vec<(MessageType, usize)>,
     messages: Vec<(Message, usize)>,
     objects: Vec<(SmartObject, usize)>,
     ranks: Vec<(String, usize)>,
@@ -136,7 +136,7 @@ impl Scene {
     }
 
     /// As [`Self::start`], but `prepare` is first given the empty simulation, to add the leaves, layers or
-    /// types of event that the scene's trees expect of the host.
+    /// types of message that the scene's trees expect of the host.
     pub fn start_with(
         &self,
         settings: Settings,
@@ -156,7 +156,7 @@ impl Scene {
         self.add_all(&self.layers, |layer| state.add_layer(layer))?;
         self.add_all(&self.exits, |exit| state.add_exit(exit))?;
         self.add_all(&self.gauges, |gauge| state.add_gauge(gauge))?;
-        self.add_all(&self.events, |event| state.bus.define(event))?;
+        self.add_all(&self.message_types, |message_type| state.bus.define(message_type))?;
         self.add_all(&self.messages, |message| state.publish(message))?;
         self.add_all(&self.objects, |object| state.add_object(object))?;
         self.add_all(&self.ranks, |rank| state.units.add_rank(rank))?;
@@ -229,7 +229,7 @@ impl Scene {
             obstacles: parse_all(table, "obstacle", |table, _| parse_obstacle(table))?,
             exits: parse_all(table, "exit", parse_exit)?,
             gauges: parse_all(table, "gauge", parse_gauge)?,
-            events: parse_all(table, "event", |table, _| parse_event_type(table))?,
+            message_types: parse_all(table, "message_type", |table, _| parse_message_type(table))?,
             messages: parse_all(table, "message", |table, _| parse_message(table))?,
             objects: parse_all(table, "object", |table, _| parse_object(table))?,
             ranks: table

@@ -1,11 +1,11 @@
 //! Reading the leaves and handlers that a top level has defined.
 
 use mlua::{Function, Table, Value};
+use throng_io::unknown_name;
 
 use super::convert::{fields, refuse, to_datum};
 use super::meter::explain;
 use crate::behaviour::HostLeaf;
-use crate::error::unknown_name;
 use crate::lua::definitions::{
     Definitions, Handler, LeafDefinition, OCCASIONS, Signature, Trigger,
 };

@@ -5,10 +5,10 @@ use std::sync::{Arc, LazyLock};
 
 use mlua::chunk::{ChunkMode, Compiler};
 use mlua::{Function, LightUserData, Lua, Table, Value};
+use throng_io::{excerpt, nearest_name, unknown_name};
 
 use super::convert::{agent, refuse};
 use super::meter::{Meter, Overrun, line};
-use crate::error::{excerpt, nearest_name, unknown_name};
 use crate::lua::call::{FUNCTIONS, METHODS};
 
 /// What other Luas have, and would reach files, the clock, addresses or state that outlives a call.

@@ -2,6 +2,7 @@
 
 use glam::DVec2;
 
+use crate::math::geometry::nearest_on_segment;
 use crate::nav::polygons::{Corner, edges};
 
 /// Metres; some 30 rounding steps of a coordinate at the rim of the largest map.
@@ -24,10 +25,4 @@ pub(super) fn move_inside(corners: &[Corner], point: DVec2) -> DVec2 {
         corners.iter().map(|corner| corner.point - nearest).sum::<DVec2>() / corners.len() as f64;
     let room = sides.map(|side| depth(side, nearest + inwards)).fold(f64::INFINITY, f64::min);
     nearest + inwards * (MARGIN / room.max(MARGIN))
-}
-
-pub(super) fn nearest_on_segment(from: DVec2, to: DVec2, point: DVec2) -> DVec2 {
-    let along = to - from;
-    let share = along.dot(point - from) / along.length_squared().max(f64::MIN_POSITIVE);
-    from + along * share.clamp(0.0, 1.0)
 }

@@ -15,6 +15,7 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 use super::polygons::{Corner, Polygons};
+use crate::math::geometry::nearest_on_segment;
 use crate::search::Progress;
 use expand::Expansion;
 use open::{Cone, Node, Open};
@@ -119,7 +120,7 @@ impl AnyAngleSearch {
         while index != 0 {
             let root = self.roots.get(index);
             let before = self.roots.get(root.parent).point;
-            if ends::nearest_on_segment(before, after, root.point).distance(root.point) > STRAIGHT {
+            if nearest_on_segment(before, after, root.point).distance(root.point) > STRAIGHT {
                 self.path.push((source, root.point));
                 after = root.point;
             }

@@ -12,6 +12,7 @@ use glam::DVec2;
 
 use super::polygons::Polygons;
 use lattice::Lattice;
+pub use union::find_slip;
 
 const TOO_FINE: &str = "the outlines have details too fine to divide into polygons";
 

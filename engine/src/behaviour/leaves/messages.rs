@@ -1,4 +1,4 @@
-//! Leaves that send events, take them and wait for them.
+//! Leaves that send messages, take them and wait for them.
 
 use throng_systems::decide::{Call, Verdict};
 use throng_systems::math::set_bits;
@@ -12,7 +12,7 @@ use crate::message::Audience;
 use crate::state::{Letter, Post, Request};
 
 const SENDING: &[Port<'_>] = &[
-    Port::new("event", Form::Event { is_received: false }, "The name of its type"),
+    Port::new("type", Form::MessageType { is_received: false }, "The name of its type"),
     Port::new(
         "arguments",
         Form::Arguments { are_written: false },
@@ -27,7 +27,7 @@ const SENDING: &[Port<'_>] = &[
 ];
 
 const RECEIVING: &[Port<'_>] = &[
-    Port { form: Form::Event { is_received: true }, ..SENDING[0] },
+    Port { form: Form::MessageType { is_received: true }, ..SENDING[0] },
     Port::new(
         "arguments",
         Form::Arguments { are_written: true },
@@ -44,20 +44,20 @@ const RECEIVING: &[Port<'_>] = &[
 ];
 
 pub(super) const LEAVES: &[BuiltIn] = &[
-    leaf("SendEvent", SENDING, Run::Instant(send)),
+    leaf("SendMessage", SENDING, Run::Instant(send)),
     leaf(
         "Receive",
         RECEIVING,
         Run::Condition(|work, agents| Verdict::of_condition(agents, take(work, agents))),
     ),
-    leaf("WaitForEvent", RECEIVING, Run::Waiting(wait)),
+    leaf("WaitForMessage", RECEIVING, Run::Waiting(wait)),
 ];
 
 fn send(work: &mut Work<'_>, agents: u64) -> Verdict {
-    let [event, _, to, within, around, team, delay] = work.ports();
+    let [message_type, _, to, within, around, team, delay] = work.ports();
     let arguments = work.leaf.ports[SENDING.len()..]
         .iter()
-        .zip(&work.world.bus.channels[event.index()].arguments);
+        .zip(&work.world.bus.channels[message_type.index()].arguments);
     attempt(agents, |lane| {
         let audience = match (to, work.given(within, lane)) {
             (Bound::Absent, Some(within)) => {
@@ -77,7 +77,7 @@ fn send(work: &mut Work<'_>, agents: u64) -> Verdict {
             arguments,
         };
         work.outbox.push(Request::Send(Post {
-            event: event.index(),
+            message_type: message_type.index(),
             letter,
             delay: work.number(delay, lane) / 1000.0,
         }));
@@ -92,12 +92,12 @@ fn wait(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     }
 }
 
-/// Has each agent take the oldest event that it holds, or with a script all. Returns those that had any.
+/// Has each agent take the oldest message that it holds, or with a script all. Returns those that had any.
 fn take(work: &mut Work<'_>, agents: u64) -> u64 {
-    let ([event, _, sender], leaf) = (work.ports(), work.leaf);
-    let inbox = work.inboxes[event.index()];
+    let ([message_type, _, sender], leaf) = (work.ports(), work.leaf);
+    let inbox = work.inboxes[message_type.index()];
     let filled = agents & inbox.filled(work.board);
-    work.taken[event.index()] |= filled;
+    work.taken[message_type.index()] |= filled;
     let mut taking = filled;
     while taking != 0 {
         for lane in set_bits(taking) {

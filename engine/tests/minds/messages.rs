@@ -16,7 +16,7 @@ fn bell(note: f32) -> Message {
 
 /// Appends each note that it gets to the digits of `tune`.
 fn listener() -> Crowd {
-    alert("<WaitForEvent event='bell' arguments='note={note}' each='tune = tune * 10 + note'/>")
+    alert("<WaitForMessage type='bell' arguments='note={note}' each='tune = tune * 10 + note'/>")
         .value("tune", 0.0)
         .hold(true)
 }
@@ -108,9 +108,9 @@ fn trees_ask_and_answer_with_arguments_of_every_kind() {
         )
         .unwrap();
     simulation.add_message_type(MessageType::named("ask")).unwrap();
-    let seller = "<Sequence><WaitForEvent event='ask' sender='{buyer}'/><Locate position='{here}' who='{me}'/>
-        <SendEvent event='offer' to='{buyer}' delay_msec='500' arguments='price=2.5, place={here}, ware=fish, seller={me}'/></Sequence>";
-    let buyer = "<Sequence><SendEvent event='ask' within='5'/><WaitForEvent event='offer' arguments='ware={ware}, seller={seller}, price={price}, place={place}'/>
+    let seller = "<Sequence><WaitForMessage type='ask' sender='{buyer}'/><Locate position='{here}' who='{me}'/>
+        <SendMessage type='offer' to='{buyer}' delay_msec='500' arguments='price=2.5, place={here}, ware=fish, seller={me}'/></Sequence>";
+    let buyer = "<Sequence><SendMessage type='ask' within='5'/><WaitForMessage type='offer' arguments='ware={ware}, seller={seller}, price={price}, place={place}'/>
         <Locate time='{when}'/><Sleep msec='1e9'/></Sequence>";
     let (near, _) = (
         add(&mut simulation, alert(seller), [3.0, 0.0]),
@@ -163,11 +163,11 @@ fn a_subscription_ends_with_its_handle_or_its_agent() {
 #[test]
 fn every_message_that_overflows_is_counted() {
     let mut simulation = with_bell(|bell| bell.capacity(3000).inbox(2));
-    let nodes = "<Sequence><SendEvent event='bell'/><WaitForEvent event='bell' each='heard += 1'/><Sleep msec='1e9'/></Sequence>";
+    let nodes = "<Sequence><SendMessage type='bell'/><WaitForMessage type='bell' each='heard += 1'/><Sleep msec='1e9'/></Sequence>";
     let crowd = simulation.add_crowd(alert(nodes).value("heard", 0.0)).unwrap();
     let ids = simulation.scatter(crowd, Scatter::count(5000)).unwrap();
     assert!(
-        matches!(&events_of(&mut simulation, 1)[..], [Event::Overflow { event, unsent: 2000, undelivered: 0, .. }] if event == "bell")
+        matches!(&events_of(&mut simulation, 1)[..], [Event::Overflow { message_type, unsent: 2000, undelivered: 0, .. }] if message_type == "bell")
     );
     assert_says(simulation.publish(&bell(1.0)), "3000 messages of the type `bell` await delivery");
     let lost = 3000 * 4999 - 2 * 5000;
@@ -183,7 +183,7 @@ fn an_event_that_comes_while_nobody_listens_is_not_kept() {
     let id = add(
         &mut simulation,
         alert(
-            "<Sequence><Sleep msec='500'/><WaitForEvent event='bell' arguments='note={note}'/><Sleep msec='1e9'/></Sequence>",
+            "<Sequence><Sleep msec='500'/><WaitForMessage type='bell' arguments='note={note}'/><Sleep msec='1e9'/></Sequence>",
         ),
         [0.0; 2],
     );
@@ -210,9 +210,9 @@ fn messages_survive_json_and_wrong_ones_are_refused() {
     }
     for (json, cause) in [
         ("{", "malformed JSON"),
-        ("{}", "needs an `event`"),
-        (r#"{"event":"bell","afer":1}"#, "did you mean `after`"),
-        (r#"{"event":"bell","to":3}"#, "an agent such as"),
+        ("{}", "needs a `type`"),
+        (r#"{"type":"bell","afer":1}"#, "did you mean `after`"),
+        (r#"{"type":"bell","to":3}"#, "an agent such as"),
     ] {
         assert_says(Message::from_json(json), cause);
     }

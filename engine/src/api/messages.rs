@@ -8,12 +8,12 @@ use crate::state::Subscriber;
 use crate::{AgentId, Message, MessageType, Result, Simulation, Subscription};
 
 impl Simulation {
-    /// Adds a type of event. Add types before the crowds whose trees name them.
-    pub fn add_message_type(&mut self, event: MessageType) -> Result<()> {
-        self.state.bus.define(&event)
+    /// Adds a type of message. Add types before the crowds whose trees name them.
+    pub fn add_message_type(&mut self, message_type: MessageType) -> Result<()> {
+        self.state.bus.define(&message_type)
     }
 
-    /// The names of the types of event, in the order of their delivery: `seen`, `lost`, `heard` and
+    /// The names of the types of message, in the order of their delivery: `seen`, `lost`, `heard` and
     /// `forgotten`, and then those that were added.
     pub fn message_types(&self) -> impl Iterator<Item = &str> {
         self.state.bus.names()
@@ -33,32 +33,33 @@ impl Simulation {
     /// runs within [`Self::step`], on the thread that calls that, before the trees.
     pub fn subscribe(
         &mut self,
-        event: &str,
+        message_type: &str,
         handler: impl FnMut(&[Message]) + Send + 'static,
     ) -> Result<Subscription> {
-        self.add_handler(event, None, Arc::new(Mutex::new(handler)))
+        self.add_handler(message_type, None, Arc::new(Mutex::new(handler)))
     }
 
     /// As [`Self::subscribe`], for the messages that reach one agent. It is not called while the agent is gone.
     pub fn subscribe_agent(
         &mut self,
         agent: AgentId,
-        event: &str,
+        message_type: &str,
         handler: impl FnMut(&[Message]) + Send + 'static,
     ) -> Result<Subscription> {
         self.state.slots.locate(agent)?;
-        self.add_handler(event, Some(agent), Arc::new(Mutex::new(handler)))
+        self.add_handler(message_type, Some(agent), Arc::new(Mutex::new(handler)))
     }
 
     fn add_handler(
         &mut self,
-        event: &str,
+        message_type: &str,
         agent: Option<AgentId>,
         handler: Arc<Handler>,
     ) -> Result<Subscription> {
-        self.state.bus.index(event)?;
-        let (event, since) = (event.into(), self.tick());
-        let subscriber = Subscriber { event, agent, handler: Arc::downgrade(&handler), since };
+        self.state.bus.index(message_type)?;
+        let (message_type, since) = (message_type.into(), self.tick());
+        let subscriber =
+            Subscriber { message_type, agent, handler: Arc::downgrade(&handler), since };
         self.state.unlogged().bus.subscribe(subscriber, true);
         Ok(Subscription(handler))
     }

@@ -1,4 +1,4 @@
-//! How a failure or a panic becomes a status and a text.
+//! How a failure or a panic becomes a result and a text.
 
 use std::cell::RefCell;
 use std::ffi::{CString, c_char};
@@ -7,10 +7,10 @@ use std::panic::{self, AssertUnwindSafe};
 
 use throng::ErrorKind;
 
-/// How a call ended. After any but `THRONG_STATUS_OK`, `throng_last_error` says why.
+/// How a call ended. After any but `THRONG_RESULT_OK`, `throng_last_error` says why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
-pub enum ThrongStatus {
+pub enum ThrongResult {
     /// It did its job.
     Ok = 0,
     /// A pointer is null, a text is not UTF-8, or a value is out of range or does not suit the rest.
@@ -32,7 +32,7 @@ pub enum ThrongStatus {
 }
 
 pub(crate) struct Failure {
-    status: ThrongStatus,
+    result: ThrongResult,
     text: String,
 }
 
@@ -40,26 +40,26 @@ pub(crate) type Result<T = ()> = std::result::Result<T, Failure>;
 
 impl Failure {
     #[cold]
-    pub(crate) fn new(status: ThrongStatus, text: impl Display) -> Self {
-        Self { status, text: text.to_string() }
+    pub(crate) fn new(result: ThrongResult, text: impl Display) -> Self {
+        Self { result, text: text.to_string() }
     }
 
     pub(crate) fn invalid(text: impl Display) -> Self {
-        Self::new(ThrongStatus::InvalidValue, text)
+        Self::new(ThrongResult::InvalidValue, text)
     }
 }
 
 impl From<throng::Error> for Failure {
     fn from(error: throng::Error) -> Self {
-        let status = match error.kind() {
-            ErrorKind::StaleId => ThrongStatus::StaleId,
-            ErrorKind::Format => ThrongStatus::Format,
-            ErrorKind::Io => ThrongStatus::Io,
-            ErrorKind::Unsupported => ThrongStatus::Unsupported,
-            ErrorKind::Panicked => ThrongStatus::Panicked,
-            _ => ThrongStatus::InvalidValue,
+        let result = match error.kind() {
+            ErrorKind::StaleId => ThrongResult::StaleId,
+            ErrorKind::Format => ThrongResult::Format,
+            ErrorKind::Io => ThrongResult::Io,
+            ErrorKind::Unsupported => ThrongResult::Unsupported,
+            ErrorKind::Panicked => ThrongResult::Panicked,
+            _ => ThrongResult::InvalidValue,
         };
-        Self::new(status, error)
+        Self::new(result, error)
     }
 }
 
@@ -68,16 +68,16 @@ thread_local! {
 }
 
 /// Runs the body of an exported function, which nothing may unwind from.
-pub(crate) fn guard(body: impl FnOnce() -> Result) -> ThrongStatus {
+pub(crate) fn guard(body: impl FnOnce() -> Result) -> ThrongResult {
     let outcome = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|cause| {
         let text = cause.downcast_ref::<String>().map(String::as_str);
         let text = text.or(cause.downcast_ref::<&str>().copied()).unwrap_or("without a message");
-        Err(Failure::new(ThrongStatus::Panicked, format_args!("a panic in Throng: {text}")))
+        Err(Failure::new(ThrongResult::Panicked, format_args!("a panic in Throng: {text}")))
     });
-    let Err(failure) = outcome else { return ThrongStatus::Ok };
+    let Err(failure) = outcome else { return ThrongResult::Ok };
     // The destructors of a C++ host's globals run after the thread's own storage is gone.
     _ = LAST_ERROR.try_with(|last| last.replace(c_text(&failure.text)));
-    failure.status
+    failure.result
 }
 
 /// Files can put a NUL into a text, where C would stop reading.
@@ -105,7 +105,7 @@ mod tests {
     /// No input is known to cause a panic, so C cannot test this.
     #[test]
     fn a_panic_becomes_a_status_and_a_text() {
-        assert_eq!(guard(|| panic!("a \0 bug")), ThrongStatus::Panicked);
+        assert_eq!(guard(|| panic!("a \0 bug")), ThrongResult::Panicked);
         assert_eq!(LAST_ERROR.take().as_c_str(), c"a panic in Throng: a   bug");
     }
 }

@@ -1,0 +1,138 @@
+//! A run's summary, for people.
+
+use std::io::{self, Write};
+
+use serde_json::Value;
+
+use crate::console::printable;
+
+/// Prints the summary that `--json` would.
+pub fn write_table(summary: &Value, out: &mut impl Write) -> io::Result<()> {
+    let number = |value: &Value| value.as_f64().unwrap_or(0.0);
+    let text =
+        |key: &str| summary[key].as_str().map_or_else(|| summary[key].to_string(), str::to_owned);
+    let [mean, p50, p99, max] =
+        ["mean", "p50", "p99", "max"].map(|key| number(&summary["step_ms"][key]));
+    writeln!(out, "{}: {} agents, {} steps\n", text("scene"), text("agents"), text("steps"))?;
+    writeln!(out, "{:<12}{:>10}{:>11}{:>8}", "stage", "ms/tick", "ns/agent", "share")?;
+    let stages = summary["stages"]
+        .as_object()
+        .into_iter()
+        .flatten()
+        .map(|(name, ms)| (name.as_str(), number(ms)));
+    for (name, ms) in stages.chain([("whole tick", mean)]) {
+        let per_agent = ms * 1e6 / number(&summary["mean_agents"]).max(1.0);
+        writeln!(
+            out,
+            "{name:<12}{ms:>10.3}{per_agent:>11.1}{:>7.0}%",
+            100.0 * ms / mean.max(1e-9)
+        )?;
+    }
+    writeln!(out, "\ntick ms     p50 {p50:.3}, p99 {p99:.3}, max {max:.3}")?;
+    let [arrived, partial, unreachable, blocked, pending] =
+        ["arrived", "partial", "unreachable", "blocked", "pending"].map(text);
+    writeln!(
+        out,
+        "agents      {arrived} arrived, {partial} partial, {unreachable} unreachable, {blocked} blocked, {pending} awaiting a path"
+    )?;
+    write_measures(summary, out)?;
+    writeln!(
+        out,
+        "simd        {}\nthreads     {}\nhash        {}",
+        text("simd"),
+        text("threads"),
+        text("hash")
+    )
+}
+
+/// The lines that only some runs have.
+fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
+    /// More exits than this are left to the JSON.
+    const MOST_EXITS: usize = 12;
+    let shown = |value: &Value, digits: usize| {
+        value.as_f64().map_or("-".to_owned(), |number| format!("{number:.digits$}"))
+    };
+    let name = |value: &Value| printable(value["name"].as_str().unwrap_or(""));
+    if summary["despawned"] != 0 || summary["uses"] != 0 {
+        writeln!(
+            out,
+            "trees       {} despawned, {} uses of objects",
+            summary["despawned"], summary["uses"]
+        )?;
+    }
+    if summary["despawned"] != 0 {
+        let left = summary["crowds"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(|crowd| format!("{} of crowd {}", crowd["agents"], crowd["index"]));
+        writeln!(
+            out,
+            "left        {}",
+            left.reduce(|all, next| all + ", " + &next).unwrap_or("none".to_owned())
+        )?;
+    }
+    for (key, lead) in
+        [("over_budget", "gave up"), ("script_errors", "failed"), ("policy_errors", "failed")]
+    {
+        for fault in summary[key].as_array().into_iter().flatten() {
+            writeln!(
+                out,
+                "{lead:<12}{} times: {}",
+                fault["times"],
+                fault["cause"].as_str().unwrap_or("")
+            )?;
+        }
+    }
+    for lost in summary["overflow"].as_array().into_iter().flatten() {
+        writeln!(
+            out,
+            "overflow    {}: {} unsent for its capacity, {} undelivered for its inbox",
+            lost["message_type"], lost["unsent"], lost["undelivered"]
+        )?;
+    }
+    if let Some(worst) = summary["overlap"]["worst"].as_f64() {
+        writeln!(
+            out,
+            "overlap     {:.1}% at worst, in frame {}",
+            100.0 * worst,
+            summary["overlap"]["frame"]
+        )?;
+    }
+    if let Some(exits) = summary["evacuation"]["exits"].as_array() {
+        let all = &summary["evacuation"];
+        let [half, most, everyone] = ["time_50", "time_95", "time"].map(|key| shown(&all[key], 1));
+        writeln!(
+            out,
+            "evacuation  {} left, {} remain; half by {half} s, 95% by {most} s, all by {everyone} s",
+            all["left"], all["remaining"]
+        )?;
+        writeln!(
+            out,
+            "            {} a second; at most {} per m²",
+            shown(&all["flow"], 2),
+            shown(&all["peak_density"], 2)
+        )?;
+        for exit in exits.iter().take(MOST_EXITS) {
+            writeln!(
+                out,
+                "exit        {}: {} left, {} a second",
+                name(exit),
+                exit["left"],
+                shown(&exit["flow"], 2)
+            )?;
+        }
+        if exits.len() > MOST_EXITS {
+            writeln!(out, "            and {} more, which --json lists", exits.len() - MOST_EXITS)?;
+        }
+    }
+    for gauge in summary["gauges"].as_array().into_iter().flatten() {
+        let [density, speed, flow] = ["density", "speed", "flow"].map(|key| shown(&gauge[key], 2));
+        writeln!(
+            out,
+            "gauge       {}: {density} per m², {speed} m/s, {flow} per m and s",
+            name(gauge)
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! Internal to Throng: what the engine, the command and the editors share to read and write users' files. Use
+//! the `throng` crate.
+
+mod names;
+mod text;
+mod whole_file;
+
+pub use names::{excerpt, nearest_name, slip_for, unknown_name};
+pub use text::{Style, decode, unescape_leniently};
+pub use whole_file::{begin_replacing, write_whole};
