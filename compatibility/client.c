@@ -56,8 +56,7 @@ static uint64_t let_through(ThrongSimulation *simulation, ThrongObstacleId gate)
     for (int step = 0; gone < VISITORS; step++) {
         CHECK(step < MOST_STEPS);
         MUST(throng_step(simulation));
-        ThrongEvent events[100 * VISITORS];
-        events[0].size = sizeof events[0];
+        ThrongEvent events[100 * VISITORS] = {{.size = sizeof events[0]}};
         size_t count;
         MUST(throng_read_events(simulation, events, sizeof events / sizeof events[0], &count));
         for (size_t i = 0; i < count; i++) {

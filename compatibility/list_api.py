@@ -25,7 +25,7 @@ def one_line(text: str) -> str:
 
 
 def plain(markup: str) -> str:
-    return html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div")))
+    return html.unescape(re.sub(r"<[^>]*>", "", markup.replace("<div", " <div"))).replace("ⓘ", "")
 
 
 def rust(docs: Path) -> Iterator[str]:
@@ -168,7 +168,7 @@ def main() -> None:
         "rust": rust(Path(docs)),
         "c": c(),
         "python": [*python("throng"), *python("throng.envs")],
-        "python event detail": found(r"(?<=, )(\w+) = ", "bindings/python/src/events.rs"),
+        "python event detail": found(r"(?<=, )(?!description)(\w+) = ", "bindings/python/src/events.rs"),
         "command": command(program),
         "viewer": viewer_flags(),
         "json": json_keys(),

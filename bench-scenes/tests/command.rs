@@ -401,6 +401,8 @@ fn a_signal_a_closed_pipe_or_a_full_disk_leaves_every_file_as_it_was() {
             "interrupted",
         ),
         (format!("ulimit -f 64; {run} old.csv"), "cannot write old.csv"),
+        (format!("{run} /dev/stdout >>old.csv"), "open already"),
+        (format!("{run} ../$(basename $PWD)/new.save"), "a file of its own"),
         (format!("{run} /dev/full"), "No space left"),
         (format!("{run} /dev/stdout | head -n 1"), "closed the pipe"),
         ("$THRONG completions zsh >/dev/full".into(), "cannot write to standard output"),

@@ -287,3 +287,24 @@ fn thousands_on_one_spot_are_set_side_by_side_on_their_own_ground() {
         assert_eq!(worst_overlap(&positions, &vec![0.25; count]), 0.0, "{start:?}");
     }
 }
+
+#[test]
+fn tiny_bodies_are_spread_too_and_one_giant_does_not_scatter_a_pile() {
+    for (radius, first_radius, far) in [(0.01, 0.01, 1.0), (0.2, 5.0, 25.0)] {
+        let mut agents = vec![Agent::at([0.0, 0.0]).radius(radius); 2000];
+        agents[0] = Agent::at([0.0, 0.0]).radius(first_radius);
+        let (mut simulation, _) = with_agents(settings(), Crowd::default(), agents);
+        simulation.step().unwrap();
+        let positions: Vec<_> =
+            common::places(&simulation).iter().map(|&[x, y, _]| [x, y]).collect();
+        assert!(positions.iter().all(|[x, y]| x.hypot(*y) < far), "{radius}");
+        let clear_of_giant = positions
+            .iter()
+            .filter(|[x, y]| (x - positions[0][0]).hypot(y - positions[0][1]) > 1.5 * first_radius);
+        let others: Vec<_> = clear_of_giant.copied().collect();
+        assert!(
+            others.len() > 1000 && worst_overlap(&others, &vec![radius; others.len()]) < 0.1,
+            "{radius}"
+        );
+    }
+}

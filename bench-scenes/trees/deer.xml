@@ -3,7 +3,7 @@
   <BehaviorTree ID="Deer">
     <ReactiveSequence>
       <ForceSuccess>
-        <Receive type="bite" arguments="damage={damage}" each="health -= damage"/>
+        <ReceiveMessage type="bite" arguments="damage={damage}" each="health -= damage"/>
       </ForceSuccess>
       <Sequence name="fall" _skipIf="health > 0">
         <Locate position="{here}"/>

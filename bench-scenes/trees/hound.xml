@@ -3,7 +3,7 @@
   <BehaviorTree ID="Hound">
     <ReactiveFallback>
       <Sequence name="share a kill, and rest">
-        <Receive type="kill" arguments="place={carcass}"/>
+        <ReceiveMessage type="kill" arguments="place={carcass}"/>
         <MoveTo goal="{carcass}" pace="0.6"/>
         <Sleep msec="20000"/>
       </Sequence>
@@ -12,7 +12,7 @@
         <ForceSuccess>
           <Cooldown msec="5000">
             <Sequence>
-              <MakeSound loudness="62"/>
+              <MakeSound decibels="62"/>
               <SendMessage type="howl" arguments="place={spot}" within="20" team="1"/>
             </Sequence>
           </Cooldown>
@@ -22,7 +22,7 @@
         <Sleep msec="800"/>
       </Sequence>
       <Sequence name="answer a howl">
-        <Receive type="howl" arguments="place={spot}"/>
+        <ReceiveMessage type="howl" arguments="place={spot}"/>
         <Timeout msec="3000">
           <MoveTo goal="{spot}"/>
         </Timeout>

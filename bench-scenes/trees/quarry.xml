@@ -2,7 +2,7 @@
 <root BTCPP_format="4">
   <BehaviorTree ID="Quarry">
     <Sequence>
-      <Receive type="bite" arguments="damage={damage}" each="health -= damage"/>
+      <ReceiveMessage type="bite" arguments="damage={damage}" each="health -= damage"/>
       <Sequence name="fall" _skipIf="health > 0">
         <Locate position="{here}"/>
         <SendMessage type="kill" arguments="place={here}" within="12" team="1"/>

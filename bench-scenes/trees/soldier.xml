@@ -4,7 +4,7 @@
   <BehaviorTree ID="Main">
     <ReactiveSequence>
       <ForceSuccess>
-        <Receive type="shot" arguments="damage={wound}" each="health -= wound"/>
+        <ReceiveMessage type="shot" arguments="damage={wound}" each="health -= wound"/>
       </ForceSuccess>
       <Despawn _skipIf="health > 0"/>
       <ForceSuccess>

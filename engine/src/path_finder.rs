@@ -26,7 +26,7 @@ pub struct Path {
 }
 
 /// A link on a [`Path`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PathLink {
     /// Which.

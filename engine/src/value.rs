@@ -1,4 +1,4 @@
-//! What blackboards and events hold, and how it is packed into columns of numbers.
+//! What blackboards and messages hold, and how it is packed into columns of numbers.
 
 use std::fmt;
 use std::str::FromStr;
@@ -10,7 +10,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::describe::choose;
 use crate::{AgentId, Error, Result};
 
-/// What a blackboard key, a port or an event's argument holds.
+/// What a blackboard key, a port or a message's argument holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ValueKind {
@@ -60,7 +60,7 @@ pub(crate) fn unpack_agent(raw: Raw) -> Option<AgentId> {
     Some(AgentId { slot: slot?, generation: generation? })
 }
 
-/// A text is known by 58 bits of its hash, so that all trees and events agree on it.
+/// A text is known by 58 bits of its hash, so that all trees and messages agree on it.
 pub(crate) fn pack_text(text: &str) -> Raw {
     let hash = xxh3_64(text.as_bytes());
     if text.is_empty() { [0.0; 2] } else { pack([hash as u32, (hash >> 32) as u32]) }

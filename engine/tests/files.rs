@@ -125,6 +125,8 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("crowd.csv", "x;y\n1.200;2\n5;1\n".into(), 2, "thousands separator"),
         ("crowd.csv", "x,y,name\n1,1,\"Big Al\n4,1,Bo\n".into(), 3, "not closed"),
         ("crowd.csv", "name,floor,x,y,note\n \"Lee, Ann\",2,1,1\n".into(), 2, "cut in two"),
+        ("crowd.csv", "name,x,y\nAl,1,1\nSum,1,1\n,,\n".into(), 3, "sums up"),
+        ("crowd.csv", "x,y,goal_pos_x,goal_pos_y\n1,1,2,2\n".into(), 1, "is the goal"),
         ("crowd.csv", "name,x,y\nAl,1,1\nTotal,1,1\n".into(), 3, "sums up"),
         ("crowd.csv", "x,y,x_end,y_end\n".into(), 1, "if `x_end` is the goal"),
         ("crowd.csv", "x,y,Velocity\n".into(), 1, "call that column speed"),

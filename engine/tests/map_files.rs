@@ -225,16 +225,20 @@ fn a_refused_call_changes_nothing() -> Result<()> {
 fn a_slip_in_a_ring_is_refused_but_a_slight_crossing_is_not() {
     let hall = "(0 0, 20 0, 20 5, 5 5, 5 20, 0 20, 0 0)";
     for (rings, cause) in [
-        ("(1 2, 9 0, 0 9, 9 9)".into(), "(1, 2) crosses itself"),
+        ("(1 2, 9 0, 0 9, 9 9)".into(), "(1, 2), crosses itself"),
         (
             format!("{hall}, (1 1, 2 1, 2 2), (10 10, 15 10, 15 15)"),
-            "(10, 10) is a hole, but lies outside",
+            "ring 3 of polygon 1, from (10, 10), is a hole",
         ),
-        (format!("{hall}, (20 0, 30 0, 30 5, 20 5)"), "(20, 0) is a hole, but lies outside"),
+        (format!("{hall}, (19 1, 30 1, 30 4, 19 4)"), "lies mostly outside"),
+        (format!("{hall}, (1 1, 4 1, 4 4, 1 4), (2 2, 3 2, 3 3)"), "(2, 2), lies inside a hole"),
+        ("(6.4 50.9, 6.401 50.9, 6.401 50.901)".into(), "in degrees"),
     ] {
         let error = Map::from_wkt(&format!("POLYGON ({rings})")).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }
+    let exit = start("[[exit]]\nname = 'a'\npolygon = [[0, 0], [9, 9], [9, 0], [0, 5]]");
+    assert!(exit.unwrap_err().to_string().contains("the outline crosses itself"));
     assert!(Map::from_wkt("POLYGON ((0 0, 9.1 0, 9 -0.1, 9 9, 0 9))").is_ok());
     let parted = Map::from_wkt(&format!("POLYGON ({hall}, (9 -1, 10 -1, 10 6, 9 6))")).unwrap();
     assert!(!parted.connects([2.0, 2.0], [18.0, 2.0], 0.1).unwrap());
@@ -257,5 +261,19 @@ fn a_level_with_z_up_is_refused_until_that_is_said() -> Result<()> {
         Level::load_with_up(&file, 1.0, Up::Y)?.bounds(),
         [[0.0, -3.0, 0.0], [20.0, 0.0, 10.0]]
     );
+    let corridor =
+        "v 0 0 0\nv 40 0 0\nv 40 0 -3\nv 0 0 -3\nv 0 8 0\nv 0 8 -3\nf 1 2 3 4\nf 1 5 2\nf 4 3 6";
+    fs::write(&file, corridor).unwrap();
+    assert!(Level::load(&file, 1.0).is_ok());
     Ok(())
+}
+
+#[test]
+fn a_table_of_more_bodies_than_the_map_could_hold_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.csv"), format!("x,y\n{}", "5,5\n".repeat(2000))).unwrap();
+    let text = format!("[map]\nwalkable = '{YARD}'\n[[crowd]]\nagents = 'a.csv'");
+    let scene = Scene::from_toml_at(&text, folder.path().join("scene.toml")).unwrap();
+    let error = scene.start(scene.settings()).unwrap_err().to_string();
+    assert!(error.contains("cover 393 m², but the whole map has 200 m²"), "{error}");
 }

@@ -4,7 +4,9 @@
 mod names;
 mod text;
 mod whole_file;
+mod xml;
 
 pub use names::{excerpt, nearest_name, slip_for, unknown_name};
-pub use text::{Style, decode, unescape_leniently};
+pub use text::{Style, decode};
 pub use whole_file::{begin_replacing, write_whole};
+pub use xml::{MAX_XML_DEPTH, unescape_leniently};

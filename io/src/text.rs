@@ -1,7 +1,6 @@
 //! Between a file's bytes and text with `\n` line ends.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
-use quick_xml::escape::unescape;
 
 /// How a text file was saved.
 #[derive(Clone, Copy)]
@@ -50,17 +49,4 @@ impl Style {
             _ => text.as_bytes().to_vec(),
         }
     }
-}
-
-/// An `&` that begins no known entity stands for itself, as in BehaviorTree.CPP's reader.
-pub fn unescape_leniently(raw: &str) -> String {
-    let mut parts = raw.split('&');
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let entity = part.split_once(';').and_then(|(name, rest)| {
-            Some(unescape(&format!("&{name};")).ok()?.into_owned() + rest)
-        });
-        text += &entity.unwrap_or_else(|| format!("&{part}"));
-    }
-    text
 }

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
+const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
+
 /// An empty draft beside the file at `path`, and the name that it is to take. `None` for a pipe or a device, which
 /// must be written directly.
 pub fn begin_replacing(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
@@ -15,6 +17,12 @@ pub fn begin_replacing(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf
         Some(old) if !old.is_file() => return Ok(None),
         Some(old) if old.permissions().readonly() => {
             return Err(io::Error::other("it is read-only"));
+        }
+        // Whoever holds it open would go on writing to a file without a name.
+        Some(_) if OPEN_FILES.iter().any(|folder| path.starts_with(folder)) => {
+            return Err(io::Error::other(
+                "it leads to a file that is open already; name a file of its own",
+            ));
         }
         _ => {}
     }

@@ -172,7 +172,7 @@ fn handlers_get_messages_and_events_and_drive_the_scene() {
             message.sender:despawn()
         end
     end)";
-    let nodes = "<Receive type='call' arguments='level={level}'/>";
+    let nodes = "<ReceiveMessage type='call' arguments='level={level}'/>";
     let (mut simulation, [listener, _]) = pair(script(text), nodes);
     assert_eq!(prints(&mut simulation, 20), ["call 7 agent 2 (generation 0)", "6"]);
     assert_eq!(simulation.number(listener, "level").unwrap(), 7.0);

@@ -441,7 +441,7 @@ typedef struct ThrongRayHit {
     // If not, the rest is 0.
     ThrongBool is_found;
     // On the wall.
-    struct ThrongVec3 position;
+    struct ThrongVec3 point;
     // Of unit length, out of the wall.
     struct ThrongVec3 normal;
 } ThrongRayHit;

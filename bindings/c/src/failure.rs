@@ -104,7 +104,7 @@ mod tests {
 
     /// No input is known to cause a panic, so C cannot test this.
     #[test]
-    fn a_panic_becomes_a_status_and_a_text() {
+    fn a_panic_becomes_a_result_and_a_text() {
         assert_eq!(guard(|| panic!("a \0 bug")), ThrongResult::Panicked);
         assert_eq!(LAST_ERROR.take().as_c_str(), c"a panic in Throng: a   bug");
     }

@@ -29,7 +29,7 @@ pub struct ThrongRayHit {
     /// If not, the rest is 0.
     pub is_found: ThrongBool,
     /// On the wall.
-    pub position: ThrongVec3,
+    pub point: ThrongVec3,
     /// Of unit length, out of the wall.
     pub normal: ThrongVec3,
 }
@@ -124,8 +124,8 @@ pub extern "C" fn throng_map_raycast(
 ) -> ThrongResult {
     guard(|| {
         let found = map.get("map")?.0.raycast(from.place(), to.place())?.map(|found| {
-            let (position, normal) = (found.point.into(), found.normal.into());
-            ThrongRayHit { size: 0, is_found: 1, position, normal }
+            let (point, normal) = (found.point.into(), found.normal.into());
+            ThrongRayHit { size: 0, is_found: 1, point, normal }
         });
         hit.write("hit", found.unwrap_or_default())
     })

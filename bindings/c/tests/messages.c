@@ -29,7 +29,7 @@ static ThrongSimulation *world_with_alarms(uint32_t capacity, uint32_t inbox) {
     NEW(ThrongMessage, .type_name = "alarm", .arguments = &NUMBER("level", level), .argument_count = 1, \
         __VA_ARGS__)
 #define LISTENER \
-    TREE("<Receive type='alarm' arguments='level={level}' each='sum := sum + level'/>")
+    TREE("<ReceiveMessage type='alarm' arguments='level={level}' each='sum := sum + level'/>")
 
 static void whom_they_reach(void) {
     ThrongSimulation *simulation = world_with_alarms(0, 8);

@@ -28,7 +28,7 @@ static void rays(const ThrongMap *map) {
     ThrongRayHit hit = SIZED(ThrongRayHit);
     OK(throng_map_raycast(map, AT(1, 2), AT(9, 2), &hit));
     CHECK(hit.is_found);
-    NEAR_XY(hit.position, 4, 2, 0.01);
+    NEAR_XY(hit.point, 4, 2, 0.01);
     NEAR_XY(hit.normal, -1, 0, 0.001);
     OK(throng_map_raycast(map, AT(1, 9), AT(9, 9), &hit));
     CHECK(!hit.is_found);

@@ -43,7 +43,7 @@ const WATCHMAN: &str = r#"
   <BehaviorTree ID="Watchman">
     <Sequence>
       <Fallback>
-        <Receive type="alarm"/>
+        <ReceiveMessage type="alarm"/>
         <Sequence>
           <CanSee team="0"/>
           <SendMessage type="alarm" team="1"/>

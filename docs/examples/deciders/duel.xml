@@ -2,7 +2,7 @@
   <BehaviorTree ID="Main">
     <ReactiveSequence>
       <ForceSuccess>
-        <Receive type="shot" arguments="damage={wound}" each="health -= wound; score -= wound"/>
+        <ReceiveMessage type="shot" arguments="damage={wound}" each="health -= wound; score -= wound"/>
       </ForceSuccess>
       <Script code="age += 0.2"/>
       <Despawn _skipIf="health > 0 && age < 60"/>

@@ -16,7 +16,7 @@
       </State>
       <State name="Alert">
         <Enter>
-          <MakeSound loudness="70"/>
+          <MakeSound decibels="70"/>
         </Enter>
         <Exit>
           <Script code="warnings += 1"/>

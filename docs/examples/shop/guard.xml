@@ -3,7 +3,7 @@
     <ReactiveSequence>
       <Script code="alarm := max(alarm - 0.2, 0)"/>
       <ForceSuccess>
-        <Receive type="theft" arguments="place={scene}" each="alarm := 15"/>
+        <ReceiveMessage type="theft" arguments="place={scene}" each="alarm := 15"/>
       </ForceSuccess>
       <UtilitySelector scores="alarm > 0 ? 3 : 0; alarm > 0 ? 2 : 0; 1.5; 1">
         <Sequence name="make an arrest">

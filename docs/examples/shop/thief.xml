@@ -3,13 +3,13 @@
   <BehaviorTree ID="Thief">
     <ReactiveFallback>
       <Sequence name="go quietly">
-        <Receive type="arrest"/>
+        <ReceiveMessage type="arrest"/>
         <Despawn/>
       </Sequence>
       <Sequence name="steal, keep out of sight and slip away">
         <UseObject kind="shelf" pace="0.5"/>
         <Locate position="{here}"/>
-        <MakeSound loudness="55"/>
+        <MakeSound decibels="55"/>
         <SendMessage type="theft" arguments="place={here}" team="1" delay_msec="1500"/>
         <ForceSuccess>
           <Sequence>

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use throng_io::{excerpt, unknown_name};
+use throng_io::{MAX_XML_DEPTH, excerpt, unknown_name};
 use throng_systems::decide::{Code, Kind, Status, Tree};
 
 use super::blackboard::{Kinds, Layout};
@@ -19,7 +19,7 @@ use super::scope::Scope;
 use super::setting::Setting;
 use super::trace::TreeNode;
 use super::{HostLeaf, Inbox, Origin, script};
-use crate::formats::{Element, MAX_DEPTH};
+use crate::formats::Element;
 use crate::{Error, ErrorKind, Result, ValueKind};
 
 const MAX_NODES: usize = 10_000;
@@ -224,8 +224,8 @@ impl Compiler<'_> {
     fn check_size(&self, element: &Element, depth: usize) -> Result<()> {
         let excess = if self.program.tree.node_count() + element.children.len() >= MAX_NODES {
             format!("has more than {MAX_NODES} nodes")
-        } else if depth >= MAX_DEPTH {
-            format!("is nested more than {MAX_DEPTH} deep")
+        } else if depth >= MAX_XML_DEPTH {
+            format!("is nested more than {MAX_XML_DEPTH} deep")
         } else if self.program.layout.initial.len() > MAX_COLUMNS {
             format!("needs more than {MAX_COLUMNS} numbers for each agent's keys and inboxes")
         } else if self.text > MAX_TEXT {

@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use throng_io::excerpt;
-use throng_io::slip_for;
+use throng_io::{excerpt, slip_for};
 use throng_systems::decide::{Code, Hooks, Kind, Status, Tree};
 
 use super::blackboard::looks_like;

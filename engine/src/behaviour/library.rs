@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use throng_io::{excerpt, unknown_name};
+use throng_io::{excerpt, slip_for, unknown_name};
 
 use super::Origin;
 use super::compile::is_built_in;
@@ -57,7 +57,6 @@ pub(super) struct Library {
     roots: Vec<PathBuf>,
     files: Vec<File>,
     /// What it was read from, if that was no file.
-    #[serde(default)]
     text: Option<String>,
     /// While it is being read: the identity of a file, and the text that stands in for it.
     #[serde(skip)]
@@ -343,8 +342,8 @@ fn check_root(root: &Element) -> Result<bool> {
     }
     const KNOWN: [&str; 2] = ["BTCPP_format", "main_tree_to_execute"];
     for (name, _) in root.attributes.iter().filter(|(name, _)| !KNOWN.contains(&name.as_str())) {
-        if throng_io::slip_for(name, KNOWN, 3).is_some() {
-            return Err(Error::format(throng_io::unknown_name("attribute", name, KNOWN)));
+        if slip_for(name, KNOWN, 3).is_some() {
+            return Err(Error::format(unknown_name("attribute", name, KNOWN)));
         }
     }
     match root.attribute("BTCPP_format").map(str::trim) {

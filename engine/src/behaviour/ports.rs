@@ -235,16 +235,27 @@ impl Keys<'_> {
         are_written: bool,
     ) -> Result<Vec<Bound>> {
         let mut bound = vec![Bound::Absent; known.map_or(0, <[_]>::len)];
-        for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+        let mut is_quoted = false;
+        let mut last = ',';
+        let parts = list.split(|letter: char| {
+            // An apostrophe within a word opens nothing.
+            is_quoted ^= letter == '\'' && (is_quoted || last == '=');
+            last = if letter.is_whitespace() { last } else { letter };
+            letter == ',' && !is_quoted
+        });
+        for item in parts.map(str::trim).filter(|item| !item.is_empty()) {
             let malformed = || {
                 Error::format(format!(
-                    "`{}` is no argument; write them as in `place={{spot}}, amount=3`",
+                    "`{}` is no argument; part them by commas, as in `place={{spot}}, note='a, b', amount=3`",
                     excerpt(item)
                 ))
             };
             let (name, text) = item
                 .split_once('=')
                 .map(|(name, text)| (name.trim(), text.trim()))
+                .filter(|(_, text)| {
+                    !text.contains('=') || text.starts_with('\'') && text.ends_with('\'')
+                })
                 .ok_or_else(malformed)?;
             let find = |known: &[(Arc<str>, ValueKind)]| {
                 let unknown = || {

@@ -20,7 +20,7 @@ pub(crate) struct SavedBrain {
     is_learning: bool,
     /// The leaves that the host supplied.
     host_leaves: Vec<String>,
-    /// The name, kind and first column of each key, so that a version that compiles otherwise can still read them.
+    /// The name, kind and first column of each key, for the migration that a version which compiles otherwise will need.
     keys: Vec<(String, ValueKind, usize)>,
     learnt: Vec<Values>,
 }

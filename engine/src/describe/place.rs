@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Region;
+use throng_systems::nav::tessellate::find_slip;
 
 use crate::limits::{COORDINATE, check_point};
 use crate::{Error, Result};
@@ -69,7 +70,7 @@ impl Outline {
         Self::polygon([a, [b[0], a[1]], b, [a[0], b[1]]])
     }
 
-    /// The inside of a polygon, which may wind either way and need not be convex.
+    /// The inside of a polygon, which may wind either way and need not be convex, but must not cross itself.
     pub fn polygon(corners: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
         Self { corners: corners.into_iter().map(Into::into).collect(), heights: None }
     }
@@ -85,6 +86,10 @@ impl Outline {
             self.corners.iter().map(|&corner| check_point("a corner of the outline", corner));
         let corners: Vec<Vec2> = corners.collect::<Result<_>>()?;
         let heights = self.heights.map(check_heights).transpose()?.unwrap_or([-1e9, 1e9]);
+        let ring = corners.iter().map(|corner| corner.as_dvec2()).collect();
+        if let Some((_, cause)) = find_slip(&[vec![ring]]) {
+            return Err(Error::invalid(format!("the outline {cause}")));
+        }
         Region::new(&corners, heights).map_err(|cause| {
             Error::invalid(format!(
                 "the outline {cause}; it needs three corners that are not in a line"

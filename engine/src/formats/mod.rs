@@ -16,7 +16,6 @@ pub(crate) use map_file::{read_grid, read_map};
 pub use moving_ai::{Scenario, ScenarioRow};
 
 pub use scene::Scene;
-pub(crate) use text::write_whole;
-pub(crate) use text::{beside, read_text};
+pub(crate) use text::{beside, read_text, write_whole};
 pub(crate) use wkt::parse_wkt;
-pub(crate) use xml::{Element, MAX_DEPTH, parse_xml};
+pub(crate) use xml::{Element, parse_xml};

@@ -29,17 +29,28 @@ const EXTRA_ORDINATES: [&str; 3] = ["ZM", "Z", "M"];
 /// Every polygon in the text, each as its outer ring and then its holes. Several geometries may
 /// follow one another, as in a file with one to a line.
 pub(crate) fn parse_wkt(text: &str) -> Result<Vec<Vec<Vec<DVec2>>>> {
-    // A title names no geometry, and opens no list of points.
+    // A title has words of its own, and opens no list of points.
     let is_title = |line: &&str| {
         let line = line.trim_start().to_ascii_uppercase();
-        let word = line.split(|letter: char| !letter.is_alphabetic()).next().unwrap_or_default();
-        let mut known = AREAS.iter().chain(&OTHER_TYPES).chain(&["SRID"]);
-        let is_word = |known: &&str| {
-            word.strip_prefix(known)
-                .is_some_and(|tag| tag.is_empty() || EXTRA_ORDINATES.contains(&tag))
+        let is_keyword = |word: &str| {
+            let bare =
+                EXTRA_ORDINATES.iter().find_map(|tag| word.strip_suffix(tag)).unwrap_or(word);
+            AREAS
+                .iter()
+                .chain(&OTHER_TYPES)
+                .chain(&["SRID", "EMPTY", ""])
+                .any(|known| *known == bare)
         };
-        let opens_list = |rest: &str| !rest.trim_start().starts_with(char::is_alphabetic);
-        line.starts_with('#') || !known.any(is_word) && !line.split('(').skip(1).any(opens_list)
+        let mut words =
+            line.split(|letter: char| !letter.is_alphabetic()).filter(|word| !word.is_empty());
+        let opens_list = |rest: &str| {
+            let mut items =
+                rest.split([' ', '\t', '\n', ',', ')']).filter(|item| !item.is_empty()).take(2);
+            rest.trim().is_empty()
+                || items.clone().count() == 2 && items.all(|item| item.parse::<f64>().is_ok())
+        };
+        let is_prose = words.clone().next().is_none() || !words.all(is_keyword);
+        line.starts_with('#') || is_prose && !line.split('(').skip(1).any(opens_list)
     };
     let title: usize = text.split_inclusive('\n').take_while(is_title).map(str::len).sum();
     let (title, rest) = text.split_at(if title == text.len() { 0 } else { title });
@@ -199,7 +210,10 @@ impl<'a> Reader<'a> {
 
     /// The next word, number or sign; empty at the end.
     fn peek(&mut self) -> &'a str {
-        let rest = self.rest.trim_start();
+        let mut rest = self.rest.trim_start();
+        while rest.starts_with('#') {
+            rest = rest.split_once('\n').map_or("", |(_, after)| after.trim_start());
+        }
         if !rest.is_empty() {
             self.line += self.rest[..self.rest.len() - rest.len()].matches('\n').count();
         }
@@ -224,6 +238,7 @@ mod tests {
             "POLYGON ((0 0, 4 0, 0.1 -3))",
             "\n polygon(\n(0\t0,+4. 0,1e-1 -3E0)\n);\n",
             "Tiny hall (ground floor)\nSRID=25832;Polygon Z ((0 0 1, 4 0 1, 0.1 -3 1))",
+            "Polygon of the hall (2024)\nPOLYGON ((0 0, 4 0, # east\n0.1 -3))\n# end",
             "POLYGONM((0 0 1, 4 0 1, 0.1 -3 NaN))",
             "MULTIPOLYGON ZM (EMPTY, ((0 0 1 2, 4 0 1 2, 0.1 -3 1 2)))",
             "GEOMETRYCOLLECTION (GEOMETRYCOLLECTION EMPTY, POLYGON ((0 0, 4 0, 0.1 -3)))",

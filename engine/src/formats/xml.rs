@@ -4,14 +4,10 @@ use quick_xml::Reader;
 use quick_xml::escape::partial_escape;
 use quick_xml::events::{BytesStart, Event};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use throng_io::excerpt;
-use throng_io::unescape_leniently;
+use throng_io::{MAX_XML_DEPTH, excerpt, unescape_leniently};
 
 use super::text::Lines;
 use crate::{Error, Result};
-
-/// Compiling and ticking a tree both recurse this deep.
-pub(crate) const MAX_DEPTH: usize = 200;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Element {
@@ -116,9 +112,9 @@ pub(crate) fn parse_xml(text: &str) -> Result<Element> {
         let closed = match event
             .map_err(|cause| malformed(cause).at_line(lines.at(reader.error_position() as usize)))?
         {
-            Event::Start(_) | Event::Empty(_) if open.len() == MAX_DEPTH => {
+            Event::Start(_) | Event::Empty(_) if open.len() == MAX_XML_DEPTH => {
                 return Err(Error::format(format!(
-                    "elements are nested more than {MAX_DEPTH} deep"
+                    "elements are nested more than {MAX_XML_DEPTH} deep"
                 ))
                 .at_line(line));
             }

@@ -9,6 +9,7 @@ use gltf::json::accessor::{ComponentType, GenericComponentType, Type};
 use gltf::json::buffer::View;
 use gltf::json::validation::{Checked, USize64};
 use gltf::json::{Accessor, Index, Root};
+use percent_encoding::percent_decode_str;
 use throng_io::excerpt;
 
 use crate::formats::text::read_binary;
@@ -156,12 +157,5 @@ pub(super) fn file_of(uri: &str, folder: &Path) -> Option<PathBuf> {
 
 /// Turns `%20` and the like into the bytes that they stand for.
 fn unescape(uri: &str) -> String {
-    let mut pieces = uri.split('%');
-    let mut bytes = Vec::from(pieces.next().unwrap_or_default());
-    for piece in pieces {
-        let byte = piece.get(..2).and_then(|digits| u8::from_str_radix(digits, 16).ok());
-        bytes.push(byte.unwrap_or(b'%'));
-        bytes.extend(&piece.as_bytes()[if byte.is_some() { 2 } else { 0 }..]);
-    }
-    String::from_utf8_lossy(&bytes).into_owned()
+    percent_decode_str(uri).decode_utf8_lossy().into_owned()
 }

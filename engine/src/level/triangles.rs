@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 
-use throng_systems::math::Vec3;
+use throng_systems::math::{DVec3, Vec3};
 
 use super::{gltf_scene, obj};
 use crate::describe::choose;
@@ -43,11 +43,13 @@ impl FromStr for Up {
 }
 
 impl Level {
-    /// Reads an `.obj`, `.glb` or `.gltf` file in which one unit is `scale` metres and y is up. One in which z
+    /// Reads an `.obj`, `.glb` or `.gltf` file in which one unit is `scale` metres and y is up. An OBJ in which z
     /// seems to be up is refused: see [`Self::load_with_up`].
     pub fn load(path: impl AsRef<Path>, scale: f32) -> Result<Self> {
         let level = Self::load_with_up(&path, scale, Up::Y)?;
-        if level.seems_on_its_side() {
+        let is_obj =
+            path.as_ref().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("obj"));
+        if is_obj && level.seems_on_its_side() {
             let cause = "z seems to be up in this file, and not y; say which is with `up` in [map], \
                          --up or Level::load_with_up";
             return Err(Error::invalid(cause).in_file(path.as_ref()));
@@ -107,13 +109,16 @@ impl Level {
         &self.triangles
     }
 
-    /// Whether it is a slab that stands on edge, with more surface that faces along y than up or down.
+    /// Whether it is a slab on edge, whose surfaces mostly face along y, without an open floor as a corridor has;
+    /// or whether what would be its floor with z up is far larger than all that is level now.
     fn seems_on_its_side(&self) -> bool {
         let size = self.bounds[1] - self.bounds[0];
-        let faces =
-            self.triangles.iter().map(|[a, b, c]| (*b - *a).cross(*c - *a).abs().as_dvec3());
-        let area = faces.reduce(|sum, face| sum + face).unwrap_or_default();
-        2.0 * size.y < size.z.min(size.x) && area.y > area.z
+        let faces = self.triangles.iter().map(|[a, b, c]| (*b - *a).cross(*c - *a).as_dvec3());
+        // Faces that look opposite ways cancel in `net`.
+        let (net, gross): (DVec3, DVec3) = (faces.clone().sum(), faces.map(DVec3::abs).sum());
+        let has_open_floor = net.z.abs() > net.y.abs() + 0.01 * gross.z;
+        let is_slab = 2.0 * size.y < size.z.min(size.x) && gross.y > gross.z && !has_open_floor;
+        is_slab || -net.y > 0.5 * gross.y && -net.y > 3.0 * gross.z
     }
 
     fn of(mut triangles: Vec<[Vec3; 3]>) -> Result<Self> {

@@ -51,7 +51,17 @@ impl Map {
 
     /// The ground inside a WKT `POLYGON`, `MULTIPOLYGON` or `GEOMETRYCOLLECTION`.
     pub fn from_wkt(text: &str) -> Result<Self> {
-        Self::of_shapes(&formats::parse_wkt(text)?)
+        /// Metres. No plan is smaller, and none in degrees is larger.
+        const LEAST_SIDE: f32 = 0.1;
+        let map = Self::of_shapes(&formats::parse_wkt(text)?)?;
+        let [low, high] = map.bounds();
+        if (high[0] - low[0]).max(high[1] - low[1]) < LEAST_SIDE {
+            let cause = format!(
+                "the ground is under {LEAST_SIDE} m across; if it is in degrees, project it to metres"
+            );
+            return Err(Error::invalid(cause));
+        }
+        Ok(map)
     }
 
     /// The ground inside any of `polygons`, each of which is an outer ring and then its holes. They
@@ -86,7 +96,11 @@ impl Map {
     fn of_shapes(shapes: &[Vec<Vec<DVec2>>]) -> Result<Self> {
         if let Some(([polygon, ring], cause)) = find_slip(shapes) {
             let DVec2 { x, y } = shapes[polygon][ring][0];
-            return Err(Error::invalid(format!("the ring that begins at ({x}, {y}) {cause}")));
+            return Err(Error::invalid(format!(
+                "ring {} of polygon {}, from ({x}, {y}), {cause}",
+                ring + 1,
+                polygon + 1
+            )));
         }
         Self::of_polygons(tessellate(shapes).map_err(Error::invalid)?)
     }

@@ -29,7 +29,6 @@ struct Saved {
     /// By crowd.
     trees: Vec<Option<SavedBrain>>,
     scripts: Vec<SavedScript>,
-    #[serde(default)]
     policies: Vec<SavedPolicy>,
 }
 

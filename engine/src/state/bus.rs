@@ -165,6 +165,11 @@ impl Bus {
 
     pub(crate) fn define(&mut self, message_type: &MessageType) -> Result<()> {
         check_name("type of message", &message_type.name, self.names())?;
+        if message_type.name.starts_with("throng.") {
+            return Err(Error::invalid(
+                "names that begin with `throng.` are kept for the engine's own types of message",
+            ));
+        }
         check_whole("capacity", message_type.capacity, 1..=1 << 30)?;
         check_whole("inbox", message_type.inbox, 1..=256)?;
         check_whole("the number of arguments", message_type.arguments.len(), 0..=MOST_ARGUMENTS)?;

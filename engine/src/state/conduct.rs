@@ -37,7 +37,6 @@ pub(crate) struct Conduct {
     pub(crate) priority: u8,
     pub(crate) layers: Layers,
     /// Set if players can move its agents, which are then kinematic.
-    #[serde(default)]
     pub(crate) character: Option<Physics>,
 }
 

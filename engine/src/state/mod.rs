@@ -47,18 +47,19 @@ pub(crate) use objects::{Customer, Objects};
 pub(crate) use potentials::Potentials;
 pub(crate) use requests::Request;
 pub(crate) use scripts::{SavedScript, Scripts};
-use serde::{Deserialize, Serialize};
 pub(crate) use shelter::Shelter;
 pub(crate) use texts::Texts;
+pub(crate) use turns::Turns;
+pub(crate) use units::{Directive, Unit, Units, Word};
+pub(crate) use zones::{Doorway, Zone, Zones};
+
+use serde::{Deserialize, Serialize};
 use throng_systems::Spare;
 use throng_systems::math::Vec2;
 use throng_systems::motion::Avoidance;
 use throng_systems::motion::character::Carriage;
 use throng_systems::nav::{Finder, Terrain};
 use throng_systems::sense::Soundscape;
-pub(crate) use turns::Turns;
-pub(crate) use units::{Directive, Unit, Units, Word};
-pub(crate) use zones::{Doorway, Zone, Zones};
 
 use crate::behaviour::{HostLeaf, Traces};
 use crate::learning::Policies;
@@ -97,7 +98,6 @@ pub(crate) struct State {
     /// Those that trees or systems have asked to be despawned at the end of this step.
     pub(crate) leaving: Vec<AgentId>,
     /// Those spawned since the last step began.
-    #[serde(default)]
     newcomers: Vec<AgentId>,
     /// What has come of halts, for the end of the step.
     pub(crate) untold: Vec<Event>,
@@ -107,12 +107,9 @@ pub(crate) struct State {
     pub(crate) groups: groups::Groups,
     pub(crate) departures: departures::Departures,
     /// Those of the characters that are under a player's control.
-    #[serde(default)]
     pub(crate) carriages: BTreeMap<AgentId, Carriage>,
-    #[serde(default)]
     pub(crate) detail: Option<Detail>,
     /// Whether agents at rest stay awake.
-    #[serde(default)]
     pub(crate) is_sleepless: bool,
     /// Those of each crowd that has any, by its index.
     pub(crate) potentials: Vec<(usize, Potentials)>,

@@ -2,19 +2,22 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
+use std::f32::consts::PI;
 use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashSet};
 use throng_systems::math::{IVec2, Vec3, floored};
 use throng_systems::nav::Terrain;
 
-use super::State;
+use super::{CrowdState, State};
 use crate::store::View;
-use crate::{AgentId, Event, Place};
+use crate::{AgentId, CrowdId, Error, Event, Place, Result};
 
 /// A pile is more newcomers than this in a square metre, whose bodies need more square metres than that.
 const MOST_IN_A_SQUARE: usize = 256;
 const MOST_AREA: f32 = 16.0;
+/// Small bodies are a pile too if that many are in one square of so many to a metre.
+const FINE: f32 = 16.0;
 /// In radii, from each spot that a pile is spread over to the next.
 const SPACING: f32 = 2.2;
 
@@ -44,19 +47,48 @@ impl State {
         !self.newcomers.is_empty()
     }
 
+    /// Refuses a crowd that a flat map could not hold even if all within its bounds were ground.
+    pub(crate) fn check_fit(&self, crowd: CrowdId) -> Result<()> {
+        let CrowdState { table, rules, .. } = &self.crowds[crowd.index()];
+        let Some(terrain) = self.terrain().filter(|terrain| !terrain.has_heights()) else {
+            return Ok(());
+        };
+        let ((low, high), layers) = (terrain.bounds(), rules.conduct.layers);
+        let room = (high - low).truncate().element_product();
+        let needed: f32 =
+            table.view().physiques.iter().map(|body| PI * body.radius * body.radius).sum();
+        if table.len() > MOST_IN_A_SQUARE && layers.meets(layers) && needed > room {
+            return Err(Error::invalid(format!(
+                "the bodies of these {} agents cover {needed:.0} m², but the whole map has {room:.0} m²",
+                table.len()
+            )));
+        }
+        Ok(())
+    }
+
     pub(crate) fn spread_piles(&mut self, events: &mut Vec<Event>) {
         let mut squares = self.overfull_squares();
         while let Some(mut pile) = take_pile(&mut squares, self.terrain()) {
             pile.sort_unstable_by_key(|member| member.agent);
-            let radius = pile.iter().map(|member| member.radius).fold(0.0, f32::max);
+            let widest = pile.iter().map(|member| member.radius).fold(0.0, f32::max);
+            // A few giants must not scatter the rest.
+            let radius = widest.min(0.75 * (area(&pile) / pile.len() as f32).sqrt());
             let spots = spots_round(self.terrain(), pile[0].place, radius, pile.len());
             // Where the ground runs out, they share it evenly.
             for (rank, &Newcomer { agent, .. }) in pile.iter().enumerate() {
                 let spot = spots[rank * spots.len() / pile.len()];
                 if self.teleport(agent, Place::xyz(spot)).is_ok() {
                     events.push(Event::Displaced { agent });
+                    self.expect_neighbours(agent, 4.0 * SPACING * radius);
                 }
             }
+        }
+    }
+
+    /// Spares an agent's first search for neighbours its whole range, in which thousands of small bodies may be.
+    fn expect_neighbours(&mut self, agent: AgentId, within: f32) {
+        if let Some(at) = self.slots.find(agent) {
+            self.crowds[at.crowd.index()].table.columns().reaches[at.row as usize] = within;
         }
     }
 
@@ -86,11 +118,22 @@ impl State {
             suspects.for_each(|one| squares.entry(one.square()).or_default().push(one));
         }
         squares.retain(|_, members| {
-            let area: f32 = members.iter().map(|member| 4.0 * member.radius * member.radius).sum();
-            members.len() > MOST_IN_A_SQUARE && area > MOST_AREA
+            members.len() > MOST_IN_A_SQUARE && (area(members) > MOST_AREA || share_a_spot(members))
         });
         squares
     }
+}
+
+/// Of the squares round their bodies, in m².
+fn area(members: &[Newcomer]) -> f32 {
+    members.iter().map(|member| 4.0 * member.radius * member.radius).sum()
+}
+
+fn share_a_spot(members: &[Newcomer]) -> bool {
+    let mut spots: Vec<_> =
+        members.iter().map(|one| floored(one.place.truncate() * FINE).to_array()).collect();
+    spots.sort_unstable();
+    spots.chunk_by(|a, b| a == b).any(|sharing| sharing.len() > MOST_IN_A_SQUARE)
 }
 
 /// The first of `squares`, and all that it touches through others without a wall between.

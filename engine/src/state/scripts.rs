@@ -121,8 +121,10 @@ impl Scripts {
         Ok(())
     }
 
-    pub(crate) fn subscribe_to(&self, event: &str) -> bool {
-        self.all.iter().any(|running| running.handlers(Trigger::Message, event).next().is_some())
+    pub(crate) fn subscribe_to(&self, message_type: &str) -> bool {
+        self.all
+            .iter()
+            .any(|running| running.handlers(Trigger::Message, message_type).next().is_some())
     }
 
     pub(super) fn release_scratch(&self) {

@@ -14,7 +14,7 @@ impl State {
         maker: Option<AgentId>,
     ) -> Result<()> {
         let (place, pressure) =
-            (place.checked("place")?, Hearing::pressure(LOUDNESS.check("loudness", decibels)?));
+            (place.checked("place")?, Hearing::pressure(LOUDNESS.check("decibels", decibels)?));
         let crowd = maker
             .map(|maker| self.slots.locate(maker))
             .transpose()?

@@ -46,6 +46,16 @@ fn faults_in_a_tree_name_their_line_and_cause() {
         ("<SubTree ID=\"Mian\"/>", 3, "did you mean `Main`"),
         ("<WaitForMessage type=\"alarm\"/>", 3, "unknown type of message `alarm`"),
         ("<SendMessage type=\"seen\"/>", 3, "only senses send"),
+        (
+            "<ReceiveMessage type='seen' arguments='who={a}; position={b}'/>",
+            3,
+            "part them by commas",
+        ),
+        (
+            "<StateMachine><State name='a'><Transition to='a' message='sen'/></State></StateMachine>",
+            3,
+            "<Transition>: unknown type",
+        ),
         ("<UseObject kind=\"till\"/>", 3, "unknown kind of object"),
         ("<Repaet num_cycles=\"2\"><AlwaysSuccess/></Repaet>", 3, "did you mean `Repeat`"),
         ("<AlwaysSuccess/><AlwaysSuccess/>", 2, "2 nodes at its top"),

@@ -102,14 +102,14 @@ fn trees_ask_and_answer_with_arguments_of_every_kind() {
     ];
     simulation
         .add_message_type(
-            kinds.into_iter().fold(MessageType::named("offer"), |event, (name, kind)| {
-                event.argument(name, kind)
+            kinds.into_iter().fold(MessageType::named("offer"), |offer, (name, kind)| {
+                offer.argument(name, kind)
             }),
         )
         .unwrap();
     simulation.add_message_type(MessageType::named("ask")).unwrap();
     let seller = "<Sequence><WaitForMessage type='ask' sender='{buyer}'/><Locate position='{here}' who='{me}'/>
-        <SendMessage type='offer' to='{buyer}' delay_msec='500' arguments='price=2.5, place={here}, ware=fish, seller={me}'/></Sequence>";
+        <SendMessage type='offer' to='{buyer}' delay_msec='500' arguments='price=2.5, place={here}, ware=&apos;fish, a=b&apos;, seller={me}'/></Sequence>";
     let buyer = "<Sequence><SendMessage type='ask' within='5'/><WaitForMessage type='offer' arguments='ware={ware}, seller={seller}, price={price}, place={place}'/>
         <Locate time='{when}'/><Sleep msec='1e9'/></Sequence>";
     let (near, _) = (
@@ -123,7 +123,7 @@ fn trees_ask_and_answer_with_arguments_of_every_kind() {
             .map(|key| simulation.value(id, key).unwrap().unwrap());
         assert_eq!(
             values,
-            [2.5.into(), [3.0, 0.0].into(), "fish".into(), near.into(), when.into()]
+            [2.5.into(), [3.0, 0.0].into(), "fish, a=b".into(), near.into(), when.into()]
         );
     }
 }

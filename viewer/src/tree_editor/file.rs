@@ -6,10 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Result, anyhow, bail, ensure};
 use quick_xml::Reader;
 use quick_xml::events::{BytesStart, Event};
-use throng_io::unescape_leniently;
-
-/// The engine's limit, which also bounds the recursion here.
-const MAX_DEPTH: usize = 200;
+use throng_io::{MAX_XML_DEPTH, unescape_leniently};
 
 /// Names an element for as long as it lives, however it is moved or changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -119,8 +116,8 @@ impl TreeFile {
             match &event {
                 Event::Start(tag) | Event::Empty(tag) => {
                     ensure!(
-                        open.len() < MAX_DEPTH,
-                        "line {line}: elements are nested more than {MAX_DEPTH} deep"
+                        open.len() < MAX_XML_DEPTH,
+                        "line {line}: elements are nested more than {MAX_XML_DEPTH} deep"
                     );
                     file.push(tag, span, line, open.last().copied())?;
                     if matches!(event, Event::Start(_)) {

@@ -96,7 +96,7 @@ pub(super) fn of_node(name: &str) -> &'static str {
         "FindSpot" => "Finds the highest or lowest spot of an influence layer",
         "FollowInfluence" => "Follows the slope of an influence layer",
         "SendMessage" => "Sends a message to one agent, to those nearby, or to all",
-        "Receive" => "Takes a message that has come, or fails",
+        "ReceiveMessage" => "Takes a message that has come, or fails",
         "WaitForMessage" => "Runs until a message comes",
         "TakeCover" => "Goes to a spot that is hidden from a threat",
         "UseObject" => "Goes to a smart object, waits its turn, and uses it",

@@ -28,7 +28,9 @@ pub fn discard_drafts() -> MutexGuard<'static, Vec<Draft>> {
 
 /// The one name for a file, whether or not it exists.
 pub fn resolved(file: &Path) -> PathBuf {
-    file.canonicalize().or_else(|_| path::absolute(file)).unwrap_or_else(|_| file.to_owned())
+    let whole = path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let by_folder = || Some(whole.parent()?.canonicalize().ok()?.join(whole.file_name()?));
+    whole.canonicalize().ok().or_else(by_folder).unwrap_or(whole)
 }
 
 /// Writes beside its target and takes the target's name only in [`Output::commit_all`]. Dropped

@@ -10,7 +10,7 @@ use crate::measures::{Evacuation, overlap};
 use crate::roll::Roll;
 
 /// The order of the table. A stage may first have work late in a run.
-const STAGE_ORDER: [&str; 15] = [
+const STAGE_ORDER: [&str; 17] = [
     "commands",
     "revise",
     "index",
@@ -21,8 +21,10 @@ const STAGE_ORDER: [&str; 15] = [
     "trees",
     "groups",
     "potentials",
+    "characters",
     "steer",
     "avoid",
+    "contacts",
     "integrate",
     "publish",
     "scripts",
@@ -38,6 +40,7 @@ pub struct Summary {
     has_arrived: Vec<bool>,
     arrivals: u64,
     despawned: u64,
+    displaced: u64,
     uses: u64,
     /// The times that an agent gave up, by cause.
     over_budget: BTreeMap<String, usize>,
@@ -64,6 +67,7 @@ impl Summary {
             has_arrived: vec![false; agents],
             arrivals: 0,
             despawned: 0,
+            displaced: 0,
             uses: 0,
             over_budget: BTreeMap::new(),
             policy_errors: BTreeMap::new(),
@@ -114,6 +118,7 @@ impl Summary {
                         None => self.script_errors.push((error.clone(), *times)),
                     }
                 }
+                Event::Displaced { .. } => self.displaced += 1,
                 Event::Used { .. } => self.uses += 1,
                 Event::Overflow { message_type, unsent, undelivered, .. } => {
                     let totals = self.dropped.entry(message_type.clone()).or_default();
@@ -156,6 +161,7 @@ impl Summary {
             "arrived": self.has_arrived.iter().filter(|&&arrived| arrived).count(),
             "arrivals": self.arrivals,
             "despawned": self.despawned,
+            "displaced": self.displaced,
             "uses": self.uses,
             "over_budget": causes(&self.over_budget),
             "policy_errors": causes(&self.policy_errors),

@@ -53,6 +53,13 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
         value.as_f64().map_or("-".to_owned(), |number| format!("{number:.digits$}"))
     };
     let name = |value: &Value| printable(value["name"].as_str().unwrap_or(""));
+    if summary["displaced"] != 0 {
+        writeln!(
+            out,
+            "displaced   {} set aside, from a pile or from under an obstacle",
+            summary["displaced"]
+        )?;
+    }
     if summary["despawned"] != 0 || summary["uses"] != 0 {
         writeln!(
             out,

@@ -172,11 +172,16 @@ fn trigger<'a>(
             let cause = "a state's transitions for one type of message must store its sender and each argument in the same key";
             return Err(compiler.blame(way, at, Error::format(cause)));
         }
+        if let Some(Err(error)) =
+            compiler.setting.map(|setting| setting.message_type(message_type, true))
+        {
+            return Err(compiler.blame(way, at, error));
+        }
         let sender = senders.pop().unwrap_or_default();
         let inside = compiler.node(&Element::new("Trigger", &[], way.line), at, Kind::Trigger)?;
         compiler.add(
             &Element::new(
-                "Receive",
+                "ReceiveMessage",
                 &[("type", message_type), ("arguments", &arguments.join(", ")), ("sender", sender)],
                 way.line,
             ),

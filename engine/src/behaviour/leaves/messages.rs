@@ -46,7 +46,7 @@ const RECEIVING: &[Port<'_>] = &[
 pub(super) const LEAVES: &[BuiltIn] = &[
     leaf("SendMessage", SENDING, Run::Instant(send)),
     leaf(
-        "Receive",
+        "ReceiveMessage",
         RECEIVING,
         Run::Condition(|work, agents| Verdict::of_condition(agents, take(work, agents))),
     ),

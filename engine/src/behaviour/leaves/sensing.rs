@@ -44,7 +44,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     .needing(Need::Senses),
     leaf(
         "MakeSound",
-        &[number("loudness", LOUDNESS, "Decibels at a metre").or("60")],
+        &[number("decibels", LOUDNESS, "Its loudness at a metre").or("60")],
         Run::Instant(make_sound),
     ),
 ];
@@ -110,13 +110,13 @@ fn recall(work: &mut Work<'_>, agents: u64) -> Verdict {
 }
 
 fn make_sound(work: &mut Work<'_>, agents: u64) -> Verdict {
-    let [loudness] = work.ports();
+    let [decibels] = work.ports();
     succeed(agents, |lane| {
         work.outbox.push(Request::Sound(Sound {
             who: work.columns.ids[lane].to_bits(),
             teams: work.rules.team_bit,
             place: work.columns.view().place(lane),
-            pressure: Hearing::pressure(work.number(loudness, lane)),
+            pressure: Hearing::pressure(work.number(decibels, lane)),
             step: (work.world.tick as u32).wrapping_add(1),
         }));
     })

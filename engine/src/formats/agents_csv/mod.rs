@@ -21,7 +21,9 @@ const SYNONYMS: [(&str, &str); 4] = [
     ("delay", "starttime premovement"),
 ];
 /// Likewise for a goal, before or after the x.
-const GOAL_WORDS: &str = "goal g t to end dest destination target exit final 2";
+const GOAL_WORDS: &str = "goal g t to end dest destination target exit final 1 2";
+/// What spreadsheets call a last row that is made from the others.
+const TOTAL_WORDS: [&str; 5] = ["total", "totals", "sum", "mean", "average"];
 
 /// Where each of [`COLUMNS`] is.
 struct Header {
@@ -36,7 +38,8 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
     let (lines, mut numbers) = (Lines::of(body), Numbers::default());
     let (mut agents, mut agent_lines) = (Vec::new(), Vec::new());
     let (mut reader, mut record) = (reader(body, header.delimiter), StringRecord::new());
-    let (mut start, filled) = (0, body.trim_end().len());
+    let is_blank = |letter: char| letter.is_whitespace() || letter == char::from(header.delimiter);
+    let (mut start, filled) = (0, body.trim_end_matches(is_blank).len());
     while reader
         .read_record(&mut record)
         .map_err(|cause| Error::format(format!("malformed table: {cause}")))?
@@ -68,8 +71,9 @@ fn is_agent(record: &StringRecord, (raw, is_last): (&str, bool), header: &Header
     let is_unclosed = |field: &str| {
         field.strip_prefix(['"', '“', '„']).is_some_and(|rest| !rest.contains(['"', '”', '“']))
     };
-    let is_total =
-        |field: &str| field.split([' ', ':']).any(|word| word.eq_ignore_ascii_case("total"));
+    let is_total = |field: &str| {
+        field.to_lowercase().split([' ', ':']).any(|word| TOTAL_WORDS.contains(&word))
+    };
     let fault = if record[0] == *"#" || record[0].starts_with("# ") {
         // The space tells a comment from a spreadsheet's `#N/A`.
         return Ok(false);
@@ -198,7 +202,11 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
     }
     let is_goal = |name: &str| {
         let stem = name.strip_suffix('x').or(name.strip_prefix('x'));
+        let is_spelt_out =
+            |stem: &str| ["goal", "target", "dest"].iter().any(|word| stem.starts_with(word));
         GOAL_WORDS.split(' ').any(|word| Some(word) == stem)
+            || stem.is_some_and(is_spelt_out)
+            || ["target", "destination"].contains(&name)
     };
     if let Some((_, field)) =
         others.iter().find(|(name, _)| positions[2].is_none() && is_goal(name))

@@ -312,6 +312,7 @@ impl Cast {
                 let ids = state.spawn(crowd, agents, |index, error| {
                     error.at_line(lines[index]).in_file(file)
                 })?;
+                state.check_fit(crowd)?;
                 groups
                     .iter()
                     .try_for_each(|&(size, formation)| state.form_groups(&ids, size, formation))

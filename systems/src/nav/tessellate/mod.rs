@@ -5,6 +5,7 @@
 
 mod lattice;
 mod merge;
+mod slips;
 mod triangles;
 mod union;
 
@@ -12,7 +13,7 @@ use glam::DVec2;
 
 use super::polygons::Polygons;
 use lattice::Lattice;
-pub use union::find_slip;
+pub use slips::find_slip;
 
 const TOO_FINE: &str = "the outlines have details too fine to divide into polygons";
 
