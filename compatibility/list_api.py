@@ -168,7 +168,9 @@ def main() -> None:
         "rust": rust(Path(docs)),
         "c": c(),
         "python": [*python("throng"), *python("throng.envs")],
-        "python event detail": found(r"(?<=, )(?!description)(\w+) = ", "bindings/python/src/events.rs"),
+        "python event detail": found(
+            r"(?<=, )(?!description)(\w+) = ", "bindings/python/src/events.rs"
+        ),
         "command": command(program),
         "viewer": viewer_flags(),
         "json": json_keys(),
