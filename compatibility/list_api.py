@@ -152,7 +152,8 @@ def json_keys() -> Iterator[str]:
 
 
 def viewer_flags() -> Iterator[str]:
-    for name, field in found(r'#\[arg\(long(?: = "(\w+)")?[^\n]*\n +(\w+):', "viewer/src/main.rs"):
+    flag = r'#\[arg\(long(?: = "(\w+)")?[^\n]*\n +(\w+):'
+    for name, field in sorted(re.findall(flag, source("viewer/src/main.rs"))):
         yield "--" + (name or field).replace("_", "-")
 
 

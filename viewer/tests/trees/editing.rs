@@ -179,7 +179,7 @@ fn the_picker_has_every_kind_of_type_and_the_panel_their_ports() {
     for (name, words) in [
         ("Timeout", "Simulated milliseconds"),
         ("MoveTo", "Walks a path"),
-        ("Transition", "The name of an event"),
+        ("Transition", "The type of a message"),
         ("Reload", "output number"),
         ("Dock", "Where to go"),
     ] {
