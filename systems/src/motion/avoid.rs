@@ -357,7 +357,12 @@ impl<S: Simd> Kernel<'_, S> {
         let (around, present, per_step) = (&self.around, agents.velocity, 1.0 / dt);
         let mut ranks = 0_u64;
         for (rank, pair) in around.pairs.iter().enumerate() {
-            ranks |= u64::from((around.has_rank(rank) & pair.may_bind(binding)).any_true()) << rank;
+            let binds = (around.has_rank(rank) & pair.may_bind(binding)).any_true();
+            // Among bodies of one size, the gaps only widen from rank to rank.
+            if !binds && around.nearest.candidates.one_size {
+                break;
+            }
+            ranks |= u64::from(binds) << rank;
         }
         let planes = self.planes.add(ranks.count_ones() as usize);
         for (plane, rank) in planes.iter_mut().zip(set_bits(ranks)) {

@@ -247,7 +247,11 @@ impl<'a> Candidates<'a> {
                     }
                 }};
             }
-            return if self.found <= 3 * PART { permute!(3) } else { permute!(4) };
+            return match self.found.div_ceil(PART) {
+                ..=2 => permute!(2),
+                3 => permute!(3),
+                _ => permute!(4),
+            };
         }
         // The length is a power of two, so the mask changes no index and spares the bounds checks.
         let last = self.records.len() - 1;

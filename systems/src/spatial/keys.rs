@@ -182,6 +182,10 @@ pub(super) fn ordered<S: Simd>(a: S::u32s, b: S::u32s) -> (S::u32s, S::u32s) {
         // SSE2 has no integer minimum, and keys are positive normal floats.
         let (a, b) = (S::f32s::from_bits(a), S::f32s::from_bits(b));
         (a.min(b).to_bits(), a.max(b).to_bits())
+    } else if S::f32s::LEN == 16 {
+        // Intel has one port for a minimum or maximum of this width, and two for logic.
+        let least = a.min(b);
+        (least, a ^ b ^ least)
     } else {
         (a.min(b), a.max(b))
     }

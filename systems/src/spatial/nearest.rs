@@ -156,13 +156,7 @@ impl<'a, S: Simd> Nearest<'a, S> {
                 }
                 store_ranks::<S>(&best, &mut self.ranked, first);
             } else {
-                let mut best = [no_key; MAX_NEIGHBOURS + 1];
-                for mut key in batches.as_flattened().iter().copied() {
-                    for kept in &mut best[..=k] {
-                        (*kept, key) = ordered::<S>(*kept, key);
-                    }
-                }
-                store_ranks::<S>(&best, &mut self.ranked, first);
+                insert_each(simd, batches, k, &mut self.ranked, first);
             }
         }
     }
@@ -197,6 +191,25 @@ impl<'a, S: Simd> Nearest<'a, S> {
         }
         self.count[lane] = count as u32;
     }
+}
+
+/// Ranks more neighbours than the sorting network holds. Inlined, it would slow every search.
+#[simd]
+#[inline(never)]
+fn insert_each<S: Simd>(
+    simd: S,
+    batches: &[[S::u32s; BATCH]],
+    k: usize,
+    ranked: &mut [[u32; LANES]],
+    first_lane: usize,
+) {
+    let mut best = [S::u32s::splat(simd, NO_KEY); MAX_NEIGHBOURS + 1];
+    for mut key in batches.as_flattened().iter().copied() {
+        for kept in &mut best[..=k] {
+            (*kept, key) = ordered::<S>(*kept, key);
+        }
+    }
+    store_ranks::<S>(&best, ranked, first_lane);
 }
 
 #[inline(always)]
