@@ -126,9 +126,8 @@ fn think<'a>(
                 [(world, everyone & !far), (from_afar, if is_skipped { 0 } else { far })]
             {
                 if agents != 0 {
-                    let remembering =
-                        mask_where(&*columns.percepts, |percept| percept.remembered > 0);
-                    set_bits(agents & remembering)
+                    let seeing = mask_where(&*columns.percepts, |percept| percept.seen.is_some());
+                    set_bits(agents & seeing)
                         .for_each(|lane| prefetch(&recollections[lane * rules.memory()]));
                     let thinkers = Thinkers {
                         rules,

@@ -14,7 +14,7 @@ use throng_systems::spatial::Walls;
 use super::displace::dig_out;
 use super::settle::Settle;
 use super::zones::visit_zones;
-use super::{Chunk, ChunkScratch, Notice, Scratch, TURNING_SPEED, chunks};
+use super::{CHUNK_ROWS, Chunk, ChunkScratch, Notice, Scratch, TURNING_SPEED, chunks};
 use crate::state::{Heaps, Nature, State};
 use crate::store::{Columns, Crossing, Footing, Order, Physique};
 
@@ -56,10 +56,11 @@ fn run(
     let outcomes = &outcomes[chunk.first_place..][..chunk.len()];
     prefetch_all(outcomes);
     let (rules, first_place, columns) = (chunk.rules, chunk.first_place, &mut chunk.columns);
+    let stirs = take_outcomes(columns, &notes.offsets, outcomes);
     match (terrain, terrain.and_then(Terrain::walls)) {
         _ if rules.conduct.nature == Nature::Kinematic => glide(columns, terrain, dt),
         (Some(terrain), None) => move_with_heights(columns, &notes.offsets, outcomes, terrain, dt),
-        (_, walls) => move_on_the_flat(columns, &notes.offsets, outcomes, walls, dt),
+        (_, walls) => move_on_the_flat(columns, walls, dt),
     }
     for (row, helm) in columns.helms.iter_mut().enumerate().filter(|(_, helm)| !helm.is_aligned) {
         if rules.conduct.manner.agility.limits_turning() {
@@ -108,9 +109,7 @@ fn run(
             prefetch_all(block.struggles);
         }
         // Sorted out first, since a branch on each would often be mispredicted.
-        let outcome = |offset: u16| outcomes[usize::from(offset)].outcome();
-        let stirred = mask_where(offsets, |&offset| !outcome(offset).is_quiet());
-        let unusual = Order::unusual(block.orders);
+        let (stirred, unusual) = (stirs[first / BLOCK], Order::unusual(block.orders));
         let sleepers = match block.helms.is_empty() && block.footings.is_empty() {
             true => Order::sleeping(block.orders, unusual) & !stirred,
             false => 0,
@@ -121,7 +120,7 @@ fn run(
             | block.walkers(set).look_back(settle.within(), Order::BLOCKED_BELOW) & !sleepers;
         is_crowded = eventful.count_ones() > 4;
         for row in set_bits(eventful) {
-            let outcome = &outcome(offsets[row]);
+            let outcome = &outcomes[usize::from(offsets[row])].outcome();
             if settle.take_nudge(&mut block, row, outcome) {
                 let notify = |notice| notes.notices.push(((first + row) as u16, notice));
                 settle.run(&mut block, row, outcome, notify);
@@ -185,18 +184,29 @@ fn advanced<T: Copy + Add<Output = T> + Sub<Output = T>>(
     next
 }
 
-fn move_on_the_flat(
+/// Gives each row its velocity and reach. Returns for each block the rows whose outcome has more to tell.
+fn take_outcomes(
     columns: &mut Columns<'_>,
     offsets: &[u16],
     outcomes: &[Exchange],
-    walls: Option<&Walls>,
-    dt: f32,
-) {
-    let Columns { positions, velocities, residues, physiques, reaches, footings, .. } = columns;
-    for ((velocity, reach), &offset) in velocities.iter_mut().zip(&mut **reaches).zip(offsets) {
-        let outcome = outcomes[usize::from(offset)].outcome();
-        (*velocity, *reach) = (outcome.velocity, outcome.reach());
+) -> [u64; CHUNK_ROWS / BLOCK] {
+    let mut stirs = [0; _];
+    let blocks = columns.velocities.chunks_mut(BLOCK).zip(columns.reaches.chunks_mut(BLOCK));
+    for (((velocities, reaches), offsets), stirred) in
+        blocks.zip(offsets.chunks(BLOCK)).zip(&mut stirs)
+    {
+        let rows = velocities.iter_mut().zip(reaches).zip(offsets);
+        *stirred = mask_where(rows, |((velocity, reach), &offset)| {
+            let outcome = outcomes[usize::from(offset)].outcome();
+            (*velocity, *reach) = (outcome.velocity, outcome.reach());
+            !outcome.is_quiet()
+        });
     }
+    stirs
+}
+
+fn move_on_the_flat(columns: &mut Columns<'_>, walls: Option<&Walls>, dt: f32) {
+    let Columns { positions, velocities, residues, physiques, footings, .. } = columns;
     // Avoidance errs in proportion to the stride, which a body far smaller than that cannot absorb.
     let leaps = |physique: &Physique| physique.max_speed * dt > 2.0 * physique.radius;
     let any_leaps =
@@ -243,8 +253,7 @@ fn move_with_heights(
             terrain.slide(from, step, columns.physiques[row].radius)
         };
         let velocity = chosen + (to.truncate() - wanted) / dt;
-        (columns.positions[row], columns.velocities[row], columns.reaches[row]) =
-            (to.truncate(), velocity, outcome.reach());
+        (columns.positions[row], columns.velocities[row]) = (to.truncate(), velocity);
         (footing.height, footing.climb) = (to.z, (to.z - from.z) / dt);
     }
 }

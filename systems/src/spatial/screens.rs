@@ -3,6 +3,7 @@
 use bumpalo::Bump;
 use fearless_simd::prelude::*;
 use glam::Vec2;
+use wide::f32x4;
 
 use super::Walls;
 use crate::math::lanes::{Floats, Mask, Vectors, max, min};
@@ -37,7 +38,8 @@ impl<'a> Screens<'a> {
     /// Adds at least the walls that touch a box.
     #[inline(always)]
     pub(crate) fn add(&mut self, walls: &Walls, low: Vec2, high: Vec2) {
-        let (wide_low, wide_high) = (low - walls.slack(), high + walls.slack());
+        let [wide_low, wide_high] = [low - walls.slack(), high + walls.slack()]
+            .map(|corner| f32x4::from([corner.x, corner.y, corner.x, corner.y]));
         walls.visit_lists_in(
             low,
             high,
@@ -48,10 +50,13 @@ impl<'a> Screens<'a> {
                 // Without a branch, which would be mispredicted.
                 for &number in list {
                     let [start, run] = walls.start_and_run(number);
-                    let touches = start.min(start + run).cmple(wide_high)
-                        & start.max(start + run).cmpge(wide_low);
+                    let ends = f32x4::from([start.x, start.y, start.x, start.y])
+                        + f32x4::from([0.0, 0.0, run.x, run.y]);
+                    // A bit for each axis and side of the box that an end is beyond.
+                    let beyond = ends.simd_lt(wide_low).to_bitmask()
+                        | ends.simd_gt(wide_high).to_bitmask() << 4;
                     let last = &mut self.listed[number as usize % 64];
-                    let is_new = touches.all() & (*last != number);
+                    let is_new = (beyond & beyond >> 2 & 0x33 == 0) & (*last != number);
                     (room[count], *last) = (number, if is_new { number } else { *last });
                     count += usize::from(is_new);
                 }

@@ -1,6 +1,7 @@
 //! Leaves that ask the agent's memory, or give others something to notice.
 
 use throng_systems::decide::Verdict;
+use throng_systems::math::set_bits;
 use throng_systems::sense::{Hearing, Recollection, Sense, Sound};
 
 use super::{BuiltIn, Need, ONLY_TEAM, Run, leaf, metres, number, output};
@@ -90,7 +91,12 @@ impl<'a> Work<'a> {
 }
 
 fn can_see(work: &mut Work<'_>, agents: u64) -> Verdict {
-    work.find(agents, |_, _, known| known.is_visible)
+    // Most see nobody, and their percepts are in cache where their memories are not.
+    let sees =
+        |&lane: &usize| work.columns.percepts.get(lane).is_some_and(|own| own.seen.is_some());
+    let seeing = set_bits(agents).filter(sees).fold(0, |seeing, lane| seeing | 1 << lane);
+    let verdict = work.find(seeing, |_, _, known| known.is_visible);
+    Verdict { failure: agents & !verdict.success, ..verdict }
 }
 
 fn recall(work: &mut Work<'_>, agents: u64) -> Verdict {
