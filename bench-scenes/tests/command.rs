@@ -195,6 +195,7 @@ fn bad_input_exits_with_its_cause_and_touches_no_file() {
         ("run circle --agents 0", 1, "agents is 0"),
         ("run circle --threads 0", 1, "threads is 0"),
         ("run s.toml --agents 5", 1, "built-in scenes"),
+        ("run circle --trajectory -", 1, "name /dev/stdout"),
         ("run circle --trajectory old.csv --gif nowhere/a.gif", 1, "no folder nowhere"),
         ("run circle --trajectory old.csv --trace ./old.csv", 1, "or output of this run"),
         ("run s.toml --trajectory s.toml", 1, "already an input"),

@@ -289,6 +289,21 @@ fn thousands_on_one_spot_are_set_side_by_side_on_their_own_ground() {
 }
 
 #[test]
+fn a_pile_parts_that_straddles_square_metres_or_is_hemmed_in_by_sleepers() {
+    let corners = [[0.01, 0.01], [0.01, -0.01], [-0.01, 0.01], [-0.01, -0.01]];
+    for (counts, steps) in [([200, 200, 200, 200], 1), ([300, 0, 0, 60], 300)] {
+        let piles = corners.into_iter().zip(counts);
+        let agents: Vec<_> = piles.flat_map(|(spot, count)| vec![Agent::at(spot); count]).collect();
+        let radii = vec![0.25; agents.len()];
+        let (mut simulation, _) = with_agents(settings(), Crowd::default(), agents);
+        (0..steps).for_each(|_| _ = simulation.step().unwrap());
+        let mut positions = Vec::new();
+        simulation.read_positions(&mut positions);
+        assert!(worst_overlap(&positions, &radii) < 0.1, "{counts:?}");
+    }
+}
+
+#[test]
 fn tiny_bodies_are_spread_too_and_one_giant_does_not_scatter_a_pile() {
     for (radius, first_radius, far) in [(0.01, 0.01, 1.0), (0.2, 5.0, 25.0)] {
         let mut agents = vec![Agent::at([0.0, 0.0]).radius(radius); 2000];

@@ -69,7 +69,8 @@ fn every_file_may_have_any_ordinary_encoding() {
 
 #[test]
 fn tables_are_read_as_spreadsheets_save_them() {
-    let variants: [&[u8]; 7] = [
+    let variants: [&[u8]; 8] = [
+        b"type,x,y,goal_x,goal_y,radius\nchild,0.5,0.5,5.5,0.5,0.3\nAverage adult,1.25,2,4,1.5,nan\n",
         b"id;x;y;goal_x;goal_y;radius;ori_x;ori_y;x_m\n#1;0.5;0.5;5.5;0.5;0.3\n# 7;1;1\n#2;1.25;2;4;1.5;NA\n",
         b"# columns: id, x, y\nx_m,y_m,goal_x,goal_y,radius (metres),relay,vx,vy\n0.5,0.5,5.5,0.5,0.3\n1.250,2,4,1.5\n",
         b"note,x,y,goal_x,goal_y,radius\n\"two\nlines\",0.5,0.5,5.5,0.5,0.3\n\"\"\"Al\"\" Lee\",1.25,2,4,1.5\n",
@@ -128,6 +129,10 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("crowd.csv", "name,x,y\nAl,1,1\nSum,1,1\n,,\n".into(), 3, "sums up"),
         ("crowd.csv", "x,y,goal_pos_x,goal_pos_y\n1,1,2,2\n".into(), 1, "is the goal"),
         ("crowd.csv", "name,x,y\nAl,1,1\nTotal,1,1\n".into(), 3, "sums up"),
+        ("crowd.csv", "name,x,y\nAl,1,1\nBo,4,2\nMean,2.5,1.5\nSD,1,1\n".into(), 4, "sums up"),
+        ("crowd.csv", "name,x,y\nTotal:,4,2\nAl,1,1\n# end".into(), 2, "sums up"),
+        ("crowd.csv", "x,y,exit_pos_x,exit_pos_y\n".into(), 1, "is the goal"),
+        ("crowd.csv", "x,y,premovement_time\n".into(), 1, "call that column delay"),
         ("crowd.csv", "x,y,x_end,y_end\n".into(), 1, "if `x_end` is the goal"),
         ("crowd.csv", "x,y,Velocity\n".into(), 1, "call that column speed"),
         ("scene.toml", format!("steps = 1.000\n{SCENE}"), 1, "thousands separator"),

@@ -269,10 +269,10 @@ fn a_level_with_z_up_is_refused_until_that_is_said() -> Result<()> {
 }
 
 #[test]
-fn a_table_of_more_bodies_than_the_map_could_hold_is_refused() {
+fn tables_of_more_bodies_than_the_map_could_hold_are_refused() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("a.csv"), format!("x,y\n{}", "5,5\n".repeat(2000))).unwrap();
-    let text = format!("[map]\nwalkable = '{YARD}'\n[[crowd]]\nagents = 'a.csv'");
+    fs::write(folder.path().join("a.csv"), format!("x,y\n{}", "5,5\n".repeat(1000))).unwrap();
+    let text = format!("[map]\nwalkable = '{YARD}'\n{}", "[[crowd]]\nagents = 'a.csv'\n".repeat(2));
     let scene = Scene::from_toml_at(&text, folder.path().join("scene.toml")).unwrap();
     let error = scene.start(scene.settings()).unwrap_err().to_string();
     assert!(error.contains("cover 393 m², but the whole map has 200 m²"), "{error}");

@@ -31,7 +31,7 @@ const EXTRA_ORDINATES: [&str; 3] = ["ZM", "Z", "M"];
 pub(crate) fn parse_wkt(text: &str) -> Result<Vec<Vec<Vec<DVec2>>>> {
     // A title has words of its own, and opens no list of points.
     let is_title = |line: &&str| {
-        let line = line.trim_start().to_ascii_uppercase();
+        let line = line.split('#').next().unwrap_or(line).to_ascii_uppercase();
         let is_keyword = |word: &str| {
             let bare =
                 EXTRA_ORDINATES.iter().find_map(|tag| word.strip_suffix(tag)).unwrap_or(word);
@@ -50,7 +50,7 @@ pub(crate) fn parse_wkt(text: &str) -> Result<Vec<Vec<Vec<DVec2>>>> {
                 || items.clone().count() == 2 && items.all(|item| item.parse::<f64>().is_ok())
         };
         let is_prose = words.clone().next().is_none() || !words.all(is_keyword);
-        line.starts_with('#') || is_prose && !line.split('(').skip(1).any(opens_list)
+        is_prose && !line.split('(').skip(1).any(opens_list)
     };
     let title: usize = text.split_inclusive('\n').take_while(is_title).map(str::len).sum();
     let (title, rest) = text.split_at(if title == text.len() { 0 } else { title });
@@ -218,7 +218,7 @@ impl<'a> Reader<'a> {
             self.line += self.rest[..self.rest.len() - rest.len()].matches('\n').count();
         }
         self.rest = rest;
-        let end = rest.find(|letter: char| letter.is_whitespace() || "(),;=".contains(letter));
+        let end = rest.find(|letter: char| letter.is_whitespace() || "(),;=#".contains(letter));
         &rest[..end.map_or(rest.len(), |end| end.max(1))]
     }
 }
@@ -239,6 +239,7 @@ mod tests {
             "\n polygon(\n(0\t0,+4. 0,1e-1 -3E0)\n);\n",
             "Tiny hall (ground floor)\nSRID=25832;Polygon Z ((0 0 1, 4 0 1, 0.1 -3 1))",
             "Polygon of the hall (2024)\nPOLYGON ((0 0, 4 0, # east\n0.1 -3))\n# end",
+            "# (1 2)\nPOLYGON ( # outer wall\n(0 0, 4 0# east\n, 0.1 -3))",
             "POLYGONM((0 0 1, 4 0 1, 0.1 -3 NaN))",
             "MULTIPOLYGON ZM (EMPTY, ((0 0 1 2, 4 0 1 2, 0.1 -3 1 2)))",
             "GEOMETRYCOLLECTION (GEOMETRYCOLLECTION EMPTY, POLYGON ((0 0, 4 0, 0.1 -3)))",
@@ -277,6 +278,7 @@ mod tests {
             ("POLYGON ((0 0,\n\n1 5e6\n))", "line 3: y is 5000000.0, but must be from"),
             ("POLYGON ((0 0, 1 0 1 1, 0 1))", "line 1: a point has 4 numbers"),
             ("SRID=4326;POLYGON EMPTY", "line 1: this SRID is in degrees"),
+            ("SRID=4326; # from PostGIS\nPOLYGON EMPTY", "line 1: this SRID is in degrees"),
             ("POLYGON ((nan 0))", "line 1: x is NaN"),
             ("POLYGON ((é 0))", "line 1: expected a number, but found `é`"),
         ] {

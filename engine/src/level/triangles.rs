@@ -51,7 +51,7 @@ impl Level {
             path.as_ref().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("obj"));
         if is_obj && level.seems_on_its_side() {
             let cause = "z seems to be up in this file, and not y; say which is with `up` in [map], \
-                         --up or Level::load_with_up";
+                         `throng bake --up` or Level::load_with_up";
             return Err(Error::invalid(cause).in_file(path.as_ref()));
         }
         Ok(level)

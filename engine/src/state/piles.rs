@@ -9,14 +9,16 @@ use rustc_hash::{FxBuildHasher, FxHashSet};
 use throng_systems::math::{IVec2, Vec3, floored};
 use throng_systems::nav::Terrain;
 
-use super::{CrowdState, State};
+use super::{CrowdState, Nature, State};
 use crate::store::View;
 use crate::{AgentId, CrowdId, Error, Event, Place, Result};
 
-/// A pile is more newcomers than this in a square metre, whose bodies need more square metres than that.
-const MOST_IN_A_SQUARE: usize = 256;
-const MOST_AREA: f32 = 16.0;
-/// Small bodies are a pile too if that many are in one square of so many to a metre.
+/// A pile is more newcomers than this, in square metres that adjoin and are overfull.
+const MOST_IN_A_PILE: usize = 256;
+/// A square is overfull with more than this, whose bodies need more square metres than that. One spot may be in four.
+const MOST_IN_A_SQUARE: usize = MOST_IN_A_PILE / 4;
+const MOST_AREA: f32 = 4.0;
+/// With small bodies it is overfull too if that many are in one square of so many to a metre.
 const FINE: f32 = 16.0;
 /// In radii, from each spot that a pile is spread over to the next.
 const SPACING: f32 = 2.2;
@@ -41,26 +43,31 @@ impl Newcomer {
 impl State {
     /// Whether so many have come since the last step that they could be a pile. If not, they are forgotten.
     pub(crate) fn may_have_piles(&mut self) -> bool {
-        if self.newcomers.len() <= MOST_IN_A_SQUARE {
+        if self.newcomers.len() <= MOST_IN_A_PILE {
             self.newcomers.clear();
         }
         !self.newcomers.is_empty()
     }
 
-    /// Refuses a crowd that a flat map could not hold even if all within its bounds were ground.
+    /// Refuses a crowd that a flat map could not hold, with the others on its layer, even if all within its bounds were ground.
     pub(crate) fn check_fit(&self, crowd: CrowdId) -> Result<()> {
-        let CrowdState { table, rules, .. } = &self.crowds[crowd.index()];
+        let layers = self.crowds[crowd.index()].rules.conduct.layers;
         let Some(terrain) = self.terrain().filter(|terrain| !terrain.has_heights()) else {
             return Ok(());
         };
-        let ((low, high), layers) = (terrain.bounds(), rules.conduct.layers);
+        let (low, high) = terrain.bounds();
         let room = (high - low).truncate().element_product();
-        let needed: f32 =
-            table.view().physiques.iter().map(|body| PI * body.radius * body.radius).sum();
-        if table.len() > MOST_IN_A_SQUARE && layers.meets(layers) && needed > room {
+        let needs_room = |CrowdState { rules, .. }: &&CrowdState| {
+            rules.conduct.layers == layers && rules.conduct.nature != Nature::Kinematic
+        };
+        let bodies =
+            self.crowds.iter().filter(needs_room).flat_map(|crowd| crowd.table.view().physiques);
+        let (count, needed) = bodies.fold((0, 0.0), |(count, area), body| {
+            (count + 1, area + PI * body.radius * body.radius)
+        });
+        if count > MOST_IN_A_PILE && layers.meets(layers) && needed > room {
             return Err(Error::invalid(format!(
-                "the bodies of these {} agents cover {needed:.0} m², but the whole map has {room:.0} m²",
-                table.len()
+                "the bodies of {count} agents cover {needed:.0} m², but the whole map has {room:.0} m²"
             )));
         }
         Ok(())
@@ -69,6 +76,9 @@ impl State {
     pub(crate) fn spread_piles(&mut self, events: &mut Vec<Event>) {
         let mut squares = self.overfull_squares();
         while let Some(mut pile) = take_pile(&mut squares, self.terrain()) {
+            if pile.len() <= MOST_IN_A_PILE {
+                continue;
+            }
             pile.sort_unstable_by_key(|member| member.agent);
             let widest = pile.iter().map(|member| member.radius).fold(0.0, f32::max);
             // A few giants must not scatter the rest.
@@ -92,7 +102,7 @@ impl State {
         }
     }
 
-    /// Takes the newcomers, and gives those that are in piles.
+    /// Takes the newcomers, and gives those that are in overfull squares.
     fn overfull_squares(&mut self) -> BTreeMap<Square, Vec<Newcomer>> {
         let newcomers = std::mem::take(&mut self.newcomers);
         let views: Vec<View<'_>> = self.crowds.iter().map(|crowd| crowd.table.view()).collect();

@@ -29,6 +29,8 @@ use crate::stack::Stack;
 
 /// The share of their radii to which bodies at rest may stay pressed together.
 const AT_EASE: f32 = 0.97;
+/// The share within which they have been put, since the gap rule lets none come so near.
+const PILED: f32 = 0.8;
 
 /// The settings of avoidance.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -281,10 +283,10 @@ impl<S: Simd> Kernel<'_, S> {
             & first.distance2.simd_lt(room * room)
             & preferred.dot(preferred).simd_eq(0.0);
         for lane in set_bits(is_squeezed.to_bitmask()) {
-            self.around
-                .seen_by(lane)
-                .take(3)
-                .for_each(|other| traffic.exchanges[other.place].wake());
+            // Those of a pile are each other's nearest, and would never wake the sleepers that hem them in.
+            let is_piled = first.distance2[lane].sqrt() < PILED * first.radii[lane];
+            let nearest = self.around.seen_by(lane).take(if is_piled { usize::MAX } else { 3 });
+            nearest.for_each(|other| traffic.exchanges[other.place].wake());
         }
         is_squeezed.select(Words::splat(simd, SQUEEZED), none)
     }

@@ -129,15 +129,9 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
             let (near, usual) = (last.radii + agents.max_speed * settings.dt, self.nearest.count);
             let is_thronged = last.is_seen & last.distance2.simd_lt(near * near);
             if is_thronged.any_true() {
-                self.nearest.search(
-                    simd,
-                    traffic.grid,
-                    index,
-                    MAX_NEIGHBOURS,
-                    moving,
-                    limit,
-                    limit,
-                );
+                // Three times as many are seldom over twice as far.
+                let (grid, hint) = (traffic.grid, (self.nearest.reach + agents.radius) * 2.0);
+                self.nearest.search(simd, grid, index, MAX_NEIGHBOURS, moving, limit, hint);
                 self.nearest.count = is_thronged.select(self.nearest.count, usual);
                 self.gather(simd, agents);
             }

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::{self, Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 /// A file that is being written under another name.
 pub struct Draft {
@@ -50,6 +50,7 @@ impl Output {
     }
 
     fn open(path: &Path) -> Result<(File, Option<PathBuf>)> {
+        ensure!(path != Path::new("-"), "for the standard output, name /dev/stdout");
         // Taken first, so that a signal finds every draft that there is.
         let mut drafts = drafts();
         let Some((draft, target)) = throng_io::begin_replacing(path)? else {

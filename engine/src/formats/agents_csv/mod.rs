@@ -1,11 +1,13 @@
 //! Agents from a table, one per row.
 
 mod numbers;
+mod totals;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
 use throng_io::{excerpt, unknown_name};
 
 use self::numbers::Numbers;
+use self::totals::Totals;
 use super::text::{Lines, TITLE_LINES};
 use crate::{Agent, Error, Place, Result};
 
@@ -22,8 +24,6 @@ const SYNONYMS: [(&str, &str); 4] = [
 ];
 /// Likewise for a goal, before or after the x.
 const GOAL_WORDS: &str = "goal g t to end dest destination target exit final 1 2";
-/// What spreadsheets call a last row that is made from the others.
-const TOTAL_WORDS: [&str; 5] = ["total", "totals", "sum", "mean", "average"];
 
 /// Where each of [`COLUMNS`] is.
 struct Header {
@@ -38,8 +38,7 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
     let (lines, mut numbers) = (Lines::of(body), Numbers::default());
     let (mut agents, mut agent_lines) = (Vec::new(), Vec::new());
     let (mut reader, mut record) = (reader(body, header.delimiter), StringRecord::new());
-    let is_blank = |letter: char| letter.is_whitespace() || letter == char::from(header.delimiter);
-    let (mut start, filled) = (0, body.trim_end_matches(is_blank).len());
+    let (mut start, mut totals) = (0, Totals::default());
     while reader
         .read_record(&mut record)
         .map_err(|cause| Error::format(format!("malformed table: {cause}")))?
@@ -48,9 +47,10 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
         let end = reader.position().byte() as usize;
         let raw = body[std::mem::replace(&mut start, end)..end].trim_matches('\n');
         numbers.line = header_line + lines.at(end.saturating_sub(1));
-        let is_agent = is_agent(&record, (raw, end >= filled), &header)
-            .map_err(|error| error.at_line(numbers.line))?;
+        let is_agent =
+            is_agent(&record, raw, &header).map_err(|error| error.at_line(numbers.line))?;
         if is_agent {
+            totals.note(agents.len(), &record[0]);
             agents.push(
                 parse_row(&record, &header, &mut numbers)
                     .map_err(|error| error.at_line(numbers.line))?,
@@ -58,21 +58,22 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
             agent_lines.push(numbers.line);
         }
     }
+    if let Some(row) = totals.find(&agents) {
+        let cause = "this row sums up the others; remove it, or if it is an agent, rename it";
+        return Err(Error::format(cause).at_line(agent_lines[row]));
+    }
     numbers.check_grouping(header.delimiter)?;
     Ok((agents, agent_lines))
 }
 
 /// False for a blank row or a comment, and an error for one that could be read in two ways.
-fn is_agent(record: &StringRecord, (raw, is_last): (&str, bool), header: &Header) -> Result<bool> {
+fn is_agent(record: &StringRecord, raw: &str, header: &Header) -> Result<bool> {
     let parses = |record: &StringRecord| parse_row(record, header, &mut Numbers::default()).is_ok();
     let is_row = |line: &&str| {
         reader(line, header.delimiter).into_records().flatten().any(|record| parses(&record))
     };
     let is_unclosed = |field: &str| {
         field.strip_prefix(['"', '“', '„']).is_some_and(|rest| !rest.contains(['"', '”', '“']))
-    };
-    let is_total = |field: &str| {
-        field.to_lowercase().split([' ', ':']).any(|word| TOTAL_WORDS.contains(&word))
     };
     let fault = if record[0] == *"#" || record[0].starts_with("# ") {
         // The space tells a comment from a spreadsheet's `#N/A`.
@@ -81,8 +82,6 @@ fn is_agent(record: &StringRecord, (raw, is_last): (&str, bool), header: &Header
         "a quote that is not closed has joined several rows, which end here"
     } else if record.iter().any(is_unclosed) && !raw.contains("\"\"") {
         "a quoted field is cut in two; use straight quotes, with no space before them"
-    } else if is_last && is_total(&record[0]) {
-        "this row sums up the others; remove it"
     } else {
         return Ok(record.iter().any(|field| !field.is_empty()));
     };
@@ -182,8 +181,11 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
         let plain = split_name(known).0;
         let synonyms =
             SYNONYMS.iter().filter(|row| row.0 == *known).flat_map(|row| row.1.split(' '));
+        let means = |word: &str, name: &str| {
+            word == name || word.len() > 2 && name.trim_end_matches("time").ends_with(word)
+        };
         if let Some((_, field)) =
-            others.iter().find(|(name, _)| synonyms.clone().any(|word| word == name))
+            others.iter().find(|(name, _)| synonyms.clone().any(|word| means(word, name)))
         {
             let cause = format!(
                 "if `{}` gives the {known}, call that column {known}; otherwise remove it",
@@ -202,8 +204,9 @@ fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
     }
     let is_goal = |name: &str| {
         let stem = name.strip_suffix('x').or(name.strip_prefix('x'));
-        let is_spelt_out =
-            |stem: &str| ["goal", "target", "dest"].iter().any(|word| stem.starts_with(word));
+        let is_spelt_out = |stem: &str| {
+            ["goal", "target", "dest", "exit"].iter().any(|word| stem.starts_with(word))
+        };
         GOAL_WORDS.split(' ').any(|word| Some(word) == stem)
             || stem.is_some_and(is_spelt_out)
             || ["target", "destination"].contains(&name)
@@ -234,7 +237,9 @@ fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> R
     for (column, (value, position)) in values.iter_mut().zip(header.positions).enumerate() {
         let text = position
             .and_then(|position| record.get(position))
-            .filter(|text| !matches!(*text, "" | "NA"));
+            .filter(|text| !matches!(*text, "" | "NA"))
+            // As NumPy writes what is missing.
+            .filter(|text| column < 2 || !text.eq_ignore_ascii_case("nan"));
         *value = text.map(|text| numbers.parse(column, text)).transpose()?;
     }
     let [Some(x), Some(y), goal_x, goal_y, radius, speed, facing, delay, z, goal_z] = values else {

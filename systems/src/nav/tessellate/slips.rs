@@ -54,7 +54,7 @@ fn find_false_hole(
         if corners(hole).filter_map(|corner| spills.get(&corner)).sum::<f64>() > half
             && area(&subtract(overlay, hole, outer)) > half
         {
-            return Some((index, "is a hole, but lies mostly outside the first ring; for more ground, give it a polygon of its own"));
+            return Some((index, "is a hole, but lies mostly outside the first ring; cut it to that ring, or for more ground give it a polygon of its own"));
         }
         let mut around = holes.iter().zip(&boxes).filter(|(_, around)| {
             around[0].cmplt(low).all() && around[1].cmpgt(high).all()
