@@ -3,6 +3,11 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread::{self, JoinHandle};
 
+use crossbeam::utils::CachePadded;
+
+/// Any further workers share the runs of tasks of the first so many.
+const MOST_RUNS: usize = 32;
+
 /// Runs numbered tasks, in any order and on any threads.
 pub trait Executor: Send {
     /// How many tasks may run at once; at least 1.
@@ -83,16 +88,20 @@ impl Executor for RayonExecutor {
     }
 
     fn run(&self, count: usize, task: &(dyn Fn(usize, usize) + Sync)) {
-        // A shared counter evens out chunks of unequal cost, and the caller starts at once
-        // instead of sleeping while the pool wakes.
-        let next = AtomicUsize::new(0);
+        // Each worker has a run of tasks of its own, since tasks that adjoin share memory, and then helps
+        // with the others'. The caller starts at once instead of sleeping while the pool wakes.
+        let runs = self.workers().min(count).min(MOST_RUNS);
+        let taken = [const { CachePadded::new(AtomicUsize::new(0)) }; MOST_RUNS];
         let drain = &|worker: usize| {
-            loop {
-                let index = next.fetch_add(1, Ordering::Relaxed);
-                if index >= count {
-                    break;
+            for run in (worker..worker + runs).map(|run| run % runs) {
+                let (first, end) = (run * count / runs, (run + 1) * count / runs);
+                loop {
+                    let index = first + taken[run].fetch_add(1, Ordering::Relaxed);
+                    if index >= end {
+                        break;
+                    }
+                    task(index, worker);
                 }
-                task(index, worker);
             }
         };
         self.pool.in_place_scope(|scope| {

@@ -127,6 +127,39 @@ pub(crate) fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
     if cfg!(target_arch = "x86_64") { a.max(b) } else { a.simd_gt(b).select(a, b) }
 }
 
+/// `values` in the lanes of `mask`, and zero in the rest. Below AVX-512, Intel selects at a third of the speed of logic.
+#[inline(always)]
+pub(crate) fn or_zero<S: Simd>(mask: Mask<S>, values: Floats<S>) -> Floats<S> {
+    match S::f32s::LEN {
+        LANES => mask.select(values, Floats::splat(values.token(), 0.0)),
+        _ => Floats::from_bits(values.to_bits() & mask.to_vector().cast_unsigned()),
+    }
+}
+
+/// The larger of `a` and `b` in the lanes of `mask`, and `b` in the rest; see [`or_zero`].
+#[inline(always)]
+pub(crate) fn max_in<S: Simd>(mask: Mask<S>, a: Floats<S>, b: Floats<S>) -> Floats<S> {
+    if S::f32s::LEN == LANES { mask.select(max(a, b), b) } else { max(or_nan(mask, a), b) }
+}
+
+/// Likewise the smaller.
+#[inline(always)]
+pub(crate) fn min_in<S: Simd>(mask: Mask<S>, a: Floats<S>, b: Floats<S>) -> Floats<S> {
+    if S::f32s::LEN == LANES { mask.select(min(a, b), b) } else { min(or_nan(mask, a), b) }
+}
+
+#[inline(always)]
+fn or_nan<S: Simd>(mask: Mask<S>, values: Floats<S>) -> Floats<S> {
+    Floats::from_bits(values.to_bits() | !mask.to_vector().cast_unsigned())
+}
+
+/// `values` in the lanes of `mask`, and their negatives in the rest; see [`or_zero`].
+#[inline(always)]
+pub(crate) fn or_negated<S: Simd>(mask: Mask<S>, values: Floats<S>) -> Floats<S> {
+    let signs = or_zero(!mask, Floats::splat(values.token(), -0.0));
+    Floats::from_bits(values.to_bits() ^ signs.to_bits())
+}
+
 /// Each lane's own number.
 #[inline(always)]
 pub(crate) fn lane_numbers<S: Simd>(simd: S) -> Words<S> {

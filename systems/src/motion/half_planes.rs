@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 use glam::Vec2;
 
-use crate::math::lanes::{Floats, Mask, Vectors, max, min};
+use crate::math::lanes::{Floats, Mask, Vectors, max, min, or_negated, or_zero};
 use crate::math::{self, Random};
 
 /// Bodies may press together to this share of their radii's sum. Some give lets jams flow.
@@ -38,10 +38,9 @@ impl<S: Simd> HalfPlane<S> {
     /// This constraint in the lanes of `mask`, and none in the rest, where it may even be NaN.
     #[inline(always)]
     pub(super) fn only_in(self, mask: Mask<S>) -> Self {
-        let none = Self::everything(self.offset.token());
         Self {
-            normal: self.normal.where_else(mask, none.normal),
-            offset: mask.select(self.offset, none.offset),
+            normal: Vectors { x: or_zero(mask, self.normal.x), y: or_zero(mask, self.normal.y) },
+            offset: mask.select(self.offset, Floats::splat(self.offset.token(), NO_LIMIT)),
         }
     }
 
@@ -125,7 +124,7 @@ impl<S: Simd> Pair<S> {
         let Self { offset, distance2, closing, radii, duty, .. } = *self;
         let Cone { from_tip, tip_radius, root, at_tip } = *cone;
         let scale = Floats::splat(radii.token(), 1.0) / at_tip.select(root, distance2);
-        let leg = offset.perp_dot(from_tip).simd_gt(0.0).select(root, -root);
+        let leg = or_negated(offset.perp_dot(from_tip).simd_gt(0.0), root);
         let off_side = Vectors {
             x: -(offset.x * radii + offset.y * leg),
             y: offset.x * leg - offset.y * radii,

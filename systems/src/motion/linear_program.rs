@@ -10,7 +10,8 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::half_planes::{HalfPlane, NO_LIMIT, TINY};
-use crate::math::lanes::{Floats, Mask, Vectors, max, min};
+use crate::math::LANES;
+use crate::math::lanes::{Floats, Mask, Vectors, max, max_in, min, min_in};
 use crate::stack::Stack;
 
 /// Violations up to this share of the top speed are rounding error.
@@ -52,7 +53,7 @@ impl<'a, S: Simd> Solver<'a, S> {
     ) -> (Vectors<S>, Mask<S>) {
         let (mut velocity, mut infeasible) = (target, Mask::splat(simd, false));
         for round in 0..MAX_ROUNDS {
-            let (plane, violation) = most_violated(simd, planes, velocity);
+            let (plane, violation) = most_violated(simd, planes, velocity, active);
             active &= violation.simd_gt(max_speed * TOLERANCE);
             if !active.any_true() {
                 break;
@@ -85,7 +86,7 @@ impl<'a, S: Simd> Solver<'a, S> {
         let projected = self.projected.add(hard.len() + MAX_ROUNDS);
         projected.iter_mut().zip(hard).for_each(|(limit, wall)| *limit = *wall);
         for round in 0..MAX_ROUNDS {
-            let (plane, violation) = most_violated(simd, soft, velocity);
+            let (plane, violation) = most_violated(simd, soft, velocity, active);
             active &= violation.simd_gt(depth + max_speed * NEAR_ENOUGH);
             if !active.any_true() {
                 break;
@@ -115,24 +116,41 @@ impl<'a, S: Simd> Solver<'a, S> {
     }
 }
 
-/// Each lane's first most violated plane, and the violation.
+/// The first most violated plane of each lane of `active`, and the violation.
 #[inline(always)]
 fn most_violated<S: Simd>(
     simd: S,
     planes: &[HalfPlane<S>],
     velocity: Vectors<S>,
+    active: Mask<S>,
 ) -> (HalfPlane<S>, Floats<S>) {
-    let mut worst = HalfPlane::everything(simd);
-    let mut worst_violation = Floats::splat(simd, NO_LIMIT / 2.0);
-    for plane in planes {
-        let violation = plane.violation(velocity);
-        let worse = violation.simd_gt(worst_violation);
-        // Only compared, so the sign of a zero cannot matter; the plain maximum has less latency.
-        worst_violation = violation.max(worst_violation);
-        worst.normal = plane.normal.where_else(worse, worst.normal);
-        worst.offset = worse.select(plane.offset, worst.offset);
+    let blank = [0.0, 0.0, NO_LIMIT, NO_LIMIT / 2.0];
+    let (mut found, width) = (blank.map(|field| [field; LANES]), S::f32s::LEN);
+    // One hardware register at a time, since in later rounds most have no lane left.
+    for first in (0..LANES).step_by(width) {
+        if width < LANES && (active.to_bitmask() >> first) & ((1 << width) - 1) == 0 {
+            continue;
+        }
+        let part = |all: &Floats<S>| S::f32s::from_slice(simd, &all.as_slice()[first..][..width]);
+        let [mut x, mut y, mut offset, mut worst] = blank.map(|field| S::f32s::splat(simd, field));
+        let (along_x, along_y) = (part(&velocity.x), part(&velocity.y));
+        for plane in planes {
+            let new = [part(&plane.normal.x), part(&plane.normal.y), part(&plane.offset)];
+            let violation = new[2] - (new[0] * along_x + new[1] * along_y);
+            let worse = violation.simd_gt(worst);
+            // Only compared, so the sign of a zero cannot matter; the plain maximum has less latency.
+            worst = violation.max(worst);
+            (x, y) = (worse.select(new[0], x), worse.select(new[1], y));
+            offset = worse.select(new[2], offset);
+        }
+        for (field, value) in found.iter_mut().zip([x, y, offset, worst]) {
+            value.store_slice(&mut field[first..][..width]);
+        }
     }
-    (worst, worst_violation)
+    let [x, y, offset, worst] = found;
+    let plane =
+        HalfPlane { normal: Vectors::load(simd, &x, &y), offset: Floats::load_array(simd, offset) };
+    (plane, Floats::load_array(simd, worst))
 }
 
 /// The velocities at which `earlier` is violated no more than `plane`.
@@ -170,8 +188,8 @@ impl<S: Simd> Span<S> {
             let slope = slope.abs().simd_lt(PARALLEL).select(Floats::splat(simd, PARALLEL), slope);
             let crossing = other.violation(foot) / slope;
             let rising = slope.simd_gt(0.0);
-            low = (rising & crossing.simd_gt(low)).select(crossing, low);
-            high = (!rising & crossing.simd_lt(high)).select(crossing, high);
+            low = max_in(rising, crossing, low);
+            high = min_in(!rising, crossing, high);
         }
         Self { low, high, exists: half_chord2.simd_ge(0.0) & low.simd_le(high) }
     }
