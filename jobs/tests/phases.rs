@@ -37,6 +37,33 @@ fn jobs_of_a_phase_cover_their_chunks_once() {
 }
 
 #[test]
+fn any_number_of_workers_runs_any_number_of_tasks_once() {
+    for executor in [rayon(2), rayon(5), rayon(40)] {
+        for count in [0, 1, 2, 4, 31, 33, 41, 1000] {
+            let done = Mutex::new(Vec::new());
+            executor.run(count, &|index, _| done.lock().unwrap().push(index));
+            let mut done = done.into_inner().unwrap();
+            done.sort_unstable();
+            assert_eq!(done, Vec::from_iter(0..count));
+        }
+    }
+}
+
+#[test]
+fn the_tasks_of_a_worker_that_is_held_up_go_to_another() {
+    // The first and the second are one worker's own, and each waits for the other.
+    let (both, workers) = (Barrier::new(2), Mutex::new(Vec::new()));
+    rayon(2).run(100, &|index, worker| {
+        if index < 2 {
+            both.wait();
+            workers.lock().unwrap().push(worker);
+        }
+    });
+    let workers = workers.into_inner().unwrap();
+    assert_ne!(workers[0], workers[1]);
+}
+
+#[test]
 fn the_reverse_executor_reverses_even_small_phases() {
     let order = Mutex::new(Vec::new());
     let mut scheduler = Scheduler::new(Box::new(ReverseExecutor));

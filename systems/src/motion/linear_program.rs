@@ -28,6 +28,7 @@ pub(super) const MAX_ROUNDS: usize = 32;
 pub(super) struct Solver<'a, S: Simd> {
     taken: &'a mut [HalfPlane<S>; MAX_ROUNDS],
     projected: Stack<'a, HalfPlane<S>>,
+    worst: Worst,
 }
 
 impl<'a, S: Simd> Solver<'a, S> {
@@ -37,6 +38,7 @@ impl<'a, S: Simd> Solver<'a, S> {
         Self {
             taken: arena.alloc_with(|| [blank; MAX_ROUNDS]),
             projected: Stack::new(arena, blank),
+            worst: Worst([[0.0; LANES]; 4]),
         }
     }
 
@@ -53,10 +55,11 @@ impl<'a, S: Simd> Solver<'a, S> {
     ) -> (Vectors<S>, Mask<S>) {
         let (mut velocity, mut infeasible) = (target, Mask::splat(simd, false));
         for round in 0..MAX_ROUNDS {
-            let (plane, violation) = most_violated(simd, planes, velocity, active);
+            self.worst.find(simd, planes, velocity, active);
+            let (plane, violation) = self.worst.get(simd);
             active &= violation.simd_gt(max_speed * TOLERANCE);
             if !active.any_true() {
-                break;
+                return (velocity, infeasible);
             }
             let span = Span::of(simd, &plane, &self.taken[..round], max_speed);
             let along = min(max(plane.normal.perp_dot(target), span.low), span.high);
@@ -65,11 +68,13 @@ impl<'a, S: Simd> Solver<'a, S> {
             velocity = point_on(&plane, along).where_else(active, velocity);
             self.taken[round] = plane;
         }
+        self.worst.find(simd, planes, velocity, active);
         (velocity, infeasible | active)
     }
 
     /// For the lanes of `active`: the velocity that obeys the `hard` planes and whose worst
-    /// violation of the `soft` ones is least. The search starts from `velocity`.
+    /// violation of the `soft` ones is least. It goes on from the `velocity` at which the last
+    /// [`Self::nearest_allowed`] found these planes infeasible.
     #[simd]
     pub(super) fn least_violating(
         &mut self,
@@ -86,7 +91,11 @@ impl<'a, S: Simd> Solver<'a, S> {
         let projected = self.projected.add(hard.len() + MAX_ROUNDS);
         projected.iter_mut().zip(hard).for_each(|(limit, wall)| *limit = *wall);
         for round in 0..MAX_ROUNDS {
-            let (plane, violation) = most_violated(simd, soft, velocity, active);
+            // Without hard planes, the first is the one that it failed on.
+            if round > 0 || !hard.is_empty() {
+                self.worst.find(simd, soft, velocity, active);
+            }
+            let (plane, violation) = self.worst.get(simd);
             active &= violation.simd_gt(depth + max_speed * NEAR_ENOUGH);
             if !active.any_true() {
                 break;
@@ -116,41 +125,54 @@ impl<'a, S: Simd> Solver<'a, S> {
     }
 }
 
-/// The first most violated plane of each lane of `active`, and the violation.
-#[inline(always)]
-fn most_violated<S: Simd>(
-    simd: S,
-    planes: &[HalfPlane<S>],
-    velocity: Vectors<S>,
-    active: Mask<S>,
-) -> (HalfPlane<S>, Floats<S>) {
-    let blank = [0.0, 0.0, NO_LIMIT, NO_LIMIT / 2.0];
-    let (mut found, width) = (blank.map(|field| [field; LANES]), S::f32s::LEN);
-    // One hardware register at a time, since in later rounds most have no lane left.
-    for first in (0..LANES).step_by(width) {
-        if width < LANES && (active.to_bitmask() >> first) & ((1 << width) - 1) == 0 {
-            continue;
-        }
-        let part = |all: &Floats<S>| S::f32s::from_slice(simd, &all.as_slice()[first..][..width]);
-        let [mut x, mut y, mut offset, mut worst] = blank.map(|field| S::f32s::splat(simd, field));
-        let (along_x, along_y) = (part(&velocity.x), part(&velocity.y));
-        for plane in planes {
-            let new = [part(&plane.normal.x), part(&plane.normal.y), part(&plane.offset)];
-            let violation = new[2] - (new[0] * along_x + new[1] * along_y);
-            let worse = violation.simd_gt(worst);
-            // Only compared, so the sign of a zero cannot matter; the plain maximum has less latency.
-            worst = violation.max(worst);
-            (x, y) = (worse.select(new[0], x), worse.select(new[1], y));
-            offset = worse.select(new[2], offset);
-        }
-        for (field, value) in found.iter_mut().zip([x, y, offset, worst]) {
-            value.store_slice(&mut field[first..][..width]);
+/// Each lane's first most violated plane: its normal, its offset and the violation.
+#[repr(align(64))]
+struct Worst([[f32; LANES]; 4]);
+
+impl Worst {
+    /// Finds it for the lanes of `active`. The others keep theirs if their velocity and planes are the same.
+    #[inline(always)]
+    fn find<S: Simd>(
+        &mut self,
+        simd: S,
+        planes: &[HalfPlane<S>],
+        velocity: Vectors<S>,
+        active: Mask<S>,
+    ) {
+        let (width, blank) = (S::f32s::LEN, HalfPlane::everything(simd));
+        let (head, rest) = planes.split_first().unwrap_or((&blank, planes));
+        // One hardware register at a time, since in later rounds most have no lane left.
+        for first in (0..LANES).step_by(width) {
+            if width < LANES && (active.to_bitmask() >> first) & ((1 << width) - 1) == 0 {
+                continue;
+            }
+            let part =
+                |all: &Floats<S>| S::f32s::from_slice(simd, &all.as_slice()[first..][..width]);
+            let (along_x, along_y) = (part(&velocity.x), part(&velocity.y));
+            let (mut x, mut y) = (part(&head.normal.x), part(&head.normal.y));
+            let mut offset = part(&head.offset);
+            let mut worst = (offset - (x * along_x + y * along_y)).max(NO_LIMIT / 2.0);
+            for plane in rest {
+                let new = [part(&plane.normal.x), part(&plane.normal.y), part(&plane.offset)];
+                let violation = new[2] - (new[0] * along_x + new[1] * along_y);
+                let worse = violation.simd_gt(worst);
+                // Only compared, so the sign of a zero cannot matter; the plain maximum has less latency.
+                worst = violation.max(worst);
+                (x, y) = (worse.select(new[0], x), worse.select(new[1], y));
+                offset = worse.select(new[2], offset);
+            }
+            for (field, value) in self.0.iter_mut().zip([x, y, offset, worst]) {
+                value.store_slice(&mut field[first..][..width]);
+            }
         }
     }
-    let [x, y, offset, worst] = found;
-    let plane =
-        HalfPlane { normal: Vectors::load(simd, &x, &y), offset: Floats::load_array(simd, offset) };
-    (plane, Floats::load_array(simd, worst))
+
+    #[inline(always)]
+    fn get<S: Simd>(&self, simd: S) -> (HalfPlane<S>, Floats<S>) {
+        let [x, y, offset, violation] = &self.0;
+        let (normal, offset) = (Vectors::load(simd, x, y), Floats::load_array_ref(simd, offset));
+        (HalfPlane { normal, offset }, Floats::load_array_ref(simd, violation))
+    }
 }
 
 /// The velocities at which `earlier` is violated no more than `plane`.
