@@ -1,10 +1,10 @@
 //! The class `Simulation`: making one, sharing it between threads and stepping it. Its other methods
 //! are in the files of their subjects.
 
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 use std::{mem, process};
 
+use parking_lot::{Mutex, MutexGuard};
 use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 use throng::{Event, Settings, Simd};
@@ -74,7 +74,7 @@ impl Simulation {
         py: Python<'_>,
         work: impl FnOnce(&mut World) -> Fallible<T>,
     ) -> Fallible<T> {
-        let mut world = self.world.lock_py_attached(py).unwrap_or_else(PoisonError::into_inner);
+        let mut world = self.world.lock_py_attached(py);
         guarded(|| work(&mut world))
     }
 
@@ -85,8 +85,11 @@ impl Simulation {
         work: impl FnOnce(&mut World) -> Fallible<T> + Send,
     ) -> Fallible<T> {
         py.detach(|| {
-            let mut world = self.world.lock().unwrap_or_else(PoisonError::into_inner);
-            guarded(|| work(&mut world))
+            let mut world = self.world.lock();
+            let result = guarded(|| work(&mut world));
+            // A long `step` would otherwise take the lock back before a waiting thread has woken.
+            MutexGuard::unlock_fair(world);
+            result
         })
     }
 
@@ -112,8 +115,7 @@ impl Drop for Simulation {
         if self.has_lost_threads()
             && let Ok(stand_in) = throng::Simulation::new(Settings::default().threads(1))
         {
-            let world = self.world.get_mut().unwrap_or_else(PoisonError::into_inner);
-            mem::forget(mem::replace(&mut world.engine, stand_in));
+            mem::forget(mem::replace(&mut self.world.get_mut().engine, stand_in));
         }
     }
 }

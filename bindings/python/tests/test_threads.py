@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 START = """
-import copy, os, signal, threading, throng
+import copy, os, signal, threading, time, throng
 simulation = throng.Scene("open", agents=50).start(threads=2)
 """
 
@@ -33,6 +33,22 @@ def test_ctrl_c_from_another_thread_ends_endless_steps_and_leaves_a_sound_state(
             print(simulation.tick, simulation.state_hash())
     """).split()
     assert state_hash == throng_run("open", "--agents", 50, "--steps", tick)["hash"]
+
+
+def test_endless_steps_give_a_waiting_thread_its_turn():
+    ticks = output_of("""
+        def watch():
+            ticks = set()
+            while len(ticks) < 20:
+                ticks.add(simulation.tick)
+                time.sleep(0.01)
+            print(*ticks, flush=True)
+            os._exit(0)
+
+        threading.Thread(target=watch).start()
+        simulation.step(10**15)
+    """)
+    assert len(ticks.split()) == 20
 
 
 def test_a_signal_handler_may_use_the_simulation():
