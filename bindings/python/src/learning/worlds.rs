@@ -1,10 +1,10 @@
 //! Many episodes of one task, which step together. `throng.envs` checks the options and wraps it.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use numpy::{IntoPyArray, PyArray1, PyArray3};
+use parking_lot::Mutex;
 use pyo3::prelude::*;
 use throng::Map;
 
@@ -94,7 +94,7 @@ impl Worlds {
     }
 
     fn check_begun(&mut self) -> Fallible<()> {
-        match own(&mut self.worlds).iter().all(|world| world.episode.is_some()) {
+        match self.worlds.get_mut().iter().all(|world| world.episode.is_some()) {
             true => Ok(()),
             false => Err(Failure::invalid("the environment needs a reset first")),
         }
@@ -105,12 +105,8 @@ impl Worlds {
         py: Python<'py>,
         part: impl Fn(&World) -> Vec<T>,
     ) -> Flat<'py, T> {
-        own(&mut self.worlds).iter().flat_map(part).collect::<Vec<_>>().into_pyarray(py)
+        self.worlds.get_mut().iter().flat_map(part).collect::<Vec<_>>().into_pyarray(py)
     }
-}
-
-fn own(worlds: &mut Mutex<Vec<World>>) -> &mut [World] {
-    worlds.get_mut().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Does `work` for each world and its index, with the GIL released. The threads last for this call alone, since a
@@ -163,7 +159,7 @@ impl Worlds {
     fn reset(&mut self, py: Python<'_>, seeds: Vec<Option<u64>>) -> Fallible<()> {
         let Self { task, arena, worlds, threads, .. } = self;
         let threads = if seeds.iter().all(Option::is_some) { *threads } else { 1 };
-        for_each(py, own(worlds), threads, |index, world| {
+        for_each(py, worlds.get_mut(), threads, |index, world| {
             let Some(&Some(seed)) = seeds.get(index) else { return Ok(()) };
             world.episode.insert(task.begin(arena, seed)?).observe(&mut world.observations)?;
             world.ended.fill(false);
@@ -177,7 +173,7 @@ impl Worlds {
         self.check_begun()?;
         let ((shape, actions), players, max_steps) =
             (floats("actions", actions)?, self.task.players(), self.max_steps);
-        let wanted = [own(&mut self.worlds).len(), players, 2];
+        let wanted = [self.worlds.get_mut().len(), players, 2];
         if shape != wanted {
             return Err(Failure::invalid(format!(
                 "actions has the shape {shape:?}, but must have {wanted:?}"
@@ -187,7 +183,7 @@ impl Worlds {
             return Err(Failure::invalid(format!("an action holds {number}, but must be finite")));
         }
         let actions: Vec<f32> = actions.iter().map(|part| part.clamp(-1.0, 1.0)).collect();
-        for_each(py, own(&mut self.worlds), self.threads, |index, world| {
+        for_each(py, self.worlds.get_mut(), self.threads, |index, world| {
             world.step(&actions.as_chunks().0[index * players..][..players], max_steps)
         })
     }
@@ -214,8 +210,8 @@ impl Worlds {
     fn scripted_actions<'py>(&mut self, py: Python<'py>) -> Fallible<Flat<'py, f32>> {
         self.check_begun()?;
         let players = self.task.players();
-        let mut actions = vec![[0.0; 2]; own(&mut self.worlds).len() * players];
-        let episodes = own(&mut self.worlds).iter_mut().flat_map(|world| &mut world.episode);
+        let mut actions = vec![[0.0; 2]; self.worlds.get_mut().len() * players];
+        let episodes = self.worlds.get_mut().iter_mut().flat_map(|world| &mut world.episode);
         let mut pairs = episodes.zip(actions.chunks_mut(players));
         py.detach(|| {
             guarded(|| Ok(pairs.try_for_each(|(episode, actions)| episode.scripted(actions))?))
@@ -225,7 +221,7 @@ impl Worlds {
 
     fn pictures<'py>(&mut self, py: Python<'py>) -> Fallible<Vec<Bound<'py, PyArray3<u8>>>> {
         self.check_begun()?;
-        let episodes = own(&mut self.worlds).iter().flat_map(|world| &world.episode);
+        let episodes = self.worlds.get_mut().iter().flat_map(|world| &world.episode);
         Ok(episodes.map(|episode| picture::draw(&**episode).into_pyarray(py)).collect())
     }
 }
