@@ -8,6 +8,7 @@ use super::Region;
 use super::octree::{Airways, Octree};
 use super::size_classes::SizeClasses;
 
+/// An octree with and without its obstacles, and a flight graph for each size of body.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Air {
     bare: Arc<Octree>,
@@ -34,7 +35,7 @@ impl Air {
         self.airways.get(self.class(radius), || Airways::new(&self.octree, radius))
     }
 
-    /// Adds `obstacles` to those that it has, or with `afresh` to none.
+    /// Adds `obstacles`. With `reset`, they replace all earlier obstacles.
     pub(super) fn fill<'a>(
         &mut self,
         obstacles: impl Iterator<Item = &'a Region>,

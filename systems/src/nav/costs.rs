@@ -3,7 +3,7 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-/// A kind of ground; 0 is the plain kind.
+/// A kind of ground; 0 is the default kind.
 pub type Area = u16;
 
 /// The cost of a metre of each area; infinite where the agent may not go.
@@ -15,7 +15,7 @@ pub struct AreaCosts {
 }
 
 impl AreaCosts {
-    /// There is one positive cost for each area of the map.
+    /// `by_area` has one positive cost for each area of the map.
     pub fn new(by_area: Vec<f32>) -> Self {
         let least = by_area.iter().copied().fold(f32::MAX, f32::min);
         Self { is_even: by_area.iter().all(|&cost| cost == least), least, by_area }
@@ -25,18 +25,18 @@ impl AreaCosts {
 /// A further cost per metre, not negative, that varies from place to place.
 #[derive(Clone, Copy)]
 pub struct Surcharge<'a> {
-    /// Its value at a point.
+    /// The extra cost per metre at a point.
     pub at: &'a (dyn Fn(Vec2) -> f32 + Sync),
     /// Metres between samples.
     pub spacing: f32,
 }
 
-/// All that a path pays.
+/// The cost per metre of a path: the area's cost plus any extra cost.
 #[derive(Clone, Copy)]
 pub struct Costs<'a> {
-    /// For the ground.
+    /// The cost of each area.
     pub areas: &'a AreaCosts,
-    /// On top of that.
+    /// Added to the area's cost.
     pub surcharge: Option<Surcharge<'a>>,
 }
 
@@ -44,13 +44,13 @@ impl Costs<'_> {
     /// What a metre of forbidden ground costs an agent that is on it.
     pub(super) const FORBIDDEN: f32 = 1e5;
 
-    /// Whether the shortest path is also the cheapest.
+    /// Whether every metre costs the same, so that the shortest path is also the cheapest.
     #[inline]
     pub fn is_even(&self) -> bool {
         self.areas.is_even && self.surcharge.is_none()
     }
 
-    /// The least that any metre costs.
+    /// The lowest cost of any metre.
     #[inline]
     pub fn least(&self) -> f64 {
         f64::from(self.areas.least)
@@ -72,7 +72,7 @@ impl Costs<'_> {
         crate::math::min(self.of_area(area), Self::FORBIDDEN)
     }
 
-    /// The surcharge summed along a line, and the number of samples that took.
+    /// The extra cost summed along a line, and the number of samples taken.
     #[inline]
     pub(super) fn surcharge_along(&self, from: Vec2, to: Vec2) -> (f32, i64) {
         let Some(Surcharge { at, spacing }) = self.surcharge else { return (0.0, 0) };

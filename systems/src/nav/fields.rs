@@ -1,7 +1,8 @@
-//! Flow fields, which agents with one goal come to share.
+//! Flow fields, which agents with the same goal share.
 //!
-//! A field is built once separate searches for its goal have cost a good part of what it will.
-//! Requests for that goal wait for it meanwhile. Nobody holds on to a field, so any can be dropped.
+//! A field is built once separate searches for its goal have cost a set share of the field's own
+//! work. Meanwhile requests for that goal wait for the field. No agent keeps a reference to a
+//! field, so any field can be evicted.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::hash::{Hash, Hasher};
@@ -16,31 +17,32 @@ use super::terrain::Shape;
 use super::{AreaCosts, Costs, Mesh, Terrain, Ticket};
 use crate::search::{Progress, Search, Strategy};
 
-/// A field is built after this many searches for its goal, if they cost this share of it.
+/// A field is built after this many searches for its goal, if together they cost this share of the
+/// field's work.
 const LEAST_SEARCHES: u32 = 4;
 const LEAST_SHARE: f64 = 0.125;
-/// A search that costs less than this share of a field is not counted.
+/// A search that costs less than this share of a field's work is not counted.
 const COUNTED_SHARE: f64 = 1.0 / 8192.0;
-/// The counts begin anew when there are this many goals.
+/// The counts of searches are cleared when this many goals have one.
 const MOST_GOALS: usize = 14_000;
 /// Units of work for each polygon of a field on a mesh.
 const POLYGON_WORK: i64 = 20;
 
-/// What a field leads to, and for whom.
+/// The goal of a flow field, and the size of body and the costs that the field serves.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Target {
     goal: [u32; 3],
-    /// Equal for bodies that can go the same ways.
+    /// Equal for bodies that fit through the same gaps.
     size_class: (u32, u32),
-    /// The caller's name for the costs.
+    /// The caller's id for the costs.
     profile: u16,
-    /// Of one body in the class.
+    /// The radius of one body of the size class, in metres.
     radius: f32,
     is_even: bool,
 }
 
 impl Target {
-    /// `None` on a map that has no fields.
+    /// `None` in the air and on a waypoint network, which have no flow fields.
     pub(super) fn new(
         terrain: &Terrain,
         goal: Vec3,
@@ -63,7 +65,7 @@ impl Target {
         (self.goal, self.size_class, self.profile)
     }
 
-    /// The units of work that its field takes, and the bytes.
+    /// The units of work to build this target's field, and the field's size in bytes.
     fn demands(&self, terrain: &Terrain) -> (i64, usize) {
         match (&terrain.shape, terrain.as_mesh()) {
             (Shape::Grid(grid, _), _) => {
@@ -87,10 +89,11 @@ impl Hash for Target {
 
 type Key = ([u32; 3], (u32, u32), u16);
 
+/// The next step toward the goal from every node of the map.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(super) enum Ways {
     Grid(GridField),
-    /// The state that follows each.
+    /// For each state of the mesh, the next state toward the goal.
     Mesh(Vec<u32>),
 }
 
@@ -98,11 +101,11 @@ pub(super) enum Ways {
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(super) struct Field {
     ways: Ways,
-    /// Of the map, when the field was begun.
+    /// The map's version when the field was begun.
     edition: u32,
     bytes: usize,
     last_used: u64,
-    /// The requests that waited for it and are not yet answered.
+    /// The number of requests that waited for the field and are not yet answered.
     owed: usize,
 }
 
@@ -116,13 +119,13 @@ impl Field {
     }
 }
 
-/// What planners see of the fields.
+/// The complete flow fields and the requests that wait for others. Path queues only read it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Shelf {
     ready: FxHashMap<Key, Field>,
-    /// For each field that is to come, the requests that wait for it.
+    /// For each field that is queued or being built, the requests that wait for it.
     waiting: FxHashMap<Key, Vec<Ticket>>,
-    /// Whether fields are being dropped to make room for others.
+    /// Whether fields are being evicted to make room for others.
     is_crowded: bool,
 }
 
@@ -131,8 +134,9 @@ impl Shelf {
         self.ready.get(&target.key())
     }
 
-    /// The way that the field for `goal` leads from `place`, for a body of some radius whose costs are
-    /// even or not. `None` if there is no such field, or it does not reach.
+    /// The unit direction in which the field for `goal` leads from `place`. `body` is the radius
+    /// and whether the costs are uniform. `None` if there is no such field for the current map, or
+    /// it does not reach `place`.
     pub fn way(
         &self,
         terrain: &Terrain,
@@ -166,17 +170,19 @@ impl Shelf {
         self.waiting.contains_key(&target.key())
     }
 
-    /// Whether fields will last, so that agents can come back for the next stretch.
+    /// Whether fields stay in the cache, so that agents can come back for the next section of a
+    /// path.
     pub(super) fn is_lasting(&self) -> bool {
         !self.is_crowded
     }
 }
 
-/// Builds one field after another.
+/// Builds the queued flow fields one after another, under a work budget.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Builder {
     queue: VecDeque<Target>,
-    /// If the first is begun: the map's edition then, and on a grid the field so far.
+    /// Once the first field of the queue is begun: the map's version at that time, and on a grid
+    /// the field so far.
     begun: Option<(u32, Option<GridField>)>,
     search: Search,
     /// The bytes that further fields may take.
@@ -186,7 +192,7 @@ pub struct Builder {
 }
 
 impl Builder {
-    /// Whether it has something to do.
+    /// Whether any field is queued.
     pub fn is_busy(&self) -> bool {
         !self.queue.is_empty()
     }
@@ -261,18 +267,22 @@ impl Builder {
     }
 }
 
-/// All the fields of a simulation.
+/// All the flow fields of a simulation.
+///
+/// In each tick the path queues read the cache while the builder works. The caller then records the
+/// queues' searches and uses, and calls [`Self::update`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Fields {
-    /// For planners to read, while the builder works.
+    /// Path queues read the cache while the builder works.
     pub shelf: Shelf,
-    /// To be given work in each tick in which it is busy.
+    /// The builder needs a work budget in each tick in which it is busy.
     pub builder: Builder,
-    /// For each goal, the searches so far and their work.
+    /// For each goal, the number of searches so far and their work.
     demand: FxHashMap<Key, (u32, i64)>,
     limit: usize,
     waiting: usize,
-    /// The targets at the end of the queue that nobody has had a chance to wait for.
+    /// The number of targets at the end of the queue that no request has yet had a chance to wait
+    /// for.
     newly_queued: usize,
 }
 
@@ -287,7 +297,7 @@ impl Fields {
         self.shelf.ready.len()
     }
 
-    /// Whether it has a field from before the last edit, which [`Self::tidy`] would drop.
+    /// Whether the cache has a field from before the last edit, which [`Self::update`] would drop.
     pub fn is_stale(&self, terrain: &Terrain) -> bool {
         self.shelf.ready.values().any(|field| field.edition != terrain.edition)
     }
@@ -297,7 +307,8 @@ impl Fields {
         self.waiting
     }
 
-    /// Notes a search of so much `work` that a field would have saved.
+    /// Records a search of so much `work` that a field would have saved. Queues the field once such
+    /// searches have cost enough.
     pub fn count_search(&mut self, terrain: &Terrain, target: Target, work: i64) {
         let (price, bytes) = target.demands(terrain);
         let is_known = self.shelf.expects(&target) || self.shelf.get(&target).is_some();
@@ -317,7 +328,7 @@ impl Fields {
         }
     }
 
-    /// Notes that a field answered a request.
+    /// Records that a field answered a request.
     pub fn count_use(&mut self, target: Target, tick: u64) {
         if let Some(field) = self.shelf.ready.get_mut(&target.key()) {
             (field.last_used, field.owed) = (tick, field.owed.saturating_sub(1));
@@ -330,8 +341,9 @@ impl Fields {
         self.waiting += 1;
     }
 
-    /// Shelves what the builder has finished, hands `release` the requests that waited for it, and
-    /// drops fields that are out of date or in the way. Call it after the planners' answers.
+    /// Moves finished fields into the cache and passes the requests that waited for them to
+    /// `release`. Then evicts fields that are out of date, and the least recently used ones if
+    /// memory is short. Call it after the path queues' results are handled.
     pub fn tidy(&mut self, terrain: &Terrain, tick: u64, mut release: impl FnMut(Ticket)) {
         for (target, field) in self.builder.finished.drain(..) {
             let tickets = self.shelf.waiting.remove(&target.key()).unwrap_or_default();
@@ -349,7 +361,7 @@ impl Fields {
 
         let bytes = |target: &Target| target.demands(terrain).1;
         let (begun, wanted) = (usize::from(self.builder.begun.is_some()), &self.builder.queue);
-        // A few ahead, so that small fields are not built one a tick.
+        // Make room for several queued fields, so that small ones are not built at one per tick.
         let needed: usize = wanted.iter().take(64).map(bytes).sum();
         let mut held: usize = self.shelf.ready.values().map(|field| field.bytes).sum();
         let reserved: usize = wanted.iter().take(begun).map(bytes).sum();
@@ -364,7 +376,7 @@ impl Fields {
         self.builder.room = self.limit.saturating_sub(held + reserved);
     }
 
-    /// Takes the fields out of the queue that are not begun and that nobody waits for.
+    /// Removes the queued fields that are not begun and that no request waits for.
     fn drop_unwanted(&mut self) {
         let Self { shelf, builder, newly_queued, .. } = self;
         let judged = usize::from(builder.begun.is_some())
@@ -377,7 +389,8 @@ impl Fields {
         });
     }
 
-    /// Drops every field and hands `release` all that waited: the map's nodes have other names now.
+    /// Drops every field and passes every waiting request to `release`. Call it when the map's
+    /// nodes have been renumbered.
     pub fn reset(&mut self, mut release: impl FnMut(Ticket)) {
         let waiting =
             self.builder.queue.iter().filter_map(|target| self.shelf.waiting.remove(&target.key()));

@@ -6,9 +6,9 @@ use serde::{Deserialize, Serialize};
 use super::Terrain;
 use super::waypoints::{Edge, NextHops, Tactics, WaypointGraph};
 
-/// The nodes in sight at which a path may join a generated graph.
+/// The most nodes in sight at which a path may join a generated graph.
 const ENTRIES: usize = 8;
-/// The nearest nodes that are tried for being in sight.
+/// The most nodes, nearest first, that are tested for being in sight.
 const TRIED: usize = 64;
 /// The widths that an edge is tested for, in widths of the body that the graph was made for.
 const WIDTHS: [f32; 6] = [0.99, 1.5, 2.0, 3.0, 5.0, 8.0];
@@ -16,28 +16,28 @@ const WIDTHS: [f32; 6] = [0.99, 1.5, 2.0, 3.0, 5.0, 8.0];
 /// What a hop through the graph is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tactic {
-    /// To get to the other by the cheapest way.
+    /// To reach the other agent by the cheapest path.
     Approach,
-    /// To get the other in sight and in range.
+    /// To get the other agent in sight and in range.
     Attack,
-    /// To get out of the other's sight or range.
+    /// To get out of the other agent's sight or range.
     Retreat,
 }
 
-/// A graph that paths keep to.
+/// A waypoint graph that paths follow, with its tables of next hops and tactics.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Network {
     pub(super) graph: WaypointGraph,
     pub(super) hops: NextHops,
     tactics: Tactics,
-    /// Whether somebody drew it. A generated one only speeds up the map's own paths.
+    /// Whether the user drew the graph. A generated graph only speeds up the map's own paths.
     pub(super) is_authored: bool,
     pub(super) narrowest: f32,
 }
 
 impl Network {
-    /// `edges` join two of `points` one way, at a cost per metre of at least 1. Attacks are made
-    /// from within `range` metres.
+    /// A network that the user drew. Each of `edges` joins two of `points` one way, at a cost per
+    /// metre of at least 1. Attacks are made from within `range` metres.
     pub fn authored(
         terrain: &Terrain,
         points: Vec<Vec2>,
@@ -52,7 +52,7 @@ impl Network {
         Self::with_tables(terrain, WaypointGraph::new(points, &edges)?, true, range)
     }
 
-    /// Joins points just off the map's corners, for bodies of `radius`.
+    /// Generates a network from points just off the map's convex corners, for bodies of `radius`.
     pub fn from_corners(terrain: &Terrain, radius: f32, range: f32) -> Result<Self, &'static str> {
         let width_of = |from: Vec2, to: Vec2| {
             let fits =
@@ -76,7 +76,7 @@ impl Network {
         Ok(Self { graph, hops, tactics, is_authored, narrowest })
     }
 
-    /// Its nodes and edges.
+    /// The nodes and edges.
     pub fn graph(&self) -> &WaypointGraph {
         &self.graph
     }
@@ -87,7 +87,7 @@ impl Network {
     }
 
     /// The nodes that a body at `place` can walk straight to, with their distances, nearest first.
-    /// An authored graph is joined at the nearest alone, or its edges would count for nothing.
+    /// An authored graph is joined only at the nearest node, or paths would bypass its edges.
     pub(super) fn entries(
         &self,
         terrain: &Terrain,
@@ -105,8 +105,8 @@ impl Network {
         found
     }
 
-    /// The node to go to next for a body of `radius` at `own`, given where the `other` is. The
-    /// tables know nothing of obstacles.
+    /// The position of the next node for an agent at `own`, given the position of the `other`
+    /// agent. The tables ignore obstacles.
     pub fn next_hop(
         &self,
         terrain: &Terrain,

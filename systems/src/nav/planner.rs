@@ -11,32 +11,35 @@ use super::fields::{Shelf, Target};
 use super::{Extent, Finder, Method, Query, Terrain, Waypoint};
 use crate::search::Progress;
 
-/// Units of work for looking up a request and handing over its answer.
+/// Units of work for looking up a request and handing over its result.
 const REQUEST_WORK: i64 = 30;
+/// A queue of more requests than this has a backlog, and leaves some smoothing to the agents.
 const LONG_QUEUE: usize = 64;
 
-/// Names whoever asks. What they ask for is looked up only when their turn comes, so a search
-/// starts from where the agent is by then, and a changed order keeps its place in the queue.
+/// Identifies the agent that asks for a path. The query is looked up only when the ticket's turn
+/// comes, so a search starts from where the agent is by then, and a changed order keeps its turn in
+/// the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ticket(pub u64);
 
-/// What must stay the same for a search to go on.
+/// The parts of a request that must not change during its search. If they do, the request is queued
+/// again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Terms {
-    /// The caller's name for the costs and the method.
+    /// The caller's id for the costs and the search method.
     pub profile: u16,
-    /// Counts the times that the agent was put somewhere else, and wraps.
+    /// Counts the agent's teleports, and wraps.
     pub relocations: u8,
 }
 
-/// The answer to a request.
+/// The result of a path request.
 #[derive(Clone, Copy, Debug)]
 pub enum Answer<Waypoints> {
-    /// A way to go.
+    /// A path was found.
     Path {
-        /// From the first turn on; there is at least one.
+        /// The waypoints after the start; there is at least one.
         waypoints: Waypoints,
-        /// How far they lead.
+        /// How far the waypoints lead.
         extent: Extent,
         /// Where to stand in the end: the goal, unless that is too close to a wall.
         end: Vec3,
@@ -45,18 +48,18 @@ pub enum Answer<Waypoints> {
     },
     /// There is no path.
     Unreachable,
-    /// The request no longer stood when its turn came.
+    /// The request had been cancelled when its turn came.
     Withdrawn,
-    /// A flow field that is being built will answer it.
+    /// A flow field that is being built will answer the request.
     Deferred(Target),
 }
 
-/// What a request means for the flow fields.
+/// How a request bears on the flow fields.
 #[derive(Clone, Copy, Debug)]
 pub enum Sharing {
-    /// A field answered it.
+    /// A field answered the request.
     Used(Target),
-    /// It took a search of so much work, which a field would have saved.
+    /// The request took a search of so much work, which a field would have saved.
     Searched(Target, i64),
 }
 
@@ -64,7 +67,7 @@ pub enum Sharing {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Active {
     ticket: Ticket,
-    /// As they were when the search began.
+    /// The goal when the search began.
     goal: Vec3,
     terms: Terms,
     target: Option<Target>,
@@ -74,12 +77,15 @@ struct Active {
 /// Whether a path from `from` to `old` is still a good guide to a goal that is now at `new`.
 #[inline]
 pub fn is_much_the_same(from: Vec3, old: Vec3, new: Vec3) -> bool {
-    // A height that is not a number counts as equal to any.
+    // A NaN height counts as equal to any other.
     let shift = (new - old).truncate().length().max((new.z - old.z).abs());
     shift <= (0.25 * (old - from).truncate().length()).max(1.0)
 }
 
-/// One queue and its search. Several run side by side.
+/// A queue of path requests and the search for the first of them, like Detour's `dtPathQueue`.
+///
+/// [`Self::work`] answers requests in order, and a search may span several calls. Queues share
+/// nothing mutable, so several can run in parallel.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Planner {
     queue: VecDeque<Ticket>,
@@ -87,7 +93,7 @@ pub struct Planner {
     finder: Finder,
     /// Work done beyond earlier budgets, which later ones repay.
     debt: i64,
-    /// Since the answers were last handed over.
+    /// The work done since the results were last drained.
     #[serde(skip)]
     work: i64,
     #[serde(skip)]
@@ -114,13 +120,13 @@ impl Planner {
         }
     }
 
-    /// The number of requests without an answer.
+    /// The number of requests without a result.
     pub fn pending(&self) -> usize {
         self.queue.len() + usize::from(self.active.is_some())
     }
 
     /// Works through the queue for `budget` units of roughly 10 ns. `look_up` gives a request's
-    /// query and terms, or `None` if it no longer stands.
+    /// query and context, or `None` if the request has been cancelled.
     pub fn work<'a>(
         &mut self,
         terrain: &Terrain,
@@ -149,7 +155,8 @@ impl Planner {
                 {
                     self.search_on(terrain, active, &query, &mut left);
                 }
-                // To the back, or one agent that keeps changing its mind would hold up the rest.
+                // A changed request goes to the back, or an agent whose goal keeps changing would
+                // block the queue.
                 _ => self.queue.push_back(ticket),
             }
         }
@@ -243,7 +250,8 @@ impl Planner {
         self.answers.push((ticket, answer, sharing));
     }
 
-    /// Hands over the answers found since the last call, in order, and returns the work done.
+    /// Passes the results found since the last call to `receive`, in order, and returns the work
+    /// done.
     pub fn drain_answers(
         &mut self,
         mut receive: impl FnMut(Ticket, Answer<&[Waypoint]>, Option<Sharing>),
@@ -264,7 +272,7 @@ impl Planner {
     }
 }
 
-/// The copy has only what affects the future.
+/// The clone leaves out scratch memory and undrained results.
 impl Clone for Planner {
     fn clone(&self) -> Self {
         let finder = if self.active.is_some() { self.finder.clone() } else { Finder::default() };

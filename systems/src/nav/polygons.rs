@@ -1,4 +1,4 @@
-//! Convex polygons joined along their edges: the bare form of a navigation mesh.
+//! Convex polygons joined along their edges: the topology of a navigation mesh.
 
 use std::ops::Range;
 
@@ -7,15 +7,16 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::math::geometry::edges;
 
-/// In place of a polygon's number: there is none, and the edge is a wall.
+/// The neighbour of an edge that has no polygon on its other side.
 pub const WALL: u32 = u32::MAX;
 
-/// A corner of a polygon, and the edge from it to the next corner counter-clockwise.
+/// A corner of a polygon, and the half-edge from it to the next corner counter-clockwise.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Corner {
-    /// Metres.
+    /// The position in metres.
     pub point: DVec2,
-    /// Equal for corners that meet. Polygons that only touch at a point do not share it.
+    /// The vertex number, equal for corners that meet. Polygons that only touch at a point do not
+    /// share a vertex.
     pub vertex: u32,
     /// The polygon on the other side of the edge, or [`WALL`].
     pub across: u32,
@@ -23,12 +24,12 @@ pub struct Corner {
     pub width: f32,
 }
 
-/// Why some polygons make no mesh.
+/// Why a list of polygons is not a valid mesh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Flaw {
     /// The first polygon at fault.
     pub polygon: usize,
-    /// What is wrong with it, to follow "polygon N".
+    /// The fault, worded to follow "polygon N".
     pub cause: &'static str,
 }
 
@@ -37,9 +38,9 @@ pub struct Flaw {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Polygons {
     corners: Vec<Corner>,
-    /// Each polygon's corners. Those of a polygon that has been removed are none.
+    /// Each polygon's range in `corners`; empty for a polygon that has been removed.
     spans: Vec<Range<u32>>,
-    /// By vertex: whether a wall ends at it.
+    /// For each vertex, whether a wall ends at it.
     on_wall: Vec<bool>,
 }
 
@@ -97,7 +98,7 @@ impl Polygons {
         self.spans.len() as u32
     }
 
-    /// Whether there are none.
+    /// Whether there are no polygons.
     pub fn is_empty(&self) -> bool {
         self.spans.is_empty()
     }
@@ -121,7 +122,7 @@ impl Polygons {
         &self.corners[span.start as usize..span.end as usize]
     }
 
-    /// The number that an edge of `polygon` has in the polygon across it; `None` for a wall.
+    /// The index that an edge of `polygon` has in the neighbouring polygon; `None` for a wall.
     #[inline]
     pub fn twin(&self, polygon: u32, edge: usize) -> Option<usize> {
         let corners = self.corners(polygon);
@@ -139,7 +140,8 @@ impl Polygons {
         twice_area(self.corners(polygon)) / 2.0
     }
 
-    /// The corners that meet at one, counter-clockwise from it, up to a wall or once round.
+    /// The polygons and corners that share a corner's vertex, counter-clockwise from that corner,
+    /// up to a wall or once round.
     pub(super) fn fan(&self, polygon: u32, corner: usize) -> impl Iterator<Item = (u32, usize)> {
         std::iter::successors(Some((polygon, corner)), move |&(from, at)| {
             let corners = self.corners(from);
@@ -173,7 +175,7 @@ impl Polygons {
         &mut self.corners[span.start as usize..span.end as usize]
     }
 
-    /// Gives a polygon, or the next new one, other corners.
+    /// Replaces a polygon's corners. The number after the last polygon's adds a polygon.
     pub(super) fn replace(&mut self, polygon: u32, corners: &[Corner]) {
         self.spans.resize(self.spans.len().max(polygon as usize + 1), 0..0);
         let span = &mut self.spans[polygon as usize];
@@ -185,7 +187,7 @@ impl Polygons {
         self.corners_mut(polygon).copy_from_slice(corners);
     }
 
-    /// Puts a new vertex at `point` into an edge, on both its sides.
+    /// Inserts a vertex at `point` into an edge, in the polygons on both sides.
     pub(super) fn split_edge(&mut self, polygon: u32, edge: usize, point: DVec2) {
         let (vertex, twin) = (self.on_wall.len() as u32, self.twin(polygon, edge));
         let other = twin.map(|twin| (self.corners(polygon)[edge].across, twin));

@@ -1,5 +1,6 @@
-//! A potential that leads round crowded ground, after Continuum Crowds (Treuille, Cooper and Popović,
-//! 2006): density sets the cost of a metre, and fast marching sums that from the goal.
+//! A potential field that leads round crowded ground, after Continuum Crowds (Treuille, Cooper and
+//! Popović, 2006): density sets the cost of a metre, and fast marching sums that cost outward from
+//! the goal.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -11,11 +12,13 @@ use serde::{Deserialize, Serialize};
 use super::{Costs, Region, Terrain};
 
 const SIDES: [IVec2; 4] = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y];
-/// The share of the ground that bodies cover where a metre takes three times as long.
+/// The density, as a share of the ground covered by bodies, at which a metre costs three times as
+/// much if the aversion is 1.
 const CRAMPED: f32 = 0.35;
-/// The weight of each new count. Less of the past would have a crowd swing between two doors.
+/// The weight of each new count in the moving average of density. With a higher weight a crowd
+/// would swing between two doors.
 const RESPONSE: f32 = 0.35;
-/// Times that each count is shared with the cells beside it.
+/// The number of times that each count is averaged with those of the neighbouring cells.
 const BLURS: usize = 4;
 /// The share of its radius by which a body must clear walls between two nodes.
 const CLEARANCE: f32 = 0.85;
@@ -24,7 +27,7 @@ const CLEARANCE: f32 = 0.85;
 struct Node {
     /// The cell's centre, moved clear of walls.
     point: Vec2,
-    /// Of a metre of its ground; 0 if there is none.
+    /// The cost of a metre of the cell's ground; 0 if a body cannot stand there.
     cost: f32,
     /// A bit for each of `SIDES` to which a body can go.
     ways: u8,
@@ -32,7 +35,8 @@ struct Node {
     is_plain: bool,
 }
 
-/// The cells of a flat map, for bodies of one size, and how crowded each is.
+/// A grid over a flat map, for bodies of one size: which cells connect, what each costs, and how
+/// crowded each is. Any number of [`Potential`]s can be marched over one grid.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Concourse {
     origin: Vec2,
@@ -41,7 +45,7 @@ pub struct Concourse {
     radius: f32,
     aversion: f32,
     nodes: Vec<Node>,
-    /// The share of each cell that bodies have lately covered.
+    /// The moving average of the share of each cell that bodies cover.
     cover: Vec<f32>,
     /// Scratch for a new count.
     counts: [Vec<f32>; 2],
@@ -54,13 +58,13 @@ impl Hash for Concourse {
 }
 
 impl Concourse {
-    /// The columns and rows that `terrain` would take.
+    /// The columns and rows of a grid over `terrain`.
     pub fn size_on(terrain: &Terrain, cell_size: f32) -> IVec2 {
         let (low, high) = terrain.bounds();
         ((high - low).truncate() / cell_size).ceil().as_ivec2().max(IVec2::ONE)
     }
 
-    /// An empty one.
+    /// A grid with no bodies on it. `aversion` scales the extra cost of crowded cells.
     pub fn new(
         terrain: &Terrain,
         costs: Costs<'_>,
@@ -96,7 +100,7 @@ impl Concourse {
         (cell.y * self.size.x + cell.x) as usize
     }
 
-    /// The node on one side, to which there must be a way.
+    /// The index of the neighbouring node on `side`, which must be open.
     #[inline(always)]
     fn beside(&self, index: usize, side: usize) -> usize {
         index.wrapping_add_signed((SIDES[side].y * self.size.x + SIDES[side].x) as isize)
@@ -107,7 +111,7 @@ impl Concourse {
         (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
     }
 
-    /// Looks anew at the ground in and round a box.
+    /// Reads the ground in and round a box from the map again, as after an edit.
     pub fn survey(&mut self, terrain: &Terrain, costs: Costs<'_>, (low, high): (Vec2, Vec2)) {
         let (margin, radius) = (1.5 * self.cell_size + self.radius + terrain.grain(), self.radius);
         for cell in self.cells_in(low - margin, high + margin) {
@@ -145,12 +149,12 @@ impl Concourse {
         terrain.is_clear(from.extend(0.0), to.extend(0.0), 0.5 * CLEARANCE * self.radius)
     }
 
-    /// Frees the memory that only makes counting fast.
+    /// Frees the buffers that [`Self::update_density`] reuses.
     pub fn release_scratch(&mut self) {
         self.counts = Default::default();
     }
 
-    /// Takes in where all `bodies` are now, each with its radius.
+    /// Blends the present position and radius of all `bodies` into the density.
     pub fn count(&mut self, bodies: impl Iterator<Item = (Vec2, f32)>) {
         let [mut counts, mut blurred] = std::mem::take(&mut self.counts);
         counts.clear();
@@ -198,12 +202,13 @@ impl Concourse {
     }
 }
 
-/// The cost from each cell to some goals.
+/// The cost from each cell of a [`DensityGrid`] to the nearest of some goals. New values are
+/// marched in slices, and the old ones stay readable until the new are complete.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Potential {
-    /// Complete, or empty.
+    /// The last complete values; empty before the first march ends.
     values: Vec<f32>,
-    /// Those that will replace them; negative once they are final.
+    /// The values of the march in progress; negated once they are final.
     growing: Vec<f32>,
     front: BinaryHeap<Reverse<(u32, u32)>>,
 }
@@ -216,7 +221,7 @@ impl Hash for Potential {
 }
 
 impl Potential {
-    /// Starts to work out new values, which lead to any of some `points` and `regions`.
+    /// Starts a march from the goals: all of `points` and `regions`.
     pub fn begin<'a>(
         &mut self,
         concourse: &Concourse,
@@ -266,7 +271,8 @@ impl Potential {
         !self.growing.is_empty()
     }
 
-    /// Settles up to so many `cells`. Once all are, they replace the old values.
+    /// Finalises up to so many `cells` by fast marching. Once all cells are final, the new values
+    /// replace the old.
     pub fn march(&mut self, concourse: &Concourse, mut cells: usize) {
         while let Some(&Reverse((_, index))) = self.front.peek().filter(|_| cells > 0) {
             self.front.pop();

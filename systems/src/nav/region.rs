@@ -12,7 +12,7 @@ use crate::math::geometry::{bounds, edges, hull, nearest_on_segment, segments_wi
 /// A polygon between two heights.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Region {
-    /// Convex and counter-clockwise.
+    /// Convex, counter-clockwise polygons that together cover the region.
     pub(super) pieces: Vec<Vec<DVec2>>,
     pub(super) outline: Vec<[Vec2; 2]>,
     pub(super) heights: [f32; 2],
@@ -43,18 +43,18 @@ impl Region {
         Ok(Self { pieces, outline, heights, bounds: (low.as_vec2(), high.as_vec2()) })
     }
 
-    /// The low and high corners of its box.
+    /// The low and high corners of the bounding box.
     pub fn bounds(&self) -> (Vec2, Vec2) {
         self.bounds
     }
 
-    /// It as solids of an octree.
+    /// The region as solids for an octree.
     pub fn prisms(&self) -> impl Iterator<Item = Solid> {
         let outline = |piece: &Vec<DVec2>| piece.iter().map(|point| point.as_vec2()).collect();
         self.pieces.iter().map(move |piece| Solid::Prism(outline(piece), self.heights))
     }
 
-    /// Square metres.
+    /// The area in m².
     pub fn area(&self) -> f64 {
         let twice = |piece: &Vec<DVec2>| {
             edges(piece).map(|(&a, &b)| (a - piece[0]).perp_dot(b - piece[0])).sum::<f64>()
@@ -67,7 +67,7 @@ impl Region {
         self.pieces.iter().map(|piece| (piece.iter().sum::<DVec2>() / piece.len() as f64).as_vec2())
     }
 
-    /// Its nearest point to `point`.
+    /// The region's nearest point to `point`.
     pub fn nearest(&self, point: Vec2) -> Vec2 {
         if self.contains(point) {
             return point;
@@ -80,18 +80,18 @@ impl Region {
             .unwrap_or(point)
     }
 
-    /// Whether the line between two points meets its rim.
+    /// Whether the line between two points meets the outline.
     pub fn is_crossed_by(&self, line: [Vec2; 2]) -> bool {
         let wide = |ends: [Vec2; 2]| ends.map(|end| end.as_dvec2());
         self.outline.iter().any(|&side| segments_within(wide(side), wide(line), 0.0))
     }
 
-    /// Its lowest and highest.
+    /// The lowest and highest height, in metres.
     pub fn heights(&self) -> [f32; 2] {
         self.heights
     }
 
-    /// Whether `point` is inside it, as seen from above.
+    /// Whether `point` is inside the region, as seen from above.
     pub fn contains(&self, point: Vec2) -> bool {
         let is_left = |(&a, &b): (&DVec2, &DVec2)| (b - a).perp_dot(point.as_dvec2() - a) >= 0.0;
         point.cmpge(self.bounds.0).all()
@@ -99,7 +99,7 @@ impl Region {
             && self.pieces.iter().any(|piece| edges(piece).all(is_left))
     }
 
-    /// Its pieces, each grown by at least `margin` on every side.
+    /// The convex pieces, each grown by at least `margin` on every side.
     pub(super) fn grown(&self, margin: f64) -> impl Iterator<Item = Vec<DVec2>> {
         // The corners of an octagon round the unit circle.
         let slant = std::f64::consts::SQRT_2 - 1.0;

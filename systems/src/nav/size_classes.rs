@@ -2,7 +2,8 @@
 
 use std::sync::OnceLock;
 
-/// A list that any thread can add to, and that costs no lock to read.
+/// One value for each size class, in a linked list that any thread can add to and that needs no
+/// lock to read.
 #[derive(Clone, Debug)]
 pub(super) struct SizeClasses<T>(OnceLock<Box<(u32, T, Self)>>);
 

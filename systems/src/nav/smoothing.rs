@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::{Costs, Terrain, Waypoint};
 
-/// Tests legs for an agent of one size, and counts the work.
+/// Smooths paths for a body of one size, and subtracts the work of its tests from a budget.
 pub(super) struct Smoother<'a> {
     pub(super) terrain: &'a Terrain,
     pub(super) costs: Costs<'a>,
@@ -22,7 +22,7 @@ impl Smoother<'_> {
         self.charged(self.terrain.sweep(from, to, self.radius))
     }
 
-    /// Whether no other way can be cheaper than the straight one.
+    /// Whether the straight line is walkable and no other path can be cheaper.
     pub(super) fn is_best_straight(&mut self, from: Vec3, to: Vec3) -> bool {
         let least = from.distance(to) * self.costs.least() as f32 * 1.001;
         self.can_walk(from, to)
@@ -39,8 +39,9 @@ impl Smoother<'_> {
             && self.charged(self.terrain.is_shortcut(points, &self.costs))
     }
 
-    /// Drops every waypoint that the agent can walk past in a straight line at no more cost, up to
-    /// the first turn that is `reach` metres from the start. Tells whether that was all.
+    /// Drops every waypoint that the agent can skip in a straight line at no more cost, up to the
+    /// first turn that is over `reach` metres from the start. Returns whether the whole path was
+    /// smoothed.
     pub(super) fn pull_taut(&mut self, path: &mut Vec<Waypoint>, reach: f32) -> bool {
         let mut kept = 1;
         for index in 1..path.len() {
@@ -89,7 +90,7 @@ impl Smoother<'_> {
         }
     }
 
-    /// The cost per metre of the dearer of two legs.
+    /// The higher of the costs per metre of two legs.
     fn dearest(&mut self, [a, b, c]: [Vec3; 3]) -> f32 {
         let mut per_metre = |from: Vec3, to| {
             self.charged(self.terrain.line_cost(from, to, &self.costs))

@@ -9,16 +9,16 @@ use serde::{Deserialize, Serialize};
 use super::Strategy;
 use super::open::Open;
 
-/// Units of work for a turn on the open list, and for an offer that does not get onto it.
+/// Units of work for a push or pop of the open list, and for a successor that is not pushed.
 const LIST_WORK: i64 = 4;
 const OFFER_WORK: i64 = 1;
 
-/// What a search walks over. States are numbers of the graph's own choosing.
+/// A graph to search. States are numbers of the graph's own choosing.
 pub trait Graph {
     /// Whether the search ends at `state`.
     fn is_goal(&self, state: u32) -> bool;
 
-    /// Offers the successors of [`Frontier::from`].
+    /// Offers the successors of [`Frontier::current`].
     fn expand(&self, frontier: &mut Frontier<'_>);
 }
 
@@ -27,7 +27,7 @@ pub trait Graph {
 pub enum Progress {
     /// The budget ran out; resume later.
     Pending,
-    /// It has reached a goal.
+    /// The search has reached a goal.
     Found,
     /// There is no path.
     Unreachable,
@@ -36,11 +36,11 @@ pub enum Progress {
 /// A state that the search has reached.
 #[derive(Clone, Copy, Debug)]
 pub struct Visit {
-    /// The graph's name for it.
+    /// The graph's number for the state.
     pub state: u32,
-    /// The state that it was reached from; itself for a start.
+    /// The state that this one was reached from. A start is its own parent.
     pub parent_state: u32,
-    /// Where the path enters it, for graphs whose states are regions.
+    /// The point at which the path enters the state, for graphs whose states are regions.
     pub entry: Vec2,
     /// The cost from the start.
     pub cost: f64,
@@ -57,25 +57,31 @@ struct Node {
     closed: bool,
 }
 
-/// One search in progress. Its memory is reused by the next.
+/// A resumable search over any [`Graph`].
+///
+/// Call [`Self::begin`], add the starts, call [`Self::resume`] until it no longer returns
+/// [`Progress::Pending`], and read the path with [`Self::trace_back`]. How the budget is divided
+/// does not change the path. The next search reuses the memory.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(from = "Paused")]
 pub struct Search {
     strategy: Strategy,
     nodes: Vec<Node>,
     open: Open,
-    /// The goal's node, or until then the closed one with the least remainder.
+    /// The goal's node, or until a goal is found the closed node with the lowest heuristic.
     end: u32,
     #[serde(skip_serializing)]
     is_dense: bool,
-    /// By state. An entry counts only if its node points back, so it is never cleared.
+    /// The node of each state. An entry is valid only if its node has that state, so the array is
+    /// never cleared.
     #[serde(skip_serializing)]
     dense: Vec<u32>,
     #[serde(skip_serializing)]
     sparse: FxHashMap<u32, u32>,
 }
 
-/// A search without its look-up of states, which can be as large as the map.
+/// The saved form of a search. It lacks the table from states to nodes, which can be as large as
+/// the map.
 #[derive(Deserialize)]
 struct Paused {
     strategy: Strategy,
@@ -103,7 +109,7 @@ impl Clone for Search {
     }
 }
 
-/// Takes the successors of one state.
+/// Collects the successors of the state that is being expanded.
 pub struct Frontier<'a> {
     search: &'a mut Search,
     node: u32,
@@ -118,8 +124,9 @@ impl Frontier<'_> {
         self.search.visit(self.node)
     }
 
-    /// Offers `state` at `step` more cost. `remainder` is a lower bound on the cost from there to
-    /// the goal. A state that has been expanded is never opened again.
+    /// Offers the successor `state`, which costs `step` more than the current state. `heuristic` is
+    /// a lower bound on the cost from the successor to the goal. A state that has been expanded is
+    /// never opened again.
     #[inline(always)]
     pub fn offer(&mut self, state: u32, entry: Vec2, step: f64, remainder: f64) {
         let listed = self.search.offer(Some(self.node), state, entry, self.cost + step, remainder);
@@ -144,8 +151,9 @@ impl Frontier<'_> {
 }
 
 impl Search {
-    /// Drops any earlier search. With a number that all `states` are below, they are looked up in
-    /// an array of that length; without, memory follows the states reached.
+    /// Starts a new search. If `states` gives a bound on the state numbers, states are looked up in
+    /// an array of that length. Otherwise they are hashed, and memory grows with the states
+    /// reached.
     pub fn begin(&mut self, strategy: Strategy, states: Option<usize>) {
         self.nodes.clear();
         self.open.clear();
@@ -157,13 +165,13 @@ impl Search {
         }
     }
 
-    /// Adds a state to start from, which it took `cost` to get to.
+    /// Adds a start state, with the `cost` already paid to get there.
     pub fn add_start(&mut self, state: u32, entry: Vec2, cost: f64, remainder: f64) {
         self.offer(None, state, entry, cost, remainder);
     }
 
-    /// Searches on while `budget` is positive, and takes the work done off it. The last expansion
-    /// may leave it negative.
+    /// Continues the search while `budget` is positive, and subtracts the work done from the
+    /// budget. The last expansion may leave the budget negative.
     #[inline]
     pub fn resume(&mut self, graph: &impl Graph, budget: &mut i64) -> Progress {
         while *budget > 0 {
@@ -188,8 +196,8 @@ impl Search {
         Progress::Pending
     }
 
-    /// The path from the goal back to its start. If no goal was reached, it begins at the state
-    /// with the least remainder.
+    /// The path from the goal back to its start. If no goal was reached, the path begins at the
+    /// state with the lowest heuristic.
     pub fn trace_back(&self) -> impl Iterator<Item = Visit> {
         let parent =
             |&index: &u32| Some(self.nodes[index as usize].parent).filter(|&up| up != index);
@@ -197,7 +205,7 @@ impl Search {
         std::iter::successors(end, parent).map(|index| self.visit(index))
     }
 
-    /// Every state reached so far. After a search without a goal, these are a tree of paths.
+    /// Every state reached so far. After a search without a goal, the states form a tree of paths.
     pub fn reached(&self) -> impl Iterator<Item = Visit> {
         (0..self.nodes.len() as u32).map(|index| self.visit(index))
     }
@@ -246,7 +254,7 @@ impl Search {
 }
 
 impl Hash for Search {
-    /// The nodes determine the rest.
+    /// Hashes the nodes, which determine the open list and the look-up tables.
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (self.strategy, self.nodes.len()).hash(hasher);
         for node in &self.nodes {

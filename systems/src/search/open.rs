@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use serde::{Deserialize, Serialize};
 
-/// Keys, least first. A successor is often the next to be taken, so the least of those added since
-/// the last was taken waits outside the heap.
+/// A min-heap of keys. A successor is often the next key to be popped, so the least key pushed
+/// since the last pop waits outside the heap.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Open {
     heap: BinaryHeap<Reverse<u128>>,

@@ -1,23 +1,23 @@
-//! The order in which a search takes up the states that it has reached.
+//! The order in which a search expands the states that it has reached.
 
 use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-/// Which open state comes next.
+/// Which open state is expanded next.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Strategy {
-    /// The one reached last. The path may be of any length.
+    /// The state reached last. The path may be of any length.
     DepthFirst,
-    /// The one reached first. The path has the fewest edges.
+    /// The state reached first. The path has the fewest edges.
     BreadthFirst,
-    /// The one with the least cost plus this weight times its estimated remainder. From 0 to 1 the
-    /// path is the cheapest; above, it costs at most the weight times as much.
+    /// The state with the least cost plus this weight times its heuristic. With a weight from 0 to
+    /// 1 the path is the cheapest; with a greater weight it costs at most the weight times as much.
     BestFirst(f32),
 }
 
 impl Strategy {
-    /// Cheapest first, with no estimate.
+    /// Cheapest first, with no heuristic.
     pub const DIJKSTRA: Self = Self::BestFirst(0.0);
     /// The cheapest path for the least work.
     pub const A_STAR: Self = Self::BestFirst(1.0);

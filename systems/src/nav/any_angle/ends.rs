@@ -1,11 +1,13 @@
-//! Moving the ends of a search off edges and corners, so that those need no cases of their own.
+//! Moving a search's start and goal off edges and corners, so that the search needs no special
+//! cases for them.
 
 use glam::DVec2;
 
 use crate::math::geometry::nearest_on_segment;
 use crate::nav::polygons::{Corner, edges};
 
-/// Metres; some 30 rounding steps of a coordinate at the rim of the largest map.
+/// How far inside its polygon an endpoint is moved, in metres: some 30 rounding steps of a
+/// coordinate at the edge of the largest map.
 const MARGIN: f64 = 1e-9;
 
 /// `point` if it is strictly inside the polygon, or else a point inside that is next to it.

@@ -8,12 +8,12 @@ use super::wedge::{Wedge, slack};
 use super::{AnyAngleSearch, Finish};
 use crate::nav::polygons::{Corner, Polygons, WALL};
 
-/// Units of work for an edge looked at, a step round a vertex, and a node weighed for the queue.
+/// Units of work for testing an edge, for a step round a vertex, and for evaluating a node.
 const EDGE_WORK: i64 = 2;
 const FAN_WORK: i64 = 1;
 const NODE_WORK: i64 = 3;
 
-/// A search and what it is searching.
+/// A search together with its mesh, for one call of `resume`.
 pub(super) struct Expansion<'a, IsOpen> {
     pub(super) search: &'a mut AnyAngleSearch,
     pub(super) mesh: &'a Polygons,
@@ -113,7 +113,8 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         }
     }
 
-    /// Whether a cone in the goal's polygon sees the goal. Keeps the path if it is the shortest.
+    /// Whether a cone in the goal's polygon sees the goal. Records the path if it is the shortest
+    /// so far.
     fn reaches_goal(&mut self, cone: &Cone, entered: Option<[DVec2; 2]>) -> bool {
         let root = self.search.roots.get(cone.root);
         let goal = self.search.target - root.point;
@@ -126,7 +127,8 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         is_seen
     }
 
-    /// Passes `wedge` through the edge that begins at `exit`, unless it leads nowhere.
+    /// Adds the cone of `wedge` beyond the edge that begins at `exit`, unless the polygon there is
+    /// a dead end.
     #[inline(always)]
     fn add_successor(&mut self, cone: &Cone, wedge: Wedge, exit: &Corner) {
         let (polygon, mut corner, mut ways_on) = (exit.across, 0, 0);
@@ -141,7 +143,8 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         }
     }
 
-    /// Queues the successors, but for an only one or the best of all nodes, which comes next.
+    /// Queues the successors. A sole successor, or one that beats every queued node, skips the
+    /// queue.
     #[inline(always)]
     fn queue_successors(&mut self) {
         let bound = self.search.bound();
@@ -218,8 +221,9 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
     }
 }
 
-/// Whether an edge hides anything behind its end `near`, because it is seen from the back or lies
-/// along a ray. `facing` is the cross product of its ends, and positive from the front.
+/// Whether an edge hides anything behind its end `near`, because the edge is seen from the back or
+/// lies along a ray. `facing` is the cross product of the edge's ends, and is positive from the
+/// front.
 #[inline(always)]
 fn casts_shadow(
     wedge: &Wedge,

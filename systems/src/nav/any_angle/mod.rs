@@ -1,9 +1,10 @@
 //! Shortest any-angle paths on a mesh, after Polyanya (Cui, Harabor and Grastien, 2017).
 //!
-//! A shortest path is straight but for turns at the corners of obstacles. The search is A* over
-//! two kinds of node. A *cone* is what a root sees through an edge; expanding it carries it across
-//! the next polygon. A *root* is the start, or a corner that a cone has grazed; expanding it casts
-//! cones into the shadow behind that corner. Only the cheapest root on a corner is kept.
+//! A shortest path is straight except for turns at the corners of obstacles. The search is A* over
+//! two kinds of node. A *cone* is what a root sees through an edge (Polyanya's interval); expanding
+//! a cone carries it across the next polygon. A *root* is the start, or a corner that a cone has
+//! grazed; expanding a root casts cones into the shadow behind that corner. Only the cheapest root
+//! on a corner is kept.
 
 mod ends;
 mod expand;
@@ -21,12 +22,13 @@ use expand::Expansion;
 use open::{Cone, Node, Open};
 use roots::Roots;
 
-/// Metres. A turn this close to the line between its neighbours is no turn.
+/// A turn within this many metres of the line between its neighbours is dropped.
 const STRAIGHT: f64 = 1e-7;
 /// Units of work for taking a node off the open list.
 const POP_WORK: i64 = 4;
 
-/// One search in progress. Its memory is reused by the next.
+/// A resumable search for the shortest path of a point over [`Polygons`], ignoring costs and
+/// off-mesh links. The next search reuses the memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct AnyAngleSearch {
     /// The start and the goal, as they were given.
@@ -44,7 +46,7 @@ pub struct AnyAngleSearch {
 /// The last leg of the shortest path so far.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Finish {
-    /// Metres, of the whole path.
+    /// The length of the whole path, in metres.
     length: f64,
     root: u32,
     /// The polygon through which the leg leaves its root.
@@ -52,8 +54,8 @@ struct Finish {
 }
 
 impl AnyAngleSearch {
-    /// Drops any earlier search. Each end is a polygon and a point in it, on its rim, or outside it
-    /// by a rounding error.
+    /// Starts a new search. Each end is a polygon and a point that is inside it, on its boundary,
+    /// or outside it by a rounding error.
     pub fn begin(&mut self, mesh: &Polygons, start: (u32, DVec2), goal: (u32, DVec2)) {
         let inside = |(polygon, point)| ends::move_inside(mesh.corners(polygon), point);
         (self.ends, self.target, self.finish) = ([start, goal], inside(goal), None);
@@ -63,11 +65,12 @@ impl AnyAngleSearch {
         self.open.push(0.0, Node::Root(0));
     }
 
-    /// Searches on while `budget` is positive, and takes the work done off it. The last expansion
-    /// may leave it negative. How the budget is divided does not change the path.
+    /// Continues the search while `budget` is positive, and subtracts the work done from the
+    /// budget. The last expansion may leave the budget negative. How the budget is divided does not
+    /// change the path.
     ///
-    /// An edge that is not `is_open` counts as a wall. That may depend on the edge and on the
-    /// polygon across it, and like `mesh` must not change during a search.
+    /// An edge for which `is_open` is false counts as a wall. The answer may depend on the edge and
+    /// on the polygon across it, and like `mesh` must not change during a search.
     pub fn resume(
         &mut self,
         mesh: &Polygons,
@@ -106,7 +109,7 @@ impl AnyAngleSearch {
         &self.path
     }
 
-    /// Metres. Nothing this long is worth looking at.
+    /// The length in metres of the best path so far. Nodes that cannot beat it are pruned.
     #[inline(always)]
     fn bound(&self) -> f64 {
         self.finish.map_or(f64::INFINITY, |finish| finish.length)

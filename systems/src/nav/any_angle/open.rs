@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::wedge::Wedge;
 
-/// Marks a key's index as that of a cone. Among equals, roots come first.
+/// The bit that marks a key's index as a cone's. Among nodes of equal length, roots come first.
 const CONE: u128 = 1 << 32;
 
 /// What a root sees through an edge, on its way into a polygon.
@@ -15,12 +15,12 @@ const CONE: u128 = 1 << 32;
 pub(super) struct Cone {
     pub(super) wedge: Wedge,
     pub(super) root: u32,
-    /// The polygon through which it left its root.
+    /// The polygon through which the cone left its root.
     pub(super) source: u32,
     pub(super) polygon: u32,
-    /// The polygon's corner at the right end of the edge. The one before it is at the left end.
+    /// The polygon's corner at the right end of the edge. The previous corner is at the left end.
     pub(super) corner: u32,
-    /// How many edges it has crossed.
+    /// The number of edges that the cone has crossed.
     pub(super) crossings: u32,
 }
 
@@ -29,18 +29,19 @@ pub(super) enum Node {
     Root(u32),
 }
 
-/// Nodes by the least length of a path through them.
+/// The open nodes, ordered by a lower bound on the length of a path through each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Open {
-    /// A cone that skips the queue.
+    /// A cone that skips the queue and is expanded next.
     pub(super) next: Option<Cone>,
     queue: Queue,
     cones: Vec<Cone>,
-    /// Places in `cones` whose cone has left the queue.
+    /// Indices into `cones` that are free for reuse.
     vacant: Vec<u32>,
 }
 
-/// The bits of a length, which sort as it does, and then an index.
+/// A min-heap of keys. Each has the bits of a length, which sort as the length does, above an
+/// index.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Queue(BinaryHeap<Reverse<u128>>);
 

@@ -1,9 +1,9 @@
-//! The points that paths turn at, and the cheapest known way to each.
+//! The points at which paths turn, and the lowest known cost of each.
 
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-/// Metres. Costs this close are a tie.
+/// Costs within this many metres of each other are a tie.
 const TIE: f64 = 1e-9;
 
 /// Which way a path turns round a corner.
@@ -13,7 +13,7 @@ pub(super) enum Turn {
     Left,
 }
 
-/// The start, or a corner and a way of getting there.
+/// The start, or a corner together with the path that reaches it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Root {
     pub(super) point: DVec2,
@@ -24,21 +24,22 @@ pub(super) struct Root {
     pub(super) parent: u32,
     /// The polygon through which the path left the parent.
     pub(super) source: u32,
-    /// The polygon in which the shadow begins, and which of its corners this is.
+    /// The polygon in which the shadow begins. `corner` is the root's index among that polygon's
+    /// corners.
     pub(super) polygon: u32,
     pub(super) corner: u32,
     pub(super) turn: Turn,
-    /// The number of its vertex's record.
+    /// The index of the vertex's record.
     pub(super) record: u32,
 }
 
-/// What is known of a vertex.
+/// What the search knows of a vertex.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Record {
     vertex: u32,
-    /// Whether a wall or a closed edge ends at it.
+    /// Whether a wall or a closed edge ends at the vertex.
     is_corner: bool,
-    /// By [`Turn`]: the least cost of a root here.
+    /// For each [`Turn`], the least cost of a root at the vertex.
     costs: [f64; 2],
 }
 
@@ -47,7 +48,8 @@ struct Record {
 pub(super) struct Roots {
     roots: Vec<Root>,
     records: Vec<Record>,
-    /// By vertex. An entry counts only if its record points back, so it is never cleared.
+    /// The index of each vertex's record. An entry is valid only if its record has that vertex, so
+    /// the array is never cleared.
     places: Vec<u32>,
 }
 
@@ -79,14 +81,14 @@ impl Roots {
         &self.roots[index as usize]
     }
 
-    /// The number of a vertex's record, if it has one.
+    /// The index of a vertex's record, if it has one.
     #[inline(always)]
     pub(super) fn record_of(&self, vertex: u32) -> Option<u32> {
         let place = self.places[vertex as usize];
         self.records.get(place as usize).filter(|record| record.vertex == vertex).map(|_| place)
     }
 
-    /// Notes whether paths can turn at a vertex, and returns the number of its new record.
+    /// Records whether paths can turn at a vertex, and returns the index of the new record.
     pub(super) fn add_record(&mut self, vertex: u32, is_corner: bool) -> u32 {
         self.places[vertex as usize] = self.records.len() as u32;
         self.records.push(Record { vertex, is_corner, costs: [f64::INFINITY; 2] });
@@ -98,7 +100,7 @@ impl Roots {
         self.records[record as usize].is_corner
     }
 
-    /// Adds `root` and returns its index, unless one as good is known.
+    /// Adds `root` and returns its index, unless a root as cheap is known at its vertex.
     #[inline(always)]
     pub(super) fn add(&mut self, root: Root) -> Option<u32> {
         let known = self.records[root.record as usize].costs[root.turn as usize];
@@ -110,7 +112,7 @@ impl Roots {
         Some(self.roots.len() as u32 - 1)
     }
 
-    /// Whether there is a shorter way to the same corner.
+    /// Whether a shorter path to the root's corner is known.
     #[inline(always)]
     pub(super) fn is_outdone(&self, root: &Root) -> bool {
         let [right, left] = self.records[root.record as usize].costs;

@@ -3,14 +3,14 @@
 use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
-/// Metres. A corner this far outside a wedge still counts as seen. Wedges are split exactly but see
+/// A corner this many metres outside a wedge still counts as seen. Wedges are split exactly but see
 /// generously, so rounding cannot hide a corner between two of them.
 const GRAZE: f64 = 1e-7;
-/// Radians. A thinner wedge is dropped, as its neighbours graze all that it would see.
+/// A wedge of fewer radians is dropped, as its neighbours graze all that it would see.
 const THINNEST: f64 = 1e-13;
 
-/// At most a half turn. The rays point at vertices, never at computed crossings, so no error builds
-/// up along the way. A ray of zero leaves its side unbounded.
+/// An angle of at most a half turn. The rays point at vertices, never at computed crossings, so no
+/// error builds up along a path. A zero ray leaves its side unbounded.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Wedge {
     pub(super) right: DVec2,
@@ -26,8 +26,8 @@ impl Wedge {
             && point.perp_dot(self.left) >= -slack(self.left)
     }
 
-    /// The ray to a point that it sees, or the nearest ray within it. A shadow that begins there
-    /// leaves no gap that widens with distance.
+    /// The ray to a point that the wedge sees, or else the nearest ray within the wedge. A shadow
+    /// that begins at this ray leaves no gap that widens with distance.
     #[inline(always)]
     pub(super) fn ray_to(&self, point: DVec2) -> DVec2 {
         match (self.right.perp_dot(point) < 0.0, point.perp_dot(self.left) < 0.0) {
@@ -38,8 +38,9 @@ impl Wedge {
         }
     }
 
-    /// Whether it sees `point` beyond any edge `entry`. A wedge that runs along a straight side
-    /// also grazes what lies before its entry, and perhaps behind a wall.
+    /// Whether the wedge sees `point`, and the point is beyond the edge `entry` if there is one. A
+    /// wedge that runs along a straight side also grazes points before its entry, which may be
+    /// behind a wall.
     #[inline(always)]
     pub(super) fn sees_past(&self, entry: Option<[DVec2; 2]>, point: DVec2) -> bool {
         self.sees(point)
@@ -49,7 +50,8 @@ impl Wedge {
             })
     }
 
-    /// The part that passes through an edge that is seen from the front, with these ends.
+    /// The part of the wedge that passes through the edge from `right` to `left`, which is seen
+    /// from the front.
     #[inline(always)]
     pub(super) fn through(&self, right: DVec2, left: DVec2) -> Option<Self> {
         let [cut_right, all_right] = [right, left].map(|end| self.right.perp_dot(end) < 0.0);
@@ -67,7 +69,8 @@ impl Wedge {
         (part.right.perp_dot(part.left) > least).then_some(part)
     }
 
-    /// The shortest way to `goal` that touches the edge from `right` to `left` within the wedge.
+    /// The length of the shortest path to `goal` that touches the edge from `right` to `left`
+    /// within the wedge.
     #[inline(always)]
     pub(super) fn distance_via(&self, right: DVec2, left: DVec2, goal: DVec2) -> f64 {
         let along = left - right;
@@ -98,12 +101,12 @@ impl Wedge {
     #[inline(always)]
     pub(super) fn runs_backwards(&self, entry: [DVec2; 2], exit: [DVec2; 2]) -> bool {
         let [a, b, c, d] = [entry[0], entry[1], exit[0], exit[1]].map(|end| end.dot(self.right));
-        // One branch, which is hardly ever taken.
+        // `&` keeps this to one branch, which is hardly ever taken.
         (c <= a) & (c <= b) & (d <= a) & (d <= b) && a.max(b) - c.min(d) > slack(self.right)
     }
 }
 
-/// [`GRAZE`] in the units of a product with `ray`, without a square root.
+/// [`GRAZE_TOLERANCE`] in the units of a product with `ray`, computed without a square root.
 #[inline(always)]
 pub(super) fn slack(ray: DVec2) -> f64 {
     GRAZE * (ray.x.abs() + ray.y.abs())

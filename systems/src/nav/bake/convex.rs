@@ -1,4 +1,4 @@
-//! Cutting each region into convex pieces.
+//! Dividing each region's contour into convex polygons: Recast's poly mesh step.
 
 use glam::IVec2;
 use rerecast::{Contour, ContourSet};
@@ -10,17 +10,17 @@ use super::regions::{Beyond, Region, Step};
 /// The most corners of a piece.
 const MAX_CORNERS: u16 = 12;
 
-/// A region's outline, and the pieces that fill it.
+/// A region's simplified contour, and the convex pieces that fill it.
 #[derive(Clone, Default)]
 pub(super) struct Cut {
-    /// The steps of the region's ring at which the outline has a corner.
+    /// The indices of the edges in the region's ring at which the contour has a corner.
     pub outline: Vec<usize>,
-    /// The counter-clockwise corners of each piece, as indices into `outline`.
+    /// The counter-clockwise corners of each piece, as indices into `contour`.
     pub pieces: Vec<Vec<usize>>,
 }
 
-/// A cut for each region. Where straightening makes an outline collapse or cross itself, it is
-/// done again with more care, and in the end not at all.
+/// The polygons of each region. A contour that collapses or crosses itself is simplified again with
+/// a tighter tolerance, and in the end left exact.
 pub(super) fn cut_regions(regions: &[Region]) -> Result<Vec<Cut>, TileFault> {
     let mut cuts = vec![Cut::default(); regions.len()];
     let mut care = vec![0; regions.len()];
@@ -52,12 +52,14 @@ fn neighbours(ring: &[Step]) -> impl Iterator<Item = usize> {
     })
 }
 
-/// Convex pieces that fill a polygon exactly, if there are such.
+/// Convex pieces that fill a polygon exactly; `None` if the polygon is not simple or none are
+/// found.
 fn cut_polygon(points: &[IVec2]) -> Option<Vec<Vec<usize>>> {
     if !is_simple(points) {
         return None;
     }
-    // `rerecast` goes round the other way, and numbers vertices in the order that it meets them.
+    // `rerecast` winds polygons the other way, and numbers vertices in the order that it meets
+    // them.
     let vertices = points.iter().rev().map(|point| ([point.x as u16, 0, point.y as u16].into(), 0));
     let contours = vec![Contour { vertices: vertices.collect(), ..Contour::default() }];
     let mesh = ContourSet { contours, ..ContourSet::default() }.into_polygon_mesh(MAX_CORNERS);

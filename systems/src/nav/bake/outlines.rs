@@ -1,15 +1,17 @@
-//! Straightening the stepped boundary of a region.
+//! Simplifying the stepped boundary of a region into a contour.
 
 use glam::IVec2;
 
 use super::regions::{Beyond, Step};
 
-/// How many cells a wall and a border between regions may stray, from coarse to exact.
+/// The most cells by which a contour may deviate from a wall, and from a border between regions, at
+/// each level of precision from coarse to exact.
 pub(super) const TOLERANCES: [[f64; 2]; 4] =
     [[1.3, f64::INFINITY], [1.3, 3.0], [0.8, 0.8], [0.0, 0.0]];
 
-/// The steps of `ring` at which its outline has a corner, in order. `care` indexes
-/// [`TOLERANCES`] for each region. Two regions give the border between them the same corners.
+/// The indices, in order, of the edges of `ring` at which the simplified contour has a corner
+/// (Douglas-Peucker). `precision` has an index into [`TOLERANCES`] for each region. Two regions
+/// give the border between them the same corners.
 pub(super) fn simplify(ring: &[Step], region: usize, care: &[usize]) -> Vec<usize> {
     let count = ring.len();
     let changes = |&at: &usize| ring[at].beyond != ring[(at + count - 1) % count].beyond;
@@ -28,7 +30,7 @@ pub(super) fn simplify(ring: &[Step], region: usize, care: &[usize]) -> Vec<usiz
             Beyond::Region(other) => TOLERANCES[care[region].max(care[other])][1],
             _ => TOLERANCES[care[region]][0],
         };
-        // Ties go by position, so that they fall alike in both directions.
+        // Ties break by position, so that the regions on both sides of a border choose alike.
         let strays = (from + 1..to)
             .map(|at| (squared_distance(point(at), point(from), point(to)), at))
             .max_by_key(|&(squared, at)| (squared.to_bits(), point(at).to_array()));
@@ -41,7 +43,8 @@ pub(super) fn simplify(ring: &[Step], region: usize, care: &[usize]) -> Vec<usiz
     corners
 }
 
-/// From `point` to the segment between `a` and `b`; the same bits with the ends swapped.
+/// The squared distance from `point` to the segment between `a` and `b`. Swapping the ends gives
+/// the same bits.
 fn squared_distance(point: IVec2, a: IVec2, b: IVec2) -> f64 {
     if (point - a).dot(b - a) <= 0 || (point - b).dot(a - b) <= 0 {
         return point.distance_squared(a).min(point.distance_squared(b)).into();

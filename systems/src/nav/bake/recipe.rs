@@ -1,4 +1,4 @@
-//! The settings of a bake in cells, and the lattice of tiles.
+//! The settings of a bake in cells, and the grid of tiles.
 
 use glam::{DVec2, DVec3, IVec2, Vec2, Vec3};
 
@@ -10,11 +10,11 @@ pub const MAX_HEADROOM: u16 = 255;
 pub const MAX_LEVEL_HEIGHT: u16 = 60_000;
 /// The most cells along a tile.
 pub const MAX_TILE_SIDE: u16 = 1024;
-/// Corners are rounded to this many parts of a cell. They are then exact in `f32` as seen from
-/// every tile, and a floor at 3 m is not taken for one just below.
+/// Triangle corners are rounded to this many parts of a cell. They are then exact in `f32` as seen
+/// from every tile, and a floor at 3 m is not taken for one just below.
 const SUBCELLS: f64 = 256.0;
 
-/// How to bake.
+/// The settings of a bake, like Recast's `rcConfig`. The caller keeps each within its range.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Recipe {
     /// The width of a cell in metres.
@@ -23,11 +23,12 @@ pub struct Recipe {
     pub cell_height: f32,
     /// Cells along a tile, up to [`MAX_TILE_SIDE`].
     pub tile_side: u16,
-    /// Cells to keep clear of walls and ledges, up to [`MAX_EROSION`].
+    /// Cells to keep clear of walls and ledges (Recast's walkable radius), up to [`MAX_EROSION`].
     pub erosion: u16,
-    /// Cell heights that must be free above a floor, from 2 to [`MAX_HEADROOM`].
+    /// Cell heights that must be free above a floor (Recast's walkable height), from 2 to
+    /// [`MAX_HEADROOM`].
     pub headroom: u16,
-    /// Cell heights of the highest step; fewer than `headroom`.
+    /// Cell heights of the highest step (Recast's walkable climb); fewer than `headroom`.
     pub climb: u16,
     /// The cosine of the steepest slope.
     pub slope_cosine: f64,
@@ -43,15 +44,15 @@ pub struct TileRange {
 }
 
 impl TileRange {
-    /// Whether the tile at `place` is one of them.
+    /// Whether the range holds the tile at `coord`.
     pub fn contains(&self, place: IVec2) -> bool {
         self.low.cmple(place).all() && place.cmple(self.high).all()
     }
 }
 
 impl Recipe {
-    /// The cells round a tile that are voxelised with it: those that erosion reaches over, the
-    /// rim that counts as a ledge, and the neighbours of the tile's own cells.
+    /// The width in cells of the border that is voxelised with a tile. It covers the erosion, the
+    /// outer cells that count as a ledge, and the neighbours of the tile's own cells.
     pub fn border(&self) -> u16 {
         self.erosion + 3
     }
@@ -72,7 +73,7 @@ impl Recipe {
         self.tiles_near(a.min(*b).min(*c).truncate(), a.max(*b).max(*c).truncate())
     }
 
-    /// The first cell of the tile at `place`.
+    /// The first cell of the tile at `coord`.
     pub(super) fn first_cell(&self, place: IVec2) -> IVec2 {
         place * i32::from(self.tile_side)
     }

@@ -1,4 +1,4 @@
-//! Dividing a tile's walkable spots into regions, each bounded by one ring that never touches
+//! Dividing a tile's walkable spans into regions, each bounded by one ring that never touches
 //! itself.
 
 use glam::IVec2;
@@ -14,7 +14,7 @@ const SMALL_REGION: u16 = 400;
 const SIDE_STARTS: [IVec2; 4] = [IVec2::Y, IVec2::ONE, IVec2::X, IVec2::ZERO];
 const EAST: usize = 2;
 const SOUTH: usize = 3;
-/// The label of a spot that is in no region yet.
+/// The label of a span that is in no region yet.
 const LOOSE: usize = 0;
 
 /// What lies past the edge of a region.
@@ -26,7 +26,7 @@ pub(super) enum Beyond {
     Seam(usize),
 }
 
-/// One cell's length of a region's boundary.
+/// One cell's length of a region's boundary: a side of a span.
 #[derive(Clone, Copy)]
 pub(super) struct Step {
     pub spot: Spot,
@@ -48,7 +48,7 @@ impl Step {
 #[derive(Clone, Default)]
 pub(super) struct Region {
     pub cells: u32,
-    /// Counter-clockwise.
+    /// The boundary, counter-clockwise.
     pub ring: Vec<Step>,
 }
 
@@ -57,7 +57,8 @@ pub(super) fn region_id(region: usize) -> RegionId {
     RegionId::from((region % 0x7fff) as u16 + 1)
 }
 
-/// Finds the regions, and marks each spot with its [`region_id`].
+/// Finds the regions by watershed, and marks each span with its [`region_id`]. Spans of a region
+/// without a simple boundary are partitioned again as monotone regions.
 pub(super) fn divide(voxels: &mut Voxels) -> Result<Vec<Region>, TileFault> {
     let spots: Vec<Spot> = voxels.spots().collect();
     if spots.is_empty() {
@@ -92,7 +93,7 @@ pub(super) fn divide(voxels: &mut Voxels) -> Result<Vec<Region>, TileFault> {
     Ok(regions)
 }
 
-/// The region of each label. One whose boundary is not a single simple ring is given none.
+/// The region of each label. A region whose boundary is not one simple ring gets an empty ring.
 fn trace(voxels: &Voxels, spots: &[Spot], labels: &[usize]) -> Vec<Region> {
     let mut regions = vec![Region::default(); labels.iter().max().map_or(0, |last| last + 1)];
     for &spot in spots {
@@ -132,8 +133,8 @@ fn into_ring(mut steps: Vec<Step>) -> Option<Vec<Step>> {
     Some(ring)
 }
 
-/// Labels `loose` spots, from `first_label` on, as regions with one run of cells in each row.
-/// Such a region cannot have a hole or wind over itself.
+/// Labels the `unassigned` spans, from `first_label` on, as monotone regions: regions with one run
+/// of cells in each row. Such a region cannot have a hole or wind over itself.
 fn sweep(voxels: &Voxels, loose: &[Spot], labels: &mut [usize], first_label: usize) {
     // The first and last cell of each new region's latest run.
     let mut latest: Vec<[IVec2; 2]> = Vec::new();

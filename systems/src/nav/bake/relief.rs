@@ -1,4 +1,4 @@
-//! Triangles that follow the ground within a polygon.
+//! The detail mesh: triangles that follow the ground within a polygon.
 
 use glam::{IVec2, IVec3, Vec3};
 use rerecast::{DetailNavmesh, PolygonNavmesh, RegionId};
@@ -8,9 +8,9 @@ use super::voxels::Voxels;
 
 /// Cells between samples of the ground's height.
 const SAMPLE_SPACING: f32 = 6.0;
-/// Cell heights by which a sample may miss the relief. Rounding to voxels accounts for one.
+/// Cell heights by which a sample may miss the detail mesh. Rounding to voxels accounts for one.
 const TOLERANCE: f32 = 1.5;
-/// Cells to search for a height where a straightened outline has left the voxels.
+/// Cells to search for a height where a simplified contour has left the heightfield.
 const SEARCH_RADIUS: f32 = 16.0;
 
 /// Counter-clockwise triangles that cover the convex polygon with these `corners`, in cells.
@@ -22,8 +22,8 @@ pub(super) fn relief(voxels: &Voxels, region: RegionId, corners: &[IVec3]) -> Ve
     sampled(voxels, region, corners).unwrap_or_else(fan)
 }
 
-/// `None` for a sliver beside its region's cells, on which `rerecast` would panic, and where its
-/// triangles leave a gap or have found no height.
+/// The triangles that `rerecast` samples. `None` for a sliver beside its region's cells, on which
+/// `rerecast` would panic, and if the triangles leave a gap or lack a height.
 fn sampled(voxels: &Voxels, region: RegionId, corners: &[IVec3]) -> Option<Vec<[Vec3; 3]>> {
     let plan: Vec<IVec2> = corners.iter().map(|corner| corner.truncate()).collect();
     let low = plan.iter().copied().reduce(IVec2::min)? - 1;
@@ -46,7 +46,7 @@ fn sampled(voxels: &Voxels, region: RegionId, corners: &[IVec3]) -> Option<Vec<[
     };
     let detail =
         DetailNavmesh::new(&polygon, &voxels.field, SAMPLE_SPACING, TOLERANCE * rise).ok()?;
-    // It lifts every vertex by a cell.
+    // `rerecast` lifts every vertex by one cell height.
     let lower = |at: u8| {
         let vertex = detail.vertices[usize::from(at)];
         Vec3::new(vertex.x, vertex.z, (vertex.y / rise).round() - 1.0)

@@ -14,12 +14,12 @@ const SMALLEST_ISLAND: u64 = 64;
 pub struct Surface {
     /// The surface seen from above, in metres. Floors overlap, but share no vertex.
     pub polygons: Polygons,
-    /// For each polygon, counter-clockwise triangles that cover it and follow the ground, in
-    /// metres; never none.
+    /// For each polygon, at least one counter-clockwise triangle. The triangles cover the polygon
+    /// and follow the ground, in metres.
     pub relief: Vec<Vec<[Vec3; 3]>>,
 }
 
-/// An edge on the side of a tile, in cells from the origin.
+/// A polygon's edge on the side of a tile (Detour's portal edge), in cells from the origin.
 struct Seam<'a> {
     polygon: u32,
     start: IVec2,
@@ -61,8 +61,8 @@ fn point(corner: &TileCorner) -> IVec2 {
     corner.point.map(i32::from).into()
 }
 
-/// The surface of `tiles`, which are all in different places. Only tiles that have been tampered
-/// with have a flaw.
+/// Joins `tiles`, no two of which have the same coordinates. Fails only for tiles that were damaged
+/// after baking.
 pub fn stitch(recipe: &Recipe, tiles: &[Tile]) -> Result<Surface, Flaw> {
     let sources: Vec<(&Tile, &TilePolygon)> = tiles
         .iter()
@@ -150,7 +150,7 @@ fn link(recipe: &Recipe, tiles: &[Tile]) -> Vec<Linked> {
     linked
 }
 
-/// Adds a corner for each stretch of `seam` that meets one of `facing`, or none.
+/// Adds a corner for each run of cells of `seam` that meets one seam of `facing`, or meets none.
 fn split(seam: &Seam<'_>, facing: &[Seam<'_>], corners: &mut Linked) {
     let mut last: Option<usize> = None;
     for cell in 0..seam.sills.len() {
@@ -164,7 +164,7 @@ fn split(seam: &Seam<'_>, facing: &[Seam<'_>], corners: &mut Linked) {
     }
 }
 
-/// The polygons that are part of enough `cells` of connected ground, in order.
+/// The polygons, in order, whose island has at least [`MIN_ISLAND_AREA`] `cells`.
 fn without_small_islands(linked: &[Linked], cells: impl Fn(usize) -> u32) -> Vec<usize> {
     let (mut is_seen, mut kept) = (vec![false; linked.len()], Vec::new());
     for seed in 0..linked.len() {

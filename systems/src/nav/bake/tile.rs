@@ -18,7 +18,7 @@ use crate::nav::polygons::edges;
 pub enum TileFault {
     /// Too many floors lie above one another.
     TooManyFloors,
-    /// It has more regions or corners than `rerecast` can handle.
+    /// The tile has more regions or corners than `rerecast` can handle.
     TooIntricate,
 }
 
@@ -43,8 +43,9 @@ pub enum Across {
     Wall,
     /// This polygon of the same tile.
     Polygon(u32),
-    /// Ground in the next tile. For each cell along the edge, the higher of the voxels on its two
-    /// sides; the next tile records the same, which tells floors apart.
+    /// Ground in the next tile. For each cell along the edge, this holds the height of the higher
+    /// of the spans on its two sides. The next tile records the same heights, which tells floors
+    /// apart.
     Seam(Vec<u16>),
 }
 
@@ -60,9 +61,10 @@ pub struct TileCorner {
 /// A convex polygon.
 #[derive(Clone, Debug, PartialEq)]
 pub struct TilePolygon {
-    /// The walkable cells of its region if it is the region's first polygon, and otherwise 0.
+    /// The number of walkable cells in the polygon's region if this is the region's first polygon,
+    /// and otherwise 0.
     pub cells: u32,
-    /// Counter-clockwise.
+    /// The corners, counter-clockwise.
     pub corners: Vec<TileCorner>,
     /// Triangles that follow the ground, in cells from the tile's corner and base.
     pub relief: Vec<[Vec3; 3]>,
@@ -71,23 +73,24 @@ pub struct TilePolygon {
 /// The walkable ground in one square of the level.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tile {
-    /// Its column and row, counted from the origin.
+    /// The tile's column and row, counted from the origin.
     pub place: IVec2,
-    /// The height from which its own heights count, in cell heights.
+    /// The height from which the tile's own heights count, in cell heights.
     pub base: i32,
-    /// There may be none.
+    /// The polygons; there may be none.
     pub polygons: Vec<TilePolygon>,
 }
 
 impl Tile {
-    /// Bakes the tile at `place` from the triangles that can affect it, in any order. They must
+    /// Bakes the tile at `coord` from the triangles that can affect it, in any order. They must
     /// span no more than [`MAX_LEVEL_HEIGHT`](super::MAX_LEVEL_HEIGHT).
     pub fn bake(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileFault> {
         let bake = || {
             let mut voxels = Voxels::new(recipe, place, triangles)?;
             let regions = divide(&mut voxels)?;
             let cuts = cut_regions(&regions)?;
-            // The relief measures distances in space, so from here on cells have their true shape.
+            // The detail mesh measures distances in space, so from here on cells have their true
+            // shape.
             voxels.field.cell_height = recipe.cell_height / recipe.cell_size;
             Ok(Self { place, base: voxels.base, polygons: assemble(&voxels, &regions, &cuts)? })
         };

@@ -1,4 +1,4 @@
-//! The cells of one tile on which a body can stand.
+//! The heightfield of one tile: the cells on which a body can stand.
 
 use std::cmp::Reverse;
 
@@ -12,25 +12,25 @@ pub(super) const SIDES: [IVec2; 4] = [IVec2::NEG_X, IVec2::Y, IVec2::X, IVec2::N
 /// `rerecast` can link this many floors in one column.
 pub(super) const MAX_FLOORS: usize = 62;
 
-/// A place to stand: one floor in one column of cells.
+/// A span of the compact heightfield: one floor in one column of cells.
 #[derive(Clone, Copy)]
 pub(super) struct Spot {
-    /// Counted from the corner of the tile's border.
+    /// The column, counted from the corner of the tile's border.
     pub cell: IVec2,
     pub index: usize,
 }
 
-/// A tile and its border as voxels. `rerecast` has y up, so its z is our y.
+/// The eroded compact heightfield of a tile and its border. `rerecast` has y up, so its z is our y.
 pub(super) struct Voxels {
     pub field: CompactHeightfield,
-    /// The height from which those in `field` count, in cell heights.
+    /// The height from which the heights in `compact` count, in cell heights.
     pub base: i32,
     pub border: i32,
     tile_side: i32,
 }
 
 impl Voxels {
-    /// Voxelises, filters and erodes.
+    /// Rasterises the triangles, filters the spans and erodes the walkable area.
     pub fn new(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileFault> {
         let (border, tile_side) = (i32::from(recipe.border()), i32::from(recipe.tile_side));
         let heights = triangles.as_flattened().iter().map(|&corner| recipe.to_cells(corner).z);
@@ -43,8 +43,9 @@ impl Voxels {
             (is_floor, corners.map(|corner| (recipe.to_cells(corner) - origin).as_vec3()))
         };
         let mut local: Vec<_> = triangles.iter().map(localise).collect();
-        // How voxels merge depends on their order, which the order in a file must not decide.
-        // Floors go first, or one would make the top of any wall that stands on it walkable.
+        // How spans merge depends on the order of the triangles, which must not follow their order
+        // in a file. Floors go first, or a floor would make the top of any wall that stands on it
+        // walkable.
         local.sort_by_cached_key(|(is_floor, [a, b, c])| {
             let bits = [a, b, c].map(|corner| corner.to_array().map(f32::to_bits));
             Reverse((*is_floor, a.z.max(b.z).max(c.z) as u32, bits))
@@ -75,20 +76,20 @@ impl Voxels {
         Ok(Self { field, base, border, tile_side })
     }
 
-    /// The walkable spots of the tile itself, row by row.
+    /// The walkable spans of the tile without its border, row by row.
     pub fn spots(&self) -> impl Iterator<Item = Spot> {
         let within = self.border..self.border + self.tile_side;
         let cells = within.clone().flat_map(move |y| within.clone().map(move |x| IVec2::new(x, y)));
         cells.flat_map(|cell| self.column(cell)).filter(|&spot| self.is_walkable(spot))
     }
 
-    /// The spots in a cell, eroded or not.
+    /// The spans in a cell, eroded or not.
     pub fn column(&self, cell: IVec2) -> impl Iterator<Item = Spot> {
         let indices = self.field.cell_at(cell.x as u16, cell.y as u16).index_range();
         indices.map(move |index| Spot { cell, index })
     }
 
-    /// The spot one step to a side, eroded or not.
+    /// The span that `span` connects to on a side, eroded or not.
     #[inline]
     pub fn beside(&self, spot: Spot, side: usize) -> Option<Spot> {
         let floor = self.field.spans[spot.index].con(side as u8)?;
@@ -108,12 +109,12 @@ impl Voxels {
             || spot.cell.max_element() >= self.border + self.tile_side
     }
 
-    /// The top of the spot's voxel.
+    /// The height of the span's floor, in cell heights above `base`.
     pub fn height(&self, spot: Spot) -> u16 {
         self.field.spans[spot.index].y
     }
 
-    /// The highest of the spots round the corner between `side` and the next side.
+    /// The greatest height of the spans round the corner between `side` and the next side.
     pub fn corner_height(&self, spot: Spot, side: usize) -> u16 {
         let next = (side + 1) % 4;
         let around = [[side, next], [next, side]].into_iter().flat_map(|[first, second]| {

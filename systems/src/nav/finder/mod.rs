@@ -21,58 +21,60 @@ use super::{Costs, Terrain, Waypoint};
 use crate::Spare;
 use crate::search::{Progress, Search, Strategy};
 
-/// The weight of A* in the air, where it saves most of the search for a few percent of length.
+/// The weight of A*'s heuristic in the air, where it saves most of the search for a few percent of
+/// length.
 const FLIGHT_WEIGHT: f32 = 1.2;
 
-/// Metres of a path that are made fit to walk at once, where the rest can wait.
+/// While the queue has a backlog, only this many metres of a path are smoothed at once.
 const FIRST_METRES: f32 = 40.0;
 
-/// A search that edits have made begin again this often is finished at once, whatever the budget.
+/// A search that edits have restarted this often is finished at once, whatever the budget.
 const MOST_RESTARTS: u32 = 2;
 
-/// A way of searching.
+/// The algorithm of a path search.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Method {
-    /// The fastest that the map and the costs allow.
+    /// The fastest algorithm that the map and the costs allow.
     Auto,
-    /// On a grid with even costs.
+    /// Jump point search, on a grid with uniform costs.
     JumpPoints,
-    /// On a mesh with even costs and no links: the shortest path of all.
+    /// The shortest any-angle path, on a mesh with uniform costs and no off-mesh links.
     AnyAngle,
-    /// Over every node.
+    /// The search core over every node, with this strategy.
     Core(Strategy),
 }
 
-/// What becomes of a path that has been found.
+/// What is done to a path after the search.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Finish {
-    /// Nothing: on a grid or a lattice it goes from the middle of one cell to that of another.
+    /// Nothing: on a grid or a lattice the path goes from the middle of one cell to that of
+    /// another.
     Bare,
-    /// It is made fit to walk, and ends where the body has room.
+    /// The path is smoothed for walking, and ends where the body has room.
     Walkable {
-        /// How far out from corners it may turn, in metres.
+        /// How far out from corners the path may turn, in metres.
         corner_spread: f32,
-        /// Its own share of that spread, from 0 to 1.
+        /// The agent's own share of that spread, from 0 to 1.
         lane: f32,
     },
 }
 
-/// What a path is wanted for.
+/// The inputs of a path search.
 #[derive(Clone, Copy)]
 pub struct Query<'a> {
     /// Where the body is.
     pub start: Vec3,
-    /// Where it wants to be.
+    /// Where the body is to go.
     pub goal: Vec3,
-    /// Metres.
+    /// The body's radius in metres.
     pub radius: f32,
-    /// What the ground costs it.
+    /// What the ground costs the body.
     pub costs: Costs<'a>,
     /// How to search.
     pub method: Method,
     /// Whether to get as near as possible to a goal that cannot be reached.
     pub accepts_partial: bool,
-    /// What to make of the path.
+    /// What to do to the path after the search.
     pub finish: Finish,
 }
 
@@ -82,24 +84,27 @@ pub enum Extent {
     /// All the way.
     #[default]
     Whole,
-    /// All the way, but pulled taut only at first. The agent does the rest as it goes.
+    /// All the way, but only the first part is smoothed. The agent smooths the rest as it goes.
     Slack,
-    /// As near as one can get.
+    /// As near as the body can get.
     Partial,
-    /// Some way along a flow field; the rest is to be asked for later.
+    /// Part of the way, along a flow field. The agent asks for the next section later.
     Stretch,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Stage {
-    /// The ends are known, and the search has not begun.
+    /// The endpoints are known, and the search has not begun.
     #[default]
     Aimed,
     Network,
     Map,
 }
 
-/// The query in hand, and memory for searching that the next one reuses.
+/// Answers one [`PathQuery`] at a time on any [`Terrain`], like Detour's `dtNavMeshQuery`.
+///
+/// [`Self::find`] runs a query to its end, and a path queue runs one in slices of work. The path
+/// can be read until the next query, which reuses the memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Finder {
     /// The path's two ends.
@@ -107,7 +112,7 @@ pub struct Finder {
     end: Vec3,
     extent: Extent,
     stage: Stage,
-    /// The edition of the map that the search began on.
+    /// The version of the map that the search began on.
     edition: u32,
     restarts: u32,
     /// Whether many other queries wait.
@@ -146,12 +151,12 @@ impl Finder {
         self.extent
     }
 
-    /// Where the path is bound, even if it is only a stretch of the way.
+    /// Where the whole path ends, even if only a section of it was made.
     pub fn end(&self) -> Vec3 {
         self.end
     }
 
-    /// Takes up a query, and answers it if that needs no search.
+    /// Starts a query, and answers it at once if it needs no search.
     pub(super) fn aim(
         &mut self,
         terrain: &Terrain,
@@ -169,7 +174,8 @@ impl Finder {
         self.end = terrain.with_height(query.goal, start, radius);
         self.path.clear();
         if query.finish == Finish::Bare && !query.accepts_partial && terrain.network.is_none() {
-            // Each search tells from its labels if there is no path, but not a covered floor from the next.
+            // Each search tells from its island labels if there is no path. But it would take an
+            // end that an obstacle covers to be on the next floor.
             let is_covered = |end| {
                 terrain.floor_reach().is_some()
                     && terrain.has_obstacles()
@@ -211,8 +217,8 @@ impl Finder {
         Progress::Pending
     }
 
-    /// Searches on while `budget` is positive. The query is the one given to [`Self::aim`]; its start
-    /// and goal count only if an edit makes the search begin again.
+    /// Continues the search while `budget` is positive. The query is the one given to
+    /// [`Self::begin`]; its start and goal are read only if an edit restarts the search.
     pub(super) fn resume(
         &mut self,
         terrain: &Terrain,
@@ -220,7 +226,7 @@ impl Finder {
         budget: &mut i64,
     ) -> Progress {
         let is_edited = self.edition != terrain.edition;
-        // Only a grid's nodes keep their names through an edit.
+        // Only a grid's nodes keep their numbers through an edit.
         if !is_edited || terrain.is_grid() {
             self.path.clear();
             let progress = self.search_on(terrain, query, budget);
@@ -237,7 +243,7 @@ impl Finder {
             }
         }
         self.restarts += 1;
-        // Or a door that keeps moving would hold it up for ever.
+        // Without the overdraft, a door that keeps moving would restart the search for ever.
         let overdraft = if self.restarts >= MOST_RESTARTS { i64::MAX / 4 } else { 0 };
         *budget += overdraft;
         let progress = match self.aim_again(terrain, query, budget) {
@@ -281,8 +287,9 @@ impl Finder {
         }
     }
 
-    /// Answers from a flow field in place of a search: in `stretches`, or with the whole path.
-    /// `None` if the field is from before an edit and no longer shows a way.
+    /// Answers from a flow field in place of a search, with only the next section of the path if
+    /// `in_sections` allows that. `None` if the query needs a search after all: the field is from
+    /// before an edit and no longer shows a path, or a partial path is wanted.
     pub(super) fn follow(
         &mut self,
         terrain: &Terrain,
@@ -319,7 +326,8 @@ impl Finder {
             .all(|leg| leg[1].is_over_link() || smoother.can_walk(leg[0].point, leg[1].point))
     }
 
-    /// The last touches to a path that is to be walked, which is pulled taut if it is `slack`.
+    /// Post-processes a path that is to be walked: pulls the string if `needs_smoothing`, and
+    /// spreads the turns.
     fn polish(&mut self, terrain: &Terrain, query: &Query<'_>, is_slack: bool, budget: &mut i64) {
         if let [only] = self.path[..] {
             self.path.push(only);
@@ -357,7 +365,8 @@ impl Finder {
     }
 }
 
-/// Without the searches: the one in use follows from the query and the work done, and the others hold leftovers.
+/// Leaves out the searches: the one in use follows from the query and the work done, and the others
+/// hold stale data.
 impl Hash for Finder {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let ends = [self.start, self.end].map(|place| place.to_array().map(f32::to_bits));

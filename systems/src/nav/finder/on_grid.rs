@@ -7,7 +7,8 @@ use crate::nav::grid::{GridField, GridGraph, GridSearch, Successors};
 use crate::nav::{Grid, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
-/// A stretch of a flow field is this many cells long, or this many metres if that is longer.
+/// A section of a path along a flow field is this many cells long, or this many metres if that is
+/// longer.
 const STRETCH: (usize, f32) = (48, 24.0);
 
 impl Finder {
@@ -67,7 +68,8 @@ impl Finder {
         Progress::Found
     }
 
-    /// Obstacles only lengthen paths, so one that the index gives is the best if it is still open.
+    /// Finds the path in the contraction hierarchy, which ignores obstacles. Obstacles only
+    /// lengthen paths, so that path is the best if it is still open. Returns whether it is.
     fn look_up_in_index(
         &mut self,
         grid: &Grid,

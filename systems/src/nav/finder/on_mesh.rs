@@ -6,7 +6,7 @@ use crate::nav::{Mesh, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
 impl Finder {
-    /// The spots of the start and the end, if they connect.
+    /// The locations of the start and the end, if they are on one island.
     #[inline]
     fn ends_on_mesh(&self, sheet: &Sheet, width: f32) -> Option<[Spot; 2]> {
         let ends = [sheet.locate(self.start)?, sheet.locate(self.end)?];
@@ -88,7 +88,7 @@ impl Finder {
         Progress::Found
     }
 
-    /// Begins the search if it is given `ends`.
+    /// Runs the any-angle search, which begins anew if `ends` are given.
     fn search_any_angle(
         &mut self,
         terrain: &Terrain,
@@ -116,7 +116,8 @@ impl Finder {
         progress
     }
 
-    /// `next` has the state that follows each, which is itself at the goal.
+    /// Follows a flow field. `next` has the next state after each state; the goal's is the goal
+    /// itself.
     pub(super) fn follow_on_mesh(
         &mut self,
         terrain: &Terrain,
@@ -147,7 +148,8 @@ impl Finder {
         is_found
     }
 
-    /// The path ends as a stretch if it turns several times beyond `reach` metres.
+    /// Turns the corridor in `states` into waypoints. The path ends as a section if it turns
+    /// several times beyond `reach` metres.
     fn walk_states(
         &mut self,
         terrain: &Terrain,

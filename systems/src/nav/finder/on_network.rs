@@ -14,7 +14,7 @@ impl Finder {
         budget: &mut i64,
     ) -> Progress {
         let Query { radius, costs, .. } = *query;
-        // Corners are no guide to the cheapest way over ground of varying cost.
+        // A graph of corners is no guide to the cheapest path over ground of varying cost.
         if !network.is_authored && !costs.is_even() {
             return Progress::Unreachable;
         }
@@ -56,7 +56,7 @@ impl Finder {
             let is_allowed = cost < 0.01 * Costs::FORBIDDEN + 1e4 * from.distance(to);
             (is_clear && is_allowed).then_some(edge.cost * dearness)
         };
-        // In slices, because the edges' tests are charged only afterwards.
+        // Search in small slices, because the tests of edges are charged only afterwards.
         let mut progress = Progress::Pending;
         while progress == Progress::Pending && *budget > 0 {
             let mut slice = 20;
@@ -76,7 +76,7 @@ impl Finder {
         Progress::Found
     }
 
-    /// Makes a path of the nodes, and tells whether the body fits along it.
+    /// Makes a path of the nodes in `states`, and returns whether the body fits along it.
     fn walk_network(
         &mut self,
         terrain: &Terrain,

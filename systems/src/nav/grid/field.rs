@@ -1,6 +1,6 @@
-//! The way to one goal from every node of a grid.
+//! A flow field on a grid: the next step toward one goal from every node.
 //!
-//! It has its own Dijkstra, because that of the search core takes seven times the memory.
+//! The field has its own Dijkstra search, because the search core takes seven times the memory.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -19,9 +19,10 @@ const UNREACHED: u8 = 9;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(in crate::nav) struct GridField {
     width: i32,
-    /// By node: the index of the step to take, [`GOAL`] or [`UNREACHED`].
+    /// For each node, the index in [`STEPS`] of the step to take, or [`GOAL`] or [`UNREACHED`].
     steps: Vec<u8>,
-    /// Until it is complete: each node's cost, and the open nodes behind the bits of theirs.
+    /// Each node's cost, kept only until the field is complete. So is `open`, whose keys have the
+    /// bits of a cost above a node.
     costs: Vec<f32>,
     open: BinaryHeap<Reverse<u64>>,
 }
@@ -54,13 +55,14 @@ impl GridField {
         }
     }
 
-    /// The way from `node`, of unit length; `None` at the goal, and where none leads there.
+    /// The unit direction of the step from `node`; `None` at the goal, and where no path leads
+    /// there.
     pub(in crate::nav) fn step(&self, node: IVec2) -> Option<Vec2> {
         let step = STEPS.get(usize::from(*self.steps.get(self.index(node))?))?;
         Some(step.as_vec2().normalize())
     }
 
-    /// Spreads while `budget` is positive, and tells whether it is complete.
+    /// Continues the search while `budget` is positive, and returns whether the field is complete.
     pub(in crate::nav) fn grow(
         &mut self,
         grid: &Grid,
@@ -86,8 +88,8 @@ impl GridField {
         false
     }
 
-    /// Fills `path` with the turns of up to `most` steps from `start`. Tells whether they end at
-    /// the goal, and how many there were; `None` if no way leads there.
+    /// Fills `path` with the turns of up to `max_steps` steps from `start`. Returns whether the
+    /// steps end at the goal, and their number; `None` if no path leads there.
     pub(in crate::nav) fn trace(
         &self,
         start: IVec2,

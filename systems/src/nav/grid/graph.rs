@@ -9,7 +9,7 @@ use super::islands::Islands;
 use crate::math::floored;
 use crate::spatial::{BitGrid, Walls};
 
-/// The four straight directions, in the order of [`GridGraph::turned`].
+/// The four straight directions, in the order of [`GridGraph::rotated`].
 pub(super) const STRAIGHT: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y];
 
 /// The *nodes* on which a disc some whole number of cells wide can stand. They are the centres of
@@ -19,7 +19,8 @@ pub(in crate::nav) struct GridGraph {
     span: i32,
     cell_size: f32,
     origin: Vec2,
-    /// The nodes as seen when walking in each straight direction, so that any run is along a row.
+    /// The nodes as seen when walking in each straight direction, so that any straight jump is
+    /// along a row.
     turned: [BitGrid; 4],
     islands: OnceLock<Islands>,
 }
@@ -34,10 +35,10 @@ impl GridGraph {
         graph
     }
 
-    /// Catches up with a change to some `rows` of `cells`.
+    /// Recomputes the nodes after a change to some `rows` of `cells`.
     pub(super) fn update(&mut self, cells: &BitGrid, rows: RangeInclusive<i32>) {
         let (span, size) = (self.span, cells.size());
-        // In half cells, from a node to the cell that is `offset` away along one axis.
+        // The distance in half cells from a node to the cell that is `offset` away along one axis.
         let gap = |offset: i32| (2 * offset - span % 2).max(span % 2 - 2 * offset - 2).max(0);
         let under = |spare: i32| (-span..=span).filter(move |&offset| gap(offset).pow(2) < spare);
         let columns = |row: i32| {
@@ -136,7 +137,7 @@ impl GridGraph {
         best.map(|(node, _)| node)
     }
 
-    /// Whether a path of straight and diagonal legs is open, and the steps looked at.
+    /// Whether a path of straight and diagonal legs is open, and the number of steps tested.
     pub(in crate::nav) fn allows(&self, path: &[IVec2]) -> (bool, i64) {
         let mut steps = 0;
         let is_open = |leg: &[IVec2]| {
@@ -150,8 +151,9 @@ impl GridGraph {
         (path.windows(2).all(is_open), steps)
     }
 
-    /// Walks from `from` in `STRAIGHT[direction]` to the first cell where a wall beside the way
-    /// ends, or that is blocked. Returns the steps taken and whether that cell is open.
+    /// Scans from `from` in `STRAIGHT[direction]` to the first cell that has a forced neighbour (a
+    /// wall beside the line ends there) or is blocked. Returns the steps taken and whether that
+    /// cell is open.
     #[inline(always)]
     pub(super) fn run(&self, from: IVec2, direction: usize) -> (i32, bool) {
         let grid = &self.turned[direction];

@@ -15,11 +15,12 @@ struct Run {
 #[derive(Clone, Debug)]
 pub(in crate::nav) struct Islands {
     runs: Vec<Run>,
-    /// Each row's first run, and one entry for the end.
+    /// The index of each row's first run, and then the number of runs.
     first_runs: Vec<usize>,
 }
 
-/// While labelling, a label is an earlier run of the same island, or the run itself.
+/// The root of a run in the union-find forest. While labelling, a label is an earlier run of the
+/// same island, or the run itself.
 fn root(runs: &mut [Run], mut run: usize) -> usize {
     while runs[run].label as usize != run {
         runs[run].label = runs[runs[run].label as usize].label;
@@ -56,14 +57,14 @@ impl Islands {
         &self.runs[self.first_runs[y as usize]..self.first_runs[y as usize + 1]]
     }
 
-    /// Of an open node.
+    /// The island of an open node.
     #[inline]
     pub(in crate::nav) fn label(&self, node: IVec2) -> u32 {
         let row = self.row(node.y);
         row[row.partition_point(|run| run.end <= node.x)].label
     }
 
-    /// The open node nearest `to`, of one island or of any, and the runs looked at.
+    /// The open node nearest `to`, on one island or on any, and the number of runs tested.
     pub(in crate::nav) fn nearest(&self, to: IVec2, island: Option<u32>) -> (Option<IVec2>, i64) {
         let rows = self.first_runs.len() as i32 - 1;
         let middle = to.y.clamp(0, rows - 1);

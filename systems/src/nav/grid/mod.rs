@@ -21,29 +21,32 @@ use crate::math::floored;
 use crate::math::geometry::x_range;
 use crate::spatial::{BitGrid, Walls};
 
-/// The most units of work to spend on an index.
+/// The most units of work to spend on building a contraction hierarchy.
 const INDEX_WORK: u64 = 130_000_000;
 
-/// A grid whose cell (0, 0) has its low corner at the origin.
+/// A square grid of open and blocked cells, with areas and obstacles. Cell (0, 0) has its low
+/// corner at `origin`. The graph for each size of body and the contraction hierarchy are built when
+/// first needed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Grid {
     origin: Vec2,
     cell_size: f32,
-    /// Without the obstacles; and less every cell that one overlaps.
+    /// The open cells, ignoring obstacles. `cells` also blocks every cell that an obstacle
+    /// overlaps.
     bare: Arc<BitGrid>,
     cells: BitGrid,
-    /// Row after row; empty if all is plain ground.
+    /// The area of each cell, row after row; empty if every cell has area 0.
     areas: Arc<Vec<Area>>,
     #[serde(skip)]
     graphs: SizeClasses<GridGraph>,
-    /// Of the bare grid.
+    /// The contraction hierarchy of the grid without its obstacles.
     #[serde(skip)]
     index: Arc<OnceLock<Option<Hierarchy>>>,
     obstacles: Vec<Arc<Region>>,
 }
 
 impl Grid {
-    /// A grid of the cells that have an area.
+    /// A grid whose open cells are those for which `area_of` gives an area.
     pub fn new(
         size: IVec2,
         cell_size: f32,
@@ -79,8 +82,8 @@ impl Grid {
         self.cell_size
     }
 
-    /// The corners that jut out, each with unit vectors along the wall that ends there and the one
-    /// that sets out from there, which has the ground on its left.
+    /// The convex corners of the walls. Each comes with unit vectors from it along the wall that
+    /// ends there and along the wall that starts there, which has the ground on its left.
     pub(super) fn juts(&self) -> impl Iterator<Item = (Vec2, [Vec2; 2])> {
         let blocked =
             self.cells_in(IVec2::ZERO, IVec2::MAX).filter(|&cell| !self.bare.is_open(cell));
@@ -118,8 +121,8 @@ impl Grid {
                 && !self.obstacles.iter().any(|obstacle| obstacle.contains(point))
     }
 
-    /// Shows `visit` the low and high corners of each run of equal cells in a row, and their area, or `None`
-    /// for walls. Obstacles are left out.
+    /// Calls `visit` with the low and high corners of each run of equal cells in a row, and with
+    /// the run's area, or `None` for walls. Obstacles are left out.
     pub(super) fn visit_runs(&self, mut visit: impl FnMut([Vec2; 2], Option<Area>)) {
         let size = self.bare.size();
         for y in 0..size.y {
@@ -137,7 +140,7 @@ impl Grid {
         }
     }
 
-    /// Plain ground outside the grid.
+    /// The area of a cell; 0 for one beyond the stored rows.
     #[inline]
     fn area_of(&self, cell: IVec2) -> Area {
         let index = cell.y.wrapping_mul(self.cells.size().x).wrapping_add(cell.x);
@@ -148,7 +151,7 @@ impl Grid {
         self.area_of(self.cell_at(point))
     }
 
-    /// The cells across that a body needs.
+    /// The width of a body in whole cells.
     #[inline]
     pub(super) fn span(&self, radius: f32) -> u32 {
         let cells = 2.0 * radius / self.cell_size - 1e-3;
@@ -163,7 +166,7 @@ impl Grid {
             .get(span, || GridGraph::new(&self.cells, span as i32, self.cell_size, self.origin))
     }
 
-    /// The index, if it serves `query` and does not take too long to prepare.
+    /// The contraction hierarchy, if it serves `query` and does not take too long to build.
     #[inline]
     pub(super) fn index_for(&self, query: &Query<'_>) -> Option<&Hierarchy> {
         let serves =
@@ -177,7 +180,7 @@ impl Grid {
         !self.obstacles.is_empty()
     }
 
-    /// What the areas along a line cost, and the number of cells that it passes.
+    /// The cost of the areas along a line, and the number of cells that the line passes.
     pub(super) fn line_cost(&self, from: Vec2, to: Vec2, costs: &Costs<'_>) -> (f32, i64) {
         let (start, line) = ((from - self.origin) / self.cell_size, (to - from) / self.cell_size);
         let (mut cell, step) = (self.cell_at(from), line.signum().as_ivec2());
@@ -198,7 +201,7 @@ impl Grid {
         (total * from.distance(to), cells)
     }
 
-    /// The cells between two corners that are on the grid.
+    /// The cells of the grid from `low` to `high`, both included.
     fn cells_in(&self, low: IVec2, high: IVec2) -> impl Iterator<Item = IVec2> + use<> {
         let (low, high) = (low.max(IVec2::ZERO), high.min(self.cells.size() - 1));
         (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
@@ -226,7 +229,7 @@ impl Grid {
         self.refresh(obstacle.bounds());
     }
 
-    /// Works out anew which cells in a box are open.
+    /// Recomputes which cells in a box are open.
     fn refresh(&mut self, (low, high): (Vec2, Vec2)) {
         let (first, last) = (self.cell_at(low) - 1, self.cell_at(high) + 1);
         self.cells_in(first, last).for_each(|cell| self.cells.set(cell, self.bare.is_open(cell)));
@@ -242,7 +245,7 @@ impl Grid {
             let outline: Vec<DVec2> =
                 piece.iter().map(|&point| (point - origin) / cell_size).collect();
             let (bottom, top) = crate::math::geometry::bounds(outline.iter().copied());
-            // One thinner than the slack must still block the cells on one side of it.
+            // An obstacle thinner than the tolerance must still block the cells on one side of it.
             let slack = DVec2::splat(slack).min((top - bottom) / 4.0);
             for y in first.y.max(0)..=last.y.min(self.cells.size().y - 1) {
                 let row = (f64::from(y) + slack.y, f64::from(y + 1) - slack.y);

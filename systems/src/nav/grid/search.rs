@@ -7,9 +7,10 @@ use super::{Grid, GridGraph};
 use crate::nav::Costs;
 use crate::search::{Frontier, Graph, Search, Strategy};
 
-/// A multiple of 2^-32, so that sums are exact and equal paths tie. It is off by 1 in 10^10.
+/// The length of a diagonal step: √2 as a multiple of 2^-32, so that sums are exact and equal paths
+/// tie. It is off by 1 in 10^10.
 const DIAGONAL: f64 = 6_074_001_000.0 / 4_294_967_296.0;
-/// Counter-clockwise from x, so that the odd ones are diagonal.
+/// The eight steps, counter-clockwise from x, so that those of odd index are diagonal.
 pub(super) const STEPS: [IVec2; 8] = {
     const fn step(x: i32, y: i32) -> IVec2 {
         IVec2::new(x, y)
@@ -54,7 +55,7 @@ fn octile(offset: IVec2) -> f64 {
 }
 
 impl GridGraph {
-    /// A state is a node's row, shifted by this many bits, and its column.
+    /// The bits that a state has for the node's column. The row is above them.
     #[inline(always)]
     fn shift(&self) -> u32 {
         32 - (self.nodes().size().x as u32 - 1).leading_zeros()
@@ -70,8 +71,8 @@ impl GridGraph {
         IVec2::new((state & ((1 << self.shift()) - 1)) as i32, (state >> self.shift()) as i32)
     }
 
-    /// Shows `visit` each of [`STEPS`] that can be taken from `node`, by its index, with the mean
-    /// cost of the two areas. With `backward`, the steps are those that lead into the node.
+    /// Calls `visit` with the index of each of [`STEPS`] that can be taken from `node`, and the
+    /// mean cost of the two areas. With `backward`, each step is walked toward the node.
     #[inline(always)]
     pub(super) fn visit_steps(
         &self,
@@ -125,7 +126,7 @@ impl GridSearch<'_> {
     }
 }
 
-/// Adds `node` to a path, in place of its last if that is no turn.
+/// Adds `node` to a path. It replaces the last node if the path does not turn there.
 #[inline]
 pub(super) fn extend_line(path: &mut Vec<IVec2>, node: IVec2) {
     match path[..] {

@@ -1,4 +1,4 @@
-//! The grid and its corners as bits, by row and by column, so that a scan takes a word at a time.
+//! The grid and its subgoals as bits, by row and by column, so that a scan takes a word at a time.
 
 use glam::IVec2;
 
@@ -7,7 +7,7 @@ use crate::spatial::BitGrid;
 
 /// Blocked cells on every side of the grid. A whole word, as in the rows of a [`BitGrid`].
 const MARGIN: i32 = 64;
-/// The bits that eight bytes hold from any bit of the first byte on.
+/// The fewest bits that an eight-byte load holds from any bit of its first byte on.
 const WINDOW: usize = 57;
 /// Units of work to prepare 64 cells.
 const WORD_WORK: u64 = 8;
@@ -78,14 +78,15 @@ impl Lines {
     }
 }
 
-/// A grid and its corners: the open cells that are diagonally next to a blocked one, with both
+/// A grid and its subgoals: the open cells that are diagonally next to a blocked one, with both
 /// cells between them open.
 #[derive(Debug)]
 pub struct Cells {
     size: IVec2,
     rows: Lines,
     columns: Lines,
-    /// For each word of the rows, how many corners come before it, and lastly how many there are.
+    /// For each word of the rows, the number of subgoals before it; and then the number of all
+    /// subgoals.
     corners_before: Vec<u32>,
 }
 
@@ -157,7 +158,7 @@ impl Cells {
         })
     }
 
-    /// Where `corner` comes in [`Cells::corners`].
+    /// The index of `subgoal` in [`SubgoalGrid::subgoals`].
     #[inline]
     pub fn corner_number(&self, corner: IVec2) -> u32 {
         let bit = self.rows.bit(corner.x, corner.y);
@@ -179,7 +180,8 @@ impl Cells {
         (pair(left) | pair(next_left)) & 0b11 == 0
     }
 
-    /// Whether the way from the open cell `from` to `to` is clear, with its diagonal steps first.
+    /// Whether the octile path from the open cell `from` to `to` is clear, with its diagonal steps
+    /// first.
     #[inline]
     pub fn is_clear(&self, from: IVec2, to: IVec2) -> bool {
         let (turn, step) = (turning_cell(from, to), (to - from).signum());
@@ -195,9 +197,9 @@ impl Cells {
             && (0..(turn.x - from.x).abs()).all(can_step)
     }
 
-    /// Calls `visit` with each corner such that no octile path to it from the open `cell` meets an
-    /// obstacle or another corner. Between two corners this holds both ways or neither. Returns the
-    /// work done.
+    /// Calls `visit` with each subgoal that is directly reachable from the open `cell`: no octile
+    /// path to it meets an obstacle or another subgoal. Between two subgoals this holds both ways
+    /// or neither. Returns the work done.
     #[inline]
     pub fn corners_in_reach(&self, cell: IVec2, mut visit: impl FnMut(IVec2)) -> u64 {
         let (mut scans, mut reaches) = (0, [0; 4]);
@@ -225,7 +227,8 @@ impl Cells {
         10 + if self.size.element_product() > CACHED_CELLS { scans * 3 / 2 } else { scans * 2 / 3 }
     }
 
-    /// Looks `reach` cells along a row or column for a corner, and returns how many of them it passed.
+    /// Scans up to `reach` cells along a row or column for a subgoal, and returns the number of
+    /// cells passed.
     #[inline(always)]
     fn scan(
         &self,

@@ -1,4 +1,4 @@
-//! A* from one end of a query, along the links that lead upwards.
+//! A* from one end of a query, along the edges that lead upward in the hierarchy.
 
 use glam::IVec2;
 
@@ -7,20 +7,21 @@ use super::graph::{Queue, ShortcutId, UNREACHED, octile};
 use super::landmarks::Bearings;
 use super::table::Table;
 
-/// Units of work for a turn in the queue, and for lowering a node's cost.
+/// Units of work for a pop from the queue, and for lowering a node's cost.
 const QUEUE_WORK: u64 = 7;
 const REACH_WORK: u64 = 3;
 /// Links read in one unit of work.
 const LINKS_PER_UNIT: usize = 4;
 
-/// A path that climbs to `up`, crosses by the table to `down` and descends from there.
+/// A path that goes up the hierarchy to `up`, crosses the core by the table to `down`, and descends
+/// from there.
 #[derive(Clone, Copy)]
 pub struct Meeting {
-    /// Of the whole path.
+    /// The cost of the whole path.
     pub cost: u32,
-    /// Where the climb from the start ends.
+    /// Where the upward search from the start ends.
     pub up: u32,
-    /// Where the climb from the goal ends. The same node unless the table is used.
+    /// Where the upward search from the goal ends. It equals `up` unless the table is used.
     pub down: u32,
 }
 
@@ -28,7 +29,7 @@ impl Meeting {
     /// No path yet.
     pub const NONE: Self = Self { cost: UNREACHED, up: 0, down: 0 };
 
-    /// Becomes the path offered, if that is cheaper.
+    /// Takes the offered path if it is cheaper.
     #[inline]
     pub fn offer(&mut self, cost: u32, up: u32, down: u32) {
         if cost < self.cost {
@@ -40,23 +41,23 @@ impl Meeting {
 /// How a node was reached.
 #[derive(Clone, Copy, Debug)]
 struct Step {
-    /// The node itself, if the climb entered there.
+    /// The previous node, or the node itself if the search entered the graph there.
     before: u32,
     shortcut: ShortcutId,
     /// A lower bound on the cost from here to the other end.
     remainder: u32,
 }
 
-/// One half of a query. Rounding makes the bounds slightly inconsistent, so a node whose cost falls
-/// is opened again.
+/// One half of a bidirectional query. Rounding makes the heuristic slightly inconsistent, so a node
+/// whose cost falls is opened again.
 #[derive(Debug, Default)]
 pub struct Climb {
-    /// By node. Unreached for all but those in `reached`.
+    /// The cost of each node; [`UNREACHED`] for the nodes not in `reached`.
     costs: Vec<u32>,
-    /// By node. Stale for all but those in `reached`.
+    /// The label of each node; stale for the nodes not in `reached`.
     steps: Vec<Step>,
     reached: Vec<u32>,
-    /// The nodes of the table that have had their turn, with their costs.
+    /// The core nodes that have been settled, with their costs, if the core has a table.
     on_table: Vec<(u32, u32)>,
     queue: Queue,
     other_end: IVec2,
@@ -84,7 +85,7 @@ impl Climb {
         entries.len() as u64 * REACH_WORK
     }
 
-    /// Makes this a climb that enters at `node` and goes no further.
+    /// Makes this a search that enters the graph at `node` and goes no further.
     #[inline]
     pub fn stay_at(&mut self, hierarchy: &Hierarchy, node: u32) {
         self.make_room(hierarchy);
@@ -101,13 +102,13 @@ impl Climb {
         }
     }
 
-    /// A lower bound on the paths that this climb has yet to find.
+    /// A lower bound on the cost of the paths that this search has yet to find.
     #[inline]
     pub fn least_key(&self) -> u32 {
         self.queue.least_key()
     }
 
-    /// Takes one turn in the queue and returns the work done.
+    /// Pops and expands one node, and returns the work done.
     pub fn advance<const FROM_START: bool>(
         &mut self,
         hierarchy: &Hierarchy,
@@ -144,7 +145,8 @@ impl Climb {
         work
     }
 
-    /// Lowers the cost of `node`, and queues it if it may lead to a path of less than `limit`.
+    /// Lowers the cost of `node`, and queues the node if it may lead to a path that costs less than
+    /// `limit`.
     #[inline(always)]
     fn reach(
         &mut self,
@@ -168,7 +170,8 @@ impl Climb {
         }
     }
 
-    /// The node before `node` and the way from there, unless the climb entered at `node`.
+    /// The node before `node` and the shortcut from there, unless the search entered the graph at
+    /// `node`.
     #[inline]
     pub fn step_before(&self, node: u32) -> Option<(u32, ShortcutId)> {
         let step = self.steps[node as usize];

@@ -1,39 +1,42 @@
-//! Takes nodes out of the graph one by one, and adds shortcuts that keep the others' distances.
+//! Contracts nodes one by one, and adds shortcuts that preserve the distances between the other
+//! nodes.
 
 use super::MAX_LINKS;
 use super::graph::{Budget, Graph, Link, Place, Queue, ShortcutId, UNREACHED};
 use super::landmarks::Landmarks;
 use super::table::Table;
 
-/// A node with more links stays in the summit: its shortcuts could number their square.
+/// A node with more edges stays in the core: it could need their number squared in shortcuts.
 const MAX_DEGREE: usize = 400;
-/// Units of work for a turn in the queue, and to add one shortcut and lay it out in the end.
+/// Units of work for a pop from the queue, and for adding one shortcut and laying it out in the
+/// end.
 const QUEUE_WORK: u64 = 10;
 const SHORTCUT_WORK: u64 = 8;
-/// Links read in one unit of work, and what it costs in links to turn to another node's.
+/// Edges read in one unit of work, and the cost, counted in edges, of moving on to another node's
+/// list.
 const LINKS_PER_UNIT: usize = 8;
 const LINKS_PER_LIST: usize = 16;
 
-/// Two links in a row, which stand for one.
+/// Two consecutive edges that one edge stands for.
 #[derive(Clone, Copy, Debug)]
 pub struct Shortcut {
-    /// Where they meet.
+    /// The contracted node at which the two edges meet.
     pub middle: Place,
-    /// The ways from the middle to the start and to the end.
+    /// The edges from the middle to the start and to the end.
     pub halves: [ShortcutId; 2],
 }
 
-/// What contraction leaves.
+/// The result of contraction.
 pub struct Contracted {
-    /// By node, the links that it had when it was taken out, or has still.
+    /// For each node, its edges when it was contracted, or its present edges if it is in the core.
     pub links: Vec<Vec<Link>>,
-    /// The nodes taken out, in that order.
+    /// The contracted nodes, in order of contraction.
     pub taken: Vec<u32>,
-    /// What the links' ids refer to.
+    /// The shortcuts that the edges' ids refer to.
     pub shortcuts: Vec<Shortcut>,
 }
 
-/// Contracts until the rest fits a table, or until only the work for the landmarks is left.
+/// Contracts nodes until the core fits a table, or until only the work for the landmarks is left.
 pub fn contract(graph: Graph, places: &[Place], budget: &mut Budget) -> Option<Contracted> {
     let count = graph.node_count();
     budget.spend(count as u64 * QUEUE_WORK)?;
@@ -68,7 +71,8 @@ pub fn contract(graph: Graph, places: &[Place], budget: &mut Budget) -> Option<C
         if contraction.links[node as usize].len() > MAX_DEGREE {
             continue;
         }
-        // Priorities go stale as neighbours leave. They are renewed here, the cheap part first.
+        // Lazy updates: priorities go stale as neighbours are contracted, and are renewed here, the
+        // cheap part first.
         let is_next = |contraction: &Contraction| contraction.priority(node) <= queue.least_key();
         if is_next(&contraction) {
             let allowed = spare - QUEUE_WORK;
@@ -92,16 +96,17 @@ pub fn contract(graph: Graph, places: &[Place], budget: &mut Budget) -> Option<C
 }
 
 struct Contraction {
-    /// By node. Links between nodes that are still in are listed at both ends.
+    /// The edges of each node. An edge between two uncontracted nodes is listed at both ends.
     links: Vec<Vec<Link>>,
-    /// How many links the nodes that are still in have.
+    /// The number of edges that the uncontracted nodes have.
     live_links: usize,
     shortcuts: Vec<Shortcut>,
-    /// By node, the most links by which a search climbs to it.
+    /// For each node, the most edges by which an upward search can reach it.
     levels: Vec<u32>,
-    /// By node, the shortcuts that it needed per link when last tried, in sixteenths.
+    /// For each node, the shortcuts that it needed per edge when last tried, in sixteenths.
     growths: Vec<u32>,
-    /// By node, the cost of some path from the neighbour being examined. Otherwise unreached.
+    /// For each node that the witness search has marked, the cost of some path from the neighbour
+    /// being examined. Otherwise [`UNREACHED`].
     costs: Vec<u32>,
     reached: Vec<u32>,
     /// Pairs of links of the node last tried that need a shortcut.
@@ -110,15 +115,16 @@ struct Contraction {
 }
 
 impl Contraction {
-    /// Lower goes sooner. Levels keep the climbs short, and few links make a node cheap to try.
+    /// A node of lower priority is contracted sooner. Levels keep upward searches short, and few
+    /// edges make a node cheap to try.
     fn priority(&self, node: u32) -> u32 {
         let node = node as usize;
         self.growths[node] + 2 * (self.levels[node] + self.links[node].len() as u32)
     }
 
-    /// Fills `needed` and returns the work done. A pair of neighbours needs no shortcut if a path
-    /// of up to three links avoids `node` at no more cost; longer ones are not worth looking for.
-    /// Leaves off once it has done more than `max_work`.
+    /// Fills `needed` and returns the work done. A pair of neighbours needs no shortcut if it has a
+    /// witness: a path of up to three edges that avoids `node` at no more cost. Longer witnesses
+    /// are not worth looking for. Stops once it has done more than `max_work`.
     fn find_needed_shortcuts(&mut self, node: u32, max_work: u64) -> u64 {
         self.links_read = 0;
         self.needed.clear();
@@ -135,7 +141,7 @@ impl Contraction {
                     self.needed.push([first, second]);
                 }
             }
-            // The links are sorted, so the last pair is the dearest.
+            // The edges are sorted, so the last pair costs the most.
             if let Some([_, dearest]) = self.needed[known..].last() {
                 self.mark_second_neighbours(node, first.cost.saturating_add(dearest.cost));
                 for pair in (known..self.needed.len()).rev() {
@@ -152,7 +158,8 @@ impl Contraction {
         (self.links_read / LINKS_PER_UNIT) as u64
     }
 
-    /// Removes the links of `node` that two others match or beat, and sorts the rest by cost.
+    /// Removes each edge of `node` that a path of two edges matches or beats, and sorts the rest by
+    /// cost.
     fn drop_detours(&mut self, node: u32) {
         self.mark_neighbours(node, node);
         for slot in (0..self.links[node as usize].len()).rev() {
@@ -214,7 +221,7 @@ impl Contraction {
         found.is_some()
     }
 
-    /// Removes the link that `from` has to `to`, whose own list is the caller's concern.
+    /// Removes the edge from `from` to `to`. The caller deals with the list of `to`.
     fn unlink(&mut self, from: u32, to: u32) {
         let links = &mut self.links[from as usize];
         if let Some(slot) = links.iter().position(|link| link.to == to) {
@@ -223,7 +230,7 @@ impl Contraction {
         }
     }
 
-    /// Replaces `node`, the one last tried, by the shortcuts that it needs.
+    /// Replaces `node`, which must be the node last tried, by the shortcuts that it needs.
     fn take_out(&mut self, node: u32, middle: Place) {
         let level = self.levels[node as usize] + 1;
         for slot in 0..self.links[node as usize].len() {

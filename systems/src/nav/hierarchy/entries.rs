@@ -5,22 +5,24 @@ use glam::IVec2;
 use super::cells::Cells;
 use super::graph::{Budget, octile};
 
-/// On a grid of up to so many cells, scanning would be most of a query, so its results are stored.
+/// On a grid of up to so many cells, scanning would be most of a query, so the scans' results are
+/// stored.
 const MAX_STORED_CELLS: i32 = 16_384;
-/// They then take at most 2 MB.
+/// The stored entries take at most 2 MB.
 const MAX_STORED_ENTRIES: usize = 1 << 18;
 
-/// Gives a cell's entries: each a node that is in reach of it, and the cost to that node.
+/// Gives a cell's entries: each is a node that is directly reachable from the cell, and the cost to
+/// that node.
 #[derive(Debug)]
 pub struct Entries {
-    /// In the order of [`Cells::corners`].
+    /// The node of each subgoal, in the order of [`SubgoalGrid::subgoals`].
     node_of_corner: Vec<u32>,
     stored: Option<Stored>,
 }
 
 #[derive(Debug)]
 struct Stored {
-    /// Row by row, where each cell's entries start, and where the last one's end.
+    /// The index of each cell's first entry, row by row, and then the number of entries.
     starts: Vec<u32>,
     entries: Vec<(u32, u32)>,
 }

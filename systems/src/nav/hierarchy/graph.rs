@@ -5,13 +5,14 @@ use std::collections::BinaryHeap;
 
 use glam::IVec2;
 
-/// The costs of a step. Their ratio is a convergent of √2, off by 1e-8, and ranks two paths exactly
-/// unless one has at least 5,741 more diagonal steps than the other.
+/// The costs of a straight and a diagonal step. Their ratio is a convergent of √2, off by 1e-8, and
+/// ranks two paths exactly unless one has at least 5,741 more diagonal steps than the other.
 const STRAIGHT: u32 = 5741;
 const DIAGONAL: u32 = 8119;
 /// The cost of no path. Sums saturate at it.
 pub const UNREACHED: u32 = u32::MAX;
-/// Twice this, and a leg across the largest grid at either end, is less than [`UNREACHED`].
+/// The most that a node may cost from the first node of its component. Twice this, plus a leg
+/// across the largest grid at either end, is less than [`UNREACHED`].
 const MAX_RADIUS: u32 = 3 << 29;
 
 /// The cost of the best path across `offset` with nothing in the way.
@@ -21,7 +22,7 @@ pub fn octile(offset: IVec2) -> u32 {
     x.max(y) * STRAIGHT + x.min(y) * (DIAGONAL - STRAIGHT)
 }
 
-/// The work that preparation may still do, in units of about 10 ns.
+/// The work that preprocessing may still do, in units of about 10 ns.
 pub struct Budget(u64);
 
 impl Budget {
@@ -35,7 +36,7 @@ impl Budget {
         self.0
     }
 
-    /// Takes `work`, or nothing if less is left.
+    /// Subtracts `work`. If less is left, returns `None` and subtracts nothing.
     pub fn spend(&mut self, work: u64) -> Option<()> {
         self.0 = self.0.checked_sub(work)?;
         Some(())
@@ -52,13 +53,14 @@ impl Place {
         Self([cell.x as u16, cell.y as u16])
     }
 
-    /// The cell again.
+    /// The unpacked cell.
     #[inline]
     pub fn cell(self) -> IVec2 {
         IVec2::new(self.0[0].into(), self.0[1].into())
     }
 
-    /// The bits of column and row interleaved, so that near cells mostly get near numbers.
+    /// The Morton code: the bits of column and row interleaved, so that near cells mostly get near
+    /// numbers.
     pub fn z_order(self) -> u32 {
         let [x, y] = self.0.map(|coordinate| {
             [(8, 0x00ff_00ff), (4, 0x0f0f_0f0f), (2, 0x3333_3333), (1, 0x5555_5555)]
@@ -82,31 +84,31 @@ impl ShortcutId {
         Self(index as u32 * 2)
     }
 
-    /// The same way, walked from its other end.
+    /// The same shortcut, walked from its other end.
     #[inline]
     pub fn reversed(self) -> Self {
         Self(self.0 ^ 1)
     }
 
-    /// The index and whether it is walked backwards, or `None` if the way is direct.
+    /// The shortcut's index and whether it is walked backwards, or `None` for a direct edge.
     #[inline]
     pub fn parts(self) -> Option<(usize, bool)> {
         (self.0 | 1 != u32::MAX).then_some((self.0 as usize / 2, self.0 & 1 == 1))
     }
 }
 
-/// A way from one node to another.
+/// An edge from one node to another.
 #[derive(Clone, Copy, Debug)]
 pub struct Link {
     /// The node at the far end.
     pub to: u32,
-    /// Its length.
+    /// The edge's length.
     pub cost: u32,
-    /// What it passes.
+    /// The shortcut that the edge stands for, if any.
     pub shortcut: ShortcutId,
 }
 
-/// Nodes by least key, and among equals by least number.
+/// A priority queue of nodes: the least key first, and among equal keys the least node number.
 #[derive(Debug, Default)]
 pub struct Queue(BinaryHeap<Reverse<u64>>);
 
@@ -135,10 +137,10 @@ impl Queue {
     }
 }
 
-/// The links of every node, end to end.
+/// The edges of every node, in one array.
 #[derive(Debug)]
 pub struct Graph {
-    /// Where each node's links start, and where the last one's end.
+    /// The index of each node's first edge, and then the number of edges.
     starts: Vec<u32>,
     links: Vec<Link>,
 }
@@ -173,13 +175,13 @@ impl Graph {
         &self.links[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
     }
 
-    /// The work of one [`Graph::flood`] over so many nodes and links.
+    /// The work of one [`Graph::dijkstra`] over so many nodes and edges.
     pub fn flood_work(nodes: usize, links: usize) -> u64 {
         (nodes * 7 + links / 3) as u64
     }
 
-    /// Dijkstra's search from `source`, which lowers `costs`. Each time it does, it calls `improve`
-    /// with the node, the one before it, and which of that one's links it took.
+    /// Dijkstra's search from `source`, which lowers `costs`. Whenever a node's cost falls, calls
+    /// `improve` with the node, its predecessor, and the index of the predecessor's edge.
     pub fn flood(
         &self,
         source: u32,
@@ -204,7 +206,8 @@ impl Graph {
         }
     }
 
-    /// `None` if the budget is too small, or if a path's cost might overflow.
+    /// The connected components. `None` if the budget is too small, or if a path's cost might
+    /// overflow.
     pub fn components(&self, budget: &mut Budget) -> Option<Components> {
         let count = self.node_count();
         budget.spend(Self::flood_work(count, self.links.len()))?;
@@ -221,9 +224,9 @@ impl Graph {
     }
 }
 
-/// The parts of a graph that no path joins.
+/// The connected components of a graph.
 pub struct Components {
-    /// Equal for two nodes if a path joins them.
+    /// Each node's component.
     pub of_node: Vec<u32>,
     /// No optimal path between two nodes costs more.
     pub max_cost: u32,

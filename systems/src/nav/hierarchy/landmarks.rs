@@ -1,31 +1,31 @@
-//! Lower bounds on distances, from the distances to a few far-flung nodes.
+//! The ALT heuristic: lower bounds on distances, from the distances to a few far-flung nodes.
 
 use rustc_hash::FxHashMap;
 
 use super::graph::{Budget, Components, Graph, Queue, UNREACHED};
 
 const COUNT: usize = 16;
-/// The most that rounding adds to a difference of bearings.
+/// The most steps that rounding adds to a difference of landmark distances.
 const ROUNDING_STEPS: u32 = 2;
 
 /// A cell's cost from each landmark of its component, in coarse steps and rounded down. Zero for
-/// the landmarks that there was no work for.
+/// the landmarks that the budget did not allow.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(align(32))]
 pub struct Bearings([i16; COUNT]);
 
-/// The bearings of every node.
+/// The landmark distances of every node.
 #[derive(Debug)]
 pub struct Landmarks {
     bearings: Vec<Bearings>,
     /// A coarse step is a cost of two to this power.
     shift: u32,
-    /// How many landmarks there was work for.
+    /// The number of landmarks that the budget allowed.
     placed: usize,
 }
 
 impl Landmarks {
-    /// The work of all landmarks, given the nodes and links of the summit and of what is below it.
+    /// The work of all landmarks, given the numbers of nodes and edges in the core and below it.
     pub fn work(summit: (usize, usize), below: (usize, usize)) -> u64 {
         COUNT as u64 * Self::work_of_one(summit, below)
     }
@@ -34,8 +34,9 @@ impl Landmarks {
         Graph::flood_work(summit.0, summit.1) + (nodes * 2 + links / 4) as u64
     }
 
-    /// Places as many landmarks as the budget allows in each component of the summit, each as far
-    /// as can be from those before. `descent` has the other nodes, each after all that it links to.
+    /// Chooses as many landmarks as the budget allows in each component of the core, each as far as
+    /// can be from the earlier ones. `top_down` has the contracted nodes, each after all the nodes
+    /// that its edges lead to.
     pub fn new(
         graph: &Graph,
         components: &Components,
@@ -82,8 +83,8 @@ impl Landmarks {
         Self { bearings, shift, placed }
     }
 
-    /// The bearings of a cell with these `entries`, each a node and the cost to it. Being sums of
-    /// two rounded costs, they may be a step too low.
+    /// The landmark distances of a cell with these `entries`, each a node and the cost to it. Being
+    /// sums of two rounded costs, the distances may be a step too low.
     #[inline]
     pub fn bearings(&self, entries: &[(u32, u32)]) -> Bearings {
         let mut least = [i16::MAX; COUNT];

@@ -1,10 +1,11 @@
-//! A prepared index for optimal eight-way grid paths that cut no corners.
+//! A contraction hierarchy for optimal eight-way grid paths that cut no corners.
 //!
-//! Some optimal path between any two cells runs unobstructed from one obstacle corner to the next,
-//! so the cells at those corners make a small graph with the grid's distances (the subgoal graph
-//! of Uras, Koenig and Hernández). Its nodes are then contracted, the least important first
-//! (Geisberger and others), which leaves a summit. A query climbs from both ends to the summit, by
-//! A* with landmarks, and crosses it by a table of distances or, if it has none, by searching on.
+//! Some optimal path between any two cells runs unobstructed from one obstacle corner to the next.
+//! The cells at those corners are the *subgoals*, and make a small graph with the grid's distances
+//! (the subgoal graph of Uras, Koenig and Hernández). Its nodes are contracted, the least important
+//! first (Geisberger and others), which leaves a *core*. A query searches upward from both ends to
+//! the core, by A* with landmarks. It crosses the core by a table of distances or, if there is no
+//! table, by searching on.
 
 mod cells;
 mod climb;
@@ -26,7 +27,7 @@ use table::Table;
 
 /// The longest side of a grid that can be indexed, in cells.
 const MAX_SIDE: i32 = 16_384;
-/// Bounds the memory of preparation, whatever the work allowed.
+/// Bounds the memory of preprocessing, whatever the work allowed.
 const MAX_LINKS: usize = 1 << 24;
 /// Units of work to find and store the links of a corner, apart from scanning, and of each link.
 const CORNER_WORK: u64 = 8;
@@ -34,19 +35,22 @@ const LINK_WORK: u64 = 2;
 /// Units of work to number a node and copy a link into the finished index.
 const LAYOUT_NODE_WORK: u64 = 14;
 const LAYOUT_LINK_WORK: u64 = 1;
-/// Corners have about this many links or more, so hopeless grids are refused before any is found.
+/// Subgoals have about this many edges or more, so a hopeless grid is refused before any edge is
+/// found.
 const FEW_LINKS: usize = 4;
 
-/// The index of one grid, to be searched by a [`HierarchySearch`].
+/// The contraction hierarchy of one grid. It never changes once built, and each thread searches it
+/// with its own [`HierarchySearch`].
 #[derive(Debug)]
 pub struct Hierarchy {
     cells: Cells,
     entries: Entries,
-    /// By node. The summit's nodes come first.
+    /// The cell of each node. The core's nodes come first.
     places: Vec<Place>,
-    /// By node. Equal for two nodes if a path joins them.
+    /// The connected component of each node.
     components: Vec<u32>,
-    /// A summit node links to others of the summit, and any other node to those that outlasted it.
+    /// A core node has edges to other core nodes, and any other node to the neighbours that were
+    /// contracted later or never.
     graph: Graph,
     shortcuts: Vec<Shortcut>,
     summit_size: u32,
@@ -56,11 +60,11 @@ pub struct Hierarchy {
 }
 
 impl Hierarchy {
-    /// Prepares `grid` within `max_work` units of about 10 ns. Less work gives an index that is
-    /// slower to search, with paths of the same lengths.
+    /// Preprocesses `grid` within `max_work` units of about 10 ns. Less work gives a hierarchy that
+    /// is slower to search, with paths of the same lengths.
     ///
-    /// Returns `None` if that is too little to link the corners, if they have over 16 million
-    /// links, if a side is over 16,384 cells, or if paths may be too long for 32-bit costs,
+    /// Returns `None` if the work is too little to connect the subgoals, if they have over 16
+    /// million edges, if a side is over 16,384 cells, or if paths may be too long for 32-bit costs,
     /// which cannot happen unless one is over 280,000 cells long.
     pub fn build(grid: &BitGrid, max_work: u64) -> Option<Self> {
         if grid.size().max_element() > MAX_SIDE {
@@ -111,7 +115,7 @@ impl Hierarchy {
     }
 }
 
-/// Every corner and its links. Also sets aside the work of laying them out in the end.
+/// Every subgoal and its edges. Also reserves the work of laying them out in the end.
 fn link_corners(cells: &Cells, budget: &mut Budget) -> Option<(Vec<Place>, Graph)> {
     let (count, link_work) = (cells.corner_count(), LINK_WORK + LAYOUT_LINK_WORK);
     budget.spend(count as u64 * (CORNER_WORK + LAYOUT_NODE_WORK))?;

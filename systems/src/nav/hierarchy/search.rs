@@ -1,4 +1,4 @@
-//! One query: climb from both ends, cross the summit, and unpack the shortcuts into legs.
+//! One query: search upward from both ends, cross the core, and unpack the shortcuts into legs.
 
 use glam::IVec2;
 
@@ -15,11 +15,12 @@ const CORNER_WORK: u64 = 3;
 /// The memory for queries, reused from one to the next on any [`Hierarchy`].
 #[derive(Debug, Default)]
 pub struct HierarchySearch {
-    /// For the start and the goal, the nodes by which paths leave it and the costs to them.
+    /// For the start and the goal, the nodes at which paths enter the graph and the costs to those
+    /// nodes.
     entries: [Vec<(u32, u32)>; 2],
     from_start: Climb,
     from_goal: Climb,
-    /// What is left to unpack, the next part last: each a way and the cell that it ends at.
+    /// The stack of edges left to unpack: each a shortcut and the cell that it ends at.
     ways: Vec<(ShortcutId, IVec2)>,
 }
 
@@ -28,7 +29,7 @@ impl HierarchySearch {
     /// straight or purely diagonal; with one cell if the two are equal. Returns false and leaves
     /// `path` empty if there is no path, as from or to a blocked cell.
     ///
-    /// Subtracts what it does from `work`, in units of about 10 ns, but always runs to the end.
+    /// Subtracts the work done from `work`, in units of about 10 ns, but always runs to the end.
     pub fn find(
         &mut self,
         hierarchy: &Hierarchy,
@@ -54,7 +55,7 @@ impl HierarchySearch {
         !path.is_empty()
     }
 
-    /// Finds the best path through corners, and leaves its two climbs in `self`.
+    /// Finds the best path through subgoals, and leaves its two upward searches in `self`.
     fn meet(
         &mut self,
         hierarchy: &Hierarchy,
@@ -73,7 +74,7 @@ impl HierarchySearch {
         if let Some(table) = &hierarchy.table
             && hierarchy.summit_size as usize == hierarchy.places.len()
         {
-            // Nothing is below the summit, so there is nothing to climb.
+            // Every node is in the core, so no upward search is needed.
             for &(up, climb) in ups.iter() {
                 let (rest, down) = table.nearest(up, downs);
                 best.offer(climb.saturating_add(rest), up, down);

@@ -5,13 +5,14 @@ use super::graph::{Budget, Graph, Queue, UNREACHED};
 /// The most nodes in a table, which then takes 8 MB.
 const MAX_NODES: usize = 1024;
 
-/// The best path between each two nodes of the summit.
+/// The best path between each two nodes of the core.
 #[derive(Debug)]
 pub struct Table {
     size: usize,
-    /// A row for each source.
+    /// The costs, with a row for each source.
     costs: Vec<u32>,
-    /// Likewise: the last node but one, and which of its links comes last.
+    /// Laid out like `costs`: the path's last node but one, and the index of that node's edge that
+    /// ends the path.
     last_steps: Vec<[u16; 2]>,
 }
 
@@ -36,11 +37,12 @@ impl Table {
         Some(Self { size, costs, last_steps })
     }
 
-    /// Of `exits`, each a node and a further cost, the least total from `source` and its node.
+    /// The least total cost from `source` through one of `exits`, and that exit's node. Each exit
+    /// is a node and a further cost.
     #[inline]
     pub fn nearest(&self, source: u32, exits: &[(u32, u32)]) -> (u32, u32) {
         let costs = &self.costs[source as usize * self.size..][..self.size];
-        // The cost above the node, so that a plain minimum finds both.
+        // The cost is packed above the node, so that a plain minimum finds both.
         let totals = exits.iter().map(|&(node, rest)| {
             u64::from(costs[node as usize].saturating_add(rest)) << 32 | u64::from(node)
         });
@@ -54,7 +56,8 @@ impl Table {
         1 + exits as u64 / 4
     }
 
-    /// The node before `node` on the path from `source`, and which of its links leads on.
+    /// The node before `node` on the path from `source`, and the index of its edge that leads to
+    /// `node`.
     #[inline]
     pub fn last_step(&self, source: u32, node: u32) -> (u32, usize) {
         let [before, slot] = self.last_steps[source as usize * self.size + node as usize];

@@ -1,4 +1,5 @@
-//! Widening a point's path into a disc's: each corner becomes a circle that the path is tangent to.
+//! Offsetting a point's path from corners for a disc: each corner becomes a circle that the path is
+//! tangent to.
 
 use glam::{DVec2, Vec3};
 
@@ -10,18 +11,19 @@ use crate::math::geometry::segments_within;
 /// An arc is walked in straight pieces that turn by at most 45 degrees.
 const COSINE_PER_PIECE: f64 = 0.7;
 
+/// The circle round a corner. `side` is 1 on the path's left, -1 on its right, and 0 for an end.
 #[derive(Clone, Copy, Debug)]
 struct Circle {
     spot: Spot,
     side: f64,
     radius: f64,
-    /// The first and last legs of the point's path that it lies beside.
+    /// The first and last legs of the point's path that the circle lies beside.
     legs: (usize, usize),
 }
 
 /// The line that touches two circles on their sides.
 struct Tangent {
-    /// Of unit length, to the left.
+    /// The unit normal, to the left.
     normal: DVec2,
     start: DVec2,
     length: f64,
@@ -41,7 +43,7 @@ impl Tangent {
         }
     }
 
-    /// How far `circle` reaches over it.
+    /// How far `circle` reaches over the tangent, in metres.
     fn intrusion(&self, circle: &Circle) -> f64 {
         let offset = circle.spot.point - self.start;
         let ahead = offset.perp_dot(self.normal);
@@ -50,16 +52,17 @@ impl Tangent {
     }
 }
 
-/// Reusable lists.
+/// Offsets paths from corners, and keeps its lists from one path to the next.
 #[derive(Debug, Default)]
 pub(in crate::nav) struct Berth {
     touched: Vec<Circle>,
-    /// In the order of their legs.
+    /// The circles that the path might cut, in the order of their legs.
     nearby: Vec<Circle>,
 }
 
 impl Berth {
-    /// Shows `emit` the turns of the path that keeps `radius` from walls, and returns the work done.
+    /// Calls `emit` with each turn of the path that keeps `radius` from walls, and returns the work
+    /// done.
     pub(in crate::nav) fn widen(
         &mut self,
         sheet: &Sheet,
@@ -84,7 +87,8 @@ impl Berth {
         for (at, peg) in pegs.iter().enumerate() {
             let mut own = radius;
             if peg.side != 0.0 && !peg.on_wall {
-                // The corner of dear ground gets a berth too, as far as walls and its legs allow.
+                // A corner of costly ground gets an offset too, as far as walls and the two legs
+                // allow.
                 let legs =
                     [at - 1, at + 1].map(|other| pegs[other].spot.point.distance(peg.spot.point));
                 own = own.min(0.25 * legs[0].min(legs[1]));
@@ -122,10 +126,10 @@ impl Berth {
         work
     }
 
-    /// Takes in the circles that the path cuts, and lets go of those that it no longer touches.
+    /// Adds the nearby circles that the path cuts, and drops those that it no longer touches.
     fn settle(&mut self, radius: f64) -> i64 {
         let (mut at, mut work) = (0, 0);
-        // The bound is for rounding, which could make a circle come and go for ever.
+        // Rounding could add and drop one circle for ever, so the rounds are bounded.
         for _ in 0..8 * (self.touched.len() + self.nearby.len()) {
             let Some(&[from, to]) = self.touched.get(at..at + 2) else { break };
             let tangent = Tangent::between(&from, &to);

@@ -1,4 +1,4 @@
-//! Cutting polygons along lines, which keeps them convex, and taking pieces out.
+//! Cutting polygons along lines, which keeps them convex, and removing pieces.
 
 use glam::DVec2;
 
@@ -9,8 +9,8 @@ use crate::math::geometry::{bounds, edges, overlap};
 use crate::nav::polygons::{Corner, WALL};
 
 impl Sheet {
-    /// Cuts `polygon` in two, keeps the left part in it and returns the right. `None` if it lies
-    /// on one side.
+    /// Cuts `polygon` in two along `line`. The left part keeps the number, and the right part's
+    /// number is returned. `None` if the polygon lies on one side of the line.
     pub(super) fn split(&mut self, polygon: u32, line: Line) -> Option<u32> {
         let side = |corner: &Corner| {
             let left = line.left(corner.point);
@@ -84,7 +84,7 @@ impl Sheet {
         inside
     }
 
-    /// Takes polygons out, so that their neighbours end in walls.
+    /// Removes polygons, so that their neighbours end in walls.
     pub(super) fn remove(&mut self, removed: &[u32]) {
         let mut rim = Vec::new();
         for &polygon in removed {
@@ -114,7 +114,7 @@ impl Sheet {
             let (low, high) =
                 bounds(self.polygons.corners(polygon).iter().map(|corner| corner.point));
             let extent = high - low;
-            // On a lattice, so that the cuts of neighbours meet.
+            // Cuts lie on a regular grid, so that the cuts of neighbours meet.
             let through = ((low + high) / (2.0 * size)).round() * size;
             let along = if extent.x > extent.y { DVec2::Y } else { DVec2::X };
             if extent.max_element() <= 1.01 * size

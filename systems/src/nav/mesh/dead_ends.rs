@@ -1,16 +1,17 @@
-//! Parts of a mesh that have one way in, and so are no way to a goal outside them.
+//! Parts of a mesh that have one way in, which a search for a goal outside them can skip.
 //!
-//! A depth-first walk numbers the polygons, so that each one's descendants are a range. If none of
-//! them has a neighbour earlier than its parent, the range hangs on that parent alone.
+//! A depth-first walk numbers the polygons, so that each polygon's descendants are a range. If none
+//! of them has a neighbour earlier than the polygon's parent, that parent is an articulation point:
+//! the only way into the range.
 
 use crate::nav::polygons::{Polygons, WALL};
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Branch {
-    /// Its number in the walk, from 1, and how many follow that descend from it.
+    /// The polygon's number in the walk, from 1. Its descendants have the numbers that follow.
     first: u32,
     descendants: u32,
-    /// The polygon that it and its descendants hang on, or [`WALL`].
+    /// The polygon that is the only way into this one and its descendants, or [`WALL`].
     hinge: u32,
 }
 
@@ -20,10 +21,12 @@ pub(super) struct DeadEnds(Vec<Branch>);
 impl DeadEnds {
     pub(super) fn new(polygons: &Polygons) -> Self {
         let (mut branches, mut count) = (vec![Branch::default(); polygons.len() as usize], 0);
-        // Each with its next edge, and the earliest number that its descendants have as a neighbour.
+        // The walk's stack: a polygon, its next edge, and the earliest number among its
+        // descendants' neighbours.
         let mut trail: Vec<(u32, usize, u32)> = Vec::new();
         let mut roots: Vec<u32> = (0..polygons.len()).collect();
-        // Nothing is saved by what the walk begins in, and the largest is seldom a dead end.
+        // A dead end that holds the walk's root is never skipped, so the root is the largest
+        // polygon, which is seldom in one.
         let largest =
             roots.iter().copied().max_by(|&a, &b| polygons.area(a).total_cmp(&polygons.area(b)));
         roots.extend(largest);

@@ -1,4 +1,4 @@
-//! The shortest line through a corridor of polygons, for a point.
+//! The funnel algorithm: the shortest path of a point through a corridor of polygons.
 
 use glam::DVec2;
 
@@ -8,11 +8,11 @@ use super::sheet::{Sheet, Spot};
 use crate::math::geometry::clip;
 use crate::nav::polygons::Corner;
 
-/// What a taut path begins at, bends round or ends at.
+/// The start of a straightened path, a corner that the path bends round, or its end.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::nav) struct Peg {
     pub(in crate::nav) spot: Spot,
-    /// 1 if it is on the path's left, -1 on its right, 0 for an end.
+    /// 1 if the corner is on the path's left, -1 on its right, 0 for an end.
     pub(in crate::nav) side: f64,
     pub(in crate::nav) on_wall: bool,
 }
@@ -23,8 +23,8 @@ impl Peg {
     }
 }
 
-/// Which side of `line` a wall's end `at` is on: 1 for the left. If it lies on the line, the rest
-/// of the wall decides, and failing that the side that the wall has no ground on.
+/// Which side of `line` a wall's end `at` is on: 1 for the left. If the end lies on the line, the
+/// rest of the wall decides, and failing that the side on which the wall has no ground.
 pub(super) fn side_of_wall(line: &Line, wall: [DVec2; 2], at: usize) -> f64 {
     let sides = [line.left(wall[at]), line.left(wall[1 - at])];
     let off_the_line = sides.into_iter().find(|side| side.abs() > 10.0 * SNAP);
@@ -32,12 +32,12 @@ pub(super) fn side_of_wall(line: &Line, wall: [DVec2; 2], at: usize) -> f64 {
 }
 
 impl Sheet {
-    /// The right and left ends of the way from `polygon` into `next`.
+    /// The right and left ends of the portal from `polygon` into `next`.
     #[inline]
     fn portal(&self, polygon: u32, next: u32, width: f32) -> Option<[&Corner; 2]> {
         let corners = self.polygons.corners(polygon);
         let is_way = |corner: &Corner| corner.across == next && corner.width >= width;
-        // The way may be several edges in a line, and may wrap round the list's end.
+        // The portal may be several edges in a line, and may wrap round the list's end.
         let (mut right, mut left, mut was_way) = (None, None, is_way(corners.last()?));
         for corner in corners {
             match (std::mem::replace(&mut was_way, is_way(corner)), was_way) {
@@ -50,7 +50,7 @@ impl Sheet {
         Some([right?, left?])
     }
 
-    /// Fills `pegs` with the path from `start` through `corridor` to `goal`.
+    /// Fills `vertices` with the path from `start` through `corridor` to `goal`.
     pub(in crate::nav) fn funnel(
         &self,
         corridor: &[u32],
@@ -74,7 +74,7 @@ impl Sheet {
         pegs.clear();
         pegs.push(Peg::end(start));
 
-        // The funnel's right and left rims, as the portals that set them.
+        // The funnel's right and left sides, as the indices of the portals that set them.
         let (mut apex, mut rims, mut at) = (start.point, [None::<usize>; 2], 0);
         'portals: while at < portals.len() {
             for (hand, sign) in [(0, 1.0), (1, -1.0)] {
@@ -85,7 +85,8 @@ impl Sheet {
                 if sign * rim(hand).perp_dot(way) < 0.0 {
                     continue;
                 }
-                // A cut that carries on a wall lies along the rim, and must not cross it by rounding.
+                // A cut that continues a wall lies along the funnel's side, and must not cross it
+                // by rounding.
                 let (other, overlap) = (rim(1 - hand), sign * rim(1 - hand).perp_dot(way));
                 let crosses = overlap > 0.0
                     && overlap * overlap > 100.0 * SNAP * SNAP * other.length_squared();
@@ -106,11 +107,12 @@ impl Sheet {
         pegs.push(Peg::end(goal));
     }
 
-    /// Frees the path from pegs that no wall holds, such as the corners of tiles, so that it does
-    /// not depend on how the ground was meshed. Returns the work done.
+    /// Removes the path's turns at vertices that are on no wall, such as the corners of tiles, so
+    /// that the path does not depend on how the ground was meshed. Returns the work done.
     pub(in crate::nav) fn tighten(&self, pegs: &mut Vec<Peg>, spare: &mut Vec<Peg>) -> i64 {
         let (mut at, mut work) = (1, 0);
-        // Every round shortens the path. The bound is for rounding, and leaves a sound path.
+        // Every round shortens the path. The bound guards against rounding, and leaves a valid
+        // path.
         for _ in 0..64 * pegs.len() + 256 {
             let Some(&[before, peg, after]) = pegs.get(at - 1..at + 2) else { break };
             let [a, b, c] = [before, peg, after].map(|peg| peg.spot.point);
@@ -123,7 +125,8 @@ impl Sheet {
             if turn.abs() > 1e-12 {
                 work += self.list_blockers([a, b, c], peg.spot.polygon, turn.signum(), spare);
             }
-            // Wrap the blockers from one neighbour to the other.
+            // Replace the vertex by the convex hull of the blockers, from one neighbour to the
+            // other.
             pegs.remove(at);
             let (mut from, mut place) = (a, at);
             while let Some(next) = outermost(spare, from, c, turn.signum()) {
@@ -160,7 +163,8 @@ impl Sheet {
     }
 }
 
-/// The peg that a line from `from` to `to` catches on first as it turns toward `side`.
+/// The index of the next vertex of the convex hull that bulges from the line between `from` and
+/// `to`, for a turn toward `side`.
 fn outermost(pegs: &[Peg], from: DVec2, to: DVec2, side: f64) -> Option<usize> {
     let (mut best, mut way) = (None, to - from);
     for (index, peg) in pegs.iter().enumerate() {

@@ -1,6 +1,6 @@
 //! Making every bottleneck an edge, so that one mesh serves bodies of all sizes.
 //!
-//! A *gap* runs from a corner that juts out to the nearest point of another wall. A disc can
+//! A *gap* runs from a convex corner of the walls to the nearest point of another wall. A disc can
 //! follow a path, bent aside as needed, exactly if the path crosses no gap narrower than the disc.
 
 use glam::DVec2;
@@ -11,16 +11,16 @@ use super::sheet::{Sheet, Spot};
 use crate::math::geometry::{clip, edges, nearest_on_segment, segments_within};
 use crate::nav::polygons::WALL;
 
-/// A vertex at which the walls turn away from the ground.
+/// A convex corner of the walls: a vertex at which they turn away from the ground.
 #[derive(Clone, Copy)]
 pub(in crate::nav) struct Jut {
     pub(in crate::nav) spot: Spot,
-    /// Unit vectors from it along its two walls.
+    /// Unit vectors from the corner along its two walls.
     pub(in crate::nav) walls: [DVec2; 2],
 }
 
 impl Sheet {
-    /// The juts from which a wall of one of `polygons` sets out.
+    /// The convex corners at which a wall of one of `polygons` starts.
     pub(in crate::nav) fn juts(&self, polygons: impl IntoIterator<Item = u32>) -> Vec<Jut> {
         let mut juts = Vec::new();
         for polygon in polygons {
@@ -31,7 +31,7 @@ impl Sheet {
                 let before = corners[(at + corners.len() - 1) % corners.len()].point;
                 let walls =
                     [before, next.point].map(|end| (end - corner.point).normalize_or_zero());
-                // The free end of a wall without thickness juts too.
+                // The free end of a wall without thickness counts as a convex corner too.
                 let (turn, fold) = (walls[0].perp_dot(walls[1]), walls[0].dot(walls[1]));
                 if turn > 1e-9 || turn > -1e-9 && fold > 0.0 && last != polygon {
                     juts.push(Jut { spot: Spot { polygon, point: corner.point }, walls });
@@ -41,7 +41,7 @@ impl Sheet {
         juts
     }
 
-    /// Cuts along each gap narrower than `measured_below` that begins on one of `polygons`.
+    /// Cuts along each gap that begins on one of `polygons` and is narrower than the mesh's limit.
     pub(super) fn measure_gaps(&mut self, polygons: Vec<u32>) {
         self.survey.take();
         let juts = self.juts(polygons);
@@ -52,8 +52,9 @@ impl Sheet {
         }
     }
 
-    /// The far ends of a jut's gaps. A point of a wall hides all that lies beyond the line through
-    /// it at right angles to the jut, since a way past that is already narrowed by it.
+    /// The far ends of a corner's gaps. A point of a wall hides all that lies beyond the line
+    /// through it at right angles to the direction from the corner, since that point already
+    /// narrows any path past it.
     fn gaps_from(&self, jut: &Jut) -> Vec<DVec2> {
         let (origin, limit) = (jut.spot.point, self.measured_below);
         let beyond = |screen: DVec2, point: DVec2| (point - screen).dot(screen - origin);

@@ -9,12 +9,12 @@ use super::SNAP;
 use crate::math::geometry::{bounds, x_range};
 use crate::nav::polygons::Polygons;
 
-/// Marks a branch as a split, not a polygon.
+/// The bit that marks a branch as a split, not a polygon.
 const SPLIT: u32 = 1 << 31;
 /// Metres by which a polygon's cells reach beyond it.
 const MARGIN: f64 = 0.02;
 
-/// A uniform grid that lists the polygons as they first were.
+/// A uniform grid that lists the polygons as they were before any split.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Cells {
     origin: DVec2,
@@ -28,7 +28,7 @@ struct Cells {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Line {
     pub(super) through: DVec2,
-    /// Of unit length.
+    /// The unit direction.
     pub(super) along: DVec2,
 }
 
@@ -37,26 +37,28 @@ impl Line {
         Self { through: from, along: (to - from).normalize_or(DVec2::X) }
     }
 
-    /// Metres to its left.
+    /// The signed distance of `point` to the left of the line, in metres.
     #[inline(always)]
     pub(super) fn left(&self, point: DVec2) -> f64 {
         self.along.perp_dot(point - self.through)
     }
 
-    /// Metres along it.
+    /// The distance of `point` along the line from `through`, in metres.
     #[inline(always)]
     pub(super) fn ahead(&self, point: DVec2) -> f64 {
         self.along.dot(point - self.through)
     }
 }
 
-/// The grid, and under each of its polygons a tree of the lines that have split it.
+/// A uniform grid of the original polygons, and under each polygon a BSP tree of the lines that
+/// have split it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Index {
     cells: Arc<Cells>,
-    /// First the root of each tree. Each is a polygon, or [`SPLIT`] and an index into `splits`.
+    /// The nodes of the trees, roots first. Each is a polygon, or [`SPLIT`] and an index into
+    /// `splits`.
     branches: Vec<u32>,
-    /// Each with its left branch, which the right one follows.
+    /// Each split's line and its left branch. The right branch follows the left.
     splits: Vec<(Line, u32)>,
     branch_of_polygon: Vec<u32>,
 }
@@ -115,12 +117,13 @@ impl Index {
         Self { cells, branches: numbers.clone(), splits: Vec::new(), branch_of_polygon: numbers }
     }
 
-    /// Metres; about half the width of a usual polygon.
+    /// The width of a cell in metres: about half the width of a usual polygon.
     pub(super) fn cell_size(&self) -> f64 {
         1.0 / self.cells.per_metre
     }
 
-    /// Notes that `polygon` has kept what is left of `line`, and the newest polygon is the rest.
+    /// Records that `polygon` has kept its part to the left of `line`, and that the newest polygon
+    /// is the rest.
     pub(super) fn split(&mut self, polygon: u32, line: Line) {
         let (left, right) = (self.branches.len() as u32, self.branch_of_polygon.len() as u32);
         let branch = std::mem::replace(&mut self.branch_of_polygon[polygon as usize], left);
@@ -158,7 +161,7 @@ impl Index {
         }
     }
 
-    /// Every polygon that touches a box, and some more, once each. Removed ones are among them.
+    /// Every polygon that touches a box, and some more, once each. Removed polygons are included.
     pub(super) fn in_box(&self, low: DVec2, high: DVec2) -> Vec<u32> {
         let (first, last) = (self.cells.at(low), self.cells.at(high));
         let rows = (first.y..=last.y).flat_map(|row| self.cells.members(row, first.x, last.x));
@@ -175,7 +178,8 @@ impl Index {
         found
     }
 
-    /// A loop and not recursion, because a tree can be as deep as there are obstacles.
+    /// Visits the polygons of one tree that may touch a box. It does not recurse, because a tree
+    /// can be as deep as there are obstacles.
     fn visit_tree(&self, root: u32, centre: DVec2, half: DVec2, visit: &mut dyn FnMut(u32)) {
         let mut stack = super::Stack::from_iter([root]);
         while let Some(branch) = stack.pop() {

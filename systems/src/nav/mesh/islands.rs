@@ -1,23 +1,23 @@
 //! Which polygons connect, for bodies of every width at once.
 //!
 //! Polygons are joined across their edges, widest first, in a union-find forest that is never
-//! flattened. Each step up a tree is thus no wider than the one before, and a body's island is the
-//! highest ancestor that it fits through to.
+//! flattened. Each step up a tree is thus no wider than the step before, and a body's island is the
+//! highest ancestor that the body is narrow enough to reach.
 
 use crate::nav::polygons::{Polygons, WALL};
 
 #[derive(Clone, Debug)]
 pub(super) struct Islands {
-    /// By polygon: its parent, and the width at which the two were joined.
+    /// For each polygon, its parent and the width at which the two were joined.
     joins: Vec<(u32, f32)>,
-    /// By root: the m² of its tree.
+    /// For each root, the area of its tree in m².
     extents: Vec<f32>,
     /// Every finite width, narrowest first.
     widths: Vec<f32>,
 }
 
 impl Islands {
-    /// `bridges` join two more polygons each, for bodies up to a width.
+    /// Each of `bridges` is a width and two more polygons to join for bodies up to that width.
     pub(super) fn new(polygons: &Polygons, bridges: impl Iterator<Item = (f32, u32, u32)>) -> Self {
         let mut islands = Self {
             joins: (0..polygons.len()).map(|polygon| (polygon, -1.0)).collect(),
@@ -61,7 +61,7 @@ impl Islands {
         polygon
     }
 
-    /// The m² that a point can reach from `polygon`.
+    /// The area in m² that a point can reach from `polygon`.
     pub(super) fn extent(&self, polygon: u32) -> f32 {
         self.extents[self.label(polygon, 0.0) as usize]
     }

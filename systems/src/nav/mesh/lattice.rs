@@ -45,7 +45,7 @@ impl Lattice {
         corners.iter().sum::<IVec2>().as_dvec2() * self.step(cell_size) / corners.len() as f64
     }
 
-    /// The mesh of the cells that have an area; `None` if none has.
+    /// The mesh of the cells for which `area_of` gives an area; `None` if there are no such cells.
     pub fn mesh(
         self,
         size: IVec2,

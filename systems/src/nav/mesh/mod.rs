@@ -1,4 +1,4 @@
-//! Navigation meshes: convex polygons with areas, heights, links and obstacles.
+//! Navigation meshes: convex polygons with areas, heights, off-mesh links and obstacles.
 
 mod berth;
 mod cut;
@@ -31,59 +31,68 @@ use crate::math::geometry::{bounds, edges};
 
 /// Metres within which a point counts as lying on a line.
 const SNAP: f64 = 1e-6;
-/// The widest body, in metres, that each sheet serves. Small bodies thus search few polygons.
+/// The widest body, in metres, that each tier of [`PolyMesh`] serves. A lower tier has fewer cuts,
+/// so small bodies search few polygons.
 const WIDTHS: [f64; 5] = [0.0, 2.0, 8.0, 32.0, 256.0];
-/// A diced sheet's polygons are at most this many metres wide, or this share of the map's side.
+/// The polygons of a subdivided mesh are at most this many metres wide, or this share of the map's
+/// side if that is more.
 const DICE: (f64, f64) = (2.0, 0.01);
-/// Metres that a body keeps from the rim of a mesh that is already eroded for it.
+/// Metres that a body keeps from the boundary of a mesh that is already eroded for it.
 const LEAST_CLEARANCE: f32 = 0.03;
-/// A body passes a gap this share of its width, so that rounding cannot shut an exact fit.
+/// A body passes a gap that is this share of its width, so that rounding cannot shut an exact fit.
 const FIT: f32 = 0.998;
 
-/// The newest obstacles, which are kept out of the settled sheets.
+/// The number of newest obstacles that are left out of the cached meshes with old obstacles.
 const RECENT: usize = 16;
 
-/// Polygons in a short list, which is usually on the stack.
+/// A short list of polygons, which is usually on the stack.
 type Stack = smallvec::SmallVec<[u32; 32]>;
-/// One for each of [`WIDTHS`], whole and then diced; each is cut when it is first needed.
+/// A mesh for each of [`TIER_WIDTHS`], first whole and then subdivided. Each is cut when it is
+/// first needed.
 type Sheets = [[OnceLock<Box<Sheet>>; WIDTHS.len()]; 2];
 
-/// A way from one spot of a mesh to another that is not over its ground.
+/// A one-way connection between two points of a mesh that does not go over its ground, such as a
+/// jump or a ladder.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Link {
-    /// On the mesh.
+    /// The start, on the mesh.
     pub from: Vec3,
-    /// On the mesh.
+    /// The end, on the mesh.
     pub to: Vec3,
-    /// The widest body that may take it, in metres.
+    /// The widest body that may take the link, in metres.
     pub width: f32,
-    /// What its length is paid for as.
+    /// The area whose cost the link's length is charged at.
     pub area: Area,
-    /// The caller's name for it.
+    /// The caller's id for the link.
     pub name: u32,
 }
 
-/// A navigation mesh.
+/// A navigation mesh that serves bodies of all sizes.
+///
+/// It keeps the original polygons and a list of obstacles. Queries run on a `PolyMesh`: a copy that
+/// is cut for a range of body widths and has the obstacles carved out. Each copy is made when it is
+/// first needed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mesh {
     uncut: Arc<Sheet>,
-    /// Without the obstacles, and with them.
+    /// The cut meshes without obstacles. `carved` has them with all obstacles.
     #[serde(skip)]
     bare: Arc<Sheets>,
     #[serde(skip)]
     carved: Sheets,
-    /// With the oldest obstacles, so that a door need not cut those in again whenever it opens.
+    /// The cut meshes with only the oldest obstacles, so that those need not be carved again
+    /// whenever a door opens.
     #[serde(skip)]
     settled: Arc<Sheets>,
     settled_obstacles: usize,
     obstacles: Vec<Arc<Region>>,
     bounds: (Vec3, Vec3),
-    /// Whether the uncut polygons are the cells of a lattice.
+    /// Whether the original polygons are the cells of a lattice.
     is_lattice: bool,
 }
 
 impl Mesh {
-    /// A mesh of at least one polygon, all of plain ground. Without `relief` it is flat.
+    /// A mesh of at least one polygon, all of area 0. Without a `detail` mesh it is flat.
     pub fn new(polygons: Polygons, relief: Option<Relief>) -> Self {
         let areas = vec![0; polygons.len() as usize];
         Self::of_sheet(Sheet::new(polygons, areas, relief), false)
@@ -144,7 +153,7 @@ impl Mesh {
         2.0 * FIT * self.clearance(radius)
     }
 
-    /// The mesh as it is, cut no more than its obstacles need.
+    /// The mesh with its obstacles carved out, and no other cuts.
     #[inline]
     pub(super) fn plain(&self) -> &Sheet {
         if self.obstacles.is_empty() { &self.uncut } else { self.sheet(0.0, false) }
@@ -155,14 +164,14 @@ impl Mesh {
         &self.uncut
     }
 
-    /// Tells apart the sheets for bodies of different widths.
+    /// The index in [`TIER_WIDTHS`] of the tier that serves a body of `width`.
     #[inline]
     pub(super) fn tier(width: f32) -> usize {
         WIDTHS[..WIDTHS.len() - 1].iter().filter(|&&widest| widest < f64::from(width)).count()
     }
 
-    /// The sheet to search for a body of `width`. A `diced` one has only small polygons, so that a
-    /// path can bend toward cheap ground and away from dear.
+    /// The mesh to search for a body of `width`. A `subdivided` mesh has only small polygons, so
+    /// that a path can bend toward cheap ground and away from costly ground.
     #[inline]
     pub(super) fn sheet(&self, width: f32, diced: bool) -> &Sheet {
         let (kind, tier) = (usize::from(diced), Self::tier(width));
@@ -245,7 +254,7 @@ impl Mesh {
 fn carve(sheet: &mut Sheet, obstacle: &Region) {
     let (erosion, headroom) =
         sheet.relief.as_ref().map_or((0.0, 0.0), |on| (on.erosion, on.headroom));
-    // It is in the way on any floor that it leaves less than the headroom above.
+    // The obstacle blocks every floor that it leaves less than the headroom above.
     let heights = [obstacle.heights[0] - 0.9 * headroom, obstacle.heights[1]];
     for piece in obstacle.grown(f64::from(erosion)) {
         let inside = sheet.cut_out(&piece, heights);

@@ -1,14 +1,15 @@
-//! From the states that a search found to the waypoints that a body walks.
+//! From the corridor that a search found to the waypoints that a body walks.
 
 use super::berth::Berth;
 use super::funnel::Peg;
 use super::sheet::{Sheet, Spot};
 use crate::nav::Waypoint;
 
-/// The corners beyond the reach of an unfinished path that still shape it.
+/// The number of corners beyond the reach of an unfinished path that still shape the path.
 const SPARE_PEGS: usize = 2;
 
-/// Reusable lists.
+/// Turns corridors into waypoints, like Detour's `findStraightPath`, and keeps its lists from one
+/// path to the next.
 #[derive(Debug, Default)]
 pub(in crate::nav) struct Straightener {
     portals: Vec<[Peg; 2]>,
@@ -17,20 +18,20 @@ pub(in crate::nav) struct Straightener {
     berth: Berth,
 }
 
-/// How a path is to be cut.
+/// How a corridor is to be straightened.
 #[derive(Clone, Copy)]
 pub(in crate::nav) struct Cut {
-    /// Of the body, in metres.
+    /// The body's width in metres.
     pub(in crate::nav) width: f32,
-    /// Metres from the start beyond which it may be left unfinished.
+    /// Metres from the start beyond which the path may be left unfinished.
     pub(in crate::nav) reach: f32,
-    /// Only where costs are even may it leave the polygons that the search found.
+    /// Whether costs are uniform. Only then may the path leave the corridor.
     pub(in crate::nav) is_even: bool,
 }
 
 impl Straightener {
-    /// Appends the waypoints after `start` on the way through `states`. Returns whether they lead all
-    /// the way, and the work done.
+    /// Appends the waypoints after `start` of the path through `states`. Returns whether they lead
+    /// all the way, and the work done.
     pub(in crate::nav) fn through(
         &mut self,
         sheet: &Sheet,
@@ -64,7 +65,8 @@ impl Straightener {
             let first = out.len();
             work += self.emit(sheet, width, out);
             if last.is_some() {
-                // The end lies on a corner, and bends the turn before it.
+                // The truncated path ends on a corner, which distorts the turn before it, so both
+                // are dropped.
                 out.truncate(out.len().saturating_sub(2).max(first + 1));
                 return (false, work);
             }
@@ -76,7 +78,7 @@ impl Straightener {
         (true, work)
     }
 
-    /// As [`Self::through`], for a point's taut path with its two ends.
+    /// As [`Self::straighten_corridor`], for the shortest path of a point, with its two ends.
     pub(in crate::nav) fn along(
         &mut self,
         sheet: &Sheet,

@@ -1,16 +1,16 @@
-//! The height of the ground.
+//! The detail mesh, which gives the height of the ground.
 
 use glam::{DVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// Triangles that follow the ground, for each polygon as it first was.
+/// Triangles that follow the ground, for each of the original polygons.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Relief {
     triangles: Vec<[Vec3; 3]>,
     starts: Vec<u32>,
     /// Metres by which the polygons keep back from the level's walls.
     pub(in crate::nav) erosion: f32,
-    /// The least metres between two floors.
+    /// The least height between two floors, in metres.
     pub(in crate::nav) headroom: f32,
 }
 
@@ -28,7 +28,8 @@ impl Relief {
         heights.fold((f32::MAX, f32::MIN), |(low, high), z| (low.min(z), high.max(z)))
     }
 
-    /// From the triangle that holds `point`, or else the one that misses it least.
+    /// The height at `point`, from the triangle that holds the point, or else from the one that
+    /// misses it least.
     #[inline]
     pub(super) fn height(&self, polygon: u32, point: DVec2) -> f32 {
         let own =
@@ -39,7 +40,7 @@ impl Relief {
             let [to_a, to_b, to_c]: [Vec2; 3] = [a, b, c].map(|corner| corner.truncate() - point);
             let weights = Vec3::new(to_b.perp_dot(to_c), to_c.perp_dot(to_a), to_a.perp_dot(to_b));
             let weights = weights * (1.0 / weights.element_sum());
-            // Not a number for a triangle without area, which thus never wins.
+            // The weights are NaN for a triangle without area, which thus never wins.
             let least = weights.min_element();
             if least > best && weights.is_finite() {
                 let weights = weights.max(Vec3::ZERO);

@@ -1,4 +1,5 @@
-//! A mesh as a graph for the search core. A state is a polygon, or beyond those a link.
+//! A mesh as a graph for the search core. A state is a polygon's number, or the number of polygons
+//! plus an off-mesh link's.
 
 use glam::{DVec2, Vec2};
 
@@ -8,33 +9,35 @@ use crate::nav::Costs;
 use crate::nav::polygons::WALL;
 use crate::search::{Frontier, Graph};
 
-/// Where a search is bound.
+/// Where a search is heading.
 #[derive(Clone, Copy)]
 pub(in crate::nav) enum Bound {
-    /// For a spot, crossing each edge where the way there is shortest.
+    /// To a location, crossing each portal where the path to that location is shortest.
     To(Spot),
-    /// For a cell of a lattice, from centre to centre.
+    /// To a cell of a lattice, from centre to centre.
     ToCell(Spot),
-    /// Nowhere: it spreads out from a goal, against the direction of travel.
+    /// Nowhere: the search spreads out from a goal, against the direction of travel.
     Outward,
 }
 
+/// The polygons and off-mesh links of a mesh, as a body of one width and with given costs sees
+/// them.
 pub(in crate::nav) struct MeshGraph<'a> {
     pub(in crate::nav) sheet: &'a Sheet,
     pub(in crate::nav) costs: Costs<'a>,
-    /// Of the body, in metres.
+    /// The body's width in metres.
     pub(in crate::nav) width: f32,
     pub(in crate::nav) bound: Bound,
 }
 
 impl Sheet {
-    /// All states are below this.
+    /// The number of search states: polygons and off-mesh links.
     pub(in crate::nav) fn states(&self) -> usize {
         self.polygons.len() as usize + self.links.len()
     }
 }
 
-/// The point of an edge through which the way from `from` to `goal` is shortest.
+/// The point of the edge from `a` to `b` through which the path from `from` to `goal` is shortest.
 #[inline(always)]
 fn crossing(a: DVec2, b: DVec2, from: DVec2, goal: DVec2) -> DVec2 {
     let edge = b - a;
@@ -44,8 +47,8 @@ fn crossing(a: DVec2, b: DVec2, from: DVec2, goal: DVec2) -> DVec2 {
     a + edge * share.clamp(0.0, 1.0)
 }
 
-/// What [`MeshGraph`] comes to for a spot, where costs are even and there are no links. It is
-/// apart so that this usual case need not look up areas, surcharges or links.
+/// [`MeshGraph`] for the usual case: a search to a location, with uniform costs and no off-mesh
+/// links. It looks up no areas, extra costs or links, and skips dead ends.
 pub(in crate::nav) struct PlainGraph<'a> {
     pub(in crate::nav) sheet: &'a Sheet,
     pub(in crate::nav) width: f32,
@@ -102,7 +105,7 @@ impl MeshGraph<'_> {
             }
             Bound::Outward => 0.0,
         };
-        // The last leg counts as cost, so that the best way into the goal's polygon is kept.
+        // The last leg counts as cost, so that the best entry into the goal's polygon is kept.
         let (step, remainder) =
             if self.is_goal(spot.polygon) { (step + remainder, 0.0) } else { (step, remainder) };
         frontier.offer(spot.polygon, spot.point.as_vec2(), step, remainder);

@@ -1,4 +1,4 @@
-//! One cutting of a mesh, and finding one's place on it.
+//! One cut version of a navigation mesh, and locating points on it.
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,14 +20,15 @@ pub(in crate::nav) struct Spot {
     pub(in crate::nav) point: DVec2,
 }
 
-/// What follows from the polygons as a whole, and is worked out anew after an edit.
+/// Data derived from the polygons as a whole, which is computed again after an edit.
 #[derive(Clone, Debug)]
 pub(super) struct Survey {
     pub(super) islands: Islands,
     pub(super) dead_ends: DeadEnds,
     /// For each link, its two ends; `None` while an obstacle covers one.
     pub(super) link_ends: Vec<Option<[Spot; 2]>>,
-    /// A polygon and a link that starts on it, sorted; then the same for the links' far ends.
+    /// Sorted pairs of a polygon and a link that starts on it; then the same for the links' far
+    /// ends.
     pub(super) links_at: [Vec<(u32, u32)>; 2],
 }
 
@@ -36,12 +37,12 @@ pub(super) struct Survey {
 pub(in crate::nav) struct Sheet {
     pub(in crate::nav) polygons: Polygons,
     pub(super) areas: Vec<Area>,
-    /// For each polygon, the one of the uncut mesh that it is part of.
+    /// For each polygon, the polygon of the original mesh that it is part of.
     pub(super) sources: Vec<u32>,
     pub(super) index: Index,
     pub(super) relief: Option<Arc<Relief>>,
     pub(super) links: Arc<Vec<Link>>,
-    /// Every gap narrower than this, in metres, is an edge that knows its width.
+    /// Every gap narrower than this, in metres, is an edge that records its width.
     pub(super) measured_below: f64,
     #[serde(skip)]
     pub(super) survey: OnceLock<Survey>,
@@ -112,7 +113,7 @@ impl Sheet {
         self.relief.as_ref().map_or(0.0, |relief| relief.height(source(), spot.point))
     }
 
-    /// The spot in space.
+    /// The location as a point with the height of the ground.
     #[inline]
     pub(in crate::nav) fn lift(&self, spot: Spot) -> Vec3 {
         spot.point.as_vec2().extend(self.height(spot))
@@ -136,7 +137,7 @@ impl Sheet {
         (!corners.is_empty()).then(|| nearest.unwrap_or(point))
     }
 
-    /// The spot of a polygon nearest `point`, moved up to `margin` toward its middle.
+    /// The location in a polygon nearest `point`, moved up to `margin` toward the polygon's centre.
     pub(in crate::nav) fn well_inside(&self, polygon: u32, point: DVec2, margin: f32) -> Spot {
         let nearest = self.clamp(polygon, point).unwrap_or(point);
         Spot {
@@ -145,8 +146,8 @@ impl Sheet {
         }
     }
 
-    /// The ground at `place`. Of several floors it is the nearest in height, or if the height is
-    /// not a number the lowest of those in the largest island.
+    /// The location at `place`. Of several floors, the nearest in height is chosen. If the height
+    /// is NaN, the lowest floor of the largest island is chosen.
     #[inline]
     pub(in crate::nav) fn locate(&self, place: Vec3) -> Option<Spot> {
         self.locate_by(place, |spot, height| match place.z.is_nan() {
@@ -155,7 +156,8 @@ impl Sheet {
         })
     }
 
-    /// As [`Self::locate`], choosing the floor to which `rank` gives the least for its height.
+    /// As [`Self::locate`], but chooses the floor for which `rank`, given the location and its
+    /// height, is least.
     #[inline(always)]
     pub(in crate::nav) fn locate_by(
         &self,
@@ -190,7 +192,7 @@ impl Sheet {
                 return true;
             };
             let spot = Spot { polygon, point: inside };
-            // Mostly there is one, whose height then need not be found.
+            // Usually there is only one floor, whose height then need not be found.
             if best.is_none_or(|best| order(spot) < order(best)) {
                 best = Some(spot);
             }
@@ -199,8 +201,8 @@ impl Sheet {
         best
     }
 
-    /// The spot nearest `place` on the polygons that `suit`, and the work that it took. The height
-    /// counts if it is a number.
+    /// The location nearest `place` on the polygons that pass `filter`, and the work done. The
+    /// height counts unless it is NaN.
     pub(in crate::nav) fn nearest(
         &self,
         place: Vec3,

@@ -1,4 +1,4 @@
-//! Going from polygon to polygon, which stays on one floor: floods, rays and slides.
+//! Queries that go from polygon to polygon, and so stay on one floor: floods, raycasts and slides.
 
 use glam::DVec2;
 use rustc_hash::FxHashSet;
@@ -15,13 +15,14 @@ const FEW: usize = 32;
 #[derive(Clone, Copy, Debug)]
 pub(in crate::nav) struct RayEnd {
     pub(in crate::nav) spot: Spot,
-    /// The direction of the wall that stopped it, which has the ground on its left.
+    /// The direction of the wall that stopped the ray. The wall has the ground on its left.
     pub(in crate::nav) wall: Option<DVec2>,
 }
 
 impl Sheet {
-    /// Spreads from `seed` over the edges that `crosses`, and shows `visit` each wall of the
-    /// polygons reached, with the ground on its left. Returns those polygons.
+    /// Spreads from `seed` over the edges for which `crosses` is true, and calls `visit` with each
+    /// wall of the polygons reached. A wall has the ground on its left. Returns the polygons
+    /// reached.
     #[inline]
     pub(super) fn flood(
         &self,
@@ -47,7 +48,8 @@ impl Sheet {
         reached
     }
 
-    /// Shows `visit` the vector to `spot` from the nearest point of each wall closer than `reach`.
+    /// Calls `visit` with the vector to `location` from the nearest point of each wall closer than
+    /// `reach`.
     #[inline]
     pub(in crate::nav) fn visit_walls_near(
         &self,
@@ -81,8 +83,8 @@ impl Sheet {
         is_free
     }
 
-    /// Follows the line from `from` toward `to`, and shows `visit` each polygon with the share of
-    /// the line that lies in it.
+    /// Follows the line from `from` toward `to` until it meets a wall, and calls `visit` with each
+    /// polygon and the share of the line that lies in it.
     #[inline]
     pub(in crate::nav) fn cast(
         &self,
@@ -90,7 +92,7 @@ impl Sheet {
         to: DVec2,
         mut visit: impl FnMut(u32, f64),
     ) -> RayEnd {
-        // From a hair inside, so that the line surely passes through the first polygon.
+        // Start slightly inside, so that the line surely passes through the first polygon.
         let start = from.point + (self.centre(from.polygon) - from.point).clamp_length_max(1e-7);
         let line = to - start;
         let (mut polygon, mut done) = (from.polygon, 0.0);
@@ -118,13 +120,14 @@ impl Sheet {
         RayEnd { spot: Spot { polygon, point: start + line * done }, wall }
     }
 
-    /// Where a point gets to that moves by `step` and slides along the walls that it meets.
+    /// Moves a location by `step`, sliding along the walls that it meets, like Detour's
+    /// `moveAlongSurface`.
     pub(in crate::nav) fn slide(&self, mut spot: Spot, mut step: DVec2) -> Spot {
         for _ in 0..3 {
             let target = spot.point + step;
             let end = self.cast(spot, target, |_, _| {});
             let Some(wall) = end.wall else { return end.spot };
-            // Clear of the wall by more than rounding to `f32` takes back.
+            // Stay clear of the wall by more than rounding to `f32` can undo.
             let hair = (target.abs().max_element() * 2e-7).max(1e-4);
             let inward = (self.centre(end.spot.polygon) - end.spot.point).clamp_length_max(hair);
             spot = Spot { point: end.spot.point + inward, ..end.spot };

@@ -1,9 +1,9 @@
 //! The graph of free space for one size of body.
 //!
-//! A body of class k fits in a cube of k voxels. The places of such cubes form a lattice with the
-//! spacing of the voxels, and a body can fly from one place to another just if free lattice points
-//! link them along the axes. Those points are merged into boxes, the regions, so that a flat wall
-//! costs no more than open air.
+//! A body of class k fits in a cube of k voxels. The positions of such cubes form a lattice with
+//! the spacing of the voxels, and a body can fly from one position to another exactly if free
+//! lattice points join them along the axes. The free points are merged into boxes, the *regions*,
+//! so that a flat wall costs no more than open air.
 
 use glam::{DVec3, IVec3, Vec3};
 
@@ -13,10 +13,11 @@ use super::merging::Chunks;
 
 /// Voxels by which a class's cube is wider than its widest body, so that rounding does no harm.
 const SPARE_WIDTH: f64 = 1.0 / 32.0;
-/// Wider than any octree.
+/// A size class that is wider than any octree.
 const LARGEST_CLASS: u32 = 1 << 17;
 
-/// Where bodies of one class can fly. It depends on the radius only through the class.
+/// Where bodies of one size class can fly: boxes of free space, their neighbours and their islands.
+/// The graph is built for one state of an [`Octree`], and must be rebuilt when that changes.
 #[derive(Clone, Debug)]
 pub struct Airways {
     /// The lattice point (0, 0, 0), and the spacing, in metres.
@@ -24,14 +25,15 @@ pub struct Airways {
     voxel: f64,
     class: u32,
     regions: Chunks,
-    /// By region: its first link. One more ends the last.
+    /// The index in `adjacency` of each region's first neighbour, and then the length of that list.
     first_links: Vec<u32>,
     links: Vec<u32>,
     islands: Vec<u32>,
 }
 
 impl Airways {
-    /// The width in voxels of the narrowest gap that is planned through for a body.
+    /// The size class of a body: the width in voxels of the narrowest gap that its paths go
+    /// through.
     pub fn class_of(radius: f32, voxel: f32) -> u32 {
         let width = 2.0 * f64::from(radius) / f64::from(voxel);
         ((width + SPARE_WIDTH).ceil() as u32).clamp(1, LARGEST_CLASS)
@@ -60,7 +62,7 @@ impl Airways {
         airways
     }
 
-    /// The class that it serves.
+    /// The size class that the graph serves.
     pub fn class(&self) -> u32 {
         self.class
     }
@@ -75,8 +77,8 @@ impl Airways {
         Some(self.islands[self.attach(point)?.0 as usize])
     }
 
-    /// The point nearest to `goal`, to within a voxel, that every body of the class has room at and
-    /// can fly to from `from`. `None` if `from` is not in the airways.
+    /// The point nearest to `goal`, to within a voxel, at which every body of the class has room
+    /// and to which it can fly from `from`. `None` if `from` is not in the graph.
     pub fn nearest_reachable(&self, from: Vec3, goal: Vec3) -> Option<Vec3> {
         let island = self.islands[self.attach(from).filter(|_| goal.is_finite())?.0 as usize];
         let is_reached = |region: &u32| self.islands[*region as usize] == island;
@@ -129,16 +131,17 @@ impl Airways {
         (point * self.voxel + self.origin).as_vec3()
     }
 
-    /// The attachments of two points, if they are on one island.
+    /// The regions and lattice points of two points, if both are on one island.
     pub(super) fn attach_both(&self, a: Vec3, b: Vec3) -> Option<[(u32, IVec3); 2]> {
         let (a, b) = (self.attach(a)?, self.attach(b)?);
         (self.islands[a.0 as usize] == self.islands[b.0 as usize]).then_some([a, b])
     }
 
-    /// The region and lattice point that a body at `point` joins the graph at.
+    /// The region and lattice point at which a body at `point` joins the graph.
     ///
-    /// A body wider than the next smaller cube overlaps every voxel of the nearest cube, which so
-    /// is free. The narrowest bodies of the class need the choice between cubes about equally near.
+    /// A body wider than the next smaller cube overlaps every voxel of the nearest cube, so that
+    /// cube is free. The narrowest bodies of the class need the choice between cubes that are about
+    /// equally near.
     fn attach(&self, point: Vec3) -> Option<(u32, IVec3)> {
         let point = self.to_lattice(point);
         if !point.abs().cmplt(DVec3::splat(f64::from(LARGEST_CLASS))).all() {

@@ -30,7 +30,8 @@ impl Block {
         self.full == u64::MAX
     }
 
-    /// Makes `voxels` of the brick at `child` solid, and tells whether that took a new word.
+    /// Makes `voxels` of the brick at `child` solid, and returns whether that took a new word of
+    /// memory.
     pub fn fill(&mut self, child: IVec3, voxels: u64) -> bool {
         let bit = bit_of(child);
         if self.full & bit != 0 {
@@ -102,7 +103,7 @@ fn child_at(position: usize) -> IVec3 {
 fn mask_of(range: Cuboid) -> u64 {
     const X: u64 = 0x1111_1111_1111_1111;
     const Y: u64 = 0x0001_0001_0001_0001;
-    // By axis: the children whose coordinate is below the index.
+    // For each axis, the children whose coordinate is below the index.
     const BELOW: [[u64; 5]; 3] = [
         [0, X, X * 3, X * 7, u64::MAX],
         [0, Y * 0xF, Y * 0xFF, Y * 0xFFF, u64::MAX],

@@ -40,13 +40,13 @@ impl Cuboid {
         Self { low: self.low.max(other.low), high: self.high.min(other.high) }
     }
 
-    /// The cubes of `2^shift` cells to a side that it reaches into.
+    /// The cubes of `2^shift` cells to a side that the box reaches into.
     #[inline(always)]
     pub fn coarsened(self, shift: i32) -> Self {
         Self { low: self.low >> shift, high: ((self.high - 1) >> shift) + 1 }
     }
 
-    /// Its cells, x fastest.
+    /// The cells of the box, x fastest.
     pub fn cells(self) -> impl Iterator<Item = IVec3> {
         let Self { low, high } = self;
         (low.z..high.z).flat_map(move |z| {
@@ -55,7 +55,7 @@ impl Cuboid {
     }
 }
 
-/// The place of `cell` in an array of `size` cells, x fastest.
+/// The index of `cell` in an array of `size` cells, x fastest.
 #[inline(always)]
 pub(super) fn index_of(cell: IVec3, size: IVec3) -> usize {
     ((cell.z * size.y + cell.y) * size.x + cell.x) as usize

@@ -1,4 +1,4 @@
-//! Paths through the airways.
+//! Path searches on the flight graph.
 
 use glam::{DVec3, IVec3, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
@@ -10,11 +10,11 @@ use crate::search::{Frontier, Graph, Progress, Search, Strategy};
 /// Units of work for placing a path's point on a portal.
 const PORTAL_WORK: i64 = 3;
 
-/// One search for a flight path. Its memory is reused by the next.
+/// A resumable search on a [`FlightGraph`]. The next search reuses the memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FlightSearch {
     search: Search,
-    /// The start and the goal; none if there is no path.
+    /// The start and the goal; `None` if there is no path.
     ends: Option<[End; 2]>,
 }
 
@@ -25,7 +25,8 @@ struct End {
     cell: IVec3,
 }
 
-/// States are regions. Costs are in voxels, between the points where the path enters them.
+/// A flight graph for the search core. States are regions, and costs are distances in voxels
+/// between the points where the path enters them.
 struct Regions<'a> {
     airways: &'a Airways,
     goal: DVec3,
@@ -61,7 +62,8 @@ impl Graph for Regions<'_> {
     }
 }
 
-/// A lattice point's place in its region, as the two numbers that a search keeps for an entry.
+/// Packs a lattice point's offset in its region into the two numbers that a search keeps for an
+/// entry.
 #[inline(always)]
 fn pack(offset: IVec3) -> Vec2 {
     Vec2::new((offset.x << 8 | offset.y) as f32, offset.z as f32)
@@ -73,8 +75,8 @@ fn unpack(entry: Vec2) -> DVec3 {
 }
 
 impl FlightSearch {
-    /// Drops any earlier search, and tells whether there is a path. The other calls must be given
-    /// the same airways.
+    /// Starts a new search, and returns whether there is a path. The other calls must be given the
+    /// same graph.
     pub fn begin(
         &mut self,
         airways: &Airways,
@@ -92,16 +94,17 @@ impl FlightSearch {
         true
     }
 
-    /// Searches on while `budget` is positive, and takes the work done off it.
+    /// Continues the search while `budget` is positive, and subtracts the work done from the
+    /// budget.
     pub fn resume(&mut self, airways: &Airways, budget: &mut i64) -> Progress {
         let Some([_, goal]) = self.ends else { return Progress::Unreachable };
         let regions = Regions { airways, goal: goal.cell.as_dvec3(), goal_region: goal.region };
         self.search.resume(&regions, budget)
     }
 
-    /// Replaces `out` with the start, the turns and the goal, for a body in the class of the
-    /// airways, and takes the work off `budget`. Every leg is clear if the body has room at both
-    /// ends. `out` is left empty unless the search has found the goal.
+    /// Replaces `out` with the start, the turns and the goal, for a body in the graph's size class,
+    /// and subtracts the work from `budget`. Every leg is clear if the body has room at both ends.
+    /// `out` is left empty unless the search has found the goal.
     pub fn path(
         &self,
         airways: &Airways,

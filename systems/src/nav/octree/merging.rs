@@ -14,7 +14,7 @@ pub(super) const CHUNK_SIDE: i32 = 1 << CHUNK_SHIFT;
 pub(super) struct Chunks {
     pub counts: IVec3,
     pub boxes: Vec<Cuboid>,
-    /// By chunk: its first box. One more ends the last.
+    /// The index of each chunk's first box, and then the number of boxes.
     firsts: Vec<u32>,
 }
 
@@ -58,7 +58,7 @@ impl Chunks {
         self.within(chunk).find(|&number| self.boxes[number as usize].contains(cell))
     }
 
-    /// Gives `visit` each pair of boxes that share part of a face, once.
+    /// Calls `visit` once with each pair of boxes that share part of a face.
     pub fn visit_neighbours(&self, mut visit: impl FnMut(u32, u32)) {
         let mut by_level = vec![Vec::new(); CHUNK_SIDE as usize + 1];
         for chunk in (Cuboid { low: IVec3::ZERO, high: self.counts }).cells() {
@@ -106,7 +106,7 @@ impl Chunks {
 /// One bit for each cell of a chunk.
 struct Bits {
     cube: Cuboid,
-    /// By z, then y.
+    /// The rows of bits, indexed by z and then y.
     rows: [[u32; 32]; 32],
 }
 
@@ -132,7 +132,7 @@ impl Bits {
         }
     }
 
-    /// Takes out greedy boxes from the top down, so that the air above uneven ground is one box.
+    /// Removes boxes greedily from the top down, so that the air above uneven ground is one box.
     fn drain_into(&mut self, boxes: &mut Vec<Cuboid>) {
         for top in (0..32).rev() {
             for y in 0..32 {

@@ -5,7 +5,8 @@ use glam::{DVec3, Vec3};
 use super::Octree;
 use super::cuboid::Cuboid;
 
-/// Voxels. A long move is tested in pieces, so that the box round each holds few nodes.
+/// A long move is tested in pieces of this many voxels, so that the box round each piece holds few
+/// nodes.
 const PIECE_LENGTH: f64 = 12.0;
 /// Units of work for a piece, and for a solid cube tested against it.
 const PIECE_WORK: i64 = 8;
@@ -30,7 +31,8 @@ impl Sweep {
         Self { from, step, inverse, half }
     }
 
-    /// If the body overlaps `cube` on the way: the part of the step after which it does, by axis.
+    /// If the body overlaps `cube` during the move: for each axis, the share of the step at which
+    /// the overlap begins.
     #[inline(always)]
     fn entry(&self, cube: Cuboid) -> Option<DVec3> {
         let low = (cube.low.as_dvec3() - self.half - self.from) * self.inverse;
@@ -40,7 +42,8 @@ impl Sweep {
         (latest < exit && latest < 1.0 && exit > 0.0).then_some(entry)
     }
 
-    /// Offers `stops` the entry into each solid cube that it meets, until that returns true.
+    /// Calls `stops` with the entry into each solid cube that the body meets, until `stops` returns
+    /// true.
     #[inline(always)]
     fn any_hit(
         &self,
@@ -84,9 +87,9 @@ impl Octree {
         self.is_clear_counting(from, to, radius, &mut 0)
     }
 
-    /// Where a body ends that tries to move by `step` and slides along the faces that it meets.
-    /// One that overlaps a solid gets no deeper, and one with its centre in a solid moves freely
-    /// until that is out.
+    /// Moves a body by `step`, sliding along the faces that it meets, and returns where it ends. A
+    /// body that overlaps a solid gets no deeper, and one with its centre in a solid moves freely
+    /// until the centre is out.
     pub fn slide(&self, from: Vec3, step: Vec3, radius: f32) -> Vec3 {
         let wanted = from + step;
         if !wanted.is_finite() {
@@ -150,7 +153,7 @@ impl Octree {
         (centre.cmpge(inset) & centre.cmple(self.extent - inset)).all()
     }
 
-    /// The half-width, up to `most`, of the largest body that fits at `centre` among the voxels.
+    /// The half-width, up to `limit`, of the largest body that fits at `centre` among the voxels.
     fn clearance(&self, centre: DVec3, most: f64) -> f64 {
         let mut clearance = most;
         self.visit_solids(Cuboid::covering(centre - most, centre + most, self.size), |solid| {
@@ -161,7 +164,8 @@ impl Octree {
     }
 
     fn slide_among_solids(&self, start: DVec3, target: DVec3, half: f64) -> DVec3 {
-        // Stops are half a voxel apart, and few even for a body that is far out of bounds.
+        // Find the first free point of the move. Samples are half a voxel apart, and few even for a
+        // body that is far out of bounds.
         let stops = ((target - start).abs().max_element() * 2.0).min(131_072.0) as u32 + 1;
         let is_free = |point: &DVec3| {
             *point == point.clamp(DVec3::ZERO, self.extent)
@@ -170,7 +174,7 @@ impl Octree {
         let stop = |count| start + (target - start) * (f64::from(count) / f64::from(stops));
         let Some(mut at) = (0..stops).map(stop).find(is_free) else { return target };
         let (half, mut target) = (self.clearance(at, half) - SLIP, target);
-        // Each face that it meets ends the movement along one axis.
+        // Each face that the body meets ends the movement along one axis.
         for _ in 0..3 {
             let sweep = Sweep::new(at, target - at, half);
             let mut first = DVec3::INFINITY;

@@ -9,12 +9,13 @@ use crate::nav::polygons::edges;
 /// Voxels by which a shape may reach into a voxel through rounding alone.
 const ROUNDING: f64 = 1e-9;
 
-/// Something that nothing flies through. It fills every voxel whose inside it overlaps.
+/// An obstacle to flight. A solid fills every voxel whose inside it overlaps.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Solid {
     /// An axis-aligned box between two opposite corners.
     Box(Vec3, Vec3),
-    /// One that lies on a voxel face fills the voxels behind it, seen counter-clockwise.
+    /// A triangle. If it lies on a voxel face, it fills the voxels behind it; its front is the
+    /// counter-clockwise side.
     Triangle([Vec3; 3]),
     /// A convex outline, in either direction, between two heights.
     Prism(Vec<Vec2>, [f32; 2]),
@@ -34,7 +35,7 @@ pub(super) struct Shape {
 }
 
 impl Shape {
-    /// `size` is the number of voxels to keep.
+    /// Converts `solid` to voxel units, and clips its range to `size` voxels.
     pub fn new(solid: &Solid, octree: &Octree, size: IVec3) -> Result<Self, &'static str> {
         let place = |&corner: &Vec3| octree.snapped(octree.to_voxels(corner));
         let mut corners: Vec<DVec3> = match solid {
@@ -86,12 +87,12 @@ impl Shape {
         Ok(Self { range, slabs })
     }
 
-    /// Whether it overlaps the inside of `cube`.
+    /// Whether the shape overlaps the inside of `cube`.
     pub fn overlaps(&self, cube: Cuboid) -> bool {
         !self.range.intersection(cube).is_empty() && self.meets_slabs(cube, 0.0)
     }
 
-    /// Whether it overlaps every voxel of `cube`.
+    /// Whether the shape overlaps every voxel of `cube`.
     pub fn fills(&self, cube: Cuboid) -> bool {
         let inset = f64::from(cube.high.x - cube.low.x - 1);
         self.range.intersection(cube) == cube && self.meets_slabs(cube, inset)

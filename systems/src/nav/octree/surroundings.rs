@@ -9,10 +9,12 @@ use super::Octree;
 use super::cuboid::Cuboid;
 
 impl Octree {
-    /// For the solids at the body's height that are horizontally closer than `reach` to `point`,
-    /// the sides of the bounds among them, gives `visit` the vector from their nearest point to
-    /// `point`, shortest first. What lies wholly behind the line through such a nearest point is
-    /// left out, so a flat wall is one call. There is none if `point` is in a solid's outline.
+    /// Calls `visit` with the vector to `point` from the nearest point of each wall, shortest
+    /// first. The walls are the solids at the body's height and the sides of the bounds, if they
+    /// are horizontally closer than `reach`.
+    ///
+    /// Whatever lies wholly behind the line through such a nearest point is left out, so a flat
+    /// wall is one call. There is no call if `point` is within a solid's outline.
     pub fn visit_walls_near(
         &self,
         point: Vec3,
@@ -60,7 +62,8 @@ impl Octree {
         }
         let (centre, half) = (self.to_voxels(point), self.half_width(radius));
         let within = self.length_in_voxels(within);
-        // Boxes of places not yet ruled out, nearest first. Each solid found is cut out of one.
+        // Boxes of positions not yet ruled out, nearest first. Each solid found is cut out of one
+        // box.
         let (mut boxes, mut open) = (Vec::new(), BinaryHeap::new());
         let inset = DVec3::splat(self.length_in_voxels(radius));
         let mut pieces = vec![(inset, self.extent - inset)];

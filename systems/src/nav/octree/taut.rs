@@ -4,30 +4,31 @@ use glam::{DVec3, Vec3};
 
 /// Passes over the portals in each direction.
 const STRAIGHTENING_PASSES: i64 = 3;
-/// Passes over the turns. They end sooner once none moves.
+/// Passes over the turns. They end early once no turn moves.
 const PULLING_PASSES: usize = 3;
 
 /// The lattice points of a region that adjoin the region before it.
 pub(super) struct Portal {
     low: DVec3,
     high: DVec3,
-    /// The unit step that leads from the region before onto them.
+    /// The unit step that leads from the previous region onto the portal.
     pub step: DVec3,
 }
 
 impl Portal {
-    /// From the hulls of two neighbouring regions.
+    /// The portal between two neighbouring regions, given their bounds.
     #[inline(always)]
     pub fn new(from: (DVec3, DVec3), to: (DVec3, DVec3)) -> Self {
         let (low, high) = (from.0.max(to.0).min(to.1), from.1.max(to.0).min(to.1));
         Self { low, high, step: low - low.max(from.0).min(from.1) }
     }
 
-    /// About the best point to pass on the way between two others.
+    /// Roughly the point of the portal through which the path from `from` to `to` is shortest.
     #[inline(always)]
     pub fn crossing(&self, from: DVec3, to: DVec3) -> DVec3 {
         let nearest = |point: DVec3| point.max(self.low).min(self.high);
-        // A taut line divides its rise as it does its run, to the plane and then to the rim.
+        // Split the line in the ratio of its ends' distances: first from the portal's plane, then
+        // from the point found on the portal.
         let between =
             |before: f64, after: f64| from + (to - from) * (before / (before + after + 1e-9));
         let depth = |point: DVec3| (point - self.low).dot(self.step).abs();
@@ -49,7 +50,8 @@ pub(super) fn straighten(start: DVec3, crossings: &mut [(Portal, DVec3)], goal: 
     2 * STRAIGHTENING_PASSES * count as i64
 }
 
-/// Drops and moves turns, making only legs that are clear. Gains below `grain` metres are left.
+/// Drops and moves turns, making only legs that are clear. Gains that are small beside
+/// `resolution`, in metres, are not pursued.
 pub(super) fn pull_taut(
     path: &mut Vec<Vec3>,
     grain: f32,

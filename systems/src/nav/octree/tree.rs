@@ -1,4 +1,4 @@
-//! The octree itself: a grid of roots, each an empty block or one that copies of the tree share.
+//! The octree itself: a grid of blocks, each either empty or shared between copies of the tree.
 
 use std::sync::Arc;
 
@@ -9,14 +9,17 @@ use super::blocks::{BLOCK_SHIFT, BLOCK_SIDE, BRICK_SIDE, Block, bit_of};
 use super::cuboid::{Cuboid, index_of};
 use super::solids::{Shape, Solid};
 
-/// Voxels from the origin. Further out, an `f32` is too coarse to place a body within a voxel.
+/// The most voxels from the origin. Further out, an `f32` is too coarse to position a body within a
+/// voxel.
 const FARTHEST: f64 = 32_768.0;
 const MOST_BLOCKS: i64 = 1 << 22;
-/// Words of 8 bytes for all blocks and bricks, and those that a block takes without bricks.
+/// The most words of 8 bytes for all blocks and bricks, and the words that a block takes without
+/// bricks.
 const MOST_WORDS: usize = 1 << 23;
 const BLOCK_WORDS: usize = 8;
 
-/// Which voxels of a box of space are solid. Everything outside the box is.
+/// Records which voxels of a box of space are solid. Everything outside the box counts as solid. An
+/// octree never changes: [`Self::with`] makes a copy with more solids.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Octree {
     low: Vec3,
@@ -75,7 +78,8 @@ impl Octree {
         octree.add(solids)
     }
 
-    /// A copy with further solids. It shares every block of 16³ voxels that they do not reach.
+    /// A copy with further solids. It shares every block of 16³ voxels that the new solids do not
+    /// reach.
     pub fn with(&self, more: &[Solid]) -> Result<Self, &'static str> {
         self.clone().add(more)
     }
@@ -100,20 +104,21 @@ impl Octree {
         (point * f64::from(self.voxel) + self.low.as_dvec3()).as_vec3()
     }
 
-    /// A length in voxels; 0 for one that is negative or not a number.
+    /// A length in voxels; 0 for a length that is negative or NaN.
     #[inline(always)]
     pub(super) fn length_in_voxels(&self, metres: f32) -> f64 {
         if metres > 0.0 { f64::from(metres) * self.voxels_per_metre } else { 0.0 }
     }
 
-    /// Puts coordinates that miss a voxel face only by rounding onto it.
+    /// Snaps each coordinate that misses a voxel face only by rounding onto that face.
     pub(super) fn snapped(&self, point: DVec3) -> DVec3 {
         let whole = (point + 0.5).floor();
         DVec3::select((point - whole).abs().cmplt(DVec3::splat(self.tolerance)), whole, point)
     }
 
-    /// Offers `stops` solid cubes that cover the solid voxels in `range`, which lies within the
-    /// size, until it returns true. It may skip nodes for which `enters` is false.
+    /// Calls `stops` with solid cubes that cover the solid voxels in `range`, until `stops` returns
+    /// true. The range must lie within the octree's size. Nodes for which `enters` is false may be
+    /// skipped.
     #[inline(always)]
     pub(super) fn any_solid(
         &self,
@@ -140,7 +145,7 @@ impl Octree {
         false
     }
 
-    /// Offers `visit` solid cubes that cover the solid voxels in `range`.
+    /// Calls `visit` with solid cubes that cover the solid voxels in `range`.
     #[inline(always)]
     pub(super) fn visit_solids(&self, range: Cuboid, mut visit: impl FnMut(Cuboid)) {
         let go_on = |solid| {

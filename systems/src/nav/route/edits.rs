@@ -1,4 +1,4 @@
-//! Whether a change to the map concerns a route.
+//! Whether an edit to the map affects a route.
 
 use glam::{Vec2, Vec3};
 
@@ -15,7 +15,7 @@ impl Route {
         self.remaining(pool).scan(place, |from, to| Some((std::mem::replace(from, to.point), to)))
     }
 
-    /// Whether something new in the box from `low` to `high` stands in the path's way.
+    /// Whether a new obstacle in the box from `low` to `high` blocks the path.
     pub fn is_cut(
         &self,
         walker: &Walker<'_>,
@@ -36,7 +36,8 @@ impl Route {
         })
     }
 
-    /// Whether a way to `goal` through the box from `low` to `high` could be cheaper than the path.
+    /// Whether a path to `goal` through the box from `low` to `high` could be cheaper than this
+    /// one.
     pub fn could_gain(
         &self,
         walker: &Walker<'_>,

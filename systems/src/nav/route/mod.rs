@@ -16,76 +16,80 @@ use super::{Costs, Extent, Terms, Terrain};
 
 /// An agent this close to a turn, in metres, cuts it if it can.
 const TURN_RADIUS: f32 = 1.0;
-/// An agent this close to the end of a stretch, in metres, asks for the next.
+/// An agent this close to the end of a section, in metres, asks for the next section.
 const RENEWAL_RADIUS: f32 = 6.0;
 /// A goal may wander this many metres before the path is searched anew.
 const MOST_DRIFT: f32 = 1.0;
-/// An agent that makes good less than this share of its speed is held up.
+/// An agent that achieves less than this share of its speed counts as slowed.
 const HELD_UP: f32 = 0.7;
-/// And one below this has all but stopped.
+/// An agent that achieves less than this share of its speed counts as stopped.
 const STOPPED: f32 = 0.1;
 
-/// Where a route stands with the planner.
+/// The state of a route's request for a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Request {
-    /// No path is needed, or no other than the one in hand.
+    /// No new path is needed.
     #[default]
     None,
     /// A path is needed and has not been asked for.
     Wanted,
-    /// It has been asked for.
+    /// A path has been asked for.
     Pending,
 }
 
-/// Where an agent's ticket is. The planners never hold more than one for it.
+/// Where an agent's ticket is. An agent never has more than one ticket queued.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Queued {
-    /// It has none.
+    /// The agent has no ticket.
     No,
-    /// In a planner's queue.
+    /// In a path queue.
     Planner,
     /// Waiting for a flow field.
     Field,
 }
 
-/// One agent's way to its goal. It keeps to the path that it has until a better one comes.
+/// One agent's path to its goal, and the state of its request for another.
+///
+/// The agent keeps to its path until a new one arrives. The waypoints live in a [`WaypointPool`],
+/// so a route must be given the same pool each time, and be released before it is dropped.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Route {
-    /// The waypoint in hand, copied here so that most ticks never read the pool.
+    /// The current waypoint, copied here so that most ticks never read the pool.
     waypoint: Waypoint,
-    /// The direction in which the agent set out for it.
+    /// The direction in which the agent set out for the current waypoint.
     approach: Vec2,
     next: u32,
     head: u32,
     /// Metres that the goal has moved since the path was found.
     drift: f32,
-    /// On a slack path, whether the waypoint in hand has yet to be tested for being needed.
+    /// On an unsmoothed path, whether the current waypoint has yet to be tested for being
+    /// skippable.
     is_untested: bool,
-    /// What its paths are found with.
+    /// The profile of the agent's searches, and its count of teleports.
     pub terms: Terms,
-    /// `None` without a path.
+    /// How far the path leads; `None` without a path.
     pub extent: Option<Extent>,
     /// Whether a new path is needed.
     pub request: Request,
-    /// Who holds the agent's ticket.
+    /// Where the agent's ticket is.
     pub queued: Queued,
 }
 
-/// What a review needs to know of an agent.
+/// What the checks of a route need to know of its agent.
 #[derive(Clone, Copy)]
 pub struct Walker<'a> {
-    /// Where it is.
+    /// The agent's position.
     pub place: Vec3,
-    /// Metres.
+    /// The agent's radius in metres.
     pub radius: f32,
-    /// The recent share of its speed that it has made good.
+    /// The share of its speed that the agent has lately achieved.
     pub progress: f32,
-    /// What the ground costs it.
+    /// What the ground costs the agent.
     pub costs: Costs<'a>,
 }
 
 impl Route {
-    /// One without a path.
+    /// A route without a path.
     pub fn new(profile: u16) -> Self {
         Self {
             waypoint: Waypoint::at(Vec3::ZERO),
@@ -123,7 +127,7 @@ impl Route {
         (self.head, self.next, self.extent) = (NONE, NONE, None);
     }
 
-    /// Asks for a new path, unless that has been done.
+    /// Marks that a new path is needed, unless one is already needed or asked for.
     #[inline]
     pub fn want(&mut self) {
         if self.request == Request::None {
@@ -138,7 +142,7 @@ impl Route {
         (self.extent, self.request) = (None, if wanted { Request::Wanted } else { Request::None });
     }
 
-    /// Notes that the end of the way has moved. The path stays, but another is asked for once the end
+    /// Records that the path's end has moved. The path stays, but another is asked for once the end
     /// has moved far, or to where a body of `radius` cannot step straight across.
     pub fn shift_end(&mut self, from: Vec3, to: Vec3, radius: f32, terrain: &Terrain) {
         self.drift = (self.drift + from.distance(to)).min(2.0 * MOST_DRIFT);
@@ -149,8 +153,9 @@ impl Route {
         }
     }
 
-    /// The waypoint to head for, once any that `place` has reached are passed; `None` for the end,
-    /// which the caller knows better.
+    /// Passes the waypoints that an agent at `place` has reached, and returns the one to head for.
+    /// `None` without a path, and for the last waypoint: the caller knows the goal's present
+    /// position.
     #[inline(always)]
     pub fn waypoint(
         &mut self,
@@ -167,7 +172,8 @@ impl Route {
             .then_some(self.waypoint)
     }
 
-    /// Where to head for on the way to `end`, and whether [`Self::waypoint`] has more to say than that.
+    /// The point to head for on the way to `end`, and whether [`Self::waypoint`] must be called
+    /// because the waypoint is reached or is over an off-mesh link.
     #[inline(always)]
     pub fn target(&self, position: Vec2, radius: f32, end: Vec2) -> (Vec2, bool) {
         let (point, has_path) = (self.waypoint.point.truncate(), self.extent.is_some());
@@ -183,7 +189,8 @@ impl Route {
             let distance =
                 if terrain.is_air() { ahead.length() } else { ahead.truncate().length() };
             let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
-            // Off the flat, paths pass corners so closely that being near a turn is not being round it.
+            // On maps with heights, paths pass corners so closely that an agent near a turn may not
+            // be round it yet.
             let is_round = |next: Waypoint| {
                 next.is_over_link()
                     || terrain.is_clear(place, next.point, terrain.sight_radius(radius))
@@ -200,7 +207,7 @@ impl Route {
         }
     }
 
-    /// Passes the waypoint in hand.
+    /// Moves on to the next waypoint.
     pub fn advance(&mut self, place: Vec3, pool: &WaypointPool) {
         match pool.entries.get(self.next as usize) {
             Some(&(waypoint, next)) => {
@@ -213,8 +220,9 @@ impl Route {
         }
     }
 
-    /// The checks that cost a look at the map, to be made a few times a second. An agent cuts a
-    /// turn that it is near, past or held up at, or that is slack; one swept out of sight of its path wants another.
+    /// Runs the checks that query the map; call it a few times a second. An agent skips a turn that
+    /// it is near, past or slowed at, or that is unsmoothed, if the line beyond is clear. An agent
+    /// that was pushed out of sight of its waypoint asks for a new path.
     #[inline]
     pub fn review(&mut self, walker: Walker<'_>, terrain: &Terrain, pool: &WaypointPool) {
         let Walker { place, radius, progress, costs } = walker;

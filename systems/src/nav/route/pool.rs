@@ -1,21 +1,21 @@
-//! Waypoints, and where those of all routes are kept.
+//! Waypoints, and the pool that stores them for all routes.
 
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-/// Marks the end of a list of waypoints, and one that is not reached by a link.
+/// Marks the end of a list of waypoints, and a waypoint that is not reached by an off-mesh link.
 pub(super) const NONE: u32 = u32::MAX;
 
-/// A place on a path.
+/// A point of a path, and the off-mesh link that leads to it, if any.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Waypoint {
-    /// Metres.
+    /// The position in metres.
     pub point: Vec3,
     pub(in crate::nav) link: u32,
 }
 
 impl Waypoint {
-    /// One that is reached in a straight line.
+    /// A waypoint that is reached in a straight line.
     #[inline]
     pub fn at(point: Vec3) -> Self {
         Self { point, link: NONE }
@@ -26,7 +26,7 @@ impl Waypoint {
         self.link != NONE
     }
 
-    /// The link by which it is reached, as an index into the map's.
+    /// The off-mesh link by which the waypoint is reached, as an index into the map's links.
     #[inline(always)]
     pub fn link(&self) -> Option<u32> {
         self.is_over_link().then_some(self.link)
@@ -36,7 +36,7 @@ impl Waypoint {
 /// The waypoints of all routes as linked lists in one array, so that a new path allocates nothing.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WaypointPool {
-    /// Each with the next.
+    /// Each waypoint with the index of the next.
     pub(super) entries: Vec<(Waypoint, u32)>,
     free: u32,
 }

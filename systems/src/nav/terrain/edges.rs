@@ -1,4 +1,4 @@
-//! A map as lines and faces.
+//! A map as lines and faces, for drawing.
 
 use glam::{Vec2, Vec3};
 
@@ -8,7 +8,8 @@ use crate::nav::mesh::Spot;
 use crate::nav::polygons::WALL;
 use crate::nav::{Area, Region};
 
-/// Shows `visit` the top and the sides of a convex, counter-clockwise `outline` between two heights.
+/// Calls `visit` with the top and the sides of a convex, counter-clockwise `outline` between two
+/// heights.
 fn visit_prism(outline: &[Vec2], [low, high]: [f32; 2], mut visit: impl FnMut(&[Vec3])) {
     visit(&outline.iter().map(|corner| corner.extend(high)).collect::<Vec<_>>());
     for (from, to) in edges(outline).filter(|_| low < high) {
@@ -21,7 +22,8 @@ fn rectangle([low, high]: [Vec2; 2]) -> [Vec2; 4] {
 }
 
 impl Region {
-    /// Shows `visit` each convex face of it as a prism between two `heights`; if they are equal, of its top.
+    /// Calls `visit` with each convex face of the region as a prism between two `heights`; if they
+    /// are equal, only with the top faces.
     pub fn visit_faces(&self, heights: [f32; 2], mut visit: impl FnMut(&[Vec3])) {
         for piece in &self.pieces {
             let outline: Vec<_> = piece.iter().map(|corner| corner.as_vec2()).collect();
@@ -31,8 +33,8 @@ impl Region {
 }
 
 impl Terrain {
-    /// Shows `visit` convex faces: those of the ground with their areas, and with `None` a grid's walls and
-    /// what is solid in the air. Obstacles are left out.
+    /// Calls `visit` with convex faces: the ground's with their areas, and with `None` those of a
+    /// grid's walls and of solids in the air. Obstacles are left out.
     pub fn visit_faces(&self, mut visit: impl FnMut(&[Vec3], Option<Area>)) {
         match &self.shape {
             Shape::Grid(grid, _) => grid.visit_runs(|corners, area| {
@@ -54,7 +56,8 @@ impl Terrain {
         }
     }
 
-    /// Shows `visit` the ends of each wall, and of each edge between polygons, and whether it is a wall.
+    /// Calls `visit` with the ends of each wall and of each edge between polygons, and with whether
+    /// it is a wall.
     pub fn visit_edges(&self, mut visit: impl FnMut([Vec3; 2], bool)) {
         match &self.shape {
             Shape::Grid(_, walls) => {
@@ -63,7 +66,7 @@ impl Terrain {
             Shape::Flat(mesh, _) | Shape::Level(mesh) => {
                 let sheet = mesh.plain();
                 for polygon in 0..sheet.polygons.len() {
-                    // An edge between two is drawn with the first.
+                    // An edge between two polygons is visited with the one of lower number.
                     for (from, to) in edges(sheet.polygons.corners(polygon))
                         .filter(|(from, _)| from.across > polygon)
                     {

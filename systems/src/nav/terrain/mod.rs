@@ -19,9 +19,10 @@ use super::octree::Octree;
 use super::{Area, Grid, Link, Mesh, Network, Query, Region};
 use crate::spatial::Walls;
 
+/// The kinds of map. `Flat` is a mesh without heights, and `Level` a mesh with floors.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) enum Shape {
-    /// With its walls, as is a mesh without heights.
+    /// A grid and its walls. A flat mesh has its walls beside it too.
     Grid(Grid, Walls),
     Flat(Mesh, Walls),
     Level(Mesh),
@@ -32,17 +33,21 @@ pub(super) enum Shape {
 struct Placed {
     name: u32,
     region: Arc<Region>,
-    /// The numbers of its walls.
+    /// The ids of the obstacle's walls in the map's [`Walls`].
     walls: Vec<u32>,
 }
 
-/// Where agents can go.
+/// Where agents can go: a grid, a navigation mesh or an airspace, with its obstacles.
+///
+/// Every query works on every kind of map, and takes the body's radius if the answer depends on it.
+/// Data for each size of body is made when it is first needed, on any thread.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Terrain {
     pub(super) shape: Shape,
     pub(super) network: Option<Arc<Network>>,
     obstacles: Vec<Placed>,
-    /// Counts edits, so that a search can tell that the map has changed under it.
+    /// Counts the obstacles added and removed, so that a search can tell that the map has changed
+    /// under it.
     pub(super) edition: u32,
 }
 
@@ -91,7 +96,7 @@ impl Terrain {
         }
     }
 
-    /// Whether it is a level or an airspace.
+    /// Whether the map is a level or an airspace.
     #[inline]
     pub fn has_heights(&self) -> bool {
         self.walls().is_none()
@@ -105,12 +110,12 @@ impl Terrain {
         }
     }
 
-    /// Whether it is a navigation mesh.
+    /// Whether the map is a navigation mesh.
     pub fn is_mesh(&self) -> bool {
         self.as_mesh().is_some()
     }
 
-    /// Whether it is a square grid.
+    /// Whether the map is a square grid.
     pub fn is_grid(&self) -> bool {
         matches!(self.shape, Shape::Grid(..))
     }
@@ -121,19 +126,21 @@ impl Terrain {
         matches!(self.shape, Shape::Air(_))
     }
 
-    /// The least metres between two floors, on a level.
+    /// On a level, the least height between two floors, in metres.
     #[inline]
     pub fn headroom(&self) -> Option<f32> {
         Some(self.as_mesh()?.relief()?.headroom)
     }
 
-    /// On a level, the most metres by which two heights of one floor differ close together.
+    /// On a level, two heights near one point are of the same floor if they differ by less than
+    /// this many metres.
     #[inline]
     pub fn floor_reach(&self) -> Option<f32> {
         self.headroom().map(|headroom| 0.75 * headroom)
     }
 
-    /// The most metres by which what an obstacle blocks reaches beyond its outline.
+    /// The most metres by which an obstacle blocks the map beyond its outline, through whole cells
+    /// or erosion.
     pub fn grain(&self) -> f32 {
         match &self.shape {
             Shape::Grid(grid, _) => 1.5 * grid.cell_size(),
@@ -144,7 +151,7 @@ impl Terrain {
         }
     }
 
-    /// Each way over a link, by the number that waypoints give it.
+    /// The off-mesh links, one for each direction, indexed by the numbers that waypoints give them.
     #[inline]
     pub fn links(&self) -> &[Link] {
         self.as_mesh().map_or(&[], Mesh::links)
@@ -155,12 +162,12 @@ impl Terrain {
         self.network.as_deref()
     }
 
-    /// Has paths follow `network` from now on.
+    /// Makes paths follow `network` from now on.
     pub fn set_network(&mut self, network: Network) {
         self.network = Some(Arc::new(network));
     }
 
-    /// Makes `region` an `area`. The air has none.
+    /// Gives `area` to the ground in `region`. The air has no areas.
     pub fn paint(&mut self, region: &Region, area: Area) {
         match &mut self.shape {
             Shape::Grid(grid, _) => grid.paint(region, area),
@@ -169,7 +176,7 @@ impl Terrain {
         }
     }
 
-    /// Adds a one-way link. Only a mesh has them.
+    /// Adds a one-way off-mesh link. Other maps than meshes ignore it.
     pub fn add_link(&mut self, link: Link) {
         if let Shape::Flat(mesh, _) | Shape::Level(mesh) = &mut self.shape {
             mesh.add_link(link);
@@ -228,8 +235,8 @@ impl Terrain {
         Ok(())
     }
 
-    /// Does now the work that the first query like this one, but perhaps `with_surcharge`, would
-    /// otherwise wait for.
+    /// Builds now the data that the first query like `query` would otherwise wait for.
+    /// `with_extra_cost` says whether such queries will have an extra cost.
     pub fn prepare(&self, query: &Query<'_>, with_surcharge: bool) {
         match &self.shape {
             Shape::Grid(grid, _) => {
@@ -254,8 +261,8 @@ impl Terrain {
         }
     }
 
-    /// For each corner of a flat map that juts out, points from which a body of `radius` sees
-    /// along both its walls.
+    /// For each convex corner of a flat map, points from which a body of `radius` sees along both
+    /// its walls.
     pub(super) fn corners(&self, radius: f32) -> Vec<Vec2> {
         let juts: Vec<(Vec2, [Vec2; 2])> = match &self.shape {
             Shape::Grid(grid, _) => grid.juts().collect(),

@@ -8,7 +8,7 @@ use crate::math::geometry::segments_within;
 use crate::nav::mesh::Spot;
 use crate::nav::{Mesh, Region};
 
-/// Points that turn by this share of a circle from one to the next cover a ring evenly.
+/// Points that are this share of a circle apart cover a ring evenly.
 const GOLDEN_TURN: f32 = 0.618_034;
 const MOST_SAMPLES: f32 = 500.0;
 
@@ -27,8 +27,9 @@ const COMPASS: [Vec2; 8] = {
 };
 
 impl Terrain {
-    /// Equal for places between which a body of `radius` can pass, whatever the ground costs and
-    /// whichever way links lead. `None` where it cannot get onto the map. It takes no search.
+    /// A label that is equal for places between which a body of `radius` can pass, whatever the
+    /// ground costs and whichever way links lead. `None` where the body cannot get onto the map.
+    /// This takes no search.
     #[inline]
     pub fn island(&self, place: Vec3, radius: f32) -> Option<u32> {
         match &self.shape {
@@ -59,8 +60,8 @@ impl Terrain {
             || self.is_grid() && self.supports(from) && self.is_clear(from, goal, radius)
     }
 
-    /// Gives a `goal` without a height one that suits a body at `from`: in the air its own, and on
-    /// a level that of the nearest floor that it can reach.
+    /// Gives a `goal` without a height one that suits a body at `from`: in the air the body's own
+    /// height, and on a level that of the nearest floor that the body can reach.
     #[inline]
     pub fn with_height(&self, goal: Vec3, from: Vec3, radius: f32) -> Vec3 {
         let height = match &self.shape {
@@ -79,8 +80,9 @@ impl Terrain {
         goal.with_z(height)
     }
 
-    /// The place nearest `goal` where a body of `radius` has room; in a mesh's gap that is too
-    /// narrow for it, the goal itself. `None` if the goal is inside a wall, and not merely on its face.
+    /// The place nearest `goal` where a body of `radius` has room. In a mesh's gap that is too
+    /// narrow for the body, this is the goal itself. `None` if the goal is inside a wall, and not
+    /// merely on its face.
     pub fn standing_spot(&self, goal: Vec3, radius: f32) -> Option<Vec3> {
         let hair = (goal.truncate().abs().max_element() * 4e-7).max(1e-3);
         let inside = match &self.shape {
@@ -111,7 +113,8 @@ impl Terrain {
             spot =
                 self.slide(spot, (away.normalize_or_zero() * clearance - away).extend(0.0), radius);
         }
-        // A mesh's islands tell such a gap from the ground outside it, but a grid's cells do not.
+        // The gap is too narrow. A mesh's islands tell such a gap from the ground outside it, but a
+        // grid's cells do not.
         if self.is_grid() {
             self.has_room(spot, 0.996 * clearance - hair).then_some(spot)
         } else {
@@ -119,7 +122,8 @@ impl Terrain {
         }
     }
 
-    /// The ground at `goal` on a level. One right by a wall is off the mesh, which keeps back from it.
+    /// The ground at `goal` on a level. A goal right by a wall is off the eroded mesh, and gets the
+    /// nearest point of the mesh.
     fn floor_near(&self, mesh: &Mesh, goal: Vec3) -> Option<Vec3> {
         let is_on_floor = |ground: &Vec3| goal.z.is_nan() || self.is_same_floor(ground.z, goal.z);
         let direct = self.settle(goal);
@@ -158,8 +162,8 @@ impl Terrain {
         2.0 * self.clearance((0..10).fold((0.0, too_wide), halve).0)
     }
 
-    /// About the nearest place to `place` where a body of `radius` has room, and which it can get to
-    /// `from` another if one is given. Also returns the work done.
+    /// Roughly the nearest place to `place` where a body of `radius` has room, and which the body
+    /// can reach `from` another place if one is given. Also returns the work done.
     pub fn nearest(&self, place: Vec3, radius: f32, from: Option<Vec3>) -> (Option<Vec3>, i64) {
         let island = match from.map(|from| self.island(from, radius)) {
             Some(None) => return (None, 10),
@@ -222,7 +226,8 @@ impl Terrain {
             },
         );
         let Some(mut best) = best else { return (None, work + 200) };
-        // After such a detour, a better place may lie in quite another direction.
+        // If the best place is much farther than the seed, a better one may lie in another
+        // direction.
         let [least, most] = [seed, best].map(|spot| distance(&spot).sqrt());
         let samples = if most > least + 1.5 * radius {
             (6.0 * (most * most - least * least) / (radius * radius)).min(MOST_SAMPLES)
@@ -239,7 +244,7 @@ impl Terrain {
         (Some(best), work + 200 + 15 * samples as i64)
     }
 
-    /// Where to put a body that an obstacle has come down on: about the nearest place with room that is
+    /// Where to put a body that a new obstacle covers: roughly the nearest place with room that is
     /// beyond no wall and no other obstacle.
     pub fn way_out(&self, place: Vec3, radius: f32) -> Option<Vec3> {
         let nearest = self.nearest(place, radius, None).0?;

@@ -1,4 +1,4 @@
-//! What is at a place, and along a line.
+//! Queries at a place and along a line.
 
 use glam::{Vec2, Vec3};
 
@@ -8,21 +8,22 @@ use crate::nav::{Area, Costs, Mesh};
 /// Where a ray meets a wall.
 #[derive(Clone, Copy, Debug)]
 pub struct Hit {
-    /// On the wall.
+    /// The point on the wall.
     pub point: Vec3,
-    /// Of unit length, back toward the ray's side.
+    /// The wall's unit normal, on the ray's side.
     pub normal: Vec3,
 }
 
 impl Terrain {
-    /// `place` with the height of the ground there; `None` if it is not walkable. In the air it is
-    /// itself, and without a height it is half way up.
+    /// `place` with the height of the ground there; `None` if it is not walkable. In the air the
+    /// place is unchanged, except that a NaN height becomes the middle of the bounds.
     #[inline]
     pub fn settle(&self, place: Vec3) -> Option<Vec3> {
         let point = place.truncate();
         match &self.shape {
             Shape::Grid(grid, _) => grid.is_walkable(point).then_some(point.extend(0.0)),
-            // The floor that is meant is not the next one just because an obstacle covers it.
+            // Choose the floor on the original mesh, or a floor under an obstacle would be taken
+            // for the next one.
             Shape::Level(mesh) if self.has_obstacles() => {
                 let ground = point.extend(mesh.uncut().height(mesh.uncut().locate(place)?));
                 let is_meant = |&spot: &_| (mesh.plain().height(spot) - ground.z).abs() < 0.1;
@@ -45,7 +46,8 @@ impl Terrain {
         self.settle(place).is_some_and(|ground| self.is_same_floor(ground.z, place.z))
     }
 
-    /// Whether two heights at about one point are of one floor. Off a level they always are.
+    /// Whether two heights near one point are of one floor. They always are on a map that is no
+    /// level.
     #[inline]
     pub fn is_same_floor(&self, a: f32, b: f32) -> bool {
         self.floor_reach().is_none_or(|reach| (a - b).abs() < reach)
@@ -75,8 +77,8 @@ impl Terrain {
         if self.has_heights() { 0.999 * radius } else { 0.0 }
     }
 
-    /// Shows `visit` the level vector to `place` from the nearest point of each wall closer than
-    /// `reach` that is in the way of a body of `radius`.
+    /// Calls `visit` with the horizontal vector to `place` from the nearest point of each wall
+    /// closer than `reach` that is in the way of a body of `radius`.
     #[inline]
     pub fn visit_walls_near(
         &self,
@@ -98,8 +100,8 @@ impl Terrain {
         }
     }
 
-    /// As [`Self::visit_walls_near`], to the walls themselves and not to a mesh that keeps back from
-    /// them.
+    /// As [`Self::visit_walls_near`], but measured to the level's own walls and not to the boundary
+    /// of its eroded mesh.
     pub fn visit_true_walls(
         &self,
         place: Vec3,
@@ -153,7 +155,7 @@ impl Terrain {
         let (sheet, target, mut work) = (mesh.plain(), to.truncate().as_dvec2(), 15);
         let is_clear = sheet.locate(from).is_some_and(|start| {
             let end = sheet.cast(start, target, |_, _| work += 10);
-            // A goal on the rim is short of it by rounding.
+            // Rounding may stop the ray just short of a goal on the boundary.
             end.spot.point.distance_squared(target) < 1e-6
                 && (to.z.is_nan() || self.is_same_floor(sheet.height(end.spot), to.z))
                 && (radius == 0.0
@@ -206,7 +208,7 @@ impl Terrain {
         }
     }
 
-    /// What a clear line costs, and the work that it took to tell.
+    /// The cost of a clear line, and the work done.
     pub(in crate::nav) fn line_cost(&self, from: Vec3, to: Vec3, costs: &Costs<'_>) -> (f32, i64) {
         let (start, end) = (from.truncate(), to.truncate());
         let (ground, work) = match &self.shape {
@@ -218,7 +220,7 @@ impl Terrain {
                         (mean + share as f32 * costs.crossing_cost(sheet.area(polygon)), work + 5);
                     share
                 };
-                // What a ray that grazes a corner does not get to counts as dear.
+                // A ray that grazes a corner may stop early, and the line then counts as forbidden.
                 let mut done = 0.0;
                 if let Some(spot) = sheet.locate(from) {
                     sheet.cast(spot, end.as_dvec2(), |polygon, share| done += add(polygon, share));
@@ -232,7 +234,8 @@ impl Terrain {
         (ground + surcharge, work + samples)
     }
 
-    /// Whether going straight from the first place to the last costs no more than by the middle.
+    /// Whether going straight from the first place to the last costs no more than going by the
+    /// middle one, and the work done.
     pub(in crate::nav) fn is_shortcut(
         &self,
         [a, b, c]: [Vec3; 3],
@@ -246,8 +249,9 @@ impl Terrain {
         (direct.0 <= (first.0 + second.0) * 1.001, direct.1 + first.1 + second.1)
     }
 
-    /// Where a body gets to that moves by `step` and slides along what it meets. On a level the
-    /// height follows the ground. On a flat map it moves only if the way is clear.
+    /// Moves a body by `step`, sliding along walls, and returns where it ends. On a level the
+    /// height follows the ground. On a flat map the body does not slide: it moves only if the line
+    /// is clear.
     #[inline]
     pub fn slide(&self, from: Vec3, step: Vec3, radius: f32) -> Vec3 {
         match &self.shape {

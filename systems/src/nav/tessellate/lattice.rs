@@ -1,4 +1,4 @@
-//! Rounding points to whole numbers, and back.
+//! Snapping points to an integer grid, and back.
 
 use glam::DVec2;
 use i_overlay::i_float::int::point::IntPoint;
@@ -6,23 +6,23 @@ use rustc_hash::FxHashMap;
 
 /// A step is about a nanometre. As a power of two, it scales coordinates without rounding.
 const STEPS_PER_METRE: f64 = (1 << 30) as f64;
-/// Metres. Within this, an `f64` holds every point of the lattice exactly.
+/// The most metres from the origin. Within this, an `f64` holds every point of the grid exactly.
 const REACH: f64 = 1e6;
 /// Points in neighbouring cells of 2^7 steps, about 0.1 µm, are one point.
 const CELL_BITS: u32 = 7;
 
-/// A point in steps.
+/// A point of the grid, in steps.
 pub(super) type Steps = IntPoint<i64>;
 
-/// Remembers the points that were rounded.
+/// Snaps points to the grid, welds those that differ only by rounding, and remembers the originals.
 #[derive(Default)]
 pub(super) struct Lattice {
-    /// By cell: the first point that fell in or beside it.
+    /// For each cell, the first point that fell in or beside it.
     originals: FxHashMap<[i64; 2], DVec2>,
 }
 
 impl Lattice {
-    /// The steps of `point`, or of an earlier point that differs from it only by rounding.
+    /// The grid point of `point`, or of an earlier point that differs from it only by rounding.
     pub(super) fn add(&mut self, point: DVec2) -> Result<Steps, &'static str> {
         if !(point.is_finite() && point.abs().max_element() <= REACH) {
             return Err("an outline has a point that is not within 1000 km of the origin");
@@ -34,7 +34,8 @@ impl Lattice {
         Ok(steps(earlier.unwrap_or_else(|| *self.originals.entry([x, y]).or_insert(point))))
     }
 
-    /// The point that was rounded to `point`, or itself if there is none. Both are in metres.
+    /// The point that was snapped to `point`, or `point` itself if there is none. Both are in
+    /// metres.
     pub(super) fn original(&self, point: DVec2) -> DVec2 {
         let rounded = steps(point);
         let original = self.originals.get(&cell(rounded)).copied();
@@ -42,7 +43,7 @@ impl Lattice {
     }
 }
 
-/// Exactly the same point in metres.
+/// A grid point in metres, without rounding.
 pub(super) fn metres(point: Steps) -> DVec2 {
     DVec2::new(point.x as f64, point.y as f64) / STEPS_PER_METRE
 }

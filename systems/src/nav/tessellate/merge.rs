@@ -5,7 +5,8 @@ use std::cmp::Reverse;
 use glam::DVec2;
 use rustc_hash::FxHashMap;
 
-/// Searches and point tests scan a polygon's corners, so more would cost more than they save.
+/// The most corners of a polygon. Searches and point tests scan the corners, so more would cost
+/// more than they save.
 const MAX_CORNERS: usize = 12;
 /// Radians by which rounding may have bent a straight angle inwards.
 const STRAIGHT: f64 = 1e-9;
@@ -33,7 +34,7 @@ pub(super) fn merge(points: &[DVec2], triangles: &[[u32; 3]]) -> Vec<Vec<u32>> {
         Reverse(from.distance_squared(to).to_bits())
     });
     for [one, other] in shared {
-        // The sides that would meet at each end of the edge.
+        // The half-edges that would meet at each end of the edge.
         let joints = [(one, other), (other, one)].map(|(a, b)| (sides[a].previous, sides[b].next));
         let point = |side: usize| points[sides[side].from as usize];
         let is_convex = |(before, after): (usize, usize)| {
@@ -55,7 +56,7 @@ pub(super) fn merge(points: &[DVec2], triangles: &[[u32; 3]]) -> Vec<Vec<u32>> {
     (0..sides.len()).filter(leads).map(corners).collect()
 }
 
-/// The two sides of every edge that is no wall.
+/// The two half-edges of every edge that is no wall.
 fn shared_edges(sides: &[Side]) -> Vec<[usize; 2]> {
     let (mut unpaired, mut shared) = (FxHashMap::default(), Vec::new());
     for (at, side) in sides.iter().enumerate() {
@@ -69,7 +70,7 @@ fn shared_edges(sides: &[Side]) -> Vec<[usize; 2]> {
     shared
 }
 
-/// The sides of one polygon.
+/// The half-edges of one polygon.
 fn ring(sides: &[Side], first: usize) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(first), move |&at| Some(sides[at].next).filter(|&at| at != first))
 }

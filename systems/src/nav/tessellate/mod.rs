@@ -1,7 +1,7 @@
 //! From outlines to convex polygons.
 //!
-//! The outlines are united on a fine integer lattice, where the booleans are exact. The ground is
-//! then triangulated, and the triangles are merged.
+//! The outlines are united on a fine integer grid, where boolean operations are exact. The ground
+//! is then triangulated, and the triangles are merged.
 
 mod lattice;
 mod merge;

@@ -1,4 +1,4 @@
-//! Rings that enclose something, but plainly not what their writer meant.
+//! Finding rings that enclose something, but plainly not what their author meant.
 
 use std::iter::repeat;
 
@@ -9,8 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::lattice::{Lattice, metres};
 use super::union::{Ring, subtract};
 
-/// The first such ring: the index of its shape and its own, and what it
-/// does wrong. Slight crossings, which real plans have, pass.
+/// The first ring that crosses itself or is a misplaced hole: the index of its shape, its own
+/// index, and the fault in words. Slight crossings, which real plans have, pass.
 pub fn find_slip(shapes: &[Vec<Vec<DVec2>>]) -> Option<([usize; 2], &'static str)> {
     /// The share of a ring's area that may be wound the other way.
     const SLIGHT: f64 = 0.01;
@@ -36,7 +36,8 @@ pub fn find_slip(shapes: &[Vec<Vec<DVec2>>]) -> Option<([usize; 2], &'static str
     None
 }
 
-/// Each exact test follows one by corners, which spares nearly all holes of a large plan.
+/// The first hole that lies mostly outside the outer ring, or inside another hole. A cheap test of
+/// corners comes before each exact test, and spares nearly all holes of a large plan.
 fn find_false_hole(
     overlay: &mut Overlay<i64>,
     outer: &[Ring],
@@ -45,7 +46,7 @@ fn find_false_hole(
     let united = subtract(overlay, &holes.concat(), &[]);
     let seen: FxHashSet<_> = corners(&united).collect();
     let outside = subtract(overlay, &united, outer);
-    // By corner: the area of the part outside that it belongs to.
+    // For each corner of a part outside the outer ring, the area of that part.
     let spills: FxHashMap<_, _> =
         (outside.chunks(1)).flat_map(|part| corners(part).zip(repeat(area(part)))).collect();
     let boxes: Vec<_> = holes.iter().map(|hole| bounds(hole)).collect();
@@ -75,7 +76,7 @@ fn bounds(rings: &[Ring]) -> [DVec2; 2] {
     points.fold([DVec2::MAX, DVec2::MIN], |[low, high], point| [low.min(point), high.max(point)])
 }
 
-/// In m². Parts that wind opposite ways cancel.
+/// The area in m². Parts that wind opposite ways cancel.
 fn area(rings: &[Ring]) -> f64 {
     let fan = rings.iter().flat_map(|ring| {
         ring.windows(2).map(|ends| {

@@ -1,4 +1,4 @@
-//! The constrained Delaunay triangulation of the ground, without hairlines.
+//! The constrained Delaunay triangulation of the ground, without slivers.
 
 use glam::DVec2;
 use spade::handles::{FixedDirectedEdgeHandle, FixedVertexHandle};
@@ -9,9 +9,9 @@ use super::lattice::{Steps, metres};
 use crate::math::Random;
 use crate::nav::polygons::edges;
 
-/// Metres. A corner this close to a wall was meant to touch it.
+/// A corner within this many metres of a wall was meant to touch it.
 const HAIRLINE: f64 = 1e-6;
-/// Moving the walls seldom makes new hairlines. Any that outlast these rounds stay as polygons.
+/// Moving the walls seldom makes new slivers. Any that outlast these rounds stay as polygons.
 const HAIRLINE_ROUNDS: usize = 4;
 
 /// Points, and counter-clockwise triangles as indices into them.
@@ -36,12 +36,13 @@ pub(super) fn triangulate(rings: &[Vec<Steps>]) -> Result<Triangles, &'static st
 /// Triangles on both sides of the walls.
 struct Plane {
     faces: ConstrainedDelaunayTriangulation<Point2<f64>>,
-    /// By face, the outer one included.
+    /// For each face, the outer one included, whether it is ground.
     is_ground: Vec<bool>,
 }
 
 impl Plane {
-    /// Spade's bulk loader is not used, as it iterates over randomly seeded sets.
+    /// Triangulates `walls`. Spade's bulk loader is not used, as it iterates over randomly seeded
+    /// sets.
     fn new(walls: Vec<[DVec2; 2]>) -> Result<Self, &'static str> {
         let mut faces = ConstrainedDelaunayTriangulation::<Point2<f64>>::new();
         let ends = walls.as_flattened();
@@ -49,7 +50,8 @@ impl Plane {
         for end in insertion_order(ends) {
             handles[end] = faces.insert(ends[end].to_array().into()).map_err(|_| TOO_FINE)?;
         }
-        // In the order of a ring, each wall could cut the edges that the last one made.
+        // Walls are added in random order. In the order of a ring, each wall could cut the edges
+        // that the last one made.
         let mut order: Vec<usize> = (0..walls.len()).collect();
         order.sort_by_cached_key(|&wall| Random::keyed(0, [wall as u64]).bits());
         for wall in order {
@@ -77,8 +79,9 @@ impl Plane {
         }
     }
 
-    /// Lets the ground, or else the rest, take each flat triangle whose long side it borders. That
-    /// leads the wall through the triangle's third corner. Returns how many were taken.
+    /// Gives each sliver triangle to the kind of face that borders its long side: to the ground if
+    /// `ground` is true, and otherwise to the outside. The wall then runs through the triangle's
+    /// third corner. Returns the number of triangles changed.
     fn absorb_hairlines(&mut self, ground: bool) -> usize {
         let mut bases: Vec<FixedDirectedEdgeHandle> = self.faces.fixed_directed_edges().collect();
         let mut taken = 0;
@@ -113,8 +116,8 @@ fn vector(point: Point2<f64>) -> DVec2 {
     DVec2::new(point.x, point.y)
 }
 
-/// Random rounds of growing size, each along a Z-curve (Amenta, Choi and Rote, 2003). The chance
-/// bounds the flips, and the curve keeps the walk from one point to the next short.
+/// Random rounds of growing size, each along a Z-curve (Amenta, Choi and Rote, 2003). The
+/// randomness bounds the edge flips, and the curve keeps the walk from one point to the next short.
 fn insertion_order(points: &[DVec2]) -> Vec<usize> {
     let low = points.iter().fold(DVec2::INFINITY, |low, &point| low.min(point));
     let side = points.iter().map(|&point| (point - low).max_element()).fold(0.0, f64::max);

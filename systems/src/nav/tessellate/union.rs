@@ -1,4 +1,4 @@
-//! The booleans: from any rings to rings that cross neither themselves nor each other.
+//! Boolean operations: from any rings to rings that cross neither themselves nor each other.
 
 use glam::DVec2;
 use i_overlay::core::fill_rule::FillRule;
@@ -20,7 +20,8 @@ pub(super) fn unite(
         let (mut outer, mut holes) = (Vec::new(), Vec::new());
         for (index, ring) in shape.iter().enumerate() {
             let ring = ring.iter().map(|&point| lattice.add(point)).collect::<Result<_, _>>()?;
-            // Each alone first, or rings of opposite winding would cancel where they overlap.
+            // Untangle each ring alone first, or rings of opposite winding would cancel where they
+            // overlap.
             let untangled = subtract(&mut overlay, &[ring], &[]);
             if index == 0 { &mut outer } else { &mut holes }.extend(untangled);
         }

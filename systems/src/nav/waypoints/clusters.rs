@@ -1,4 +1,5 @@
-//! Splits a graph into nested clusters. Each has border nodes, without which it falls in two.
+//! Nested dissection of a graph into clusters. Each cluster has a separator: nodes without which it
+//! falls in two.
 
 use std::ops::Range;
 
@@ -6,7 +7,7 @@ use glam::Vec2;
 
 use super::WaypointGraph;
 
-/// A cluster of no more nodes is all border.
+/// A cluster of up to this many nodes is not split: all its nodes are its separator.
 const LARGEST_UNSPLIT: usize = 4;
 /// The directions across which a cut is tried, and the percentages of the nodes before it.
 const DIRECTIONS: [Vec2; 4] = [Vec2::X, Vec2::Y, Vec2::ONE, Vec2::new(1.0, -1.0)];
@@ -14,14 +15,15 @@ const PERCENTAGES: [usize; 5] = [50, 45, 55, 40, 60];
 
 #[derive(Debug)]
 pub(super) struct Cluster {
-    /// The cluster that it lies in, which comes earlier. The first is its own parent.
+    /// The cluster that this one lies in, which comes earlier. The first cluster is its own parent.
     pub parent: u32,
-    /// Its border's place in the chain of all borders from the outermost inwards.
+    /// The indices of the separator's nodes in the chain of all separators, from the outermost
+    /// inwards.
     pub depths: Range<u32>,
     pub border: Vec<u32>,
 }
 
-/// The clusters, each followed by all those within it. Every node is in one border.
+/// The clusters, each followed by all the clusters within it. Every node is in one separator.
 pub(super) fn split(graph: &WaypointGraph) -> Vec<Cluster> {
     let mut pairs: Vec<[u32; 2]> =
         graph.edges().iter().map(|edge| [edge.from.min(edge.to), edge.from.max(edge.to)]).collect();
@@ -56,16 +58,17 @@ pub(super) fn split(graph: &WaypointGraph) -> Vec<Cluster> {
     clusters
 }
 
-/// Room by node for trying cuts.
+/// Scratch arrays, indexed by node, for trying cuts.
 struct Cutter {
-    /// Its place along the direction being tried.
+    /// Each node's rank along the direction being tried.
     ranks: Vec<usize>,
-    /// How many of its pairs cross the cut; 0 between cuts.
+    /// The number of each node's edges that cross the cut; 0 between cuts.
     crossings: Vec<u32>,
 }
 
 impl Cutter {
-    /// The smallest border found, and the two halves, which still include it.
+    /// The smallest separator found for the sizes of its halves, and the two halves, which still
+    /// include it.
     fn best_cut(
         &mut self,
         points: &[Vec2],
@@ -90,7 +93,7 @@ impl Cutter {
         best
     }
 
-    /// Few nodes that include an end of every pair across the cut before `rank`.
+    /// A small set of nodes that includes an end of every edge across the cut before `rank`.
     fn border(&mut self, pairs: &[[u32; 2]], rank: usize) -> Vec<u32> {
         let is_before = |node: u32| self.ranks[node as usize] < rank;
         let crossing = pairs.iter().filter(|&&[a, b]| is_before(a) != is_before(b));

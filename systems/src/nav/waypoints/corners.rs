@@ -1,8 +1,8 @@
-//! Links the corners of a map into a sparse graph that stands in for their visibility graph.
+//! Joins the corners of a map into a sparse graph that stands in for their visibility graph.
 //!
-//! Each corner tries the others from near to far, but not those that lie almost straight behind one
-//! that it has tried. Parts that are still apart then try each other, and last the links are
-//! dropped that a slight detour replaces.
+//! Each corner tests the others from near to far, but skips those that lie almost straight behind
+//! one that it has tested. Components that are still apart are then tested against each other.
+//! Last, each edge that a slight detour can replace is dropped.
 
 use glam::Vec2;
 
@@ -11,26 +11,28 @@ use super::point_tree::{Met, PointTree};
 use super::{Edge, WaypointGraph};
 use crate::search::{Frontier, Graph, Progress, Search, Strategy};
 
-/// With no more corners, all pairs are tried.
+/// With up to this many corners, all pairs are tested.
 const MOST_CORNERS_FOR_ALL_PAIRS: usize = 1000;
-/// The nearest corners are tried whatever lies before them.
+/// This many nearest corners are tested even if others lie in front of them.
 const ALWAYS_TRIED: usize = 12;
-/// Sectors round a corner, and those on each side that a corner in sight closes: about 3°.
+/// The number of sectors round a corner, and the number that a corner in sight closes on each side:
+/// about 3°.
 const SECTORS: i32 = 1024;
 const SECTORS_BESIDE_A_LINK: i32 = 8;
-/// Tests for joining parts: so many in all, and so many more for each corner.
+/// The budget of tests for joining components: so many in all, and so many more for each corner.
 const JOINING_TESTS: usize = 1 << 21;
 const JOINING_TESTS_PER_CORNER: usize = 64;
-/// A link is dropped if a path that is as wide is no more than this many times as long.
+/// An edge is dropped if a path that is as wide is no more than this many times as long.
 const STRETCH: f32 = 1.05;
 
 impl WaypointGraph {
     /// Joins `corners`, points just off a map's convex corners, by two-way edges that cost their
-    /// length. `width_of` gives the widest body that can walk straight between two, either way.
+    /// length. `width_of` gives the widest body that can walk straight between two corners, either
+    /// way.
     ///
     /// With up to 1,000 corners, every path of the full visibility graph has one as wide that is at
-    /// most 5% longer. With more, a long line through a narrow gap may be missed. Parts that this
-    /// leaves apart are joined, smallest first, within 2 million tests and 64 for each corner.
+    /// most 5% longer. With more, a long line through a narrow gap may be missed. Components that
+    /// this leaves apart are joined, smallest first, within 2 million tests and 64 for each corner.
     pub fn from_corners(
         corners: &[Vec2],
         width_of: impl Fn(Vec2, Vec2) -> Option<f32>,
@@ -57,8 +59,8 @@ impl WaypointGraph {
     }
 }
 
-/// Metres to each side of a hidden corner within which those behind it are taken as hidden too:
-/// half the spacing of the closer corners, which tells how thin walls are.
+/// Metres to each side of a hidden corner within which the corners behind it are taken as hidden
+/// too. This is half the spacing of the closer corners, which tells how thin walls are.
 fn shade_width(corners: &[Vec2], tree: &PointTree) -> f32 {
     let spacing = |&corner: &Vec2| {
         let mut distance = 0.0;
@@ -73,7 +75,7 @@ fn shade_width(corners: &[Vec2], tree: &PointTree) -> f32 {
     spacings[spacings.len() / 20] / 2.0
 }
 
-/// The sector that a direction is in. They divide the rim of a diamond evenly.
+/// The sector that a direction is in. The sectors divide the outline of a diamond evenly.
 fn sector_of(offset: Vec2) -> i32 {
     let rise = offset.y / (offset.abs().element_sum() + f32::MIN_POSITIVE);
     let quarters = if offset.x < 0.0 { 6.0 - rise } else { 4.0 + rise };
@@ -118,7 +120,7 @@ fn look_around(
     });
 }
 
-/// Sets of corners that are linked, each named by one of them.
+/// Sets of connected corners, each named by one of its corners.
 struct Parts(Vec<u32>);
 
 impl Parts {
@@ -136,8 +138,8 @@ impl Parts {
     }
 }
 
-/// Tries each part against the larger ones. Where the tests do not suffice for all pairs, each
-/// corner gets an equal share of those that are left, for the corners nearest to it.
+/// Tests each component against the larger ones. If the budget does not suffice for all pairs, each
+/// corner gets an equal share of the tests that are left, for the corners nearest to it.
 fn join_parts(
     corners: &[Vec2],
     tree: &PointTree,
@@ -157,7 +159,8 @@ fn join_parts(
     let mut waiting = corners.len() - members.pop().map_or(0, |largest| largest.len());
     let mut tests = JOINING_TESTS + JOINING_TESTS_PER_CORNER * corners.len();
     for part in &members {
-        // A large part looks in a tree without itself, so as not to wade through its own corners.
+        // A large component searches a tree without its own corners, so as not to wade through
+        // them.
         let own_rank = ranks[part[0] as usize];
         let is_larger = |corner: &u32| ranks[*corner as usize] > own_rank;
         let others = (part.len() * part.len() > corners.len())
@@ -179,7 +182,7 @@ fn join_parts(
     }
 }
 
-/// Looks for a path that can replace a link.
+/// A graph for finding a path that can replace an edge.
 struct Detour<'a> {
     corners: &'a [Vec2],
     edges: &'a [Vec<Edge>],
@@ -203,7 +206,8 @@ impl Graph for Detour<'_> {
     }
 }
 
-/// Both directions of each link, shortest first, that those before it cannot replace.
+/// The greedy spanner: both directions of each edge, shortest first, that the edges before it
+/// cannot replace.
 fn thinned(corners: &[Vec2], mut links: Vec<Edge>) -> Vec<Edge> {
     links.sort_unstable_by_key(|link| (link.cost.to_bits(), link.from, link.to));
     links.dedup();

@@ -12,16 +12,16 @@ pub(super) const LARGEST_VALUE: f32 = 1e18;
 /// The least cost per metre of length. It is under 1 because lengths are rounded.
 pub(super) const LEAST_COST_PER_METRE: f32 = 0.9999;
 
-/// A way from one node to another. A two-way edge is two of these.
+/// A one-way edge between two nodes. A two-way edge is two of these.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Edge {
-    /// The node that it leaves.
+    /// The node that the edge leaves.
     pub from: u32,
-    /// The node that it leads to.
+    /// The node that the edge leads to.
     pub to: u32,
-    /// At least the length in metres.
+    /// The cost, which is at least the length in metres.
     pub cost: f32,
-    /// The widest body that can take it, in metres.
+    /// The widest body that can take the edge, in metres.
     pub width: f32,
 }
 
@@ -29,9 +29,9 @@ pub struct Edge {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct WaypointGraph {
     points: Vec<Vec2>,
-    /// In the order of the nodes that they leave.
+    /// The edges, in the order of the nodes that they leave.
     edges: Vec<Edge>,
-    /// By node: its first edge. One more ends the last.
+    /// The index of each node's first edge, and then the number of edges.
     first_edges: Vec<u32>,
     tree: PointTree,
 }
@@ -63,7 +63,7 @@ impl WaypointGraph {
         Ok(Self::indexed(PointTree::new(&points), points, edges.to_vec()))
     }
 
-    /// Each node's place.
+    /// Each node's position.
     #[inline]
     pub fn points(&self) -> &[Vec2] {
         &self.points
@@ -83,8 +83,8 @@ impl WaypointGraph {
         }
     }
 
-    /// Gives `visit` the nodes in order of distance from `point`, equally far ones by number, for
-    /// as long as it returns true.
+    /// Calls `visit` with the nodes in order of distance from `point`, for as long as it returns
+    /// true. Ties break by node number.
     pub fn visit_nearest(&self, point: Vec2, visit: impl FnMut(u32) -> bool) {
         self.tree.visit_nearest(point, visit);
     }

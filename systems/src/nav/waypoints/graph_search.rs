@@ -9,11 +9,12 @@ use crate::search::{Frontier, Graph, Progress, Search, Strategy};
 /// Units of work for asking an edge's cost.
 const EDGE_WORK: i64 = 1;
 
-/// One search on a waypoint graph. Its memory is reused by the next.
+/// A resumable search on a [`WaypointGraph`], from several starts to several goals. The next search
+/// reuses the memory.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct GraphSearch {
     search: Search,
-    /// Nodes in order, each with the cost from it to the goal point.
+    /// The goal nodes in order, each with the cost from it to the goal point.
     goals: Vec<(u32, f32)>,
     goal_point: Vec2,
     /// The state of the goal point, which follows those of the nodes.
@@ -53,8 +54,8 @@ fn is_cost(cost: f32) -> bool {
 }
 
 impl GraphSearch {
-    /// Drops any earlier search. `starts` are nodes with the cost of getting to them, and `goals`
-    /// nodes with the cost from them to `goal_point`, which is to be at least the distance. Nodes
+    /// Starts a new search. `starts` are nodes with the cost of getting to them, and `goals` are
+    /// nodes with the cost from them to `goal_point`, which must be at least the distance. Nodes
     /// that do not exist and costs that are negative or not finite are left out.
     pub fn begin(
         &mut self,
@@ -81,8 +82,9 @@ impl GraphSearch {
         }
     }
 
-    /// Searches on in the same graph while `budget` is positive, and takes the work done off it.
-    /// `cost_of` gives an edge's cost, at least its length, or `None` if it is closed.
+    /// Continues the search on the same graph while `budget` is positive, and subtracts the work
+    /// done from the budget. `cost_of` gives an edge's cost, at least its length, or `None` if the
+    /// edge is closed.
     pub fn resume(
         &mut self,
         graph: &WaypointGraph,

@@ -1,9 +1,9 @@
-//! Nested tables of shortest paths for large graphs.
+//! Shortest paths for large graphs, by hub labels from a nested dissection.
 //!
-//! The borders of the clusters round a node form a chain, outermost first, that ends at the node.
-//! Its two rows hold the costs to and from each node of that chain, by paths that keep clear of the
-//! chain before that node. Any path has an outermost node, which is in the chains of both its ends,
-//! so the least sum over the shared part of two rows is the exact cost.
+//! The separators of the clusters round a node form a *chain*, outermost first, that ends at the
+//! node. The node's two rows hold the costs to and from each node of its chain, by paths that avoid
+//! the earlier part of the chain. Any path has an outermost node, which is in the chains of both
+//! its ends, so the least sum over the shared part of two rows is the exact cost.
 
 use std::ops::Range;
 
@@ -12,29 +12,29 @@ use serde::{Deserialize, Serialize};
 use super::WaypointGraph;
 use super::clusters::{Cluster, split};
 
-/// Costs are whole ticks, so that sums are exact and every hop gets strictly nearer. No path takes
-/// more than `MOST_TICKS` and a tick for each edge, and twice `NO_PATH` does not overflow.
+/// Costs are whole units, so that sums are exact and every hop gets strictly nearer. No path costs
+/// more than `MAX_UNITS` plus a unit for each edge, and twice `NO_PATH` does not overflow.
 const MOST_TICKS: f64 = 1e9;
 const NO_PATH: i32 = (1 << 30) - 1;
-/// The least number of ticks for the median edge.
+/// The least number of units for the median edge.
 const FEWEST_TICKS: f64 = 256.0;
-/// Entries of 4 bytes in each of the two tables.
+/// The most entries, of 4 bytes each, in each of the two tables.
 const MOST_ENTRIES: usize = 1 << 26;
-/// Pairs of border nodes to join, at a few nanoseconds each.
+/// The most pairs of separator nodes to join, at a few nanoseconds each.
 const MOST_SHORTCUTS: usize = 2_000_000_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Node {
     cluster: u32,
-    /// Its place in its own chain.
+    /// The node's index in its own chain.
     depth: u32,
-    /// Where its rows begin.
+    /// The index at which the node's rows begin in both tables.
     row: u32,
     edges: Range<u32>,
 }
 
 impl Node {
-    /// Its rows' entries for the first `count` nodes of the chain.
+    /// The range of the node's rows for the first `count` nodes of the chain.
     fn entries(&self, count: usize) -> Range<usize> {
         self.row as usize..self.row as usize + count
     }
@@ -42,12 +42,12 @@ impl Node {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Nested {
-    /// The cost of a tick: a power of two, so that round costs stay exact.
+    /// The cost of a unit: a power of two, so that round costs stay exact.
     tick: f64,
     nodes: Vec<Node>,
-    /// Each edge's end and ticks.
+    /// Each edge's end node and cost in units.
     edges: Vec<(u32, i32)>,
-    /// Each cluster's parent, and the length of the chain up to the end of its border.
+    /// Each cluster's parent, and the length of the chain up to the end of the cluster's separator.
     clusters: Vec<(u32, u32)>,
     outward: Vec<i32>,
     inward: Vec<i32>,
@@ -124,7 +124,7 @@ impl Nested {
         self.sums(from, to).fold(NO_PATH, i32::min)
     }
 
-    /// The ticks by way of each node that both chains hold.
+    /// The cost in units by way of each node that both chains hold.
     #[inline(always)]
     fn sums(&self, from: u32, to: u32) -> impl Iterator<Item = i32> {
         let (from, to) = (&self.nodes[from as usize], &self.nodes[to as usize]);
@@ -204,7 +204,7 @@ impl Nested {
         }
     }
 
-    /// Where the rows begin of each node in the chain that ends with a cluster's border.
+    /// The start of the rows of each node in the chain that ends with a cluster's separator.
     fn chain_rows(&self, clusters: &[Cluster], mut cluster: usize) -> Vec<usize> {
         let mut rows = vec![0; clusters[cluster].depths.end as usize];
         loop {

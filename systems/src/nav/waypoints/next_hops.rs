@@ -24,7 +24,7 @@ pub struct NextHops {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 enum Tables {
-    /// By target, then by node.
+    /// Indexed by target, then by node.
     Flat {
         hops: Vec<u16>,
         costs: Vec<f32>,
@@ -33,8 +33,8 @@ enum Tables {
 }
 
 impl NextHops {
-    /// Builds one flat table for up to 1,024 nodes, and nested ones for more. Those round each
-    /// edge's cost up by less than two billionths of the sum of every node's dearest edge.
+    /// Builds one flat table for up to 1,024 nodes, and nested tables for more. Nested tables round
+    /// each edge's cost up by less than two billionths of the sum of every node's costliest edge.
     pub fn new(graph: &WaypointGraph) -> Result<Self, &'static str> {
         let count = graph.points().len();
         if count > MOST_FLAT_NODES {
@@ -61,7 +61,7 @@ impl NextHops {
         }
     }
 
-    /// The cost of that path.
+    /// The cost of the shortest path; `None` if there is no path or no such node.
     pub fn cost(&self, from: u32, to: u32) -> Option<f32> {
         let entry = self.entry(from, to)?;
         match &*self.tables {

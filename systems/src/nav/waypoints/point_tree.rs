@@ -9,11 +9,11 @@ use serde::{Deserialize, Serialize};
 
 const POINTS_PER_LEAF: usize = 8;
 
-/// What a walk outwards through the tree meets.
+/// An item that a walk through the tree reaches.
 pub(super) enum Met {
-    /// The low and high corner round some points. Answer whether they are wanted.
+    /// The bounding box of some points. The visitor returns whether to enter it.
     Cell(Vec2, Vec2),
-    /// A point's number. Answer whether to go on.
+    /// A point's number. The visitor returns whether to go on.
     Point(u32),
 }
 
@@ -22,7 +22,7 @@ struct Cell {
     low: Vec2,
     high: Vec2,
     span: Range<usize>,
-    /// The first of two cells in a row; 0 for a leaf.
+    /// The index of the first of two consecutive child cells; 0 for a leaf.
     children: usize,
 }
 
@@ -56,7 +56,8 @@ impl PointTree {
         tree
     }
 
-    /// Meets cells and points in order of distance from `centre`, equally far points by number.
+    /// Calls `meet` with cells and points in order of distance from `centre`. Ties between points
+    /// break by number.
     pub fn walk(&self, centre: Vec2, mut meet: impl FnMut(Met) -> bool) {
         const POINT: u32 = 1 << 31;
         let key = |at: Vec2, item: u32| {
@@ -89,7 +90,7 @@ impl PointTree {
         }
     }
 
-    /// Gives `visit` the points in order of distance from `centre`, while it returns true.
+    /// Calls `visit` with the points in order of distance from `centre`, while it returns true.
     pub fn visit_nearest(&self, centre: Vec2, mut visit: impl FnMut(u32) -> bool) {
         self.walk(centre, |met| match met {
             Met::Cell(..) => true,

@@ -9,7 +9,7 @@ use super::trees::tree_towards;
 use super::{NextHops, WaypointGraph};
 use crate::search::Search;
 
-/// Pairs of nodes within range of each other, which take up to 12 bytes each.
+/// The most pairs of nodes within range of each other. A pair takes up to 12 bytes.
 const MOST_PAIRS: usize = 1 << 24;
 
 /// Tables of attack and retreat. A node is exposed to an enemy's node if it is that node, or has
@@ -18,17 +18,18 @@ const MOST_PAIRS: usize = 1 << 24;
 pub struct Tactics {
     hops: NextHops,
     points: Vec<Vec2>,
-    /// By the enemy's node.
+    /// The threat of an enemy at each node.
     threats: Vec<Threat>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Threat {
-    /// The exposed nodes in order, each with its hop of retreat: itself if it is cornered.
+    /// The exposed nodes in order, each with its hop of retreat, which is the node itself if it is
+    /// cornered.
     exposed: Box<[(u32, u32)]>,
-    /// In a small graph, by node: the hop of attack.
+    /// In a small graph, each node's hop of attack.
     attacks: Box<[u16]>,
-    /// In a large one: the exposed nodes that an edge leads to from cover.
+    /// In a large graph, the exposed nodes that an edge leads to from cover.
     entrances: Box<[u32]>,
 }
 
@@ -40,8 +41,8 @@ impl Threat {
 }
 
 impl Tactics {
-    /// `hops` are those of `graph`. `sees` is asked about each node and enemy's node, in that order,
-    /// that are within `range` metres.
+    /// `hops` are those of `graph`. `sees` is called with the positions of a node and of an enemy's
+    /// node, in that order, for each pair within `range` metres.
     pub fn new(
         graph: &WaypointGraph,
         hops: &NextHops,
@@ -57,7 +58,7 @@ impl Tactics {
         }
         let (mut search, reversed) = (Search::default(), graph.reversed());
         let (mut threats, mut pairs) = (Vec::new(), 0);
-        // By node: the last enemy that it was exposed to, and its retreat from that.
+        // For each node, the last enemy that it was exposed to, and its retreat from that enemy.
         let (mut exposed_to, mut retreats) = (vec![None; points.len()], vec![None; points.len()]);
         for (&place, enemy) in points.iter().zip(0..) {
             let mut exposed = vec![enemy];
@@ -106,8 +107,8 @@ impl Tactics {
         Ok(Self { hops: hops.clone(), points: points.to_vec(), threats })
     }
 
-    /// The next hop towards the exposed node that is nearest by path; `own` if that is exposed.
-    /// `None` if none can be reached, or there is no such node.
+    /// The next hop towards the exposed node that is nearest by path; `own` if `own` is exposed.
+    /// `None` if no exposed node can be reached, or a node does not exist.
     pub fn attack(&self, own: u32, enemy: u32) -> Option<u32> {
         let (threat, place) = (self.threats.get(enemy as usize)?, self.points.get(own as usize)?);
         let Some(nested) = self.hops.nested() else {
@@ -129,9 +130,10 @@ impl Tactics {
         nested.next(own, nearest?)
     }
 
-    /// The next hop towards the nearest node in cover, by a way that does not enter the enemy's
-    /// node; `own` if that is in cover. With no such way, the neighbour that the enemy has farthest
-    /// to go to. `None` if that is no farther than `own`, or there is no such node.
+    /// The next hop towards the nearest node in cover, by a path that does not enter the enemy's
+    /// node; `own` if `own` is in cover. Without such a path, the neighbour that is farthest from
+    /// the enemy by path. `None` if that neighbour is no farther than `own`, or a node does not
+    /// exist.
     pub fn retreat(&self, own: u32, enemy: u32) -> Option<u32> {
         match self.threats.get(enemy as usize)?.retreat(own) {
             Some(hop) => (hop != own).then_some(hop),
@@ -149,7 +151,7 @@ impl Tactics {
     }
 }
 
-/// Of `own` and its neighbours, the first that the enemy has farthest to go to.
+/// Of `own` and its neighbours, the first that is farthest from the enemy by path.
 fn farthest_hop(graph: &WaypointGraph, hops: &NextHops, own: u32, enemy: u32) -> u32 {
     let with_cost = |node: u32| (hops.cost(enemy, node).unwrap_or(f32::INFINITY), node);
     let neighbours = graph.edges_from(own).iter().map(|edge| with_cost(edge.to));

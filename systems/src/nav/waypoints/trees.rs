@@ -24,8 +24,9 @@ impl<F: Fn(u32, u32) -> bool> Graph for Inwards<'_, F> {
     }
 }
 
-/// Every node from which hops that `admits` (from, to) lead to one of `targets`. Its parent is
-/// its next hop towards the nearest, and a target is its own parent.
+/// Every node from which one of `targets` can be reached, by hops for which `admits(from, to)` is
+/// true. A node's parent is its next hop towards the nearest target, and a target is its own
+/// parent.
 pub(super) fn tree_towards(
     search: &mut Search,
     reversed: &WaypointGraph,
