@@ -6,7 +6,7 @@ use throng_systems::nav::polygons::{Corner, Polygons, WALL, edges};
 use throng_systems::nav::tessellate::tessellate;
 use throng_systems::search::Progress;
 
-/// Maps for each comparison.
+/// The number of random maps for each comparison.
 const SEEDS: u64 = 600;
 
 type End = (u32, DVec2);
@@ -14,13 +14,15 @@ type End = (u32, DVec2);
 /// Convex polygons with whole coordinates, on which every test of sides is exact.
 type Tiles = Vec<Vec<IVec2>>;
 
-fn join(tiles: &Tiles, place: impl Fn(IVec2) -> DVec2) -> Polygons {
-    let mut spots = tiles.concat();
-    spots.sort_by_key(|spot| spot.to_array());
-    spots.dedup();
-    let index = |at: &IVec2| spots.partition_point(|spot| spot.to_array() < at.to_array()) as u32;
+fn join(tiles: &Tiles, to_point: impl Fn(IVec2) -> DVec2) -> Polygons {
+    let mut vertices = tiles.concat();
+    vertices.sort_by_key(|vertex| vertex.to_array());
+    vertices.dedup();
+    let index =
+        |at: &IVec2| vertices.partition_point(|vertex| vertex.to_array() < at.to_array()) as u32;
     let rings: Vec<Vec<u32>> = tiles.iter().map(|tile| tile.iter().map(index).collect()).collect();
-    Polygons::joined(&spots.iter().map(|&spot| place(spot)).collect::<Vec<_>>(), &rings).unwrap()
+    Polygons::joined(&vertices.iter().map(|&vertex| to_point(vertex)).collect::<Vec<_>>(), &rings)
+        .unwrap()
 }
 
 /// Squares, triangles, hexagons, or bricks with straight corners and several edges in common.
@@ -65,14 +67,19 @@ fn scattered(side: i32, random: &mut Random) -> Tiles {
     (0..mesh.len()).map(tile).collect()
 }
 
-fn holds(mesh: &Polygons, (polygon, point): End, slack: f64) -> bool {
+fn contains(mesh: &Polygons, (polygon, point): End, tolerance: f64) -> bool {
     edges(mesh.corners(polygon)).all(|(a, b)| {
-        (b.point - a.point).perp_dot(point - a.point) >= -slack * a.point.distance(b.point)
+        (b.point - a.point).perp_dot(point - a.point) >= -tolerance * a.point.distance(b.point)
     })
 }
 
-/// The polygons that can be reached over open edges that touch the segment. With exact numbers.
-fn along(mesh: &Polygons, is_open: &impl Fn(&Corner) -> bool, from: End, to: DVec2) -> Vec<u32> {
+/// The polygons that can be reached over open edges that touch the segment, by exact arithmetic.
+fn polygons_along(
+    mesh: &Polygons,
+    is_open: &impl Fn(&Corner) -> bool,
+    from: End,
+    to: DVec2,
+) -> Vec<u32> {
     let touches = |a: DVec2, b: DVec2| {
         let apart = |p: DVec2, q: DVec2, r: DVec2, s: DVec2| {
             (q - p).perp_dot(r - p) * (q - p).perp_dot(s - p) > 0.0
@@ -103,21 +110,21 @@ fn reference(
     let corners = |at| mesh.corners(at).iter().map(move |corner| (at, corner.point));
     let mut nodes = goals.to_vec();
     nodes.extend((0..mesh.len()).flat_map(corners).chain([start]));
-    let mut spots: Vec<DVec2> = nodes.iter().map(|node| node.1).collect();
-    spots.sort_by_key(|spot| spot.to_array().map(f64::to_bits));
-    spots.dedup();
-    let at = |spot: &DVec2| (0..nodes.len()).filter(|&at| nodes[at].1 == *spot).collect();
-    let groups: Vec<Vec<usize>> = spots.iter().map(at).collect();
+    let mut vertices: Vec<DVec2> = nodes.iter().map(|node| node.1).collect();
+    vertices.sort_by_key(|vertex| vertex.to_array().map(f64::to_bits));
+    vertices.dedup();
+    let at = |vertex: &DVec2| (0..nodes.len()).filter(|&at| nodes[at].1 == *vertex).collect();
+    let groups: Vec<Vec<usize>> = vertices.iter().map(at).collect();
     let (mut costs, mut open) = (vec![f64::INFINITY; nodes.len()], Vec::from_iter(0..nodes.len()));
     costs[nodes.len() - 1] = 0.0;
     while let Some(best) =
         (0..open.len()).min_by(|&a, &b| costs[open[a]].total_cmp(&costs[open[b]]))
     {
         let from = open.swap_remove(best);
-        for (&spot, group) in spots.iter().zip(&groups) {
-            let cost = costs[from] + nodes[from].1.distance(spot);
+        for (&vertex, group) in vertices.iter().zip(&groups) {
+            let cost = costs[from] + nodes[from].1.distance(vertex);
             if group.iter().any(|&to| cost < costs[to]) {
-                let reached = along(mesh, is_open, nodes[from], spot);
+                let reached = polygons_along(mesh, is_open, nodes[from], vertex);
                 for &to in group.iter().filter(|&&to| reached.contains(&nodes[to].0)) {
                     costs[to] = costs[to].min(cost);
                 }
@@ -127,7 +134,7 @@ fn reference(
     costs[..goals.len()].to_vec()
 }
 
-/// A corner, or halfway between two: on an edge or inside.
+/// A random endpoint: a corner, or halfway between two corners, which is on an edge or inside.
 fn random_end(mesh: &Polygons, random: &mut Random) -> End {
     let polygon = random.below(mesh.len() as usize) as u32;
     let corners = mesh.corners(polygon);
@@ -154,8 +161,9 @@ fn solve(
     }
 }
 
-/// Compares on a random map, as it is and after `distort`, which may change lengths by `slack`.
-fn compare(seed: u64, slack: f64, distort: impl Fn(DVec2) -> DVec2, scale: f64) {
+/// Compares the search with the reference on a random map, as it is and after `distort`, which may
+/// change lengths by `tolerance`.
+fn compare(seed: u64, tolerance: f64, distort: impl Fn(DVec2) -> DVec2, scale: f64) {
     let random = &mut Random::keyed(seed, []);
     let mut tiles = match seed % 5 {
         4 => scattered(3, random),
@@ -163,8 +171,8 @@ fn compare(seed: u64, slack: f64, distort: impl Fn(DVec2) -> DVec2, scale: f64) 
     };
     let gaps = [0.0, 0.1, 0.25][random.below(3)];
     tiles.retain(|_| seed % 5 == 4 || random.unit() >= gaps);
-    let exact = join(&tiles, |spot| spot.as_dvec2());
-    let mesh = join(&tiles, |spot| distort(spot.as_dvec2()));
+    let exact = join(&tiles, |vertex| vertex.as_dvec2());
+    let mesh = join(&tiles, |vertex| distort(vertex.as_dvec2()));
     // Polygons that may be left but not entered, and edges closed from both sides.
     let [forbidden, closed] = [(); 2].map(|()| [0.0, 0.0, 0.1, 0.25][random.below(4)]);
     let is_open = |mesh: &Polygons, corner: &Corner| {
@@ -179,17 +187,18 @@ fn compare(seed: u64, slack: f64, distort: impl Fn(DVec2) -> DVec2, scale: f64) 
     let is_open_exactly = |corner: &Corner| is_open(&exact, corner);
     let search = &mut AnyAngleSearch::default();
     for (&goal, shortest) in goals.iter().zip(reference(&exact, &is_open_exactly, start, &goals)) {
-        let agrees = |length: f64, slack| length == shortest || (length - shortest).abs() < slack;
+        let agrees =
+            |length: f64, tolerance| length == shortest || (length - shortest).abs() < tolerance;
         let length = solve(search, &exact, is_open_exactly, [start, goal]);
         assert!(agrees(length, 1e-6), "seed {seed}, {start:?} {goal:?}: {length} for {shortest}");
         for leg in search.path().windows(2) {
-            assert!(holds(&exact, leg[0], 0.0), "seed {seed}");
-            let reached = along(&exact, &is_open_exactly, leg[0], leg[1].1);
+            assert!(contains(&exact, leg[0], 0.0), "seed {seed}");
+            let reached = polygons_along(&exact, &is_open_exactly, leg[0], leg[1].1);
             assert!(reached.contains(&leg[1].0), "seed {seed}: {leg:?}");
         }
         let ends = [start, goal].map(|(polygon, point)| (polygon, distort(point)));
         let length = solve(search, &mesh, |corner| is_open(&mesh, corner), ends) / scale;
-        assert!(agrees(length, slack), "seed {seed}, {ends:?}: {length} for {shortest}");
+        assert!(agrees(length, tolerance), "seed {seed}, {ends:?}: {length} for {shortest}");
     }
 }
 
@@ -222,9 +231,9 @@ fn slivers_hide_no_path() {
         let random = &mut Random::keyed(seed, []);
         let mut tiles = lattice(seed % 4, 6, random);
         tiles.retain(|_| random.unit() >= 0.15);
-        // Squashed by a power of two, the reference stays exact.
+        // Squashing by a power of two keeps the reference exact.
         let squash = DVec2::new(1.0, 1.0 / f64::from(1 << (8 + random.below(8))));
-        let mesh = join(&tiles, |spot| spot.as_dvec2() * squash);
+        let mesh = join(&tiles, |vertex| vertex.as_dvec2() * squash);
         let start = random_end(&mesh, random);
         let goals: Vec<End> = (0..30).map(|_| random_end(&mesh, random)).collect();
         for (&goal, shortest) in goals.iter().zip(reference(&mesh, &|_| true, start, &goals)) {
@@ -242,11 +251,11 @@ fn a_goal_overhead_is_reached_by_the_ramp() {
         (0..9).flat_map(|at| [corners[at % 4], corners[at % 4] * 3.0]).collect();
     let flight = |at: u32| vec![2 * at, 2 * at + 1, 2 * at + 3, 2 * at + 2];
     let mesh = Polygons::joined(&points, &(0..8).map(flight).collect::<Vec<_>>()).unwrap();
-    let (search, spot) = (&mut AnyAngleSearch::default(), DVec2::new(2.0, 0.0));
-    let length = solve(search, &mesh, |_| true, [(0, spot), (4, spot)]);
+    let (search, vertex) = (&mut AnyAngleSearch::default(), DVec2::new(2.0, 0.0));
+    let length = solve(search, &mesh, |_| true, [(0, vertex), (4, vertex)]);
     assert!((length - 6.0 - 8.0_f64.sqrt()).abs() < 1e-9);
     assert_eq!(search.path().iter().map(|turn| turn.0).collect::<Vec<_>>(), [0, 1, 2, 3, 4, 4]);
-    assert_eq!(solve(search, &mesh, |_| true, [(4, spot), (4, spot)]), 0.0);
+    assert_eq!(solve(search, &mesh, |_| true, [(4, vertex), (4, vertex)]), 0.0);
 }
 
 #[test]
@@ -257,7 +266,7 @@ fn neither_budgets_nor_earlier_searches_change_the_outcome() {
         let random = &mut Random::keyed(seed, []);
         let mut tiles = lattice(seed % 4, 4 + random.below(12) as i32, random);
         tiles.retain(|_| random.unit() >= 0.2);
-        let mesh = join(&tiles, |spot| spot.as_dvec2());
+        let mesh = join(&tiles, |vertex| vertex.as_dvec2());
         let [start, goal] = [(); 2].map(|()| random_end(&mesh, random));
         let (mut fresh, mut whole, mut parts) = (AnyAngleSearch::default(), 0, 0);
         fresh.begin(&mesh, start, goal);

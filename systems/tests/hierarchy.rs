@@ -1,4 +1,4 @@
-//! The prepared index gives legal, optimal paths, however much work went into it.
+//! The contraction hierarchy gives legal, optimal paths, however much work went into building it.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -34,7 +34,7 @@ fn distances(grid: &BitGrid, start: IVec2) -> Vec<f64> {
 }
 
 /// The length of a path, whose every leg must be legal and turn from the one before.
-fn walk(grid: &BitGrid, path: &[IVec2]) -> f64 {
+fn checked_length(grid: &BitGrid, path: &[IVec2]) -> f64 {
     let (mut length, mut heading) = (0.0, IVec2::ZERO);
     for ends in path.windows(2) {
         let leg = ends[1] - ends[0];
@@ -75,7 +75,8 @@ fn scattered(seed: u64, size: IVec2, random: &mut Random) -> BitGrid {
     })
 }
 
-/// Compares the indices that `budgets` give with Dijkstra. Returns how many there were.
+/// Compares the hierarchies that `budgets` give with Dijkstra's search. Returns how many could be
+/// built.
 fn check(
     grid: &BitGrid,
     budgets: &[u64],
@@ -97,7 +98,7 @@ fn check(
                 assert_eq!(found, !path.is_empty());
                 if found {
                     assert_eq!((path[0], path[path.len() - 1]), (start, goal));
-                    let length = walk(grid, &path);
+                    let length = checked_length(grid, &path);
                     assert!((length - expected).abs() < 1e-6, "{path:?}: {length}, {expected}");
                 }
             }
@@ -215,7 +216,7 @@ fn lengths_are_the_published_ones() {
             let tolerance = 0.1_f64.powi(decimals.min(5) as i32);
             for hierarchy in &built {
                 search.find(hierarchy, start, goal, &mut path, &mut 0);
-                let error = walk(&grid, &path) - published.parse::<f64>().unwrap();
+                let error = checked_length(&grid, &path) - published.parse::<f64>().unwrap();
                 assert!(error.abs() < tolerance, "{line}: off by {error}");
                 checked += 1;
             }

@@ -40,19 +40,20 @@ impl World {
         Self { holes: (0..24).map(hole).collect() }
     }
 
-    fn rim() -> Vec<Vec2> {
+    fn boundary() -> Vec<Vec2> {
         [(0.0, 0.0), (SIDE, 0.0), (SIDE, SIDE), (0.0, SIDE)].map(Vec2::from).to_vec()
     }
 
     /// The first `built` holes are part of the mesh, and the rest are obstacles. One more obstacle
-    /// comes and goes, and queries in between make later ones cut sheets that exist.
+    /// is added and removed. Queries between the edits make the later obstacles cut meshes that are
+    /// already prepared.
     fn terrain(&self, built: usize) -> Terrain {
         let wide =
             |ring: &Vec<Vec2>| ring.iter().map(|point| point.as_dvec2()).collect::<Vec<DVec2>>();
-        let rings = [&Self::rim()].into_iter().chain(&self.holes[..built]).map(wide).collect();
+        let rings = [&Self::boundary()].into_iter().chain(&self.holes[..built]).map(wide).collect();
         let mut terrain = Terrain::mesh(Mesh::new(tessellate(&[rings]).unwrap(), None));
         let region = |outline: &[Vec2]| Arc::new(Region::new(outline, [-1e9, 1e9]).unwrap());
-        terrain.add_obstacle(99, &region(&Self::rim()[..3])).unwrap();
+        terrain.add_obstacle(99, &region(&Self::boundary()[..3])).unwrap();
         for (hole, name) in self.holes[built..].iter().zip(0..) {
             terrain.add_obstacle(name, &region(hole)).unwrap();
             if name == 3 {
@@ -68,7 +69,7 @@ impl World {
         let sides = |ring: &Vec<Vec2>| {
             (0..ring.len()).map(|at| [ring[at], ring[(at + 1) % ring.len()]]).collect::<Vec<_>>()
         };
-        self.holes.iter().chain([&Self::rim()]).flat_map(sides).collect()
+        self.holes.iter().chain([&Self::boundary()]).flat_map(sides).collect()
     }
 
     fn is_inside(&self, point: Vec2) -> bool {
@@ -77,18 +78,18 @@ impl World {
                 (ring[(at + 1) % ring.len()] - ring[at]).perp_dot(point - ring[at]) >= 0.0
             })
         };
-        holds(&Self::rim()) && !self.holes.iter().any(holds)
+        holds(&Self::boundary()) && !self.holes.iter().any(holds)
     }
 
     /// Metres to the nearest wall; 0 off the ground.
-    fn room(&self, walls: &[[Vec2; 2]], point: Vec2) -> f32 {
+    fn clearance(&self, walls: &[[Vec2; 2]], point: Vec2) -> f32 {
         let nearest =
             walls.iter().map(|&wall| distance_to_segment(point, wall)).fold(f64::MAX, f64::min);
         if self.is_inside(point) { nearest as f32 } else { 0.0 }
     }
 }
 
-/// The room at each point of a fine lattice.
+/// The clearance at each point of a fine grid.
 struct Raster(Vec<f32>);
 
 impl Raster {
@@ -99,7 +100,7 @@ impl Raster {
         let walls = world.walls();
         Self(
             (0..Self::STEPS * Self::STEPS)
-                .map(|index| world.room(&walls, Self::point(index as usize)))
+                .map(|index| world.clearance(&walls, Self::point(index as usize)))
                 .collect(),
         )
     }
@@ -108,17 +109,17 @@ impl Raster {
         IVec2::new(index as i32 % Self::STEPS, index as i32 / Self::STEPS).as_vec2() * Self::PITCH
     }
 
-    fn roomy(&self, random: &mut Random, radius: f32) -> Option<usize> {
+    fn random_clear_point(&self, random: &mut Random, radius: f32) -> Option<usize> {
         (0..5000)
             .map(|_| random.below(self.0.len()))
             .find(|&index| self.0[index] > radius + 0.6 * Self::PITCH)
     }
 
-    /// The points that a body can surely get to.
+    /// The points that a body of `radius` can surely reach from `start`.
     fn flood(&self, start: usize, radius: f32) -> Vec<bool> {
         let (mut reached, mut open) = (vec![false; self.0.len()], vec![start]);
         while let Some(index) = open.pop() {
-            if self.0.get(index).is_some_and(|&room| room > radius + 0.51 * Self::PITCH)
+            if self.0.get(index).is_some_and(|&clearance| clearance > radius + 0.51 * Self::PITCH)
                 && !reached[index]
             {
                 reached[index] = true;
@@ -163,10 +164,10 @@ fn a_body_gets_a_path_just_if_it_fits_and_keeps_clear_of_walls() {
         let (raster, walls, terrain) =
             (Raster::of(&world), world.walls(), world.terrain([0, 12, 24][seed as usize % 3]));
         for radius in [0.1, 0.3, 0.5, 0.8, 1.3] {
-            let Some(start) = raster.roomy(random, radius) else { continue };
+            let Some(start) = raster.random_clear_point(random, radius) else { continue };
             let reached = raster.flood(start, radius);
             for method in [Method::Auto, Method::AnyAngle].repeat(6) {
-                let Some(goal) = raster.roomy(random, radius) else { continue };
+                let Some(goal) = raster.random_clear_point(random, radius) else { continue };
                 let ends = [start, goal].map(Raster::point);
                 let case = format!("seed {seed}, radius {radius}, {method:?}, {ends:?}");
                 let path = find(&terrain, ends, radius, method, WALK);
@@ -253,11 +254,12 @@ fn ground_rays_and_nearest_places_equal_brute_force() {
             assert_eq!(terrain.settle(from.extend(0.0)).is_some(), world.is_inside(from), "{case}");
 
             let spot = terrain.nearest(from.extend(0.0), 0.3, None).0.unwrap().truncate();
-            let roomy = (0..raster.0.len()).filter(|&index| raster.0[index] >= 0.3);
-            let least =
-                roomy.map(|index| Raster::point(index).distance(from)).fold(f32::MAX, f32::min);
+            let random_clear_point = (0..raster.0.len()).filter(|&index| raster.0[index] >= 0.3);
+            let least = random_clear_point
+                .map(|index| Raster::point(index).distance(from))
+                .fold(f32::MAX, f32::min);
             assert!(
-                world.room(&walls, spot) > 0.29 && spot.distance(from) < least + 0.46,
+                world.clearance(&walls, spot) > 0.29 && spot.distance(from) < least + 0.46,
                 "{case}: {spot}, {least}"
             );
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use throng_systems::math::{IVec3, Random, Vec2, Vec3};
-use throng_systems::nav::octree::{Airways, FlightSearch, Octree, Solid};
+use throng_systems::nav::octree::{FlightGraph, FlightSearch, Octree, Solid};
 use throng_systems::search::{Progress, Strategy};
 
 fn cells(low: IVec3, high: IVec3) -> impl Iterator<Item = IVec3> {
@@ -80,17 +80,17 @@ impl World {
         points.find(|&point| self.has_room(point, radius)).unwrap()
     }
 
-    /// Metres from `start` to every place of a cube of `side` voxels, by moves to 26 neighbours.
+    /// Metres from `start` to every position of a cube of `side` voxels, by moves to 26 neighbours.
     fn distances(&self, start: Vec3, side: i32) -> impl Fn(Vec3) -> f32 {
-        let place = move |point: Vec3| {
+        let cube_at = move |point: Vec3| {
             ((point - self.low) / self.voxel - side as f32 / 2.0).round().as_ivec3()
         };
         let fits = |at: IVec3| !cells(at, at + side).any(|at| self.is_solid(at));
         let free: Vec<bool> = cells(IVec3::ZERO, self.size).map(fits).collect();
         let is_free = |at: IVec3| !self.is_solid(at) && free[self.index(at)];
         let mut distances = vec![f32::INFINITY; free.len()];
-        let mut open = BinaryHeap::from([Reverse((0, place(start).to_array()))]);
-        distances[self.index(place(start))] = 0.0;
+        let mut open = BinaryHeap::from([Reverse((0, cube_at(start).to_array()))]);
+        distances[self.index(cube_at(start))] = 0.0;
         while let Some(Reverse((bits, at))) = open.pop() {
             let at = IVec3::from(at);
             for to in cells(at - 1, at + 2).filter(|&to| is_free(to)) {
@@ -103,25 +103,25 @@ impl World {
                 }
             }
         }
-        move |goal| distances[self.index(place(goal))] * self.voxel
+        move |goal| distances[self.index(cube_at(goal))] * self.voxel
     }
 }
 
 /// The path, searched for in small slices; empty if there is none.
 fn fly(
     octree: &Octree,
-    airways: &Airways,
+    flight_graph: &FlightGraph,
     ends: [Vec3; 2],
     radius: f32,
     by: Strategy,
 ) -> Vec<Vec3> {
     let (mut search, mut path) = (FlightSearch::default(), vec![Vec3::NAN]);
-    let is_reachable = search.begin(airways, ends[0], ends[1], by);
-    let mut slices = std::iter::repeat_with(|| search.resume(airways, &mut 50));
+    let is_reachable = search.begin(flight_graph, ends[0], ends[1], by);
+    let mut slices = std::iter::repeat_with(|| search.resume(flight_graph, &mut 50));
     let progress = slices.find(|&progress| progress != Progress::Pending);
-    search.path(airways, octree, radius, &mut path, &mut 0);
+    search.path(flight_graph, octree, radius, &mut path, &mut 0);
     assert_eq!(is_reachable, progress == Some(Progress::Found));
-    assert_eq!(is_reachable, airways.connects(ends[0], ends[1]));
+    assert_eq!(is_reachable, flight_graph.connects(ends[0], ends[1]));
     assert_eq!(is_reachable, !path.is_empty());
     assert!(path.is_empty() || [path[0], path[path.len() - 1]] == ends);
     assert!(path.windows(2).all(|leg| octree.is_clear(leg[0], leg[1], radius)), "{path:?}");
@@ -205,7 +205,7 @@ fn thin_walls_on_voxel_faces_and_diagonals_seal() {
         let (a, b) = (Vec3::new(1.0, 7.0, 4.0), Vec3::new(7.0, 1.0, 4.0));
         assert!(octree.has_room(a, 0.0) && octree.has_room(b, 0.0));
         assert!(!octree.is_clear(a, b, 0.0) && !octree.is_clear(a, b.with_y(7.0), 0.0));
-        assert!(!Airways::new(&octree, 0.0).connects(a, b));
+        assert!(!FlightGraph::new(&octree, 0.0).connects(a, b));
     }
 }
 
@@ -215,12 +215,12 @@ fn sliding_never_enters_or_crosses_a_solid() {
         let random = &mut Random::keyed(seed, [2]);
         let world = World::new(random, IVec3::new(40, 24, 18), 90, 10.0);
         let radius = [0.0, 0.3, 0.5, 1.2][seed as usize % 4] * world.voxel;
-        let airways = Airways::new(&world.octree, radius * 0.9);
+        let flight_graph = FlightGraph::new(&world.octree, radius * 0.9);
         let mut at = world.free_point(random, radius + 0.01);
         for _ in 0..4000 {
             let step = between(random, Vec3::NEG_ONE, Vec3::ONE) * 3.0 * world.voxel;
             let to = world.octree.slide(at, step, radius);
-            assert!(world.octree.has_room(to, radius) && airways.connects(at, to));
+            assert!(world.octree.has_room(to, radius) && flight_graph.connects(at, to));
             assert!(to.distance(at) <= step.length() + 1e-4);
             assert!(to == at + step || !world.octree.is_clear(at, at + step, radius + 1e-3));
             at = to;
@@ -298,10 +298,12 @@ fn a_gap_is_passable_if_wide_enough_and_never_if_too_narrow() {
             // Both ends touch solids.
             let touch = radius.max(0.01);
             let ends = [Vec3::new(31.0 - touch, 9.5, touch), Vec3::new(50.5, 50.0, 8.7) - touch];
-            let airways = Airways::new(&octree, radius);
-            let ends =
-                [ends[0], airways.nearest_reachable(Vec3::new(44.0, 9.0, 4.0), ends[1]).unwrap()];
-            let passes = !fly(&octree, &airways, ends, radius, Strategy::A_STAR).is_empty();
+            let flight_graph = FlightGraph::new(&octree, radius);
+            let ends = [
+                ends[0],
+                flight_graph.nearest_reachable(Vec3::new(44.0, 9.0, 4.0), ends[1]).unwrap(),
+            ];
+            let passes = !fly(&octree, &flight_graph, ends, radius, Strategy::A_STAR).is_empty();
             assert!(passes || (gap as f32) < 2.0 * radius + 0.04);
             assert!(!passes || gap as f32 >= 2.0 * radius);
         }
@@ -315,25 +317,25 @@ fn flights_exist_just_where_the_dense_search_finds_them_and_are_short() {
         let random = &mut Random::keyed(seed, [5]);
         let world = World::new(random, IVec3::new(80, 70, 14), [150, 330][seed as usize % 2], 16.0);
         let radius = [0.2, 0.5, 0.8, 1.3][seed as usize / 2] * world.voxel;
-        let (octree, airways) = (&world.octree, Airways::new(&world.octree, radius));
+        let (octree, flight_graph) = (&world.octree, FlightGraph::new(&world.octree, radius));
         let start = world.free_point(random, radius);
-        let distance_to = world.distances(start, Airways::class_of(radius, world.voxel) as i32);
+        let distance_to = world.distances(start, FlightGraph::class_of(radius, world.voxel) as i32);
         for _ in 0..100 {
             let goal = world.free_point(random, radius);
-            let path = fly(octree, &airways, [start, goal], radius, Strategy::A_STAR);
+            let path = fly(octree, &flight_graph, [start, goal], radius, Strategy::A_STAR);
             assert_eq!(path.is_empty(), distance_to(goal).is_infinite());
             ratios.extend((path.len() > 2).then(|| length(&path) / distance_to(goal)));
             unreachable += usize::from(path.is_empty());
             for by in [Strategy::DepthFirst, Strategy::BreadthFirst, Strategy::BestFirst(2.0)] {
-                fly(octree, &airways, [start, goal], radius, by);
+                fly(octree, &flight_graph, [start, goal], radius, by);
             }
             let wish = world.point(random);
-            let near = airways.nearest_reachable(start, wish).unwrap();
+            let near = flight_graph.nearest_reachable(start, wish).unwrap();
             assert!(octree.has_room(near, radius) && distance_to(near).is_finite());
             assert!(path.is_empty() || near.distance(wish) < goal.distance(wish) + world.voxel);
             // An end that is pressed against solids.
             let pressed = octree.slide(goal, wish - goal, radius);
-            fly(octree, &airways, [start, pressed], radius, Strategy::A_STAR);
+            fly(octree, &flight_graph, [start, pressed], radius, Strategy::A_STAR);
         }
     }
     ratios.sort_by(f32::total_cmp);
@@ -361,15 +363,19 @@ fn bad_input_is_refused_or_harmless() {
     let octree = new(20.0, 1.0, &solids).unwrap();
     let odd = [f32::NAN, f32::INFINITY, -3e38, -1.0, 0.0, 5.0, 3e38];
     for radius in odd {
-        let airways = Airways::new(&octree, radius);
+        let flight_graph = FlightGraph::new(&octree, radius);
         for (x, y) in odd.into_iter().flat_map(|x| odd.map(|y| (x, y))) {
             let (a, b) = (Vec3::new(x, 5.0, 5.0), Vec3::new(y, y, -y));
-            assert!(!octree.is_clear(a, b, radius) && !airways.connects(a, b));
+            assert!(!octree.is_clear(a, b, radius) && !flight_graph.connects(a, b));
             assert!(octree.slide(a, b, radius).is_finite() || !a.is_finite());
             octree.visit_walls_near(a, radius, y, |wall| assert!(wall.is_finite()));
             let room = octree.nearest_room(a, radius, y);
             assert!(room.is_none_or(|room| octree.has_room(room, radius)));
-            assert!(airways.nearest_reachable(a, b).is_none_or(|near| airways.connects(a, near)));
+            assert!(
+                flight_graph
+                    .nearest_reachable(a, b)
+                    .is_none_or(|near| flight_graph.connects(a, near))
+            );
         }
     }
 }

@@ -12,12 +12,12 @@ use throng_systems::nav::*;
 use throng_systems::search::Strategy;
 use throng_systems::spatial::{BitGrid, Walls};
 
-const PRICES: [f32; 3] = [1.0, 0.5, 7.0];
+const AREA_COSTS: [f32; 3] = [1.0, 0.5, 7.0];
 
 /// A grid as the plain reference sees it.
 struct Cells {
     open: BitGrid,
-    /// Whether the cells have the different [`PRICES`].
+    /// Whether the cells have the different [`AREA_COSTS`].
     is_priced: bool,
 }
 
@@ -33,23 +33,24 @@ impl Cells {
     }
 
     fn costs(&self) -> AreaCosts {
-        AreaCosts::new(PRICES[..if self.is_priced { 3 } else { 1 }].to_vec())
+        AreaCosts::new(AREA_COSTS[..if self.is_priced { 3 } else { 1 }].to_vec())
     }
 
-    /// `None` for a step that is not allowed.
-    fn price(&self, from: IVec2, step: IVec2) -> Option<f64> {
+    /// The cost of a step; `None` if it is not allowed.
+    fn step_cost(&self, from: IVec2, step: IVec2) -> Option<f64> {
         let can_step = [step, step * IVec2::X, step * IVec2::Y]
             .iter()
             .all(|&part| self.open.is_open(from + part));
         let mean = || {
-            f64::from(PRICES[self.area(from) as usize] + PRICES[self.area(from + step) as usize])
-                / 2.0
+            f64::from(
+                AREA_COSTS[self.area(from) as usize] + AREA_COSTS[self.area(from + step) as usize],
+            ) / 2.0
         };
         can_step.then(|| mean() * f64::from(step.length_squared()).sqrt())
     }
 
-    /// Every cell's cost from `start`, by relaxing until nothing changes. `measure` makes what it
-    /// likes of a step's price.
+    /// Every cell's cost from `start`, by relaxing until nothing changes. `measure` maps each
+    /// step's cost to the amount that is summed.
     fn distances(&self, start: IVec2, measure: fn(f64) -> f64) -> impl Fn(IVec2) -> f64 + use<> {
         let width = self.open.size().x;
         let index = move |cell: IVec2| (cell.y * width + cell.x) as usize;
@@ -58,9 +59,9 @@ impl Cells {
         let mut changed = VecDeque::from([start]);
         while let Some(cell) = changed.pop_front() {
             for step in (0..9).map(|n| IVec2::new(n % 3 - 1, n / 3 - 1)) {
-                let Some(price) = self.price(cell, step) else { continue };
-                if best[index(cell)] + measure(price) < best[index(cell + step)] - 1e-9 {
-                    best[index(cell + step)] = best[index(cell)] + measure(price);
+                let Some(step_cost) = self.step_cost(cell, step) else { continue };
+                if best[index(cell)] + measure(step_cost) < best[index(cell + step)] - 1e-9 {
+                    best[index(cell + step)] = best[index(cell)] + measure(step_cost);
                     changed.push_back(cell + step);
                 }
             }
@@ -69,22 +70,22 @@ impl Cells {
     }
 
     /// The price of each step of a path, all of which must be legal.
-    fn walk(&self, path: &[Vec2]) -> Vec<f64> {
+    fn step_costs(&self, path: &[Vec2]) -> Vec<f64> {
         let mut prices = Vec::new();
         for leg in path.windows(2) {
             let [mut at, end] = [leg[0], leg[1]].map(|point| point.as_ivec2());
             let step = (end - at).signum();
             while at != end {
-                prices.push(self.price(at, step).unwrap_or_else(|| panic!("{path:?}")));
+                prices.push(self.step_cost(at, step).unwrap_or_else(|| panic!("{path:?}")));
                 at += step;
             }
         }
         prices
     }
 
-    fn any(&self, random: &mut Random) -> IVec2 {
-        let any = || random.in_box(Vec2::ZERO, self.open.size().as_vec2()).as_ivec2();
-        std::iter::repeat_with(any).find(|&cell| self.open.is_open(cell)).unwrap()
+    fn random_cell(&self, random: &mut Random) -> IVec2 {
+        let random_cell = || random.in_box(Vec2::ZERO, self.open.size().as_vec2()).as_ivec2();
+        std::iter::repeat_with(random_cell).find(|&cell| self.open.is_open(cell)).unwrap()
     }
 }
 
@@ -92,7 +93,7 @@ fn centre(cell: IVec2) -> Vec3 {
     (cell.as_vec2() + 0.5).extend(0.0)
 }
 
-/// The path from a planner that works in slices of random length.
+/// The path from a path queue that works in slices of random length.
 fn plan(terrain: &Terrain, query: Query<'_>, random: &mut Random) -> Option<Vec<Vec2>> {
     let (mut planner, mut path) = (Planner::default(), None);
     planner.request(Ticket(0));
@@ -129,7 +130,7 @@ fn searches_keep_their_promises_under_any_budget_and_after_edits() {
         let (mut terrain, areas) = (cells.terrain(), cells.costs());
         for name in 0..seed as u32 % 2 * 6 {
             let (low, span) = (
-                cells.any(random),
+                cells.random_cell(random),
                 IVec2::new(1 + random.below(9) as i32, 1 + random.below(4) as i32),
             );
             let outline =
@@ -147,9 +148,9 @@ fn searches_keep_their_promises_under_any_budget_and_after_edits() {
                     BitGrid::from_fn(size, |cell| cells.open.is_open(cell) && !is_covered(cell));
             }
         }
-        let start = cells.any(random);
+        let start = cells.random_cell(random);
         let (cost, steps) =
-            (cells.distances(start, |price| price), cells.distances(start, |_| 1.0));
+            (cells.distances(start, |step_cost| step_cost), cells.distances(start, |_| 1.0));
         let strategies = [
             Strategy::A_STAR,
             Strategy::DIJKSTRA,
@@ -161,7 +162,8 @@ fn searches_keep_their_promises_under_any_budget_and_after_edits() {
             .concat()
             .repeat(3)
         {
-            let (goal, costs) = (cells.any(random), Costs { areas: &areas, surcharge: None });
+            let (goal, costs) =
+                (cells.random_cell(random), Costs { areas: &areas, surcharge: None });
             let query = Query {
                 start: centre(start),
                 goal: centre(goal),
@@ -177,7 +179,7 @@ fn searches_keep_their_promises_under_any_budget_and_after_edits() {
                 continue;
             };
             assert_eq!(path.last(), Some(&centre(goal).truncate()));
-            let prices = cells.walk(&path);
+            let prices = cells.step_costs(&path);
             let total: f64 = prices.iter().sum();
             let is_kept = match method {
                 Method::Core(Strategy::DepthFirst) => true,
@@ -203,12 +205,12 @@ fn walkable_paths_keep_their_radius_from_walls_and_cost_no_more() {
         let (radius, corner_spread) =
             ([0.25, 0.49, 0.9, 1.2][random.below(4)], [0.0, 3.0][random.below(2)]);
         let roomy = |random: &mut Random| {
-            std::iter::repeat_with(|| cells.any(random))
+            std::iter::repeat_with(|| cells.random_cell(random))
                 .find(|&cell| terrain.has_room(centre(cell), 1.3 * radius))
                 .unwrap()
         };
         let start = roomy(random);
-        let cost = cells.distances(start, |price| price);
+        let cost = cells.distances(start, |step_cost| step_cost);
         for _ in 0..12 {
             let (goal, costs) = (roomy(random), Costs { areas: &areas, surcharge: None });
             let finish = Finish::Walkable { corner_spread, lane: 0.7 };
@@ -232,14 +234,14 @@ fn walkable_paths_keep_their_radius_from_walls_and_cost_no_more() {
                 legs().all(|leg| gap_between(leg, &walls) > 0.9 * f64::from(radius)),
                 "seed {seed}, {path:?}"
             );
-            let price = |[from, to]: [Vec2; 2]| {
+            let step_cost = |[from, to]: [Vec2; 2]| {
                 let samples =
                     (0..2000).map(|step| from.lerp(to, (step as f32 + 0.5) / 2000.0).as_ivec2());
-                samples.map(|cell| PRICES[cells.area(cell) as usize]).sum::<f32>()
+                samples.map(|cell| AREA_COSTS[cells.area(cell) as usize]).sum::<f32>()
                     * from.distance(to)
                     / 2000.0
             };
-            let total = f64::from(legs().map(price).sum::<f32>());
+            let total = f64::from(legs().map(step_cost).sum::<f32>());
             assert!(
                 corner_spread > 0.0 || radius > 0.5 || total < 1.01 * cost(goal) + 1e-3,
                 "seed {seed}"
@@ -255,7 +257,7 @@ fn a_planner_answers_in_order_and_skips_what_is_withdrawn() {
     let random = &mut Random::keyed(0, [5]);
     let cells = Cells { open: random_grid(random, IVec2::splat(60), 30), is_priced: true };
     let (terrain, areas, ends) =
-        (cells.terrain(), cells.costs(), [(); 13].map(|()| centre(cells.any(random))));
+        (cells.terrain(), cells.costs(), [(); 13].map(|()| centre(cells.random_cell(random))));
     let (mut planner, mut answered) = (Planner::default(), Vec::new());
     (0..12).for_each(|agent| planner.request(Ticket(agent)));
     while planner.pending() > 0 {

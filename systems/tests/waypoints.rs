@@ -7,8 +7,9 @@ use throng_systems::math::{IVec2, Random, Vec2};
 use throng_systems::nav::waypoints::{Edge, GraphSearch, NextHops, Tactics, WaypointGraph};
 use throng_systems::search::{Progress, Strategy};
 
-/// A square of nodes with missing and one-way edges, a few long ones, and a strip that is cut off.
-/// With ties, costs are whole numbers and nodes share spots, joined at no cost.
+/// A square of nodes with missing and one-way edges, a few long edges, and a strip that is cut off.
+/// With `has_ties`, costs are whole numbers, and some nodes share a position and are joined at no
+/// cost.
 fn random_graph(random: &mut Random, side: usize, has_ties: bool) -> WaypointGraph {
     let place = |node: usize| {
         let point = Vec2::new((node % side) as f32, (node / side) as f32);
@@ -362,7 +363,7 @@ fn bad_graphs_are_refused() {
     assert!(Tactics::new(&graph, &hops, |_, _| true, f32::NAN).is_err());
     assert!(Tactics::new(&WaypointGraph::default(), &hops, |_, _| true, 1.0).is_err());
 
-    // Edges at random leave no small borders.
+    // A graph of random edges has no small separators.
     let random = &mut Random::keyed(6, []);
     let mut node = || random.below(30_000) as u32;
     let mut edges: Vec<Edge> =

@@ -104,7 +104,7 @@ impl Graph for Regression<'_> {
     }
 
     fn expand(&self, frontier: &mut Frontier<'_>) {
-        let after = self.states.borrow().0[frontier.from().state as usize];
+        let after = self.states.borrow().0[frontier.current().state as usize];
         frontier.charge(self.actions.len() as i64 / 4);
         for (index, GoapAction { needs, makes, .. }) in self.actions.iter().enumerate() {
             let rest =

@@ -11,20 +11,20 @@ use glam::{Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::grid::GridField;
-use super::mesh::{Bound, MeshGraph};
-use super::terrain::Shape;
+use super::grid::GridFlowField;
+use super::mesh::{Destination, MeshGraph};
+use super::terrain::MapKind;
 use super::{AreaCosts, Costs, Mesh, Terrain, Ticket};
 use crate::search::{Progress, Search, Strategy};
 
 /// A field is built after this many searches for its goal, if together they cost this share of the
 /// field's work.
-const LEAST_SEARCHES: u32 = 4;
-const LEAST_SHARE: f64 = 0.125;
+const MIN_SEARCHES: u32 = 4;
+const MIN_SHARE: f64 = 0.125;
 /// A search that costs less than this share of a field's work is not counted.
 const COUNTED_SHARE: f64 = 1.0 / 8192.0;
 /// The counts of searches are cleared when this many goals have one.
-const MOST_GOALS: usize = 14_000;
+const MAX_GOALS: usize = 14_000;
 /// Units of work for each polygon of a field on a mesh.
 const POLYGON_WORK: i64 = 20;
 
@@ -51,30 +51,31 @@ impl Target {
     ) -> Option<Self> {
         let size_class = match &terrain.shape {
             _ if terrain.network.is_some() => return None,
-            Shape::Grid(grid, _) => (grid.span(radius), 0),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+            MapKind::Grid(grid, _) => (grid.cells_across(radius), 0),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 let width = mesh.width(radius);
-                (Mesh::tier(width) as u32, mesh.sheet(width, false).width_class(width))
+                (Mesh::tier(width) as u32, mesh.poly_mesh(width, false).width_class(width))
             }
-            Shape::Air(_) => return None,
+            MapKind::Air(_) => return None,
         };
         Some(Self { goal: goal.to_array().map(f32::to_bits), size_class, profile, radius, is_even })
     }
 
-    fn key(&self) -> Key {
+    fn key(&self) -> FieldKey {
         (self.goal, self.size_class, self.profile)
     }
 
     /// The units of work to build this target's field, and the field's size in bytes.
-    fn demands(&self, terrain: &Terrain) -> (i64, usize) {
+    fn work_and_bytes(&self, terrain: &Terrain) -> (i64, usize) {
         match (&terrain.shape, terrain.as_mesh()) {
-            (Shape::Grid(grid, _), _) => {
+            (MapKind::Grid(grid, _), _) => {
                 let nodes = grid.graph(self.radius).nodes().size().element_product();
-                (GridField::NODE_WORK * i64::from(nodes), nodes as usize)
+                (GridFlowField::NODE_WORK * i64::from(nodes), nodes as usize)
             }
             (_, mesh) => {
-                let states = mesh
-                    .map_or(0, |mesh| mesh.sheet(mesh.width(self.radius), !self.is_even).states());
+                let states = mesh.map_or(0, |mesh| {
+                    mesh.poly_mesh(mesh.width(self.radius), !self.is_even).state_count()
+                });
                 (POLYGON_WORK * states as i64, 4 * states)
             }
         }
@@ -87,20 +88,20 @@ impl Hash for Target {
     }
 }
 
-type Key = ([u32; 3], (u32, u32), u16);
+type FieldKey = ([u32; 3], (u32, u32), u16);
 
 /// The next step toward the goal from every node of the map.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
-pub(super) enum Ways {
-    Grid(GridField),
+pub(super) enum NextSteps {
+    Grid(GridFlowField),
     /// For each state of the mesh, the next state toward the goal.
     Mesh(Vec<u32>),
 }
 
 /// A complete field.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
-pub(super) struct Field {
-    ways: Ways,
+pub(super) struct FlowField {
+    ways: NextSteps,
     /// The map's version when the field was begun.
     edition: u32,
     bytes: usize,
@@ -109,8 +110,8 @@ pub(super) struct Field {
     owed: usize,
 }
 
-impl Field {
-    pub(super) fn ways(&self) -> &Ways {
+impl FlowField {
+    pub(super) fn ways(&self) -> &NextSteps {
         &self.ways
     }
 
@@ -122,15 +123,15 @@ impl Field {
 /// The complete flow fields and the requests that wait for others. Path queues only read it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Shelf {
-    ready: FxHashMap<Key, Field>,
+    ready: FxHashMap<FieldKey, FlowField>,
     /// For each field that is queued or being built, the requests that wait for it.
-    waiting: FxHashMap<Key, Vec<Ticket>>,
+    waiting: FxHashMap<FieldKey, Vec<Ticket>>,
     /// Whether fields are being evicted to make room for others.
     is_crowded: bool,
 }
 
 impl Shelf {
-    pub(super) fn get(&self, target: &Target) -> Option<&Field> {
+    pub(super) fn get(&self, target: &Target) -> Option<&FlowField> {
         self.ready.get(&target.key())
     }
 
@@ -146,19 +147,19 @@ impl Shelf {
         let target = Target::new(terrain, goal, body, profile)?;
         let field = self.get(&target).filter(|field| field.edition == terrain.edition)?;
         match (&field.ways, &terrain.shape) {
-            (Ways::Grid(ways), Shape::Grid(grid, walls)) => {
+            (NextSteps::Grid(ways), MapKind::Grid(grid, walls)) => {
                 ways.step(grid.graph(target.radius).entry(place.truncate(), walls)?)
             }
-            (Ways::Mesh(next), Shape::Flat(mesh, _) | Shape::Level(mesh)) => {
-                let sheet = mesh.sheet(mesh.width(target.radius), !target.is_even);
-                let spot = sheet.locate(place)?;
-                let next = *next.get(spot.polygon as usize)?;
-                let ahead = match next.checked_sub(sheet.polygons.len()) {
+            (NextSteps::Mesh(next), MapKind::Flat(mesh, _) | MapKind::Level(mesh)) => {
+                let poly_mesh = mesh.poly_mesh(mesh.width(target.radius), !target.is_even);
+                let location = poly_mesh.locate(place)?;
+                let next = *next.get(location.polygon as usize)?;
+                let ahead = match next.checked_sub(poly_mesh.polygons.len()) {
                     Some(link) => mesh.links().get(link as usize)?.from.truncate(),
-                    None if next == spot.polygon => {
+                    None if next == location.polygon => {
                         Some(goal.truncate()).filter(|_| terrain.is_clear(place, goal, 0.0))?
                     }
-                    None => sheet.well_inside(next, spot.point, 0.1).point.as_vec2(),
+                    None => poly_mesh.point_inside(next, location.point, 0.1).point.as_vec2(),
                 };
                 (ahead - place.truncate()).try_normalize()
             }
@@ -166,13 +167,13 @@ impl Shelf {
         }
     }
 
-    pub(super) fn expects(&self, target: &Target) -> bool {
+    pub(super) fn is_pending(&self, target: &Target) -> bool {
         self.waiting.contains_key(&target.key())
     }
 
     /// Whether fields stay in the cache, so that agents can come back for the next section of a
     /// path.
-    pub(super) fn is_lasting(&self) -> bool {
+    pub(super) fn keeps_fields(&self) -> bool {
         !self.is_crowded
     }
 }
@@ -183,11 +184,11 @@ pub struct Builder {
     queue: VecDeque<Target>,
     /// Once the first field of the queue is begun: the map's version at that time, and on a grid
     /// the field so far.
-    begun: Option<(u32, Option<GridField>)>,
+    begun: Option<(u32, Option<GridFlowField>)>,
     search: Search,
     /// The bytes that further fields may take.
     room: usize,
-    finished: Vec<(Target, Option<Field>)>,
+    finished: Vec<(Target, Option<FlowField>)>,
     work: i64,
 }
 
@@ -211,59 +212,62 @@ impl Builder {
     ) {
         let mut left = budget;
         while let Some(&target) = self.queue.front().filter(|_| left > 0) {
-            let (work, bytes) = target.demands(terrain);
+            let (work, bytes) = target.work_and_bytes(terrain);
             if self.begun.is_none() {
                 let Some(room) = self.room.checked_sub(bytes) else { break };
                 (self.room, left) = (room, left - work / 64);
             }
             let costs = Costs { areas: costs_of(target.profile), surcharge: None };
-            let ways = match self.grow(terrain, &target, costs, &mut left) {
+            let ways = match self.build_first(terrain, &target, costs, &mut left) {
                 Err(Progress::Pending) => break,
                 grown => grown.ok(),
             };
             let edition = self.begun.take().map_or(0, |(edition, _)| edition);
             self.finished.push((
                 target,
-                ways.map(|ways| Field { ways, edition, bytes, last_used: 0, owed: 0 }),
+                ways.map(|ways| FlowField { ways, edition, bytes, last_used: 0, owed: 0 }),
             ));
             self.queue.pop_front();
         }
         self.work += budget - left;
     }
 
-    fn grow(
+    fn build_first(
         &mut self,
         terrain: &Terrain,
         target: &Target,
         costs: Costs<'_>,
         budget: &mut i64,
-    ) -> Result<Ways, Progress> {
+    ) -> Result<NextSteps, Progress> {
         let goal = Vec3::from_array(target.goal.map(f32::from_bits));
-        if let Shape::Grid(grid, walls) = &terrain.shape {
+        if let MapKind::Grid(grid, walls) = &terrain.shape {
             let graph = grid.graph(target.radius);
-            let begin =
-                || graph.entry(goal.truncate(), walls).map(|goal| GridField::begin(graph, goal));
+            let begin = || {
+                graph.entry(goal.truncate(), walls).map(|goal| GridFlowField::begin(graph, goal))
+            };
             let (_, field) = self.begun.get_or_insert_with(|| (terrain.edition, begin()));
             let is_complete =
-                field.as_mut().ok_or(Progress::Unreachable)?.grow(grid, graph, &costs, budget);
-            return field.take_if(|_| is_complete).map(Ways::Grid).ok_or(Progress::Pending);
+                field.as_mut().ok_or(Progress::Unreachable)?.resume(grid, graph, &costs, budget);
+            return field.take_if(|_| is_complete).map(NextSteps::Grid).ok_or(Progress::Pending);
         }
         let mesh = terrain.as_mesh().ok_or(Progress::Unreachable)?;
-        let (width, sheet) =
-            (mesh.width(target.radius), mesh.sheet(mesh.width(target.radius), !target.is_even));
+        let (width, poly_mesh) =
+            (mesh.width(target.radius), mesh.poly_mesh(mesh.width(target.radius), !target.is_even));
         if self.begun.replace((terrain.edition, None)).is_none() {
-            let goal = sheet.locate(goal).ok_or(Progress::Unreachable)?;
-            self.search.begin(Strategy::DIJKSTRA, Some(sheet.states()));
+            let goal = poly_mesh.locate(goal).ok_or(Progress::Unreachable)?;
+            self.search.begin(Strategy::DIJKSTRA, Some(poly_mesh.state_count()));
             self.search.add_start(goal.polygon, goal.point.as_vec2(), 0.0, 0.0);
         }
-        if self.search.resume(&MeshGraph { sheet, costs, width, bound: Bound::Outward }, budget)
-            == Progress::Pending
+        if self.search.resume(
+            &MeshGraph { poly_mesh, costs, width, destination: Destination::Outward },
+            budget,
+        ) == Progress::Pending
         {
             return Err(Progress::Pending);
         }
-        let mut next: Vec<u32> = (0..sheet.states() as u32).collect();
+        let mut next: Vec<u32> = (0..poly_mesh.state_count() as u32).collect();
         self.search.reached().for_each(|visit| next[visit.state as usize] = visit.parent_state);
-        Ok(Ways::Mesh(next))
+        Ok(NextSteps::Mesh(next))
     }
 }
 
@@ -278,7 +282,7 @@ pub struct Fields {
     /// The builder needs a work budget in each tick in which it is busy.
     pub builder: Builder,
     /// For each goal, the number of searches so far and their work.
-    demand: FxHashMap<Key, (u32, i64)>,
+    demand: FxHashMap<FieldKey, (u32, i64)>,
     limit: usize,
     waiting: usize,
     /// The number of targets at the end of the queue that no request has yet had a chance to wait
@@ -310,17 +314,17 @@ impl Fields {
     /// Records a search of so much `work` that a field would have saved. Queues the field once such
     /// searches have cost enough.
     pub fn count_search(&mut self, terrain: &Terrain, target: Target, work: i64) {
-        let (price, bytes) = target.demands(terrain);
-        let is_known = self.shelf.expects(&target) || self.shelf.get(&target).is_some();
-        if is_known || bytes > self.limit || (work as f64) < COUNTED_SHARE * price as f64 {
+        let (field_work, bytes) = target.work_and_bytes(terrain);
+        let is_known = self.shelf.is_pending(&target) || self.shelf.get(&target).is_some();
+        if is_known || bytes > self.limit || (work as f64) < COUNTED_SHARE * field_work as f64 {
             return;
         }
-        if self.demand.len() == MOST_GOALS {
+        if self.demand.len() == MAX_GOALS {
             self.demand.clear();
         }
         let (searches, spent) = self.demand.entry(target.key()).or_default();
         (*searches, *spent) = (*searches + 1, *spent + work);
-        if *searches >= LEAST_SEARCHES && *spent as f64 >= LEAST_SHARE * price as f64 {
+        if *searches >= MIN_SEARCHES && *spent as f64 >= MIN_SHARE * field_work as f64 {
             self.demand.remove(&target.key());
             self.shelf.waiting.insert(target.key(), Vec::new());
             self.builder.queue.push_back(target);
@@ -349,43 +353,44 @@ impl Fields {
             let tickets = self.shelf.waiting.remove(&target.key()).unwrap_or_default();
             self.waiting -= tickets.len();
             if let Some(field) = field {
-                self.shelf
-                    .ready
-                    .insert(target.key(), Field { last_used: tick, owed: tickets.len(), ..field });
+                self.shelf.ready.insert(
+                    target.key(),
+                    FlowField { last_used: tick, owed: tickets.len(), ..field },
+                );
             }
             tickets.into_iter().rev().for_each(&mut release);
         }
         self.drop_unwanted();
-        let is_serving = |field: &Field| field.owed > 0 && field.last_used == tick;
+        let is_serving = |field: &FlowField| field.owed > 0 && field.last_used == tick;
         self.shelf.ready.retain(|_, field| field.edition == terrain.edition || is_serving(field));
 
-        let bytes = |target: &Target| target.demands(terrain).1;
+        let bytes = |target: &Target| target.work_and_bytes(terrain).1;
         let (begun, wanted) = (usize::from(self.builder.begun.is_some()), &self.builder.queue);
         // Make room for several queued fields, so that small ones are not built at one per tick.
         let needed: usize = wanted.iter().take(64).map(bytes).sum();
-        let mut held: usize = self.shelf.ready.values().map(|field| field.bytes).sum();
+        let mut cached_bytes: usize = self.shelf.ready.values().map(|field| field.bytes).sum();
         let reserved: usize = wanted.iter().take(begun).map(bytes).sum();
-        self.shelf.is_crowded = held + needed > self.limit;
-        while held + needed > self.limit {
+        self.shelf.is_crowded = cached_bytes + needed > self.limit;
+        while cached_bytes + needed > self.limit {
             let idle = self.shelf.ready.iter().filter(|(_, field)| !is_serving(field));
             let Some((_, key)) = idle.map(|(key, field)| (field.last_used, *key)).min() else {
                 break;
             };
-            held -= self.shelf.ready.remove(&key).map_or(0, |field| field.bytes);
+            cached_bytes -= self.shelf.ready.remove(&key).map_or(0, |field| field.bytes);
         }
-        self.builder.room = self.limit.saturating_sub(held + reserved);
+        self.builder.room = self.limit.saturating_sub(cached_bytes + reserved);
     }
 
     /// Removes the queued fields that are not begun and that no request waits for.
     fn drop_unwanted(&mut self) {
         let Self { shelf, builder, newly_queued, .. } = self;
-        let judged = usize::from(builder.begun.is_some())
+        let droppable = usize::from(builder.begun.is_some())
             ..builder.queue.len() - std::mem::take(newly_queued);
-        let mut places = 0..;
+        let mut indices = 0..;
         builder.queue.retain(|target| {
-            let is_idle = places.next().is_some_and(|place| judged.contains(&place))
+            let is_unwanted = indices.next().is_some_and(|index| droppable.contains(&index))
                 && shelf.waiting.get(&target.key()).is_some_and(Vec::is_empty);
-            !(is_idle && shelf.waiting.remove(&target.key()).is_some())
+            !(is_unwanted && shelf.waiting.remove(&target.key()).is_some())
         });
     }
 
@@ -401,7 +406,7 @@ impl Fields {
 
 impl Hash for Fields {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        fn sorted<T>(map: &FxHashMap<Key, T>) -> BTreeMap<&Key, &T> {
+        fn sorted<T>(map: &FxHashMap<FieldKey, T>) -> BTreeMap<&FieldKey, &T> {
             map.iter().collect()
         }
         let Self { shelf, builder, demand, .. } = self;

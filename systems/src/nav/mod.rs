@@ -1,6 +1,6 @@
 //! Maps, and finding and following paths on them.
 
-mod air;
+mod airspace;
 pub mod any_angle;
 pub mod bake;
 mod costs;

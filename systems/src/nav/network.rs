@@ -7,11 +7,11 @@ use super::Terrain;
 use super::waypoints::{Edge, NextHops, Tactics, WaypointGraph};
 
 /// The most nodes in sight at which a path may join a generated graph.
-const ENTRIES: usize = 8;
+const MAX_ENTRY_NODES: usize = 8;
 /// The most nodes, nearest first, that are tested for being in sight.
-const TRIED: usize = 64;
+const MAX_ENTRY_TESTS: usize = 64;
 /// The widths that an edge is tested for, in widths of the body that the graph was made for.
-const WIDTHS: [f32; 6] = [0.99, 1.5, 2.0, 3.0, 5.0, 8.0];
+const TESTED_WIDTHS: [f32; 6] = [0.99, 1.5, 2.0, 3.0, 5.0, 8.0];
 
 /// What a hop through the graph is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,9 +57,13 @@ impl Network {
         let width_of = |from: Vec2, to: Vec2| {
             let fits =
                 |&times: &f32| terrain.is_clear(from.extend(0.0), to.extend(0.0), radius * times);
-            WIDTHS.into_iter().take_while(fits).last().map(|times| 2.0 * radius * times.max(1.0))
+            TESTED_WIDTHS
+                .into_iter()
+                .take_while(fits)
+                .last()
+                .map(|times| 2.0 * radius * times.max(1.0))
         };
-        let graph = WaypointGraph::from_corners(&terrain.corners(radius), width_of)?;
+        let graph = WaypointGraph::from_corners(&terrain.corner_waypoints(radius), width_of)?;
         Self::with_tables(terrain, graph, false, range)
     }
 
@@ -94,13 +98,17 @@ impl Network {
         place: Vec3,
         radius: f32,
         budget: &mut i64,
-    ) -> Entries {
-        let (mut found, mut tried) = (Entries::new(), 0);
+    ) -> EntryNodes {
+        let (mut found, mut tried) = (EntryNodes::new(), 0);
         self.graph.visit_nearest(place.truncate(), |node| {
             let (is_clear, work) = terrain.sweep(place, self.place(node), 0.9 * radius);
             found.extend(is_clear.then(|| (node, place.distance(self.place(node)))));
             (*budget, tried) = (*budget - work - 5, tried + 1);
-            if self.is_authored { found.is_empty() } else { found.len() < ENTRIES && tried < TRIED }
+            if self.is_authored {
+                found.is_empty()
+            } else {
+                found.len() < MAX_ENTRY_NODES && tried < MAX_ENTRY_TESTS
+            }
         });
         found
     }
@@ -133,4 +141,4 @@ impl Network {
     }
 }
 
-pub(super) type Entries = smallvec::SmallVec<[(u32, f32); ENTRIES]>;
+pub(super) type EntryNodes = smallvec::SmallVec<[(u32, f32); MAX_ENTRY_NODES]>;

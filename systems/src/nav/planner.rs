@@ -14,7 +14,7 @@ use crate::search::Progress;
 /// Units of work for looking up a request and handing over its result.
 const REQUEST_WORK: i64 = 30;
 /// A queue of more requests than this has a backlog, and leaves some smoothing to the agents.
-const LONG_QUEUE: usize = 64;
+const BACKLOG_LENGTH: usize = 64;
 
 /// Identifies the agent that asks for a path. The query is looked up only when the ticket's turn
 /// comes, so a search starts from where the agent is by then, and a changed order keeps its turn in
@@ -65,7 +65,7 @@ pub enum Sharing {
 
 /// The request that is being searched for.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Active {
+struct ActiveRequest {
     ticket: Ticket,
     /// The goal when the search began.
     goal: Vec3,
@@ -89,7 +89,7 @@ pub fn is_much_the_same(from: Vec3, old: Vec3, new: Vec3) -> bool {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Planner {
     queue: VecDeque<Ticket>,
-    active: Option<Active>,
+    active: Option<ActiveRequest>,
     finder: Finder,
     /// Work done beyond earlier budgets, which later ones repay.
     debt: i64,
@@ -134,7 +134,7 @@ impl Planner {
         budget: i64,
         look_up: impl Fn(Ticket) -> Option<(Query<'a>, Terms)>,
     ) {
-        self.finder.is_hurried = self.queue.len() > LONG_QUEUE;
+        self.finder.is_hurried = self.queue.len() > BACKLOG_LENGTH;
         let (allowed, mut left) = (budget - self.debt, budget - self.debt);
         while left > 0 {
             let active = self.active.take();
@@ -147,13 +147,13 @@ impl Planner {
             match (look_up(ticket), active) {
                 (None, _) => self.answers.push((ticket, Answer::Withdrawn, None)),
                 (Some((query, terms)), None) => {
-                    self.take_up(terrain, shelf, ticket, &query, terms, &mut left)
+                    self.start_request(terrain, shelf, ticket, &query, terms, &mut left)
                 }
                 (Some((query, terms)), Some(active))
                     if terms == active.terms
                         && is_much_the_same(query.start, active.goal, query.goal) =>
                 {
-                    self.search_on(terrain, active, &query, &mut left);
+                    self.resume_search(terrain, active, &query, &mut left);
                 }
                 // A changed request goes to the back, or an agent whose goal keeps changing would
                 // block the queue.
@@ -164,7 +164,7 @@ impl Planner {
         self.debt = (-left).max(0);
     }
 
-    fn take_up(
+    fn start_request(
         &mut self,
         terrain: &Terrain,
         shelf: &Shelf,
@@ -173,7 +173,7 @@ impl Planner {
         terms: Terms,
         budget: &mut i64,
     ) {
-        let progress = self.finder.aim(terrain, query, budget);
+        let progress = self.finder.begin(terrain, query, budget);
         if progress != Progress::Pending {
             return self.answer(ticket, progress, false, None);
         }
@@ -189,27 +189,28 @@ impl Planner {
             })
             .flatten();
         if let Some(target) = target {
-            if shelf.expects(&target) {
+            if shelf.is_pending(&target) {
                 return self.answers.push((ticket, Answer::Deferred(target), None));
             }
-            let follow =
-                |field| self.finder.follow(terrain, query, field, shelf.is_lasting(), budget);
+            let follow = |field| {
+                self.finder.follow_field(terrain, query, field, shelf.keeps_fields(), budget)
+            };
             if let Some(progress) = shelf.get(&target).and_then(follow) {
                 return self.answer(ticket, progress, false, Some(Sharing::Used(target)));
             }
         }
-        self.search_on(
+        self.resume_search(
             terrain,
-            Active { ticket, goal: query.goal, terms, target, work: 0 },
+            ActiveRequest { ticket, goal: query.goal, terms, target, work: 0 },
             query,
             budget,
         );
     }
 
-    fn search_on(
+    fn resume_search(
         &mut self,
         terrain: &Terrain,
-        active: Active,
+        active: ActiveRequest,
         query: &Query<'_>,
         budget: &mut i64,
     ) {
@@ -219,9 +220,9 @@ impl Planner {
         let has_moved =
             active.goal.to_array().map(f32::to_bits) != query.goal.to_array().map(f32::to_bits);
         match progress {
-            Progress::Pending => return self.active = Some(Active { work, ..active }),
+            Progress::Pending => return self.active = Some(ActiveRequest { work, ..active }),
             Progress::Unreachable if has_moved => return self.queue.push_back(active.ticket),
-            Progress::Found if active.work > 0 => self.finder.catch_up(terrain, query, budget),
+            Progress::Found if active.work > 0 => self.finder.trim_start(terrain, query, budget),
             _ => {}
         }
         self.answer(
@@ -289,7 +290,7 @@ impl Clone for Planner {
 impl Hash for Planner {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (&self.queue, self.debt).hash(hasher);
-        if let Some(Active { ticket, goal, terms, work, target }) = self.active {
+        if let Some(ActiveRequest { ticket, goal, terms, work, target }) = self.active {
             // The height may be NaN, whose bits differ between CPUs.
             let goal = goal.with_z(goal.z.min(f32::MAX));
             (ticket, goal.to_array().map(f32::to_bits), terms, work, target, &self.finder)

@@ -26,7 +26,7 @@ pub struct Corner {
 
 /// Why a list of polygons is not a valid mesh.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Flaw {
+pub struct PolygonError {
     /// The first polygon at fault.
     pub polygon: usize,
     /// The fault, worded to follow "polygon N".
@@ -47,29 +47,29 @@ pub struct Polygons {
 impl Polygons {
     /// Joins polygons. Each is a list of corners: an index into `points`, and the polygon across
     /// the edge to the next corner or [`WALL`].
-    pub fn new(points: &[DVec2], polygons: &[Vec<(u32, u32)>]) -> Result<Self, Flaw> {
+    pub fn new(points: &[DVec2], polygons: &[Vec<(u32, u32)>]) -> Result<Self, PolygonError> {
         let mut mesh = Self::default();
         for (polygon, listed) in polygons.iter().enumerate() {
-            let flaw = |cause| Flaw { polygon, cause };
+            let error = |cause| PolygonError { polygon, cause };
             let first = mesh.corners.len() as u32;
             for &(vertex, across) in listed {
                 let point = points.get(vertex as usize).filter(|point| point.is_finite());
-                let point = *point.ok_or(flaw("names a vertex that does not exist"))?;
+                let point = *point.ok_or(error("names a vertex that does not exist"))?;
                 mesh.corners.push(Corner { point, vertex, across, width: f32::INFINITY });
             }
             mesh.spans.push(first..mesh.corners.len() as u32);
-            check_shape(mesh.corners(polygon as u32)).map_err(flaw)?;
+            check_shape(mesh.corners(polygon as u32)).map_err(error)?;
         }
         for polygon in 0..mesh.len() {
-            let is_sound = |(edge, corner): (usize, &Corner)| {
+            let is_valid = |(edge, corner): (usize, &Corner)| {
                 corner.across == WALL
                     || corner.across != polygon
                         && corner.across < mesh.len()
                         && mesh.twin(polygon, edge).is_some()
             };
-            if !mesh.corners(polygon).iter().enumerate().all(is_sound) {
+            if !mesh.corners(polygon).iter().enumerate().all(is_valid) {
                 let cause = "names a neighbour that does not share that edge with it";
-                return Err(Flaw { polygon: polygon as usize, cause });
+                return Err(PolygonError { polygon: polygon as usize, cause });
             }
         }
         mesh.number_vertices(points.len());
@@ -77,13 +77,13 @@ impl Polygons {
     }
 
     /// As [`Self::new`], for polygons that are neighbours wherever they share an edge's two ends.
-    pub fn joined(points: &[DVec2], polygons: &[Vec<u32>]) -> Result<Self, Flaw> {
+    pub fn joined(points: &[DVec2], polygons: &[Vec<u32>]) -> Result<Self, PolygonError> {
         let mut owners = rustc_hash::FxHashMap::default();
         for (listed, polygon) in polygons.iter().zip(0_u32..) {
             for (&from, &to) in edges(listed) {
                 if owners.insert((from, to), polygon).is_some() {
                     let cause = "overlaps another polygon along an edge";
-                    return Err(Flaw { polygon: polygon as usize, cause });
+                    return Err(PolygonError { polygon: polygon as usize, cause });
                 }
             }
         }
@@ -232,10 +232,10 @@ fn check_shape(corners: &[Corner]) -> Result<(), &'static str> {
         return Err("runs clockwise or has no area");
     }
     // Files round their coordinates, which bends a straight angle a little either way.
-    let is_bent_in = |(a, b): (&DVec2, &DVec2)| a.perp_dot(*b) < -1e-4 * a.length() * b.length();
+    let is_reflex = |(a, b): (&DVec2, &DVec2)| a.perp_dot(*b) < -1e-4 * a.length() * b.length();
     // A star turns left throughout, but has corners behind its first edge.
-    let is_behind = |corner: &Corner| is_bent_in((&sides[0], &(corner.point - corners[0].point)));
-    if edges(&sides).any(is_bent_in) || corners.iter().any(is_behind) {
+    let is_behind = |corner: &Corner| is_reflex((&sides[0], &(corner.point - corners[0].point)));
+    if edges(&sides).any(is_reflex) || corners.iter().any(is_behind) {
         return Err("is not convex");
     }
     Ok(())

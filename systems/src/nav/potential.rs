@@ -14,12 +14,12 @@ use super::{Costs, Region, Terrain};
 const SIDES: [IVec2; 4] = [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y];
 /// The density, as a share of the ground covered by bodies, at which a metre costs three times as
 /// much if the aversion is 1.
-const CRAMPED: f32 = 0.35;
+const CONGESTED_DENSITY: f32 = 0.35;
 /// The weight of each new count in the moving average of density. With a higher weight a crowd
 /// would swing between two doors.
-const RESPONSE: f32 = 0.35;
+const NEW_COUNT_WEIGHT: f32 = 0.35;
 /// The number of times that each count is averaged with those of the neighbouring cells.
-const BLURS: usize = 4;
+const BLUR_PASSES: usize = 4;
 /// The share of its radius by which a body must clear walls between two nodes.
 const CLEARANCE: f32 = 0.85;
 
@@ -76,7 +76,7 @@ impl Concourse {
         let cells = size.element_product() as usize;
         let (nodes, cover, counts) =
             (vec![Node::default(); cells], vec![0.0; cells], Default::default());
-        let mut concourse = Self {
+        let mut grid = Self {
             origin: low.truncate(),
             size,
             cell_size,
@@ -86,8 +86,8 @@ impl Concourse {
             cover,
             counts,
         };
-        concourse.survey(terrain, costs, (low.truncate(), high.truncate()));
-        concourse
+        grid.survey(terrain, costs, (low.truncate(), high.truncate()));
+        grid
     }
 
     #[inline]
@@ -102,7 +102,7 @@ impl Concourse {
 
     /// The index of the neighbouring node on `side`, which must be open.
     #[inline(always)]
-    fn beside(&self, index: usize, side: usize) -> usize {
+    fn neighbour(&self, index: usize, side: usize) -> usize {
         index.wrapping_add_signed((SIDES[side].y * self.size.x + SIDES[side].x) as isize)
     }
 
@@ -116,14 +116,14 @@ impl Concourse {
         let (margin, radius) = (1.5 * self.cell_size + self.radius + terrain.grain(), self.radius);
         for cell in self.cells_in(low - margin, high + margin) {
             let centre = (self.origin + (cell.as_vec2() + 0.5) * self.cell_size).extend(0.0);
-            let spot = terrain.standing_spot(centre, radius).filter(|&spot| {
-                terrain.has_room(spot, CLEARANCE * radius)
-                    && !costs.is_forbidden(terrain.area_at(spot))
+            let place = terrain.standing_spot(centre, radius).filter(|&place| {
+                terrain.has_room(place, CLEARANCE * radius)
+                    && !costs.is_forbidden(terrain.area_at(place))
             });
             let index = self.index(cell);
-            self.nodes[index] = spot.map_or(Node::default(), |spot| Node {
-                point: spot.truncate(),
-                cost: costs.of_area(terrain.area_at(spot)),
+            self.nodes[index] = place.map_or(Node::default(), |place| Node {
+                point: place.truncate(),
+                cost: costs.of_area(terrain.area_at(place)),
                 ways: 0,
                 is_plain: terrain.has_room(centre, radius + 1.2 * self.cell_size),
             });
@@ -164,11 +164,14 @@ impl Concourse {
         for (position, radius) in bodies {
             counts[self.index(self.cell_at(position))] += radius * radius * per_square;
         }
-        for _ in 0..BLURS {
+        for _ in 0..BLUR_PASSES {
             for (index, (node, shared)) in self.nodes.iter().zip(&mut blurred).enumerate() {
                 let from = |side: usize| {
-                    counts
-                        [if node.ways >> side & 1 != 0 { self.beside(index, side) } else { index }]
+                    counts[if node.ways >> side & 1 != 0 {
+                        self.neighbour(index, side)
+                    } else {
+                        index
+                    }]
                 };
                 *shared = (counts[index] + from(0) + from(1) + from(2) + from(3)) * 0.2;
             }
@@ -176,22 +179,22 @@ impl Concourse {
         }
         for (cover, count) in self.cover.iter_mut().zip(&counts) {
             // Rounded, so that empty ground does not decay into slow subnormal numbers.
-            *cover = (*cover + (count.min(1.0) - *cover) * RESPONSE + 1.0) - 1.0;
+            *cover = (*cover + (count.min(1.0) - *cover) * NEW_COUNT_WEIGHT + 1.0) - 1.0;
         }
         self.counts = [counts, blurred];
     }
 
     /// The cost of crossing a cell.
     #[inline]
-    fn toll(&self, index: usize) -> f32 {
-        let cramp = self.cover[index] / CRAMPED;
+    fn crossing_cost(&self, index: usize) -> f32 {
+        let congestion = self.cover[index] / CONGESTED_DENSITY;
         self.cell_size
             * self.nodes[index].cost
-            * (1.0 + 2.0 * self.aversion * cramp * cramp * cramp)
+            * (1.0 + 2.0 * self.aversion * congestion * congestion * congestion)
     }
 
     /// The nodes round `point` to which a body can go straight from there.
-    fn nodes_round(&self, terrain: &Terrain, point: Vec2) -> impl Iterator<Item = usize> {
+    fn reachable_nodes_near(&self, terrain: &Terrain, point: Vec2) -> impl Iterator<Item = usize> {
         let cells = self
             .cells_in(point - self.cell_size, point + self.cell_size)
             .map(|cell| self.index(cell));
@@ -224,29 +227,29 @@ impl Potential {
     /// Starts a march from the goals: all of `points` and `regions`.
     pub fn begin<'a>(
         &mut self,
-        concourse: &Concourse,
+        grid: &Concourse,
         terrain: &Terrain,
         points: impl Iterator<Item = Vec2>,
         regions: impl Iterator<Item = &'a Region>,
     ) {
         self.growing.clear();
-        self.growing.resize(concourse.nodes.len(), f32::INFINITY);
+        self.growing.resize(grid.nodes.len(), f32::INFINITY);
         self.front.clear();
         for point in
-            points.filter_map(|point| terrain.standing_spot(point.extend(0.0), concourse.radius))
+            points.filter_map(|point| terrain.standing_spot(point.extend(0.0), grid.radius))
         {
-            for index in concourse.nodes_round(terrain, point.truncate()) {
-                self.offer(index, 1e-3 + concourse.nodes[index].point.distance(point.truncate()));
+            for index in grid.reachable_nodes_near(terrain, point.truncate()) {
+                self.offer(index, 1e-3 + grid.nodes[index].point.distance(point.truncate()));
             }
         }
         // A region may be too thin, or too close to a wall, to hold a node.
-        let reach = concourse.cell_size + concourse.radius;
+        let reach = grid.cell_size + grid.radius;
         for region in regions {
-            for index in concourse
+            for index in grid
                 .cells_in(region.bounds().0 - reach, region.bounds().1 + reach)
-                .map(|cell| concourse.index(cell))
+                .map(|cell| grid.index(cell))
             {
-                let Node { point, cost, .. } = concourse.nodes[index];
+                let Node { point, cost, .. } = grid.nodes[index];
                 let nearest = region.nearest(point);
                 if cost > 0.0
                     && point.distance(nearest) < reach
@@ -273,7 +276,7 @@ impl Potential {
 
     /// Finalises up to so many `cells` by fast marching. Once all cells are final, the new values
     /// replace the old.
-    pub fn march(&mut self, concourse: &Concourse, mut cells: usize) {
+    pub fn march(&mut self, grid: &Concourse, mut cells: usize) {
         while let Some(&Reverse((_, index))) = self.front.peek().filter(|_| cells > 0) {
             self.front.pop();
             let index = index as usize;
@@ -281,23 +284,26 @@ impl Potential {
                 continue;
             }
             (self.growing[index], cells) = (-self.growing[index], cells - 1);
-            for side in (0..4).filter(|side| concourse.nodes[index].ways >> side & 1 != 0) {
-                let next = concourse.beside(index, side);
+            for side in (0..4).filter(|side| grid.nodes[index].ways >> side & 1 != 0) {
+                let next = grid.neighbour(index, side);
                 if self.growing[next] < 0.0 {
                     continue;
                 }
-                let settled = |side: usize| match concourse.nodes[next].ways >> side & 1 != 0 {
-                    true if self.growing[concourse.beside(next, side)] < 0.0 => {
-                        -self.growing[concourse.beside(next, side)]
+                let settled = |side: usize| match grid.nodes[next].ways >> side & 1 != 0 {
+                    true if self.growing[grid.neighbour(next, side)] < 0.0 => {
+                        -self.growing[grid.neighbour(next, side)]
                     }
                     _ => f32::INFINITY,
                 };
-                let (a, b, toll) =
-                    (settled(0).min(settled(1)), settled(2).min(settled(3)), concourse.toll(next));
-                let value = if (a - b).abs() < toll {
-                    (a + b + (2.0 * toll * toll - (a - b) * (a - b)).sqrt()) * 0.5
+                let (a, b, crossing_cost) = (
+                    settled(0).min(settled(1)),
+                    settled(2).min(settled(3)),
+                    grid.crossing_cost(next),
+                );
+                let value = if (a - b).abs() < crossing_cost {
+                    (a + b + (2.0 * crossing_cost * crossing_cost - (a - b) * (a - b)).sqrt()) * 0.5
                 } else {
-                    a.min(b) + toll
+                    a.min(b) + crossing_cost
                 };
                 self.offer(next, value);
             }
@@ -310,40 +316,35 @@ impl Potential {
 
     /// A point to head for from `position`; `None` where the field does not reach.
     #[inline]
-    pub fn downhill(
-        &self,
-        concourse: &Concourse,
-        terrain: &Terrain,
-        position: Vec2,
-    ) -> Option<Vec2> {
-        let index = concourse.index(concourse.cell_at(position));
-        let (node, own) = (concourse.nodes[index], *self.values.get(index)?);
+    pub fn downhill(&self, grid: &Concourse, terrain: &Terrain, position: Vec2) -> Option<Vec2> {
+        let index = grid.index(grid.cell_at(position));
+        let (node, own) = (grid.nodes[index], *self.values.get(index)?);
         if node.is_plain && own.is_finite() {
-            let fall = |side: usize| {
+            let drop_to = |side: usize| {
                 if node.ways >> side & 1 != 0 {
-                    (own - self.values[concourse.beside(index, side)]).max(0.0)
+                    (own - self.values[grid.neighbour(index, side)]).max(0.0)
                 } else {
                     0.0
                 }
             };
             let steeper = |side: usize| {
-                if fall(side) >= fall(side + 1) { fall(side) } else { -fall(side + 1) }
+                if drop_to(side) >= drop_to(side + 1) { drop_to(side) } else { -drop_to(side + 1) }
             };
-            if let Some(way) = Vec2::new(steeper(0), steeper(2)).try_normalize() {
-                return Some(position + way * 2.0 * concourse.cell_size);
+            if let Some(direction) = Vec2::new(steeper(0), steeper(2)).try_normalize() {
+                return Some(position + direction * 2.0 * grid.cell_size);
             }
         }
-        let lowest = concourse
-            .nodes_round(terrain, position)
+        let lowest = grid
+            .reachable_nodes_near(terrain, position)
             .min_by(|&a, &b| self.values[a].total_cmp(&self.values[b]))?;
-        let point = concourse.nodes[lowest].point;
-        (self.values[lowest].is_finite() && point.distance(position) > 0.1 * concourse.radius)
+        let point = grid.nodes[lowest].point;
+        (self.values[lowest].is_finite() && point.distance(position) > 0.1 * grid.radius)
             .then_some(point)
     }
 
     /// Whether `position` is as near `goal` as the field can lead.
-    pub fn is_at_end(concourse: &Concourse, terrain: &Terrain, position: Vec2, goal: Vec2) -> bool {
-        position.distance(goal) < 2.0 * concourse.cell_size + concourse.radius
+    pub fn is_at_end(grid: &Concourse, terrain: &Terrain, position: Vec2, goal: Vec2) -> bool {
+        position.distance(goal) < 2.0 * grid.cell_size + grid.radius
             && terrain.is_clear(position.extend(0.0), goal.extend(0.0), 0.0)
     }
 }

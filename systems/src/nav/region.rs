@@ -35,8 +35,8 @@ impl Region {
         let (mut pieces, mut outline) = (Vec::new(), Vec::new());
         for corners in (0..mesh.len()).map(|polygon| mesh.corners(polygon)) {
             pieces.push(hull(corners.iter().map(|corner| corner.point).collect()));
-            let rim = edges(corners).filter(|(from, _)| from.across == super::polygons::WALL);
-            outline.extend(rim.map(|(from, to)| [from.point.as_vec2(), to.point.as_vec2()]));
+            let walls = edges(corners).filter(|(from, _)| from.across == super::polygons::WALL);
+            outline.extend(walls.map(|(from, to)| [from.point.as_vec2(), to.point.as_vec2()]));
         }
         pieces.retain(|piece| piece.len() >= 3);
         outline.retain(|[from, to]| from != to);
@@ -72,10 +72,10 @@ impl Region {
         if self.contains(point) {
             return point;
         }
-        let on_rim = self.outline.iter().map(|[a, b]| {
+        let on_outline = self.outline.iter().map(|[a, b]| {
             nearest_on_segment(a.as_dvec2(), b.as_dvec2(), point.as_dvec2()).as_vec2()
         });
-        on_rim
+        on_outline
             .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
             .unwrap_or(point)
     }
@@ -100,11 +100,11 @@ impl Region {
     }
 
     /// The convex pieces, each grown by at least `margin` on every side.
-    pub(super) fn grown(&self, margin: f64) -> impl Iterator<Item = Vec<DVec2>> {
+    pub(super) fn inflated(&self, margin: f64) -> impl Iterator<Item = Vec<DVec2>> {
         // The corners of an octagon round the unit circle.
         let slant = std::f64::consts::SQRT_2 - 1.0;
         let quarters = [DVec2::X, DVec2::Y, DVec2::NEG_X, DVec2::NEG_Y];
-        let octagon = quarters.map(|way| [way + way.perp() * slant, way - way.perp() * slant]);
+        let octagon = quarters.map(|axis| [axis + axis.perp() * slant, axis - axis.perp() * slant]);
         self.pieces.iter().map(move |piece| {
             let round = |&point: &DVec2| {
                 octagon.as_flattened().iter().map(|&out| point + out * margin).collect::<Vec<_>>()

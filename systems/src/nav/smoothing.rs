@@ -23,7 +23,7 @@ impl Smoother<'_> {
     }
 
     /// Whether the straight line is walkable and no other path can be cheaper.
-    pub(super) fn is_best_straight(&mut self, from: Vec3, to: Vec3) -> bool {
+    pub(super) fn is_straight_optimal(&mut self, from: Vec3, to: Vec3) -> bool {
         let least = from.distance(to) * self.costs.least() as f32 * 1.001;
         self.can_walk(from, to)
             && (self.costs.is_even()
@@ -42,7 +42,7 @@ impl Smoother<'_> {
     /// Drops every waypoint that the agent can skip in a straight line at no more cost, up to the
     /// first turn that is over `reach` metres from the start. Returns whether the whole path was
     /// smoothed.
-    pub(super) fn pull_taut(&mut self, path: &mut Vec<Waypoint>, reach: f32) -> bool {
+    pub(super) fn pull_string(&mut self, path: &mut Vec<Waypoint>, reach: f32) -> bool {
         let mut kept = 1;
         for index in 1..path.len() {
             if path[kept - 1].point.distance(path[0].point) > reach {
@@ -69,10 +69,10 @@ impl Smoother<'_> {
                 continue;
             }
             let [before, turn, after] = [index - 1, index, index + 1].map(|at| path[at].point);
-            let way = |from: Vec3, to: Vec3| (to - from).truncate().normalize_or_zero();
-            let (way_in, way_out) = (way(before, turn), way(turn, after));
-            let outer = if way_in.perp_dot(way_out) > 0.0 { 1.0 } else { 0.0 };
-            let shift = (way_in - way_out).normalize_or_zero().extend(0.0)
+            let direction = |from: Vec3, to: Vec3| (to - from).truncate().normalize_or_zero();
+            let (direction_in, direction_out) = (direction(before, turn), direction(turn, after));
+            let outer = if direction_in.perp_dot(direction_out) > 0.0 { 1.0 } else { 0.0 };
+            let shift = (direction_in - direction_out).normalize_or_zero().extend(0.0)
                 * (spread * 0.5 * (outer + lane));
             let terrain = self.terrain;
             let fits = |&moved: &Vec3| {
@@ -80,8 +80,8 @@ impl Smoother<'_> {
                     && self.can_walk(before, moved)
                     && self.can_walk(moved, after)
                     && (self.costs.is_even()
-                        || self.dearest([before, moved, after])
-                            <= 1.05 * self.dearest([before, turn, after]))
+                        || self.max_cost_per_metre([before, moved, after])
+                            <= 1.05 * self.max_cost_per_metre([before, turn, after]))
             };
             let mut choices = [turn + shift, turn + shift * 0.4]
                 .into_iter()
@@ -91,7 +91,7 @@ impl Smoother<'_> {
     }
 
     /// The higher of the costs per metre of two legs.
-    fn dearest(&mut self, [a, b, c]: [Vec3; 3]) -> f32 {
+    fn max_cost_per_metre(&mut self, [a, b, c]: [Vec3; 3]) -> f32 {
         let mut per_metre = |from: Vec3, to| {
             self.charged(self.terrain.line_cost(from, to, &self.costs))
                 / from.distance(to).max(1e-3)

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Strategy;
-use super::open::Open;
+use super::open_list::OpenList;
 
 /// Units of work for a push or pop of the open list, and for a successor that is not pushed.
 const LIST_WORK: i64 = 4;
@@ -63,11 +63,11 @@ struct Node {
 /// [`Progress::Pending`], and read the path with [`Self::trace_back`]. How the budget is divided
 /// does not change the path. The next search reuses the memory.
 #[derive(Debug, Default, Serialize, Deserialize)]
-#[serde(from = "Paused")]
+#[serde(from = "SavedSearch")]
 pub struct Search {
     strategy: Strategy,
     nodes: Vec<Node>,
-    open: Open,
+    open: OpenList,
     /// The goal's node, or until a goal is found the closed node with the lowest heuristic.
     end: u32,
     #[serde(skip_serializing)]
@@ -83,15 +83,15 @@ pub struct Search {
 /// The saved form of a search. It lacks the table from states to nodes, which can be as large as
 /// the map.
 #[derive(Deserialize)]
-struct Paused {
+struct SavedSearch {
     strategy: Strategy,
     nodes: Vec<Node>,
-    open: Open,
+    open: OpenList,
     end: u32,
 }
 
-impl From<Paused> for Search {
-    fn from(Paused { strategy, nodes, open, end }: Paused) -> Self {
+impl From<SavedSearch> for Search {
+    fn from(SavedSearch { strategy, nodes, open, end }: SavedSearch) -> Self {
         let sparse = nodes.iter().map(|node| node.state).zip(0..).collect();
         Self { strategy, nodes, open, end, is_dense: false, dense: Vec::new(), sparse }
     }
@@ -99,7 +99,7 @@ impl From<Paused> for Search {
 
 impl Clone for Search {
     fn clone(&self) -> Self {
-        Paused {
+        SavedSearch {
             strategy: self.strategy,
             nodes: self.nodes.clone(),
             open: self.open.clone(),
@@ -120,7 +120,7 @@ pub struct Frontier<'a> {
 impl Frontier<'_> {
     /// The state to expand.
     #[inline(always)]
-    pub fn from(&self) -> Visit {
+    pub fn current(&self) -> Visit {
         self.search.visit(self.node)
     }
 
@@ -129,8 +129,9 @@ impl Frontier<'_> {
     /// never opened again.
     #[inline(always)]
     pub fn offer(&mut self, state: u32, entry: Vec2, step: f64, remainder: f64) {
-        let listed = self.search.offer(Some(self.node), state, entry, self.cost + step, remainder);
-        self.work += if listed { LIST_WORK } else { OFFER_WORK };
+        let is_pushed =
+            self.search.offer(Some(self.node), state, entry, self.cost + step, remainder);
+        self.work += if is_pushed { LIST_WORK } else { OFFER_WORK };
     }
 
     /// Whether `state` has been expanded, so that offering it is of no use.
@@ -225,11 +226,11 @@ impl Search {
         cost: f64,
         remainder: f64,
     ) -> bool {
-        let fresh = self.nodes.len() as u32;
+        let new_index = self.nodes.len() as u32;
         let slot = if self.is_dense {
             &mut self.dense[state as usize]
         } else {
-            self.sparse.entry(state).or_insert(fresh)
+            self.sparse.entry(state).or_insert(new_index)
         };
         let node = |index: u32| {
             let (parent, remainder) = (parent.unwrap_or(index), remainder as f32);
@@ -244,8 +245,8 @@ impl Search {
                 *known = node(*slot);
             }
             None => {
-                *slot = fresh;
-                self.nodes.push(node(fresh));
+                *slot = new_index;
+                self.nodes.push(node(new_index));
             }
         }
         self.open.push(self.strategy.key(*slot, cost, remainder));

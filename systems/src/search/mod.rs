@@ -4,7 +4,7 @@
 //! machine.
 
 mod core;
-mod open;
+mod open_list;
 mod strategy;
 
 pub use core::{Frontier, Graph, Progress, Search, Visit};

@@ -2,10 +2,10 @@
 
 use glam::DVec2;
 
-use super::open::{Cone, Node};
+use super::open_list::{Cone, Node};
 use super::roots::{Root, Turn};
-use super::wedge::{Wedge, slack};
-use super::{AnyAngleSearch, Finish};
+use super::wedge::{Wedge, tolerance};
+use super::{AnyAngleSearch, BestPath};
 use crate::nav::polygons::{Corner, Polygons, WALL};
 
 /// Units of work for testing an edge, for a step round a vertex, and for evaluating a node.
@@ -33,7 +33,7 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
     #[inline(always)]
     pub(super) fn expand_cone(&mut self, cone: &Cone) {
         let roots = &self.search.roots;
-        if !roots.is_outdone(roots.get(cone.root)) {
+        if !roots.is_dominated(roots.get(cone.root)) {
             self.sweep(cone, Entry::Edge);
             self.queue_successors();
         }
@@ -42,7 +42,7 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
     /// Casts cones all round the start, or from straight ahead round a corner up to its wall.
     pub(super) fn expand_root(&mut self, index: u32) {
         let root = *self.search.roots.get(index);
-        if self.search.roots.is_outdone(&root) {
+        if self.search.roots.is_dominated(&root) {
             return;
         }
         let cone = |wedge, (polygon, corner)| Cone {
@@ -55,16 +55,18 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         };
         let first = (root.polygon, root.corner);
         if index == 0 {
-            self.sweep(&cone(Wedge::ALL_ROUND, first), Entry::Inside);
+            self.sweep(&cone(Wedge::FULL_CIRCLE, first), Entry::Inside);
         } else {
             let wedge = match root.turn {
-                Turn::Right => Wedge { left: root.ahead, ..Wedge::ALL_ROUND },
-                Turn::Left => Wedge { right: root.ahead, ..Wedge::ALL_ROUND },
+                Turn::Right => Wedge { left: root.ahead, ..Wedge::FULL_CIRCLE },
+                Turn::Left => Wedge { right: root.ahead, ..Wedge::FULL_CIRCLE },
             };
             self.sweep(&cone(wedge, first), Entry::Corner);
             let mut at = first;
-            while let Some(next) = self.step_round(at, root.turn).filter(|&next| next != first) {
-                self.sweep(&cone(Wedge::ALL_ROUND, next), Entry::Corner);
+            while let Some(next) =
+                self.step_around_vertex(at, root.turn).filter(|&next| next != first)
+            {
+                self.sweep(&cone(Wedge::FULL_CIRCLE, next), Entry::Corner);
                 at = next;
             }
         }
@@ -95,7 +97,7 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
             let (right, left) = (corner.point - origin, corners[to].point - origin);
             let is_open = self.can_cross(corner);
             let facing = right.perp_dot(left);
-            if facing <= 2.0 * slack(right.abs() + left.abs()) {
+            if facing <= 2.0 * tolerance(right.abs() + left.abs()) {
                 if casts_shadow(&cone.wedge, entered, [right, left], facing, is_open) {
                     self.offer_root(cone, from, Turn::Right);
                 }
@@ -122,7 +124,7 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         let is_seen = entered.is_none() || cone.wedge.sees_past(entered, goal);
         let length = root.cost + goal.length();
         if is_seen && length < self.search.bound() {
-            self.search.finish = Some(Finish { length, root: cone.root, source: cone.source });
+            self.search.finish = Some(BestPath { length, root: cone.root, source: cone.source });
         }
         is_seen
     }
@@ -131,13 +133,13 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
     /// a dead end.
     #[inline(always)]
     fn add_successor(&mut self, cone: &Cone, wedge: Wedge, exit: &Corner) {
-        let (polygon, mut corner, mut ways_on) = (exit.across, 0, 0);
+        let (polygon, mut corner, mut exits) = (exit.across, 0, 0);
         for (beyond, at) in self.mesh.corners(polygon).iter().zip(0..) {
             corner = if beyond.vertex == exit.vertex { at } else { corner };
-            ways_on += u32::from(beyond.across != WALL && beyond.across != cone.polygon);
+            exits += u32::from(beyond.across != WALL && beyond.across != cone.polygon);
         }
         // A ray crosses no polygon twice, so the count ends the search even on a folded mesh.
-        if (ways_on > 0 || polygon == self.search.ends[1].0) && cone.crossings < self.mesh.len() {
+        if (exits > 0 || polygon == self.search.ends[1].0) && cone.crossings < self.mesh.len() {
             let crossings = cone.crossings + 1;
             self.search.successors.push(Cone { wedge, polygon, corner, crossings, ..*cone });
         }
@@ -197,7 +199,7 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
     fn is_blocked(&mut self, first: (u32, u32)) -> bool {
         let mut at = first;
         loop {
-            match self.step_round(at, Turn::Right) {
+            match self.step_around_vertex(at, Turn::Right) {
                 Some(next) if next != first => at = next,
                 next => return next.is_none(),
             }
@@ -206,7 +208,11 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
 
     /// From a polygon's corner to the same vertex in the next polygon round it.
     #[inline(always)]
-    fn step_round(&mut self, (polygon, corner): (u32, u32), turn: Turn) -> Option<(u32, u32)> {
+    fn step_around_vertex(
+        &mut self,
+        (polygon, corner): (u32, u32),
+        turn: Turn,
+    ) -> Option<(u32, u32)> {
         self.work += FAN_WORK;
         let (corners, corner) = (self.mesh.corners(polygon), corner as usize);
         let edge = &corners[if turn == Turn::Right { corner } else { before(corners, corner) }];
@@ -232,11 +238,11 @@ fn casts_shadow(
     facing: f64,
     is_open: bool,
 ) -> bool {
-    facing <= 2.0 * slack(near)
+    facing <= 2.0 * tolerance(near)
         && wedge.sees_past(entered, near)
         && (entered.is_some_and(|ends| ends.contains(&near)) || near.dot(far - near) > 0.0)
         // A wall along a ray hides nothing, if its far end is in view to take over.
-        && (is_open || facing < -slack(near) || !wedge.sees_past(entered, far))
+        && (is_open || facing < -tolerance(near) || !wedge.sees_past(entered, far))
 }
 
 #[inline(always)]

@@ -6,9 +6,9 @@
 //! grazed; expanding a root casts cones into the shadow behind that corner. Only the cheapest root
 //! on a corner is kept.
 
-mod ends;
+mod endpoints;
 mod expand;
-mod open;
+mod open_list;
 mod roots;
 mod wedge;
 
@@ -19,11 +19,11 @@ use super::polygons::{Corner, Polygons};
 use crate::math::geometry::nearest_on_segment;
 use crate::search::Progress;
 use expand::Expansion;
-use open::{Cone, Node, Open};
+use open_list::{Cone, Node, OpenList};
 use roots::Roots;
 
 /// A turn within this many metres of the line between its neighbours is dropped.
-const STRAIGHT: f64 = 1e-7;
+const COLLINEAR_TOLERANCE: f64 = 1e-7;
 /// Units of work for taking a node off the open list.
 const POP_WORK: i64 = 4;
 
@@ -36,16 +36,16 @@ pub struct AnyAngleSearch {
     /// The goal's point, moved into its polygon.
     target: DVec2,
     roots: Roots,
-    open: Open,
+    open: OpenList,
     /// The successors of the node being expanded; empty between expansions.
     successors: Vec<Cone>,
-    finish: Option<Finish>,
+    finish: Option<BestPath>,
     path: Vec<(u32, DVec2)>,
 }
 
 /// The last leg of the shortest path so far.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-struct Finish {
+struct BestPath {
     /// The length of the whole path, in metres.
     length: f64,
     root: u32,
@@ -57,7 +57,7 @@ impl AnyAngleSearch {
     /// Starts a new search. Each end is a polygon and a point that is inside it, on its boundary,
     /// or outside it by a rounding error.
     pub fn begin(&mut self, mesh: &Polygons, start: (u32, DVec2), goal: (u32, DVec2)) {
-        let inside = |(polygon, point)| ends::move_inside(mesh.corners(polygon), point);
+        let inside = |(polygon, point)| endpoints::move_inside(mesh.corners(polygon), point);
         (self.ends, self.target, self.finish) = ([start, goal], inside(goal), None);
         self.path.clear();
         self.roots.begin(mesh.vertex_count(), start.0, inside(start));
@@ -115,7 +115,7 @@ impl AnyAngleSearch {
         self.finish.map_or(f64::INFINITY, |finish| finish.length)
     }
 
-    fn trace(&mut self, finish: Finish) {
+    fn trace(&mut self, finish: BestPath) {
         let [start, goal] = self.ends;
         self.path.clear();
         self.path.push(goal);
@@ -123,7 +123,9 @@ impl AnyAngleSearch {
         while index != 0 {
             let root = self.roots.get(index);
             let before = self.roots.get(root.parent).point;
-            if nearest_on_segment(before, after, root.point).distance(root.point) > STRAIGHT {
+            if nearest_on_segment(before, after, root.point).distance(root.point)
+                > COLLINEAR_TOLERANCE
+            {
                 self.path.push((source, root.point));
                 after = root.point;
             }

@@ -4,7 +4,7 @@ use glam::DVec2;
 use serde::{Deserialize, Serialize};
 
 /// Costs within this many metres of each other are a tie.
-const TIE: f64 = 1e-9;
+const TIE_TOLERANCE: f64 = 1e-9;
 
 /// Which way a path turns round a corner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -84,8 +84,8 @@ impl Roots {
     /// The index of a vertex's record, if it has one.
     #[inline(always)]
     pub(super) fn record_of(&self, vertex: u32) -> Option<u32> {
-        let place = self.places[vertex as usize];
-        self.records.get(place as usize).filter(|record| record.vertex == vertex).map(|_| place)
+        let slot = self.places[vertex as usize];
+        self.records.get(slot as usize).filter(|record| record.vertex == vertex).map(|_| slot)
     }
 
     /// Records whether paths can turn at a vertex, and returns the index of the new record.
@@ -104,7 +104,7 @@ impl Roots {
     #[inline(always)]
     pub(super) fn add(&mut self, root: Root) -> Option<u32> {
         let known = self.records[root.record as usize].costs[root.turn as usize];
-        if root.cost >= known - TIE || self.is_outdone(&root) {
+        if root.cost >= known - TIE_TOLERANCE || self.is_dominated(&root) {
             return None;
         }
         self.records[root.record as usize].costs[root.turn as usize] = root.cost;
@@ -114,8 +114,8 @@ impl Roots {
 
     /// Whether a shorter path to the root's corner is known.
     #[inline(always)]
-    pub(super) fn is_outdone(&self, root: &Root) -> bool {
+    pub(super) fn is_dominated(&self, root: &Root) -> bool {
         let [right, left] = self.records[root.record as usize].costs;
-        root.cost - TIE > right || root.cost - TIE > left
+        root.cost - TIE_TOLERANCE > right || root.cost - TIE_TOLERANCE > left
     }
 }

@@ -5,9 +5,9 @@ use serde::{Deserialize, Serialize};
 
 /// A corner this many metres outside a wedge still counts as seen. Wedges are split exactly but see
 /// generously, so rounding cannot hide a corner between two of them.
-const GRAZE: f64 = 1e-7;
+const GRAZE_TOLERANCE: f64 = 1e-7;
 /// A wedge of fewer radians is dropped, as its neighbours graze all that it would see.
-const THINNEST: f64 = 1e-13;
+const MIN_ANGLE: f64 = 1e-13;
 
 /// An angle of at most a half turn. The rays point at vertices, never at computed crossings, so no
 /// error builds up along a path. A zero ray leaves its side unbounded.
@@ -18,12 +18,12 @@ pub(super) struct Wedge {
 }
 
 impl Wedge {
-    pub(super) const ALL_ROUND: Self = Self { right: DVec2::ZERO, left: DVec2::ZERO };
+    pub(super) const FULL_CIRCLE: Self = Self { right: DVec2::ZERO, left: DVec2::ZERO };
 
     #[inline(always)]
     fn sees(&self, point: DVec2) -> bool {
-        self.right.perp_dot(point) >= -slack(self.right)
-            && point.perp_dot(self.left) >= -slack(self.left)
+        self.right.perp_dot(point) >= -tolerance(self.right)
+            && point.perp_dot(self.left) >= -tolerance(self.left)
     }
 
     /// The ray to a point that the wedge sees, or else the nearest ray within the wedge. A shadow
@@ -46,7 +46,7 @@ impl Wedge {
         self.sees(point)
             && entry.is_none_or(|entry| {
                 let ray = self.ray_to(point);
-                entry.iter().any(|&end| (point - end).dot(ray) > -slack(ray))
+                entry.iter().any(|&end| (point - end).dot(ray) > -tolerance(ray))
             })
     }
 
@@ -65,7 +65,7 @@ impl Wedge {
             right: if cut_right { self.right } else { right },
             left: if cut_left { self.left } else { left },
         };
-        let least = THINNEST * part.right.dot(part.left).max(0.0);
+        let least = MIN_ANGLE * part.right.dot(part.left).max(0.0);
         (part.right.perp_dot(part.left) > least).then_some(part)
     }
 
@@ -102,12 +102,12 @@ impl Wedge {
     pub(super) fn runs_backwards(&self, entry: [DVec2; 2], exit: [DVec2; 2]) -> bool {
         let [a, b, c, d] = [entry[0], entry[1], exit[0], exit[1]].map(|end| end.dot(self.right));
         // `&` keeps this to one branch, which is hardly ever taken.
-        (c <= a) & (c <= b) & (d <= a) & (d <= b) && a.max(b) - c.min(d) > slack(self.right)
+        (c <= a) & (c <= b) & (d <= a) & (d <= b) && a.max(b) - c.min(d) > tolerance(self.right)
     }
 }
 
 /// [`GRAZE_TOLERANCE`] in the units of a product with `ray`, computed without a square root.
 #[inline(always)]
-pub(super) fn slack(ray: DVec2) -> f64 {
-    GRAZE * (ray.x.abs() + ray.y.abs())
+pub(super) fn tolerance(ray: DVec2) -> f64 {
+    GRAZE_TOLERANCE * (ray.x.abs() + ray.y.abs())
 }

@@ -3,58 +3,58 @@
 use glam::IVec2;
 use rerecast::{Contour, ContourSet};
 
-use super::TileFault;
-use super::outlines::{TOLERANCES, is_simple, simplify, turn, twice_area};
-use super::regions::{Beyond, Region, Step};
+use super::TileError;
+use super::contours::{TOLERANCES, is_simple, simplify, turn, twice_area};
+use super::regions::{BoundaryEdge, Neighbour, Region};
 
 /// The most corners of a piece.
 const MAX_CORNERS: u16 = 12;
 
 /// A region's simplified contour, and the convex pieces that fill it.
 #[derive(Clone, Default)]
-pub(super) struct Cut {
+pub(super) struct RegionPolygons {
     /// The indices of the edges in the region's ring at which the contour has a corner.
-    pub outline: Vec<usize>,
+    pub contour: Vec<usize>,
     /// The counter-clockwise corners of each piece, as indices into `contour`.
     pub pieces: Vec<Vec<usize>>,
 }
 
 /// The polygons of each region. A contour that collapses or crosses itself is simplified again with
 /// a tighter tolerance, and in the end left exact.
-pub(super) fn cut_regions(regions: &[Region]) -> Result<Vec<Cut>, TileFault> {
-    let mut cuts = vec![Cut::default(); regions.len()];
-    let mut care = vec![0; regions.len()];
+pub(super) fn partition_regions(regions: &[Region]) -> Result<Vec<RegionPolygons>, TileError> {
+    let mut partitions = vec![RegionPolygons::default(); regions.len()];
+    let mut precision = vec![0; regions.len()];
     let mut waiting: Vec<usize> = (0..regions.len()).filter(|&at| regions[at].cells > 0).collect();
     while let Some(region) = waiting.pop() {
         let ring = &regions[region].ring;
-        let outline = simplify(ring, region, &care);
-        if outline == cuts[region].outline {
+        let contour = simplify(ring, region, &precision);
+        if contour == partitions[region].contour {
             continue;
         }
-        let points: Vec<IVec2> = outline.iter().map(|&step| ring[step].start()).collect();
-        if let Some(pieces) = cut_polygon(&points) {
-            cuts[region] = Cut { outline, pieces };
+        let points: Vec<IVec2> = contour.iter().map(|&edge| ring[edge].start()).collect();
+        if let Some(pieces) = convex_partition(&points) {
+            partitions[region] = RegionPolygons { contour, pieces };
             continue;
         }
-        care[region] += 1;
-        if care[region] == TOLERANCES.len() {
-            return Err(TileFault::TooIntricate);
+        precision[region] += 1;
+        if precision[region] == TOLERANCES.len() {
+            return Err(TileError::TooComplex);
         }
         waiting.extend(neighbours(ring).chain([region]));
     }
-    Ok(cuts)
+    Ok(partitions)
 }
 
-fn neighbours(ring: &[Step]) -> impl Iterator<Item = usize> {
-    ring.chunk_by(|a, b| a.beyond == b.beyond).filter_map(|stretch| match stretch[0].beyond {
-        Beyond::Region(other) => Some(other),
+fn neighbours(ring: &[BoundaryEdge]) -> impl Iterator<Item = usize> {
+    ring.chunk_by(|a, b| a.neighbour == b.neighbour).filter_map(|run| match run[0].neighbour {
+        Neighbour::Region(other) => Some(other),
         _ => None,
     })
 }
 
 /// Convex pieces that fill a polygon exactly; `None` if the polygon is not simple or none are
 /// found.
-fn cut_polygon(points: &[IVec2]) -> Option<Vec<Vec<usize>>> {
+fn convex_partition(points: &[IVec2]) -> Option<Vec<Vec<usize>>> {
     if !is_simple(points) {
         return None;
     }

@@ -8,15 +8,15 @@
 //! drops thin regions and fills holes, whereas here two cells are joined by polygons exactly if
 //! they are joined in the heightfield.
 
+mod contours;
 mod convex;
-mod outlines;
+mod detail_mesh;
+mod heightfield;
 mod recipe;
 mod regions;
-mod relief;
 mod stitch;
 mod tile;
-mod voxels;
 
 pub use recipe::{MAX_EROSION, MAX_HEADROOM, MAX_LEVEL_HEIGHT, MAX_TILE_SIDE, Recipe, TileRange};
 pub use stitch::{Surface, stitch};
-pub use tile::{Across, Tile, TileCorner, TileFault, TilePolygon};
+pub use tile::{Across, Tile, TileCorner, TileError, TilePolygon};

@@ -4,10 +4,10 @@ use glam::{IVec2, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::{Across, Recipe, Tile, TileCorner, TilePolygon};
-use crate::nav::polygons::{Flaw, Polygons, WALL, edges};
+use crate::nav::polygons::{PolygonError, Polygons, WALL, edges};
 
 /// Islands of fewer cells, such as table tops, are left out.
-const SMALLEST_ISLAND: u64 = 64;
+const MIN_ISLAND_AREA: u64 = 64;
 
 /// The walkable surface of a level.
 #[derive(Clone, Debug)]
@@ -25,7 +25,7 @@ struct Seam<'a> {
     start: IVec2,
     direction: IVec2,
     base: i32,
-    sills: &'a [u16],
+    heights: &'a [u16],
     /// Cell heights by which the two sides may disagree, as rounding can make them. It is within
     /// the climb, and less than half the distance between floors.
     tolerance: u16,
@@ -33,29 +33,30 @@ struct Seam<'a> {
 
 impl<'a> Seam<'a> {
     fn of(recipe: &Recipe, tile: &Tile, polygon: u32, edge: Edge<'a>) -> Option<Self> {
-        let Across::Seam(sills) = &edge.0.across else { return None };
+        let Across::Seam(heights) = &edge.0.across else { return None };
         let start = recipe.first_cell(tile.place) + point(edge.0);
         let direction = (point(edge.1) - point(edge.0)).signum();
         let tolerance = recipe.climb.min(recipe.headroom / 2);
-        Some(Self { polygon, start, direction, base: tile.base, sills, tolerance })
+        Some(Self { polygon, start, direction, base: tile.base, heights, tolerance })
     }
 
     /// Whether `other` runs back along this seam's `cell`, on the same floor.
     fn meets(&self, cell: usize, other: &Self) -> bool {
         let offset = self.start + self.direction * (cell as i32 + 1) - other.start;
         let along = usize::try_from(offset.dot(other.direction));
-        let height = self.base + i32::from(self.sills[cell]);
-        let is_level =
-            |&sill: &u16| height.abs_diff(other.base + i32::from(sill)) <= self.tolerance.into();
+        let height = self.base + i32::from(self.heights[cell]);
+        let is_level = |&seam_height: &u16| {
+            height.abs_diff(other.base + i32::from(seam_height)) <= self.tolerance.into()
+        };
         other.direction == -self.direction
             && offset.perp_dot(self.direction) == 0
-            && along.is_ok_and(|along| other.sills.get(along).is_some_and(is_level))
+            && along.is_ok_and(|along| other.heights.get(along).is_some_and(is_level))
     }
 }
 
 type Edge<'a> = (&'a TileCorner, &'a TileCorner);
 /// A polygon's corners in cells from the origin, each with the polygon across the next edge.
-type Linked = Vec<(IVec2, u32)>;
+type LinkedPolygon = Vec<(IVec2, u32)>;
 
 fn point(corner: &TileCorner) -> IVec2 {
     corner.point.map(i32::from).into()
@@ -63,13 +64,13 @@ fn point(corner: &TileCorner) -> IVec2 {
 
 /// Joins `tiles`, no two of which have the same coordinates. Fails only for tiles that were damaged
 /// after baking.
-pub fn stitch(recipe: &Recipe, tiles: &[Tile]) -> Result<Surface, Flaw> {
+pub fn stitch(recipe: &Recipe, tiles: &[Tile]) -> Result<Surface, PolygonError> {
     let sources: Vec<(&Tile, &TilePolygon)> = tiles
         .iter()
         .flat_map(|tile| tile.polygons.iter().map(move |polygon| (tile, polygon)))
         .collect();
     if let Some(polygon) = sources.iter().position(|source| !fits(recipe, source.0, source.1)) {
-        return Err(Flaw { polygon, cause: "does not fit its tile" });
+        return Err(PolygonError { polygon, cause: "does not fit its tile" });
     }
     let linked = link(recipe, tiles);
     let kept = without_small_islands(&linked, |polygon| sources[polygon].1.cells);
@@ -103,8 +104,8 @@ fn fits(recipe: &Recipe, tile: &Tile, polygon: &TilePolygon) -> bool {
             && match &from.across {
                 Across::Wall => true,
                 Across::Polygon(other) => (*other as usize) < tile.polygons.len(),
-                Across::Seam(sills) => {
-                    run.min_element() == 0 && run.max_element() as usize == sills.len()
+                Across::Seam(heights) => {
+                    run.min_element() == 0 && run.max_element() as usize == heights.len()
                 }
             }
     };
@@ -117,7 +118,7 @@ fn fits(recipe: &Recipe, tile: &Tile, polygon: &TilePolygon) -> bool {
 }
 
 /// All polygons, with a corner added wherever the neighbour across a seam changes.
-fn link(recipe: &Recipe, tiles: &[Tile]) -> Vec<Linked> {
+fn link(recipe: &Recipe, tiles: &[Tile]) -> Vec<LinkedPolygon> {
     let mut seams: FxHashMap<IVec2, Vec<Seam<'_>>> = FxHashMap::default();
     let mut number = 0;
     for tile in tiles {
@@ -128,11 +129,11 @@ fn link(recipe: &Recipe, tiles: &[Tile]) -> Vec<Linked> {
             number += 1;
         }
     }
-    let mut linked: Vec<Linked> = Vec::new();
+    let mut linked: Vec<LinkedPolygon> = Vec::new();
     for tile in tiles {
         let first = linked.len() as u32;
         for polygon in &tile.polygons {
-            let mut corners = Linked::new();
+            let mut corners = LinkedPolygon::new();
             for edge in edges(&polygon.corners) {
                 let start = recipe.first_cell(tile.place) + point(edge.0);
                 if let Some(seam) = Seam::of(recipe, tile, linked.len() as u32, edge) {
@@ -151,9 +152,9 @@ fn link(recipe: &Recipe, tiles: &[Tile]) -> Vec<Linked> {
 }
 
 /// Adds a corner for each run of cells of `seam` that meets one seam of `facing`, or meets none.
-fn split(seam: &Seam<'_>, facing: &[Seam<'_>], corners: &mut Linked) {
+fn split(seam: &Seam<'_>, facing: &[Seam<'_>], corners: &mut LinkedPolygon) {
     let mut last: Option<usize> = None;
-    for cell in 0..seam.sills.len() {
+    for cell in 0..seam.heights.len() {
         let meets = |&other: &usize| seam.meets(cell, &facing[other]);
         let met = last.filter(meets).or_else(|| (0..facing.len()).find(meets));
         if cell == 0 || met != last {
@@ -165,7 +166,7 @@ fn split(seam: &Seam<'_>, facing: &[Seam<'_>], corners: &mut Linked) {
 }
 
 /// The polygons, in order, whose island has at least [`MIN_ISLAND_AREA`] `cells`.
-fn without_small_islands(linked: &[Linked], cells: impl Fn(usize) -> u32) -> Vec<usize> {
+fn without_small_islands(linked: &[LinkedPolygon], cells: impl Fn(usize) -> u32) -> Vec<usize> {
     let (mut is_seen, mut kept) = (vec![false; linked.len()], Vec::new());
     for seed in 0..linked.len() {
         let first = kept.len();
@@ -178,7 +179,7 @@ fn without_small_islands(linked: &[Linked], cells: impl Fn(usize) -> u32) -> Vec
             }
         }
         let size: u64 = kept[first..].iter().map(|&polygon| u64::from(cells(polygon))).sum();
-        if size < SMALLEST_ISLAND {
+        if size < MIN_ISLAND_AREA {
             kept.truncate(first);
         }
     }

@@ -7,29 +7,29 @@ use glam::{IVec2, IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
 use super::Recipe;
-use super::convex::{Cut, cut_regions};
-use super::regions::{Beyond, Region, Step, divide, region_id};
-use super::relief::relief;
-use super::voxels::{MAX_FLOORS, Voxels};
+use super::convex::{RegionPolygons, partition_regions};
+use super::detail_mesh::build_detail_mesh;
+use super::heightfield::{MAX_FLOORS, TileHeightfield};
+use super::regions::{BoundaryEdge, Neighbour, Region, build_regions, region_id};
 use crate::nav::polygons::edges;
 
 /// Why a tile cannot be baked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TileFault {
+pub enum TileError {
     /// Too many floors lie above one another.
     TooManyFloors,
     /// The tile has more regions or corners than `rerecast` can handle.
-    TooIntricate,
+    TooComplex,
 }
 
-impl fmt::Display for TileFault {
+impl fmt::Display for TileError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooManyFloors => write!(
                 out,
                 "more than {MAX_FLOORS} floors lie above one another; bake the level in parts"
             ),
-            Self::TooIntricate => {
+            Self::TooComplex => {
                 write!(out, "the ground is too intricate; change tile_size or cell_size")
             }
         }
@@ -84,74 +84,92 @@ pub struct Tile {
 impl Tile {
     /// Bakes the tile at `coord` from the triangles that can affect it, in any order. They must
     /// span no more than [`MAX_LEVEL_HEIGHT`](super::MAX_LEVEL_HEIGHT).
-    pub fn bake(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileFault> {
+    pub fn bake(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileError> {
         let bake = || {
-            let mut voxels = Voxels::new(recipe, place, triangles)?;
-            let regions = divide(&mut voxels)?;
-            let cuts = cut_regions(&regions)?;
+            let mut heightfield = TileHeightfield::new(recipe, place, triangles)?;
+            let regions = build_regions(&mut heightfield)?;
+            let partitions = partition_regions(&regions)?;
             // The detail mesh measures distances in space, so from here on cells have their true
             // shape.
-            voxels.field.cell_height = recipe.cell_height / recipe.cell_size;
-            Ok(Self { place, base: voxels.base, polygons: assemble(&voxels, &regions, &cuts)? })
+            heightfield.compact.cell_height = recipe.cell_height / recipe.cell_size;
+            Ok(Self {
+                place,
+                base: heightfield.base,
+                polygons: assemble(&heightfield, &regions, &partitions)?,
+            })
         };
         // `rerecast` indexes arrays of fixed sizes, and counts regions in 15 bits unchecked.
-        catch_unwind(bake).unwrap_or(Err(TileFault::TooIntricate))
+        catch_unwind(bake).unwrap_or(Err(TileError::TooComplex))
     }
 }
 
 /// Links pieces by the regions that they belong to, so floors cannot be mistaken for one another.
 fn assemble(
-    voxels: &Voxels,
+    heightfield: &TileHeightfield,
     regions: &[Region],
-    cuts: &[Cut],
-) -> Result<Vec<TilePolygon>, TileFault> {
+    partitions: &[RegionPolygons],
+) -> Result<Vec<TilePolygon>, TileError> {
     let pieces = || {
-        let of_region = cuts.iter().enumerate();
-        of_region.flat_map(|(region, cut)| cut.pieces.iter().map(move |piece| (region, piece)))
+        let of_region = partitions.iter().enumerate();
+        of_region.flat_map(|(region, partition)| {
+            partition.pieces.iter().map(move |piece| (region, piece))
+        })
     };
-    let step = |region: usize, corner: usize| regions[region].ring[cuts[region].outline[corner]];
+    let edge =
+        |region: usize, corner: usize| regions[region].ring[partitions[region].contour[corner]];
     let mut owners = FxHashMap::default();
     for ((region, piece), polygon) in pieces().zip(0_u32..) {
         for (&from, &to) in edges(piece) {
-            owners.insert((region, step(region, from).start(), step(region, to).start()), polygon);
+            owners.insert((region, edge(region, from).start(), edge(region, to).start()), polygon);
         }
     }
     let build = |(region, piece): (usize, &Vec<usize>)| {
-        let (Region { cells, ring }, cut) = (&regions[region], &cuts[region]);
+        let (Region { cells, ring }, partition) = (&regions[region], &partitions[region]);
         let corner = |(&from, &to): (&usize, &usize)| {
-            let (start, end) = (step(region, from).start(), step(region, to).start());
-            let is_on_outline = (from + 1) % cut.outline.len() == to;
-            let beyond =
-                if is_on_outline { step(region, from).beyond } else { Beyond::Region(region) };
-            let across = match beyond {
-                Beyond::Wall => Across::Wall,
-                Beyond::Region(other) => Across::Polygon(*owners.get(&(other, end, start))?),
-                Beyond::Seam(_) => {
-                    let steps = (cut.outline[from]..).map(|at| &ring[at % ring.len()]);
-                    let steps = steps.take(start.manhattan_distance(end) as usize);
-                    Across::Seam(steps.map(|step| sill(voxels, step)).collect::<Option<_>>()?)
+            let (start, end) = (edge(region, from).start(), edge(region, to).start());
+            let is_on_contour = (from + 1) % partition.contour.len() == to;
+            let neighbour = if is_on_contour {
+                edge(region, from).neighbour
+            } else {
+                Neighbour::Region(region)
+            };
+            let across = match neighbour {
+                Neighbour::Wall => Across::Wall,
+                Neighbour::Region(other) => Across::Polygon(*owners.get(&(other, end, start))?),
+                Neighbour::Seam(_) => {
+                    let boundary = (partition.contour[from]..).map(|at| &ring[at % ring.len()]);
+                    let boundary = boundary.take(start.manhattan_distance(end) as usize);
+                    Across::Seam(
+                        boundary
+                            .map(|edge| seam_height(heightfield, edge))
+                            .collect::<Option<_>>()?,
+                    )
                 }
             };
-            let point = (start - voxels.border).to_array().map(|cells| cells as u16);
+            let point = (start - heightfield.border).to_array().map(|cells| cells as u16);
             Some(TileCorner { point, across })
         };
-        let lifted = piece
-            .iter()
-            .map(|&corner| step(region, corner))
-            .map(|step| step.start().extend(voxels.corner_height(step.spot, step.side).into()));
-        let mut relief = relief(voxels, region_id(region), &lifted.collect::<Vec<IVec3>>());
+        let lifted = piece.iter().map(|&corner| edge(region, corner)).map(|edge| {
+            edge.start().extend(heightfield.corner_height(edge.span, edge.side).into())
+        });
+        let mut relief =
+            build_detail_mesh(heightfield, region_id(region), &lifted.collect::<Vec<IVec3>>());
         // A flat floor lies in the cell below its voxel's top.
-        let shift = IVec2::splat(voxels.border).extend(1).as_vec3();
+        let shift = IVec2::splat(heightfield.border).extend(1).as_vec3();
         relief.as_flattened_mut().iter_mut().for_each(|corner| *corner -= shift);
         Some(TilePolygon {
-            cells: if *piece == cut.pieces[0] { *cells } else { 0 },
+            cells: if *piece == partition.pieces[0] { *cells } else { 0 },
             corners: edges(piece).map(corner).collect::<Option<_>>()?,
             relief,
         })
     };
-    pieces().map(build).collect::<Option<_>>().ok_or(TileFault::TooIntricate)
+    pieces().map(build).collect::<Option<_>>().ok_or(TileError::TooComplex)
 }
 
-fn sill(voxels: &Voxels, step: &Step) -> Option<u16> {
-    Some(voxels.height(step.spot).max(voxels.height(voxels.beside(step.spot, step.side)?)))
+fn seam_height(heightfield: &TileHeightfield, edge: &BoundaryEdge) -> Option<u16> {
+    Some(
+        heightfield
+            .height(edge.span)
+            .max(heightfield.height(heightfield.adjacent(edge.span, edge.side)?)),
+    )
 }

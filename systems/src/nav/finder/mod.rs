@@ -10,12 +10,12 @@ use glam::{IVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::any_angle::AnyAngleSearch;
-use super::fields::Field;
+use super::fields::FlowField;
 use super::hierarchy::HierarchySearch;
 use super::mesh::Straightener;
 use super::octree::FlightSearch;
 use super::smoothing::Smoother;
-use super::terrain::Shape;
+use super::terrain::MapKind;
 use super::waypoints::GraphSearch;
 use super::{Costs, Terrain, Waypoint};
 use crate::Spare;
@@ -26,10 +26,10 @@ use crate::search::{Progress, Search, Strategy};
 const FLIGHT_WEIGHT: f32 = 1.2;
 
 /// While the queue has a backlog, only this many metres of a path are smoothed at once.
-const FIRST_METRES: f32 = 40.0;
+const SMOOTHED_METRES: f32 = 40.0;
 
 /// A search that edits have restarted this often is finished at once, whatever the budget.
-const MOST_RESTARTS: u32 = 2;
+const MAX_RESTARTS: u32 = 2;
 
 /// The algorithm of a path search.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -122,7 +122,7 @@ pub struct Finder {
     flight: FlightSearch,
     on_network: GraphSearch,
     #[serde(skip)]
-    in_index: Spare<HierarchySearch>,
+    hierarchy_search: Spare<HierarchySearch>,
     #[serde(skip)]
     straightener: Spare<Straightener>,
     nodes: Vec<IVec2>,
@@ -135,7 +135,7 @@ impl Finder {
     /// Answers a query, however long it takes.
     pub fn find(&mut self, terrain: &Terrain, query: &Query<'_>) -> bool {
         let budget = &mut { i64::MAX };
-        match self.aim(terrain, query, budget) {
+        match self.begin(terrain, query, budget) {
             Progress::Pending => self.resume(terrain, query, budget) == Progress::Found,
             progress => progress == Progress::Found,
         }
@@ -157,17 +157,22 @@ impl Finder {
     }
 
     /// Starts a query, and answers it at once if it needs no search.
-    pub(super) fn aim(
+    pub(super) fn begin(
         &mut self,
         terrain: &Terrain,
         query: &Query<'_>,
         budget: &mut i64,
     ) -> Progress {
         self.restarts = 0;
-        self.aim_again(terrain, query, budget)
+        self.locate_endpoints(terrain, query, budget)
     }
 
-    fn aim_again(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) -> Progress {
+    fn locate_endpoints(
+        &mut self,
+        terrain: &Terrain,
+        query: &Query<'_>,
+        budget: &mut i64,
+    ) -> Progress {
         let Query { start, radius, costs, .. } = *query;
         (self.start, self.extent, self.stage) = (start, Extent::Whole, Stage::Aimed);
         self.edition = terrain.edition;
@@ -197,7 +202,7 @@ impl Finder {
         // A straight walk may fit a gap that a grid's whole cells do not.
         let mut smoother = Smoother { terrain, costs, radius, budget };
         if let Some(goal) =
-            goal.filter(|&goal| may_go_straight && smoother.is_best_straight(start, goal))
+            goal.filter(|&goal| may_go_straight && smoother.is_straight_optimal(start, goal))
         {
             self.end = goal;
             self.path.extend([start, goal].map(Waypoint::at));
@@ -229,8 +234,8 @@ impl Finder {
         // Only a grid's nodes keep their numbers through an edit.
         if !is_edited || terrain.is_grid() {
             self.path.clear();
-            let progress = self.search_on(terrain, query, budget);
-            let stands = !is_edited
+            let progress = self.search_map(terrain, query, budget);
+            let is_valid = !is_edited
                 || match progress {
                     Progress::Pending => true,
                     Progress::Found => {
@@ -238,23 +243,23 @@ impl Finder {
                     }
                     Progress::Unreachable => false,
                 };
-            if stands {
+            if is_valid {
                 return progress;
             }
         }
         self.restarts += 1;
         // Without the overdraft, a door that keeps moving would restart the search for ever.
-        let overdraft = if self.restarts >= MOST_RESTARTS { i64::MAX / 4 } else { 0 };
+        let overdraft = if self.restarts >= MAX_RESTARTS { i64::MAX / 4 } else { 0 };
         *budget += overdraft;
-        let progress = match self.aim_again(terrain, query, budget) {
-            Progress::Pending => self.search_on(terrain, query, budget),
+        let progress = match self.locate_endpoints(terrain, query, budget) {
+            Progress::Pending => self.search_map(terrain, query, budget),
             progress => progress,
         };
         *budget -= overdraft;
         progress
     }
 
-    fn search_on(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) -> Progress {
+    fn search_map(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) -> Progress {
         if let Some(network) = terrain.network().filter(|_| self.stage != Stage::Map) {
             match self.search_network(terrain, network, query, budget) {
                 Progress::Unreachable if !network.is_authored => self.stage = Stage::Aimed,
@@ -263,24 +268,30 @@ impl Finder {
         }
         let is_new = std::mem::replace(&mut self.stage, Stage::Map) == Stage::Aimed;
         match &terrain.shape {
-            Shape::Grid(grid, _) => self.search_grid(terrain, grid, query, is_new, budget),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+            MapKind::Grid(grid, _) => self.search_grid(terrain, grid, query, is_new, budget),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 self.search_mesh(terrain, mesh, query, is_new, budget)
             }
-            Shape::Air(air) => {
-                let airways = air.airways(query.radius);
+            MapKind::Air(air) => {
+                let flight_graph = air.flight_graph(query.radius);
                 let strategy = match query.method {
                     Method::Core(strategy) => strategy,
                     _ => Strategy::BestFirst(FLIGHT_WEIGHT),
                 };
-                if is_new && !self.flight.begin(airways, self.start, self.end, strategy) {
+                if is_new && !self.flight.begin(flight_graph, self.start, self.end, strategy) {
                     return Progress::Unreachable;
                 }
-                let progress = self.flight.resume(airways, budget);
+                let progress = self.flight.resume(flight_graph, budget);
                 if progress == Progress::Found {
-                    self.flight.path(airways, &air.octree, query.radius, &mut self.places, budget);
+                    self.flight.path(
+                        flight_graph,
+                        &air.octree,
+                        query.radius,
+                        &mut self.places,
+                        budget,
+                    );
                     self.path.extend(self.places.iter().copied().map(Waypoint::at));
-                    self.polish(terrain, query, false, budget);
+                    self.post_process(terrain, query, false, budget);
                 }
                 progress
             }
@@ -290,20 +301,20 @@ impl Finder {
     /// Answers from a flow field in place of a search, with only the next section of the path if
     /// `in_sections` allows that. `None` if the query needs a search after all: the field is from
     /// before an edit and no longer shows a path, or a partial path is wanted.
-    pub(super) fn follow(
+    pub(super) fn follow_field(
         &mut self,
         terrain: &Terrain,
         query: &Query<'_>,
-        field: &Field,
-        stretches: bool,
+        field: &FlowField,
+        in_sections: bool,
         budget: &mut i64,
     ) -> Option<Progress> {
         let is_found = match (&terrain.shape, field.ways()) {
-            (Shape::Grid(grid, _), super::fields::Ways::Grid(ways)) => {
-                self.follow_on_grid(terrain, grid, query, ways, stretches, budget)
+            (MapKind::Grid(grid, _), super::fields::NextSteps::Grid(ways)) => {
+                self.follow_on_grid(terrain, grid, query, ways, in_sections, budget)
             }
-            (_, super::fields::Ways::Mesh(ways)) => {
-                self.follow_on_mesh(terrain, query, ways, stretches, budget)
+            (_, super::fields::NextSteps::Mesh(ways)) => {
+                self.follow_on_mesh(terrain, query, ways, in_sections, budget)
             }
             _ => false,
         };
@@ -328,19 +339,26 @@ impl Finder {
 
     /// Post-processes a path that is to be walked: pulls the string if `needs_smoothing`, and
     /// spreads the turns.
-    fn polish(&mut self, terrain: &Terrain, query: &Query<'_>, is_slack: bool, budget: &mut i64) {
+    fn post_process(
+        &mut self,
+        terrain: &Terrain,
+        query: &Query<'_>,
+        needs_smoothing: bool,
+        budget: &mut i64,
+    ) {
         if let [only] = self.path[..] {
             self.path.push(only);
         }
         if let Finish::Walkable { corner_spread, lane } = query.finish {
             let mut smoother =
                 Smoother { terrain, costs: query.costs, radius: query.radius, budget };
-            if is_slack {
+            if needs_smoothing {
                 let can_wait =
                     self.is_hurried && self.extent == Extent::Whole && corner_spread == 0.0;
-                if !smoother
-                    .pull_taut(&mut self.path, if can_wait { FIRST_METRES } else { f32::INFINITY })
-                {
+                if !smoother.pull_string(
+                    &mut self.path,
+                    if can_wait { SMOOTHED_METRES } else { f32::INFINITY },
+                ) {
                     self.extent = Extent::Slack;
                 }
             }
@@ -351,7 +369,7 @@ impl Finder {
     }
 
     /// Moves the start of a path that took some ticks to find to where the body is by now.
-    pub(super) fn catch_up(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) {
+    pub(super) fn trim_start(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) {
         let travelled = query.start.distance(self.start);
         let mut smoother =
             Smoother { terrain, costs: query.costs, radius: 0.9 * query.radius, budget };

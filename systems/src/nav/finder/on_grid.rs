@@ -3,13 +3,13 @@
 use glam::{IVec2, Vec2};
 
 use super::{Extent, Finder, Finish, Method, Query};
-use crate::nav::grid::{GridField, GridGraph, GridSearch, Successors};
+use crate::nav::grid::{GridFlowField, GridGraph, GridSearch, Successors};
 use crate::nav::{Grid, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
 /// A section of a path along a flow field is this many cells long, or this many metres if that is
 /// longer.
-const STRETCH: (usize, f32) = (48, 24.0);
+const SECTION_LENGTH: (usize, f32) = (48, 24.0);
 
 impl Finder {
     /// The nodes of the start and the end.
@@ -44,33 +44,33 @@ impl Finder {
             _ if query.costs.is_even() => (Successors::JumpPoints, Strategy::A_STAR),
             _ => (Successors::Neighbours, Strategy::A_STAR),
         };
-        if !(is_new && self.look_up_in_index(grid, graph, [start, goal], query, budget)) {
+        if !(is_new && self.search_hierarchy(grid, graph, [start, goal], query, budget)) {
             if !graph.connects([start, goal]) {
                 return Progress::Unreachable;
             }
-            let walk = GridSearch { grid, graph, costs: query.costs, successors, goal };
+            let problem = GridSearch { grid, graph, costs: query.costs, successors, goal };
             if is_new {
-                walk.begin(&mut self.search, start, strategy);
+                problem.begin(&mut self.search, start, strategy);
             }
-            let progress = self.search.resume(&walk, budget);
+            let progress = self.search.resume(&problem, budget);
             if progress == Progress::Pending
                 || progress == Progress::Unreachable && !query.accepts_partial
             {
                 return progress;
             }
-            walk.trace(&self.search, &mut self.nodes);
+            problem.trace(&self.search, &mut self.nodes);
             if progress == Progress::Unreachable {
                 (self.extent, self.end) =
                     (Extent::Partial, graph.point(self.nodes[self.nodes.len() - 1]).extend(0.0));
             }
         }
-        self.walk_nodes(terrain, graph, query, budget);
+        self.build_grid_path(terrain, graph, query, budget);
         Progress::Found
     }
 
     /// Finds the path in the contraction hierarchy, which ignores obstacles. Obstacles only
     /// lengthen paths, so that path is the best if it is still open. Returns whether it is.
-    fn look_up_in_index(
+    fn search_hierarchy(
         &mut self,
         grid: &Grid,
         graph: &GridGraph,
@@ -78,14 +78,14 @@ impl Finder {
         query: &Query<'_>,
         budget: &mut i64,
     ) -> bool {
-        let index = grid.index_for(query);
-        if !index
-            .is_some_and(|index| self.in_index.find(index, start, goal, &mut self.nodes, budget))
-        {
+        let hierarchy = grid.hierarchy_for(query);
+        if !hierarchy.is_some_and(|hierarchy| {
+            self.hierarchy_search.find(hierarchy, start, goal, &mut self.nodes, budget)
+        }) {
             return false;
         }
         let (is_open, steps) =
-            if grid.has_obstacles() { graph.allows(&self.nodes) } else { (true, 0) };
+            if grid.has_obstacles() { graph.is_path_open(&self.nodes) } else { (true, 0) };
         *budget -= steps / 2;
         is_open
     }
@@ -95,17 +95,18 @@ impl Finder {
         terrain: &Terrain,
         grid: &Grid,
         query: &Query<'_>,
-        field: &GridField,
-        stretches: bool,
+        field: &GridFlowField,
+        in_sections: bool,
         budget: &mut i64,
     ) -> bool {
         let graph = grid.graph(query.radius);
-        let stretch = STRETCH.0.max((STRETCH.1 / graph.cell_size()) as usize);
-        let most = if stretches && self.extent == Extent::Whole { stretch } else { usize::MAX };
+        let section_steps = SECTION_LENGTH.0.max((SECTION_LENGTH.1 / graph.cell_size()) as usize);
+        let max_steps =
+            if in_sections && self.extent == Extent::Whole { section_steps } else { usize::MAX };
         let start = (self.ends_on_grid(terrain, grid, graph))
             .and_then(|ends| graph.connects(ends).then_some(ends[0]));
         let Some((is_whole, steps)) =
-            start.and_then(|start| field.trace(start, most, &mut self.nodes))
+            start.and_then(|start| field.trace(start, max_steps, &mut self.nodes))
         else {
             return false;
         };
@@ -113,11 +114,11 @@ impl Finder {
         if !is_whole {
             self.extent = Extent::Stretch;
         }
-        self.walk_nodes(terrain, graph, query, budget);
+        self.build_grid_path(terrain, graph, query, budget);
         true
     }
 
-    fn walk_nodes(
+    fn build_grid_path(
         &mut self,
         terrain: &Terrain,
         graph: &GridGraph,
@@ -131,6 +132,6 @@ impl Finder {
         self.path.extend(
             (is_walked && self.extent != Extent::Stretch).then_some(Waypoint::at(self.end)),
         );
-        self.polish(terrain, query, true, budget);
+        self.post_process(terrain, query, true, budget);
     }
 }

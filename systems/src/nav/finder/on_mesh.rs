@@ -1,16 +1,18 @@
 //! Paths on a navigation mesh.
 
-use super::{Extent, FIRST_METRES, Finder, Finish, Method, Query};
-use crate::nav::mesh::{Bound, Cut, MeshGraph, PlainGraph, Sheet, Spot};
+use super::{Extent, Finder, Finish, Method, Query, SMOOTHED_METRES};
+use crate::nav::mesh::{
+    Destination, Location, MeshGraph, PolyMesh, StraightenOptions, UniformMeshGraph,
+};
 use crate::nav::{Mesh, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
 impl Finder {
     /// The locations of the start and the end, if they are on one island.
     #[inline]
-    fn ends_on_mesh(&self, sheet: &Sheet, width: f32) -> Option<[Spot; 2]> {
-        let ends = [sheet.locate(self.start)?, sheet.locate(self.end)?];
-        (sheet.island(ends[0].polygon, width) == sheet.island(ends[1].polygon, width))
+    fn ends_on_mesh(&self, poly_mesh: &PolyMesh, width: f32) -> Option<[Location; 2]> {
+        let ends = [poly_mesh.locate(self.start)?, poly_mesh.locate(self.end)?];
+        (poly_mesh.island(ends[0].polygon, width) == poly_mesh.island(ends[1].polygon, width))
             .then_some(ends)
     }
 
@@ -27,15 +29,15 @@ impl Finder {
             && width == 0.0
             && mesh.has_cells()
             && query.method != Method::AnyAngle;
-        let sheet = mesh.sheet(width, !costs.is_even() && !by_cells);
-        let Some([mut start, mut goal]) = self.ends_on_mesh(sheet, width) else {
+        let poly_mesh = mesh.poly_mesh(width, !costs.is_even() && !by_cells);
+        let Some([mut start, mut goal]) = self.ends_on_mesh(poly_mesh, width) else {
             return Progress::Unreachable;
         };
         *budget -= 15;
         if query.method == Method::AnyAngle {
             return self.search_any_angle(
                 terrain,
-                sheet,
+                poly_mesh,
                 query,
                 is_new.then_some([start, goal]),
                 width,
@@ -43,12 +45,13 @@ impl Finder {
             );
         }
         if by_cells {
-            (start.point, goal.point) = (sheet.centre(start.polygon), sheet.centre(goal.polygon));
+            (start.point, goal.point) =
+                (poly_mesh.centre(start.polygon), poly_mesh.centre(goal.polygon));
         }
         if is_new {
             let strategy =
                 if let Method::Core(strategy) = query.method { strategy } else { Strategy::A_STAR };
-            self.search.begin(strategy, Some(sheet.states()));
+            self.search.begin(strategy, Some(poly_mesh.state_count()));
             self.search.add_start(
                 start.polygon,
                 start.point.as_vec2(),
@@ -56,11 +59,11 @@ impl Finder {
                 start.point.distance(goal.point) * costs.least(),
             );
         }
-        let bound = if by_cells { Bound::ToCell(goal) } else { Bound::To(goal) };
+        let destination = if by_cells { Destination::ToCell(goal) } else { Destination::To(goal) };
         let progress = if costs.is_even() && !by_cells && mesh.links().is_empty() {
-            self.search.resume(&PlainGraph { sheet, width, goal }, budget)
+            self.search.resume(&UniformMeshGraph { poly_mesh, width, goal }, budget)
         } else {
-            self.search.resume(&MeshGraph { sheet, costs, width, bound }, budget)
+            self.search.resume(&MeshGraph { poly_mesh, costs, width, destination }, budget)
         };
         if progress == Progress::Pending
             || progress == Progress::Unreachable && !query.accepts_partial
@@ -69,21 +72,29 @@ impl Finder {
         }
         self.states.clear();
         let states = self.search.trace_back().map(|visit| visit.state);
-        self.states.extend(states.skip_while(|&state| state >= sheet.polygons.len()));
+        self.states.extend(states.skip_while(|&state| state >= poly_mesh.polygons.len()));
         self.states.reverse();
         if progress == Progress::Unreachable {
-            goal = sheet.well_inside(self.states[self.states.len() - 1], goal.point, width / 2.0);
-            (self.extent, self.end) = (Extent::Partial, sheet.lift(goal));
+            goal =
+                poly_mesh.point_inside(self.states[self.states.len() - 1], goal.point, width / 2.0);
+            (self.extent, self.end) = (Extent::Partial, poly_mesh.to_place(goal));
         }
         if by_cells {
             self.path.extend(
                 self.states
                     .iter()
-                    .map(|&cell| Waypoint::at(sheet.centre(cell).as_vec2().extend(0.0))),
+                    .map(|&cell| Waypoint::at(poly_mesh.centre(cell).as_vec2().extend(0.0))),
             );
-            self.polish(terrain, query, false, budget);
+            self.post_process(terrain, query, false, budget);
         } else {
-            self.walk_states(terrain, sheet, query, [start, goal], (width, f32::INFINITY), budget);
+            self.build_mesh_path(
+                terrain,
+                poly_mesh,
+                query,
+                [start, goal],
+                (width, f32::INFINITY),
+                budget,
+            );
         }
         Progress::Found
     }
@@ -92,26 +103,31 @@ impl Finder {
     fn search_any_angle(
         &mut self,
         terrain: &Terrain,
-        sheet: &Sheet,
+        poly_mesh: &PolyMesh,
         query: &Query<'_>,
-        ends: Option<[Spot; 2]>,
+        ends: Option<[Location; 2]>,
         width: f32,
         budget: &mut i64,
     ) -> Progress {
         if let Some([start, goal]) = ends {
             self.any_angle.begin(
-                &sheet.polygons,
+                &poly_mesh.polygons,
                 (start.polygon, start.point),
                 (goal.polygon, goal.point),
             );
         }
         let progress =
-            self.any_angle.resume(&sheet.polygons, |corner| corner.width >= width, budget);
+            self.any_angle.resume(&poly_mesh.polygons, |corner| corner.width >= width, budget);
         if progress == Progress::Found {
             let (polygon, point) = self.any_angle.path()[0];
-            self.path.push(Waypoint::at(sheet.lift(Spot { polygon, point })));
-            *budget -= self.straightener.along(sheet, self.any_angle.path(), width, &mut self.path);
-            self.polish(terrain, query, false, budget);
+            self.path.push(Waypoint::at(poly_mesh.to_place(Location { polygon, point })));
+            *budget -= self.straightener.offset_shortest_path(
+                poly_mesh,
+                self.any_angle.path(),
+                width,
+                &mut self.path,
+            );
+            self.post_process(terrain, query, false, budget);
         }
         progress
     }
@@ -123,57 +139,57 @@ impl Finder {
         terrain: &Terrain,
         query: &Query<'_>,
         next: &[u32],
-        stretches: bool,
+        in_sections: bool,
         budget: &mut i64,
     ) -> bool {
         let Some(mesh) = terrain.as_mesh() else { return false };
-        let (width, sheet) = (
+        let (width, poly_mesh) = (
             mesh.width(query.radius),
-            mesh.sheet(mesh.width(query.radius), !query.costs.is_even()),
+            mesh.poly_mesh(mesh.width(query.radius), !query.costs.is_even()),
         );
-        let Some(ends) = self.ends_on_mesh(sheet, width) else { return false };
+        let Some(ends) = self.ends_on_mesh(poly_mesh, width) else { return false };
         let onward = |&state: &u32| next.get(state as usize).copied().filter(|&next| next != state);
         self.states.clear();
         self.states.extend(std::iter::successors(Some(ends[0].polygon), onward));
         *budget -= 15;
         let is_found = self.states.last() == Some(&ends[1].polygon);
         if is_found {
-            let reach = if stretches && self.is_hurried && self.extent == Extent::Whole {
-                FIRST_METRES
+            let reach = if in_sections && self.is_hurried && self.extent == Extent::Whole {
+                SMOOTHED_METRES
             } else {
                 f32::INFINITY
             };
-            self.walk_states(terrain, sheet, query, ends, (width, reach), budget);
+            self.build_mesh_path(terrain, poly_mesh, query, ends, (width, reach), budget);
         }
         is_found
     }
 
     /// Turns the corridor in `states` into waypoints. The path ends as a section if it turns
     /// several times beyond `reach` metres.
-    fn walk_states(
+    fn build_mesh_path(
         &mut self,
         terrain: &Terrain,
-        sheet: &Sheet,
+        poly_mesh: &PolyMesh,
         query: &Query<'_>,
-        ends: [Spot; 2],
+        ends: [Location; 2],
         (width, reach): (f32, f32),
         budget: &mut i64,
     ) {
         let is_even = query.costs.is_even();
-        self.path.push(Waypoint::at(sheet.lift(ends[0])));
-        let (is_whole, work) = self.straightener.through(
-            sheet,
+        self.path.push(Waypoint::at(poly_mesh.to_place(ends[0])));
+        let (is_whole, work) = self.straightener.straighten_corridor(
+            poly_mesh,
             &self.states,
             ends,
-            Cut { width, reach, is_even },
+            StraightenOptions { width, reach, is_even },
             &mut self.path,
         );
         *budget -= work;
         if !is_whole {
             self.extent = Extent::Stretch;
         }
-        let is_blind =
+        let is_uninformed =
             matches!(query.method, Method::Core(Strategy::DepthFirst | Strategy::BreadthFirst));
-        self.polish(terrain, query, !is_even || is_blind, budget);
+        self.post_process(terrain, query, !is_even || is_uninformed, budget);
     }
 }

@@ -18,12 +18,12 @@ impl Finder {
         if !network.is_authored && !costs.is_even() {
             return Progress::Unreachable;
         }
-        let is_as_built = !terrain.has_obstacles();
+        let is_unedited = !terrain.has_obstacles();
         if std::mem::replace(&mut self.stage, Stage::Network) == Stage::Aimed {
             let [starts, goals] =
                 [self.start, self.end].map(|place| network.entries(terrain, place, radius, budget));
             let fits_all = 2.0 * radius <= network.narrowest;
-            if query.method == Method::Auto && is_as_built && costs.is_even() && fits_all {
+            if query.method == Method::Auto && is_unedited && costs.is_even() && fits_all {
                 let pairs =
                     starts.iter().flat_map(|start| goals.iter().map(move |goal| (start, goal)));
                 let priced = pairs.filter_map(|(start, goal)| {
@@ -35,7 +35,7 @@ impl Finder {
                     self.states.clear();
                     self.states.extend(std::iter::successors(Some(start), onward));
                     *budget -= 5 * (starts.len() * goals.len() + self.states.len()) as i64;
-                    if self.walk_network(terrain, network, query, budget) {
+                    if self.build_network_path(terrain, network, query, budget) {
                         return Progress::Found;
                     }
                 }
@@ -48,13 +48,13 @@ impl Finder {
         let work = std::cell::Cell::new(0);
         let cost_of = |edge: &Edge| {
             let (from, to) = (network.place(edge.from), network.place(edge.to));
-            let (is_clear, sweeping) = terrain.sweep(from, to, 0.9 * radius);
-            let (cost, pricing) =
+            let (is_clear, sweep_work) = terrain.sweep(from, to, 0.9 * radius);
+            let (cost, cost_work) =
                 if costs.is_even() { (0.0, 0) } else { terrain.line_cost(from, to, &costs) };
-            work.set(work.get() + sweeping + pricing);
-            let dearness = (cost / (from.distance(to) * costs.least() as f32)).max(1.0);
+            work.set(work.get() + sweep_work + cost_work);
+            let cost_factor = (cost / (from.distance(to) * costs.least() as f32)).max(1.0);
             let is_allowed = cost < 0.01 * Costs::FORBIDDEN + 1e4 * from.distance(to);
-            (is_clear && is_allowed).then_some(edge.cost * dearness)
+            (is_clear && is_allowed).then_some(edge.cost * cost_factor)
         };
         // Search in small slices, because the tests of edges are charged only afterwards.
         let mut progress = Progress::Pending;
@@ -72,12 +72,12 @@ impl Finder {
             let Some(&nearest) = nearest else { return Progress::Unreachable };
             (self.extent, self.end) = (Extent::Partial, network.place(nearest));
         }
-        self.walk_network(terrain, network, query, budget);
+        self.build_network_path(terrain, network, query, budget);
         Progress::Found
     }
 
     /// Makes a path of the nodes in `states`, and returns whether the body fits along it.
-    fn walk_network(
+    fn build_network_path(
         &mut self,
         terrain: &Terrain,
         network: &Network,
@@ -99,7 +99,7 @@ impl Finder {
                 self.path.remove(first + 1);
             }
         }
-        self.polish(terrain, query, !network.is_authored, budget);
+        self.post_process(terrain, query, !network.is_authored, budget);
         let radius = 0.9 * query.radius;
         !network.is_authored
             || self.path.windows(2).all(|leg| terrain.is_clear(leg[0].point, leg[1].point, radius))

@@ -17,7 +17,7 @@ const GOAL: u8 = 8;
 const UNREACHED: u8 = 9;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::nav) struct GridField {
+pub(in crate::nav) struct GridFlowField {
     width: i32,
     /// For each node, the index in [`STEPS`] of the step to take, or [`GOAL`] or [`UNREACHED`].
     steps: Vec<u8>,
@@ -27,7 +27,7 @@ pub(in crate::nav) struct GridField {
     open: BinaryHeap<Reverse<u64>>,
 }
 
-impl GridField {
+impl GridFlowField {
     /// Units of work for each node.
     pub(in crate::nav) const NODE_WORK: i64 = 9;
 
@@ -63,7 +63,7 @@ impl GridField {
     }
 
     /// Continues the search while `budget` is positive, and returns whether the field is complete.
-    pub(in crate::nav) fn grow(
+    pub(in crate::nav) fn resume(
         &mut self,
         grid: &Grid,
         graph: &GridGraph,
@@ -79,9 +79,13 @@ impl GridField {
             let cost = f32::from_bits((key >> 32) as u32);
             if cost == self.costs[self.index(node)] {
                 *budget -= Self::NODE_WORK;
-                graph.visit_steps(grid, costs, node, true, |index, price| {
+                graph.visit_steps(grid, costs, node, true, |index, mean_cost| {
                     let length = [1.0, std::f32::consts::SQRT_2][index % 2];
-                    self.reach(node + STEPS[index], cost + price * length, (index as u8 + 4) % 8);
+                    self.reach(
+                        node + STEPS[index],
+                        cost + mean_cost * length,
+                        (index as u8 + 4) % 8,
+                    );
                 });
             }
         }
@@ -93,7 +97,7 @@ impl GridField {
     pub(in crate::nav) fn trace(
         &self,
         start: IVec2,
-        most: usize,
+        max_steps: usize,
         path: &mut Vec<IVec2>,
     ) -> Option<(bool, usize)> {
         path.clear();
@@ -102,7 +106,7 @@ impl GridField {
             extend_line(path, node);
             match self.steps[self.index(node)] {
                 UNREACHED => break,
-                step if step == GOAL || taken == most => return Some((step == GOAL, taken)),
+                step if step == GOAL || taken == max_steps => return Some((step == GOAL, taken)),
                 step => node += STEPS[usize::from(step)],
             }
         }
@@ -110,7 +114,7 @@ impl GridField {
     }
 }
 
-impl Hash for GridField {
+impl Hash for GridFlowField {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (&self.steps, self.open.len()).hash(hasher);
     }

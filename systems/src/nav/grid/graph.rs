@@ -16,62 +16,67 @@ pub(super) const STRAIGHT: [IVec2; 4] = [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2
 /// the cells if that number is odd, and their low corners if it is even.
 #[derive(Clone, Debug)]
 pub(in crate::nav) struct GridGraph {
-    span: i32,
+    cells_across: i32,
     cell_size: f32,
     origin: Vec2,
     /// The nodes as seen when walking in each straight direction, so that any straight jump is
     /// along a row.
-    turned: [BitGrid; 4],
+    rotated: [BitGrid; 4],
     islands: OnceLock<Islands>,
 }
 
 impl GridGraph {
-    pub(super) fn new(cells: &BitGrid, span: i32, cell_size: f32, origin: Vec2) -> Self {
+    pub(super) fn new(cells: &BitGrid, cells_across: i32, cell_size: f32, origin: Vec2) -> Self {
         let size = cells.size();
         let sizes = [size, IVec2::new(size.y, size.x)];
-        let turned = [0, 1, 0, 1].map(|turn| BitGrid::blocked(sizes[turn]));
-        let mut graph = Self { span, cell_size, origin, turned, islands: OnceLock::new() };
+        let rotated = [0, 1, 0, 1].map(|turn| BitGrid::blocked(sizes[turn]));
+        let mut graph = Self { cells_across, cell_size, origin, rotated, islands: OnceLock::new() };
         graph.update(cells, 0..=size.y - 1);
         graph
     }
 
     /// Recomputes the nodes after a change to some `rows` of `cells`.
     pub(super) fn update(&mut self, cells: &BitGrid, rows: RangeInclusive<i32>) {
-        let (span, size) = (self.span, cells.size());
+        let (cells_across, size) = (self.cells_across, cells.size());
         // The distance in half cells from a node to the cell that is `offset` away along one axis.
-        let gap = |offset: i32| (2 * offset - span % 2).max(span % 2 - 2 * offset - 2).max(0);
-        let under = |spare: i32| (-span..=span).filter(move |&offset| gap(offset).pow(2) < spare);
+        let gap = |offset: i32| {
+            (2 * offset - cells_across % 2).max(cells_across % 2 - 2 * offset - 2).max(0)
+        };
+        let under = |spare: i32| {
+            (-cells_across..=cells_across).filter(move |&offset| gap(offset).pow(2) < spare)
+        };
         let columns = |row: i32| {
-            let mut columns = under(span * span - gap(row).pow(2));
+            let mut columns = under(cells_across * cells_across - gap(row).pow(2));
             let first = columns.next().unwrap_or(0);
             (row, first, columns.next_back().unwrap_or(first))
         };
-        let footprint: Vec<(i32, i32, i32)> = under(span * span).map(columns).collect();
+        let footprint: Vec<(i32, i32, i32)> =
+            under(cells_across * cells_across).map(columns).collect();
 
         self.islands.take();
-        let mut rises = vec![0; size.x as usize + 1];
-        for y in rows.start().saturating_sub(span).max(0)
-            ..=rows.end().saturating_add(span).min(size.y - 1)
+        let mut deltas = vec![0; size.x as usize + 1];
+        for y in rows.start().saturating_sub(cells_across).max(0)
+            ..=rows.end().saturating_add(cells_across).min(size.y - 1)
         {
             // Counts for each node the rows of the footprint that fit.
-            rises.fill(0);
+            deltas.fill(0);
             for &(row, left, right) in
                 footprint.iter().filter(|part| (0..size.y).contains(&(y + part.0)))
             {
                 for (start, end) in
                     cells.runs(y + row).filter(|(start, end)| end - start > right - left)
                 {
-                    rises[(start - left) as usize] += 1;
-                    rises[(end - right) as usize] -= 1;
+                    deltas[(start - left) as usize] += 1;
+                    deltas[(end - right) as usize] -= 1;
                 }
             }
             let mut fitting = 0;
-            for (x, rise) in (0..size.x).zip(&rises) {
-                fitting += rise;
+            for (x, delta) in (0..size.x).zip(&deltas) {
+                fitting += delta;
                 let is_open = fitting == footprint.len() as i32;
                 if is_open != self.nodes().is_open(IVec2::new(x, y)) {
                     let seen = [(x, y), (y, x), (size.x - 1 - x, y), (size.y - 1 - y, x)];
-                    self.turned
+                    self.rotated
                         .iter_mut()
                         .zip(seen)
                         .for_each(|(grid, at)| grid.set(at.into(), is_open));
@@ -82,7 +87,7 @@ impl GridGraph {
 
     #[inline]
     pub(in crate::nav) fn nodes(&self) -> &BitGrid {
-        &self.turned[0]
+        &self.rotated[0]
     }
 
     pub(in crate::nav) fn cell_size(&self) -> f32 {
@@ -91,7 +96,7 @@ impl GridGraph {
 
     #[inline]
     fn offset(&self) -> f32 {
-        0.5 * (self.span % 2) as f32
+        0.5 * (self.cells_across % 2) as f32
     }
 
     /// The node nearest `point`; it may be blocked or outside the grid.
@@ -122,7 +127,7 @@ impl GridGraph {
         if self.nodes().is_open(own) {
             return Some(own);
         }
-        let (reach, mut best) = (self.span / 2 + 2, None);
+        let (reach, mut best) = (self.cells_across / 2 + 2, None);
         for offset in (-reach..=reach).flat_map(|y| (-reach..=reach).map(move |x| IVec2::new(x, y)))
         {
             let node = own.saturating_add(offset);
@@ -138,7 +143,7 @@ impl GridGraph {
     }
 
     /// Whether a path of straight and diagonal legs is open, and the number of steps tested.
-    pub(in crate::nav) fn allows(&self, path: &[IVec2]) -> (bool, i64) {
+    pub(in crate::nav) fn is_path_open(&self, path: &[IVec2]) -> (bool, i64) {
         let mut steps = 0;
         let is_open = |leg: &[IVec2]| {
             let step = (leg[1] - leg[0]).signum();
@@ -155,8 +160,8 @@ impl GridGraph {
     /// wall beside the line ends there) or is blocked. Returns the steps taken and whether that
     /// cell is open.
     #[inline(always)]
-    pub(super) fn run(&self, from: IVec2, direction: usize) -> (i32, bool) {
-        let grid = &self.turned[direction];
+    pub(super) fn jump_straight(&self, from: IVec2, direction: usize) -> (i32, bool) {
+        let grid = &self.rotated[direction];
         let (column, line) = match direction {
             0 => (from.x, from.y),
             1 => (from.y, from.x),

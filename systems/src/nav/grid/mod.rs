@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec2, IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-pub(super) use field::GridField;
+pub(super) use field::GridFlowField;
 pub(super) use graph::GridGraph;
 pub(super) use search::{GridSearch, Successors};
 
@@ -22,7 +22,7 @@ use crate::math::geometry::x_range;
 use crate::spatial::{BitGrid, Walls};
 
 /// The most units of work to spend on building a contraction hierarchy.
-const INDEX_WORK: u64 = 130_000_000;
+const MAX_HIERARCHY_WORK: u64 = 130_000_000;
 
 /// A square grid of open and blocked cells, with areas and obstacles. Cell (0, 0) has its low
 /// corner at `origin`. The graph for each size of body and the contraction hierarchy are built when
@@ -41,7 +41,7 @@ pub struct Grid {
     graphs: SizeClasses<GridGraph>,
     /// The contraction hierarchy of the grid without its obstacles.
     #[serde(skip)]
-    index: Arc<OnceLock<Option<Hierarchy>>>,
+    hierarchy: Arc<OnceLock<Option<Hierarchy>>>,
     obstacles: Vec<Arc<Region>>,
 }
 
@@ -69,7 +69,7 @@ impl Grid {
             cells,
             areas: Arc::new(areas),
             graphs: SizeClasses::default(),
-            index: Arc::default(),
+            hierarchy: Arc::default(),
             obstacles: Vec::new(),
         }
     }
@@ -84,17 +84,20 @@ impl Grid {
 
     /// The convex corners of the walls. Each comes with unit vectors from it along the wall that
     /// ends there and along the wall that starts there, which has the ground on its left.
-    pub(super) fn juts(&self) -> impl Iterator<Item = (Vec2, [Vec2; 2])> {
+    pub(super) fn convex_corners(&self) -> impl Iterator<Item = (Vec2, [Vec2; 2])> {
         let blocked =
             self.cells_in(IVec2::ZERO, IVec2::MAX).filter(|&cell| !self.bare.is_open(cell));
         blocked.flat_map(move |cell| {
-            graph::STRAIGHT.into_iter().filter_map(move |way| {
-                let is_free = [way, way.perp(), way + way.perp()]
+            graph::STRAIGHT.into_iter().filter_map(move |axis| {
+                let is_free = [axis, axis.perp(), axis + axis.perp()]
                     .iter()
                     .all(|&step| self.bare.is_open(cell + step));
-                let corner = cell.as_vec2() + 0.5 + (way + way.perp()).as_vec2() / 2.0;
+                let corner = cell.as_vec2() + 0.5 + (axis + axis.perp()).as_vec2() / 2.0;
                 is_free.then(|| {
-                    (self.origin + corner * self.cell_size, [-way.as_vec2(), -way.perp().as_vec2()])
+                    (
+                        self.origin + corner * self.cell_size,
+                        [-axis.as_vec2(), -axis.perp().as_vec2()],
+                    )
                 })
             })
         })
@@ -153,26 +156,30 @@ impl Grid {
 
     /// The width of a body in whole cells.
     #[inline]
-    pub(super) fn span(&self, radius: f32) -> u32 {
+    pub(super) fn cells_across(&self, radius: f32) -> u32 {
         let cells = 2.0 * radius / self.cell_size - 1e-3;
-        let span = if cells <= 1.0 { 1 } else { cells.ceil() as u32 };
-        span.clamp(1, self.cells.size().min_element() as u32 + 1)
+        let cells_across = if cells <= 1.0 { 1 } else { cells.ceil() as u32 };
+        cells_across.clamp(1, self.cells.size().min_element() as u32 + 1)
     }
 
     #[inline]
     pub(super) fn graph(&self, radius: f32) -> &GridGraph {
-        let span = self.span(radius);
-        self.graphs
-            .get(span, || GridGraph::new(&self.cells, span as i32, self.cell_size, self.origin))
+        let cells_across = self.cells_across(radius);
+        self.graphs.get(cells_across, || {
+            GridGraph::new(&self.cells, cells_across as i32, self.cell_size, self.origin)
+        })
     }
 
     /// The contraction hierarchy, if it serves `query` and does not take too long to build.
     #[inline]
-    pub(super) fn index_for(&self, query: &Query<'_>) -> Option<&Hierarchy> {
-        let serves =
-            query.method == Method::Auto && query.costs.is_even() && self.span(query.radius) == 1;
+    pub(super) fn hierarchy_for(&self, query: &Query<'_>) -> Option<&Hierarchy> {
+        let serves = query.method == Method::Auto
+            && query.costs.is_even()
+            && self.cells_across(query.radius) == 1;
         serves
-            .then(|| self.index.get_or_init(|| Hierarchy::build(&self.bare, INDEX_WORK)))?
+            .then(|| {
+                self.hierarchy.get_or_init(|| Hierarchy::build(&self.bare, MAX_HIERARCHY_WORK))
+            })?
             .as_ref()
     }
 
@@ -235,7 +242,7 @@ impl Grid {
         self.cells_in(first, last).for_each(|cell| self.cells.set(cell, self.bare.is_open(cell)));
         let (origin, cell_size) = (self.origin.as_dvec2(), f64::from(self.cell_size));
         // Cells that an obstacle reaches into by rounding alone stay open.
-        let slack =
+        let tolerance =
             (1e-3 + f64::from(high.abs().max(low.abs()).max_element()) * 2e-7 / cell_size).min(0.2);
         let (low, high) = (low - 2.0 * self.cell_size, high + 2.0 * self.cell_size);
         let is_near = |other: &&Arc<Region>| {
@@ -246,12 +253,12 @@ impl Grid {
                 piece.iter().map(|&point| (point - origin) / cell_size).collect();
             let (bottom, top) = crate::math::geometry::bounds(outline.iter().copied());
             // An obstacle thinner than the tolerance must still block the cells on one side of it.
-            let slack = DVec2::splat(slack).min((top - bottom) / 4.0);
+            let tolerance = DVec2::splat(tolerance).min((top - bottom) / 4.0);
             for y in first.y.max(0)..=last.y.min(self.cells.size().y - 1) {
-                let row = (f64::from(y) + slack.y, f64::from(y + 1) - slack.y);
+                let row = (f64::from(y) + tolerance.y, f64::from(y + 1) - tolerance.y);
                 if let Some((left, right)) = x_range(&outline, row.0, row.1) {
                     let (left, right) =
-                        ((left + slack.x).floor() as i32, (right - slack.x).floor() as i32);
+                        ((left + tolerance.x).floor() as i32, (right - tolerance.x).floor() as i32);
                     let run = self.cells_in(
                         IVec2::new(left.max(first.x), y),
                         IVec2::new(right.min(last.x), y),

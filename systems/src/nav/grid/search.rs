@@ -146,10 +146,10 @@ impl Graph for GridSearch<'_> {
 
     #[inline]
     fn expand(&self, frontier: &mut Frontier<'_>) {
-        let (Self { grid, graph, costs, goal, .. }, visit) = (*self, frontier.from());
+        let (Self { grid, graph, costs, goal, .. }, visit) = (*self, frontier.current());
         let here = graph.node(visit.state);
         if self.successors == Successors::JumpPoints {
-            return Expansion { graph, lists: frontier, here, goal }
+            return Expansion { graph, frontier, here, goal }
                 .jump_points(graph.node(visit.parent_state));
         }
         frontier.charge(4);
@@ -173,7 +173,7 @@ impl Graph for GridSearch<'_> {
 /// The jumps from one node.
 struct Expansion<'a, 'b> {
     graph: &'a GridGraph,
-    lists: &'a mut Frontier<'b>,
+    frontier: &'a mut Frontier<'b>,
     here: IVec2,
     goal: IVec2,
 }
@@ -181,7 +181,7 @@ struct Expansion<'a, 'b> {
 impl Expansion<'_, '_> {
     #[inline]
     fn offer(&mut self, to: IVec2) {
-        self.lists.offer(
+        self.frontier.offer(
             self.graph.state(to),
             Vec2::ZERO,
             octile(to - self.here),
@@ -223,13 +223,13 @@ impl Expansion<'_, '_> {
 
     #[inline(always)]
     fn straight(&mut self, from: IVec2, direction: usize) {
-        let (steps, ends_open) = self.graph.run(from, direction);
-        self.lists.charge(1 + i64::from(steps / 256));
-        let (way, to_goal) = (STRAIGHT[direction], self.goal - from);
-        if way.perp_dot(to_goal) == 0 && (1..=steps).contains(&way.dot(to_goal)) {
+        let (steps, ends_open) = self.graph.jump_straight(from, direction);
+        self.frontier.charge(1 + i64::from(steps / 256));
+        let (axis, to_goal) = (STRAIGHT[direction], self.goal - from);
+        if axis.perp_dot(to_goal) == 0 && (1..=steps).contains(&axis.dot(to_goal)) {
             self.offer(self.goal);
         } else if ends_open {
-            self.offer(from + way * steps);
+            self.offer(from + axis * steps);
         }
     }
 

@@ -1,10 +1,10 @@
 //! Contracts nodes one by one, and adds shortcuts that preserve the distances between the other
 //! nodes.
 
-use super::MAX_LINKS;
-use super::graph::{Budget, Graph, Link, Place, Queue, ShortcutId, UNREACHED};
+use super::MAX_EDGES;
+use super::graph::{Budget, Edge, Graph, PackedCell, Queue, ShortcutId, UNREACHED};
 use super::landmarks::Landmarks;
-use super::table::Table;
+use super::table::DistanceTable;
 
 /// A node with more edges stays in the core: it could need their number squared in shortcuts.
 const MAX_DEGREE: usize = 400;
@@ -14,14 +14,14 @@ const QUEUE_WORK: u64 = 10;
 const SHORTCUT_WORK: u64 = 8;
 /// Edges read in one unit of work, and the cost, counted in edges, of moving on to another node's
 /// list.
-const LINKS_PER_UNIT: usize = 8;
-const LINKS_PER_LIST: usize = 16;
+const EDGES_PER_UNIT: usize = 8;
+const EDGES_PER_LIST: usize = 16;
 
 /// Two consecutive edges that one edge stands for.
 #[derive(Clone, Copy, Debug)]
 pub struct Shortcut {
     /// The contracted node at which the two edges meet.
-    pub middle: Place,
+    pub middle: PackedCell,
     /// The edges from the middle to the start and to the end.
     pub halves: [ShortcutId; 2],
 }
@@ -29,46 +29,51 @@ pub struct Shortcut {
 /// The result of contraction.
 pub struct Contracted {
     /// For each node, its edges when it was contracted, or its present edges if it is in the core.
-    pub links: Vec<Vec<Link>>,
+    pub edges: Vec<Vec<Edge>>,
     /// The contracted nodes, in order of contraction.
-    pub taken: Vec<u32>,
+    pub contracted: Vec<u32>,
     /// The shortcuts that the edges' ids refer to.
     pub shortcuts: Vec<Shortcut>,
 }
 
 /// Contracts nodes until the core fits a table, or until only the work for the landmarks is left.
-pub fn contract(graph: Graph, places: &[Place], budget: &mut Budget) -> Option<Contracted> {
+pub fn contract(
+    graph: Graph,
+    node_cells: &[PackedCell],
+    budget: &mut Budget,
+) -> Option<Contracted> {
     let count = graph.node_count();
     budget.spend(count as u64 * QUEUE_WORK)?;
     let mut contraction = Contraction {
-        links: (0..count as u32).map(|node| graph.links(node).to_vec()).collect(),
-        live_links: graph.link_count(count),
+        edges: (0..count as u32).map(|node| graph.edges(node).to_vec()).collect(),
+        live_edges: graph.edge_count(count),
         shortcuts: Vec::new(),
         levels: vec![0; count],
-        growths: vec![0; count],
+        shortcut_ratios: vec![0; count],
         costs: vec![UNREACHED; count],
         reached: Vec::new(),
         needed: Vec::new(),
-        links_read: 0,
+        edges_read: 0,
     };
     drop(graph);
     let mut queue = Queue::default();
     for node in 0..count as u32 {
         queue.push(contraction.priority(node), node);
     }
-    let (mut taken, mut taken_links) = (Vec::new(), 0);
+    let (mut contracted, mut contracted_edges) = (Vec::new(), 0);
     while let Some((_, node)) = queue.pop() {
-        let (live_nodes, live_links) = (count - taken.len(), contraction.live_links);
-        let landmark_work = Landmarks::work((live_nodes, live_links), (taken.len(), taken_links));
+        let (live_nodes, live_edges) = (count - contracted.len(), contraction.live_edges);
+        let landmark_work =
+            Landmarks::work((live_nodes, live_edges), (contracted.len(), contracted_edges));
         let spare = budget.left().saturating_sub(landmark_work);
-        if Table::work(live_nodes, live_links).is_some_and(|work| work <= spare)
+        if DistanceTable::work(live_nodes, live_edges).is_some_and(|work| work <= spare)
             || spare < QUEUE_WORK
-            || live_links.max(contraction.shortcuts.len()) > MAX_LINKS
+            || live_edges.max(contraction.shortcuts.len()) > MAX_EDGES
         {
             break;
         }
         budget.spend(QUEUE_WORK)?;
-        if contraction.links[node as usize].len() > MAX_DEGREE {
+        if contraction.edges[node as usize].len() > MAX_DEGREE {
             continue;
         }
         // Lazy updates: priorities go stale as neighbours are contracted, and are renewed here, the
@@ -84,34 +89,34 @@ pub fn contract(graph: Graph, places: &[Place], budget: &mut Budget) -> Option<C
             }
             if is_next(&contraction) {
                 budget.spend(adding_work)?;
-                contraction.take_out(node, places[node as usize]);
-                taken.push(node);
-                taken_links += contraction.links[node as usize].len();
+                contraction.contract_node(node, node_cells[node as usize]);
+                contracted.push(node);
+                contracted_edges += contraction.edges[node as usize].len();
                 continue;
             }
         }
         queue.push(contraction.priority(node), node);
     }
-    Some(Contracted { links: contraction.links, taken, shortcuts: contraction.shortcuts })
+    Some(Contracted { edges: contraction.edges, contracted, shortcuts: contraction.shortcuts })
 }
 
 struct Contraction {
     /// The edges of each node. An edge between two uncontracted nodes is listed at both ends.
-    links: Vec<Vec<Link>>,
+    edges: Vec<Vec<Edge>>,
     /// The number of edges that the uncontracted nodes have.
-    live_links: usize,
+    live_edges: usize,
     shortcuts: Vec<Shortcut>,
     /// For each node, the most edges by which an upward search can reach it.
     levels: Vec<u32>,
     /// For each node, the shortcuts that it needed per edge when last tried, in sixteenths.
-    growths: Vec<u32>,
+    shortcut_ratios: Vec<u32>,
     /// For each node that the witness search has marked, the cost of some path from the neighbour
     /// being examined. Otherwise [`UNREACHED`].
     costs: Vec<u32>,
     reached: Vec<u32>,
-    /// Pairs of links of the node last tried that need a shortcut.
-    needed: Vec<[Link; 2]>,
-    links_read: usize,
+    /// Pairs of edges of the node last tried that need a shortcut.
+    needed: Vec<[Edge; 2]>,
+    edges_read: usize,
 }
 
 impl Contraction {
@@ -119,82 +124,82 @@ impl Contraction {
     /// edges make a node cheap to try.
     fn priority(&self, node: u32) -> u32 {
         let node = node as usize;
-        self.growths[node] + 2 * (self.levels[node] + self.links[node].len() as u32)
+        self.shortcut_ratios[node] + 2 * (self.levels[node] + self.edges[node].len() as u32)
     }
 
     /// Fills `needed` and returns the work done. A pair of neighbours needs no shortcut if it has a
     /// witness: a path of up to three edges that avoids `node` at no more cost. Longer witnesses
     /// are not worth looking for. Stops once it has done more than `max_work`.
     fn find_needed_shortcuts(&mut self, node: u32, max_work: u64) -> u64 {
-        self.links_read = 0;
+        self.edges_read = 0;
         self.needed.clear();
-        self.drop_detours(node);
-        let own = std::mem::take(&mut self.links[node as usize]);
+        self.drop_redundant_edges(node);
+        let own = std::mem::take(&mut self.edges[node as usize]);
         for (slot, &first) in own.iter().enumerate().skip(1) {
-            if (self.links_read / LINKS_PER_UNIT) as u64 > max_work {
+            if (self.edges_read / EDGES_PER_UNIT) as u64 > max_work {
                 break;
             }
             let known = self.needed.len();
             self.mark_neighbours(first.to, node);
             for &second in &own[..slot] {
-                if !self.is_within(second.to, first.cost.saturating_add(second.cost)) {
+                if !self.has_witness(second.to, first.cost.saturating_add(second.cost)) {
                     self.needed.push([first, second]);
                 }
             }
             // The edges are sorted, so the last pair costs the most.
-            if let Some([_, dearest]) = self.needed[known..].last() {
-                self.mark_second_neighbours(node, first.cost.saturating_add(dearest.cost));
+            if let Some([_, costliest]) = self.needed[known..].last() {
+                self.mark_second_neighbours(node, first.cost.saturating_add(costliest.cost));
                 for pair in (known..self.needed.len()).rev() {
                     let second = self.needed[pair][1];
-                    if self.is_within(second.to, first.cost.saturating_add(second.cost)) {
+                    if self.has_witness(second.to, first.cost.saturating_add(second.cost)) {
                         self.needed.swap_remove(pair);
                     }
                 }
             }
             self.unmark();
         }
-        self.growths[node as usize] = (self.needed.len() * 16 / own.len().max(1)) as u32;
-        self.links[node as usize] = own;
-        (self.links_read / LINKS_PER_UNIT) as u64
+        self.shortcut_ratios[node as usize] = (self.needed.len() * 16 / own.len().max(1)) as u32;
+        self.edges[node as usize] = own;
+        (self.edges_read / EDGES_PER_UNIT) as u64
     }
 
     /// Removes each edge of `node` that a path of two edges matches or beats, and sorts the rest by
     /// cost.
-    fn drop_detours(&mut self, node: u32) {
+    fn drop_redundant_edges(&mut self, node: u32) {
         self.mark_neighbours(node, node);
-        for slot in (0..self.links[node as usize].len()).rev() {
-            let link = self.links[node as usize][slot];
-            if self.is_next_to_marked(link.to, link.cost) {
-                self.links[node as usize].swap_remove(slot);
-                self.unlink(link.to, node);
+        for slot in (0..self.edges[node as usize].len()).rev() {
+            let edge = self.edges[node as usize][slot];
+            if self.is_next_to_marked(edge.to, edge.cost) {
+                self.edges[node as usize].swap_remove(slot);
+                self.remove_edge(edge.to, node);
             }
         }
         self.unmark();
-        self.links[node as usize].sort_unstable_by_key(|link| (link.cost, link.to));
+        self.edges[node as usize].sort_unstable_by_key(|edge| (edge.cost, edge.to));
     }
 
     fn mark_neighbours(&mut self, source: u32, avoided: u32) {
-        let links = &self.links[source as usize];
-        self.links_read += 2 * links.len() + LINKS_PER_LIST;
-        for link in links {
-            self.costs[link.to as usize] = link.cost;
+        let edges = &self.edges[source as usize];
+        self.edges_read += 2 * edges.len() + EDGES_PER_LIST;
+        for edge in edges {
+            self.costs[edge.to as usize] = edge.cost;
         }
-        self.reached.extend(links.iter().map(|link| link.to));
+        self.reached.extend(edges.iter().map(|edge| edge.to));
         self.costs[avoided as usize] = UNREACHED;
     }
 
-    /// Goes one link further from each marked node that costs less than `limit`.
+    /// Goes one edge further from each marked node that costs less than `limit`.
     fn mark_second_neighbours(&mut self, avoided: u32, limit: u32) {
         for index in 0..self.reached.len() {
             let middle = self.reached[index] as usize;
-            let (cost, links) = (self.costs[middle], &self.links[middle]);
+            let (cost, edges) = (self.costs[middle], &self.edges[middle]);
             if cost < limit && middle != avoided as usize {
-                self.links_read += 2 * links.len() + LINKS_PER_LIST;
-                for link in links {
-                    let known = &mut self.costs[link.to as usize];
-                    *known = cost.saturating_add(link.cost).min(*known);
+                self.edges_read += 2 * edges.len() + EDGES_PER_LIST;
+                for edge in edges {
+                    let known = &mut self.costs[edge.to as usize];
+                    *known = cost.saturating_add(edge.cost).min(*known);
                 }
-                self.reached.extend(links.iter().map(|link| link.to));
+                self.reached.extend(edges.iter().map(|edge| edge.to));
             }
         }
         self.costs[avoided as usize] = UNREACHED;
@@ -207,35 +212,35 @@ impl Contraction {
     }
 
     /// Whether the marks give a path to `target` that costs at most `limit`.
-    fn is_within(&mut self, target: u32, limit: u32) -> bool {
-        self.links_read += 1;
+    fn has_witness(&mut self, target: u32, limit: u32) -> bool {
+        self.edges_read += 1;
         self.costs[target as usize] <= limit || self.is_next_to_marked(target, limit)
     }
 
     fn is_next_to_marked(&mut self, target: u32, limit: u32) -> bool {
-        let links = &self.links[target as usize];
-        let found = links.iter().position(|link| {
-            u64::from(self.costs[link.to as usize]) + u64::from(link.cost) <= u64::from(limit)
+        let edges = &self.edges[target as usize];
+        let found = edges.iter().position(|edge| {
+            u64::from(self.costs[edge.to as usize]) + u64::from(edge.cost) <= u64::from(limit)
         });
-        self.links_read += found.unwrap_or(links.len()) + LINKS_PER_LIST;
+        self.edges_read += found.unwrap_or(edges.len()) + EDGES_PER_LIST;
         found.is_some()
     }
 
     /// Removes the edge from `from` to `to`. The caller deals with the list of `to`.
-    fn unlink(&mut self, from: u32, to: u32) {
-        let links = &mut self.links[from as usize];
-        if let Some(slot) = links.iter().position(|link| link.to == to) {
-            links.swap_remove(slot);
-            self.live_links -= 2;
+    fn remove_edge(&mut self, from: u32, to: u32) {
+        let edges = &mut self.edges[from as usize];
+        if let Some(slot) = edges.iter().position(|edge| edge.to == to) {
+            edges.swap_remove(slot);
+            self.live_edges -= 2;
         }
     }
 
     /// Replaces `node`, which must be the node last tried, by the shortcuts that it needs.
-    fn take_out(&mut self, node: u32, middle: Place) {
+    fn contract_node(&mut self, node: u32, middle: PackedCell) {
         let level = self.levels[node as usize] + 1;
-        for slot in 0..self.links[node as usize].len() {
-            let neighbour = self.links[node as usize][slot].to;
-            self.unlink(neighbour, node);
+        for slot in 0..self.edges[node as usize].len() {
+            let neighbour = self.edges[node as usize][slot].to;
+            self.remove_edge(neighbour, node);
             self.levels[neighbour as usize] = self.levels[neighbour as usize].max(level);
         }
         for &[first, second] in &self.needed {
@@ -245,12 +250,12 @@ impl Contraction {
             for (from, to, shortcut) in
                 [(first.to, second.to, id), (second.to, first.to, id.reversed())]
             {
-                let (links, link) = (&mut self.links[from as usize], Link { to, cost, shortcut });
-                if let Some(dearer) = links.iter_mut().find(|link| link.to == to) {
-                    *dearer = link;
+                let (edges, edge) = (&mut self.edges[from as usize], Edge { to, cost, shortcut });
+                if let Some(costlier) = edges.iter_mut().find(|edge| edge.to == to) {
+                    *costlier = edge;
                 } else {
-                    links.push(link);
-                    self.live_links += 1;
+                    edges.push(edge);
+                    self.live_edges += 1;
                 }
             }
         }

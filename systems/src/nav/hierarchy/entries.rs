@@ -1,9 +1,9 @@
-//! Where the paths from a cell enter the graph of corners.
+//! Where the paths from a cell enter the graph of subgoals.
 
 use glam::IVec2;
 
-use super::cells::Cells;
 use super::graph::{Budget, octile};
+use super::subgoals::SubgoalGrid;
 
 /// On a grid of up to so many cells, scanning would be most of a query, so the scans' results are
 /// stored.
@@ -16,7 +16,7 @@ const MAX_STORED_ENTRIES: usize = 1 << 18;
 #[derive(Debug)]
 pub struct Entries {
     /// The node of each subgoal, in the order of [`SubgoalGrid::subgoals`].
-    node_of_corner: Vec<u32>,
+    node_of_subgoal: Vec<u32>,
     stored: Option<Stored>,
 }
 
@@ -29,12 +29,12 @@ struct Stored {
 
 impl Entries {
     /// Stores the entries of every cell if the grid is small and the budget allows.
-    pub fn new(cells: &Cells, node_of_corner: Vec<u32>, budget: &mut Budget) -> Self {
-        let scanning = Self { node_of_corner, stored: None };
+    pub fn new(cells: &SubgoalGrid, node_of_subgoal: Vec<u32>, budget: &mut Budget) -> Self {
+        let scanning = Self { node_of_subgoal, stored: None };
         Self { stored: scanning.store(cells, budget), ..scanning }
     }
 
-    fn store(&self, cells: &Cells, budget: &mut Budget) -> Option<Stored> {
+    fn store(&self, cells: &SubgoalGrid, budget: &mut Budget) -> Option<Stored> {
         let size = cells.size();
         if size.element_product() > MAX_STORED_CELLS {
             return None;
@@ -54,7 +54,7 @@ impl Entries {
 
     /// Fills `entries` with those of the open `cell`, and returns the work done.
     #[inline]
-    pub fn find(&self, cells: &Cells, cell: IVec2, entries: &mut Vec<(u32, u32)>) -> u64 {
+    pub fn find(&self, cells: &SubgoalGrid, cell: IVec2, entries: &mut Vec<(u32, u32)>) -> u64 {
         entries.clear();
         let Some(stored) = &self.stored else { return self.scan(cells, cell, entries) };
         let index = (cell.y * cells.size().x + cell.x) as usize;
@@ -64,15 +64,15 @@ impl Entries {
     }
 
     /// Adds to `entries`, and returns the work done.
-    fn scan(&self, cells: &Cells, cell: IVec2, entries: &mut Vec<(u32, u32)>) -> u64 {
-        let mut add = |corner| {
-            let node = self.node_of_corner[cells.corner_number(corner) as usize];
-            entries.push((node, octile(corner - cell)));
+    fn scan(&self, cells: &SubgoalGrid, cell: IVec2, entries: &mut Vec<(u32, u32)>) -> u64 {
+        let mut add = |subgoal| {
+            let node = self.node_of_subgoal[cells.subgoal_number(subgoal) as usize];
+            entries.push((node, octile(subgoal - cell)));
         };
-        if cells.is_corner(cell) {
+        if cells.is_subgoal(cell) {
             add(cell);
             return 1;
         }
-        cells.corners_in_reach(cell, add)
+        cells.visit_direct_subgoals(cell, add)
     }
 }

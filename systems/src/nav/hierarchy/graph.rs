@@ -1,4 +1,4 @@
-//! Whole-number costs, and the graph of corners that carries them.
+//! Whole-number costs, and the graph of subgoals that carries them.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -45,9 +45,9 @@ impl Budget {
 
 /// A cell in four bytes.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Place([u16; 2]);
+pub struct PackedCell([u16; 2]);
 
-impl Place {
+impl PackedCell {
     /// Packs a cell of the grid.
     pub fn new(cell: IVec2) -> Self {
         Self([cell.x as u16, cell.y as u16])
@@ -99,7 +99,7 @@ impl ShortcutId {
 
 /// An edge from one node to another.
 #[derive(Clone, Copy, Debug)]
-pub struct Link {
+pub struct Edge {
     /// The node at the far end.
     pub to: u32,
     /// The edge's length.
@@ -142,21 +142,21 @@ impl Queue {
 pub struct Graph {
     /// The index of each node's first edge, and then the number of edges.
     starts: Vec<u32>,
-    links: Vec<Link>,
+    edges: Vec<Edge>,
 }
 
 impl Graph {
-    /// An empty graph with room for so many nodes and links.
-    pub fn with_capacity(nodes: usize, links: usize) -> Self {
+    /// An empty graph with room for so many nodes and edges.
+    pub fn with_capacity(nodes: usize, edges: usize) -> Self {
         let mut starts = Vec::with_capacity(nodes + 1);
         starts.push(0);
-        Self { starts, links: Vec::with_capacity(links) }
+        Self { starts, edges: Vec::with_capacity(edges) }
     }
 
     /// Adds the next node.
-    pub fn push_node(&mut self, links: impl Iterator<Item = Link>) {
-        self.links.extend(links);
-        self.starts.push(self.links.len() as u32);
+    pub fn push_node(&mut self, edges: impl Iterator<Item = Edge>) {
+        self.edges.extend(edges);
+        self.starts.push(self.edges.len() as u32);
     }
 
     /// How many nodes there are.
@@ -164,25 +164,25 @@ impl Graph {
         self.starts.len() - 1
     }
 
-    /// How many links the first `nodes` nodes have.
-    pub fn link_count(&self, nodes: usize) -> usize {
+    /// How many edges the first `nodes` nodes have.
+    pub fn edge_count(&self, nodes: usize) -> usize {
         self.starts[nodes] as usize
     }
 
-    /// The links that leave `node`.
+    /// The edges that leave `node`.
     #[inline]
-    pub fn links(&self, node: u32) -> &[Link] {
-        &self.links[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+    pub fn edges(&self, node: u32) -> &[Edge] {
+        &self.edges[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
     }
 
     /// The work of one [`Graph::dijkstra`] over so many nodes and edges.
-    pub fn flood_work(nodes: usize, links: usize) -> u64 {
-        (nodes * 7 + links / 3) as u64
+    pub fn dijkstra_work(nodes: usize, edges: usize) -> u64 {
+        (nodes * 7 + edges / 3) as u64
     }
 
     /// Dijkstra's search from `source`, which lowers `costs`. Whenever a node's cost falls, calls
     /// `improve` with the node, its predecessor, and the index of the predecessor's edge.
-    pub fn flood(
+    pub fn dijkstra(
         &self,
         source: u32,
         costs: &mut [u32],
@@ -195,12 +195,12 @@ impl Graph {
             if cost > costs[node as usize] {
                 continue;
             }
-            for (slot, link) in self.links(node).iter().enumerate() {
-                let through = cost.saturating_add(link.cost);
-                if through < costs[link.to as usize] {
-                    costs[link.to as usize] = through;
-                    queue.push(through, link.to);
-                    improve(link.to, node, slot);
+            for (slot, edge) in self.edges(node).iter().enumerate() {
+                let through = cost.saturating_add(edge.cost);
+                if through < costs[edge.to as usize] {
+                    costs[edge.to as usize] = through;
+                    queue.push(through, edge.to);
+                    improve(edge.to, node, slot);
                 }
             }
         }
@@ -210,13 +210,13 @@ impl Graph {
     /// overflow.
     pub fn components(&self, budget: &mut Budget) -> Option<Components> {
         let count = self.node_count();
-        budget.spend(Self::flood_work(count, self.links.len()))?;
+        budget.spend(Self::dijkstra_work(count, self.edges.len()))?;
         let mut components: Vec<u32> = (0..count as u32).collect();
         let (mut costs, mut queue) = (vec![UNREACHED; count], Queue::default());
         for first in 0..count as u32 {
             if costs[first as usize] == UNREACHED {
                 let join = |node, _, _| components[node as usize] = first;
-                self.flood(first, &mut costs, &mut queue, join);
+                self.dijkstra(first, &mut costs, &mut queue, join);
             }
         }
         let radius = costs.into_iter().max().unwrap_or(0);

@@ -3,14 +3,14 @@
 use glam::IVec2;
 
 use super::Hierarchy;
-use super::cells::turning_cell;
-use super::climb::{Climb, Meeting};
 use super::graph::{ShortcutId, UNREACHED};
-use super::table::Table;
+use super::subgoals::turning_cell;
+use super::table::DistanceTable;
+use super::upward_search::{Meeting, UpwardSearch};
 
-/// Units of work for any query, and for a corner of the path.
+/// Units of work for any query, and for a subgoal of the path.
 const QUERY_WORK: u64 = 4;
-const CORNER_WORK: u64 = 3;
+const SUBGOAL_WORK: u64 = 3;
 
 /// The memory for queries, reused from one to the next on any [`Hierarchy`].
 #[derive(Debug, Default)]
@@ -18,10 +18,10 @@ pub struct HierarchySearch {
     /// For the start and the goal, the nodes at which paths enter the graph and the costs to those
     /// nodes.
     entries: [Vec<(u32, u32)>; 2],
-    from_start: Climb,
-    from_goal: Climb,
+    from_start: UpwardSearch,
+    from_goal: UpwardSearch,
     /// The stack of edges left to unpack: each a shortcut and the cell that it ends at.
-    ways: Vec<(ShortcutId, IVec2)>,
+    pending: Vec<(ShortcutId, IVec2)>,
 }
 
 impl HierarchySearch {
@@ -43,12 +43,12 @@ impl HierarchySearch {
         if cells.is_open(start) && cells.is_open(goal) {
             done += (goal - start).abs().min_element() as u64 / 8;
             if cells.is_clear(start, goal) {
-                Legs::new(path, start).walk_to(goal);
+                PathWriter::new(path, start).walk_to(goal);
             } else if cells.is_clear(goal, start) {
-                Legs::new(path, goal).walk_to(start);
+                PathWriter::new(path, goal).walk_to(start);
                 path.reverse();
             } else if let Some(meeting) = self.meet(hierarchy, start, goal, &mut done) {
-                done += self.unpack(hierarchy, meeting, goal, Legs::new(path, start));
+                done += self.unpack(hierarchy, meeting, goal, PathWriter::new(path, start));
             }
         }
         *work = work.saturating_sub_unsigned(done);
@@ -72,14 +72,14 @@ impl HierarchySearch {
         }
         let mut best = Meeting::NONE;
         if let Some(table) = &hierarchy.table
-            && hierarchy.summit_size as usize == hierarchy.places.len()
+            && hierarchy.core_size as usize == hierarchy.node_cells.len()
         {
             // Every node is in the core, so no upward search is needed.
-            for &(up, climb) in ups.iter() {
+            for &(up, up_cost) in ups.iter() {
                 let (rest, down) = table.nearest(up, downs);
-                best.offer(climb.saturating_add(rest), up, down);
+                best.offer(up_cost.saturating_add(rest), up, down);
             }
-            *work += ups.len() as u64 * Table::nearest_work(downs.len());
+            *work += ups.len() as u64 * DistanceTable::nearest_work(downs.len());
             from_start.stay_at(hierarchy, best.up);
             from_goal.stay_at(hierarchy, best.down);
             return Some(best);
@@ -105,54 +105,54 @@ impl HierarchySearch {
         hierarchy: &Hierarchy,
         meeting: Meeting,
         goal: IVec2,
-        mut legs: Legs<'_>,
+        mut writer: PathWriter<'_>,
     ) -> u64 {
-        let cell = |node: u32| hierarchy.places[node as usize].cell();
-        let ways = &mut self.ways;
+        let cell = |node: u32| hierarchy.node_cells[node as usize].cell();
+        let pending = &mut self.pending;
         let mut node = meeting.down;
-        while let Some((below, shortcut)) = self.from_goal.step_before(node) {
-            ways.push((shortcut.reversed(), cell(below)));
+        while let Some((below, shortcut)) = self.from_goal.predecessor(node) {
+            pending.push((shortcut.reversed(), cell(below)));
             node = below;
         }
-        ways.push((ShortcutId::DIRECT, goal));
-        ways.reverse();
+        pending.push((ShortcutId::DIRECT, goal));
+        pending.reverse();
         node = meeting.down;
         while let Some(table) = &hierarchy.table
             && node != meeting.up
         {
             let (before, slot) = table.last_step(meeting.up, node);
-            ways.push((hierarchy.graph.links(before)[slot].shortcut, cell(node)));
+            pending.push((hierarchy.graph.edges(before)[slot].shortcut, cell(node)));
             node = before;
         }
-        while let Some((below, shortcut)) = self.from_start.step_before(node) {
-            ways.push((shortcut, cell(node)));
+        while let Some((below, shortcut)) = self.from_start.predecessor(node) {
+            pending.push((shortcut, cell(node)));
             node = below;
         }
-        ways.push((ShortcutId::DIRECT, cell(node)));
+        pending.push((ShortcutId::DIRECT, cell(node)));
 
         let mut work = 0;
-        while let Some((mut way, mut end)) = ways.pop() {
-            while let Some((index, is_backwards)) = way.parts() {
+        while let Some((mut id, mut end)) = pending.pop() {
+            while let Some((index, is_backwards)) = id.parts() {
                 let shortcut = &hierarchy.shortcuts[index];
-                ways.push((shortcut.halves[usize::from(!is_backwards)], end));
-                way = shortcut.halves[usize::from(is_backwards)].reversed();
+                pending.push((shortcut.halves[usize::from(!is_backwards)], end));
+                id = shortcut.halves[usize::from(is_backwards)].reversed();
                 end = shortcut.middle.cell();
             }
-            legs.walk_to(end);
-            work += CORNER_WORK;
+            writer.walk_to(end);
+            work += SUBGOAL_WORK;
         }
         work
     }
 }
 
 /// Writes a path, and joins legs that run the same way.
-struct Legs<'a> {
+struct PathWriter<'a> {
     path: &'a mut Vec<IVec2>,
     end: IVec2,
     heading: IVec2,
 }
 
-impl<'a> Legs<'a> {
+impl<'a> PathWriter<'a> {
     fn new(path: &'a mut Vec<IVec2>, start: IVec2) -> Self {
         path.push(start);
         Self { path, end: start, heading: IVec2::ZERO }

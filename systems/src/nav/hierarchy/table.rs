@@ -1,4 +1,4 @@
-//! Every distance across a small summit.
+//! Every distance across a small core.
 
 use super::graph::{Budget, Graph, Queue, UNREACHED};
 
@@ -7,7 +7,7 @@ const MAX_NODES: usize = 1024;
 
 /// The best path between each two nodes of the core.
 #[derive(Debug)]
-pub struct Table {
+pub struct DistanceTable {
     size: usize,
     /// The costs, with a row for each source.
     costs: Vec<u32>,
@@ -16,21 +16,21 @@ pub struct Table {
     last_steps: Vec<[u16; 2]>,
 }
 
-impl Table {
-    /// The work of a table for so many nodes and links, or `None` if they are too many.
-    pub fn work(nodes: usize, links: usize) -> Option<u64> {
-        (nodes <= MAX_NODES).then(|| nodes as u64 * Graph::flood_work(nodes, links))
+impl DistanceTable {
+    /// The work of a table for so many nodes and edges, or `None` if they are too many.
+    pub fn work(nodes: usize, edges: usize) -> Option<u64> {
+        (nodes <= MAX_NODES).then(|| nodes as u64 * Graph::dijkstra_work(nodes, edges))
     }
 
     /// The table for the first `size` nodes of `graph`, if the budget allows.
     pub fn new(graph: &Graph, size: usize, budget: &mut Budget) -> Option<Self> {
-        budget.spend(Self::work(size, graph.link_count(size))?)?;
+        budget.spend(Self::work(size, graph.edge_count(size))?)?;
         let (mut costs, mut last_steps) = (vec![UNREACHED; size * size], vec![[0; 2]; size * size]);
         let mut queue = Queue::default();
         for source in 0..size {
             let row = source * size..(source + 1) * size;
             let steps = &mut last_steps[row.clone()];
-            graph.flood(source as u32, &mut costs[row], &mut queue, |node, before, slot| {
+            graph.dijkstra(source as u32, &mut costs[row], &mut queue, |node, before, slot| {
                 steps[node as usize] = [before as u16, slot as u16];
             });
         }
@@ -50,7 +50,7 @@ impl Table {
         ((least >> 32) as u32, least as u32)
     }
 
-    /// The work of [`Table::nearest`] among so many exits.
+    /// The work of [`DistanceTable::nearest`] among so many exits.
     #[inline]
     pub fn nearest_work(exits: usize) -> u64 {
         1 + exits as u64 / 4

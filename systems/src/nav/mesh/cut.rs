@@ -2,19 +2,19 @@
 
 use glam::DVec2;
 
-use super::SNAP;
+use super::EPSILON;
 use super::index::Line;
-use super::sheet::{Sheet, Spot};
+use super::poly_mesh::{Location, PolyMesh};
 use crate::math::geometry::{bounds, edges, overlap};
 use crate::nav::polygons::{Corner, WALL};
 
-impl Sheet {
+impl PolyMesh {
     /// Cuts `polygon` in two along `line`. The left part keeps the number, and the right part's
     /// number is returned. `None` if the polygon lies on one side of the line.
     pub(super) fn split(&mut self, polygon: u32, line: Line) -> Option<u32> {
         let side = |corner: &Corner| {
             let left = line.left(corner.point);
-            i8::from(left > SNAP) - i8::from(left < -SNAP)
+            i8::from(left > EPSILON) - i8::from(left < -EPSILON)
         };
         let corners = self.polygons.corners(polygon);
         let leftmost = corners.iter().position(|corner| side(corner) > 0)?;
@@ -61,18 +61,18 @@ impl Sheet {
 
     /// Cuts along a convex `outline`, and returns the polygons inside it whose ground is within
     /// `heights`.
-    pub(super) fn cut_out(&mut self, outline: &[DVec2], heights: [f32; 2]) -> Vec<u32> {
-        self.survey.take();
+    pub(super) fn cut_inside(&mut self, outline: &[DVec2], heights: [f32; 2]) -> Vec<u32> {
+        self.connectivity.take();
         let (low, high) = bounds(outline.iter().copied());
         let mut inside = self.index.in_box(low, high);
         inside.retain(|&polygon| {
             let points: Vec<DVec2> =
                 self.polygons.corners(polygon).iter().map(|at| at.point).collect();
-            if points.is_empty() || !overlap(&points, outline, SNAP) {
+            if points.is_empty() || !overlap(&points, outline, EPSILON) {
                 return false;
             }
-            let middle = self.clamp(polygon, (low + high) / 2.0).unwrap_or(points[0]);
-            let height = self.height(Spot { polygon, point: middle });
+            let middle = self.closest_point(polygon, (low + high) / 2.0).unwrap_or(points[0]);
+            let height = self.height(Location { polygon, point: middle });
             self.relief.is_none() || (heights[0]..=heights[1]).contains(&height)
         });
         inside.retain(|&polygon| {
@@ -86,18 +86,18 @@ impl Sheet {
 
     /// Removes polygons, so that their neighbours end in walls.
     pub(super) fn remove(&mut self, removed: &[u32]) {
-        let mut rim = Vec::new();
+        let mut boundary = Vec::new();
         for &polygon in removed {
             for edge in 0..self.polygons.corners(polygon).len() {
                 if let Some(twin) = self.polygons.twin(polygon, edge) {
                     let across = self.polygons.corners(polygon)[edge].across;
                     self.polygons.corners_mut(across)[twin].across = WALL;
-                    rim.push((across, twin));
+                    boundary.push((across, twin));
                 }
             }
             self.polygons.replace(polygon, &[]);
         }
-        for (polygon, edge) in rim {
+        for (polygon, edge) in boundary {
             let count = self.polygons.corners(polygon).len();
             if count > 0 {
                 self.polygons.renumber(polygon, edge);
@@ -107,8 +107,8 @@ impl Sheet {
     }
 
     /// Halves polygons until none is wider or longer than `size`.
-    pub(super) fn dice(&mut self, size: f64) {
-        self.survey.take();
+    pub(super) fn subdivide(&mut self, size: f64) {
+        self.connectivity.take();
         let mut polygon = 0;
         while polygon < self.polygons.len() {
             let (low, high) =

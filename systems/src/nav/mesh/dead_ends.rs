@@ -12,7 +12,7 @@ struct Branch {
     first: u32,
     descendants: u32,
     /// The polygon that is the only way into this one and its descendants, or [`WALL`].
-    hinge: u32,
+    articulation: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -23,7 +23,7 @@ impl DeadEnds {
         let (mut branches, mut count) = (vec![Branch::default(); polygons.len() as usize], 0);
         // The walk's stack: a polygon, its next edge, and the earliest number among its
         // descendants' neighbours.
-        let mut trail: Vec<(u32, usize, u32)> = Vec::new();
+        let mut stack: Vec<(u32, usize, u32)> = Vec::new();
         let mut roots: Vec<u32> = (0..polygons.len()).collect();
         // A dead end that holds the walk's root is never skipped, so the root is the largest
         // polygon, which is seldom in one.
@@ -36,10 +36,10 @@ impl DeadEnds {
                 if let Some(polygon) = next.take() {
                     count += 1;
                     branches[polygon as usize] =
-                        Branch { first: count, descendants: 0, hinge: WALL };
-                    trail.push((polygon, 0, count));
+                        Branch { first: count, descendants: 0, articulation: WALL };
+                    stack.push((polygon, 0, count));
                 }
-                let Some((polygon, edge, earliest)) = trail.last_mut() else { break };
+                let Some((polygon, edge, earliest)) = stack.last_mut() else { break };
                 if let Some(corner) = polygons.corners(*polygon).get(*edge) {
                     *edge += 1;
                     match branches.get(corner.across as usize).map(|branch| branch.first) {
@@ -49,12 +49,12 @@ impl DeadEnds {
                     continue;
                 }
                 let (done, reached) = (*polygon as usize, *earliest);
-                trail.pop();
+                stack.pop();
                 branches[done].descendants = count - branches[done].first;
-                if let Some((parent, _, earliest)) = trail.last_mut() {
+                if let Some((parent, _, earliest)) = stack.last_mut() {
                     *earliest = reached.min(*earliest);
                     if reached >= branches[*parent as usize].first {
-                        branches[done].hinge = *parent;
+                        branches[done].articulation = *parent;
                     }
                 }
             }
@@ -65,7 +65,7 @@ impl DeadEnds {
     /// Whether a step between two polygons enters a dead end that does not hold `goal`.
     #[inline(always)]
     pub(super) fn leads_nowhere(&self, [from, to]: [u32; 2], goal: u32) -> bool {
-        let Branch { first, descendants, hinge } = self.0[to as usize];
-        hinge == from && self.0[goal as usize].first.wrapping_sub(first) > descendants
+        let Branch { first, descendants, articulation } = self.0[to as usize];
+        articulation == from && self.0[goal as usize].first.wrapping_sub(first) > descendants
     }
 }

@@ -2,24 +2,24 @@
 
 use glam::DVec2;
 
-use super::SNAP;
+use super::EPSILON;
 use super::index::Line;
-use super::sheet::{Sheet, Spot};
+use super::poly_mesh::{Location, PolyMesh};
 use crate::math::geometry::clip;
 use crate::nav::polygons::Corner;
 
 /// The start of a straightened path, a corner that the path bends round, or its end.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::nav) struct Peg {
-    pub(in crate::nav) spot: Spot,
+pub(in crate::nav) struct PathVertex {
+    pub(in crate::nav) location: Location,
     /// 1 if the corner is on the path's left, -1 on its right, 0 for an end.
     pub(in crate::nav) side: f64,
     pub(in crate::nav) on_wall: bool,
 }
 
-impl Peg {
-    pub(in crate::nav) fn end(spot: Spot) -> Self {
-        Self { spot, side: 0.0, on_wall: false }
+impl PathVertex {
+    pub(in crate::nav) fn end(location: Location) -> Self {
+        Self { location, side: 0.0, on_wall: false }
     }
 }
 
@@ -27,20 +27,20 @@ impl Peg {
 /// rest of the wall decides, and failing that the side on which the wall has no ground.
 pub(super) fn side_of_wall(line: &Line, wall: [DVec2; 2], at: usize) -> f64 {
     let sides = [line.left(wall[at]), line.left(wall[1 - at])];
-    let off_the_line = sides.into_iter().find(|side| side.abs() > 10.0 * SNAP);
+    let off_the_line = sides.into_iter().find(|side| side.abs() > 10.0 * EPSILON);
     off_the_line.unwrap_or_else(|| -line.along.dot(wall[1] - wall[0])).signum()
 }
 
-impl Sheet {
+impl PolyMesh {
     /// The right and left ends of the portal from `polygon` into `next`.
     #[inline]
     fn portal(&self, polygon: u32, next: u32, width: f32) -> Option<[&Corner; 2]> {
         let corners = self.polygons.corners(polygon);
-        let is_way = |corner: &Corner| corner.across == next && corner.width >= width;
+        let is_portal = |corner: &Corner| corner.across == next && corner.width >= width;
         // The portal may be several edges in a line, and may wrap round the list's end.
-        let (mut right, mut left, mut was_way) = (None, None, is_way(corners.last()?));
+        let (mut right, mut left, mut was_portal) = (None, None, is_portal(corners.last()?));
         for corner in corners {
-            match (std::mem::replace(&mut was_way, is_way(corner)), was_way) {
+            match (std::mem::replace(&mut was_portal, is_portal(corner)), was_portal) {
                 (false, true) if right.is_none() => right = Some(corner),
                 (true, false) if right.is_some() => return Some([right?, corner]),
                 (true, false) => left = Some(corner),
@@ -54,84 +54,91 @@ impl Sheet {
     pub(in crate::nav) fn funnel(
         &self,
         corridor: &[u32],
-        [start, goal]: [Spot; 2],
+        [start, goal]: [Location; 2],
         width: f32,
-        portals: &mut Vec<[Peg; 2]>,
-        pegs: &mut Vec<Peg>,
+        portals: &mut Vec<[PathVertex; 2]>,
+        vertices: &mut Vec<PathVertex>,
     ) {
         portals.clear();
         for pair in corridor.windows(2) {
-            let peg = |corner: &Corner, side| Peg {
-                spot: Spot { polygon: pair[1], point: corner.point },
+            let vertex = |corner: &Corner, side| PathVertex {
+                location: Location { polygon: pair[1], point: corner.point },
                 side,
                 on_wall: self.polygons.is_on_wall(corner.vertex),
             };
             if let Some([right, left]) = self.portal(pair[0], pair[1], width) {
-                portals.push([peg(right, -1.0), peg(left, 1.0)]);
+                portals.push([vertex(right, -1.0), vertex(left, 1.0)]);
             }
         }
-        portals.push([Peg::end(goal); 2]);
-        pegs.clear();
-        pegs.push(Peg::end(start));
+        portals.push([PathVertex::end(goal); 2]);
+        vertices.clear();
+        vertices.push(PathVertex::end(start));
 
         // The funnel's right and left sides, as the indices of the portals that set them.
-        let (mut apex, mut rims, mut at) = (start.point, [None::<usize>; 2], 0);
+        let (mut apex, mut sides, mut at) = (start.point, [None::<usize>; 2], 0);
         'portals: while at < portals.len() {
             for (hand, sign) in [(0, 1.0), (1, -1.0)] {
-                let way = portals[at][hand].spot.point - apex;
-                let rim = |hand: usize| {
-                    rims[hand].map_or(DVec2::ZERO, |set| portals[set][hand].spot.point - apex)
+                let ray = portals[at][hand].location.point - apex;
+                let side_ray = |hand: usize| {
+                    sides[hand].map_or(DVec2::ZERO, |set| portals[set][hand].location.point - apex)
                 };
-                if sign * rim(hand).perp_dot(way) < 0.0 {
+                if sign * side_ray(hand).perp_dot(ray) < 0.0 {
                     continue;
                 }
                 // A cut that continues a wall lies along the funnel's side, and must not cross it
                 // by rounding.
-                let (other, overlap) = (rim(1 - hand), sign * rim(1 - hand).perp_dot(way));
+                let (other, overlap) =
+                    (side_ray(1 - hand), sign * side_ray(1 - hand).perp_dot(ray));
                 let crosses = overlap > 0.0
-                    && overlap * overlap > 100.0 * SNAP * SNAP * other.length_squared();
-                match rims[1 - hand].filter(|_| crosses) {
-                    None => rims[hand] = Some(at),
+                    && overlap * overlap > 100.0 * EPSILON * EPSILON * other.length_squared();
+                match sides[1 - hand].filter(|_| crosses) {
+                    None => sides[hand] = Some(at),
                     Some(set) => {
-                        pegs.push(portals[set][1 - hand]);
-                        (apex, rims, at) = (portals[set][1 - hand].spot.point, [None; 2], set + 1);
+                        vertices.push(portals[set][1 - hand]);
+                        (apex, sides, at) =
+                            (portals[set][1 - hand].location.point, [None; 2], set + 1);
                         continue 'portals;
                     }
                 }
             }
             at += 1;
         }
-        if pegs.len() > 1 && apex == goal.point {
-            pegs.pop();
+        if vertices.len() > 1 && apex == goal.point {
+            vertices.pop();
         }
-        pegs.push(Peg::end(goal));
+        vertices.push(PathVertex::end(goal));
     }
 
     /// Removes the path's turns at vertices that are on no wall, such as the corners of tiles, so
     /// that the path does not depend on how the ground was meshed. Returns the work done.
-    pub(in crate::nav) fn tighten(&self, pegs: &mut Vec<Peg>, spare: &mut Vec<Peg>) -> i64 {
+    pub(in crate::nav) fn tighten(
+        &self,
+        vertices: &mut Vec<PathVertex>,
+        blockers: &mut Vec<PathVertex>,
+    ) -> i64 {
         let (mut at, mut work) = (1, 0);
         // Every round shortens the path. The bound guards against rounding, and leaves a valid
         // path.
-        for _ in 0..64 * pegs.len() + 256 {
-            let Some(&[before, peg, after]) = pegs.get(at - 1..at + 2) else { break };
-            let [a, b, c] = [before, peg, after].map(|peg| peg.spot.point);
+        for _ in 0..64 * vertices.len() + 256 {
+            let Some(&[before, vertex, after]) = vertices.get(at - 1..at + 2) else { break };
+            let [a, b, c] = [before, vertex, after].map(|vertex| vertex.location.point);
             let turn = (b - a).perp_dot(c - b);
-            if peg.on_wall && turn * peg.side >= -1e-12 {
+            if vertex.on_wall && turn * vertex.side >= -1e-12 {
                 at += 1;
                 continue;
             }
-            spare.clear();
+            blockers.clear();
             if turn.abs() > 1e-12 {
-                work += self.list_blockers([a, b, c], peg.spot.polygon, turn.signum(), spare);
+                work +=
+                    self.list_blockers([a, b, c], vertex.location.polygon, turn.signum(), blockers);
             }
             // Replace the vertex by the convex hull of the blockers, from one neighbour to the
             // other.
-            pegs.remove(at);
-            let (mut from, mut place) = (a, at);
-            while let Some(next) = outermost(spare, from, c, turn.signum()) {
-                pegs.insert(place, spare.swap_remove(next));
-                (from, place) = (pegs[place].spot.point, place + 1);
+            vertices.remove(at);
+            let (mut from, mut insert_at) = (a, at);
+            while let Some(next) = outermost(blockers, from, c, turn.signum()) {
+                vertices.insert(insert_at, blockers.swap_remove(next));
+                (from, insert_at) = (vertices[insert_at].location.point, insert_at + 1);
             }
             at = (at - 1).max(1);
         }
@@ -144,18 +151,22 @@ impl Sheet {
         [a, b, c]: [DVec2; 3],
         seed: u32,
         side: f64,
-        found: &mut Vec<Peg>,
+        found: &mut Vec<PathVertex>,
     ) -> i64 {
-        let rim = [(a, b), (b, c), (c, a)].map(|(from, to)| Line::from_to(from, to));
-        let inside = |part, line: &Line| clip(part, |point| side * line.left(point) + SNAP);
-        let crosses = |portal| rim.iter().try_fold(portal, inside).is_some();
+        let triangle = [(a, b), (b, c), (c, a)].map(|(from, to)| Line::from_to(from, to));
+        let inside = |part, line: &Line| clip(part, |point| side * line.left(point) + EPSILON);
+        let crosses = |portal| triangle.iter().try_fold(portal, inside).is_some();
         let reached = self.flood(seed, crosses, |polygon, wall| {
             for (at, point) in wall.into_iter().enumerate() {
-                if rim[..2].iter().all(|line| side_of_wall(line, wall, at) == side)
-                    && side * rim[2].left(point) > SNAP
+                if triangle[..2].iter().all(|line| side_of_wall(line, wall, at) == side)
+                    && side * triangle[2].left(point) > EPSILON
                     && point != b
                 {
-                    found.push(Peg { spot: Spot { polygon, point }, side, on_wall: true });
+                    found.push(PathVertex {
+                        location: Location { polygon, point },
+                        side,
+                        on_wall: true,
+                    });
                 }
             }
         });
@@ -165,12 +176,12 @@ impl Sheet {
 
 /// The index of the next vertex of the convex hull that bulges from the line between `from` and
 /// `to`, for a turn toward `side`.
-fn outermost(pegs: &[Peg], from: DVec2, to: DVec2, side: f64) -> Option<usize> {
-    let (mut best, mut way) = (None, to - from);
-    for (index, peg) in pegs.iter().enumerate() {
-        let offset = peg.spot.point - from;
-        if [to - from, way].iter().all(|line| side * line.perp_dot(offset) < -1e-12) {
-            (best, way) = (Some(index), offset);
+fn outermost(vertices: &[PathVertex], from: DVec2, to: DVec2, side: f64) -> Option<usize> {
+    let (mut best, mut ray) = (None, to - from);
+    for (index, vertex) in vertices.iter().enumerate() {
+        let offset = vertex.location.point - from;
+        if [to - from, ray].iter().all(|line| side * line.perp_dot(offset) < -1e-12) {
+            (best, ray) = (Some(index), offset);
         }
     }
     best

@@ -5,24 +5,27 @@
 
 use glam::DVec2;
 
-use super::SNAP;
+use super::EPSILON;
 use super::index::Line;
-use super::sheet::{Sheet, Spot};
+use super::poly_mesh::{Location, PolyMesh};
 use crate::math::geometry::{clip, edges, nearest_on_segment, segments_within};
 use crate::nav::polygons::WALL;
 
 /// A convex corner of the walls: a vertex at which they turn away from the ground.
 #[derive(Clone, Copy)]
-pub(in crate::nav) struct Jut {
-    pub(in crate::nav) spot: Spot,
+pub(in crate::nav) struct ConvexCorner {
+    pub(in crate::nav) location: Location,
     /// Unit vectors from the corner along its two walls.
     pub(in crate::nav) walls: [DVec2; 2],
 }
 
-impl Sheet {
+impl PolyMesh {
     /// The convex corners at which a wall of one of `polygons` starts.
-    pub(in crate::nav) fn juts(&self, polygons: impl IntoIterator<Item = u32>) -> Vec<Jut> {
-        let mut juts = Vec::new();
+    pub(in crate::nav) fn convex_corners(
+        &self,
+        polygons: impl IntoIterator<Item = u32>,
+    ) -> Vec<ConvexCorner> {
+        let mut convex_corners = Vec::new();
         for polygon in polygons {
             let walls = edges(self.polygons.corners(polygon)).enumerate();
             for (edge, (corner, next)) in walls.filter(|(_, (corner, _))| corner.across == WALL) {
@@ -34,19 +37,23 @@ impl Sheet {
                 // The free end of a wall without thickness counts as a convex corner too.
                 let (turn, fold) = (walls[0].perp_dot(walls[1]), walls[0].dot(walls[1]));
                 if turn > 1e-9 || turn > -1e-9 && fold > 0.0 && last != polygon {
-                    juts.push(Jut { spot: Spot { polygon, point: corner.point }, walls });
+                    convex_corners.push(ConvexCorner {
+                        location: Location { polygon, point: corner.point },
+                        walls,
+                    });
                 }
             }
         }
-        juts
+        convex_corners
     }
 
     /// Cuts along each gap that begins on one of `polygons` and is narrower than the mesh's limit.
     pub(super) fn measure_gaps(&mut self, polygons: Vec<u32>) {
-        self.survey.take();
-        let juts = self.juts(polygons);
-        let gaps =
-            juts.iter().flat_map(|jut| self.gaps_from(jut).into_iter().map(|end| (jut.spot, end)));
+        self.connectivity.take();
+        let convex_corners = self.convex_corners(polygons);
+        let gaps = convex_corners.iter().flat_map(|corner| {
+            self.gaps_from(corner).into_iter().map(|end| (corner.location, end))
+        });
         for (from, to) in gaps.collect::<Vec<_>>() {
             self.cut_gap(from, to);
         }
@@ -55,44 +62,44 @@ impl Sheet {
     /// The far ends of a corner's gaps. A point of a wall hides all that lies beyond the line
     /// through it at right angles to the direction from the corner, since that point already
     /// narrows any path past it.
-    fn gaps_from(&self, jut: &Jut) -> Vec<DVec2> {
-        let (origin, limit) = (jut.spot.point, self.measured_below);
-        let beyond = |screen: DVec2, point: DVec2| (point - screen).dot(screen - origin);
+    fn gaps_from(&self, corner: &ConvexCorner) -> Vec<DVec2> {
+        let (origin, limit) = (corner.location.point, self.measured_below);
+        let beyond = |occluder: DVec2, point: DVec2| (point - occluder).dot(occluder - origin);
         let ends = std::cell::RefCell::new(Vec::<DVec2>::new());
         let is_worth_crossing = |portal: [DVec2; 2]| {
             let in_front =
-                |part, wall: &DVec2| clip(part, |point| SNAP - (point - origin).dot(*wall));
-            let unhidden = |part, &screen: &DVec2| clip(part, |point| -beyond(screen, point));
-            let part = jut.walls.iter().try_fold(portal, in_front);
+                |part, wall: &DVec2| clip(part, |point| EPSILON - (point - origin).dot(*wall));
+            let unhidden = |part, &occluder: &DVec2| clip(part, |point| -beyond(occluder, point));
+            let part = corner.walls.iter().try_fold(portal, in_front);
             let part = part.and_then(|part| ends.borrow().iter().try_fold(part, unhidden));
             part.is_some_and(|[a, b]| nearest_on_segment(a, b, origin).distance(origin) < limit)
         };
-        self.flood(jut.spot.polygon, is_worth_crossing, |_, [a, b]| {
+        self.flood(corner.location.polygon, is_worth_crossing, |_, [a, b]| {
             let end = nearest_on_segment(a, b, origin);
-            if (SNAP..limit).contains(&end.distance(origin)) {
+            if (EPSILON..limit).contains(&end.distance(origin)) {
                 ends.borrow_mut().push(end);
             }
         });
         let mut ends = ends.into_inner();
         ends.sort_by(|a, b| a.distance_squared(origin).total_cmp(&b.distance_squared(origin)));
         let is_gap = |&(at, &end): &(usize, &DVec2)| {
-            jut.walls.iter().all(|wall| (end - origin).dot(*wall) <= SNAP)
-                && ends[..at].iter().all(|&screen| beyond(screen, end) < -1e-12)
+            corner.walls.iter().all(|wall| (end - origin).dot(*wall) <= EPSILON)
+                && ends[..at].iter().all(|&occluder| beyond(occluder, end) < -1e-12)
         };
         ends.iter().enumerate().filter(is_gap).map(|(_, &end)| end).collect()
     }
 
-    fn cut_gap(&mut self, from: Spot, to: DVec2) {
+    fn cut_gap(&mut self, from: Location, to: DVec2) {
         let (line, length) = (Line::from_to(from.point, to), from.point.distance(to));
         // Earlier cuts may have moved the corner to another part of its polygon.
         let source = self.sources[from.polygon as usize];
-        let parts = self.index.in_box(from.point - SNAP, from.point + SNAP);
+        let parts = self.index.in_box(from.point - EPSILON, from.point + EPSILON);
         let holds_it = |&polygon: &u32| {
             self.sources[polygon as usize] == source
                 && self.polygons.corners(polygon).iter().any(|corner| corner.point == from.point)
         };
         let seeds: Vec<u32> = parts.into_iter().filter(holds_it).collect();
-        let is_crossed = |portal| segments_within(portal, [from.point, to], 2.0 * SNAP);
+        let is_crossed = |portal| segments_within(portal, [from.point, to], 2.0 * EPSILON);
         let mut crossed: Vec<u32> =
             seeds.iter().flat_map(|&seed| self.flood(seed, is_crossed, |_, _| {})).collect();
         crossed.sort_unstable();
@@ -111,7 +118,7 @@ impl Sheet {
                 let corners = self.polygons.corners(polygon);
                 let (corner, next) = (corners[edge], corners[(edge + 1) % corners.len()]);
                 let ends = [corner.point, next.point];
-                if ends.iter().all(|&end| line.left(end).abs() <= SNAP)
+                if ends.iter().all(|&end| line.left(end).abs() <= EPSILON)
                     && is_in_gap(ends)
                     && let Some(twin) = self.polygons.twin(polygon, edge)
                 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DVec2, IVec2};
 use serde::{Deserialize, Serialize};
 
-use super::SNAP;
+use super::EPSILON;
 use crate::math::geometry::{bounds, x_range};
 use crate::nav::polygons::Polygons;
 
@@ -53,7 +53,7 @@ impl Line {
 /// A uniform grid of the original polygons, and under each polygon a BSP tree of the lines that
 /// have split it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Index {
+pub(super) struct PolygonIndex {
     cells: Arc<Cells>,
     /// The nodes of the trees, roots first. Each is a polygon, or [`SPLIT`] and an index into
     /// `splits`.
@@ -110,7 +110,7 @@ impl Cells {
     }
 }
 
-impl Index {
+impl PolygonIndex {
     pub(super) fn new(polygons: &Polygons) -> Self {
         let numbers: Vec<u32> = (0..polygons.len()).collect();
         let cells = Arc::new(Cells::new(polygons));
@@ -169,7 +169,7 @@ impl Index {
         roots.sort_unstable();
         roots.dedup();
         let mut found = Vec::with_capacity(roots.len());
-        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0 + SNAP);
+        let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0 + EPSILON);
         for root in roots {
             self.visit_tree(self.branches[root as usize], centre, half, &mut |leaf| {
                 found.push(leaf)
@@ -181,7 +181,7 @@ impl Index {
     /// Visits the polygons of one tree that may touch a box. It does not recurse, because a tree
     /// can be as deep as there are obstacles.
     fn visit_tree(&self, root: u32, centre: DVec2, half: DVec2, visit: &mut dyn FnMut(u32)) {
-        let mut stack = super::Stack::from_iter([root]);
+        let mut stack = super::PolygonList::from_iter([root]);
         while let Some(branch) = stack.pop() {
             if branch & SPLIT == 0 {
                 visit(branch);

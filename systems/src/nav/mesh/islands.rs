@@ -11,7 +11,7 @@ pub(super) struct Islands {
     /// For each polygon, its parent and the width at which the two were joined.
     joins: Vec<(u32, f32)>,
     /// For each root, the area of its tree in m².
-    extents: Vec<f32>,
+    surface_areas: Vec<f32>,
     /// Every finite width, narrowest first.
     widths: Vec<f32>,
 }
@@ -21,7 +21,9 @@ impl Islands {
     pub(super) fn new(polygons: &Polygons, bridges: impl Iterator<Item = (f32, u32, u32)>) -> Self {
         let mut islands = Self {
             joins: (0..polygons.len()).map(|polygon| (polygon, -1.0)).collect(),
-            extents: (0..polygons.len()).map(|polygon| polygons.area(polygon) as f32).collect(),
+            surface_areas: (0..polygons.len())
+                .map(|polygon| polygons.area(polygon) as f32)
+                .collect(),
             widths: Vec::new(),
         };
         let portals = (0..polygons.len()).flat_map(|polygon| {
@@ -49,7 +51,7 @@ impl Islands {
             let (small, large) = if sizes[a] < sizes[b] { (a, b) } else { (b, a) };
             self.joins[small] = (large as u32, width);
             sizes[large] += sizes[small];
-            self.extents[large] += self.extents[small];
+            self.surface_areas[large] += self.surface_areas[small];
         }
     }
 
@@ -62,8 +64,8 @@ impl Islands {
     }
 
     /// The area in m² that a point can reach from `polygon`.
-    pub(super) fn extent(&self, polygon: u32) -> f32 {
-        self.extents[self.label(polygon, 0.0) as usize]
+    pub(super) fn surface_area(&self, polygon: u32) -> f32 {
+        self.surface_areas[self.label(polygon, 0.0) as usize]
     }
 
     pub(super) fn class(&self, width: f32) -> u32 {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use super::Mesh;
-use super::sheet::Sheet;
+use super::poly_mesh::PolyMesh;
 use crate::nav::Area;
 use crate::nav::polygons::Polygons;
 
@@ -68,6 +68,6 @@ impl Lattice {
         }
         let polygons =
             Polygons::joined(&points, &cells).ok().filter(|polygons| !polygons.is_empty())?;
-        Some(Mesh::of_sheet(Sheet::new(polygons, areas, None), true))
+        Some(Mesh::of_poly_mesh(PolyMesh::new(polygons, areas, None), true))
     }
 }

@@ -1,6 +1,6 @@
 //! Navigation meshes: convex polygons with areas, heights, off-mesh links and obstacles.
 
-mod berth;
+mod corner_offset;
 mod cut;
 mod dead_ends;
 mod funnel;
@@ -9,10 +9,10 @@ mod index;
 mod islands;
 mod lattice;
 mod path;
+mod poly_mesh;
 mod relief;
 mod search;
-mod sheet;
-mod walk;
+mod traversal;
 
 use std::sync::{Arc, OnceLock};
 
@@ -20,36 +20,36 @@ use glam::{DVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 pub use lattice::Lattice;
-pub(super) use path::{Cut, Straightener};
+pub(super) use path::{StraightenOptions, Straightener};
+pub(super) use poly_mesh::{Location, PolyMesh};
 pub use relief::Relief;
-pub(super) use search::{Bound, MeshGraph, PlainGraph};
-pub(super) use sheet::{Sheet, Spot};
+pub(super) use search::{Destination, MeshGraph, UniformMeshGraph};
 
 use super::polygons::{Polygons, WALL};
 use super::{Area, Region};
 use crate::math::geometry::{bounds, edges};
 
 /// Metres within which a point counts as lying on a line.
-const SNAP: f64 = 1e-6;
+const EPSILON: f64 = 1e-6;
 /// The widest body, in metres, that each tier of [`PolyMesh`] serves. A lower tier has fewer cuts,
 /// so small bodies search few polygons.
-const WIDTHS: [f64; 5] = [0.0, 2.0, 8.0, 32.0, 256.0];
+const TIER_WIDTHS: [f64; 5] = [0.0, 2.0, 8.0, 32.0, 256.0];
 /// The polygons of a subdivided mesh are at most this many metres wide, or this share of the map's
 /// side if that is more.
-const DICE: (f64, f64) = (2.0, 0.01);
+const SUBDIVISION: (f64, f64) = (2.0, 0.01);
 /// Metres that a body keeps from the boundary of a mesh that is already eroded for it.
-const LEAST_CLEARANCE: f32 = 0.03;
+const MIN_CLEARANCE: f32 = 0.03;
 /// A body passes a gap that is this share of its width, so that rounding cannot shut an exact fit.
-const FIT: f32 = 0.998;
+const FIT_RATIO: f32 = 0.998;
 
 /// The number of newest obstacles that are left out of the cached meshes with old obstacles.
-const RECENT: usize = 16;
+const RECENT_OBSTACLES: usize = 16;
 
 /// A short list of polygons, which is usually on the stack.
-type Stack = smallvec::SmallVec<[u32; 32]>;
+type PolygonList = smallvec::SmallVec<[u32; 32]>;
 /// A mesh for each of [`TIER_WIDTHS`], first whole and then subdivided. Each is cut when it is
 /// first needed.
-type Sheets = [[OnceLock<Box<Sheet>>; WIDTHS.len()]; 2];
+type PolyMeshes = [[OnceLock<Box<PolyMesh>>; TIER_WIDTHS.len()]; 2];
 
 /// A one-way connection between two points of a mesh that does not go over its ground, such as a
 /// jump or a ladder.
@@ -74,16 +74,16 @@ pub struct Link {
 /// first needed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Mesh {
-    uncut: Arc<Sheet>,
+    uncut: Arc<PolyMesh>,
     /// The cut meshes without obstacles. `carved` has them with all obstacles.
     #[serde(skip)]
-    bare: Arc<Sheets>,
+    bare: Arc<PolyMeshes>,
     #[serde(skip)]
-    carved: Sheets,
+    carved: PolyMeshes,
     /// The cut meshes with only the oldest obstacles, so that those need not be carved again
     /// whenever a door opens.
     #[serde(skip)]
-    settled: Arc<Sheets>,
+    with_old_obstacles: Arc<PolyMeshes>,
     settled_obstacles: usize,
     obstacles: Vec<Arc<Region>>,
     bounds: (Vec3, Vec3),
@@ -95,18 +95,19 @@ impl Mesh {
     /// A mesh of at least one polygon, all of area 0. Without a `detail` mesh it is flat.
     pub fn new(polygons: Polygons, relief: Option<Relief>) -> Self {
         let areas = vec![0; polygons.len() as usize];
-        Self::of_sheet(Sheet::new(polygons, areas, relief), false)
+        Self::of_poly_mesh(PolyMesh::new(polygons, areas, relief), false)
     }
 
-    fn of_sheet(sheet: Sheet, is_lattice: bool) -> Self {
-        let corners = (0..sheet.polygons.len()).flat_map(|polygon| sheet.polygons.corners(polygon));
+    fn of_poly_mesh(poly_mesh: PolyMesh, is_lattice: bool) -> Self {
+        let corners =
+            (0..poly_mesh.polygons.len()).flat_map(|polygon| poly_mesh.polygons.corners(polygon));
         let (low, high) = bounds(corners.map(|corner| corner.point));
-        let (bottom, top) = sheet.relief.as_ref().map_or((0.0, 0.0), |relief| relief.heights());
+        let (bottom, top) = poly_mesh.relief.as_ref().map_or((0.0, 0.0), |relief| relief.heights());
         Self {
-            uncut: Arc::new(sheet),
+            uncut: Arc::new(poly_mesh),
             bare: Arc::default(),
-            carved: Sheets::default(),
-            settled: Arc::default(),
+            carved: PolyMeshes::default(),
+            with_old_obstacles: Arc::default(),
             settled_obstacles: 0,
             obstacles: Vec::new(),
             bounds: (low.as_vec2().extend(bottom), high.as_vec2().extend(top)),
@@ -132,7 +133,7 @@ impl Mesh {
     }
 
     /// The walls, without those of obstacles.
-    pub(super) fn rim(&self) -> Vec<[Vec2; 2]> {
+    pub(super) fn boundary_walls(&self) -> Vec<[Vec2; 2]> {
         let polygons = &self.uncut.polygons;
         let all = (0..polygons.len()).flat_map(|polygon| edges(polygons.corners(polygon)));
         let walls = all.filter(|(from, _)| from.across == WALL);
@@ -144,126 +145,134 @@ impl Mesh {
     #[inline]
     pub(super) fn clearance(&self, radius: f32) -> f32 {
         self.relief()
-            .map_or(radius, |relief| (radius - relief.erosion).max(radius.min(LEAST_CLEARANCE)))
+            .map_or(radius, |relief| (radius - relief.erosion).max(radius.min(MIN_CLEARANCE)))
     }
 
     /// The narrowest gap that a body passes.
     #[inline]
     pub(super) fn width(&self, radius: f32) -> f32 {
-        2.0 * FIT * self.clearance(radius)
+        2.0 * FIT_RATIO * self.clearance(radius)
     }
 
     /// The mesh with its obstacles carved out, and no other cuts.
     #[inline]
-    pub(super) fn plain(&self) -> &Sheet {
-        if self.obstacles.is_empty() { &self.uncut } else { self.sheet(0.0, false) }
+    pub(super) fn current(&self) -> &PolyMesh {
+        if self.obstacles.is_empty() { &self.uncut } else { self.poly_mesh(0.0, false) }
     }
 
     /// The mesh without its obstacles.
-    pub(super) fn uncut(&self) -> &Sheet {
+    pub(super) fn original(&self) -> &PolyMesh {
         &self.uncut
     }
 
     /// The index in [`TIER_WIDTHS`] of the tier that serves a body of `width`.
     #[inline]
     pub(super) fn tier(width: f32) -> usize {
-        WIDTHS[..WIDTHS.len() - 1].iter().filter(|&&widest| widest < f64::from(width)).count()
+        TIER_WIDTHS[..TIER_WIDTHS.len() - 1]
+            .iter()
+            .filter(|&&widest| widest < f64::from(width))
+            .count()
     }
 
     /// The mesh to search for a body of `width`. A `subdivided` mesh has only small polygons, so
     /// that a path can bend toward cheap ground and away from costly ground.
     #[inline]
-    pub(super) fn sheet(&self, width: f32, diced: bool) -> &Sheet {
-        let (kind, tier) = (usize::from(diced), Self::tier(width));
+    pub(super) fn poly_mesh(&self, width: f32, subdivided: bool) -> &PolyMesh {
+        let (kind, tier) = (usize::from(subdivided), Self::tier(width));
         let bare = match (kind, tier) {
             (0, 0) => &*self.uncut,
-            _ => self.bare[kind][tier].get_or_init(|| self.cut(WIDTHS[tier], diced)),
+            _ => self.bare[kind][tier].get_or_init(|| self.cut(TIER_WIDTHS[tier], subdivided)),
         };
         if self.obstacles.is_empty() {
             return bare;
         }
-        let with = |sheet: &Sheet, obstacles: &[Arc<Region>]| {
-            let mut sheet = Box::new(sheet.clone());
-            obstacles.iter().for_each(|obstacle| carve(&mut sheet, obstacle));
-            sheet
+        let with = |poly_mesh: &PolyMesh, obstacles: &[Arc<Region>]| {
+            let mut poly_mesh = Box::new(poly_mesh.clone());
+            obstacles.iter().for_each(|obstacle| carve(&mut poly_mesh, obstacle));
+            poly_mesh
         };
         self.carved[kind][tier].get_or_init(|| {
             match self.obstacles.split_at(self.settled_obstacles) {
                 ([], newer) => with(bare, newer),
-                (older, newer) => {
-                    with(self.settled[kind][tier].get_or_init(|| with(bare, older)), newer)
-                }
+                (older, newer) => with(
+                    self.with_old_obstacles[kind][tier].get_or_init(|| with(bare, older)),
+                    newer,
+                ),
             }
         })
     }
 
-    fn cut(&self, measured_below: f64, diced: bool) -> Box<Sheet> {
-        let mut sheet = Box::new(Sheet { measured_below, ..(*self.uncut).clone() });
+    fn cut(&self, measured_below: f64, subdivided: bool) -> Box<PolyMesh> {
+        let mut poly_mesh = Box::new(PolyMesh { measured_below, ..(*self.uncut).clone() });
         if measured_below > 0.0 {
-            sheet.measure_gaps((0..sheet.polygons.len()).collect());
+            poly_mesh.measure_gaps((0..poly_mesh.polygons.len()).collect());
         }
-        if diced {
+        if subdivided {
             let side = (self.bounds.1 - self.bounds.0).truncate().max_element();
-            sheet.dice(DICE.0.max(f64::from(side) * DICE.1));
+            poly_mesh.subdivide(SUBDIVISION.0.max(f64::from(side) * SUBDIVISION.1));
         }
-        sheet
+        poly_mesh
     }
 
-    fn edit_uncut(&mut self) -> &mut Sheet {
-        (self.bare, self.settled, self.carved) = Default::default();
-        let sheet = Arc::make_mut(&mut self.uncut);
-        sheet.survey.take();
-        sheet
+    fn edit_original(&mut self) -> &mut PolyMesh {
+        (self.bare, self.with_old_obstacles, self.carved) = Default::default();
+        let poly_mesh = Arc::make_mut(&mut self.uncut);
+        poly_mesh.connectivity.take();
+        poly_mesh
     }
 
     pub(super) fn paint(&mut self, region: &Region, area: Area) {
-        let (is_lattice, sheet) = (self.is_lattice, self.edit_uncut());
+        let (is_lattice, poly_mesh) = (self.is_lattice, self.edit_original());
         let inside = if is_lattice {
             let (low, high) = region.bounds();
-            let mut cells = sheet.index.in_box(low.as_dvec2(), high.as_dvec2());
-            cells.retain(|&cell| region.contains(sheet.centre(cell).as_vec2()));
+            let mut cells = poly_mesh.index.in_box(low.as_dvec2(), high.as_dvec2());
+            cells.retain(|&cell| region.contains(poly_mesh.centre(cell).as_vec2()));
             cells
         } else {
-            region.pieces.iter().flat_map(|piece| sheet.cut_out(piece, region.heights)).collect()
+            region
+                .pieces
+                .iter()
+                .flat_map(|piece| poly_mesh.cut_inside(piece, region.heights))
+                .collect()
         };
-        inside.into_iter().for_each(|polygon| sheet.areas[polygon as usize] = area);
+        inside.into_iter().for_each(|polygon| poly_mesh.areas[polygon as usize] = area);
     }
 
     pub(super) fn add_link(&mut self, link: Link) {
-        Arc::make_mut(&mut self.edit_uncut().links).push(link);
+        Arc::make_mut(&mut self.edit_original().links).push(link);
     }
 
     pub(super) fn add_obstacle(&mut self, obstacle: &Arc<Region>) {
         self.obstacles.push(obstacle.clone());
-        let sheets = self.carved.as_flattened_mut().iter_mut().filter_map(OnceLock::get_mut);
-        sheets.for_each(|sheet| carve(sheet, obstacle));
+        let poly_meshes = self.carved.as_flattened_mut().iter_mut().filter_map(OnceLock::get_mut);
+        poly_meshes.for_each(|poly_mesh| carve(poly_mesh, obstacle));
     }
 
     /// Cuts are not undone: the other obstacles are carved anew when the mesh is next used.
     pub(super) fn remove_obstacle(&mut self, index: usize) {
-        let is_settled = index < self.settled_obstacles;
+        let is_old = index < self.settled_obstacles;
         self.obstacles.remove(index);
-        if is_settled || self.obstacles.len() > self.settled_obstacles + 3 * RECENT {
-            (self.settled, self.settled_obstacles) =
-                (Arc::default(), self.obstacles.len().saturating_sub(RECENT));
+        if is_old || self.obstacles.len() > self.settled_obstacles + 3 * RECENT_OBSTACLES {
+            (self.with_old_obstacles, self.settled_obstacles) =
+                (Arc::default(), self.obstacles.len().saturating_sub(RECENT_OBSTACLES));
         }
-        self.carved = Sheets::default();
+        self.carved = PolyMeshes::default();
     }
 }
 
-fn carve(sheet: &mut Sheet, obstacle: &Region) {
+fn carve(poly_mesh: &mut PolyMesh, obstacle: &Region) {
     let (erosion, headroom) =
-        sheet.relief.as_ref().map_or((0.0, 0.0), |on| (on.erosion, on.headroom));
+        poly_mesh.relief.as_ref().map_or((0.0, 0.0), |on| (on.erosion, on.headroom));
     // The obstacle blocks every floor that it leaves less than the headroom above.
     let heights = [obstacle.heights[0] - 0.9 * headroom, obstacle.heights[1]];
-    for piece in obstacle.grown(f64::from(erosion)) {
-        let inside = sheet.cut_out(&piece, heights);
-        sheet.remove(&inside);
+    for piece in obstacle.inflated(f64::from(erosion)) {
+        let inside = poly_mesh.cut_inside(&piece, heights);
+        poly_mesh.remove(&inside);
     }
-    if sheet.measured_below > 0.0 {
+    if poly_mesh.measured_below > 0.0 {
         let ((low, high), reach) =
-            (obstacle.bounds(), DVec2::splat(sheet.measured_below + 2.0 * f64::from(erosion)));
-        let around = sheet.index.in_box(low.as_dvec2() - reach, high.as_dvec2() + reach);
-        sheet.measure_gaps(around);
+            (obstacle.bounds(), DVec2::splat(poly_mesh.measured_below + 2.0 * f64::from(erosion)));
+        let around = poly_mesh.index.in_box(low.as_dvec2() - reach, high.as_dvec2() + reach);
+        poly_mesh.measure_gaps(around);
     }
 }

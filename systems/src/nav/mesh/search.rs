@@ -3,7 +3,7 @@
 
 use glam::{DVec2, Vec2};
 
-use super::sheet::{Sheet, Spot};
+use super::poly_mesh::{Location, PolyMesh};
 use crate::math::geometry::{edges, nearest_on_segment};
 use crate::nav::Costs;
 use crate::nav::polygons::WALL;
@@ -11,11 +11,11 @@ use crate::search::{Frontier, Graph};
 
 /// Where a search is heading.
 #[derive(Clone, Copy)]
-pub(in crate::nav) enum Bound {
+pub(in crate::nav) enum Destination {
     /// To a location, crossing each portal where the path to that location is shortest.
-    To(Spot),
+    To(Location),
     /// To a cell of a lattice, from centre to centre.
-    ToCell(Spot),
+    ToCell(Location),
     /// Nowhere: the search spreads out from a goal, against the direction of travel.
     Outward,
 }
@@ -23,16 +23,16 @@ pub(in crate::nav) enum Bound {
 /// The polygons and off-mesh links of a mesh, as a body of one width and with given costs sees
 /// them.
 pub(in crate::nav) struct MeshGraph<'a> {
-    pub(in crate::nav) sheet: &'a Sheet,
+    pub(in crate::nav) poly_mesh: &'a PolyMesh,
     pub(in crate::nav) costs: Costs<'a>,
     /// The body's width in metres.
     pub(in crate::nav) width: f32,
-    pub(in crate::nav) bound: Bound,
+    pub(in crate::nav) destination: Destination,
 }
 
-impl Sheet {
+impl PolyMesh {
     /// The number of search states: polygons and off-mesh links.
-    pub(in crate::nav) fn states(&self) -> usize {
+    pub(in crate::nav) fn state_count(&self) -> usize {
         self.polygons.len() as usize + self.links.len()
     }
 }
@@ -49,13 +49,13 @@ fn crossing(a: DVec2, b: DVec2, from: DVec2, goal: DVec2) -> DVec2 {
 
 /// [`MeshGraph`] for the usual case: a search to a location, with uniform costs and no off-mesh
 /// links. It looks up no areas, extra costs or links, and skips dead ends.
-pub(in crate::nav) struct PlainGraph<'a> {
-    pub(in crate::nav) sheet: &'a Sheet,
+pub(in crate::nav) struct UniformMeshGraph<'a> {
+    pub(in crate::nav) poly_mesh: &'a PolyMesh,
     pub(in crate::nav) width: f32,
-    pub(in crate::nav) goal: Spot,
+    pub(in crate::nav) goal: Location,
 }
 
-impl Graph for PlainGraph<'_> {
+impl Graph for UniformMeshGraph<'_> {
     #[inline(always)]
     fn is_goal(&self, state: u32) -> bool {
         state == self.goal.polygon
@@ -63,9 +63,9 @@ impl Graph for PlainGraph<'_> {
 
     #[inline(always)]
     fn expand(&self, frontier: &mut Frontier<'_>) {
-        let (Self { sheet, width, goal }, visit) = (self, frontier.from());
-        let (from, dead_ends) = (visit.entry.as_dvec2(), &sheet.survey().dead_ends);
-        for (a, b) in edges(sheet.polygons.corners(visit.state)) {
+        let (Self { poly_mesh, width, goal }, visit) = (self, frontier.current());
+        let (from, dead_ends) = (visit.entry.as_dvec2(), &poly_mesh.connectivity().dead_ends);
+        for (a, b) in edges(poly_mesh.polygons.corners(visit.state)) {
             if a.across == WALL
                 || a.across == visit.parent_state
                 || a.width < *width
@@ -90,57 +90,60 @@ impl MeshGraph<'_> {
     fn walk(&self, polygon: u32, from: DVec2, to: DVec2, frontier: &mut Frontier<'_>) -> f64 {
         let (surcharge, samples) = self.costs.surcharge_along(from.as_vec2(), to.as_vec2());
         frontier.charge(samples);
-        from.distance(to) * f64::from(self.costs.crossing_cost(self.sheet.area(polygon)))
+        from.distance(to) * f64::from(self.costs.crossing_cost(self.poly_mesh.area(polygon)))
             + f64::from(surcharge)
     }
 
     #[inline(always)]
-    fn enter(&self, spot: Spot, step: f64, frontier: &mut Frontier<'_>) {
-        let remainder = match self.bound {
-            Bound::To(goal) if goal.polygon == spot.polygon => {
-                self.walk(goal.polygon, spot.point, goal.point, frontier)
+    fn enter(&self, location: Location, step: f64, frontier: &mut Frontier<'_>) {
+        let remainder = match self.destination {
+            Destination::To(goal) if goal.polygon == location.polygon => {
+                self.walk(goal.polygon, location.point, goal.point, frontier)
             }
-            Bound::To(goal) | Bound::ToCell(goal) => {
-                spot.point.distance(goal.point) * self.costs.least()
+            Destination::To(goal) | Destination::ToCell(goal) => {
+                location.point.distance(goal.point) * self.costs.least()
             }
-            Bound::Outward => 0.0,
+            Destination::Outward => 0.0,
         };
         // The last leg counts as cost, so that the best entry into the goal's polygon is kept.
-        let (step, remainder) =
-            if self.is_goal(spot.polygon) { (step + remainder, 0.0) } else { (step, remainder) };
-        frontier.offer(spot.polygon, spot.point.as_vec2(), step, remainder);
+        let (step, remainder) = if self.is_goal(location.polygon) {
+            (step + remainder, 0.0)
+        } else {
+            (step, remainder)
+        };
+        frontier.offer(location.polygon, location.point.as_vec2(), step, remainder);
     }
 
     /// Which end of a link the search comes to first.
     fn near_end(&self) -> usize {
-        usize::from(matches!(self.bound, Bound::Outward))
+        usize::from(matches!(self.destination, Destination::Outward))
     }
 
     fn offer_links(&self, polygon: u32, from: DVec2, frontier: &mut Frontier<'_>) {
-        let survey = self.sheet.survey();
-        let listed = &survey.links_at[self.near_end()];
+        let connectivity = self.poly_mesh.connectivity();
+        let listed = &connectivity.links_at[self.near_end()];
         let own = &listed[listed.partition_point(|&(on, _)| on < polygon)..];
         for &(_, number) in own.iter().take_while(|&&(on, _)| on == polygon) {
             let (link, ends) =
-                (&self.sheet.links[number as usize], survey.link_ends[number as usize]);
+                (&self.poly_mesh.links[number as usize], connectivity.link_ends[number as usize]);
             let Some(ends) = ends else { continue };
-            let is_barred = |area| self.costs.is_forbidden(area);
+            let is_forbidden = |area| self.costs.is_forbidden(area);
             if link.width < self.width
-                || is_barred(link.area)
-                || is_barred(self.sheet.area(ends[1].polygon))
+                || is_forbidden(link.area)
+                || is_forbidden(self.poly_mesh.area(ends[1].polygon))
             {
                 continue;
             }
             let (near, far) = (ends[self.near_end()].point, ends[1 - self.near_end()].point);
             let crossing = link.from.distance(link.to) * self.costs.of_area(link.area);
             let step = self.walk(polygon, from, near, frontier) + f64::from(crossing);
-            let remainder = match self.bound {
-                Bound::To(goal) | Bound::ToCell(goal) => {
+            let remainder = match self.destination {
+                Destination::To(goal) | Destination::ToCell(goal) => {
                     far.distance(goal.point) * self.costs.least()
                 }
-                Bound::Outward => 0.0,
+                Destination::Outward => 0.0,
             };
-            frontier.offer(self.sheet.polygons.len() + number, Vec2::ZERO, step, remainder);
+            frontier.offer(self.poly_mesh.polygons.len() + number, Vec2::ZERO, step, remainder);
         }
     }
 }
@@ -148,48 +151,48 @@ impl MeshGraph<'_> {
 impl Graph for MeshGraph<'_> {
     #[inline(always)]
     fn is_goal(&self, state: u32) -> bool {
-        matches!(self.bound, Bound::To(goal) | Bound::ToCell(goal) if goal.polygon == state)
+        matches!(self.destination, Destination::To(goal) | Destination::ToCell(goal) if goal.polygon == state)
     }
 
     #[inline(always)]
     fn expand(&self, frontier: &mut Frontier<'_>) {
-        let (sheet, visit) = (self.sheet, frontier.from());
-        if let Some(link) = visit.state.checked_sub(sheet.polygons.len()) {
-            if let Some(ends) = sheet.survey().link_ends[link as usize] {
+        let (poly_mesh, visit) = (self.poly_mesh, frontier.current());
+        if let Some(link) = visit.state.checked_sub(poly_mesh.polygons.len()) {
+            if let Some(ends) = poly_mesh.connectivity().link_ends[link as usize] {
                 self.enter(ends[1 - self.near_end()], 0.0, frontier);
             }
             return;
         }
         let (polygon, from) = (visit.state, visit.entry.as_dvec2());
-        for (a, b) in edges(sheet.polygons.corners(polygon)) {
+        for (a, b) in edges(poly_mesh.polygons.corners(polygon)) {
             if a.across == WALL || a.width < self.width || frontier.is_closed(a.across) {
                 continue;
             }
-            let [left, entered] = match self.bound {
-                Bound::Outward => [a.across, polygon],
+            let [left, entered] = match self.destination {
+                Destination::Outward => [a.across, polygon],
                 _ => [polygon, a.across],
             };
-            if self.costs.is_forbidden(sheet.area(entered))
-                && !self.costs.is_forbidden(sheet.area(left))
+            if self.costs.is_forbidden(poly_mesh.area(entered))
+                && !self.costs.is_forbidden(poly_mesh.area(left))
             {
                 continue;
             }
-            let point = match self.bound {
-                Bound::To(goal) => crossing(a.point, b.point, from, goal.point),
-                Bound::ToCell(_) => sheet.centre(a.across),
-                Bound::Outward => nearest_on_segment(a.point, b.point, from),
+            let point = match self.destination {
+                Destination::To(goal) => crossing(a.point, b.point, from, goal.point),
+                Destination::ToCell(_) => poly_mesh.centre(a.across),
+                Destination::Outward => nearest_on_segment(a.point, b.point, from),
             };
-            let step = match self.bound {
-                Bound::ToCell(_) => {
+            let step = match self.destination {
+                Destination::ToCell(_) => {
                     let border = (from + point) / 2.0;
                     self.walk(polygon, from, border, frontier)
                         + self.walk(a.across, border, point, frontier)
                 }
                 _ => self.walk(polygon, from, point, frontier),
             };
-            self.enter(Spot { polygon: a.across, point }, step, frontier);
+            self.enter(Location { polygon: a.across, point }, step, frontier);
         }
-        if !sheet.links.is_empty() {
+        if !poly_mesh.links.is_empty() {
             self.offer_links(polygon, from, frontier);
         }
     }

@@ -4,7 +4,7 @@
 use glam::IVec3;
 use serde::{Deserialize, Serialize};
 
-use super::cuboid::Cuboid;
+use super::voxel_box::VoxelBox;
 use crate::math::set_bits;
 
 /// A block is `1 << BLOCK_SHIFT` voxels to a side.
@@ -56,24 +56,24 @@ impl Block {
     pub fn any_solid(
         &self,
         origin: IVec3,
-        range: Cuboid,
-        enters: &impl Fn(Cuboid) -> bool,
-        stops: &mut impl FnMut(Cuboid) -> bool,
+        range: VoxelBox,
+        enters: &impl Fn(VoxelBox) -> bool,
+        stops: &mut impl FnMut(VoxelBox) -> bool,
     ) -> bool {
         if self.is_full() {
-            return stops(Cuboid::cube(origin, BLOCK_SIDE));
+            return stops(VoxelBox::cube(origin, BLOCK_SIDE));
         }
-        let local = Cuboid { low: range.low - origin, high: range.high - origin };
+        let local = VoxelBox { low: range.low - origin, high: range.high - origin };
         for child in set_bits(mask_of(local.coarsened(2)) & (self.full | self.mixed)) {
-            let brick = Cuboid::cube(origin + child_at(child) * BRICK_SIDE, BRICK_SIDE);
+            let brick = VoxelBox::cube(origin + child_at(child) * BRICK_SIDE, BRICK_SIDE);
             if self.full >> child & 1 == 1 {
                 if stops(brick) {
                     return true;
                 }
             } else if enters(brick) {
-                let local = Cuboid { low: range.low - brick.low, high: range.high - brick.low };
+                let local = VoxelBox { low: range.low - brick.low, high: range.high - brick.low };
                 let voxels = self.bricks[self.rank(1 << child)] & mask_of(local);
-                if set_bits(voxels).any(|at| stops(Cuboid::cube(brick.low + child_at(at), 1))) {
+                if set_bits(voxels).any(|at| stops(VoxelBox::cube(brick.low + child_at(at), 1))) {
                     return true;
                 }
             }
@@ -100,7 +100,7 @@ fn child_at(position: usize) -> IVec3 {
 
 /// The children of a node that lie in `range`, which may reach beyond it.
 #[inline(always)]
-fn mask_of(range: Cuboid) -> u64 {
+fn mask_of(range: VoxelBox) -> u64 {
     const X: u64 = 0x1111_1111_1111_1111;
     const Y: u64 = 0x0001_0001_0001_0001;
     // For each axis, the children whose coordinate is below the index.
@@ -112,6 +112,6 @@ fn mask_of(range: Cuboid) -> u64 {
     let along = |axis: usize, low: i32, high: i32| {
         BELOW[axis][high.clamp(0, 4) as usize] & !BELOW[axis][low.clamp(0, 4) as usize]
     };
-    let Cuboid { low, high } = range;
+    let VoxelBox { low, high } = range;
     along(0, low.x, high.x) & along(1, low.y, high.y) & along(2, low.z, high.z)
 }

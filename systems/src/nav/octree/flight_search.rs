@@ -3,8 +3,8 @@
 use glam::{DVec3, IVec3, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use super::taut::{Portal, pull_taut, straighten};
-use super::{Airways, Octree};
+use super::smoothing::{Portal, pull_string, straighten};
+use super::{FlightGraph, Octree};
 use crate::search::{Frontier, Graph, Progress, Search, Strategy};
 
 /// Units of work for placing a path's point on a portal.
@@ -27,29 +27,30 @@ struct End {
 
 /// A flight graph for the search core. States are regions, and costs are distances in voxels
 /// between the points where the path enters them.
-struct Regions<'a> {
-    airways: &'a Airways,
+struct RegionGraph<'a> {
+    flight_graph: &'a FlightGraph,
     goal: DVec3,
     goal_region: u32,
 }
 
-impl Graph for Regions<'_> {
+impl Graph for RegionGraph<'_> {
     fn is_goal(&self, region: u32) -> bool {
         region == self.goal_region
     }
 
     fn expand(&self, frontier: &mut Frontier<'_>) {
-        let visit = frontier.from();
-        let hull = self.airways.hull(visit.state);
-        let from = hull.0 + unpack(visit.entry);
-        for &next in self.airways.neighbours(visit.state) {
+        let visit = frontier.current();
+        let region_bounds = self.flight_graph.region_bounds(visit.state);
+        let from = region_bounds.0 + unpack(visit.entry);
+        for &next in self.flight_graph.neighbours(visit.state) {
             if next == visit.parent_state {
                 continue;
             }
-            let next_hull = self.airways.hull(next);
-            let offset = Portal::new(hull, next_hull).crossing(from, self.goal) - next_hull.0;
+            let next_bounds = self.flight_graph.region_bounds(next);
+            let offset =
+                Portal::new(region_bounds, next_bounds).crossing(from, self.goal) - next_bounds.0;
             let entry = pack((offset + 0.5).as_ivec3());
-            let point = next_hull.0 + unpack(entry);
+            let point = next_bounds.0 + unpack(entry);
             let (step, remainder) = (from.distance(point), point.distance(self.goal));
             frontier.charge(PORTAL_WORK);
             // The last leg is part of the cost, so that ways into the goal's region compare fairly.
@@ -79,26 +80,27 @@ impl FlightSearch {
     /// same graph.
     pub fn begin(
         &mut self,
-        airways: &Airways,
+        flight_graph: &FlightGraph,
         start: Vec3,
         goal: Vec3,
         strategy: Strategy,
     ) -> bool {
-        self.search.begin(strategy, Some(airways.region_count()));
+        self.search.begin(strategy, Some(flight_graph.region_count()));
         self.ends = None;
-        let Some([first, last]) = airways.attach_both(start, goal) else { return false };
+        let Some([first, last]) = flight_graph.entry_nodes(start, goal) else { return false };
         let end = |point, (region, cell)| End { point, region, cell };
         self.ends = Some([end(start, first), end(goal, last)]);
-        let entry = pack(first.1 - airways.hull(first.0).0.as_ivec3());
+        let entry = pack(first.1 - flight_graph.region_bounds(first.0).0.as_ivec3());
         self.search.add_start(first.0, entry, 0.0, (last.1 - first.1).as_dvec3().length());
         true
     }
 
     /// Continues the search while `budget` is positive, and subtracts the work done from the
     /// budget.
-    pub fn resume(&mut self, airways: &Airways, budget: &mut i64) -> Progress {
+    pub fn resume(&mut self, flight_graph: &FlightGraph, budget: &mut i64) -> Progress {
         let Some([_, goal]) = self.ends else { return Progress::Unreachable };
-        let regions = Regions { airways, goal: goal.cell.as_dvec3(), goal_region: goal.region };
+        let regions =
+            RegionGraph { flight_graph, goal: goal.cell.as_dvec3(), goal_region: goal.region };
         self.search.resume(&regions, budget)
     }
 
@@ -107,7 +109,7 @@ impl FlightSearch {
     /// `out` is left empty unless the search has found the goal.
     pub fn path(
         &self,
-        airways: &Airways,
+        flight_graph: &FlightGraph,
         octree: &Octree,
         radius: f32,
         out: &mut Vec<Vec3>,
@@ -126,8 +128,11 @@ impl FlightSearch {
         let visits = self.search.trace_back().filter(|visit| visit.state != visit.parent_state);
         let mut crossings: Vec<(Portal, DVec3)> = visits
             .map(|visit| {
-                let hull = airways.hull(visit.state);
-                (Portal::new(airways.hull(visit.parent_state), hull), hull.0 + unpack(visit.entry))
+                let region_bounds = flight_graph.region_bounds(visit.state);
+                (
+                    Portal::new(flight_graph.region_bounds(visit.parent_state), region_bounds),
+                    region_bounds.0 + unpack(visit.entry),
+                )
             })
             .collect();
         crossings.reverse();
@@ -135,19 +140,20 @@ impl FlightSearch {
         work += PORTAL_WORK * straighten(first, &mut crossings, last);
 
         // From an end, the body first moves wholly into the cube of its lattice point.
-        let slack = (f64::from(airways.class()) / 2.0 - octree.half_width(radius)).max(0.0);
-        let tucked = |end: End| {
+        let slack = (f64::from(flight_graph.class()) / 2.0 - octree.half_width(radius)).max(0.0);
+        let inside_cube = |end: End| {
             let cell = end.cell.as_dvec3();
-            airways.to_lattice(end.point).clamp(cell - slack, cell + slack)
+            flight_graph.to_lattice(end.point).clamp(cell - slack, cell + slack)
         };
         let through = crossings.iter().flat_map(|(portal, point)| [*point - portal.step, *point]);
-        let turns = [tucked(start), first].into_iter().chain(through).chain([last, tucked(goal)]);
+        let turns =
+            [inside_cube(start), first].into_iter().chain(through).chain([last, inside_cube(goal)]);
         out.push(start.point);
-        out.extend(turns.map(|point| airways.to_metres(point)));
+        out.extend(turns.map(|point| flight_graph.to_metres(point)));
         out.push(goal.point);
         out.dedup();
         let mut is_clear = |from, to| octree.is_clear_counting(from, to, radius, &mut work);
-        pull_taut(out, octree.voxel(), &mut is_clear);
+        pull_string(out, octree.voxel(), &mut is_clear);
         *budget -= work;
     }
 }

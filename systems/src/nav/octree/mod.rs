@@ -2,18 +2,18 @@
 //!
 //! A body of some radius is the axis-aligned cube of that half-width, so every test is a box test.
 
-mod airways;
 mod blocks;
-mod cuboid;
+mod box_set;
+mod flight_graph;
 mod flight_search;
-mod merging;
+mod proximity;
 mod queries;
+mod smoothing;
 mod solids;
-mod surroundings;
-mod taut;
 mod tree;
+mod voxel_box;
 
-pub use airways::Airways;
+pub use flight_graph::FlightGraph;
 pub use flight_search::FlightSearch;
 pub use solids::Solid;
 pub use tree::Octree;

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3};
 
 use super::Octree;
-use super::cuboid::Cuboid;
+use super::voxel_box::VoxelBox;
 
 /// A long move is tested in pieces of this many voxels, so that the box round each piece holds few
 /// nodes.
@@ -12,7 +12,7 @@ const PIECE_LENGTH: f64 = 12.0;
 const PIECE_WORK: i64 = 8;
 const CUBE_WORK: i64 = 2;
 /// Voxels by which a body shrinks so as not to catch on a face that it touches.
-const SLIP: f64 = 1e-9;
+const SKIN: f64 = 1e-9;
 
 /// A body's straight move, in voxels.
 struct Sweep {
@@ -34,7 +34,7 @@ impl Sweep {
     /// If the body overlaps `cube` during the move: for each axis, the share of the step at which
     /// the overlap begins.
     #[inline(always)]
-    fn entry(&self, cube: Cuboid) -> Option<DVec3> {
+    fn entry(&self, cube: VoxelBox) -> Option<DVec3> {
         let low = (cube.low.as_dvec3() - self.half - self.from) * self.inverse;
         let high = (cube.high.as_dvec3() + self.half - self.from) * self.inverse;
         let (entry, exit) = (low.min(high), low.max(high).min_element());
@@ -57,7 +57,7 @@ impl Sweep {
         for _ in 0..pieces {
             let to = from + piece;
             let range =
-                Cuboid::covering(from.min(to) - self.half, from.max(to) + self.half, octree.size);
+                VoxelBox::covering(from.min(to) - self.half, from.max(to) + self.half, octree.size);
             *work += PIECE_WORK;
             let test = |cube| {
                 *work += CUBE_WORK;
@@ -99,7 +99,8 @@ impl Octree {
         let inset = DVec3::splat(self.length_in_voxels(radius)).min(self.extent / 2.0);
         let target = end.max(start.min(inset)).min(start.max(self.extent - inset));
         let half = self.half_width(radius);
-        let swept = Cuboid::covering(start.min(target) - half, start.max(target) + half, self.size);
+        let swept =
+            VoxelBox::covering(start.min(target) - half, start.max(target) + half, self.size);
         let reached = if self.any_solid(swept, |_| true, |_| true) {
             self.slide_among_solids(start, target, half)
         } else if target == end {
@@ -136,14 +137,14 @@ impl Octree {
 
     /// Some solid cube that a body overlaps.
     #[inline(always)]
-    pub(super) fn solid_at(&self, centre: DVec3, radius: f32) -> Option<Cuboid> {
+    pub(super) fn solid_at(&self, centre: DVec3, radius: f32) -> Option<VoxelBox> {
         let half = self.half_width(radius) - self.tolerance;
         let mut found = None;
         let keep = |solid| {
             found = Some(solid);
             true
         };
-        self.any_solid(Cuboid::covering(centre - half, centre + half, self.size), |_| true, keep);
+        self.any_solid(VoxelBox::covering(centre - half, centre + half, self.size), |_| true, keep);
         found
     }
 
@@ -154,9 +155,9 @@ impl Octree {
     }
 
     /// The half-width, up to `limit`, of the largest body that fits at `centre` among the voxels.
-    fn clearance(&self, centre: DVec3, most: f64) -> f64 {
-        let mut clearance = most;
-        self.visit_solids(Cuboid::covering(centre - most, centre + most, self.size), |solid| {
+    fn clearance(&self, centre: DVec3, limit: f64) -> f64 {
+        let mut clearance = limit;
+        self.visit_solids(VoxelBox::covering(centre - limit, centre + limit, self.size), |solid| {
             let gaps = (solid.low.as_dvec3() - centre).max(centre - solid.high.as_dvec3());
             clearance = clearance.min(gaps.max_element());
         });
@@ -166,14 +167,14 @@ impl Octree {
     fn slide_among_solids(&self, start: DVec3, target: DVec3, half: f64) -> DVec3 {
         // Find the first free point of the move. Samples are half a voxel apart, and few even for a
         // body that is far out of bounds.
-        let stops = ((target - start).abs().max_element() * 2.0).min(131_072.0) as u32 + 1;
+        let samples = ((target - start).abs().max_element() * 2.0).min(131_072.0) as u32 + 1;
         let is_free = |point: &DVec3| {
             *point == point.clamp(DVec3::ZERO, self.extent)
-                && self.clearance(*point, 4.0 * SLIP) > 2.0 * SLIP
+                && self.clearance(*point, 4.0 * SKIN) > 2.0 * SKIN
         };
-        let stop = |count| start + (target - start) * (f64::from(count) / f64::from(stops));
-        let Some(mut at) = (0..stops).map(stop).find(is_free) else { return target };
-        let (half, mut target) = (self.clearance(at, half) - SLIP, target);
+        let sample = |count| start + (target - start) * (f64::from(count) / f64::from(samples));
+        let Some(mut at) = (0..samples).map(sample).find(is_free) else { return target };
+        let (half, mut target) = (self.clearance(at, half) - SKIN, target);
         // Each face that the body meets ends the movement along one axis.
         for _ in 0..3 {
             let sweep = Sweep::new(at, target - at, half);

@@ -3,7 +3,7 @@
 use glam::{DVec3, IVec3, Vec2, Vec3};
 
 use super::Octree;
-use super::cuboid::Cuboid;
+use super::voxel_box::VoxelBox;
 use crate::nav::polygons::edges;
 
 /// Voxels by which a shape may reach into a voxel through rounding alone.
@@ -29,24 +29,24 @@ struct Slab {
 }
 
 /// A solid in voxel units, as its extents along every axis that could separate it from a voxel.
-pub(super) struct Shape {
-    pub range: Cuboid,
+pub(super) struct VoxelShape {
+    pub range: VoxelBox,
     slabs: Vec<Slab>,
 }
 
-impl Shape {
+impl VoxelShape {
     /// Converts `solid` to voxel units, and clips its range to `size` voxels.
     pub fn new(solid: &Solid, octree: &Octree, size: IVec3) -> Result<Self, &'static str> {
-        let place = |&corner: &Vec3| octree.snapped(octree.to_voxels(corner));
+        let to_voxels = |&corner: &Vec3| octree.snapped(octree.to_voxels(corner));
         let mut corners: Vec<DVec3> = match solid {
-            Solid::Box(from, to) => vec![place(from), place(to)],
-            Solid::Triangle(corners) => corners.iter().map(place).collect(),
+            Solid::Box(from, to) => vec![to_voxels(from), to_voxels(to)],
+            Solid::Triangle(corners) => corners.iter().map(to_voxels).collect(),
             Solid::Prism(outline, heights) => {
                 let (low, high) = octree.bounds();
                 let heights = heights.map(|height| height.clamp(low.z - 1.0, high.z + 1.0));
                 outline
                     .iter()
-                    .flat_map(|at| heights.map(|height| place(&at.extend(height))))
+                    .flat_map(|at| heights.map(|height| to_voxels(&at.extend(height))))
                     .collect()
             }
         };
@@ -82,24 +82,24 @@ impl Shape {
         };
         let [x, y, z] = DVec3::AXES.map(slab);
         let (low, high) = (DVec3::new(x.low, y.low, z.low), DVec3::new(x.high, y.high, z.high));
-        let range = Cuboid::covering(low, high, size);
+        let range = VoxelBox::covering(low, high, size);
         let slabs = normals.into_iter().filter_map(DVec3::try_normalize).map(slab).collect();
         Ok(Self { range, slabs })
     }
 
     /// Whether the shape overlaps the inside of `cube`.
-    pub fn overlaps(&self, cube: Cuboid) -> bool {
+    pub fn overlaps(&self, cube: VoxelBox) -> bool {
         !self.range.intersection(cube).is_empty() && self.meets_slabs(cube, 0.0)
     }
 
     /// Whether the shape overlaps every voxel of `cube`.
-    pub fn fills(&self, cube: Cuboid) -> bool {
+    pub fn fills(&self, cube: VoxelBox) -> bool {
         let inset = f64::from(cube.high.x - cube.low.x - 1);
         self.range.intersection(cube) == cube && self.meets_slabs(cube, inset)
     }
 
     /// Whether `cube` overlaps every slab even if each of its faces moves in by `inset`.
-    fn meets_slabs(&self, cube: Cuboid, inset: f64) -> bool {
+    fn meets_slabs(&self, cube: VoxelBox, inset: f64) -> bool {
         let centre = (cube.low + cube.high).as_dvec3() / 2.0;
         let half = f64::from(cube.high.x - cube.low.x) / 2.0 - inset;
         self.slabs.iter().all(|slab| {

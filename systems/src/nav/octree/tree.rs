@@ -6,16 +6,16 @@ use glam::{DVec3, IVec3, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{BLOCK_SHIFT, BLOCK_SIDE, BRICK_SIDE, Block, bit_of};
-use super::cuboid::{Cuboid, index_of};
-use super::solids::{Shape, Solid};
+use super::solids::{Solid, VoxelShape};
+use super::voxel_box::{VoxelBox, index_of};
 
 /// The most voxels from the origin. Further out, an `f32` is too coarse to position a body within a
 /// voxel.
-const FARTHEST: f64 = 32_768.0;
-const MOST_BLOCKS: i64 = 1 << 22;
+const MAX_COORDINATE: f64 = 32_768.0;
+const MAX_BLOCKS: i64 = 1 << 22;
 /// The most words of 8 bytes for all blocks and bricks, and the words that a block takes without
 /// bricks.
-const MOST_WORDS: usize = 1 << 23;
+const MAX_WORDS: usize = 1 << 23;
 const BLOCK_WORDS: usize = 8;
 
 /// Records which voxels of a box of space are solid. Everything outside the box counts as solid. An
@@ -48,7 +48,7 @@ impl Octree {
         }
         let voxels_per_metre = 1.0 / f64::from(voxel);
         let farthest = f64::from(low.abs().max(high.abs()).max_element()) * voxels_per_metre;
-        if farthest > FARTHEST {
+        if farthest > MAX_COORDINATE {
             return Err("the bounds reach over 32,768 voxels from the origin; use larger voxels");
         }
         let mut octree = Self {
@@ -71,7 +71,7 @@ impl Octree {
         octree.size = octree.extent.ceil().as_ivec3();
         octree.block_counts = (octree.size + (BLOCK_SIDE - 1)) >> BLOCK_SHIFT;
         let blocks: i64 = octree.block_counts.to_array().map(i64::from).iter().product();
-        if blocks > MOST_BLOCKS {
+        if blocks > MAX_BLOCKS {
             return Err("the bounds hold over 17 billion voxels; use larger voxels");
         }
         octree.blocks = vec![None; blocks as usize];
@@ -122,14 +122,14 @@ impl Octree {
     #[inline(always)]
     pub(super) fn any_solid(
         &self,
-        range: Cuboid,
-        enters: impl Fn(Cuboid) -> bool,
-        mut stops: impl FnMut(Cuboid) -> bool,
+        range: VoxelBox,
+        enters: impl Fn(VoxelBox) -> bool,
+        mut stops: impl FnMut(VoxelBox) -> bool,
     ) -> bool {
         if range.is_empty() {
             return false;
         }
-        let Cuboid { low, high } = range.coarsened(BLOCK_SHIFT);
+        let VoxelBox { low, high } = range.coarsened(BLOCK_SHIFT);
         for z in low.z..high.z {
             for y in low.y..high.y {
                 for x in low.x..high.x {
@@ -147,7 +147,7 @@ impl Octree {
 
     /// Calls `visit` with solid cubes that cover the solid voxels in `range`.
     #[inline(always)]
-    pub(super) fn visit_solids(&self, range: Cuboid, mut visit: impl FnMut(Cuboid)) {
+    pub(super) fn visit_solids(&self, range: VoxelBox, mut visit: impl FnMut(VoxelBox)) {
         let go_on = |solid| {
             visit(solid);
             false
@@ -157,10 +157,10 @@ impl Octree {
 
     /// The low and high corners of boxes that make up all that is solid.
     pub fn solid_boxes(&self) -> impl Iterator<Item = [Vec3; 2]> {
-        let (all, mut boxes) = (Cuboid { low: IVec3::ZERO, high: self.size }, Vec::new());
+        let (all, mut boxes) = (VoxelBox { low: IVec3::ZERO, high: self.size }, Vec::new());
         self.visit_solids(all, |solid| boxes.push(solid.intersection(all)));
         for axis in [2, 0, 1] {
-            let section = |solid: &Cuboid| {
+            let section = |solid: &VoxelBox| {
                 [1, 2].map(|turn| (axis + turn) % 3).map(|side| (solid.low[side], solid.high[side]))
             };
             boxes.sort_unstable_by_key(|solid| (section(solid), solid.low[axis]));
@@ -177,8 +177,8 @@ impl Octree {
 
     fn add(mut self, solids: &[Solid]) -> Result<Self, &'static str> {
         for solid in solids {
-            let shape = Shape::new(solid, &self, self.block_counts << BLOCK_SHIFT)?;
-            let Cuboid { low, high } = shape.range;
+            let shape = VoxelShape::new(solid, &self, self.block_counts << BLOCK_SHIFT)?;
+            let VoxelBox { low, high } = shape.range;
             if !shape.range.is_empty() {
                 // The smallest node that holds the whole shape.
                 let differing = (low ^ (high - 1)).max_element() as u32;
@@ -189,8 +189,8 @@ impl Octree {
         Ok(self)
     }
 
-    fn fill(&mut self, shape: &Shape, low: IVec3, side: i32) -> Result<(), &'static str> {
-        let cube = Cuboid::cube(low, side);
+    fn fill(&mut self, shape: &VoxelShape, low: IVec3, side: i32) -> Result<(), &'static str> {
+        let cube = VoxelBox::cube(low, side);
         if !shape.overlaps(cube) {
             return Ok(());
         }
@@ -203,19 +203,21 @@ impl Octree {
             return Ok(());
         }
         if side > BRICK_SIDE {
-            let mut children = Cuboid::cube(IVec3::ZERO, 2).cells();
+            let mut children = VoxelBox::cube(IVec3::ZERO, 2).cells();
             return children.try_for_each(|at| self.fill(shape, low + at * (side / 2), side / 2));
         }
         let voxels = if shape.fills(cube) {
             u64::MAX
         } else {
             let near = shape.range.intersection(cube).cells();
-            near.filter(|&at| shape.overlaps(Cuboid::cube(at, 1))).map(|at| bit_of(at - low)).sum()
+            near.filter(|&at| shape.overlaps(VoxelBox::cube(at, 1)))
+                .map(|at| bit_of(at - low))
+                .sum()
         };
         self.words += if self.blocks[root].is_none() { BLOCK_WORDS } else { 0 };
         let block = Arc::make_mut(self.blocks[root].get_or_insert_default());
         self.words += usize::from(block.fill((low / BRICK_SIDE) & 3, voxels));
-        if self.words > MOST_WORDS {
+        if self.words > MAX_WORDS {
             return Err("the surfaces of the solids take over 64 MB; use larger voxels");
         }
         Ok(())

@@ -17,13 +17,13 @@ use super::{Costs, Extent, Terms, Terrain};
 /// An agent this close to a turn, in metres, cuts it if it can.
 const TURN_RADIUS: f32 = 1.0;
 /// An agent this close to the end of a section, in metres, asks for the next section.
-const RENEWAL_RADIUS: f32 = 6.0;
+const NEXT_SECTION_RADIUS: f32 = 6.0;
 /// A goal may wander this many metres before the path is searched anew.
-const MOST_DRIFT: f32 = 1.0;
+const MAX_DRIFT: f32 = 1.0;
 /// An agent that achieves less than this share of its speed counts as slowed.
-const HELD_UP: f32 = 0.7;
+const SLOWED_PROGRESS: f32 = 0.7;
 /// An agent that achieves less than this share of its speed counts as stopped.
-const STOPPED: f32 = 0.1;
+const STOPPED_PROGRESS: f32 = 0.1;
 
 /// The state of a route's request for a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -145,10 +145,10 @@ impl Route {
     /// Records that the path's end has moved. The path stays, but another is asked for once the end
     /// has moved far, or to where a body of `radius` cannot step straight across.
     pub fn shift_end(&mut self, from: Vec3, to: Vec3, radius: f32, terrain: &Terrain) {
-        self.drift = (self.drift + from.distance(to)).min(2.0 * MOST_DRIFT);
+        self.drift = (self.drift + from.distance(to)).min(2.0 * MAX_DRIFT);
         let is_open =
             || terrain.is_clear(from, to, 0.9 * radius) && terrain.has_room(to, 0.9 * radius);
-        if self.drift > MOST_DRIFT || !is_open() {
+        if self.drift > MAX_DRIFT || !is_open() {
             self.want();
         }
     }
@@ -191,12 +191,14 @@ impl Route {
             let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
             // On maps with heights, paths pass corners so closely that an agent near a turn may not
             // be round it yet.
-            let is_round = |next: Waypoint| {
+            let is_past_turn = |next: Waypoint| {
                 next.is_over_link()
                     || terrain.is_clear(place, next.point, terrain.sight_radius(radius))
             };
             if distance >= 0.5 * radius
-                || terrain.has_heights() && distance > 0.02 * radius && !next.is_none_or(is_round)
+                || terrain.has_heights()
+                    && distance > 0.02 * radius
+                    && !next.is_none_or(is_past_turn)
             {
                 return;
             }
@@ -228,12 +230,12 @@ impl Route {
         let Walker { place, radius, progress, costs } = walker;
         let Some(extent) = self.extent.filter(|_| !self.waypoint.is_over_link()) else { return };
         let ahead = (self.waypoint.point - place).truncate();
-        if extent == Extent::Stretch && self.next == NONE && ahead.length() < RENEWAL_RADIUS {
+        if extent == Extent::Stretch && self.next == NONE && ahead.length() < NEXT_SECTION_RADIUS {
             self.want();
         }
         let at_turn =
             ahead.length_squared() < TURN_RADIUS * TURN_RADIUS || ahead.dot(self.approach) < 0.0;
-        if !(std::mem::take(&mut self.is_untested) || progress < HELD_UP || at_turn) {
+        if !(std::mem::take(&mut self.is_untested) || progress < SLOWED_PROGRESS || at_turn) {
             return;
         }
         let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
@@ -258,7 +260,7 @@ impl Route {
             return self.advance(place, pool);
         }
         // A stopped agent may be caught on a corner that its line of sight just clears.
-        let clearance = if progress < STOPPED { 0.5 * radius } else { 0.0 };
+        let clearance = if progress < STOPPED_PROGRESS { 0.5 * radius } else { 0.0 };
         let is_cramped = || {
             next.is_some()
                 && terrain
@@ -269,7 +271,7 @@ impl Route {
             place,
             self.waypoint.point,
             clearance.max(terrain.sight_radius(radius)),
-        ) || progress < STOPPED && is_cramped()
+        ) || progress < STOPPED_PROGRESS && is_cramped()
         {
             self.want();
         }

@@ -3,7 +3,7 @@
 //! A *place* is a point with a height. Flat maps ignore the height. On a level it picks the
 //! nearest floor, and may be NaN for "any".
 
-mod edges;
+mod geometry;
 mod places;
 mod queries;
 
@@ -14,23 +14,23 @@ use serde::{Deserialize, Serialize};
 
 pub use queries::Hit;
 
-use super::air::Air;
+use super::airspace::Airspace;
 use super::octree::Octree;
 use super::{Area, Grid, Link, Mesh, Network, Query, Region};
 use crate::spatial::Walls;
 
 /// The kinds of map. `Flat` is a mesh without heights, and `Level` a mesh with floors.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) enum Shape {
+pub(super) enum MapKind {
     /// A grid and its walls. A flat mesh has its walls beside it too.
     Grid(Grid, Walls),
     Flat(Mesh, Walls),
     Level(Mesh),
-    Air(Air),
+    Air(Airspace),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-struct Placed {
+struct Obstacle {
     name: u32,
     region: Arc<Region>,
     /// The ids of the obstacle's walls in the map's [`Walls`].
@@ -43,47 +43,47 @@ struct Placed {
 /// Data for each size of body is made when it is first needed, on any thread.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Terrain {
-    pub(super) shape: Shape,
+    pub(super) shape: MapKind,
     pub(super) network: Option<Arc<Network>>,
-    obstacles: Vec<Placed>,
+    obstacles: Vec<Obstacle>,
     /// Counts the obstacles added and removed, so that a search can tell that the map has changed
     /// under it.
     pub(super) edition: u32,
 }
 
 impl Terrain {
-    fn new(shape: Shape) -> Self {
+    fn new(shape: MapKind) -> Self {
         Self { shape, network: None, obstacles: Vec::new(), edition: 0 }
     }
 
     /// A square grid.
     pub fn grid(grid: Grid) -> Self {
         let walls = grid.walls();
-        Self::new(Shape::Grid(grid, walls))
+        Self::new(MapKind::Grid(grid, walls))
     }
 
     /// A navigation mesh, flat or with floors.
     pub fn mesh(mesh: Mesh) -> Self {
         Self::new(match mesh.relief() {
-            Some(_) => Shape::Level(mesh),
+            Some(_) => MapKind::Level(mesh),
             None => {
-                let walls = Walls::new(&mesh.rim(), 0.01);
-                Shape::Flat(mesh, walls)
+                let walls = Walls::new(&mesh.boundary_walls(), 0.01);
+                MapKind::Flat(mesh, walls)
             }
         })
     }
 
     /// A space to fly in.
     pub fn air(octree: Octree) -> Self {
-        Self::new(Shape::Air(Air::new(octree)))
+        Self::new(MapKind::Air(Airspace::new(octree)))
     }
 
     /// The low and high corners.
     pub fn bounds(&self) -> (Vec3, Vec3) {
         match &self.shape {
-            Shape::Grid(grid, _) => (grid.bounds().0.extend(0.0), grid.bounds().1.extend(0.0)),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.bounds(),
-            Shape::Air(air) => air.octree.bounds(),
+            MapKind::Grid(grid, _) => (grid.bounds().0.extend(0.0), grid.bounds().1.extend(0.0)),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.bounds(),
+            MapKind::Air(air) => air.octree.bounds(),
         }
     }
 
@@ -91,8 +91,8 @@ impl Terrain {
     #[inline]
     pub fn walls(&self) -> Option<&Walls> {
         match &self.shape {
-            Shape::Grid(_, walls) | Shape::Flat(_, walls) => Some(walls),
-            Shape::Level(_) | Shape::Air(_) => None,
+            MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => Some(walls),
+            MapKind::Level(_) | MapKind::Air(_) => None,
         }
     }
 
@@ -105,8 +105,8 @@ impl Terrain {
     #[inline]
     pub(super) fn as_mesh(&self) -> Option<&Mesh> {
         match &self.shape {
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => Some(mesh),
-            Shape::Grid(..) | Shape::Air(_) => None,
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => Some(mesh),
+            MapKind::Grid(..) | MapKind::Air(_) => None,
         }
     }
 
@@ -117,13 +117,13 @@ impl Terrain {
 
     /// Whether the map is a square grid.
     pub fn is_grid(&self) -> bool {
-        matches!(self.shape, Shape::Grid(..))
+        matches!(self.shape, MapKind::Grid(..))
     }
 
     /// Whether agents fly.
     #[inline]
     pub fn is_air(&self) -> bool {
-        matches!(self.shape, Shape::Air(_))
+        matches!(self.shape, MapKind::Air(_))
     }
 
     /// On a level, the least height between two floors, in metres.
@@ -143,11 +143,11 @@ impl Terrain {
     /// or erosion.
     pub fn grain(&self) -> f32 {
         match &self.shape {
-            Shape::Grid(grid, _) => 1.5 * grid.cell_size(),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
+            MapKind::Grid(grid, _) => 1.5 * grid.cell_size(),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 mesh.relief().map_or(0.0, |relief| 1.1 * relief.erosion)
             }
-            Shape::Air(air) => 1.5 * air.octree.voxel(),
+            MapKind::Air(air) => 1.5 * air.octree.voxel(),
         }
     }
 
@@ -170,22 +170,22 @@ impl Terrain {
     /// Gives `area` to the ground in `region`. The air has no areas.
     pub fn paint(&mut self, region: &Region, area: Area) {
         match &mut self.shape {
-            Shape::Grid(grid, _) => grid.paint(region, area),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.paint(region, area),
-            Shape::Air(_) => {}
+            MapKind::Grid(grid, _) => grid.paint(region, area),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.paint(region, area),
+            MapKind::Air(_) => {}
         }
     }
 
     /// Adds a one-way off-mesh link. Other maps than meshes ignore it.
     pub fn add_link(&mut self, link: Link) {
-        if let Shape::Flat(mesh, _) | Shape::Level(mesh) = &mut self.shape {
+        if let MapKind::Flat(mesh, _) | MapKind::Level(mesh) = &mut self.shape {
             mesh.add_link(link);
         }
     }
 
     /// The names and regions of the obstacles, oldest first.
     pub fn obstacles(&self) -> impl Iterator<Item = (u32, &Arc<Region>)> {
-        self.obstacles.iter().map(|placed| (placed.name, &placed.region))
+        self.obstacles.iter().map(|obstacle| (obstacle.name, &obstacle.region))
     }
 
     #[inline]
@@ -196,37 +196,37 @@ impl Terrain {
     /// Blocks `region` until the obstacle called `name` is removed.
     pub fn add_obstacle(&mut self, name: u32, region: &Arc<Region>) -> Result<(), &'static str> {
         match &mut self.shape {
-            Shape::Grid(grid, _) => grid.add_obstacle(region),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.add_obstacle(region),
-            Shape::Air(air) => air.fill(std::iter::once(&**region), false)?,
+            MapKind::Grid(grid, _) => grid.add_obstacle(region),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.add_obstacle(region),
+            MapKind::Air(air) => air.add_obstacles(std::iter::once(&**region), false)?,
         }
         let walls = match &mut self.shape {
-            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+            MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 region.outline.iter().map(|&ends| walls.add(ends)).collect()
             }
-            Shape::Level(_) | Shape::Air(_) => Vec::new(),
+            MapKind::Level(_) | MapKind::Air(_) => Vec::new(),
         };
-        self.obstacles.push(Placed { name, region: region.clone(), walls });
+        self.obstacles.push(Obstacle { name, region: region.clone(), walls });
         self.edition = self.edition.wrapping_add(1);
         Ok(())
     }
 
     /// Removes the obstacle called `name`, if there is one.
     pub fn remove_obstacle(&mut self, name: u32) -> Result<(), &'static str> {
-        let Some(at) = self.obstacles.iter().position(|placed| placed.name == name) else {
+        let Some(at) = self.obstacles.iter().position(|obstacle| obstacle.name == name) else {
             return Ok(());
         };
         match &mut self.shape {
-            Shape::Grid(grid, _) => grid.remove_obstacle(at),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => mesh.remove_obstacle(at),
-            Shape::Air(air) => {
-                let others = self.obstacles.iter().filter(|placed| placed.name != name);
-                air.fill(others.map(|placed| &*placed.region), true)?;
+            MapKind::Grid(grid, _) => grid.remove_obstacle(at),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.remove_obstacle(at),
+            MapKind::Air(air) => {
+                let others = self.obstacles.iter().filter(|obstacle| obstacle.name != name);
+                air.add_obstacles(others.map(|obstacle| &*obstacle.region), true)?;
             }
         }
-        let Placed { region, walls: numbers, .. } = self.obstacles.remove(at);
-        if let Shape::Grid(_, walls) | Shape::Flat(_, walls) = &mut self.shape {
-            numbers
+        let Obstacle { region, walls: wall_ids, .. } = self.obstacles.remove(at);
+        if let MapKind::Grid(_, walls) | MapKind::Flat(_, walls) = &mut self.shape {
+            wall_ids
                 .into_iter()
                 .zip(&region.outline)
                 .for_each(|(number, &ends)| walls.remove(number, ends));
@@ -239,41 +239,45 @@ impl Terrain {
     /// `with_extra_cost` says whether such queries will have an extra cost.
     pub fn prepare(&self, query: &Query<'_>, with_surcharge: bool) {
         match &self.shape {
-            Shape::Grid(grid, _) => {
+            MapKind::Grid(grid, _) => {
                 grid.graph(query.radius).islands();
                 if self.network.is_none() && !with_surcharge {
-                    grid.index_for(query);
+                    grid.hierarchy_for(query);
                 }
             }
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                mesh.sheet(mesh.width(query.radius), with_surcharge || !query.costs.is_even())
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                mesh.poly_mesh(mesh.width(query.radius), with_surcharge || !query.costs.is_even())
                     .width_class(0.0);
             }
-            Shape::Air(air) => _ = air.airways(query.radius),
+            MapKind::Air(air) => _ = air.flight_graph(query.radius),
         }
     }
 
     /// The width of a square grid's cells.
     pub fn cell_size(&self) -> Option<f32> {
         match &self.shape {
-            Shape::Grid(grid, _) => Some(grid.cell_size()),
+            MapKind::Grid(grid, _) => Some(grid.cell_size()),
             _ => None,
         }
     }
 
     /// For each convex corner of a flat map, points from which a body of `radius` sees along both
     /// its walls.
-    pub(super) fn corners(&self, radius: f32) -> Vec<Vec2> {
-        let juts: Vec<(Vec2, [Vec2; 2])> = match &self.shape {
-            Shape::Grid(grid, _) => grid.juts().collect(),
-            Shape::Flat(mesh, _) => {
-                let juts = mesh.uncut().juts(0..mesh.uncut().polygons.len()).into_iter();
-                juts.map(|jut| (jut.spot.point.as_vec2(), jut.walls.map(|wall| wall.as_vec2())))
+    pub(super) fn corner_waypoints(&self, radius: f32) -> Vec<Vec2> {
+        let convex_corners: Vec<(Vec2, [Vec2; 2])> = match &self.shape {
+            MapKind::Grid(grid, _) => grid.convex_corners().collect(),
+            MapKind::Flat(mesh, _) => {
+                let convex_corners =
+                    mesh.original().convex_corners(0..mesh.original().polygons.len()).into_iter();
+                convex_corners
+                    .map(|corner| {
+                        (corner.location.point.as_vec2(), corner.walls.map(|wall| wall.as_vec2()))
+                    })
                     .collect()
             }
-            Shape::Level(_) | Shape::Air(_) => Vec::new(),
+            MapKind::Level(_) | MapKind::Air(_) => Vec::new(),
         };
-        let beside = juts.into_iter().flat_map(|(corner, [before, after])| {
+        let beside = convex_corners.into_iter().flat_map(|(corner, [before, after])| {
             let (first, second) = (-before.perp(), after.perp());
             let offsets = match first.dot(second) {
                 // One mitre would lie far out from a sharp corner.

@@ -2,17 +2,17 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Shape, Terrain};
+use super::{MapKind, Terrain};
 use crate::math::direction;
 use crate::math::geometry::segments_within;
-use crate::nav::mesh::Spot;
+use crate::nav::mesh::Location;
 use crate::nav::{Mesh, Region};
 
 /// Points that are this share of a circle apart cover a ring evenly.
 const GOLDEN_TURN: f32 = 0.618_034;
-const MOST_SAMPLES: f32 = 500.0;
+const MAX_SAMPLES: f32 = 500.0;
 
-const COMPASS: [Vec2; 8] = {
+const DIRECTIONS: [Vec2; 8] = {
     const S: f32 = std::f32::consts::FRAC_1_SQRT_2;
     [
         Vec2::X,
@@ -33,19 +33,20 @@ impl Terrain {
     #[inline]
     pub fn island(&self, place: Vec3, radius: f32) -> Option<u32> {
         match &self.shape {
-            Shape::Grid(grid, walls) => {
+            MapKind::Grid(grid, walls) => {
                 let (graph, point) = (grid.graph(radius), place.truncate());
                 let node = grid.is_walkable(point).then(|| graph.entry(point, walls))??;
                 Some(graph.islands().label(node))
             }
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                let (width, sheet) = (mesh.width(radius), mesh.sheet(mesh.width(radius), false));
-                let spot = sheet.locate(place).filter(|&spot| {
-                    place.z.is_nan() || self.is_same_floor(sheet.height(spot), place.z)
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                let (width, poly_mesh) =
+                    (mesh.width(radius), mesh.poly_mesh(mesh.width(radius), false));
+                let spot = poly_mesh.locate(place).filter(|&spot| {
+                    place.z.is_nan() || self.is_same_floor(poly_mesh.height(spot), place.z)
                 })?;
-                Some(sheet.island(spot.polygon, width))
+                Some(poly_mesh.island(spot.polygon, width))
             }
-            Shape::Air(air) => air.airways(radius).island(place),
+            MapKind::Air(air) => air.flight_graph(radius).island(place),
         }
     }
 
@@ -65,16 +66,18 @@ impl Terrain {
     #[inline]
     pub fn with_height(&self, goal: Vec3, from: Vec3, radius: f32) -> Vec3 {
         let height = match &self.shape {
-            Shape::Grid(..) | Shape::Flat(..) => 0.0,
+            MapKind::Grid(..) | MapKind::Flat(..) => 0.0,
             _ if !goal.z.is_nan() => goal.z,
-            Shape::Air(_) => from.z,
-            Shape::Level(mesh) => {
-                let (width, sheet) = (mesh.width(radius), mesh.sheet(mesh.width(radius), false));
+            MapKind::Air(_) => from.z,
+            MapKind::Level(mesh) => {
+                let (width, poly_mesh) =
+                    (mesh.width(radius), mesh.poly_mesh(mesh.width(radius), false));
                 let own = self.island(from, radius);
-                let is_cut_off = |spot: Spot| own != Some(sheet.island(spot.polygon, width));
+                let is_cut_off =
+                    |spot: Location| own != Some(poly_mesh.island(spot.polygon, width));
                 let rank =
                     |spot, height: f32| (f32::from(is_cut_off(spot)), (height - from.z).abs());
-                sheet.locate_by(goal, rank).map_or(from.z, |spot| sheet.height(spot))
+                poly_mesh.locate_by(goal, rank).map_or(from.z, |spot| poly_mesh.height(spot))
             }
         };
         goal.with_z(height)
@@ -84,27 +87,27 @@ impl Terrain {
     /// narrow for the body, this is the goal itself. `None` if the goal is inside a wall, and not
     /// merely on its face.
     pub fn standing_spot(&self, goal: Vec3, radius: f32) -> Option<Vec3> {
-        let hair = (goal.truncate().abs().max_element() * 4e-7).max(1e-3);
+        let epsilon = (goal.truncate().abs().max_element() * 4e-7).max(1e-3);
         let inside = match &self.shape {
-            Shape::Air(air) => {
+            MapKind::Air(air) => {
                 let goal = self.settle(goal)?;
                 return Some(air.octree.nearest_room(goal, radius, 2.0 * radius).unwrap_or(goal));
             }
-            Shape::Level(mesh) => self.floor_near(mesh, goal)?,
-            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+            MapKind::Level(mesh) => self.floor_near(mesh, goal)?,
+            MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 let nudged = [Vec2::ZERO]
                     .iter()
-                    .chain(&COMPASS[4..])
-                    .map(|&way| goal + (way * 1.5 * hair).extend(0.0));
+                    .chain(&DIRECTIONS[4..])
+                    .map(|&direction| goal + (direction * 1.5 * epsilon).extend(0.0));
                 let mut walkable = nudged.filter_map(|place| self.settle(place));
-                walkable.find(|place| walls.has_room(place.truncate(), hair / 2.0))?
+                walkable.find(|place| walls.has_room(place.truncate(), epsilon / 2.0))?
             }
         };
         let (mut spot, clearance) = (inside, self.clearance(radius));
         // A corner takes one push from each of its walls, and a sharp one several.
         for _ in 0..8 {
             let mut nearest: Option<Vec2> = None;
-            self.visit_walls_near(spot, radius, 0.999 * clearance - hair, |away| {
+            self.visit_walls_near(spot, radius, 0.999 * clearance - epsilon, |away| {
                 if nearest.is_none_or(|nearest| away.length_squared() < nearest.length_squared()) {
                     nearest = Some(away);
                 }
@@ -116,7 +119,7 @@ impl Terrain {
         // The gap is too narrow. A mesh's islands tell such a gap from the ground outside it, but a
         // grid's cells do not.
         if self.is_grid() {
-            self.has_room(spot, 0.996 * clearance - hair).then_some(spot)
+            self.has_room(spot, 0.996 * clearance - epsilon).then_some(spot)
         } else {
             Some(inside)
         }
@@ -130,11 +133,12 @@ impl Terrain {
         direct.filter(is_on_floor).or_else(|| {
             let reach = 1.5 * mesh.relief()?.erosion + 0.1;
             let beside = |goal: Vec3| {
-                let ground =
-                    mesh.plain().lift(mesh.plain().nearest(goal, reach.into(), |_| true).0?);
+                let ground = mesh
+                    .current()
+                    .to_place(mesh.current().nearest(goal, reach.into(), |_| true).0?);
                 (ground.truncate().distance(goal.truncate()) < reach).then_some(ground)
             };
-            let is_covered = || mesh.uncut().locate(goal).is_some();
+            let is_covered = || mesh.original().locate(goal).is_some();
             beside(goal)
                 .filter(is_on_floor)
                 .or(direct)
@@ -169,11 +173,11 @@ impl Terrain {
             Some(None) => return (None, 10),
             island => island.flatten(),
         };
-        let suits = |spot: &Vec3| {
+        let is_suitable = |spot: &Vec3| {
             self.has_room(*spot, 0.99 * radius)
                 && island.is_none_or(|_| self.island(*spot, radius) == island)
         };
-        let own = self.standing_spot(place, radius).filter(suits);
+        let own = self.standing_spot(place, radius).filter(is_suitable);
         let rise = |spot: Vec3| {
             if !self.has_heights() || place.z.is_nan() { 0.0 } else { spot.z - place.z }
         };
@@ -184,10 +188,10 @@ impl Terrain {
         let farthest =
             (place - low).abs().max((place - high).abs()).truncate().length() + (high - low).z;
         let (seed, work) = match &self.shape {
-            Shape::Air(air) => {
+            MapKind::Air(air) => {
                 let place =
                     if place.z.is_nan() { place.with_z((low.z + high.z) / 2.0) } else { place };
-                let reachable = |from| air.airways(radius).nearest_reachable(from, place);
+                let reachable = |from| air.flight_graph(radius).nearest_reachable(from, place);
                 return (
                     from.map_or_else(
                         || air.octree.nearest_room(place, radius, 2.0 * farthest),
@@ -196,17 +200,19 @@ impl Terrain {
                     1000,
                 );
             }
-            Shape::Grid(grid, _) => {
+            MapKind::Grid(grid, _) => {
                 let graph = grid.graph(radius);
                 let (node, work) = graph.islands().nearest(graph.node_at(place.truncate()), island);
                 (node.map(|node| graph.point(node).extend(0.0)), work)
             }
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                let (width, sheet) = (mesh.width(radius), mesh.sheet(mesh.width(radius), false));
-                let is_reached =
-                    |polygon| island.is_none_or(|island| sheet.island(polygon, width) == island);
-                let (spot, work) = sheet.nearest(place, farthest.into(), is_reached);
-                (spot.map(|spot| sheet.lift(spot)), work)
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                let (width, poly_mesh) =
+                    (mesh.width(radius), mesh.poly_mesh(mesh.width(radius), false));
+                let is_reached = |polygon| {
+                    island.is_none_or(|island| poly_mesh.island(polygon, width) == island)
+                };
+                let (spot, work) = poly_mesh.nearest(place, farthest.into(), is_reached);
+                (spot.map(|spot| poly_mesh.to_place(spot)), work)
             }
         };
         let Some(seed) = seed else { return (None, work) };
@@ -214,14 +220,16 @@ impl Terrain {
         let at_wall = self.raycast(seed, place).map(|hit| hit.point + hit.normal * 0.01);
         // The seed may lie in a nook, or in the mouth of a gap that is too narrow.
         let rings = (0..7).map(|ring| {
-            COMPASS.map(|way| seed + way.extend(0.0) * (radius * (1 << ring) as f32)).to_vec()
+            DIRECTIONS
+                .map(|direction| seed + direction.extend(0.0) * (radius * (1 << ring) as f32))
+                .to_vec()
         });
         let best = [at_wall.into_iter().chain([seed]).collect()].into_iter().chain(rings).find_map(
             |ring: Vec<Vec3>| {
                 let spots = ring
                     .into_iter()
                     .filter_map(|place| self.standing_spot(place, radius))
-                    .filter(suits);
+                    .filter(is_suitable);
                 spots.min_by(|a, b| distance(a).total_cmp(&distance(b)))
             },
         );
@@ -230,7 +238,7 @@ impl Terrain {
         // direction.
         let [least, most] = [seed, best].map(|spot| distance(&spot).sqrt());
         let samples = if most > least + 1.5 * radius {
-            (6.0 * (most * most - least * least) / (radius * radius)).min(MOST_SAMPLES)
+            (6.0 * (most * most - least * least) / (radius * radius)).min(MAX_SAMPLES)
         } else {
             0.0
         };
@@ -238,8 +246,9 @@ impl Terrain {
             let reach = (least * least + (most * most - least * least) * sample / samples).sqrt();
             let offset = direction((sample * GOLDEN_TURN).fract() * std::f32::consts::TAU) * reach;
             let spot = self.standing_spot((place.truncate() + offset).extend(seed.z), radius);
-            best =
-                spot.filter(|spot| distance(spot) < distance(&best) && suits(spot)).unwrap_or(best);
+            best = spot
+                .filter(|spot| distance(spot) < distance(&best) && is_suitable(spot))
+                .unwrap_or(best);
         }
         (Some(best), work + 200 + 15 * samples as i64)
     }
@@ -260,8 +269,9 @@ impl Terrain {
             .fold(0.0, f32::max)
             + 3.0 * radius
             + self.grain();
-        let ring =
-            |step: u32| COMPASS.map(|way| place + way.extend(0.0) * (span * step as f32 / 64.0));
+        let ring = |step: u32| {
+            DIRECTIONS.map(|direction| place + direction.extend(0.0) * (span * step as f32 / 64.0))
+        };
         let spots = (1..=64).flat_map(ring).filter_map(|tried| self.standing_spot(tried, radius));
         spots
             .into_iter()
@@ -270,7 +280,7 @@ impl Terrain {
 
     fn is_way_out(&self, place: Vec3, spot: Vec3) -> bool {
         let is_flat = !self.has_heights();
-        let bars = |region: &Region| {
+        let is_barrier = |region: &Region| {
             let line = [place, spot].map(|end| end.truncate().as_dvec2());
             (is_flat
                 || region.heights[0] <= place.z + self.headroom().unwrap_or(0.0)
@@ -282,27 +292,27 @@ impl Terrain {
                     .any(|side| segments_within(side.map(|end| end.as_dvec2()), line, 0.0))
         };
         let is_in_sight = match &self.shape {
-            Shape::Grid(grid, _) => {
+            MapKind::Grid(grid, _) => {
                 let samples = (4.0 * place.distance(spot) / grid.cell_size()) as u32 + 1;
                 (0..samples).all(|sample| {
                     grid.is_ground(spot.lerp(place, sample as f32 / samples as f32).truncate())
                 })
             }
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                let sheet = mesh.uncut();
-                let start = sheet
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                let poly_mesh = mesh.original();
+                let start = poly_mesh
                     .locate(place)
-                    .filter(|&start| self.is_same_floor(sheet.height(start), place.z));
+                    .filter(|&start| self.is_same_floor(poly_mesh.height(start), place.z));
                 // With no ground left at all, anywhere is better.
                 start.is_none_or(|start| {
-                    let end = sheet.cast(start, spot.truncate().as_dvec2(), |_, _| {});
-                    end.wall.is_none() && self.is_same_floor(sheet.height(end.spot), spot.z)
+                    let end = poly_mesh.raycast(start, spot.truncate().as_dvec2(), |_, _| {});
+                    end.wall.is_none() && self.is_same_floor(poly_mesh.height(end.location), spot.z)
                 })
             }
-            Shape::Air(air) => {
+            MapKind::Air(air) => {
                 !air.bare().has_room(place, 0.0) || air.bare().is_clear(place, spot, 0.0)
             }
         };
-        is_in_sight && !self.obstacles().any(|(_, region)| bars(region))
+        is_in_sight && !self.obstacles().any(|(_, region)| is_barrier(region))
     }
 }

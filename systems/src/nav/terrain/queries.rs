@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Shape, Terrain};
+use super::{MapKind, Terrain};
 use crate::nav::{Area, Costs, Mesh};
 
 /// Where a ray meets a wall.
@@ -21,18 +21,20 @@ impl Terrain {
     pub fn settle(&self, place: Vec3) -> Option<Vec3> {
         let point = place.truncate();
         match &self.shape {
-            Shape::Grid(grid, _) => grid.is_walkable(point).then_some(point.extend(0.0)),
+            MapKind::Grid(grid, _) => grid.is_walkable(point).then_some(point.extend(0.0)),
             // Choose the floor on the original mesh, or a floor under an obstacle would be taken
             // for the next one.
-            Shape::Level(mesh) if self.has_obstacles() => {
-                let ground = point.extend(mesh.uncut().height(mesh.uncut().locate(place)?));
-                let is_meant = |&spot: &_| (mesh.plain().height(spot) - ground.z).abs() < 0.1;
-                mesh.plain().locate(ground).filter(is_meant).map(|_| ground)
+            MapKind::Level(mesh) if self.has_obstacles() => {
+                let ground = point.extend(mesh.original().height(mesh.original().locate(place)?));
+                let is_meant =
+                    |&location: &_| (mesh.current().height(location) - ground.z).abs() < 0.1;
+                mesh.current().locate(ground).filter(is_meant).map(|_| ground)
             }
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                mesh.plain().locate(place).map(|spot| point.extend(mesh.plain().height(spot)))
-            }
-            Shape::Air(air) => {
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh
+                .current()
+                .locate(place)
+                .map(|location| point.extend(mesh.current().height(location))),
+            MapKind::Air(air) => {
                 let (low, high) = air.octree.bounds();
                 let place =
                     if place.z.is_nan() { point.extend((low.z + high.z) / 2.0) } else { place };
@@ -56,11 +58,12 @@ impl Terrain {
     /// The area at a walkable place.
     pub fn area_at(&self, place: Vec3) -> Area {
         match &self.shape {
-            Shape::Grid(grid, _) => grid.area_at(place.truncate()),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                mesh.uncut().locate(place).map_or(0, |spot| mesh.uncut().area(spot.polygon))
-            }
-            Shape::Air(_) => 0,
+            MapKind::Grid(grid, _) => grid.area_at(place.truncate()),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh
+                .original()
+                .locate(place)
+                .map_or(0, |location| mesh.original().area(location.polygon)),
+            MapKind::Air(_) => 0,
         }
     }
 
@@ -88,15 +91,16 @@ impl Terrain {
         mut visit: impl FnMut(Vec2),
     ) {
         match &self.shape {
-            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+            MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 walls.visit_near(place.truncate(), reach, visit)
             }
-            Shape::Level(mesh) => {
-                if let Some(spot) = mesh.plain().locate(place) {
-                    mesh.plain().visit_walls_near(spot, reach.into(), |away| visit(away.as_vec2()));
+            MapKind::Level(mesh) => {
+                if let Some(location) = mesh.current().locate(place) {
+                    mesh.current()
+                        .visit_walls_near(location, reach.into(), |away| visit(away.as_vec2()));
                 }
             }
-            Shape::Air(air) => air.octree.visit_walls_near(place, radius, reach, visit),
+            MapKind::Air(air) => air.octree.visit_walls_near(place, radius, reach, visit),
         }
     }
 
@@ -118,7 +122,7 @@ impl Terrain {
     /// Whether a body of `radius` at a walkable `place` touches no wall.
     #[inline]
     pub fn has_room(&self, place: Vec3, radius: f32) -> bool {
-        if let Shape::Air(air) = &self.shape {
+        if let MapKind::Air(air) = &self.shape {
             return air.octree.has_room(place, radius);
         }
         // On a level all narrow bodies have one clearance, so a caller cannot allow for rounding.
@@ -139,12 +143,12 @@ impl Terrain {
     #[inline]
     pub(in crate::nav) fn sweep(&self, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
         match &self.shape {
-            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+            MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 let (is_clear, probes) = walls.sweep(from.truncate(), to.truncate(), radius);
                 (is_clear, 4 + i64::from(probes))
             }
-            Shape::Level(mesh) => self.sweep_level(mesh, from, to, radius),
-            Shape::Air(air) => (
+            MapKind::Level(mesh) => self.sweep_level(mesh, from, to, radius),
+            MapKind::Air(air) => (
                 air.octree.is_clear(from, to, radius),
                 20 + (from.distance(to) / air.octree.voxel()) as i64,
             ),
@@ -152,14 +156,18 @@ impl Terrain {
     }
 
     fn sweep_level(&self, mesh: &Mesh, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
-        let (sheet, target, mut work) = (mesh.plain(), to.truncate().as_dvec2(), 15);
-        let is_clear = sheet.locate(from).is_some_and(|start| {
-            let end = sheet.cast(start, target, |_, _| work += 10);
+        let (poly_mesh, target, mut work) = (mesh.current(), to.truncate().as_dvec2(), 15);
+        let is_clear = poly_mesh.locate(from).is_some_and(|start| {
+            let end = poly_mesh.raycast(start, target, |_, _| work += 10);
             // Rounding may stop the ray just short of a goal on the boundary.
-            end.spot.point.distance_squared(target) < 1e-6
-                && (to.z.is_nan() || self.is_same_floor(sheet.height(end.spot), to.z))
+            end.location.point.distance_squared(target) < 1e-6
+                && (to.z.is_nan() || self.is_same_floor(poly_mesh.height(end.location), to.z))
                 && (radius == 0.0
-                    || sheet.has_berth(start, target, 0.9 * f64::from(mesh.clearance(radius))))
+                    || poly_mesh.has_clearance(
+                        start,
+                        target,
+                        0.9 * f64::from(mesh.clearance(radius)),
+                    ))
         });
         (is_clear, work)
     }
@@ -168,18 +176,18 @@ impl Terrain {
     /// along the ground.
     pub fn raycast(&self, from: Vec3, to: Vec3) -> Option<Hit> {
         match &self.shape {
-            Shape::Grid(_, walls) | Shape::Flat(_, walls) => {
+            MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 let (share, normal) = walls.first_hit(from.truncate(), to.truncate())?;
                 let point = from.truncate().lerp(to.truncate(), share).extend(0.0);
                 Some(Hit { point, normal: normal.extend(0.0) })
             }
-            Shape::Level(mesh) => {
-                let end = mesh.plain().cast(
-                    mesh.plain().locate(from)?,
+            MapKind::Level(mesh) => {
+                let end = mesh.current().raycast(
+                    mesh.current().locate(from)?,
                     to.truncate().as_dvec2(),
                     |_, _| {},
                 );
-                let point = mesh.plain().lift(end.spot);
+                let point = mesh.current().to_place(end.location);
                 let between_floors = || {
                     (!to.z.is_nan() && !self.is_same_floor(point.z, to.z))
                         .then(|| Vec3::Z * (point.z - to.z).signum())
@@ -190,7 +198,7 @@ impl Terrain {
                     .or_else(between_floors)?;
                 Some(Hit { point, normal })
             }
-            Shape::Air(air) => {
+            MapKind::Air(air) => {
                 let is_free = |share: f32| air.octree.is_clear(from, from.lerp(to, share), 0.0);
                 let halve = |(free, blocked): (f32, f32), _| match (free + blocked) / 2.0 {
                     middle if is_free(middle) => (middle, blocked),
@@ -212,23 +220,27 @@ impl Terrain {
     pub(in crate::nav) fn line_cost(&self, from: Vec3, to: Vec3, costs: &Costs<'_>) -> (f32, i64) {
         let (start, end) = (from.truncate(), to.truncate());
         let (ground, work) = match &self.shape {
-            Shape::Grid(grid, _) => grid.line_cost(start, end, costs),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                let (sheet, mut mean, mut work) = (mesh.uncut(), 0.0, 10);
+            MapKind::Grid(grid, _) => grid.line_cost(start, end, costs),
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                let (poly_mesh, mut mean, mut work) = (mesh.original(), 0.0, 10);
                 let mut add = |polygon, share: f64| {
-                    (mean, work) =
-                        (mean + share as f32 * costs.crossing_cost(sheet.area(polygon)), work + 5);
+                    (mean, work) = (
+                        mean + share as f32 * costs.crossing_cost(poly_mesh.area(polygon)),
+                        work + 5,
+                    );
                     share
                 };
                 // A ray that grazes a corner may stop early, and the line then counts as forbidden.
                 let mut done = 0.0;
-                if let Some(spot) = sheet.locate(from) {
-                    sheet.cast(spot, end.as_dvec2(), |polygon, share| done += add(polygon, share));
+                if let Some(location) = poly_mesh.locate(from) {
+                    poly_mesh.raycast(location, end.as_dvec2(), |polygon, share| {
+                        done += add(polygon, share)
+                    });
                 }
                 let missed = if done < 0.999 { Costs::FORBIDDEN } else { 0.0 };
                 ((mean + missed) * start.distance(end), work)
             }
-            Shape::Air(_) => (from.distance(to), 1),
+            MapKind::Air(_) => (from.distance(to), 1),
         };
         let (surcharge, samples) = costs.surcharge_along(start, end);
         (ground + surcharge, work + samples)
@@ -255,20 +267,20 @@ impl Terrain {
     #[inline]
     pub fn slide(&self, from: Vec3, step: Vec3, radius: f32) -> Vec3 {
         match &self.shape {
-            Shape::Grid(..) | Shape::Flat(..) if self.is_clear(from, from + step, 0.0) => {
+            MapKind::Grid(..) | MapKind::Flat(..) if self.is_clear(from, from + step, 0.0) => {
                 from + step
             }
-            Shape::Grid(..) | Shape::Flat(..) => from,
-            Shape::Level(mesh) => {
-                let sheet = mesh.plain();
-                let start = sheet
+            MapKind::Grid(..) | MapKind::Flat(..) => from,
+            MapKind::Level(mesh) => {
+                let poly_mesh = mesh.current();
+                let start = poly_mesh
                     .locate(from)
-                    .filter(|&spot| self.is_same_floor(sheet.height(spot), from.z));
+                    .filter(|&location| self.is_same_floor(poly_mesh.height(location), from.z));
                 start.map_or(from, |start| {
-                    sheet.lift(sheet.slide(start, step.truncate().as_dvec2()))
+                    poly_mesh.to_place(poly_mesh.slide(start, step.truncate().as_dvec2()))
                 })
             }
-            Shape::Air(air) => air.octree.slide(from, step, radius),
+            MapKind::Air(air) => air.octree.slide(from, step, radius),
         }
     }
 }

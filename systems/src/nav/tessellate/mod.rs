@@ -3,17 +3,17 @@
 //! The outlines are united on a fine integer grid, where boolean operations are exact. The ground
 //! is then triangulated, and the triangles are merged.
 
-mod lattice;
 mod merge;
-mod slips;
+mod snap_grid;
 mod triangles;
 mod union;
+mod validation;
 
 use glam::DVec2;
 
 use super::polygons::Polygons;
-use lattice::Lattice;
-pub use slips::find_slip;
+use snap_grid::SnapGrid;
+pub use validation::find_slip;
 
 const TOO_FINE: &str = "the outlines have details too fine to divide into polygons";
 
@@ -24,13 +24,13 @@ const TOO_FINE: &str = "the outlines have details too fine to divide into polygo
 /// Cracks and strips thinner than a micrometre count as rounding errors, and vanish. The error is
 /// a whole sentence.
 pub fn tessellate(shapes: &[Vec<Vec<DVec2>>]) -> Result<Polygons, &'static str> {
-    let mut lattice = Lattice::default();
-    let rings = union::unite(shapes, &mut lattice)?;
+    let mut grid = SnapGrid::default();
+    let rings = union::unite(shapes, &mut grid)?;
     let (mut points, triangles) = triangles::triangulate(&rings)?;
     if triangles.is_empty() {
         return Err("the outlines enclose no walkable ground");
     }
-    let originals: Vec<DVec2> = points.iter().map(|&point| lattice.original(point)).collect();
+    let originals: Vec<DVec2> = points.iter().map(|&point| grid.original(point)).collect();
     let keeps_its_area = |triangle: &[u32; 3]| {
         let [a, b, c] = triangle.map(|vertex| originals[vertex as usize]);
         (b - a).perp_dot(c - a) > 0.0

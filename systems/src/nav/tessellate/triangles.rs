@@ -5,42 +5,45 @@ use spade::handles::{FixedDirectedEdgeHandle, FixedVertexHandle};
 use spade::{ConstrainedDelaunayTriangulation, Point2, Triangulation};
 
 use super::TOO_FINE;
-use super::lattice::{Steps, metres};
+use super::snap_grid::{GridPoint, to_metres};
 use crate::math::Random;
 use crate::nav::polygons::edges;
 
 /// A corner within this many metres of a wall was meant to touch it.
-const HAIRLINE: f64 = 1e-6;
+const SLIVER_WIDTH: f64 = 1e-6;
 /// Moving the walls seldom makes new slivers. Any that outlast these rounds stay as polygons.
-const HAIRLINE_ROUNDS: usize = 4;
+const SLIVER_ROUNDS: usize = 4;
 
 /// Points, and counter-clockwise triangles as indices into them.
 type Triangles = (Vec<DVec2>, Vec<[u32; 3]>);
 
 /// Covers the ground within rings that do not cross.
-pub(super) fn triangulate(rings: &[Vec<Steps>]) -> Result<Triangles, &'static str> {
+pub(super) fn triangulate(rings: &[Vec<GridPoint>]) -> Result<Triangles, &'static str> {
     let walls = rings.iter().flat_map(|ring| edges(ring));
-    let mut plane = Plane::new(walls.map(|(&from, &to)| [metres(from), metres(to)]).collect())?;
-    for _ in 0..HAIRLINE_ROUNDS {
+    let mut triangulation = WallTriangulation::new(
+        walls.map(|(&from, &to)| [to_metres(from), to_metres(to)]).collect(),
+    )?;
+    for _ in 0..SLIVER_ROUNDS {
         // Cracks first: beside one, a thin strip may be part of wide ground.
-        if plane.absorb_hairlines(true) + plane.absorb_hairlines(false) == 0 {
+        if triangulation.absorb_slivers(true) + triangulation.absorb_slivers(false) == 0 {
             break;
         }
-        plane = Plane::new(plane.walls())?;
+        triangulation = WallTriangulation::new(triangulation.walls())?;
     }
-    let points = plane.faces.vertices().map(|vertex| vector(vertex.position())).collect();
-    let ground = plane.faces.inner_faces().filter(|face| plane.is_ground[face.index()]);
+    let points = triangulation.faces.vertices().map(|vertex| vector(vertex.position())).collect();
+    let ground =
+        triangulation.faces.inner_faces().filter(|face| triangulation.is_ground[face.index()]);
     Ok((points, ground.map(|face| face.vertices().map(|vertex| vertex.index() as u32)).collect()))
 }
 
 /// Triangles on both sides of the walls.
-struct Plane {
+struct WallTriangulation {
     faces: ConstrainedDelaunayTriangulation<Point2<f64>>,
     /// For each face, the outer one included, whether it is ground.
     is_ground: Vec<bool>,
 }
 
-impl Plane {
+impl WallTriangulation {
     /// Triangulates `walls`. Spade's bulk loader is not used, as it iterates over randomly seeded
     /// sets.
     fn new(walls: Vec<[DVec2; 2]>) -> Result<Self, &'static str> {
@@ -59,9 +62,9 @@ impl Plane {
                 return Err(TOO_FINE);
             }
         }
-        let mut plane = Self { is_ground: vec![false; faces.num_all_faces()], faces };
-        plane.find_ground();
-        Ok(plane)
+        let mut triangulation = Self { is_ground: vec![false; faces.num_all_faces()], faces };
+        triangulation.find_ground();
+        Ok(triangulation)
     }
 
     /// Floods in from outside. Each wall that is crossed leads onto the ground or off it.
@@ -82,7 +85,7 @@ impl Plane {
     /// Gives each sliver triangle to the kind of face that borders its long side: to the ground if
     /// `ground` is true, and otherwise to the outside. The wall then runs through the triangle's
     /// third corner. Returns the number of triangles changed.
-    fn absorb_hairlines(&mut self, ground: bool) -> usize {
+    fn absorb_slivers(&mut self, ground: bool) -> usize {
         let mut bases: Vec<FixedDirectedEdgeHandle> = self.faces.fixed_directed_edges().collect();
         let mut taken = 0;
         while let Some(base) = bases.pop() {
@@ -95,7 +98,7 @@ impl Plane {
             let [from, to] = base.positions().map(vector);
             let along = to - from;
             let is_between = along.dot(apex - from) > 0.0 && along.dot(apex - to) < 0.0;
-            if is_between && along.perp_dot(apex - from) < HAIRLINE * along.length() {
+            if is_between && along.perp_dot(apex - from) < SLIVER_WIDTH * along.length() {
                 self.is_ground[face] = ground;
                 bases.extend([base.next().rev().fix(), base.prev().rev().fix()]);
                 taken += 1;
@@ -126,8 +129,8 @@ fn insertion_order(points: &[DVec2]) -> Vec<usize> {
         let point = points[index];
         let round = Random::keyed(0, point.to_array().map(f64::to_bits)).bits().leading_zeros() / 2;
         let [x, y] = ((point - low) / side * f64::from(u32::MAX)).to_array().map(|at| at as u64);
-        let woven = (0..32).map(|bit| (x >> bit & 1 | (y >> bit & 1) << 1) << (2 * bit));
-        (std::cmp::Reverse(round), woven.sum::<u64>())
+        let interleaved = (0..32).map(|bit| (x >> bit & 1 | (y >> bit & 1) << 1) << (2 * bit));
+        (std::cmp::Reverse(round), interleaved.sum::<u64>())
     });
     order
 }

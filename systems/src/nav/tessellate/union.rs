@@ -5,21 +5,21 @@ use i_overlay::core::fill_rule::FillRule;
 use i_overlay::core::overlay::{Overlay, ShapeType};
 use i_overlay::core::overlay_rule::OverlayRule;
 
-use super::lattice::{Lattice, Steps, metres};
+use super::snap_grid::{GridPoint, SnapGrid, to_metres};
 
-pub(super) type Ring = Vec<Steps>;
+pub(super) type Ring = Vec<GridPoint>;
 
 /// The walls round the ground that the shapes cover.
 pub(super) fn unite(
     shapes: &[Vec<Vec<DVec2>>],
-    lattice: &mut Lattice,
+    grid: &mut SnapGrid,
 ) -> Result<Vec<Ring>, &'static str> {
     let mut overlay = Overlay::new(0);
     let mut ground = Vec::new();
     for shape in shapes {
         let (mut outer, mut holes) = (Vec::new(), Vec::new());
         for (index, ring) in shape.iter().enumerate() {
-            let ring = ring.iter().map(|&point| lattice.add(point)).collect::<Result<_, _>>()?;
+            let ring = ring.iter().map(|&point| grid.add(point)).collect::<Result<_, _>>()?;
             // Untangle each ring alone first, or rings of opposite winding would cancel where they
             // overlap.
             let untangled = subtract(&mut overlay, &[ring], &[]);
@@ -34,7 +34,7 @@ pub(super) fn unite(
     // A corner that rounding has pushed through a wall crosses it twice, and would open a gap.
     let mut has_moved = false;
     for point in ground.iter_mut().flatten() {
-        let welded = lattice.add(metres(*point))?;
+        let welded = grid.add(to_metres(*point))?;
         has_moved |= std::mem::replace(point, welded) != welded;
     }
     Ok(if has_moved { subtract(&mut overlay, &ground, &[]) } else { ground })

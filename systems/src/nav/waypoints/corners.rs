@@ -7,23 +7,23 @@
 use glam::Vec2;
 
 use super::graph::is_usable;
-use super::point_tree::{Met, PointTree};
+use super::kd_tree::{KdTree, TreeItem};
 use super::{Edge, WaypointGraph};
 use crate::search::{Frontier, Graph, Progress, Search, Strategy};
 
 /// With up to this many corners, all pairs are tested.
-const MOST_CORNERS_FOR_ALL_PAIRS: usize = 1000;
+const MAX_CORNERS_FOR_ALL_PAIRS: usize = 1000;
 /// This many nearest corners are tested even if others lie in front of them.
-const ALWAYS_TRIED: usize = 12;
+const ALWAYS_TESTED: usize = 12;
 /// The number of sectors round a corner, and the number that a corner in sight closes on each side:
 /// about 3°.
 const SECTORS: i32 = 1024;
-const SECTORS_BESIDE_A_LINK: i32 = 8;
+const SECTORS_BESIDE_AN_EDGE: i32 = 8;
 /// The budget of tests for joining components: so many in all, and so many more for each corner.
 const JOINING_TESTS: usize = 1 << 21;
 const JOINING_TESTS_PER_CORNER: usize = 64;
 /// An edge is dropped if a path that is as wide is no more than this many times as long.
-const STRETCH: f32 = 1.05;
+const MAX_STRETCH: f32 = 1.05;
 
 impl WaypointGraph {
     /// Joins `corners`, points just off a map's convex corners, by two-way edges that cost their
@@ -40,28 +40,29 @@ impl WaypointGraph {
         if !corners.iter().copied().all(is_usable) {
             return Err("a corner is not finite, or is over 1e18 m out");
         }
-        let link = |a: u32, b: u32| {
+        let edge = |a: u32, b: u32| {
             let (from, to) = (a.min(b), a.max(b));
             let (start, end) = (corners[from as usize], corners[to as usize]);
             let width = width_of(start, end).filter(|&width| width >= 0.0)?;
             Some(Edge { from, to, cost: start.distance(end), width })
         };
-        let (tree, count) = (PointTree::new(corners), corners.len() as u32);
-        let mut links = Vec::new();
-        if corners.len() <= MOST_CORNERS_FOR_ALL_PAIRS {
-            (0..count).for_each(|a| links.extend((0..a).filter_map(|b| link(a, b))));
+        let (tree, count) = (KdTree::new(corners), corners.len() as u32);
+        let mut edges = Vec::new();
+        if corners.len() <= MAX_CORNERS_FOR_ALL_PAIRS {
+            (0..count).for_each(|a| edges.extend((0..a).filter_map(|b| edge(a, b))));
         } else {
-            let shade = shade_width(corners, &tree);
-            (0..count).for_each(|own| look_around(corners, &tree, own, shade, &link, &mut links));
-            join_parts(corners, &tree, &link, &mut links);
+            let shadow = shadow_width(corners, &tree);
+            (0..count)
+                .for_each(|own| connect_visible(corners, &tree, own, shadow, &edge, &mut edges));
+            join_components(corners, &tree, &edge, &mut edges);
         }
-        Ok(Self::indexed(tree, corners.to_vec(), thinned(corners, links)))
+        Ok(Self::indexed(tree, corners.to_vec(), greedy_spanner(corners, edges)))
     }
 }
 
 /// Metres to each side of a hidden corner within which the corners behind it are taken as hidden
 /// too. This is half the spacing of the closer corners, which tells how thin walls are.
-fn shade_width(corners: &[Vec2], tree: &PointTree) -> f32 {
+fn shadow_width(corners: &[Vec2], tree: &KdTree) -> f32 {
     let spacing = |&corner: &Vec2| {
         let mut distance = 0.0;
         tree.visit_nearest(corner, |other| {
@@ -82,20 +83,24 @@ fn sector_of(offset: Vec2) -> i32 {
     (quarters * (SECTORS / 4) as f32 + 0.5) as i32 % SECTORS
 }
 
-fn look_around(
+fn connect_visible(
     corners: &[Vec2],
-    tree: &PointTree,
+    tree: &KdTree,
     own: u32,
-    shade: f32,
-    link: &impl Fn(u32, u32) -> Option<Edge>,
-    links: &mut Vec<Edge>,
+    shadow: f32,
+    edge: &impl Fn(u32, u32) -> Option<Edge>,
+    edges: &mut Vec<Edge>,
 ) {
     let centre = corners[own as usize];
-    let (mut is_open, mut tried) = ([true; SECTORS as usize], 0);
+    let (mut is_open, mut tested) = ([true; SECTORS as usize], 0);
     let wrapped = |sector: i32| sector.rem_euclid(SECTORS) as usize;
-    tree.walk(centre, |met| match met {
-        Met::Cell(low, high) if tried < ALWAYS_TRIED || centre.clamp(low, high) == centre => true,
-        Met::Cell(low, high) => {
+    tree.walk(centre, |item| match item {
+        TreeItem::Cell(low, high)
+            if tested < ALWAYS_TESTED || centre.clamp(low, high) == centre =>
+        {
+            true
+        }
+        TreeItem::Cell(low, high) => {
             let first = sector_of(low - centre);
             let turn = |corner| wrapped(sector_of(corner - centre) - first + SECTORS / 2) as i32;
             let turns = [high, low.with_x(high.x), low.with_y(high.y)].map(turn);
@@ -103,17 +108,17 @@ fn look_around(
             let most = turns.into_iter().fold(SECTORS / 2, i32::max);
             (least..=most).any(|turn| is_open[wrapped(first + turn - SECTORS / 2)])
         }
-        Met::Point(other) => {
+        TreeItem::Point(other) => {
             let offset = corners[other as usize] - centre;
             let sector = sector_of(offset);
-            if other != own && (tried < ALWAYS_TRIED || is_open[sector as usize]) {
-                let found = link(own, other);
+            if other != own && (tested < ALWAYS_TESTED || is_open[sector as usize]) {
+                let found = edge(own, other);
                 // A radian spans at least an eighth of the sectors.
-                let hidden = (shade / (offset.length() + shade) * (SECTORS / 8) as f32) as i32;
-                let spread = if found.is_some() { SECTORS_BESIDE_A_LINK } else { hidden };
+                let hidden = (shadow / (offset.length() + shadow) * (SECTORS / 8) as f32) as i32;
+                let spread = if found.is_some() { SECTORS_BESIDE_AN_EDGE } else { hidden };
                 (sector - spread..=sector + spread).for_each(|at| is_open[wrapped(at)] = false);
-                links.extend(found);
-                tried += 1;
+                edges.extend(found);
+                tested += 1;
             }
             true
         }
@@ -121,9 +126,9 @@ fn look_around(
 }
 
 /// Sets of connected corners, each named by one of its corners.
-struct Parts(Vec<u32>);
+struct UnionFind(Vec<u32>);
 
-impl Parts {
+impl UnionFind {
     fn of(&mut self, mut corner: u32) -> u32 {
         while self.0[corner as usize] != corner {
             self.0[corner as usize] = self.0[self.0[corner as usize] as usize];
@@ -132,47 +137,48 @@ impl Parts {
         corner
     }
 
-    fn join(&mut self, link: &Edge) {
-        let (a, b) = (self.of(link.from), self.of(link.to));
+    fn join(&mut self, edge: &Edge) {
+        let (a, b) = (self.of(edge.from), self.of(edge.to));
         self.0[a.max(b) as usize] = a.min(b);
     }
 }
 
 /// Tests each component against the larger ones. If the budget does not suffice for all pairs, each
 /// corner gets an equal share of the tests that are left, for the corners nearest to it.
-fn join_parts(
+fn join_components(
     corners: &[Vec2],
-    tree: &PointTree,
-    link: &impl Fn(u32, u32) -> Option<Edge>,
-    links: &mut Vec<Edge>,
+    tree: &KdTree,
+    edge: &impl Fn(u32, u32) -> Option<Edge>,
+    edges: &mut Vec<Edge>,
 ) {
-    let mut parts = Parts((0..corners.len() as u32).collect());
-    links.iter().for_each(|link| parts.join(link));
+    let mut components = UnionFind((0..corners.len() as u32).collect());
+    edges.iter().for_each(|edge| components.join(edge));
     let mut members = vec![Vec::new(); corners.len()];
-    (0..corners.len() as u32).for_each(|corner| members[parts.of(corner) as usize].push(corner));
-    members.retain(|part| !part.is_empty());
+    (0..corners.len() as u32)
+        .for_each(|corner| members[components.of(corner) as usize].push(corner));
+    members.retain(|component| !component.is_empty());
     members.sort_by_key(Vec::len);
     let mut ranks = vec![0; corners.len()];
-    for (rank, part) in members.iter().enumerate() {
-        part.iter().for_each(|&corner| ranks[corner as usize] = rank);
+    for (rank, component) in members.iter().enumerate() {
+        component.iter().for_each(|&corner| ranks[corner as usize] = rank);
     }
     let mut waiting = corners.len() - members.pop().map_or(0, |largest| largest.len());
     let mut tests = JOINING_TESTS + JOINING_TESTS_PER_CORNER * corners.len();
-    for part in &members {
+    for component in &members {
         // A large component searches a tree without its own corners, so as not to wade through
         // them.
-        let own_rank = ranks[part[0] as usize];
+        let own_rank = ranks[component[0] as usize];
         let is_larger = |corner: &u32| ranks[*corner as usize] > own_rank;
-        let others = (part.len() * part.len() > corners.len())
-            .then(|| PointTree::of_some(corners, (0..corners.len() as u32).filter(is_larger)));
-        for &own in part {
+        let others = (component.len() * component.len() > corners.len())
+            .then(|| KdTree::of_some(corners, (0..corners.len() as u32).filter(is_larger)));
+        for &own in component {
             let mut share = tests / waiting;
             (tests, waiting) = (tests - share, waiting - 1);
             others.as_ref().unwrap_or(tree).visit_nearest(corners[own as usize], |other| {
                 if is_larger(&other)
-                    && let Some(found) = link(own, other)
+                    && let Some(found) = edge(own, other)
                 {
-                    links.push(found);
+                    edges.push(found);
                 }
                 share -= 1;
                 share > 0
@@ -185,22 +191,22 @@ fn join_parts(
 /// A graph for finding a path that can replace an edge.
 struct Detour<'a> {
     corners: &'a [Vec2],
-    edges: &'a [Vec<Edge>],
-    link: Edge,
+    adjacency: &'a [Vec<Edge>],
+    edge: Edge,
 }
 
 impl Graph for Detour<'_> {
     fn is_goal(&self, corner: u32) -> bool {
-        corner == self.link.to
+        corner == self.edge.to
     }
 
     fn expand(&self, frontier: &mut Frontier<'_>) {
-        let (visit, goal) = (frontier.from(), self.corners[self.link.to as usize]);
-        let left = self.link.cost * STRETCH - visit.cost as f32;
-        for edge in &self.edges[visit.state as usize] {
-            let remainder = self.corners[edge.to as usize].distance(goal);
-            if edge.width >= self.link.width && edge.cost + remainder <= left {
-                frontier.offer(edge.to, Vec2::ZERO, edge.cost.into(), remainder.into());
+        let (visit, goal) = (frontier.current(), self.corners[self.edge.to as usize]);
+        let left = self.edge.cost * MAX_STRETCH - visit.cost as f32;
+        for next in &self.adjacency[visit.state as usize] {
+            let remainder = self.corners[next.to as usize].distance(goal);
+            if next.width >= self.edge.width && next.cost + remainder <= left {
+                frontier.offer(next.to, Vec2::ZERO, next.cost.into(), remainder.into());
             }
         }
     }
@@ -208,18 +214,18 @@ impl Graph for Detour<'_> {
 
 /// The greedy spanner: both directions of each edge, shortest first, that the edges before it
 /// cannot replace.
-fn thinned(corners: &[Vec2], mut links: Vec<Edge>) -> Vec<Edge> {
-    links.sort_unstable_by_key(|link| (link.cost.to_bits(), link.from, link.to));
-    links.dedup();
-    let (mut edges, mut search) = (vec![Vec::new(); corners.len()], Search::default());
-    for link in links {
+fn greedy_spanner(corners: &[Vec2], mut edges: Vec<Edge>) -> Vec<Edge> {
+    edges.sort_unstable_by_key(|edge| (edge.cost.to_bits(), edge.from, edge.to));
+    edges.dedup();
+    let (mut adjacency, mut search) = (vec![Vec::new(); corners.len()], Search::default());
+    for edge in edges {
         search.begin(Strategy::A_STAR, Some(corners.len()));
-        search.add_start(link.from, Vec2::ZERO, 0.0, link.cost.into());
-        let detour = Detour { corners, edges: &edges, link };
+        search.add_start(edge.from, Vec2::ZERO, 0.0, edge.cost.into());
+        let detour = Detour { corners, adjacency: &adjacency, edge };
         if search.resume(&detour, &mut { i64::MAX }) != Progress::Found {
-            edges[link.from as usize].push(link);
-            edges[link.to as usize].push(Edge { from: link.to, to: link.from, ..link });
+            adjacency[edge.from as usize].push(edge);
+            adjacency[edge.to as usize].push(Edge { from: edge.to, to: edge.from, ..edge });
         }
     }
-    edges.concat()
+    adjacency.concat()
 }

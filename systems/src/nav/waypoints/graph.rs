@@ -5,12 +5,12 @@ use std::ops::Range;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::point_tree::PointTree;
+use super::kd_tree::KdTree;
 
 /// Beyond this, in metres, squared distances and sums of costs could overflow.
-pub(super) const LARGEST_VALUE: f32 = 1e18;
+pub(super) const MAX_VALUE: f32 = 1e18;
 /// The least cost per metre of length. It is under 1 because lengths are rounded.
-pub(super) const LEAST_COST_PER_METRE: f32 = 0.9999;
+pub(super) const MIN_COST_PER_METRE: f32 = 0.9999;
 
 /// A one-way edge between two nodes. A two-way edge is two of these.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +33,7 @@ pub struct WaypointGraph {
     edges: Vec<Edge>,
     /// The index of each node's first edge, and then the number of edges.
     first_edges: Vec<u32>,
-    tree: PointTree,
+    tree: KdTree,
 }
 
 impl WaypointGraph {
@@ -50,17 +50,17 @@ impl WaypointGraph {
             else {
                 return Err("an edge names a waypoint that does not exist");
             };
-            if edge.cost.is_nan() || edge.cost > 4.0 * LARGEST_VALUE {
+            if edge.cost.is_nan() || edge.cost > 4.0 * MAX_VALUE {
                 return Err("an edge's cost is not a number, or is over 4e18");
             }
-            if edge.cost < from.distance(*to) * LEAST_COST_PER_METRE {
+            if edge.cost < from.distance(*to) * MIN_COST_PER_METRE {
                 return Err("an edge costs less than its length");
             }
             if edge.width.is_nan() || edge.width < 0.0 {
                 return Err("an edge's width is negative or not a number");
             }
         }
-        Ok(Self::indexed(PointTree::new(&points), points, edges.to_vec()))
+        Ok(Self::indexed(KdTree::new(&points), points, edges.to_vec()))
     }
 
     /// Each node's position.
@@ -99,7 +99,7 @@ impl WaypointGraph {
         Self::indexed(self.tree.clone(), self.points.clone(), edges.collect())
     }
 
-    pub(super) fn indexed(tree: PointTree, points: Vec<Vec2>, mut edges: Vec<Edge>) -> Self {
+    pub(super) fn indexed(tree: KdTree, points: Vec<Vec2>, mut edges: Vec<Edge>) -> Self {
         edges.sort_by_key(|edge| edge.from);
         let first = |node| edges.partition_point(|edge| edge.from < node) as u32;
         let first_edges = (0..=points.len() as u32).map(first).collect();
@@ -108,5 +108,5 @@ impl WaypointGraph {
 }
 
 pub(super) fn is_usable(point: Vec2) -> bool {
-    point.abs().cmple(Vec2::splat(LARGEST_VALUE)).all()
+    point.abs().cmple(Vec2::splat(MAX_VALUE)).all()
 }

@@ -21,7 +21,7 @@ pub struct GraphSearch {
     arrival: u32,
 }
 
-struct Walk<'a, F> {
+struct GoalGraph<'a, F> {
     graph: &'a WaypointGraph,
     goals: &'a [(u32, f32)],
     goal_point: Vec2,
@@ -29,13 +29,13 @@ struct Walk<'a, F> {
     cost_of: F,
 }
 
-impl<F: Fn(&Edge) -> Option<f32>> Graph for Walk<'_, F> {
+impl<F: Fn(&Edge) -> Option<f32>> Graph for GoalGraph<'_, F> {
     fn is_goal(&self, state: u32) -> bool {
         state == self.arrival
     }
 
     fn expand(&self, frontier: &mut Frontier<'_>) {
-        let node = frontier.from().state;
+        let node = frontier.current().state;
         for edge in self.graph.edges_from(node) {
             frontier.charge(EDGE_WORK);
             if let Some(cost) = (self.cost_of)(edge).filter(|&cost| is_cost(cost)) {
@@ -93,7 +93,7 @@ impl GraphSearch {
     ) -> Progress {
         let (goal_point, arrival) = (self.goal_point, self.arrival);
         self.search
-            .resume(&Walk { graph, goals: &self.goals, goal_point, arrival, cost_of }, budget)
+            .resume(&GoalGraph { graph, goals: &self.goals, goal_point, arrival, cost_of }, budget)
     }
 
     /// Replaces `out` with the nodes from a start to a goal, and returns the whole cost. If no goal

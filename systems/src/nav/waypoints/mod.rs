@@ -4,11 +4,11 @@ mod clusters;
 mod corners;
 mod graph;
 mod graph_search;
-mod nested;
+mod hub_labels;
+mod kd_tree;
 mod next_hops;
-mod point_tree;
+mod path_trees;
 mod tactics;
-mod trees;
 
 pub use graph::{Edge, WaypointGraph};
 pub use graph_search::GraphSearch;

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::WaypointGraph;
-use super::nested::Nested;
-use super::trees::tree_towards;
+use super::hub_labels::HubLabels;
+use super::path_trees::tree_towards;
 use crate::search::Search;
 
 /// Larger graphs get nested tables.
-const MOST_FLAT_NODES: usize = 1024;
+const MAX_FLAT_NODES: usize = 1024;
 /// In a flat table, in place of a hop: there is no path.
 pub(super) const NO_HOP: u16 = u16::MAX;
 
@@ -29,16 +29,16 @@ enum Tables {
         hops: Vec<u16>,
         costs: Vec<f32>,
     },
-    Nested(Nested),
+    Nested(HubLabels),
 }
 
 impl NextHops {
-    /// Builds one flat table for up to 1,024 nodes, and nested tables for more. Nested tables round
+    /// Builds one flat table for up to 1,024 nodes, and nested tables for more. HubLabels tables round
     /// each edge's cost up by less than two billionths of the sum of every node's costliest edge.
     pub fn new(graph: &WaypointGraph) -> Result<Self, &'static str> {
         let count = graph.points().len();
-        if count > MOST_FLAT_NODES {
-            return Ok(Self { count, tables: Arc::new(Tables::Nested(Nested::new(graph)?)) });
+        if count > MAX_FLAT_NODES {
+            return Ok(Self { count, tables: Arc::new(Tables::Nested(HubLabels::new(graph)?)) });
         }
         let (mut hops, mut costs) = (vec![NO_HOP; count * count], vec![0.0; count * count]);
         let (mut search, reversed) = (Search::default(), graph.reversed());
@@ -82,7 +82,7 @@ impl NextHops {
         self.count
     }
 
-    pub(super) fn nested(&self) -> Option<&Nested> {
+    pub(super) fn nested(&self) -> Option<&HubLabels> {
         match &*self.tables {
             Tables::Flat { .. } => None,
             Tables::Nested(nested) => Some(nested),

@@ -3,14 +3,14 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::graph::LEAST_COST_PER_METRE;
+use super::graph::MIN_COST_PER_METRE;
 use super::next_hops::NO_HOP;
-use super::trees::tree_towards;
+use super::path_trees::tree_towards;
 use super::{NextHops, WaypointGraph};
 use crate::search::Search;
 
 /// The most pairs of nodes within range of each other. A pair takes up to 12 bytes.
-const MOST_PAIRS: usize = 1 << 24;
+const MAX_PAIRS: usize = 1 << 24;
 
 /// Tables of attack and retreat. A node is exposed to an enemy's node if it is that node, or has
 /// it in sight and within range. With a still enemy, hops never come back to a node.
@@ -70,7 +70,7 @@ impl Tactics {
                     .extend((is_in_range && node != enemy && sees(point, place)).then_some(node));
                 is_in_range
             });
-            if pairs > MOST_PAIRS {
+            if pairs > MAX_PAIRS {
                 return Err("over 16 million pairs of waypoints are in range; shorten the range");
             }
             exposed.sort_unstable();
@@ -120,7 +120,7 @@ impl Tactics {
         let (mut least, mut nearest) = (f64::INFINITY, None);
         for &entrance in &threat.entrances {
             // The second factor outweighs all rounding, so that no nearer entrance is skipped.
-            let per_metre = LEAST_COST_PER_METRE * LEAST_COST_PER_METRE;
+            let per_metre = MIN_COST_PER_METRE * MIN_COST_PER_METRE;
             if f64::from(place.distance(self.points[entrance as usize]) * per_metre) < least
                 && let Some(cost) = nested.cost(own, entrance).filter(|&cost| cost < least)
             {

@@ -52,16 +52,16 @@ pub(super) fn straighten(start: DVec3, crossings: &mut [(Portal, DVec3)], goal: 
 
 /// Drops and moves turns, making only legs that are clear. Gains that are small beside
 /// `resolution`, in metres, are not pursued.
-pub(super) fn pull_taut(
+pub(super) fn pull_string(
     path: &mut Vec<Vec3>,
-    grain: f32,
+    resolution: f32,
     is_clear: &mut impl FnMut(Vec3, Vec3) -> bool,
 ) {
     drop_turns(path, is_clear);
     for _ in 0..PULLING_PASSES {
         let mut has_moved = false;
         for at in 1..path.len() - 1 {
-            let pulled = pull_turn([path[at - 1], path[at], path[at + 1]], grain, is_clear);
+            let pulled = pull_turn([path[at - 1], path[at], path[at + 1]], resolution, is_clear);
             has_moved |= std::mem::replace(&mut path[at], pulled) != pulled;
         }
         drop_turns(path, is_clear);
@@ -95,18 +95,18 @@ fn drop_turns(path: &mut Vec<Vec3>, is_clear: &mut impl FnMut(Vec3, Vec3) -> boo
 /// Moves a turn along each axis, as the edges of voxels run, and then along each of its legs.
 fn pull_turn(
     [before, mut turn, after]: [Vec3; 3],
-    grain: f32,
+    resolution: f32,
     is_clear: &mut impl FnMut(Vec3, Vec3) -> bool,
 ) -> Vec3 {
     let length = |turn: Vec3| before.distance(turn) + turn.distance(after);
-    let least_gain = 0.05 * grain + 0.002 * length(turn);
-    for way in 0..5 {
-        let mut step = match way {
+    let least_gain = 0.05 * resolution + 0.002 * length(turn);
+    for attempt in 0..5 {
+        let mut step = match attempt {
             0..3 => {
-                let across = Vec3::ONE - Vec3::AXES[way];
+                let across = Vec3::ONE - Vec3::AXES[attempt];
                 let [near, far] = [before, after].map(|end| ((end - turn) * across).length());
                 let level = before + (after - before) * (near / (near + far + 1e-9));
-                (level - turn) * Vec3::AXES[way]
+                (level - turn) * Vec3::AXES[attempt]
             }
             3 => (before - turn) / 2.0,
             _ => (after - turn) / 2.0,

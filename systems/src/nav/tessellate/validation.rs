@@ -6,22 +6,21 @@ use glam::DVec2;
 use i_overlay::core::overlay::Overlay;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::lattice::{Lattice, metres};
+use super::snap_grid::{SnapGrid, to_metres};
 use super::union::{Ring, subtract};
 
 /// The first ring that crosses itself or is a misplaced hole: the index of its shape, its own
 /// index, and the fault in words. Slight crossings, which real plans have, pass.
 pub fn find_slip(shapes: &[Vec<Vec<DVec2>>]) -> Option<([usize; 2], &'static str)> {
     /// The share of a ring's area that may be wound the other way.
-    const SLIGHT: f64 = 0.01;
-    let (mut overlay, mut lattice) = (Overlay::new(0), Lattice::default());
+    const MAX_REVERSED_SHARE: f64 = 0.01;
+    let (mut overlay, mut grid) = (Overlay::new(0), SnapGrid::default());
     for (shape, rings) in shapes.iter().enumerate() {
         let mut untangled = Vec::new();
         for (index, ring) in rings.iter().enumerate() {
-            let ring =
-                [ring.iter().map(|&point| lattice.add(point).ok()).collect::<Option<_>>()?];
+            let ring = [ring.iter().map(|&point| grid.add(point).ok()).collect::<Option<_>>()?];
             untangled.push(subtract(&mut overlay, &ring, &[]));
-            if area(&ring) < (1.0 - 2.0 * SLIGHT) * area(&untangled[index]) {
+            if area(&ring) < (1.0 - 2.0 * MAX_REVERSED_SHARE) * area(&untangled[index]) {
                 return Some((
                     [shape, index],
                     "crosses itself; list its corners in their order round it",
@@ -29,7 +28,7 @@ pub fn find_slip(shapes: &[Vec<Vec<DVec2>>]) -> Option<([usize; 2], &'static str
             }
         }
         let Some((outer, holes)) = untangled.split_first() else { continue };
-        if let Some((hole, cause)) = find_false_hole(&mut overlay, outer, holes) {
+        if let Some((hole, cause)) = find_misplaced_hole(&mut overlay, outer, holes) {
             return Some(([shape, hole + 1], cause));
         }
     }
@@ -38,7 +37,7 @@ pub fn find_slip(shapes: &[Vec<Vec<DVec2>>]) -> Option<([usize; 2], &'static str
 
 /// The first hole that lies mostly outside the outer ring, or inside another hole. A cheap test of
 /// corners comes before each exact test, and spares nearly all holes of a large plan.
-fn find_false_hole(
+fn find_misplaced_hole(
     overlay: &mut Overlay<i64>,
     outer: &[Ring],
     holes: &[Vec<Ring>],
@@ -47,12 +46,12 @@ fn find_false_hole(
     let seen: FxHashSet<_> = corners(&united).collect();
     let outside = subtract(overlay, &united, outer);
     // For each corner of a part outside the outer ring, the area of that part.
-    let spills: FxHashMap<_, _> =
+    let outside_areas: FxHashMap<_, _> =
         (outside.chunks(1)).flat_map(|part| corners(part).zip(repeat(area(part)))).collect();
     let boxes: Vec<_> = holes.iter().map(|hole| bounds(hole)).collect();
     holes.iter().enumerate().find_map(|(index, hole)| {
         let (half, [low, high]) = (area(hole) / 2.0, boxes[index]);
-        if corners(hole).filter_map(|corner| spills.get(&corner)).sum::<f64>() > half
+        if corners(hole).filter_map(|corner| outside_areas.get(&corner)).sum::<f64>() > half
             && area(&subtract(overlay, hole, outer)) > half
         {
             return Some((index, "is a hole, but lies mostly outside the first ring; cut it to that ring, or for more ground give it a polygon of its own"));
@@ -72,7 +71,7 @@ fn corners(rings: &[Ring]) -> impl Iterator<Item = [i64; 2]> {
 }
 
 fn bounds(rings: &[Ring]) -> [DVec2; 2] {
-    let points = rings.iter().flatten().map(|&corner| metres(corner));
+    let points = rings.iter().flatten().map(|&corner| to_metres(corner));
     points.fold([DVec2::MAX, DVec2::MIN], |[low, high], point| [low.min(point), high.max(point)])
 }
 
@@ -80,7 +79,7 @@ fn bounds(rings: &[Ring]) -> [DVec2; 2] {
 fn area(rings: &[Ring]) -> f64 {
     let fan = rings.iter().flat_map(|ring| {
         ring.windows(2).map(|ends| {
-            let [from, to] = [ends[0], ends[1]].map(|end| metres(end) - metres(ring[0]));
+            let [from, to] = [ends[0], ends[1]].map(|end| to_metres(end) - to_metres(ring[0]));
             from.perp_dot(to)
         })
     });

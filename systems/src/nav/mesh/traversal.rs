@@ -3,23 +3,23 @@
 use glam::DVec2;
 use rustc_hash::FxHashSet;
 
-use super::Stack;
-use super::sheet::{Sheet, Spot};
+use super::PolygonList;
+use super::poly_mesh::{Location, PolyMesh};
 use crate::math::geometry::{edges, nearest_on_segment, segments_within};
 use crate::nav::polygons::WALL;
 
 /// A flood of more polygons than this keeps them in a set.
-const FEW: usize = 32;
+const MAX_LINEAR_SCAN: usize = 32;
 
 /// Where a ray ends.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::nav) struct RayEnd {
-    pub(in crate::nav) spot: Spot,
+    pub(in crate::nav) location: Location,
     /// The direction of the wall that stopped the ray. The wall has the ground on its left.
     pub(in crate::nav) wall: Option<DVec2>,
 }
 
-impl Sheet {
+impl PolyMesh {
     /// Spreads from `seed` over the edges for which `crosses` is true, and calls `visit` with each
     /// wall of the polygons reached. A wall has the ground on its left. Returns the polygons
     /// reached.
@@ -29,17 +29,17 @@ impl Sheet {
         seed: u32,
         crosses: impl Fn([DVec2; 2]) -> bool,
         mut visit: impl FnMut(u32, [DVec2; 2]),
-    ) -> Stack {
-        let (mut reached, mut many) = (Stack::from_iter([seed]), FxHashSet::default());
+    ) -> PolygonList {
+        let (mut reached, mut many) = (PolygonList::from_iter([seed]), FxHashSet::default());
         let mut next = 0;
         while let Some(&polygon) = reached.get(next) {
             next += 1;
             for (a, b) in edges(self.polygons.corners(polygon)) {
                 if a.across == WALL {
                     visit(polygon, [a.point, b.point]);
-                } else if !reached[..reached.len().min(FEW)].contains(&a.across)
+                } else if !reached[..reached.len().min(MAX_LINEAR_SCAN)].contains(&a.across)
                     && crosses([a.point, b.point])
-                    && (reached.len() < FEW || many.insert(a.across))
+                    && (reached.len() < MAX_LINEAR_SCAN || many.insert(a.across))
                 {
                     reached.push(a.across);
                 }
@@ -53,13 +53,13 @@ impl Sheet {
     #[inline]
     pub(in crate::nav) fn visit_walls_near(
         &self,
-        spot: Spot,
+        location: Location,
         reach: f64,
         mut visit: impl FnMut(DVec2),
     ) {
-        let away = |[a, b]: [DVec2; 2]| spot.point - nearest_on_segment(a, b, spot.point);
+        let away = |[a, b]: [DVec2; 2]| location.point - nearest_on_segment(a, b, location.point);
         let is_near = |edge| away(edge).length_squared() < reach * reach;
-        self.flood(spot.polygon, is_near, |_, wall @ [a, b]| {
+        self.flood(location.polygon, is_near, |_, wall @ [a, b]| {
             if is_near(wall) {
                 // Exactly on a wall, only the wall itself tells which side the ground is on.
                 let inward = || (b - a).perp().normalize_or_zero() * 1e-5;
@@ -73,7 +73,7 @@ impl Sheet {
     }
 
     /// Whether no wall ends within `clearance` of the line from `from` to `to`.
-    pub(in crate::nav) fn has_berth(&self, from: Spot, to: DVec2, clearance: f64) -> bool {
+    pub(in crate::nav) fn has_clearance(&self, from: Location, to: DVec2, clearance: f64) -> bool {
         let mut is_free = true;
         let is_near = |end: &DVec2| {
             nearest_on_segment(from.point, to, *end).distance_squared(*end) < clearance * clearance
@@ -86,9 +86,9 @@ impl Sheet {
     /// Follows the line from `from` toward `to` until it meets a wall, and calls `visit` with each
     /// polygon and the share of the line that lies in it.
     #[inline]
-    pub(in crate::nav) fn cast(
+    pub(in crate::nav) fn raycast(
         &self,
-        from: Spot,
+        from: Location,
         to: DVec2,
         mut visit: impl FnMut(u32, f64),
     ) -> RayEnd {
@@ -108,31 +108,32 @@ impl Sheet {
             let share = ((a.point - start).perp_dot(edge) / line.perp_dot(edge)).max(done);
             visit(polygon, share.min(1.0) - done);
             if share >= 1.0 {
-                return RayEnd { spot: Spot { polygon, point: to }, wall: None };
+                return RayEnd { location: Location { polygon, point: to }, wall: None };
             }
             if a.across == WALL {
-                let spot = Spot { polygon, point: start + line * share };
-                return RayEnd { spot, wall: Some(edge.normalize()) };
+                let location = Location { polygon, point: start + line * share };
+                return RayEnd { location, wall: Some(edge.normalize()) };
             }
             (polygon, done) = (a.across, share);
         }
         let wall = (line.length_squared() > 1e-12).then(|| line.perp().normalize());
-        RayEnd { spot: Spot { polygon, point: start + line * done }, wall }
+        RayEnd { location: Location { polygon, point: start + line * done }, wall }
     }
 
     /// Moves a location by `step`, sliding along the walls that it meets, like Detour's
     /// `moveAlongSurface`.
-    pub(in crate::nav) fn slide(&self, mut spot: Spot, mut step: DVec2) -> Spot {
+    pub(in crate::nav) fn slide(&self, mut location: Location, mut step: DVec2) -> Location {
         for _ in 0..3 {
-            let target = spot.point + step;
-            let end = self.cast(spot, target, |_, _| {});
-            let Some(wall) = end.wall else { return end.spot };
+            let target = location.point + step;
+            let end = self.raycast(location, target, |_, _| {});
+            let Some(wall) = end.wall else { return end.location };
             // Stay clear of the wall by more than rounding to `f32` can undo.
-            let hair = (target.abs().max_element() * 2e-7).max(1e-4);
-            let inward = (self.centre(end.spot.polygon) - end.spot.point).clamp_length_max(hair);
-            spot = Spot { point: end.spot.point + inward, ..end.spot };
-            step = wall * wall.dot(target - spot.point);
+            let margin = (target.abs().max_element() * 2e-7).max(1e-4);
+            let inward =
+                (self.centre(end.location.polygon) - end.location.point).clamp_length_max(margin);
+            location = Location { point: end.location.point + inward, ..end.location };
+            step = wall * wall.dot(target - location.point);
         }
-        spot
+        location
     }
 }

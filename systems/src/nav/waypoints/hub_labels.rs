@@ -14,14 +14,14 @@ use super::clusters::{Cluster, split};
 
 /// Costs are whole units, so that sums are exact and every hop gets strictly nearer. No path costs
 /// more than `MAX_UNITS` plus a unit for each edge, and twice `NO_PATH` does not overflow.
-const MOST_TICKS: f64 = 1e9;
+const MAX_UNITS: f64 = 1e9;
 const NO_PATH: i32 = (1 << 30) - 1;
 /// The least number of units for the median edge.
-const FEWEST_TICKS: f64 = 256.0;
+const MIN_MEDIAN_UNITS: f64 = 256.0;
 /// The most entries, of 4 bytes each, in each of the two tables.
-const MOST_ENTRIES: usize = 1 << 26;
+const MAX_ENTRIES: usize = 1 << 26;
 /// The most pairs of separator nodes to join, at a few nanoseconds each.
-const MOST_SHORTCUTS: usize = 2_000_000_000;
+const MAX_SHORTCUTS: usize = 2_000_000_000;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Node {
@@ -41,7 +41,7 @@ impl Node {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Nested {
+pub(super) struct HubLabels {
     /// The cost of a unit: a power of two, so that round costs stay exact.
     tick: f64,
     nodes: Vec<Node>,
@@ -53,15 +53,15 @@ pub(super) struct Nested {
     inward: Vec<i32>,
 }
 
-impl Nested {
+impl HubLabels {
     pub fn new(graph: &WaypointGraph) -> Result<Self, &'static str> {
-        let (tick, clusters) = (choose_tick(graph)?, split(graph));
+        let (tick, clusters) = (choose_unit(graph)?, split(graph));
         let (mut nodes, mut entries) = (vec![Node::default(); graph.points().len()], 0);
-        for (Cluster { depths, border, .. }, cluster) in clusters.iter().zip(0..) {
-            for (&node, depth) in border.iter().zip(depths.clone()) {
+        for (Cluster { depths, separator, .. }, cluster) in clusters.iter().zip(0..) {
+            for (&node, depth) in separator.iter().zip(depths.clone()) {
                 nodes[node as usize] = Node { cluster, depth, row: entries as u32, edges: 0..0 };
                 entries += depth as usize + 1;
-                if entries > MOST_ENTRIES {
+                if entries > MAX_ENTRIES {
                     return Err("the next-hop tables of this graph would take over 512 MB");
                 }
             }
@@ -69,8 +69,8 @@ impl Nested {
         let mut edges = Vec::new();
         for (node, number) in nodes.iter_mut().zip(0..) {
             let first = edges.len() as u32;
-            let ticks = |cost: f32| ((f64::from(cost) / tick).ceil() as i32).max(1);
-            edges.extend(graph.edges_from(number).iter().map(|edge| (edge.to, ticks(edge.cost))));
+            let units = |cost: f32| ((f64::from(cost) / tick).ceil() as i32).max(1);
+            edges.extend(graph.edges_from(number).iter().map(|edge| (edge.to, units(edge.cost))));
             node.edges = first..edges.len() as u32;
         }
         let mut nested = Self {
@@ -81,7 +81,7 @@ impl Nested {
             outward: vec![NO_PATH; entries],
             inward: vec![NO_PATH; entries],
         };
-        nested.enter_edges();
+        nested.insert_edges();
         nested.add_shortcuts(&clusters)?;
         nested.complete_rows(&clusters);
         Ok(nested)
@@ -89,20 +89,20 @@ impl Nested {
 
     /// The cost of the shortest path, with no rounding beyond that of the edges.
     pub fn cost(&self, from: u32, to: u32) -> Option<f64> {
-        let ticks = self.ticks(from, to);
-        (ticks < NO_PATH).then(|| f64::from(ticks) * self.tick)
+        let units = self.units(from, to);
+        (units < NO_PATH).then(|| f64::from(units) * self.tick)
     }
 
     pub fn next(&self, from: u32, to: u32) -> Option<u32> {
         if from == to {
             return Some(to);
         }
-        let ticks = Some(self.ticks(from, to)).filter(|&ticks| ticks < NO_PATH)?;
-        let via = self.sums(from, to).position(|sum| sum == ticks)?;
+        let units = Some(self.units(from, to)).filter(|&units| units < NO_PATH)?;
+        let via = self.sums(from, to).position(|sum| sum == units)?;
         let node = &self.nodes[from as usize];
         let is_on_the_way = |&&(next, step): &&(u32, i32)| {
             if via == node.depth as usize {
-                return step + self.ticks(next, to) == ticks;
+                return step + self.units(next, to) == units;
             }
             // Of two neighbours, one's chain begins with the whole of the other's.
             let next = &self.nodes[next as usize];
@@ -120,7 +120,7 @@ impl Nested {
             + 2 * size_of_val(&self.outward[..])
     }
 
-    fn ticks(&self, from: u32, to: u32) -> i32 {
+    fn units(&self, from: u32, to: u32) -> i32 {
         self.sums(from, to).fold(NO_PATH, i32::min)
     }
 
@@ -138,18 +138,18 @@ impl Nested {
         outward.iter().zip(inward).map(|(there, on)| there.wrapping_add(*on))
     }
 
-    fn enter_edges(&mut self) {
+    fn insert_edges(&mut self) {
         for from in &self.nodes {
             let own = (from.row + from.depth) as usize;
             (self.outward[own], self.inward[own]) = (0, 0);
-            for &(to, ticks) in &self.edges[from.edges.start as usize..from.edges.end as usize] {
+            for &(to, units) in &self.edges[from.edges.start as usize..from.edges.end as usize] {
                 let to = &self.nodes[to as usize];
                 let entry = if to.depth < from.depth {
                     &mut self.outward[(from.row + to.depth) as usize]
                 } else {
                     &mut self.inward[(to.row + from.depth) as usize]
                 };
-                *entry = ticks.min(*entry);
+                *entry = units.min(*entry);
             }
         }
     }
@@ -164,7 +164,7 @@ impl Nested {
                 links.clear();
                 links.extend((0..depth).map(link).filter(|link| link.1.min(link.2) < NO_PATH));
                 shortcuts += links.len() * links.len() / 2;
-                if shortcuts > MOST_SHORTCUTS {
+                if shortcuts > MAX_SHORTCUTS {
                     return Err("too many edges cross this graph for next-hop tables");
                 }
                 for (count, &(inner, to_inner, from_inner)) in links.iter().enumerate() {
@@ -191,11 +191,11 @@ impl Nested {
                     shortcuts.clear();
                     shortcuts.extend_from_slice(&row[..depth]);
                     row[..depth].fill(NO_PATH);
-                    for (at, &ticks) in shortcuts.iter().enumerate().rev() {
+                    for (at, &units) in shortcuts.iter().enumerate().rev() {
                         // A shortcut that a path through an inner node matches adds nothing.
-                        if ticks < row[at] {
+                        if units < row[at] {
                             for (entry, rest) in row[..=at].iter_mut().zip(&finished[rows[at]..]) {
-                                *entry = ticks.wrapping_add(*rest).min(*entry);
+                                *entry = units.wrapping_add(*rest).min(*entry);
                             }
                         }
                     }
@@ -208,8 +208,8 @@ impl Nested {
     fn chain_rows(&self, clusters: &[Cluster], mut cluster: usize) -> Vec<usize> {
         let mut rows = vec![0; clusters[cluster].depths.end as usize];
         loop {
-            let Cluster { parent, depths, border } = &clusters[cluster];
-            for (row, &node) in rows[depths.start as usize..].iter_mut().zip(border) {
+            let Cluster { parent, depths, separator } = &clusters[cluster];
+            for (row, &node) in rows[depths.start as usize..].iter_mut().zip(separator) {
                 *row = self.nodes[node as usize].row as usize;
             }
             if cluster == 0 {
@@ -220,17 +220,18 @@ impl Nested {
     }
 }
 
-fn choose_tick(graph: &WaypointGraph) -> Result<f64, &'static str> {
+fn choose_unit(graph: &WaypointGraph) -> Result<f64, &'static str> {
     let costs = |node| graph.edges_from(node).iter().map(|edge| f64::from(edge.cost));
     // A shortest path leaves each node at most once.
     let longest: f64 = graph.nodes().map(|node| costs(node).fold(0.0, f64::max)).sum();
     let mut tick = f64::from(f32::MIN_POSITIVE);
-    while longest > tick * MOST_TICKS {
+    while longest > tick * MAX_UNITS {
         tick *= 2.0;
     }
     let mut all: Vec<f64> = graph.nodes().flat_map(costs).filter(|&cost| cost > 0.0).collect();
     let middle = all.len() / 2;
-    if middle > 0 && *all.select_nth_unstable_by(middle, f64::total_cmp).1 < tick * FEWEST_TICKS {
+    if middle > 0 && *all.select_nth_unstable_by(middle, f64::total_cmp).1 < tick * MIN_MEDIAN_UNITS
+    {
         return Err("the costs of the edges are too uneven for next-hop tables");
     }
     Ok(tick)

@@ -2,7 +2,7 @@
 
 use glam::IVec2;
 
-use super::regions::{Beyond, Step};
+use super::regions::{BoundaryEdge, Neighbour};
 
 /// The most cells by which a contour may deviate from a wall, and from a border between regions, at
 /// each level of precision from coarse to exact.
@@ -12,9 +12,9 @@ pub(super) const TOLERANCES: [[f64; 2]; 4] =
 /// The indices, in order, of the edges of `ring` at which the simplified contour has a corner
 /// (Douglas-Peucker). `precision` has an index into [`TOLERANCES`] for each region. Two regions
 /// give the border between them the same corners.
-pub(super) fn simplify(ring: &[Step], region: usize, care: &[usize]) -> Vec<usize> {
+pub(super) fn simplify(ring: &[BoundaryEdge], region: usize, precision: &[usize]) -> Vec<usize> {
     let count = ring.len();
-    let changes = |&at: &usize| ring[at].beyond != ring[(at + count - 1) % count].beyond;
+    let changes = |&at: &usize| ring[at].neighbour != ring[(at + count - 1) % count].neighbour;
     let mut fixed: Vec<usize> = (0..count).filter(changes).collect();
     if fixed.is_empty() {
         let key = |&at: &usize| ring[at].start().to_array();
@@ -22,21 +22,21 @@ pub(super) fn simplify(ring: &[Step], region: usize, care: &[usize]) -> Vec<usiz
         fixed.sort_unstable();
     }
     let mut corners = fixed.clone();
-    let mut stretches: Vec<[usize; 2]> = fixed.windows(2).map(|pair| [pair[0], pair[1]]).collect();
-    stretches.push([fixed[fixed.len() - 1], fixed[0] + count]);
+    let mut segments: Vec<[usize; 2]> = fixed.windows(2).map(|pair| [pair[0], pair[1]]).collect();
+    segments.push([fixed[fixed.len() - 1], fixed[0] + count]);
     let point = |at: usize| ring[at % count].start();
-    while let Some([from, to]) = stretches.pop() {
-        let tolerance = match ring[from % count].beyond {
-            Beyond::Region(other) => TOLERANCES[care[region].max(care[other])][1],
-            _ => TOLERANCES[care[region]][0],
+    while let Some([from, to]) = segments.pop() {
+        let tolerance = match ring[from % count].neighbour {
+            Neighbour::Region(other) => TOLERANCES[precision[region].max(precision[other])][1],
+            _ => TOLERANCES[precision[region]][0],
         };
         // Ties break by position, so that the regions on both sides of a border choose alike.
-        let strays = (from + 1..to)
+        let farthest = (from + 1..to)
             .map(|at| (squared_distance(point(at), point(from), point(to)), at))
             .max_by_key(|&(squared, at)| (squared.to_bits(), point(at).to_array()));
-        if let Some((_, at)) = strays.filter(|&(squared, _)| squared > tolerance * tolerance) {
+        if let Some((_, at)) = farthest.filter(|&(squared, _)| squared > tolerance * tolerance) {
             corners.push(at % count);
-            stretches.extend([[from, at], [at, to]]);
+            segments.extend([[from, at], [at, to]]);
         }
     }
     corners.sort_unstable();
@@ -67,12 +67,12 @@ pub(super) fn twice_area(points: &[IVec2]) -> i64 {
 pub(super) fn is_simple(points: &[IVec2]) -> bool {
     let count = points.len();
     let edge = |at: usize| (points[at], points[(at + 1) % count]);
-    let parts = |(a, b), (c, d)| turn(a, b, c).signum() * turn(a, b, d).signum() < 0;
+    let straddles = |(a, b), (c, d)| turn(a, b, c).signum() * turn(a, b, d).signum() < 0;
     let touches = |at: usize, other: usize| {
         let ((a, b), point) = (edge(at), points[other]);
         let lies_on = turn(a, b, point) == 0 && (a - point).dot(b - point) <= 0;
         lies_on && other != at && other != (at + 1) % count
-            || parts(edge(at), edge(other)) && parts(edge(other), edge(at))
+            || straddles(edge(at), edge(other)) && straddles(edge(other), edge(at))
     };
     twice_area(points) > 0 && (0..count).all(|at| (0..count).all(|other| !touches(at, other)))
 }

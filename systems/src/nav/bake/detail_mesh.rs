@@ -3,8 +3,8 @@
 use glam::{IVec2, IVec3, Vec3};
 use rerecast::{DetailNavmesh, PolygonNavmesh, RegionId};
 
-use super::outlines::twice_area;
-use super::voxels::Voxels;
+use super::contours::twice_area;
+use super::heightfield::TileHeightfield;
 
 /// Cells between samples of the ground's height.
 const SAMPLE_SPACING: f32 = 6.0;
@@ -14,26 +14,34 @@ const TOLERANCE: f32 = 1.5;
 const SEARCH_RADIUS: f32 = 16.0;
 
 /// Counter-clockwise triangles that cover the convex polygon with these `corners`, in cells.
-pub(super) fn relief(voxels: &Voxels, region: RegionId, corners: &[IVec3]) -> Vec<[Vec3; 3]> {
+pub(super) fn build_detail_mesh(
+    heightfield: &TileHeightfield,
+    region: RegionId,
+    corners: &[IVec3],
+) -> Vec<[Vec3; 3]> {
     let fan = || {
         let triangle = |pair: &[IVec3]| [corners[0], pair[0], pair[1]].map(|at| at.as_vec3());
         corners[1..].windows(2).map(triangle).collect()
     };
-    sampled(voxels, region, corners).unwrap_or_else(fan)
+    sampled(heightfield, region, corners).unwrap_or_else(fan)
 }
 
 /// The triangles that `rerecast` samples. `None` for a sliver beside its region's cells, on which
 /// `rerecast` would panic, and if the triangles leave a gap or lack a height.
-fn sampled(voxels: &Voxels, region: RegionId, corners: &[IVec3]) -> Option<Vec<[Vec3; 3]>> {
-    let plan: Vec<IVec2> = corners.iter().map(|corner| corner.truncate()).collect();
-    let low = plan.iter().copied().reduce(IVec2::min)? - 1;
-    let high = plan.iter().copied().reduce(IVec2::max)?;
+fn sampled(
+    heightfield: &TileHeightfield,
+    region: RegionId,
+    corners: &[IVec3],
+) -> Option<Vec<[Vec3; 3]>> {
+    let footprint: Vec<IVec2> = corners.iter().map(|corner| corner.truncate()).collect();
+    let low = footprint.iter().copied().reduce(IVec2::min)? - 1;
+    let high = footprint.iter().copied().reduce(IVec2::max)?;
     let cells = (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y)));
-    let mut spots = cells.flat_map(|cell| voxels.column(cell));
-    spots.find(|spot| voxels.field.spans[spot.index].region == region)?;
+    let mut spans = cells.flat_map(|cell| heightfield.column(cell));
+    spans.find(|span| heightfield.compact.spans[span.index].region == region)?;
 
     let vertex = |corner: &IVec3| [corner.x as u16, corner.z as u16, corner.y as u16].into();
-    let rise = voxels.field.cell_height;
+    let rise = heightfield.compact.cell_height;
     let polygon = PolygonNavmesh {
         vertices: corners.iter().map(vertex).collect(),
         polygons: (0..corners.len() as u16).rev().collect(),
@@ -45,7 +53,8 @@ fn sampled(voxels: &Voxels, region: RegionId, corners: &[IVec3]) -> Option<Vec<[
         ..PolygonNavmesh::default()
     };
     let detail =
-        DetailNavmesh::new(&polygon, &voxels.field, SAMPLE_SPACING, TOLERANCE * rise).ok()?;
+        DetailNavmesh::new(&polygon, &heightfield.compact, SAMPLE_SPACING, TOLERANCE * rise)
+            .ok()?;
     // `rerecast` lifts every vertex by one cell height.
     let lower = |at: u8| {
         let vertex = detail.vertices[usize::from(at)];
@@ -56,5 +65,5 @@ fn sampled(voxels: &Voxels, region: RegionId, corners: &[IVec3]) -> Option<Vec<[
     let triangles: Vec<_> = triangles.filter(|triangle| twice(triangle) > 0.01).collect();
     let covered: f64 = triangles.iter().map(|triangle| f64::from(twice(triangle))).sum();
     let has_heights = triangles.as_flattened().iter().all(|corner| corner.z < f32::from(u16::MAX));
-    (has_heights && (covered - twice_area(&plan) as f64).abs() < 0.5).then_some(triangles)
+    (has_heights && (covered - twice_area(&footprint) as f64).abs() < 0.5).then_some(triangles)
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use glam::{IVec2, Vec3};
 use rerecast::{Aabb3d, AreaType, CompactHeightfield, Heightfield, HeightfieldBuilder};
 
-use super::{Recipe, TileFault};
+use super::{Recipe, TileError};
 
 /// The step to each side of a cell, in `rerecast`'s order.
 pub(super) const SIDES: [IVec2; 4] = [IVec2::NEG_X, IVec2::Y, IVec2::X, IVec2::NEG_Y];
@@ -14,24 +14,24 @@ pub(super) const MAX_FLOORS: usize = 62;
 
 /// A span of the compact heightfield: one floor in one column of cells.
 #[derive(Clone, Copy)]
-pub(super) struct Spot {
+pub(super) struct Span {
     /// The column, counted from the corner of the tile's border.
     pub cell: IVec2,
     pub index: usize,
 }
 
 /// The eroded compact heightfield of a tile and its border. `rerecast` has y up, so its z is our y.
-pub(super) struct Voxels {
-    pub field: CompactHeightfield,
+pub(super) struct TileHeightfield {
+    pub compact: CompactHeightfield,
     /// The height from which the heights in `compact` count, in cell heights.
     pub base: i32,
     pub border: i32,
     tile_side: i32,
 }
 
-impl Voxels {
+impl TileHeightfield {
     /// Rasterises the triangles, filters the spans and erodes the walkable area.
-    pub fn new(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileFault> {
+    pub fn new(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileError> {
         let (border, tile_side) = (i32::from(recipe.border()), i32::from(recipe.tile_side));
         let heights = triangles.as_flattened().iter().map(|&corner| recipe.to_cells(corner).z);
         let base = heights.map(|height| height.floor() as i32).min().unwrap_or(0);
@@ -55,73 +55,73 @@ impl Voxels {
         let aabb = Aabb3d { min: [0.0; 3].into(), max: [side, f32::from(u16::MAX), side].into() };
         let mut solid = HeightfieldBuilder { aabb, cell_size: 1.0, cell_height: 1.0 }
             .build()
-            .map_err(|_| TileFault::TooIntricate)?;
+            .map_err(|_| TileError::TooComplex)?;
         for (is_floor, corners) in local {
             let area = if is_floor { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
             let corners = corners.map(|corner| [corner.x, corner.z, corner.y].into());
             solid
                 .rasterize_triangle(corners, area, recipe.climb)
-                .map_err(|_| TileFault::TooIntricate)?;
+                .map_err(|_| TileError::TooComplex)?;
         }
         solid.filter_low_hanging_walkable_obstacles(recipe.climb);
         solid.filter_ledge_spans(recipe.headroom, recipe.climb);
         solid.filter_walkable_low_height_spans(recipe.headroom);
         if has_too_many_floors(&solid) {
-            return Err(TileFault::TooManyFloors);
+            return Err(TileError::TooManyFloors);
         }
-        let mut field = solid
+        let mut compact = solid
             .into_compact(recipe.headroom, recipe.climb)
-            .map_err(|_| TileFault::TooManyFloors)?;
-        field.erode_walkable_area(recipe.erosion);
-        Ok(Self { field, base, border, tile_side })
+            .map_err(|_| TileError::TooManyFloors)?;
+        compact.erode_walkable_area(recipe.erosion);
+        Ok(Self { compact, base, border, tile_side })
     }
 
     /// The walkable spans of the tile without its border, row by row.
-    pub fn spots(&self) -> impl Iterator<Item = Spot> {
+    pub fn spans(&self) -> impl Iterator<Item = Span> {
         let within = self.border..self.border + self.tile_side;
         let cells = within.clone().flat_map(move |y| within.clone().map(move |x| IVec2::new(x, y)));
-        cells.flat_map(|cell| self.column(cell)).filter(|&spot| self.is_walkable(spot))
+        cells.flat_map(|cell| self.column(cell)).filter(|&span| self.is_walkable(span))
     }
 
     /// The spans in a cell, eroded or not.
-    pub fn column(&self, cell: IVec2) -> impl Iterator<Item = Spot> {
-        let indices = self.field.cell_at(cell.x as u16, cell.y as u16).index_range();
-        indices.map(move |index| Spot { cell, index })
+    pub fn column(&self, cell: IVec2) -> impl Iterator<Item = Span> {
+        let indices = self.compact.cell_at(cell.x as u16, cell.y as u16).index_range();
+        indices.map(move |index| Span { cell, index })
     }
 
     /// The span that `span` connects to on a side, eroded or not.
     #[inline]
-    pub fn beside(&self, spot: Spot, side: usize) -> Option<Spot> {
-        let floor = self.field.spans[spot.index].con(side as u8)?;
-        let cell = spot.cell + SIDES[side];
-        let first = self.field.cell_at(cell.x as u16, cell.y as u16).index();
-        Some(Spot { cell, index: first as usize + usize::from(floor) })
+    pub fn adjacent(&self, span: Span, side: usize) -> Option<Span> {
+        let floor = self.compact.spans[span.index].con(side as u8)?;
+        let cell = span.cell + SIDES[side];
+        let first = self.compact.cell_at(cell.x as u16, cell.y as u16).index();
+        Some(Span { cell, index: first as usize + usize::from(floor) })
     }
 
     #[inline]
-    pub fn is_walkable(&self, spot: Spot) -> bool {
-        self.field.areas[spot.index].is_walkable()
+    pub fn is_walkable(&self, span: Span) -> bool {
+        self.compact.areas[span.index].is_walkable()
     }
 
     #[inline]
-    pub fn is_in_border(&self, spot: Spot) -> bool {
-        spot.cell.min_element() < self.border
-            || spot.cell.max_element() >= self.border + self.tile_side
+    pub fn is_in_border(&self, span: Span) -> bool {
+        span.cell.min_element() < self.border
+            || span.cell.max_element() >= self.border + self.tile_side
     }
 
     /// The height of the span's floor, in cell heights above `base`.
-    pub fn height(&self, spot: Spot) -> u16 {
-        self.field.spans[spot.index].y
+    pub fn height(&self, span: Span) -> u16 {
+        self.compact.spans[span.index].y
     }
 
     /// The greatest height of the spans round the corner between `side` and the next side.
-    pub fn corner_height(&self, spot: Spot, side: usize) -> u16 {
+    pub fn corner_height(&self, span: Span, side: usize) -> u16 {
         let next = (side + 1) % 4;
         let around = [[side, next], [next, side]].into_iter().flat_map(|[first, second]| {
-            let beside = self.beside(spot, first);
-            [beside, beside.and_then(|beside| self.beside(beside, second))]
+            let adjacent = self.adjacent(span, first);
+            [adjacent, adjacent.and_then(|adjacent| self.adjacent(adjacent, second))]
         });
-        around.flatten().fold(self.height(spot), |most, other| most.max(self.height(other)))
+        around.flatten().fold(self.height(span), |most, other| most.max(self.height(other)))
     }
 }
 

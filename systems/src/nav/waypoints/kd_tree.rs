@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 const POINTS_PER_LEAF: usize = 8;
 
 /// An item that a walk through the tree reaches.
-pub(super) enum Met {
+pub(super) enum TreeItem {
     /// The bounding box of some points. The visitor returns whether to enter it.
     Cell(Vec2, Vec2),
     /// A point's number. The visitor returns whether to go on.
@@ -27,12 +27,12 @@ struct Cell {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct PointTree {
+pub(super) struct KdTree {
     points: Vec<(Vec2, u32)>,
     cells: Vec<Cell>,
 }
 
-impl PointTree {
+impl KdTree {
     pub fn new(points: &[Vec2]) -> Self {
         Self::of_some(points, 0..points.len() as u32)
     }
@@ -58,7 +58,7 @@ impl PointTree {
 
     /// Calls `meet` with cells and points in order of distance from `centre`. Ties between points
     /// break by number.
-    pub fn walk(&self, centre: Vec2, mut meet: impl FnMut(Met) -> bool) {
+    pub fn walk(&self, centre: Vec2, mut meet: impl FnMut(TreeItem) -> bool) {
         const POINT: u32 = 1 << 31;
         let key = |at: Vec2, item: u32| {
             Reverse(u64::from(at.distance_squared(centre).to_bits()) << 32 | u64::from(item))
@@ -68,13 +68,13 @@ impl PointTree {
         while let Some(Reverse(item)) = open.pop() {
             let item = item as u32;
             if item & POINT != 0 {
-                if !meet(Met::Point(item ^ POINT)) {
+                if !meet(TreeItem::Point(item ^ POINT)) {
                     return;
                 }
                 continue;
             }
             let cell = &self.cells[item as usize];
-            if !meet(Met::Cell(cell.low, cell.high)) {
+            if !meet(TreeItem::Cell(cell.low, cell.high)) {
                 continue;
             }
             if cell.children == 0 {
@@ -92,9 +92,9 @@ impl PointTree {
 
     /// Calls `visit` with the points in order of distance from `centre`, while it returns true.
     pub fn visit_nearest(&self, centre: Vec2, mut visit: impl FnMut(u32) -> bool) {
-        self.walk(centre, |met| match met {
-            Met::Cell(..) => true,
-            Met::Point(number) => visit(number),
+        self.walk(centre, |item| match item {
+            TreeItem::Cell(..) => true,
+            TreeItem::Point(number) => visit(number),
         });
     }
 

@@ -6,7 +6,7 @@ use glam::{DVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::dead_ends::DeadEnds;
-use super::index::Index;
+use super::index::PolygonIndex;
 use super::islands::Islands;
 use super::{Link, Relief};
 use crate::math::geometry::{edges, nearest_on_segment};
@@ -15,18 +15,18 @@ use crate::nav::polygons::Polygons;
 
 /// A point on a polygon.
 #[derive(Clone, Copy, Debug, Default)]
-pub(in crate::nav) struct Spot {
+pub(in crate::nav) struct Location {
     pub(in crate::nav) polygon: u32,
     pub(in crate::nav) point: DVec2,
 }
 
 /// Data derived from the polygons as a whole, which is computed again after an edit.
 #[derive(Clone, Debug)]
-pub(super) struct Survey {
+pub(super) struct Connectivity {
     pub(super) islands: Islands,
     pub(super) dead_ends: DeadEnds,
     /// For each link, its two ends; `None` while an obstacle covers one.
-    pub(super) link_ends: Vec<Option<[Spot; 2]>>,
+    pub(super) link_ends: Vec<Option<[Location; 2]>>,
     /// Sorted pairs of a polygon and a link that starts on it; then the same for the links' far
     /// ends.
     pub(super) links_at: [Vec<(u32, u32)>; 2],
@@ -34,39 +34,39 @@ pub(super) struct Survey {
 
 /// The polygons of a mesh, cut as one kind of query needs them.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(in crate::nav) struct Sheet {
+pub(in crate::nav) struct PolyMesh {
     pub(in crate::nav) polygons: Polygons,
     pub(super) areas: Vec<Area>,
     /// For each polygon, the polygon of the original mesh that it is part of.
     pub(super) sources: Vec<u32>,
-    pub(super) index: Index,
+    pub(super) index: PolygonIndex,
     pub(super) relief: Option<Arc<Relief>>,
     pub(super) links: Arc<Vec<Link>>,
     /// Every gap narrower than this, in metres, is an edge that records its width.
     pub(super) measured_below: f64,
     #[serde(skip)]
-    pub(super) survey: OnceLock<Survey>,
+    pub(super) connectivity: OnceLock<Connectivity>,
 }
 
-impl Sheet {
+impl PolyMesh {
     pub(super) fn new(polygons: Polygons, areas: Vec<Area>, relief: Option<Relief>) -> Self {
         Self {
             areas,
             sources: (0..polygons.len()).collect(),
-            index: Index::new(&polygons),
+            index: PolygonIndex::new(&polygons),
             relief: relief.map(Arc::new),
             links: Arc::default(),
             measured_below: 0.0,
-            survey: OnceLock::new(),
+            connectivity: OnceLock::new(),
             polygons,
         }
     }
 
     #[inline]
-    pub(super) fn survey(&self) -> &Survey {
-        self.survey.get_or_init(|| {
+    pub(super) fn connectivity(&self) -> &Connectivity {
+        self.connectivity.get_or_init(|| {
             let end = |place: Vec3| {
-                self.locate(place).filter(|&spot| (self.height(spot) - place.z).abs() < 0.1)
+                self.locate(place).filter(|&location| (self.height(location) - place.z).abs() < 0.1)
             };
             let ends = |link: &Link| Some([end(link.from)?, end(link.to)?]);
             let link_ends: Vec<_> = self.links.iter().map(ends).collect();
@@ -82,7 +82,7 @@ impl Sheet {
             let bridges = link_ends.iter().zip(&*self.links).filter_map(|(ends, link)| {
                 ends.map(|[from, to]| (link.width, from.polygon, to.polygon))
             });
-            Survey {
+            Connectivity {
                 islands: Islands::new(&self.polygons, bridges),
                 dead_ends: DeadEnds::new(&self.polygons),
                 link_ends,
@@ -94,12 +94,12 @@ impl Sheet {
     /// Equal for polygons between which a body of `width` can pass, one way or the other.
     #[inline]
     pub(in crate::nav) fn island(&self, polygon: u32, width: f32) -> u32 {
-        self.survey().islands.label(polygon, width)
+        self.connectivity().islands.label(polygon, width)
     }
 
     /// Equal for widths that pass the same gaps and links.
     pub(in crate::nav) fn width_class(&self, width: f32) -> u32 {
-        self.survey().islands.class(width)
+        self.connectivity().islands.class(width)
     }
 
     #[inline]
@@ -108,15 +108,15 @@ impl Sheet {
     }
 
     #[inline]
-    pub(in crate::nav) fn height(&self, spot: Spot) -> f32 {
-        let source = || self.sources[spot.polygon as usize];
-        self.relief.as_ref().map_or(0.0, |relief| relief.height(source(), spot.point))
+    pub(in crate::nav) fn height(&self, location: Location) -> f32 {
+        let source = || self.sources[location.polygon as usize];
+        self.relief.as_ref().map_or(0.0, |relief| relief.height(source(), location.point))
     }
 
     /// The location as a point with the height of the ground.
     #[inline]
-    pub(in crate::nav) fn lift(&self, spot: Spot) -> Vec3 {
-        spot.point.as_vec2().extend(self.height(spot))
+    pub(in crate::nav) fn to_place(&self, location: Location) -> Vec3 {
+        location.point.as_vec2().extend(self.height(location))
     }
 
     /// The mean of a polygon's corners.
@@ -127,7 +127,7 @@ impl Sheet {
 
     /// The point of a polygon nearest `point`; `None` if it has been removed.
     #[inline]
-    pub(super) fn clamp(&self, polygon: u32, point: DVec2) -> Option<DVec2> {
+    pub(super) fn closest_point(&self, polygon: u32, point: DVec2) -> Option<DVec2> {
         let corners = self.polygons.corners(polygon);
         let facing =
             edges(corners).filter(|(a, b)| (b.point - a.point).perp_dot(point - a.point) < 0.0);
@@ -138,9 +138,9 @@ impl Sheet {
     }
 
     /// The location in a polygon nearest `point`, moved up to `margin` toward the polygon's centre.
-    pub(in crate::nav) fn well_inside(&self, polygon: u32, point: DVec2, margin: f32) -> Spot {
-        let nearest = self.clamp(polygon, point).unwrap_or(point);
-        Spot {
+    pub(in crate::nav) fn point_inside(&self, polygon: u32, point: DVec2, margin: f32) -> Location {
+        let nearest = self.closest_point(polygon, point).unwrap_or(point);
+        Location {
             polygon,
             point: nearest + (self.centre(polygon) - nearest).clamp_length_max(margin.into()),
         }
@@ -149,9 +149,9 @@ impl Sheet {
     /// The location at `place`. Of several floors, the nearest in height is chosen. If the height
     /// is NaN, the lowest floor of the largest island is chosen.
     #[inline]
-    pub(in crate::nav) fn locate(&self, place: Vec3) -> Option<Spot> {
-        self.locate_by(place, |spot, height| match place.z.is_nan() {
-            true => (-self.survey().islands.extent(spot.polygon), height),
+    pub(in crate::nav) fn locate(&self, place: Vec3) -> Option<Location> {
+        self.locate_by(place, |location, height| match place.z.is_nan() {
+            true => (-self.connectivity().islands.surface_area(location.polygon), height),
             false => (0.0, (height - place.z).abs()),
         })
     }
@@ -162,17 +162,17 @@ impl Sheet {
     pub(in crate::nav) fn locate_by(
         &self,
         place: Vec3,
-        rank: impl Fn(Spot, f32) -> (f32, f32),
-    ) -> Option<Spot> {
+        rank: impl Fn(Location, f32) -> (f32, f32),
+    ) -> Option<Location> {
         let point = place.truncate().as_dvec2();
         // A point on an edge is off it by rounding once it has been an `f32`.
         let slack = (point.abs().max_element() * 1e-7).clamp(1e-5, 0.015);
-        let order = |spot: Spot| {
+        let order = |location: Location| {
             let (first, second) =
-                self.relief.as_ref().map_or((0.0, 0.0), |_| rank(spot, self.height(spot)));
-            (first, second + spot.point.distance(point) as f32)
+                self.relief.as_ref().map_or((0.0, 0.0), |_| rank(location, self.height(location)));
+            (first, second + location.point.distance(point) as f32)
         };
-        let mut best: Option<Spot> = None;
+        let mut best: Option<Location> = None;
         self.index.visit_at(point, |polygon| {
             let (corners, mut is_inside) = (self.polygons.corners(polygon), true);
             for (a, b) in edges(corners) {
@@ -184,17 +184,20 @@ impl Sheet {
                     is_inside = false;
                 }
             }
-            let inside =
-                if is_inside { corners.first().map(|_| point) } else { self.clamp(polygon, point) };
+            let inside = if is_inside {
+                corners.first().map(|_| point)
+            } else {
+                self.closest_point(polygon, point)
+            };
             let Some(inside) =
                 inside.filter(|inside| inside.distance_squared(point) <= 4.0 * slack * slack)
             else {
                 return true;
             };
-            let spot = Spot { polygon, point: inside };
+            let location = Location { polygon, point: inside };
             // Usually there is only one floor, whose height then need not be found.
-            if best.is_none_or(|best| order(spot) < order(best)) {
-                best = Some(spot);
+            if best.is_none_or(|best| order(location) < order(best)) {
+                best = Some(location);
             }
             self.relief.is_some() || !is_inside
         });
@@ -207,24 +210,24 @@ impl Sheet {
         &self,
         place: Vec3,
         farthest: f64,
-        suits: impl Fn(u32) -> bool,
-    ) -> (Option<Spot>, i64) {
+        filter: impl Fn(u32) -> bool,
+    ) -> (Option<Location>, i64) {
         let point = place.truncate().as_dvec2();
         let (mut reach, mut work) = (self.index.cell_size(), 0);
         loop {
             let found = self.index.in_box(point - reach, point + reach);
             work += 10 + 5 * found.len() as i64;
             let measure = |polygon: u32| {
-                let spot = Spot { polygon, point: self.clamp(polygon, point)? };
-                let rise = f64::from(self.height(spot) - place.z);
+                let location = Location { polygon, point: self.closest_point(polygon, point)? };
+                let rise = f64::from(self.height(location) - place.z);
                 let rise = if self.relief.is_none() || rise.is_nan() { 0.0 } else { rise };
-                Some((spot, spot.point.distance_squared(point) + rise * rise))
+                Some((location, location.point.distance_squared(point) + rise * rise))
             };
-            let nearest = found.into_iter().filter(|&polygon| suits(polygon)).filter_map(measure);
+            let nearest = found.into_iter().filter(|&polygon| filter(polygon)).filter_map(measure);
             let nearest = nearest.min_by(|a, b| a.1.total_cmp(&b.1));
             if reach >= farthest || nearest.is_some_and(|(_, distance2)| distance2 <= reach * reach)
             {
-                return (nearest.map(|(spot, _)| spot), work);
+                return (nearest.map(|(location, _)| location), work);
             }
             reach = nearest.map_or(2.0 * reach, |(_, distance2)| 1.001 * distance2.sqrt());
         }

@@ -31,7 +31,7 @@ pub(super) enum Node {
 
 /// The open nodes, ordered by a lower bound on the length of a path through each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Open {
+pub(super) struct OpenList {
     /// A cone that skips the queue and is expanded next.
     pub(super) next: Option<Cone>,
     queue: Queue,
@@ -45,7 +45,7 @@ pub(super) struct Open {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Queue(BinaryHeap<Reverse<u128>>);
 
-impl Open {
+impl OpenList {
     pub(super) fn clear(&mut self) {
         self.next = None;
         self.queue.0.clear();
@@ -58,12 +58,12 @@ impl Open {
         let index = match node {
             Node::Root(root) => u128::from(root),
             Node::Cone(cone) => {
-                let place = self.vacant.pop().unwrap_or(self.cones.len() as u32);
-                match self.cones.get_mut(place as usize) {
+                let slot = self.vacant.pop().unwrap_or(self.cones.len() as u32);
+                match self.cones.get_mut(slot as usize) {
                     Some(vacant) => *vacant = cone,
                     None => self.cones.push(cone),
                 }
-                CONE | u128::from(place)
+                CONE | u128::from(slot)
             }
         };
         self.queue.0.push(Reverse(u128::from(length.to_bits()) << 64 | index));

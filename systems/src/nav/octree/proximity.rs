@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use glam::{DVec2, DVec3, Vec2, Vec3};
 
 use super::Octree;
-use super::cuboid::Cuboid;
+use super::voxel_box::VoxelBox;
 
 impl Octree {
     /// Calls `visit` with the vector to `point` from the nearest point of each wall, shortest
@@ -36,7 +36,7 @@ impl Octree {
                 walls.push((low, high, nearest));
             }
         };
-        self.visit_solids(Cuboid::covering(centre - half, centre + half, self.size), |solid| {
+        self.visit_solids(VoxelBox::covering(centre - half, centre + half, self.size), |solid| {
             add(solid.low.truncate().as_dvec2(), solid.high.truncate().as_dvec2());
         });
         let far = self.extent.truncate();

@@ -59,16 +59,16 @@ struct Lines {
     /// Bits from one line to the next.
     pitch: i32,
     blocked: Bits,
-    /// Blocked cells and corners.
+    /// Blocked cells and subgoals.
     stops: Bits,
 }
 
 impl Lines {
-    fn new(words_per_line: usize, open: &[u64], corners: &[u64]) -> Self {
+    fn new(words_per_line: usize, open: &[u64], subgoals: &[u64]) -> Self {
         Self {
             pitch: words_per_line as i32 * 64,
             blocked: Bits::new(open.iter().map(|open| !open)),
-            stops: Bits::new(open.iter().zip(corners).map(|(open, corners)| !open | corners)),
+            stops: Bits::new(open.iter().zip(subgoals).map(|(open, subgoals)| !open | subgoals)),
         }
     }
 
@@ -81,23 +81,23 @@ impl Lines {
 /// A grid and its subgoals: the open cells that are diagonally next to a blocked one, with both
 /// cells between them open.
 #[derive(Debug)]
-pub struct Cells {
+pub struct SubgoalGrid {
     size: IVec2,
     rows: Lines,
     columns: Lines,
     /// For each word of the rows, the number of subgoals before it; and then the number of all
     /// subgoals.
-    corners_before: Vec<u32>,
+    subgoals_before: Vec<u32>,
 }
 
-impl Cells {
-    /// Finds the corners of `grid`, if the budget allows.
+impl SubgoalGrid {
+    /// Finds the subgoals of `grid`, if the budget allows.
     pub fn new(grid: &BitGrid, budget: &mut Budget) -> Option<Self> {
         let size = grid.size();
         let [across, down] = size.to_array().map(|side| (side as usize).div_ceil(64) + 2);
         let word_count = across * down * 64;
         budget.spend(word_count as u64 * WORD_WORK)?;
-        let (mut open, mut corners) = (vec![0; word_count], vec![0; word_count]);
+        let (mut open, mut subgoals) = (vec![0; word_count], vec![0; word_count]);
         for y in 0..size.y {
             let (row, first) = (grid.row(y), (y + MARGIN) as usize * across);
             open[first..][..across].copy_from_slice(row);
@@ -106,19 +106,19 @@ impl Cells {
                     let left = |row: &[u64]| row[word] << 1 | row[word - 1] >> 63;
                     let right = |row: &[u64]| row[word] >> 1 | row[word + 1] << 63;
                     let passes = left(row) & !left(other) | right(row) & !right(other);
-                    corners[first + word] |= row[word] & other[word] & passes;
+                    subgoals[first + word] |= row[word] & other[word] & passes;
                 }
             }
         }
-        let mut corners_before = Vec::with_capacity(word_count + 1);
-        corners_before.push(0);
-        corners_before.extend(corners.iter().scan(0, |count, word| {
+        let mut subgoals_before = Vec::with_capacity(word_count + 1);
+        subgoals_before.push(0);
+        subgoals_before.extend(subgoals.iter().scan(0, |count, word| {
             *count += word.count_ones();
             Some(*count)
         }));
-        let rows = Lines::new(across, &open, &corners);
-        let [open, corners] = [open, corners].map(|words| transpose(&words, across, down));
-        Some(Self { size, rows, columns: Lines::new(down, &open, &corners), corners_before })
+        let rows = Lines::new(across, &open, &subgoals);
+        let [open, subgoals] = [open, subgoals].map(|words| transpose(&words, across, down));
+        Some(Self { size, rows, columns: Lines::new(down, &open, &subgoals), subgoals_before })
     }
 
     /// Columns and rows.
@@ -135,21 +135,21 @@ impl Cells {
             && !self.rows.blocked.get(self.rows.bit(cell.x, cell.y))
     }
 
-    /// Whether the open `cell` is a corner.
+    /// Whether the open `cell` is a subgoal.
     #[inline]
-    pub fn is_corner(&self, cell: IVec2) -> bool {
+    pub fn is_subgoal(&self, cell: IVec2) -> bool {
         self.rows.stops.get(self.rows.bit(cell.x, cell.y))
     }
 
-    /// How many corners there are.
-    pub fn corner_count(&self) -> usize {
-        self.corners_before[self.corners_before.len() - 1] as usize
+    /// How many subgoals there are.
+    pub fn subgoal_count(&self) -> usize {
+        self.subgoals_before[self.subgoals_before.len() - 1] as usize
     }
 
-    /// Every corner, row by row.
-    pub fn corners(&self) -> impl Iterator<Item = IVec2> {
-        (0..self.corners_before.len() - 1).flat_map(move |word| {
-            let mut bits = self.corner_bits(word);
+    /// Every subgoal, row by row.
+    pub fn subgoals(&self) -> impl Iterator<Item = IVec2> {
+        (0..self.subgoals_before.len() - 1).flat_map(move |word| {
+            let mut bits = self.subgoal_bits(word);
             (0..bits.count_ones()).map(move |_| {
                 let bit = word as i32 * 64 + bits.trailing_zeros() as i32;
                 bits &= bits - 1;
@@ -160,14 +160,14 @@ impl Cells {
 
     /// The index of `subgoal` in [`SubgoalGrid::subgoals`].
     #[inline]
-    pub fn corner_number(&self, corner: IVec2) -> u32 {
-        let bit = self.rows.bit(corner.x, corner.y);
-        let earlier = self.corner_bits(bit / 64) & ((1 << (bit % 64)) - 1);
-        self.corners_before[bit / 64] + earlier.count_ones()
+    pub fn subgoal_number(&self, subgoal: IVec2) -> u32 {
+        let bit = self.rows.bit(subgoal.x, subgoal.y);
+        let earlier = self.subgoal_bits(bit / 64) & ((1 << (bit % 64)) - 1);
+        self.subgoals_before[bit / 64] + earlier.count_ones()
     }
 
     #[inline]
-    fn corner_bits(&self, word: usize) -> u64 {
+    fn subgoal_bits(&self, word: usize) -> u64 {
         self.rows.stops.word_at(word * 8) & !self.rows.blocked.word_at(word * 8)
     }
 
@@ -201,7 +201,7 @@ impl Cells {
     /// path to it meets an obstacle or another subgoal. Between two subgoals this holds both ways
     /// or neither. Returns the work done.
     #[inline]
-    pub fn corners_in_reach(&self, cell: IVec2, mut visit: impl FnMut(IVec2)) -> u64 {
+    pub fn visit_direct_subgoals(&self, cell: IVec2, mut visit: impl FnMut(IVec2)) -> u64 {
         let (mut scans, mut reaches) = (0, [0; 4]);
         for (reach, step) in
             reaches.iter_mut().zip([IVec2::NEG_X, IVec2::X, IVec2::NEG_Y, IVec2::Y])
@@ -214,7 +214,7 @@ impl Cells {
                 let (mut at, step, mut row_reach) = (cell, IVec2::new(x, y), row_reach);
                 while self.can_step_diagonally(self.rows.bit(at.x, at.y), step) {
                     at += step;
-                    if self.is_corner(at) {
+                    if self.is_subgoal(at) {
                         visit(at);
                         break;
                     }

@@ -5,22 +5,22 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Region;
-use super::octree::{Airways, Octree};
+use super::octree::{FlightGraph, Octree};
 use super::size_classes::SizeClasses;
 
 /// An octree with and without its obstacles, and a flight graph for each size of body.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Air {
+pub(super) struct Airspace {
     bare: Arc<Octree>,
     pub(super) octree: Arc<Octree>,
     #[serde(skip)]
-    airways: SizeClasses<Airways>,
+    flight_graphs: SizeClasses<FlightGraph>,
 }
 
-impl Air {
+impl Airspace {
     pub(super) fn new(octree: Octree) -> Self {
         let octree = Arc::new(octree);
-        Self { bare: octree.clone(), octree, airways: SizeClasses::default() }
+        Self { bare: octree.clone(), octree, flight_graphs: SizeClasses::default() }
     }
 
     pub(super) fn bare(&self) -> &Octree {
@@ -28,23 +28,23 @@ impl Air {
     }
 
     pub(super) fn class(&self, radius: f32) -> u32 {
-        Airways::class_of(radius, self.octree.voxel())
+        FlightGraph::class_of(radius, self.octree.voxel())
     }
 
-    pub(super) fn airways(&self, radius: f32) -> &Airways {
-        self.airways.get(self.class(radius), || Airways::new(&self.octree, radius))
+    pub(super) fn flight_graph(&self, radius: f32) -> &FlightGraph {
+        self.flight_graphs.get(self.class(radius), || FlightGraph::new(&self.octree, radius))
     }
 
     /// Adds `obstacles`. With `reset`, they replace all earlier obstacles.
-    pub(super) fn fill<'a>(
+    pub(super) fn add_obstacles<'a>(
         &mut self,
         obstacles: impl Iterator<Item = &'a Region>,
-        afresh: bool,
+        reset: bool,
     ) -> Result<(), &'static str> {
         let prisms = obstacles.flat_map(Region::prisms);
-        let before = if afresh { &self.bare } else { &self.octree };
+        let before = if reset { &self.bare } else { &self.octree };
         self.octree = Arc::new(before.with(&prisms.collect::<Vec<_>>())?);
-        self.airways = SizeClasses::default();
+        self.flight_graphs = SizeClasses::default();
         Ok(())
     }
 }

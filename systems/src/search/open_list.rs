@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 /// A min-heap of keys. A successor is often the next key to be popped, so the least key pushed
 /// since the last pop waits outside the heap.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(super) struct Open {
+pub(super) struct OpenList {
     heap: BinaryHeap<Reverse<u128>>,
     newest: Option<u128>,
 }
 
-impl Open {
+impl OpenList {
     pub(super) fn clear(&mut self) {
         self.heap.clear();
         self.newest = None;

@@ -5,18 +5,18 @@ use glam::Vec2;
 use super::WaypointGraph;
 use crate::search::{Frontier, Graph, Search, Strategy, Visit};
 
-struct Inwards<'a, F> {
+struct ReverseGraph<'a, F> {
     reversed: &'a WaypointGraph,
     admits: F,
 }
 
-impl<F: Fn(u32, u32) -> bool> Graph for Inwards<'_, F> {
+impl<F: Fn(u32, u32) -> bool> Graph for ReverseGraph<'_, F> {
     fn is_goal(&self, _: u32) -> bool {
         false
     }
 
     fn expand(&self, frontier: &mut Frontier<'_>) {
-        for edge in self.reversed.edges_from(frontier.from().state) {
+        for edge in self.reversed.edges_from(frontier.current().state) {
             if (self.admits)(edge.to, edge.from) {
                 frontier.offer(edge.to, Vec2::ZERO, edge.cost.into(), 0.0);
             }
@@ -35,6 +35,6 @@ pub(super) fn tree_towards(
 ) -> impl Iterator<Item = Visit> {
     search.begin(Strategy::DIJKSTRA, Some(reversed.points().len()));
     targets.into_iter().for_each(|target| search.add_start(target, Vec2::ZERO, 0.0, 0.0));
-    search.resume(&Inwards { reversed, admits }, &mut { i64::MAX });
+    search.resume(&ReverseGraph { reversed, admits }, &mut { i64::MAX });
     search.reached()
 }

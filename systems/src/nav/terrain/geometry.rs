@@ -2,9 +2,9 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Shape, Terrain};
+use super::{MapKind, Terrain};
 use crate::math::geometry::edges;
-use crate::nav::mesh::Spot;
+use crate::nav::mesh::Location;
 use crate::nav::polygons::WALL;
 use crate::nav::{Area, Region};
 
@@ -37,19 +37,20 @@ impl Terrain {
     /// grid's walls and of solids in the air. Obstacles are left out.
     pub fn visit_faces(&self, mut visit: impl FnMut(&[Vec3], Option<Area>)) {
         match &self.shape {
-            Shape::Grid(grid, _) => grid.visit_runs(|corners, area| {
+            MapKind::Grid(grid, _) => grid.visit_runs(|corners, area| {
                 visit(&rectangle(corners).map(|corner| corner.extend(0.0)), area)
             }),
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                let sheet = mesh.uncut();
-                for polygon in 0..sheet.polygons.len() {
-                    let corners = sheet.polygons.corners(polygon).iter();
-                    let lifted =
-                        corners.map(|corner| sheet.lift(Spot { polygon, point: corner.point }));
-                    visit(&lifted.collect::<Vec<_>>(), Some(sheet.area(polygon)));
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                let poly_mesh = mesh.original();
+                for polygon in 0..poly_mesh.polygons.len() {
+                    let corners = poly_mesh.polygons.corners(polygon).iter();
+                    let lifted = corners.map(|corner| {
+                        poly_mesh.to_place(Location { polygon, point: corner.point })
+                    });
+                    visit(&lifted.collect::<Vec<_>>(), Some(poly_mesh.area(polygon)));
                 }
             }
-            Shape::Air(air) => air.bare().solid_boxes().for_each(|[low, high]| {
+            MapKind::Air(air) => air.bare().solid_boxes().for_each(|[low, high]| {
                 let outline = rectangle([low.truncate(), high.truncate()]);
                 visit_prism(&outline, [low.z, high.z], |face| visit(face, None));
             }),
@@ -60,25 +61,26 @@ impl Terrain {
     /// it is a wall.
     pub fn visit_edges(&self, mut visit: impl FnMut([Vec3; 2], bool)) {
         match &self.shape {
-            Shape::Grid(_, walls) => {
+            MapKind::Grid(_, walls) => {
                 walls.segments().for_each(|ends| visit(ends.map(|end| end.extend(0.0)), true))
             }
-            Shape::Flat(mesh, _) | Shape::Level(mesh) => {
-                let sheet = mesh.plain();
-                for polygon in 0..sheet.polygons.len() {
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
+                let poly_mesh = mesh.current();
+                for polygon in 0..poly_mesh.polygons.len() {
                     // An edge between two polygons is visited with the one of lower number.
-                    for (from, to) in edges(sheet.polygons.corners(polygon))
+                    for (from, to) in edges(poly_mesh.polygons.corners(polygon))
                         .filter(|(from, _)| from.across > polygon)
                     {
                         visit(
-                            [from, to]
-                                .map(|corner| sheet.lift(Spot { polygon, point: corner.point })),
+                            [from, to].map(|corner| {
+                                poly_mesh.to_place(Location { polygon, point: corner.point })
+                            }),
                             from.across == WALL,
                         );
                     }
                 }
             }
-            Shape::Air(_) => {
+            MapKind::Air(_) => {
                 let (low, high) = self.bounds();
                 let corner = |bits: usize| {
                     Vec3::from([0, 1, 2].map(|axis| [low, high][bits >> axis & 1][axis]))

@@ -3,9 +3,9 @@
 
 use glam::{DVec2, Vec3};
 
-use super::funnel::{Peg, side_of_wall};
+use super::funnel::{PathVertex, side_of_wall};
 use super::index::Line;
-use super::sheet::{Sheet, Spot};
+use super::poly_mesh::{Location, PolyMesh};
 use crate::math::geometry::segments_within;
 
 /// An arc is walked in straight pieces that turn by at most 45 degrees.
@@ -14,7 +14,7 @@ const COSINE_PER_PIECE: f64 = 0.7;
 /// The circle round a corner. `side` is 1 on the path's left, -1 on its right, and 0 for an end.
 #[derive(Clone, Copy, Debug)]
 struct Circle {
-    spot: Spot,
+    location: Location,
     side: f64,
     radius: f64,
     /// The first and last legs of the point's path that the circle lies beside.
@@ -31,21 +31,21 @@ struct Tangent {
 
 impl Tangent {
     fn between(from: &Circle, to: &Circle) -> Self {
-        let offset = to.spot.point - from.spot.point;
+        let offset = to.location.point - from.location.point;
         let distance = offset.length().max(1e-12);
         let sine = ((to.side * to.radius - from.side * from.radius) / distance).clamp(-1.0, 1.0);
         let cosine = (1.0 - sine * sine).sqrt();
         let normal = (offset * sine + offset.perp() * cosine) / distance;
         Self {
             normal,
-            start: from.spot.point - normal * (from.side * from.radius),
+            start: from.location.point - normal * (from.side * from.radius),
             length: distance * cosine,
         }
     }
 
     /// How far `circle` reaches over the tangent, in metres.
     fn intrusion(&self, circle: &Circle) -> f64 {
-        let offset = circle.spot.point - self.start;
+        let offset = circle.location.point - self.start;
         let ahead = offset.perp_dot(self.normal);
         let is_beside = ahead > 1e-9 && ahead < self.length - 1e-9;
         if is_beside { circle.radius - circle.side * self.normal.dot(offset) } else { 0.0 }
@@ -54,70 +54,78 @@ impl Tangent {
 
 /// Offsets paths from corners, and keeps its lists from one path to the next.
 #[derive(Debug, Default)]
-pub(in crate::nav) struct Berth {
+pub(in crate::nav) struct CornerOffset {
     touched: Vec<Circle>,
     /// The circles that the path might cut, in the order of their legs.
     nearby: Vec<Circle>,
 }
 
-impl Berth {
+impl CornerOffset {
     /// Calls `emit` with each turn of the path that keeps `radius` from walls, and returns the work
     /// done.
-    pub(in crate::nav) fn widen(
+    pub(in crate::nav) fn offset_path(
         &mut self,
-        sheet: &Sheet,
-        pegs: &[Peg],
+        poly_mesh: &PolyMesh,
+        vertices: &[PathVertex],
         radius: f64,
         mut emit: impl FnMut(Vec3),
     ) -> i64 {
-        let work = self.gather(sheet, pegs, radius) + self.settle(radius);
+        let work = self.collect_circles(poly_mesh, vertices, radius) + self.fit_tangents(radius);
         for three in self.touched.windows(3) {
-            let [way_in, way_out] =
+            let [normal_in, normal_out] =
                 [0, 1].map(|at| Tangent::between(&three[at], &three[at + 1]).normal);
-            let height = sheet.height(three[1].spot);
-            arc(&three[1], way_in, way_out, 3, &mut |point| emit(point.as_vec2().extend(height)));
+            let height = poly_mesh.height(three[1].location);
+            arc(&three[1], normal_in, normal_out, 3, &mut |point| {
+                emit(point.as_vec2().extend(height))
+            });
         }
         work
     }
 
-    fn gather(&mut self, sheet: &Sheet, pegs: &[Peg], radius: f64) -> i64 {
+    fn collect_circles(
+        &mut self,
+        poly_mesh: &PolyMesh,
+        vertices: &[PathVertex],
+        radius: f64,
+    ) -> i64 {
         self.touched.clear();
         self.nearby.clear();
         let mut work = 0;
-        for (at, peg) in pegs.iter().enumerate() {
+        for (at, vertex) in vertices.iter().enumerate() {
             let mut own = radius;
-            if peg.side != 0.0 && !peg.on_wall {
+            if vertex.side != 0.0 && !vertex.on_wall {
                 // A corner of costly ground gets an offset too, as far as walls and the two legs
                 // allow.
-                let legs =
-                    [at - 1, at + 1].map(|other| pegs[other].spot.point.distance(peg.spot.point));
+                let legs = [at - 1, at + 1]
+                    .map(|other| vertices[other].location.point.distance(vertex.location.point));
                 own = own.min(0.25 * legs[0].min(legs[1]));
-                sheet.visit_walls_near(peg.spot, 2.0 * radius, |away| {
+                poly_mesh.visit_walls_near(vertex.location, 2.0 * radius, |away| {
                     own = own.min(away.length() - radius)
                 });
             }
             self.touched.push(Circle {
-                spot: peg.spot,
-                side: peg.side,
+                location: vertex.location,
+                side: vertex.side,
                 radius: own,
                 legs: (at.saturating_sub(1), at),
             });
         }
         // The new path strays one radius from the old, and touches corners one further out.
-        for (leg, pair) in pegs.windows(2).enumerate() {
-            let ends = [pair[0].spot.point, pair[1].spot.point];
+        for (leg, pair) in vertices.windows(2).enumerate() {
+            let ends = [pair[0].location.point, pair[1].location.point];
             let (line, length) = (Line::from_to(ends[0], ends[1]), ends[0].distance(ends[1]));
-            let overhang = |peg: &Peg| if peg.side == 0.0 { radius } else { 0.0 };
+            let overhang = |vertex: &PathVertex| if vertex.side == 0.0 { radius } else { 0.0 };
             let beside = -overhang(&pair[0])..=length + overhang(&pair[1]);
             let crosses = |portal| segments_within(portal, ends, 2.0 * radius);
-            let reached = sheet.flood(pair[0].spot.polygon, crosses, |polygon, wall| {
+            let reached = poly_mesh.flood(pair[0].location.polygon, crosses, |polygon, wall| {
                 for (at, point) in wall.into_iter().enumerate() {
                     if line.left(point).abs() < 2.0 * radius
                         && beside.contains(&line.ahead(point))
                         && !ends.contains(&point)
                     {
-                        let (spot, side) = (Spot { polygon, point }, side_of_wall(&line, wall, at));
-                        self.nearby.push(Circle { spot, side, radius, legs: (leg, leg) });
+                        let (location, side) =
+                            (Location { polygon, point }, side_of_wall(&line, wall, at));
+                        self.nearby.push(Circle { location, side, radius, legs: (leg, leg) });
                     }
                 }
             });
@@ -127,7 +135,7 @@ impl Berth {
     }
 
     /// Adds the nearby circles that the path cuts, and drops those that it no longer touches.
-    fn settle(&mut self, radius: f64) -> i64 {
+    fn fit_tangents(&mut self, radius: f64) -> i64 {
         let (mut at, mut work) = (0, 0);
         // Rounding could add and drop one circle for ever, so the rounds are bounded.
         for _ in 0..8 * (self.touched.len() + self.nearby.len()) {
@@ -143,9 +151,9 @@ impl Berth {
                 self.touched.insert(at + 1, *circle);
                 continue;
             }
-            let way_in = (at > 0).then(|| Tangent::between(&self.touched[at - 1], &from).normal);
+            let normal_in = (at > 0).then(|| Tangent::between(&self.touched[at - 1], &from).normal);
             // A turn of more than half a circle looks like one to the other side, but goes back.
-            if way_in.is_some_and(|way| {
+            if normal_in.is_some_and(|way| {
                 from.side * way.perp_dot(tangent.normal) < -1e-9 && way.dot(tangent.normal) > 0.0
             }) {
                 self.touched.remove(at);
@@ -164,7 +172,7 @@ fn arc(circle: &Circle, from: DVec2, to: DVec2, halvings: u32, emit: &mut dyn Fn
     let cosine = from.dot(to);
     if cosine >= COSINE_PER_PIECE || halvings == 0 {
         let outward = (from + to) / (1.0 + cosine).max(1.0);
-        return emit(circle.spot.point - outward * (circle.side * circle.radius));
+        return emit(circle.location.point - outward * (circle.side * circle.radius));
     }
     let middle = (from - to).perp().normalize() * circle.side;
     arc(circle, from, middle, halvings - 1, emit);

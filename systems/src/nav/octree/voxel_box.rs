@@ -4,12 +4,12 @@ use glam::{DVec3, IVec3};
 
 /// The cells from `low` up to but not including `high`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Cuboid {
+pub(super) struct VoxelBox {
     pub low: IVec3,
     pub high: IVec3,
 }
 
-impl Cuboid {
+impl VoxelBox {
     #[inline(always)]
     pub fn cube(low: IVec3, side: i32) -> Self {
         Self { low, high: low + side }

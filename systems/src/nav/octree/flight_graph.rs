@@ -8,58 +8,65 @@
 use glam::{DVec3, IVec3, Vec3};
 
 use super::Octree;
-use super::cuboid::Cuboid;
-use super::merging::Chunks;
+use super::box_set::BoxSet;
+use super::voxel_box::VoxelBox;
 
 /// Voxels by which a class's cube is wider than its widest body, so that rounding does no harm.
 const SPARE_WIDTH: f64 = 1.0 / 32.0;
 /// A size class that is wider than any octree.
-const LARGEST_CLASS: u32 = 1 << 17;
+const MAX_CLASS: u32 = 1 << 17;
 
 /// Where bodies of one size class can fly: boxes of free space, their neighbours and their islands.
 /// The graph is built for one state of an [`Octree`], and must be rebuilt when that changes.
 #[derive(Clone, Debug)]
-pub struct Airways {
+pub struct FlightGraph {
     /// The lattice point (0, 0, 0), and the spacing, in metres.
     origin: DVec3,
     voxel: f64,
     class: u32,
-    regions: Chunks,
+    regions: BoxSet,
     /// The index in `adjacency` of each region's first neighbour, and then the length of that list.
-    first_links: Vec<u32>,
-    links: Vec<u32>,
+    first_neighbours: Vec<u32>,
+    adjacency: Vec<u32>,
     islands: Vec<u32>,
 }
 
-impl Airways {
+impl FlightGraph {
     /// The size class of a body: the width in voxels of the narrowest gap that its paths go
     /// through.
     pub fn class_of(radius: f32, voxel: f32) -> u32 {
         let width = 2.0 * f64::from(radius) / f64::from(voxel);
-        ((width + SPARE_WIDTH).ceil() as u32).clamp(1, LARGEST_CLASS)
+        ((width + SPARE_WIDTH).ceil() as u32).clamp(1, MAX_CLASS)
     }
 
     /// Prepares the graph for all bodies in the class of `radius`.
     pub fn new(octree: &Octree, radius: f32) -> Self {
         let (class, voxel) = (Self::class_of(radius, octree.voxel()), f64::from(octree.voxel()));
-        let regions = Chunks::free_corners(octree, class as i32);
+        let regions = BoxSet::free_corners(octree, class as i32);
         let mut pairs = Vec::new();
         regions.visit_neighbours(|a, b| pairs.push((a, b)));
         // Counting up to each region's end and filling backwards leaves its beginning.
-        let mut first_links = vec![0; regions.boxes.len() + 1];
+        let mut first_neighbours = vec![0; regions.boxes.len() + 1];
         let both_ways = || pairs.iter().flat_map(|&(a, b)| [(a as usize, b), (b as usize, a)]);
-        both_ways().for_each(|(from, _)| first_links[from] += 1);
-        (1..first_links.len()).for_each(|at| first_links[at] += first_links[at - 1]);
-        let mut links = vec![0; 2 * pairs.len()];
+        both_ways().for_each(|(from, _)| first_neighbours[from] += 1);
+        (1..first_neighbours.len()).for_each(|at| first_neighbours[at] += first_neighbours[at - 1]);
+        let mut adjacency = vec![0; 2 * pairs.len()];
         for (from, to) in both_ways() {
-            first_links[from] -= 1;
-            links[first_links[from] as usize] = to;
+            first_neighbours[from] -= 1;
+            adjacency[first_neighbours[from] as usize] = to;
         }
         let origin = octree.bounds().0.as_dvec3() + f64::from(class) * voxel / 2.0;
-        let mut airways =
-            Self { origin, voxel, class, regions, first_links, links, islands: Vec::new() };
-        airways.islands = airways.label_islands();
-        airways
+        let mut flight_graph = Self {
+            origin,
+            voxel,
+            class,
+            regions,
+            first_neighbours,
+            adjacency,
+            islands: Vec::new(),
+        };
+        flight_graph.islands = flight_graph.label_islands();
+        flight_graph
     }
 
     /// The size class that the graph serves.
@@ -69,31 +76,31 @@ impl Airways {
 
     /// Whether a body with room at both points can fly between them. This takes no search.
     pub fn connects(&self, a: Vec3, b: Vec3) -> bool {
-        self.attach_both(a, b).is_some()
+        self.entry_nodes(a, b).is_some()
     }
 
     /// Equal for points between which a body can fly; `None` where it has no room.
     pub fn island(&self, point: Vec3) -> Option<u32> {
-        Some(self.islands[self.attach(point)?.0 as usize])
+        Some(self.islands[self.entry_node(point)?.0 as usize])
     }
 
     /// The point nearest to `goal`, to within a voxel, at which every body of the class has room
     /// and to which it can fly from `from`. `None` if `from` is not in the graph.
     pub fn nearest_reachable(&self, from: Vec3, goal: Vec3) -> Option<Vec3> {
-        let island = self.islands[self.attach(from).filter(|_| goal.is_finite())?.0 as usize];
+        let island = self.islands[self.entry_node(from).filter(|_| goal.is_finite())?.0 as usize];
         let is_reached = |region: &u32| self.islands[*region as usize] == island;
         let wanted = self.to_lattice(goal);
-        let limit = DVec3::splat(f64::from(LARGEST_CLASS));
+        let limit = DVec3::splat(f64::from(MAX_CLASS));
         let near = wanted.clamp(-limit, limit);
-        let around = Cuboid { low: near.floor().as_ivec3(), high: near.ceil().as_ivec3() + 1 };
+        let around = VoxelBox { low: near.floor().as_ivec3(), high: near.ceil().as_ivec3() + 1 };
         if around.cells().all(|cell| self.regions.locate(cell).filter(is_reached).is_some()) {
             return Some(goal);
         }
         let mut reach = 4;
         loop {
-            let range = Cuboid { low: around.low - reach, high: around.high + reach };
+            let range = VoxelBox { low: around.low - reach, high: around.high + reach };
             let points = self.regions.near(range).filter(is_reached).map(|region| {
-                let (low, high) = self.hull(region);
+                let (low, high) = self.region_bounds(region);
                 near.clamp(low, high)
             });
             let squared = |point: &DVec3| point.distance_squared(near);
@@ -112,15 +119,16 @@ impl Airways {
 
     /// The lowest and the highest lattice point of a region. All between them is free.
     #[inline(always)]
-    pub(super) fn hull(&self, region: u32) -> (DVec3, DVec3) {
-        let Cuboid { low, high } = self.regions.boxes[region as usize];
+    pub(super) fn region_bounds(&self, region: u32) -> (DVec3, DVec3) {
+        let VoxelBox { low, high } = self.regions.boxes[region as usize];
         (low.as_dvec3(), (high - 1).as_dvec3())
     }
 
     #[inline(always)]
     pub(super) fn neighbours(&self, region: u32) -> &[u32] {
         let region = region as usize;
-        &self.links[self.first_links[region] as usize..self.first_links[region + 1] as usize]
+        &self.adjacency
+            [self.first_neighbours[region] as usize..self.first_neighbours[region + 1] as usize]
     }
 
     pub(super) fn to_lattice(&self, point: Vec3) -> DVec3 {
@@ -132,8 +140,8 @@ impl Airways {
     }
 
     /// The regions and lattice points of two points, if both are on one island.
-    pub(super) fn attach_both(&self, a: Vec3, b: Vec3) -> Option<[(u32, IVec3); 2]> {
-        let (a, b) = (self.attach(a)?, self.attach(b)?);
+    pub(super) fn entry_nodes(&self, a: Vec3, b: Vec3) -> Option<[(u32, IVec3); 2]> {
+        let (a, b) = (self.entry_node(a)?, self.entry_node(b)?);
         (self.islands[a.0 as usize] == self.islands[b.0 as usize]).then_some([a, b])
     }
 
@@ -142,15 +150,15 @@ impl Airways {
     /// A body wider than the next smaller cube overlaps every voxel of the nearest cube, so that
     /// cube is free. The narrowest bodies of the class need the choice between cubes that are about
     /// equally near.
-    fn attach(&self, point: Vec3) -> Option<(u32, IVec3)> {
+    fn entry_node(&self, point: Vec3) -> Option<(u32, IVec3)> {
         let point = self.to_lattice(point);
-        if !point.abs().cmplt(DVec3::splat(f64::from(LARGEST_CLASS))).all() {
+        if !point.abs().cmplt(DVec3::splat(f64::from(MAX_CLASS))).all() {
             return None;
         }
         let rounded = |shift: f64| (point + (0.5 + shift)).floor().as_ivec3();
         let locate = |cell| Some((self.regions.locate(cell)?, cell));
         locate(rounded(0.0)).or_else(|| {
-            let choice = Cuboid { low: rounded(-SPARE_WIDTH), high: rounded(SPARE_WIDTH) + 1 };
+            let choice = VoxelBox { low: rounded(-SPARE_WIDTH), high: rounded(SPARE_WIDTH) + 1 };
             choice.cells().find_map(locate)
         })
     }

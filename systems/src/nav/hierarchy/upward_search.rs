@@ -4,14 +4,14 @@ use glam::IVec2;
 
 use super::Hierarchy;
 use super::graph::{Queue, ShortcutId, UNREACHED, octile};
-use super::landmarks::Bearings;
-use super::table::Table;
+use super::landmarks::LandmarkDistances;
+use super::table::DistanceTable;
 
 /// Units of work for a pop from the queue, and for lowering a node's cost.
 const QUEUE_WORK: u64 = 7;
 const REACH_WORK: u64 = 3;
 /// Links read in one unit of work.
-const LINKS_PER_UNIT: usize = 4;
+const EDGES_PER_UNIT: usize = 4;
 
 /// A path that goes up the hierarchy to `up`, crosses the core by the table to `down`, and descends
 /// from there.
@@ -40,31 +40,31 @@ impl Meeting {
 
 /// How a node was reached.
 #[derive(Clone, Copy, Debug)]
-struct Step {
+struct Label {
     /// The previous node, or the node itself if the search entered the graph there.
     before: u32,
     shortcut: ShortcutId,
     /// A lower bound on the cost from here to the other end.
-    remainder: u32,
+    heuristic: u32,
 }
 
 /// One half of a bidirectional query. Rounding makes the heuristic slightly inconsistent, so a node
 /// whose cost falls is opened again.
 #[derive(Debug, Default)]
-pub struct Climb {
+pub struct UpwardSearch {
     /// The cost of each node; [`UNREACHED`] for the nodes not in `reached`.
     costs: Vec<u32>,
     /// The label of each node; stale for the nodes not in `reached`.
-    steps: Vec<Step>,
+    labels: Vec<Label>,
     reached: Vec<u32>,
     /// The core nodes that have been settled, with their costs, if the core has a table.
-    on_table: Vec<(u32, u32)>,
+    settled_core: Vec<(u32, u32)>,
     queue: Queue,
     other_end: IVec2,
-    other_bearings: Bearings,
+    other_distances: LandmarkDistances,
 }
 
-impl Climb {
+impl UpwardSearch {
     /// Forgets the last query and starts from `entries` towards `other_end`. Returns the work done.
     pub fn begin(
         &mut self,
@@ -74,11 +74,11 @@ impl Climb {
         other_entries: &[(u32, u32)],
     ) -> u64 {
         self.reached.drain(..).for_each(|node| self.costs[node as usize] = UNREACHED);
-        self.on_table.clear();
+        self.settled_core.clear();
         self.queue.clear();
-        self.make_room(hierarchy);
+        self.resize_for(hierarchy);
         self.other_end = other_end;
-        self.other_bearings = hierarchy.landmarks.bearings(other_entries);
+        self.other_distances = hierarchy.landmarks.distances(other_entries);
         for &(node, cost) in entries {
             self.reach(hierarchy, node, cost, (node, ShortcutId::DIRECT), UNREACHED);
         }
@@ -88,17 +88,17 @@ impl Climb {
     /// Makes this a search that enters the graph at `node` and goes no further.
     #[inline]
     pub fn stay_at(&mut self, hierarchy: &Hierarchy, node: u32) {
-        self.make_room(hierarchy);
-        self.steps[node as usize].before = node;
+        self.resize_for(hierarchy);
+        self.labels[node as usize].before = node;
     }
 
     #[inline]
-    fn make_room(&mut self, hierarchy: &Hierarchy) {
-        let count = hierarchy.places.len();
+    fn resize_for(&mut self, hierarchy: &Hierarchy) {
+        let count = hierarchy.node_cells.len();
         if self.costs.len() < count {
             self.costs.resize(count, UNREACHED);
-            self.steps
-                .resize(count, Step { before: 0, shortcut: ShortcutId::DIRECT, remainder: 0 });
+            self.labels
+                .resize(count, Label { before: 0, shortcut: ShortcutId::DIRECT, heuristic: 0 });
         }
     }
 
@@ -117,28 +117,28 @@ impl Climb {
     ) -> u64 {
         let Some((key, node)) = self.queue.pop() else { return 0 };
         let cost = self.costs[node as usize];
-        if key > cost.saturating_add(self.steps[node as usize].remainder) {
+        if key > cost.saturating_add(self.labels[node as usize].heuristic) {
             return QUEUE_WORK;
         }
         best.offer(cost.saturating_add(other.costs[node as usize]), node, node);
-        let is_below = node >= hierarchy.summit_size;
+        let is_below = node >= hierarchy.core_size;
         if !is_below && let Some(table) = &hierarchy.table {
-            let (rest, far) = table.nearest(node, &other.on_table);
+            let (rest, far) = table.nearest(node, &other.settled_core);
             let (up, down) = if FROM_START { (node, far) } else { (far, node) };
             best.offer(cost.saturating_add(rest), up, down);
-            self.on_table.push((node, cost));
-            return QUEUE_WORK + Table::nearest_work(other.on_table.len());
+            self.settled_core.push((node, cost));
+            return QUEUE_WORK + DistanceTable::nearest_work(other.settled_core.len());
         }
-        // One side is enough to search the summit.
+        // One side is enough to search the core.
         if !is_below && !FROM_START {
             return QUEUE_WORK;
         }
-        let links = hierarchy.graph.links(node);
-        let mut work = QUEUE_WORK + (links.len() / LINKS_PER_UNIT) as u64;
-        for link in links {
-            let through = cost.saturating_add(link.cost);
-            if through < self.costs[link.to as usize] {
-                self.reach(hierarchy, link.to, through, (node, link.shortcut), best.cost);
+        let edges = hierarchy.graph.edges(node);
+        let mut work = QUEUE_WORK + (edges.len() / EDGES_PER_UNIT) as u64;
+        for edge in edges {
+            let through = cost.saturating_add(edge.cost);
+            if through < self.costs[edge.to as usize] {
+                self.reach(hierarchy, edge.to, through, (node, edge.shortcut), best.cost);
                 work += REACH_WORK;
             }
         }
@@ -156,15 +156,15 @@ impl Climb {
         (before, shortcut): (u32, ShortcutId),
         limit: u32,
     ) {
-        let step = &mut self.steps[node as usize];
+        let label = &mut self.labels[node as usize];
         if std::mem::replace(&mut self.costs[node as usize], cost) == UNREACHED {
             self.reached.push(node);
-            let unobstructed = octile(hierarchy.places[node as usize].cell() - self.other_end);
-            step.remainder =
-                hierarchy.landmarks.bound(node, &self.other_bearings).max(unobstructed);
+            let unobstructed = octile(hierarchy.node_cells[node as usize].cell() - self.other_end);
+            label.heuristic =
+                hierarchy.landmarks.bound(node, &self.other_distances).max(unobstructed);
         }
-        (step.before, step.shortcut) = (before, shortcut);
-        let key = cost.saturating_add(step.remainder);
+        (label.before, label.shortcut) = (before, shortcut);
+        let key = cost.saturating_add(label.heuristic);
         if key < limit {
             self.queue.push(key, node);
         }
@@ -173,8 +173,8 @@ impl Climb {
     /// The node before `node` and the shortcut from there, unless the search entered the graph at
     /// `node`.
     #[inline]
-    pub fn step_before(&self, node: u32) -> Option<(u32, ShortcutId)> {
-        let step = self.steps[node as usize];
-        (step.before != node).then_some((step.before, step.shortcut))
+    pub fn predecessor(&self, node: u32) -> Option<(u32, ShortcutId)> {
+        let label = self.labels[node as usize];
+        (label.before != node).then_some((label.before, label.shortcut))
     }
 }
