@@ -12,7 +12,7 @@ pub const ONE_WAY: [(f64, f64); 9] = [
     (2.46, 0.44),
     (3.06, 0.34),
 ];
-/// The same in a two-way corridor 4 m wide.
+/// Density and speed in a two-way corridor 4 m wide.
 pub const TWO_WAY: (f64, f64) = (1.0, 1.03);
 /// People per second through a gate 0.5 m wide.
 pub const GATE_FLOW: f32 = 1.15;

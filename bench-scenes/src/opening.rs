@@ -9,7 +9,7 @@ use crate::{BUILT_IN, BuiltIn, Size, built_in};
 
 /// A scene that is ready to start.
 pub enum Opened {
-    /// One that needs no files, at some size.
+    /// A built-in scene at some size.
     BuiltIn(&'static BuiltIn, Size),
     /// A scene file.
     File(Box<Scene>),
@@ -39,12 +39,12 @@ impl Opened {
         Ok(Self::File(Box::new(Scene::load(file)?)))
     }
 
-    /// Its file, if it has one.
+    /// The scene file, unless the scene is built in.
     pub fn scene(&self) -> Option<&Scene> {
         if let Self::File(scene) = self { Some(scene) } else { None }
     }
 
-    /// The steps that it suggests.
+    /// The number of steps that the scene suggests.
     pub fn steps(&self) -> Option<u64> {
         match self {
             Self::BuiltIn(scene, _) => Some(scene.steps),
@@ -52,7 +52,8 @@ impl Opened {
         }
     }
 
-    /// A new simulation of it, with another `seed` than its own, and whatever `adjust` changes.
+    /// A new simulation of the scene. `seed` replaces the scene's own, and `adjust` may change the
+    /// other settings.
     pub fn start(
         &self,
         seed: Option<u64>,

@@ -13,7 +13,7 @@ pub fn worst_overlap_where(
     radii: &[f32],
     can_meet: impl Fn(usize, usize) -> bool,
 ) -> f64 {
-    // Each pair is found from its larger disc, so that one giant does not make all look far.
+    // Each pair is found from its larger disc, so that one giant does not widen every search.
     let row_height = f64::from(2.0 * radii.iter().sum::<f32>() / radii.len() as f32);
     let row_of = |y: f64| (y / row_height).floor() as i64;
     let mut sorted: Vec<(i64, f64, usize)> = positions

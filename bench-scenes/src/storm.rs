@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use throng::{AgentId, Crowd, Map, Place, Scatter, Settings, Simulation, Status};
 
-/// Metres along the maps, and cells along the grid.
+/// The side of the maps in metres, and of the grid in cells.
 const SIDE: usize = 1024;
 /// Metres from one building to the next.
 const PLOT: usize = 16;
-/// Ticks that show how long one usually takes.
+/// The number of ticks that are timed to find how long a tick usually takes.
 const STEADY_TICKS: usize = 30;
-const MOST_TICKS: usize = 10_000;
+const MAX_TICKS: usize = 10_000;
 
 /// One building in each plot, as its columns and rows. None touches another.
 fn buildings() -> Vec<[std::ops::Range<usize>; 2]> {
@@ -53,18 +53,19 @@ pub struct Storm {
     agents: Vec<AgentId>,
 }
 
-/// What one storm came to.
+/// The measurements of one storm.
 #[derive(Debug, Default)]
 pub struct Outcome {
-    /// The median tick once all were answered.
+    /// The median time of a tick after all agents had their answer.
     pub steady: Duration,
-    /// The longest tick until then. The first includes giving the orders.
+    /// The longest tick until all agents had their answer. The first tick includes giving the
+    /// orders.
     pub worst: Duration,
     /// The most work on paths in one tick.
     pub most_work: u64,
-    /// The ticks after which 99% had a path, and all.
+    /// The ticks after which 99% of the agents had a path, and after which all had.
     pub delays: [usize; 2],
-    /// The ticks after which 99% had moved.
+    /// The ticks after which 99% of the agents had moved.
     pub delay_to_motion: usize,
     /// The most flow fields at one time.
     pub flow_fields: usize,
@@ -98,7 +99,7 @@ impl Storm {
             (Vec::new(), Vec::new(), vec![false; agents.len()]);
         let mut waiting = agents.len();
         while waiting > 0 {
-            ensure!(outcome.delays[1] < MOST_TICKS, "{waiting} agents got no answer");
+            ensure!(outcome.delays[1] < MAX_TICKS, "{waiting} agents got no answer");
             outcome.delays[0] += usize::from(waiting > agents.len() / 100);
             outcome.delays[1] += 1;
             outcome.delay_to_motion +=

@@ -1,9 +1,9 @@
-//! Changes to a graph that must keep its parts in step.
+//! Edits that must keep a graph's nodes, wires and declarations consistent.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::catalogue::RUN;
-use crate::model::{FARTHEST, check_name};
+use crate::model::{MAX_COORDINATE, check_name};
 use crate::{Graph, IdSource, Node, Pin, PinType, Role, Spec, Wire};
 
 impl Graph {
@@ -12,15 +12,15 @@ impl Graph {
         let id = ids.fresh(self);
         self.nodes.insert(
             id.clone(),
-            Node { kind: kind.to_owned(), at: within_reach(at), ..Node::default() },
+            Node { kind: kind.to_owned(), at: clamp_position(at), ..Node::default() },
         );
         id
     }
 
-    /// Moves some nodes, as far as a file allows.
+    /// Moves some nodes, within the range of coordinates that a file allows.
     pub fn move_nodes(&mut self, ids: &BTreeSet<String>, by: [i32; 2]) {
         for (_, node) in self.nodes.iter_mut().filter(|(id, _)| ids.contains(*id)) {
-            node.at = within_reach([0, 1].map(|axis| node.at[axis].saturating_add(by[axis])));
+            node.at = clamp_position([0, 1].map(|axis| node.at[axis].saturating_add(by[axis])));
         }
     }
 
@@ -30,7 +30,8 @@ impl Graph {
         self.nodes.values_mut().for_each(|node| node.wires.retain(|wire| wire.from != id));
     }
 
-    /// Adds copies of some nodes, and returns their ids. They keep the wires among them, and their data from others.
+    /// Adds copies of some nodes, and returns their ids. The copies keep the wires among them, and
+    /// the data wires from other nodes.
     pub fn duplicate(
         &mut self,
         ids: &mut IdSource,
@@ -55,7 +56,8 @@ impl Graph {
         copies.into_values().collect()
     }
 
-    /// Adds a wire `to` a node, in place of any that cannot be there beside it; or says why it does not fit.
+    /// Adds a wire that ends at the node `to`, and removes any wire or literal that it replaces.
+    /// Fails if the types differ or the wire would close a cycle.
     pub fn connect(&mut self, to: &str, wire: Wire) -> Result<(), String> {
         let (wanted, given) = self.wire_types(to, &wire).ok_or("there is no such pin")?;
         if !wanted.accepts(given) {
@@ -85,7 +87,7 @@ impl Graph {
         Ok(())
     }
 
-    /// Those of its input and its output, if both pins exist.
+    /// The types of a wire's input and output, if both pins exist.
     fn wire_types(&self, to: &str, wire: &Wire) -> Option<(PinType, PinType)> {
         let spec = |id: &str| self.spec(&self.nodes.get(id)?.kind).ok();
         let (target, source) = (spec(to)?, spec(&wire.from)?);
@@ -95,7 +97,8 @@ impl Graph {
         ))
     }
 
-    /// Whether wires of one sort lead from `source` to `node`, or the two are one.
+    /// Whether execution wires, or else data wires, lead from `source` to `node`. A node depends on
+    /// itself.
     fn depends_on(&self, node: &str, source: &str, by_execution: bool) -> bool {
         let (mut stack, mut seen) = (vec![node], BTreeSet::new());
         while let Some(id) = stack.pop() {
@@ -107,8 +110,8 @@ impl Graph {
         seen.contains(source)
     }
 
-    /// A node without those of its wires and literals that fit no pin; `None` if it has none such, or if its
-    /// type is unknown.
+    /// A copy of a node without the wires and literals that fit no pin; `None` if they all fit, or
+    /// if the node's type is unknown.
     pub fn mended(&self, id: &str) -> Option<Node> {
         let old = self.nodes.get(id)?;
         let (spec, mut node) = (self.spec(&old.kind).ok()?, old.clone());
@@ -197,7 +200,8 @@ impl Graph {
         Ok(())
     }
 
-    /// In the kinds that go on with the words of `path` after one of `verbs`, replaces the last of those.
+    /// Renames a word in nodes' kinds. In each kind that is one of `verbs` followed by the words of
+    /// `path`, `new` replaces the last word of `path`.
     fn rename_subject(&mut self, verbs: &[&str], path: &[&str], new: &str) {
         for node in self.nodes.values_mut() {
             let mut words: Vec<&str> = node.kind.split(' ').collect();
@@ -209,18 +213,19 @@ impl Graph {
     }
 }
 
-fn within_reach(at: [i32; 2]) -> [i32; 2] {
-    at.map(|part| part.clamp(-FARTHEST, FARTHEST))
+fn clamp_position(at: [i32; 2]) -> [i32; 2] {
+    at.map(|part| part.clamp(-MAX_COORDINATE, MAX_COORDINATE))
 }
 
 impl Spec {
-    /// The input that a wire from such an output should go to: the first of its own type, or else one that takes any.
+    /// The input that a wire from an output of this type should go to: the first of the same type,
+    /// or else one that takes any type.
     pub fn input_for(&self, output: PinType) -> Option<&Pin> {
         let exact = self.inputs.iter().find(|pin| pin.kind == output);
         exact.or_else(|| self.inputs.iter().find(|pin| pin.kind.accepts(output)))
     }
 
-    /// The first output that such an input takes.
+    /// The first output that an input of this type accepts.
     pub fn output_for(&self, input: PinType) -> Option<&Pin> {
         self.outputs.iter().find(|pin| input.accepts(pin.kind))
     }

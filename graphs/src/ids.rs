@@ -4,31 +4,32 @@ use std::hash::{BuildHasher, DefaultHasher, Hash, Hasher, RandomState};
 
 use crate::Graph;
 
-/// Makes ids of ten letters, of which all share the first four. So what one person adds at a sitting lands in one
-/// place of the file, and another's additions seldom touch it.
+/// Makes ids of ten letters, and all ids from one source share the first four. The nodes that one
+/// person adds in a sitting are thus together in the file, and seldom conflict with another's in a
+/// merge.
 pub struct IdSource {
     seed: u64,
-    drawn: u64,
+    draws: u64,
 }
 
 impl Default for IdSource {
-    /// With a seed from the operating system.
+    /// A source with a seed from the operating system.
     fn default() -> Self {
         Self::seeded(RandomState::new().hash_one(0))
     }
 }
 
 impl IdSource {
-    /// One that repeats.
+    /// A source that gives the same ids for the same seed.
     pub fn seeded(seed: u64) -> Self {
-        Self { seed, drawn: 0 }
+        Self { seed, draws: 0 }
     }
 
-    /// One that no node of `graph` has.
+    /// An id that no node of `graph` has.
     pub fn fresh(&mut self, graph: &Graph) -> String {
         loop {
-            self.drawn += 1;
-            let id = self.letters(0).take(4).chain(self.letters(self.drawn).take(6)).collect();
+            self.draws += 1;
+            let id = self.letters(0).take(4).chain(self.letters(self.draws).take(6)).collect();
             if !graph.nodes.contains_key(&id) {
                 return id;
             }

@@ -1,7 +1,9 @@
-//! Internal to Throng: visual scripts, their text format and their compiler to Luau. Use the `throng` crate.
+//! Internal to Throng: visual scripts, their text format and their compiler to Luau. Use the
+//! `throng` crate.
 //!
-//! A [`Graph`] is what a `.graph` file says, right or wrong, so that an editor can mend it. The catalogue gives
-//! each of its nodes a [`Spec`], and [`Graph::compile`] gives either Luau or all that is wrong.
+//! A [`Graph`] is what a `.graph` file says, right or wrong, so that an editor can mend it. The
+//! catalogue gives each node a [`Spec`], and [`Graph::compile`] gives either Luau or a list of
+//! problems.
 
 mod catalogue;
 mod compile;

@@ -1,4 +1,4 @@
-//! What a file says.
+//! The contents of a `.graph` file.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,64 +6,66 @@ use throng_io::excerpt;
 
 use crate::{Literal, PinType};
 
-/// Of a node from the origin, in pixels. Much further, and a canvas cannot tell one from the next.
-pub(crate) const FARTHEST: i32 = 1_000_000;
+/// The largest coordinate of a node, in pixels. Much further out, a canvas cannot tell one pixel
+/// from the next.
+pub(crate) const MAX_COORDINATE: i32 = 1_000_000;
 
-/// A visual script, which need not make sense. It is read with `parse` and written with `to_string`.
+/// A visual script, which may have errors until it is compiled. It is read with `parse` and written
+/// with `to_string`.
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
-    /// By id.
+    /// The nodes, by id.
     pub nodes: BTreeMap<String, Node>,
-    /// By name.
+    /// The variables, by name.
     pub variables: BTreeMap<String, Variable>,
-    /// By role and name.
+    /// The functions, leaves and messages, by role and name.
     pub signatures: BTreeMap<(Role, String), Signature>,
     /// The comments at the top of the file.
-    pub(crate) opening: Vec<String>,
-    /// Those at its end.
-    pub(crate) closing: Vec<String>,
+    pub(crate) header_comments: Vec<String>,
+    /// The comments at the end of the file.
+    pub(crate) footer_comments: Vec<String>,
 }
 
-/// One box.
+/// One box on the canvas.
 #[derive(Clone, Debug, Default)]
 pub struct Node {
-    /// Its type's name and what that is about, parted by spaces: `branch`, or `get score`.
+    /// The name of the node's type and of any subject, parted by spaces: `branch`, or `get score`.
     pub kind: String,
-    /// Its top left corner on the canvas, with y downwards.
+    /// The top left corner on the canvas, with y downwards.
     pub at: [i32; 2],
-    /// Those that end at its inputs.
+    /// The wires that end at the node's inputs.
     pub wires: BTreeSet<Wire>,
-    /// By input. A wire overrules one.
+    /// The values of inputs, by name. A wire overrules a literal.
     pub literals: BTreeMap<String, Literal>,
-    /// Its comments and lines.
+    /// The node's comments and line numbers.
     pub margin: Margin,
 }
 
-/// A wire, as the node at whose input it ends has it.
+/// A wire. It is stored in the node at whose input it ends.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Wire {
-    /// The pin at which it ends.
+    /// The input at which the wire ends.
     pub input: String,
-    /// The id of the node that it comes from.
+    /// The id of the node that the wire comes from.
     pub from: String,
-    /// The pin of that.
+    /// The output that the wire comes from.
     pub output: String,
 }
 
-/// What a block of the file has besides its meaning.
+/// The comments and line numbers of a block of the file.
 #[derive(Clone, Debug, Default)]
 pub struct Margin {
-    /// The lines of comment above it, without their `#`.
+    /// The lines of comment above the block, without their `#`.
     pub comments: Vec<String>,
-    /// Those within it, each with the key of the line that it is about.
+    /// The comments within the block, each with the key of the line that it is about.
     pub(crate) inner: Vec<(String, String)>,
     pub(crate) line: usize,
-    /// By key, which for an input is its name.
+    /// The number of each line of the block, by key. An input's key is its name.
     pub(crate) lines: BTreeMap<String, usize>,
 }
 
 impl Margin {
-    /// That of the block, if none has this key.
+    /// The number of the line with this key, or of the block's first line if there is none.
     pub(crate) fn line_of(&self, key: &str) -> usize {
         self.lines.get(key).copied().unwrap_or(self.line)
     }
@@ -72,13 +74,13 @@ impl Margin {
 /// A value with a name.
 #[derive(Clone, Debug)]
 pub struct Variable {
-    /// Where it lives.
+    /// Where the variable lives.
     pub scope: Scope,
-    /// Its type.
+    /// The variable's type.
     pub kind: PinType,
-    /// What it gives until it is set, if not its type's zero.
+    /// The value until the variable is set; `None` for its type's zero.
     pub initial: Option<Literal>,
-    /// Its comments and lines.
+    /// The variable's comments and line numbers.
     pub margin: Margin,
 }
 
@@ -94,10 +96,10 @@ pub enum Scope {
 }
 
 impl Scope {
-    /// All of them.
+    /// All scopes.
     pub const ALL: [Self; 3] = [Self::Local, Self::Scene, Self::Agent];
 
-    /// As a file spells it.
+    /// The scope's name in a file.
     pub fn name(self) -> &'static str {
         match self {
             Self::Local => "local",
@@ -106,13 +108,13 @@ impl Scope {
         }
     }
 
-    /// The types that it can hold.
+    /// The types that a variable of this scope can have.
     pub fn types(self) -> &'static [PinType] {
         if self == Self::Local { &PinType::DATA } else { &PinType::DATA[..5] }
     }
 }
 
-/// What a [`Signature`] is of.
+/// What a [`Signature`] belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     /// A function of the graph.
@@ -124,7 +126,7 @@ pub enum Role {
 }
 
 impl Role {
-    /// As a sentence has it.
+    /// The role's name in messages.
     pub fn name(self) -> &'static str {
         match self {
             Self::Function => "function",
@@ -133,7 +135,7 @@ impl Role {
         }
     }
 
-    /// The types that its parameters can have.
+    /// The types that the role's parameters can have.
     pub fn types(self) -> &'static [PinType] {
         if self == Self::Function { &PinType::DATA } else { &PinType::DATA[1..5] }
     }
@@ -142,13 +144,13 @@ impl Role {
 /// The parameters of a function, leaf or message.
 #[derive(Clone, Debug, Default)]
 pub struct Signature {
-    /// In the order of their pins.
+    /// The inputs, in the order of their pins.
     pub inputs: Vec<Parameter>,
-    /// Likewise.
+    /// The outputs, in the order of their pins.
     pub outputs: Vec<Parameter>,
-    /// Whether it is a leaf that ends in the tick in which it starts.
+    /// Whether the signature is of a leaf that ends in the tick in which it starts.
     pub is_instant: bool,
-    /// Its comments and lines.
+    /// The signature's comments and line numbers.
     pub margin: Margin,
 }
 
@@ -159,17 +161,17 @@ impl Signature {
     }
 }
 
-/// One of a [`Signature`].
+/// An input or output of a [`Signature`].
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {
-    /// That of its pins too.
+    /// The name, which the parameter's pins have too.
     pub name: String,
-    /// Its type.
+    /// The parameter's type.
     pub kind: PinType,
 }
 
 impl Graph {
-    /// Whether a file can hold it as a name.
+    /// Whether `text` is a valid name in a file.
     pub fn is_name(text: &str) -> bool {
         check_name(text).is_ok()
     }
@@ -184,12 +186,12 @@ impl Graph {
     }
 }
 
-/// For ids, and for the names of pins and of all that is declared.
+/// Checks an id, or the name of a pin or a declaration.
 pub(crate) fn check_name(name: &str) -> Result<&str, String> {
-    let is_sound = name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+    let is_valid = name.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && name.chars().all(|letter| letter.is_alphanumeric() || matches!(letter, '_' | '-'))
         && name.chars().count() <= 64;
-    is_sound.then_some(name).ok_or_else(|| {
+    is_valid.then_some(name).ok_or_else(|| {
         format!(
             "`{}` is no name; one begins with a letter, and has up to 64 letters, digits, _ and -",
             excerpt(name)

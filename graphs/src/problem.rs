@@ -7,9 +7,9 @@ use throng_io::{excerpt, nearest_name};
 /// One fault, and where it is.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Problem {
-    /// Of the text that the graph was read from, counted from 1.
+    /// The line in the text that the graph was read from, counted from 1.
     pub line: usize,
-    /// The id of the node at fault, if it is one.
+    /// The id of the node at fault, if a node is at fault.
     pub node: Option<String>,
     /// The cause, and as a rule the remedy.
     pub message: String,
@@ -29,7 +29,7 @@ impl fmt::Display for Problem {
 
 impl std::error::Error for Problem {}
 
-/// "unknown WHAT `name`", with the known name that it is most likely a slip for.
+/// "unknown WHAT `name`", with the known name that was most likely meant.
 pub(crate) fn unknown<'a>(
     what: &str,
     name: &str,

@@ -8,30 +8,30 @@ use throng_io::excerpt;
 /// What a wire carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum PinType {
-    /// No value, but the turn to run.
+    /// Control flow, with no value.
     Execution,
     /// True or false.
     Truth,
-    /// Of 64 bits.
+    /// A 64-bit float.
     Number,
-    /// With a height, of which 0 is none.
+    /// A point with a height. A height of 0 means none.
     Point,
     /// Any text.
     Text,
-    /// One, or nobody.
+    /// One agent, or none.
     Agent,
     /// A list of agents.
     Agents,
-    /// An input that makes a text of whatever single value it is given.
+    /// An input that turns any single value into text.
     Any,
 }
 
 impl PinType {
-    /// Those that variables and functions can have.
+    /// The types that variables and functions can have.
     pub const DATA: [Self; 6] =
         [Self::Truth, Self::Number, Self::Point, Self::Text, Self::Agent, Self::Agents];
 
-    /// As a file spells it.
+    /// The type's name in a file.
     pub fn name(self) -> &'static str {
         match self {
             Self::Execution => "execution",
@@ -45,7 +45,7 @@ impl PinType {
         }
     }
 
-    /// As a sentence has it.
+    /// The type's name in messages, with its article.
     pub fn phrase(self) -> &'static str {
         match self {
             Self::Execution => "an execution wire",
@@ -64,7 +64,7 @@ impl PinType {
         self == output || self == Self::Any && !matches!(output, Self::Execution | Self::Agents)
     }
 
-    /// What it holds until it is set; `None` if it has no literals.
+    /// The value of a variable of this type until it is set; `None` if the type has no literals.
     pub fn zero(self) -> Option<Literal> {
         match self {
             Self::Truth => Some(Literal::Truth(false)),
@@ -106,7 +106,7 @@ pub enum Literal {
 }
 
 impl Literal {
-    /// Its type.
+    /// The literal's type.
     pub fn kind(&self) -> PinType {
         match self {
             Self::Truth(_) => PinType::Truth,
@@ -116,19 +116,20 @@ impl Literal {
         }
     }
 
-    /// An expression that needs no brackets, wherever it stands.
+    /// The literal as a Luau expression that needs no brackets, wherever it stands.
     pub(crate) fn lua(&self) -> String {
         match self {
             Self::Number(number) if number.is_sign_negative() => format!("({self})"),
             Self::Truth(_) | Self::Number(_) => self.to_string(),
-            Self::Point(point) => format!("vector.create({})", point.map(spell).join(", ")),
+            Self::Point(point) => format!("vector.create({})", point.map(format_number).join(", ")),
             Self::Text(text) => quote_for_lua(text),
         }
     }
 }
 
-/// The only way for a file's text into code. What could end the string or the line, or be taken for a
-/// template's placeholder, is written as a number.
+/// Quotes `text` as a Luau string. All text from a file must reach the code through this function.
+/// Any byte that could end the string or the line, or be taken for a template's placeholder, is
+/// escaped as a number.
 pub(crate) fn quote_for_lua(text: &str) -> String {
     let mut quoted = String::from('"');
     for byte in text.bytes() {
@@ -142,7 +143,7 @@ pub(crate) fn quote_for_lua(text: &str) -> String {
 }
 
 /// The shortest form that reads back as the same number.
-fn spell(number: f64) -> String {
+fn format_number(number: f64) -> String {
     let text = format!("{number:?}");
     text.strip_suffix(".0").unwrap_or(&text).to_owned()
 }
@@ -151,9 +152,11 @@ impl fmt::Display for Literal {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Truth(truth) => write!(out, "{truth}"),
-            Self::Number(number) => out.write_str(&spell(*number)),
-            Self::Point([x, y, 0.0]) => write!(out, "({}, {})", spell(*x), spell(*y)),
-            Self::Point(point) => write!(out, "({})", point.map(spell).join(", ")),
+            Self::Number(number) => out.write_str(&format_number(*number)),
+            Self::Point([x, y, 0.0]) => {
+                write!(out, "({}, {})", format_number(*x), format_number(*y))
+            }
+            Self::Point(point) => write!(out, "({})", point.map(format_number).join(", ")),
             Self::Text(text) => {
                 out.write_char('"')?;
                 for letter in text.chars() {
@@ -199,7 +202,7 @@ impl FromStr for Literal {
     }
 }
 
-/// `rest` follows the opening quote.
+/// Reads a quoted text. `rest` is what follows the opening quote.
 fn unquote(rest: &str) -> Result<String, String> {
     let (mut text, mut letters) = (String::new(), rest.chars());
     while let Some(letter) = letters.next() {

@@ -5,8 +5,8 @@ use std::thread::{self, JoinHandle};
 
 use crossbeam::utils::CachePadded;
 
-/// Any further workers share the runs of tasks of the first so many.
-const MOST_RUNS: usize = 32;
+/// The most ranges that the tasks are divided into. Any further workers share these ranges.
+const MAX_RANGES: usize = 32;
 
 /// Runs numbered tasks, in any order and on any threads.
 pub trait Executor: Send {
@@ -47,11 +47,11 @@ impl Executor for ReverseExecutor {
 /// Runs tasks on the calling thread and a rayon pool of its own.
 pub struct RayonExecutor {
     pool: rayon::ThreadPool,
-    /// After the pool, whose drop tells them to end.
+    /// Declared after the pool, whose drop tells the threads to end.
     _threads: Threads,
 }
 
-/// Waits for them when dropped, so that a host may then unload the library.
+/// Joins the threads when dropped, so that a host may then unload the library.
 struct Threads(Vec<JoinHandle<()>>);
 
 impl Drop for Threads {
@@ -88,15 +88,16 @@ impl Executor for RayonExecutor {
     }
 
     fn run(&self, count: usize, task: &(dyn Fn(usize, usize) + Sync)) {
-        // Each worker has a run of tasks of its own, since tasks that adjoin share memory, and then helps
-        // with the others'. The caller starts at once instead of sleeping while the pool wakes.
-        let runs = self.workers().min(count).min(MOST_RUNS);
-        let taken = [const { CachePadded::new(AtomicUsize::new(0)) }; MOST_RUNS];
+        // Each worker takes its own range of tasks, since adjoining tasks share memory, and then
+        // steals from the other ranges. The caller starts at once instead of sleeping while the
+        // pool wakes.
+        let ranges = self.workers().min(count).min(MAX_RANGES);
+        let taken = [const { CachePadded::new(AtomicUsize::new(0)) }; MAX_RANGES];
         let drain = &|worker: usize| {
-            for run in (worker..worker + runs).map(|run| run % runs) {
-                let (first, end) = (run * count / runs, (run + 1) * count / runs);
+            for range in (worker..worker + ranges).map(|range| range % ranges) {
+                let (first, end) = (range * count / ranges, (range + 1) * count / ranges);
                 loop {
-                    let index = first + taken[run].fetch_add(1, Ordering::Relaxed);
+                    let index = first + taken[range].fetch_add(1, Ordering::Relaxed);
                     if index >= end {
                         break;
                     }

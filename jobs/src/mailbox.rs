@@ -24,8 +24,8 @@ impl<T> Mailbox<T> {
         Sender(self.sender.clone())
     }
 
-    /// Takes the messages that are waiting now, oldest first. Later ones stay queued, so a busy
-    /// sender cannot keep the reader here.
+    /// Takes the messages that are waiting now, oldest first. Later messages stay queued, so a busy
+    /// sender cannot keep the reader in this call.
     pub fn take_waiting(&self) -> Vec<T> {
         self.receiver.try_iter().take(self.receiver.len()).collect()
     }

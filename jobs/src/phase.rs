@@ -9,7 +9,7 @@ use bumpalo::collections::Vec as ArenaVec;
 use throng_profiling::{Span, Zone};
 
 use crate::Executor;
-use crate::scheduler::{Records, Worker, lock};
+use crate::scheduler::{Timings, Worker, lock};
 
 /// Estimated nanoseconds of work below which waking other threads costs more than it saves.
 const INLINE_BELOW_NANOS: usize = 60_000;
@@ -32,8 +32,8 @@ pub struct Phase<'a> {
     start: Instant,
     executor: &'a dyn Executor,
     workers: &'a [Mutex<Worker>],
-    lists: &'a Bump,
-    records: &'a mut Records,
+    chunk_lists: &'a Bump,
+    timings: &'a mut Timings,
     jobs: ArenaVec<'a, Job<'a>>,
     tasks: usize,
     estimated_nanos: usize,
@@ -44,11 +44,21 @@ impl<'a> Phase<'a> {
         name: &'static str,
         executor: &'a dyn Executor,
         workers: &'a [Mutex<Worker>],
-        lists: &'a Bump,
-        records: &'a mut Records,
+        chunk_lists: &'a Bump,
+        timings: &'a mut Timings,
     ) -> Self {
-        let (start, jobs) = (Instant::now(), ArenaVec::new_in(lists));
-        Self { name, start, executor, workers, lists, records, jobs, tasks: 0, estimated_nanos: 0 }
+        let (start, jobs) = (Instant::now(), ArenaVec::new_in(chunk_lists));
+        Self {
+            name,
+            start,
+            executor,
+            workers,
+            chunk_lists,
+            timings,
+            jobs,
+            tasks: 0,
+            estimated_nanos: 0,
+        }
     }
 
     /// Adds a job that calls `work` on each of `chunks`, with an empty arena for scratch.
@@ -63,11 +73,11 @@ impl<'a> Phase<'a> {
         work: impl Fn(Chunk, &Bump) + Sync + Copy + 'a,
     ) {
         let cells = chunks.into_iter().map(|chunk| Mutex::new(Some(chunk)));
-        let cells = ArenaVec::from_iter_in(cells, self.lists).into_bump_slice();
+        let cells = ArenaVec::from_iter_in(cells, self.chunk_lists).into_bump_slice();
         if cells.is_empty() {
             return;
         }
-        let run_chunk = self.lists.alloc(move |index: usize, arena: &Bump| {
+        let run_chunk = self.chunk_lists.alloc(move |index: usize, arena: &Bump| {
             let chunk = lock(&cells[index]).take();
             work(chunk.expect("an executor runs each task once"), arena);
         });
@@ -83,7 +93,7 @@ impl<'a> Phase<'a> {
             return;
         }
         let _zone = Zone::enter(self.name);
-        let (jobs, workers, tracing) = (&self.jobs[..], self.workers, self.records.trace.is_some());
+        let (jobs, workers, tracing) = (&self.jobs[..], self.workers, self.timings.trace.is_some());
         let task = |index: usize, worker: usize| {
             let job = &jobs[jobs.partition_point(|job| job.first_task <= index) - 1];
             let own = &mut *lock(&workers[worker]);
@@ -102,13 +112,13 @@ impl<'a> Phase<'a> {
             self.executor.run(self.tasks, &task);
         }
 
-        let wall = self.records.close(self.name, self.start);
+        let wall = self.timings.end_span(self.name, self.start);
         let busy = |job: &Job<'_>| job.busy_nanos.load(Ordering::Relaxed).max(1) as f64;
         let all_busy: f64 = jobs.iter().map(busy).sum();
         for job in jobs {
-            self.records.times.add(job.name, wall.mul_f64(busy(job) / all_busy));
+            self.timings.times.add(job.name, wall.mul_f64(busy(job) / all_busy));
         }
-        if let Some(trace) = &mut self.records.trace {
+        if let Some(trace) = &mut self.timings.trace {
             workers.iter().for_each(|worker| trace.add_spans(lock(worker).spans.drain(..)));
         }
     }

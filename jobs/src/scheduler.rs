@@ -18,14 +18,15 @@ pub(crate) struct Worker {
 
 /// The stage times of this tick and, on request, a trace of all ticks.
 #[derive(Default)]
-pub(crate) struct Records {
+pub(crate) struct Timings {
     pub(crate) times: StageTimes,
     pub(crate) trace: Option<Trace>,
 }
 
-impl Records {
-    /// Traces work of the calling thread that began at `start`, and returns how long it took.
-    pub(crate) fn close(&mut self, name: &'static str, start: Instant) -> Duration {
+impl Timings {
+    /// Ends a span of the calling thread that began at `start`: adds it to any trace, and returns
+    /// its duration.
+    pub(crate) fn end_span(&mut self, name: &'static str, start: Instant) -> Duration {
         let duration = start.elapsed();
         if let Some(trace) = &mut self.trace {
             trace.add_spans([Span { name, worker: 0, start, duration }]);
@@ -38,13 +39,13 @@ impl Records {
 pub struct Scheduler {
     executor: Box<dyn Executor>,
     workers: Vec<Mutex<Worker>>,
-    /// Holds the chunk lists of the phase in hand.
+    /// Holds the chunk lists of the current phase.
     chunk_lists: Bump,
-    records: Records,
+    timings: Timings,
     tick_start: Instant,
 }
 
-/// A panic in a chunk leaves only scratch behind a lock, so poison means nothing here.
+/// Locks a mutex and ignores poison: a panic in a chunk leaves only scratch behind a lock.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -56,7 +57,7 @@ impl Scheduler {
             workers: (0..executor.workers()).map(|_| Mutex::default()).collect(),
             executor,
             chunk_lists: Bump::new(),
-            records: Records::default(),
+            timings: Timings::default(),
             tick_start: Instant::now(),
         }
     }
@@ -68,42 +69,42 @@ impl Scheduler {
 
     /// Starts the clock of a new tick.
     pub fn begin_tick(&mut self) {
-        self.records.times.clear();
+        self.timings.times.clear();
         self.tick_start = Instant::now();
     }
 
     /// Marks the frame and returns the tick's wall time.
     pub fn end_tick(&mut self) -> Duration {
         throng_profiling::frame_mark();
-        self.records.close("tick", self.tick_start)
+        self.timings.end_span("tick", self.tick_start)
     }
 
     /// Opens a phase to add jobs to.
     pub fn phase(&mut self, name: &'static str) -> Phase<'_> {
         self.chunk_lists.reset();
-        Phase::new(name, &*self.executor, &self.workers, &self.chunk_lists, &mut self.records)
+        Phase::new(name, &*self.executor, &self.workers, &self.chunk_lists, &mut self.timings)
     }
 
     /// Runs `work` on this thread as part of the stage `name`.
     pub fn serial<R>(&mut self, name: &'static str, work: impl FnOnce() -> R) -> R {
         let (_zone, start) = (Zone::enter(name), Instant::now());
         let result = work();
-        let duration = self.records.close(name, start);
-        self.records.times.add(name, duration);
+        let duration = self.timings.end_span(name, start);
+        self.timings.times.add(name, duration);
         result
     }
 
     /// Samples a plot for Tracy and the trace.
     pub fn plot(&mut self, plot: Plot, value: usize) {
         throng_profiling::plot(plot, value as f64);
-        if let Some(trace) = &mut self.records.trace {
+        if let Some(trace) = &mut self.timings.trace {
             trace.add_sample(plot, value as f64);
         }
     }
 
-    /// Hands over the stage times since [`Self::begin_tick`], and takes the memory of `times`.
+    /// Puts the stage times since [`Self::begin_tick`] into `times`, whose old memory is reused.
     pub fn swap_stage_times(&mut self, times: &mut StageTimes) {
-        std::mem::swap(&mut self.records.times, times);
+        std::mem::swap(&mut self.timings.times, times);
     }
 
     /// The memory that all arenas hold.
@@ -120,16 +121,16 @@ impl Scheduler {
 
     /// Records every phase and chunk from now on.
     pub fn start_trace(&mut self) {
-        self.records.trace = Some(Trace::begin());
+        self.timings.trace = Some(Trace::begin());
     }
 
-    /// What has been recorded so far.
+    /// The trace so far, if one was started.
     pub fn trace(&self) -> Option<&Trace> {
-        self.records.trace.as_ref()
+        self.timings.trace.as_ref()
     }
 
     /// Ends the recording and frees it.
     pub fn end_trace(&mut self) {
-        self.records.trace = None;
+        self.timings.trace = None;
     }
 }

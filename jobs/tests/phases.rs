@@ -51,7 +51,7 @@ fn any_number_of_workers_runs_any_number_of_tasks_once() {
 
 #[test]
 fn the_tasks_of_a_worker_that_is_held_up_go_to_another() {
-    // The first and the second are one worker's own, and each waits for the other.
+    // Tasks 0 and 1 are in one worker's range, and each waits for the other.
     let (both, workers) = (Barrier::new(2), Mutex::new(Vec::new()));
     rayon(2).run(100, &|index, worker| {
         if index < 2 {

@@ -14,7 +14,7 @@ pub struct Span {
     pub worker: usize,
     /// When the work began.
     pub start: Instant,
-    /// How long it took.
+    /// How long the work took.
     pub duration: Duration,
 }
 

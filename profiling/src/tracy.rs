@@ -8,7 +8,7 @@ use tracy_client::{Client, plot_name};
 pub enum Plot {
     /// Living agents.
     Agents,
-    /// Path requests without an answer.
+    /// Path requests that are not yet answered.
     PendingPaths,
     /// Memory held by the scratch arenas.
     ArenaBytes,

@@ -7,7 +7,7 @@ use throng::{
     Sight, Simulation, SmartObject, UnitId, ValueKind,
 };
 
-use super::Plan;
+use super::Parameters;
 
 /// Each rank, and the members or parts of a full unit.
 const RANKS: [(&str, usize); 6] = [
@@ -20,15 +20,15 @@ const RANKS: [(&str, usize); 6] = [
 ];
 const COMPANY: usize = RANKS[0].1 * RANKS[1].1 * RANKS[2].1;
 const SIDES: [&str; 2] = ["blue", "red"];
-/// As shares of a field's length and breadth.
+/// The flags' positions, as shares of a field's length and breadth.
 const FLAGS: [[f32; 2]; 5] = [[0.5, 0.17], [0.5, 0.5], [0.5, 0.83], [0.32, 0.35], [0.68, 0.65]];
-/// The side of the squares that may each have a ruin; metres.
+/// The side in metres of the squares that may each have a ruin.
 const PLOT: usize = 10;
 /// Up to so many fields make one front.
 const ONE_FRONT: usize = 8;
 const MAX_SIDE: usize = 8192;
 
-/// The fields: their number along x and y, and the metres of each.
+/// The number of fields along x and y, and the size of each in metres.
 #[derive(Clone, Copy)]
 struct Ground {
     fields: [usize; 2],
@@ -44,17 +44,17 @@ impl Ground {
     }
 }
 
-pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
-    let count = plan.agents.div_ceil(2 * COMPANY);
+pub(super) fn build(parameters: Parameters, settings: Settings) -> Result<Simulation> {
+    let count = parameters.agents.div_ceil(2 * COMPANY);
     let rows = if count <= ONE_FRONT { count } else { (1.5 * count as f32).sqrt().ceil() as usize };
-    let third = ((2.0 * COMPANY as f32 / plan.density / 6.0).sqrt().round() as usize).max(15);
+    let third = ((2.0 * COMPANY as f32 / parameters.density / 6.0).sqrt().round() as usize).max(15);
     let ground = Ground { fields: [count.div_ceil(rows), rows], size: [3 * third, 2 * third] };
     let flags: Vec<_> =
         (0..count).flat_map(|field| FLAGS.map(|flag| ground.at(field, flag))).collect();
     let mut simulation = Simulation::new(settings.dt(1.0 / 30.0).map(ruins(
         ground,
         &flags,
-        &mut Rng::with_seed(plan.seed),
+        &mut Rng::with_seed(parameters.seed),
     )?))?;
     RANKS.iter().try_for_each(|rank| simulation.add_rank(rank.0))?;
     SIDES.iter().try_for_each(|&side| {
@@ -85,7 +85,7 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
             .value("reach", 0.42 * ground.size[0] as f32)
             .value("iterations", 400.0);
         let (crowd, soldiers) =
-            (simulation.add_crowd(crowd)?, (plan.agents + 1 - team as usize) / 2);
+            (simulation.add_crowd(crowd)?, (parameters.agents + 1 - team as usize) / 2);
         let mut units = Vec::new();
         for field in 0..count {
             let strength = soldiers * (field + 1) / count - soldiers * field / count;
@@ -149,7 +149,7 @@ fn ruins(ground: Ground, flags: &[[f32; 2]], random: &mut Rng) -> Result<Map> {
     {
         let [length, x, y] = [3..6, 0..1000, 0..1000].map(|range| random.u32(range) as usize);
         let size = if random.u32(0..4) == 0 { [length, 1] } else { [1, length] };
-        // Evenly about the plot's middle, so that neither side has the better cover.
+        // Spread walls evenly about the plot's middle, so that neither side has the better cover.
         let corner = [left + 1 + x % (PLOT - 1 - size[0]), bottom + 1 + y % (PLOT - 1 - size[1])];
         let share = ((left + PLOT / 2) % ground.size[0]) as f32 / ground.size[0] as f32;
         if (0.25..0.75).contains(&share) && random.u32(0..10) < 7 {

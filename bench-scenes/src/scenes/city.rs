@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use fastrand::Rng;
 use throng::{Behaviour, Crowd, Influence, Map, Scatter, Settings, Sight, Simulation};
 
-use super::Plan;
+use super::Parameters;
 
 const GUARDS: u32 = 1;
 const THIEVES: u32 = 2;
@@ -14,23 +14,24 @@ const THIEVES: u32 = 2;
 const STREET_SHARE: f32 = 0.55;
 const MAX_SIDE: usize = 8192;
 
-pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
-    let side = ((plan.agents as f32 / plan.density / STREET_SHARE).sqrt() as usize).max(40);
+pub(super) fn build(parameters: Parameters, settings: Settings) -> Result<Simulation> {
+    let side =
+        ((parameters.agents as f32 / parameters.density / STREET_SHARE).sqrt() as usize).max(40);
     ensure!(
         side <= MAX_SIDE,
         "the city would be {side} m wide, but the most is {MAX_SIDE}; raise the density"
     );
-    let walkable = streets(side, &mut Rng::with_seed(plan.seed));
+    let walkable = streets(side, &mut Rng::with_seed(parameters.seed));
     let map = Map::from_grid(side, side, 1.0, |column, row| walkable[row * side + column])?;
     let mut simulation = Simulation::new(settings.dt(1.0 / 30.0).map(map))?;
     simulation.add_influence(Influence::named("bustle").cell_size(2.0).half_life(2.0))?;
     simulation
         .add_influence(Influence::named("alarm").cell_size(2.0).half_life(2.0).spread(3.0))?;
 
-    let (guards, thieves) = (plan.agents * 3 / 100, plan.agents * 2 / 100);
+    let (guards, thieves) = (parameters.agents * 3 / 100, parameters.agents * 2 / 100);
     let kinds = [
         (
-            plan.agents - guards - thieves,
+            parameters.agents - guards - thieves,
             include_str!("../../trees/citizen.xml"),
             0,
             0.25,

@@ -3,30 +3,30 @@
 use anyhow::{Result, ensure};
 use throng::{Crowd, Exit, Map, Outline, Pedestrian, Scatter, Settings, Simulation, Source};
 
-use super::Plan;
+use super::Parameters;
 
-/// A floor has this many rooms on each side of its corridor. The rest are metres.
+/// A floor has this many rooms on each side of its corridor. The other constants are in metres.
 const ROOMS: usize = 4;
 const ROOM: [f32; 2] = [11.7, 12.0];
 const WALL: f32 = 0.3;
 const CORRIDOR: f32 = 3.0;
 const ROOM_DOOR: f32 = 1.0;
-/// The doors at the corridor's west and east end.
+/// The widths of the doors at the corridor's west and east end.
 const END_DOORS: [f32; 2] = [2.0, 1.4];
 const LENGTH: f32 = ROOMS as f32 * (ROOM[0] + WALL) - WALL;
-/// From one floor to the next, which lie side by side.
+/// The distances from one floor to the next. The floors lie side by side.
 const PITCH: [f32; 2] = [LENGTH + 8.0, 2.0 * (ROOM[1] + WALL) + CORRIDOR + 3.0];
-/// One in so many comes by the stairs, at so many a second.
+/// One agent in so many comes by the stairs, at so many agents a second.
 const BY_STAIRS: usize = 10;
 const STAIR_RATE: f32 = 1.0;
-const MOST_FLOORS: usize = 4096;
+const MAX_FLOORS: usize = 4096;
 
-pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
+pub(super) fn build(parameters: Parameters, settings: Settings) -> Result<Simulation> {
     let floor_area = 2.0 * ROOMS as f32 * ROOM[0] * ROOM[1] + LENGTH * CORRIDOR;
-    let floors = (plan.agents as f32 / plan.density / floor_area).ceil() as usize;
+    let floors = (parameters.agents as f32 / parameters.density / floor_area).ceil() as usize;
     ensure!(
-        floors <= MOST_FLOORS,
-        "that would take more than {MOST_FLOORS} floors; lower the agents or raise the density"
+        floors <= MAX_FLOORS,
+        "that would take more than {MAX_FLOORS} floors; lower the agents or raise the density"
     );
     // The west end of the middle of each corridor.
     let across = floors.isqrt();
@@ -50,9 +50,9 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
     let people = simulation.add_crowd(Crowd::default().model(Pedestrian::default()).all_exits())?;
     let share = |total: usize, floor: usize| total * (floor + 1) / floors - total * floor / floors;
     let (walkers, latecomers) =
-        (|count| Scatter::count(count).speeds(1.2, 1.6), plan.agents / BY_STAIRS);
+        (|count| Scatter::count(count).speeds(1.2, 1.6), parameters.agents / BY_STAIRS);
     for (floor, &[x, y]) in origins.iter().enumerate() {
-        let inside = walkers(share(plan.agents - latecomers, floor))
+        let inside = walkers(share(parameters.agents - latecomers, floor))
             .area([x, y - PITCH[1] / 2.0], [x + LENGTH, y + PITCH[1] / 2.0]);
         simulation.scatter(people, inside.delays(0.0, 20.0))?;
         let stairs = walkers(share(latecomers, floor))

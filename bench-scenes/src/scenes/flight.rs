@@ -3,38 +3,39 @@
 use anyhow::{Result, ensure};
 use throng::{Airspace, Boids, Crowd, Map, Outline, Scatter, Settings, Simulation};
 
-use super::Plan;
+use super::Parameters;
 
 /// Metres from one tower to the next, and up to the ceiling.
 const PITCH: f32 = 32.0;
 const CEILING: f32 = 40.0;
-const MOST_TOWERS_ACROSS: f32 = 100.0;
+const MAX_TOWERS_ACROSS: f32 = 100.0;
 
-pub(super) fn drones(plan: Plan, settings: Settings) -> Result<Simulation> {
-    let mut simulation = among_towers(plan, settings)?;
+pub(super) fn drones(parameters: Parameters, settings: Settings) -> Result<Simulation> {
+    let mut simulation = among_towers(parameters, settings)?;
     let drones = simulation.add_crowd(Crowd::default().radius(0.4).arrival_radius(0.5))?;
-    simulation.scatter(drones, Scatter::count(plan.agents).speeds(3.0, 5.0).random_goals())?;
+    simulation
+        .scatter(drones, Scatter::count(parameters.agents).speeds(3.0, 5.0).random_goals())?;
     Ok(simulation)
 }
 
-pub(super) fn flock(plan: Plan, settings: Settings) -> Result<Simulation> {
-    let mut simulation = among_towers(plan, settings)?;
+pub(super) fn flock(parameters: Parameters, settings: Settings) -> Result<Simulation> {
+    let mut simulation = among_towers(parameters, settings)?;
     let birds = simulation
         .add_crowd(Crowd::default().radius(0.2).speed(5.0).model(Boids::default().range(5.0)))?;
-    simulation.scatter(birds, Scatter::count(plan.agents))?;
+    simulation.scatter(birds, Scatter::count(parameters.agents))?;
     Ok(simulation)
 }
 
-fn among_towers(plan: Plan, settings: Settings) -> Result<Simulation> {
-    let across = ((plan.agents as f32 / plan.density).sqrt() / PITCH).ceil().max(2.0);
+fn among_towers(parameters: Parameters, settings: Settings) -> Result<Simulation> {
+    let across = ((parameters.agents as f32 / parameters.density).sqrt() / PITCH).ceil().max(2.0);
     ensure!(
-        across <= MOST_TOWERS_ACROSS,
+        across <= MAX_TOWERS_ACROSS,
         "the airspace would be wider than {} m; lower the agents or raise the density",
-        MOST_TOWERS_ACROSS * PITCH
+        MAX_TOWERS_ACROSS * PITCH
     );
     let mut airspace =
         Airspace::between([0.0; 3], [across * PITCH, across * PITCH, CEILING]).voxel_size(1.0);
-    let mut random = fastrand::Rng::with_seed(plan.seed);
+    let mut random = fastrand::Rng::with_seed(parameters.seed);
     let mut whole = |low: u32, high: u32| random.u32(low..=high) as f32;
     for index in 0..(across * across) as u32 {
         let [x, y] =

@@ -7,19 +7,21 @@ use throng::{
     Settings, Sight, Simulation, Smell, ValueKind,
 };
 
-use super::Plan;
+use super::Parameters;
 
 const DEER: u32 = 0;
 const HOUNDS: u32 = 1;
-/// The side of the squares that each have a thicket, and of those that each have a fence and a pack; metres.
+/// The side in metres of the squares that each have a thicket, and of the squares that each have a
+/// fence and a pack.
 const GLADE: usize = 12;
 const RANGE: usize = 4 * GLADE;
 const MAX_SIDE: usize = 6000;
 
-pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
-    let ranges =
-        (((plan.agents as f32 / plan.density).sqrt() / RANGE as f32).round() as usize).max(1);
-    let (side, random) = (ranges * RANGE, &mut Rng::with_seed(plan.seed));
+pub(super) fn build(parameters: Parameters, settings: Settings) -> Result<Simulation> {
+    let ranges = (((parameters.agents as f32 / parameters.density).sqrt() / RANGE as f32).round()
+        as usize)
+        .max(1);
+    let (side, random) = (ranges * RANGE, &mut Rng::with_seed(parameters.seed));
     ensure!(
         side <= MAX_SIDE,
         "the wood would be {side} m wide, but the most is {MAX_SIDE}; raise the density"
@@ -57,7 +59,7 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
         .behaviour(Behaviour::from_xml(include_str!("../../trees/hound.xml"))?);
     let (deer, hounds) = (simulation.add_crowd(deer)?, simulation.add_crowd(hounds)?);
 
-    let (all_hounds, packs) = (plan.agents * 2 / 5, ranges * ranges);
+    let (all_hounds, packs) = (parameters.agents * 2 / 5, ranges * ranges);
     for pack in 0..packs {
         let [left, bottom] = [pack % ranges, pack / ranges].map(|index| (index * RANGE) as f32);
         let count = all_hounds * (pack + 1) / packs - all_hounds * pack / packs;
@@ -68,7 +70,7 @@ pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
         )?;
         simulation.add_obstacle(fence([left, bottom], random))?;
     }
-    simulation.scatter(deer, Scatter::count(plan.agents - all_hounds))?;
+    simulation.scatter(deer, Scatter::count(parameters.agents - all_hounds))?;
     Ok(simulation)
 }
 
@@ -98,7 +100,8 @@ fn wood(side: usize, random: &mut Rng) -> Result<Map> {
     })?)
 }
 
-/// One that goes up across the middle of a range early in the run, and then comes down and up every 40 s.
+/// A fence that goes up across the middle of a range early in the run, and then comes down or goes
+/// up every 40 s.
 fn fence([left, bottom]: [f32; 2], random: &mut Rng) -> Obstacle {
     let (middle, first) = (RANGE as f32 / 2.0, 2.0 + 20.0 * random.f32());
     let [low, high] = if random.bool() {

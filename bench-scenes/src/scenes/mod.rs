@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 pub use hunt::quarry;
 use throng::{Settings, Simulation};
 
-/// More would take longer to refuse than to run out of memory.
+/// The most agents of a scene. More are refused at once, before they exhaust memory.
 const MAX_AGENTS: usize = 50_000_000;
 
 /// How large to make a scene. What is left out takes the scene's own default.
@@ -27,7 +27,7 @@ pub struct Size {
 
 /// What a scene is built from.
 #[derive(Clone, Copy)]
-struct Plan {
+struct Parameters {
     agents: usize,
     density: f32,
     seed: u64,
@@ -35,9 +35,9 @@ struct Plan {
 
 /// A scene that needs no files.
 pub struct BuiltIn {
-    /// What `throng run` calls it.
+    /// The scene's name for `throng run`.
     pub name: &'static str,
-    /// One line about it.
+    /// One line about the scene.
     pub summary: &'static str,
     /// The default number of agents.
     pub agents: usize,
@@ -45,7 +45,7 @@ pub struct BuiltIn {
     pub density: f32,
     /// The default number of steps.
     pub steps: u64,
-    build: fn(Plan, Settings) -> Result<Simulation>,
+    build: fn(Parameters, Settings) -> Result<Simulation>,
 }
 
 /// Every built-in scene.
@@ -138,7 +138,8 @@ pub fn built_in(name: &str) -> Option<&'static BuiltIn> {
 }
 
 impl BuiltIn {
-    /// Builds the scene. It sets the seed, step length and map of `settings` and keeps the rest.
+    /// Builds the scene. It sets the seed, step length and map of `settings`, and keeps the other
+    /// settings.
     pub fn start(&self, size: Size, seed: u64, settings: Settings) -> Result<Simulation> {
         let (agents, density) =
             (size.agents.unwrap_or(self.agents), size.density.unwrap_or(self.density));
@@ -150,7 +151,7 @@ impl BuiltIn {
             (0.001..=4.0).contains(&density),
             "density is {density}, but must be from 0.001 to 4 per m²"
         );
-        (self.build)(Plan { agents, density, seed }, settings.seed(seed))
+        (self.build)(Parameters { agents, density, seed }, settings.seed(seed))
     }
 }
 

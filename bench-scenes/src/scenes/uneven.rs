@@ -5,23 +5,23 @@ use fastrand::Rng;
 use throng::{Agent, Crowd, Settings, Simulation};
 
 use super::open::{GOAL_DISTANCE, RADIUS, SPEED, jittered_square};
-use super::{Plan, direction};
+use super::{Parameters, direction};
 
 /// The side of the square that the rest are spread over, in metres.
 const SPREAD: f32 = 10_000.0;
 
-pub(super) fn build(plan: Plan, settings: Settings) -> Result<Simulation> {
+pub(super) fn build(parameters: Parameters, settings: Settings) -> Result<Simulation> {
     let mut simulation = Simulation::new(settings.dt(0.1))?;
     let crowd = simulation.add_crowd(Crowd::default().radius(RADIUS).speed(SPEED))?;
-    let (jammed, random) = (plan.agents / 2, &mut Rng::with_seed(plan.seed));
-    let mut agents = Vec::with_capacity(plan.agents);
+    let (jammed, random) = (parameters.agents / 2, &mut Rng::with_seed(parameters.seed));
+    let mut agents = Vec::with_capacity(parameters.agents);
     for index in 0..jammed {
-        // All press through the middle.
-        let [x, y] = jittered_square(index, Plan { agents: jammed, ..plan }, random);
+        // The jammed agents all press through the middle.
+        let [x, y] = jittered_square(index, Parameters { agents: jammed, ..parameters }, random);
         agents.push(Agent::at([x, y]).goal([-x, -y]));
     }
-    let jam_side = (jammed as f32 / plan.density).sqrt() + 4.0;
-    while agents.len() < plan.agents {
+    let jam_side = (jammed as f32 / parameters.density).sqrt() + 4.0;
+    while agents.len() < parameters.agents {
         let [x, y] = [(); 2].map(|()| (random.f32() - 0.5) * SPREAD.max(2.0 * jam_side));
         if x.abs().max(y.abs()) > jam_side / 2.0 {
             let [dx, dy] = direction(random.f64());

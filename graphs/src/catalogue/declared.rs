@@ -1,16 +1,16 @@
 //! The types of node that come with a graph's own variables, functions, leaves and messages.
 
-use super::{Entry, Flow, Pin, Place, Spec, Unset, checked_read};
+use super::{Context, Entry, Flow, Pin, Spec, Unset, checked_read};
 use crate::compile::identifier;
 use crate::problem::unknown;
 use crate::value::quote_for_lua;
 use crate::{Graph, Literal, Parameter, PinType, Role, Scope, Signature, Variable};
 
-/// The first words of the kinds that are about a variable.
-const OF_VARIABLES: [&str; 2] = ["get", "set"];
+/// The verbs of the node kinds that read or write a variable.
+const VARIABLE_VERBS: [&str; 2] = ["get", "set"];
 
 impl Role {
-    /// The first words of the kinds that are about a signature.
+    /// The verbs of the node kinds that belong to a signature of this role.
     pub(crate) fn verbs(self) -> &'static [&'static str] {
         match self {
             Self::Function => &["function", "call", "return"],
@@ -20,12 +20,13 @@ impl Role {
     }
 }
 
-/// All that there may be, of which some give no spec.
+/// Every node kind that the graph's declarations could give. Some have no spec, such as `set_port`
+/// for an input.
 pub(super) fn kinds(graph: &Graph) -> Vec<String> {
     let mut kinds: Vec<String> = graph
         .variables
         .keys()
-        .flat_map(|name| OF_VARIABLES.map(|verb| format!("{verb} {name}")))
+        .flat_map(|name| VARIABLE_VERBS.map(|verb| format!("{verb} {name}")))
         .collect();
     for ((role, name), signature) in &graph.signatures {
         for verb in role.verbs() {
@@ -41,7 +42,8 @@ pub(super) fn kinds(graph: &Graph) -> Vec<String> {
     kinds
 }
 
-/// `None` if the kind is not one of these.
+/// The spec of a declared kind, or why there is none. `None` if `kind` does not have the form of a
+/// declared kind.
 pub(super) fn spec(graph: &Graph, kind: &str) -> Option<Result<Spec, String>> {
     let (verb, name, port) = match kind.split(' ').collect::<Vec<_>>()[..] {
         [verb, name, port] if verb.ends_with("_port") => (verb, name, port),
@@ -49,7 +51,7 @@ pub(super) fn spec(graph: &Graph, kind: &str) -> Option<Result<Spec, String>> {
         _ => return None,
     };
     let subject = Subject { kind, verb, name };
-    if OF_VARIABLES.contains(&verb) {
+    if VARIABLE_VERBS.contains(&verb) {
         let found = graph.variables.get(name).map(|variable| subject.of_variable(variable));
         return Some(
             found.ok_or_else(|| {
@@ -82,9 +84,9 @@ fn pins(parameters: &[Parameter]) -> Vec<Pin> {
     parameters.iter().map(|parameter| Pin::new(&parameter.name, parameter.kind)).collect()
 }
 
-/// The placeholders of so many pins, from the `first`.
+/// The placeholders of `count` pins, numbered from `first`.
 fn placeholders(first: usize, count: usize) -> Vec<String> {
-    (first..first + count).map(|place| format!("${place}")).collect()
+    (first..first + count).map(|index| format!("${index}")).collect()
 }
 
 impl Subject<'_> {
@@ -124,14 +126,16 @@ impl Subject<'_> {
             };
             self.spec(format!("Get {name}"), help, Flow::Pure, [inputs, vec![value]], lua)
         } else {
-            let (lua, place) = match scope {
-                Scope::Local => (format!("{field} = $value"), Place::Anywhere),
-                Scope::Scene => (format!("throng.set_scene_value({key}, $value)"), Place::Handler),
-                Scope::Agent => (format!("@agent:set_value({key}, $value)"), Place::Anywhere),
+            let (lua, context) = match scope {
+                Scope::Local => (format!("{field} = $value"), Context::Anywhere),
+                Scope::Scene => {
+                    (format!("throng.set_scene_value({key}, $value)"), Context::Handler)
+                }
+                Scope::Agent => (format!("@agent:set_value({key}, $value)"), Context::Anywhere),
             };
             inputs.push(value);
             Spec {
-                place,
+                context,
                 ..self.spec(format!("Set {name}"), help, Flow::Action, [inputs, Vec::new()], lua)
             }
         };
@@ -179,7 +183,7 @@ impl Subject<'_> {
                     (format!("Return from {name}"), placeholders(1, outputs.len()).join(", "));
                 let help = "Ends the function with these results.";
                 let spec = self.spec(title, help, Flow::Return, [pins(outputs), Vec::new()], lua);
-                Spec { place: Place::FunctionBody(name), ..spec }
+                Spec { context: Context::FunctionBody(name), ..spec }
             }
         }
     }
@@ -188,16 +192,16 @@ impl Subject<'_> {
         let (name, mut all) = (self.name, pins(arguments));
         let optional = |(name, kind)| Pin { unset: Unset::Nothing, ..Pin::new(name, kind) };
         let numbered =
-            (1..).zip(arguments).map(|(place, argument)| (format!("${place}"), argument));
+            (1..).zip(arguments).map(|(index, argument)| (format!("${index}"), argument));
         if self.verb == "on_message" {
             let mut lua = String::from("$sender, $recipient = event.sender, event.recipient\n");
             for (target, Parameter { name, kind }) in numbered {
                 let source = format!("event.arguments[{}]", quote_for_lua(name));
-                let complaint = quote_for_lua(&format!("the message has no argument `{name}`"));
+                let message = quote_for_lua(&format!("the message has no argument `{name}`"));
                 // Only points and agents can be unset.
                 let otherwise = match kind {
                     PinType::Point | PinType::Agent => kind.zero_in_lua(),
-                    _ => format!("error({complaint}, 0)"),
+                    _ => format!("error({message}, 0)"),
                 };
                 lua += &checked_read(&target, &source, *kind, &otherwise, &format!("`{name}`"));
             }
@@ -244,7 +248,7 @@ impl Subject<'_> {
         };
         let reads = (2..)
             .zip(&signature.inputs)
-            .map(|(place, port)| format!("${place} = {}\n", read_port(port)));
+            .map(|(index, port)| format!("${index} = {}\n", read_port(port)));
         let lua = format!("$1 = me\n{}", reads.collect::<String>());
         let outputs = [vec![Pin::new("me", PinType::Agent)], pins(&signature.inputs)].concat();
         let flow = Flow::Entry(Entry::Leaf(name.to_owned(), stage));
@@ -281,7 +285,7 @@ impl Subject<'_> {
                 lua,
             )
         };
-        Ok(Spec { group: "Leaves", place: Place::Leaf(Some(leaf.to_owned())), ..spec })
+        Ok(Spec { group: "Leaves", context: Context::Leaf(Some(leaf.to_owned())), ..spec })
     }
 }
 

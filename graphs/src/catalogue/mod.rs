@@ -1,6 +1,7 @@
 //! The types of node: their pins, where they may run, and their Luau.
 //!
-//! A type's name and pins are part of the file format. They can be added to, but not changed.
+//! A type's name and pins are part of the file format. Types and pins can be added, but not
+//! changed.
 
 mod declared;
 mod table;
@@ -17,81 +18,82 @@ pub(crate) const THEN: &str = "then";
 /// A type of node.
 #[derive(Clone, Debug)]
 pub struct Spec {
-    /// What a [`Node`](crate::Node) of it has as its `kind`.
+    /// The `kind` of a [`Node`](crate::Node) of this type.
     pub kind: String,
-    /// What its box is headed with.
+    /// The heading of the node's box.
     pub title: String,
-    /// The part of the catalogue that it is in.
+    /// The section of the catalogue that lists the type.
     pub group: &'static str,
-    /// What it does, in a sentence or two.
+    /// What the node does, in a sentence or two.
     pub help: String,
-    /// That for execution comes first, if it has one.
+    /// The input pins. The execution input, if there is one, comes first.
     pub inputs: Vec<Pin>,
-    /// Of those for execution, the last is the one that it ends with.
+    /// The output pins. The last execution output is the one by which the node finishes.
     pub outputs: Vec<Pin>,
     pub(crate) flow: Flow,
-    pub(crate) place: Place,
-    /// Lines of Luau. `$name` is a pin, and so is `$3`, counted from 0 over the inputs and then the outputs.
-    /// `@name` is an agent that must be somebody.
+    pub(crate) context: Context,
+    /// The template of the node's Luau. `$name` is a pin, and so is `$3`, counted from 0 over the
+    /// inputs and then the outputs. `@name` is an agent pin that is checked not to be nil.
     pub(crate) lua: String,
 }
 
 /// An input or output of a [`Spec`].
 #[derive(Clone, Debug)]
 pub struct Pin {
-    /// No other pin of the node has it.
+    /// The name, which is unique among the node's pins.
     pub name: String,
-    /// Its type.
+    /// The pin's type.
     pub kind: PinType,
-    /// What an input is without a wire or a literal.
+    /// An input's value when it has no wire or literal.
     pub unset: Unset,
 }
 
-/// What an input is without a wire or a literal.
+/// The value of an input that has no wire or literal.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Unset {
-    /// This.
+    /// A default value.
     Value(Literal),
-    /// Left to the engine, or nobody, or an empty list.
+    /// No value: the engine's default, no agent, or an empty list.
     Nothing,
     /// The agent of the leaf that is running.
     Me,
 }
 
-/// How a node takes part in a run.
+/// A node's part in the control flow.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Flow {
-    /// It is worked out whenever a node that runs needs it.
+    /// The node has no execution pins, and is evaluated whenever a running node needs its output.
     Pure,
     Entry(Entry),
     Action,
-    /// Of this function.
+    /// A call of the function with this name.
     Call(String),
     Branch,
     Sequence,
-    /// The first line of its Luau opens the loop.
+    /// The first line of the node's Luau opens the loop.
     Loop,
     While,
     Break,
-    /// Its Luau is the list of values to return.
+    /// The node's Luau is the list of values to return.
     Return,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Entry {
-    /// With the function of `throng` that defines it, and what it is for.
+    /// An event or message handler: the function of `throng` that defines it, and the event's or
+    /// message's name.
     Handler(&'static str, String),
-    /// With the leaf's name, and `start`, `tick` or `halt`.
+    /// A stage of a leaf: the leaf's name, and `start`, `tick` or `halt`.
     Leaf(String, &'static str),
     Function(String),
 }
 
 /// Where a node may run.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Place {
+pub(crate) enum Context {
     Anywhere,
     Handler,
-    /// In this leaf, or in any.
+    /// In the leaf with this name, or with `None` in any leaf.
     Leaf(Option<String>),
     /// In a leaf itself, and not in a function that it calls.
     LeafBody,
@@ -129,32 +131,43 @@ impl Spec {
             _ => {}
         }
         let (help, lua) = Default::default();
-        Self { kind, title, group: "", help, inputs, outputs, flow, place: Place::Anywhere, lua }
+        Self {
+            kind,
+            title,
+            group: "",
+            help,
+            inputs,
+            outputs,
+            flow,
+            context: Context::Anywhere,
+            lua,
+        }
     }
 
-    /// Whether a run begins at it.
+    /// Whether execution begins at the node.
     pub fn is_entry(&self) -> bool {
         matches!(self.flow, Flow::Entry(_))
     }
 
-    /// Whether it has no execution pins.
+    /// Whether the node has no execution pins.
     pub fn is_pure(&self) -> bool {
         self.flow == Flow::Pure
     }
 
-    /// The place of an input.
+    /// The index of the input with this name.
     pub fn input(&self, name: &str) -> Option<usize> {
         self.inputs.iter().position(|pin| pin.name == name)
     }
 
-    /// The place of an output.
+    /// The index of the output with this name.
     pub fn output(&self, name: &str) -> Option<usize> {
         self.outputs.iter().position(|pin| pin.name == name)
     }
 }
 
 impl Graph {
-    /// Every type of node that it can have: those of what it declares, and then those that are built in.
+    /// Every type of node that the graph can have: the types from its declarations, and then the
+    /// built-in types.
     pub fn catalogue(&self) -> Vec<Spec> {
         declared::kinds(self)
             .iter()
@@ -175,7 +188,7 @@ impl Graph {
 /// Luau that sets `target` to a value from outside the graph, which may be unset or of another type.
 fn checked_read(target: &str, source: &str, kind: PinType, otherwise: &str, what: &str) -> String {
     let (in_lua, conversion) = match kind {
-        // Agents' blackboards hold truths as numbers.
+        // Agents' blackboards hold booleans as numbers.
         PinType::Truth => (
             "boolean",
             format!("elseif type({target}) == \"number\" then {target} = {target} ~= 0\n"),
@@ -185,9 +198,9 @@ fn checked_read(target: &str, source: &str, kind: PinType, otherwise: &str, what
         PinType::Agent => ("userdata", String::new()),
         _ => ("number", String::new()),
     };
-    let complaint = quote_for_lua(&format!("{what} holds something other than {}", kind.phrase()));
+    let message = quote_for_lua(&format!("{what} holds something other than {}", kind.phrase()));
     format!(
         "{target} = {source}\nif {target} == nil then {target} = {otherwise}\n{conversion}\
-         elseif type({target}) ~= \"{in_lua}\" then error({complaint}, 0) end\n"
+         elseif type({target}) ~= \"{in_lua}\" then error({message}, 0) end\n"
     )
 }

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! [Group]
-//! FLOW[,PLACE] NAME [TYPE...] | Title | input: type = default; ... | output: type; ...
+//! FLOW[,CONTEXT] NAME [TYPE...] | Title | input: type = default; ... | output: type; ...
 //!   Its help.
 //!   > A line of Luau.
 //!   ? $output | a value that may be unset, or of another type | what to take if it is unset
@@ -12,7 +12,7 @@
 
 use std::sync::LazyLock;
 
-use super::{Entry, Flow, Pin, Place, Spec, Unset, checked_read};
+use super::{Context, Entry, Flow, Pin, Spec, Unset, checked_read};
 use crate::PinType;
 
 pub(super) static SPECS: LazyLock<Vec<Spec>> = LazyLock::new(|| {
@@ -36,8 +36,8 @@ pub(super) static SPECS: LazyLock<Vec<Spec>> = LazyLock::new(|| {
     specs
 });
 
-fn row(manner: &str, name: &str, columns: &str, body: &[&str]) -> Spec {
-    let (flow, place) = manner.split_once(',').unwrap_or((manner, ""));
+fn row(flow_and_context: &str, name: &str, columns: &str, body: &[&str]) -> Spec {
+    let (flow, context) = flow_and_context.split_once(',').unwrap_or((flow_and_context, ""));
     let flow = match flow {
         "pure" => Flow::Pure,
         "action" => Flow::Action,
@@ -65,13 +65,13 @@ fn row(manner: &str, name: &str, columns: &str, body: &[&str]) -> Spec {
             spec.help += line;
         }
     }
-    spec.place = match place {
-        "handler" => Place::Handler,
-        "leaf" if spec.flow == Flow::Return => Place::LeafBody,
-        "leaf" => Place::Leaf(None),
-        _ => Place::Anywhere,
+    spec.context = match context {
+        "handler" => Context::Handler,
+        "leaf" if spec.flow == Flow::Return => Context::LeafBody,
+        "leaf" => Context::Leaf(None),
+        _ => Context::Anywhere,
     };
-    if spec.place == Place::Handler {
+    if spec.context == Context::Handler {
         spec.help += " Not in leaves.";
     }
     spec

@@ -2,11 +2,11 @@
 
 use crate::{Graph, Problem, Role, Scope, Signature, Variable};
 
-/// Of inputs, and of outputs. A message of the engine has no more.
+/// The most inputs of a signature, and the most outputs. The engine's messages have the same limit.
 const MAX_PARAMETERS: usize = 16;
 
 impl Role {
-    /// The pins that its nodes have besides its parameters.
+    /// The names that a parameter cannot have, because the role's nodes use them for other things.
     pub(crate) fn reserved(self) -> &'static [&'static str] {
         match self {
             Self::Function => &["run", "then"],
@@ -27,7 +27,7 @@ impl Role {
 
 pub(super) fn check(graph: &Graph, problems: &mut Vec<Problem>) {
     for (name, variable) in &graph.variables {
-        let cause = variable_fault(variable).map(|cause| format!("the variable `{name}` {cause}"));
+        let cause = variable_error(variable).map(|cause| format!("the variable `{name}` {cause}"));
         problems.extend(cause.map(|cause| Problem::at(variable.margin.line, cause)));
     }
     for ((role, name), signature) in &graph.signatures {
@@ -64,7 +64,7 @@ pub(super) fn check(graph: &Graph, problems: &mut Vec<Problem>) {
     }
 }
 
-fn variable_fault(&Variable { scope, kind, ref initial, .. }: &Variable) -> Option<String> {
+fn variable_error(&Variable { scope, kind, ref initial, .. }: &Variable) -> Option<String> {
     match initial {
         _ if !scope.types().contains(&kind) => {
             Some(format!("is {}, which only a local one can be", kind.phrase()))
@@ -88,11 +88,11 @@ fn check_parameters(role: Role, signature: &Signature, report: &mut impl FnMut(u
             &format!("can have {MAX_PARAMETERS} inputs and as many outputs at most"),
         );
     }
-    for (place, parameter) in signature.parameters().enumerate() {
+    for (index, parameter) in signature.parameters().enumerate() {
         let (name, line) = (&parameter.name, signature.margin.line_of(&parameter.name));
         if role.reserved().contains(&name.as_str()) {
             report(line, &format!("cannot have a `{name}`, since that name is reserved"));
-        } else if signature.parameters().take(place).any(|earlier| earlier.name == *name) {
+        } else if signature.parameters().take(index).any(|earlier| earlier.name == *name) {
             report(line, &format!("has `{name}` twice"));
         } else if !role.types().contains(&parameter.kind) {
             report(

@@ -12,10 +12,10 @@ use crate::catalogue::{Entry, Flow};
 use crate::value::quote_for_lua;
 use crate::{Graph, Parameter, PinType, Role, Unset};
 
-/// Of blocks in one function. Each loop takes 5 of Luau's 255 registers.
+/// The deepest nesting of blocks in one function. Each loop takes 5 of Luau's 255 registers.
 const MAX_DEPTH: usize = 16;
 
-/// The Luau, and for each of its lines that of the graph.
+/// The Luau, and for each of its lines the line of the graph that it comes from.
 pub(super) fn script(
     graph: &Graph,
     nodes: &[Wired<'_>],
@@ -70,12 +70,12 @@ struct Writer<'a> {
     lua: String,
     lines: Vec<usize>,
     source_line: usize,
-    /// The nodes that begin parts, and those of them that are yet to be written.
+    /// The nodes that begin parts. `unwritten` has the ones whose parts are yet to be written.
     parts: BTreeSet<usize>,
     unwritten: Vec<usize>,
 }
 
-/// Where in a function of Luau a line is.
+/// Where a line is within its Luau function.
 #[derive(Clone, Copy)]
 struct Nesting {
     depth: usize,
@@ -150,20 +150,20 @@ impl Writer<'_> {
         self.write_for(entry, depth, closing);
     }
 
-    /// Writes a node and all that follows it.
+    /// Writes a node and all the nodes that follow it.
     fn run(&mut self, mut node: usize, nesting: Nesting) {
         while let Some(next) = self.statement(node, nesting) {
-            if self.is_joint(next) {
+            if self.is_join_point(next) {
                 return self.call_part(next, nesting);
             }
             node = next;
         }
     }
 
-    /// Writes what an output leads to.
+    /// Writes the nodes that an execution output leads to.
     fn follow(&mut self, node: usize, output: usize, nesting: Nesting) {
         match self.nodes[node].next[output] {
-            Some(next) if self.is_joint(next) || nesting.depth > MAX_DEPTH => {
+            Some(next) if self.is_join_point(next) || nesting.depth > MAX_DEPTH => {
                 self.call_part(next, nesting)
             }
             Some(next) => self.run(next, nesting),
@@ -171,8 +171,8 @@ impl Writer<'_> {
         }
     }
 
-    fn is_joint(&self, node: usize) -> bool {
-        self.nodes[node].earlier.len() > 1
+    fn is_join_point(&self, node: usize) -> bool {
+        self.nodes[node].predecessors.len() > 1
     }
 
     fn call_part(&mut self, node: usize, nesting: Nesting) {
@@ -189,20 +189,20 @@ impl Writer<'_> {
         self.write_for(node, nesting.depth, &code);
     }
 
-    /// Writes a node with the blocks that it has, and returns the node that follows those.
+    /// Writes a node with its nested blocks, and returns the node that follows them.
     fn statement(&mut self, node: usize, nesting: Nesting) -> Option<usize> {
         let (Wired { spec, next, .. }, depth) = (&self.nodes[node], nesting.depth);
         let body = Nesting { is_in_loop: true, ..nesting.deeper() };
         if spec.flow == Flow::While {
             self.write_for(node, depth, "while true do");
-            self.begin(node, body.depth);
+            self.evaluate_inputs(node, body.depth);
             self.write(body.depth, &format!("if not {} then break end", self.input(node, 1)));
             self.follow(node, 0, body);
             self.write_for(node, depth, "end");
             return next[1];
         }
-        self.begin(node, depth);
-        let code = self.fill(node);
+        self.evaluate_inputs(node, depth);
+        let code = self.expand_template(node);
         match spec.flow {
             Flow::Branch => {
                 self.write(depth, &format!("if {} then", self.input(node, 1)));
@@ -245,11 +245,11 @@ impl Writer<'_> {
             .and_then(|last| next[last])
     }
 
-    /// Works out the inputs of a node.
-    fn begin(&mut self, node: usize, depth: usize) {
+    /// Writes the evaluation of a node's inputs.
+    fn evaluate_inputs(&mut self, node: usize, depth: usize) {
         for &pure in self.needs[node].iter().flatten() {
             self.note(pure, depth, Note::Begin);
-            self.write_for(pure, depth, &self.fill(pure));
+            self.write_for(pure, depth, &self.expand_template(pure));
             self.note(pure, depth, Note::Outputs);
         }
         self.source_line = self.nodes[node].node.margin.line;
@@ -283,9 +283,9 @@ impl Writer<'_> {
     }
 
     fn input(&self, node: usize, input: usize) -> String {
-        let Wired { node, spec, feeds, .. } = &self.nodes[node];
+        let Wired { node, spec, data_sources, .. } = &self.nodes[node];
         let pin = &spec.inputs[input];
-        match (feeds[input], node.literals.get(&pin.name), &pin.unset) {
+        match (data_sources[input], node.literals.get(&pin.name), &pin.unset) {
             (Some((source, output)), ..) => self.output(source, output),
             (_, Some(value), _) | (.., Unset::Value(value)) => value.lua(),
             (.., Unset::Me) => "me".to_owned(),
@@ -296,7 +296,7 @@ impl Writer<'_> {
     }
 
     /// The Luau of a node's type, with its pins in place of the placeholders.
-    fn fill(&self, node: usize) -> String {
+    fn expand_template(&self, node: usize) -> String {
         let spec = &self.nodes[node].spec;
         let (mut code, mut rest) = (String::new(), spec.lua.as_str());
         while let Some(start) = rest.find(['$', '@']) {
@@ -306,11 +306,11 @@ impl Writer<'_> {
             let (name, tail) = after.split_at(length.unwrap_or(after.len()));
             let by_name =
                 || spec.inputs.iter().chain(&spec.outputs).position(|pin| pin.name == name);
-            let place: usize =
+            let index: usize =
                 name.parse().ok().or_else(by_name).expect("a placeholder names a pin");
-            let value = match place.checked_sub(spec.inputs.len()) {
+            let value = match index.checked_sub(spec.inputs.len()) {
                 Some(output) => self.output(node, output),
-                None => self.input(node, place),
+                None => self.input(node, index),
             };
             code += &rest[..start];
             code += &if rest[start..].starts_with('@') && value != "me" {

@@ -1,28 +1,30 @@
-//! Checking all the ways that a run can take: that it has each value in time, and may do what it does.
+//! Flow analysis: checking on every path of execution that each value is set before its use, and
+//! that each node is allowed where it runs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::wiring::{Output, Wired};
-use crate::catalogue::{Entry, Flow, Place, RUN};
+use crate::catalogue::{Context, Entry, Flow, RUN};
 use crate::{PinType, Problem, Unset};
 
-/// A pure node is written out for each node that needs it, and this bounds the sum.
+/// A pure node is written out again for each node that needs it, and this bounds the total.
 const MAX_EVALUATIONS: usize = 100_000;
 
-/// For each node that a run can reach by execution wires, the pure nodes that it needs, each after its own.
-pub(super) type Needs = Vec<Option<Vec<usize>>>;
+/// For each node that execution can reach, the pure nodes that it needs, each after its own
+/// dependencies.
+pub(super) type PureDependencies = Vec<Option<Vec<usize>>>;
 
-/// What holds whenever a run comes to a node.
+/// The facts that hold on every path of execution to a node.
 #[derive(Clone)]
-struct Arrival {
+struct FlowFacts {
     /// A bit for each node whose outputs have values.
     done: Vec<u64>,
     is_in_loop: bool,
-    /// Those that it may have come from.
+    /// The entry nodes from which execution may have come.
     entries: BTreeSet<usize>,
 }
 
-impl Arrival {
+impl FlowFacts {
     fn has_done(&self, node: usize) -> bool {
         self.done[node / 64] >> (node % 64) & 1 == 1
     }
@@ -39,13 +41,16 @@ impl Arrival {
     }
 }
 
-pub(super) fn check(nodes: &[Wired<'_>], problems: &mut Vec<Problem>) -> Needs {
+pub(super) fn check(nodes: &[Wired<'_>], problems: &mut Vec<Problem>) -> PureDependencies {
     let by_data =
-        sort(nodes, |node| node.feeds.iter().flatten().copied().collect()).map_err(|node| {
-            nodes[node]
-                .problem("", "its data wires form a cycle; keep the value in a variable instead")
-        });
-    let by_execution = sort(nodes, |node| node.earlier.clone()).map_err(|node| {
+        topological_sort(nodes, |node| node.data_sources.iter().flatten().copied().collect())
+            .map_err(|node| {
+                nodes[node].problem(
+                    "",
+                    "its data wires form a cycle; keep the value in a variable instead",
+                )
+            });
+    let by_execution = topological_sort(nodes, |node| node.predecessors.clone()).map_err(|node| {
         nodes[node].problem(RUN, "its execution wires form a cycle; use a loop node instead")
     });
     let order = match by_data.and(by_execution) {
@@ -55,11 +60,11 @@ pub(super) fn check(nodes: &[Wired<'_>], problems: &mut Vec<Problem>) -> Needs {
             return Vec::new();
         }
     };
-    let arrivals = arrivals(nodes, &order);
-    let callers = callers(nodes, &arrivals);
+    let facts_by_node = facts_by_node(nodes, &order);
+    let callers = callers(nodes, &facts_by_node);
     let (mut needs, mut evaluations) = (vec![None; nodes.len()], 0);
-    for (node, arrival) in arrivals.iter().enumerate() {
-        let Some(arrival) = arrival else { continue };
+    for (node, facts) in facts_by_node.iter().enumerate() {
+        let Some(facts) = facts else { continue };
         let pure = pure_needs(nodes, node);
         evaluations += pure.len();
         if evaluations > MAX_EVALUATIONS {
@@ -69,11 +74,11 @@ pub(super) fn check(nodes: &[Wired<'_>], problems: &mut Vec<Problem>) -> Needs {
             break;
         }
         let roots: BTreeSet<usize> =
-            arrival.entries.iter().flat_map(|entry| &callers[entry]).copied().collect();
+            facts.entries.iter().flat_map(|entry| &callers[entry]).copied().collect();
         for &used in pure.iter().chain([&node]) {
-            check_inputs(nodes, &nodes[used], arrival, &roots, problems);
+            check_inputs(nodes, &nodes[used], facts, &roots, problems);
             problems.extend(
-                misplacement(nodes, &nodes[used], arrival, &roots)
+                misplacement(nodes, &nodes[used], facts, &roots)
                     .map(|cause| nodes[used].problem("", cause)),
             );
         }
@@ -82,8 +87,8 @@ pub(super) fn check(nodes: &[Wired<'_>], problems: &mut Vec<Problem>) -> Needs {
     needs
 }
 
-/// All nodes, each after its `sources`; or else one that is on a cycle.
-fn sort(
+/// Sorts the nodes so that each comes after its `sources`. The error is a node that is on a cycle.
+fn topological_sort(
     nodes: &[Wired<'_>],
     sources: impl Fn(&Wired<'_>) -> Vec<Output>,
 ) -> Result<Vec<usize>, usize> {
@@ -113,40 +118,41 @@ fn pure_needs(nodes: &[Wired<'_>], user: usize) -> Vec<usize> {
         } else if seen.insert(node) {
             stack.push((node, true));
             let sources =
-                nodes[node].feeds.iter().rev().flatten().map(|&(source, _)| (source, false));
+                nodes[node].data_sources.iter().rev().flatten().map(|&(source, _)| (source, false));
             stack.extend(sources.filter(|&(source, _)| nodes[source].spec.is_pure()));
         }
     }
     order
 }
 
-/// `None` for a node that no execution wire brings a run to.
-fn arrivals(nodes: &[Wired<'_>], order: &[usize]) -> Vec<Option<Arrival>> {
-    let mut arrivals: Vec<Option<Arrival>> = vec![None; nodes.len()];
+/// The facts on arrival at each node; `None` for a node that execution cannot reach.
+fn facts_by_node(nodes: &[Wired<'_>], order: &[usize]) -> Vec<Option<FlowFacts>> {
+    let mut facts_by_node: Vec<Option<FlowFacts>> = vec![None; nodes.len()];
     for &node in order {
-        arrivals[node] = if nodes[node].spec.is_entry() {
-            Some(Arrival {
+        facts_by_node[node] = if nodes[node].spec.is_entry() {
+            Some(FlowFacts {
                 done: vec![0; nodes.len().div_ceil(64)],
                 is_in_loop: false,
                 entries: [node].into(),
             })
         } else {
-            let ways = nodes[node].earlier.iter();
-            ways.filter_map(|&way| Some(leave(nodes, way, arrivals[way.0].clone()?)))
-                .reduce(Arrival::meet)
+            let wires = nodes[node].predecessors.iter();
+            wires
+                .filter_map(|&wire| Some(leave(nodes, wire, facts_by_node[wire.0].clone()?)))
+                .reduce(FlowFacts::meet)
         };
     }
-    arrivals
+    facts_by_node
 }
 
-/// What holds when a run leaves a node by an output.
-fn leave(nodes: &[Wired<'_>], (node, output): Output, mut arrival: Arrival) -> Arrival {
+/// The facts that hold when execution leaves a node by an output.
+fn leave(nodes: &[Wired<'_>], (node, output): Output, mut facts: FlowFacts) -> FlowFacts {
     match nodes[node].spec.flow {
         // The body may never have run.
-        Flow::Loop | Flow::While if output > 0 => return arrival,
-        Flow::Loop | Flow::While => arrival.is_in_loop = true,
+        Flow::Loop | Flow::While if output > 0 => return facts,
+        Flow::Loop | Flow::While => facts.is_in_loop = true,
         Flow::Sequence => {
-            // What its earlier outputs are sure to have run.
+            // Add the nodes that the sequence's earlier outputs are sure to have run.
             let mut stack: Vec<usize> =
                 nodes[node].next[..output].iter().flatten().copied().collect();
             let mut seen = BTreeSet::new();
@@ -157,7 +163,7 @@ fn leave(nodes: &[Wired<'_>], (node, output): Output, mut arrival: Arrival) -> A
                     Flow::Loop | Flow::While => stack.extend(next.last().into_iter().flatten()),
                     Flow::Branch => {}
                     _ => {
-                        arrival.add(sure);
+                        facts.add(sure);
                         stack.extend(next.iter().flatten());
                     }
                 }
@@ -165,12 +171,16 @@ fn leave(nodes: &[Wired<'_>], (node, output): Output, mut arrival: Arrival) -> A
         }
         _ => {}
     }
-    arrival.add(node);
-    arrival
+    facts.add(node);
+    facts
 }
 
-/// For each entry, those of the handlers and leaves that it runs for.
-fn callers(nodes: &[Wired<'_>], arrivals: &[Option<Arrival>]) -> BTreeMap<usize, BTreeSet<usize>> {
+/// For each entry node, the entries of the handlers and leaves from which it can be called, itself
+/// included.
+fn callers(
+    nodes: &[Wired<'_>],
+    facts_by_node: &[Option<FlowFacts>],
+) -> BTreeMap<usize, BTreeSet<usize>> {
     let entries = || (0..nodes.len()).filter_map(|node| Some((node, entry(&nodes[node])?)));
     let mut callees: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
     let functions: BTreeMap<&String, usize> = entries()
@@ -180,9 +190,9 @@ fn callers(nodes: &[Wired<'_>], arrivals: &[Option<Arrival>]) -> BTreeMap<usize,
             },
         )
         .collect();
-    for (node, arrival) in nodes.iter().zip(arrivals) {
-        if let (Flow::Call(name), Some(arrival)) = (&node.spec.flow, arrival) {
-            arrival
+    for (node, facts) in nodes.iter().zip(facts_by_node) {
+        if let (Flow::Call(name), Some(facts)) = (&node.spec.flow, facts) {
+            facts
                 .entries
                 .iter()
                 .for_each(|&caller| callees.entry(caller).or_default().extend(functions.get(name)));
@@ -205,8 +215,8 @@ fn entry<'a>(node: &'a Wired<'_>) -> Option<&'a Entry> {
     if let Flow::Entry(entry) = &node.spec.flow { Some(entry) } else { None }
 }
 
-/// The title of the first of `entries` that `is_unfit`.
-fn find<'a>(
+/// The title of the first of `entries` for which `is_unfit` is true.
+fn first_title<'a>(
     nodes: &'a [Wired<'_>],
     entries: &BTreeSet<usize>,
     is_unfit: impl Fn(&Entry) -> bool,
@@ -218,14 +228,14 @@ fn find<'a>(
 fn check_inputs(
     nodes: &[Wired<'_>],
     user: &Wired<'_>,
-    arrival: &Arrival,
+    facts: &FlowFacts,
     roots: &BTreeSet<usize>,
     problems: &mut Vec<Problem>,
 ) {
-    for (pin, feed) in user.spec.inputs.iter().zip(&user.feeds) {
+    for (pin, feed) in user.spec.inputs.iter().zip(&user.data_sources) {
         let name = &pin.name;
         let cause = match *feed {
-            Some((source, _)) if !nodes[source].spec.is_pure() && !arrival.has_done(source) => {
+            Some((source, _)) if !nodes[source].spec.is_pure() && !facts.has_done(source) => {
                 let title = &nodes[source].spec.title;
                 Some(match nodes[source].spec.flow {
                     Flow::Loop => format!(
@@ -237,7 +247,7 @@ fn check_inputs(
                 })
             }
             None if pin.kind == PinType::Agent && pin.unset == Unset::Me => {
-                let handler = find(nodes, roots, |root| matches!(root, Entry::Handler(..)));
+                let handler = first_title(nodes, roots, |root| matches!(root, Entry::Handler(..)));
                 handler.map(|title| {
                     format!("`{name}` needs a wire, since \"{title}\" has no agent of its own")
                 })
@@ -248,36 +258,38 @@ fn check_inputs(
     }
 }
 
-/// Why a node cannot be where it is.
+/// Why a node is not allowed where it runs; `None` if it is allowed.
 fn misplacement(
     nodes: &[Wired<'_>],
     node: &Wired<'_>,
-    arrival: &Arrival,
+    facts: &FlowFacts,
     roots: &BTreeSet<usize>,
 ) -> Option<String> {
-    if node.spec.flow == Flow::Break && !arrival.is_in_loop {
+    if node.spec.flow == Flow::Break && !facts.is_in_loop {
         return Some("it is not in the body of a loop".to_owned());
     }
     let is_leaf = |entry: &Entry| matches!(entry, Entry::Leaf(..));
-    let (unfit, rule) = match &node.spec.place {
-        Place::Anywhere => return None,
-        Place::Handler => {
-            let leaf = find(nodes, roots, is_leaf)?;
+    let (unfit, rule) = match &node.spec.context {
+        Context::Anywhere => return None,
+        Context::Handler => {
+            let leaf = first_title(nodes, roots, is_leaf)?;
             return Some(format!(
                 "only a handler can do that, but \"{leaf}\" leads here; have the leaf publish a message"
             ));
         }
-        Place::Leaf(None) => (find(nodes, roots, |root| !is_leaf(root))?, "a leaf".to_owned()),
-        Place::LeafBody => {
-            (find(nodes, &arrival.entries, |entry| !is_leaf(entry))?, "a leaf".to_owned())
+        Context::Leaf(None) => {
+            (first_title(nodes, roots, |root| !is_leaf(root))?, "a leaf".to_owned())
         }
-        Place::Leaf(Some(own)) => {
+        Context::LeafBody => {
+            (first_title(nodes, &facts.entries, |entry| !is_leaf(entry))?, "a leaf".to_owned())
+        }
+        Context::Leaf(Some(own)) => {
             let is_other = |root: &Entry| !matches!(root, Entry::Leaf(name, _) if name == own);
-            (find(nodes, roots, is_other)?, format!("the leaf `{own}`"))
+            (first_title(nodes, roots, is_other)?, format!("the leaf `{own}`"))
         }
-        Place::FunctionBody(own) => {
+        Context::FunctionBody(own) => {
             let is_other = |entry: &Entry| !matches!(entry, Entry::Function(name) if name == own);
-            (find(nodes, &arrival.entries, is_other)?, format!("the function `{own}`"))
+            (first_title(nodes, &facts.entries, is_other)?, format!("the function `{own}`"))
         }
     };
     Some(format!("it belongs in {rule}, but \"{unfit}\" leads here"))

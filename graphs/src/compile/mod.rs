@@ -1,8 +1,8 @@
-//! From a graph to Luau: `wiring` joins the pins, `declarations` and `runs` check the whole, and `emit` writes it.
+//! From a graph to Luau: `wiring` joins the pins, `declarations` and `flow` check the whole, and `emit` writes it.
 
 mod declarations;
 mod emit;
-mod runs;
+mod flow;
 mod wiring;
 
 use self::wiring::Wired;
@@ -11,28 +11,29 @@ use crate::{Graph, Pin, PinType, Problem};
 /// A graph as the engine runs it.
 #[derive(Clone, Debug)]
 pub struct Compiled {
-    /// A script for the engine's sandbox.
+    /// The source of a script for the engine's sandbox.
     pub lua: String,
-    /// In the order of their ids, by which [`Note`]s number them.
+    /// The nodes in the order of their ids. [`Note`]s refer to them by index.
     pub nodes: Vec<CompiledNode>,
-    /// For each line of the Luau, that of the graph.
+    /// For each line of the Luau, the line of the graph that it comes from.
     lines: Vec<usize>,
 }
 
-/// What has become of a node.
+/// What a debugger needs to know of a compiled node.
 #[derive(Clone, Debug)]
 pub struct CompiledNode {
-    /// Its id.
+    /// The node's id.
     pub id: String,
-    /// Whether any run can come to it.
+    /// Whether execution can reach the node.
     pub is_used: bool,
-    /// The names of the inputs that have values, in the order of a [`Note`].
+    /// The names of the data inputs, in the order of a [`Note`]'s values.
     pub inputs: Vec<String>,
-    /// Likewise.
+    /// The names of the data outputs, in the order of a [`Note`]'s values.
     pub outputs: Vec<String>,
 }
 
-/// What a traced build tells, as `throng.tick(node, note, values)`. It needs a host that answers such a call itself.
+/// An event that a traced build reports, by calling `throng.tick(node, note, values)`. The host
+/// must intercept that call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Note {
     /// A node begins, with these inputs.
@@ -46,7 +47,7 @@ pub enum Note {
 }
 
 impl Note {
-    /// By their numbers.
+    /// All notes, indexed by their numbers.
     pub const ALL: [Self; 4] = [Self::Begin, Self::Outputs, Self::Enter, Self::Resume];
 }
 
@@ -58,12 +59,14 @@ impl Compiled {
 }
 
 impl Graph {
-    /// Its Luau, or at least one problem; they are in the order of their lines.
+    /// Compiles the graph to Luau, or returns at least one problem. Problems are in the order of
+    /// their lines.
     pub fn compile(&self) -> Result<Compiled, Vec<Problem>> {
         self.build(false)
     }
 
-    /// As [`Self::compile`], with [`Note`]s. It makes the same calls to the engine besides, in the same order.
+    /// As [`Self::compile`], but the Luau also reports [`Note`]s. Its other calls to the engine are
+    /// the same, and in the same order.
     pub fn compile_traced(&self) -> Result<Compiled, Vec<Problem>> {
         self.build(true)
     }
@@ -72,9 +75,9 @@ impl Graph {
         let mut problems = Vec::new();
         declarations::check(self, &mut problems);
         let nodes = wiring::connect(self, &mut problems);
-        // Where wires are missing or wrong, what follows from them would only mislead.
+        // If wires are missing or wrong, the flow analysis would only report misleading problems.
         let needs =
-            if problems.is_empty() { runs::check(&nodes, &mut problems) } else { Vec::new() };
+            if problems.is_empty() { flow::check(&nodes, &mut problems) } else { Vec::new() };
         if !problems.is_empty() {
             problems.sort_by(|a, b| (a.line, &a.message).cmp(&(b.line, &b.message)));
             problems.dedup();
@@ -97,12 +100,12 @@ fn describe(node: &Wired<'_>) -> CompiledNode {
     CompiledNode { id: node.id.to_owned(), is_used: false, inputs, outputs }
 }
 
-/// Those that carry values, with their places.
+/// The pins that carry values, with their indices.
 fn data_pins(pins: &[Pin]) -> impl Iterator<Item = (usize, &Pin)> {
     pins.iter().enumerate().filter(|(_, pin)| pin.kind != PinType::Execution)
 }
 
-/// The beginning of a name in Luau, which differs for different names.
+/// The start of a Luau identifier for `name`. Different names give different identifiers.
 pub(crate) fn identifier(name: &str) -> String {
     let is_plain = name.starts_with(|first: char| first.is_ascii_alphabetic())
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');

@@ -5,26 +5,28 @@ use std::collections::BTreeMap;
 use crate::problem::unknown;
 use crate::{Graph, Node, PinType, Problem, Spec, Wire};
 
-/// Checking takes memory by the square of it.
+/// The most nodes of a graph. The flow analysis takes memory by the square of their number.
 const MAX_NODES: usize = 10_000;
 
-/// A node's place in the list, and that of one of its outputs.
+/// The index of a node, and the index of one of its outputs.
 pub(super) type Output = (usize, usize);
 
+/// A node with its spec, and with its wires resolved to indices.
 pub(super) struct Wired<'a> {
     pub(super) id: &'a str,
     pub(super) node: &'a Node,
     pub(super) spec: Spec,
     /// For each input, where its data wire comes from.
-    pub(super) feeds: Vec<Option<Output>>,
+    pub(super) data_sources: Vec<Option<Output>>,
     /// For each output, the node that its execution wire leads to.
     pub(super) next: Vec<Option<usize>>,
-    /// Where the execution wires to it come from.
-    pub(super) earlier: Vec<Output>,
+    /// The outputs whose execution wires lead to this node.
+    pub(super) predecessors: Vec<Output>,
 }
 
 impl Wired<'_> {
-    /// On the line of an `input`, or else on the node's.
+    /// A problem on the line of the node's `input`, or on the node's own line if the input has
+    /// none.
     pub(super) fn problem(&self, input: &str, cause: impl AsRef<str>) -> Problem {
         let message = format!("{}: {}", self.spec.title, cause.as_ref());
         Problem { line: self.node.margin.line_of(input), node: Some(self.id.to_owned()), message }
@@ -37,7 +39,7 @@ impl Wired<'_> {
     }
 }
 
-/// The nodes whose types are known, in the order of their ids.
+/// Resolves the wires. Returns the nodes whose types are known, in the order of their ids.
 pub(super) fn connect<'a>(graph: &'a Graph, problems: &mut Vec<Problem>) -> Vec<Wired<'a>> {
     if graph.nodes.len() > MAX_NODES {
         problems.push(Problem::at(
@@ -50,21 +52,22 @@ pub(super) fn connect<'a>(graph: &'a Graph, problems: &mut Vec<Problem>) -> Vec<
     for (id, node) in &graph.nodes {
         match graph.spec(&node.kind) {
             Ok(spec) => {
-                let (feeds, next) = (vec![None; spec.inputs.len()], vec![None; spec.outputs.len()]);
-                nodes.push(Wired { id, node, spec, feeds, next, earlier: Vec::new() });
+                let (data_sources, next) =
+                    (vec![None; spec.inputs.len()], vec![None; spec.outputs.len()]);
+                nodes.push(Wired { id, node, spec, data_sources, next, predecessors: Vec::new() });
             }
             Err(message) => {
                 problems.push(Problem { line: node.margin.line, node: Some(id.clone()), message })
             }
         }
     }
-    let places: BTreeMap<&str, usize> = nodes.iter().map(|node| node.id).zip(0..).collect();
+    let index_of: BTreeMap<&str, usize> = nodes.iter().map(|node| node.id).zip(0..).collect();
     for to in 0..nodes.len() {
         check_literals(&nodes[to], problems);
         for wire in &nodes[to].node.wires {
-            let done = match places.get(&*wire.from) {
+            let done = match index_of.get(&*wire.from) {
                 Some(&from) => attach(&mut nodes, from, to, wire),
-                // Its type is unknown, which has been reported.
+                // The source node's type is unknown, which has already been reported.
                 None if graph.nodes.contains_key(&wire.from) => Ok(()),
                 None => Err(format!(
                     "`{}` is wired to the node `{}`, which is missing",
@@ -109,11 +112,11 @@ fn attach(nodes: &mut [Wired<'_>], from: usize, to: usize, wire: &Wire) -> Resul
         ));
     }
     if wanted != PinType::Execution {
-        let other = nodes[to].feeds[input].replace((from, output));
+        let other = nodes[to].data_sources[input].replace((from, output));
         return other
             .map_or(Ok(()), |_| Err(format!("`{}` has two wires; remove one", wire.input)));
     }
-    nodes[to].earlier.push((from, output));
+    nodes[to].predecessors.push((from, output));
     nodes[from].next[output].replace(to).map_or(Ok(()), |other| {
         let (source, other) = (&nodes[from].spec.title, &nodes[other].spec.title);
         Err(format!(

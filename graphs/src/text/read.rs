@@ -1,4 +1,5 @@
-//! Reading. It refuses only what a [`Graph`] could not hold; the compiler finds the rest.
+//! Reading a file. The reader refuses only what a [`Graph`] could not hold; the compiler finds the
+//! other errors.
 
 use std::mem::take;
 use std::str::FromStr;
@@ -6,7 +7,7 @@ use std::str::FromStr;
 use throng_io::excerpt;
 
 use super::{AT, END, INITIAL, IS, MAGIC, VERSION};
-use crate::model::{FARTHEST, check_name};
+use crate::model::{MAX_COORDINATE, check_name};
 use crate::{
     Graph, Literal, Margin, Node, Parameter, PinType, Problem, Role, Scope, Signature, Variable,
     Wire,
@@ -26,12 +27,12 @@ impl FromStr for Graph {
             return Err(Problem::at(number, cause));
         }
         let mut reader = Reader::default();
-        lines().try_for_each(|(number, line)| reader.take_line(number, line))?;
+        lines().try_for_each(|(number, line)| reader.read_line(number, line))?;
         reader.close()?;
         if !reader.has_version {
             return Err(Problem::at(1, no_version()));
         }
-        Ok(Self { closing: reader.comments, ..reader.graph })
+        Ok(Self { footer_comments: reader.comments, ..reader.graph })
     }
 }
 
@@ -43,12 +44,12 @@ fn no_version() -> String {
 struct Reader {
     graph: Graph,
     has_version: bool,
-    /// Whether a block or a letter of the index has come.
+    /// Whether a block or a letter of the index has been read.
     has_content: bool,
     block: Option<Block>,
-    /// Those that await the line that they are about.
+    /// The comments that await the line that they are about.
     comments: Vec<String>,
-    /// How many of them are indented, and so belong to the open block.
+    /// How many of those comments are indented, and so belong to the open block.
     indented: usize,
 }
 
@@ -65,7 +66,7 @@ enum Content {
 }
 
 impl Reader {
-    fn take_line(&mut self, number: usize, line: &str) -> Result<(), Problem> {
+    fn read_line(&mut self, number: usize, line: &str) -> Result<(), Problem> {
         let (code, comment) = split_comment(line);
         let words: Vec<&str> = code.split_whitespace().collect();
         let fault = |cause| Problem::at(number, cause);
@@ -83,12 +84,12 @@ impl Reader {
             self.indented += usize::from(is_within && self.indented + 1 == self.comments.len());
         } else if code.is_empty() || is_index {
             if !self.has_content {
-                self.graph.opening.append(&mut self.comments);
+                self.graph.header_comments.append(&mut self.comments);
             }
             self.has_content |= is_index;
         } else if !self.has_version {
             check_version(&words).map_err(fault)?;
-            self.graph.opening.append(&mut self.comments);
+            self.graph.header_comments.append(&mut self.comments);
             self.has_version = true;
         } else if let Some(content) = content {
             let name = check_name(words[1]).map_err(fault)?.to_owned();
@@ -102,7 +103,7 @@ impl Reader {
                     "`node`, `variable`, `function`, `action`, `instant` or `message`, and a name",
                 ))
             })?;
-            let key = block.content.take_line(code, &words).map_err(fault)?;
+            let key = block.content.read_line(code, &words).map_err(fault)?;
             if block.margin.lines.insert(key.clone(), number).is_some() && key.starts_with(' ') {
                 return Err(fault(format!(
                     "`{}` has two lines of `{}`; remove one",
@@ -168,8 +169,8 @@ impl Content {
         })
     }
 
-    /// Returns the line's key.
-    fn take_line(&mut self, code: &str, words: &[&str]) -> Result<String, String> {
+    /// Reads a line of the block, and returns the line's key.
+    fn read_line(&mut self, code: &str, words: &[&str]) -> Result<String, String> {
         match self {
             Self::Node(node) => node_line(node, code, words),
             Self::Variable(form, initial) => match (code.split_once('='), words) {
@@ -226,7 +227,7 @@ fn node_line(node: &mut Node, code: &str, words: &[&str]) -> Result<String, Stri
         ["at", x, y] => {
             let coordinate = |word: &str| {
                 let number =
-                    word.parse().ok().filter(|number: &f64| number.abs() <= FARTHEST.into());
+                    word.parse().ok().filter(|number: &f64| number.abs() <= MAX_COORDINATE.into());
                 number
                     .map(|number| number.round() as i32)
                     .ok_or_else(|| unexpected(word, "a number within a million of 0"))
@@ -261,7 +262,7 @@ fn unexpected(found: &str, wanted: &str) -> String {
     format!("expected {wanted}, but found `{}`", excerpt(found))
 }
 
-/// The line up to a `#` that is in no text, and what follows that.
+/// Splits a line at the first `#` outside quotes, into the code and the comment.
 fn split_comment(line: &str) -> (&str, Option<&str>) {
     let (mut is_quoted, mut is_escaped) = (false, false);
     for (index, letter) in line.char_indices() {

@@ -1,8 +1,8 @@
-//! Writing, in a layout that is made for merging by lines.
+//! Writing a file, in a layout that is made for merging by lines.
 //!
-//! Git takes two changes for a conflict if no unchanged line lies between them. So a node's place lies between
-//! two lines that never change, and all 26 letters of the index are always there, to part the blocks that two
-//! people add even to an empty graph.
+//! Git takes two changes for a conflict if no unchanged line lies between them. So a node's
+//! position lies between two lines that never change. All 26 letters of the index are always
+//! written, to part the blocks that two people add even to an empty graph.
 
 use std::fmt::{self, Formatter};
 
@@ -14,14 +14,14 @@ struct Block<'a> {
     keyword: &'static str,
     name: &'a str,
     margin: &'a Margin,
-    /// Each with its key.
+    /// Each line's key and text.
     lines: Vec<(&'a str, String)>,
 }
 
 impl fmt::Display for Graph {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         writeln!(out, "{MAGIC} {VERSION}")?;
-        write_comments(out, "", &self.opening)?;
+        write_comments(out, "", &self.header_comments)?;
         writeln!(out)?;
         let mut blocks: Vec<Block<'_>> = (self.nodes.iter().map(|(id, node)| node_block(id, node)))
             .chain(self.variables.iter().map(|(name, variable)| variable_block(name, variable)))
@@ -39,12 +39,12 @@ impl fmt::Display for Graph {
                 block.write(out)?;
             }
         }
-        write_comments(out, "", &self.closing)
+        write_comments(out, "", &self.footer_comments)
     }
 }
 
 impl Block<'_> {
-    /// The one that it is filed under.
+    /// The letter of the index that the block is filed under.
     fn letter(&self) -> char {
         self.name.chars().next().map_or('a', |first| first.to_ascii_lowercase().clamp('a', 'z'))
     }
@@ -58,7 +58,7 @@ impl Block<'_> {
             write_comments(out, "  ", own.map(|(_, comment)| comment))?;
             writeln!(out, "  {line}")?;
         }
-        // Also those whose lines are gone.
+        // Keep the comments whose lines are gone.
         write_comments(out, "  ", inner.into_iter().map(|(_, comment)| comment))?;
         writeln!(out)
     }

@@ -9,7 +9,7 @@ use serde_json::json;
 use throng::{Bake, BakedLevel, Level, Up};
 
 use crate::mesh_picture;
-use crate::output::{Output, resolved};
+use crate::output::{Output, canonical_path};
 
 #[derive(clap::Args)]
 #[command(allow_negative_numbers = true)]
@@ -74,16 +74,16 @@ impl Arguments {
         let has_extension = |file: &Path, wanted: &str| {
             file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
         };
-        let mut taken = vec![resolved(&self.level)];
+        let mut taken = vec![canonical_path(&self.level)];
         for file in [&self.out, &self.image].into_iter().flatten() {
-            // A glTF level keeps its buffers in such files.
+            // A glTF level keeps its buffers in .bin files.
             let may_be_buffer = has_extension(file, "bin") && !has_extension(&self.level, "obj");
             ensure!(
-                !(taken.contains(&resolved(file)) || may_be_buffer && file.exists()),
+                !(taken.contains(&canonical_path(file)) || may_be_buffer && file.exists()),
                 "{} may be an input or output of this bake; give each output a file of its own",
                 file.display()
             );
-            taken.push(resolved(file));
+            taken.push(canonical_path(file));
         }
         Ok(())
     }

@@ -19,7 +19,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
         match describe(file) {
             Ok(content) => writeln!(out, "{}: ok, {content}", file.display())?,
             Err(error) => {
-                crate::complain(&error);
+                crate::print_error(&error);
                 faulty += 1;
             }
         }

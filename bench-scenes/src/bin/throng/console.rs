@@ -7,23 +7,27 @@ use std::path::PathBuf;
 use indicatif::ProgressBar;
 use throng::{Event, Simulation};
 
-/// A failure is told again only after so many seconds of the simulation's time.
-const QUIET: f64 = 10.0;
+/// A failure is reported again only after so many seconds of simulated time.
+const REPEAT_AFTER_SECONDS: f64 = 10.0;
 
-/// Without the control characters, by which a text from a file could steer the terminal.
+/// `text` with spaces for control characters, by which text from a file could steer the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(|letter: char| letter.is_control() && letter != '\t', " ")
 }
 
 #[derive(Default)]
 pub struct Console {
-    /// When a failure was last told, by its file and line.
-    told: BTreeMap<(Option<PathBuf>, Option<usize>), f64>,
+    /// When a failure was last reported, by its file and line.
+    reported: BTreeMap<(Option<PathBuf>, Option<usize>), f64>,
 }
 
 impl Console {
-    /// Call it after each step.
-    pub fn follow(&mut self, simulation: &Simulation, progress: &ProgressBar) -> io::Result<()> {
+    /// Prints what scripts printed in the last step, and their failures. Call it after each step.
+    pub fn after_step(
+        &mut self,
+        simulation: &Simulation,
+        progress: &ProgressBar,
+    ) -> io::Result<()> {
         let (frame, mut lines) = (simulation.tick(), String::new());
         let now = frame as f64 * f64::from(simulation.dt());
         for event in simulation.events() {
@@ -32,9 +36,9 @@ impl Console {
                     lines += &format!("frame {frame}: {}\n", printable(text))
                 }
                 Event::ScriptFailed { error, .. } => {
-                    let place = (error.file().map(PathBuf::from), error.line());
-                    let last = self.told.entry(place).or_insert(f64::MIN);
-                    if now >= *last + QUIET {
+                    let location = (error.file().map(PathBuf::from), error.line());
+                    let last = self.reported.entry(location).or_insert(f64::MIN);
+                    if now >= *last + REPEAT_AFTER_SECONDS {
                         *last = now;
                         lines += &format!("frame {frame}: error: {error}\n");
                     }

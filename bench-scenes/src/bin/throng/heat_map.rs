@@ -9,12 +9,12 @@ use crate::output::Output;
 use crate::picture::{Canvas, View, WALL};
 use crate::recorders::{IMAGE_PIXELS, Recorder, write_png};
 
-/// Seconds between counts, and over which they are averaged.
+/// Seconds between counts, and the seconds over which counts are averaged.
 const COUNT_EVERY: f32 = 0.5;
-const MEMORY: f32 = 5.0;
+const AVERAGE_OVER: f32 = 5.0;
 /// The least width of a cell and the most cells along a side. Each count is spread over about `SPREAD` metres.
 const CELL: f32 = 0.2;
-const MOST_CELLS: f32 = 800.0;
+const MAX_CELLS: f32 = 800.0;
 const SPREAD: f32 = 0.4;
 /// The colours of 0, 1 and so on to 6 or more agents per m².
 const SCALE: [[u8; 3]; 7] = [
@@ -28,14 +28,15 @@ const SCALE: [[u8; 3]; 7] = [
 ];
 const STEPS_PER_COLOUR: usize = 40;
 /// Pixels of height for the key below the picture.
-const KEY: usize = 30;
+const LEGEND_HEIGHT: usize = 30;
 
 pub struct HeatMap {
     file: Output,
     view: View,
     cell: f32,
     columns: usize,
-    /// Agents per m² in each cell, row after row from the bottom: lately, and at the worst.
+    /// The moving average of agents per m² in each cell, row after row from the bottom. `worst` has
+    /// its peaks.
     recent: Vec<f32>,
     worst: Vec<f32>,
     is_open: Vec<bool>,
@@ -45,7 +46,7 @@ pub struct HeatMap {
 impl HeatMap {
     pub fn create(path: &Path, simulation: &Simulation, view: Option<View>) -> Result<Self> {
         let view = view.unwrap_or_else(|| View::of(simulation));
-        let cell = CELL.max(view.size()[0].max(view.size()[1]) / MOST_CELLS);
+        let cell = CELL.max(view.size()[0].max(view.size()[1]) / MAX_CELLS);
         let [columns, rows] = view.size().map(|side| (side / cell) as usize + 1);
         let empty = vec![0.0; columns * rows];
         let centre = |at: usize| {
@@ -75,7 +76,8 @@ impl HeatMap {
             .then_some(index)
     }
 
-    /// Agents per m² now. Counts spread only between walkable cells, so that walls do not thin them.
+    /// Agents per m² in each cell now. Counts spread only between walkable cells, so that walls do
+    /// not thin them.
     fn density(&self, simulation: &Simulation) -> Vec<f32> {
         let is_open = &self.is_open;
         let (mut positions, mut density) = (Vec::new(), vec![0.0; self.worst.len()]);
@@ -108,10 +110,11 @@ impl Recorder for HeatMap {
         {
             let density = self.density(simulation);
             self.counts += 1;
-            let weight = (1.0 / self.counts as f32).max(COUNT_EVERY / MEMORY);
+            let weight = (1.0 / self.counts as f32).max(COUNT_EVERY / AVERAGE_OVER);
             for ((recent, worst), now) in self.recent.iter_mut().zip(&mut self.worst).zip(density) {
                 *recent += (now - *recent) * weight;
-                *worst = if weight <= COUNT_EVERY / MEMORY { worst.max(*recent) } else { *recent };
+                *worst =
+                    if weight <= COUNT_EVERY / AVERAGE_OVER { worst.max(*recent) } else { *recent };
             }
         }
         Ok(())
@@ -141,8 +144,8 @@ impl Recorder for HeatMap {
             }
         });
         pixels.extend(
-            std::iter::repeat_n(0, width * KEY / 3)
-                .chain(key.cycle().take(width * (KEY - KEY / 3))),
+            std::iter::repeat_n(0, width * LEGEND_HEIGHT / 3)
+                .chain(key.cycle().take(width * (LEGEND_HEIGHT - LEGEND_HEIGHT / 3))),
         );
 
         let shade = |step: usize| {

@@ -5,20 +5,20 @@ mod check;
 mod console;
 mod explain;
 mod heat_map;
-mod live;
 mod measures;
 mod mesh_picture;
+mod numbering;
 mod output;
 mod overlay;
 mod path;
 mod picture;
 mod recorders;
-mod roll;
 mod run;
 mod saves;
 mod signals;
 mod summary;
 mod table;
+mod watch;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -28,7 +28,7 @@ use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
 use throng::{Settings, Simulation};
 
-use crate::output::Named;
+use crate::output::NamedWriter;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -73,8 +73,8 @@ fn print_palette(out: &mut impl Write) -> Result<()> {
     Ok(out.write_all(Simulation::new(Settings::default().threads(1))?.palette().as_bytes())?)
 }
 
-/// Prints an error. If even that fails there is nobody left to tell.
-fn complain(error: &anyhow::Error) {
+/// Prints an error. A failure to print is ignored, since there is nowhere left to report it.
+fn print_error(error: &anyhow::Error) {
     let _ = writeln!(io::stderr(), "error: {error:#}");
 }
 
@@ -89,9 +89,9 @@ fn print_completions(shell: Shell, out: &mut impl Write) -> Result<()> {
     Ok(out.write_all(&text)?)
 }
 
-fn obey(command: Command) -> Result<()> {
+fn execute(command: Command) -> Result<()> {
     signals::watch()?;
-    let out = &mut Named { out: io::stdout().lock(), name: "to standard output".into() };
+    let out = &mut NamedWriter { out: io::stdout().lock(), name: "to standard output".into() };
     match command {
         Command::Run(arguments) => run::run(&arguments, out),
         Command::Replay(arguments) => saves::replay(&arguments, out),
@@ -106,10 +106,10 @@ fn obey(command: Command) -> Result<()> {
 }
 
 fn main() -> ExitCode {
-    match obey(Command::parse()) {
+    match execute(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
-            complain(&error);
+            print_error(&error);
             ExitCode::FAILURE
         }
     }

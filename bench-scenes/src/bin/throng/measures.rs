@@ -4,13 +4,13 @@ use serde_json::{Value, json};
 use throng::{Event, Map, Simulation};
 use throng_scenes::quality::{peak_density, worst_overlap_where};
 
-/// Metres of height within which two on a level are on one floor.
+/// Two agents on a level are on one floor if their heights differ by less than this many metres.
 const ONE_FLOOR: f32 = 1.0;
 /// The side of the squares in which density is counted, in metres, and the seconds between counts.
 const SQUARE: f32 = 2.0;
 const COUNT_EVERY: f32 = 1.0;
 
-/// The worst overlap now, of those who are meant to avoid each other.
+/// The worst overlap now, among the agents that are meant to avoid each other.
 pub fn overlap(simulation: &Simulation) -> f64 {
     let (mut positions, mut radii, mut heights, mut crowds) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
@@ -27,9 +27,9 @@ pub fn overlap(simulation: &Simulation) -> f64 {
     })
 }
 
-/// Gathers who left when, in a scene that has exits.
+/// Records when agents leave, in a scene that has exits.
 pub struct Evacuation {
-    /// The seconds at which each left, by exit.
+    /// For each exit, the times in seconds at which agents left by it.
     times: Vec<Vec<f64>>,
     peak_density: f64,
 }
@@ -41,7 +41,7 @@ impl Evacuation {
     }
 
     pub fn add_step(&mut self, simulation: &Simulation) {
-        // To the millisecond, which hides that 0.1 is no exact `f32`.
+        // Round to the millisecond, which hides that 0.1 is no exact `f32`.
         let seconds = (simulation.tick() as f64 * f64::from(simulation.dt()) * 1e3).round() / 1e3;
         for event in simulation.events() {
             if let Event::Exited { exit, .. } = event {

@@ -5,14 +5,14 @@ use std::io::Write;
 use anyhow::Result;
 use throng::BakedLevel;
 
-/// Pixels along the longer side of the mesh, and round it.
+/// Pixels along the longer side of the mesh, and in the margin round it.
 const LONGEST: f32 = 1360.0;
 const MARGIN: f32 = 20.0;
 const BACKGROUND: [u8; 3] = [246, 243, 236];
-/// From the lowest ground to the highest.
+/// The colours from the lowest ground to the highest.
 const COLOURS: [[f32; 3]; 4] =
     [[70.0, 120.0, 200.0], [70.0, 185.0, 170.0], [225.0, 205.0, 90.0], [230.0, 110.0, 70.0]];
-/// Metres. A greater drop from one pixel to the next is drawn as the rim of a floor.
+/// A drop of more metres than this from one pixel to the next is drawn as the edge of a floor.
 const LEDGE: f32 = 1.0;
 
 /// The highest polygon at a pixel, and its height there.

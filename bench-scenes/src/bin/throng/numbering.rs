@@ -4,24 +4,27 @@ use std::collections::HashMap;
 
 use throng::{AgentId, Event, Simulation};
 
-/// Counts from 0 through the agents at the start, and then those that sources and scripts bring.
-pub struct Roll {
-    /// Beyond its end, an agent's number is its index.
+/// Numbers the agents from 0: first the agents at the start, and then each agent that a source or
+/// script spawns.
+pub struct AgentNumbers {
+    /// Each agent's number, by its index. Beyond the end of the list, an agent's number is its
+    /// index.
     by_index: Vec<usize>,
-    /// Those who left in the last step. A script may have given their indices to others since.
+    /// The numbers of the agents that left in the last step. A script may have given their indices
+    /// to other agents since.
     gone: HashMap<AgentId, usize>,
     count: usize,
 }
 
-impl Roll {
+impl AgentNumbers {
     pub fn new(simulation: &Simulation) -> Self {
         let mut ids = Vec::new();
         simulation.read_ids(&mut ids);
         ids.sort_unstable();
         // After a resume the indices have gaps.
-        let mut roll = Self { by_index: Vec::new(), gone: HashMap::new(), count: 0 };
-        ids.into_iter().for_each(|agent| roll.add(agent));
-        roll
+        let mut numbering = Self { by_index: Vec::new(), gone: HashMap::new(), count: 0 };
+        ids.into_iter().for_each(|agent| numbering.add(agent));
+        numbering
     }
 
     fn add(&mut self, agent: AgentId) {
@@ -36,8 +39,9 @@ impl Roll {
         self.by_index.get(index).copied().unwrap_or(index)
     }
 
-    /// Call it after each step. Those who left in that step keep their numbers until the next.
-    pub fn follow(&mut self, simulation: &Simulation) {
+    /// Numbers the agents that the last step spawned. Call it after each step. Agents that left in
+    /// that step keep their numbers until the next call.
+    pub fn after_step(&mut self, simulation: &Simulation) {
         self.gone.clear();
         for event in simulation.events() {
             match *event {

@@ -7,77 +7,83 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
-/// A file that is being written under another name.
-pub struct Draft {
+/// A temporary file that is being written, and the target that it will replace.
+pub struct TempFile {
     path: PathBuf,
     pub target: PathBuf,
 }
 
-static DRAFTS: Mutex<Vec<Draft>> = Mutex::new(Vec::new());
+static TEMP_FILES: Mutex<Vec<TempFile>> = Mutex::new(Vec::new());
 
-fn drafts() -> MutexGuard<'static, Vec<Draft>> {
-    DRAFTS.lock().unwrap_or_else(PoisonError::into_inner)
+fn temp_files() -> MutexGuard<'static, Vec<TempFile>> {
+    TEMP_FILES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Removes the files of all drafts, for a process that is about to end.
-pub fn discard_drafts() -> MutexGuard<'static, Vec<Draft>> {
-    let drafts = drafts();
-    drafts.iter().for_each(|draft| _ = fs::remove_file(&draft.path));
-    drafts
+/// Deletes every temporary file, for a process that is about to end. No file can be begun or
+/// committed while the guard is held.
+pub fn discard_temp_files() -> MutexGuard<'static, Vec<TempFile>> {
+    let temp_files = temp_files();
+    temp_files.iter().for_each(|temp_file| _ = fs::remove_file(&temp_file.path));
+    temp_files
 }
 
-/// The one name for a file, whether or not it exists.
-pub fn resolved(file: &Path) -> PathBuf {
+/// The canonical path of a file, whether or not it exists.
+pub fn canonical_path(file: &Path) -> PathBuf {
     let whole = path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let by_folder = || Some(whole.parent()?.canonicalize().ok()?.join(whole.file_name()?));
     whole.canonicalize().ok().or_else(by_folder).unwrap_or(whole)
 }
 
-/// Writes beside its target and takes the target's name only in [`Output::commit_all`]. Dropped
-/// before that, it leaves nothing behind.
+/// An output file. It is written to a temporary file beside its target, and renamed only in
+/// [`Output::commit_all`]. If it is dropped before that, it leaves nothing behind.
 pub struct Output {
-    writer: Named<BufWriter<File>>,
-    /// `None` for a pipe or a device, which is written directly and must not be replaced.
-    draft: Option<PathBuf>,
+    writer: NamedWriter<BufWriter<File>>,
+    /// The temporary file; `None` for a pipe or a device, which is written directly and must not be
+    /// replaced.
+    temp_file: Option<PathBuf>,
 }
 
 impl Output {
     pub fn create(target: &Path) -> Result<Self> {
         let name = target.display().to_string();
-        let (file, draft) = Self::open(target).with_context(|| format!("cannot write {name}"))?;
-        let writer = Named { out: BufWriter::with_capacity(1 << 16, file), name };
-        Ok(Self { writer, draft })
+        let (file, temp_file) =
+            Self::open(target).with_context(|| format!("cannot write {name}"))?;
+        let writer = NamedWriter { out: BufWriter::with_capacity(1 << 16, file), name };
+        Ok(Self { writer, temp_file })
     }
 
     fn open(path: &Path) -> Result<(File, Option<PathBuf>)> {
         ensure!(path != Path::new("-"), "for the standard output, name /dev/stdout");
-        // Taken first, so that a signal finds every draft that there is.
-        let mut drafts = drafts();
-        let Some((draft, target)) = throng_io::begin_replacing(path)? else {
+        // Lock first, so that a signal finds every temporary file.
+        let mut temp_files = temp_files();
+        let Some((temp_file, target)) = throng_io::begin_replacing(path)? else {
             // Opening a pipe waits for its reader.
-            drop(drafts);
+            drop(temp_files);
             return Ok((File::options().write(true).open(path)?, None));
         };
-        let (file, path) = draft.keep()?;
-        drafts.push(Draft { path: path.clone(), target });
+        let (file, path) = temp_file.keep()?;
+        temp_files.push(TempFile { path: path.clone(), target });
         Ok((file, Some(path)))
     }
 
-    /// All are on the disk before the first takes its name, so that a full disk replaces none.
+    /// Gives each output its target's name. All are on the disk before the first is renamed, so
+    /// that a full disk replaces no target.
     pub fn commit_all(outputs: impl IntoIterator<Item = Self>) -> Result<()> {
         let mut outputs: Vec<_> = outputs.into_iter().collect();
-        for Self { writer, draft } in &mut outputs {
+        for Self { writer, temp_file } in &mut outputs {
             writer.flush()?;
-            if draft.is_some() {
-                writer.out.get_ref().sync_all().map_err(|cause| writer.blame(&cause))?;
+            if temp_file.is_some() {
+                writer.out.get_ref().sync_all().map_err(|cause| writer.add_context(&cause))?;
             }
         }
-        let mut drafts = drafts();
-        for Self { writer, draft } in &outputs {
-            if let Some(at) = drafts.iter().position(|known| Some(&known.path) == draft.as_ref()) {
-                fs::rename(&drafts[at].path, &drafts[at].target)
-                    .map_err(|cause| writer.blame(&cause))?;
-                drafts.remove(at);
+        let mut temp_files = temp_files();
+        for Self { writer, temp_file } in &outputs {
+            if let Some(at) =
+                temp_files.iter().position(|known| Some(&known.path) == temp_file.as_ref())
+            {
+                fs::rename(&temp_files[at].path, &temp_files[at].target)
+                    .map_err(|cause| writer.add_context(&cause))?;
+                temp_files.remove(at);
             }
         }
         Ok(())
@@ -86,7 +92,8 @@ impl Output {
 
 impl Drop for Output {
     fn drop(&mut self) {
-        for own in drafts().extract_if(.., |known| Some(&known.path) == self.draft.as_ref()) {
+        for own in temp_files().extract_if(.., |known| Some(&known.path) == self.temp_file.as_ref())
+        {
             let _ = fs::remove_file(own.path);
         }
     }
@@ -104,13 +111,13 @@ impl Write for Output {
 }
 
 /// A writer whose errors say what could not be written.
-pub struct Named<W> {
+pub struct NamedWriter<W> {
     pub out: W,
     pub name: String,
 }
 
-impl<W> Named<W> {
-    fn blame(&self, cause: &io::Error) -> io::Error {
+impl<W> NamedWriter<W> {
+    fn add_context(&self, cause: &io::Error) -> io::Error {
         let why = match cause.kind() {
             io::ErrorKind::BrokenPipe => "its reader has closed the pipe".to_owned(),
             _ => cause.to_string(),
@@ -119,13 +126,13 @@ impl<W> Named<W> {
     }
 }
 
-impl<W: Write> Write for Named<W> {
+impl<W: Write> Write for NamedWriter<W> {
     #[inline]
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.out.write(bytes).map_err(|cause| self.blame(&cause))
+        self.out.write(bytes).map_err(|cause| self.add_context(&cause))
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        self.out.flush().map_err(|cause| self.blame(&cause))
+        self.out.flush().map_err(|cause| self.add_context(&cause))
     }
 }

@@ -9,7 +9,7 @@ use crate::picture::crowd_colour;
 
 /// Seconds for which a message shows.
 const LINE_SECONDS: f32 = 0.3;
-/// Among the colours of crowds.
+/// Indices into the colours of crowds.
 const GREY: usize = 0;
 const AMBER: usize = 3;
 
@@ -27,13 +27,14 @@ pub struct Overlay {
     /// The influence layer to shade the ground by.
     pub layer: Option<String>,
     messages: Option<(Subscription, Receiver<[AgentId; 2]>)>,
-    /// The recent ones: each with its tick, sender and recipient.
+    /// The recent messages: each with its tick, sender and recipient.
     lines: Vec<(u64, [AgentId; 2])>,
     despawned: Vec<[f32; 2]>,
 }
 
 impl Overlay {
-    /// Messages of `message_type` that are for one agent are to be drawn.
+    /// An overlay that shades by `layer`, and draws each message of `message_type` that has one
+    /// recipient.
     pub fn new(
         simulation: &mut Simulation,
         layer: Option<&str>,
@@ -54,8 +55,8 @@ impl Overlay {
         Ok(Self { layer: layer.map(str::to_owned), messages, ..Self::default() })
     }
 
-    /// Call it after each step.
-    pub fn follow(&mut self, simulation: &Simulation) {
+    /// Records the last step's messages and despawns. Call it after each step.
+    pub fn after_step(&mut self, simulation: &Simulation) {
         self.lines
             .retain(|(tick, _)| (simulation.tick() - tick) as f32 * simulation.dt() < LINE_SECONDS);
         self.lines.extend(

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, anyhow};
 use serde_json::json;
 use throng::{Map, PathFinder, Scenario, ScenarioRow, Search};
 
-/// Rows that a thread takes at a time. Files list short queries first, so equal parts would not do.
+/// Rows that a thread takes at a time. Files list short queries first, so equal parts would be
+/// unequal work.
 const BATCH: usize = 16;
 
 #[derive(clap::Args)]
@@ -36,7 +37,7 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let map = Map::load(&arguments.map)?;
     let optimal = if map.cells().is_some() { Search::Auto } else { Search::AnyAngle };
     let search = arguments.search.unwrap_or(optimal);
-    // Finders share what the first prepares.
+    // All finders share the data that the first one prepares.
     PathFinder::new(&map, search)?;
     let prepare_ms = start.elapsed().as_secs_f64() * 1e3;
     let scenario = Scenario::load(&arguments.scen, Some(&map))?;

@@ -26,12 +26,12 @@ const HEADING_COLOURS: [[u8; 3]; 12] = [
     [190, 62, 176],
     [216, 58, 120],
 ];
-/// The first of four pixel values for ground that is dearer and dearer.
-const DEAR: u8 = (2 + SHADES * (CROWD_COLOURS.len() + HEADING_COLOURS.len())) as u8;
-const DEAR_COLOURS: [[u8; 3]; 4] =
+/// The first of four pixel values for ground of rising cost.
+const COSTLY: u8 = (2 + SHADES * (CROWD_COLOURS.len() + HEADING_COLOURS.len())) as u8;
+const COSTLY_COLOURS: [[u8; 3]; 4] =
     [[236, 228, 208], [226, 212, 182], [214, 196, 158], [200, 178, 134]];
 /// The first of the pixel values for a layer's shades, above 0 and then below.
-const LAYER: u8 = DEAR + DEAR_COLOURS.len() as u8;
+const LAYER: u8 = COSTLY + COSTLY_COLOURS.len() as u8;
 const LAYER_SHADES: usize = 6;
 const LAYER_COLOURS: [[u8; 3]; 2] = [[240, 150, 0], [0, 160, 150]];
 /// A tail shows where an agent was this many seconds ago.
@@ -62,7 +62,7 @@ impl FromStr for View {
 }
 
 impl View {
-    /// The whole map, or on open ground all agents with those of their goals that are not far off.
+    /// The whole map; on open ground, all agents and any goals within 100 m of their box.
     pub fn of(simulation: &Simulation) -> Self {
         let mut view = Self { low: [f32::MAX; 2], high: [f32::MIN; 2] };
         if let Some(map) = simulation.map() {
@@ -87,7 +87,7 @@ impl View {
         view.padded(2.0)
     }
 
-    /// The least view that holds both.
+    /// The smallest view that holds both views.
     pub fn joined(mut self, other: Self) -> Self {
         self.include(other.low, 0.0);
         self.include(other.high, 0.0);
@@ -110,7 +110,8 @@ impl View {
     }
 }
 
-/// Red, green and blue of each pixel value: ground, wall, the shades of each colour, dear ground, layers.
+/// Red, green and blue of each pixel value: ground, wall, the shades of each colour, costly ground,
+/// layers.
 pub fn palette() -> Vec<u8> {
     let shades = |colour: [u8; 3], count: usize| {
         (1..=count).flat_map(move |shade| {
@@ -127,12 +128,13 @@ pub fn palette() -> Vec<u8> {
         .into_iter()
         .chain(WALL)
         .chain(agents)
-        .chain(DEAR_COLOURS.into_iter().flatten())
+        .chain(COSTLY_COLOURS.into_iter().flatten())
         .chain(layers)
         .collect()
 }
 
-/// The first crowd is grey, as a city's citizens are, unless there are ranks and so sides.
+/// The index of a crowd's colour. The first crowd is grey, as a city's citizens are, unless the
+/// scene has ranks and so has sides.
 pub fn crowd_colour(crowd: CrowdId, simulation: &Simulation) -> usize {
     (crowd.index() + usize::from(simulation.ranks().next().is_some())) % CROWD_COLOURS.len()
 }
@@ -170,19 +172,19 @@ impl Canvas {
         canvas
     }
 
-    /// Call it after each step, to keep up with doors and the overlay.
-    pub fn follow(&mut self, simulation: &Simulation) {
-        self.overlay.follow(simulation);
+    /// Updates the overlay, and redraws the map if a door has moved. Call it after each step.
+    pub fn after_step(&mut self, simulation: &Simulation) {
+        self.overlay.after_step(simulation);
         if simulation.events().iter().any(|event| matches!(event, Event::Toggled { .. })) {
             self.draw_map(simulation);
         }
     }
 
-    /// Walls, and ground that costs more than usual. An airspace is cut half way up.
+    /// Draws the walls, and ground that costs more than usual. An airspace is cut half way up.
     fn draw_map(&mut self, simulation: &Simulation) {
         let value = |point| match simulation.map().map(|map| map.cost(point)) {
             Some(None) => 1,
-            Some(Some(cost)) if cost > 1.0 => DEAR + (cost.log2().min(3.0) as u8),
+            Some(Some(cost)) if cost > 1.0 => COSTLY + (cost.log2().min(3.0) as u8),
             _ => 0,
         };
         self.background = self.points().map(value).collect();
@@ -199,7 +201,7 @@ impl Canvas {
         })
     }
 
-    /// Those points, each with whether it is in a wall.
+    /// The point under each pixel, and whether it is in a wall.
     pub fn ground(&self) -> impl Iterator<Item = ([f32; 2], bool)> {
         self.points().zip(self.background.iter().map(|&value| value == 1))
     }
@@ -246,7 +248,8 @@ impl Canvas {
         &self.pixels
     }
 
-    /// Amber for values above 0 and teal for those below, a shade paler for each fall by 60%.
+    /// Shades the ground by the overlay's layer: amber for values above 0 and teal for values
+    /// below, a shade paler for each fall by 60%.
     fn shade_layer(&mut self, simulation: &Simulation) {
         let Some(layer) = &self.overlay.layer else { return };
         let values: Vec<f32> =
@@ -288,7 +291,7 @@ impl Canvas {
                 let shade = (cover * strength * SHADES as f32).round() as usize;
                 let pixel = &mut self.pixels[row * usize::from(self.width) + column];
                 let shade_there = match *pixel {
-                    0 | DEAR.. => 0,
+                    0 | COSTLY.. => 0,
                     // Only the solid part of a body shows on a wall, so that one in a wall stands out.
                     1 => SHADES - 1,
                     other => (usize::from(other) - 2) % SHADES + 1,

@@ -7,10 +7,10 @@ use std::sync::mpsc::{self, Receiver};
 use anyhow::{Result, bail};
 use throng::{AgentId, CrowdId, Event, Map, Simulation, Subscription};
 
+use crate::numbering::AgentNumbers;
 use crate::output::Output;
 use crate::overlay::Overlay;
 use crate::picture::{Canvas, View, palette};
-use crate::roll::Roll;
 
 pub const IMAGE_PIXELS: u16 = 1600;
 const GIF_PIXELS: u16 = 800;
@@ -30,10 +30,10 @@ pub trait Recorder {
 
 pub struct Trajectory {
     file: Output,
-    roll: Roll,
+    numbering: AgentNumbers,
     ids: Vec<AgentId>,
     positions: Vec<[f32; 2]>,
-    /// `None` on flat ground.
+    /// The agents' heights; `None` on flat ground.
     heights: Option<Vec<f32>>,
     rows: Vec<(usize, [f32; 2], f32)>,
 }
@@ -45,7 +45,7 @@ impl Trajectory {
         writeln!(file, "id,frame,x,y{}", if heights.is_some() { ",z" } else { "" })?;
         Ok(Self {
             file,
-            roll: Roll::new(simulation),
+            numbering: AgentNumbers::new(simulation),
             ids: Vec::new(),
             positions: Vec::new(),
             heights,
@@ -56,7 +56,7 @@ impl Trajectory {
 
 impl Recorder for Trajectory {
     fn frame(&mut self, simulation: &Simulation) -> Result<()> {
-        self.roll.follow(simulation);
+        self.numbering.after_step(simulation);
         simulation.read_ids(&mut self.ids);
         simulation.read_positions(&mut self.positions);
         self.heights.iter_mut().for_each(|heights| simulation.read_heights(heights));
@@ -66,12 +66,12 @@ impl Recorder for Trajectory {
             self.ids
                 .iter()
                 .enumerate()
-                .map(|(row, id)| (self.roll.number(*id), self.positions[row], height(row))),
+                .map(|(row, id)| (self.numbering.number(*id), self.positions[row], height(row))),
         );
         self.rows.extend(simulation.events().iter().filter_map(|event| match *event {
             Event::Arrived { agent, position, height, left: true, .. }
             | Event::Despawned { agent, position, height, .. } => {
-                Some((self.roll.number(agent), position, height))
+                Some((self.numbering.number(agent), position, height))
             }
             _ => None,
         }));
@@ -115,7 +115,7 @@ impl Image {
 
 impl Recorder for Image {
     fn frame(&mut self, simulation: &Simulation) -> Result<()> {
-        self.overlay.follow(simulation);
+        self.overlay.after_step(simulation);
         Ok(())
     }
 
@@ -142,7 +142,7 @@ pub struct Animation {
     encoder: gif::Encoder<Output>,
     canvas: Canvas,
     steps_per_frame: u64,
-    /// Hundredths of a second.
+    /// The time between frames, in hundredths of a second.
     delay: u16,
 }
 
@@ -169,7 +169,7 @@ impl Animation {
 
 impl Recorder for Animation {
     fn frame(&mut self, simulation: &Simulation) -> Result<()> {
-        self.canvas.follow(simulation);
+        self.canvas.after_step(simulation);
         if simulation.tick().is_multiple_of(self.steps_per_frame) {
             let (width, height, delay) = (self.canvas.width, self.canvas.height, self.delay);
             let buffer = self.canvas.draw(simulation).into();
@@ -189,7 +189,7 @@ impl Recorder for Animation {
     }
 }
 
-/// Each message that is delivered, with the frame that its step ends in.
+/// Writes each message that is delivered, with the frame that its step ends in.
 pub struct Messages {
     file: Output,
     lines: Receiver<String>,
@@ -226,7 +226,7 @@ impl Recorder for Messages {
     }
 }
 
-/// The tree of the one crowd that learns.
+/// Writes the tree of the one crowd that learns.
 pub struct Learnt(Output, CrowdId);
 
 impl Learnt {

@@ -11,16 +11,16 @@ use throng_scenes::{Opened, Size, detail_in_the_middle};
 use crate::console::Console;
 use crate::explain::Explainer;
 use crate::heat_map::HeatMap;
-use crate::live::Live;
-use crate::output::{Output, resolved};
+use crate::output::{Output, canonical_path};
 use crate::overlay::Overlay;
 use crate::picture::View;
 use crate::recorders::{Animation, Image, Learnt, Messages, Recorder, Trace, Trajectory};
 use crate::saves::{Record, Save};
 use crate::summary::Summary;
 use crate::table::write_table;
+use crate::watch::Watcher;
 
-/// For a scene file that suggests none.
+/// The steps to take if the scene file suggests no number.
 const DEFAULT_STEPS: u64 = 1000;
 
 #[derive(clap::Args)]
@@ -124,21 +124,21 @@ pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let mut explainer =
         arguments.explain.map(|number| Explainer::new(number, &mut simulation)).transpose()?;
     let mut console = Console::default();
-    let mut live = arguments.watch.then(Live::new);
-    let is_talkative = explainer.is_some() || live.is_some();
-    let progress = if is_talkative {
+    let mut watcher = arguments.watch.then(Watcher::new);
+    let prints_to_stderr = explainer.is_some() || watcher.is_some();
+    let progress = if prints_to_stderr {
         ProgressBar::hidden()
     } else {
         ProgressBar::new(steps).with_style(style)
     };
     recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
     for _ in 0..steps {
-        live.iter_mut().try_for_each(|live| live.keep_up(&mut simulation))?;
+        watcher.iter_mut().try_for_each(|watcher| watcher.before_step(&mut simulation))?;
         simulation.step()?;
         summary.add_step(&simulation);
-        console.follow(&simulation, &progress)?;
+        console.after_step(&simulation, &progress)?;
         recorders.iter_mut().try_for_each(|recorder| recorder.frame(&simulation))?;
-        explainer.iter_mut().try_for_each(|explainer| explainer.follow(&mut simulation))?;
+        explainer.iter_mut().try_for_each(|explainer| explainer.after_step(&mut simulation))?;
         progress.inc(1);
     }
     progress.finish_and_clear();
@@ -157,7 +157,7 @@ fn check_outputs_differ<'a>(
     inputs: impl Iterator<Item = &'a Path>,
 ) -> Result<()> {
     let mut taken: Vec<PathBuf> =
-        inputs.map(resolved).chain(arguments.resume.as_deref().map(resolved)).collect();
+        inputs.map(canonical_path).chain(arguments.resume.as_deref().map(canonical_path)).collect();
     for file in [
         &arguments.trajectory,
         &arguments.image,
@@ -167,21 +167,20 @@ fn check_outputs_differ<'a>(
         &arguments.learnt,
         &arguments.trace,
         &arguments.record,
-        // It may replace the save that the run goes on from.
-        &arguments
-            .save
-            .clone()
-            .filter(|save| arguments.resume.as_deref().map(resolved) != Some(resolved(save))),
+        // `--save` may replace the save that the run resumes from.
+        &arguments.save.clone().filter(|save| {
+            arguments.resume.as_deref().map(canonical_path) != Some(canonical_path(save))
+        }),
     ]
     .into_iter()
     .flatten()
     {
         ensure!(
-            !taken.contains(&resolved(file)),
+            !taken.contains(&canonical_path(file)),
             "{} is already an input or output of this run; give each output a file of its own",
             file.display()
         );
-        taken.push(resolved(file));
+        taken.push(canonical_path(file));
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use throng::{Divergence, Recording, Settings, Simd, Simulation};
 use crate::output::Output;
 use crate::recorders::Recorder;
 
-/// All state at the end.
+/// Writes a save of all state at the end.
 pub struct Save(Output);
 
 impl Save {
@@ -25,7 +25,7 @@ impl Recorder for Save {
     }
 }
 
-/// The whole run, to replay.
+/// Writes a recording of the whole run, to replay.
 pub struct Record(Output);
 
 impl Record {

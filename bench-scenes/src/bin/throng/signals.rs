@@ -1,4 +1,4 @@
-//! Ending on Ctrl-C, or when told to by the system, without leaving drafts behind.
+//! Ending on Ctrl-C, or when told to by the system, without leaving temporary files behind.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
@@ -9,18 +9,19 @@ use std::time::Duration;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::{flag, low_level};
 
-use crate::output::discard_drafts;
+use crate::output::discard_temp_files;
 
-const LOOK_EVERY: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
-/// It takes a thread of its own, so that a long bake or load ends at once too.
+/// Installs the signal handlers. A thread of its own polls them, so that a long bake or load ends
+/// at once too.
 pub fn watch() -> io::Result<()> {
     let caught = Arc::new(AtomicUsize::new(0));
     for signal in [SIGINT, SIGTERM] {
         flag::register_usize(signal, caught.clone(), signal as usize)?;
     }
     #[cfg(target_os = "linux")]
-    if heeds(signal_hook::consts::SIGHUP) {
+    if is_not_ignored(signal_hook::consts::SIGHUP) {
         let hangup = signal_hook::consts::SIGHUP;
         flag::register_usize(hangup, caught.clone(), hangup as usize)?;
     }
@@ -29,17 +30,17 @@ pub fn watch() -> io::Result<()> {
     flag::register(signal_hook::consts::SIGXFSZ, Arc::default())?;
     thread::Builder::new().spawn(move || {
         while caught.load(Relaxed) == 0 {
-            thread::sleep(LOOK_EVERY);
+            thread::sleep(POLL_INTERVAL);
         }
-        // Held to the end, so that no file is begun or finished any more.
-        let drafts = discard_drafts();
+        // Hold the guard to the end, so that no file is begun or committed any more.
+        let temp_files = discard_temp_files();
         let mut errors = io::stderr();
         let lead = if errors.is_terminal() { "\n" } else { "" };
         let _ = writeln!(errors, "{lead}error: interrupted");
-        for draft in &*drafts {
-            let _ = writeln!(errors, "{} was not written", draft.target.display());
+        for temp_file in &*temp_files {
+            let _ = writeln!(errors, "{} was not written", temp_file.target.display());
         }
-        // So that a shell knows why it ended, and stops its script too.
+        // Die by the signal, so that a shell knows why the process ended and stops its script too.
         let _ = low_level::emulate_default_handler(caught.load(Relaxed) as i32);
     })?;
     Ok(())
@@ -47,7 +48,7 @@ pub fn watch() -> io::Result<()> {
 
 /// False if the process was started with `signal` ignored, as by `nohup`.
 #[cfg(target_os = "linux")]
-fn heeds(signal: i32) -> bool {
+fn is_not_ignored(signal: i32) -> bool {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"));
     let ignored = ignored.and_then(|mask| u64::from_str_radix(mask.trim(), 16).ok());

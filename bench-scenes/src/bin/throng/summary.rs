@@ -7,9 +7,10 @@ use serde_json::{Map, Value, json};
 use throng::{Error, Event, Reading, Simulation, Status};
 
 use crate::measures::{Evacuation, overlap};
-use crate::roll::Roll;
+use crate::numbering::AgentNumbers;
 
-/// The order of the table. A stage may first have work late in a run.
+/// The order of the stages in the table. The order in which they first ran would not do, since a
+/// stage may first have work late in a run.
 const STAGE_ORDER: [&str; 17] = [
     "commands",
     "revise",
@@ -35,8 +36,8 @@ pub struct Summary {
     agents: usize,
     step_ms: Vec<f64>,
     stages: Vec<(String, Duration)>,
-    roll: Roll,
-    /// By number: whether it has arrived anywhere yet.
+    numbering: AgentNumbers,
+    /// For each agent's number, whether the agent has arrived anywhere yet.
     has_arrived: Vec<bool>,
     arrivals: u64,
     despawned: u64,
@@ -50,10 +51,10 @@ pub struct Summary {
     script_errors: Vec<(Error, usize)>,
     /// Unsent and undelivered messages, by type.
     dropped: BTreeMap<String, [u64; 2]>,
-    /// The worst so far, and its frame, if that is asked for.
+    /// The worst overlap so far and its frame, if `--overlap` is given.
     overlap: Option<(f64, u64)>,
     evacuation: Option<Evacuation>,
-    /// The living agents of all steps.
+    /// The sum over all steps of the living agents.
     agent_steps: u64,
 }
 
@@ -73,7 +74,7 @@ impl Summary {
             policy_errors: BTreeMap::new(),
             script_errors: Vec::new(),
             dropped: BTreeMap::new(),
-            roll: Roll::new(simulation),
+            numbering: AgentNumbers::new(simulation),
             overlap: checks_overlap.then(|| (overlap(simulation), 0)),
             evacuation: Evacuation::new(simulation),
             agent_steps: 0,
@@ -88,8 +89,8 @@ impl Summary {
                 None => self.stages.push((name.to_owned(), time)),
             }
         }
-        self.roll.follow(simulation);
-        self.has_arrived.resize(self.roll.count(), false);
+        self.numbering.after_step(simulation);
+        self.has_arrived.resize(self.numbering.count(), false);
         self.agent_steps += simulation.agent_count() as u64;
         self.evacuation.iter_mut().for_each(|evacuation| evacuation.add_step(simulation));
         if let Some(worst) = &mut self.overlap {
@@ -99,7 +100,7 @@ impl Summary {
         for event in simulation.events() {
             match event {
                 Event::Arrived { agent, .. } => {
-                    self.has_arrived[self.roll.number(*agent)] = true;
+                    self.has_arrived[self.numbering.number(*agent)] = true;
                     self.arrivals += 1;
                 }
                 Event::Despawned { .. } => self.despawned += 1,
@@ -152,7 +153,7 @@ impl Summary {
         let mut summary = json!({
             "scene": scene,
             "agents": self.agents,
-            "entered": self.roll.count() - self.agents,
+            "entered": self.numbering.count() - self.agents,
             "mean_agents": mean(self.agent_steps as f64),
             "steps": steps,
             "threads": simulation.threads(),

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::console::printable;
 
-/// Prints the summary that `--json` would.
+/// Prints as a table the summary that `--json` would print.
 pub fn write_table(summary: &Value, out: &mut impl Write) -> io::Result<()> {
     let number = |value: &Value| value.as_f64().unwrap_or(0.0);
     let text =
@@ -45,10 +45,10 @@ pub fn write_table(summary: &Value, out: &mut impl Write) -> io::Result<()> {
     )
 }
 
-/// The lines that only some runs have.
+/// Prints the lines that only some runs have.
 fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
     /// More exits than this are left to the JSON.
-    const MOST_EXITS: usize = 12;
+    const MAX_EXITS: usize = 12;
     let shown = |value: &Value, digits: usize| {
         value.as_f64().map_or("-".to_owned(), |number| format!("{number:.digits$}"))
     };
@@ -120,7 +120,7 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
             shown(&all["flow"], 2),
             shown(&all["peak_density"], 2)
         )?;
-        for exit in exits.iter().take(MOST_EXITS) {
+        for exit in exits.iter().take(MAX_EXITS) {
             writeln!(
                 out,
                 "exit        {}: {} left, {} a second",
@@ -129,8 +129,8 @@ fn write_measures(summary: &Value, out: &mut impl Write) -> io::Result<()> {
                 shown(&exit["flow"], 2)
             )?;
         }
-        if exits.len() > MOST_EXITS {
-            writeln!(out, "            and {} more, which --json lists", exits.len() - MOST_EXITS)?;
+        if exits.len() > MAX_EXITS {
+            writeln!(out, "            and {} more, which --json lists", exits.len() - MAX_EXITS)?;
         }
     }
     for gauge in summary["gauges"].as_array().into_iter().flatten() {
