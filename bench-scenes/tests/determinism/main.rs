@@ -2,7 +2,8 @@
 
 #[path = "../common/mod.rs"]
 mod common;
-mod fixtures;
+mod old_files;
+mod read_back;
 mod saves;
 
 use throng::*;

@@ -1,0 +1,69 @@
+//! Old saves against the texts that their release wrote, and against a scene that is built anew.
+
+use std::fs;
+
+use super::{MAPS, OTHERS, SCENES, THINKERS, folder, open, read_text, settings};
+use crate::read_back::{ReadBack, assert_same_lines};
+
+fn check_contents(names: &[&str]) {
+    for name in names {
+        for host in open(name) {
+            assert_same_lines(&host.contents(), &read_text(name, "txt"), name);
+        }
+    }
+}
+
+#[test]
+fn thinkers_read_back() {
+    check_contents(&THINKERS);
+}
+
+#[test]
+fn maps_read_back() {
+    check_contents(&MAPS);
+}
+
+#[test]
+fn other_features_read_back() {
+    check_contents(&OTHERS);
+}
+
+#[test]
+fn scenes_read_back() {
+    check_contents(&SCENES);
+}
+
+#[test]
+fn no_save_is_left_out() {
+    let listed = [&THINKERS[..], &MAPS, &OTHERS, &SCENES].concat();
+    for entry in fs::read_dir(folder()).unwrap() {
+        let file = entry.unwrap().file_name().into_string().unwrap();
+        assert!(file.strip_suffix(".save").is_none_or(|name| listed.contains(&name)), "{file}");
+    }
+}
+
+/// Timers, plans, messages and scripts cannot be read, but decide on which tick each thing happens.
+#[test]
+fn thinkers_go_on_as_in_their_release() {
+    for name in THINKERS {
+        for mut host in open(name) {
+            let steps = host.steps(60, |simulation, _| _ = simulation.step().unwrap());
+            assert_same_lines(&steps, &read_text(name, "steps.txt"), name);
+        }
+    }
+}
+
+/// Most settings cannot be read either. Whatever this version makes of them, it must make the same of the old save.
+#[test]
+fn settings_act_as_in_a_scene_that_is_built_anew() {
+    for mut old in open("v1-settings") {
+        let mut new = settings::scene().unwrap();
+        for round in 0..12 {
+            let [old, new] = [&mut old, &mut new].map(|host| {
+                (0..10).for_each(|_| _ = host.simulation.step().unwrap());
+                ReadBack::of(&host.simulation).to_string()
+            });
+            assert_same_lines(&old, &new, &format!("round {round}"));
+        }
+    }
+}
