@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use throng::*;
+
 use super::{MAPS, OTHERS, SCENES, THINKERS, folder, open, read_text, settings};
 use crate::read_back::{ReadBack, assert_same_lines};
 
@@ -60,10 +62,24 @@ fn settings_act_as_in_a_scene_that_is_built_anew() {
         let mut new = settings::scene().unwrap();
         for round in 0..12 {
             let [old, new] = [&mut old, &mut new].map(|host| {
+                if round == 1 {
+                    disturb(&mut host.simulation).unwrap();
+                }
                 (0..10).for_each(|_| _ = host.simulation.step().unwrap());
                 ReadBack::of(&host.simulation).to_string()
             });
             assert_same_lines(&old, &new, &format!("round {round}"));
         }
     }
+}
+
+/// Brings out the settings that only a newcomer, a new scatter or a character that brakes has a use for.
+fn disturb(simulation: &mut Simulation) -> Result<()> {
+    let player = simulation.characters().min().unwrap();
+    simulation.control(player, Controls::default())?;
+    for crowd in simulation.crowds() {
+        let one = Scatter::count(1).area([0.0, 0.0], [7.0, 22.0]);
+        simulation.scatter(crowd, one.goal([13.0, 6.0]))?;
+    }
+    Ok(())
 }

@@ -92,6 +92,13 @@ impl Run {
         }
     }
 
+    /// Has them drop their paths, so that only their orders lead them.
+    fn search_anew(&mut self, indices: &[usize]) {
+        for &index in indices {
+            self.simulation.set_routing(self.id(index), Search::WeightedAStar(1.1)).unwrap();
+        }
+    }
+
     fn travellers(&self) -> Vec<usize> {
         let indices = self.at_start.iter().map(|id| id.index());
         indices
@@ -168,9 +175,36 @@ fn stale_ids_stay_stale() {
 }
 
 #[test]
+fn a_new_delayed_message_comes_after_the_old_ones_of_its_tick() {
+    for mut run in runs("v1-messages") {
+        let note = Message::new("note").with("level", 99.0).to(run.id(1));
+        run.simulation.publish(&note.after(1.0)).unwrap();
+        run.step(10);
+        let levels = [(); 3].map(|()| {
+            run.step(1);
+            run.number(1, "level")
+        });
+        assert_eq!(levels, [10.0, 11.0, 99.0]);
+    }
+}
+
+#[test]
+fn an_error_that_was_yet_to_be_reported_keeps_its_file_and_text() {
+    for mut run in runs("v1-scripts") {
+        run.step(1);
+        let is_it = |event: &Event| {
+            let Event::ScriptFailed { error, .. } = event else { return false };
+            error.file() == Some("rules.lua".as_ref()) && error.to_string().contains("in a halt")
+        };
+        assert_eq!(run.ticks(is_it), [15]);
+    }
+}
+
+#[test]
 fn flyers_reach_the_heights_of_their_goals() {
     for mut run in runs("v1-air") {
         let travellers = run.travellers();
+        run.search_anew(&travellers);
         run.expect_arrivals(&travellers, 3000);
         travellers.into_iter().for_each(|index| assert_in(run.agent(index).height, 5.5..=6.5));
     }
@@ -266,6 +300,8 @@ fn sources_delays_exits_and_gauges_keep_their_times() {
         assert_near(run.agent(5).position, [18.0, 1.0], 1.0);
         let steps: Vec<_> = run.simulation.readings().map(|reading| reading.steps).collect();
         assert_eq!(steps, [35, 20, run.simulation.tick()]);
+        let peaks: Vec<_> = run.simulation.readings().map(|reading| reading.peak_density).collect();
+        assert!(peaks[1] > 0.0 && peaks[2] > 1.2e-7, "{peaks:?}");
     }
 }
 
@@ -292,6 +328,8 @@ fn agents_keep_their_routings_and_paces() {
             assert_eq!(wades, [true, false, false, true]);
         }
         assert_eq!(run.number(4, "there"), 1.0);
+        let by_name = Routing::default().avoid("mud").cost("wet", 2.0).cost("ground", 2.0);
+        run.simulation.set_routing(run.id(0), by_name).unwrap();
     }
 }
 
@@ -349,15 +387,17 @@ fn steering_goes_on() {
         let detail =
             Detail::default().within(350.0).observer([1.0, 2.0]).observing_agent(run.id(0));
         assert_eq!(run.simulation.detail(), Some(&detail.think_every(3).neighbour_gap(0.4)));
+        // Its line crosses itself here, and it must not take the first leg again.
+        run.simulation.write_positions([(run.id(2), [22.2, 0.0])]).unwrap();
         run.step(1);
         assert_near(run.agent(4).position, [63.0, 4.0], 0.01);
         run.step(20);
+        assert_near(run.agent(2).position, [22.0, -3.0], 1.0);
         assert_near(run.agent(3).velocity, [0.5, -0.25], 0.05);
         assert_in(run.agent(5).velocity[1], 2.0..=3.0);
         assert_in(distance(run.agent(8).velocity, [0.0; 2]), 1.0..=1.5);
         run.expect_arrivals(&[11], 300);
         assert_near(run.agent(1).position, run.agent(0).position, 1.0);
-        // It was where its line crosses itself, and must not take the first leg again.
         assert_near(run.agent(2).position, [22.0, -8.0], 1.0);
         assert_eq!([6, 7, 8, 9].map(|index| run.number(index, "done")), [1.0, 1.0, 0.0, 1.0]);
     }
@@ -389,7 +429,17 @@ fn characters_keep_their_controls_and_land() {
 #[test]
 fn links_are_crossed_to_their_ends() {
     for mut run in runs("v1-level") {
+        // The gauge and the exit are upstairs, and take no notice of those below.
+        let under_exit = Agent::at(Place::xyz([1.0, 7.0, 0.0]));
+        let under_exit = run.simulation.spawn(run.agent(4).crowd, under_exit).unwrap();
+        let peak = |run: &Run| run.simulation.readings().next().unwrap().peak_density;
+        let earlier_peak = peak(&run);
+        run.step(2);
+        assert_eq!(peak(&run), earlier_peak);
+        run.simulation.despawn(under_exit).unwrap();
+
         run.step_until(25, |run| run.agent(0).link.is_none());
+        run.search_anew(&[0, 1]);
         assert_eq!([ticks!(run, LinkEntered, 0).len(), ticks!(run, LinkLeft, 0).len()], [0, 1]);
         assert_near(run.agent(0).position, [7.0, 1.0], 0.5);
         assert!(ticks!(run, Landed, 3).len() == 1 && run.agent(3).position[0] > 14.0);
