@@ -10,7 +10,7 @@ const MAX_TEXT_BYTES: usize = 4096;
 const MAX_ENTRIES: usize = 64;
 const MAX_DEPTH: usize = 3;
 
-// An agent is its id in place of a pointer, so it needs no memory, and compares and hashes by value.
+// An agent is a light userdata that holds its id, so it needs no memory, and compares and hashes by value.
 const _: () = assert!(usize::BITS == 64, "the feature `lua` needs a 64-bit target");
 
 pub(super) fn agent(handle: LightUserData) -> AgentId {
@@ -53,7 +53,7 @@ pub(super) fn to_datum(value: &Value) -> mlua::Result<Datum> {
     read(value, 0, &mut 0)
 }
 
-/// `depth` is the number of tables that it is in, and `count` that of the values which have been read.
+/// `depth` is the number of tables that `value` is nested in. `count` counts the values read so far.
 fn read(value: &Value, depth: usize, count: &mut usize) -> mlua::Result<Datum> {
     *count += 1;
     if *count > 1 + MAX_ENTRIES {
@@ -103,7 +103,7 @@ fn too_many<T>() -> mlua::Result<T> {
     refuse(format!("a table for the engine can have {MAX_ENTRIES} entries in all at most"))
 }
 
-/// The entries of a table whose keys are names, in the order of those.
+/// The entries of a table whose keys are names, sorted by name.
 pub(super) fn fields(table: &Table) -> mlua::Result<Vec<(String, Value)>> {
     let named = |(key, value): (Value, Value)| match key.as_string() {
         Some(key) if key.as_bytes().len() <= MAX_TEXT_BYTES => Ok((key.to_string_lossy(), value)),

@@ -4,7 +4,7 @@ use mlua::{Function, Table, Value};
 use throng_io::unknown_name;
 
 use super::convert::{fields, refuse, to_datum};
-use super::meter::explain;
+use super::meter::to_error;
 use crate::behaviour::HostLeaf;
 use crate::lua::definitions::{
     Definitions, Handler, LeafDefinition, OCCASIONS, Signature, Trigger,
@@ -15,9 +15,9 @@ use crate::{Error, Result, ValueKind};
 #[derive(Default)]
 pub(super) struct Defined {
     pub(super) definitions: Definitions,
-    /// By number, each with the line that defines it.
+    /// Each with the line that defines it. The definitions refer to them by index.
     pub(super) functions: Vec<(Function, usize)>,
-    /// Only to check their names by.
+    /// The leaves so far, kept to check that a new name is free.
     leaves: Vec<HostLeaf>,
 }
 
@@ -27,7 +27,7 @@ impl Defined {
         let kind: String = call.raw_get("kind").unwrap_or_default();
         let line = call.raw_get("line").unwrap_or(1);
         self.read(call, &kind, line).map_err(|error| {
-            let error = explain(&error).unwrap_or_else(|_| Error::invalid(error.to_string()));
+            let error = to_error(&error).unwrap_or_else(|_| Error::invalid(error.to_string()));
             error.about(format_args!("throng.{kind}")).at_line(line)
         })
     }
@@ -85,7 +85,7 @@ impl Defined {
     }
 
     fn function(&mut self, what: &str, value: Value, line: usize) -> mlua::Result<usize> {
-        /// Each is looked for by name, and held by every VM.
+        /// Leaves are found by a linear search, and every VM holds every function.
         const MAX_FUNCTIONS: usize = 2000;
         let Value::Function(function) = value else {
             return refuse(format!("{what} must be a function"));

@@ -6,23 +6,23 @@ use mlua::{Table, Value};
 
 use crate::{Error, ErrorKind};
 
-/// The addresses of the tables and functions that have been dealt with.
+/// The addresses of the tables and functions that have been visited.
 #[derive(Default)]
-pub(super) struct Frozen(HashSet<usize>);
+pub(super) struct Freezer(HashSet<usize>);
 
-impl Frozen {
-    /// As [`Self::add`], once a top level has changed its `globals` and made its `definitions`.
-    pub(super) fn add_again(
+impl Freezer {
+    /// Freezes the `globals` again, with all that the top level has added to them, and its `definitions`.
+    pub(super) fn freeze_top_level(
         &mut self,
         globals: Table,
         definitions: Table,
     ) -> mlua::Result<Option<Error>> {
         self.0.remove(&globals.to_pointer().addr());
-        self.add(vec![Value::Table(globals), Value::Table(definitions)])
+        self.freeze(vec![Value::Table(globals), Value::Table(definitions)])
     }
 
-    /// Makes all that can be reached from `roots` read-only. Returns what is wrong with any of it.
-    pub(super) fn add(&mut self, mut roots: Vec<Value>) -> mlua::Result<Option<Error>> {
+    /// Makes all that can be reached from `roots` read-only. Returns an error if any of it could still change.
+    pub(super) fn freeze(&mut self, mut roots: Vec<Value>) -> mlua::Result<Option<Error>> {
         let mut faults = Vec::new();
         while let Some(value) = roots.pop() {
             let is_shared = value.is_table() || value.is_function();

@@ -4,9 +4,9 @@ use super::library::CALLS;
 use crate::lua::{Call, Datum, Host};
 use crate::{Error, Result};
 
-/// The least work of a call to the engine.
+/// The least that a call to the engine costs of a script's budget.
 const CALL_WORK: usize = 2;
-/// About what the engine holds for each unit of a datum's size.
+/// Roughly the bytes that the engine holds for each unit of a datum's size.
 const UNIT_BYTES: usize = 32;
 
 pub(super) struct Journal<'a> {
@@ -25,7 +25,8 @@ impl<'a> Journal<'a> {
         Self { host, entries: Vec::new() }
     }
 
-    /// Answers a call that has so many `earlier` ones. `number` is its place among the [`CALLS`].
+    /// Answers the call that follows `earlier` others, from the journal if it is there. `number` is an index into
+    /// [`CALLS`].
     pub(super) fn answer(
         &mut self,
         earlier: usize,

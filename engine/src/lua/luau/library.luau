@@ -22,7 +22,7 @@ local globals = pick(_G, "assert error ipairs rawequal rawget rawlen rawset sele
 
 -- Errors
 
-local function settle(ok, ...)
+local function check_memory(ok, ...)
     -- If `note` itself was short of memory, it has not seen this.
     if not ok and (... == "not enough memory" or ... == "error in error handling") then
         tools.exhaust()
@@ -31,7 +31,7 @@ local function settle(ok, ...)
 end
 
 function globals.pcall(action, ...)
-    return settle(xpcall(action, note, ...))
+    return check_memory(xpcall(action, note, ...))
 end
 
 local function handle(handler, ok, ...)
@@ -42,12 +42,12 @@ local function handle(handler, ok, ...)
 end
 
 function globals.xpcall(action, handler, ...)
-    return handle(handler, settle(xpcall(action, note, ...)))
+    return handle(handler, check_memory(xpcall(action, note, ...)))
 end
 
 local function enter(answer, action, argument)
     host = answer
-    return settle(xpcall(action, note, argument))
+    return check_memory(xpcall(action, note, argument))
 end
 
 -- No addresses
@@ -70,7 +70,7 @@ function globals.getmetatable(value)
     return if type(value) == "table" then getmetatable(value) else nil
 end
 
-local function ordered(entries)
+local function check_key_order(entries)
     local has_addresses = false
     for key in next, entries do
         local kind = type(key)
@@ -83,15 +83,15 @@ local function ordered(entries)
 end
 
 function globals.next(entries, key)
-    return next(if key == nil then ordered(entries) else entries, key)
+    return next(if key == nil then check_key_order(entries) else entries, key)
 end
 
 function globals.pairs(entries)
-    return pairs(ordered(entries))
+    return pairs(check_key_order(entries))
 end
 
 function globals.__sequence(first, ...)
-    return if type(first) == "table" then ordered(first) else first, ...
+    return if type(first) == "table" then check_key_order(first) else first, ...
 end
 
 -- Work that the VM does in one go counts too, at 16 items or bytes to the unit.
@@ -244,9 +244,9 @@ for _, kind in { "action", "instant", "on", "subscribe" } do
 end
 globals.throng = strict("function of `throng`", throng)
 
-local of_agents = { __index = strict("method of an agent", calls(tools.methods)), __tostring = tools.name }
-function of_agents.__newindex()
+local agent_metatable = { __index = strict("method of an agent", calls(tools.methods)), __tostring = tools.name }
+function agent_metatable.__newindex()
     error("an agent has no fields; use `set_value` and a key of its blackboard", 0)
 end
 
-return setmetatable(globals, { __index = tools.global }), enter, definitions, of_agents
+return setmetatable(globals, { __index = tools.global }), enter, definitions, agent_metatable

@@ -11,7 +11,7 @@ use super::convert::{agent, refuse};
 use super::meter::{Meter, Overrun, line};
 use crate::lua::call::{FUNCTIONS, METHODS};
 
-/// What other Luas have, and would reach files, the clock, addresses or state that outlives a call.
+/// Standard globals that scripts do not get, since they reach files, the clock, addresses or lasting state.
 const WITHHELD: &str = "os io require load loadstring loadfile dofile debug getfenv setfenv collectgarbage \
     gcinfo newproxy coroutine buffer package _G";
 
@@ -71,12 +71,12 @@ impl Library {
         };
         tools.set("global", lua.create_function(global)?)?;
 
-        // Lets the library use the VM's short cuts. A script's globals do not, so it cannot get round these.
+        // The library may use the VM's fast calls of built-ins. A script may not, or it would bypass the wrappers.
         lua.globals().set_safeenv(true);
         let chunk = lua.load(BYTECODE.as_deref().map_err(Clone::clone)?);
-        let (globals, enter, definitions, of_agents) =
+        let (globals, enter, definitions, agent_metatable) =
             chunk.set_name("=library").set_mode(ChunkMode::Binary).call(tools)?;
-        lua.set_type_metatable::<LightUserData>(Some(of_agents));
+        lua.set_type_metatable::<LightUserData>(Some(agent_metatable));
         Ok(Self { globals, enter, definitions })
     }
 }

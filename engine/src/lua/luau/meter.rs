@@ -7,7 +7,7 @@ use mlua::{Lua, Value};
 
 use crate::{Error, ErrorKind};
 
-/// What the VM calls every script.
+/// The chunk name of every script.
 pub(super) const CHUNK: &str = "=script";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -19,13 +19,13 @@ pub(super) enum Overrun {
 
 #[derive(Default)]
 pub(super) struct Meter {
-    /// Below 0 every loop, call and return fails, so no `pcall` can go on.
+    /// The budget that is left. Below 0 every loop, call and return fails, so no `pcall` can go on.
     left: AtomicI64,
-    findings: Mutex<Findings>,
+    report: Mutex<CallReport>,
 }
 
 #[derive(Default)]
-pub(super) struct Findings {
+pub(super) struct CallReport {
     /// The first limit that was passed, and its line.
     pub(super) overrun: Option<(Overrun, Option<usize>)>,
     /// The last error that was raised.
@@ -37,8 +37,8 @@ impl Meter {
         self.left.store(budget as i64, Relaxed);
     }
 
-    pub(super) fn finish(&self) -> Findings {
-        std::mem::take(&mut self.findings())
+    pub(super) fn finish(&self) -> CallReport {
+        std::mem::take(&mut self.report())
     }
 
     #[inline]
@@ -56,13 +56,13 @@ impl Meter {
     #[cold]
     pub(super) fn stop(&self, lua: &Lua, overrun: Overrun) {
         self.left.store(-1, Relaxed);
-        self.findings().overrun.get_or_insert_with(|| (overrun, line(lua)));
+        self.report().overrun.get_or_insert_with(|| (overrun, line(lua)));
     }
 
-    /// Takes note of an error while its line is still on the stack. Returns what `pcall` is to give.
+    /// Records an error while its line is still on the stack. Returns the value that `pcall` is to return.
     pub(super) fn note(&self, lua: &Lua, raised: Value) -> mlua::Result<Value> {
         let error = match &raised {
-            Value::Error(error) => explain(error),
+            Value::Error(error) => to_error(error),
             Value::String(text) => from_message(&text.to_string_lossy()),
             Value::Integer(_) | Value::Number(_) => from_message(&raised.to_string()?),
             other => from_message(&format!("a {} was raised as an error", other.type_name())),
@@ -75,7 +75,7 @@ impl Meter {
                     .as_string()
                     .map_or(raised.is_error(), |text| text.as_bytes().starts_with(b"library:"));
                 let text = is_foreign.then(|| lua.create_string(error.to_string()));
-                self.findings().error = Some(error);
+                self.report().error = Some(error);
                 text.map_or(Ok(raised), |text| text.map(Value::String))
             }
             Err(overrun) => {
@@ -85,8 +85,8 @@ impl Meter {
         }
     }
 
-    fn findings(&self) -> MutexGuard<'_, Findings> {
-        self.findings.lock().unwrap_or_else(PoisonError::into_inner)
+    fn report(&self) -> MutexGuard<'_, CallReport> {
+        self.report.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -98,10 +98,10 @@ pub(super) fn line(lua: &Lua) -> Option<usize> {
     (0..).map_while(|level| lua.inspect_stack(level, own)).flatten().next()
 }
 
-/// What an error comes to, unless it is that of a limit.
-pub(super) fn explain(error: &mlua::Error) -> Result<Error, Overrun> {
+/// Converts one of mlua's errors to the engine's, or to the overrun that it reports.
+pub(super) fn to_error(error: &mlua::Error) -> Result<Error, Overrun> {
     match error {
-        mlua::Error::CallbackError { cause, .. } => explain(cause),
+        mlua::Error::CallbackError { cause, .. } => to_error(cause),
         mlua::Error::MemoryError(_) => Err(Overrun::Memory),
         mlua::Error::StackError => Err(Overrun::Depth),
         mlua::Error::RuntimeError(message) => from_message(message),
@@ -123,7 +123,7 @@ pub(super) fn split_line(message: &str) -> (Option<usize>, &str) {
 }
 
 fn from_message(message: &str) -> Result<Error, Overrun> {
-    /// Characters.
+    /// The characters of a message that are kept.
     const MAX_LENGTH: usize = 1000;
     let (line, cause) = split_line(message);
     let cause = match cause {

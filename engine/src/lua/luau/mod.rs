@@ -1,4 +1,4 @@
-//! The sandbox. A VM holds a script's frozen top level and nothing else, so any can serve any call.
+//! The sandbox. A VM holds a script's frozen top level and nothing else, so any VM can serve any call.
 
 mod convert;
 mod define;
@@ -31,13 +31,13 @@ impl Program {
         Ok((Self { code, idle: Mutex::new(vec![vm]) }, definitions))
     }
 
-    /// Calls functions by their numbers. It keeps one VM to itself until it is dropped.
+    /// A closure that calls the script's functions by index. It holds one VM until it is dropped.
     pub(super) fn runner(
         &self,
         limits: Limits,
     ) -> impl FnMut(usize, &Datum, &mut dyn Host) -> Result<Datum, Fault> {
-        let mut loan = Loan { program: self, vm: self.idle().pop() };
-        move |function, argument, host| loan.run(function, argument, limits, host)
+        let mut lease = VmLease { program: self, vm: self.idle().pop() };
+        move |function, argument, host| lease.run(function, argument, limits, host)
     }
 
     pub(super) fn release_scratch(&self) {
@@ -49,12 +49,12 @@ impl Program {
     }
 }
 
-struct Loan<'a> {
+struct VmLease<'a> {
     program: &'a Program,
     vm: Option<Vm>,
 }
 
-impl Loan<'_> {
+impl VmLease<'_> {
     /// Where a used VM runs out of memory depends on what it ran before. So it gets only half of the limit,
     /// and a call that needs more is run again in a new VM, whose verdict is always the same. The journal
     /// answers for the host up to where the first run ended, so that nothing is done twice.
@@ -86,7 +86,7 @@ impl Loan<'_> {
     }
 }
 
-impl Drop for Loan<'_> {
+impl Drop for VmLease<'_> {
     fn drop(&mut self) {
         self.program.idle().extend(self.vm.take());
     }

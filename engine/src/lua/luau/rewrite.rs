@@ -1,9 +1,16 @@
-//! Changes to a script's text, for what the VM offers no hold on. Every line keeps its number.
+//! Three changes to a script's text that keep its runs deterministic. Every line keeps its number.
 //!
-//! - The locals of the top level become globals. A function's upvalues cannot be reached from outside, so
-//!   [`super::freeze`] refuses any, whereas globals can be frozen.
-//! - What a `for` loop goes through is checked for keys that are ordered by their addresses.
-//! - `^` is refused, since it is the platform's `pow`.
+//! A script has an environment of its own, which is frozen, and an interrupt counts its work. But environments,
+//! Luau's sandbox mode and its compiler options act only on globals and built-in functions, and these three
+//! things use neither:
+//!
+//! - The locals of the top level become globals. A local is an upvalue of the functions that use it, and Luau
+//!   cannot make an upvalue read-only, so it could carry state from one call to the next. Globals can be frozen,
+//!   and [`super::freeze`] refuses any function that still has upvalues.
+//! - What a `for ... in` loop goes through is passed to `__sequence`, which refuses a table whose keys are ordered
+//!   by their addresses. The VM walks a plain table by itself, without calling `next` or `pairs`.
+//! - `^` is refused, except in `^2`. The VM calls the platform's `pow`, whose results differ between CPUs, and
+//!   ignores a `__pow` metamethod of numbers.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -12,44 +19,48 @@ use super::tokens::{Token, tokens};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Open {
+enum Construct {
     Block,
     /// An `if` that is an expression, which ends with what follows its `else`.
-    Choice,
+    IfExpression,
     /// What lies between `in` and `do`.
-    Sequence,
+    Iterable,
 }
 
-/// A range of bytes, and what takes its place.
+/// A range of bytes, and its replacement.
 type Edit = (Range<usize>, &'static str);
 
 /// The new text, and the names that were locals.
 pub(super) fn rewrite(text: &str) -> Result<(String, BTreeSet<String>)> {
     let (tokens, mut edits, mut names) = (tokens(text), Vec::new(), BTreeSet::new());
-    let (mut open, mut wants_value) = (Vec::new(), false);
+    let (mut open, mut expects_expression) = (Vec::new(), false);
     let is_letter = |letter: char| letter.is_ascii_alphabetic() || letter == '_';
     for (index, token) in tokens.iter().enumerate() {
-        let is_in_choice = open.last() == Some(&Open::Choice);
+        let is_in_if_expression = open.last() == Some(&Construct::IfExpression);
         let ahead = |count: usize| tokens.get(index + count).map_or("", |token| token.text);
         match token.text {
-            "local" if open.is_empty() => edits.extend(lift(&tokens[index..], &mut names)),
-            // Elsewhere it is a name like any other.
-            "const" if open.is_empty() && !wants_value && ahead(1).starts_with(is_letter) => {
-                edits.extend(lift(&tokens[index..], &mut names))
+            "local" if open.is_empty() => {
+                edits.extend(local_to_global(&tokens[index..], &mut names))
             }
-            "if" if wants_value => open.push(Open::Choice),
+            // `const` is a keyword only at the start of a statement.
+            "const"
+                if open.is_empty() && !expects_expression && ahead(1).starts_with(is_letter) =>
+            {
+                edits.extend(local_to_global(&tokens[index..], &mut names))
+            }
+            "if" if expects_expression => open.push(Construct::IfExpression),
             "in" => {
-                open.push(Open::Sequence);
+                open.push(Construct::Iterable);
                 edits.push((token.end()..token.end(), " __sequence("));
             }
             "do" => {
-                if open.pop_if(|last| *last == Open::Sequence).is_some() {
+                if open.pop_if(|last| *last == Construct::Iterable).is_some() {
                     edits.push((token.start..token.start, ") "));
                 }
-                open.push(Open::Block);
+                open.push(Construct::Block);
             }
-            "if" | "function" | "repeat" => open.push(Open::Block),
-            "else" if is_in_choice => _ = open.pop(),
+            "if" | "function" | "repeat" => open.push(Construct::Block),
+            "else" if is_in_if_expression => _ = open.pop(),
             "end" | "until" => _ = open.pop(),
             "^" if ahead(1) != "2" || ahead(2) == "^" => {
                 let cause =
@@ -59,11 +70,11 @@ pub(super) fn rewrite(text: &str) -> Result<(String, BTreeSet<String>)> {
             }
             _ => {}
         }
-        wants_value = match token.text {
-            "then" | "else" => is_in_choice,
+        expects_expression = match token.text {
+            "then" | "else" => is_in_if_expression,
             "return" | "and" | "or" | "not" | "in" | "while" | "until" | "if" | "elseif"
             | "local" => true,
-            _ => token.is_sign && !ends_value(token) && token.text != ";",
+            _ => token.is_punctuation && !ends_value(token) && token.text != ";",
         };
     }
     edits.sort_by_key(|edit| (edit.0.start, edit.0.end));
@@ -78,11 +89,11 @@ pub(super) fn rewrite(text: &str) -> Result<(String, BTreeSet<String>)> {
 
 /// Whether an expression or a type can end with it.
 fn ends_value(token: &Token<'_>) -> bool {
-    !token.is_sign || matches!(token.text, ")" | "]" | "}" | ">" | "?" | "...")
+    !token.is_punctuation || matches!(token.text, ")" | "]" | "}" | ">" | "?" | "...")
 }
 
 /// Makes an assignment of the `local` or `const` that `tokens` begin with, unless it hides one of the earlier `names`.
-fn lift(tokens: &[Token<'_>], names: &mut BTreeSet<String>) -> Vec<Edit> {
+fn local_to_global(tokens: &[Token<'_>], names: &mut BTreeSet<String>) -> Vec<Edit> {
     let text = |index: usize| tokens.get(index).map_or("", |token| token.text);
     let (mut edits, mut own) = (vec![(tokens[0].start..tokens[0].end(), "")], Vec::new());
     if text(1) == "function" {
@@ -94,7 +105,7 @@ fn lift(tokens: &[Token<'_>], names: &mut BTreeSet<String>) -> Vec<Edit> {
             next += 2;
             if text(next) == ":" {
                 let first = next;
-                next += annotation(&tokens[first..]);
+                next += annotation_length(&tokens[first..]);
                 edits.push((tokens[first].start..tokens[next - 1].end(), " "));
             }
         }
@@ -110,11 +121,11 @@ fn lift(tokens: &[Token<'_>], names: &mut BTreeSet<String>) -> Vec<Edit> {
 }
 
 /// The number of tokens in the colon and the type that `tokens` begin with.
-fn annotation(tokens: &[Token<'_>]) -> usize {
+fn annotation_length(tokens: &[Token<'_>]) -> usize {
     let mut depth = 0;
     for (index, [before, token]) in tokens.array_windows().enumerate() {
-        let is_beyond =
-            matches!(token.text, "," | "=" | ";" | "@") || !token.is_sign && ends_value(before);
+        let is_beyond = matches!(token.text, "," | "=" | ";" | "@")
+            || !token.is_punctuation && ends_value(before);
         match token.text {
             _ if depth == 0 && is_beyond => return index + 1,
             "(" | "[" | "{" | "<" => depth += 1,

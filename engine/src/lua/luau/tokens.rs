@@ -3,10 +3,10 @@
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
     pub(super) text: &'a str,
-    /// In bytes.
+    /// Its byte offset.
     pub(super) start: usize,
-    /// Whether it is a sign, and not a word, a number or a string.
-    pub(super) is_sign: bool,
+    /// False for a word, a number or a string.
+    pub(super) is_punctuation: bool,
 }
 
 impl Token<'_> {
@@ -15,7 +15,7 @@ impl Token<'_> {
     }
 }
 
-/// Comments are left out. A piece of an interpolated string that ends in `{` counts as a sign.
+/// Comments are left out. A piece of an interpolated string that ends in `{` counts as punctuation.
 pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
     // For each open brace, whether a string goes on after it.
     let (mut tokens, mut braces, mut start) = (Vec::new(), Vec::new(), 0);
@@ -24,31 +24,31 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
         let until = |ends: &dyn Fn(char) -> bool| rest.find(ends).unwrap_or(rest.len());
         let is_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
         if let Some(comment) = rest.strip_prefix("--") {
-            start += long_string(comment).map_or_else(
+            start += long_string_length(comment).map_or_else(
                 || until(&|letter| letter == '\n' || letter == '\r'),
                 |length| 2 + length,
             );
             continue;
         }
-        let (length, is_sign) = match first {
+        let (length, is_punctuation) = match first {
             b' ' | b'\t'..=b'\r' | 0x80.. => {
                 start += rest.chars().next().map_or(1, char::len_utf8);
                 continue;
             }
             b'0'..=b'9' => (until(&|letter| !is_word(letter) && letter != '.'), false),
             _ if is_word(first.into()) => (until(&|letter| !is_word(letter)), false),
-            b'"' | b'\'' => (quoted(rest, &[first]), false),
+            b'"' | b'\'' => (quoted_length(rest, &[first]), false),
             b'`' | b'}' if first == b'`' || braces.pop() == Some(true) => {
-                let length = quoted(rest, b"`{");
-                let goes_on = rest[..length].ends_with('{');
-                braces.extend(goes_on.then_some(true));
-                (length, goes_on)
+                let length = quoted_length(rest, b"`{");
+                let opens_expression = rest[..length].ends_with('{');
+                braces.extend(opens_expression.then_some(true));
+                (length, opens_expression)
             }
             b'{' => {
                 braces.push(false);
                 (1, true)
             }
-            _ => long_string(rest).map_or_else(
+            _ => long_string_length(rest).map_or_else(
                 || {
                     let sign = ["...", "->"].into_iter().find(|sign| rest.starts_with(sign));
                     (sign.map_or(1, str::len), true)
@@ -56,14 +56,14 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
                 |length| (length, false),
             ),
         };
-        tokens.push(Token { text: &rest[..length], start, is_sign });
+        tokens.push(Token { text: &rest[..length], start, is_punctuation });
         start += length;
     }
     tokens
 }
 
-/// The length of `text` up to and with the first of `ends` that is neither its first byte nor escaped.
-fn quoted(text: &str, ends: &[u8]) -> usize {
+/// The length of the string that `text` begins with, including its first unescaped byte that is one of `ends`.
+fn quoted_length(text: &str, ends: &[u8]) -> usize {
     let mut length = 1;
     while let Some(byte) = text.as_bytes().get(length) {
         length += match &text.as_bytes()[length..] {
@@ -77,7 +77,7 @@ fn quoted(text: &str, ends: &[u8]) -> usize {
 }
 
 /// The length of a `[==[ ... ]==]` at the start of `text`.
-fn long_string(text: &str) -> Option<usize> {
+fn long_string_length(text: &str) -> Option<usize> {
     let level = text.strip_prefix('[')?.bytes().take_while(|&byte| byte == b'=').count();
     let body = text[1 + level..].strip_prefix('[')?;
     Some(body.find(&format!("]{}]", "=".repeat(level)))? + 2 * (level + 2))
