@@ -79,6 +79,10 @@ impl Error {
         Self::new(ErrorKind::Format, message)
     }
 
+    pub(crate) fn parse(error: throng_io::ParseError) -> Self {
+        error.line.into_iter().fold(Self::format(error.cause), Self::at_line)
+    }
+
     /// Names the line, unless the error has been placed already.
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         if self.0.file.is_none() {

@@ -44,18 +44,17 @@ fn by_api() -> u64 {
 #[test]
 fn every_file_may_have_any_ordinary_encoding() {
     for (name, text) in [("yard.map", MAP), ("crowd.csv", CSV), ("scene.toml", SCENE)] {
-        let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| {
-            format!("{mark}{text}").encode_utf16().flat_map(bytes).collect()
+        let utf16 = |bytes: fn(u16) -> [u8; 2]| {
+            format!("\u{FEFF}{text}").encode_utf16().flat_map(bytes).collect()
         };
-        let variants: [Vec<u8>; 8] = [
+        let variants: [Vec<u8>; 7] = [
             text.into(),
             format!("\u{FEFF}{text}").into(),
             text.replace('\n', "\r\n").trim_end().into(),
             text.replace('\n', "\r").into(),
             format!("\n{}", text.replace('\n', "  \n\n")).into(),
-            utf16("\u{FEFF}", u16::to_le_bytes),
-            utf16("\u{FEFF}", u16::to_be_bytes),
-            utf16("", u16::to_le_bytes),
+            utf16(u16::to_le_bytes),
+            utf16(u16::to_be_bytes),
         ];
         for (index, variant) in variants.iter().enumerate() {
             assert_eq!(
@@ -65,6 +64,56 @@ fn every_file_may_have_any_ordinary_encoding() {
             );
         }
     }
+}
+
+/// The text of a scene whose second line is a comment with these bytes.
+fn decoded(comment: &[u8]) -> Result<String> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, [b"dt = 0.1\r\n# ", comment].concat()).unwrap();
+    Ok(Scene::load(&file)?.text().replace("dt = 0.1\n# ", ""))
+}
+
+#[test]
+fn a_code_page_gives_the_letters_that_were_typed() {
+    let western = ["Café", "Anaïs", "Forlì £5", "µm µm", "Þór ½", "São João", "5° m²", "Größe ÄÖÜ"];
+    for text in western.into_iter().chain([&*western.join(" ")]) {
+        // These letters have the same numbers in Windows-1252 as in Unicode.
+        let bytes: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
+        assert_eq!(decoded(&bytes).as_deref(), Ok(text));
+    }
+    let cases: [(&[u8], _); 4] = [
+        (b"\x805 \x96 c\x9Cur", "€5 – cœur"),
+        // The bytes of `ß“` are also a letter of UTF-8.
+        (b"T\xFCr f\xFCr G\xE4ste, \x84zu Fu\xDF\x93", "Tür für Gäste, „zu Fuß“"),
+        (b"\xC8\xE2\xE0\xED \xE8 \xCC\xE0\xF0\xE8\xFF", "Иван и Мария"),
+        (&b"\x82\xB3\x82\xAD\x82\xE7 ".repeat(3), &"さくら ".repeat(3)),
+    ];
+    for (bytes, text) in cases {
+        assert_eq!(decoded(bytes).as_deref(), Ok(text));
+    }
+}
+
+#[test]
+fn a_bad_byte_in_utf8_is_refused_with_its_line() {
+    for (comment, line) in [
+        (&b"Caf\xC3\xA9\n# Jos\xE9"[..], 3),
+        (b"Gr\xF6\xDFe\r# Caf\xC3\xA9", 2),
+        (b"\xE5\x90\x88\n\n# \xE8\xA8", 4),
+    ] {
+        let error = decoded(comment).unwrap_err();
+        assert!(error.to_string().contains("the file is UTF-8, but a character"), "{error}");
+        assert_eq!(error.line(), Some(line));
+    }
+    let marked = start("crowd.csv", b"\xEF\xBB\xBFname,x,y\n\xC4\xD6\xDC\xE4\xF6,1,1").unwrap_err();
+    assert_eq!(marked.line(), Some(2));
+    assert_eq!(decoded("\u{FFFD}".as_bytes()).as_deref(), Ok("\u{FFFD}"));
+}
+
+#[test]
+fn utf16_without_a_byte_order_mark_is_refused_by_name() {
+    let bytes: Vec<u8> = CSV.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let error = start("crowd.csv", bytes).unwrap_err().to_string();
+    assert!(error.contains("UTF-16 without a byte order mark"), "{error}");
 }
 
 #[test]
@@ -90,9 +139,38 @@ fn tables_are_read_as_spreadsheets_save_them() {
 }
 
 #[test]
-fn a_map_may_have_a_title() {
-    let titled = start("yard.map", format!("Type of a yard, seen from above\n\n{MAP}"));
-    assert_eq!(titled.map(hash_after_walking), Ok(by_api()));
+fn every_format_skips_the_same_titles() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: String| {
+        fs::write(folder.path().join(name), text).unwrap();
+        folder.path().join(name)
+    };
+    let long = "A line of notes\n".repeat(200);
+    for title in [
+        "Type of a yard, seen from above\n\n",
+        "Mesh, version 2 (March 3, 2024)\n2024-03-03 10:15\n=====\n",
+        "# version 2\n# mesh\nPolygon of the hall;;\n",
+        &long,
+    ] {
+        for (name, text) in [("yard.map", MAP), ("crowd.csv", CSV)] {
+            let titled = start(name, format!("{title}{text}"));
+            assert_eq!(titled.map(hash_after_walking), Ok(by_api()), "{title}");
+        }
+        for (name, text) in [
+            ("a.wkt", "POLYGON ((0 0, 4 0, 0 3, 0 0))"),
+            ("a.mesh", "mesh\n3\n3 1\n0 0\n4 0\n0 3\n1 3 1 2 3 0 0 0"),
+        ] {
+            let map = Map::load(write(name, format!("{title}{text}")));
+            assert_eq!(map.map(|map| map.bounds()), Ok([[0.0; 2], [4.0, 3.0]]), "{title}");
+        }
+        let scenario = |rows: &str| Scenario::load(write("a.scen", format!("{title}{rows}")), None);
+        for rows in ["version 1\n0 a.map 5 3 0 0 2 0 6", "0 a.map 5 3 0 0 2 0 6"] {
+            assert_eq!(scenario(rows).map(|read| read.rows()[0].goal), Ok([2.5, 0.5]), "{title}");
+        }
+        // A faulty first row is no title.
+        let error = scenario("0 a.map 5 3 0 x 2\n0 a.map 5 3 0 0 2 0 6").unwrap_err();
+        assert_eq!(error.line(), Some(title.lines().count() + 1));
+    }
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Users' words in messages, and what a wrong one may have meant.
+//! Quoting users' words in messages, and suggesting what a misspelt name may have meant.
 
 /// The name in `known` that `name` is most likely a slip for.
 pub fn nearest_name<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -28,7 +28,8 @@ pub fn slip_for<'a>(
         .map(|best| best.1)
 }
 
-/// By their lengths, which spares a very long word the comparison.
+/// Whether the lengths of two words allow them to be so few `edits` apart. It spares a very long word the full
+/// comparison.
 fn may_be_within(a: &str, b: &str, edits: usize) -> bool {
     a.chars().count().abs_diff(b.chars().count()) <= edits
 }

@@ -1,51 +1,80 @@
 //! Between a file's bytes and text with `\n` line ends.
 
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use crate::{Lines, ParseError};
 
 /// How a text file was saved.
 #[derive(Clone, Copy)]
 pub struct Style {
     encoding: &'static Encoding,
-    has_mark: bool,
-    has_returns: bool,
+    has_bom: bool,
+    has_crlf: bool,
 }
 
 impl Default for Style {
     fn default() -> Self {
-        Self { encoding: UTF_8, has_mark: false, has_returns: false }
+        Self { encoding: UTF_8, has_bom: false, has_crlf: false }
     }
 }
 
-/// UTF-8 or UTF-16, with or without a byte order mark; failing those, Windows' Western code page. The error is
-/// a whole sentence.
-pub fn decode(bytes: &[u8]) -> Result<(String, Style), &'static str> {
-    let (encoding, mark) = Encoding::for_bom(bytes).unwrap_or_else(|| match bytes {
-        [1..=255, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=255, ..] => (UTF_16BE, 0),
-        _ if str::from_utf8(bytes).is_ok() => (UTF_8, 0),
-        _ => (WINDOWS_1252, 0),
-    });
-    let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes[mark..]);
-    let text = text.filter(|text| !text.contains('\0'));
-    let text = text.ok_or("this is not a text file; save it as UTF-8")?;
-    let style = Style { encoding, has_mark: mark > 0, has_returns: text.contains("\r\n") };
+/// The text of a file, and how it was saved. A byte order mark settles the encoding.
+pub fn decode(bytes: &[u8]) -> Result<(String, Style), ParseError> {
+    let (text, encoding, is_damaged) = guess_encoding(bytes).decode(bytes);
+    if text.contains('\0') {
+        let cause =
+            "this is not a text file, or is UTF-16 without a byte order mark; save it as UTF-8";
+        return Err(ParseError { line: None, cause: cause.to_owned() });
+    }
+    let has_bom = Encoding::for_bom(bytes).is_some();
+    let style = Style { encoding, has_bom, has_crlf: text.contains("\r\n") };
     // 0x1A is the end-of-file mark of DOS.
-    Ok((text.trim_end_matches('\x1A').replace("\r\n", "\n").replace('\r', "\n"), style))
+    let text = text.trim_end_matches('\x1A').replace("\r\n", "\n").replace('\r', "\n");
+    if is_damaged && let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
+        let cause = format!(
+            "the file is {}, but a character on this line is not; type it again, and save the file as UTF-8",
+            encoding.name()
+        );
+        return Err(ParseError::at(Lines::of(&text).at(at), cause));
+    }
+    Ok((text, style))
+}
+
+/// The detector rules out UTF-8 at the first bad byte, and can misjudge a few accents. So it is asked only about
+/// a file that is far from being UTF-8.
+fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
+    let (mut valid, mut invalid) = (0, 0);
+    for chunk in bytes.utf8_chunks() {
+        valid += chunk.valid().chars().filter(|letter| !letter.is_ascii()).count();
+        invalid += usize::from(!chunk.invalid().is_empty());
+    }
+    match invalid {
+        // In a code page, far fewer letters than this form UTF-8 by chance.
+        _ if invalid <= 3 * valid => UTF_8,
+        ..8 => WINDOWS_1252,
+        _ => {
+            let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+            detector.feed(bytes, true);
+            // A Western country's domain makes it favour Windows-1252.
+            detector.guess(Some(b"fr"), Utf8Detection::Deny)
+        }
+    }
 }
 
 impl Style {
     /// The bytes of `text`, saved in this way.
     pub fn encode(self, text: &str) -> Vec<u8> {
-        let Self { encoding, has_mark, has_returns } = self;
-        let lines = if has_returns { text.replace('\n', "\r\n") } else { text.to_owned() };
-        let text = if has_mark { format!("\u{feff}{lines}") } else { lines };
+        let Self { encoding, has_bom, has_crlf } = self;
+        let lines = if has_crlf { text.replace('\n', "\r\n") } else { text.to_owned() };
+        let text = if has_bom { format!("\u{feff}{lines}") } else { lines };
         if encoding == UTF_16LE || encoding == UTF_16BE {
             let bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
             return text.encode_utf16().flat_map(bytes).collect();
         }
         match encoding.encode(&text) {
             (bytes, _, false) => bytes.into_owned(),
-            // The code page lacks a letter that was typed.
+            // The code page lacks a letter that was typed, so the file becomes UTF-8.
             _ => text.as_bytes().to_vec(),
         }
     }

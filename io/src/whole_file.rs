@@ -8,7 +8,7 @@ use tempfile::NamedTempFile;
 
 const OPEN_FILES: [&str; 4] = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"];
 
-/// An empty draft beside the file at `path`, and the name that it is to take. `None` for a pipe or a device, which
+/// An empty temporary file beside `path`, and the path to rename it to. `None` for a pipe or a device, which
 /// must be written directly.
 pub fn begin_replacing(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     let old = fs::metadata(path).ok();
@@ -26,7 +26,7 @@ pub fn begin_replacing(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf
         }
         _ => {}
     }
-    // Through a link, so that the file it names is replaced and not the link.
+    // A symbolic link is followed, so that its target is replaced and not the link.
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
     let folder =
         target.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));

@@ -8,8 +8,10 @@ use super::polyanya::parse_mesh;
 use super::text::{read_binary, read_text};
 use crate::{Bake, BakedLevel, Cells, Error, ErrorKind, Level, Map, Result};
 
-/// In a picture, a grey below the first is wall, and one from the second up is plain ground.
-const GREYS: (u8, u8) = (40, 250);
+/// In a picture, a darker grey than this is a wall.
+const DARKEST_GROUND: u8 = 40;
+/// Ground of this grey or lighter costs 1.
+const PLAIN_GROUND: u8 = 250;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum MapKind {
@@ -60,14 +62,14 @@ pub(crate) fn read_grid(path: &Path, cells: Cells) -> Result<Map> {
         MapKind::MovingAi => read_text(path, |text| parse_map(text, cells)),
         MapKind::Picture => read_binary(path, |bytes| {
             let (width, height, greys) = parse_png(bytes)?;
-            if greys.iter().all(|&grey| grey < GREYS.0) {
+            if greys.iter().all(|&grey| grey < DARKEST_GROUND) {
                 return Err(Error::invalid(
                     "the picture has no ground, since black and transparent are walls; give it a white background",
                 ));
             }
             Map::from_cells(width, height, cells, |column, row| match greys[row * width + column] {
-                grey if grey < GREYS.0 => None,
-                grey if grey >= GREYS.1 => Some(1.0),
+                grey if grey < DARKEST_GROUND => None,
+                grey if grey >= PLAIN_GROUND => Some(1.0),
                 grey => Some(255.0 / f32::from(grey)),
             })
         }),

@@ -8,6 +8,7 @@ mod png_grid;
 mod polyanya;
 mod scene;
 pub(crate) mod text;
+mod title;
 mod toml_table;
 mod wkt;
 mod xml;

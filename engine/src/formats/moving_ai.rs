@@ -4,13 +4,16 @@ use std::path::Path;
 
 use throng_io::{excerpt, unknown_name};
 
-use super::text::{lines_from, read_text};
+use super::text::read_text;
+use super::title::{has_only_keywords, lines_below_title};
 use crate::limits::check_point;
 use crate::map::check_size;
 use crate::{Area, Cells, Error, Map, Result};
 
 pub(super) fn parse_map(text: &str, cells: Cells) -> Result<Map> {
-    let mut lines = lines_from(text, &["type", "height", "width"]);
+    let mut lines = lines_below_title(text, |line| {
+        has_only_keywords(line, &["type", "octile", "height", "width"])
+    });
     let (width, height) = parse_header(&mut lines)?;
     let mut rows: Vec<Vec<Option<u8>>> = Vec::new();
     for (number, line) in lines {
@@ -91,7 +94,7 @@ fn parse_header<'a>(lines: &mut impl Iterator<Item = (usize, &'a str)>) -> Resul
     Err(Error::format("this is no Moving AI map: it lacks the line `map`"))
 }
 
-/// Also in the form `12.0`, as spreadsheets write it.
+/// Reads `12`, or `12.0` as spreadsheets write it. `12.000` may have a thousands separator, and is refused.
 fn whole_number(text: &str) -> Option<usize> {
     let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
     whole
@@ -106,7 +109,7 @@ fn whole_number(text: &str) -> Option<usize> {
 pub struct ScenarioRow {
     /// On a grid the middle of the start cell, and on any other map the point as it is written.
     pub start: [f32; 2],
-    /// Likewise.
+    /// The goal, in the same way.
     pub goal: [f32; 2],
     /// The shortest length that the file states.
     pub length: f64,
@@ -123,7 +126,7 @@ impl Scenario {
     /// Without a map, whole numbers count as cells that are 1 m wide.
     pub fn load(path: impl AsRef<Path>, map: Option<&Map>) -> Result<Self> {
         read_text(path.as_ref(), |text| {
-            let mut lines = lines_from(text, &["version"]).peekable();
+            let mut lines = lines_below_title(text, is_scenario_line).peekable();
             let version = lines.next_if(|(_, line)| line.to_lowercase().starts_with("version"));
             let rows = lines
                 .map(|(number, line)| parse_row(line, map).map_err(|error| error.at_line(number)));
@@ -139,6 +142,15 @@ impl Scenario {
     pub fn rows(&self) -> &[ScenarioRow] {
         &self.rows
     }
+}
+
+/// Whether it is the version line or a row. A row may be damaged, so any line that is mostly numbers counts.
+fn is_scenario_line(line: &str) -> bool {
+    let fields = line.split([' ', '\t', ';', ',']).filter(|field| !field.is_empty());
+    let numbers = fields.clone().filter(|field| field.parse::<f64>().is_ok()).count();
+    has_only_keywords(line, &["version"])
+        || numbers >= 7
+        || numbers >= 3 && 2 * numbers > fields.count()
 }
 
 fn parse_row(line: &str, map: Option<&Map>) -> Result<ScenarioRow> {

@@ -1,4 +1,4 @@
-//! PNG pictures as grids of grey levels.
+//! PNG pictures as grids of grey levels. Rows are decoded one at a time, since a whole frame could take 8 bytes a cell.
 
 use std::io::Cursor;
 
@@ -51,7 +51,7 @@ pub(crate) fn parse_png(bytes: &[u8]) -> Result<(usize, usize, Vec<u8>)> {
     Ok((width, height, levels))
 }
 
-/// Of grey or red, green and blue, perhaps with alpha. Only each sample's high byte counts.
+/// The grey level of a grey or RGB pixel, with or without alpha. Only each sample's high byte counts.
 fn grey_level(pixel: &[u8], sample_bytes: usize) -> u8 {
     let sample = |index: usize| u32::from(pixel[index * sample_bytes]);
     match pixel.len() / sample_bytes {

@@ -9,7 +9,7 @@ use throng_io::excerpt;
 use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::{Polygons, WALL, edges};
 
-use super::text::lines_from;
+use super::title::{has_only_keywords, lines_below_title};
 use crate::limits::COORDINATE;
 use crate::{Error, ErrorKind, Result};
 
@@ -23,12 +23,12 @@ type Ring = Vec<(u32, u32)>;
 /// The walkable polygons, in the order of the file. An edge is a wall unless it may be crossed in
 /// both directions.
 pub(crate) fn parse_mesh(text: &str) -> Result<Polygons> {
-    let words = lines_from(text, &["mesh"])
+    let words = lines_below_title(text, |line| has_only_keywords(line, &["mesh"]))
         .flat_map(|(number, line)| line.split_whitespace().map(move |word| (number, word)));
-    let mut reader = Reader { words, line: 1, first: 0 };
-    let Listed { points, mut rings, lines } =
+    let mut reader = Reader { words, line: 1, index_base: 0 };
+    let RawMesh { points, mut rings, lines } =
         reader.mesh().map_err(|error| error.at_line(reader.line))?;
-    turn_if_clockwise(&points, &mut rings);
+    reverse_if_clockwise(&points, &mut rings);
     close_one_way_edges(&mut rings);
     flat::dissolve_flat_polygons(&points, &mut rings);
     let kept: Vec<usize> = (0..rings.len()).filter(|&at| !rings[at].is_empty()).collect();
@@ -41,17 +41,17 @@ pub(crate) fn parse_mesh(text: &str) -> Result<Polygons> {
     }
     Polygons::new(&points, &rings).map_err(|flaw| {
         let listed = kept[flaw.polygon];
-        Error::format(format!("polygon {} {}", listed as i64 + reader.first, flaw.cause))
+        Error::format(format!("polygon {} {}", listed as i64 + reader.index_base, flaw.cause))
             .at_line(lines[listed])
     })
 }
 
-/// Turns all round if that is how the mesh as a whole runs.
-fn turn_if_clockwise(points: &[DVec2], rings: &mut [Ring]) {
-    let sweep = |(from, to): (&(u32, u32), &(u32, u32))| {
+/// Reverses every ring if the mesh as a whole winds clockwise.
+fn reverse_if_clockwise(points: &[DVec2], rings: &mut [Ring]) {
+    let twice_area = |(from, to): (&(u32, u32), &(u32, u32))| {
         points[from.0 as usize].perp_dot(points[to.0 as usize])
     };
-    if rings.iter().flat_map(|ring| edges(ring)).map(sweep).sum::<f64>() < -1e-6 {
+    if rings.iter().flat_map(|ring| edges(ring)).map(twice_area).sum::<f64>() < -1e-6 {
         for ring in rings {
             *ring = edges(ring).map(|(from, to)| (to.0, from.1)).collect();
             ring.reverse();
@@ -75,11 +75,11 @@ fn close_one_way_edges(rings: &mut [Ring]) {
     one_way.into_iter().for_each(|(polygon, edge)| rings[polygon][edge].1 = WALL);
 }
 
-/// What the file says, counted from 0.
-struct Listed {
+/// The vertices and polygons as the file lists them, but with indices that count from 0.
+struct RawMesh {
     points: Vec<DVec2>,
     rings: Vec<Ring>,
-    /// Where each polygon begins.
+    /// The line on which each polygon begins.
     lines: Vec<usize>,
 }
 
@@ -88,27 +88,27 @@ struct Reader<Words> {
     /// The line of the last word read.
     line: usize,
     /// The number of the first vertex and polygon: 0 in format 2, and 1 in format 3.
-    first: i64,
+    index_base: i64,
 }
 
 impl<'a, Words: Iterator<Item = (usize, &'a str)>> Reader<Words> {
-    fn mesh(&mut self) -> Result<Listed> {
+    fn mesh(&mut self) -> Result<RawMesh> {
         self.header()?;
         let vertex_count = self.whole_number("the vertex count", 0, i32::MAX.into())?;
         let polygon_count = self.whole_number("the polygon count", 0, i32::MAX.into())?;
         let (mut points, mut rings, mut lines) = (Vec::new(), Vec::new(), Vec::new());
-        // Vertices on one spot get one number. Floors stay apart, as only neighbours are joined.
-        let (mut by_spot, mut numbers) = (FxHashMap::default(), Vec::new());
+        // Vertices at one position are welded. Floors stay apart, since only listed neighbours are joined.
+        let (mut by_position, mut welded) = (FxHashMap::default(), Vec::new());
         for vertex in 0..vertex_count {
-            let name = vertex + self.first;
+            let name = vertex + self.index_base;
             let point = self.vertex().map_err(|error| error.about(format!("vertex {name}")))?;
-            let spot = (point + 0.0).to_array().map(f64::to_bits);
-            numbers.push(*by_spot.entry(spot).or_insert(vertex as u32));
+            let position = (point + 0.0).to_array().map(f64::to_bits);
+            welded.push(*by_position.entry(position).or_insert(vertex as u32));
             points.push(point);
         }
         for polygon in 0..polygon_count {
-            let name = polygon + self.first;
-            let read = self.polygon(&numbers, polygon_count);
+            let name = polygon + self.index_base;
+            let read = self.polygon(&welded, polygon_count);
             let (line, ring) = read.map_err(|error| error.about(format!("polygon {name}")))?;
             lines.push(line);
             rings.push(ring);
@@ -117,14 +117,14 @@ impl<'a, Words: Iterator<Item = (usize, &'a str)>> Reader<Words> {
             let message = format!("the mesh goes on after its {polygon_count} polygons");
             return Err(Error::format(message).at_line(line));
         }
-        Ok(Listed { points, rings, lines })
+        Ok(RawMesh { points, rings, lines })
     }
 
     fn header(&mut self) -> Result<()> {
         if !self.word("the header").is_ok_and(|word| word.eq_ignore_ascii_case("mesh")) {
             return Err(Error::format("this is no Polyanya mesh: it must begin with `mesh`"));
         }
-        self.first = match self.word("the format")? {
+        self.index_base = match self.word("the format")? {
             "2" => 0,
             "3" => 1,
             other => {
@@ -137,8 +137,8 @@ impl<'a, Words: Iterator<Item = (usize, &'a str)>> Reader<Words> {
 
     fn vertex(&mut self) -> Result<DVec2> {
         let point = DVec2::new(self.coordinate("x")?, self.coordinate("y")?);
-        if self.first == 0 {
-            // The polygons round the vertex, which the polygons themselves tell again.
+        if self.index_base == 0 {
+            // The list of polygons round the vertex is redundant, so it is skipped.
             for _ in 0..self.whole_number("the number of polygons", 0, i32::MAX.into())? {
                 self.whole_number("a polygon", -1, i32::MAX.into())?;
             }
@@ -146,15 +146,15 @@ impl<'a, Words: Iterator<Item = (usize, &'a str)>> Reader<Words> {
         Ok(point)
     }
 
-    /// Its line and its corners. `numbers` has the number that stands for each vertex.
-    fn polygon(&mut self, numbers: &[u32], polygon_count: i64) -> Result<(usize, Ring)> {
-        let first = self.first;
+    /// Reads a polygon, and returns its line and its corners. `welded` has each vertex's index after welding.
+    fn polygon(&mut self, welded: &[u32], polygon_count: i64) -> Result<(usize, Ring)> {
+        let first = self.index_base;
         let is_walkable = first == 0 || self.whole_number("the walkable flag", 0, 1)? == 1;
         let corners = self.whole_number("the number of corners", 3, MAX_CORNERS)? as usize;
         let (line, mut ring) = (self.line, Ring::new());
         for _ in 0..corners {
-            let vertex = self.whole_number("a vertex", first, numbers.len() as i64 - 1 + first)?;
-            ring.push((numbers[(vertex - first) as usize], WALL));
+            let vertex = self.whole_number("a vertex", first, welded.len() as i64 - 1 + first)?;
+            ring.push((welded[(vertex - first) as usize], WALL));
         }
         let lowest = if first == 0 { -1 } else { -polygon_count };
         for corner in 0..corners {

@@ -9,8 +9,6 @@ use throng_io::{decode, slip_for};
 use crate::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
-/// A header is looked for in this many lines.
-pub(super) const TITLE_LINES: usize = 50;
 
 /// The file that one in `folder` means by `name`.
 pub(crate) fn beside(folder: &Path, name: &str) -> PathBuf {
@@ -21,7 +19,7 @@ pub(crate) fn beside(folder: &Path, name: &str) -> PathBuf {
 
 /// Reads a text file and parses it. Errors name the file.
 pub(crate) fn read_text<T>(path: &Path, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-    read_binary(path, |bytes| parse(&decode(bytes).map_err(Error::format)?.0))
+    read_binary(path, |bytes| parse(&decode(bytes).map_err(Error::parse)?.0))
 }
 
 /// Reads any file and parses it. Errors name the file.
@@ -63,45 +61,9 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
     })
 }
 
-/// Finds the line of a byte offset.
-pub(super) struct Lines(Vec<usize>);
-
-impl Lines {
-    pub(super) fn of(text: &str) -> Self {
-        Self(text.match_indices('\n').map(|(offset, _)| offset).collect())
-    }
-
-    /// Counted from 1.
-    pub(super) fn at(&self, offset: usize) -> usize {
-        self.0.partition_point(|&end| end < offset) + 1
-    }
-}
-
 /// The lines that are not blank, trimmed, with their numbers.
 pub(crate) fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
-}
-
-/// The same from the first that begins with one of `words`, in any letter case, if a title may stand above that.
-pub(super) fn lines_from<'a>(
-    text: &'a str,
-    words: &[&str],
-) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
-    let parts = |line: &'a str| line.split(|letter: char| !letter.is_alphanumeric());
-    let is_start = |(_, line): (usize, &'a str)| {
-        // A title may begin with such a word too.
-        let is_prose = |part: &str| {
-            part.starts_with(char::is_alphabetic) && !part.eq_ignore_ascii_case("octile")
-        };
-        let first = parts(line).next().unwrap_or_default();
-        words.iter().any(|word| first.eq_ignore_ascii_case(word))
-            && !parts(line).skip(1).any(is_prose)
-    };
-    let is_no_row = |&(_, line): &(usize, &'a str)| {
-        parts(line).filter(|part| part.parse::<u64>().is_ok()).count() < 7
-    };
-    let title = filled_lines(text).take(TITLE_LINES).take_while(is_no_row).position(is_start);
-    filled_lines(text).skip(title.unwrap_or(0))
 }
 
 /// Whether a number is like `1.200` or `12,500`, in which the mark may set off thousands.

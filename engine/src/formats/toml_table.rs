@@ -1,14 +1,14 @@
 //! Typed reads of a TOML table that name the line of a fault and refuse unknown keys.
 
-use throng_io::{excerpt, unknown_name};
+use throng_io::{Lines, excerpt, unknown_name};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::text::{Lines, may_be_grouped};
+use super::text::may_be_grouped;
 use crate::limits::{Limit, check_point};
 use crate::{Error, Place, Result};
 
-/// Parsing takes up to some forty times the text's memory.
+/// Parsing a text can take some forty times its size in memory.
 const MAX_BYTES: usize = 32 << 20;
 
 /// Parses `text` and hands its top table to `read`.
@@ -58,7 +58,7 @@ pub(super) struct Field<'a> {
 }
 
 /// Keys match in any letter case, and with `-` or a space for `_`.
-fn plain(key: &str) -> String {
+fn normalised_key(key: &str) -> String {
     key.trim().to_lowercase().replace(['-', ' '], "_")
 }
 
@@ -74,7 +74,7 @@ impl<'a> Table<'a> {
     /// The table, if each of its keys is one of the words in `known` and appears once.
     pub(super) fn with_keys(self, known: &str) -> Result<Self> {
         for field in self.fields() {
-            let key = plain(field.key);
+            let key = normalised_key(field.key);
             if !known.split_whitespace().any(|name| name == key) {
                 return Err(field.blame(Error::format(unknown_name(
                     "key",
@@ -82,7 +82,7 @@ impl<'a> Table<'a> {
                     known.split_whitespace(),
                 ))));
             }
-            if self.fields().filter(|other| plain(other.key) == key).count() > 1 {
+            if self.fields().filter(|other| normalised_key(other.key) == key).count() > 1 {
                 return Err(field.blame(Error::format(format!("the key `{key}` is given twice"))));
             }
         }
@@ -90,10 +90,10 @@ impl<'a> Table<'a> {
     }
 
     pub(super) fn get(self, key: &str) -> Option<Field<'a>> {
-        self.fields().find(|field| plain(field.key) == key)
+        self.fields().find(|field| normalised_key(field.key) == key)
     }
 
-    /// A key that the table, which users know as `owner`, must have.
+    /// A required key. The error calls the table `owner`.
     pub(super) fn need(self, owner: &str, key: &str) -> Result<Field<'a>> {
         self.get(key).ok_or_else(|| {
             Error::format(format!("{owner} needs the key `{key}`")).at_line(self.line)

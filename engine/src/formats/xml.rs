@@ -1,12 +1,12 @@
-//! XML as a tree of elements that know their lines.
+//! The elements of a behaviour tree, nested so that the compiler can move and rewrite them.
 
-use quick_xml::Reader;
+use std::iter::successors;
+use std::mem::take;
+
 use quick_xml::escape::partial_escape;
-use quick_xml::events::{BytesStart, Event};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use throng_io::{MAX_XML_DEPTH, excerpt, unescape_leniently};
+use throng_io::{XmlDocument, XmlElement, excerpt};
 
-use super::text::Lines;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug)]
@@ -97,80 +97,29 @@ fn escaped(text: &str) -> String {
     text.replace(|letter| matches!(letter, ..' ' | '\u{FFFE}' | '\u{FFFF}'), "\u{FFFD}")
 }
 
-fn malformed(cause: impl std::fmt::Display) -> Error {
-    Error::format(format!("malformed XML: {cause}"))
-}
-
-/// The outermost element. Text and comments are dropped.
+/// The root element. Text and comments are dropped.
 pub(crate) fn parse_xml(text: &str) -> Result<Element> {
-    let (mut reader, lines) = (Reader::from_str(text), Lines::of(text));
-    let (mut open, mut root): (Vec<Element>, _) = (Vec::new(), None);
-    let mut stray = None;
-    loop {
-        let line = lines.at(reader.buffer_position() as usize);
-        let event = reader.read_event();
-        let closed = match event
-            .map_err(|cause| malformed(cause).at_line(lines.at(reader.error_position() as usize)))?
-        {
-            Event::Start(_) | Event::Empty(_) if open.len() == MAX_XML_DEPTH => {
-                return Err(Error::format(format!(
-                    "elements are nested more than {MAX_XML_DEPTH} deep"
-                ))
-                .at_line(line));
-            }
-            Event::Start(tag) => {
-                open.push(element(&tag, line)?);
-                None
-            }
-            Event::Empty(tag) => Some(element(&tag, line)?),
-            Event::End(_) => open.pop(),
-            Event::Eof => break,
-            Event::Text(text)
-                if text.contains("/>") && open.iter().any(|above| above.name == "BehaviorTree") =>
-            {
-                stray.get_or_insert((excerpt(text.trim()), line));
-                None
-            }
-            _ => None,
-        };
-        match (closed, open.last_mut()) {
-            (Some(child), Some(parent)) => parent.children.push(child),
-            (Some(second), None) if root.is_some() => {
-                return Err(malformed(format_args!(
-                    "<{}> is outside the root element",
-                    second.name
-                ))
-                .at_line(second.line));
-            }
-            (Some(first), None) => root = Some(first),
-            (None, _) => {}
+    let XmlDocument { mut elements, texts, .. } = XmlDocument::parse(text).map_err(Error::parse)?;
+    // A node that has lost its `<` is text to XML, and would vanish from its tree.
+    for stray in texts {
+        let words = text[stray.span].trim();
+        let mut ancestors = successors(Some(stray.parent), |&index| elements[index].parent);
+        if words.contains("/>") && ancestors.any(|index| elements[index].tag == "BehaviorTree") {
+            let cause =
+                format!("`{}` stands between the elements; is its `<` missing?", excerpt(words));
+            return Err(Error::format(cause).at_line(stray.line));
         }
     }
-    if let Some(unclosed) = open.pop() {
-        return Err(
-            malformed(format_args!("<{}> is never closed", unclosed.name)).at_line(unclosed.line)
-        );
-    }
-    if let Some((text, line)) = stray {
-        return Err(Error::format(format!(
-            "`{text}` stands between the elements; is its `<` missing?"
-        ))
-        .at_line(line));
-    }
-    root.ok_or_else(|| malformed(format_args!("there is no element in `{}`", excerpt(text.trim()))))
+    Ok(take_subtree(&mut elements, 0))
 }
 
-fn element(tag: &BytesStart<'_>, line: usize) -> Result<Element> {
-    let attributes = tag.attributes().map(|attribute| {
-        let attribute = attribute.map_err(malformed)?;
-        Ok((attribute.key.0.to_owned(), unescape_leniently(&attribute.value)))
-    });
-    let attributes = attributes.collect::<Result<_>>().map_err(|error| error.at_line(line))?;
-    Ok(Element {
-        name: tag.name().0.to_owned(),
-        attributes,
-        children: Vec::new(),
-        line,
+fn take_subtree(elements: &mut [XmlElement], index: usize) -> Element {
+    let XmlElement { tag, attributes, children, line, .. } = &mut elements[index];
+    Element {
+        name: take(tag),
+        attributes: take(attributes).into_iter().map(|pair| (pair.name, pair.value)).collect(),
+        line: *line,
+        children: take(children).into_iter().map(|child| take_subtree(elements, child)).collect(),
         place: None,
-    })
+    }
 }

@@ -50,13 +50,13 @@ fn statements(text: &str) -> impl Iterator<Item = (usize, Cow<'_, str>)> {
     })
 }
 
-/// Whether it is like `v1.5` or `f,1,2,3`. To skip such a vertex would shift all later ones.
+/// Whether `word` is like `v1.5` or `f,1,2,3`. Skipping such a vertex would shift the numbers of all later ones.
 fn is_run_together(word: &str) -> bool {
     let rest = word.strip_prefix(['v', 'V', 'f', 'F']);
     rest.is_some_and(|rest| !rest.starts_with(char::is_alphabetic))
 }
 
-/// A weight or a colour may follow the coordinates.
+/// Reads x, y and z, and ignores a weight or a colour after them.
 fn read_vertex<'a>(mut words: impl Iterator<Item = &'a str>) -> Result<[f64; 3]> {
     let mut coordinate = || {
         let word = words.next().ok_or_else(|| Error::format("a vertex needs x, y and z"))?;

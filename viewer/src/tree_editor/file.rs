@@ -1,12 +1,10 @@
-//! A tree's file as elements that know where in the text they are. It accepts what the engine's reader does.
+//! A file of trees: its text, and its elements with ids that outlast edits.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Result, anyhow, bail, ensure};
-use quick_xml::Reader;
-use quick_xml::events::{BytesStart, Event};
-use throng_io::{MAX_XML_DEPTH, unescape_leniently};
+use anyhow::Result;
+use throng_io::{XmlDocument, XmlElement, unescape_leniently};
 
 /// Names an element for as long as it lives, however it is moved or changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,40 +17,20 @@ impl NodeId {
     }
 }
 
-/// One `name="value"`.
-#[derive(Clone, Debug)]
-pub struct Attribute {
-    /// As written.
-    pub name: String,
-    /// With its entities resolved.
-    pub value: String,
-    /// The byte at which its name begins.
-    pub(super) start: usize,
-    /// The bytes between its quotes.
-    pub(super) raw: Range<usize>,
-}
-
-/// One element of a [`TreeFile`], in which others are named by their index.
+/// One element of a [`TreeFile`]. It dereferences to what the XML reader found.
 #[derive(Clone, Debug)]
 pub struct Element {
-    /// It outlasts edits, which an index does not.
+    /// Stays the same through edits, unlike the element's index.
     pub id: NodeId,
-    /// The name in its tags.
-    pub tag: String,
-    /// In the order of writing.
-    pub attributes: Vec<Attribute>,
-    /// `None` for the outermost.
-    pub parent: Option<usize>,
-    /// In the order of writing.
-    pub children: Vec<usize>,
-    /// The index after those of all below it.
-    pub end: usize,
-    /// That of its `<`, counted from 1.
-    pub line: usize,
-    /// The bytes from its first `<` to its last `>`.
-    pub(super) span: Range<usize>,
-    /// The bytes between its tags; `None` if it has only one.
-    pub(super) content: Option<Range<usize>>,
+    xml: XmlElement,
+}
+
+impl Deref for Element {
+    type Target = XmlElement;
+
+    fn deref(&self) -> &XmlElement {
+        &self.xml
+    }
 }
 
 impl Element {
@@ -71,7 +49,7 @@ impl Element {
         self.parent == Some(0) && self.tag == "BehaviorTree"
     }
 
-    /// Whether its `ID` says what it is, and its tag only of which kind.
+    /// Whether its `ID` attribute gives its type, as in `<Action ID="Walk"/>`.
     pub(super) fn is_named_by_id(&self) -> bool {
         self.is_call() || self.is_tree() || is_role(&self.tag)
     }
@@ -82,123 +60,38 @@ impl Element {
     }
 }
 
-/// Whether a tag is one of those that leave the type of a node to its `ID`.
+/// Whether a tag gives only a node's category, and leaves its type to the `ID` attribute.
 pub(super) fn is_role(tag: &str) -> bool {
     matches!(tag, "Action" | "Condition" | "Control" | "Decorator")
 }
 
-/// A text and its elements. Each edit makes a new one, and changes no byte that it need not.
+/// A text and its elements. Each edit makes a new `TreeFile`, and changes as few bytes as it can.
 #[derive(Clone, Debug, Default)]
 pub struct TreeFile {
     pub(super) text: String,
     pub(super) elements: Vec<Element>,
     pub(super) comments: Vec<Range<usize>>,
-    /// Comments, values and character data, in order. Their lines are never indented anew.
+    /// The bytes of comments, attribute values and CDATA, in order. Edits never re-indent their lines.
     pub(super) verbatim: Vec<Range<usize>>,
 }
 
 impl TreeFile {
-    /// An error names the line.
+    /// Reads the XML. An error names the line.
     pub fn parse(text: &str) -> Result<Self> {
-        let mut file = Self { text: text.to_owned(), ..Self::default() };
-        let body = text.trim_start_matches('\u{feff}');
-        let (mut reader, skipped) = (Reader::from_str(body), text.len() - body.len());
-        let breaks: Vec<usize> = text.match_indices('\n').map(|(at, _)| at).collect();
-        let line_at = |byte: usize| 1 + breaks.partition_point(|&at| at < byte);
-        let mut open: Vec<usize> = Vec::new();
-        loop {
-            let start = skipped + reader.buffer_position() as usize;
-            let event = reader.read_event().map_err(|cause| {
-                let line = line_at(skipped + reader.error_position() as usize);
-                anyhow!("line {line}: malformed XML: {cause}")
-            })?;
-            let (span, line) = (start..skipped + reader.buffer_position() as usize, line_at(start));
-            match &event {
-                Event::Start(tag) | Event::Empty(tag) => {
-                    ensure!(
-                        open.len() < MAX_XML_DEPTH,
-                        "line {line}: elements are nested more than {MAX_XML_DEPTH} deep"
-                    );
-                    file.push(tag, span, line, open.last().copied())?;
-                    if matches!(event, Event::Start(_)) {
-                        open.push(file.elements.len() - 1);
-                    }
-                }
-                Event::End(_) => {
-                    let (Some(index), end) = (open.pop(), file.elements.len()) else { continue };
-                    let closed = &mut file.elements[index];
-                    closed.content = Some(closed.span.end..span.start);
-                    (closed.span.end, closed.end) = (span.end, end);
-                }
-                Event::Comment(_) => {
-                    file.comments.push(span.clone());
-                    file.verbatim.push(span);
-                }
-                Event::CData(_) => file.verbatim.push(span),
-                Event::Eof => break,
-                _ => {}
-            }
-        }
-        if let Some(Element { line, tag, .. }) = open.pop().map(|index| &file.elements[index]) {
-            bail!("line {line}: malformed XML: <{tag}> is never closed");
-        }
-        ensure!(
-            !file.elements.is_empty(),
-            "there is no element; a file of trees begins with <root>"
-        );
-        Ok(file)
+        let XmlDocument { elements, comments, cdata, .. } = XmlDocument::parse(text)?;
+        let values = elements.iter().flat_map(|xml| &xml.attributes).map(|value| value.raw.clone());
+        let mut verbatim: Vec<_> = values.chain(comments.iter().cloned()).chain(cdata).collect();
+        verbatim.sort_by_key(|bytes| bytes.start);
+        let elements = elements.into_iter().map(|xml| Element { id: NodeId::fresh(), xml });
+        Ok(Self { text: text.to_owned(), elements: elements.collect(), comments, verbatim })
     }
 
-    fn push(
-        &mut self,
-        tag: &BytesStart<'_>,
-        span: Range<usize>,
-        line: usize,
-        parent: Option<usize>,
-    ) -> Result<()> {
-        let (index, name) = (self.elements.len(), tag.name().0);
-        ensure!(
-            parent.is_some() || index == 0,
-            "line {line}: malformed XML: <{name}> is outside the root element"
-        );
-        // The reader lends out slices of the text, and the tag's name comes right after the `<`.
-        let byte_of = |part: &str| span.start + 1 + (part.as_ptr().addr() - name.as_ptr().addr());
-        let mut attributes = Vec::new();
-        for attribute in tag.attributes() {
-            let attribute =
-                attribute.map_err(|cause| anyhow!("line {line}: malformed XML: {cause}"))?;
-            let raw = byte_of(&attribute.value)..byte_of(&attribute.value) + attribute.value.len();
-            self.verbatim.push(raw.clone());
-            attributes.push(Attribute {
-                name: attribute.key.0.to_owned(),
-                value: unescape_leniently(&attribute.value),
-                start: byte_of(attribute.key.0),
-                raw,
-            });
-        }
-        if let Some(parent) = parent {
-            self.elements[parent].children.push(index);
-        }
-        self.elements.push(Element {
-            id: NodeId::fresh(),
-            tag: name.to_owned(),
-            attributes,
-            parent,
-            children: Vec::new(),
-            end: index + 1,
-            line,
-            span,
-            content: None,
-        });
-        Ok(())
-    }
-
-    /// Every byte that it was read from.
+    /// The text that it was read from.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// All of them, in the order in which they begin.
+    /// All elements, in document order.
     pub fn elements(&self) -> &[Element] {
         &self.elements
     }
@@ -234,7 +127,7 @@ impl TreeFile {
         all.copied().filter(move |&index| self.elements[index].tag == tag)
     }
 
-    /// An element, and then each above it.
+    /// The index of an element, and then those of its ancestors.
     pub(super) fn lineage(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(index), |&below| self.elements[below].parent)
     }

@@ -35,7 +35,7 @@ use self::check::{Problem, Verdict};
 use self::commands::{Action, Command};
 use self::debugger::{Debugger, with_plain_line_ends};
 pub use self::edits::Head;
-pub use self::file::{Attribute, Element, NodeId, TreeFile};
+pub use self::file::{Element, NodeId, TreeFile};
 use self::identity::Source;
 pub use self::outline::TreeOutline;
 use self::panel::Panel;

@@ -1,44 +1,56 @@
 //! Agents from a table, one per row.
 
+mod header;
 mod numbers;
 mod totals;
 
 use csv::{ReaderBuilder, StringRecord, Trim};
-use throng_io::{excerpt, unknown_name};
+use throng_io::{Lines, excerpt};
 
+use self::header::{Header, KeyColumn, split_header};
 use self::numbers::Numbers;
-use self::totals::Totals;
-use super::text::{Lines, TITLE_LINES};
-use crate::{Agent, Error, Place, Result};
+use super::title::split_title;
+use crate::{Agent, Error, Place, Result, Value};
 
+/// The columns that an [`Agent`] takes.
 const COLUMNS: [&str; 10] =
     ["x", "y", "goal_x", "goal_y", "radius", "speed", "facing", "delay", "z", "goal_z"];
-/// The columns before the heights, whose short names nearly any other is like.
-const DISTINCT: usize = 8;
-/// Other names that people give to a column. Ignoring one would silently give the crowd's value.
-const SYNONYMS: [(&str, &str); 4] = [
-    ("radius", "r diameter"),
-    ("speed", "v0 velocity"),
-    ("facing", "heading orientation"),
-    ("delay", "starttime premovement"),
-];
-/// Likewise for a goal, before or after the x.
-const GOAL_WORDS: &str = "goal g t to end dest destination target exit final 1 2";
 
-/// Where each of [`COLUMNS`] is.
-struct Header {
-    positions: [Option<usize>; COLUMNS.len()],
-    width: usize,
-    delimiter: u8,
+/// What a table of agents holds.
+#[derive(Clone, Debug, Default)]
+pub(super) struct AgentTable {
+    pub(super) agents: Vec<Agent>,
+    /// The line of each agent.
+    pub(super) lines: Vec<usize>,
+    /// The keys of the blackboard that have columns.
+    pub(super) keys: Vec<KeyValues>,
+    /// About what is allowed, but may be a mistake.
+    pub(super) warnings: Vec<Error>,
 }
 
-/// Each agent with the line that it is on.
-pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
-    let (header, header_line, body) = find_header(text)?;
-    let (lines, mut numbers) = (Lines::of(body), Numbers::default());
-    let (mut agents, mut agent_lines) = (Vec::new(), Vec::new());
+/// A key of the blackboard, and its starting value for each agent. `None` leaves the crowd's value.
+#[derive(Clone, Debug)]
+pub(super) struct KeyValues {
+    pub(super) key: String,
+    pub(super) values: Vec<Option<Value>>,
+}
+
+enum RowKind {
+    Agent,
+    /// A blank row or a comment.
+    Skipped,
+    /// A row such as `# 12,3,4` under `name,x,y`, which is a comment but would also be a sound agent.
+    CommentOrAgent,
+}
+
+/// `keys` are the keys of the blackboard to read, each with the crowd's value, which tells its kind.
+pub(super) fn parse_agents(text: &str, keys: &[(String, Value)]) -> Result<AgentTable> {
+    let (header, header_line, body) = read_header(text, keys)?;
+    let keys = keys.iter().map(|(key, _)| KeyValues { key: key.clone(), values: Vec::new() });
+    let mut table = AgentTable { keys: keys.collect(), ..AgentTable::default() };
+    let (lines, mut numbers) = (Lines::of(body), Numbers::new(&header));
     let (mut reader, mut record) = (reader(body, header.delimiter), StringRecord::new());
-    let (mut start, mut totals) = (0, Totals::default());
+    let (mut start, mut labels, mut commented_lines) = (0, Vec::new(), Vec::new());
     while reader
         .read_record(&mut record)
         .map_err(|cause| Error::format(format!("malformed table: {cause}")))?
@@ -46,46 +58,39 @@ pub(super) fn parse_agents(text: &str) -> Result<(Vec<Agent>, Vec<usize>)> {
         // The reader stands just past the record's line end, if it has one.
         let end = reader.position().byte() as usize;
         let raw = body[std::mem::replace(&mut start, end)..end].trim_matches('\n');
-        numbers.line = header_line + lines.at(end.saturating_sub(1));
-        let is_agent =
-            is_agent(&record, raw, &header).map_err(|error| error.at_line(numbers.line))?;
-        if is_agent {
-            totals.note(agents.len(), &record[0]);
-            agents.push(
-                parse_row(&record, &header, &mut numbers)
-                    .map_err(|error| error.at_line(numbers.line))?,
-            );
-            agent_lines.push(numbers.line);
+        let line = header_line + lines.at(end.saturating_sub(1));
+        match row_kind(&record, raw, &header).map_err(|error| error.at_line(line))? {
+            RowKind::Skipped => {}
+            RowKind::CommentOrAgent => commented_lines.push(line),
+            RowKind::Agent => {
+                numbers.line = line;
+                table.push(&record, &header, &mut numbers).map_err(|error| error.at_line(line))?;
+                labels.push(totals::label(header.unread.iter().filter_map(|&at| record.get(at))));
+            }
         }
     }
-    if let Some(row) = totals.find(&agents) {
-        let cause = "this row sums up the others; remove it, or if it is an agent, rename it";
-        return Err(Error::format(cause).at_line(agent_lines[row]));
-    }
+    let totals_warning = totals::check_rows(&table, &labels)?;
     numbers.check_grouping(header.delimiter)?;
-    Ok((agents, agent_lines))
+    table.warnings.extend(header.unread_warning().map(|warning| warning.at_line(header_line)));
+    table.warnings.extend(comment_warning(&commented_lines).into_iter().chain(totals_warning));
+    Ok(table)
 }
 
-/// False for a blank row or a comment, and an error for one that could be read in two ways.
-fn is_agent(record: &StringRecord, raw: &str, header: &Header) -> Result<bool> {
-    let parses = |record: &StringRecord| parse_row(record, header, &mut Numbers::default()).is_ok();
-    let is_row = |line: &&str| {
-        reader(line, header.delimiter).into_records().flatten().any(|record| parses(&record))
-    };
-    let is_unclosed = |field: &str| {
-        field.strip_prefix(['"', '“', '„']).is_some_and(|rest| !rest.contains(['"', '”', '“']))
-    };
-    let fault = if record[0] == *"#" || record[0].starts_with("# ") {
-        // The space tells a comment from a spreadsheet's `#N/A`.
-        return Ok(false);
-    } else if raw.contains('\n') && raw.lines().filter(is_row).count() > 1 {
-        "a quote that is not closed has joined several rows, which end here"
-    } else if record.iter().any(is_unclosed) && !raw.contains("\"\"") {
-        "a quoted field is cut in two; use straight quotes, with no space before them"
-    } else {
-        return Ok(record.iter().any(|field| !field.is_empty()));
-    };
-    Err(Error::format(fault))
+impl AgentTable {
+    fn push(
+        &mut self,
+        record: &StringRecord,
+        header: &Header,
+        numbers: &mut Numbers,
+    ) -> Result<()> {
+        totals::check_first_field(&record[0])?;
+        self.agents.push(parse_agent(record, header, numbers)?);
+        self.lines.push(numbers.line);
+        for (KeyValues { key, values }, &column) in self.keys.iter_mut().zip(&header.keys) {
+            values.push(parse_value(record, key, column, numbers)?);
+        }
+        Ok(())
+    }
 }
 
 fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
@@ -98,165 +103,149 @@ fn reader(text: &str, delimiter: u8) -> csv::Reader<&[u8]> {
         .from_reader(text.as_bytes())
 }
 
-/// A column's name without case, spacing or unit, and the unit.
-fn split_name(field: &str) -> (String, &str) {
-    let (name, unit) = field.split_once(['(', '[']).unwrap_or((field, ""));
-    let name = name.strip_suffix("_m").unwrap_or(name);
-    let name = name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase);
-    (name.collect(), unit.trim_matches([')', ']', ' ', '"']))
-}
-
-/// The fields and the delimiter of a line that names both `x` and `y`.
-fn as_header(line: &str) -> Option<(StringRecord, u8)> {
-    [b',', b';', b'\t', b'|'].into_iter().find_map(|delimiter| {
-        let fields = reader(line, delimiter).into_records().next()?.ok()?;
-        let has = |axis: &&str| fields.iter().any(|field| split_name(field).0 == *axis);
-        ["x", "y"].iter().all(has).then_some((fields, delimiter))
-    })
-}
-
-/// The header, the number of its line, and the text after it.
-fn find_header(text: &str) -> Result<(Header, usize, &str)> {
-    let mut end = 0;
-    for (number, line) in (1..=TITLE_LINES).zip(text.split_inclusive('\n')) {
-        end += line.len();
-        // A title or a comment may name them too.
-        let next = || {
-            text[end..].lines().find(|line| {
-                !line.trim().is_empty() && (!line.starts_with('#') || as_header(line).is_some())
-            })
-        };
-        if let Some((fields, delimiter)) =
-            as_header(line).filter(|_| next().and_then(as_header).is_none())
-        {
-            let header = parse_header(&fields, delimiter).map_err(|error| error.at_line(number))?;
-            return Ok((header, number, &text[end..]));
-        }
+/// The header, the number of its line, and the text below it.
+fn read_header<'a>(text: &'a str, keys: &[(String, Value)]) -> Result<(Header, usize, &'a str)> {
+    let is_header = |line: &str| split_header(line).is_some();
+    let (title, rest) = split_title(text, |line, below| {
+        // A title such as `Columns: id, x, y` looks like a header too, but has the real one below it.
+        let is_next = |line: &&str| !line.is_empty() && (!line.starts_with('#') || is_header(line));
+        is_header(line) && !below.lines().map(str::trim).find(is_next).is_some_and(is_header)
+    });
+    let rest = rest.trim_start_matches('\n');
+    let (line, body) = rest.split_once('\n').unwrap_or((rest, ""));
+    let number = title.lines().count() + 1;
+    let header = Header::parse(line, keys).map_err(|error| error.at_line(number))?;
+    // Sorting a sheet can move its header down among the rows.
+    match title.lines().position(|line| !is_comment(line) && is_agent_line(line, &header)) {
+        Some(index) => Err(Error::format(format!(
+            "this line could be a title or an agent; move it below the header on line {number}, or remove it"
+        ))
+        .at_line(index + 1)),
+        None => Ok((header, number, body)),
     }
-    let first = excerpt(text.trim_start().lines().next().unwrap_or(""));
-    let message = format!(
-        "the table needs a header such as x,y,goal_x,goal_y, with commas, semicolons or tabs between fields, but begins `{first}`"
-    );
-    Err(Error::format(message).at_line(1))
 }
 
-fn parse_header(fields: &StringRecord, delimiter: u8) -> Result<Header> {
-    let mut positions = [None; COLUMNS.len()];
-    let mut others = Vec::new();
-    for (position, field) in fields.iter().enumerate() {
-        let (name, unit) = split_name(field);
-        if field.strip_suffix("_m").is_some_and(|bare| fields.iter().any(|other| other == bare)) {
-            continue;
-        }
-        let Some(column) = COLUMNS.iter().position(|known| split_name(known).0 == name) else {
-            others.push((name, field));
-            continue;
-        };
-        let wanted = match name.as_str() {
-            "speed" => "m/s",
-            "facing" => "deg",
-            "delay" => "s",
-            _ => "m",
-        };
-        let unit = match unit.to_lowercase().as_str() {
-            "°" | "degrees" => "deg",
-            "metres" | "meters" => "m",
-            "seconds" | "sec" => "s",
-            _ => unit,
-        };
-        if !unit.is_empty() && !unit.eq_ignore_ascii_case(wanted) {
-            return Err(Error::format(format!(
-                "the column `{}` must be in {wanted}",
-                excerpt(field)
-            )));
-        }
-        if positions[column].replace(position).is_some() {
-            return Err(Error::format(format!("there are two columns `{}`", COLUMNS[column])));
-        }
-    }
-    // Other columns, such as names, are ignored unless they look like a slip for one that is absent.
-    for (known, _) in
-        COLUMNS[..DISTINCT].iter().zip(positions).filter(|(_, position)| position.is_none())
-    {
-        let plain = split_name(known).0;
-        let synonyms =
-            SYNONYMS.iter().filter(|row| row.0 == *known).flat_map(|row| row.1.split(' '));
-        let means = |word: &str, name: &str| {
-            word == name || word.len() > 2 && name.trim_end_matches("time").ends_with(word)
-        };
-        if let Some((_, field)) =
-            others.iter().find(|(name, _)| synonyms.clone().any(|word| means(word, name)))
-        {
-            let cause = format!(
-                "if `{}` gives the {known}, call that column {known}; otherwise remove it",
-                excerpt(field)
-            );
+/// The space tells a comment from a spreadsheet's `#N/A`.
+fn is_comment(field: &str) -> bool {
+    field == "#" || field.starts_with("# ")
+}
+
+fn is_agent_record(record: &StringRecord, header: &Header) -> bool {
+    parse_agent(record, header, &mut Numbers::new(header)).is_ok()
+}
+
+fn is_agent_line(line: &str, header: &Header) -> bool {
+    let mut records = reader(line, header.delimiter).into_records().flatten();
+    records.any(|record| is_agent_record(&record, header))
+}
+
+/// `raw` is the text of the `record`. A quote out of place is an error.
+fn row_kind(record: &StringRecord, raw: &str, header: &Header) -> Result<RowKind> {
+    let is_comment = is_comment(&record[0]);
+    if let Some((first, later)) = raw.split_once('\n') {
+        // A quoted field may hold line ends, but then only one of its row's lines reads as an agent.
+        let later = later.lines().filter(|line| is_agent_line(line, header)).count();
+        if later + usize::from(is_comment || is_agent_line(first, header)) > 1 {
+            let cause = "a quote that is not closed has joined several rows, which end here";
             return Err(Error::format(cause));
         }
-        let is_slip = |name: &str| {
-            (name.starts_with(&plain[..1]) || name.len() != plain.len())
-                && throng_io::slip_for(name, [plain.as_str()], 1).is_some()
-                || name.contains(&plain)
-        };
-        if let Some((_, field)) = others.iter().find(|(name, _)| is_slip(name)) {
-            return Err(Error::format(unknown_name("column", field, [*known])));
-        }
     }
-    let is_goal = |name: &str| {
-        let stem = name.strip_suffix('x').or(name.strip_prefix('x'));
-        let is_spelt_out = |stem: &str| {
-            ["goal", "target", "dest", "exit"].iter().any(|word| stem.starts_with(word))
-        };
-        GOAL_WORDS.split(' ').any(|word| Some(word) == stem)
-            || stem.is_some_and(is_spelt_out)
-            || ["target", "destination"].contains(&name)
+    let is_unclosed = |field: &str| {
+        field.strip_prefix(['"', '“', '„']).is_some_and(|rest| !rest.contains(['"', '”', '“']))
     };
-    if let Some((_, field)) =
-        others.iter().find(|(name, _)| positions[2].is_none() && is_goal(name))
-    {
-        return Err(Error::format(format!(
-            "if `{}` is the goal, call its columns goal_x and goal_y; otherwise remove them",
-            excerpt(field)
-        )));
+    if is_comment {
+        Ok(match is_agent_record(record, header) {
+            true if raw.starts_with('"') => RowKind::Agent,
+            true => RowKind::CommentOrAgent,
+            false => RowKind::Skipped,
+        })
+    } else if record.iter().any(is_unclosed) && !raw.contains("\"\"") {
+        let cause = "a quoted field is cut in two; use straight quotes, with no space before them";
+        Err(Error::format(cause))
+    } else {
+        Ok(if record.iter().all(str::is_empty) { RowKind::Skipped } else { RowKind::Agent })
     }
-    if positions[2].is_some() != positions[3].is_some() {
-        return Err(Error::format("the columns goal_x and goal_y must come together"));
-    }
-    Ok(Header { positions, width: fields.len(), delimiter })
 }
 
-fn parse_row(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> Result<Agent> {
-    if record.iter().skip(header.width).any(|field| !field.is_empty()) {
+/// `lines` are those of the rows that are [`RowKind::CommentOrAgent`].
+fn comment_warning(lines: &[usize]) -> Option<Error> {
+    let (&first, others) = lines.split_first()?;
+    let others = match others.len() {
+        0 => String::new(),
+        count => format!(", like {count} more below"),
+    };
+    let cause = format!(
+        "this row begins with `# `, so it is skipped as a comment{others}; if it is an agent, put its first \
+         field in quotes or remove the space"
+    );
+    Some(Error::format(cause).at_line(first))
+}
+
+/// The field at `position`, unless it is absent or marks a missing value as R or NumPy does.
+fn given(record: &StringRecord, position: usize) -> Option<&str> {
+    record
+        .get(position)
+        .filter(|text| !matches!(*text, "" | "NA") && !text.eq_ignore_ascii_case("nan"))
+}
+
+fn parse_agent(record: &StringRecord, header: &Header, numbers: &mut Numbers) -> Result<Agent> {
+    if record.iter().skip(header.fields.len()).any(|field| !field.is_empty()) {
         return Err(Error::format(format!(
             "this row has {} fields, but the header has {}; with decimal commas, separate fields by semicolons",
             record.len(),
-            header.width
+            header.fields.len()
         )));
     }
     let mut values = [None; COLUMNS.len()];
-    for (column, (value, position)) in values.iter_mut().zip(header.positions).enumerate() {
-        let text = position
-            .and_then(|position| record.get(position))
-            .filter(|text| !matches!(*text, "" | "NA"))
-            // As NumPy writes what is missing.
-            .filter(|text| column < 2 || !text.eq_ignore_ascii_case("nan"));
-        *value = text.map(|text| numbers.parse(column, text)).transpose()?;
+    for ((value, name), position) in values.iter_mut().zip(COLUMNS).zip(header.positions) {
+        let Some(position) = position else { continue };
+        // A position has no default, so a NaN there is kept, to be refused by name when the agent spawns.
+        let text = match name {
+            "x" | "y" => record.get(position).filter(|text| !matches!(*text, "" | "NA")),
+            _ => given(record, position),
+        };
+        *value = text.map(|text| numbers.parse(name, position, text)).transpose()?;
     }
     let [Some(x), Some(y), goal_x, goal_y, radius, speed, facing, delay, z, goal_z] = values else {
         return Err(Error::format("this row lacks x or y"));
     };
-    if goal_x.is_some() != goal_y.is_some() {
-        return Err(Error::format(
-            "this row has only one of goal_x and goal_y; give both or neither",
-        ));
-    }
-    let place = |(x, y), z: Option<f32>| z.map_or(Place::from([x, y]), |z| Place::xyz([x, y, z]));
+    let place =
+        |[x, y]: [f32; 2], z: Option<f32>| z.map_or(Place::from([x, y]), |z| Place::xyz([x, y, z]));
     Ok(Agent {
-        position: place((x, y), z),
-        goal: goal_x.zip(goal_y).map(|goal| place(goal, goal_z)),
+        position: place([x, y], z),
+        goal: point("goal", goal_x, goal_y)?.map(|goal| place(goal, goal_z)),
         radius,
         speed,
         facing,
         delay,
+    })
+}
+
+/// The point in the columns `name_x` and `name_y`.
+fn point(name: &str, x: Option<f32>, y: Option<f32>) -> Result<Option<[f32; 2]>> {
+    if x.is_some() != y.is_some() {
+        let name = excerpt(name);
+        return Err(Error::format(format!(
+            "this row has only one of {name}_x and {name}_y; give both or neither"
+        )));
+    }
+    Ok(x.zip(y).map(Into::into))
+}
+
+fn parse_value(
+    record: &StringRecord,
+    key: &str,
+    column: KeyColumn,
+    numbers: &mut Numbers,
+) -> Result<Option<Value>> {
+    let mut number = |at| given(record, at).map(|text| numbers.parse(key, at, text)).transpose();
+    Ok(match column {
+        // `NA` and `Nan` may be real texts.
+        KeyColumn::Text(at) => record.get(at).filter(|text| !text.is_empty()).map(Value::from),
+        KeyColumn::Number(at) => match given(record, at).map(|text| text.to_lowercase().parse()) {
+            Some(Ok::<bool, _>(truth)) => Some(truth.into()),
+            _ => number(at)?.map(Value::from),
+        },
+        KeyColumn::Point([x, y]) => point(key, number(x)?, number(y)?)?.map(Value::from),
     })
 }

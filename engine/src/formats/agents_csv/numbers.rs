@@ -2,32 +2,38 @@
 
 use throng_io::excerpt;
 
-use super::COLUMNS;
+use super::header::Header;
 use crate::formats::text::may_be_grouped;
 use crate::{Error, Result};
 
-#[derive(Default)]
 pub(super) struct Numbers {
-    /// The one being read.
+    /// The line that is being read.
     pub(super) line: usize,
+    /// The first point or comma that a number had.
     mark: Option<char>,
-    /// Whether any number has a mark that cannot set off thousands.
+    /// Whether any number has a mark that cannot be a thousands separator.
     has_decimals: bool,
-    columns: [Column; COLUMNS.len()],
+    /// One for each field of the header.
+    columns: Vec<Column>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Column {
-    /// The first number whose mark may set off thousands, and its line.
-    doubtful: Option<(String, usize)>,
-    /// Whether any has no mark, as none does that is written with three decimals.
-    has_plain: bool,
+    /// The first number whose mark may be a thousands separator, and its line.
+    ambiguous: Option<(String, usize)>,
+    /// Whether any number has no mark. A column that is written with three decimals has no such number.
+    has_integer: bool,
 }
 
 impl Numbers {
-    /// `column` is an index into [`COLUMNS`].
-    pub(super) fn parse(&mut self, column: usize, text: &str) -> Result<f32> {
-        let (name, text) = (COLUMNS[column], text.trim_matches('"'));
+    pub(super) fn new(header: &Header) -> Self {
+        let columns = vec![Column::default(); header.fields.len()];
+        Self { line: 0, mark: None, has_decimals: false, columns }
+    }
+
+    /// Reads the field at the index `column` of a row. Errors call it `name`.
+    pub(super) fn parse(&mut self, name: &str, column: usize, text: &str) -> Result<f32> {
+        let text = text.trim_matches('"');
         let fault = |cause: &str| Error::format(format!("{name} is `{}`, {cause}", excerpt(text)));
         for mark in text.chars().filter(|letter| matches!(letter, '.' | ',')) {
             if *self.mark.get_or_insert(mark) != mark {
@@ -37,17 +43,18 @@ impl Numbers {
             }
         }
         if may_be_grouped(text) {
-            self.columns[column].doubtful.get_or_insert_with(|| (text.to_owned(), self.line));
+            self.columns[column].ambiguous.get_or_insert_with(|| (text.to_owned(), self.line));
         } else if text.contains(['.', ',']) {
             self.has_decimals = true;
         } else {
-            self.columns[column].has_plain = true;
+            self.columns[column].has_integer = true;
         }
         let plain = text.replace(',', ".").replace('\u{2212}', "-");
         plain.parse().map_err(|_| fault("but must be a number"))
     }
 
-    /// Refuses a table in which nothing shows what its mark means. A delimiter may, by who uses it.
+    /// Refuses a table whose mark could be a decimal mark or a thousands separator. The delimiter can settle it:
+    /// commas go with a decimal point, and semicolons with a decimal comma.
     pub(super) fn check_grouping(&self, delimiter: u8) -> Result<()> {
         if self.has_decimals
             || matches!((self.mark, delimiter), (Some('.'), b',') | (Some(','), b';'))
@@ -55,8 +62,8 @@ impl Numbers {
             return Ok(());
         }
         let mut suspects =
-            self.columns.iter().filter(|column| column.has_plain || self.mark == Some(','));
-        let Some((text, line)) = suspects.find_map(|column| column.doubtful.as_ref()) else {
+            self.columns.iter().filter(|column| column.has_integer || self.mark == Some(','));
+        let Some((text, line)) = suspects.find_map(|column| column.ambiguous.as_ref()) else {
             return Ok(());
         };
         let cause = format!(

@@ -5,8 +5,8 @@ use throng_systems::nav::polygons::{WALL, edges};
 
 use super::{MAX_CORNERS, Ring};
 
-/// Twice the area over the length squared. Rounding can turn a flat polygon over, so more is
-/// allowed below zero; above it, a thin polygon is sound as it is.
+/// A polygon is flat if twice its area over its length squared is in this range. Rounding can invert a flat
+/// polygon, so the range reaches further below zero. A thin polygon of positive area is sound as it is.
 const FLATNESS: std::ops::RangeInclusive<f64> = -1e-6..=1e-12;
 
 /// Empties each flat ring, and gives its corners to the polygons on either side.
@@ -37,18 +37,18 @@ fn dissolve(polygon: u32, rings: &mut [Ring], along: impl Fn(u32) -> f64) {
     let mut stops: Vec<u32> = ring.iter().map(|corner| corner.0).collect();
     stops.sort_by(order);
     stops.dedup();
-    let place = |vertex: u32| stops.partition_point(|stop| order(stop, &vertex).is_lt());
+    let index_of = |vertex: u32| stops.partition_point(|stop| order(stop, &vertex).is_lt());
     // Between each stop and the next: the neighbours across the rising and the falling edge.
     let (mut rising, mut falling) = (vec![WALL; stops.len()], vec![WALL; stops.len()]);
     for (&(from, across), &(to, _)) in edges(&ring) {
-        let (from, to) = (place(from), place(to));
+        let (from, to) = (index_of(from), index_of(to));
         if from < to { &mut rising[from..to] } else { &mut falling[to..from] }.fill(across);
     }
     for (&(from, across), &(to, _)) in edges(&ring) {
         let Some(neighbour) = rings.get_mut(across as usize) else { continue };
         let twin = edges(neighbour).position(|(a, b)| *a == (to, polygon) && b.0 == from);
         let Some(twin) = twin else { continue };
-        let (from, to) = (place(from), place(to));
+        let (from, to) = (index_of(from), index_of(to));
         let pieces: Ring = if from < to {
             (from..to).rev().map(|at| (stops[at + 1], falling[at])).collect()
         } else {

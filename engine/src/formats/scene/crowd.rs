@@ -2,27 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
+use throng_io::unknown_name;
+
 use super::load;
 use super::minds::parse_mind;
 use super::motion::{parse_groups, parse_motion};
 use crate::describe::choose;
-use crate::formats::agents_csv::parse_agents;
+use crate::formats::agents_csv::{AgentTable, parse_agents};
 use crate::formats::read_text;
 use crate::formats::toml_table::{Field, Table};
 use crate::limits;
-use crate::{Agent, Crowd, Error, Formation, Result, Routing, Scatter, Source};
+use crate::{Crowd, Error, Formation, Result, Routing, Scatter, Source, Value};
 
 pub(super) const CROWD_KEYS: &str = "agents count area heights goal radius speed on_arrival \
-    arrival_radius exits hold delay facing source groups target_agent corner_spread routing";
+    arrival_radius exits hold delay facing source groups target_agent corner_spread routing blackboard_columns";
 
 #[derive(Clone, Debug)]
 pub(super) enum Members {
-    Listed {
-        file: PathBuf,
-        agents: Vec<Agent>,
-        lines: Vec<usize>,
-        groups: Option<(usize, Formation)>,
-    },
+    Listed { file: PathBuf, table: AgentTable, groups: Option<(usize, Formation)> },
     Scattered(Scatter),
     Coming(Source),
 }
@@ -78,7 +75,26 @@ fn parse_routing(table: Table<'_>) -> Result<Routing> {
     })
 }
 
-pub(super) fn parse_members(table: Table<'_>, folder: &Path) -> Result<Members> {
+/// The keys that `blackboard_columns` names, each with the crowd's starting value.
+fn parse_key_columns(table: Table<'_>, crowd: &Crowd) -> Result<Vec<(String, Value)>> {
+    table.set(Vec::new(), "blackboard_columns", |_, field| {
+        if table.get("agents").is_none() {
+            return Err(Error::format("`blackboard_columns` needs a table of `agents`"));
+        }
+        let find = |name: Field<'_>| {
+            let (name, values) = (name.text()?, &crowd.blackboard);
+            values.iter().find(|(key, _)| key == name).cloned().ok_or_else(|| {
+                let unknown = unknown_name("key", name, values.iter().map(|(key, _)| key.as_str()));
+                Error::format(unknown)
+                    .about("each of `blackboard_columns` needs a value in `blackboard`")
+            })
+        };
+        field.list().into_iter().map(find).collect()
+    })
+}
+
+pub(super) fn parse_members(table: Table<'_>, crowd: &Crowd, folder: &Path) -> Result<Members> {
+    let keys = parse_key_columns(table, crowd)?;
     let speeds = table.get("speed").filter(|speed| speed.items().is_some());
     let random_goal = table.get("goal").filter(|goal| goal.text().is_ok());
     if let Some(field) = random_goal
@@ -114,12 +130,13 @@ pub(super) fn parse_members(table: Table<'_>, folder: &Path) -> Result<Members> 
                 return Err(field.blame(Error::format(message)));
             }
             load(field, folder, |file| {
-                let (mut agents, lines) = read_text(&file, parse_agents)?;
-                for agent in &mut agents {
+                let mut table = read_text(&file, |text| parse_agents(text, &keys))?;
+                table.warnings = table.warnings.into_iter().map(|it| it.in_file(&file)).collect();
+                for agent in &mut table.agents {
                     (agent.goal, agent.delay, agent.facing) =
                         (agent.goal.or(goal), agent.delay.or(delay), agent.facing.or(facing));
                 }
-                Ok(Members::Listed { file, agents, lines, groups })
+                Ok(Members::Listed { file, table, groups })
             })
         }
         (None, Some(count)) => {

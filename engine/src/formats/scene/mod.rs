@@ -109,9 +109,15 @@ impl Scene {
         self.files.iter().map(PathBuf::as_path)
     }
 
-    /// What its trees have that is allowed, but may be a mistake.
+    /// What its trees and its tables of agents have that is allowed, but may be a mistake.
     pub fn warnings(&self) -> impl Iterator<Item = &Error> {
-        self.crowds.iter().flat_map(|(cast, _)| &cast.crowd.behaviour).flat_map(Behaviour::warnings)
+        self.crowds.iter().flat_map(|(cast, _)| {
+            let of_table = match &cast.members {
+                Members::Listed { table, .. } => &table.warnings[..],
+                _ => &[],
+            };
+            cast.crowd.behaviour.iter().flat_map(Behaviour::warnings).chain(of_table)
+        })
     }
 
     /// How many steps the file suggests running.
@@ -270,7 +276,8 @@ impl Scene {
 impl Cast {
     fn parse(table: Table<'_>, folder: &Path) -> Result<Self> {
         let table = table.with_keys(&format!("{CROWD_KEYS} {MOTION_KEYS} {MIND_KEYS}"))?;
-        let (crowd, members) = (parse_crowd(table, folder)?, parse_members(table, folder)?);
+        let crowd = parse_crowd(table, folder)?;
+        let members = parse_members(table, &crowd, folder)?;
         let target = table
             .get("target_agent")
             .map(|field| Ok::<_, Error>((field.whole()?, field.line())))
@@ -308,10 +315,18 @@ impl Cast {
         match &self.members {
             Members::Scattered(scatter) => state.scatter(crowd, scatter),
             Members::Coming(source) => state.add_source(crowd, source).map(|_| Vec::new()),
-            Members::Listed { file, agents, lines, groups } => {
-                let ids = state.spawn(crowd, agents, |index, error| {
-                    error.at_line(lines[index]).in_file(file)
-                })?;
+            Members::Listed { file, table, groups } => {
+                let blame =
+                    |row: usize, error: Error| error.at_line(table.lines[row]).in_file(file);
+                let ids = state.spawn(crowd, &table.agents, blame)?;
+                for column in &table.keys {
+                    for (row, value) in column.values.iter().enumerate() {
+                        let Some(value) = value else { continue };
+                        state
+                            .set_value(ids[row], &column.key, value)
+                            .map_err(|it| blame(row, it))?;
+                    }
+                }
                 state.check_fit(crowd)?;
                 groups
                     .iter()
