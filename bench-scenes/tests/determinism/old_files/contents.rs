@@ -4,7 +4,8 @@ use std::fs;
 
 use throng::*;
 
-use super::{MAPS, OTHERS, SCENES, THINKERS, folder, open, read_text, settings};
+use super::host::Host;
+use super::{MAPS, OTHERS, RECURRENT, SCENES, THINKERS, folder, open, read, read_text, settings};
 use crate::read_back::{ReadBack, assert_same_lines};
 
 fn check_contents(names: &[&str]) {
@@ -37,7 +38,7 @@ fn scenes_read_back() {
 
 #[test]
 fn no_save_is_left_out() {
-    let listed = [&THINKERS[..], &MAPS, &OTHERS, &SCENES].concat();
+    let listed = [&THINKERS[..], &MAPS, &OTHERS, &SCENES, &[RECURRENT]].concat();
     for entry in fs::read_dir(folder()).unwrap() {
         let file = entry.unwrap().file_name().into_string().unwrap();
         assert!(file.strip_suffix(".save").is_none_or(|name| listed.contains(&name)), "{file}");
@@ -45,12 +46,30 @@ fn no_save_is_left_out() {
 }
 
 /// Timers, plans, messages and scripts cannot be read, but decide on which tick each thing happens.
-#[test]
-fn thinkers_go_on_as_in_their_release() {
-    for name in THINKERS {
+fn check_steps(names: &[&str]) {
+    for name in names {
         for mut host in open(name) {
             let steps = host.steps(60, |simulation, _| _ = simulation.step().unwrap());
             assert_same_lines(&steps, &read_text(name, "steps.txt"), name);
+        }
+    }
+}
+
+#[test]
+fn thinkers_go_on_as_in_their_release() {
+    check_steps(&THINKERS);
+}
+
+#[test]
+fn a_recurrent_policy_keeps_its_memory_or_asks_for_tract() {
+    // Another crate of the same build may have turned the engine's feature on.
+    match Host::new(Settings::default()).simulation.load_bytes(&read(RECURRENT, "save")) {
+        Ok(()) => {
+            check_contents(&[RECURRENT]);
+            check_steps(&[RECURRENT]);
+        }
+        Err(error) => {
+            assert!(!cfg!(feature = "tract") && error.to_string().contains("tract"), "{error}")
         }
     }
 }

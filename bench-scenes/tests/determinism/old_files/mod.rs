@@ -29,6 +29,9 @@ const THINKERS: [&str; 5] = [
     "v1-scripts",
 ];
 
+/// Another such save, in which two nodes have the memories of a recurrent policy. It needs the feature `tract`.
+const RECURRENT: &str = "v1-recurrent";
+
 /// Saves of each kind of map, with paths, searches under way and flow fields. All who travel can arrive.
 const MAPS: [&str; 9] = [
     // Every kind of search, one flow field in use and one half built.
