@@ -22,63 +22,62 @@
 //! Some types implement serde's traits for the sake of saves, and some items are hidden here because only Throng's
 //! own tools need them. Neither is part of the API, and both may change.
 
-mod api;
 mod behaviour;
-mod describe;
-mod error;
-mod event;
-mod fixed_step;
+mod command;
+mod core;
+mod crowds;
+mod drawing;
 mod formats;
+mod groups;
 mod host;
-mod ids;
 mod learning;
-mod level;
-mod limits;
 mod lua;
-mod map;
-mod mcts;
-mod message;
-mod path_finder;
+mod messages;
+mod motion;
+mod navigation;
+mod objects;
+mod perception;
 mod play;
-mod reads;
-mod remote;
 mod saves;
+mod settings;
 mod simulation;
-mod stages;
+mod spawning;
 mod state;
-mod store;
 mod tick;
-mod value;
+mod world;
+mod zones;
 
-pub use api::{
-    CharacterState, Controls, Dispatch, Face, FaceKind, Fact, Line, LineKind, Movement,
-    ObjectState, Recollection, SceneValue, Sense, UnitState,
+pub use crate::core::{
+    AgentId, CrowdId, Error, ErrorKind, Event, Executor, ExitId, GaugeId, GroupId, LinkId,
+    ObjectId, ObstacleId, Outline, Place, Result, Schedule, Simd, SourceId, SpawnTicket,
+    StepReport, UnitId, Value, ValueKind,
 };
-pub use behaviour::{Actor, Batch, Behaviour, Leaf, LeafType, Outcome, TreeNode, Visit};
-pub use describe::{
-    Agent, Area, Blend, Boids, Character, Crowd, Detail, Exit, Formation, Gauge, Hearing,
-    Influence, Link, Model, Obstacle, Outline, Pedestrian, Place, PotentialField, Reading, Routing,
-    Scatter, Schedule, Search, Settings, Sight, Simd, SmartObject, Smell, SocialForce, Source,
-    Steer, Target, Waypoints,
+pub use behaviour::{
+    Actor, Batch, Behaviour, Decision, Fact, Game, Leaf, LeafType, Mcts, Outcome, Pick, TreeNode,
+    Visit,
 };
-pub use error::{Error, ErrorKind, Result};
-pub use event::{Event, StepReport};
-pub use fixed_step::FixedStep;
+pub use crowds::Crowd;
+pub use drawing::{Face, FaceKind, Line, LineKind};
 pub use formats::{Scenario, ScenarioRow, Scene};
-pub use host::{Chunk, Component, ComponentId, Executor, Phase, System};
-pub use ids::{
-    AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId, UnitId,
-};
+pub use groups::{Dispatch, Formation, UnitState};
+pub use host::{Chunk, FixedStep, Phase, Remote, System};
 pub use learning::{Frame, Network, Observation, Policy, Teams};
-pub use level::{Bake, BakedLevel, Level, Up};
-pub use lua::{NodeRun, Script, ScriptTrace};
-pub use map::{Airspace, Cells, Map, RayHit, Tactic};
-pub use mcts::{Decision, Game, Mcts, Pick};
-pub use message::{Message, MessageType, Subscription};
-pub use path_finder::{Path, PathFinder, PathLink};
+pub use lua::{NodeRun, SceneValue, Script, ScriptTrace};
+pub use messages::{Message, MessageType, Subscription};
+pub use motion::{
+    Blend, Boids, Character, CharacterState, Controls, Model, Movement, Pedestrian, PotentialField,
+    SocialForce, Steer, Target,
+};
+pub use navigation::{
+    Airspace, Area, Bake, BakedLevel, Cells, Level, Link, Map, Obstacle, Path, PathFinder,
+    PathLink, RayHit, Routing, Search, Tactic, Up, Waypoints,
+};
+pub use objects::{ObjectState, SmartObject};
+pub use perception::{Hearing, Influence, Recollection, Sense, Sight, Smell};
 pub use play::{Aim, AimAssist, Bindings, Camera, CameraManager, Input, Motors, Rumble, Viewpoint};
-pub use reads::{AgentState, Status};
-pub use remote::{Remote, SpawnTicket};
 pub use saves::{Divergence, Recording, Snapshot};
+pub use settings::Settings;
 pub use simulation::Simulation;
-pub use value::{Value, ValueKind};
+pub use spawning::{Agent, Scatter, Source};
+pub use world::{AgentState, Component, ComponentId, Detail, Status};
+pub use zones::{Exit, Gauge, Reading};

@@ -1,19 +1,29 @@
 //! One step of the simulation, from start to end.
+//!
+//! Each stage lives in its feature's folder, and is lent only the parts of the state that it reads or writes.
 
-use throng_jobs::{Mailbox, Scheduler};
+mod commands;
+mod perceive;
+mod publish;
+
+use throng_jobs::Mailbox;
 use throng_profiling::Plot;
-use throng_systems::math::InstructionSet;
+use throng_systems::crowd::Notices;
 
+use crate::behaviour::Request;
+use crate::command::Command;
+use crate::core::Workers;
 use crate::host::HostSystem;
-use crate::remote::Command;
-use crate::stages::{self, Scratch};
-use crate::state::{Navigation, State};
-use crate::{Event, Phase, StepReport};
+use crate::motion::{Environment, MotionScratch};
+use crate::navigation::Navigation;
+use crate::perception::{Changes, TargetGrid};
+use crate::state::State;
+use crate::world::{PerChunk, SpatialIndex, fit_to_chunks};
+use crate::{Event, Phase, StepReport, behaviour, groups, lua, motion, navigation, world};
 
 /// What a step works with besides the state. Of it only the host's systems affect the result.
 pub(crate) struct Runtime {
-    pub(crate) scheduler: Scheduler,
-    pub(crate) set: InstructionSet,
+    pub(crate) workers: Workers,
     pub(crate) scratch: Scratch,
     pub(crate) mailbox: Mailbox<Command>,
     pub(crate) systems: Vec<HostSystem>,
@@ -21,57 +31,159 @@ pub(crate) struct Runtime {
     pub(crate) report: StepReport,
 }
 
-pub(crate) fn step(state: &mut State, runtime: &mut Runtime, commands: Vec<Command>) {
-    let Runtime { scheduler, set, scratch, systems, events, report, .. } = runtime;
-    scheduler.begin_tick();
-    events.clear();
-    let mut deferred = Vec::new();
-    (report.path_work, report.paths_answered) = (0, 0);
+/// Buffers that are reused from tick to tick and carry nothing between them.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    pub(crate) index: SpatialIndex,
+    targets: TargetGrid,
+    motion: MotionScratch,
+    changes: PerChunk<Changes>,
+    outboxes: PerChunk<Vec<Request>>,
+    notices: PerChunk<Notices>,
+}
 
-    // Spawns, orders, doors and start delays.
-    stages::commands(scheduler, state, commands, events);
-    stages::systems(scheduler, (systems, Phase::Start), state, events, &mut deferred);
-    stages::start_scripts(scheduler, state, events);
-    // What changes to the map mean for each agent.
-    stages::revise(scheduler, state, scratch);
-    // Agents sorted into space.
-    stages::index(scheduler, *set, state, scratch);
-    stages::index_sought(scheduler, *set, state, scratch);
-    // Senses, influence and path searches, side by side.
-    stages::perceive(scheduler, *set, state, scratch, events, report);
-    // Messages, to trees and to the host's handlers.
-    stages::deliver(scheduler, *set, state, scratch);
-    // Behaviour trees, which give orders and send messages.
-    stages::decide(scheduler, *set, state, scratch, events);
-    stages::systems(scheduler, (systems, Phase::Decide), state, events, &mut deferred);
-    // Leaders' orders to their followers, and fields that lead round the crowd.
-    stages::groups(scheduler, state, scratch);
-    stages::potentials(scheduler, state, scratch);
-    // Orders and players' controls to preferred velocities, those to safe ones, and those to positions.
-    stages::characters(scheduler, state, events);
-    stages::marks(scheduler, state, scratch);
-    stages::steer(scheduler, *set, state, scratch);
-    stages::avoid(scheduler, *set, state, scratch);
-    stages::contacts(scheduler, *set, state, scratch, events);
-    stages::integrate(scheduler, *set, state, scratch);
-    // Path requests, events, sources and departures, merged in chunk order.
-    stages::publish(scheduler, state, scratch, events);
-    stages::systems(scheduler, (systems, Phase::End), state, events, &mut deferred);
-    state.tick += 1;
-    // Systems' spawns and scripts' handlers, which find the world as a host does between steps.
-    stages::deferred_commands(scheduler, state, deferred, events);
-    stages::scripts(scheduler, state, events);
-    state.sweep_texts();
+impl Runtime {
+    pub(crate) fn step(&mut self, state: &mut State, commands: Vec<Command>) {
+        self.workers.scheduler.begin_tick();
+        self.events.clear();
+        (self.report.path_work, self.report.paths_answered) = (0, 0);
+        let mut deferred = Vec::new();
 
-    report.tick = state.tick;
-    report.agents = state.slots.living();
-    report.agents_to_come = state.zones.sources.iter().map(|source| source.to_come()).sum();
-    report.pending_paths = state.navigation.as_ref().map_or(0, Navigation::pending);
-    report.flow_fields =
-        state.navigation.as_ref().map_or(0, |navigation| navigation.fields.ready());
-    scheduler.plot(Plot::Agents, report.agents);
-    scheduler.plot(Plot::PendingPaths, report.pending_paths);
-    scheduler.plot(Plot::ArenaBytes, scheduler.arena_bytes());
-    scheduler.swap_stage_times(&mut report.stages);
-    report.duration = scheduler.end_tick();
+        // Spawns, orders, doors and start delays.
+        self.take_commands(state, commands);
+        self.run_systems(Phase::Start, state, &mut deferred);
+        lua::start_scripts(&mut self.workers, state, &mut self.events);
+        // What changes to the map mean for each agent.
+        self.revise(state);
+        // Agents sorted into space.
+        self.index(state);
+        // Senses, influence and path searches, side by side.
+        self.perceive(state);
+        // Messages, to trees and to the host's handlers.
+        self.deliver_messages(state);
+        // Behaviour trees, which give orders and send messages.
+        self.decide(state);
+        self.run_systems(Phase::Decide, state, &mut deferred);
+        // Leaders' orders to their followers, and fields that lead round the crowd.
+        self.lead(state);
+        // Orders and players' controls to preferred velocities, those to safe ones, and those to positions.
+        self.move_agents(state);
+        // Path requests, events, sources and departures, merged in chunk order.
+        self.publish(state);
+        self.run_systems(Phase::End, state, &mut deferred);
+        state.world.time.tick += 1;
+        // Systems' spawns and scripts' handlers, which find the world as a host does between steps.
+        self.take_deferred_commands(state, deferred);
+        lua::run_handlers(&mut self.workers, state, &mut self.events);
+        state.sweep_texts();
+
+        self.write_report(state);
+    }
+
+    fn revise(&mut self, State { world, navigation, layers, .. }: &mut State) {
+        if let Some(navigation) = navigation {
+            navigation::revise(
+                &mut self.workers,
+                world,
+                navigation,
+                &layers.maps,
+                &mut self.scratch.notices,
+            );
+        }
+    }
+
+    pub(crate) fn index(&mut self, State { world, navigation, motion, .. }: &mut State) {
+        let (Self { workers, scratch, .. }, terrain) =
+            (self, navigation.as_ref().map(Navigation::terrain));
+        workers.scheduler.serial("index", || {
+            scratch.motion.fit(world, terrain);
+            fit_to_chunks(&mut scratch.changes, &world.crowds);
+            fit_to_chunks(&mut scratch.outboxes, &world.crowds);
+            fit_to_chunks(&mut scratch.notices, &world.crowds);
+        });
+        let records = scratch.motion.sort_records();
+        world::build_index(
+            workers,
+            world,
+            terrain,
+            motion.avoidance.range,
+            &mut scratch.index,
+            records,
+        );
+    }
+
+    fn deliver_messages(&mut self, state: &mut State) {
+        let (Workers { scheduler, set, .. }, Scratch { changes, index, .. }) =
+            (&mut self.workers, &mut self.scratch);
+        let has_changes = changes.iter().any(|changes| !changes.is_empty());
+        if has_changes
+            || state.bus.channels.iter().any(|channel| channel.is_due(state.world.time.tick))
+        {
+            scheduler.serial("messages", || {
+                for (observer, change, known) in
+                    changes.iter_mut().flat_map(|changes| changes.drain(..))
+                {
+                    state.bus.sense(observer, change, &known);
+                }
+                state.deliver_due(Some((*set, &index.grid)));
+            });
+        }
+    }
+
+    fn decide(&mut self, state: &mut State) {
+        let Self { workers, scratch: Scratch { index, outboxes, .. }, events, .. } = self;
+        navigation::review_cover(workers, &state.world, &mut state.cover);
+        groups::locate_units(workers, &state.world, &mut state.units);
+        let far_stride = state.world.far_stride();
+        let (crowds, trees, surroundings) = state.crowds_in_surroundings();
+        behaviour::tick_trees(workers, crowds, trees, surroundings, far_stride, index, outboxes);
+        if outboxes.iter().any(|outbox| !outbox.is_empty()) {
+            let requests = outboxes.iter_mut().flat_map(|outbox| outbox.drain(..));
+            workers
+                .scheduler
+                .serial("trees", || requests.for_each(|request| state.grant(request, events)));
+        }
+    }
+
+    fn lead(&mut self, State { world, navigation, groups, zones, motion, .. }: &mut State) {
+        groups::review_groups(&mut self.workers, world, navigation.as_mut(), groups);
+        if let Some(navigation) = navigation {
+            motion::update_potentials(
+                &mut self.workers,
+                world,
+                navigation.terrain(),
+                zones,
+                &mut motion.potentials,
+            );
+        }
+    }
+
+    fn move_agents(&mut self, State { world, navigation, layers, zones, motion, .. }: &mut State) {
+        let Self {
+            workers, scratch: Scratch { index, motion: scratch, notices, .. }, events, ..
+        } = self;
+        let environment =
+            Environment { navigation: navigation.as_ref(), layers: &layers.maps, zones };
+        let terrain = environment.navigation.map(Navigation::terrain);
+        motion::steer_characters(workers, world, terrain, motion, events);
+        motion::find_targets(workers, world, scratch);
+        motion::steer(workers, world, environment, motion, index, scratch, notices);
+        motion::avoid(workers, world, terrain, &motion.avoidance, index, scratch);
+        motion::collide_characters(workers, world, terrain, motion, index, scratch, events);
+        motion::integrate(workers, world, environment, motion, index, scratch, notices);
+    }
+
+    fn write_report(&mut self, State { world, navigation, zones, .. }: &State) {
+        let (report, scheduler) = (&mut self.report, &mut self.workers.scheduler);
+        report.tick = world.time.tick;
+        report.agents = world.slots.living();
+        report.agents_to_come = zones.sources.iter().map(|source| source.to_come()).sum();
+        report.pending_paths = navigation.as_ref().map_or(0, Navigation::pending);
+        report.flow_fields = navigation.as_ref().map_or(0, |navigation| navigation.fields.ready());
+        scheduler.plot(Plot::Agents, report.agents);
+        scheduler.plot(Plot::PendingPaths, report.pending_paths);
+        scheduler.plot(Plot::ArenaBytes, scheduler.arena_bytes());
+        scheduler.swap_stage_times(&mut report.stages);
+        report.duration = scheduler.end_tick();
+    }
 }

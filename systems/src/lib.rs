@@ -2,8 +2,9 @@
 //!
 //! Nothing here knows of the ECS, threads or files, and all input is taken as already validated.
 //! Imports run one way: [`math`], then [`spatial`] and [`search`], then [`motion`], [`nav`],
-//! [`sense`] and [`decide`], which do not import one another.
+//! [`sense`] and [`decide`], which do not import one another, and last [`crowd`].
 
+pub mod crowd;
 pub mod decide;
 pub mod math;
 pub mod motion;

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
-use crate::limits::{NUMBER, check_point};
-use crate::value::{Raw, pack_text};
+use crate::core::limits::{NUMBER, check_point};
+use crate::core::{Raw, pack_text};
 use crate::{Error, Result, ValueKind};
 
 /// Begins the name of a key that holds no value, and only serves to learn a kind.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use bumpalo::Bump;
+use throng_systems::crowd::{Columns, CrowdConfig};
 use throng_systems::decide::{
     Aligned, BLOCK, Call, Clock, Column, Excess, Experience, Fact, Leaves, MindBlock, Minds,
     Reason, Values, Verdict,
@@ -13,14 +14,13 @@ use throng_systems::sense::Recollection;
 
 use super::blackboard::HIDDEN;
 use super::compile::{BoundLeaf, Doer, Program, compile};
-use super::learnt::{self, Lesson};
+use super::learnt::Lesson;
 use super::leaves::{Need, Run};
-use super::setting::Setting;
+use super::request::Request;
+use super::setting::{Resources, Setting};
 use super::work::Work;
-use super::{Inbox, Surroundings, TreeNode, Visit};
-use crate::state::{Request, Rules, State, Texts};
-use crate::store::Columns;
-use crate::value::Raw;
+use super::{Inbox, Surroundings, TreeNode, Visit, learnt};
+use crate::core::{Raw, Texts};
 use crate::{Behaviour, Error, Result, Value, ValueKind};
 
 /// What a brain is made from.
@@ -55,14 +55,14 @@ pub(crate) struct Brain {
 
 /// Consecutive agents of a crowd, from the start of a block.
 pub(crate) struct Thinkers<'a> {
-    pub(crate) rules: &'a Rules,
+    pub(crate) config: &'a CrowdConfig,
     pub(crate) columns: Columns<'a>,
     pub(crate) recollections: &'a [Recollection],
     pub(crate) outbox: &'a mut Vec<Request>,
 }
 
 /// Memory that any number of blocks can use, one after another.
-pub(crate) struct Desk<'a> {
+pub(crate) struct TreeScratch<'a> {
     registers: &'a mut [Column],
     leaf_registers: &'a mut [Column],
     taken: &'a mut [u64],
@@ -72,12 +72,12 @@ impl Brain {
     /// As [`Self::tried`], and makes the texts in its tree known to the simulation.
     pub(crate) fn new(
         recipe: Recipe,
-        state: &State,
-        rules: &Rules,
+        resources: Resources<'_>,
+        config: &CrowdConfig,
         is_first: bool,
     ) -> Result<Self> {
-        let brain = Self::tried(recipe, state, rules, is_first)?;
-        brain.program.layout.texts.iter().for_each(|text| _ = state.texts.learn(text));
+        let brain = Self::tried(recipe, resources, config, is_first)?;
+        brain.program.layout.texts.iter().for_each(|text| _ = resources.texts.learn(text));
         Ok(brain)
     }
 
@@ -85,19 +85,20 @@ impl Brain {
     /// tree must have a use for all of the recipe.
     pub(crate) fn tried(
         recipe: Recipe,
-        state: &State,
-        rules: &Rules,
+        resources: Resources<'_>,
+        config: &CrowdConfig,
         is_first: bool,
     ) -> Result<Self> {
         let library = &recipe.behaviour.library;
         let main = library.needed_main(recipe.behaviour.chosen.as_deref())?;
-        let mut program = compile(library, main, Some(&Setting { state, rules, recipe: &recipe }))?;
+        let mut program =
+            compile(library, main, Some(&Setting { resources, config, recipe: &recipe }))?;
         let layout = &mut program.layout;
         for (name, value) in &recipe.values {
             if is_first || layout.find(name).is_some() {
                 let key = layout.needed(name)?;
                 layout.check(key, value.kind())?;
-                layout.start_as(key, state.texts.pack(name, value.kind(), value)?);
+                layout.start_as(key, resources.texts.pack(name, value.kind(), value)?);
                 layout.keys[key].is_written = true;
             }
         }
@@ -270,12 +271,12 @@ impl Brain {
         })
     }
 
-    pub(crate) fn desk<'a>(&self, arena: &'a Bump) -> Desk<'a> {
+    pub(crate) fn scratch<'a>(&self, arena: &'a Bump) -> TreeScratch<'a> {
         let columns = |count| {
             bytemuck::cast_slice_mut(arena.alloc_slice_fill_copy(count, Aligned([0.0; BLOCK])))
         };
         let taken = arena.alloc_slice_fill_copy(self.program.inboxes.len(), 0);
-        Desk {
+        TreeScratch {
             registers: columns(self.program.tree.registers()),
             leaf_registers: columns(self.leaf_registers),
             taken,
@@ -288,10 +289,10 @@ impl Brain {
         world: &Surroundings<'_>,
         thinkers: Thinkers<'_>,
         mind: &mut MindBlock<'_>,
-        desk: &mut Desk<'_>,
+        scratch: &mut TreeScratch<'_>,
         [agents, traced]: [u64; 2],
     ) {
-        let (registers, mut block) = self.block(world, thinkers, desk, traced);
+        let (registers, mut block) = self.block(world, thinkers, scratch, traced);
         let (awake, _) = self.program.tree.tick(mind, registers, clock(world), agents, &mut block);
         for (inbox, taken) in self.program.inboxes.iter().zip(block.taken).filter(|_| awake != 0) {
             // Where the tree took none, it was not listening. Where it took some, it may want more.
@@ -307,10 +308,10 @@ impl Brain {
         world: &Surroundings<'_>,
         thinkers: Thinkers<'_>,
         mind: &mut MindBlock<'_>,
-        desk: &mut Desk<'_>,
+        scratch: &mut TreeScratch<'_>,
         agents: u64,
     ) {
-        let (registers, mut block) = self.block(world, thinkers, desk, 0);
+        let (registers, mut block) = self.block(world, thinkers, scratch, 0);
         self.program.tree.halt(mind, registers, clock(world), agents, &mut block);
     }
 
@@ -319,15 +320,14 @@ impl Brain {
         &'a self,
         world: &'a Surroundings<'a>,
         thinkers: Thinkers<'t>,
-        desk: &'a mut Desk<'_>,
+        scratch: &'a mut TreeScratch<'_>,
         traced: u64,
     ) -> (&'a mut [Column], Block<'a, 't>) {
-        let Desk { registers, leaf_registers, taken } = desk;
+        let TreeScratch { registers, leaf_registers, taken } = scratch;
         (
             registers,
             Block {
-                program: &self.program,
-                lessons: &self.lessons,
+                brain: self,
                 world,
                 thinkers,
                 registers: leaf_registers,
@@ -351,8 +351,7 @@ impl fmt::Debug for Brain {
 
 /// One block of agents, as the evaluator sees it.
 struct Block<'a, 't> {
-    program: &'a Program,
-    lessons: &'a [Lesson],
+    brain: &'a Brain,
     world: &'a Surroundings<'a>,
     thinkers: Thinkers<'t>,
     registers: &'a mut [Column],
@@ -363,16 +362,17 @@ struct Block<'a, 't> {
 
 impl Leaves for Block<'_, '_> {
     fn call(&mut self, number: u32, call: Call, agents: u64, board: &mut [Column]) -> Verdict {
-        let (leaf, thinkers) = (&self.program.leaves[number as usize], &mut self.thinkers);
+        let (leaf, thinkers) = (&self.brain.program.leaves[number as usize], &mut self.thinkers);
         let mut work = Work {
             world: self.world,
-            rules: thinkers.rules,
+            config: thinkers.config,
+            brain: self.brain,
             leaf,
             number,
             columns: thinkers.columns.reborrow(),
             recollections: thinkers.recollections,
             board,
-            inboxes: &self.program.inboxes,
+            inboxes: &self.brain.program.inboxes,
             taken: self.taken,
             draws: &mut self.draws,
             registers: self.registers,
@@ -406,7 +406,7 @@ impl Leaves for Block<'_, '_> {
     }
 
     fn values(&self, values: u32) -> &Values {
-        &self.lessons[values as usize].values
+        &self.brain.lessons[values as usize].values
     }
 
     fn learn(&mut self, values: u32, experience: Experience) {
@@ -420,7 +420,7 @@ impl Leaves for Block<'_, '_> {
     fn note(&mut self, node: usize, agents: u64, verdict: Verdict, reason: Reason) {
         for lane in set_bits(agents) {
             let visit = Visit::new(
-                &self.program.labels[node],
+                &self.brain.program.labels[node],
                 node,
                 self.world.tick,
                 verdict.status(lane),

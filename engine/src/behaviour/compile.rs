@@ -9,17 +9,16 @@ use throng_systems::decide::{Code, Kind, Status, Tree};
 
 use super::blackboard::{Kinds, Layout};
 use super::controls::{CONTROLS, Control, read_hooks};
-use super::deciders;
 use super::learnt::Lesson;
 use super::leaves::learned::BoundPolicy;
-use super::leaves::{self, BuiltIn, Need, Run};
+use super::leaves::{BuiltIn, Need, Run};
 use super::library::{Library, type_of};
 use super::ports::{Bound, Form, Keys, braced, given_ports, refuse_other_ports};
 use super::scope::Scope;
 use super::setting::Setting;
 use super::trace::TreeNode;
-use super::{HostLeaf, Inbox, Origin, script};
-use crate::formats::Element;
+use super::xml::Element;
+use super::{HostLeaf, Inbox, Origin, deciders, leaves, script};
 use crate::{Error, ErrorKind, Result, ValueKind};
 
 const MAX_NODES: usize = 10_000;
@@ -394,7 +393,7 @@ fn bind(
                 Bound::Index(setting.layer(text.trim(), is_written)?)
             }
             (Form::Rank, Some(setting)) if !text.is_empty() => {
-                Bound::Index(setting.state.units.rank(text.trim())?)
+                Bound::Index(setting.resources.units.rank(text.trim())?)
             }
             (Form::Object, Some(setting)) => Bound::Index(setting.object_kind(text.trim())?),
             (Form::MessageType { is_received }, Some(setting)) => {
@@ -416,7 +415,7 @@ fn bind(
             }
             (Form::Policy, Some(setting)) => {
                 bound.policy =
-                    Some(BoundPolicy::new(setting.state.policies.named(text.trim())?, keys)?);
+                    Some(BoundPolicy::new(setting.resources.policies.named(text.trim())?, keys)?);
                 Bound::Absent
             }
             (Form::Outputs, _) => {

@@ -7,10 +7,11 @@ use throng_systems::decide::{Code, Hooks, Kind, Status, Tree};
 
 use super::blackboard::looks_like;
 use super::ports::{Form, Keys, Port, braced, truth};
-use super::script::{self, Emitter, Term};
-use crate::describe::choose;
-use crate::formats::Element;
-use crate::limits::{MILLISECONDS, NUMBER, TIMES};
+use super::script;
+use super::script::{Emitter, Term};
+use super::xml::Element;
+use crate::core::choose;
+use crate::core::limits::{MILLISECONDS, NUMBER, TIMES};
 use crate::{Error, Result, ValueKind};
 
 /// A type of node.

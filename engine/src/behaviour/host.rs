@@ -1,9 +1,11 @@
 //! The leaves that a host supplies.
 
 use std::fmt;
+use std::hash::Hash;
 use std::sync::Arc;
 
 use throng_io::unknown_name;
+use throng_systems::crowd::{CrowdConfig, GoalKind, View};
 use throng_systems::decide::{Call, Status as NodeStatus, Verdict};
 use throng_systems::math::{Random, set_bits};
 use throng_systems::sense::Recollection;
@@ -11,13 +13,12 @@ use throng_systems::sense::Recollection;
 use super::compile::{BoundLeaf, Doer};
 use super::controls::Control;
 use super::ports::{Bound, Form, Keys, Port, braced, given_ports, refuse_other_ports};
+use super::request::Request;
 use super::work::{Surroundings, Work};
-use crate::describe::check_name;
-use crate::formats::Element;
-use crate::limits::NUMBER;
-use crate::reads::status;
-use crate::state::{Request, Rules};
-use crate::store::{Errand, View};
+use super::xml::Element;
+use crate::core::check_name;
+use crate::core::limits::NUMBER;
+use crate::world::status;
 use crate::{AgentId, Error, Message, Place, Result, Status, Value, ValueKind};
 
 /// What a node gives an agent. `true` and `false` convert to success and failure.
@@ -321,7 +322,7 @@ impl Actor<'_> {
         let (goal, terrain) = (goal.into().checked("goal")?, self.work.world.terrain);
         let height =
             if terrain.is_some_and(|terrain| terrain.has_heights()) { goal.z } else { 0.0 };
-        self.work.columns.go(self.lane, (goal.with_z(height), Errand::Goal), terrain);
+        self.work.columns.go(self.lane, (goal.with_z(height), GoalKind::Goal), terrain);
         Ok(())
     }
 
@@ -357,8 +358,8 @@ impl<'a> Actor<'a> {
     }
 
     /// Its block's columns, its row in those, its crowd's rules, and the block's recollections.
-    pub(crate) fn row(&self) -> (View<'_>, usize, &Rules, &[Recollection]) {
-        (self.work.columns.view(), self.lane, self.work.rules, self.work.recollections)
+    pub(crate) fn row(&self) -> (View<'_>, usize, &CrowdConfig, &[Recollection]) {
+        (self.work.columns.view(), self.lane, self.work.config, self.work.recollections)
     }
 
     pub(crate) fn stream(&mut self) -> Random {
@@ -371,9 +372,10 @@ impl<'a> Actor<'a> {
 
     /// A key of its blackboard, as if a port were bound to it.
     fn key(&self, name: &str, wanted: Option<ValueKind>) -> Result<(Bound, ValueKind)> {
-        let brain =
-            self.work.rules.brain.as_ref().ok_or_else(|| Error::invalid("it has no tree"))?;
-        brain.key(name, wanted).map(|(slot, kind)| (Bound::Column(slot, kind, NUMBER), kind))
+        self.work
+            .brain
+            .key(name, wanted)
+            .map(|(slot, kind)| (Bound::Column(slot, kind, NUMBER), kind))
     }
 
     pub(crate) fn value(&self, key: &str) -> Result<Option<Value>> {

@@ -4,8 +4,8 @@ use throng_systems::decide::{BLOCK, Column};
 
 use super::blackboard::Layout;
 use crate::ValueKind;
-use crate::state::{Channel, Letter};
-use crate::value::{Raw, pack_agent};
+use crate::core::{Raw, pack_agent};
+use crate::messages::{Channel, Letter};
 
 /// The room for one type of message.
 #[derive(Clone, Copy, Debug)]

@@ -3,7 +3,7 @@
 use throng_systems::decide::Values;
 
 use super::library::{Library, type_of};
-use crate::formats::Element;
+use super::xml::Element;
 
 /// The index of a learner's tree in its library, and its XML.
 pub(super) type Identity = (usize, String);

@@ -10,7 +10,8 @@ use throng_io::{excerpt, slip_for, unknown_name};
 use super::Origin;
 use super::compile::is_built_in;
 use super::controls::Control;
-use crate::formats::{Element, beside, parse_xml, read_text};
+use super::xml::{Element, parse_xml};
+use crate::core::{beside, read_text};
 use crate::{Error, ErrorKind, Result};
 
 const MAX_INCLUDE_DEPTH: usize = 64;

@@ -1,37 +1,49 @@
 //! Behaviour trees: from BehaviorTree.CPP XML to flat arrays, and the leaves that they call.
 
+mod api;
 mod blackboard;
 mod brain;
 mod compile;
 mod controls;
 mod deciders;
+mod delivery;
 mod host;
 mod inbox;
 mod learnt;
 mod leaves;
 mod library;
+mod mcts;
 mod palette;
 mod ports;
+mod request;
 mod saved;
 mod scope;
 mod script;
 mod setting;
+mod stage;
 mod trace;
+mod trees;
 mod work;
+mod xml;
 
+pub use api::Fact;
+pub(crate) use delivery::GridInStep;
+pub use mcts::{Decision, Game, Mcts, Pick};
+pub(crate) use request::Request;
+pub(crate) use setting::Resources;
+pub(crate) use stage::{halt_rows, tick_trees};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+pub(crate) use trees::Trees;
 
-pub(crate) use brain::{Brain, Recipe, Thinkers};
+pub(crate) use brain::{Brain, Recipe};
 pub(crate) use host::HostLeaf;
 pub use host::{Actor, Batch, Leaf, LeafType, Outcome};
 pub(crate) use inbox::Inbox;
 use library::Library;
-pub(crate) use palette::{Audience, palette};
 pub(crate) use saved::SavedBrain;
 use serde::{Deserialize, Serialize};
-pub(crate) use trace::Traces;
 pub use trace::{TreeNode, Visit};
 pub(crate) use work::Surroundings;
 

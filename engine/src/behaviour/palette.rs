@@ -9,16 +9,16 @@ use super::{HostLeaf, deciders};
 
 /// The editor that a palette is for.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Audience {
+pub(crate) enum Editor {
     /// It knows the standard nodes, and only the attributes of BehaviorTree.CPP's models.
     Groot,
     Any,
 }
 
-pub(crate) fn palette(host_leaves: &[HostLeaf], audience: Audience) -> String {
+pub(crate) fn palette(host_leaves: &[HostLeaf], editor: Editor) -> String {
     let mut xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<root BTCPP_format=\"4\">\n  <TreeNodesModel>\n".to_owned();
     let is_free = |name: &str| host_leaves.iter().all(|leaf| leaf.name() != name);
-    let is_full = audience == Audience::Any;
+    let is_full = editor == Editor::Any;
     let mut add = |role: &str, name: &str, more: &str, ports: &[Port<'_>]| {
         let named = ports.iter().filter(|port| !port.name.is_empty());
         let ports: String = named.map(|&named| port(named, is_full)).collect();

@@ -7,10 +7,9 @@ use throng_io::{excerpt, unknown_name};
 use super::Origin;
 use super::blackboard::{Layout, looks_like};
 use super::scope::{Scope, resolve};
-use crate::describe::choose;
-use crate::formats::Element;
-use crate::limits::{Limit, NUMBER};
-use crate::value::Raw;
+use super::xml::Element;
+use crate::core::limits::{Limit, NUMBER};
+use crate::core::{Raw, choose};
 use crate::{Error, Result, ValueKind};
 
 /// What a port takes.

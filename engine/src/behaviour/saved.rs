@@ -7,8 +7,9 @@ use throng_systems::decide::Values;
 
 use super::compile::Doer;
 use super::library::Library;
+use super::setting::Resources;
 use super::{Brain, Recipe};
-use crate::state::State;
+use crate::world::CrowdState;
 use crate::{Behaviour, Error, ErrorKind, Result, Value, ValueKind};
 
 #[derive(Serialize, Deserialize)]
@@ -45,9 +46,9 @@ impl SavedBrain {
     }
 
     /// Gives a crowd of a state that has just been read its brain back.
-    pub(crate) fn revive(self, state: &mut State, crowd: usize) -> Result<()> {
+    pub(crate) fn revive(self, resources: Resources<'_>, crowd: &CrowdState) -> Result<Brain> {
         let is_supplied =
-            |name: &&String| state.host_leaves.iter().any(|leaf| leaf.name() == *name);
+            |name: &&String| resources.host_leaves.iter().any(|leaf| leaf.name() == *name);
         if let Some(name) = self.host_leaves.iter().find(|name| !is_supplied(name)) {
             return Err(Error::invalid(format!(
                 "a saved tree needs the host's leaf `{name}`; add that before loading"
@@ -61,11 +62,14 @@ impl SavedBrain {
             is_learning,
         };
         // Any other leaf would take the place of a built-in one or of a stand-in.
-        let all = state.host_leaves.clone();
-        state.host_leaves.retain(|leaf| self.host_leaves.iter().any(|name| name == leaf.name()));
-        let brain = Brain::new(recipe, state, &state.crowds[crowd].rules, false);
-        state.host_leaves = all;
-        let (mut brain, crowd) = (brain?, &mut state.crowds[crowd]);
+        let mut used = resources.host_leaves.to_vec();
+        used.retain(|leaf| self.host_leaves.iter().any(|name| name == leaf.name()));
+        let mut brain = Brain::new(
+            recipe,
+            Resources { host_leaves: &used, ..resources },
+            &crowd.config,
+            false,
+        )?;
         if keys(&brain) != self.keys
             || crowd.minds.as_ref().is_none_or(|minds| !minds.is_like(&brain.minds(0, None)))
         {
@@ -77,8 +81,7 @@ impl SavedBrain {
             .iter_mut()
             .zip(self.learnt)
             .for_each(|(lesson, values)| lesson.values = values);
-        crowd.rules.brain = Some(brain);
-        Ok(())
+        Ok(brain)
     }
 }
 

@@ -7,8 +7,8 @@ use throng_io::excerpt;
 
 use super::library::PortModel;
 use super::ports::{braced, given_ports, truth};
+use super::xml::Element;
 use crate::Result;
-use crate::formats::Element;
 
 #[derive(Debug)]
 enum Remap {

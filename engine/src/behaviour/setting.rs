@@ -1,36 +1,57 @@
 //! What a simulation and a crowd offer to the tree that is compiled for them.
 
+use throng_systems::crowd::CrowdConfig;
+use throng_systems::nav::Terrain;
+
 use super::leaves::Need;
+use super::xml::Element;
 use super::{HostLeaf, Recipe};
-use crate::formats::Element;
-use crate::state::{Channel, Rules, SENSED, State};
+use crate::core::Texts;
+use crate::groups::Units;
+use crate::learning::Policies;
+use crate::messages::{Bus, Channel, SENSED};
+use crate::objects::Objects;
+use crate::perception::InfluenceLayers;
 use crate::{Error, Result};
 
+/// The parts of a simulation that a tree can name.
+#[derive(Clone, Copy)]
+pub(crate) struct Resources<'a> {
+    pub(crate) host_leaves: &'a [HostLeaf],
+    pub(crate) terrain: Option<&'a Terrain>,
+    pub(crate) layers: &'a InfluenceLayers,
+    pub(crate) objects: &'a Objects,
+    pub(crate) units: &'a Units,
+    pub(crate) bus: &'a Bus,
+    pub(crate) policies: &'a Policies,
+    pub(crate) texts: &'a Texts,
+}
+
 pub(super) struct Setting<'a> {
-    pub(super) state: &'a State,
-    pub(super) rules: &'a Rules,
+    pub(super) resources: Resources<'a>,
+    pub(super) config: &'a CrowdConfig,
     pub(super) recipe: &'a Recipe,
 }
 
 impl<'a> Setting<'a> {
     pub(super) fn host_leaf(&self, name: &str) -> Option<&'a HostLeaf> {
-        self.state.host_leaves.iter().find(|leaf| leaf.name() == name)
+        self.resources.host_leaves.iter().find(|leaf| leaf.name() == name)
     }
 
     pub(super) fn host_names(&self) -> impl Iterator<Item = &str> {
-        self.state.host_leaves.iter().map(HostLeaf::name)
+        self.resources.host_leaves.iter().map(HostLeaf::name)
     }
 
     pub(super) fn layer(&self, name: &str, is_written: bool) -> Result<usize> {
         if is_written {
-            self.state.layers.index_to_stamp(name)
+            self.resources.layers.index_to_stamp(name)
         } else {
-            self.state.layers.index(name)
+            self.resources.layers.index(name)
         }
     }
 
     pub(super) fn object_kind(&self, name: &str) -> Result<usize> {
-        self.state.objects.kind(name)
+        self.resources.objects.kind(name)
     }
 
     pub(super) fn message_type(
@@ -39,27 +60,27 @@ impl<'a> Setting<'a> {
         is_received: bool,
     ) -> Result<(usize, &'a Channel)> {
         let number = if is_received {
-            self.state.bus.index(name)
+            self.resources.bus.index(name)
         } else {
-            self.state.bus.index_to_send(name)
+            self.resources.bus.index_to_send(name)
         }?;
         if number < SENSED.len() {
             self.provide(Need::Senses)?;
         }
-        Ok((number, &self.state.bus.channels[number]))
+        Ok((number, &self.resources.bus.channels[number]))
     }
 
     /// How many messages of a type an agent can hold.
     pub(super) fn inbox(&self, message_type: usize) -> usize {
-        match &self.rules.senses {
+        match &self.config.senses {
             Some(senses) if message_type < SENSED.len() => 2 * senses.memory,
-            _ => self.state.bus.channels[message_type].inbox,
+            _ => self.resources.bus.channels[message_type].inbox,
         }
     }
 
     /// Refuses a question to the senses that can never be answered with yes.
     pub(super) fn check_question(&self, element: &Element) -> Result<()> {
-        let Some(senses) = &self.rules.senses else { return Ok(()) };
+        let Some(senses) = &self.config.senses else { return Ok(()) };
         let sense = element.attribute("sense").unwrap_or_default().trim().to_lowercase();
         if [
             ("sight", senses.sight.is_none()),
@@ -82,8 +103,8 @@ impl<'a> Setting<'a> {
     }
 
     pub(super) fn provide(&self, need: Need) -> Result<()> {
-        let (terrain, senses, conduct) =
-            (self.state.terrain(), self.rules.senses.as_ref(), &self.rules.conduct);
+        let (terrain, senses, motion) =
+            (self.resources.terrain, self.config.senses.as_ref(), &self.config.motion);
         let lack = match need {
             Need::Eyes if senses.is_none_or(|senses| senses.sight.is_none()) => {
                 "needs eyes; give the crowd a `sight`"
@@ -91,7 +112,7 @@ impl<'a> Setting<'a> {
             Need::Senses if senses.is_none() => {
                 "needs senses; give the crowd a `sight`, `hearing` or `smell`"
             }
-            Need::Turning if conduct.manner.agility.limits_turning() => {
+            Need::Turning if motion.manner.agility.limits_turning() => {
                 "turns on the spot, which a crowd with a turn_rate or turning_radius cannot"
             }
             Need::Waypoints if terrain.and_then(|terrain| terrain.network()).is_none() => {

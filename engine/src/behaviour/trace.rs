@@ -8,8 +8,8 @@ use std::sync::Arc;
 use throng_io::excerpt;
 use throng_systems::decide::{Reason, Status};
 
+use super::xml::Element;
 use super::{Origin, Outcome};
-use crate::formats::Element;
 use crate::{AgentId, Error};
 
 /// A node of a [crowd's tree](crate::Simulation::tree_nodes), as its file has it.

@@ -1,19 +1,26 @@
 //! What a leaf works with when it is called for a block of agents.
 
+use std::any::Any;
+
+use throng_systems::crowd::{Columns, CrowdConfig, Heaps, OrderKind, purpose};
 use throng_systems::decide::{BLOCK, Column, Verdict};
 use throng_systems::math::{InstructionSet, Random, Vec2, set_bits};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{InfluenceMap, Recollection};
 
 use super::Inbox;
+use super::brain::Brain;
 use super::compile::BoundLeaf;
 use super::ports::Bound;
+use super::request::Request;
+use crate::core::limits::COORDINATE;
+use crate::core::{Raw, Texts, unpack_agent};
+use crate::groups::Units;
 use crate::learning::Nearby;
-use crate::limits::COORDINATE;
-use crate::state::Texts;
-use crate::state::{Bus, Heaps, Objects, Request, Rules, Scripts, Shelter, Units, purpose};
-use crate::store::{Columns, OrderKind, Slots};
-use crate::value::{Raw, unpack_agent};
+use crate::messages::Bus;
+use crate::navigation::CoverClaims;
+use crate::objects::Objects;
+use crate::world::Slots;
 use crate::{AgentId, Map, ValueKind};
 
 /// What all trees read in one tick.
@@ -21,7 +28,7 @@ use crate::{AgentId, Map, ValueKind};
 pub(crate) struct Surroundings<'a> {
     pub(crate) terrain: Option<&'a Terrain>,
     pub(crate) layers: &'a [InfluenceMap],
-    pub(crate) shelter: &'a Shelter,
+    pub(crate) cover: &'a CoverClaims,
     pub(crate) objects: &'a Objects,
     pub(crate) units: &'a Units,
     pub(crate) bus: &'a Bus,
@@ -31,7 +38,8 @@ pub(crate) struct Surroundings<'a> {
     /// `None` between ticks, when leaves are only halted.
     pub(crate) nearby: Option<Nearby<'a>>,
     pub(crate) slots: &'a Slots,
-    pub(crate) scripts: &'a Scripts,
+    /// The simulation's Lua scripts, which only the leaves that they define look into.
+    pub(crate) scripts: &'a (dyn Any + Sync),
     pub(crate) seed: u64,
     pub(crate) tick: u64,
     pub(crate) dt: f32,
@@ -57,7 +65,8 @@ impl Surroundings<'_> {
 /// One call of one leaf. A lane is an agent's place in the block.
 pub(super) struct Work<'a> {
     pub(super) world: &'a Surroundings<'a>,
-    pub(super) rules: &'a Rules,
+    pub(super) config: &'a CrowdConfig,
+    pub(super) brain: &'a Brain,
     pub(super) leaf: &'a BoundLeaf,
     /// The leaf's among those of its tree.
     pub(super) number: u32,
@@ -166,7 +175,7 @@ impl<'a> Work<'a> {
 
     /// Seconds between two ticks of the tree.
     pub(super) fn interval(&self) -> f32 {
-        self.world.dt * self.rules.thinking.period as f32 * self.world.stride as f32
+        self.world.dt * self.config.thinking.period as f32 * self.world.stride as f32
     }
 
     /// The layer in a port, with the cells on their way into the cache that `agents` are about to ask `at`.
@@ -190,7 +199,7 @@ impl<'a> Work<'a> {
     /// What an agent remembers: those in sight, nearest first, and then the rest, newest first.
     #[inline]
     pub(super) fn memory(&self, lane: usize) -> &'a [Recollection] {
-        let size = self.rules.memory();
+        let size = self.config.memory();
         let count = self.columns.percepts.get(lane).map_or(0, |percept| percept.remembered.into());
         &self.recollections[lane * size..][..count]
     }

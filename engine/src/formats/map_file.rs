@@ -5,7 +5,9 @@ use std::path::Path;
 use super::moving_ai::parse_map;
 use super::png_grid::parse_png;
 use super::polyanya::parse_mesh;
-use super::text::{read_binary, read_text};
+use super::wkt::parse_wkt;
+use crate::core::limits::CELL_SIZE;
+use crate::core::{read_binary, read_text};
 use crate::{Bake, BakedLevel, Cells, Error, ErrorKind, Level, Map, Result};
 
 /// In a picture, a darker grey than this is a wall.
@@ -77,5 +79,40 @@ pub(crate) fn read_grid(path: &Path, cells: Cells) -> Result<Map> {
             Err(Error::invalid("this is no grid; only .map and .png files have cells")
                 .in_file(path))
         }
+    }
+}
+
+impl Map {
+    /// Reads any kind of map by the ending of its name: a grid of 1 m squares from `.map` or `.png`,
+    /// polygons from `.wkt` or `.mesh`, a level baked with the default settings from `.obj`, `.glb`
+    /// or `.gltf`, or a baked `.navmesh`.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        read_map(path.as_ref())
+    }
+
+    /// The ground inside a WKT `POLYGON`, `MULTIPOLYGON` or `GEOMETRYCOLLECTION`.
+    pub fn from_wkt(text: &str) -> Result<Self> {
+        /// Metres. No plan is smaller, and none in degrees is larger.
+        const LEAST_SIDE: f32 = 0.1;
+        let map = Self::of_shapes(&parse_wkt(text)?)?;
+        let [low, high] = map.bounds();
+        if (high[0] - low[0]).max(high[1] - low[1]) < LEAST_SIDE {
+            let cause = format!(
+                "the ground is under {LEAST_SIDE} m across; if it is in degrees, project it to metres"
+            );
+            return Err(Error::invalid(cause));
+        }
+        Ok(map)
+    }
+
+    /// Reads a Moving AI `.map` file or a `.png` picture as squares that are `cell_size` metres wide.
+    pub fn load_grid(path: impl AsRef<Path>, cell_size: f32) -> Result<Self> {
+        Self::load_cells(path, Cells::squares(cell_size))
+    }
+
+    /// As [`Self::load_grid`], for any cells.
+    pub fn load_cells(path: impl AsRef<Path>, cells: Cells) -> Result<Self> {
+        CELL_SIZE.check("cell_size", cells.size)?;
+        read_grid(path.as_ref(), cells)
     }
 }

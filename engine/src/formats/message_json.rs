@@ -3,8 +3,8 @@
 use serde_json::{Map, Value as Json, json};
 use throng_io::{excerpt, unknown_name};
 
-use crate::message::Audience;
-use crate::value::PACKABLE;
+use crate::core::PACKABLE;
+use crate::messages::Audience;
 use crate::{AgentId, Error, Message, Result, Value};
 
 const KEYS: [&str; 8] = ["type", "arguments", "by", "to", "near", "within", "teams", "after"];

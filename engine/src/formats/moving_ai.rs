@@ -4,10 +4,10 @@ use std::path::Path;
 
 use throng_io::{excerpt, unknown_name};
 
-use super::text::read_text;
 use super::title::{has_only_keywords, lines_below_title};
-use crate::limits::check_point;
-use crate::map::check_size;
+use crate::core::limits::check_point;
+use crate::core::read_text;
+use crate::navigation::check_size;
 use crate::{Area, Cells, Error, Map, Result};
 
 pub(super) fn parse_map(text: &str, cells: Cells) -> Result<Map> {

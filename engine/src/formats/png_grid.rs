@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use png::{BitDepth, Decoder, DecodingError, Transformations};
 
-use crate::map::check_size;
+use crate::navigation::check_size;
 use crate::{Error, Result};
 
 /// Column, row, and the steps between columns and rows, for each pass of an interlaced picture.

@@ -10,7 +10,7 @@ use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::{Polygons, WALL, edges};
 
 use super::title::{has_only_keywords, lines_below_title};
-use crate::limits::COORDINATE;
+use crate::core::limits::COORDINATE;
 use crate::{Error, ErrorKind, Result};
 
 /// Far beyond any real mesh. Joining two polygons takes the product of their corners.

@@ -1,6 +1,6 @@
 //! The one rule for titles: a title is all that stands above the first line which the file's format can read.
 
-use super::text::filled_lines;
+use crate::core::filled_lines;
 
 /// A file with no content in this many lines has no title, and its reader reports the first line.
 const MAX_TITLE_LINES: usize = 1000;

@@ -4,8 +4,8 @@ use throng_io::{Lines, excerpt, unknown_name};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::text::may_be_grouped;
-use crate::limits::{Limit, check_point};
+use crate::core::limits::{Limit, check_point};
+use crate::formats::thousands::may_be_grouped;
 use crate::{Error, Place, Result};
 
 /// Parsing a text can take some forty times its size in memory.

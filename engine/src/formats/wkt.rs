@@ -7,7 +7,7 @@ use throng_io::{excerpt, unknown_name};
 use throng_systems::math::DVec2;
 
 use super::title::{has_only_keywords, split_title};
-use crate::limits::COORDINATE;
+use crate::core::limits::COORDINATE;
 use crate::{Error, ErrorKind, Result};
 
 const AREAS: [&str; 3] = ["POLYGON", "MULTIPOLYGON", "GEOMETRYCOLLECTION"];

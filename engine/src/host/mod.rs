@@ -1,11 +1,12 @@
-//! What a host plugs into the tick: its components, its systems and its threads.
+//! What a host plugs into the tick: its systems, its commands from other threads, and its frame loop.
 
-mod component;
-mod executor;
+mod api;
+mod remote;
+mod stage;
 mod system;
 
-pub use component::{Component, ComponentId};
-pub use executor::Executor;
-pub(crate) use executor::Lent;
+pub use api::FixedStep;
+pub use remote::Remote;
+pub(crate) use stage::run_system;
 pub(crate) use system::HostSystem;
 pub use system::{Chunk, Phase, System};

@@ -3,14 +3,15 @@
 use std::fmt;
 use std::ops::Range;
 
-use throng_io::unknown_name;
+use throng_systems::crowd::View;
 
-use crate::remote::Command;
-use crate::state::{CrowdState, Run, Texts, unknown_component};
-use crate::store::{Slots, View};
+use crate::behaviour::Trees;
+use crate::command::Command;
+use crate::core::Texts;
+use crate::world::{CrowdState, Run, Slots, no_such_component};
 use crate::{
     Agent, AgentId, Component, ComponentId, CrowdId, Error, Map, Message, ObstacleId, Place,
-    Result, Simulation, SpawnTicket, Value,
+    Result, SpawnTicket, Value,
 };
 
 /// When in a step a system runs. Those of one phase run one after another, in the order in which they were added.
@@ -53,7 +54,7 @@ impl System {
     }
 }
 
-type Work = dyn Fn(&mut Chunk<'_>) -> Result<()> + Send + Sync;
+pub(crate) type Work = dyn Fn(&mut Chunk<'_>) -> Result<()> + Send + Sync;
 
 pub(crate) struct HostSystem {
     pub(crate) system: System,
@@ -72,6 +73,7 @@ pub struct Chunk<'a> {
     pub(crate) crowds: &'a [CrowdState],
     pub(crate) slots: &'a Slots,
     pub(crate) texts: &'a Texts,
+    pub(crate) trees: &'a Trees,
     pub(crate) map: Option<&'a Map>,
     pub(crate) tick: u64,
     pub(crate) dt: f32,
@@ -121,12 +123,12 @@ impl<'a> Chunk<'a> {
     /// Their values of a component, to read and to change. Several can be held at once, but each is lent only once.
     pub fn column<T: Component>(&mut self, component: ComponentId<T>) -> Result<&'a mut [T]> {
         if self.keys.get(component.index) != Some(&component.key) {
-            return Err(unknown_component::<T>());
+            return Err(no_such_component::<T>());
         }
         let run = self.runs[component.index].take().ok_or_else(|| {
             Error::invalid("a chunk lends each column once; keep the one that it gave")
         })?;
-        Ok(run.downcast_mut::<Vec<T>>().ok_or_else(unknown_component::<T>)?)
+        Ok(run.downcast_mut::<Vec<T>>().ok_or_else(no_such_component::<T>)?)
     }
 
     /// Where any agent is, with its height.
@@ -135,29 +137,28 @@ impl<'a> Chunk<'a> {
         Ok(Place::xyz(self.crowds[at.crowd.index()].table.view().place(at.row as usize)))
     }
 
-    /// As [`Simulation::value`], for any agent.
+    /// As [`Simulation::value`](crate::Simulation::value), for any agent.
     pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
-        let at = self.slots.locate(agent)?;
-        let (brain, minds) = self.crowds[at.crowd.index()].mind(agent)?;
-        brain.read((minds, at.row as usize), key, None, self.texts)
+        let (brain, mind) = self.trees.mind(self.crowds, self.slots, agent)?;
+        brain.read(mind, key, None, self.texts)
     }
 
-    /// Queues [`Simulation::set_value`].
+    /// Queues [`Simulation::set_value`](crate::Simulation::set_value).
     pub fn set_value(&mut self, agent: AgentId, key: &str, value: impl Into<Value>) {
         self.commands.push(Command::SetValue(agent, key.to_owned(), value.into()));
     }
 
-    /// Queues [`Simulation::move_to`].
+    /// Queues [`Simulation::move_to`](crate::Simulation::move_to).
     pub fn move_to(&mut self, agent: AgentId, goal: impl Into<Place>) {
         self.commands.push(Command::Order(agent, Some(goal.into())));
     }
 
-    /// Queues [`Simulation::move_at`].
+    /// Queues [`Simulation::move_at`](crate::Simulation::move_at).
     pub fn move_at(&mut self, agent: AgentId, velocity: impl Into<[f32; 2]>) {
         self.commands.push(Command::MoveAt(agent, velocity.into()));
     }
 
-    /// Queues [`Simulation::stop`].
+    /// Queues [`Simulation::stop`](crate::Simulation::stop).
     pub fn stop(&mut self, agent: AgentId) {
         self.commands.push(Command::Order(agent, None));
     }
@@ -175,17 +176,17 @@ impl<'a> Chunk<'a> {
         ticket
     }
 
-    /// Does [`Simulation::teleport`] at the end of the step.
+    /// Does [`Simulation::teleport`](crate::Simulation::teleport) at the end of the step.
     pub fn teleport(&mut self, agent: AgentId, place: impl Into<Place>) {
         self.commands.push(Command::Teleport(agent, place.into()));
     }
 
-    /// Does [`Simulation::set_open`] at the end of the step.
+    /// Does [`Simulation::set_open`](crate::Simulation::set_open) at the end of the step.
     pub fn set_open(&mut self, obstacle: ObstacleId, open: bool) {
         self.commands.push(Command::SetOpen(obstacle, open));
     }
 
-    /// Queues [`Simulation::publish`].
+    /// Queues [`Simulation::publish`](crate::Simulation::publish).
     pub fn publish(&mut self, message: &Message) {
         self.commands.push(Command::Publish(message.clone()));
     }
@@ -197,32 +198,5 @@ impl fmt::Debug for Chunk<'_> {
             .field("crowd", &self.crowd)
             .field("rows", &self.rows)
             .finish_non_exhaustive()
-    }
-}
-
-impl Simulation {
-    /// Has `work` called in every step for each chunk of agents, on any thread. A run stays reproducible if `work` reads
-    /// and changes nothing but its chunk. An error that it returns comes as [`Event::Rejected`](crate::Event::Rejected).
-    pub fn add_system(
-        &mut self,
-        system: System,
-        work: impl Fn(&mut Chunk<'_>) -> Result<()> + Send + Sync + 'static,
-    ) -> Result<()> {
-        crate::describe::check_name(
-            "system",
-            system.name,
-            self.runtime.systems.iter().map(|other| other.system.name),
-        )?;
-        self.runtime.systems.push(HostSystem { system, work: Box::new(work) });
-        Ok(())
-    }
-
-    /// Ends the system of that name.
-    pub fn remove_system(&mut self, name: &str) -> Result<()> {
-        let names = || self.runtime.systems.iter().map(|host| host.system.name);
-        let place = names().position(|known| known == name);
-        let place = place.ok_or_else(|| Error::invalid(unknown_name("system", name, names())))?;
-        self.runtime.systems.remove(place);
-        Ok(())
     }
 }

@@ -5,9 +5,9 @@ use super::onnx::Graph;
 use crate::{Error, ErrorKind, Result};
 
 /// There is none.
-pub(super) enum Plan {}
+pub(super) enum ScatterPlan {}
 
-impl Plan {
+impl ScatterPlan {
     pub(super) fn new(_: &Graph, _: &[u8], oddity: &str) -> Result<Self> {
         Err(Error::new(
             ErrorKind::Unsupported,

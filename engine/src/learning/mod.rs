@@ -1,5 +1,6 @@
 //! Learned policies: what an agent observes, the network that makes something of it, and how it then moves.
 
+mod api;
 #[cfg_attr(feature = "tract", path = "tract.rs")]
 #[cfg_attr(not(feature = "tract"), path = "absent.rs")]
 mod general;

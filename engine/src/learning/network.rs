@@ -7,11 +7,11 @@ use std::sync::Arc;
 use throng_systems::decide::perceptron::Perceptron;
 use throng_systems::math::InstructionSet;
 
-use super::general::Plan;
+use super::general::ScatterPlan;
 use super::onnx::Graph;
 use super::perceptron::{Refusal, recognise};
 use super::weights::take_in;
-use crate::formats::text::read_binary;
+use crate::core::read_binary;
 use crate::{Error, Result, Simd};
 
 /// An ONNX model that turns what an agent observes into numbers to act on. Clones share their weights.
@@ -29,7 +29,7 @@ struct Loaded {
 
 enum Runner {
     Lanes(Perceptron),
-    General(Plan),
+    General(ScatterPlan),
 }
 
 /// Numbers for each agent.
@@ -66,7 +66,9 @@ impl Network {
         graph.check()?;
         let runner = match recognise(&graph) {
             Ok(perceptron) => Runner::Lanes(perceptron),
-            Err(Refusal::Has(oddity)) => Runner::General(Plan::new(&graph, &model, &oddity)?),
+            Err(Refusal::Has(oddity)) => {
+                Runner::General(ScatterPlan::new(&graph, &model, &oddity)?)
+            }
             Err(Refusal::Faulty(error)) => return Err(error),
         };
         let sizes = match &runner {

@@ -4,8 +4,8 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::describe::choose;
-use crate::limits::{CELL_SIZE, MAX_OBSERVED, OBSERVED_RANGE, check_whole};
+use crate::core::choose;
+use crate::core::limits::{CELL_SIZE, MAX_OBSERVED, OBSERVED_RANGE, check_whole};
 use crate::{Error, Result};
 
 /// The most agents in one list of neighbours.

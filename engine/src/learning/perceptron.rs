@@ -6,7 +6,7 @@ use throng_systems::decide::perceptron::{Activation, Dense, Layer, Perceptron};
 
 use super::onnx::{Array, FLOAT, Graph, Node, Tensor, volume};
 use crate::Error;
-use crate::limits::MAX_OBSERVED;
+use crate::core::limits::MAX_OBSERVED;
 
 /// The most nodes that a constant may pass through.
 const MAX_HOPS: usize = 8;

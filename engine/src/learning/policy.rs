@@ -5,10 +5,11 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 use throng_io::unknown_name;
+use throng_systems::nav::Terrain;
 
 use super::{Network, Observation, Sensor};
-use crate::describe::check_name;
-use crate::state::State;
+use crate::core::check_name;
+use crate::perception::InfluenceLayers;
 use crate::{Error, Result};
 
 /// A learned policy, for [`Simulation::add_policy`](crate::Simulation::add_policy).
@@ -65,13 +66,15 @@ impl Policies {
     }
 }
 
-impl State {
-    pub(crate) fn add_policy(
+impl Policies {
+    pub(crate) fn add(
         &mut self,
         Policy { name, observation, network }: Policy,
+        terrain: Option<&Terrain>,
+        layers: &InfluenceLayers,
     ) -> Result<()> {
-        check_name("policy", &name, self.policies.names())?;
-        let sensor = Sensor::new(&observation, self)?;
+        check_name("policy", &name, self.names())?;
+        let sensor = Sensor::new(&observation, terrain, layers)?;
         if observation.size() != network.inputs() {
             return Err(Error::invalid(format!(
                 "the policy `{name}` observes {} numbers, but its network takes {}; it must observe what it was trained on",
@@ -79,15 +82,20 @@ impl State {
                 network.inputs()
             )));
         }
-        self.policies.0.push(Arc::new(Ready { name, sensor, network }));
+        self.0.push(Arc::new(Ready { name, sensor, network }));
         Ok(())
     }
 
-    pub(crate) fn revive_policies(&mut self, saved: Vec<SavedPolicy>) -> Result<()> {
+    pub(crate) fn revive(
+        &mut self,
+        saved: Vec<SavedPolicy>,
+        terrain: Option<&Terrain>,
+        layers: &InfluenceLayers,
+    ) -> Result<()> {
         saved.into_iter().try_for_each(|SavedPolicy { name, observation, onnx }| {
             let network = Network::from_bytes(&onnx)
                 .map_err(|error| error.about(format_args!("the policy `{name}`")))?;
-            self.add_policy(Policy { name, observation, network })
+            self.add(Policy { name, observation, network }, terrain, layers)
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::f32::consts::TAU;
 
+use throng_systems::crowd::View;
 use throng_systems::math::{InstructionSet, Vec2, direction};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
@@ -9,8 +10,8 @@ use throng_systems::spatial::{Near, NeighbourGrid};
 
 use super::observation::{MAX_LISTED, Neighbours, PER_NEIGHBOUR};
 use super::{Frame, Observation, Teams};
-use crate::state::State;
-use crate::store::View;
+use crate::perception::InfluenceLayers;
+use crate::world::SpatialIndex;
 use crate::{Error, ErrorKind, Result};
 
 /// Metres of height between two agents from which they are on different floors.
@@ -50,7 +51,7 @@ impl Subject<'_> {
     }
 
     fn top_speed(&self) -> f32 {
-        self.view.physiques[self.row].max_speed
+        self.view.bodies[self.row].max_speed
     }
 
     /// Its top speed, or 1 m/s if it cannot move.
@@ -74,9 +75,13 @@ pub(crate) struct Sensor {
 }
 
 impl Sensor {
-    pub(crate) fn new(observation: &Observation, state: &State) -> Result<Self> {
+    pub(crate) fn new(
+        observation: &Observation,
+        terrain: Option<&Terrain>,
+        layers: &InfluenceLayers,
+    ) -> Result<Self> {
         observation.check()?;
-        if state.terrain().is_some_and(Terrain::is_air) {
+        if terrain.is_some_and(Terrain::is_air) {
             return Err(Error::new(
                 ErrorKind::Unsupported,
                 "observations and actions are flat, so flyers cannot have them",
@@ -91,7 +96,7 @@ impl Sensor {
             layers: observation
                 .patches
                 .iter()
-                .map(|patch| state.layers.index(&patch.layer))
+                .map(|patch| layers.index(&patch.layer))
                 .collect::<Result<_>>()?,
         })
     }
@@ -172,7 +177,11 @@ impl Sensor {
     }
 }
 
-impl Nearby<'_> {
+impl<'a> Nearby<'a> {
+    pub(crate) fn new(set: InstructionSet, index: &'a SpatialIndex) -> Self {
+        Self { set, grid: &index.grid, lifts: &index.lifts }
+    }
+
     /// Fills the start of `found`, and returns how much of it.
     fn list(&self, agent: &Subject<'_>, list: &Neighbours, found: &mut [Near]) -> usize {
         let teams = match list.teams {

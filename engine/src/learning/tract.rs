@@ -10,7 +10,7 @@ use tract_onnx::prelude::{
 
 use super::network::Sizes;
 use super::onnx::{Graph, Shape, volume};
-use crate::limits::MAX_OBSERVED;
+use crate::core::limits::MAX_OBSERVED;
 use crate::{Error, ErrorKind, Result};
 
 /// Agents in one call, if the model leaves that open. A plan for one size is the fastest kind.
@@ -20,7 +20,7 @@ const MAX_MEMORY: usize = 4096;
 
 /// A model that is ready to run. Its first input and output are the policy's. Each further input is memory, and is
 /// given in the next call what one of the last outputs was, in their order.
-pub(super) struct Plan {
+pub(super) struct ScatterPlan {
     model: std::sync::Arc<TypedRunnableModel>,
     batch: usize,
     inputs: Vec<Input>,
@@ -50,7 +50,7 @@ impl Input {
     }
 }
 
-impl Plan {
+impl ScatterPlan {
     pub(super) fn new(graph: &Graph, onnx: &[u8], _oddity: &str) -> Result<Self> {
         let mut shapes: Vec<Shape> =
             graph.inputs.iter().map(|input| input.shape(MAX_OBSERVED)).collect::<Result<_>>()?;

@@ -8,7 +8,7 @@ use prost::{Message, decode_length_delimiter, encode_length_delimiter};
 use throng_io::excerpt;
 
 use super::onnx::{Tensor, not_onnx};
-use crate::formats::text::read_binary;
+use crate::core::read_binary;
 use crate::{Error, Result};
 
 /// The tags of a model's graph, of that one's initializers, and of a tensor's fields that say where its numbers are.

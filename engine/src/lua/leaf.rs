@@ -1,10 +1,11 @@
 //! A script's function as a leaf of a tree.
 
 use super::definitions::LeafDefinition;
-use super::queries::{self, Row};
-use super::{Call, Datum, Fault, Host};
-use crate::describe::choose;
-use crate::state::Request;
+use super::queries::Row;
+use super::state::Scripts;
+use super::{Call, Datum, Fault, Host, queries};
+use crate::behaviour::Request;
+use crate::core::choose;
 use crate::{Actor, Batch, Error, ErrorKind, Event, Leaf, Outcome, Result};
 
 /// It finds its functions anew on each call, so that a reload need not disturb the trees.
@@ -35,7 +36,7 @@ impl ScriptLeaf {
         choose: fn(&LeafDefinition) -> Option<usize>,
         judge: fn(Datum) -> Result<Outcome>,
     ) {
-        let running = &batch.world().scripts.all[self.script];
+        let running = &Scripts::of(batch.world()).all[self.script];
         let script = &running.script;
         let leaf = script.definitions().leaves.iter().find(|leaf| leaf.signature.name == self.name);
         let Some((leaf, function)) = leaf.zip(leaf.and_then(choose)) else { return };
@@ -145,8 +146,8 @@ impl Host for Acting<'_, '_> {
                 Datum::Nil
             }
             name => {
-                let (view, row, rules, recollections) = actor.row();
-                Row { view, row, rules, recollections }.method(name).ok_or_else(for_handlers)?
+                let (view, row, config, recollections) = actor.row();
+                Row { view, row, config, recollections }.method(name).ok_or_else(for_handlers)?
             }
         })
     }

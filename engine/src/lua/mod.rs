@@ -5,11 +5,16 @@
 
 #[cfg(not(feature = "lua"))]
 mod absent;
+mod api;
 mod call;
 mod census;
 mod datum;
 mod definitions;
-mod driver;
+mod state;
+
+pub use api::SceneValue;
+pub(crate) use api::{run_handlers, start_scripts};
+pub(crate) use state::{Running, SavedScript, Scripts, add_leaves};
 #[cfg(feature = "lua")]
 mod graph;
 mod leaf;
@@ -19,18 +24,18 @@ mod queries;
 mod script;
 mod trace;
 
+use call::{Call, Fault, Host, Limits};
+
 #[cfg(not(feature = "lua"))]
 use absent::{Program, Translation};
-use call::{Call, Fault, Host, Limits};
 pub(crate) use datum::Datum;
-pub(crate) use definitions::{Handler, Trigger};
-pub(crate) use driver::Driver;
+pub(crate) use definitions::Trigger;
+
 #[cfg(feature = "lua")]
 use graph::Translation;
 pub(crate) use leaf::ScriptLeaf;
 #[cfg(feature = "lua")]
 use luau::Program;
 pub use script::Script;
-pub(crate) use script::Source;
 pub(crate) use trace::Tracer;
 pub use trace::{NodeRun, ScriptTrace};

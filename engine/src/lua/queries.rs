@@ -1,14 +1,15 @@
 //! The calls that leaves and handlers answer alike.
 
+use throng_systems::crowd::{CrowdConfig, View};
 use throng_systems::math::Random;
 use throng_systems::sense::{Recollection, Sense};
 
+use super::state::Scripts;
 use super::{Call, Datum};
 use crate::behaviour::Surroundings;
-use crate::reads::status;
-use crate::state::Rules;
-use crate::store::View;
-use crate::{AgentId, Error, Message, Result};
+use crate::core::recalled_agent;
+use crate::world::status;
+use crate::{Error, Message, Result};
 
 /// The work of a question to the map, and of one that may search much of it.
 const LOOK: usize = 10;
@@ -26,7 +27,7 @@ pub(super) fn function(
         "dt" => world.dt.into(),
         "time" => (world.tick as f64 * f64::from(world.dt)).into(),
         "random" => ((random().bits() >> 11) as f64 / (1_u64 << 53) as f64).into(),
-        "scene_value" => world.scripts.value(first.text("key")?).cloned().into(),
+        "scene_value" => Scripts::of(world).value(first.text("key")?).cloned().into(),
         "agent_count" => world.slots.living().into(),
         "contains" => {
             let agent = first.given().map(|agent| agent.agent("agent")).transpose()?;
@@ -81,7 +82,7 @@ fn of_map(
 pub(super) struct Row<'a> {
     pub(super) view: View<'a>,
     pub(super) row: usize,
-    pub(super) rules: &'a Rules,
+    pub(super) config: &'a CrowdConfig,
     /// Those of all rows of the view.
     pub(super) recollections: &'a [Recollection],
 }
@@ -89,15 +90,15 @@ pub(super) struct Row<'a> {
 impl Row<'_> {
     /// `None` for a method that is not one of these.
     pub(super) fn method(&self, name: &str) -> Option<Datum> {
-        let Self { ref view, row, rules, recollections } = *self;
+        let Self { ref view, row, config, recollections } = *self;
         let percept = view.percepts.get(row);
         Some(match name {
             "position" => view.positions[row].to_array().into(),
             "height" => view.place(row).z.into(),
             "velocity" => view.velocities[row].to_array().into(),
-            "radius" => view.physiques[row].radius.into(),
-            "speed" => view.physiques[row].max_speed.into(),
-            "team" => rules.team_bit.trailing_zeros().into(),
+            "radius" => view.bodies[row].radius.into(),
+            "speed" => view.bodies[row].max_speed.into(),
+            "team" => config.team_bit.trailing_zeros().into(),
             "status" => status(view, row).into(),
             "goal" => {
                 let has_goal = status(view, row) != crate::Status::Idle;
@@ -106,7 +107,9 @@ impl Row<'_> {
             "sees" => percept.and_then(|percept| percept.seen).map(|(agent, _)| agent).into(),
             "memory" => {
                 let count = percept.map_or(0, |percept| percept.remembered.into());
-                Datum::list(recollections[row * rules.memory()..][..count].iter().map(recollection))
+                Datum::list(
+                    recollections[row * config.memory()..][..count].iter().map(recollection),
+                )
             }
             _ => return None,
         })
@@ -114,7 +117,7 @@ impl Row<'_> {
 }
 
 fn recollection(known: &Recollection) -> Datum {
-    let who = AgentId::of(known);
+    let who = recalled_agent(known);
     let sense = match known.sense {
         Sense::Sight => "sight",
         Sense::Hearing => "hearing",

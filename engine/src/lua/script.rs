@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::definitions::Definitions;
 use super::trace::{Finished, Recorder};
 use super::{Datum, Fault, Host, Limits, Program, Tracer, Translation};
-use crate::formats::read_text;
-use crate::limits::check_whole;
+use crate::core::limits::check_whole;
+use crate::core::read_text;
 use crate::{Error, Result};
 
 /// A script, which defines leaves for trees and handlers that drive the scene. It is in Luau, or is a visual

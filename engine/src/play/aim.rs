@@ -2,7 +2,7 @@
 
 use throng_systems::math::{Vec2, direction};
 
-use crate::limits::{ANGLE, RANGE, SHARE, check_point, check_teams};
+use crate::core::limits::{ANGLE, RANGE, SHARE, check_point, check_teams};
 use crate::{AgentId, Result, Simulation};
 
 /// The share of its speed that turning loses right on a target, at full strength.
@@ -69,13 +69,13 @@ impl AimAssist {
             (RANGE.check("range", self.range)?, SHARE.check("strength", self.strength)?);
         let widest = ANGLE.check("angle", self.angle)?.to_radians() / 2.0;
         let (teams, state) = (check_teams(self.teams.as_deref())?, &*simulation.state);
-        let at = state.slots.locate(agent)?;
-        let own = state.crowds[at.crowd.index()].table.view();
+        let at = state.world.slots.locate(agent)?;
+        let own = state.world.crowds[at.crowd.index()].table.view();
         let (from, facing) = (own.place(at.row as usize), own.facing(at.row as usize));
         let pointing: Vec2 = check_point("the direction", pointing.into())?.normalize_or(facing);
 
         let mut candidates = Vec::new();
-        for crowd in state.crowds.iter().filter(|crowd| crowd.rules.team_bit & teams != 0) {
+        for crowd in state.world.crowds.iter().filter(|crowd| crowd.config.team_bit & teams != 0) {
             let view = crowd.table.view();
             for (row, offset) in
                 view.positions.iter().map(|&position| position - from.truncate()).enumerate()

@@ -2,7 +2,7 @@
 
 use throng_io::excerpt;
 
-use crate::limits::{DURATION, NUMBER};
+use crate::core::limits::{DURATION, NUMBER};
 use crate::{Error, Result};
 
 /// The actions of one context of an [`Input`](crate::Input), such as being on foot or in a menu.

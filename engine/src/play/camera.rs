@@ -1,6 +1,6 @@
 //! The kinds of camera.
 
-use crate::limits::{FIELD_OF_VIEW, LAG, OFFSET, SPEED};
+use crate::core::limits::{FIELD_OF_VIEW, LAG, OFFSET, SPEED};
 use crate::{Error, Place, Result};
 
 #[derive(Clone, Debug, PartialEq)]

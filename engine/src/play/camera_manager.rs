@@ -7,7 +7,7 @@ use throng_systems::nav::Terrain;
 
 use super::camera::Rig;
 use super::{Camera, at_least_zero, spring_arm};
-use crate::limits::LAG;
+use crate::core::limits::LAG;
 use crate::{Map, Place, Result};
 
 /// Degrees up or down that a player can look.

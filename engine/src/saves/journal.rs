@@ -6,60 +6,16 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::snapshot::encode;
-use crate::lua::Datum;
-use crate::remote::Command;
+use crate::Result;
+use crate::command::Command;
 use crate::state::State;
-use crate::{
-    Agent, AgentId, Controls, CrowdId, Detail, Formation, GroupId, Message, Obstacle, ObstacleId,
-    Place, Result, Routing, Scatter, UnitId, Value,
-};
-
-/// A call that a host makes often. Any other change goes into a recording as a whole save.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) enum Call {
-    Spawn(CrowdId, Vec<Agent>),
-    Scatter(CrowdId, Scatter),
-    Despawn(Vec<AgentId>),
-    /// Without a goal, to stop.
-    Order(AgentId, Option<Place>),
-    MoveTo(Vec<(AgentId, Place)>),
-    MoveAt(Vec<(AgentId, [f32; 2])>),
-    Teleport(AgentId, Place),
-    Drive(AgentId, Place),
-    WritePositions(Vec<(AgentId, Place)>),
-    WriteVelocities(Vec<(AgentId, [f32; 2])>),
-    SetTarget(AgentId, Option<AgentId>),
-    SetRouting(AgentId, Routing),
-    SetPanic(CrowdId, f32),
-    SetValue(AgentId, String, Value),
-    SetSceneValue(String, Datum),
-    SetComponent {
-        agent: AgentId,
-        component: String,
-        value: ByteBuf,
-    },
-    FormGroup(Vec<AgentId>, Formation),
-    SetFormation(GroupId, Formation),
-    Disband(GroupId),
-    OrderUnit(UnitId, String, Option<[f32; 2]>),
-    AddObstacle(Obstacle),
-    RemoveObstacle(ObstacleId),
-    SetOpen(ObstacleId, bool),
-    Publish(Message),
-    PublishNow(Message),
-    Stamp(String, [f32; 2], f32),
-    MakeSound(Place, f32, Option<AgentId>),
-    Control(AgentId, Controls),
-    ReleaseControl(AgentId),
-    SetDetail(Option<Detail>),
-}
 
 /// One step and what led up to it.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Entry {
     /// The state to start from, where calls cannot bring it about.
     pub(super) save: Option<ByteBuf>,
-    pub(super) calls: Vec<Call>,
+    pub(super) calls: Vec<Command>,
     /// From other threads.
     pub(super) commands: Vec<Command>,
     /// Of the state after the step; `None` if it broke off.
@@ -70,7 +26,7 @@ pub(super) struct Entry {
 pub(super) struct Journal {
     pub(super) entries: Vec<Entry>,
     /// Since the last step; `None` if the state has changed otherwise too.
-    calls: Option<Vec<Call>>,
+    calls: Option<Vec<Command>>,
 }
 
 /// The state, which cannot be changed without a recording taking note.
@@ -90,7 +46,7 @@ impl Journalled {
 
     /// The state, to make that `call` on.
     #[inline]
-    pub(crate) fn logged(&mut self, call: impl FnOnce() -> Call) -> &mut State {
+    pub(crate) fn logged(&mut self, call: impl FnOnce() -> Command) -> &mut State {
         if let Some(Journal { calls: Some(calls), .. }) = &mut self.journal {
             calls.push(call());
         }

@@ -1,62 +1,24 @@
-//! What trees ask for while they run side by side, and only the ordered merge may do.
+//! Doing what trees have asked for.
 
-use throng_systems::decide::{Excess, Experience};
-use throng_systems::math::Vec2;
-use throng_systems::sense::{Sound, Threatened};
-
-use super::{Customer, Directive, Post, State, Word};
-use crate::{AgentId, Event, Formation, Visit};
-
-pub(crate) enum Request {
-    Send(Post),
-    Sound(Sound),
-    /// To claim a point.
-    Cover(AgentId, Vec2, Threatened),
-    Reserve(Customer),
-    /// To begin with its slot, for so many seconds if not the object's own.
-    Use(AgentId, Option<f32>),
-    Release {
-        agent: AgentId,
-        leaf: u32,
-        has_used: bool,
-    },
-    Despawn(AgentId),
-    Order(Directive),
-    /// A unit's number, and its news.
-    Report(u32, Word),
-    /// A squad's number; without a formation, it breaks ranks.
-    FormUp(u32, Option<Formation>),
-    /// For one of the tables of that agent's crowd.
-    Learn(AgentId, u32, Experience),
-    /// So many `agents`, from this one, have given up at a node.
-    Exceed {
-        agent: AgentId,
-        agents: u32,
-        node: usize,
-        excess: Excess,
-    },
-    Note(AgentId, Visit),
-    /// What a script has printed, or how it or a policy has failed.
-    Tell(Box<Event>),
-    /// A function of a script has passed a limit.
-    Stop {
-        script: usize,
-        function: usize,
-    },
-}
+use super::State;
+use crate::Event;
+use crate::behaviour::Request;
+use crate::zones::Dispatcher;
 
 impl State {
     /// Adds to `events` what the host is to hear of it.
     pub(crate) fn grant(&mut self, request: Request, events: &mut Vec<Event>) {
         match request {
-            Request::Send(post) => self.post(post),
+            Request::Send(post) => self.bus.post(post, self.world.time),
             Request::Sound(sound) => self.sounds.add(sound),
-            Request::Cover(id, point, agent) => self.claim_cover(id, point, agent),
+            Request::Cover(id, point, agent) => {
+                self.cover.claim(&mut self.world, self.navigation.as_mut(), id, point, agent)
+            }
             Request::Reserve(customer) => self.objects.reserve(
                 &customer,
-                self.navigation.as_ref().map(|navigation| navigation.map.terrain()),
+                self.navigation.as_ref().map(|navigation| navigation.terrain()),
             ),
-            Request::Use(agent, seconds) => self.begin_use(agent, seconds),
+            Request::Use(agent, seconds) => self.objects.begin_use(agent, seconds, self.world.time),
             Request::Release { agent, leaf, has_used } => {
                 let is_own =
                     self.objects.booking(agent).is_some_and(|booking| booking.leaf == leaf);
@@ -67,12 +29,14 @@ impl State {
             }
             Request::Order(directive) => self.units.direct(&directive),
             Request::Report(unit, news) => self.units.all[unit as usize].report = Some(news),
-            Request::FormUp(squad, formation) => self.form_up(squad, formation),
+            Request::FormUp(squad, formation) => {
+                let Self { world, navigation, zones, groups, units, .. } = self;
+                let dispatcher = &mut Dispatcher { world, navigation: navigation.as_mut(), zones };
+                units.form_up(dispatcher, groups, squad, formation)
+            }
             Request::Learn(agent, values, experience) => {
-                let brain = self
-                    .slots
-                    .find(agent)
-                    .and_then(|at| self.crowds[at.crowd.index()].rules.brain.as_mut());
+                let brain =
+                    self.world.slots.find(agent).and_then(|at| self.trees.brain_mut(at.crowd));
                 brain.into_iter().for_each(|brain| brain.learn(values, experience));
             }
             Request::Exceed { agent, agents, node, excess } => {
@@ -90,7 +54,7 @@ impl State {
                 }
             }
             Request::Despawn(agent) => self.leaving.push(agent),
-            Request::Note(agent, visit) => self.traces.add(agent, visit),
+            Request::Note(agent, visit) => self.trees.traces.add(agent, visit),
             Request::Tell(event) => match (events.last_mut(), *event) {
                 (
                     Some(Event::ScriptFailed { agent: Some(_), times, error: same }),
@@ -111,8 +75,8 @@ impl State {
     /// Removes those whose trees have asked for it.
     pub(crate) fn despawn_leavers(&mut self, events: &mut Vec<Event>) {
         for agent in std::mem::take(&mut self.leaving) {
-            let Some(at) = self.slots.find(agent) else { continue };
-            let place = self.crowds[at.crowd.index()].table.view().place(at.row as usize);
+            let Some(at) = self.world.slots.find(agent) else { continue };
+            let place = self.world.place(at);
             events.extend(self.despawn(agent).ok().map(|()| Event::Despawned {
                 agent,
                 position: place.truncate().into(),

@@ -1,5 +1,6 @@
 //! Vectors, SIMD lanes and random numbers that give the same bits on every CPU.
 
+pub mod ear_clipping;
 pub mod geometry;
 pub(crate) mod lanes;
 pub(crate) mod lanes3;

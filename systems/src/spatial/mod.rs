@@ -3,6 +3,7 @@
 mod around;
 mod bit_grid;
 pub(crate) mod candidates;
+mod cell_list;
 mod grid_sort;
 mod keys;
 pub(crate) mod nearest;
@@ -16,6 +17,7 @@ mod watched;
 
 pub use around::Near;
 pub use bit_grid::BitGrid;
+pub use cell_list::CellList;
 pub use grid_sort::{Bucket, Record, StripSort};
 pub use nearest::{MAX_NEIGHBOURS, visit_neighbours};
 pub use neighbour_grid::{Body, Cluster, NeighbourGrid};

@@ -9,9 +9,10 @@ use super::{IF, Part, items, port, text, whole};
 use crate::behaviour::blackboard::HIDDEN;
 use crate::behaviour::compile::{At, Compiler};
 use crate::behaviour::ports::{Keys, Port, braced};
-use crate::behaviour::script::{self, Emitter};
-use crate::describe::choose;
-use crate::formats::Element;
+use crate::behaviour::script;
+use crate::behaviour::script::Emitter;
+use crate::behaviour::xml::Element;
+use crate::core::choose;
 use crate::{Error, Result};
 
 const ROOM: Port<'_> = port("memory", "The facts that an agent has room for").or("16");

@@ -9,8 +9,8 @@ use crate::behaviour::compile::{At, Compiler, check_children};
 use crate::behaviour::learnt::{Lesson, identity, without_conditions};
 use crate::behaviour::ports::Port;
 use crate::behaviour::script;
-use crate::formats::Element;
-use crate::limits::{SHARE, check_whole};
+use crate::behaviour::xml::Element;
+use crate::core::limits::{SHARE, check_whole};
 
 const OBSERVE: Port<'_> =
     port("observe", "Up to 10 conditions, parted by ; whose truths are the state");

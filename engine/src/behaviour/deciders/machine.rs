@@ -7,8 +7,8 @@ use super::{IF, Part, bare, items, port, text};
 use crate::behaviour::compile::{At, Compiler};
 use crate::behaviour::ports::{Port, truth};
 use crate::behaviour::script;
-use crate::describe::choose;
-use crate::formats::Element;
+use crate::behaviour::xml::Element;
+use crate::core::choose;
 use crate::{Error, Result};
 
 const INITIAL: Port<'_> =

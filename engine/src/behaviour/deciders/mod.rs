@@ -9,14 +9,15 @@ mod policy;
 use throng_io::{excerpt, unknown_name};
 use throng_systems::decide::{Code, Kind, Status};
 
-pub(super) use self::machine::Machines;
 use super::compile::{At, Compiler};
 use super::library::type_of;
 use super::ports::{Form, Keys, Port, refuse_other_ports};
 use super::script;
-use crate::formats::Element;
-use crate::limits::check_whole;
+use crate::behaviour::xml::Element;
+use crate::core::limits::check_whole;
 use crate::{Error, Result};
+
+pub(super) use self::machine::Machines;
 
 type Add = fn(&mut Compiler<'_>, &Element, At) -> Result<()>;
 

@@ -9,7 +9,7 @@ use super::{IF, Part, items, port, text, whole};
 use crate::behaviour::compile::{At, Compiler};
 use crate::behaviour::ports::Port;
 use crate::behaviour::script;
-use crate::formats::Element;
+use crate::behaviour::xml::Element;
 use crate::{Error, Result};
 
 const STEPS: Port<'_> = port("max_steps", "The longest plan").or("16");

@@ -8,7 +8,7 @@ use crate::behaviour::blackboard::HIDDEN;
 use crate::behaviour::compile::{At, Compiler, check_children};
 use crate::behaviour::leaves::learned::{ASK, GOAL, POLICY};
 use crate::behaviour::ports::given_ports;
-use crate::formats::Element;
+use crate::behaviour::xml::Element;
 
 pub(super) static SELECTOR: Part =
     Part { add: Some(selector), ..Part::new("PolicySelector", &[POLICY, GOAL]).with_nodes() };

@@ -5,11 +5,11 @@ use throng_systems::math::Vec3;
 
 use super::{AROUND, BuiltIn, FOUND, Need, Run, leaf, metres, number, output, point};
 use crate::behaviour::ports::{Form, Port};
+use crate::behaviour::request::Request;
 use crate::behaviour::work::{Work, attempt, each, succeed};
-use crate::limits::{COORDINATE, NUMBER, SHARE};
-use crate::map::{pick_place, reach_from};
-use crate::state::Request;
-use crate::value::pack_agent;
+use crate::core::limits::{COORDINATE, NUMBER, SHARE};
+use crate::core::pack_agent;
+use crate::navigation::{pick_place, reach_from};
 use crate::{Tactic, ValueKind};
 
 pub(super) const LEAVES: &[BuiltIn] = &[
@@ -86,7 +86,7 @@ fn pick_point(work: &mut Work<'_>, agents: u64) -> Verdict {
     attempt(agents, |lane| {
         let (place, within) = (work.columns.view().start(lane), work.number(within, lane));
         let centre = work.point_or_here(around, lane)?;
-        let reachable = reach_from(work.world.terrain, place, work.columns.physiques[lane].radius);
+        let reachable = reach_from(work.world.terrain, place, work.columns.bodies[lane].radius);
         let is_near = |to: &Vec3| to.truncate().distance_squared(centre) <= within * within;
         let [low, high, home] = [-within, within, 0.0].map(|by| (centre + by).extend(f32::NAN));
         let picked = pick_place(&mut work.random(lane), (low, high), home, |to| {

@@ -5,10 +5,11 @@ use throng_systems::math::Vec2;
 
 use super::{AROUND, BuiltIn, Run, leaf, metres, number, output, point};
 use crate::behaviour::ports::{Bound, Form, Port};
+use crate::behaviour::request::Request;
 use crate::behaviour::work::{Work, attempt};
-use crate::limits::{AMOUNT, MILLISECONDS, RANGE};
-use crate::state::{Directive, Request, Unit, Word};
-use crate::value::pack_agent;
+use crate::core::limits::{AMOUNT, MILLISECONDS, RANGE};
+use crate::core::pack_agent;
+use crate::groups::{Directive, Unit, Word};
 use crate::{Formation, ValueKind};
 
 /// The nearest so many objectives are chosen among.

@@ -8,8 +8,8 @@ use super::{AROUND, BuiltIn, FOUND, PACE, Run, leaf, metres, number, output, poi
 use crate::ValueKind;
 use crate::behaviour::ports::{Form, Port};
 use crate::behaviour::work::{Work, attempt};
-use crate::limits::AMOUNT;
-use crate::map::reach_from;
+use crate::core::limits::AMOUNT;
+use crate::navigation::reach_from;
 
 const LAYER: Port<'_> =
     Port::new("layer", Form::Layer { is_written: false }, "The name of an influence layer");
@@ -76,7 +76,7 @@ fn find_spot(work: &mut Work<'_>, agents: u64) -> Verdict {
         let reachable = reach_from(
             work.world.terrain,
             work.columns.view().start(lane),
-            work.columns.physiques[lane].radius,
+            work.columns.bodies[lane].radius,
         );
         let disc = (work.point_or_here(around, lane)?, work.number(within, lane));
         let (spot, found) = work.layer(layer).best_spot(disc, SIGNS[best.index()], |spot| {

@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
+use throng_systems::crowd::{GoalKind, OrderKind, View, goal_key};
 use throng_systems::decide::{BLOCK, Call, Verdict};
 use throng_systems::math::{Vec2, Vec3, set_bits};
 use throng_systems::nav::Terrain;
 
 use super::{BuiltIn, CHOSEN, Run, leaf, metres, output, point};
 use crate::behaviour::ports::{Bound, Form, Keys, Port};
+use crate::behaviour::request::Request;
 use crate::behaviour::work::{Work, each, succeed};
+use crate::core::limits::{COORDINATE, NUMBER};
 use crate::learning::{FLOOR_GAP, Ready, Scenery, Sensor, Subject};
-use crate::limits::{COORDINATE, NUMBER};
-use crate::state::Request;
-use crate::store::{Errand, OrderKind, View, goal_key};
 use crate::{Error, Event, Result, ValueKind};
 
 pub(in crate::behaviour) const POLICY: Port<'_> =
@@ -91,7 +91,7 @@ fn subject<'a>(
     lane: usize,
     goal: Option<Vec2>,
 ) -> Subject<'a> {
-    Subject { view, row: lane, team_bit: work.rules.team_bit, goal }
+    Subject { view, row: lane, team_bit: work.config.team_bit, goal }
 }
 
 /// Runs the leaf's network for `agents`, and has `act` use the outputs of each. Returns those for which it has
@@ -203,8 +203,7 @@ impl Follower {
         let Some(goal) = self.goal(work, lane) else {
             return (self.adopts || !matches!(self.goal, Bound::Absent)).then_some(false);
         };
-        let (place, radius) =
-            (work.columns.view().place(lane), work.columns.physiques[lane].radius);
+        let (place, radius) = (work.columns.view().place(lane), work.columns.bodies[lane].radius);
         let (terrain, heaps, mut reach) =
             (work.world.terrain, work.world.heaps, work.number(self.reach, lane));
         if self.adopts {
@@ -219,7 +218,7 @@ impl Follower {
             }
             let heap = goal_key(goal.truncate());
             reach += if heaps.has(heap) { heaps.reach(heap, radius) } else { 0.0 };
-            reach = reach.max(work.rules.arrival_radius);
+            reach = reach.max(work.config.arrival_radius);
         }
         let is_in_sight = |terrain: &Terrain| {
             let goal = terrain.with_height(goal, place, radius);
@@ -236,9 +235,9 @@ impl Follower {
         let (goal, view) = (self.goal(work, lane), work.columns.view());
         let velocity =
             sensor.velocity(&subject(work, &view, lane, goal.map(Vec3::truncate)), action);
-        let errand = if self.adopts { view.struggles[lane].errand } else { Errand::Goal };
+        let goal_kind = if self.adopts { view.jams[lane].goal_kind } else { GoalKind::Goal };
         match goal {
-            Some(goal) => work.columns.guide(lane, velocity, (goal, errand)),
+            Some(goal) => work.columns.guide(lane, velocity, (goal, goal_kind)),
             None => work.columns.keep_to(lane, velocity),
         }
         work.store(self.aim, lane, work.columns.orders[lane].aim);

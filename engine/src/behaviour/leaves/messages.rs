@@ -6,10 +6,11 @@ use throng_systems::math::set_bits;
 use super::{AROUND, BuiltIn, ONLY_TEAM, Run, leaf, metres, number, output};
 use crate::ValueKind;
 use crate::behaviour::ports::{Bound, Form, Port};
+use crate::behaviour::request::Request;
 use crate::behaviour::work::{Work, attempt};
-use crate::limits::MILLISECONDS;
-use crate::message::Audience;
-use crate::state::{Letter, Post, Request};
+use crate::core::limits::MILLISECONDS;
+use crate::messages::Audience;
+use crate::messages::{Letter, Post};
 
 const SENDING: &[Port<'_>] = &[
     Port::new("type", Form::MessageType { is_received: false }, "The name of its type"),

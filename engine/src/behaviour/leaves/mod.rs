@@ -15,8 +15,8 @@ use super::library::Library;
 use super::ports::{Form, Port, given_ports};
 use super::work::Work;
 use crate::ValueKind;
-use crate::formats::Element;
-use crate::limits::{DISTANCE, Limit, SHARE, TEAM};
+use crate::behaviour::xml::Element;
+use crate::core::limits::{DISTANCE, Limit, SHARE, TEAM};
 
 pub(super) struct BuiltIn {
     pub(super) name: &'static str,

@@ -1,5 +1,6 @@
 //! Leaves that move the agent, by a path or by steering.
 
+use throng_systems::crowd::{Order, OrderKind};
 use throng_systems::decide::{Call, Verdict};
 use throng_systems::math::{Vec2, direction};
 
@@ -7,7 +8,6 @@ use super::{BuiltIn, CHOSEN, Need, ONLY_TEAM, PACE, Run, leaf, metres, point};
 use crate::ValueKind;
 use crate::behaviour::ports::{Bound, Form, Port};
 use crate::behaviour::work::{Work, attempt, each, succeed};
-use crate::store::{Order, OrderKind};
 
 /// The most that a wanderer turns in a second, in radians.
 const WANDER_TURN: f32 = 2.0;
@@ -113,7 +113,7 @@ impl Work<'_> {
 
     /// As far as the agent can get before it thinks again.
     fn stride(&self, lane: usize) -> f32 {
-        self.columns.physiques[lane].max_speed * self.interval()
+        self.columns.bodies[lane].max_speed * self.interval()
     }
 
     pub(super) fn ahead(&self, lane: usize, direction: Vec2) -> Vec2 {
@@ -166,7 +166,11 @@ fn face(work: &mut Work<'_>, agents: u64) -> Verdict {
     attempt(agents, |lane| {
         let facing = (work.point(point, lane)? - work.columns.positions[lane]).try_normalize()?;
         work.columns.percepts.get_mut(lane).into_iter().for_each(|percept| percept.facing = facing);
-        work.columns.helms.get_mut(lane).into_iter().for_each(|helm| helm.facing = facing);
+        work.columns
+            .steering
+            .get_mut(lane)
+            .into_iter()
+            .for_each(|steering| steering.facing = facing);
         Some(())
     })
 }
@@ -189,7 +193,7 @@ fn chase(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
                 lane,
                 quarry.position,
                 work.number(reach, lane)
-                    .max(work.columns.physiques[lane].radius + quarry.radius + TOUCH),
+                    .max(work.columns.bodies[lane].radius + quarry.radius + TOUCH),
             ),
             None if has_begun
                 && work.columns.positions[lane].distance(last_seen) > work.stride(lane) =>

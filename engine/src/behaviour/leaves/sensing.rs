@@ -5,12 +5,12 @@ use throng_systems::math::set_bits;
 use throng_systems::sense::{Hearing, Recollection, Sense, Sound};
 
 use super::{BuiltIn, Need, ONLY_TEAM, Run, leaf, metres, number, output};
+use crate::ValueKind;
 use crate::behaviour::ports::{Bound, Form, Port};
+use crate::behaviour::request::Request;
 use crate::behaviour::work::{Work, attempt, succeed};
-use crate::limits::{LOUDNESS, MILLISECONDS};
-use crate::state::Request;
-use crate::value::pack_agent;
-use crate::{AgentId, ValueKind};
+use crate::core::limits::{LOUDNESS, MILLISECONDS};
+use crate::core::{pack_agent, recalled_agent};
 
 const ONLY: Port<'_> =
     Port::new("only", Form::Input(ValueKind::Agent), "Only this agent").optional();
@@ -84,7 +84,7 @@ impl<'a> Work<'a> {
                 .recall(lane, team, only)
                 .find(|known| suits(self, lane, known) && is_near(known))?;
             self.store(position, lane, known.position);
-            self.store(who, lane, pack_agent(AgentId::of(known)));
+            self.store(who, lane, pack_agent(recalled_agent(known)));
             Some(())
         })
     }
@@ -120,7 +120,7 @@ fn make_sound(work: &mut Work<'_>, agents: u64) -> Verdict {
     succeed(agents, |lane| {
         work.outbox.push(Request::Sound(Sound {
             who: work.columns.ids[lane].to_bits(),
-            teams: work.rules.team_bit,
+            teams: work.config.team_bit,
             place: work.columns.view().place(lane),
             pressure: Hearing::pressure(work.number(decibels, lane)),
             step: (work.world.tick as u32).wrapping_add(1),

@@ -1,15 +1,16 @@
 //! Leaves that take a place which others may want too: cover, or a slot of a smart object.
 
+use throng_systems::crowd::OrderKind;
 use throng_systems::decide::{Call, Verdict};
 use throng_systems::sense::Threatened;
 
 use super::{BuiltIn, CHOSEN, Need, PACE, Run, leaf, metres, number, point};
 use crate::ValueKind;
 use crate::behaviour::ports::{Form, Port};
+use crate::behaviour::request::Request;
 use crate::behaviour::work::{Work, each, succeed};
-use crate::limits::MILLISECONDS;
-use crate::state::{Customer, Request};
-use crate::store::OrderKind;
+use crate::core::limits::MILLISECONDS;
+use crate::objects::Customer;
 
 pub(super) const LEAVES: &[BuiltIn] = &[
     leaf(
@@ -39,8 +40,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
 fn take_cover(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     let [threat, within, pace, chosen] = work.ports();
     let threatened = |work: &Work<'_>, lane: usize| {
-        let (position, radius) =
-            (work.columns.positions[lane], work.columns.physiques[lane].radius);
+        let (position, radius) = (work.columns.positions[lane], work.columns.bodies[lane].radius);
         Some(Threatened {
             position,
             radius,
@@ -51,19 +51,19 @@ fn take_cover(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     // Its goal, unless it has been sent elsewhere since.
     let claimed = |work: &Work<'_>, lane: usize| {
         Some(work.columns.goals[lane])
-            .filter(|&goal| work.world.shelter.is_claimed_by(goal, work.columns.ids[lane]))
+            .filter(|&goal| work.world.cover.is_claimed_by(goal, work.columns.ids[lane]))
     };
     match call {
         Call::Enter => each(agents, |lane| {
-            let (id, goal, shelter) =
-                (work.columns.ids[lane], work.columns.goals[lane], work.world.shelter);
+            let (id, goal, cover) =
+                (work.columns.ids[lane], work.columns.goals[lane], work.world.cover);
             let Some((terrain, agent)) = work.world.terrain.zip(threatened(work, lane)) else {
                 return Some(false);
             };
-            if work.is_staying_at(lane, goal) && shelter.still_serves(goal, (id, agent), terrain) {
+            if work.is_staying_at(lane, goal) && cover.still_serves(goal, (id, agent), terrain) {
                 return Some(true);
             }
-            shelter
+            cover
                 .best((id, agent), terrain)
                 .map(|best| work.store(chosen, lane, best))
                 .is_none()
@@ -94,7 +94,7 @@ fn use_object(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
         agent: work.columns.ids[lane],
         leaf: work.number,
         place: work.columns.view().start(lane),
-        physique: work.columns.physiques[lane],
+        body: work.columns.bodies[lane],
         kind: kind.index(),
         within: work.number(within, lane),
     };

@@ -3,11 +3,11 @@
 use throng_io::unknown_name;
 use throng_systems::decide::{Binary, Code, Operand, Unary};
 
-use crate::ValueKind::{self, Number, Point};
+use crate::ValueKind::{Number, Point};
 use crate::behaviour::ports::{Bound, Keys};
-use crate::limits::{COORDINATE, NUMBER};
-use crate::value::Raw;
-use crate::{Error, Result};
+use crate::core::Raw;
+use crate::core::limits::{COORDINATE, NUMBER};
+use crate::{Error, Result, ValueKind};
 
 /// Each function and its number of arguments.
 const FUNCTIONS: [(&str, usize); 13] = [

@@ -3,14 +3,15 @@
 mod emit;
 mod tokens;
 
-pub(super) use emit::{Emitter, Term};
 use throng_io::excerpt;
 use throng_systems::decide::{Code, Unary};
 use tokens::{Token, tokens};
 
 use super::ports::Keys;
-use crate::limits::NUMBER;
+use crate::core::limits::NUMBER;
 use crate::{Error, Result, ValueKind};
+
+pub(super) use emit::{Emitter, Term};
 
 const MAX_DEPTH: usize = 64;
 /// Each token can take a register and a constant of 256 bytes.

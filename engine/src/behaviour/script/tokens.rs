@@ -2,7 +2,7 @@
 
 use throng_io::excerpt;
 
-use crate::limits::NUMBER;
+use crate::core::limits::NUMBER;
 use crate::{Error, Result};
 
 /// Longer signs come before those that they begin with.

@@ -3,7 +3,7 @@
 use throng_io::excerpt;
 
 use super::header::Header;
-use crate::formats::text::may_be_grouped;
+use crate::formats::thousands::may_be_grouped;
 use crate::{Error, Result};
 
 pub(super) struct Numbers {

@@ -7,11 +7,11 @@ use throng_io::unknown_name;
 use super::load;
 use super::minds::parse_mind;
 use super::motion::{parse_groups, parse_motion};
-use crate::describe::choose;
+use crate::core::choose;
+use crate::core::limits;
+use crate::core::read_text;
 use crate::formats::agents_csv::{AgentTable, parse_agents};
-use crate::formats::read_text;
 use crate::formats::toml_table::{Field, Table};
-use crate::limits;
 use crate::{Crowd, Error, Formation, Result, Routing, Scatter, Source, Value};
 
 pub(super) const CROWD_KEYS: &str = "agents count area heights goal radius speed on_arrival \

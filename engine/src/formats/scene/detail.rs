@@ -1,7 +1,7 @@
 //! The table `[detail]` of a scene.
 
+use crate::core::limits::DISTANCE;
 use crate::formats::toml_table::{Field, Table};
-use crate::limits::DISTANCE;
 use crate::{Detail, Error, Result};
 
 /// The level of detail, and the numbers of the agents that observe.

@@ -3,10 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::load;
-use crate::describe::choose;
+use crate::core::{choose, limits};
 use crate::formats::map_file::{MapKind, bake_level};
 use crate::formats::toml_table::{Field, Table};
-use crate::limits;
 use crate::{
     Airspace, Area, Bake, Cells, Error, Exit, Gauge, Level, Link, Map, Obstacle, Outline, Result,
     Waypoints,

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::locate;
+use crate::core::limits;
+use crate::core::limits::check_team;
 use crate::formats::toml_table::{Field, Table};
-use crate::limits::{self, check_team};
 use crate::{
     Behaviour, Crowd, Error, Hearing, Influence, Message, MessageType, Result, Sight, SmartObject,
     Smell, Value,
@@ -103,7 +104,8 @@ fn parse_senses(mut crowd: Crowd, table: Table<'_>) -> Result<Crowd> {
     })?;
     crowd = table.set(crowd, "notices", |crowd, field| Ok(crowd.notices(parse_teams(field)?)))?;
     table.set(crowd, "memory", |crowd, field| {
-        let (table, (size, seconds)) = (field.table()?.with_keys("size seconds")?, crowd.memory);
+        let (table, (size, seconds)) =
+            (field.table()?.with_keys("size seconds")?, crowd.senses.memory);
         let size = table.get("size").map_or(Ok(size), Field::whole)?;
         Ok(crowd.memory(
             size,

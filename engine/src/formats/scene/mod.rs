@@ -20,13 +20,14 @@ use self::play::{parse_bindings, parse_camera};
 use self::policy::parse_policy;
 use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
-use super::{beside, read_text};
-use crate::level::buffer_files;
+use crate::core::{beside, limits, read_text};
+use crate::navigation::buffer_files;
+use crate::spawning::check_fit;
 use crate::state::State;
 use crate::{
     AgentId, Behaviour, Bindings, Camera, Crowd, CrowdId, Detail, Error, ErrorKind, Exit, Gauge,
     Influence, Message, MessageType, Obstacle, Policy, Result, Script, Settings, Simulation,
-    SmartObject, Target, limits,
+    SmartObject, Target,
 };
 
 /// The newest version of the format.
@@ -150,25 +151,27 @@ impl Scene {
     ) -> Result<Simulation> {
         let mut simulation = Simulation::new(settings)?;
         prepare(&mut simulation)?;
-        let state = &mut simulation.state;
+
         let mut total = 0_usize;
         self.add_all(&self.crowds, |cast| {
             if let Members::Scattered(scatter) = &cast.members {
                 total = total.saturating_add(scatter.count);
             }
-            state.check_room_for(total)
+            simulation.state.world.check_room_for(total)
         })?;
-        self.add_all(&self.obstacles, |obstacle| state.add_obstacle(obstacle))?;
-        self.add_all(&self.layers, |layer| state.add_layer(layer))?;
-        self.add_all(&self.exits, |exit| state.add_exit(exit))?;
-        self.add_all(&self.gauges, |gauge| state.add_gauge(gauge))?;
-        self.add_all(&self.message_types, |message_type| state.bus.define(message_type))?;
-        self.add_all(&self.messages, |message| state.publish(message))?;
-        self.add_all(&self.objects, |object| state.add_object(object))?;
-        self.add_all(&self.ranks, |rank| state.units.add_rank(rank))?;
-        self.add_all(&self.scripts, |script| state.add_script(script.clone()))?;
-        self.add_all(&self.policies, |policy| state.add_policy(policy.clone()))?;
-        let spawned = self.add_all(&self.crowds, |cast| cast.spawn(state))?;
+        self.add_all(&self.obstacles, |obstacle| simulation.add_obstacle(obstacle.clone()))?;
+        self.add_all(&self.layers, |layer| simulation.add_influence(layer.clone()))?;
+        self.add_all(&self.exits, |exit| simulation.add_exit(exit.clone()))?;
+        self.add_all(&self.gauges, |gauge| simulation.add_gauge(gauge.clone()))?;
+        self.add_all(&self.message_types, |message_type| {
+            simulation.add_message_type(message_type.clone())
+        })?;
+        self.add_all(&self.messages, |message| simulation.publish(message))?;
+        self.add_all(&self.objects, |object| simulation.add_object(object.clone()))?;
+        self.add_all(&self.ranks, |rank| simulation.add_rank(rank))?;
+        self.add_all(&self.scripts, |script| simulation.add_script(script.clone()))?;
+        self.add_all(&self.policies, |policy| simulation.add_policy(policy.clone()))?;
+        let spawned = self.add_all(&self.crowds, |cast| cast.spawn(&mut simulation.state))?;
         let numbered = |key: &str, number: usize| {
             spawned.iter().flatten().nth(number).copied().ok_or_else(|| {
                 let count = spawned.iter().map(Vec::len).sum::<usize>();
@@ -182,14 +185,16 @@ impl Scene {
                 numbered("one of observing_agents", number)
                     .map(|agent| detail.observing_agent(agent))
             });
-            state.set_detail(Some(observed?))
+            simulation.set_detail(Some(observed?))
         })?;
         for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
             let Some((number, line)) = cast.target else { continue };
             let target =
                 numbered("target_agent", number).map_err(|error| self.blame(line, error))?;
             for &agent in agents.iter().filter(|&&agent| agent != target) {
-                state.set_target(agent, Some(target)).map_err(|error| self.blame(line, error))?;
+                simulation
+                    .set_target(agent, Some(target))
+                    .map_err(|error| self.blame(line, error))?;
             }
         }
         Ok(simulation)
@@ -283,8 +288,8 @@ impl Cast {
             .map(|field| Ok::<_, Error>((field.whole()?, field.line())))
             .transpose()?;
         let steers_by_agent =
-            crowd.steering.iter().any(|steer| steer.target() == Some(Target::Agent));
-        if steers_by_agent && target.is_none() && crowd.sight.is_none() {
+            crowd.motion.steering.iter().any(|steer| steer.target() == Some(Target::Agent));
+        if steers_by_agent && target.is_none() && crowd.senses.sight.is_none() {
             return Err(Error::format(
                 "this crowd steers by another agent, so it needs `sight` or a `target_agent`",
             )
@@ -307,7 +312,9 @@ impl Cast {
     fn spawn(&self, state: &mut State) -> Result<Vec<AgentId>> {
         let crowd = state.add_crowd(&self.crowd)?;
         let agents = self.place(crowd, state)?;
-        self.units.iter().try_for_each(|sizes| state.form_units(&agents, sizes).map(drop))?;
+        self.units
+            .iter()
+            .try_for_each(|sizes| state.units.form_units(&state.world, &agents, sizes).map(drop))?;
         Ok(agents)
     }
 
@@ -327,7 +334,7 @@ impl Cast {
                             .map_err(|it| blame(row, it))?;
                     }
                 }
-                state.check_fit(crowd)?;
+                check_fit(&state.world, state.terrain(), crowd)?;
                 groups
                     .iter()
                     .try_for_each(|&(size, formation)| state.form_groups(&ids, size, formation))

@@ -1,8 +1,8 @@
 //! The keys of a `[[crowd]]` that say how it moves.
 
-use crate::describe::choose;
+use crate::core::limits::{MAX_GROUP, check_layer, check_whole};
+use crate::core::{choose, limits};
 use crate::formats::toml_table::{Field, Table};
-use crate::limits::{self, MAX_GROUP, check_layer, check_whole};
 use crate::{
     Blend, Boids, Character, Crowd, Error, Formation, Model, PotentialField, Result, SocialForce,
     Steer, Target,

@@ -1,8 +1,8 @@
 //! The tables `[[input]]` and `[[camera]]` of a scene.
 
-use crate::describe::choose;
+use crate::core::{choose, limits};
 use crate::formats::toml_table::{Field, Table};
-use crate::{Bindings, Camera, Error, Result, limits};
+use crate::{Bindings, Camera, Error, Result};
 
 pub(super) fn parse_bindings(table: Table<'_>) -> Result<Bindings> {
     let table = table.with_keys("name exclusive sequence_gap actions")?;

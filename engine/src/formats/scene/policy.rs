@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::load;
+use crate::core::limits::{CELL_SIZE, OBSERVED_RANGE};
 use crate::formats::toml_table::{Field, Table, with_document};
-use crate::limits::{CELL_SIZE, OBSERVED_RANGE};
 use crate::{Network, Observation, Policy, Result, Teams};
 
 const OBSERVATION_KEYS: &str = "frame velocity goal neighbours rays values patches";

@@ -1,0 +1,164 @@
+//! Trees and blackboards.
+
+use super::brain::{Brain, Recipe};
+use super::host::HostLeaf;
+use super::palette::{Editor, palette};
+use crate::command::Command;
+use crate::{
+    AgentId, Behaviour, CrowdId, Error, Leaf, LeafType, Result, Simulation, TreeNode, Value,
+    ValueKind, Visit,
+};
+
+/// Something in an agent's working memory.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fact {
+    /// Its name.
+    pub relation: String,
+    /// `None` for a point or an agent that is not set.
+    pub arguments: Vec<Option<Value>>,
+}
+
+impl Simulation {
+    fn brain(&self, crowd: CrowdId) -> Result<Option<&Brain>> {
+        self.state.world.crowd(crowd).map(|_| self.state.trees.brain(crowd))
+    }
+
+    /// Adds a leaf that trees can name. Add leaves before the crowds that use them. One may take the name of
+    /// one of Throng's own nodes, and then replaces that.
+    pub fn add_leaf(&mut self, leaf_type: LeafType, leaf: impl Leaf) -> Result<()> {
+        let leaves = &mut self.state.unlogged().trees.host_leaves;
+        leaves.push(HostLeaf::new(leaf_type, leaf, leaves)?);
+        Ok(())
+    }
+
+    /// Throng's and the host's types of node as XML, which Groot2 imports as models.
+    pub fn palette(&self) -> String {
+        palette(&self.state.trees.host_leaves, Editor::Groot)
+    }
+
+    /// As [`Self::palette`], for an editor that knows no node by itself. It has the standard nodes too, and more
+    /// attributes: `required` on a port, and on a node `max_children` and `parts` (those that only it may hold).
+    #[doc(hidden)]
+    pub fn full_palette(&self) -> String {
+        palette(&self.state.trees.host_leaves, Editor::Any)
+    }
+
+    /// The trees of a crowd, if it has any.
+    pub fn behaviour(&self, crowd: CrowdId) -> Result<Option<&Behaviour>> {
+        Ok(self.brain(crowd)?.map(|brain| &brain.recipe.behaviour))
+    }
+
+    /// The nodes of a crowd's main tree with its subtrees written out, in the order of [`Visit::node`].
+    pub fn tree_nodes(&self, crowd: CrowdId) -> Result<impl Iterator<Item = &TreeNode>> {
+        Ok(self.brain(crowd)?.into_iter().flat_map(Brain::nodes))
+    }
+
+    /// The error that [`Self::set_behaviour`] would give, if any. Nothing changes.
+    pub fn check_behaviour(&self, crowd: CrowdId, behaviour: &Behaviour) -> Result<()> {
+        let (config, old) = (&self.state.world.crowd(crowd)?.config, self.state.trees.brain(crowd));
+        Brain::tried(
+            Recipe::after(old, behaviour.clone()),
+            self.state.resources(),
+            config,
+            old.is_none(),
+        )
+        .map(drop)
+    }
+
+    /// Gives a crowd another tree. All that runs is halted, and agents start from the new root. They keep
+    /// the values of the keys that both trees have, with the same kind.
+    pub fn set_behaviour(&mut self, crowd: CrowdId, behaviour: Behaviour) -> Result<()> {
+        self.state.set_behaviour(crowd, behaviour)
+    }
+
+    /// Reads the files of all crowds' trees again, and does [`Self::set_behaviour`] for those that have
+    /// changed. Returns the number of those crowds. After an error all keep their old trees.
+    pub fn reload_behaviours(&mut self) -> Result<usize> {
+        let brains = self.state.reread_behaviours()?;
+        Ok(brains.into_iter().map(|(crowd, brain)| self.state.install(crowd, brain)).count())
+    }
+
+    /// Sets a key of an agent's blackboard.
+    pub fn set_value(&mut self, agent: AgentId, key: &str, value: impl Into<Value>) -> Result<()> {
+        let value = value.into();
+        self.state
+            .logged(|| Command::SetValue(agent, key.to_owned(), value.clone()))
+            .set_value(agent, key, &value)
+    }
+
+    /// A key of an agent's blackboard; `None` for a point or an agent that is not set.
+    pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
+        let (brain, mind) = self.state.mind(agent)?;
+        brain.read(mind, key, None, &self.state.texts)
+    }
+
+    /// As [`Self::value`], for a key that holds a number.
+    pub fn number(&self, agent: AgentId, key: &str) -> Result<f32> {
+        let (brain, (minds, row)) = self.state.mind(agent)?;
+        Ok(minds.value(row, brain.key(key, Some(ValueKind::Number))?.0))
+    }
+
+    /// As [`Self::value`], for a key that holds a point.
+    pub fn point(&self, agent: AgentId, key: &str) -> Result<Option<[f32; 2]>> {
+        let (brain, mind) = self.state.mind(agent)?;
+        let value = brain.read(mind, key, Some(ValueKind::Point), &self.state.texts)?;
+        Ok(if let Some(Value::Point(point)) = value { Some(point) } else { None })
+    }
+
+    /// The keys of an agent's blackboard. A subtree's own have its name in front, as in `Patrol/post`.
+    pub fn keys(&self, agent: AgentId) -> Result<impl Iterator<Item = &str>> {
+        Ok(self.state.mind(agent)?.0.keys())
+    }
+
+    /// The working memory of an agent's rules, oldest first.
+    pub fn facts(&self, agent: AgentId) -> Result<Vec<Fact>> {
+        let (brain, mind) = self.state.mind(agent)?;
+        Ok(brain
+            .facts(mind, &self.state.texts)
+            .into_iter()
+            .map(|(name, arguments)| Fact { relation: name.to_owned(), arguments })
+            .collect())
+    }
+
+    /// The crowds that are [learning](crate::Crowd::learning).
+    pub fn learners(&self) -> impl Iterator<Item = CrowdId> {
+        let learners =
+            self.state.trees.brains().filter(|(_, brain)| brain.learnt().next().is_some());
+        learners.map(|(crowd, _)| crowd)
+    }
+
+    /// The trees of such a crowd as one XML file. Each `LearningSelector` has become a `ReactiveFallback`, whose
+    /// children have learnt conditions and a new order.
+    pub fn learnt_tree(&self, crowd: CrowdId) -> Result<String> {
+        let brain = self.brain(crowd)?.filter(|brain| brain.learnt().next().is_some());
+        brain
+            .ok_or_else(|| Error::invalid(format!("crowd {} is not learning", crowd.index())))?
+            .learnt_xml()
+    }
+
+    /// Begins or ends keeping the [visits](Self::visits) of an agent that has a tree. No result changes.
+    pub fn watch(&mut self, agent: AgentId, is_watched: bool) -> Result<()> {
+        self.state.mind(agent)?;
+        match is_watched {
+            true => _ = self.state.unlogged().trees.traces.0.entry(agent).or_default(),
+            false => _ = self.state.unlogged().trees.traces.0.remove(&agent),
+        }
+        Ok(())
+    }
+
+    /// The [numbers](Visit::node) of the nodes that an agent is running, whether it is watched or not.
+    pub fn running_nodes(&self, agent: AgentId) -> Result<impl Iterator<Item = usize>> {
+        let (brain, (minds, row)) = self.state.mind(agent)?;
+        Ok((0..brain.nodes().count()).filter(move |&node| minds.is_running(row, node)))
+    }
+
+    /// The nodes that ran or were halted in the last tick of a watched agent's tree, in the tree's order.
+    pub fn visits(&self, agent: AgentId) -> Result<&[Visit]> {
+        self.state.mind(agent)?;
+        let visits = self.state.trees.traces.0.get(&agent).map(Vec::as_slice);
+        visits.ok_or_else(|| {
+            Error::invalid(format!("{agent} is not being watched; call watch first"))
+        })
+    }
+}

@@ -1,0 +1,98 @@
+//! Putting a batch of messages into the inboxes of trees.
+
+use throng_systems::crowd::View;
+use throng_systems::decide::{BLOCK, Minds};
+use throng_systems::math::InstructionSet;
+use throng_systems::spatial::NeighbourGrid;
+
+use super::inbox::Inbox;
+use super::trees::Trees;
+use crate::messages::Audience;
+use crate::messages::Letter;
+use crate::world::{CrowdState, Slots, World};
+use crate::{AgentId, CrowdId};
+
+/// The neighbour grid, which is current only within a step.
+pub(crate) type GridInStep<'a> = Option<(InstructionSet, &'a NeighbourGrid)>;
+
+impl Trees {
+    /// Returns the number of deliveries that found an inbox full.
+    pub(crate) fn receive(
+        &self,
+        world: &mut World,
+        message_type: usize,
+        letters: &[Letter],
+        index: GridInStep<'_>,
+    ) -> u64 {
+        let mut lost = 0;
+        for (CrowdState { config, table, minds, .. }, crowd) in
+            world.crowds.iter_mut().zip((0..).map(CrowdId))
+        {
+            let inbox = self.brain(crowd).and_then(|brain| brain.inbox(message_type));
+            if let Some((inbox, minds)) = inbox.zip(minds.as_mut()) {
+                let round = Round {
+                    crowd,
+                    team_bit: config.team_bit,
+                    view: table.view(),
+                    slots: &world.slots,
+                    index,
+                };
+                lost += round.fill(inbox, minds, letters);
+            }
+        }
+        lost
+    }
+}
+
+/// A crowd whose tree listens.
+struct Round<'a> {
+    crowd: CrowdId,
+    team_bit: u32,
+    view: View<'a>,
+    slots: &'a Slots,
+    index: GridInStep<'a>,
+}
+
+impl Round<'_> {
+    fn row_of(&self, agent: AgentId) -> Option<usize> {
+        self.slots.find(agent).filter(|at| at.crowd == self.crowd).map(|at| at.row as usize)
+    }
+
+    /// Returns the number of deliveries that found an inbox full.
+    fn fill(&self, inbox: Inbox, minds: &mut Minds, letters: &[Letter]) -> u64 {
+        let (rows, mut lost) = (self.view.ids.len(), 0);
+        // Those that may still have room, so that a flood of messages for all costs only what it delivers.
+        let mut open: Option<Vec<usize>> = None;
+        for letter in letters.iter().filter(|letter| letter.teams & self.team_bit != 0) {
+            let (mut meant, mut delivered) = (0, 0);
+            // False if it was for that row, which had no room.
+            let mut offer = |row: usize| {
+                if !letter.reaches(self.view.ids[row], self.view.positions[row], self.team_bit) {
+                    return true;
+                }
+                let has_room = inbox.put(minds.block(row).columns, row % BLOCK, letter);
+                minds.wake(row);
+                (meant, delivered) = (meant + 1, delivered + usize::from(has_room));
+                has_room
+            };
+            match (letter.audience, self.index) {
+                (Audience::One(agent), _) => _ = self.row_of(agent).map(offer),
+                (Audience::Near(centre, within), Some((set, grid))) => {
+                    grid.visit_disc(set, (centre.into(), within), self.team_bit, |slot| {
+                        _ = self.row_of(self.slots.id_at(slot)).map(&mut offer)
+                    });
+                }
+                (Audience::Near(..), None) => (0..rows).for_each(|row| _ = offer(row)),
+                (Audience::All, _) => {
+                    open.get_or_insert_with(|| (0..rows).collect()).retain(|&row| offer(row));
+                    meant = rows
+                        - usize::from(
+                            letter.sender.and_then(|sender| self.row_of(sender)).is_some(),
+                        );
+                }
+            }
+            lost += (meant - delivered) as u64;
+        }
+        lost
+    }
+}

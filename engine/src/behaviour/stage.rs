@@ -1,0 +1,175 @@
+//! Ticks the behaviour trees of the agents whose turn it is, and halts trees between their ticks.
+
+use std::ops::Range;
+
+use bumpalo::Bump;
+use throng_jobs::take_front;
+use throng_systems::crowd::{CHUNK_ROWS, Columns, CrowdConfig};
+use throng_systems::decide::{BLOCK, MindBlock};
+use throng_systems::math::{mask_where, prefetch, prefetch_following, set_bits};
+use throng_systems::sense::Recollection;
+
+use super::brain::{Brain, Thinkers};
+use super::request::Request;
+use super::trees::Trees;
+use super::work::Surroundings;
+use crate::CrowdId;
+use crate::core::Workers;
+use crate::learning::Nearby;
+use crate::world::{ChunkIndex, CrowdState, Location, PerChunk, SpatialIndex};
+
+/// Consecutive rows of a crowd that has a tree or a scent.
+struct Chunk<'a, M> {
+    config: &'a CrowdConfig,
+    first_row: usize,
+    columns: Columns<'a>,
+    recollections: &'a [Recollection],
+    minds: Option<M>,
+    /// The watched agents of the whole crowd, by row.
+    watched: &'a [Location],
+    brain: Option<&'a Brain>,
+    index: &'a ChunkIndex,
+    outbox: &'a mut Vec<Request>,
+}
+
+/// The stage. A far agent thinks once in `far_stride` turns. What leaves ask for goes into the `outboxes`.
+pub(crate) fn tick_trees(
+    workers: &mut Workers,
+    crowds: &mut [CrowdState],
+    trees: &Trees,
+    world: Surroundings<'_>,
+    far_stride: u32,
+    index: &SpatialIndex,
+    outboxes: &mut PerChunk<Vec<Request>>,
+) {
+    let mut watched: Vec<Location> =
+        trees.traces.0.keys().filter_map(|&agent| world.slots.find(agent)).collect();
+    watched.sort_unstable_by_key(|at| (at.crowd, at.row));
+    let world = Surroundings { nearby: Some(Nearby::new(workers.set, index)), ..world };
+    let takes_part = |crowd: &CrowdState| crowd.minds.is_some() || crowd.config.scent.is_some();
+    let nanoseconds = |(crowd, id): (&CrowdState, CrowdId)| {
+        let each = 60 + trees.brain(id).map_or(0, Brain::policy_nanoseconds);
+        each * crowd.table.len() / crowd.config.thinking.period as usize
+    };
+    let work = crowds
+        .iter()
+        .zip((0..).map(CrowdId))
+        .filter(|(crowd, _)| takes_part(crowd))
+        .map(nanoseconds)
+        .sum();
+
+    let (mut indices, mut outboxes, mut watched) =
+        (&index.chunks[..], &mut outboxes[..], &watched[..]);
+    let chunks = crowds.iter_mut().zip((0..).map(CrowdId)).filter_map(|(crowd, id)| {
+        let (count, takes_part) = (crowd.table.len().div_ceil(CHUNK_ROWS), takes_part(crowd));
+        let per_chunk = indices.split_off(..count)?.iter().zip(take_front(&mut outboxes, count));
+        let watched = watched.split_off(..watched.partition_point(|at| at.crowd == id))?;
+        let CrowdState { config, table, minds, recollections } = crowd;
+        let (config, recollections, brain) = (&*config, &recollections[..], trees.brain(id));
+        let mut minds = minds.as_mut().map(|minds| minds.chunks(CHUNK_ROWS / BLOCK));
+        let chunks = takes_part.then(|| table.columns().chunks(CHUNK_ROWS))?;
+        Some(chunks.zip(per_chunk).map(move |((first_row, columns), (index, outbox))| Chunk {
+            config,
+            first_row,
+            columns,
+            recollections,
+            minds: minds.as_mut().and_then(Iterator::next),
+            watched,
+            brain,
+            index,
+            outbox,
+        }))
+    });
+    let mut phase = workers.scheduler.phase("decide");
+    phase.job("trees", work, chunks.flatten(), move |chunk, arena| {
+        think(chunk, &world, far_stride, arena)
+    });
+    phase.run();
+}
+
+fn think<'a>(
+    chunk: Chunk<'a, impl Iterator<Item = MindBlock<'a>>>,
+    world: &Surroundings<'_>,
+    far_stride: u32,
+    arena: &Bump,
+) {
+    let Chunk {
+        config,
+        first_row,
+        columns,
+        recollections,
+        mut minds,
+        watched,
+        brain,
+        index,
+        outbox,
+    } = chunk;
+    let mut brain = brain.map(|brain| (brain, brain.scratch(arena)));
+    let from_afar = &Surroundings { stride: far_stride, ..*world };
+    for (offset, mut columns) in columns.chunks(BLOCK) {
+        let (first, mind) = (first_row + offset, minds.as_mut().and_then(Iterator::next));
+        if !config.thinking.include(first, world.tick) {
+            continue;
+        }
+        if let Some((layer, amount)) = config.scent {
+            columns
+                .positions
+                .iter()
+                .for_each(|&position| world.layers[layer].stamp(position, amount));
+        }
+        if let Some(((brain, scratch), mut mind)) = brain.as_mut().zip(mind) {
+            if config.thinking.period == 1 && mind.is_mostly_awake() {
+                prefetch_following(mind.columns);
+            }
+            let lanes = watched[watched.partition_point(|at| (at.row as usize) < first)..]
+                .iter()
+                .map(|at| at.row as usize - first);
+            let traced =
+                lanes.take_while(|&lane| lane < BLOCK).fold(0, |mask, lane| mask | 1 << lane);
+            let (everyone, far) = (u64::MAX >> (BLOCK - columns.ids.len()), index.far_at(offset));
+            let is_skipped =
+                far == 0 || !config.thinking.include_far(first, world.tick, far_stride);
+            let recollections = &recollections[first * config.memory()..];
+            for (world, agents) in
+                [(world, everyone & !far), (from_afar, if is_skipped { 0 } else { far })]
+            {
+                if agents != 0 {
+                    let seeing = mask_where(&*columns.percepts, |percept| percept.seen.is_some());
+                    set_bits(agents & seeing)
+                        .for_each(|lane| prefetch(&recollections[lane * config.memory()]));
+                    let thinkers =
+                        Thinkers { config, columns: columns.reborrow(), recollections, outbox };
+                    brain.think(world, thinkers, &mut mind, scratch, [agents, traced]);
+                }
+            }
+        }
+    }
+}
+
+/// Halts all that runs for some `rows` of a crowd, and returns what the leaves ask for.
+pub(crate) fn halt_rows(
+    crowd: &mut CrowdState,
+    brain: &Brain,
+    world: &Surroundings<'_>,
+    rows: Range<usize>,
+) -> Vec<Request> {
+    let (arena, mut requests) = (Bump::new(), Vec::new());
+    let CrowdState { config, table, minds: Some(minds), recollections } = crowd else {
+        return requests;
+    };
+    let mut scratch = brain.scratch(&arena);
+    for first in (rows.start / BLOCK * BLOCK..rows.end).step_by(BLOCK) {
+        let agents = (0..BLOCK)
+            .fold(0, |mask, lane| mask | u64::from(rows.contains(&(first + lane))) << lane);
+        let (columns, recollections) =
+            (table.columns().run(first, BLOCK), &recollections[first * config.memory()..]);
+        brain.halt(
+            world,
+            Thinkers { config, columns, recollections, outbox: &mut requests },
+            &mut minds.block(first),
+            &mut scratch,
+            agents,
+        );
+    }
+    requests
+}

@@ -1,0 +1,85 @@
+//! The changes that a host can queue or a recording can hold, as data.
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::lua::Datum;
+use crate::{
+    Agent, AgentId, Controls, CrowdId, Detail, Error, Event, Formation, GroupId, Message, Obstacle,
+    ObstacleId, Place, Routing, Scatter, SpawnTicket, UnitId, Value,
+};
+
+/// One call of the API, from a [`Remote`](crate::Remote), a system or a recording. A recording takes any change that is
+/// not one of these as a whole save.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) enum Command {
+    /// [`Event::Spawned`] answers it, with the ticket.
+    Spawn(SpawnTicket, CrowdId, Agent),
+    SpawnBatch(CrowdId, Vec<Agent>),
+    Scatter(CrowdId, Scatter),
+    Despawn(AgentId),
+    DespawnBatch(Vec<AgentId>),
+    /// To despawn at the end of the step.
+    Leave(AgentId),
+    /// Without a goal, to stop.
+    Order(AgentId, Option<Place>),
+    OrderBatch(Vec<(AgentId, Place)>),
+    MoveAt(AgentId, [f32; 2]),
+    MoveAtBatch(Vec<(AgentId, [f32; 2])>),
+    Teleport(AgentId, Place),
+    Drive(AgentId, Place),
+    WritePositions(Vec<(AgentId, Place)>),
+    WriteVelocities(Vec<(AgentId, [f32; 2])>),
+    SetTarget(AgentId, Option<AgentId>),
+    SetRouting(AgentId, Routing),
+    SetPanic(CrowdId, f32),
+    SetValue(AgentId, String, Value),
+    SetSceneValue(String, Datum),
+    SetComponent {
+        agent: AgentId,
+        component: String,
+        value: ByteBuf,
+    },
+    FormGroup(Vec<AgentId>, Formation),
+    SetFormation(GroupId, Formation),
+    Disband(GroupId),
+    OrderUnit(UnitId, String, Option<[f32; 2]>),
+    AddObstacle(Obstacle),
+    RemoveObstacle(ObstacleId),
+    SetOpen(ObstacleId, bool),
+    Publish(Message),
+    PublishNow(Message),
+    Stamp(String, [f32; 2], f32),
+    MakeSound(Place, f32, Option<AgentId>),
+    Control(AgentId, Controls),
+    ReleaseControl(AgentId),
+    SetDetail(Option<Detail>),
+    /// To report the error that a system has failed with.
+    Complain(Error),
+}
+
+impl Command {
+    /// Whether a system's command would outdate what the earlier stages of a step have worked out.
+    pub(crate) fn waits_for_the_end(&self) -> bool {
+        matches!(self, Self::Spawn(..) | Self::Teleport(..) | Self::SetOpen(..))
+    }
+
+    /// The event that tells the host that this queued command was refused.
+    pub(crate) fn rejection(&self, error: Error) -> Event {
+        let (mut ticket, mut agent, mut obstacle) = (None, None, None);
+        match *self {
+            Self::Spawn(own, ..) => ticket = Some(own),
+            Self::SetOpen(own, _) => obstacle = Some(own),
+            Self::Publish(ref message) => agent = message.recipient(),
+            Self::Despawn(own)
+            | Self::Leave(own)
+            | Self::Order(own, _)
+            | Self::MoveAt(own, _)
+            | Self::Teleport(own, _)
+            | Self::Drive(own, _)
+            | Self::SetValue(own, ..) => agent = Some(own),
+            _ => {}
+        }
+        Event::Rejected { ticket, agent, obstacle, error }
+    }
+}

@@ -1,0 +1,36 @@
+//! What every feature uses: ids, errors, events, limits, values, time, files and threads.
+
+mod error;
+mod event;
+mod executor;
+mod files;
+mod ids;
+pub(crate) mod limits;
+mod names;
+mod place;
+mod simd;
+mod texts;
+mod threads;
+mod time;
+mod value;
+
+pub use error::{Error, ErrorKind, Result};
+pub use event::{Event, StepReport};
+pub use executor::Executor;
+pub(crate) use executor::HostExecutor;
+pub(crate) use files::{beside, filled_lines, read_binary, read_text, write_whole};
+pub(crate) use ids::recalled_agent;
+pub use ids::{
+    AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId,
+    SpawnTicket, UnitId,
+};
+pub(crate) use names::{check_name, choose};
+pub(crate) use place::check_heights;
+pub use place::{Outline, Place};
+pub use simd::Simd;
+pub(crate) use texts::Texts;
+pub use threads::Schedule;
+pub(crate) use threads::{Threads, Workers};
+pub(crate) use time::Time;
+pub(crate) use value::{PACKABLE, Raw, pack_agent, pack_text, unpack_agent};
+pub use value::{Value, ValueKind};

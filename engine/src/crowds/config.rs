@@ -1,0 +1,88 @@
+//! Checking a crowd's description against a simulation.
+
+use throng_systems::crowd::{CrowdConfig, Turns};
+use throng_systems::nav::Terrain;
+
+use crate::behaviour::{Brain, Recipe, Resources};
+use crate::core::limits::{AMOUNT, DISTANCE, RADIUS, RATE, SPEED, check_team};
+use crate::perception::InfluenceLayers;
+use crate::world::World;
+use crate::zones::Zones;
+use crate::{Behaviour, Crowd, Error, Result};
+
+const REVIEWS_PER_SECOND: f32 = 5.0;
+const SURVEYS_PER_SECOND: f32 = 10.0;
+
+impl Crowd {
+    /// The settings of the next crowd of `world`, still without its routing profile and potential fields.
+    pub(crate) fn config(
+        &self,
+        world: &World,
+        terrain: Option<&Terrain>,
+        layers: &InfluenceLayers,
+        zones: &Zones,
+    ) -> Result<CrowdConfig> {
+        let dt = world.time.dt;
+        let turns = |rate: f32| Turns::new(rate, dt, world.crowds.len());
+        let mut config = CrowdConfig {
+            profile: 0,
+            potentials: None,
+            radius: RADIUS
+                .check("radius", self.radius.unwrap_or(self.motion.model.default_radius()))?,
+            speed: SPEED.check("speed", self.speed)?,
+            arrival_radius: DISTANCE.check("arrival_radius", self.arrival_radius)?,
+            leave_on_arrival: self.leave_on_arrival,
+            hold: self.hold,
+            exits: zones.resolve(&self.exits)?,
+            team_bit: check_team(self.team)?,
+            corner_spread: DISTANCE.check("corner_spread", self.corner_spread)?,
+            thinking: turns(RATE.check("think_rate", self.think_rate)?),
+            reviews: turns(REVIEWS_PER_SECOND),
+            surveys: turns(SURVEYS_PER_SECOND),
+            motion: self.motion.checked(self.speed, terrain, dt)?,
+            senses: self.senses.checked(dt, |name| layers.index(name))?,
+            scent: None,
+        };
+        if let Some((layer, per_second)) = &self.scent {
+            let amount = AMOUNT.check("scent", *per_second)? * dt * config.thinking.period as f32;
+            config.scent = Some((layers.index_to_stamp(layer)?, amount));
+        }
+        Ok(config)
+    }
+
+    /// The crowd's tree, or the tree that follows its policy, compiled.
+    pub(crate) fn brain(
+        &self,
+        resources: Resources<'_>,
+        config: &CrowdConfig,
+    ) -> Result<Option<Brain>> {
+        let behaviour = match (&self.behaviour, &self.policy) {
+            (Some(_), Some(_)) => {
+                return Err(Error::invalid(
+                    "a crowd has a tree or a policy, not both; a tree can use one by <FollowPolicy>",
+                ));
+            }
+            (None, Some(name)) => {
+                Some(Behaviour::following(&resources.policies.named(name)?.name)?)
+            }
+            (behaviour, None) => behaviour.clone(),
+        };
+        if let Some((key, _)) = self.blackboard.first().filter(|_| behaviour.is_none()) {
+            return Err(Error::invalid(format!(
+                "the crowd sets the key `{key}`, but has no behaviour tree"
+            )));
+        }
+        let recipe = |behaviour| Recipe {
+            behaviour,
+            values: self.blackboard.clone(),
+            stand_ins: self.stand_ins,
+            is_learning: self.is_learning,
+        };
+        // The user has not written a policy's tree, so its lines mean nothing.
+        let placed = |error: Error| if self.policy.is_some() { error.unplaced() } else { error };
+        behaviour
+            .map(|behaviour| Brain::new(recipe(behaviour), resources, config, true))
+            .transpose()
+            .map_err(placed)
+    }
+}

@@ -1,0 +1,79 @@
+//! Triangles for any renderer, to see the ground and what stands on it.
+
+use throng_systems::math::Vec3;
+use throng_systems::nav::Region;
+
+use crate::core::limits::COORDINATE;
+use crate::{ExitId, ObstacleId, Simulation};
+
+/// What a face shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum FaceKind {
+    /// Walkable ground.
+    #[non_exhaustive]
+    Ground {
+        /// Per metre.
+        cost: f32,
+    },
+    /// A grid's wall, or something solid in an airspace.
+    Wall,
+    /// An obstacle, be it open or closed.
+    Obstacle(ObstacleId),
+    /// An exit.
+    Exit(ExitId),
+}
+
+/// A triangle in the world. On a flat map all lie at a height of 0, but those of an obstacle that was given heights.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Face {
+    /// Counter-clockwise, as seen from above or from outside.
+    pub corners: [[f32; 3]; 3],
+    /// What it shows.
+    pub kind: FaceKind,
+}
+
+/// Appends the triangles of a convex polygon.
+fn fan(faces: &mut Vec<Face>, kind: FaceKind, corners: &[Vec3]) {
+    let edges = corners.windows(2).skip(1);
+    faces.extend(
+        edges.map(|edge| Face { corners: [corners[0], edge[0], edge[1]].map(Into::into), kind }),
+    );
+}
+
+impl Simulation {
+    /// Appends the map without its obstacles, which only [`Self::replace_map`] changes.
+    pub fn draw_ground(&self, faces: &mut Vec<Face>) {
+        let Some(map) = self.map() else { return };
+        map.terrain().visit_faces(|corners, area| {
+            fan(
+                faces,
+                area.map_or(FaceKind::Wall, |area| FaceKind::Ground { cost: map.area_cost(area) }),
+                corners,
+            )
+        });
+    }
+
+    /// Appends the exits and the obstacles.
+    pub fn draw_features(&self, faces: &mut Vec<Face>) {
+        let (low, high) = self.state.terrain().map_or((0.0, 0.0), |terrain| {
+            (terrain.bounds().0.z, terrain.bounds().1.z + terrain.headroom().unwrap_or(0.0))
+        });
+        let heights = |region: &Region| region.heights().map(|height| height.clamp(low, high));
+        for (exit, number) in self.state.zones.exits.iter().zip(0..) {
+            let (region, kind) = (&exit.ground.region, FaceKind::Exit(ExitId(number)));
+            region.visit_faces(heights(region), |corners| fan(faces, kind, corners));
+        }
+        let is_flat = self.state.terrain().is_none_or(|terrain| !terrain.has_heights());
+        for (id, region) in self.state.obstacles().regions() {
+            let top = region.heights()[1];
+            let heights = if is_flat && top <= COORDINATE.most() {
+                [0.0, top.max(0.0)]
+            } else {
+                heights(region)
+            };
+            region.visit_faces(heights, |corners| fan(faces, FaceKind::Obstacle(id), corners));
+        }
+    }
+}

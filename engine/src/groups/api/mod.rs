@@ -1,0 +1,6 @@
+//! The methods of a [`Simulation`](crate::Simulation) for this feature.
+
+mod groups;
+mod units;
+
+pub use units::{Dispatch, UnitState};

@@ -1,0 +1,107 @@
+//! The chain of command.
+
+use crate::command::Command;
+use crate::groups::units::Word;
+use crate::state::State;
+use crate::{AgentId, Result, Simulation, UnitId, Value, ValueKind};
+
+/// An order or a report.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Dispatch {
+    /// The task or the news.
+    pub text: String,
+    /// Where.
+    pub place: Option<[f32; 2]>,
+    /// The steps that had been taken when it was given.
+    pub tick: u64,
+}
+
+/// A unit as it is now.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct UnitState {
+    /// Its rank's name.
+    pub rank: String,
+    /// The unit that it is part of.
+    pub superior: Option<UnitId>,
+    /// Its parts that have members left, by seniority; none for a unit of the lowest rank.
+    pub parts: Vec<UnitId>,
+    /// For such a unit, its members by seniority.
+    pub members: Vec<AgentId>,
+    /// The most senior of all in it; `None` once all are gone.
+    pub leader: Option<AgentId>,
+    /// The living agents in it and its parts.
+    pub strength: usize,
+    /// Their mean position, up to half a second ago for each rank.
+    pub centre: [f32; 2],
+    /// The last order that it was given.
+    pub order: Option<Dispatch>,
+    /// The last report that it made.
+    pub report: Option<Dispatch>,
+}
+
+impl Simulation {
+    /// Adds a rank of unit above those that there are. Add ranks before the crowds whose trees name them.
+    pub fn add_rank(&mut self, name: &str) -> Result<()> {
+        self.state.units.add_rank(name)
+    }
+
+    /// The names of the ranks, from the lowest.
+    pub fn ranks(&self) -> impl Iterator<Item = &str> {
+        self.state.units.ranks.iter().map(String::as_str)
+    }
+
+    /// Makes a unit of the lowest rank from 1 to 256 agents who are in none. The first leads it, and when that is
+    /// gone the next, with an [`Event::Promoted`](crate::Event::Promoted).
+    pub fn form_unit(&mut self, members: &[AgentId]) -> Result<UnitId> {
+        let State { units, world, .. } = &mut *self.state;
+        units.form_squad(world, members)
+    }
+
+    /// Makes a unit of the next rank from units of one rank that are part of none. Whoever leads the first that has
+    /// members left leads it too.
+    pub fn join_units(&mut self, parts: &[UnitId]) -> Result<UnitId> {
+        let State { units, world, .. } = &mut *self.state;
+        units.join_units(world, parts)
+    }
+
+    /// Gives a unit an order, which its members' trees can read. Without a `place` it keeps the one that it has.
+    pub fn order_unit(&mut self, unit: UnitId, task: &str, place: Option<[f32; 2]>) -> Result<()> {
+        self.state
+            .logged(|| Command::OrderUnit(unit, task.to_owned(), place))
+            .order_unit(unit, task, place)
+    }
+
+    /// The units that an agent is in, from the lowest rank up.
+    pub fn units_of(&self, agent: AgentId) -> Result<impl Iterator<Item = UnitId>> {
+        self.state.world.slots.locate(agent)?;
+        Ok(self.state.units.chain(agent).map(|(number, _)| UnitId(number)))
+    }
+
+    /// One unit.
+    pub fn unit(&self, unit: UnitId) -> Result<UnitState> {
+        let unit = self.state.units.get(unit)?;
+        let dispatch = |word: Word| {
+            let text = if let Some(Value::Text(text)) =
+                self.state.texts.unpack(ValueKind::Text, word.text)
+            {
+                text
+            } else {
+                String::new()
+            };
+            Dispatch { text, place: word.place.map(Into::into), tick: word.tick }
+        };
+        Ok(UnitState {
+            rank: self.state.units.ranks[unit.rank].clone(),
+            superior: unit.superior.map(UnitId),
+            parts: unit.parts.iter().copied().map(UnitId).collect(),
+            members: unit.members.clone(),
+            leader: unit.leader,
+            strength: unit.strength as usize,
+            centre: unit.centre.into(),
+            order: unit.order.map(dispatch),
+            report: unit.report.map(dispatch),
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! How a group stands.
+
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+use throng_systems::motion::formation::Shape;
+
+use crate::core::choose;
+use crate::core::limits::RANGE;
+use crate::{Error, Result};
+
+/// How the followers of a group stand round their leader. Where that does not fit, they fall in behind it
+/// in as many files as do. Its names in files are `line`, `column`, `wedge` and `box` or `square`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[must_use]
+pub struct Formation {
+    pub(crate) shape: Shape,
+    spacing: Option<f32>,
+}
+
+impl Formation {
+    fn new(shape: Shape) -> Self {
+        Self { shape, spacing: None }
+    }
+
+    /// Abreast of the leader.
+    pub fn line() -> Self {
+        Self::new(Shape::Line)
+    }
+
+    /// One behind another.
+    pub fn column() -> Self {
+        Self::new(Shape::Column)
+    }
+
+    /// In two arms that trail from the leader.
+    pub fn wedge() -> Self {
+        Self::new(Shape::Wedge)
+    }
+
+    /// A box of about as many ranks as files, with the leader in the first rank.
+    pub fn square() -> Self {
+        Self::new(Shape::Box)
+    }
+
+    /// From centre to centre, from 0.01 to 1000 m. By default it is four times the largest radius, and it
+    /// is never less than 2.2 times.
+    pub fn spacing(self, metres: f32) -> Self {
+        Self { spacing: Some(metres), ..self }
+    }
+
+    /// For bodies of up to `radius`.
+    pub(crate) fn checked_spacing(self, radius: f32) -> Result<f32> {
+        self.spacing.map_or(Ok(4.0 * radius), |spacing| {
+            Ok(RANGE.check("spacing", spacing)?.max(2.2 * radius))
+        })
+    }
+}
+
+impl FromStr for Formation {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let shapes = [
+            ("line", Shape::Line),
+            ("column", Shape::Column),
+            ("wedge", Shape::Wedge),
+            ("box", Shape::Box),
+            ("square", Shape::Box),
+        ];
+        choose("formation", name, &shapes).map(Self::new)
+    }
+}

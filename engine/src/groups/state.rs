@@ -1,0 +1,219 @@
+//! Groups, and who is in which.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::{GoalKind, Group};
+use throng_systems::math::Vec2;
+use throng_systems::motion::formation::Trail;
+
+use crate::core::limits::{MAX_GROUP, check_whole};
+use crate::world::Location;
+use crate::zones::Dispatcher;
+use crate::{AgentId, Error, ErrorKind, Formation, GroupId, Result};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Groups {
+    /// Sorted by id.
+    pub(crate) all: Vec<Group>,
+    of_agent: FxHashMap<AgentId, GroupId>,
+    formed: u64,
+}
+
+impl Groups {
+    /// Makes groups of each `size` agents in turn.
+    pub(crate) fn form_all(
+        &mut self,
+        dispatcher: &mut Dispatcher<'_>,
+        agents: &[AgentId],
+        size: usize,
+        formation: Formation,
+    ) -> Result<()> {
+        agents
+            .chunks(size)
+            .filter(|members| members.len() > 1)
+            .try_for_each(|members| self.form(dispatcher, members, formation).map(drop))
+    }
+
+    pub(crate) fn form(
+        &mut self,
+        dispatcher: &mut Dispatcher<'_>,
+        members: &[AgentId],
+        formation: Formation,
+    ) -> Result<GroupId> {
+        check_whole("a group's size", members.len(), 2..=MAX_GROUP)?;
+        let mut radius = 0.0_f32;
+        for (index, &member) in members.iter().enumerate() {
+            let Location { crowd, row } = dispatcher.world.slots.locate(member)?;
+            radius = radius.max(
+                dispatcher.world.crowds[crowd.index()].table.view().bodies[row as usize].radius,
+            );
+            if members[..index].contains(&member) {
+                return Err(Error::invalid(format!("{member} is in the group twice")));
+            }
+        }
+        let (spacing, id) = (formation.checked_spacing(radius)?, GroupId(self.formed));
+        for (index, &member) in members.iter().enumerate() {
+            // Or leaving its old group would hand its wait on.
+            let wait = dispatcher.zones.departures.cancel(member).filter(|_| index == 0);
+            self.leave(dispatcher, member, false);
+            self.of_agent.insert(member, id);
+            wait.into_iter()
+                .for_each(|(tick, goal)| dispatcher.zones.departures.add(member, tick, goal));
+            if index > 0 {
+                dispatcher.zones.departures.cancel(member);
+                dispatcher.change(member, |columns, row, _| columns.stop(row))?;
+            }
+            set_follows(dispatcher, member, index > 0);
+        }
+        self.formed += 1;
+        self.all.push(Group {
+            id: id.0,
+            members: members.to_vec(),
+            shape: formation.shape,
+            spacing,
+            radius,
+            heading: Vec2::ZERO,
+            trail: Trail::default(),
+            files: None,
+            is_dismissed: false,
+            commands: Vec::new(),
+        });
+        Ok(id)
+    }
+
+    pub(crate) fn set_formation(&mut self, group: GroupId, formation: Formation) -> Result<()> {
+        let index = self.index(group)?;
+        let group = &mut self.all[index];
+        let spacing = formation.checked_spacing(group.radius)?;
+        if (group.shape, group.spacing) != (formation.shape, spacing) {
+            (group.shape, group.spacing, group.files, group.is_dismissed) =
+                (formation.shape, spacing, None, false);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn disband(
+        &mut self,
+        dispatcher: &mut Dispatcher<'_>,
+        group: GroupId,
+    ) -> Result<()> {
+        let index = self.index(group)?;
+        for (index, member) in std::mem::take(&mut self.all[index].members).into_iter().enumerate()
+        {
+            self.release(dispatcher, member, index == 0);
+        }
+        Ok(())
+    }
+
+    /// A leader goes on at its own pace, and a follower that is under way stops.
+    fn release(&mut self, dispatcher: &mut Dispatcher<'_>, agent: AgentId, leads: bool) {
+        self.of_agent.remove(&agent);
+        set_follows(dispatcher, agent, false);
+        _ = dispatcher.change(agent, |columns, row, _| match &mut columns.orders[row] {
+            order if leads && order.seeks_goal() => order.pace = 1.0,
+            order if !leads && !order.has_arrived() => columns.stop(row),
+            _ => {}
+        });
+    }
+
+    /// Takes an agent out of any group. The next in line takes over from a leader, with its goal. If
+    /// that `has_got_there`, all the rest make for it each by themselves.
+    pub(crate) fn leave(
+        &mut self,
+        dispatcher: &mut Dispatcher<'_>,
+        agent: AgentId,
+        has_got_there: bool,
+    ) {
+        let Some(index) = self.of(agent).and_then(|group| self.index(group).ok()) else {
+            return;
+        };
+        let group = &mut self.all[index];
+        let (id, led) = (GroupId(group.id), group.members[0] == agent);
+        group.members.retain(|&member| member != agent);
+        group.files = None;
+        let (members, is_dismissed) = (group.members.clone(), group.is_dismissed);
+        self.release(dispatcher, agent, led);
+        if members.len() < 2 || led && has_got_there {
+            _ = self.disband(dispatcher, id);
+        }
+        let Some(Location { crowd, row }) = dispatcher.world.slots.find(agent).filter(|_| led)
+        else {
+            return;
+        };
+        let view = dispatcher.world.crowds[crowd.index()].table.view();
+        let has_goal = view.orders[row as usize].has_goal() && !is_dismissed;
+        let goal =
+            (view.jams[row as usize].goal_kind == GoalKind::Goal).then(|| view.goal(row as usize));
+        let wait = dispatcher.zones.departures.cancel(agent);
+        for &member in &members[..if has_got_there { members.len() } else { 1 }] {
+            set_follows(dispatcher, member, false);
+            if !is_dismissed {
+                _ = dispatcher.change(member, |columns, row, _| columns.stop(row));
+            }
+            match wait {
+                Some((tick, goal)) => dispatcher.zones.departures.add(member, tick, goal),
+                None if has_goal => dispatcher.set_out(member, goal),
+                None => {}
+            }
+        }
+    }
+}
+
+fn set_follows(dispatcher: &mut Dispatcher<'_>, agent: AgentId, follows: bool) {
+    _ = dispatcher.change(agent, |columns, row, _| {
+        columns.steering.get_mut(row).into_iter().for_each(|steering| steering.follows = follows)
+    });
+}
+
+impl Hash for Groups {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.formed.hash(hasher);
+        for Group {
+            id,
+            members,
+            shape,
+            spacing,
+            radius,
+            heading,
+            trail,
+            files,
+            is_dismissed,
+            ..
+        } in &self.all
+        {
+            let numbers = [*spacing, *radius, heading.x, heading.y].map(f32::to_bits);
+            (id, members, shape, numbers, trail, files, is_dismissed).hash(hasher);
+        }
+    }
+}
+
+impl Groups {
+    pub(crate) fn of(&self, agent: AgentId) -> Option<GroupId> {
+        self.of_agent.get(&agent).copied()
+    }
+
+    fn index(&self, group: GroupId) -> Result<usize> {
+        let index = self.all.binary_search_by_key(&group.0, |group| group.id).ok();
+        index.filter(|&index| !self.all[index].members.is_empty()).ok_or_else(|| {
+            Error::new(
+                ErrorKind::StaleId,
+                format!(
+                    "group {} does not exist: it was disbanded, or fewer than two were left",
+                    group.0
+                ),
+            )
+        })
+    }
+
+    pub(crate) fn members(&self, group: GroupId) -> Result<&[AgentId]> {
+        Ok(&self.all[self.index(group)?].members)
+    }
+
+    pub(crate) fn is_follower(&self, agent: AgentId) -> bool {
+        self.of(agent)
+            .and_then(|group| self.members(group).ok())
+            .is_some_and(|members| members[0] != agent)
+    }
+}

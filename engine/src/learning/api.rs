@@ -1,0 +1,167 @@
+//! Learned policies, and the observations and actions that they are trained on.
+
+use throng_systems::crowd::View;
+use throng_systems::math::Vec2;
+
+use super::sensor::{Nearby, Scenery, Sensor, Subject};
+use crate::core::limits::{NUMBER, check_point};
+use crate::navigation::Navigation;
+use crate::state::State;
+use crate::world::Location;
+use crate::{AgentId, Error, Observation, Policy, Result, Simulation, ValueKind};
+
+/// Agents that one job observes.
+const CHUNK: usize = 256;
+
+impl Simulation {
+    /// Adds a policy that crowds and trees can name. Add it after the layers that it observes, and before the crowds
+    /// that use it.
+    pub fn add_policy(&mut self, policy: Policy) -> Result<()> {
+        let State { policies, navigation, layers, .. } = &mut *self.state;
+        policies.add(policy, navigation.as_ref().map(Navigation::terrain), layers)
+    }
+
+    /// What `agents` observe now, one row after another, as a policy would be given it. `goals` has one for each, in
+    /// place of those of their orders. It changes no result of any step.
+    pub fn observe(
+        &mut self,
+        observation: &Observation,
+        agents: &[AgentId],
+        goals: Option<&[[f32; 2]]>,
+    ) -> Result<Vec<f32>> {
+        self.check_is_sound()?;
+        let sensor = Sensor::new(observation, self.state.terrain(), &self.state.layers)?;
+        self.runtime.index(self.state.unlogged());
+        let (workers, index) = (&mut self.runtime.workers, &self.runtime.scratch.index);
+        let (state, size) = (&*self.state, observation.size());
+        let cast = Cast::new(state, agents, goals)?;
+        let columns = cast.columns(observation.keys())?;
+        let scenery = Scenery {
+            terrain: state.terrain(),
+            layers: &state.layers.maps,
+            nearby: Nearby::new(workers.set, index),
+        };
+
+        let mut rows = vec![0.0; agents.len() * size];
+        let chunks = cast.members.chunks(CHUNK).zip(rows.chunks_mut(CHUNK * size));
+        let mut phase = workers.scheduler.phase("observe");
+        phase.job("observe", 20 * agents.len() * size, chunks, |(members, rows), _| {
+            for (&member, row) in members.iter().zip(rows.chunks_mut(size)) {
+                let (crowd, agent) = (member.0.crowd.index(), cast.subject(member));
+                let minds = state.world.crowds[crowd].minds.iter();
+                let values = minds.flat_map(|minds| {
+                    columns[crowd].iter().map(move |&slot| minds.value(agent.row, slot))
+                });
+                sensor.observe(&scenery, &agent, values, row);
+            }
+        });
+        phase.run();
+        Ok(rows)
+    }
+
+    /// Moves `agents` as a policy with that observation would if it gave `actions`: all, or on an error none. An
+    /// action is a velocity in the observation's frame and in top speeds, which the agent [keeps to](Self::move_at).
+    /// That replaces its order, so a host that acts must keep the `goals` itself.
+    pub fn act(
+        &mut self,
+        observation: &Observation,
+        agents: &[AgentId],
+        goals: Option<&[[f32; 2]]>,
+        actions: &[[f32; 2]],
+    ) -> Result<()> {
+        let velocities =
+            self.convert((observation, agents, goals), ("action", actions), Sensor::velocity)?;
+        self.move_at_batch(agents.iter().copied().zip(velocities))
+    }
+
+    /// The actions that would ask for these `velocities`, in metres per second: the labels for learning to imitate.
+    pub fn actions_for(
+        &self,
+        observation: &Observation,
+        agents: &[AgentId],
+        goals: Option<&[[f32; 2]]>,
+        velocities: &[[f32; 2]],
+    ) -> Result<Vec<[f32; 2]>> {
+        self.convert((observation, agents, goals), ("velocity", velocities), Sensor::action)
+    }
+
+    fn convert(
+        &self,
+        (observation, agents, goals): (&Observation, &[AgentId], Option<&[[f32; 2]]>),
+        (what, vectors): (&str, &[[f32; 2]]),
+        convert: fn(&Sensor, &Subject<'_>, Vec2) -> Vec2,
+    ) -> Result<Vec<[f32; 2]>> {
+        let (sensor, cast) = (
+            Sensor::new(observation, self.state.terrain(), &self.state.layers)?,
+            Cast::new(&self.state, agents, goals)?,
+        );
+        check_count(what, vectors.len(), agents.len())?;
+        let each = |((agent, &member), &vector): ((&AgentId, &Member), &[f32; 2])| {
+            vector
+                .iter()
+                .try_for_each(|&part| NUMBER.check(what, part).map(drop))
+                .map_err(|error| error.about(agent))?;
+            Ok(convert(&sensor, &cast.subject(member), vector.into()).into())
+        };
+        agents.iter().zip(&cast.members).zip(vectors).map(each).collect()
+    }
+}
+
+/// Where an agent is stored, and its goal.
+type Member = (Location, Option<Vec2>);
+
+/// The agents of one call.
+struct Cast<'a> {
+    state: &'a State,
+    /// By crowd.
+    views: Vec<View<'a>>,
+    members: Vec<Member>,
+}
+
+impl<'a> Cast<'a> {
+    fn new(state: &'a State, agents: &[AgentId], goals: Option<&[[f32; 2]]>) -> Result<Self> {
+        goals.iter().try_for_each(|goals| check_count("goal", goals.len(), agents.len()))?;
+        let views: Vec<_> = state.world.crowds.iter().map(|crowd| crowd.table.view()).collect();
+        let member = |(index, &agent): (usize, &AgentId)| {
+            let at = state.world.slots.locate(agent)?;
+            let given = goals.map(|goals| check_point("goal", goals[index])).transpose();
+            let own = || views[at.crowd.index()].destination(at.row as usize);
+            Ok((at, given.map_err(|error| error.about(agent))?.or_else(own)))
+        };
+        let members = agents.iter().enumerate().map(member).collect::<Result<_>>()?;
+        Ok(Self { state, views, members })
+    }
+
+    fn subject(&self, (at, goal): Member) -> Subject<'_> {
+        let crowd = at.crowd.index();
+        Subject {
+            view: &self.views[crowd],
+            row: at.row as usize,
+            team_bit: self.state.world.crowds[crowd].config.team_bit,
+            goal,
+        }
+    }
+
+    /// The column of each of `keys`, for each crowd that has a member.
+    fn columns(&self, keys: &[String]) -> Result<Vec<Vec<usize>>> {
+        let mut columns = vec![Vec::new(); self.views.len()];
+        for (at, _) in &self.members {
+            let crowd = at.crowd.index();
+            for key in &keys[columns[crowd].len()..] {
+                let (brain, _) = self.state.mind(self.views[crowd].ids[at.row as usize])?;
+                columns[crowd].push(brain.key(key, Some(ValueKind::Number))?.0);
+            }
+        }
+        Ok(columns)
+    }
+}
+
+fn check_count(what: &str, count: usize, agents: usize) -> Result<()> {
+    if count == agents {
+        Ok(())
+    } else {
+        Err(Error::invalid(format!(
+            "each of the {agents} agents needs one {what}, but there are {count}"
+        )))
+    }
+}

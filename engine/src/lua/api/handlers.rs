@@ -1,0 +1,353 @@
+//! The API as scripts' handlers call it. Like the host, they may change the whole world, so they run where no stage holds on to rows.
+
+use std::sync::Arc;
+
+use throng_systems::crowd::purpose;
+use throng_systems::math::Random;
+
+use crate::behaviour::Request;
+use crate::core::Workers;
+use crate::core::limits::{DISTANCE, check_point, check_teams};
+use crate::lua::census::Census;
+use crate::lua::datum::Datum;
+use crate::lua::queries::Row;
+use crate::lua::{Call, Fault, Host, Trigger, queries};
+use crate::state::State;
+use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Event, Message, Result, Scatter};
+
+/// The work of adding or removing an agent, and of an edit to the map.
+const BIRTH: usize = 20;
+const EDIT: usize = 1000;
+
+/// One stage's run of handlers.
+struct Driver<'a> {
+    state: &'a mut State,
+    events: &'a mut Vec<Event>,
+    random: Random,
+    census: Census,
+    /// The place of the script that is running.
+    script: usize,
+}
+
+impl<'a> Driver<'a> {
+    /// `stage` keeps the random numbers of one tick's stages apart.
+    fn new(state: &'a mut State, events: &'a mut Vec<Event>, stage: u64) -> Self {
+        let random =
+            Random::keyed(state.world.seed, [purpose::SCRIPT, state.world.time.tick, stage]);
+        Self { state, events, random, census: Census::default(), script: 0 }
+    }
+
+    /// Runs the `start` handlers of the scripts that are new.
+    fn start(mut self) {
+        // What their top levels have printed comes first.
+        self.events.append(&mut self.state.pending_events);
+        for script in 0..self.state.scripts.all.len() {
+            if !std::mem::replace(&mut self.state.scripts.all[script].has_started, true) {
+                self.handle_in(script, Trigger::Occasion, "start", &|_| Datum::Nil);
+            }
+        }
+    }
+
+    /// Runs the handlers of this step's messages, then those of its events, and then those for `step`.
+    fn finish_step(mut self) {
+        let told = self.events.len();
+        for (message_type, letter) in std::mem::take(&mut self.state.scripts.mail) {
+            let message = self.state.bus.channels[message_type].message(&letter, &self.state.texts);
+            self.handle(Trigger::Message, message.type_name(), &|_| describe_message(&message));
+        }
+        for index in 0..told {
+            if let Some(name) = occasion(&self.events[index]) {
+                self.handle(Trigger::Occasion, name, &|driver| driver.describe_event(index));
+            }
+        }
+        self.handle(Trigger::Occasion, "step", &|_| Datum::Nil);
+        // What has come of halting those whom they despawned.
+        self.events.append(&mut self.state.pending_events);
+    }
+
+    fn handle(&mut self, trigger: Trigger, name: &str, argument: &dyn Fn(&Self) -> Datum) {
+        for script in 0..self.state.scripts.all.len() {
+            self.handle_in(script, trigger, name, argument);
+        }
+    }
+
+    fn handle_in(
+        &mut self,
+        place: usize,
+        trigger: Trigger,
+        name: &str,
+        argument: &dyn Fn(&Self) -> Datum,
+    ) {
+        let running = &self.state.scripts.all[place];
+        let functions: Vec<usize> =
+            running.handlers(trigger, name).map(|handler| handler.function).collect();
+        if functions.is_empty() {
+            return;
+        }
+        let (script, argument) = (running.script.clone(), argument(self));
+        let tracer = running.tracer.as_ref().map(Arc::clone);
+        self.script = place;
+        for function in functions {
+            if !self.state.scripts.all[place].stopped.contains(&function)
+                && let Err(Fault { error, is_overrun }) =
+                    script.runner()(function, &argument, self, tracer.as_deref())
+            {
+                if is_overrun {
+                    self.state.grant(Request::Stop { script: place, function }, self.events);
+                }
+                self.events.push(Event::ScriptFailed { agent: None, times: 1, error });
+            }
+        }
+    }
+
+    fn describe_event(&self, index: usize) -> Datum {
+        let at = |agent: AgentId, position: [f32; 2], height: f32| {
+            vec![("agent", agent.into()), ("position", position.into()), ("height", height.into())]
+        };
+        let with = |agent: AgentId, key, value| vec![("agent", agent.into()), (key, value)];
+        Datum::record(match self.events[index] {
+            Event::Arrived { agent, position, height, left } => {
+                [at(agent, position, height), vec![("left", left.into())]].concat()
+            }
+            Event::Partial { agent, position, height }
+            | Event::Despawned { agent, position, height } => at(agent, position, height),
+            Event::Unreachable { agent }
+            | Event::Blocked { agent }
+            | Event::Displaced { agent }
+            | Event::Trapped { agent }
+            | Event::Promoted { agent, .. } => vec![("agent", agent.into())],
+            Event::LinkEntered { agent, link } | Event::LinkLeft { agent, link } => {
+                with(agent, "link", link.0.into())
+            }
+            Event::Entered { agent, source } => with(agent, "source", source.0.into()),
+            Event::Used { agent, object } => with(agent, "object", object.0.into()),
+            Event::Exited { agent, exit } => with(
+                agent,
+                "exit",
+                self.state.zones.exits[exit.index()].ground.name.as_str().into(),
+            ),
+            Event::Toggled { obstacle, open } => {
+                vec![
+                    ("obstacle", self.state.obstacles().name(obstacle).into()),
+                    ("open", open.into()),
+                ]
+            }
+            _ => Vec::new(),
+        })
+    }
+
+    fn announce(&mut self, agents: &[AgentId]) {
+        for &agent in agents {
+            self.census.note_move(agent);
+            self.events.push(Event::ScriptSpawned { agent });
+        }
+    }
+
+    fn spawn(&mut self, [crowd, place, options]: [&Datum; 3]) -> Result<Datum> {
+        let [goal, radius, speed, facing, delay] =
+            options.options(["goal", "radius", "speed", "facing", "delay"])?;
+        let number =
+            |given: Option<&Datum>, name| given.map(|given| given.number(name)).transpose();
+        let agent = Agent {
+            position: place.place("position")?,
+            goal: goal.map(|goal| goal.place("goal")).transpose()?,
+            radius: number(radius, "radius")?,
+            speed: number(speed, "speed")?,
+            facing: number(facing, "facing")?,
+            delay: number(delay, "delay")?,
+        };
+        let agents =
+            self.state.spawn(CrowdId(crowd.whole("crowd")?), &[agent], |_, error| error)?;
+        self.announce(&agents);
+        Ok(agents[0].into())
+    }
+
+    fn scatter(&mut self, [crowd, count, options]: [&Datum; 3]) -> Result<Datum> {
+        let [area, goal] = options.options(["area", "goal"])?;
+        let mut scatter = Scatter::count(count.whole("count")? as usize);
+        if let Some(area) = area {
+            let [corner, opposite] = area.items() else {
+                return Err(area.expected("area", "two corners, such as {{0, 0}, {20, 10}}"));
+            };
+            scatter = scatter.area(corner.point("area")?, opposite.point("area")?);
+        }
+        scatter = match goal {
+            Some(Datum::Text(word)) if word == "random" => scatter.random_goals(),
+            Some(goal) => scatter.goal(goal.place("goal")?),
+            None => scatter,
+        };
+        let agents = self.state.scatter(CrowdId(crowd.whole("crowd")?), &scatter)?;
+        self.announce(&agents);
+        Ok(Datum::list(agents))
+    }
+
+    fn agents(&self, crowd: &Datum) -> Result<Datum> {
+        let crowds = match crowd.given() {
+            Some(crowd) => {
+                std::slice::from_ref(self.state.world.crowd(CrowdId(crowd.whole("crowd")?))?)
+            }
+            None => &self.state.world.crowds,
+        };
+        Ok(Datum::list(crowds.iter().flat_map(|crowd| crowd.table.view().ids).copied()))
+    }
+
+    fn nearby(&mut self, [centre, within, teams]: [&Datum; 3]) -> Result<(Datum, usize)> {
+        let centre = check_point("centre", centre.point("centre")?)?;
+        let within = DISTANCE.check("within", within.number("within")?)?;
+        let teams = check_teams(teams.given().map(queries::whole_numbers).transpose()?.as_deref())?;
+        let (agents, work) = self.census.nearby(&self.state.world, centre, within, teams);
+        Ok((Datum::list(agents), work))
+    }
+}
+
+impl Host for Driver<'_> {
+    fn function(&mut self, call: &mut Call) -> Result<Datum> {
+        let (arguments @ [first, second, third], state) = (call.arguments(), &mut *self.state);
+        let (answer, work) = match call.name {
+            "print" => {
+                let script = state.scripts.all[self.script].script.name().to_owned();
+                let text = first.text("text")?.to_owned();
+                self.events.push(Event::Printed { script, agent: None, text });
+                (Datum::Nil, 0)
+            }
+            "set_scene_value" => {
+                let key = first.text("key")?;
+                let value = match second {
+                    Datum::List(_) | Datum::Record(_) => second.place(key)?.into(),
+                    _ => second.clone(),
+                };
+                (state.scripts.set_value(key, value)?.into(), 0)
+            }
+            "publish" => (state.publish(&queries::message(call)?)?.into(), 0),
+            "spawn" => (self.spawn(arguments)?, BIRTH),
+            "scatter" => {
+                // It looks at all who are there, and may try for long before it fails.
+                call.work += state.world.slots.living() / 16 + second.whole("count")? as usize;
+                (self.scatter(call.arguments())?, EDIT)
+            }
+            "agents" => (self.agents(first)?, 0),
+            "nearby" => self.nearby(arguments)?,
+            "is_open" => (
+                state
+                    .obstacles()
+                    .is_open(state.obstacles().named(first.text("obstacle")?)?)?
+                    .into(),
+                0,
+            ),
+            "set_open" => {
+                let obstacle = state.obstacles().named(first.text("obstacle")?)?;
+                let (was_open, open) =
+                    (state.obstacles().is_open(obstacle)?, second.truth("open")?);
+                (state.set_open(obstacle, open)?.into(), if open == was_open { 0 } else { EDIT })
+            }
+            "influence" => {
+                (state.layers.sample(first.text("layer")?, second.point("point")?)?.into(), 0)
+            }
+            "stamp" => {
+                let (layer, amount) = (first.text("layer")?, third.number("amount")?);
+                (state.layers.stamp(layer, second.point("point")?, amount)?.into(), 0)
+            }
+            "make_sound" => {
+                let maker = third.given().map(|maker| maker.agent("maker")).transpose()?;
+                (
+                    state
+                        .make_sound(first.place("place")?, second.number("decibels")?, maker)?
+                        .into(),
+                    0,
+                )
+            }
+            _ => {
+                let (world, random) = (state.crowds_in_surroundings().2, &mut self.random);
+                (queries::function(call, &world, || Random::keyed(random.bits(), [0]))?.into(), 0)
+            }
+        };
+        call.work += work;
+        Ok(answer)
+    }
+
+    fn method(&mut self, call: &mut Call) -> Result<Datum> {
+        let (state, [agent, first, second]) = (&mut *self.state, call.arguments());
+        let agent = agent.agent("self")?;
+        let at = state.world.slots.locate(agent)?;
+        let (crowd, row) = (&state.world.crowds[at.crowd.index()], at.row as usize);
+        Ok(match call.name {
+            "index" => agent.index().into(),
+            "crowd" => at.crowd.index().into(),
+            "value" => {
+                let (brain, mind) = state.mind(agent)?;
+                brain.read(mind, first.text("key")?, None, &state.texts)?.into()
+            }
+            "set_value" => {
+                let key = first.text("key")?;
+                state.set_value(agent, key, &second.value(key)?)?.into()
+            }
+            "move_to" => state.order(agent, Some(first.place("goal")?))?.into(),
+            "stop" => state.order(agent, None)?.into(),
+            "teleport" => {
+                state.teleport(agent, first.place("place")?)?;
+                self.census.note_move(agent);
+                Datum::Nil
+            }
+            "despawn" => {
+                let place = crowd.table.view().place(row);
+                let (position, height) = (place.truncate().into(), place.z);
+                state.despawn(agent)?;
+                call.work += BIRTH;
+                self.events.push(Event::Despawned { agent, position, height });
+                Datum::Nil
+            }
+            name => {
+                let (config, recollections) = (&crowd.config, &crowd.recollections[..]);
+                let answer =
+                    Row { view: crowd.table.view(), row, config, recollections }.method(name);
+                let cause = "only a leaf has ports; a handler uses `value` and `set_value`";
+                answer.ok_or_else(|| Error::new(ErrorKind::Script, cause))?
+            }
+        })
+    }
+}
+
+/// What `throng.on` calls an event.
+fn occasion(event: &Event) -> Option<&'static str> {
+    Some(match event {
+        Event::Arrived { .. } => "arrived",
+        Event::Partial { .. } => "partial",
+        Event::Unreachable { .. } => "unreachable",
+        Event::Blocked { .. } => "blocked",
+        Event::Displaced { .. } => "displaced",
+        Event::Trapped { .. } => "trapped",
+        Event::LinkEntered { .. } => "link_entered",
+        Event::LinkLeft { .. } => "link_left",
+        Event::Toggled { .. } => "toggled",
+        Event::Entered { .. } => "entered",
+        Event::Exited { .. } => "exited",
+        Event::Despawned { .. } => "despawned",
+        Event::Used { .. } => "used",
+        Event::Promoted { .. } => "promoted",
+        _ => return None,
+    })
+}
+
+fn describe_message(message: &Message) -> Datum {
+    let arguments = message.arguments.iter().map(|(name, value)| (&**name, value.clone().into()));
+    Datum::record([
+        ("type", message.type_name().into()),
+        ("arguments", Datum::record(arguments)),
+        ("sender", message.sender().into()),
+        ("recipient", message.recipient().into()),
+    ])
+}
+
+/// The stage that runs the `start` handlers of new scripts.
+pub(crate) fn start_scripts(workers: &mut Workers, state: &mut State, events: &mut Vec<Event>) {
+    if state.scripts.all.iter().any(|running| !running.has_started) {
+        workers.scheduler.serial("scripts", || Driver::new(state, events, 0).start());
+    }
+}
+
+/// The stage that runs all other handlers, at the end of a step.
+pub(crate) fn run_handlers(workers: &mut Workers, state: &mut State, events: &mut Vec<Event>) {
+    if !state.scripts.all.is_empty() {
+        workers.scheduler.serial("scripts", || Driver::new(state, events, 1).finish_step());
+    }
+}

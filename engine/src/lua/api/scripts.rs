@@ -1,0 +1,100 @@
+//! Lua scripts, and the blackboard of the whole scene.
+
+use std::sync::Arc;
+
+use crate::command::Command;
+use crate::lua::datum::Datum;
+use crate::lua::trace::Tracer;
+use crate::{AgentId, Error, Result, Script, ScriptTrace, Simulation, Value};
+
+/// What [`Simulation::set_scene_value`] takes: all that converts to a [`Value`], but a `bool` stays one, since
+/// 0 is true in Lua.
+#[derive(Clone, Debug)]
+pub struct SceneValue(pub(crate) Datum);
+
+macro_rules! scene_values_from {
+    ($($type:ty),*) => {$(
+        impl From<$type> for SceneValue {
+            fn from(value: $type) -> Self {
+                Self(Value::from(value).into())
+            }
+        }
+    )*};
+}
+
+scene_values_from!(Value, f32, [f32; 2], &str, String, AgentId);
+
+impl From<bool> for SceneValue {
+    fn from(truth: bool) -> Self {
+        Self(truth.into())
+    }
+}
+
+impl Simulation {
+    /// Adds a script's leaves and handlers. Add it after the types of message that it subscribes to, and before
+    /// the crowds that use its leaves. Its `start` handlers run at the beginning of the next step.
+    pub fn add_script(&mut self, script: Script) -> Result<()> {
+        self.state.add_script(script)
+    }
+
+    /// Puts a script in place of the one with its name. Blackboards stay as they are, and `start` is not run
+    /// again. Trees go on, unless they use a leaf whose ports have changed; those start anew.
+    pub fn set_script(&mut self, script: Script) -> Result<()> {
+        self.state.set_script(script)
+    }
+
+    /// Reads the files of all scripts again, and does [`Self::set_script`] for those that have changed. Returns
+    /// their number. A tree that must start anew is read again too. After an error all stay as they were.
+    pub fn reload_scripts(&mut self) -> Result<usize> {
+        let changed = self.state.reread_scripts()?;
+        // Any change costs a recording a whole save.
+        if changed.is_empty() { Ok(0) } else { self.state.replace_scripts(changed, true) }
+    }
+
+    /// Those that have been added, in that order.
+    pub fn scripts(&self) -> impl Iterator<Item = &Script> {
+        self.state.scripts.all.iter().map(|running| &running.script)
+    }
+
+    /// Begins a new trace of the visual script with this name: of its handlers, and of its leaves as they run
+    /// for `agent`. No result changes. Restoring or loading discards the trace.
+    #[doc(hidden)]
+    pub fn start_script_trace(&mut self, name: &str, agent: Option<AgentId>) -> Result<()> {
+        let place = self.state.scripts.place(name)?;
+        let running = &mut self.state.unlogged().scripts.all[place];
+        if !running.script.is_graph() {
+            return Err(Error::invalid(format!(
+                "`{name}` is no visual script, so it has no nodes to trace"
+            )));
+        }
+        *running.tracer = Some(Arc::new(Tracer::new(agent)));
+        Ok(())
+    }
+
+    /// Ends that trace, and returns the nodes that have run since it began, with the values at their pins.
+    #[doc(hidden)]
+    pub fn finish_script_trace(&mut self, name: &str) -> Result<ScriptTrace> {
+        let place = self.state.scripts.place(name)?;
+        let tracer = self.state.unlogged().scripts.all[place].tracer.take();
+        tracer.map(|tracer| tracer.finish()).ok_or_else(|| {
+            Error::invalid(format!("`{name}` is not being traced; call start_script_trace first"))
+        })
+    }
+
+    /// A key of the blackboard that all scripts share; `None` if it is not set.
+    pub fn scene_value(&self, key: &str) -> Option<Value> {
+        self.state.scripts.value(key)?.value(key).ok()
+    }
+
+    /// Sets a key of that blackboard, to a value of any kind.
+    pub fn set_scene_value(&mut self, key: &str, value: impl Into<SceneValue>) -> Result<()> {
+        let SceneValue(value) = value.into();
+        let state = self.state.logged(|| Command::SetSceneValue(key.to_owned(), value.clone()));
+        state.scripts.set_value(key, value)
+    }
+
+    /// The keys of that blackboard that are set, sorted.
+    pub fn scene_keys(&self) -> impl Iterator<Item = &str> {
+        self.state.scripts.keys()
+    }
+}

@@ -1,0 +1,169 @@
+//! A simulation's scripts, and the blackboard that they share.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use super::script::Source;
+use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
+use throng_systems::Spare;
+
+use super::datum::Datum;
+use super::definitions::Handler;
+use super::leaf::ScriptLeaf;
+use super::trace::Tracer;
+use crate::behaviour::{HostLeaf, Surroundings};
+use crate::core::limits::{NUMBER, check_point};
+use crate::lua::Trigger;
+use crate::messages::Letter;
+use crate::{Error, Result, Script};
+
+/// So that a script cannot fill the memory a little on each step.
+const MAX_KEYS: usize = 100_000;
+
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+pub(crate) struct Scripts {
+    /// A save holds them as [`SavedScript`]s.
+    #[serde(skip)]
+    pub(crate) all: Vec<Running>,
+    /// The scene's blackboard.
+    values: BTreeMap<String, Datum>,
+    /// Messages that have been delivered and await their handlers, each with its type's number.
+    pub(crate) mail: Vec<(usize, Letter)>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Running {
+    pub(crate) script: Script,
+    pub(crate) has_started: bool,
+    /// The functions that have passed a limit.
+    pub(crate) stopped: BTreeSet<usize>,
+    /// For the host to read; nothing follows from it, and no snapshot has it.
+    pub(crate) tracer: Spare<Option<Arc<Tracer>>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct SavedScript {
+    source: Source,
+    has_started: bool,
+    stopped: BTreeSet<usize>,
+}
+
+impl Running {
+    pub(crate) fn handlers(&self, trigger: Trigger, name: &str) -> impl Iterator<Item = &Handler> {
+        let handlers = self.script.definitions().handlers.iter();
+        handlers.filter(move |handler| handler.trigger == trigger && handler.name == name)
+    }
+}
+
+impl Hash for Running {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.has_started, &self.stopped).hash(hasher);
+    }
+}
+
+impl Scripts {
+    /// The scripts that a leaf is called with.
+    pub(super) fn of<'a>(world: &Surroundings<'a>) -> &'a Self {
+        (world.scripts as &dyn std::any::Any)
+            .downcast_ref()
+            .expect("the tick gives trees the simulation's scripts")
+    }
+
+    pub(crate) fn saved(&self) -> Vec<SavedScript> {
+        let save = |Running { script, has_started, stopped, .. }| SavedScript {
+            source: script.source().clone(),
+            has_started,
+            stopped,
+        };
+        self.all.iter().cloned().map(save).collect()
+    }
+
+    /// Compiles the scripts of a state that has just been read.
+    pub(crate) fn revive(&mut self, saved: Vec<SavedScript>) -> Result<()> {
+        for SavedScript { source, has_started, stopped } in saved {
+            self.all.push(Running {
+                script: Script::new(source)?,
+                has_started,
+                stopped,
+                tracer: Spare::default(),
+            });
+        }
+        Ok(())
+    }
+
+    /// The leaves that the host has added beside those of the `present` scripts, and the leaves of these scripts.
+    pub(crate) fn leaves_beside(
+        &self,
+        present: &Self,
+        host_leaves: &[HostLeaf],
+    ) -> Result<Vec<HostLeaf>> {
+        let scripted: Vec<&str> =
+            present.all.iter().flat_map(|running| running.script.leaves()).collect();
+        let mut leaves = host_leaves.to_vec();
+        leaves.retain(|leaf| !scripted.contains(&leaf.name()));
+        for (place, running) in self.all.iter().enumerate() {
+            add_leaves(&mut leaves, place, &running.script)?;
+        }
+        Ok(leaves)
+    }
+
+    pub(crate) fn value(&self, key: &str) -> Option<&Datum> {
+        self.values.get(key)
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.values.keys().map(String::as_str)
+    }
+
+    /// Nil removes the key.
+    pub(crate) fn set_value(&mut self, key: &str, value: Datum) -> Result<()> {
+        match value {
+            Datum::Nil => {
+                self.values.remove(key);
+                return Ok(());
+            }
+            Datum::Number(number) => _ = NUMBER.check(key, number as f32)?,
+            Datum::Point([x, y, z]) => _ = (check_point(key, [x, y])?, NUMBER.check(key, z)?),
+            _ => {}
+        }
+        if self.values.len() >= MAX_KEYS && !self.values.contains_key(key) {
+            return Err(Error::invalid(format!(
+                "the scene's blackboard has {MAX_KEYS} keys, which is the most; set some to nil"
+            )));
+        }
+        self.values.insert(key.to_owned(), value);
+        Ok(())
+    }
+
+    pub(crate) fn subscribe_to(&self, message_type: &str) -> bool {
+        self.all
+            .iter()
+            .any(|running| running.handlers(Trigger::Message, message_type).next().is_some())
+    }
+
+    pub(crate) fn release_scratch(&self) {
+        self.all.iter().for_each(|running| running.script.release_scratch());
+    }
+
+    /// That of the script with this name.
+    pub(crate) fn place(&self, name: &str) -> Result<usize> {
+        let known = self.all.iter().map(|running| running.script.name());
+        self.find(name).ok_or_else(|| Error::invalid(unknown_name("script", name, known)))
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
+        self.all.iter().position(|running| running.script.name() == name)
+    }
+}
+
+/// Adds the leaves of the script that has this `place` to the other `leaves`.
+pub(crate) fn add_leaves(leaves: &mut Vec<HostLeaf>, place: usize, script: &Script) -> Result<()> {
+    for leaf in &script.definitions().leaves {
+        let own = ScriptLeaf { script: place, name: leaf.signature.name.clone() };
+        let added = HostLeaf::new(leaf.signature.leaf_type(), own, leaves);
+        leaves.push(added.map_err(|error| script.blame(leaf.line, error))?);
+    }
+    Ok(())
+}

@@ -1,0 +1,10 @@
+//! Messages between trees, scripts and the host.
+
+mod api;
+mod bus;
+mod handlers;
+mod message;
+
+pub(crate) use bus::{Bus, Channel, Letter, Post, SENSED, Subscriber};
+pub(crate) use message::Audience;
+pub use message::{Message, MessageType, Subscription};

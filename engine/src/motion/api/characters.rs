@@ -1,0 +1,89 @@
+//! Characters, which players move.
+
+use std::hash::Hash;
+
+use throng_systems::motion::character;
+
+use crate::command::Command;
+use crate::{AgentId, Controls, Error, Result, Simulation};
+
+/// The states of a character's movement, to pick its animation by.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Movement {
+    /// It stands.
+    Idle,
+    /// It goes at up to its agent's speed.
+    Walk,
+    /// It goes faster.
+    Run,
+    /// It is in the air and rising.
+    Jump,
+    /// It is in the air and on its way down.
+    Fall,
+}
+
+/// A character as it is now.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct CharacterState {
+    /// Whether a player moves it.
+    pub is_controlled: bool,
+    /// How it moves.
+    pub movement: Movement,
+    /// Of its feet, which in a jump are above the agent's own height.
+    pub position: [f32; 3],
+    /// Metres per second.
+    pub velocity: [f32; 3],
+}
+
+impl Simulation {
+    /// Has a player move an agent whose model is [`Character`](crate::Character). The controls hold until
+    /// the next call. The first ends its order, and it follows no other until [`Self::release_control`].
+    pub fn control(&mut self, agent: AgentId, controls: Controls) -> Result<()> {
+        self.state.logged(|| Command::Control(agent, controls)).control(agent, controls)
+    }
+
+    /// Ends any player's control of an agent, which takes up the last order that it was given meanwhile.
+    pub fn release_control(&mut self, agent: AgentId) -> Result<()> {
+        self.state.logged(|| Command::ReleaseControl(agent)).release_control(agent)
+    }
+
+    /// The agents whose model is [`Character`](crate::Character), in the order of [`Self::read_ids`].
+    pub fn characters(&self) -> impl Iterator<Item = AgentId> {
+        let crowds =
+            self.state.world.crowds.iter().filter(|crowd| crowd.config.motion.character.is_some());
+        crowds.flat_map(|crowd| crowd.table.view().ids.iter().copied())
+    }
+
+    /// One of them, whether or not a player moves it.
+    pub fn character(&self, agent: AgentId) -> Result<CharacterState> {
+        let at = self.state.world.slots.locate(agent)?;
+        let (crowd, row) = (&self.state.world.crowds[at.crowd.index()], at.row as usize);
+        if crowd.config.motion.character.is_none() {
+            return Err(Error::invalid(format!("{agent} is not a character")));
+        }
+        let view = crowd.table.view();
+        let (place, velocity) = (view.place(row), view.velocity(row));
+        let carriage = self.state.motion.carriages.get(&agent).copied().unwrap_or_else(|| {
+            character::Carriage::grounded(velocity.truncate().length(), view.bodies[row].max_speed)
+        });
+        Ok(CharacterState {
+            is_controlled: self.state.motion.carriages.contains_key(&agent),
+            movement: match carriage.movement {
+                character::Movement::Idle => Movement::Idle,
+                character::Movement::Walk => Movement::Walk,
+                character::Movement::Run => Movement::Run,
+                character::Movement::Jump => Movement::Jump,
+                character::Movement::Fall => Movement::Fall,
+            },
+            position: place.with_z(place.z + carriage.lift).into(),
+            velocity: if carriage.is_airborne() {
+                velocity.with_z(carriage.climb)
+            } else {
+                velocity
+            }
+            .into(),
+        })
+    }
+}

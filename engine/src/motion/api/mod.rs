@@ -1,0 +1,6 @@
+//! The methods of a [`Simulation`](crate::Simulation) for this feature.
+
+mod bodies;
+mod characters;
+
+pub use characters::{CharacterState, Movement};

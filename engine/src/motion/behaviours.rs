@@ -1,0 +1,211 @@
+//! Steering behaviours.
+
+use throng_systems::math::Vec2;
+use throng_systems::motion::{Current, Ingredient, Rule, Subject, Track};
+
+use crate::core::limits::{ANGLE, DISTANCE, GAIN, SHARE, check_area, check_point};
+use crate::{Error, Place, Result};
+
+/// What a behaviour steers by. Any place converts into one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Target {
+    /// One place for the whole crowd.
+    Place(Place),
+    /// The goal of each agent's order.
+    Goal,
+    /// The agent that [`Simulation::set_target`](crate::Simulation::set_target) gave it, or else the
+    /// nearest that it [sees](crate::Sight).
+    Agent,
+}
+
+impl<At: Into<Place>> From<At> for Target {
+    fn from(place: At) -> Self {
+        Self::Place(place.into())
+    }
+}
+
+/// How a crowd's behaviours make one velocity. A behaviour counts only while it has something to say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Blend {
+    /// Their mean, by weight.
+    #[default]
+    Weighted,
+    /// The first decides.
+    Priority,
+}
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Order,
+    Seek(Target),
+    Flee(Target, f32),
+    Arrive(Target, f32),
+    Pursue,
+    Evade(f32),
+    MatchVelocity,
+    Align,
+    Wander(f32),
+    FollowPath(Vec<[f32; 2]>, bool),
+    FollowField([[f32; 2]; 2], usize, Vec<[f32; 2]>),
+}
+
+/// A steering behaviour, for [`Crowd::steer`](crate::Crowd::steer). It asks for a velocity, which
+/// avoidance then corrects. Only [`Self::order`] finds a way round walls.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Steer {
+    kind: Kind,
+    weight: f32,
+    pace: f32,
+}
+
+impl Steer {
+    fn new(kind: Kind) -> Self {
+        Self { kind, weight: 1.0, pace: 1.0 }
+    }
+
+    /// What the agent's order asks for, by its path or flow field. It comes last with a weight of 1,
+    /// unless it is given, or another behaviour has [`Target::Goal`].
+    pub fn order() -> Self {
+        Self::new(Kind::Order)
+    }
+
+    /// Straight for the target.
+    pub fn seek(target: impl Into<Target>) -> Self {
+        Self::new(Kind::Seek(target.into()))
+    }
+
+    /// Straight away from the target, while that is `within` so many metres.
+    pub fn flee(target: impl Into<Target>, within: f32) -> Self {
+        Self::new(Kind::Flee(target.into(), within))
+    }
+
+    /// For the target, slowing to a stop over the last `slowing` metres.
+    pub fn arrive(target: impl Into<Target>, slowing: f32) -> Self {
+        Self::new(Kind::Arrive(target.into(), slowing))
+    }
+
+    /// For where [`Target::Agent`] will be.
+    pub fn pursue() -> Self {
+        Self::new(Kind::Pursue)
+    }
+
+    /// Away from where [`Target::Agent`] will be, while it is `within` so many metres.
+    pub fn evade(within: f32) -> Self {
+        Self::new(Kind::Evade(within))
+    }
+
+    /// At the velocity of [`Target::Agent`].
+    pub fn match_velocity() -> Self {
+        Self::new(Kind::MatchVelocity)
+    }
+
+    /// Faces as [`Target::Agent`] does, and asks for no velocity. An agent with a turn rate does so only
+    /// while it stands, and a vehicle cannot.
+    pub fn align() -> Self {
+        Self::new(Kind::Align)
+    }
+
+    /// On a heading that drifts by about so many `degrees` in a second, and turns from walls.
+    pub fn wander(degrees: f32) -> Self {
+        Self::new(Kind::Wander(degrees))
+    }
+
+    /// Along the line through `points`, from the nearest part of it to its end.
+    pub fn follow_path(points: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
+        Self::new(Kind::FollowPath(points.into_iter().map(Into::into).collect(), false))
+    }
+
+    /// Round and round the closed line through `points`.
+    pub fn follow_loop(points: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
+        Self::new(Kind::FollowPath(points.into_iter().map(Into::into).collect(), true))
+    }
+
+    /// Along a flow field, while inside the box between two opposite corners. `vectors` fill its cells in
+    /// rows of `columns`, from the least x and y. Their length, up to 1, is a share of the speed.
+    pub fn follow_field(
+        corner: impl Into<[f32; 2]>,
+        opposite: impl Into<[f32; 2]>,
+        columns: usize,
+        vectors: impl IntoIterator<Item = impl Into<[f32; 2]>>,
+    ) -> Self {
+        Self::new(Kind::FollowField(
+            [corner.into(), opposite.into()],
+            columns,
+            vectors.into_iter().map(Into::into).collect(),
+        ))
+    }
+
+    /// How much it counts in a weighted blend, from 0 to 1000; 1 by default.
+    pub fn weight(self, weight: f32) -> Self {
+        Self { weight, ..self }
+    }
+
+    /// The share of the agent's speed that it asks for at most; 1 by default.
+    pub fn pace(self, pace: f32) -> Self {
+        Self { pace, ..self }
+    }
+
+    pub(crate) fn target(&self) -> Option<Target> {
+        match self.kind {
+            Kind::Seek(target) | Kind::Flee(target, _) | Kind::Arrive(target, _) => Some(target),
+            Kind::Pursue | Kind::Evade(_) | Kind::MatchVelocity | Kind::Align => {
+                Some(Target::Agent)
+            }
+            Kind::Order | Kind::Wander(_) | Kind::FollowPath(..) | Kind::FollowField(..) => None,
+        }
+    }
+
+    /// `None` for aligning, which asks for no velocity.
+    pub(crate) fn checked(&self) -> Result<Option<Ingredient>> {
+        let subject = |target: &Target| match target {
+            Target::Place(place) => place.checked("target").map(Subject::Point),
+            Target::Goal => Ok(Subject::Goal),
+            Target::Agent => Ok(Subject::Mark),
+        };
+        let checked = |name, points: &[[f32; 2]]| {
+            points.iter().map(|&point| check_point(name, point)).collect::<Result<Vec<Vec2>>>()
+        };
+        let (weight, pace) = (GAIN.check("weight", self.weight)?, SHARE.check("pace", self.pace)?);
+        let rule = match &self.kind {
+            Kind::Order => Rule::Order,
+            Kind::Seek(target) => Rule::Seek(subject(target)?),
+            Kind::Flee(target, within) => {
+                Rule::Flee(subject(target)?, DISTANCE.check("within", *within)?)
+            }
+            Kind::Arrive(target, slowing) => {
+                Rule::Arrive(subject(target)?, DISTANCE.check("slowing", *slowing)?)
+            }
+            Kind::Pursue => Rule::Pursue,
+            Kind::Evade(within) => Rule::Evade(DISTANCE.check("within", *within)?),
+            Kind::MatchVelocity => Rule::MatchVelocity,
+            Kind::Align => return Ok(None),
+            Kind::Wander(degrees) => Rule::Wander(ANGLE.check("drift", *degrees)?.to_radians()),
+            Kind::FollowPath(points, is_loop) => Rule::FollowPath(
+                Track::new(&checked("a point of the path", points)?, *is_loop).ok_or_else(
+                    || Error::invalid("a path to follow needs two points that differ"),
+                )?,
+            ),
+            Kind::FollowField(corners, columns, vectors) => {
+                let (low, high) = check_area("the field's box", *corners)?;
+                if (high - low).min_element() < 1e-3 {
+                    return Err(Error::invalid("the field's box has no width or no height"));
+                }
+                if vectors.is_empty() || !vectors.len().is_multiple_of(*columns) {
+                    return Err(Error::invalid(format!(
+                        "the field's {} vectors do not fill rows of {columns}",
+                        vectors.len()
+                    )));
+                }
+                Rule::FollowField(Current::new(
+                    (low, high),
+                    *columns,
+                    &checked("a vector of the field", vectors)?,
+                ))
+            }
+        };
+        Ok(Some(Ingredient { rule, weight, pace }))
+    }
+}

@@ -1,0 +1,41 @@
+//! Moves the agents, and notes the zones that they are then in.
+
+use throng_systems::crowd::{Integration, Notices};
+
+use super::state::{Environment, Motion, MotionScratch};
+use crate::core::Workers;
+use crate::navigation::Navigation;
+use crate::world::{PerChunk, SpatialIndex, World, chunks};
+use crate::zones::visit_zones;
+
+pub(crate) fn integrate(
+    workers: &mut Workers,
+    world: &mut World,
+    Environment { navigation, zones, .. }: Environment<'_>,
+    motion: &Motion,
+    index: &SpatialIndex,
+    scratch: &MotionScratch,
+    notices: &mut PerChunk<Notices>,
+) {
+    let time = world.time;
+    let integration = Integration {
+        set: workers.set,
+        dt: time.dt,
+        time: time.tick as f64 * f64::from(time.dt),
+        terrain: navigation.map(Navigation::terrain),
+        heaps: &motion.heaps,
+        may_sleep: motion.may_sleep,
+        outcomes: &scratch.exchanges,
+        facings: &scratch.facings,
+    };
+    let work = chunks(&mut world.crowds).zip(index.chunks.iter().zip(&scratch.chunks)).zip(notices);
+    let nanoseconds = if scratch.storeys.is_empty() { 4 } else { 100 } * scratch.exchanges.len();
+    let mut phase = workers.scheduler.phase("integrate");
+    phase.job("integrate", nanoseconds, work, move |((mut chunk, (index, notes)), notices), _| {
+        integration.run(&mut chunk, &index.offsets, &notes.contenders, notices);
+        if !zones.is_empty() {
+            visit_zones(zones, chunk.config, chunk.columns.view(), time, notices);
+        }
+    });
+    phase.run();
+}

@@ -1,0 +1,31 @@
+//! From orders to positions: models, steering, avoidance and integration.
+
+mod api;
+mod avoid;
+mod behaviours;
+mod character;
+mod characters;
+mod host_moves;
+mod integrate;
+mod model;
+mod options;
+mod potentials;
+mod state;
+mod steer;
+mod targets;
+
+pub use api::{CharacterState, Movement};
+pub(crate) use avoid::avoid;
+pub use behaviours::{Blend, Steer, Target};
+pub use character::{Character, Controls};
+pub(crate) use characters::{collide_characters, steer_characters};
+pub(crate) use host_moves::{
+    check_velocities, drive, set_panic, set_target, write_positions, write_velocities,
+};
+pub(crate) use integrate::integrate;
+pub use model::{Boids, Model, Pedestrian, PotentialField, SocialForce};
+pub(crate) use options::MotionOptions;
+pub(crate) use potentials::{Potentials, update_potentials};
+pub(crate) use state::{Environment, Motion, MotionScratch};
+pub(crate) use steer::steer;
+pub(crate) use targets::find_targets;

@@ -1,0 +1,126 @@
+//! Checking how a crowd is to move: its model, limits and steering behaviours.
+
+use throng_systems::crowd::{MotionConfig, MotionModel};
+use throng_systems::motion::{Agility, Blend, Ingredient, Manner, Rule};
+use throng_systems::nav::Terrain;
+use throng_systems::spatial::Layers;
+
+use crate::core::limits::{ACCELERATION, RANGE, TURN_RATE, check_layer, check_priority};
+use crate::{Error, Model, Result, Steer, Target};
+
+/// A boid's default acceleration, in top speeds per second.
+const BOID_AGILITY: f32 = 2.0;
+
+/// The part of a [`Crowd`](crate::Crowd) that is about how it moves.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct MotionOptions {
+    pub(crate) model: Model,
+    pub(crate) priority: u32,
+    pub(crate) layer: u32,
+    pub(crate) avoids: Option<Vec<u32>>,
+    pub(crate) acceleration: Option<f32>,
+    pub(crate) turn_rate: Option<f32>,
+    pub(crate) turning_radius: Option<f32>,
+    pub(crate) steering: Vec<Steer>,
+    pub(crate) blend: crate::Blend,
+}
+
+impl MotionOptions {
+    /// `speed` is the crowd's, in metres per second.
+    pub(crate) fn checked(
+        &self,
+        speed: f32,
+        terrain: Option<&Terrain>,
+        dt: f32,
+    ) -> Result<MotionConfig> {
+        let (model, choice) = self.model.checked()?;
+        let character = match &self.model {
+            Model::Character(_) if terrain.is_some_and(Terrain::is_air) => {
+                return Err(Error::invalid("a character needs ground, and the map is an airspace"));
+            }
+            Model::Character(character) => Some(character.checked()?),
+            _ => None,
+        };
+        let agility = agility(self, speed, model)?;
+        let checked: Vec<_> =
+            self.steering.iter().map(|steer| steer.checked()).collect::<Result<_>>()?;
+        let aligns = checked.iter().any(Option::is_none);
+        if aligns && agility.turning_radius.is_some() {
+            return Err(Error::invalid(
+                "a vehicle faces the way that it drives, so it cannot align",
+            ));
+        }
+        let has_target = |target| self.steering.iter().any(|steer| steer.target() == Some(target));
+        let plain = |rule| Ingredient { rule, weight: 1.0, pace: 1.0 };
+        let mut ingredients: Vec<_> = checked.into_iter().flatten().collect();
+        let count = |ingredients: &[Ingredient], is: fn(&Rule) -> bool| {
+            ingredients.iter().filter(|part| is(&part.rule)).count()
+        };
+        if count(&ingredients, |rule| matches!(rule, Rule::FollowPath(_))) > 1 {
+            return Err(Error::invalid("a crowd can follow only one path"));
+        }
+        let steers = !ingredients.is_empty() || matches!(model, MotionModel::Boid(_));
+        if count(&ingredients, |rule| matches!(rule, Rule::Order)) == 0 && !has_target(Target::Goal)
+        {
+            ingredients.push(plain(Rule::Order));
+        }
+        ingredients.extend(matches!(model, MotionModel::Boid(_)).then(|| plain(Rule::Flock)));
+        let bits = |layers: &Vec<u32>| {
+            layers.iter().try_fold(0, |all, &layer| Ok(all | check_layer(layer)?))
+        };
+        Ok(MotionConfig {
+            model,
+            manner: Manner { choice, agility },
+            wanders: count(&ingredients, |rule| matches!(rule, Rule::Wander(_))) > 0,
+            blend: steers.then(|| Blend {
+                ingredients,
+                by_priority: self.blend == crate::Blend::Priority,
+                flies: terrain.is_some_and(Terrain::is_air),
+                braking: agility.most_speed(1.0).min(1e9).powi(2),
+                dt,
+            }),
+            aligns,
+            character,
+            has_targets: has_target(Target::Agent),
+            priority: check_priority(self.priority)?,
+            layers: Layers {
+                own: check_layer(self.layer)?,
+                avoids: self.avoids.as_ref().map_or(Ok(u32::MAX), bits)?,
+            },
+        })
+    }
+}
+
+fn agility(options: &MotionOptions, speed: f32, model: MotionModel) -> Result<Agility> {
+    let mut agility = Agility {
+        acceleration: options
+            .acceleration
+            .map(|most| ACCELERATION.check("acceleration", most))
+            .transpose()?,
+        turn_rate: options
+            .turn_rate
+            .map(|most| TURN_RATE.check("turn_rate", most).map(f32::to_radians))
+            .transpose()?,
+        turning_radius: options
+            .turning_radius
+            .map(|least| RANGE.check("turning_radius", least))
+            .transpose()?,
+    };
+    match model {
+        MotionModel::Boid(_) => {
+            _ = agility.acceleration.get_or_insert(BOID_AGILITY * speed.max(0.5))
+        }
+        _ if agility != Agility::default() && matches!(options.model, Model::Character(_)) => {
+            return Err(Error::invalid(
+                "a character has no turn_rate or turning_radius, and its acceleration is a parameter of its model",
+            ));
+        }
+        MotionModel::Kinematic if agility != Agility::default() => {
+            return Err(Error::invalid(
+                "a kinematic body has no acceleration, turn_rate or turning_radius; for a vehicle that others make way for, use a priority",
+            ));
+        }
+        _ => {}
+    }
+    Ok(agility)
+}

@@ -1,0 +1,196 @@
+//! The potential fields of a crowd.
+
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::{CrowdConfig, GoalKind, View};
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::{Concourse, Costs, Potential, Terrain};
+
+use crate::core::Workers;
+use crate::world::{World, views};
+use crate::zones::Zones;
+use crate::{Error, PotentialField, Result};
+
+/// The most goals of one crowd that have a field. Agents with others follow their paths.
+const MOST_FIELDS: usize = 8;
+const MOST_CELLS: i64 = 1 << 23;
+/// Seconds from one count of the crowd to the next, at least.
+const RENEWAL: f32 = 0.3;
+/// Cells that each field settles in a tick, and further ones for each agent.
+const LEAST_CELLS: usize = 20_000;
+const AGENTS_PER_CELL: usize = 4;
+
+/// What a field leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+enum End {
+    AnyExit,
+    /// The bits of a goal.
+    Point([u32; 2]),
+}
+
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub(crate) struct Potentials {
+    pub(crate) concourse: Concourse,
+    fields: Vec<(End, Potential)>,
+    /// The tick from which they may be renewed.
+    pub(crate) due: u64,
+}
+
+impl End {
+    #[inline]
+    fn of(goal: Vec2, goal_kind: GoalKind) -> Self {
+        if goal_kind == GoalKind::Exit { Self::AnyExit } else { Self::Point(bytemuck::cast(goal)) }
+    }
+}
+
+impl Potentials {
+    pub(crate) fn check(
+        model: &PotentialField,
+        radius: f32,
+        terrain: Option<&Terrain>,
+    ) -> Result<(f32, f32)> {
+        let terrain = terrain.filter(|terrain| !terrain.has_heights());
+        let terrain =
+            terrain.ok_or_else(|| Error::invalid("the model potential_field needs a flat map"))?;
+        let (cell_size, aversion) = model.checked(radius)?;
+        let size = Concourse::size_on(terrain, cell_size);
+        if i64::from(size.x) * i64::from(size.y) > MOST_CELLS {
+            return Err(Error::invalid(format!(
+                "the potential field would have {} by {} cells, but the most is {MOST_CELLS} in all; raise its cell_size",
+                size.x, size.y
+            )));
+        }
+        Ok((cell_size, aversion))
+    }
+
+    pub(crate) fn new(
+        terrain: &Terrain,
+        costs: Costs<'_>,
+        radius: f32,
+        (cell_size, aversion): (f32, f32),
+    ) -> Self {
+        Self {
+            concourse: Concourse::new(terrain, costs, cell_size, radius, aversion),
+            fields: Vec::new(),
+            due: 0,
+        }
+    }
+
+    /// Those that are being worked out, and what they are worked out on.
+    pub(crate) fn growing(&mut self) -> impl Iterator<Item = (&Concourse, &mut Potential)> {
+        self.fields
+            .iter_mut()
+            .filter(|(_, field)| field.is_growing())
+            .map(|(_, field)| (&self.concourse, field))
+    }
+
+    /// Begins a new field for each of the goals that most agents of the crowd have.
+    pub(crate) fn renew(
+        &mut self,
+        config: &CrowdConfig,
+        view: View<'_>,
+        zones: &Zones,
+        terrain: &Terrain,
+    ) {
+        let mut bound: FxHashMap<End, usize> = FxHashMap::default();
+        for row in (0..view.ids.len()).filter(|&row| {
+            view.orders[row].is_travelling() && view.jams[row].goal_kind != GoalKind::Leader
+        }) {
+            *bound.entry(End::of(view.goals[row], view.jams[row].goal_kind)).or_default() += 1;
+        }
+        let mut ends: Vec<_> =
+            bound.into_iter().map(|(end, count)| (std::cmp::Reverse(count), end)).collect();
+        ends.sort_unstable();
+        ends.truncate(MOST_FIELDS);
+        self.fields.retain(|(end, _)| ends.iter().any(|(_, wanted)| wanted == end));
+        for (_, end) in ends {
+            if !self.fields.iter().any(|(known, _)| *known == end) {
+                self.fields.push((end, Potential::default()));
+            }
+        }
+        for (end, field) in &mut self.fields {
+            let exits = config.exits.iter().map(|&exit| &zones.exits[exit as usize]);
+            match *end {
+                End::AnyExit => field.begin(
+                    &self.concourse,
+                    terrain,
+                    [].into_iter(),
+                    exits.map(|exit| &exit.ground.region),
+                ),
+                End::Point(goal) => field.begin(
+                    &self.concourse,
+                    terrain,
+                    [bytemuck::cast(goal)].into_iter(),
+                    [].into_iter(),
+                ),
+            }
+        }
+    }
+
+    /// Where an agent at `position` heads for, given its `goal` and `aim`; `None` if no field tells.
+    pub(crate) fn downhill(
+        &self,
+        config: &CrowdConfig,
+        zones: &Zones,
+        terrain: &Terrain,
+        [position, goal, aim]: [Vec2; 3],
+        goal_kind: GoalKind,
+    ) -> Option<Vec3> {
+        let end = End::of(goal, goal_kind);
+        let (_, field) = self.fields.iter().find(|(known, _)| *known == end)?;
+        let is_at = |point: &Vec2| Potential::is_at_end(&self.concourse, terrain, position, *point);
+        let last_step = match end {
+            End::Point(_) => Some(aim).filter(is_at),
+            End::AnyExit => {
+                let ways = zones
+                    .exits_near(position, &config.exits)
+                    .map(|(_, exit)| exit.way_in(position, config.radius));
+                ways.filter(|[rim, _]| is_at(rim))
+                    .min_by(|a, b| a[0].distance(position).total_cmp(&b[0].distance(position)))
+                    .map(|[_, past]| past)
+            }
+        };
+        Some(last_step.or_else(|| field.downhill(&self.concourse, terrain, position))?.extend(0.0))
+    }
+}
+
+/// The stage that keeps the fields up with the crowd, a share of the work in each tick.
+pub(crate) fn update_potentials(
+    Workers { scheduler, arena, .. }: &mut Workers,
+    world: &World,
+    terrain: &Terrain,
+    zones: &Zones,
+    potentials: &mut [(usize, Potentials)],
+) {
+    let (World { crowds, slots, .. }, next, tick) =
+        (world, world.time.tick_after(RENEWAL), world.time.tick);
+    if potentials.is_empty() {
+        return;
+    }
+
+    let due = potentials.iter_mut().filter_map(|(crowd, potentials)| {
+        let is_due = potentials.due <= tick && potentials.growing().next().is_none();
+        is_due.then(|| (&crowds[*crowd].config, crowds[*crowd].table.view(), potentials))
+    });
+    let views = views(crowds, arena);
+    let mut phase = scheduler.phase("count");
+    phase.job("potentials", 1_000_000, due, move |(config, view, potentials), _| {
+        potentials.renew(config, view, zones, terrain);
+        if potentials.growing().next().is_some() {
+            let bodies = views.iter().flat_map(|view| view.positions.iter().zip(view.bodies));
+            potentials.concourse.count(bodies.map(|(&position, body)| (position, body.radius)));
+        }
+        potentials.due = next;
+    });
+    phase.run();
+
+    let cells = LEAST_CELLS + slots.living() / AGENTS_PER_CELL;
+    let mut phase = scheduler.phase("march");
+    let growing = potentials.iter_mut().flat_map(|(_, potentials)| potentials.growing());
+    phase.job("potentials", 100 * cells, growing, move |(concourse, field), _| {
+        field.march(concourse, cells)
+    });
+    phase.run();
+}

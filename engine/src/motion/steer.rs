@@ -1,0 +1,470 @@
+//! Turns each agent's order and route into the velocity that it would like.
+
+use bumpalo::Bump;
+use throng_jobs::take_front;
+use throng_systems::crowd::{
+    Columns, Crossing, CrowdChunk, CrowdConfig, GoalKind, Heaps, MotionModel, Notice, Notices,
+    Order, OrderKind, PreferredVelocity, Steered, SteeringPass, VerticalState, climb, is_at_rest,
+};
+use throng_systems::decide::BLOCK;
+use throng_systems::math::{
+    InstructionSet, LANES, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
+};
+use throng_systems::motion::{
+    Bearing, Claim, Company, Exchange, Facing, Headings, Stance, Steering,
+};
+use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool};
+use throng_systems::sense::InfluenceMap;
+use throng_systems::spatial::{Layers, NeighbourGrid, Storey};
+
+use super::potentials::Potentials;
+use super::state::{ChunkMotion, Environment, Motion, MotionScratch};
+use crate::core::Workers;
+use crate::navigation::profile_costs;
+use crate::world::{ChunkIndex, PerChunk, SpatialIndex, World, chunks};
+use crate::zones::{ExitZone, Zones};
+
+/// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
+/// whoever is passing gets through.
+const RETURN_RATE: f32 = 0.5;
+/// An agent on a link is never held up enough to back off, though enough to bear right.
+const LINK_PROGRESS: f32 = 0.3;
+
+pub(crate) fn steer(
+    Workers { scheduler, set, arena }: &mut Workers,
+    world: &mut World,
+    Environment { navigation, layers, zones }: Environment<'_>,
+    motion: &Motion,
+    index: &SpatialIndex,
+    scratch: &mut MotionScratch,
+    notices: &mut PerChunk<Notices>,
+) {
+    arena.reset();
+    let ground = navigation.map(|navigation| {
+        let samplers = arena.alloc_slice_fill_iter(layers.iter().map(InfluenceMap::sampler));
+        let costs = profile_costs(&navigation.profiles, samplers, arena);
+        Ground { terrain: navigation.terrain(), costs, pool: &navigation.waypoints }
+    });
+    let stage = Steer {
+        set: *set,
+        dt: world.time.dt,
+        seed: world.seed,
+        tick: world.time.tick,
+        ground,
+        heaps: &motion.heaps,
+        grid: &index.grid,
+        layers: &scratch.layers,
+        lifts: &index.lifts,
+        facings: &scratch.facings,
+        zones,
+        potentials: &motion.potentials,
+    };
+    let (mut exchanges, mut stances) = (&mut scratch.exchanges[..], &mut scratch.stances[..]);
+    let mut storeys = &mut scratch.storeys[..];
+    let per_chunk = index.chunks.iter().zip(scratch.chunks.iter_mut().zip(notices));
+    let work =
+        chunks(&mut world.crowds).zip(per_chunk).map(|(chunk, (index, (notes, notices)))| {
+            let layered = chunk.rows().min(storeys.len());
+            let outputs = Outputs {
+                exchanges: take_front(&mut exchanges, chunk.rows()),
+                stances: take_front(&mut stances, chunk.rows()),
+                storeys: take_front(&mut storeys, layered),
+                notes,
+                notices,
+            };
+            (chunk, index, outputs)
+        });
+    let mut phase = scheduler.phase("steer");
+    phase.job("steer", 10 * world.slots.living(), work, move |(chunk, index, outputs), arena| {
+        match chunk.columns.verticals.is_empty() {
+            true => stage.run::<false>(chunk, index, outputs, arena),
+            false => stage.run::<true>(chunk, index, outputs, arena),
+        }
+    });
+    phase.run();
+}
+
+/// What a chunk writes. The slices go by index in the neighbour grid. There are `storeys` only on a map with heights.
+struct Outputs<'a> {
+    exchanges: &'a mut [Exchange],
+    stances: &'a mut [Stance],
+    storeys: &'a mut [Storey],
+    notes: &'a mut ChunkMotion,
+    notices: &'a mut Notices,
+}
+
+#[derive(Clone, Copy)]
+struct Ground<'a> {
+    terrain: &'a Terrain,
+    costs: &'a [Costs<'a>],
+    pool: &'a WaypointPool,
+}
+
+#[derive(Clone, Copy)]
+struct Steer<'a> {
+    set: InstructionSet,
+    dt: f32,
+    ground: Option<Ground<'a>>,
+    heaps: &'a Heaps,
+    seed: u64,
+    tick: u64,
+    grid: &'a NeighbourGrid,
+    layers: &'a [Layers],
+    lifts: &'a [[f32; 2]],
+    facings: &'a [Facing],
+    zones: &'a Zones,
+    potentials: &'a [(usize, Potentials)],
+}
+
+impl Steer<'_> {
+    fn run<const HAS_VERTICALS: bool>(
+        &self,
+        chunk: CrowdChunk<'_>,
+        ChunkIndex { offsets, far, .. }: &ChunkIndex,
+        outputs: Outputs<'_>,
+        arena: &Bump,
+    ) {
+        let CrowdChunk { config, first_row, first_index, crowd_indices, columns } = chunk;
+        let (ChunkMotion { contenders, has_claims, targets }, notices) =
+            (outputs.notes, outputs.notices);
+        *has_claims = false;
+        contenders.clear();
+        let (set, dt, terrain) = (self.set, self.dt, self.ground.map(|ground| ground.terrain));
+        let has_manner = config.motion.has_manner();
+        let company = &mut Company::new(
+            self.grid,
+            terrain.and_then(Terrain::walls),
+            self.layers,
+            self.lifts,
+            arena,
+        );
+        let (mut preferences, mut headings) =
+            ([PreferredVelocity::default(); BLOCK], <[Headings; BLOCK / LANES]>::default());
+        let mut is_crowded = false;
+        for ((offset, mut block), places) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK)) {
+            if !HAS_VERTICALS {
+                // Known to be empty, they cost nothing.
+                block.verticals = &mut [];
+            }
+            prefetch_all(
+                &outputs.exchanges
+                    [(2 * offset).min(offsets.len())..(2 * (offset + BLOCK)).min(offsets.len())],
+            );
+            prefetch_following(block.orders);
+            prefetch_following(block.routes);
+            prefetch_following(block.positions);
+            prefetch_following(block.velocities);
+            prefetch_following(block.bodies);
+            prefetch_following(block.ids);
+            if is_crowded {
+                // As many of this block will want them as of the last.
+                prefetch_all(block.jams);
+                prefetch_all(block.goals);
+            }
+            let (review, preferences) = (
+                config.reviews.include(first_row + offset, self.tick),
+                &mut preferences[..places.len()],
+            );
+            let mut notify = |row: usize, notice| notices.push(((offset + row) as u16, notice));
+            let (everyone, unusual) =
+                (u64::MAX >> (BLOCK - places.len()), Order::unusual(block.orders));
+            let is_simple = block.steering.is_empty() && !HAS_VERTICALS;
+            let asks = |block: &Columns<'_>| {
+                mask_where(&*block.routes, |route| route.request != Request::None)
+            };
+            let mut sleepers = if is_simple { Order::sleeping(block.orders, unusual) } else { 0 };
+            if sleepers != 0 {
+                sleepers &= !asks(&block);
+            }
+            let rows = match is_simple && (block.routes.is_empty() || !review) {
+                true => unusual | head_plain(set, &block, &mut headings),
+                false => everyone,
+            } & !sleepers;
+            let mut head =
+                |row: usize, preferred: PreferredVelocity, position: Vec2, progress: f32| {
+                    headings[row / LANES % (BLOCK / LANES)].set(
+                        row % LANES,
+                        preferred.point.truncate() - position,
+                        preferred.speed,
+                        preferred.made,
+                        progress,
+                    );
+                };
+            if is_simple {
+                self.follow_orders(config, &mut block, (rows, review), &mut notify, head);
+            } else {
+                self.follow_orders(
+                    config,
+                    &mut block,
+                    (rows, review),
+                    &mut notify,
+                    |row, preferred, _, _| preferences[row] = preferred,
+                );
+                if !block.steering.is_empty() {
+                    let mut pass = SteeringPass {
+                        set,
+                        dt,
+                        seed: self.seed,
+                        tick: self.tick,
+                        terrain,
+                        pool: self.ground.map(|ground| ground.pool),
+                        config,
+                        company,
+                        crowd_indices: crowd_indices.clone(),
+                        first_index: first_index,
+                        offsets: places,
+                        targets: if config.motion.has_targets { &targets[offset..] } else { &[] },
+                        surveys: config.surveys.include(first_row + offset, self.tick),
+                    };
+                    pass.adjust(&mut block, preferences);
+                }
+                for (row, preferred) in preferences.iter_mut().enumerate() {
+                    if let Some((storey, terrain)) =
+                        outputs.storeys.get_mut(usize::from(places[row])).zip(terrain)
+                    {
+                        let bound = (
+                            preferred.point.truncate().distance(block.positions[row]),
+                            preferred.point.z,
+                        );
+                        *storey = climb::storey(
+                            terrain,
+                            &mut block.verticals[row],
+                            block.bodies[row].radius,
+                            bound,
+                            &mut preferred.speed,
+                            dt,
+                        );
+                    }
+                    head(row, *preferred, block.positions[row], block.orders[row].progress);
+                }
+            }
+            Steering::new(dt).arrive(set, &mut headings);
+
+            let eventful = hand_over_plain(
+                set,
+                config,
+                (&block, unusual & !sleepers),
+                &headings,
+                places,
+                outputs.exchanges,
+            );
+            let eventful = eventful & !sleepers;
+            for row in set_bits(asks(&block)) {
+                let route = &block.routes[row];
+                if route.request == Request::Wanted {
+                    notify(row, Notice::WantsPath);
+                } else if route.extent.is_none() {
+                    // Waiting for a path is not being blocked.
+                    headings[row / LANES].progress()[row % LANES] = block.orders[row].progress;
+                }
+            }
+            let steered = Steered { config, heaps: self.heaps, review, has_manner };
+            is_crowded = eventful.count_ones() > 4;
+            for row in set_bits(sleepers) {
+                outputs.exchanges[usize::from(places[row])] = steered.of_sleeper(&block, row);
+                headings[row / LANES].progress()[row % LANES] = 1.0;
+            }
+            for row in set_bits(eventful) {
+                let place = usize::from(places[row]);
+                let outputs = (&mut outputs.exchanges[place], &mut outputs.stances[place]);
+                let pool = self.ground.map(|ground| ground.pool);
+                let (group, lane) = (&mut headings[row / LANES], row % LANES);
+                let is_in_jam =
+                    steered.take_stance(&mut block, row, group.get(lane), pool, outputs);
+                group.progress()[lane] = block.orders[row].progress;
+                *has_claims |= block.jams[row].claim != Claim::NONE;
+                if is_in_jam && review {
+                    contenders.push((offset + row) as u16);
+                }
+            }
+            for row in set_bits(far.get(offset / BLOCK).copied().unwrap_or(0)) {
+                outputs.exchanges[usize::from(places[row])].narrow();
+            }
+            for (orders, group) in block.orders.chunks_mut(LANES).zip(&mut headings) {
+                orders
+                    .iter_mut()
+                    .zip(group.progress())
+                    .for_each(|(order, new)| order.progress = *new);
+            }
+            for (row, body) in block.kinematics.iter_mut().enumerate() {
+                body.velocity = preferences[row]
+                    .velocity_from(block.positions[row].extend(0.0), false, dt)
+                    .truncate();
+            }
+            if config.motion.manner.agility.limits_turning() {
+                for (steering, &offset) in block.steering.iter().zip(places) {
+                    self.facings[first_index + usize::from(offset)].set(steering.facing);
+                }
+            }
+        }
+    }
+
+    /// Hands `put` each of `rows`, what its order has it wish, its position and its progress.
+    #[inline(always)]
+    fn follow_orders(
+        &self,
+        config: &CrowdConfig,
+        block: &mut Columns<'_>,
+        (rows, review): (u64, bool),
+        mut notify: impl FnMut(usize, Notice),
+        mut put: impl FnMut(usize, PreferredVelocity, Vec2, f32),
+    ) {
+        for row in set_bits(rows) {
+            let (position, order) = (block.positions[row], &mut block.orders[row]);
+            let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
+            let crossing = VerticalState::crossing_at(block.verticals, row);
+            let is_free = crossing.is_some() || is_at_rest(order, position, config.arrival_radius);
+            if is_free && order.is_hindered {
+                block.jams[row].claim = Claim::NONE;
+            }
+            if let Some(crossing) = crossing {
+                (point, speed) = climb::along_link(
+                    crossing,
+                    position,
+                    &block.verticals[row],
+                    block.bodies[row].max_speed,
+                    order.pace,
+                );
+                order.progress = order.progress.max(LINK_PROGRESS);
+            } else if is_free {
+                order.progress = if order.is_steered { order.progress } else { 1.0 };
+            } else if block.bodies[row].max_speed == 0.0 {
+                order.progress = 0.0;
+            } else {
+                (point, speed) = self.target(config, block, row, review);
+                if let Some(entered) = VerticalState::crossing_at(block.verticals, row) {
+                    notify(row, Notice::EnteredLink(entered.link));
+                }
+            }
+            put(
+                row,
+                PreferredVelocity { point, speed, made: block.velocities[row] },
+                position,
+                block.orders[row].progress,
+            );
+        }
+    }
+
+    /// Where to head for, and how fast. Until its path comes, an agent heads straight for the goal.
+    #[inline(always)]
+    fn target(
+        &self,
+        config: &CrowdConfig,
+        block: &mut Columns<'_>,
+        row: usize,
+        review: bool,
+    ) -> (Vec3, f32) {
+        let (place, aim) = (block.view().place(row), block.view().aim(row));
+        let (order, body) = (&block.orders[row], block.bodies[row]);
+        let mut speed = body.max_speed * order.pace;
+        if matches!(order.kind, OrderKind::Arrived | OrderKind::Partial) {
+            speed = speed.min(place.truncate().distance(order.aim) * RETURN_RATE);
+        }
+        let Some((route, Ground { terrain, costs, pool })) =
+            block.routes.get_mut(row).zip(self.ground)
+        else {
+            return (aim, speed);
+        };
+        if let Some((_, potentials)) = config.potentials.map(|index| &self.potentials[index]) {
+            let fits = order.is_travelling()
+                && body.radius <= config.radius
+                && route.extent != Some(Extent::Partial);
+            let points = [place.truncate(), block.goals[row], order.aim];
+            let point = fits
+                .then(|| {
+                    potentials.downhill(
+                        config,
+                        self.zones,
+                        terrain,
+                        points,
+                        block.jams[row].goal_kind,
+                    )
+                })
+                .flatten();
+            let has_strayed = std::mem::replace(&mut block.is_descending[row], point.is_some());
+            match point {
+                Some(point) => return (point, speed),
+                None if has_strayed && order.is_travelling() => route.abandon(true),
+                None => {}
+            }
+        }
+        if review {
+            let costs = costs[usize::from(route.terms.profile)];
+            // A pedestrian whom the crowd slows cuts turns as one that is held up does.
+            let progress = order.progress
+                * block.gaits.get(row).copied().flatten().map_or(1.0, |gait| gait.pace.max(0.5));
+            route.review(Walker { place, radius: body.radius, progress, costs }, terrain, pool);
+        }
+        let Some(waypoint) = route.waypoint(place, body.radius, terrain, pool) else {
+            if review && block.jams[row].goal_kind == GoalKind::Exit && route.extent.is_some() {
+                // On its last leg each makes for its own nearest part, or all would meet at one point.
+                let is_sound = |&(exit, to): &(&ExitZone, Vec3)| {
+                    exit.takes(to, Vec2::ZERO, body.radius)
+                        && terrain.has_room(to, 0.99 * body.radius)
+                        && terrain.is_clear(place, to, 0.9 * body.radius)
+                };
+                let ways = self.zones.exits_near(order.aim, &config.exits).map(|(_, exit)| {
+                    (exit, exit.way_in(place.truncate(), body.radius)[1].extend(aim.z))
+                });
+                if let Some((_, to)) =
+                    ways.filter(|(_, to)| to.distance(place) < aim.distance(place)).find(is_sound)
+                {
+                    block.orders[row].aim = to.truncate();
+                }
+            }
+            return (aim, speed);
+        };
+        let Some(link) = waypoint.link() else { return (waypoint.point, speed) };
+        route.advance(waypoint.point, pool);
+        block.verticals[row].crossing = Some(Crossing {
+            link: terrain.links()[link as usize].name,
+            to: waypoint.point,
+            waited: 0.0,
+        });
+        (place, 0.0)
+    }
+}
+
+/// Heads those who are simply on their way for their waypoint or aim, and returns the rest.
+#[inline(always)]
+fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [Headings]) -> u64 {
+    if block.routes.is_empty() {
+        return block.walkers(set).head(None, headings);
+    }
+    let mut targets = [Vec2::ZERO; BLOCK];
+    let rows = block.routes.iter().zip(&*block.positions).zip(&*block.bodies).zip(&*block.orders);
+    let at_turns = mask_where(targets.iter_mut().zip(rows), |(target, row)| {
+        let (((route, &position), body), order) = row;
+        let (point, is_at_turn) = route.target(position, body.radius, order.aim);
+        *target = point;
+        is_at_turn
+    });
+    at_turns | block.walkers(set).head(Some(&targets), headings)
+}
+
+/// Hands avoidance those who are simply on their way, and returns the rest.
+#[inline(always)]
+fn hand_over_plain(
+    set: InstructionSet,
+    config: &CrowdConfig,
+    (block, unusual): (&Columns<'_>, u64),
+    headings: &[Headings],
+    places: &[u16],
+    exchanges: &mut [Exchange],
+) -> u64 {
+    let motion = &config.motion;
+    if motion.model == MotionModel::Kinematic || motion.manner.agility.turning_radius.is_some() {
+        return u64::MAX >> (BLOCK - places.len());
+    }
+    let eventful = Order::halting(block.orders, unusual)
+        | mask_where(&*block.verticals, |vertical| vertical.crossing.is_some());
+    let mut ids = [0; BLOCK];
+    ids.iter_mut().zip(block.ids).for_each(|(slot, id)| *slot = id.slot);
+    let bearing = Bearing {
+        priority: motion.priority,
+        has_manner: motion.has_manner(),
+        haste: motion.haste(),
+        held_up_below: motion.held_up_below(),
+    };
+    eventful | block.walkers(set).hand_over(headings, bearing, (&ids, places), exchanges)
+}

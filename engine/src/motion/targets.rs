@@ -1,0 +1,44 @@
+//! Looks up the agents that others steer by, since steering sees only its own rows.
+
+use throng_systems::crowd::{CHUNK_ROWS, SteeringTarget};
+
+use super::state::MotionScratch;
+use crate::core::Workers;
+use crate::world::{World, views};
+
+pub(crate) fn find_targets(
+    Workers { scheduler, arena, .. }: &mut Workers,
+    world: &World,
+    scratch: &mut MotionScratch,
+) {
+    let watching = world.crowds.iter().filter(|crowd| crowd.config.motion.has_targets);
+    let count: usize = watching.map(|crowd| crowd.table.len()).sum();
+    if count == 0 {
+        return;
+    }
+    let views = views(&world.crowds, arena);
+    let chunks = world.crowds.iter().zip(views).flat_map(|(crowd, view)| {
+        (0..view.ids.len())
+            .step_by(CHUNK_ROWS)
+            .map(move |first| (crowd.config.motion.has_targets, view, first))
+    });
+    let work = chunks.zip(&mut scratch.chunks).filter(|((has_targets, ..), _)| *has_targets);
+    let slots = &world.slots;
+    let mut phase = scheduler.phase("marks");
+    phase.job("steer", 20 * count, work, move |((_, view, first), notes), _| {
+        let target_of = |row: usize| {
+            let seen = || slots.find(view.percepts.get(row)?.seen?.0);
+            let at =
+                view.steering[row].target.and_then(|target| slots.find(target)).or_else(seen)?;
+            let (view, row) = (&views[at.crowd.index()], at.row as usize);
+            Some(SteeringTarget {
+                place: view.place(row),
+                velocity: view.velocity(row),
+                facing: view.facing(row),
+            })
+        };
+        notes.targets.clear();
+        notes.targets.extend((first..view.ids.len().min(first + CHUNK_ROWS)).map(target_of));
+    });
+    phase.run();
+}

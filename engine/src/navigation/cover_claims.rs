@@ -1,0 +1,147 @@
+//! The map's cover points, and who has claimed which.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::{OrderKind, Turns};
+use throng_systems::math::{Random, Vec2};
+use throng_systems::nav::Terrain;
+use throng_systems::sense::{Cover, Threatened};
+
+use super::orders::change_agent;
+use super::state::Navigation;
+use crate::AgentId;
+use crate::core::{Time, Workers};
+use crate::navigation::{best_cover, survey_cover};
+use crate::world::World;
+
+/// Metres within which an agent that has stopped keeps its claim.
+const KEEPS_WITHIN: f32 = 0.6;
+
+const REVIEWS_PER_SECOND: f32 = 2.0;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct CoverClaims {
+    /// Made when the first tree needs it.
+    cover: Option<Cover>,
+    /// By the bits of the point.
+    claims: FxHashMap<[u32; 2], AgentId>,
+}
+
+fn key(point: Vec2) -> [u32; 2] {
+    point.to_array().map(f32::to_bits)
+}
+
+impl CoverClaims {
+    pub(crate) fn prepare(&mut self, terrain: &Terrain) {
+        if self.cover.is_none() {
+            let (low, high) = terrain.bounds();
+            survey_cover(
+                self.cover.insert(Cover::default()),
+                terrain,
+                (low.truncate(), high.truncate()),
+            );
+        }
+    }
+
+    pub(crate) fn resurvey(&mut self, terrain: &Terrain, bounds: (Vec2, Vec2)) {
+        self.cover.iter_mut().for_each(|cover| survey_cover(cover, terrain, bounds));
+    }
+
+    pub(crate) fn is_claimed_by(&self, point: Vec2, id: AgentId) -> bool {
+        self.claims.get(&key(point)) == Some(&id)
+    }
+
+    fn is_free_for(&self, point: Vec2, id: AgentId) -> bool {
+        self.claims.get(&key(point)).is_none_or(|&holder| holder == id)
+    }
+
+    /// The best point that no other has claimed.
+    pub(crate) fn best(
+        &self,
+        (id, agent): (AgentId, Threatened),
+        terrain: &Terrain,
+    ) -> Option<Vec2> {
+        best_cover(self.cover.as_ref()?, terrain, agent, |point| self.is_free_for(point, id))
+    }
+
+    /// Whether `point` is the agent's, and hides it.
+    pub(crate) fn still_serves(
+        &self,
+        point: Vec2,
+        (id, agent): (AgentId, Threatened),
+        terrain: &Terrain,
+    ) -> bool {
+        self.is_claimed_by(point, id)
+            && terrain.walls().is_some_and(|walls| agent.is_hidden_at(point, walls))
+    }
+}
+
+impl CoverClaims {
+    /// Claims the point that an agent has set out for. If another was first, it goes to the next best, or stops.
+    pub(crate) fn claim(
+        &mut self,
+        world: &mut World,
+        navigation: Option<&mut Navigation>,
+        id: AgentId,
+        wanted: Vec2,
+        agent: Threatened,
+    ) {
+        let is_free = self.is_free_for(wanted, id);
+        let point = if is_free {
+            Some(wanted)
+        } else {
+            navigation.as_ref().and_then(|navigation| self.best((id, agent), navigation.terrain()))
+        };
+        self.claims.extend(point.map(|point| (key(point), id)));
+        if !is_free {
+            _ = change_agent(world, navigation, id, |columns, row, _| {
+                if columns.orders[row].is_travelling() && columns.goals[row] == wanted {
+                    let kind = if point.is_some() { OrderKind::Travel } else { OrderKind::None };
+                    columns.give(
+                        row,
+                        kind,
+                        point.unwrap_or_default().extend(0.0),
+                        columns.orders[row].pace,
+                    );
+                }
+            });
+        }
+    }
+
+    /// Ends the claims of those who are neither at their point nor bound for it.
+    fn end_stale_claims(&mut self, world: &World) {
+        let views: Vec<_> = world.crowds.iter().map(|crowd| crowd.table.view()).collect();
+        self.claims.retain(|point, holder| {
+            world.slots.find(*holder).is_some_and(|at| {
+                let (view, row, point) = (
+                    &views[at.crowd.index()],
+                    at.row as usize,
+                    Vec2::from(point.map(f32::from_bits)),
+                );
+                view.orders[row].seeks_goal() && view.goals[row] == point
+                    || view.positions[row].distance(point) <= KEEPS_WITHIN
+            })
+        });
+    }
+}
+
+impl Hash for CoverClaims {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        // A sum, since the order of the claims means nothing.
+        let mixed = self
+            .claims
+            .iter()
+            .map(|(&[x, y], holder)| Random::keyed(holder.to_bits(), [x.into(), y.into()]).bits());
+        mixed.fold(0, u64::wrapping_add).hash(hasher);
+    }
+}
+
+/// The stage that frees the points of agents who have moved on.
+pub(crate) fn review_cover(workers: &mut Workers, world: &World, cover: &mut CoverClaims) {
+    let Time { tick, dt } = world.time;
+    if !cover.claims.is_empty() && Turns::new(REVIEWS_PER_SECOND, dt, 0).include(0, tick) {
+        workers.scheduler.serial("trees", || cover.end_stale_claims(world));
+    }
+}

@@ -1,0 +1,110 @@
+//! Changes to the map of a running simulation.
+
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+use throng_systems::math::Vec2;
+use throng_systems::nav::{Planner, Terrain};
+
+use super::state::Navigation;
+use crate::navigation::Profile;
+use crate::world::World;
+use crate::{Error, Map, Result};
+
+/// Each agent looks at each edit, so more than this many in a tick are taken as one.
+const MOST_EDITS: usize = 16;
+
+/// A box in which the map has changed.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) struct Edit {
+    pub(crate) bounds: (Vec2, Vec2),
+    /// Whether ground may have been lost, and gained.
+    pub(crate) blocks: bool,
+    pub(crate) frees: bool,
+}
+
+impl Edit {
+    /// Metres from `point` to the box.
+    #[inline]
+    pub(crate) fn distance(&self, point: Vec2) -> f32 {
+        point.distance(point.max(self.bounds.0).min(self.bounds.1))
+    }
+
+    fn joined(self, other: Self) -> Self {
+        Self {
+            bounds: (self.bounds.0.min(other.bounds.0), self.bounds.1.max(other.bounds.1)),
+            blocks: self.blocks || other.blocks,
+            frees: self.frees || other.frees,
+        }
+    }
+}
+
+impl Hash for Edit {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let corners =
+            [self.bounds.0, self.bounds.1].map(|corner| corner.to_array().map(f32::to_bits));
+        (corners, self.blocks, self.frees).hash(hasher);
+    }
+}
+
+impl Navigation {
+    /// Keeps an edit for the next tick, in which agents take account of it.
+    pub(crate) fn queue_edit(&mut self, edit: Edit) {
+        self.edits.push(edit);
+        if self.edits.len() > MOST_EDITS {
+            let all = self.edits.drain(..).fold(edit, Edit::joined);
+            self.edits.push(all);
+        }
+    }
+
+    /// Swaps the map for one that differs only within `bounds`.
+    pub(crate) fn replace_map(
+        &mut self,
+        world: &mut World,
+        mut map: Map,
+        bounds: (Vec2, Vec2),
+        layer_index: impl Fn(&str) -> Result<usize>,
+    ) -> Result<Edit> {
+        let kind = |map: &Map| {
+            (has_verticals(map.terrain()), map.terrain().is_air(), map.terrain().links().len())
+        };
+        if kind(&map) != kind(&self.map) {
+            return Err(Error::invalid(
+                "the new map must be of the old one's kind (flat, level or airspace) and have as many links",
+            ));
+        }
+        let rebuild = |old: &Profile| Profile::new(&old.routing, &map, &layer_index);
+        let profiles: Vec<Profile> = self.profiles.iter().map(rebuild).collect::<Result<_>>()?;
+        let before: Vec<u32> = map.terrain().obstacles().map(|(name, _)| name).collect();
+        before
+            .into_iter()
+            .try_for_each(|name| map.terrain_mut().remove_obstacle(name))
+            .map_err(Error::invalid)?;
+        for (name, region) in self.map.terrain().obstacles() {
+            map.terrain_mut().add_obstacle(name, region).map_err(Error::invalid)?;
+        }
+
+        (self.map, self.profiles) = (map, profiles);
+        self.planners.0.iter_mut().for_each(Planner::restart);
+        self.replacements += 1;
+        self.prepare_searches(world);
+        self.drop_fields(world);
+        Ok(Edit { bounds, blocks: true, frees: true })
+    }
+
+    /// Drops the flow fields, and puts those who waited for one back in the queues.
+    pub(super) fn drop_fields(&mut self, world: &mut World) {
+        let Self { fields, planners, .. } = self;
+        fields.reset(|ticket| {
+            if let Some(at) = world.slots.find(crate::AgentId::from_bits(ticket.0)) {
+                let routes = world.crowds[at.crowd.index()].table.columns().routes;
+                planners.take_back(ticket, &mut routes[at.row as usize]);
+            }
+        });
+    }
+}
+
+/// Whether agents on this terrain need a [`VerticalState`](throng_systems::crowd::VerticalState).
+pub(crate) fn has_verticals(terrain: &Terrain) -> bool {
+    terrain.has_heights() || !terrain.links().is_empty()
+}

@@ -1,0 +1,206 @@
+//! A navigation mesh baked from a level.
+
+use std::fmt;
+use std::path::Path;
+use std::sync::OnceLock;
+
+use throng_systems::math::{IVec2, Vec3};
+use throng_systems::nav::bake::{MAX_LEVEL_HEIGHT, Recipe, Surface, Tile, TileRange, stitch};
+
+use super::{Bake, Level, navmesh_file};
+use crate::core::limits::check_area;
+use crate::core::{read_binary, write_whole};
+use crate::{Error, Result};
+
+/// The most cells to voxelise, tile borders included. As many take minutes.
+const MAX_BAKED_CELLS: f64 = (1 << 29) as f64;
+
+/// The walkable surface of a [`Level`], as convex polygons on any number of floors.
+///
+/// ```
+/// use throng::{Bake, BakedLevel, Level};
+///
+/// let [a, b, c, d] = [[0.0, 0.0, 0.0], [9.0, 0.0, 0.0], [9.0, 9.0, 0.0], [0.0, 9.0, 0.0]];
+/// let level = Level::from_triangles([[a, b, c], [a, c, d]])?;
+/// let baked = BakedLevel::bake(&level, &Bake::default().radius(0.3))?;
+/// assert!((64.0..81.0).contains(&baked.area()));
+/// # Ok::<(), throng::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct BakedLevel {
+    settings: Bake,
+    recipe: Recipe,
+    /// Those that have polygons, row by row.
+    tiles: Vec<Tile>,
+    surface: Surface,
+}
+
+impl BakedLevel {
+    /// Bakes a level. It is an error if nothing in it is walkable.
+    pub fn bake(level: &Level, settings: &Bake) -> Result<Self> {
+        let recipe = settings.recipe()?;
+        let tiles = bake_tiles(level, settings, &recipe, tiles_of(level, &recipe)?)?;
+        Self::of(settings.clone(), tiles)
+    }
+
+    /// Brings the mesh up to date with a `level` that has changed within a box, given by two
+    /// opposite corners seen from above, and returns how many tiles that box affects.
+    ///
+    /// If the box holds the whole of every triangle that was added or removed, the result equals
+    /// a new bake. A triangle that moved counts in both its places.
+    pub fn rebake(
+        &mut self,
+        level: &Level,
+        corner: impl Into<[f32; 2]>,
+        opposite: impl Into<[f32; 2]>,
+    ) -> Result<usize> {
+        let (low, high) = check_area("the box", [corner.into(), opposite.into()])?;
+        let (stale, all) = (self.recipe.tiles_near(low, high), tiles_of(level, &self.recipe)?);
+        let fresh = TileRange { low: stale.low.max(all.low), high: stale.high.min(all.high) };
+        let mut tiles = bake_tiles(level, &self.settings, &self.recipe, fresh)?;
+        let removed = |tile: &&Tile| stale.contains(tile.place) && !fresh.contains(tile.place);
+        let count = places(fresh).count() + self.tiles.iter().filter(removed).count();
+        tiles.extend(self.tiles.iter().filter(|tile| !stale.contains(tile.place)).cloned());
+        tiles.sort_by_key(|tile| (tile.place.y, tile.place.x));
+        *self = Self::of(self.settings.clone(), tiles)?;
+        Ok(count)
+    }
+
+    /// Reads a `.navmesh` file that [`Self::save`] wrote.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        read_binary(path.as_ref(), Self::from_bytes)
+    }
+
+    /// Writes the mesh and its settings as a `.navmesh` file, whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        write_whole(path.as_ref(), &self.to_bytes())
+    }
+
+    /// The content of that file.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        navmesh_file::encode(&self.settings, &self.recipe, &self.tiles)
+    }
+
+    /// Reads the content of such a file.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (settings, tiles) = navmesh_file::decode(bytes)?;
+        Self::of(settings, tiles).map_err(navmesh_file::damaged)
+    }
+
+    /// The number of polygons.
+    pub fn polygon_count(&self) -> usize {
+        self.surface.relief.len()
+    }
+
+    /// The walkable area of all floors seen from above, in m².
+    pub fn area(&self) -> f64 {
+        let polygons = &self.surface.polygons;
+        (0..polygons.len()).map(|polygon| polygons.area(polygon)).sum()
+    }
+
+    /// Triangles to draw the mesh with, each with the number of its polygon. They follow the
+    /// ground, and run counter-clockwise seen from above.
+    #[doc(hidden)]
+    pub fn relief(&self) -> impl Iterator<Item = (usize, [[f32; 3]; 3])> + '_ {
+        self.surface.relief.iter().enumerate().flat_map(|(polygon, triangles)| {
+            triangles.iter().map(move |corners| (polygon, corners.map(Into::into)))
+        })
+    }
+
+    pub(crate) fn surface(&self) -> &Surface {
+        &self.surface
+    }
+
+    /// The erosion that was applied, in metres.
+    pub(crate) fn radius(&self) -> f32 {
+        f32::from(self.recipe.erosion) * self.recipe.cell_size
+    }
+
+    /// The headroom above every polygon, in metres.
+    pub(crate) fn height(&self) -> f32 {
+        f32::from(self.recipe.headroom) * self.recipe.cell_height
+    }
+
+    fn of(settings: Bake, tiles: Vec<Tile>) -> Result<Self> {
+        let recipe = settings.recipe()?;
+        let surface = stitch(&recipe, &tiles)
+            .map_err(|flaw| Error::invalid(format!("polygon {} {}", flaw.polygon, flaw.cause)))?;
+        if surface.polygons.is_empty() {
+            return Err(Error::invalid(
+                "nothing in the level is walkable; check its scale, which axis is up, and that \
+                 its floors face upward",
+            ));
+        }
+        Ok(Self { settings, recipe, tiles, surface })
+    }
+}
+
+impl fmt::Debug for BakedLevel {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("BakedLevel")
+            .field("settings", &self.settings)
+            .field("polygons", &self.polygon_count())
+            .finish_non_exhaustive()
+    }
+}
+
+/// The tiles that a level touches, unless it is too large to bake.
+fn tiles_of(level: &Level, recipe: &Recipe) -> Result<TileRange> {
+    let [low, high] = level.bounds().map(Vec3::from);
+    let (range, size) = (recipe.tiles_near(low.truncate(), high.truncate()), high - low);
+    let side = f64::from(recipe.tile_side + 2 * recipe.border());
+    let cells = ((range.high - range.low + 1).as_dvec2() * side).element_product();
+    let (extent, setting, value) = if cells > MAX_BAKED_CELLS {
+        (format!("{:.0} by {:.0} m", size.x, size.y), "cell_size", recipe.cell_size)
+    } else if size.z / recipe.cell_height > f32::from(MAX_LEVEL_HEIGHT) {
+        (format!("{:.0} m high", size.z), "cell_height", recipe.cell_height)
+    } else {
+        return Ok(range);
+    };
+    Err(Error::invalid(format!(
+        "the level is {extent}, which is too large for a {setting} of {value:?} m; if its unit is \
+         not the metre, give a scale (0.01 for centimetres), or else raise {setting}"
+    )))
+}
+
+fn places(TileRange { low, high }: TileRange) -> impl Iterator<Item = IVec2> {
+    (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
+}
+
+/// The tiles in `range` that have polygons, row by row.
+fn bake_tiles(
+    level: &Level,
+    settings: &Bake,
+    recipe: &Recipe,
+    range: TileRange,
+) -> Result<Vec<Tile>> {
+    let triangles = level.corners();
+    let reach: Vec<_> = triangles.iter().map(|shape| recipe.tiles_near_triangle(shape)).collect();
+    // By row and not by tile, which would take memory in proportion to the area of each triangle.
+    let mut rows = vec![Vec::new(); (range.low.y..=range.high.y).count()];
+    for (TileRange { low, high }, triangle) in reach.iter().zip(0_u32..) {
+        if low.x <= range.high.x && high.x >= range.low.x {
+            let touched = low.y.max(range.low.y)..=high.y.min(range.high.y);
+            touched.for_each(|row| rows[(row - range.low.y) as usize].push(triangle));
+        }
+    }
+    let slots: Vec<_> = places(range).map(|place| (place, OnceLock::new())).collect();
+    settings.executor()?.run(slots.len(), &|index, _| {
+        let (place, slot) = &slots[index];
+        let row = rows[(place.y - range.low.y) as usize].iter().map(|&triangle| triangle as usize);
+        let near = row.filter(|&triangle| reach[triangle].contains(*place));
+        let near: Vec<_> = near.map(|triangle| triangles[triangle]).collect();
+        if !near.is_empty() {
+            slot.get_or_init(|| Tile::bake(recipe, *place, &near));
+        }
+    });
+    let mut tiles = Vec::new();
+    for (place, slot) in slots {
+        let tile = slot.into_inner().transpose().map_err(|fault| {
+            let middle = (place.as_vec2() + 0.5) * f32::from(recipe.tile_side) * recipe.cell_size;
+            Error::invalid(format!("near x {:.0}, y {:.0}: {fault}", middle.x, middle.y))
+        })?;
+        tiles.extend(tile.filter(|tile| !tile.polygons.is_empty()));
+    }
+    Ok(tiles)
+}

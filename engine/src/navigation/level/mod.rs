@@ -1,0 +1,17 @@
+//! Levels as triangles, and the navigation meshes baked from them.
+
+mod baked;
+
+mod gltf_buffers;
+mod gltf_scene;
+mod navmesh_file;
+mod obj;
+mod settings;
+#[cfg(test)]
+mod tests;
+mod triangles;
+
+pub use baked::BakedLevel;
+pub(crate) use gltf_scene::buffer_files;
+pub use settings::Bake;
+pub use triangles::{Level, Up};

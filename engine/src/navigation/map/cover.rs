@@ -1,0 +1,70 @@
+//! Places on a flat map that hide a body from a threat.
+
+use throng_systems::math::Vec2;
+use throng_systems::nav::Terrain;
+use throng_systems::sense::{Cover, Threatened};
+
+use super::{Map, reach_from};
+use crate::core::limits::{DISTANCE, RADIUS, check_point};
+use crate::{Error, Result};
+
+pub(crate) fn survey_cover(cover: &mut Cover, terrain: &Terrain, bounds: (Vec2, Vec2)) {
+    if let Some(walls) = terrain.walls() {
+        cover.survey(bounds, walls, |point| terrain.settle(point.extend(0.0)).is_some());
+    }
+}
+
+/// The best point that `is_free`, and that the agent can get to and has room at.
+pub(crate) fn best_cover(
+    cover: &Cover,
+    terrain: &Terrain,
+    agent: Threatened,
+    is_free: impl Fn(Vec2) -> bool,
+) -> Option<Vec2> {
+    let reachable = reach_from(Some(terrain), agent.position.extend(0.0), agent.radius);
+    cover.best(agent, terrain.walls()?, |point| {
+        is_free(point) && reachable(point.extend(0.0)).is_some()
+    })
+}
+
+impl Map {
+    /// The cover points `within` so many metres of `centre`, ordered by x and y. They lie 0.6 m from the walls
+    /// and 1.2 m or more apart. It is an error if the map is not flat.
+    pub fn cover_points(&self, centre: impl Into<[f32; 2]>, within: f32) -> Result<Vec<[f32; 2]>> {
+        let centre = check_point("centre", centre.into())?;
+        let mut points: Vec<[f32; 2]> =
+            self.cover_near(centre, within)?.within(centre, within).map(Into::into).collect();
+        points.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
+        Ok(points)
+    }
+
+    /// The one of those round `position` that `TakeCover` would choose for a body of `radius`, if nobody
+    /// had claimed any.
+    pub fn find_cover(
+        &self,
+        position: impl Into<[f32; 2]>,
+        threat: impl Into<[f32; 2]>,
+        within: f32,
+        radius: f32,
+    ) -> Result<Option<[f32; 2]>> {
+        let (position, threat) =
+            (check_point("position", position.into())?, check_point("threat", threat.into())?);
+        let agent =
+            Threatened { position, threat, within, radius: RADIUS.check("radius", radius)? };
+        Ok(best_cover(&self.cover_near(position, within)?, self.terrain(), agent, |_| true)
+            .map(Into::into))
+    }
+
+    fn cover_near(&self, centre: Vec2, within: f32) -> Result<Cover> {
+        if self.terrain().walls().is_none() {
+            return Err(Error::invalid("only a flat map has cover points"));
+        }
+        let mut cover = Cover::default();
+        survey_cover(
+            &mut cover,
+            self.terrain(),
+            (centre - DISTANCE.check("within", within)?, centre + within),
+        );
+        Ok(cover)
+    }
+}

@@ -1,0 +1,123 @@
+//! Where agents can go: making maps, adding to them and asking about them.
+
+mod airspace;
+mod cells;
+mod cover;
+mod features;
+mod profile;
+mod queries;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use throng_systems::math::DVec2;
+use throng_systems::nav::polygons::Polygons;
+use throng_systems::nav::tessellate::{find_slip, tessellate};
+use throng_systems::nav::{Mesh, Relief, Terrain};
+
+use crate::core::limits::check_point;
+use crate::{Area, BakedLevel, Error, Result};
+
+pub use airspace::Airspace;
+pub use cells::Cells;
+pub(crate) use cells::check_size;
+pub(crate) use cover::{best_cover, survey_cover};
+pub(crate) use profile::Profile;
+pub use queries::{RayHit, Tactic};
+pub(crate) use queries::{pick_place, reach_from};
+
+/// A grid, a navigation mesh or an airspace, prepared for searching. One map serves agents of all
+/// sizes. Clones share their data.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Map(Arc<Prepared>);
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Prepared {
+    terrain: Terrain,
+    /// By the numbers that the terrain knows them by.
+    areas: Vec<Area>,
+    /// A grid's layout, with its columns and rows.
+    cells: Option<(Cells, [usize; 2])>,
+}
+
+impl Map {
+    /// The ground inside any of `polygons`, each of which is an outer ring and then its holes. They
+    /// may overlap, and rings may wind either way.
+    pub fn from_polygons(polygons: &[Vec<Vec<[f32; 2]>>]) -> Result<Self> {
+        let corner = |&point: &[f32; 2]| Ok(check_point("a corner", point)?.as_dvec2());
+        let ring = |ring: &Vec<[f32; 2]>| ring.iter().map(corner).collect();
+        let shapes = polygons.iter().map(|rings| rings.iter().map(ring).collect());
+        Self::of_shapes(&shapes.collect::<Result<Vec<_>>>()?)
+    }
+
+    /// A mesh of convex polygons, each a list of indices into `points`, counter-clockwise. Two are
+    /// joined where they share both indices of an edge, and any other edge is a wall.
+    pub fn from_mesh(points: &[[f32; 2]], polygons: &[Vec<u32>]) -> Result<Self> {
+        let points = points.iter().map(|&point| Ok(check_point("a point", point)?.as_dvec2()));
+        let joined = Polygons::joined(&points.collect::<Result<Vec<_>>>()?, polygons);
+        Self::of_polygons(
+            joined.map_err(|flaw| {
+                Error::invalid(format!("polygon {} {}", flaw.polygon, flaw.cause))
+            })?,
+        )
+    }
+
+    /// The floors of a baked level. Agents narrower than it was baked for keep as far from walls as
+    /// if they were that wide.
+    pub fn from_baked(level: &BakedLevel) -> Result<Self> {
+        let surface = level.surface();
+        let relief = Relief::new(&surface.relief, level.radius(), level.height());
+        Self::of(Terrain::mesh(Mesh::new(surface.polygons.clone(), Some(relief))))
+    }
+
+    pub(crate) fn of_shapes(shapes: &[Vec<Vec<DVec2>>]) -> Result<Self> {
+        if let Some(([polygon, ring], cause)) = find_slip(shapes) {
+            let DVec2 { x, y } = shapes[polygon][ring][0];
+            return Err(Error::invalid(format!(
+                "ring {} of polygon {}, from ({x}, {y}), {cause}",
+                ring + 1,
+                polygon + 1
+            )));
+        }
+        Self::of_polygons(tessellate(shapes).map_err(Error::invalid)?)
+    }
+
+    pub(crate) fn of_polygons(polygons: Polygons) -> Result<Self> {
+        if polygons.is_empty() {
+            return Err(Error::invalid("the mesh has no walkable polygon"));
+        }
+        for corner in (0..polygons.len()).flat_map(|polygon| polygons.corners(polygon)) {
+            check_point("a corner", corner.point.as_vec2().into())?;
+        }
+        Self::of(Terrain::mesh(Mesh::new(polygons, None)))
+    }
+
+    fn of(terrain: Terrain) -> Result<Self> {
+        let (low, high) = terrain.bounds();
+        for corner in [low, high] {
+            crate::Place::xyz(corner).checked("a corner of the map")?;
+        }
+        Ok(Self(Arc::new(Prepared { terrain, areas: vec![Area::named("ground")], cells: None })))
+    }
+
+    #[inline]
+    pub(crate) fn terrain(&self) -> &Terrain {
+        &self.0.terrain
+    }
+
+    /// Other clones keep the map as it is.
+    pub(crate) fn terrain_mut(&mut self) -> &mut Terrain {
+        &mut self.edit().terrain
+    }
+
+    fn edit(&mut self) -> &mut Prepared {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+impl fmt::Debug for Map {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Map").field("bounds", &self.bounds()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,102 @@
+//! A routing, checked against one map.
+
+use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
+use throng_systems::math::Vec3;
+use throng_systems::nav::{AreaCosts, Costs, Finish, Method, Query};
+use throng_systems::search::Strategy;
+
+use super::Map;
+use crate::core::limits::{COST, INFLUENCE_WEIGHT, WEIGHT};
+use crate::{Area, Error, Result, Routing, Search};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Profile {
+    pub(crate) routing: Routing,
+    pub(crate) areas: AreaCosts,
+    /// The number of each layer that it pays for, and its weight.
+    pub(crate) influences: Vec<(usize, f32)>,
+    method: Method,
+}
+
+impl Profile {
+    pub(crate) fn new(
+        routing: &Routing,
+        map: &Map,
+        layer_index: impl Fn(&str) -> Result<usize>,
+    ) -> Result<Self> {
+        let weigh = |(layer, weight): &(String, f32)| {
+            Ok((layer_index(layer)?, INFLUENCE_WEIGHT.check("an influence's weight", *weight)?))
+        };
+        let influences: Vec<_> = routing.influences.iter().map(weigh).collect::<Result<_>>()?;
+        let (areas, terrain) = (area_costs(routing, &map.0.areas)?, map.terrain());
+        let is_even = Costs { areas: &areas, surcharge: None }.is_even() && influences.is_empty();
+        let refuse = |need: &str| Err(Error::invalid(format!("{need}; use the search `auto`")));
+        if terrain.is_air() && !influences.is_empty() {
+            return Err(Error::invalid("paths in an airspace cannot pay for influence"));
+        }
+        let method = match routing.search {
+            Search::Auto => Method::Auto,
+            Search::JumpPoints if terrain.is_grid() && is_even => Method::JumpPoints,
+            Search::JumpPoints => {
+                return refuse(
+                    "jump-points needs a square grid on which all ground costs the same",
+                );
+            }
+            Search::AnyAngle if terrain.is_mesh() && is_even && terrain.links().is_empty() => {
+                Method::AnyAngle
+            }
+            Search::AnyAngle => {
+                return refuse(
+                    "any-angle needs a mesh without links on which all ground costs the same",
+                );
+            }
+            Search::AStar => Method::Core(Strategy::A_STAR),
+            Search::WeightedAStar(weight) => {
+                Method::Core(Strategy::BestFirst(WEIGHT.check("weight", weight)?))
+            }
+            Search::Dijkstra => Method::Core(Strategy::DIJKSTRA),
+            Search::BreadthFirst => Method::Core(Strategy::BreadthFirst),
+            Search::DepthFirst => Method::Core(Strategy::DepthFirst),
+        };
+        Ok(Self { routing: routing.clone(), areas, influences, method })
+    }
+
+    /// What it pays for the ground alone.
+    #[inline]
+    pub(crate) fn costs(&self) -> Costs<'_> {
+        Costs { areas: &self.areas, surcharge: None }
+    }
+
+    /// A query that pays for the ground alone.
+    #[inline]
+    pub(crate) fn query(&self, [start, goal]: [Vec3; 2], radius: f32, finish: Finish) -> Query<'_> {
+        Query {
+            start,
+            goal,
+            radius,
+            costs: self.costs(),
+            method: self.method,
+            accepts_partial: self.routing.partial,
+            finish,
+        }
+    }
+}
+
+fn area_costs(routing: &Routing, areas: &[Area]) -> Result<AreaCosts> {
+    let mut costs: Vec<f32> = areas.iter().map(|area| area.cost).collect();
+    for (name, given) in &routing.costs {
+        let given = given.map_or(Ok(f32::INFINITY), |cost| COST.check("cost", cost))?;
+        let is_meant = |area: &Area| area.names().any(|own| own == name);
+        if !areas.iter().any(is_meant) {
+            let mut known: Vec<&str> = areas.iter().flat_map(Area::names).collect();
+            known.sort_unstable();
+            known.dedup();
+            return Err(Error::invalid(unknown_name("area or flag", name, known)));
+        }
+        let meant =
+            costs.iter_mut().zip(areas).filter(|(cost, area)| cost.is_finite() && is_meant(area));
+        meant.for_each(|(cost, _)| *cost = given);
+    }
+    Ok(AreaCosts::new(costs))
+}

@@ -1,0 +1,160 @@
+//! Obstacles and doors.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
+use throng_systems::nav::Region;
+
+use super::edits::Edit;
+use super::state::Navigation;
+use crate::core::limits::TIME;
+use crate::world::World;
+use crate::{Error, ErrorKind, Map, Obstacle, ObstacleId, Result};
+
+#[derive(Clone, Hash, Serialize, Deserialize)]
+struct Entry {
+    region: Arc<Region>,
+    name: Option<String>,
+    is_open: bool,
+}
+
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+pub(crate) struct Obstacles {
+    entries: BTreeMap<ObstacleId, Entry>,
+    next_id: u32,
+    /// The tick, the obstacle, and a number that tells its toggles apart.
+    toggles: BTreeSet<(u64, ObstacleId, usize)>,
+}
+
+impl Obstacles {
+    /// The obstacles of open ground.
+    pub(crate) const NONE: &Self =
+        &Self { entries: BTreeMap::new(), next_id: 0, toggles: BTreeSet::new() };
+
+    /// Those that another simulation left on `map` stay as part of it.
+    pub(super) fn on(map: &Map) -> Self {
+        let next_id = map.terrain().obstacles().map(|(name, _)| name + 1).max().unwrap_or(0);
+        Self { next_id, ..Self::default() }
+    }
+
+    fn entry(&self, id: ObstacleId) -> Result<&Entry> {
+        self.entries.get(&id).ok_or_else(|| no_such_obstacle(id))
+    }
+
+    pub(crate) fn is_open(&self, id: ObstacleId) -> Result<bool> {
+        Ok(self.entry(id)?.is_open)
+    }
+
+    /// The ground that each obstacle covers, the open ones too.
+    pub(crate) fn regions(&self) -> impl Iterator<Item = (ObstacleId, &Region)> {
+        self.entries.iter().map(|(&id, entry)| (id, &*entry.region))
+    }
+
+    pub(crate) fn name(&self, id: ObstacleId) -> Option<&str> {
+        self.entry(id).ok()?.name.as_deref()
+    }
+
+    pub(crate) fn named(&self, name: &str) -> Result<ObstacleId> {
+        let known = self.entries.values().filter_map(|entry| entry.name.as_deref());
+        self.find(name).ok_or_else(|| Error::invalid(unknown_name("obstacle", name, known)))
+    }
+
+    pub(crate) fn is_toggle_due(&self, tick: u64) -> bool {
+        self.toggles.first().is_some_and(|next| next.0 <= tick)
+    }
+
+    /// Takes the next obstacle whose time to open or close has come.
+    pub(crate) fn take_due_toggle(&mut self, tick: u64) -> Option<ObstacleId> {
+        Some(self.is_toggle_due(tick).then(|| self.toggles.pop_first())??.1)
+    }
+
+    fn find(&self, name: &str) -> Option<ObstacleId> {
+        self.entries
+            .iter()
+            .find(|(_, entry)| entry.name.as_deref() == Some(name))
+            .map(|(&id, _)| id)
+    }
+}
+
+fn no_such_obstacle(id: ObstacleId) -> Error {
+    Error::new(ErrorKind::StaleId, format!("obstacle {} does not exist", id.0))
+}
+
+/// Each gives the edit that it has made to the terrain, if any.
+impl Navigation {
+    pub(crate) fn add_obstacle(
+        &mut self,
+        world: &mut World,
+        obstacle: &Obstacle,
+    ) -> Result<(ObstacleId, Option<Edit>)> {
+        let region = Arc::new(obstacle.outline.region()?);
+        let tick_of = |&seconds: &f32| Ok(world.time.tick_after(TIME.check("toggle_at", seconds)?));
+        let ticks: Vec<u64> = obstacle.toggles.iter().map(tick_of).collect::<Result<_>>()?;
+        if let Some(name) =
+            obstacle.name.as_deref().filter(|name| self.obstacles.find(name).is_some())
+        {
+            return Err(Error::invalid(format!("there is already an obstacle `{name}`")));
+        }
+        let id = ObstacleId(self.obstacles.next_id);
+        let next_id =
+            id.0.checked_add(1).ok_or_else(|| Error::invalid("the obstacles' ids are used up"))?;
+        let edit =
+            (!obstacle.open).then(|| self.set_blocking(world, id, &region, true)).transpose()?;
+        let obstacles = &mut self.obstacles;
+        obstacles.next_id = next_id;
+        obstacles
+            .entries
+            .insert(id, Entry { region, name: obstacle.name.clone(), is_open: obstacle.open });
+        obstacles
+            .toggles
+            .extend(ticks.into_iter().zip(0..).map(|(tick, number)| (tick, id, number)));
+        Ok((id, edit))
+    }
+
+    pub(crate) fn remove_obstacle(
+        &mut self,
+        world: &mut World,
+        id: ObstacleId,
+    ) -> Result<Option<Edit>> {
+        let edit = self.set_open(world, id, true)?;
+        self.obstacles.entries.remove(&id);
+        self.obstacles.toggles.retain(|toggle| toggle.1 != id);
+        Ok(edit)
+    }
+
+    pub(crate) fn set_open(
+        &mut self,
+        world: &mut World,
+        id: ObstacleId,
+        open: bool,
+    ) -> Result<Option<Edit>> {
+        let entry = self.obstacles.entry(id)?;
+        if entry.is_open == open {
+            return Ok(None);
+        }
+        let edit = self.set_blocking(world, id, &entry.region.clone(), !open)?;
+        self.obstacles.entries.entry(id).and_modify(|entry| entry.is_open = open);
+        Ok(Some(edit))
+    }
+
+    fn set_blocking(
+        &mut self,
+        world: &mut World,
+        id: ObstacleId,
+        region: &Arc<Region>,
+        blocks: bool,
+    ) -> Result<Edit> {
+        let terrain = self.map.terrain_mut();
+        let done =
+            if blocks { terrain.add_obstacle(id.0, region) } else { terrain.remove_obstacle(id.0) };
+        done.map_err(Error::invalid)?;
+        // An edit renumbers a mesh's polygons.
+        if terrain.is_mesh() {
+            self.drop_fields(world);
+        }
+        Ok(Edit { bounds: region.bounds(), blocks, frees: !blocks })
+    }
+}

@@ -1,0 +1,101 @@
+//! Changing an agent's place or order between stages, and asking for the path that it then needs.
+
+use throng_systems::crowd::{Columns, GoalKind, OrderKind};
+use throng_systems::math::Vec3;
+use throng_systems::nav::{Request, Terrain};
+
+use super::state::Navigation;
+use crate::world::World;
+use crate::{AgentId, Map, Place, Result};
+
+/// `place` with the height of its ground, if an agent can be there.
+pub(crate) fn check_position(map: Option<&Map>, name: &str, place: Place) -> Result<Vec3> {
+    match map {
+        Some(map) => map.on_ground(name, place),
+        None => Ok(place.checked(name)?.with_z(0.0)),
+    }
+}
+
+/// `goal`, with a height only if the map has heights. It need not be walkable.
+pub(crate) fn check_goal(terrain: Option<&Terrain>, goal: Place) -> Result<Vec3> {
+    let goal = goal.checked("goal")?;
+    Ok(if terrain.is_some_and(Terrain::has_heights) { goal } else { goal.with_z(0.0) })
+}
+
+/// Makes a `change` to an agent's row, and asks for any path that the agent then wants.
+pub(crate) fn change_agent(
+    world: &mut World,
+    navigation: Option<&mut Navigation>,
+    agent: AgentId,
+    change: impl FnOnce(&mut Columns<'_>, usize, Option<&Navigation>),
+) -> Result<()> {
+    let (crowd, row) = world.slots.locate(agent)?.indices();
+    let mut columns = world.crowds[crowd].table.columns();
+    change(&mut columns, row, navigation.as_deref());
+    ask_if_wanted(&mut columns, row, navigation);
+    Ok(())
+}
+
+/// Queues a search if the row's route wants one.
+pub(crate) fn ask_if_wanted(
+    columns: &mut Columns<'_>,
+    row: usize,
+    navigation: Option<&mut Navigation>,
+) {
+    if let Some(navigation) = navigation.filter(|_| columns.routes[row].request == Request::Wanted)
+    {
+        navigation.planners.request(columns.ids[row], &mut columns.routes[row]);
+    }
+}
+
+/// Sends a row to `goal`, or with `None` stops it.
+pub(crate) fn give_order(
+    columns: &mut Columns<'_>,
+    row: usize,
+    goal: Option<Vec3>,
+    navigation: Option<&Navigation>,
+) {
+    match goal {
+        Some(goal) => columns.go(
+            row,
+            (goal, GoalKind::Goal),
+            navigation.map(|navigation| navigation.terrain()),
+        ),
+        None => columns.stop(row),
+    }
+}
+
+pub(crate) fn teleport(
+    world: &mut World,
+    navigation: Option<&mut Navigation>,
+    agent: AgentId,
+    place: Place,
+) -> Result<()> {
+    let place =
+        check_position(navigation.as_ref().map(|navigation| &navigation.map), "position", place)?;
+    change_agent(world, navigation, agent, |columns, row, _| {
+        columns.put(row, place);
+        if columns.orders[row].kind == OrderKind::Arrived {
+            columns.renew(row);
+        }
+        columns.replan(row);
+    })
+}
+
+/// Gives an agent the routing profile with this index, and a new path by it.
+pub(crate) fn set_profile(
+    world: &mut World,
+    navigation: Option<&mut Navigation>,
+    agent: AgentId,
+    profile: u16,
+) -> Result<()> {
+    change_agent(world, navigation, agent, |columns, row, navigation| {
+        if let Some(navigation) =
+            navigation.filter(|_| columns.routes[row].terms.profile != profile)
+        {
+            navigation.prepare(profile, columns.bodies[row].radius);
+            columns.routes[row].terms.profile = profile;
+            columns.replan(row);
+        }
+    })
+}

@@ -1,0 +1,170 @@
+//! Works on queued path requests and flow fields, and hands the answers to their agents.
+
+use bumpalo::Bump;
+use throng_jobs::Phase;
+use throng_systems::crowd::{Columns, CrowdConfig, OrderKind, View, purpose};
+use throng_systems::math;
+use throng_systems::math::{Random, Vec2, Vec3};
+use throng_systems::nav::{
+    Answer, Costs, Extent, Fields, Finish, Planner, Query, Queued, Request, Sharing, Surcharge,
+    Terms, Terrain, Ticket, Waypoint, WaypointPool,
+};
+use throng_systems::sense::Sampler;
+
+use super::state::Navigation;
+use crate::navigation::Profile;
+use crate::world::{Slots, World};
+use crate::{AgentId, Event, StepReport};
+
+/// What each profile pays in this tick.
+pub(crate) fn profile_costs<'a>(
+    profiles: &'a [Profile],
+    layers: &'a [Sampler<'a>],
+    arena: &'a Bump,
+) -> &'a [Costs<'a>] {
+    arena.alloc_slice_fill_iter(profiles.iter().map(|profile| {
+        let weighed =
+            move || profile.influences.iter().map(move |&(layer, weight)| (&layers[layer], weight));
+        let surcharge =
+            weighed().map(|(layer, _)| layer.cell_size()).reduce(f32::min).map(|spacing| {
+                let at = move |point: Vec2| {
+                    // A difference can be negative, but no ground may cost less than searches expect.
+                    weighed()
+                        .map(|(layer, weight)| math::max(layer.sample(point), 0.0) * weight)
+                        .sum()
+                };
+                Surcharge { at: arena.alloc(at), spacing }
+            });
+        Costs { areas: &profile.areas, surcharge }
+    }))
+}
+
+/// Tells planners what a ticket asks for.
+#[derive(Clone, Copy)]
+pub(crate) struct PathRequests<'a> {
+    pub(crate) terrain: &'a Terrain,
+    pub(crate) profiles: &'a [Profile],
+    pub(crate) costs: &'a [Costs<'a>],
+    pub(crate) slots: &'a Slots,
+    pub(crate) crowds: &'a [(&'a CrowdConfig, View<'a>)],
+    pub(crate) seed: u64,
+}
+
+impl<'a> PathRequests<'a> {
+    /// A field that is being built gets half of `budget`, and the planners that have work share the
+    /// rest evenly.
+    pub(crate) fn add_jobs(
+        self,
+        phase: &mut Phase<'a>,
+        planners: &'a mut [Planner],
+        fields: &'a mut Fields,
+        budget: usize,
+    ) {
+        let Fields { shelf, builder, .. } = fields;
+        let (shelf, building) = (&*shelf, if builder.is_busy() { budget.div_ceil(2) } else { 0 });
+        phase.job("paths", 10 * building, (building > 0).then_some(builder), move |builder, _| {
+            builder.work(self.terrain, building as i64, |profile| {
+                &self.profiles[usize::from(profile)].areas
+            });
+        });
+
+        let busy = planners.iter().filter(|planner| planner.pending() > 0).count();
+        let pending: usize = planners.iter().map(Planner::pending).sum();
+        let share = ((budget - building) / busy.max(1)).max(1) as i64;
+        let work = planners.iter_mut().filter(|planner| planner.pending() > 0);
+        phase.job("paths", pending.saturating_mul(10_000), work, move |planner, _| {
+            planner.work(self.terrain, shelf, share, |ticket| self.look_up(ticket));
+        });
+    }
+
+    fn look_up(&self, ticket: Ticket) -> Option<(Query<'a>, Terms)> {
+        let location = self.slots.find(AgentId::from_bits(ticket.0))?;
+        let ((config, view), row) = (&self.crowds[location.crowd.index()], location.row as usize);
+        let (route, radius) = (&view.routes[row], view.bodies[row].radius);
+        (route.request == Request::Pending).then(|| {
+            let lane = Random::keyed(self.seed, [purpose::LANE, ticket.0]).unit();
+            let (finish, profile) = (
+                Finish::Walkable { corner_spread: config.corner_spread, lane },
+                usize::from(route.terms.profile),
+            );
+            let query =
+                self.profiles[profile].query([view.start(row), view.goal(row)], radius, finish);
+            (Query { costs: self.costs[profile], ..query }, route.terms)
+        })
+    }
+}
+
+/// Hands the planners' answers to their agents.
+pub(crate) fn deliver_paths(
+    world: &mut World,
+    navigation: &mut Navigation,
+    arena: &Bump,
+    events: &mut Vec<Event>,
+    report: &mut StepReport,
+) {
+    let Navigation { map, planners, fields, waypoints: pool, .. } = navigation;
+    let terrain = map.terrain();
+    let crowds =
+        arena.alloc_slice_fill_iter(world.crowds.iter_mut().map(|crowd| crowd.table.columns()));
+    for planner in &mut planners.0 {
+        let work = planner.drain_answers(|ticket, answer, sharing| {
+            match sharing {
+                Some(Sharing::Used(target)) => fields.count_use(target, world.time.tick),
+                Some(Sharing::Searched(target, work)) => fields.count_search(terrain, target, work),
+                None => {}
+            }
+            let agent = AgentId::from_bits(ticket.0);
+            let Some(location) = world.slots.find(agent) else { return };
+            let (columns, row) = (&mut crowds[location.crowd.index()], location.row as usize);
+            columns.routes[row].queued = Queued::No;
+            match answer {
+                Answer::Withdrawn => return,
+                Answer::Deferred(target) => {
+                    columns.routes[row].queued = Queued::Field;
+                    return fields.hold(target, ticket);
+                }
+                Answer::Path { waypoints, extent, end, is_outdated } => {
+                    set_out(columns, row, waypoints, (extent, end), pool);
+                    match (is_outdated, extent) {
+                        (true, Extent::Partial) => columns.routes[row].want(),
+                        (true, _) => columns.shift_aim(row, end, terrain),
+                        (false, _) => {}
+                    }
+                }
+                Answer::Unreachable => {
+                    columns.routes[row].abandon(false);
+                    if columns.orders[row].is_travelling() {
+                        columns.orders[row].kind = OrderKind::Unreachable;
+                        events.push(Event::Unreachable { agent });
+                    }
+                }
+            }
+            report.paths_answered += 1;
+        });
+        report.path_work += work as u64;
+    }
+    report.path_work += fields.builder.take_work() as u64;
+    fields.tidy(terrain, world.time.tick, |ticket| {
+        if let Some(at) = world.slots.find(AgentId::from_bits(ticket.0)) {
+            planners.take_back(ticket, &mut crowds[at.crowd.index()].routes[at.row as usize]);
+        }
+    });
+}
+
+fn set_out(
+    columns: &mut Columns<'_>,
+    row: usize,
+    waypoints: &[Waypoint],
+    (extent, end): (Extent, Vec3),
+    pool: &mut WaypointPool,
+) {
+    let start = columns.view().start(row).truncate();
+    columns.routes[row].follow(start, waypoints, extent, pool);
+    let order = &mut columns.orders[row];
+    let gets_further = extent != Extent::Partial
+        || order.aim.distance(end.truncate()) > columns.bodies[row].radius;
+    if order.kind == OrderKind::Unreachable || order.kind == OrderKind::Partial && gets_further {
+        order.kind = OrderKind::Travel;
+    }
+    columns.set_aim(row, end);
+}

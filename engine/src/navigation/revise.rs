@@ -1,0 +1,132 @@
+//! Lets the agents whom a change to the map concerns, and no others, take account of it.
+
+use throng_systems::crowd::{Columns, Notice, Notices, OrderKind, VerticalState, dig_out};
+use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool};
+use throng_systems::sense::InfluenceMap;
+
+use super::edits::Edit;
+use super::paths::profile_costs;
+use super::state::Navigation;
+use crate::core::Workers;
+use crate::world::{PerChunk, World, chunks, fit_to_chunks};
+
+/// Metres beyond its radius at which an edit can take an agent's ground: a level's mesh keeps back
+/// from obstacles, and in the air they fill whole voxels.
+fn margin(terrain: &Terrain) -> f32 {
+    terrain.grain() + 0.1
+}
+
+/// The stage. It empties the list of edits.
+pub(crate) fn revise(
+    Workers { scheduler, arena, .. }: &mut Workers,
+    world: &mut World,
+    navigation: &mut Navigation,
+    layers: &[InfluenceMap],
+    notices: &mut PerChunk<Notices>,
+) {
+    if navigation.edits.is_empty() {
+        return;
+    }
+    fit_to_chunks(notices, &world.crowds);
+    arena.reset();
+    let samplers = arena.alloc_slice_fill_iter(layers.iter().map(InfluenceMap::sampler));
+    let stage = Revise {
+        terrain: navigation.terrain(),
+        costs: profile_costs(&navigation.profiles, samplers, arena),
+        pool: &navigation.waypoints,
+        edits: &navigation.edits,
+    };
+    let mut phase = scheduler.phase("revise");
+    let work = chunks(&mut world.crowds).zip(notices);
+    phase.job("revise", 50 * world.slots.living(), work, move |(mut chunk, notices), _| {
+        for row in 0..chunk.rows() {
+            notices.extend(stage.run(&mut chunk.columns, row).map(|notice| (row as u16, notice)));
+        }
+    });
+    phase.run();
+    navigation.edits.clear();
+}
+
+#[derive(Clone, Copy)]
+struct Revise<'a> {
+    terrain: &'a Terrain,
+    costs: &'a [Costs<'a>],
+    pool: &'a WaypointPool,
+    edits: &'a [Edit],
+}
+
+impl Revise<'_> {
+    fn run(&self, columns: &mut Columns<'_>, row: usize) -> Option<Notice> {
+        let (position, reach) =
+            (columns.positions[row], columns.bodies[row].radius + margin(self.terrain));
+        let is_on_link = VerticalState::crossing_at(columns.verticals, row).is_some();
+        let is_hit = self.edits.iter().any(|edit| edit.distance(position) < reach);
+        columns.orders[row].is_asleep &= !is_hit;
+        let notice = (is_hit && !is_on_link).then(|| dig_out(columns, row, self.terrain)).flatten();
+        for edit in self.edits {
+            if edit.blocks {
+                self.after_loss(columns, row, edit, reach);
+            }
+            if edit.frees {
+                self.after_gain(columns, row, edit);
+            }
+        }
+        notice
+    }
+
+    fn walker(&self, columns: &Columns<'_>, row: usize) -> Walker<'_> {
+        let (radius, costs) = (
+            columns.bodies[row].radius,
+            self.costs[usize::from(columns.routes[row].terms.profile)],
+        );
+        Walker { place: columns.view().start(row), radius, progress: 1.0, costs }
+    }
+
+    fn after_loss(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit, reach: f32) {
+        let (order, route, terrain) = (columns.orders[row], columns.routes[row], self.terrain);
+        if !order.has_goal() || order.kind == OrderKind::Unreachable {
+            return;
+        }
+        let (aim, walker) = (columns.view().aim(row), self.walker(columns, row));
+        let is_near_aim = edit.distance(order.aim) < reach && !aim.z.is_nan();
+        if is_near_aim && !terrain.supports(aim) {
+            return columns.renew(row);
+        }
+        let is_cut = || {
+            route.is_cut(&walker, edit.bounds, terrain, self.pool)
+                || route.extent == Some(Extent::Stretch)
+                    && !terrain.connects(walker.place, aim, walker.radius)
+        };
+        if route.request == Request::None
+            && (is_near_aim && !terrain.has_room(aim, 0.99 * walker.radius)
+                || order.is_travelling() && is_cut())
+        {
+            columns.routes[row].want();
+        }
+    }
+
+    fn after_gain(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) {
+        let (order, route) = (columns.orders[row], columns.routes[row]);
+        // A tree that has seen its order fail has moved on.
+        if !order.seeks_goal() {
+            return;
+        }
+        let walker = self.walker(columns, row);
+        let connects =
+            || self.terrain.connects(walker.place, columns.view().goal(row), walker.radius);
+        let is_partial = order.kind == OrderKind::Partial || route.extent == Some(Extent::Partial);
+        let could_get_nearer = || {
+            edit.distance(columns.goals[row])
+                < order.aim.distance(columns.goals[row]) - walker.radius
+        };
+        // One that stands goes on standing until it has a path, since a search may yet find none.
+        if order.kind == OrderKind::Unreachable && connects()
+            || is_partial && (could_get_nearer() || connects())
+            || order.is_travelling()
+                && route.request == Request::None
+                && route.could_gain(&walker, order.aim, edit.bounds, self.terrain, self.pool)
+        {
+            columns.routes[row].want();
+        }
+    }
+}

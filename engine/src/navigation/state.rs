@@ -1,0 +1,159 @@
+//! The map, and the paths being found and followed on it.
+
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+use throng_systems::math::Vec3;
+use throng_systems::nav::{
+    Fields, Finish, Planner, Queued, Request, Route, Terrain, Ticket, WaypointPool,
+};
+
+use super::edits::Edit;
+use super::obstacles::Obstacles;
+use crate::navigation::Profile;
+use crate::world::World;
+use crate::{AgentId, Error, Map, Result, Routing};
+
+/// Queues that search side by side. A constant, so that results do not depend on the threads.
+const PLANNERS: usize = 16;
+/// Units of work per agent and tick, when no request waits and when this many do.
+const WORK_PER_AGENT: [usize; 2] = [4, 6];
+const BACKLOG: usize = 2000;
+const LEAST_BUDGET: usize = 200_000;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Navigation {
+    pub(crate) map: Map,
+    /// Each different routing in use, by the number that routes give it.
+    pub(crate) profiles: Vec<Profile>,
+    pub(crate) planners: Planners,
+    pub(crate) fields: Fields,
+    pub(crate) waypoints: WaypointPool,
+    pub(crate) obstacles: Obstacles,
+    /// What agents have yet to take account of.
+    pub(crate) edits: Vec<Edit>,
+    /// Times that the map was replaced. Like the first, a new map is an input and is not hashed.
+    pub(super) replacements: u64,
+    budget: Option<u32>,
+}
+
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub(crate) struct Planners(pub(crate) Vec<Planner>);
+
+impl Planners {
+    /// Queues a search for the agent's route, unless a planner holds its ticket already.
+    pub(crate) fn request(&mut self, agent: AgentId, route: &mut Route) {
+        route.request = Request::Pending;
+        if std::mem::replace(&mut route.queued, Queued::Planner) != Queued::Planner {
+            self.least_busy().request(Ticket(agent.to_bits()));
+        }
+    }
+
+    /// Takes back a ticket that waited for a field, unless the agent has asked anew since.
+    pub(crate) fn take_back(&mut self, ticket: Ticket, route: &mut Route) {
+        if route.queued == Queued::Field {
+            route.queued = Queued::Planner;
+            self.0[ticket.0 as usize % PLANNERS].request_first(ticket);
+        }
+    }
+
+    fn least_busy(&mut self) -> &mut Planner {
+        // The count above the index, so that a plain minimum finds the first of the least.
+        let keys =
+            self.0.iter().zip(0..).map(|(planner, index)| planner.pending() * PLANNERS + index);
+        let index = keys.fold(usize::MAX, usize::min) % PLANNERS;
+        &mut self.0[index]
+    }
+}
+
+impl Navigation {
+    pub(crate) fn new(map: Map, budget: Option<u32>, field_memory: usize) -> Self {
+        Self {
+            obstacles: Obstacles::on(&map),
+            map,
+            profiles: Vec::new(),
+            planners: Planners(std::iter::repeat_with(Planner::default).take(PLANNERS).collect()),
+            fields: Fields::new(field_memory),
+            waypoints: WaypointPool::default(),
+            edits: Vec::new(),
+            replacements: 0,
+            budget,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn terrain(&self) -> &Terrain {
+        self.map.terrain()
+    }
+
+    /// Prepares the map for the agents that there are, as spawning them did.
+    pub(crate) fn prepare_searches(&self, world: &World) {
+        for view in world.crowds.iter().map(|crowd| crowd.table.view()) {
+            let kinds = view
+                .routes
+                .iter()
+                .zip(view.bodies)
+                .map(|(route, body)| (route.terms.profile, body.radius));
+            let mut kinds: Vec<_> = kinds.collect();
+            kinds.dedup();
+            kinds.into_iter().for_each(|(profile, radius)| self.prepare(profile, radius));
+        }
+    }
+
+    /// Feeds all that changes to `hasher`, the agents' routes included.
+    pub(crate) fn hash(&self, world: &World, hasher: &mut impl Hasher) {
+        let Self { planners, fields, obstacles, edits, profiles, replacements, waypoints, .. } =
+            self;
+        (planners, fields, obstacles, edits, replacements).hash(hasher);
+        profiles.iter().for_each(|profile| format!("{:?}", profile.routing).hash(hasher));
+        for crowd in &world.crowds {
+            crowd.table.view().routes.iter().for_each(|route| route.hash(waypoints, hasher));
+        }
+    }
+
+    pub(crate) fn release_scratch(&mut self) {
+        // A copy leaves out what finished searches have left behind.
+        self.planners = self.planners.clone();
+    }
+
+    /// Does now what the first search for such an agent would otherwise hold up a tick with.
+    pub(crate) fn prepare(&self, profile: u16, radius: f32) {
+        let profile = &self.profiles[usize::from(profile)];
+        let query = profile.query(
+            [Vec3::ZERO; 2],
+            radius,
+            Finish::Walkable { corner_spread: 0.0, lane: 0.0 },
+        );
+        self.map.terrain().prepare(&query, !profile.influences.is_empty());
+    }
+
+    pub(crate) fn pending(&self) -> usize {
+        self.planners.0.iter().map(Planner::pending).sum::<usize>() + self.fields.waiting()
+    }
+
+    /// Units of work for this tick.
+    pub(crate) fn budget(&self, agents: usize) -> usize {
+        let [calm, busy] = WORK_PER_AGENT;
+        let per_agent = calm + (busy - calm) * self.pending().min(BACKLOG) / BACKLOG;
+        self.budget.map_or((per_agent * agents).max(LEAST_BUDGET), |units| units as usize)
+    }
+}
+
+/// The index of `routing` among the profiles, to which it is added if it is new.
+pub(crate) fn profile_index(
+    navigation: Option<&mut Navigation>,
+    routing: &Routing,
+    layer_index: impl Fn(&str) -> Result<usize>,
+) -> Result<u16> {
+    let Some(Navigation { profiles, map, .. }) = navigation else {
+        let no_map = || Error::invalid("a routing needs a map; on open ground agents go straight");
+        return (*routing == Routing::default()).then_some(0).ok_or_else(no_map);
+    };
+    if let Some(known) = profiles.iter().position(|known| known.routing == *routing) {
+        return Ok(known as u16);
+    }
+    let too_many = |_| Error::invalid("a simulation can have at most 65,536 different routings");
+    let index = u16::try_from(profiles.len()).map_err(too_many)?;
+    profiles.push(Profile::new(routing, map, layer_index)?);
+    Ok(index)
+}

@@ -1,0 +1,49 @@
+//! Smart objects.
+
+use crate::state::State;
+use crate::{AgentId, ObjectId, Place, Result, Simulation, SmartObject};
+
+/// A smart object as it is now.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ObjectState {
+    /// Where each slot is.
+    pub slots: Vec<Place>,
+    /// Who has each, or is on the way to it.
+    pub users: Vec<Option<AgentId>>,
+    /// Those who wait or are on their way to do so, from the head.
+    pub queue: Vec<AgentId>,
+    /// The uses that have come to their end.
+    pub uses: u64,
+}
+
+impl Simulation {
+    /// Adds a smart object. Add one of each kind before the crowds whose trees name that.
+    pub fn add_object(&mut self, object: SmartObject) -> Result<ObjectId> {
+        let State { objects, navigation, .. } = &mut *self.state;
+        objects.add(&object, navigation.as_ref().map(|navigation| &navigation.map))
+    }
+
+    /// Removes a smart object. `UseObject` fails for those who use it or wait for it.
+    pub fn remove_object(&mut self, object: ObjectId) -> Result<()> {
+        self.state.objects.remove(object)
+    }
+
+    /// Each smart object and its kind, in the order in which they were added.
+    pub fn objects(&self) -> impl Iterator<Item = (ObjectId, &str)> {
+        self.state.objects.all()
+    }
+
+    /// One smart object.
+    pub fn object(&self, object: ObjectId) -> Result<ObjectState> {
+        let object = self.state.objects.get(object)?;
+        let (slots, users) =
+            object.slots.iter().map(|&(place, user)| (Place::of(place), user)).unzip();
+        Ok(ObjectState {
+            slots,
+            users,
+            queue: object.queue.iter().copied().collect(),
+            uses: object.uses,
+        })
+    }
+}

@@ -1,0 +1,282 @@
+//! Smart objects: who has which slot, and who waits where.
+
+use std::collections::VecDeque;
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
+use throng_systems::crowd::BodyParams;
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::Terrain;
+use throng_systems::spatial::Spots;
+
+use crate::core::limits::{RANGE, TIME, check_whole};
+use crate::core::{Time, check_name};
+use crate::navigation::check_position;
+use crate::{AgentId, Error, ErrorKind, Map, ObjectId, Place, Result, SmartObject};
+
+/// The most slots of an object, and places in its queue.
+const MOST_PLACES: usize = 10_000;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Object {
+    pub(crate) kind: usize,
+    pub(crate) slots: Vec<(Vec3, Option<AgentId>)>,
+    /// Where those in the queue stand.
+    line: Vec<Vec3>,
+    pub(crate) queue: VecDeque<AgentId>,
+    duration: f32,
+    users: usize,
+    pub(crate) uses: u64,
+}
+
+impl Object {
+    fn vacancies(&self) -> usize {
+        self.slots.len() - self.users + self.line.len() - self.queue.len()
+    }
+
+    /// Seconds that a newcomer may expect to wait.
+    fn wait(&self) -> f32 {
+        let ahead = if self.users < self.slots.len() { 0 } else { self.queue.len() + 1 };
+        ahead as f32 * self.duration / self.slots.len() as f32
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Kind {
+    name: String,
+    /// Each object's number, at its first slot.
+    objects: Spots<u32>,
+    vacancies: usize,
+}
+
+/// An agent's slot or its place in a queue. It has at most one.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Booking {
+    object: u32,
+    /// The leaf that asked for it.
+    pub(crate) leaf: u32,
+    pub(crate) place: Vec3,
+    pub(crate) has_slot: bool,
+    /// The tick in which its use ends, once that has begun.
+    pub(crate) until: Option<u64>,
+}
+
+/// An agent that wants an object.
+#[derive(Clone, Copy)]
+pub(crate) struct Customer {
+    pub(crate) agent: AgentId,
+    pub(crate) leaf: u32,
+    pub(crate) place: Vec3,
+    pub(crate) body: BodyParams,
+    pub(crate) kind: usize,
+    pub(crate) within: f32,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Objects {
+    kinds: Vec<Kind>,
+    /// `None` once removed.
+    objects: Vec<Option<Object>>,
+    bookings: FxHashMap<AgentId, Booking>,
+}
+
+impl Objects {
+    fn kind_names(&self) -> impl Iterator<Item = &str> {
+        self.kinds.iter().map(|kind| kind.name.as_str())
+    }
+
+    pub(crate) fn kind(&self, name: &str) -> Result<usize> {
+        let unknown = || Error::invalid(unknown_name("kind of object", name, self.kind_names()));
+        self.kind_names().position(|known| known == name).ok_or_else(unknown)
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = (ObjectId, &str)> {
+        (0..).zip(&self.objects).filter_map(|(number, object)| {
+            Some((ObjectId(number), self.kinds[object.as_ref()?.kind].name.as_str()))
+        })
+    }
+
+    pub(crate) fn get(&self, id: ObjectId) -> Result<&Object> {
+        let gone = || Error::new(ErrorKind::StaleId, format!("object {} does not exist", id.0));
+        self.objects.get(id.index()).and_then(Option::as_ref).ok_or_else(gone)
+    }
+
+    /// Where the objects of a kind within `reach` are, nearest first.
+    pub(crate) fn near(&self, kind: usize, centre: Vec2, reach: f32) -> Vec<Vec2> {
+        let mut found: Vec<_> = self.kinds[kind].objects.within(centre, reach).collect();
+        found.sort_unstable_by_key(|(point, number)| (point.distance(centre).to_bits(), *number));
+        found.into_iter().map(|(point, _)| point).collect()
+    }
+
+    pub(crate) fn booking(&self, agent: AgentId) -> Option<&Booking> {
+        self.bookings.get(&agent)
+    }
+
+    /// The object with room that a customer can reach and would be served at soonest, going straight.
+    pub(crate) fn choose(&self, customer: &Customer, terrain: Option<&Terrain>) -> Option<u32> {
+        let (Customer { place, body, within, .. }, kind) = (*customer, &self.kinds[customer.kind]);
+        let object = |number: u32| self.objects[number as usize].as_ref();
+        let cost = |point, number| {
+            let object = object(number).filter(|object| object.vacancies() > 0)?;
+            Some(place.truncate().distance(point) + object.wait() * body.max_speed)
+        };
+        let is_reachable = |_, number| {
+            terrain.zip(object(number)).is_none_or(|(terrain, object)| {
+                terrain.connects(place, object.slots[0].0, body.radius)
+            })
+        };
+        let found = (kind.vacancies > 0).then(|| {
+            kind.objects.cheapest((place.truncate(), within), cost, |number| number, is_reachable)
+        });
+        found.flatten().map(|(_, number)| number)
+    }
+
+    pub(crate) fn reserve(&mut self, customer: &Customer, terrain: Option<&Terrain>) {
+        self.release(customer.agent, false);
+        let Some(number) = self.choose(customer, terrain) else { return };
+        let Some(object) = &mut self.objects[number as usize] else { return };
+        let distance = |slot: &&mut (Vec3, _)| slot.0.distance(customer.place).to_bits();
+        let (place, has_slot) =
+            match object.slots.iter_mut().filter(|slot| slot.1.is_none()).min_by_key(distance) {
+                Some((place, user)) => {
+                    (*user, object.users) = (Some(customer.agent), object.users + 1);
+                    (*place, true)
+                }
+                None => {
+                    object.queue.push_back(customer.agent);
+                    (object.line[object.queue.len() - 1], false)
+                }
+            };
+        self.kinds[object.kind].vacancies -= 1;
+        self.bookings.insert(
+            customer.agent,
+            Booking { object: number, leaf: customer.leaf, place, has_slot, until: None },
+        );
+    }
+
+    /// Ends an agent's booking, and has those behind it move up. Returns the object.
+    pub(crate) fn release(&mut self, agent: AgentId, has_used: bool) -> Option<ObjectId> {
+        let number = self.bookings.remove(&agent)?.object;
+        let object = self.objects[number as usize].as_mut()?;
+        self.kinds[object.kind].vacancies += 1;
+        object.uses += u64::from(has_used);
+        object.queue.retain(|&other| other != agent);
+        let mut call = |agent: AgentId, place: Vec3, has_slot: bool| {
+            self.bookings
+                .entry(agent)
+                .and_modify(|booking| *booking = Booking { place, has_slot, ..*booking });
+        };
+        if let Some((place, user)) = object.slots.iter_mut().find(|slot| slot.1 == Some(agent)) {
+            *user = object.queue.pop_front().inspect(|&next| call(next, *place, true));
+            object.users -= usize::from(user.is_none());
+        }
+        object
+            .queue
+            .iter()
+            .zip(&object.line)
+            .for_each(|(&waiting, &place)| call(waiting, place, false));
+        Some(ObjectId(number))
+    }
+
+    /// Its users and its queue lose their bookings.
+    pub(crate) fn remove(&mut self, id: ObjectId) -> Result<()> {
+        self.get(id)?;
+        if let Some(object) = self.objects[id.index()].take() {
+            let (kind, point) = (&mut self.kinds[object.kind], object.slots[0].0.truncate());
+            kind.vacancies -= object.vacancies();
+            kind.objects.remove((point, point), |number| number == id.0);
+            object
+                .slots
+                .iter()
+                .filter_map(|slot| slot.1)
+                .chain(object.queue)
+                .for_each(|agent| _ = self.bookings.remove(&agent));
+        }
+        Ok(())
+    }
+}
+
+impl Objects {
+    pub(crate) fn add(&mut self, object: &SmartObject, map: Option<&Map>) -> Result<ObjectId> {
+        check_name("kind of object", &object.kind, std::iter::empty())?;
+        check_whole("the number of slots", object.slots.len(), 1..=MOST_PLACES)?;
+        let slots = object
+            .slots
+            .iter()
+            .map(|&slot| Ok((check_position(map, "a slot at", slot)?, None)))
+            .collect::<Result<_>>()?;
+        let (line, duration) =
+            (places_in_queue(object, map)?, TIME.check("duration", object.duration)?);
+        let kind = self.kind(&object.kind).unwrap_or_else(|_| {
+            self.kinds.push(Kind {
+                name: object.kind.clone(),
+                objects: Spots::default(),
+                vacancies: 0,
+            });
+            self.kinds.len() - 1
+        });
+        let (object, number) = (
+            Object { kind, slots, line, queue: VecDeque::new(), duration, users: 0, uses: 0 },
+            self.objects.len() as u32,
+        );
+        self.kinds[kind].objects.insert(object.slots[0].0.truncate(), number);
+        self.kinds[kind].vacancies += object.vacancies();
+        self.objects.push(Some(object));
+        Ok(ObjectId(number))
+    }
+
+    /// Has the use of an agent's slot begin, for so many `seconds` or else the object's own.
+    pub(crate) fn begin_use(&mut self, agent: AgentId, seconds: Option<f32>, time: Time) {
+        let own = self
+            .booking(agent)
+            .and_then(|booking| Some(self.objects[booking.object as usize].as_ref()?.duration));
+        let until = seconds.or(own).map(|seconds| time.tick_after(seconds));
+        self.bookings.entry(agent).and_modify(|booking| booking.until = until);
+    }
+}
+
+fn places_in_queue(object: &SmartObject, map: Option<&Map>) -> Result<Vec<Vec3>> {
+    let (spacing, what) = (RANGE.check("spacing", object.spacing)?, "the queue at");
+    let corners: Vec<Vec3> = object
+        .queue
+        .iter()
+        .map(|&corner| check_position(map, what, corner))
+        .collect::<Result<_>>()?;
+    let (mut places, mut along) = (Vec::from_iter(corners.first().copied()), spacing);
+    for leg in corners.windows(2) {
+        let length = leg[0].distance(leg[1]);
+        while along <= length + 1e-3 {
+            check_whole("the number of places in the queue", places.len() + 1, 0..=MOST_PLACES)?;
+            places.push(check_position(
+                map,
+                what,
+                Place::of(leg[0].lerp(leg[1], (along / length).min(1.0))),
+            )?);
+            along += spacing;
+        }
+        along -= length;
+    }
+    Ok(places)
+}
+
+impl Hash for Objects {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        for object in &self.objects {
+            object.as_ref().map(|object| object.uses).hash(hasher);
+            let agents = object.iter().flat_map(|object| {
+                object.slots.iter().map(|slot| slot.1).chain(object.queue.iter().copied().map(Some))
+            });
+            for agent in agents {
+                (
+                    agent,
+                    agent
+                        .and_then(|agent| self.booking(agent))
+                        .map(|booking| (booking.leaf, booking.until)),
+                )
+                    .hash(hasher);
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Sounds, memories and influence layers.
+
+use std::hash::Hash;
+
+use throng_systems::math::Vec2;
+use throng_systems::sense;
+use throng_systems::sense::NOBODY;
+
+use crate::command::Command;
+use crate::core::limits::{DISTANCE, check_point};
+use crate::core::recalled_agent;
+use crate::state::State;
+use crate::{AgentId, Influence, Place, Result, Simulation};
+
+/// How something was noticed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Sense {
+    /// It was seen.
+    Sight,
+    /// It was heard.
+    Hearing,
+    /// It was smelt.
+    Smell,
+}
+
+/// What an agent knows of one other.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Recollection {
+    /// Who, if not a smell or a sound that nobody made. That agent may be gone.
+    pub who: Option<AgentId>,
+    /// Its team.
+    pub team: Option<u32>,
+    /// Whether it was in sight at the last look.
+    pub is_visible: bool,
+    /// How it was last noticed.
+    pub sense: Sense,
+    /// Where; for a smell, a cell up the slope.
+    pub position: [f32; 2],
+    /// The steps that had been taken before the one in which it was last noticed, or was lost from sight.
+    pub tick: u64,
+}
+
+impl Simulation {
+    /// Makes a sound of 0 to 200 dB at a metre, which listeners hear in their next turns. One without a
+    /// `maker` is of all teams.
+    pub fn make_sound(
+        &mut self,
+        place: impl Into<Place>,
+        decibels: f32,
+        maker: Option<AgentId>,
+    ) -> Result<()> {
+        let place = place.into();
+        self.state
+            .logged(|| Command::MakeSound(place, decibels, maker))
+            .make_sound(place, decibels, maker)
+    }
+
+    /// Fills `memory` with what an agent has in mind: those in sight, nearest first, and then the rest,
+    /// newest first.
+    pub fn read_memory(&self, agent: AgentId, memory: &mut Vec<Recollection>) -> Result<()> {
+        let at = self.state.world.slots.locate(agent)?;
+        let (crowd, row, now) = (
+            &self.state.world.crowds[at.crowd.index()],
+            at.row as usize,
+            self.state.world.time.tick,
+        );
+        let count =
+            crowd.table.view().percepts.get(row).map_or(0, |percept| percept.remembered.into());
+        memory.clear();
+        memory.extend(crowd.recollections[row * crowd.config.memory()..][..count].iter().map(
+            |known| Recollection {
+                who: recalled_agent(known),
+                team: (known.who != NOBODY).then(|| known.teams.trailing_zeros()),
+                is_visible: known.is_visible,
+                sense: match known.sense {
+                    sense::Sense::Sight => Sense::Sight,
+                    sense::Sense::Hearing => Sense::Hearing,
+                    sense::Sense::Smell => Sense::Smell,
+                },
+                position: known.position.into(),
+                tick: now - u64::from((now as u32).wrapping_sub(known.step)),
+            },
+        ));
+        Ok(())
+    }
+
+    /// Adds an influence layer. Add layers before the crowds that name them.
+    pub fn add_influence(&mut self, layer: Influence) -> Result<()> {
+        let State { layers, navigation, world, .. } = &mut *self.state;
+        layers.add(&layer, navigation.as_ref().map(|navigation| &navigation.map), world.time.dt)
+    }
+
+    /// The names of the influence layers, in the order in which they were added.
+    pub fn influence_layers(&self) -> impl Iterator<Item = &str> {
+        self.state.layers.names()
+    }
+
+    /// Adds `amount`, from 0 to 100,000, to an influence layer at `point`. It shows after the next step.
+    pub fn stamp(&mut self, layer: &str, point: impl Into<[f32; 2]>, amount: f32) -> Result<()> {
+        let point = point.into();
+        self.state
+            .logged(|| Command::Stamp(layer.to_owned(), point, amount))
+            .layers
+            .stamp(layer, point, amount)
+    }
+
+    /// The value of an influence layer at `point`.
+    pub fn influence(&self, layer: &str, point: impl Into<[f32; 2]>) -> Result<f32> {
+        self.state.layers.sample(layer, point.into())
+    }
+
+    /// The centre of the layer's highest walkable cell `within` so many metres of `centre`; of
+    /// equal ones the nearest.
+    pub fn highest_spot(
+        &self,
+        layer: &str,
+        centre: impl Into<[f32; 2]>,
+        within: f32,
+    ) -> Result<Option<[f32; 2]>> {
+        self.best_spot(layer, centre.into(), within, 1.0)
+    }
+
+    /// As [`Self::highest_spot`], for the lowest.
+    pub fn lowest_spot(
+        &self,
+        layer: &str,
+        centre: impl Into<[f32; 2]>,
+        within: f32,
+    ) -> Result<Option<[f32; 2]>> {
+        self.best_spot(layer, centre.into(), within, -1.0)
+    }
+
+    fn best_spot(
+        &self,
+        layer: &str,
+        centre: [f32; 2],
+        within: f32,
+        sign: f32,
+    ) -> Result<Option<[f32; 2]>> {
+        let disc = (check_point("centre", centre)?, DISTANCE.check("within", within)?);
+        let is_walkable = |spot: Vec2| {
+            self.state
+                .terrain()
+                .is_none_or(|terrain| terrain.settle(spot.extend(f32::NAN)).is_some())
+        };
+        let found = self.state.layers.maps[self.state.layers.index(layer)?].best_spot(
+            disc,
+            sign,
+            is_walkable,
+        );
+        Ok(found.map(|(spot, _)| spot.into()))
+    }
+}

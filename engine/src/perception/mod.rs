@@ -1,0 +1,18 @@
+//! Sight, hearing, smell, memory and influence layers.
+
+mod api;
+mod influence;
+mod layers;
+mod senses;
+mod sensing;
+mod sounds;
+mod target_grid;
+
+pub use api::{Recollection, Sense};
+pub use influence::Influence;
+pub(crate) use layers::{InfluenceLayers, combine_layers};
+pub(crate) use senses::SenseOptions;
+pub use senses::{Hearing, Sight, Smell};
+pub(crate) use sensing::{Changes, Sensing};
+pub(crate) use sounds::{file_sounds, make_sound};
+pub(crate) use target_grid::{TargetGrid, index_targets};

@@ -1,0 +1,155 @@
+//! Eyes, ears and noses.
+
+use throng_systems::crowd::Senses;
+use throng_systems::decide::Clock;
+use throng_systems::sense;
+use throng_systems::sense::MOST_RECOLLECTIONS;
+
+use crate::core::limits::{AMOUNT, ANGLE, DISTANCE, LOUDNESS, TIME, check_teams, check_whole};
+use crate::{Error, Result};
+
+/// A cone of sight along the way that an agent faces, which is usually the way that it last moved.
+/// Walls block it; agents do not.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Sight {
+    range: f32,
+    lose_range: Option<f32>,
+    angle: f32,
+}
+
+impl Default for Sight {
+    fn default() -> Self {
+        Self { range: 10.0, lose_range: None, angle: 120.0 }
+    }
+}
+
+impl Sight {
+    /// Within which another comes into sight, from centre to centre; 10 m by default.
+    pub fn range(self, metres: f32) -> Self {
+        Self { range: metres, ..self }
+    }
+
+    /// Within which it then stays in sight; by default the range, and never less.
+    pub fn lose_range(self, metres: f32) -> Self {
+        Self { lose_range: Some(metres), ..self }
+    }
+
+    /// The cone's whole angle, from 0 to 360 degrees; 120 by default.
+    pub fn angle(self, degrees: f32) -> Self {
+        Self { angle: degrees, ..self }
+    }
+
+    pub(crate) fn checked(&self, teams: u32) -> Result<sense::Sight> {
+        let half_angle = ANGLE.check("sight angle", self.angle)?.to_radians() / 2.0;
+        let range = DISTANCE.check("sight range", self.range)?;
+        let lose_range = DISTANCE.check("lose_range", self.lose_range.unwrap_or(range))?;
+        if lose_range < range {
+            return Err(Error::invalid(format!(
+                "lose_range is {lose_range}, but must be no less than the range of {range} m"
+            )));
+        }
+        // Exactly -1 would lose agents straight behind to rounding.
+        let cone_cosine = if self.angle == 360.0 { -2.0 } else { libm::cosf(half_angle) };
+        Ok(sense::Sight { range, lose_range, cone_cosine, teams })
+    }
+}
+
+/// Ears. A sound loses 6 dB with each doubling of its distance beyond a metre, and more in each wall.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Hearing {
+    threshold: f32,
+    wall_loss: f32,
+}
+
+impl Default for Hearing {
+    fn default() -> Self {
+        Self { threshold: 35.0, wall_loss: 15.0 }
+    }
+}
+
+impl Hearing {
+    /// The faintest that is heard, from 0 to 200 dB. With the default of 35, a voice of 60 carries 18 m.
+    pub fn threshold(self, decibels: f32) -> Self {
+        Self { threshold: decibels, ..self }
+    }
+
+    /// What each wall in the straight line takes away, from 0 to 200 dB; 15 by default.
+    pub fn wall_loss(self, decibels: f32) -> Self {
+        Self { wall_loss: decibels, ..self }
+    }
+
+    fn checked(&self) -> Result<sense::Hearing> {
+        Ok(sense::Hearing {
+            threshold: sense::Hearing::pressure(
+                LOUDNESS.check("hearing threshold", self.threshold)?,
+            ),
+            leak: sense::Hearing::pressure(-LOUDNESS.check("wall_loss", self.wall_loss)?),
+        })
+    }
+}
+
+/// A nose for one influence layer, such as a crowd's [scent](crate::Crowd::scent).
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Smell {
+    layer: String,
+    threshold: f32,
+}
+
+impl Smell {
+    /// For the layer that has this name.
+    pub fn of(layer: impl Into<String>) -> Self {
+        Self { layer: layer.into(), threshold: 0.001 }
+    }
+
+    /// The value above which the layer is noticed, from 0 to 100,000; 0.001 by default.
+    pub fn threshold(self, value: f32) -> Self {
+        Self { threshold: value, ..self }
+    }
+}
+
+/// The part of a [`Crowd`](crate::Crowd) that is about its senses and memory.
+#[derive(Clone, Debug)]
+pub(crate) struct SenseOptions {
+    pub(crate) sight: Option<Sight>,
+    pub(crate) hearing: Option<Hearing>,
+    pub(crate) smell: Option<Smell>,
+    /// The teams that agents see and hear; `None` for all.
+    pub(crate) notices: Option<Vec<u32>>,
+    /// Recollections, and seconds.
+    pub(crate) memory: (usize, f32),
+}
+
+impl Default for SenseOptions {
+    fn default() -> Self {
+        Self { sight: None, hearing: None, smell: None, notices: None, memory: (4, 5.0) }
+    }
+}
+
+impl SenseOptions {
+    /// `None` if the crowd has no senses.
+    pub(crate) fn checked(
+        &self,
+        dt: f32,
+        layer_index: impl Fn(&str) -> Result<usize>,
+    ) -> Result<Option<Senses>> {
+        let teams = check_teams(self.notices.as_deref())?;
+        let nose = |smell: &Smell| {
+            Ok((layer_index(&smell.layer)?, AMOUNT.check("smell threshold", smell.threshold)?))
+        };
+        let size = check_whole("memory size", self.memory.0, 1..=MOST_RECOLLECTIONS)?;
+        let senses = Senses {
+            sight: self.sight.as_ref().map(|sight| sight.checked(teams)).transpose()?,
+            hearing: self.hearing.as_ref().map(Hearing::checked).transpose()?,
+            smell: self.smell.as_ref().map(nose).transpose()?,
+            teams,
+            memory: size + usize::from(self.hearing.is_some() || self.smell.is_some()),
+            most_in_sight: size,
+            span: Clock { now: 0, dt }.steps(TIME.check("memory seconds", self.memory.1)? * 1000.0),
+        };
+        Ok((senses.sight.is_some() || senses.hearing.is_some() || senses.smell.is_some())
+            .then_some(senses))
+    }
+}

@@ -1,0 +1,319 @@
+//! Lets the agents whose turn it is look, listen and sniff, and keeps their memories.
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use throng_jobs::{Phase, take_front};
+use throng_systems::crowd::{CHUNK_ROWS, CrowdConfig, Percept, Senses, TURNING_SPEED, View};
+use throng_systems::decide::BLOCK;
+use throng_systems::math::{InstructionSet, Vec3, prefetch, prefetch_all, set_bits};
+use throng_systems::nav::Terrain;
+use throng_systems::sense::{
+    Change, Hearing, Memory, NOBODY, Observer, Recollection, Sampler, Sense, Sight, Sighting,
+    Sound, Soundscape,
+};
+
+use super::target_grid::TargetGrid;
+use crate::AgentId;
+use crate::world::{ChunkIndex, PerChunk, Slots, SpatialIndex};
+
+/// Behind more walls than this, a sound is no fainter.
+const MOST_WALLS: u32 = 16;
+
+/// For each recollection, so many of the loudest sounds are tried against the walls. They drown the rest.
+const TRIES: usize = 4;
+
+/// By kind of [`Change`], whether anybody wants to hear of it.
+pub(crate) type WantedChanges = [bool; 4];
+/// What senses have to tell each observer of a chunk.
+pub(crate) type Changes = Vec<(AgentId, Change, Recollection)>;
+
+/// What there is to notice.
+#[derive(Clone, Copy)]
+pub(crate) struct Sensing<'a> {
+    pub(crate) set: InstructionSet,
+    pub(crate) index: &'a SpatialIndex,
+    pub(crate) targets: &'a TargetGrid,
+    pub(crate) far_stride: u32,
+    pub(crate) terrain: Option<&'a Terrain>,
+    pub(crate) crowds: &'a [(&'a CrowdConfig, View<'a>)],
+    pub(crate) slots: &'a Slots,
+    pub(crate) sounds: &'a Soundscape,
+    pub(crate) layers: &'a [Sampler<'a>],
+    pub(crate) tick: u64,
+}
+
+/// Consecutive rows of a crowd.
+struct SensingChunk<'a> {
+    config: &'a CrowdConfig,
+    view: &'a View<'a>,
+    first_row: usize,
+    percepts: &'a mut [Percept],
+    recollections: &'a mut [Recollection],
+
+    is_told: WantedChanges,
+    index: &'a ChunkIndex,
+    changes: &'a mut Changes,
+}
+
+/// Lists that each agent of a chunk uses in turn.
+struct Lists<'a> {
+    sightings: ArenaVec<'a, Sighting>,
+    sounds: ArenaVec<'a, (f32, Sound)>,
+    noticed: ArenaVec<'a, Recollection>,
+}
+
+impl<'a> Sensing<'a> {
+    /// `memories` has an entry for each crowd, with empty columns for those without senses. `wanted_by` takes the index
+    /// of a crowd.
+    pub(crate) fn add_job(
+        self,
+        phase: &mut Phase<'a>,
+        memories: impl IntoIterator<Item = (&'a mut [Percept], &'a mut [Recollection])>,
+        wanted_by: impl Fn(usize) -> WantedChanges,
+        changes: &'a mut PerChunk<Changes>,
+    ) {
+        let sensing = self.crowds.iter().filter(|(config, _)| config.senses.is_some());
+        let turns: usize =
+            sensing.map(|(config, view)| view.ids.len() / config.thinking.period as usize).sum();
+        let mut per_chunk = (&self.index.chunks[..], &mut changes[..]);
+        let work = self.crowds.iter().zip(memories).enumerate().flat_map(
+            |(crowd, ((config, view), (percepts, recollections)))| {
+                let count = view.ids.len().div_ceil(CHUNK_ROWS);
+                let notes = per_chunk
+                    .0
+                    .split_off(..count)
+                    .unwrap_or_default()
+                    .iter()
+                    .zip(take_front(&mut per_chunk.1, count));
+                let is_told = wanted_by(crowd);
+                let chunks = percepts
+                    .chunks_mut(CHUNK_ROWS)
+                    .zip(recollections.chunks_mut(CHUNK_ROWS * config.memory().max(1)));
+                chunks.zip(notes).zip((0..).step_by(CHUNK_ROWS)).map(
+                    move |(((percepts, recollections), (index, changes)), first_row)| {
+                        SensingChunk {
+                            config,
+                            view,
+                            first_row,
+                            percepts,
+                            recollections,
+                            is_told,
+                            index,
+                            changes,
+                        }
+                    },
+                )
+            },
+        );
+        phase.job("senses", 200 * turns, work, move |chunk, arena| self.run(chunk, arena));
+    }
+
+    fn run(&self, chunk: SensingChunk<'_>, arena: &Bump) {
+        let SensingChunk {
+            config,
+            view,
+            first_row,
+            percepts,
+            recollections,
+            is_told,
+            index,
+            changes,
+        } = chunk;
+        let Some(senses) = &config.senses else { return };
+        // Other teams first, so that an agent's own cannot hide them.
+        let present = self.crowds.iter().fold(0, |teams, (config, _)| teams | config.team_bit);
+        let sights = [!config.team_bit, config.team_bit].map(|teams| {
+            senses
+                .sight
+                .map(|sight| Sight { teams: sight.teams & teams & present, ..sight })
+                .filter(|sight| sight.teams != 0)
+        });
+        let lists = &mut Lists {
+            sightings: ArenaVec::new_in(arena),
+            sounds: ArenaVec::new_in(arena),
+            noticed: ArenaVec::new_in(arena),
+        };
+        let offsets = (0..percepts.len()).step_by(BLOCK);
+        for offset in
+            offsets.filter(|offset| config.thinking.include(first_row + offset, self.tick))
+        {
+            let count = BLOCK.min(percepts.len() - offset);
+            let is_skipped =
+                !config.thinking.include_far(first_row + offset, self.tick, self.far_stride);
+            let turn =
+                u64::MAX >> (BLOCK - count) & !if is_skipped { index.far_at(offset) } else { 0 };
+            // Blocks with a turn lie apart, where the CPU does not look ahead by itself.
+            let next = config.thinking.next_row(offset);
+            if next + BLOCK <= percepts.len() && index.far.is_empty() {
+                prefetch_all(&percepts[next..][..BLOCK]);
+                prefetch_all(&view.positions[first_row + next..][..BLOCK]);
+                prefetch_all(&view.velocities[first_row + next..][..BLOCK]);
+                prefetch_all(&view.ids[first_row + next..][..BLOCK]);
+            }
+            set_bits(turn)
+                .for_each(|lane| prefetch(&recollections[(offset + lane) * senses.memory]));
+            for at in set_bits(turn).map(|lane| offset + lane) {
+                let (percept, row) = (&mut percepts[at], first_row + at);
+                let room = &mut recollections[at * senses.memory..][..senses.memory];
+                let tell = |change: Change, known: &Recollection| {
+                    changes
+                        .extend(is_told[change as usize].then(|| (view.ids[row], change, *known)))
+                };
+                let mut memory =
+                    Memory { room, count: percept.remembered.into(), now: self.tick as u32, tell };
+                self.take_turn((senses, &sights), (view, row), percept, &mut memory, lists);
+                let nearest = memory.room[..memory.count].first().filter(|known| known.is_visible);
+                percept.seen = nearest.map(|known| (AgentId::from_bits(known.who), known.position));
+                percept.remembered = memory.count as u8;
+            }
+        }
+    }
+
+    #[inline]
+    fn take_turn(
+        &self,
+        (senses, sights): (&Senses, &[Option<Sight>; 2]),
+        (view, row): (&View<'_>, usize),
+        percept: &mut Percept,
+        memory: &mut Memory<'_, impl FnMut(Change, &Recollection)>,
+        lists: &mut Lists<'_>,
+    ) {
+        let (id, position, speed) =
+            (view.ids[row], view.positions[row], view.velocities[row].length());
+        if let Some(steering) = view.steering.get(row) {
+            percept.facing = steering.facing;
+        } else if speed > TURNING_SPEED {
+            percept.facing = view.velocities[row] / speed;
+        }
+        if senses.sight.is_some() {
+            self.look(
+                sights,
+                &Observer { id: id.slot, position, facing: percept.facing },
+                (&memory.room[..memory.count], senses.most_in_sight),
+                lists,
+            );
+            if memory.count + lists.noticed.len() > 0 {
+                memory.see(&lists.noticed);
+            }
+        }
+        if let Some((layer, _)) = senses
+            .smell
+            .filter(|&(layer, threshold)| self.layers[layer].sample(position) > threshold)
+        {
+            let source =
+                position + self.layers[layer].uphill(position) * self.layers[layer].cell_size();
+            memory.notice(Recollection::new((NOBODY, u32::MAX), source, Sense::Smell, memory.now));
+        }
+        if let Some(hearing) = &senses.hearing {
+            let since = std::mem::replace(&mut percept.unheard_from, memory.now.wrapping_add(1));
+            self.listen((hearing, senses), (id, view.place(row)), since, lists);
+            lists.noticed.iter().rev().for_each(|&heard| memory.notice(heard));
+        }
+        memory.fade(senses.span);
+    }
+
+    /// Lists those in sight, nearest first, given what is `known` and the `most` to keep.
+    #[inline]
+    fn look(
+        &self,
+        sights: &[Option<Sight>; 2],
+        observer: &Observer,
+        (known, most): (&[Recollection], usize),
+        lists: &mut Lists<'_>,
+    ) {
+        let who = |slot: u32| self.slots.id_at(slot).to_bits();
+        let was_seen =
+            |slot: u32| known.iter().any(|known| known.is_visible && known.who == who(slot));
+        let is_unhidden = |other: &Sighting, range| self.is_in_sight(observer, other, range);
+        let Lists { sightings, noticed, .. } = lists;
+        sightings.clear();
+        for sight in sights.iter().flatten() {
+            if sightings.len() < most {
+                let are_few = sight.teams & !self.targets.teams == 0;
+                sight.look(
+                    (self.set, if are_few { &self.targets.grid } else { &self.index.grid }),
+                    (observer, most - sightings.len()),
+                    was_seen,
+                    is_unhidden,
+                    sightings,
+                );
+            }
+        }
+        sightings.sort_unstable_by_key(|other| (other.distance.to_bits(), other.id));
+        noticed.clear();
+        for other in sightings {
+            noticed.push(Recollection {
+                radius: other.radius,
+                ..Recollection::new(
+                    (who(other.id), other.team_bit),
+                    other.position,
+                    Sense::Sight,
+                    self.tick as u32,
+                )
+            });
+        }
+    }
+
+    /// On a level, sight runs along the floor.
+    #[inline]
+    fn is_in_sight(&self, observer: &Observer, other: &Sighting, range: f32) -> bool {
+        let Some(terrain) = self.terrain else { return true };
+        if let Some(walls) = terrain.walls() {
+            return walls.is_clear(observer.position, other.position, 0.0);
+        }
+        let place = |slot: u32| {
+            let at = self.slots.find(self.slots.id_at(slot))?;
+            Some(self.crowds[at.crowd.index()].1.place(at.row as usize))
+        };
+        place(observer.id)
+            .zip(place(other.id))
+            .is_some_and(|(from, to)| from.distance(to) <= range && terrain.is_clear(from, to, 0.0))
+    }
+
+    /// Lists the sounds that an agent hears of those from the step `since` on, as many as it can keep in mind.
+    fn listen(
+        &self,
+        (hearing, senses): (&Hearing, &Senses),
+        (id, place): (AgentId, Vec3),
+        since: u32,
+        lists: &mut Lists<'_>,
+    ) {
+        let is_behind =
+            |source: Vec3, count: u32| match self.terrain.map(|terrain| (terrain, terrain.walls()))
+            {
+                Some((_, Some(walls))) if count == 1 => {
+                    !walls.is_clear(place.truncate(), source.truncate(), 0.0)
+                }
+                Some((_, Some(walls))) => {
+                    walls.count_between(place.truncate(), source.truncate(), count) == count
+                }
+                Some((terrain, None)) => count == 1 && !terrain.is_clear(place, source, 0.0),
+                None => false,
+            };
+        let mut tries = TRIES * senses.memory;
+        let is_news = |sound: &Sound| {
+            sound.step.wrapping_sub(since).cast_signed() >= 0 && sound.who != id.to_bits()
+        };
+        lists.noticed.clear();
+        self.sounds.listen(
+            (place, senses.teams, hearing.threshold),
+            is_news,
+            &mut lists.sounds,
+            |pressure, sound| {
+                if hearing
+                    .walls_to_mute(pressure, MOST_WALLS)
+                    .is_none_or(|count| !is_behind(sound.place, count))
+                {
+                    lists.noticed.push(Recollection::new(
+                        (sound.who, sound.teams),
+                        sound.place.truncate(),
+                        Sense::Hearing,
+                        self.tick as u32,
+                    ));
+                }
+                tries -= 1;
+                tries > 0 && lists.noticed.len() < senses.memory
+            },
+        );
+    }
+}

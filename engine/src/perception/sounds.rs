@@ -1,0 +1,56 @@
+//! The sounds that listeners have yet to take their turn at.
+
+use throng_systems::nav::Terrain;
+use throng_systems::sense::{Hearing, NOBODY, Sound, Soundscape};
+
+use crate::core::limits::LOUDNESS;
+use crate::world::World;
+use crate::{AgentId, Place, Result};
+
+pub(crate) fn make_sound(
+    sounds: &mut Soundscape,
+    world: &World,
+    terrain: Option<&Terrain>,
+    place: Place,
+    decibels: f32,
+    maker: Option<AgentId>,
+) -> Result<()> {
+    let (place, pressure) =
+        (place.checked("place")?, Hearing::pressure(LOUDNESS.check("decibels", decibels)?));
+    let crowd = maker
+        .map(|maker| world.slots.locate(maker))
+        .transpose()?
+        .map(|at| &world.crowds[at.crowd.index()]);
+    let ground =
+        || terrain.and_then(|terrain| terrain.settle(place)).map_or(0.0, |ground| ground.z);
+    let has_heights = terrain.is_some_and(|terrain| terrain.has_heights());
+    sounds.add(Sound {
+        who: maker.map_or(NOBODY, AgentId::to_bits),
+        teams: crowd.map_or(u32::MAX, |crowd| crowd.config.team_bit),
+        place: if has_heights && !place.z.is_nan() { place } else { place.with_z(ground()) },
+        pressure,
+        step: world.time.tick as u32,
+    });
+    Ok(())
+}
+
+/// Drops the sounds that all have had their turn at, and files the rest.
+pub(crate) fn file_sounds(sounds: &mut Soundscape, world: &World) {
+    let listeners = world
+        .crowds
+        .iter()
+        .filter_map(|crowd| Some((crowd, crowd.config.senses.as_ref()?.hearing?)));
+    let (period, faintest) =
+        listeners.clone().fold((1, f32::MAX), |(longest, faintest), (crowd, ears)| {
+            (longest.max(crowd.config.thinking.period), faintest.min(ears.threshold))
+        });
+    // One that is far, or keeps moving to other rows, can miss any number of turns.
+    let now = world.time.tick as u32;
+    let waits = (listeners.flat_map(|(crowd, _)| crowd.table.view().percepts))
+        .map(|percept| now.wrapping_sub(percept.unheard_from).cast_signed() + 1);
+    let span = match world.time.tick.is_multiple_of(period) {
+        true => waits.fold(0, i32::max).cast_unsigned(),
+        false => u32::MAX,
+    };
+    sounds.file(now, span, faintest);
+}

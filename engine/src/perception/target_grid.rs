@@ -1,0 +1,89 @@
+//! A second grid, of the few whom many look for. It stays in cache where that of the whole crowd does not.
+
+use throng_jobs::take_front;
+use throng_systems::crowd::CHUNK_ROWS;
+use throng_systems::spatial::{Bucket, NeighbourGrid, Record, StripLayout};
+
+use crate::core::Workers;
+use crate::world::{CrowdState, SpatialIndex, World, bodies, chunks};
+
+/// Teams are few if they are at most one in so many of all agents, and worth a grid among so many.
+const RARITY: usize = 8;
+const LEAST_AGENTS: usize = 1000;
+
+/// Sight finds the same in it as in the grid of all.
+#[derive(Default)]
+pub(crate) struct TargetGrid {
+    /// The bits of the teams that it holds.
+    pub(crate) teams: u32,
+    pub(crate) grid: NeighbourGrid,
+    buckets: Vec<Bucket>,
+    records: Vec<Record>,
+}
+
+pub(crate) fn index_targets(
+    Workers { scheduler, set, arena }: &mut Workers,
+    world: &mut World,
+    index: &SpatialIndex,
+    targets: &mut TargetGrid,
+) {
+    let (TargetGrid { teams, grid, buckets, records }, set, all) =
+        (targets, *set, world.slots.living());
+    *teams = if all < LEAST_AGENTS { 0 } else { rare_targets(&world.crowds, all) };
+    let (teams, count) = (*teams, members(&world.crowds, *teams));
+    if teams == 0 {
+        return;
+    }
+    scheduler.serial("index", || {
+        let crowds = world.crowds.iter().filter(|crowd| crowd.config.team_bit & teams != 0);
+        buckets.resize_with(
+            crowds.clone().map(|crowd| crowd.table.len().div_ceil(CHUNK_ROWS)).sum(),
+            Bucket::default,
+        );
+        records.resize(count, Record::default());
+        let stride = count.div_ceil(StripLayout::SAMPLES / RARITY).max(1);
+        let sample = crowds.flat_map(|crowd| crowd.table.view().positions.iter().step_by(stride));
+        let mut sampled_y = bumpalo::collections::Vec::new_in(arena);
+        sampled_y.extend(sample.map(|position| position.y));
+        let height = index.grid.layout.height() * (all as f32 / count.max(1) as f32).sqrt();
+        grid.layout.plan(&sampled_y, stride, height);
+    });
+
+    let (layout, mut unfilled, mut places) = (&grid.layout, &mut records[..], 0);
+    let work = chunks(&mut world.crowds).filter(|chunk| chunk.config.team_bit & teams != 0);
+    let work = work.zip(&mut *buckets).map(|(chunk, bucket)| {
+        let room = (places, take_front(&mut unfilled, chunk.rows()));
+        places += chunk.rows() as u32;
+        (chunk, bucket, room)
+    });
+    let mut phase = scheduler.phase("group");
+    phase.job("index", 5 * count, work, move |(chunk, bucket, room), arena| {
+        let offsets = arena.alloc_slice_fill_copy(chunk.rows(), 0);
+        bucket.fill((set, layout), room, chunk.columns.positions, bodies(&chunk), offsets);
+    });
+    phase.run();
+
+    let (buckets, records, mut phase) = (&buckets[..], &records[..], scheduler.phase("sort"));
+    // Sight goes from centre to centre, so radii need not widen its search.
+    phase.job("index", 12 * count, grid.sorts(buckets, 0.0), move |sort, arena| {
+        sort.run(set, buckets, records, arena)
+    });
+    phase.run();
+}
+
+fn members(crowds: &[CrowdState], teams: u32) -> usize {
+    crowds
+        .iter()
+        .filter(|crowd| crowd.config.team_bit & teams != 0)
+        .map(|crowd| crowd.table.len())
+        .sum()
+}
+
+/// The teams that crowds look for, for as long as those are few among `all` agents.
+fn rare_targets(crowds: &[CrowdState], all: usize) -> u32 {
+    let sights = crowds.iter().filter_map(|crowd| crowd.config.senses.as_ref()?.sight);
+    sights.fold(0, |teams, sight| match members(crowds, teams | sight.teams) * RARITY <= all {
+        true => teams | sight.teams,
+        false => teams,
+    })
+}

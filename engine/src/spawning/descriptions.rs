@@ -1,0 +1,158 @@
+//! Agents to spawn: one by one, scattered, or over time.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Formation, Place};
+
+/// One agent to spawn.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[must_use]
+pub struct Agent {
+    pub(crate) position: Place,
+    pub(crate) goal: Option<Place>,
+    pub(crate) radius: Option<f32>,
+    pub(crate) speed: Option<f32>,
+    pub(crate) facing: Option<f32>,
+    pub(crate) delay: Option<f32>,
+}
+
+impl Agent {
+    /// An idle agent at `position`, which must be walkable and within 200 km of the origin.
+    pub fn at(position: impl Into<Place>) -> Self {
+        Self {
+            position: position.into(),
+            goal: None,
+            radius: None,
+            speed: None,
+            facing: None,
+            delay: None,
+        }
+    }
+
+    /// Where it sets out for.
+    pub fn goal(self, goal: impl Into<Place>) -> Self {
+        Self { goal: Some(goal.into()), ..self }
+    }
+
+    /// Its own radius, in place of its crowd's.
+    pub fn radius(self, metres: f32) -> Self {
+        Self { radius: Some(metres), ..self }
+    }
+
+    /// Its own speed, in place of its crowd's.
+    pub fn speed(self, metres_per_second: f32) -> Self {
+        Self { speed: Some(metres_per_second), ..self }
+    }
+
+    /// The way that it faces at first, from x toward y. By default it faces along x, but one that has
+    /// steering or limits faces its goal, or without one a random way. Without those or eyes it has no effect.
+    pub fn facing(self, degrees: f32) -> Self {
+        Self { facing: Some(degrees), ..self }
+    }
+
+    /// How long it is idle before it sets out for its goal or an exit. An order in that time ends the wait.
+    pub fn delay(self, seconds: f32) -> Self {
+        Self { delay: Some(seconds), ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub(crate) enum ScatterGoal {
+    None,
+    Shared(Place),
+    Random,
+}
+
+/// Agents to place at random, clear of walls, of each other and of those already there.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[must_use]
+pub struct Scatter {
+    pub(crate) count: usize,
+    pub(crate) area: Option<[[f32; 2]; 2]>,
+    pub(crate) heights: Option<[f32; 2]>,
+    pub(crate) goal: ScatterGoal,
+    pub(crate) speeds: Option<[f32; 2]>,
+    pub(crate) delays: Option<[f32; 2]>,
+    pub(crate) facing: Option<f32>,
+    pub(crate) groups: Option<(usize, Formation)>,
+}
+
+impl Scatter {
+    /// `count` idle agents anywhere on the map. On open ground they fill a square round the origin
+    /// with 2 m² for each, or more for larger agents.
+    pub fn count(count: usize) -> Self {
+        Self {
+            count,
+            area: None,
+            heights: None,
+            goal: ScatterGoal::None,
+            speeds: None,
+            delays: None,
+            facing: None,
+            groups: None,
+        }
+    }
+
+    /// Keeps their centres in the box between two opposite corners.
+    pub fn area(self, corner: impl Into<[f32; 2]>, opposite: impl Into<[f32; 2]>) -> Self {
+        Self { area: Some([corner.into(), opposite.into()]), ..self }
+    }
+
+    /// Keeps them between two heights, on a level or in the air.
+    pub fn heights(self, low: f32, high: f32) -> Self {
+        Self { heights: Some([low, high]), ..self }
+    }
+
+    /// Sends them all to one goal.
+    pub fn goal(self, goal: impl Into<Place>) -> Self {
+        Self { goal: ScatterGoal::Shared(goal.into()), ..self }
+    }
+
+    /// Sends each to a spot of its own that it can reach: anywhere on the map, or on open ground
+    /// within the area.
+    pub fn random_goals(self) -> Self {
+        Self { goal: ScatterGoal::Random, ..self }
+    }
+
+    /// Gives each its own speed between two, in place of the crowd's.
+    pub fn speeds(self, slowest: f32, fastest: f32) -> Self {
+        Self { speeds: Some([slowest, fastest]), ..self }
+    }
+
+    /// Gives each its own [delay](Agent::delay) between two.
+    pub fn delays(self, shortest: f32, longest: f32) -> Self {
+        Self { delays: Some([shortest, longest]), ..self }
+    }
+
+    /// Has them all [face](Agent::facing) one way at first.
+    pub fn facing(self, degrees: f32) -> Self {
+        Self { facing: Some(degrees), ..self }
+    }
+
+    /// Places them in [groups](crate::Simulation::form_group) of `size`, from 2 to 256, each close round
+    /// its leader. The last may be smaller. Goals and delays go to the leaders.
+    pub fn groups(self, size: usize, formation: Formation) -> Self {
+        Self { groups: Some((size, formation)), ..self }
+    }
+}
+
+/// Agents that come in over time. Those for whom there is no room wait, and none is dropped.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Source {
+    pub(crate) scatter: Scatter,
+    pub(crate) rate: f32,
+    pub(crate) start: f32,
+}
+
+impl Source {
+    /// Those of `scatter`, at a `rate` from 0.001 to 10,000 a second.
+    pub fn new(scatter: Scatter, rate: f32) -> Self {
+        Self { scatter, rate, start: 0.0 }
+    }
+
+    /// The seconds from when it is added until the first comes; 0 by default.
+    pub fn start(self, seconds: f32) -> Self {
+        Self { start: seconds, ..self }
+    }
+}

@@ -1,0 +1,12 @@
+//! Bringing agents in: one by one, scattered, or over time.
+
+mod api;
+mod descriptions;
+mod piles;
+mod scatter;
+mod sources;
+mod spawn;
+
+pub use descriptions::{Agent, Scatter, Source};
+pub(crate) use piles::{check_fit, spread_piles};
+pub(crate) use spawn::Spawning;

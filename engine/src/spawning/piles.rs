@@ -1,0 +1,76 @@
+//! Agents that were spawned too close together: spreading piles, and refusing crowds that cannot fit.
+
+use std::f32::consts::PI;
+
+use throng_systems::crowd::piles::{MOST_IN_A_PILE, Newcomer, Relocation};
+use throng_systems::crowd::{MotionModel, View, piles};
+use throng_systems::nav::Terrain;
+
+use super::spawn::Spawning;
+use crate::core::Workers;
+use crate::navigation::{Navigation, teleport};
+use crate::world::{CrowdState, World};
+use crate::{AgentId, CrowdId, Error, Event, Place, Result};
+
+/// Refuses a crowd that a flat map could not hold, with the others on its layer, even if all within its bounds were ground.
+pub(crate) fn check_fit(world: &World, terrain: Option<&Terrain>, crowd: CrowdId) -> Result<()> {
+    let layers = world.crowds[crowd.index()].config.motion.layers;
+    let Some(terrain) = terrain.filter(|terrain| !terrain.has_heights()) else {
+        return Ok(());
+    };
+    let (low, high) = terrain.bounds();
+    let room = (high - low).truncate().element_product();
+    let needs_room = |CrowdState { config, .. }: &&CrowdState| {
+        config.motion.layers == layers && config.motion.model != MotionModel::Kinematic
+    };
+    let bodies = world.crowds.iter().filter(needs_room).flat_map(|crowd| crowd.table.view().bodies);
+    let (count, needed) = bodies
+        .fold((0, 0.0), |(count, area), body| (count + 1, area + PI * body.radius * body.radius));
+    if count > MOST_IN_A_PILE && layers.meets(layers) && needed > room {
+        return Err(Error::invalid(format!(
+            "the bodies of {count} agents cover {needed:.0} m², but the whole map has {room:.0} m²"
+        )));
+    }
+    Ok(())
+}
+
+/// The stage that spreads out any piles among the agents that are new since the last step.
+pub(crate) fn spread_piles(
+    workers: &mut Workers,
+    world: &mut World,
+    mut navigation: Option<&mut Navigation>,
+    spawning: &mut Spawning,
+    events: &mut Vec<Event>,
+) {
+    if spawning.newcomers.len() <= MOST_IN_A_PILE {
+        return spawning.newcomers.clear();
+    }
+    let newcomers = std::mem::take(&mut spawning.newcomers);
+    workers.scheduler.serial("commands", || {
+        let terrain = navigation.as_deref().map(Navigation::terrain);
+        for Relocation { agent, spot, neighbour_range } in relocations(world, terrain, &newcomers) {
+            if teleport(world, navigation.as_deref_mut(), agent, Place::xyz(spot)).is_ok()
+                && let Some(at) = world.slots.find(agent)
+            {
+                events.push(Event::Displaced { agent });
+                // This spares the first search for neighbours its whole range, in which thousands of small bodies may be.
+                world.crowds[at.crowd.index()].table.columns().neighbour_ranges[at.row as usize] =
+                    neighbour_range;
+            }
+        }
+    });
+}
+
+fn relocations(world: &World, terrain: Option<&Terrain>, newcomers: &[AgentId]) -> Vec<Relocation> {
+    let views: Vec<View<'_>> = world.crowds.iter().map(|crowd| crowd.table.view()).collect();
+    let movable = newcomers.iter().filter_map(|&agent| {
+        let (crowd, row) = world.slots.find(agent)?.indices();
+        let (body, layers) = (views[crowd].bodies[row], world.crowds[crowd].config.motion.layers);
+        (body.max_speed > 0.0 && layers.meets(layers)).then(|| Newcomer {
+            agent,
+            place: views[crowd].place(row),
+            radius: body.radius,
+        })
+    });
+    piles::spread(movable, newcomers.len(), terrain)
+}

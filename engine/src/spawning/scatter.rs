@@ -1,0 +1,157 @@
+//! Scattering agents over an area, with their goals, speeds and delays.
+
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::{Occupied, Placement, purpose};
+use throng_systems::math::{Random, Vec3};
+use throng_systems::nav::Terrain;
+
+use super::descriptions::ScatterGoal;
+use super::spawn::Spawning;
+use crate::core::check_heights;
+use crate::core::limits::{BEARING, MAX_GROUP, SPEED, TIME, check_area, check_whole};
+use crate::groups::Groups;
+use crate::navigation::{pick_place, reach_from};
+use crate::world::World;
+use crate::zones::Dispatcher;
+use crate::{Agent, AgentId, CrowdId, Error, Map, Place, Result, Scatter};
+
+/// A scatter that has been checked.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct ScatterPlan {
+    pub(super) crowd: CrowdId,
+    pub(super) scatter: Scatter,
+    pub(super) radius: f32,
+    pub(super) area: (Vec3, Vec3),
+    goal_area: (Vec3, Vec3),
+    speeds: [f32; 2],
+    /// How far from its leader a follower is first tried.
+    huddle: f32,
+}
+
+impl ScatterPlan {
+    pub(super) fn new(
+        world: &World,
+        map: Option<&Map>,
+        crowd: CrowdId,
+        scatter: &Scatter,
+    ) -> Result<Self> {
+        let config = &world.crowd(crowd)?.config;
+        let (radius, [slowest, fastest]) =
+            (config.radius, scatter.speeds.unwrap_or([config.speed; 2]));
+        world.check_room_for(scatter.count)?;
+        let speeds = [SPEED.check("speed", slowest)?, SPEED.check("speed", fastest)?];
+        scatter
+            .delays
+            .into_iter()
+            .flatten()
+            .try_for_each(|delay| TIME.check("delay", delay).map(drop))?;
+        scatter.facing.map(|facing| BEARING.check("facing", facing)).transpose()?;
+        let huddle = scatter.groups.map_or(Ok(0.0), |(size, formation)| {
+            Ok::<_, Error>(
+                (check_whole("a group's size", size, 2..=MAX_GROUP)? as f32).sqrt()
+                    * 0.6
+                    * formation.checked_spacing(radius)?,
+            )
+        })?;
+        if let ScatterGoal::Shared(goal) = scatter.goal {
+            goal.checked("goal")?;
+        }
+        let everyone = (world.slots.living() + scatter.count) as f32;
+        let half_side = (everyone * (32.0 * radius * radius).max(2.0)).sqrt() / 2.0;
+        let whole = map.map_or([[-half_side; 2], [half_side; 2]], |map| map.bounds());
+        let (low, high) = check_area("area", scatter.area.unwrap_or(whole))?;
+        let [bottom, top] = match (map.and_then(|map| map.heights()), scatter.heights) {
+            (None, Some(_)) => return Err(Error::invalid("heights need a level or an airspace")),
+            (Some(_), Some(heights)) => check_heights(heights)?,
+            (whole, None) => whole.unwrap_or_default(),
+        };
+        let mut area = (low.extend(bottom), high.extend(top));
+        let goal_area = map.map(Map::terrain).map_or(area, |terrain| terrain.bounds());
+        if map.is_some() {
+            let clamp = |corner: Vec3| corner.clamp(goal_area.0, goal_area.1);
+            area = (clamp(area.0).with_z(bottom), clamp(area.1).with_z(top));
+        }
+
+        Ok(Self { crowd, scatter: scatter.clone(), radius, area, goal_area, speeds, huddle })
+    }
+
+    pub(super) fn group_size(&self) -> usize {
+        self.scatter.groups.map_or(1, |(size, _)| size)
+    }
+
+    pub(super) fn placement<'a>(&self, terrain: Option<&'a Terrain>) -> Placement<'a> {
+        Placement {
+            terrain,
+            area: self.area,
+            radius: self.radius,
+            group_size: self.group_size(),
+            huddle: self.huddle,
+        }
+    }
+}
+
+impl Spawning {
+    pub(crate) fn scatter(
+        &mut self,
+        dispatcher: &mut Dispatcher<'_>,
+        groups: &mut Groups,
+        crowd: CrowdId,
+        scatter: &Scatter,
+    ) -> Result<Vec<AgentId>> {
+        let plan = ScatterPlan::new(dispatcher.world, dispatcher.map(), crowd, scatter)?;
+        let mut random = Random::keyed(dispatcher.world.seed, [purpose::SCATTER, self.scatters]);
+        let views = dispatcher.world.crowds.iter().map(|crowd| crowd.table.view());
+        let bodies = views.flat_map(|view| {
+            (0..view.ids.len()).map(move |row| (view.place(row), view.bodies[row].radius))
+        });
+        let (count, radius, (low, high)) = (scatter.count, plan.radius, plan.area);
+        let spots = plan.placement(dispatcher.terrain()).free_spots(count, bodies, &mut random).map_err(|fitting| {
+        Error::invalid(format!(
+            "only {fitting} of {count} agents of radius {radius} fit on the free ground from ({}, {}) to \
+             ({}, {}); enlarge the area or lower the count",
+            low.x, low.y, high.x, high.y
+        ))
+    })?;
+        let ids = self.spawn_planned(dispatcher, groups, &plan, &spots, &mut random)?;
+        self.scatters += 1;
+        Ok(ids)
+    }
+
+    pub(super) fn spawn_planned(
+        &mut self,
+        dispatcher: &mut Dispatcher<'_>,
+        groups: &mut Groups,
+        plan: &ScatterPlan,
+        spots: &[Vec3],
+        random: &mut Random,
+    ) -> Result<Vec<AgentId>> {
+        let ScatterPlan { scatter, radius, .. } = plan;
+        let mut goals =
+            Occupied::new(*radius, *radius, dispatcher.terrain().and_then(Terrain::floor_reach));
+        let agents = spots.iter().enumerate().map(|(index, &position)| {
+            let leads = index % plan.group_size() == 0;
+            let goal = match scatter.goal {
+                ScatterGoal::Shared(goal) if leads => Some(goal),
+                ScatterGoal::Random if leads => {
+                    let reachable = reach_from(dispatcher.terrain(), position, *radius);
+                    let suits = |goal| reachable(goal).filter(|&goal| goals.is_free(goal));
+                    let goal =
+                        pick_place(random, plan.goal_area, position, suits).unwrap_or(position);
+                    goals.add(goal, *radius);
+                    Some(Place::of(goal))
+                }
+                _ => None,
+            };
+            let agent = Agent::at(Place::of(position))
+                .speed(random.between(plan.speeds[0], plan.speeds[1]));
+            let delay = scatter.delays.map(|[shortest, longest]| random.between(shortest, longest));
+            Agent { goal, delay, facing: scatter.facing, ..agent }
+        });
+        let agents: Vec<Agent> = agents.collect();
+        let ids = self.spawn(dispatcher, plan.crowd, &agents, |_, error| error)?;
+        if let Some((size, formation)) = scatter.groups {
+            groups.form_all(dispatcher, &ids, size, formation)?;
+        }
+        Ok(ids)
+    }
+}

@@ -1,0 +1,141 @@
+//! Adding agents.
+
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::{BodyParams, CrowdConfig, NewRow, OrderKind, purpose};
+use throng_systems::math::{Random, Vec2, Vec3, direction};
+
+use super::scatter::ScatterPlan;
+use crate::core::limits::{BEARING, RADIUS, SPEED, TIME};
+use crate::navigation::{check_goal, check_position};
+use crate::world::Location;
+use crate::zones::Dispatcher;
+use crate::{Agent, AgentId, CrowdId, Error, Map, Result};
+
+/// Agents that are added at once.
+const SPAWN_PIECE: usize = 4096;
+
+/// What spawning keeps from one call to the next.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Spawning {
+    /// The agents that were spawned since the last step began.
+    pub(super) newcomers: Vec<AgentId>,
+    /// Scatters so far; it keys the next one's random numbers.
+    pub(crate) scatters: u64,
+    /// What each source brings in, by the source's index.
+    pub(super) source_plans: Vec<ScatterPlan>,
+}
+
+impl Spawning {
+    /// Spawns all of `agents` or none. `blame` adds to an error which of them is at fault.
+    pub(crate) fn spawn(
+        &mut self,
+        dispatcher: &mut Dispatcher<'_>,
+        crowd: CrowdId,
+        agents: &[Agent],
+        blame: impl Fn(usize, Error) -> Error,
+    ) -> Result<Vec<AgentId>> {
+        dispatcher.world.crowd(crowd)?;
+        dispatcher.world.check_room_for(agents.len())?;
+        let check = |map: Option<&Map>, (index, agent)| {
+            check_agent(map, agent).map_err(|error| blame(index, error))
+        };
+        // All are checked before any is added, and each piece again so that no list of all is kept.
+        let mut later = agents.iter().enumerate().skip(SPAWN_PIECE);
+        let first =
+            agents.iter().enumerate().take(SPAWN_PIECE).map(|agent| check(dispatcher.map(), agent));
+        let mut checked: Vec<_> = first.collect::<Result<_>>()?;
+        later.try_for_each(|agent| check(dispatcher.map(), agent).map(drop))?;
+
+        dispatcher.world.reserve(crowd, agents.len());
+        let mut ids = Vec::with_capacity(agents.len());
+        for piece in agents.chunks(SPAWN_PIECE) {
+            if !ids.is_empty() {
+                checked = (ids.len()..)
+                    .zip(piece)
+                    .map(|agent| check(dispatcher.map(), agent))
+                    .collect::<Result<_>>()?;
+            }
+            self.add_checked(dispatcher, crowd, piece, &checked, &mut ids);
+        }
+        Ok(ids)
+    }
+
+    /// Adds `agents`, each with its place and goal, and lists their `ids`.
+    fn add_checked(
+        &mut self,
+        Dispatcher { world, navigation, zones }: &mut Dispatcher<'_>,
+        crowd: CrowdId,
+        agents: &[Agent],
+        checked: &[(Vec3, Option<Vec3>)],
+        ids: &mut Vec<AgentId>,
+    ) {
+        let target = &world.crowds[crowd.index()];
+        let first_row = target.table.len();
+        let new_row = |((agent, &(place, goal)), row): ((&Agent, &(Vec3, Option<Vec3>)), u32)| {
+            let id = world.slots.insert(Location { crowd, row });
+            let facing = match agent.facing {
+                Some(degrees) => direction(degrees.to_radians()),
+                None if target.config.motion.needs_steering() => {
+                    goal.and_then(|goal| (goal - place).truncate().try_normalize()).unwrap_or_else(
+                        || Random::keyed(world.seed, [purpose::FACING, id.to_bits()]).direction(),
+                    )
+                }
+                None => Vec2::X,
+            };
+            NewRow {
+                id,
+                place,
+                facing,
+                body: body(agent, &target.config),
+                profile: target.config.profile,
+                step: world.time.tick as u32,
+            }
+        };
+        let rows: Vec<NewRow> =
+            agents.iter().zip(checked).zip(first_row as u32..).map(new_row).collect();
+        world.add_rows(crowd, &rows);
+        let target = &mut world.crowds[crowd.index()];
+
+        let mut columns = target.table.columns();
+        let mut waiting = Vec::new();
+        for (((_, mut goal), agent), row) in checked.iter().copied().zip(agents).zip(first_row..) {
+            let delay = agent.delay.unwrap_or(0.0);
+            if delay > 0.0 || goal.is_none() && !target.config.exits.is_empty() {
+                waiting.push((columns.ids[row], delay, goal.take()));
+            }
+            if let Some(goal) = goal {
+                columns.give(row, OrderKind::Travel, goal, 1.0);
+            }
+            if let Some(navigation) = navigation {
+                navigation.prepare(target.config.profile, columns.bodies[row].radius);
+                if goal.is_some() {
+                    navigation.planners.request(columns.ids[row], &mut columns.routes[row]);
+                }
+            }
+        }
+        for (agent, delay, goal) in waiting {
+            zones.departures.add(agent, world.time.tick_after(delay), goal);
+        }
+        ids.extend(rows.iter().map(|row| row.id));
+        if self.newcomers.len() > 2 * world.slots.living() {
+            self.newcomers.retain(|&agent| world.slots.find(agent).is_some());
+        }
+        self.newcomers.extend(rows.iter().map(|row| row.id));
+    }
+}
+
+/// Its place and its goal.
+fn check_agent(map: Option<&Map>, agent: &Agent) -> Result<(Vec3, Option<Vec3>)> {
+    agent.position.checked("position")?;
+    let goal = agent.goal.map(|goal| check_goal(map.map(Map::terrain), goal)).transpose()?;
+    agent.radius.map(|radius| RADIUS.check("radius", radius)).transpose()?;
+    agent.speed.map(|speed| SPEED.check("speed", speed)).transpose()?;
+    agent.facing.map(|facing| BEARING.check("facing", facing)).transpose()?;
+    agent.delay.map(|delay| TIME.check("delay", delay)).transpose()?;
+    Ok((check_position(map, "position", agent.position)?, goal))
+}
+
+fn body(agent: &Agent, config: &CrowdConfig) -> BodyParams {
+    let max_speed = if config.hold { 0.0 } else { agent.speed.unwrap_or(config.speed) };
+    BodyParams { radius: agent.radius.unwrap_or(config.radius), max_speed }
+}

@@ -1,0 +1,168 @@
+//! The host's orders. One ends an agent's start delay, and takes a follower out of its group.
+
+use throng_systems::crowd::{Columns, OrderKind};
+use throng_systems::math::{Vec2, Vec3};
+
+use super::State;
+use crate::core::limits::check_point;
+use crate::motion::{check_velocities, drive, set_target, write_positions};
+use crate::navigation::{
+    Navigation, ask_if_wanted, change_agent, check_goal, give_order, set_profile, teleport,
+};
+use crate::perception::make_sound;
+use crate::world::Location;
+use crate::{AgentId, Controls, Error, Place, Result, Routing, UnitId};
+
+impl State {
+    /// Sends an agent to `goal`, or with `None` stops it.
+    pub(crate) fn order(&mut self, agent: AgentId, goal: Option<Place>) -> Result<()> {
+        let goal = goal.map(|goal| check_goal(self.terrain(), goal)).transpose()?;
+        self.free_for_order(agent);
+        change_agent(
+            &mut self.world,
+            self.navigation.as_mut(),
+            agent,
+            |columns, row, navigation| give_order(columns, row, goal, navigation),
+        )
+    }
+
+    /// The host's order ends an agent's wait, and its following a leader.
+    pub(super) fn free_for_order(&mut self, agent: AgentId) {
+        self.zones.departures.cancel(agent);
+        if self.groups.is_follower(agent) {
+            self.leave_group(agent, false);
+        }
+    }
+
+    /// As [`Self::order`] for many, with the columns borrowed once. `check_order` must pass for each.
+    pub(crate) fn order_all(&mut self, orders: &[(AgentId, Option<Vec3>)]) {
+        if orders.is_empty() {
+            return;
+        }
+        orders.iter().for_each(|&(agent, _)| self.free_for_order(agent));
+        let mut crowds: Vec<Columns<'_>> =
+            self.world.crowds.iter_mut().map(|crowd| crowd.table.columns()).collect();
+        for &(agent, goal) in orders {
+            let Some(Location { crowd, row }) = self.world.slots.find(agent) else { continue };
+            let (columns, row) = (&mut crowds[crowd.index()], row as usize);
+            give_order(columns, row, goal, self.navigation.as_ref());
+            ask_if_wanted(columns, row, self.navigation.as_mut());
+        }
+    }
+
+    pub(crate) fn check_order(
+        &self,
+        agent: AgentId,
+        goal: Option<Place>,
+    ) -> Result<(AgentId, Option<Vec3>)> {
+        self.world.slots.locate(agent)?;
+        Ok((agent, goal.map(|goal| check_goal(self.terrain(), goal)).transpose()?))
+    }
+
+    pub(crate) fn control(&mut self, agent: AgentId, controls: Controls) -> Result<()> {
+        if self
+            .world
+            .crowd(self.world.slots.locate(agent)?.crowd)?
+            .config
+            .motion
+            .character
+            .is_none()
+        {
+            return Err(Error::invalid(format!(
+                "{agent} cannot be controlled, because its crowd's model is not character"
+            )));
+        }
+        let heading = check_point("heading", controls.heading)?.clamp_length_max(1.0);
+        if !self.motion.carriages.contains_key(&agent) {
+            self.order(agent, None)?;
+        }
+        let carriage = self.motion.carriages.entry(agent).or_default();
+        (carriage.heading, carriage.runs) = (heading, controls.runs);
+        if controls.jumps {
+            carriage.ask_to_jump();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn release_control(&mut self, agent: AgentId) -> Result<()> {
+        let was_controlled = self.motion.carriages.remove(&agent).is_some();
+        change_agent(&mut self.world, self.navigation.as_mut(), agent, |columns, row, _| {
+            if was_controlled {
+                columns.replan(row);
+            }
+        })
+    }
+
+    pub(crate) fn move_at(&mut self, orders: &[(AgentId, [f32; 2])]) -> Result<()> {
+        check_velocities(&self.world, orders)?;
+        orders.iter().try_for_each(|&(agent, velocity)| {
+            self.free_for_order(agent);
+            change_agent(&mut self.world, self.navigation.as_mut(), agent, |columns, row, _| {
+                let (velocity, top) = (Vec2::from(velocity), columns.bodies[row].max_speed);
+                if velocity != Vec2::ZERO && top > 0.0 {
+                    columns.keep_to(row, velocity);
+                } else if columns.orders[row].kind != OrderKind::None {
+                    columns.stop(row);
+                }
+            })
+        })
+    }
+
+    /// Gives all of `orders`, or on an error none.
+    pub(crate) fn order_batch(&mut self, orders: &[(AgentId, Place)]) -> Result<()> {
+        let mut checked = Vec::with_capacity(orders.len());
+        for (index, &(agent, goal)) in orders.iter().enumerate() {
+            let order = self.check_order(agent, Some(goal));
+            checked.push(
+                order.map_err(|error| error.about(format_args!("item {index} of the batch")))?,
+            );
+        }
+        self.order_all(&checked);
+        Ok(())
+    }
+
+    pub(crate) fn teleport(&mut self, agent: AgentId, place: Place) -> Result<()> {
+        teleport(&mut self.world, self.navigation.as_mut(), agent, place)
+    }
+
+    pub(crate) fn drive(&mut self, agent: AgentId, place: Place) -> Result<()> {
+        drive(&mut self.world, self.navigation.as_mut(), agent, place)
+    }
+
+    pub(crate) fn write_positions(&mut self, places: &[(AgentId, Place)]) -> Result<()> {
+        write_positions(
+            &mut self.world,
+            self.navigation.as_ref().map(|navigation| &navigation.map),
+            places,
+        )
+    }
+
+    pub(crate) fn set_target(&mut self, agent: AgentId, target: Option<AgentId>) -> Result<()> {
+        set_target(&mut self.world, self.navigation.as_mut(), agent, target)
+    }
+
+    pub(crate) fn set_routing(&mut self, agent: AgentId, routing: &Routing) -> Result<()> {
+        self.world.slots.locate(agent)?;
+        let profile = self.profile(routing)?;
+        set_profile(&mut self.world, self.navigation.as_mut(), agent, profile)
+    }
+
+    pub(crate) fn order_unit(
+        &mut self,
+        unit: UnitId,
+        task: &str,
+        place: Option<[f32; 2]>,
+    ) -> Result<()> {
+        self.units.order(unit, self.texts.learn(task), place, self.world.time.tick)
+    }
+
+    pub(crate) fn make_sound(
+        &mut self,
+        place: Place,
+        decibels: f32,
+        maker: Option<AgentId>,
+    ) -> Result<()> {
+        let terrain = self.navigation.as_ref().map(Navigation::terrain);
+        make_sound(&mut self.sounds, &self.world, terrain, place, decibels, maker)
+    }
+}

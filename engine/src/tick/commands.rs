@@ -1,0 +1,67 @@
+//! Commands in the tick: from other threads, from timetables and from the host's systems.
+
+use super::Runtime;
+use crate::Phase;
+use crate::command::Command;
+use crate::host::run_system;
+use crate::spawning::spread_piles;
+use crate::state::State;
+
+impl Runtime {
+    /// Carries out what other threads queued since the last tick, obstacles' timetables and start delays.
+    pub(super) fn take_commands(&mut self, state: &mut State, waiting: Vec<Command>) {
+        let (Self { workers, events, .. }, tick) = (self, state.world.time.tick);
+        if !waiting.is_empty()
+            || state.obstacles().is_toggle_due(tick)
+            || state.zones.departures.next_due(tick).is_some()
+        {
+            workers.scheduler.serial("commands", || {
+                state.carry_out(waiting, events);
+                events.extend(std::iter::from_fn(|| state.toggle_next()));
+                state.dispatch().0.depart();
+            });
+        }
+        spread_piles(
+            workers,
+            &mut state.world,
+            state.navigation.as_mut(),
+            &mut state.spawning,
+            events,
+        );
+    }
+
+    /// Runs the host's systems of one phase, and carries out what each asks for. Adds to `deferred` the commands that
+    /// must wait for the end of the step.
+    pub(super) fn run_systems(
+        &mut self,
+        phase: Phase,
+        state: &mut State,
+        deferred: &mut Vec<Command>,
+    ) {
+        let Self { workers, systems, events, .. } = self;
+        for host in systems.iter().filter(|host| host.system.phase == phase) {
+            let map = state.navigation.as_ref().map(|navigation| &navigation.map);
+            let mut commands =
+                run_system(workers, host, &mut state.world, map, &state.trees, &state.texts);
+            if commands.iter().any(|list| !list.is_empty()) {
+                workers.scheduler.serial(host.system.name, || {
+                    for list in &mut commands {
+                        deferred.extend(list.extract_if(.., |command| command.waits_for_the_end()));
+                    }
+                    state.carry_out(commands.into_iter().flatten(), events);
+                    if phase == Phase::End {
+                        state.despawn_leavers(events);
+                    }
+                });
+            }
+        }
+    }
+
+    pub(super) fn take_deferred_commands(&mut self, state: &mut State, deferred: Vec<Command>) {
+        if !deferred.is_empty() {
+            self.workers
+                .scheduler
+                .serial("commands", || state.carry_out(deferred, &mut self.events));
+        }
+    }
+}

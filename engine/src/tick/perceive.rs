@@ -1,0 +1,99 @@
+//! Runs senses, influence and path searches side by side, then makes their results current.
+
+use bumpalo::collections::Vec as ArenaVec;
+use throng_systems::sense::InfluenceMap;
+
+use super::{Runtime, Scratch};
+use crate::CrowdId;
+use crate::core::Workers;
+use crate::messages::SENSED;
+use crate::navigation::{Navigation, PathRequests, deliver_paths, profile_costs};
+use crate::perception::{Sensing, combine_layers, file_sounds, index_targets};
+use crate::state::State;
+use crate::world::CrowdState;
+
+impl Runtime {
+    pub(super) fn perceive(&mut self, state: &mut State) {
+        let Self {
+            workers, scratch: Scratch { index, targets, changes, .. }, events, report, ..
+        } = self;
+        let State { world, navigation, layers, sounds, bus, scripts, trees, .. } = state;
+        index_targets(workers, world, index, targets);
+        let Workers { scheduler, set, arena } = workers;
+        if !sounds.is_empty() {
+            scheduler.serial("senses", || file_sounds(sounds, world));
+        }
+        arena.reset();
+        let (set, arena, far_stride) = (*set, &*arena, world.far_stride());
+        let (mut views, mut memories) = (ArenaVec::new_in(arena), ArenaVec::new_in(arena));
+        for CrowdState { config, table, recollections, .. } in &mut world.crowds {
+            let (view, percepts) = table.columns().split_percepts();
+            views.push((&*config, view));
+            memories.push((percepts, &mut recollections[..]));
+        }
+        let (crowds, slots) = (views.into_bump_slice(), &world.slots);
+        let is_searching = navigation.as_ref().is_some_and(|navigation| {
+            navigation.pending() > 0
+                || navigation.fields.builder.is_busy()
+                || navigation.fields.is_stale(navigation.terrain())
+        });
+
+        let cells = layers.maps.iter().map(|layer| layer.cells().len()).sum();
+        let (mut samplers, mut updates) = (ArenaVec::new_in(arena), ArenaVec::new_in(arena));
+        for (sampler, rows) in layers.maps.iter_mut().map(InfluenceMap::update) {
+            samplers.push(sampler);
+            updates.extend(rows);
+        }
+        let samplers = samplers.into_bump_slice();
+
+        let mut phase = scheduler.phase("perceive");
+        let mut terrain = None;
+        if let Some(navigation) = navigation {
+            let budget = navigation.budget(slots.living());
+            let Navigation { map, profiles, planners, fields, .. } = navigation;
+            terrain = Some(map.terrain());
+            let costs = profile_costs(profiles, samplers, arena);
+            let requests = PathRequests {
+                terrain: map.terrain(),
+                profiles,
+                costs,
+                slots,
+                crowds,
+                seed: world.seed,
+            };
+            // First, because these chunks are the least even in length.
+            requests.add_jobs(&mut phase, &mut planners.0, fields, budget);
+        }
+        let wanted_by = |crowd: usize| {
+            let brain = trees.brain(CrowdId(crowd as u32));
+            std::array::from_fn(|message_type| {
+                bus.has_subscribers(message_type)
+                    || scripts.subscribe_to(SENSED[message_type])
+                    || brain.is_some_and(|brain| brain.inbox(message_type).is_some())
+            })
+        };
+        let sensing = Sensing {
+            set,
+            index,
+            targets: targets,
+            far_stride,
+            terrain,
+            slots,
+            crowds,
+            sounds,
+            layers: samplers,
+            tick: world.time.tick,
+        };
+        sensing.add_job(&mut phase, memories, wanted_by, changes);
+        phase.job("influence", cells, updates, move |rows, _| rows.run(set));
+        phase.run();
+
+        layers.maps.iter_mut().for_each(InfluenceMap::finish_update);
+        combine_layers(workers, layers);
+        if let Some(navigation) = navigation.as_mut().filter(|_| is_searching) {
+            workers.scheduler.serial("paths", || {
+                deliver_paths(world, navigation, &workers.arena, events, report)
+            });
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! Acts on what the chunks noticed, in chunk order.
+
+use throng_systems::crowd::{CrowdChunk, Notice, Notices, Zone, goal_key};
+
+use super::Runtime;
+use crate::core::Time;
+use crate::motion::Motion;
+use crate::state::State;
+use crate::world::{PerChunk, chunks};
+use crate::{Event, ExitId, LinkId};
+
+impl Runtime {
+    pub(super) fn publish(&mut self, state: &mut State) {
+        let Self { workers, scratch, events, .. } = self;
+        workers.scheduler.serial("publish", || {
+            take_notices(state, &mut scratch.notices, events);
+            let Time { tick, dt } = state.world.time;
+            state.motion.heaps.forget_old(tick, dt);
+            state.zones.gauges.iter_mut().for_each(|gauge| gauge.end_step(tick));
+            let (mut dispatcher, groups, spawning) = state.dispatch();
+            if !dispatcher.zones.exits.is_empty() {
+                events.retain(|event| match *event {
+                    Event::Unreachable { agent } => !dispatcher.choose_exit_again(agent),
+                    _ => true,
+                });
+            }
+            spawning.run_sources(&mut dispatcher, groups, events);
+            // Last, because they move rows.
+            for event in events.iter_mut() {
+                if let Event::Arrived { agent, left: left @ true, .. } = event {
+                    *left = state.see_off(*agent).is_ok();
+                }
+            }
+            state.despawn_leavers(events);
+            events.append(&mut state.pending_events);
+            state.units.report_promotions(events);
+            state.bus.report_losses(events);
+        });
+    }
+}
+
+fn take_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut Vec<Event>) {
+    let State { world, navigation, motion: Motion { heaps, .. }, zones, .. } = state;
+    for (chunk, notices) in chunks(&mut world.crowds).zip(notices) {
+        for (row, notice) in notices.drain(..) {
+            let (row, view) = (usize::from(row), chunk.columns.view());
+            let (agent, radius) = (view.ids[row], view.bodies[row].radius);
+            match (notice, &mut *navigation) {
+                (Notice::WantsPath, Some(navigation)) => {
+                    navigation.planners.request(agent, &mut chunk.columns.routes[row])
+                }
+                (Notice::JoinedHeap, _) => {
+                    heaps.add(goal_key(view.goals[row]), radius, world.time.tick)
+                }
+                (Notice::In(Zone::Source(source)), _) => {
+                    zones.sources[source as usize].present.push((view.place(row), radius))
+                }
+                (Notice::In(Zone::Gauge(gauge)), _) => {
+                    zones.gauges[gauge as usize].count(view.velocity(row).length())
+                }
+                _ => tell(&chunk, row, notice, events),
+            }
+        }
+    }
+}
+
+/// Adds the events that a notice stands for, if any.
+fn tell(chunk: &CrowdChunk<'_>, row: usize, notice: Notice, events: &mut Vec<Event>) {
+    let (agent, place) = (chunk.columns.ids[row], chunk.columns.view().place(row));
+    let (position, height) = (place.truncate().into(), place.z);
+    let arrival = |left| Event::Arrived { agent, position, height, left };
+    let event = match notice {
+        Notice::In(Zone::Exit(exit)) => {
+            events.push(arrival(true));
+            Event::Exited { agent, exit: ExitId(exit) }
+        }
+        Notice::Arrived => arrival(chunk.config.leave_on_arrival),
+        Notice::FellShort => Event::Partial { agent, position, height },
+        Notice::Blocked => Event::Blocked { agent },
+        Notice::Displaced => Event::Displaced { agent },
+        Notice::Trapped => Event::Trapped { agent },
+        Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
+        Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
+        Notice::WantsPath | Notice::JoinedHeap | Notice::In(_) | Notice::Withdrawn => return,
+    };
+    events.push(event);
+}

@@ -1,0 +1,129 @@
+//! The agents, and the clock that they live by.
+
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::NewRow;
+use throng_systems::math::{Vec2, Vec3};
+
+use super::components::Components;
+use super::crowd_state::CrowdState;
+use super::slots::{Location, Slots};
+use crate::core::Time;
+use crate::core::limits::MAX_AGENTS;
+use crate::{AgentId, CrowdId, Detail, Error, ErrorKind, Result};
+
+/// What every stage works on.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct World {
+    pub(crate) seed: u64,
+    pub(crate) time: Time,
+    pub(crate) slots: Slots,
+    pub(crate) crowds: Vec<CrowdState>,
+    pub(crate) components: Components,
+    pub(crate) detail: Option<Detail>,
+}
+
+impl World {
+    pub(crate) fn new(seed: u64, dt: f32) -> Self {
+        Self {
+            seed,
+            time: Time { tick: 0, dt },
+            slots: Slots::default(),
+            crowds: Vec::new(),
+            components: Components::default(),
+            detail: None,
+        }
+    }
+
+    pub(crate) fn crowd(&self, crowd: CrowdId) -> Result<&CrowdState> {
+        self.crowds.get(crowd.index()).ok_or_else(|| {
+            Error::new(ErrorKind::StaleId, format!("this simulation has no crowd {}", crowd.0))
+        })
+    }
+
+    pub(crate) fn crowd_sizes(&self) -> Vec<usize> {
+        self.crowds.iter().map(|crowd| crowd.table.len()).collect()
+    }
+
+    /// Where a living agent is, with its height.
+    pub(crate) fn place(&self, at: Location) -> Vec3 {
+        let (crowd, row) = at.indices();
+        self.crowds[crowd].table.view().place(row)
+    }
+
+    pub(crate) fn check_room_for(&self, more: usize) -> Result<()> {
+        let total = self.slots.living().saturating_add(more);
+        if total > MAX_AGENTS {
+            return Err(Error::invalid(format!(
+                "that makes {total} agents, but the most is {MAX_AGENTS}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Makes room for so many more agents in a crowd.
+    pub(crate) fn reserve(&mut self, crowd: CrowdId, agents: usize) {
+        self.slots.reserve(agents);
+        self.crowds[crowd.index()].reserve(agents);
+    }
+
+    /// Appends idle agents, whose ids are in the slots already.
+    pub(crate) fn add_rows(&mut self, crowd: CrowdId, rows: &[NewRow]) {
+        let target = &mut self.crowds[crowd.index()];
+        target.extend(rows);
+        self.components.grow(crowd.index(), target.table.len());
+    }
+
+    /// Removes a living agent's row, and moves its crowd's last row into the gap.
+    pub(crate) fn remove_row(&mut self, agent: AgentId, at: Location) {
+        let (crowd, row) = at.indices();
+        self.components.swap_remove(crowd, row);
+        let crowd = &mut self.crowds[crowd];
+        self.slots.set_row(crowd.table.view().ids[crowd.table.len() - 1], at.row);
+        self.slots.remove(agent);
+        crowd.swap_remove(row);
+    }
+
+    pub(crate) fn set_detail(&mut self, detail: Option<Detail>) -> Result<()> {
+        detail.iter().try_for_each(Detail::check)?;
+        self.detail = detail;
+        Ok(())
+    }
+
+    /// Where the observers of `detail` are.
+    pub(crate) fn observers<'a>(&'a self, detail: &'a Detail) -> impl Iterator<Item = Vec2> + 'a {
+        let living = detail.agents.iter().filter_map(|&agent| self.slots.find(agent));
+        let followed =
+            living.map(|at| self.crowds[at.crowd.index()].table.view().positions[at.row as usize]);
+        detail.points.iter().copied().map(Vec2::from).chain(followed)
+    }
+
+    /// A far agent thinks once in this many turns.
+    pub(crate) fn far_stride(&self) -> u32 {
+        self.detail.as_ref().map_or(1, |detail| detail.think_every)
+    }
+
+    pub(crate) fn release_scratch(&mut self) {
+        self.crowds
+            .iter_mut()
+            .for_each(|crowd| crowd.table.columns().neighbour_ranges.fill(f32::INFINITY));
+    }
+}
+
+impl std::hash::Hash for World {
+    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+        let Self { seed, time, slots, crowds, components, detail } = self;
+        (seed, time.tick, slots, components).hash(hasher);
+        detail.iter().for_each(|detail| detail.hash(hasher));
+        for CrowdState { config, table, minds, recollections } in crowds {
+            let view = table.view();
+            view.hash(hasher);
+            // Panic is the one setting of a crowd that can change.
+            (config.motion.haste().to_bits(), minds).hash(hasher);
+            for (percept, room) in
+                view.percepts.iter().zip(recollections.chunks(config.memory().max(1)))
+            {
+                room[..percept.remembered.into()].hash(hasher);
+            }
+        }
+    }
+}

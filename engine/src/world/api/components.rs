@@ -1,0 +1,56 @@
+//! The host's own data on agents.
+
+use crate::command::Command;
+use crate::world::components::RUN_ROWS;
+use crate::{AgentId, Component, ComponentId, Result, Simulation};
+
+impl Simulation {
+    /// Gives all agents, and those to come, a component that starts as `initial`. Saves know it by its `name`.
+    pub fn add_component<T: Component>(
+        &mut self,
+        name: &str,
+        initial: T,
+    ) -> Result<ComponentId<T>> {
+        let rows = self.state.world.crowd_sizes();
+        self.state.world.components.add(name, initial, &rows)
+    }
+
+    /// One agent's value.
+    pub fn component<T: Component>(&self, agent: AgentId, component: ComponentId<T>) -> Result<&T> {
+        let at = self.state.world.slots.locate(agent)?;
+        let row = at.row as usize;
+        Ok(&self.state.world.components.columns(component)?[at.crowd.index()][row / RUN_ROWS]
+            [row % RUN_ROWS])
+    }
+
+    /// Sets one agent's value.
+    pub fn set_component<T: Component>(
+        &mut self,
+        agent: AgentId,
+        component: ComponentId<T>,
+        value: T,
+    ) -> Result<()> {
+        let at = self.state.world.slots.locate(agent)?;
+        let name = self.state.world.components.name(component)?;
+        let name = if self.state.is_recording() { name.to_owned() } else { String::new() };
+        let state = self.state.logged(|| {
+            let mut bytes = Vec::new();
+            value.save(&mut bytes);
+            Command::SetComponent { agent, component: name, value: bytes.into() }
+        });
+        *state.world.components.value_mut(component, at)? = value;
+        Ok(())
+    }
+
+    /// Fills `values` with each agent's, in the order of [`Self::read_ids`].
+    pub fn read_component<T: Component>(
+        &self,
+        component: ComponentId<T>,
+        values: &mut Vec<T>,
+    ) -> Result<()> {
+        let crowds = self.state.world.components.columns(component)?;
+        values.clear();
+        crowds.iter().flatten().for_each(|run| values.extend_from_slice(run));
+        Ok(())
+    }
+}

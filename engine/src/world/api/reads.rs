@@ -1,0 +1,174 @@
+//! Reading a simulation: one agent at a time, or all at once.
+
+use throng_systems::crowd::{VerticalState, View};
+
+use crate::world::status::status;
+use crate::{AgentId, CrowdId, GroupId, LinkId, Result, Simulation, Status};
+
+/// One agent as it is now.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct AgentState {
+    /// The crowd that it belongs to.
+    pub crowd: CrowdId,
+    /// That of its crowd.
+    pub team: u32,
+    /// Metres.
+    pub position: [f32; 2],
+    /// Its z: that of its feet on a level, that of its centre in the air, and 0 on the flat.
+    pub height: f32,
+    /// The link that it is on.
+    pub link: Option<LinkId>,
+    /// Over the last step, in metres per second.
+    pub velocity: [f32; 2],
+    /// The way that it faces, of unit length; see [`Simulation::read_facings`].
+    pub facing: [f32; 2],
+    /// Metres.
+    pub radius: f32,
+    /// Its top speed; 0 if it holds its ground.
+    pub speed: f32,
+    /// How it stands with its order.
+    pub status: Status,
+    /// `None` while it is idle.
+    pub goal: Option<[f32; 2]>,
+    /// The nearest agent in sight when it last looked, which may have left since.
+    pub sees: Option<AgentId>,
+    /// The group that it leads or follows in.
+    pub group: Option<GroupId>,
+}
+
+impl Simulation {
+    /// Seconds per step.
+    pub fn dt(&self) -> f32 {
+        self.state.world.time.dt
+    }
+
+    /// Steps taken.
+    pub fn tick(&self) -> u64 {
+        self.state.world.time.tick
+    }
+
+    /// The number of living agents.
+    pub fn agent_count(&self) -> usize {
+        self.state.world.slots.living()
+    }
+
+    /// Whether `agent` is alive.
+    pub fn contains(&self, agent: AgentId) -> bool {
+        self.state.world.slots.find(agent).is_some()
+    }
+
+    /// A hash of all that changes as the simulation runs. It is equal for equal inputs on any
+    /// threads, schedule and instruction set, but may differ between versions of Throng. Settings, the map,
+    /// trees and scripts are not in it, and show only in what they do.
+    pub fn state_hash(&self) -> u64 {
+        self.state.hash()
+    }
+
+    /// Every crowd, in the order in which they were added; after a load, those of the save.
+    pub fn crowds(&self) -> impl Iterator<Item = CrowdId> + use<> {
+        (0..self.state.world.crowds.len() as u32).map(CrowdId)
+    }
+
+    /// The living agents of a crowd.
+    pub fn agents_of(&self, crowd: CrowdId) -> Result<impl Iterator<Item = AgentId>> {
+        Ok(self.state.world.crowd(crowd)?.table.view().ids.iter().copied())
+    }
+
+    /// One agent. For many, the `read_` methods are far faster.
+    pub fn agent(&self, agent: AgentId) -> Result<AgentState> {
+        let location = self.state.world.slots.locate(agent)?;
+        let (view, row) =
+            (self.state.world.crowds[location.crowd.index()].table.view(), location.row as usize);
+        let status = status(&view, row);
+        Ok(AgentState {
+            crowd: location.crowd,
+            team: self.state.world.crowds[location.crowd.index()].config.team_bit.trailing_zeros(),
+            group: self.state.groups.of(agent),
+            position: view.positions[row].into(),
+            height: view.place(row).z,
+            link: VerticalState::crossing_at(view.verticals, row).map(|on| LinkId(on.link)),
+            velocity: view.velocities[row].into(),
+            facing: view.facing(row).into(),
+            radius: view.bodies[row].radius,
+            speed: view.bodies[row].max_speed,
+            status,
+            goal: (status != Status::Idle).then(|| view.goals[row].into()),
+            sees: view.percepts.get(row).and_then(|percept| percept.seen).map(|(seen, _)| seen),
+        })
+    }
+
+    /// Fills `ids` with every living agent, crowd after crowd. All the bulk reads share this
+    /// order, which holds until an agent is spawned, is despawned or leaves.
+    pub fn read_ids(&self, ids: &mut Vec<AgentId>) {
+        self.read(ids, |_, view| view.ids.iter().copied());
+    }
+
+    /// Fills `crowds` with each agent's crowd.
+    pub fn read_crowds(&self, crowds: &mut Vec<CrowdId>) {
+        self.read(crowds, |crowd, view| std::iter::repeat_n(crowd, view.ids.len()));
+    }
+
+    /// Fills `positions` with each agent's position.
+    pub fn read_positions(&self, positions: &mut Vec<[f32; 2]>) {
+        self.read(positions, |_, view| view.positions.iter().map(|position| position.to_array()));
+    }
+
+    /// Fills `heights` with each agent's z.
+    pub fn read_heights(&self, heights: &mut Vec<f32>) {
+        self.read_earlier_heights(0.0, heights);
+    }
+
+    pub(crate) fn read_earlier_heights(&self, seconds_ago: f32, heights: &mut Vec<f32>) {
+        self.read(heights, |_, view| {
+            let height = move |row| {
+                view.verticals
+                    .get(row)
+                    .map_or(0.0, |on: &VerticalState| on.height - on.climb * seconds_ago)
+            };
+            (0..view.ids.len()).map(height)
+        });
+    }
+
+    /// Fills `velocities` with each agent's velocity over the last step.
+    pub fn read_velocities(&self, velocities: &mut Vec<[f32; 2]>) {
+        self.read(velocities, |_, view| view.velocities.iter().map(|velocity| velocity.to_array()));
+    }
+
+    /// Fills `facings` with the way that each agent faces, of unit length: the way that it moves, unless
+    /// it aligns or backs up. At rest it keeps that if its crowd has steering, limits or eyes, and
+    /// otherwise faces along x.
+    pub fn read_facings(&self, facings: &mut Vec<[f32; 2]>) {
+        self.read(facings, |_, view| (0..view.ids.len()).map(move |row| view.facing(row).into()));
+    }
+
+    /// Fills `radii` with each agent's radius.
+    pub fn read_radii(&self, radii: &mut Vec<f32>) {
+        self.read(radii, |_, view| view.bodies.iter().map(|body| body.radius));
+    }
+
+    /// Fills `statuses` with how each agent stands with its order.
+    pub fn read_statuses(&self, statuses: &mut Vec<Status>) {
+        self.read(statuses, |_, view| (0..view.ids.len()).map(move |row| status(&view, row)));
+    }
+
+    /// Agents move in a straight line within a step, so no earlier position need be stored.
+    pub(crate) fn read_earlier_positions(&self, seconds_ago: f32, positions: &mut Vec<[f32; 2]>) {
+        self.read(positions, |_, view| {
+            let motions = view.positions.iter().zip(view.velocities);
+            motions
+                .map(move |(&position, &velocity)| (position - velocity * seconds_ago).to_array())
+        });
+    }
+
+    fn read<'a, T, I: Iterator<Item = T>>(
+        &'a self,
+        out: &mut Vec<T>,
+        column: impl Fn(CrowdId, View<'a>) -> I,
+    ) {
+        out.clear();
+        for (crowd, index) in self.state.world.crowds.iter().zip(0..) {
+            out.extend(column(CrowdId(index), crowd.table.view()));
+        }
+    }
+}

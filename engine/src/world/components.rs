@@ -1,0 +1,276 @@
+//! The host's own components: for each, a column in each crowd, row for row with the crowd's table.
+
+use std::any::{Any, type_name};
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use super::slots::Location;
+use crate::core::check_name;
+use crate::{Component, ComponentId, CrowdId, Error, ErrorKind, Result};
+
+/// Columns are kept in runs of so many rows, so that a chunk can borrow its own without knowing their type.
+pub(crate) const RUN_ROWS: usize = 1024;
+
+/// A `Vec` of some component.
+pub(crate) type Run = dyn Any + Send;
+
+/// The columns of one component, whatever its type.
+trait Store: Any + Send + Sync {
+    fn grow(&mut self, crowd: usize, rows: usize);
+    fn swap_remove(&mut self, crowd: usize, row: usize);
+    fn runs(&mut self) -> Vec<Vec<&mut Run>>;
+    fn copy(&self) -> Box<dyn Store>;
+    fn emptied(&self) -> Box<dyn Store>;
+    /// Each crowd's column, if it has rows.
+    fn save(&self) -> Vec<(usize, ByteBuf)>;
+    /// Overwrites the rows from `first` on with `count` values; `None` unless `bytes` hold just those.
+    fn load(&mut self, first: Location, count: usize, bytes: &[u8]) -> Option<()>;
+}
+
+#[derive(Clone)]
+struct Typed<T> {
+    initial: T,
+    crowds: Vec<Vec<Vec<T>>>,
+}
+
+impl<T> Typed<T> {
+    fn at(&mut self, crowd: usize, row: usize) -> &mut T {
+        &mut self.crowds[crowd][row / RUN_ROWS][row % RUN_ROWS]
+    }
+}
+
+impl<T: Component> Store for Typed<T> {
+    fn grow(&mut self, crowd: usize, rows: usize) {
+        self.crowds.resize_with(self.crowds.len().max(crowd + 1), Vec::new);
+        let runs = &mut self.crowds[crowd];
+        let first = runs.len().saturating_sub(1);
+        runs.resize_with(rows.div_ceil(RUN_ROWS), Vec::new);
+        for (index, run) in runs.iter_mut().enumerate().skip(first) {
+            run.resize(RUN_ROWS.min(rows - index * RUN_ROWS), self.initial.clone());
+        }
+    }
+
+    fn swap_remove(&mut self, crowd: usize, row: usize) {
+        let runs = &mut self.crowds[crowd];
+        let last = runs.last_mut().and_then(Vec::pop);
+        runs.pop_if(|run| run.is_empty());
+        let gap = runs.get_mut(row / RUN_ROWS).and_then(|run| run.get_mut(row % RUN_ROWS));
+        gap.into_iter().zip(last).for_each(|(gap, last)| *gap = last);
+    }
+
+    fn runs(&mut self) -> Vec<Vec<&mut Run>> {
+        self.crowds
+            .iter_mut()
+            .map(|runs| runs.iter_mut().map(|run| run as &mut Run).collect())
+            .collect()
+    }
+
+    fn copy(&self) -> Box<dyn Store> {
+        Box::new(self.clone())
+    }
+
+    fn emptied(&self) -> Box<dyn Store> {
+        Box::new(Self { initial: self.initial.clone(), crowds: Vec::new() })
+    }
+
+    fn save(&self) -> Vec<(usize, ByteBuf)> {
+        let column = |(crowd, runs): (usize, &Vec<Vec<T>>)| {
+            let mut bytes = Vec::new();
+            runs.iter().flatten().for_each(|value| value.save(&mut bytes));
+            (crowd, bytes.into())
+        };
+        self.crowds.iter().enumerate().filter(|(_, runs)| !runs.is_empty()).map(column).collect()
+    }
+
+    fn load(&mut self, first: Location, count: usize, mut bytes: &[u8]) -> Option<()> {
+        for row in (first.row as usize..).take(count) {
+            *self.at(first.crowd.index(), row) = T::load(&mut bytes)?;
+        }
+        bytes.is_empty().then_some(())
+    }
+}
+
+/// A component in a save.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+struct Saved {
+    name: String,
+    columns: Vec<(usize, ByteBuf)>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(from = "Vec<Saved>", into = "Vec<Saved>")]
+pub(crate) struct Components {
+    stores: Vec<(Name, Box<dyn Store>)>,
+    /// Those of a save, until the host's types are taken over.
+    unread: Vec<Saved>,
+}
+
+/// A component's name, and the hash by which its ids know it in any simulation.
+#[derive(Clone)]
+struct Name {
+    text: String,
+    key: u64,
+}
+
+impl Components {
+    /// `rows` has the length of each crowd.
+    pub(crate) fn add<T: Component>(
+        &mut self,
+        name: &str,
+        initial: T,
+        rows: &[usize],
+    ) -> Result<ComponentId<T>> {
+        check_name("component", name, self.stores.iter().map(|store| store.0.text.as_str()))?;
+        let key = xxhash_rust::xxh3::xxh3_64(name.as_bytes());
+        self.stores.push((
+            Name { text: name.to_owned(), key },
+            filled(&Typed { initial, crowds: Vec::new() }, rows),
+        ));
+        Ok(ComponentId::new(self.stores.len() - 1, key))
+    }
+
+    pub(crate) fn grow(&mut self, crowd: usize, rows: usize) {
+        self.stores.iter_mut().for_each(|(_, store)| store.grow(crowd, rows));
+    }
+
+    pub(crate) fn swap_remove(&mut self, crowd: usize, row: usize) {
+        self.stores.iter_mut().for_each(|(_, store)| store.swap_remove(crowd, row));
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {
+        self.stores.iter().map(|(name, _)| name.key)
+    }
+
+    /// By component, crowd and run.
+    pub(crate) fn runs(&mut self) -> impl Iterator<Item = Vec<Vec<&mut Run>>> {
+        self.stores.iter_mut().map(|(_, store)| store.runs())
+    }
+
+    /// By crowd and run.
+    pub(crate) fn columns<T: Component>(&self, id: ComponentId<T>) -> Result<&[Vec<Vec<T>>]> {
+        let typed = self
+            .stores
+            .get(id.index)
+            .filter(|(name, _)| name.key == id.key)
+            .and_then(|(_, store)| (&**store as &dyn Any).downcast_ref::<Typed<T>>());
+        typed.map(|typed| &typed.crowds[..]).ok_or_else(no_such_component::<T>)
+    }
+
+    pub(crate) fn value_mut<T: Component>(
+        &mut self,
+        id: ComponentId<T>,
+        at: Location,
+    ) -> Result<&mut T> {
+        let store = self
+            .stores
+            .get_mut(id.index)
+            .filter(|(name, _)| name.key == id.key)
+            .map(|(_, store)| &mut **store as &mut dyn Any);
+        let typed = store
+            .and_then(<dyn Any>::downcast_mut::<Typed<T>>)
+            .ok_or_else(no_such_component::<T>)?;
+        Ok(typed.at(at.crowd.index(), at.row as usize))
+    }
+
+    pub(crate) fn name<T: Component>(&self, id: ComponentId<T>) -> Result<&str> {
+        self.columns(id).map(|_| self.stores[id.index].0.text.as_str())
+    }
+
+    /// Sets one value from a recording.
+    pub(crate) fn load_one(&mut self, name: &str, at: Location, bytes: &[u8]) -> Option<()> {
+        self.stores.iter_mut().find(|store| store.0.text == name)?.1.load(at, 1, bytes)
+    }
+
+    /// Takes on the `present` components and their order. Those that it lacks get their initial values.
+    pub(crate) fn take_over(&mut self, present: &Self, rows: &[usize]) -> Result<()> {
+        let Self { stores: mut own, mut unread } = std::mem::take(self);
+        for (name, model) in &present.stores {
+            let misfit = || {
+                Error::invalid(format!(
+                    "the component `{}` had another type when it was saved",
+                    name.text
+                ))
+            };
+            let mut store = match own.extract_if(.., |store| store.0.text == name.text).next() {
+                Some((_, store))
+                    if (&*store as &dyn Any).type_id() == (&**model as &dyn Any).type_id() =>
+                {
+                    store
+                }
+                Some(_) => return Err(misfit()),
+                None => filled(&**model, rows),
+            };
+            for (crowd, bytes) in unread
+                .extract_if(.., |saved| saved.name == name.text)
+                .flat_map(|saved| saved.columns)
+            {
+                let first = Location { crowd: CrowdId(crowd as u32), row: 0 };
+                rows.get(crowd)
+                    .and_then(|&count| store.load(first, count, &bytes))
+                    .ok_or_else(misfit)?;
+            }
+            self.stores.push((name.clone(), store));
+        }
+        let lacking = own
+            .iter()
+            .map(|store| &store.0.text)
+            .chain(unread.iter().map(|saved| &saved.name))
+            .next();
+        lacking.map_or(Ok(()), |name| {
+            Err(Error::invalid(format!(
+                "the saved agents have the host's component `{name}`; add that first"
+            )))
+        })
+    }
+
+    /// By name, so that the order of adding them changes no hash.
+    fn saved(&self) -> Vec<Saved> {
+        let save = |(name, store): &(Name, Box<dyn Store>)| Saved {
+            name: name.text.clone(),
+            columns: store.save(),
+        };
+        let mut saved: Vec<_> = self.stores.iter().map(save).collect();
+        saved.sort_by(|a, b| a.name.cmp(&b.name));
+        saved
+    }
+}
+
+fn filled(model: &dyn Store, rows: &[usize]) -> Box<dyn Store> {
+    let mut store = model.emptied();
+    rows.iter().enumerate().for_each(|(crowd, &rows)| store.grow(crowd, rows));
+    store
+}
+
+pub(crate) fn no_such_component<T>() -> Error {
+    Error::new(
+        ErrorKind::StaleId,
+        format!("this simulation has no such component of the type {}", type_name::<T>()),
+    )
+}
+
+impl Clone for Components {
+    fn clone(&self) -> Self {
+        let stores = self.stores.iter().map(|(name, store)| (name.clone(), store.copy())).collect();
+        Self { stores, unread: self.unread.clone() }
+    }
+}
+
+impl From<Vec<Saved>> for Components {
+    fn from(unread: Vec<Saved>) -> Self {
+        Self { stores: Vec::new(), unread }
+    }
+}
+
+impl From<Components> for Vec<Saved> {
+    fn from(components: Components) -> Self {
+        components.saved()
+    }
+}
+
+impl Hash for Components {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.saved().iter().for_each(|saved| saved.hash(hasher));
+    }
+}

@@ -1,0 +1,154 @@
+//! Sorts the agents into the neighbour grid.
+
+use bumpalo::Bump;
+use bumpalo::collections::Vec as ArenaVec;
+use throng_jobs::take_front;
+use throng_systems::crowd::{CrowdChunk, MotionModel};
+use throng_systems::decide::BLOCK;
+use throng_systems::math::{InstructionSet, Vec2};
+use throng_systems::nav::Terrain;
+use throng_systems::spatial::{Body, Bucket, NeighbourGrid, Record, StripLayout, far_from};
+
+use super::agents::World;
+use super::chunks::{PerChunk, chunks, fit_to_chunks};
+use crate::core::Workers;
+
+/// The height of a strip, in distances to the furthest neighbour heeded. This keeps clusters
+/// about square, which gives them the fewest candidates.
+const STRIP_HEIGHT_IN_REACHES: f32 = 2.2;
+
+/// The agents sorted into space, as they stood when the step began.
+#[derive(Default)]
+pub(crate) struct SpatialIndex {
+    pub(crate) grid: NeighbourGrid,
+    pub(crate) chunks: PerChunk<ChunkIndex>,
+    /// Each height and rate of climb, by index in the grid; empty unless the map has heights.
+    pub(crate) lifts: Vec<[f32; 2]>,
+    buckets: Vec<Bucket>,
+}
+
+/// Where one chunk's rows are in the grid.
+#[derive(Default)]
+pub(crate) struct ChunkIndex {
+    /// Each row's index in the grid, counted from the chunk's first.
+    pub(crate) offsets: Vec<u16>,
+    /// By block, the rows that are far from all observers; empty without a level of detail.
+    pub(crate) far: Vec<u64>,
+    max_radius: f32,
+}
+
+impl ChunkIndex {
+    /// The rows that are far in the block that begins at `row` of the chunk.
+    #[inline]
+    pub(crate) fn far_at(&self, row: usize) -> u64 {
+        self.far.get(row / BLOCK).copied().unwrap_or(0)
+    }
+}
+
+/// `range` is the widest gap, in metres, at which agents avoid each other. `records` is memory to sort in, with room for all agents.
+pub(crate) fn build_index(
+    Workers { scheduler, set, arena }: &mut Workers,
+    world: &mut World,
+    terrain: Option<&Terrain>,
+    range: f32,
+    index: &mut SpatialIndex,
+    records: &mut [Record],
+) {
+    let (set, agents) = (*set, world.slots.living());
+    arena.reset();
+    scheduler.serial("index", || {
+        let has_heights = terrain.is_some_and(Terrain::has_heights);
+        index.lifts.resize(if has_heights { agents } else { 0 }, [0.0; 2]);
+        fit_to_chunks(&mut index.chunks, &world.crowds);
+        fit_to_chunks(&mut index.buckets, &world.crowds);
+        plan_strips(world, range, &mut index.grid.layout, arena);
+    });
+    let observers = observers(world, arena);
+    let SpatialIndex { chunks: notes, buckets, grid, lifts } = index;
+    let (mut lifts, mut unfilled) = (&mut lifts[..], &mut *records);
+    let layout = &grid.layout;
+    let mut phase = scheduler.phase("group");
+    let work = chunks(&mut world.crowds).zip(&mut *notes).zip(&mut *buckets).map(|work| {
+        let (count, lifted) = (work.0.0.rows(), work.0.0.rows().min(lifts.len()));
+        (work, take_front(&mut unfilled, count), take_front(&mut lifts, lifted))
+    });
+    phase.job("index", 5 * agents, work, move |(((chunk, notes), bucket), records, lifts), _| {
+        group(&chunk, (set, layout), notes, (bucket, records));
+        notes.far.clear();
+        if let Some((observers, within)) = observers {
+            let blocks = chunk.columns.positions.chunks(BLOCK);
+            notes.far.extend(blocks.map(|positions| far_from(set, observers, within, positions)));
+        }
+        for (vertical, &offset) in
+            chunk.columns.verticals.iter().zip(&notes.offsets).take(lifts.len())
+        {
+            lifts[usize::from(offset)] = [vertical.height, vertical.climb];
+        }
+    });
+    phase.run();
+
+    let (buckets, max_radius) =
+        (&buckets[..], notes.iter().map(|notes| notes.max_radius).fold(0.0, f32::max));
+    let (records, mut phase) = (&*records, scheduler.phase("sort"));
+    phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), move |sort, arena| {
+        sort.run(set, buckets, records, arena)
+    });
+    phase.run();
+}
+
+/// Lays out the strips from a sample of the agents.
+fn plan_strips(world: &mut World, range: f32, layout: &mut StripLayout, arena: &Bump) {
+    let agents = world.slots.living();
+    let stride = agents.div_ceil(StripLayout::SAMPLES).max(1);
+    let mut sampled_y =
+        ArenaVec::with_capacity_in(StripLayout::SAMPLES + world.crowds.len(), arena);
+    // The harmonic mean leans toward the dense parts, where the layout matters most.
+    let mut closeness = 0.0;
+    for crowd in &mut world.crowds {
+        let columns = crowd.table.columns();
+        for row in (0..columns.ids.len()).step_by(stride) {
+            let radius = columns.bodies[row].radius;
+            let widest = 2.0 * radius + range;
+            let reach = columns.neighbour_ranges[row];
+            closeness += 1.0 / if reach > 0.0 { widest.min(reach + radius) } else { widest };
+            sampled_y.push(columns.positions[row].y);
+        }
+    }
+    let height = STRIP_HEIGHT_IN_REACHES * sampled_y.len() as f32 / closeness;
+    layout.plan(&sampled_y, stride, height);
+}
+
+fn group(
+    chunk: &CrowdChunk<'_>,
+    layout: (InstructionSet, &StripLayout),
+    notes: &mut ChunkIndex,
+    (bucket, records): (&mut Bucket, &mut [Record]),
+) {
+    let (columns, room) = (&chunk.columns, (chunk.first_index as u32, records));
+    notes.offsets.resize(chunk.rows(), 0);
+    bucket.fill(layout, room, columns.positions, bodies(chunk), &mut notes.offsets);
+    // Positive floats order like their bits, and a maximum of integers vectorises.
+    let widest = columns.bodies.iter().map(|body| body.radius.to_bits().cast_signed()).max();
+    notes.max_radius = f32::from_bits(widest.unwrap_or(0).cast_unsigned());
+}
+
+/// What others need to know of each row.
+#[inline(always)]
+pub(crate) fn bodies(chunk: &CrowdChunk<'_>) -> impl Iterator<Item = Body> {
+    let (columns, team_bit) = (&chunk.columns, chunk.config.team_bit);
+    let is_kinematic = chunk.config.motion.model == MotionModel::Kinematic;
+    let motions = columns.positions.iter().zip(&*columns.velocities);
+    motions.zip(&*columns.bodies).zip(columns.ids).zip(&*columns.orders).map(
+        move |((((&position, &velocity), body), id), order)| {
+            let stands = (body.max_speed.to_bits() << 1 == 0) | order.is_asleep | is_kinematic;
+            let signed_radius = f32::from_bits(body.radius.to_bits() | u32::from(stands) << 31);
+            Body { position, velocity, signed_radius, id: id.slot, team_bit }
+        },
+    )
+}
+
+/// Where those are whose distance decides the level of detail, and within how many metres it is full.
+fn observers<'a>(world: &World, arena: &'a Bump) -> Option<(&'a [Vec2], f32)> {
+    let detail = world.detail.as_ref()?;
+    Some((ArenaVec::from_iter_in(world.observers(detail), arena).into_bump_slice(), detail.within))
+}

@@ -1,0 +1,206 @@
+//! Agents that wait to set out, and the choice of an exit.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::Hash;
+
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::{Columns, GoalKind, OrderKind};
+use throng_systems::math::Vec3;
+use throng_systems::nav::{Extent, Finish, Terrain};
+
+use super::exits::{ExitZone, near_side};
+use super::state::Zones;
+use crate::navigation::{Navigation, change_agent};
+use crate::world::{Location, World};
+use crate::{AgentId, Map, Result};
+
+/// The most who choose an exit in one tick, and one more for every so many agents. The rest wait their turn.
+const LEAST_CHOICES: usize = 2000;
+const AGENTS_PER_CHOICE: usize = 50;
+
+/// Those with a start delay, or an exit to choose.
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+pub(crate) struct Departures {
+    /// The tick, and the bits of the goal.
+    waiting: BTreeMap<AgentId, (u64, Option<[u32; 3]>)>,
+    by_tick: BTreeSet<(u64, AgentId)>,
+}
+
+impl Departures {
+    pub(crate) fn add(&mut self, agent: AgentId, tick: u64, goal: Option<Vec3>) {
+        self.cancel(agent);
+        self.waiting.insert(agent, (tick, goal.map(bytemuck::cast)));
+        self.by_tick.insert((tick, agent));
+    }
+
+    /// Returns the tick and the goal that `agent` was waiting for.
+    pub(crate) fn cancel(&mut self, agent: AgentId) -> Option<(u64, Option<Vec3>)> {
+        let (tick, goal) = self.waiting.remove(&agent)?;
+        self.by_tick.remove(&(tick, agent));
+        Some((tick, goal.map(bytemuck::cast)))
+    }
+
+    pub(crate) fn next_due(&self, tick: u64) -> Option<AgentId> {
+        self.by_tick.first().filter(|next| next.0 <= tick).map(|next| next.1)
+    }
+}
+
+/// What it takes to send agents off: to their goals, or to the exits that they choose.
+pub(crate) struct Dispatcher<'a> {
+    pub(crate) world: &'a mut World,
+    pub(crate) navigation: Option<&'a mut Navigation>,
+    pub(crate) zones: &'a mut Zones,
+}
+
+impl Dispatcher<'_> {
+    pub(crate) fn map(&self) -> Option<&Map> {
+        self.navigation.as_ref().map(|navigation| &navigation.map)
+    }
+
+    pub(crate) fn terrain(&self) -> Option<&Terrain> {
+        self.map().map(Map::terrain)
+    }
+
+    /// Makes a `change` to an agent's row, and asks for any path that the agent then wants.
+    pub(crate) fn change(
+        &mut self,
+        agent: AgentId,
+        change: impl FnOnce(&mut Columns<'_>, usize, Option<&Navigation>),
+    ) -> Result<()> {
+        change_agent(self.world, self.navigation.as_deref_mut(), agent, change)
+    }
+
+    /// Sends off those whose wait is over.
+    pub(crate) fn depart(&mut self) {
+        let mut choices = LEAST_CHOICES + self.world.slots.living() / AGENTS_PER_CHOICE;
+        while let Some(agent) =
+            self.zones.departures.next_due(self.world.time.tick).filter(|_| choices > 0)
+        {
+            let goal = self.zones.departures.cancel(agent).and_then(|(_, goal)| goal);
+            choices -= usize::from(goal.is_none());
+            self.set_out(agent, goal);
+        }
+    }
+
+    /// Has all who are bound for an exit choose anew, since the map has changed.
+    pub(crate) fn review_exits(&mut self) {
+        for view in self
+            .world
+            .crowds
+            .iter()
+            .filter(|crowd| crowd.config.exits.len() > 1)
+            .map(|crowd| crowd.table.view())
+        {
+            for (&agent, _) in
+                view.ids.iter().zip(view.jams).filter(|(_, jam)| jam.goal_kind == GoalKind::Exit)
+            {
+                if !self.zones.departures.waiting.contains_key(&agent) {
+                    self.zones.departures.add(agent, self.world.time.tick, None);
+                }
+            }
+        }
+    }
+
+    /// Sends an agent to `goal`, or without one to its nearest exit, if its crowd has any.
+    pub(crate) fn set_out(&mut self, agent: AgentId, goal: Option<Vec3>) {
+        let Some(at) = self.world.slots.find(agent) else { return };
+        let crowd = &self.world.crowds[at.crowd.index()];
+        if let Some(goal) = goal {
+            return self.send_off(agent, goal, GoalKind::Goal);
+        }
+        if crowd.table.view().jams[at.row as usize].goal_kind == GoalKind::Exit {
+            _ = self.choose_exit_again(agent);
+        } else if let Some(first) =
+            crowd.config.exits.first().map(|&exit| &self.zones.exits[exit as usize])
+        {
+            // With no way to any exit it is bound for the first, and so reports that it is unreachable.
+            let first = first.spots[0].extend(first.height);
+            let goal = self.nearest_exit(at).unwrap_or(first);
+            self.send_off(agent, goal, GoalKind::Exit);
+        }
+    }
+
+    fn send_off(&mut self, agent: AgentId, goal: Vec3, goal_kind: GoalKind) {
+        _ = self.change(agent, |columns, row, _| {
+            columns.give(row, OrderKind::Travel, goal, 1.0);
+            columns.jams[row].goal_kind = goal_kind;
+        });
+    }
+
+    /// Sends one that is bound for an exit to a place that is now better, and tells whether there is one.
+    pub(crate) fn choose_exit_again(&mut self, agent: AgentId) -> bool {
+        let Some(at) = self.world.slots.find(agent) else { return false };
+        let (view, row) = (self.world.crowds[at.crowd.index()].table.view(), at.row as usize);
+        let (old, radius, is_bound) =
+            (view.goals[row], view.bodies[row].radius, view.jams[row].goal_kind == GoalKind::Exit);
+        let new = is_bound
+            .then(|| self.nearest_exit(at))
+            .flatten()
+            .filter(|goal| goal.truncate().distance(old) > radius);
+        new.map(|goal| self.send_off(agent, goal, GoalKind::Exit)).is_some()
+    }
+
+    /// The place to make for in the exit to which an agent's path is shortest.
+    fn nearest_exit(&mut self, Location { crowd, row }: Location) -> Option<Vec3> {
+        let (crowd, row) = (&self.world.crowds[crowd.index()], row as usize);
+        let (view, terrain) =
+            (crowd.table.view(), self.navigation.as_ref().map(|navigation| navigation.terrain()));
+        let (start, radius) = (view.start(row), view.bodies[row].radius);
+        let bound = |exit: &ExitZone| {
+            let (low, high) = exit.ground.region.bounds();
+            start.truncate().distance(start.truncate().clamp(low, high))
+        };
+        let mut untried: Vec<_> = crowd
+            .config
+            .exits
+            .iter()
+            .map(|&exit| &self.zones.exits[exit as usize])
+            .map(|exit| (bound(exit), exit))
+            .collect();
+        let mut best: Option<(f32, Vec3)> = None;
+        // No path is shorter than the straight line, so most exits need no search.
+        while let Some(next) =
+            (0..untried.len()).min_by(|&a, &b| untried[a].0.total_cmp(&untried[b].0))
+        {
+            let (least, exit) = untried.swap_remove(next);
+            if best.is_some_and(|(length, _)| length <= least) {
+                break;
+            }
+            let Some(mut goal) = near_side(exit, terrain, start, radius) else { continue };
+            let (mut length, mut last_turn) = (0.0, start);
+            if let Some(navigation) = &self.navigation {
+                let (terrain, profile) = (
+                    navigation.map.terrain(),
+                    &navigation.profiles[usize::from(view.routes[row].terms.profile)],
+                );
+                let query = profile.query(
+                    [start, goal],
+                    radius,
+                    Finish::Walkable { corner_spread: 0.0, lane: 0.0 },
+                );
+                if !self.zones.finder.find(terrain, &query)
+                    || self.zones.finder.extent() == Extent::Partial
+                {
+                    continue;
+                }
+                // A wide exit may be nearer from one of the turns.
+                for turn in
+                    self.zones.finder.path().split_last().map_or(&[][..], |(_, turns)| turns)
+                {
+                    (length, last_turn) = (length + last_turn.distance(turn.point), turn.point);
+                    if let Some(near) = near_side(exit, Some(terrain), turn.point, radius)
+                        .filter(|&near| terrain.is_clear(turn.point, near, 0.0))
+                    {
+                        goal = near;
+                        break;
+                    }
+                }
+            }
+            length += last_turn.distance(goal);
+            if best.is_none_or(|(shortest, _)| length < shortest) {
+                best = Some((length, goal));
+            }
+        }
+        best.map(|(_, goal)| goal)
+    }
+}

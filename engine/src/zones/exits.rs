@@ -1,0 +1,166 @@
+//! Exits: where a body should make for, and when it has left.
+
+use serde::{Deserialize, Serialize};
+use throng_io::unknown_name;
+use throng_systems::crowd::Zone;
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::Terrain;
+
+use super::shape::ZoneShape;
+use super::state::Zones;
+use crate::{Error, Exit, ExitId, Result};
+
+/// The points of an exit that are tried where its nearest part cannot be reached.
+const MOST_SPOTS: usize = 32;
+
+/// The exits that a crowd leaves by.
+#[derive(Clone, Debug)]
+pub(crate) enum Exits {
+    All,
+    Named(Vec<String>),
+}
+
+/// An exit that has been checked against the map.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct ExitZone {
+    pub(crate) ground: ZoneShape,
+    /// Points all over it, the most central first, to fall back on where its nearest part is in a wall.
+    pub(crate) spots: Vec<Vec2>,
+    /// The height to look for its ground at; NaN for any.
+    pub(crate) height: f32,
+    /// The radius of the widest body whose centre can get in.
+    widest: f32,
+}
+
+impl ExitZone {
+    /// Its nearest point to `from`, and one a `radius` further on, which a body does not creep up to.
+    pub(crate) fn way_in(&self, from: Vec2, radius: f32) -> [Vec2; 2] {
+        let rim = self.ground.region.nearest(from);
+        [rim, rim + (rim - from).normalize_or_zero() * radius]
+    }
+
+    /// Whether a body has left by it, having just taken a `step` to `place`. Where its centre cannot
+    /// get in, to touch is enough.
+    #[inline]
+    pub(crate) fn takes(&self, place: Vec3, step: Vec2, radius: f32) -> bool {
+        let (region, point) = (&self.ground.region, place.truncate());
+        let is_near = point.distance(point.clamp(region.bounds().0, region.bounds().1))
+            <= 1.1 * radius + step.length();
+        is_near
+            && self.ground.spans(place.z)
+            && (region.contains(point)
+                || step != Vec2::ZERO && region.is_crossed_by([point - step, point])
+                || self.widest < radius && region.nearest(point).distance(point) <= 1.1 * radius)
+    }
+}
+
+impl Zones {
+    pub(crate) fn add_exit(&mut self, exit: &Exit, terrain: Option<&Terrain>) -> Result<ExitId> {
+        let ground = ZoneShape::new(
+            "an exit",
+            &exit.name,
+            &exit.outline,
+            terrain,
+            self.exits.iter().map(|exit| &exit.ground),
+        )?;
+        if exit.name.eq_ignore_ascii_case("all") {
+            return Err(Error::invalid(
+                "an exit cannot be called `all`, which in a scene means every exit",
+            ));
+        }
+        let (region, [bottom, top]) = (&ground.region, ground.region.heights());
+        let (low, high) = region.bounds();
+        let height = match ground.has_heights {
+            true if top - bottom < 1e9 => bottom.midpoint(top),
+            true => f32::NAN,
+            false => 0.0,
+        };
+        let spread = (0..256).map(|at| {
+            low + (high - low) * (Vec2::new((at % 16) as f32, (at / 16) as f32) + 0.5) / 16.0
+        });
+        let mut spots: Vec<Vec2> =
+            region.middles().chain(spread.map(|point| region.nearest(point))).collect();
+        let mut widest = f32::INFINITY;
+        if let Some(terrain) = terrain {
+            let on_ground = |spot: Vec2| {
+                terrain.settle(spot.extend(height)).filter(|place| ground.spans(place.z))
+            };
+            // A door may be shut on it for now.
+            spots.retain(|&spot| {
+                on_ground(spot).is_some()
+                    || terrain.obstacles().any(|(_, obstacle)| obstacle.contains(spot))
+            });
+            let fits = |radius: &f32| {
+                spots
+                    .iter()
+                    .filter_map(|&spot| on_ground(spot))
+                    .any(|place| terrain.has_room(place, *radius))
+            };
+            widest = std::iter::successors(Some(0.05), |radius| Some(radius * 1.2))
+                .take(30)
+                .take_while(fits)
+                .last()
+                .unwrap_or(0.0);
+        }
+        if spots.is_empty() {
+            return Err(Error::invalid(format!(
+                "the exit `{}` covers no walkable ground",
+                exit.name
+            )));
+        }
+        spots.sort_by(|a, b| {
+            a.distance(low.midpoint(high)).total_cmp(&b.distance(low.midpoint(high)))
+        });
+        let spots = spots.iter().copied().step_by(spots.len().div_ceil(MOST_SPOTS)).collect();
+        let number = self.exits.len() as u32;
+        self.list(Zone::Exit(number), (low, high));
+        self.exits.push(ExitZone { ground, spots, height, widest });
+        Ok(ExitId(number))
+    }
+
+    /// The numbers of `exits`, in order.
+    pub(crate) fn resolve(&self, exits: &Exits) -> Result<Vec<u32>> {
+        let known = || self.exits.iter().map(|exit| exit.ground.name.as_str());
+        let number = |name: &String| {
+            known()
+                .position(|known| known == name)
+                .ok_or_else(|| Error::invalid(unknown_name("exit", name, known())))
+        };
+        let mut numbers: Vec<usize> = match exits {
+            Exits::All if self.exits.is_empty() => {
+                return Err(Error::invalid("there are no exits; add them before the crowd"));
+            }
+            Exits::All => (0..self.exits.len()).collect(),
+            Exits::Named(names) => names.iter().map(number).collect::<Result<_>>()?,
+        };
+        numbers.sort_unstable();
+        Ok(numbers.into_iter().map(|number| number as u32).collect())
+    }
+}
+
+/// The place in `exit` for a body of `radius` to make for: a little past the nearest point that it can get to.
+pub(super) fn near_side(
+    exit: &ExitZone,
+    terrain: Option<&Terrain>,
+    from: Vec3,
+    radius: f32,
+) -> Option<Vec3> {
+    let (point, [rim, past]) = (from.truncate(), exit.way_in(from.truncate(), radius));
+    let Some(terrain) = terrain else { return Some(past.extend(0.0)) };
+    let standing = |point: Vec2| {
+        let place = terrain
+            .standing_spot(terrain.with_height(point.extend(exit.height), from, radius), radius)?;
+        Some(place).filter(|&place| {
+            exit.takes(place, Vec2::ZERO, radius) && terrain.connects(from, place, radius)
+        })
+    };
+    [past, rim.lerp(past, 0.1), rim].into_iter().find_map(standing).or_else(|| {
+        let island = terrain.island(from, radius);
+        let is_joined = |spot: &Vec2| {
+            terrain.has_heights() || terrain.island(spot.extend(0.0), radius) == island
+        };
+        let mut spots: Vec<Vec2> = exit.spots.iter().copied().filter(is_joined).collect();
+        spots.sort_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)));
+        spots.into_iter().find_map(standing)
+    })
+}

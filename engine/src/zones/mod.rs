@@ -1,0 +1,18 @@
+//! Parts of the ground that watch for agents: exits, gauges and sources.
+
+mod api;
+mod departures;
+mod descriptions;
+mod exits;
+mod gauges;
+mod shape;
+mod sources;
+mod state;
+mod visits;
+
+pub(crate) use departures::Dispatcher;
+pub use descriptions::{Exit, Gauge, Reading};
+pub(crate) use exits::{ExitZone, Exits};
+pub(crate) use sources::Spawner;
+pub(crate) use state::Zones;
+pub(crate) use visits::visit_zones;

@@ -1,0 +1,46 @@
+//! The ground that an exit or a gauge covers.
+
+use serde::{Deserialize, Serialize};
+use throng_systems::math::Vec3;
+use throng_systems::nav::{Region, Terrain};
+
+use crate::{Error, Outline, Result};
+
+/// Metres by which the rounded heights of a level's ground may miss those of an outline.
+const HEIGHT_SLACK: f32 = 0.2;
+
+/// A named region.
+#[derive(Clone, Hash, Serialize, Deserialize)]
+pub(crate) struct ZoneShape {
+    pub(crate) name: String,
+    pub(crate) region: Region,
+    pub(super) has_heights: bool,
+}
+
+impl ZoneShape {
+    /// `what` names the kind of zone in an error. The `others` are those of that kind.
+    pub(super) fn new<'a>(
+        what: &str,
+        name: &str,
+        outline: &Outline,
+        terrain: Option<&Terrain>,
+        mut others: impl Iterator<Item = &'a Self>,
+    ) -> Result<Self> {
+        if others.any(|other| other.name == name) {
+            return Err(Error::invalid(format!("there is already {what} `{name}`")));
+        }
+        let has_heights = terrain.is_some_and(Terrain::has_heights);
+        Ok(Self { name: name.to_owned(), region: outline.region()?, has_heights })
+    }
+
+    #[inline]
+    pub(super) fn spans(&self, height: f32) -> bool {
+        let [low, high] = self.region.heights();
+        !self.has_heights || (low - HEIGHT_SLACK..=high + HEIGHT_SLACK).contains(&height)
+    }
+
+    #[inline]
+    pub(crate) fn holds(&self, place: Vec3) -> bool {
+        self.region.contains(place.truncate()) && self.spans(place.z)
+    }
+}

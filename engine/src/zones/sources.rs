@@ -1,0 +1,69 @@
+//! A source's timetable, and the bodies that are in its way.
+
+use std::hash::{Hash, Hasher};
+
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::Zone;
+use throng_systems::math::Vec3;
+
+use super::state::Zones;
+use crate::SourceId;
+
+/// When a source's agents are due, and where they come in.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Spawner {
+    /// The low and high corners of the box that agents come in at.
+    pub(crate) area: (Vec3, Vec3),
+    /// Of the new bodies, in metres.
+    pub(crate) radius: f32,
+    /// Agents in all.
+    pub(crate) count: usize,
+    /// Agents come in whole groups of this size.
+    pub(crate) group_size: usize,
+    /// The tick in which the first is due.
+    pub(crate) start: u64,
+    pub(crate) per_tick: f64,
+    /// Agents brought in so far.
+    pub(crate) done: usize,
+    /// The bodies near the area after this step's move, each with its radius.
+    pub(crate) present: Vec<(Vec3, f32)>,
+}
+
+impl Hash for Spawner {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.count, self.start, self.per_tick.to_bits(), self.done).hash(hasher);
+    }
+}
+
+impl Spawner {
+    pub(crate) fn to_come(&self) -> usize {
+        self.count - self.done
+    }
+
+    /// How many should come in at the end of step `tick`: whole groups, unless they are the last.
+    pub(crate) fn due(&self, tick: u64) -> usize {
+        let Some(elapsed) = (tick + 1).checked_sub(self.start) else { return 0 };
+        let so_far = ((elapsed as f64 * self.per_tick + 1e-6) as usize).saturating_add(1);
+        so_far.min(self.count).next_multiple_of(self.group_size).min(self.count) - self.done
+    }
+
+    /// Whether a body could be in the way of one that comes in at the end of step `tick`.
+    #[inline]
+    pub(crate) fn is_hindered_by(&self, place: Vec3, radius: f32, tick: u64) -> bool {
+        let (point, (low, high)) = (place.truncate(), self.area);
+        point.distance(point.clamp(low.truncate(), high.truncate())) < radius + self.radius
+            && self.due(tick) > 0
+    }
+}
+
+impl Zones {
+    pub(crate) fn add_source(&mut self, source: Spawner) -> SourceId {
+        let (index, (low, high)) = (self.sources.len() as u32, source.area);
+        self.list(
+            Zone::Source(index),
+            (low.truncate() - source.radius, high.truncate() + source.radius),
+        );
+        self.sources.push(source);
+        SourceId(index)
+    }
+}

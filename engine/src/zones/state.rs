@@ -1,0 +1,91 @@
+//! Exits, sources and gauges, and finding those that an agent is in.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use throng_systems::Spare;
+use throng_systems::crowd::Zone;
+use throng_systems::math::{IVec2, Vec2};
+use throng_systems::nav::Finder;
+
+use super::departures::Departures;
+use super::exits::ExitZone;
+use super::gauges::GaugeState;
+use super::sources::Spawner;
+
+/// Metres. A zone that would cover more than `MOST_CELLS` is tried for every agent.
+const CELL: f32 = 8.0;
+const MOST_CELLS: i64 = 4096;
+/// Cells list the zones within this many metres, which is enough for bodies whose radius and step are no more.
+const MARGIN: f32 = 2.0;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Zones {
+    pub(crate) exits: Vec<ExitZone>,
+    pub(crate) sources: Vec<Spawner>,
+    pub(crate) gauges: Vec<GaugeState>,
+    pub(crate) departures: Departures,
+    /// Memory for choosing exits, which carries nothing from one search to the next.
+    #[serde(skip)]
+    pub(super) finder: Spare<Finder>,
+    all: Vec<Zone>,
+    by_cell: FxHashMap<IVec2, Vec<Zone>>,
+    vast: Vec<Zone>,
+}
+
+impl Hash for Zones {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.exits.iter().for_each(|exit| exit.ground.hash(hasher));
+        (&self.sources, &self.gauges, &self.departures).hash(hasher);
+    }
+}
+
+fn cell_of(point: Vec2) -> IVec2 {
+    (point / CELL).floor().as_ivec2()
+}
+
+impl Zones {
+    pub(crate) fn release_scratch(&mut self) {
+        self.finder = Spare::default();
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.all.is_empty()
+    }
+
+    pub(crate) fn list(&mut self, zone: Zone, (low, high): (Vec2, Vec2)) {
+        self.all.push(zone);
+        let (low, high) = (cell_of(low - MARGIN), cell_of(high + MARGIN));
+        if i64::from(high.x - low.x + 1) * i64::from(high.y - low.y + 1) > MOST_CELLS {
+            return self.vast.push(zone);
+        }
+        for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
+            self.by_cell.entry(cell).or_default().push(zone);
+        }
+    }
+
+    /// At least the zones that a disc touches, each once.
+    #[inline]
+    pub(crate) fn near(&self, point: Vec2, radius: f32) -> impl Iterator<Item = Zone> {
+        let lists: [&[Zone]; 2] = match radius <= MARGIN {
+            true => [self.by_cell.get(&cell_of(point)).map_or(&[], Vec::as_slice), &self.vast],
+            false => [&self.all, &[]],
+        };
+        lists.into_iter().flatten().copied()
+    }
+
+    /// Those of `exits`, which are in order, that are close to `point`, and perhaps others.
+    pub(crate) fn exits_near<'a>(
+        &'a self,
+        point: Vec2,
+        exits: &'a [u32],
+    ) -> impl Iterator<Item = (u32, &'a ExitZone)> {
+        self.near(point, 0.0).filter_map(|zone| match zone {
+            Zone::Exit(exit) if exits.binary_search(&exit).is_ok() => {
+                Some((exit, &self.exits[exit as usize]))
+            }
+            _ => None,
+        })
+    }
+}

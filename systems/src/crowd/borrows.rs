@@ -1,0 +1,242 @@
+//! Borrowed rows of a table, and all else that follows from the declarations of its columns.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::{AgentId, BodyParams, Columns, CrowdConfig, MotionModel, Percept, View};
+use crate::math::{InstructionSet, Vec2, Vec3};
+use crate::motion::Walkers;
+
+/// Rows per chunk: a constant, so that the work is laid out by the scene and not by the threads.
+/// A multiple of the tree's block, and small enough for a `u16` offset.
+pub const CHUNK_ROWS: usize = 4096;
+
+/// Consecutive rows of one crowd: the work of one job.
+pub struct CrowdChunk<'a> {
+    /// The crowd's settings.
+    pub config: &'a CrowdConfig,
+    /// The chunk's first row in the crowd's table.
+    pub first_row: usize,
+    /// The number of agents in the chunks before this one, which is the chunk's first index in the neighbour grid.
+    pub first_index: usize,
+    /// The indices of the whole crowd in the neighbour grid.
+    pub crowd_indices: Range<u32>,
+    /// The rows.
+    pub columns: Columns<'a>,
+}
+
+impl CrowdChunk<'_> {
+    /// The number of rows.
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.columns.ids.len()
+    }
+}
+
+/// What decides which columns a table has.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct TableShape {
+    /// Whether agents follow paths.
+    pub has_map: bool,
+    /// Whether the map has heights or links.
+    pub has_verticals: bool,
+    /// Whether agents see, hear or smell.
+    pub has_senses: bool,
+    /// Whether the crowd has steering behaviours, limits or a model that steers.
+    pub has_steering: bool,
+    /// The crowd's model, which may have columns of its own.
+    pub model: MotionModel,
+}
+
+/// What differs between new agents.
+#[derive(Clone, Copy)]
+pub struct NewRow {
+    /// The agent's id.
+    pub id: AgentId,
+    /// Where it stands.
+    pub place: Vec3,
+    /// Its radius and top speed.
+    pub body: BodyParams,
+    /// The index of its routing profile.
+    pub profile: u16,
+    /// Of unit length.
+    pub facing: Vec2,
+    /// The number of the step in which it comes, which may wrap.
+    pub step: u32,
+}
+
+/// One declared column, for the store that holds it.
+pub trait Column {
+    /// What each row holds.
+    type Value: Copy + Send + Sync + 'static;
+    /// The value of a new row.
+    const INITIAL: fn(&NewRow) -> Self::Value;
+    /// Whether a table has this column.
+    const IS_NEEDED: fn(&TableShape) -> bool;
+}
+
+/// Whether columns of a kind are hashed, copied and saved.
+pub(super) mod is_kept {
+    #![expect(non_upper_case_globals, reason = "they are named as declarations spell them")]
+    pub const state: bool = true;
+    pub const scratch: bool = false;
+}
+
+/// Declares the columns: see `columns.rs`.
+macro_rules! columns {
+    (@or_always) => { |_| true };
+    (@or_always $is_needed:expr) => { $is_needed };
+    ($($(#[$doc:meta])* $kind:ident $name:ident: $type:ty = $initial:expr $(, if $is_needed:expr)?;)*) => {
+        use super::borrows::{is_kept, take_front};
+        use super::{AgentId, BitHash, Column, NewRow, TableShape};
+
+        /// Consecutive rows, to change.
+        #[derive(Default)]
+        pub struct Columns<'a> {
+            /// Whose row each is.
+            pub ids: &'a [AgentId],
+            $($(#[$doc])* pub $name: &'a mut [$type],)*
+        }
+
+        /// Consecutive rows, to read.
+        #[derive(Clone, Copy)]
+        pub struct View<'a> {
+            /// Whose row each is.
+            pub ids: &'a [AgentId],
+            $($(#[$doc])* pub $name: &'a [$type],)*
+        }
+
+        /// A copy of a table's state columns, by name.
+        #[derive(serde::Serialize, serde::Deserialize)]
+        pub struct SavedColumns {
+            ids: Vec<AgentId>,
+            $($name: Vec<$type>,)*
+        }
+
+        /// A type for each column, named as the column is.
+        #[expect(non_camel_case_types, reason = "a macro cannot change the case of a name")]
+        pub mod column {
+            use super::*;
+            $(
+                $(#[$doc])*
+                pub enum $name {}
+
+                impl Column for $name {
+                    type Value = $type;
+                    const INITIAL: fn(&NewRow) -> $type = $initial;
+                    const IS_NEEDED: fn(&TableShape) -> bool = columns!(@or_always $($is_needed)?);
+                }
+            )*
+        }
+
+        /// Calls a macro with the names of all columns but `ids`, so that a store can lay them out.
+        #[macro_export]
+        macro_rules! with_column_names {
+            ($then:ident) => { $then!($($name)*); };
+        }
+
+        impl SavedColumns {
+            /// The rows. Scratch columns are empty.
+            pub fn view(&self) -> View<'_> {
+                View { ids: &self.ids, $($name: &self.$name,)* }
+            }
+        }
+
+        impl View<'_> {
+            /// Copies the state columns.
+            pub fn saved(&self) -> SavedColumns {
+                SavedColumns {
+                    ids: self.ids.to_vec(),
+                    $($name: if is_kept::$kind { self.$name.to_vec() } else { Vec::new() },)*
+                }
+            }
+
+            /// Feeds the state columns to `hasher`.
+            pub fn hash(&self, hasher: &mut impl std::hash::Hasher) {
+                BitHash::hash_column(self.ids, hasher);
+                $(if is_kept::$kind {
+                    BitHash::hash_column(self.$name, hasher);
+                })*
+            }
+        }
+
+        impl<'a> Columns<'a> {
+            /// Overwrites the state columns. It changes nothing, and gives false, if one has another length.
+            #[must_use]
+            pub fn copy_from(&mut self, view: View<'_>) -> bool {
+                let is_alike = true $(&& (!is_kept::$kind || self.$name.len() == view.$name.len()))*;
+                $(if is_alike && is_kept::$kind {
+                    self.$name.copy_from_slice(view.$name);
+                })*
+                is_alike
+            }
+
+            /// The same rows, to read.
+            #[inline(always)]
+            pub fn view(&self) -> View<'_> {
+                View { ids: self.ids, $($name: self.$name,)* }
+            }
+
+            /// The same rows, for a shorter time.
+            #[inline(always)]
+            pub fn reborrow(&mut self) -> Columns<'_> {
+                Columns { ids: self.ids, $($name: self.$name,)* }
+            }
+
+            pub(super) fn into_view(self) -> View<'a> {
+                View { ids: self.ids, $($name: self.$name,)* }
+            }
+
+            #[inline]
+            pub(super) fn take_front(&mut self, rows: usize) -> Self {
+                let rows = rows.min(self.ids.len());
+                Self {
+                    ids: self.ids.split_off(..rows).unwrap_or_default(),
+                    $($name: take_front(&mut self.$name, rows),)*
+                }
+            }
+        }
+    };
+}
+
+pub(super) use columns;
+
+/// Splits off the first `rows` of a column, which may be empty.
+#[inline(always)]
+pub(super) fn take_front<'a, T>(column: &mut &'a mut [T], rows: usize) -> &'a mut [T] {
+    column.split_off_mut(..rows.min(column.len())).unwrap_or_default()
+}
+
+impl<'a> Columns<'a> {
+    /// Cuts the rows into runs of `rows`, each with the number of its first row.
+    #[inline]
+    pub fn chunks(mut self, rows: usize) -> impl Iterator<Item = (usize, Self)> {
+        (0..self.ids.len()).step_by(rows).map(move |first| (first, self.take_front(rows)))
+    }
+
+    /// The run of `rows` from `first`.
+    pub fn run(mut self, first: usize, rows: usize) -> Self {
+        self.take_front(first);
+        self.take_front(rows)
+    }
+
+    /// Up to 64 rows, as the kernels for those who are simply on their way take them.
+    #[inline(always)]
+    pub fn walkers(&self, set: InstructionSet) -> Walkers<'_> {
+        Walkers {
+            set,
+            positions: self.positions,
+            velocities: self.velocities,
+            physiques: bytemuck::cast_slice(self.bodies),
+            orders: bytemuck::cast_slice(self.orders),
+            reaches: self.neighbour_ranges,
+        }
+    }
+
+    /// Parts the percepts, to change, from the rest, to read; the view's percepts are empty.
+    pub fn split_percepts(mut self) -> (View<'a>, &'a mut [Percept]) {
+        let percepts = std::mem::take(&mut self.percepts);
+        (self.into_view(), percepts)
+    }
+}

@@ -1,0 +1,50 @@
+//! Every column of a crowd's table, each declared once.
+//!
+//! A declaration reads `KIND name: Type = value of a new row, if the table needs it;`. The storage, the borrows, the state
+//! hash, snapshots and the resume part of saves all follow from it. A `state` column affects the future. A `scratch` column
+//! only makes steps faster: it is not hashed, copied or saved. A column that a table lacks is an empty slice.
+
+use super::borrows::columns;
+use super::{
+    BodyParams, JamState, KinematicState, MotionModel, Order, Percept, SteeringState, VerticalState,
+};
+use crate::math::{Vec2, Vec3};
+use crate::motion::Gait;
+use crate::nav::Route;
+
+columns! {
+    /// Metres.
+    state positions: Vec2 = |new| new.place.truncate();
+    /// Metres per second, over the last step.
+    state velocities: Vec2 = |_| Vec2::ZERO;
+    /// The metres that rounding has left out of the position.
+    state rounding_errors: Vec2 = |_| Vec2::ZERO;
+    /// The radius and the top speed.
+    state bodies: BodyParams = |new| new.body;
+    /// What the agent has been told to do.
+    state orders: Order = |_| Order::NONE;
+    /// The goal of the order.
+    state goals: Vec2 = |_| Vec2::ZERO;
+    /// The part of the order that few agents need in any one tick.
+    state jams: JamState = |_| JamState::default();
+    /// Metres to the furthest neighbour that was heeded, which sizes the next search.
+    scratch neighbour_ranges: f32 = |_| f32::INFINITY;
+    /// The path, and any request for one.
+    state routes: Route = |new| Route::new(new.profile), if |table| table.has_map;
+    /// The height, and any link that the agent is on.
+    state verticals: VerticalState = |new| VerticalState::at(new.place.z), if |table| table.has_verticals;
+    /// What the senses keep, besides recollections.
+    state percepts: Percept = |new| Percept {
+        facing: new.facing, seen: None, remembered: 0, unheard_from: new.step
+    }, if |table| table.has_senses;
+    /// The facing, and what steering behaviours and limits keep.
+    state steering: SteeringState = |new| SteeringState::facing(new.facing), if |table| table.has_steering;
+    /// The way that a boid's flock last led; zero until the boid has looked.
+    state flock_headings: Vec3 = |_| Vec3::ZERO, if |table| matches!(table.model, MotionModel::Boid(_));
+    /// The pace and side that a pedestrian last chose, for the crowd ahead.
+    state gaits: Option<Gait> = |_| None, if |table| table.model == MotionModel::Pedestrian;
+    /// Whether the agent last followed a potential field, and so has left its path.
+    state is_descending: bool = |_| false, if |table| table.model == MotionModel::PotentialField;
+    /// How a kinematic body moves in this step.
+    state kinematics: KinematicState = |_| KinematicState::default(), if |table| table.model == MotionModel::Kinematic;
+}

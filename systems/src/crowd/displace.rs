@@ -1,0 +1,26 @@
+//! Getting an agent out from under an obstacle.
+
+use super::{Columns, Notice};
+use crate::nav::Terrain;
+
+/// Moves an agent out of any obstacle that it is in.
+pub fn dig_out(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> Option<Notice> {
+    let (place, radius) = (columns.view().place(row), columns.bodies[row].radius);
+    let has_room = |place| terrain.has_room(place, 0.9 * radius);
+    // On the ground, avoidance eases out a body whose centre is clear, unless it is wedged.
+    let can_ease_out = || {
+        !terrain.is_air()
+            && terrain.has_room(place, 1e-3)
+            && terrain.standing_spot(place, radius).is_some_and(has_room)
+    };
+    if terrain.supports(place) && (has_room(place) || can_ease_out()) {
+        return None;
+    }
+    let (order, way_out) = (columns.orders[row], terrain.way_out(place, radius));
+    if order.seeks_goal() {
+        columns.routes[row].abandon(true);
+    }
+    let Some(spot) = way_out else { return Some(Notice::Trapped) };
+    columns.put(row, spot);
+    Some(Notice::Displaced)
+}

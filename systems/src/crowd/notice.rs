@@ -1,0 +1,44 @@
+//! What a chunk finds as it runs beside others, and only the ordered merge may act on.
+
+use serde::{Deserialize, Serialize};
+
+/// A part of the ground that watches for agents, with its index among those of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Zone {
+    /// Agents leave here.
+    Exit(u32),
+    /// Agents come in here.
+    Source(u32),
+    /// Agents are counted here.
+    Gauge(u32),
+}
+
+/// Something that happened to one agent.
+#[derive(Clone, Copy)]
+pub enum Notice {
+    /// It needs a path.
+    WantsPath,
+    /// It has reached its goal.
+    Arrived,
+    /// It has settled among those round its goal.
+    JoinedHeap,
+    /// It has reached the end of a partial path.
+    FellShort,
+    /// It has made no headway for some seconds.
+    Blocked,
+    /// It was moved out of an obstacle.
+    Displaced,
+    /// It is in an obstacle, with no way out.
+    Trapped,
+    /// It stepped onto this link.
+    EnteredLink(u32),
+    /// It got to the end of this link.
+    LeftLink(u32),
+    /// It is in this zone.
+    In(Zone),
+    /// Nothing: a later notice has replaced this one.
+    Withdrawn,
+}
+
+/// The notices of one chunk, each with its row in the chunk.
+pub type Notices = Vec<(u16, Notice)>;

@@ -1,0 +1,239 @@
+//! An agent's place, goal and order, each of which is spread over several columns.
+
+use super::{Columns, GoalKind, JamState, Order, OrderKind, VerticalState, View};
+use crate::math::{Vec2, Vec3};
+use crate::nav::{Extent, Queued, Request, Terrain, is_much_the_same};
+
+/// Metres from the origin, on each axis, that an agent can be at most.
+pub const MAX_COORDINATE: f32 = 200_000.0;
+/// Seconds of travel to the point that an agent with a velocity to keep heads for.
+const FAR_AHEAD: f32 = 3600.0;
+
+impl View<'_> {
+    /// `point` with a height from the row's footing, or 0 if it has none.
+    #[inline(always)]
+    fn lift(&self, row: usize, point: Vec2, height: impl Fn(&VerticalState) -> f32) -> Vec3 {
+        point.extend(self.verticals.get(row).map_or(0.0, height))
+    }
+
+    /// The position with its height.
+    #[inline(always)]
+    pub fn place(&self, row: usize) -> Vec3 {
+        self.lift(row, self.positions[row], |vertical| vertical.height)
+    }
+
+    /// With its rate of climb.
+    #[inline]
+    pub fn velocity(&self, row: usize) -> Vec3 {
+        self.lift(row, self.velocities[row], |vertical| vertical.climb)
+    }
+
+    /// The way that it faces, of unit length. Without a helm or eyes it forgets that when it stands.
+    #[inline]
+    pub fn facing(&self, row: usize) -> Vec2 {
+        let as_it_moves = || {
+            self.velocities[row]
+                .try_normalize()
+                .or(self.percepts.get(row).map(|percept| percept.facing))
+        };
+        self.steering
+            .get(row)
+            .map(|steering| steering.facing)
+            .or_else(as_it_moves)
+            .unwrap_or(Vec2::X)
+    }
+
+    /// Where its next path begins: where it is, or at the far end of the link that it is on.
+    #[inline]
+    pub fn start(&self, row: usize) -> Vec3 {
+        let crossing = VerticalState::crossing_at(self.verticals, row);
+        crossing.map_or_else(|| self.place(row), |crossing| crossing.to)
+    }
+
+    /// The goal with its height, which is NaN for "any".
+    #[inline]
+    pub fn goal(&self, row: usize) -> Vec3 {
+        self.lift(row, self.goals[row], |vertical| vertical.goal_height)
+    }
+
+    /// The goal that it has been sent to, whether or not it can get there, or that a policy guides it to.
+    #[inline]
+    pub fn destination(&self, row: usize) -> Option<Vec2> {
+        (self.orders[row].has_goal() || self.is_guided(row)).then(|| self.goals[row])
+    }
+
+    /// Whether it steers for another point than its goal; see [`Columns::guide`].
+    #[inline]
+    fn is_guided(&self, row: usize) -> bool {
+        self.orders[row].kind == OrderKind::Steer && self.goals[row] != self.orders[row].aim
+    }
+
+    /// The aim with its height, which is NaN for "any".
+    #[inline(always)]
+    pub fn aim(&self, row: usize) -> Vec3 {
+        self.lift(row, self.orders[row].aim, |vertical| vertical.aim_height)
+    }
+}
+
+impl Columns<'_> {
+    /// Drops the path of an agent that has a goal. One that has arrived does not arrive again.
+    pub fn replan(&mut self, row: usize) {
+        let order = self.orders[row];
+        if order.kind != OrderKind::Arrived && order.seeks_goal() {
+            self.renew(row);
+        } else if let Some(route) = self.routes.get_mut(row) {
+            route.abandon(order.kind == OrderKind::Arrived);
+        }
+    }
+
+    /// Ends the order.
+    #[inline]
+    pub fn stop(&mut self, row: usize) {
+        self.give(row, OrderKind::None, Vec3::ZERO, 0.0);
+    }
+
+    /// Replaces the order, and wants a path if it is to travel.
+    #[inline]
+    pub fn give(&mut self, row: usize, kind: OrderKind, goal: Vec3, pace: f32) {
+        (self.orders[row], self.jams[row]) =
+            (Order { pace, kind, ..Order::NONE }, JamState::default());
+        self.set_goal(row, goal);
+        if let Some(route) = self.routes.get_mut(row) {
+            route.abandon(kind == OrderKind::Travel);
+        }
+    }
+
+    /// Has it head straight for `point`. If it did so already, it keeps its standing in a jam.
+    #[inline]
+    pub fn steer(&mut self, row: usize, point: Vec3, pace: f32) {
+        if self.orders[row].kind != OrderKind::Steer || self.view().is_guided(row) {
+            return self.give(row, OrderKind::Steer, point, pace);
+        }
+        self.orders[row].pace = pace;
+        self.set_goal(row, point);
+    }
+
+    /// Has it keep to a velocity, up to its top speed.
+    pub fn keep_to(&mut self, row: usize, velocity: Vec2) {
+        let (point, pace) = self.course(row, velocity);
+        self.steer(row, point, pace);
+    }
+
+    /// As [`Self::keep_to`], but it has a goal meanwhile, and what that stands for.
+    pub fn guide(&mut self, row: usize, velocity: Vec2, (goal, goal_kind): (Vec3, GoalKind)) {
+        let (point, pace) = self.course(row, velocity);
+        if self.orders[row].kind != OrderKind::Steer {
+            self.give(row, OrderKind::Steer, goal, pace);
+        }
+        (self.orders[row].pace, self.jams[row].goal_kind) = (pace, goal_kind);
+        self.set_goal(row, goal);
+        self.set_aim(row, point);
+    }
+
+    /// The point to head for and the pace that make a velocity.
+    fn course(&self, row: usize, velocity: Vec2) -> (Vec3, f32) {
+        let top = self.bodies[row].max_speed;
+        // Not clamped to the world, which would bend the direction.
+        let reach = (FAR_AHEAD * top).min(MAX_COORDINATE);
+        let point = self.view().place(row) + velocity.normalize_or(Vec2::X).extend(0.0) * reach;
+        (point, if top > 0.0 { (velocity.length() / top).min(1.0) } else { 0.0 })
+    }
+
+    /// Has it travel to `goal` at full pace, which changes nothing if that is its goal already.
+    pub fn go(
+        &mut self,
+        row: usize,
+        (goal, goal_kind): (Vec3, GoalKind),
+        terrain: Option<&Terrain>,
+    ) {
+        let (old, order) = (self.view().goal(row), &mut self.orders[row]);
+        let is_same =
+            goal == old || goal.z.is_nan() && old.z.is_nan() && goal.truncate() == old.truncate();
+        if is_same && order.seeks_goal() {
+            order.pace = 1.0;
+        } else {
+            self.send(row, goal, 1.0, terrain);
+        }
+        self.jams[row].goal_kind = goal_kind;
+    }
+
+    /// Has it set out anew for the goal that it has.
+    pub fn renew(&mut self, row: usize) {
+        let goal_kind = self.jams[row].goal_kind;
+        self.give(row, OrderKind::Travel, self.view().goal(row), self.orders[row].pace);
+        self.jams[row].goal_kind = goal_kind;
+    }
+
+    /// Has it travel to `goal`. If it is bound for somewhere near that, it keeps its path and its
+    /// standing in a jam, so that following a target that moves does not start afresh in each tick.
+    fn send(&mut self, row: usize, goal: Vec3, pace: f32, terrain: Option<&Terrain>) {
+        let view = self.view();
+        let (aim, extent) = (view.aim(row), view.routes.get(row).and_then(|route| route.extent));
+        let is_on_its_way = view.orders[row].is_travelling() && extent != Some(Extent::Partial);
+        if !(is_on_its_way && is_much_the_same(view.place(row), view.goal(row), goal)) {
+            return self.give(row, OrderKind::Travel, goal, pace);
+        }
+        self.orders[row].pace = pace;
+        // The field that it waits for is for the old goal.
+        if let Some(route) = self.routes.get_mut(row).filter(|route| route.queued == Queued::Field)
+        {
+            route.request = Request::Wanted;
+        }
+        self.set_goal(row, goal);
+        if let Some(terrain) = terrain.filter(|_| extent.is_some()) {
+            self.shift_aim(row, aim, terrain);
+        }
+    }
+
+    /// Aims for the goal itself, at the end of a path that was found for `end`.
+    pub fn shift_aim(&mut self, row: usize, end: Vec3, terrain: &Terrain) {
+        let goal = self.view().goal(row);
+        let goal =
+            if goal.z.is_nan() || !terrain.has_heights() { goal.with_z(end.z) } else { goal };
+        self.routes[row].shift_end(end, goal, self.bodies[row].radius, terrain);
+        self.set_aim(row, goal);
+    }
+
+    #[inline]
+    fn set_goal(&mut self, row: usize, goal: Vec3) {
+        self.goals[row] = goal.truncate();
+        if let Some(vertical) = self.verticals.get_mut(row) {
+            vertical.goal_height = goal.z;
+        }
+        self.set_aim(row, goal);
+    }
+
+    /// Sets where the agent is to stand, and wakes it.
+    #[inline]
+    pub fn set_aim(&mut self, row: usize, aim: Vec3) {
+        (self.orders[row].aim, self.orders[row].is_asleep) = (aim.truncate(), false);
+        if let Some(vertical) = self.verticals.get_mut(row) {
+            vertical.aim_height = aim.z;
+        }
+    }
+
+    /// Moves it to `place`, and leaves it its velocity and its path.
+    pub fn shift(&mut self, row: usize, place: Vec3) {
+        (self.positions[row], self.rounding_errors[row], self.orders[row].is_asleep) =
+            (place.truncate(), Vec2::ZERO, false);
+        if let Some(vertical) = self.verticals.get_mut(row) {
+            vertical.height = place.z;
+        }
+    }
+
+    /// Puts it at `place`, at rest and off any link.
+    pub fn put(&mut self, row: usize, place: Vec3) {
+        (self.positions[row], self.velocities[row], self.rounding_errors[row]) =
+            (place.truncate(), Vec2::ZERO, Vec2::ZERO);
+        self.orders[row].is_asleep = false;
+        if let Some(kinematic) = self.kinematics.get_mut(row) {
+            kinematic.driven_to = None;
+        }
+        if let Some(vertical) = self.verticals.get_mut(row) {
+            *vertical = VerticalState { height: place.z, climb: 0.0, crossing: None, ..*vertical };
+        }
+        if let Some(route) = self.routes.get_mut(row) {
+            route.terms.relocations = route.terms.relocations.wrapping_add(1);
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! Placing bodies at random without overlap.
+
+use rustc_hash::FxHashMap;
+
+use crate::math::{IVec2, Random, Vec2, Vec3};
+use crate::nav::Terrain;
+
+/// Misses in a row after which random placing gives way to a lattice.
+const MAX_MISSES: usize = 20_000;
+
+/// Discs that new ones of one radius must keep clear of.
+pub struct Occupied {
+    radius: f32,
+    /// On a level, the heights within which discs meet. Elsewhere their own widths count.
+    floor_reach: Option<f32>,
+    /// Each disc is listed in every cell where it rules out a centre.
+    cell_size: f32,
+    first_in_cell: FxHashMap<IVec2, usize>,
+    /// Centre, the distance to keep from it, and the next entry of the cell.
+    entries: Vec<(Vec3, f32, usize)>,
+}
+
+impl Occupied {
+    /// For new discs of `radius`, among others of up to the `largest`.
+    pub fn new(radius: f32, largest: f32, floor_reach: Option<f32>) -> Self {
+        let cell_size = (8.0 * radius).max(largest / 4.0);
+        Self {
+            radius,
+            floor_reach,
+            cell_size,
+            first_in_cell: FxHashMap::default(),
+            entries: Vec::new(),
+        }
+    }
+
+    fn cell(&self, point: Vec3) -> IVec2 {
+        (point.truncate() / self.cell_size).floor().as_ivec2()
+    }
+
+    /// Adds a disc to keep clear of.
+    pub fn add(&mut self, centre: Vec3, radius: f32) {
+        let keep = radius + self.radius;
+        let (low, high) = (self.cell(centre - keep), self.cell(centre + keep));
+        for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
+            let next = self.first_in_cell.insert(cell, self.entries.len());
+            self.entries.push((centre, keep, next.unwrap_or(usize::MAX)));
+        }
+    }
+
+    /// Whether a new disc fits at `point`.
+    pub fn is_free(&self, point: Vec3) -> bool {
+        let first = self.first_in_cell.get(&self.cell(point)).map(|&index| &self.entries[index]);
+        std::iter::successors(first, |entry| self.entries.get(entry.2)).all(|&(centre, keep, _)| {
+            (centre - point).truncate().length_squared() >= keep * keep
+                || (centre.z - point.z).abs() >= self.floor_reach.unwrap_or(keep)
+        })
+    }
+}
+
+/// Finds spots for new bodies of one radius.
+#[derive(Clone, Copy)]
+pub struct Placement<'a> {
+    /// `None` on open ground.
+    pub terrain: Option<&'a Terrain>,
+    /// The low and high corners of the box to place them in.
+    pub area: (Vec3, Vec3),
+    /// Metres.
+    pub radius: f32,
+    /// So many spots in a row lie together, as a leader and its followers.
+    pub group_size: usize,
+    /// Metres from its leader within which a follower is first tried.
+    pub huddle: f32,
+}
+
+impl Placement<'_> {
+    /// The ground that `bodies`, each with its radius, take from new ones.
+    pub fn occupied(&self, bodies: &[(Vec3, f32)]) -> Occupied {
+        let largest = bodies.iter().map(|body| body.1).fold(0.0, f32::max);
+        let mut occupied =
+            Occupied::new(self.radius, largest, self.terrain.and_then(Terrain::floor_reach));
+        bodies.iter().for_each(|&(place, radius)| occupied.add(place, radius));
+        occupied
+    }
+
+    /// The ground at `place`, if a new body has room from walls there.
+    fn with_room(&self, place: Vec3) -> Option<Vec3> {
+        let Some(terrain) = self.terrain else { return Some(place) };
+        // Room to spare for the heights of a level's ground, which are rounded.
+        let is_within =
+            |ground: &Vec3| (self.area.0.z - 0.2..=self.area.1.z + 0.2).contains(&ground.z);
+        terrain
+            .settle(place)
+            .filter(|ground| is_within(ground) && terrain.has_room(*ground, self.radius))
+    }
+
+    /// Up to `count` free spots; fewer after so many misses in a row.
+    pub fn random_spots(
+        &self,
+
+        count: usize,
+        occupied: &mut Occupied,
+        max_misses: usize,
+        random: &mut Random,
+    ) -> Vec<Vec3> {
+        let (mut spots, mut misses, (low, high)) = (Vec::<Vec3>::new(), 0, self.area);
+        let mut attempts = count.saturating_mul(200).saturating_add(max_misses);
+        while spots.len() < count && misses < max_misses && attempts > 0 {
+            let leader = spots.get(spots.len() / self.group_size * self.group_size).copied();
+            let reach = self.huddle * (1.0 + misses as f32 / 30.0);
+            let (low, high) = leader.map_or((low, high), |leader| {
+                ((leader - reach).clamp(low, high), (leader + reach).clamp(low, high))
+            });
+            // In a tight spot, a follower is better out of its leader's sight than left out.
+            let is_with_leader = |point: Vec3| {
+                misses > 200
+                    || leader
+                        .zip(self.terrain)
+                        .is_none_or(|(leader, terrain)| terrain.is_clear(leader, point, 0.0))
+            };
+            let point = self
+                .with_room(random.in_cuboid(low, high))
+                .filter(|&point| occupied.is_free(point) && is_with_leader(point));
+            (misses, attempts) = (misses + 1, attempts - 1);
+            if let Some(point) = point {
+                occupied.add(point, self.radius);
+                spots.push(point);
+                misses = 0;
+            }
+        }
+        spots
+    }
+
+    /// Spots for `count` bodies that keep clear of the other `bodies`, each of which has its radius. The error is the
+    /// number that would fit.
+    pub fn free_spots(
+        &self,
+        count: usize,
+        bodies: impl Iterator<Item = (Vec3, f32)>,
+        random: &mut Random,
+    ) -> Result<Vec<Vec3>, usize> {
+        let (radius, (low, high)) = (self.radius, self.area);
+        let is_near = |&(place, size): &(Vec3, f32)| {
+            place.truncate().distance(place.clamp(low, high).truncate()) < size + radius
+        };
+        let bodies: Vec<_> = bodies.filter(is_near).collect();
+        let spots = self.random_spots(count, &mut self.occupied(&bodies), MAX_MISSES, random);
+        if spots.len() == count {
+            return Ok(spots);
+        }
+
+        // Random discs jam at about half the ground covered; a hexagonal lattice holds 90%.
+        let occupied = self.occupied(&bodies);
+        let pitch = Vec2::new(2.002 * radius, 1.734 * radius);
+        let size = ((high - low).truncate() / pitch).as_ivec2();
+        let lattice = (0..=size.y).flat_map(|y| {
+            (0..=size.x).map(move |x| {
+                (low.truncate() + pitch * Vec2::new(x as f32 + 0.5 * (y % 2) as f32, y as f32))
+                    .extend(low.z.midpoint(high.z))
+            })
+        });
+        // A vast area that is nearly all wall is not searched to its end.
+        let lattice = lattice.take(count.saturating_mul(1000).max(1 << 24));
+        let places =
+            lattice.filter(|point| point.x <= high.x).filter_map(|point| self.with_room(point));
+        let mut packed: Vec<Vec3> = places.filter(|&point| occupied.is_free(point)).collect();
+        if packed.len() < count {
+            return Err(packed.len().max(spots.len()));
+        }
+        for index in 0..count {
+            let pick = index + random.below(packed.len() - index);
+            packed.swap(index, pick);
+        }
+        packed.truncate(count);
+        if self.group_size > 1 {
+            // Band by band, so that those who come together are near each other.
+            let key = |spot: &Vec3| ((spot.y - low.y) / self.huddle) as i32;
+            packed.sort_by(|a, b| key(a).cmp(&key(b)).then(a.x.total_cmp(&b.x)));
+        }
+        Ok(packed)
+    }
+}

@@ -1,0 +1,29 @@
+//! What steering hands to avoidance: a point to head for, and a speed.
+
+use crate::math::{Vec2, Vec3};
+
+/// Where an agent heads for, and how fast.
+#[derive(Clone, Copy, Default)]
+pub struct PreferredVelocity {
+    /// Its height is NaN for "the agent's own".
+    pub point: Vec3,
+    /// Metres per second.
+    pub speed: f32,
+    /// The velocity that its progress is judged by.
+    pub made: Vec2,
+}
+
+impl PreferredVelocity {
+    /// As a velocity from `place` that does not overshoot in a step of `dt`.
+    #[inline]
+    pub fn velocity_from(&self, place: Vec3, flies: bool, dt: f32) -> Vec3 {
+        let offset = offset_to(self.point, place, flies);
+        offset * (self.speed / offset.length().max(1e-9)).min(1.0 / dt)
+    }
+}
+
+/// From `place` to `point`, whose height counts only if it has one and the agent `flies`.
+#[inline]
+pub(super) fn offset_to(point: Vec3, place: Vec3, flies: bool) -> Vec3 {
+    (point - place).with_z(if flies && !point.z.is_nan() { point.z - place.z } else { 0.0 })
+}

@@ -1,0 +1,110 @@
+//! The types of the columns that describe an agent's body, height, senses and steering.
+
+use super::AgentId;
+use super::bit_hash::hash_fields;
+use crate::math::{Vec2, Vec3};
+use crate::motion::{Gear, Memory};
+use bytemuck::NoUninit;
+use serde::{Deserialize, Serialize};
+
+/// The size and top speed of an agent.
+#[derive(Clone, Copy, Debug, NoUninit, Serialize, Deserialize)]
+#[repr(C)]
+pub struct BodyParams {
+    /// Metres.
+    pub radius: f32,
+    /// 0 for an agent that holds its ground.
+    pub max_speed: f32,
+}
+
+/// What an agent needs besides on a map with heights or links.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct VerticalState {
+    /// The z of its feet, or of its centre in the air.
+    pub height: f32,
+    /// The z of the goal; NaN for "any".
+    pub goal_height: f32,
+    /// The z of the aim; NaN for "any".
+    pub aim_height: f32,
+    /// Metres per second upward over the last step; from steering to moving, what a flyer wants.
+    pub climb: f32,
+    /// The link that it is on.
+    pub crossing: Option<Crossing>,
+}
+
+impl VerticalState {
+    /// The link that `row` is on, in a column that may be empty.
+    #[inline(always)]
+    pub fn crossing_at(verticals: &[Self], row: usize) -> Option<Crossing> {
+        verticals.get(row)?.crossing
+    }
+}
+
+/// The link that an agent is on.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Crossing {
+    /// Its number, as users know it.
+    pub link: u32,
+    /// The far end.
+    pub to: Vec3,
+    /// Seconds for which it has been held up.
+    pub waited: f32,
+}
+
+/// What an agent with senses needs besides its recollections.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Percept {
+    /// The way it last moved, of unit length.
+    pub facing: Vec2,
+    /// The nearest agent in sight, and where that was.
+    pub seen: Option<(AgentId, Vec2)>,
+    /// How many recollections it has.
+    pub remembered: u8,
+    /// The first step whose sounds it has yet to listen to. It may wrap.
+    pub unheard_from: u32,
+}
+
+/// What an agent needs besides if its crowd has steering behaviours, limits or a model that steers.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct SteeringState {
+    /// Of unit length.
+    pub facing: Vec2,
+    /// Whether a behaviour has set the facing in this step.
+    pub is_aligned: bool,
+    /// Whether the agent has a leader, whom it follows in place of its behaviours.
+    pub follows: bool,
+    /// What the behaviours keep from step to step.
+    pub memory: Memory,
+    /// Whether a vehicle drives forward, reverses or shuffles.
+    pub gear: Gear,
+    /// The agent that it steers by, in place of the one that it sees.
+    pub target: Option<AgentId>,
+}
+
+impl SteeringState {
+    /// The state of a new agent.
+    pub fn facing(facing: Vec2) -> Self {
+        let memory = Memory { heading: facing.extend(0.0), leg: 0 };
+        Self {
+            facing,
+            is_aligned: false,
+            follows: false,
+            memory,
+            gear: Gear::default(),
+            target: None,
+        }
+    }
+}
+
+impl VerticalState {
+    /// On the ground at `height`, with no goal.
+    pub fn at(height: f32) -> Self {
+        Self { height, goal_height: f32::NAN, aim_height: f32::NAN, climb: 0.0, crossing: None }
+    }
+}
+
+hash_fields!(BodyParams { radius, max_speed });
+hash_fields!(VerticalState { height, goal_height, aim_height, climb, crossing });
+hash_fields!(Crossing { link, to, waited });
+hash_fields!(Percept { facing, seen, remembered, unheard_from });
+hash_fields!(SteeringState { facing, is_aligned, follows, memory, gear, target });

@@ -1,0 +1,38 @@
+//! Spreading work that is not needed on every tick evenly over the ticks.
+
+use crate::decide::BLOCK;
+use serde::{Deserialize, Serialize};
+
+/// Blocks of a crowd's rows take turns, so that each tick works on rows that lie together.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Turns {
+    /// Ticks from one turn of a block to its next.
+    pub period: u64,
+    /// Differs between crowds, or all the small ones would share a tick.
+    offset: u64,
+}
+
+impl Turns {
+    /// At least `rate` turns a second, and at most one a tick.
+    pub fn new(rate: f32, dt: f32, crowd: usize) -> Self {
+        Self { period: ((1.0 / (rate * dt) + 1e-3) as u64).max(1), offset: crowd as u64 }
+    }
+
+    /// Whether it is the turn of the block that begins at `first_row`.
+    #[inline]
+    pub fn include(self, first_row: usize, tick: u64) -> bool {
+        ((first_row / BLOCK) as u64 + self.offset) % self.period == tick % self.period
+    }
+
+    /// In a turn of that block, whether it is the one in `stride` that far agents take.
+    #[inline]
+    pub fn include_far(self, first_row: usize, tick: u64, stride: u32) -> bool {
+        Self { period: self.period * u64::from(stride), ..self }.include(first_row, tick)
+    }
+
+    /// The first row of that block's next one in a turn.
+    #[inline]
+    pub fn next_row(self, first_row: usize) -> usize {
+        first_row.saturating_add((self.period as usize).saturating_mul(BLOCK))
+    }
+}
