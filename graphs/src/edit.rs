@@ -150,7 +150,8 @@ impl Graph {
         Ok(())
     }
 
-    /// Renames a parameter of the signature with this `name`. Its pins keep their wires and literals.
+    /// Renames a parameter of the signature with this `name`. Its pins keep their wires and
+    /// literals.
     pub fn rename_parameter(
         &mut self,
         role: Role,

@@ -76,7 +76,8 @@ impl RayonExecutor {
             .num_threads(workers.max(2) - 1)
             .spawn_handler(spawn)
             .build()?;
-        // A starting worker takes process-wide locks, which a fork at that moment would leave taken in the child.
+        // A starting worker takes process-wide locks, which a fork at that moment would leave taken
+        // in the child.
         pool.broadcast(|_| ());
         Ok(Self { pool, _threads: threads })
     }

@@ -12,7 +12,9 @@ use throng_systems::math::{IVec2, InstructionSet, LANES, Random, Vec2};
 use throng_systems::motion::{
     Badge, Barriers, Exchange, Headings, Intent, Stance, Steering, Traffic,
 };
-use throng_systems::nav::{AreaCosts, Costs, Finder, Finish, Grid, Method, Query, Terrain};
+use throng_systems::nav::{
+    AreaCosts, Costs, Finder, Grid, PathQuery, PostProcess, SearchMethod, Terrain,
+};
 use throng_systems::sense::{InfluenceMap, Observer, Sight, Sighting};
 use throng_systems::spatial::{Body, Walls, visit_neighbours};
 
@@ -149,26 +151,26 @@ fn paths(criterion: &mut Criterion, terrain: &Terrain) {
     let (random, areas) = (&mut Random::keyed(2, []), AreaCosts::new(vec![1.0]));
     let anywhere = std::iter::repeat_with(|| random.in_box(Vec2::ZERO, Vec2::splat(256.0)));
     let ends: Vec<_> =
-        anywhere.filter_map(|point| terrain.settle(point.extend(0.0))).take(101).collect();
-    let (costs, finish) = (
-        Costs { areas: &areas, surcharge: None },
-        Finish::Walkable { corner_spread: 0.0, lane: 0.0 },
+        anywhere.filter_map(|point| terrain.snap_to_ground(point.extend(0.0))).take(101).collect();
+    let (costs, post_process) = (
+        Costs { areas: &areas, extra_cost: None },
+        PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 },
     );
     let (mut finder, mut group) = (Finder::default(), criterion.benchmark_group("paths"));
     for (name, method) in
-        [("index and smooth", Method::Auto), ("jump and smooth", Method::JumpPoints)]
+        [("index and smooth", SearchMethod::Auto), ("jump and smooth", SearchMethod::JumpPoints)]
     {
         group.throughput(Throughput::Elements(100)).bench_function(name, |bench| {
             bench.iter(|| {
                 for pair in ends.windows(2) {
-                    let query = Query {
+                    let query = PathQuery {
                         start: pair[0],
                         goal: pair[1],
                         radius: 0.25,
                         costs,
                         method,
                         accepts_partial: false,
-                        finish,
+                        post_process,
                     };
                     black_box(finder.find(terrain, &query));
                 }

@@ -90,9 +90,9 @@ fn polygons_along(
     let (mut reached, mut done) = (vec![from.0], 0);
     while let Some(&polygon) = reached.get(done) {
         for (a, b) in edges(mesh.corners(polygon)) {
-            let is_new = a.across != WALL && !reached.contains(&a.across);
+            let is_new = a.neighbour != WALL && !reached.contains(&a.neighbour);
             if is_new && is_open(a) && touches(a.point, b.point) {
-                reached.push(a.across);
+                reached.push(a.neighbour);
             }
         }
         done += 1;
@@ -176,10 +176,10 @@ fn compare(seed: u64, tolerance: f64, distort: impl Fn(DVec2) -> DVec2, scale: f
     // Polygons that may be left but not entered, and edges closed from both sides.
     let [forbidden, closed] = [(); 2].map(|()| [0.0, 0.0, 0.1, 0.25][random.below(4)]);
     let is_open = |mesh: &Polygons, corner: &Corner| {
-        let mut beyond = edges(mesh.corners(corner.across));
+        let mut beyond = edges(mesh.corners(corner.neighbour));
         let other = beyond.find(|(_, to)| to.vertex == corner.vertex).unwrap().0.vertex;
         let ends = [corner.vertex.min(other), corner.vertex.max(other)].map(u64::from);
-        Random::keyed(seed, [corner.across.into()]).unit() >= forbidden
+        Random::keyed(seed, [corner.neighbour.into()]).unit() >= forbidden
             && Random::keyed(seed, ends).unit() >= closed
     };
     let start = random_end(&exact, random);

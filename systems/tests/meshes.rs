@@ -10,7 +10,7 @@ use throng_systems::nav::tessellate::tessellate;
 use throng_systems::nav::*;
 
 const SIDE: f32 = 30.0;
-const WALK: Finish = Finish::Walkable { corner_spread: 0.0, lane: 0.0 };
+const WALK: PostProcess = PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 };
 
 fn seeds(usual: u64) -> std::ops::Range<u64> {
     0..std::env::var("THRONG_SEEDS").map_or(usual, |seeds| seeds.parse().unwrap())
@@ -51,7 +51,7 @@ impl World {
         let wide =
             |ring: &Vec<Vec2>| ring.iter().map(|point| point.as_dvec2()).collect::<Vec<DVec2>>();
         let rings = [&Self::boundary()].into_iter().chain(&self.holes[..built]).map(wide).collect();
-        let mut terrain = Terrain::mesh(Mesh::new(tessellate(&[rings]).unwrap(), None));
+        let mut terrain = Terrain::mesh(NavMesh::new(tessellate(&[rings]).unwrap(), None));
         let region = |outline: &[Vec2]| Arc::new(Region::new(outline, [-1e9, 1e9]).unwrap());
         terrain.add_obstacle(99, &region(&Self::boundary()[..3])).unwrap();
         for (hole, name) in self.holes[built..].iter().zip(0..) {
@@ -139,13 +139,14 @@ fn find(
     terrain: &Terrain,
     ends: [Vec2; 2],
     radius: f32,
-    method: Method,
-    finish: Finish,
+    method: SearchMethod,
+    post_process: PostProcess,
 ) -> Option<Vec<Vec2>> {
     let (areas, mut finder) = (AreaCosts::new(vec![1.0]), Finder::default());
     let [start, goal] = ends.map(|end| end.extend(0.0));
-    let costs = Costs { areas: &areas, surcharge: None };
-    let query = Query { start, goal, radius, costs, method, accepts_partial: false, finish };
+    let costs = Costs { areas: &areas, extra_cost: None };
+    let query =
+        PathQuery { start, goal, radius, costs, method, accepts_partial: false, post_process };
     finder
         .find(terrain, &query)
         .then(|| finder.path().iter().map(|at| at.point.truncate()).collect())
@@ -166,7 +167,7 @@ fn a_body_gets_a_path_just_if_it_fits_and_keeps_clear_of_walls() {
         for radius in [0.1, 0.3, 0.5, 0.8, 1.3] {
             let Some(start) = raster.random_clear_point(random, radius) else { continue };
             let reached = raster.flood(start, radius);
-            for method in [Method::Auto, Method::AnyAngle].repeat(6) {
+            for method in [SearchMethod::Auto, SearchMethod::AnyAngle].repeat(6) {
                 let Some(goal) = raster.random_clear_point(random, radius) else { continue };
                 let ends = [start, goal].map(Raster::point);
                 let case = format!("seed {seed}, radius {radius}, {method:?}, {ends:?}");
@@ -205,8 +206,8 @@ fn carved_holes_give_the_lengths_of_built_ones_and_the_funnel_comes_close() {
         for _ in 0..30 {
             let ends = [(); 2].map(|()| random.in_box(Vec2::ZERO, Vec2::splat(SIDE)));
             let lengths = |terrain| {
-                [Method::AnyAngle, Method::Auto]
-                    .map(|method| find(terrain, ends, 0.0, method, Finish::Bare))
+                [SearchMethod::AnyAngle, SearchMethod::Auto]
+                    .map(|method| find(terrain, ends, 0.0, method, PostProcess::Raw))
             };
             let case = format!("seed {seed}, {ends:?}");
             let ([Some(best), Some(first)], [Some(also), Some(second)]) =
@@ -251,7 +252,11 @@ fn ground_rays_and_nearest_places_equal_brute_force() {
             if walls.iter().any(|&wall| distance_to_segment(from, wall) < 1e-4) {
                 continue;
             }
-            assert_eq!(terrain.settle(from.extend(0.0)).is_some(), world.is_inside(from), "{case}");
+            assert_eq!(
+                terrain.snap_to_ground(from.extend(0.0)).is_some(),
+                world.is_inside(from),
+                "{case}"
+            );
 
             let spot = terrain.nearest(from.extend(0.0), 0.3, None).0.unwrap().truncate();
             let random_clear_point = (0..raster.0.len()).filter(|&index| raster.0[index] >= 0.3);

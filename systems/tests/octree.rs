@@ -274,10 +274,12 @@ fn no_room_is_nearer_than_the_nearest() {
     let world = World::new(random, IVec3::new(40, 40, 20), 80, 14.0);
     for _ in 0..400 {
         let (point, radius) = (world.point(random), random.between(0.01, 2.0) * world.voxel);
-        let room = world.octree.nearest_room(point, radius, f32::INFINITY).unwrap();
+        let room = world.octree.nearest_free_point(point, radius, f32::INFINITY).unwrap();
         let distance = room.distance(point) - 0.01;
         assert!(world.octree.has_room(room, radius));
-        assert!(distance < 0.0 || world.octree.nearest_room(point, radius, distance).is_none());
+        assert!(
+            distance < 0.0 || world.octree.nearest_free_point(point, radius, distance).is_none()
+        );
         for _ in 0..500 {
             let other = between(random, point - distance, point + distance);
             assert!(other.distance(point) > distance || !world.has_room(other, radius));
@@ -369,7 +371,7 @@ fn bad_input_is_refused_or_harmless() {
             assert!(!octree.is_clear(a, b, radius) && !flight_graph.connects(a, b));
             assert!(octree.slide(a, b, radius).is_finite() || !a.is_finite());
             octree.visit_walls_near(a, radius, y, |wall| assert!(wall.is_finite()));
-            let room = octree.nearest_room(a, radius, y);
+            let room = octree.nearest_free_point(a, radius, y);
             assert!(room.is_none_or(|room| octree.has_room(room, radius)));
             assert!(
                 flight_graph

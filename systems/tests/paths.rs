@@ -94,16 +94,16 @@ fn centre(cell: IVec2) -> Vec3 {
 }
 
 /// The path from a path queue that works in slices of random length.
-fn plan(terrain: &Terrain, query: Query<'_>, random: &mut Random) -> Option<Vec<Vec2>> {
-    let (mut planner, mut path) = (Planner::default(), None);
-    planner.request(Ticket(0));
-    while planner.pending() > 0 {
-        planner.work(terrain, &Shelf::default(), 1 + random.below(300) as i64, |_| {
-            Some((query, Terms::default()))
+fn plan(terrain: &Terrain, query: PathQuery<'_>, random: &mut Random) -> Option<Vec<Vec2>> {
+    let (mut queue, mut path) = (PathQueue::default(), None);
+    queue.request(Ticket(0));
+    while queue.pending() > 0 {
+        queue.work(terrain, &FlowFieldCache::default(), 1 + random.below(300) as i64, |_| {
+            Some((query, RequestContext::default()))
         });
     }
-    planner.drain_answers(|_, answer, _| {
-        if let Answer::Path { waypoints, .. } = answer {
+    queue.drain_results(|_, answer, _| {
+        if let PathResult::Path { waypoints, .. } = answer {
             path = Some(
                 [query.start]
                     .into_iter()
@@ -158,20 +158,23 @@ fn searches_keep_their_promises_under_any_budget_and_after_edits() {
             Strategy::BreadthFirst,
             Strategy::DepthFirst,
         ];
-        for method in [&[Method::Auto, Method::JumpPoints][..], &strategies.map(Method::Core)]
-            .concat()
-            .repeat(3)
+        for method in [
+            &[SearchMethod::Auto, SearchMethod::JumpPoints][..],
+            &strategies.map(SearchMethod::Core),
+        ]
+        .concat()
+        .repeat(3)
         {
             let (goal, costs) =
-                (cells.random_cell(random), Costs { areas: &areas, surcharge: None });
-            let query = Query {
+                (cells.random_cell(random), Costs { areas: &areas, extra_cost: None });
+            let query = PathQuery {
                 start: centre(start),
                 goal: centre(goal),
                 radius: 0.0,
                 costs,
                 method,
                 accepts_partial: false,
-                finish: Finish::Bare,
+                post_process: PostProcess::Raw,
             };
             let Some(path) = plan(&terrain, query, random) else {
                 assert!(cost(goal).is_infinite(), "seed {seed}, {method:?}");
@@ -182,9 +185,9 @@ fn searches_keep_their_promises_under_any_budget_and_after_edits() {
             let prices = cells.step_costs(&path);
             let total: f64 = prices.iter().sum();
             let is_kept = match method {
-                Method::Core(Strategy::DepthFirst) => true,
-                Method::Core(Strategy::BreadthFirst) => prices.len() as f64 == steps(goal),
-                Method::Core(Strategy::BestFirst(2.0)) => total <= 2.0 * cost(goal) + 1e-6,
+                SearchMethod::Core(Strategy::DepthFirst) => true,
+                SearchMethod::Core(Strategy::BreadthFirst) => prices.len() as f64 == steps(goal),
+                SearchMethod::Core(Strategy::BestFirst(2.0)) => total <= 2.0 * cost(goal) + 1e-6,
                 _ => (total - cost(goal)).abs() < 1e-6,
             };
             assert!(is_kept, "seed {seed}, {method:?}: {total} for {}", cost(goal));
@@ -212,16 +215,16 @@ fn walkable_paths_keep_their_radius_from_walls_and_cost_no_more() {
         let start = roomy(random);
         let cost = cells.distances(start, |step_cost| step_cost);
         for _ in 0..12 {
-            let (goal, costs) = (roomy(random), Costs { areas: &areas, surcharge: None });
-            let finish = Finish::Walkable { corner_spread, lane: 0.7 };
-            let query = Query {
+            let (goal, costs) = (roomy(random), Costs { areas: &areas, extra_cost: None });
+            let post_process = PostProcess::Walkable { corner_spread, lane: 0.7 };
+            let query = PathQuery {
                 start: centre(start),
                 goal: centre(goal),
                 radius,
                 costs,
-                method: Method::Auto,
+                method: SearchMethod::Auto,
                 accepts_partial: false,
-                finish,
+                post_process,
             };
             let Some(path) = plan(&terrain, query, random) else {
                 assert!(radius > 0.5 || cost(goal).is_infinite());
@@ -253,29 +256,29 @@ fn walkable_paths_keep_their_radius_from_walls_and_cost_no_more() {
 }
 
 #[test]
-fn a_planner_answers_in_order_and_skips_what_is_withdrawn() {
+fn a_path_queue_answers_in_order_and_skips_cancelled_requests() {
     let random = &mut Random::keyed(0, [5]);
     let cells = Cells { open: random_grid(random, IVec2::splat(60), 30), is_priced: true };
     let (terrain, areas, ends) =
         (cells.terrain(), cells.costs(), [(); 13].map(|()| centre(cells.random_cell(random))));
-    let (mut planner, mut answered) = (Planner::default(), Vec::new());
-    (0..12).for_each(|agent| planner.request(Ticket(agent)));
-    while planner.pending() > 0 {
-        planner.work(&terrain, &Shelf::default(), 40, |Ticket(agent)| {
-            let (goal, costs) = (ends[agent as usize], Costs { areas: &areas, surcharge: None });
-            let query = Query {
+    let (mut queue, mut answered) = (PathQueue::default(), Vec::new());
+    (0..12).for_each(|agent| queue.request(Ticket(agent)));
+    while queue.pending() > 0 {
+        queue.work(&terrain, &FlowFieldCache::default(), 40, |Ticket(agent)| {
+            let (goal, costs) = (ends[agent as usize], Costs { areas: &areas, extra_cost: None });
+            let query = PathQuery {
                 start: ends[12],
                 goal,
                 radius: 0.2,
                 costs,
-                method: Method::Auto,
+                method: SearchMethod::Auto,
                 accepts_partial: false,
-                finish: Finish::Bare,
+                post_process: PostProcess::Raw,
             };
-            (agent != 5).then_some((query, Terms::default()))
+            (agent != 5).then_some((query, RequestContext::default()))
         });
-        planner.drain_answers(|ticket, answer, _| {
-            answered.push((ticket.0, matches!(answer, Answer::Withdrawn)))
+        queue.drain_results(|ticket, answer, _| {
+            answered.push((ticket.0, matches!(answer, PathResult::Cancelled)))
         });
     }
     assert!(answered.into_iter().eq((0..12).map(|agent| (agent, agent == 5))));
@@ -289,7 +292,7 @@ fn routes_that_share_a_pool_keep_their_own_waypoints() {
         let (route, points) = &mut routes[random.below(20)];
         *points =
             (0..=random.below(9)).map(|_| Waypoint::at(random.direction().extend(0.0))).collect();
-        route.follow(Vec2::ZERO, points, Extent::Whole, &mut pool);
+        route.follow(Vec2::ZERO, points, PathExtent::Complete, &mut pool);
         assert!(
             routes.iter().all(|(route, points)| route.remaining(&pool).eq(points.iter().copied()))
         );

@@ -20,7 +20,7 @@ fn area(mesh: &Polygons) -> f64 {
 
 fn wall_length(mesh: &Polygons) -> f64 {
     let all = (0..mesh.len()).flat_map(|polygon| edges(mesh.corners(polygon)));
-    all.filter(|(from, _)| from.across == WALL).map(|(a, b)| a.point.distance(b.point)).sum()
+    all.filter(|(from, _)| from.neighbour == WALL).map(|(a, b)| a.point.distance(b.point)).sum()
 }
 
 fn regions(mesh: &Polygons) -> usize {
@@ -29,7 +29,7 @@ fn regions(mesh: &Polygons) -> usize {
         let (is_new, mut stack) = (!is_seen[first as usize], vec![first]);
         while let Some(polygon) = stack.pop() {
             if polygon != WALL && !std::mem::replace(&mut is_seen[polygon as usize], true) {
-                stack.extend(mesh.corners(polygon).iter().map(|corner| corner.across));
+                stack.extend(mesh.corners(polygon).iter().map(|corner| corner.neighbour));
             }
         }
         is_new

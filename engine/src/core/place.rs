@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Region;
-use throng_systems::nav::tessellate::find_slip;
+use throng_systems::nav::tessellate::find_invalid_ring;
 
 use crate::core::limits::{COORDINATE, check_point};
 use crate::{Error, Result};
@@ -87,7 +87,7 @@ impl Outline {
         let corners: Vec<Vec2> = corners.collect::<Result<_>>()?;
         let heights = self.heights.map(check_heights).transpose()?.unwrap_or([-1e9, 1e9]);
         let ring = corners.iter().map(|corner| corner.as_dvec2()).collect();
-        if let Some((_, cause)) = find_slip(&[vec![ring]]) {
+        if let Some((_, cause)) = find_invalid_ring(&[vec![ring]]) {
             return Err(Error::invalid(format!("the outline {cause}")));
         }
         Region::new(&corners, heights).map_err(|cause| {

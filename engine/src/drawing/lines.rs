@@ -119,7 +119,7 @@ impl Simulation {
         let navigation = state.navigation.as_ref().filter(|_| view.orders[row].is_travelling());
         Ok(navigation.and_then(|navigation| {
             let (terrain, aim) = (navigation.map.terrain(), view.aim(row));
-            let place = terrain.settle(place)?;
+            let place = terrain.snap_to_ground(place)?;
             let downhill = crowd.config.potentials.and_then(|index| {
                 let points = [place.truncate(), view.goals[row], aim.truncate()];
                 let (potentials, goal_kind) =
@@ -128,10 +128,10 @@ impl Simulation {
                     potentials.downhill(&crowd.config, &state.zones, terrain, points, goal_kind)?;
                 (ahead - place).truncate().try_normalize()
             });
-            let profile = view.routes[row].terms.profile;
-            let is_even = navigation.profiles[usize::from(profile)].costs().is_even();
-            let body = (view.bodies[row].radius, is_even);
-            let shared = || navigation.fields.shelf.way(terrain, (aim, body, profile), place);
+            let profile = view.routes[row].context.profile;
+            let is_uniform = navigation.profiles[usize::from(profile)].costs().is_uniform();
+            let body = (view.bodies[row].radius, is_uniform);
+            let shared = || navigation.fields.cache.direction(terrain, (aim, body, profile), place);
             downhill.or_else(shared).map(Into::into)
         }))
     }

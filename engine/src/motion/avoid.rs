@@ -25,7 +25,7 @@ pub(crate) fn avoid(
     let (set, grid) = (*set, &index.grid);
     let MotionScratch { exchanges, stances, storeys, layers, facings, .. } = scratch;
     let visit_walls = &|place, radius, reach, visit: &mut dyn FnMut(Vec2)| {
-        terrain.inspect(|terrain| terrain.visit_true_walls(place, radius, reach, visit));
+        terrain.inspect(|terrain| terrain.visit_uneroded_walls(place, radius, reach, visit));
     };
     let is_clear = &|from, to| terrain.is_none_or(|terrain| terrain.is_clear(from, to, 0.0));
     let barriers = match terrain.map(|terrain| terrain.walls()) {

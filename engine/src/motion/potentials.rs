@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{CrowdConfig, GoalKind, View};
 use throng_systems::math::{Vec2, Vec3};
-use throng_systems::nav::{Concourse, Costs, Potential, Terrain};
+use throng_systems::nav::{Costs, DensityGrid, Potential, Terrain};
 
 use crate::core::Workers;
 use crate::world::{World, views};
@@ -32,7 +32,7 @@ enum End {
 
 #[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) struct Potentials {
-    pub(crate) concourse: Concourse,
+    pub(crate) density_grid: DensityGrid,
     fields: Vec<(End, Potential)>,
     /// The tick from which they may be renewed.
     pub(crate) due: u64,
@@ -55,7 +55,7 @@ impl Potentials {
         let terrain =
             terrain.ok_or_else(|| Error::invalid("the model potential_field needs a flat map"))?;
         let (cell_size, aversion) = model.checked(radius)?;
-        let size = Concourse::size_on(terrain, cell_size);
+        let size = DensityGrid::size_for(terrain, cell_size);
         if i64::from(size.x) * i64::from(size.y) > MOST_CELLS {
             return Err(Error::invalid(format!(
                 "the potential field would have {} by {} cells, but the most is {MOST_CELLS} in all; raise its cell_size",
@@ -72,18 +72,18 @@ impl Potentials {
         (cell_size, aversion): (f32, f32),
     ) -> Self {
         Self {
-            concourse: Concourse::new(terrain, costs, cell_size, radius, aversion),
+            density_grid: DensityGrid::new(terrain, costs, cell_size, radius, aversion),
             fields: Vec::new(),
             due: 0,
         }
     }
 
     /// Those that are being worked out, and what they are worked out on.
-    pub(crate) fn growing(&mut self) -> impl Iterator<Item = (&Concourse, &mut Potential)> {
+    pub(crate) fn growing(&mut self) -> impl Iterator<Item = (&DensityGrid, &mut Potential)> {
         self.fields
             .iter_mut()
-            .filter(|(_, field)| field.is_growing())
-            .map(|(_, field)| (&self.concourse, field))
+            .filter(|(_, field)| field.is_marching())
+            .map(|(_, field)| (&self.density_grid, field))
     }
 
     /// Begins a new field for each of the goals that most agents of the crowd have.
@@ -114,13 +114,13 @@ impl Potentials {
             let exits = config.exits.iter().map(|&exit| &zones.exits[exit as usize]);
             match *end {
                 End::AnyExit => field.begin(
-                    &self.concourse,
+                    &self.density_grid,
                     terrain,
                     [].into_iter(),
                     exits.map(|exit| &exit.ground.region),
                 ),
                 End::Point(goal) => field.begin(
-                    &self.concourse,
+                    &self.density_grid,
                     terrain,
                     [bytemuck::cast(goal)].into_iter(),
                     [].into_iter(),
@@ -140,7 +140,8 @@ impl Potentials {
     ) -> Option<Vec3> {
         let end = End::of(goal, goal_kind);
         let (_, field) = self.fields.iter().find(|(known, _)| *known == end)?;
-        let is_at = |point: &Vec2| Potential::is_at_end(&self.concourse, terrain, position, *point);
+        let is_at =
+            |point: &Vec2| Potential::is_at_end(&self.density_grid, terrain, position, *point);
         let last_step = match end {
             End::Point(_) => Some(aim).filter(is_at),
             End::AnyExit => {
@@ -152,7 +153,11 @@ impl Potentials {
                     .map(|[_, past]| past)
             }
         };
-        Some(last_step.or_else(|| field.downhill(&self.concourse, terrain, position))?.extend(0.0))
+        Some(
+            last_step
+                .or_else(|| field.downhill(&self.density_grid, terrain, position))?
+                .extend(0.0),
+        )
     }
 }
 
@@ -180,7 +185,9 @@ pub(crate) fn update_potentials(
         potentials.renew(config, view, zones, terrain);
         if potentials.growing().next().is_some() {
             let bodies = views.iter().flat_map(|view| view.positions.iter().zip(view.bodies));
-            potentials.concourse.count(bodies.map(|(&position, body)| (position, body.radius)));
+            potentials
+                .density_grid
+                .update_density(bodies.map(|(&position, body)| (position, body.radius)));
         }
         potentials.due = next;
     });
@@ -189,8 +196,8 @@ pub(crate) fn update_potentials(
     let cells = LEAST_CELLS + slots.living() / AGENTS_PER_CELL;
     let mut phase = scheduler.phase("march");
     let growing = potentials.iter_mut().flat_map(|(_, potentials)| potentials.growing());
-    phase.job("potentials", 100 * cells, growing, move |(concourse, field), _| {
-        field.march(concourse, cells)
+    phase.job("potentials", 100 * cells, growing, move |(density_grid, field), _| {
+        field.march(density_grid, cells)
     });
     phase.run();
 }

@@ -44,7 +44,7 @@ impl Motion {
     pub(crate) fn release_scratch(&mut self) {
         self.potentials
             .iter_mut()
-            .for_each(|(_, potentials)| potentials.concourse.release_scratch());
+            .for_each(|(_, potentials)| potentials.density_grid.release_scratch());
     }
 }
 

@@ -13,7 +13,7 @@ use throng_systems::math::{
 use throng_systems::motion::{
     Bearing, Claim, Company, Exchange, Facing, Headings, Stance, Steering,
 };
-use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool};
+use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
 use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{Layers, NeighbourGrid, Storey};
 
@@ -170,7 +170,7 @@ impl Steer<'_> {
                 (u64::MAX >> (BLOCK - places.len()), Order::unusual(block.orders));
             let is_simple = block.steering.is_empty() && !HAS_VERTICALS;
             let asks = |block: &Columns<'_>| {
-                mask_where(&*block.routes, |route| route.request != Request::None)
+                mask_where(&*block.routes, |route| route.request != RequestState::None)
             };
             let mut sleepers = if is_simple { Order::sleeping(block.orders, unusual) } else { 0 };
             if sleepers != 0 {
@@ -251,7 +251,7 @@ impl Steer<'_> {
             let eventful = eventful & !sleepers;
             for row in set_bits(asks(&block)) {
                 let route = &block.routes[row];
-                if route.request == Request::Wanted {
+                if route.request == RequestState::Needed {
                     notify(row, Notice::WantsPath);
                 } else if route.extent.is_none() {
                     // Waiting for a path is not being blocked.
@@ -368,7 +368,7 @@ impl Steer<'_> {
         if let Some((_, potentials)) = config.potentials.map(|index| &self.potentials[index]) {
             let fits = order.is_travelling()
                 && body.radius <= config.radius
-                && route.extent != Some(Extent::Partial);
+                && route.extent != Some(PathExtent::Partial);
             let points = [place.truncate(), block.goals[row], order.aim];
             let point = fits
                 .then(|| {
@@ -384,16 +384,20 @@ impl Steer<'_> {
             let has_strayed = std::mem::replace(&mut block.is_descending[row], point.is_some());
             match point {
                 Some(point) => return (point, speed),
-                None if has_strayed && order.is_travelling() => route.abandon(true),
+                None if has_strayed && order.is_travelling() => route.clear_path(true),
                 None => {}
             }
         }
         if review {
-            let costs = costs[usize::from(route.terms.profile)];
+            let costs = costs[usize::from(route.context.profile)];
             // A pedestrian whom the crowd slows cuts turns as one that is held up does.
             let progress = order.progress
                 * block.gaits.get(row).copied().flatten().map_or(1.0, |gait| gait.pace.max(0.5));
-            route.review(Walker { place, radius: body.radius, progress, costs }, terrain, pool);
+            route.check_path(
+                RouteAgent { place, radius: body.radius, progress, costs },
+                terrain,
+                pool,
+            );
         }
         let Some(waypoint) = route.waypoint(place, body.radius, terrain, pool) else {
             if review && block.jams[row].goal_kind == GoalKind::Exit && route.extent.is_some() {

@@ -87,7 +87,7 @@ impl Simulation {
     }
 
     /// Fills `waypoints` with the rest of an agent's path. Without a map, or until the path has
-    /// been found, there are none. One that follows a flow field knows only the next stretch.
+    /// been found, there are none. One that follows a flow field knows only the next section.
     pub fn read_path(&self, agent: AgentId, waypoints: &mut Vec<[f32; 2]>) -> Result<()> {
         self.read_route(agent, waypoints, |point| point.truncate().into())
     }

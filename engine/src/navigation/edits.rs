@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec2;
-use throng_systems::nav::{Planner, Terrain};
+use throng_systems::nav::{PathQueue, Terrain};
 
 use super::state::Navigation;
 use crate::navigation::Profile;
@@ -85,7 +85,7 @@ impl Navigation {
         }
 
         (self.map, self.profiles) = (map, profiles);
-        self.planners.0.iter_mut().for_each(Planner::restart);
+        self.path_queues.0.iter_mut().for_each(PathQueue::restart);
         self.replacements += 1;
         self.prepare_searches(world);
         self.drop_fields(world);
@@ -94,11 +94,11 @@ impl Navigation {
 
     /// Drops the flow fields, and puts those who waited for one back in the queues.
     pub(super) fn drop_fields(&mut self, world: &mut World) {
-        let Self { fields, planners, .. } = self;
+        let Self { fields, path_queues, .. } = self;
         fields.reset(|ticket| {
             if let Some(at) = world.slots.find(crate::AgentId::from_bits(ticket.0)) {
                 let routes = world.crowds[at.crowd.index()].table.columns().routes;
-                planners.take_back(ticket, &mut routes[at.row as usize]);
+                path_queues.take_back(ticket, &mut routes[at.row as usize]);
             }
         });
     }

@@ -2,7 +2,7 @@
 
 use throng_systems::crowd::{Columns, GoalKind, OrderKind};
 use throng_systems::math::Vec3;
-use throng_systems::nav::{Request, Terrain};
+use throng_systems::nav::{RequestState, Terrain};
 
 use super::state::Navigation;
 use crate::world::World;
@@ -42,9 +42,10 @@ pub(crate) fn ask_if_wanted(
     row: usize,
     navigation: Option<&mut Navigation>,
 ) {
-    if let Some(navigation) = navigation.filter(|_| columns.routes[row].request == Request::Wanted)
+    if let Some(navigation) =
+        navigation.filter(|_| columns.routes[row].request == RequestState::Needed)
     {
-        navigation.planners.request(columns.ids[row], &mut columns.routes[row]);
+        navigation.path_queues.request(columns.ids[row], &mut columns.routes[row]);
     }
 }
 
@@ -91,10 +92,10 @@ pub(crate) fn set_profile(
 ) -> Result<()> {
     change_agent(world, navigation, agent, |columns, row, navigation| {
         if let Some(navigation) =
-            navigation.filter(|_| columns.routes[row].terms.profile != profile)
+            navigation.filter(|_| columns.routes[row].context.profile != profile)
         {
             navigation.prepare(profile, columns.bodies[row].radius);
-            columns.routes[row].terms.profile = profile;
+            columns.routes[row].context.profile = profile;
             columns.replan(row);
         }
     })

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use throng_systems::math::Vec3;
-use throng_systems::nav::{Extent, Finder, Finish};
+use throng_systems::nav::{Finder, PathExtent, PostProcess};
 
 use crate::core::limits::RADIUS;
 use crate::navigation::Profile;
@@ -41,7 +41,7 @@ pub struct PathFinder {
     map: Map,
     profile: Profile,
     radius: f32,
-    finish: Finish,
+    finish: PostProcess,
     finder: Finder,
     path: Path,
 }
@@ -52,17 +52,17 @@ impl PathFinder {
     /// On a grid its paths run from the middle of the start's cell to that of the goal's: on squares
     /// eight ways without cutting corners, and otherwise from cell to neighbouring cell.
     pub fn new(map: &Map, routing: impl Into<Routing>) -> Result<Self> {
-        Self::prepared(map, &routing.into(), 0.0, Finish::Bare)
+        Self::prepared(map, &routing.into(), 0.0, PostProcess::Raw)
     }
 
     /// A finder for the paths that an agent of `radius` would walk: clear of walls, pulled taut, and
     /// ending where it has room.
     pub fn for_body(map: &Map, routing: impl Into<Routing>, radius: f32) -> Result<Self> {
-        let finish = Finish::Walkable { corner_spread: 0.0, lane: 0.0 };
+        let finish = PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 };
         Self::prepared(map, &routing.into(), RADIUS.check("radius", radius)?, finish)
     }
 
-    fn prepared(map: &Map, routing: &Routing, radius: f32, finish: Finish) -> Result<Self> {
+    fn prepared(map: &Map, routing: &Routing, radius: f32, finish: PostProcess) -> Result<Self> {
         let no_layers =
             |_: &str| Err(Error::invalid("only the paths of agents can pay for influence"));
         let profile = Profile::new(routing, map, no_layers)?;
@@ -90,8 +90,8 @@ impl PathFinder {
         let (terrain, path) = (self.map.terrain(), &mut self.path);
         if !terrain.has_heights() {
             start.z = 0.0;
-        } else if start.z.is_nan() || self.finish != Finish::Bare {
-            let Some(ground) = terrain.settle(start) else { return Ok(None) };
+        } else if start.z.is_nan() || self.finish != PostProcess::Raw {
+            let Some(ground) = terrain.snap_to_ground(start) else { return Ok(None) };
             start = ground;
         }
         if !self.finder.find(terrain, &self.profile.query([start, goal], self.radius, self.finish))
@@ -102,7 +102,7 @@ impl PathFinder {
         let legs =
             found.windows(2).map(|leg| leg[0].point.as_dvec3().distance(leg[1].point.as_dvec3()));
         (path.length, path.is_partial) =
-            (legs.fold(0.0, |sum, leg| sum + leg), self.finder.extent() == Extent::Partial);
+            (legs.fold(0.0, |sum, leg| sum + leg), self.finder.extent() == PathExtent::Partial);
         path.waypoints.clear();
         path.waypoints.extend(found.iter().map(|waypoint| waypoint.point.truncate().to_array()));
         path.heights.clear();

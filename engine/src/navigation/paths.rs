@@ -6,8 +6,8 @@ use throng_systems::crowd::{Columns, CrowdConfig, OrderKind, View, purpose};
 use throng_systems::math;
 use throng_systems::math::{Random, Vec2, Vec3};
 use throng_systems::nav::{
-    Answer, Costs, Extent, Fields, Finish, Planner, Query, Queued, Request, Sharing, Surcharge,
-    Terms, Terrain, Ticket, Waypoint, WaypointPool,
+    Costs, ExtraCost, FlowFieldUse, FlowFields, PathExtent, PathQuery, PathQueue, PathResult,
+    PostProcess, Queued, RequestContext, RequestState, Terrain, Ticket, Waypoint, WaypointPool,
 };
 use throng_systems::sense::Sampler;
 
@@ -25,7 +25,7 @@ pub(crate) fn profile_costs<'a>(
     arena.alloc_slice_fill_iter(profiles.iter().map(|profile| {
         let weighed =
             move || profile.influences.iter().map(move |&(layer, weight)| (&layers[layer], weight));
-        let surcharge =
+        let extra_cost =
             weighed().map(|(layer, _)| layer.cell_size()).reduce(f32::min).map(|spacing| {
                 let at = move |point: Vec2| {
                     // A difference can be negative, but no ground may cost less than searches expect.
@@ -33,13 +33,13 @@ pub(crate) fn profile_costs<'a>(
                         .map(|(layer, weight)| math::max(layer.sample(point), 0.0) * weight)
                         .sum()
                 };
-                Surcharge { at: arena.alloc(at), spacing }
+                ExtraCost { at: arena.alloc(at), spacing }
             });
-        Costs { areas: &profile.areas, surcharge }
+        Costs { areas: &profile.areas, extra_cost }
     }))
 }
 
-/// Tells planners what a ticket asks for.
+/// Gives the path queues the query of each ticket.
 #[derive(Clone, Copy)]
 pub(crate) struct PathRequests<'a> {
     pub(crate) terrain: &'a Terrain,
@@ -51,50 +51,53 @@ pub(crate) struct PathRequests<'a> {
 }
 
 impl<'a> PathRequests<'a> {
-    /// A field that is being built gets half of `budget`, and the planners that have work share the
+    /// A field that is being built gets half of `budget`, and the queues that have work share the
     /// rest evenly.
     pub(crate) fn add_jobs(
         self,
         phase: &mut Phase<'a>,
-        planners: &'a mut [Planner],
-        fields: &'a mut Fields,
+        path_queues: &'a mut [PathQueue],
+        fields: &'a mut FlowFields,
         budget: usize,
     ) {
-        let Fields { shelf, builder, .. } = fields;
-        let (shelf, building) = (&*shelf, if builder.is_busy() { budget.div_ceil(2) } else { 0 });
+        let FlowFields { cache, builder, .. } = fields;
+        let (cache, building) = (&*cache, if builder.is_busy() { budget.div_ceil(2) } else { 0 });
         phase.job("paths", 10 * building, (building > 0).then_some(builder), move |builder, _| {
             builder.work(self.terrain, building as i64, |profile| {
                 &self.profiles[usize::from(profile)].areas
             });
         });
 
-        let busy = planners.iter().filter(|planner| planner.pending() > 0).count();
-        let pending: usize = planners.iter().map(Planner::pending).sum();
+        let busy = path_queues.iter().filter(|queue| queue.pending() > 0).count();
+        let pending: usize = path_queues.iter().map(PathQueue::pending).sum();
         let share = ((budget - building) / busy.max(1)).max(1) as i64;
-        let work = planners.iter_mut().filter(|planner| planner.pending() > 0);
-        phase.job("paths", pending.saturating_mul(10_000), work, move |planner, _| {
-            planner.work(self.terrain, shelf, share, |ticket| self.look_up(ticket));
+        let work = path_queues.iter_mut().filter(|queue| queue.pending() > 0);
+        phase.job("paths", pending.saturating_mul(10_000), work, move |queue, _| {
+            queue.work(self.terrain, cache, share, |ticket| self.look_up(ticket));
         });
     }
 
-    fn look_up(&self, ticket: Ticket) -> Option<(Query<'a>, Terms)> {
+    fn look_up(&self, ticket: Ticket) -> Option<(PathQuery<'a>, RequestContext)> {
         let location = self.slots.find(AgentId::from_bits(ticket.0))?;
         let ((config, view), row) = (&self.crowds[location.crowd.index()], location.row as usize);
         let (route, radius) = (&view.routes[row], view.bodies[row].radius);
-        (route.request == Request::Pending).then(|| {
+        (route.request == RequestState::Pending).then(|| {
             let lane = Random::keyed(self.seed, [purpose::LANE, ticket.0]).unit();
-            let (finish, profile) = (
-                Finish::Walkable { corner_spread: config.corner_spread, lane },
-                usize::from(route.terms.profile),
+            let (post_process, profile) = (
+                PostProcess::Walkable { corner_spread: config.corner_spread, lane },
+                usize::from(route.context.profile),
             );
-            let query =
-                self.profiles[profile].query([view.start(row), view.goal(row)], radius, finish);
-            (Query { costs: self.costs[profile], ..query }, route.terms)
+            let query = self.profiles[profile].query(
+                [view.start(row), view.goal(row)],
+                radius,
+                post_process,
+            );
+            (PathQuery { costs: self.costs[profile], ..query }, route.context)
         })
     }
 }
 
-/// Hands the planners' answers to their agents.
+/// Hands the path queues' results to their agents.
 pub(crate) fn deliver_paths(
     world: &mut World,
     navigation: &mut Navigation,
@@ -102,37 +105,39 @@ pub(crate) fn deliver_paths(
     events: &mut Vec<Event>,
     report: &mut StepReport,
 ) {
-    let Navigation { map, planners, fields, waypoints: pool, .. } = navigation;
+    let Navigation { map, path_queues, fields, waypoints: pool, .. } = navigation;
     let terrain = map.terrain();
     let crowds =
         arena.alloc_slice_fill_iter(world.crowds.iter_mut().map(|crowd| crowd.table.columns()));
-    for planner in &mut planners.0 {
-        let work = planner.drain_answers(|ticket, answer, sharing| {
-            match sharing {
-                Some(Sharing::Used(target)) => fields.count_use(target, world.time.tick),
-                Some(Sharing::Searched(target, work)) => fields.count_search(terrain, target, work),
+    for queue in &mut path_queues.0 {
+        let work = queue.drain_results(|ticket, result, field_use| {
+            match field_use {
+                Some(FlowFieldUse::Used(target)) => fields.record_use(target, world.time.tick),
+                Some(FlowFieldUse::Searched(target, work)) => {
+                    fields.record_search(terrain, target, work)
+                }
                 None => {}
             }
             let agent = AgentId::from_bits(ticket.0);
             let Some(location) = world.slots.find(agent) else { return };
             let (columns, row) = (&mut crowds[location.crowd.index()], location.row as usize);
             columns.routes[row].queued = Queued::No;
-            match answer {
-                Answer::Withdrawn => return,
-                Answer::Deferred(target) => {
-                    columns.routes[row].queued = Queued::Field;
-                    return fields.hold(target, ticket);
+            match result {
+                PathResult::Cancelled => return,
+                PathResult::Deferred(target) => {
+                    columns.routes[row].queued = Queued::FlowField;
+                    return fields.defer(target, ticket);
                 }
-                Answer::Path { waypoints, extent, end, is_outdated } => {
+                PathResult::Path { waypoints, extent, end, is_outdated } => {
                     set_out(columns, row, waypoints, (extent, end), pool);
                     match (is_outdated, extent) {
-                        (true, Extent::Partial) => columns.routes[row].want(),
+                        (true, PathExtent::Partial) => columns.routes[row].request_path(),
                         (true, _) => columns.shift_aim(row, end, terrain),
                         (false, _) => {}
                     }
                 }
-                Answer::Unreachable => {
-                    columns.routes[row].abandon(false);
+                PathResult::Unreachable => {
+                    columns.routes[row].clear_path(false);
                     if columns.orders[row].is_travelling() {
                         columns.orders[row].kind = OrderKind::Unreachable;
                         events.push(Event::Unreachable { agent });
@@ -144,9 +149,9 @@ pub(crate) fn deliver_paths(
         report.path_work += work as u64;
     }
     report.path_work += fields.builder.take_work() as u64;
-    fields.tidy(terrain, world.time.tick, |ticket| {
+    fields.update(terrain, world.time.tick, |ticket| {
         if let Some(at) = world.slots.find(AgentId::from_bits(ticket.0)) {
-            planners.take_back(ticket, &mut crowds[at.crowd.index()].routes[at.row as usize]);
+            path_queues.take_back(ticket, &mut crowds[at.crowd.index()].routes[at.row as usize]);
         }
     });
 }
@@ -155,13 +160,13 @@ fn set_out(
     columns: &mut Columns<'_>,
     row: usize,
     waypoints: &[Waypoint],
-    (extent, end): (Extent, Vec3),
+    (extent, end): (PathExtent, Vec3),
     pool: &mut WaypointPool,
 ) {
     let start = columns.view().start(row).truncate();
     columns.routes[row].follow(start, waypoints, extent, pool);
     let order = &mut columns.orders[row];
-    let gets_further = extent != Extent::Partial
+    let gets_further = extent != PathExtent::Partial
         || order.aim.distance(end.truncate()) > columns.bodies[row].radius;
     if order.kind == OrderKind::Unreachable || order.kind == OrderKind::Partial && gets_further {
         order.kind = OrderKind::Travel;

@@ -1,7 +1,7 @@
 //! Lets the agents whom a change to the map concerns, and no others, take account of it.
 
 use throng_systems::crowd::{Columns, Notice, Notices, OrderKind, VerticalState, dig_out};
-use throng_systems::nav::{Costs, Extent, Request, Terrain, Walker, WaypointPool};
+use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
 use throng_systems::sense::InfluenceMap;
 
 use super::edits::Edit;
@@ -13,7 +13,7 @@ use crate::world::{PerChunk, World, chunks, fit_to_chunks};
 /// Metres beyond its radius at which an edit can take an agent's ground: a level's mesh keeps back
 /// from obstacles, and in the air they fill whole voxels.
 fn margin(terrain: &Terrain) -> f32 {
-    terrain.grain() + 0.1
+    terrain.obstacle_margin() + 0.1
 }
 
 /// The stage. It empties the list of edits.
@@ -74,12 +74,12 @@ impl Revise<'_> {
         notice
     }
 
-    fn walker(&self, columns: &Columns<'_>, row: usize) -> Walker<'_> {
+    fn route_agent(&self, columns: &Columns<'_>, row: usize) -> RouteAgent<'_> {
         let (radius, costs) = (
             columns.bodies[row].radius,
-            self.costs[usize::from(columns.routes[row].terms.profile)],
+            self.costs[usize::from(columns.routes[row].context.profile)],
         );
-        Walker { place: columns.view().start(row), radius, progress: 1.0, costs }
+        RouteAgent { place: columns.view().start(row), radius, progress: 1.0, costs }
     }
 
     fn after_loss(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit, reach: f32) {
@@ -87,21 +87,21 @@ impl Revise<'_> {
         if !order.has_goal() || order.kind == OrderKind::Unreachable {
             return;
         }
-        let (aim, walker) = (columns.view().aim(row), self.walker(columns, row));
+        let (aim, route_agent) = (columns.view().aim(row), self.route_agent(columns, row));
         let is_near_aim = edit.distance(order.aim) < reach && !aim.z.is_nan();
-        if is_near_aim && !terrain.supports(aim) {
+        if is_near_aim && !terrain.has_ground(aim) {
             return columns.renew(row);
         }
         let is_cut = || {
-            route.is_cut(&walker, edit.bounds, terrain, self.pool)
-                || route.extent == Some(Extent::Stretch)
-                    && !terrain.connects(walker.place, aim, walker.radius)
+            route.is_blocked_by(&route_agent, edit.bounds, terrain, self.pool)
+                || route.extent == Some(PathExtent::Section)
+                    && !terrain.connects(route_agent.place, aim, route_agent.radius)
         };
-        if route.request == Request::None
-            && (is_near_aim && !terrain.has_room(aim, 0.99 * walker.radius)
+        if route.request == RequestState::None
+            && (is_near_aim && !terrain.has_room(aim, 0.99 * route_agent.radius)
                 || order.is_travelling() && is_cut())
         {
-            columns.routes[row].want();
+            columns.routes[row].request_path();
         }
     }
 
@@ -111,22 +111,30 @@ impl Revise<'_> {
         if !order.seeks_goal() {
             return;
         }
-        let walker = self.walker(columns, row);
-        let connects =
-            || self.terrain.connects(walker.place, columns.view().goal(row), walker.radius);
-        let is_partial = order.kind == OrderKind::Partial || route.extent == Some(Extent::Partial);
+        let route_agent = self.route_agent(columns, row);
+        let connects = || {
+            self.terrain.connects(route_agent.place, columns.view().goal(row), route_agent.radius)
+        };
+        let is_partial =
+            order.kind == OrderKind::Partial || route.extent == Some(PathExtent::Partial);
         let could_get_nearer = || {
             edit.distance(columns.goals[row])
-                < order.aim.distance(columns.goals[row]) - walker.radius
+                < order.aim.distance(columns.goals[row]) - route_agent.radius
         };
         // One that stands goes on standing until it has a path, since a search may yet find none.
         if order.kind == OrderKind::Unreachable && connects()
             || is_partial && (could_get_nearer() || connects())
             || order.is_travelling()
-                && route.request == Request::None
-                && route.could_gain(&walker, order.aim, edit.bounds, self.terrain, self.pool)
+                && route.request == RequestState::None
+                && route.could_improve(
+                    &route_agent,
+                    order.aim,
+                    edit.bounds,
+                    self.terrain,
+                    self.pool,
+                )
         {
-            columns.routes[row].want();
+            columns.routes[row].request_path();
         }
     }
 }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{
-    Fields, Finish, Planner, Queued, Request, Route, Terrain, Ticket, WaypointPool,
+    FlowFields, PathQueue, PostProcess, Queued, RequestState, Route, Terrain, Ticket, WaypointPool,
 };
 
 use super::edits::Edit;
@@ -15,7 +15,7 @@ use crate::world::World;
 use crate::{AgentId, Error, Map, Result, Routing};
 
 /// Queues that search side by side. A constant, so that results do not depend on the threads.
-const PLANNERS: usize = 16;
+const PATH_QUEUES: usize = 16;
 /// Units of work per agent and tick, when no request waits and when this many do.
 const WORK_PER_AGENT: [usize; 2] = [4, 6];
 const BACKLOG: usize = 2000;
@@ -26,8 +26,8 @@ pub(crate) struct Navigation {
     pub(crate) map: Map,
     /// Each different routing in use, by the number that routes give it.
     pub(crate) profiles: Vec<Profile>,
-    pub(crate) planners: Planners,
-    pub(crate) fields: Fields,
+    pub(crate) path_queues: PathQueues,
+    pub(crate) fields: FlowFields,
     pub(crate) waypoints: WaypointPool,
     pub(crate) obstacles: Obstacles,
     /// What agents have yet to take account of.
@@ -38,30 +38,30 @@ pub(crate) struct Navigation {
 }
 
 #[derive(Clone, Hash, Serialize, Deserialize)]
-pub(crate) struct Planners(pub(crate) Vec<Planner>);
+pub(crate) struct PathQueues(pub(crate) Vec<PathQueue>);
 
-impl Planners {
-    /// Queues a search for the agent's route, unless a planner holds its ticket already.
+impl PathQueues {
+    /// Queues a search for the agent's route, unless its ticket is in a queue already.
     pub(crate) fn request(&mut self, agent: AgentId, route: &mut Route) {
-        route.request = Request::Pending;
-        if std::mem::replace(&mut route.queued, Queued::Planner) != Queued::Planner {
+        route.request = RequestState::Pending;
+        if std::mem::replace(&mut route.queued, Queued::PathQueue) != Queued::PathQueue {
             self.least_busy().request(Ticket(agent.to_bits()));
         }
     }
 
     /// Takes back a ticket that waited for a field, unless the agent has asked anew since.
     pub(crate) fn take_back(&mut self, ticket: Ticket, route: &mut Route) {
-        if route.queued == Queued::Field {
-            route.queued = Queued::Planner;
-            self.0[ticket.0 as usize % PLANNERS].request_first(ticket);
+        if route.queued == Queued::FlowField {
+            route.queued = Queued::PathQueue;
+            self.0[ticket.0 as usize % PATH_QUEUES].request_first(ticket);
         }
     }
 
-    fn least_busy(&mut self) -> &mut Planner {
+    fn least_busy(&mut self) -> &mut PathQueue {
         // The count above the index, so that a plain minimum finds the first of the least.
         let keys =
-            self.0.iter().zip(0..).map(|(planner, index)| planner.pending() * PLANNERS + index);
-        let index = keys.fold(usize::MAX, usize::min) % PLANNERS;
+            self.0.iter().zip(0..).map(|(queue, index)| queue.pending() * PATH_QUEUES + index);
+        let index = keys.fold(usize::MAX, usize::min) % PATH_QUEUES;
         &mut self.0[index]
     }
 }
@@ -72,8 +72,10 @@ impl Navigation {
             obstacles: Obstacles::on(&map),
             map,
             profiles: Vec::new(),
-            planners: Planners(std::iter::repeat_with(Planner::default).take(PLANNERS).collect()),
-            fields: Fields::new(field_memory),
+            path_queues: PathQueues(
+                std::iter::repeat_with(PathQueue::default).take(PATH_QUEUES).collect(),
+            ),
+            fields: FlowFields::new(field_memory),
             waypoints: WaypointPool::default(),
             edits: Vec::new(),
             replacements: 0,
@@ -93,7 +95,7 @@ impl Navigation {
                 .routes
                 .iter()
                 .zip(view.bodies)
-                .map(|(route, body)| (route.terms.profile, body.radius));
+                .map(|(route, body)| (route.context.profile, body.radius));
             let mut kinds: Vec<_> = kinds.collect();
             kinds.dedup();
             kinds.into_iter().for_each(|(profile, radius)| self.prepare(profile, radius));
@@ -102,9 +104,10 @@ impl Navigation {
 
     /// Feeds all that changes to `hasher`, the agents' routes included.
     pub(crate) fn hash(&self, world: &World, hasher: &mut impl Hasher) {
-        let Self { planners, fields, obstacles, edits, profiles, replacements, waypoints, .. } =
-            self;
-        (planners, fields, obstacles, edits, replacements).hash(hasher);
+        let Self {
+            path_queues, fields, obstacles, edits, profiles, replacements, waypoints, ..
+        } = self;
+        (path_queues, fields, obstacles, edits, replacements).hash(hasher);
         profiles.iter().for_each(|profile| format!("{:?}", profile.routing).hash(hasher));
         for crowd in &world.crowds {
             crowd.table.view().routes.iter().for_each(|route| route.hash(waypoints, hasher));
@@ -113,7 +116,7 @@ impl Navigation {
 
     pub(crate) fn release_scratch(&mut self) {
         // A copy leaves out what finished searches have left behind.
-        self.planners = self.planners.clone();
+        self.path_queues = self.path_queues.clone();
     }
 
     /// Does now what the first search for such an agent would otherwise hold up a tick with.
@@ -122,13 +125,13 @@ impl Navigation {
         let query = profile.query(
             [Vec3::ZERO; 2],
             radius,
-            Finish::Walkable { corner_spread: 0.0, lane: 0.0 },
+            PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 },
         );
         self.map.terrain().prepare(&query, !profile.influences.is_empty());
     }
 
     pub(crate) fn pending(&self) -> usize {
-        self.planners.0.iter().map(Planner::pending).sum::<usize>() + self.fields.waiting()
+        self.path_queues.0.iter().map(PathQueue::pending).sum::<usize>() + self.fields.waiting()
     }
 
     /// Units of work for this tick.

@@ -143,7 +143,7 @@ impl Simulation {
         let is_walkable = |spot: Vec2| {
             self.state
                 .terrain()
-                .is_none_or(|terrain| terrain.settle(spot.extend(f32::NAN)).is_some())
+                .is_none_or(|terrain| terrain.snap_to_ground(spot.extend(f32::NAN)).is_some())
         };
         let found = self.state.layers.maps[self.state.layers.index(layer)?].best_spot(
             disc,

@@ -22,7 +22,7 @@ pub(crate) fn make_sound(
         .transpose()?
         .map(|at| &world.crowds[at.crowd.index()]);
     let ground =
-        || terrain.and_then(|terrain| terrain.settle(place)).map_or(0.0, |ground| ground.z);
+        || terrain.and_then(|terrain| terrain.snap_to_ground(place)).map_or(0.0, |ground| ground.z);
     let has_heights = terrain.is_some_and(|terrain| terrain.has_heights());
     sounds.add(Sound {
         who: maker.map_or(NOBODY, AgentId::to_bits),

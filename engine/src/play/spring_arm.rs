@@ -68,7 +68,7 @@ fn on_the_flat(terrain: &Terrain, head: Vec3, end: Vec3) -> f32 {
 /// Walks along the floor under the arm. All beyond its rim is a wall, which the mesh keeps back from already.
 fn on_level(terrain: &Terrain, feet: Vec3, head: Vec3, end: Vec3) -> f32 {
     // In a leap there is no floor under it, and nothing to go by.
-    let Some(mut floor) = terrain.settle(feet) else { return 1.0 };
+    let Some(mut floor) = terrain.snap_to_ground(feet) else { return 1.0 };
     let samples = (head.distance(end) / FLOOR_SAMPLING).ceil().clamp(1.0, MOST_SAMPLES);
     let (headroom, mut free) = (terrain.headroom().unwrap_or(0.0), 0.0);
     for share in (1..=samples as u32).map(|sample| sample as f32 / samples) {
@@ -81,7 +81,9 @@ fn on_level(terrain: &Terrain, feet: Vec3, head: Vec3, end: Vec3) -> f32 {
         floor = terrain.slide(floor, point - floor, 0.0);
         // Under another floor only the headroom is sure to be free.
         let is_covered = || {
-            terrain.settle(point.with_z(1e6)).is_some_and(|top| top.z > floor.z + headroom / 2.0)
+            terrain
+                .snap_to_ground(point.with_z(1e6))
+                .is_some_and(|top| top.z > floor.z + headroom / 2.0)
         };
         if point.z < floor.z + MARGIN
             || point.z > head.z.max(floor.z + headroom - MARGIN) && is_covered()

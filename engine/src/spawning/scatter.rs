@@ -126,8 +126,11 @@ impl Spawning {
         random: &mut Random,
     ) -> Result<Vec<AgentId>> {
         let ScatterPlan { scatter, radius, .. } = plan;
-        let mut goals =
-            Occupied::new(*radius, *radius, dispatcher.terrain().and_then(Terrain::floor_reach));
+        let mut goals = Occupied::new(
+            *radius,
+            *radius,
+            dispatcher.terrain().and_then(Terrain::floor_tolerance),
+        );
         let agents = spots.iter().enumerate().map(|(index, &position)| {
             let leads = index % plan.group_size() == 0;
             let goal = match scatter.goal {

@@ -109,7 +109,7 @@ impl Spawning {
             if let Some(navigation) = navigation {
                 navigation.prepare(target.config.profile, columns.bodies[row].radius);
                 if goal.is_some() {
-                    navigation.planners.request(columns.ids[row], &mut columns.routes[row]);
+                    navigation.path_queues.request(columns.ids[row], &mut columns.routes[row]);
                 }
             }
         }

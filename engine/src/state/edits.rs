@@ -63,7 +63,7 @@ impl State {
         for (crowd, potentials) in &mut self.motion.potentials {
             let profile =
                 &navigation.profiles[usize::from(self.world.crowds[*crowd].config.profile)];
-            potentials.concourse.survey(terrain, profile.costs(), edit.bounds);
+            potentials.density_grid.refresh(terrain, profile.costs(), edit.bounds);
             potentials.due = 0;
         }
         navigation.queue_edit(edit);

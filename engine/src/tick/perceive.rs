@@ -50,7 +50,7 @@ impl Runtime {
         let mut terrain = None;
         if let Some(navigation) = navigation {
             let budget = navigation.budget(slots.living());
-            let Navigation { map, profiles, planners, fields, .. } = navigation;
+            let Navigation { map, profiles, path_queues, fields, .. } = navigation;
             terrain = Some(map.terrain());
             let costs = profile_costs(profiles, samplers, arena);
             let requests = PathRequests {
@@ -62,7 +62,7 @@ impl Runtime {
                 seed: world.seed,
             };
             // First, because these chunks are the least even in length.
-            requests.add_jobs(&mut phase, &mut planners.0, fields, budget);
+            requests.add_jobs(&mut phase, &mut path_queues.0, fields, budget);
         }
         let wanted_by = |crowd: usize| {
             let brain = trees.brain(CrowdId(crowd as u32));

@@ -47,7 +47,7 @@ fn take_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut
             let (agent, radius) = (view.ids[row], view.bodies[row].radius);
             match (notice, &mut *navigation) {
                 (Notice::WantsPath, Some(navigation)) => {
-                    navigation.planners.request(agent, &mut chunk.columns.routes[row])
+                    navigation.path_queues.request(agent, &mut chunk.columns.routes[row])
                 }
                 (Notice::JoinedHeap, _) => {
                     heaps.add(goal_key(view.goals[row]), radius, world.time.tick)

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use throng_systems::crowd::{OrderKind, View};
-use throng_systems::nav::{Extent, Request};
+use throng_systems::nav::{PathExtent, RequestState};
 
 /// How an agent stands with its order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,11 +30,13 @@ pub(crate) fn status(view: &View<'_>, row: usize) -> Status {
     match view.orders[row].kind {
         OrderKind::None => Status::Idle,
         OrderKind::Travel | OrderKind::Unreachable
-            if matches!(route, Some((None, Request::Wanted | Request::Pending))) =>
+            if matches!(route, Some((None, RequestState::Needed | RequestState::Pending))) =>
         {
             Status::Pending
         }
-        OrderKind::Travel if matches!(route, Some((Some(Extent::Partial), _))) => Status::Partial,
+        OrderKind::Travel if matches!(route, Some((Some(PathExtent::Partial), _))) => {
+            Status::Partial
+        }
         OrderKind::Partial => Status::Partial,
         OrderKind::Travel | OrderKind::Steer => Status::Moving,
         OrderKind::Blocked => Status::Blocked,

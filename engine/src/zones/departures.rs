@@ -6,7 +6,7 @@ use std::hash::Hash;
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{Columns, GoalKind, OrderKind};
 use throng_systems::math::Vec3;
-use throng_systems::nav::{Extent, Finish, Terrain};
+use throng_systems::nav::{PathExtent, PostProcess, Terrain};
 
 use super::exits::{ExitZone, near_side};
 use super::state::Zones;
@@ -171,15 +171,15 @@ impl Dispatcher<'_> {
             if let Some(navigation) = &self.navigation {
                 let (terrain, profile) = (
                     navigation.map.terrain(),
-                    &navigation.profiles[usize::from(view.routes[row].terms.profile)],
+                    &navigation.profiles[usize::from(view.routes[row].context.profile)],
                 );
                 let query = profile.query(
                     [start, goal],
                     radius,
-                    Finish::Walkable { corner_spread: 0.0, lane: 0.0 },
+                    PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 },
                 );
                 if !self.zones.finder.find(terrain, &query)
-                    || self.zones.finder.extent() == Extent::Partial
+                    || self.zones.finder.extent() == PathExtent::Partial
                 {
                     continue;
                 }

@@ -79,11 +79,11 @@ impl Zones {
             low + (high - low) * (Vec2::new((at % 16) as f32, (at / 16) as f32) + 0.5) / 16.0
         });
         let mut spots: Vec<Vec2> =
-            region.middles().chain(spread.map(|point| region.nearest(point))).collect();
+            region.piece_centres().chain(spread.map(|point| region.nearest(point))).collect();
         let mut widest = f32::INFINITY;
         if let Some(terrain) = terrain {
             let on_ground = |spot: Vec2| {
-                terrain.settle(spot.extend(height)).filter(|place| ground.spans(place.z))
+                terrain.snap_to_ground(spot.extend(height)).filter(|place| ground.spans(place.z))
             };
             // A door may be shut on it for now.
             spots.retain(|&spot| {
@@ -149,7 +149,7 @@ pub(super) fn near_side(
     let Some(terrain) = terrain else { return Some(past.extend(0.0)) };
     let standing = |point: Vec2| {
         let place = terrain
-            .standing_spot(terrain.with_height(point.extend(exit.height), from, radius), radius)?;
+            .standing_place(terrain.with_height(point.extend(exit.height), from, radius), radius)?;
         Some(place).filter(|&place| {
             exit.takes(place, Vec2::ZERO, radius) && terrain.connects(from, place, radius)
         })

@@ -185,7 +185,8 @@ impl Graph {
     }
 }
 
-/// Luau that sets `target` to a value from outside the graph, which may be unset or of another type.
+/// Luau that sets `target` to a value from outside the graph, which may be unset or of another
+/// type.
 fn checked_read(target: &str, source: &str, kind: PinType, otherwise: &str, what: &str) -> String {
     let (in_lua, conversion) = match kind {
         // Agents' blackboards hold booleans as numbers.

@@ -1,8 +1,9 @@
 //! Writing the Luau of a graph that has been checked.
 //!
-//! A call keeps its values in one table, `v`, so no graph comes near Luau's limit on locals. A node that several
-//! execution wires lead to, or that is nested deeply, begins a *part*: a function that is written once. A part
-//! returns nothing if it runs out, `"break"` to leave its caller's loop, or a table of values to return.
+//! A call keeps its values in one table, `v`, so no graph comes near Luau's limit on locals. A node
+//! that several execution wires lead to, or that is nested deeply, begins a *part*: a function that
+//! is written once. A part returns nothing if it runs out, `"break"` to leave its caller's loop, or
+//! a table of values to return.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,5 @@
-//! From a graph to Luau: `wiring` joins the pins, `declarations` and `flow` check the whole, and `emit` writes it.
+//! From a graph to Luau: `wiring` joins the pins, `declarations` and `flow` check the whole, and
+//! `emit` writes it.
 
 mod declarations;
 mod emit;

@@ -4,7 +4,7 @@ use super::integrate::along_walls;
 use super::{BodyParams, Columns, Crossing, MAX_COORDINATE, VerticalState};
 use crate::math::{Vec2, Vec3};
 use crate::motion::character::{Bystanders, Carriage, Physics};
-use crate::nav::{Link, Terrain};
+use crate::nav::{OffMeshLink, Terrain};
 
 /// Metres from a link's end, beyond its own radius, within which a character can take it.
 const LINK_REACH: f32 = 0.4;
@@ -41,7 +41,7 @@ pub fn take_off(
     // It may have been put elsewhere, or have touched down early.
     carriage.leap = 0.0;
     let terrain = terrain.filter(|_| max_speed > 0.0 && (jumps || !carriage.is_airborne()))?;
-    let is_taken = |link: &&Link| {
+    let is_taken = |link: &&OffMeshLink| {
         let (span, heading) = (link.to - link.from, carriage.heading.normalize_or_zero());
         let is_ahead = match span.truncate().length() {
             ..LEAST_SPAN => jumps,
@@ -52,7 +52,7 @@ pub fn take_off(
             && 2.0 * radius <= link.width
             && terrain.is_same_floor(link.from.z, place.z)
             && terrain.is_clear(place, link.from, 0.0)
-            && terrain.supports(link.to)
+            && terrain.has_ground(link.to)
     };
     let link = terrain.links().iter().find(is_taken)?;
     columns.verticals[row].crossing = Some(Crossing { link: link.name, to: link.to, waited: 0.0 });

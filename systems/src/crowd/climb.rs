@@ -37,9 +37,10 @@ pub fn storey(
     speed: &mut f32,
     dt: f32,
 ) -> Storey {
-    let (own, floor_reach) = (vertical.height, terrain.floor_reach());
-    let (low, high) = floor_reach.map_or((own - radius, own + radius), |reach| (own, own + reach));
-    if floor_reach.is_some() && vertical.crossing.is_none() {
+    let (own, floor_tolerance) = (vertical.height, terrain.floor_tolerance());
+    let (low, high) =
+        floor_tolerance.map_or((own - radius, own + radius), |reach| (own, own + reach));
+    if floor_tolerance.is_some() && vertical.crossing.is_none() {
         return Storey { height: own, low, high };
     }
     let rise = if height.is_nan() { 0.0 } else { height - own };

@@ -11,14 +11,14 @@ pub fn dig_out(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> Opti
     let can_ease_out = || {
         !terrain.is_air()
             && terrain.has_room(place, 1e-3)
-            && terrain.standing_spot(place, radius).is_some_and(has_room)
+            && terrain.standing_place(place, radius).is_some_and(has_room)
     };
-    if terrain.supports(place) && (has_room(place) || can_ease_out()) {
+    if terrain.has_ground(place) && (has_room(place) || can_ease_out()) {
         return None;
     }
-    let (order, way_out) = (columns.orders[row], terrain.way_out(place, radius));
+    let (order, way_out) = (columns.orders[row], terrain.escape_place(place, radius));
     if order.seeks_goal() {
-        columns.routes[row].abandon(true);
+        columns.routes[row].clear_path(true);
     }
     let Some(spot) = way_out else { return Some(Notice::Trapped) };
     columns.put(row, spot);

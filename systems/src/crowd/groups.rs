@@ -166,7 +166,7 @@ impl<'a> GroupReview<'a> {
         match (near, self.map) {
             (Some(walls), _) => walls.visit_near(place.truncate(), most + radius, narrow),
             (None, Some((terrain, _))) => {
-                terrain.visit_true_walls(place, radius, most + radius, &mut narrow)
+                terrain.visit_uneroded_walls(place, radius, most + radius, &mut narrow)
             }
             (None, None) => {}
         }
@@ -252,7 +252,7 @@ impl<'a> GroupReview<'a> {
         let reached = terrain
             .raycast(known, slot)
             .map_or(slot, |hit| hit.point + (known - hit.point).clamp_length_max(group.radius));
-        (terrain.standing_spot(reached, group.radius).unwrap_or(known), way)
+        (terrain.standing_place(reached, group.radius).unwrap_or(known), way)
     }
 
     /// From the front, each slot goes to the nearest follower that has none.

@@ -144,7 +144,7 @@ pub(super) fn along_walls(terrain: &Terrain, from: Vec3, wanted: Vec3, radius: f
     };
     let is_wedged = || !terrain.has_room(from, 0.98 * radius);
     terrain
-        .standing_spot(to, radius)
+        .standing_place(to, radius)
         .filter(is_step)
         .unwrap_or_else(|| if is_wedged() { to } else { from })
 }
@@ -253,7 +253,7 @@ fn land(
         && offset.z.abs() < 0.1;
     let has_landed = is_close
         && (offset.length() < 0.02
-            || terrain.supports(place)
+            || terrain.has_ground(place)
                 && terrain.has_room(place, radius)
                 && terrain.is_clear(place, crossing.to, 0.0));
     let velocity = columns.velocities[row].extend(columns.verticals[row].climb);

@@ -2,7 +2,7 @@
 
 use super::{Columns, GoalKind, JamState, Order, OrderKind, VerticalState, View};
 use crate::math::{Vec2, Vec3};
-use crate::nav::{Extent, Queued, Request, Terrain, is_much_the_same};
+use crate::nav::{PathExtent, Queued, RequestState, Terrain, is_similar_goal};
 
 /// Metres from the origin, on each axis, that an agent can be at most.
 pub const MAX_COORDINATE: f32 = 200_000.0;
@@ -82,7 +82,7 @@ impl Columns<'_> {
         if order.kind != OrderKind::Arrived && order.seeks_goal() {
             self.renew(row);
         } else if let Some(route) = self.routes.get_mut(row) {
-            route.abandon(order.kind == OrderKind::Arrived);
+            route.clear_path(order.kind == OrderKind::Arrived);
         }
     }
 
@@ -99,7 +99,7 @@ impl Columns<'_> {
             (Order { pace, kind, ..Order::NONE }, JamState::default());
         self.set_goal(row, goal);
         if let Some(route) = self.routes.get_mut(row) {
-            route.abandon(kind == OrderKind::Travel);
+            route.clear_path(kind == OrderKind::Travel);
         }
     }
 
@@ -169,15 +169,16 @@ impl Columns<'_> {
     fn send(&mut self, row: usize, goal: Vec3, pace: f32, terrain: Option<&Terrain>) {
         let view = self.view();
         let (aim, extent) = (view.aim(row), view.routes.get(row).and_then(|route| route.extent));
-        let is_on_its_way = view.orders[row].is_travelling() && extent != Some(Extent::Partial);
-        if !(is_on_its_way && is_much_the_same(view.place(row), view.goal(row), goal)) {
+        let is_on_its_way = view.orders[row].is_travelling() && extent != Some(PathExtent::Partial);
+        if !(is_on_its_way && is_similar_goal(view.place(row), view.goal(row), goal)) {
             return self.give(row, OrderKind::Travel, goal, pace);
         }
         self.orders[row].pace = pace;
         // The field that it waits for is for the old goal.
-        if let Some(route) = self.routes.get_mut(row).filter(|route| route.queued == Queued::Field)
+        if let Some(route) =
+            self.routes.get_mut(row).filter(|route| route.queued == Queued::FlowField)
         {
-            route.request = Request::Wanted;
+            route.request = RequestState::Needed;
         }
         self.set_goal(row, goal);
         if let Some(terrain) = terrain.filter(|_| extent.is_some()) {
@@ -190,7 +191,7 @@ impl Columns<'_> {
         let goal = self.view().goal(row);
         let goal =
             if goal.z.is_nan() || !terrain.has_heights() { goal.with_z(end.z) } else { goal };
-        self.routes[row].shift_end(end, goal, self.bodies[row].radius, terrain);
+        self.routes[row].move_end(end, goal, self.bodies[row].radius, terrain);
         self.set_aim(row, goal);
     }
 
@@ -233,7 +234,7 @@ impl Columns<'_> {
             *vertical = VerticalState { height: place.z, climb: 0.0, crossing: None, ..*vertical };
         }
         if let Some(route) = self.routes.get_mut(row) {
-            route.terms.relocations = route.terms.relocations.wrapping_add(1);
+            route.context.relocations = route.context.relocations.wrapping_add(1);
         }
     }
 }

@@ -132,7 +132,7 @@ fn take_pile(
 
 /// From one to `most` spots of a lattice that a body can walk to from `start`: the nearest, row by row.
 fn spots_round(terrain: Option<&Terrain>, start: Vec3, radius: f32, most: usize) -> Vec<Vec3> {
-    let start = terrain.and_then(|terrain| terrain.standing_spot(start, radius)).unwrap_or(start);
+    let start = terrain.and_then(|terrain| terrain.standing_place(start, radius)).unwrap_or(start);
     let step_to = |from: Vec3, node: IVec2| {
         let wanted = (start.truncate() + node.as_vec2() * (SPACING * radius)).extend(from.z);
         let Some(terrain) = terrain else { return Some(wanted) };

@@ -12,7 +12,7 @@ const MAX_MISSES: usize = 20_000;
 pub struct Occupied {
     radius: f32,
     /// On a level, the heights within which discs meet. Elsewhere their own widths count.
-    floor_reach: Option<f32>,
+    floor_tolerance: Option<f32>,
     /// Each disc is listed in every cell where it rules out a centre.
     cell_size: f32,
     first_in_cell: FxHashMap<IVec2, usize>,
@@ -22,11 +22,11 @@ pub struct Occupied {
 
 impl Occupied {
     /// For new discs of `radius`, among others of up to the `largest`.
-    pub fn new(radius: f32, largest: f32, floor_reach: Option<f32>) -> Self {
+    pub fn new(radius: f32, largest: f32, floor_tolerance: Option<f32>) -> Self {
         let cell_size = (8.0 * radius).max(largest / 4.0);
         Self {
             radius,
-            floor_reach,
+            floor_tolerance,
             cell_size,
             first_in_cell: FxHashMap::default(),
             entries: Vec::new(),
@@ -52,7 +52,7 @@ impl Occupied {
         let first = self.first_in_cell.get(&self.cell(point)).map(|&index| &self.entries[index]);
         std::iter::successors(first, |entry| self.entries.get(entry.2)).all(|&(centre, keep, _)| {
             (centre - point).truncate().length_squared() >= keep * keep
-                || (centre.z - point.z).abs() >= self.floor_reach.unwrap_or(keep)
+                || (centre.z - point.z).abs() >= self.floor_tolerance.unwrap_or(keep)
         })
     }
 }
@@ -77,7 +77,7 @@ impl Placement<'_> {
     pub fn occupied(&self, bodies: &[(Vec3, f32)]) -> Occupied {
         let largest = bodies.iter().map(|body| body.1).fold(0.0, f32::max);
         let mut occupied =
-            Occupied::new(self.radius, largest, self.terrain.and_then(Terrain::floor_reach));
+            Occupied::new(self.radius, largest, self.terrain.and_then(Terrain::floor_tolerance));
         bodies.iter().for_each(|&(place, radius)| occupied.add(place, radius));
         occupied
     }
@@ -89,7 +89,7 @@ impl Placement<'_> {
         let is_within =
             |ground: &Vec3| (self.area.0.z - 0.2..=self.area.1.z + 0.2).contains(&ground.z);
         terrain
-            .settle(place)
+            .snap_to_ground(place)
             .filter(|ground| is_within(ground) && terrain.has_room(*ground, self.radius))
     }
 

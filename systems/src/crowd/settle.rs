@@ -5,7 +5,7 @@ use super::{
 };
 use crate::math::Vec2;
 use crate::motion::{Detour, Outcome, Side};
-use crate::nav::{Extent, Terrain};
+use crate::nav::{PathExtent, Terrain};
 
 /// Progress above which a blocked agent is moving again; well over the mark for being blocked, so
 /// that a shuffle forward is not reported.
@@ -121,7 +121,7 @@ impl Settle<'_> {
             || is_within(position.distance_squared(aim), self.arrival_radius)
                 && self.is_at_aim(&columns.view(), row);
         let is_partial =
-            columns.routes.get(row).is_some_and(|route| route.extent == Some(Extent::Partial));
+            columns.routes.get(row).is_some_and(|route| route.extent == Some(PathExtent::Partial));
         if is_there && (is_partial || columns.jams[row].goal_kind == GoalKind::Goal) {
             (columns.orders[row].kind, columns.jams[row].detour) =
                 (if is_partial { OrderKind::Partial } else { OrderKind::Arrived }, Detour::NONE);
@@ -187,6 +187,6 @@ impl Settle<'_> {
 fn stay_put(columns: &mut Columns<'_>, row: usize) {
     columns.set_aim(row, columns.view().place(row));
     if let Some(route) = columns.routes.get_mut(row) {
-        route.abandon(false);
+        route.clear_path(false);
     }
 }

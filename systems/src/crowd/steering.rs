@@ -274,7 +274,7 @@ impl SteeringPass<'_, '_> {
         else {
             return Vec2::ZERO;
         };
-        terrain.visit_true_walls(turn, radius, 2.0 * radius, &mut |away| {
+        terrain.visit_uneroded_walls(turn, radius, 2.0 * radius, &mut |away| {
             out += away.normalize_or_zero() * (2.0 * radius - away.length())
         });
         out.clamp_length_max(0.8 * radius)

@@ -11,7 +11,7 @@ use super::size_classes::SizeClasses;
 /// An octree with and without its obstacles, and a flight graph for each size of body.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Airspace {
-    bare: Arc<Octree>,
+    base: Arc<Octree>,
     pub(super) octree: Arc<Octree>,
     #[serde(skip)]
     flight_graphs: SizeClasses<FlightGraph>,
@@ -20,11 +20,11 @@ pub(super) struct Airspace {
 impl Airspace {
     pub(super) fn new(octree: Octree) -> Self {
         let octree = Arc::new(octree);
-        Self { bare: octree.clone(), octree, flight_graphs: SizeClasses::default() }
+        Self { base: octree.clone(), octree, flight_graphs: SizeClasses::default() }
     }
 
-    pub(super) fn bare(&self) -> &Octree {
-        &self.bare
+    pub(super) fn base(&self) -> &Octree {
+        &self.base
     }
 
     pub(super) fn class(&self, radius: f32) -> u32 {
@@ -42,7 +42,7 @@ impl Airspace {
         reset: bool,
     ) -> Result<(), &'static str> {
         let prisms = obstacles.flat_map(Region::prisms);
-        let before = if reset { &self.bare } else { &self.octree };
+        let before = if reset { &self.base } else { &self.octree };
         self.octree = Arc::new(before.with(&prisms.collect::<Vec<_>>())?);
         self.flight_graphs = SizeClasses::default();
         Ok(())

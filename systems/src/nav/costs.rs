@@ -10,21 +10,21 @@ pub type Area = u16;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct AreaCosts {
     by_area: Vec<f32>,
-    least: f32,
-    is_even: bool,
+    min_cost: f32,
+    is_uniform: bool,
 }
 
 impl AreaCosts {
     /// `by_area` has one positive cost for each area of the map.
     pub fn new(by_area: Vec<f32>) -> Self {
-        let least = by_area.iter().copied().fold(f32::MAX, f32::min);
-        Self { is_even: by_area.iter().all(|&cost| cost == least), least, by_area }
+        let min_cost = by_area.iter().copied().fold(f32::MAX, f32::min);
+        Self { is_uniform: by_area.iter().all(|&cost| cost == min_cost), min_cost, by_area }
     }
 }
 
 /// A further cost per metre, not negative, that varies from place to place.
 #[derive(Clone, Copy)]
-pub struct Surcharge<'a> {
+pub struct ExtraCost<'a> {
     /// The extra cost per metre at a point.
     pub at: &'a (dyn Fn(Vec2) -> f32 + Sync),
     /// Metres between samples.
@@ -37,7 +37,7 @@ pub struct Costs<'a> {
     /// The cost of each area.
     pub areas: &'a AreaCosts,
     /// Added to the area's cost.
-    pub surcharge: Option<Surcharge<'a>>,
+    pub extra_cost: Option<ExtraCost<'a>>,
 }
 
 impl Costs<'_> {
@@ -46,14 +46,14 @@ impl Costs<'_> {
 
     /// Whether every metre costs the same, so that the shortest path is also the cheapest.
     #[inline]
-    pub fn is_even(&self) -> bool {
-        self.areas.is_even && self.surcharge.is_none()
+    pub fn is_uniform(&self) -> bool {
+        self.areas.is_uniform && self.extra_cost.is_none()
     }
 
     /// The lowest cost of any metre.
     #[inline]
-    pub fn least(&self) -> f64 {
-        f64::from(self.areas.least)
+    pub fn min_cost(&self) -> f64 {
+        f64::from(self.areas.min_cost)
     }
 
     #[inline]
@@ -74,8 +74,8 @@ impl Costs<'_> {
 
     /// The extra cost summed along a line, and the number of samples taken.
     #[inline]
-    pub(super) fn surcharge_along(&self, from: Vec2, to: Vec2) -> (f32, i64) {
-        let Some(Surcharge { at, spacing }) = self.surcharge else { return (0.0, 0) };
+    pub(super) fn extra_cost_along(&self, from: Vec2, to: Vec2) -> (f32, i64) {
+        let Some(ExtraCost { at, spacing }) = self.extra_cost else { return (0.0, 0) };
         let length = from.distance(to);
         let samples = (length / spacing) as u32 + 1;
         let value = |sample: u32| at(from.lerp(to, (sample as f32 + 0.5) / samples as f32));

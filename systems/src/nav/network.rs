@@ -26,16 +26,16 @@ pub enum Tactic {
 
 /// A waypoint graph that paths follow, with its tables of next hops and tactics.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Network {
+pub struct WaypointNetwork {
     pub(super) graph: WaypointGraph,
     pub(super) hops: NextHops,
     tactics: Tactics,
     /// Whether the user drew the graph. A generated graph only speeds up the map's own paths.
     pub(super) is_authored: bool,
-    pub(super) narrowest: f32,
+    pub(super) min_edge_width: f32,
 }
 
-impl Network {
+impl WaypointNetwork {
     /// A network that the user drew. Each of `edges` joins two of `points` one way, at a cost per
     /// metre of at least 1. Attacks are made from within `range` metres.
     pub fn authored(
@@ -76,8 +76,9 @@ impl Network {
         let hops = NextHops::new(&graph)?;
         let sees = |from: Vec2, to: Vec2| terrain.is_clear(from.extend(0.0), to.extend(0.0), 0.0);
         let tactics = Tactics::new(&graph, &hops, sees, range)?;
-        let narrowest = graph.edges().iter().map(|edge| edge.width).fold(f32::INFINITY, f32::min);
-        Ok(Self { graph, hops, tactics, is_authored, narrowest })
+        let min_edge_width =
+            graph.edges().iter().map(|edge| edge.width).fold(f32::INFINITY, f32::min);
+        Ok(Self { graph, hops, tactics, is_authored, min_edge_width })
     }
 
     /// The nodes and edges.

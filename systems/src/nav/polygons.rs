@@ -19,7 +19,7 @@ pub struct Corner {
     /// share a vertex.
     pub vertex: u32,
     /// The polygon on the other side of the edge, or [`WALL`].
-    pub across: u32,
+    pub neighbour: u32,
     /// The widest body that can cross the edge, in metres.
     pub width: f32,
 }
@@ -52,19 +52,19 @@ impl Polygons {
         for (polygon, listed) in polygons.iter().enumerate() {
             let error = |cause| PolygonError { polygon, cause };
             let first = mesh.corners.len() as u32;
-            for &(vertex, across) in listed {
+            for &(vertex, neighbour) in listed {
                 let point = points.get(vertex as usize).filter(|point| point.is_finite());
                 let point = *point.ok_or(error("names a vertex that does not exist"))?;
-                mesh.corners.push(Corner { point, vertex, across, width: f32::INFINITY });
+                mesh.corners.push(Corner { point, vertex, neighbour, width: f32::INFINITY });
             }
             mesh.spans.push(first..mesh.corners.len() as u32);
             check_shape(mesh.corners(polygon as u32)).map_err(error)?;
         }
         for polygon in 0..mesh.len() {
             let is_valid = |(edge, corner): (usize, &Corner)| {
-                corner.across == WALL
-                    || corner.across != polygon
-                        && corner.across < mesh.len()
+                corner.neighbour == WALL
+                    || corner.neighbour != polygon
+                        && corner.neighbour < mesh.len()
                         && mesh.twin(polygon, edge).is_some()
             };
             if !mesh.corners(polygon).iter().enumerate().all(is_valid) {
@@ -127,11 +127,11 @@ impl Polygons {
     pub fn twin(&self, polygon: u32, edge: usize) -> Option<usize> {
         let corners = self.corners(polygon);
         let (from, to) = (&corners[edge], &corners[(edge + 1) % corners.len()]);
-        if from.across == WALL {
+        if from.neighbour == WALL {
             return None;
         }
-        edges(self.corners(from.across)).position(|(start, end)| {
-            start.vertex == to.vertex && end.vertex == from.vertex && start.across == polygon
+        edges(self.corners(from.neighbour)).position(|(start, end)| {
+            start.vertex == to.vertex && end.vertex == from.vertex && start.neighbour == polygon
         })
     }
 
@@ -146,7 +146,7 @@ impl Polygons {
         std::iter::successors(Some((polygon, corner)), move |&(from, at)| {
             let corners = self.corners(from);
             let edge = (at + corners.len() - 1) % corners.len();
-            Some((corners[edge].across, self.twin(from, edge)?))
+            Some((corners[edge].neighbour, self.twin(from, edge)?))
                 .filter(|&to| to != (polygon, corner))
         })
     }
@@ -155,8 +155,8 @@ impl Polygons {
     pub(super) fn renumber(&mut self, polygon: u32, corner: usize) {
         let (mut first, mut on_wall) = ((polygon, corner), true);
         while let Some(twin) = self.twin(first.0, first.1) {
-            let across = self.corners(first.0)[first.1].across;
-            first = (across, (twin + 1) % self.corners(across).len());
+            let neighbour = self.corners(first.0)[first.1].neighbour;
+            first = (neighbour, (twin + 1) % self.corners(neighbour).len());
             if first == (polygon, corner) {
                 on_wall = false;
                 break;
@@ -190,7 +190,7 @@ impl Polygons {
     /// Inserts a vertex at `point` into an edge, in the polygons on both sides.
     pub(super) fn split_edge(&mut self, polygon: u32, edge: usize, point: DVec2) {
         let (vertex, twin) = (self.on_wall.len() as u32, self.twin(polygon, edge));
-        let other = twin.map(|twin| (self.corners(polygon)[edge].across, twin));
+        let other = twin.map(|twin| (self.corners(polygon)[edge].neighbour, twin));
         self.on_wall.push(twin.is_none());
         for (polygon, edge) in other.into_iter().chain([(polygon, edge)]) {
             let mut corners = self.corners(polygon).to_vec();

@@ -30,15 +30,15 @@ struct Node {
     /// The cost of a metre of the cell's ground; 0 if a body cannot stand there.
     cost: f32,
     /// A bit for each of `SIDES` to which a body can go.
-    ways: u8,
+    open_sides: u8,
     /// Whether no wall is near the cell.
-    is_plain: bool,
+    is_clear_of_walls: bool,
 }
 
 /// A grid over a flat map, for bodies of one size: which cells connect, what each costs, and how
 /// crowded each is. Any number of [`Potential`]s can be marched over one grid.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Concourse {
+pub struct DensityGrid {
     origin: Vec2,
     size: IVec2,
     cell_size: f32,
@@ -46,20 +46,20 @@ pub struct Concourse {
     aversion: f32,
     nodes: Vec<Node>,
     /// The moving average of the share of each cell that bodies cover.
-    cover: Vec<f32>,
+    density: Vec<f32>,
     /// Scratch for a new count.
     counts: [Vec<f32>; 2],
 }
 
-impl Hash for Concourse {
+impl Hash for DensityGrid {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        hasher.write(bytemuck::cast_slice(&self.cover));
+        hasher.write(bytemuck::cast_slice(&self.density));
     }
 }
 
-impl Concourse {
+impl DensityGrid {
     /// The columns and rows of a grid over `terrain`.
-    pub fn size_on(terrain: &Terrain, cell_size: f32) -> IVec2 {
+    pub fn size_for(terrain: &Terrain, cell_size: f32) -> IVec2 {
         let (low, high) = terrain.bounds();
         ((high - low).truncate() / cell_size).ceil().as_ivec2().max(IVec2::ONE)
     }
@@ -72,9 +72,9 @@ impl Concourse {
         radius: f32,
         aversion: f32,
     ) -> Self {
-        let ((low, high), size) = (terrain.bounds(), Self::size_on(terrain, cell_size));
+        let ((low, high), size) = (terrain.bounds(), Self::size_for(terrain, cell_size));
         let cells = size.element_product() as usize;
-        let (nodes, cover, counts) =
+        let (nodes, density, counts) =
             (vec![Node::default(); cells], vec![0.0; cells], Default::default());
         let mut grid = Self {
             origin: low.truncate(),
@@ -83,10 +83,10 @@ impl Concourse {
             radius,
             aversion,
             nodes,
-            cover,
+            density,
             counts,
         };
-        grid.survey(terrain, costs, (low.truncate(), high.truncate()));
+        grid.refresh(terrain, costs, (low.truncate(), high.truncate()));
         grid
     }
 
@@ -112,11 +112,12 @@ impl Concourse {
     }
 
     /// Reads the ground in and round a box from the map again, as after an edit.
-    pub fn survey(&mut self, terrain: &Terrain, costs: Costs<'_>, (low, high): (Vec2, Vec2)) {
-        let (margin, radius) = (1.5 * self.cell_size + self.radius + terrain.grain(), self.radius);
+    pub fn refresh(&mut self, terrain: &Terrain, costs: Costs<'_>, (low, high): (Vec2, Vec2)) {
+        let (margin, radius) =
+            (1.5 * self.cell_size + self.radius + terrain.obstacle_margin(), self.radius);
         for cell in self.cells_in(low - margin, high + margin) {
             let centre = (self.origin + (cell.as_vec2() + 0.5) * self.cell_size).extend(0.0);
-            let place = terrain.standing_spot(centre, radius).filter(|&place| {
+            let place = terrain.standing_place(centre, radius).filter(|&place| {
                 terrain.has_room(place, CLEARANCE * radius)
                     && !costs.is_forbidden(terrain.area_at(place))
             });
@@ -124,8 +125,8 @@ impl Concourse {
             self.nodes[index] = place.map_or(Node::default(), |place| Node {
                 point: place.truncate(),
                 cost: costs.of_area(terrain.area_at(place)),
-                ways: 0,
-                is_plain: terrain.has_room(centre, radius + 1.2 * self.cell_size),
+                open_sides: 0,
+                is_clear_of_walls: terrain.has_room(centre, radius + 1.2 * self.cell_size),
             });
         }
         for cell in self.cells_in(low - margin - self.cell_size, high + margin + self.cell_size) {
@@ -136,10 +137,10 @@ impl Concourse {
                 let (a, b) = (self.nodes[here], self.nodes[there]);
                 let is_open = a.cost > 0.0
                     && b.cost > 0.0
-                    && (a.is_plain || self.is_walkable(terrain, a.point, b.point));
+                    && (a.is_clear_of_walls || self.is_walkable(terrain, a.point, b.point));
                 for (node, bit) in [(here, 1 << side), (there, 2 << side)] {
-                    self.nodes[node].ways =
-                        self.nodes[node].ways & !bit | if is_open { bit } else { 0 };
+                    self.nodes[node].open_sides =
+                        self.nodes[node].open_sides & !bit | if is_open { bit } else { 0 };
                 }
             }
         }
@@ -155,7 +156,7 @@ impl Concourse {
     }
 
     /// Blends the present position and radius of all `bodies` into the density.
-    pub fn count(&mut self, bodies: impl Iterator<Item = (Vec2, f32)>) {
+    pub fn update_density(&mut self, bodies: impl Iterator<Item = (Vec2, f32)>) {
         let [mut counts, mut blurred] = std::mem::take(&mut self.counts);
         counts.clear();
         counts.resize(self.nodes.len(), 0.0);
@@ -167,7 +168,7 @@ impl Concourse {
         for _ in 0..BLUR_PASSES {
             for (index, (node, shared)) in self.nodes.iter().zip(&mut blurred).enumerate() {
                 let from = |side: usize| {
-                    counts[if node.ways >> side & 1 != 0 {
+                    counts[if node.open_sides >> side & 1 != 0 {
                         self.neighbour(index, side)
                     } else {
                         index
@@ -177,9 +178,9 @@ impl Concourse {
             }
             std::mem::swap(&mut counts, &mut blurred);
         }
-        for (cover, count) in self.cover.iter_mut().zip(&counts) {
+        for (density, count) in self.density.iter_mut().zip(&counts) {
             // Rounded, so that empty ground does not decay into slow subnormal numbers.
-            *cover = (*cover + (count.min(1.0) - *cover) * NEW_COUNT_WEIGHT + 1.0) - 1.0;
+            *density = (*density + (count.min(1.0) - *density) * NEW_COUNT_WEIGHT + 1.0) - 1.0;
         }
         self.counts = [counts, blurred];
     }
@@ -187,7 +188,7 @@ impl Concourse {
     /// The cost of crossing a cell.
     #[inline]
     fn crossing_cost(&self, index: usize) -> f32 {
-        let congestion = self.cover[index] / CONGESTED_DENSITY;
+        let congestion = self.density[index] / CONGESTED_DENSITY;
         self.cell_size
             * self.nodes[index].cost
             * (1.0 + 2.0 * self.aversion * congestion * congestion * congestion)
@@ -212,14 +213,14 @@ pub struct Potential {
     /// The last complete values; empty before the first march ends.
     values: Vec<f32>,
     /// The values of the march in progress; negated once they are final.
-    growing: Vec<f32>,
+    next_values: Vec<f32>,
     front: BinaryHeap<Reverse<(u32, u32)>>,
 }
 
 impl Hash for Potential {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         hasher.write(bytemuck::cast_slice(&self.values));
-        hasher.write(bytemuck::cast_slice(&self.growing));
+        hasher.write(bytemuck::cast_slice(&self.next_values));
     }
 }
 
@@ -227,16 +228,16 @@ impl Potential {
     /// Starts a march from the goals: all of `points` and `regions`.
     pub fn begin<'a>(
         &mut self,
-        grid: &Concourse,
+        grid: &DensityGrid,
         terrain: &Terrain,
         points: impl Iterator<Item = Vec2>,
         regions: impl Iterator<Item = &'a Region>,
     ) {
-        self.growing.clear();
-        self.growing.resize(grid.nodes.len(), f32::INFINITY);
+        self.next_values.clear();
+        self.next_values.resize(grid.nodes.len(), f32::INFINITY);
         self.front.clear();
         for point in
-            points.filter_map(|point| terrain.standing_spot(point.extend(0.0), grid.radius))
+            points.filter_map(|point| terrain.standing_place(point.extend(0.0), grid.radius))
         {
             for index in grid.reachable_nodes_near(terrain, point.truncate()) {
                 self.offer(index, 1e-3 + grid.nodes[index].point.distance(point.truncate()));
@@ -263,35 +264,35 @@ impl Potential {
 
     #[inline]
     fn offer(&mut self, index: usize, value: f32) {
-        if value < self.growing[index] {
-            self.growing[index] = value;
+        if value < self.next_values[index] {
+            self.next_values[index] = value;
             self.front.push(Reverse((value.to_bits(), index as u32)));
         }
     }
 
     /// Whether [`Self::march`] has work left.
-    pub fn is_growing(&self) -> bool {
-        !self.growing.is_empty()
+    pub fn is_marching(&self) -> bool {
+        !self.next_values.is_empty()
     }
 
     /// Finalises up to so many `cells` by fast marching. Once all cells are final, the new values
     /// replace the old.
-    pub fn march(&mut self, grid: &Concourse, mut cells: usize) {
+    pub fn march(&mut self, grid: &DensityGrid, mut cells: usize) {
         while let Some(&Reverse((_, index))) = self.front.peek().filter(|_| cells > 0) {
             self.front.pop();
             let index = index as usize;
-            if self.growing[index] < 0.0 {
+            if self.next_values[index] < 0.0 {
                 continue;
             }
-            (self.growing[index], cells) = (-self.growing[index], cells - 1);
-            for side in (0..4).filter(|side| grid.nodes[index].ways >> side & 1 != 0) {
+            (self.next_values[index], cells) = (-self.next_values[index], cells - 1);
+            for side in (0..4).filter(|side| grid.nodes[index].open_sides >> side & 1 != 0) {
                 let next = grid.neighbour(index, side);
-                if self.growing[next] < 0.0 {
+                if self.next_values[next] < 0.0 {
                     continue;
                 }
-                let settled = |side: usize| match grid.nodes[next].ways >> side & 1 != 0 {
-                    true if self.growing[grid.neighbour(next, side)] < 0.0 => {
-                        -self.growing[grid.neighbour(next, side)]
+                let settled = |side: usize| match grid.nodes[next].open_sides >> side & 1 != 0 {
+                    true if self.next_values[grid.neighbour(next, side)] < 0.0 => {
+                        -self.next_values[grid.neighbour(next, side)]
                     }
                     _ => f32::INFINITY,
                 };
@@ -308,20 +309,20 @@ impl Potential {
                 self.offer(next, value);
             }
         }
-        if self.front.is_empty() && self.is_growing() {
+        if self.front.is_empty() && self.is_marching() {
             self.values.clear();
-            self.values.extend(self.growing.drain(..).map(f32::abs));
+            self.values.extend(self.next_values.drain(..).map(f32::abs));
         }
     }
 
     /// A point to head for from `position`; `None` where the field does not reach.
     #[inline]
-    pub fn downhill(&self, grid: &Concourse, terrain: &Terrain, position: Vec2) -> Option<Vec2> {
+    pub fn downhill(&self, grid: &DensityGrid, terrain: &Terrain, position: Vec2) -> Option<Vec2> {
         let index = grid.index(grid.cell_at(position));
         let (node, own) = (grid.nodes[index], *self.values.get(index)?);
-        if node.is_plain && own.is_finite() {
+        if node.is_clear_of_walls && own.is_finite() {
             let drop_to = |side: usize| {
-                if node.ways >> side & 1 != 0 {
+                if node.open_sides >> side & 1 != 0 {
                     (own - self.values[grid.neighbour(index, side)]).max(0.0)
                 } else {
                     0.0
@@ -343,7 +344,7 @@ impl Potential {
     }
 
     /// Whether `position` is as near `goal` as the field can lead.
-    pub fn is_at_end(grid: &Concourse, terrain: &Terrain, position: Vec2, goal: Vec2) -> bool {
+    pub fn is_at_end(grid: &DensityGrid, terrain: &Terrain, position: Vec2, goal: Vec2) -> bool {
         position.distance(goal) < 2.0 * grid.cell_size + grid.radius
             && terrain.is_clear(position.extend(0.0), goal.extend(0.0), 0.0)
     }

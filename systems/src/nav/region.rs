@@ -35,7 +35,7 @@ impl Region {
         let (mut pieces, mut outline) = (Vec::new(), Vec::new());
         for corners in (0..mesh.len()).map(|polygon| mesh.corners(polygon)) {
             pieces.push(hull(corners.iter().map(|corner| corner.point).collect()));
-            let walls = edges(corners).filter(|(from, _)| from.across == super::polygons::WALL);
+            let walls = edges(corners).filter(|(from, _)| from.neighbour == super::polygons::WALL);
             outline.extend(walls.map(|(from, to)| [from.point.as_vec2(), to.point.as_vec2()]));
         }
         pieces.retain(|piece| piece.len() >= 3);
@@ -63,7 +63,7 @@ impl Region {
     }
 
     /// A point in the middle of each convex piece.
-    pub fn middles(&self) -> impl Iterator<Item = Vec2> {
+    pub fn piece_centres(&self) -> impl Iterator<Item = Vec2> {
         self.pieces.iter().map(|piece| (piece.iter().sum::<DVec2>() / piece.len() as f64).as_vec2())
     }
 

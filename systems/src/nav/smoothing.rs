@@ -24,9 +24,9 @@ impl Smoother<'_> {
 
     /// Whether the straight line is walkable and no other path can be cheaper.
     pub(super) fn is_straight_optimal(&mut self, from: Vec3, to: Vec3) -> bool {
-        let least = from.distance(to) * self.costs.least() as f32 * 1.001;
+        let least = from.distance(to) * self.costs.min_cost() as f32 * 1.001;
         self.can_walk(from, to)
-            && (self.costs.is_even()
+            && (self.costs.is_uniform()
                 || self.charged(self.terrain.line_cost(from, to, &self.costs)) <= least)
     }
 
@@ -79,13 +79,13 @@ impl Smoother<'_> {
                 terrain.has_room(moved, self.radius)
                     && self.can_walk(before, moved)
                     && self.can_walk(moved, after)
-                    && (self.costs.is_even()
+                    && (self.costs.is_uniform()
                         || self.max_cost_per_metre([before, moved, after])
                             <= 1.05 * self.max_cost_per_metre([before, turn, after]))
             };
             let mut choices = [turn + shift, turn + shift * 0.4]
                 .into_iter()
-                .filter_map(|moved| terrain.settle(moved));
+                .filter_map(|moved| terrain.snap_to_ground(moved));
             path[index].point = choices.find(fits).unwrap_or(turn);
         }
     }

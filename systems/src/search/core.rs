@@ -53,7 +53,7 @@ struct Node {
     parent: u32,
     entry: Vec2,
     cost: f64,
-    remainder: f32,
+    heuristic: f32,
     closed: bool,
 }
 
@@ -128,9 +128,9 @@ impl Frontier<'_> {
     /// a lower bound on the cost from the successor to the goal. A state that has been expanded is
     /// never opened again.
     #[inline(always)]
-    pub fn offer(&mut self, state: u32, entry: Vec2, step: f64, remainder: f64) {
+    pub fn offer(&mut self, state: u32, entry: Vec2, step: f64, heuristic: f64) {
         let is_pushed =
-            self.search.offer(Some(self.node), state, entry, self.cost + step, remainder);
+            self.search.offer(Some(self.node), state, entry, self.cost + step, heuristic);
         self.work += if is_pushed { LIST_WORK } else { OFFER_WORK };
     }
 
@@ -167,8 +167,8 @@ impl Search {
     }
 
     /// Adds a start state, with the `cost` already paid to get there.
-    pub fn add_start(&mut self, state: u32, entry: Vec2, cost: f64, remainder: f64) {
-        self.offer(None, state, entry, cost, remainder);
+    pub fn add_start(&mut self, state: u32, entry: Vec2, cost: f64, heuristic: f64) {
+        self.offer(None, state, entry, cost, heuristic);
     }
 
     /// Continues the search while `budget` is positive, and subtracts the work done from the
@@ -182,12 +182,12 @@ impl Search {
             if std::mem::replace(&mut node.closed, true) {
                 continue;
             }
-            let Node { state, cost, remainder, .. } = *node;
+            let Node { state, cost, heuristic, .. } = *node;
             if graph.is_goal(state) {
                 self.end = index;
                 return Progress::Found;
             }
-            if remainder < self.nodes[self.end as usize].remainder {
+            if heuristic < self.nodes[self.end as usize].heuristic {
                 self.end = index;
             }
             let mut frontier = Frontier { search: self, node: index, cost, work: LIST_WORK };
@@ -224,7 +224,7 @@ impl Search {
         state: u32,
         entry: Vec2,
         cost: f64,
-        remainder: f64,
+        heuristic: f64,
     ) -> bool {
         let new_index = self.nodes.len() as u32;
         let slot = if self.is_dense {
@@ -233,8 +233,8 @@ impl Search {
             self.sparse.entry(state).or_insert(new_index)
         };
         let node = |index: u32| {
-            let (parent, remainder) = (parent.unwrap_or(index), remainder as f32);
-            Node { state, parent, entry, cost, remainder, closed: false }
+            let (parent, heuristic) = (parent.unwrap_or(index), heuristic as f32);
+            Node { state, parent, entry, cost, heuristic, closed: false }
         };
         match self.nodes.get_mut(*slot as usize).filter(|known| known.state == state) {
             Some(known) => {
@@ -249,7 +249,7 @@ impl Search {
                 self.nodes.push(node(new_index));
             }
         }
-        self.open.push(self.strategy.key(*slot, cost, remainder));
+        self.open.push(self.strategy.key(*slot, cost, heuristic));
         true
     }
 }

@@ -24,13 +24,13 @@ impl Strategy {
 
     /// A number that sorts the open states, least first; its low 32 bits are `node`.
     #[inline(always)]
-    pub(super) fn key(self, node: u32, cost: f64, remainder: f64) -> u128 {
+    pub(super) fn key(self, node: u32, cost: f64, heuristic: f64) -> u128 {
         // The bits of a float that is not negative sort like its value.
         let (first, second) = match self {
             Self::DepthFirst => (u64::from(!node), 0),
             Self::BreadthFirst => (0, 0),
             Self::BestFirst(weight) => {
-                ((cost + f64::from(weight) * remainder).to_bits(), (remainder as f32).to_bits())
+                ((cost + f64::from(weight) * heuristic).to_bits(), (heuristic as f32).to_bits())
             }
         };
         u128::from(first) << 64 | u128::from(second) << 32 | u128::from(node)

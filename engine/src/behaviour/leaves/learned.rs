@@ -222,7 +222,7 @@ impl Follower {
         }
         let is_in_sight = |terrain: &Terrain| {
             let goal = terrain.with_height(goal, place, radius);
-            let goal = terrain.settle(goal).unwrap_or(goal);
+            let goal = terrain.snap_to_ground(goal).unwrap_or(goal);
             let is_at_goal = |point: Vec3| point.truncate().distance(goal.truncate()) <= radius;
             (place.z - goal.z).abs() < FLOOR_GAP
                 && terrain.raycast(place, goal).is_none_or(|hit| is_at_goal(hit.point))

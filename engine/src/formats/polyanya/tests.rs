@@ -9,7 +9,7 @@ const SQUARE_3: &str = "mesh\n3\n4 2\n0 0\n1 0\n1 1\n0 1\n1 3 1 2 3 2 0 0\n1 3 1
 
 fn neighbours(text: &str) -> Vec<Vec<u32>> {
     let mesh = parse_mesh(text).unwrap();
-    let across = |polygon| mesh.corners(polygon).iter().map(|corner| corner.across).collect();
+    let across = |polygon| mesh.corners(polygon).iter().map(|corner| corner.neighbour).collect();
     (0..mesh.len()).map(across).collect()
 }
 
@@ -84,10 +84,10 @@ fn garbled_meshes_are_refused_or_sound() {
         accepted += 1;
         for polygon in 0..mesh.len() {
             assert!(mesh.area(polygon) > 0.0, "{text}");
-            for (from, to) in edges(mesh.corners(polygon)).filter(|edge| edge.0.across != WALL) {
-                let mut beyond = edges(mesh.corners(from.across));
+            for (from, to) in edges(mesh.corners(polygon)).filter(|edge| edge.0.neighbour != WALL) {
+                let mut beyond = edges(mesh.corners(from.neighbour));
                 let back = beyond.find(|(a, b)| (a.point, b.point) == (to.point, from.point));
-                assert_eq!(back.map(|edge| edge.0.across), Some(polygon), "{text}");
+                assert_eq!(back.map(|edge| edge.0.neighbour), Some(polygon), "{text}");
             }
         }
     }

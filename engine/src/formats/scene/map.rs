@@ -120,7 +120,7 @@ fn parse_bake(table: Table<'_>) -> Result<Bake> {
         table.set_number(bake, key, limits::NUMBER, set)
     })?;
     let bake = table.set(bake, "tile_size", |bake, field| Ok(bake.tile_size(field.whole()?)))?;
-    bake.recipe().map(|_| bake)
+    bake.config().map(|_| bake)
 }
 
 fn parse_airspace(air: Table<'_>, level: Option<Level>, map: Table<'_>) -> Result<Airspace> {

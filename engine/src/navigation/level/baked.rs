@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use throng_systems::math::{IVec2, Vec3};
-use throng_systems::nav::bake::{MAX_LEVEL_HEIGHT, Recipe, Surface, Tile, TileRange, stitch};
+use throng_systems::nav::bake::{BakeConfig, MAX_LEVEL_HEIGHT, Surface, Tile, TileRange, stitch};
 
 use super::{Bake, Level, navmesh_file};
 use crate::core::limits::check_area;
@@ -29,7 +29,7 @@ const MAX_BAKED_CELLS: f64 = (1 << 29) as f64;
 #[derive(Clone)]
 pub struct BakedLevel {
     settings: Bake,
-    recipe: Recipe,
+    config: BakeConfig,
     /// Those that have polygons, row by row.
     tiles: Vec<Tile>,
     surface: Surface,
@@ -38,8 +38,8 @@ pub struct BakedLevel {
 impl BakedLevel {
     /// Bakes a level. It is an error if nothing in it is walkable.
     pub fn bake(level: &Level, settings: &Bake) -> Result<Self> {
-        let recipe = settings.recipe()?;
-        let tiles = bake_tiles(level, settings, &recipe, tiles_of(level, &recipe)?)?;
+        let config = settings.config()?;
+        let tiles = bake_tiles(level, settings, &config, tiles_of(level, &config)?)?;
         Self::of(settings.clone(), tiles)
     }
 
@@ -55,13 +55,13 @@ impl BakedLevel {
         opposite: impl Into<[f32; 2]>,
     ) -> Result<usize> {
         let (low, high) = check_area("the box", [corner.into(), opposite.into()])?;
-        let (stale, all) = (self.recipe.tiles_near(low, high), tiles_of(level, &self.recipe)?);
+        let (stale, all) = (self.config.tiles_near(low, high), tiles_of(level, &self.config)?);
         let fresh = TileRange { low: stale.low.max(all.low), high: stale.high.min(all.high) };
-        let mut tiles = bake_tiles(level, &self.settings, &self.recipe, fresh)?;
-        let removed = |tile: &&Tile| stale.contains(tile.place) && !fresh.contains(tile.place);
+        let mut tiles = bake_tiles(level, &self.settings, &self.config, fresh)?;
+        let removed = |tile: &&Tile| stale.contains(tile.coord) && !fresh.contains(tile.coord);
         let count = places(fresh).count() + self.tiles.iter().filter(removed).count();
-        tiles.extend(self.tiles.iter().filter(|tile| !stale.contains(tile.place)).cloned());
-        tiles.sort_by_key(|tile| (tile.place.y, tile.place.x));
+        tiles.extend(self.tiles.iter().filter(|tile| !stale.contains(tile.coord)).cloned());
+        tiles.sort_by_key(|tile| (tile.coord.y, tile.coord.x));
         *self = Self::of(self.settings.clone(), tiles)?;
         Ok(count)
     }
@@ -78,7 +78,7 @@ impl BakedLevel {
 
     /// The content of that file.
     pub fn to_bytes(&self) -> Vec<u8> {
-        navmesh_file::encode(&self.settings, &self.recipe, &self.tiles)
+        navmesh_file::encode(&self.settings, &self.config, &self.tiles)
     }
 
     /// Reads the content of such a file.
@@ -89,7 +89,7 @@ impl BakedLevel {
 
     /// The number of polygons.
     pub fn polygon_count(&self) -> usize {
-        self.surface.relief.len()
+        self.surface.detail.len()
     }
 
     /// The walkable area of all floors seen from above, in m².
@@ -102,7 +102,7 @@ impl BakedLevel {
     /// ground, and run counter-clockwise seen from above.
     #[doc(hidden)]
     pub fn relief(&self) -> impl Iterator<Item = (usize, [[f32; 3]; 3])> + '_ {
-        self.surface.relief.iter().enumerate().flat_map(|(polygon, triangles)| {
+        self.surface.detail.iter().enumerate().flat_map(|(polygon, triangles)| {
             triangles.iter().map(move |corners| (polygon, corners.map(Into::into)))
         })
     }
@@ -113,17 +113,17 @@ impl BakedLevel {
 
     /// The erosion that was applied, in metres.
     pub(crate) fn radius(&self) -> f32 {
-        f32::from(self.recipe.erosion) * self.recipe.cell_size
+        f32::from(self.config.erosion) * self.config.cell_size
     }
 
     /// The headroom above every polygon, in metres.
     pub(crate) fn height(&self) -> f32 {
-        f32::from(self.recipe.headroom) * self.recipe.cell_height
+        f32::from(self.config.headroom) * self.config.cell_height
     }
 
     fn of(settings: Bake, tiles: Vec<Tile>) -> Result<Self> {
-        let recipe = settings.recipe()?;
-        let surface = stitch(&recipe, &tiles)
+        let config = settings.config()?;
+        let surface = stitch(&config, &tiles)
             .map_err(|flaw| Error::invalid(format!("polygon {} {}", flaw.polygon, flaw.cause)))?;
         if surface.polygons.is_empty() {
             return Err(Error::invalid(
@@ -131,7 +131,7 @@ impl BakedLevel {
                  its floors face upward",
             ));
         }
-        Ok(Self { settings, recipe, tiles, surface })
+        Ok(Self { settings, config, tiles, surface })
     }
 }
 
@@ -145,15 +145,15 @@ impl fmt::Debug for BakedLevel {
 }
 
 /// The tiles that a level touches, unless it is too large to bake.
-fn tiles_of(level: &Level, recipe: &Recipe) -> Result<TileRange> {
+fn tiles_of(level: &Level, config: &BakeConfig) -> Result<TileRange> {
     let [low, high] = level.bounds().map(Vec3::from);
-    let (range, size) = (recipe.tiles_near(low.truncate(), high.truncate()), high - low);
-    let side = f64::from(recipe.tile_side + 2 * recipe.border());
+    let (range, size) = (config.tiles_near(low.truncate(), high.truncate()), high - low);
+    let side = f64::from(config.tile_side + 2 * config.border());
     let cells = ((range.high - range.low + 1).as_dvec2() * side).element_product();
     let (extent, setting, value) = if cells > MAX_BAKED_CELLS {
-        (format!("{:.0} by {:.0} m", size.x, size.y), "cell_size", recipe.cell_size)
-    } else if size.z / recipe.cell_height > f32::from(MAX_LEVEL_HEIGHT) {
-        (format!("{:.0} m high", size.z), "cell_height", recipe.cell_height)
+        (format!("{:.0} by {:.0} m", size.x, size.y), "cell_size", config.cell_size)
+    } else if size.z / config.cell_height > f32::from(MAX_LEVEL_HEIGHT) {
+        (format!("{:.0} m high", size.z), "cell_height", config.cell_height)
     } else {
         return Ok(range);
     };
@@ -171,11 +171,11 @@ fn places(TileRange { low, high }: TileRange) -> impl Iterator<Item = IVec2> {
 fn bake_tiles(
     level: &Level,
     settings: &Bake,
-    recipe: &Recipe,
+    config: &BakeConfig,
     range: TileRange,
 ) -> Result<Vec<Tile>> {
     let triangles = level.corners();
-    let reach: Vec<_> = triangles.iter().map(|shape| recipe.tiles_near_triangle(shape)).collect();
+    let reach: Vec<_> = triangles.iter().map(|shape| config.tiles_near_triangle(shape)).collect();
     // By row and not by tile, which would take memory in proportion to the area of each triangle.
     let mut rows = vec![Vec::new(); (range.low.y..=range.high.y).count()];
     for (TileRange { low, high }, triangle) in reach.iter().zip(0_u32..) {
@@ -191,13 +191,13 @@ fn bake_tiles(
         let near = row.filter(|&triangle| reach[triangle].contains(*place));
         let near: Vec<_> = near.map(|triangle| triangles[triangle]).collect();
         if !near.is_empty() {
-            slot.get_or_init(|| Tile::bake(recipe, *place, &near));
+            slot.get_or_init(|| Tile::bake(config, *place, &near));
         }
     });
     let mut tiles = Vec::new();
     for (place, slot) in slots {
         let tile = slot.into_inner().transpose().map_err(|fault| {
-            let middle = (place.as_vec2() + 0.5) * f32::from(recipe.tile_side) * recipe.cell_size;
+            let middle = (place.as_vec2() + 0.5) * f32::from(config.tile_side) * config.cell_size;
             Error::invalid(format!("near x {:.0}, y {:.0}: {fault}", middle.x, middle.y))
         })?;
         tiles.extend(tile.filter(|tile| !tile.polygons.is_empty()));

@@ -1,7 +1,7 @@
 //! The `.navmesh` file, whose layout `docs/levels.md` gives.
 
 use throng_systems::math::{IVec2, Vec3};
-use throng_systems::nav::bake::{Across, Recipe, Tile, TileCorner, TilePolygon};
+use throng_systems::nav::bake::{BakeConfig, EdgeNeighbour, Tile, TileCorner, TilePolygon};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::Bake;
@@ -15,11 +15,11 @@ const SEAM: u32 = u32::MAX - 1;
 /// More than the smallest cells give at the furthest coordinates, and safe to add up in `i32`.
 const MAX_CELLS_FROM_ORIGIN: i64 = 1 << 25;
 
-pub(super) fn encode(settings: &Bake, recipe: &Recipe, tiles: &[Tile]) -> Vec<u8> {
+pub(super) fn encode(settings: &Bake, config: &BakeConfig, tiles: &[Tile]) -> Vec<u8> {
     let mut file = Writer(MAGIC.to_vec());
     file.put(VERSION.to_le_bytes());
     let Bake { radius, height, climb, slope, cell_height, tile_size, .. } = *settings;
-    for number in [radius, height, climb, slope, recipe.cell_size, cell_height] {
+    for number in [radius, height, climb, slope, config.cell_size, cell_height] {
         file.put(number.to_le_bytes());
     }
     file.put(tile_size.to_le_bytes());
@@ -65,13 +65,13 @@ impl Writer {
     }
 
     fn tile(&mut self, tile: &Tile) {
-        for number in [tile.place.x, tile.place.y, tile.base] {
+        for number in [tile.coord.x, tile.coord.y, tile.base] {
             self.put(number.to_le_bytes());
         }
         self.list(&tile.polygons, |file, polygon| {
             file.put(polygon.cells.to_le_bytes());
             file.list(&polygon.corners, Self::corner);
-            file.list(&polygon.relief, |file, triangle| {
+            file.list(&polygon.detail, |file, triangle| {
                 triangle.iter().flat_map(Vec3::to_array).for_each(|at| file.put(at.to_le_bytes()));
             });
         });
@@ -79,12 +79,12 @@ impl Writer {
 
     fn corner(&mut self, corner: &TileCorner) {
         corner.point.iter().for_each(|cells| self.put(cells.to_le_bytes()));
-        match &corner.across {
-            Across::Wall => self.put(WALL.to_le_bytes()),
-            Across::Polygon(polygon) => self.put(polygon.to_le_bytes()),
-            Across::Seam(sills) => {
+        match &corner.neighbour {
+            EdgeNeighbour::Wall => self.put(WALL.to_le_bytes()),
+            EdgeNeighbour::Polygon(polygon) => self.put(polygon.to_le_bytes()),
+            EdgeNeighbour::Seam(heights) => {
                 self.put(SEAM.to_le_bytes());
-                self.list(sills, |file, sill| file.put(sill.to_le_bytes()));
+                self.list(heights, |file, sill| file.put(sill.to_le_bytes()));
             }
         }
     }
@@ -125,9 +125,9 @@ impl Reader<'_> {
             .cell_size(self.float()?)
             .cell_height(self.float()?)
             .tile_size(u32::from_le_bytes(self.take()?));
-        let tile_side = settings.recipe()?.tile_side;
+        let tile_side = settings.config()?.tile_side;
         let tiles = self.list(|file| file.tile(tile_side))?;
-        let row_first = |tile: &Tile| (tile.place.y, tile.place.x);
+        let row_first = |tile: &Tile| (tile.coord.y, tile.coord.x);
         if !self.0.is_empty() || !tiles.is_sorted_by(|a, b| row_first(a) < row_first(b)) {
             return Err(Error::format("its tiles are out of order, or followed by more"));
         }
@@ -140,15 +140,15 @@ impl Reader<'_> {
             let is_near = i64::from(count).abs() * i64::from(cells_each) <= MAX_CELLS_FROM_ORIGIN;
             is_near.then_some(count).ok_or_else(|| Error::format("a tile is out of range"))
         };
-        let (place, base) = (IVec2::new(offset(side)?, offset(side)?), offset(1)?);
+        let (coord, base) = (IVec2::new(offset(side)?, offset(side)?), offset(1)?);
         let polygons = self.list(|file| {
             Ok(TilePolygon {
                 cells: u32::from_le_bytes(file.take()?),
                 corners: file.list(Self::corner)?,
-                relief: file.list(|file| Ok([file.point()?, file.point()?, file.point()?]))?,
+                detail: file.list(|file| Ok([file.point()?, file.point()?, file.point()?]))?,
             })
         })?;
-        Ok(Tile { place, base, polygons })
+        Ok(Tile { coord, base, polygons })
     }
 
     fn point(&mut self) -> Result<Vec3> {
@@ -157,12 +157,12 @@ impl Reader<'_> {
 
     fn corner(&mut self) -> Result<TileCorner> {
         let point = [self.short()?, self.short()?];
-        let across = match u32::from_le_bytes(self.take()?) {
-            WALL => Across::Wall,
-            SEAM => Across::Seam(self.list(Self::short)?),
-            polygon => Across::Polygon(polygon),
+        let neighbour = match u32::from_le_bytes(self.take()?) {
+            WALL => EdgeNeighbour::Wall,
+            SEAM => EdgeNeighbour::Seam(self.list(Self::short)?),
+            polygon => EdgeNeighbour::Polygon(polygon),
         };
-        Ok(TileCorner { point, across })
+        Ok(TileCorner { point, neighbour })
     }
 }
 

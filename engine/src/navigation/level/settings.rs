@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use throng_jobs::Executor;
-use throng_systems::nav::bake::{MAX_EROSION, MAX_HEADROOM, MAX_TILE_SIDE, Recipe};
+use throng_systems::nav::bake::{BakeConfig, MAX_EROSION, MAX_HEADROOM, MAX_TILE_SIDE};
 
 use crate::core::Threads;
 use crate::core::limits::{CELL_SIZE, DISTANCE};
@@ -96,7 +96,7 @@ impl Bake {
     }
 
     /// Checks everything that affects the result.
-    pub(crate) fn recipe(&self) -> Result<Recipe> {
+    pub(crate) fn config(&self) -> Result<BakeConfig> {
         let radius = DISTANCE.check("radius", self.radius)?;
         let height = DISTANCE.check("height", self.height)?;
         let climb = DISTANCE.check("climb", self.climb)?;
@@ -115,7 +115,7 @@ impl Bake {
         let headroom = (height / cell_height - SLACK).ceil();
         let headroom = check_cells("height", headroom, 2..=MAX_HEADROOM, "it or cell_height")?;
         let sides = MIN_TILE_SIDE..=MAX_TILE_SIDE;
-        Ok(Recipe {
+        Ok(BakeConfig {
             cell_size,
             cell_height,
             tile_side: check_cells("tile_size", self.tile_size as f32, sides, "it")?,

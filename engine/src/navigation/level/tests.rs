@@ -54,7 +54,7 @@ fn parts(surface: &Surface) -> Vec<[f64; 2]> {
             }
             area += polygons.area(polygon);
             for (from, to) in edges(polygons.corners(polygon)) {
-                match from.across {
+                match from.neighbour {
                     WALL => wall += from.point.distance(to.point),
                     across => waiting.push(across),
                 }
@@ -75,23 +75,23 @@ fn assert_same_parts(tiled: &Surface, whole: &Surface, cell_size: f64, case: &st
     }
 }
 
-/// The height of the relief's point nearest to `point` in plan.
-fn height_near(relief: &[[Vec3; 3]], point: DVec2) -> f64 {
+/// The height of the detail mesh's point nearest to `point` in plan.
+fn height_near(detail: &[[Vec3; 3]], point: DVec2) -> f64 {
     let on_side = |(from, to): (&Vec3, &Vec3)| {
         let (from, run) = (from.as_dvec3(), (*to - *from).as_dvec3());
         let along = (point - from.truncate()).dot(run.truncate()) / run.truncate().length_squared();
         from + run * along.clamp(0.0, 1.0)
     };
-    let nearest = relief.iter().flat_map(|triangle| edges(triangle).map(on_side));
+    let nearest = detail.iter().flat_map(|triangle| edges(triangle).map(on_side));
     let nearest = nearest.map(|near| (near.truncate().distance(point), near.z));
     nearest.min_by(|a, b| a.0.total_cmp(&b.0)).unwrap().1
 }
 
 /// Reliefs cover their polygons, and corners that share a vertex are within `step` in height.
-fn assert_sound(Surface { polygons, relief }: &Surface, step: f64, case: &str) {
+fn assert_sound(Surface { polygons, detail }: &Surface, step: f64, case: &str) {
     let mut heights = vec![None; polygons.vertex_count()];
-    assert_eq!(relief.len(), polygons.len() as usize);
-    for (polygon, triangles) in (0..).zip(relief) {
+    assert_eq!(detail.len(), polygons.len() as usize);
+    for (polygon, triangles) in (0..).zip(detail) {
         let twice = |[a, b, c]: &[Vec3; 3]| (b - a).truncate().perp_dot((c - a).truncate());
         let covered: f64 = triangles.iter().map(|corners| f64::from(twice(corners)) / 2.0).sum();
         let area = polygons.area(polygon);

@@ -10,7 +10,7 @@ use crate::{Error, Result};
 
 pub(crate) fn survey_cover(cover: &mut Cover, terrain: &Terrain, bounds: (Vec2, Vec2)) {
     if let Some(walls) = terrain.walls() {
-        cover.survey(bounds, walls, |point| terrain.settle(point.extend(0.0)).is_some());
+        cover.survey(bounds, walls, |point| terrain.snap_to_ground(point.extend(0.0)).is_some());
     }
 }
 

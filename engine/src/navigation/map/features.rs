@@ -2,7 +2,7 @@
 
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav;
-use throng_systems::nav::Network;
+use throng_systems::nav::WaypointNetwork;
 
 use super::Map;
 use crate::core::limits::{COST, DISTANCE, EDGE_COST, RADIUS, check_point};
@@ -60,7 +60,7 @@ impl Map {
         for (from, to) in
             [(from, to), (to, from)].into_iter().take(if link.one_way { 1 } else { 2 })
         {
-            self.terrain_mut().add_link(nav::Link { from, to, width, area, name });
+            self.terrain_mut().add_link(nav::OffMeshLink { from, to, width, area, name });
         }
         Ok(self)
     }
@@ -93,7 +93,7 @@ impl Map {
                 return Err(Error::invalid("waypoints made from corners get their own edges"));
             }
             Nodes::AtCorners(radius) => {
-                Network::from_corners(terrain, RADIUS.check("radius", *radius)?, range)
+                WaypointNetwork::from_corners(terrain, RADIUS.check("radius", *radius)?, range)
             }
             Nodes::At(points) => {
                 let points =
@@ -106,7 +106,7 @@ impl Map {
                         "the waypoint graph has no edges, so no path could follow it",
                     ));
                 }
-                Network::authored(terrain, points, &edges, range)
+                WaypointNetwork::authored(terrain, points, &edges, range)
             }
         };
         self.terrain_mut().set_network(network.map_err(Error::invalid)?);

@@ -13,8 +13,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::Polygons;
-use throng_systems::nav::tessellate::{find_slip, tessellate};
-use throng_systems::nav::{Mesh, Relief, Terrain};
+use throng_systems::nav::tessellate::{find_invalid_ring, tessellate};
+use throng_systems::nav::{DetailMesh, NavMesh, Terrain};
 
 use crate::core::limits::check_point;
 use crate::{Area, BakedLevel, Error, Result};
@@ -67,12 +67,12 @@ impl Map {
     /// if they were that wide.
     pub fn from_baked(level: &BakedLevel) -> Result<Self> {
         let surface = level.surface();
-        let relief = Relief::new(&surface.relief, level.radius(), level.height());
-        Self::of(Terrain::mesh(Mesh::new(surface.polygons.clone(), Some(relief))))
+        let detail = DetailMesh::new(&surface.detail, level.radius(), level.height());
+        Self::of(Terrain::mesh(NavMesh::new(surface.polygons.clone(), Some(detail))))
     }
 
     pub(crate) fn of_shapes(shapes: &[Vec<Vec<DVec2>>]) -> Result<Self> {
-        if let Some(([polygon, ring], cause)) = find_slip(shapes) {
+        if let Some(([polygon, ring], cause)) = find_invalid_ring(shapes) {
             let DVec2 { x, y } = shapes[polygon][ring][0];
             return Err(Error::invalid(format!(
                 "ring {} of polygon {}, from ({x}, {y}), {cause}",
@@ -90,7 +90,7 @@ impl Map {
         for corner in (0..polygons.len()).flat_map(|polygon| polygons.corners(polygon)) {
             check_point("a corner", corner.point.as_vec2().into())?;
         }
-        Self::of(Terrain::mesh(Mesh::new(polygons, None)))
+        Self::of(Terrain::mesh(NavMesh::new(polygons, None)))
     }
 
     fn of(terrain: Terrain) -> Result<Self> {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 use throng_systems::math::Vec3;
-use throng_systems::nav::{AreaCosts, Costs, Finish, Method, Query};
+use throng_systems::nav::{AreaCosts, Costs, PathQuery, PostProcess, SearchMethod};
 use throng_systems::search::Strategy;
 
 use super::Map;
@@ -16,7 +16,7 @@ pub(crate) struct Profile {
     pub(crate) areas: AreaCosts,
     /// The number of each layer that it pays for, and its weight.
     pub(crate) influences: Vec<(usize, f32)>,
-    method: Method,
+    method: SearchMethod,
 }
 
 impl Profile {
@@ -30,34 +30,35 @@ impl Profile {
         };
         let influences: Vec<_> = routing.influences.iter().map(weigh).collect::<Result<_>>()?;
         let (areas, terrain) = (area_costs(routing, &map.0.areas)?, map.terrain());
-        let is_even = Costs { areas: &areas, surcharge: None }.is_even() && influences.is_empty();
+        let is_uniform =
+            Costs { areas: &areas, extra_cost: None }.is_uniform() && influences.is_empty();
         let refuse = |need: &str| Err(Error::invalid(format!("{need}; use the search `auto`")));
         if terrain.is_air() && !influences.is_empty() {
             return Err(Error::invalid("paths in an airspace cannot pay for influence"));
         }
         let method = match routing.search {
-            Search::Auto => Method::Auto,
-            Search::JumpPoints if terrain.is_grid() && is_even => Method::JumpPoints,
+            Search::Auto => SearchMethod::Auto,
+            Search::JumpPoints if terrain.is_grid() && is_uniform => SearchMethod::JumpPoints,
             Search::JumpPoints => {
                 return refuse(
                     "jump-points needs a square grid on which all ground costs the same",
                 );
             }
-            Search::AnyAngle if terrain.is_mesh() && is_even && terrain.links().is_empty() => {
-                Method::AnyAngle
+            Search::AnyAngle if terrain.is_mesh() && is_uniform && terrain.links().is_empty() => {
+                SearchMethod::AnyAngle
             }
             Search::AnyAngle => {
                 return refuse(
                     "any-angle needs a mesh without links on which all ground costs the same",
                 );
             }
-            Search::AStar => Method::Core(Strategy::A_STAR),
+            Search::AStar => SearchMethod::Core(Strategy::A_STAR),
             Search::WeightedAStar(weight) => {
-                Method::Core(Strategy::BestFirst(WEIGHT.check("weight", weight)?))
+                SearchMethod::Core(Strategy::BestFirst(WEIGHT.check("weight", weight)?))
             }
-            Search::Dijkstra => Method::Core(Strategy::DIJKSTRA),
-            Search::BreadthFirst => Method::Core(Strategy::BreadthFirst),
-            Search::DepthFirst => Method::Core(Strategy::DepthFirst),
+            Search::Dijkstra => SearchMethod::Core(Strategy::DIJKSTRA),
+            Search::BreadthFirst => SearchMethod::Core(Strategy::BreadthFirst),
+            Search::DepthFirst => SearchMethod::Core(Strategy::DepthFirst),
         };
         Ok(Self { routing: routing.clone(), areas, influences, method })
     }
@@ -65,20 +66,25 @@ impl Profile {
     /// What it pays for the ground alone.
     #[inline]
     pub(crate) fn costs(&self) -> Costs<'_> {
-        Costs { areas: &self.areas, surcharge: None }
+        Costs { areas: &self.areas, extra_cost: None }
     }
 
     /// A query that pays for the ground alone.
     #[inline]
-    pub(crate) fn query(&self, [start, goal]: [Vec3; 2], radius: f32, finish: Finish) -> Query<'_> {
-        Query {
+    pub(crate) fn query(
+        &self,
+        [start, goal]: [Vec3; 2],
+        radius: f32,
+        post_process: PostProcess,
+    ) -> PathQuery<'_> {
+        PathQuery {
             start,
             goal,
             radius,
             costs: self.costs(),
             method: self.method,
             accepts_partial: self.routing.partial,
-            finish,
+            post_process,
         }
     }
 }

@@ -71,13 +71,13 @@ impl Map {
     /// The height of the ground at `place`, which is 0 on a flat map; `None` if there is none. In an
     /// airspace it is the height of the place itself.
     pub fn height(&self, place: impl Into<Place>) -> Option<f32> {
-        Some(self.terrain().settle(place.into().checked("place").ok()?)?.z)
+        Some(self.terrain().snap_to_ground(place.into().checked("place").ok()?)?.z)
     }
 
     /// What a metre of the ground at `place` costs, unless a routing says otherwise; `None` if there
     /// is no ground.
     pub fn cost(&self, place: impl Into<Place>) -> Option<f32> {
-        let ground = self.terrain().settle(place.into().checked("place").ok()?)?;
+        let ground = self.terrain().snap_to_ground(place.into().checked("place").ok()?)?;
         Some(self.area_cost(self.terrain().area_at(ground)))
     }
 
@@ -114,7 +114,7 @@ impl Map {
     ) -> Result<bool> {
         let (terrain, radius) = (self.terrain(), CLEARANCE.check("radius", radius)?);
         let (from, to) = (from.into().checked("from")?, to.into().checked("to")?);
-        Ok(terrain.settle(from).is_some_and(|from| terrain.connects(from, to, radius)))
+        Ok(terrain.snap_to_ground(from).is_some_and(|from| terrain.connects(from, to, radius)))
     }
 
     /// A random place where a body of `radius` has room, which depends on `seed` alone. `None` if
@@ -123,7 +123,7 @@ impl Map {
         let (terrain, radius) = (self.terrain(), CLEARANCE.check("radius", radius)?);
         let ((low, high), mut random) = (terrain.bounds(), Random::keyed(seed, [0]));
         let tries = (0..100_000).map(|_| random.in_cuboid(low, high));
-        let mut places = tries.filter_map(|place| terrain.settle(place));
+        let mut places = tries.filter_map(|place| terrain.snap_to_ground(place));
         Ok(places.find(|&place| terrain.has_room(place, radius)).map(Place::of))
     }
 
@@ -170,8 +170,8 @@ impl Map {
             terrain.walls().is_none_or(|walls| walls.has_room(ground.truncate(), 1e-4))
         };
         // A level's mesh keeps back from its walls, so a place beside one is just off it.
-        let beside = || terrain.headroom().and_then(|_| terrain.standing_spot(wanted, 0.01));
-        terrain.settle(wanted).filter(is_inside).or_else(beside).ok_or_else(|| {
+        let beside = || terrain.headroom().and_then(|_| terrain.standing_place(wanted, 0.01));
+        terrain.snap_to_ground(wanted).filter(is_inside).or_else(beside).ok_or_else(|| {
             let [[left, bottom], [right, top]] = self.bounds();
             let height = place.height().map_or(String::new(), |z| format!(", {z}"));
             Error::invalid(format!(
@@ -204,7 +204,7 @@ pub(crate) fn reach_from(
     let own = terrain.and_then(|terrain| terrain.island(from, radius));
     move |to| {
         let Some(terrain) = terrain else { return Some(to.with_z(0.0)) };
-        let to = terrain.settle(terrain.with_height(to, from, radius))?;
+        let to = terrain.snap_to_ground(terrain.with_height(to, from, radius))?;
         (own.is_some() && terrain.has_room(to, radius) && terrain.island(to, radius) == own)
             .then_some(to)
     }

@@ -124,7 +124,7 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         let is_seen = entered.is_none() || cone.wedge.sees_past(entered, goal);
         let length = root.cost + goal.length();
         if is_seen && length < self.search.bound() {
-            self.search.finish = Some(BestPath { length, root: cone.root, source: cone.source });
+            self.search.best = Some(BestPath { length, root: cone.root, source: cone.source });
         }
         is_seen
     }
@@ -133,10 +133,10 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
     /// a dead end.
     #[inline(always)]
     fn add_successor(&mut self, cone: &Cone, wedge: Wedge, exit: &Corner) {
-        let (polygon, mut corner, mut exits) = (exit.across, 0, 0);
+        let (polygon, mut corner, mut exits) = (exit.neighbour, 0, 0);
         for (beyond, at) in self.mesh.corners(polygon).iter().zip(0..) {
             corner = if beyond.vertex == exit.vertex { at } else { corner };
-            exits += u32::from(beyond.across != WALL && beyond.across != cone.polygon);
+            exits += u32::from(beyond.neighbour != WALL && beyond.neighbour != cone.polygon);
         }
         // A ray crosses no polygon twice, so the count ends the search even on a folded mesh.
         if (exits > 0 || polygon == self.search.ends[1].0) && cone.crossings < self.mesh.len() {
@@ -216,14 +216,14 @@ impl<IsOpen: Fn(&Corner) -> bool> Expansion<'_, IsOpen> {
         self.work += FAN_WORK;
         let (corners, corner) = (self.mesh.corners(polygon), corner as usize);
         let edge = &corners[if turn == Turn::Right { corner } else { before(corners, corner) }];
-        let beyond = self.can_cross(edge).then(|| self.mesh.corners(edge.across))?;
+        let beyond = self.can_cross(edge).then(|| self.mesh.corners(edge.neighbour))?;
         let same = beyond.iter().position(|other| other.vertex == corners[corner].vertex)?;
-        Some((edge.across, same as u32))
+        Some((edge.neighbour, same as u32))
     }
 
     #[inline(always)]
     fn can_cross(&self, edge: &Corner) -> bool {
-        edge.across != WALL && (self.is_open)(edge)
+        edge.neighbour != WALL && (self.is_open)(edge)
     }
 }
 

@@ -39,7 +39,7 @@ pub struct AnyAngleSearch {
     open: OpenList,
     /// The successors of the node being expanded; empty between expansions.
     successors: Vec<Cone>,
-    finish: Option<BestPath>,
+    best: Option<BestPath>,
     path: Vec<(u32, DVec2)>,
 }
 
@@ -58,7 +58,7 @@ impl AnyAngleSearch {
     /// or outside it by a rounding error.
     pub fn begin(&mut self, mesh: &Polygons, start: (u32, DVec2), goal: (u32, DVec2)) {
         let inside = |(polygon, point)| endpoints::move_inside(mesh.corners(polygon), point);
-        (self.ends, self.target, self.finish) = ([start, goal], inside(goal), None);
+        (self.ends, self.target, self.best) = ([start, goal], inside(goal), None);
         self.path.clear();
         self.roots.begin(mesh.vertex_count(), start.0, inside(start));
         self.open.clear();
@@ -93,11 +93,11 @@ impl AnyAngleSearch {
             }
         }
         *budget -= expansion.work;
-        match self.finish {
+        match self.best {
             _ if !is_over => Progress::Pending,
             None => Progress::Unreachable,
-            Some(finish) => {
-                self.trace(finish);
+            Some(best) => {
+                self.trace(best);
                 Progress::Found
             }
         }
@@ -112,14 +112,14 @@ impl AnyAngleSearch {
     /// The length in metres of the best path so far. Nodes that cannot beat it are pruned.
     #[inline(always)]
     fn bound(&self) -> f64 {
-        self.finish.map_or(f64::INFINITY, |finish| finish.length)
+        self.best.map_or(f64::INFINITY, |best| best.length)
     }
 
-    fn trace(&mut self, finish: BestPath) {
+    fn trace(&mut self, best: BestPath) {
         let [start, goal] = self.ends;
         self.path.clear();
         self.path.push(goal);
-        let (mut index, mut source, mut after) = (finish.root, finish.source, self.target);
+        let (mut index, mut source, mut after) = (best.root, best.source, self.target);
         while index != 0 {
             let root = self.roots.get(index);
             let before = self.roots.get(root.parent).point;

@@ -37,7 +37,7 @@ pub(super) struct OpenList {
     queue: Queue,
     cones: Vec<Cone>,
     /// Indices into `cones` that are free for reuse.
-    vacant: Vec<u32>,
+    free_slots: Vec<u32>,
 }
 
 /// A min-heap of keys. Each has the bits of a length, which sort as the length does, above an
@@ -50,7 +50,7 @@ impl OpenList {
         self.next = None;
         self.queue.0.clear();
         self.cones.clear();
-        self.vacant.clear();
+        self.free_slots.clear();
     }
 
     #[inline(always)]
@@ -58,9 +58,9 @@ impl OpenList {
         let index = match node {
             Node::Root(root) => u128::from(root),
             Node::Cone(cone) => {
-                let slot = self.vacant.pop().unwrap_or(self.cones.len() as u32);
+                let slot = self.free_slots.pop().unwrap_or(self.cones.len() as u32);
                 match self.cones.get_mut(slot as usize) {
-                    Some(vacant) => *vacant = cone,
+                    Some(free) => *free = cone,
                     None => self.cones.push(cone),
                 }
                 CONE | u128::from(slot)
@@ -82,7 +82,7 @@ impl OpenList {
         if key & CONE == 0 {
             return Some(Node::Root(key as u32));
         }
-        self.vacant.push(key as u32);
+        self.free_slots.push(key as u32);
         Some(Node::Cone(self.cones[key as u32 as usize]))
     }
 }

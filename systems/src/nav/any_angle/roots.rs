@@ -50,14 +50,14 @@ pub(super) struct Roots {
     records: Vec<Record>,
     /// The index of each vertex's record. An entry is valid only if its record has that vertex, so
     /// the array is never cleared.
-    places: Vec<u32>,
+    record_of_vertex: Vec<u32>,
 }
 
 impl Roots {
     pub(super) fn begin(&mut self, vertex_count: usize, polygon: u32, point: DVec2) {
-        if vertex_count > self.places.len() {
+        if vertex_count > self.record_of_vertex.len() {
             // Fresh zeroed pages cost nothing until they are touched.
-            self.places = vec![0; vertex_count];
+            self.record_of_vertex = vec![0; vertex_count];
         }
         self.records.clear();
         self.records.push(Record { vertex: u32::MAX, is_corner: false, costs: [0.0; 2] });
@@ -84,15 +84,15 @@ impl Roots {
     /// The index of a vertex's record, if it has one.
     #[inline(always)]
     pub(super) fn record_of(&self, vertex: u32) -> Option<u32> {
-        let slot = self.places[vertex as usize];
+        let slot = self.record_of_vertex[vertex as usize];
         self.records.get(slot as usize).filter(|record| record.vertex == vertex).map(|_| slot)
     }
 
     /// Records whether paths can turn at a vertex, and returns the index of the new record.
     pub(super) fn add_record(&mut self, vertex: u32, is_corner: bool) -> u32 {
-        self.places[vertex as usize] = self.records.len() as u32;
+        self.record_of_vertex[vertex as usize] = self.records.len() as u32;
         self.records.push(Record { vertex, is_corner, costs: [f64::INFINITY; 2] });
-        self.places[vertex as usize]
+        self.record_of_vertex[vertex as usize]
     }
 
     #[inline(always)]

@@ -56,8 +56,8 @@ impl Wedge {
     pub(super) fn through(&self, right: DVec2, left: DVec2) -> Option<Self> {
         let [cut_right, all_right] = [right, left].map(|end| self.right.perp_dot(end) < 0.0);
         let [all_left, cut_left] = [right, left].map(|end| end.perp_dot(self.left) < 0.0);
-        // Both ends are beyond one ray, or the edge is behind the root. One end alone can seem to be
-        // beyond the far ray of a wedge of nearly half a turn.
+        // Both ends are beyond one ray, or the edge is behind the root. One end alone can seem to
+        // be beyond the far ray of a wedge of nearly half a turn.
         if cut_right && all_right || cut_left && all_left || all_right && all_left {
             return None;
         }

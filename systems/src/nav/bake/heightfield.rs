@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use glam::{IVec2, Vec3};
 use rerecast::{Aabb3d, AreaType, CompactHeightfield, Heightfield, HeightfieldBuilder};
 
-use super::{Recipe, TileError};
+use super::{BakeConfig, TileError};
 
 /// The step to each side of a cell, in `rerecast`'s order.
 pub(super) const SIDES: [IVec2; 4] = [IVec2::NEG_X, IVec2::Y, IVec2::X, IVec2::NEG_Y];
@@ -31,16 +31,20 @@ pub(super) struct TileHeightfield {
 
 impl TileHeightfield {
     /// Rasterises the triangles, filters the spans and erodes the walkable area.
-    pub fn new(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileError> {
-        let (border, tile_side) = (i32::from(recipe.border()), i32::from(recipe.tile_side));
-        let heights = triangles.as_flattened().iter().map(|&corner| recipe.to_cells(corner).z);
+    pub fn new(
+        config: &BakeConfig,
+        coord: IVec2,
+        triangles: &[[Vec3; 3]],
+    ) -> Result<Self, TileError> {
+        let (border, tile_side) = (i32::from(config.border()), i32::from(config.tile_side));
+        let heights = triangles.as_flattened().iter().map(|&corner| config.to_cells(corner).z);
         let base = heights.map(|height| height.floor() as i32).min().unwrap_or(0);
-        let origin = (recipe.first_cell(place) - border).extend(base).as_dvec3();
+        let origin = (config.first_cell(coord) - border).extend(base).as_dvec3();
         let localise = |corners: &[Vec3; 3]| {
             let [a, b, c] = corners.map(|corner| corner.as_dvec3());
             let normal = (b - a).cross(c - a);
-            let is_floor = normal.z > normal.length() * recipe.slope_cosine;
-            (is_floor, corners.map(|corner| (recipe.to_cells(corner) - origin).as_vec3()))
+            let is_floor = normal.z > normal.length() * config.slope_cosine;
+            (is_floor, corners.map(|corner| (config.to_cells(corner) - origin).as_vec3()))
         };
         let mut local: Vec<_> = triangles.iter().map(localise).collect();
         // How spans merge depends on the order of the triangles, which must not follow their order
@@ -60,19 +64,19 @@ impl TileHeightfield {
             let area = if is_floor { AreaType::DEFAULT_WALKABLE } else { AreaType::NOT_WALKABLE };
             let corners = corners.map(|corner| [corner.x, corner.z, corner.y].into());
             solid
-                .rasterize_triangle(corners, area, recipe.climb)
+                .rasterize_triangle(corners, area, config.climb)
                 .map_err(|_| TileError::TooComplex)?;
         }
-        solid.filter_low_hanging_walkable_obstacles(recipe.climb);
-        solid.filter_ledge_spans(recipe.headroom, recipe.climb);
-        solid.filter_walkable_low_height_spans(recipe.headroom);
+        solid.filter_low_hanging_walkable_obstacles(config.climb);
+        solid.filter_ledge_spans(config.headroom, config.climb);
+        solid.filter_walkable_low_height_spans(config.headroom);
         if has_too_many_floors(&solid) {
             return Err(TileError::TooManyFloors);
         }
         let mut compact = solid
-            .into_compact(recipe.headroom, recipe.climb)
+            .into_compact(config.headroom, config.climb)
             .map_err(|_| TileError::TooManyFloors)?;
-        compact.erode_walkable_area(recipe.erosion);
+        compact.erode_walkable_area(config.erosion);
         Ok(Self { compact, base, border, tile_side })
     }
 

@@ -8,15 +8,17 @@
 //! drops thin regions and fills holes, whereas here two cells are joined by polygons exactly if
 //! they are joined in the heightfield.
 
+mod config;
 mod contours;
 mod convex;
 mod detail_mesh;
 mod heightfield;
-mod recipe;
 mod regions;
 mod stitch;
 mod tile;
 
-pub use recipe::{MAX_EROSION, MAX_HEADROOM, MAX_LEVEL_HEIGHT, MAX_TILE_SIDE, Recipe, TileRange};
+pub use config::{
+    BakeConfig, MAX_EROSION, MAX_HEADROOM, MAX_LEVEL_HEIGHT, MAX_TILE_SIDE, TileRange,
+};
 pub use stitch::{Surface, stitch};
-pub use tile::{Across, Tile, TileCorner, TileError, TilePolygon};
+pub use tile::{EdgeNeighbour, Tile, TileCorner, TileError, TilePolygon};

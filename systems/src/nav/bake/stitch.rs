@@ -3,7 +3,7 @@
 use glam::{IVec2, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::{Across, Recipe, Tile, TileCorner, TilePolygon};
+use super::{BakeConfig, EdgeNeighbour, Tile, TileCorner, TilePolygon};
 use crate::nav::polygons::{PolygonError, Polygons, WALL, edges};
 
 /// Islands of fewer cells, such as table tops, are left out.
@@ -16,7 +16,7 @@ pub struct Surface {
     pub polygons: Polygons,
     /// For each polygon, at least one counter-clockwise triangle. The triangles cover the polygon
     /// and follow the ground, in metres.
-    pub relief: Vec<Vec<[Vec3; 3]>>,
+    pub detail: Vec<Vec<[Vec3; 3]>>,
 }
 
 /// A polygon's edge on the side of a tile (Detour's portal edge), in cells from the origin.
@@ -32,11 +32,11 @@ struct Seam<'a> {
 }
 
 impl<'a> Seam<'a> {
-    fn of(recipe: &Recipe, tile: &Tile, polygon: u32, edge: Edge<'a>) -> Option<Self> {
-        let Across::Seam(heights) = &edge.0.across else { return None };
-        let start = recipe.first_cell(tile.place) + point(edge.0);
+    fn of(config: &BakeConfig, tile: &Tile, polygon: u32, edge: Edge<'a>) -> Option<Self> {
+        let EdgeNeighbour::Seam(heights) = &edge.0.neighbour else { return None };
+        let start = config.first_cell(tile.coord) + point(edge.0);
         let direction = (point(edge.1) - point(edge.0)).signum();
-        let tolerance = recipe.climb.min(recipe.headroom / 2);
+        let tolerance = config.climb.min(config.headroom / 2);
         Some(Self { polygon, start, direction, base: tile.base, heights, tolerance })
     }
 
@@ -64,68 +64,68 @@ fn point(corner: &TileCorner) -> IVec2 {
 
 /// Joins `tiles`, no two of which have the same coordinates. Fails only for tiles that were damaged
 /// after baking.
-pub fn stitch(recipe: &Recipe, tiles: &[Tile]) -> Result<Surface, PolygonError> {
+pub fn stitch(config: &BakeConfig, tiles: &[Tile]) -> Result<Surface, PolygonError> {
     let sources: Vec<(&Tile, &TilePolygon)> = tiles
         .iter()
         .flat_map(|tile| tile.polygons.iter().map(move |polygon| (tile, polygon)))
         .collect();
-    if let Some(polygon) = sources.iter().position(|source| !fits(recipe, source.0, source.1)) {
+    if let Some(polygon) = sources.iter().position(|source| !fits(config, source.0, source.1)) {
         return Err(PolygonError { polygon, cause: "does not fit its tile" });
     }
-    let linked = link(recipe, tiles);
+    let linked = link(config, tiles);
     let kept = without_small_islands(&linked, |polygon| sources[polygon].1.cells);
     let mut numbers = vec![WALL; linked.len()];
     kept.iter().zip(0..).for_each(|(&polygon, number)| numbers[polygon] = number);
 
     // Floors share points here; `Polygons` gives a vertex only to corners that edges connect.
     let (mut points, mut indices) = (Vec::new(), FxHashMap::default());
-    let mut renumber = |&(cell, across): &(IVec2, u32)| {
+    let mut renumber = |&(cell, neighbour): &(IVec2, u32)| {
         let index = indices.entry(cell).or_insert_with(|| {
-            points.push(cell.as_dvec2() * f64::from(recipe.cell_size));
+            points.push(cell.as_dvec2() * f64::from(config.cell_size));
             points.len() as u32 - 1
         });
-        (*index, numbers.get(across as usize).copied().unwrap_or(WALL))
+        (*index, numbers.get(neighbour as usize).copied().unwrap_or(WALL))
     };
     let corners: Vec<Vec<_>> =
         kept.iter().map(|&polygon| linked[polygon].iter().map(&mut renumber).collect()).collect();
-    let relief = kept.iter().map(|&polygon| {
+    let detail = kept.iter().map(|&polygon| {
         let (tile, polygon) = sources[polygon];
-        let origin = recipe.first_cell(tile.place).extend(tile.base).as_dvec3();
-        let to_metres = |corner: Vec3| ((origin + corner.as_dvec3()) * recipe.cell()).as_vec3();
-        polygon.relief.iter().map(|triangle| triangle.map(to_metres)).collect()
+        let origin = config.first_cell(tile.coord).extend(tile.base).as_dvec3();
+        let to_metres = |corner: Vec3| ((origin + corner.as_dvec3()) * config.cell()).as_vec3();
+        polygon.detail.iter().map(|triangle| triangle.map(to_metres)).collect()
     });
-    Ok(Surface { polygons: Polygons::new(&points, &corners)?, relief: relief.collect() })
+    Ok(Surface { polygons: Polygons::new(&points, &corners)?, detail: detail.collect() })
 }
 
-fn fits(recipe: &Recipe, tile: &Tile, polygon: &TilePolygon) -> bool {
+fn fits(config: &BakeConfig, tile: &Tile, polygon: &TilePolygon) -> bool {
     let edge_fits = |(from, to): Edge<'_>| {
         let run = (point(to) - point(from)).abs();
-        from.point.iter().all(|&cells| cells <= recipe.tile_side)
-            && match &from.across {
-                Across::Wall => true,
-                Across::Polygon(other) => (*other as usize) < tile.polygons.len(),
-                Across::Seam(heights) => {
+        from.point.iter().all(|&cells| cells <= config.tile_side)
+            && match &from.neighbour {
+                EdgeNeighbour::Wall => true,
+                EdgeNeighbour::Polygon(other) => (*other as usize) < tile.polygons.len(),
+                EdgeNeighbour::Seam(heights) => {
                     run.min_element() == 0 && run.max_element() as usize == heights.len()
                 }
             }
     };
-    let most = Vec3::new(recipe.tile_side.into(), recipe.tile_side.into(), u16::MAX.into());
+    let most = Vec3::new(config.tile_side.into(), config.tile_side.into(), u16::MAX.into());
     let is_within =
         |corner: &Vec3| corner.cmpge(Vec3::NEG_ONE).all() && corner.cmple(most + 1.0).all();
     edges(&polygon.corners).all(edge_fits)
-        && !polygon.relief.is_empty()
-        && polygon.relief.as_flattened().iter().all(is_within)
+        && !polygon.detail.is_empty()
+        && polygon.detail.as_flattened().iter().all(is_within)
 }
 
 /// All polygons, with a corner added wherever the neighbour across a seam changes.
-fn link(recipe: &Recipe, tiles: &[Tile]) -> Vec<LinkedPolygon> {
+fn link(config: &BakeConfig, tiles: &[Tile]) -> Vec<LinkedPolygon> {
     let mut seams: FxHashMap<IVec2, Vec<Seam<'_>>> = FxHashMap::default();
     let mut number = 0;
     for tile in tiles {
         for polygon in &tile.polygons {
             let own =
-                edges(&polygon.corners).filter_map(|edge| Seam::of(recipe, tile, number, edge));
-            seams.entry(tile.place).or_default().extend(own);
+                edges(&polygon.corners).filter_map(|edge| Seam::of(config, tile, number, edge));
+            seams.entry(tile.coord).or_default().extend(own);
             number += 1;
         }
     }
@@ -135,11 +135,11 @@ fn link(recipe: &Recipe, tiles: &[Tile]) -> Vec<LinkedPolygon> {
         for polygon in &tile.polygons {
             let mut corners = LinkedPolygon::new();
             for edge in edges(&polygon.corners) {
-                let start = recipe.first_cell(tile.place) + point(edge.0);
-                if let Some(seam) = Seam::of(recipe, tile, linked.len() as u32, edge) {
-                    let facing = seams.get(&(tile.place - seam.direction.perp()));
+                let start = config.first_cell(tile.coord) + point(edge.0);
+                if let Some(seam) = Seam::of(config, tile, linked.len() as u32, edge) {
+                    let facing = seams.get(&(tile.coord - seam.direction.perp()));
                     split(&seam, facing.map_or(&[], Vec::as_slice), &mut corners);
-                } else if let Across::Polygon(other) = edge.0.across {
+                } else if let EdgeNeighbour::Polygon(other) = edge.0.neighbour {
                     corners.push((start, first + other));
                 } else {
                     corners.push((start, WALL));
@@ -158,8 +158,8 @@ fn split(seam: &Seam<'_>, facing: &[Seam<'_>], corners: &mut LinkedPolygon) {
         let meets = |&other: &usize| seam.meets(cell, &facing[other]);
         let met = last.filter(meets).or_else(|| (0..facing.len()).find(meets));
         if cell == 0 || met != last {
-            let across = met.map_or(WALL, |other| facing[other].polygon);
-            corners.push((seam.start + seam.direction * cell as i32, across));
+            let neighbour = met.map_or(WALL, |other| facing[other].polygon);
+            corners.push((seam.start + seam.direction * cell as i32, neighbour));
         }
         last = met;
     }
@@ -174,8 +174,9 @@ fn without_small_islands(linked: &[LinkedPolygon], cells: impl Fn(usize) -> u32)
         while let Some(polygon) = waiting.pop() {
             if !std::mem::replace(&mut is_seen[polygon], true) {
                 kept.push(polygon);
-                let across = linked[polygon].iter().map(|corner| corner.1);
-                waiting.extend(across.filter(|&other| other != WALL).map(|other| other as usize));
+                let neighbour = linked[polygon].iter().map(|corner| corner.1);
+                waiting
+                    .extend(neighbour.filter(|&other| other != WALL).map(|other| other as usize));
             }
         }
         let size: u64 = kept[first..].iter().map(|&polygon| u64::from(cells(polygon))).sum();

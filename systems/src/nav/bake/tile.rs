@@ -6,7 +6,7 @@ use std::panic::catch_unwind;
 use glam::{IVec2, IVec3, Vec3};
 use rustc_hash::FxHashMap;
 
-use super::Recipe;
+use super::BakeConfig;
 use super::convex::{RegionPolygons, partition_regions};
 use super::detail_mesh::build_detail_mesh;
 use super::heightfield::{MAX_FLOORS, TileHeightfield};
@@ -38,7 +38,7 @@ impl fmt::Display for TileError {
 
 /// What lies across an edge.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Across {
+pub enum EdgeNeighbour {
     /// Nothing walkable.
     Wall,
     /// This polygon of the same tile.
@@ -55,7 +55,7 @@ pub struct TileCorner {
     /// Cells from the tile's corner.
     pub point: [u16; 2],
     /// What lies across the edge.
-    pub across: Across,
+    pub neighbour: EdgeNeighbour,
 }
 
 /// A convex polygon.
@@ -67,14 +67,14 @@ pub struct TilePolygon {
     /// The corners, counter-clockwise.
     pub corners: Vec<TileCorner>,
     /// Triangles that follow the ground, in cells from the tile's corner and base.
-    pub relief: Vec<[Vec3; 3]>,
+    pub detail: Vec<[Vec3; 3]>,
 }
 
 /// The walkable ground in one square of the level.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Tile {
     /// The tile's column and row, counted from the origin.
-    pub place: IVec2,
+    pub coord: IVec2,
     /// The height from which the tile's own heights count, in cell heights.
     pub base: i32,
     /// The polygons; there may be none.
@@ -84,16 +84,20 @@ pub struct Tile {
 impl Tile {
     /// Bakes the tile at `coord` from the triangles that can affect it, in any order. They must
     /// span no more than [`MAX_LEVEL_HEIGHT`](super::MAX_LEVEL_HEIGHT).
-    pub fn bake(recipe: &Recipe, place: IVec2, triangles: &[[Vec3; 3]]) -> Result<Self, TileError> {
+    pub fn bake(
+        config: &BakeConfig,
+        coord: IVec2,
+        triangles: &[[Vec3; 3]],
+    ) -> Result<Self, TileError> {
         let bake = || {
-            let mut heightfield = TileHeightfield::new(recipe, place, triangles)?;
+            let mut heightfield = TileHeightfield::new(config, coord, triangles)?;
             let regions = build_regions(&mut heightfield)?;
             let partitions = partition_regions(&regions)?;
             // The detail mesh measures distances in space, so from here on cells have their true
             // shape.
-            heightfield.compact.cell_height = recipe.cell_height / recipe.cell_size;
+            heightfield.compact.cell_height = config.cell_height / config.cell_size;
             Ok(Self {
-                place,
+                coord,
                 base: heightfield.base,
                 polygons: assemble(&heightfield, &regions, &partitions)?,
             })
@@ -133,13 +137,15 @@ fn assemble(
             } else {
                 Neighbour::Region(region)
             };
-            let across = match neighbour {
-                Neighbour::Wall => Across::Wall,
-                Neighbour::Region(other) => Across::Polygon(*owners.get(&(other, end, start))?),
+            let neighbour = match neighbour {
+                Neighbour::Wall => EdgeNeighbour::Wall,
+                Neighbour::Region(other) => {
+                    EdgeNeighbour::Polygon(*owners.get(&(other, end, start))?)
+                }
                 Neighbour::Seam(_) => {
                     let boundary = (partition.contour[from]..).map(|at| &ring[at % ring.len()]);
                     let boundary = boundary.take(start.manhattan_distance(end) as usize);
-                    Across::Seam(
+                    EdgeNeighbour::Seam(
                         boundary
                             .map(|edge| seam_height(heightfield, edge))
                             .collect::<Option<_>>()?,
@@ -147,20 +153,20 @@ fn assemble(
                 }
             };
             let point = (start - heightfield.border).to_array().map(|cells| cells as u16);
-            Some(TileCorner { point, across })
+            Some(TileCorner { point, neighbour })
         };
         let lifted = piece.iter().map(|&corner| edge(region, corner)).map(|edge| {
             edge.start().extend(heightfield.corner_height(edge.span, edge.side).into())
         });
-        let mut relief =
+        let mut detail =
             build_detail_mesh(heightfield, region_id(region), &lifted.collect::<Vec<IVec3>>());
         // A flat floor lies in the cell below its voxel's top.
         let shift = IVec2::splat(heightfield.border).extend(1).as_vec3();
-        relief.as_flattened_mut().iter_mut().for_each(|corner| *corner -= shift);
+        detail.as_flattened_mut().iter_mut().for_each(|corner| *corner -= shift);
         Some(TilePolygon {
             cells: if *piece == partition.pieces[0] { *cells } else { 0 },
             corners: edges(piece).map(corner).collect::<Option<_>>()?,
-            relief,
+            detail,
         })
     };
     pieces().map(build).collect::<Option<_>>().ok_or(TileError::TooComplex)

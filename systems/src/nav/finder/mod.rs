@@ -10,7 +10,7 @@ use glam::{IVec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::any_angle::AnyAngleSearch;
-use super::fields::FlowField;
+use super::flow_fields::FlowField;
 use super::hierarchy::HierarchySearch;
 use super::mesh::Straightener;
 use super::octree::FlightSearch;
@@ -33,7 +33,7 @@ const MAX_RESTARTS: u32 = 2;
 
 /// The algorithm of a path search.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Method {
+pub enum SearchMethod {
     /// The fastest algorithm that the map and the costs allow.
     Auto,
     /// Jump point search, on a grid with uniform costs.
@@ -46,10 +46,10 @@ pub enum Method {
 
 /// What is done to a path after the search.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Finish {
+pub enum PostProcess {
     /// Nothing: on a grid or a lattice the path goes from the middle of one cell to that of
     /// another.
-    Bare,
+    Raw,
     /// The path is smoothed for walking, and ends where the body has room.
     Walkable {
         /// How far out from corners the path may turn, in metres.
@@ -61,7 +61,7 @@ pub enum Finish {
 
 /// The inputs of a path search.
 #[derive(Clone, Copy)]
-pub struct Query<'a> {
+pub struct PathQuery<'a> {
     /// Where the body is.
     pub start: Vec3,
     /// Where the body is to go.
@@ -71,32 +71,32 @@ pub struct Query<'a> {
     /// What the ground costs the body.
     pub costs: Costs<'a>,
     /// How to search.
-    pub method: Method,
+    pub method: SearchMethod,
     /// Whether to get as near as possible to a goal that cannot be reached.
     pub accepts_partial: bool,
     /// What to do to the path after the search.
-    pub finish: Finish,
+    pub post_process: PostProcess,
 }
 
 /// How far toward its goal a path leads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Extent {
+pub enum PathExtent {
     /// All the way.
     #[default]
-    Whole,
+    Complete,
     /// All the way, but only the first part is smoothed. The agent smooths the rest as it goes.
-    Slack,
+    Unsmoothed,
     /// As near as the body can get.
     Partial,
     /// Part of the way, along a flow field. The agent asks for the next section later.
-    Stretch,
+    Section,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 enum Stage {
     /// The endpoints are known, and the search has not begun.
     #[default]
-    Aimed,
+    Ready,
     Network,
     Map,
 }
@@ -110,30 +110,30 @@ pub struct Finder {
     /// The path's two ends.
     start: Vec3,
     end: Vec3,
-    extent: Extent,
+    extent: PathExtent,
     stage: Stage,
     /// The version of the map that the search began on.
-    edition: u32,
+    version: u32,
     restarts: u32,
     /// Whether many other queries wait.
-    pub(super) is_hurried: bool,
+    pub(super) has_backlog: bool,
     search: Search,
     any_angle: AnyAngleSearch,
     flight: FlightSearch,
-    on_network: GraphSearch,
+    network_search: GraphSearch,
     #[serde(skip)]
     hierarchy_search: Spare<HierarchySearch>,
     #[serde(skip)]
     straightener: Spare<Straightener>,
     nodes: Vec<IVec2>,
     states: Vec<u32>,
-    places: Vec<Vec3>,
+    points: Vec<Vec3>,
     path: Vec<Waypoint>,
 }
 
 impl Finder {
     /// Answers a query, however long it takes.
-    pub fn find(&mut self, terrain: &Terrain, query: &Query<'_>) -> bool {
+    pub fn find(&mut self, terrain: &Terrain, query: &PathQuery<'_>) -> bool {
         let budget = &mut { i64::MAX };
         match self.begin(terrain, query, budget) {
             Progress::Pending => self.resume(terrain, query, budget) == Progress::Found,
@@ -147,7 +147,7 @@ impl Finder {
     }
 
     /// How far the path leads.
-    pub fn extent(&self) -> Extent {
+    pub fn extent(&self) -> PathExtent {
         self.extent
     }
 
@@ -160,7 +160,7 @@ impl Finder {
     pub(super) fn begin(
         &mut self,
         terrain: &Terrain,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> Progress {
         self.restarts = 0;
@@ -170,21 +170,24 @@ impl Finder {
     fn locate_endpoints(
         &mut self,
         terrain: &Terrain,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> Progress {
-        let Query { start, radius, costs, .. } = *query;
-        (self.start, self.extent, self.stage) = (start, Extent::Whole, Stage::Aimed);
-        self.edition = terrain.edition;
+        let PathQuery { start, radius, costs, .. } = *query;
+        (self.start, self.extent, self.stage) = (start, PathExtent::Complete, Stage::Ready);
+        self.version = terrain.version;
         self.end = terrain.with_height(query.goal, start, radius);
         self.path.clear();
-        if query.finish == Finish::Bare && !query.accepts_partial && terrain.network.is_none() {
+        if query.post_process == PostProcess::Raw
+            && !query.accepts_partial
+            && terrain.network.is_none()
+        {
             // Each search tells from its island labels if there is no path. But it would take an
             // end that an obstacle covers to be on the next floor.
             let is_covered = |end| {
-                terrain.floor_reach().is_some()
+                terrain.floor_tolerance().is_some()
                     && terrain.has_obstacles()
-                    && terrain.settle(end).is_none()
+                    && terrain.snap_to_ground(end).is_none()
             };
             return if is_covered(start) || is_covered(self.end) {
                 Progress::Unreachable
@@ -193,12 +196,12 @@ impl Finder {
             };
         }
         *budget -= 10;
-        let goal = terrain.standing_spot(self.end, radius);
+        let goal = terrain.standing_place(self.end, radius);
         let is_allowed =
-            |goal: &Vec3| costs.is_even() || !costs.is_forbidden(terrain.area_at(*goal));
-        let may_go_straight = query.finish != Finish::Bare
+            |goal: &Vec3| costs.is_uniform() || !costs.is_forbidden(terrain.area_at(*goal));
+        let may_go_straight = query.post_process != PostProcess::Raw
             && terrain.network().is_none_or(|network| !network.is_authored)
-            && terrain.supports(start);
+            && terrain.has_ground(start);
         // A straight walk may fit a gap that a grid's whole cells do not.
         let mut smoother = Smoother { terrain, costs, radius, budget };
         if let Some(goal) =
@@ -214,7 +217,7 @@ impl Finder {
             Some(goal) if query.accepts_partial || is_allowed(&goal) => goal,
             None if query.accepts_partial => {
                 let (nearest, work) = terrain.nearest(self.end, radius, Some(start));
-                (self.extent, *budget) = (Extent::Partial, *budget - work);
+                (self.extent, *budget) = (PathExtent::Partial, *budget - work);
                 nearest.unwrap_or(start)
             }
             _ => return Progress::Unreachable,
@@ -227,10 +230,10 @@ impl Finder {
     pub(super) fn resume(
         &mut self,
         terrain: &Terrain,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> Progress {
-        let is_edited = self.edition != terrain.edition;
+        let is_edited = self.version != terrain.version;
         // Only a grid's nodes keep their numbers through an edit.
         if !is_edited || terrain.is_grid() {
             self.path.clear();
@@ -239,7 +242,8 @@ impl Finder {
                 || match progress {
                     Progress::Pending => true,
                     Progress::Found => {
-                        self.extent != Extent::Partial && self.is_walkable(terrain, query, budget)
+                        self.extent != PathExtent::Partial
+                            && self.is_walkable(terrain, query, budget)
                     }
                     Progress::Unreachable => false,
                 };
@@ -259,15 +263,20 @@ impl Finder {
         progress
     }
 
-    fn search_map(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) -> Progress {
+    fn search_map(
+        &mut self,
+        terrain: &Terrain,
+        query: &PathQuery<'_>,
+        budget: &mut i64,
+    ) -> Progress {
         if let Some(network) = terrain.network().filter(|_| self.stage != Stage::Map) {
             match self.search_network(terrain, network, query, budget) {
-                Progress::Unreachable if !network.is_authored => self.stage = Stage::Aimed,
+                Progress::Unreachable if !network.is_authored => self.stage = Stage::Ready,
                 progress => return progress,
             }
         }
-        let is_new = std::mem::replace(&mut self.stage, Stage::Map) == Stage::Aimed;
-        match &terrain.shape {
+        let is_new = std::mem::replace(&mut self.stage, Stage::Map) == Stage::Ready;
+        match &terrain.kind {
             MapKind::Grid(grid, _) => self.search_grid(terrain, grid, query, is_new, budget),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 self.search_mesh(terrain, mesh, query, is_new, budget)
@@ -275,7 +284,7 @@ impl Finder {
             MapKind::Air(air) => {
                 let flight_graph = air.flight_graph(query.radius);
                 let strategy = match query.method {
-                    Method::Core(strategy) => strategy,
+                    SearchMethod::Core(strategy) => strategy,
                     _ => Strategy::BestFirst(FLIGHT_WEIGHT),
                 };
                 if is_new && !self.flight.begin(flight_graph, self.start, self.end, strategy) {
@@ -287,10 +296,10 @@ impl Finder {
                         flight_graph,
                         &air.octree,
                         query.radius,
-                        &mut self.places,
+                        &mut self.points,
                         budget,
                     );
-                    self.path.extend(self.places.iter().copied().map(Waypoint::at));
+                    self.path.extend(self.points.iter().copied().map(Waypoint::at));
                     self.post_process(terrain, query, false, budget);
                 }
                 progress
@@ -304,32 +313,32 @@ impl Finder {
     pub(super) fn follow_field(
         &mut self,
         terrain: &Terrain,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         field: &FlowField,
         in_sections: bool,
         budget: &mut i64,
     ) -> Option<Progress> {
-        let is_found = match (&terrain.shape, field.ways()) {
-            (MapKind::Grid(grid, _), super::fields::NextSteps::Grid(ways)) => {
-                self.follow_on_grid(terrain, grid, query, ways, in_sections, budget)
+        let is_found = match (&terrain.kind, field.next_steps()) {
+            (MapKind::Grid(grid, _), super::flow_fields::NextSteps::Grid(next_steps)) => {
+                self.follow_on_grid(terrain, grid, query, next_steps, in_sections, budget)
             }
-            (_, super::fields::NextSteps::Mesh(ways)) => {
-                self.follow_on_mesh(terrain, query, ways, in_sections, budget)
+            (_, super::flow_fields::NextSteps::Mesh(next_steps)) => {
+                self.follow_on_mesh(terrain, query, next_steps, in_sections, budget)
             }
             _ => false,
         };
-        let is_current = field.edition() == terrain.edition;
+        let is_current = field.version() == terrain.version;
         if is_found && (is_current || self.is_walkable(terrain, query, budget)) {
             return Some(Progress::Found);
         }
-        if self.extent != Extent::Partial {
-            self.extent = Extent::Whole;
+        if self.extent != PathExtent::Partial {
+            self.extent = PathExtent::Complete;
         }
         (is_current && !query.accepts_partial).then_some(Progress::Unreachable)
     }
 
     /// Whether the path is open on the map as it is now.
-    fn is_walkable(&self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) -> bool {
+    fn is_walkable(&self, terrain: &Terrain, query: &PathQuery<'_>, budget: &mut i64) -> bool {
         let mut smoother =
             Smoother { terrain, costs: query.costs, radius: 0.5 * query.radius, budget };
         self.path
@@ -342,24 +351,24 @@ impl Finder {
     fn post_process(
         &mut self,
         terrain: &Terrain,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         needs_smoothing: bool,
         budget: &mut i64,
     ) {
         if let [only] = self.path[..] {
             self.path.push(only);
         }
-        if let Finish::Walkable { corner_spread, lane } = query.finish {
+        if let PostProcess::Walkable { corner_spread, lane } = query.post_process {
             let mut smoother =
                 Smoother { terrain, costs: query.costs, radius: query.radius, budget };
             if needs_smoothing {
                 let can_wait =
-                    self.is_hurried && self.extent == Extent::Whole && corner_spread == 0.0;
+                    self.has_backlog && self.extent == PathExtent::Complete && corner_spread == 0.0;
                 if !smoother.pull_string(
                     &mut self.path,
                     if can_wait { SMOOTHED_METRES } else { f32::INFINITY },
                 ) {
-                    self.extent = Extent::Slack;
+                    self.extent = PathExtent::Unsmoothed;
                 }
             }
             if corner_spread > 0.0 {
@@ -369,7 +378,12 @@ impl Finder {
     }
 
     /// Moves the start of a path that took some ticks to find to where the body is by now.
-    pub(super) fn trim_start(&mut self, terrain: &Terrain, query: &Query<'_>, budget: &mut i64) {
+    pub(super) fn trim_start(
+        &mut self,
+        terrain: &Terrain,
+        query: &PathQuery<'_>,
+        budget: &mut i64,
+    ) {
         let travelled = query.start.distance(self.start);
         let mut smoother =
             Smoother { terrain, costs: query.costs, radius: 0.9 * query.radius, budget };
@@ -388,6 +402,6 @@ impl Finder {
 impl Hash for Finder {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let ends = [self.start, self.end].map(|place| place.to_array().map(f32::to_bits));
-        (ends, self.extent, self.stage, self.edition, self.restarts).hash(hasher);
+        (ends, self.extent, self.stage, self.version, self.restarts).hash(hasher);
     }
 }

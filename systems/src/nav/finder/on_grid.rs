@@ -2,7 +2,7 @@
 
 use glam::{IVec2, Vec2};
 
-use super::{Extent, Finder, Finish, Method, Query};
+use super::{Finder, PathExtent, PathQuery, PostProcess, SearchMethod};
 use crate::nav::grid::{GridFlowField, GridGraph, GridSearch, Successors};
 use crate::nav::{Grid, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
@@ -31,7 +31,7 @@ impl Finder {
         &mut self,
         terrain: &Terrain,
         grid: &Grid,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         is_new: bool,
         budget: &mut i64,
     ) -> Progress {
@@ -40,8 +40,8 @@ impl Finder {
             return Progress::Unreachable;
         };
         let (successors, strategy) = match query.method {
-            Method::Core(strategy) => (Successors::Neighbours, strategy),
-            _ if query.costs.is_even() => (Successors::JumpPoints, Strategy::A_STAR),
+            SearchMethod::Core(strategy) => (Successors::Neighbours, strategy),
+            _ if query.costs.is_uniform() => (Successors::JumpPoints, Strategy::A_STAR),
             _ => (Successors::Neighbours, Strategy::A_STAR),
         };
         if !(is_new && self.search_hierarchy(grid, graph, [start, goal], query, budget)) {
@@ -60,8 +60,10 @@ impl Finder {
             }
             problem.trace(&self.search, &mut self.nodes);
             if progress == Progress::Unreachable {
-                (self.extent, self.end) =
-                    (Extent::Partial, graph.point(self.nodes[self.nodes.len() - 1]).extend(0.0));
+                (self.extent, self.end) = (
+                    PathExtent::Partial,
+                    graph.point(self.nodes[self.nodes.len() - 1]).extend(0.0),
+                );
             }
         }
         self.build_grid_path(terrain, graph, query, budget);
@@ -75,7 +77,7 @@ impl Finder {
         grid: &Grid,
         graph: &GridGraph,
         [start, goal]: [IVec2; 2],
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> bool {
         let hierarchy = grid.hierarchy_for(query);
@@ -94,15 +96,18 @@ impl Finder {
         &mut self,
         terrain: &Terrain,
         grid: &Grid,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         field: &GridFlowField,
         in_sections: bool,
         budget: &mut i64,
     ) -> bool {
         let graph = grid.graph(query.radius);
         let section_steps = SECTION_LENGTH.0.max((SECTION_LENGTH.1 / graph.cell_size()) as usize);
-        let max_steps =
-            if in_sections && self.extent == Extent::Whole { section_steps } else { usize::MAX };
+        let max_steps = if in_sections && self.extent == PathExtent::Complete {
+            section_steps
+        } else {
+            usize::MAX
+        };
         let start = (self.ends_on_grid(terrain, grid, graph))
             .and_then(|ends| graph.connects(ends).then_some(ends[0]));
         let Some((is_whole, steps)) =
@@ -112,7 +117,7 @@ impl Finder {
         };
         *budget -= 20 + steps as i64;
         if !is_whole {
-            self.extent = Extent::Stretch;
+            self.extent = PathExtent::Section;
         }
         self.build_grid_path(terrain, graph, query, budget);
         true
@@ -122,15 +127,15 @@ impl Finder {
         &mut self,
         terrain: &Terrain,
         graph: &GridGraph,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         budget: &mut i64,
     ) {
-        let is_walked = query.finish != Finish::Bare;
+        let is_walked = query.post_process != PostProcess::Raw;
         self.path.extend(is_walked.then_some(Waypoint::at(self.start)));
         self.path
             .extend(self.nodes.iter().map(|&node| Waypoint::at(graph.point(node).extend(0.0))));
         self.path.extend(
-            (is_walked && self.extent != Extent::Stretch).then_some(Waypoint::at(self.end)),
+            (is_walked && self.extent != PathExtent::Section).then_some(Waypoint::at(self.end)),
         );
         self.post_process(terrain, query, true, budget);
     }

@@ -1,10 +1,10 @@
 //! Paths on a navigation mesh.
 
-use super::{Extent, Finder, Finish, Method, Query, SMOOTHED_METRES};
+use super::{Finder, PathExtent, PathQuery, PostProcess, SMOOTHED_METRES, SearchMethod};
 use crate::nav::mesh::{
     Destination, Location, MeshGraph, PolyMesh, StraightenOptions, UniformMeshGraph,
 };
-use crate::nav::{Mesh, Terrain, Waypoint};
+use crate::nav::{NavMesh, Terrain, Waypoint};
 use crate::search::{Progress, Strategy};
 
 impl Finder {
@@ -19,22 +19,22 @@ impl Finder {
     pub(super) fn search_mesh(
         &mut self,
         terrain: &Terrain,
-        mesh: &Mesh,
-        query: &Query<'_>,
+        mesh: &NavMesh,
+        query: &PathQuery<'_>,
         is_new: bool,
         budget: &mut i64,
     ) -> Progress {
         let (width, costs) = (mesh.width(query.radius), query.costs);
-        let by_cells = query.finish == Finish::Bare
+        let by_cells = query.post_process == PostProcess::Raw
             && width == 0.0
             && mesh.has_cells()
-            && query.method != Method::AnyAngle;
-        let poly_mesh = mesh.poly_mesh(width, !costs.is_even() && !by_cells);
+            && query.method != SearchMethod::AnyAngle;
+        let poly_mesh = mesh.poly_mesh(width, !costs.is_uniform() && !by_cells);
         let Some([mut start, mut goal]) = self.ends_on_mesh(poly_mesh, width) else {
             return Progress::Unreachable;
         };
         *budget -= 15;
-        if query.method == Method::AnyAngle {
+        if query.method == SearchMethod::AnyAngle {
             return self.search_any_angle(
                 terrain,
                 poly_mesh,
@@ -49,18 +49,21 @@ impl Finder {
                 (poly_mesh.centre(start.polygon), poly_mesh.centre(goal.polygon));
         }
         if is_new {
-            let strategy =
-                if let Method::Core(strategy) = query.method { strategy } else { Strategy::A_STAR };
+            let strategy = if let SearchMethod::Core(strategy) = query.method {
+                strategy
+            } else {
+                Strategy::A_STAR
+            };
             self.search.begin(strategy, Some(poly_mesh.state_count()));
             self.search.add_start(
                 start.polygon,
                 start.point.as_vec2(),
                 0.0,
-                start.point.distance(goal.point) * costs.least(),
+                start.point.distance(goal.point) * costs.min_cost(),
             );
         }
         let destination = if by_cells { Destination::ToCell(goal) } else { Destination::To(goal) };
-        let progress = if costs.is_even() && !by_cells && mesh.links().is_empty() {
+        let progress = if costs.is_uniform() && !by_cells && mesh.links().is_empty() {
             self.search.resume(&UniformMeshGraph { poly_mesh, width, goal }, budget)
         } else {
             self.search.resume(&MeshGraph { poly_mesh, costs, width, destination }, budget)
@@ -77,7 +80,7 @@ impl Finder {
         if progress == Progress::Unreachable {
             goal =
                 poly_mesh.point_inside(self.states[self.states.len() - 1], goal.point, width / 2.0);
-            (self.extent, self.end) = (Extent::Partial, poly_mesh.to_place(goal));
+            (self.extent, self.end) = (PathExtent::Partial, poly_mesh.to_place(goal));
         }
         if by_cells {
             self.path.extend(
@@ -104,7 +107,7 @@ impl Finder {
         &mut self,
         terrain: &Terrain,
         poly_mesh: &PolyMesh,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         ends: Option<[Location; 2]>,
         width: f32,
         budget: &mut i64,
@@ -137,7 +140,7 @@ impl Finder {
     pub(super) fn follow_on_mesh(
         &mut self,
         terrain: &Terrain,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         next: &[u32],
         in_sections: bool,
         budget: &mut i64,
@@ -145,7 +148,7 @@ impl Finder {
         let Some(mesh) = terrain.as_mesh() else { return false };
         let (width, poly_mesh) = (
             mesh.width(query.radius),
-            mesh.poly_mesh(mesh.width(query.radius), !query.costs.is_even()),
+            mesh.poly_mesh(mesh.width(query.radius), !query.costs.is_uniform()),
         );
         let Some(ends) = self.ends_on_mesh(poly_mesh, width) else { return false };
         let onward = |&state: &u32| next.get(state as usize).copied().filter(|&next| next != state);
@@ -154,7 +157,7 @@ impl Finder {
         *budget -= 15;
         let is_found = self.states.last() == Some(&ends[1].polygon);
         if is_found {
-            let reach = if in_sections && self.is_hurried && self.extent == Extent::Whole {
+            let reach = if in_sections && self.has_backlog && self.extent == PathExtent::Complete {
                 SMOOTHED_METRES
             } else {
                 f32::INFINITY
@@ -170,26 +173,28 @@ impl Finder {
         &mut self,
         terrain: &Terrain,
         poly_mesh: &PolyMesh,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         ends: [Location; 2],
         (width, reach): (f32, f32),
         budget: &mut i64,
     ) {
-        let is_even = query.costs.is_even();
+        let is_uniform = query.costs.is_uniform();
         self.path.push(Waypoint::at(poly_mesh.to_place(ends[0])));
         let (is_whole, work) = self.straightener.straighten_corridor(
             poly_mesh,
             &self.states,
             ends,
-            StraightenOptions { width, reach, is_even },
+            StraightenOptions { width, reach, is_uniform },
             &mut self.path,
         );
         *budget -= work;
         if !is_whole {
-            self.extent = Extent::Stretch;
+            self.extent = PathExtent::Section;
         }
-        let is_uninformed =
-            matches!(query.method, Method::Core(Strategy::DepthFirst | Strategy::BreadthFirst));
-        self.post_process(terrain, query, !is_even || is_uninformed, budget);
+        let is_uninformed = matches!(
+            query.method,
+            SearchMethod::Core(Strategy::DepthFirst | Strategy::BreadthFirst)
+        );
+        self.post_process(terrain, query, !is_uniform || is_uninformed, budget);
     }
 }

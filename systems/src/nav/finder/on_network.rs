@@ -1,29 +1,29 @@
 //! Paths over a waypoint graph.
 
-use super::{Extent, Finder, Method, Query, Stage};
+use super::{Finder, PathExtent, PathQuery, SearchMethod, Stage};
 use crate::nav::waypoints::Edge;
-use crate::nav::{Costs, Network, Terrain, Waypoint};
+use crate::nav::{Costs, Terrain, Waypoint, WaypointNetwork};
 use crate::search::{Progress, Strategy};
 
 impl Finder {
     pub(super) fn search_network(
         &mut self,
         terrain: &Terrain,
-        network: &Network,
-        query: &Query<'_>,
+        network: &WaypointNetwork,
+        query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> Progress {
-        let Query { radius, costs, .. } = *query;
+        let PathQuery { radius, costs, .. } = *query;
         // A graph of corners is no guide to the cheapest path over ground of varying cost.
-        if !network.is_authored && !costs.is_even() {
+        if !network.is_authored && !costs.is_uniform() {
             return Progress::Unreachable;
         }
         let is_unedited = !terrain.has_obstacles();
-        if std::mem::replace(&mut self.stage, Stage::Network) == Stage::Aimed {
+        if std::mem::replace(&mut self.stage, Stage::Network) == Stage::Ready {
             let [starts, goals] =
                 [self.start, self.end].map(|place| network.entries(terrain, place, radius, budget));
-            let fits_all = 2.0 * radius <= network.narrowest;
-            if query.method == Method::Auto && is_unedited && costs.is_even() && fits_all {
+            let fits_all = 2.0 * radius <= network.min_edge_width;
+            if query.method == SearchMethod::Auto && is_unedited && costs.is_uniform() && fits_all {
                 let pairs =
                     starts.iter().flat_map(|start| goals.iter().map(move |goal| (start, goal)));
                 let priced = pairs.filter_map(|(start, goal)| {
@@ -40,9 +40,18 @@ impl Finder {
                     }
                 }
             }
-            let strategy =
-                if let Method::Core(strategy) = query.method { strategy } else { Strategy::A_STAR };
-            self.on_network.begin(&network.graph, &starts, &goals, self.end.truncate(), strategy);
+            let strategy = if let SearchMethod::Core(strategy) = query.method {
+                strategy
+            } else {
+                Strategy::A_STAR
+            };
+            self.network_search.begin(
+                &network.graph,
+                &starts,
+                &goals,
+                self.end.truncate(),
+                strategy,
+            );
         }
 
         let work = std::cell::Cell::new(0);
@@ -50,9 +59,9 @@ impl Finder {
             let (from, to) = (network.place(edge.from), network.place(edge.to));
             let (is_clear, sweep_work) = terrain.sweep(from, to, 0.9 * radius);
             let (cost, cost_work) =
-                if costs.is_even() { (0.0, 0) } else { terrain.line_cost(from, to, &costs) };
+                if costs.is_uniform() { (0.0, 0) } else { terrain.line_cost(from, to, &costs) };
             work.set(work.get() + sweep_work + cost_work);
-            let cost_factor = (cost / (from.distance(to) * costs.least() as f32)).max(1.0);
+            let cost_factor = (cost / (from.distance(to) * costs.min_cost() as f32)).max(1.0);
             let is_allowed = cost < 0.01 * Costs::FORBIDDEN + 1e4 * from.distance(to);
             (is_clear && is_allowed).then_some(edge.cost * cost_factor)
         };
@@ -60,17 +69,17 @@ impl Finder {
         let mut progress = Progress::Pending;
         while progress == Progress::Pending && *budget > 0 {
             let mut slice = 20;
-            progress = self.on_network.resume(&network.graph, cost_of, &mut slice);
+            progress = self.network_search.resume(&network.graph, cost_of, &mut slice);
             *budget -= 20 - slice + work.take();
         }
         if progress == Progress::Pending {
             return progress;
         }
-        if self.on_network.path(&mut self.states).is_none() {
+        if self.network_search.path(&mut self.states).is_none() {
             let nearest =
                 self.states.last().filter(|_| query.accepts_partial && network.is_authored);
             let Some(&nearest) = nearest else { return Progress::Unreachable };
-            (self.extent, self.end) = (Extent::Partial, network.place(nearest));
+            (self.extent, self.end) = (PathExtent::Partial, network.place(nearest));
         }
         self.build_network_path(terrain, network, query, budget);
         Progress::Found
@@ -80,8 +89,8 @@ impl Finder {
     fn build_network_path(
         &mut self,
         terrain: &Terrain,
-        network: &Network,
-        query: &Query<'_>,
+        network: &WaypointNetwork,
+        query: &PathQuery<'_>,
         budget: &mut i64,
     ) -> bool {
         let nodes = self.states.iter().map(|&node| network.place(node));

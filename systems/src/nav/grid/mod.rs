@@ -1,6 +1,6 @@
 //! Square grids, with areas and obstacles.
 
-mod field;
+mod flow_field;
 mod graph;
 mod islands;
 mod search;
@@ -10,13 +10,13 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec2, IVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-pub(super) use field::GridFlowField;
+pub(super) use flow_field::GridFlowField;
 pub(super) use graph::GridGraph;
 pub(super) use search::{GridSearch, Successors};
 
 use super::hierarchy::Hierarchy;
 use super::size_classes::SizeClasses;
-use super::{Area, Costs, Method, Query, Region};
+use super::{Area, Costs, PathQuery, Region, SearchMethod};
 use crate::math::floored;
 use crate::math::geometry::x_range;
 use crate::spatial::{BitGrid, Walls};
@@ -33,7 +33,7 @@ pub struct Grid {
     cell_size: f32,
     /// The open cells, ignoring obstacles. `cells` also blocks every cell that an obstacle
     /// overlaps.
-    bare: Arc<BitGrid>,
+    base: Arc<BitGrid>,
     cells: BitGrid,
     /// The area of each cell, row after row; empty if every cell has area 0.
     areas: Arc<Vec<Area>>,
@@ -65,7 +65,7 @@ impl Grid {
         Self {
             origin,
             cell_size,
-            bare: Arc::new(cells.clone()),
+            base: Arc::new(cells.clone()),
             cells,
             areas: Arc::new(areas),
             graphs: SizeClasses::default(),
@@ -86,12 +86,12 @@ impl Grid {
     /// ends there and along the wall that starts there, which has the ground on its left.
     pub(super) fn convex_corners(&self) -> impl Iterator<Item = (Vec2, [Vec2; 2])> {
         let blocked =
-            self.cells_in(IVec2::ZERO, IVec2::MAX).filter(|&cell| !self.bare.is_open(cell));
+            self.cells_in(IVec2::ZERO, IVec2::MAX).filter(|&cell| !self.base.is_open(cell));
         blocked.flat_map(move |cell| {
             graph::STRAIGHT.into_iter().filter_map(move |axis| {
                 let is_free = [axis, axis.perp(), axis + axis.perp()]
                     .iter()
-                    .all(|&step| self.bare.is_open(cell + step));
+                    .all(|&step| self.base.is_open(cell + step));
                 let corner = cell.as_vec2() + 0.5 + (axis + axis.perp()).as_vec2() / 2.0;
                 is_free.then(|| {
                     (
@@ -104,7 +104,7 @@ impl Grid {
     }
 
     pub(super) fn walls(&self) -> Walls {
-        Walls::around_grid(&self.bare, self.cell_size, self.origin)
+        Walls::around_grid(&self.base, self.cell_size, self.origin)
     }
 
     #[inline]
@@ -114,7 +114,7 @@ impl Grid {
 
     /// Whether `point` would be on the ground if there were no obstacles.
     pub(super) fn is_ground(&self, point: Vec2) -> bool {
-        self.bare.is_open(self.cell_at(point))
+        self.base.is_open(self.cell_at(point))
     }
 
     #[inline]
@@ -127,10 +127,10 @@ impl Grid {
     /// Calls `visit` with the low and high corners of each run of equal cells in a row, and with
     /// the run's area, or `None` for walls. Obstacles are left out.
     pub(super) fn visit_runs(&self, mut visit: impl FnMut([Vec2; 2], Option<Area>)) {
-        let size = self.bare.size();
+        let size = self.base.size();
         for y in 0..size.y {
             let kind =
-                |x| self.bare.is_open(IVec2::new(x, y)).then(|| self.area_of(IVec2::new(x, y)));
+                |x| self.base.is_open(IVec2::new(x, y)).then(|| self.area_of(IVec2::new(x, y)));
             let mut first = 0;
             for end in (1..=size.x).filter(|&x| x == size.x || kind(x) != kind(x - 1)) {
                 let corners = [IVec2::new(first, y), IVec2::new(end, y + 1)];
@@ -172,13 +172,13 @@ impl Grid {
 
     /// The contraction hierarchy, if it serves `query` and does not take too long to build.
     #[inline]
-    pub(super) fn hierarchy_for(&self, query: &Query<'_>) -> Option<&Hierarchy> {
-        let serves = query.method == Method::Auto
-            && query.costs.is_even()
+    pub(super) fn hierarchy_for(&self, query: &PathQuery<'_>) -> Option<&Hierarchy> {
+        let serves = query.method == SearchMethod::Auto
+            && query.costs.is_uniform()
             && self.cells_across(query.radius) == 1;
         serves
             .then(|| {
-                self.hierarchy.get_or_init(|| Hierarchy::build(&self.bare, MAX_HIERARCHY_WORK))
+                self.hierarchy.get_or_init(|| Hierarchy::build(&self.base, MAX_HIERARCHY_WORK))
             })?
             .as_ref()
     }
@@ -239,7 +239,7 @@ impl Grid {
     /// Recomputes which cells in a box are open.
     fn refresh(&mut self, (low, high): (Vec2, Vec2)) {
         let (first, last) = (self.cell_at(low) - 1, self.cell_at(high) + 1);
-        self.cells_in(first, last).for_each(|cell| self.cells.set(cell, self.bare.is_open(cell)));
+        self.cells_in(first, last).for_each(|cell| self.cells.set(cell, self.base.is_open(cell)));
         let (origin, cell_size) = (self.origin.as_dvec2(), f64::from(self.cell_size));
         // Cells that an obstacle reaches into by rounding alone stay open.
         let tolerance =

@@ -156,14 +156,14 @@ impl Graph for GridSearch<'_> {
         graph.visit_steps(grid, &costs, here, false, |index, cost| {
             let next = here + STEPS[index];
             if !frontier.is_closed(graph.state(next)) {
-                let surcharge =
-                    costs.surcharge.map_or(0.0, |surcharge| (surcharge.at)(graph.point(next)));
-                let step = f64::from(cost + surcharge) * [1.0, DIAGONAL][index % 2];
+                let extra_cost =
+                    costs.extra_cost.map_or(0.0, |extra_cost| (extra_cost.at)(graph.point(next)));
+                let step = f64::from(cost + extra_cost) * [1.0, DIAGONAL][index % 2];
                 frontier.offer(
                     graph.state(next),
                     Vec2::ZERO,
                     step,
-                    octile(goal - next) * costs.least(),
+                    octile(goal - next) * costs.min_cost(),
                 );
             }
         });

@@ -41,14 +41,14 @@ impl PolyMesh {
         let first = ring.iter().position(|corner| side(corner) < 0)? - 1;
         let last = ring.iter().rposition(|corner| side(corner) < 0)? + 1;
         let other = self.polygons.len();
-        let seam = |corner: Corner, across| Corner { across, width: f32::INFINITY, ..corner };
+        let seam = |corner: Corner, neighbour| Corner { neighbour, width: f32::INFINITY, ..corner };
         let right = [&ring[first..last], &[seam(ring[last], polygon)]].concat();
         let left = [&ring[..first], &[seam(ring[first], other)], &ring[last..]].concat();
         for edge in 0..last - first {
             let edge = (leftmost + first + edge) % ring.len();
             if let Some(twin) = self.polygons.twin(polygon, edge) {
-                let across = ring[(edge + ring.len() - leftmost) % ring.len()].across;
-                self.polygons.corners_mut(across)[twin].across = other;
+                let neighbour = ring[(edge + ring.len() - leftmost) % ring.len()].neighbour;
+                self.polygons.corners_mut(neighbour)[twin].neighbour = other;
             }
         }
         self.polygons.replace(polygon, &left);
@@ -73,7 +73,7 @@ impl PolyMesh {
             }
             let middle = self.closest_point(polygon, (low + high) / 2.0).unwrap_or(points[0]);
             let height = self.height(Location { polygon, point: middle });
-            self.relief.is_none() || (heights[0]..=heights[1]).contains(&height)
+            self.detail.is_none() || (heights[0]..=heights[1]).contains(&height)
         });
         inside.retain(|&polygon| {
             edges(outline).all(|(&from, &to)| {
@@ -90,9 +90,9 @@ impl PolyMesh {
         for &polygon in removed {
             for edge in 0..self.polygons.corners(polygon).len() {
                 if let Some(twin) = self.polygons.twin(polygon, edge) {
-                    let across = self.polygons.corners(polygon)[edge].across;
-                    self.polygons.corners_mut(across)[twin].across = WALL;
-                    boundary.push((across, twin));
+                    let neighbour = self.polygons.corners(polygon)[edge].neighbour;
+                    self.polygons.corners_mut(neighbour)[twin].neighbour = WALL;
+                    boundary.push((neighbour, twin));
                 }
             }
             self.polygons.replace(polygon, &[]);

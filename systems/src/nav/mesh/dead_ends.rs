@@ -42,8 +42,8 @@ impl DeadEnds {
                 let Some((polygon, edge, earliest)) = stack.last_mut() else { break };
                 if let Some(corner) = polygons.corners(*polygon).get(*edge) {
                     *edge += 1;
-                    match branches.get(corner.across as usize).map(|branch| branch.first) {
-                        Some(0) => next = Some(corner.across),
+                    match branches.get(corner.neighbour as usize).map(|branch| branch.first) {
+                        Some(0) => next = Some(corner.neighbour),
                         first => *earliest = first.map_or(*earliest, |first| first.min(*earliest)),
                     }
                     continue;

@@ -36,7 +36,7 @@ impl PolyMesh {
     #[inline]
     fn portal(&self, polygon: u32, next: u32, width: f32) -> Option<[&Corner; 2]> {
         let corners = self.polygons.corners(polygon);
-        let is_portal = |corner: &Corner| corner.across == next && corner.width >= width;
+        let is_portal = |corner: &Corner| corner.neighbour == next && corner.width >= width;
         // The portal may be several edges in a line, and may wrap round the list's end.
         let (mut right, mut left, mut was_portal) = (None, None, is_portal(corners.last()?));
         for corner in corners {

@@ -28,7 +28,8 @@ impl PolyMesh {
         let mut convex_corners = Vec::new();
         for polygon in polygons {
             let walls = edges(self.polygons.corners(polygon)).enumerate();
-            for (edge, (corner, next)) in walls.filter(|(_, (corner, _))| corner.across == WALL) {
+            for (edge, (corner, next)) in walls.filter(|(_, (corner, _))| corner.neighbour == WALL)
+            {
                 let (last, at) = self.polygons.fan(polygon, edge).last().unwrap_or((polygon, edge));
                 let corners = self.polygons.corners(last);
                 let before = corners[(at + corners.len() - 1) % corners.len()].point;
@@ -63,7 +64,7 @@ impl PolyMesh {
     /// through it at right angles to the direction from the corner, since that point already
     /// narrows any path past it.
     fn gaps_from(&self, corner: &ConvexCorner) -> Vec<DVec2> {
-        let (origin, limit) = (corner.location.point, self.measured_below);
+        let (origin, limit) = (corner.location.point, self.max_gap_width);
         let beyond = |occluder: DVec2, point: DVec2| (point - occluder).dot(occluder - origin);
         let ends = std::cell::RefCell::new(Vec::<DVec2>::new());
         let is_worth_crossing = |portal: [DVec2; 2]| {
@@ -124,7 +125,7 @@ impl PolyMesh {
                 {
                     let width = corner.width.min(length as f32);
                     self.polygons.corners_mut(polygon)[edge].width = width;
-                    self.polygons.corners_mut(corner.across)[twin].width = width;
+                    self.polygons.corners_mut(corner.neighbour)[twin].width = width;
                 }
             }
         }

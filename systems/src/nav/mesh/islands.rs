@@ -29,8 +29,8 @@ impl Islands {
         let portals = (0..polygons.len()).flat_map(|polygon| {
             let onward = polygons.corners(polygon).iter();
             let onward =
-                onward.filter(move |corner| corner.across != WALL && corner.across > polygon);
-            onward.map(move |corner| (corner.width, polygon, corner.across))
+                onward.filter(move |corner| corner.neighbour != WALL && corner.neighbour > polygon);
+            onward.map(move |corner| (corner.width, polygon, corner.neighbour))
         });
         let (mut sizes, mut narrow) = (vec![1; polygons.len() as usize], Vec::new());
         for (width, a, b) in portals.chain(bridges) {

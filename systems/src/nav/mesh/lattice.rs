@@ -4,7 +4,7 @@ use glam::{DVec2, IVec2, Vec2};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use super::Mesh;
+use super::NavMesh;
 use super::poly_mesh::PolyMesh;
 use crate::nav::Area;
 use crate::nav::polygons::Polygons;
@@ -52,7 +52,7 @@ impl Lattice {
         cell_size: f32,
         origin: Vec2,
         mut area_of: impl FnMut(IVec2) -> Option<Area>,
-    ) -> Option<Mesh> {
+    ) -> Option<NavMesh> {
         let (mut numbers, mut points) = (FxHashMap::default(), Vec::new());
         let (mut cells, mut areas) = (Vec::new(), Vec::new());
         for cell in (0..size.y).flat_map(|y| (0..size.x).map(move |x| IVec2::new(x, y))) {
@@ -68,6 +68,6 @@ impl Lattice {
         }
         let polygons =
             Polygons::joined(&points, &cells).ok().filter(|polygons| !polygons.is_empty())?;
-        Some(Mesh::of_poly_mesh(PolyMesh::new(polygons, areas, None), true))
+        Some(NavMesh::of_poly_mesh(PolyMesh::new(polygons, areas, None), true))
     }
 }

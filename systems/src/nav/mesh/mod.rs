@@ -3,6 +3,7 @@
 mod corner_offset;
 mod cut;
 mod dead_ends;
+mod detail_mesh;
 mod funnel;
 mod gaps;
 mod index;
@@ -10,7 +11,6 @@ mod islands;
 mod lattice;
 mod path;
 mod poly_mesh;
-mod relief;
 mod search;
 mod traversal;
 
@@ -19,10 +19,10 @@ use std::sync::{Arc, OnceLock};
 use glam::{DVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
+pub use detail_mesh::DetailMesh;
 pub use lattice::Lattice;
 pub(super) use path::{StraightenOptions, Straightener};
 pub(super) use poly_mesh::{Location, PolyMesh};
-pub use relief::Relief;
 pub(super) use search::{Destination, MeshGraph, UniformMeshGraph};
 
 use super::polygons::{Polygons, WALL};
@@ -54,7 +54,7 @@ type PolyMeshes = [[OnceLock<Box<PolyMesh>>; TIER_WIDTHS.len()]; 2];
 /// A one-way connection between two points of a mesh that does not go over its ground, such as a
 /// jump or a ladder.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Link {
+pub struct OffMeshLink {
     /// The start, on the mesh.
     pub from: Vec3,
     /// The end, on the mesh.
@@ -73,42 +73,42 @@ pub struct Link {
 /// is cut for a range of body widths and has the obstacles carved out. Each copy is made when it is
 /// first needed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Mesh {
-    uncut: Arc<PolyMesh>,
+pub struct NavMesh {
+    original: Arc<PolyMesh>,
     /// The cut meshes without obstacles. `carved` has them with all obstacles.
     #[serde(skip)]
-    bare: Arc<PolyMeshes>,
+    base: Arc<PolyMeshes>,
     #[serde(skip)]
     carved: PolyMeshes,
     /// The cut meshes with only the oldest obstacles, so that those need not be carved again
     /// whenever a door opens.
     #[serde(skip)]
     with_old_obstacles: Arc<PolyMeshes>,
-    settled_obstacles: usize,
+    old_obstacle_count: usize,
     obstacles: Vec<Arc<Region>>,
     bounds: (Vec3, Vec3),
     /// Whether the original polygons are the cells of a lattice.
     is_lattice: bool,
 }
 
-impl Mesh {
+impl NavMesh {
     /// A mesh of at least one polygon, all of area 0. Without a `detail` mesh it is flat.
-    pub fn new(polygons: Polygons, relief: Option<Relief>) -> Self {
+    pub fn new(polygons: Polygons, detail: Option<DetailMesh>) -> Self {
         let areas = vec![0; polygons.len() as usize];
-        Self::of_poly_mesh(PolyMesh::new(polygons, areas, relief), false)
+        Self::of_poly_mesh(PolyMesh::new(polygons, areas, detail), false)
     }
 
     fn of_poly_mesh(poly_mesh: PolyMesh, is_lattice: bool) -> Self {
         let corners =
             (0..poly_mesh.polygons.len()).flat_map(|polygon| poly_mesh.polygons.corners(polygon));
         let (low, high) = bounds(corners.map(|corner| corner.point));
-        let (bottom, top) = poly_mesh.relief.as_ref().map_or((0.0, 0.0), |relief| relief.heights());
+        let (bottom, top) = poly_mesh.detail.as_ref().map_or((0.0, 0.0), |detail| detail.heights());
         Self {
-            uncut: Arc::new(poly_mesh),
-            bare: Arc::default(),
+            original: Arc::new(poly_mesh),
+            base: Arc::default(),
             carved: PolyMeshes::default(),
             with_old_obstacles: Arc::default(),
-            settled_obstacles: 0,
+            old_obstacle_count: 0,
             obstacles: Vec::new(),
             bounds: (low.as_vec2().extend(bottom), high.as_vec2().extend(top)),
             is_lattice,
@@ -119,24 +119,24 @@ impl Mesh {
         self.bounds
     }
 
-    pub(super) fn relief(&self) -> Option<&Relief> {
-        self.uncut.relief.as_deref()
+    pub(super) fn detail(&self) -> Option<&DetailMesh> {
+        self.original.detail.as_deref()
     }
 
-    pub(super) fn links(&self) -> &[Link] {
-        &self.uncut.links
+    pub(super) fn links(&self) -> &[OffMeshLink] {
+        &self.original.links
     }
 
     /// Whether paths can go from cell to cell: nothing has cut the cells of a lattice.
     pub(super) fn has_cells(&self) -> bool {
-        self.is_lattice && self.obstacles.is_empty() && self.uncut.links.is_empty()
+        self.is_lattice && self.obstacles.is_empty() && self.original.links.is_empty()
     }
 
     /// The walls, without those of obstacles.
     pub(super) fn boundary_walls(&self) -> Vec<[Vec2; 2]> {
-        let polygons = &self.uncut.polygons;
+        let polygons = &self.original.polygons;
         let all = (0..polygons.len()).flat_map(|polygon| edges(polygons.corners(polygon)));
-        let walls = all.filter(|(from, _)| from.across == WALL);
+        let walls = all.filter(|(from, _)| from.neighbour == WALL);
         let walls = walls.map(|(from, to)| [from.point.as_vec2(), to.point.as_vec2()]);
         walls.filter(|[from, to]| from != to).collect()
     }
@@ -144,8 +144,8 @@ impl Mesh {
     /// How far from the mesh's walls a body's centre keeps.
     #[inline]
     pub(super) fn clearance(&self, radius: f32) -> f32 {
-        self.relief()
-            .map_or(radius, |relief| (radius - relief.erosion).max(radius.min(MIN_CLEARANCE)))
+        self.detail()
+            .map_or(radius, |detail| (radius - detail.erosion).max(radius.min(MIN_CLEARANCE)))
     }
 
     /// The narrowest gap that a body passes.
@@ -157,12 +157,12 @@ impl Mesh {
     /// The mesh with its obstacles carved out, and no other cuts.
     #[inline]
     pub(super) fn current(&self) -> &PolyMesh {
-        if self.obstacles.is_empty() { &self.uncut } else { self.poly_mesh(0.0, false) }
+        if self.obstacles.is_empty() { &self.original } else { self.poly_mesh(0.0, false) }
     }
 
     /// The mesh without its obstacles.
     pub(super) fn original(&self) -> &PolyMesh {
-        &self.uncut
+        &self.original
     }
 
     /// The index in [`TIER_WIDTHS`] of the tier that serves a body of `width`.
@@ -179,12 +179,12 @@ impl Mesh {
     #[inline]
     pub(super) fn poly_mesh(&self, width: f32, subdivided: bool) -> &PolyMesh {
         let (kind, tier) = (usize::from(subdivided), Self::tier(width));
-        let bare = match (kind, tier) {
-            (0, 0) => &*self.uncut,
-            _ => self.bare[kind][tier].get_or_init(|| self.cut(TIER_WIDTHS[tier], subdivided)),
+        let base = match (kind, tier) {
+            (0, 0) => &*self.original,
+            _ => self.base[kind][tier].get_or_init(|| self.cut(TIER_WIDTHS[tier], subdivided)),
         };
         if self.obstacles.is_empty() {
-            return bare;
+            return base;
         }
         let with = |poly_mesh: &PolyMesh, obstacles: &[Arc<Region>]| {
             let mut poly_mesh = Box::new(poly_mesh.clone());
@@ -192,19 +192,19 @@ impl Mesh {
             poly_mesh
         };
         self.carved[kind][tier].get_or_init(|| {
-            match self.obstacles.split_at(self.settled_obstacles) {
-                ([], newer) => with(bare, newer),
+            match self.obstacles.split_at(self.old_obstacle_count) {
+                ([], newer) => with(base, newer),
                 (older, newer) => with(
-                    self.with_old_obstacles[kind][tier].get_or_init(|| with(bare, older)),
+                    self.with_old_obstacles[kind][tier].get_or_init(|| with(base, older)),
                     newer,
                 ),
             }
         })
     }
 
-    fn cut(&self, measured_below: f64, subdivided: bool) -> Box<PolyMesh> {
-        let mut poly_mesh = Box::new(PolyMesh { measured_below, ..(*self.uncut).clone() });
-        if measured_below > 0.0 {
+    fn cut(&self, max_gap_width: f64, subdivided: bool) -> Box<PolyMesh> {
+        let mut poly_mesh = Box::new(PolyMesh { max_gap_width, ..(*self.original).clone() });
+        if max_gap_width > 0.0 {
             poly_mesh.measure_gaps((0..poly_mesh.polygons.len()).collect());
         }
         if subdivided {
@@ -215,8 +215,8 @@ impl Mesh {
     }
 
     fn edit_original(&mut self) -> &mut PolyMesh {
-        (self.bare, self.with_old_obstacles, self.carved) = Default::default();
-        let poly_mesh = Arc::make_mut(&mut self.uncut);
+        (self.base, self.with_old_obstacles, self.carved) = Default::default();
+        let poly_mesh = Arc::make_mut(&mut self.original);
         poly_mesh.connectivity.take();
         poly_mesh
     }
@@ -238,7 +238,7 @@ impl Mesh {
         inside.into_iter().for_each(|polygon| poly_mesh.areas[polygon as usize] = area);
     }
 
-    pub(super) fn add_link(&mut self, link: Link) {
+    pub(super) fn add_link(&mut self, link: OffMeshLink) {
         Arc::make_mut(&mut self.edit_original().links).push(link);
     }
 
@@ -250,10 +250,10 @@ impl Mesh {
 
     /// Cuts are not undone: the other obstacles are carved anew when the mesh is next used.
     pub(super) fn remove_obstacle(&mut self, index: usize) {
-        let is_old = index < self.settled_obstacles;
+        let is_old = index < self.old_obstacle_count;
         self.obstacles.remove(index);
-        if is_old || self.obstacles.len() > self.settled_obstacles + 3 * RECENT_OBSTACLES {
-            (self.with_old_obstacles, self.settled_obstacles) =
+        if is_old || self.obstacles.len() > self.old_obstacle_count + 3 * RECENT_OBSTACLES {
+            (self.with_old_obstacles, self.old_obstacle_count) =
                 (Arc::default(), self.obstacles.len().saturating_sub(RECENT_OBSTACLES));
         }
         self.carved = PolyMeshes::default();
@@ -262,16 +262,16 @@ impl Mesh {
 
 fn carve(poly_mesh: &mut PolyMesh, obstacle: &Region) {
     let (erosion, headroom) =
-        poly_mesh.relief.as_ref().map_or((0.0, 0.0), |on| (on.erosion, on.headroom));
+        poly_mesh.detail.as_ref().map_or((0.0, 0.0), |on| (on.erosion, on.headroom));
     // The obstacle blocks every floor that it leaves less than the headroom above.
     let heights = [obstacle.heights[0] - 0.9 * headroom, obstacle.heights[1]];
     for piece in obstacle.inflated(f64::from(erosion)) {
         let inside = poly_mesh.cut_inside(&piece, heights);
         poly_mesh.remove(&inside);
     }
-    if poly_mesh.measured_below > 0.0 {
+    if poly_mesh.max_gap_width > 0.0 {
         let ((low, high), reach) =
-            (obstacle.bounds(), DVec2::splat(poly_mesh.measured_below + 2.0 * f64::from(erosion)));
+            (obstacle.bounds(), DVec2::splat(poly_mesh.max_gap_width + 2.0 * f64::from(erosion)));
         let around = poly_mesh.index.in_box(low.as_dvec2() - reach, high.as_dvec2() + reach);
         poly_mesh.measure_gaps(around);
     }

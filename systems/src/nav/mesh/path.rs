@@ -26,7 +26,7 @@ pub(in crate::nav) struct StraightenOptions {
     /// Metres from the start beyond which the path may be left unfinished.
     pub(in crate::nav) reach: f32,
     /// Whether costs are uniform. Only then may the path leave the corridor.
-    pub(in crate::nav) is_even: bool,
+    pub(in crate::nav) is_uniform: bool,
 }
 
 impl Straightener {
@@ -37,7 +37,7 @@ impl Straightener {
         poly_mesh: &PolyMesh,
         states: &[u32],
         [mut start, goal]: [Location; 2],
-        StraightenOptions { width, reach, is_even }: StraightenOptions,
+        StraightenOptions { width, reach, is_uniform }: StraightenOptions,
         out: &mut Vec<Waypoint>,
     ) -> (bool, i64) {
         let mut work = 3 * states.len() as i64;
@@ -60,7 +60,7 @@ impl Straightener {
                 self.vertices.truncate(last + 1);
                 self.vertices[last] = PathVertex::end(self.vertices[last].location);
             }
-            if is_even {
+            if is_uniform {
                 work += poly_mesh.tighten(&mut self.vertices, &mut self.blockers);
             }
             let first = out.len();

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::dead_ends::DeadEnds;
 use super::index::PolygonIndex;
 use super::islands::Islands;
-use super::{Link, Relief};
+use super::{DetailMesh, OffMeshLink};
 use crate::math::geometry::{edges, nearest_on_segment};
 use crate::nav::Area;
 use crate::nav::polygons::Polygons;
@@ -40,23 +40,23 @@ pub(in crate::nav) struct PolyMesh {
     /// For each polygon, the polygon of the original mesh that it is part of.
     pub(super) sources: Vec<u32>,
     pub(super) index: PolygonIndex,
-    pub(super) relief: Option<Arc<Relief>>,
-    pub(super) links: Arc<Vec<Link>>,
+    pub(super) detail: Option<Arc<DetailMesh>>,
+    pub(super) links: Arc<Vec<OffMeshLink>>,
     /// Every gap narrower than this, in metres, is an edge that records its width.
-    pub(super) measured_below: f64,
+    pub(super) max_gap_width: f64,
     #[serde(skip)]
     pub(super) connectivity: OnceLock<Connectivity>,
 }
 
 impl PolyMesh {
-    pub(super) fn new(polygons: Polygons, areas: Vec<Area>, relief: Option<Relief>) -> Self {
+    pub(super) fn new(polygons: Polygons, areas: Vec<Area>, detail: Option<DetailMesh>) -> Self {
         Self {
             areas,
             sources: (0..polygons.len()).collect(),
             index: PolygonIndex::new(&polygons),
-            relief: relief.map(Arc::new),
+            detail: detail.map(Arc::new),
             links: Arc::default(),
-            measured_below: 0.0,
+            max_gap_width: 0.0,
             connectivity: OnceLock::new(),
             polygons,
         }
@@ -68,7 +68,7 @@ impl PolyMesh {
             let end = |place: Vec3| {
                 self.locate(place).filter(|&location| (self.height(location) - place.z).abs() < 0.1)
             };
-            let ends = |link: &Link| Some([end(link.from)?, end(link.to)?]);
+            let ends = |link: &OffMeshLink| Some([end(link.from)?, end(link.to)?]);
             let link_ends: Vec<_> = self.links.iter().map(ends).collect();
             let links_at = [0, 1].map(|end| {
                 let open = link_ends
@@ -110,7 +110,7 @@ impl PolyMesh {
     #[inline]
     pub(in crate::nav) fn height(&self, location: Location) -> f32 {
         let source = || self.sources[location.polygon as usize];
-        self.relief.as_ref().map_or(0.0, |relief| relief.height(source(), location.point))
+        self.detail.as_ref().map_or(0.0, |detail| detail.height(source(), location.point))
     }
 
     /// The location as a point with the height of the ground.
@@ -169,7 +169,7 @@ impl PolyMesh {
         let slack = (point.abs().max_element() * 1e-7).clamp(1e-5, 0.015);
         let order = |location: Location| {
             let (first, second) =
-                self.relief.as_ref().map_or((0.0, 0.0), |_| rank(location, self.height(location)));
+                self.detail.as_ref().map_or((0.0, 0.0), |_| rank(location, self.height(location)));
             (first, second + location.point.distance(point) as f32)
         };
         let mut best: Option<Location> = None;
@@ -199,7 +199,7 @@ impl PolyMesh {
             if best.is_none_or(|best| order(location) < order(best)) {
                 best = Some(location);
             }
-            self.relief.is_some() || !is_inside
+            self.detail.is_some() || !is_inside
         });
         best
     }
@@ -220,7 +220,7 @@ impl PolyMesh {
             let measure = |polygon: u32| {
                 let location = Location { polygon, point: self.closest_point(polygon, point)? };
                 let rise = f64::from(self.height(location) - place.z);
-                let rise = if self.relief.is_none() || rise.is_nan() { 0.0 } else { rise };
+                let rise = if self.detail.is_none() || rise.is_nan() { 0.0 } else { rise };
                 Some((location, location.point.distance_squared(point) + rise * rise))
             };
             let nearest = found.into_iter().filter(|&polygon| filter(polygon)).filter_map(measure);

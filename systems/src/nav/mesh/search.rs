@@ -66,20 +66,20 @@ impl Graph for UniformMeshGraph<'_> {
         let (Self { poly_mesh, width, goal }, visit) = (self, frontier.current());
         let (from, dead_ends) = (visit.entry.as_dvec2(), &poly_mesh.connectivity().dead_ends);
         for (a, b) in edges(poly_mesh.polygons.corners(visit.state)) {
-            if a.across == WALL
-                || a.across == visit.parent_state
+            if a.neighbour == WALL
+                || a.neighbour == visit.parent_state
                 || a.width < *width
-                || dead_ends.leads_nowhere([visit.state, a.across], goal.polygon)
-                || frontier.is_closed(a.across)
+                || dead_ends.leads_nowhere([visit.state, a.neighbour], goal.polygon)
+                || frontier.is_closed(a.neighbour)
             {
                 continue;
             }
             let point = crossing(a.point, b.point, from, goal.point);
-            let (step, remainder) = (from.distance(point), point.distance(goal.point));
-            let is_last = a.across == goal.polygon;
-            let (step, remainder) =
-                if is_last { (step + remainder, 0.0) } else { (step, remainder) };
-            frontier.offer(a.across, point.as_vec2(), step, remainder);
+            let (step, heuristic) = (from.distance(point), point.distance(goal.point));
+            let is_last = a.neighbour == goal.polygon;
+            let (step, heuristic) =
+                if is_last { (step + heuristic, 0.0) } else { (step, heuristic) };
+            frontier.offer(a.neighbour, point.as_vec2(), step, heuristic);
         }
     }
 }
@@ -88,30 +88,30 @@ impl MeshGraph<'_> {
     /// The cost of a straight walk within `polygon`.
     #[inline(always)]
     fn walk(&self, polygon: u32, from: DVec2, to: DVec2, frontier: &mut Frontier<'_>) -> f64 {
-        let (surcharge, samples) = self.costs.surcharge_along(from.as_vec2(), to.as_vec2());
+        let (extra_cost, samples) = self.costs.extra_cost_along(from.as_vec2(), to.as_vec2());
         frontier.charge(samples);
         from.distance(to) * f64::from(self.costs.crossing_cost(self.poly_mesh.area(polygon)))
-            + f64::from(surcharge)
+            + f64::from(extra_cost)
     }
 
     #[inline(always)]
     fn enter(&self, location: Location, step: f64, frontier: &mut Frontier<'_>) {
-        let remainder = match self.destination {
+        let heuristic = match self.destination {
             Destination::To(goal) if goal.polygon == location.polygon => {
                 self.walk(goal.polygon, location.point, goal.point, frontier)
             }
             Destination::To(goal) | Destination::ToCell(goal) => {
-                location.point.distance(goal.point) * self.costs.least()
+                location.point.distance(goal.point) * self.costs.min_cost()
             }
             Destination::Outward => 0.0,
         };
         // The last leg counts as cost, so that the best entry into the goal's polygon is kept.
-        let (step, remainder) = if self.is_goal(location.polygon) {
-            (step + remainder, 0.0)
+        let (step, heuristic) = if self.is_goal(location.polygon) {
+            (step + heuristic, 0.0)
         } else {
-            (step, remainder)
+            (step, heuristic)
         };
-        frontier.offer(location.polygon, location.point.as_vec2(), step, remainder);
+        frontier.offer(location.polygon, location.point.as_vec2(), step, heuristic);
     }
 
     /// Which end of a link the search comes to first.
@@ -137,13 +137,13 @@ impl MeshGraph<'_> {
             let (near, far) = (ends[self.near_end()].point, ends[1 - self.near_end()].point);
             let crossing = link.from.distance(link.to) * self.costs.of_area(link.area);
             let step = self.walk(polygon, from, near, frontier) + f64::from(crossing);
-            let remainder = match self.destination {
+            let heuristic = match self.destination {
                 Destination::To(goal) | Destination::ToCell(goal) => {
-                    far.distance(goal.point) * self.costs.least()
+                    far.distance(goal.point) * self.costs.min_cost()
                 }
                 Destination::Outward => 0.0,
             };
-            frontier.offer(self.poly_mesh.polygons.len() + number, Vec2::ZERO, step, remainder);
+            frontier.offer(self.poly_mesh.polygons.len() + number, Vec2::ZERO, step, heuristic);
         }
     }
 }
@@ -165,12 +165,12 @@ impl Graph for MeshGraph<'_> {
         }
         let (polygon, from) = (visit.state, visit.entry.as_dvec2());
         for (a, b) in edges(poly_mesh.polygons.corners(polygon)) {
-            if a.across == WALL || a.width < self.width || frontier.is_closed(a.across) {
+            if a.neighbour == WALL || a.width < self.width || frontier.is_closed(a.neighbour) {
                 continue;
             }
             let [left, entered] = match self.destination {
-                Destination::Outward => [a.across, polygon],
-                _ => [polygon, a.across],
+                Destination::Outward => [a.neighbour, polygon],
+                _ => [polygon, a.neighbour],
             };
             if self.costs.is_forbidden(poly_mesh.area(entered))
                 && !self.costs.is_forbidden(poly_mesh.area(left))
@@ -179,18 +179,18 @@ impl Graph for MeshGraph<'_> {
             }
             let point = match self.destination {
                 Destination::To(goal) => crossing(a.point, b.point, from, goal.point),
-                Destination::ToCell(_) => poly_mesh.centre(a.across),
+                Destination::ToCell(_) => poly_mesh.centre(a.neighbour),
                 Destination::Outward => nearest_on_segment(a.point, b.point, from),
             };
             let step = match self.destination {
                 Destination::ToCell(_) => {
                     let border = (from + point) / 2.0;
                     self.walk(polygon, from, border, frontier)
-                        + self.walk(a.across, border, point, frontier)
+                        + self.walk(a.neighbour, border, point, frontier)
                 }
                 _ => self.walk(polygon, from, point, frontier),
             };
-            self.enter(Location { polygon: a.across, point }, step, frontier);
+            self.enter(Location { polygon: a.neighbour, point }, step, frontier);
         }
         if !poly_mesh.links.is_empty() {
             self.offer_links(polygon, from, frontier);

@@ -35,13 +35,13 @@ impl PolyMesh {
         while let Some(&polygon) = reached.get(next) {
             next += 1;
             for (a, b) in edges(self.polygons.corners(polygon)) {
-                if a.across == WALL {
+                if a.neighbour == WALL {
                     visit(polygon, [a.point, b.point]);
-                } else if !reached[..reached.len().min(MAX_LINEAR_SCAN)].contains(&a.across)
+                } else if !reached[..reached.len().min(MAX_LINEAR_SCAN)].contains(&a.neighbour)
                     && crosses([a.point, b.point])
-                    && (reached.len() < MAX_LINEAR_SCAN || many.insert(a.across))
+                    && (reached.len() < MAX_LINEAR_SCAN || many.insert(a.neighbour))
                 {
-                    reached.push(a.across);
+                    reached.push(a.neighbour);
                 }
             }
         }
@@ -110,11 +110,11 @@ impl PolyMesh {
             if share >= 1.0 {
                 return RayEnd { location: Location { polygon, point: to }, wall: None };
             }
-            if a.across == WALL {
+            if a.neighbour == WALL {
                 let location = Location { polygon, point: start + line * share };
                 return RayEnd { location, wall: Some(edge.normalize()) };
             }
-            (polygon, done) = (a.across, share);
+            (polygon, done) = (a.neighbour, share);
         }
         let wall = (line.length_squared() > 1e-12).then(|| line.perp().normalize());
         RayEnd { location: Location { polygon, point: start + line * done }, wall }

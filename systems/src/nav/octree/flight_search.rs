@@ -51,13 +51,13 @@ impl Graph for RegionGraph<'_> {
                 Portal::new(region_bounds, next_bounds).crossing(from, self.goal) - next_bounds.0;
             let entry = pack((offset + 0.5).as_ivec3());
             let point = next_bounds.0 + unpack(entry);
-            let (step, remainder) = (from.distance(point), point.distance(self.goal));
+            let (step, heuristic) = (from.distance(point), point.distance(self.goal));
             frontier.charge(PORTAL_WORK);
             // The last leg is part of the cost, so that ways into the goal's region compare fairly.
             if self.is_goal(next) {
-                frontier.offer(next, entry, step + remainder, 0.0);
+                frontier.offer(next, entry, step + heuristic, 0.0);
             } else {
-                frontier.offer(next, entry, step, remainder);
+                frontier.offer(next, entry, step, heuristic);
             }
         }
     }

@@ -56,7 +56,7 @@ impl Octree {
     }
 
     /// The point nearest to `point` where a body has room, if one is `within` that many metres.
-    pub fn nearest_room(&self, point: Vec3, radius: f32, within: f32) -> Option<Vec3> {
+    pub fn nearest_free_point(&self, point: Vec3, radius: f32, within: f32) -> Option<Vec3> {
         if self.has_room(point, radius) {
             return Some(point);
         }

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::{Route, Walker, Waypoint, WaypointPool};
+use super::{Route, RouteAgent, Waypoint, WaypointPool};
 use crate::nav::Terrain;
 
 impl Route {
@@ -16,44 +16,44 @@ impl Route {
     }
 
     /// Whether a new obstacle in the box from `low` to `high` blocks the path.
-    pub fn is_cut(
+    pub fn is_blocked_by(
         &self,
-        walker: &Walker<'_>,
+        agent: &RouteAgent<'_>,
         (low, high): (Vec2, Vec2),
         terrain: &Terrain,
         pool: &WaypointPool,
     ) -> bool {
-        let reach = walker.radius + terrain.grain();
+        let reach = agent.radius + terrain.obstacle_margin();
         let (centre, half) = ((low + high) / 2.0, (high - low) / 2.0 + reach);
-        self.legs(walker.place, pool).any(|(from, to)| {
+        self.legs(agent.place, pool).any(|(from, to)| {
             let (middle, arm) =
                 ((from + to.point).truncate() / 2.0 - centre, (to.point - from).truncate() / 2.0);
             let is_near = middle.abs().cmple(half + arm.abs()).all()
                 && middle.perp_dot(arm).abs() <= half.dot(arm.perp().abs());
             let is_open =
-                || to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * walker.radius);
-            is_near && !(terrain.supports(to.point) && is_open())
+                || to.is_over_link() || terrain.is_clear(from, to.point, 0.9 * agent.radius);
+            is_near && !(terrain.has_ground(to.point) && is_open())
         })
     }
 
     /// Whether a path to `goal` through the box from `low` to `high` could be cheaper than this
     /// one.
-    pub fn could_gain(
+    pub fn could_improve(
         &self,
-        walker: &Walker<'_>,
+        agent: &RouteAgent<'_>,
         goal: Vec2,
         (low, high): (Vec2, Vec2),
         terrain: &Terrain,
         pool: &WaypointPool,
     ) -> bool {
-        let (position, costs) = (walker.place.truncate(), &walker.costs);
+        let (position, costs) = (agent.place.truncate(), &agent.costs);
         let to_box =
-            |point: Vec2| point.distance(point.clamp(low - walker.radius, high + walker.radius));
+            |point: Vec2| point.distance(point.clamp(low - agent.radius, high + agent.radius));
         let least = (to_box(position) + to_box(goal)).max(position.distance(goal));
         let (mut total, mut end) = (0.0, position);
-        for (from, to) in self.legs(walker.place, pool) {
-            let is_plain = costs.is_even() || to.is_over_link();
-            let priced = || terrain.line_cost(from, to.point, costs).0 / costs.least() as f32;
+        for (from, to) in self.legs(agent.place, pool) {
+            let is_plain = costs.is_uniform() || to.is_over_link();
+            let priced = || terrain.line_cost(from, to.point, costs).0 / costs.min_cost() as f32;
             (total, end) = (
                 total + if is_plain { from.distance(to.point) } else { priced() },
                 to.point.truncate(),

@@ -12,7 +12,7 @@ use pool::NONE;
 pub use pool::{Waypoint, WaypointPool};
 
 use super::smoothing::Smoother;
-use super::{Costs, Extent, Terms, Terrain};
+use super::{Costs, PathExtent, RequestContext, Terrain};
 
 /// An agent this close to a turn, in metres, cuts it if it can.
 const TURN_RADIUS: f32 = 1.0;
@@ -27,12 +27,12 @@ const STOPPED_PROGRESS: f32 = 0.1;
 
 /// The state of a route's request for a path.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Request {
+pub enum RequestState {
     /// No new path is needed.
     #[default]
     None,
     /// A path is needed and has not been asked for.
-    Wanted,
+    Needed,
     /// A path has been asked for.
     Pending,
 }
@@ -43,9 +43,9 @@ pub enum Queued {
     /// The agent has no ticket.
     No,
     /// In a path queue.
-    Planner,
+    PathQueue,
     /// Waiting for a flow field.
-    Field,
+    FlowField,
 }
 
 /// One agent's path to its goal, and the state of its request for another.
@@ -64,20 +64,20 @@ pub struct Route {
     drift: f32,
     /// On an unsmoothed path, whether the current waypoint has yet to be tested for being
     /// skippable.
-    is_untested: bool,
+    needs_skip_test: bool,
     /// The profile of the agent's searches, and its count of teleports.
-    pub terms: Terms,
+    pub context: RequestContext,
     /// How far the path leads; `None` without a path.
-    pub extent: Option<Extent>,
+    pub extent: Option<PathExtent>,
     /// Whether a new path is needed.
-    pub request: Request,
+    pub request: RequestState,
     /// Where the agent's ticket is.
     pub queued: Queued,
 }
 
 /// What the checks of a route need to know of its agent.
 #[derive(Clone, Copy)]
-pub struct Walker<'a> {
+pub struct RouteAgent<'a> {
     /// The agent's position.
     pub place: Vec3,
     /// The agent's radius in metres.
@@ -97,10 +97,10 @@ impl Route {
             next: NONE,
             head: NONE,
             drift: 0.0,
-            is_untested: false,
-            terms: Terms { profile, relocations: 0 },
+            needs_skip_test: false,
+            context: RequestContext { profile, relocations: 0 },
             extent: None,
-            request: Request::None,
+            request: RequestState::None,
             queued: Queued::No,
         }
     }
@@ -110,15 +110,15 @@ impl Route {
         &mut self,
         position: Vec2,
         waypoints: &[Waypoint],
-        extent: Extent,
+        extent: PathExtent,
         pool: &mut WaypointPool,
     ) {
         self.release(pool);
         self.head = pool.store(&waypoints[1..]);
         (self.waypoint, self.approach, self.next) =
             (waypoints[0], waypoints[0].point.truncate() - position, self.head);
-        (self.extent, self.request, self.drift) = (Some(extent), Request::None, 0.0);
-        self.is_untested = false;
+        (self.extent, self.request, self.drift) = (Some(extent), RequestState::None, 0.0);
+        self.needs_skip_test = false;
     }
 
     /// Gives the waypoints back to the pool.
@@ -129,27 +129,28 @@ impl Route {
 
     /// Marks that a new path is needed, unless one is already needed or asked for.
     #[inline]
-    pub fn want(&mut self) {
-        if self.request == Request::None {
-            self.request = Request::Wanted;
+    pub fn request_path(&mut self) {
+        if self.request == RequestState::None {
+            self.request = RequestState::Needed;
         }
     }
 
-    /// Forgets the path, and asks for another if one is `wanted`. The waypoints go back to the pool
+    /// Forgets the path, and asks for another if `needs_path`. The waypoints go back to the pool
     /// when the next path comes.
     #[inline]
-    pub fn abandon(&mut self, wanted: bool) {
-        (self.extent, self.request) = (None, if wanted { Request::Wanted } else { Request::None });
+    pub fn clear_path(&mut self, needs_path: bool) {
+        (self.extent, self.request) =
+            (None, if needs_path { RequestState::Needed } else { RequestState::None });
     }
 
     /// Records that the path's end has moved. The path stays, but another is asked for once the end
     /// has moved far, or to where a body of `radius` cannot step straight across.
-    pub fn shift_end(&mut self, from: Vec3, to: Vec3, radius: f32, terrain: &Terrain) {
+    pub fn move_end(&mut self, from: Vec3, to: Vec3, radius: f32, terrain: &Terrain) {
         self.drift = (self.drift + from.distance(to)).min(2.0 * MAX_DRIFT);
         let is_open =
             || terrain.is_clear(from, to, 0.9 * radius) && terrain.has_room(to, 0.9 * radius);
         if self.drift > MAX_DRIFT || !is_open() {
-            self.want();
+            self.request_path();
         }
     }
 
@@ -168,7 +169,7 @@ impl Route {
         if (self.waypoint.point - place).truncate().length_squared() < 0.25 * radius * radius {
             self.pass_reached(place, radius, terrain, pool);
         }
-        (self.next != NONE || extent == Extent::Stretch || self.waypoint.is_over_link())
+        (self.next != NONE || extent == PathExtent::Section || self.waypoint.is_over_link())
             .then_some(self.waypoint)
     }
 
@@ -177,7 +178,8 @@ impl Route {
     #[inline(always)]
     pub fn target(&self, position: Vec2, radius: f32, end: Vec2) -> (Vec2, bool) {
         let (point, has_path) = (self.waypoint.point.truncate(), self.extent.is_some());
-        let leads_on = has_path & ((self.next != NONE) | (self.extent == Some(Extent::Stretch)));
+        let leads_on =
+            has_path & ((self.next != NONE) | (self.extent == Some(PathExtent::Section)));
         let is_reached = (point - position).length_squared() < 0.25 * radius * radius;
         let target = *std::hint::select_unpredictable(leads_on, &point, &end);
         (target, has_path & (is_reached | self.waypoint.is_over_link()))
@@ -215,9 +217,9 @@ impl Route {
             Some(&(waypoint, next)) => {
                 (self.waypoint, self.approach, self.next) =
                     (waypoint, (waypoint.point - place).truncate(), next);
-                self.is_untested = self.extent == Some(Extent::Slack);
+                self.needs_skip_test = self.extent == Some(PathExtent::Unsmoothed);
             }
-            None if self.extent == Some(Extent::Stretch) => self.want(),
+            None if self.extent == Some(PathExtent::Section) => self.request_path(),
             None => self.waypoint.link = NONE,
         }
     }
@@ -226,16 +228,19 @@ impl Route {
     /// it is near, past or slowed at, or that is unsmoothed, if the line beyond is clear. An agent
     /// that was pushed out of sight of its waypoint asks for a new path.
     #[inline]
-    pub fn review(&mut self, walker: Walker<'_>, terrain: &Terrain, pool: &WaypointPool) {
-        let Walker { place, radius, progress, costs } = walker;
+    pub fn check_path(&mut self, agent: RouteAgent<'_>, terrain: &Terrain, pool: &WaypointPool) {
+        let RouteAgent { place, radius, progress, costs } = agent;
         let Some(extent) = self.extent.filter(|_| !self.waypoint.is_over_link()) else { return };
         let ahead = (self.waypoint.point - place).truncate();
-        if extent == Extent::Stretch && self.next == NONE && ahead.length() < NEXT_SECTION_RADIUS {
-            self.want();
+        if extent == PathExtent::Section
+            && self.next == NONE
+            && ahead.length() < NEXT_SECTION_RADIUS
+        {
+            self.request_path();
         }
         let at_turn =
             ahead.length_squared() < TURN_RADIUS * TURN_RADIUS || ahead.dot(self.approach) < 0.0;
-        if !(std::mem::take(&mut self.is_untested) || progress < SLOWED_PROGRESS || at_turn) {
+        if !(std::mem::take(&mut self.needs_skip_test) || progress < SLOWED_PROGRESS || at_turn) {
             return;
         }
         let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
@@ -273,7 +278,7 @@ impl Route {
             clearance.max(terrain.sight_radius(radius)),
         ) || progress < STOPPED_PROGRESS && is_cramped()
         {
-            self.want();
+            self.request_path();
         }
     }
 
@@ -307,7 +312,7 @@ impl Route {
 
     /// Hashes all that affects the future.
     pub fn hash(&self, pool: &WaypointPool, hasher: &mut impl Hasher) {
-        (self.terms, self.extent, self.request, self.queued, self.is_untested).hash(hasher);
+        (self.context, self.extent, self.request, self.queued, self.needs_skip_test).hash(hasher);
         [self.approach.x, self.approach.y, self.drift].map(f32::to_bits).hash(hasher);
         self.remaining(pool)
             .for_each(|at| (at.point.to_array().map(f32::to_bits), at.link).hash(hasher));

@@ -36,7 +36,7 @@ impl Terrain {
     /// Calls `visit` with convex faces: the ground's with their areas, and with `None` those of a
     /// grid's walls and of solids in the air. Obstacles are left out.
     pub fn visit_faces(&self, mut visit: impl FnMut(&[Vec3], Option<Area>)) {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(grid, _) => grid.visit_runs(|corners, area| {
                 visit(&rectangle(corners).map(|corner| corner.extend(0.0)), area)
             }),
@@ -50,7 +50,7 @@ impl Terrain {
                     visit(&lifted.collect::<Vec<_>>(), Some(poly_mesh.area(polygon)));
                 }
             }
-            MapKind::Air(air) => air.bare().solid_boxes().for_each(|[low, high]| {
+            MapKind::Air(air) => air.base().solid_boxes().for_each(|[low, high]| {
                 let outline = rectangle([low.truncate(), high.truncate()]);
                 visit_prism(&outline, [low.z, high.z], |face| visit(face, None));
             }),
@@ -60,7 +60,7 @@ impl Terrain {
     /// Calls `visit` with the ends of each wall and of each edge between polygons, and with whether
     /// it is a wall.
     pub fn visit_edges(&self, mut visit: impl FnMut([Vec3; 2], bool)) {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(_, walls) => {
                 walls.segments().for_each(|ends| visit(ends.map(|end| end.extend(0.0)), true))
             }
@@ -69,13 +69,13 @@ impl Terrain {
                 for polygon in 0..poly_mesh.polygons.len() {
                     // An edge between two polygons is visited with the one of lower number.
                     for (from, to) in edges(poly_mesh.polygons.corners(polygon))
-                        .filter(|(from, _)| from.across > polygon)
+                        .filter(|(from, _)| from.neighbour > polygon)
                     {
                         visit(
                             [from, to].map(|corner| {
                                 poly_mesh.to_place(Location { polygon, point: corner.point })
                             }),
-                            from.across == WALL,
+                            from.neighbour == WALL,
                         );
                     }
                 }

@@ -16,7 +16,7 @@ pub use queries::Hit;
 
 use super::airspace::Airspace;
 use super::octree::Octree;
-use super::{Area, Grid, Link, Mesh, Network, Query, Region};
+use super::{Area, Grid, NavMesh, OffMeshLink, PathQuery, Region, WaypointNetwork};
 use crate::spatial::Walls;
 
 /// The kinds of map. `Flat` is a mesh without heights, and `Level` a mesh with floors.
@@ -24,8 +24,8 @@ use crate::spatial::Walls;
 pub(super) enum MapKind {
     /// A grid and its walls. A flat mesh has its walls beside it too.
     Grid(Grid, Walls),
-    Flat(Mesh, Walls),
-    Level(Mesh),
+    Flat(NavMesh, Walls),
+    Level(NavMesh),
     Air(Airspace),
 }
 
@@ -43,17 +43,17 @@ struct Obstacle {
 /// Data for each size of body is made when it is first needed, on any thread.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Terrain {
-    pub(super) shape: MapKind,
-    pub(super) network: Option<Arc<Network>>,
+    pub(super) kind: MapKind,
+    pub(super) network: Option<Arc<WaypointNetwork>>,
     obstacles: Vec<Obstacle>,
     /// Counts the obstacles added and removed, so that a search can tell that the map has changed
     /// under it.
-    pub(super) edition: u32,
+    pub(super) version: u32,
 }
 
 impl Terrain {
-    fn new(shape: MapKind) -> Self {
-        Self { shape, network: None, obstacles: Vec::new(), edition: 0 }
+    fn new(kind: MapKind) -> Self {
+        Self { kind, network: None, obstacles: Vec::new(), version: 0 }
     }
 
     /// A square grid.
@@ -63,8 +63,8 @@ impl Terrain {
     }
 
     /// A navigation mesh, flat or with floors.
-    pub fn mesh(mesh: Mesh) -> Self {
-        Self::new(match mesh.relief() {
+    pub fn mesh(mesh: NavMesh) -> Self {
+        Self::new(match mesh.detail() {
             Some(_) => MapKind::Level(mesh),
             None => {
                 let walls = Walls::new(&mesh.boundary_walls(), 0.01);
@@ -80,7 +80,7 @@ impl Terrain {
 
     /// The low and high corners.
     pub fn bounds(&self) -> (Vec3, Vec3) {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(grid, _) => (grid.bounds().0.extend(0.0), grid.bounds().1.extend(0.0)),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.bounds(),
             MapKind::Air(air) => air.octree.bounds(),
@@ -90,7 +90,7 @@ impl Terrain {
     /// The walls of a flat map, obstacles included; `None` for a map with heights.
     #[inline]
     pub fn walls(&self) -> Option<&Walls> {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => Some(walls),
             MapKind::Level(_) | MapKind::Air(_) => None,
         }
@@ -103,8 +103,8 @@ impl Terrain {
     }
 
     #[inline]
-    pub(super) fn as_mesh(&self) -> Option<&Mesh> {
-        match &self.shape {
+    pub(super) fn as_mesh(&self) -> Option<&NavMesh> {
+        match &self.kind {
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => Some(mesh),
             MapKind::Grid(..) | MapKind::Air(_) => None,
         }
@@ -117,35 +117,35 @@ impl Terrain {
 
     /// Whether the map is a square grid.
     pub fn is_grid(&self) -> bool {
-        matches!(self.shape, MapKind::Grid(..))
+        matches!(self.kind, MapKind::Grid(..))
     }
 
     /// Whether agents fly.
     #[inline]
     pub fn is_air(&self) -> bool {
-        matches!(self.shape, MapKind::Air(_))
+        matches!(self.kind, MapKind::Air(_))
     }
 
     /// On a level, the least height between two floors, in metres.
     #[inline]
     pub fn headroom(&self) -> Option<f32> {
-        Some(self.as_mesh()?.relief()?.headroom)
+        Some(self.as_mesh()?.detail()?.headroom)
     }
 
     /// On a level, two heights near one point are of the same floor if they differ by less than
     /// this many metres.
     #[inline]
-    pub fn floor_reach(&self) -> Option<f32> {
+    pub fn floor_tolerance(&self) -> Option<f32> {
         self.headroom().map(|headroom| 0.75 * headroom)
     }
 
     /// The most metres by which an obstacle blocks the map beyond its outline, through whole cells
     /// or erosion.
-    pub fn grain(&self) -> f32 {
-        match &self.shape {
+    pub fn obstacle_margin(&self) -> f32 {
+        match &self.kind {
             MapKind::Grid(grid, _) => 1.5 * grid.cell_size(),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
-                mesh.relief().map_or(0.0, |relief| 1.1 * relief.erosion)
+                mesh.detail().map_or(0.0, |detail| 1.1 * detail.erosion)
             }
             MapKind::Air(air) => 1.5 * air.octree.voxel(),
         }
@@ -153,23 +153,23 @@ impl Terrain {
 
     /// The off-mesh links, one for each direction, indexed by the numbers that waypoints give them.
     #[inline]
-    pub fn links(&self) -> &[Link] {
-        self.as_mesh().map_or(&[], Mesh::links)
+    pub fn links(&self) -> &[OffMeshLink] {
+        self.as_mesh().map_or(&[], NavMesh::links)
     }
 
     /// The waypoint graph that paths follow, if there is one.
-    pub fn network(&self) -> Option<&Network> {
+    pub fn network(&self) -> Option<&WaypointNetwork> {
         self.network.as_deref()
     }
 
     /// Makes paths follow `network` from now on.
-    pub fn set_network(&mut self, network: Network) {
+    pub fn set_network(&mut self, network: WaypointNetwork) {
         self.network = Some(Arc::new(network));
     }
 
     /// Gives `area` to the ground in `region`. The air has no areas.
     pub fn paint(&mut self, region: &Region, area: Area) {
-        match &mut self.shape {
+        match &mut self.kind {
             MapKind::Grid(grid, _) => grid.paint(region, area),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.paint(region, area),
             MapKind::Air(_) => {}
@@ -177,8 +177,8 @@ impl Terrain {
     }
 
     /// Adds a one-way off-mesh link. Other maps than meshes ignore it.
-    pub fn add_link(&mut self, link: Link) {
-        if let MapKind::Flat(mesh, _) | MapKind::Level(mesh) = &mut self.shape {
+    pub fn add_link(&mut self, link: OffMeshLink) {
+        if let MapKind::Flat(mesh, _) | MapKind::Level(mesh) = &mut self.kind {
             mesh.add_link(link);
         }
     }
@@ -195,19 +195,19 @@ impl Terrain {
 
     /// Blocks `region` until the obstacle called `name` is removed.
     pub fn add_obstacle(&mut self, name: u32, region: &Arc<Region>) -> Result<(), &'static str> {
-        match &mut self.shape {
+        match &mut self.kind {
             MapKind::Grid(grid, _) => grid.add_obstacle(region),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.add_obstacle(region),
             MapKind::Air(air) => air.add_obstacles(std::iter::once(&**region), false)?,
         }
-        let walls = match &mut self.shape {
+        let walls = match &mut self.kind {
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 region.outline.iter().map(|&ends| walls.add(ends)).collect()
             }
             MapKind::Level(_) | MapKind::Air(_) => Vec::new(),
         };
         self.obstacles.push(Obstacle { name, region: region.clone(), walls });
-        self.edition = self.edition.wrapping_add(1);
+        self.version = self.version.wrapping_add(1);
         Ok(())
     }
 
@@ -216,7 +216,7 @@ impl Terrain {
         let Some(at) = self.obstacles.iter().position(|obstacle| obstacle.name == name) else {
             return Ok(());
         };
-        match &mut self.shape {
+        match &mut self.kind {
             MapKind::Grid(grid, _) => grid.remove_obstacle(at),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh.remove_obstacle(at),
             MapKind::Air(air) => {
@@ -225,29 +225,32 @@ impl Terrain {
             }
         }
         let Obstacle { region, walls: wall_ids, .. } = self.obstacles.remove(at);
-        if let MapKind::Grid(_, walls) | MapKind::Flat(_, walls) = &mut self.shape {
+        if let MapKind::Grid(_, walls) | MapKind::Flat(_, walls) = &mut self.kind {
             wall_ids
                 .into_iter()
                 .zip(&region.outline)
                 .for_each(|(number, &ends)| walls.remove(number, ends));
         }
-        self.edition = self.edition.wrapping_add(1);
+        self.version = self.version.wrapping_add(1);
         Ok(())
     }
 
     /// Builds now the data that the first query like `query` would otherwise wait for.
     /// `with_extra_cost` says whether such queries will have an extra cost.
-    pub fn prepare(&self, query: &Query<'_>, with_surcharge: bool) {
-        match &self.shape {
+    pub fn prepare(&self, query: &PathQuery<'_>, with_extra_cost: bool) {
+        match &self.kind {
             MapKind::Grid(grid, _) => {
                 grid.graph(query.radius).islands();
-                if self.network.is_none() && !with_surcharge {
+                if self.network.is_none() && !with_extra_cost {
                     grid.hierarchy_for(query);
                 }
             }
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
-                mesh.poly_mesh(mesh.width(query.radius), with_surcharge || !query.costs.is_even())
-                    .width_class(0.0);
+                mesh.poly_mesh(
+                    mesh.width(query.radius),
+                    with_extra_cost || !query.costs.is_uniform(),
+                )
+                .width_class(0.0);
             }
             MapKind::Air(air) => _ = air.flight_graph(query.radius),
         }
@@ -255,7 +258,7 @@ impl Terrain {
 
     /// The width of a square grid's cells.
     pub fn cell_size(&self) -> Option<f32> {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(grid, _) => Some(grid.cell_size()),
             _ => None,
         }
@@ -264,7 +267,7 @@ impl Terrain {
     /// For each convex corner of a flat map, points from which a body of `radius` sees along both
     /// its walls.
     pub(super) fn corner_waypoints(&self, radius: f32) -> Vec<Vec2> {
-        let convex_corners: Vec<(Vec2, [Vec2; 2])> = match &self.shape {
+        let convex_corners: Vec<(Vec2, [Vec2; 2])> = match &self.kind {
             MapKind::Grid(grid, _) => grid.convex_corners().collect(),
             MapKind::Flat(mesh, _) => {
                 let convex_corners =
@@ -286,6 +289,6 @@ impl Terrain {
             };
             offsets.into_iter().map(move |offset| (corner + offset * (1.05 * radius)).extend(0.0))
         });
-        beside.filter_map(|place| self.standing_spot(place, radius)).map(Vec3::truncate).collect()
+        beside.filter_map(|place| self.standing_place(place, radius)).map(Vec3::truncate).collect()
     }
 }

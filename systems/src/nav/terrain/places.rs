@@ -6,7 +6,7 @@ use super::{MapKind, Terrain};
 use crate::math::direction;
 use crate::math::geometry::segments_within;
 use crate::nav::mesh::Location;
-use crate::nav::{Mesh, Region};
+use crate::nav::{NavMesh, Region};
 
 /// Points that are this share of a circle apart cover a ring evenly.
 const GOLDEN_TURN: f32 = 0.618_034;
@@ -32,7 +32,7 @@ impl Terrain {
     /// This takes no search.
     #[inline]
     pub fn island(&self, place: Vec3, radius: f32) -> Option<u32> {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(grid, walls) => {
                 let (graph, point) = (grid.graph(radius), place.truncate());
                 let node = grid.is_walkable(point).then(|| graph.entry(point, walls))??;
@@ -41,31 +41,31 @@ impl Terrain {
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 let (width, poly_mesh) =
                     (mesh.width(radius), mesh.poly_mesh(mesh.width(radius), false));
-                let spot = poly_mesh.locate(place).filter(|&spot| {
-                    place.z.is_nan() || self.is_same_floor(poly_mesh.height(spot), place.z)
+                let location = poly_mesh.locate(place).filter(|&location| {
+                    place.z.is_nan() || self.is_same_floor(poly_mesh.height(location), place.z)
                 })?;
-                Some(poly_mesh.island(spot.polygon, width))
+                Some(poly_mesh.island(location.polygon, width))
             }
             MapKind::Air(air) => air.flight_graph(radius).island(place),
         }
     }
 
-    /// Whether a body of `radius` can get from a walkable place to `goal`, as far as [`Self::island`]
-    /// can tell.
+    /// Whether a body of `radius` can get from a walkable place to `goal`, as far as
+    /// [`Self::island`] can tell.
     pub fn connects(&self, from: Vec3, goal: Vec3, radius: f32) -> bool {
-        let Some(goal) = self.standing_spot(self.with_height(goal, from, radius), radius) else {
+        let Some(goal) = self.standing_place(self.with_height(goal, from, radius), radius) else {
             return false;
         };
         // A straight walk may fit a gap that a grid's whole cells do not.
         self.island(from, radius).is_some_and(|own| self.island(goal, radius) == Some(own))
-            || self.is_grid() && self.supports(from) && self.is_clear(from, goal, radius)
+            || self.is_grid() && self.has_ground(from) && self.is_clear(from, goal, radius)
     }
 
     /// Gives a `goal` without a height one that suits a body at `from`: in the air the body's own
     /// height, and on a level that of the nearest floor that the body can reach.
     #[inline]
     pub fn with_height(&self, goal: Vec3, from: Vec3, radius: f32) -> Vec3 {
-        let height = match &self.shape {
+        let height = match &self.kind {
             MapKind::Grid(..) | MapKind::Flat(..) => 0.0,
             _ if !goal.z.is_nan() => goal.z,
             MapKind::Air(_) => from.z,
@@ -74,10 +74,13 @@ impl Terrain {
                     (mesh.width(radius), mesh.poly_mesh(mesh.width(radius), false));
                 let own = self.island(from, radius);
                 let is_cut_off =
-                    |spot: Location| own != Some(poly_mesh.island(spot.polygon, width));
-                let rank =
-                    |spot, height: f32| (f32::from(is_cut_off(spot)), (height - from.z).abs());
-                poly_mesh.locate_by(goal, rank).map_or(from.z, |spot| poly_mesh.height(spot))
+                    |location: Location| own != Some(poly_mesh.island(location.polygon, width));
+                let rank = |location, height: f32| {
+                    (f32::from(is_cut_off(location)), (height - from.z).abs())
+                };
+                poly_mesh
+                    .locate_by(goal, rank)
+                    .map_or(from.z, |location| poly_mesh.height(location))
             }
         };
         goal.with_z(height)
@@ -86,12 +89,14 @@ impl Terrain {
     /// The place nearest `goal` where a body of `radius` has room. In a mesh's gap that is too
     /// narrow for the body, this is the goal itself. `None` if the goal is inside a wall, and not
     /// merely on its face.
-    pub fn standing_spot(&self, goal: Vec3, radius: f32) -> Option<Vec3> {
+    pub fn standing_place(&self, goal: Vec3, radius: f32) -> Option<Vec3> {
         let epsilon = (goal.truncate().abs().max_element() * 4e-7).max(1e-3);
-        let inside = match &self.shape {
+        let inside = match &self.kind {
             MapKind::Air(air) => {
-                let goal = self.settle(goal)?;
-                return Some(air.octree.nearest_room(goal, radius, 2.0 * radius).unwrap_or(goal));
+                let goal = self.snap_to_ground(goal)?;
+                return Some(
+                    air.octree.nearest_free_point(goal, radius, 2.0 * radius).unwrap_or(goal),
+                );
             }
             MapKind::Level(mesh) => self.floor_near(mesh, goal)?,
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
@@ -99,27 +104,30 @@ impl Terrain {
                     .iter()
                     .chain(&DIRECTIONS[4..])
                     .map(|&direction| goal + (direction * 1.5 * epsilon).extend(0.0));
-                let mut walkable = nudged.filter_map(|place| self.settle(place));
+                let mut walkable = nudged.filter_map(|place| self.snap_to_ground(place));
                 walkable.find(|place| walls.has_room(place.truncate(), epsilon / 2.0))?
             }
         };
-        let (mut spot, clearance) = (inside, self.clearance(radius));
+        let (mut candidate, clearance) = (inside, self.clearance(radius));
         // A corner takes one push from each of its walls, and a sharp one several.
         for _ in 0..8 {
             let mut nearest: Option<Vec2> = None;
-            self.visit_walls_near(spot, radius, 0.999 * clearance - epsilon, |away| {
+            self.visit_walls_near(candidate, radius, 0.999 * clearance - epsilon, |away| {
                 if nearest.is_none_or(|nearest| away.length_squared() < nearest.length_squared()) {
                     nearest = Some(away);
                 }
             });
-            let Some(away) = nearest else { return Some(spot) };
-            spot =
-                self.slide(spot, (away.normalize_or_zero() * clearance - away).extend(0.0), radius);
+            let Some(away) = nearest else { return Some(candidate) };
+            candidate = self.slide(
+                candidate,
+                (away.normalize_or_zero() * clearance - away).extend(0.0),
+                radius,
+            );
         }
         // The gap is too narrow. A mesh's islands tell such a gap from the ground outside it, but a
         // grid's cells do not.
         if self.is_grid() {
-            self.has_room(spot, 0.996 * clearance - epsilon).then_some(spot)
+            self.has_room(candidate, 0.996 * clearance - epsilon).then_some(candidate)
         } else {
             Some(inside)
         }
@@ -127,11 +135,11 @@ impl Terrain {
 
     /// The ground at `goal` on a level. A goal right by a wall is off the eroded mesh, and gets the
     /// nearest point of the mesh.
-    fn floor_near(&self, mesh: &Mesh, goal: Vec3) -> Option<Vec3> {
+    fn floor_near(&self, mesh: &NavMesh, goal: Vec3) -> Option<Vec3> {
         let is_on_floor = |ground: &Vec3| goal.z.is_nan() || self.is_same_floor(ground.z, goal.z);
-        let direct = self.settle(goal);
+        let direct = self.snap_to_ground(goal);
         direct.filter(is_on_floor).or_else(|| {
-            let reach = 1.5 * mesh.relief()?.erosion + 0.1;
+            let reach = 1.5 * mesh.detail()?.erosion + 0.1;
             let beside = |goal: Vec3| {
                 let ground = mesh
                     .current()
@@ -149,7 +157,8 @@ impl Terrain {
     /// The width of the widest body that has room at `place`, or a step from it.
     pub fn width_at(&self, place: Vec3) -> f32 {
         let fits = |radius: f32| {
-            self.standing_spot(place, radius).is_some_and(|spot| self.has_room(spot, 0.99 * radius))
+            self.standing_place(place, radius)
+                .is_some_and(|candidate| self.has_room(candidate, 0.99 * radius))
         };
         let Some(too_wide) =
             (0..8).map(|doubling| (1 << doubling) as f32 / 8.0).find(|&radius| !fits(radius))
@@ -173,13 +182,13 @@ impl Terrain {
             Some(None) => return (None, 10),
             island => island.flatten(),
         };
-        let is_suitable = |spot: &Vec3| {
-            self.has_room(*spot, 0.99 * radius)
-                && island.is_none_or(|_| self.island(*spot, radius) == island)
+        let is_suitable = |candidate: &Vec3| {
+            self.has_room(*candidate, 0.99 * radius)
+                && island.is_none_or(|_| self.island(*candidate, radius) == island)
         };
-        let own = self.standing_spot(place, radius).filter(is_suitable);
-        let rise = |spot: Vec3| {
-            if !self.has_heights() || place.z.is_nan() { 0.0 } else { spot.z - place.z }
+        let own = self.standing_place(place, radius).filter(is_suitable);
+        let rise = |candidate: Vec3| {
+            if !self.has_heights() || place.z.is_nan() { 0.0 } else { candidate.z - place.z }
         };
         if own.is_some_and(|own| self.is_same_floor(rise(own), 0.0)) {
             return (own, 30);
@@ -187,14 +196,14 @@ impl Terrain {
         let (low, high) = self.bounds();
         let farthest =
             (place - low).abs().max((place - high).abs()).truncate().length() + (high - low).z;
-        let (seed, work) = match &self.shape {
+        let (seed, work) = match &self.kind {
             MapKind::Air(air) => {
                 let place =
                     if place.z.is_nan() { place.with_z((low.z + high.z) / 2.0) } else { place };
                 let reachable = |from| air.flight_graph(radius).nearest_reachable(from, place);
                 return (
                     from.map_or_else(
-                        || air.octree.nearest_room(place, radius, 2.0 * farthest),
+                        || air.octree.nearest_free_point(place, radius, 2.0 * farthest),
                         reachable,
                     ),
                     1000,
@@ -211,12 +220,13 @@ impl Terrain {
                 let is_reached = |polygon| {
                     island.is_none_or(|island| poly_mesh.island(polygon, width) == island)
                 };
-                let (spot, work) = poly_mesh.nearest(place, farthest.into(), is_reached);
-                (spot.map(|spot| poly_mesh.to_place(spot)), work)
+                let (location, work) = poly_mesh.nearest(place, farthest.into(), is_reached);
+                (location.map(|location| poly_mesh.to_place(location)), work)
             }
         };
         let Some(seed) = seed else { return (None, work) };
-        let distance = |spot: &Vec3| (*spot - place).with_z(rise(*spot)).length_squared();
+        let distance =
+            |candidate: &Vec3| (*candidate - place).with_z(rise(*candidate)).length_squared();
         let at_wall = self.raycast(seed, place).map(|hit| hit.point + hit.normal * 0.01);
         // The seed may lie in a nook, or in the mouth of a gap that is too narrow.
         let rings = (0..7).map(|ring| {
@@ -226,17 +236,17 @@ impl Terrain {
         });
         let best = [at_wall.into_iter().chain([seed]).collect()].into_iter().chain(rings).find_map(
             |ring: Vec<Vec3>| {
-                let spots = ring
+                let candidates = ring
                     .into_iter()
-                    .filter_map(|place| self.standing_spot(place, radius))
+                    .filter_map(|place| self.standing_place(place, radius))
                     .filter(is_suitable);
-                spots.min_by(|a, b| distance(a).total_cmp(&distance(b)))
+                candidates.min_by(|a, b| distance(a).total_cmp(&distance(b)))
             },
         );
         let Some(mut best) = best else { return (None, work + 200) };
         // If the best place is much farther than the seed, a better one may lie in another
         // direction.
-        let [least, most] = [seed, best].map(|spot| distance(&spot).sqrt());
+        let [least, most] = [seed, best].map(|candidate| distance(&candidate).sqrt());
         let samples = if most > least + 1.5 * radius {
             (6.0 * (most * most - least * least) / (radius * radius)).min(MAX_SAMPLES)
         } else {
@@ -245,9 +255,9 @@ impl Terrain {
         for sample in (0..samples as u32).map(|sample| sample as f32) {
             let reach = (least * least + (most * most - least * least) * sample / samples).sqrt();
             let offset = direction((sample * GOLDEN_TURN).fract() * std::f32::consts::TAU) * reach;
-            let spot = self.standing_spot((place.truncate() + offset).extend(seed.z), radius);
-            best = spot
-                .filter(|spot| distance(spot) < distance(&best) && is_suitable(spot))
+            let candidate = self.standing_place((place.truncate() + offset).extend(seed.z), radius);
+            best = candidate
+                .filter(|candidate| distance(candidate) < distance(&best) && is_suitable(candidate))
                 .unwrap_or(best);
         }
         (Some(best), work + 200 + 15 * samples as i64)
@@ -255,12 +265,12 @@ impl Terrain {
 
     /// Where to put a body that a new obstacle covers: roughly the nearest place with room that is
     /// beyond no wall and no other obstacle.
-    pub fn way_out(&self, place: Vec3, radius: f32) -> Option<Vec3> {
+    pub fn escape_place(&self, place: Vec3, radius: f32) -> Option<Vec3> {
         let nearest = self.nearest(place, radius, None).0?;
-        if self.is_way_out(place, nearest) {
+        if self.is_escape(place, nearest) {
             return Some(nearest);
         }
-        let (point, reach) = (place.truncate(), radius + self.grain());
+        let (point, reach) = (place.truncate(), radius + self.obstacle_margin());
         let covering = self.obstacles().filter(|(_, region)| {
             point.clamp(region.bounds().0, region.bounds().1).distance(point) <= reach
         });
@@ -268,20 +278,21 @@ impl Terrain {
             .map(|(_, region)| region.bounds().0.distance(region.bounds().1))
             .fold(0.0, f32::max)
             + 3.0 * radius
-            + self.grain();
+            + self.obstacle_margin();
         let ring = |step: u32| {
             DIRECTIONS.map(|direction| place + direction.extend(0.0) * (span * step as f32 / 64.0))
         };
-        let spots = (1..=64).flat_map(ring).filter_map(|tried| self.standing_spot(tried, radius));
-        spots
-            .into_iter()
-            .find(|&spot| self.has_room(spot, 0.99 * radius) && self.is_way_out(place, spot))
+        let candidates =
+            (1..=64).flat_map(ring).filter_map(|tried| self.standing_place(tried, radius));
+        candidates.into_iter().find(|&candidate| {
+            self.has_room(candidate, 0.99 * radius) && self.is_escape(place, candidate)
+        })
     }
 
-    fn is_way_out(&self, place: Vec3, spot: Vec3) -> bool {
+    fn is_escape(&self, place: Vec3, candidate: Vec3) -> bool {
         let is_flat = !self.has_heights();
         let is_barrier = |region: &Region| {
-            let line = [place, spot].map(|end| end.truncate().as_dvec2());
+            let line = [place, candidate].map(|end| end.truncate().as_dvec2());
             (is_flat
                 || region.heights[0] <= place.z + self.headroom().unwrap_or(0.0)
                     && place.z <= region.heights[1])
@@ -291,11 +302,11 @@ impl Terrain {
                     .iter()
                     .any(|side| segments_within(side.map(|end| end.as_dvec2()), line, 0.0))
         };
-        let is_in_sight = match &self.shape {
+        let is_in_sight = match &self.kind {
             MapKind::Grid(grid, _) => {
-                let samples = (4.0 * place.distance(spot) / grid.cell_size()) as u32 + 1;
+                let samples = (4.0 * place.distance(candidate) / grid.cell_size()) as u32 + 1;
                 (0..samples).all(|sample| {
-                    grid.is_ground(spot.lerp(place, sample as f32 / samples as f32).truncate())
+                    grid.is_ground(candidate.lerp(place, sample as f32 / samples as f32).truncate())
                 })
             }
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
@@ -305,12 +316,13 @@ impl Terrain {
                     .filter(|&start| self.is_same_floor(poly_mesh.height(start), place.z));
                 // With no ground left at all, anywhere is better.
                 start.is_none_or(|start| {
-                    let end = poly_mesh.raycast(start, spot.truncate().as_dvec2(), |_, _| {});
-                    end.wall.is_none() && self.is_same_floor(poly_mesh.height(end.location), spot.z)
+                    let end = poly_mesh.raycast(start, candidate.truncate().as_dvec2(), |_, _| {});
+                    end.wall.is_none()
+                        && self.is_same_floor(poly_mesh.height(end.location), candidate.z)
                 })
             }
             MapKind::Air(air) => {
-                !air.bare().has_room(place, 0.0) || air.bare().is_clear(place, spot, 0.0)
+                !air.base().has_room(place, 0.0) || air.base().is_clear(place, candidate, 0.0)
             }
         };
         is_in_sight && !self.obstacles().any(|(_, region)| is_barrier(region))

@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3};
 
 use super::{MapKind, Terrain};
-use crate::nav::{Area, Costs, Mesh};
+use crate::nav::{Area, Costs, NavMesh};
 
 /// Where a ray meets a wall.
 #[derive(Clone, Copy, Debug)]
@@ -18,9 +18,9 @@ impl Terrain {
     /// `place` with the height of the ground there; `None` if it is not walkable. In the air the
     /// place is unchanged, except that a NaN height becomes the middle of the bounds.
     #[inline]
-    pub fn settle(&self, place: Vec3) -> Option<Vec3> {
+    pub fn snap_to_ground(&self, place: Vec3) -> Option<Vec3> {
         let point = place.truncate();
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(grid, _) => grid.is_walkable(point).then_some(point.extend(0.0)),
             // Choose the floor on the original mesh, or a floor under an obstacle would be taken
             // for the next one.
@@ -44,20 +44,20 @@ impl Terrain {
     }
 
     /// Whether the ground that a body was on at `place` is still there.
-    pub fn supports(&self, place: Vec3) -> bool {
-        self.settle(place).is_some_and(|ground| self.is_same_floor(ground.z, place.z))
+    pub fn has_ground(&self, place: Vec3) -> bool {
+        self.snap_to_ground(place).is_some_and(|ground| self.is_same_floor(ground.z, place.z))
     }
 
     /// Whether two heights near one point are of one floor. They always are on a map that is no
     /// level.
     #[inline]
     pub fn is_same_floor(&self, a: f32, b: f32) -> bool {
-        self.floor_reach().is_none_or(|reach| (a - b).abs() < reach)
+        self.floor_tolerance().is_none_or(|reach| (a - b).abs() < reach)
     }
 
     /// The area at a walkable place.
     pub fn area_at(&self, place: Vec3) -> Area {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(grid, _) => grid.area_at(place.truncate()),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => mesh
                 .original()
@@ -73,8 +73,9 @@ impl Terrain {
         self.as_mesh().map_or(radius, |mesh| mesh.clearance(radius))
     }
 
-    /// The radius that must be clear along a line for a body to follow it. A disc slides round a corner
-    /// that its centre clears, but a flyer is a cube, and a level's mesh is made for the centre.
+    /// The radius that must be clear along a line for a body to follow it. A disc slides round a
+    /// corner that its centre clears, but a flyer is a cube, and a level's mesh is made for the
+    /// centre.
     #[inline]
     pub(in crate::nav) fn sight_radius(&self, radius: f32) -> f32 {
         if self.has_heights() { 0.999 * radius } else { 0.0 }
@@ -90,7 +91,7 @@ impl Terrain {
         reach: f32,
         mut visit: impl FnMut(Vec2),
     ) {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 walls.visit_near(place.truncate(), reach, visit)
             }
@@ -106,7 +107,7 @@ impl Terrain {
 
     /// As [`Self::visit_walls_near`], but measured to the level's own walls and not to the boundary
     /// of its eroded mesh.
-    pub fn visit_true_walls(
+    pub fn visit_uneroded_walls(
         &self,
         place: Vec3,
         radius: f32,
@@ -122,7 +123,7 @@ impl Terrain {
     /// Whether a body of `radius` at a walkable `place` touches no wall.
     #[inline]
     pub fn has_room(&self, place: Vec3, radius: f32) -> bool {
-        if let MapKind::Air(air) = &self.shape {
+        if let MapKind::Air(air) = &self.kind {
             return air.octree.has_room(place, radius);
         }
         // On a level all narrow bodies have one clearance, so a caller cannot allow for rounding.
@@ -142,7 +143,7 @@ impl Terrain {
     /// [`Self::is_clear`], and the work that it took.
     #[inline]
     pub(in crate::nav) fn sweep(&self, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 let (is_clear, probes) = walls.sweep(from.truncate(), to.truncate(), radius);
                 (is_clear, 4 + i64::from(probes))
@@ -155,7 +156,7 @@ impl Terrain {
         }
     }
 
-    fn sweep_level(&self, mesh: &Mesh, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
+    fn sweep_level(&self, mesh: &NavMesh, from: Vec3, to: Vec3, radius: f32) -> (bool, i64) {
         let (poly_mesh, target, mut work) = (mesh.current(), to.truncate().as_dvec2(), 15);
         let is_clear = poly_mesh.locate(from).is_some_and(|start| {
             let end = poly_mesh.raycast(start, target, |_, _| work += 10);
@@ -175,7 +176,7 @@ impl Terrain {
     /// The first wall on the way from a walkable place toward another. On a level the ray runs
     /// along the ground.
     pub fn raycast(&self, from: Vec3, to: Vec3) -> Option<Hit> {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(_, walls) | MapKind::Flat(_, walls) => {
                 let (share, normal) = walls.first_hit(from.truncate(), to.truncate())?;
                 let point = from.truncate().lerp(to.truncate(), share).extend(0.0);
@@ -206,7 +207,8 @@ impl Terrain {
                 };
                 let point =
                     from.lerp(to, (!is_free(1.0)).then(|| (0..22).fold((0.0, 1.0), halve).0)?);
-                // The face is the one across the axis along which the ray is nearest a voxel's edge.
+                // The face is the one across the axis along which the ray is nearest a voxel's
+                // edge.
                 let voxels = (point - air.octree.bounds().0) / air.octree.voxel();
                 let off_edge = (voxels - voxels.round()).abs();
                 let axis =
@@ -219,7 +221,7 @@ impl Terrain {
     /// The cost of a clear line, and the work done.
     pub(in crate::nav) fn line_cost(&self, from: Vec3, to: Vec3, costs: &Costs<'_>) -> (f32, i64) {
         let (start, end) = (from.truncate(), to.truncate());
-        let (ground, work) = match &self.shape {
+        let (ground, work) = match &self.kind {
             MapKind::Grid(grid, _) => grid.line_cost(start, end, costs),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 let (poly_mesh, mut mean, mut work) = (mesh.original(), 0.0, 10);
@@ -242,8 +244,8 @@ impl Terrain {
             }
             MapKind::Air(_) => (from.distance(to), 1),
         };
-        let (surcharge, samples) = costs.surcharge_along(start, end);
-        (ground + surcharge, work + samples)
+        let (extra_cost, samples) = costs.extra_cost_along(start, end);
+        (ground + extra_cost, work + samples)
     }
 
     /// Whether going straight from the first place to the last costs no more than going by the
@@ -253,7 +255,7 @@ impl Terrain {
         [a, b, c]: [Vec3; 3],
         costs: &Costs<'_>,
     ) -> (bool, i64) {
-        if costs.is_even() {
+        if costs.is_uniform() {
             return (true, 0);
         }
         let [direct, first, second] =
@@ -266,7 +268,7 @@ impl Terrain {
     /// is clear.
     #[inline]
     pub fn slide(&self, from: Vec3, step: Vec3, radius: f32) -> Vec3 {
-        match &self.shape {
+        match &self.kind {
             MapKind::Grid(..) | MapKind::Flat(..) if self.is_clear(from, from + step, 0.0) => {
                 from + step
             }

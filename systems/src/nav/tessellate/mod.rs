@@ -13,7 +13,7 @@ use glam::DVec2;
 
 use super::polygons::Polygons;
 use snap_grid::SnapGrid;
-pub use validation::find_slip;
+pub use validation::find_invalid_ring;
 
 const TOO_FINE: &str = "the outlines have details too fine to divide into polygons";
 

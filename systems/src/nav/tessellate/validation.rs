@@ -11,7 +11,7 @@ use super::union::{Ring, subtract};
 
 /// The first ring that crosses itself or is a misplaced hole: the index of its shape, its own
 /// index, and the fault in words. Slight crossings, which real plans have, pass.
-pub fn find_slip(shapes: &[Vec<Vec<DVec2>>]) -> Option<([usize; 2], &'static str)> {
+pub fn find_invalid_ring(shapes: &[Vec<Vec<DVec2>>]) -> Option<([usize; 2], &'static str)> {
     /// The share of a ring's area that may be wound the other way.
     const MAX_REVERSED_SHARE: f64 = 0.01;
     let (mut overlay, mut grid) = (Overlay::new(0), SnapGrid::default());

@@ -1,4 +1,4 @@
-//! HubLabels dissection of a graph into clusters. Each cluster has a separator: nodes without which it
+//! Nested dissection of a graph into clusters. Each cluster has a separator: nodes without which it
 //! falls in two.
 
 use std::ops::Range;

@@ -204,9 +204,9 @@ impl Graph for Detour<'_> {
         let (visit, goal) = (frontier.current(), self.corners[self.edge.to as usize]);
         let left = self.edge.cost * MAX_STRETCH - visit.cost as f32;
         for next in &self.adjacency[visit.state as usize] {
-            let remainder = self.corners[next.to as usize].distance(goal);
-            if next.width >= self.edge.width && next.cost + remainder <= left {
-                frontier.offer(next.to, Vec2::ZERO, next.cost.into(), remainder.into());
+            let heuristic = self.corners[next.to as usize].distance(goal);
+            if next.width >= self.edge.width && next.cost + heuristic <= left {
+                frontier.offer(next.to, Vec2::ZERO, next.cost.into(), heuristic.into());
             }
         }
     }

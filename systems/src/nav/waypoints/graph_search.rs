@@ -18,20 +18,20 @@ pub struct GraphSearch {
     goals: Vec<(u32, f32)>,
     goal_point: Vec2,
     /// The state of the goal point, which follows those of the nodes.
-    arrival: u32,
+    goal_state: u32,
 }
 
 struct GoalGraph<'a, F> {
     graph: &'a WaypointGraph,
     goals: &'a [(u32, f32)],
     goal_point: Vec2,
-    arrival: u32,
+    goal_state: u32,
     cost_of: F,
 }
 
 impl<F: Fn(&Edge) -> Option<f32>> Graph for GoalGraph<'_, F> {
     fn is_goal(&self, state: u32) -> bool {
-        state == self.arrival
+        state == self.goal_state
     }
 
     fn expand(&self, frontier: &mut Frontier<'_>) {
@@ -39,12 +39,12 @@ impl<F: Fn(&Edge) -> Option<f32>> Graph for GoalGraph<'_, F> {
         for edge in self.graph.edges_from(node) {
             frontier.charge(EDGE_WORK);
             if let Some(cost) = (self.cost_of)(edge).filter(|&cost| is_cost(cost)) {
-                let remainder = self.graph.points()[edge.to as usize].distance(self.goal_point);
-                frontier.offer(edge.to, Vec2::ZERO, cost.into(), remainder.into());
+                let heuristic = self.graph.points()[edge.to as usize].distance(self.goal_point);
+                frontier.offer(edge.to, Vec2::ZERO, cost.into(), heuristic.into());
             }
         }
         if let Ok(goal) = self.goals.binary_search_by_key(&node, |goal| goal.0) {
-            frontier.offer(self.arrival, Vec2::ZERO, self.goals[goal].1.into(), 0.0);
+            frontier.offer(self.goal_state, Vec2::ZERO, self.goals[goal].1.into(), 0.0);
         }
     }
 }
@@ -67,7 +67,7 @@ impl GraphSearch {
     ) {
         let is_valid =
             |&&(node, cost): &&(u32, f32)| graph.nodes().contains(&node) && is_cost(cost);
-        (self.goal_point, self.arrival) = (goal_point, graph.nodes().end);
+        (self.goal_point, self.goal_state) = (goal_point, graph.nodes().end);
         self.goals.clear();
         self.goals.extend(goals.iter().filter(is_valid));
         self.goals.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
@@ -77,8 +77,8 @@ impl GraphSearch {
             return;
         }
         for &(node, cost) in starts.iter().filter(is_valid) {
-            let remainder = graph.points()[node as usize].distance(goal_point);
-            self.search.add_start(node, Vec2::ZERO, cost.into(), remainder.into());
+            let heuristic = graph.points()[node as usize].distance(goal_point);
+            self.search.add_start(node, Vec2::ZERO, cost.into(), heuristic.into());
         }
     }
 
@@ -91,9 +91,11 @@ impl GraphSearch {
         cost_of: impl Fn(&Edge) -> Option<f32>,
         budget: &mut i64,
     ) -> Progress {
-        let (goal_point, arrival) = (self.goal_point, self.arrival);
-        self.search
-            .resume(&GoalGraph { graph, goals: &self.goals, goal_point, arrival, cost_of }, budget)
+        let (goal_point, goal_state) = (self.goal_point, self.goal_state);
+        self.search.resume(
+            &GoalGraph { graph, goals: &self.goals, goal_point, goal_state, cost_of },
+            budget,
+        )
     }
 
     /// Replaces `out` with the nodes from a start to a goal, and returns the whole cost. If no goal
@@ -101,9 +103,9 @@ impl GraphSearch {
     pub fn path(&self, out: &mut Vec<u32>) -> Option<f32> {
         out.clear();
         let states = self.search.trace_back().map(|visit| visit.state);
-        out.extend(states.filter(|&state| state != self.arrival));
+        out.extend(states.filter(|&state| state != self.goal_state));
         out.reverse();
         let end = self.search.trace_back().next()?;
-        (end.state == self.arrival).then_some(end.cost as f32)
+        (end.state == self.goal_state).then_some(end.cost as f32)
     }
 }

@@ -43,7 +43,7 @@ impl Node {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct HubLabels {
     /// The cost of a unit: a power of two, so that round costs stay exact.
-    tick: f64,
+    unit: f64,
     nodes: Vec<Node>,
     /// Each edge's end node and cost in units.
     edges: Vec<(u32, i32)>,
@@ -55,7 +55,7 @@ pub(super) struct HubLabels {
 
 impl HubLabels {
     pub fn new(graph: &WaypointGraph) -> Result<Self, &'static str> {
-        let (tick, clusters) = (choose_unit(graph)?, split(graph));
+        let (unit, clusters) = (choose_unit(graph)?, split(graph));
         let (mut nodes, mut entries) = (vec![Node::default(); graph.points().len()], 0);
         for (Cluster { depths, separator, .. }, cluster) in clusters.iter().zip(0..) {
             for (&node, depth) in separator.iter().zip(depths.clone()) {
@@ -69,28 +69,28 @@ impl HubLabels {
         let mut edges = Vec::new();
         for (node, number) in nodes.iter_mut().zip(0..) {
             let first = edges.len() as u32;
-            let units = |cost: f32| ((f64::from(cost) / tick).ceil() as i32).max(1);
+            let units = |cost: f32| ((f64::from(cost) / unit).ceil() as i32).max(1);
             edges.extend(graph.edges_from(number).iter().map(|edge| (edge.to, units(edge.cost))));
             node.edges = first..edges.len() as u32;
         }
-        let mut nested = Self {
-            tick,
+        let mut hub_labels = Self {
+            unit,
             nodes,
             edges,
             clusters: clusters.iter().map(|cluster| (cluster.parent, cluster.depths.end)).collect(),
             outward: vec![NO_PATH; entries],
             inward: vec![NO_PATH; entries],
         };
-        nested.insert_edges();
-        nested.add_shortcuts(&clusters)?;
-        nested.complete_rows(&clusters);
-        Ok(nested)
+        hub_labels.insert_edges();
+        hub_labels.add_shortcuts(&clusters)?;
+        hub_labels.complete_rows(&clusters);
+        Ok(hub_labels)
     }
 
     /// The cost of the shortest path, with no rounding beyond that of the edges.
     pub fn cost(&self, from: u32, to: u32) -> Option<f64> {
         let units = self.units(from, to);
-        (units < NO_PATH).then(|| f64::from(units) * self.tick)
+        (units < NO_PATH).then(|| f64::from(units) * self.unit)
     }
 
     pub fn next(&self, from: u32, to: u32) -> Option<u32> {
@@ -224,15 +224,15 @@ fn choose_unit(graph: &WaypointGraph) -> Result<f64, &'static str> {
     let costs = |node| graph.edges_from(node).iter().map(|edge| f64::from(edge.cost));
     // A shortest path leaves each node at most once.
     let longest: f64 = graph.nodes().map(|node| costs(node).fold(0.0, f64::max)).sum();
-    let mut tick = f64::from(f32::MIN_POSITIVE);
-    while longest > tick * MAX_UNITS {
-        tick *= 2.0;
+    let mut unit = f64::from(f32::MIN_POSITIVE);
+    while longest > unit * MAX_UNITS {
+        unit *= 2.0;
     }
     let mut all: Vec<f64> = graph.nodes().flat_map(costs).filter(|&cost| cost > 0.0).collect();
     let middle = all.len() / 2;
-    if middle > 0 && *all.select_nth_unstable_by(middle, f64::total_cmp).1 < tick * MIN_MEDIAN_UNITS
+    if middle > 0 && *all.select_nth_unstable_by(middle, f64::total_cmp).1 < unit * MIN_MEDIAN_UNITS
     {
         return Err("the costs of the edges are too uneven for next-hop tables");
     }
-    Ok(tick)
+    Ok(unit)
 }

@@ -29,16 +29,16 @@ enum Tables {
         hops: Vec<u16>,
         costs: Vec<f32>,
     },
-    Nested(HubLabels),
+    HubLabels(HubLabels),
 }
 
 impl NextHops {
-    /// Builds one flat table for up to 1,024 nodes, and nested tables for more. HubLabels tables round
+    /// Builds one flat table for up to 1,024 nodes, and nested tables for more. Nested tables round
     /// each edge's cost up by less than two billionths of the sum of every node's costliest edge.
     pub fn new(graph: &WaypointGraph) -> Result<Self, &'static str> {
         let count = graph.points().len();
         if count > MAX_FLAT_NODES {
-            return Ok(Self { count, tables: Arc::new(Tables::Nested(HubLabels::new(graph)?)) });
+            return Ok(Self { count, tables: Arc::new(Tables::HubLabels(HubLabels::new(graph)?)) });
         }
         let (mut hops, mut costs) = (vec![NO_HOP; count * count], vec![0.0; count * count]);
         let (mut search, reversed) = (Search::default(), graph.reversed());
@@ -57,7 +57,7 @@ impl NextHops {
         let entry = self.entry(from, to)?;
         match &*self.tables {
             Tables::Flat { hops, .. } => (hops[entry] != NO_HOP).then_some(hops[entry].into()),
-            Tables::Nested(nested) => nested.next(from, to),
+            Tables::HubLabels(hub_labels) => hub_labels.next(from, to),
         }
     }
 
@@ -66,7 +66,7 @@ impl NextHops {
         let entry = self.entry(from, to)?;
         match &*self.tables {
             Tables::Flat { hops, costs } => (hops[entry] != NO_HOP).then_some(costs[entry]),
-            Tables::Nested(nested) => Some(nested.cost(from, to)? as f32),
+            Tables::HubLabels(hub_labels) => Some(hub_labels.cost(from, to)? as f32),
         }
     }
 
@@ -74,7 +74,7 @@ impl NextHops {
     pub fn bytes(&self) -> usize {
         match &*self.tables {
             Tables::Flat { hops, costs } => size_of_val(&hops[..]) + size_of_val(&costs[..]),
-            Tables::Nested(nested) => nested.bytes(),
+            Tables::HubLabels(hub_labels) => hub_labels.bytes(),
         }
     }
 
@@ -82,10 +82,10 @@ impl NextHops {
         self.count
     }
 
-    pub(super) fn nested(&self) -> Option<&HubLabels> {
+    pub(super) fn hub_labels(&self) -> Option<&HubLabels> {
         match &*self.tables {
             Tables::Flat { .. } => None,
-            Tables::Nested(nested) => Some(nested),
+            Tables::HubLabels(hub_labels) => Some(hub_labels),
         }
     }
 

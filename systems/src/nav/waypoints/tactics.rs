@@ -90,7 +90,7 @@ impl Tactics {
             };
 
             let (mut attacks, mut entrances) = (Vec::new(), Vec::new());
-            if hops.nested().is_some() {
+            if hops.hub_labels().is_some() {
                 let is_entrance = |node: &&u32| {
                     reversed.edges_from(**node).iter().any(|edge| !is_exposed(edge.to))
                 };
@@ -111,7 +111,7 @@ impl Tactics {
     /// `None` if no exposed node can be reached, or a node does not exist.
     pub fn attack(&self, own: u32, enemy: u32) -> Option<u32> {
         let (threat, place) = (self.threats.get(enemy as usize)?, self.points.get(own as usize)?);
-        let Some(nested) = self.hops.nested() else {
+        let Some(hub_labels) = self.hops.hub_labels() else {
             return Some(threat.attacks[own as usize]).filter(|&hop| hop != NO_HOP).map(u32::from);
         };
         if threat.retreat(own).is_some() {
@@ -122,12 +122,12 @@ impl Tactics {
             // The second factor outweighs all rounding, so that no nearer entrance is skipped.
             let per_metre = MIN_COST_PER_METRE * MIN_COST_PER_METRE;
             if f64::from(place.distance(self.points[entrance as usize]) * per_metre) < least
-                && let Some(cost) = nested.cost(own, entrance).filter(|&cost| cost < least)
+                && let Some(cost) = hub_labels.cost(own, entrance).filter(|&cost| cost < least)
             {
                 (least, nearest) = (cost, Some(entrance));
             }
         }
-        nested.next(own, nearest?)
+        hub_labels.next(own, nearest?)
     }
 
     /// The next hop towards the nearest node in cover, by a path that does not enter the enemy's

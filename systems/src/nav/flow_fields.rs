@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::grid::GridFlowField;
 use super::mesh::{Destination, MeshGraph};
 use super::terrain::MapKind;
-use super::{AreaCosts, Costs, Mesh, Terrain, Ticket};
+use super::{AreaCosts, Costs, NavMesh, Terrain, Ticket};
 use crate::search::{Progress, Search, Strategy};
 
 /// A field is built after this many searches for its goal, if together they cost this share of the
@@ -30,7 +30,7 @@ const POLYGON_WORK: i64 = 20;
 
 /// The goal of a flow field, and the size of body and the costs that the field serves.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Target {
+pub struct FlowFieldTarget {
     goal: [u32; 3],
     /// Equal for bodies that fit through the same gaps.
     size_class: (u32, u32),
@@ -38,27 +38,33 @@ pub struct Target {
     profile: u16,
     /// The radius of one body of the size class, in metres.
     radius: f32,
-    is_even: bool,
+    is_uniform: bool,
 }
 
-impl Target {
+impl FlowFieldTarget {
     /// `None` in the air and on a waypoint network, which have no flow fields.
     pub(super) fn new(
         terrain: &Terrain,
         goal: Vec3,
-        (radius, is_even): (f32, bool),
+        (radius, is_uniform): (f32, bool),
         profile: u16,
     ) -> Option<Self> {
-        let size_class = match &terrain.shape {
+        let size_class = match &terrain.kind {
             _ if terrain.network.is_some() => return None,
             MapKind::Grid(grid, _) => (grid.cells_across(radius), 0),
             MapKind::Flat(mesh, _) | MapKind::Level(mesh) => {
                 let width = mesh.width(radius);
-                (Mesh::tier(width) as u32, mesh.poly_mesh(width, false).width_class(width))
+                (NavMesh::tier(width) as u32, mesh.poly_mesh(width, false).width_class(width))
             }
             MapKind::Air(_) => return None,
         };
-        Some(Self { goal: goal.to_array().map(f32::to_bits), size_class, profile, radius, is_even })
+        Some(Self {
+            goal: goal.to_array().map(f32::to_bits),
+            size_class,
+            profile,
+            radius,
+            is_uniform,
+        })
     }
 
     fn key(&self) -> FieldKey {
@@ -67,14 +73,14 @@ impl Target {
 
     /// The units of work to build this target's field, and the field's size in bytes.
     fn work_and_bytes(&self, terrain: &Terrain) -> (i64, usize) {
-        match (&terrain.shape, terrain.as_mesh()) {
+        match (&terrain.kind, terrain.as_mesh()) {
             (MapKind::Grid(grid, _), _) => {
                 let nodes = grid.graph(self.radius).nodes().size().element_product();
                 (GridFlowField::NODE_WORK * i64::from(nodes), nodes as usize)
             }
             (_, mesh) => {
                 let states = mesh.map_or(0, |mesh| {
-                    mesh.poly_mesh(mesh.width(self.radius), !self.is_even).state_count()
+                    mesh.poly_mesh(mesh.width(self.radius), !self.is_uniform).state_count()
                 });
                 (POLYGON_WORK * states as i64, 4 * states)
             }
@@ -82,7 +88,7 @@ impl Target {
     }
 }
 
-impl Hash for Target {
+impl Hash for FlowFieldTarget {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (self.key(), self.radius.to_bits()).hash(hasher);
     }
@@ -101,57 +107,57 @@ pub(super) enum NextSteps {
 /// A complete field.
 #[derive(Clone, Debug, Hash, Serialize, Deserialize)]
 pub(super) struct FlowField {
-    ways: NextSteps,
+    next_steps: NextSteps,
     /// The map's version when the field was begun.
-    edition: u32,
+    version: u32,
     bytes: usize,
     last_used: u64,
     /// The number of requests that waited for the field and are not yet answered.
-    owed: usize,
+    unanswered: usize,
 }
 
 impl FlowField {
-    pub(super) fn ways(&self) -> &NextSteps {
-        &self.ways
+    pub(super) fn next_steps(&self) -> &NextSteps {
+        &self.next_steps
     }
 
-    pub(super) fn edition(&self) -> u32 {
-        self.edition
+    pub(super) fn version(&self) -> u32 {
+        self.version
     }
 }
 
 /// The complete flow fields and the requests that wait for others. Path queues only read it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Shelf {
+pub struct FlowFieldCache {
     ready: FxHashMap<FieldKey, FlowField>,
     /// For each field that is queued or being built, the requests that wait for it.
     waiting: FxHashMap<FieldKey, Vec<Ticket>>,
     /// Whether fields are being evicted to make room for others.
-    is_crowded: bool,
+    is_full: bool,
 }
 
-impl Shelf {
-    pub(super) fn get(&self, target: &Target) -> Option<&FlowField> {
+impl FlowFieldCache {
+    pub(super) fn get(&self, target: &FlowFieldTarget) -> Option<&FlowField> {
         self.ready.get(&target.key())
     }
 
     /// The unit direction in which the field for `goal` leads from `place`. `body` is the radius
     /// and whether the costs are uniform. `None` if there is no such field for the current map, or
     /// it does not reach `place`.
-    pub fn way(
+    pub fn direction(
         &self,
         terrain: &Terrain,
         (goal, body, profile): (Vec3, (f32, bool), u16),
         place: Vec3,
     ) -> Option<Vec2> {
-        let target = Target::new(terrain, goal, body, profile)?;
-        let field = self.get(&target).filter(|field| field.edition == terrain.edition)?;
-        match (&field.ways, &terrain.shape) {
-            (NextSteps::Grid(ways), MapKind::Grid(grid, walls)) => {
-                ways.step(grid.graph(target.radius).entry(place.truncate(), walls)?)
+        let target = FlowFieldTarget::new(terrain, goal, body, profile)?;
+        let field = self.get(&target).filter(|field| field.version == terrain.version)?;
+        match (&field.next_steps, &terrain.kind) {
+            (NextSteps::Grid(next_steps), MapKind::Grid(grid, walls)) => {
+                next_steps.step(grid.graph(target.radius).entry(place.truncate(), walls)?)
             }
             (NextSteps::Mesh(next), MapKind::Flat(mesh, _) | MapKind::Level(mesh)) => {
-                let poly_mesh = mesh.poly_mesh(mesh.width(target.radius), !target.is_even);
+                let poly_mesh = mesh.poly_mesh(mesh.width(target.radius), !target.is_uniform);
                 let location = poly_mesh.locate(place)?;
                 let next = *next.get(location.polygon as usize)?;
                 let ahead = match next.checked_sub(poly_mesh.polygons.len()) {
@@ -167,32 +173,32 @@ impl Shelf {
         }
     }
 
-    pub(super) fn is_pending(&self, target: &Target) -> bool {
+    pub(super) fn is_pending(&self, target: &FlowFieldTarget) -> bool {
         self.waiting.contains_key(&target.key())
     }
 
     /// Whether fields stay in the cache, so that agents can come back for the next section of a
     /// path.
     pub(super) fn keeps_fields(&self) -> bool {
-        !self.is_crowded
+        !self.is_full
     }
 }
 
 /// Builds the queued flow fields one after another, under a work budget.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Builder {
-    queue: VecDeque<Target>,
+pub struct FlowFieldBuilder {
+    queue: VecDeque<FlowFieldTarget>,
     /// Once the first field of the queue is begun: the map's version at that time, and on a grid
     /// the field so far.
-    begun: Option<(u32, Option<GridFlowField>)>,
+    in_progress: Option<(u32, Option<GridFlowField>)>,
     search: Search,
     /// The bytes that further fields may take.
-    room: usize,
-    finished: Vec<(Target, Option<FlowField>)>,
+    free_bytes: usize,
+    finished: Vec<(FlowFieldTarget, Option<FlowField>)>,
     work: i64,
 }
 
-impl Builder {
+impl FlowFieldBuilder {
     /// Whether any field is queued.
     pub fn is_busy(&self) -> bool {
         !self.queue.is_empty()
@@ -213,19 +219,25 @@ impl Builder {
         let mut left = budget;
         while let Some(&target) = self.queue.front().filter(|_| left > 0) {
             let (work, bytes) = target.work_and_bytes(terrain);
-            if self.begun.is_none() {
-                let Some(room) = self.room.checked_sub(bytes) else { break };
-                (self.room, left) = (room, left - work / 64);
+            if self.in_progress.is_none() {
+                let Some(free_bytes) = self.free_bytes.checked_sub(bytes) else { break };
+                (self.free_bytes, left) = (free_bytes, left - work / 64);
             }
-            let costs = Costs { areas: costs_of(target.profile), surcharge: None };
-            let ways = match self.build_first(terrain, &target, costs, &mut left) {
+            let costs = Costs { areas: costs_of(target.profile), extra_cost: None };
+            let next_steps = match self.build_first(terrain, &target, costs, &mut left) {
                 Err(Progress::Pending) => break,
                 grown => grown.ok(),
             };
-            let edition = self.begun.take().map_or(0, |(edition, _)| edition);
+            let version = self.in_progress.take().map_or(0, |(version, _)| version);
             self.finished.push((
                 target,
-                ways.map(|ways| FlowField { ways, edition, bytes, last_used: 0, owed: 0 }),
+                next_steps.map(|next_steps| FlowField {
+                    next_steps,
+                    version,
+                    bytes,
+                    last_used: 0,
+                    unanswered: 0,
+                }),
             ));
             self.queue.pop_front();
         }
@@ -235,25 +247,27 @@ impl Builder {
     fn build_first(
         &mut self,
         terrain: &Terrain,
-        target: &Target,
+        target: &FlowFieldTarget,
         costs: Costs<'_>,
         budget: &mut i64,
     ) -> Result<NextSteps, Progress> {
         let goal = Vec3::from_array(target.goal.map(f32::from_bits));
-        if let MapKind::Grid(grid, walls) = &terrain.shape {
+        if let MapKind::Grid(grid, walls) = &terrain.kind {
             let graph = grid.graph(target.radius);
             let begin = || {
                 graph.entry(goal.truncate(), walls).map(|goal| GridFlowField::begin(graph, goal))
             };
-            let (_, field) = self.begun.get_or_insert_with(|| (terrain.edition, begin()));
+            let (_, field) = self.in_progress.get_or_insert_with(|| (terrain.version, begin()));
             let is_complete =
                 field.as_mut().ok_or(Progress::Unreachable)?.resume(grid, graph, &costs, budget);
             return field.take_if(|_| is_complete).map(NextSteps::Grid).ok_or(Progress::Pending);
         }
         let mesh = terrain.as_mesh().ok_or(Progress::Unreachable)?;
-        let (width, poly_mesh) =
-            (mesh.width(target.radius), mesh.poly_mesh(mesh.width(target.radius), !target.is_even));
-        if self.begun.replace((terrain.edition, None)).is_none() {
+        let (width, poly_mesh) = (
+            mesh.width(target.radius),
+            mesh.poly_mesh(mesh.width(target.radius), !target.is_uniform),
+        );
+        if self.in_progress.replace((terrain.version, None)).is_none() {
             let goal = poly_mesh.locate(goal).ok_or(Progress::Unreachable)?;
             self.search.begin(Strategy::DIJKSTRA, Some(poly_mesh.state_count()));
             self.search.add_start(goal.polygon, goal.point.as_vec2(), 0.0, 0.0);
@@ -276,11 +290,11 @@ impl Builder {
 /// In each tick the path queues read the cache while the builder works. The caller then records the
 /// queues' searches and uses, and calls [`Self::update`].
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Fields {
+pub struct FlowFields {
     /// Path queues read the cache while the builder works.
-    pub shelf: Shelf,
+    pub cache: FlowFieldCache,
     /// The builder needs a work budget in each tick in which it is busy.
-    pub builder: Builder,
+    pub builder: FlowFieldBuilder,
     /// For each goal, the number of searches so far and their work.
     demand: FxHashMap<FieldKey, (u32, i64)>,
     limit: usize,
@@ -290,7 +304,7 @@ pub struct Fields {
     newly_queued: usize,
 }
 
-impl Fields {
+impl FlowFields {
     /// Keeps complete fields within `limit` bytes.
     pub fn new(limit: usize) -> Self {
         Self { limit, ..Self::default() }
@@ -298,12 +312,12 @@ impl Fields {
 
     /// The number of complete fields.
     pub fn ready(&self) -> usize {
-        self.shelf.ready.len()
+        self.cache.ready.len()
     }
 
     /// Whether the cache has a field from before the last edit, which [`Self::update`] would drop.
     pub fn is_stale(&self, terrain: &Terrain) -> bool {
-        self.shelf.ready.values().any(|field| field.edition != terrain.edition)
+        self.cache.ready.values().any(|field| field.version != terrain.version)
     }
 
     /// The number of requests that wait for a field.
@@ -313,9 +327,9 @@ impl Fields {
 
     /// Records a search of so much `work` that a field would have saved. Queues the field once such
     /// searches have cost enough.
-    pub fn count_search(&mut self, terrain: &Terrain, target: Target, work: i64) {
+    pub fn record_search(&mut self, terrain: &Terrain, target: FlowFieldTarget, work: i64) {
         let (field_work, bytes) = target.work_and_bytes(terrain);
-        let is_known = self.shelf.is_pending(&target) || self.shelf.get(&target).is_some();
+        let is_known = self.cache.is_pending(&target) || self.cache.get(&target).is_some();
         if is_known || bytes > self.limit || (work as f64) < COUNTED_SHARE * field_work as f64 {
             return;
         }
@@ -326,71 +340,72 @@ impl Fields {
         (*searches, *spent) = (*searches + 1, *spent + work);
         if *searches >= MIN_SEARCHES && *spent as f64 >= MIN_SHARE * field_work as f64 {
             self.demand.remove(&target.key());
-            self.shelf.waiting.insert(target.key(), Vec::new());
+            self.cache.waiting.insert(target.key(), Vec::new());
             self.builder.queue.push_back(target);
             self.newly_queued += 1;
         }
     }
 
     /// Records that a field answered a request.
-    pub fn count_use(&mut self, target: Target, tick: u64) {
-        if let Some(field) = self.shelf.ready.get_mut(&target.key()) {
-            (field.last_used, field.owed) = (tick, field.owed.saturating_sub(1));
+    pub fn record_use(&mut self, target: FlowFieldTarget, tick: u64) {
+        if let Some(field) = self.cache.ready.get_mut(&target.key()) {
+            (field.last_used, field.unanswered) = (tick, field.unanswered.saturating_sub(1));
         }
     }
 
     /// Holds a request until its field is complete.
-    pub fn hold(&mut self, target: Target, ticket: Ticket) {
-        self.shelf.waiting.entry(target.key()).or_default().push(ticket);
+    pub fn defer(&mut self, target: FlowFieldTarget, ticket: Ticket) {
+        self.cache.waiting.entry(target.key()).or_default().push(ticket);
         self.waiting += 1;
     }
 
     /// Moves finished fields into the cache and passes the requests that waited for them to
     /// `release`. Then evicts fields that are out of date, and the least recently used ones if
     /// memory is short. Call it after the path queues' results are handled.
-    pub fn tidy(&mut self, terrain: &Terrain, tick: u64, mut release: impl FnMut(Ticket)) {
+    pub fn update(&mut self, terrain: &Terrain, tick: u64, mut release: impl FnMut(Ticket)) {
         for (target, field) in self.builder.finished.drain(..) {
-            let tickets = self.shelf.waiting.remove(&target.key()).unwrap_or_default();
+            let tickets = self.cache.waiting.remove(&target.key()).unwrap_or_default();
             self.waiting -= tickets.len();
             if let Some(field) = field {
-                self.shelf.ready.insert(
+                self.cache.ready.insert(
                     target.key(),
-                    FlowField { last_used: tick, owed: tickets.len(), ..field },
+                    FlowField { last_used: tick, unanswered: tickets.len(), ..field },
                 );
             }
             tickets.into_iter().rev().for_each(&mut release);
         }
         self.drop_unwanted();
-        let is_serving = |field: &FlowField| field.owed > 0 && field.last_used == tick;
-        self.shelf.ready.retain(|_, field| field.edition == terrain.edition || is_serving(field));
+        let is_serving = |field: &FlowField| field.unanswered > 0 && field.last_used == tick;
+        self.cache.ready.retain(|_, field| field.version == terrain.version || is_serving(field));
 
-        let bytes = |target: &Target| target.work_and_bytes(terrain).1;
-        let (begun, wanted) = (usize::from(self.builder.begun.is_some()), &self.builder.queue);
+        let bytes = |target: &FlowFieldTarget| target.work_and_bytes(terrain).1;
+        let (in_progress, wanted) =
+            (usize::from(self.builder.in_progress.is_some()), &self.builder.queue);
         // Make room for several queued fields, so that small ones are not built at one per tick.
         let needed: usize = wanted.iter().take(64).map(bytes).sum();
-        let mut cached_bytes: usize = self.shelf.ready.values().map(|field| field.bytes).sum();
-        let reserved: usize = wanted.iter().take(begun).map(bytes).sum();
-        self.shelf.is_crowded = cached_bytes + needed > self.limit;
+        let mut cached_bytes: usize = self.cache.ready.values().map(|field| field.bytes).sum();
+        let reserved: usize = wanted.iter().take(in_progress).map(bytes).sum();
+        self.cache.is_full = cached_bytes + needed > self.limit;
         while cached_bytes + needed > self.limit {
-            let idle = self.shelf.ready.iter().filter(|(_, field)| !is_serving(field));
+            let idle = self.cache.ready.iter().filter(|(_, field)| !is_serving(field));
             let Some((_, key)) = idle.map(|(key, field)| (field.last_used, *key)).min() else {
                 break;
             };
-            cached_bytes -= self.shelf.ready.remove(&key).map_or(0, |field| field.bytes);
+            cached_bytes -= self.cache.ready.remove(&key).map_or(0, |field| field.bytes);
         }
-        self.builder.room = self.limit.saturating_sub(cached_bytes + reserved);
+        self.builder.free_bytes = self.limit.saturating_sub(cached_bytes + reserved);
     }
 
     /// Removes the queued fields that are not begun and that no request waits for.
     fn drop_unwanted(&mut self) {
-        let Self { shelf, builder, newly_queued, .. } = self;
-        let droppable = usize::from(builder.begun.is_some())
+        let Self { cache, builder, newly_queued, .. } = self;
+        let droppable = usize::from(builder.in_progress.is_some())
             ..builder.queue.len() - std::mem::take(newly_queued);
         let mut indices = 0..;
         builder.queue.retain(|target| {
             let is_unwanted = indices.next().is_some_and(|index| droppable.contains(&index))
-                && shelf.waiting.get(&target.key()).is_some_and(Vec::is_empty);
-            !(is_unwanted && shelf.waiting.remove(&target.key()).is_some())
+                && cache.waiting.get(&target.key()).is_some_and(Vec::is_empty);
+            !(is_unwanted && cache.waiting.remove(&target.key()).is_some())
         });
     }
 
@@ -398,21 +413,20 @@ impl Fields {
     /// nodes have been renumbered.
     pub fn reset(&mut self, mut release: impl FnMut(Ticket)) {
         let waiting =
-            self.builder.queue.iter().filter_map(|target| self.shelf.waiting.remove(&target.key()));
+            self.builder.queue.iter().filter_map(|target| self.cache.waiting.remove(&target.key()));
         waiting.flatten().for_each(&mut release);
         *self = Self::new(self.limit);
     }
 }
 
-impl Hash for Fields {
+impl Hash for FlowFields {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         fn sorted<T>(map: &FxHashMap<FieldKey, T>) -> BTreeMap<&FieldKey, &T> {
             map.iter().collect()
         }
-        let Self { shelf, builder, demand, .. } = self;
-        (sorted(&shelf.ready), sorted(&shelf.waiting), sorted(demand), shelf.is_crowded)
-            .hash(hasher);
+        let Self { cache, builder, demand, .. } = self;
+        (sorted(&cache.ready), sorted(&cache.waiting), sorted(demand), cache.is_full).hash(hasher);
         (&builder.queue, self.newly_queued).hash(hasher);
-        (&builder.begun, builder.room, &builder.search).hash(hasher);
+        (&builder.in_progress, builder.free_bytes, &builder.search).hash(hasher);
     }
 }

@@ -16,7 +16,7 @@ const SUBCELLS: f64 = 256.0;
 
 /// The settings of a bake, like Recast's `rcConfig`. The caller keeps each within its range.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Recipe {
+pub struct BakeConfig {
     /// The width of a cell in metres.
     pub cell_size: f32,
     /// The height of a cell in metres.
@@ -45,12 +45,12 @@ pub struct TileRange {
 
 impl TileRange {
     /// Whether the range holds the tile at `coord`.
-    pub fn contains(&self, place: IVec2) -> bool {
-        self.low.cmple(place).all() && place.cmple(self.high).all()
+    pub fn contains(&self, coord: IVec2) -> bool {
+        self.low.cmple(coord).all() && coord.cmple(self.high).all()
     }
 }
 
-impl Recipe {
+impl BakeConfig {
     /// The width in cells of the border that is voxelised with a tile. It covers the erosion, the
     /// outer cells that count as a ledge, and the neighbours of the tile's own cells.
     pub fn border(&self) -> u16 {
@@ -61,11 +61,11 @@ impl Recipe {
     pub fn tiles_near(&self, low: Vec2, high: Vec2) -> TileRange {
         // One cell more, for the rounding of corners.
         let margin = f64::from(self.border() + 1);
-        let place = |point: Vec2, margin: f64| {
+        let coord = |point: Vec2, margin: f64| {
             let cells = point.as_dvec2() / f64::from(self.cell_size) + margin;
             (cells / f64::from(self.tile_side)).floor().as_ivec2()
         };
-        TileRange { low: place(low, -margin), high: place(high, margin) }
+        TileRange { low: coord(low, -margin), high: coord(high, margin) }
     }
 
     /// The tiles that a triangle can affect.
@@ -74,8 +74,8 @@ impl Recipe {
     }
 
     /// The first cell of the tile at `coord`.
-    pub(super) fn first_cell(&self, place: IVec2) -> IVec2 {
-        place * i32::from(self.tile_side)
+    pub(super) fn first_cell(&self, coord: IVec2) -> IVec2 {
+        coord * i32::from(self.tile_side)
     }
 
     /// Metres per cell along each axis.

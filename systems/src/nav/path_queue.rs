@@ -7,8 +7,8 @@ use std::ops::Range;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::fields::{Shelf, Target};
-use super::{Extent, Finder, Method, Query, Terrain, Waypoint};
+use super::flow_fields::{FlowFieldCache, FlowFieldTarget};
+use super::{Finder, PathExtent, PathQuery, SearchMethod, Terrain, Waypoint};
 use crate::search::Progress;
 
 /// Units of work for looking up a request and handing over its result.
@@ -25,7 +25,7 @@ pub struct Ticket(pub u64);
 /// The parts of a request that must not change during its search. If they do, the request is queued
 /// again.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Terms {
+pub struct RequestContext {
     /// The caller's id for the costs and the search method.
     pub profile: u16,
     /// Counts the agent's teleports, and wraps.
@@ -34,13 +34,13 @@ pub struct Terms {
 
 /// The result of a path request.
 #[derive(Clone, Copy, Debug)]
-pub enum Answer<Waypoints> {
+pub enum PathResult<Waypoints> {
     /// A path was found.
     Path {
         /// The waypoints after the start; there is at least one.
         waypoints: Waypoints,
         /// How far the waypoints lead.
-        extent: Extent,
+        extent: PathExtent,
         /// Where to stand in the end: the goal, unless that is too close to a wall.
         end: Vec3,
         /// Whether the goal has moved a little since the search began.
@@ -49,18 +49,18 @@ pub enum Answer<Waypoints> {
     /// There is no path.
     Unreachable,
     /// The request had been cancelled when its turn came.
-    Withdrawn,
+    Cancelled,
     /// A flow field that is being built will answer the request.
-    Deferred(Target),
+    Deferred(FlowFieldTarget),
 }
 
 /// How a request bears on the flow fields.
 #[derive(Clone, Copy, Debug)]
-pub enum Sharing {
+pub enum FlowFieldUse {
     /// A field answered the request.
-    Used(Target),
+    Used(FlowFieldTarget),
     /// The request took a search of so much work, which a field would have saved.
-    Searched(Target, i64),
+    Searched(FlowFieldTarget, i64),
 }
 
 /// The request that is being searched for.
@@ -69,14 +69,14 @@ struct ActiveRequest {
     ticket: Ticket,
     /// The goal when the search began.
     goal: Vec3,
-    terms: Terms,
-    target: Option<Target>,
+    context: RequestContext,
+    target: Option<FlowFieldTarget>,
     work: i64,
 }
 
 /// Whether a path from `from` to `old` is still a good guide to a goal that is now at `new`.
 #[inline]
-pub fn is_much_the_same(from: Vec3, old: Vec3, new: Vec3) -> bool {
+pub fn is_similar_goal(from: Vec3, old: Vec3, new: Vec3) -> bool {
     // A NaN height counts as equal to any other.
     let shift = (new - old).truncate().length().max((new.z - old.z).abs());
     shift <= (0.25 * (old - from).truncate().length()).max(1.0)
@@ -87,7 +87,7 @@ pub fn is_much_the_same(from: Vec3, old: Vec3, new: Vec3) -> bool {
 /// [`Self::work`] answers requests in order, and a search may span several calls. Queues share
 /// nothing mutable, so several can run in parallel.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Planner {
+pub struct PathQueue {
     queue: VecDeque<Ticket>,
     active: Option<ActiveRequest>,
     finder: Finder,
@@ -97,12 +97,12 @@ pub struct Planner {
     #[serde(skip)]
     work: i64,
     #[serde(skip)]
-    answers: Vec<(Ticket, Answer<Range<usize>>, Option<Sharing>)>,
+    results: Vec<(Ticket, PathResult<Range<usize>>, Option<FlowFieldUse>)>,
     #[serde(skip)]
     waypoints: Vec<Waypoint>,
 }
 
-impl Planner {
+impl PathQueue {
     /// Adds a request to the end of the queue.
     pub fn request(&mut self, ticket: Ticket) {
         self.queue.push_back(ticket);
@@ -130,11 +130,11 @@ impl Planner {
     pub fn work<'a>(
         &mut self,
         terrain: &Terrain,
-        shelf: &Shelf,
+        cache: &FlowFieldCache,
         budget: i64,
-        look_up: impl Fn(Ticket) -> Option<(Query<'a>, Terms)>,
+        look_up: impl Fn(Ticket) -> Option<(PathQuery<'a>, RequestContext)>,
     ) {
-        self.finder.is_hurried = self.queue.len() > BACKLOG_LENGTH;
+        self.finder.has_backlog = self.queue.len() > BACKLOG_LENGTH;
         let (allowed, mut left) = (budget - self.debt, budget - self.debt);
         while left > 0 {
             let active = self.active.take();
@@ -145,13 +145,13 @@ impl Planner {
             };
             left -= if active.is_none() { REQUEST_WORK } else { 0 };
             match (look_up(ticket), active) {
-                (None, _) => self.answers.push((ticket, Answer::Withdrawn, None)),
-                (Some((query, terms)), None) => {
-                    self.start_request(terrain, shelf, ticket, &query, terms, &mut left)
+                (None, _) => self.results.push((ticket, PathResult::Cancelled, None)),
+                (Some((query, context)), None) => {
+                    self.start_request(terrain, cache, ticket, &query, context, &mut left)
                 }
-                (Some((query, terms)), Some(active))
-                    if terms == active.terms
-                        && is_much_the_same(query.start, active.goal, query.goal) =>
+                (Some((query, context)), Some(active))
+                    if context == active.context
+                        && is_similar_goal(query.start, active.goal, query.goal) =>
                 {
                     self.resume_search(terrain, active, &query, &mut left);
                 }
@@ -167,41 +167,41 @@ impl Planner {
     fn start_request(
         &mut self,
         terrain: &Terrain,
-        shelf: &Shelf,
+        cache: &FlowFieldCache,
         ticket: Ticket,
-        query: &Query<'_>,
-        terms: Terms,
+        query: &PathQuery<'_>,
+        context: RequestContext,
         budget: &mut i64,
     ) {
         let progress = self.finder.begin(terrain, query, budget);
         if progress != Progress::Pending {
-            return self.answer(ticket, progress, false, None);
+            return self.push_result(ticket, progress, false, None);
         }
-        let can_share = query.method == Method::Auto && query.costs.surcharge.is_none();
+        let can_share = query.method == SearchMethod::Auto && query.costs.extra_cost.is_none();
         let target = can_share
             .then(|| {
-                Target::new(
+                FlowFieldTarget::new(
                     terrain,
                     self.finder.end(),
-                    (query.radius, query.costs.is_even()),
-                    terms.profile,
+                    (query.radius, query.costs.is_uniform()),
+                    context.profile,
                 )
             })
             .flatten();
         if let Some(target) = target {
-            if shelf.is_pending(&target) {
-                return self.answers.push((ticket, Answer::Deferred(target), None));
+            if cache.is_pending(&target) {
+                return self.results.push((ticket, PathResult::Deferred(target), None));
             }
             let follow = |field| {
-                self.finder.follow_field(terrain, query, field, shelf.keeps_fields(), budget)
+                self.finder.follow_field(terrain, query, field, cache.keeps_fields(), budget)
             };
-            if let Some(progress) = shelf.get(&target).and_then(follow) {
-                return self.answer(ticket, progress, false, Some(Sharing::Used(target)));
+            if let Some(progress) = cache.get(&target).and_then(follow) {
+                return self.push_result(ticket, progress, false, Some(FlowFieldUse::Used(target)));
             }
         }
         self.resume_search(
             terrain,
-            ActiveRequest { ticket, goal: query.goal, terms, target, work: 0 },
+            ActiveRequest { ticket, goal: query.goal, context, target, work: 0 },
             query,
             budget,
         );
@@ -211,7 +211,7 @@ impl Planner {
         &mut self,
         terrain: &Terrain,
         active: ActiveRequest,
-        query: &Query<'_>,
+        query: &PathQuery<'_>,
         budget: &mut i64,
     ) {
         let before = *budget;
@@ -225,48 +225,55 @@ impl Planner {
             Progress::Found if active.work > 0 => self.finder.trim_start(terrain, query, budget),
             _ => {}
         }
-        self.answer(
+        self.push_result(
             active.ticket,
             progress,
             has_moved,
-            active.target.map(|target| Sharing::Searched(target, work)),
+            active.target.map(|target| FlowFieldUse::Searched(target, work)),
         );
     }
 
-    fn answer(
+    fn push_result(
         &mut self,
         ticket: Ticket,
         progress: Progress,
         is_outdated: bool,
-        sharing: Option<Sharing>,
+        field_use: Option<FlowFieldUse>,
     ) {
-        let mut answer = Answer::Unreachable;
+        let mut result = PathResult::Unreachable;
         if progress == Progress::Found {
             let first = self.waypoints.len();
             self.waypoints.extend_from_slice(&self.finder.path()[1..]);
             let (extent, end) = (self.finder.extent(), self.finder.end());
-            answer =
-                Answer::Path { waypoints: first..self.waypoints.len(), extent, end, is_outdated };
+            result = PathResult::Path {
+                waypoints: first..self.waypoints.len(),
+                extent,
+                end,
+                is_outdated,
+            };
         }
-        self.answers.push((ticket, answer, sharing));
+        self.results.push((ticket, result, field_use));
     }
 
     /// Passes the results found since the last call to `receive`, in order, and returns the work
     /// done.
-    pub fn drain_answers(
+    pub fn drain_results(
         &mut self,
-        mut receive: impl FnMut(Ticket, Answer<&[Waypoint]>, Option<Sharing>),
+        mut receive: impl FnMut(Ticket, PathResult<&[Waypoint]>, Option<FlowFieldUse>),
     ) -> i64 {
-        for (ticket, answer, sharing) in self.answers.drain(..) {
-            let answer = match answer {
-                Answer::Path { waypoints, extent, end, is_outdated } => {
-                    Answer::Path { waypoints: &self.waypoints[waypoints], extent, end, is_outdated }
-                }
-                Answer::Unreachable => Answer::Unreachable,
-                Answer::Withdrawn => Answer::Withdrawn,
-                Answer::Deferred(target) => Answer::Deferred(target),
+        for (ticket, result, field_use) in self.results.drain(..) {
+            let result = match result {
+                PathResult::Path { waypoints, extent, end, is_outdated } => PathResult::Path {
+                    waypoints: &self.waypoints[waypoints],
+                    extent,
+                    end,
+                    is_outdated,
+                },
+                PathResult::Unreachable => PathResult::Unreachable,
+                PathResult::Cancelled => PathResult::Cancelled,
+                PathResult::Deferred(target) => PathResult::Deferred(target),
             };
-            receive(ticket, answer, sharing);
+            receive(ticket, result, field_use);
         }
         self.waypoints.clear();
         std::mem::take(&mut self.work)
@@ -274,7 +281,7 @@ impl Planner {
 }
 
 /// The clone leaves out scratch memory and undrained results.
-impl Clone for Planner {
+impl Clone for PathQueue {
     fn clone(&self) -> Self {
         let finder = if self.active.is_some() { self.finder.clone() } else { Finder::default() };
         Self {
@@ -287,13 +294,13 @@ impl Clone for Planner {
     }
 }
 
-impl Hash for Planner {
+impl Hash for PathQueue {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (&self.queue, self.debt).hash(hasher);
-        if let Some(ActiveRequest { ticket, goal, terms, work, target }) = self.active {
+        if let Some(ActiveRequest { ticket, goal, context, work, target }) = self.active {
             // The height may be NaN, whose bits differ between CPUs.
             let goal = goal.with_z(goal.z.min(f32::MAX));
-            (ticket, goal.to_array().map(f32::to_bits), terms, work, target, &self.finder)
+            (ticket, goal.to_array().map(f32::to_bits), context, work, target, &self.finder)
                 .hash(hasher);
         }
     }

@@ -1,11 +1,11 @@
-//! The detail mesh, which gives the height of the ground.
+//! The detail mesh, which gives the height of the ground. The public API calls it the relief.
 
 use glam::{DVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 /// Triangles that follow the ground, for each of the original polygons.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Relief {
+pub struct DetailMesh {
     triangles: Vec<[Vec3; 3]>,
     starts: Vec<u32>,
     /// Metres by which the polygons keep back from the level's walls.
@@ -14,7 +14,7 @@ pub struct Relief {
     pub(in crate::nav) headroom: f32,
 }
 
-impl Relief {
+impl DetailMesh {
     /// Each polygon has at least one triangle.
     pub fn new(by_polygon: &[Vec<[Vec3; 3]>], erosion: f32, headroom: f32) -> Self {
         let mut starts = vec![0];
