@@ -1,7 +1,7 @@
 //! Gives libFuzzer's inputs to the readers; the first byte chooses which. `docs/testing.md` has the command.
 #![no_main]
 
-#[path = "../engine/tests/allocations/samples.rs"]
+#[path = "../../engine/tests/allocations/samples.rs"]
 mod samples;
 
 use std::path::Path;
