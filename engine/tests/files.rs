@@ -215,6 +215,8 @@ fn faults_name_the_file_the_line_and_the_cause() {
         ("crowd.csv", "x,y,Velocity\n".into(), 1, "call that column speed"),
         ("scene.toml", format!("steps = 1.000\n{SCENE}"), 1, "thousands separator"),
         ("scene.toml", SCENE.replace("\"yard.map\"", "“yard.map”"), 3, "straight quotes"),
+        ("scene.toml", SCENE.replace("speed", "\u{A0}speed"), 6, "no-break space"),
+        ("crowd.csv", CSV.replace("1.25", "1.\u{0}25"), 3, "NUL character"),
         ("scene.toml", SCENE.replace("yard.map", "maps\\new.map"), 3, "backslash"),
         ("scene.toml", SCENE.replace("yard.map", "yards.map"), 3, "did you mean `yard.map`"),
         ("scene.toml", "[[crowd]]\ncount = 3e7\n".repeat(2), 3, "60000000 agents"),

@@ -5,22 +5,21 @@ use std::fmt;
 /// What is wrong with a file's content.
 #[derive(Debug)]
 pub struct ParseError {
-    /// Counted from 1. `None` if the file as a whole is at fault.
-    pub line: Option<usize>,
+    /// Counted from 1.
+    pub line: usize,
     /// For the user.
     pub cause: String,
 }
 
 impl ParseError {
     pub(crate) fn at(line: usize, cause: impl Into<String>) -> Self {
-        Self { line: Some(line), cause: cause.into() }
+        Self { line, cause: cause.into() }
     }
 }
 
 impl fmt::Display for ParseError {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.line.iter().try_for_each(|line| write!(out, "line {line}: "))?;
-        out.write_str(&self.cause)
+        write!(out, "line {}: {}", self.line, self.cause)
     }
 }
 

@@ -22,21 +22,22 @@ impl Default for Style {
 /// The text of a file, and how it was saved. A byte order mark settles the encoding.
 pub fn decode(bytes: &[u8]) -> Result<(String, Style), ParseError> {
     let (text, encoding, is_damaged) = guess_encoding(bytes).decode(bytes);
-    if text.contains('\0') {
-        let cause =
-            "this is not a text file, or is UTF-16 without a byte order mark; save it as UTF-8";
-        return Err(ParseError { line: None, cause: cause.to_owned() });
-    }
     let has_bom = Encoding::for_bom(bytes).is_some();
     let style = Style { encoding, has_bom, has_crlf: text.contains("\r\n") };
     // 0x1A is the end-of-file mark of DOS.
     let text = text.trim_end_matches('\x1A').replace("\r\n", "\n").replace('\r', "\n");
+    let fault = |at: usize, cause: &str| Err(ParseError::at(Lines::of(&text).at(at), cause));
+    if let Some(at) = text.find('\0') {
+        let cause = "there is a NUL character, so this is not a text file, or is UTF-16 without a byte order \
+                     mark; save it as UTF-8";
+        return fault(at, cause);
+    }
     if is_damaged && let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
         let cause = format!(
             "the file is {}, but a character on this line is not; type it again, and save the file as UTF-8",
             encoding.name()
         );
-        return Err(ParseError::at(Lines::of(&text).at(at), cause));
+        return fault(at, &cause);
     }
     Ok((text, style))
 }

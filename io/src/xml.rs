@@ -120,11 +120,13 @@ impl XmlDocument {
             return Err(malformed(unclosed.line, format!("<{}> is never closed", unclosed.tag)));
         }
         if document.elements.is_empty() {
-            let cause = format!(
-                "malformed XML: there is no element in `{}`; a file of trees begins with <root>",
-                excerpt(body.trim())
-            );
-            return Err(ParseError { line: None, cause });
+            let cause = match excerpt(body.trim()).as_str() {
+                "" => "it is empty; a file of trees begins with <root>".to_owned(),
+                start => {
+                    format!("there is no element in `{start}`; a file of trees begins with <root>")
+                }
+            };
+            return Err(malformed(1, cause));
         }
         Ok(document)
     }

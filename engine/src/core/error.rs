@@ -80,7 +80,7 @@ impl Error {
     }
 
     pub(crate) fn parse(error: throng_io::ParseError) -> Self {
-        error.line.into_iter().fold(Self::format(error.cause), Self::at_line)
+        Self::format(error.cause).at_line(error.line)
     }
 
     /// Names the line, unless the error has been placed already.

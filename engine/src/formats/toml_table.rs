@@ -21,12 +21,14 @@ pub(super) fn with_document<T>(text: &str, read: impl FnOnce(Table<'_>) -> Resul
     let lines = Lines::of(text);
     let document = DeTable::parse(text).map_err(|cause| {
         let line = lines.at(cause.span().map_or(0, |span| span.start));
-        let source = text.lines().nth(line - 1).unwrap_or("").trim();
+        let source = text.lines().nth(line - 1).unwrap_or("").trim_ascii();
         let is_decimal = |three: &[u8]| matches!(three, [b'0'..=b'9', b',', b'0'..=b'9']);
         let remedy = if source.contains('\\') {
             "; write a path with / or between 'single quotes'"
         } else if source.contains(['“', '”', '„', '‘', '’']) {
             "; use straight quotes"
+        } else if source.contains('\u{A0}') {
+            "; it has a no-break space, so type its spaces again"
         } else if !source.contains('[') && source.as_bytes().windows(3).any(is_decimal) {
             "; write numbers with a decimal point and no thousands separator"
         } else {
