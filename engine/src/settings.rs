@@ -1,6 +1,6 @@
 //! The settings of a whole simulation.
 
-use throng_systems::motion::Avoidance;
+use throng_systems::motion::AvoidanceSettings;
 use throng_systems::spatial::MAX_NEIGHBOURS;
 
 use crate::core::limits::{DISTANCE, DT, HORIZON, check_whole};
@@ -122,12 +122,12 @@ impl Settings {
     }
 
     /// Checks everything that affects the result.
-    pub(crate) fn avoidance(&self) -> Result<Avoidance> {
+    pub(crate) fn avoidance(&self) -> Result<AvoidanceSettings> {
         if self.path_budget == Some(0) {
             return Err(Error::invalid("path_budget is 0, but must be at least 1"));
         }
         let dt = DT.check("dt", self.dt)?;
-        Ok(Avoidance {
+        Ok(AvoidanceSettings {
             dt,
             neighbours: check_whole("neighbours", self.neighbours, 1..=MAX_NEIGHBOURS)?,
             range: DISTANCE.check("neighbour_gap", self.neighbour_gap)?,

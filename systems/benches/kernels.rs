@@ -10,7 +10,8 @@ use common::{Indexed, SETTINGS, random_grid};
 use criterion::{Criterion, Throughput};
 use throng_systems::math::{IVec2, InstructionSet, LANES, Random, Vec2};
 use throng_systems::motion::{
-    Badge, Barriers, Exchange, Headings, Intent, Stance, Steering, Traffic,
+    ArriveBatch, ArriveSteering, AvoidanceContext, AvoidanceInput, AvoidanceRecord, JamInput,
+    NeighbourInfo, WallSource,
 };
 use throng_systems::nav::{
     AreaCosts, Costs, Finder, Grid, PathQuery, PostProcess, SearchMethod, Terrain,
@@ -21,8 +22,8 @@ use throng_systems::spatial::{Body, Walls, visit_neighbours};
 const AGENTS: usize = 16_384;
 const SIDE: usize = 128;
 
-/// A crowd as in the `open` scene after two seconds, with its intents.
-fn walking_crowd(density: f32, strip_height: f32) -> (Vec<Body>, Vec<Intent>) {
+/// A crowd as in the `open` scene after two seconds, with its avoidance inputs.
+fn walking_crowd(density: f32, strip_height: f32) -> (Vec<Body>, Vec<AvoidanceInput>) {
     let (random, spacing) = (&mut Random::keyed(1, []), 1.0 / density.sqrt());
     let body = |index: usize| Body {
         position: Vec2::new((index % SIDE) as f32, (index / SIDE) as f32) * spacing
@@ -33,26 +34,28 @@ fn walking_crowd(density: f32, strip_height: f32) -> (Vec<Body>, Vec<Intent>) {
         team_bit: 1 << usize::from(index.is_multiple_of(20)),
     };
     let mut bodies: Vec<Body> = (0..AGENTS).map(body).collect();
-    let mut intents: Vec<Intent> =
-        (0..AGENTS).map(|_| Intent::new(random.direction() * 1.4, 1.4, 3.0)).collect();
+    let mut inputs: Vec<AvoidanceInput> =
+        (0..AGENTS).map(|_| AvoidanceInput::new(random.direction() * 1.4, 1.4, 3.0)).collect();
     for _ in 0..20 {
         let moves = Indexed::new(&bodies, strip_height, 4096).avoid(
             &SETTINGS,
             InstructionSet::baseline(),
             None,
-            &intents,
+            &inputs,
         );
-        for ((body, intent), (velocity, reach)) in bodies.iter_mut().zip(&mut intents).zip(moves) {
+        for ((body, input), (velocity, search_radius)) in
+            bodies.iter_mut().zip(&mut inputs).zip(moves)
+        {
             (body.position, body.velocity) = (body.position + velocity * SETTINGS.dt, velocity);
-            *intent = Intent::new(intent.preferred, 1.4, reach);
+            *input = AvoidanceInput::new(input.preferred, 1.4, search_radius);
         }
     }
-    (bodies, intents)
+    (bodies, inputs)
 }
 
 fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
     let strip_height = 3.9 / density.sqrt();
-    let (bodies, intents) = walking_crowd(density, strip_height);
+    let (bodies, inputs) = walking_crowd(density, strip_height);
     let mut indexed = Indexed::new(&bodies, strip_height, 4096);
     let mut group = criterion.benchmark_group(format!("crowd at {density}"));
     group.throughput(Throughput::Elements(AGENTS as u64));
@@ -60,8 +63,8 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
         bench.iter(|| indexed.rebuild(&bodies, strip_height, 4096))
     });
 
-    let (grid, intents) = (&indexed.grid, &indexed.by_place(&intents));
-    let (stances, mut arena) = (&vec![Stance::default(); AGENTS], Bump::new());
+    let (grid, inputs) = (&indexed.grid, &indexed.by_grid_index(&inputs));
+    let (jam_inputs, mut arena) = (&vec![JamInput::default(); AGENTS], Bump::new());
     for (name, set) in InstructionSet::available() {
         group.bench_function(format!("neighbours/{name}"), |bench| {
             bench.iter(|| {
@@ -70,28 +73,29 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                 })
             })
         });
-        for (label, barriers) in
-            [("avoid", Barriers::Open), ("avoid with walls", Barriers::Flat(walls))]
+        for (label, wall_source) in
+            [("avoid", WallSource::None), ("avoid with walls", WallSource::Flat(walls))]
         {
             group.bench_function(format!("{label}/{name}"), |bench| {
                 bench.iter(|| {
                     arena.reset();
-                    // Each run replaces the intents with outcomes.
-                    let fresh =
-                        intents.iter().map(|&intent| Exchange::new(intent, Badge::default()));
-                    let traffic = Traffic {
+                    // Each run replaces the inputs with outputs.
+                    let fresh = inputs
+                        .iter()
+                        .map(|&input| AvoidanceRecord::new(input, NeighbourInfo::default()));
+                    let context = AvoidanceContext {
                         grid,
-                        barriers,
-                        sieve: Default::default(),
-                        exchanges: arena.alloc_slice_fill_iter(fresh),
-                        stances,
-                        manners: &[],
+                        walls: wall_source,
+                        filter: Default::default(),
+                        records: arena.alloc_slice_fill_iter(fresh),
+                        jam_inputs,
+                        configs: &[],
                         facings: &[],
-                        narrow_range: 0.0,
+                        short_range: 0.0,
                         has_priorities: false,
                         has_claims: false,
                     };
-                    SETTINGS.run(set, &traffic, 0..grid.clusters().len(), &arena);
+                    SETTINGS.run(set, &context, 0..grid.clusters().len(), &arena);
                 });
             });
         }
@@ -103,14 +107,14 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                 for body in &bodies {
                     let observer =
                         Observer { id: body.id, position: body.position, facing: Vec2::X };
-                    let is_unhidden =
+                    let has_line_of_sight =
                         |other: &Sighting, _| walls.is_clear(body.position, other.position, 0.0);
                     seen.clear();
                     sight.look(
                         (set, grid),
                         (&observer, 4),
                         |_| false,
-                        is_unhidden,
+                        has_line_of_sight,
                         black_box(seen),
                     );
                 }
@@ -120,14 +124,14 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
 }
 
 fn steering(criterion: &mut Criterion) {
-    let mut headings = Headings::default();
-    (0..LANES).for_each(|lane| headings.set(lane, Vec2::new(lane as f32, 3.0), 1.4, Vec2::X, 0.8));
-    let mut groups = vec![headings; AGENTS / LANES];
+    let mut batch = ArriveBatch::default();
+    (0..LANES).for_each(|lane| batch.set(lane, Vec2::new(lane as f32, 3.0), 1.4, Vec2::X, 0.8));
+    let mut batches = vec![batch; AGENTS / LANES];
     let mut group = criterion.benchmark_group("steering");
     group.throughput(Throughput::Elements(AGENTS as u64));
     for (name, set) in InstructionSet::available() {
         group.bench_function(name, |bench| {
-            bench.iter(|| Steering::new(0.1).arrive(set, &mut groups))
+            bench.iter(|| ArriveSteering::new(0.1).arrive(set, &mut batches))
         });
     }
 }

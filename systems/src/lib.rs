@@ -13,7 +13,7 @@ pub mod search;
 pub mod sense;
 pub mod spatial;
 
-mod spare;
-mod stack;
+mod arena_stack;
+mod scratch_space;
 
-pub use spare::Spare;
+pub use scratch_space::ScratchSpace;

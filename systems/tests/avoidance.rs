@@ -1,12 +1,12 @@
-//! The SIMD kernel equals the scalar reference bit for bit, and the reference is held to geometry
-//! and to brute force.
+//! The SIMD kernel equals the scalar reference bit for bit, and the reference is checked against geometry and
+//! brute force.
 
 mod common;
 
 use common::*;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
 use throng_systems::motion::reference::{self, HalfPlane};
-use throng_systems::motion::{Avoidance, Intent};
+use throng_systems::motion::{AvoidanceInput, AvoidanceSettings};
 use throng_systems::spatial::{Body, NeighbourGrid, Walls, visit_neighbours};
 
 fn neighbour_ids(
@@ -21,15 +21,19 @@ fn neighbour_ids(
     lists
 }
 
-fn random_intents(random: &mut Random, bodies: &[Body]) -> Vec<Intent> {
-    let intent = |body: &Body| {
+fn random_inputs(random: &mut Random, bodies: &[Body]) -> Vec<AvoidanceInput> {
+    let input = |body: &Body| {
         let top = if random.below(40) == 0 { 30.0 } else { random.between(0.5, 2.0) };
         let max_speed = if body.signed_radius < 0.0 { 0.0 } else { top };
-        let reach_hint = [0.0, random.between(0.0, 3.0), f32::INFINITY][random.below(3)];
-        Intent::new(random.direction() * (max_speed * random.unit()), max_speed, reach_hint)
-            .in_jam(random.below(5) == 0, random.below(5) == 0)
+        let radius_hint = [0.0, random.between(0.0, 3.0), f32::INFINITY][random.below(3)];
+        AvoidanceInput::new(
+            random.direction() * (max_speed * random.unit()),
+            max_speed,
+            radius_hint,
+        )
+        .in_jam(random.below(5) == 0, random.below(5) == 0)
     };
-    bodies.iter().map(intent).collect()
+    bodies.iter().map(input).collect()
 }
 
 #[test]
@@ -84,17 +88,18 @@ fn simd_avoidance_equals_the_scalar_reference() {
     for seed in 0..60 {
         let random = &mut Random::keyed(seed, [3]);
         let bodies = uneven_crowd(random, 600);
-        let intents = random_intents(random, &bodies);
+        let inputs = random_inputs(random, &bodies);
         let walls = (seed % 2 == 0).then(|| {
             Walls::around_grid(&random_grid(random, IVec2::splat(45), 90), 1.0, Vec2::ZERO)
         });
-        let settings = Avoidance { neighbours: [3, 10, 10, 20][random.below(4)], ..SETTINGS };
+        let settings =
+            AvoidanceSettings { neighbours: [3, 10, 10, 20][random.below(4)], ..SETTINGS };
         let expected =
-            |(own, intent)| reference::velocity(&settings, &bodies, walls.as_ref(), own, intent);
-        let expected: Vec<Vec2> = bodies.iter().zip(&intents).map(expected).collect();
+            |(own, input)| reference::velocity(&settings, &bodies, walls.as_ref(), own, input);
+        let expected: Vec<Vec2> = bodies.iter().zip(&inputs).map(expected).collect();
         for (name, set) in InstructionSet::available() {
             let indexed = Indexed::new(&bodies, random.between(0.5, 9.0), 1 + random.below(700));
-            let found = indexed.avoid(&settings, set, walls.as_ref(), &intents);
+            let found = indexed.avoid(&settings, set, walls.as_ref(), &inputs);
             for (row, ((found, _), expected)) in found.iter().zip(&expected).enumerate() {
                 let bits = |velocity: &Vec2| velocity.to_array().map(f32::to_bits);
                 assert_eq!(
@@ -102,14 +107,14 @@ fn simd_avoidance_equals_the_scalar_reference() {
                     bits(expected),
                     "seed {seed}, {name}, row {row}: {found} {expected}"
                 );
-                assert!(found.length() <= intents[row].max_speed * 1.001, "seed {seed}, row {row}");
+                assert!(found.length() <= inputs[row].max_speed * 1.001, "seed {seed}, row {row}");
             }
         }
     }
 }
 
-/// ORCA's promise: two agents that each obey their constraint do not touch within the horizon.
-/// And it asks no more than that: two that each just meet it graze.
+/// Two agents that each obey their ORCA constraint do not touch within the horizon. The constraint is also
+/// tight: two agents on the edges of their constraints just graze.
 #[test]
 fn velocities_on_the_edge_of_their_constraints_just_miss() {
     let random = &mut Random::keyed(0, [4]);
@@ -143,10 +148,10 @@ fn linear_programs_match_a_search_of_the_whole_disc() {
     let disc: Vec<Vec2> = lattice.filter(|velocity| velocity.length() <= 1.0).collect();
     let (mut feasible, mut infeasible) = (0, 0);
     for _ in 0..600 {
-        let mut planes = |most: usize, highest: f32| -> Vec<HalfPlane> {
+        let mut planes = |count: usize, highest: f32| -> Vec<HalfPlane> {
             let plane =
                 |_| HalfPlane { normal: random.direction(), offset: random.between(-0.9, highest) };
-            (0..most).map(plane).collect()
+            (0..count).map(plane).collect()
         };
         let (hard, soft) = (planes(2, 0.0), planes(8, 0.4));
         let (all, target) = ([&hard[..], &soft].concat(), random.direction() * random.unit());
@@ -165,7 +170,7 @@ fn linear_programs_match_a_search_of_the_whole_disc() {
                 let found = reference::least_violating(&hard, &soft, start, 1.0);
                 assert!(worst(&hard, found) < 1e-4 && found.length() < 1.0001);
                 assert!(worst(&soft, found) > -1e-4);
-                // It may stop 2% of the top speed short of the least.
+                // The solver may exceed the least violation by 2% of the top speed.
                 let least = worst(&soft, found) - 0.0201;
                 assert!(disc.iter().all(|&v| worst(&hard, v) > 0.0 || worst(&soft, v) > least));
             }

@@ -5,7 +5,7 @@ mod common;
 use bumpalo::Bump;
 use common::*;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::sense::{Hearing, InfluenceMap, Observer, Sight, Sighting, Sound, Soundscape};
+use throng_systems::sense::{Hearing, InfluenceMap, Observer, Sight, Sighting, Sound, SoundIndex};
 use throng_systems::spatial::{BitGrid, Body, Walls};
 
 #[test]
@@ -18,7 +18,7 @@ fn sight_equals_brute_force() {
         bodies.iter_mut().for_each(|body| body.position += Vec2::new(0.013, 0.0291));
         let walls = Walls::around_grid(&random_grid(random, IVec2::splat(45), 60), 1.0, Vec2::ZERO);
         let cone_cosine = [-2.0, -0.6, 0.0, 0.5, 0.97][random.below(5)];
-        let (range, most) = (random.between(1.0, 20.0), [1, 4, 32][random.below(3)]);
+        let (range, max_count) = (random.between(1.0, 20.0), [1, 4, 32][random.below(3)]);
         let sight = Sight {
             range,
             lose_range: range * [1.0, 1.4][random.below(2)],
@@ -55,7 +55,7 @@ fn sight_equals_brute_force() {
             let ids: Vec<u32> = in_cone
                 .iter()
                 .filter(|other| !is_hidden(other))
-                .take(most)
+                .take(max_count)
                 .map(|other| other.id)
                 .collect();
             (seen, hidden) = (
@@ -70,9 +70,15 @@ fn sight_equals_brute_force() {
                 (Indexed::new(&bodies, random.between(1.0, 9.0), 150), Bump::new());
             let look = |own: &Observer| {
                 let mut seen = bumpalo::collections::Vec::new_in(&arena);
-                let is_unhidden =
+                let has_line_of_sight =
                     |other: &Sighting, _| walls.is_clear(own.position, other.position, 0.0);
-                sight.look((set, &indexed.grid), (own, most), was_seen, is_unhidden, &mut seen);
+                sight.look(
+                    (set, &indexed.grid),
+                    (own, max_count),
+                    was_seen,
+                    has_line_of_sight,
+                    &mut seen,
+                );
                 seen.iter().map(|other| other.id).collect()
             };
             let found: Vec<Vec<u32>> = observers.iter().map(look).collect();
@@ -160,34 +166,35 @@ fn uphill_leads_round_a_wall_to_the_source() {
 #[test]
 fn sounds_come_loudest_first_as_by_brute_force() {
     for seed in 0..20 {
-        let (random, mut scape) = (&mut Random::keyed(seed, [3]), Soundscape::default());
+        let (random, mut index) = (&mut Random::keyed(seed, [3]), SoundIndex::default());
         let (side, loudest) = ([30.0, 400.0, 9000.0][random.below(3)], random.between(40.0, 130.0));
-        let mut sound = |who| {
-            let (place, pressure) = (
+        let mut sound = |source| {
+            let (position, pressure) = (
                 random.in_box(Vec2::splat(-side), Vec2::splat(side)).extend(0.0),
                 Hearing::pressure(random.between(30.0, loudest)),
             );
-            Sound { who, teams: 1 << (who % 3), place, pressure, step: 0 }
+            Sound { source, teams: 1 << (source % 3), position, pressure, step: 0 }
         };
         let sounds: Vec<Sound> = (0..[20, 3000][seed as usize % 2]).map(&mut sound).collect();
-        sounds.iter().for_each(|&sound| scape.add(sound));
-        scape.file(0, 1, 30.0);
-        for place in (0..30).map(|who| sound(who).place) {
-            let pressure = |sound: &Sound| sound.pressure / sound.place.distance(place).max(1.0);
+        sounds.iter().for_each(|&sound| index.add(sound));
+        index.reindex(0, 1, 30.0);
+        for position in (0..30).map(|source| sound(source).position) {
+            let pressure =
+                |sound: &Sound| sound.pressure / sound.position.distance(position).max(1.0);
             let mut expected: Vec<_> =
                 sounds.iter().filter(|sound| sound.teams != 2 && pressure(sound) >= 50.0).collect();
             expected.sort_by(|a, b| pressure(b).total_cmp(&pressure(a)));
             let (mut found, arena) = (Vec::new(), Bump::new());
-            scape.listen(
-                (place, 5, 50.0),
+            index.listen(
+                (position, 5, 50.0),
                 |_| true,
                 &mut bumpalo::collections::Vec::new_in(&arena),
                 |_, sound| {
-                    found.push(sound.who);
+                    found.push(sound.source);
                     true
                 },
             );
-            assert!(found.iter().eq(expected.iter().map(|sound| &sound.who)), "seed {seed}");
+            assert!(found.iter().eq(expected.iter().map(|sound| &sound.source)), "seed {seed}");
         }
     }
 }

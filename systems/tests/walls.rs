@@ -58,7 +58,7 @@ fn nothing_passes_between_corners_that_touch() {
     assert!(walls.is_clear(Vec2::new(2.0, 8.0), Vec2::new(4.0, 6.0), 0.0));
 }
 
-/// Few walls get wide cells, which are given up once one of them is full.
+/// Sparse walls get wide cells, which are replaced by narrow ones once a cell is full.
 #[test]
 fn walls_that_pile_up_in_open_country_are_all_found() {
     let random = &mut Random::keyed(1, [2]);
@@ -70,9 +70,9 @@ fn walls_that_pile_up_in_open_country_are_all_found() {
     let mut walls = Walls::new(&all, 2.0);
     for round in 0..80 {
         let added = segment(random, 12.0);
-        let number = walls.add(added);
+        let id = walls.add(added);
         if round % 4 == 0 {
-            walls.remove(number, added)
+            walls.remove(id, added)
         } else {
             all.push(added)
         }

@@ -89,33 +89,33 @@ impl Simulation {
 
     /// A key of an agent's blackboard; `None` for a point or an agent that is not set.
     pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
-        let (brain, mind) = self.state.mind(agent)?;
-        brain.read(mind, key, None, &self.state.texts)
+        let (brain, tree_state) = self.state.tree_state(agent)?;
+        brain.read(tree_state, key, None, &self.state.texts)
     }
 
     /// As [`Self::value`], for a key that holds a number.
     pub fn number(&self, agent: AgentId, key: &str) -> Result<f32> {
-        let (brain, (minds, row)) = self.state.mind(agent)?;
-        Ok(minds.value(row, brain.key(key, Some(ValueKind::Number))?.0))
+        let (brain, (tree_states, row)) = self.state.tree_state(agent)?;
+        Ok(tree_states.value(row, brain.key(key, Some(ValueKind::Number))?.0))
     }
 
     /// As [`Self::value`], for a key that holds a point.
     pub fn point(&self, agent: AgentId, key: &str) -> Result<Option<[f32; 2]>> {
-        let (brain, mind) = self.state.mind(agent)?;
-        let value = brain.read(mind, key, Some(ValueKind::Point), &self.state.texts)?;
+        let (brain, tree_state) = self.state.tree_state(agent)?;
+        let value = brain.read(tree_state, key, Some(ValueKind::Point), &self.state.texts)?;
         Ok(if let Some(Value::Point(point)) = value { Some(point) } else { None })
     }
 
     /// The keys of an agent's blackboard. A subtree's own have its name in front, as in `Patrol/post`.
     pub fn keys(&self, agent: AgentId) -> Result<impl Iterator<Item = &str>> {
-        Ok(self.state.mind(agent)?.0.keys())
+        Ok(self.state.tree_state(agent)?.0.keys())
     }
 
     /// The working memory of an agent's rules, oldest first.
     pub fn facts(&self, agent: AgentId) -> Result<Vec<Fact>> {
-        let (brain, mind) = self.state.mind(agent)?;
+        let (brain, tree_state) = self.state.tree_state(agent)?;
         Ok(brain
-            .facts(mind, &self.state.texts)
+            .facts(tree_state, &self.state.texts)
             .into_iter()
             .map(|(name, arguments)| Fact { relation: name.to_owned(), arguments })
             .collect())
@@ -139,7 +139,7 @@ impl Simulation {
 
     /// Begins or ends keeping the [visits](Self::visits) of an agent that has a tree. No result changes.
     pub fn watch(&mut self, agent: AgentId, is_watched: bool) -> Result<()> {
-        self.state.mind(agent)?;
+        self.state.tree_state(agent)?;
         match is_watched {
             true => _ = self.state.unlogged().trees.traces.0.entry(agent).or_default(),
             false => _ = self.state.unlogged().trees.traces.0.remove(&agent),
@@ -149,13 +149,13 @@ impl Simulation {
 
     /// The [numbers](Visit::node) of the nodes that an agent is running, whether it is watched or not.
     pub fn running_nodes(&self, agent: AgentId) -> Result<impl Iterator<Item = usize>> {
-        let (brain, (minds, row)) = self.state.mind(agent)?;
-        Ok((0..brain.nodes().count()).filter(move |&node| minds.is_running(row, node)))
+        let (brain, (tree_states, row)) = self.state.tree_state(agent)?;
+        Ok((0..brain.nodes().count()).filter(move |&node| tree_states.is_running(row, node)))
     }
 
     /// The nodes that ran or were halted in the last tick of a watched agent's tree, in the tree's order.
     pub fn visits(&self, agent: AgentId) -> Result<&[Visit]> {
-        self.state.mind(agent)?;
+        self.state.tree_state(agent)?;
         let visits = self.state.trees.traces.0.get(&agent).map(Vec::as_slice);
         visits.ok_or_else(|| {
             Error::invalid(format!("{agent} is not being watched; call watch first"))

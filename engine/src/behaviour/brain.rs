@@ -6,11 +6,11 @@ use std::sync::Arc;
 use bumpalo::Bump;
 use throng_systems::crowd::{Columns, CrowdConfig};
 use throng_systems::decide::{
-    Aligned, BLOCK, Call, Clock, Column, Excess, Experience, Fact, Leaves, MindBlock, Minds,
-    Reason, Values, Verdict,
+    AlignedColumn, BLOCK, Clock, Column, ExceededLimit, Experience, Fact, LeafCall, QTable,
+    StatusMasks, TraceReason, TreeHost, TreeStateBlock, TreeStates,
 };
 use throng_systems::math::{InstructionSet, set_bits};
-use throng_systems::sense::Recollection;
+use throng_systems::sense::MemoryRecord;
 
 use super::blackboard::HIDDEN;
 use super::compile::{BoundLeaf, Doer, Program, compile};
@@ -57,7 +57,7 @@ pub(crate) struct Brain {
 pub(crate) struct Thinkers<'a> {
     pub(crate) config: &'a CrowdConfig,
     pub(crate) columns: Columns<'a>,
-    pub(crate) recollections: &'a [Recollection],
+    pub(crate) recollections: &'a [MemoryRecord],
     pub(crate) outbox: &'a mut Vec<Request>,
 }
 
@@ -129,11 +129,11 @@ impl Brain {
         self.program.layout.texts.iter().chain(starting).map(String::as_str)
     }
 
-    /// Fresh minds for so many `rows`, but with the keys and the waiting messages that an `old` brain had too.
-    pub(crate) fn minds(&self, rows: usize, old: Option<(&Self, &Minds)>) -> Minds {
-        let mut minds = Minds::new(&self.program.tree, &self.program.layout.initial);
-        minds.grow(rows);
-        let Some((old, old_minds)) = old else { return minds };
+    /// Initial tree states for `rows` agents, but with the keys and the waiting messages that an `old` brain had too.
+    pub(crate) fn tree_states(&self, rows: usize, old: Option<(&Self, &TreeStates)>) -> TreeStates {
+        let mut tree_states = TreeStates::new(&self.program.tree, &self.program.layout.initial);
+        tree_states.grow(rows);
+        let Some((old, old_states)) = old else { return tree_states };
         let keys = self.program.layout.keys.iter().filter(|key| !key.is_preset).filter_map(|key| {
             let (slot, kind) = old.key(&key.name, Some(key.kind())).ok()?;
             Some((slot, key.slot, kind.width()))
@@ -143,10 +143,10 @@ impl Brain {
         });
         for (from, to, width) in keys.chain(inboxes) {
             for (row, part) in (0..rows).flat_map(|row| (0..width).map(move |part| (row, part))) {
-                *minds.value_mut(row, to + part) = old_minds.value(row, from + part);
+                *tree_states.value_mut(row, to + part) = old_states.value(row, from + part);
             }
         }
-        minds
+        tree_states
     }
 
     /// The first column of a key and its kind, which must be the `wanted` one.
@@ -168,26 +168,26 @@ impl Brain {
 
     pub(crate) fn read(
         &self,
-        (minds, row): (&Minds, usize),
+        (tree_states, row): (&TreeStates, usize),
         name: &str,
         wanted: Option<ValueKind>,
         texts: &Texts,
     ) -> Result<Option<Value>> {
         let (slot, kind) = self.key(name, wanted)?;
-        let raw: Raw = [0, kind.width() - 1].map(|part| minds.value(row, slot + part));
+        let raw: Raw = [0, kind.width() - 1].map(|part| tree_states.value(row, slot + part));
         Ok(texts.unpack(kind, raw))
     }
 
     pub(crate) fn write(
         &self,
-        (minds, row): (&mut Minds, usize),
+        (tree_states, row): (&mut TreeStates, usize),
         name: &str,
         value: &Value,
         texts: &Texts,
     ) -> Result<()> {
         let (slot, kind) = self.key(name, Some(value.kind()))?;
         let raw = texts.pack(name, kind, value)?;
-        (0..kind.width()).for_each(|part| *minds.value_mut(row, slot + part) = raw[part]);
+        (0..kind.width()).for_each(|part| *tree_states.value_mut(row, slot + part) = raw[part]);
         Ok(())
     }
 
@@ -222,14 +222,14 @@ impl Brain {
     pub(crate) fn needs_halts(&self) -> bool {
         let Program { leaves, tree, .. } = &*self.program;
         !self.lessons.is_empty()
-            || !tree.parts.transitions.is_empty()
+            || !tree.tables.transitions.is_empty()
             || leaves.iter().any(|leaf| matches!(leaf.doer, Doer::Host(..)))
     }
 
     /// An agent's working memory, oldest first.
     pub(crate) fn facts(
         &self,
-        (minds, row): (&Minds, usize),
+        (tree_states, row): (&TreeStates, usize),
         texts: &Texts,
     ) -> Vec<(&str, Vec<Option<Value>>)> {
         let Program { tree, relations, layout, .. } = &*self.program;
@@ -240,14 +240,14 @@ impl Brain {
             };
             (name.as_str(), keepers.iter().zip(fact.arguments).map(value).collect())
         };
-        minds.facts(tree, row).into_iter().map(read).collect()
+        tree_states.facts(tree, row).into_iter().map(read).collect()
     }
 
     pub(crate) fn learn(&mut self, values: u32, experience: Experience) {
         self.lessons[values as usize].values.update(experience);
     }
 
-    pub(crate) fn learnt(&self) -> impl Iterator<Item = &Values> {
+    pub(crate) fn learnt(&self) -> impl Iterator<Item = &QTable> {
         self.lessons.iter().map(|lesson| &lesson.values)
     }
 
@@ -257,15 +257,15 @@ impl Brain {
     }
 
     /// Says what a node has run out of, and where it is.
-    pub(crate) fn excuse(&self, node: usize, excess: Excess) -> Error {
-        self.program.labels[node].blame(match excess {
-            Excess::Work => {
+    pub(crate) fn excuse(&self, node: usize, limit: ExceededLimit) -> Error {
+        self.program.labels[node].blame(match limit {
+            ExceededLimit::Work => {
                 "its `budget` is spent; raise that, or look for an endless recursion or loop"
             }
-            Excess::Steps => {
+            ExceededLimit::Steps => {
                 "a plan has more than `max_steps`; raise that, or look for an endless recursion"
             }
-            Excess::Facts => {
+            ExceededLimit::Facts => {
                 "the working memory is full, of facts or of the four firings that it notes for each; retract more, or give the tree a RuleSystem with a larger `memory`"
             }
         })
@@ -273,7 +273,9 @@ impl Brain {
 
     pub(crate) fn scratch<'a>(&self, arena: &'a Bump) -> TreeScratch<'a> {
         let columns = |count| {
-            bytemuck::cast_slice_mut(arena.alloc_slice_fill_copy(count, Aligned([0.0; BLOCK])))
+            bytemuck::cast_slice_mut(
+                arena.alloc_slice_fill_copy(count, AlignedColumn([0.0; BLOCK])),
+            )
         };
         let taken = arena.alloc_slice_fill_copy(self.program.inboxes.len(), 0);
         TreeScratch {
@@ -288,17 +290,18 @@ impl Brain {
         &self,
         world: &Surroundings<'_>,
         thinkers: Thinkers<'_>,
-        mind: &mut MindBlock<'_>,
+        tree_state: &mut TreeStateBlock<'_>,
         scratch: &mut TreeScratch<'_>,
         [agents, traced]: [u64; 2],
     ) {
         let (registers, mut block) = self.block(world, thinkers, scratch, traced);
-        let (awake, _) = self.program.tree.tick(mind, registers, clock(world), agents, &mut block);
+        let (awake, _) =
+            self.program.tree.tick(tree_state, registers, clock(world), agents, &mut block);
         for (inbox, taken) in self.program.inboxes.iter().zip(block.taken).filter(|_| awake != 0) {
             // Where the tree took none, it was not listening. Where it took some, it may want more.
-            let (filled, taken) = (inbox.filled(mind.columns) & awake, std::mem::take(taken));
-            set_bits(filled & !taken).for_each(|lane| mind.columns[inbox.count][lane] = 0.0);
-            mind.wake(filled & taken);
+            let (filled, taken) = (inbox.filled(tree_state.columns) & awake, std::mem::take(taken));
+            set_bits(filled & !taken).for_each(|lane| tree_state.columns[inbox.count][lane] = 0.0);
+            tree_state.wake(filled & taken);
         }
     }
 
@@ -307,12 +310,12 @@ impl Brain {
         &self,
         world: &Surroundings<'_>,
         thinkers: Thinkers<'_>,
-        mind: &mut MindBlock<'_>,
+        tree_state: &mut TreeStateBlock<'_>,
         scratch: &mut TreeScratch<'_>,
         agents: u64,
     ) {
         let (registers, mut block) = self.block(world, thinkers, scratch, 0);
-        self.program.tree.halt(mind, registers, clock(world), agents, &mut block);
+        self.program.tree.halt(tree_state, registers, clock(world), agents, &mut block);
     }
 
     #[inline]
@@ -360,8 +363,14 @@ struct Block<'a, 't> {
     traced: u64,
 }
 
-impl Leaves for Block<'_, '_> {
-    fn call(&mut self, number: u32, call: Call, agents: u64, board: &mut [Column]) -> Verdict {
+impl TreeHost for Block<'_, '_> {
+    fn call(
+        &mut self,
+        number: u32,
+        call: LeafCall,
+        agents: u64,
+        board: &mut [Column],
+    ) -> StatusMasks {
         let (leaf, thinkers) = (&self.brain.program.leaves[number as usize], &mut self.thinkers);
         let mut work = Work {
             world: self.world,
@@ -387,25 +396,25 @@ impl Leaves for Block<'_, '_> {
         }
     }
 
-    fn set(&self) -> InstructionSet {
+    fn instruction_set(&self) -> InstructionSet {
         self.world.set()
     }
 
-    fn draw(&mut self, lane: usize) -> f32 {
+    fn random(&mut self, lane: usize) -> f32 {
         self.world.random(self.thinkers.columns.ids[lane], &mut self.draws[lane]).unit()
     }
 
-    fn exceed(&mut self, node: usize, agents: u64, excess: Excess) {
+    fn report_limit(&mut self, node: usize, agents: u64, limit: ExceededLimit) {
         let agent = self.thinkers.columns.ids[agents.trailing_zeros() as usize];
         self.thinkers.outbox.push(Request::Exceed {
             agent,
             agents: agents.count_ones(),
             node,
-            excess,
+            limit,
         });
     }
 
-    fn values(&self, values: u32) -> &Values {
+    fn q_table(&self, values: u32) -> &QTable {
         &self.brain.lessons[values as usize].values
     }
 
@@ -417,13 +426,13 @@ impl Leaves for Block<'_, '_> {
         self.traced
     }
 
-    fn note(&mut self, node: usize, agents: u64, verdict: Verdict, reason: Reason) {
+    fn trace(&mut self, node: usize, agents: u64, result: StatusMasks, reason: TraceReason) {
         for lane in set_bits(agents) {
             let visit = Visit::new(
                 &self.brain.program.labels[node],
                 node,
                 self.world.tick,
-                verdict.status(lane),
+                result.status(lane),
                 reason,
             );
             self.thinkers.outbox.push(Request::Note(self.thinkers.columns.ids[lane], visit));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use throng_io::{MAX_XML_DEPTH, excerpt, unknown_name};
-use throng_systems::decide::{Code, Kind, Status, Tree};
+use throng_systems::decide::{Bytecode, NodeKind, Status, Tree};
 
 use super::blackboard::{Kinds, Layout};
 use super::controls::{CONTROLS, Control, read_hooks};
@@ -53,23 +53,23 @@ pub(super) struct BoundLeaf {
     pub(super) doer: Doer,
     /// Its type's ports in their order, and then a message's arguments or a policy's outputs in theirs.
     pub(super) ports: Vec<Bound>,
-    pub(super) script: Option<Code>,
+    pub(super) script: Option<Bytecode>,
     pub(super) policy: Option<BoundPolicy>,
 }
 
 impl BoundLeaf {
     /// The columns of scratch that a call needs.
     pub(super) fn registers(&self) -> usize {
-        let script = self.script.as_ref().map_or(0, Code::registers);
+        let script = self.script.as_ref().map_or(0, Bytecode::registers);
         script.max(self.policy.as_ref().map_or(0, BoundPolicy::registers))
     }
 }
 
 impl Program {
     /// Returns the kind of its node. One that `waits` needs no ticks until a message comes.
-    pub(super) fn add_leaf(&mut self, leaf: BoundLeaf, waits: bool) -> Kind {
+    pub(super) fn add_leaf(&mut self, leaf: BoundLeaf, waits: bool) -> NodeKind {
         self.leaves.push(leaf);
-        Kind::Leaf { number: self.leaves.len() as u32 - 1, waits }
+        NodeKind::Leaf { number: self.leaves.len() as u32 - 1, waits }
     }
 }
 
@@ -161,7 +161,7 @@ impl Compiler<'_> {
     }
 
     /// Adds one node for an element, and returns where its children go.
-    pub(super) fn node(&mut self, element: &Element, at: At, kind: Kind) -> Result<At> {
+    pub(super) fn node(&mut self, element: &Element, at: At, kind: NodeKind) -> Result<At> {
         self.text += element.attributes.iter().map(|(_, text)| text.len()).sum::<usize>();
         self.check_size(element, at.depth).map_err(|error| self.blame(element, at, error))?;
         let parent = self.read(element, at, |keys, tree| {
@@ -203,7 +203,7 @@ impl Compiler<'_> {
 
     fn call(&mut self, element: &Element, at: At, callee: usize) -> Result<()> {
         let (name, below) =
-            (&self.library.trees[callee].id, self.node(element, at, Kind::Through)?);
+            (&self.library.trees[callee].id, self.node(element, at, NodeKind::PassThrough)?);
         let (prefix, is_old) = (
             self.prefix(element.attribute("name").unwrap_or(name)),
             self.library.trees[at.tree].is_old,
@@ -261,7 +261,7 @@ impl Compiler<'_> {
         )
     }
 
-    fn kind(&mut self, name: &str, element: &Element, origin: &Origin) -> Result<Kind> {
+    fn kind(&mut self, name: &str, element: &Element, origin: &Origin) -> Result<NodeKind> {
         let is_call = element.name.starts_with("SubTree");
         let Program { layout, tree, inboxes, host_nodes, warnings, .. } = &mut self.program;
         let keys = &mut Keys { layout, scopes: &self.scopes, origin };
@@ -316,9 +316,9 @@ impl Compiler<'_> {
             }
         }
         Ok(if element.children.is_empty() {
-            Kind::Constant(Status::Success)
+            NodeKind::Constant(Status::Success)
         } else {
-            Kind::Sequence { swap: false }
+            NodeKind::Sequence { swap: false }
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use throng_io::{excerpt, slip_for};
-use throng_systems::decide::{Code, Hooks, Kind, Status, Tree};
+use throng_systems::decide::{Bytecode, Hooks, NodeKind, Status, Tree};
 
 use super::blackboard::looks_like;
 use super::ports::{Form, Keys, Port, braced, truth};
@@ -21,7 +21,7 @@ pub(super) struct Control {
     pub(super) ports: &'static [Port<'static>],
     /// Whether BehaviorTree.CPP has it, so that editors know it without a palette.
     pub(super) is_standard: bool,
-    read: fn(&mut Reader<'_, '_>) -> Result<Kind>,
+    read: fn(&mut Reader<'_, '_>) -> Result<NodeKind>,
 }
 
 const SOME: RangeInclusive<usize> = 1..=usize::MAX;
@@ -48,7 +48,7 @@ const fn standard(
     name: &'static str,
     children: RangeInclusive<usize>,
     ports: &'static [Port<'static>],
-    read: fn(&mut Reader<'_, '_>) -> Result<Kind>,
+    read: fn(&mut Reader<'_, '_>) -> Result<NodeKind>,
 ) -> Control {
     Control { name, children, ports, is_standard: true, read }
 }
@@ -60,20 +60,26 @@ const fn switch(name: &'static str, cases: usize) -> Control {
 const fn retry(name: &'static str) -> Control {
     const PORTS: &[Port<'_>] =
         &[Port::new("num_attempts", Form::Number(TIMES), "How often; -1 is for ever")];
-    standard(name, ONE, PORTS, |node| Ok(Kind::Repeat { swap: true, times: node.number(0)? }))
+    standard(name, ONE, PORTS, |node| Ok(NodeKind::Repeat { swap: true, times: node.number(0)? }))
 }
 
 pub(super) static CONTROLS: &[Control] = &[
-    standard("Sequence", SOME, &[], |_| Ok(Kind::Sequence { swap: false })),
-    standard("Fallback", SOME, &[], |_| Ok(Kind::Sequence { swap: true })),
-    standard("ReactiveSequence", SOME, &[], |_| Ok(Kind::Reactive { swap: false })),
-    standard("ReactiveFallback", SOME, &[], |_| Ok(Kind::Reactive { swap: true })),
-    standard("AsyncSequence", SOME, &[], |_| Ok(Kind::Yielding { swap: false, remembers: false })),
-    standard("AsyncFallback", SOME, &[], |_| Ok(Kind::Yielding { swap: true, remembers: false })),
-    standard("SequenceWithMemory", SOME, &[], |_| {
-        Ok(Kind::Yielding { swap: false, remembers: true })
+    standard("Sequence", SOME, &[], |_| Ok(NodeKind::Sequence { swap: false })),
+    standard("Fallback", SOME, &[], |_| Ok(NodeKind::Sequence { swap: true })),
+    standard("ReactiveSequence", SOME, &[], |_| Ok(NodeKind::Reactive { swap: false })),
+    standard("ReactiveFallback", SOME, &[], |_| Ok(NodeKind::Reactive { swap: true })),
+    standard("AsyncSequence", SOME, &[], |_| {
+        Ok(NodeKind::Yielding { swap: false, remembers: false })
     }),
-    standard("SequenceStar", SOME, &[], |_| Ok(Kind::Yielding { swap: false, remembers: true })),
+    standard("AsyncFallback", SOME, &[], |_| {
+        Ok(NodeKind::Yielding { swap: true, remembers: false })
+    }),
+    standard("SequenceWithMemory", SOME, &[], |_| {
+        Ok(NodeKind::Yielding { swap: false, remembers: true })
+    }),
+    standard("SequenceStar", SOME, &[], |_| {
+        Ok(NodeKind::Yielding { swap: false, remembers: true })
+    }),
     standard(
         "Parallel",
         SOME,
@@ -87,44 +93,44 @@ pub(super) static CONTROLS: &[Control] = &[
             let [(successes, skips_succeed), (failures, _)] =
                 [node.quota(&[2, 0])?, node.quota(&[3, 1])?];
             let too_many = node.element.children.len() as u16 + 1 - successes;
-            Ok(Kind::Parallel { successes, failures: failures.min(too_many), skips_succeed })
+            Ok(NodeKind::Parallel { successes, failures: failures.min(too_many), skips_succeed })
         },
     ),
     standard(
         "ParallelAll",
         SOME,
         &[own("max_failures", "It fails if so many children did").or("1")],
-        |node| Ok(Kind::ParallelAll { failures: node.quota(&[0])?.0 }),
+        |node| Ok(NodeKind::ParallelAll { failures: node.quota(&[0])?.0 }),
     ),
-    standard("IfThenElse", 2..=3, &[], |_| Ok(Kind::IfThenElse)),
-    standard("WhileDoElse", 2..=3, &[], |_| Ok(Kind::WhileDoElse)),
+    standard("IfThenElse", 2..=3, &[], |_| Ok(NodeKind::IfThenElse)),
+    standard("WhileDoElse", 2..=3, &[], |_| Ok(NodeKind::WhileDoElse)),
     switch("Switch2", 2),
     switch("Switch3", 3),
     switch("Switch4", 4),
     switch("Switch5", 5),
     switch("Switch6", 6),
-    standard("Inverter", ONE, &[], |_| Ok(Kind::Inverter)),
-    standard("ForceSuccess", ONE, &[], |_| Ok(Kind::Force { swap: false })),
-    standard("ForceFailure", ONE, &[], |_| Ok(Kind::Force { swap: true })),
+    standard("Inverter", ONE, &[], |_| Ok(NodeKind::Inverter)),
+    standard("ForceSuccess", ONE, &[], |_| Ok(NodeKind::Force { swap: false })),
+    standard("ForceFailure", ONE, &[], |_| Ok(NodeKind::Force { swap: true })),
     standard(
         "Repeat",
         ONE,
         &[Port::new("num_cycles", Form::Number(TIMES), "How often; -1 is for ever")],
-        |node| Ok(Kind::Repeat { swap: false, times: node.number(0)? }),
+        |node| Ok(NodeKind::Repeat { swap: false, times: node.number(0)? }),
     ),
     retry("RetryUntilSuccessful"),
     // As early files of format 3 spell it.
     retry("RetryUntilSuccesful"),
-    standard("KeepRunningUntilFailure", ONE, &[], |_| Ok(Kind::KeepRunning)),
+    standard("KeepRunningUntilFailure", ONE, &[], |_| Ok(NodeKind::KeepRunning)),
     standard("Delay", ONE, &[Port { name: "delay_msec", ..MSEC }], |node| {
-        node.number(0).map(Kind::Delay)
+        node.number(0).map(NodeKind::Delay)
     }),
-    standard("Timeout", ONE, &[MSEC], |node| node.number(0).map(Kind::Timeout)),
+    standard("Timeout", ONE, &[MSEC], |node| node.number(0).map(NodeKind::Timeout)),
     standard(
         "RunOnce",
         ONE,
         &[own("then_skip", "true to be skipped afterwards, false to repeat the result").or("true")],
-        |node| Ok(Kind::RunOnce { then_skip: truth("then_skip", node.text(0)?)? }),
+        |node| Ok(NodeKind::RunOnce { then_skip: truth("then_skip", node.text(0)?)? }),
     ),
     standard(
         "Precondition",
@@ -140,20 +146,20 @@ pub(super) static CONTROLS: &[Control] = &[
                 ("RUNNING", Status::Running),
                 ("SKIPPED", Status::Skipped),
             ];
-            Ok(Kind::Precondition {
+            Ok(NodeKind::Precondition {
                 test: node.script(0, script::condition)?,
                 otherwise: choose("value for `else`", node.text(1)?, &statuses)?,
             })
         },
     ),
-    standard("AlwaysSuccess", NONE, &[], |_| Ok(Kind::Constant(Status::Success))),
-    standard("AlwaysFailure", NONE, &[], |_| Ok(Kind::Constant(Status::Failure))),
-    standard("Sleep", NONE, &[MSEC], |node| node.number(0).map(Kind::Sleep)),
+    standard("AlwaysSuccess", NONE, &[], |_| Ok(NodeKind::Constant(Status::Success))),
+    standard("AlwaysFailure", NONE, &[], |_| Ok(NodeKind::Constant(Status::Failure))),
+    standard("Sleep", NONE, &[MSEC], |node| node.number(0).map(NodeKind::Sleep)),
     standard("Script", NONE, &[own("code", "Statements, parted by ;").or("")], |node| {
-        node.script(0, script::statements).map(Kind::Script)
+        node.script(0, script::statements).map(NodeKind::Script)
     }),
     standard("ScriptCondition", NONE, &[own("code", "The condition that must hold")], |node| {
-        node.script(0, script::condition).map(Kind::Condition)
+        node.script(0, script::condition).map(NodeKind::Condition)
     }),
     standard(
         "SetBlackboard",
@@ -164,7 +170,7 @@ pub(super) static CONTROLS: &[Control] = &[
     standard("UnsetBlackboard", NONE, &[own("key", "The key to reset")], |node| node.set(None)),
     Control {
         is_standard: false,
-        ..standard("Cooldown", ONE, &[MSEC], |node| node.number(0).map(Kind::Cooldown))
+        ..standard("Cooldown", ONE, &[MSEC], |node| node.number(0).map(NodeKind::Cooldown))
     },
     Control {
         is_standard: false,
@@ -177,7 +183,7 @@ pub(super) static CONTROLS: &[Control] = &[
                 "An expression for each child, parted by ; (equal by default)",
             )
             .optional()],
-            |node| node.scores().map(Kind::Random),
+            |node| node.scores().map(NodeKind::Random),
         )
     },
     Control {
@@ -192,7 +198,7 @@ pub(super) static CONTROLS: &[Control] = &[
             ],
             |node| {
                 let bonus = node.number(1)?;
-                node.scores().map(|_| Kind::Utility(bonus))
+                node.scores().map(|_| NodeKind::Utility(bonus))
             },
         )
     },
@@ -217,7 +223,7 @@ impl Control {
         element: &Element,
         keys: &mut Keys<'_>,
         tree: &mut Tree,
-    ) -> Result<Kind> {
+    ) -> Result<NodeKind> {
         (self.read)(&mut Reader { element, ports: self.ports, keys, tree })
     }
 }
@@ -235,7 +241,7 @@ impl<'a> Reader<'a, '_> {
     fn script(
         &mut self,
         port: usize,
-        read: fn(&mut Keys<'_>, &str) -> Result<Code>,
+        read: fn(&mut Keys<'_>, &str) -> Result<Bytecode>,
     ) -> Result<u32> {
         let text = self.text(port)?;
         Ok(self.tree.add_code(read(self.keys, text)?))
@@ -278,7 +284,7 @@ impl<'a> Reader<'a, '_> {
         Ok(codes.into_iter().map(|code| self.tree.add_code(code)).reduce(u32::min).unwrap_or(0))
     }
 
-    fn switch(&mut self) -> Result<Kind> {
+    fn switch(&mut self) -> Result<NodeKind> {
         let texts: Vec<&str> =
             (0..self.ports.len()).map(|port| self.text(port)).collect::<Result<_>>()?;
         let key =
@@ -301,11 +307,11 @@ impl<'a> Reader<'a, '_> {
             choice = out.select(matches, own, choice)?;
         }
         let choice = out.number(choice)?;
-        Ok(Kind::Switch(self.tree.add_code(out.code.returning(choice))))
+        Ok(NodeKind::Switch(self.tree.add_code(out.code.with_result(choice))))
     }
 
     /// Gives the key that the first port names a `value`, or else what it holds before it is written.
-    fn set(&mut self, value: Option<&str>) -> Result<Kind> {
+    fn set(&mut self, value: Option<&str>) -> Result<NodeKind> {
         let name = self.text(0)?;
         let key = self.keys.key(braced(self.ports[0].name, name).unwrap_or(name.trim()), true)?;
         let mut out = Emitter::new(self.keys);
@@ -314,7 +320,7 @@ impl<'a> Reader<'a, '_> {
             None => out.blank_for(key),
         };
         out.assign(key, value)?;
-        Ok(Kind::Script(self.tree.add_code(out.code)))
+        Ok(NodeKind::Script(self.tree.add_code(out.code)))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Putting a batch of messages into the inboxes of trees.
 
 use throng_systems::crowd::View;
-use throng_systems::decide::{BLOCK, Minds};
+use throng_systems::decide::{BLOCK, TreeStates};
 use throng_systems::math::InstructionSet;
 use throng_systems::spatial::NeighbourGrid;
 
@@ -25,11 +25,11 @@ impl Trees {
         index: GridInStep<'_>,
     ) -> u64 {
         let mut lost = 0;
-        for (CrowdState { config, table, minds, .. }, crowd) in
+        for (CrowdState { config, table, tree_states, .. }, crowd) in
             world.crowds.iter_mut().zip((0..).map(CrowdId))
         {
             let inbox = self.brain(crowd).and_then(|brain| brain.inbox(message_type));
-            if let Some((inbox, minds)) = inbox.zip(minds.as_mut()) {
+            if let Some((inbox, tree_states)) = inbox.zip(tree_states.as_mut()) {
                 let round = Round {
                     crowd,
                     team_bit: config.team_bit,
@@ -37,7 +37,7 @@ impl Trees {
                     slots: &world.slots,
                     index,
                 };
-                lost += round.fill(inbox, minds, letters);
+                lost += round.fill(inbox, tree_states, letters);
             }
         }
         lost
@@ -59,7 +59,7 @@ impl Round<'_> {
     }
 
     /// Returns the number of deliveries that found an inbox full.
-    fn fill(&self, inbox: Inbox, minds: &mut Minds, letters: &[Letter]) -> u64 {
+    fn fill(&self, inbox: Inbox, tree_states: &mut TreeStates, letters: &[Letter]) -> u64 {
         let (rows, mut lost) = (self.view.ids.len(), 0);
         // Those that may still have room, so that a flood of messages for all costs only what it delivers.
         let mut open: Option<Vec<usize>> = None;
@@ -70,8 +70,8 @@ impl Round<'_> {
                 if !letter.reaches(self.view.ids[row], self.view.positions[row], self.team_bit) {
                     return true;
                 }
-                let has_room = inbox.put(minds.block(row).columns, row % BLOCK, letter);
-                minds.wake(row);
+                let has_room = inbox.put(tree_states.block(row).columns, row % BLOCK, letter);
+                tree_states.wake(row);
                 (meant, delivered) = (meant + 1, delivered + usize::from(has_room));
                 has_room
             };

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use throng_io::unknown_name;
 use throng_systems::crowd::{CrowdConfig, GoalKind, View};
-use throng_systems::decide::{Call, Status as NodeStatus, Verdict};
+use throng_systems::decide::{LeafCall, Status as NodeStatus, StatusMasks};
 use throng_systems::math::{Random, set_bits};
-use throng_systems::sense::Recollection;
+use throng_systems::sense::MemoryRecord;
 
 use super::compile::{BoundLeaf, Doer};
 use super::controls::Control;
@@ -161,28 +161,28 @@ impl HostLeaf {
         &'a self,
         work: Work<'a>,
         ports: &'a [String],
-        call: Call,
+        call: LeafCall,
         agents: u64,
-    ) -> Verdict {
+    ) -> StatusMasks {
         let (leaf, batch) = (
             &self.0.1,
             &mut Batch {
                 actor: Actor { work, leaf_type: &self.0.0, ports, lane: 0 },
                 agents,
-                verdict: Verdict::default(),
+                result: StatusMasks::default(),
             },
         );
         match call {
-            Call::Enter if self.is_instant() => {
+            LeafCall::Enter if self.is_instant() => {
                 leaf.tick(batch);
-                batch.verdict.failure |= agents & !batch.verdict.ended();
+                batch.result.failure |= agents & !batch.result.ended();
             }
-            Call::Enter => leaf.enter(batch),
-            Call::Start => leaf.start(batch),
-            Call::Resume => leaf.tick(batch),
-            Call::Halt => leaf.halt(batch),
+            LeafCall::Enter => leaf.enter(batch),
+            LeafCall::Start => leaf.start(batch),
+            LeafCall::Resume => leaf.tick(batch),
+            LeafCall::Halt => leaf.halt(batch),
         }
-        batch.verdict
+        batch.result
     }
 }
 
@@ -190,7 +190,7 @@ impl HostLeaf {
 pub struct Batch<'a> {
     actor: Actor<'a>,
     agents: u64,
-    verdict: Verdict,
+    result: StatusMasks,
 }
 
 impl Batch<'_> {
@@ -212,7 +212,7 @@ impl Batch<'_> {
     /// Gives each agent the outcome that `act` returns, in place of any from an earlier call. Without a
     /// call, all keep running.
     pub fn each<O: Into<Outcome>>(&mut self, mut act: impl FnMut(&mut Actor<'_>) -> O) {
-        self.verdict = Verdict::default();
+        self.result = StatusMasks::default();
         for lane in set_bits(self.agents) {
             self.actor.lane = lane;
             let status = match act(&mut self.actor).into() {
@@ -221,7 +221,7 @@ impl Batch<'_> {
                 Outcome::Running => NodeStatus::Running,
                 Outcome::Skipped => NodeStatus::Skipped,
             };
-            self.verdict |= Verdict::all(status, 1 << lane);
+            self.result |= StatusMasks::all(status, 1 << lane);
         }
     }
 }
@@ -358,7 +358,7 @@ impl<'a> Actor<'a> {
     }
 
     /// Its block's columns, its row in those, its crowd's rules, and the block's recollections.
-    pub(crate) fn row(&self) -> (View<'_>, usize, &CrowdConfig, &[Recollection]) {
+    pub(crate) fn row(&self) -> (View<'_>, usize, &CrowdConfig, &[MemoryRecord]) {
         (self.work.columns.view(), self.lane, self.work.config, self.work.recollections)
     }
 

@@ -1,6 +1,6 @@
 //! Writing trees back as XML, with what their learners have learnt as ordinary nodes.
 
-use throng_systems::decide::Values;
+use throng_systems::decide::QTable;
 
 use super::library::{Library, type_of};
 use super::xml::Element;
@@ -13,7 +13,7 @@ pub(super) type Identity = (usize, String);
 pub(super) struct Lesson {
     pub(super) identity: Identity,
     pub(super) observed: Vec<String>,
-    pub(super) values: Values,
+    pub(super) values: QTable,
 }
 
 pub(super) fn identity(element: &Element, tree: usize) -> Identity {

@@ -4,7 +4,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use throng_systems::decide::mcts;
-use throng_systems::decide::mcts::{Tally, Tree, best};
+use throng_systems::decide::mcts::{MoveStats, SearchTree, best_move};
 use throng_systems::math::Random;
 
 use crate::core::limits::{GAIN, check_whole};
@@ -159,17 +159,20 @@ impl Mcts {
         let (mut moves, is_faulty) = (Vec::new(), AtomicBool::new(false));
         game.moves(&mut moves);
         let plant = |index: usize| {
-            Tree::new(Checked(game.clone(), &is_faulty), Random::keyed(self.seed, [index as u64]))
+            SearchTree::new(
+                Checked(game.clone(), &is_faulty),
+                Random::keyed(self.seed, [index as u64]),
+            )
         };
         let mut trees: Vec<_> =
             (0..check_whole("trees", self.trees, 1..=1024)?).map(plant).collect();
 
         let (robust, mut iterations) =
-            (|tally: Tally| tally.visits as f64 + tally.mean() / 2.0, self.iterations);
+            (|tally: MoveStats| tally.visits as f64 + tally.mean() / 2.0, self.iterations);
         let mut tallies = self.grow(&mut trees, iterations, moves.len());
         while self.pick == Pick::MaxRobust
             && iterations < 2 * self.iterations
-            && best(tallies.clone(), robust) != best(tallies.clone(), Tally::mean)
+            && best_move(tallies.clone(), robust) != best_move(tallies.clone(), MoveStats::mean)
         {
             let more = self.iterations.div_ceil(10).min(2 * self.iterations - iterations);
             (tallies, iterations) = (self.grow(&mut trees, more, moves.len()), iterations + more);
@@ -177,12 +180,12 @@ impl Mcts {
         if is_faulty.load(Relaxed) {
             return Err(Error::invalid("the game gave a reward that is not from 0 to 1"));
         }
-        let merit = |tally: Tally| match self.pick {
+        let merit = |tally: MoveStats| match self.pick {
             Pick::Max => tally.mean(),
             Pick::Robust | Pick::MaxRobust => robust(tally),
             Pick::Secure => tally.mean() - 1.0 / (tally.visits as f64).sqrt(),
         };
-        Ok(best(tallies.clone(), merit).map(|index| Decision {
+        Ok(best_move(tallies.clone(), merit).map(|index| Decision {
             chosen: moves.swap_remove(index),
             value: tallies[index].mean() as f32,
             visits: tallies[index].visits,
@@ -193,15 +196,15 @@ impl Mcts {
     /// Shares out more iterations, and returns the sums for each of the first `moves`.
     fn grow<G: Game>(
         &self,
-        trees: &mut [Tree<Checked<'_, G>>],
+        trees: &mut [SearchTree<Checked<'_, G>>],
         iterations: usize,
         moves: usize,
-    ) -> Vec<Tally> {
+    ) -> Vec<MoveStats> {
         let share = |index: usize| (iterations + self.trees - 1 - index) / self.trees;
         let per_thread = self.trees.div_ceil(self.threads);
-        let run = |(trees, first): (&mut [Tree<Checked<'_, G>>], usize)| {
+        let run = |(trees, first): (&mut [SearchTree<Checked<'_, G>>], usize)| {
             trees.iter_mut().zip(first..).for_each(|(tree, index)| {
-                tree.grow(share(index), self.exploration.into(), self.rollout_depth)
+                tree.run(share(index), self.exploration.into(), self.rollout_depth)
             });
         };
         std::thread::scope(|scope| {
@@ -210,10 +213,10 @@ impl Mcts {
             runs.for_each(|other| _ = scope.spawn(move || run(other)));
             own.into_iter().for_each(run);
         });
-        let mut sums = vec![Tally::default(); moves];
+        let mut sums = vec![MoveStats::default(); moves];
         for tree in &*trees {
-            sums.iter_mut().zip(tree.tallies()).for_each(|(sum, more)| {
-                *sum = Tally { visits: sum.visits + more.visits, total: sum.total + more.total }
+            sums.iter_mut().zip(tree.root_stats()).for_each(|(sum, more)| {
+                *sum = MoveStats { visits: sum.visits + more.visits, total: sum.total + more.total }
             });
         }
         sums

@@ -1,8 +1,8 @@
 //! What trees ask for while they run side by side, and only the ordered merge may do.
 
-use throng_systems::decide::{Excess, Experience};
+use throng_systems::decide::{ExceededLimit, Experience};
 use throng_systems::math::Vec2;
-use throng_systems::sense::{Sound, Threatened};
+use throng_systems::sense::{CoverQuery, Sound};
 
 use crate::groups::{Directive, Word};
 use crate::messages::Post;
@@ -13,7 +13,7 @@ pub(crate) enum Request {
     Send(Post),
     Sound(Sound),
     /// To claim a point.
-    Cover(AgentId, Vec2, Threatened),
+    Cover(AgentId, Vec2, CoverQuery),
     Reserve(Customer),
     /// To begin with its slot, for so many seconds if not the object's own.
     Use(AgentId, Option<f32>),
@@ -35,7 +35,7 @@ pub(crate) enum Request {
         agent: AgentId,
         agents: u32,
         node: usize,
-        excess: Excess,
+        limit: ExceededLimit,
     },
     Note(AgentId, Visit),
     /// What a script has printed, or how it or a policy has failed.

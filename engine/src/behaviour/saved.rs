@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use throng_systems::decide::Values;
+use throng_systems::decide::QTable;
 
 use super::compile::Doer;
 use super::library::Library;
@@ -23,7 +23,7 @@ pub(crate) struct SavedBrain {
     host_leaves: Vec<String>,
     /// The name, kind and first column of each key, for the migration that a version which compiles otherwise will need.
     keys: Vec<(String, ValueKind, usize)>,
-    learnt: Vec<Values>,
+    learnt: Vec<QTable>,
 }
 
 impl SavedBrain {
@@ -71,7 +71,10 @@ impl SavedBrain {
             false,
         )?;
         if keys(&brain) != self.keys
-            || crowd.minds.as_ref().is_none_or(|minds| !minds.is_like(&brain.minds(0, None)))
+            || crowd
+                .tree_states
+                .as_ref()
+                .is_none_or(|tree_states| !tree_states.has_same_shape(&brain.tree_states(0, None)))
         {
             let cause = "a saved tree no longer fits its agents; have the ports of the host's leaves changed?";
             return Err(Error::new(ErrorKind::Unsupported, cause));

@@ -73,7 +73,7 @@ impl<'a> Setting<'a> {
     /// How many messages of a type an agent can hold.
     pub(super) fn inbox(&self, message_type: usize) -> usize {
         match &self.config.senses {
-            Some(senses) if message_type < SENSED.len() => 2 * senses.memory,
+            Some(senses) if message_type < SENSED.len() => 2 * senses.memory_capacity,
             _ => self.resources.bus.channels[message_type].inbox,
         }
     }
@@ -112,7 +112,7 @@ impl<'a> Setting<'a> {
             Need::Senses if senses.is_none() => {
                 "needs senses; give the crowd a `sight`, `hearing` or `smell`"
             }
-            Need::Turning if motion.manner.agility.limits_turning() => {
+            Need::Turning if motion.avoidance.limits.limits_turning() => {
                 "turns on the spot, which a crowd with a turn_rate or turning_radius cannot"
             }
             Need::Waypoints if terrain.and_then(|terrain| terrain.network()).is_none() => {

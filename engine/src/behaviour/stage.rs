@@ -5,9 +5,9 @@ use std::ops::Range;
 use bumpalo::Bump;
 use throng_jobs::take_front;
 use throng_systems::crowd::{CHUNK_ROWS, Columns, CrowdConfig};
-use throng_systems::decide::{BLOCK, MindBlock};
+use throng_systems::decide::{BLOCK, TreeStateBlock};
 use throng_systems::math::{mask_where, prefetch, prefetch_following, set_bits};
-use throng_systems::sense::Recollection;
+use throng_systems::sense::MemoryRecord;
 
 use super::brain::{Brain, Thinkers};
 use super::request::Request;
@@ -23,8 +23,8 @@ struct Chunk<'a, M> {
     config: &'a CrowdConfig,
     first_row: usize,
     columns: Columns<'a>,
-    recollections: &'a [Recollection],
-    minds: Option<M>,
+    recollections: &'a [MemoryRecord],
+    tree_states: Option<M>,
     /// The watched agents of the whole crowd, by row.
     watched: &'a [Location],
     brain: Option<&'a Brain>,
@@ -46,7 +46,8 @@ pub(crate) fn tick_trees(
         trees.traces.0.keys().filter_map(|&agent| world.slots.find(agent)).collect();
     watched.sort_unstable_by_key(|at| (at.crowd, at.row));
     let world = Surroundings { nearby: Some(Nearby::new(workers.set, index)), ..world };
-    let takes_part = |crowd: &CrowdState| crowd.minds.is_some() || crowd.config.scent.is_some();
+    let takes_part =
+        |crowd: &CrowdState| crowd.tree_states.is_some() || crowd.config.scent.is_some();
     let nanoseconds = |(crowd, id): (&CrowdState, CrowdId)| {
         let each = 60 + trees.brain(id).map_or(0, Brain::policy_nanoseconds);
         each * crowd.table.len() / crowd.config.thinking.period as usize
@@ -64,16 +65,17 @@ pub(crate) fn tick_trees(
         let (count, takes_part) = (crowd.table.len().div_ceil(CHUNK_ROWS), takes_part(crowd));
         let per_chunk = indices.split_off(..count)?.iter().zip(take_front(&mut outboxes, count));
         let watched = watched.split_off(..watched.partition_point(|at| at.crowd == id))?;
-        let CrowdState { config, table, minds, recollections } = crowd;
+        let CrowdState { config, table, tree_states, recollections } = crowd;
         let (config, recollections, brain) = (&*config, &recollections[..], trees.brain(id));
-        let mut minds = minds.as_mut().map(|minds| minds.chunks(CHUNK_ROWS / BLOCK));
+        let mut tree_states =
+            tree_states.as_mut().map(|tree_states| tree_states.chunks(CHUNK_ROWS / BLOCK));
         let chunks = takes_part.then(|| table.columns().chunks(CHUNK_ROWS))?;
         Some(chunks.zip(per_chunk).map(move |((first_row, columns), (index, outbox))| Chunk {
             config,
             first_row,
             columns,
             recollections,
-            minds: minds.as_mut().and_then(Iterator::next),
+            tree_states: tree_states.as_mut().and_then(Iterator::next),
             watched,
             brain,
             index,
@@ -88,7 +90,7 @@ pub(crate) fn tick_trees(
 }
 
 fn think<'a>(
-    chunk: Chunk<'a, impl Iterator<Item = MindBlock<'a>>>,
+    chunk: Chunk<'a, impl Iterator<Item = TreeStateBlock<'a>>>,
     world: &Surroundings<'_>,
     far_stride: u32,
     arena: &Bump,
@@ -98,7 +100,7 @@ fn think<'a>(
         first_row,
         columns,
         recollections,
-        mut minds,
+        mut tree_states,
         watched,
         brain,
         index,
@@ -107,8 +109,9 @@ fn think<'a>(
     let mut brain = brain.map(|brain| (brain, brain.scratch(arena)));
     let from_afar = &Surroundings { stride: far_stride, ..*world };
     for (offset, mut columns) in columns.chunks(BLOCK) {
-        let (first, mind) = (first_row + offset, minds.as_mut().and_then(Iterator::next));
-        if !config.thinking.include(first, world.tick) {
+        let (first, tree_state) =
+            (first_row + offset, tree_states.as_mut().and_then(Iterator::next));
+        if !config.thinking.is_due(first, world.tick) {
             continue;
         }
         if let Some((layer, amount)) = config.scent {
@@ -117,9 +120,9 @@ fn think<'a>(
                 .iter()
                 .for_each(|&position| world.layers[layer].stamp(position, amount));
         }
-        if let Some(((brain, scratch), mut mind)) = brain.as_mut().zip(mind) {
-            if config.thinking.period == 1 && mind.is_mostly_awake() {
-                prefetch_following(mind.columns);
+        if let Some(((brain, scratch), mut tree_state)) = brain.as_mut().zip(tree_state) {
+            if config.thinking.period == 1 && tree_state.is_mostly_awake() {
+                prefetch_following(tree_state.columns);
             }
             let lanes = watched[watched.partition_point(|at| (at.row as usize) < first)..]
                 .iter()
@@ -128,18 +131,18 @@ fn think<'a>(
                 lanes.take_while(|&lane| lane < BLOCK).fold(0, |mask, lane| mask | 1 << lane);
             let (everyone, far) = (u64::MAX >> (BLOCK - columns.ids.len()), index.far_at(offset));
             let is_skipped =
-                far == 0 || !config.thinking.include_far(first, world.tick, far_stride);
-            let recollections = &recollections[first * config.memory()..];
+                far == 0 || !config.thinking.is_due_when_far(first, world.tick, far_stride);
+            let recollections = &recollections[first * config.memory_capacity()..];
             for (world, agents) in
                 [(world, everyone & !far), (from_afar, if is_skipped { 0 } else { far })]
             {
                 if agents != 0 {
                     let seeing = mask_where(&*columns.percepts, |percept| percept.seen.is_some());
                     set_bits(agents & seeing)
-                        .for_each(|lane| prefetch(&recollections[lane * config.memory()]));
+                        .for_each(|lane| prefetch(&recollections[lane * config.memory_capacity()]));
                     let thinkers =
                         Thinkers { config, columns: columns.reborrow(), recollections, outbox };
-                    brain.think(world, thinkers, &mut mind, scratch, [agents, traced]);
+                    brain.think(world, thinkers, &mut tree_state, scratch, [agents, traced]);
                 }
             }
         }
@@ -154,7 +157,7 @@ pub(crate) fn halt_rows(
     rows: Range<usize>,
 ) -> Vec<Request> {
     let (arena, mut requests) = (Bump::new(), Vec::new());
-    let CrowdState { config, table, minds: Some(minds), recollections } = crowd else {
+    let CrowdState { config, table, tree_states: Some(tree_states), recollections } = crowd else {
         return requests;
     };
     let mut scratch = brain.scratch(&arena);
@@ -162,11 +165,11 @@ pub(crate) fn halt_rows(
         let agents = (0..BLOCK)
             .fold(0, |mask, lane| mask | u64::from(rows.contains(&(first + lane))) << lane);
         let (columns, recollections) =
-            (table.columns().run(first, BLOCK), &recollections[first * config.memory()..]);
+            (table.columns().run(first, BLOCK), &recollections[first * config.memory_capacity()..]);
         brain.halt(
             world,
             Thinkers { config, columns, recollections, outbox: &mut requests },
-            &mut minds.block(first),
+            &mut tree_states.block(first),
             &mut scratch,
             agents,
         );

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use throng_io::excerpt;
-use throng_systems::decide::{Reason, Status};
+use throng_systems::decide::{Status, TraceReason};
 
 use super::xml::Element;
 use super::{Origin, Outcome};
@@ -78,7 +78,7 @@ pub struct Visit {
     node: usize,
     tick: u64,
     status: Status,
-    reason: Reason,
+    reason: TraceReason,
 }
 
 impl Visit {
@@ -87,7 +87,7 @@ impl Visit {
         node: usize,
         tick: u64,
         status: Status,
-        reason: Reason,
+        reason: TraceReason,
     ) -> Self {
         Self { label: Arc::clone(label), node, tick, status, reason }
     }
@@ -129,7 +129,7 @@ impl Visit {
 
     /// What it gave; `None` if it was halted.
     pub fn outcome(&self) -> Option<Outcome> {
-        (self.reason != Reason::Halted).then_some(match self.status {
+        (self.reason != TraceReason::Halted).then_some(match self.status {
             Status::Success => Outcome::Success,
             Status::Failure => Outcome::Failure,
             Status::Running => Outcome::Running,
@@ -139,23 +139,23 @@ impl Visit {
 
     /// Whether the node began in this tick: it was neither running before, nor kept from starting by a condition.
     pub fn is_start(&self) -> bool {
-        self.reason == Reason::Entered
+        self.reason == TraceReason::Entered
     }
 
     /// How it came to that, in words for people.
     pub fn why(&self) -> &str {
         match (self.reason, self.node_type()) {
-            (Reason::Entered, _) => "entered",
-            (Reason::Resumed, _) => "resumed",
-            (Reason::Halted, _) => "cut short",
-            (Reason::FailureIf, _) => "its _failureIf held",
-            (Reason::SuccessIf, _) => "its _successIf held",
-            (Reason::SkipIf, _) => "its _skipIf held",
-            (Reason::While, _) => "its _while did not hold",
-            (Reason::Barred, "Cooldown") => "cooling down",
-            (Reason::Barred, "RunOnce") => "it has had its run",
-            (Reason::Barred, _) => "its condition did not hold",
-            (Reason::TimedOut, _) => "its time was up",
+            (TraceReason::Entered, _) => "entered",
+            (TraceReason::Resumed, _) => "resumed",
+            (TraceReason::Halted, _) => "cut short",
+            (TraceReason::FailureIf, _) => "its _failureIf held",
+            (TraceReason::SuccessIf, _) => "its _successIf held",
+            (TraceReason::SkipIf, _) => "its _skipIf held",
+            (TraceReason::While, _) => "its _while did not hold",
+            (TraceReason::Blocked, "Cooldown") => "cooling down",
+            (TraceReason::Blocked, "RunOnce") => "it has had its run",
+            (TraceReason::Blocked, _) => "its condition did not hold",
+            (TraceReason::TimedOut, _) => "its time was up",
         }
     }
 }

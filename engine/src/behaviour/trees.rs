@@ -1,6 +1,6 @@
 //! The trees of a simulation's crowds, and their agents' blackboards.
 
-use throng_systems::decide::Minds;
+use throng_systems::decide::TreeStates;
 
 use super::brain::Brain;
 use super::host::HostLeaf;
@@ -47,8 +47,9 @@ impl Trees {
 
     /// Gives a crowd another tree, once its old one has been halted. Agents keep the keys that both trees have.
     pub(crate) fn install(&mut self, world: &mut World, crowd: CrowdId, brain: Brain) {
-        let CrowdState { table, minds, .. } = &mut world.crowds[crowd.index()];
-        *minds = Some(brain.minds(table.len(), self.brain(crowd).zip(minds.as_ref())));
+        let CrowdState { table, tree_states, .. } = &mut world.crowds[crowd.index()];
+        *tree_states =
+            Some(brain.tree_states(table.len(), self.brain(crowd).zip(tree_states.as_ref())));
         self.set_brain(crowd, brain);
         // Visits name their nodes by number.
         for (&agent, visits) in &mut self.traces.0 {
@@ -59,15 +60,17 @@ impl Trees {
     }
 
     /// An agent's tree, its crowd's blackboards, and its row.
-    pub(crate) fn mind<'a>(
+    pub(crate) fn tree_state<'a>(
         &'a self,
         crowds: &'a [CrowdState],
         slots: &Slots,
         agent: AgentId,
-    ) -> Result<(&'a Brain, (&'a Minds, usize))> {
+    ) -> Result<(&'a Brain, (&'a TreeStates, usize))> {
         let at = slots.locate(agent)?;
-        let found = self.brain(at.crowd).zip(crowds[at.crowd.index()].minds.as_ref());
-        found.map(|(brain, minds)| (brain, (minds, at.row as usize))).ok_or_else(|| no_tree(agent))
+        let found = self.brain(at.crowd).zip(crowds[at.crowd.index()].tree_states.as_ref());
+        found
+            .map(|(brain, tree_states)| (brain, (tree_states, at.row as usize)))
+            .ok_or_else(|| no_tree(agent))
     }
 
     pub(crate) fn set_value(
@@ -79,9 +82,9 @@ impl Trees {
         value: &Value,
     ) -> Result<()> {
         let at = world.slots.locate(agent)?;
-        let found = self.brain(at.crowd).zip(world.crowds[at.crowd.index()].minds.as_mut());
-        let (brain, minds) = found.ok_or_else(|| no_tree(agent))?;
-        brain.write((minds, at.row as usize), key, value, texts)
+        let found = self.brain(at.crowd).zip(world.crowds[at.crowd.index()].tree_states.as_mut());
+        let (brain, tree_states) = found.ok_or_else(|| no_tree(agent))?;
+        brain.write((tree_states, at.row as usize), key, value, texts)
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::any::Any;
 
-use throng_systems::crowd::{Columns, CrowdConfig, Heaps, OrderKind, purpose};
-use throng_systems::decide::{BLOCK, Column, Verdict};
+use throng_systems::crowd::{Columns, CrowdConfig, GoalOccupancy, OrderKind, purpose};
+use throng_systems::decide::{BLOCK, Column, StatusMasks};
 use throng_systems::math::{InstructionSet, Random, Vec2, set_bits};
 use throng_systems::nav::Terrain;
-use throng_systems::sense::{InfluenceMap, Recollection};
+use throng_systems::sense::{InfluenceMap, MemoryRecord};
 
 use super::Inbox;
 use super::brain::Brain;
@@ -34,7 +34,7 @@ pub(crate) struct Surroundings<'a> {
     pub(crate) bus: &'a Bus,
     pub(crate) texts: &'a Texts,
     pub(crate) map: Option<&'a Map>,
-    pub(crate) heaps: &'a Heaps,
+    pub(crate) occupancy: &'a GoalOccupancy,
     /// `None` between ticks, when leaves are only halted.
     pub(crate) nearby: Option<Nearby<'a>>,
     pub(crate) slots: &'a Slots,
@@ -71,7 +71,7 @@ pub(super) struct Work<'a> {
     /// The leaf's among those of its tree.
     pub(super) number: u32,
     pub(super) columns: Columns<'a>,
-    pub(super) recollections: &'a [Recollection],
+    pub(super) recollections: &'a [MemoryRecord],
     pub(super) board: &'a mut [Column],
     pub(super) inboxes: &'a [Inbox],
     /// By inbox, the agents that have taken from it in this tick.
@@ -84,26 +84,26 @@ pub(super) struct Work<'a> {
 
 /// Asks `outcome` of each agent: success, failure, or `None` to keep running.
 #[inline(always)]
-pub(super) fn each(agents: u64, mut outcome: impl FnMut(usize) -> Option<bool>) -> Verdict {
-    let mut verdict = Verdict::default();
+pub(super) fn each(agents: u64, mut outcome: impl FnMut(usize) -> Option<bool>) -> StatusMasks {
+    let mut result = StatusMasks::default();
     for lane in set_bits(agents) {
         let outcome = outcome(lane);
-        verdict.success |= u64::from(outcome == Some(true)) << lane;
-        verdict.failure |= u64::from(outcome == Some(false)) << lane;
+        result.success |= u64::from(outcome == Some(true)) << lane;
+        result.failure |= u64::from(outcome == Some(false)) << lane;
     }
-    verdict
+    result
 }
 
 /// Does `act` for each agent, which then succeeds.
 #[inline(always)]
-pub(super) fn succeed(agents: u64, act: impl FnMut(usize)) -> Verdict {
+pub(super) fn succeed(agents: u64, act: impl FnMut(usize)) -> StatusMasks {
     set_bits(agents).for_each(act);
-    Verdict { success: agents, ..Verdict::default() }
+    StatusMasks { success: agents, ..StatusMasks::default() }
 }
 
 /// Does `act` for each agent, which succeeds if that comes to anything.
 #[inline(always)]
-pub(super) fn attempt(agents: u64, mut act: impl FnMut(usize) -> Option<()>) -> Verdict {
+pub(super) fn attempt(agents: u64, mut act: impl FnMut(usize) -> Option<()>) -> StatusMasks {
     each(agents, |lane| Some(act(lane).is_some()))
 }
 
@@ -198,8 +198,8 @@ impl<'a> Work<'a> {
 
     /// What an agent remembers: those in sight, nearest first, and then the rest, newest first.
     #[inline]
-    pub(super) fn memory(&self, lane: usize) -> &'a [Recollection] {
-        let size = self.config.memory();
+    pub(super) fn memory(&self, lane: usize) -> &'a [MemoryRecord] {
+        let size = self.config.memory_capacity();
         let count = self.columns.percepts.get(lane).map_or(0, |percept| percept.remembered.into());
         &self.recollections[lane * size..][..count]
     }
@@ -212,7 +212,7 @@ impl<'a> Work<'a> {
     /// Trees know no heights, so the goal has none.
     #[inline]
     pub(super) fn order(&mut self, lane: usize, kind: OrderKind, goal: Vec2, pace: f32) {
-        self.columns.give(
+        self.columns.set_order(
             lane,
             kind,
             goal.map(|coordinate| COORDINATE.clamp(coordinate)).extend(f32::NAN),

@@ -3,7 +3,7 @@
 use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
-use throng_systems::sense::{NOBODY, Recollection};
+use throng_systems::sense::{MemoryRecord, NOBODY};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 #[doc(inline)]
@@ -104,8 +104,8 @@ impl GroupId {
 }
 
 /// The agent that a recollection is of; `None` for a smell, or a sound that nobody made.
-pub(crate) fn recalled_agent(known: &Recollection) -> Option<AgentId> {
-    (known.who != NOBODY).then(|| AgentId::from_bits(known.who))
+pub(crate) fn recalled_agent(known: &MemoryRecord) -> Option<AgentId> {
+    (known.source != NOBODY).then(|| AgentId::from_bits(known.source))
 }
 
 /// Ties a [`Remote::spawn`] or a [`Chunk::spawn`](crate::Chunk::spawn) to the event that answers it.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use throng_systems::crowd::MAX_COORDINATE;
 use throng_systems::math::Vec2;
-use throng_systems::motion::Rank;
+use throng_systems::motion::NudgeRank;
 
 use crate::{Error, Result};
 
@@ -125,7 +125,8 @@ pub(crate) fn check_layer(layer: u32) -> Result<u32> {
 
 /// `priority`, if there is such a one.
 pub(crate) fn check_priority(priority: u32) -> Result<u8> {
-    check_whole("priority", priority, 0..=Rank::TOP_PRIORITY.into()).map(|priority| priority as u8)
+    check_whole("priority", priority, 0..=NudgeRank::MAX_PRIORITY.into())
+        .map(|priority| priority as u8)
 }
 
 /// `value`, if it is in `range`.

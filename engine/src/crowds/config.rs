@@ -11,7 +11,7 @@ use crate::zones::Zones;
 use crate::{Behaviour, Crowd, Error, Result};
 
 const REVIEWS_PER_SECOND: f32 = 5.0;
-const SURVEYS_PER_SECOND: f32 = 10.0;
+const SCANS_PER_SECOND: f32 = 10.0;
 
 impl Crowd {
     /// The settings of the next crowd of `world`, still without its routing profile and potential fields.
@@ -38,7 +38,7 @@ impl Crowd {
             corner_spread: DISTANCE.check("corner_spread", self.corner_spread)?,
             thinking: turns(RATE.check("think_rate", self.think_rate)?),
             reviews: turns(REVIEWS_PER_SECOND),
-            surveys: turns(SURVEYS_PER_SECOND),
+            scans: turns(SCANS_PER_SECOND),
             motion: self.motion.checked(self.speed, terrain, dt)?,
             senses: self.senses.checked(dt, |name| layers.index(name))?,
             scent: None,

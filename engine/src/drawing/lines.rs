@@ -167,7 +167,8 @@ impl Simulation {
         let walls = state.terrain().and_then(|terrain| terrain.walls());
         for own in bodies.iter().filter(|body| body.id == agent.slot && top_speed > 0.0) {
             for bound in
-                reference::bounds(&state.motion.avoidance, &bodies, walls, own, top_speed).concat()
+                reference::constraints(&state.motion.avoidance, &bodies, walls, own, top_speed)
+                    .concat()
             {
                 let ends =
                     [2.0, -2.0].map(|along| place + bound.point(along * top_speed).extend(0.0));

@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use throng_systems::motion::formation::Shape;
+use throng_systems::motion::formation::FormationShape;
 
 use crate::core::choose;
 use crate::core::limits::RANGE;
@@ -14,33 +14,33 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[must_use]
 pub struct Formation {
-    pub(crate) shape: Shape,
+    pub(crate) shape: FormationShape,
     spacing: Option<f32>,
 }
 
 impl Formation {
-    fn new(shape: Shape) -> Self {
+    fn new(shape: FormationShape) -> Self {
         Self { shape, spacing: None }
     }
 
     /// Abreast of the leader.
     pub fn line() -> Self {
-        Self::new(Shape::Line)
+        Self::new(FormationShape::Line)
     }
 
     /// One behind another.
     pub fn column() -> Self {
-        Self::new(Shape::Column)
+        Self::new(FormationShape::Column)
     }
 
     /// In two arms that trail from the leader.
     pub fn wedge() -> Self {
-        Self::new(Shape::Wedge)
+        Self::new(FormationShape::Wedge)
     }
 
     /// A box of about as many ranks as files, with the leader in the first rank.
     pub fn square() -> Self {
-        Self::new(Shape::Box)
+        Self::new(FormationShape::Box)
     }
 
     /// From centre to centre, from 0.01 to 1000 m. By default it is four times the largest radius, and it
@@ -62,11 +62,11 @@ impl FromStr for Formation {
 
     fn from_str(name: &str) -> Result<Self> {
         let shapes = [
-            ("line", Shape::Line),
-            ("column", Shape::Column),
-            ("wedge", Shape::Wedge),
-            ("box", Shape::Box),
-            ("square", Shape::Box),
+            ("line", FormationShape::Line),
+            ("column", FormationShape::Column),
+            ("wedge", FormationShape::Wedge),
+            ("box", FormationShape::Box),
+            ("square", FormationShape::Box),
         ];
         choose("formation", name, &shapes).map(Self::new)
     }

@@ -139,8 +139,8 @@ impl<'a> Chunk<'a> {
 
     /// As [`Simulation::value`](crate::Simulation::value), for any agent.
     pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
-        let (brain, mind) = self.trees.mind(self.crowds, self.slots, agent)?;
-        brain.read(mind, key, None, self.texts)
+        let (brain, tree_state) = self.trees.tree_state(self.crowds, self.slots, agent)?;
+        brain.read(tree_state, key, None, self.texts)
     }
 
     /// Queues [`Simulation::set_value`](crate::Simulation::set_value).

@@ -48,9 +48,9 @@ impl Simulation {
         phase.job("observe", 20 * agents.len() * size, chunks, |(members, rows), _| {
             for (&member, row) in members.iter().zip(rows.chunks_mut(size)) {
                 let (crowd, agent) = (member.0.crowd.index(), cast.subject(member));
-                let minds = state.world.crowds[crowd].minds.iter();
-                let values = minds.flat_map(|minds| {
-                    columns[crowd].iter().map(move |&slot| minds.value(agent.row, slot))
+                let tree_states = state.world.crowds[crowd].tree_states.iter();
+                let values = tree_states.flat_map(|tree_states| {
+                    columns[crowd].iter().map(move |&slot| tree_states.value(agent.row, slot))
                 });
                 sensor.observe(&scenery, &agent, values, row);
             }
@@ -148,7 +148,7 @@ impl<'a> Cast<'a> {
         for (at, _) in &self.members {
             let crowd = at.crowd.index();
             for key in &keys[columns[crowd].len()..] {
-                let (brain, _) = self.state.mind(self.views[crowd].ids[at.row as usize])?;
+                let (brain, _) = self.state.tree_state(self.views[crowd].ids[at.row as usize])?;
                 columns[crowd].push(brain.key(key, Some(ValueKind::Number))?.0);
             }
         }

@@ -128,7 +128,7 @@ impl Network {
     /// The numbers of scratch that [`Self::run_on`] needs.
     pub(crate) fn scratch(&self) -> usize {
         match &self.0.runner {
-            Runner::Lanes(perceptron) => perceptron.scratch(),
+            Runner::Lanes(perceptron) => perceptron.scratch_len(),
             Runner::General(_) => 0,
         }
     }

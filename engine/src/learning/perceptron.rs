@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
     }
 
     fn each(&mut self, activation: Activation) {
-        self.network.push(Layer::Each(activation));
+        self.network.push(Layer::Elementwise(activation));
     }
 
     /// Adds a node, whose input of that `index` is the value in hand.
@@ -194,7 +194,7 @@ impl<'a> Reader<'a> {
                 self.each(Activation::Clip(low[0], high[0]));
             }
             ("Relu", 0) => self.each(Activation::Clip(0.0, f32::INFINITY)),
-            ("LeakyRelu", 0) => self.each(Activation::Leaky(node.float("alpha", 0.01))),
+            ("LeakyRelu", 0) => self.each(Activation::LeakyRelu(node.float("alpha", 0.01))),
             ("Elu", 0) => self.each(Activation::Elu(node.float("alpha", 1.0))),
             ("Tanh", 0) => self.each(Activation::Tanh),
             ("Sigmoid", 0) => self.each(Activation::Sigmoid),

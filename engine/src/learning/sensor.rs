@@ -6,7 +6,7 @@ use throng_systems::crowd::View;
 use throng_systems::math::{InstructionSet, Vec2, direction};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
-use throng_systems::spatial::{Near, NeighbourGrid};
+use throng_systems::spatial::{NearbyAgent, NeighbourGrid};
 
 use super::observation::{MAX_LISTED, Neighbours, PER_NEIGHBOUR};
 use super::{Frame, Observation, Teams};
@@ -149,7 +149,7 @@ impl Sensor {
             write(&[way.x, way.y, (distance / range).min(1.0)]);
         }
         for list in &observation.neighbours {
-            let mut found = [Near::default(); MAX_LISTED];
+            let mut found = [NearbyAgent::default(); MAX_LISTED];
             let count = scenery.nearby.list(agent, list, &mut found[..list.count]);
             for near in &found[..count] {
                 let (offset, velocity) = (framed(near.offset) / list.range, paced(near.velocity));
@@ -183,7 +183,7 @@ impl<'a> Nearby<'a> {
     }
 
     /// Fills the start of `found`, and returns how much of it.
-    fn list(&self, agent: &Subject<'_>, list: &Neighbours, found: &mut [Near]) -> usize {
+    fn list(&self, agent: &Subject<'_>, list: &Neighbours, found: &mut [NearbyAgent]) -> usize {
         let teams = match list.teams {
             Teams::All => u32::MAX,
             Teams::Own => agent.team_bit,

@@ -2,7 +2,7 @@
 
 use throng_systems::crowd::{CrowdConfig, View};
 use throng_systems::math::Random;
-use throng_systems::sense::{Recollection, Sense};
+use throng_systems::sense::{MemoryRecord, Sense};
 
 use super::state::Scripts;
 use super::{Call, Datum};
@@ -84,7 +84,7 @@ pub(super) struct Row<'a> {
     pub(super) row: usize,
     pub(super) config: &'a CrowdConfig,
     /// Those of all rows of the view.
-    pub(super) recollections: &'a [Recollection],
+    pub(super) recollections: &'a [MemoryRecord],
 }
 
 impl Row<'_> {
@@ -108,7 +108,9 @@ impl Row<'_> {
             "memory" => {
                 let count = percept.map_or(0, |percept| percept.remembered.into());
                 Datum::list(
-                    recollections[row * config.memory()..][..count].iter().map(recollection),
+                    recollections[row * config.memory_capacity()..][..count]
+                        .iter()
+                        .map(recollection),
                 )
             }
             _ => return None,
@@ -116,7 +118,7 @@ impl Row<'_> {
     }
 }
 
-fn recollection(known: &Recollection) -> Datum {
+fn recollection(known: &MemoryRecord) -> Datum {
     let who = recalled_agent(known);
     let sense = match known.sense {
         Sense::Sight => "sight",

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::script::Source;
 use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
-use throng_systems::Spare;
+use throng_systems::ScratchSpace;
 
 use super::datum::Datum;
 use super::definitions::Handler;
@@ -40,7 +40,7 @@ pub(crate) struct Running {
     /// The functions that have passed a limit.
     pub(crate) stopped: BTreeSet<usize>,
     /// For the host to read; nothing follows from it, and no snapshot has it.
-    pub(crate) tracer: Spare<Option<Arc<Tracer>>>,
+    pub(crate) tracer: ScratchSpace<Option<Arc<Tracer>>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,7 +87,7 @@ impl Scripts {
                 script: Script::new(source)?,
                 has_started,
                 stopped,
-                tracer: Spare::default(),
+                tracer: ScratchSpace::default(),
             });
         }
         Ok(())

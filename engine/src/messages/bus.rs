@@ -7,8 +7,8 @@ use std::sync::{Arc, Weak};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use throng_io::unknown_name;
-use throng_systems::Spare;
-use throng_systems::sense::{Change, Recollection};
+use throng_systems::ScratchSpace;
+use throng_systems::sense::{MemoryChange, MemoryRecord};
 
 use super::message::{Audience, Handler};
 use crate::core::limits::{DISTANCE, TIME, check_point, check_teams, check_whole};
@@ -53,7 +53,7 @@ pub(crate) struct Channel {
     serial: u64,
     /// Those for all messages, and then each agent's.
     #[serde(skip)]
-    pub(crate) subscribers: Spare<BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>>,
+    pub(crate) subscribers: ScratchSpace<BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>>,
     /// Losses that have yet to be reported.
     unsent: u64,
     pub(crate) undelivered: u64,
@@ -64,7 +64,7 @@ pub(crate) struct Bus {
     pub(crate) channels: Vec<Channel>,
     /// All that the host has made, since a restore may bring back their agents.
     #[serde(skip)]
-    subscriptions: Spare<Vec<Subscriber>>,
+    subscriptions: ScratchSpace<Vec<Subscriber>>,
 }
 
 #[derive(Clone)]
@@ -92,7 +92,7 @@ impl Default for Bus {
             // They are delivered in the step that makes them.
             Channel::new(&message_type.capacity(usize::MAX))
         };
-        Self { channels: SENSED.map(sensed).into(), subscriptions: Spare::default() }
+        Self { channels: SENSED.map(sensed).into(), subscriptions: ScratchSpace::default() }
     }
 }
 
@@ -110,7 +110,7 @@ impl Channel {
             ring: VecDeque::new(),
             delayed: BTreeMap::new(),
             serial: 0,
-            subscribers: Spare::default(),
+            subscribers: ScratchSpace::default(),
             unsent: 0,
             undelivered: 0,
         }
@@ -226,7 +226,7 @@ impl Bus {
     }
 
     /// Queues what an `observer`'s senses have to tell it.
-    pub(crate) fn sense(&mut self, observer: AgentId, change: Change, known: &Recollection) {
+    pub(crate) fn sense(&mut self, observer: AgentId, change: MemoryChange, known: &MemoryRecord) {
         let who = recalled_agent(known);
         let team = who.map_or(-1.0, |_| known.teams.trailing_zeros() as f32);
         let arguments =

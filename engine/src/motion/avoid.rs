@@ -3,9 +3,11 @@
 use bumpalo::collections::Vec as ArenaVec;
 use throng_systems::crowd::MotionModel;
 use throng_systems::math::Vec2;
-use throng_systems::motion::{Avoidance, Barriers, Storeyed, Traffic, shove};
+use throng_systems::motion::{
+    AvoidanceContext, AvoidanceSettings, MultilevelWalls, WallSource, shove,
+};
 use throng_systems::nav::Terrain;
-use throng_systems::spatial::Sieve;
+use throng_systems::spatial::CollisionFilter;
 
 use super::state::MotionScratch;
 use crate::core::Workers;
@@ -18,37 +20,39 @@ pub(crate) fn avoid(
     Workers { scheduler, set, arena }: &mut Workers,
     world: &mut World,
     terrain: Option<&Terrain>,
-    avoidance: &Avoidance,
+    avoidance: &AvoidanceSettings,
     index: &SpatialIndex,
     scratch: &MotionScratch,
 ) {
     let (set, grid) = (*set, &index.grid);
-    let MotionScratch { exchanges, stances, storeys, layers, facings, .. } = scratch;
+    let MotionScratch { records, jam_inputs, heights, layers, facings, .. } = scratch;
     let visit_walls = &|place, radius, reach, visit: &mut dyn FnMut(Vec2)| {
         terrain.inspect(|terrain| terrain.visit_uneroded_walls(place, radius, reach, visit));
     };
     let is_clear = &|from, to| terrain.is_none_or(|terrain| terrain.is_clear(from, to, 0.0));
-    let barriers = match terrain.map(|terrain| terrain.walls()) {
-        None => Barriers::Open,
-        Some(Some(walls)) => Barriers::Flat(walls),
-        Some(None) => Barriers::Storeyed(Storeyed { visit_walls, is_clear }),
+    let wall_source = match terrain.map(|terrain| terrain.walls()) {
+        None => WallSource::None,
+        Some(Some(walls)) => WallSource::Flat(walls),
+        Some(None) => WallSource::Multilevel(MultilevelWalls { visit_walls, is_clear }),
     };
-    let (mut manners, mut places, mut priorities) = (ArenaVec::new_in(arena), 0..0, 0_u8);
+    let (mut configs, mut grid_indices, mut priorities) = (ArenaVec::new_in(arena), 0..0, 0_u8);
     for crowd in world.crowds.iter().filter(|crowd| crowd.table.len() > 0) {
         let motion = &crowd.config.motion;
-        places = places.end..places.end + crowd.table.len() as u32;
+        grid_indices = grid_indices.end..grid_indices.end + crowd.table.len() as u32;
         priorities |= 1 << motion.priority;
-        manners.extend(motion.has_manner().then(|| (places.clone(), motion.manner)));
+        configs.extend(
+            motion.has_avoidance_config().then(|| (grid_indices.clone(), motion.avoidance)),
+        );
     }
-    let traffic = &Traffic {
+    let context = &AvoidanceContext {
         grid,
-        barriers,
-        sieve: Sieve { storeys, layers },
-        exchanges,
-        stances,
-        manners: manners.into_bump_slice(),
+        walls: wall_source,
+        filter: CollisionFilter { heights, layers },
+        records,
+        jam_inputs,
+        configs: configs.into_bump_slice(),
         facings,
-        narrow_range: world.detail.as_ref().map_or(0.0, |detail| detail.neighbour_gap),
+        short_range: world.detail.as_ref().map_or(0.0, |detail| detail.neighbour_gap),
         has_priorities: priorities.count_ones() > 1,
         has_claims: scratch.chunks.iter().any(|notes| notes.has_claims),
     };
@@ -57,8 +61,8 @@ pub(crate) fn avoid(
     let work =
         (0..count).step_by(CHUNK_CLUSTERS).map(|first| first..count.min(first + CHUNK_CLUSTERS));
     let mut phase = scheduler.phase("avoid");
-    phase.job("avoid", 100 * exchanges.len(), work, move |clusters, arena| {
-        avoidance.run(set, traffic, clusters, arena)
+    phase.job("avoid", 100 * records.len(), work, move |clusters, arena| {
+        avoidance.run(set, context, clusters, arena)
     });
     let bodies = chunks(&mut world.crowds)
         .zip(&index.chunks)
@@ -66,12 +70,12 @@ pub(crate) fn avoid(
     phase.job("avoid", 0, bodies, move |(chunk, notes), _| {
         let columns = &chunk.columns;
         for (row, &offset) in notes.offsets.iter().enumerate() {
-            let (place, velocity) =
-                (chunk.first_index + usize::from(offset), columns.kinematics[row].velocity);
+            let (grid_index, velocity) =
+                (chunk.first_grid_index + usize::from(offset), columns.kinematics[row].velocity);
             shove(
                 set,
-                traffic,
-                place,
+                context,
+                grid_index,
                 columns.bodies[row].radius,
                 columns.positions[row],
                 velocity,

@@ -1,7 +1,9 @@
 //! Steering behaviours.
 
 use throng_systems::math::Vec2;
-use throng_systems::motion::{Current, Ingredient, Rule, Subject, Track};
+use throng_systems::motion::{
+    Polyline, SteeringBehaviour, SteeringTarget, VectorField, WeightedBehaviour,
+};
 
 use crate::core::limits::{ANGLE, DISTANCE, GAIN, SHARE, check_area, check_point};
 use crate::{Error, Place, Result};
@@ -159,32 +161,34 @@ impl Steer {
     }
 
     /// `None` for aligning, which asks for no velocity.
-    pub(crate) fn checked(&self) -> Result<Option<Ingredient>> {
+    pub(crate) fn checked(&self) -> Result<Option<WeightedBehaviour>> {
         let subject = |target: &Target| match target {
-            Target::Place(place) => place.checked("target").map(Subject::Point),
-            Target::Goal => Ok(Subject::Goal),
-            Target::Agent => Ok(Subject::Mark),
+            Target::Place(place) => place.checked("target").map(SteeringTarget::Point),
+            Target::Goal => Ok(SteeringTarget::Goal),
+            Target::Agent => Ok(SteeringTarget::Agent),
         };
         let checked = |name, points: &[[f32; 2]]| {
             points.iter().map(|&point| check_point(name, point)).collect::<Result<Vec<Vec2>>>()
         };
         let (weight, pace) = (GAIN.check("weight", self.weight)?, SHARE.check("pace", self.pace)?);
         let rule = match &self.kind {
-            Kind::Order => Rule::Order,
-            Kind::Seek(target) => Rule::Seek(subject(target)?),
+            Kind::Order => SteeringBehaviour::Order,
+            Kind::Seek(target) => SteeringBehaviour::Seek(subject(target)?),
             Kind::Flee(target, within) => {
-                Rule::Flee(subject(target)?, DISTANCE.check("within", *within)?)
+                SteeringBehaviour::Flee(subject(target)?, DISTANCE.check("within", *within)?)
             }
             Kind::Arrive(target, slowing) => {
-                Rule::Arrive(subject(target)?, DISTANCE.check("slowing", *slowing)?)
+                SteeringBehaviour::Arrive(subject(target)?, DISTANCE.check("slowing", *slowing)?)
             }
-            Kind::Pursue => Rule::Pursue,
-            Kind::Evade(within) => Rule::Evade(DISTANCE.check("within", *within)?),
-            Kind::MatchVelocity => Rule::MatchVelocity,
+            Kind::Pursue => SteeringBehaviour::Pursue,
+            Kind::Evade(within) => SteeringBehaviour::Evade(DISTANCE.check("within", *within)?),
+            Kind::MatchVelocity => SteeringBehaviour::MatchVelocity,
             Kind::Align => return Ok(None),
-            Kind::Wander(degrees) => Rule::Wander(ANGLE.check("drift", *degrees)?.to_radians()),
-            Kind::FollowPath(points, is_loop) => Rule::FollowPath(
-                Track::new(&checked("a point of the path", points)?, *is_loop).ok_or_else(
+            Kind::Wander(degrees) => {
+                SteeringBehaviour::Wander(ANGLE.check("drift", *degrees)?.to_radians())
+            }
+            Kind::FollowPath(points, is_loop) => SteeringBehaviour::FollowPath(
+                Polyline::new(&checked("a point of the path", points)?, *is_loop).ok_or_else(
                     || Error::invalid("a path to follow needs two points that differ"),
                 )?,
             ),
@@ -199,13 +203,13 @@ impl Steer {
                         vectors.len()
                     )));
                 }
-                Rule::FollowField(Current::new(
+                SteeringBehaviour::FollowField(VectorField::new(
                     (low, high),
                     *columns,
                     &checked("a vector of the field", vectors)?,
                 ))
             }
         };
-        Ok(Some(Ingredient { rule, weight, pace }))
+        Ok(Some(WeightedBehaviour { behaviour: rule, weight, pace }))
     }
 }

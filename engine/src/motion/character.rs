@@ -1,7 +1,7 @@
 //! The model of bodies that players move.
 
 use serde::{Deserialize, Serialize};
-use throng_systems::motion::character::Physics;
+use throng_systems::motion::character::CharacterPhysics;
 
 use crate::core::limits::{ACCELERATION, JUMP_HEIGHT, RUN_FACTOR, SHARE};
 use crate::{Model, Result};
@@ -10,11 +10,11 @@ use crate::{Model, Result};
 /// agent's speed.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
-pub struct Character(Physics);
+pub struct Character(CharacterPhysics);
 
 impl Default for Character {
     fn default() -> Self {
-        Self(Physics {
+        Self(CharacterPhysics {
             run_factor: 3.0,
             acceleration: 12.0,
             braking: 18.0,
@@ -34,38 +34,44 @@ impl From<Character> for Model {
 impl Character {
     /// How many times as fast it runs as it walks, from 1 to 100; 3 by default.
     pub fn run_factor(self, run_factor: f32) -> Self {
-        Self(Physics { run_factor, ..self.0 })
+        Self(CharacterPhysics { run_factor, ..self.0 })
     }
 
     /// How fast it gains speed and turns, from 0.01 to 100,000 m/s²; 12 by default.
     pub fn acceleration(self, acceleration: f32) -> Self {
-        Self(Physics { acceleration, ..self.0 })
+        Self(CharacterPhysics { acceleration, ..self.0 })
     }
 
     /// How fast it stops when it is given no heading, from 0.01 to 100,000 m/s²; 18 by default.
     pub fn braking(self, braking: f32) -> Self {
-        Self(Physics { braking, ..self.0 })
+        Self(CharacterPhysics { braking, ..self.0 })
     }
 
     /// The share of its acceleration that it has in the air, from 0 to 1; 0.25 by default.
     pub fn air_control(self, air_control: f32) -> Self {
-        Self(Physics { air_control, ..self.0 })
+        Self(CharacterPhysics { air_control, ..self.0 })
     }
 
     /// How high it jumps, from 0 to 100 m; 0.8 by default.
     pub fn jump_height(self, jump_height: f32) -> Self {
-        Self(Physics { jump_height, ..self.0 })
+        Self(CharacterPhysics { jump_height, ..self.0 })
     }
 
     /// From 0.01 to 100,000 m/s²; 9.81 by default.
     pub fn gravity(self, gravity: f32) -> Self {
-        Self(Physics { gravity, ..self.0 })
+        Self(CharacterPhysics { gravity, ..self.0 })
     }
 
-    pub(crate) fn checked(&self) -> Result<Physics> {
-        let Physics { run_factor, acceleration, braking, air_control, jump_height, gravity } =
-            self.0;
-        Ok(Physics {
+    pub(crate) fn checked(&self) -> Result<CharacterPhysics> {
+        let CharacterPhysics {
+            run_factor,
+            acceleration,
+            braking,
+            air_control,
+            jump_height,
+            gravity,
+        } = self.0;
+        Ok(CharacterPhysics {
             run_factor: RUN_FACTOR.check("run_factor", run_factor)?,
             acceleration: ACCELERATION.check("acceleration", acceleration)?,
             braking: ACCELERATION.check("braking", braking)?,

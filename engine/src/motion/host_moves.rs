@@ -2,7 +2,7 @@
 
 use throng_systems::crowd::MotionModel;
 use throng_systems::math::{Vec2, Vec3};
-use throng_systems::motion::Choice;
+use throng_systems::motion::AvoidanceModel;
 
 use crate::core::limits::{SHARE, SPEED};
 use crate::navigation::{Navigation, change_agent, check_position};
@@ -117,7 +117,9 @@ pub(crate) fn set_target(
 
 pub(crate) fn set_panic(world: &mut World, crowd: CrowdId, panic: f32) -> Result<()> {
     world.crowd(crowd)?;
-    let Choice::Social(force) = &mut world.crowds[crowd.index()].config.motion.manner.choice else {
+    let AvoidanceModel::SocialForce(force) =
+        &mut world.crowds[crowd.index()].config.motion.avoidance.model
+    else {
         return Err(Error::invalid(format!(
             "crowd {} cannot panic, because its model is not social_force",
             crowd.0

@@ -23,13 +23,13 @@ pub(crate) fn integrate(
         dt: time.dt,
         time: time.tick as f64 * f64::from(time.dt),
         terrain: navigation.map(Navigation::terrain),
-        heaps: &motion.heaps,
+        occupancy: &motion.occupancy,
         may_sleep: motion.may_sleep,
-        outcomes: &scratch.exchanges,
+        records: &scratch.records,
         facings: &scratch.facings,
     };
     let work = chunks(&mut world.crowds).zip(index.chunks.iter().zip(&scratch.chunks)).zip(notices);
-    let nanoseconds = if scratch.storeys.is_empty() { 4 } else { 100 } * scratch.exchanges.len();
+    let nanoseconds = if scratch.heights.is_empty() { 4 } else { 100 } * scratch.records.len();
     let mut phase = workers.scheduler.phase("integrate");
     phase.job("integrate", nanoseconds, work, move |((mut chunk, (index, notes)), notices), _| {
         integration.run(&mut chunk, &index.offsets, &notes.contenders, notices);

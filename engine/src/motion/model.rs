@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use throng_systems::crowd::MotionModel;
 use throng_systems::motion;
-use throng_systems::motion::{Choice, Flocking, Gait};
+use throng_systems::motion::{AvoidanceModel, Flocking, PedestrianState};
 
 use crate::core::choose;
 use crate::core::limits::{CELL_SIZE, GAIN, HORIZON, RANGE, SHARE};
@@ -41,22 +41,26 @@ pub enum Model {
 
 impl Model {
     /// What the model adds to steering, and its method of avoidance.
-    pub(crate) fn checked(&self) -> Result<(MotionModel, Choice)> {
+    pub(crate) fn checked(&self) -> Result<(MotionModel, AvoidanceModel)> {
         Ok(match self {
-            Self::Orca => (MotionModel::Plain, Choice::Orca),
-            Self::Rvo => (MotionModel::Plain, Choice::Rvo),
-            Self::Vo => (MotionModel::Plain, Choice::Vo),
-            Self::SocialForce(force) => (MotionModel::Plain, Choice::Social(force.checked()?)),
-            Self::Boids(boids) => (MotionModel::Boid(boids.checked()?), Choice::Orca),
-            Self::PotentialField(_) => (MotionModel::PotentialField, Choice::Orca),
-            Self::Pedestrian(_) => (MotionModel::Pedestrian, Choice::OrcaWithin(Gait::HORIZON)),
-            Self::Kinematic | Self::Character(_) => (MotionModel::Kinematic, Choice::Orca),
+            Self::Orca => (MotionModel::Plain, AvoidanceModel::Orca),
+            Self::Rvo => (MotionModel::Plain, AvoidanceModel::Rvo),
+            Self::Vo => (MotionModel::Plain, AvoidanceModel::Vo),
+            Self::SocialForce(force) => {
+                (MotionModel::Plain, AvoidanceModel::SocialForce(force.checked()?))
+            }
+            Self::Boids(boids) => (MotionModel::Boid(boids.checked()?), AvoidanceModel::Orca),
+            Self::PotentialField(_) => (MotionModel::PotentialField, AvoidanceModel::Orca),
+            Self::Pedestrian(_) => {
+                (MotionModel::Pedestrian, AvoidanceModel::OrcaWithHorizon(PedestrianState::HORIZON))
+            }
+            Self::Kinematic | Self::Character(_) => (MotionModel::Kinematic, AvoidanceModel::Orca),
         })
     }
 
     /// Metres, for a crowd that gives no radius.
     pub(crate) fn default_radius(&self) -> f32 {
-        if matches!(self, Self::Pedestrian(_)) { Gait::RADIUS } else { 0.25 }
+        if matches!(self, Self::Pedestrian(_)) { PedestrianState::RADIUS } else { 0.25 }
     }
 }
 

@@ -1,15 +1,17 @@
 //! Checking how a crowd is to move: its model, limits and steering behaviours.
 
 use throng_systems::crowd::{MotionConfig, MotionModel};
-use throng_systems::motion::{Agility, Blend, Ingredient, Manner, Rule};
+use throng_systems::motion::{
+    AvoidanceConfig, MotionLimits, SteeringBehaviour, SteeringBlend, WeightedBehaviour,
+};
 use throng_systems::nav::Terrain;
-use throng_systems::spatial::Layers;
+use throng_systems::spatial::CollisionLayers;
 
 use crate::core::limits::{ACCELERATION, RANGE, TURN_RATE, check_layer, check_priority};
 use crate::{Error, Model, Result, Steer, Target};
 
 /// A boid's default acceleration, in top speeds per second.
-const BOID_AGILITY: f32 = 2.0;
+const BOID_ACCELERATION: f32 = 2.0;
 
 /// The part of a [`Crowd`](crate::Crowd) that is about how it moves.
 #[derive(Clone, Debug, Default)]
@@ -41,58 +43,63 @@ impl MotionOptions {
             Model::Character(character) => Some(character.checked()?),
             _ => None,
         };
-        let agility = agility(self, speed, model)?;
+        let motion_limits = motion_limits(self, speed, model)?;
         let checked: Vec<_> =
             self.steering.iter().map(|steer| steer.checked()).collect::<Result<_>>()?;
         let aligns = checked.iter().any(Option::is_none);
-        if aligns && agility.turning_radius.is_some() {
+        if aligns && motion_limits.turning_radius.is_some() {
             return Err(Error::invalid(
                 "a vehicle faces the way that it drives, so it cannot align",
             ));
         }
         let has_target = |target| self.steering.iter().any(|steer| steer.target() == Some(target));
-        let plain = |rule| Ingredient { rule, weight: 1.0, pace: 1.0 };
-        let mut ingredients: Vec<_> = checked.into_iter().flatten().collect();
-        let count = |ingredients: &[Ingredient], is: fn(&Rule) -> bool| {
-            ingredients.iter().filter(|part| is(&part.rule)).count()
+        let plain = |behaviour| WeightedBehaviour { behaviour, weight: 1.0, pace: 1.0 };
+        let mut behaviours: Vec<_> = checked.into_iter().flatten().collect();
+        let count = |behaviours: &[WeightedBehaviour], is: fn(&SteeringBehaviour) -> bool| {
+            behaviours.iter().filter(|part| is(&part.behaviour)).count()
         };
-        if count(&ingredients, |rule| matches!(rule, Rule::FollowPath(_))) > 1 {
+        if count(&behaviours, |behaviour| matches!(behaviour, SteeringBehaviour::FollowPath(_))) > 1
+        {
             return Err(Error::invalid("a crowd can follow only one path"));
         }
-        let steers = !ingredients.is_empty() || matches!(model, MotionModel::Boid(_));
-        if count(&ingredients, |rule| matches!(rule, Rule::Order)) == 0 && !has_target(Target::Goal)
+        let steers = !behaviours.is_empty() || matches!(model, MotionModel::Boid(_));
+        if count(&behaviours, |behaviour| matches!(behaviour, SteeringBehaviour::Order)) == 0
+            && !has_target(Target::Goal)
         {
-            ingredients.push(plain(Rule::Order));
+            behaviours.push(plain(SteeringBehaviour::Order));
         }
-        ingredients.extend(matches!(model, MotionModel::Boid(_)).then(|| plain(Rule::Flock)));
+        behaviours
+            .extend(matches!(model, MotionModel::Boid(_)).then(|| plain(SteeringBehaviour::Flock)));
         let bits = |layers: &Vec<u32>| {
             layers.iter().try_fold(0, |all, &layer| Ok(all | check_layer(layer)?))
         };
         Ok(MotionConfig {
             model,
-            manner: Manner { choice, agility },
-            wanders: count(&ingredients, |rule| matches!(rule, Rule::Wander(_))) > 0,
-            blend: steers.then(|| Blend {
-                ingredients,
+            avoidance: AvoidanceConfig { model: choice, limits: motion_limits },
+            wanders: count(&behaviours, |behaviour| {
+                matches!(behaviour, SteeringBehaviour::Wander(_))
+            }) > 0,
+            blend: steers.then(|| SteeringBlend {
+                behaviours,
                 by_priority: self.blend == crate::Blend::Priority,
                 flies: terrain.is_some_and(Terrain::is_air),
-                braking: agility.most_speed(1.0).min(1e9).powi(2),
+                braking: motion_limits.max_speed_to_stop(1.0).min(1e9).powi(2),
                 dt,
             }),
             aligns,
             character,
             has_targets: has_target(Target::Agent),
             priority: check_priority(self.priority)?,
-            layers: Layers {
-                own: check_layer(self.layer)?,
-                avoids: self.avoids.as_ref().map_or(Ok(u32::MAX), bits)?,
+            layers: CollisionLayers {
+                layer: check_layer(self.layer)?,
+                mask: self.avoids.as_ref().map_or(Ok(u32::MAX), bits)?,
             },
         })
     }
 }
 
-fn agility(options: &MotionOptions, speed: f32, model: MotionModel) -> Result<Agility> {
-    let mut agility = Agility {
+fn motion_limits(options: &MotionOptions, speed: f32, model: MotionModel) -> Result<MotionLimits> {
+    let mut motion_limits = MotionLimits {
         acceleration: options
             .acceleration
             .map(|most| ACCELERATION.check("acceleration", most))
@@ -108,19 +115,21 @@ fn agility(options: &MotionOptions, speed: f32, model: MotionModel) -> Result<Ag
     };
     match model {
         MotionModel::Boid(_) => {
-            _ = agility.acceleration.get_or_insert(BOID_AGILITY * speed.max(0.5))
+            _ = motion_limits.acceleration.get_or_insert(BOID_ACCELERATION * speed.max(0.5))
         }
-        _ if agility != Agility::default() && matches!(options.model, Model::Character(_)) => {
+        _ if motion_limits != MotionLimits::default()
+            && matches!(options.model, Model::Character(_)) =>
+        {
             return Err(Error::invalid(
                 "a character has no turn_rate or turning_radius, and its acceleration is a parameter of its model",
             ));
         }
-        MotionModel::Kinematic if agility != Agility::default() => {
+        MotionModel::Kinematic if motion_limits != MotionLimits::default() => {
             return Err(Error::invalid(
                 "a kinematic body has no acceleration, turn_rate or turning_radius; for a vehicle that others make way for, use a priority",
             ));
         }
         _ => {}
     }
-    Ok(agility)
+    Ok(motion_limits)
 }

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
-use throng_systems::crowd::{Heaps, MotionConfig, SteeringTarget};
-use throng_systems::motion::character::Carriage;
-use throng_systems::motion::{Avoidance, Exchange, Facing, Stance};
+use throng_systems::crowd::{GoalOccupancy, MotionConfig, TargetAgent};
+use throng_systems::motion::character::CharacterController;
+use throng_systems::motion::{AtomicFacing, AvoidanceRecord, AvoidanceSettings, JamInput};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
-use throng_systems::spatial::{Layers, Record, Storey};
+use throng_systems::spatial::{CollisionLayers, HeightRange, SortEntry};
 
 use super::potentials::Potentials;
 use crate::AgentId;
@@ -20,23 +20,23 @@ use crate::zones::Zones;
 /// The state of motion that is in no column.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Motion {
-    pub(crate) avoidance: Avoidance,
+    pub(crate) avoidance: AvoidanceSettings,
     /// Whether agents at rest fall asleep.
     pub(crate) may_sleep: bool,
-    pub(crate) heaps: Heaps,
+    pub(crate) occupancy: GoalOccupancy,
     /// The controllers of the characters that players move.
-    pub(crate) carriages: BTreeMap<AgentId, Carriage>,
+    pub(crate) controllers: BTreeMap<AgentId, CharacterController>,
     /// The potential fields of each crowd that has any, with the crowd's index.
     pub(crate) potentials: Vec<(usize, Potentials)>,
 }
 
 impl Motion {
-    pub(crate) fn new(avoidance: Avoidance, may_sleep: bool) -> Self {
+    pub(crate) fn new(avoidance: AvoidanceSettings, may_sleep: bool) -> Self {
         Self {
             avoidance,
             may_sleep,
-            heaps: Heaps::default(),
-            carriages: BTreeMap::new(),
+            occupancy: GoalOccupancy::default(),
+            controllers: BTreeMap::new(),
             potentials: Vec::new(),
         }
     }
@@ -50,7 +50,7 @@ impl Motion {
 
 impl Hash for Motion {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.heaps, &self.carriages, &self.potentials).hash(hasher);
+        (&self.occupancy, &self.controllers, &self.potentials).hash(hasher);
     }
 }
 
@@ -68,14 +68,14 @@ pub(crate) struct Environment<'a> {
 pub(crate) struct MotionScratch {
     pub(super) chunks: PerChunk<ChunkMotion>,
     /// Until the grid is sorted, their memory holds its records.
-    pub(super) exchanges: Vec<Exchange>,
-    pub(super) stances: Vec<Stance>,
+    pub(super) records: Vec<AvoidanceRecord>,
+    pub(super) jam_inputs: Vec<JamInput>,
     /// Empty unless the map has heights.
-    pub(super) storeys: Vec<Storey>,
+    pub(super) heights: Vec<HeightRange>,
     /// Empty unless some crowd has avoidance layers of its own.
-    pub(super) layers: Vec<Layers>,
+    pub(super) layers: Vec<CollisionLayers>,
     /// Empty unless some crowd has a limit on turning.
-    pub(super) facings: Vec<Facing>,
+    pub(super) facings: Vec<AtomicFacing>,
 }
 
 /// What one chunk of rows keeps from stage to stage.
@@ -85,7 +85,7 @@ pub(super) struct ChunkMotion {
     pub(super) contenders: Vec<u16>,
     pub(super) has_claims: bool,
     /// By row, if the crowd steers by other agents.
-    pub(super) targets: Vec<Option<SteeringTarget>>,
+    pub(super) targets: Vec<Option<TargetAgent>>,
 }
 
 impl MotionScratch {
@@ -97,16 +97,16 @@ impl MotionScratch {
         };
         let length = |is_needed: bool| if is_needed { agents } else { 0 };
         fit_to_chunks(&mut self.chunks, &world.crowds);
-        self.exchanges.resize_with(agents, Default::default);
-        self.stances.resize_with(agents, Default::default);
-        self.storeys
+        self.records.resize_with(agents, Default::default);
+        self.jam_inputs.resize_with(agents, Default::default);
+        self.heights
             .resize_with(length(terrain.is_some_and(Terrain::has_heights)), Default::default);
         self.facings.resize_with(
-            length(any(|motion| motion.manner.agility.limits_turning())),
+            length(any(|motion| motion.avoidance.limits.limits_turning())),
             Default::default,
         );
         self.layers.clear();
-        if any(|motion| motion.layers.avoids != Layers::DEFAULT.avoids) {
+        if any(|motion| motion.layers.mask != CollisionLayers::DEFAULT.mask) {
             for crowd in &world.crowds {
                 self.layers
                     .extend(std::iter::repeat_n(crowd.config.motion.layers, crowd.table.len()));
@@ -115,7 +115,7 @@ impl MotionScratch {
     }
 
     /// Lends the spatial index memory to sort in, which steering fills only later.
-    pub(crate) fn sort_records(&mut self) -> &mut [Record] {
-        Exchange::as_records(&mut self.exchanges)
+    pub(crate) fn sort_records(&mut self) -> &mut [SortEntry] {
+        AvoidanceRecord::as_sort_entries(&mut self.records)
     }
 }

@@ -3,19 +3,21 @@
 use bumpalo::Bump;
 use throng_jobs::take_front;
 use throng_systems::crowd::{
-    Columns, Crossing, CrowdChunk, CrowdConfig, GoalKind, Heaps, MotionModel, Notice, Notices,
-    Order, OrderKind, PreferredVelocity, Steered, SteeringPass, VerticalState, climb, is_at_rest,
+    Columns, Crossing, CrowdChunk, CrowdConfig, GoalKind, GoalOccupancy, MotionModel, Notice,
+    Notices, Order, OrderKind, PreferredVelocity, RecordBuilder, SteeringPass, VerticalState,
+    climb, is_at_rest,
 };
 use throng_systems::decide::BLOCK;
 use throng_systems::math::{
     InstructionSet, LANES, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
 };
 use throng_systems::motion::{
-    Bearing, Claim, Company, Exchange, Facing, Headings, Stance, Steering,
+    ArriveBatch, ArriveSteering, AtomicFacing, AvoidanceRecord, CrowdParameters, JamClaim,
+    JamInput, NeighbourQuery,
 };
 use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
 use throng_systems::sense::InfluenceMap;
-use throng_systems::spatial::{Layers, NeighbourGrid, Storey};
+use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
 use super::potentials::Potentials;
 use super::state::{ChunkMotion, Environment, Motion, MotionScratch};
@@ -51,7 +53,7 @@ pub(crate) fn steer(
         seed: world.seed,
         tick: world.time.tick,
         ground,
-        heaps: &motion.heaps,
+        occupancy: &motion.occupancy,
         grid: &index.grid,
         layers: &scratch.layers,
         lifts: &index.lifts,
@@ -59,16 +61,16 @@ pub(crate) fn steer(
         zones,
         potentials: &motion.potentials,
     };
-    let (mut exchanges, mut stances) = (&mut scratch.exchanges[..], &mut scratch.stances[..]);
-    let mut storeys = &mut scratch.storeys[..];
+    let (mut records, mut jam_inputs) = (&mut scratch.records[..], &mut scratch.jam_inputs[..]);
+    let mut heights = &mut scratch.heights[..];
     let per_chunk = index.chunks.iter().zip(scratch.chunks.iter_mut().zip(notices));
     let work =
         chunks(&mut world.crowds).zip(per_chunk).map(|(chunk, (index, (notes, notices)))| {
-            let layered = chunk.rows().min(storeys.len());
+            let layered = chunk.rows().min(heights.len());
             let outputs = Outputs {
-                exchanges: take_front(&mut exchanges, chunk.rows()),
-                stances: take_front(&mut stances, chunk.rows()),
-                storeys: take_front(&mut storeys, layered),
+                records: take_front(&mut records, chunk.rows()),
+                jam_inputs: take_front(&mut jam_inputs, chunk.rows()),
+                heights: take_front(&mut heights, layered),
                 notes,
                 notices,
             };
@@ -84,11 +86,11 @@ pub(crate) fn steer(
     phase.run();
 }
 
-/// What a chunk writes. The slices go by index in the neighbour grid. There are `storeys` only on a map with heights.
+/// What a chunk writes. The slices go by index in the neighbour grid. There are `heights` only on a map with heights.
 struct Outputs<'a> {
-    exchanges: &'a mut [Exchange],
-    stances: &'a mut [Stance],
-    storeys: &'a mut [Storey],
+    records: &'a mut [AvoidanceRecord],
+    jam_inputs: &'a mut [JamInput],
+    heights: &'a mut [HeightRange],
     notes: &'a mut ChunkMotion,
     notices: &'a mut Notices,
 }
@@ -105,13 +107,13 @@ struct Steer<'a> {
     set: InstructionSet,
     dt: f32,
     ground: Option<Ground<'a>>,
-    heaps: &'a Heaps,
+    occupancy: &'a GoalOccupancy,
     seed: u64,
     tick: u64,
     grid: &'a NeighbourGrid,
-    layers: &'a [Layers],
+    layers: &'a [CollisionLayers],
     lifts: &'a [[f32; 2]],
-    facings: &'a [Facing],
+    facings: &'a [AtomicFacing],
     zones: &'a Zones,
     potentials: &'a [(usize, Potentials)],
 }
@@ -124,14 +126,14 @@ impl Steer<'_> {
         outputs: Outputs<'_>,
         arena: &Bump,
     ) {
-        let CrowdChunk { config, first_row, first_index, crowd_indices, columns } = chunk;
+        let CrowdChunk { config, first_row, first_grid_index, crowd_grid_indices, columns } = chunk;
         let (ChunkMotion { contenders, has_claims, targets }, notices) =
             (outputs.notes, outputs.notices);
         *has_claims = false;
         contenders.clear();
         let (set, dt, terrain) = (self.set, self.dt, self.ground.map(|ground| ground.terrain));
-        let has_manner = config.motion.has_manner();
-        let company = &mut Company::new(
+        let has_config = config.motion.has_avoidance_config();
+        let neighbours = &mut NeighbourQuery::new(
             self.grid,
             terrain.and_then(Terrain::walls),
             self.layers,
@@ -139,15 +141,16 @@ impl Steer<'_> {
             arena,
         );
         let (mut preferences, mut headings) =
-            ([PreferredVelocity::default(); BLOCK], <[Headings; BLOCK / LANES]>::default());
+            ([PreferredVelocity::default(); BLOCK], <[ArriveBatch; BLOCK / LANES]>::default());
         let mut is_crowded = false;
-        for ((offset, mut block), places) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK)) {
+        for ((offset, mut block), grid_offsets) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK))
+        {
             if !HAS_VERTICALS {
                 // Known to be empty, they cost nothing.
                 block.verticals = &mut [];
             }
             prefetch_all(
-                &outputs.exchanges
+                &outputs.records
                     [(2 * offset).min(offsets.len())..(2 * (offset + BLOCK)).min(offsets.len())],
             );
             prefetch_following(block.orders);
@@ -162,12 +165,12 @@ impl Steer<'_> {
                 prefetch_all(block.goals);
             }
             let (review, preferences) = (
-                config.reviews.include(first_row + offset, self.tick),
-                &mut preferences[..places.len()],
+                config.reviews.is_due(first_row + offset, self.tick),
+                &mut preferences[..grid_offsets.len()],
             );
             let mut notify = |row: usize, notice| notices.push(((offset + row) as u16, notice));
             let (everyone, unusual) =
-                (u64::MAX >> (BLOCK - places.len()), Order::unusual(block.orders));
+                (u64::MAX >> (BLOCK - grid_offsets.len()), Order::unusual(block.orders));
             let is_simple = block.steering.is_empty() && !HAS_VERTICALS;
             let asks = |block: &Columns<'_>| {
                 mask_where(&*block.routes, |route| route.request != RequestState::None)
@@ -186,7 +189,7 @@ impl Steer<'_> {
                         row % LANES,
                         preferred.point.truncate() - position,
                         preferred.speed,
-                        preferred.made,
+                        preferred.progress_velocity,
                         progress,
                     );
                 };
@@ -209,24 +212,24 @@ impl Steer<'_> {
                         terrain,
                         pool: self.ground.map(|ground| ground.pool),
                         config,
-                        company,
-                        crowd_indices: crowd_indices.clone(),
-                        first_index: first_index,
-                        offsets: places,
+                        neighbours,
+                        crowd_grid_indices: crowd_grid_indices.clone(),
+                        first_grid_index,
+                        offsets: grid_offsets,
                         targets: if config.motion.has_targets { &targets[offset..] } else { &[] },
-                        surveys: config.surveys.include(first_row + offset, self.tick),
+                        scans: config.scans.is_due(first_row + offset, self.tick),
                     };
                     pass.adjust(&mut block, preferences);
                 }
                 for (row, preferred) in preferences.iter_mut().enumerate() {
-                    if let Some((storey, terrain)) =
-                        outputs.storeys.get_mut(usize::from(places[row])).zip(terrain)
+                    if let Some((height_range, terrain)) =
+                        outputs.heights.get_mut(usize::from(grid_offsets[row])).zip(terrain)
                     {
                         let bound = (
                             preferred.point.truncate().distance(block.positions[row]),
                             preferred.point.z,
                         );
-                        *storey = climb::storey(
+                        *height_range = climb::height_range(
                             terrain,
                             &mut block.verticals[row],
                             block.bodies[row].radius,
@@ -238,15 +241,15 @@ impl Steer<'_> {
                     head(row, *preferred, block.positions[row], block.orders[row].progress);
                 }
             }
-            Steering::new(dt).arrive(set, &mut headings);
+            ArriveSteering::new(dt).arrive(set, &mut headings);
 
             let eventful = hand_over_plain(
                 set,
                 config,
                 (&block, unusual & !sleepers),
                 &headings,
-                places,
-                outputs.exchanges,
+                grid_offsets,
+                outputs.records,
             );
             let eventful = eventful & !sleepers;
             for row in set_bits(asks(&block)) {
@@ -258,27 +261,28 @@ impl Steer<'_> {
                     headings[row / LANES].progress()[row % LANES] = block.orders[row].progress;
                 }
             }
-            let steered = Steered { config, heaps: self.heaps, review, has_manner };
+            let builder = RecordBuilder { config, occupancy: self.occupancy, review, has_config };
             is_crowded = eventful.count_ones() > 4;
             for row in set_bits(sleepers) {
-                outputs.exchanges[usize::from(places[row])] = steered.of_sleeper(&block, row);
+                outputs.records[usize::from(grid_offsets[row])] =
+                    builder.sleeper_record(&block, row);
                 headings[row / LANES].progress()[row % LANES] = 1.0;
             }
             for row in set_bits(eventful) {
-                let place = usize::from(places[row]);
-                let outputs = (&mut outputs.exchanges[place], &mut outputs.stances[place]);
+                let grid_offset = usize::from(grid_offsets[row]);
+                let outputs =
+                    (&mut outputs.records[grid_offset], &mut outputs.jam_inputs[grid_offset]);
                 let pool = self.ground.map(|ground| ground.pool);
                 let (group, lane) = (&mut headings[row / LANES], row % LANES);
-                let is_in_jam =
-                    steered.take_stance(&mut block, row, group.get(lane), pool, outputs);
+                let is_in_jam = builder.build(&mut block, row, group.get(lane), pool, outputs);
                 group.progress()[lane] = block.orders[row].progress;
-                *has_claims |= block.jams[row].claim != Claim::NONE;
+                *has_claims |= block.jams[row].claim != JamClaim::NONE;
                 if is_in_jam && review {
                     contenders.push((offset + row) as u16);
                 }
             }
             for row in set_bits(far.get(offset / BLOCK).copied().unwrap_or(0)) {
-                outputs.exchanges[usize::from(places[row])].narrow();
+                outputs.records[usize::from(grid_offsets[row])].use_short_range();
             }
             for (orders, group) in block.orders.chunks_mut(LANES).zip(&mut headings) {
                 orders
@@ -291,9 +295,9 @@ impl Steer<'_> {
                     .velocity_from(block.positions[row].extend(0.0), false, dt)
                     .truncate();
             }
-            if config.motion.manner.agility.limits_turning() {
-                for (steering, &offset) in block.steering.iter().zip(places) {
-                    self.facings[first_index + usize::from(offset)].set(steering.facing);
+            if config.motion.avoidance.limits.limits_turning() {
+                for (steering, &offset) in block.steering.iter().zip(grid_offsets) {
+                    self.facings[first_grid_index + usize::from(offset)].set(steering.facing);
                 }
             }
         }
@@ -315,7 +319,7 @@ impl Steer<'_> {
             let crossing = VerticalState::crossing_at(block.verticals, row);
             let is_free = crossing.is_some() || is_at_rest(order, position, config.arrival_radius);
             if is_free && order.is_hindered {
-                block.jams[row].claim = Claim::NONE;
+                block.jams[row].claim = JamClaim::NONE;
             }
             if let Some(crossing) = crossing {
                 (point, speed) = climb::along_link(
@@ -338,7 +342,7 @@ impl Steer<'_> {
             }
             put(
                 row,
-                PreferredVelocity { point, speed, made: block.velocities[row] },
+                PreferredVelocity { point, speed, progress_velocity: block.velocities[row] },
                 position,
                 block.orders[row].progress,
             );
@@ -392,7 +396,12 @@ impl Steer<'_> {
             let costs = costs[usize::from(route.context.profile)];
             // A pedestrian whom the crowd slows cuts turns as one that is held up does.
             let progress = order.progress
-                * block.gaits.get(row).copied().flatten().map_or(1.0, |gait| gait.pace.max(0.5));
+                * block
+                    .pedestrians
+                    .get(row)
+                    .copied()
+                    .flatten()
+                    .map_or(1.0, |pedestrian| pedestrian.pace.max(0.5));
             route.check_path(
                 RouteAgent { place, radius: body.radius, progress, costs },
                 terrain,
@@ -431,9 +440,9 @@ impl Steer<'_> {
 
 /// Heads those who are simply on their way for their waypoint or aim, and returns the rest.
 #[inline(always)]
-fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [Headings]) -> u64 {
+fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [ArriveBatch]) -> u64 {
     if block.routes.is_empty() {
-        return block.walkers(set).head(None, headings);
+        return block.fast_path(set).set_targets(None, headings);
     }
     let mut targets = [Vec2::ZERO; BLOCK];
     let rows = block.routes.iter().zip(&*block.positions).zip(&*block.bodies).zip(&*block.orders);
@@ -443,7 +452,7 @@ fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [Headings
         *target = point;
         is_at_turn
     });
-    at_turns | block.walkers(set).head(Some(&targets), headings)
+    at_turns | block.fast_path(set).set_targets(Some(&targets), headings)
 }
 
 /// Hands avoidance those who are simply on their way, and returns the rest.
@@ -452,23 +461,24 @@ fn hand_over_plain(
     set: InstructionSet,
     config: &CrowdConfig,
     (block, unusual): (&Columns<'_>, u64),
-    headings: &[Headings],
-    places: &[u16],
-    exchanges: &mut [Exchange],
+    headings: &[ArriveBatch],
+    grid_offsets: &[u16],
+    records: &mut [AvoidanceRecord],
 ) -> u64 {
     let motion = &config.motion;
-    if motion.model == MotionModel::Kinematic || motion.manner.agility.turning_radius.is_some() {
-        return u64::MAX >> (BLOCK - places.len());
+    if motion.model == MotionModel::Kinematic || motion.avoidance.limits.turning_radius.is_some() {
+        return u64::MAX >> (BLOCK - grid_offsets.len());
     }
     let eventful = Order::halting(block.orders, unusual)
         | mask_where(&*block.verticals, |vertical| vertical.crossing.is_some());
     let mut ids = [0; BLOCK];
     ids.iter_mut().zip(block.ids).for_each(|(slot, id)| *slot = id.slot);
-    let bearing = Bearing {
+    let parameters = CrowdParameters {
         priority: motion.priority,
-        has_manner: motion.has_manner(),
-        haste: motion.haste(),
-        held_up_below: motion.held_up_below(),
+        has_config: motion.has_avoidance_config(),
+        speed_factor: motion.speed_factor(),
+        nudge_below: motion.nudge_below(),
     };
-    eventful | block.walkers(set).hand_over(headings, bearing, (&ids, places), exchanges)
+    eventful
+        | block.fast_path(set).write_records(headings, parameters, (&ids, grid_offsets), records)
 }

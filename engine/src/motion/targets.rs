@@ -1,6 +1,6 @@
 //! Looks up the agents that others steer by, since steering sees only its own rows.
 
-use throng_systems::crowd::{CHUNK_ROWS, SteeringTarget};
+use throng_systems::crowd::{CHUNK_ROWS, TargetAgent};
 
 use super::state::MotionScratch;
 use crate::core::Workers;
@@ -31,7 +31,7 @@ pub(crate) fn find_targets(
             let at =
                 view.steering[row].target.and_then(|target| slots.find(target)).or_else(seen)?;
             let (view, row) = (&views[at.crowd.index()], at.row as usize);
-            Some(SteeringTarget {
+            Some(TargetAgent {
                 place: view.place(row),
                 velocity: view.velocity(row),
                 facing: view.facing(row),

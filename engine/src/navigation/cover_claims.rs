@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{OrderKind, Turns};
 use throng_systems::math::{Random, Vec2};
 use throng_systems::nav::Terrain;
-use throng_systems::sense::{Cover, Threatened};
+use throng_systems::sense::{CoverPoints, CoverQuery};
 
 use super::orders::change_agent;
 use super::state::Navigation;
@@ -24,7 +24,7 @@ const REVIEWS_PER_SECOND: f32 = 2.0;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct CoverClaims {
     /// Made when the first tree needs it.
-    cover: Option<Cover>,
+    cover: Option<CoverPoints>,
     /// By the bits of the point.
     claims: FxHashMap<[u32; 2], AgentId>,
 }
@@ -38,7 +38,7 @@ impl CoverClaims {
         if self.cover.is_none() {
             let (low, high) = terrain.bounds();
             survey_cover(
-                self.cover.insert(Cover::default()),
+                self.cover.insert(CoverPoints::default()),
                 terrain,
                 (low.truncate(), high.truncate()),
             );
@@ -60,7 +60,7 @@ impl CoverClaims {
     /// The best point that no other has claimed.
     pub(crate) fn best(
         &self,
-        (id, agent): (AgentId, Threatened),
+        (id, agent): (AgentId, CoverQuery),
         terrain: &Terrain,
     ) -> Option<Vec2> {
         best_cover(self.cover.as_ref()?, terrain, agent, |point| self.is_free_for(point, id))
@@ -70,7 +70,7 @@ impl CoverClaims {
     pub(crate) fn still_serves(
         &self,
         point: Vec2,
-        (id, agent): (AgentId, Threatened),
+        (id, agent): (AgentId, CoverQuery),
         terrain: &Terrain,
     ) -> bool {
         self.is_claimed_by(point, id)
@@ -86,7 +86,7 @@ impl CoverClaims {
         navigation: Option<&mut Navigation>,
         id: AgentId,
         wanted: Vec2,
-        agent: Threatened,
+        agent: CoverQuery,
     ) {
         let is_free = self.is_free_for(wanted, id);
         let point = if is_free {
@@ -99,7 +99,7 @@ impl CoverClaims {
             _ = change_agent(world, navigation, id, |columns, row, _| {
                 if columns.orders[row].is_travelling() && columns.goals[row] == wanted {
                     let kind = if point.is_some() { OrderKind::Travel } else { OrderKind::None };
-                    columns.give(
+                    columns.set_order(
                         row,
                         kind,
                         point.unwrap_or_default().extend(0.0),
@@ -141,7 +141,7 @@ impl Hash for CoverClaims {
 /// The stage that frees the points of agents who have moved on.
 pub(crate) fn review_cover(workers: &mut Workers, world: &World, cover: &mut CoverClaims) {
     let Time { tick, dt } = world.time;
-    if !cover.claims.is_empty() && Turns::new(REVIEWS_PER_SECOND, dt, 0).include(0, tick) {
+    if !cover.claims.is_empty() && Turns::new(REVIEWS_PER_SECOND, dt, 0).is_due(0, tick) {
         workers.scheduler.serial("trees", || cover.end_stale_claims(world));
     }
 }

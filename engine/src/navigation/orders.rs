@@ -75,9 +75,9 @@ pub(crate) fn teleport(
     let place =
         check_position(navigation.as_ref().map(|navigation| &navigation.map), "position", place)?;
     change_agent(world, navigation, agent, |columns, row, _| {
-        columns.put(row, place);
+        columns.teleport(row, place);
         if columns.orders[row].kind == OrderKind::Arrived {
-            columns.renew(row);
+            columns.restart_travel(row);
         }
         columns.replan(row);
     })

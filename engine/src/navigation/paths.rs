@@ -9,7 +9,7 @@ use throng_systems::nav::{
     Costs, ExtraCost, FlowFieldUse, FlowFields, PathExtent, PathQuery, PathQueue, PathResult,
     PostProcess, Queued, RequestContext, RequestState, Terrain, Ticket, Waypoint, WaypointPool,
 };
-use throng_systems::sense::Sampler;
+use throng_systems::sense::InfluenceSampler;
 
 use super::state::Navigation;
 use crate::navigation::Profile;
@@ -19,7 +19,7 @@ use crate::{AgentId, Event, StepReport};
 /// What each profile pays in this tick.
 pub(crate) fn profile_costs<'a>(
     profiles: &'a [Profile],
-    layers: &'a [Sampler<'a>],
+    layers: &'a [InfluenceSampler<'a>],
     arena: &'a Bump,
 ) -> &'a [Costs<'a>] {
     arena.alloc_slice_fill_iter(profiles.iter().map(|profile| {

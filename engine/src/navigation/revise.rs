@@ -1,6 +1,6 @@
 //! Lets the agents whom a change to the map concerns, and no others, take account of it.
 
-use throng_systems::crowd::{Columns, Notice, Notices, OrderKind, VerticalState, dig_out};
+use throng_systems::crowd::{Columns, Notice, Notices, OrderKind, VerticalState, depenetrate};
 use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
 use throng_systems::sense::InfluenceMap;
 
@@ -62,7 +62,8 @@ impl Revise<'_> {
         let is_on_link = VerticalState::crossing_at(columns.verticals, row).is_some();
         let is_hit = self.edits.iter().any(|edit| edit.distance(position) < reach);
         columns.orders[row].is_asleep &= !is_hit;
-        let notice = (is_hit && !is_on_link).then(|| dig_out(columns, row, self.terrain)).flatten();
+        let notice =
+            (is_hit && !is_on_link).then(|| depenetrate(columns, row, self.terrain)).flatten();
         for edit in self.edits {
             if edit.blocks {
                 self.after_loss(columns, row, edit, reach);
@@ -90,7 +91,7 @@ impl Revise<'_> {
         let (aim, route_agent) = (columns.view().aim(row), self.route_agent(columns, row));
         let is_near_aim = edit.distance(order.aim) < reach && !aim.z.is_nan();
         if is_near_aim && !terrain.has_ground(aim) {
-            return columns.renew(row);
+            return columns.restart_travel(row);
         }
         let is_cut = || {
             route.is_blocked_by(&route_agent, edit.bounds, terrain, self.pool)

@@ -9,7 +9,7 @@ use throng_io::unknown_name;
 use throng_systems::crowd::BodyParams;
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Terrain;
-use throng_systems::spatial::Spots;
+use throng_systems::spatial::SpatialHash;
 
 use crate::core::limits::{RANGE, TIME, check_whole};
 use crate::core::{Time, check_name};
@@ -47,7 +47,7 @@ impl Object {
 struct Kind {
     name: String,
     /// Each object's number, at its first slot.
-    objects: Spots<u32>,
+    objects: SpatialHash<u32>,
     vacancies: usize,
 }
 
@@ -212,7 +212,7 @@ impl Objects {
         let kind = self.kind(&object.kind).unwrap_or_else(|_| {
             self.kinds.push(Kind {
                 name: object.kind.clone(),
-                objects: Spots::default(),
+                objects: SpatialHash::default(),
                 vacancies: 0,
             });
             self.kinds.len() - 1

@@ -69,20 +69,22 @@ impl Simulation {
         let count =
             crowd.table.view().percepts.get(row).map_or(0, |percept| percept.remembered.into());
         memory.clear();
-        memory.extend(crowd.recollections[row * crowd.config.memory()..][..count].iter().map(
-            |known| Recollection {
-                who: recalled_agent(known),
-                team: (known.who != NOBODY).then(|| known.teams.trailing_zeros()),
-                is_visible: known.is_visible,
-                sense: match known.sense {
-                    sense::Sense::Sight => Sense::Sight,
-                    sense::Sense::Hearing => Sense::Hearing,
-                    sense::Sense::Smell => Sense::Smell,
+        memory.extend(
+            crowd.recollections[row * crowd.config.memory_capacity()..][..count].iter().map(
+                |known| Recollection {
+                    who: recalled_agent(known),
+                    team: (known.source != NOBODY).then(|| known.teams.trailing_zeros()),
+                    is_visible: known.is_visible,
+                    sense: match known.sense {
+                        sense::Sense::Sight => Sense::Sight,
+                        sense::Sense::Hearing => Sense::Hearing,
+                        sense::Sense::Smell => Sense::Smell,
+                    },
+                    position: known.position.into(),
+                    tick: now - u64::from((now as u32).wrapping_sub(known.step)),
                 },
-                position: known.position.into(),
-                tick: now - u64::from((now as u32).wrapping_sub(known.step)),
-            },
-        ));
+            ),
+        );
         Ok(())
     }
 
@@ -145,7 +147,7 @@ impl Simulation {
                 .terrain()
                 .is_none_or(|terrain| terrain.snap_to_ground(spot.extend(f32::NAN)).is_some())
         };
-        let found = self.state.layers.maps[self.state.layers.index(layer)?].best_spot(
+        let found = self.state.layers.maps[self.state.layers.index(layer)?].best_cell(
             disc,
             sign,
             is_walkable,

@@ -56,12 +56,12 @@ impl InfluenceLayers {
             Some((how, [first, second])) => {
                 let parts = [self.index(first)?, self.index(second)?];
                 let [a, b] = parts.map(|part| &self.maps[part]);
-                if !a.matches(b) {
+                if !a.has_same_layout(b) {
                     return Err(Error::invalid(format!(
                         "the layers `{first}` and `{second}` cannot be combined; give them the same area and cell_size"
                     )));
                 }
-                let mut map = a.blank();
+                let mut map = a.empty_combination();
                 map.combine([a, b]).for_each(|(cells, parts)| how.fill(cells, parts));
                 self.combinations.push((self.maps.len(), *how, parts));
                 map

@@ -3,7 +3,7 @@
 use throng_systems::crowd::Senses;
 use throng_systems::decide::Clock;
 use throng_systems::sense;
-use throng_systems::sense::MOST_RECOLLECTIONS;
+use throng_systems::sense::MAX_MEMORY_RECORDS;
 
 use crate::core::limits::{AMOUNT, ANGLE, DISTANCE, LOUDNESS, TIME, check_teams, check_whole};
 use crate::{Error, Result};
@@ -85,7 +85,9 @@ impl Hearing {
             threshold: sense::Hearing::pressure(
                 LOUDNESS.check("hearing threshold", self.threshold)?,
             ),
-            leak: sense::Hearing::pressure(-LOUDNESS.check("wall_loss", self.wall_loss)?),
+            wall_transmission: sense::Hearing::pressure(
+                -LOUDNESS.check("wall_loss", self.wall_loss)?,
+            ),
         })
     }
 }
@@ -139,15 +141,16 @@ impl SenseOptions {
         let nose = |smell: &Smell| {
             Ok((layer_index(&smell.layer)?, AMOUNT.check("smell threshold", smell.threshold)?))
         };
-        let size = check_whole("memory size", self.memory.0, 1..=MOST_RECOLLECTIONS)?;
+        let size = check_whole("memory size", self.memory.0, 1..=MAX_MEMORY_RECORDS)?;
         let senses = Senses {
             sight: self.sight.as_ref().map(|sight| sight.checked(teams)).transpose()?,
             hearing: self.hearing.as_ref().map(Hearing::checked).transpose()?,
             smell: self.smell.as_ref().map(nose).transpose()?,
             teams,
-            memory: size + usize::from(self.hearing.is_some() || self.smell.is_some()),
-            most_in_sight: size,
-            span: Clock { now: 0, dt }.steps(TIME.check("memory seconds", self.memory.1)? * 1000.0),
+            memory_capacity: size + usize::from(self.hearing.is_some() || self.smell.is_some()),
+            max_visible: size,
+            memory_steps: Clock { now: 0, dt }
+                .steps(TIME.check("memory seconds", self.memory.1)? * 1000.0),
         };
         Ok((senses.sight.is_some() || senses.hearing.is_some() || senses.smell.is_some())
             .then_some(senses))

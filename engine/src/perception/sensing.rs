@@ -8,8 +8,8 @@ use throng_systems::decide::BLOCK;
 use throng_systems::math::{InstructionSet, Vec3, prefetch, prefetch_all, set_bits};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{
-    Change, Hearing, Memory, NOBODY, Observer, Recollection, Sampler, Sense, Sight, Sighting,
-    Sound, Soundscape,
+    Hearing, InfluenceSampler, MemoryChange, MemoryRecord, NOBODY, Observer, PerceptionMemory,
+    Sense, Sight, Sighting, Sound, SoundIndex,
 };
 
 use super::target_grid::TargetGrid;
@@ -25,7 +25,7 @@ const TRIES: usize = 4;
 /// By kind of [`Change`], whether anybody wants to hear of it.
 pub(crate) type WantedChanges = [bool; 4];
 /// What senses have to tell each observer of a chunk.
-pub(crate) type Changes = Vec<(AgentId, Change, Recollection)>;
+pub(crate) type Changes = Vec<(AgentId, MemoryChange, MemoryRecord)>;
 
 /// What there is to notice.
 #[derive(Clone, Copy)]
@@ -37,8 +37,8 @@ pub(crate) struct Sensing<'a> {
     pub(crate) terrain: Option<&'a Terrain>,
     pub(crate) crowds: &'a [(&'a CrowdConfig, View<'a>)],
     pub(crate) slots: &'a Slots,
-    pub(crate) sounds: &'a Soundscape,
-    pub(crate) layers: &'a [Sampler<'a>],
+    pub(crate) sounds: &'a SoundIndex,
+    pub(crate) layers: &'a [InfluenceSampler<'a>],
     pub(crate) tick: u64,
 }
 
@@ -48,7 +48,7 @@ struct SensingChunk<'a> {
     view: &'a View<'a>,
     first_row: usize,
     percepts: &'a mut [Percept],
-    recollections: &'a mut [Recollection],
+    recollections: &'a mut [MemoryRecord],
 
     is_told: WantedChanges,
     index: &'a ChunkIndex,
@@ -59,7 +59,7 @@ struct SensingChunk<'a> {
 struct Lists<'a> {
     sightings: ArenaVec<'a, Sighting>,
     sounds: ArenaVec<'a, (f32, Sound)>,
-    noticed: ArenaVec<'a, Recollection>,
+    noticed: ArenaVec<'a, MemoryRecord>,
 }
 
 impl<'a> Sensing<'a> {
@@ -68,7 +68,7 @@ impl<'a> Sensing<'a> {
     pub(crate) fn add_job(
         self,
         phase: &mut Phase<'a>,
-        memories: impl IntoIterator<Item = (&'a mut [Percept], &'a mut [Recollection])>,
+        memories: impl IntoIterator<Item = (&'a mut [Percept], &'a mut [MemoryRecord])>,
         wanted_by: impl Fn(usize) -> WantedChanges,
         changes: &'a mut PerChunk<Changes>,
     ) {
@@ -88,7 +88,7 @@ impl<'a> Sensing<'a> {
                 let is_told = wanted_by(crowd);
                 let chunks = percepts
                     .chunks_mut(CHUNK_ROWS)
-                    .zip(recollections.chunks_mut(CHUNK_ROWS * config.memory().max(1)));
+                    .zip(recollections.chunks_mut(CHUNK_ROWS * config.memory_capacity().max(1)));
                 chunks.zip(notes).zip((0..).step_by(CHUNK_ROWS)).map(
                     move |(((percepts, recollections), (index, changes)), first_row)| {
                         SensingChunk {
@@ -134,12 +134,11 @@ impl<'a> Sensing<'a> {
             noticed: ArenaVec::new_in(arena),
         };
         let offsets = (0..percepts.len()).step_by(BLOCK);
-        for offset in
-            offsets.filter(|offset| config.thinking.include(first_row + offset, self.tick))
+        for offset in offsets.filter(|offset| config.thinking.is_due(first_row + offset, self.tick))
         {
             let count = BLOCK.min(percepts.len() - offset);
             let is_skipped =
-                !config.thinking.include_far(first_row + offset, self.tick, self.far_stride);
+                !config.thinking.is_due_when_far(first_row + offset, self.tick, self.far_stride);
             let turn =
                 u64::MAX >> (BLOCK - count) & !if is_skipped { index.far_at(offset) } else { 0 };
             // Blocks with a turn lie apart, where the CPU does not look ahead by itself.
@@ -150,20 +149,28 @@ impl<'a> Sensing<'a> {
                 prefetch_all(&view.velocities[first_row + next..][..BLOCK]);
                 prefetch_all(&view.ids[first_row + next..][..BLOCK]);
             }
-            set_bits(turn)
-                .for_each(|lane| prefetch(&recollections[(offset + lane) * senses.memory]));
+            set_bits(turn).for_each(|lane| {
+                prefetch(&recollections[(offset + lane) * senses.memory_capacity])
+            });
             for at in set_bits(turn).map(|lane| offset + lane) {
                 let (percept, row) = (&mut percepts[at], first_row + at);
-                let room = &mut recollections[at * senses.memory..][..senses.memory];
-                let tell = |change: Change, known: &Recollection| {
+                let room =
+                    &mut recollections[at * senses.memory_capacity..][..senses.memory_capacity];
+                let tell = |change: MemoryChange, known: &MemoryRecord| {
                     changes
                         .extend(is_told[change as usize].then(|| (view.ids[row], change, *known)))
                 };
-                let mut memory =
-                    Memory { room, count: percept.remembered.into(), now: self.tick as u32, tell };
+                let mut memory = PerceptionMemory {
+                    records: room,
+                    count: percept.remembered.into(),
+                    now: self.tick as u32,
+                    on_change: tell,
+                };
                 self.take_turn((senses, &sights), (view, row), percept, &mut memory, lists);
-                let nearest = memory.room[..memory.count].first().filter(|known| known.is_visible);
-                percept.seen = nearest.map(|known| (AgentId::from_bits(known.who), known.position));
+                let nearest =
+                    memory.records[..memory.count].first().filter(|known| known.is_visible);
+                percept.seen =
+                    nearest.map(|known| (AgentId::from_bits(known.source), known.position));
                 percept.remembered = memory.count as u8;
             }
         }
@@ -175,7 +182,7 @@ impl<'a> Sensing<'a> {
         (senses, sights): (&Senses, &[Option<Sight>; 2]),
         (view, row): (&View<'_>, usize),
         percept: &mut Percept,
-        memory: &mut Memory<'_, impl FnMut(Change, &Recollection)>,
+        memory: &mut PerceptionMemory<'_, impl FnMut(MemoryChange, &MemoryRecord)>,
         lists: &mut Lists<'_>,
     ) {
         let (id, position, speed) =
@@ -189,7 +196,7 @@ impl<'a> Sensing<'a> {
             self.look(
                 sights,
                 &Observer { id: id.slot, position, facing: percept.facing },
-                (&memory.room[..memory.count], senses.most_in_sight),
+                (&memory.records[..memory.count], senses.max_visible),
                 lists,
             );
             if memory.count + lists.noticed.len() > 0 {
@@ -202,14 +209,14 @@ impl<'a> Sensing<'a> {
         {
             let source =
                 position + self.layers[layer].uphill(position) * self.layers[layer].cell_size();
-            memory.notice(Recollection::new((NOBODY, u32::MAX), source, Sense::Smell, memory.now));
+            memory.notice(MemoryRecord::new((NOBODY, u32::MAX), source, Sense::Smell, memory.now));
         }
         if let Some(hearing) = &senses.hearing {
             let since = std::mem::replace(&mut percept.unheard_from, memory.now.wrapping_add(1));
             self.listen((hearing, senses), (id, view.place(row)), since, lists);
             lists.noticed.iter().rev().for_each(|&heard| memory.notice(heard));
         }
-        memory.fade(senses.span);
+        memory.expire(senses.memory_steps);
     }
 
     /// Lists those in sight, nearest first, given what is `known` and the `most` to keep.
@@ -218,12 +225,12 @@ impl<'a> Sensing<'a> {
         &self,
         sights: &[Option<Sight>; 2],
         observer: &Observer,
-        (known, most): (&[Recollection], usize),
+        (known, most): (&[MemoryRecord], usize),
         lists: &mut Lists<'_>,
     ) {
         let who = |slot: u32| self.slots.id_at(slot).to_bits();
         let was_seen =
-            |slot: u32| known.iter().any(|known| known.is_visible && known.who == who(slot));
+            |slot: u32| known.iter().any(|known| known.is_visible && known.source == who(slot));
         let is_unhidden = |other: &Sighting, range| self.is_in_sight(observer, other, range);
         let Lists { sightings, noticed, .. } = lists;
         sightings.clear();
@@ -242,9 +249,9 @@ impl<'a> Sensing<'a> {
         sightings.sort_unstable_by_key(|other| (other.distance.to_bits(), other.id));
         noticed.clear();
         for other in sightings {
-            noticed.push(Recollection {
+            noticed.push(MemoryRecord {
                 radius: other.radius,
-                ..Recollection::new(
+                ..MemoryRecord::new(
                     (who(other.id), other.team_bit),
                     other.position,
                     Sense::Sight,
@@ -290,9 +297,9 @@ impl<'a> Sensing<'a> {
                 Some((terrain, None)) => count == 1 && !terrain.is_clear(place, source, 0.0),
                 None => false,
             };
-        let mut tries = TRIES * senses.memory;
+        let mut tries = TRIES * senses.memory_capacity;
         let is_news = |sound: &Sound| {
-            sound.step.wrapping_sub(since).cast_signed() >= 0 && sound.who != id.to_bits()
+            sound.step.wrapping_sub(since).cast_signed() >= 0 && sound.source != id.to_bits()
         };
         lists.noticed.clear();
         self.sounds.listen(
@@ -302,17 +309,17 @@ impl<'a> Sensing<'a> {
             |pressure, sound| {
                 if hearing
                     .walls_to_mute(pressure, MOST_WALLS)
-                    .is_none_or(|count| !is_behind(sound.place, count))
+                    .is_none_or(|count| !is_behind(sound.position, count))
                 {
-                    lists.noticed.push(Recollection::new(
-                        (sound.who, sound.teams),
-                        sound.place.truncate(),
+                    lists.noticed.push(MemoryRecord::new(
+                        (sound.source, sound.teams),
+                        sound.position.truncate(),
                         Sense::Hearing,
                         self.tick as u32,
                     ));
                 }
                 tries -= 1;
-                tries > 0 && lists.noticed.len() < senses.memory
+                tries > 0 && lists.noticed.len() < senses.memory_capacity
             },
         );
     }

@@ -1,14 +1,14 @@
 //! The sounds that listeners have yet to take their turn at.
 
 use throng_systems::nav::Terrain;
-use throng_systems::sense::{Hearing, NOBODY, Sound, Soundscape};
+use throng_systems::sense::{Hearing, NOBODY, Sound, SoundIndex};
 
 use crate::core::limits::LOUDNESS;
 use crate::world::World;
 use crate::{AgentId, Place, Result};
 
 pub(crate) fn make_sound(
-    sounds: &mut Soundscape,
+    sounds: &mut SoundIndex,
     world: &World,
     terrain: Option<&Terrain>,
     place: Place,
@@ -25,9 +25,9 @@ pub(crate) fn make_sound(
         || terrain.and_then(|terrain| terrain.snap_to_ground(place)).map_or(0.0, |ground| ground.z);
     let has_heights = terrain.is_some_and(|terrain| terrain.has_heights());
     sounds.add(Sound {
-        who: maker.map_or(NOBODY, AgentId::to_bits),
+        source: maker.map_or(NOBODY, AgentId::to_bits),
         teams: crowd.map_or(u32::MAX, |crowd| crowd.config.team_bit),
-        place: if has_heights && !place.z.is_nan() { place } else { place.with_z(ground()) },
+        position: if has_heights && !place.z.is_nan() { place } else { place.with_z(ground()) },
         pressure,
         step: world.time.tick as u32,
     });
@@ -35,7 +35,7 @@ pub(crate) fn make_sound(
 }
 
 /// Drops the sounds that all have had their turn at, and files the rest.
-pub(crate) fn file_sounds(sounds: &mut Soundscape, world: &World) {
+pub(crate) fn file_sounds(sounds: &mut SoundIndex, world: &World) {
     let listeners = world
         .crowds
         .iter()
@@ -52,5 +52,5 @@ pub(crate) fn file_sounds(sounds: &mut Soundscape, world: &World) {
         true => waits.fold(0, i32::max).cast_unsigned(),
         false => u32::MAX,
     };
-    sounds.file(now, span, faintest);
+    sounds.reindex(now, span, faintest);
 }

@@ -2,7 +2,7 @@
 
 use throng_jobs::take_front;
 use throng_systems::crowd::CHUNK_ROWS;
-use throng_systems::spatial::{Bucket, NeighbourGrid, Record, StripLayout};
+use throng_systems::spatial::{NeighbourGrid, SortBucket, SortEntry, StripLayout};
 
 use crate::core::Workers;
 use crate::world::{CrowdState, SpatialIndex, World, bodies, chunks};
@@ -17,8 +17,8 @@ pub(crate) struct TargetGrid {
     /// The bits of the teams that it holds.
     pub(crate) teams: u32,
     pub(crate) grid: NeighbourGrid,
-    buckets: Vec<Bucket>,
-    records: Vec<Record>,
+    buckets: Vec<SortBucket>,
+    entries: Vec<SortEntry>,
 }
 
 pub(crate) fn index_targets(
@@ -27,7 +27,7 @@ pub(crate) fn index_targets(
     index: &SpatialIndex,
     targets: &mut TargetGrid,
 ) {
-    let (TargetGrid { teams, grid, buckets, records }, set, all) =
+    let (TargetGrid { teams, grid, buckets, entries }, set, all) =
         (targets, *set, world.slots.living());
     *teams = if all < LEAST_AGENTS { 0 } else { rare_targets(&world.crowds, all) };
     let (teams, count) = (*teams, members(&world.crowds, *teams));
@@ -38,9 +38,9 @@ pub(crate) fn index_targets(
         let crowds = world.crowds.iter().filter(|crowd| crowd.config.team_bit & teams != 0);
         buckets.resize_with(
             crowds.clone().map(|crowd| crowd.table.len().div_ceil(CHUNK_ROWS)).sum(),
-            Bucket::default,
+            SortBucket::default,
         );
-        records.resize(count, Record::default());
+        entries.resize(count, SortEntry::default());
         let stride = count.div_ceil(StripLayout::SAMPLES / RARITY).max(1);
         let sample = crowds.flat_map(|crowd| crowd.table.view().positions.iter().step_by(stride));
         let mut sampled_y = bumpalo::collections::Vec::new_in(arena);
@@ -49,11 +49,11 @@ pub(crate) fn index_targets(
         grid.layout.plan(&sampled_y, stride, height);
     });
 
-    let (layout, mut unfilled, mut places) = (&grid.layout, &mut records[..], 0);
+    let (layout, mut unfilled, mut first_grid_index) = (&grid.layout, &mut entries[..], 0);
     let work = chunks(&mut world.crowds).filter(|chunk| chunk.config.team_bit & teams != 0);
     let work = work.zip(&mut *buckets).map(|(chunk, bucket)| {
-        let room = (places, take_front(&mut unfilled, chunk.rows()));
-        places += chunk.rows() as u32;
+        let room = (first_grid_index, take_front(&mut unfilled, chunk.rows()));
+        first_grid_index += chunk.rows() as u32;
         (chunk, bucket, room)
     });
     let mut phase = scheduler.phase("group");
@@ -63,10 +63,10 @@ pub(crate) fn index_targets(
     });
     phase.run();
 
-    let (buckets, records, mut phase) = (&buckets[..], &records[..], scheduler.phase("sort"));
+    let (buckets, entries, mut phase) = (&buckets[..], &entries[..], scheduler.phase("sort"));
     // Sight goes from centre to centre, so radii need not widen its search.
     phase.job("index", 12 * count, grid.sorts(buckets, 0.0), move |sort, arena| {
-        sort.run(set, buckets, records, arena)
+        sort.run(set, buckets, entries, arena)
     });
     phase.run();
 }

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use throng_systems::crowd::piles::{MOST_IN_A_PILE, Newcomer, Relocation};
+use throng_systems::crowd::piles::{Newcomer, PILE_THRESHOLD, Relocation};
 use throng_systems::crowd::{MotionModel, View, piles};
 use throng_systems::nav::Terrain;
 
@@ -26,7 +26,7 @@ pub(crate) fn check_fit(world: &World, terrain: Option<&Terrain>, crowd: CrowdId
     let bodies = world.crowds.iter().filter(needs_room).flat_map(|crowd| crowd.table.view().bodies);
     let (count, needed) = bodies
         .fold((0, 0.0), |(count, area), body| (count + 1, area + PI * body.radius * body.radius));
-    if count > MOST_IN_A_PILE && layers.meets(layers) && needed > room {
+    if count > PILE_THRESHOLD && layers.collides_with(layers) && needed > room {
         return Err(Error::invalid(format!(
             "the bodies of {count} agents cover {needed:.0} m², but the whole map has {room:.0} m²"
         )));
@@ -42,20 +42,20 @@ pub(crate) fn spread_piles(
     spawning: &mut Spawning,
     events: &mut Vec<Event>,
 ) {
-    if spawning.newcomers.len() <= MOST_IN_A_PILE {
+    if spawning.newcomers.len() <= PILE_THRESHOLD {
         return spawning.newcomers.clear();
     }
     let newcomers = std::mem::take(&mut spawning.newcomers);
     workers.scheduler.serial("commands", || {
         let terrain = navigation.as_deref().map(Navigation::terrain);
-        for Relocation { agent, spot, neighbour_range } in relocations(world, terrain, &newcomers) {
+        for Relocation { agent, spot, search_radius } in relocations(world, terrain, &newcomers) {
             if teleport(world, navigation.as_deref_mut(), agent, Place::xyz(spot)).is_ok()
                 && let Some(at) = world.slots.find(agent)
             {
                 events.push(Event::Displaced { agent });
                 // This spares the first search for neighbours its whole range, in which thousands of small bodies may be.
-                world.crowds[at.crowd.index()].table.columns().neighbour_ranges[at.row as usize] =
-                    neighbour_range;
+                world.crowds[at.crowd.index()].table.columns().search_radii[at.row as usize] =
+                    search_radius;
             }
         }
     });
@@ -66,7 +66,7 @@ fn relocations(world: &World, terrain: Option<&Terrain>, newcomers: &[AgentId]) 
     let movable = newcomers.iter().filter_map(|&agent| {
         let (crowd, row) = world.slots.find(agent)?.indices();
         let (body, layers) = (views[crowd].bodies[row], world.crowds[crowd].config.motion.layers);
-        (body.max_speed > 0.0 && layers.meets(layers)).then(|| Newcomer {
+        (body.max_speed > 0.0 && layers.collides_with(layers)).then(|| Newcomer {
             agent,
             place: views[crowd].place(row),
             radius: body.radius,

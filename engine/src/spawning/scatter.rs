@@ -85,7 +85,7 @@ impl ScatterPlan {
             area: self.area,
             radius: self.radius,
             group_size: self.group_size(),
-            huddle: self.huddle,
+            group_radius: self.huddle,
         }
     }
 }

@@ -104,7 +104,7 @@ impl Spawning {
                 waiting.push((columns.ids[row], delay, goal.take()));
             }
             if let Some(goal) = goal {
-                columns.give(row, OrderKind::Travel, goal, 1.0);
+                columns.set_order(row, OrderKind::Travel, goal, 1.0);
             }
             if let Some(navigation) = navigation {
                 navigation.prepare(target.config.profile, columns.bodies[row].radius);

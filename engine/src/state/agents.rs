@@ -95,7 +95,7 @@ impl State {
         self.objects.release(agent, false);
         self.bus.unsubscribe(agent);
         self.units.lose(agent);
-        self.motion.carriages.remove(&agent);
+        self.motion.controllers.remove(&agent);
         self.trees.traces.0.remove(&agent);
         if let Some(navigation) = &mut self.navigation {
             self.world.crowds[crowd].table.columns().routes[row].release(&mut navigation.waypoints);

@@ -39,7 +39,7 @@ impl State {
         self.world.crowds.push(CrowdState {
             config,
             table,
-            minds: None,
+            tree_states: None,
             recollections: Vec::new(),
         });
         brain.into_iter().for_each(|brain| self.install(id, brain));

@@ -59,7 +59,10 @@ impl State {
         let Some(navigation) = &mut self.navigation else { return };
         let terrain = navigation.terrain();
         self.cover.resurvey(terrain, edit.bounds);
-        self.layers.maps.iter_mut().for_each(|layer| layer.rejoin(edit.bounds, terrain.walls()));
+        self.layers
+            .maps
+            .iter_mut()
+            .for_each(|layer| layer.update_walls(edit.bounds, terrain.walls()));
         for (crowd, potentials) in &mut self.motion.potentials {
             let profile =
                 &navigation.profiles[usize::from(self.world.crowds[*crowd].config.profile)];

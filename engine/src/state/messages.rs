@@ -56,8 +56,11 @@ impl State {
             let packed = (letters.flat_map(|letter| letter.arguments.iter().copied()))
                 .chain(self.units.words().map(|word| word.text))
                 .chain(self.trees.brains().flat_map(|(_, brain)| brain.texts().map(pack_text)));
-            let minds = self.world.crowds.iter().filter_map(|crowd| crowd.minds.as_ref());
-            packed.map(|raw| raw[0].to_bits()).chain(minds.flat_map(|minds| minds.bits()))
+            let tree_states =
+                self.world.crowds.iter().filter_map(|crowd| crowd.tree_states.as_ref());
+            packed
+                .map(|raw| raw[0].to_bits())
+                .chain(tree_states.flat_map(|tree_states| tree_states.bits()))
         });
         swept.into_iter().for_each(|swept| self.texts = swept);
     }

@@ -16,7 +16,7 @@ mod trees;
 
 use serde::{Deserialize, Serialize};
 use throng_systems::nav::Terrain;
-use throng_systems::sense::Soundscape;
+use throng_systems::sense::SoundIndex;
 
 use crate::behaviour::Trees;
 use crate::core::Texts;
@@ -40,7 +40,7 @@ pub(crate) struct State {
     pub(crate) navigation: Option<Navigation>,
     pub(crate) cover: CoverClaims,
     pub(crate) layers: InfluenceLayers,
-    pub(crate) sounds: Soundscape,
+    pub(crate) sounds: SoundIndex,
     pub(crate) zones: Zones,
     pub(crate) motion: Motion,
     pub(crate) groups: Groups,
@@ -72,7 +72,7 @@ impl State {
             motion: Motion::new(avoidance, settings.sleeping),
             cover: CoverClaims::default(),
             layers: InfluenceLayers::default(),
-            sounds: Soundscape::default(),
+            sounds: SoundIndex::default(),
             zones: Zones::default(),
             groups: Groups::default(),
             units: Units::default(),

@@ -73,19 +73,19 @@ impl State {
             )));
         }
         let heading = check_point("heading", controls.heading)?.clamp_length_max(1.0);
-        if !self.motion.carriages.contains_key(&agent) {
+        if !self.motion.controllers.contains_key(&agent) {
             self.order(agent, None)?;
         }
-        let carriage = self.motion.carriages.entry(agent).or_default();
-        (carriage.heading, carriage.runs) = (heading, controls.runs);
+        let controller = self.motion.controllers.entry(agent).or_default();
+        (controller.input, controller.runs) = (heading, controls.runs);
         if controls.jumps {
-            carriage.ask_to_jump();
+            controller.request_jump();
         }
         Ok(())
     }
 
     pub(crate) fn release_control(&mut self, agent: AgentId) -> Result<()> {
-        let was_controlled = self.motion.carriages.remove(&agent).is_some();
+        let was_controlled = self.motion.controllers.remove(&agent).is_some();
         change_agent(&mut self.world, self.navigation.as_mut(), agent, |columns, row, _| {
             if was_controlled {
                 columns.replan(row);
@@ -100,7 +100,7 @@ impl State {
             change_agent(&mut self.world, self.navigation.as_mut(), agent, |columns, row, _| {
                 let (velocity, top) = (Vec2::from(velocity), columns.bodies[row].max_speed);
                 if velocity != Vec2::ZERO && top > 0.0 {
-                    columns.keep_to(row, velocity);
+                    columns.hold_velocity(row, velocity);
                 } else if columns.orders[row].kind != OrderKind::None {
                     columns.stop(row);
                 }

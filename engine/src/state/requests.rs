@@ -39,8 +39,8 @@ impl State {
                     self.world.slots.find(agent).and_then(|at| self.trees.brain_mut(at.crowd));
                 brain.into_iter().for_each(|brain| brain.learn(values, experience));
             }
-            Request::Exceed { agent, agents, node, excess } => {
-                let Ok(error) = self.mind(agent).map(|(brain, _)| brain.excuse(node, excess))
+            Request::Exceed { agent, agents, node, limit } => {
+                let Ok(error) = self.tree_state(agent).map(|(brain, _)| brain.excuse(node, limit))
                 else {
                     return;
                 };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use throng_io::excerpt;
-use throng_systems::Spare;
+use throng_systems::ScratchSpace;
 
 use super::State;
 use crate::lua::{Running, Trigger, add_leaves};
@@ -42,7 +42,7 @@ impl State {
             script,
             has_started: false,
             stopped: BTreeSet::new(),
-            tracer: Spare::default(),
+            tracer: ScratchSpace::default(),
         });
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use throng_systems::decide::Minds;
+use throng_systems::decide::TreeStates;
 
 use super::State;
 use crate::behaviour::{Brain, Recipe, Resources, Surroundings, Trees, halt_rows};
@@ -53,7 +53,7 @@ impl State {
             bus,
             texts,
             map,
-            heaps: &motion.heaps,
+            occupancy: &motion.occupancy,
             nearby: None,
             slots: &world.slots,
             scripts,
@@ -66,8 +66,8 @@ impl State {
     }
 
     /// An agent's tree, its crowd's blackboards, and its row.
-    pub(crate) fn mind(&self, agent: AgentId) -> Result<(&Brain, (&Minds, usize))> {
-        self.trees.mind(&self.world.crowds, &self.world.slots, agent)
+    pub(crate) fn tree_state(&self, agent: AgentId) -> Result<(&Brain, (&TreeStates, usize))> {
+        self.trees.tree_state(&self.world.crowds, &self.world.slots, agent)
     }
 
     pub(crate) fn set_value(&mut self, agent: AgentId, key: &str, value: &Value) -> Result<()> {

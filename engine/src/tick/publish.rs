@@ -15,7 +15,7 @@ impl Runtime {
         workers.scheduler.serial("publish", || {
             take_notices(state, &mut scratch.notices, events);
             let Time { tick, dt } = state.world.time;
-            state.motion.heaps.forget_old(tick, dt);
+            state.motion.occupancy.expire(tick, dt);
             state.zones.gauges.iter_mut().for_each(|gauge| gauge.end_step(tick));
             let (mut dispatcher, groups, spawning) = state.dispatch();
             if !dispatcher.zones.exits.is_empty() {
@@ -40,7 +40,7 @@ impl Runtime {
 }
 
 fn take_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut Vec<Event>) {
-    let State { world, navigation, motion: Motion { heaps, .. }, zones, .. } = state;
+    let State { world, navigation, motion: Motion { occupancy, .. }, zones, .. } = state;
     for (chunk, notices) in chunks(&mut world.crowds).zip(notices) {
         for (row, notice) in notices.drain(..) {
             let (row, view) = (usize::from(row), chunk.columns.view());
@@ -49,8 +49,8 @@ fn take_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut
                 (Notice::WantsPath, Some(navigation)) => {
                     navigation.path_queues.request(agent, &mut chunk.columns.routes[row])
                 }
-                (Notice::JoinedHeap, _) => {
-                    heaps.add(goal_key(view.goals[row]), radius, world.time.tick)
+                (Notice::SettledNearGoal, _) => {
+                    occupancy.add(goal_key(view.goals[row]), radius, world.time.tick)
                 }
                 (Notice::In(Zone::Source(source)), _) => {
                     zones.sources[source as usize].present.push((view.place(row), radius))
@@ -81,7 +81,7 @@ fn tell(chunk: &CrowdChunk<'_>, row: usize, notice: Notice, events: &mut Vec<Eve
         Notice::Trapped => Event::Trapped { agent },
         Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
         Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
-        Notice::WantsPath | Notice::JoinedHeap | Notice::In(_) | Notice::Withdrawn => return,
+        Notice::WantsPath | Notice::SettledNearGoal | Notice::In(_) | Notice::Withdrawn => return,
     };
     events.push(event);
 }

@@ -105,7 +105,7 @@ impl World {
     pub(crate) fn release_scratch(&mut self) {
         self.crowds
             .iter_mut()
-            .for_each(|crowd| crowd.table.columns().neighbour_ranges.fill(f32::INFINITY));
+            .for_each(|crowd| crowd.table.columns().search_radii.fill(f32::INFINITY));
     }
 }
 
@@ -114,13 +114,13 @@ impl std::hash::Hash for World {
         let Self { seed, time, slots, crowds, components, detail } = self;
         (seed, time.tick, slots, components).hash(hasher);
         detail.iter().for_each(|detail| detail.hash(hasher));
-        for CrowdState { config, table, minds, recollections } in crowds {
+        for CrowdState { config, table, tree_states, recollections } in crowds {
             let view = table.view();
             view.hash(hasher);
             // Panic is the one setting of a crowd that can change.
-            (config.motion.haste().to_bits(), minds).hash(hasher);
+            (config.motion.speed_factor().to_bits(), tree_states).hash(hasher);
             for (percept, room) in
-                view.percepts.iter().zip(recollections.chunks(config.memory().max(1)))
+                view.percepts.iter().zip(recollections.chunks(config.memory_capacity().max(1)))
             {
                 room[..percept.remembered.into()].hash(hasher);
             }

@@ -21,12 +21,12 @@ pub(crate) fn chunks(crowds: &mut [CrowdState]) -> impl Iterator<Item = CrowdChu
     crowds.iter_mut().flat_map(move |CrowdState { config, table, .. }| {
         let (config, first_of_crowd) = (&*config, agents);
         agents += table.len();
-        let crowd_indices = first_of_crowd as u32..agents as u32;
+        let crowd_grid_indices = first_of_crowd as u32..agents as u32;
         table.columns().chunks(CHUNK_ROWS).map(move |(first_row, columns)| CrowdChunk {
             config,
             first_row,
-            first_index: first_of_crowd + first_row,
-            crowd_indices: crowd_indices.clone(),
+            first_grid_index: first_of_crowd + first_row,
+            crowd_grid_indices: crowd_grid_indices.clone(),
             columns,
         })
     })

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{CrowdConfig, NewRow};
-use throng_systems::decide::Minds;
-use throng_systems::sense::Recollection;
+use throng_systems::decide::TreeStates;
+use throng_systems::sense::MemoryRecord;
 
 use super::table::Table;
 
@@ -13,30 +13,32 @@ pub(crate) struct CrowdState {
     pub(crate) config: CrowdConfig,
     pub(crate) table: Table,
     /// The blackboards and running nodes, if the crowd has a tree.
-    pub(crate) minds: Option<Minds>,
+    pub(crate) tree_states: Option<TreeStates>,
     /// [`CrowdConfig::memory`] entries for each row. The row's percept tells how many are in use.
-    pub(crate) recollections: Vec<Recollection>,
+    pub(crate) recollections: Vec<MemoryRecord>,
 }
 
 impl CrowdState {
     /// Makes room for so many more agents.
     pub(super) fn reserve(&mut self, agents: usize) {
         self.table.reserve(agents);
-        self.recollections.reserve(agents * self.config.memory());
+        self.recollections.reserve(agents * self.config.memory_capacity());
     }
 
     /// Appends idle agents.
     pub(super) fn extend(&mut self, rows: &[NewRow]) {
         self.table.extend(rows);
-        self.minds.iter_mut().for_each(|minds| minds.grow(rows.len()));
-        self.recollections.resize(self.table.len() * self.config.memory(), Recollection::default());
+        self.tree_states.iter_mut().for_each(|tree_states| tree_states.grow(rows.len()));
+        self.recollections
+            .resize(self.table.len() * self.config.memory_capacity(), MemoryRecord::default());
     }
 
     /// Removes a row and moves the last one into its place.
     pub(super) fn swap_remove(&mut self, row: usize) {
         self.table.swap_remove(row);
-        self.minds.iter_mut().for_each(|minds| minds.swap_remove(row));
-        let (size, kept) = (self.config.memory(), self.table.len() * self.config.memory());
+        self.tree_states.iter_mut().for_each(|tree_states| tree_states.swap_remove(row));
+        let (size, kept) =
+            (self.config.memory_capacity(), self.table.len() * self.config.memory_capacity());
         self.recollections.copy_within(kept.., row * size);
         self.recollections.truncate(kept);
     }

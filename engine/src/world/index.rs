@@ -7,7 +7,7 @@ use throng_systems::crowd::{CrowdChunk, MotionModel};
 use throng_systems::decide::BLOCK;
 use throng_systems::math::{InstructionSet, Vec2};
 use throng_systems::nav::Terrain;
-use throng_systems::spatial::{Body, Bucket, NeighbourGrid, Record, StripLayout, far_from};
+use throng_systems::spatial::{Body, NeighbourGrid, SortBucket, SortEntry, StripLayout, far_from};
 
 use super::agents::World;
 use super::chunks::{PerChunk, chunks, fit_to_chunks};
@@ -24,7 +24,7 @@ pub(crate) struct SpatialIndex {
     pub(crate) chunks: PerChunk<ChunkIndex>,
     /// Each height and rate of climb, by index in the grid; empty unless the map has heights.
     pub(crate) lifts: Vec<[f32; 2]>,
-    buckets: Vec<Bucket>,
+    buckets: Vec<SortBucket>,
 }
 
 /// Where one chunk's rows are in the grid.
@@ -45,14 +45,14 @@ impl ChunkIndex {
     }
 }
 
-/// `range` is the widest gap, in metres, at which agents avoid each other. `records` is memory to sort in, with room for all agents.
+/// `range` is the widest gap, in metres, at which agents avoid each other. `entries` is memory to sort in, with room for all agents.
 pub(crate) fn build_index(
     Workers { scheduler, set, arena }: &mut Workers,
     world: &mut World,
     terrain: Option<&Terrain>,
     range: f32,
     index: &mut SpatialIndex,
-    records: &mut [Record],
+    entries: &mut [SortEntry],
 ) {
     let (set, agents) = (*set, world.slots.living());
     arena.reset();
@@ -65,15 +65,15 @@ pub(crate) fn build_index(
     });
     let observers = observers(world, arena);
     let SpatialIndex { chunks: notes, buckets, grid, lifts } = index;
-    let (mut lifts, mut unfilled) = (&mut lifts[..], &mut *records);
+    let (mut lifts, mut unfilled) = (&mut lifts[..], &mut *entries);
     let layout = &grid.layout;
     let mut phase = scheduler.phase("group");
     let work = chunks(&mut world.crowds).zip(&mut *notes).zip(&mut *buckets).map(|work| {
         let (count, lifted) = (work.0.0.rows(), work.0.0.rows().min(lifts.len()));
         (work, take_front(&mut unfilled, count), take_front(&mut lifts, lifted))
     });
-    phase.job("index", 5 * agents, work, move |(((chunk, notes), bucket), records, lifts), _| {
-        group(&chunk, (set, layout), notes, (bucket, records));
+    phase.job("index", 5 * agents, work, move |(((chunk, notes), bucket), entries, lifts), _| {
+        group(&chunk, (set, layout), notes, (bucket, entries));
         notes.far.clear();
         if let Some((observers, within)) = observers {
             let blocks = chunk.columns.positions.chunks(BLOCK);
@@ -89,9 +89,9 @@ pub(crate) fn build_index(
 
     let (buckets, max_radius) =
         (&buckets[..], notes.iter().map(|notes| notes.max_radius).fold(0.0, f32::max));
-    let (records, mut phase) = (&*records, scheduler.phase("sort"));
+    let (entries, mut phase) = (&*entries, scheduler.phase("sort"));
     phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), move |sort, arena| {
-        sort.run(set, buckets, records, arena)
+        sort.run(set, buckets, entries, arena)
     });
     phase.run();
 }
@@ -109,7 +109,7 @@ fn plan_strips(world: &mut World, range: f32, layout: &mut StripLayout, arena: &
         for row in (0..columns.ids.len()).step_by(stride) {
             let radius = columns.bodies[row].radius;
             let widest = 2.0 * radius + range;
-            let reach = columns.neighbour_ranges[row];
+            let reach = columns.search_radii[row];
             closeness += 1.0 / if reach > 0.0 { widest.min(reach + radius) } else { widest };
             sampled_y.push(columns.positions[row].y);
         }
@@ -122,9 +122,9 @@ fn group(
     chunk: &CrowdChunk<'_>,
     layout: (InstructionSet, &StripLayout),
     notes: &mut ChunkIndex,
-    (bucket, records): (&mut Bucket, &mut [Record]),
+    (bucket, entries): (&mut SortBucket, &mut [SortEntry]),
 ) {
-    let (columns, room) = (&chunk.columns, (chunk.first_index as u32, records));
+    let (columns, room) = (&chunk.columns, (chunk.first_grid_index as u32, entries));
     notes.offsets.resize(chunk.rows(), 0);
     bucket.fill(layout, room, columns.positions, bodies(chunk), &mut notes.offsets);
     // Positive floats order like their bits, and a maximum of integers vectorises.

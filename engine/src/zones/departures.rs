@@ -122,7 +122,7 @@ impl Dispatcher<'_> {
 
     fn send_off(&mut self, agent: AgentId, goal: Vec3, goal_kind: GoalKind) {
         _ = self.change(agent, |columns, row, _| {
-            columns.give(row, OrderKind::Travel, goal, 1.0);
+            columns.set_order(row, OrderKind::Travel, goal, 1.0);
             columns.jams[row].goal_kind = goal_kind;
         });
     }

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use throng_systems::Spare;
+use throng_systems::ScratchSpace;
 use throng_systems::crowd::Zone;
 use throng_systems::math::{IVec2, Vec2};
 use throng_systems::nav::Finder;
@@ -28,7 +28,7 @@ pub(crate) struct Zones {
     pub(crate) departures: Departures,
     /// Memory for choosing exits, which carries nothing from one search to the next.
     #[serde(skip)]
-    pub(super) finder: Spare<Finder>,
+    pub(super) finder: ScratchSpace<Finder>,
     all: Vec<Zone>,
     by_cell: FxHashMap<IVec2, Vec<Zone>>,
     vast: Vec<Zone>,
@@ -47,7 +47,7 @@ fn cell_of(point: Vec2) -> IVec2 {
 
 impl Zones {
     pub(crate) fn release_scratch(&mut self) {
-        self.finder = Spare::default();
+        self.finder = ScratchSpace::default();
     }
 
     pub(crate) fn is_empty(&self) -> bool {

@@ -1,13 +1,13 @@
-//! Hashing the values of columns, floats included, alike on every CPU.
+//! Hashing the values of columns, floats included, with the same result on every CPU.
 
 use std::hash::Hasher;
 
 use super::AgentId;
 use crate::math::{Vec2, Vec3};
-use crate::motion::{Gait, Gear, Memory};
+use crate::motion::{PedestrianState, ReverseState, SteeringMemory};
 use crate::nav::Route;
 
-/// Like `Hash`, but floats count by their bits.
+/// Like `Hash`, but floats are hashed by their bits.
 pub trait BitHash: Sized {
     /// Feeds one value to `hasher`.
     fn hash_bits(&self, hasher: &mut impl Hasher);
@@ -59,9 +59,9 @@ macro_rules! hash_bytes {
 pub(super) use {hash_fields, hash_plainly};
 
 hash_plainly!(bool, u8, u16, u32, u64, AgentId);
-hash_bytes!(Vec2, Gear, Memory);
+hash_bytes!(Vec2, ReverseState, SteeringMemory);
 hash_fields!(Vec3 { x, y, z });
-hash_fields!(Gait { pace, leftward });
+hash_fields!(PedestrianState { pace, left_bias });
 
 impl BitHash for f32 {
     fn hash_bits(&self, hasher: &mut impl Hasher) {

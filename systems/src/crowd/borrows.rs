@@ -1,4 +1,4 @@
-//! Borrowed rows of a table, and all else that follows from the declarations of its columns.
+//! Borrowed rows of a table, and everything else that is generated from the declarations of its columns.
 
 use std::ops::Range;
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{AgentId, BodyParams, Columns, CrowdConfig, MotionModel, Percept, View};
 use crate::math::{InstructionSet, Vec2, Vec3};
-use crate::motion::Walkers;
+use crate::motion::FastPathRows;
 
 /// Rows per chunk: a constant, so that the work is laid out by the scene and not by the threads.
 /// A multiple of the tree's block, and small enough for a `u16` offset.
@@ -18,10 +18,10 @@ pub struct CrowdChunk<'a> {
     pub config: &'a CrowdConfig,
     /// The chunk's first row in the crowd's table.
     pub first_row: usize,
-    /// The number of agents in the chunks before this one, which is the chunk's first index in the neighbour grid.
-    pub first_index: usize,
-    /// The indices of the whole crowd in the neighbour grid.
-    pub crowd_indices: Range<u32>,
+    /// The chunk's first grid index, which is the number of agents in the chunks before it.
+    pub first_grid_index: usize,
+    /// The grid indices of the whole crowd.
+    pub crowd_grid_indices: Range<u32>,
     /// The rows.
     pub columns: Columns<'a>,
 }
@@ -34,7 +34,7 @@ impl CrowdChunk<'_> {
     }
 }
 
-/// What decides which columns a table has.
+/// The facts about a crowd and its map that decide which columns its table has.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct TableShape {
     /// Whether agents follow paths.
@@ -49,7 +49,7 @@ pub struct TableShape {
     pub model: MotionModel,
 }
 
-/// What differs between new agents.
+/// The values that differ between new agents.
 #[derive(Clone, Copy)]
 pub struct NewRow {
     /// The agent's id.
@@ -60,15 +60,15 @@ pub struct NewRow {
     pub body: BodyParams,
     /// The index of its routing profile.
     pub profile: u16,
-    /// Of unit length.
+    /// Its facing direction, of unit length.
     pub facing: Vec2,
-    /// The number of the step in which it comes, which may wrap.
+    /// The number of the step in which it is spawned, which may wrap.
     pub step: u32,
 }
 
 /// One declared column, for the store that holds it.
 pub trait Column {
-    /// What each row holds.
+    /// The type of one row's value.
     type Value: Copy + Send + Sync + 'static;
     /// The value of a new row.
     const INITIAL: fn(&NewRow) -> Self::Value;
@@ -91,18 +91,18 @@ macro_rules! columns {
         use super::borrows::{is_kept, take_front};
         use super::{AgentId, BitHash, Column, NewRow, TableShape};
 
-        /// Consecutive rows, to change.
+        /// Mutable borrows of consecutive rows.
         #[derive(Default)]
         pub struct Columns<'a> {
-            /// Whose row each is.
+            /// The agent in each row.
             pub ids: &'a [AgentId],
             $($(#[$doc])* pub $name: &'a mut [$type],)*
         }
 
-        /// Consecutive rows, to read.
+        /// Shared borrows of consecutive rows.
         #[derive(Clone, Copy)]
         pub struct View<'a> {
-            /// Whose row each is.
+            /// The agent in each row.
             pub ids: &'a [AgentId],
             $($(#[$doc])* pub $name: &'a [$type],)*
         }
@@ -162,7 +162,7 @@ macro_rules! columns {
         }
 
         impl<'a> Columns<'a> {
-            /// Overwrites the state columns. It changes nothing, and gives false, if one has another length.
+            /// Overwrites the state columns. If any differs in length, it changes nothing and returns false.
             #[must_use]
             pub fn copy_from(&mut self, view: View<'_>) -> bool {
                 let is_alike = true $(&& (!is_kept::$kind || self.$name.len() == view.$name.len()))*;
@@ -172,13 +172,13 @@ macro_rules! columns {
                 is_alike
             }
 
-            /// The same rows, to read.
+            /// The same rows, read-only.
             #[inline(always)]
             pub fn view(&self) -> View<'_> {
                 View { ids: self.ids, $($name: self.$name,)* }
             }
 
-            /// The same rows, for a shorter time.
+            /// The same rows, with a shorter lifetime.
             #[inline(always)]
             pub fn reborrow(&mut self) -> Columns<'_> {
                 Columns { ids: self.ids, $($name: self.$name,)* }
@@ -209,32 +209,32 @@ pub(super) fn take_front<'a, T>(column: &mut &'a mut [T], rows: usize) -> &'a mu
 }
 
 impl<'a> Columns<'a> {
-    /// Cuts the rows into runs of `rows`, each with the number of its first row.
+    /// Splits the rows into chunks of `rows`, each with the index of its first row.
     #[inline]
     pub fn chunks(mut self, rows: usize) -> impl Iterator<Item = (usize, Self)> {
         (0..self.ids.len()).step_by(rows).map(move |first| (first, self.take_front(rows)))
     }
 
-    /// The run of `rows` from `first`.
+    /// The `rows` rows that start at `first`.
     pub fn run(mut self, first: usize, rows: usize) -> Self {
         self.take_front(first);
         self.take_front(rows)
     }
 
-    /// Up to 64 rows, as the kernels for those who are simply on their way take them.
+    /// Up to 64 rows, in the form that the fast path takes.
     #[inline(always)]
-    pub fn walkers(&self, set: InstructionSet) -> Walkers<'_> {
-        Walkers {
+    pub fn fast_path(&self, set: InstructionSet) -> FastPathRows<'_> {
+        FastPathRows {
             set,
             positions: self.positions,
             velocities: self.velocities,
             physiques: bytemuck::cast_slice(self.bodies),
             orders: bytemuck::cast_slice(self.orders),
-            reaches: self.neighbour_ranges,
+            search_radii: self.search_radii,
         }
     }
 
-    /// Parts the percepts, to change, from the rest, to read; the view's percepts are empty.
+    /// Splits the mutable percepts from a read-only view of the other columns. The view's percepts are empty.
     pub fn split_percepts(mut self) -> (View<'a>, &'a mut [Percept]) {
         let percepts = std::mem::take(&mut self.percepts);
         (self.into_view(), percepts)

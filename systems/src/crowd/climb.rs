@@ -3,12 +3,12 @@
 use super::{Crossing, VerticalState};
 use crate::math::{Vec2, Vec3};
 use crate::nav::Terrain;
-use crate::spatial::Storey;
+use crate::spatial::HeightRange;
 
-/// Seconds for which an agent heeds those at the heights that it is climbing to; at least a step.
+/// An agent avoids others at the heights that it will reach within this many seconds. It is at least a step.
 const CLIMB_HORIZON: f32 = 1.0;
 
-/// Where an agent on a link heads for, and how fast.
+/// The point that an agent on a link heads for, and its speed.
 #[inline]
 pub fn along_link(
     crossing: Crossing,
@@ -19,33 +19,34 @@ pub fn along_link(
 ) -> (Vec3, f32) {
     let mut point = crossing.to;
     if crossing.waited > 0.0 && vertical.climb == 0.0 && (point.z - vertical.height).abs() > 0.1 {
-        // Somebody is above or below it, so it looks for room further out.
+        // Another agent is above or below it, so it looks for room further out.
         point += (position - point.truncate()).normalize_or(Vec2::X).extend(0.0) * 100.0;
     }
-    // One that is told to stop still has to get off.
+    // An agent that is told to stop still has to leave the link.
     (point, max_speed * if pace > 0.0 { pace } else { 1.0 })
 }
 
-/// The heights at which an agent meets others. One that flies or is on a link, bound for a `height`
-/// that is a `level` distance away, spends part of its `speed` on climbing.
+/// The range of heights within which an agent collides with others. An agent that flies or is on a link,
+/// bound for a `height` at a `horizontal` distance, also has its `speed` split into horizontal speed and
+/// climb.
 #[inline]
-pub fn storey(
+pub fn height_range(
     terrain: &Terrain,
     vertical: &mut VerticalState,
     radius: f32,
-    (level, height): (f32, f32),
+    (horizontal, height): (f32, f32),
     speed: &mut f32,
     dt: f32,
-) -> Storey {
+) -> HeightRange {
     let (own, floor_tolerance) = (vertical.height, terrain.floor_tolerance());
     let (low, high) =
         floor_tolerance.map_or((own - radius, own + radius), |reach| (own, own + reach));
     if floor_tolerance.is_some() && vertical.crossing.is_none() {
-        return Storey { height: own, low, high };
+        return HeightRange { height: own, low, high };
     }
     let rise = if height.is_nan() { 0.0 } else { height - own };
-    let per_metre = *speed / (level * level + rise * rise).sqrt().max(1e-6);
-    (vertical.climb, *speed) = (rise * per_metre.min(1.0 / dt), level * per_metre);
+    let per_metre = *speed / (horizontal * horizontal + rise * rise).sqrt().max(1e-6);
+    (vertical.climb, *speed) = (rise * per_metre.min(1.0 / dt), horizontal * per_metre);
     let swept = rise * (per_metre * CLIMB_HORIZON).min(1.0);
-    Storey { height: own, low: low + swept.min(0.0), high: high + swept.max(0.0) }
+    HeightRange { height: own, low: low + swept.min(0.0), high: high + swept.max(0.0) }
 }

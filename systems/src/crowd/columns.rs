@@ -9,7 +9,7 @@ use super::{
     BodyParams, JamState, KinematicState, MotionModel, Order, Percept, SteeringState, VerticalState,
 };
 use crate::math::{Vec2, Vec3};
-use crate::motion::Gait;
+use crate::motion::PedestrianState;
 use crate::nav::Route;
 
 columns! {
@@ -21,28 +21,28 @@ columns! {
     state rounding_errors: Vec2 = |_| Vec2::ZERO;
     /// The radius and the top speed.
     state bodies: BodyParams = |new| new.body;
-    /// What the agent has been told to do.
+    /// The agent's current order.
     state orders: Order = |_| Order::NONE;
     /// The goal of the order.
     state goals: Vec2 = |_| Vec2::ZERO;
-    /// The part of the order that few agents need in any one tick.
+    /// The state of the jam rules: the part of the order that few agents need in any one tick.
     state jams: JamState = |_| JamState::default();
-    /// Metres to the furthest neighbour that was heeded, which sizes the next search.
-    scratch neighbour_ranges: f32 = |_| f32::INFINITY;
+    /// Metres to the furthest neighbour that was avoided, which sizes the next search.
+    scratch search_radii: f32 = |_| f32::INFINITY;
     /// The path, and any request for one.
     state routes: Route = |new| Route::new(new.profile), if |table| table.has_map;
     /// The height, and any link that the agent is on.
     state verticals: VerticalState = |new| VerticalState::at(new.place.z), if |table| table.has_verticals;
-    /// What the senses keep, besides recollections.
+    /// The state of the senses, apart from the memory records.
     state percepts: Percept = |new| Percept {
         facing: new.facing, seen: None, remembered: 0, unheard_from: new.step
     }, if |table| table.has_senses;
-    /// The facing, and what steering behaviours and limits keep.
+    /// The facing, and the state of steering behaviours and limits.
     state steering: SteeringState = |new| SteeringState::facing(new.facing), if |table| table.has_steering;
-    /// The way that a boid's flock last led; zero until the boid has looked.
+    /// The heading that flocking last gave a boid; zero before the first.
     state flock_headings: Vec3 = |_| Vec3::ZERO, if |table| matches!(table.model, MotionModel::Boid(_));
-    /// The pace and side that a pedestrian last chose, for the crowd ahead.
-    state gaits: Option<Gait> = |_| None, if |table| table.model == MotionModel::Pedestrian;
+    /// The speed and bias that a pedestrian last chose for the density ahead.
+    state pedestrians: Option<PedestrianState> = |_| None, if |table| table.model == MotionModel::Pedestrian;
     /// Whether the agent last followed a potential field, and so has left its path.
     state is_descending: bool = |_| false, if |table| table.model == MotionModel::PotentialField;
     /// How a kinematic body moves in this step.

@@ -1,4 +1,4 @@
-//! What all agents of a crowd share, checked and in the units that the kernels use.
+//! The settings that all agents of a crowd share, validated and in the units that the kernels use.
 
 use super::{MotionConfig, Turns};
 use crate::sense::{Hearing, Sight};
@@ -21,16 +21,16 @@ pub struct CrowdConfig {
     pub exits: Vec<u32>,
     /// The crowd's team, as one bit.
     pub team_bit: u32,
-    /// Metres out from a corner that agents may turn.
+    /// The most metres by which an agent's turn may be offset from a corner.
     pub corner_spread: f32,
     /// The index of the crowd's routing profile.
     pub profile: u16,
     /// When agents sense and tick their trees.
     pub thinking: Turns,
-    /// When agents check their routes and right of way, which is too costly for every tick.
+    /// When agents check their routes and jam claims, which is too costly for every tick.
     pub reviews: Turns,
-    /// When agents look at all their neighbours, and for walls ahead.
-    pub surveys: Turns,
+    /// When agents scan all their neighbours, and probe for walls ahead.
+    pub scans: Turns,
     /// How agents move.
     pub motion: MotionConfig,
     /// The index of the crowd's potential fields, if its model has any.
@@ -42,10 +42,10 @@ pub struct CrowdConfig {
 }
 
 impl CrowdConfig {
-    /// The number of recollections that each agent has room for.
+    /// The number of memory records that each agent can hold.
     #[inline]
-    pub fn memory(&self) -> usize {
-        self.senses.as_ref().map_or(0, |senses| senses.memory)
+    pub fn memory_capacity(&self) -> usize {
+        self.senses.as_ref().map_or(0, |senses| senses.memory_capacity)
     }
 }
 
@@ -60,10 +60,11 @@ pub struct Senses {
     pub smell: Option<(usize, f32)>,
     /// The bits of the teams that agents see and hear.
     pub teams: u32,
-    /// The number of recollections that each agent has room for.
-    pub memory: usize,
-    /// One less than `memory` with hearing or smell, so that there is always room for a sound or a smell.
-    pub most_in_sight: usize,
-    /// Steps until a recollection is forgotten.
-    pub span: u32,
+    /// The number of memory records that each agent can hold.
+    pub memory_capacity: usize,
+    /// The most agents in sight. With hearing or smell it is one less than the capacity, so that there is
+    /// always room for a sound or a smell.
+    pub max_visible: usize,
+    /// The steps after which a memory record is forgotten.
+    pub memory_steps: u32,
 }

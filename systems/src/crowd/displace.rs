@@ -1,10 +1,10 @@
-//! Getting an agent out from under an obstacle.
+//! Depenetration: moving an agent out of an obstacle.
 
 use super::{Columns, Notice};
 use crate::nav::Terrain;
 
 /// Moves an agent out of any obstacle that it is in.
-pub fn dig_out(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> Option<Notice> {
+pub fn depenetrate(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> Option<Notice> {
     let (place, radius) = (columns.view().place(row), columns.bodies[row].radius);
     let has_room = |place| terrain.has_room(place, 0.9 * radius);
     // On the ground, avoidance eases out a body whose centre is clear, unless it is wedged.
@@ -21,6 +21,6 @@ pub fn dig_out(columns: &mut Columns<'_>, row: usize, terrain: &Terrain) -> Opti
         columns.routes[row].clear_path(true);
     }
     let Some(spot) = way_out else { return Some(Notice::Trapped) };
-    columns.put(row, spot);
+    columns.teleport(row, spot);
     Some(Notice::Displaced)
 }

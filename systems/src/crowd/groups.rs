@@ -1,22 +1,25 @@
-//! One review of one group: its heading, the room that it has, its slots, and what each member is to do.
+//! Updating a group: its heading, its clearance, its slots, and each member's order.
 
 use super::{AgentId, GoalKind, Order, OrderKind, VerticalState, View};
 use crate::math::{Vec2, Vec3};
-use crate::motion::formation::{Array, Crumb, Room, Shape, Trail, least_room};
+use crate::motion::formation::{
+    Clearance, FormationLayout, FormationShape, Trail, TrailPoint, min_clearance,
+};
 use crate::nav::{Terrain, WaypointPool};
-use crate::spatial::Excerpt;
+use crate::spatial::WallSubset;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-/// The share of its slowest member's speed at which a group marches, so that stragglers can catch up.
+/// The fraction of its slowest member's speed at which a group moves, so that stragglers can catch up.
 const GROUP_PACE: f32 = 0.8;
-/// The share of the way to its slot that a follower makes up in a second.
-const EAGERNESS: f32 = 1.5;
-/// Metres per second from which a leader without a path counts as moving.
-const MOVING: f32 = 0.1;
-/// The most places ahead at which room is measured, and the most crumbs of a trail.
-const MOST_LOOKS: f32 = 32.0;
-const MOST_CRUMBS: f32 = 512.0;
+/// The fraction of the distance to its slot that a follower makes up in a second.
+const SLOT_GAIN: f32 = 1.5;
+/// The speed from which a leader without a path counts as moving, in m/s.
+const MOVING_SPEED: f32 = 0.1;
+/// The most points ahead at which clearance is measured.
+const MAX_CLEARANCE_SAMPLES: f32 = 32.0;
+/// The most points of a trail.
+const MAX_TRAIL_POINTS: f32 = 512.0;
 
 /// A leader and its followers.
 #[derive(Clone, Serialize, Deserialize)]
@@ -26,20 +29,20 @@ pub struct Group {
     /// The leader, then the followers by slot; empty once the group has ended.
     pub members: Vec<AgentId>,
     /// The formation.
-    pub shape: Shape,
+    pub shape: FormationShape,
     /// Metres between slots.
     pub spacing: f32,
     /// The radius of the widest member.
     pub radius: f32,
-    /// The way that the group faces; zero until its first review.
+    /// The direction that the group faces; zero until its first review.
     pub heading: Vec2,
     /// Where the leader has been.
     pub trail: Trail,
-    /// The number of files that slots were last given out for; `None` if they must be given out anew.
+    /// The number of files for which slots were last assigned; `None` if they must be assigned anew.
     pub files: Option<usize>,
     /// Whether the leader has arrived and the followers have their last orders.
     pub is_dismissed: bool,
-    /// What a review has just decided, by member.
+    /// The orders from the latest review, by member.
     pub commands: Vec<MemberOrder>,
 }
 
@@ -48,9 +51,9 @@ pub struct Group {
 pub enum MemberOrder {
     /// Keep its order.
     Keep,
-    /// Lead at this share of its top speed.
+    /// Lead at this fraction of its top speed.
     Pace(f32),
-    /// Head straight for a point, at this share of its top speed.
+    /// Head straight for a point, at this fraction of its top speed.
     Steer(Vec3, f32),
     /// Go to a goal by a path.
     Travel(Vec3, GoalKind),
@@ -58,7 +61,7 @@ pub enum MemberOrder {
     Stand,
 }
 
-/// Reviews groups. It only reads agents, so any number of groups can be reviewed side by side.
+/// Reviews groups. It only reads agents, so any number of groups can be reviewed in parallel.
 #[derive(Clone, Copy)]
 pub struct GroupReview<'a> {
     /// Gives a living agent's crowd and row.
@@ -85,38 +88,38 @@ impl<'a> GroupReview<'a> {
         let leader = self.find(group.members[0]);
         let course =
             (self.ahead(leader, 2.0 * group.spacing) - leader.place.truncate()).try_normalize();
-        let is_there = leader.order.kind == OrderKind::Arrived && course.is_none();
-        if std::mem::replace(&mut group.is_dismissed, is_there) && is_there {
+        let has_arrived = leader.order.kind == OrderKind::Arrived && course.is_none();
+        if std::mem::replace(&mut group.is_dismissed, has_arrived) && has_arrived {
             return;
         }
         self.turn(group, course, leader.view.facing(leader.row));
-        let (array, head) = self.fit(group, leader);
-        if group.files.replace(array.files()) != Some(array.files()) {
-            self.give_out_slots(group, &array, head);
+        let (layout, head) = self.fit(group, leader);
+        if group.files.replace(layout.files()) != Some(layout.files()) {
+            self.assign_slots(group, &layout, head);
         }
 
         group.commands.push(MemberOrder::Keep);
         let (mut lag, mut slowest) = (0.0_f32, leader.top_speed);
         for index in 0..group.members.len() - 1 {
             let (own, slot) =
-                (self.find(group.members[index + 1]), self.slot(group, &array, head, index));
-            let leads_the_way =
-                course.is_some_and(|course| self.bars_the_way(group, [leader, own], course));
-            if own.top_speed > 0.0 && !leads_the_way {
+                (self.find(group.members[index + 1]), self.slot(group, &layout, head, index));
+            let goes_first =
+                course.is_some_and(|course| self.blocks_leader(group, [leader, own], course));
+            if own.top_speed > 0.0 && !goes_first {
                 (lag, slowest) = (lag.max(own.place.distance(slot.0)), slowest.min(own.top_speed));
             }
-            group.commands.push(if is_there {
+            group.commands.push(if has_arrived {
                 MemberOrder::Travel(slot.0, GoalKind::Goal)
-            } else if leads_the_way {
+            } else if goes_first {
                 MemberOrder::Travel(leader.view.goal(leader.row), GoalKind::Leader)
             } else {
                 self.follow(group, [leader, own], (index, slot), head)
             });
         }
         if leader.order.is_travelling() && slowest > 0.0 {
-            let patience = (1.2 - lag / (3.0 * group.spacing)).clamp(0.3, 1.0);
+            let wait_factor = (1.2 - lag / (3.0 * group.spacing)).clamp(0.3, 1.0);
             group.commands[0] =
-                MemberOrder::Pace(GROUP_PACE * patience * slowest / leader.top_speed);
+                MemberOrder::Pace(GROUP_PACE * wait_factor * slowest / leader.top_speed);
         }
     }
 
@@ -133,7 +136,7 @@ impl<'a> GroupReview<'a> {
         }
     }
 
-    /// The leader's place so many metres further on.
+    /// The leader's position after it has gone `metres` further.
     fn ahead(&self, Member { view, row, order, .. }: Member<'_>, metres: f32) -> Vec2 {
         let (position, velocity) = (view.positions[row], view.velocities[row]);
         if order.is_travelling() && !order.is_steered {
@@ -141,36 +144,37 @@ impl<'a> GroupReview<'a> {
                 self.map.and_then(|(_, pool)| view.routes[row].point_ahead(position, metres, pool));
             return on_path.unwrap_or(position + (order.aim - position).clamp_length_max(metres));
         }
-        let is_moving = velocity.length() > MOVING
+        let is_moving = velocity.length() > MOVING_SPEED
             && (!order.has_arrived() || order.is_steered)
             && !order.is_hindered;
         if is_moving { position + velocity.normalize() * metres } else { position }
     }
 
-    /// The room beside `place` for one that goes the `way`, up to `most`. `near` may have the walls that matter.
-    fn room(
+    /// The clearance beside `place` for a body that moves in `direction`, up to `limit`. `near`, if given,
+    /// holds the walls that matter.
+    fn clearance(
         &self,
-        (place, way): (Vec3, Vec2),
+        (place, direction): (Vec3, Vec2),
         radius: f32,
-        most: f32,
-        near: Option<&Excerpt>,
-    ) -> Room {
-        let mut room = [most; 2];
+        limit: f32,
+        near: Option<&WallSubset>,
+    ) -> Clearance {
+        let mut clearance = [limit; 2];
         let mut narrow = |away: Vec2| {
-            let to_the_right = way.perp_dot(away);
-            if to_the_right.abs() >= way.dot(away).abs() {
-                let side = &mut room[usize::from(to_the_right > 0.0)];
+            let to_the_right = direction.perp_dot(away);
+            if to_the_right.abs() >= direction.dot(away).abs() {
+                let side = &mut clearance[usize::from(to_the_right > 0.0)];
                 *side = side.min((to_the_right.abs() - radius).max(0.0));
             }
         };
         match (near, self.map) {
-            (Some(walls), _) => walls.visit_near(place.truncate(), most + radius, narrow),
+            (Some(walls), _) => walls.visit_near(place.truncate(), limit + radius, narrow),
             (None, Some((terrain, _))) => {
-                terrain.visit_uneroded_walls(place, radius, most + radius, &mut narrow)
+                terrain.visit_uneroded_walls(place, radius, limit + radius, &mut narrow)
             }
             (None, None) => {}
         }
-        room
+        clearance
     }
 
     /// Swings the group's heading toward the leader's `course`, or turns it about.
@@ -188,17 +192,17 @@ impl<'a> GroupReview<'a> {
         }
     }
 
-    /// Extends the trail, and fits the formation to the least room from its last member to some way ahead.
-    fn fit(&self, group: &mut Group, leader: Member<'_>) -> (Array, Crumb) {
+    /// Extends the trail, and fits the formation to the least clearance between its last member and a point ahead.
+    fn fit(&self, group: &mut Group, leader: Member<'_>) -> (FormationLayout, TrailPoint) {
         let (place, followers) = (leader.place, group.members.len() - 1);
-        let whole = Array::new(group.shape, followers, group.spacing);
-        let (most, length) =
+        let whole = FormationLayout::new(group.shape, followers, group.spacing);
+        let (limit, length) =
             (whole.width()[0].max(whole.width()[1]), (followers + 3) as f32 * group.spacing);
-        let step = (0.5 * group.spacing).min(2.0 * group.radius).max(length / MOST_CRUMBS);
-        // Far enough ahead for the wings to fall in.
+        let step = (0.5 * group.spacing).min(2.0 * group.radius).max(length / MAX_TRAIL_POINTS);
+        // Look far enough ahead for the formation's wings to fall in.
         let look =
-            if self.map.is_some() && most > 0.0 { 1.5 * most + 2.0 * group.spacing } else { 0.0 };
-        let stride = step.max(look / MOST_LOOKS);
+            if self.map.is_some() && limit > 0.0 { 1.5 * limit + 2.0 * group.spacing } else { 0.0 };
+        let stride = step.max(look / MAX_CLEARANCE_SAMPLES);
         let points: SmallVec<[Vec2; 32]> = (1..=(look / stride) as u32)
             .map(|sample| self.ahead(leader, sample as f32 * stride))
             .collect();
@@ -209,11 +213,11 @@ impl<'a> GroupReview<'a> {
         let near = self
             .map
             .and_then(|(terrain, _)| terrain.walls())
-            .map(|walls| walls.excerpt(low - most - group.radius, high + most + group.radius));
-        let head = Crumb {
-            place,
-            way: group.heading,
-            room: self.room((place, group.heading), group.radius, most, near.as_ref()),
+            .map(|walls| walls.subset(low - limit - group.radius, high + limit + group.radius));
+        let head = TrailPoint {
+            position: place,
+            direction: group.heading,
+            clearance: self.clearance((place, group.heading), group.radius, limit, near.as_ref()),
         };
         group.trail.extend(head, step, length);
 
@@ -222,43 +226,57 @@ impl<'a> GroupReview<'a> {
             .map(|&member| self.find(member).place.distance(place))
             .fold(0.0, f32::max);
         let behind = group.trail.back_from(head).take_while(|(along, _)| *along <= depth + step);
-        let mut room = behind.fold(head.room, |room, (_, crumb)| least_room(room, crumb.room));
+        let mut clearance = behind.fold(head.clearance, |clearance, (_, trail_point)| {
+            min_clearance(clearance, trail_point.clearance)
+        });
         let mut last = place.truncate();
         for point in points {
-            let Some(way) = (point - std::mem::replace(&mut last, point)).try_normalize() else {
+            let Some(direction) = (point - std::mem::replace(&mut last, point)).try_normalize()
+            else {
                 break;
             };
-            room = least_room(
-                room,
-                self.room((point.extend(place.z), way), group.radius, most, near.as_ref()),
+            clearance = min_clearance(
+                clearance,
+                self.clearance(
+                    (point.extend(place.z), direction),
+                    group.radius,
+                    limit,
+                    near.as_ref(),
+                ),
             );
         }
-        (whole.within(room), head)
+        (whole.narrowed_to(clearance), head)
     }
 
-    /// The place of a slot, and the way that it moves.
-    fn slot(&self, group: &Group, array: &Array, head: Crumb, index: usize) -> (Vec3, Vec2) {
-        let offset = array.slot(index);
-        let (middle, way) = group.trail.behind(head, offset.x);
-        let slot = middle + (way.perp() * offset.y).extend(0.0);
-        let Some((terrain, _)) = self.map else { return (slot, way) };
+    /// The position of a slot, and its direction of travel.
+    fn slot(
+        &self,
+        group: &Group,
+        layout: &FormationLayout,
+        head: TrailPoint,
+        index: usize,
+    ) -> (Vec3, Vec2) {
+        let offset = layout.slot(index);
+        let (middle, direction) = group.trail.behind(head, offset.x);
+        let slot = middle + (direction.perp() * offset.y).extend(0.0);
+        let Some((terrain, _)) = self.map else { return (slot, direction) };
         // Past the end of the trail, a slot may be beyond a wall.
         let known = group
             .trail
             .back_from(head)
             .take_while(|(along, _)| *along <= offset.x)
             .last()
-            .map_or(head.place, |(_, crumb)| crumb.place);
+            .map_or(head.position, |(_, trail_point)| trail_point.position);
         let reached = terrain
             .raycast(known, slot)
             .map_or(slot, |hit| hit.point + (known - hit.point).clamp_length_max(group.radius));
-        (terrain.standing_place(reached, group.radius).unwrap_or(known), way)
+        (terrain.standing_place(reached, group.radius).unwrap_or(known), direction)
     }
 
     /// From the front, each slot goes to the nearest follower that has none.
-    fn give_out_slots(&self, group: &mut Group, array: &Array, head: Crumb) {
+    fn assign_slots(&self, group: &mut Group, layout: &FormationLayout, head: TrailPoint) {
         for index in 1..group.members.len() {
-            let slot = self.slot(group, array, head, index - 1).0;
+            let slot = self.slot(group, layout, head, index - 1).0;
             let distance = |at: &usize| self.find(group.members[*at]).place.distance_squared(slot);
             let nearest =
                 (index..group.members.len()).min_by(|a, b| distance(a).total_cmp(&distance(b)));
@@ -267,9 +285,9 @@ impl<'a> GroupReview<'a> {
     }
 
     /// Whether a follower is ahead of its leader where the two cannot pass, so that it must go first.
-    fn bars_the_way(&self, group: &Group, [leader, own]: [Member<'_>; 2], course: Vec2) -> bool {
+    fn blocks_leader(&self, group: &Group, [leader, own]: [Member<'_>; 2], course: Vec2) -> bool {
         let is_tight = |member: Member<'_>| {
-            self.room((member.place, course), group.radius, 2.0 * group.radius, None)
+            self.clearance((member.place, course), group.radius, 2.0 * group.radius, None)
                 .iter()
                 .sum::<f32>()
                 < 2.0 * group.radius
@@ -281,44 +299,48 @@ impl<'a> GroupReview<'a> {
             && (is_tight(own) || is_tight(leader))
     }
 
-    /// What takes a follower to its slot.
+    /// The order that takes a follower to its slot.
     fn follow(
         &self,
         group: &Group,
         [leader, own]: [Member<'_>; 2],
-        (index, (slot, way)): (usize, (Vec3, Vec2)),
-        head: Crumb,
+        (index, (slot, direction)): (usize, (Vec3, Vec2)),
+        head: TrailPoint,
     ) -> MemberOrder {
-        let (Member { place, order, radius, top_speed, .. }, lead) =
+        let (Member { place, order, radius, top_speed, .. }, leader_velocity) =
             (own, leader.view.velocity(leader.row));
         if top_speed == 0.0 || VerticalState::crossing_at(own.view.verticals, own.row).is_some() {
             return MemberOrder::Keep;
         }
-        let speed = lead.truncate().dot(group.heading).max(0.0);
+        let speed = leader_velocity.truncate().dot(group.heading).max(0.0);
         let is_idle = order.kind == OrderKind::None;
         let near_enough =
             if is_idle || order.progress < 0.1 { 0.5 * group.spacing } else { 0.3 * radius };
-        if speed < MOVING && !leader.order.is_travelling() && place.distance(slot) < near_enough {
+        if speed < MOVING_SPEED
+            && !leader.order.is_travelling()
+            && place.distance(slot) < near_enough
+        {
             return if is_idle { MemberOrder::Keep } else { MemberOrder::Stand };
         }
         let is_in_reach = |point: &Vec3| {
             self.map.is_none_or(|(terrain, _)| terrain.is_clear(place, *point, 0.8 * radius))
         };
-        let mut crumbs = group
+        let mut trail_points = group
             .trail
             .back_from(head)
-            .map(|(_, crumb)| crumb.place)
-            .filter(|crumb| crumb.distance(place) > radius);
+            .map(|(_, trail_point)| trail_point.position)
+            .filter(|trail_point| trail_point.distance(place) > radius);
         let velocity = if is_in_reach(&slot) {
-            (way * speed).extend(lead.z) + (slot - place) * EAGERNESS.min(0.5 / self.seconds)
-        } else if let Some(crumb) = crumbs.find(is_in_reach) {
-            (crumb - place).normalize() * top_speed
+            (direction * speed).extend(leader_velocity.z)
+                + (slot - place) * SLOT_GAIN.min(0.5 / self.seconds)
+        } else if let Some(trail_point) = trail_points.find(is_in_reach) {
+            (trail_point - place).normalize() * top_speed
         } else {
-            return MemberOrder::Travel(head.place, GoalKind::Leader);
+            return MemberOrder::Travel(head.position, GoalKind::Leader);
         };
         let flies = self.map.is_some_and(|(terrain, _)| terrain.is_air());
         let velocity = if flies { velocity } else { velocity.with_z(0.0) };
-        // The nearer of two aims goes first in a jam, so this keeps the order of march.
+        // In a jam the agent that is nearer its aim goes first, so this distance keeps the members in slot order.
         let far = leader.place.truncate().distance(leader.order.aim).min(1000.0) * 1.01
             + top_speed
             + (index + 1) as f32;

@@ -1,10 +1,10 @@
-//! Moves the agents, and takes in what avoidance found.
+//! Integration: moves the agents, and applies the output of avoidance.
 
 use super::models::kinematic;
-use super::settle::Settle;
+use super::order_update::OrderUpdate;
 use super::{
-    BodyParams, CHUNK_ROWS, Columns, Crossing, CrowdChunk, Heaps, MotionModel, Notice, Notices,
-    Order, VerticalState, dig_out,
+    BodyParams, CHUNK_ROWS, Columns, Crossing, CrowdChunk, GoalOccupancy, MotionModel, Notice,
+    Notices, Order, VerticalState, depenetrate,
 };
 use std::ops::{Add, Sub};
 
@@ -12,11 +12,11 @@ use crate::decide::BLOCK;
 use crate::math::{
     InstructionSet, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
 };
-use crate::motion::{Exchange, Facing};
+use crate::motion::{AtomicFacing, AvoidanceRecord};
 use crate::nav::Terrain;
 use crate::spatial::Walls;
 
-/// Metres further from its end at which an agent may leave a link, for each second that it is held up.
+/// For each second that an agent is held up on a link, it may leave the link this many metres further from its end.
 const LANDING_GROWTH: f32 = 1.0;
 
 /// Slower than this, in m/s, an agent is being nudged and keeps facing the way it did.
@@ -33,19 +33,19 @@ pub struct Integration<'a> {
     pub time: f64,
     /// `None` on open ground.
     pub terrain: Option<&'a Terrain>,
-    /// Those who have settled round shared goals.
-    pub heaps: &'a Heaps,
+    /// The agents that have settled around shared goals.
+    pub occupancy: &'a GoalOccupancy,
     /// Whether agents at rest fall asleep.
     pub may_sleep: bool,
-    /// What avoidance found, by index in the neighbour grid.
-    pub outcomes: &'a [Exchange],
-    /// The new facings, by index in the neighbour grid; empty unless some crowd has a limit on turning.
-    pub facings: &'a [Facing],
+    /// The output of avoidance, by grid index.
+    pub records: &'a [AvoidanceRecord],
+    /// The new facings, by grid index; empty unless some crowd has a limit on turning.
+    pub facings: &'a [AtomicFacing],
 }
 
 impl Integration<'_> {
-    /// `offsets` has each row's index in the neighbour grid, counted from the chunk's first. `contenders` has the rows
-    /// whose right of way is reviewed in this tick.
+    /// Integrates one chunk. `offsets` has each row's grid index, counted from the chunk's first.
+    /// `contenders` has the rows whose jam claims are updated in this tick.
     pub fn run(
         self,
         chunk: &mut CrowdChunk<'_>,
@@ -53,27 +53,28 @@ impl Integration<'_> {
         contenders: &[u16],
         notices: &mut Notices,
     ) {
-        let Self { set, dt, time, terrain, heaps, may_sleep, outcomes, facings } = self;
-        let outcomes = &outcomes[chunk.first_index..][..chunk.rows()];
-        prefetch_all(outcomes);
-        let (config, first_index, columns) = (chunk.config, chunk.first_index, &mut chunk.columns);
-        let stirs = take_outcomes(columns, offsets, outcomes);
+        let Self { set, dt, time, terrain, occupancy, may_sleep, records, facings } = self;
+        let records = &records[chunk.first_grid_index..][..chunk.rows()];
+        prefetch_all(records);
+        let (config, first_grid_index, columns) =
+            (chunk.config, chunk.first_grid_index, &mut chunk.columns);
+        let flagged_by_block = read_outputs(columns, offsets, records);
         match (terrain, terrain.and_then(Terrain::walls)) {
             _ if config.motion.model == MotionModel::Kinematic => {
                 kinematic::integrate(columns, terrain, dt)
             }
-            (Some(terrain), None) => move_with_heights(columns, offsets, outcomes, terrain, dt),
+            (Some(terrain), None) => move_with_heights(columns, offsets, records, terrain, dt),
             (_, walls) => move_on_the_flat(columns, walls, dt),
         }
         for (row, steering) in
             columns.steering.iter_mut().enumerate().filter(|(_, steering)| !steering.is_aligned)
         {
-            if config.motion.manner.agility.limits_turning() {
-                steering.facing = facings[first_index + usize::from(offsets[row])].get();
-                if steering.gear.shuffles() {
-                    let way = steering.facing
+            if config.motion.avoidance.limits.limits_turning() {
+                steering.facing = facings[first_grid_index + usize::from(offsets[row])].get();
+                if steering.reverse.turns_freely() {
+                    let direction = steering.facing
                         + columns.velocities[row] * (dt / columns.bodies[row].radius);
-                    steering.facing = way.normalize_or(steering.facing);
+                    steering.facing = direction.normalize_or(steering.facing);
                 }
             } else if columns.velocities[row].length() > TURNING_SPEED {
                 steering.facing = columns.velocities[row].normalize();
@@ -86,7 +87,7 @@ impl Integration<'_> {
                     .filter(|&on| land(columns, row, on, terrain, dt))
                 {
                     let found =
-                        [Some(Notice::LeftLink(crossing.link)), dig_out(columns, row, terrain)];
+                        [Some(Notice::LeftLink(crossing.link)), depenetrate(columns, row, terrain)];
                     notices.extend(found.into_iter().flatten().map(|notice| (row as u16, notice)));
                 }
             }
@@ -94,16 +95,27 @@ impl Integration<'_> {
 
         for row in contenders.iter().copied().map(usize::from) {
             let (order, jam) = (&mut columns.orders[row], &mut columns.jams[row]);
-            let (offer, who) = (
-                outcomes[usize::from(offsets[row])].outcome().offer,
+            let (offer, id_and_priority) = (
+                records[usize::from(offsets[row])].output().offer,
                 (columns.ids[row].slot, config.motion.priority),
             );
-            jam.claim = jam.claim.reviewed(offer, who, order.progress, !order.has_arrived(), time);
-            order.is_hindered = jam.is_on();
+            jam.claim = jam.claim.updated(
+                offer,
+                id_and_priority,
+                order.progress,
+                !order.has_arrived(),
+                time,
+            );
+            order.is_hindered = jam.is_active();
         }
 
-        let settle =
-            Settle { terrain, heaps, arrival_radius: config.arrival_radius, dt, may_sleep };
+        let settle = OrderUpdate {
+            terrain,
+            occupancy,
+            arrival_radius: config.arrival_radius,
+            dt,
+            may_sleep,
+        };
         let mut is_crowded = false;
         for ((first, mut block), offsets) in
             columns.reborrow().chunks(BLOCK).zip(offsets.chunks(BLOCK))
@@ -112,30 +124,34 @@ impl Integration<'_> {
             if is_crowded {
                 prefetch_all(block.jams);
             }
-            // Sorted out first, since a branch on each would often be mispredicted.
-            let (stirred, unusual) = (stirs[first / BLOCK], Order::unusual(block.orders));
+            // Classify the rows with masks first, since a branch for each row would often be mispredicted.
+            let (flagged, unusual) =
+                (flagged_by_block[first / BLOCK], Order::unusual(block.orders));
             let sleepers = match block.steering.is_empty() && block.verticals.is_empty() {
-                true => Order::sleeping(block.orders, unusual) & !stirred,
+                true => Order::sleeping(block.orders, unusual) & !flagged,
                 false => 0,
             };
-            set_bits(sleepers).for_each(|row| settle.sleep_on(&mut block.jams[row]));
-            let eventful = stirred
+            set_bits(sleepers).for_each(|row| settle.update_sleeper(&mut block.jams[row]));
+            let eventful = flagged
                 | Order::halting(block.orders, unusual & !sleepers)
-                | block.walkers(set).look_back(settle.within(), Order::BLOCKED_BELOW) & !sleepers;
+                | block
+                    .fast_path(set)
+                    .arrived_or_blocked(settle.arrival_distance(), Order::BLOCKED_BELOW)
+                    & !sleepers;
             is_crowded = eventful.count_ones() > 4;
             for row in set_bits(eventful) {
-                let outcome = &outcomes[usize::from(offsets[row])].outcome();
-                if settle.take_nudge(&mut block, row, outcome) {
+                let output = &records[usize::from(offsets[row])].output();
+                if settle.update_nudge(&mut block, row, output) {
                     let notify = |notice| notices.push(((first + row) as u16, notice));
-                    settle.run(&mut block, row, outcome, notify);
+                    settle.run(&mut block, row, output, notify);
                 }
             }
         }
     }
 }
 
-/// Where a body of `radius` gets to that keeps clear of walls without avoidance.
-pub(super) fn along_walls(terrain: &Terrain, from: Vec3, wanted: Vec3, radius: f32) -> Vec3 {
+/// Where a body of `radius` ends up if it slides along walls toward `wanted`, without avoidance.
+pub(super) fn slide_along_walls(terrain: &Terrain, from: Vec3, wanted: Vec3, radius: f32) -> Vec3 {
     let to = terrain.slide(from, wanted - from, radius);
     let is_step = |spot: &Vec3| {
         terrain.has_room(*spot, 0.98 * radius)
@@ -149,10 +165,10 @@ pub(super) fn along_walls(terrain: &Terrain, from: Vec3, wanted: Vec3, radius: f
         .unwrap_or_else(|| if is_wedged() { to } else { from })
 }
 
-/// `position` after a `step`. What rounding loses is kept in `rounding_error` for the next, or a slow agent
-/// far from the origin would never move.
+/// `position` after a `step`, by compensated summation. The rounding error is kept for the next step, or a
+/// slow agent far from the origin would never move.
 #[inline(always)]
-pub(super) fn advanced<T: Copy + Add<Output = T> + Sub<Output = T>>(
+pub(super) fn add_step<T: Copy + Add<Output = T> + Sub<Output = T>>(
     position: T,
     step: T,
     rounding_error: &mut T,
@@ -162,36 +178,35 @@ pub(super) fn advanced<T: Copy + Add<Output = T> + Sub<Output = T>>(
     next
 }
 
-/// Gives each row its velocity and reach. Returns for each block the rows whose outcome has more to tell.
-fn take_outcomes(
+/// Copies each row's velocity and search radius. Returns for each block the rows whose output has flags or a nudge.
+fn read_outputs(
     columns: &mut Columns<'_>,
     offsets: &[u16],
-    outcomes: &[Exchange],
+    records: &[AvoidanceRecord],
 ) -> [u64; CHUNK_ROWS / BLOCK] {
-    let mut stirs = [0; _];
-    let blocks =
-        columns.velocities.chunks_mut(BLOCK).zip(columns.neighbour_ranges.chunks_mut(BLOCK));
-    for (((velocities, neighbour_ranges), offsets), stirred) in
-        blocks.zip(offsets.chunks(BLOCK)).zip(&mut stirs)
+    let mut flagged_by_block = [0; _];
+    let blocks = columns.velocities.chunks_mut(BLOCK).zip(columns.search_radii.chunks_mut(BLOCK));
+    for (((velocities, search_radii), offsets), flagged) in
+        blocks.zip(offsets.chunks(BLOCK)).zip(&mut flagged_by_block)
     {
-        let rows = velocities.iter_mut().zip(neighbour_ranges).zip(offsets);
-        *stirred = mask_where(rows, |((velocity, reach), &offset)| {
-            let outcome = outcomes[usize::from(offset)].outcome();
-            (*velocity, *reach) = (outcome.velocity, outcome.reach());
-            !outcome.is_quiet()
+        let rows = velocities.iter_mut().zip(search_radii).zip(offsets);
+        *flagged = mask_where(rows, |((velocity, search_radius), &offset)| {
+            let output = records[usize::from(offset)].output();
+            (*velocity, *search_radius) = (output.velocity, output.search_radius());
+            !output.is_velocity_only()
         });
     }
-    stirs
+    flagged_by_block
 }
 
 fn move_on_the_flat(columns: &mut Columns<'_>, walls: Option<&Walls>, dt: f32) {
     let Columns { positions, velocities, rounding_errors, bodies, verticals, .. } = columns;
-    // Avoidance errs in proportion to the stride, which a body far smaller than that cannot absorb.
-    let leaps = |body: &BodyParams| body.max_speed * dt > 2.0 * body.radius;
-    let any_leaps = |_: &&Walls| bodies.iter().fold(false, |any, body| any | leaps(body));
-    if let Some(walls) = walls.filter(any_leaps) {
+    // The error of avoidance grows with the step length, and a body far smaller than its step could cross a wall.
+    let is_fast = |body: &BodyParams| body.max_speed * dt > 2.0 * body.radius;
+    let any_is_fast = |_: &&Walls| bodies.iter().fold(false, |any, body| any | is_fast(body));
+    if let Some(walls) = walls.filter(any_is_fast) {
         for (row, (velocity, &position)) in velocities.iter_mut().zip(&**positions).enumerate() {
-            if leaps(&bodies[row])
+            if is_fast(&bodies[row])
                 && VerticalState::crossing_at(verticals, row).is_none()
                 && !walls.is_clear(position, position + *velocity * dt, 0.0)
             {
@@ -199,32 +214,32 @@ fn move_on_the_flat(columns: &mut Columns<'_>, walls: Option<&Walls>, dt: f32) {
             }
         }
     }
-    // As plain numbers, so that it vectorises.
+    // Cast to plain floats, so that the loop vectorises.
     let [positions, velocities, rounding_errors] = [positions, velocities, rounding_errors]
         .map(|column| bytemuck::cast_slice_mut::<_, f32>(column));
     for ((position, velocity), rounding_error) in
         positions.iter_mut().zip(velocities).zip(rounding_errors)
     {
-        *position = advanced(*position, *velocity * dt, rounding_error);
+        *position = add_step(*position, *velocity * dt, rounding_error);
     }
 }
 
 fn move_with_heights(
     columns: &mut Columns<'_>,
     offsets: &[u16],
-    outcomes: &[Exchange],
+    records: &[AvoidanceRecord],
     terrain: &Terrain,
     dt: f32,
 ) {
     for (row, &offset) in offsets.iter().enumerate() {
-        let (outcome, from) = (outcomes[usize::from(offset)].outcome(), columns.view().place(row));
-        let (chosen, vertical) = (outcome.velocity, &mut columns.verticals[row]);
+        let (output, from) = (records[usize::from(offset)].output(), columns.view().place(row));
+        let (chosen, vertical) = (output.velocity, &mut columns.verticals[row]);
         let climb = if terrain.is_air() || vertical.crossing.is_some() {
-            outcome.allowed_climb(vertical.climb)
+            output.allowed_climb(vertical.climb)
         } else {
             0.0
         };
-        let wanted = advanced(from.truncate(), chosen * dt, &mut columns.rounding_errors[row]);
+        let wanted = add_step(from.truncate(), chosen * dt, &mut columns.rounding_errors[row]);
         let step = (wanted - from.truncate()).extend(climb * dt);
         let is_free = vertical.crossing.is_some() || step == Vec3::ZERO;
         let to = if is_free {
@@ -238,7 +253,7 @@ fn move_with_heights(
     }
 }
 
-/// Takes an agent off its link if it is at the far end, or on the ground close by, and tells whether.
+/// Takes an agent off its link if it is at the far end, or on the ground close by. Returns whether it did.
 fn land(
     columns: &mut Columns<'_>,
     row: usize,

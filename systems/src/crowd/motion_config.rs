@@ -3,12 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::MotionModel;
-use crate::motion::character::Physics;
-use crate::motion::{Agility, Blend, Choice, Gait, Manner};
-use crate::spatial::Layers;
+use crate::motion::character::CharacterPhysics;
+use crate::motion::{
+    AvoidanceConfig, AvoidanceModel, MotionLimits, PedestrianState, SteeringBlend,
+};
+use crate::spatial::CollisionLayers;
 
-/// Progress below which an agent jostles: some 2.5 s after it stops dead.
-const HELD_UP_BELOW: f32 = 0.2;
+/// The progress below which an agent nudges, which is reached about 2.5 s after it stops dead.
+const NUDGE_BELOW: f32 = 0.2;
 
 /// The settings of a crowd's motion.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -16,9 +18,9 @@ pub struct MotionConfig {
     /// What the model adds to steering.
     pub model: MotionModel,
     /// The method of avoidance, and the limits on turning and acceleration.
-    pub manner: Manner,
+    pub avoidance: AvoidanceConfig,
     /// The steering behaviours, if there are any.
-    pub blend: Option<Blend>,
+    pub blend: Option<SteeringBlend>,
     /// Whether agents face the way that their target does.
     pub aligns: bool,
     /// Whether any behaviour steers by another agent.
@@ -27,17 +29,17 @@ pub struct MotionConfig {
     pub wanders: bool,
     /// Of two agents, the one of lower priority does all the avoiding.
     pub priority: u8,
-    /// The crowd's avoidance layer, and those that it avoids.
-    pub layers: Layers,
+    /// The crowd's collision layer and mask.
+    pub layers: CollisionLayers,
     /// Set if players can move the agents, which are then kinematic.
-    pub character: Option<Physics>,
+    pub character: Option<CharacterPhysics>,
 }
 
 impl MotionConfig {
-    /// Whether avoidance treats it otherwise than by plain ORCA.
+    /// Whether the crowd's avoidance differs from plain ORCA without limits.
     #[inline]
-    pub fn has_manner(&self) -> bool {
-        self.manner != Manner::default()
+    pub fn has_avoidance_config(&self) -> bool {
+        self.avoidance != AvoidanceConfig::default()
     }
 
     /// Whether its agents have a [`SteeringState`](super::SteeringState).
@@ -46,23 +48,27 @@ impl MotionConfig {
         self.model != MotionModel::Plain
             || self.blend.is_some()
             || self.aligns
-            || self.manner.agility != Agility::default()
-            || matches!(self.manner.choice, Choice::Social(_))
+            || self.avoidance.limits != MotionLimits::default()
+            || matches!(self.avoidance.model, AvoidanceModel::SocialForce(_))
     }
 
-    /// The progress below which its agents jostle.
+    /// The progress below which the crowd's agents nudge.
     #[inline]
-    pub fn held_up_below(&self) -> f32 {
+    pub fn nudge_below(&self) -> f32 {
         if matches!(self.model, MotionModel::Pedestrian) {
-            Gait::HELD_UP_BELOW
+            PedestrianState::NUDGE_BELOW
         } else {
-            HELD_UP_BELOW
+            NUDGE_BELOW
         }
     }
 
-    /// How many times its own speed an agent may go at.
+    /// The factor by which an agent may exceed its top speed.
     #[inline]
-    pub fn haste(&self) -> f32 {
-        if let Choice::Social(force) = self.manner.choice { force.haste() } else { 1.0 }
+    pub fn speed_factor(&self) -> f32 {
+        if let AvoidanceModel::SocialForce(force) = self.avoidance.model {
+            force.speed_factor()
+        } else {
+            1.0
+        }
     }
 }

@@ -1,8 +1,8 @@
-//! What a chunk finds as it runs beside others, and only the ordered merge may act on.
+//! Events that a chunk records while it runs in parallel with others. Only the ordered merge acts on them.
 
 use serde::{Deserialize, Serialize};
 
-/// A part of the ground that watches for agents, with its index among those of its kind.
+/// A trigger area, with its index among the zones of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Zone {
     /// Agents leave here.
@@ -20,8 +20,8 @@ pub enum Notice {
     WantsPath,
     /// It has reached its goal.
     Arrived,
-    /// It has settled among those round its goal.
-    JoinedHeap,
+    /// It has settled among the agents around its goal.
+    SettledNearGoal,
     /// It has reached the end of a partial path.
     FellShort,
     /// It has made no headway for some seconds.

@@ -1,12 +1,12 @@
-//! What an agent has been told to do, and how it is getting on.
+//! An agent's order, and its progress on it.
 
 use super::bit_hash::{hash_fields, hash_plainly};
 use crate::math::{Vec2, mask_where, set_bits};
-use crate::motion::{Claim, Detour, Nudge, Side};
+use crate::motion::{Detour, DetourSide, JamClaim, Nudge};
 use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
 
-/// The kinds of order, and how far each has got.
+/// The kind of an order, and how far the agent has got with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, NoUninit, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum OrderKind {
@@ -14,7 +14,7 @@ pub enum OrderKind {
     None,
     /// Go to the goal by a path.
     Travel,
-    /// As `Travel`, but getting nowhere.
+    /// As `Travel`, but making no progress.
     Blocked,
     /// Stay at the goal.
     Arrived,
@@ -26,20 +26,20 @@ pub enum OrderKind {
     Steer,
 }
 
-/// What the agent has been told to do. Each tick reads all of these, so they are kept small.
-/// `Walkers` counts on the order of its fields.
+/// An agent's current order. Each tick reads the orders of all agents, so the struct is kept small.
+/// `FastPathRows` relies on the order of its fields.
 #[derive(Clone, Copy, Debug, NoUninit, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Order {
-    /// Where to stand: the goal, moved clear of walls once its path is known.
+    /// The point to stand at: the goal, moved clear of walls once its path is known.
     pub aim: Vec2,
-    /// The share of its top speed to go at; 0 once a tree has given up on an unreachable goal.
+    /// The fraction of its top speed to go at; 0 once a tree has given up on an unreachable goal.
     pub pace: f32,
-    /// The recent share of that speed that it has made good.
+    /// The recent mean of its speed along its way, as a fraction of the speed that it wanted.
     pub progress: f32,
-    /// At rest and left in peace, so that avoidance passes it by until it is nudged.
+    /// Whether it is at rest and undisturbed, so that avoidance skips it until it is nudged.
     pub is_asleep: bool,
-    /// Whether its [`JamState`] may be on.
+    /// Whether its [`JamState`] may be active.
     pub is_hindered: bool,
     /// Whether a steering behaviour moves it, whatever the order is.
     pub is_steered: bool,
@@ -50,39 +50,41 @@ pub struct Order {
 /// What the goal of an order to travel stands for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum GoalKind {
-    /// Itself. Only at such a goal does an agent arrive.
+    /// An ordinary goal. An agent arrives only at a goal of this kind.
     #[default]
     Goal,
-    /// The exit that it has chosen.
+    /// The exit that the agent has chosen.
     Exit,
-    /// The way to its leader.
+    /// A point on the way to the agent's leader.
     Leader,
 }
 
-/// The part of an order that few agents need in any tick, which is mostly how it gets on with others.
+/// The part of an order that few agents need in any tick, which is mostly the state of the jam rules.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct JamState {
     /// What the goal stands for.
     pub goal_kind: GoalKind,
-    /// The right of way.
-    pub claim: Claim,
+    /// The right of way that the agent holds or gives way to.
+    pub claim: JamClaim,
     /// A push from an agent of higher rank.
     pub nudge: Nudge,
-    /// The way round those who block it.
+    /// Its detour round agents that block it.
     pub detour: Detour,
-    /// Seconds for which it has lately been kept from the spot that it arrived at.
-    pub trouble: f32,
+    /// The seconds for which it has lately been kept from the spot at which it arrived.
+    pub displaced_seconds: f32,
 }
 
 impl JamState {
     /// Whether a claim, a nudge or a detour is in force.
     #[inline]
-    pub fn is_on(&self) -> bool {
-        (self.claim != Claim::NONE) | self.nudge.is_some() | (self.detour.side != Side::None)
+    pub fn is_active(&self) -> bool {
+        (self.claim != JamClaim::NONE)
+            | self.nudge.is_some()
+            | (self.detour.side != DetourSide::None)
     }
 }
 
-/// Equal for equal goals, and hardly ever for others.
+/// A hash of a goal: equal for equal goals, and hardly ever for others.
 #[inline]
 pub fn goal_key(goal: Vec2) -> u32 {
     goal.x.to_bits().wrapping_mul(0x9E37_79B1) ^ goal.y.to_bits()
@@ -108,15 +110,15 @@ impl Order {
         matches!(self.kind, OrderKind::Travel | OrderKind::Blocked)
     }
 
-    /// Whether it is going somewhere, and nothing has come of that yet.
+    /// Whether the agent is moving under an order or a behaviour, and has neither arrived nor been blocked.
     #[inline(always)]
     pub fn is_under_way(&self) -> bool {
-        // As bits, which needs no branch.
+        // A bit test, which needs no branch.
         const MOVING: u32 = 1 << OrderKind::Travel as u32 | 1 << OrderKind::Steer as u32;
         (MOVING | u32::from(self.is_steered) << OrderKind::None as u32) >> self.kind as u32 & 1 != 0
     }
 
-    /// Which of up to 64 `orders` are not to travel, or are hindered or steered.
+    /// The mask of up to 64 `orders` that are not plain travel: of another kind, or asleep, hindered or steered.
     #[inline(always)]
     pub fn unusual(orders: &[Self]) -> u64 {
         const USUAL: u32 = u32::from_ne_bytes([0, 0, 0, OrderKind::Travel as u8]);
@@ -124,7 +126,7 @@ impl Order {
         mask_where(words, |words| words[4] != USUAL)
     }
 
-    /// Which of the `unusual` ones are hindered, or not under way.
+    /// The mask of the `unusual` orders that are hindered, or not under way.
     #[inline(always)]
     pub fn halting(orders: &[Self], unusual: u64) -> u64 {
         set_bits(unusual).fold(0, |rows, row| {
@@ -132,7 +134,7 @@ impl Order {
         })
     }
 
-    /// Which of the `unusual` ones sleep, with nothing else going on.
+    /// The mask of the `unusual` orders that are asleep, and neither hindered nor steered.
     #[inline(always)]
     pub fn sleeping(orders: &[Self], unusual: u64) -> u64 {
         set_bits(unusual).fold(0, |rows, row| {
@@ -141,7 +143,7 @@ impl Order {
         })
     }
 
-    /// Whether it has got to the end of its way.
+    /// Whether the agent has reached its goal, or the end of a partial path.
     #[inline]
     pub fn has_arrived(&self) -> bool {
         matches!(self.kind, OrderKind::Arrived | OrderKind::Partial)
@@ -161,5 +163,5 @@ impl Order {
 }
 
 hash_fields!(Order { aim, pace, progress, is_asleep, is_hindered, is_steered, kind });
-hash_fields!(JamState { goal_kind, claim, nudge, detour, trouble });
-hash_plainly!(OrderKind, GoalKind, Claim, Nudge, Detour);
+hash_fields!(JamState { goal_kind, claim, nudge, detour, displaced_seconds });
+hash_plainly!(OrderKind, GoalKind, JamClaim, Nudge, Detour);

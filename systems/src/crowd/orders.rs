@@ -10,25 +10,25 @@ pub const MAX_COORDINATE: f32 = 200_000.0;
 const FAR_AHEAD: f32 = 3600.0;
 
 impl View<'_> {
-    /// `point` with a height from the row's footing, or 0 if it has none.
+    /// `point` with a height from the row's vertical state, or 0 if it has none.
     #[inline(always)]
-    fn lift(&self, row: usize, point: Vec2, height: impl Fn(&VerticalState) -> f32) -> Vec3 {
+    fn with_height(&self, row: usize, point: Vec2, height: impl Fn(&VerticalState) -> f32) -> Vec3 {
         point.extend(self.verticals.get(row).map_or(0.0, height))
     }
 
     /// The position with its height.
     #[inline(always)]
     pub fn place(&self, row: usize) -> Vec3 {
-        self.lift(row, self.positions[row], |vertical| vertical.height)
+        self.with_height(row, self.positions[row], |vertical| vertical.height)
     }
 
-    /// With its rate of climb.
+    /// The velocity with its vertical part.
     #[inline]
     pub fn velocity(&self, row: usize) -> Vec3 {
-        self.lift(row, self.velocities[row], |vertical| vertical.climb)
+        self.with_height(row, self.velocities[row], |vertical| vertical.climb)
     }
 
-    /// The way that it faces, of unit length. Without a helm or eyes it forgets that when it stands.
+    /// The facing direction, of unit length. An agent with neither steering state nor senses faces +x while it stands.
     #[inline]
     pub fn facing(&self, row: usize) -> Vec2 {
         let as_it_moves = || {
@@ -43,7 +43,7 @@ impl View<'_> {
             .unwrap_or(Vec2::X)
     }
 
-    /// Where its next path begins: where it is, or at the far end of the link that it is on.
+    /// Where the agent's next path begins: at its position, or at the far end of the link that it is on.
     #[inline]
     pub fn start(&self, row: usize) -> Vec3 {
         let crossing = VerticalState::crossing_at(self.verticals, row);
@@ -53,16 +53,16 @@ impl View<'_> {
     /// The goal with its height, which is NaN for "any".
     #[inline]
     pub fn goal(&self, row: usize) -> Vec3 {
-        self.lift(row, self.goals[row], |vertical| vertical.goal_height)
+        self.with_height(row, self.goals[row], |vertical| vertical.goal_height)
     }
 
-    /// The goal that it has been sent to, whether or not it can get there, or that a policy guides it to.
+    /// The goal that the agent has been sent to, whether or not it can get there, or that a policy guides it to.
     #[inline]
     pub fn destination(&self, row: usize) -> Option<Vec2> {
         (self.orders[row].has_goal() || self.is_guided(row)).then(|| self.goals[row])
     }
 
-    /// Whether it steers for another point than its goal; see [`Columns::guide`].
+    /// Whether the agent steers for a point other than its goal; see [`Columns::guide`].
     #[inline]
     fn is_guided(&self, row: usize) -> bool {
         self.orders[row].kind == OrderKind::Steer && self.goals[row] != self.orders[row].aim
@@ -71,7 +71,7 @@ impl View<'_> {
     /// The aim with its height, which is NaN for "any".
     #[inline(always)]
     pub fn aim(&self, row: usize) -> Vec3 {
-        self.lift(row, self.orders[row].aim, |vertical| vertical.aim_height)
+        self.with_height(row, self.orders[row].aim, |vertical| vertical.aim_height)
     }
 }
 
@@ -80,7 +80,7 @@ impl Columns<'_> {
     pub fn replan(&mut self, row: usize) {
         let order = self.orders[row];
         if order.kind != OrderKind::Arrived && order.seeks_goal() {
-            self.renew(row);
+            self.restart_travel(row);
         } else if let Some(route) = self.routes.get_mut(row) {
             route.clear_path(order.kind == OrderKind::Arrived);
         }
@@ -89,12 +89,12 @@ impl Columns<'_> {
     /// Ends the order.
     #[inline]
     pub fn stop(&mut self, row: usize) {
-        self.give(row, OrderKind::None, Vec3::ZERO, 0.0);
+        self.set_order(row, OrderKind::None, Vec3::ZERO, 0.0);
     }
 
-    /// Replaces the order, and wants a path if it is to travel.
+    /// Replaces the order. An order to travel also requests a path.
     #[inline]
-    pub fn give(&mut self, row: usize, kind: OrderKind, goal: Vec3, pace: f32) {
+    pub fn set_order(&mut self, row: usize, kind: OrderKind, goal: Vec3, pace: f32) {
         (self.orders[row], self.jams[row]) =
             (Order { pace, kind, ..Order::NONE }, JamState::default());
         self.set_goal(row, goal);
@@ -103,34 +103,34 @@ impl Columns<'_> {
         }
     }
 
-    /// Has it head straight for `point`. If it did so already, it keeps its standing in a jam.
+    /// Has the agent head straight for `point`. If it was already steering, it keeps its jam state.
     #[inline]
     pub fn steer(&mut self, row: usize, point: Vec3, pace: f32) {
         if self.orders[row].kind != OrderKind::Steer || self.view().is_guided(row) {
-            return self.give(row, OrderKind::Steer, point, pace);
+            return self.set_order(row, OrderKind::Steer, point, pace);
         }
         self.orders[row].pace = pace;
         self.set_goal(row, point);
     }
 
-    /// Has it keep to a velocity, up to its top speed.
-    pub fn keep_to(&mut self, row: usize, velocity: Vec2) {
+    /// Has the agent keep a velocity, up to its top speed.
+    pub fn hold_velocity(&mut self, row: usize, velocity: Vec2) {
         let (point, pace) = self.course(row, velocity);
         self.steer(row, point, pace);
     }
 
-    /// As [`Self::keep_to`], but it has a goal meanwhile, and what that stands for.
+    /// As [`Self::hold_velocity`], but the agent also has a goal of some kind meanwhile.
     pub fn guide(&mut self, row: usize, velocity: Vec2, (goal, goal_kind): (Vec3, GoalKind)) {
         let (point, pace) = self.course(row, velocity);
         if self.orders[row].kind != OrderKind::Steer {
-            self.give(row, OrderKind::Steer, goal, pace);
+            self.set_order(row, OrderKind::Steer, goal, pace);
         }
         (self.orders[row].pace, self.jams[row].goal_kind) = (pace, goal_kind);
         self.set_goal(row, goal);
         self.set_aim(row, point);
     }
 
-    /// The point to head for and the pace that make a velocity.
+    /// The point to head for and the pace that together give `velocity`.
     fn course(&self, row: usize, velocity: Vec2) -> (Vec3, f32) {
         let top = self.bodies[row].max_speed;
         // Not clamped to the world, which would bend the direction.
@@ -139,7 +139,7 @@ impl Columns<'_> {
         (point, if top > 0.0 { (velocity.length() / top).min(1.0) } else { 0.0 })
     }
 
-    /// Has it travel to `goal` at full pace, which changes nothing if that is its goal already.
+    /// Has the agent travel to `goal` at full pace. If that is its goal already, it keeps its path.
     pub fn go(
         &mut self,
         row: usize,
@@ -157,24 +157,24 @@ impl Columns<'_> {
         self.jams[row].goal_kind = goal_kind;
     }
 
-    /// Has it set out anew for the goal that it has.
-    pub fn renew(&mut self, row: usize) {
+    /// Restarts the agent's travel to its current goal.
+    pub fn restart_travel(&mut self, row: usize) {
         let goal_kind = self.jams[row].goal_kind;
-        self.give(row, OrderKind::Travel, self.view().goal(row), self.orders[row].pace);
+        self.set_order(row, OrderKind::Travel, self.view().goal(row), self.orders[row].pace);
         self.jams[row].goal_kind = goal_kind;
     }
 
-    /// Has it travel to `goal`. If it is bound for somewhere near that, it keeps its path and its
-    /// standing in a jam, so that following a target that moves does not start afresh in each tick.
+    /// Has the agent travel to `goal`. If it is already bound for a point near that, it keeps its path and
+    /// its jam state, so that following a moving target does not start afresh in each tick.
     fn send(&mut self, row: usize, goal: Vec3, pace: f32, terrain: Option<&Terrain>) {
         let view = self.view();
         let (aim, extent) = (view.aim(row), view.routes.get(row).and_then(|route| route.extent));
         let is_on_its_way = view.orders[row].is_travelling() && extent != Some(PathExtent::Partial);
         if !(is_on_its_way && is_similar_goal(view.place(row), view.goal(row), goal)) {
-            return self.give(row, OrderKind::Travel, goal, pace);
+            return self.set_order(row, OrderKind::Travel, goal, pace);
         }
         self.orders[row].pace = pace;
-        // The field that it waits for is for the old goal.
+        // The flow field that it waits for leads to the old goal.
         if let Some(route) =
             self.routes.get_mut(row).filter(|route| route.queued == Queued::FlowField)
         {
@@ -213,7 +213,7 @@ impl Columns<'_> {
         }
     }
 
-    /// Moves it to `place`, and leaves it its velocity and its path.
+    /// Moves the agent to `place`, and keeps its velocity and its path.
     pub fn shift(&mut self, row: usize, place: Vec3) {
         (self.positions[row], self.rounding_errors[row], self.orders[row].is_asleep) =
             (place.truncate(), Vec2::ZERO, false);
@@ -222,8 +222,8 @@ impl Columns<'_> {
         }
     }
 
-    /// Puts it at `place`, at rest and off any link.
-    pub fn put(&mut self, row: usize, place: Vec3) {
+    /// Teleports the agent to `place`, at rest and off any link.
+    pub fn teleport(&mut self, row: usize, place: Vec3) {
         (self.positions[row], self.velocities[row], self.rounding_errors[row]) =
             (place.truncate(), Vec2::ZERO, Vec2::ZERO);
         self.orders[row].is_asleep = false;

@@ -1,4 +1,5 @@
-//! Spreading out agents that were spawned in a pile. To part by themselves, each would have to heed all the others.
+//! Spreading out agents that were spawned in a pile. To separate by avoidance, each would need all the others
+//! as neighbours.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BinaryHeap};
@@ -10,23 +11,26 @@ use super::AgentId;
 use crate::math::{IVec2, Vec3, floored};
 use crate::nav::Terrain;
 
-/// A pile is more newcomers than this, in square metres that adjoin and are overfull.
-pub const MOST_IN_A_PILE: usize = 256;
-/// A square is overfull with more than this, whose bodies need more square metres than that. One spot may be in four.
-const MOST_IN_A_SQUARE: usize = MOST_IN_A_PILE / 4;
-const MOST_AREA: f32 = 4.0;
-/// With small bodies it is overfull too if that many are in one square of so many to a metre.
-const FINE: f32 = 16.0;
-/// In radii, from each spot that a pile is spread over to the next.
+/// A pile is a group of more than this many new agents, in adjoining overfull squares of 1 m.
+pub const PILE_THRESHOLD: usize = 256;
+/// A square can be overfull only with more than this many agents. It is a quarter of a pile, since one spot
+/// may touch four squares.
+const MAX_IN_SQUARE: usize = PILE_THRESHOLD / 4;
+/// Such a square is overfull if its agents' bodies need more than this many square metres.
+const MAX_AREA: f32 = 4.0;
+/// With small bodies it is also overfull if that many agents share one subcell. There are this many subcells
+/// to a metre.
+const SUBCELLS_PER_METRE: f32 = 16.0;
+/// The distance between the spots that a pile is spread over, in radii.
 const SPACING: f32 = 2.2;
 
-/// A column, a row and a floor, each of a metre.
+/// The column, row and height of a cube of 1 m.
 type Square = [i32; 3];
 
 /// An agent that was spawned since the last step.
 #[derive(Clone, Copy)]
 pub struct Newcomer {
-    /// Who.
+    /// The agent's id.
     pub agent: AgentId,
     /// Where it stands.
     pub place: Vec3,
@@ -36,12 +40,12 @@ pub struct Newcomer {
 
 /// Where a member of a pile is to go.
 pub struct Relocation {
-    /// Who.
+    /// The agent's id.
     pub agent: AgentId,
-    /// Where to.
+    /// Its new position.
     pub spot: Vec3,
     /// Metres within which its nearest neighbours will be.
-    pub neighbour_range: f32,
+    pub search_radius: f32,
 }
 
 impl Newcomer {
@@ -59,18 +63,18 @@ pub fn spread(
 ) -> Vec<Relocation> {
     let (mut squares, mut moves) = (overfull_squares(movable, count), Vec::new());
     while let Some(mut pile) = take_pile(&mut squares, terrain) {
-        if pile.len() <= MOST_IN_A_PILE {
+        if pile.len() <= PILE_THRESHOLD {
             continue;
         }
         pile.sort_unstable_by_key(|member| member.agent);
         let widest = pile.iter().map(|member| member.radius).fold(0.0, f32::max);
-        // A few giants must not scatter the rest.
+        // A few very large bodies must not scatter the rest.
         let radius = widest.min(0.75 * (area(&pile) / pile.len() as f32).sqrt());
         let spots = spots_round(terrain, pile[0].place, radius, pile.len());
-        // Where the ground runs out, they share it evenly.
+        // If there are too few spots, the agents share them evenly.
         for (rank, &Newcomer { agent, .. }) in pile.iter().enumerate() {
             let spot = spots[rank * spots.len() / pile.len()];
-            moves.push(Relocation { agent, spot, neighbour_range: 4.0 * SPACING * radius });
+            moves.push(Relocation { agent, spot, search_radius: 4.0 * SPACING * radius });
         }
     }
     moves
@@ -81,35 +85,37 @@ fn overfull_squares(
     movable: impl Iterator<Item = Newcomer> + Clone,
     count: usize,
 ) -> BTreeMap<Square, Vec<Newcomer>> {
-    // Counting by hash clears most at little cost.
+    // Counting by hash rules out most agents at little cost.
     let mut counts = vec![0; (count / 16).next_power_of_two()];
     let last = counts.len() - 1;
-    let tally = |one: &Newcomer| FxBuildHasher.hash_one(one.square()) as usize & last;
-    movable.clone().for_each(|one| counts[tally(&one)] += 1);
+    let bucket = |agent: &Newcomer| FxBuildHasher.hash_one(agent.square()) as usize & last;
+    movable.clone().for_each(|agent| counts[bucket(&agent)] += 1);
     let mut squares = BTreeMap::<_, Vec<_>>::new();
-    if counts.iter().any(|&count| count > MOST_IN_A_SQUARE) {
-        let suspects = movable.filter(|one| counts[tally(one)] > MOST_IN_A_SQUARE);
-        suspects.for_each(|one| squares.entry(one.square()).or_default().push(one));
+    if counts.iter().any(|&count| count > MAX_IN_SQUARE) {
+        let suspects = movable.filter(|agent| counts[bucket(agent)] > MAX_IN_SQUARE);
+        suspects.for_each(|agent| squares.entry(agent.square()).or_default().push(agent));
     }
     squares.retain(|_, members| {
-        members.len() > MOST_IN_A_SQUARE && (area(members) > MOST_AREA || share_a_spot(members))
+        members.len() > MAX_IN_SQUARE && (area(members) > MAX_AREA || share_a_spot(members))
     });
     squares
 }
 
-/// Of the squares round their bodies, in m².
+/// The total area of the squares that enclose the members' bodies, in m².
 fn area(members: &[Newcomer]) -> f32 {
     members.iter().map(|member| 4.0 * member.radius * member.radius).sum()
 }
 
 fn share_a_spot(members: &[Newcomer]) -> bool {
-    let mut spots: Vec<_> =
-        members.iter().map(|one| floored(one.place.truncate() * FINE).to_array()).collect();
+    let mut spots: Vec<_> = members
+        .iter()
+        .map(|agent| floored(agent.place.truncate() * SUBCELLS_PER_METRE).to_array())
+        .collect();
     spots.sort_unstable();
-    spots.chunk_by(|a, b| a == b).any(|sharing| sharing.len() > MOST_IN_A_SQUARE)
+    spots.chunk_by(|a, b| a == b).any(|sharing| sharing.len() > MAX_IN_SQUARE)
 }
 
-/// The first of `squares`, and all that it touches through others without a wall between.
+/// Removes the first of `squares` and all that are connected to it without a wall between, and returns their agents.
 fn take_pile(
     squares: &mut BTreeMap<Square, Vec<Newcomer>>,
     terrain: Option<&Terrain>,
@@ -130,8 +136,8 @@ fn take_pile(
     Some(pile)
 }
 
-/// From one to `most` spots of a lattice that a body can walk to from `start`: the nearest, row by row.
-fn spots_round(terrain: Option<&Terrain>, start: Vec3, radius: f32, most: usize) -> Vec<Vec3> {
+/// The nearest lattice points that a body can walk to from `start`, row by row: from one to `max_count` of them.
+fn spots_round(terrain: Option<&Terrain>, start: Vec3, radius: f32, max_count: usize) -> Vec<Vec3> {
     let start = terrain.and_then(|terrain| terrain.standing_place(start, radius)).unwrap_or(start);
     let step_to = |from: Vec3, node: IVec2| {
         let wanted = (start.truncate() + node.as_vec2() * (SPACING * radius)).extend(from.z);
@@ -145,12 +151,12 @@ fn spots_round(terrain: Option<&Terrain>, start: Vec3, radius: f32, most: usize)
     };
     let (mut found, mut known) = (vec![(IVec2::ZERO, start)], FxHashSet::from_iter([IVec2::ZERO]));
     let (mut open, mut taken) = (BinaryHeap::from([Reverse((0, 0))]), Vec::new());
-    while taken.len() < most
+    while taken.len() < max_count
         && let Some(Reverse((_, index))) = open.pop()
     {
         let (node, place) = found[index];
         taken.push((node, place));
-        for next in [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|way| node + way) {
+        for next in [IVec2::X, IVec2::Y, IVec2::NEG_X, IVec2::NEG_Y].map(|step| node + step) {
             if let Some(to) = (!known.contains(&next)).then(|| step_to(place, next)).flatten() {
                 known.insert(next);
                 open.push(Reverse((next.as_dvec2().length_squared() as u64, found.len())));

@@ -5,13 +5,13 @@ use rustc_hash::FxHashMap;
 use crate::math::{IVec2, Random, Vec2, Vec3};
 use crate::nav::Terrain;
 
-/// Misses in a row after which random placing gives way to a lattice.
+/// The misses in a row after which random placement falls back to a lattice.
 const MAX_MISSES: usize = 20_000;
 
-/// Discs that new ones of one radius must keep clear of.
+/// Existing discs that new discs of one radius must keep clear of.
 pub struct Occupied {
     radius: f32,
-    /// On a level, the heights within which discs meet. Elsewhere their own widths count.
+    /// On a level, the difference in height within which discs collide. Elsewhere their combined radius is used.
     floor_tolerance: Option<f32>,
     /// Each disc is listed in every cell where it rules out a centre.
     cell_size: f32,
@@ -66,14 +66,14 @@ pub struct Placement<'a> {
     pub area: (Vec3, Vec3),
     /// Metres.
     pub radius: f32,
-    /// So many spots in a row lie together, as a leader and its followers.
+    /// This many consecutive spots lie together, as a leader and its followers.
     pub group_size: usize,
     /// Metres from its leader within which a follower is first tried.
-    pub huddle: f32,
+    pub group_radius: f32,
 }
 
 impl Placement<'_> {
-    /// The ground that `bodies`, each with its radius, take from new ones.
+    /// The space that `bodies`, each with its radius, deny to new ones.
     pub fn occupied(&self, bodies: &[(Vec3, f32)]) -> Occupied {
         let largest = bodies.iter().map(|body| body.1).fold(0.0, f32::max);
         let mut occupied =
@@ -85,7 +85,7 @@ impl Placement<'_> {
     /// The ground at `place`, if a new body has room from walls there.
     fn with_room(&self, place: Vec3) -> Option<Vec3> {
         let Some(terrain) = self.terrain else { return Some(place) };
-        // Room to spare for the heights of a level's ground, which are rounded.
+        // Leave a margin, since the heights of a level's ground are rounded.
         let is_within =
             |ground: &Vec3| (self.area.0.z - 0.2..=self.area.1.z + 0.2).contains(&ground.z);
         terrain
@@ -93,7 +93,7 @@ impl Placement<'_> {
             .filter(|ground| is_within(ground) && terrain.has_room(*ground, self.radius))
     }
 
-    /// Up to `count` free spots; fewer after so many misses in a row.
+    /// Up to `count` free spots. It gives up after `max_misses` misses in a row.
     pub fn random_spots(
         &self,
 
@@ -106,7 +106,7 @@ impl Placement<'_> {
         let mut attempts = count.saturating_mul(200).saturating_add(max_misses);
         while spots.len() < count && misses < max_misses && attempts > 0 {
             let leader = spots.get(spots.len() / self.group_size * self.group_size).copied();
-            let reach = self.huddle * (1.0 + misses as f32 / 30.0);
+            let reach = self.group_radius * (1.0 + misses as f32 / 30.0);
             let (low, high) = leader.map_or((low, high), |leader| {
                 ((leader - reach).clamp(low, high), (leader + reach).clamp(low, high))
             });
@@ -172,8 +172,8 @@ impl Placement<'_> {
         }
         packed.truncate(count);
         if self.group_size > 1 {
-            // Band by band, so that those who come together are near each other.
-            let key = |spot: &Vec3| ((spot.y - low.y) / self.huddle) as i32;
+            // Sort in bands, so that the members of a group are near each other.
+            let key = |spot: &Vec3| ((spot.y - low.y) / self.group_radius) as i32;
             packed.sort_by(|a, b| key(a).cmp(&key(b)).then(a.x.total_cmp(&b.x)));
         }
         Ok(packed)

@@ -2,19 +2,19 @@
 
 use crate::math::{Vec2, Vec3};
 
-/// Where an agent heads for, and how fast.
+/// The point that an agent heads for, and its speed.
 #[derive(Clone, Copy, Default)]
 pub struct PreferredVelocity {
-    /// Its height is NaN for "the agent's own".
+    /// The point to head for. Its z is NaN if it is at the agent's own height.
     pub point: Vec3,
     /// Metres per second.
     pub speed: f32,
-    /// The velocity that its progress is judged by.
-    pub made: Vec2,
+    /// The velocity by which the agent's progress is measured.
+    pub progress_velocity: Vec2,
 }
 
 impl PreferredVelocity {
-    /// As a velocity from `place` that does not overshoot in a step of `dt`.
+    /// The velocity from `place` toward the point that does not overshoot it in a step of `dt` seconds.
     #[inline]
     pub fn velocity_from(&self, place: Vec3, flies: bool, dt: f32) -> Vec3 {
         let offset = offset_to(self.point, place, flies);

@@ -3,7 +3,7 @@
 use super::AgentId;
 use super::bit_hash::hash_fields;
 use crate::math::{Vec2, Vec3};
-use crate::motion::{Gear, Memory};
+use crate::motion::{ReverseState, SteeringMemory};
 use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ pub struct BodyParams {
     pub max_speed: f32,
 }
 
-/// What an agent needs besides on a map with heights or links.
+/// The extra state of an agent on a map with heights or links.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct VerticalState {
     /// The z of its feet, or of its centre in the air.
@@ -26,7 +26,8 @@ pub struct VerticalState {
     pub goal_height: f32,
     /// The z of the aim; NaN for "any".
     pub aim_height: f32,
-    /// Metres per second upward over the last step; from steering to moving, what a flyer wants.
+    /// The upward speed over the last step, in m/s. Between steering and integration it is the speed that a
+    /// flyer wants.
     pub climb: f32,
     /// The link that it is on.
     pub crossing: Option<Crossing>,
@@ -43,54 +44,54 @@ impl VerticalState {
 /// The link that an agent is on.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Crossing {
-    /// Its number, as users know it.
+    /// The link's id, as users know it.
     pub link: u32,
     /// The far end.
     pub to: Vec3,
-    /// Seconds for which it has been held up.
+    /// The seconds for which the agent has been held up on it.
     pub waited: f32,
 }
 
-/// What an agent with senses needs besides its recollections.
+/// The state of an agent's senses, apart from its memory records.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Percept {
-    /// The way it last moved, of unit length.
+    /// The direction in which it last moved, of unit length.
     pub facing: Vec2,
     /// The nearest agent in sight, and where that was.
     pub seen: Option<(AgentId, Vec2)>,
-    /// How many recollections it has.
+    /// The number of its memory records.
     pub remembered: u8,
     /// The first step whose sounds it has yet to listen to. It may wrap.
     pub unheard_from: u32,
 }
 
-/// What an agent needs besides if its crowd has steering behaviours, limits or a model that steers.
+/// The extra state of an agent whose crowd has steering behaviours, limits or a model that steers.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SteeringState {
-    /// Of unit length.
+    /// The facing direction, of unit length.
     pub facing: Vec2,
     /// Whether a behaviour has set the facing in this step.
     pub is_aligned: bool,
     /// Whether the agent has a leader, whom it follows in place of its behaviours.
     pub follows: bool,
-    /// What the behaviours keep from step to step.
-    pub memory: Memory,
-    /// Whether a vehicle drives forward, reverses or shuffles.
-    pub gear: Gear,
-    /// The agent that it steers by, in place of the one that it sees.
+    /// The state that the behaviours keep from step to step.
+    pub memory: SteeringMemory,
+    /// Whether a vehicle drives forward, reverses or ignores its turning limit.
+    pub reverse: ReverseState,
+    /// The target agent of its behaviours, which overrides the agent that it sees.
     pub target: Option<AgentId>,
 }
 
 impl SteeringState {
     /// The state of a new agent.
     pub fn facing(facing: Vec2) -> Self {
-        let memory = Memory { heading: facing.extend(0.0), leg: 0 };
+        let memory = SteeringMemory { heading: facing.extend(0.0), leg: 0 };
         Self {
             facing,
             is_aligned: false,
             follows: false,
             memory,
-            gear: Gear::default(),
+            reverse: ReverseState::default(),
             target: None,
         }
     }
@@ -107,4 +108,4 @@ hash_fields!(BodyParams { radius, max_speed });
 hash_fields!(VerticalState { height, goal_height, aim_height, climb, crossing });
 hash_fields!(Crossing { link, to, waited });
 hash_fields!(Percept { facing, seen, remembered, unheard_from });
-hash_fields!(SteeringState { facing, is_aligned, follows, memory, gear, target });
+hash_fields!(SteeringState { facing, is_aligned, follows, memory, reverse, target });

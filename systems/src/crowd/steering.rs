@@ -8,19 +8,21 @@ use super::{
 use std::ops::Range;
 
 use crate::math::{InstructionSet, LANES, Random, Vec2, Vec3, direction};
-use crate::motion::{Blend, Choice, Company, Member, Situation, Situations};
+use crate::motion::{
+    AvoidanceModel, NeighbourQuery, QueryAgent, SteeringBatch, SteeringBlend, SteeringInput,
+};
 use crate::nav::{Terrain, WaypointPool};
 
-/// Seconds ahead to the point that stands for a velocity; no step is longer.
-const LEAD: f32 = 1.0;
-/// Seconds for which a wanderer's or a boid's way must be free of walls.
-const FEELER: f32 = 2.0;
-/// The progress that a behaviour counts as at least: enough for no jam, which only orders can have.
+/// A velocity is represented by the point that it reaches in this many seconds. No step is longer.
+const VELOCITY_SECONDS: f32 = 1.0;
+/// The seconds for which a wanderer's or a boid's heading must be free of walls.
+const WALL_PROBE_SECONDS: f32 = 2.0;
+/// The least progress of an agent that a behaviour moves: enough to be in no jam, which only orders can cause.
 const STEERED_PROGRESS: f32 = 0.16;
 
-/// The agent that another steers by, as it is now.
+/// The current state of the agent that another's behaviours target.
 #[derive(Clone, Copy)]
-pub struct SteeringTarget {
+pub struct TargetAgent {
     /// Where it is.
     pub place: Vec3,
     /// Metres per second.
@@ -46,21 +48,21 @@ pub struct SteeringPass<'a, 'query> {
     /// The crowd's settings.
     pub config: &'a CrowdConfig,
     /// Finds an agent's neighbours.
-    pub company: &'a mut Company<'query>,
-    /// The indices of the whole crowd in the neighbour grid.
-    pub crowd_indices: Range<u32>,
-    /// The chunk's first index in the neighbour grid.
-    pub first_index: usize,
-    /// Each row's index in the neighbour grid, counted from `first_index`.
+    pub neighbours: &'a mut NeighbourQuery<'query>,
+    /// The grid indices of the whole crowd.
+    pub crowd_grid_indices: Range<u32>,
+    /// The chunk's first grid index.
+    pub first_grid_index: usize,
+    /// Each row's grid index, counted from `first_grid_index`.
     pub offsets: &'a [u16],
-    /// By row; empty unless the crowd steers by other agents.
-    pub targets: &'a [Option<SteeringTarget>],
-    /// Whether it is the block's turn to look around.
-    pub surveys: bool,
+    /// Each row's target agent; empty unless the crowd's behaviours have any.
+    pub targets: &'a [Option<TargetAgent>],
+    /// Whether it is the block's turn to scan neighbours and walls.
+    pub scans: bool,
 }
 
 impl SteeringPass<'_, '_> {
-    /// Changes what the orders of a block ask for.
+    /// Adjusts the velocities that the orders of a block ask for.
     pub fn adjust(&mut self, block: &mut Columns<'_>, preferences: &mut [PreferredVelocity]) {
         let motion = &self.config.motion;
         if let Some(blend) = &motion.blend {
@@ -81,33 +83,33 @@ impl SteeringPass<'_, '_> {
         self.terrain.is_some_and(Terrain::is_air)
     }
 
-    pub(super) fn member(&self, block: &Columns<'_>, row: usize) -> Member {
+    pub(super) fn query_agent(&self, block: &Columns<'_>, row: usize) -> QueryAgent {
         let (view, body) = (block.view(), block.bodies[row]);
-        let index = self.first_index + usize::from(self.offsets[row]);
-        Member {
-            index,
-            place: view.place(row),
+        let grid_index = self.first_grid_index + usize::from(self.offsets[row]);
+        QueryAgent {
+            grid_index,
+            position: view.place(row),
             velocity: view.velocity(row),
             radius: body.radius,
-            speed: body.max_speed,
+            max_speed: body.max_speed,
         }
     }
 
-    /// Up to sixteen rows from `first`.
+    /// Blends the behaviours of up to sixteen rows from `first`.
     fn blend(
         &mut self,
-        blend: &Blend,
+        blend: &SteeringBlend,
         block: &mut Columns<'_>,
         first: usize,
         preferences: &mut [PreferredVelocity],
     ) {
-        let mut situations = Situations::default();
+        let mut batch = SteeringBatch::default();
         for (lane, preferred) in preferences.iter().enumerate() {
-            situations.set(lane, &self.situation(block, first + lane, preferred), blend.flies);
+            batch.set(lane, &self.steering_input(block, first + lane, preferred), blend.flies);
         }
-        blend.run(self.set, &mut situations);
+        blend.run(self.set, &mut batch);
         for (lane, preferred) in preferences.iter_mut().enumerate() {
-            let (row, (velocity, memory)) = (first + lane, situations.get(lane));
+            let (row, (velocity, memory)) = (first + lane, batch.get(lane));
             let can_steer = VerticalState::crossing_at(block.verticals, row).is_none()
                 && block.bodies[row].max_speed > 0.0
                 && !block.steering[row].follows;
@@ -115,10 +117,10 @@ impl SteeringPass<'_, '_> {
             block.steering[row].memory = memory;
             order.is_steered = false;
             if let Some(velocity) = velocity.filter(|_| can_steer) {
-                // Slower than this it would only keep others awake.
+                // At a lower speed the agent would only keep others awake.
                 order.is_steered = velocity.length_squared() > 1e-4;
                 (preferred.point, preferred.speed) = (
-                    place + velocity * LEAD,
+                    place + velocity * VELOCITY_SECONDS,
                     if order.is_steered { velocity.length() } else { 0.0 },
                 );
                 order.is_asleep &= !order.is_steered;
@@ -129,24 +131,22 @@ impl SteeringPass<'_, '_> {
         }
     }
 
-    fn situation(
+    fn steering_input(
         &mut self,
         block: &mut Columns<'_>,
         row: usize,
         preferred: &PreferredVelocity,
-    ) -> Situation {
-        let (motion, member) = (&self.config.motion, self.member(block, row));
+    ) -> SteeringInput {
+        let (motion, agent) = (&self.config.motion, self.query_agent(block, row));
         let flock = match motion.model {
-            MotionModel::Boid(flocking) => {
-                boids::flock_heading(self, flocking, block, row, &member)
-            }
+            MotionModel::Boid(flocking) => boids::flock_heading(self, flocking, block, row, &agent),
             _ => Vec3::ZERO,
         };
         let mut steering = block.steering[row];
-        if motion.wanders && self.surveys {
+        if motion.wanders && self.scans {
             let heading = steering.memory.heading;
             steering.memory.heading =
-                (heading + self.turned_from_walls(&member, heading) * 0.6).normalize_or(heading);
+                (heading + self.turned_from_walls(&agent, heading) * 0.6).normalize_or(heading);
         }
         block.steering[row] = steering;
         let noise = || {
@@ -155,41 +155,46 @@ impl SteeringPass<'_, '_> {
         };
         let order = &block.orders[row];
         let is_homing = order.is_travelling()
-            && order.aim.distance(member.place.truncate()) < member.speed * FEELER;
-        Situation {
-            place: member.place,
-            speed: member.speed,
+            && order.aim.distance(agent.position.truncate()) < agent.max_speed * WALL_PROBE_SECONDS;
+        SteeringInput {
+            position: agent.position,
+            max_speed: agent.max_speed,
             order: (preferred.speed > 0.0)
-                .then(|| preferred.velocity_from(member.place, self.flies(), self.dt)),
+                .then(|| preferred.velocity_from(agent.position, self.flies(), self.dt)),
             goal: match order.kind {
                 OrderKind::None => None,
                 OrderKind::Steer => Some(block.view().aim(row)),
                 _ => Some(block.view().goal(row)),
             },
-            mark: self.targets.get(row).copied().flatten().map(|mark| [mark.place, mark.velocity]),
-            // Near its goal it leaves the flock, or it would circle there.
+            target_agent: self
+                .targets
+                .get(row)
+                .copied()
+                .flatten()
+                .map(|target| [target.place, target.velocity]),
+            // Near its goal a boid leaves the flock, or it would circle there.
             flock: if is_homing { Vec3::ZERO } else { flock },
             noise: if motion.wanders { noise() } else { 0.0 },
             memory: steering.memory,
         }
     }
 
-    /// The way nearest `heading` that no wall bars for a while.
-    pub(super) fn turned_from_walls(&self, member: &Member, heading: Vec3) -> Vec3 {
+    /// The direction nearest `heading` that is free of walls for a while.
+    pub(super) fn turned_from_walls(&self, agent: &QueryAgent, heading: Vec3) -> Vec3 {
         let Some(terrain) = self.terrain else { return heading };
-        let swerve = self.config.motion.manner.agility.turning_radius.unwrap_or(0.0);
-        let reach = member.radius + member.speed * FEELER + swerve;
+        let swerve = self.config.motion.avoidance.limits.turning_radius.unwrap_or(0.0);
+        let reach = agent.radius + agent.max_speed * WALL_PROBE_SECONDS + swerve;
         // The side to try first varies, or all would circle one way.
         let side = if heading.x * heading.y < 0.0 { 1.0 } else { -1.0 };
         let turned = |degrees: f32| {
             direction(degrees.to_radians() * side).rotate(heading.truncate()).extend(heading.z)
         };
-        let level = heading.with_z(0.0).normalize_or(Vec3::X);
-        let tilted = [0.0, 0.5, -0.5].map(|rise| (level + Vec3::Z * rise).normalize());
-        let is_free = |way: &Vec3, reach: f32| {
-            let end = member.place + *way * reach;
+        let horizontal = heading.with_z(0.0).normalize_or(Vec3::X);
+        let tilted = [0.0, 0.5, -0.5].map(|rise| (horizontal + Vec3::Z * rise).normalize());
+        let is_free = |candidate: &Vec3, reach: f32| {
+            let end = agent.position + *candidate * reach;
             terrain.is_clear(
-                member.place,
+                agent.position,
                 if self.flies() { end } else { end.with_z(f32::NAN) },
                 0.0,
             )
@@ -200,38 +205,40 @@ impl SteeringPass<'_, '_> {
         let turns = [25.0, -25.0, 50.0, -50.0, 80.0, -80.0, 115.0, -115.0, 150.0, -150.0]
             .into_iter()
             .map(turned);
-        let ways = tilted.into_iter().filter(|_| self.flies()).chain(turns);
+        let candidates = tilted.into_iter().filter(|_| self.flies()).chain(turns);
         [1.0, 0.3]
             .into_iter()
-            .find_map(|share| ways.clone().find(|way| is_free(way, reach * share)))
+            .find_map(|fraction| {
+                candidates.clone().find(|candidate| is_free(candidate, reach * fraction))
+            })
             .unwrap_or(-heading)
     }
 
     fn limit(&self, block: &mut Columns<'_>, row: usize, preferred: &mut PreferredVelocity) {
         let (motion, place, order) =
             (&self.config.motion, block.view().place(row), block.orders[row]);
-        let (agility, velocity) = (motion.manner.agility, block.view().velocity(row));
+        let (limits, velocity) = (motion.avoidance.limits, block.view().velocity(row));
         let must_stop = order.has_goal() && !order.is_steered && !self.config.leave_on_arrival;
-        let left = if must_stop {
+        let distance_left = if must_stop {
             offset_to(block.view().aim(row), place, self.flies()).length()
         } else {
             f32::MAX
         };
-        if let Choice::Social(force) = motion.manner.choice {
-            preferred.speed = (preferred.speed * force.haste()).min(left / force.relaxation);
+        if let AvoidanceModel::SocialForce(force) = motion.avoidance.model {
+            preferred.speed =
+                (preferred.speed * force.speed_factor()).min(distance_left / force.relaxation);
         }
-        preferred.speed = preferred.speed.min(agility.most_speed(left));
-        if let Some(acceleration) =
-            agility.acceleration.filter(|_| self.flies() && order.is_steered)
+        preferred.speed = preferred.speed.min(limits.max_speed_to_stop(distance_left));
+        if let Some(acceleration) = limits.acceleration.filter(|_| self.flies() && order.is_steered)
         {
             let wanted = preferred.velocity_from(place, true, self.dt);
             let climb = wanted
                 .z
                 .clamp(velocity.z - acceleration * self.dt, velocity.z + acceleration * self.dt);
             (preferred.point, preferred.speed) =
-                (place + wanted.with_z(climb) * LEAD, wanted.with_z(climb).length());
+                (place + wanted.with_z(climb) * VELOCITY_SECONDS, wanted.with_z(climb).length());
         }
-        if agility.turning_radius.is_some()
+        if limits.turning_radius.is_some()
             && preferred.speed > 0.0
             && order.has_goal()
             && preferred.point.truncate() != order.aim
@@ -239,11 +246,11 @@ impl SteeringPass<'_, '_> {
             preferred.point += self.corner_offset(block, row, preferred.point).extend(0.0);
         }
         let (offset, steering) = ((preferred.point - place).truncate(), &mut block.steering[row]);
-        if let Some(radius) = agility.turning_radius {
+        if let Some(radius) = limits.turning_radius {
             let is_last =
                 order.has_goal() && !order.is_steered && preferred.point.truncate() == order.aim;
             let motion = [steering.facing, velocity.truncate(), offset];
-            steering.gear = steering.gear.after(
+            steering.reverse = steering.reverse.updated(
                 self.dt,
                 radius,
                 motion,
@@ -251,24 +258,25 @@ impl SteeringPass<'_, '_> {
                 is_last.then_some(self.config.arrival_radius),
             );
         }
-        if agility != Default::default() {
-            // Gathering speed and coming round are no lack of progress, though backing up is.
-            let expected = agility
+        if limits != Default::default() {
+            // Speeding up and turning do not count as a lack of progress, though reversing does.
+            let expected = limits
                 .acceleration
-                .map_or(preferred.speed, |most| preferred.speed.min(0.5 * most));
-            let is_coming_round = agility.turning_radius.is_none()
-                && agility.turn_rate.is_some()
+                .map_or(preferred.speed, |acceleration| preferred.speed.min(0.5 * acceleration));
+            let is_coming_round = limits.turning_radius.is_none()
+                && limits.turn_rate.is_some()
                 && steering.facing.dot(offset.normalize_or_zero()) < 0.3;
-            let share = match steering.gear.reverses() {
+            let fraction = match steering.reverse.is_reversing() {
                 true => 0.1,
                 false if is_coming_round => order.progress,
                 false => velocity.truncate().length() / expected.max(1e-6),
             };
-            preferred.made = offset.normalize_or_zero() * (share * preferred.speed);
+            preferred.progress_velocity = offset.normalize_or_zero() * (fraction * preferred.speed);
         }
     }
 
-    /// How far to take a turn of its path out from the corner. A vehicle that grazed that could not slide round.
+    /// The offset that moves a `turn` of the path out from its corner. A vehicle that grazed the corner could
+    /// not slide round it.
     fn corner_offset(&self, block: &Columns<'_>, row: usize, turn: Vec3) -> Vec2 {
         let (Some(terrain), radius, mut out) = (self.terrain, block.bodies[row].radius, Vec2::ZERO)
         else {
@@ -282,17 +290,17 @@ impl SteeringPass<'_, '_> {
 
     fn align(&self, block: &mut Columns<'_>, row: usize, preferred: &PreferredVelocity) {
         let (motion, steering) = (&self.config.motion, &mut block.steering[row]);
-        let mark = self.targets.get(row).copied().flatten().filter(|_| motion.aligns);
-        let turn_rate = motion.manner.agility.turn_rate;
-        let Some(SteeringTarget { facing, .. }) =
-            mark.filter(|_| turn_rate.is_none() || preferred.speed == 0.0)
+        let target = self.targets.get(row).copied().flatten().filter(|_| motion.aligns);
+        let turn_rate = motion.avoidance.limits.turn_rate;
+        let Some(TargetAgent { facing, .. }) =
+            target.filter(|_| turn_rate.is_none() || preferred.speed == 0.0)
         else {
             return steering.is_aligned = false;
         };
-        let most =
+        let max_turn =
             direction(turn_rate.map_or(f32::MAX, |rate| rate * self.dt).min(std::f32::consts::PI));
-        let turn = Vec2::new(most.x, most.y.copysign(steering.facing.perp_dot(facing)));
-        steering.facing = if turn_rate.is_none() || steering.facing.dot(facing) >= most.x {
+        let turn = Vec2::new(max_turn.x, max_turn.y.copysign(steering.facing.perp_dot(facing)));
+        steering.facing = if turn_rate.is_none() || steering.facing.dot(facing) >= max_turn.x {
             facing
         } else {
             turn.rotate(steering.facing).normalize()

@@ -3,12 +3,12 @@
 use crate::decide::BLOCK;
 use serde::{Deserialize, Serialize};
 
-/// Blocks of a crowd's rows take turns, so that each tick works on rows that lie together.
+/// A round-robin schedule. Blocks of a crowd's rows take turns, so that each tick works on contiguous rows.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Turns {
     /// Ticks from one turn of a block to its next.
     pub period: u64,
-    /// Differs between crowds, or all the small ones would share a tick.
+    /// Differs between crowds, or all the small crowds would take their turns in the same tick.
     offset: u64,
 }
 
@@ -20,17 +20,17 @@ impl Turns {
 
     /// Whether it is the turn of the block that begins at `first_row`.
     #[inline]
-    pub fn include(self, first_row: usize, tick: u64) -> bool {
+    pub fn is_due(self, first_row: usize, tick: u64) -> bool {
         ((first_row / BLOCK) as u64 + self.offset) % self.period == tick % self.period
     }
 
-    /// In a turn of that block, whether it is the one in `stride` that far agents take.
+    /// Whether far agents of that block take this turn. They take one turn in `stride`.
     #[inline]
-    pub fn include_far(self, first_row: usize, tick: u64, stride: u32) -> bool {
-        Self { period: self.period * u64::from(stride), ..self }.include(first_row, tick)
+    pub fn is_due_when_far(self, first_row: usize, tick: u64, stride: u32) -> bool {
+        Self { period: self.period * u64::from(stride), ..self }.is_due(first_row, tick)
     }
 
-    /// The first row of that block's next one in a turn.
+    /// The first row of the next block whose turn is in the same tick.
     #[inline]
     pub fn next_row(self, first_row: usize) -> usize {
         first_row.saturating_add((self.period as usize).saturating_mul(BLOCK))

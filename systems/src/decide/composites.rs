@@ -1,37 +1,37 @@
 //! The nodes that run several children in their order: sequences, fallbacks and parallels.
 
-use super::evaluate::Pass;
-use super::{Leaves, Verdict};
+use super::evaluate::Evaluator;
+use super::{StatusMasks, TreeHost};
 
-impl<L: Leaves> Pass<'_, L> {
-    pub(super) fn sequence(&mut self, node: usize, agents: u64, swap: bool) -> Verdict {
-        // Its own mask holds those for whom some child has succeeded.
-        let (own, resumed) = (self.tree.nodes[node].own as usize, agents & self.running[node]);
+impl<L: TreeHost> Evaluator<'_, L> {
+    pub(super) fn sequence(&mut self, node: usize, agents: u64, swap: bool) -> StatusMasks {
+        // The node's own mask holds the agents for which some child has succeeded.
+        let (own, resumed) = (self.tree.nodes[node].own_mask as usize, agents & self.running[node]);
         let (mut advancing, mut failure) = (agents & !resumed, 0);
         let mut passed = self.masks[own] & resumed;
         for child in self.tree.children(node) {
-            let verdict =
+            let result =
                 self.tick(child, advancing | agents & self.running[child]).swapped_if(swap);
-            advancing = verdict.success | verdict.skipped;
-            (passed, failure) = (passed | verdict.success, failure | verdict.failure);
+            advancing = result.success | result.skipped;
+            (passed, failure) = (passed | result.success, failure | result.failure);
         }
         self.masks[own] = self.masks[own] & !agents | passed;
-        at_the_end(advancing, passed, failure).swapped_if(swap)
+        sequence_result(advancing, passed, failure).swapped_if(swap)
     }
 
-    pub(super) fn reactive(&mut self, node: usize, agents: u64, swap: bool) -> Verdict {
+    pub(super) fn reactive(&mut self, node: usize, agents: u64, swap: bool) -> StatusMasks {
         let (mut advancing, mut passed, mut failure) = (agents, 0, 0);
         for child in self.tree.children(node) {
             self.halt(child, agents & !advancing);
-            let verdict = self.tick(child, advancing).swapped_if(swap);
-            self.forget(child, child, verdict.skipped);
-            advancing = verdict.success | verdict.skipped;
-            (passed, failure) = (passed | verdict.success, failure | verdict.failure);
+            let result = self.tick(child, advancing).swapped_if(swap);
+            self.reset_lingering(child, child, result.skipped);
+            advancing = result.success | result.skipped;
+            (passed, failure) = (passed | result.success, failure | result.failure);
         }
-        at_the_end(advancing, passed, failure).swapped_if(swap)
+        sequence_result(advancing, passed, failure).swapped_if(swap)
     }
 
-    /// Each child but the first has a mask of those whose place it is.
+    /// Each child but the first has a mask of the agents that resume at it.
     #[inline(never)]
     pub(super) fn yielding(
         &mut self,
@@ -39,51 +39,55 @@ impl<L: Leaves> Pass<'_, L> {
         agents: u64,
         swap: bool,
         remembers: bool,
-    ) -> Verdict {
+    ) -> StatusMasks {
         let nodes = &self.tree.nodes;
-        let (own, place) = (nodes[node].own as usize, |child: usize| nodes[child].lent as usize);
-        let placed = self.tree.children(node).fold(0, |all, child| all | self.masks[place(child)]);
+        let (own, resume_mask) =
+            (nodes[node].own_mask as usize, |child: usize| nodes[child].parent_mask as usize);
+        let resuming_later =
+            self.tree.children(node).fold(0, |all, child| all | self.masks[resume_mask(child)]);
         let resumed = self.running[node];
-        let mut passed = agents & (self.masks[own] & resumed | placed & !resumed);
-        let (mut advancing, mut yielded, mut failure) = (agents & !placed, 0, 0);
+        let mut passed = agents & (self.masks[own] & resumed | resuming_later & !resumed);
+        let (mut advancing, mut yielded, mut failure) = (agents & !resuming_later, 0, 0);
         for child in self.tree.children(node) {
             let (ticked, was_running) =
-                (advancing | agents & self.masks[place(child)], self.running[child]);
-            let verdict = self.tick(child, ticked).swapped_if(swap);
-            let staying = ticked & !verdict.ended() | if remembers { verdict.failure } else { 0 };
+                (advancing | agents & self.masks[resume_mask(child)], self.running[child]);
+            let result = self.tick(child, ticked).swapped_if(swap);
+            let staying = ticked & !result.ended() | if remembers { result.failure } else { 0 };
             if child != node + 1 {
-                self.masks[place(child)] = self.masks[place(child)] & !ticked | staying | yielded;
+                self.masks[resume_mask(child)] =
+                    self.masks[resume_mask(child)] & !ticked | staying | yielded;
             }
             let is_last = nodes[child].end == nodes[node].end;
-            yielded = if is_last { 0 } else { verdict.success & !was_running };
-            self.busy |= yielded;
-            advancing = verdict.success & !yielded | verdict.skipped;
-            (passed, failure) = (passed | verdict.success, failure | verdict.failure);
+            yielded = if is_last { 0 } else { result.success & !was_running };
+            self.needs_tick |= yielded;
+            advancing = result.success & !yielded | result.skipped;
+            (passed, failure) = (passed | result.success, failure | result.failure);
         }
         self.masks[own] = self.masks[own] & !agents | passed;
-        at_the_end(advancing, passed, failure).swapped_if(swap)
+        sequence_result(advancing, passed, failure).swapped_if(swap)
     }
 
-    /// Ticks a child of a parallel for those of `agents` for which it has not finished.
-    fn tick_unfinished(&mut self, child: usize, agents: u64) -> Verdict {
-        let lent = self.tree.nodes[child].lent as usize;
-        let verdict = self.tick(child, agents & !(self.masks[lent] | self.masks[lent + 1]));
-        self.masks[lent] |= verdict.success;
-        self.masks[lent + 1] |= verdict.failure;
-        // It is tried again on the next tick.
-        self.busy |= verdict.skipped;
-        verdict
+    /// Ticks a child of a parallel for the `agents` for which it has not finished.
+    fn tick_unfinished(&mut self, child: usize, agents: u64) -> StatusMasks {
+        let parent_mask = self.tree.nodes[child].parent_mask as usize;
+        let result =
+            self.tick(child, agents & !(self.masks[parent_mask] | self.masks[parent_mask + 1]));
+        self.masks[parent_mask] |= result.success;
+        self.masks[parent_mask + 1] |= result.failure;
+        // A skipped child is tried again on the next tick.
+        self.needs_tick |= result.skipped;
+        result
     }
 
     /// Counts the children that have succeeded, and those that have failed.
-    fn tallies(&self, node: usize, quotas: [u16; 2]) -> [Tally; 2] {
-        let mut tallies = quotas.map(Tally::new);
+    fn count_results(&self, node: usize, quotas: [u16; 2]) -> [QuotaCounter; 2] {
+        let mut counts = quotas.map(QuotaCounter::new);
         for child in self.tree.children(node) {
-            let lent = self.tree.nodes[child].lent as usize;
-            tallies[0].add(self.masks[lent]);
-            tallies[1].add(self.masks[lent + 1]);
+            let parent_mask = self.tree.nodes[child].parent_mask as usize;
+            counts[0].add(self.masks[parent_mask]);
+            counts[1].add(self.masks[parent_mask + 1]);
         }
-        tallies
+        counts
     }
 
     #[inline(never)]
@@ -93,49 +97,50 @@ impl<L: Leaves> Pass<'_, L> {
         agents: u64,
         quotas: [u16; 2],
         skips_succeed: bool,
-    ) -> Verdict {
-        let [mut succeeded, mut failed] = self.tallies(node, quotas);
-        let (mut verdict, mut all_skipped, mut any_running) = (Verdict::default(), agents, 0);
+    ) -> StatusMasks {
+        let [mut succeeded, mut failed] = self.count_results(node, quotas);
+        let (mut result, mut all_skipped, mut any_running) = (StatusMasks::default(), agents, 0);
         for child in self.tree.children(node) {
-            let undecided = agents & !verdict.finished();
+            let undecided = agents & !result.finished();
             let ended = self.tick_unfinished(child, undecided);
             succeeded.add(ended.success | if skips_succeed { ended.skipped } else { 0 });
             failed.add(ended.failure);
-            verdict.success |= undecided & succeeded.reached();
-            verdict.failure |= undecided & failed.reached() & !succeeded.reached();
+            result.success |= undecided & succeeded.reached();
+            result.failure |= undecided & failed.reached() & !succeeded.reached();
             (all_skipped, any_running) =
                 (all_skipped & ended.skipped, any_running | self.running[child]);
         }
-        verdict.skipped = all_skipped & !verdict.finished();
-        verdict.failure |= agents & !verdict.ended() & !any_running;
-        self.halt_children_but(node, node, verdict.ended());
-        self.clear_lent(node, verdict.ended());
-        verdict
+        result.skipped = all_skipped & !result.finished();
+        result.failure |= agents & !result.ended() & !any_running;
+        self.halt_children_except(node, node, result.ended());
+        self.clear_child_masks(node, result.ended());
+        result
     }
 
     #[inline(never)]
-    pub(super) fn parallel_all(&mut self, node: usize, agents: u64, failures: u16) -> Verdict {
+    pub(super) fn parallel_all(&mut self, node: usize, agents: u64, failures: u16) -> StatusMasks {
         let (mut done, mut skipped) = (agents, agents);
         for child in self.tree.children(node) {
             skipped &= self.tick_unfinished(child, agents).skipped;
             done &= !self.running[child];
         }
-        let failed = self.tallies(node, [1, failures])[1].reached();
-        self.clear_lent(node, done);
-        Verdict { skipped, ..Verdict::of_condition(done & !skipped, !failed) }
+        let failed = self.count_results(node, [1, failures])[1].reached();
+        self.clear_child_masks(node, done);
+        StatusMasks { skipped, ..StatusMasks::from_condition(done & !skipped, !failed) }
     }
 }
 
-/// Those that got `through` a sequence were skipped unless they `passed` some child.
+/// The result of a sequence. Agents that got `through` all children succeed if they `passed` some child, and
+/// otherwise are skipped.
 #[inline]
-fn at_the_end(through: u64, passed: u64, failure: u64) -> Verdict {
-    Verdict { success: through & passed, failure, skipped: through & !passed }
+fn sequence_result(through: u64, passed: u64, failure: u64) -> StatusMasks {
+    StatusMasks { success: through & passed, failure, skipped: through & !passed }
 }
 
-/// A counter per agent, stored bit by bit, that starts so that its top bit sets at a quota.
-struct Tally([u64; 16]);
+/// A bit-sliced 16-bit counter per agent. It starts at a value that makes its top bit set when it reaches a quota.
+struct QuotaCounter([u64; 16]);
 
-impl Tally {
+impl QuotaCounter {
     fn new(quota: u16) -> Self {
         let start = 0x8000 - quota;
         Self(std::array::from_fn(|bit| if start >> bit & 1 == 1 { u64::MAX } else { 0 }))

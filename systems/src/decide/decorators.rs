@@ -1,81 +1,92 @@
-//! The nodes with one child, and the timers.
+//! The decorators, which are the nodes with one child, and the timers.
 
-use super::choosers::lanes_with;
-use super::evaluate::Pass;
-use super::{Kind, Leaves, Reason, Status, Verdict};
+use super::evaluate::Evaluator;
+use super::selectors::filter_lanes;
+use super::{NodeKind, Status, StatusMasks, TraceReason, TreeHost};
 use crate::math::set_bits;
 
-impl<L: Leaves> Pass<'_, L> {
+impl<L: TreeHost> Evaluator<'_, L> {
     #[inline(never)]
-    pub(super) fn decorator(&mut self, node: usize, agents: u64) -> Verdict {
+    pub(super) fn decorator(&mut self, node: usize, agents: u64) -> StatusMasks {
         match self.tree.nodes[node].kind {
-            Kind::Inverter => self.tick(node + 1, agents).swapped_if(true),
-            Kind::Force { swap } => {
-                let verdict = self.tick(node + 1, agents);
-                Verdict { success: verdict.finished(), failure: 0, ..verdict }.swapped_if(swap)
+            NodeKind::Inverter => self.tick(node + 1, agents).swapped_if(true),
+            NodeKind::Force { swap } => {
+                let result = self.tick(node + 1, agents);
+                StatusMasks { success: result.finished(), failure: 0, ..result }.swapped_if(swap)
             }
-            Kind::KeepRunning => {
-                let verdict = self.tick(node + 1, agents);
-                self.busy |= verdict.success | verdict.skipped;
-                Verdict::all(Status::Failure, verdict.failure)
+            NodeKind::KeepRunning => {
+                let result = self.tick(node + 1, agents);
+                self.needs_tick |= result.success | result.skipped;
+                StatusMasks::all(Status::Failure, result.failure)
             }
-            Kind::Repeat { swap, times } => self.repeat(node, agents, swap, times),
-            Kind::Sleep(code) => {
+            NodeKind::Repeat { swap, times } => self.repeat(node, agents, swap, times),
+            NodeKind::Sleep(code) => {
                 self.set_timer(node, code, agents & !self.running[node]);
                 let done = self.expired(node, agents);
                 self.await_timer(node, agents & !done);
-                Verdict::all(Status::Success, done)
+                StatusMasks::all(Status::Success, done)
             }
-            Kind::Delay(code) => self.delay(node, agents, code),
-            Kind::Timeout(code) => self.timeout(node, agents, code),
-            Kind::Cooldown(code) => self.cooldown(node, agents, code),
-            Kind::RunOnce { then_skip } => self.run_once(node, agents, then_skip),
-            Kind::Precondition { test, otherwise } => {
-                let unchecked = self.arm(node, agents);
-                let barred = unchecked & !self.test(test, unchecked);
-                let verdict = self.tick(node + 1, agents & !barred);
-                self.disarm(node, verdict.finished() | barred);
-                self.busy |= if otherwise == Status::Running { barred } else { 0 };
-                self.bar(verdict, barred, Verdict::all(otherwise, barred))
+            NodeKind::Delay(code) => self.delay(node, agents, code),
+            NodeKind::Timeout(code) => self.timeout(node, agents, code),
+            NodeKind::Cooldown(code) => self.cooldown(node, agents, code),
+            NodeKind::RunOnce { then_skip } => self.run_once(node, agents, then_skip),
+            NodeKind::Precondition { test, otherwise } => {
+                let untested = self.arm(node, agents);
+                let blocked = untested & !self.test(test, untested);
+                let result = self.tick(node + 1, agents & !blocked);
+                self.disarm(node, result.finished() | blocked);
+                self.needs_tick |= if otherwise == Status::Running { blocked } else { 0 };
+                self.add_blocked(result, blocked, StatusMasks::all(otherwise, blocked))
             }
             _ => self.tick(node + 1, agents),
         }
     }
 
     #[inline(never)]
-    pub(super) fn layer(&mut self, node: usize, agents: u64, [when, stays]: [u32; 2]) -> Verdict {
+    pub(super) fn layer(
+        &mut self,
+        node: usize,
+        agents: u64,
+        [when, stays]: [u32; 2],
+    ) -> StatusMasks {
         let running = agents & self.running[node];
         let (kept, fresh) = (self.test(stays, running), self.test(when, agents & !running));
         self.halt(node + 1, running & !kept);
         self.halt_replaced(node, fresh);
-        let (verdict, barred) = (self.tick(node + 1, kept | fresh), agents & !kept & !fresh);
-        self.bar(verdict, barred, Verdict::all(Status::Failure, barred))
+        let (result, blocked) = (self.tick(node + 1, kept | fresh), agents & !kept & !fresh);
+        self.add_blocked(result, blocked, StatusMasks::all(Status::Failure, blocked))
     }
 
-    pub(super) fn own(&mut self, node: usize) -> &mut u64 {
-        &mut self.masks[self.tree.nodes[node].own as usize]
+    pub(super) fn own_mask(&mut self, node: usize) -> &mut u64 {
+        &mut self.masks[self.tree.nodes[node].own_mask as usize]
     }
 
-    /// Adds `agents` to a node's own mask, and returns those that were not in it.
+    /// Adds `agents` to a node's own mask, and returns the ones that were not in it.
     fn arm(&mut self, node: usize, agents: u64) -> u64 {
-        let fresh = agents & !*self.own(node);
-        *self.own(node) |= agents;
+        let fresh = agents & !*self.own_mask(node);
+        *self.own_mask(node) |= agents;
         fresh
     }
 
     fn disarm(&mut self, node: usize, agents: u64) {
-        *self.own(node) &= !agents;
+        *self.own_mask(node) &= !agents;
     }
 
-    /// Adds what the agents that were `barred` from the child get `instead`.
-    fn bar(&mut self, mut verdict: Verdict, barred: u64, instead: Verdict) -> Verdict {
-        self.excused = Some((barred, Reason::Barred));
-        verdict |= instead;
-        verdict
+    /// Adds to `result` what the agents that were `blocked` from the child get `instead`, and records the
+    /// reason for tracing.
+    fn add_blocked(
+        &mut self,
+        mut result: StatusMasks,
+        blocked: u64,
+        instead: StatusMasks,
+    ) -> StatusMasks {
+        self.trace_reason = Some((blocked, TraceReason::Blocked));
+        result |= instead;
+        result
     }
 
-    /// Its counter holds the successes still needed.
-    fn repeat(&mut self, node: usize, agents: u64, swap: bool, times: u32) -> Verdict {
+    /// The node's counter holds the number of successes that are still needed.
+    fn repeat(&mut self, node: usize, agents: u64, swap: bool, times: u32) -> StatusMasks {
         const ENDLESS: u32 = u32::MAX;
         let (counter, fresh) = (self.tree.nodes[node].counter as usize, self.arm(node, agents));
         if fresh != 0 {
@@ -85,77 +96,77 @@ impl<L: Leaves> Pass<'_, L> {
                     if times[lane] < 0.0 { ENDLESS } else { times[lane] as u32 };
             }
         }
-        let mut verdict = Verdict::all(
+        let mut result = StatusMasks::all(
             Status::Success,
-            lanes_with(fresh, |lane| self.counters[counter][lane] == 0),
+            filter_lanes(fresh, |lane| self.counters[counter][lane] == 0),
         );
-        let mut trying = agents & !verdict.success;
+        let mut trying = agents & !result.success;
         while trying != 0 {
             let was_running = self.running[node + 1];
             let ended = self.tick(node + 1, trying).swapped_if(swap);
-            let done = lanes_with(ended.success, |lane| {
+            let done = filter_lanes(ended.success, |lane| {
                 let left = &mut self.counters[counter][lane];
                 *left -= u32::from(*left != ENDLESS);
                 *left == 0
             });
-            verdict |= Verdict { success: done, ..ended };
+            result |= StatusMasks { success: done, ..ended };
             trying = ended.success & !done & was_running;
-            self.busy |= ended.success & !done & !was_running;
+            self.needs_tick |= ended.success & !done & !was_running;
         }
-        self.disarm(node, verdict.finished());
-        verdict.swapped_if(swap)
+        self.disarm(node, result.finished());
+        result.swapped_if(swap)
     }
 
-    fn delay(&mut self, node: usize, agents: u64, code: u32) -> Verdict {
+    fn delay(&mut self, node: usize, agents: u64, code: u32) -> StatusMasks {
         let fresh = self.arm(node, agents);
         self.set_timer(node, code, fresh);
         let due = agents & self.running[node + 1] | self.expired(node, agents);
-        let verdict = self.tick(node + 1, due);
+        let result = self.tick(node + 1, due);
         self.await_timer(node, agents & !due);
-        self.disarm(node, verdict.finished());
-        verdict
+        self.disarm(node, result.finished());
+        result
     }
 
-    fn timeout(&mut self, node: usize, agents: u64, code: u32) -> Verdict {
-        let fresh = agents & !*self.own(node);
+    fn timeout(&mut self, node: usize, agents: u64, code: u32) -> StatusMasks {
+        let fresh = agents & !*self.own_mask(node);
         self.set_timer(node, code, fresh);
-        // A limit of 0 is none, so the node stays unarmed.
+        // A limit of 0 means no limit, so the node stays unarmed.
         let unlimited = self.expired(node, fresh);
         self.arm(node, agents & !unlimited);
         let late = self.expired(node, agents & !unlimited & self.running[node + 1]);
         self.halt(node + 1, late);
-        let mut verdict = self.tick(node + 1, agents & !late);
-        verdict.failure |= late;
-        let running = agents & !unlimited & !verdict.ended();
-        // One that was armed before a skip may be overdue already.
-        self.busy |= self.expired(node, running) | unlimited & !verdict.ended();
+        let mut result = self.tick(node + 1, agents & !late);
+        result.failure |= late;
+        let running = agents & !unlimited & !result.ended();
+        // A timer that was armed before a skip may be overdue already.
+        self.needs_tick |= self.expired(node, running) | unlimited & !result.ended();
         self.await_timer(node, running);
-        self.disarm(node, verdict.finished());
-        self.excused = Some((late, Reason::TimedOut));
-        verdict
+        self.disarm(node, result.finished());
+        self.trace_reason = Some((late, TraceReason::TimedOut));
+        result
     }
 
-    fn cooldown(&mut self, node: usize, agents: u64, code: u32) -> Verdict {
-        let cooling = agents & *self.own(node);
-        let barred = cooling & !self.expired(node, cooling);
-        self.disarm(node, cooling & !barred);
-        let verdict = self.tick(node + 1, agents & !barred);
-        self.arm(node, verdict.success);
-        self.set_timer(node, code, verdict.success);
-        self.bar(verdict, barred, Verdict::all(Status::Failure, barred))
+    fn cooldown(&mut self, node: usize, agents: u64, code: u32) -> StatusMasks {
+        let cooling = agents & *self.own_mask(node);
+        let blocked = cooling & !self.expired(node, cooling);
+        self.disarm(node, cooling & !blocked);
+        let result = self.tick(node + 1, agents & !blocked);
+        self.arm(node, result.success);
+        self.set_timer(node, code, result.success);
+        self.add_blocked(result, blocked, StatusMasks::all(Status::Failure, blocked))
     }
 
-    /// Its masks hold those that have had their run, and those for which that succeeded.
-    fn run_once(&mut self, node: usize, agents: u64, then_skip: bool) -> Verdict {
-        let own = self.tree.nodes[node].own as usize;
-        let spent = agents & self.masks[own];
-        let verdict = self.tick(node + 1, agents & !spent);
-        self.masks[own] |= verdict.finished();
-        self.masks[own + 1] |= verdict.success;
+    /// The node's two masks hold the agents that have had their run, and those for which it succeeded.
+    fn run_once(&mut self, node: usize, agents: u64, then_skip: bool) -> StatusMasks {
+        let own = self.tree.nodes[node].own_mask as usize;
+        let has_run = agents & self.masks[own];
+        let result = self.tick(node + 1, agents & !has_run);
+        self.masks[own] |= result.finished();
+        self.masks[own + 1] |= result.success;
         let instead = match then_skip {
-            true => Verdict::all(Status::Skipped, spent),
-            false => Verdict::of_condition(spent, self.masks[own + 1]),
+            true => StatusMasks::all(Status::Skipped, has_run),
+            false => StatusMasks::from_condition(has_run, self.masks[own + 1]),
         };
-        self.bar(verdict, spent, instead)
+        self.add_blocked(result, has_run, instead)
     }
 }

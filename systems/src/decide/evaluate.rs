@@ -1,86 +1,94 @@
-//! One pass of a tree over a block of agents: what all nodes share, and the leaves.
+//! The evaluator: one pass of a tree over a block of agents. This file has what all nodes share, and the leaves.
 
-use super::{BLOCK, Column, Experience, Kind, MindBlock, Status, Tree, Values, Verdict};
+use super::{
+    BLOCK, Column, Experience, NodeKind, QTable, Status, StatusMasks, Tree, TreeStateBlock,
+};
 use crate::math::{InstructionSet, set_bits};
 
 /// The longest wait in steps, so that deadlines can be compared on a clock that wraps.
-const LONGEST_WAIT: u32 = i32::MAX as u32;
+const MAX_WAIT: u32 = i32::MAX as u32;
 
-/// What is asked of a leaf.
+/// The phase in which a leaf is called.
 ///
-/// Entering and starting are apart so that an action which is about to run can first have the one
-/// it replaces halted, while one that ends at once disturbs nothing.
+/// `Enter` and `Start` are separate so that the action being replaced is halted before a new one starts,
+/// while an action that ends at once halts nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Call {
-    /// It is reached afresh. The agents for which it does not end at once get `Start`.
+pub enum LeafCall {
+    /// The leaf is reached while not running. The agents for which it does not end at once then get `Start`.
     Enter,
-    /// It begins to run, and may yet end at once.
+    /// The leaf begins to run, and may still end at once.
     Start,
-    /// It goes on.
+    /// The leaf was already running.
     Resume,
-    /// It is cut short. Its verdict does not count.
+    /// The leaf is interrupted. Its result is ignored.
     Halt,
 }
 
-/// Why a node gave what it did.
+/// Why a node returned its status, for tracing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reason {
-    /// It was reached afresh.
+pub enum TraceReason {
+    /// The node was reached while not running.
     Entered,
-    /// It was running.
+    /// The node was already running.
     Resumed,
-    /// It was cut short from above.
+    /// A node above halted it.
     Halted,
-    /// The hook of that name held.
+    /// Its `failure_if` hook held.
     FailureIf,
-    /// Likewise.
+    /// Its `success_if` hook held.
     SuccessIf,
-    /// Likewise.
+    /// Its `skip_if` hook held.
     SkipIf,
-    /// The hook of that name did not hold.
+    /// Its `only_while` hook did not hold.
     While,
     /// Its test did not hold, or it is cooling down or has had its one run.
-    Barred,
+    Blocked,
     /// Its time was up.
     TimedOut,
 }
 
-/// What a node has run out of.
+/// The limit that made a node give up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Excess {
-    /// Its budget of work.
+pub enum ExceededLimit {
+    /// The node's budget of work.
     Work,
-    /// Room for the steps of a plan.
+    /// The most steps of a plan.
     Steps,
-    /// Room in the working memory.
+    /// The capacity of the working memory.
     Facts,
 }
 
-/// The conditions and actions of a tree, and what else it needs of the world.
-pub trait Leaves {
+/// The evaluator's interface to the world: the tree's conditions and actions, random numbers, learning and tracing.
+pub trait TreeHost {
     /// Calls a leaf for `agents`, which is never empty.
-    fn call(&mut self, leaf: u32, call: Call, agents: u64, board: &mut [Column]) -> Verdict;
+    fn call(
+        &mut self,
+        leaf: u32,
+        call: LeafCall,
+        agents: u64,
+        blackboard: &mut [Column],
+    ) -> StatusMasks;
 
-    /// What to compute with.
-    fn set(&self) -> InstructionSet;
+    /// The instruction set to compute with.
+    fn instruction_set(&self) -> InstructionSet;
 
-    /// A new number from 0 up to 1 for the agent in `lane`.
-    fn draw(&mut self, lane: usize) -> f32;
+    /// A new random number from 0 up to 1 for the agent in `lane`.
+    fn random(&mut self, lane: usize) -> f32;
 
-    /// Tells that a node has given up for `agents`, which is never empty.
-    fn exceed(&mut self, node: usize, agents: u64, excess: Excess);
+    /// Reports that a node has given up for `agents`, which is never empty.
+    fn report_limit(&mut self, node: usize, agents: u64, limit: ExceededLimit);
 
-    /// What one of the tree's learners has learnt so far.
-    fn values(&self, learner: u32) -> &Values;
+    /// The Q-table of one of the tree's learners.
+    fn q_table(&self, learner: u32) -> &QTable;
 
-    /// Passes on what it is to learn from.
+    /// Hands over an experience for that table to learn from.
     fn learn(&mut self, learner: u32, experience: Experience);
 
-    /// The agents that [`Self::note`] is to hear of.
+    /// The agents for which [`Self::trace`] is to be called.
     fn traced(&self) -> u64;
 
-    /// Tells that a node has given `verdict` to `agents`; after its children have.
-    fn note(&mut self, node: usize, agents: u64, verdict: Verdict, reason: Reason);
+    /// Reports that a node has returned `result` for `agents`. Its children are reported first.
+    fn trace(&mut self, node: usize, agents: u64, result: StatusMasks, reason: TraceReason);
 }
 
 /// Simulated time.
@@ -93,19 +101,19 @@ pub struct Clock {
 }
 
 impl Clock {
-    /// The steps that cover `milliseconds`.
+    /// The number of steps that cover `milliseconds`.
     #[inline]
     pub fn steps(self, milliseconds: f32) -> u32 {
-        // Less a little, so that a whole number of steps does not round up to one more.
+        // Subtract a little, so that a whole number of steps does not round up to one more.
         let steps = f64::from(milliseconds) / 1000.0 / f64::from(self.dt) * (1.0 - 1e-6);
-        (steps.ceil() as u32).min(LONGEST_WAIT)
+        (steps.ceil() as u32).min(MAX_WAIT)
     }
 
     /// The lanes whose deadline has come.
     #[inline]
     fn due(self, deadlines: &[u32; BLOCK]) -> u64 {
         let is_due =
-            deadlines.map(|deadline| u8::from(self.now.wrapping_sub(deadline) <= LONGEST_WAIT));
+            deadlines.map(|deadline| u8::from(self.now.wrapping_sub(deadline) <= MAX_WAIT));
         // The product gathers the low bits of eight bytes in its top byte.
         let pack =
             |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
@@ -114,210 +122,214 @@ impl Clock {
 }
 
 impl Tree {
-    /// Ticks the root once for those of `agents` that are not dormant, and returns these and their
-    /// verdict. An agent is dormant while only time or a leaf that waits can change what it does.
+    /// Ticks the root once for the `agents` that are not dormant, and returns their mask and their result. An
+    /// agent is dormant while only a timer or a waiting leaf can change what it does.
     pub fn tick(
         &self,
-        mind: &mut MindBlock<'_>,
+        state: &mut TreeStateBlock<'_>,
         registers: &mut [Column],
         clock: Clock,
         agents: u64,
-        leaves: &mut impl Leaves,
-    ) -> (u64, Verdict) {
-        let mut dormant = mind.masks[0];
+        host: &mut impl TreeHost,
+    ) -> (u64, StatusMasks) {
+        let mut dormant = state.masks[0];
         if dormant != 0 {
-            dormant &= !(agents & clock.due(&mind.counters[0]));
+            dormant &= !(agents & clock.due(&state.counters[0]));
         }
         let awake = agents & !dormant;
         if awake == 0 {
-            return (0, Verdict::default());
+            return (0, StatusMasks::default());
         }
-        let mut pass = self.pass(mind, registers, clock, leaves);
-        let verdict = pass.tick(0, awake);
+        let mut evaluator = self.evaluator(state, registers, clock, host);
+        let result = evaluator.tick(0, awake);
         if self.has_waits {
-            let resting = awake & !verdict.ended() & !pass.busy;
-            for lane in set_bits(resting & !pass.alarmed) {
-                mind.counters[0][lane] = clock.now.wrapping_add(LONGEST_WAIT);
+            let falling_dormant = awake & !result.ended() & !evaluator.needs_tick;
+            for lane in set_bits(falling_dormant & !evaluator.has_wake_time) {
+                state.counters[0][lane] = clock.now.wrapping_add(MAX_WAIT);
             }
-            mind.masks[0] = dormant | resting;
+            state.masks[0] = dormant | falling_dormant;
         }
-        (awake, verdict)
+        (awake, result)
     }
 
-    /// Halts all that runs for `agents`, whose lives end here as far as learners are concerned.
+    /// Halts all running nodes for `agents`, and ends their learners' episodes.
     pub fn halt(
         &self,
-        mind: &mut MindBlock<'_>,
+        state: &mut TreeStateBlock<'_>,
         registers: &mut [Column],
         clock: Clock,
         agents: u64,
-        leaves: &mut impl Leaves,
+        host: &mut impl TreeHost,
     ) {
-        mind.wake(agents);
-        let mut pass = self.pass(mind, registers, clock, leaves);
-        pass.halt(0, agents);
-        pass.end_episodes(agents);
+        state.wake(agents);
+        let mut evaluator = self.evaluator(state, registers, clock, host);
+        evaluator.halt(0, agents);
+        evaluator.end_episodes(agents);
     }
 
-    fn pass<'a, L: Leaves>(
+    fn evaluator<'a, L: TreeHost>(
         &'a self,
-        mind: &'a mut MindBlock<'_>,
+        state: &'a mut TreeStateBlock<'_>,
         registers: &'a mut [Column],
         clock: Clock,
-        leaves: &'a mut L,
-    ) -> Pass<'a, L> {
-        let (running, masks) = mind.masks[1..].split_at_mut(self.nodes.len());
-        Pass {
+        host: &'a mut L,
+    ) -> Evaluator<'a, L> {
+        let (running, masks) = state.masks[1..].split_at_mut(self.nodes.len());
+        Evaluator {
             tree: self,
             running,
             masks,
-            counters: mind.counters,
-            board: mind.columns,
+            counters: state.counters,
+            blackboard: state.columns,
             registers,
             clock,
-            traced: leaves.traced(),
-            leaves,
-            busy: 0,
-            alarmed: 0,
-            excused: None,
-            is_brief: false,
+            traced: host.traced(),
+            host,
+            needs_tick: 0,
+            has_wake_time: 0,
+            trace_reason: None,
+            is_one_shot: false,
         }
     }
 }
 
-pub(super) struct Pass<'a, L> {
+/// One pass of a tree over a block of agents. Each node's method takes the mask of agents that reach the
+/// node, and returns their statuses.
+pub(super) struct Evaluator<'a, L> {
     pub(super) tree: &'a Tree,
-    /// By node.
+    /// For each node, the agents for which it is running.
     pub(super) running: &'a mut [u64],
     pub(super) masks: &'a mut [u64],
     pub(super) counters: &'a mut [[u32; BLOCK]],
-    pub(super) board: &'a mut [Column],
+    pub(super) blackboard: &'a mut [Column],
     registers: &'a mut [Column],
     pub(super) clock: Clock,
-    pub(super) leaves: &'a mut L,
+    pub(super) host: &'a mut L,
     traced: u64,
-    /// Those that need their next tick whatever happens.
-    pub(super) busy: u64,
-    /// Those whose time to wake has been set in this pass.
-    alarmed: u64,
-    /// Set by a node as it returns, for the agents that have a special reason.
-    pub(super) excused: Option<(u64, Reason)>,
-    /// Whether what is ticked now is halted at once, and so replaces nothing.
-    pub(super) is_brief: bool,
+    /// The agents that need their next tick whatever happens, and so cannot go dormant.
+    pub(super) needs_tick: u64,
+    /// The agents whose wake time has been set in this pass.
+    has_wake_time: u64,
+    /// Set by a node as it returns: agents whose trace reason is neither `Entered` nor `Resumed`, and that reason.
+    pub(super) trace_reason: Option<(u64, TraceReason)>,
+    /// Whether the nodes being ticked will be halted straight after, and so replace no running action.
+    pub(super) is_one_shot: bool,
 }
 
-impl<L: Leaves> Pass<'_, L> {
+impl<L: TreeHost> Evaluator<'_, L> {
     #[inline(always)]
-    pub(super) fn tick(&mut self, node: usize, agents: u64) -> Verdict {
+    pub(super) fn tick(&mut self, node: usize, agents: u64) -> StatusMasks {
         if agents == 0 {
-            return Verdict::default();
+            return StatusMasks::default();
         }
         match self.tree.nodes[node].kind {
             _ if self.tree.nodes[node].has_hooks => self.tick_with_hooks(node, agents),
             // The commonest nodes have no state to keep.
-            Kind::Condition(code) if self.traced == 0 => {
-                Verdict::of_condition(agents, self.test(code, agents))
+            NodeKind::Condition(code) if self.traced == 0 => {
+                StatusMasks::from_condition(agents, self.test(code, agents))
             }
-            Kind::Script(code) if self.traced == 0 => {
+            NodeKind::Script(code) if self.traced == 0 => {
                 self.run(code, agents);
-                Verdict::all(Status::Success, agents)
+                StatusMasks::all(Status::Success, agents)
             }
-            _ => self.tick_itself(node, agents),
+            _ => self.tick_without_hooks(node, agents),
         }
     }
 
-    fn tick_itself(&mut self, node: usize, agents: u64) -> Verdict {
+    fn tick_without_hooks(&mut self, node: usize, agents: u64) -> StatusMasks {
         let (kind, resumed) = (self.tree.nodes[node].kind, self.running[node]);
-        let verdict = match kind {
-            Kind::Condition(code) => Verdict::of_condition(agents, self.test(code, agents)),
-            Kind::Script(code) => {
-                self.run(code, agents);
-                Verdict::all(Status::Success, agents)
+        let result = match kind {
+            NodeKind::Condition(code) => {
+                StatusMasks::from_condition(agents, self.test(code, agents))
             }
-            Kind::Constant(status) => Verdict::all(status, agents),
-            Kind::Leaf { number, waits } => self.leaf(node, number, waits, agents),
-            Kind::Sequence { swap } => self.sequence(node, agents, swap),
-            Kind::Reactive { swap } => self.reactive(node, agents, swap),
-            Kind::Yielding { swap, remembers } => self.yielding(node, agents, swap, remembers),
-            Kind::Parallel { successes, failures, skips_succeed } => {
+            NodeKind::Script(code) => {
+                self.run(code, agents);
+                StatusMasks::all(Status::Success, agents)
+            }
+            NodeKind::Constant(status) => StatusMasks::all(status, agents),
+            NodeKind::Leaf { number, waits } => self.leaf(node, number, waits, agents),
+            NodeKind::Sequence { swap } => self.sequence(node, agents, swap),
+            NodeKind::Reactive { swap } => self.reactive(node, agents, swap),
+            NodeKind::Yielding { swap, remembers } => self.yielding(node, agents, swap, remembers),
+            NodeKind::Parallel { successes, failures, skips_succeed } => {
                 self.parallel(node, agents, [successes, failures], skips_succeed)
             }
-            Kind::ParallelAll { failures } => self.parallel_all(node, agents, failures),
-            Kind::IfThenElse => self.branch(node, agents, false),
-            Kind::WhileDoElse => self.branch(node, agents, true),
-            Kind::Switch(code) => self.switch(node, agents, code),
-            Kind::Random(codes) => self.random(node, agents, codes),
-            Kind::Utility(codes) => self.utility(node, agents, codes),
-            Kind::Layer { when, stays } => self.layer(node, agents, [when, stays]),
-            Kind::Machine { initial, history } => self.machine(node, agents, initial, history),
-            Kind::State { ending, .. } => self.state(node, agents, ending),
-            Kind::Entry | Kind::Exit => self.briefly(node, agents),
-            Kind::Trigger => self.trigger(node, agents),
-            Kind::Transition(number) => self.transition(node, agents, number),
-            Kind::Planner { number, .. } => self.planner(node, agents, number),
-            Kind::Rules(number) => self.rules(node, agents, number),
-            Kind::Assert(number) | Kind::Retract(number) | Kind::Match(number) => {
-                self.consult(node, agents, number)
+            NodeKind::ParallelAll { failures } => self.parallel_all(node, agents, failures),
+            NodeKind::IfThenElse => self.branch(node, agents, false),
+            NodeKind::WhileDoElse => self.branch(node, agents, true),
+            NodeKind::Switch(code) => self.switch(node, agents, code),
+            NodeKind::Random(codes) => self.random(node, agents, codes),
+            NodeKind::Utility(codes) => self.utility(node, agents, codes),
+            NodeKind::Layer { when, stays } => self.layer(node, agents, [when, stays]),
+            NodeKind::Machine { initial, history } => self.machine(node, agents, initial, history),
+            NodeKind::State { ending, .. } => self.state(node, agents, ending),
+            NodeKind::Entry | NodeKind::Exit => self.tick_one_shot(node, agents),
+            NodeKind::Trigger => self.trigger(node, agents),
+            NodeKind::Transition(number) => self.transition(node, agents, number),
+            NodeKind::Planner { number, .. } => self.planner(node, agents, number),
+            NodeKind::Rules(number) => self.rules(node, agents, number),
+            NodeKind::Assert(number) | NodeKind::Retract(number) | NodeKind::Match(number) => {
+                self.fact_node(node, agents, number)
             }
-            Kind::Learner(number) => self.learner(node, agents, number),
+            NodeKind::Learner(number) => self.learner(node, agents, number),
             _ => self.decorator(node, agents),
         };
-        self.running[node] = (resumed | agents) & !verdict.ended();
-        if self.tree.nodes[node].has_lingerers {
+        self.running[node] = (resumed | agents) & !result.ended();
+        if self.tree.nodes[node].has_lingering_descendant {
             // A decorator passes a skip on without resetting its child, which its own parent will do.
-            self.forget(
+            self.reset_lingering(
                 node + 1,
                 node,
-                if kind.is_decorator() { verdict.finished() } else { verdict.ended() },
+                if kind.is_decorator() { result.finished() } else { result.ended() },
             );
         }
         if self.traced != 0 {
-            let (excused, reason) = self.excused.take().unwrap_or((0, Reason::Entered));
-            self.note(node, excused, verdict, reason);
-            self.note(node, agents & !excused & resumed, verdict, Reason::Resumed);
-            self.note(node, agents & !excused & !resumed, verdict, Reason::Entered);
+            let (special, reason) = self.trace_reason.take().unwrap_or((0, TraceReason::Entered));
+            self.trace(node, special, result, reason);
+            self.trace(node, agents & !special & resumed, result, TraceReason::Resumed);
+            self.trace(node, agents & !special & !resumed, result, TraceReason::Entered);
         }
-        verdict
+        result
     }
 
-    fn tick_with_hooks(&mut self, node: usize, agents: u64) -> Verdict {
-        let (hooks, mut verdict) = (&self.tree.hooks[node], Verdict::default());
+    fn tick_with_hooks(&mut self, node: usize, agents: u64) -> StatusMasks {
+        let (hooks, mut result) = (&self.tree.hooks[node], StatusMasks::default());
         for (hook, status, reason) in [
-            (hooks.failure_if, Status::Failure, Reason::FailureIf),
-            (hooks.success_if, Status::Success, Reason::SuccessIf),
-            (hooks.skip_if, Status::Skipped, Reason::SkipIf),
+            (hooks.failure_if, Status::Failure, TraceReason::FailureIf),
+            (hooks.success_if, Status::Success, TraceReason::SuccessIf),
+            (hooks.skip_if, Status::Skipped, TraceReason::SkipIf),
         ] {
             if let Some(code) = hook {
-                let held = self.test(code, agents & !self.running[node] & !verdict.ended());
-                verdict |= Verdict::all(status, held);
-                self.note(node, held, verdict, reason);
+                let held = self.test(code, agents & !self.running[node] & !result.ended());
+                result |= StatusMasks::all(status, held);
+                self.trace(node, held, result, reason);
             }
         }
         if let Some(code) = hooks.only_while {
-            let asked = agents & !verdict.ended();
+            let asked = agents & !result.ended();
             let stopped = asked & !self.test(code, asked);
             self.halt(node, stopped);
-            verdict.skipped |= stopped;
-            self.note(node, stopped, verdict, Reason::While);
+            result.skipped |= stopped;
+            self.trace(node, stopped, result, TraceReason::While);
         }
-        if agents & !verdict.ended() != 0 {
-            verdict |= self.tick_itself(node, agents & !verdict.ended());
+        if agents & !result.ended() != 0 {
+            result |= self.tick_without_hooks(node, agents & !result.ended());
         }
         for (hook, agents) in [
-            (hooks.on_success, verdict.success),
-            (hooks.on_failure, verdict.failure),
-            (hooks.post, verdict.finished()),
+            (hooks.on_success, result.success),
+            (hooks.on_failure, result.failure),
+            (hooks.post, result.finished()),
         ] {
             if let Some(code) = hook.filter(|_| agents != 0) {
                 self.run(code, agents);
             }
         }
-        verdict
+        result
     }
 
-    fn note(&mut self, node: usize, agents: u64, verdict: Verdict, reason: Reason) {
+    fn trace(&mut self, node: usize, agents: u64, result: StatusMasks, reason: TraceReason) {
         if agents & self.traced != 0 {
-            self.leaves.note(node, agents & self.traced, verdict, reason);
+            self.host.trace(node, agents & self.traced, result, reason);
         }
     }
 
@@ -325,24 +337,24 @@ impl<L: Leaves> Pass<'_, L> {
         if agents == 0 {
             return 0;
         }
-        let (agents, draw) = ((self.leaves.set(), agents), |lane| self.leaves.draw(lane));
-        self.tree.codes[code as usize].test(agents, self.board, self.registers, draw)
+        let (agents, draw) = ((self.host.instruction_set(), agents), |lane| self.host.random(lane));
+        self.tree.codes[code as usize].test(agents, self.blackboard, self.registers, draw)
     }
 
     #[inline]
     pub(super) fn run(&mut self, code: u32, agents: u64) -> &Column {
-        let (agents, draw) = ((self.leaves.set(), agents), |lane| self.leaves.draw(lane));
-        self.tree.codes[code as usize].run(agents, self.board, self.registers, draw)
+        let (agents, draw) = ((self.host.instruction_set(), agents), |lane| self.host.random(lane));
+        self.tree.codes[code as usize].run(agents, self.blackboard, self.registers, draw)
     }
 
-    /// Those of `agents` that pass a test, which may be none.
-    pub(super) fn pass_test(&mut self, code: Option<u32>, agents: u64) -> u64 {
+    /// The `agents` that pass a test, or all of them if there is no test.
+    pub(super) fn test_optional(&mut self, code: Option<u32>, agents: u64) -> u64 {
         code.map_or(agents, |code| self.test(code, agents))
     }
 
-    pub(super) fn exceed(&mut self, node: usize, agents: u64, excess: Excess) {
+    pub(super) fn report_limit(&mut self, node: usize, agents: u64, limit: ExceededLimit) {
         if agents != 0 {
-            self.leaves.exceed(node, agents, excess);
+            self.host.report_limit(node, agents, limit);
         }
     }
 
@@ -357,7 +369,7 @@ impl<L: Leaves> Pass<'_, L> {
         }
     }
 
-    /// Those of `agents` for which a node's timer has run out.
+    /// The `agents` for which a node's timer has run out.
     pub(super) fn expired(&self, node: usize, agents: u64) -> u64 {
         match agents {
             0 => 0,
@@ -365,57 +377,58 @@ impl<L: Leaves> Pass<'_, L> {
         }
     }
 
-    /// Sees to it that `agents` are ticked when a node's timer runs out.
+    /// Makes sure that `agents` are ticked when a node's timer runs out.
     pub(super) fn await_timer(&mut self, node: usize, agents: u64) {
         let (node, now) = (&self.tree.nodes[node], self.clock.now);
         if node.is_polled {
-            self.busy |= agents;
+            self.needs_tick |= agents;
         }
-        for lane in set_bits(agents & !self.busy) {
-            let (deadline, alarm) =
+        for lane in set_bits(agents & !self.needs_tick) {
+            let (deadline, wake_time) =
                 (self.counters[node.counter as usize][lane], &mut self.counters[0][lane]);
-            if self.alarmed >> lane & 1 == 0 || deadline.wrapping_sub(now) < alarm.wrapping_sub(now)
+            if self.has_wake_time >> lane & 1 == 0
+                || deadline.wrapping_sub(now) < wake_time.wrapping_sub(now)
             {
-                *alarm = deadline;
+                *wake_time = deadline;
             }
         }
-        self.alarmed |= agents;
+        self.has_wake_time |= agents;
     }
 
-    fn leaf(&mut self, node: usize, leaf: u32, waits: bool, agents: u64) -> Verdict {
-        let (running, mut verdict) = (agents & self.running[node], Verdict::default());
+    fn leaf(&mut self, node: usize, leaf: u32, waits: bool, agents: u64) -> StatusMasks {
+        let (running, mut result) = (agents & self.running[node], StatusMasks::default());
         if running != 0 {
-            verdict = self.leaves.call(leaf, Call::Resume, running, self.board);
+            result = self.host.call(leaf, LeafCall::Resume, running, self.blackboard);
         }
         let fresh = agents & !running;
         if fresh != 0 {
-            verdict |= self.leaves.call(leaf, Call::Enter, fresh, self.board);
-            let starting = fresh & !verdict.ended();
+            result |= self.host.call(leaf, LeafCall::Enter, fresh, self.blackboard);
+            let starting = fresh & !result.ended();
             if starting != 0 {
                 self.halt_replaced(node, starting);
-                verdict |= self.leaves.call(leaf, Call::Start, starting, self.board);
+                result |= self.host.call(leaf, LeafCall::Start, starting, self.blackboard);
             }
         }
         if !waits || self.tree.nodes[node].is_polled {
-            self.busy |= agents & !verdict.ended();
+            self.needs_tick |= agents & !result.ended();
         }
-        verdict
+        result
     }
 
-    /// Halts what an action at `node` takes over from, under each node above it that switches.
+    /// Halts the actions that the one at `node` replaces, under each ancestor that can switch children.
     pub(super) fn halt_replaced(&mut self, mut node: usize, agents: u64) {
-        while node != 0 && !self.is_brief {
+        while node != 0 && !self.is_one_shot {
             let parent = self.tree.nodes[node].parent as usize;
-            if let Kind::Reactive { .. } | Kind::Utility(_) | Kind::Learner(_) =
+            if let NodeKind::Reactive { .. } | NodeKind::Utility(_) | NodeKind::Learner(_) =
                 self.tree.nodes[parent].kind
             {
-                self.halt_children_but(parent, node, agents & self.running[parent]);
+                self.halt_children_except(parent, node, agents & self.running[parent]);
             }
             node = parent;
         }
     }
 
-    pub(super) fn halt_children_but(&mut self, parent: usize, spared: usize, agents: u64) {
+    pub(super) fn halt_children_except(&mut self, parent: usize, spared: usize, agents: u64) {
         if agents != 0 {
             for child in self.tree.children(parent).filter(|&child| child != spared) {
                 self.halt(child, agents);
@@ -423,7 +436,7 @@ impl<L: Leaves> Pass<'_, L> {
         }
     }
 
-    /// Halts a node for those of `agents` that run it.
+    /// Halts a node for the `agents` for which it is running.
     #[inline]
     pub(super) fn halt(&mut self, node: usize, agents: u64) {
         if agents & self.running[node] != 0 {
@@ -433,39 +446,39 @@ impl<L: Leaves> Pass<'_, L> {
 
     fn halt_running(&mut self, index: usize, agents: u64) {
         let node = &self.tree.nodes[index];
-        self.halt_children_but(index, index, agents);
+        self.halt_children_except(index, index, agents);
         match node.kind {
-            Kind::Leaf { number, .. } => {
-                _ = self.leaves.call(number, Call::Halt, agents, self.board)
+            NodeKind::Leaf { number, .. } => {
+                _ = self.host.call(number, LeafCall::Halt, agents, self.blackboard)
             }
-            Kind::State { .. } => self.tick_each(index, Kind::Exit, agents),
-            Kind::Yielding { remembers: true, .. } | Kind::Machine { .. } => {}
-            _ => self.clear_lent(index, agents),
+            NodeKind::State { .. } => self.tick_each(index, NodeKind::Exit, agents),
+            NodeKind::Yielding { remembers: true, .. } | NodeKind::Machine { .. } => {}
+            _ => self.clear_child_masks(index, agents),
         }
-        self.forget(index, index, agents);
+        self.reset_lingering(index, index, agents);
         self.running[index] &= !agents;
         if let Some(code) = self.tree.hooks[index].on_halted {
             self.run(code, agents);
         }
-        self.note(index, agents, Verdict::default(), Reason::Halted);
+        self.trace(index, agents, StatusMasks::default(), TraceReason::Halted);
     }
 
     /// Clears the masks that a node keeps in its children.
-    pub(super) fn clear_lent(&mut self, node: usize, agents: u64) {
-        let count = self.tree.nodes[node].kind.masks().1 as usize;
+    pub(super) fn clear_child_masks(&mut self, node: usize, agents: u64) {
+        let count = self.tree.nodes[node].kind.mask_counts().1 as usize;
         for child in self.tree.children(node).filter(|_| count > 0 && agents != 0) {
-            let lent = &mut self.masks[self.tree.nodes[child].lent as usize..][..count];
-            lent.iter_mut().for_each(|mask| *mask &= !agents);
+            let masks = &mut self.masks[self.tree.nodes[child].parent_mask as usize..][..count];
+            masks.iter_mut().for_each(|mask| *mask &= !agents);
         }
     }
 
-    /// Clears what lingers in the nodes from `first` to the last that is below `top`.
-    pub(super) fn forget(&mut self, first: usize, top: usize, agents: u64) {
+    /// Clears the lingering state of the nodes from `first` to the end of the subtree of `top`.
+    pub(super) fn reset_lingering(&mut self, first: usize, top: usize, agents: u64) {
         let top = &self.tree.nodes[top];
-        if agents != 0 && (top.has_lingerers || top.kind.lingers()) {
+        if agents != 0 && (top.has_lingering_descendant || top.kind.has_lingering_state()) {
             let nodes = &self.tree.nodes[first..top.end as usize];
-            for node in nodes.iter().filter(|node| node.kind.lingers()) {
-                self.masks[node.own as usize] &= !agents;
+            for node in nodes.iter().filter(|node| node.kind.has_lingering_state()) {
+                self.masks[node.own_mask as usize] &= !agents;
             }
         }
     }

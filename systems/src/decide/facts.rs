@@ -7,25 +7,26 @@ use smallvec::SmallVec;
 use super::{BLOCK, Column};
 use crate::math::set_bits;
 
-/// The most facts of an agent, arguments of a fact, and patterns that one match needs facts for.
-pub const MOST_FACTS: usize = 64;
-#[expect(missing_docs, reason = "see above")]
-pub const MOST_ARGUMENTS: usize = 3;
-#[expect(missing_docs, reason = "see above")]
-pub const MOST_PATTERNS: usize = 5;
+/// The most facts in an agent's working memory.
+pub const MAX_FACTS: usize = 64;
+/// The most arguments of a fact.
+pub const MAX_ARGUMENTS: usize = 3;
+/// The most patterns in one match that are not negated.
+pub const MAX_PATTERNS: usize = 5;
 
-/// The words of a memory: which places are taken (two), the facts asserted so far, the number of matches that have
-/// fired, the facts, and those matches.
-const TAKEN: usize = 0;
+/// The layout of a working memory, in words: the mask of used slots (two words), the number of facts asserted
+/// so far, and the number of matches that have fired. After this header come the facts, and then those
+/// matches.
+const USED_SLOTS: usize = 0;
 const SERIAL: usize = 2;
 const FIRED: usize = 3;
-const HEAD: usize = 4;
-/// A fact's are its serial number, its relation and its arguments.
-const FACT_WORDS: usize = 2 + 2 * MOST_ARGUMENTS;
+const HEADER_WORDS: usize = 4;
+/// The words of a fact: its serial number, its relation and its arguments.
+const FACT_WORDS: usize = 2 + 2 * MAX_ARGUMENTS;
 const FIRED_PER_FACT: usize = 4;
 
-pub(super) fn words(capacity: usize) -> usize {
-    if capacity == 0 { 0 } else { HEAD + capacity * (FACT_WORDS + 2 * FIRED_PER_FACT) }
+pub(super) fn word_count(capacity: usize) -> usize {
+    if capacity == 0 { 0 } else { HEADER_WORDS + capacity * (FACT_WORDS + 2 * FIRED_PER_FACT) }
 }
 
 /// The bits of a value's two columns.
@@ -34,99 +35,99 @@ type Bits = [u32; 2];
 /// A relation that holds of some values.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Fact {
-    /// Its number.
+    /// The id of the relation.
     pub relation: u32,
-    /// The bits of each value's two columns; 0 where it has fewer.
-    pub arguments: [Bits; MOST_ARGUMENTS],
+    /// The bits of each argument's two columns. Unused columns and arguments are 0.
+    pub arguments: [Bits; MAX_ARGUMENTS],
 }
 
 /// An argument of a pattern. A key is given by its first column and the number of its columns.
 #[derive(Clone, Copy, Debug)]
 pub enum Term {
-    /// Anything.
+    /// Matches anything.
     Any,
-    /// This value.
+    /// Matches this value.
     Constant([f32; 2]),
-    /// The value that a key holds.
+    /// Matches the value that a blackboard key holds.
     Key(usize, usize),
-    /// Anything, but the same wherever it appears. The match writes it to a key.
+    /// Matches anything, but the same value wherever it appears. The match writes that value to a key.
     Variable(usize, usize),
 }
 
-/// A fact with gaps.
+/// A fact whose arguments may be wildcards or variables.
 #[derive(Clone, Debug)]
 pub struct Pattern {
-    /// Its number.
+    /// The id of the relation.
     pub relation: u32,
-    /// No more than [`MOST_ARGUMENTS`].
+    /// The arguments; no more than [`MAX_ARGUMENTS`].
     pub terms: Vec<Term>,
     /// Whether no fact may match it. Such patterns come after the others.
     pub is_negated: bool,
 }
 
-/// The variables that have values: each one's first column, width and value.
+/// The bound variables: each one's first column, width and value.
 pub(super) type Bindings = SmallVec<[(usize, usize, Bits); 6]>;
 
 impl Term {
-    /// `None` if anything will do.
-    fn value(self, (board, lane): (&[Column], usize), bindings: &Bindings) -> Option<Bits> {
-        // The sum makes -0 the same as 0.
+    /// The value that the term requires, or `None` if it matches anything.
+    fn value(self, (blackboard, lane): (&[Column], usize), bindings: &Bindings) -> Option<Bits> {
+        // Adding 0 turns -0 into 0.
         let bits = |value: [f32; 2]| value.map(|half| (half + 0.0).to_bits());
         match self {
             Self::Any => None,
             Self::Constant(value) => Some(bits(value)),
-            Self::Key(slot, width) => Some(bits([
-                board[slot][lane],
-                if width == 2 { board[slot + 1][lane] } else { 0.0 },
+            Self::Key(column, width) => Some(bits([
+                blackboard[column][lane],
+                if width == 2 { blackboard[column + 1][lane] } else { 0.0 },
             ])),
-            Self::Variable(slot, _) => {
-                bindings.iter().find(|binding| binding.0 == slot).map(|binding| binding.2)
+            Self::Variable(column, _) => {
+                bindings.iter().find(|binding| binding.0 == column).map(|binding| binding.2)
             }
         }
     }
 }
 
-/// The facts that patterns have matched.
+/// The slots of the facts that a list of patterns has matched, and the variables that it has bound.
 #[derive(Clone, Default)]
 pub(super) struct Match {
-    pub(super) places: SmallVec<[u8; MOST_PATTERNS]>,
+    pub(super) slots: SmallVec<[u8; MAX_PATTERNS]>,
     pub(super) bindings: Bindings,
 }
 
 impl Match {
-    /// Six bits for each place, below a 1.
-    pub(super) fn word(&self) -> u32 {
-        self.places.iter().fold(1, |word, &place| word << 6 | u32::from(place))
+    /// The slots packed into one word: six bits each, below a leading 1.
+    pub(super) fn key(&self) -> u32 {
+        self.slots.iter().fold(1, |word, &slot| word << 6 | u32::from(slot))
     }
 }
 
-/// One agent's memory.
-pub(super) struct Facts<W> {
+/// A view of one agent's working memory, which is one lane of a block's counters.
+pub(super) struct WorkingMemory<W> {
     pub(super) words: W,
     pub(super) lane: usize,
     pub(super) capacity: usize,
 }
 
-impl<W: Deref<Target = [[u32; BLOCK]]>> Facts<W> {
+impl<W: Deref<Target = [[u32; BLOCK]]>> WorkingMemory<W> {
     fn word(&self, index: usize) -> u32 {
         self.words[index][self.lane]
     }
 
-    fn taken(&self) -> u64 {
+    fn used_slots(&self) -> u64 {
         if self.capacity == 0 {
             0
         } else {
-            u64::from(self.word(TAKEN + 1)) << 32 | u64::from(self.word(TAKEN))
+            u64::from(self.word(USED_SLOTS + 1)) << 32 | u64::from(self.word(USED_SLOTS))
         }
     }
 
-    /// Higher for later facts.
-    pub(super) fn serial(&self, place: usize) -> u32 {
-        self.word(HEAD + place * FACT_WORDS)
+    /// The serial number of a fact, which is higher for later facts.
+    pub(super) fn serial(&self, slot: usize) -> u32 {
+        self.word(HEADER_WORDS + slot * FACT_WORDS)
     }
 
-    fn fact(&self, place: usize) -> Fact {
-        let first = HEAD + place * FACT_WORDS + 1;
+    fn fact(&self, slot: usize) -> Fact {
+        let first = HEADER_WORDS + slot * FACT_WORDS + 1;
         Fact {
             relation: self.word(first),
             arguments: std::array::from_fn(|index| {
@@ -136,39 +137,40 @@ impl<W: Deref<Target = [[u32; BLOCK]]>> Facts<W> {
     }
 
     pub(super) fn list(&self) -> Vec<Fact> {
-        let mut places: Vec<_> = set_bits(self.taken()).collect();
-        places.sort_by_key(|&place| self.serial(place));
-        places.into_iter().map(|place| self.fact(place)).collect()
+        let mut slots: Vec<_> = set_bits(self.used_slots()).collect();
+        slots.sort_by_key(|&slot| self.serial(slot));
+        slots.into_iter().map(|slot| self.fact(slot)).collect()
     }
 
     fn of_relation(&self, relation: u32) -> impl Iterator<Item = usize> {
-        set_bits(self.taken())
-            .filter(move |place| self.word(HEAD + place * FACT_WORDS + 1) == relation)
+        set_bits(self.used_slots())
+            .filter(move |slot| self.word(HEADER_WORDS + slot * FACT_WORDS + 1) == relation)
     }
 
-    /// Whether a fact of the pattern's relation fits it. It may add to `bindings` either way.
-    fn fits(
+    /// Whether the fact in `slot`, which has the pattern's relation, matches the pattern. It may add to
+    /// `bindings` either way.
+    fn unify(
         &self,
-        place: usize,
+        slot: usize,
         pattern: &Pattern,
-        board: &[Column],
+        blackboard: &[Column],
         bindings: &mut Bindings,
     ) -> bool {
-        pattern.terms.iter().zip(self.fact(place).arguments).all(|(&term, argument)| {
-            let wanted = term.value((board, self.lane), bindings);
-            if let (Term::Variable(slot, width), None) = (term, wanted) {
-                bindings.push((slot, width, argument));
+        pattern.terms.iter().zip(self.fact(slot).arguments).all(|(&term, argument)| {
+            let wanted = term.value((blackboard, self.lane), bindings);
+            if let (Term::Variable(column, width), None) = (term, wanted) {
+                bindings.push((column, width, argument));
             }
             wanted.is_none_or(|wanted| wanted == argument)
         })
     }
 
-    /// Shows `found` each way of extending `partial` to all `patterns`. Each fact tried takes one off `budget`, and
-    /// it breaks off when that is spent.
+    /// Calls `found` with each way of extending `partial` to all `patterns`. Each fact that is tried takes
+    /// one off `budget`, and the search breaks off when that is spent.
     pub(super) fn find(
         &self,
         patterns: &[Pattern],
-        board: &[Column],
+        blackboard: &[Column],
         partial: &mut Match,
         budget: &mut i64,
         found: &mut impl FnMut(&Match),
@@ -178,40 +180,40 @@ impl<W: Deref<Target = [[u32; BLOCK]]>> Facts<W> {
             return ControlFlow::Continue(());
         };
         let bound = partial.bindings.len();
-        for place in self.of_relation(pattern.relation) {
+        for slot in self.of_relation(pattern.relation) {
             *budget -= 1;
             if *budget < 0 {
                 return ControlFlow::Break(());
             }
-            let fits = self.fits(place, pattern, board, &mut partial.bindings);
-            if fits && !pattern.is_negated {
-                partial.places.push(place as u8);
-                self.find(rest, board, partial, budget, found)?;
-                partial.places.pop();
+            let matches = self.unify(slot, pattern, blackboard, &mut partial.bindings);
+            if matches && !pattern.is_negated {
+                partial.slots.push(slot as u8);
+                self.find(rest, blackboard, partial, budget, found)?;
+                partial.slots.pop();
             }
             partial.bindings.truncate(bound);
-            if fits && pattern.is_negated {
+            if matches && pattern.is_negated {
                 return ControlFlow::Continue(());
             }
         }
         if pattern.is_negated {
-            self.find(rest, board, partial, budget, found)
+            self.find(rest, blackboard, partial, budget, found)
         } else {
             ControlFlow::Continue(())
         }
     }
 
     fn first_fired(&self) -> usize {
-        HEAD + self.capacity * FACT_WORDS
+        HEADER_WORDS + self.capacity * FACT_WORDS
     }
 
     pub(super) fn has_fired(&self, rule: u32, found: &Match) -> bool {
         let mut entries = (self.first_fired()..).step_by(2).take(self.word(FIRED) as usize);
-        entries.any(|entry| self.word(entry) == rule && self.word(entry + 1) == found.word())
+        entries.any(|entry| self.word(entry) == rule && self.word(entry + 1) == found.key())
     }
 }
 
-impl<W: DerefMut<Target = [[u32; BLOCK]]>> Facts<W> {
+impl<W: DerefMut<Target = [[u32; BLOCK]]>> WorkingMemory<W> {
     fn write(&mut self, first: usize, words: impl IntoIterator<Item = u32>) {
         self.words[first..]
             .iter_mut()
@@ -219,75 +221,75 @@ impl<W: DerefMut<Target = [[u32; BLOCK]]>> Facts<W> {
             .for_each(|(column, word)| column[self.lane] = word);
     }
 
-    fn set_taken(&mut self, taken: u64) {
-        self.write(TAKEN, [taken as u32, (taken >> 32) as u32]);
+    fn set_used_slots(&mut self, used: u64) {
+        self.write(USED_SLOTS, [used as u32, (used >> 32) as u32]);
     }
 
-    /// Adds a fact unless it is known. False if there is no room.
-    pub(super) fn assert(&mut self, pattern: &Pattern, board: &[Column]) -> bool {
+    /// Adds a fact unless it is already known. Returns false if the memory is full.
+    pub(super) fn assert(&mut self, pattern: &Pattern, blackboard: &[Column]) -> bool {
         let value = |index| {
             pattern
                 .terms
                 .get(index)
-                .and_then(|term: &Term| term.value((board, self.lane), &Bindings::new()))
+                .and_then(|term: &Term| term.value((blackboard, self.lane), &Bindings::new()))
                 .unwrap_or_default()
         };
-        let (fact, place) = (
+        let (fact, slot) = (
             Fact { relation: pattern.relation, arguments: std::array::from_fn(value) },
-            self.taken().trailing_ones() as usize,
+            self.used_slots().trailing_ones() as usize,
         );
         if self.of_relation(fact.relation).any(|known| self.fact(known) == fact) {
             return true;
         }
-        if place < self.capacity {
+        if slot < self.capacity {
             self.write(SERIAL, [self.word(SERIAL).wrapping_add(1)]);
             self.write(
-                HEAD + place * FACT_WORDS,
+                HEADER_WORDS + slot * FACT_WORDS,
                 [self.word(SERIAL), fact.relation]
                     .into_iter()
                     .chain(fact.arguments.into_iter().flatten()),
             );
-            self.set_taken(self.taken() | 1 << place);
+            self.set_used_slots(self.used_slots() | 1 << slot);
         }
-        place < self.capacity
+        slot < self.capacity
     }
 
-    /// Removes all facts that fit.
-    pub(super) fn retract(&mut self, pattern: &Pattern, board: &[Column]) {
-        let fitting = self
+    /// Removes all facts that match `pattern`.
+    pub(super) fn retract(&mut self, pattern: &Pattern, blackboard: &[Column]) {
+        let matching = self
             .of_relation(pattern.relation)
-            .filter(|&place| self.fits(place, pattern, board, &mut Bindings::new()));
-        let gone = fitting.fold(0_u64, |gone, place| gone | 1 << place);
-        self.set_taken(self.taken() & !gone);
+            .filter(|&slot| self.unify(slot, pattern, blackboard, &mut Bindings::new()));
+        let removed = matching.fold(0_u64, |removed, slot| removed | 1 << slot);
+        self.set_used_slots(self.used_slots() & !removed);
         self.forget_fired(|_, word| {
             std::iter::successors(Some(word), |rest| Some(rest >> 6))
                 .take_while(|&rest| rest > 1)
-                .any(|rest| gone >> (rest & 63) & 1 == 1)
+                .any(|rest| removed >> (rest & 63) & 1 == 1)
         });
     }
 
-    /// Keeps a rule from firing again for these facts, while they last. False if there is no room.
+    /// Refraction: keeps a rule from firing again for these facts while they last. Returns false if the list is full.
     pub(super) fn mark_fired(&mut self, rule: u32, found: &Match) -> bool {
         let count = self.word(FIRED);
         let has_room = (count as usize) < FIRED_PER_FACT * self.capacity;
         if has_room {
-            self.write(self.first_fired() + 2 * count as usize, [rule, found.word()]);
+            self.write(self.first_fired() + 2 * count as usize, [rule, found.key()]);
             self.write(FIRED, [count + 1]);
         }
         has_room
     }
 
-    /// Lets those of `rules` that matched no fact fire again.
+    /// Lets the `rules` that fired without matching any fact fire again.
     pub(super) fn rearm(&mut self, rules: std::ops::Range<u32>) {
         self.forget_fired(|rule, word| word == 1 && rules.contains(&rule));
     }
 
-    pub(super) fn forget_fired(&mut self, goes: impl Fn(u32, u32) -> bool) {
+    pub(super) fn forget_fired(&mut self, should_forget: impl Fn(u32, u32) -> bool) {
         let (first, mut kept) = (self.first_fired(), 0);
         for entry in (first..).step_by(2).take(self.word(FIRED) as usize) {
             let (rule, word) = (self.word(entry), self.word(entry + 1));
             self.write(first + 2 * kept, [rule, word]);
-            kept += usize::from(!goes(rule, word));
+            kept += usize::from(!should_forget(rule, word));
         }
         self.write(FIRED, [kept as u32]);
     }

@@ -1,4 +1,4 @@
-//! Goal-oriented action planning: A* from a goal back to the facts as they are.
+//! Goal-oriented action planning: a regressive A* search, from a goal back to the current facts.
 
 use std::cell::RefCell;
 use std::sync::{Arc, PoisonError, RwLock};
@@ -7,94 +7,94 @@ use glam::Vec2;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::evaluate::Pass;
-use super::planner::{SIGNS, mix};
-use super::{BLOCK, Column, Excess, Leaves, Planner};
+use super::evaluate::Evaluator;
+use super::planner::{HASHES, mix_hash};
+use super::{BLOCK, Column, ExceededLimit, Planner, TreeHost};
 use crate::math::set_bits;
 use crate::search::{Frontier, Graph, Progress, Search, Strategy};
 
-/// The most answers that are kept for other agents.
-const MOST_SHARED: usize = 1 << 16;
+/// The most plans in the cache that agents share.
+const MAX_CACHED_PLANS: usize = 1 << 16;
 
-/// The truth of some of up to 64 facts.
+/// A partial world state: the truth values of some of up to 64 facts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Literals {
-    /// The facts that it speaks of.
-    pub named: u64,
-    /// Those of them that are true.
-    pub truths: u64,
+    /// The facts that have a value.
+    pub mask: u64,
+    /// The facts in `mask` that are true.
+    pub values: u64,
 }
 
 impl Literals {
     fn unmet(self, facts: u64) -> u64 {
-        (self.truths ^ facts) & self.named
+        (self.values ^ facts) & self.mask
     }
 
     fn contradicts(self, other: Self) -> bool {
-        self.unmet(other.truths) & other.named != 0
+        self.unmet(other.values) & other.mask != 0
     }
 }
 
-/// One of a planner's steps.
+/// An action, which is one of the planner's steps.
 #[derive(Debug)]
 pub struct GoapAction {
-    /// What must be so before it.
-    pub needs: Literals,
-    /// What is so after it.
-    pub makes: Literals,
-    /// A code.
+    /// What must hold before the action.
+    pub preconditions: Literals,
+    /// What holds after it.
+    pub effects: Literals,
+    /// The index of the bytecode that gives its cost.
     pub cost: u32,
 }
 
-/// Something to bring about.
+/// A goal to plan for.
 #[derive(Debug)]
 pub struct GoapGoal {
-    /// What must be so.
-    pub needs: Literals,
-    /// A code. Unless it gives more than 0, the goal is not pursued.
+    /// What must hold for the goal to be met.
+    pub conditions: Literals,
+    /// The index of the bytecode that gives its priority. The goal is pursued only if that is above 0.
     pub priority: u32,
 }
 
 /// The facts, the goal's index, and the bits of each action's cost.
-type Question = (u64, usize, SmallVec<[u32; 16]>);
-/// `None` if there is no plan.
-type Answer = Result<Option<Arc<[u16]>>, Excess>;
+type PlanKey = (u64, usize, SmallVec<[u32; 16]>);
+/// `Ok(None)` if there is no plan.
+type PlanResult = Result<Option<Arc<[u16]>>, ExceededLimit>;
 
-/// Facts, goals and actions.
+/// A GOAP domain: facts, goals and actions, with a cache of plans.
 #[derive(Debug, Default)]
 pub struct Goap {
-    /// The code for the truth of each.
+    /// For each fact, the index of the bytecode that tests it.
     pub facts: Vec<u32>,
-    /// Of equal priorities, the earlier comes first.
+    /// The goals. Of two with equal priority, the earlier comes first.
     pub goals: Vec<GoapGoal>,
-    /// In the order of the planner's steps.
+    /// The actions, in the order of the planner's steps.
     pub actions: Vec<GoapAction>,
-    /// An answer follows from its question alone, so it does not matter who finds it first, or when it is dropped.
-    shared: RwLock<FxHashMap<Question, Answer>>,
+    /// A plan follows from its key alone, so it does not matter which agent finds it first, or when it is dropped.
+    cache: RwLock<FxHashMap<PlanKey, PlanResult>>,
 }
 
-/// What must be so before the actions that have been chosen, as the states of a search.
+/// The search graph. A state is what must hold before the actions that have been chosen so far.
 struct Regression<'a> {
     actions: &'a [GoapAction],
     costs: &'a [u32],
     facts: u64,
-    /// By fact, the least cost of an action that changes it.
+    /// For each fact, the least cost of an action that changes it.
     cheapest: [f32; 64],
     states: RefCell<(Vec<Literals>, FxHashMap<Literals, u32>)>,
 }
 
 impl Regression<'_> {
-    fn number(&self, needs: Literals) -> u32 {
-        let (list, numbers) = &mut *self.states.borrow_mut();
-        *numbers.entry(needs).or_insert_with(|| {
-            list.push(needs);
+    fn state_id(&self, conditions: Literals) -> u32 {
+        let (list, ids) = &mut *self.states.borrow_mut();
+        *ids.entry(conditions).or_insert_with(|| {
+            list.push(conditions);
             list.len() as u32 - 1
         })
     }
 
-    /// No plan for `needs` costs less.
-    fn estimate(&self, needs: Literals) -> f32 {
-        set_bits(needs.unmet(self.facts)).map(|fact| self.cheapest[fact]).fold(0.0, f32::max)
+    /// A lower bound on the cost of a plan that meets `conditions`.
+    fn heuristic(&self, conditions: Literals) -> f32 {
+        set_bits(conditions.unmet(self.facts)).map(|fact| self.cheapest[fact]).fold(0.0, f32::max)
     }
 }
 
@@ -106,22 +106,24 @@ impl Graph for Regression<'_> {
     fn expand(&self, frontier: &mut Frontier<'_>) {
         let after = self.states.borrow().0[frontier.current().state as usize];
         frontier.charge(self.actions.len() as i64 / 4);
-        for (index, GoapAction { needs, makes, .. }) in self.actions.iter().enumerate() {
+        for (index, GoapAction { preconditions, effects, .. }) in self.actions.iter().enumerate() {
             let rest =
-                Literals { named: after.named & !makes.named, truths: after.truths & !makes.named };
-            let before =
-                Literals { named: rest.named | needs.named, truths: rest.truths | needs.truths };
+                Literals { mask: after.mask & !effects.mask, values: after.values & !effects.mask };
+            let before = Literals {
+                mask: rest.mask | preconditions.mask,
+                values: rest.values | preconditions.values,
+            };
             if rest != after
-                && !makes.contradicts(after)
-                && !needs.contradicts(rest)
-                && self.estimate(before).is_finite()
+                && !effects.contradicts(after)
+                && !preconditions.contradicts(rest)
+                && self.heuristic(before).is_finite()
             {
-                // The point of entry is free to carry the action.
+                // This graph has no use for the entry point, so it carries the action's index.
                 frontier.offer(
-                    self.number(before),
+                    self.state_id(before),
                     Vec2::splat(index as f32),
                     f32::from_bits(self.costs[index]).into(),
-                    self.estimate(before).into(),
+                    self.heuristic(before).into(),
                 );
             }
         }
@@ -129,7 +131,7 @@ impl Graph for Regression<'_> {
 }
 
 impl Goap {
-    fn search(&self, (facts, goal, costs): &Question, planner: &Planner) -> Answer {
+    fn search(&self, (facts, goal, costs): &PlanKey, planner: &Planner) -> PlanResult {
         let mut graph = Regression {
             actions: &self.actions,
             costs,
@@ -138,15 +140,15 @@ impl Goap {
             states: RefCell::default(),
         };
         for (action, &cost) in self.actions.iter().zip(costs) {
-            set_bits(action.makes.unmet(*facts)).for_each(|fact| {
+            set_bits(action.effects.unmet(*facts)).for_each(|fact| {
                 graph.cheapest[fact] = graph.cheapest[fact].min(f32::from_bits(cost))
             });
         }
         let mut search = Search::default();
         search.begin(Strategy::A_STAR, None);
-        search.add_start(graph.number(self.goals[*goal].needs), Vec2::ZERO, 0.0, 0.0);
+        search.add_start(graph.state_id(self.goals[*goal].conditions), Vec2::ZERO, 0.0, 0.0);
         match search.resume(&graph, &mut planner.budget.into()) {
-            Progress::Pending => Err(Excess::Work),
+            Progress::Pending => Err(ExceededLimit::Work),
             Progress::Unreachable => Ok(None),
             Progress::Found => {
                 let plan: Arc<[u16]> = search
@@ -154,33 +156,36 @@ impl Goap {
                     .filter(|visit| visit.state != visit.parent_state)
                     .map(|visit| visit.entry.x as u16)
                     .collect();
-                if plan.len() > planner.most_steps { Err(Excess::Steps) } else { Ok(Some(plan)) }
+                if plan.len() > planner.max_steps {
+                    Err(ExceededLimit::Steps)
+                } else {
+                    Ok(Some(plan))
+                }
             }
         }
     }
 
-    fn answer(&self, question: &Question, planner: &Planner) -> Answer {
-        let known =
-            self.shared.read().unwrap_or_else(PoisonError::into_inner).get(question).cloned();
-        known.unwrap_or_else(|| {
-            let answer = self.search(question, planner);
-            let mut shared = self.shared.write().unwrap_or_else(PoisonError::into_inner);
-            if shared.len() >= MOST_SHARED {
-                shared.clear();
+    fn cached_plan(&self, key: &PlanKey, planner: &Planner) -> PlanResult {
+        let cached = self.cache.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned();
+        cached.unwrap_or_else(|| {
+            let plan_result = self.search(key, planner);
+            let mut cache = self.cache.write().unwrap_or_else(PoisonError::into_inner);
+            if cache.len() >= MAX_CACHED_PLANS {
+                cache.clear();
             }
-            shared.insert(question.clone(), answer.clone());
-            answer
+            cache.insert(key.clone(), plan_result.clone());
+            plan_result
         })
     }
 
-    /// The goals that an agent would pursue, most pressing first.
+    /// The goals that an agent would pursue, highest priority first.
     fn unmet_goals(
         &self,
-        Survey { facts, priorities }: &Survey,
+        WorldState { facts, priorities }: &WorldState,
         lane: usize,
     ) -> SmallVec<[usize; 8]> {
         let is_wanted = |&goal: &usize| {
-            priorities[goal][lane] > 0.0 && self.goals[goal].needs.unmet(facts[lane]) != 0
+            priorities[goal][lane] > 0.0 && self.goals[goal].conditions.unmet(facts[lane]) != 0
         };
         let mut goals: SmallVec<[usize; 8]> = (0..self.goals.len()).filter(is_wanted).collect();
         goals.sort_unstable_by_key(|&goal| (!priorities[goal][lane].to_bits(), goal));
@@ -188,43 +193,44 @@ impl Goap {
     }
 }
 
-/// How things stand for a block.
-struct Survey {
+/// The current facts and goal priorities of a block of agents.
+struct WorldState {
     facts: [u64; BLOCK],
-    /// By goal.
+    /// One column per goal.
     priorities: SmallVec<[Column; 4]>,
 }
 
-impl<L: Leaves> Pass<'_, L> {
-    /// Also returns those whose facts or order of goals have changed since the last call.
-    fn survey(&mut self, node: usize, agents: u64, goap: &Goap) -> (Survey, u64) {
-        let mut survey = Survey {
+impl<L: TreeHost> Evaluator<'_, L> {
+    /// Evaluates the facts and priorities. Also returns the agents whose facts or order of goals have changed
+    /// since the last call.
+    fn sense_world_state(&mut self, node: usize, agents: u64, goap: &Goap) -> (WorldState, u64) {
+        let mut state = WorldState {
             facts: [0; BLOCK],
             priorities: goap.goals.iter().map(|goal| *self.run(goal.priority, agents)).collect(),
         };
         for (fact, &code) in goap.facts.iter().enumerate() {
-            set_bits(self.test(code, agents)).for_each(|lane| survey.facts[lane] |= 1 << fact);
+            set_bits(self.test(code, agents)).for_each(|lane| state.facts[lane] |= 1 << fact);
         }
-        let mut signs = [0; BLOCK];
+        let mut hashes = [0; BLOCK];
         for lane in set_bits(agents) {
-            let (facts, goals) = (survey.facts[lane], goap.unmet_goals(&survey, lane));
-            signs[lane] = [facts as u32, (facts >> 32) as u32]
+            let (facts, goals) = (state.facts[lane], goap.unmet_goals(&state, lane));
+            hashes[lane] = [facts as u32, (facts >> 32) as u32]
                 .into_iter()
                 .chain(goals.iter().map(|&goal| goal as u32 + 1))
-                .fold(1, mix);
+                .fold(1, mix_hash);
         }
-        (survey, self.renew_signs(node, SIGNS, agents, &signs))
+        (state, self.update_hashes(node, HASHES, agents, &hashes))
     }
 
-    /// As [`Self::review_htn`]. Those with no goal to pursue get a plan without steps.
-    pub(super) fn review_goap(
+    /// As [`Self::replan_htn`]. Agents with no goal to pursue get an empty plan.
+    pub(super) fn replan_goap(
         &mut self,
         node: usize,
         agents: u64,
         planner: &Planner,
         goap: &Goap,
     ) -> u64 {
-        let (survey, changed) = self.survey(node, agents, goap);
+        let (state, changed) = self.sense_world_state(node, agents, goap);
         let mut planning = changed | agents & !self.running[node];
         let costs: Vec<Column> = goap
             .actions
@@ -233,9 +239,9 @@ impl<L: Leaves> Pass<'_, L> {
             .map(|action| *self.run(action.cost, planning))
             .collect();
         for lane in set_bits(planning) {
-            let goals = goap.unmet_goals(&survey, lane);
-            let mut question = (
-                survey.facts[lane],
+            let goals = goap.unmet_goals(&state, lane);
+            let mut key = (
+                state.facts[lane],
                 0,
                 costs
                     .iter()
@@ -243,14 +249,14 @@ impl<L: Leaves> Pass<'_, L> {
                     .collect(),
             );
             let plan = goals.iter().find_map(|&goal| {
-                question.1 = goal;
-                goap.answer(&question, planner)
-                    .map_err(|excess| self.exceed(node, 1 << lane, excess))
+                key.1 = goal;
+                goap.cached_plan(&key, planner)
+                    .map_err(|limit| self.report_limit(node, 1 << lane, limit))
                     .ok()
                     .flatten()
             });
             if plan.is_some() || goals.is_empty() {
-                self.adopt(node, 1 << lane, plan.as_deref().unwrap_or_default());
+                self.set_plan(node, 1 << lane, plan.as_deref().unwrap_or_default());
                 planning &= !(1 << lane);
             }
         }
@@ -264,22 +270,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn equal_questions_share_one_plan() {
-        let only = |fact: u32| Literals { named: 1 << fact, truths: 1 << fact };
-        let actions = vec![GoapAction { needs: only(0), makes: only(1), cost: 0 }];
+    fn equal_keys_share_one_plan() {
+        let only = |fact: u32| Literals { mask: 1 << fact, values: 1 << fact };
+        let actions = vec![GoapAction { preconditions: only(0), effects: only(1), cost: 0 }];
         let goap = Goap {
             actions,
-            goals: vec![GoapGoal { needs: only(1), priority: 0 }],
+            goals: vec![GoapGoal { conditions: only(1), priority: 0 }],
             ..Goap::default()
         };
         let planner = Planner {
             steps: Vec::new(),
             domain: Domain::Goap(Goap::default()),
-            most_steps: 4,
+            max_steps: 4,
             budget: 100,
         };
         let ask = |facts, cost: f32| {
-            goap.answer(&(facts, 0, [cost.to_bits()].into_iter().collect()), &planner).unwrap()
+            goap.cached_plan(&(facts, 0, [cost.to_bits()].into_iter().collect()), &planner).unwrap()
         };
         let plan = ask(1, 1.0).unwrap();
         assert!(

@@ -4,30 +4,30 @@ use std::hash::{Hash, Hasher};
 
 use serde::{Deserialize, Serialize};
 
-use super::choosers::lanes_with;
-use super::evaluate::Pass;
-use super::{BLOCK, Kind, Leaves, Verdict};
+use super::evaluate::Evaluator;
+use super::selectors::filter_lanes;
+use super::{BLOCK, NodeKind, StatusMasks, TreeHost};
 use crate::math::set_bits;
 
-/// A learner's counters: when to choose again, its last choice (from 1), and the state, the reward's total and the
-/// step at that time.
+/// A learner's counters. The first is its timer. Then come its last choice plus one, and the state, the total
+/// reward and the step at that choice.
 const CHOICE: usize = 1;
 const STATE: usize = 2;
 const TOTAL: usize = 3;
 const SINCE: usize = 4;
 
-/// A node that tries its children by their learnt values. Each `u32` but the first is a code.
+/// A node that tries its children in the order of their Q-values.
 #[derive(Debug)]
 pub struct Learner {
-    /// The number of its [`Values`], which it shares with other calls of its subtree.
-    pub values: u32,
-    /// The conditions whose truths make up the state, from its lowest bit.
+    /// The index of its [`QTable`], which it shares with other calls of its subtree.
+    pub q_table: u32,
+    /// The bytecode indices of the conditions that make up the state, from its lowest bit.
     pub observations: Vec<u32>,
-    /// A total, whose growth is the reward.
+    /// The bytecode index of a running total, whose growth is the reward.
     pub reward: u32,
-    /// The most milliseconds between two choices.
-    pub patience: u32,
-    /// The share of choices that are made at random.
+    /// The bytecode index of the most milliseconds between two choices.
+    pub interval: u32,
+    /// The fraction of choices that are made at random.
     pub exploration: f32,
 }
 
@@ -35,41 +35,46 @@ impl Learner {
     pub(super) const COUNTERS: u32 = 5;
 }
 
-/// What came of one choice.
+/// One transition to learn from: a choice and what came of it.
 #[derive(Clone, Copy, Debug)]
 pub struct Experience {
     state: u32,
     action: u32,
     reward: f32,
     seconds: f32,
-    /// `None` at the end of the agent's life.
+    /// The next state, or `None` at the end of the agent's life.
     next: Option<u32>,
 }
 
-/// What each action is worth in each state.
+/// The learnt value of each action in each state.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Values {
+pub struct QTable {
     actions: usize,
-    /// The share of a reward that is left if it comes a second later.
+    /// The factor by which a reward is discounted for each second of delay.
     discount: f32,
-    /// Each with the number of its updates.
+    /// Each value, with the number of its updates.
     entries: Vec<(f32, u32)>,
-    /// Added to all entries, with the number of all updates. Without it the values would rise for long, each as fast
-    /// as it is tried, which says nothing of which is best.
-    base: (f32, u32),
+    /// A baseline that is added to all entries, with the number of all updates. Without it the values would
+    /// rise for a long time, each as fast as it is tried, which says nothing about which is best.
+    baseline: (f32, u32),
 }
 
-impl Values {
-    /// All unknown.
+impl QTable {
+    /// A table in which nothing has been tried.
     pub fn new(observations: usize, actions: usize, discount: f32) -> Self {
-        Self { actions, discount, entries: vec![(0.0, 0); actions << observations], base: (0.0, 0) }
+        Self {
+            actions,
+            discount,
+            entries: vec![(0.0, 0); actions << observations],
+            baseline: (0.0, 0),
+        }
     }
 
     fn row(&self, state: usize) -> &[(f32, u32)] {
         &self.entries[state * self.actions..][..self.actions]
     }
 
-    /// Less a constant; `None` if it has never been tried there.
+    /// An action's value minus the baseline, or `None` if it has never been tried in this state.
     pub fn value(&self, state: usize, action: usize) -> Option<f32> {
         Some(self.row(state)[action]).filter(|entry| entry.1 > 0).map(|entry| entry.0)
     }
@@ -81,73 +86,73 @@ impl Values {
             .map(|row| row.iter().map(|entry| u64::from(entry.1)).sum())
     }
 
-    /// Moves one value toward what an experience suggests, by less and less.
+    /// Moves one value toward the target that an experience gives, with a decaying learning rate.
     pub fn update(&mut self, Experience { state, action, reward, seconds, next }: Experience) {
         let best = |next: u32| {
             (0..self.actions)
                 .filter_map(|action| self.value(next as usize, action))
                 .reduce(f32::max)
         };
-        let later = next.map_or(0.0, |next| self.base.0 + best(next).unwrap_or(0.0));
+        let next_value = next.map_or(0.0, |next| self.baseline.0 + best(next).unwrap_or(0.0));
         let entry = &mut self.entries[state as usize * self.actions + action as usize];
-        let surprise =
-            reward + libm::powf(self.discount, seconds) * later - (self.base.0 + entry.0);
-        let nudge = |(value, count): (f32, u32), [head_start, decay]: [f32; 2]| {
-            let value = value + surprise * libm::powf(count as f32 + head_start, -decay);
+        let td_error =
+            reward + libm::powf(self.discount, seconds) * next_value - (self.baseline.0 + entry.0);
+        let step = |(value, count): (f32, u32), [head_start, decay]: [f32; 2]| {
+            let value = value + td_error * libm::powf(count as f32 + head_start, -decay);
             (value.clamp(-1e30, 1e30), count.saturating_add(1))
         };
-        (*entry, self.base) = (nudge(*entry, [1.0, 0.7]), nudge(self.base, [100.0, 0.5]));
+        (*entry, self.baseline) = (step(*entry, [1.0, 0.7]), step(self.baseline, [100.0, 0.5]));
     }
 }
 
-impl Hash for Values {
+impl Hash for QTable {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         self.entries
             .iter()
-            .chain([&self.base])
+            .chain([&self.baseline])
             .for_each(|(value, count)| (value.to_bits(), count).hash(hasher));
     }
 }
 
-impl<L: Leaves> Pass<'_, L> {
+impl<L: TreeHost> Evaluator<'_, L> {
     #[inline(never)]
-    pub(super) fn learner(&mut self, node: usize, agents: u64, number: u32) -> Verdict {
+    pub(super) fn learner(&mut self, node: usize, agents: u64, number: u32) -> StatusMasks {
         let (tree, first, mut states) =
             (self.tree, self.tree.nodes[node].counter as usize, [0; BLOCK]);
-        let learner = &tree.parts.learners[number as usize];
+        let learner = &tree.tables.learners[number as usize];
         for (bit, &code) in learner.observations.iter().enumerate() {
             set_bits(self.test(code, agents)).for_each(|lane| states[lane] |= 1 << bit);
         }
-        let choosing = agents & !self.running[node]
+        let deciding = agents & !self.running[node]
             | self.expired(node, agents)
-            | lanes_with(agents, |lane| states[lane] != self.counters[first + STATE][lane]);
-        self.settle_up(node, choosing, learner, Some(&states));
-        self.set_timer(node, learner.patience, choosing);
+            | filter_lanes(agents, |lane| states[lane] != self.counters[first + STATE][lane]);
+        self.report_experiences(node, deciding, learner, Some(&states));
+        self.set_timer(node, learner.interval, deciding);
         let count = tree.children(node).count();
-        for lane in set_bits(choosing) {
-            let explored = (self.leaves.draw(lane) < learner.exploration)
-                .then(|| (self.leaves.draw(lane) * count as f32) as usize);
-            let values = self.leaves.values(learner.values);
-            // What has never been tried comes first.
-            let merit = |action: usize| {
+        for lane in set_bits(deciding) {
+            let explored = (self.host.random(lane) < learner.exploration)
+                .then(|| (self.host.random(lane) * count as f32) as usize);
+            let values = self.host.q_table(learner.q_table);
+            // An action that has never been tried comes first.
+            let score = |action: usize| {
                 values
                     .value(states[lane] as usize, action)
                     .filter(|_| explored != Some(action))
                     .unwrap_or(f32::INFINITY)
             };
             let mut ranked: smallvec::SmallVec<[_; 8]> = tree.children(node).enumerate().collect();
-            ranked.sort_by(|a, b| merit(b.0).total_cmp(&merit(a.0)));
+            ranked.sort_by(|a, b| score(b.0).total_cmp(&score(a.0)));
             (self.counters[first + CHOICE][lane], self.counters[first + STATE][lane]) =
                 (ranked[0].0 as u32 + 1, states[lane]);
-            ranked.into_iter().enumerate().for_each(|(place, (_, child))| {
-                self.set_score(child, lane, (count - place) as f32)
+            ranked.into_iter().enumerate().for_each(|(order, (_, child))| {
+                self.set_score(child, lane, (count - order) as f32)
             });
         }
         self.try_by_score(node, agents)
     }
 
-    /// Passes on what has come of the last choice of `agents`, who are now in the `next` states.
-    fn settle_up(
+    /// Reports the experience of the last choice of `agents`, which are now in the `next` states.
+    fn report_experiences(
         &mut self,
         node: usize,
         agents: u64,
@@ -173,7 +178,7 @@ impl<L: Leaves> Pass<'_, L> {
                     seconds,
                     next: next.map(|next| next[lane]),
                 };
-                self.leaves.learn(learner.values, experience);
+                self.host.learn(learner.q_table, experience);
             }
         }
     }
@@ -181,10 +186,15 @@ impl<L: Leaves> Pass<'_, L> {
     pub(super) fn end_episodes(&mut self, agents: u64) {
         let tree = self.tree;
         for (index, node) in
-            tree.nodes.iter().enumerate().take_while(|_| !tree.parts.learners.is_empty())
+            tree.nodes.iter().enumerate().take_while(|_| !tree.tables.learners.is_empty())
         {
-            if let Kind::Learner(number) = node.kind {
-                self.settle_up(index, agents, &tree.parts.learners[number as usize], None);
+            if let NodeKind::Learner(number) = node.kind {
+                self.report_experiences(
+                    index,
+                    agents,
+                    &tree.tables.learners[number as usize],
+                    None,
+                );
             }
         }
     }

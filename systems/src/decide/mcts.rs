@@ -2,31 +2,31 @@
 
 use crate::math::Random;
 
-/// A position of a game of turns, with nothing hidden.
+/// A position in a turn-based game of perfect information.
 pub trait Game: Clone {
     /// What a player may do.
     type Move: Clone;
 
-    /// Whose turn it is.
+    /// The player whose turn it is.
     fn player(&self) -> usize;
-    /// Appends the legal moves; none at the end.
+    /// Appends the legal moves; there are none when the game is over.
     fn moves(&self, moves: &mut Vec<Self::Move>);
-    /// Makes one of those.
+    /// Makes a legal move.
     fn play(&mut self, chosen: &Self::Move);
     /// What the position is worth to a player, from 0 to 1.
     fn reward(&self, player: usize) -> f32;
 }
 
-/// How the visits of a move have gone for the player who makes it.
+/// The statistics of a move, for the player who makes it.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    /// Their number.
+pub struct MoveStats {
+    /// The number of visits.
     pub visits: u64,
     /// The sum of their rewards.
     pub total: f64,
 }
 
-impl Tally {
+impl MoveStats {
     /// The mean reward; 0 without a visit.
     pub fn mean(self) -> f64 {
         self.total / self.visits.max(1) as f64
@@ -34,32 +34,32 @@ impl Tally {
 }
 
 struct Node<M> {
-    /// The move that leads here and who makes it; `None` for the root.
+    /// The move that leads here and the player who makes it; `None` for the root.
     reached_by: Option<(M, usize)>,
-    /// In the order of the game's moves; `None` until it is expanded.
+    /// The child nodes, in the order of the game's moves; `None` until the node is expanded.
     children: Option<std::ops::Range<u32>>,
-    tally: Tally,
+    stats: MoveStats,
 }
 
-/// One search.
-pub struct Tree<G: Game> {
+/// A UCT search from one position. It can be continued with more iterations.
+pub struct SearchTree<G: Game> {
     root: G,
     nodes: Vec<Node<G::Move>>,
     random: Random,
 }
 
-impl<G: Game> Tree<G> {
-    /// With no iterations yet.
+impl<G: Game> SearchTree<G> {
+    /// A search with no iterations yet.
     pub fn new(root: G, random: Random) -> Self {
         Self {
             root,
-            nodes: vec![Node { reached_by: None, children: None, tally: Tally::default() }],
+            nodes: vec![Node { reached_by: None, children: None, stats: MoveStats::default() }],
             random,
         }
     }
 
     /// Runs more iterations. `exploration` weighs the bound of UCB1, and a rollout has at most `depth` moves.
-    pub fn grow(&mut self, iterations: usize, exploration: f64, depth: usize) {
+    pub fn run(&mut self, iterations: usize, exploration: f64, depth: usize) {
         let (mut path, mut moves) = (Vec::new(), Vec::new());
         for _ in 0..iterations {
             let mut game = self.root.clone();
@@ -68,7 +68,7 @@ impl<G: Game> Tree<G> {
             while let Some(index) = at {
                 path.push(index);
                 self.nodes[index].reached_by.iter().for_each(|(chosen, _)| game.play(chosen));
-                let is_new = index != 0 && self.nodes[index].tally.visits == 0;
+                let is_new = index != 0 && self.nodes[index].stats.visits == 0;
                 at = if is_new { None } else { self.select(index, &game, &mut moves, exploration) };
             }
             for _ in 0..depth {
@@ -77,23 +77,23 @@ impl<G: Game> Tree<G> {
                 let Some(chosen) = moves.get(self.random.below(moves.len())) else { break };
                 game.play(chosen);
             }
-            // Paths mostly alternate between two players, and a reward may be dear.
+            // Cache the reward by player: paths mostly alternate between two players, and a reward may be expensive.
             let mut rewards = smallvec::SmallVec::<[(usize, f32); 4]>::new();
             for &index in &path {
-                let Node { reached_by, tally, .. } = &mut self.nodes[index];
-                tally.visits += 1;
+                let Node { reached_by, stats, .. } = &mut self.nodes[index];
+                stats.visits += 1;
                 let Some(&(_, player)) = reached_by.as_ref() else { continue };
                 let known =
                     rewards.iter().position(|known| known.0 == player).unwrap_or_else(|| {
                         rewards.push((player, game.reward(player)));
                         rewards.len() - 1
                     });
-                tally.total += f64::from(rewards[known].1);
+                stats.total += f64::from(rewards[known].1);
             }
         }
     }
 
-    /// Expands a node if it is not, and picks a child: an untried one at random, or else by UCB1.
+    /// Expands a node if needed, and picks a child: an untried one at random, or else by UCB1.
     fn select(
         &mut self,
         index: usize,
@@ -108,21 +108,21 @@ impl<G: Game> Tree<G> {
             self.nodes.extend(moves.drain(..).map(|chosen| Node {
                 reached_by: Some((chosen, player)),
                 children: None,
-                tally: Tally::default(),
+                stats: MoveStats::default(),
             }));
             let children = first..self.nodes.len() as u32;
             self.nodes[index].children.insert(children).clone()
         });
         let (children, nodes) = (children.map(|child| child as usize), &self.nodes);
-        let mut untried = children.clone().filter(|&child| nodes[child].tally.visits == 0);
+        let mut untried = children.clone().filter(|&child| nodes[child].stats.visits == 0);
         match untried.clone().count() {
             0 => {
-                let spread = exploration * libm::log(nodes[index].tally.visits as f64).sqrt();
+                let spread = exploration * libm::log(nodes[index].stats.visits as f64).sqrt();
                 let bounds = children.map(|child| {
                     (
                         child,
-                        nodes[child].tally.mean()
-                            + spread / (nodes[child].tally.visits as f64).sqrt(),
+                        nodes[child].stats.mean()
+                            + spread / (nodes[child].stats.visits as f64).sqrt(),
                     )
                 });
                 bounds
@@ -133,25 +133,25 @@ impl<G: Game> Tree<G> {
         }
     }
 
-    /// Those of the first moves, in the game's order.
-    pub fn tallies(&self) -> impl Iterator<Item = Tally> {
+    /// The statistics of the root's moves, in the game's order.
+    pub fn root_stats(&self) -> impl Iterator<Item = MoveStats> {
         self.nodes[0]
             .children
             .clone()
             .unwrap_or_default()
-            .map(|child| self.nodes[child as usize].tally)
+            .map(|child| self.nodes[child as usize].stats)
     }
 }
 
-/// The index of the first of the visited moves with the most `merit`.
-pub fn best(
-    tallies: impl IntoIterator<Item = Tally>,
-    merit: impl Fn(Tally) -> f64,
+/// The index of the visited move with the highest `score`, or the first of equals.
+pub fn best_move(
+    moves_stats: impl IntoIterator<Item = MoveStats>,
+    score: impl Fn(MoveStats) -> f64,
 ) -> Option<usize> {
-    let merits = tallies
+    let scores = moves_stats
         .into_iter()
         .enumerate()
-        .filter(|(_, tally)| tally.visits > 0)
-        .map(|(index, tally)| (index, merit(tally)));
-    merits.reduce(|best, other| if other.1 > best.1 { other } else { best }).map(|best| best.0)
+        .filter(|(_, stats)| stats.visits > 0)
+        .map(|(index, stats)| (index, score(stats)));
+    scores.reduce(|best, other| if other.1 > best.1 { other } else { best }).map(|best| best.0)
 }

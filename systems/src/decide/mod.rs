@@ -1,10 +1,9 @@
-//! Behaviour trees, the other deciders that are nodes of them, and their scripts, evaluated node by node over
-//! blocks of agents.
+//! Behaviour trees, evaluated node by node over blocks of agents. State machines, planners, rule systems and
+//! learners are nodes of a tree, and its scripts are bytecode.
 //!
 //! A set of agents is a `u64` with one bit per agent of a block, and so is most of a node's state.
 
-mod choosers;
-mod code;
+mod bytecode;
 mod composites;
 mod decorators;
 mod evaluate;
@@ -12,26 +11,27 @@ mod facts;
 mod goap;
 mod htn;
 mod learner;
-mod machine;
 pub mod mcts;
-mod minds;
 mod objectives;
 pub mod perceptron;
 mod planner;
 mod rules;
+mod selectors;
+mod state_machine;
+mod status;
 mod tree;
-mod verdict;
+mod tree_states;
 
-pub use code::{Binary, Code, Operand, UNSET, Unary};
-pub use evaluate::{Call, Clock, Excess, Leaves, Reason};
-pub use facts::{Fact, MOST_ARGUMENTS, MOST_FACTS, MOST_PATTERNS, Pattern, Term};
+pub use bytecode::{Binary, Bytecode, Operand, UNSET, Unary};
+pub use evaluate::{Clock, ExceededLimit, LeafCall, TraceReason, TreeHost};
+pub use facts::{Fact, MAX_ARGUMENTS, MAX_FACTS, MAX_PATTERNS, Pattern, Term};
 pub use goap::{Goap, GoapAction, GoapGoal, Literals};
 pub use htn::{Htn, Method, Task};
-pub use learner::{Experience, Learner, Values};
-pub use machine::Transition;
-pub use minds::{Aligned, BLOCK, Column, MindBlock, Minds};
+pub use learner::{Experience, Learner, QTable};
 pub use objectives::{Force, Objectives};
-pub use planner::{Domain, Planner, Step};
-pub use rules::{Resolution, Rule, RuleSet};
-pub use tree::{Hooks, Kind, Parts, Tree};
-pub use verdict::{Status, Verdict};
+pub use planner::{Domain, PlanStep, Planner};
+pub use rules::{ConflictResolution, Rule, RuleSet};
+pub use state_machine::Transition;
+pub use status::{Status, StatusMasks};
+pub use tree::{Hooks, NodeKind, NodeTables, Tree};
+pub use tree_states::{AlignedColumn, BLOCK, Column, TreeStateBlock, TreeStates};

@@ -7,13 +7,13 @@ use fearless_simd::prelude::*;
 use crate::math::lanes::{Floats, Words, dispatch, max, min};
 use crate::math::{InstructionSet, LANES};
 
-/// Outputs that share one pass over the inputs. Their sums fill half of AVX2's registers.
+/// The number of outputs that share one pass over the inputs. Their sums fill half of AVX2's registers.
 const GROUP: usize = 4;
 
-/// One number of each of sixteen agents.
+/// One feature of each of sixteen agents.
 type Feature = [f32; LANES];
 
-/// A matrix and a bias.
+/// A fully connected layer: a weight matrix and a bias.
 #[derive(Clone, Debug)]
 pub struct Dense {
     inputs: usize,
@@ -23,7 +23,7 @@ pub struct Dense {
 }
 
 impl Dense {
-    /// `weight` is asked for each input and output, and `bias` for each output.
+    /// `weight` is called with each input and output index, and `bias` with each output index.
     pub fn new(
         (inputs, outputs): (usize, usize),
         weight: impl Fn(usize, usize) -> f32,
@@ -62,18 +62,18 @@ impl Dense {
     }
 }
 
-/// What is done to each number by itself. A list has one entry for each number.
+/// An element-wise operation. A list has one entry per feature.
 #[derive(Clone, Debug)]
 pub enum Activation {
-    /// Adds.
+    /// Adds a constant.
     Shift(Vec<f32>),
-    /// Multiplies.
+    /// Multiplies by a constant.
     Scale(Vec<f32>),
-    /// Keeps it from the first to the second; from 0 to infinity is a ReLU.
+    /// Clamps between two bounds. From 0 to infinity it is a ReLU.
     Clip(f32, f32),
-    /// Multiplies it where it is negative.
-    Leaky(f32),
-    /// So many times `exp(x) - 1` where it is negative.
+    /// A leaky ReLU with this slope.
+    LeakyRelu(f32),
+    /// An ELU with this alpha: `alpha * (exp(x) - 1)` where x is negative.
     Elu(f32),
     /// The hyperbolic tangent.
     Tanh,
@@ -89,26 +89,26 @@ impl Activation {
             Self::Shift(ref by) => x + by[index],
             Self::Scale(ref by) => x * by[index],
             Self::Clip(low, high) => min(all(high), max(all(low), x)),
-            Self::Leaky(slope) => x.simd_lt(0.0).select(x * slope, x),
-            Self::Elu(depth) => x.simd_lt(0.0).select((exp(simd, x) - 1.0) * depth, x),
+            Self::LeakyRelu(slope) => x.simd_lt(0.0).select(x * slope, x),
+            Self::Elu(alpha) => x.simd_lt(0.0).select((exp(simd, x) - 1.0) * alpha, x),
             Self::Tanh => all(1.0) - all(2.0) / (exp(simd, x + x) + 1.0),
             Self::Sigmoid => all(1.0) / (exp(simd, -x) + 1.0),
         }
     }
 }
 
-/// One step from a network's inputs to its outputs.
+/// One layer of a network.
 #[derive(Clone, Debug)]
 pub enum Layer {
-    /// Mixes the numbers.
+    /// A fully connected layer.
     Dense(Dense),
-    /// Changes each.
-    Each(Activation),
-    /// Makes them shares of one.
+    /// An element-wise operation.
+    Elementwise(Activation),
+    /// A softmax over all features.
     Softmax,
 }
 
-/// Layers, each of which takes all that the one before gives.
+/// A chain of layers, each of which takes all the outputs of the one before.
 #[derive(Clone, Debug)]
 pub struct Perceptron {
     layers: Vec<Layer>,
@@ -118,7 +118,7 @@ pub struct Perceptron {
 }
 
 impl Perceptron {
-    /// One that passes so many numbers on unchanged.
+    /// A network without layers, which passes `inputs` numbers on unchanged.
     pub fn new(inputs: usize) -> Self {
         Self { layers: Vec::new(), inputs, outputs: inputs, widest: inputs }
     }
@@ -132,22 +132,22 @@ impl Perceptron {
         self.layers.push(layer);
     }
 
-    /// The numbers that it takes for each agent.
+    /// The number of inputs per agent.
     pub fn inputs(&self) -> usize {
         self.inputs
     }
 
-    /// The numbers that it gives for each agent.
+    /// The number of outputs per agent.
     pub fn outputs(&self) -> usize {
         self.outputs
     }
 
-    /// The numbers of scratch that [`Self::run`] needs.
-    pub fn scratch(&self) -> usize {
+    /// The number of floats of scratch that [`Self::run`] needs.
+    pub fn scratch_len(&self) -> usize {
         2 * self.widest * LANES
     }
 
-    /// Both `inputs` and `outputs` hold one agent after another.
+    /// Runs the network. Both `inputs` and `outputs` hold one agent after another.
     pub fn run(
         &self,
         set: InstructionSet,
@@ -159,11 +159,11 @@ impl Perceptron {
         let clusters =
             inputs.chunks(self.inputs * LANES).zip(outputs.chunks_mut(self.outputs * LANES));
         for (inputs, outputs) in clusters {
-            // Spare lanes repeat the agents, since stale numbers might be subnormal and slow.
+            // Unused lanes repeat the agents, since stale numbers might be subnormal and slow.
             for (lane, agent) in (0..LANES).zip(inputs.chunks(self.inputs).cycle()) {
                 front.iter_mut().zip(agent).for_each(|(feature, &input)| feature[lane] = input);
             }
-            let result = dispatch!(set, simd => self.pass(simd, &mut *front, &mut *back));
+            let result = dispatch!(set, simd => self.forward(simd, &mut *front, &mut *back));
             for (lane, agent) in outputs.chunks_mut(self.outputs).enumerate() {
                 agent.iter_mut().zip(result).for_each(|(output, feature)| *output = feature[lane]);
             }
@@ -171,7 +171,7 @@ impl Perceptron {
     }
 
     #[inline(always)]
-    fn pass<'a, S: Simd>(
+    fn forward<'a, S: Simd>(
         &self,
         simd: S,
         mut front: &'a mut [Feature],
@@ -184,7 +184,7 @@ impl Perceptron {
                     dense.apply(simd, front, back);
                     (front, back, width) = (back, front, dense.outputs);
                 }
-                Layer::Each(activation) => {
+                Layer::Elementwise(activation) => {
                     for (index, feature) in front[..width].iter_mut().enumerate() {
                         let x = Floats::load_array_ref(simd, feature);
                         activation.apply(simd, index, x).store_array(feature);
@@ -213,10 +213,10 @@ fn softmax<S: Simd>(simd: S, features: &mut [Feature]) {
     }
 }
 
-/// To within 3 parts in 10⁷ from -80 to 80, and constant beyond. NaN stays NaN.
+/// `exp(x)`, to within 3 parts in 10⁷ from -80 to 80, and constant beyond. NaN stays NaN.
 #[inline(always)]
 fn exp<S: Simd>(simd: S, x: Floats<S>) -> Floats<S> {
-    /// Adding it rounds to a whole number, which is left in the low bits.
+    /// Adding this rounds a float to an integer, which is left in the low bits.
     const ROUNDER: f32 = 12_582_912.0;
     /// ln 2 in two parts, of which the first has so few bits that its multiples are exact.
     const LN_2: [f32; 2] = [355.0 / 512.0, -2.121_944_4e-4];

@@ -1,110 +1,111 @@
 //! A behaviour tree as one flat array, shared by all its agents.
 
-use super::{Code, Learner, Pattern, Planner, RuleSet, Status, Transition};
+use super::{Bytecode, Learner, Pattern, Planner, RuleSet, Status, Transition};
 
-/// What a node does. A `u32` is the number of a [`Code`] of the tree, unless it says otherwise.
+/// What a node does. A `u32` is the index of one of the tree's [`Bytecode`]s, unless the variant says otherwise.
 ///
-/// With `swap`, success and failure change places: a sequence is then a fallback.
+/// With `swap`, success and failure are exchanged, which turns a sequence into a fallback.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the variants describe their fields")]
-pub enum Kind {
+pub enum NodeKind {
     /// Runs children in turn until one fails, resuming at the one that was running.
     Sequence { swap: bool },
     /// A sequence that starts from its first child on every tick.
     Reactive { swap: bool },
-    /// A sequence that waits a tick after each instant success. If it `remembers`, it keeps its
-    /// place when it fails or is halted.
+    /// A sequence that waits a tick after each instant success. If it `remembers`, it resumes at the same
+    /// child after it fails or is halted.
     Yielding { swap: bool, remembers: bool },
-    /// Runs all unfinished children until enough have succeeded or failed. The quotas are below
-    /// 32,768, and no more `failures` than make success impossible.
+    /// Runs all unfinished children until enough have succeeded or failed. The quotas are below 32,768, and
+    /// `failures` is at most the number that makes success impossible.
     Parallel { successes: u16, failures: u16, skips_succeed: bool },
-    /// Runs all children to their ends, and fails if so many did.
+    /// Runs all children to their ends, and fails if at least `failures` of them failed.
     ParallelAll { failures: u16 },
     /// Its first child picks the second or the third.
     IfThenElse,
-    /// The same, anew on every tick.
+    /// As `IfThenElse`, but checks the condition on every tick.
     WhileDoElse,
     /// Runs the child whose index the code gives.
     Switch(u32),
-    /// Runs one child, drawn by weight. The children's codes follow one another from this one.
+    /// Runs one child, drawn by weight. The children's weights have consecutive bytecode indices from this one.
     Random(u32),
-    /// Tries children by falling score, anew on every tick. Their codes follow this one, which gives
-    /// a bonus for the child that is running.
+    /// Tries children by falling score, anew on every tick. This bytecode gives a bonus for the running
+    /// child, and the children's scores have the indices after it.
     Utility(u32),
-    /// Gives what its child does.
-    Through,
+    /// Returns its child's status.
+    PassThrough,
     /// Swaps its child's success and failure.
     Inverter,
     /// Succeeds when its child finishes.
     Force { swap: bool },
-    /// Has its child succeed so many times; for ever if that is negative.
+    /// Repeats its child until it has succeeded `times` times; for ever if that is negative.
     Repeat { swap: bool, times: u32 },
     /// Runs until its child fails.
     KeepRunning,
-    /// Ticks its child after so many milliseconds.
+    /// Ticks its child after this many milliseconds.
     Delay(u32),
-    /// Fails if its child still runs after so many milliseconds, unless that is 0.
+    /// Fails if its child still runs after this many milliseconds, unless that is 0.
     Timeout(u32),
-    /// Fails for so many milliseconds after its child has succeeded.
+    /// Fails for this many milliseconds after its child has succeeded.
     Cooldown(u32),
     /// Lets its child finish once; then skips, or repeats the result.
     RunOnce { then_skip: bool },
     /// Starts its child only if the test holds.
     Precondition { test: u32, otherwise: Status },
-    /// Succeeds after so many milliseconds.
+    /// Succeeds after this many milliseconds.
     Sleep(u32),
     /// Runs code, and succeeds.
     Script(u32),
-    /// Succeeds if the code gives truth.
+    /// Succeeds if the code's value is true.
     Condition(u32),
-    /// Gives this status.
+    /// Returns this status.
     Constant(Status),
-    /// A condition or action, by its number among the leaves. One that `waits` needs no ticks while it
-    /// runs, until the agent is [woken](super::Minds::wake).
+    /// A condition or action, by its index among the leaves. A leaf that `waits` needs no ticks while it
+    /// runs, until the agent is [woken](super::TreeStates::wake).
     Leaf { number: u32, waits: bool },
-    /// Takes over from the later children of its parent `when` a test holds, for as long as `stays` does.
+    /// Takes over from the later children of its parent when the test `when` holds, for as long as `stays` holds.
     Layer { when: u32, stays: u32 },
-    /// Runs one of its states, at first the child with the `initial` index or, with `history`, the last one.
+    /// A state machine. It starts in the child with the `initial` index or, with `history`, in the state that
+    /// it was last in.
     Machine { initial: u32, history: bool },
-    /// Has transitions, actions for its entry and exit, and at most one other child. It `polls` if a transition
-    /// needs a check on every tick. With an `ending`, it ends its machine when that child ends.
+    /// A state. It has transitions, entry and exit actions, and at most one other child. It `polls` if a
+    /// transition needs a check on every tick. With an `ending`, it ends its machine when that child ends.
     State { polls: bool, ending: Option<Status> },
     /// Ticks its children once when its state is entered.
     Entry,
-    /// Likewise when it is left.
+    /// Ticks its children once when its state is left.
     Exit,
     /// Keeps the result of its child for the transitions after it.
     Trigger,
-    /// One of [`Parts::transitions`]. Any child is a further condition.
+    /// One of [`NodeTables::transitions`]. Any child is a further condition.
     Transition(u32),
-    /// One of [`Parts::planners`], with so many counters.
+    /// One of [`NodeTables::planners`], and the number of its counters.
     Planner { number: u32, counters: u32 },
-    /// One of [`Parts::rule_sets`].
+    /// One of [`NodeTables::rule_sets`].
     Rules(u32),
-    /// Adds the facts of one of [`Parts::patterns`] to the working memory.
+    /// Adds the facts of one of [`NodeTables::patterns`] to the working memory.
     Assert(u32),
-    /// Removes those that match them.
+    /// Removes the facts that match one of those lists of patterns.
     Retract(u32),
-    /// Succeeds if they all match, and binds their variables.
+    /// Succeeds if all the patterns of one of those lists match, and binds their variables.
     Match(u32),
-    /// One of [`Parts::learners`].
+    /// One of [`NodeTables::learners`].
     Learner(u32),
 }
 
-/// What nodes need that is too large for a [`Kind`].
+/// The data of nodes that is too large for a [`NodeKind`], which holds an index into it.
 #[derive(Debug, Default)]
 #[expect(missing_docs, reason = "the kinds describe them")]
-pub struct Parts {
+pub struct NodeTables {
     pub transitions: Vec<Transition>,
     pub planners: Vec<Planner>,
     pub rule_sets: Vec<RuleSet>,
     pub patterns: Vec<Vec<Pattern>>,
     pub learners: Vec<Learner>,
-    /// The facts that each agent's working memory has room for.
-    pub facts: usize,
+    /// The number of facts that each agent's working memory can hold.
+    pub fact_capacity: usize,
 }
 
-/// The numbers of the codes that run before and after a node.
+/// The bytecode indices of the scripts and conditions that run before and after a node.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[expect(missing_docs, reason = "named after BehaviorTree.CPP's attributes")]
 pub struct Hooks {
@@ -120,26 +121,27 @@ pub struct Hooks {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Node {
-    pub(super) kind: Kind,
+    pub(super) kind: NodeKind,
     /// The root is its own parent.
     pub(super) parent: u32,
     /// One past the last node below this one, which is where its next sibling is.
     pub(super) end: u32,
-    /// The first of the masks that it has for itself, and of those for its parent's use.
-    pub(super) own: u32,
-    pub(super) lent: u32,
+    /// The index of the first mask that the node uses itself.
+    pub(super) own_mask: u32,
+    /// The index of the first mask that its parent keeps for it.
+    pub(super) parent_mask: u32,
     /// Its first column of counters.
     pub(super) counter: u32,
     pub(super) has_hooks: bool,
-    /// Whether an agent that waits here must still be ticked, because something above is checked anew.
+    /// Whether an agent that waits here must still be ticked, because a node above rechecks a condition.
     pub(super) is_polled: bool,
-    /// Whether a node below may keep state though it is not running.
-    pub(super) has_lingerers: bool,
+    /// Whether a node below may keep state while it is not running.
+    pub(super) has_lingering_descendant: bool,
 }
 
-impl Kind {
-    /// Whether its own mask outlasts a skip of its child, until a node above it ends.
-    pub(super) fn lingers(self) -> bool {
+impl NodeKind {
+    /// Whether the node's own mask outlasts a skip of its child, until a node above it ends.
+    pub(super) fn has_lingering_state(self) -> bool {
         matches!(
             self,
             Self::Repeat { .. } | Self::Delay(_) | Self::Timeout(_) | Self::Precondition { .. }
@@ -147,10 +149,10 @@ impl Kind {
     }
 
     pub(super) fn is_decorator(self) -> bool {
-        self.lingers()
+        self.has_lingering_state()
             || matches!(
                 self,
-                Self::Through
+                Self::PassThrough
                     | Self::Inverter
                     | Self::Force { .. }
                     | Self::KeepRunning
@@ -159,8 +161,8 @@ impl Kind {
             )
     }
 
-    /// The masks that it needs for itself, and in each child.
-    pub(super) fn masks(self) -> (u32, u32) {
+    /// The number of masks that the node needs for itself, and for each child.
+    pub(super) fn mask_counts(self) -> (u32, u32) {
         match self {
             Self::Sequence { .. } | Self::Cooldown(_) => (1, 0),
             Self::Yielding { .. } => (1, 1),
@@ -168,12 +170,12 @@ impl Kind {
             Self::RunOnce { .. } => (2, 0),
             Self::Machine { .. } => (2, 1),
             Self::Trigger | Self::Rules(_) => (1, 0),
-            _ => (self.lingers().into(), 0),
+            _ => (self.has_lingering_state().into(), 0),
         }
     }
 
-    /// The counters that it needs for itself.
-    fn counters(self) -> u32 {
+    /// The number of counters that the node needs for itself.
+    fn counter_count(self) -> u32 {
         match self {
             Self::Delay(_)
             | Self::Timeout(_)
@@ -188,17 +190,18 @@ impl Kind {
     }
 }
 
-/// Nodes in depth-first order, so that a subtree is a range.
+/// A compiled behaviour tree. Its nodes are in depth-first order, so a subtree is a range of indices. It
+/// holds no state of any agent: that is in [`TreeStates`](super::TreeStates).
 #[derive(Debug, Default)]
 pub struct Tree {
-    /// What its larger nodes refer to.
-    pub parts: Parts,
+    /// The data of its larger nodes.
+    pub tables: NodeTables,
     pub(super) nodes: Vec<Node>,
     pub(super) hooks: Vec<Hooks>,
-    pub(super) codes: Vec<Code>,
-    /// Besides those that say where agents run and which are dormant.
+    pub(super) codes: Vec<Bytecode>,
+    /// The number of masks, not counting the running masks and the dormant mask.
     masks: u32,
-    /// Besides the one for when to wake.
+    /// The number of counters, not counting the wake time.
     counters: u32,
     registers: usize,
     /// Whether an agent can ever be dormant.
@@ -206,62 +209,67 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Adds code for nodes to name, and returns its number.
-    pub fn add_code(&mut self, code: Code) -> u32 {
+    /// Adds bytecode for nodes to refer to, and returns its index.
+    pub fn add_code(&mut self, code: Bytecode) -> u32 {
         self.registers = self.registers.max(code.registers());
         self.codes.push(code);
         self.codes.len() as u32 - 1
     }
 
-    /// One of its codes.
-    pub fn code(&self, number: u32) -> &Code {
-        &self.codes[number as usize]
+    /// The bytecode with this index.
+    pub fn code(&self, index: u32) -> &Bytecode {
+        &self.codes[index as usize]
     }
 
     /// Appends a node and returns its index. Nodes must come in depth-first order, and the first,
     /// the root, names 0 as its parent.
-    pub fn push(&mut self, kind: Kind, hooks: Hooks, parent: u32) -> u32 {
-        let (index, above) = (self.nodes.len() as u32, self.nodes.get(parent as usize).copied());
-        let is_rechecked = above.is_some_and(|above| {
-            above.is_polled
-                || match above.kind {
-                    Kind::Reactive { .. } | Kind::WhileDoElse => index != parent + 1,
-                    Kind::State { polls, .. } => polls,
+    pub fn push(&mut self, kind: NodeKind, hooks: Hooks, parent: u32) -> u32 {
+        let (index, parent_node) =
+            (self.nodes.len() as u32, self.nodes.get(parent as usize).copied());
+        let is_rechecked = parent_node.is_some_and(|parent_node| {
+            parent_node.is_polled
+                || match parent_node.kind {
+                    NodeKind::Reactive { .. } | NodeKind::WhileDoElse => index != parent + 1,
+                    NodeKind::State { polls, .. } => polls,
                     kind => matches!(
                         kind,
-                        Kind::Switch(_)
-                            | Kind::Utility(_)
-                            | Kind::Layer { .. }
-                            | Kind::Planner { .. }
-                            | Kind::Learner(_)
+                        NodeKind::Switch(_)
+                            | NodeKind::Utility(_)
+                            | NodeKind::Layer { .. }
+                            | NodeKind::Planner { .. }
+                            | NodeKind::Learner(_)
                     ),
                 }
         });
-        let (own, lent) = (self.masks, self.masks + kind.masks().0);
-        self.masks = lent + above.map_or(0, |above| above.kind.masks().1);
+        let (own_mask, parent_mask) = (self.masks, self.masks + kind.mask_counts().0);
+        self.masks =
+            parent_mask + parent_node.map_or(0, |parent_node| parent_node.kind.mask_counts().1);
         let node = Node {
             kind,
             parent,
             end: index + 1,
-            own,
-            lent,
+            own_mask,
+            parent_mask,
             counter: self.counters + 1,
             has_hooks: hooks != Hooks::default(),
             is_polled: is_rechecked || hooks.only_while.is_some(),
-            has_lingerers: false,
+            has_lingering_descendant: false,
         };
-        let is_scored = above.is_some_and(|above| {
-            matches!(above.kind, Kind::Utility(_) | Kind::Random(_) | Kind::Learner(_))
+        let is_scored = parent_node.is_some_and(|parent_node| {
+            matches!(
+                parent_node.kind,
+                NodeKind::Utility(_) | NodeKind::Random(_) | NodeKind::Learner(_)
+            )
         });
         // The score comes last, so that a node's own counter is always its first.
-        self.counters += kind.counters() + u32::from(is_scored);
+        self.counters += kind.counter_count() + u32::from(is_scored);
         self.has_waits |= !node.is_polled
             && matches!(
                 kind,
-                Kind::State { polls: false, .. }
-                    | Kind::Delay(_)
-                    | Kind::Sleep(_)
-                    | Kind::Leaf { waits: true, .. }
+                NodeKind::State { polls: false, .. }
+                    | NodeKind::Delay(_)
+                    | NodeKind::Sleep(_)
+                    | NodeKind::Leaf { waits: true, .. }
             );
         self.nodes.push(node);
         self.hooks.push(hooks);
@@ -269,7 +277,7 @@ impl Tree {
         while ancestor != 0 {
             ancestor = self.nodes[ancestor].parent as usize;
             self.nodes[ancestor].end = index + 1;
-            self.nodes[ancestor].has_lingerers |= kind.lingers();
+            self.nodes[ancestor].has_lingering_descendant |= kind.has_lingering_state();
         }
         index
     }
@@ -279,26 +287,26 @@ impl Tree {
         self.nodes.len()
     }
 
-    /// The columns of scratch that its codes need.
+    /// The number of scratch columns that its bytecode needs.
     pub fn registers(&self) -> usize {
         self.registers
     }
 
-    /// A block's masks: who is dormant, who runs each node, and then the nodes' own.
+    /// The number of a block's masks: the dormant mask, each node's running mask, and then the nodes' own.
     pub(super) fn mask_count(&self) -> usize {
         1 + self.nodes.len() + self.masks as usize
     }
 
-    /// A block's columns of counters: when to wake, the nodes' own, and then the working memory.
+    /// The number of a block's counter columns: the wake time, the nodes' own, and then the working memory.
     pub(super) fn counter_count(&self) -> usize {
-        self.first_fact_counter() + super::facts::words(self.parts.facts)
+        self.first_fact_counter() + super::facts::word_count(self.tables.fact_capacity)
     }
 
     pub(super) fn first_fact_counter(&self) -> usize {
         1 + self.counters as usize
     }
 
-    /// The column for the score of a child of a node that chooses.
+    /// The counter column that holds the score of a child of a utility, random or learner node.
     pub(super) fn score_counter(&self, child: usize) -> usize {
         self.nodes.get(child + 1).map_or(self.first_fact_counter(), |next| next.counter as usize)
             - 1

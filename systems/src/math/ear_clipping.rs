@@ -2,7 +2,7 @@
 
 use super::DVec2;
 
-/// Cutting off ears takes up to cubic time.
+/// The most corners of a concave face. Ear clipping takes up to cubic time.
 pub const MAX_CONCAVE_CORNERS: usize = 2000;
 
 /// The triangles of a face of three or more corners, as indices into them, wound as the face is. `None` if

@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 
-/// Each item of a ring with the one after it.
+/// Pairs each item of a closed ring with the next, and the last with the first.
 #[inline(always)]
 pub fn edges<T>(ring: &[T]) -> impl Iterator<Item = (&T, &T)> + Clone {
     (0..ring.len()).map(|at| (&ring[at], &ring[if at + 1 == ring.len() { 0 } else { at + 1 }]))
@@ -61,7 +61,7 @@ pub fn x_range(outline: &[DVec2], bottom: f64, top: f64) -> Option<(f64, f64)> {
     ends.reduce(|(low, high), (x, _)| (low.min(x), high.max(x)))
 }
 
-/// The low and high corners of the box round some points.
+/// The low and high corners of the bounding box of `points`.
 pub fn bounds(points: impl IntoIterator<Item = DVec2>) -> (DVec2, DVec2) {
     let none = (DVec2::INFINITY, DVec2::NEG_INFINITY);
     points.into_iter().fold(none, |(low, high), point| (low.min(point), high.max(point)))
@@ -69,13 +69,13 @@ pub fn bounds(points: impl IntoIterator<Item = DVec2>) -> (DVec2, DVec2) {
 
 /// Whether two counter-clockwise convex outlines overlap by more than `depth`.
 pub fn overlap(first: &[DVec2], second: &[DVec2], depth: f64) -> bool {
-    let is_parted = |by: &[DVec2], other: &[DVec2]| {
+    let is_separated = |by: &[DVec2], other: &[DVec2]| {
         edges(by).any(|(&a, &b)| {
             let least = depth * a.distance(b);
             other.iter().all(|&point| (b - a).perp_dot(point - a) <= least)
         })
     };
-    !is_parted(first, second) && !is_parted(second, first)
+    !is_separated(first, second) && !is_separated(second, first)
 }
 
 /// The convex hull, counter-clockwise and without straight corners.

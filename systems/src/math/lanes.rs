@@ -1,4 +1,4 @@
-//! Sixteen agents at a time, on whichever instruction set the CPU has.
+//! SIMD types of sixteen lanes, one agent to a lane, on whichever instruction set the CPU has.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -13,7 +13,7 @@ pub const LANES: usize = 16;
 pub struct InstructionSet(pub(crate) Level);
 
 impl InstructionSet {
-    /// What every CPU of this architecture has: SSE2 on x86-64, NEON on ARM.
+    /// The set that every CPU of this architecture has: SSE2 on x86-64, NEON on ARM.
     pub fn baseline() -> Self {
         Self(Level::baseline())
     }
@@ -66,15 +66,18 @@ macro_rules! dispatch {
 }
 pub(crate) use dispatch;
 
-/// The token without its type, so that what compiles for one set does for all.
+/// Hides the token's concrete type, so that code which compiles for one instruction set compiles for all.
 #[cfg(target_arch = "x86_64")]
 #[inline(always)]
 pub(crate) fn opaque(token: impl Simd) -> impl Simd {
     token
 }
 
+/// One `f32` per lane.
 pub(crate) type Floats<S> = f32x16<S>;
+/// One `u32` per lane.
 pub(crate) type Words<S> = u32x16<S>;
+/// One boolean per lane.
 pub(crate) type Mask<S> = mask32x16<S>;
 
 /// Asks for `value` to be brought into the cache, without waiting for it.
@@ -93,15 +96,15 @@ fn prefetch_address(address: *const i8) {
     let _ = address;
 }
 
-/// The same for as many values again after `values`. The CPU loses track when it reads many columns a
-/// short run at a time. Nothing need be there.
+/// Prefetches as many bytes as `values` has, starting at its end. The hardware prefetcher loses track when a
+/// loop reads many columns, a short run at a time. The addresses need not be valid.
 #[inline(always)]
 pub fn prefetch_following<T>(values: &[T]) {
     let end = values.as_ptr_range().end.cast::<i8>();
     (0..size_of_val(values)).step_by(64).for_each(|byte| prefetch_address(end.wrapping_add(byte)));
 }
 
-/// The same for `values` that are about to be used out of order, since memory is far faster in order.
+/// Prefetches all of `values` before they are accessed out of order, since memory is far faster in order.
 #[inline]
 pub fn prefetch_all<T>(values: &[T]) {
     values.iter().step_by((64 / size_of::<T>()).max(1)).for_each(prefetch);
@@ -115,7 +118,7 @@ fearless_simd::kernel!(
     }
 );
 
-/// The smaller value, or `b` of two equal ones, as x86 has it. ARM's own minimum tells signed zeros apart.
+/// The smaller value, or `b` if they are equal, as on x86. ARM's own minimum tells signed zeros apart.
 #[inline(always)]
 pub(crate) fn min<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
     if cfg!(target_arch = "x86_64") { a.min(b) } else { a.simd_lt(b).select(a, b) }
@@ -127,7 +130,8 @@ pub(crate) fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
     if cfg!(target_arch = "x86_64") { a.max(b) } else { a.simd_gt(b).select(a, b) }
 }
 
-/// `values` in the lanes of `mask`, and zero in the rest. Below AVX-512, Intel selects at a third of the speed of logic.
+/// `values` in the lanes of `mask`, and zero in the rest. Below AVX-512 it uses bitwise logic, which Intel
+/// CPUs run three times as fast as a select.
 #[inline(always)]
 pub(crate) fn or_zero<S: Simd>(mask: Mask<S>, values: Floats<S>) -> Floats<S> {
     match S::f32s::LEN {
@@ -142,7 +146,7 @@ pub(crate) fn max_in<S: Simd>(mask: Mask<S>, a: Floats<S>, b: Floats<S>) -> Floa
     if S::f32s::LEN == LANES { mask.select(max(a, b), b) } else { max(or_nan(mask, a), b) }
 }
 
-/// Likewise the smaller.
+/// The smaller of `a` and `b` in the lanes of `mask`, and `b` in the rest.
 #[inline(always)]
 pub(crate) fn min_in<S: Simd>(mask: Mask<S>, a: Floats<S>, b: Floats<S>) -> Floats<S> {
     if S::f32s::LEN == LANES { mask.select(min(a, b), b) } else { min(or_nan(mask, a), b) }
@@ -160,34 +164,34 @@ pub(crate) fn or_negated<S: Simd>(mask: Mask<S>, values: Floats<S>) -> Floats<S>
     Floats::from_bits(values.to_bits() ^ signs.to_bits())
 }
 
-/// Each lane's own number.
+/// The index of each lane: 0 to 15.
 #[inline(always)]
-pub(crate) fn lane_numbers<S: Simd>(simd: S) -> Words<S> {
+pub(crate) fn lane_indices<S: Simd>(simd: S) -> Words<S> {
     Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
 }
 
-/// Whether [`permuted`] is one instruction for each part of its table.
+/// Whether [`permute`] takes one instruction for each 32 entries of its table.
 #[inline(always)]
-pub(crate) fn permutes_well<S: Simd>() -> bool {
+pub(crate) fn has_fast_permute<S: Simd>() -> bool {
     cfg!(target_arch = "x86_64") && S::f32s::LEN == LANES
 }
 
-/// Each lane's entry of `table`.
+/// Looks up each lane's index in `table`.
 #[inline(always)]
-pub(crate) fn permuted<S: Simd>(
+pub(crate) fn permute<S: Simd>(
     simd: S,
     table: &[[f32; 2 * LANES]],
     indices: Words<S>,
 ) -> Floats<S> {
-    let mut values = permuted_part(simd, &table[0], indices);
+    let mut values = permute_part(simd, &table[0], indices);
     for (part, first) in table[1..].iter().zip((2 * LANES as u32..).step_by(2 * LANES)) {
-        values = indices.simd_ge(first).select(permuted_part(simd, part, indices), values);
+        values = indices.simd_ge(first).select(permute_part(simd, part, indices), values);
     }
     values
 }
 
 #[inline(always)]
-fn permuted_part<S: Simd>(simd: S, part: &[f32; 2 * LANES], indices: Words<S>) -> Floats<S> {
+fn permute_part<S: Simd>(simd: S, part: &[f32; 2 * LANES], indices: Words<S>) -> Floats<S> {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx512) = simd.level().as_avx512() {
         return Floats::load_array(simd, permute_avx512(avx512, part, indices.to_array()));
@@ -207,24 +211,24 @@ fearless_simd::kernel!(
     }
 );
 
-/// Moves the lanes of one hardware register that are set in `lanes` to its front, in order. What follows
-/// them means nothing.
+/// Moves the lanes of one hardware register that are set in `lanes` to its front, in order. The remaining
+/// lanes are unspecified.
 #[inline(always)]
-pub(crate) fn packed<S: Simd>(simd: S, values: S::f32s, lanes: u64) -> S::f32s {
+pub(crate) fn compress<S: Simd>(simd: S, values: S::f32s, lanes: u64) -> S::f32s {
     #[cfg(target_arch = "x86_64")]
     if let Some(avx2) = simd.level().as_avx2().filter(|_| S::f32s::LEN == 8) {
-        // The portable way also clears the rest, which takes twice as long.
+        // The library's `compress` also clears the remaining lanes, which takes twice as long.
         let order = &LANES_IN_MASK[lanes as usize % 256];
         return S::f32s::from_slice(simd, &permute_avx2(avx2, values.as_slice(), order));
     }
     values.compress(S::mask32s::from_bitmask(simd, lanes))
 }
 
-/// Likewise for the numbers of the lanes.
+/// The indices of the lanes that are set in `lanes`, moved to the front as by [`compress`].
 #[inline(always)]
-pub(crate) fn packed_numbers<S: Simd>(simd: S, lanes: u64) -> S::u32s {
+pub(crate) fn compress_lane_indices<S: Simd>(simd: S, lanes: u64) -> S::u32s {
     match S::u32s::LEN {
-        LANES => S::u32s::from_slice(simd, lane_numbers(simd).as_slice())
+        LANES => S::u32s::from_slice(simd, lane_indices(simd).as_slice())
             .compress(S::mask32s::from_bitmask(simd, lanes)),
         width => S::u32s::from_slice(simd, &LANES_IN_MASK[lanes as usize % 256].0[..width]),
     }
@@ -232,10 +236,11 @@ pub(crate) fn packed_numbers<S: Simd>(simd: S, lanes: u64) -> S::u32s {
 
 #[derive(Clone, Copy)]
 #[repr(align(32))]
-struct Order([u32; 8]);
+struct Permutation([u32; 8]);
 
-static LANES_IN_MASK: [Order; 256] = {
-    let (mut table, mut mask) = ([Order([0; 8]); 256], 0_usize);
+/// For each 8-bit mask, the indices of its set bits.
+static LANES_IN_MASK: [Permutation; 256] = {
+    let (mut table, mut mask) = ([Permutation([0; 8]); 256], 0_usize);
     while mask < 256 {
         let (mut left, mut at) = (mask, 0);
         while left != 0 {
@@ -250,7 +255,7 @@ static LANES_IN_MASK: [Order; 256] = {
 #[cfg(target_arch = "x86_64")]
 fearless_simd::kernel!(
     #[inline(always)]
-    fn permute_avx2(avx2: Avx2, values: &[f32], order: &Order) -> [f32; 8] {
+    fn permute_avx2(avx2: Avx2, values: &[f32], order: &Permutation) -> [f32; 8] {
         use fearless_simd::{f32x8, u32x8};
         let values = f32x8::from_slice(avx2, values).into();
         let order = u32x8::load_array(avx2, order.0).into();
@@ -270,7 +275,7 @@ pub(crate) fn transpose<S: Simd>(simd: S, records: [&[f32; 4]; LANES]) -> [Float
     transpose_blocks(simd, [a, b, c, d])
 }
 
-/// The reverse of [`transpose`], but that the record of lane `4 * i + j` is at `[j][i]`.
+/// The inverse of [`transpose`], except that the record of lane `4 * i + j` is at `[j][i]`.
 #[inline(always)]
 pub(crate) fn to_records<S: Simd>(simd: S, fields: [Floats<S>; 4]) -> [[[f32; 4]; 4]; 4] {
     let [a, b, c, d] = transpose_blocks(simd, fields);
@@ -381,16 +386,16 @@ impl<S: Simd> Vectors<S> {
         Self { x: Floats::load_array_ref(simd, x), y: Floats::load_array_ref(simd, y) }
     }
 
-    /// From sixteen values of two numbers each.
+    /// Loads sixteen interleaved pairs of x and y.
     #[inline(always)]
-    pub(crate) fn of_pairs(simd: S, pairs: &[impl bytemuck::NoUninit]) -> Self {
+    pub(crate) fn load_interleaved(simd: S, pairs: &[impl bytemuck::NoUninit]) -> Self {
         let (low, high) = bytemuck::cast_slice(&pairs[..LANES]).split_at(LANES);
         let (x, y) = Floats::from_slice(simd, low).deinterleave(Floats::from_slice(simd, high));
         Self { x, y }
     }
 
     #[inline(always)]
-    pub(crate) fn at(&self, lane: usize) -> Vec2 {
+    pub(crate) fn get(&self, lane: usize) -> Vec2 {
         Vec2::new(self.x[lane], self.y[lane])
     }
 
@@ -404,17 +409,17 @@ impl<S: Simd> Vectors<S> {
         self.dot(self).sqrt()
     }
 
-    /// Of unit length, or zero if it has none.
+    /// Scaled to unit length. A zero vector stays zero.
     #[inline(always)]
-    pub(crate) fn unit(self) -> Self {
+    pub(crate) fn normalize_or_zero(self) -> Self {
         self * (Floats::splat(self.x.token(), 1.0) / (self.dot(self) + 1e-18).sqrt())
     }
 
-    /// Shortened to `most` where it is longer.
+    /// Shortened to `max_length` in the lanes where it is longer.
     #[inline(always)]
-    pub(crate) fn at_most(self, most: Floats<S>) -> Self {
+    pub(crate) fn clamp_length_max(self, max_length: Floats<S>) -> Self {
         let length = self.length();
-        (self * (most / length)).where_else(length.simd_gt(most), self)
+        (self * (max_length / length)).where_else(length.simd_gt(max_length), self)
     }
 
     #[inline(always)]
@@ -428,7 +433,7 @@ impl<S: Simd> Vectors<S> {
         self.x * other.y - self.y * other.x
     }
 
-    /// Turned a quarter to the left.
+    /// Rotated by 90° counter-clockwise.
     #[inline(always)]
     pub(crate) fn perp(self) -> Self {
         Self { x: -self.y, y: self.x }

@@ -26,33 +26,33 @@ impl Column3 {
     #[inline(always)]
     pub(crate) fn load<S: Simd>(&self, simd: S) -> Vectors3<S> {
         Vectors3 {
-            level: Vectors::load(simd, &self.0[0], &self.0[1]),
+            xy: Vectors::load(simd, &self.0[0], &self.0[1]),
             z: Floats::load_array_ref(simd, &self.0[2]),
         }
     }
 
     #[inline(always)]
     pub(crate) fn store<S: Simd>(&mut self, vectors: Vectors3<S>) {
-        self.0 = [vectors.level.x.to_array(), vectors.level.y.to_array(), vectors.z.to_array()];
+        self.0 = [vectors.xy.x.to_array(), vectors.xy.y.to_array(), vectors.z.to_array()];
     }
 }
 
 /// Sixteen vectors in registers.
 #[derive(Clone, Copy)]
 pub(crate) struct Vectors3<S: Simd> {
-    pub(crate) level: Vectors<S>,
+    pub(crate) xy: Vectors<S>,
     pub(crate) z: Floats<S>,
 }
 
 impl<S: Simd> Vectors3<S> {
     #[inline(always)]
-    pub(crate) fn flat(level: Vectors<S>) -> Self {
-        Self { level, z: Floats::splat(level.x.token(), 0.0) }
+    pub(crate) fn flat(xy: Vectors<S>) -> Self {
+        Self { xy, z: Floats::splat(xy.x.token(), 0.0) }
     }
 
     #[inline(always)]
     pub(crate) fn length_squared(self) -> Floats<S> {
-        self.level.dot(self.level) + self.z * self.z
+        self.xy.dot(self.xy) + self.z * self.z
     }
 
     #[inline(always)]
@@ -60,16 +60,16 @@ impl<S: Simd> Vectors3<S> {
         self.length_squared().sqrt()
     }
 
-    /// With the given length, or zero if it has none.
+    /// Scaled to `length`. A zero vector stays zero.
     #[inline(always)]
-    pub(crate) fn scaled_to(self, length: Floats<S>) -> Self {
+    pub(crate) fn with_length(self, length: Floats<S>) -> Self {
         self * (length / (self.length_squared() + 1e-18).sqrt())
     }
 
     /// `self` in the lanes of `mask`, `other` in the rest.
     #[inline(always)]
     pub(crate) fn where_else(self, mask: Mask<S>, other: Self) -> Self {
-        Self { level: self.level.where_else(mask, other.level), z: mask.select(self.z, other.z) }
+        Self { xy: self.xy.where_else(mask, other.xy), z: mask.select(self.z, other.z) }
     }
 }
 
@@ -78,7 +78,7 @@ impl<S: Simd> Add for Vectors3<S> {
 
     #[inline(always)]
     fn add(self, other: Self) -> Self {
-        Self { level: self.level + other.level, z: self.z + other.z }
+        Self { xy: self.xy + other.xy, z: self.z + other.z }
     }
 }
 
@@ -87,7 +87,7 @@ impl<S: Simd> Sub for Vectors3<S> {
 
     #[inline(always)]
     fn sub(self, other: Self) -> Self {
-        Self { level: self.level - other.level, z: self.z - other.z }
+        Self { xy: self.xy - other.xy, z: self.z - other.z }
     }
 }
 
@@ -96,6 +96,6 @@ impl<S: Simd> Mul<Floats<S>> for Vectors3<S> {
 
     #[inline(always)]
     fn mul(self, factor: Floats<S>) -> Self {
-        Self { level: self.level * factor, z: self.z * factor }
+        Self { xy: self.xy * factor, z: self.z * factor }
     }
 }

@@ -1,4 +1,4 @@
-//! Random numbers derived from what they are for, so that no generator is shared or stored.
+//! Random streams that are derived from a seed and keys, so that no generator is shared or stored.
 
 use glam::{Vec2, Vec3};
 
@@ -50,7 +50,7 @@ impl Random {
         Vec2::new(self.between(low.x, high.x), self.between(low.y, high.y))
     }
 
-    /// A point in the box from `low` to `high`. If that has no depth, no number is drawn for z.
+    /// A point in the 3D box from `low` to `high`. If the box is flat, no number is drawn for z.
     #[inline]
     pub fn in_cuboid(&mut self, low: Vec3, high: Vec3) -> Vec3 {
         let point = self.in_box(low.truncate(), high.truncate());

@@ -14,11 +14,15 @@ pub fn set_bits(mask: u64) -> impl Iterator<Item = usize> {
     SetBits(mask)
 }
 
-/// The mask with a bit for each of up to 64 `items` that `holds`, found without a branch.
+/// A mask with a bit set for each of up to 64 `items` that passes `predicate`. It has no branches.
 #[inline(always)]
-pub fn mask_where<T>(items: impl IntoIterator<Item = T>, mut holds: impl FnMut(T) -> bool) -> u64 {
-    let (mask, count) = (items.into_iter())
-        .fold((0_u64, 0), |(mask, count), item| (mask + mask + u64::from(holds(item)), count + 1));
+pub fn mask_where<T>(
+    items: impl IntoIterator<Item = T>,
+    mut predicate: impl FnMut(T) -> bool,
+) -> u64 {
+    let (mask, count) = (items.into_iter()).fold((0_u64, 0), |(mask, count), item| {
+        (mask + mask + u64::from(predicate(item)), count + 1)
+    });
     mask.reverse_bits().unbounded_shr(64 - count)
 }
 
@@ -45,8 +49,7 @@ impl Iterator for SetBits {
     }
 }
 
-/// The smaller value, or `b` of two equal ones. `f32::min` pays for handling NaN, and may return
-/// either of 0 and -0.
+/// The smaller value, or `b` if they are equal. `f32::min` pays for handling NaN, and may return either of 0 and -0.
 #[inline(always)]
 pub fn min(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }

@@ -1,5 +1,5 @@
-//! Where the followers of a leader belong. Their slots lie along its trail, so a formation bends round
-//! corners, and where it does not fit it gives way to as many files as do.
+//! Formation slots for the followers of a leader. The slots lie along the leader's trail, so a formation
+//! bends round corners. Where it does not fit, it narrows to as many files as do.
 
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
@@ -7,9 +7,9 @@ use std::hash::{Hash, Hasher};
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-/// How followers stand.
+/// The shape of a formation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Shape {
+pub enum FormationShape {
     /// Abreast of the leader.
     Line,
     /// One behind another.
@@ -20,8 +20,8 @@ pub enum Shape {
     Box,
 }
 
-impl Shape {
-    /// How far behind the leader and to its left follower `index` of `count` stands, in spacings.
+impl FormationShape {
+    /// The slot of follower `index` of `count`: its distance behind the leader and to the leader's left, in spacings.
     pub fn slot(self, index: usize, count: usize) -> Vec2 {
         // From the middle out: 0, right, left, further right.
         let file = |at: usize| at.div_ceil(2) as f32 * if at % 2 == 1 { -1.0 } else { 1.0 };
@@ -39,39 +39,39 @@ impl Shape {
     }
 }
 
-/// The metres to the left and to the right of a place that the centre of a body can go.
-pub type Room = [f32; 2];
+/// The metres that a body's centre can move to the left and to the right of a point.
+pub type Clearance = [f32; 2];
 
-/// The lesser on each side.
-pub fn least_room(a: Room, b: Room) -> Room {
+/// The smaller clearance on each side.
+pub fn min_clearance(a: Clearance, b: Clearance) -> Clearance {
     [a[0].min(b[0]), a[1].min(b[1])]
 }
 
-/// How a group stands for now.
+/// A formation's current layout: its full shape, or files that fit a narrow passage.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Array {
-    shape: Shape,
+pub struct FormationLayout {
+    shape: FormationShape,
     count: usize,
     spacing: f32,
-    /// If it is narrowed: its files, and the metres to the left of the trail that the first is.
+    /// If narrowed: the number of files, and the metres from the trail leftward to the first file.
     narrowed: Option<(usize, f32)>,
 }
 
-impl Array {
+impl FormationLayout {
     /// The whole `shape` for `count` followers, `spacing` metres apart.
-    pub fn new(shape: Shape, count: usize, spacing: f32) -> Self {
+    pub fn new(shape: FormationShape, count: usize, spacing: f32) -> Self {
         Self { shape, count, spacing, narrowed: None }
     }
 
-    /// The room that it takes.
-    pub fn width(&self) -> Room {
+    /// The clearance that the layout needs.
+    pub fn width(&self) -> Clearance {
         (0..self.count)
             .map(|index| self.slot(index).y)
             .fold([0.0; 2], |[left, right], y| [y.max(left), (-y).max(right)])
     }
 
-    /// Itself if it fits in `room`, and otherwise ranks behind the leader that do.
-    pub fn within(self, [left, right]: Room) -> Self {
+    /// The same layout if it fits the clearance, and otherwise as many files behind the leader as fit.
+    pub fn narrowed_to(self, [left, right]: Clearance) -> Self {
         let width = self.width();
         if left >= width[0] && right >= width[1] {
             return self;
@@ -82,12 +82,12 @@ impl Array {
         Self { narrowed: Some((files, (across / 2.0).max(across - right).min(left))), ..self }
     }
 
-    /// Its files if it is narrowed, and otherwise 0.
+    /// The number of files if the layout is narrowed, and otherwise 0.
     pub fn files(&self) -> usize {
         self.narrowed.map_or(0, |(files, _)| files)
     }
 
-    /// As [`Shape::slot`], in metres.
+    /// As [`FormationShape::slot`], in metres.
     pub fn slot(&self, index: usize) -> Vec2 {
         match self.narrowed {
             None => self.shape.slot(index, self.count) * self.spacing,
@@ -99,67 +99,76 @@ impl Array {
     }
 }
 
-/// A place that the leader has passed.
+/// A point that the leader has passed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Crumb {
-    /// Where.
-    pub place: Vec3,
-    /// The way that the group went there, of unit length.
-    pub way: Vec2,
-    /// Beside it.
-    pub room: Room,
+pub struct TrailPoint {
+    /// Metres.
+    pub position: Vec3,
+    /// The group's direction of travel there, of unit length.
+    pub direction: Vec2,
+    /// The free space to each side.
+    pub clearance: Clearance,
 }
 
-/// The leader's last few metres, newest first.
+/// The points of the leader's last few metres, newest first.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Trail(VecDeque<Crumb>);
+pub struct Trail(VecDeque<TrailPoint>);
 
 impl Hash for Trail {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        for Crumb { place, way, room } in &self.0 {
-            [place.x, place.y, place.z, way.x, way.y, room[0], room[1]]
-                .map(f32::to_bits)
-                .hash(hasher);
+        for TrailPoint { position, direction, clearance } in &self.0 {
+            [
+                position.x,
+                position.y,
+                position.z,
+                direction.x,
+                direction.y,
+                clearance[0],
+                clearance[1],
+            ]
+            .map(f32::to_bits)
+            .hash(hasher);
         }
     }
 }
 
 impl Trail {
-    /// Forgets all.
+    /// Removes all points.
     pub fn clear(&mut self) {
         self.0.clear();
     }
 
-    /// Adds `head` if it is a `step` from the last, and keeps `length` metres.
-    pub fn extend(&mut self, head: Crumb, step: f32, length: f32) {
-        if self.0.front().is_none_or(|last| last.place.distance(head.place) >= step) {
+    /// Adds `head` if it is at least `step` metres from the newest point, and keeps about `length` metres of trail.
+    pub fn extend(&mut self, head: TrailPoint, step: f32, length: f32) {
+        if self.0.front().is_none_or(|last| last.position.distance(head.position) >= step) {
             self.0.truncate((length / step) as usize + 2);
             self.0.push_front(head);
         }
     }
 
-    /// `head` and then each crumb, with its metres along the trail from there.
-    pub fn back_from(&self, head: Crumb) -> impl Iterator<Item = (f32, Crumb)> + Clone {
-        let crumbs = self.0.iter().scan((0.0, head), |last, &crumb| {
-            *last = (last.0 + last.1.place.distance(crumb.place), crumb);
+    /// `head` and then each point, with its distance along the trail from `head`.
+    pub fn back_from(&self, head: TrailPoint) -> impl Iterator<Item = (f32, TrailPoint)> + Clone {
+        let points = self.0.iter().scan((0.0, head), |last, &point| {
+            *last = (last.0 + last.1.position.distance(point.position), point);
             Some(*last)
         });
-        [(0.0, head)].into_iter().chain(crumbs)
+        [(0.0, head)].into_iter().chain(points)
     }
 
-    /// The place so many metres `behind` the head, and the way there. Past its end the trail runs straight on.
-    pub fn behind(&self, head: Crumb, behind: f32) -> (Vec3, Vec2) {
+    /// The position and direction of the trail at `behind` metres from `head`. Past its end, the trail runs
+    /// straight on.
+    pub fn behind(&self, head: TrailPoint, behind: f32) -> (Vec3, Vec2) {
         let mut last = (0.0, head);
-        for (along, crumb) in self.back_from(head).skip(1) {
+        for (along, point) in self.back_from(head).skip(1) {
             if along > behind {
-                let share = (behind - last.0) / (along - last.0);
+                let fraction = (behind - last.0) / (along - last.0);
                 return (
-                    last.1.place.lerp(crumb.place, share),
-                    last.1.way.lerp(crumb.way, share).normalize_or(crumb.way),
+                    last.1.position.lerp(point.position, fraction),
+                    last.1.direction.lerp(point.direction, fraction).normalize_or(point.direction),
                 );
             }
-            last = (along, crumb);
+            last = (along, point);
         }
-        (last.1.place - (last.1.way * (behind - last.0)).extend(0.0), last.1.way)
+        (last.1.position - (last.1.direction * (behind - last.0)).extend(0.0), last.1.direction)
     }
 }

@@ -1,42 +1,45 @@
-//! From where an agent wants to go to how it may move.
+//! Steering and avoidance: from where an agent wants to go to the velocity that it takes.
 
-mod agility;
-mod avoid;
+mod avoidance;
+mod avoidance_config;
+mod avoidance_record;
 mod behaviours;
 pub mod character;
-mod company;
 mod detour;
-mod exchange;
+mod fast_path;
 mod flocking;
 pub mod formation;
 mod guides;
 mod half_planes;
-mod jostle;
+mod limits;
 mod linear_program;
-mod manner;
+mod neighbour_query;
 mod neighbourhood;
+mod nudging;
 mod pedestrian;
 pub mod reference;
 mod right_of_way;
-mod sampled;
 mod shove;
 mod social_force;
 mod steering;
-mod walkers;
+mod velocity_obstacles;
 
-pub use agility::{Agility, Gear};
-pub use avoid::{Avoidance, Barriers, Storeyed, Traffic};
-pub use behaviours::{Blend, Ingredient, Memory, Rule, Situation, Situations, Subject};
-pub use company::{Company, Member};
-pub use detour::{Detour, Findings, Side};
-pub use exchange::{Badge, Exchange, Intent, Outcome};
+pub use avoidance::{AvoidanceContext, AvoidanceSettings, MultilevelWalls, WallSource};
+pub use avoidance_config::{AtomicFacing, AvoidanceConfig, AvoidanceModel};
+pub use avoidance_record::{AvoidanceInput, AvoidanceOutput, AvoidanceRecord, NeighbourInfo};
+pub use behaviours::{
+    SteeringBatch, SteeringBehaviour, SteeringBlend, SteeringInput, SteeringMemory, SteeringTarget,
+    WeightedBehaviour,
+};
+pub use detour::{Detour, DetourProbe, DetourSide};
+pub use fast_path::{CrowdParameters, FastPathRows};
 pub use flocking::Flocking;
-pub use guides::{Current, Track};
-pub use jostle::{Nudge, Rank};
-pub use manner::{Choice, Facing, Manner};
-pub use pedestrian::Gait;
-pub use right_of_way::{Claim, Offer, Stance};
+pub use guides::{Polyline, VectorField};
+pub use limits::{MotionLimits, ReverseState};
+pub use neighbour_query::{NeighbourQuery, QueryAgent};
+pub use nudging::{Nudge, NudgeRank};
+pub use pedestrian::PedestrianState;
+pub use right_of_way::{ClaimOffer, JamClaim, JamInput};
 pub use shove::shove;
 pub use social_force::SocialForce;
-pub use steering::{Headings, Steering};
-pub use walkers::{Bearing, Walkers};
+pub use steering::{ArriveBatch, ArriveSteering};

@@ -1,71 +1,75 @@
-//! How fast people walk in a crowd. The constants are fitted to measured ones; see the manual.
+//! The pedestrian model's speed and direction in a crowd. The constants are fitted to measured crowds; see
+//! `docs/pedestrians.md`.
 
 use fearless_simd::prelude::*;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::company::{Company, Member, Tally};
+use super::neighbour_query::{FixedPointSum, NeighbourQuery, QueryAgent};
 use crate::math::InstructionSet;
 use crate::math::lanes::{Floats, Vectors, dispatch};
 
 /// Metres within which others count toward the density ahead.
 const RANGE: f32 = 1.6;
-/// The value of that density at which a walker has slowed half way, and how steeply it slows there. It
-/// is less than the head count per m², since nobody stands within a body's width of the walker.
-const HALF_WAY: f32 = 0.84;
+/// The density ahead at which a pedestrian has slowed half way. It is less than the head count per m², since
+/// no one stands within a body's width of the pedestrian.
+const HALF_SPEED_DENSITY: f32 = 0.84;
+/// How steeply the speed falls at that density.
 const STEEPNESS: f32 = 3.2;
-/// The share of its free speed that it tries for in the thickest crowd.
-const SHUFFLE: f32 = 0.21;
-/// How strongly it bears toward the emptier side.
+/// The fraction of its free speed that a pedestrian tries for in the densest crowd.
+const MIN_SPEED_FACTOR: f32 = 0.21;
+/// How strongly a pedestrian bears toward the emptier side.
 const SPREADING: f32 = 0.16;
-/// The tangent of the angle by which it would take a right angle wide in a standing crowd.
+/// The tangent of the angle by which a pedestrian in a standing crowd swings wide before a right-angle turn.
 const WIDE_TURN: f32 = 1.0;
 
-/// How a walker takes the crowd around it.
+/// How a pedestrian adapts its speed and direction to the density around it.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub struct Gait {
-    /// The share of its free speed at which it walks.
+pub struct PedestrianState {
+    /// The fraction of its free speed at which it walks.
     pub pace: f32,
     /// The tangent of the angle by which it bears left, toward more room.
-    pub leftward: f32,
+    pub left_bias: f32,
 }
 
-impl Gait {
-    /// The default radius of a walker, in metres.
+impl PedestrianState {
+    /// The default radius of a pedestrian, in metres.
     pub const RADIUS: f32 = 0.17;
-    /// The seconds for which it looks ahead.
+    /// A pedestrian's ORCA horizon, in seconds.
     pub const HORIZON: f32 = 1.2;
-    /// The progress below which it jostles. People settle who goes first well before they have stopped.
-    pub const HELD_UP_BELOW: f32 = 0.7;
+    /// The progress below which a pedestrian nudges. People settle who goes first well before they have stopped.
+    pub const NUDGE_BELOW: f32 = 0.7;
 
-    /// On the way to a turn whose sine is `bend`, to the left. In a crowd it takes the turn wide, or all
-    /// would queue for the inside of the corner.
+    /// Adjusts for a coming turn whose sine is `bend`, positive to the left. In a crowd the pedestrian takes
+    /// the turn wide, or all would queue for the inside of the corner.
     pub fn before_bend(self, bend: f32) -> Self {
-        Self { leftward: self.leftward - bend * (1.0 - self.pace) * WIDE_TURN, ..self }
+        Self { left_bias: self.left_bias - bend * (1.0 - self.pace) * WIDE_TURN, ..self }
     }
 
-    /// Of `walker`, who wants to go the `way` of unit length.
-    pub fn in_crowd(
+    /// The state of `pedestrian`, who wants to walk in a unit `direction`.
+    pub fn from_density(
         set: InstructionSet,
-        company: &mut Company<'_>,
-        walker: &Member,
-        way: Vec2,
+        query: &mut NeighbourQuery<'_>,
+        pedestrian: &QueryAgent,
+        direction: Vec2,
     ) -> Self {
         let (ahead, to_the_left) = dispatch!(set, simd => {
-            let (mut ahead, mut to_the_left, way) = (Tally::new(simd), Tally::new(simd), Vectors::splat(simd, way));
-            company.visit(simd, walker, RANGE, #[inline(always)] |others| {
-                let toward = others.offset.level.unit();
+            let (mut ahead, mut to_the_left, direction) = (FixedPointSum::new(simd), FixedPointSum::new(simd), Vectors::splat(simd, direction));
+            query.visit(simd, pedestrian, RANGE, #[inline(always)] |others| {
+                let toward = others.offset.xy.normalize_or_zero();
                 let nearness = Floats::splat(simd, 1.0) - others.distance * others.distance / (RANGE * RANGE);
-                let in_front = (toward.dot(way) + 1.0) * 0.5;
+                let in_front = (toward.dot(direction) + 1.0) * 0.5;
                 let weight = nearness * nearness * in_front;
                 ahead.add(others.lanes, weight * in_front);
-                to_the_left.add(others.lanes, weight * way.perp_dot(toward));
+                to_the_left.add(others.lanes, weight * direction.perp_dot(toward));
             });
             (ahead.total(), to_the_left.total())
         });
         // The weights add up to this over the disc.
         let density = ahead / (std::f32::consts::PI / 8.0 * RANGE * RANGE);
-        let pace = SHUFFLE + (1.0 - SHUFFLE) / (1.0 + libm::powf(density / HALF_WAY, STEEPNESS));
-        Self { pace, leftward: (-to_the_left * SPREADING).clamp(-0.5, 0.5) }
+        let pace = MIN_SPEED_FACTOR
+            + (1.0 - MIN_SPEED_FACTOR)
+                / (1.0 + libm::powf(density / HALF_SPEED_DENSITY, STEEPNESS));
+        Self { pace, left_bias: (-to_the_left * SPREADING).clamp(-0.5, 0.5) }
     }
 }

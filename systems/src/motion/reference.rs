@@ -1,13 +1,13 @@
-//! Avoidance for one agent at a time, by brute force: the reference that tests hold the SIMD
-//! kernel to, bit for bit. The tick does not use it, but debug drawings do.
+//! Scalar, brute-force avoidance for one agent at a time: the reference that the SIMD kernel must equal bit
+//! for bit. The tick does not use it, but tests and debug drawings do.
 
 use glam::Vec2;
 
 use super::half_planes::{
-    CONTACT_STEPS, HARD_CORE, NO_LIMIT, RECOVERY, SLACK, TINY, parting_offset, wall_limit,
+    CONTACT_STEPS, HARD_CORE, NO_LIMIT, RECOVERY, SLACK, TINY, separation_offset, wall_constraint,
 };
-use super::linear_program::{MAX_ROUNDS, NEAR_ENOUGH, PARALLEL, TOLERANCE};
-use super::{Avoidance, Intent};
+use super::linear_program::{INFEASIBLE_TOLERANCE, MAX_ROUNDS, PARALLEL, TOLERANCE};
+use super::{AvoidanceInput, AvoidanceSettings};
 use crate::math::{max, min};
 use crate::spatial::{Body, MAX_NEIGHBOURS, Walls};
 
@@ -26,7 +26,7 @@ impl HalfPlane {
         self.offset - self.normal.dot(velocity)
     }
 
-    /// A velocity on its edge.
+    /// The velocity on the plane's edge that is `along` from the edge's point nearest the origin.
     pub fn point(&self, along: f32) -> Vec2 {
         self.normal * self.offset + self.normal.perp() * along
     }
@@ -45,15 +45,15 @@ pub fn neighbours(bodies: &[Body], own: &Body, k: usize, limit: f32) -> Vec<Body
     near
 }
 
-/// The metres within which the gap rule applies, and within which neighbours count.
-fn reaches(settings: &Avoidance, own: &Body, max_speed: f32) -> (f32, f32) {
+/// The gap below which the gap rule applies, and the distance within which neighbours count, in metres.
+fn ranges(settings: &AvoidanceSettings, own: &Body, max_speed: f32) -> (f32, f32) {
     let stride = max_speed * (CONTACT_STEPS * settings.dt);
     (stride, own.signed_radius.abs() + stride.max(settings.range))
 }
 
-/// What the walls, and what its neighbours, leave of the velocities of `own`.
-pub fn bounds(
-    settings: &Avoidance,
+/// The constraints on the velocity of `own`: the hard ones from walls, and the soft ones from neighbours.
+pub fn constraints(
+    settings: &AvoidanceSettings,
     bodies: &[Body],
     walls: Option<&Walls>,
     own: &Body,
@@ -62,33 +62,35 @@ pub fn bounds(
     let (radius, mut hard) = (own.signed_radius.abs(), Vec::new());
     if let Some(walls) = walls {
         walls.visit_near(own.position, radius + max_speed * settings.wall_horizon, |away| {
-            let (normal, offset) = wall_limit(away, radius, max_speed, 1.0 / settings.wall_horizon);
+            let (normal, offset) =
+                wall_constraint(away, radius, max_speed, 1.0 / settings.wall_horizon);
             hard.push(HalfPlane { normal, offset });
         });
     }
-    let near = neighbours(bodies, own, settings.neighbours, reaches(settings, own, max_speed).1);
-    let is_seen = |other: &&Body| !walls.is_some_and(|walls| is_hidden(walls, own, other));
-    [hard, near.iter().filter(is_seen).map(|other| orca(settings, own, other)).collect()]
+    let near = neighbours(bodies, own, settings.neighbours, ranges(settings, own, max_speed).1);
+    let is_visible = |other: &&Body| !walls.is_some_and(|walls| is_hidden(walls, own, other));
+    [hard, near.iter().filter(is_visible).map(|other| orca(settings, own, other)).collect()]
 }
 
 /// The velocity that `own` takes among `bodies`.
 pub fn velocity(
-    settings: &Avoidance,
+    settings: &AvoidanceSettings,
     bodies: &[Body],
     walls: Option<&Walls>,
     own: &Body,
-    intent: &Intent,
+    input: &AvoidanceInput,
 ) -> Vec2 {
-    let Intent { preferred, max_speed, .. } = *intent;
+    let AvoidanceInput { preferred, max_speed, .. } = *input;
     if max_speed == 0.0 || own.signed_radius < 0.0 {
         return Vec2::ZERO;
     }
-    let [mut hard, soft] = bounds(settings, bodies, walls, own, max_speed);
-    let (stride, limit) = reaches(settings, own, max_speed);
+    let [mut hard, soft] = constraints(settings, bodies, walls, own, max_speed);
+    let (stride, limit) = ranges(settings, own, max_speed);
     let mut near = neighbours(bodies, own, settings.neighbours, limit);
-    if let Some((offset, radii, _)) = near.get(settings.neighbours - 1).map(|last| pair(own, last))
+    if let Some((offset, combined_radius, _)) =
+        near.get(settings.neighbours - 1).map(|last| pair(own, last))
     {
-        let within = radii + max_speed * settings.dt;
+        let within = combined_radius + max_speed * settings.dt;
         if offset.length_squared() < within * within {
             near = neighbours(bodies, own, MAX_NEIGHBOURS, limit);
         }
@@ -96,14 +98,14 @@ pub fn velocity(
     let allowed = nearest_allowed(&[&hard[..], &soft].concat(), preferred, max_speed);
     let mut chosen =
         allowed.unwrap_or_else(|start| least_violating(&hard, &soft, start, max_speed));
-    if let Some(pressure) = intent.pressure(allowed.is_err()) {
+    if let Some(pressure) = input.pressure(allowed.is_err()) {
         chosen += (preferred - chosen) * pressure;
     }
 
     for other in &near {
         let touching = pair(own, other).1 * HARD_CORE + stride;
         if (other.position - own.position).length_squared() < touching * touching {
-            hard.push(contact(settings, own, other, max_speed));
+            hard.push(gap_constraint(settings, own, other, max_speed));
         }
     }
     nearest_allowed(&hard, chosen, max_speed).unwrap_or(Vec2::ZERO)
@@ -119,62 +121,70 @@ fn is_hidden(walls: &Walls, own: &Body, other: &Body) -> bool {
 }
 
 /// The gap rule between `own` and `other`.
-fn contact(settings: &Avoidance, own: &Body, other: &Body, max_speed: f32) -> HalfPlane {
-    let ((offset, radii, share), per_step) = (pair(own, other), 1.0 / settings.dt);
+fn gap_constraint(
+    settings: &AvoidanceSettings,
+    own: &Body,
+    other: &Body,
+    max_speed: f32,
+) -> HalfPlane {
+    let ((offset, combined_radius, share), inverse_dt) = (pair(own, other), 1.0 / settings.dt);
     let normal = offset * (-1.0 / offset.length());
-    let closing = own.velocity - other.velocity;
-    let (ours, theirs) = (normal.dot(own.velocity), normal.dot(own.velocity - closing));
-    let together = max(min(ours, theirs), 0.0) + min(max(ours, theirs), 0.0);
-    let gap = (offset.length() - radii * HARD_CORE) * per_step;
-    let allowed = min(max(together - gap * share, -gap), 0.0);
-    let sunk = -gap - radii * (SLACK * per_step);
-    HalfPlane { normal, offset: allowed + min(max(sunk, 0.0), max_speed * RECOVERY) }
+    let relative_velocity = own.velocity - other.velocity;
+    let (ours, theirs) = (normal.dot(own.velocity), normal.dot(own.velocity - relative_velocity));
+    let common_speed = max(min(ours, theirs), 0.0) + min(max(ours, theirs), 0.0);
+    let gap = (offset.length() - combined_radius * HARD_CORE) * inverse_dt;
+    let allowed = min(max(common_speed - gap * share, -gap), 0.0);
+    let penetration = -gap - combined_radius * (SLACK * inverse_dt);
+    HalfPlane { normal, offset: allowed + min(max(penetration, 0.0), max_speed * RECOVERY) }
 }
 
-/// The offset to `other`, the sum of the radii, and the share of the avoiding that falls to `own`.
+/// The offset to `other`, the combined radius, and the share of the avoiding that falls to `own`.
 fn pair(own: &Body, other: &Body) -> (Vec2, f32, f32) {
     let mut offset = other.position - own.position;
     if offset.length_squared() < TINY {
-        offset = parting_offset(own.id, other.id);
+        offset = separation_offset(own.id, other.id);
     }
     let share = if other.signed_radius < 0.0 { 1.0 } else { 0.5 };
     (offset, own.signed_radius.abs() + other.signed_radius.abs(), share)
 }
 
 /// The ORCA constraint that `other` puts on `own`.
-pub fn orca(settings: &Avoidance, own: &Body, other: &Body) -> HalfPlane {
-    let (offset, radii, share) = pair(own, other);
-    let closing = own.velocity - other.velocity;
-    let (distance2, radii2) = (offset.length_squared(), radii * radii);
-    let overlapping = distance2 <= radii2;
-    let rate = 1.0 / if overlapping { settings.dt } else { settings.horizon };
-    let from_tip = closing - offset * rate;
-    let ahead = from_tip.dot(offset);
-    let at_tip = ahead < 0.0 && ahead * ahead > radii2 * from_tip.length_squared();
-    let (normal, change) = if overlapping || at_tip {
-        let length = (from_tip.length_squared() + TINY).sqrt();
-        (from_tip * (1.0 / length), radii * rate - length)
+pub fn orca(settings: &AvoidanceSettings, own: &Body, other: &Body) -> HalfPlane {
+    let (offset, combined_radius, share) = pair(own, other);
+    let relative_velocity = own.velocity - other.velocity;
+    let (distance2, combined_radius2) =
+        (offset.length_squared(), combined_radius * combined_radius);
+    let overlapping = distance2 <= combined_radius2;
+    let inverse_time = 1.0 / if overlapping { settings.dt } else { settings.horizon };
+    let from_cutoff = relative_velocity - offset * inverse_time;
+    let ahead = from_cutoff.dot(offset);
+    let on_cutoff = ahead < 0.0 && ahead * ahead > combined_radius2 * from_cutoff.length_squared();
+    let (normal, change) = if overlapping || on_cutoff {
+        let length = (from_cutoff.length_squared() + TINY).sqrt();
+        (from_cutoff * (1.0 / length), combined_radius * inverse_time - length)
     } else {
-        let leg = (distance2 - radii2).sqrt();
-        let leg = if offset.perp_dot(from_tip) > 0.0 { leg } else { -leg };
-        let normal =
-            Vec2::new(-(offset.x * radii + offset.y * leg), offset.x * leg - offset.y * radii);
+        let leg = (distance2 - combined_radius2).sqrt();
+        let leg = if offset.perp_dot(from_cutoff) > 0.0 { leg } else { -leg };
+        let normal = Vec2::new(
+            -(offset.x * combined_radius + offset.y * leg),
+            offset.x * leg - offset.y * combined_radius,
+        );
         let normal = normal * (1.0 / distance2);
-        (normal, -closing.dot(normal))
+        (normal, -relative_velocity.dot(normal))
     };
     HalfPlane { normal, offset: normal.dot(own.velocity) + share * change }
 }
 
 /// The velocity nearest `target` that obeys `planes`; if there is none, the last one tried.
 pub fn nearest_allowed(planes: &[HalfPlane], target: Vec2, max_speed: f32) -> Result<Vec2, Vec2> {
-    let (mut velocity, mut taken) = (target, Vec::new());
+    let (mut velocity, mut working_set) = (target, Vec::new());
     for _ in 0..MAX_ROUNDS {
         let Some(plane) = most_violated(planes, velocity, max_speed * TOLERANCE) else {
             return Ok(velocity);
         };
-        let (low, high) = span(&plane, &taken, max_speed).ok_or(velocity)?;
+        let (low, high) = interval(&plane, &working_set, max_speed).ok_or(velocity)?;
         velocity = plane.point(min(max(plane.normal.perp_dot(target), low), high));
-        taken.push(plane);
+        working_set.push(plane);
     }
     Err(velocity)
 }
@@ -186,14 +196,16 @@ pub fn least_violating(
     start: Vec2,
     max_speed: f32,
 ) -> Vec2 {
-    let (mut velocity, mut depth, mut taken) = (start, NO_LIMIT / 2.0, Vec::<HalfPlane>::new());
+    let (mut velocity, mut depth, mut working_set) =
+        (start, NO_LIMIT / 2.0, Vec::<HalfPlane>::new());
     let tolerance = max_speed * TOLERANCE;
     for _ in 0..MAX_ROUNDS {
-        let Some(plane) = most_violated(soft, velocity, depth + max_speed * NEAR_ENOUGH) else {
+        let Some(plane) = most_violated(soft, velocity, depth + max_speed * INFEASIBLE_TOLERANCE)
+        else {
             break;
         };
         let mut limits = hard.to_vec();
-        for earlier in &taken {
+        for earlier in &working_set {
             let normal = earlier.normal - plane.normal;
             if normal.length_squared() > TINY {
                 let scale = 1.0 / (normal.length_squared() + TINY * TINY).sqrt();
@@ -204,7 +216,7 @@ pub fn least_violating(
         let mut best = plane.normal * max_speed;
         for (index, limit) in limits.iter().enumerate() {
             if limit.violation(best) > tolerance {
-                let Some((low, high)) = span(limit, &limits[..index], max_speed) else {
+                let Some((low, high)) = interval(limit, &limits[..index], max_speed) else {
                     return velocity;
                 };
                 best =
@@ -212,7 +224,7 @@ pub fn least_violating(
             }
         }
         (velocity, depth) = (best, plane.violation(best));
-        taken.push(plane);
+        working_set.push(plane);
     }
     velocity
 }
@@ -227,8 +239,8 @@ fn most_violated(planes: &[HalfPlane], velocity: Vec2, mut above: f32) -> Option
     worst
 }
 
-/// The stretch of the plane's edge that `others` and the top speed allow.
-fn span(plane: &HalfPlane, others: &[HalfPlane], max_speed: f32) -> Option<(f32, f32)> {
+/// The interval of the plane's edge that `others` and the top speed allow.
+fn interval(plane: &HalfPlane, others: &[HalfPlane], max_speed: f32) -> Option<(f32, f32)> {
     let half_chord2 = max_speed * max_speed - plane.offset * plane.offset;
     if half_chord2 < 0.0 {
         return None;

@@ -1,33 +1,35 @@
-//! Clearing the way for a body that avoids nobody.
+//! Clearing the way for a kinematic body, which avoids no one.
 
 use glam::Vec2;
 
-use super::{Barriers, Nudge, Rank, Traffic};
+use super::{AvoidanceContext, Nudge, NudgeRank, WallSource};
 use crate::math::lanes::dispatch;
 use crate::math::{InstructionSet, set_bits};
 
-/// The seconds of its way that a body clears, and the most metres.
-const LEAD: f32 = 1.0;
-const MOST_LEAD: f32 = 20.0;
-/// The room that it asks for beside itself, in the other's radii.
-const BERTH: f32 = 0.3;
+/// The seconds of travel ahead of it that a body clears.
+const LOOK_AHEAD_SECONDS: f32 = 1.0;
+/// The most metres that it clears.
+const MAX_LOOK_AHEAD: f32 = 20.0;
+/// The space that it asks for beside itself, in the other agent's radii.
+const CLEARANCE: f32 = 0.3;
 
-/// Nudges all in the way of the body at `place`, which moves from `position` at `velocity`. Its
-/// nearest neighbours would not do, since it may be far larger than they are.
+/// Nudges all agents in the way of the body at `grid_index`, which moves from `position` at `velocity`. Its
+/// nearest neighbours would not be enough, since it may be far larger than they are.
 pub fn shove(
     set: InstructionSet,
-    traffic: &Traffic<'_>,
-    place: usize,
+    context: &AvoidanceContext<'_>,
+    grid_index: usize,
     radius: f32,
     position: Vec2,
     velocity: Vec2,
 ) {
-    let ahead = (velocity * LEAD).clamp_length_max(MOST_LEAD);
-    let (way, reach) = (ahead.normalize_or_zero(), radius + BERTH * traffic.grid.max_radius());
+    let ahead = (velocity * LOOK_AHEAD_SECONDS).clamp_length_max(MAX_LOOK_AHEAD);
+    let (heading, reach) =
+        (ahead.normalize_or_zero(), radius + CLEARANCE * context.grid.max_radius());
     let (low, high) =
         (position + ahead.min(Vec2::ZERO) - reach, position + ahead.max(Vec2::ZERO) + reach);
-    let (low, high) = traffic.grid.with_slack(low, high);
-    dispatch!(set, simd => traffic.grid.visit_box(
+    let (low, high) = context.grid.with_slack(low, high);
+    dispatch!(set, simd => context.grid.visit_box(
             simd,
             low,
             high,
@@ -35,17 +37,17 @@ pub fn shove(
             #[inline(always)]
             |_, cluster, used| {
                 for lane in set_bits(cluster.touching(simd, low, high) & used) {
-                    let (other, size) = (cluster.place[lane] as usize, cluster.signed_radius[lane].abs());
+                    let (other, other_radius) = (cluster.grid_index[lane] as usize, cluster.signed_radius[lane].abs());
                     let offset = Vec2::new(cluster.x[lane], cluster.y[lane]) - position;
-                    let along = offset.dot(way);
-                    let away = offset - way * along.clamp(0.0, ahead.length());
-                    // One that stands, or has passed, moves only those whom it overlaps.
-                    let room = if along > 0.0 { radius + size * (1.0 + BERTH) } else { (radius + size) * 0.9 };
-                    let is_in_sight = || !matches!(traffic.barriers, Barriers::Flat(walls) if !walls.is_clear(position, position + offset, 0.0));
-    if other != place && away.length() < room && is_in_sight() && traffic.sieve.lets_meet(place, other) {
-                        let aside = way.perp() * if way.perp_dot(offset) < 0.0 { -1.0 } else { 1.0 };
+                    let along = offset.dot(heading);
+                    let away = offset - heading * along.clamp(0.0, ahead.length());
+                    // A body that stands still, or has passed an agent, moves that agent only if they overlap.
+                    let min_distance = if along > 0.0 { radius + other_radius * (1.0 + CLEARANCE) } else { (radius + other_radius) * 0.9 };
+                    let is_in_sight = || !matches!(context.walls, WallSource::Flat(walls) if !walls.is_clear(position, position + offset, 0.0));
+    if other != grid_index && away.length() < min_distance && is_in_sight() && context.filter.can_collide(grid_index, other) {
+                        let aside = heading.perp() * if heading.perp_dot(offset) < 0.0 { -1.0 } else { 1.0 };
                         let direction = (aside * 2.0 + offset.normalize_or(Vec2::X)).normalize();
-                        traffic.exchanges[other].nudge(Nudge::bits(Rank::HIGHEST, direction));
+                        context.records[other].nudge(Nudge::to_bits(NudgeRank::HIGHEST, direction));
                     }
                 }
             },

@@ -1,4 +1,4 @@
-//! The velocity that an agent would like, and how well it is getting on.
+//! Steering toward a point: an agent's preferred velocity, and the measure of its progress.
 
 use fearless_simd::prelude::*;
 use glam::Vec2;
@@ -7,27 +7,29 @@ use crate::math::lanes::{Floats, Vectors, dispatch, max, min};
 use crate::math::{InstructionSet, LANES};
 
 /// Seconds over which progress is averaged.
-const PROGRESS_MEMORY: f32 = 1.5;
-/// The tangent of the angle by which a wholly stalled agent bears right.
+const PROGRESS_SECONDS: f32 = 1.5;
+/// The tangent of the angle by which a fully stalled agent bears right.
 const SIDESTEP: f32 = 0.8;
 
-/// Up to sixteen agents, lane by lane. Lanes with no speed come out unchanged, with no velocity.
+/// The inputs and outputs of [`ArriveSteering`] for up to sixteen agents, one per lane. A lane with no speed
+/// gets a zero velocity and keeps its progress.
 #[derive(Clone, Debug, Default)]
 #[repr(align(64))]
-pub struct Headings {
+pub struct ArriveBatch {
     /// From the agent to the point that it heads for.
     to_x: [f32; LANES],
     to_y: [f32; LANES],
-    /// In: its present velocity. Out: the one that it would like.
+    /// In: the agent's current velocity. Out: its preferred velocity.
     velocity_x: [f32; LANES],
     velocity_y: [f32; LANES],
     speed: [f32; LANES],
     progress: [f32; LANES],
 }
 
-impl Headings {
-    /// Has a lane's agent, now at `velocity`, head at `speed` for the point at `offset` from it.
-    /// `progress` is the recent share of its wanted speed that it has made good.
+impl ArriveBatch {
+    /// Sets a lane's agent, now at `velocity`, to head at `speed` for the point at `offset` from it.
+    /// `progress` is the recent mean of its speed toward the point, as a fraction of the speed that it
+    /// wanted.
     #[inline(always)]
     pub fn set(&mut self, lane: usize, offset: Vec2, speed: f32, velocity: Vec2, progress: f32) {
         (self.to_x[lane], self.to_y[lane]) = offset.into();
@@ -35,7 +37,7 @@ impl Headings {
         (self.speed[lane], self.progress[lane]) = (speed, progress);
     }
 
-    /// The same for all lanes.
+    /// As [`Self::set`], for all lanes.
     #[inline(always)]
     pub(super) fn set_all<S: Simd>(
         &mut self,
@@ -67,47 +69,47 @@ impl Headings {
     }
 }
 
-/// Steering for one step length.
+/// Computes preferred velocities and progress, for a fixed step length.
 #[derive(Clone, Copy, Debug)]
-pub struct Steering {
-    per_step: f32,
+pub struct ArriveSteering {
+    inverse_dt: f32,
     /// The weight of one step in the average of progress.
     weight: f32,
 }
 
-impl Steering {
+impl ArriveSteering {
     /// For steps of `dt` seconds.
     pub fn new(dt: f32) -> Self {
-        Self { per_step: 1.0 / dt, weight: dt / (dt + PROGRESS_MEMORY) }
+        Self { inverse_dt: 1.0 / dt, weight: dt / (dt + PROGRESS_SECONDS) }
     }
 
     /// Finds the velocities that go toward each point and do not overshoot it in one step.
     ///
     /// An agent that is held up bears right, which breaks symmetric stand-offs and sorts two-way
     /// traffic into lanes.
-    pub fn arrive(&self, set: InstructionSet, groups: &mut [Headings]) {
-        dispatch!(set, simd => for headings in groups {
-            self.arrive_with(simd, headings);
+    pub fn arrive(&self, set: InstructionSet, batches: &mut [ArriveBatch]) {
+        dispatch!(set, simd => for batch in batches {
+            self.arrive_with(simd, batch);
         });
     }
 
     #[inline(always)]
-    fn arrive_with<S: Simd>(&self, simd: S, headings: &mut Headings) {
+    fn arrive_with<S: Simd>(&self, simd: S, batch: &mut ArriveBatch) {
         let load = |lanes: &[f32; LANES]| Floats::load_array_ref(simd, lanes);
         let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
-        let offset = Vectors { x: load(&headings.to_x), y: load(&headings.to_y) };
-        let velocity = Vectors { x: load(&headings.velocity_x), y: load(&headings.velocity_y) };
+        let offset = Vectors { x: load(&batch.to_x), y: load(&batch.to_y) };
+        let velocity = Vectors { x: load(&batch.velocity_x), y: load(&batch.velocity_y) };
         let distance = offset.dot(offset).sqrt();
-        let speed = min(load(&headings.speed), distance * self.per_step);
+        let speed = min(load(&batch.speed), distance * self.inverse_dt);
         let (moving, inverse) = (speed.simd_gt(1e-6), one / (distance * speed));
 
-        let (made_good, before) =
-            (min(velocity.dot(offset) * inverse, one), load(&headings.progress));
+        let (step_progress, before) =
+            (min(velocity.dot(offset) * inverse, one), load(&batch.progress));
         // Rounded, so that a long stall cannot decay into slow subnormal numbers.
-        let progress = (before + (made_good - before) * self.weight + 1.0) - 1.0;
-        // A shove from a faster agent must not take long to forget.
+        let progress = (before + (step_progress - before) * self.weight + 1.0) - 1.0;
+        // Clamped, so that being pushed back by a faster agent is soon forgotten.
         let progress = max(progress, Floats::splat(simd, -0.2));
-        // Less again at a dead stop, where bearing right can hold an agent in the corner of a wall.
+        // Bear right less at a dead stop, where doing so can hold an agent in the corner of a wall.
         let freedom = min(max(progress, zero) * 8.0 + 0.2, one);
         let bearing = (one - progress) * (one - progress) * freedom * SIDESTEP;
         // 1 - b²/2 in place of 1 / sqrt(1 + b²) errs on the slow side.
@@ -115,8 +117,8 @@ impl Steering {
         let preferred =
             ((offset - offset.perp() * bearing) * scale).where_else(moving, Vectors::zero(simd));
 
-        preferred.x.store_array(&mut headings.velocity_x);
-        preferred.y.store_array(&mut headings.velocity_y);
-        moving.select(progress, before).store_array(&mut headings.progress);
+        preferred.x.store_array(&mut batch.velocity_x);
+        preferred.y.store_array(&mut batch.velocity_y);
+        moving.select(progress, before).store_array(&mut batch.progress);
     }
 }

@@ -1,38 +1,39 @@
-//! Places beside walls to hide in, and how good each is against a threat.
+//! Cover points beside walls, and how well each hides an agent from a threat.
 
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use crate::spatial::{Spots, Walls};
+use crate::spatial::{SpatialHash, Walls};
 
-/// Metres between two points along a wall, and from each to the wall.
+/// The metres between two cover points along a wall.
 const SPACING: f32 = 1.2;
+/// The metres from a cover point to its wall.
 const STAND_OFF: f32 = 0.6;
-/// What facing a wall askew costs at most, in metres of walking.
-const ASKEW: f32 = 4.0;
-/// What each metre of getting nearer the threat costs, likewise.
-const NEARER: f32 = 2.0;
+/// The greatest cost of a wall that does not face the threat squarely, in metres of walking.
+const ANGLE_COST: f32 = 4.0;
+/// The cost of each metre by which a point is nearer the threat than the agent is, in metres of walking.
+const APPROACH_COST: f32 = 2.0;
 
-/// Points along both sides of all walls, each with the direction out of its wall.
+/// Points along both sides of all walls, each with the outward normal of its wall.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Cover(Spots<Vec2>);
+pub struct CoverPoints(SpatialHash<Vec2>);
 
-/// An agent that looks for cover.
+/// An agent's search for cover.
 #[derive(Clone, Copy, Debug)]
-pub struct Threatened {
-    /// Where it is.
+pub struct CoverQuery {
+    /// The agent's position.
     pub position: Vec2,
-    /// Metres.
+    /// The agent's radius, in metres.
     pub radius: f32,
-    /// What to hide from.
+    /// The point to hide from.
     pub threat: Vec2,
-    /// How far from its position to look.
-    pub within: f32,
+    /// The metres from the agent's position within which to search.
+    pub range: f32,
 }
 
-impl Cover {
-    /// Makes the points in and next to a box anew. The result does not depend on earlier calls.
-    pub fn survey(
+impl CoverPoints {
+    /// Rebuilds the points in and next to a box. The result does not depend on earlier calls.
+    pub fn rebuild(
         &mut self,
         (low, high): (Vec2, Vec2),
         walls: &Walls,
@@ -50,11 +51,11 @@ impl Cover {
                 continue;
             };
             for foot in (0..count).map(|index| a.lerp(b, (index as f32 + 0.5) / count as f32)) {
-                for out in [along.perp(), -along.perp()] {
-                    let point = foot + out * STAND_OFF;
+                for normal in [along.perp(), -along.perp()] {
+                    let point = foot + normal * STAND_OFF;
                     let is_inside = point.cmpge(low).all() && point.cmple(high).all();
                     if is_inside && is_ground(point) && walls.has_room(point, 0.5 * STAND_OFF) {
-                        self.0.insert(point, out);
+                        self.0.insert(point, normal);
                     }
                 }
             }
@@ -66,29 +67,31 @@ impl Cover {
         self.0.within(centre, reach).map(|(point, _)| point)
     }
 
-    /// The best point that `suits` and hides the agent. A point costs its distance, and more if its wall
-    /// does not face the threat squarely or it is nearer the threat than the agent is.
+    /// The cheapest point that passes `accepts` and hides the agent. A point costs its distance, and more if
+    /// its wall does not face the threat squarely or it is nearer the threat than the agent is.
     pub fn best(
         &self,
-        agent: Threatened,
+        query: CoverQuery,
         walls: &Walls,
-        suits: impl Fn(Vec2) -> bool,
+        accepts: impl Fn(Vec2) -> bool,
     ) -> Option<Vec2> {
-        let Threatened { position, threat, within, .. } = agent;
-        let cost = |point: Vec2, out: Vec2| {
-            let squareness = out.dot((point - threat).try_normalize()?);
+        let CoverQuery { position, threat, range, .. } = query;
+        let cost = |point: Vec2, normal: Vec2| {
+            let squareness = normal.dot((point - threat).try_normalize()?);
             let nearer = (position.distance(threat) - point.distance(threat)).max(0.0);
             (squareness > 0.0).then(|| {
-                position.distance(point) + ASKEW * (1.0 - squareness).max(0.0) + NEARER * nearer
+                position.distance(point)
+                    + ANGLE_COST * (1.0 - squareness).max(0.0)
+                    + APPROACH_COST * nearer
             })
         };
-        let serves = |point: Vec2, _| suits(point) && agent.is_hidden_at(point, walls);
-        self.0.cheapest((position, within), cost, |_| 0, serves).map(|(point, _)| point)
+        let is_usable = |point: Vec2, _| accepts(point) && query.is_hidden_at(point, walls);
+        self.0.cheapest((position, range), cost, |_| 0, is_usable).map(|(point, _)| point)
     }
 }
 
-impl Threatened {
-    /// Whether walls would hide its whole width at `point`.
+impl CoverQuery {
+    /// Whether walls would hide the agent's whole width at `point`.
     pub fn is_hidden_at(&self, point: Vec2, walls: &Walls) -> bool {
         let side = (point - self.threat).normalize_or_zero().perp() * self.radius;
         [point, point + side, point - side]

@@ -10,16 +10,16 @@ use crate::math::lanes::{Floats, dispatch};
 use crate::math::{InstructionSet, LANES, prefetch};
 use crate::spatial::Walls;
 
-/// Stamps add up as whole numbers of this unit, so their order does not matter.
+/// Stamps add up as integer multiples of this unit, so their order does not matter.
 const STAMP_UNIT: f32 = 1.0 / 4096.0;
 /// Smaller values become 0 before they can decay into slow subnormal numbers.
-const FAINTEST: f32 = 1e-12;
+const MIN_VALUE: f32 = 1e-12;
 /// Cells per chunk of an update.
 const CHUNK_CELLS: usize = 16_384;
 
-/// Where a layer's cells are.
+/// The position and size of a map's grid of cells.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-struct Frame {
+struct CellLayout {
     origin: Vec2,
     cells_per_metre: f32,
     size: IVec2,
@@ -27,7 +27,7 @@ struct Frame {
     pitch: usize,
 }
 
-impl Frame {
+impl CellLayout {
     #[inline]
     fn index(&self, point: Vec2) -> Option<usize> {
         let at = (point - self.origin) * self.cells_per_metre;
@@ -36,76 +36,77 @@ impl Frame {
     }
 }
 
-/// A layer's values, which can be read even while the next are worked out.
+/// Read access to a map's values, which stays valid while the next values are computed.
 #[derive(Clone, Copy)]
-pub struct Sampler<'a> {
-    frame: Frame,
+pub struct InfluenceSampler<'a> {
+    layout: CellLayout,
     values: &'a [f32],
-    joins_x: &'a [f32],
-    joins_y: &'a [f32],
+    open_x: &'a [f32],
+    open_y: &'a [f32],
 }
 
-impl Sampler<'_> {
+impl InfluenceSampler<'_> {
     /// The value of the cell at `point`; 0 outside the map.
     #[inline]
     pub fn sample(&self, point: Vec2) -> f32 {
-        self.frame.index(point).map_or(0.0, |index| self.values[index])
+        self.layout.index(point).map_or(0.0, |index| self.values[index])
     }
 
     /// The direction in which the value rises, not counting cells behind walls; zero if it is flat.
     #[inline]
     pub fn uphill(&self, point: Vec2) -> Vec2 {
-        let Some(index) = self.frame.index(point) else { return Vec2::ZERO };
-        let rise = |joins: &[f32], step: usize| {
+        let Some(index) = self.layout.index(point) else { return Vec2::ZERO };
+        let rise = |open: &[f32], step: usize| {
             let value = |at: usize| self.values[at];
-            joins[index] * (value(index + step) - value(index))
-                + joins[index - step] * (value(index) - value(index - step))
+            open[index] * (value(index + step) - value(index))
+                + open[index - step] * (value(index) - value(index - step))
         };
-        Vec2::new(rise(self.joins_x, 1), rise(self.joins_y, self.frame.pitch)).normalize_or_zero()
+        Vec2::new(rise(self.open_x, 1), rise(self.open_y, self.layout.pitch)).normalize_or_zero()
     }
 
-    /// Metres.
+    /// The side of a cell, in metres.
     pub fn cell_size(&self) -> f32 {
-        1.0 / self.frame.cells_per_metre
+        1.0 / self.layout.cells_per_metre
     }
 }
 
-/// How two layers make a third.
+/// How two influence maps are combined into a third.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Combination {
-    /// Both together.
+    /// The sum of both.
     Sum,
-    /// The first less the second.
+    /// The first minus the second.
     Difference,
-    /// Their sum less the size of their difference, which is high only where both are.
+    /// Their sum minus their absolute difference, which is high only where both are.
     Tension,
 }
 
-/// One layer of influence over a rectangle.
+/// One influence map over a rectangle: a grid of values that diffuse and decay in each step, and do not cross
+/// walls. Stamps take effect in the next update.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct InfluenceMap {
-    frame: Frame,
+    layout: CellLayout,
     values: Vec<f32>,
     next_values: Vec<f32>,
     stamps: Vec<AtomicU32>,
-    /// 1 where a cell is joined to the next in x, and in y; 0 across a wall.
-    joins_x: Vec<f32>,
-    joins_y: Vec<f32>,
-    /// The share of their difference that flows between joined cells in a step.
-    exchange: f32,
-    /// The share that survives a step.
+    /// 1 where a cell is connected to the next in x, and in y; 0 across a wall.
+    open_x: Vec<f32>,
+    open_y: Vec<f32>,
+    /// The fraction of their difference that flows between connected cells in a step.
+    diffusion: f32,
+    /// The fraction of a value that is left after a step.
     retention: f32,
 }
 
-/// The work of updating some rows.
+/// The job of updating some rows of a map.
 pub struct InfluenceRows<'a> {
     first: usize,
     pitch: usize,
-    exchange: f32,
+    diffusion: f32,
     retention: f32,
     values: &'a [f32],
-    joins_x: &'a [f32],
-    joins_y: &'a [f32],
+    open_x: &'a [f32],
+    open_y: &'a [f32],
     next_values: &'a mut [f32],
     stamps: &'a mut [AtomicU32],
 }
@@ -116,16 +117,16 @@ impl Clone for InfluenceMap {
             values: self.values.clone(),
             next_values: self.next_values.clone(),
             stamps: self.stamps.iter().map(|stamp| stamp.load(Relaxed).into()).collect(),
-            joins_x: self.joins_x.clone(),
-            joins_y: self.joins_y.clone(),
+            open_x: self.open_x.clone(),
+            open_y: self.open_y.clone(),
             ..*self
         }
     }
 }
 
 impl InfluenceMap {
-    /// An empty map of `size` cells from `origin`. In each step a cell mixes the share `mixing`
-    /// (0 to 1) of its value with its neighbours' and keeps the share `retention` of the result.
+    /// An empty map of `size` cells from `origin`. In each step a cell mixes the fraction `mixing` (0 to 1)
+    /// of its value with its neighbours' and keeps the fraction `retention` of the result.
     pub fn new(
         origin: Vec2,
         size: IVec2,
@@ -137,45 +138,45 @@ impl InfluenceMap {
         let pitch = (size.x as usize).next_multiple_of(LANES);
         let zeros = vec![0.0; pitch * (size.y as usize + 2)];
         let mut map = Self {
-            frame: Frame { origin, cells_per_metre: 1.0 / cell_size, size, pitch },
-            joins_x: zeros.clone(),
-            joins_y: zeros.clone(),
+            layout: CellLayout { origin, cells_per_metre: 1.0 / cell_size, size, pitch },
+            open_x: zeros.clone(),
+            open_y: zeros.clone(),
             stamps: zeros.iter().map(|_| AtomicU32::new(0)).collect(),
             values: zeros.clone(),
             next_values: zeros,
-            exchange: mixing / 5.0,
+            diffusion: mixing / 5.0,
             retention,
         };
-        map.rejoin((origin, origin + size.as_vec2() * cell_size), walls);
+        map.update_walls((origin, origin + size.as_vec2() * cell_size), walls);
         map
     }
 
-    /// Looks anew which cells in and next to a box are parted by `walls`.
-    pub fn rejoin(&mut self, (low, high): (Vec2, Vec2), walls: Option<&Walls>) {
-        let Frame { origin, cells_per_metre, size, pitch } = self.frame;
+    /// Recomputes which cells in and next to a box are separated by `walls`.
+    pub fn update_walls(&mut self, (low, high): (Vec2, Vec2), walls: Option<&Walls>) {
+        let CellLayout { origin, cells_per_metre, size, pitch } = self.layout;
         let cell_at = |point: Vec2| ((point - origin) * cells_per_metre).floor().as_ivec2();
         let centre = |cell: IVec2| origin + (cell.as_vec2() + 0.5) / cells_per_metre;
-        for (joins, step) in [(&mut self.joins_x, IVec2::X), (&mut self.joins_y, IVec2::Y)] {
+        for (open, step) in [(&mut self.open_x, IVec2::X), (&mut self.open_y, IVec2::Y)] {
             let (first, last) =
                 ((cell_at(low) - 1).max(IVec2::ZERO), (cell_at(high) + 1).min(size - 1 - step));
             for cell in
                 (first.y..=last.y).flat_map(|y| (first.x..=last.x).map(move |x| IVec2::new(x, y)))
             {
-                let is_joined = walls
+                let is_open = walls
                     .is_none_or(|walls| walls.is_clear(centre(cell), centre(cell + step), 0.0));
-                joins[(cell.y as usize + 1) * pitch + cell.x as usize] = f32::from(is_joined);
+                open[(cell.y as usize + 1) * pitch + cell.x as usize] = f32::from(is_open);
             }
         }
     }
 
-    /// Its values, to read.
+    /// Read access to the values.
     #[inline]
-    pub fn sampler(&self) -> Sampler<'_> {
-        Sampler {
-            frame: self.frame,
+    pub fn sampler(&self) -> InfluenceSampler<'_> {
+        InfluenceSampler {
+            layout: self.layout,
             values: &self.values,
-            joins_x: &self.joins_x,
-            joins_y: &self.joins_y,
+            open_x: &self.open_x,
+            open_y: &self.open_y,
         }
     }
 
@@ -185,17 +186,17 @@ impl InfluenceMap {
         self.sampler().sample(point)
     }
 
-    /// Asks for the cell at `point` to be brought into the cache, to be stamped or else to be read.
+    /// Prefetches the cell at `point`: its stamps if `is_stamped`, and otherwise its value.
     #[inline(always)]
     pub fn prefetch(&self, point: Vec2, is_stamped: bool) {
-        match self.frame.index(point) {
+        match self.layout.index(point) {
             Some(index) if is_stamped => prefetch(&self.stamps[index]),
             Some(index) => prefetch(&self.values[index]),
             None => {}
         }
     }
 
-    /// As [`Sampler::uphill`].
+    /// As [`InfluenceSampler::uphill`].
     #[inline]
     pub fn uphill(&self, point: Vec2) -> Vec2 {
         self.sampler().uphill(point)
@@ -205,7 +206,7 @@ impl InfluenceMap {
     /// number of threads may stamp at once. Outside the map it does nothing.
     #[inline]
     pub fn stamp(&self, point: Vec2, amount: f32) {
-        if let Some(index) = self.frame.index(point) {
+        if let Some(index) = self.layout.index(point) {
             let units = (amount / STAMP_UNIT + 0.5) as u32;
             let add = |total: u32| Some(total.saturating_add(units).min(i32::MAX as u32));
             // The closure always gives a value, so the update cannot fail.
@@ -213,13 +214,12 @@ impl InfluenceMap {
         }
     }
 
-    /// The values as they are, and the chunks of one step. Run them all, then call
-    /// [`Self::finish_update`].
-    pub fn update(&mut self) -> (Sampler<'_>, impl Iterator<Item = InfluenceRows<'_>>) {
-        let (pitch, exchange, retention) = (self.frame.pitch, self.exchange, self.retention);
+    /// Returns the current values, and the jobs of one step. Run all the jobs, then call [`Self::finish_update`].
+    pub fn update(&mut self) -> (InfluenceSampler<'_>, impl Iterator<Item = InfluenceRows<'_>>) {
+        let (pitch, diffusion, retention) = (self.layout.pitch, self.diffusion, self.retention);
         let inner = if self.is_combination() { 0..0 } else { pitch..self.values.len() - pitch };
         let length = CHUNK_CELLS.next_multiple_of(pitch);
-        let (values, joins_x, joins_y) = (&self.values[..], &self.joins_x[..], &self.joins_y[..]);
+        let (values, open_x, open_y) = (&self.values[..], &self.open_x[..], &self.open_y[..]);
         let outputs = self.next_values[inner.clone()].chunks_mut(length);
         let chunks = outputs
             .zip(self.stamps[inner].chunks_mut(length))
@@ -227,36 +227,36 @@ impl InfluenceMap {
             .map(move |((next_values, stamps), first)| InfluenceRows {
                 first,
                 pitch,
-                exchange,
+                diffusion,
                 retention,
                 values,
-                joins_x,
-                joins_y,
+                open_x,
+                open_y,
                 next_values,
                 stamps,
             });
-        (Sampler { frame: self.frame, values, joins_x, joins_y }, chunks)
+        (InfluenceSampler { layout: self.layout, values, open_x, open_y }, chunks)
     }
 
-    /// An empty layer with the same cells and walls, for [`Self::combine`] to fill.
-    pub fn blank(&self) -> Self {
+    /// An empty map with the same cells and walls, for [`Self::combine`] to fill.
+    pub fn empty_combination(&self) -> Self {
         Self {
             values: vec![0.0; self.values.len()],
             next_values: Vec::new(),
             stamps: Vec::new(),
-            joins_x: self.joins_x.clone(),
-            joins_y: self.joins_y.clone(),
+            open_x: self.open_x.clone(),
+            open_y: self.open_y.clone(),
             ..*self
         }
     }
 
-    /// Whether both have the same cells.
-    pub fn matches(&self, other: &Self) -> bool {
-        self.frame == other.frame
+    /// Whether both maps have the same layout of cells.
+    pub fn has_same_layout(&self, other: &Self) -> bool {
+        self.layout == other.layout
     }
 
-    /// The chunks of making it a combination of two layers that it matches: each is the cells to fill and
-    /// those of both, for [`Combination::fill`].
+    /// The jobs that make this map a combination of two maps with the same layout. Each is a chunk of cells
+    /// to fill and the same chunk of both maps, for [`Combination::fill`].
     pub fn combine<'a>(
         &'a mut self,
         parts: [&'a Self; 2],
@@ -265,23 +265,24 @@ impl InfluenceMap {
         self.values.chunks_mut(CHUNK_CELLS).zip(first.zip(second))
     }
 
-    /// The centre and value of the cell within `reach` of `centre` that `suits` and whose value times `sign`
-    /// is greatest; of equal ones the nearest. The cell that holds `centre` always counts as within reach.
-    pub fn best_spot(
+    /// The centre and value of the cell within `reach` of `centre` that passes `accepts` and whose value
+    /// times `sign` is greatest; of equal cells, the nearest. The cell that holds `centre` always counts as
+    /// within reach.
+    pub fn best_cell(
         &self,
         (centre, reach): (Vec2, f32),
         sign: f32,
-        suits: impl Fn(Vec2) -> bool,
+        accepts: impl Fn(Vec2) -> bool,
     ) -> Option<(Vec2, f32)> {
-        let (mut best, mut bar) = (None, (f32::NEG_INFINITY, 0.0));
-        // Its own cell first, since few beat that and `suits` is dear.
+        let (mut best, mut best_score) = (None, (f32::NEG_INFINITY, 0.0));
+        // Try the cell at `centre` first, since few cells beat it and `accepts` is expensive.
         let own = self
             .cells_within(centre, self.sampler().cell_size())
-            .filter(|(spot, _)| self.frame.index(*spot) == self.frame.index(centre));
-        own.chain(self.cells_within(centre, reach)).for_each(|(spot, value)| {
-            let merit = (value * sign, -spot.distance_squared(centre));
-            if merit > bar && suits(spot) {
-                (best, bar) = (Some((spot, value)), merit);
+            .filter(|(point, _)| self.layout.index(*point) == self.layout.index(centre));
+        own.chain(self.cells_within(centre, reach)).for_each(|(point, value)| {
+            let score = (value * sign, -point.distance_squared(centre));
+            if score > best_score && accepts(point) {
+                (best, best_score) = (Some((point, value)), score);
             }
         });
         best
@@ -289,7 +290,7 @@ impl InfluenceMap {
 
     /// The centre and value of each cell within `reach` of `centre`.
     pub fn cells_within(&self, centre: Vec2, reach: f32) -> impl Iterator<Item = (Vec2, f32)> {
-        let Frame { origin, cells_per_metre, size, pitch } = self.frame;
+        let CellLayout { origin, cells_per_metre, size, pitch } = self.layout;
         let cell_at = |point: Vec2| ((point - origin) * cells_per_metre).floor().as_ivec2();
         let (first, last) =
             (cell_at(centre - reach).max(IVec2::ZERO), cell_at(centre + reach).min(size - 1));
@@ -301,7 +302,7 @@ impl InfluenceMap {
                 self.values[(cell.y as usize + 1) * pitch + cell.x as usize],
             )
         };
-        cells.map(entry).filter(move |(spot, _)| spot.distance_squared(centre) <= reach * reach)
+        cells.map(entry).filter(move |(point, _)| point.distance_squared(centre) <= reach * reach)
     }
 
     /// Makes the updated values current.
@@ -321,14 +322,14 @@ impl InfluenceMap {
         self.values.len()
     }
 
-    /// Whether it is a [blank](Self::blank), which takes no stamps and no updates.
+    /// Whether the map came from [`Self::empty_combination`], and so takes no stamps and no updates.
     pub fn is_combination(&self) -> bool {
         self.stamps.is_empty()
     }
 }
 
 impl Combination {
-    /// Works out one chunk of [`InfluenceMap::combine`].
+    /// Computes one chunk of [`InfluenceMap::combine`].
     pub fn fill(self, cells: &mut [f32], (first, second): (&[f32], &[f32])) {
         let pairs = cells.iter_mut().zip(first.iter().zip(second));
         match self {
@@ -352,11 +353,11 @@ impl InfluenceRows<'_> {
         let Self {
             first,
             pitch,
-            exchange,
+            diffusion,
             retention,
             values,
-            joins_x,
-            joins_y,
+            open_x,
+            open_y,
             next_values,
             stamps,
         } = self;
@@ -364,17 +365,17 @@ impl InfluenceRows<'_> {
             (next_values.as_chunks_mut::<LANES>().0, stamps.as_chunks_mut::<LANES>().0);
         for ((output, stamps), at) in outputs.iter_mut().zip(stamps).zip((first..).step_by(LANES)) {
             let here = load(simd, values, at);
-            let inflow = load(simd, joins_x, at) * (load(simd, values, at + 1) - here)
-                + load(simd, joins_x, at - 1) * (load(simd, values, at - 1) - here)
-                + load(simd, joins_y, at) * (load(simd, values, at + pitch) - here)
-                + load(simd, joins_y, at - pitch) * (load(simd, values, at - pitch) - here);
+            let inflow = load(simd, open_x, at) * (load(simd, values, at + 1) - here)
+                + load(simd, open_x, at - 1) * (load(simd, values, at - 1) - here)
+                + load(simd, open_y, at) * (load(simd, values, at + pitch) - here)
+                + load(simd, open_y, at - pitch) * (load(simd, values, at - pitch) - here);
             let mut units = [0.0; LANES];
             for (unit, stamp) in units.iter_mut().zip(stamps) {
                 *unit = std::mem::take(stamp.get_mut()) as i32 as f32;
             }
-            let value = (here + inflow * exchange) * retention
+            let value = (here + inflow * diffusion) * retention
                 + Floats::load_array(simd, units) * STAMP_UNIT;
-            value.simd_lt(FAINTEST).select(Floats::splat(simd, 0.0), value).store_array(output);
+            value.simd_lt(MIN_VALUE).select(Floats::splat(simd, 0.0), value).store_array(output);
         }
     }
 }

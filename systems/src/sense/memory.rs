@@ -1,4 +1,4 @@
-//! What one agent remembers of others.
+//! Perception memory: what one agent remembers of the agents that it has sensed.
 
 use std::hash::{Hash, Hasher};
 
@@ -6,9 +6,9 @@ use glam::Vec2;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-/// The most that an agent can keep in mind.
-pub const MOST_RECOLLECTIONS: usize = 32;
-/// Stands for the maker of a sound or smell that is nobody in particular.
+/// The most records that an agent's memory can hold.
+pub const MAX_MEMORY_RECORDS: usize = 32;
+/// The source of a sound or smell that no particular agent made.
 pub const NOBODY: u64 = u64::MAX;
 
 /// How something was noticed.
@@ -21,37 +21,37 @@ pub enum Sense {
     Smell,
 }
 
-/// What is known of one other.
+/// What an agent remembers of one other agent, or of a sound or smell without a source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Recollection {
-    /// Its id, or [`NOBODY`].
-    pub who: u64,
-    /// The bit of its team; all for nobody.
+pub struct MemoryRecord {
+    /// The other agent's id, or [`NOBODY`].
+    pub source: u64,
+    /// Its team bit. All bits are set for [`NOBODY`].
     pub teams: u32,
     /// Where it was last noticed.
     pub position: Vec2,
     /// The step in which it was last noticed or was lost from sight. It may wrap.
     pub step: u32,
     /// The step in which it was last heard, if it was.
-    pub heard: Option<u32>,
-    /// Of its body when it was last seen; metres.
+    pub heard_step: Option<u32>,
+    /// Its radius when it was last seen, in metres.
     pub radius: f32,
-    /// How.
+    /// The sense that last noticed it.
     pub sense: Sense,
     /// Whether it was in sight at the last look.
     pub is_visible: bool,
 }
 
-impl Recollection {
-    /// Of something that is noticed in this `step`.
+impl MemoryRecord {
+    /// A record of something that is noticed in this `step`.
     #[inline]
-    pub fn new((who, teams): (u64, u32), position: Vec2, sense: Sense, step: u32) -> Self {
+    pub fn new((source, teams): (u64, u32), position: Vec2, sense: Sense, step: u32) -> Self {
         Self {
-            who,
+            source,
             teams,
             position,
             step,
-            heard: (sense == Sense::Hearing).then_some(step),
+            heard_step: (sense == Sense::Hearing).then_some(step),
             radius: 0.0,
             sense,
             is_visible: sense == Sense::Sight,
@@ -59,15 +59,15 @@ impl Recollection {
     }
 }
 
-impl Hash for Recollection {
+impl Hash for MemoryRecord {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let Self { who, teams, position, step, heard, radius, sense, is_visible } = *self;
+        let Self { source, teams, position, step, heard_step, radius, sense, is_visible } = *self;
         (
-            who,
+            source,
             teams,
             position.extend(radius).to_array().map(f32::to_bits),
             step,
-            heard,
+            heard_step,
             sense,
             is_visible,
         )
@@ -75,89 +75,94 @@ impl Hash for Recollection {
     }
 }
 
-/// What becomes of a recollection.
+/// A change to a memory record.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names say it all")]
-pub enum Change {
+pub enum MemoryChange {
     Seen,
     Lost,
     Heard,
     Forgotten,
 }
 
-/// Recollections in a fixed room: those in sight, nearest first, and then the rest, newest first.
-/// Each `Seen` is followed by one `Lost`, and whatever leaves is `Forgotten`.
-pub struct Memory<'a, Tell> {
-    /// Not empty.
-    pub room: &'a mut [Recollection],
-    /// How much of the room is in use.
+/// Updates one agent's records within a fixed capacity. The visible ones come first, nearest first, and then
+/// the rest, newest first. Each `Seen` is followed by one `Lost`, and every record that is dropped is
+/// `Forgotten`.
+pub struct PerceptionMemory<'a, OnChange> {
+    /// The storage, which must not be empty.
+    pub records: &'a mut [MemoryRecord],
+    /// The number of records in use.
     pub count: usize,
     /// The number of this step.
     pub now: u32,
-    /// Hears of each change.
-    pub tell: Tell,
+    /// Called for each change.
+    pub on_change: OnChange,
 }
 
-impl<Tell: FnMut(Change, &Recollection)> Memory<'_, Tell> {
-    /// Takes in a look, which found no more than there is room for, nearest first.
-    pub fn see(&mut self, sighted: &[Recollection]) {
-        // Filled in place, since a move would copy all of its room.
-        let mut old = SmallVec::<[_; MOST_RECOLLECTIONS]>::new();
-        old.extend_from_slice(&self.room[..self.count]);
+impl<OnChange: FnMut(MemoryChange, &MemoryRecord)> PerceptionMemory<'_, OnChange> {
+    /// Merges in the result of a look: the `sighted` agents, nearest first, which must fit the capacity.
+    pub fn see(&mut self, sighted: &[MemoryRecord]) {
+        // Filled in place, since a move would copy its whole inline capacity.
+        let mut old = SmallVec::<[_; MAX_MEMORY_RECORDS]>::new();
+        old.extend_from_slice(&self.records[..self.count]);
         self.count = sighted.len();
-        for known in old.iter().filter(|known| sighted.iter().all(|other| other.who != known.who)) {
+        for known in
+            old.iter().filter(|known| sighted.iter().all(|other| other.source != known.source))
+        {
             let step = if known.is_visible { self.now } else { known.step };
-            let out_of_sight = Recollection { step, is_visible: false, ..*known };
+            let out_of_sight = MemoryRecord { step, is_visible: false, ..*known };
             if known.is_visible {
-                (self.tell)(Change::Lost, &out_of_sight);
+                (self.on_change)(MemoryChange::Lost, &out_of_sight);
             }
-            match self.room.get_mut(self.count) {
-                Some(place) => (*place, self.count) = (out_of_sight, self.count + 1),
-                None => (self.tell)(Change::Forgotten, &out_of_sight),
+            match self.records.get_mut(self.count) {
+                Some(slot) => (*slot, self.count) = (out_of_sight, self.count + 1),
+                None => (self.on_change)(MemoryChange::Forgotten, &out_of_sight),
             }
         }
-        for (place, &new) in self.room.iter_mut().zip(sighted) {
-            let before = old.iter().find(|known| known.who == new.who);
-            *place = Recollection { heard: before.and_then(|known| known.heard), ..new };
+        for (slot, &new) in self.records.iter_mut().zip(sighted) {
+            let before = old.iter().find(|known| known.source == new.source);
+            *slot = MemoryRecord { heard_step: before.and_then(|known| known.heard_step), ..new };
             if !before.is_some_and(|known| known.is_visible) {
-                (self.tell)(Change::Seen, place);
+                (self.on_change)(MemoryChange::Seen, slot);
             }
         }
     }
 
-    /// Takes in a sound or a smell. It displaces the oldest of those out of sight, but none in sight.
-    pub fn notice(&mut self, new: Recollection) {
-        let Recollection { who, sense, .. } = new;
+    /// Records a sound or a smell. If the memory is full, it replaces the oldest record out of sight, but
+    /// never a visible one.
+    pub fn notice(&mut self, new: MemoryRecord) {
+        let MemoryRecord { source, sense, .. } = new;
         if sense == Sense::Hearing {
-            (self.tell)(Change::Heard, &new);
+            (self.on_change)(MemoryChange::Heard, &new);
         }
-        let known = &self.room[..self.count];
+        let known = &self.records[..self.count];
         let visible = known.partition_point(|known| known.is_visible);
-        let is_same =
-            |known: &Recollection| known.who == who && (who != NOBODY || known.sense == sense);
+        let is_same = |known: &MemoryRecord| {
+            known.source == source && (source != NOBODY || known.sense == sense)
+        };
         let replaced =
-            known.iter().position(is_same).unwrap_or(self.count.min(self.room.len() - 1));
+            known.iter().position(is_same).unwrap_or(self.count.min(self.records.len() - 1));
         if replaced < visible {
-            self.room[..visible]
+            self.records[..visible]
                 .iter_mut()
-                .filter(|known| known.who == who)
-                .for_each(|known| known.heard = new.heard);
+                .filter(|known| known.source == source)
+                .for_each(|known| known.heard_step = new.heard_step);
             return;
         }
-        if replaced < self.count && !is_same(&self.room[replaced]) {
-            (self.tell)(Change::Forgotten, &self.room[replaced]);
+        if replaced < self.count && !is_same(&self.records[replaced]) {
+            (self.on_change)(MemoryChange::Forgotten, &self.records[replaced]);
         }
-        self.room.copy_within(visible..replaced, visible + 1);
-        (self.room[visible], self.count) = (new, self.count.max(replaced + 1));
+        self.records.copy_within(visible..replaced, visible + 1);
+        (self.records[visible], self.count) = (new, self.count.max(replaced + 1));
     }
 
-    /// Drops what has been out of sight and unnoticed for `span` steps.
-    pub fn fade(&mut self, span: u32) {
-        while let [.., last] = &self.room[..self.count]
+    /// Drops the records that have been out of sight and unnoticed for `lifetime` steps.
+    pub fn expire(&mut self, lifetime: u32) {
+        while let [.., last] = &self.records[..self.count]
             && !last.is_visible
-            && self.now.wrapping_sub(last.step) >= span
+            && self.now.wrapping_sub(last.step) >= lifetime
         {
-            (self.tell)(Change::Forgotten, last);
+            (self.on_change)(MemoryChange::Forgotten, last);
             self.count -= 1;
         }
     }

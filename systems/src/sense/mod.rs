@@ -1,4 +1,4 @@
-//! What agents know of their surroundings.
+//! Perception: sight, hearing, memory, influence maps and cover.
 
 mod cover;
 mod hearing;
@@ -6,8 +6,8 @@ mod influence;
 mod memory;
 mod sight;
 
-pub use cover::{Cover, Threatened};
-pub use hearing::{Hearing, Sound, Soundscape};
-pub use influence::{Combination, InfluenceMap, InfluenceRows, Sampler};
-pub use memory::{Change, MOST_RECOLLECTIONS, Memory, NOBODY, Recollection, Sense};
+pub use cover::{CoverPoints, CoverQuery};
+pub use hearing::{Hearing, Sound, SoundIndex};
+pub use influence::{Combination, InfluenceMap, InfluenceRows, InfluenceSampler};
+pub use memory::{MAX_MEMORY_RECORDS, MemoryChange, MemoryRecord, NOBODY, PerceptionMemory, Sense};
 pub use sight::{Observer, Sight, Sighting};

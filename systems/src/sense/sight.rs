@@ -1,4 +1,4 @@
-//! Who an agent sees: range, cone, then walls.
+//! Which agents an agent sees: tested by range, then by view cone, then against walls.
 
 use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::{prelude::*, u32x16};
@@ -9,12 +9,12 @@ use crate::math::lanes::{Floats, dispatch};
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::NeighbourGrid;
 
-/// The eyes of a crowd.
+/// The sight parameters of a crowd.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Sight {
     /// Metres from centre to centre within which an agent comes into sight.
     pub range: f32,
-    /// Those within which it stays in sight; no less.
+    /// Metres within which a seen agent stays in sight; at least `range`.
     pub lose_range: f32,
     /// The cosine of half the cone's angle; below -1 to see all round.
     pub cone_cosine: f32,
@@ -25,7 +25,7 @@ pub struct Sight {
 /// An agent that looks.
 #[derive(Clone, Copy, Debug)]
 pub struct Observer {
-    /// It does not see itself.
+    /// Its id, so that it does not see itself.
     pub id: u32,
     /// Where it stands.
     pub position: Vec2,
@@ -36,47 +36,47 @@ pub struct Observer {
 /// An agent that is seen.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sighting {
-    /// Who.
+    /// Its id.
     pub id: u32,
     /// The bit of its team.
     pub team_bit: u32,
     /// Metres.
     pub radius: f32,
-    /// Where.
+    /// Its position.
     pub position: Vec2,
     /// Metres from the observer, seen from above.
     pub distance: f32,
 }
 
 impl Sight {
-    /// Adds to `seen` the nearest agents that `observer` sees, `most` at most, nearest first; of two
-    /// equally near, the one with the lower id. `was_seen` tells whom it saw at its last look, and
-    /// `is_unhidden` whether nothing stands between the two, who may be the given range apart.
+    /// Appends to `seen` up to `max_count` of the nearest agents that `observer` sees, ordered by distance
+    /// and then by id. `was_seen` tells whether it saw an id at its last look. `has_line_of_sight` tests a
+    /// sighting, and is given the range that applies to it.
     #[inline]
     pub fn look(
         &self,
         (set, grid): (InstructionSet, &NeighbourGrid),
-        (observer, most): (&Observer, usize),
+        (observer, max_count): (&Observer, usize),
         was_seen: impl Fn(u32) -> bool,
-        is_unhidden: impl Fn(&Sighting, f32) -> bool,
+        has_line_of_sight: impl Fn(&Sighting, f32) -> bool,
         seen: &mut ArenaVec<'_, Sighting>,
     ) {
         let first = seen.len();
         self.list_in_cone(set, grid, observer, seen);
-        let rank =
+        let sort_key =
             |other: &Sighting| u64::from(other.distance.to_bits()) << 32 | u64::from(other.id);
         let (mut kept, mut sorted) = (first, first);
         for next in first..seen.len() {
-            if kept == first + most {
+            if kept == first + max_count {
                 break;
             }
             // Usually the nearest are in plain sight, and the rest need no sorting.
             if next == sorted {
-                sorted = seen.len().min(2 * sorted + most);
+                sorted = seen.len().min(2 * sorted + max_count);
                 if sorted < seen.len() {
-                    seen[next..].select_nth_unstable_by_key(sorted - next, rank);
+                    seen[next..].select_nth_unstable_by_key(sorted - next, sort_key);
                 }
-                seen[next..sorted].sort_unstable_by_key(rank);
+                seen[next..sorted].sort_unstable_by_key(sort_key);
             }
             let other = seen[next];
             let range = if self.lose_range > self.range && was_seen(other.id) {
@@ -84,7 +84,7 @@ impl Sight {
             } else {
                 self.range
             };
-            if other.distance <= range && is_unhidden(&other, range) {
+            if other.distance <= range && has_line_of_sight(&other, range) {
                 (seen[kept], kept) = (other, kept + 1);
             }
         }

@@ -24,7 +24,7 @@ impl BitGrid {
         Self { size, words_per_row, words }
     }
 
-    /// A grid without an open cell.
+    /// A grid with all cells blocked.
     pub fn blocked(size: IVec2) -> Self {
         let words_per_row = (size.x as usize).div_ceil(64) + 2;
         Self { size, words_per_row, words: vec![0; words_per_row * (size.y as usize + 2)] }
@@ -52,7 +52,7 @@ impl BitGrid {
         *word = *word & !(1 << (cell.x % 64)) | u64::from(open) << (cell.x % 64);
     }
 
-    /// The first column from `from` on in row `y` whose cell is `open`, or is not; else the width.
+    /// The first column at or after `from` in row `y` whose state equals `open`, or the grid's width if there is none.
     #[inline]
     pub fn next(&self, y: i32, from: i32, open: bool) -> i32 {
         let (row, flip) = (self.row(y), if open { 0 } else { u64::MAX });

@@ -2,7 +2,7 @@
 
 use crate::math::Vec2;
 
-/// Metres.
+/// The side of a cell, in metres.
 const CELL_SIZE: f32 = 4.0;
 
 /// Items by the row and column of their cells.
@@ -20,11 +20,12 @@ impl<T: Copy + Ord> CellList<T> {
         Self(sorted)
     }
 
-    /// Appends at least the items `within` so many metres of `centre`. Returns the rows of cells searched, less one.
+    /// Appends at least the items that are `within` this many metres of `centre`. Returns the number of rows
+    /// of cells searched, minus one.
     pub fn gather(&self, centre: Vec2, within: f32, found: &mut Vec<T>) -> usize {
-        // With room for rounding.
+        // Add a margin for rounding.
         let [[bottom, left], [top, right]] =
-            [-1.0, 1.0].map(|way| cell(centre + way * (within + 0.1)));
+            [-1.0, 1.0].map(|sign| cell(centre + sign * (within + 0.1)));
         for row in bottom..=top {
             let rest = &self.0[self.0.partition_point(|entry| entry.0 < [row, left])..];
             found.extend(

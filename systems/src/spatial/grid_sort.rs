@@ -1,7 +1,7 @@
 //! Sorting agents into the neighbour grid.
 //!
 //! The sort has two parallel steps that both stay in cache, whatever order the rows are in: each
-//! chunk of rows groups itself by strip in a [`Bucket`], then each strip collects its part of
+//! chunk of rows groups itself by strip in a [`SortBucket`], then each strip collects its part of
 //! every bucket and sorts it.
 
 use std::ops::Range;
@@ -16,36 +16,36 @@ use super::{Body, Cluster, StripLayout};
 use crate::math::lanes::{Floats, Mask, dispatch, transpose};
 use crate::math::{InstructionSet, LANES, max, min, prefetch_all};
 
-/// The most that one step of the sort by x is meant to hold.
-const AGENTS_PER_STEP: usize = 2;
+/// The mean number of agents in one bin of the counting sort by x.
+const AGENTS_PER_BIN: usize = 2;
 
-/// One lane of a [`Cluster`], in the order of its fields.
+/// One agent during the sort: a lane of a [`Cluster`], in the order of its fields.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C, align(32))]
-pub struct Record {
+pub struct SortEntry {
     motion: [f32; 4],
     rest: [f32; 4],
 }
 
-/// How one chunk of rows is grouped by strip.
+/// One chunk of rows, grouped by strip: the result of the sort's first step.
 #[derive(Default)]
-pub struct Bucket {
-    /// The place at which each strip's bodies begin, and one entry for the end.
+pub struct SortBucket {
+    /// The grid index at which each strip's agents begin, and one entry for the end.
     starts: Vec<u32>,
-    /// The bits that some of its signed radii have, and that all have.
+    /// The bitwise OR and AND of the chunk's signed radii. They are equal if all the radii are.
     pub(super) radius_bits: [u32; 2],
 }
 
-impl Bucket {
-    /// Groups the rows by strip into `records`, and writes each row's offset there to `offsets`.
+impl SortBucket {
+    /// Groups the rows by strip into `entries`, and writes each row's offset there to `offsets`.
     ///
-    /// `first_place` plus its offset is an agent's *place*. Arrays that carry data between rows
-    /// and clusters are indexed by place, because both sides then find it close together.
+    /// `first_grid_index` plus an agent's offset is its *grid index*. Arrays that carry data between rows and
+    /// clusters use that index, because both sides then access them with good locality.
     #[inline]
     pub fn fill(
         &mut self,
         (set, layout): (InstructionSet, &StripLayout),
-        (first_place, records): (u32, &mut [Record]),
+        (first_grid_index, entries): (u32, &mut [SortEntry]),
         positions: &[Vec2],
         bodies: impl Iterator<Item = Body>,
         offsets: &mut [u16],
@@ -54,8 +54,8 @@ impl Bucket {
         self.starts.resize(layout.strips() + 2, 0);
         let starts = &mut self.starts[..];
         layout.count(set, positions, offsets, &mut starts[2..]);
-        running_total(starts);
-        prefetch_all(records);
+        prefix_sum(starts);
+        prefetch_all(entries);
         let (mut some, mut all) = (0, u32::MAX);
         for (body, offset) in bodies.zip(offsets) {
             let next = &mut starts[usize::from(*offset) + 1];
@@ -63,28 +63,33 @@ impl Bucket {
             *offset = at as u16;
             let Body { position, velocity, signed_radius, id, team_bit } = body;
             (some, all) = (some | signed_radius.to_bits(), all & signed_radius.to_bits());
-            records[at as usize] = Record {
+            entries[at as usize] = SortEntry {
                 motion: [position.x, position.y, velocity.x, velocity.y],
-                rest: bytemuck::cast([signed_radius.to_bits(), id, first_place + at, team_bit]),
+                rest: bytemuck::cast([
+                    signed_radius.to_bits(),
+                    id,
+                    first_grid_index + at,
+                    team_bit,
+                ]),
             };
         }
-        starts.iter_mut().for_each(|start| *start += first_place);
+        starts.iter_mut().for_each(|start| *start += first_grid_index);
         self.radius_bits = [some, all];
     }
 
-    /// The number of its agents in each strip.
+    /// The number of the chunk's agents in each strip.
     pub(super) fn counts(&self) -> impl Iterator<Item = usize> {
         self.starts.iter().zip(&self.starts[1..]).map(|(start, end)| (end - start) as usize)
     }
 
     #[inline(always)]
-    fn places(&self, strip: usize) -> Range<usize> {
+    fn grid_indices(&self, strip: usize) -> Range<usize> {
         self.starts[strip] as usize..self.starts[strip + 1] as usize
     }
 }
 
 #[inline(always)]
-fn running_total(counts: &mut [u32]) {
+fn prefix_sum(counts: &mut [u32]) {
     let mut total = 0;
     for count in counts {
         total += *count;
@@ -92,7 +97,7 @@ fn running_total(counts: &mut [u32]) {
     }
 }
 
-/// The work of sorting one strip.
+/// The job of sorting one strip: the sort's second step.
 pub struct StripSort<'a> {
     pub(super) index: usize,
     pub(super) strip: &'a mut Strip,
@@ -103,22 +108,35 @@ pub struct StripSort<'a> {
 }
 
 impl StripSort<'_> {
-    /// Collects the strip from the buckets that sized it, sorts it and packs its clusters. `records`
-    /// are those of all buckets, by place.
-    pub fn run(self, set: InstructionSet, buckets: &[Bucket], records: &[Record], arena: &Bump) {
-        dispatch!(set, simd => self.run_with(simd, buckets, records, arena));
+    /// Collects the strip's agents from the `buckets` that were given to
+    /// [`NeighbourGrid::sorts`](super::NeighbourGrid::sorts), sorts them and packs them into clusters.
+    /// `entries` are those of all buckets, by grid index.
+    pub fn run(
+        self,
+        set: InstructionSet,
+        buckets: &[SortBucket],
+        entries: &[SortEntry],
+        arena: &Bump,
+    ) {
+        dispatch!(set, simd => self.run_with(simd, buckets, entries, arena));
     }
 
     #[inline(always)]
-    fn run_with<S: Simd>(self, simd: S, buckets: &[Bucket], records: &[Record], arena: &Bump) {
-        let nobody = Record::default();
-        let bodies = arena.alloc_slice_fill_copy(self.strip.agents, &nobody);
+    fn run_with<S: Simd>(
+        self,
+        simd: S,
+        buckets: &[SortBucket],
+        entries: &[SortEntry],
+        arena: &Bump,
+    ) {
+        let filler = SortEntry::default();
+        let bodies = arena.alloc_slice_fill_copy(self.strip.agents, &filler);
         let mut unfilled = &mut *bodies;
-        for part in buckets.iter().map(|bucket| &records[bucket.places(self.index)]) {
-            let entries = unfilled.split_off_mut(..part.len()).unwrap_or_default();
-            entries.iter_mut().zip(part).for_each(|(entry, body)| *entry = body);
+        for part in buckets.iter().map(|bucket| &entries[bucket.grid_indices(self.index)]) {
+            let slots = unfilled.split_off_mut(..part.len()).unwrap_or_default();
+            slots.iter_mut().zip(part).for_each(|(slot, body)| *slot = body);
         }
-        let sorted = roughly_by_x(simd, bodies, 4, arena);
+        let sorted = sort_roughly_by_x(simd, bodies, 4, arena);
 
         let (mut low, mut high) = (Floats::splat(simd, f32::MAX), Floats::splat(simd, f32::MIN));
         let (mut radius, mut rightmost) = (Floats::splat(simd, 0.0), f32::MIN);
@@ -147,11 +165,11 @@ impl StripSort<'_> {
 }
 
 impl Cluster {
-    /// Takes in `members`, and returns their x, y, signed radius and the bits of their team.
+    /// Fills the cluster from `members`, and returns their x, y, signed radius and team bit.
     #[inline(always)]
-    fn pack<S: Simd>(&mut self, simd: S, members: &[&Record]) -> [Floats<S>; 4] {
+    fn pack<S: Simd>(&mut self, simd: S, members: &[&SortEntry]) -> [Floats<S>; 4] {
         let padded;
-        let lanes: &[&Record; LANES] = match members.try_into() {
+        let lanes: &[&SortEntry; LANES] = match members.try_into() {
             Ok(lanes) => lanes,
             Err(_) => {
                 padded = std::array::from_fn(|lane| members[lane.min(members.len() - 1)]);
@@ -171,47 +189,48 @@ impl Cluster {
     }
 }
 
-/// A counting sort on x. A step that holds more than a cluster is sorted in turn, down to `depth`
-/// levels. Only speed depends on the order being right.
+/// A counting sort on x. A bin that holds more than a cluster is sorted recursively, down to `depth` levels.
+/// An imperfect order costs speed, but changes no result.
 #[simd]
-fn roughly_by_x<'a, S: Simd>(
+fn sort_roughly_by_x<'a, S: Simd>(
     simd: S,
-    bodies: &[&'a Record],
+    bodies: &[&'a SortEntry],
     depth: u32,
     arena: &'a Bump,
-) -> &'a mut [&'a Record] {
-    // They hold each x at first, and then its step.
-    let steps =
+) -> &'a mut [&'a SortEntry] {
+    // Holds each agent's x at first, and then its bin.
+    let bins =
         arena.alloc_slice_fill_copy(bodies.len().div_ceil(LANES), [bodies[0].motion[0]; LANES]);
-    steps.as_flattened_mut().iter_mut().zip(bodies).for_each(|(x, body)| *x = body.motion[0]);
+    bins.as_flattened_mut().iter_mut().zip(bodies).for_each(|(x, body)| *x = body.motion[0]);
     let (mut left, mut right) = (Floats::splat(simd, f32::MAX), Floats::splat(simd, f32::MIN));
-    for x in &*steps {
+    for x in &*bins {
         let x = Floats::load_array_ref(simd, x);
         (left, right) = (left.min(x), right.max(x));
     }
-    let (left, last) = (left.reduce_min(), bodies.len() / AGENTS_PER_STEP);
+    let (left, last) = (left.reduce_min(), bodies.len() / AGENTS_PER_BIN);
     let scale = last as f32 / (right.reduce_max() - left).max(1e-6);
-    for x in &mut *steps {
-        let step = ((Floats::load_array_ref(simd, x) - left) * scale).min(last as f32);
-        Floats::from_bits(step.to_int::<fearless_simd::i32x16<S>>().cast_unsigned()).store_array(x);
+    for x in &mut *bins {
+        let bin = ((Floats::load_array_ref(simd, x) - left) * scale).min(last as f32);
+        Floats::from_bits(bin.to_int::<fearless_simd::i32x16<S>>().cast_unsigned()).store_array(x);
     }
-    let steps: &[u32] = bytemuck::cast_slice(&steps.as_flattened()[..bodies.len()]);
+    let bins: &[u32] = bytemuck::cast_slice(&bins.as_flattened()[..bodies.len()]);
 
     let ends = arena.alloc_slice_fill_copy(last + 2, 0_u32);
     let counts = &mut ends[1..];
-    steps.iter().for_each(|&step| counts[step as usize] += 1);
-    let is_lumpy = depth > 1 && ends.iter().fold(0, |most, &count| count.max(most)) > LANES as u32;
-    running_total(ends);
+    bins.iter().for_each(|&bin| counts[bin as usize] += 1);
+    let has_full_bin =
+        depth > 1 && ends.iter().fold(0, |largest, &count| count.max(largest)) > LANES as u32;
+    prefix_sum(ends);
     let sorted = arena.alloc_slice_copy(bodies);
-    for (&body, &step) in bodies.iter().zip(steps) {
-        let end = &mut ends[step as usize];
+    for (&body, &bin) in bodies.iter().zip(bins) {
+        let end = &mut ends[bin as usize];
         sorted[std::mem::replace(end, *end + 1) as usize] = body;
     }
     let mut start = 0;
-    for &end in ends.iter().take(if is_lumpy { last + 1 } else { 0 }) {
-        let lump = &mut sorted[std::mem::replace(&mut start, end as usize)..end as usize];
-        if lump.len() > LANES {
-            lump.copy_from_slice(roughly_by_x(simd, lump, depth - 1, arena));
+    for &end in ends.iter().take(if has_full_bin { last + 1 } else { 0 }) {
+        let members = &mut sorted[std::mem::replace(&mut start, end as usize)..end as usize];
+        if members.len() > LANES {
+            members.copy_from_slice(sort_roughly_by_x(simd, members, depth - 1, arena));
         }
     }
     sorted

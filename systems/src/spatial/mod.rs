@@ -1,28 +1,28 @@
-//! Finding what is near: agents and walls.
+//! Spatial indices and queries for agents, walls and points.
 
-mod around;
 mod bit_grid;
 pub(crate) mod candidates;
 mod cell_list;
+mod collision_filter;
 mod grid_sort;
-mod keys;
+mod level_of_detail;
 pub(crate) mod nearest;
+mod nearest_to_point;
 mod neighbour_grid;
-pub(crate) mod screens;
-mod sieve;
-mod spots;
+pub(crate) mod occluders;
+mod sort_keys;
+mod spatial_hash;
 mod strips;
 mod walls;
-mod watched;
 
-pub use around::Near;
 pub use bit_grid::BitGrid;
 pub use cell_list::CellList;
-pub use grid_sort::{Bucket, Record, StripSort};
+pub use collision_filter::{CollisionFilter, CollisionLayers, HeightRange};
+pub use grid_sort::{SortBucket, SortEntry, StripSort};
+pub use level_of_detail::far_from;
 pub use nearest::{MAX_NEIGHBOURS, visit_neighbours};
+pub use nearest_to_point::NearbyAgent;
 pub use neighbour_grid::{Body, Cluster, NeighbourGrid};
-pub use sieve::{Layers, Sieve, Storey};
-pub use spots::Spots;
+pub use spatial_hash::SpatialHash;
 pub use strips::StripLayout;
-pub use walls::{Excerpt, Walls};
-pub use watched::far_from;
+pub use walls::{WallSubset, Walls};

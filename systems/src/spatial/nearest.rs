@@ -1,8 +1,8 @@
 //! The k nearest neighbours of sixteen agents at once.
 //!
-//! Neighbours rank by the distance from the agent's centre to their *edge*, so that a large body
-//! close by is never crowded out by small ones, then by that to their centre, and then by id. The
-//! answer is exact, and so the same however agents fall into clusters.
+//! Neighbours are ranked by the distance from the agent's centre to their *edge*, so that small bodies never
+//! crowd out a large one close by. Ties go by the distance to their centre, and then by id. The answer is
+//! exact, so it does not depend on how agents fall into clusters.
 
 use bumpalo::Bump;
 use fearless_simd::{prelude::*, u32x16};
@@ -10,45 +10,52 @@ use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::candidates::{Candidate, Candidates};
-use super::keys::{BATCH, KeyFormat, Keys, NETWORK_NEIGHBOURS, NO_KEY, Sifter, merge, ordered};
-use super::{Cluster, NeighbourGrid, Sieve};
+use super::sort_keys::{
+    BATCH, KeyBuilder, KeyFilter, KeyFormat, NETWORK_NEIGHBOURS, NO_KEY, merge, min_max,
+};
+use super::{Cluster, CollisionFilter, NeighbourGrid};
+use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{Floats, Mask, dispatch, min};
 use crate::math::{InstructionSet, LANES, set_bits};
-use crate::stack::Stack;
 
 /// The largest k.
 pub const MAX_NEIGHBOURS: usize = 32;
 
-/// The search's buffers and its latest answer.
-pub(crate) struct Nearest<'a, S: Simd> {
+/// A k-nearest-neighbour search for one cluster at a time. It holds its buffers and the result of the last search.
+pub(crate) struct NeighbourSearch<'a, S: Simd> {
     pub(crate) candidates: Candidates<'a>,
-    sieve: Sieve<'a>,
+    filter: CollisionFilter<'a>,
     /// The keys of one hardware register of lanes.
-    batches: Stack<'a, [S::u32s; BATCH]>,
+    batches: ArenaStack<'a, [S::u32s; BATCH]>,
     /// Per rank, nearest first: each lane's neighbour as an index into `candidates`. While
     /// searching these are keys: the distance in the high bits and the index in the low ones.
     pub(crate) ranked: [[u32; LANES]; MAX_NEIGHBOURS + 1],
-    /// How many ranks hold a neighbour of each lane.
+    /// The number of neighbours that each lane has.
     pub(crate) count: u32x16<S>,
-    /// A distance that takes in each lane's neighbours: the best hint for the next search.
-    pub(crate) reach: Floats<S>,
+    /// A distance that covers each lane's neighbours, which is the best hint for the next search.
+    pub(crate) search_radius: Floats<S>,
 }
 
-impl<'a, S: Simd> Nearest<'a, S> {
+impl<'a, S: Simd> NeighbourSearch<'a, S> {
     #[inline(always)]
-    pub(crate) fn new(simd: S, grid: &'a NeighbourGrid, sieve: Sieve<'a>, arena: &'a Bump) -> Self {
+    pub(crate) fn new(
+        simd: S,
+        grid: &'a NeighbourGrid,
+        filter: CollisionFilter<'a>,
+        arena: &'a Bump,
+    ) -> Self {
         Self {
             candidates: Candidates::new(grid, arena),
-            sieve,
-            batches: Stack::new(arena, [S::u32s::splat(simd, 0); BATCH]),
+            filter,
+            batches: ArenaStack::new(arena, [S::u32s::splat(simd, 0); BATCH]),
             ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
             count: u32x16::splat(simd, 0),
-            reach: Floats::splat(simd, 0.0),
+            search_radius: Floats::splat(simd, 0.0),
         }
     }
 
-    /// Finds for each lane in `wanted` of cluster `index` the `k` nearest agents whose edges are
-    /// closer than `limit`. `hint` guesses how far the k-th is; a wrong one only costs time.
+    /// For each `wanted` lane of cluster `index`, finds the `k` nearest agents whose edges are closer than
+    /// `limit`. `hint` is a guess of the distance to the k-th; a wrong guess only costs time.
     #[simd]
     #[expect(clippy::too_many_arguments, reason = "each is a different input of one query")]
     pub(crate) fn search(
@@ -73,12 +80,12 @@ impl<'a, S: Simd> Nearest<'a, S> {
             let low = Vec2::new((x - reach).reduce_min(), (y - reach).reduce_min());
             let high = Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max());
             self.candidates.collect(simd, index, low, high);
-            let index_mask = (self.candidates.found.next_power_of_two().max(BATCH) - 1) as u32;
-            let radius = self.candidates.one_size.then(|| cluster.signed_radius[0].abs());
+            let index_mask = (self.candidates.count.next_power_of_two().max(BATCH) - 1) as u32;
+            let radius = self.candidates.same_radius.then(|| cluster.signed_radius[0].abs());
             format = KeyFormat { bias: grid.max_radius() + 0.01, index_mask, radius };
             self.rank(simd, cluster, k, format);
 
-            let kth = format.to_edge(u32x16::load_array_ref(simd, &self.ranked[k - 1]));
+            let kth = format.decode_distance(u32x16::load_array_ref(simd, &self.ranked[k - 1]));
             reach = wanted.select(min(kth.max(zero), limit), zero);
             let covered = (x - reach).simd_ge(low.x)
                 & (x + reach).simd_le(high.x)
@@ -89,12 +96,12 @@ impl<'a, S: Simd> Nearest<'a, S> {
                 break;
             }
         }
-        self.reach = reach;
+        self.search_radius = reach;
 
         // Keys keep only the high bits of a distance. Where those cannot decide, rank exactly.
         let high_bits = !format.index_mask;
         // Rounding may put the limit a few bits to either side.
-        let limit_bits = format.of_edge(limit).to_bits();
+        let limit_bits = format.encode_distance(limit).to_bits();
         let (inside, outside) = (
             ((limit_bits - 8) & high_bits).cast_signed(),
             ((limit_bits + 8) & high_bits).cast_signed(),
@@ -124,24 +131,25 @@ impl<'a, S: Simd> Nearest<'a, S> {
         ranks.iter().map(move |rank| candidates.get(rank[lane] as usize))
     }
 
-    /// Leaves each lane's `k + 1` smallest keys in `ranked`. It takes one hardware register of
-    /// lanes at a time, so that the keys can stay in registers.
+    /// Leaves each lane's `k + 1` smallest keys in `ranked`. It works on one hardware register of lanes at a
+    /// time, so that the keys can stay in registers.
     #[simd]
     fn rank(&mut self, simd: S, cluster: &Cluster, k: usize, format: KeyFormat) {
-        let (no_key, sieve) = (S::u32s::splat(simd, NO_KEY), self.sieve);
+        let (no_key, filter) = (S::u32s::splat(simd, NO_KEY), self.filter);
         self.batches.clear();
-        let batches = self.batches.add(self.candidates.found.div_ceil(BATCH));
+        let batches = self.batches.push_slots(self.candidates.count.div_ceil(BATCH));
         for first in (0..LANES).step_by(S::f32s::LEN) {
             // Sorting and merging in one loop would need more registers than AVX2 has.
-            let keys = Keys::new(simd, &self.candidates, format, cluster, first);
-            if sieve.storeys.len() + sieve.layers.len() > 0 {
-                let sifter = Sifter::new(simd, sieve, &self.candidates, &cluster.place[first..]);
+            let keys = KeyBuilder::new(simd, &self.candidates, format, cluster, first);
+            if filter.heights.len() + filter.layers.len() > 0 {
+                let key_filter =
+                    KeyFilter::new(simd, filter, &self.candidates, &cluster.grid_index[first..]);
                 keys.fill(
                     simd,
                     batches,
                     format.radius.is_some(),
                     #[inline(always)]
-                    |batch, keys| sifter.sift(simd, batch, keys),
+                    |batch, keys| key_filter.apply(simd, batch, keys),
                 );
             } else if format.radius.is_some() {
                 keys.fill(simd, batches, true, |_, _| {});
@@ -167,14 +175,14 @@ impl<'a, S: Simd> Nearest<'a, S> {
         let own = self.candidates.get(lane);
         let mut best = [(0.0, 0.0, 0, 0); MAX_NEIGHBOURS + 1];
         let mut count = 0;
-        for index in 0..self.candidates.found {
+        for index in 0..self.candidates.count {
             let candidate = self.candidates.get(index);
             let squared = candidate.position.distance_squared(own.position);
             let edge = squared.sqrt() - candidate.radius;
             if edge > reach
                 || edge >= limit
                 || index == lane
-                || !self.sieve.lets_meet(own.place, candidate.place)
+                || !self.filter.can_collide(own.grid_index, candidate.grid_index)
             {
                 continue;
             }
@@ -193,7 +201,7 @@ impl<'a, S: Simd> Nearest<'a, S> {
     }
 }
 
-/// Ranks more neighbours than the sorting network holds. Inlined, it would slow every search.
+/// An insertion sort, for more neighbours than the sorting network holds. Inlining it would slow every search.
 #[simd]
 #[inline(never)]
 fn insert_each<S: Simd>(
@@ -206,7 +214,7 @@ fn insert_each<S: Simd>(
     let mut best = [S::u32s::splat(simd, NO_KEY); MAX_NEIGHBOURS + 1];
     for mut key in batches.as_flattened().iter().copied() {
         for kept in &mut best[..=k] {
-            (*kept, key) = ordered::<S>(*kept, key);
+            (*kept, key) = min_max::<S>(*kept, key);
         }
     }
     store_ranks::<S>(&best, ranked, first_lane);
@@ -219,8 +227,8 @@ fn store_ranks<S: Simd>(keys: &[S::u32s], ranked: &mut [[u32; LANES]], first_lan
     }
 }
 
-/// The search on its own, for tests and benchmarks: calls `visit` with each agent's id and those
-/// of its neighbours, nearest first.
+/// Runs the search alone, for tests and benchmarks. Calls `visit` with each agent's id and the ids of its
+/// neighbours, nearest first.
 pub fn visit_neighbours(
     set: InstructionSet,
     grid: &NeighbourGrid,
@@ -230,7 +238,7 @@ pub fn visit_neighbours(
 ) {
     let arena = Bump::new();
     dispatch!(set, simd => {
-        let mut nearest = Nearest::new(simd, grid, Sieve::default(), &arena);
+        let mut nearest = NeighbourSearch::new(simd, grid, CollisionFilter::default(), &arena);
         let (limit, hint) = (Floats::splat(simd, limit), Floats::splat(simd, hint));
         for (index, cluster) in grid.clusters().iter().enumerate() {
             let wanted = Mask::from_bitmask(simd, (1 << cluster.len()) - 1);

@@ -6,26 +6,26 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use glam::Vec2;
 
-use super::{Bucket, StripLayout, StripSort};
+use super::{SortBucket, StripLayout, StripSort};
 use crate::math::lanes::{Floats, Words, dispatch};
 use crate::math::{InstructionSet, LANES, max, min};
 
-/// What others need to know of an agent.
+/// The data of an agent that the grid stores.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Body {
     /// Metres.
     pub position: Vec2,
     /// Metres per second.
     pub velocity: Vec2,
-    /// Metres; negative for an agent that never gives way, which saves avoidance a look-up.
+    /// Metres. It is negative for an agent that never gives way, which saves avoidance a look-up.
     pub signed_radius: f32,
-    /// Unique; it breaks ties.
+    /// Unique among all agents. Ties are broken by it.
     pub id: u32,
-    /// One bit, the number of the agent's team.
+    /// `1 << team`.
     pub team_bit: u32,
 }
 
-/// Up to sixteen agents that are neighbours in a strip. Spare lanes repeat the last agent.
+/// Up to sixteen agents that are adjacent in a strip, one per lane. Unused lanes repeat the last agent.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(64))]
 pub struct Cluster {
@@ -35,9 +35,9 @@ pub struct Cluster {
     pub(crate) velocity_y: [f32; LANES],
     pub(crate) signed_radius: [f32; LANES],
     pub(crate) id: [u32; LANES],
-    /// The agent's place; see [`Bucket::fill`].
-    pub(crate) place: [u32; LANES],
-    /// Zero in spare lanes, which is how they are told.
+    /// See [`SortBucket::fill`].
+    pub(crate) grid_index: [u32; LANES],
+    /// Zero marks an unused lane.
     pub(crate) team_bit: [u32; LANES],
 }
 
@@ -49,40 +49,44 @@ pub(super) struct Strip {
     pub(super) bottom: f32,
     pub(super) top: f32,
     pub(super) max_radius: f32,
-    /// The least x, and the mean number of clusters in each metre from there.
+    /// The least x of the strip's agents, and the mean number of clusters per metre from there.
     pub(super) left: f32,
     pub(super) clusters_per_metre: f32,
 }
 
-/// The sorted crowd. It is scratch: every tick builds it anew.
+/// The spatial index of all agents. It is scratch: every tick builds it anew.
+///
+/// To build it, plan the `layout`, fill a [`SortBucket`] for each chunk of rows, and run all of
+/// [`Self::sorts`]. The order of agents in the grid depends on the layout, so no result may depend on that
+/// order.
 #[derive(Default)]
 pub struct NeighbourGrid {
-    /// Plan this before filling buckets.
+    /// The strips. Plan them before filling buckets.
     pub layout: StripLayout,
     strips: Vec<Strip>,
     clusters: Vec<Cluster>,
     /// The team bits of each cluster's agents, kept apart so that searching them stays in cache.
     teams: Vec<u32>,
-    /// The least x in each cluster or a later one of its strip; then a vector of padding.
+    /// For each cluster, the least x in it or in a later cluster of its strip. Padded by `LANES` entries.
     lefts: Vec<f32>,
-    /// The greatest x in each or an earlier one; likewise.
+    /// For each cluster, the greatest x in it or in an earlier cluster of its strip. Padded likewise.
     rights: Vec<f32>,
     max_radius: f32,
-    is_of_one_kind: bool,
+    same_signed_radius: bool,
 }
 
 impl NeighbourGrid {
-    /// Makes room for the agents in `buckets`, whose radii are at most `max_radius`. The grid is
+    /// Allocates clusters for the agents in `buckets`, whose radii are at most `max_radius`. The grid is
     /// ready once all the returned sorts have run.
     pub fn sorts<'a>(
         &'a mut self,
-        buckets: &[Bucket],
+        buckets: &[SortBucket],
         max_radius: f32,
     ) -> impl Iterator<Item = StripSort<'a>> + use<'a> {
         self.max_radius = max_radius;
         let (some, all) = (buckets.iter().map(|bucket| bucket.radius_bits))
             .fold((0, u32::MAX), |(some, all), own| (some | own[0], all & own[1]));
-        self.is_of_one_kind = some == all;
+        self.same_signed_radius = some == all;
         self.strips.clear();
         self.strips.resize(self.layout.strips(), Strip::default());
         for bucket in buckets {
@@ -96,7 +100,7 @@ impl NeighbourGrid {
             total += strip.agents.div_ceil(LANES);
         }
         if total > self.clusters.capacity() {
-            // Padding makes the total wander; doubling for that would waste most of the memory.
+            // Padding makes the total vary a little between ticks. Doubling the capacity for that would waste memory.
             self.clusters = Vec::with_capacity(total + total / 16 + 4);
         }
         self.clusters.resize(total, Cluster::zeroed());
@@ -125,8 +129,8 @@ impl NeighbourGrid {
     }
 
     /// Whether all agents have the same signed radius.
-    pub(crate) fn is_of_one_kind(&self) -> bool {
-        self.is_of_one_kind
+    pub(crate) fn has_same_signed_radius(&self) -> bool {
+        self.same_signed_radius
     }
 
     /// The box widened by more than the rounding error of any distance measured in it.
@@ -136,8 +140,8 @@ impl NeighbourGrid {
         (low - slack, high + slack)
     }
 
-    /// Shows `visit` the id of each agent of `teams` whose centre is at most `reach` from `centre`, in no
-    /// fixed order.
+    /// Calls `visit` with the id of each agent of `teams` whose centre is at most `reach` from `centre`, in
+    /// no fixed order.
     pub fn visit_disc(
         &self,
         set: InstructionSet,
@@ -156,8 +160,8 @@ impl NeighbourGrid {
         }));
     }
 
-    /// Calls `visit` with the index of each cluster that has one of `teams` and may hold a disc
-    /// touching the box, the cluster, and a mask of its lanes in use.
+    /// Calls `visit` for each cluster that has an agent of `teams` and may hold a disc touching the box. It
+    /// passes the cluster's index, the cluster, and the mask of its used lanes.
     #[inline(always)]
     pub(crate) fn visit_box<S: Simd>(
         &self,
@@ -167,7 +171,7 @@ impl NeighbourGrid {
         teams: u32,
         mut visit: impl FnMut(usize, &Cluster, u64),
     ) {
-        self.visit_runs(
+        self.visit_cluster_ranges(
             simd,
             low,
             high,
@@ -175,16 +179,16 @@ impl NeighbourGrid {
             |run| {
                 for at in run {
                     if self.teams[at] & teams != 0 {
-                        visit(at, &self.clusters[at], self.clusters[at].used(simd));
+                        visit(at, &self.clusters[at], self.clusters[at].used_lanes(simd));
                     }
                 }
             },
         );
     }
 
-    /// Calls `visit` for each strip with those of its clusters that may hold a disc touching the box.
+    /// Calls `visit` for each strip with the range of its clusters that may hold a disc touching the box.
     #[inline(always)]
-    pub(crate) fn visit_runs<S: Simd>(
+    pub(crate) fn visit_cluster_ranges<S: Simd>(
         &self,
         simd: S,
         low: Vec2,
@@ -194,8 +198,12 @@ impl NeighbourGrid {
         let first = self.layout.strip(low.y - self.max_radius);
         for strip in &self.strips[first..=self.layout.strip(high.y + self.max_radius)] {
             if strip.agents > 0 && strip.top >= low.y && strip.bottom <= high.y {
-                let run =
-                    self.run(simd, strip, low.x - strip.max_radius, high.x + strip.max_radius);
+                let run = self.cluster_range(
+                    simd,
+                    strip,
+                    low.x - strip.max_radius,
+                    high.x + strip.max_radius,
+                );
                 visit(strip.first_cluster + run.start..strip.first_cluster + run.end);
             }
         }
@@ -203,20 +211,26 @@ impl NeighbourGrid {
 
     /// The clusters of `strip` that may hold an x from `left` to `right`.
     #[inline(always)]
-    fn run<S: Simd>(&self, simd: S, strip: &Strip, left: f32, right: f32) -> Range<usize> {
+    fn cluster_range<S: Simd>(
+        &self,
+        simd: S,
+        strip: &Strip,
+        left: f32,
+        right: f32,
+    ) -> Range<usize> {
         let (first, count) = (strip.first_cluster, strip.agents.div_ceil(LANES));
-        // In an even crowd they are near where a straight line puts them.
+        // Interpolation search: in an even crowd, the range is near where a linear estimate puts it.
         let guess = min(max((left - strip.left) * strip.clusters_per_metre, 0.0), 1e9) as u32;
         let start = (guess as usize).saturating_sub(LANES / 2 - 2).min(count - 1);
         let rights = Floats::from_slice(simd, &self.rights[first + start..][..LANES]);
         let lefts = Floats::from_slice(simd, &self.lefts[first + start..][..LANES]);
-        let short = rights.simd_lt(left).to_bitmask().trailing_ones() as usize;
-        let begun = lefts.simd_le(right).to_bitmask().trailing_ones() as usize;
-        if (begun < LANES || start + LANES >= count) && (short > 0 || start == 0) {
-            return count.min(start + short)..count.min(start + begun.max(short));
+        let before = rights.simd_lt(left).to_bitmask().trailing_ones() as usize;
+        let reached = lefts.simd_le(right).to_bitmask().trailing_ones() as usize;
+        if (reached < LANES || start + LANES >= count) && (before > 0 || start == 0) {
+            return count.min(start + before)..count.min(start + reached.max(before));
         }
-        let short = self.rights[first..][..count].partition_point(|&x| x < left);
-        short..short.max(self.lefts[first..][..count].partition_point(|&x| x <= right))
+        let before = self.rights[first..][..count].partition_point(|&x| x < left);
+        before..before.max(self.lefts[first..][..count].partition_point(|&x| x <= right))
     }
 }
 
@@ -234,7 +248,7 @@ impl Cluster {
 
     /// The lanes in use.
     #[inline(always)]
-    pub(crate) fn used<S: Simd>(&self, simd: S) -> u64 {
+    pub(crate) fn used_lanes<S: Simd>(&self, simd: S) -> u64 {
         Words::load_array_ref(simd, &self.team_bit).simd_ne(0).to_bitmask()
     }
 

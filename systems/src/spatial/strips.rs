@@ -10,7 +10,7 @@ use crate::math::{InstructionSet, LANES};
 
 /// The most bins, which keeps their table in cache however wide the world is.
 const MAX_BINS: usize = 1 << 16;
-/// Thinner strips would be mostly padding, so empty ground is merged until it holds this many.
+/// Smaller strips would be mostly padding, so bins are merged until a strip holds this many agents.
 const MIN_AGENTS_PER_STRIP: usize = 48;
 
 /// Maps a y coordinate to its strip: a run of bins of equal height.
@@ -54,7 +54,7 @@ impl StripLayout {
         self.strips = usize::from(strip) + 1;
     }
 
-    /// The height that it was planned for.
+    /// The strip height that was given to [`Self::plan`].
     pub fn height(&self) -> f32 {
         self.height
     }
@@ -64,13 +64,13 @@ impl StripLayout {
         (((y - self.bottom) * self.bins_per_metre) as u32 as usize).min(self.strip_of_bin.len() - 1)
     }
 
-    /// The strip that holds `y`; it never falls as `y` rises.
+    /// The strip that holds `y`. The result never decreases as `y` increases.
     #[inline(always)]
     pub(crate) fn strip(&self, y: f32) -> usize {
         usize::from(self.strip_of_bin[self.bin(y)])
     }
 
-    /// Writes the strip of each of `positions` to `strips`, and counts those in each strip.
+    /// Writes the strip of each of `positions` to `strips`, and adds the number in each strip to `counts`.
     pub(super) fn count(
         &self,
         set: InstructionSet,
@@ -82,7 +82,7 @@ impl StripLayout {
         let (whole, partial) = strips.as_chunks_mut::<LANES>();
         let last = (self.strip_of_bin.len() - 1) as f32;
         dispatch!(set, simd => for (group, bins) in groups.iter().zip(whole) {
-            let y = Vectors::of_pairs(simd, group).y;
+            let y = Vectors::load_interleaved(simd, group).y;
             let bin = ((y - self.bottom) * self.bins_per_metre).max(0.0).min(last);
             *bins = bin.to_int::<i32x16<_>>().to_array().map(|bin| bin as u16);
         });

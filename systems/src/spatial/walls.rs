@@ -13,13 +13,15 @@ use crate::math::set_bits;
 
 /// Cells grow until there are at most about this many.
 const MAX_CELLS: f32 = 4e6;
-/// Where walls are few, cells are this many times as wide, so that all of them stay in cache. They may
-/// then list so many walls on average, and so many at most.
-const WIDENING: f32 = 4.0;
-const USUAL_IN_WIDE_CELL: usize = 8;
-const MOST_IN_WIDE_CELL: usize = 32;
+/// Where walls are sparse, cells are this many times as wide, so that the whole grid stays in cache.
+const WIDE_CELL_FACTOR: f32 = 4.0;
+/// Wide cells are used only if the occupied ones list at most this many walls on average.
+const MAX_MEAN_IN_WIDE_CELL: usize = 8;
+/// The most walls that a wide cell may list.
+const MAX_IN_WIDE_CELL: usize = 32;
 
-/// Segments that nobody walks or sees through.
+/// The segments that block movement and sight, indexed for queries by point and by line. Segments have no
+/// front or back. They can be added and removed, and each keeps its id until it is removed.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Walls {
     /// Start x and y, then the x and y from start to end.
@@ -29,21 +31,21 @@ pub struct Walls {
     cells_per_metre: f32,
     /// A cell lists every segment within this distance, so that most queries read one cell.
     margin: f32,
-    /// Where each cell's list begins; 0 is the empty list.
-    starts: Vec<u32>,
-    /// Lists of segments, each after its length. An edit appends new lists.
-    members: Vec<u32>,
-    /// The entries of `members` that no cell uses any more.
-    litter: usize,
-    /// The numbers of segments that have been removed.
-    spare: Vec<u32>,
-    /// If the cells are wide, the size to go back to when they fill up.
+    /// The offset of each cell's list in the lists below. Offset 0 is the empty list.
+    list_starts: Vec<u32>,
+    /// The cells' lists of segment ids, each preceded by its length. An edit appends new lists.
+    lists: Vec<u32>,
+    /// The number of list entries that no cell uses any more.
+    garbage: usize,
+    /// The ids of removed segments, for reuse.
+    free_ids: Vec<u32>,
+    /// If the cells are wide, the cell size to go back to when one fills up.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    narrow: Option<f32>,
+    narrow_cell_size: Option<f32>,
 }
 
-/// Four segments, one per lane. Spare lanes repeat the last.
-struct Pack {
+/// Four segments, one per lane. Unused lanes repeat the last.
+struct SegmentPack {
     x: f32x4,
     y: f32x4,
     dx: f32x4,
@@ -51,7 +53,7 @@ struct Pack {
     used: u32,
 }
 
-impl Pack {
+impl SegmentPack {
     #[inline(always)]
     fn visit_near(&self, point: Vec2, reach: f32, visit: &mut impl FnMut(Vec2)) {
         let (x, y) = away_from_segment(point.x - self.x, point.y - self.y, self.dx, self.dy);
@@ -62,10 +64,10 @@ impl Pack {
     }
 }
 
-/// Some of a map's walls.
-pub struct Excerpt(SmallVec<[Pack; 6]>);
+/// The walls near one box, packed for many queries. See [`Walls::subset`].
+pub struct WallSubset(SmallVec<[SegmentPack; 6]>);
 
-impl Excerpt {
+impl WallSubset {
     /// As [`Walls::visit_near`].
     #[inline]
     pub fn visit_near(&self, point: Vec2, reach: f32, mut visit: impl FnMut(Vec2)) {
@@ -105,40 +107,40 @@ impl Walls {
         let ends = || segments.iter().flatten().copied();
         let origin = ends().reduce(Vec2::min).unwrap_or_default();
         let extent = ends().fold(origin, Vec2::max) - origin;
-        // 2 m lets agents of the usual size read one cell, but must not hold too many fine walls.
+        // Cells of 2 m let an agent of the usual size read one cell, but dense walls need smaller ones.
         let area_per_wall = extent.element_product() / segments.len().max(1) as f32;
         let cell_size = cell_size.max((2.0 * area_per_wall.sqrt()).min(2.0));
         let cell_size = cell_size.max((extent.element_product() / MAX_CELLS).sqrt());
         let mut walls = Self {
-            segments: segments.iter().map(|&ends| stored(ends)).collect(),
+            segments: segments.iter().map(|&ends| to_stored_form(ends)).collect(),
             origin,
             size: IVec2::ONE,
             cells_per_metre: 0.0,
             margin: 0.0,
-            starts: Vec::new(),
-            members: Vec::new(),
-            litter: 0,
-            spare: Vec::new(),
-            narrow: Some(cell_size),
+            list_starts: Vec::new(),
+            lists: Vec::new(),
+            garbage: 0,
+            free_ids: Vec::new(),
+            narrow_cell_size: Some(cell_size),
         };
-        let numbered = || segments.iter().copied().zip(0..);
-        if area_per_wall >= WIDENING * cell_size * cell_size {
-            walls.index(numbered(), extent, WIDENING * cell_size);
-            let lengths = (0..walls.starts.len()).map(|cell| walls.members(cell).len());
+        let with_ids = || segments.iter().copied().zip(0..);
+        if area_per_wall >= WIDE_CELL_FACTOR * cell_size * cell_size {
+            walls.rebuild_cells(with_ids(), extent, WIDE_CELL_FACTOR * cell_size);
+            let lengths = (0..walls.list_starts.len()).map(|cell| walls.list(cell).len());
             let lists = lengths.clone().filter(|&length| length > 0).count();
-            if lengths.max() <= Some(MOST_IN_WIDE_CELL)
-                && walls.members.len() <= lists * (USUAL_IN_WIDE_CELL + 1)
+            if lengths.max() <= Some(MAX_IN_WIDE_CELL)
+                && walls.lists.len() <= lists * (MAX_MEAN_IN_WIDE_CELL + 1)
             {
                 return walls;
             }
         }
-        walls.narrow = None;
-        walls.index(numbered(), extent, cell_size);
+        walls.narrow_cell_size = None;
+        walls.rebuild_cells(with_ids(), extent, cell_size);
         walls
     }
 
-    /// Lists `segments` anew, each with its number, in cells that cover `extent`.
-    fn index(
+    /// Rebuilds the grid from `segments` and their ids, with cells that cover `extent`.
+    fn rebuild_cells(
         &mut self,
         segments: impl Iterator<Item = ([Vec2; 2], u32)>,
         extent: Vec2,
@@ -146,19 +148,19 @@ impl Walls {
     ) {
         self.size = (extent / cell_size).as_ivec2() + 1;
         (self.cells_per_metre, self.margin) = (1.0 / cell_size, cell_size / 2.0);
-        self.starts = vec![0; self.size.x as usize * self.size.y as usize];
-        (self.members, self.litter) = (vec![0], 0);
+        self.list_starts = vec![0; self.size.x as usize * self.size.y as usize];
+        (self.lists, self.garbage) = (vec![0], 0);
         let mut listed = Vec::new();
-        for (ends, number) in segments {
-            listed.extend(self.cells_listing(ends).map(|cell| (cell as u32, number)));
+        for (ends, id) in segments {
+            listed.extend(self.cells_listing(ends).map(|cell| (cell as u32, id)));
         }
         listed.sort_unstable();
         for own in listed.chunk_by(|a, b| a.0 == b.0) {
-            self.list(own[0].0 as usize, own.iter().map(|&(_, number)| number));
+            self.set_list(own[0].0 as usize, own.iter().map(|&(_, id)| id));
         }
     }
 
-    /// The cells that a segment comes within the margin of. Those at the rim reach out for ever.
+    /// The cells that a segment comes within the margin of. Cells on the border extend outward without limit.
     fn cells_listing(&self, [a, b]: [Vec2; 2]) -> impl Iterator<Item = usize> + use<'_> {
         // A little over the margin, for rounding.
         let (margin, width) = (self.margin * 1.05, 1.0 / f64::from(self.cells_per_metre));
@@ -179,72 +181,78 @@ impl Walls {
     }
 
     /// Gives `cell` a new list.
-    fn list(&mut self, cell: usize, numbers: impl Iterator<Item = u32>) {
-        let start = self.members.len();
-        self.litter += self.members(cell).len() + usize::from(self.starts[cell] != 0);
-        self.members.push(0);
-        self.members.extend(numbers);
-        self.members[start] = (self.members.len() - start - 1) as u32;
-        self.starts[cell] = start as u32;
-        if self.members[start] == 0 {
-            self.members.pop();
-            self.starts[cell] = 0;
+    fn set_list(&mut self, cell: usize, ids: impl Iterator<Item = u32>) {
+        let start = self.lists.len();
+        self.garbage += self.list(cell).len() + usize::from(self.list_starts[cell] != 0);
+        self.lists.push(0);
+        self.lists.extend(ids);
+        self.lists[start] = (self.lists.len() - start - 1) as u32;
+        self.list_starts[cell] = start as u32;
+        if self.lists[start] == 0 {
+            self.lists.pop();
+            self.list_starts[cell] = 0;
         }
     }
 
-    /// Adds a segment, and returns the number by which to remove it.
+    /// Adds a segment, and returns its id.
     pub fn add(&mut self, ends: [Vec2; 2]) -> u32 {
-        let number = self.spare.pop().unwrap_or(self.segments.len() as u32);
-        self.segments.resize(self.segments.len().max(number as usize + 1), [0.0; 4]);
-        self.segments[number as usize] = stored(ends);
-        self.relist(ends, |members| members.push(number));
-        let is_full = |cell| self.members(cell).len() > MOST_IN_WIDE_CELL;
-        if let Some(cell_size) = self.narrow.filter(|_| self.cells_listing(ends).any(is_full)) {
-            let segments: Vec<_> = self.numbered().collect();
-            self.index(segments.into_iter(), self.size.as_vec2() / self.cells_per_metre, cell_size);
-            self.narrow = None;
+        let id = self.free_ids.pop().unwrap_or(self.segments.len() as u32);
+        self.segments.resize(self.segments.len().max(id as usize + 1), [0.0; 4]);
+        self.segments[id as usize] = to_stored_form(ends);
+        self.edit_lists(ends, |members| members.push(id));
+        let is_full = |cell| self.list(cell).len() > MAX_IN_WIDE_CELL;
+        if let Some(cell_size) =
+            self.narrow_cell_size.filter(|_| self.cells_listing(ends).any(is_full))
+        {
+            let segments: Vec<_> = self.segments_with_ids().collect();
+            self.rebuild_cells(
+                segments.into_iter(),
+                self.size.as_vec2() / self.cells_per_metre,
+                cell_size,
+            );
+            self.narrow_cell_size = None;
         }
-        number
+        id
     }
 
-    /// Removes the segment that [`Self::add`] gave `number` to.
-    pub fn remove(&mut self, number: u32, ends: [Vec2; 2]) {
-        // Its cells may have been found from the stored form, which rounds the end otherwise.
-        for ends in [ends, self.ends(number)] {
-            self.relist(ends, |members| members.retain(|&member| member != number));
+    /// Removes the segment to which [`Self::add`] gave `id`. `ends` must be as they were given to it.
+    pub fn remove(&mut self, id: u32, ends: [Vec2; 2]) {
+        // After a rebuild its cells were found from the stored form, whose end may be rounded differently.
+        for ends in [ends, self.ends(id)] {
+            self.edit_lists(ends, |members| members.retain(|&member| member != id));
         }
-        self.spare.push(number);
+        self.free_ids.push(id);
     }
 
-    fn relist(&mut self, ends: [Vec2; 2], change: impl Fn(&mut Vec<u32>)) {
+    fn edit_lists(&mut self, ends: [Vec2; 2], change: impl Fn(&mut Vec<u32>)) {
         for cell in self.cells_listing(ends).collect::<Vec<_>>() {
-            let mut members = self.members(cell).to_vec();
+            let mut members = self.list(cell).to_vec();
             change(&mut members);
-            self.list(cell, members.into_iter());
+            self.set_list(cell, members.into_iter());
         }
-        if self.litter > self.members.len() / 2 + self.starts.len() / 8 {
-            let old = std::mem::replace(&mut self.members, vec![0]);
-            for start in self.starts.iter_mut().filter(|start| **start != 0) {
-                let from = std::mem::replace(start, self.members.len() as u32) as usize;
-                self.members.extend_from_slice(&old[from..=from + old[from] as usize]);
+        if self.garbage > self.lists.len() / 2 + self.list_starts.len() / 8 {
+            let old = std::mem::replace(&mut self.lists, vec![0]);
+            for start in self.list_starts.iter_mut().filter(|start| **start != 0) {
+                let from = std::mem::replace(start, self.lists.len() as u32) as usize;
+                self.lists.extend_from_slice(&old[from..=from + old[from] as usize]);
             }
-            self.litter = 0;
+            self.garbage = 0;
         }
     }
 
     /// Every segment's two ends.
     pub fn segments(&self) -> impl Iterator<Item = [Vec2; 2]> {
-        self.numbered().map(|(ends, _)| ends)
+        self.segments_with_ids().map(|(ends, _)| ends)
     }
 
-    fn numbered(&self) -> impl Iterator<Item = ([Vec2; 2], u32)> {
-        let present = (0..self.segments.len() as u32).filter(|number| !self.spare.contains(number));
-        present.map(|number| (self.ends(number), number))
+    fn segments_with_ids(&self) -> impl Iterator<Item = ([Vec2; 2], u32)> {
+        let present = (0..self.segments.len() as u32).filter(|id| !self.free_ids.contains(id));
+        present.map(|id| (self.ends(id), id))
     }
 
-    fn ends(&self, number: u32) -> [Vec2; 2] {
-        let [start, run] = self.start_and_run(number);
-        [start, start + run]
+    fn ends(&self, id: u32) -> [Vec2; 2] {
+        let [start, delta] = self.start_and_delta(id);
+        [start, start + delta]
     }
 
     #[inline(always)]
@@ -266,57 +274,57 @@ impl Walls {
     }
 
     #[inline(always)]
-    fn members(&self, cell: usize) -> &[u32] {
-        let start = self.starts[cell] as usize;
-        &self.members[start + 1..][..self.members[start] as usize]
+    fn list(&self, cell: usize) -> &[u32] {
+        let start = self.list_starts[cell] as usize;
+        &self.lists[start + 1..][..self.lists[start] as usize]
     }
 
     #[inline(always)]
-    fn pack(&self, members: &[u32]) -> Pack {
+    fn pack(&self, members: &[u32]) -> SegmentPack {
         let load = |lane: usize| {
             f32x4::from_array(self.segments[members[lane.min(members.len() - 1)] as usize])
         };
         let [x, y, dx, dy] = f32x4::transpose([load(0), load(1), load(2), load(3)]);
-        Pack { x, y, dx, dy, used: (1 << members.len()) - 1 }
+        SegmentPack { x, y, dx, dy, used: (1 << members.len()) - 1 }
     }
 
-    /// Metres that are more than the rounding error of any wall's place.
+    /// A distance, in metres, that exceeds the rounding error of any wall's coordinates.
     #[inline(always)]
     pub(super) fn slack(&self) -> f32 {
         0.2 * self.margin
     }
 
-    /// Shows `visit` lists of numbers, among which is that of each wall that touches a box.
+    /// Calls `visit` with lists of ids that together include every wall that touches a box.
     #[inline(always)]
     pub(super) fn visit_lists_in(&self, low: Vec2, high: Vec2, mut visit: impl FnMut(&[u32])) {
-        let (centre, spare) = (low.midpoint(high), self.margin - self.slack());
-        let (low, high) = ((low + spare).min(centre), (high - spare).max(centre));
+        let (centre, inset) = (low.midpoint(high), self.margin - self.slack());
+        let (low, high) = ((low + inset).min(centre), (high - inset).max(centre));
         let (low, high) = (self.column_and_row(low), self.column_and_row(high));
         for row in low.y..=high.y {
             let first = (row * self.size.x) as usize;
             for cell in first + low.x as usize..=first + high.x as usize {
-                if self.starts[cell] != 0 {
-                    visit(self.members(cell));
+                if self.list_starts[cell] != 0 {
+                    visit(self.list(cell));
                 }
             }
         }
     }
 
     /// About how many cells a box covers.
-    pub(crate) fn cells_across(&self, size: Vec2) -> f32 {
+    pub(crate) fn cells_covered(&self, size: Vec2) -> f32 {
         (size * self.cells_per_metre + 1.0).element_product()
     }
 
     /// A wall's start, and the vector from there to its end.
     #[inline(always)]
-    pub(super) fn start_and_run(&self, number: u32) -> [Vec2; 2] {
-        bytemuck::cast(self.segments[number as usize])
+    pub(super) fn start_and_delta(&self, id: u32) -> [Vec2; 2] {
+        bytemuck::cast(self.segments[id as usize])
     }
 
-    /// Whether any wall may be within `reach` of `point`: a quick look before [`Self::visit_near`].
+    /// Whether any wall may be within `reach` of `point`: a cheap test before [`Self::visit_near`].
     #[inline(always)]
     pub fn may_be_near(&self, point: Vec2, reach: f32) -> bool {
-        reach > self.margin || self.starts[self.cell_at(point)] != 0
+        reach > self.margin || self.list_starts[self.cell_at(point)] != 0
     }
 
     /// Calls `visit` for each wall closer than `reach`, with the vector from its nearest point to
@@ -338,18 +346,18 @@ impl Walls {
 
     #[inline(always)]
     fn visit_in_cell(&self, cell: usize, point: Vec2, reach: f32, mut visit: impl FnMut(Vec2)) {
-        self.members(cell)
+        self.list(cell)
             .chunks(4)
             .for_each(|members| self.pack(members).visit_near(point, reach, &mut visit));
     }
 
-    /// Those that may touch a box, for many queries about points in it.
-    pub fn excerpt(&self, low: Vec2, high: Vec2) -> Excerpt {
-        let mut numbers = SmallVec::<[u32; 64]>::new();
-        self.visit_lists_in(low, high, |list| numbers.extend_from_slice(list));
-        numbers.sort_unstable();
-        numbers.dedup();
-        Excerpt(numbers.chunks(4).map(|members| self.pack(members)).collect())
+    /// The walls that may touch a box, for many queries about points in it.
+    pub fn subset(&self, low: Vec2, high: Vec2) -> WallSubset {
+        let mut ids = SmallVec::<[u32; 64]>::new();
+        self.visit_lists_in(low, high, |list| ids.extend_from_slice(list));
+        ids.sort_unstable();
+        ids.dedup();
+        WallSubset(ids.chunks(4).map(|members| self.pack(members)).collect())
     }
 
     /// Whether every wall is at least `radius` from `point`.
@@ -359,10 +367,10 @@ impl Walls {
         room
     }
 
-    /// How many places [`Self::is_clear`] looks at along `line`. Probes 1.2 margins apart each
-    /// cover a corridor 0.8 margins to either side.
+    /// The number of points at which [`Self::is_clear`] probes `line`. Probes 1.2 margins apart each cover a
+    /// corridor 0.8 margins to either side.
     #[inline]
-    fn probes(&self, line: Vec2) -> u32 {
+    fn probe_count(&self, line: Vec2) -> u32 {
         ((line.length() / (1.2 * self.margin)) as u32).saturating_add(1)
     }
 
@@ -373,10 +381,10 @@ impl Walls {
         self.sweep(from, to, clearance).0
     }
 
-    /// [`Self::is_clear`], and the number of places that it looked at.
+    /// The result of [`Self::is_clear`], and the number of probes that were clear, as a measure of work.
     pub fn sweep(&self, from: Vec2, to: Vec2, clearance: f32) -> (bool, u32) {
         let line = to - from;
-        let steps = self.probes(line);
+        let steps = self.probe_count(line);
         let beyond_margin = clearance - 0.8 * self.margin;
         let (step, mut previous) = (line / steps as f32, usize::MAX);
         for index in 0..steps {
@@ -396,13 +404,13 @@ impl Walls {
         (true, steps)
     }
 
-    /// The share of the way from `from` to `to` at which the first wall is, and its unit normal.
+    /// The fraction of the way from `from` to `to` at which the first wall is hit, and that wall's unit normal.
     pub fn first_hit(&self, from: Vec2, to: Vec2) -> Option<(f32, Vec2)> {
-        let (steps, line) = (self.probes(to - from), to.as_dvec2() - from.as_dvec2());
+        let (steps, line) = (self.probe_count(to - from), to.as_dvec2() - from.as_dvec2());
         let mut first: Option<(f64, DVec2)> = None;
         for probe in (0..=steps).map(|index| index as f32 / steps as f32) {
-            for &number in self.members(self.cell_at(from.lerp(to, probe))) {
-                let [x, y, dx, dy] = self.segments[number as usize].map(f64::from);
+            for &id in self.list(self.cell_at(from.lerp(to, probe))) {
+                let [x, y, dx, dy] = self.segments[id as usize].map(f64::from);
                 let (start, wall) = (DVec2::new(x, y) - from.as_dvec2(), DVec2::new(dx, dy));
                 let facing = line.perp_dot(wall);
                 let (share, along) = (start.perp_dot(wall) / facing, start.perp_dot(line) / facing);
@@ -419,13 +427,14 @@ impl Walls {
         first.map(|(share, normal)| (share as f32, normal.as_vec2()))
     }
 
-    /// The walls between two points, each of which has two faces; at most `most`.
-    pub fn count_between(&self, mut from: Vec2, to: Vec2, most: u32) -> u32 {
+    /// The number of walls between two points, up to `limit`. Two segments count as one wall, since a wall
+    /// has two faces.
+    pub fn count_between(&self, mut from: Vec2, to: Vec2, limit: u32) -> u32 {
         // Enough to get past a face, whatever rounding does so far from the origin.
         let past = (to - from).normalize_or_zero()
             * (1e-3 + 5e-7 * from.abs().max(to.abs()).max_element());
         let mut faces = 0;
-        while faces < 2 * most
+        while faces < 2 * limit
             && (to - from).dot(past) > 0.0
             && let Some((share, _)) = self.first_hit(from, to)
         {
@@ -437,13 +446,13 @@ impl Walls {
     #[inline(always)]
     fn blocks(&self, cell: usize, from: Vec2, line: Vec2, clearance: f32) -> bool {
         let (line_x, line_y) = (f32x4::splat(line.x), f32x4::splat(line.y));
-        // More than the clearance times the line's length.
+        // An upper bound on the clearance times the line's length.
         let aside = f32x4::splat(1.01 * clearance * line.abs().element_sum());
-        self.members(cell).chunks(4).any(|members| {
-            let Pack { x, y, dx, dy, .. } = self.pack(members);
+        self.list(cell).chunks(4).any(|members| {
+            let SegmentPack { x, y, dx, dy, .. } = self.pack(members);
             let (start_x, start_y) = (x - from.x, y - from.y);
             let (end_x, end_y) = (x + dx - from.x, y + dy - from.y);
-            // They meet if each one's ends lie on both sides of the other, or touch it.
+            // Two segments meet if the ends of each lie on opposite sides of the other, or on it.
             let start_side = line_x * start_y - line_y * start_x;
             let end_side = line_x * end_y - line_y * end_x;
             if (start_side.fast_min(end_side).simd_gt(aside)
@@ -458,7 +467,7 @@ impl Walls {
                 & (from_side * to_side).simd_le(f32x4::ZERO)
                 & start_side.simd_ne(end_side);
             if blocked.any() {
-                // By rounding, so may a wall that carries on the line.
+                // Rounding can make a collinear wall beyond the line's ends pass that test, so check the overlap too.
                 let start = line_x * start_x + line_y * start_y;
                 let end = line_x * end_x + line_y * end_y;
                 let length2 = f32x4::splat(line.length_squared());
@@ -476,7 +485,7 @@ impl Walls {
     }
 }
 
-fn stored([a, b]: [Vec2; 2]) -> [f32; 4] {
+fn to_stored_form([a, b]: [Vec2; 2]) -> [f32; 4] {
     [a.x, a.y, b.x - a.x, b.y - a.y]
 }
 

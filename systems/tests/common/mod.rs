@@ -3,19 +3,24 @@
 
 use bumpalo::Bump;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::motion::{Avoidance, Badge, Barriers, Exchange, Intent, Stance, Traffic};
-use throng_systems::spatial::{BitGrid, Body, Bucket, NeighbourGrid, Record, StripLayout, Walls};
+use throng_systems::motion::{
+    AvoidanceContext, AvoidanceInput, AvoidanceRecord, AvoidanceSettings, JamInput, NeighbourInfo,
+    WallSource,
+};
+use throng_systems::spatial::{
+    BitGrid, Body, NeighbourGrid, SortBucket, SortEntry, StripLayout, Walls,
+};
 
-pub const SETTINGS: Avoidance =
-    Avoidance { dt: 0.1, neighbours: 10, range: 2.5, horizon: 2.0, wall_horizon: 0.3 };
+pub const SETTINGS: AvoidanceSettings =
+    AvoidanceSettings { dt: 0.1, neighbours: 10, range: 2.5, horizon: 2.0, wall_horizon: 0.3 };
 
-/// A sorted crowd and each row's place in it.
+/// A neighbour grid, and the grid index of each row.
 #[derive(Default)]
 pub struct Indexed {
     pub grid: NeighbourGrid,
-    pub places: Vec<usize>,
-    buckets: Vec<Bucket>,
-    records: Vec<Record>,
+    pub grid_indices: Vec<usize>,
+    buckets: Vec<SortBucket>,
+    entries: Vec<SortEntry>,
 }
 
 impl Indexed {
@@ -29,66 +34,69 @@ impl Indexed {
         let stride = bodies.len().div_ceil(StripLayout::SAMPLES).max(1);
         let sample: Vec<f32> = bodies.iter().step_by(stride).map(|body| body.position.y).collect();
         self.grid.layout.plan(&sample, stride, strip_height);
-        self.buckets.resize_with(bodies.len().div_ceil(chunk), Bucket::default);
-        self.places.clear();
-        self.records.resize(bodies.len(), Record::default());
+        self.buckets.resize_with(bodies.len().div_ceil(chunk), SortBucket::default);
+        self.grid_indices.clear();
+        self.entries.resize(bodies.len(), SortEntry::default());
         let set = InstructionSet::available().last().unwrap().1;
         for (bucket, rows) in self.buckets.iter_mut().zip(bodies.chunks(chunk)) {
             let positions: Vec<Vec2> = rows.iter().map(|body| body.position).collect();
-            let (first, mut offsets) = (self.places.len(), vec![0; rows.len()]);
+            let (first, mut offsets) = (self.grid_indices.len(), vec![0; rows.len()]);
             bucket.fill(
                 (set, &self.grid.layout),
-                (first as u32, &mut self.records[first..][..rows.len()]),
+                (first as u32, &mut self.entries[first..][..rows.len()]),
                 &positions,
                 rows.iter().copied(),
                 &mut offsets,
             );
-            self.places.extend(offsets.iter().map(|&offset| first + usize::from(offset)));
+            self.grid_indices.extend(offsets.iter().map(|&offset| first + usize::from(offset)));
         }
         let max_radius = bodies.iter().map(|body| body.signed_radius.abs()).fold(0.0, f32::max);
         let mut arena = Bump::new();
         for sort in self.grid.sorts(&self.buckets, max_radius) {
-            sort.run(set, &self.buckets, &self.records, &arena);
+            sort.run(set, &self.buckets, &self.entries, &arena);
             arena.reset();
         }
     }
 
-    pub fn by_place(&self, intents: &[Intent]) -> Vec<Intent> {
-        let mut placed = intents.to_vec();
-        self.places.iter().zip(intents).for_each(|(&place, intent)| placed[place] = *intent);
-        placed
+    pub fn by_grid_index(&self, inputs: &[AvoidanceInput]) -> Vec<AvoidanceInput> {
+        let mut sorted = inputs.to_vec();
+        self.grid_indices
+            .iter()
+            .zip(inputs)
+            .for_each(|(&grid_index, input)| sorted[grid_index] = *input);
+        sorted
     }
 
-    /// Each row's velocity and reach.
+    /// Each row's velocity and search radius.
     pub fn avoid(
         &self,
-        settings: &Avoidance,
+        settings: &AvoidanceSettings,
         set: InstructionSet,
         walls: Option<&Walls>,
-        intents: &[Intent],
+        inputs: &[AvoidanceInput],
     ) -> Vec<(Vec2, f32)> {
-        let exchange = |intent| Exchange::new(intent, Badge::default());
-        let exchanges: Vec<_> = self.by_place(intents).into_iter().map(exchange).collect();
-        let traffic = Traffic {
+        let record = |input| AvoidanceRecord::new(input, NeighbourInfo::default());
+        let records: Vec<_> = self.by_grid_index(inputs).into_iter().map(record).collect();
+        let context = AvoidanceContext {
             grid: &self.grid,
-            barriers: walls.map_or(Barriers::Open, Barriers::Flat),
-            sieve: Default::default(),
-            exchanges: &exchanges,
-            stances: &vec![Stance::default(); intents.len()],
-            manners: &[],
+            walls: walls.map_or(WallSource::None, WallSource::Flat),
+            filter: Default::default(),
+            records: &records,
+            jam_inputs: &vec![JamInput::default(); inputs.len()],
+            configs: &[],
             facings: &[],
-            narrow_range: 0.0,
+            short_range: 0.0,
             has_priorities: false,
             has_claims: false,
         };
-        settings.run(set, &traffic, 0..self.grid.clusters().len(), &Bump::new());
-        let outcomes = self.places.iter().map(|&place| exchanges[place].outcome());
-        outcomes.map(|outcome| (outcome.velocity, outcome.reach())).collect()
+        settings.run(set, &context, 0..self.grid.clusters().len(), &Bump::new());
+        let outputs = self.grid_indices.iter().map(|&grid_index| records[grid_index].output());
+        outputs.map(|output| (output.velocity, output.search_radius())).collect()
     }
 }
 
-/// A crowd of tight knots, lattices, agents on one spot and loners, with mixed radii and some
-/// that hold their ground.
+/// A crowd of tight groups, lattices, coincident agents and loners, with mixed radii and some agents that
+/// hold their ground.
 pub fn uneven_crowd(random: &mut Random, count: usize) -> Vec<Body> {
     let world = [12.0, 40.0, 300.0, 20_000.0][random.below(4)];
     let mixed = random.below(3) > 0;
@@ -112,15 +120,15 @@ pub fn uneven_crowd(random: &mut Random, count: usize) -> Vec<Body> {
                 _ if mixed => random.between(0.1, 0.6),
                 _ => 0.25,
             };
-            let holds = random.below(25) == 0;
+            let holds_ground = random.below(25) == 0;
             bodies.push(Body {
                 position,
-                velocity: if holds || shape == 0 {
+                velocity: if holds_ground || shape == 0 {
                     Vec2::ZERO
                 } else {
                     random.direction() * random.between(0.0, 1.4)
                 },
-                signed_radius: if holds { -radius } else { radius },
+                signed_radius: if holds_ground { -radius } else { radius },
                 id: (bodies.len() as u32).wrapping_mul(0x9E37_79B1),
                 team_bit: 1 << random.below(3),
             });

@@ -2,7 +2,8 @@
 
 use throng_io::excerpt;
 use throng_systems::decide::{
-    Kind, MOST_ARGUMENTS, MOST_FACTS, MOST_PATTERNS, Pattern, Resolution, Rule, RuleSet, Term,
+    ConflictResolution, MAX_ARGUMENTS, MAX_FACTS, MAX_PATTERNS, NodeKind, Pattern, Rule, RuleSet,
+    Term,
 };
 
 use super::{IF, Part, items, port, text, whole};
@@ -54,16 +55,16 @@ enum Use {
 fn consult(compiler: &mut Compiler<'_>, (element, at): (&Element, At), usage: Use) -> Result<()> {
     let (patterns, room) = (
         patterns(compiler, (element, at), FACTS, usage)?,
-        whole(element, ROOM, 1..=MOST_FACTS as i64)?,
+        whole(element, ROOM, 1..=MAX_FACTS as i64)?,
     );
-    let parts = &mut compiler.program.tree.parts;
+    let parts = &mut compiler.program.tree.tables;
     let number = parts.patterns.len() as u32;
     parts.patterns.push(patterns);
-    parts.facts = parts.facts.max(room as usize);
+    parts.fact_capacity = parts.fact_capacity.max(room as usize);
     let kind = match usage {
-        Use::Assert => Kind::Assert(number),
-        Use::Retract => Kind::Retract(number),
-        Use::Match => Kind::Match(number),
+        Use::Assert => NodeKind::Assert(number),
+        Use::Retract => NodeKind::Retract(number),
+        Use::Match => NodeKind::Match(number),
     };
     compiler.node(element, at, kind).map(drop)
 }
@@ -72,13 +73,13 @@ fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
     compiler.need((element, at), &RULE)?;
     let (resolution, room, budget) = compiler.read(element, at, |_, _| {
         let ways = [
-            ("order", Resolution::Order),
-            ("recency", Resolution::Recency),
-            ("specificity", Resolution::Specificity),
+            ("order", ConflictResolution::Order),
+            ("recency", ConflictResolution::Recency),
+            ("specificity", ConflictResolution::Specificity),
         ];
         Ok((
             choose("value for `resolve`", text(element, RESOLVE), &ways)?,
-            whole(element, ROOM, 1..=MOST_FACTS as i64)?,
+            whole(element, ROOM, 1..=MAX_FACTS as i64)?,
             whole(element, BUDGET, 1..=1_000_000)?,
         ))
     })?;
@@ -96,10 +97,10 @@ fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
         })
     };
     let rules = element.children.iter().map(rule).collect::<Result<_>>()?;
-    let parts = &mut compiler.program.tree.parts;
+    let parts = &mut compiler.program.tree.tables;
     parts.rule_sets.push(RuleSet { rules, resolution, budget: budget as u32 });
-    parts.facts = parts.facts.max(room as usize);
-    let kind = Kind::Rules(parts.rule_sets.len() as u32 - 1);
+    parts.fact_capacity = parts.fact_capacity.max(room as usize);
+    let kind = NodeKind::Rules(parts.rule_sets.len() as u32 - 1);
     let below = compiler.node(element, at, kind)?;
     element.children.iter().try_for_each(|rule| compiler.action(rule, below))
 }
@@ -129,13 +130,13 @@ fn patterns(
             .collect::<Result<_>>()?;
         patterns.sort_by_key(|pattern| pattern.is_negated);
         if usage == Use::Match
-            && (patterns.len() > 4 * MOST_PATTERNS
-                || patterns.get(MOST_PATTERNS).is_some_and(|pattern| !pattern.is_negated))
+            && (patterns.len() > 4 * MAX_PATTERNS
+                || patterns.get(MAX_PATTERNS).is_some_and(|pattern| !pattern.is_negated))
         {
             return Err(Error::format(format!(
-                "`{}` may have {} patterns, and {MOST_PATTERNS} without `!`",
+                "`{}` may have {} patterns, and {MAX_PATTERNS} without `!`",
                 port.name,
-                4 * MOST_PATTERNS
+                4 * MAX_PATTERNS
             )));
         }
         Ok(patterns)
@@ -158,10 +159,10 @@ fn pattern(
         || !name.chars().all(|letter| letter.is_alphanumeric() || letter == '_')
         || list.contains(['(', ')'])
         || list.contains(',') && list.split(',').count() != arguments.len()
-        || arguments.len() > MOST_ARGUMENTS
+        || arguments.len() > MAX_ARGUMENTS
     {
         return Err(Error::format(format!(
-            "a fact is a name and up to {MOST_ARGUMENTS} arguments, as in `saw(?who, 3)`"
+            "a fact is a name and up to {MAX_ARGUMENTS} arguments, as in `saw(?who, 3)`"
         )));
     }
     if usage != Use::Match && is_negated || usage == Use::Assert && arguments.contains(&"_") {

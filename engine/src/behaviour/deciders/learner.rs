@@ -1,6 +1,6 @@
 //! The selector that learns which of its children to run.
 
-use throng_systems::decide::{Kind, Learner, Values};
+use throng_systems::decide::{Learner, NodeKind, QTable};
 
 use super::{Part, port, text};
 use crate::Result;
@@ -50,7 +50,7 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
     let (reward, patience) =
         (compiler.number((element, at), REWARD)?, compiler.number((element, at), PATIENCE)?);
     if !compiler.setting.is_some_and(|setting| setting.recipe.is_learning) {
-        let below = compiler.node(element, at, Kind::Reactive { swap: true })?;
+        let below = compiler.node(element, at, NodeKind::Reactive { swap: true })?;
         return element.children.iter().try_for_each(|child| compiler.add(child, below));
     }
 
@@ -60,20 +60,20 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
         program.lessons.push(Lesson {
             identity: identity.clone(),
             observed,
-            values: Values::new(codes.len(), element.children.len(), discount),
+            values: QTable::new(codes.len(), element.children.len(), discount),
         });
     }
     let values =
         program.lessons.iter().position(|lesson| lesson.identity == identity).unwrap_or_default()
             as u32;
-    program.tree.parts.learners.push(Learner {
-        values,
+    program.tree.tables.learners.push(Learner {
+        q_table: values,
         observations: codes.into_iter().flatten().collect(),
         reward,
-        patience,
+        interval: patience,
         exploration,
     });
-    let kind = Kind::Learner(program.tree.parts.learners.len() as u32 - 1);
+    let kind = NodeKind::Learner(program.tree.tables.learners.len() as u32 - 1);
     let below = compiler.node(element, at, kind)?;
     element.children.iter().try_for_each(|child| compiler.add(&without_conditions(child), below))
 }

@@ -1,7 +1,7 @@
 //! State machines, and layers that subsume one another.
 
 use throng_io::unknown_name;
-use throng_systems::decide::{Kind, Status, Transition};
+use throng_systems::decide::{NodeKind, Status, Transition};
 
 use super::{IF, Part, bare, items, port, text};
 use crate::behaviour::compile::{At, Compiler};
@@ -71,7 +71,7 @@ fn machine(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()>
             .iter()
             .position(|name| *name == first)
             .ok_or_else(|| Error::format(unknown_name("state", first, names.iter().copied())))?;
-        Ok(Kind::Machine {
+        Ok(NodeKind::Machine {
             initial: initial as u32,
             history: truth("history", text(element, HISTORY))?,
         })
@@ -104,11 +104,11 @@ fn state(
     };
     let polls =
         TRANSITION.within(element).any(|way| text(way, MESSAGE).is_empty() && needs_checks(way));
-    let below = compiler.node(element, at, Kind::State { polls, ending })?;
+    let below = compiler.node(element, at, NodeKind::State { polls, ending })?;
     compiler.machines.states.push((name.to_owned(), below.parent, compiler.machines.open.clone()));
     if !current.is_empty() {
         let inside =
-            compiler.node(&Element::new(ENTER.name, &[], element.line), below, Kind::Entry)?;
+            compiler.node(&Element::new(ENTER.name, &[], element.line), below, NodeKind::Entry)?;
         compiler.add(
             &Element::new(
                 "SetBlackboard",
@@ -127,7 +127,7 @@ fn state(
             let inside = compiler.node(
                 child,
                 below,
-                if ENTER.is(child) { Kind::Entry } else { Kind::Exit },
+                if ENTER.is(child) { NodeKind::Entry } else { NodeKind::Exit },
             )?;
             child.children.iter().try_for_each(|node| compiler.add(node, inside))?;
         } else {
@@ -178,7 +178,8 @@ fn trigger<'a>(
             return Err(compiler.blame(way, at, error));
         }
         let sender = senders.pop().unwrap_or_default();
-        let inside = compiler.node(&Element::new("Trigger", &[], way.line), at, Kind::Trigger)?;
+        let inside =
+            compiler.node(&Element::new("Trigger", &[], way.line), at, NodeKind::Trigger)?;
         compiler.add(
             &Element::new(
                 "ReceiveMessage",
@@ -226,7 +227,7 @@ fn transition(
     let after = (!text(element, AFTER).is_empty())
         .then(|| compiler.number((element, at), AFTER))
         .transpose()?;
-    let transitions = &mut compiler.program.tree.parts.transitions;
+    let transitions = &mut compiler.program.tree.tables.transitions;
     transitions.push(Transition { target: 0, trigger, after, test, on });
     let number = transitions.len() - 1;
     compiler.machines.transitions.push((
@@ -235,7 +236,7 @@ fn transition(
         at,
         compiler.machines.open.clone(),
     ));
-    let inside = compiler.node(element, at, Kind::Transition(number as u32))?;
+    let inside = compiler.node(element, at, NodeKind::Transition(number as u32))?;
     element.children.iter().try_for_each(|child| compiler.add(child, inside))
 }
 
@@ -258,7 +259,7 @@ fn link(compiler: &mut Compiler<'_>) -> Result<()> {
                 Err(format!("several machines have a state `{name}`; rename the one that is meant"))
             }
         };
-        compiler.program.tree.parts.transitions[number].target =
+        compiler.program.tree.tables.transitions[number].target =
             target.map_err(|cause| compiler.blame(&element, at, Error::format(cause)))?;
     }
     Ok(())
@@ -266,7 +267,7 @@ fn link(compiler: &mut Compiler<'_>) -> Result<()> {
 
 fn subsumption(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
     compiler.need((element, at), &LAYER)?;
-    let below = compiler.node(element, at, Kind::Reactive { swap: true })?;
+    let below = compiler.node(element, at, NodeKind::Reactive { swap: true })?;
     for layer in &element.children {
         let when = compiler
             .code((layer, below), text(layer, WHEN), script::condition)?
@@ -276,7 +277,7 @@ fn subsumption(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result
         if layer.children.is_empty() {
             return Err(compiler.blame(layer, below, Error::format("it needs a node to run")));
         }
-        let inside = compiler.node(layer, below, Kind::Layer { when, stays })?;
+        let inside = compiler.node(layer, below, NodeKind::Layer { when, stays })?;
         compiler.as_one(&layer.children.iter().collect::<Vec<_>>(), inside)?;
     }
     Ok(())

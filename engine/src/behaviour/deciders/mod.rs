@@ -7,7 +7,7 @@ mod planners;
 mod policy;
 
 use throng_io::{excerpt, unknown_name};
-use throng_systems::decide::{Code, Kind, Status};
+use throng_systems::decide::{Bytecode, NodeKind, Status};
 
 use super::compile::{At, Compiler};
 use super::library::type_of;
@@ -144,7 +144,7 @@ impl Compiler<'_> {
         &mut self,
         (element, at): (&Element, At),
         text: &str,
-        read: fn(&mut Keys<'_>, &str) -> Result<Code>,
+        read: fn(&mut Keys<'_>, &str) -> Result<Bytecode>,
     ) -> Result<Option<u32>> {
         self.read(element, at, |keys, tree| {
             Ok((!text.is_empty())
@@ -157,7 +157,7 @@ impl Compiler<'_> {
     /// The code of a port that has one expression for a number, which may also be a `{key}`.
     fn number(&mut self, (element, at): (&Element, At), port: Port<'_>) -> Result<u32> {
         self.read(element, at, |keys, tree| {
-            match <[Code; 1]>::try_from(
+            match <[Bytecode; 1]>::try_from(
                 script::numbers(keys, bare(element, port))
                     .map_err(|error| error.about(port.name))?,
             ) {
@@ -175,9 +175,9 @@ impl Compiler<'_> {
             element,
             at,
             if element.children.is_empty() {
-                Kind::Constant(Status::Success)
+                NodeKind::Constant(Status::Success)
             } else {
-                Kind::Sequence { swap: false }
+                NodeKind::Sequence { swap: false }
             },
         )?;
         element.children.iter().try_for_each(|child| self.add(child, below))
@@ -189,7 +189,7 @@ impl Compiler<'_> {
             at = self.node(
                 &Element::new("Sequence", &[], first.line),
                 at,
-                Kind::Sequence { swap: false },
+                NodeKind::Sequence { swap: false },
             )?;
         }
         nodes.iter().try_for_each(|node| self.add(node, at))

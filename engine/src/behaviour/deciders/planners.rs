@@ -2,7 +2,7 @@
 
 use throng_io::{excerpt, unknown_name};
 use throng_systems::decide::{
-    Domain, Goap, GoapAction, GoapGoal, Htn, Kind, Literals, Method, Planner, Step, Task,
+    Domain, Goap, GoapAction, GoapGoal, Htn, Literals, Method, NodeKind, PlanStep, Planner, Task,
 };
 
 use super::{IF, Part, items, port, text, whole};
@@ -49,17 +49,17 @@ fn finish(
     compiler: &mut Compiler<'_>,
     (element, at): (&Element, At),
     (action, budget): (&Part, Port<'_>),
-    steps: Vec<Step>,
+    steps: Vec<PlanStep>,
     domain: Domain,
 ) -> Result<()> {
     let (most_steps, budget) = compiler.read(element, at, |_, _| {
         Ok((whole(element, STEPS, 1..=256)?, whole(element, budget, 1..=1_000_000)?))
     })?;
     let (planner, planners) = (
-        Planner { steps, domain, most_steps: most_steps as usize, budget: budget as u32 },
-        &mut compiler.program.tree.parts.planners,
+        Planner { steps, domain, max_steps: most_steps as usize, budget: budget as u32 },
+        &mut compiler.program.tree.tables.planners,
     );
-    let kind = Kind::Planner { number: planners.len() as u32, counters: planner.counters() };
+    let kind = NodeKind::Planner { number: planners.len() as u32, counters: planner.counters() };
     planners.push(planner);
     let below = compiler.node(element, at, kind)?;
     action.within(element).try_for_each(|action| compiler.action(action, below))
@@ -80,7 +80,7 @@ fn htn(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
     let (mut steps, mut compounds) = (Vec::new(), Vec::new());
     for part in TASK.within(element) {
         let test = compiler.code((part, at), text(part, IF), script::condition)?;
-        steps.push(Step {
+        steps.push(PlanStep {
             test,
             effect: compiler.code((part, at), text(part, EFFECT), script::statements)?,
         });
@@ -149,7 +149,7 @@ impl<'a> Facts<'a> {
             } else {
                 0
             };
-            if bit & !literals.named == 0 {
+            if bit & !literals.mask == 0 {
                 let cause = format!(
                     "`{}` in `{}` must be a key or a <Fact>, named once; write them as in `armed, !hurt`",
                     excerpt(item),
@@ -158,8 +158,8 @@ impl<'a> Facts<'a> {
                 return Err(compiler.blame(part, at, Error::format(cause)));
             }
             literals = Literals {
-                named: literals.named | bit,
-                truths: literals.truths | if item.starts_with('!') { 0 } else { bit },
+                mask: literals.mask | bit,
+                values: literals.values | if item.starts_with('!') { 0 } else { bit },
             };
         }
         Ok(literals)
@@ -167,12 +167,9 @@ impl<'a> Facts<'a> {
 
     /// The index and condition of each that `literals` names, and its truth there.
     fn of(&self, literals: Literals) -> impl Iterator<Item = (usize, &str, bool)> {
-        let named = self
-            .known
-            .iter()
-            .enumerate()
-            .filter(move |(index, _)| literals.named >> index & 1 == 1);
-        named.map(move |(index, fact)| (index, fact.1, literals.truths >> index & 1 == 1))
+        let named =
+            self.known.iter().enumerate().filter(move |(index, _)| literals.mask >> index & 1 == 1);
+        named.map(move |(index, fact)| (index, fact.1, literals.values >> index & 1 == 1))
     }
 }
 
@@ -189,7 +186,7 @@ fn goap(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
     }
     for part in GOAL.within(element) {
         goap.goals.push(GoapGoal {
-            needs: facts.literals(compiler, (part, at), NEEDS)?,
+            conditions: facts.literals(compiler, (part, at), NEEDS)?,
             priority: compiler.number((part, at), PRIORITY)?,
         });
     }
@@ -200,7 +197,7 @@ fn goap(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
         );
         if let Some(condition) = Some(text(part, IF)).filter(|condition| !condition.is_empty()) {
             let bit = 1 << facts.index(compiler, (part, at), (condition, condition))?;
-            needs = Literals { named: needs.named | bit, truths: needs.truths | bit };
+            needs = Literals { mask: needs.mask | bit, values: needs.values | bit };
         }
         let test: Vec<_> = facts
             .of(needs)
@@ -213,8 +210,15 @@ fn goap(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
             .map(|(_, key, truth)| format!("{key} := {truth};"))
             .collect();
         let test = compiler.code((part, at), &test.join(" && "), script::condition)?;
-        steps.push(Step { test, effect: compiler.code((part, at), &effect, script::statements)? });
-        goap.actions.push(GoapAction { needs, makes, cost: compiler.number((part, at), COST)? });
+        steps.push(PlanStep {
+            test,
+            effect: compiler.code((part, at), &effect, script::statements)?,
+        });
+        goap.actions.push(GoapAction {
+            preconditions: needs,
+            effects: makes,
+            cost: compiler.number((part, at), COST)?,
+        });
     }
     goap.facts = facts.codes;
     finish(compiler, (element, at), (&OPERATOR, GOAP_BUDGET), steps, Domain::Goap(goap))

@@ -1,6 +1,6 @@
 //! The selector whose choice of child is a learned policy's.
 
-use throng_systems::decide::{Code, Kind, Operand};
+use throng_systems::decide::{Bytecode, NodeKind, Operand};
 
 use super::Part;
 use crate::Result;
@@ -30,15 +30,16 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
         })
         .map_err(|error| compiler.blame(element, at, error))?;
 
-    let below = compiler.node(element, at, Kind::Reactive { swap: false })?;
+    let below = compiler.node(element, at, NodeKind::Reactive { swap: false })?;
     let asking = compiler.program.add_leaf(leaf, false);
     compiler.node(&question, below, asking)?;
     let code = compiler.read(element, at, |keys, tree| {
         let key = keys.key(&key, false)?;
-        Ok(tree
-            .add_code(Code::default().returning(Operand::Board(keys.layout.keys[key].slot as _))))
+        Ok(tree.add_code(
+            Bytecode::default().with_result(Operand::Blackboard(keys.layout.keys[key].slot as _)),
+        ))
     })?;
     let below =
-        compiler.node(&Element::new("Switch", &[], element.line), below, Kind::Switch(code))?;
+        compiler.node(&Element::new("Switch", &[], element.line), below, NodeKind::Switch(code))?;
     element.children.iter().try_for_each(|child| compiler.add(child, below))
 }

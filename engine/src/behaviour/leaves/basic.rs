@@ -1,6 +1,6 @@
 //! Leaves about the agent itself, and points to go to.
 
-use throng_systems::decide::Verdict;
+use throng_systems::decide::StatusMasks;
 use throng_systems::math::Vec3;
 
 use super::{AROUND, BuiltIn, FOUND, Need, Run, leaf, metres, number, output, point};
@@ -56,17 +56,17 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     .needing(Need::Waypoints),
 ];
 
-fn is_above(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn is_above(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [value, threshold] = work.ports();
     each(agents, |lane| Some(work.number(value, lane) > work.number(threshold, lane)))
 }
 
-fn chance(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn chance(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [probability] = work.ports();
     each(agents, |lane| Some(work.random(lane).unit() < work.number(probability, lane)))
 }
 
-fn locate(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn locate(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let ([position, who, time, interval], now) =
         (work.ports(), (work.world.tick as f64 * f64::from(work.world.dt)) as f32);
     succeed(agents, |lane| {
@@ -77,11 +77,11 @@ fn locate(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn despawn(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn despawn(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     succeed(agents, |lane| work.outbox.push(Request::Despawn(work.columns.ids[lane])))
 }
 
-fn pick_point(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn pick_point(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [around, within, point] = work.ports();
     attempt(agents, |lane| {
         let (place, within) = (work.columns.view().start(lane), work.number(within, lane));
@@ -97,7 +97,7 @@ fn pick_point(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn next_hop(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn next_hop(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [other, tactic, point] = work.ports();
     let tactic = [Tactic::Approach, Tactic::Attack, Tactic::Retreat][tactic.index()];
     attempt(agents, |lane| {

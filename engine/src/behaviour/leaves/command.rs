@@ -1,6 +1,6 @@
 //! Leaves for the chain of command: orders down, reports up, formations, and the choice of objectives.
 
-use throng_systems::decide::{Force, Objectives, Verdict};
+use throng_systems::decide::{Force, Objectives, StatusMasks};
 use throng_systems::math::Vec2;
 
 use super::{AROUND, BuiltIn, Run, leaf, metres, number, output, point};
@@ -136,7 +136,7 @@ fn describe<'a>(
     work: &mut Work<'a>,
     agents: u64,
     find: impl Fn(&Work<'a>, Bound, usize) -> Option<(u32, &'a Unit)>,
-) -> Verdict {
+) -> StatusMasks {
     let [rank, strength, centre, leader] = work.ports();
     attempt(agents, |lane| {
         let (_, unit) = find(work, rank, lane)?;
@@ -147,7 +147,7 @@ fn describe<'a>(
     })
 }
 
-fn give_order(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn give_order(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [rank, task, place, spread, part, parts] = work.ports();
     attempt(agents, |lane| {
         let ((number, unit), [part, parts]) =
@@ -165,7 +165,7 @@ fn give_order(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn read_order(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn read_order(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [rank, task, place] = work.ports();
     attempt(agents, |lane| {
         let order = if matches!(rank, Bound::Absent) {
@@ -179,7 +179,7 @@ fn read_order(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn send_report(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn send_report(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [rank, news, place] = work.ports();
     attempt(agents, |lane| {
         work.unit(rank, lane)
@@ -188,7 +188,7 @@ fn send_report(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn read_reports(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn read_reports(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let ([rank, news, msec, place, count], world) = (work.ports(), work.world);
     attempt(agents, |lane| {
         let ((_, unit), news, most) =
@@ -214,7 +214,7 @@ fn read_reports(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn form_up(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn form_up(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [formation, spacing] = work.ports();
     let formation =
         [Formation::wedge(), Formation::line(), Formation::column(), Formation::square()]
@@ -227,7 +227,7 @@ fn form_up(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn choose_objectives(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn choose_objectives(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let ([rank, task, kind, friends, foes, within, around, iterations], world) =
         (work.ports(), work.world);
     attempt(agents, |lane| {

@@ -1,6 +1,6 @@
 //! Leaves that write, read and follow influence layers.
 
-use throng_systems::decide::{Call, Verdict};
+use throng_systems::decide::{LeafCall, StatusMasks};
 use throng_systems::math::Vec2;
 
 use super::moving::Course;
@@ -54,7 +54,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
 ];
 
-fn stamp(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn stamp(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [layer, amount, at] = work.ports();
     let layer = work.fetched_layer([layer, at], agents, true);
     attempt(agents, |lane| {
@@ -62,7 +62,7 @@ fn stamp(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn sample(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn sample(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [layer, value, at] = work.ports();
     let layer = work.fetched_layer([layer, at], agents, false);
     attempt(agents, |lane| {
@@ -70,7 +70,7 @@ fn sample(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn find_spot(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn find_spot(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [layer, best, within, around, point, value] = work.ports();
     attempt(agents, |lane| {
         let reachable = reach_from(
@@ -79,7 +79,7 @@ fn find_spot(work: &mut Work<'_>, agents: u64) -> Verdict {
             work.columns.bodies[lane].radius,
         );
         let disc = (work.point_or_here(around, lane)?, work.number(within, lane));
-        let (spot, found) = work.layer(layer).best_spot(disc, SIGNS[best.index()], |spot| {
+        let (spot, found) = work.layer(layer).best_cell(disc, SIGNS[best.index()], |spot| {
             reachable(spot.extend(f32::NAN)).is_some()
         })?;
         work.store(point, lane, spot);
@@ -88,7 +88,7 @@ fn find_spot(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn follow(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn follow(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [layer, direction, pace] = work.ports();
     work.steer((call, agents), pace, |work, lane, _| {
         match work.layer(layer).uphill(work.columns.positions[lane]) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use throng_systems::crowd::{GoalKind, OrderKind, View, goal_key};
-use throng_systems::decide::{BLOCK, Call, Verdict};
+use throng_systems::decide::{BLOCK, LeafCall, StatusMasks};
 use throng_systems::math::{Vec2, Vec3, set_bits};
 use throng_systems::nav::Terrain;
 
@@ -154,7 +154,7 @@ fn consult(
     failed
 }
 
-fn ask(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn ask(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let ([_, goal, choice], keys) = (work.ports(), &work.leaf.ports[ASK.ports.len()..]);
     let goal = |work: &Work<'_>, lane| match goal {
         Bound::Absent => work.columns.view().destination(lane),
@@ -168,7 +168,7 @@ fn ask(work: &mut Work<'_>, agents: u64) -> Verdict {
             .zip(outputs)
             .for_each(|(&key, &output)| work.store(key, lane, [NUMBER.clamp(output), 0.0]));
     });
-    Verdict { success: agents & !failure, failure, ..Verdict::default() }
+    StatusMasks { success: agents & !failure, failure, ..StatusMasks::default() }
 }
 
 /// A `FollowPolicy`. Its hidden port has the aim that it last gave, by which it knows its own order.
@@ -204,8 +204,8 @@ impl Follower {
             return (self.adopts || !matches!(self.goal, Bound::Absent)).then_some(false);
         };
         let (place, radius) = (work.columns.view().place(lane), work.columns.bodies[lane].radius);
-        let (terrain, heaps, mut reach) =
-            (work.world.terrain, work.world.heaps, work.number(self.reach, lane));
+        let (terrain, occupancy, mut reach) =
+            (work.world.terrain, work.world.occupancy, work.number(self.reach, lane));
         if self.adopts {
             match work.columns.orders[lane].kind {
                 OrderKind::Arrived => return Some(true),
@@ -216,8 +216,12 @@ impl Follower {
                 }
                 _ => {}
             }
-            let heap = goal_key(goal.truncate());
-            reach += if heaps.has(heap) { heaps.reach(heap, radius) } else { 0.0 };
+            let key = goal_key(goal.truncate());
+            reach += if occupancy.is_occupied(key) {
+                occupancy.settle_distance(key, radius)
+            } else {
+                0.0
+            };
             reach = reach.max(work.config.arrival_radius);
         }
         let is_in_sight = |terrain: &Terrain| {
@@ -238,7 +242,7 @@ impl Follower {
         let goal_kind = if self.adopts { view.jams[lane].goal_kind } else { GoalKind::Goal };
         match goal {
             Some(goal) => work.columns.guide(lane, velocity, (goal, goal_kind)),
-            None => work.columns.keep_to(lane, velocity),
+            None => work.columns.hold_velocity(lane, velocity),
         }
         work.store(self.aim, lane, work.columns.orders[lane].aim);
     }
@@ -247,7 +251,7 @@ impl Follower {
         match (self.is_steering(work, lane), self.adopts) {
             (true, true) => {
                 work.columns.orders[lane].pace = 1.0;
-                work.columns.renew(lane);
+                work.columns.restart_travel(lane);
             }
             (true, false) => work.stop(lane),
             (false, _) => {}
@@ -255,34 +259,34 @@ impl Follower {
     }
 }
 
-fn follow(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn follow(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let ([_, goal, reach, aim], leaf) = (work.ports(), work.leaf);
     let Some(policy) = &leaf.policy else { return each(agents, |_| Some(false)) };
     let Ready { sensor, network, .. } = &*policy.ready;
     let adopts = matches!(goal, Bound::Absent) && sensor.observation.needs_goal();
     let follower = Follower { goal, reach, aim, adopts };
-    if call == Call::Halt {
+    if call == LeafCall::Halt {
         return succeed(agents, |lane| follower.let_go(work, lane));
     }
 
-    let mut verdict = each(agents, |lane| {
-        let is_overruled = call == Call::Resume && !adopts && !follower.is_steering(work, lane);
+    let mut result = each(agents, |lane| {
+        let is_overruled = call == LeafCall::Resume && !adopts && !follower.is_steering(work, lane);
         if is_overruled { Some(false) } else { follower.outcome(work, lane) }
     });
-    let going = agents & !(verdict.success | verdict.failure);
-    if call == Call::Start {
+    let going = agents & !(result.success | result.failure);
+    if call == LeafCall::Start {
         for column in &mut work.board[policy.memory..][..network.memory()] {
             set_bits(going).for_each(|lane| column[lane] = 0.0);
         }
     }
-    if call != Call::Enter {
+    if call != LeafCall::Enter {
         let goal = |work: &Work<'_>, lane| follower.goal(work, lane).map(Vec3::truncate);
-        verdict.failure |= consult(work, going, goal, |work, lane, outputs| {
+        result.failure |= consult(work, going, goal, |work, lane, outputs| {
             follower.act(work, lane, sensor, Vec2::from_slice(outputs))
         });
     }
-    if call == Call::Resume {
-        set_bits(verdict.success | verdict.failure).for_each(|lane| follower.let_go(work, lane));
+    if call == LeafCall::Resume {
+        set_bits(result.success | result.failure).for_each(|lane| follower.let_go(work, lane));
     }
-    verdict
+    result
 }

@@ -1,6 +1,6 @@
 //! Leaves that send messages, take them and wait for them.
 
-use throng_systems::decide::{Call, Verdict};
+use throng_systems::decide::{LeafCall, StatusMasks};
 use throng_systems::math::set_bits;
 
 use super::{AROUND, BuiltIn, ONLY_TEAM, Run, leaf, metres, number, output};
@@ -49,12 +49,12 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     leaf(
         "ReceiveMessage",
         RECEIVING,
-        Run::Condition(|work, agents| Verdict::of_condition(agents, take(work, agents))),
+        Run::Condition(|work, agents| StatusMasks::from_condition(agents, take(work, agents))),
     ),
     leaf("WaitForMessage", RECEIVING, Run::Waiting(wait)),
 ];
 
-fn send(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn send(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [message_type, _, to, within, around, team, delay] = work.ports();
     let arguments = work.leaf.ports[SENDING.len()..]
         .iter()
@@ -86,10 +86,10 @@ fn send(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn wait(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
-    Verdict {
-        success: if call == Call::Halt { 0 } else { take(work, agents) },
-        ..Verdict::default()
+fn wait(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    StatusMasks {
+        success: if call == LeafCall::Halt { 0 } else { take(work, agents) },
+        ..StatusMasks::default()
     }
 }
 

@@ -9,7 +9,7 @@ mod moving;
 mod sensing;
 mod tactics;
 
-use throng_systems::decide::{Call, Verdict};
+use throng_systems::decide::{LeafCall, StatusMasks};
 
 use super::library::Library;
 use super::ports::{Form, Port, given_ports};
@@ -38,12 +38,12 @@ pub(super) enum Need {
 
 #[derive(Clone, Copy)]
 pub(super) enum Run {
-    Condition(fn(&mut Work<'_>, u64) -> Verdict),
+    Condition(fn(&mut Work<'_>, u64) -> StatusMasks),
     /// An action that ends at once.
-    Instant(fn(&mut Work<'_>, u64) -> Verdict),
-    Action(fn(&mut Work<'_>, Call, u64) -> Verdict),
+    Instant(fn(&mut Work<'_>, u64) -> StatusMasks),
+    Action(fn(&mut Work<'_>, LeafCall, u64) -> StatusMasks),
     /// An action that needs no ticks until a message comes.
-    Waiting(fn(&mut Work<'_>, Call, u64) -> Verdict),
+    Waiting(fn(&mut Work<'_>, LeafCall, u64) -> StatusMasks),
 }
 
 pub(super) fn all() -> impl Iterator<Item = &'static BuiltIn> {

@@ -1,7 +1,7 @@
 //! Leaves that move the agent, by a path or by steering.
 
 use throng_systems::crowd::{Order, OrderKind};
-use throng_systems::decide::{Call, Verdict};
+use throng_systems::decide::{LeafCall, StatusMasks};
 use throng_systems::math::{Vec2, direction};
 
 use super::{BuiltIn, CHOSEN, Need, ONLY_TEAM, PACE, Run, leaf, metres, point};
@@ -51,19 +51,19 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     leaf("Wander", &[PACE], Run::Action(wander)),
 ];
 
-fn move_to(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn move_to(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [goal, pace, chosen] = work.ports();
     match call {
-        Call::Enter => each(agents, |lane| match work.point(goal, lane) {
+        LeafCall::Enter => each(agents, |lane| match work.point(goal, lane) {
             Some(goal) => work.is_staying_at(lane, goal).then_some(true),
             None => Some(false),
         }),
-        Call::Start => each(agents, |lane| {
+        LeafCall::Start => each(agents, |lane| {
             work.store(chosen, lane, work.raw(goal, lane)?);
             work.set_out(lane, chosen, pace)
         }),
-        Call::Resume => each(agents, |lane| work.go_on(lane)),
-        Call::Halt => succeed(agents, |lane| work.turn_back(lane, work.point(chosen, lane))),
+        LeafCall::Resume => each(agents, |lane| work.go_on(lane)),
+        LeafCall::Halt => succeed(agents, |lane| work.turn_back(lane, work.point(chosen, lane))),
     }
 }
 
@@ -125,20 +125,20 @@ impl Work<'_> {
     #[inline(always)]
     pub(super) fn steer(
         &mut self,
-        (call, agents): (Call, u64),
+        (call, agents): (LeafCall, u64),
         pace: Bound,
         course: impl Fn(&mut Self, usize, bool) -> Course,
-    ) -> Verdict {
+    ) -> StatusMasks {
         each(agents, |lane| {
             let (order, has_begun) =
-                (self.columns.orders[lane], matches!(call, Call::Resume | Call::Halt));
+                (self.columns.orders[lane], matches!(call, LeafCall::Resume | LeafCall::Halt));
             let is_steering = has_begun && order.kind == OrderKind::Steer;
-            let is_over = call == Call::Halt
+            let is_over = call == LeafCall::Halt
                 || has_begun && (!is_steering || order.progress < Order::BLOCKED_BELOW);
             match (if is_over { Course::Done(false) } else { course(self, lane, has_begun) }, call)
             {
-                (Course::Toward(_), Call::Enter) => {}
-                (Course::Toward(point), Call::Start) => {
+                (Course::Toward(_), LeafCall::Enter) => {}
+                (Course::Toward(point), LeafCall::Start) => {
                     self.order(lane, OrderKind::Steer, point, self.number(pace, lane))
                 }
                 (Course::Toward(point), _) => {
@@ -161,7 +161,7 @@ impl Work<'_> {
     }
 }
 
-fn face(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn face(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [point] = work.ports();
     attempt(agents, |lane| {
         let facing = (work.point(point, lane)? - work.columns.positions[lane]).try_normalize()?;
@@ -175,7 +175,7 @@ fn face(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn seek(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn seek(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [point, reach, pace] = work.ports();
     work.steer((call, agents), pace, |work, lane, _| {
         work.point(point, lane).map_or(Course::Done(false), |point| {
@@ -184,7 +184,7 @@ fn seek(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     })
 }
 
-fn chase(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn chase(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [reach, pace, team, who] = work.ports();
     work.steer((call, agents), pace, |work, lane, has_begun| {
         let last_seen = work.columns.orders[lane].aim;
@@ -205,7 +205,7 @@ fn chase(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     })
 }
 
-fn flee(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn flee(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [from, distance, pace] = work.ports();
     work.steer((call, agents), pace, |work, lane, _| {
         match work.point(from, lane).map(|from| work.columns.positions[lane] - from) {
@@ -216,7 +216,7 @@ fn flee(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     })
 }
 
-fn wander(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn wander(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let ([pace], seconds) = (work.ports(), work.interval());
     work.steer((call, agents), pace, |work, lane, has_begun| {
         let (mut random, view) = (work.random(lane), work.columns.view());

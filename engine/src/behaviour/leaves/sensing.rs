@@ -1,8 +1,8 @@
 //! Leaves that ask the agent's memory, or give others something to notice.
 
-use throng_systems::decide::Verdict;
+use throng_systems::decide::StatusMasks;
 use throng_systems::math::set_bits;
-use throng_systems::sense::{Hearing, Recollection, Sense, Sound};
+use throng_systems::sense::{Hearing, MemoryRecord, Sense, Sound};
 
 use super::{BuiltIn, Need, ONLY_TEAM, Run, leaf, metres, number, output};
 use crate::ValueKind;
@@ -58,11 +58,11 @@ impl<'a> Work<'a> {
         lane: usize,
         team: Bound,
         only: Bound,
-    ) -> impl Iterator<Item = &'a Recollection> {
+    ) -> impl Iterator<Item = &'a MemoryRecord> {
         self.memory(lane).iter().filter(move |known| {
             (matches!(team, Bound::Absent) || known.teams == self.teams(team, lane))
                 && (matches!(only, Bound::Absent)
-                    || self.agent(only, lane).is_some_and(|agent| agent.to_bits() == known.who))
+                    || self.agent(only, lane).is_some_and(|agent| agent.to_bits() == known.source))
         })
     }
 
@@ -71,11 +71,11 @@ impl<'a> Work<'a> {
     fn find(
         &mut self,
         agents: u64,
-        suits: impl Fn(&Self, usize, &Recollection) -> bool,
-    ) -> Verdict {
+        suits: impl Fn(&Self, usize, &MemoryRecord) -> bool,
+    ) -> StatusMasks {
         let [within, team, only, position, who] = self.ports();
         attempt(agents, |lane| {
-            let is_near = |known: &Recollection| {
+            let is_near = |known: &MemoryRecord| {
                 self.given(within, lane).is_none_or(|within| {
                     self.columns.positions[lane].distance(known.position) <= within
                 })
@@ -90,21 +90,21 @@ impl<'a> Work<'a> {
     }
 }
 
-fn can_see(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn can_see(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     // Most see nobody, and their percepts are in cache where their memories are not.
     let sees =
         |&lane: &usize| work.columns.percepts.get(lane).is_some_and(|own| own.seen.is_some());
     let seeing = set_bits(agents).filter(sees).fold(0, |seeing, lane| seeing | 1 << lane);
-    let verdict = work.find(seeing, |_, _, known| known.is_visible);
-    Verdict { failure: agents & !verdict.success, ..verdict }
+    let result = work.find(seeing, |_, _, known| known.is_visible);
+    StatusMasks { failure: agents & !result.success, ..result }
 }
 
-fn recall(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn recall(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [.., sense, msec] = work.ports::<7>();
     let sense = [None, Some(Sense::Sight), Some(Sense::Hearing), Some(Sense::Smell)][sense.index()];
     work.find(agents, |work, lane, known| {
         let step = if sense == Some(Sense::Hearing) {
-            known.heard
+            known.heard_step
         } else {
             sense.is_none_or(|sense| sense == known.sense).then_some(known.step)
         };
@@ -115,13 +115,13 @@ fn recall(work: &mut Work<'_>, agents: u64) -> Verdict {
     })
 }
 
-fn make_sound(work: &mut Work<'_>, agents: u64) -> Verdict {
+fn make_sound(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [decibels] = work.ports();
     succeed(agents, |lane| {
         work.outbox.push(Request::Sound(Sound {
-            who: work.columns.ids[lane].to_bits(),
+            source: work.columns.ids[lane].to_bits(),
             teams: work.config.team_bit,
-            place: work.columns.view().place(lane),
+            position: work.columns.view().place(lane),
             pressure: Hearing::pressure(work.number(decibels, lane)),
             step: (work.world.tick as u32).wrapping_add(1),
         }));

@@ -1,8 +1,8 @@
 //! Leaves that take a place which others may want too: cover, or a slot of a smart object.
 
 use throng_systems::crowd::OrderKind;
-use throng_systems::decide::{Call, Verdict};
-use throng_systems::sense::Threatened;
+use throng_systems::decide::{LeafCall, StatusMasks};
+use throng_systems::sense::CoverQuery;
 
 use super::{BuiltIn, CHOSEN, Need, PACE, Run, leaf, metres, number, point};
 use crate::ValueKind;
@@ -37,15 +37,15 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
 ];
 
-fn take_cover(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn take_cover(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [threat, within, pace, chosen] = work.ports();
-    let threatened = |work: &Work<'_>, lane: usize| {
+    let cover_query = |work: &Work<'_>, lane: usize| {
         let (position, radius) = (work.columns.positions[lane], work.columns.bodies[lane].radius);
-        Some(Threatened {
+        Some(CoverQuery {
             position,
             radius,
             threat: work.point(threat, lane)?,
-            within: work.number(within, lane),
+            range: work.number(within, lane),
         })
     };
     // Its goal, unless it has been sent elsewhere since.
@@ -54,10 +54,10 @@ fn take_cover(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
             .filter(|&goal| work.world.cover.is_claimed_by(goal, work.columns.ids[lane]))
     };
     match call {
-        Call::Enter => each(agents, |lane| {
+        LeafCall::Enter => each(agents, |lane| {
             let (id, goal, cover) =
                 (work.columns.ids[lane], work.columns.goals[lane], work.world.cover);
-            let Some((terrain, agent)) = work.world.terrain.zip(threatened(work, lane)) else {
+            let Some((terrain, agent)) = work.world.terrain.zip(cover_query(work, lane)) else {
                 return Some(false);
             };
             if work.is_staying_at(lane, goal) && cover.still_serves(goal, (id, agent), terrain) {
@@ -69,26 +69,26 @@ fn take_cover(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
                 .is_none()
                 .then_some(false)
         }),
-        Call::Start => each(agents, |lane| {
-            let claim = work.point(chosen, lane).zip(threatened(work, lane));
+        LeafCall::Start => each(agents, |lane| {
+            let claim = work.point(chosen, lane).zip(cover_query(work, lane));
             work.outbox.extend(
                 claim.map(|(point, agent)| Request::Cover(work.columns.ids[lane], point, agent)),
             );
             work.set_out(lane, chosen, pace)
         }),
-        Call::Resume => {
+        LeafCall::Resume => {
             each(
                 agents,
                 |lane| if claimed(work, lane).is_some() { work.go_on(lane) } else { Some(false) },
             )
         }
-        Call::Halt => succeed(agents, |lane| {
+        LeafCall::Halt => succeed(agents, |lane| {
             work.turn_back(lane, claimed(work, lane).or(work.point(chosen, lane)))
         }),
     }
 }
 
-fn use_object(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
+fn use_object(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [kind, within, _, _, chosen] = work.ports();
     let customer = |work: &Work<'_>, lane: usize| Customer {
         agent: work.columns.ids[lane],
@@ -100,7 +100,7 @@ fn use_object(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
     };
     each(agents, |lane| {
         let outcome = match call {
-            Call::Enter => {
+            LeafCall::Enter => {
                 return work
                     .world
                     .objects
@@ -108,13 +108,13 @@ fn use_object(work: &mut Work<'_>, call: Call, agents: u64) -> Verdict {
                     .is_none()
                     .then_some(false);
             }
-            Call::Start => {
+            LeafCall::Start => {
                 work.store(chosen, lane, ValueKind::Point.blank());
                 work.outbox.push(Request::Reserve(customer(work, lane)));
                 return None;
             }
-            Call::Resume => attend(work, lane)?,
-            Call::Halt => false,
+            LeafCall::Resume => attend(work, lane)?,
+            LeafCall::Halt => false,
         };
         let (agent, leaf) = (work.columns.ids[lane], work.number);
         work.turn_back(lane, work.point(chosen, lane));
@@ -136,7 +136,7 @@ fn attend(work: &mut Work<'_>, lane: usize) -> Option<bool> {
     }
     if work.point(chosen, lane) != Some(booking.place.truncate()) {
         work.store(chosen, lane, booking.place.truncate());
-        work.columns.give(lane, OrderKind::Travel, booking.place, work.number(pace, lane));
+        work.columns.set_order(lane, OrderKind::Travel, booking.place, work.number(pace, lane));
         return None;
     }
     if work.columns.goals[lane] != booking.place.truncate() {

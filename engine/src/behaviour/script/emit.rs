@@ -1,7 +1,7 @@
 //! The code and the kind of each operation of a script.
 
 use throng_io::unknown_name;
-use throng_systems::decide::{Binary, Code, Operand, Unary};
+use throng_systems::decide::{Binary, Bytecode, Operand, Unary};
 
 use crate::ValueKind::{Number, Point};
 use crate::behaviour::ports::{Bound, Keys};
@@ -49,12 +49,12 @@ impl Term {
 
 pub(in crate::behaviour) struct Emitter<'a, 'k> {
     pub(in crate::behaviour) keys: &'a mut Keys<'k>,
-    pub(in crate::behaviour) code: Code,
+    pub(in crate::behaviour) code: Bytecode,
 }
 
 impl<'a, 'k> Emitter<'a, 'k> {
     pub(in crate::behaviour) fn new(keys: &'a mut Keys<'k>) -> Self {
-        Self { keys, code: Code::default() }
+        Self { keys, code: Bytecode::default() }
     }
 
     fn kind(&self, term: Term) -> Option<ValueKind> {
@@ -90,19 +90,19 @@ impl<'a, 'k> Emitter<'a, 'k> {
         let known = &self.keys.layout.keys[key];
         Term {
             parts: [0, known.kind().width() - 1]
-                .map(|part| Operand::Board((known.slot + part) as u32)),
+                .map(|part| Operand::Blackboard((known.slot + part) as u32)),
             typing: Typing::Like(key),
         }
     }
 
     /// Code that gives the number that a port is bound to.
-    pub(in crate::behaviour) fn of_port(mut self, port: Bound) -> Code {
+    pub(in crate::behaviour) fn of_port(mut self, port: Bound) -> Bytecode {
         let value = match port {
-            Bound::Column(slot, ..) => Operand::Board(slot as u32),
+            Bound::Column(slot, ..) => Operand::Blackboard(slot as u32),
             Bound::Literal([number, _], _) => self.code.constant(number),
             Bound::Absent | Bound::Index(_) => self.code.constant(0.0),
         };
-        self.code.returning(value)
+        self.code.with_result(value)
     }
 
     fn expect(&mut self, term: Term, kind: ValueKind) -> Result<[Operand; 2]> {
@@ -146,7 +146,11 @@ impl<'a, 'k> Emitter<'a, 'k> {
     }
 
     /// Makes each part of a value like `model` with `part`.
-    fn by_parts(&mut self, model: Term, mut part: impl FnMut(&mut Code, usize) -> Operand) -> Term {
+    fn by_parts(
+        &mut self,
+        model: Term,
+        mut part: impl FnMut(&mut Bytecode, usize) -> Operand,
+    ) -> Term {
         let first = part(&mut self.code, 0);
         let is_wide = self.kind(model).is_some_and(|kind| kind != Number);
         Term { parts: [first, if is_wide { part(&mut self.code, 1) } else { first }], ..model }
@@ -161,13 +165,13 @@ impl<'a, 'k> Emitter<'a, 'k> {
             self.code.binary(Binary::Add, term.parts[0], term.parts[1]),
             self.code.constant(f32::MAX),
         );
-        let size = self.code.unary(Unary::Magnitude, sum);
+        let size = self.code.unary(Unary::Abs, sum);
         self.code.binary(Binary::Less, size, most)
     }
 
     fn not(&mut self, operand: Operand) -> Operand {
         let zero = self.code.constant(0.0);
-        self.code.binary(Binary::Same, operand, zero)
+        self.code.binary(Binary::Equal, operand, zero)
     }
 
     pub(super) fn prefix(&mut self, sign: &str, term: Term) -> Result<Term> {
@@ -190,8 +194,8 @@ impl<'a, 'k> Emitter<'a, 'k> {
             "||" => (Binary::Or, Term::number(self.truth(a)), Term::number(self.truth(b))),
             "<" => (Binary::Less, a, b),
             ">" => (Binary::Less, b, a),
-            "<=" => (Binary::AtMost, a, b),
-            ">=" => (Binary::AtMost, b, a),
+            "<=" => (Binary::LessOrEqual, a, b),
+            ">=" => (Binary::LessOrEqual, b, a),
             "%" => (Binary::Remainder, a, b),
             "&" => (Binary::BitAnd, a, b),
             "|" => (Binary::BitOr, a, b),
@@ -209,10 +213,10 @@ impl<'a, 'k> Emitter<'a, 'k> {
 
     fn equality(&mut self, a: Term, b: Term) -> Result<Operand> {
         if self.agree(a, b)? == Number {
-            return Ok(self.code.binary(Binary::Near, a.parts[0], b.parts[0]));
+            return Ok(self.code.binary(Binary::NearlyEqual, a.parts[0], b.parts[0]));
         }
         let [first, second] =
-            [0, 1].map(|part| self.code.binary(Binary::Same, a.parts[part], b.parts[part]));
+            [0, 1].map(|part| self.code.binary(Binary::Equal, a.parts[part], b.parts[part]));
         Ok(self.code.binary(Binary::And, first, second))
     }
 
@@ -245,9 +249,9 @@ impl<'a, 'k> Emitter<'a, 'k> {
         let kind = self.agree(self.key(key), value)?;
         let value = self.by_parts(value, |code, part| match (kind, value.parts[part]) {
             (Number, computed @ Operand::Register(_)) => {
-                code.unary(Unary::Bounded(NUMBER.most()), computed)
+                code.unary(Unary::Clamp(NUMBER.most()), computed)
             }
-            (Point, any) => code.unary(Unary::Coordinate(COORDINATE.most()), any),
+            (Point, any) => code.unary(Unary::ClampCoordinate(COORDINATE.most()), any),
             (_, plain) => plain,
         });
         let slot = self.keys.layout.keys[key].slot;
@@ -271,17 +275,17 @@ impl<'a, 'k> Emitter<'a, 'k> {
             arguments.iter().map(|&term| self.expect(term, kind)).collect::<Result<_>>()?;
         let (code, number) = (&mut self.code, |index: usize| given[index][0]);
         Ok(Term::number(match name {
-            "min" => code.binary(Binary::Least, number(0), number(1)),
-            "max" => code.binary(Binary::Greatest, number(0), number(1)),
+            "min" => code.binary(Binary::Min, number(0), number(1)),
+            "max" => code.binary(Binary::Max, number(0), number(1)),
             "clamp" => {
-                let raised = code.binary(Binary::Greatest, number(0), number(1));
-                code.binary(Binary::Least, raised, number(2))
+                let raised = code.binary(Binary::Max, number(0), number(1));
+                code.binary(Binary::Min, raised, number(2))
             }
-            "abs" => code.unary(Unary::Magnitude, number(0)),
+            "abs" => code.unary(Unary::Abs, number(0)),
             "floor" => code.unary(Unary::Floor, number(0)),
-            "sqrt" => code.unary(Unary::Root, number(0)),
-            "sin" => code.unary(Unary::Sine, number(0)),
-            "cos" => code.unary(Unary::Cosine, number(0)),
+            "sqrt" => code.unary(Unary::Sqrt, number(0)),
+            "sin" => code.unary(Unary::Sin, number(0)),
+            "cos" => code.unary(Unary::Cos, number(0)),
             "random" => code.random(),
             "point" => {
                 return Ok(Term { parts: [number(0), number(1)], typing: Typing::Is(Point) });
@@ -294,7 +298,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
                     code.binary(Binary::Multiply, offset, offset)
                 });
                 let sum = code.binary(Binary::Add, across, along);
-                code.unary(Unary::Root, sum)
+                code.unary(Unary::Sqrt, sum)
             }
         }))
     }

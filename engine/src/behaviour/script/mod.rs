@@ -4,7 +4,7 @@ mod emit;
 mod tokens;
 
 use throng_io::excerpt;
-use throng_systems::decide::{Code, Unary};
+use throng_systems::decide::{Bytecode, Unary};
 use tokens::{Token, tokens};
 
 use super::ports::Keys;
@@ -24,7 +24,7 @@ const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
 const ASSIGNMENTS: &[&str] = &[":=", "=", "+=", "-=", "*=", "/="];
 
 /// Assignments, parted by `;`.
-pub(super) fn statements(keys: &mut Keys<'_>, script: &str) -> Result<Code> {
+pub(super) fn statements(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> {
     let mut parser = Parser::new(keys, script)?;
     while parser.has_more() {
         parser.statement()?;
@@ -34,7 +34,7 @@ pub(super) fn statements(keys: &mut Keys<'_>, script: &str) -> Result<Code> {
 }
 
 /// One expression, for its truth.
-pub(super) fn condition(keys: &mut Keys<'_>, script: &str) -> Result<Code> {
+pub(super) fn condition(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> {
     let mut parser = Parser::new(keys, script)?;
     let value = parser.expression()?;
     parser.end_of_part()?;
@@ -42,18 +42,18 @@ pub(super) fn condition(keys: &mut Keys<'_>, script: &str) -> Result<Code> {
         return Err(parser.expected("the end of the condition"));
     }
     let truth = parser.out.truth(value);
-    Ok(parser.out.code.returning(truth))
+    Ok(parser.out.code.with_result(truth))
 }
 
 /// Numbers, parted by `;`.
-pub(super) fn numbers(keys: &mut Keys<'_>, script: &str) -> Result<Vec<Code>> {
+pub(super) fn numbers(keys: &mut Keys<'_>, script: &str) -> Result<Vec<Bytecode>> {
     let (mut parser, mut codes) = (Parser::new(keys, script)?, Vec::new());
     while parser.has_more() {
         let value = parser.expression()?;
         parser.end_of_part()?;
         let number = parser.out.number(value)?;
-        let bounded = parser.out.code.unary(Unary::Bounded(NUMBER.most()), number);
-        codes.push(std::mem::take(&mut parser.out.code).returning(bounded));
+        let bounded = parser.out.code.unary(Unary::Clamp(NUMBER.most()), number);
+        codes.push(std::mem::take(&mut parser.out.code).with_result(bounded));
     }
     Ok(codes)
 }

@@ -274,8 +274,8 @@ impl Host for Driver<'_> {
             "index" => agent.index().into(),
             "crowd" => at.crowd.index().into(),
             "value" => {
-                let (brain, mind) = state.mind(agent)?;
-                brain.read(mind, first.text("key")?, None, &state.texts)?.into()
+                let (brain, tree_state) = state.tree_state(agent)?;
+                brain.read(tree_state, first.text("key")?, None, &state.texts)?.into()
             }
             "set_value" => {
                 let key = first.text("key")?;

@@ -61,7 +61,7 @@ impl Simulation {
             .config
             .motion
             .layers
-            .meets(self.state.world.crowd(b)?.config.motion.layers))
+            .collides_with(self.state.world.crowd(b)?.config.motion.layers))
     }
 
     /// Tells how agents really move, for others to foresee and for limits on acceleration: all, or on an error none.

@@ -65,21 +65,24 @@ impl Simulation {
         }
         let view = crowd.table.view();
         let (place, velocity) = (view.place(row), view.velocity(row));
-        let carriage = self.state.motion.carriages.get(&agent).copied().unwrap_or_else(|| {
-            character::Carriage::grounded(velocity.truncate().length(), view.bodies[row].max_speed)
+        let controller = self.state.motion.controllers.get(&agent).copied().unwrap_or_else(|| {
+            character::CharacterController::grounded(
+                velocity.truncate().length(),
+                view.bodies[row].max_speed,
+            )
         });
         Ok(CharacterState {
-            is_controlled: self.state.motion.carriages.contains_key(&agent),
-            movement: match carriage.movement {
-                character::Movement::Idle => Movement::Idle,
-                character::Movement::Walk => Movement::Walk,
-                character::Movement::Run => Movement::Run,
-                character::Movement::Jump => Movement::Jump,
-                character::Movement::Fall => Movement::Fall,
+            is_controlled: self.state.motion.controllers.contains_key(&agent),
+            movement: match controller.movement {
+                character::MovementState::Idle => Movement::Idle,
+                character::MovementState::Walk => Movement::Walk,
+                character::MovementState::Run => Movement::Run,
+                character::MovementState::Jump => Movement::Jump,
+                character::MovementState::Fall => Movement::Fall,
             },
-            position: place.with_z(place.z + carriage.lift).into(),
-            velocity: if carriage.is_airborne() {
-                velocity.with_z(carriage.climb)
+            position: place.with_z(place.z + controller.height_above_ground).into(),
+            velocity: if controller.is_airborne() {
+                velocity.with_z(controller.vertical_speed)
             } else {
                 velocity
             }

@@ -2,23 +2,23 @@
 
 use throng_systems::math::Vec2;
 use throng_systems::nav::Terrain;
-use throng_systems::sense::{Cover, Threatened};
+use throng_systems::sense::{CoverPoints, CoverQuery};
 
 use super::{Map, reach_from};
 use crate::core::limits::{DISTANCE, RADIUS, check_point};
 use crate::{Error, Result};
 
-pub(crate) fn survey_cover(cover: &mut Cover, terrain: &Terrain, bounds: (Vec2, Vec2)) {
+pub(crate) fn survey_cover(cover: &mut CoverPoints, terrain: &Terrain, bounds: (Vec2, Vec2)) {
     if let Some(walls) = terrain.walls() {
-        cover.survey(bounds, walls, |point| terrain.snap_to_ground(point.extend(0.0)).is_some());
+        cover.rebuild(bounds, walls, |point| terrain.snap_to_ground(point.extend(0.0)).is_some());
     }
 }
 
 /// The best point that `is_free`, and that the agent can get to and has room at.
 pub(crate) fn best_cover(
-    cover: &Cover,
+    cover: &CoverPoints,
     terrain: &Terrain,
-    agent: Threatened,
+    agent: CoverQuery,
     is_free: impl Fn(Vec2) -> bool,
 ) -> Option<Vec2> {
     let reachable = reach_from(Some(terrain), agent.position.extend(0.0), agent.radius);
@@ -50,16 +50,16 @@ impl Map {
         let (position, threat) =
             (check_point("position", position.into())?, check_point("threat", threat.into())?);
         let agent =
-            Threatened { position, threat, within, radius: RADIUS.check("radius", radius)? };
+            CoverQuery { position, threat, range: within, radius: RADIUS.check("radius", radius)? };
         Ok(best_cover(&self.cover_near(position, within)?, self.terrain(), agent, |_| true)
             .map(Into::into))
     }
 
-    fn cover_near(&self, centre: Vec2, within: f32) -> Result<Cover> {
+    fn cover_near(&self, centre: Vec2, within: f32) -> Result<CoverPoints> {
         if self.terrain().walls().is_none() {
             return Err(Error::invalid("only a flat map has cover points"));
         }
-        let mut cover = Cover::default();
+        let mut cover = CoverPoints::default();
         survey_cover(
             &mut cover,
             self.terrain(),

@@ -1,9 +1,9 @@
-//! Kinematic bodies, which avoid nobody and which all others make way for.
+//! Kinematic bodies, which avoid no one and for which all others make way.
 
 use serde::{Deserialize, Serialize};
 
 use crate::crowd::bit_hash::hash_fields;
-use crate::crowd::integrate::{advanced, along_walls};
+use crate::crowd::integrate::{add_step, slide_along_walls};
 use crate::crowd::{Columns, PreferredVelocity, SteeringPass};
 use crate::math::{Vec2, Vec3};
 use crate::nav::Terrain;
@@ -11,7 +11,7 @@ use crate::nav::Terrain;
 /// How a kinematic body moves in this step.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct KinematicState {
-    /// Metres per second, as steering has fixed them.
+    /// The velocity that steering has fixed, in m/s.
     pub velocity: Vec2,
     /// Where the host wants the body after the next step.
     pub driven_to: Option<Vec3>,
@@ -44,11 +44,13 @@ pub(in crate::crowd) fn integrate(columns: &mut Columns<'_>, terrain: Option<&Te
             .filter(|_| is_on_link || terrain.is_some_and(Terrain::is_air))
             .map_or(0.0, |vertical| vertical.climb);
         let wanted =
-            advanced(from.truncate(), body.velocity * dt, &mut columns.rounding_errors[row])
+            add_step(from.truncate(), body.velocity * dt, &mut columns.rounding_errors[row])
                 .extend(from.z + climb * dt);
         let to = match (body.driven_to.take(), terrain.filter(|_| !is_on_link && wanted != from)) {
             (Some(place), _) => place,
-            (None, Some(terrain)) => along_walls(terrain, from, wanted, columns.bodies[row].radius),
+            (None, Some(terrain)) => {
+                slide_along_walls(terrain, from, wanted, columns.bodies[row].radius)
+            }
             (None, None) => wanted,
         };
         (columns.positions[row], columns.velocities[row]) =

@@ -14,7 +14,7 @@ use crate::motion::Flocking;
 /// What a model adds to steering.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum MotionModel {
-    /// Nothing.
+    /// The model adds nothing.
     Plain,
     /// The flock is one of the blended behaviours.
     Boid(Flocking),
@@ -27,7 +27,7 @@ pub enum MotionModel {
 }
 
 impl MotionModel {
-    /// Changes what one agent prefers, after its behaviours and before its limits. It is not called on links.
+    /// Adjusts one agent's preferred velocity, after its behaviours and before its limits. It is not called on links.
     #[inline(always)]
     pub(super) fn adjust(
         self,

@@ -18,7 +18,7 @@ use super::smoothing::Smoother;
 use super::terrain::MapKind;
 use super::waypoints::GraphSearch;
 use super::{Costs, Terrain, Waypoint};
-use crate::Spare;
+use crate::ScratchSpace;
 use crate::search::{Progress, Search, Strategy};
 
 /// The weight of A*'s heuristic in the air, where it saves most of the search for a few percent of
@@ -122,9 +122,9 @@ pub struct Finder {
     flight: FlightSearch,
     network_search: GraphSearch,
     #[serde(skip)]
-    hierarchy_search: Spare<HierarchySearch>,
+    hierarchy_search: ScratchSpace<HierarchySearch>,
     #[serde(skip)]
-    straightener: Spare<Straightener>,
+    straightener: ScratchSpace<Straightener>,
     nodes: Vec<IVec2>,
     states: Vec<u32>,
     points: Vec<Vec3>,

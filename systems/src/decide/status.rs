@@ -1,23 +1,24 @@
-//! What a tick of a node comes to.
+//! The status that a tick of a node returns.
 
 use std::ops::BitOrAssign;
 
-/// What a node gives one agent.
+/// A node's status for one agent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Status {
-    /// It has done its job.
+    /// The node has done its job.
     Success,
-    /// It cannot.
+    /// The node cannot do its job.
     Failure,
-    /// It needs more ticks.
+    /// The node needs more ticks.
     Running,
-    /// It counts as if it were not there.
+    /// The node counts as if it were not there.
     Skipped,
 }
 
-/// How a node ended for a set of agents. Those in no mask are still running.
+/// A node's status for a set of agents, as one mask per status. An agent that was ticked and is in no mask is
+/// still running.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Verdict {
+pub struct StatusMasks {
     /// The agents for which it succeeded.
     pub success: u64,
     /// The agents for which it failed.
@@ -26,7 +27,7 @@ pub struct Verdict {
     pub skipped: u64,
 }
 
-impl Verdict {
+impl StatusMasks {
     /// One status for all of `agents`.
     #[inline]
     pub fn all(status: Status, agents: u64) -> Self {
@@ -38,9 +39,9 @@ impl Verdict {
         }
     }
 
-    /// Success for those of `agents` in `holds`, failure for the rest.
+    /// Success for the `agents` that are in `holds`, and failure for the rest.
     #[inline]
-    pub fn of_condition(agents: u64, holds: u64) -> Self {
+    pub fn from_condition(agents: u64, holds: u64) -> Self {
         Self { success: agents & holds, failure: agents & !holds, skipped: 0 }
     }
 
@@ -54,13 +55,13 @@ impl Verdict {
         }
     }
 
-    /// Those that succeeded or failed.
+    /// The agents that succeeded or failed.
     #[inline]
     pub fn finished(self) -> u64 {
         self.success | self.failure
     }
 
-    /// Those that are not running.
+    /// The agents that succeeded, failed or were skipped.
     #[inline]
     pub fn ended(self) -> u64 {
         self.finished() | self.skipped
@@ -72,7 +73,7 @@ impl Verdict {
     }
 }
 
-impl BitOrAssign for Verdict {
+impl BitOrAssign for StatusMasks {
     #[inline]
     fn bitor_assign(&mut self, other: Self) {
         self.success |= other.success;

@@ -1,48 +1,50 @@
-//! Numbers that sort candidates by distance, and the networks that sort them.
+//! Sort keys that order candidates by distance, and the sorting networks for them.
 //!
-//! A key has the distance in its high bits and the candidate's index in its low ones. All here takes one
+//! A key has the distance in its high bits and the candidate's index in its low bits. The code works on one
 //! hardware register of lanes at a time, so that keys can stay in registers.
 
 use fearless_simd::prelude::*;
 
 use super::candidates::Candidates;
-use super::{Cluster, Sieve};
+use super::{Cluster, CollisionFilter};
 use crate::math::lanes::{Floats, Words};
 
-/// The largest k whose keys, with the one more that reveals a tie, fit the sorting network.
+/// The largest k that the sorting network serves. It keeps k + 1 keys, so that a tie for the last rank shows.
 pub(super) const NETWORK_NEIGHBOURS: usize = 10;
-/// Candidates that are sorted among themselves before they are merged with the nearest so far.
+/// The number of candidates that are sorted together before they are merged with the nearest so far.
 pub(super) const BATCH: usize = 8;
 /// Sorts after every real key, as an integer and as a float. Its index bits are zero.
 pub(super) const NO_KEY: u32 = 0x7F00_0000;
 
 type Batch<S> = [<S as Simd>::u32s; BATCH];
 
-/// What turns a distance and a candidate's index into one sortable number.
+/// How a distance and a candidate's index are packed into one key.
 #[derive(Clone, Copy)]
 pub(super) struct KeyFormat {
     /// Makes every edge distance a positive, normal float, whose bits sort like its value.
     pub(super) bias: f32,
     pub(super) index_mask: u32,
-    /// If all have one radius, that: keys then hold squared distances to centres, which need no root.
+    /// The common radius, if all candidates have the same. Keys then hold squared distances between centres,
+    /// which need no square root.
     pub(super) radius: Option<f32>,
 }
 
 impl KeyFormat {
-    /// What keeps a squared distance a normal float, where keys are compared as floats.
-    const LEAST: f32 = 1e-20;
+    /// The least squared distance. It keeps a key a normal float on SSE2, where keys are compared as floats.
+    const MIN_DISTANCE2: f32 = 1e-20;
 
+    /// The float whose high bits go into a key, for a distance to a neighbour's `edge`.
     #[inline(always)]
-    pub(super) fn of_edge<S: Simd>(self, edge: Floats<S>) -> Floats<S> {
+    pub(super) fn encode_distance<S: Simd>(self, edge: Floats<S>) -> Floats<S> {
         match self.radius {
             Some(radius) => (edge + radius) * (edge + radius),
             None => edge + self.bias,
         }
     }
 
-    /// No less than the distance to the edge that `key` stands for.
+    /// An upper bound on the edge distance that `key` stands for.
     #[inline(always)]
-    pub(super) fn to_edge<S: Simd>(self, key: Words<S>) -> Floats<S> {
+    pub(super) fn decode_distance<S: Simd>(self, key: Words<S>) -> Floats<S> {
         let above = Floats::from_bits((key | self.index_mask) + 8);
         match self.radius {
             Some(radius) => above.sqrt() - radius,
@@ -53,12 +55,12 @@ impl KeyFormat {
 
 macro_rules! order {
     ($keys:ident: $($low:literal $high:literal),*) => {
-        $(($keys[$low], $keys[$high]) = ordered::<S>($keys[$low], $keys[$high]);)*
+        $(($keys[$low], $keys[$high]) = min_max::<S>($keys[$low], $keys[$high]);)*
     };
 }
 
-/// Makes the keys of the candidates for the lanes from one on.
-pub(super) struct Keys<'a, S: Simd> {
+/// Computes the candidates' keys for one hardware register of lanes, starting at lane `first`.
+pub(super) struct KeyBuilder<'a, S: Simd> {
     x: S::f32s,
     y: S::f32s,
     first: usize,
@@ -66,7 +68,7 @@ pub(super) struct Keys<'a, S: Simd> {
     format: KeyFormat,
 }
 
-impl<'a, S: Simd> Keys<'a, S> {
+impl<'a, S: Simd> KeyBuilder<'a, S> {
     #[inline(always)]
     pub(super) fn new(
         simd: S,
@@ -80,14 +82,14 @@ impl<'a, S: Simd> Keys<'a, S> {
         Self { x, y, first, candidates, format }
     }
 
-    /// Fills each of `batches` with its keys, sorted after `sift` has seen them.
+    /// Fills each of `batches` with its keys, which are passed through `filter` and then sorted.
     #[inline(always)]
     pub(super) fn fill(
         &self,
         simd: S,
         batches: &mut [Batch<S>],
-        one_size: bool,
-        sift: impl Fn(usize, &mut Batch<S>),
+        same_radius: bool,
+        filter: impl Fn(usize, &mut Batch<S>),
     ) {
         let ([x, y, radii], count) = (self.candidates.discs(), batches.len());
         let (x, y) = (&x.as_chunks::<BATCH>().0[..count], &y.as_chunks::<BATCH>().0[..count]);
@@ -99,23 +101,23 @@ impl<'a, S: Simd> Keys<'a, S> {
             for at in 0..BATCH {
                 let (dx, dy) = (self.x - x[batch][at], self.y - y[batch][at]);
                 let mut distance = dx * dx + dy * dy;
-                if !one_size {
+                if !same_radius {
                     let edge = distance.sqrt() - S::f32s::splat(simd, radii[batch][at]).abs();
                     distance = edge + self.format.bias;
                 } else if S::f32s::LEN == 4 {
-                    distance = distance.max(KeyFormat::LEAST);
+                    distance = distance.max(KeyFormat::MIN_DISTANCE2);
                 }
                 keys[at] = distance.to_bits() & !self.format.index_mask | indices[batch][at];
             }
             if batch.wrapping_sub(self.first / BATCH) < S::f32s::LEN.div_ceil(BATCH) {
-                // Nobody is their own neighbour.
+                // An agent is not its own neighbour.
                 let own = &self.candidates.indices()[self.first..][..S::f32s::LEN];
                 let own = S::u32s::from_slice(simd, own);
                 for at in 0..BATCH {
                     keys[at] = own.simd_eq(indices[batch][at]).select(no_key, keys[at]);
                 }
             }
-            sift(batch, &mut keys);
+            filter(batch, &mut keys);
             order!(keys: 0 2, 1 3, 4 6, 5 7, 0 4, 1 5, 2 6, 3 7, 0 1, 2 3, 4 5, 6 7);
             order!(keys: 2 4, 3 5, 1 4, 3 6, 1 2, 3 4, 5 6);
             *sorted = keys;
@@ -123,61 +125,63 @@ impl<'a, S: Simd> Keys<'a, S> {
     }
 }
 
-/// Takes away the keys of those that a [`Sieve`] keeps from the lanes.
-pub(super) struct Sifter<'a, S: Simd> {
-    sieve: Sieve<'a>,
+/// Applies a [`CollisionFilter`] to keys: a candidate that cannot collide with a lane gets `NO_KEY` there.
+pub(super) struct KeyFilter<'a, S: Simd> {
+    filter: CollisionFilter<'a>,
     candidates: &'a Candidates<'a>,
-    /// The lanes' lowest and highest heights; their layer and those that they avoid.
+    /// Each lane's lowest and highest height.
     heights: [S::f32s; 2],
+    /// Each lane's collision layer and mask.
     layers: [S::u32s; 2],
 }
 
-impl<'a, S: Simd> Sifter<'a, S> {
+impl<'a, S: Simd> KeyFilter<'a, S> {
     #[inline(always)]
     pub(super) fn new(
         simd: S,
-        sieve: Sieve<'a>,
+        filter: CollisionFilter<'a>,
         candidates: &'a Candidates<'a>,
-        places: &[u32],
+        grid_indices: &[u32],
     ) -> Self {
-        let (Sieve { storeys, layers }, own) = (sieve, |lane: usize| places[lane] as usize);
-        let (heights, bits) = ([S::f32s::splat(simd, 0.0); 2], [S::u32s::splat(simd, 0); 2]);
-        let mut sifter = Self { sieve, candidates, heights, layers: bits };
-        if !storeys.is_empty() {
-            sifter.heights = [
-                S::f32s::from_fn(simd, |lane| storeys[own(lane)].low),
-                S::f32s::from_fn(simd, |lane| storeys[own(lane)].high),
+        let (CollisionFilter { heights, layers }, own) =
+            (filter, |lane: usize| grid_indices[lane] as usize);
+        let (zeros, bits) = ([S::f32s::splat(simd, 0.0); 2], [S::u32s::splat(simd, 0); 2]);
+        let mut key_filter = Self { filter, candidates, heights: zeros, layers: bits };
+        if !heights.is_empty() {
+            key_filter.heights = [
+                S::f32s::from_fn(simd, |lane| heights[own(lane)].low),
+                S::f32s::from_fn(simd, |lane| heights[own(lane)].high),
             ];
         }
         if !layers.is_empty() {
-            sifter.layers = [
-                S::u32s::from_fn(simd, |lane| layers[own(lane)].own),
-                S::u32s::from_fn(simd, |lane| layers[own(lane)].avoids),
+            key_filter.layers = [
+                S::u32s::from_fn(simd, |lane| layers[own(lane)].layer),
+                S::u32s::from_fn(simd, |lane| layers[own(lane)].mask),
             ];
         }
-        sifter
+        key_filter
     }
 
     #[inline(always)]
-    pub(super) fn sift(&self, simd: S, batch: usize, keys: &mut Batch<S>) {
-        let ([low, high], [on, avoids]) = (self.heights, self.layers);
+    pub(super) fn apply(&self, simd: S, batch: usize, keys: &mut Batch<S>) {
+        let ([low, high], [layer, mask]) = (self.heights, self.layers);
         let no_key = S::u32s::splat(simd, NO_KEY);
-        for (key, index) in keys.iter_mut().zip(batch * BATCH..self.candidates.found) {
-            let place = self.candidates.place(index);
-            if let Some(other) = self.sieve.storeys.get(place) {
+        for (key, index) in keys.iter_mut().zip(batch * BATCH..self.candidates.count) {
+            let grid_index = self.candidates.grid_index(index);
+            if let Some(other) = self.filter.heights.get(grid_index) {
                 *key = (low.simd_lt(other.high) & high.simd_gt(other.low)).select(*key, no_key);
             }
-            if let Some(other) = self.sieve.layers.get(place) {
-                let passes = (on & other.avoids).simd_eq(0) | (avoids & other.own).simd_eq(0);
+            if let Some(other) = self.filter.layers.get(grid_index) {
+                let passes = (layer & other.mask).simd_eq(0) | (mask & other.layer).simd_eq(0);
                 *key = passes.select(no_key, *key);
             }
         }
     }
 }
 
-/// The lesser and the greater.
+/// The lane-wise minimum and maximum: one comparator of a sorting network.
 #[inline(always)]
-pub(super) fn ordered<S: Simd>(a: S::u32s, b: S::u32s) -> (S::u32s, S::u32s) {
+pub(super) fn min_max<S: Simd>(a: S::u32s, b: S::u32s) -> (S::u32s, S::u32s) {
     if S::f32s::LEN == 4 {
         // SSE2 has no integer minimum, and keys are positive normal floats.
         let (a, b) = (S::f32s::from_bits(a), S::f32s::from_bits(b));
@@ -191,14 +195,14 @@ pub(super) fn ordered<S: Simd>(a: S::u32s, b: S::u32s) -> (S::u32s, S::u32s) {
     }
 }
 
-/// Keeps the smallest eleven of `best` and `new`, which are sorted. With the sorting of `new` that is 80
-/// operations, where inserting one key at a time takes 168.
+/// Keeps the smallest eleven keys of `best` and `new`, which are both sorted. Together with sorting `new`,
+/// that takes 80 operations; inserting one key at a time takes 168.
 #[inline(always)]
 pub(super) fn merge<S: Simd>(best: &mut [S::u32s; NETWORK_NEIGHBOURS + 1], new: &Batch<S>) {
     for (rank, &key) in new.iter().enumerate() {
-        best[10 - rank] = ordered::<S>(best[10 - rank], key).0;
+        best[10 - rank] = min_max::<S>(best[10 - rank], key).0;
     }
-    // The keys now rise and then fall: a bitonic merge of 16, less five smallest that are absent.
+    // The keys now rise and then fall. This is a bitonic merge of 16 keys, with the five smallest left out.
     order!(best: 0 8, 1 9, 2 10, 3 7, 4 8, 5 9, 6 10, 0 2, 3 5, 4 6, 7 9, 8 10);
     order!(best: 1 2, 3 4, 5 6, 7 8, 9 10);
 }

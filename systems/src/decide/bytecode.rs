@@ -1,21 +1,21 @@
-//! Expressions as flat code. Each instruction works on whole columns.
+//! Expressions as flat bytecode. Each instruction works on whole columns, one number per agent of a block.
 
 use fearless_simd::prelude::*;
 
-use super::{Aligned, BLOCK, Column};
+use super::{AlignedColumn, BLOCK, Column};
 use crate::math::lanes::{Floats, Mask, dispatch, max, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 
 /// The coordinates of a point that has not been written.
 pub const UNSET: f32 = f32::INFINITY;
 
-/// A column that code reads.
+/// A column that an instruction reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operand {
-    /// One of the code's constants.
+    /// One of the bytecode's constants.
     Constant(u32),
     /// A column of the blackboard.
-    Board(u32),
+    Blackboard(u32),
     /// The result of an earlier instruction.
     Register(u32),
 }
@@ -23,25 +23,25 @@ pub enum Operand {
 /// An operation on one number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Unary {
-    /// The number itself, kept safe from later stores.
+    /// A copy, which later stores to the blackboard do not change.
     Copy,
     /// Rounded down.
     Floor,
-    /// Its square root.
-    Root,
-    /// Of so many radians.
-    Sine,
-    /// Likewise.
-    Cosine,
-    /// Without its sign.
-    Magnitude,
-    /// No further from 0 than this; 0 for NaN, whose bits differ between CPUs.
-    Bounded(f32),
-    /// No further from 0 than this, and [`UNSET`] unless it is finite.
-    Coordinate(f32),
+    /// The square root.
+    Sqrt,
+    /// The sine, of an angle in radians.
+    Sin,
+    /// The cosine, of an angle in radians.
+    Cos,
+    /// The absolute value.
+    Abs,
+    /// Clamped to plus or minus this bound. NaN becomes 0, since its bits differ between CPUs.
+    Clamp(f32),
+    /// Clamped to plus or minus this bound. A value that is not finite becomes [`UNSET`].
+    ClampCoordinate(f32),
 }
 
-/// An operation on two numbers. Truth is 1, and all but 0 counts as true.
+/// An operation on two numbers. True is 1, and any value other than 0 counts as true.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Binary {
@@ -49,15 +49,15 @@ pub enum Binary {
     Subtract,
     Multiply,
     Divide,
-    /// With the sign of the second.
+    /// The result has the sign of the second operand.
     Remainder,
-    Least,
-    Greatest,
+    Min,
+    Max,
     Less,
-    AtMost,
-    Same,
-    /// The same but for `f32::EPSILON`.
-    Near,
+    LessOrEqual,
+    Equal,
+    /// Equal to within `f32::EPSILON`.
+    NearlyEqual,
     And,
     Or,
     BitAnd,
@@ -71,24 +71,24 @@ enum Instruction {
     Binary(Binary, Operand, Operand),
     Select([Operand; 3]),
     Random,
-    /// To a column of the blackboard.
+    /// Writes to a column of the blackboard.
     Store(u32, Operand),
 }
 
-/// Instructions, of which the nth writes the nth register, and a result.
+/// A compiled script or expression: straight-line instructions and an optional result. Instruction n writes register n.
 #[derive(Clone, Debug, Default)]
-pub struct Code {
+pub struct Bytecode {
     instructions: Vec<Instruction>,
-    constants: Vec<Aligned>,
+    constants: Vec<AlignedColumn>,
     result: Option<Operand>,
 }
 
-impl Code {
-    /// An operand that is `value` for all.
+impl Bytecode {
+    /// An operand that is `value` for all agents.
     pub fn constant(&mut self, value: f32) -> Operand {
         let known = self.constants.iter().position(|known| known.0[0].to_bits() == value.to_bits());
         Operand::Constant(known.unwrap_or_else(|| {
-            self.constants.push(Aligned([value; BLOCK]));
+            self.constants.push(AlignedColumn([value; BLOCK]));
             self.constants.len() - 1
         }) as u32)
     }
@@ -98,7 +98,7 @@ impl Code {
         self.push(Instruction::Unary(operation, a))
     }
 
-    /// Appends an operation on two.
+    /// Appends an operation on two operands.
     pub fn binary(&mut self, operation: Binary, a: Operand, b: Operand) -> Operand {
         self.push(Instruction::Binary(operation, a, b))
     }
@@ -108,7 +108,7 @@ impl Code {
         self.push(Instruction::Select([test, yes, no]))
     }
 
-    /// Appends a draw from 0 up to 1.
+    /// Appends a random number from 0 up to but not including 1.
     pub fn random(&mut self) -> Operand {
         self.push(Instruction::Random)
     }
@@ -118,12 +118,12 @@ impl Code {
         self.push(Instruction::Store(column as u32, value));
     }
 
-    /// Makes `result` the code's value.
-    pub fn returning(self, result: Operand) -> Self {
+    /// Makes `result` the bytecode's value.
+    pub fn with_result(self, result: Operand) -> Self {
         Self { result: Some(result), ..self }
     }
 
-    /// The registers that it needs.
+    /// The number of registers that it needs.
     pub fn registers(&self) -> usize {
         self.instructions.len()
     }
@@ -137,11 +137,11 @@ impl Code {
             Instruction::Random => [None; 3],
         });
         operands.chain([self.result]).filter_map(|operand| {
-            if let Operand::Board(column) = operand? { Some(column as usize) } else { None }
+            if let Operand::Blackboard(column) = operand? { Some(column as usize) } else { None }
         })
     }
 
-    /// Those that it writes.
+    /// The columns of the blackboard that it writes.
     pub fn writes(&self) -> impl Iterator<Item = usize> {
         self.instructions.iter().filter_map(|instruction| {
             if let Instruction::Store(column, _) = *instruction {
@@ -158,90 +158,102 @@ impl Code {
     }
 
     #[inline(always)]
-    fn read<'a>(&'a self, operand: Operand, board: &'a [Column], done: &'a [Column]) -> &'a Column {
+    fn read<'a>(
+        &'a self,
+        operand: Operand,
+        blackboard: &'a [Column],
+        done: &'a [Column],
+    ) -> &'a Column {
         match operand {
             Operand::Constant(index) => &self.constants[index as usize].0,
-            Operand::Board(index) => &board[index as usize],
+            Operand::Blackboard(index) => &blackboard[index as usize],
             Operand::Register(index) => &done[index as usize],
         }
     }
 
-    /// Runs it for `agents`, and returns its value, which in other lanes means nothing. `draw` gives
-    /// the random number of a lane.
+    /// Runs the bytecode for `agents` and returns its value, which is unspecified in other lanes. `draw`
+    /// gives a lane's next random number.
     #[inline]
     pub fn run<'a>(
         &'a self,
         (set, agents): (InstructionSet, u64),
-        board: &'a mut [Column],
+        blackboard: &'a mut [Column],
         registers: &'a mut [Column],
         mut draw: impl FnMut(usize) -> f32,
     ) -> &'a Column {
         if !self.instructions.is_empty() {
-            self.run_first(self.instructions.len(), (set, agents), board, registers, &mut draw);
+            self.run_prefix(
+                self.instructions.len(),
+                (set, agents),
+                blackboard,
+                registers,
+                &mut draw,
+            );
         }
-        self.result.map_or(&[0.0; BLOCK], |result| self.read(result, board, registers))
+        self.result.map_or(&[0.0; BLOCK], |result| self.read(result, blackboard, registers))
     }
 
-    /// Those of `agents` for which its value is true.
+    /// The mask of `agents` for which the value is true.
     #[inline]
     pub fn test(
         &self,
         (set, agents): (InstructionSet, u64),
-        board: &mut [Column],
+        blackboard: &mut [Column],
         registers: &mut [Column],
         mut draw: impl FnMut(usize) -> f32,
     ) -> u64 {
         // Most conditions end in a comparison, which needs no column for its result.
-        if let [before @ .., Instruction::Binary(last @ (Binary::Less | Binary::AtMost), a, b)] =
+        if let [before @ .., Instruction::Binary(last @ (Binary::Less | Binary::LessOrEqual), a, b)] =
             &self.instructions[..]
             && self.result == Some(Operand::Register(before.len() as u32))
         {
             if !before.is_empty() {
-                self.run_first(before.len(), (set, agents), board, registers, &mut draw);
+                self.run_prefix(before.len(), (set, agents), blackboard, registers, &mut draw);
             }
-            let (a, b) = (self.read(*a, board, registers), self.read(*b, board, registers));
-            return agents & lanes_where(set, *last, a, b);
+            let (a, b) =
+                (self.read(*a, blackboard, registers), self.read(*b, blackboard, registers));
+            return agents & compare(set, *last, a, b);
         }
-        let value = self.run((set, agents), board, registers, draw);
-        agents & !lanes_where(set, Binary::Same, value, &[0.0; BLOCK])
+        let value = self.run((set, agents), blackboard, registers, draw);
+        agents & !compare(set, Binary::Equal, value, &[0.0; BLOCK])
     }
 
-    fn run_first(
+    fn run_prefix(
         &self,
         count: usize,
         (set, agents): (InstructionSet, u64),
-        board: &mut [Column],
+        blackboard: &mut [Column],
         registers: &mut [Column],
         draw: &mut dyn FnMut(usize) -> f32,
     ) {
         dispatch!(set, simd => for (index, &instruction) in self.instructions[..count].iter().enumerate() {
             let (done, rest) = registers.split_at_mut(index);
-            let (read, out) = (|operand| self.read(operand, board, done), &mut rest[0]);
+            let (read, out) = (|operand| self.read(operand, blackboard, done), &mut rest[0]);
             match instruction {
                 Instruction::Unary(operation, a) => operation.apply(simd, read(a), out),
                 Instruction::Binary(operation, a, b) => operation.apply(simd, read(a), read(b), out),
                 Instruction::Select([test, yes, no]) => select(simd, read(test), read(yes), read(no), out),
                 Instruction::Random => set_bits(agents).for_each(|lane| out[lane] = draw(lane)),
                 Instruction::Store(column, value) => {
-                    merge(simd, agents, read(value), &board[column as usize], out);
-                    // Or the compiler makes masked stores of it, which are slow on AMD's Zen 3.
+                    merge(simd, agents, read(value), &blackboard[column as usize], out);
+                    // Without this the compiler emits masked stores, which are slow on AMD's Zen 3.
                     let merged = std::hint::black_box(&*out);
-                    Unary::Copy.apply(simd, merged, &mut board[column as usize]);
+                    Unary::Copy.apply(simd, merged, &mut blackboard[column as usize]);
                 }
             }
         });
     }
 }
 
-/// The lanes in which `a` is less than `b`, at most `b`, or else the same.
-fn lanes_where(set: InstructionSet, relation: Binary, a: &Column, b: &Column) -> u64 {
+/// The lanes in which `a` and `b` are in `relation`, which is `Less`, `LessOrEqual` or `Equal`.
+fn compare(set: InstructionSet, relation: Binary, a: &Column, b: &Column) -> u64 {
     dispatch!(set, simd => {
         let mut lanes = 0;
         for first in (0..BLOCK).step_by(LANES) {
-            let (a, b) = (part(simd, a, first), part(simd, b, first));
+            let (a, b) = (load(simd, a, first), load(simd, b, first));
             let holds = match relation {
                 Binary::Less => a.simd_lt(b),
-                Binary::AtMost => a.simd_le(b),
+                Binary::LessOrEqual => a.simd_le(b),
                 _ => a.simd_eq(b),
             };
             lanes |= holds.to_bitmask() << first;
@@ -255,38 +267,38 @@ fn lanes_where(set: InstructionSet, relation: Binary, a: &Column, b: &Column) ->
 fn merge<S: Simd>(simd: S, agents: u64, new: &Column, old: &Column, out: &mut Column) {
     for first in (0..BLOCK).step_by(LANES) {
         Mask::from_bitmask(simd, agents >> first & 0xFFFF)
-            .select(part(simd, new, first), part(simd, old, first))
+            .select(load(simd, new, first), load(simd, old, first))
             .store_slice(&mut out[first..][..LANES]);
     }
 }
 
 #[inline(always)]
-fn part<S: Simd>(simd: S, column: &Column, first: usize) -> Floats<S> {
+fn load<S: Simd>(simd: S, column: &Column, first: usize) -> Floats<S> {
     Floats::from_slice(simd, &column[first..][..LANES])
 }
 
 #[inline(always)]
 fn select<S: Simd>(simd: S, test: &Column, yes: &Column, no: &Column, out: &mut Column) {
     for first in (0..BLOCK).step_by(LANES) {
-        (part(simd, test, first).simd_eq(0.0))
-            .select(part(simd, no, first), part(simd, yes, first))
+        (load(simd, test, first).simd_eq(0.0))
+            .select(load(simd, no, first), load(simd, yes, first))
             .store_slice(&mut out[first..][..LANES]);
     }
 }
 
-/// Fills `$out` with `$value` for each sixteen lanes of some columns.
+/// Fills `$out` with `$value`, computed from some columns sixteen lanes at a time.
 macro_rules! fill {
     ($simd:ident, $out:ident, |$($column:ident),*| $value:expr) => {
         for first in (0..BLOCK).step_by(LANES) {
-            $(let $column = part($simd, $column, first);)*
+            $(let $column = load($simd, $column, first);)*
             $value.store_slice(&mut $out[first..][..LANES]);
         }
     };
 }
 
-/// The same, lane by lane.
+/// As `fill!`, one lane at a time, for operations that have no SIMD form.
 #[inline(never)]
-fn fill_slowly(a: &Column, b: &Column, out: &mut Column, value: impl Fn(f32, f32) -> f32) {
+fn fill_scalar(a: &Column, b: &Column, out: &mut Column, value: impl Fn(f32, f32) -> f32) {
     for lane in 0..BLOCK {
         out[lane] = value(a[lane], b[lane]);
     }
@@ -297,26 +309,26 @@ impl Unary {
     fn apply<S: Simd>(self, simd: S, a: &Column, out: &mut Column) {
         match self {
             Self::Copy => fill!(simd, out, |a| a),
-            Self::Floor => fill_slowly(a, a, out, |a, _| libm::floorf(a)),
-            Self::Root => fill!(simd, out, |a| a.sqrt()),
-            Self::Sine => fill_slowly(a, a, out, |a, _| libm::sinf(a)),
-            Self::Cosine => fill_slowly(a, a, out, |a, _| libm::cosf(a)),
-            Self::Magnitude => fill!(simd, out, |a| a.abs()),
-            Self::Bounded(most) => {
+            Self::Floor => fill_scalar(a, a, out, |a, _| libm::floorf(a)),
+            Self::Sqrt => fill!(simd, out, |a| a.sqrt()),
+            Self::Sin => fill_scalar(a, a, out, |a, _| libm::sinf(a)),
+            Self::Cos => fill_scalar(a, a, out, |a, _| libm::cosf(a)),
+            Self::Abs => fill!(simd, out, |a| a.abs()),
+            Self::Clamp(bound) => {
                 let zero = Floats::splat(simd, 0.0);
-                fill!(simd, out, |a| a.simd_eq(a).select(within(simd, a, most), zero))
+                fill!(simd, out, |a| a.simd_eq(a).select(clamp(simd, a, bound), zero))
             }
-            Self::Coordinate(most) => {
+            Self::ClampCoordinate(bound) => {
                 let unset = Floats::splat(simd, UNSET);
-                fill!(simd, out, |a| a.abs().simd_lt(unset).select(within(simd, a, most), unset))
+                fill!(simd, out, |a| a.abs().simd_lt(unset).select(clamp(simd, a, bound), unset))
             }
         }
     }
 }
 
 #[inline(always)]
-fn within<S: Simd>(simd: S, values: Floats<S>, most: f32) -> Floats<S> {
-    min(Floats::splat(simd, most), max(Floats::splat(simd, -most), values))
+fn clamp<S: Simd>(simd: S, values: Floats<S>, bound: f32) -> Floats<S> {
+    min(Floats::splat(simd, bound), max(Floats::splat(simd, -bound), values))
 }
 
 impl Binary {
@@ -328,20 +340,20 @@ impl Binary {
             Self::Subtract => fill!(simd, out, |a, b| a - b),
             Self::Multiply => fill!(simd, out, |a, b| a * b),
             Self::Divide => fill!(simd, out, |a, b| a / b),
-            Self::Remainder => fill_slowly(a, b, out, |a, b| a - b * libm::floorf(a / b)),
-            Self::Least => fill!(simd, out, |a, b| a.simd_lt(b).select(a, b)),
-            Self::Greatest => fill!(simd, out, |a, b| a.simd_gt(b).select(a, b)),
+            Self::Remainder => fill_scalar(a, b, out, |a, b| a - b * libm::floorf(a / b)),
+            Self::Min => fill!(simd, out, |a, b| a.simd_lt(b).select(a, b)),
+            Self::Max => fill!(simd, out, |a, b| a.simd_gt(b).select(a, b)),
             Self::Less => fill!(simd, out, |a, b| a.simd_lt(b).select(yes, no)),
-            Self::AtMost => fill!(simd, out, |a, b| a.simd_le(b).select(yes, no)),
-            Self::Same => fill!(simd, out, |a, b| a.simd_eq(b).select(yes, no)),
-            Self::Near => {
+            Self::LessOrEqual => fill!(simd, out, |a, b| a.simd_le(b).select(yes, no)),
+            Self::Equal => fill!(simd, out, |a, b| a.simd_eq(b).select(yes, no)),
+            Self::NearlyEqual => {
                 fill!(simd, out, |a, b| (a - b).abs().simd_le(f32::EPSILON).select(yes, no))
             }
             Self::And => fill!(simd, out, |a, b| (a.simd_eq(no) | b.simd_eq(no)).select(no, yes)),
             Self::Or => fill!(simd, out, |a, b| (a.simd_eq(no) & b.simd_eq(no)).select(no, yes)),
-            Self::BitAnd => fill_slowly(a, b, out, |a, b| (a as i32 & b as i32) as f32),
-            Self::BitOr => fill_slowly(a, b, out, |a, b| (a as i32 | b as i32) as f32),
-            Self::BitXor => fill_slowly(a, b, out, |a, b| (a as i32 ^ b as i32) as f32),
+            Self::BitAnd => fill_scalar(a, b, out, |a, b| (a as i32 & b as i32) as f32),
+            Self::BitOr => fill_scalar(a, b, out, |a, b| (a as i32 | b as i32) as f32),
+            Self::BitXor => fill_scalar(a, b, out, |a, b| (a as i32 ^ b as i32) as f32),
         }
     }
 }

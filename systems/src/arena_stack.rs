@@ -1,28 +1,28 @@
-//! A list in an arena for the hottest loops.
+//! A growable list in a bump arena, for the hottest loops.
 
 use std::ops::{Deref, DerefMut};
 
 use bumpalo::Bump;
 
-/// It hands out room for many items at once. A loop that pushed them one by one might have to
-/// allocate at any turn, and so could keep nothing in registers.
-pub(crate) struct Stack<'a, T> {
+/// A list that reserves slots for many items at once. A loop that pushed items one by one might have to
+/// allocate in any iteration, and so could keep nothing in registers.
+pub(crate) struct ArenaStack<'a, T> {
     arena: &'a Bump,
     items: &'a mut [T],
     len: usize,
-    blank: T,
+    filler: T,
 }
 
-impl<'a, T: Copy> Stack<'a, T> {
-    /// `blank` fills room that has never been used.
+impl<'a, T: Copy> ArenaStack<'a, T> {
+    /// `filler` initialises newly allocated slots.
     #[inline(always)]
-    pub(crate) fn new(arena: &'a Bump, blank: T) -> Self {
-        Self { arena, items: &mut [], len: 0, blank }
+    pub(crate) fn new(arena: &'a Bump, filler: T) -> Self {
+        Self { arena, items: &mut [], len: 0, filler }
     }
 
-    /// Adds `count` items for the caller to overwrite.
+    /// Appends `count` slots and returns them. They hold stale values, which the caller must overwrite.
     #[inline(always)]
-    pub(crate) fn add(&mut self, count: usize) -> &mut [T] {
+    pub(crate) fn push_slots(&mut self, count: usize) -> &mut [T] {
         let start = self.len;
         self.len += count;
         if self.len > self.items.len() {
@@ -33,7 +33,7 @@ impl<'a, T: Copy> Stack<'a, T> {
 
     #[inline(always)]
     pub(crate) fn push(&mut self, item: T) {
-        self.add(1)[0] = item;
+        self.push_slots(1)[0] = item;
     }
 
     #[inline(always)]
@@ -48,13 +48,13 @@ impl<'a, T: Copy> Stack<'a, T> {
 
     #[cold]
     fn grow(&mut self) {
-        let items = self.arena.alloc_slice_fill_copy(self.len + self.len / 2, self.blank);
+        let items = self.arena.alloc_slice_fill_copy(self.len + self.len / 2, self.filler);
         items[..self.items.len()].copy_from_slice(self.items);
         self.items = items;
     }
 }
 
-impl<T> Deref for Stack<'_, T> {
+impl<T> Deref for ArenaStack<'_, T> {
     type Target = [T];
 
     #[inline(always)]
@@ -63,7 +63,7 @@ impl<T> Deref for Stack<'_, T> {
     }
 }
 
-impl<T> DerefMut for Stack<'_, T> {
+impl<T> DerefMut for ArenaStack<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
         &mut self.items[..self.len]

@@ -1,4 +1,4 @@
-//! Which neighbours are behind a wall.
+//! Tests whether neighbours are hidden behind walls, sixteen at a time.
 
 use bumpalo::Bump;
 use fearless_simd::prelude::*;
@@ -6,33 +6,33 @@ use glam::Vec2;
 use wide::f32x4;
 
 use super::Walls;
+use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{Floats, Mask, Vectors, max, min};
-use crate::stack::Stack;
 
-/// The walls in some boxes; hardly any twice.
-pub(crate) struct Screens<'a> {
-    numbers: Stack<'a, u32>,
-    /// The last listed of each remainder.
-    listed: [u32; 64],
+/// The ids of the walls that touch one or more boxes. A wall may be listed twice, but that is rare.
+pub(crate) struct Occluders<'a> {
+    wall_ids: ArenaStack<'a, u32>,
+    /// For each value of `id % 64`, the last id that was listed. It filters out most duplicates.
+    recent: [u32; 64],
 }
 
-/// One wall, as seen from each lane's point.
-pub(crate) struct Screen<S: Simd> {
+/// One wall, relative to each lane's point.
+pub(crate) struct Occluder<S: Simd> {
     start: Vectors<S>,
     along: Vectors<S>,
-    /// From the point to the wall.
+    /// The squared distance from the point to the wall.
     pub(crate) distance_squared: Floats<S>,
 }
 
-impl<'a> Screens<'a> {
+impl<'a> Occluders<'a> {
     pub(crate) fn new(arena: &'a Bump) -> Self {
-        Self { numbers: Stack::new(arena, 0), listed: [u32::MAX; _] }
+        Self { wall_ids: ArenaStack::new(arena, 0), recent: [u32::MAX; _] }
     }
 
     #[inline(always)]
     pub(crate) fn clear(&mut self) {
-        self.numbers.clear();
-        self.listed.fill(u32::MAX);
+        self.wall_ids.clear();
+        self.recent.fill(u32::MAX);
     }
 
     /// Adds at least the walls that touch a box.
@@ -45,36 +45,36 @@ impl<'a> Screens<'a> {
             high,
             #[inline(always)]
             |list| {
-                let (before, mut count) = (self.numbers.len(), 0);
-                let room = self.numbers.add(list.len());
-                // Without a branch, which would be mispredicted.
-                for &number in list {
-                    let [start, run] = walls.start_and_run(number);
+                let (before, mut count) = (self.wall_ids.len(), 0);
+                let slots = self.wall_ids.push_slots(list.len());
+                // Branchless, because a branch here would be mispredicted.
+                for &id in list {
+                    let [start, run] = walls.start_and_delta(id);
                     let ends = f32x4::from([start.x, start.y, start.x, start.y])
                         + f32x4::from([0.0, 0.0, run.x, run.y]);
                     // A bit for each axis and side of the box that an end is beyond.
                     let beyond = ends.simd_lt(wide_low).to_bitmask()
                         | ends.simd_gt(wide_high).to_bitmask() << 4;
-                    let last = &mut self.listed[number as usize % 64];
-                    let is_new = (beyond & beyond >> 2 & 0x33 == 0) & (*last != number);
-                    (room[count], *last) = (number, if is_new { number } else { *last });
+                    let last = &mut self.recent[id as usize % 64];
+                    let is_new = (beyond & beyond >> 2 & 0x33 == 0) & (*last != id);
+                    (slots[count], *last) = (id, if is_new { id } else { *last });
                     count += usize::from(is_new);
                 }
-                self.numbers.truncate(before + count);
+                self.wall_ids.truncate(before + count);
             },
         );
     }
 
     #[inline(always)]
-    pub(crate) fn numbers(&self) -> &[u32] {
-        &self.numbers
+    pub(crate) fn wall_ids(&self) -> &[u32] {
+        &self.wall_ids
     }
 }
 
-impl<S: Simd> Screen<S> {
+impl<S: Simd> Occluder<S> {
     #[inline(always)]
-    pub(crate) fn new(simd: S, walls: &Walls, number: u32, point: Vectors<S>) -> Self {
-        let [start, along] = walls.start_and_run(number);
+    pub(crate) fn new(simd: S, walls: &Walls, id: u32, point: Vectors<S>) -> Self {
+        let [start, along] = walls.start_and_delta(id);
         let per_length_squared = 1.0 / along.length_squared();
         let (start, along) = (Vectors::splat(simd, start) - point, Vectors::splat(simd, along));
         let share = -start.dot(along) * per_length_squared;
@@ -83,20 +83,21 @@ impl<S: Simd> Screen<S> {
         Self { start, along, distance_squared: nearest.dot(nearest) }
     }
 
-    /// Whether it is within `reach` of each point, or so near that rounding might say so.
+    /// The lanes whose point is within `reach` of the wall, with a margin for rounding.
     #[inline(always)]
     pub(crate) fn may_be_within(&self, reach: Floats<S>) -> Mask<S> {
         let reach = reach * 1.001 + (self.along.x.abs() + self.along.y.abs()) * 1e-6;
         self.distance_squared.simd_le(reach * reach)
     }
 
-    /// Whether it crosses the line from each point to `offset` from there, whose squared length is given. A wall beyond that
-    /// distance never does, whatever the rounding, so it matters not which of those were listed.
+    /// The lanes in which the wall crosses the line from the point to `offset` from it. `length2` is the
+    /// squared length of `offset`. A wall beyond that length never hides, whatever the rounding, so the
+    /// result does not depend on which distant walls were listed.
     #[inline(always)]
     pub(crate) fn hides(&self, offset: Vectors<S>, length2: Floats<S>) -> Mask<S> {
         let (first, turn) = (offset.perp_dot(self.start), offset.perp_dot(self.along));
         let own = self.along.perp_dot(self.start);
-        // The line may run just through the joint of two walls.
+        // The line may pass exactly through the joint of two walls, so touching an end counts.
         (first * (first + turn)).simd_le(0.0)
             & (own * (own + turn)).simd_lt(0.0)
             & self.distance_squared.simd_lt(length2)

@@ -1,55 +1,56 @@
-//! The nodes that choose one of their children: by a condition, a value, chance or scores.
+//! The nodes that choose one of their children: by a condition, a value, chance or utility scores.
 
-use super::evaluate::Pass;
-use super::{BLOCK, Leaves, Verdict};
+use super::evaluate::Evaluator;
+use super::{BLOCK, StatusMasks, TreeHost};
 use crate::math::set_bits;
 
-/// The score of a child that is not to be tried, or not again.
-const SPENT: f32 = 0.0;
+/// The score of a child that is not to be tried, or has already failed.
+const EXCLUDED: f32 = 0.0;
 
-impl<L: Leaves> Pass<'_, L> {
-    /// A condition that is skipped picks no branch, which is a failure.
-    pub(super) fn branch(&mut self, node: usize, agents: u64, rechecks: bool) -> Verdict {
+impl<L: TreeHost> Evaluator<'_, L> {
+    /// Ticks an if-then-else, which `rechecks` its condition if it is a while-do-else. A skipped condition
+    /// picks no branch, and the node fails.
+    pub(super) fn branch(&mut self, node: usize, agents: u64, rechecks: bool) -> StatusMasks {
         let branches = self.tree.children(node).skip(1);
         let committed = match rechecks {
             true => 0,
             false => branches.clone().fold(0, |all, branch| all | agents & self.running[branch]),
         };
         let test = self.tick(node + 1, agents & !committed);
-        let mut verdict = Verdict { failure: test.skipped, ..Verdict::default() };
+        let mut result = StatusMasks { failure: test.skipped, ..StatusMasks::default() };
         if branches.clone().nth(1).is_none() {
-            verdict.failure |= test.failure;
+            result.failure |= test.failure;
         }
         let choices = branches.zip([test.success, test.failure]);
         for (branch, chosen) in choices.clone() {
             self.halt(branch, test.ended() & !chosen);
         }
         for (branch, chosen) in choices {
-            verdict |= self.tick(branch, chosen | committed & self.running[branch]);
+            result |= self.tick(branch, chosen | committed & self.running[branch]);
         }
-        verdict
+        result
     }
 
     #[inline(never)]
-    pub(super) fn switch(&mut self, node: usize, agents: u64, code: u32) -> Verdict {
+    pub(super) fn switch(&mut self, node: usize, agents: u64, code: u32) -> StatusMasks {
         let choices = *self.run(code, agents);
         let children = self.tree.children(node).enumerate().map(|(index, child)| {
-            (child, lanes_with(agents, |lane| choices[lane] == index as f32))
+            (child, filter_lanes(agents, |lane| choices[lane] == index as f32))
         });
         for (child, chosen) in children.clone() {
             self.halt(child, agents & !chosen);
         }
-        let mut verdict = Verdict::default();
-        children.for_each(|(child, chosen)| verdict |= self.tick(child, chosen));
-        verdict
+        let mut result = StatusMasks::default();
+        children.for_each(|(child, chosen)| result |= self.tick(child, chosen));
+        result
     }
 
-    /// Keeps each child's score for `agents`, as [`SPENT`] unless it is above 0.
-    fn score(&mut self, node: usize, agents: u64, first_code: u32) {
+    /// Stores each child's score for `agents`. A score that is not above 0 becomes [`EXCLUDED`].
+    fn store_scores(&mut self, node: usize, agents: u64, first_code: u32) {
         for (child, code) in self.tree.children(node).zip(first_code..) {
             let scores = *self.run(code, agents);
             for lane in set_bits(agents) {
-                let score = if scores[lane] > 0.0 { scores[lane] } else { SPENT };
+                let score = if scores[lane] > 0.0 { scores[lane] } else { EXCLUDED };
                 self.set_score(child, lane, score);
             }
         }
@@ -64,14 +65,14 @@ impl<L: Leaves> Pass<'_, L> {
     }
 
     #[inline(never)]
-    pub(super) fn random(&mut self, node: usize, agents: u64, first_code: u32) -> Verdict {
+    pub(super) fn random(&mut self, node: usize, agents: u64, first_code: u32) -> StatusMasks {
         let (fresh, mut choices) = (agents & !self.running[node], [None; BLOCK]);
         if fresh != 0 {
-            self.score(node, fresh, first_code);
+            self.store_scores(node, fresh, first_code);
         }
         for lane in set_bits(fresh) {
             let total: f32 = self.tree.children(node).map(|child| self.score_of(child, lane)).sum();
-            let mut left = total * self.leaves.draw(lane);
+            let mut left = total * self.host.random(lane);
             for child in self.tree.children(node) {
                 let weight = self.score_of(child, lane);
                 if weight > 0.0 && left >= 0.0 {
@@ -79,18 +80,18 @@ impl<L: Leaves> Pass<'_, L> {
                 }
             }
         }
-        let failure = lanes_with(fresh, |lane| choices[lane].is_none());
-        let mut verdict = Verdict { failure, ..Verdict::default() };
+        let failure = filter_lanes(fresh, |lane| choices[lane].is_none());
+        let mut result = StatusMasks { failure, ..StatusMasks::default() };
         for child in self.tree.children(node) {
-            let chosen = lanes_with(fresh, |lane| choices[lane] == Some(child));
-            verdict |= self.tick(child, chosen | agents & self.running[child]);
+            let chosen = filter_lanes(fresh, |lane| choices[lane] == Some(child));
+            result |= self.tick(child, chosen | agents & self.running[child]);
         }
-        verdict
+        result
     }
 
     #[inline(never)]
-    pub(super) fn utility(&mut self, node: usize, agents: u64, bonus_code: u32) -> Verdict {
-        self.score(node, agents, bonus_code + 1);
+    pub(super) fn utility(&mut self, node: usize, agents: u64, bonus_code: u32) -> StatusMasks {
+        self.store_scores(node, agents, bonus_code + 1);
         let bonuses = *self.run(bonus_code, agents);
         for child in self.tree.children(node) {
             for lane in set_bits(agents & self.running[child]) {
@@ -98,7 +99,7 @@ impl<L: Leaves> Pass<'_, L> {
                 self.set_score(
                     child,
                     lane,
-                    if score > 0.0 { score + bonuses[lane] } else { SPENT },
+                    if score > 0.0 { score + bonuses[lane] } else { EXCLUDED },
                 );
             }
         }
@@ -106,10 +107,10 @@ impl<L: Leaves> Pass<'_, L> {
     }
 
     /// Ticks children from the highest score down, until one does not fail.
-    pub(super) fn try_by_score(&mut self, node: usize, agents: u64) -> Verdict {
-        let (mut verdict, mut undecided) = (Verdict::default(), agents);
+    pub(super) fn try_by_score(&mut self, node: usize, agents: u64) -> StatusMasks {
+        let (mut result, mut undecided) = (StatusMasks::default(), agents);
         while undecided != 0 {
-            let mut best = [(SPENT, None); BLOCK];
+            let mut best = [(EXCLUDED, None); BLOCK];
             for child in self.tree.children(node) {
                 for lane in set_bits(undecided) {
                     if self.score_of(child, lane) > best[lane].0 {
@@ -117,25 +118,25 @@ impl<L: Leaves> Pass<'_, L> {
                     }
                 }
             }
-            verdict.failure |= lanes_with(undecided, |lane| best[lane].1.is_none());
+            result.failure |= filter_lanes(undecided, |lane| best[lane].1.is_none());
             let trying = std::mem::take(&mut undecided);
             for child in self.tree.children(node) {
-                let chosen = lanes_with(trying, |lane| best[lane].1 == Some(child));
+                let chosen = filter_lanes(trying, |lane| best[lane].1 == Some(child));
                 let ended = self.tick(child, chosen);
                 let refused = ended.failure | ended.skipped;
-                set_bits(refused).for_each(|lane| self.set_score(child, lane, SPENT));
-                self.halt_children_but(node, child, chosen & !refused);
-                self.forget(child, child, ended.skipped);
-                (verdict.success, undecided) =
-                    (verdict.success | ended.success, undecided | refused);
+                set_bits(refused).for_each(|lane| self.set_score(child, lane, EXCLUDED));
+                self.halt_children_except(node, child, chosen & !refused);
+                self.reset_lingering(child, child, ended.skipped);
+                (result.success, undecided) = (result.success | ended.success, undecided | refused);
             }
         }
-        self.halt_children_but(node, node, verdict.failure);
-        verdict
+        self.halt_children_except(node, node, result.failure);
+        result
     }
 }
 
+/// The lanes of `agents` that pass `predicate`.
 #[inline]
-pub(super) fn lanes_with(agents: u64, mut holds: impl FnMut(usize) -> bool) -> u64 {
-    set_bits(agents).fold(0, |mask, lane| mask | u64::from(holds(lane)) << lane)
+pub(super) fn filter_lanes(agents: u64, mut predicate: impl FnMut(usize) -> bool) -> u64 {
+    set_bits(agents).fold(0, |mask, lane| mask | u64::from(predicate(lane)) << lane)
 }

@@ -1,4 +1,4 @@
-//! Who is far from all observers.
+//! The distance test for level of detail: which agents are far from all observers.
 
 use fearless_simd::prelude::*;
 use glam::Vec2;
@@ -13,7 +13,7 @@ pub fn far_from(set: InstructionSet, observers: &[Vec2], within: f32, positions:
     let far = dispatch!(set, simd => {
         let mut far = 0;
         for first in (0..positions.len()).step_by(LANES) {
-            let (group, mut is_far) = (Vectors::of_pairs(simd, &padded[first..]), Mask::splat(simd, true));
+            let (group, mut is_far) = (Vectors::load_interleaved(simd, &padded[first..]), Mask::splat(simd, true));
             for &observer in observers {
                 let offset = group - Vectors::splat(simd, observer);
                 is_far &= offset.dot(offset).simd_gt(within * within);
