@@ -6,7 +6,7 @@ use throng::Actor;
 
 use crate::failure::{Result, guard};
 use crate::pointers::{In, Out};
-use crate::texts::Texts;
+use crate::texts::StringPool;
 use crate::types::agent_id;
 use crate::{
     ThrongAgentId, ThrongMessage, ThrongResult, ThrongStatus, ThrongValue, ThrongVec2, ThrongVec3,
@@ -17,7 +17,7 @@ pub struct ThrongActor<'a, 'step> {
     pub(crate) actor: &'a mut Actor<'step>,
     pub(crate) tick: u64,
     pub(crate) interval: f32,
-    pub(crate) texts: &'a Texts,
+    pub(crate) texts: &'a StringPool,
 }
 
 impl Out<ThrongActor<'_, '_>> {
@@ -26,28 +26,28 @@ impl Out<ThrongActor<'_, '_>> {
     }
 }
 
-/// An actor as it is now.
+/// The state of an actor at this moment.
 #[repr(C)]
 pub struct ThrongActorState {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// How it stands with its order.
+    /// The status of the agent's order.
     pub status: ThrongStatus,
-    /// Who it is.
+    /// The agent's id.
     pub agent: ThrongAgentId,
     /// The nearest agent in sight.
     pub sees: ThrongAgentId,
     /// The steps that have been taken before this one.
     pub tick: u64,
-    /// Trees know no heights, so z is NAN.
+    /// The agent's position. Trees know no heights, so z is NAN.
     pub position: ThrongVec3,
     /// Seconds between two ticks of its tree.
     pub interval: f32,
-    /// Over the last step.
+    /// The agent's velocity over the last step, in metres per second.
     pub velocity: ThrongVec2,
 }
 
-/// Gets who and where an actor is.
+/// Gets the state of an actor.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_actor_get_state(
     actor: In<ThrongActor>,
@@ -69,7 +69,8 @@ pub extern "C" fn throng_actor_get_state(
     })
 }
 
-/// Gets what a port holds. One that the leaf or the tree lacks holds none.
+/// Gets the value of a port. The kind is `THRONG_VALUE_KIND_NONE` if the leaf or the tree lacks the
+/// port.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_actor_get_value(
     actor: In<ThrongActor>,
@@ -78,11 +79,11 @@ pub extern "C" fn throng_actor_get_value(
 ) -> ThrongResult {
     guard(|| {
         let ThrongActor { actor, texts, .. } = actor.get("actor")?;
-        value.give(actor.get(port.text("port")?).as_ref(), texts)
+        value.write_value(actor.get(port.text("port")?).as_ref(), texts)
     })
 }
 
-/// Writes to an output port, unless the tree gives that no key.
+/// Writes to an output port. Nothing happens if the tree binds no key to the port.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_actor_set_value(
     actor: Out<ThrongActor>,
@@ -101,7 +102,7 @@ pub extern "C" fn throng_actor_random(
     actor.act(|actor| number.slot("number").map(|slot| _ = slot.write(actor.random())))
 }
 
-/// Sends an actor to `goal` by a path. Repeating the order that it has costs nothing.
+/// Sends an actor to `goal` by a path. Repeating its current order costs nothing.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_actor_move_to(actor: Out<ThrongActor>, goal: ThrongVec3) -> ThrongResult {
     actor.act(|actor| Ok(actor.move_to(goal.place())?))
@@ -125,7 +126,7 @@ pub extern "C" fn throng_actor_despawn(actor: Out<ThrongActor>) -> ThrongResult 
     })
 }
 
-/// Publishes a message, with the actor as its sender unless it names another.
+/// Publishes a message. The actor is the sender, unless the message names another.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_actor_publish(
     actor: Out<ThrongActor>,

@@ -13,22 +13,23 @@ use crate::{
 /// One agent to spawn.
 #[repr(C)]
 pub struct ThrongAgent {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// It must be walkable.
+    /// Where the agent starts, which must be walkable.
     pub position: ThrongVec3,
-    /// Whether it sets out for `goal`.
+    /// Whether the agent sets out for `goal`.
     pub has_goal: ThrongBool,
-    /// Where to.
+    /// The agent's goal, if `has_goal` is set.
     pub goal: ThrongVec3,
-    /// Metres; by default its crowd's.
+    /// The agent's radius in metres; by default its crowd's.
     pub radius: f32,
-    /// Metres per second; by default its crowd's.
+    /// The agent's top speed in metres per second; by default its crowd's.
     pub speed: f32,
-    /// Degrees from x toward y, up to 360. It counts only with eyes or limits on turning or
-    /// acceleration. By default an agent faces along x, or with such limits its goal; 360 is always x.
+    /// The way that the agent faces, in degrees from x toward y, up to 360. It matters only with sight
+    /// or with limits on turning or acceleration. By default an agent faces along x, or with such
+    /// limits toward its goal; 360 always means along x.
     pub facing: f32,
-    /// Seconds before it sets out.
+    /// Seconds before the agent sets out.
     pub delay: f32,
 }
 
@@ -46,17 +47,17 @@ impl ThrongAgent {
 /// Where to place agents at random, clear of walls and of each other.
 #[repr(C)]
 pub struct ThrongScatter {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// With `opposite`, the box that holds their centres; by default the whole map.
+    /// One corner of the box that holds the agents' centres; by default the box is the whole map.
     pub corner: ThrongVec2,
     /// The opposite corner.
     pub opposite: ThrongVec2,
-    /// Whether they all set out for `goal`.
+    /// Whether all the agents set out for `goal`.
     pub has_goal: ThrongBool,
-    /// Where to.
+    /// The agents' goal, if `has_goal` is set.
     pub goal: ThrongVec3,
-    /// Whether each sets out for a spot of its own instead.
+    /// Whether each agent sets out for a random goal of its own instead.
     pub random_goals: ThrongBool,
 }
 
@@ -70,7 +71,7 @@ impl ThrongScatter {
     }
 }
 
-/// Gives C the ids of the `count` agents that `spawn` makes, if it wants them.
+/// Calls `spawn`, and writes the ids of its `count` agents unless C has passed null for them.
 fn tell_ids(
     mut ids: Out<ThrongAgentId>,
     count: usize,
@@ -81,7 +82,7 @@ fn tell_ids(
     Ok(())
 }
 
-/// Adds `count` agents to a crowd. `ids` gets theirs, unless it is null.
+/// Adds `count` agents to a crowd. Their ids are written to `ids`, unless it is null.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_spawn(
     simulation: Out<ThrongSimulation>,
@@ -98,8 +99,8 @@ pub extern "C" fn throng_spawn(
     })
 }
 
-/// Adds `count` agents to a crowd at random; it is an error if they do not fit. `scatter` may be null.
-/// `ids` gets theirs, unless it is null.
+/// Adds `count` agents to a crowd at random places; it is an error if they do not fit. `scatter` may be
+/// null. Their ids are written to `ids`, unless it is null.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_scatter(
     simulation: Out<ThrongSimulation>,

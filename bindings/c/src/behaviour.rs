@@ -5,7 +5,7 @@ use std::ffi::c_char;
 use throng::{Behaviour, CrowdId};
 
 use crate::failure::{Result, guard};
-use crate::handle::Session;
+use crate::handle::HandleState;
 use crate::pointers::{In, Out};
 use crate::types::agent_of;
 use crate::{ThrongAgentId, ThrongCrowdId, ThrongResult, ThrongSimulation, ThrongValue};
@@ -18,8 +18,8 @@ fn starting_from(trees: Behaviour, main_tree: &In<c_char>) -> Result<ThrongBehav
     Ok(ThrongBehaviour(chosen.unwrap_or(trees)))
 }
 
-/// Reads a BehaviorTree.CPP XML file, and those that it includes. `main_tree` is the ID of the tree to
-/// start from, or null for the file's own choice.
+/// Reads a BehaviorTree.CPP XML file, and the files that it includes. `main_tree` is the ID of the tree
+/// to start from, or null for the one that the file names.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_behaviour_load(
     path: In<c_char>,
@@ -30,7 +30,7 @@ pub extern "C" fn throng_behaviour_load(
         .create("behaviour", || starting_from(Behaviour::load(path.text("path")?)?, &main_tree))
 }
 
-/// As `throng_behaviour_load`, from the text of such a file, which can include no other.
+/// As `throng_behaviour_load`, from the text of such a file. The text cannot include other files.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_behaviour_from_xml(
     xml: In<c_char>,
@@ -47,8 +47,8 @@ pub extern "C" fn throng_behaviour_destroy(behaviour: Out<ThrongBehaviour>) -> T
     behaviour.destroy()
 }
 
-/// Gives a crowd another tree. All that runs is halted, and agents start from the new root with the
-/// values of the keys that both trees have.
+/// Gives a crowd another tree. All running nodes are halted. Agents start from the new root, and keep
+/// the values of the keys that both trees have.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_set_behaviour(
     simulation: Out<ThrongSimulation>,
@@ -61,8 +61,8 @@ pub extern "C" fn throng_set_behaviour(
     })
 }
 
-/// Reads the files of all crowds' trees again, and sets those that have changed. `crowds` gets the
-/// number of crowds that this affects.
+/// Reads the files of all crowds' trees again, and replaces the trees that have changed. `crowds` gets
+/// the number of crowds that this affects.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_reload_behaviours(
     simulation: Out<ThrongSimulation>,
@@ -97,7 +97,7 @@ pub extern "C" fn throng_get_value(
     value: Out<ThrongValue>,
 ) -> ThrongResult {
     guard(|| {
-        let Session { simulation, texts, .. } = &*simulation.lock()?;
-        value.give(simulation.value(agent_of(agent)?, key.text("key")?)?.as_ref(), texts)
+        let HandleState { simulation, texts, .. } = &*simulation.lock()?;
+        value.write_value(simulation.value(agent_of(agent)?, key.text("key")?)?.as_ref(), texts)
     })
 }

@@ -1,16 +1,18 @@
 //! What the agents of a crowd share.
 
+use std::ffi::c_char;
+
 use bytemuck::CheckedBitPattern;
 use throng::{Crowd, Hearing, Model, Sight};
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out};
-use crate::types::{Builder, member, set_bits};
+use crate::types::{Builder, enum_from_u32, set_bits};
 use crate::{
     ThrongBehaviour, ThrongBool, ThrongResult, ThrongRouting, ThrongSimulation, ThrongValue,
 };
 
-/// Counts from 0 in the order in which crowds were added.
+/// Names a crowd. Ids count from 0 in the order in which crowds were added.
 pub type ThrongCrowdId = u32;
 
 /// How the agents of a crowd move among others.
@@ -27,7 +29,7 @@ pub enum ThrongModel {
     SocialForce = 3,
     /// Flocking.
     Boids = 4,
-    /// Down a field that makes crowded ground dear.
+    /// Agents go down a field in which crowded ground costs more.
     PotentialField = 5,
     /// Speed falls with the density ahead, as that of measured people does.
     Pedestrian = 6,
@@ -38,11 +40,11 @@ pub enum ThrongModel {
 /// What a group of agents has in common.
 #[repr(C)]
 pub struct ThrongCrowd {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// A `ThrongModel`.
+    /// The motion model, as a `ThrongModel`; ORCA by default.
     pub model: u32,
-    /// Metres; 0.25 by default, and for pedestrians 0.17.
+    /// The agents' radius in metres; 0.25 by default, and for pedestrians 0.17.
     pub radius: f32,
     /// The top speed in metres per second; 1.4 by default.
     pub speed: f32,
@@ -52,45 +54,56 @@ pub struct ThrongCrowd {
     pub leave_on_arrival: ThrongBool,
     /// Whether agents never move and are never pushed.
     pub hold: ThrongBool,
-    /// Up to 7. Of two agents, the one of lower priority does all the avoiding.
+    /// The crowd's priority, up to 7. Of two agents, the one of lower priority does all the avoiding.
     pub priority: u32,
-    /// The avoidance layer that it is on, up to 31.
+    /// The avoidance layer that the crowd is on, up to 31.
     pub avoidance_layer: u32,
     /// A bit for each layer that its agents pass through.
     pub ignored_layers: u32,
-    /// The team that others see them as, up to 31.
+    /// The team that others see the agents as, up to 31.
     pub team: u32,
     /// A bit for each team that its agents neither see nor hear.
     pub ignored_teams: u32,
-    /// Metres per second squared; by default there is no limit.
+    /// The greatest acceleration in metres per second squared; by default there is no limit.
     pub acceleration: f32,
-    /// Degrees per second. If set, agents move only the way that they face.
+    /// The fastest turn in degrees per second. If it is set, agents move only the way that they face.
     pub turn_rate: f32,
-    /// Metres. If set, the agents are vehicles, which turn no tighter.
+    /// The radius of the tightest turn in metres. If it is set, the agents are vehicles.
     pub turning_radius: f32,
     /// Metres out from a corner that agents may turn, each in its own lane.
     pub corner_spread: f32,
     /// How often each agent senses and ticks its tree per second; 5 by default.
     pub think_rate: f32,
-    /// Metres. If set, the agents have eyes.
+    /// The range of sight in metres. Agents see only if it is set.
     pub sight_range: f32,
     /// The whole cone of sight in degrees; 120 by default.
     pub sight_angle: f32,
-    /// The faintest that is heard, in decibels. If set, the agents have ears: with 35 a voice carries 18 m.
+    /// The faintest sound that is heard, in decibels. Agents hear only if it is set; with 35 a voice
+    /// carries 18 m.
     pub hearing_threshold: f32,
     /// How its agents choose their way; may be null.
     pub routing: In<ThrongRouting>,
-    /// Its tree; may be null.
+    /// The crowd's behaviour tree; may be null.
     pub behaviour: In<ThrongBehaviour>,
-    /// What keys of the blackboard start as, by their names.
+    /// The starting values of the blackboard's keys, by name.
     pub values: In<ThrongValue>,
-    /// Their number.
+    /// The length of `values`.
     pub value_count: usize,
+    /// Any motion model by the name that scene files use, such as "character", in place of `model`; may
+    /// be null.
+    pub model_name: In<c_char>,
 }
 
 impl ThrongCrowd {
-    fn convert(&self) -> Result<Crowd> {
-        let model = match member("model", self.model)? {
+    fn convert_model(&self) -> Result<Model> {
+        match self.model_name.optional_text("model_name")? {
+            Some(_) if self.model != 0 => {
+                return Err(Failure::invalid("`model` and `model_name` are both set; keep one"));
+            }
+            Some(name) => return Ok(name.parse()?),
+            None => {}
+        }
+        Ok(match enum_from_u32("model", self.model)? {
             ThrongModel::Orca => Model::Orca,
             ThrongModel::Rvo => Model::Rvo,
             ThrongModel::Vo => Model::Vo,
@@ -99,11 +112,14 @@ impl ThrongCrowd {
             ThrongModel::PotentialField => Model::PotentialField(Default::default()),
             ThrongModel::Pedestrian => Model::Pedestrian(Default::default()),
             ThrongModel::Kinematic => Model::Kinematic,
-        };
+        })
+    }
+
+    fn convert(&self) -> Result<Crowd> {
         let sight = Sight::default().unless_zero(self.sight_angle, Sight::angle);
         let behaviour = self.behaviour.given().map(|tree| tree.get("behaviour")).transpose()?;
         let crowd = Crowd::default()
-            .model(model)
+            .model(self.convert_model()?)
             .unless_zero(self.radius, Crowd::radius)
             .unless_zero(self.speed, Crowd::speed)
             .unless_zero(self.arrival_radius, Crowd::arrival_radius)
@@ -132,8 +148,8 @@ impl ThrongCrowd {
     }
 }
 
-/// Adds a crowd that has no agents yet. `crowd` may be null. Add the leaves and types of message that
-/// its tree names first.
+/// Adds a crowd that has no agents yet. `crowd` may be null. First add the leaves and message types
+/// that its tree names.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_add_crowd(
     simulation: Out<ThrongSimulation>,

@@ -1,9 +1,9 @@
-//! Lines for any renderer, to see what agents go by.
+//! Debug lines, which any renderer can draw.
 
 use throng::{Line, LineKind, Simulation};
 
 use crate::failure::Result;
-use crate::pointers::{Out, Room};
+use crate::pointers::{Capacity, Out};
 use crate::types::agent_of;
 use crate::{ThrongAgentId, ThrongResult, ThrongSimulation, ThrongVec3};
 
@@ -23,7 +23,7 @@ pub enum ThrongLineKind {
     Body = 4,
     /// From an agent to where it will be in a second.
     Velocity = 5,
-    /// A leg of the way that an agent has yet to go.
+    /// A segment of the rest of an agent's path.
     Path = 6,
     /// The outline of a cone of sight.
     Sight = 7,
@@ -32,13 +32,13 @@ pub enum ThrongLineKind {
 /// A line in the world.
 #[repr(C)]
 pub struct ThrongLine {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// What it shows.
+    /// What the line shows.
     pub kind: ThrongLineKind,
-    /// Where it starts.
+    /// The start of the line.
     pub from: ThrongVec3,
-    /// Where it ends.
+    /// The end of the line.
     pub to: ThrongVec3,
 }
 
@@ -61,13 +61,13 @@ impl ThrongLine {
 fn read_lines(
     simulation: Out<ThrongSimulation>,
     mut lines: Out<ThrongLine>,
-    room: Room,
+    capacity: Capacity,
     draw: impl FnOnce(&Simulation, &mut Vec<Line>) -> Result,
 ) -> ThrongResult {
     simulation.with(|simulation| {
         let mut drawn = Vec::new();
         draw(simulation, &mut drawn)?;
-        lines.fill_tagged("lines", room, drawn.iter().map(ThrongLine::of))
+        lines.fill_tagged("lines", capacity, drawn.iter().map(ThrongLine::of))
     })
 }
 
@@ -79,7 +79,7 @@ pub extern "C" fn throng_read_map_lines(
     capacity: usize,
     count: Out<usize>,
 ) -> ThrongResult {
-    read_lines(simulation, lines, Room(capacity, count), |simulation, drawn| {
+    read_lines(simulation, lines, Capacity(capacity, count), |simulation, drawn| {
         simulation.draw_map(drawn);
         Ok(())
     })
@@ -94,7 +94,7 @@ pub extern "C" fn throng_read_agent_lines(
     capacity: usize,
     count: Out<usize>,
 ) -> ThrongResult {
-    read_lines(simulation, lines, Room(capacity, count), |simulation, drawn| {
+    read_lines(simulation, lines, Capacity(capacity, count), |simulation, drawn| {
         Ok(simulation.draw_agent(agent_of(agent)?, drawn)?)
     })
 }

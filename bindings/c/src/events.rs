@@ -1,13 +1,13 @@
-//! What a step tells the host.
+//! The events of a step.
 
 use std::ffi::c_char;
 
 use throng::{AgentId, Event};
 
 use crate::failure::guard;
-use crate::handle::Session;
-use crate::pointers::{Out, Room};
-use crate::texts::Texts;
+use crate::handle::HandleState;
+use crate::pointers::{Capacity, Out};
+use crate::texts::StringPool;
 use crate::types::{agent_id, obstacle_id};
 use crate::{
     ThrongAgentId, ThrongBool, ThrongObstacleId, ThrongResult, ThrongSimulation, ThrongVec3,
@@ -37,50 +37,52 @@ pub enum ThrongEventKind {
     Toggled = 9,
     /// Source `index` of a scene brought in `agent`.
     Entered = 10,
-    /// `agent` left by exit `index` of a scene, and so `is_gone`.
+    /// `agent` left by exit `index` of a scene. `is_gone` is set.
     Exited = 11,
-    /// Its tree or a script removed `agent` at `position`, and so it `is_gone`.
+    /// The agent's tree or a script removed `agent` at `position`. `is_gone` is set.
     Despawned = 12,
     /// `agent` has used smart object `index` of a scene to the end.
     Used = 13,
     /// `agent` is the new leader of unit `index` of a scene.
     Promoted = 14,
-    /// A planner gave up for `count` agents, of which `agent` is the first. `text` says what to raise.
+    /// A planner gave up for `count` agents, of which `agent` is the first. `text` names the limit to
+    /// raise.
     OverBudget = 15,
     /// `count` messages of the type called `text` were dropped, at a full queue or inbox.
     Overflow = 16,
     /// A script of a scene brought in `agent`.
     ScriptSpawned = 17,
-    /// `count` calls of a script ended in the error `text`; those of a leaf first for `agent`.
+    /// `count` calls of a script ended in the error `text`. For a leaf, `agent` is the first agent
+    /// affected.
     ScriptFailed = 18,
-    /// A script printed `text`; a leaf did so for `agent`.
+    /// A script printed `text`. For a leaf, `agent` is the agent that it ran for.
     Printed = 19,
     /// A policy gave nothing to act on for `count` agents, of which `agent` is the first. `text` says why.
     PolicyFailed = 20,
 }
 
-/// Something that happened in the last step. Its kind says which fields count; the rest are 0.
+/// Something that happened in the last step. Its kind says which fields are set; the rest are 0.
 #[repr(C)]
 pub struct ThrongEvent {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// What.
+    /// The kind of event.
     pub kind: ThrongEventKind,
-    /// Who.
+    /// The agent that the event is about.
     pub agent: ThrongAgentId,
-    /// Where.
+    /// Where the event happened.
     pub position: ThrongVec3,
-    /// Which link, source, exit, object or unit, counted from 0.
+    /// The number of the link, source, exit, object or unit, counted from 0.
     pub index: u32,
     /// Whether the agent is gone.
     pub is_gone: ThrongBool,
     /// Whether the obstacle is open now.
     pub is_open: ThrongBool,
-    /// Which obstacle.
+    /// The obstacle that opened or closed.
     pub obstacle: ThrongObstacleId,
-    /// How many.
+    /// The number of agents, messages or calls.
     pub count: u64,
-    /// The simulation's, until it steps or is destroyed.
+    /// The event's text, which is valid until the simulation steps or is destroyed.
     pub text: *const c_char,
 }
 
@@ -100,8 +102,8 @@ impl ThrongEvent {
         }
     }
 
-    /// `None` for one that nothing in C can cause.
-    fn of(event: &Event, texts: &Texts) -> Option<Self> {
+    /// `None` for an event that nothing in C can cause.
+    fn of(event: &Event, texts: &StringPool) -> Option<Self> {
         use ThrongEventKind as Kind;
         let at = |kind, agent: AgentId, point, z, is_gone: bool| Self {
             position: ThrongVec3::above(point, z),
@@ -112,7 +114,7 @@ impl ThrongEvent {
             |kind, agent: AgentId, index| Self { index: index as u32, ..Self::new(kind, agent) };
         let counted = |kind, agent: Option<AgentId>, count, text: &str| Self {
             count,
-            text: texts.lend(text),
+            text: texts.intern(text),
             ..Self::new(kind, agent)
         };
         Some(match *event {
@@ -172,9 +174,9 @@ pub extern "C" fn throng_read_events(
     count: Out<usize>,
 ) -> ThrongResult {
     guard(|| {
-        let Session { simulation, texts, .. } = &*simulation.lock()?;
+        let HandleState { simulation, texts, .. } = &*simulation.lock()?;
         let all = simulation.events().iter();
         let known: Vec<_> = all.filter_map(|event| ThrongEvent::of(event, texts)).collect();
-        events.fill_tagged("events", Room(capacity, count), known.into_iter())
+        events.fill_tagged("events", Capacity(capacity, count), known.into_iter())
     })
 }

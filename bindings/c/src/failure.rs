@@ -11,7 +11,7 @@ use throng::ErrorKind;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum ThrongResult {
-    /// It did its job.
+    /// The call succeeded.
     Ok = 0,
     /// A pointer is null, a text is not UTF-8, or a value is out of range or does not suit the rest.
     InvalidValue = 1,
@@ -23,9 +23,9 @@ pub enum ThrongResult {
     Io = 4,
     /// The request is sound, but this version cannot do it.
     Unsupported = 5,
-    /// An array has no room for the result. The count has been set to the room needed.
+    /// An array is too small for the result. The count has been set to the capacity needed.
     TooSmall = 6,
-    /// Another call is using the handle: on another thread, or the one that this callback is in.
+    /// Another call is using the handle: a call on another thread, or the call that runs this callback.
     Busy = 7,
     /// Throng met a bug of its own. A simulation needs a restore or a load before it steps again.
     Panicked = 8,
@@ -67,7 +67,7 @@ thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
 }
 
-/// Runs the body of an exported function, which nothing may unwind from.
+/// Runs the body of an exported function, and catches any panic so that it does not unwind into C.
 pub(crate) fn guard(body: impl FnOnce() -> Result) -> ThrongResult {
     let outcome = panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|cause| {
         let text = cause.downcast_ref::<String>().map(String::as_str);
@@ -80,13 +80,14 @@ pub(crate) fn guard(body: impl FnOnce() -> Result) -> ThrongResult {
     failure.result
 }
 
-/// Files can put a NUL into a text, where C would stop reading.
+/// Makes a C string. A file can put a NUL into a text, where C would stop reading, so each becomes a
+/// space.
 pub(crate) fn c_text(text: &str) -> CString {
     CString::new(text.replace('\0', " ")).unwrap_or_default()
 }
 
-/// Why the last call that failed on this thread did; empty if none has. Never null, and valid until
-/// the next one fails there. The wording is for people, and may change.
+/// The cause of the last failure on this thread; empty if no call has failed. It is never null, and is
+/// valid until the next failure on this thread. The wording is for people, and may change.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_last_error() -> *const c_char {
     LAST_ERROR.try_with(|last| last.borrow().as_ptr()).unwrap_or(c"".as_ptr())

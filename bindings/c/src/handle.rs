@@ -1,4 +1,4 @@
-//! Letting one call at a time have a simulation.
+//! The lock that gives a simulation to one call at a time.
 
 use std::sync::{Mutex, MutexGuard, TryLockError};
 
@@ -6,31 +6,35 @@ use throng::Simulation;
 
 use crate::failure::{Failure, Result, guard};
 use crate::pointers::Out;
-use crate::texts::Texts;
+use crate::texts::StringPool;
 use crate::{ThrongResult, ThrongSimulation};
 
 /// A simulation, and the memory that C's reads of it need.
-pub(crate) struct Session {
+pub(crate) struct HandleState {
     pub(crate) simulation: Simulation,
-    /// Columns on their way to C, kept so that reading each frame allocates nothing.
+    /// Buffers for columns that C reads, kept so that reading each frame allocates nothing.
     pub(crate) pairs: Vec<[f32; 2]>,
     pub(crate) heights: Vec<f32>,
-    /// What C has read since the last step.
-    pub(crate) texts: Texts,
+    /// The texts that C has been given since the last step.
+    pub(crate) texts: StringPool,
 }
 
 impl ThrongSimulation {
     pub(crate) fn new(simulation: Simulation) -> Self {
-        let session =
-            Session { simulation, pairs: vec![], heights: vec![], texts: Texts::default() };
-        Self(Mutex::new(session))
+        let state = HandleState {
+            simulation,
+            pairs: vec![],
+            heights: vec![],
+            texts: StringPool::default(),
+        };
+        Self(Mutex::new(state))
     }
 
-    /// It never waits, since a callback would wait for ever.
-    pub(crate) fn lock_even_if_broken(&self) -> Result<MutexGuard<'_, Session>> {
+    /// Takes the lock even after a panic. It never waits, since a callback would wait for ever.
+    pub(crate) fn lock_even_if_poisoned(&self) -> Result<MutexGuard<'_, HandleState>> {
         match self.0.try_lock() {
-            Ok(session) => Ok(session),
-            Err(TryLockError::Poisoned(broken)) => Ok(broken.into_inner()),
+            Ok(state) => Ok(state),
+            Err(TryLockError::Poisoned(poisoned)) => Ok(poisoned.into_inner()),
             Err(TryLockError::WouldBlock) => Err(Failure::new(
                 ThrongResult::Busy,
                 "the simulation is in another call; its callbacks and other threads must wait for that to end",
@@ -45,22 +49,23 @@ impl Out<ThrongSimulation> {
         guard(|| body(&mut self.lock()?.simulation))
     }
 
-    pub(crate) fn lock(&self) -> Result<MutexGuard<'_, Session>> {
+    pub(crate) fn lock(&self) -> Result<MutexGuard<'_, HandleState>> {
         let handle = self.shared("simulation")?;
-        let session = handle.lock_even_if_broken()?;
+        let state = handle.lock_even_if_poisoned()?;
         if handle.0.is_poisoned() {
             let text = "a call broke off with a panic; restore a snapshot or load a save to go on";
             return Err(Failure::new(ThrongResult::Panicked, text));
         }
-        Ok(session)
+        Ok(state)
     }
 
-    /// As [`Self::with`], for a body that replaces all state, and so mends what a panic left.
-    pub(crate) fn replace(self, body: impl FnOnce(&mut Session) -> Result) -> ThrongResult {
+    /// As [`Self::with`], for a body that replaces all state. Its success makes the simulation usable
+    /// after a panic.
+    pub(crate) fn replace(self, body: impl FnOnce(&mut HandleState) -> Result) -> ThrongResult {
         guard(|| {
             let handle = self.shared("simulation")?;
-            let mut session = handle.lock_even_if_broken()?;
-            body(&mut session).map(|()| handle.0.clear_poison())
+            let mut state = handle.lock_even_if_poisoned()?;
+            body(&mut state).map(|()| handle.0.clear_poison())
         })
     }
 }

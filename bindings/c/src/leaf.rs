@@ -7,54 +7,56 @@ use throng::{Batch, Leaf, LeafType, Outcome};
 
 use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out, User};
-use crate::texts::Texts;
-use crate::types::member;
+use crate::texts::StringPool;
+use crate::types::enum_from_u32;
 use crate::{ThrongActor, ThrongBool, ThrongPort, ThrongResult, ThrongSimulation};
 
-/// What an action gives an agent.
+/// The result of an action for one agent.
 #[derive(Clone, Copy, CheckedBitPattern)]
 #[repr(u32)]
 pub enum ThrongOutcome {
-    /// It cannot do its job.
+    /// The action has failed.
     Failure = 0,
-    /// It has done it.
+    /// The action has succeeded.
     Success = 1,
-    /// It needs more ticks.
+    /// The action needs more ticks.
     Running = 2,
-    /// It counts as if it were not there.
+    /// The tree goes on as if the action were not there.
     Skipped = 3,
 }
 
 /// Acts for one agent, and returns a `ThrongOutcome`; any other number is a failure.
 ///
-/// It is called on any of a step's threads, beside calls for other agents. A run repeats only if what
-/// it does for one agent depends on nothing that those change.
+/// It is called on any of a step's threads, in parallel with calls for other agents. A run is
+/// repeatable only if the call for one agent depends on nothing that the other calls change.
 pub type ThrongAction = Option<extern "C" fn(user: User, actor: &mut ThrongActor) -> u32>;
 
 /// A host's action or condition, which trees name like any other node.
 #[repr(C)]
 pub struct ThrongLeaf {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// Whether it ends at once, as a condition does. Then only `tick` is called, and running is a failure.
+    /// Whether the leaf ends at once, as a condition does. Then only `tick` is called, and running is a
+    /// failure.
     pub is_instant: ThrongBool,
-    /// Its tag in a tree.
+    /// The leaf's tag in a tree.
     pub name: In<c_char>,
-    /// Each tick.
+    /// Called on each tick.
     pub tick: ThrongAction,
-    /// In place of the first tick; may be null.
+    /// Called in place of the first tick; may be null.
     pub start: ThrongAction,
-    /// When it is cut short, also by a despawn or a new tree; may be null. Its outcome does not count.
+    /// Called when the action is cut short, also by a despawn or a new tree; may be null. Its outcome
+    /// is ignored.
     pub halt: ThrongAction,
-    /// Given to those three, until the simulation is destroyed.
+    /// Passed to the three callbacks, until the simulation is destroyed.
     pub user: User,
-    /// The ports that it reads.
+    /// The ports that the leaf reads.
     pub inputs: In<ThrongPort>,
-    /// Their number.
+    /// The length of `inputs`.
     pub input_count: usize,
-    /// The ports that it writes and reads.
+    /// The ports that the leaf writes and reads.
     pub outputs: In<ThrongPort>,
-    /// Their number.
+    /// The length of `outputs`.
     pub output_count: usize,
 }
 
@@ -82,10 +84,10 @@ pub(crate) struct HostLeaf {
 impl HostLeaf {
     fn call(&self, action: ThrongAction, batch: &mut Batch<'_>) {
         let Some(action) = action else { return };
-        let (tick, interval, texts) = (batch.tick(), batch.interval(), &Texts::default());
+        let (tick, interval, texts) = (batch.tick(), batch.interval(), &StringPool::default());
         batch.each(|actor| {
             let outcome = action(self.user, &mut ThrongActor { actor, tick, interval, texts });
-            match member("outcome", outcome) {
+            match enum_from_u32("outcome", outcome) {
                 Ok(ThrongOutcome::Success) => Outcome::Success,
                 Ok(ThrongOutcome::Running) => Outcome::Running,
                 Ok(ThrongOutcome::Skipped) => Outcome::Skipped,

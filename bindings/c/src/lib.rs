@@ -67,7 +67,7 @@ pub use saves::*;
 
 pub use drawing::*;
 
-// What the header says of threads.
+// Checks that handles may be shared between threads as the header says.
 const _: () = {
     const fn is_shared<T: Send + Sync>() {}
     const fn is_movable<T: Send>() {}

@@ -8,61 +8,64 @@ use throng::{Area, Bake, BakedLevel, Cells, Level, Link, Map, Outline};
 use crate::failure::{Failure, Result, guard};
 use crate::pointers::{In, Out};
 use crate::tagged::check_reserved;
-use crate::types::{Builder, member};
+use crate::types::{Builder, enum_from_u32};
 use crate::{ThrongBool, ThrongResult, ThrongVec2, ThrongVec3};
 
 /// A grid, a navigation mesh, a level or an airspace, for agents of all sizes. Any number of threads
-/// may query it, while none adds to it.
+/// may query a map while no thread adds to it.
 pub struct ThrongMap(pub(crate) Map);
 
 /// The shape of a grid's cells.
 #[derive(Clone, Copy, CheckedBitPattern)]
 #[repr(u32)]
 pub enum ThrongCells {
-    /// Their size is a side.
+    /// Squares. The cell size is the length of a side.
     Squares = 0,
-    /// Their size is across the flats. A corner points toward y, and odd rows lie half a cell further along x.
+    /// Hexagons. The cell size is the width across the flats. A corner points toward y, and odd rows
+    /// lie half a cell further along x.
     Hexagons = 1,
-    /// Their size is a side. One points toward y if its column and row add up to an even number.
+    /// Triangles. The cell size is the length of a side. A triangle points toward y if its column and
+    /// row add up to an even number.
     Triangles = 2,
 }
 
-/// A grid, whose columns run along x and rows along y. All round it is wall.
+/// A grid, whose columns run along x and rows along y. Everything outside the grid is wall.
 #[repr(C)]
 pub struct ThrongGrid {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// A `ThrongCells`.
+    /// The shape of the cells, as a `ThrongCells`.
     pub cells: u32,
-    /// Up to 16,384.
+    /// The number of columns, up to 16,384.
     pub columns: u32,
-    /// Up to 16,384.
+    /// The number of rows, up to 16,384.
     pub rows: u32,
-    /// Row after row, what a metre of each cell costs: 0 for a wall, 1 for plain ground, and up to 10,000.
+    /// The cost per metre of each cell, row after row: 0 for a wall, 1 for plain ground, and up to
+    /// 10,000.
     pub costs: In<f32>,
-    /// The low corner.
+    /// The grid's corner with the lowest x and y.
     pub origin: ThrongVec2,
-    /// Metres; 1 by default.
+    /// The size of a cell in metres; 1 by default.
     pub cell_size: f32,
-    /// Leave it 0.
+    /// Reserved; must be 0.
     pub reserved: u32,
 }
 
-/// The triangles of a level, and who is to walk them. Those that run counter-clockwise seen from
-/// above can be floor.
+/// The triangles of a level, and the size of the agents that walk on it. Only triangles that run
+/// counter-clockwise seen from above can be floor.
 #[repr(C)]
 pub struct ThrongLevel {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
     /// Metres that the mesh keeps from walls and ledges; 0.25 by default.
     pub radius: f32,
     /// The triangles' corners.
     pub points: In<ThrongVec3>,
-    /// Their number.
+    /// The length of `points`.
     pub point_count: usize,
-    /// Three for each triangle, into `points`.
+    /// Three indices into `points` for each triangle.
     pub indices: In<u32>,
-    /// Their number.
+    /// The length of `indices`.
     pub index_count: usize,
     /// Metres of headroom that a floor needs; 1.8 by default.
     pub height: f32,
@@ -77,17 +80,17 @@ pub struct ThrongLevel {
 /// A part of a map, as seen from above.
 #[repr(C)]
 pub struct ThrongOutline {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// Whether it is only between `low` and `high`, on a level or in the air.
+    /// Whether the outline holds only between the heights `low` and `high`, on a level or in the air.
     pub has_heights: ThrongBool,
     /// Two opposite corners of a box, or three or more of any polygon.
     pub corners: In<ThrongVec2>,
-    /// Their number.
+    /// The length of `corners`.
     pub corner_count: usize,
-    /// Its lowest z.
+    /// The lowest z.
     pub low: f32,
-    /// Its highest z.
+    /// The highest z.
     pub high: f32,
 }
 
@@ -104,11 +107,11 @@ impl ThrongOutline {
 /// A kind of ground, such as mud or a road.
 #[repr(C)]
 pub struct ThrongArea {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// Of a metre, from 0.001 to 10,000; 1 by default. It changes routes, not speeds.
+    /// The cost per metre, from 0.001 to 10,000; 1 by default. It changes routes, not speeds.
     pub cost: f32,
-    /// What a routing calls it.
+    /// The name by which a routing refers to the area.
     pub name: In<c_char>,
 }
 
@@ -121,19 +124,20 @@ impl ThrongArea {
 /// A way between two places that is not over the ground: a ladder, a jump, a lift.
 #[repr(C)]
 pub struct ThrongLink {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// Within 1 m of the mesh.
+    /// The start, within 1 m of the mesh.
     pub from: ThrongVec3,
-    /// Likewise.
+    /// The end, within 1 m of the mesh.
     pub to: ThrongVec3,
-    /// Whether it does not lead back.
+    /// Whether the link leads only from `from` to `to`.
     pub one_way: ThrongBool,
-    /// Its name and cost; by default "link" and 1.
+    /// The link's name and cost; by default "link" and 1.
     pub area: In<ThrongArea>,
-    /// Of the largest agent that may take it; by default any that fits at both ends.
+    /// The radius of the largest agent that may take the link; by default any agent that fits at both
+    /// ends may.
     pub widest_radius: f32,
-    /// Leave it 0.
+    /// Reserved; must be 0.
     pub reserved: u32,
 }
 
@@ -153,7 +157,7 @@ pub extern "C" fn throng_map_from_grid(
     map.create("map", || {
         let grid = grid.read("grid")?;
         check_reserved("grid", grid.reserved)?;
-        let shape = match member("cells", grid.cells)? {
+        let shape = match enum_from_u32("cells", grid.cells)? {
             ThrongCells::Squares => Cells::squares,
             ThrongCells::Hexagons => Cells::hexagons,
             ThrongCells::Triangles => Cells::triangles,
@@ -172,8 +176,8 @@ pub extern "C" fn throng_map_from_wkt(wkt: In<c_char>, map: Out<*mut ThrongMap>)
     map.create("map", || Ok(ThrongMap(Map::from_wkt(wkt.text("wkt")?)?)))
 }
 
-/// Makes a flat map of counter-clockwise triangles, each three `indices` into `points`. Two are joined
-/// where they share both indices of an edge, and any other edge is a wall.
+/// Makes a flat map of counter-clockwise triangles, each given by three `indices` into `points`. Two
+/// triangles are joined where they share both indices of an edge, and any other edge is a wall.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_from_mesh(
     points: In<ThrongVec2>,

@@ -15,44 +15,46 @@ use crate::{
 /// A type of message.
 #[repr(C)]
 pub struct ThrongMessageType {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// How many may await delivery; 1,048,576 by default.
+    /// How many messages of this type may await delivery; 1,048,576 by default.
     pub capacity: u32,
-    /// What trees call it.
+    /// The name by which trees refer to the type.
     pub name: In<c_char>,
-    /// Up to 16.
+    /// The arguments, up to 16.
     pub arguments: In<ThrongPort>,
-    /// Their number.
+    /// The length of `arguments`.
     pub argument_count: usize,
-    /// How many each agent can hold until its tree takes them, up to 256; 4 by default.
+    /// How many messages of this type each agent can hold until its tree takes them, up to 256; 4 by
+    /// default.
     pub inbox: u32,
-    /// Leave it 0.
+    /// Reserved; must be 0.
     pub reserved: u32,
 }
 
-/// A message. By default it is for all but its sender.
+/// A message. By default it goes to every agent but its sender.
 #[repr(C)]
 pub struct ThrongMessage {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// Seconds before it is delivered.
+    /// Seconds before the message is delivered.
     pub delay: f32,
-    /// The name of its type.
+    /// The name of the message's type.
     pub type_name: In<c_char>,
-    /// By their names. One that is left out is 0, an empty text, or not set.
+    /// The arguments, by name. An argument that is left out is 0, an empty text, or not set.
     pub arguments: In<ThrongValue>,
-    /// Their number.
+    /// The length of `arguments`.
     pub argument_count: usize,
-    /// May be 0.
+    /// The sender, or 0 for none.
     pub sender: ThrongAgentId,
-    /// If set, it is for this agent alone.
+    /// If set, the message goes to this agent alone.
     pub recipient: ThrongAgentId,
-    /// See `within`.
+    /// The centre of the circle that `within` gives.
     pub centre: ThrongVec2,
-    /// If set, it is for those within so many metres of `centre`. It does not go with a recipient.
+    /// If set, the message goes to the agents within this many metres of `centre`. It cannot be
+    /// combined with a recipient.
     pub within: f32,
-    /// If set, a bit for each team that it is for.
+    /// If set, a bit for each team that the message goes to.
     pub teams: u32,
 }
 
@@ -74,7 +76,7 @@ impl ThrongMessage {
     }
 }
 
-/// Adds a type of message. Senses have their own: "seen", "lost", "heard" and "forgotten".
+/// Adds a type of message. The senses have built-in types: "seen", "lost", "heard" and "forgotten".
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_add_message_type(
     simulation: Out<ThrongSimulation>,
@@ -104,7 +106,7 @@ pub extern "C" fn throng_publish(
     simulation.with(|simulation| Ok(simulation.publish(&message.read("message")?.convert()?)?))
 }
 
-/// Makes a sound of up to 200 dB at a metre. One whose `maker` is 0 is of all teams.
+/// Makes a sound of up to 200 dB at a metre. If `maker` is 0, the sound belongs to all teams.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_make_sound(
     simulation: Out<ThrongSimulation>,

@@ -11,13 +11,13 @@ use crate::{ThrongBool, ThrongObstacleId, ThrongOutline, ThrongResult, ThrongSim
 /// Something that blocks walking and sight while it is closed: a crate, a building, a door.
 #[repr(C)]
 pub struct ThrongObstacle {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// Whether it is open at first.
+    /// Whether the obstacle is open at first.
     pub is_open: ThrongBool,
-    /// Where it is.
+    /// The obstacle's outline.
     pub outline: In<ThrongOutline>,
-    /// One that no other has; may be null.
+    /// A name that no other obstacle has; may be null.
     pub name: In<c_char>,
 }
 
@@ -50,7 +50,7 @@ pub extern "C" fn throng_get_obstacle(
     })
 }
 
-/// Removes an obstacle. Agents that it sent the long way round, or cut off, search anew.
+/// Removes an obstacle. Agents that it had sent on a detour or cut off search for new paths.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_remove_obstacle(
     simulation: Out<ThrongSimulation>,

@@ -24,8 +24,8 @@ fn with_velocities(
         .zip(velocities.slice("velocities", count)?.iter().copied()))
 }
 
-/// Sends each agent to its goal by a path. Repeating the order that one has costs nothing. A goal in a
-/// wall is not an error but unreachable.
+/// Sends each agent to its goal by a path. Repeating an agent's current order costs nothing. A goal in
+/// a wall is not an error, but is unreachable.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_move_to(
     simulation: Out<ThrongSimulation>,
@@ -38,8 +38,8 @@ pub extern "C" fn throng_move_to(
     })
 }
 
-/// Has each agent keep to its velocity, as far as others, walls and its top speed let it. It takes no
-/// path and never arrives.
+/// Has each agent keep to its velocity, as far as other agents, walls and its top speed allow. Such an
+/// agent takes no path and never arrives.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_move_at(
     simulation: Out<ThrongSimulation>,
@@ -61,14 +61,14 @@ pub extern "C" fn throng_stop(
 ) -> ThrongResult {
     simulation.with(|simulation| {
         let agents = agents_of(&agents, count)?;
-        // A stale id goes first, so that it fails before anything has changed.
+        // Any stale id is tried first, so that the call fails before anything has changed.
         let stale = agents.iter().find(|&&agent| !simulation.contains(agent));
         Ok(stale.into_iter().chain(&agents).try_for_each(|&agent| simulation.stop(agent))?)
     })
 }
 
-/// Tells where the host has moved agents. They keep their velocities and paths. One that would be in
-/// a wall gets as far as it can slide.
+/// Sets the positions to which the host has moved agents. They keep their velocities and paths. An
+/// agent that would be in a wall slides as far as it can.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_write_positions(
     simulation: Out<ThrongSimulation>,
@@ -82,7 +82,7 @@ pub extern "C" fn throng_write_positions(
     })
 }
 
-/// Tells how agents really move, for others to foresee and for limits on acceleration.
+/// Sets the agents' real velocities, which other agents' avoidance and limits on acceleration go by.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_write_velocities(
     simulation: Out<ThrongSimulation>,

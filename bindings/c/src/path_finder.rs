@@ -12,25 +12,26 @@ pub struct ThrongPathFinder {
     waypoints: Vec<ThrongVec3>,
 }
 
-/// A path that may have been found.
+/// The result of a search for a path.
 #[repr(C)]
 pub struct ThrongPath {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// If not, as when an end is in a wall, the rest is 0.
+    /// Whether there is a path. If not, as when an end is in a wall, the other fields are 0.
     pub is_found: ThrongBool,
-    /// The start, each turn and the end. They are the finder's, until its next search.
+    /// The start, each turn and the end. The finder owns them, and they are valid until its next
+    /// search.
     pub waypoints: *const ThrongVec3,
-    /// Their number.
+    /// The length of `waypoints`.
     pub waypoint_count: usize,
-    /// Metres.
+    /// The path's length in metres.
     pub length: f32,
-    /// Whether it ends short of the goal.
+    /// Whether the path ends short of the goal.
     pub is_partial: ThrongBool,
 }
 
-/// Makes a finder for the paths that an agent of `radius` would walk, or with 0 for those of a point,
-/// which on a grid run from cell to cell. `routing` may be null.
+/// Makes a finder for the paths that an agent of `radius` would walk. With a radius of 0 it finds the
+/// paths of a point, which on a grid run from cell to cell. `routing` may be null.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_path_finder_create(
     map: In<ThrongMap>,

@@ -1,4 +1,4 @@
-//! C's pointers, and all access through them but that to structs with a size.
+//! C's pointers, and all access through them. Structs with a size are read and written in `tagged`.
 //!
 //! Only C makes an [`In`] or an [`Out`] for Rust to follow. It promises that each is null, or points
 //! to as many elements as the header says, which nothing else changes during the call.
@@ -28,7 +28,7 @@ unsafe impl Send for User {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for User {}
 
-/// Refuses what can be seen to be no array of `count` elements that are `stride` bytes apart.
+/// Refuses a null or misaligned pointer, and `count` elements of `stride` bytes that cannot fit in memory.
 pub(crate) fn check<T>(name: &str, first: *const T, count: usize, stride: usize) -> Result {
     let fault = if first.is_null() {
         "is null"
@@ -43,8 +43,8 @@ pub(crate) fn check<T>(name: &str, first: *const T, count: usize, stride: usize)
 }
 
 impl<T> In<T> {
-    /// For C to read. Rust must not.
-    pub(crate) fn lent(pointer: *const T) -> Self {
+    /// Wraps a pointer for C to read. Rust must not follow it.
+    pub(crate) fn for_c(pointer: *const T) -> Self {
         Self(pointer)
     }
 
@@ -52,7 +52,7 @@ impl<T> In<T> {
         self.0
     }
 
-    /// `None` for a pointer that may be null, and is.
+    /// `None` if the pointer is null, for an argument that is optional.
     pub(crate) fn given(&self) -> Option<&Self> {
         (!self.0.is_null()).then_some(self)
     }
@@ -86,7 +86,7 @@ impl In<c_char> {
 }
 
 impl<T> Out<T> {
-    /// The test then makes C's promises.
+    /// The test must keep the promises that C would make.
     #[cfg(test)]
     pub(crate) fn for_test(pointer: *mut T) -> Self {
         Self(pointer)
@@ -96,19 +96,19 @@ impl<T> Out<T> {
         self.0
     }
 
-    /// `None` for a pointer that may be null, and is.
+    /// `None` if the pointer is null, for an argument that is optional.
     pub(crate) fn given(&mut self) -> Option<&mut Self> {
         (!self.0.is_null()).then_some(self)
     }
 
-    /// A handle that guards itself, so that C may be using it elsewhere.
+    /// Borrows a handle that has its own lock, so that C may be using it elsewhere.
     pub(crate) fn shared(&self, name: &str) -> Result<&T> {
         check(name, self.0, 1, 1)?;
         // SAFETY: it is aligned and not null, and C promises that it is a living handle.
         Ok(unsafe { &*self.0 })
     }
 
-    /// A handle that the header has C use on one thread at a time.
+    /// Borrows a handle that C must use on one thread at a time.
     pub(crate) fn exclusive(&mut self, name: &str) -> Result<&mut T> {
         check(name, self.0, 1, 1)?;
         // SAFETY: as in `shared`, and C promises that no other call has it.
@@ -119,7 +119,8 @@ impl<T> Out<T> {
         self.slot(name).map(|slot| _ = slot.write(result))
     }
 
-    /// Room for a result. Take it before changing anything, so that a failure changes nothing.
+    /// Borrows the memory for one result. Call it before changing anything, so that a bad pointer
+    /// changes nothing.
     pub(crate) fn slot(&mut self, name: &str) -> Result<&mut MaybeUninit<T>> {
         Ok(&mut self.slots(name, 1)?[0])
     }
@@ -138,10 +139,10 @@ impl<T> Out<T> {
     pub(crate) fn fill(
         &mut self,
         name: &str,
-        room: Room,
+        capacity: Capacity,
         items: impl ExactSizeIterator<Item = T>,
     ) -> Result {
-        let count = room.reserve(name, self.0.is_null(), items.len())?;
+        let count = capacity.reserve(name, self.0.is_null(), items.len())?;
         self.slots(name, count)?
             .iter_mut()
             .zip(items)
@@ -165,7 +166,7 @@ impl<T> Out<T> {
 }
 
 impl<T> Out<*mut T> {
-    /// Gives C what `make` makes as a new handle, or else null.
+    /// Stores a new handle to the result of `make`, or null if `make` fails.
     pub(crate) fn create(mut self, name: &str, make: impl FnOnce() -> Result<T>) -> ThrongResult {
         guard(|| {
             let handle = self.slot(name)?.write(ptr::null_mut());
@@ -176,10 +177,10 @@ impl<T> Out<*mut T> {
 }
 
 /// The capacity of an array of results, and where their count goes.
-pub(crate) struct Room(pub(crate) usize, pub(crate) Out<usize>);
+pub(crate) struct Capacity(pub(crate) usize, pub(crate) Out<usize>);
 
-impl Room {
-    /// Tells C the count, and returns how many to write: all, or none if it only asks for the count.
+impl Capacity {
+    /// Stores the count for C. Returns how many elements to write: all, or none if C only asks for the count.
     pub(crate) fn reserve(self, name: &str, is_null: bool, needed: usize) -> Result<usize> {
         let Self(capacity, mut count) = self;
         count.put("count", needed)?;

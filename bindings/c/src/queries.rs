@@ -1,4 +1,4 @@
-//! Questions to a map that need no agent.
+//! Map queries that need no agent.
 
 use throng::{Map, Place};
 
@@ -6,31 +6,31 @@ use crate::failure::{Result, guard};
 use crate::pointers::{In, Out};
 use crate::{ThrongBool, ThrongMap, ThrongResult, ThrongVec3};
 
-/// A place that a query may have found.
+/// The result of a query for a place.
 #[derive(Default)]
 #[repr(C)]
 pub struct ThrongSpot {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// If not, the rest is 0.
+    /// Whether a place was found. If not, the other fields are 0.
     pub is_found: ThrongBool,
-    /// On the ground, whose z is 0 on a flat map.
+    /// The place on the ground. Its z is 0 on a flat map.
     pub position: ThrongVec3,
-    /// Of a metre of the ground there.
+    /// The cost per metre of the ground there.
     pub cost: f32,
 }
 
-/// Where a ray may have met a wall.
+/// The result of a ray cast.
 #[derive(Default)]
 #[repr(C)]
 pub struct ThrongRayHit {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// If not, the rest is 0.
+    /// Whether the ray hit a wall. If not, the other fields are 0.
     pub is_found: ThrongBool,
-    /// On the wall.
+    /// The point of the hit, on the wall.
     pub point: ThrongVec3,
-    /// Of unit length, out of the wall.
+    /// The wall's normal, of unit length and pointing out of the wall.
     pub normal: ThrongVec3,
 }
 
@@ -89,7 +89,7 @@ pub extern "C" fn throng_map_nearest(
     find_spot(map, spot, |map| Ok(map.nearest(place.place(), radius)?))
 }
 
-/// Finds a place where a body of `radius` has room, which depends on `seed` alone.
+/// Finds a random place where a body of `radius` has room. The same `seed` gives the same place.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_random(
     map: In<ThrongMap>,
@@ -131,8 +131,8 @@ pub extern "C" fn throng_map_raycast(
     })
 }
 
-/// Gets whether a body of `radius` can get from one place to the other. It takes no search, and so
-/// does not heed which way links lead.
+/// Gets whether a body of `radius` can get from one place to the other. No search is made, so the
+/// direction of one-way links is ignored.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_map_connects(
     map: In<ThrongMap>,

@@ -3,31 +3,31 @@
 use throng::{Simulation, Status};
 
 use crate::failure::guard;
-use crate::handle::Session;
-use crate::pointers::{Out, Room};
+use crate::handle::HandleState;
+use crate::pointers::{Capacity, Out};
 use crate::types::{agent_id, agent_of};
 use crate::{
     ThrongAgentId, ThrongBool, ThrongCrowdId, ThrongResult, ThrongSimulation, ThrongVec2,
     ThrongVec3,
 };
 
-/// How an agent stands with its order.
+/// The status of an agent's order.
 #[derive(Clone, Copy)]
 #[repr(u32)]
 pub enum ThrongStatus {
-    /// It has none.
+    /// The agent has no order.
     Idle = 0,
-    /// It waits for a path, and heads straight for its goal meanwhile.
+    /// The agent waits for a path, and heads straight for its goal meanwhile.
     Pending = 1,
-    /// It is on its way.
+    /// The agent is on its way.
     Moving = 2,
-    /// It has reached its goal.
+    /// The agent has reached its goal.
     Arrived = 3,
-    /// No path leads to its goal, and it goes or has gone as near as it can.
+    /// No path leads to the goal, and the agent goes or has gone as near as it can.
     Partial = 4,
-    /// No path leads to its goal, and it stands.
+    /// No path leads to the goal, and the agent stands.
     Unreachable = 5,
-    /// It has made no headway for some seconds, and keeps trying.
+    /// The agent has made no headway for some seconds, and keeps trying.
     Blocked = 6,
 }
 
@@ -48,29 +48,30 @@ impl From<Status> for ThrongStatus {
 /// One agent as it is now.
 #[repr(C)]
 pub struct ThrongAgentState {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// The crowd that it belongs to.
+    /// The agent's crowd.
     pub crowd: ThrongCrowdId,
-    /// Its z is that of its feet on a level, that of its centre in the air, and 0 on the flat.
+    /// The agent's position. Its z is the height of the feet on a level, of the centre in the air, and
+    /// 0 on a flat map.
     pub position: ThrongVec3,
-    /// How it stands with its order.
+    /// The status of the agent's order.
     pub status: ThrongStatus,
-    /// Over the last step, in metres per second.
+    /// The agent's velocity over the last step, in metres per second.
     pub velocity: ThrongVec2,
-    /// Of unit length.
+    /// The way that the agent faces, of unit length.
     pub facing: ThrongVec2,
-    /// Unless it is idle.
+    /// The agent's goal, unless it is idle.
     pub goal: ThrongVec2,
-    /// Metres.
+    /// The agent's radius in metres.
     pub radius: f32,
-    /// Its top speed.
+    /// The agent's top speed in metres per second.
     pub speed: f32,
     /// The nearest agent in sight when it last looked.
     pub sees: ThrongAgentId,
-    /// Whether it is crossing `link`.
+    /// Whether the agent is crossing `link`.
     pub is_on_link: ThrongBool,
-    /// That link's number.
+    /// The number of the link that the agent is crossing.
     pub link: u32,
 }
 
@@ -111,15 +112,19 @@ pub extern "C" fn throng_read_path(
     count: Out<usize>,
 ) -> ThrongResult {
     guard(|| {
-        let Session { simulation, pairs, heights, .. } = &mut *simulation.lock()?;
+        let HandleState { simulation, pairs, heights, .. } = &mut *simulation.lock()?;
         simulation.read_path(agent_of(agent)?, pairs)?;
         simulation.read_path_heights(agent_of(agent)?, heights)?;
-        waypoints.fill("waypoints", Room(capacity, count), ThrongVec3::all_above(pairs, heights))
+        waypoints.fill(
+            "waypoints",
+            Capacity(capacity, count),
+            ThrongVec3::all_above(pairs, heights),
+        )
     })
 }
 
-/// Reads the id of every living agent, crowd after crowd. The reads of all agents share this order,
-/// which holds until one is spawned, is despawned or leaves.
+/// Reads the id of every living agent, crowd after crowd. All reads of every agent share this order,
+/// which holds until an agent is spawned, is despawned or leaves.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_read_ids(
     simulation: Out<ThrongSimulation>,
@@ -130,7 +135,7 @@ pub extern "C" fn throng_read_ids(
     simulation.with(|simulation| {
         let mut agents = Vec::new();
         simulation.read_ids(&mut agents);
-        ids.fill("ids", Room(capacity, count), agents.into_iter().map(agent_id))
+        ids.fill("ids", Capacity(capacity, count), agents.into_iter().map(agent_id))
     })
 }
 
@@ -143,10 +148,14 @@ pub extern "C" fn throng_read_positions(
     count: Out<usize>,
 ) -> ThrongResult {
     guard(|| {
-        let Session { simulation, pairs, heights, .. } = &mut *simulation.lock()?;
+        let HandleState { simulation, pairs, heights, .. } = &mut *simulation.lock()?;
         simulation.read_positions(pairs);
         simulation.read_heights(heights);
-        positions.fill("positions", Room(capacity, count), ThrongVec3::all_above(pairs, heights))
+        positions.fill(
+            "positions",
+            Capacity(capacity, count),
+            ThrongVec3::all_above(pairs, heights),
+        )
     })
 }
 
@@ -154,12 +163,12 @@ fn read_pairs(
     simulation: Out<ThrongSimulation>,
     read: fn(&Simulation, &mut Vec<[f32; 2]>),
     (name, mut out): (&str, Out<ThrongVec2>),
-    room: Room,
+    capacity: Capacity,
 ) -> ThrongResult {
     guard(|| {
-        let Session { simulation, pairs, .. } = &mut *simulation.lock()?;
+        let HandleState { simulation, pairs, .. } = &mut *simulation.lock()?;
         read(simulation, pairs);
-        out.fill(name, room, pairs.iter().map(|&pair| pair.into()))
+        out.fill(name, capacity, pairs.iter().map(|&pair| pair.into()))
     })
 }
 
@@ -171,8 +180,8 @@ pub extern "C" fn throng_read_velocities(
     capacity: usize,
     count: Out<usize>,
 ) -> ThrongResult {
-    let room = Room(capacity, count);
-    read_pairs(simulation, Simulation::read_velocities, ("velocities", velocities), room)
+    let capacity = Capacity(capacity, count);
+    read_pairs(simulation, Simulation::read_velocities, ("velocities", velocities), capacity)
 }
 
 /// Reads the way that every agent faces, of unit length.
@@ -183,10 +192,15 @@ pub extern "C" fn throng_read_facings(
     capacity: usize,
     count: Out<usize>,
 ) -> ThrongResult {
-    read_pairs(simulation, Simulation::read_facings, ("facings", facings), Room(capacity, count))
+    read_pairs(
+        simulation,
+        Simulation::read_facings,
+        ("facings", facings),
+        Capacity(capacity, count),
+    )
 }
 
-/// Reads how every agent stands with its order.
+/// Reads the status of every agent's order.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_read_statuses(
     simulation: Out<ThrongSimulation>,
@@ -197,6 +211,6 @@ pub extern "C" fn throng_read_statuses(
     simulation.with(|simulation| {
         let mut all = Vec::new();
         simulation.read_statuses(&mut all);
-        statuses.fill("statuses", Room(capacity, count), all.into_iter().map(Into::into))
+        statuses.fill("statuses", Capacity(capacity, count), all.into_iter().map(Into::into))
     })
 }

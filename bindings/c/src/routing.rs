@@ -12,9 +12,9 @@ use crate::types::Builder;
 /// What an area or a link costs, in place of the map's own cost.
 #[repr(C)]
 pub struct ThrongAreaCost {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// Of a metre, from 0.001 to 10,000, or INFINITY to keep out of it.
+    /// The cost per metre, from 0.001 to 10,000, or INFINITY to keep out of the area.
     pub cost: f32,
     /// The area's or link's name, or one of its flags.
     pub name: In<c_char>,
@@ -23,15 +23,15 @@ pub struct ThrongAreaCost {
 /// What ground costs, and how paths are found.
 #[repr(C)]
 pub struct ThrongRouting {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
     /// Whether to go as near as possible to a goal that cannot be reached.
     pub partial: ThrongBool,
     /// The search as a scene file names it, such as "astar"; by default the fastest that suits the map.
     pub search: In<c_char>,
-    /// Of several that apply, the last counts.
+    /// The costs of areas and links. If several apply, the last one counts.
     pub costs: In<ThrongAreaCost>,
-    /// Their number.
+    /// The length of `costs`.
     pub cost_count: usize,
 }
 

@@ -6,14 +6,14 @@ use std::sync::OnceLock;
 use throng::Snapshot;
 
 use crate::failure::guard;
-use crate::pointers::{In, Out, Room};
+use crate::pointers::{Capacity, In, Out};
 use crate::{ThrongResult, ThrongSimulation};
 
 /// A simulation as it was between two steps. Any number of threads may use it, also while that
 /// simulation goes on or after it is gone.
 pub struct ThrongSnapshot {
     snapshot: Snapshot,
-    /// Kept, since C asks for their count before it asks for them.
+    /// The bytes of the save are cached, since C asks for their count before it reads them.
     bytes: OnceLock<throng::Result<Vec<u8>>>,
 }
 
@@ -44,7 +44,7 @@ pub extern "C" fn throng_snapshot_save(
     guard(|| Ok(snapshot.get("snapshot")?.snapshot.save(path.text("path")?)?))
 }
 
-/// Reads the bytes of that save.
+/// Reads the bytes of a snapshot as a save.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_snapshot_read_bytes(
     snapshot: In<ThrongSnapshot>,
@@ -54,7 +54,7 @@ pub extern "C" fn throng_snapshot_read_bytes(
 ) -> ThrongResult {
     guard(|| {
         let save = snapshot.get("snapshot")?.bytes()?;
-        bytes.fill("bytes", Room(capacity, count), save.iter().copied())
+        bytes.fill("bytes", Capacity(capacity, count), save.iter().copied())
     })
 }
 
@@ -64,7 +64,7 @@ pub extern "C" fn throng_snapshot_destroy(snapshot: Out<ThrongSnapshot>) -> Thro
     snapshot.destroy()
 }
 
-/// Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did. Threads,
+/// Goes back, or forward, to a snapshot. The same inputs then give the same steps as before. Threads,
 /// leaves and subscriptions stay as they are, and no action is halted. Another simulation's snapshot is
 /// loaded as a save, which is slower.
 #[unsafe(no_mangle)]
@@ -72,14 +72,13 @@ pub extern "C" fn throng_restore(
     simulation: Out<ThrongSimulation>,
     snapshot: In<ThrongSnapshot>,
 ) -> ThrongResult {
-    simulation
-        .replace(|session| Ok(session.simulation.restore(&snapshot.get("snapshot")?.snapshot)?))
+    simulation.replace(|state| Ok(state.simulation.restore(&snapshot.get("snapshot")?.snapshot)?))
 }
 
 /// Restores a save from a file. A new simulation needs only the host's leaves first.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_load(simulation: Out<ThrongSimulation>, path: In<c_char>) -> ThrongResult {
-    simulation.replace(|session| Ok(session.simulation.load(path.text("path")?)?))
+    simulation.replace(|state| Ok(state.simulation.load(path.text("path")?)?))
 }
 
 /// As `throng_load`, from memory.
@@ -89,5 +88,5 @@ pub extern "C" fn throng_load_bytes(
     bytes: In<u8>,
     count: usize,
 ) -> ThrongResult {
-    simulation.replace(|session| Ok(session.simulation.load_bytes(bytes.slice("bytes", count)?)?))
+    simulation.replace(|state| Ok(state.simulation.load_bytes(bytes.slice("bytes", count)?)?))
 }

@@ -6,38 +6,38 @@ use std::sync::Mutex;
 use throng::{Scene, Settings, Simulation};
 
 use crate::failure::{Failure, Result, guard};
-use crate::handle::Session;
+use crate::handle::HandleState;
 use crate::pointers::{In, Out, User};
 use crate::scheduler::HostScheduler;
-use crate::texts::Texts;
+use crate::texts::StringPool;
 use crate::types::Builder;
 use crate::{ThrongLeaf, ThrongMap, ThrongResult, ThrongScheduler};
 
-/// A world of agents. Any thread may use it, but only one call at a time: a second, also one from
-/// a callback, gives `THRONG_RESULT_BUSY`.
-pub struct ThrongSimulation(pub(crate) Mutex<Session>);
+/// A world of agents. Any thread may use it, but only one call at a time: a second call, even from a
+/// callback, gives `THRONG_RESULT_BUSY`.
+pub struct ThrongSimulation(pub(crate) Mutex<HandleState>);
 
 /// The settings of a simulation. With a scene file, the defaults are the file's.
 #[repr(C)]
 pub struct ThrongSettings {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
     /// Seconds per step, from 0.0001 to 1; 1/30 by default.
     pub dt: f32,
-    /// What all random choices derive from; 1 by default.
+    /// The seed of all random choices; 1 by default.
     pub seed: u64,
     /// The ground; by default it is open and endless.
     pub map: In<ThrongMap>,
     /// The host's job system; by default the simulation starts threads of its own.
     pub scheduler: ThrongScheduler,
-    /// Given to the scheduler, until the simulation is destroyed.
+    /// Passed to the scheduler, until the simulation is destroyed.
     pub user: User,
     /// Threads that work on a step, the caller's included, up to 1024; by default one per core. With
     /// a scheduler it must be set, to the number of tasks that can run at once.
     pub threads: u32,
     /// How many of its nearest neighbours an agent avoids, up to 32; 10 by default.
     pub neighbours: u32,
-    /// Seconds that agents foresee each other by; 2 by default.
+    /// Seconds that agents look ahead when they avoid each other; 2 by default.
     pub horizon: f32,
     /// Path-finding work per step, in units of 10 to 30 ns; by default it follows the number of agents.
     pub path_budget: u32,
@@ -63,10 +63,10 @@ impl ThrongSettings {
     }
 }
 
-/// A simulation as a whole.
+/// Counts and times of a simulation and of its last step.
 #[repr(C)]
 pub struct ThrongReport {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
     /// Seconds per step.
     pub dt: f32,
@@ -121,7 +121,7 @@ pub extern "C" fn throng_create_from_scene(
 pub extern "C" fn throng_destroy(mut simulation: Out<ThrongSimulation>) -> ThrongResult {
     guard(|| {
         if let Some(handle) = simulation.given() {
-            drop(handle.shared("simulation")?.lock_even_if_broken()?);
+            drop(handle.shared("simulation")?.lock_even_if_poisoned()?);
         }
         simulation.free()
     })
@@ -131,8 +131,8 @@ pub extern "C" fn throng_destroy(mut simulation: Out<ThrongSimulation>) -> Thron
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_step(simulation: Out<ThrongSimulation>) -> ThrongResult {
     guard(|| {
-        let Session { simulation, texts, .. } = &mut *simulation.lock()?;
-        *texts = Texts::default();
+        let HandleState { simulation, texts, .. } = &mut *simulation.lock()?;
+        *texts = StringPool::default();
         Ok(simulation.step().map(drop)?)
     })
 }

@@ -7,19 +7,21 @@ use throng::{Message, Subscription};
 
 use crate::failure::{Failure, guard};
 use crate::pointers::{In, Out, User};
-use crate::texts::Texts;
+use crate::texts::StringPool;
 use crate::types::{agent_id, optional_agent};
 use crate::{ThrongAgentId, ThrongResult, ThrongSimulation, ThrongValue};
 
-/// Keeps a handler subscribed until it is destroyed, which may be before or after its simulation is.
+/// Keeps a handler subscribed until this handle is destroyed, which may be before or after the
+/// simulation is.
 pub struct ThrongSubscription {
     _subscription: Subscription,
-    /// The engine ends a subscription between batches of messages, but C may free `user` after any one.
+    /// The handler checks this before each message. The engine ends a subscription only between
+    /// batches, but C may free `user` after any message.
     _wanted: Arc<()>,
 }
 
 /// A message that is being delivered. It is valid in the handler's call only, and on its thread.
-pub struct ThrongDelivery<'a>(&'a Message, Texts);
+pub struct ThrongDelivery<'a>(&'a Message, StringPool);
 
 /// Takes one message, within a step and on the thread that steps. `sender` and `recipient` may be 0.
 pub type ThrongHandler = Option<
@@ -31,8 +33,8 @@ pub type ThrongHandler = Option<
     ),
 >;
 
-/// Has `handler` called for each message of the type called `name` that reaches `agent`, or with 0 for
-/// each whomever it is for.
+/// Has `handler` called for each message of the type called `name` that reaches `agent`. If `agent` is
+/// 0, it is called for every message of that type.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_subscribe(
     simulation: Out<ThrongSimulation>,
@@ -51,7 +53,7 @@ pub extern "C" fn throng_subscribe(
             for message in messages.iter().take_while(|_| Weak::strong_count(&still_wanted) > 0) {
                 let (sender, recipient) =
                     (agent_id(message.sender()), agent_id(message.recipient()));
-                handler(user, sender, recipient, &ThrongDelivery(message, Texts::default()));
+                handler(user, sender, recipient, &ThrongDelivery(message, StringPool::default()));
             }
         };
         let subscription = match optional_agent(agent)? {
@@ -62,7 +64,8 @@ pub extern "C" fn throng_subscribe(
     })
 }
 
-/// Gets an argument of a message. One that its type lacks holds none.
+/// Gets an argument of a message. The kind is `THRONG_VALUE_KIND_NONE` if the message's type lacks the
+/// argument.
 #[unsafe(no_mangle)]
 pub extern "C" fn throng_delivery_get_value(
     delivery: In<ThrongDelivery>,
@@ -71,7 +74,7 @@ pub extern "C" fn throng_delivery_get_value(
 ) -> ThrongResult {
     guard(|| {
         let ThrongDelivery(message, texts) = delivery.get("delivery")?;
-        value.give(message.get(argument.text("argument")?), texts)
+        value.write_value(message.get(argument.text("argument")?), texts)
     })
 }
 

@@ -1,4 +1,5 @@
-//! Structs that begin with their size, which C may know a shorter or a longer version of.
+//! Structs that begin with their size, so that C may be built with a shorter or a longer version of
+//! each.
 //!
 //! To grow one, append fields for which zero means what their absence did, and leave no padding.
 
@@ -7,10 +8,11 @@ use std::ops::RangeInclusive;
 use std::{ptr, slice};
 
 use crate::failure::{Failure, Result};
-use crate::pointers::{In, Out, Room, check};
+use crate::pointers::{Capacity, In, Out, check};
 use crate::*;
 
-/// Bytes. A smaller size is that of a pointer, and a larger one has not been set.
+/// The plausible sizes in bytes. A smaller size is the `sizeof` of a pointer, and a larger one was
+/// never set.
 const SIZES: RangeInclusive<usize> = 16..=4096;
 
 /// # Safety
@@ -29,7 +31,7 @@ macro_rules! tagged {
     };
     ($($name:ty),*) => {$(
         const _: () = assert!(offset_of!($name, size) == 0);
-        // So that it can gain a pointer, and its present size stay valid.
+        // The struct can then gain a pointer, and its present size stays valid.
         const _: () = assert!(size_of::<$name>().is_multiple_of(size_of::<usize>()));
         // SAFETY: as asserted, and the header could not be made without `repr(C)`.
         unsafe impl Tagged for $name {}
@@ -112,14 +114,14 @@ impl<T: Tagged> Out<T> {
     pub(crate) fn fill_tagged(
         &mut self,
         name: &str,
-        room: Room,
+        capacity: Capacity,
         items: impl ExactSizeIterator<Item = T>,
     ) -> Result {
-        if room.0 > 0 {
-            // Or else a wrong size would pass until the first result.
-            stride(name, self.raw(), room.0)?;
+        if capacity.0 > 0 {
+            // Check the size now, or a wrong one would go unnoticed until there is a result.
+            stride(name, self.raw(), capacity.0)?;
         }
-        match room.reserve(name, self.raw().is_null(), items.len())? {
+        match capacity.reserve(name, self.raw().is_null(), items.len())? {
             0 => Ok(()),
             count => self.write_all(name, count, items),
         }

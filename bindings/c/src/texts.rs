@@ -6,12 +6,12 @@ use std::ffi::{CString, c_char};
 
 use crate::failure::c_text;
 
-/// Keeps each text that C has been given in place, once, for as long as it lives itself.
+/// Owns one copy of each text that C has been given. The pointers stay valid until the pool is dropped.
 #[derive(Default)]
-pub(crate) struct Texts(RefCell<BTreeSet<CString>>);
+pub(crate) struct StringPool(RefCell<BTreeSet<CString>>);
 
-impl Texts {
-    pub(crate) fn lend(&self, text: &str) -> *const c_char {
+impl StringPool {
+    pub(crate) fn intern(&self, text: &str) -> *const c_char {
         let (text, mut kept) = (c_text(text), self.0.borrow_mut());
         if !kept.contains(&text) {
             kept.insert(text.clone());

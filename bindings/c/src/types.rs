@@ -10,8 +10,8 @@ use crate::pointers::In;
 /// 0 is false, and all else is true.
 pub type ThrongBool = u32;
 
-/// Names one agent for life; 0 is nobody. It never names another, but in another simulation or after a
-/// restore to before the agent was spawned.
+/// Names one agent for life; 0 is nobody. An id can name another agent only in another simulation, or
+/// after a restore to before the agent was spawned.
 pub type ThrongAgentId = u64;
 
 /// Names an obstacle until it is removed; 0 is none.
@@ -106,18 +106,19 @@ pub(crate) fn obstacle_of(id: ThrongObstacleId) -> Result<ObstacleId> {
 }
 
 /// The member of a C enum that has this number.
-pub(crate) fn member<E: CheckedBitPattern>(name: &str, number: u32) -> Result<E> {
+pub(crate) fn enum_from_u32<E: CheckedBitPattern>(name: &str, number: u32) -> Result<E> {
     bytemuck::checked::try_cast(number).map_err(|_| {
         Failure::invalid(format_args!("`{name}` is {number}, which is not in its enum"))
     })
 }
 
-/// The numbers of the bits that are set, such as teams.
+/// The indices of the bits that are set, such as the teams of a mask.
 pub(crate) fn set_bits(mask: u32) -> impl Iterator<Item = u32> {
     (0..u32::BITS).filter(move |bit| mask >> bit & 1 == 1)
 }
 
-/// For the engine's builders, which hold the defaults that C asks for with a zero.
+/// Calls a method of one of the engine's builders only if C gave a value, so that a zero keeps the
+/// default.
 pub(crate) trait Builder: Sized {
     fn unless_zero<V: Default + PartialEq>(
         self,

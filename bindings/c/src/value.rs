@@ -8,8 +8,8 @@ use throng::{Value, ValueKind};
 
 use crate::failure::{Failure, Result};
 use crate::pointers::{In, Out};
-use crate::texts::Texts;
-use crate::types::{agent_id, agent_of, member};
+use crate::texts::StringPool;
+use crate::types::{agent_id, agent_of, enum_from_u32};
 use crate::{ThrongAgentId, ThrongVec3};
 
 /// What a blackboard key, a port or an argument holds.
@@ -18,7 +18,7 @@ use crate::{ThrongAgentId, ThrongVec3};
 pub enum ThrongValueKind {
     /// Only as a result: a point or an agent that is not set, or a port that the tree leaves out.
     None = 0,
-    /// Also for truth, as 1 and 0.
+    /// A number, or true and false as 1 and 0.
     Number = 1,
     /// A place on the ground.
     Point = 2,
@@ -29,7 +29,7 @@ pub enum ThrongValueKind {
 }
 
 pub(crate) fn kind_of(kind: u32) -> Result<ValueKind> {
-    match member("kind", kind)? {
+    match enum_from_u32("kind", kind)? {
         ThrongValueKind::None => Err(Failure::invalid("`kind` is not set")),
         ThrongValueKind::Number => Ok(ValueKind::Number),
         ThrongValueKind::Point => Ok(ValueKind::Point),
@@ -41,20 +41,20 @@ pub(crate) fn kind_of(kind: u32) -> Result<ValueKind> {
 /// A value, in the field that its kind names.
 #[repr(C)]
 pub struct ThrongValue {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// A `ThrongValueKind`.
+    /// The kind of value, as a `ThrongValueKind`.
     pub kind: u32,
-    /// Within 1e30 of 0.
+    /// A number from -1e30 to 1e30.
     pub number: f32,
-    /// Points have no height: z is ignored, and NAN in a result.
+    /// A point, which has no height: z is ignored, and is NAN in a result.
     pub point: ThrongVec3,
-    /// Not 0.
+    /// An agent's id, which must not be 0.
     pub agent: ThrongAgentId,
-    /// In a result it is Throng's: an actor's or a delivery's until the callback returns, and a
-    /// simulation's until it steps or is destroyed.
+    /// A text. In a result Throng owns it. A text from an actor or a delivery is valid until the
+    /// callback returns, and one from a simulation until that steps or is destroyed.
     pub text: In<c_char>,
-    /// In an array of values, the key or argument that it is for. Otherwise it is unused.
+    /// In an array of values, the name of the key or argument. Otherwise it is unused.
     pub name: In<c_char>,
 }
 
@@ -70,15 +70,15 @@ impl ThrongValue {
 }
 
 impl Out<ThrongValue> {
-    pub(crate) fn give(mut self, value: Option<&Value>, texts: &Texts) -> Result {
+    pub(crate) fn write_value(mut self, value: Option<&Value>, texts: &StringPool) -> Result {
         let blank = |kind: ThrongValueKind| ThrongValue {
             size: 0,
             kind: kind as u32,
             number: 0.0,
             point: ThrongVec3::default(),
             agent: 0,
-            text: In::lent(ptr::null()),
-            name: In::lent(ptr::null()),
+            text: In::for_c(ptr::null()),
+            name: In::for_c(ptr::null()),
         };
         let converted = match value {
             Some(&Value::Number(number)) => {
@@ -89,7 +89,7 @@ impl Out<ThrongValue> {
                 ..blank(ThrongValueKind::Point)
             },
             Some(Value::Text(text)) => {
-                ThrongValue { text: In::lent(texts.lend(text)), ..blank(ThrongValueKind::Text) }
+                ThrongValue { text: In::for_c(texts.intern(text)), ..blank(ThrongValueKind::Text) }
             }
             Some(&Value::Agent(agent)) => {
                 ThrongValue { agent: agent_id(agent), ..blank(ThrongValueKind::Agent) }
@@ -103,16 +103,16 @@ impl Out<ThrongValue> {
 /// A port of a leaf, or an argument of a type of message.
 #[repr(C)]
 pub struct ThrongPort {
-    /// Its `sizeof`.
+    /// The struct's `sizeof`.
     pub size: u32,
-    /// A `ThrongValueKind`.
+    /// The kind of value that the port holds, as a `ThrongValueKind`.
     pub kind: u32,
-    /// What trees call it.
+    /// The name by which trees refer to the port.
     pub name: In<c_char>,
 }
 
 impl In<ThrongPort> {
-    /// Has `add` add each of `count` ports to a description.
+    /// Calls `add` for each of `count` ports, to add them to a leaf type or a message type.
     pub(crate) fn add_to<T>(
         &self,
         (name, count): (&str, usize),

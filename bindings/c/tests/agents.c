@@ -89,18 +89,26 @@ static void who_makes_way(void) {
     NEAR(after_meeting(NEW(ThrongCrowd, .acceleration = 0.2f), NULL).x, 0.24, 0.05);
 }
 
+static uint64_t hash_after_walking(const ThrongCrowd *crowd) {
+    ThrongSimulation *simulation = world(ROOMS);
+    OK(throng_scatter(simulation, crowd_of(simulation, crowd),
+                      NEW(ThrongScatter, .has_goal = 1, .goal = AT(5, 9)), 20, NULL));
+    run(simulation, 3);
+    uint64_t hash = hash_of(simulation);
+    OK(throng_destroy(simulation));
+    return hash;
+}
+
 static void models(void) {
-    uint64_t hashes[THRONG_MODEL_KINEMATIC + 1];
+    const char *names[THRONG_MODEL_KINEMATIC + 1] = {
+        "orca", "rvo", "vo", "social_force", "boids", "potential_field", "pedestrian", "kinematic"};
+    uint64_t hashes[COUNT(names)];
     for (uint32_t model = 0; model < COUNT(hashes); model++) {
-        ThrongSimulation *simulation = world(ROOMS);
-        OK(throng_scatter(simulation, crowd_of(simulation, NEW(ThrongCrowd, .model = model)),
-                          NEW(ThrongScatter, .has_goal = 1, .goal = AT(5, 9)), 20, NULL));
-        run(simulation, 3);
-        hashes[model] = hash_of(simulation);
+        hashes[model] = hash_after_walking(NEW(ThrongCrowd, .model = model));
+        CHECK(hashes[model] == hash_after_walking(NEW(ThrongCrowd, .model_name = names[model])));
         for (uint32_t earlier = 0; earlier < model; earlier++) {
             CHECK(hashes[earlier] != hashes[model]);
         }
-        OK(throng_destroy(simulation));
     }
 }
 

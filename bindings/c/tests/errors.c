@@ -102,6 +102,10 @@ static void bad_numbers(ThrongSimulation *simulation, ThrongAgentId agent) {
     FAILS(INVALID_VALUE, "horizon", throng_create(NEW(ThrongSettings, .horizon = -1), &made));
     FAILS(INVALID_VALUE, "`model` is 99",
           throng_add_crowd(simulation, NEW(ThrongCrowd, .model = 99), &crowd));
+    FAILS(INVALID_VALUE, "did you mean `boids`",
+          throng_add_crowd(simulation, NEW(ThrongCrowd, .model_name = "boid"), &crowd));
+    FAILS(INVALID_VALUE, "both set",
+          throng_add_crowd(simulation, NEW(ThrongCrowd, .model = 1, .model_name = "vo"), &crowd));
     FAILS(INVALID_VALUE, "radius",
           throng_add_crowd(simulation, NEW(ThrongCrowd, .radius = -1), &crowd));
     FAILS(INVALID_VALUE, "team",

@@ -13,7 +13,7 @@ use crate::error::{Failure, Fallible};
 use crate::records::{Ids, id_array};
 use crate::simulation::Simulation;
 
-/// Passes each agent through `set` with its item of the argument `name`, if that was given.
+/// If the argument `name` was given, calls `set` for each agent with its item of that argument.
 fn set_each<T: Clone>(
     agents: Vec<Agent>,
     (name, value): (&str, Option<&Bound<'_, PyAny>>),
@@ -120,7 +120,8 @@ impl Simulation {
         self.with(py, |world| Ok(world.engine.despawn_batch(&agents)?))
     }
 
-    /// Sends agents each to its own goal, or all to one. A goal in a wall is no error, but unreachable.
+    /// Sends each agent to its own goal, or all to one. A goal in a wall is not an error, but is
+    /// unreachable.
     fn move_to(
         &self,
         py: Python<'_>,
@@ -148,7 +149,7 @@ impl Simulation {
     fn stop(&self, py: Python<'_>, agents: &Bound<'_, PyAny>) -> Fallible<()> {
         let agents = agent_ids(agents)?;
         self.with(py, |world| {
-            // All are looked up first, so that a stale id stops nobody.
+            // All ids are looked up first, so that no agent is stopped if one id is stale.
             agents.iter().try_for_each(|&agent| world.engine.agent(agent).map(drop))?;
             Ok(agents.iter().try_for_each(|&agent| world.engine.stop(agent))?)
         })

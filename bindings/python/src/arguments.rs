@@ -10,7 +10,8 @@ use throng::{AgentId, CrowdId, Place};
 
 use crate::error::{Failure, Fallible};
 
-/// Wide enough for a wrong count or id to reach [`whole`], which says more than an `OverflowError`.
+/// Wide enough for a wrong count or id to reach [`whole`], whose error says more than an
+/// `OverflowError`.
 pub(crate) type Integer = i128;
 
 pub(crate) fn whole<T: TryFrom<Integer>>(name: &str, number: Integer) -> Fallible<T> {
@@ -33,7 +34,8 @@ pub(crate) fn crowd_id(number: Integer) -> Fallible<CrowdId> {
     whole::<u32>("crowd", number).map(|number| CrowdId::from_bits(number.into()))
 }
 
-/// One id or several. Floats would have lost bits, and truths are a mask that was meant to pick ids.
+/// Reads one id or several. Floats are refused because they have lost bits, and booleans because they
+/// are a mask that was meant to select ids.
 pub(crate) fn agent_ids(agents: &Bound<'_, PyAny>) -> Fallible<Vec<AgentId>> {
     let refuse = |found: String| {
         Failure::invalid(format!("agents must be an id or a sequence of ids, but has {found}"))
@@ -86,7 +88,7 @@ fn wrong_shape(name: &str, shape: &[usize], wanted: &str) -> Failure {
     Failure::invalid(format!("{name} has the shape ({shape}{comma}), but must be {wanted}"))
 }
 
-/// Rows of x and y, or one.
+/// Reads rows of x and y, or one such row.
 pub(crate) fn points(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<[f32; 2]>> {
     let (shape, numbers) = floats(name, value)?;
     match shape[..] {
@@ -95,7 +97,7 @@ pub(crate) fn points(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<[f32;
     }
 }
 
-/// Rows of x, y and perhaps z, or one.
+/// Reads rows of x, y and perhaps z, or one such row.
 pub(crate) fn places(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<Place>> {
     let (shape, numbers) = floats(name, value)?;
     match shape[..] {
@@ -114,7 +116,7 @@ pub(crate) fn place(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Place> {
     }
 }
 
-/// Two numbers, which `meaning` explains.
+/// Reads two numbers. An error describes them by `meaning`.
 pub(crate) fn pair(name: &str, value: &Bound<'_, PyAny>, meaning: &str) -> Fallible<[f32; 2]> {
     let (shape, numbers) = floats(name, value)?;
     match shape[..] {
@@ -131,7 +133,7 @@ pub(crate) fn corners(name: &str, value: &Bound<'_, PyAny>) -> Fallible<[[f32; 2
     }
 }
 
-/// A sequence of numbers, or one.
+/// Reads a sequence of numbers, or one number.
 pub(crate) fn numbers(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<f32>> {
     let (shape, numbers) = floats(name, value)?;
     match shape.len() {
@@ -140,7 +142,7 @@ pub(crate) fn numbers(name: &str, value: &Bound<'_, PyAny>) -> Fallible<Vec<f32>
     }
 }
 
-/// What `read` makes of `value`, with an item for each of `count` agents. A single one serves all.
+/// Reads an item for each of `count` agents from `value`. A single item is repeated for all.
 pub(crate) fn for_each_agent<T: Clone>(
     name: &str,
     value: &Bound<'_, PyAny>,

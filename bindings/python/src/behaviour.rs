@@ -25,7 +25,8 @@ pub(crate) fn read_tree(tree: &Bound<'_, PyAny>) -> Fallible<Behaviour> {
     }
 }
 
-/// A text, a number or a point. Only the key can tell that a whole number means an agent.
+/// Reads a text, a number or a point. A whole number is read as a number, since only the key's kind can
+/// tell that it means an agent.
 pub(crate) fn read_value(key: &str, value: &Bound<'_, PyAny>) -> Fallible<Value> {
     if let Ok(text) = value.extract::<String>() {
         return Ok(text.into());
@@ -86,7 +87,7 @@ impl Simulation {
         self.with(py, |world| {
             let value = match (world.engine.value(agent, key)?, as_id) {
                 (Some(Value::Agent(_)), Some(id)) => agent_id(id)?.into(),
-                // What is not set is an agent, unless it can be read as a point.
+                // A key that is not set holds an agent, unless it can be read as a point.
                 (None, Some(id)) if world.engine.point(agent, key).is_err() => agent_id(id)?.into(),
                 _ => given,
             };

@@ -15,10 +15,10 @@ import_exception!(throng._errors, ScriptError);
 import_exception!(throng._errors, StaleIdError);
 import_exception!(throng._errors, UnsupportedError);
 
-/// What a method returns. `?` takes the errors of the engine, of the scenes and of Python.
+/// The result of a method. `?` converts the errors of the engine, of the scenes and of Python.
 pub(crate) type Fallible<T> = Result<T, Failure>;
 
-/// An exception to be. It can be made while the GIL is released.
+/// An error that becomes a Python exception later, so that it can be made while the GIL is released.
 pub(crate) enum Failure {
     Engine(throng::Error),
     Python(PyErr),
@@ -46,7 +46,7 @@ impl From<PyErr> for Failure {
     }
 }
 
-/// What the built-in scenes refuse by themselves is always a name or a size.
+/// An error of the built-in scenes that is not the engine's is always about a name or a size.
 impl From<anyhow::Error> for Failure {
     fn from(error: anyhow::Error) -> Self {
         error.downcast().map_or_else(|other| Self::invalid(format!("{other:#}")), Self::Engine)

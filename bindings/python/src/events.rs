@@ -26,7 +26,8 @@ impl Simulation {
     }
 }
 
-/// The name of its variant in snake case, so that those which [`describe`] lacks have one too.
+/// The name of the event's variant in snake case, so that events which [`describe`] lacks have a kind
+/// too.
 fn kind(event: &Event) -> String {
     let mut kind = String::new();
     for letter in format!("{event:?}").chars().take_while(char::is_ascii_alphanumeric) {
@@ -38,7 +39,7 @@ fn kind(event: &Event) -> String {
     kind
 }
 
-/// Whom it is about, and the rest.
+/// The agent that the event is about, and the event's other fields.
 fn describe<'py>(
     py: Python<'py>,
     event: &Event,
@@ -90,7 +91,8 @@ fn describe<'py>(
     })
 }
 
-/// A script's or a policy's error does not end a step, and would go unseen by those who read no events.
+/// Raises a warning for an error of a script or a policy. Such an error does not end a step, so a user
+/// who reads no events would miss it.
 pub(crate) fn warn_of_failures(py: Python<'_>, simulation: &Simulation) -> Fallible<()> {
     let first = simulation.with(py, |world| {
         Ok(world.events.iter().find_map(|(_, event)| match event {

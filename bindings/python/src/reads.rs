@@ -9,7 +9,7 @@ use crate::error::{Failure, Fallible};
 use crate::records::{Ids, Points, class, fields, id_array, point_array, record, tuple};
 use crate::simulation::Simulation;
 
-/// Its value in `throng.Status`.
+/// The value of `status` in `throng.Status`.
 fn status_number(status: Status) -> Fallible<u8> {
     Ok(match status {
         Status::Idle => 0,
@@ -24,7 +24,7 @@ fn status_number(status: Status) -> Fallible<u8> {
 }
 
 impl Simulation {
-    /// What one of the engine's bulk reads gives.
+    /// Collects the result of one of the engine's bulk reads.
     fn column<T>(
         &self,
         py: Python<'_>,

@@ -34,7 +34,7 @@ impl Snapshot {
         self.0.tick()
     }
 
-    /// It in the format of a save.
+    /// The snapshot in the format of a save.
     fn to_bytes(&self, py: Python<'_>) -> Fallible<Vec<u8>> {
         py.detach(|| guarded(|| Ok(self.0.to_bytes()?)))
     }

@@ -1,4 +1,4 @@
-//! What `throng.Scene` is built on: reading and starting scenes.
+//! The native part of `throng.Scene`: reading and starting scenes.
 
 use std::path::{Path, PathBuf};
 
@@ -27,7 +27,7 @@ pub(crate) struct OpenedScene(pub(crate) Opened);
 
 #[pymethods]
 impl OpenedScene {
-    /// The built-in scene with that name, or else that file.
+    /// Opens the built-in scene with that name, or else the file with that name.
     #[staticmethod]
     fn named(
         py: Python<'_>,
@@ -46,7 +46,7 @@ impl OpenedScene {
         }
     }
 
-    /// The scene that `file` would be if it held `text`.
+    /// Reads `text` as if it were the content of `file`.
     #[staticmethod]
     fn from_toml(py: Python<'_>, text: &str, file: PathBuf) -> Fallible<Self> {
         py.detach(|| guarded(|| Ok(Self(Opened::File(Box::new(Scene::from_toml_at(text, file)?))))))
@@ -69,7 +69,7 @@ impl OpenedScene {
         self.0.steps()
     }
 
-    /// The files that it names, without its own.
+    /// The files that the scene names, without the scene file itself.
     fn files(&self) -> Vec<&Path> {
         self.0.scene().into_iter().flat_map(Scene::files).skip(1).collect()
     }
@@ -78,7 +78,8 @@ impl OpenedScene {
         self.0.scene().into_iter().flat_map(Scene::warnings).map(ToString::to_string).collect()
     }
 
-    /// Its TOML as a dict, or None if it is built in. Python's `tomllib` reads an older TOML than the engine.
+    /// The scene's TOML as a dict, or None if it is built in. Python's `tomllib` would not do: it reads an
+    /// older TOML than the engine.
     fn table<'py>(&self, py: Python<'py>) -> Fallible<Option<Bound<'py, PyAny>>> {
         let Some(scene) = self.0.scene() else { return Ok(None) };
         let table = DeTable::parse(scene.text()).map_err(anyhow::Error::from)?;

@@ -13,10 +13,10 @@ use crate::arguments::{Integer, optional_whole, whole};
 use crate::error::{Failure, Fallible, guarded};
 use crate::events::warn_of_failures;
 
-/// How long steps go on before Ctrl-C is looked for. Each look may wait 5 ms for the GIL.
+/// How long steps run between two checks for Ctrl-C. Each check may wait 5 ms for the GIL.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(100);
 
-/// The settings that change no result.
+/// The settings that affect speed but not results.
 #[derive(Clone, Copy)]
 pub(crate) struct Hardware {
     /// `None` for one per core.
@@ -37,7 +37,7 @@ impl Hardware {
 /// What the lock of a [`Simulation`] guards.
 pub(crate) struct World {
     pub(crate) engine: throng::Simulation,
-    /// Those of all steps of the last call of `step`, each with its tick.
+    /// The events of all steps of the last call of `step`, each with its tick.
     pub(crate) events: Vec<(u64, Event)>,
 }
 
@@ -55,20 +55,21 @@ impl World {
 /// The constructor gives open ground without agents. `Scene.start` gives any other.
 #[pyclass(frozen, module = "throng")]
 pub(crate) struct Simulation {
-    /// No Python code may run while it is locked, or a signal handler that uses it would wait for ever.
+    /// No Python code may run while this is locked, or a signal handler that uses the simulation would
+    /// wait for ever.
     world: Mutex<World>,
     pub(crate) hardware: Hardware,
-    /// The process that has its worker threads, if there are any.
-    home: Option<u32>,
+    /// The id of the process that has the simulation's worker threads, if there are any.
+    owner_process: Option<u32>,
 }
 
 impl Simulation {
     pub(crate) fn wrap(engine: throng::Simulation, hardware: Hardware) -> Self {
-        let home = (engine.threads() > 1).then(process::id);
-        Self { world: Mutex::new(World { engine, events: Vec::new() }), hardware, home }
+        let owner_process = (engine.threads() > 1).then(process::id);
+        Self { world: Mutex::new(World { engine, events: Vec::new() }), hardware, owner_process }
     }
 
-    /// Does brief work. It keeps the GIL, since getting that back may take longer than the work.
+    /// Does brief work. The GIL is kept, since taking it back may take longer than the work.
     pub(crate) fn with<T>(
         &self,
         py: Python<'_>,
@@ -93,9 +94,10 @@ impl Simulation {
         })
     }
 
-    /// A fork copies no threads, so whatever waits for them would do so for ever.
+    /// Whether this process is a fork, which has none of the worker threads and would wait for them for
+    /// ever.
     fn has_lost_threads(&self) -> bool {
-        self.home.is_some_and(|home| home != process::id())
+        self.owner_process.is_some_and(|owner_process| owner_process != process::id())
     }
 
     pub(crate) fn check_can_step(&self) -> Fallible<()> {
@@ -113,9 +115,9 @@ impl Drop for Simulation {
     fn drop(&mut self) {
         // Dropping an engine waits for its threads.
         if self.has_lost_threads()
-            && let Ok(stand_in) = throng::Simulation::new(Settings::default().threads(1))
+            && let Ok(placeholder) = throng::Simulation::new(Settings::default().threads(1))
         {
-            mem::forget(mem::replace(&mut self.world.get_mut().engine, stand_in));
+            mem::forget(mem::replace(&mut self.world.get_mut().engine, placeholder));
         }
     }
 }

@@ -51,7 +51,7 @@ __all__ = [
     "sweep",
 ]
 
-# Tracebacks and pickles then have the public names, which last.
+# Tracebacks and pickles then show the public names, which are stable.
 for _name in __all__:
     if getattr(globals()[_name], "__module__", "").startswith("throng._"):
         globals()[_name].__module__ = __name__
@@ -61,7 +61,7 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
-        """Gymnasium and PettingZoo are imported only for those who use `throng.envs`."""
+        """Gymnasium and PettingZoo are imported only when `throng.envs` is used."""
         if name == "envs":
             return importlib.import_module("throng.envs")
         raise AttributeError(f"module 'throng' has no attribute '{name}'")

@@ -9,20 +9,20 @@ from numpy.typing import NDArray
 
 
 class Status(enum.IntEnum):
-    """How an agent stands with its order."""
+    """The status of an agent's order."""
 
     IDLE = 0
-    """It has none."""
+    """The agent has no order."""
     PENDING = 1
-    """It waits for a path."""
+    """The agent waits for a path."""
     MOVING = 2
     ARRIVED = 3
     PARTIAL = 4
-    """No path leads to its goal, and it goes or has gone as near as it can."""
+    """No path leads to the goal, and the agent goes or has gone as near as it can."""
     UNREACHABLE = 5
-    """No path leads to its goal, and it stands."""
+    """No path leads to the goal, and the agent stands."""
     BLOCKED = 6
-    """It has made no headway for some seconds, and keeps trying."""
+    """The agent has made no headway for some seconds, and keeps trying."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +36,7 @@ class AgentState:
     facing: tuple[float, float]
     radius: float
     speed: float
-    """Its top speed."""
+    """The agent's top speed."""
     status: Status
     goal: tuple[float, float] | None
     sees: int | None
@@ -62,7 +62,7 @@ class Path:
     """The x and y of the start, each turn, and the end."""
     heights: NDArray[np.float32]
     length: float
-    """In metres."""
+    """The length in metres."""
 
 
 @dataclass(frozen=True, kw_only=True)

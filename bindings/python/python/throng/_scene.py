@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, Self, SupportsIndex
 
 from throng._errors import Error, InvalidValueError, UnsupportedError
-from throng._tables import Table, assign, plain, spelling, to_toml
+from throng._tables import Table, assign, normalised_key, plain, to_toml
 from throng._throng import OpenedScene, Simulation
 
 _SIZES = ("agents", "density")
@@ -24,7 +24,7 @@ class Definition:
 
     built_in: str | None
     table: Table
-    """Its TOML, or the size of one that is built in."""
+    """The scene's TOML, or the size of a built-in scene."""
     folder: pathlib.Path
     """The absolute path that the names of its files are relative to."""
 
@@ -39,7 +39,7 @@ class Scene:
     _opened: OpenedScene
     _definition: Definition
     _keys_by_line: list[str] | None = None
-    """For one that was made from a dict."""
+    """The dotted key of each line of TOML, if the scene was made from a dict."""
 
     def __init__(
         self,
@@ -117,14 +117,14 @@ class Scene:
 
     @property
     def steps(self) -> int | None:
-        """How many steps it suggests running."""
+        """How many steps the scene suggests running."""
         return self._opened.steps()
 
     @property
     def _seed(self) -> int:
-        """The one that it starts with by default."""
+        """The seed that the scene starts with by default."""
         table = self._definition.table
-        return int(next((table[key] for key in table if spelling(key) == "seed"), 1))
+        return int(next((table[key] for key in table if normalised_key(key) == "seed"), 1))
 
     @property
     def files(self) -> tuple[pathlib.Path, ...]:
@@ -132,7 +132,7 @@ class Scene:
         return self._files
 
     def to_dict(self) -> dict[str, Any]:
-        """Its keys, as `from_dict` takes them."""
+        """The scene's keys, as `from_dict` takes them."""
         if name := self._definition.built_in:
             raise UnsupportedError(f"`{name}` is built by code, and has no keys to give")
         return copy.deepcopy(self._definition.table)

@@ -27,12 +27,12 @@ def plain(value: object, key: str = "", depth: int = 0) -> Any:
             if not isinstance(name, str):
                 raise InvalidValueError(f"{key or 'the scene'}: the key {name!r} must be a text")
         return {
-            name: plain(item, _below(key, name), depth + 1)
+            name: plain(item, _child_key(key, name), depth + 1)
             for name, item in value.items()
             if item is not None
         }
     if isinstance(value, list | tuple | range):
-        return [plain(item, _below(key, index), depth + 1) for index, item in enumerate(value)]
+        return [plain(item, _child_key(key, index), depth + 1) for index, item in enumerate(value)]
     if isinstance(value, str):
         return str.__str__(value)
     for kind in (bool, int, float):
@@ -43,7 +43,7 @@ def plain(value: object, key: str = "", depth: int = 0) -> Any:
     )
 
 
-def _below(key: str, part: object) -> str:
+def _child_key(key: str, part: object) -> str:
     return f"{key}.{part}" if key else str(part)
 
 
@@ -72,7 +72,7 @@ def _slot(holder: object, parts: list[str], depth: int) -> Any:
     """The index or key in `holder` that `parts[depth]` means."""
     part, key, above = parts[depth], ".".join(parts), ".".join(parts[:depth])
     if isinstance(holder, dict):
-        alike = (name for name in holder if spelling(name) == spelling(part))
+        alike = (name for name in holder if normalised_key(name) == normalised_key(part))
         return part if part in holder else next(alike, part)
     if not isinstance(holder, list):
         raise InvalidValueError(f"`{key}`: `{above}` is {holder!r}, which has no parts")
@@ -84,7 +84,7 @@ def _slot(holder: object, parts: list[str], depth: int) -> Any:
     return int(part)
 
 
-def spelling(key: str) -> str:
+def normalised_key(key: str) -> str:
     """The engine takes keys in any letter case, and with `-` or a space for `_`."""
     return key.strip().lower().replace("-", "_").replace(" ", "_")
 
@@ -101,12 +101,12 @@ def _lines(key: str, start: str, value: object, end: str = "") -> Iterator[tuple
     if isinstance(value, dict):
         yield key, start + "{"
         for name, item in value.items():
-            yield from _lines(_below(key, name), f"{_quote(name)} = ", item, ",")
+            yield from _lines(_child_key(key, name), f"{_quote(name)} = ", item, ",")
         yield key, "}" + end
     elif isinstance(value, list):
         yield key, start + "["
         for index, item in enumerate(value):
-            yield from _lines(_below(key, index), "", item, ",")
+            yield from _lines(_child_key(key, index), "", item, ",")
         yield key, "]" + end
     elif isinstance(value, str) and "\n" in value:
         # Line by line, since the engine counts the lines within a map's outline.

@@ -1,10 +1,10 @@
 //! Learned policies, and the tasks of `throng.envs`.
 
-mod arena;
 mod navigate;
 mod picture;
 mod policies;
 mod pursuit;
+mod task;
 mod worlds;
 
 pub(crate) use policies::{Network, Observation};

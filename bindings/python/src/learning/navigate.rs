@@ -3,18 +3,20 @@
 use glam::Vec2;
 use throng::{Agent, AgentId, Behaviour, Crowd, Result, Scatter};
 
-use super::arena::{Arena, Episode, Stage, Task};
+use super::task::{Episode, EpisodeWorld, Task, TaskConfig};
 
-/// Metres from the goal that count as there; the default `reach` of `FollowPolicy`.
+/// A player has arrived within this many metres of its goal, which is the default `reach` of
+/// `FollowPolicy`.
 const REACH: f32 = 1.0;
 /// The least distance of the goal, as a share of the map's longer side.
-const LEAST_TRIP: f32 = 0.3;
-/// Metres in a straight line; the default `max_steps` allows for 42.
-const LONGEST_TRIP: f32 = 28.0;
-/// Rewards for a metre less to walk, for a step, and for arriving.
-const PER_METRE: f32 = 0.1;
-const PER_STEP: f32 = -0.01;
-const ARRIVAL: f32 = 1.0;
+const MIN_DISTANCE_SHARE: f32 = 0.3;
+/// The greatest distance of the goal, in metres in a straight line. The default `max_steps` allows for
+/// 42.
+const MAX_DISTANCE: f32 = 28.0;
+/// The rewards for each metre of progress, for each step, and for arriving.
+const REWARD_PER_METRE: f32 = 0.1;
+const REWARD_PER_STEP: f32 = -0.01;
+const ARRIVAL_REWARD: f32 = 1.0;
 
 pub(super) struct Navigate {
     walkers: usize,
@@ -33,40 +35,41 @@ impl Task for Navigate {
         1
     }
 
-    fn begin(&self, arena: &Arena, seed: u64) -> Result<Box<dyn Episode>> {
-        let mut stage = Stage::new(arena, seed)?;
-        let [low, high] = stage.map.bounds().map(Vec2::from);
-        let gap = (LEAST_TRIP * (high - low).max_element()).clamp(2.0 * REACH, LONGEST_TRIP / 2.0);
-        let [start, goal] = stage.retry(|stage| {
-            let start = stage.spot(&[], 0.0..LONGEST_TRIP)?;
-            Ok([start, stage.spot(&[start], gap..LONGEST_TRIP)?])
+    fn begin(&self, config: &TaskConfig, seed: u64) -> Result<Box<dyn Episode>> {
+        let mut world = EpisodeWorld::new(config, seed)?;
+        let [low, high] = world.map.bounds().map(Vec2::from);
+        let gap = (MIN_DISTANCE_SHARE * (high - low).max_element())
+            .clamp(2.0 * REACH, MAX_DISTANCE / 2.0);
+        let [start, goal] = world.retry(|world| {
+            let start = world.random_point(&[], 0.0..MAX_DISTANCE)?;
+            Ok([start, world.random_point(&[start], gap..MAX_DISTANCE)?])
         })?;
-        let own = stage.simulation.add_crowd(Crowd::default())?;
-        let player = stage.simulation.spawn(own, Agent::at(start.to_array()))?;
-        let others = stage
-            .simulation
-            .add_crowd(stage.scented(Crowd::default().team(1).behaviour(self.wandering.clone())))?;
-        stage.simulation.scatter(others, Scatter::count(self.walkers))?;
-        let to_walk = stage.way(start, goal)?.0;
-        Ok(Box::new(Trip { stage, player, goal, to_walk }))
+        let own = world.simulation.add_crowd(Crowd::default())?;
+        let player = world.simulation.spawn(own, Agent::at(start.to_array()))?;
+        let others = world.simulation.add_crowd(
+            world.with_scent(Crowd::default().team(1).behaviour(self.wandering.clone())),
+        )?;
+        world.simulation.scatter(others, Scatter::count(self.walkers))?;
+        let path_length = world.shortest_path(start, goal)?.0;
+        Ok(Box::new(NavigateEpisode { world, player, goal, path_length }))
     }
 }
 
-struct Trip {
-    stage: Stage,
+struct NavigateEpisode {
+    world: EpisodeWorld,
     player: AgentId,
     goal: Vec2,
-    /// Metres, by the shortest way.
-    to_walk: f32,
+    /// The length of the shortest path to the goal, in metres.
+    path_length: f32,
 }
 
-impl Episode for Trip {
-    fn stage(&self) -> &Stage {
-        &self.stage
+impl Episode for NavigateEpisode {
+    fn world(&self) -> &EpisodeWorld {
+        &self.world
     }
 
     fn observe(&mut self, rows: &mut [f32]) -> Result<()> {
-        let Stage { simulation, observation, .. } = &mut self.stage;
+        let EpisodeWorld { simulation, observation, .. } = &mut self.world;
         rows.copy_from_slice(&simulation.observe(
             observation,
             &[self.player],
@@ -81,18 +84,23 @@ impl Episode for Trip {
         rewards: &mut [f32],
         ended: &mut [bool],
     ) -> Result<()> {
-        self.stage.act(&[self.player], Some(&[self.goal.into()]), actions)?;
-        let position = self.stage.position(self.player)?;
-        let before = std::mem::replace(&mut self.to_walk, self.stage.way(position, self.goal)?.0);
-        ended[0] = self.to_walk <= REACH;
-        rewards[0] +=
-            PER_METRE * (before - self.to_walk) + PER_STEP + if ended[0] { ARRIVAL } else { 0.0 };
+        self.world.act(&[self.player], Some(&[self.goal.into()]), actions)?;
+        let position = self.world.position(self.player)?;
+        let before = std::mem::replace(
+            &mut self.path_length,
+            self.world.shortest_path(position, self.goal)?.0,
+        );
+        ended[0] = self.path_length <= REACH;
+        rewards[0] += REWARD_PER_METRE * (before - self.path_length)
+            + REWARD_PER_STEP
+            + if ended[0] { ARRIVAL_REWARD } else { 0.0 };
         Ok(())
     }
 
     fn scripted(&mut self, actions: &mut [[f32; 2]]) -> Result<()> {
-        let (_, direction) = self.stage.way(self.stage.position(self.player)?, self.goal)?;
-        actions[0] = self.stage.heading(self.player, Some(&[self.goal.into()]), direction)?;
+        let (_, direction) =
+            self.world.shortest_path(self.world.position(self.player)?, self.goal)?;
+        actions[0] = self.world.action_toward(self.player, Some(&[self.goal.into()]), direction)?;
         Ok(())
     }
 

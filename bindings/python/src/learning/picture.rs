@@ -3,22 +3,22 @@
 use glam::Vec2;
 use numpy::ndarray::Array3;
 
-use super::arena::{Episode, RADIUS};
+use super::task::{Episode, RADIUS};
 
 /// Pixels along the longer side.
 const SIDE: f32 = 400.0;
 const FLOOR: [u8; 3] = [245, 243, 238];
 const WALL: [u8; 3] = [70, 74, 82];
 const TARGET: [u8; 3] = [40, 160, 90];
-/// By crowd.
+/// The colour of each crowd's agents.
 const AGENTS: [[u8; 3]; 2] = [[215, 80, 40], [50, 110, 200]];
 
 /// Rows of red, green and blue, with y upward.
 pub(super) fn draw(episode: &dyn Episode) -> Array3<u8> {
-    let (stage, mut positions, mut crowds) = (episode.stage(), Vec::new(), Vec::new());
-    stage.simulation.read_positions(&mut positions);
-    stage.simulation.read_crowds(&mut crowds);
-    let [low, high] = stage.map.bounds().map(Vec2::from);
+    let (world, mut positions, mut crowds) = (episode.world(), Vec::new(), Vec::new());
+    world.simulation.read_positions(&mut positions);
+    world.simulation.read_crowds(&mut crowds);
+    let [low, high] = world.map.bounds().map(Vec2::from);
     let pixel = (high - low).max_element() / SIDE;
     let (size, radius) = (((high - low) / pixel).round().max(Vec2::ONE), RADIUS.max(2.0 * pixel));
     let agents =
@@ -29,7 +29,7 @@ pub(super) fn draw(episode: &dyn Episode) -> Array3<u8> {
     for (index, mut channels) in picture.rows_mut().into_iter().enumerate() {
         let (row, column) = (index / size.x as usize, index % size.x as usize);
         let point = low + Vec2::new(column as f32 + 0.5, size.y - row as f32 - 0.5) * pixel;
-        let ground = || if stage.map.is_walkable(point.to_array()) { FLOOR } else { WALL };
+        let ground = || if world.map.is_walkable(point.to_array()) { FLOOR } else { WALL };
         let colour = discs
             .iter()
             .find(|disc| disc.0.distance(point) <= radius)

@@ -12,7 +12,7 @@ use crate::error::{Failure, Fallible, guarded};
 use crate::records::{Points, point_array};
 use crate::simulation::Simulation;
 
-/// `None` for those of the agents' orders.
+/// A goal for each agent, or `None` for the goals of the agents' orders.
 type Goals = Option<Vec<[f32; 2]>>;
 type Rows<'py> = Bound<'py, PyArray2<f32>>;
 
@@ -54,13 +54,13 @@ impl Observation {
         Ok(Self { parts, keys: keys.cast_into::<PyDict>().map_err(PyErr::from)?.unbind() })
     }
 
-    /// The numbers in one agent's row.
+    /// The length of one agent's row.
     #[getter]
     fn size(&self) -> usize {
         self.parts.size()
     }
 
-    /// Its keys, for a scene's `[[policy]]` or for another observation.
+    /// The observation's keys, for a scene's `[[policy]]` or for another observation.
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
         py.import("copy")?.call_method1("deepcopy", (&self.keys,))
     }
@@ -99,19 +99,19 @@ impl Network {
         (self.0.as_bytes(),)
     }
 
-    /// The numbers that it takes for each agent.
+    /// How many numbers the network takes for each agent.
     #[getter]
     fn inputs(&self) -> usize {
         self.0.inputs()
     }
 
-    /// The numbers that it gives for each agent.
+    /// How many numbers the network gives for each agent.
     #[getter]
     fn outputs(&self) -> usize {
         self.0.outputs()
     }
 
-    /// The numbers that each agent keeps from one run to the next; 0 unless it is recurrent.
+    /// How many numbers each agent keeps from one run to the next; 0 unless the network is recurrent.
     #[getter]
     fn memory(&self) -> usize {
         self.0.memory()
@@ -123,8 +123,8 @@ impl Network {
         self.0.is_perceptron()
     }
 
-    /// A row of outputs for each row of `inputs`. A recurrent network needs `memory`: a float32 array with a row
-    /// for each, which starts as zeros and is renewed in place.
+    /// Returns a row of outputs for each row of `inputs`. A recurrent network needs `memory`: a float32
+    /// array with a row for each agent, which starts as zeros and is updated in place.
     #[pyo3(signature = (inputs, *, memory=None))]
     fn run<'py>(
         &self,
@@ -196,7 +196,8 @@ impl Simulation {
         self.with(py, |world| Ok(world.engine.add_policy(policy)?))
     }
 
-    /// A row for each of `agents` with what it observes now. `goals` are by default those of their orders.
+    /// Returns a row for each of `agents` with what it observes now. By default `goals` are the goals
+    /// of the agents' orders.
     #[pyo3(signature = (observation, agents, *, goals=None))]
     fn observe<'py>(
         &self,

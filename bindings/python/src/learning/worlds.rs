@@ -8,17 +8,17 @@ use parking_lot::Mutex;
 use pyo3::prelude::*;
 use throng::Map;
 
-use super::arena::{Arena, Episode, Ground, Task};
 use super::navigate::Navigate;
 use super::pursuit::Pursuit;
+use super::task::{Episode, Ground, Task, TaskConfig};
 use super::{Observation, picture};
 use crate::arguments::floats;
 use crate::error::{Failure, Fallible, guarded};
 
-/// Players for which starting a thread pays.
+/// Starting a thread pays only for at least this many players.
 const PLAYERS_PER_THREAD: usize = 32;
 
-/// The options of any task, by the attributes of a Python object.
+/// The options of any task, read from the attributes of a Python object.
 #[derive(FromPyObject)]
 pub(crate) struct Options {
     count: usize,
@@ -31,7 +31,7 @@ pub(crate) struct Options {
     has_scent: bool,
 }
 
-/// One episode after another. Each list has an entry or a row for each player.
+/// Runs one episode after another. Each list has an entry or a row for each player.
 struct World {
     episode: Option<Box<dyn Episode>>,
     steps: u64,
@@ -59,8 +59,8 @@ type Flat<'py, T> = Bound<'py, PyArray1<T>>;
 #[pyclass(module = "throng._throng")]
 pub(crate) struct Worlds {
     task: Box<dyn Task>,
-    arena: Arena,
-    /// Never locked: it only lets Python pass the object between threads.
+    config: TaskConfig,
+    /// The mutex is never locked: it only lets Python pass the object between threads.
     worlds: Mutex<Vec<World>>,
     threads: usize,
     max_steps: u64,
@@ -85,12 +85,14 @@ impl Worlds {
             rewards: vec![0.0; players],
             ended: vec![false; players],
         };
-        let (worlds, arena): (Vec<_>, _) =
-            ((0..options.count).map(world).collect(), Arena { ground, observation, has_scent });
-        // What cannot work at all is refused now, and not at the first reset.
-        task.begin(&arena, 0)?.observe(&mut worlds[0].observations.clone())?;
+        let (worlds, config): (Vec<_>, _) = (
+            (0..options.count).map(world).collect(),
+            TaskConfig { ground, observation, has_scent },
+        );
+        // One episode is begun now, so that impossible options fail here and not at the first reset.
+        task.begin(&config, 0)?.observe(&mut worlds[0].observations.clone())?;
         let threads = options.threads.min(worlds.len() * players / PLAYERS_PER_THREAD).max(1);
-        Ok(Self { task: Box::new(task), arena, worlds: Mutex::new(worlds), threads, max_steps })
+        Ok(Self { task: Box::new(task), config, worlds: Mutex::new(worlds), threads, max_steps })
     }
 
     fn check_begun(&mut self) -> Fallible<()> {
@@ -157,11 +159,11 @@ impl Worlds {
 
     /// Begins a new episode in each world that is given a seed.
     fn reset(&mut self, py: Python<'_>, seeds: Vec<Option<u64>>) -> Fallible<()> {
-        let Self { task, arena, worlds, threads, .. } = self;
+        let Self { task, config, worlds, threads, .. } = self;
         let threads = if seeds.iter().all(Option::is_some) { *threads } else { 1 };
         for_each(py, worlds.get_mut(), threads, |index, world| {
             let Some(&Some(seed)) = seeds.get(index) else { return Ok(()) };
-            world.episode.insert(task.begin(arena, seed)?).observe(&mut world.observations)?;
+            world.episode.insert(task.begin(config, seed)?).observe(&mut world.observations)?;
             world.ended.fill(false);
             world.steps = 0;
             Ok(())

@@ -54,16 +54,16 @@ def sweep(
     Args:
         scene: A scene, or what `Scene` takes.
         parameters: Values for dotted keys into the scene, as `{"crowd.0.speed": [1.0, 1.4]}`.
-        seeds: By default only the scene's own.
-        steps: How many each run takes; by default the scene's own.
+        seeds: The seeds to run; by default only the scene's own.
+        steps: How many steps each run takes; by default the scene's own number.
         measures: Functions by name. Each gets the simulation after its steps.
         store: The folder in which finished runs are kept and looked for, or None for none.
         workers: The most runs at a time; by default as many as the cores have room for.
-        threads: For each run.
+        threads: The number of threads of each run.
         cluster: The address of a Ray cluster to run on, in place of local processes.
 
     Raises:
-        SweepError: Some runs failed. Its `table` has all of them.
+        SweepError: Some runs failed. Its `table` has all runs.
     """
     grid = _grid({} if parameters is None else parameters)
     measures = {} if measures is None else measures
@@ -125,7 +125,7 @@ def _finish(
 
 
 def _tabulate(rows: list[_Row], outcomes: dict[str, Outcome], measures: list[str]) -> pd.DataFrame:
-    # Only here, since it takes far longer to import than all the rest.
+    # Imported only here, since pandas takes far longer to import than all the rest.
     import pandas as pd
 
     records: list[dict[str, Any]] = []

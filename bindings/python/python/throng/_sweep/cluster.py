@@ -15,7 +15,7 @@ except ImportError:
     raise UnsupportedError("a sweep on a cluster needs Ray: pip install ray") from None
 
 # Enough queued runs to fill a large cluster or have it grow, and few enough to wait on cheaply.
-_MOST_SUBMITTED = 10_000
+_MAX_SUBMITTED = 10_000
 
 
 def _execute_with(run: Run, *contents: bytes) -> Outcome:
@@ -23,9 +23,9 @@ def _execute_with(run: Run, *contents: bytes) -> Outcome:
 
 
 def run_on_cluster(
-    runs: Mapping[str, Run], contents: Contents, most: int | None, address: str
+    runs: Mapping[str, Run], contents: Contents, max_runs: int | None, address: str
 ) -> Generator[tuple[str, Outcome], None, None]:
-    """The key and outcome of each run as it ends, with at `most` so many at a time."""
+    """Yields the key and outcome of each run as it ends. At most `max_runs` run at a time."""
     with _connection(address):
         task: Any = ray.remote(_execute_with)
         # Through the object store, each file goes to each node once.
@@ -34,7 +34,7 @@ def run_on_cluster(
         submitted: dict[Any, str] = {}
         try:
             while True:
-                room = (most or _MOST_SUBMITTED) - len(submitted)
+                room = (max_runs or _MAX_SUBMITTED) - len(submitted)
                 for key, run in itertools.islice(waiting, room):
                     sized = task.options(num_cpus=run.threads, max_retries=ATTEMPTS - 1)
                     submitted[sized.remote(run, *map(shipped.get, run.scene.digests))] = key
@@ -53,7 +53,7 @@ def _outcome(reference: Any) -> Outcome:
     except ray.exceptions.WorkerCrashedError:
         return Failure(f"its worker died {ATTEMPTS} times")
     except ray.exceptions.RayError as error:
-        # Such as that a node lacks Throng, which the last line tells.
+        # The last line names the cause, such as a node that lacks Throng.
         text = str(error).strip()
         return Failure(f"Ray: {type(error).__name__}: {text.splitlines()[-1]}", text)
     return outcome

@@ -38,15 +38,15 @@ class PackedScene:
     definition: Definition
     files: tuple[Path, ...]
     digests: tuple[str, ...]
-    """Of each of the files."""
+    """The digest of each file."""
 
     def unpack(self, contents: Mapping[str, bytes], root: Path) -> Scene:
         """Writes the files below `root`, each by its whole path, and reads the scene from there."""
         for file, digest in zip(self.files, self.digests, strict=True):
-            copy = _below(root, file)
+            copy = _under_root(root, file)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(contents[digest])
-        folder = _below(root, self.definition.folder)
+        folder = _under_root(root, self.definition.folder)
         folder.mkdir(parents=True, exist_ok=True)
         table = self._redirected(self.definition.table, root)
         scene = Scene._from_definition(Definition(self.definition.built_in, table, folder))
@@ -65,7 +65,7 @@ class PackedScene:
         if isinstance(value, list):
             return [self._redirected(item, root) for item in value]
         if isinstance(value, str) and Path(value) in self.files:
-            return str(_below(root, Path(value)))
+            return str(_under_root(root, Path(value)))
         return value
 
 
@@ -73,7 +73,7 @@ def pack(scene: Scene, contents: Contents) -> PackedScene:
     return PackedScene(scene._definition, scene.files, tuple(map(contents.add, scene.files)))
 
 
-def _below(root: Path, path: Path) -> Path:
+def _under_root(root: Path, path: Path) -> Path:
     copy = root.joinpath(*path.parts[1:])
     for folder in (copy, *copy.parents[: len(path.parts) - 1]):
         if not Path(os.path.normpath(folder)).is_relative_to(root):

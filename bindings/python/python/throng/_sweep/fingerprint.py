@@ -37,10 +37,10 @@ class Fingerprint:
 
     def __init__(self, value: object) -> None:
         self.modules: set[ModuleType] = set()
-        """The user's own that were met."""
+        """The user's own modules that were met."""
         self._open: list[int] = []
         self._numbers: dict[object, int] = {}
-        """Code is followed once, and then goes by the order in which it was met."""
+        """The index of each piece of code that was met, so that it is followed only once."""
         self.digest = self._of(value).hex()
 
     def _of(self, value: object) -> bytes:
@@ -117,7 +117,7 @@ class Fingerprint:
                 yield cell.cell_contents
 
     def _wraps_own(self, function: FunctionType) -> bool:
-        """Whether a library has made it for the user, rather than to export it."""
+        """Whether a library made the function for the user, and not as part of its own API."""
         module = sys.modules.get(function.__module__)
         is_exported = getattr(module, function.__name__, None) is function
         return self._is_own(function.__module__) or not is_exported
@@ -135,13 +135,13 @@ class Fingerprint:
         yield members
 
     def _instance(self, value: object) -> Iterator[object]:
-        """By what pickling would make it from."""
+        """Describes an instance by the parts that pickling would rebuild it from."""
         reduce = copyreg.dispatch_table.get(type(value))
         recipe = reduce(value) if reduce else value.__reduce_ex__(4)
         if not isinstance(recipe, str):
             yield from (list(part) if isinstance(part, Iterator) else part for part in recipe)
             return
-        # It goes by a name, as a built-in function or one under `functools.cache` does.
+        # It pickles by name, as a built-in function or a cached one does.
         home = getattr(value, "__module__", None) or type(value).__module__
         yield recipe, getattr(value, "__wrapped__", None) if self._is_own(home) else _library(home)
 

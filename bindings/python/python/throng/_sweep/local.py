@@ -50,8 +50,8 @@ class _Worker:
         ending = f"by signal {-code}" if code < 0 else f"with exit code {code}"
         return Failure(f"its worker died {ATTEMPTS} times, the last {ending}")
 
-    def dismiss(self) -> None:
-        """Breaks off its run for good. Another thread may be waiting for that."""
+    def cancel(self) -> None:
+        """Ends the worker's run for good. Another thread may be waiting for the run."""
         with self._starting:
             self._is_dismissed = True
             if self._process is not None:
@@ -70,11 +70,11 @@ class _Worker:
 
 
 def run_locally(
-    runs: Mapping[str, Run], contents: Contents, most: int | None
+    runs: Mapping[str, Run], contents: Contents, max_runs: int | None
 ) -> Generator[tuple[str, Outcome], None, None]:
-    """The key and outcome of each run as it ends, with at `most` so many at a time."""
+    """Yields the key and outcome of each run as it ends. At most `max_runs` run at a time."""
     threads = max(run.threads for run in runs.values())
-    workers = [_Worker() for _ in range(min(most or max(1, _cores() // threads), len(runs)))]
+    workers = [_Worker() for _ in range(min(max_runs or max(1, _cores() // threads), len(runs)))]
     idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
     for worker in workers:
         idle.put(worker)
@@ -93,7 +93,7 @@ def run_locally(
             yield future.result()
     except BaseException:
         for worker in workers:
-            worker.dismiss()
+            worker.cancel()
         raise
     finally:
         pool.shutdown(cancel_futures=True)

@@ -17,7 +17,7 @@ from throng._errors import UnsupportedError
 from throng._sweep.files import PackedScene, digest_of
 from throng._sweep.measures import PackedMeasures
 
-# How often a run is begun in all, if its workers die.
+# The most attempts at one run, if its workers die.
 ATTEMPTS = 3
 
 
@@ -47,7 +47,7 @@ class Run:
     version: str
 
     def key(self) -> str:
-        """A digest of all that its result depends on, which threads and folders are no part of."""
+        """A digest of all that the result depends on, which excludes threads and folders."""
         definition = self.scene.definition
         scene = [definition.built_in, definition.table, self.scene.digests]
         inputs = [scene, self.seed, self.steps, self.measures.digest, self.version, _build()]

@@ -28,7 +28,7 @@ class Store:
         if self._folder is not None:
             with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
                 kept = json.loads((self._folder / f"{key}.json").read_bytes())
-                if kept["check"] == _check(key, kept["result"]):
+                if kept["check"] == _checksum(key, kept["result"]):
                     return Result(**kept["result"])
         return None
 
@@ -38,8 +38,9 @@ class Store:
         fields = dataclasses.asdict(result)
         draft = self._folder / f"{uuid.uuid4().hex}.part"
         try:
-            # No fsync: what a power cut leaves fails the check, and is run again.
-            draft.write_text(json.dumps({"result": fields, "check": _check(key, fields)}), "ascii")
+            # No fsync: a file that a power cut damages fails its checksum, and is run again.
+            entry = {"result": fields, "check": _checksum(key, fields)}
+            draft.write_text(json.dumps(entry), "ascii")
             draft.replace(self._folder / f"{key}.json")
         except OSError as cause:
             raise self._refusal(cause) from None
@@ -50,5 +51,5 @@ class Store:
         return FileError(f"{self._folder}: cannot keep results there: {cause.strerror}")
 
 
-def _check(key: str, fields: object) -> str:
+def _checksum(key: str, fields: object) -> str:
     return digest_of(json.dumps([key, fields]).encode())

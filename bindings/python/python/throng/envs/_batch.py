@@ -11,7 +11,7 @@ from gymnasium import spaces
 from numpy.typing import ArrayLike, NDArray
 
 from throng._errors import InvalidValueError
-from throng._tables import spelling
+from throng._tables import normalised_key
 from throng._throng import Observation, Worlds
 
 Floats = NDArray[np.float32]
@@ -85,7 +85,7 @@ class Options:
             raise InvalidValueError("players have no blackboard, so they cannot observe `values`")
 
     def observes(self, part: str) -> bool:
-        return any(spelling(key) == part for key in self.observation.to_dict())
+        return any(normalised_key(key) == part for key in self.observation.to_dict())
 
     @property
     def has_scent(self) -> bool:
@@ -104,7 +104,7 @@ class Batch:
     ) -> None:
         self._options, self._worlds = options, make(options)
         self.players = tuple(players)
-        """Their names, in the order of the second axis."""
+        """The players' names, in the order of the second axis."""
         self.num_envs = options.count
         self.observation = options.observation
         """What each player observes, which a scene's `[[policy]]` must repeat."""
@@ -112,7 +112,7 @@ class Batch:
     def reset(self, *, seed: int | Sequence[int | None]) -> tuple[Floats, Info]:
         """Begins an episode in each world that is given a seed.
 
-        One number gives world `i` that plus `i`.
+        A single number gives world `i` the seed `seed + i`.
         """
         seeds = (
             range(int(seed), int(seed) + self.num_envs)
@@ -144,7 +144,7 @@ class Batch:
         return flat.reshape(self.num_envs, len(self.players), *more)
 
     def _spaces(self) -> tuple[spaces.Space[Any], spaces.Space[Any]]:
-        """Those of one player's observations and actions. Only a layer's values have no bound."""
+        """One player's observation and action spaces. Only a layer's values have no bound."""
         high = np.inf if self._options.has_scent else 2.0
         return spaces.Box(-2.0, high, (self.observation.size,), np.float32), spaces.Box(
             -1.0, 1.0, (2,), np.float32

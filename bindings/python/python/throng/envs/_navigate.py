@@ -54,7 +54,7 @@ def _batch(count: int, given: NavigateOptions) -> Batch:
 
 
 class NavigateEnv(gymnasium.Env[Floats, Floats], EzPickle):
-    """What `navigate` makes."""
+    """The environment that `navigate` makes."""
 
     metadata = _METADATA
 
@@ -83,7 +83,7 @@ class NavigateEnv(gymnasium.Env[Floats, Floats], EzPickle):
 
 
 class NavigateVectorEnv(VectorEnv[Floats, Floats, NDArray[Any]], EzPickle):
-    """What `navigate_vector` makes."""
+    """The environment that `navigate_vector` makes."""
 
     def __init__(
         self,
@@ -179,7 +179,7 @@ def navigate_vector(
     autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
     **options: Unpack[NavigateOptions],
 ) -> NavigateVectorEnv:
-    """So many worlds of `navigate`, which one call steps."""
+    """`num_envs` worlds of `navigate`, which one call steps."""
     return NavigateVectorEnv(num_envs, autoreset_mode=autoreset_mode, **options)
 
 

@@ -47,7 +47,7 @@ class PursuitOptions(CommonOptions, total=False):
 
 
 def pursuit_batch(num_envs: int, **options: Unpack[PursuitOptions]) -> Batch:
-    """So many worlds of `pursuit` as plain arrays, with the pursuers first."""
+    """`num_envs` worlds of `pursuit` as plain arrays, with the pursuers first."""
     check_names(options, PursuitOptions.__optional_keys__)
     rest: dict[str, Any] = {"observation": _OBSERVATION, "walls": 3, **options}
     pursuers = whole("pursuers", rest.pop("pursuers", 3), 1, 1000)
@@ -62,7 +62,7 @@ def pursuit_batch(num_envs: int, **options: Unpack[PursuitOptions]) -> Batch:
 
 
 class PursuitEnv(ParallelEnv[str, Floats, Floats], EzPickle):
-    """What `pursuit` makes."""
+    """The environment that `pursuit` makes."""
 
     def __init__(
         self, *, render_mode: str | None = None, **options: Unpack[PursuitOptions]

@@ -9,27 +9,28 @@ use throng::{
     Simulation,
 };
 
-/// Seconds per tick, and ticks per action. That makes five actions a second, which is a crowd's default `think_rate`.
+/// Seconds per tick. With two ticks per action that makes five actions a second, which is a crowd's
+/// default `think_rate`.
 const DT: f32 = 0.1;
 const TICKS_PER_ACTION: usize = 2;
-/// Metres; a crowd's default.
+/// A crowd's default radius, in metres.
 pub(super) const RADIUS: f32 = 0.25;
-/// The layer that the crowds which are not the first player's leave their scent in.
+/// The influence layer in which all crowds but the first player's leave their scent.
 const SCENT: &str = "scent";
 /// Metres within which a path's corner counts as passed.
-const CORNER: f32 = 0.2;
+const CORNER_TOLERANCE: f32 = 0.2;
 
 /// The options of any task.
-pub(super) struct Arena {
+pub(super) struct TaskConfig {
     pub(super) ground: Ground,
     pub(super) observation: Observation,
-    /// Whether the observation has a use for the layer.
+    /// Whether the observation reads the scent layer.
     pub(super) has_scent: bool,
 }
 
 pub(super) enum Ground {
     Given(Map),
-    /// A square of so many metres with so many straight walls, anew for each episode.
+    /// A square map of `size` metres with `walls` straight walls, made anew for each episode.
     Random {
         size: usize,
         walls: usize,
@@ -38,12 +39,12 @@ pub(super) enum Ground {
 
 /// One run of a task. Each slice has one entry for each player, or one row.
 pub(super) trait Episode: Send {
-    fn stage(&self) -> &Stage;
+    fn world(&self) -> &EpisodeWorld;
 
-    /// Rows of players that have ended are left as they are.
+    /// Writes each player's observation. The rows of players that have ended are left as they are.
     fn observe(&mut self, rows: &mut [f32]) -> Result<()>;
 
-    /// Takes one step, and adds to the rewards. An entry of `ended` stays true once it is.
+    /// Takes one step, and adds to the rewards. Once an entry of `ended` is true, it stays true.
     fn advance(
         &mut self,
         actions: &[[f32; 2]],
@@ -51,7 +52,7 @@ pub(super) trait Episode: Send {
         ended: &mut [bool],
     ) -> Result<()>;
 
-    /// What scripted players would do.
+    /// Writes the actions that scripted players would take.
     fn scripted(&mut self, actions: &mut [[f32; 2]]) -> Result<()>;
 
     /// A point to mark in a picture.
@@ -63,11 +64,11 @@ pub(super) trait Episode: Send {
 pub(super) trait Task: Send + Sync {
     fn players(&self) -> usize;
 
-    fn begin(&self, arena: &Arena, seed: u64) -> Result<Box<dyn Episode>>;
+    fn begin(&self, config: &TaskConfig, seed: u64) -> Result<Box<dyn Episode>>;
 }
 
 /// The simulation of an episode.
-pub(super) struct Stage {
+pub(super) struct EpisodeWorld {
     pub(super) simulation: Simulation,
     pub(super) map: Map,
     pub(super) observation: Observation,
@@ -76,35 +77,36 @@ pub(super) struct Stage {
     random: Rng,
 }
 
-impl Stage {
-    pub(super) fn new(arena: &Arena, seed: u64) -> Result<Self> {
+impl EpisodeWorld {
+    pub(super) fn new(config: &TaskConfig, seed: u64) -> Result<Self> {
         let mut random = Rng::with_seed(seed);
-        let map = match arena.ground {
+        let map = match config.ground {
             Ground::Given(ref map) => map.clone(),
             Ground::Random { size, walls } => random_map(size, walls, &mut random)?,
         };
         let mut simulation =
             Simulation::new(Settings::default().dt(DT).seed(seed).threads(1).map(map.clone()))?;
-        if arena.has_scent {
+        if config.has_scent {
             simulation.add_influence(Influence::named(SCENT))?;
         }
         let finder = PathFinder::for_body(&map, Routing::default(), RADIUS)?;
         Ok(Self {
             simulation,
             map,
-            observation: arena.observation.clone(),
-            has_scent: arena.has_scent,
+            observation: config.observation.clone(),
+            has_scent: config.has_scent,
             finder,
             random,
         })
     }
 
-    pub(super) fn scented(&self, crowd: Crowd) -> Crowd {
+    pub(super) fn with_scent(&self, crowd: Crowd) -> Crowd {
         if self.has_scent { crowd.scent(SCENT, 1.0) } else { crowd }
     }
 
-    /// A random spot that can be reached from all `others`, and whose metres from the first are in `gaps`. It is no nearer to any other.
-    pub(super) fn spot(&mut self, others: &[Vec2], gaps: Range<f32>) -> Result<Vec2> {
+    /// A random point that can be reached from the first of `others`, and is at least `gaps.start`
+    /// metres from all of them. On a large map it is also within `gaps.end` metres of the first.
+    pub(super) fn random_point(&mut self, others: &[Vec2], gaps: Range<f32>) -> Result<Vec2> {
         for _ in 0..1000 {
             let (seed, [low, high]) = (self.random.u64(..), self.map.bounds().map(Vec2::from));
             let place = match others.first().filter(|_| low.distance(high) > gaps.end + 1.0) {
@@ -129,7 +131,7 @@ impl Stage {
         ))
     }
 
-    /// Calls `place` again if it fails, as it does when its first spot is walled in.
+    /// Calls `place` again if it fails, as it does when its first point is walled in.
     pub(super) fn retry<T>(&mut self, place: impl Fn(&mut Self) -> Result<T>) -> Result<T> {
         (0..20).find_map(|_| place(self).ok()).map_or_else(|| place(self), Ok)
     }
@@ -138,8 +140,8 @@ impl Stage {
         Ok(self.simulation.agent(agent)?.position.into())
     }
 
-    /// The length of the way from one point to another, and the direction that it sets out in.
-    pub(super) fn way(&mut self, from: Vec2, to: Vec2) -> Result<(f32, Vec2)> {
+    /// The length of the shortest path between two points, and the path's first direction.
+    pub(super) fn shortest_path(&mut self, from: Vec2, to: Vec2) -> Result<(f32, Vec2)> {
         let Some(path) = self.finder.find(from.to_array(), to.to_array())? else {
             return Ok((from.distance(to), (to - from).normalize_or_zero()));
         };
@@ -147,7 +149,7 @@ impl Stage {
             .waypoints
             .iter()
             .map(|&point| Vec2::from(point))
-            .find(|point| point.distance(from) > CORNER);
+            .find(|point| point.distance(from) > CORNER_TOLERANCE);
         Ok((path.length as f32, (next.unwrap_or(to) - from).normalize_or_zero()))
     }
 
@@ -163,7 +165,7 @@ impl Stage {
     }
 
     /// The action of going in a direction at top speed.
-    pub(super) fn heading(
+    pub(super) fn action_toward(
         &self,
         agent: AgentId,
         goals: Option<&[[f32; 2]]>,
