@@ -197,3 +197,69 @@ fn a_refused_call_changes_nothing() {
     }
     assert_eq!(simulation.state_hash(), before);
 }
+
+/// The names that the error about an unknown one in `keys` offers in its place.
+fn choices(keys: &str) -> Vec<String> {
+    let error = start(keys).unwrap_err().to_string();
+    let (_, names) = error.split_once("the choices are ").expect(&error);
+    names.split(", ").map(str::to_owned).collect()
+}
+
+#[test]
+fn the_manual_has_every_key_of_a_crowd_and_no_other() {
+    let (_, section) = include_str!("../../docs/scenes.md").split_once("## `[[crowd]]`").unwrap();
+    let rows = section.lines().take_while(|line| !line.starts_with("## "));
+    let first_cells = rows.filter_map(|row| row.strip_prefix("| ")?.split('|').next());
+    let mut listed: Vec<_> =
+        first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect();
+    let mut known = choices("zzzzzzzz = 1");
+    listed.sort_unstable();
+    known.sort_unstable();
+    assert_eq!(listed, known);
+
+    for sense in ["sight", "hearing", "smell", "memory"] {
+        let mut lines = include_str!("../../docs/perception.md").lines();
+        let example = lines.find(|line| line.starts_with(&format!("{sense} = {{"))).unwrap();
+        for key in choices(&format!("{sense}.zzzzzzzz = 1")) {
+            assert!(example.contains(&format!(" {key} = ")), "{sense}.{key}");
+        }
+    }
+}
+
+#[test]
+fn a_value_out_of_range_gets_the_same_error_and_help_from_a_scene_and_from_rust() {
+    let crowd = Crowd::default;
+    let cases = [
+        ("think_rate = 0", crowd().think_rate(0.0), "per second. An agent senses and ticks"),
+        ("team = 32", crowd().team(32), "from 0 to 31. Others see and hear"),
+        ("notices = [1, 32]", crowd().notices([1, 32]), "notices: team is 32"),
+        ("avoidance_layer = 32", crowd().avoidance_layer(32), "avoidance_layer is 32"),
+        ("sight.angle = 361", crowd().sight(Sight::default().angle(361.0)), "cone of sight"),
+        (
+            "hearing.wall_loss = -1",
+            crowd().hearing(Hearing::default().wall_loss(-1.0)),
+            "decibels in each wall",
+        ),
+        (
+            "smell = { layer = 'a', threshold = -1 }",
+            crowd().smell(Smell::of("a").threshold(-1.0)),
+            "An agent smells",
+        ),
+        (
+            "model = { name = 'character', gravity = 0 }",
+            crowd().model(Character::default().gravity(0.0)),
+            "a character's fall",
+        ),
+    ];
+    for (keys, crowd, words) in cases {
+        let (from_scene, from_rust) =
+            (start(keys).unwrap_err(), yard().add_crowd(crowd).unwrap_err());
+        assert_eq!(from_scene.line(), Some(6), "{keys}");
+        let from_scene = from_scene.to_string();
+        let (_, cause) = from_scene.split_once(":6: ").unwrap();
+        assert!(
+            cause.contains(words) && from_rust.to_string().ends_with(cause),
+            "{from_rust}; {cause}"
+        );
+    }
+}

@@ -129,6 +129,12 @@ impl Error {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
     }
+
+    /// Adds a sentence that says what the faulty setting means.
+    pub(crate) fn with_help(mut self, sentence: &str) -> Self {
+        self.0.message = format!("{}. {}", self.0.message, sentence.trim().trim_end_matches('.'));
+        self
+    }
 }
 
 impl fmt::Display for Error {

@@ -25,6 +25,10 @@ pub(crate) const MAX_OBSERVED: usize = 16_384;
 pub(crate) const MAX_OBSERVERS: usize = 256;
 /// Teams are bits of a `u32`.
 pub(crate) const TEAMS: u32 = 32;
+/// Avoidance layers are bits of a `u32`.
+pub(crate) const MAX_LAYER: u32 = u32::BITS - 1;
+/// The highest priority of a crowd.
+pub(crate) const MAX_PRIORITY: u32 = NudgeRank::MAX_PRIORITY as u32;
 
 /// An inclusive range and its unit.
 #[derive(Clone, Copy, Debug)]
@@ -116,17 +120,6 @@ pub(crate) fn check_teams(teams: Option<&[u32]>) -> Result<u32> {
     teams.map_or(Ok(u32::MAX), |teams| {
         teams.iter().try_fold(0, |all, &team| Ok(all | check_team(team)?))
     })
-}
-
-/// The bit of an avoidance layer, if there is such a layer.
-pub(crate) fn check_layer(layer: u32) -> Result<u32> {
-    check_whole("layer", layer, 0..=u32::BITS - 1).map(|layer| 1 << layer)
-}
-
-/// `priority`, if there is such a one.
-pub(crate) fn check_priority(priority: u32) -> Result<u8> {
-    check_whole("priority", priority, 0..=NudgeRank::MAX_PRIORITY.into())
-        .map(|priority| priority as u8)
 }
 
 /// `value`, if it is in `range`.

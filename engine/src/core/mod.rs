@@ -5,6 +5,7 @@ mod event;
 mod executor;
 mod files;
 mod ids;
+mod key;
 pub(crate) mod limits;
 mod names;
 mod place;
@@ -24,6 +25,7 @@ pub use ids::{
     AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId,
     SpawnTicket, UnitId,
 };
+pub(crate) use key::{Key, KeyKind, check_keys};
 pub(crate) use names::{check_name, choose};
 pub(crate) use place::check_heights;
 pub use place::{Outline, Place};

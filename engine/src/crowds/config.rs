@@ -4,7 +4,7 @@ use throng_systems::crowd::{CrowdConfig, Turns};
 use throng_systems::nav::Terrain;
 
 use crate::behaviour::{Brain, Recipe, Resources};
-use crate::core::limits::{AMOUNT, DISTANCE, RADIUS, RATE, SPEED, check_team};
+use crate::core::limits::AMOUNT;
 use crate::perception::InfluenceLayers;
 use crate::world::World;
 use crate::zones::Zones;
@@ -14,7 +14,8 @@ const REVIEWS_PER_SECOND: f32 = 5.0;
 const SCANS_PER_SECOND: f32 = 10.0;
 
 impl Crowd {
-    /// The settings of the next crowd of `world`, still without its routing profile and potential fields.
+    /// Checks the crowd, and gives its settings as the next crowd of `world`. The caller adds the routing profile and
+    /// any potential fields.
     pub(crate) fn config(
         &self,
         world: &World,
@@ -22,21 +23,21 @@ impl Crowd {
         layers: &InfluenceLayers,
         zones: &Zones,
     ) -> Result<CrowdConfig> {
+        self.check_ranges()?;
         let dt = world.time.dt;
         let turns = |rate: f32| Turns::new(rate, dt, world.crowds.len());
         let mut config = CrowdConfig {
             profile: 0,
             potentials: None,
-            radius: RADIUS
-                .check("radius", self.radius.unwrap_or(self.motion.model.default_radius()))?,
-            speed: SPEED.check("speed", self.speed)?,
-            arrival_radius: DISTANCE.check("arrival_radius", self.arrival_radius)?,
+            radius: self.radius.unwrap_or(self.motion.model.default_radius()),
+            speed: self.speed,
+            arrival_radius: self.arrival_radius,
             leave_on_arrival: self.leave_on_arrival,
             hold: self.hold,
             exits: zones.resolve(&self.exits)?,
-            team_bit: check_team(self.team)?,
-            corner_spread: DISTANCE.check("corner_spread", self.corner_spread)?,
-            thinking: turns(RATE.check("think_rate", self.think_rate)?),
+            team_bit: 1 << self.team,
+            corner_spread: self.corner_spread,
+            thinking: turns(self.think_rate),
             reviews: turns(REVIEWS_PER_SECOND),
             scans: turns(SCANS_PER_SECOND),
             motion: self.motion.checked(self.speed, terrain, dt)?,
@@ -50,7 +51,7 @@ impl Crowd {
         Ok(config)
     }
 
-    /// The crowd's tree, or the tree that follows its policy, compiled.
+    /// Compiles the crowd's tree, or the tree that follows its policy.
     pub(crate) fn brain(
         &self,
         resources: Resources<'_>,

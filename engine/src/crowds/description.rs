@@ -77,13 +77,13 @@ impl Crowd {
         Self { leave_on_arrival: leave, ..self }
     }
 
-    /// The [exits](crate::Exit) that its agents leave by. One that is spawned without a goal makes for the
-    /// nearest by its path, and for another if that gets cut off.
+    /// The [exits](crate::Exit) that its agents leave by. An agent that is spawned without a goal heads for
+    /// the exit that is nearest by its path, and for another if that one gets cut off.
     pub fn exits(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { exits: Exits::Named(names.into_iter().map(Into::into).collect()), ..self }
     }
 
-    /// As [`Self::exits`], with all that there are when the crowd is added.
+    /// As [`Self::exits`], with every exit that exists when the crowd is added.
     pub fn all_exits(self) -> Self {
         Self { exits: Exits::All, ..self }
     }
@@ -99,20 +99,20 @@ impl Crowd {
         self
     }
 
-    /// From 0, the default, to 7. Of two agents, the one of lower priority does all the avoiding, and
+    /// The crowd's priority, from 0, the default, to 7. Of two agents, the one of lower priority does all the avoiding, and
     /// gives way in a jam.
     pub fn priority(mut self, priority: u32) -> Self {
         self.motion.priority = priority;
         self
     }
 
-    /// The avoidance layer that it is on, from 0, the default, to 31.
+    /// The avoidance layer that the crowd is on, from 0, the default, to 31.
     pub fn avoidance_layer(mut self, layer: u32) -> Self {
         self.motion.layer = layer;
         self
     }
 
-    /// The layers that it avoids; by default all. Two agents pass through each other unless each avoids
+    /// The layers that its agents avoid; by default all. Two agents pass through each other unless each avoids
     /// the other's layer.
     pub fn avoids(mut self, layers: impl IntoIterator<Item = u32>) -> Self {
         self.motion.avoids = Some(layers.into_iter().collect());
@@ -139,13 +139,13 @@ impl Crowd {
         self
     }
 
-    /// Adds a steering behaviour after those that it has.
+    /// Appends a steering behaviour.
     pub fn steer(mut self, behaviour: Steer) -> Self {
         self.motion.steering.push(behaviour);
         self
     }
 
-    /// How its steering behaviours make one velocity; by weight by default.
+    /// How its steering behaviours are blended into one velocity; by weight by default.
     pub fn blend(mut self, blend: Blend) -> Self {
         self.motion.blend = blend;
         self
@@ -157,7 +157,7 @@ impl Crowd {
     }
 
     /// How far out from a corner agents may turn, each in its own lane and keeping right. With
-    /// the default of 0 m all take the shortest line, which suits few agents but not a full street.
+    /// the default of 0 m all agents take the shortest line, which suits few agents but not a full street.
     pub fn corner_spread(self, metres: f32) -> Self {
         Self { corner_spread: metres, ..self }
     }
@@ -167,8 +167,8 @@ impl Crowd {
         Self { routing: routing.into(), ..self }
     }
 
-    /// How often each agent at least senses and ticks its tree, per simulated second; 5 by default,
-    /// and never more than once a step.
+    /// Each agent senses and ticks its tree at least this many times per simulated second, but at most once a
+    /// step; 5 by default.
     pub fn think_rate(self, per_second: f32) -> Self {
         Self { think_rate: per_second, ..self }
     }
@@ -197,7 +197,7 @@ impl Crowd {
         self
     }
 
-    /// How many others an agent with senses keeps in mind, from 1 to 32, and for how long after it last
+    /// How many other agents an agent with senses remembers, from 1 to 32, and for how long after it last
     /// noticed them; 4 and 5 s by default.
     pub fn memory(mut self, size: usize, seconds: f32) -> Self {
         self.senses.memory = (size, seconds);
@@ -214,8 +214,8 @@ impl Crowd {
         Self { behaviour: Some(behaviour), ..self }
     }
 
-    /// Has the [policy](crate::Simulation::add_policy) of this name move the agents, in place of a tree. If it observes a
-    /// goal, it takes each to within a metre of where it is sent.
+    /// Has the [policy](crate::Simulation::add_policy) of this name move the agents, in place of a tree. A policy that
+    /// observes a goal takes each agent to within a metre of its goal.
     pub fn policy(self, name: impl Into<String>) -> Self {
         Self { policy: Some(name.into()), ..self }
     }
@@ -232,7 +232,7 @@ impl Crowd {
         Self { is_learning, ..self }
     }
 
-    /// What a key of the behaviour's blackboard starts as.
+    /// Sets the starting value of a key of the tree's blackboard.
     pub fn value(mut self, key: impl Into<String>, value: impl Into<Value>) -> Self {
         self.blackboard.push((key.into(), value.into()));
         self

@@ -3,14 +3,13 @@
 use serde::{Deserialize, Serialize};
 use throng_systems::motion::character::CharacterPhysics;
 
-use crate::core::limits::{ACCELERATION, JUMP_HEIGHT, RUN_FACTOR, SHARE};
-use crate::{Model, Result};
+use crate::Model;
 
 /// The parameters of a character, which [a player moves](crate::Simulation::control). It walks at its
 /// agent's speed.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
-pub struct Character(CharacterPhysics);
+pub struct Character(pub(super) CharacterPhysics);
 
 impl Default for Character {
     fn default() -> Self {
@@ -57,28 +56,9 @@ impl Character {
         Self(CharacterPhysics { jump_height, ..self.0 })
     }
 
-    /// From 0.01 to 100,000 m/s²; 9.81 by default.
+    /// The acceleration of its fall, from 0.01 to 100,000 m/s²; 9.81 by default.
     pub fn gravity(self, gravity: f32) -> Self {
         Self(CharacterPhysics { gravity, ..self.0 })
-    }
-
-    pub(crate) fn checked(&self) -> Result<CharacterPhysics> {
-        let CharacterPhysics {
-            run_factor,
-            acceleration,
-            braking,
-            air_control,
-            jump_height,
-            gravity,
-        } = self.0;
-        Ok(CharacterPhysics {
-            run_factor: RUN_FACTOR.check("run_factor", run_factor)?,
-            acceleration: ACCELERATION.check("acceleration", acceleration)?,
-            braking: ACCELERATION.check("braking", braking)?,
-            air_control: SHARE.check("air_control", air_control)?,
-            jump_height: JUMP_HEIGHT.check("jump_height", jump_height)?,
-            gravity: ACCELERATION.check("gravity", gravity)?,
-        })
     }
 }
 
@@ -102,7 +82,7 @@ impl Controls {
         Self { runs, ..self }
     }
 
-    /// Whether to jump once: in the next step, or on landing if that is within 0.15 s.
+    /// Whether to jump once: in the next step, or on landing if the character lands within 0.15 s.
     pub fn jump(self, jumps: bool) -> Self {
         Self { jumps, ..self }
     }

@@ -7,7 +7,6 @@ use throng_systems::motion::{
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::CollisionLayers;
 
-use crate::core::limits::{ACCELERATION, RANGE, TURN_RATE, check_layer, check_priority};
 use crate::{Error, Model, Result, Steer, Target};
 
 /// A boid's default acceleration, in top speeds per second.
@@ -28,19 +27,20 @@ pub(crate) struct MotionOptions {
 }
 
 impl MotionOptions {
-    /// `speed` is the crowd's, in metres per second.
+    /// Refuses options that do not go together; their ranges must have been checked. `speed` is the crowd's, in
+    /// metres per second.
     pub(crate) fn checked(
         &self,
         speed: f32,
         terrain: Option<&Terrain>,
         dt: f32,
     ) -> Result<MotionConfig> {
-        let (model, choice) = self.model.checked()?;
+        let (model, avoidance) = self.model.kernels();
         let character = match &self.model {
             Model::Character(_) if terrain.is_some_and(Terrain::is_air) => {
                 return Err(Error::invalid("a character needs ground, and the map is an airspace"));
             }
-            Model::Character(character) => Some(character.checked()?),
+            Model::Character(character) => Some(character.0),
             _ => None,
         };
         let motion_limits = motion_limits(self, speed, model)?;
@@ -70,12 +70,10 @@ impl MotionOptions {
         }
         behaviours
             .extend(matches!(model, MotionModel::Boid(_)).then(|| plain(SteeringBehaviour::Flock)));
-        let bits = |layers: &Vec<u32>| {
-            layers.iter().try_fold(0, |all, &layer| Ok(all | check_layer(layer)?))
-        };
+        let bits = |layers: &Vec<u32>| layers.iter().fold(0, |all, layer| all | 1 << layer);
         Ok(MotionConfig {
             model,
-            avoidance: AvoidanceConfig { model: choice, limits: motion_limits },
+            avoidance: AvoidanceConfig { model: avoidance, limits: motion_limits },
             wanders: count(&behaviours, |behaviour| {
                 matches!(behaviour, SteeringBehaviour::Wander(_))
             }) > 0,
@@ -89,10 +87,10 @@ impl MotionOptions {
             aligns,
             character,
             has_targets: has_target(Target::Agent),
-            priority: check_priority(self.priority)?,
+            priority: self.priority as u8,
             layers: CollisionLayers {
-                layer: check_layer(self.layer)?,
-                mask: self.avoids.as_ref().map_or(Ok(u32::MAX), bits)?,
+                layer: 1 << self.layer,
+                mask: self.avoids.as_ref().map_or(u32::MAX, bits),
             },
         })
     }
@@ -100,18 +98,9 @@ impl MotionOptions {
 
 fn motion_limits(options: &MotionOptions, speed: f32, model: MotionModel) -> Result<MotionLimits> {
     let mut motion_limits = MotionLimits {
-        acceleration: options
-            .acceleration
-            .map(|most| ACCELERATION.check("acceleration", most))
-            .transpose()?,
-        turn_rate: options
-            .turn_rate
-            .map(|most| TURN_RATE.check("turn_rate", most).map(f32::to_radians))
-            .transpose()?,
-        turning_radius: options
-            .turning_radius
-            .map(|least| RANGE.check("turning_radius", least))
-            .transpose()?,
+        acceleration: options.acceleration,
+        turn_rate: options.turn_rate.map(f32::to_radians),
+        turning_radius: options.turning_radius,
     };
     match model {
         MotionModel::Boid(_) => {

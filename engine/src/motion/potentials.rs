@@ -54,7 +54,7 @@ impl Potentials {
         let terrain = terrain.filter(|terrain| !terrain.has_heights());
         let terrain =
             terrain.ok_or_else(|| Error::invalid("the model potential_field needs a flat map"))?;
-        let (cell_size, aversion) = model.checked(radius)?;
+        let (cell_size, aversion) = (model.cell_size.unwrap_or(2.0 * radius), model.aversion);
         let size = DensityGrid::size_for(terrain, cell_size);
         if i64::from(size.x) * i64::from(size.y) > MOST_CELLS {
             return Err(Error::invalid(format!(

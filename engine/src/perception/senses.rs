@@ -5,7 +5,7 @@ use throng_systems::decide::Clock;
 use throng_systems::sense;
 use throng_systems::sense::MAX_MEMORY_RECORDS;
 
-use crate::core::limits::{AMOUNT, ANGLE, DISTANCE, LOUDNESS, TIME, check_teams, check_whole};
+use crate::core::limits::{TIME, check_teams, check_whole};
 use crate::{Error, Result};
 
 /// A cone of sight along the way that an agent faces, which is usually the way that it last moved.
@@ -13,9 +13,9 @@ use crate::{Error, Result};
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Sight {
-    range: f32,
-    lose_range: Option<f32>,
-    angle: f32,
+    pub(crate) range: f32,
+    pub(crate) lose_range: Option<f32>,
+    pub(crate) angle: f32,
 }
 
 impl Default for Sight {
@@ -41,9 +41,9 @@ impl Sight {
     }
 
     pub(crate) fn checked(&self, teams: u32) -> Result<sense::Sight> {
-        let half_angle = ANGLE.check("sight angle", self.angle)?.to_radians() / 2.0;
-        let range = DISTANCE.check("sight range", self.range)?;
-        let lose_range = DISTANCE.check("lose_range", self.lose_range.unwrap_or(range))?;
+        let half_angle = self.angle.to_radians() / 2.0;
+        let range = self.range;
+        let lose_range = self.lose_range.unwrap_or(range);
         if lose_range < range {
             return Err(Error::invalid(format!(
                 "lose_range is {lose_range}, but must be no less than the range of {range} m"
@@ -59,8 +59,8 @@ impl Sight {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Hearing {
-    threshold: f32,
-    wall_loss: f32,
+    pub(crate) threshold: f32,
+    pub(crate) wall_loss: f32,
 }
 
 impl Default for Hearing {
@@ -80,15 +80,11 @@ impl Hearing {
         Self { wall_loss: decibels, ..self }
     }
 
-    fn checked(&self) -> Result<sense::Hearing> {
-        Ok(sense::Hearing {
-            threshold: sense::Hearing::pressure(
-                LOUDNESS.check("hearing threshold", self.threshold)?,
-            ),
-            wall_transmission: sense::Hearing::pressure(
-                -LOUDNESS.check("wall_loss", self.wall_loss)?,
-            ),
-        })
+    fn config(&self) -> sense::Hearing {
+        sense::Hearing {
+            threshold: sense::Hearing::pressure(self.threshold),
+            wall_transmission: sense::Hearing::pressure(-self.wall_loss),
+        }
     }
 }
 
@@ -96,8 +92,8 @@ impl Hearing {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Smell {
-    layer: String,
-    threshold: f32,
+    pub(crate) layer: String,
+    pub(crate) threshold: f32,
 }
 
 impl Smell {
@@ -138,13 +134,11 @@ impl SenseOptions {
         layer_index: impl Fn(&str) -> Result<usize>,
     ) -> Result<Option<Senses>> {
         let teams = check_teams(self.notices.as_deref())?;
-        let nose = |smell: &Smell| {
-            Ok((layer_index(&smell.layer)?, AMOUNT.check("smell threshold", smell.threshold)?))
-        };
+        let nose = |smell: &Smell| Ok((layer_index(&smell.layer)?, smell.threshold));
         let size = check_whole("memory size", self.memory.0, 1..=MAX_MEMORY_RECORDS)?;
         let senses = Senses {
             sight: self.sight.as_ref().map(|sight| sight.checked(teams)).transpose()?,
-            hearing: self.hearing.as_ref().map(Hearing::checked).transpose()?,
+            hearing: self.hearing.as_ref().map(Hearing::config),
             smell: self.smell.as_ref().map(nose).transpose()?,
             teams,
             memory_capacity: size + usize::from(self.hearing.is_some() || self.smell.is_some()),

@@ -13,7 +13,7 @@ mod goal_occupancy;
 mod groups;
 mod id;
 mod integrate;
-mod models;
+pub mod models;
 mod motion_config;
 mod notice;
 mod order;

@@ -4,51 +4,71 @@ use std::path::{Path, PathBuf};
 
 use throng_io::unknown_name;
 
+use super::behaviour::{load_trees, set_blackboard, set_main_tree};
+use super::keys::{names, read_keys};
 use super::load;
-use super::minds::parse_mind;
-use super::motion::{parse_groups, parse_motion};
-use crate::core::choose;
-use crate::core::limits;
-use crate::core::read_text;
+use super::motion::{parse_groups, parse_model, set_steering};
+use super::perception::{parse_hearing, parse_sight, parse_smell, set_memory, set_scent};
+use crate::core::{choose, limits, read_text};
+use crate::crowds::CROWD_KEYS;
 use crate::formats::agents_csv::{AgentTable, parse_agents};
 use crate::formats::toml_table::{Field, Table};
-use crate::{Crowd, Error, Formation, Result, Routing, Scatter, Source, Value};
+use crate::{Blend, Crowd, Error, Formation, Result, Routing, Scatter, Source, Value};
 
-pub(super) const CROWD_KEYS: &str = "agents count area heights goal radius speed on_arrival \
-    arrival_radius exits hold delay facing source groups target_agent corner_spread routing blackboard_columns";
+/// The keys that describe the agents that a scene puts in the crowd, and not the [`Crowd`] itself.
+const MEMBER_KEYS: &str = "agents count area heights goal delay facing source groups target_agent units blackboard_columns";
 
-#[derive(Clone, Debug)]
-pub(super) enum Members {
-    Listed { file: PathBuf, table: AgentTable, groups: Option<(usize, Formation)> },
-    Scattered(Scatter),
-    Coming(Source),
-}
+/// Sets one key on a crowd. The path is the scene's folder.
+type SetKey = fn(Crowd, Field<'_>, &Path) -> Result<Crowd>;
 
-pub(super) fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
-    let mut crowd = table.set_number(Crowd::default(), "radius", limits::RADIUS, Crowd::radius)?;
-    if table.get("speed").is_none_or(|speed| speed.items().is_none()) {
-        crowd = table.set_number(crowd, "speed", limits::SPEED, Crowd::speed)?;
-    }
-    crowd = table.set_number(crowd, "arrival_radius", limits::DISTANCE, Crowd::arrival_radius)?;
-    crowd = table.set_number(crowd, "corner_spread", limits::DISTANCE, Crowd::corner_spread)?;
-    crowd = table.set(crowd, "hold", |crowd, field| Ok(crowd.hold(field.truth()?)))?;
-    crowd = parse_motion(crowd, table)?;
-    crowd = table.set(crowd, "exits", |crowd, field| match field.text() {
+/// The keys of a [`Crowd`] that have a syntax of their own, in the order in which they are read.
+const STRUCTURED_KEYS: &[(&str, SetKey)] = &[
+    ("model", |crowd, field, _| Ok(crowd.model(parse_model(field)?))),
+    ("steering", |crowd, field, _| set_steering(crowd, field)),
+    ("blend", |crowd, field, _| {
+        let blends = [("weighted", Blend::Weighted), ("priority", Blend::Priority)];
+        Ok(crowd.blend(choose("blend", field.text()?, &blends)?))
+    }),
+    ("exits", |crowd, field, _| match field.text() {
         Ok(word) if word.eq_ignore_ascii_case("all") => Ok(crowd.all_exits()),
         _ => {
             Ok(crowd.exits(field.list().into_iter().map(Field::text).collect::<Result<Vec<_>>>()?))
         }
-    })?;
-    crowd = table.set(crowd, "on_arrival", |crowd, field| {
-        Ok(crowd.leave_on_arrival(choose(
-            "on_arrival",
-            field.text()?,
-            &[("stay", false), ("leave", true)],
-        )?))
-    })?;
-    crowd = table
-        .set(crowd, "routing", |crowd, field| Ok(crowd.routing(parse_routing(field.table()?)?)))?;
-    parse_mind(crowd, table, folder)
+    }),
+    ("on_arrival", |crowd, field, _| {
+        let choices = [("stay", false), ("leave", true)];
+        Ok(crowd.leave_on_arrival(choose("on_arrival", field.text()?, &choices)?))
+    }),
+    ("routing", |crowd, field, _| Ok(crowd.routing(parse_routing(field.table()?)?))),
+    ("sight", |crowd, field, _| Ok(crowd.sight(parse_sight(field.table()?)?))),
+    ("hearing", |crowd, field, _| Ok(crowd.hearing(parse_hearing(field.table()?)?))),
+    ("smell", |crowd, field, _| Ok(crowd.smell(parse_smell(field.table()?)?))),
+    ("scent", |crowd, field, _| set_scent(crowd, field.table()?)),
+    ("memory", |crowd, field, _| set_memory(crowd, field.table()?)),
+    ("tree", |crowd, field, folder| Ok(crowd.behaviour(load_trees(field, folder)?))),
+    ("main_tree", |crowd, field, _| set_main_tree(crowd, field)),
+    ("blackboard", |crowd, field, _| set_blackboard(crowd, field.table()?)),
+];
+
+/// Where a crowd's agents come from.
+#[derive(Clone, Debug)]
+pub(super) enum Members {
+    Listed { file: PathBuf, table: AgentTable, groups: Option<(usize, Formation)> },
+    Scattered(Scatter),
+    Source(Source),
+}
+
+/// Reads the keys that describe the [`Crowd`], and refuses any key that a `[[crowd]]` cannot have.
+pub(super) fn parse_crowd(table: Table<'_>, folder: &Path) -> Result<Crowd> {
+    let structured: Vec<_> = STRUCTURED_KEYS.iter().map(|&(name, _)| name).collect();
+    table.with_keys(&format!("{MEMBER_KEYS} {} {}", names(CROWD_KEYS), structured.join(" ")))?;
+    // A range of speeds belongs to the members.
+    let has_speed_range = table.get("speed").is_some_and(|speed| speed.items().is_some());
+    let plain = CROWD_KEYS.iter().filter(|key| !(has_speed_range && key.name == "speed"));
+    let crowd = read_keys(table, Crowd::default(), plain)?;
+    STRUCTURED_KEYS.iter().try_fold(crowd, |crowd, (name, set)| {
+        table.set(crowd, name, |crowd, field| set(crowd, field, folder))
+    })
 }
 
 fn parse_routing(table: Table<'_>) -> Result<Routing> {
@@ -174,7 +194,7 @@ pub(super) fn parse_members(table: Table<'_>, crowd: &Crowd, folder: &Path) -> R
                     limits::TIME,
                     Source::start,
                 )
-                .map(Members::Coming)
+                .map(Members::Source)
         }
         _ => Err(Error::format(
             "a crowd needs either `agents` (a CSV file) or `count`, and not both",

@@ -14,7 +14,7 @@ use crate::{
 const GRID_KEYS: &str = "cell_size cells origin";
 const OUTLINE_KEYS: &str = "box polygon heights";
 /// Metres of air above a level, unless the corners are given.
-const SKY: f32 = 10.0;
+const AIR_ABOVE_LEVEL: f32 = 10.0;
 
 pub(super) fn parse_map(table: Table<'_>, folder: &Path) -> Result<Map> {
     let table = table.with_keys(&format!(
@@ -125,8 +125,10 @@ fn parse_bake(table: Table<'_>) -> Result<Bake> {
 
 fn parse_airspace(air: Table<'_>, level: Option<Level>, map: Table<'_>) -> Result<Airspace> {
     let air = air.with_keys("corners voxel_size")?;
-    let round_level =
-        level.as_ref().map(Level::bounds).map(|[low, [x, y, z]]| [low, [x, y, z + SKY]]);
+    let round_level = level
+        .as_ref()
+        .map(Level::bounds)
+        .map(|[low, [x, y, z]]| [low, [x, y, z + AIR_ABOVE_LEVEL]]);
     let corners = air.set(round_level, "corners", |_, field| {
         let corner = |item: Field<'_>| {
             item.place().ok().and_then(|at| Some([at.xy()[0], at.xy()[1], at.height()?]))
@@ -227,7 +229,7 @@ pub(super) fn parse_obstacle(table: Table<'_>) -> Result<Obstacle> {
     })
 }
 
-/// One without a name is called by its number.
+/// An exit or a gauge without a name is called by its index.
 fn zone_name(table: Table<'_>, index: usize) -> Result<String> {
     table.get("name").map_or(Ok(index.to_string()), |name| name.text().map(str::to_owned))
 }

@@ -1,21 +1,25 @@
 //! Scene files: a whole simulation described in TOML.
 
+mod behaviour;
 mod crowd;
 mod detail;
+mod keys;
 mod map;
-mod minds;
+mod messages;
 mod motion;
+mod perception;
 mod play;
 mod policy;
 mod scripts;
 
 use std::path::{Path, PathBuf};
 
-use self::crowd::{CROWD_KEYS, Members, parse_crowd, parse_members};
+use self::behaviour::parse_object;
+use self::crowd::{Members, parse_crowd, parse_members};
 use self::detail::parse_detail;
 use self::map::{parse_exit, parse_gauge, parse_map, parse_obstacle};
-use self::minds::{MIND_KEYS, parse_layer, parse_message, parse_message_type, parse_object};
-use self::motion::MOTION_KEYS;
+use self::messages::{parse_message, parse_message_type};
+use self::perception::parse_layer;
 use self::play::{parse_bindings, parse_camera};
 use self::policy::parse_policy;
 use self::scripts::parse_scripts;
@@ -45,12 +49,12 @@ const SCENE_KEYS: &str = "format dt seed steps path_budget flow_field_memory sle
 /// ```
 #[derive(Clone, Debug)]
 pub struct Scene {
-    /// The scene file, then those that it names.
+    /// The scene file, then the files that it names.
     files: Vec<PathBuf>,
     text: String,
     settings: Settings,
     steps: Option<u64>,
-    /// Each with the line of its table.
+    /// Each item of this list and of those below comes with its line in the file.
     layers: Vec<(Influence, usize)>,
     obstacles: Vec<(Obstacle, usize)>,
     exits: Vec<(Exit, usize)>,
@@ -61,19 +65,19 @@ pub struct Scene {
     ranks: Vec<(String, usize)>,
     scripts: Vec<(Script, usize)>,
     policies: Vec<(Policy, usize)>,
-    crowds: Vec<(Cast, usize)>,
+    crowds: Vec<(CrowdEntry, usize)>,
     bindings: Vec<(Bindings, usize)>,
     cameras: Vec<((String, Camera), usize)>,
-    /// With the numbers of the agents that observe.
+    /// The level of detail, and the numbers of the agents that observe.
     detail: Option<((Detail, Vec<usize>), usize)>,
 }
 
 /// One `[[crowd]]`.
 #[derive(Clone, Debug)]
-struct Cast {
+struct CrowdEntry {
     crowd: Crowd,
     members: Members,
-    /// The number of the agent that they all steer by, and the line that gives it.
+    /// The number of the agent that all members steer by, and the line that gives it.
     target: Option<(usize, usize)>,
     /// The size of a unit of each rank, from the lowest.
     units: Option<Vec<usize>>,
@@ -95,7 +99,7 @@ impl Scene {
             .map_err(|error| error.in_file(file))
     }
 
-    /// The TOML that it was read from.
+    /// The TOML that the scene was read from.
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -110,14 +114,14 @@ impl Scene {
         self.files.iter().map(PathBuf::as_path)
     }
 
-    /// What its trees and its tables of agents have that is allowed, but may be a mistake.
+    /// Warnings about the scene's trees and tables of agents: things that are allowed, but may be mistakes.
     pub fn warnings(&self) -> impl Iterator<Item = &Error> {
-        self.crowds.iter().flat_map(|(cast, _)| {
-            let of_table = match &cast.members {
+        self.crowds.iter().flat_map(|(entry, _)| {
+            let of_table = match &entry.members {
                 Members::Listed { table, .. } => &table.warnings[..],
                 _ => &[],
             };
-            cast.crowd.behaviour.iter().flat_map(Behaviour::warnings).chain(of_table)
+            entry.crowd.behaviour.iter().flat_map(Behaviour::warnings).chain(of_table)
         })
     }
 
@@ -126,12 +130,12 @@ impl Scene {
         self.steps
     }
 
-    /// Its contexts of input, for an [`Input`](crate::Input).
+    /// The scene's input contexts, for an [`Input`](crate::Input).
     pub fn bindings(&self) -> impl Iterator<Item = &Bindings> {
         self.bindings.iter().map(|(bindings, _)| bindings)
     }
 
-    /// Its cameras and their names, for a [`CameraManager`](crate::CameraManager).
+    /// The scene's cameras and their names, for a [`CameraManager`](crate::CameraManager).
     pub fn cameras(&self) -> impl Iterator<Item = (&str, &Camera)> {
         self.cameras.iter().map(|((name, camera), _)| (name.as_str(), camera))
     }
@@ -153,8 +157,8 @@ impl Scene {
         prepare(&mut simulation)?;
 
         let mut total = 0_usize;
-        self.add_all(&self.crowds, |cast| {
-            if let Members::Scattered(scatter) = &cast.members {
+        self.add_all(&self.crowds, |entry| {
+            if let Members::Scattered(scatter) = &entry.members {
                 total = total.saturating_add(scatter.count);
             }
             simulation.state.world.check_room_for(total)
@@ -171,7 +175,7 @@ impl Scene {
         self.add_all(&self.ranks, |rank| simulation.add_rank(rank))?;
         self.add_all(&self.scripts, |script| simulation.add_script(script.clone()))?;
         self.add_all(&self.policies, |policy| simulation.add_policy(policy.clone()))?;
-        let spawned = self.add_all(&self.crowds, |cast| cast.spawn(&mut simulation.state))?;
+        let spawned = self.add_all(&self.crowds, |entry| entry.spawn(&mut simulation.state))?;
         let numbered = |key: &str, number: usize| {
             spawned.iter().flatten().nth(number).copied().ok_or_else(|| {
                 let count = spawned.iter().map(Vec::len).sum::<usize>();
@@ -187,8 +191,8 @@ impl Scene {
             });
             simulation.set_detail(Some(observed?))
         })?;
-        for ((cast, _), agents) in self.crowds.iter().zip(&spawned) {
-            let Some((number, line)) = cast.target else { continue };
+        for ((entry, _), agents) in self.crowds.iter().zip(&spawned) {
+            let Some((number, line)) = entry.target else { continue };
             let target =
                 numbered("target_agent", number).map_err(|error| self.blame(line, error))?;
             for &agent in agents.iter().filter(|&&agent| agent != target) {
@@ -251,7 +255,7 @@ impl Scene {
                 .collect::<Result<_>>()?,
             scripts: parse_scripts(table, folder)?,
             policies: parse_all(table, "policy", |table, _| parse_policy(table, folder))?,
-            crowds: parse_all(table, "crowd", |table, _| Cast::parse(table, folder))?,
+            crowds: parse_all(table, "crowd", |table, _| CrowdEntry::parse(table, folder))?,
             bindings: parse_all(table, "input", |table, _| parse_bindings(table))?,
             cameras: parse_all(table, "camera", |table, _| parse_camera(table))?,
             detail: table.set(None, "detail", |_, field| {
@@ -267,7 +271,7 @@ impl Scene {
         }
         let buffers: Vec<_> = scene.files[1..].iter().flat_map(|file| buffer_files(file)).collect();
         scene.files.extend(buffers);
-        let behaviours = scene.crowds.iter().flat_map(|(cast, _)| &cast.crowd.behaviour);
+        let behaviours = scene.crowds.iter().flat_map(|(entry, _)| &entry.crowd.behaviour);
         scene.files.extend(behaviours.flat_map(|behaviour| behaviour.files().map(Path::to_owned)));
         scene
             .files
@@ -278,9 +282,8 @@ impl Scene {
     }
 }
 
-impl Cast {
+impl CrowdEntry {
     fn parse(table: Table<'_>, folder: &Path) -> Result<Self> {
-        let table = table.with_keys(&format!("{CROWD_KEYS} {MOTION_KEYS} {MIND_KEYS}"))?;
         let crowd = parse_crowd(table, folder)?;
         let members = parse_members(table, &crowd, folder)?;
         let target = table
@@ -295,14 +298,14 @@ impl Cast {
             )
             .at_line(table.line));
         }
-        if let (Members::Coming(_), Some((_, line))) = (&members, target) {
+        if let (Members::Source(_), Some((_, line))) = (&members, target) {
             return Err(Error::format(
                 "agents from a `source` cannot have a `target_agent`; give them `sight`",
             )
             .at_line(line));
         }
         let units = table.set(None, "units", |_, field| match members {
-            Members::Coming(_) => Err(Error::format("agents from a `source` cannot be in `units`")),
+            Members::Source(_) => Err(Error::format("agents from a `source` cannot be in `units`")),
             _ => field.list().into_iter().map(Field::whole).collect::<Result<_>>().map(Some),
         })?;
         Ok(Self { crowd, members, target, units })
@@ -311,17 +314,17 @@ impl Cast {
     /// Adds the crowd, and returns those of its agents that are there from the start.
     fn spawn(&self, state: &mut State) -> Result<Vec<AgentId>> {
         let crowd = state.add_crowd(&self.crowd)?;
-        let agents = self.place(crowd, state)?;
+        let agents = self.spawn_members(crowd, state)?;
         self.units
             .iter()
             .try_for_each(|sizes| state.units.form_units(&state.world, &agents, sizes).map(drop))?;
         Ok(agents)
     }
 
-    fn place(&self, crowd: CrowdId, state: &mut State) -> Result<Vec<AgentId>> {
+    fn spawn_members(&self, crowd: CrowdId, state: &mut State) -> Result<Vec<AgentId>> {
         match &self.members {
             Members::Scattered(scatter) => state.scatter(crowd, scatter),
-            Members::Coming(source) => state.add_source(crowd, source).map(|_| Vec::new()),
+            Members::Source(source) => state.add_source(crowd, source).map(|_| Vec::new()),
             Members::Listed { file, table, groups } => {
                 let blame =
                     |row: usize, error: Error| error.at_line(table.lines[row]).in_file(file);
@@ -344,7 +347,7 @@ impl Cast {
     }
 }
 
-/// What `parse` makes of each `[[key]]` and its index, with its line.
+/// Calls `parse` with each `[[key]]` table and its index, and pairs each result with the table's line.
 fn parse_all<T>(
     table: Table<'_>,
     key: &str,

@@ -27,7 +27,7 @@ pub(super) fn parse_bindings(table: Table<'_>) -> Result<Bindings> {
     Ok(bindings)
 }
 
-/// With its name, which is its kind unless it has another.
+/// Reads a camera and its name. The name defaults to the camera's kind.
 pub(super) fn parse_camera(table: Table<'_>) -> Result<(String, Camera)> {
     let field = table.need("a camera", "kind")?;
     type Make = fn(Table<'_>) -> Result<Camera>;

@@ -28,39 +28,39 @@ pub(super) fn parse_policy(table: Table<'_>, folder: &Path) -> Result<Policy> {
 
 fn parse_observation(table: Table<'_>) -> Result<Observation> {
     let range = |table: Table<'_>, owner| table.need(owner, "range")?.number(OBSERVED_RANGE);
-    let mut seen = table.set(Observation::default(), "frame", |seen, field| {
-        Ok(seen.frame(field.text()?.parse()?))
+    let mut observation = table.set(Observation::default(), "frame", |observation, field| {
+        Ok(observation.frame(field.text()?.parse()?))
     })?;
-    seen = table.set(seen, "velocity", |seen, field| {
-        Ok(if field.truth()? { seen.velocity() } else { seen })
+    observation = table.set(observation, "velocity", |observation, field| {
+        Ok(if field.truth()? { observation.velocity() } else { observation })
     })?;
-    seen = table.set(seen, "goal", |seen, field| {
-        Ok(seen.goal(range(field.table()?.with_keys("range")?, "`goal`")?))
+    observation = table.set(observation, "goal", |observation, field| {
+        Ok(observation.goal(range(field.table()?.with_keys("range")?, "`goal`")?))
     })?;
     for list in table.tables("neighbours")? {
         let list = list.with_keys("count range teams")?;
         let teams = list.set(Teams::All, "teams", |_, field| field.text()?.parse())?;
-        seen = seen.neighbours(
+        observation = observation.neighbours(
             list.need("`neighbours`", "count")?.whole()?,
             range(list, "`neighbours`")?,
             teams,
         );
     }
-    seen = table.set(seen, "rays", |seen, field| {
+    observation = table.set(observation, "rays", |observation, field| {
         let rays = field.table()?.with_keys("count range")?;
-        Ok(seen.rays(rays.need("`rays`", "count")?.whole()?, range(rays, "`rays`")?))
+        Ok(observation.rays(rays.need("`rays`", "count")?.whole()?, range(rays, "`rays`")?))
     })?;
     for key in table.get("values").map_or(Vec::new(), Field::list) {
-        seen = seen.value(key.text()?);
+        observation = observation.value(key.text()?);
     }
     for patch in table.tables("patches")? {
         let patch = patch.with_keys("layer side spacing")?;
         let need = |key| patch.need("a patch", key);
-        seen = seen.patch(
+        observation = observation.patch(
             need("layer")?.text()?,
             need("side")?.whole()?,
             need("spacing")?.number(CELL_SIZE)?,
         );
     }
-    seen.check().map(|()| seen).map_err(|error| error.at_line(table.line))
+    observation.check().map(|()| observation).map_err(|error| error.at_line(table.line))
 }
