@@ -17,6 +17,8 @@ use crate::{Error, Result, ValueKind};
 /// A type of node.
 pub(super) struct Control {
     pub(super) name: &'static str,
+    /// One line for editors, which says what the node does.
+    pub(super) help: &'static str,
     pub(super) children: RangeInclusive<usize>,
     pub(super) ports: &'static [Port<'static>],
     /// Whether BehaviorTree.CPP has it, so that editors know it without a palette.
@@ -46,42 +48,75 @@ const CASES: [Port<'_>; 7] = [
 
 const fn standard(
     name: &'static str,
+    help: &'static str,
     children: RangeInclusive<usize>,
     ports: &'static [Port<'static>],
     read: fn(&mut Reader<'_, '_>) -> Result<NodeKind>,
 ) -> Control {
-    Control { name, children, ports, is_standard: true, read }
+    Control { name, help, children, ports, is_standard: true, read }
 }
 
 const fn switch(name: &'static str, cases: usize) -> Control {
-    standard(name, cases + 1..=cases + 1, CASES.split_at(cases + 1).0, |node| node.switch())
+    let help = "Runs the child of the first case that equals the variable, or else the last";
+    standard(name, help, cases + 1..=cases + 1, CASES.split_at(cases + 1).0, |node| node.switch())
 }
 
-const fn retry(name: &'static str) -> Control {
+const fn retry(name: &'static str, help: &'static str) -> Control {
     const PORTS: &[Port<'_>] =
         &[Port::new("num_attempts", Form::Number(TIMES), "How often; -1 is for ever")];
-    standard(name, ONE, PORTS, |node| Ok(NodeKind::Repeat { swap: true, times: node.number(0)? }))
+    standard(name, help, ONE, PORTS, |node| {
+        Ok(NodeKind::Repeat { swap: true, times: node.number(0)? })
+    })
 }
 
 pub(super) static CONTROLS: &[Control] = &[
-    standard("Sequence", SOME, &[], |_| Ok(NodeKind::Sequence { swap: false })),
-    standard("Fallback", SOME, &[], |_| Ok(NodeKind::Sequence { swap: true })),
-    standard("ReactiveSequence", SOME, &[], |_| Ok(NodeKind::Reactive { swap: false })),
-    standard("ReactiveFallback", SOME, &[], |_| Ok(NodeKind::Reactive { swap: true })),
-    standard("AsyncSequence", SOME, &[], |_| {
-        Ok(NodeKind::Yielding { swap: false, remembers: false })
+    standard("Sequence", "Runs its children in turn while they succeed", SOME, &[], |_| {
+        Ok(NodeKind::Sequence { swap: false })
     }),
-    standard("AsyncFallback", SOME, &[], |_| {
-        Ok(NodeKind::Yielding { swap: true, remembers: false })
+    standard("Fallback", "Tries its children in turn until one succeeds", SOME, &[], |_| {
+        Ok(NodeKind::Sequence { swap: true })
     }),
-    standard("SequenceWithMemory", SOME, &[], |_| {
-        Ok(NodeKind::Yielding { swap: false, remembers: true })
-    }),
-    standard("SequenceStar", SOME, &[], |_| {
+    standard(
+        "ReactiveSequence",
+        "A sequence that starts from its first child on every tick",
+        SOME,
+        &[],
+        |_| Ok(NodeKind::Reactive { swap: false }),
+    ),
+    standard(
+        "ReactiveFallback",
+        "A fallback that starts from its first child on every tick",
+        SOME,
+        &[],
+        |_| Ok(NodeKind::Reactive { swap: true }),
+    ),
+    standard(
+        "AsyncSequence",
+        "A sequence that waits a tick after each child that ends at once",
+        SOME,
+        &[],
+        |_| Ok(NodeKind::Yielding { swap: false, remembers: false }),
+    ),
+    standard(
+        "AsyncFallback",
+        "A fallback that waits a tick after each child that ends at once",
+        SOME,
+        &[],
+        |_| Ok(NodeKind::Yielding { swap: true, remembers: false }),
+    ),
+    standard(
+        "SequenceWithMemory",
+        "A sequence that resumes at the same child after it fails or is halted",
+        SOME,
+        &[],
+        |_| Ok(NodeKind::Yielding { swap: false, remembers: true }),
+    ),
+    standard("SequenceStar", "What format 3 calls SequenceWithMemory", SOME, &[], |_| {
         Ok(NodeKind::Yielding { swap: false, remembers: true })
     }),
     standard(
         "Parallel",
+        "Ticks all its children until enough have succeeded or failed",
         SOME,
         &[
             own("success_count", "The children that must succeed; -1 is all").or("-1"),
@@ -98,42 +133,79 @@ pub(super) static CONTROLS: &[Control] = &[
     ),
     standard(
         "ParallelAll",
+        "Runs all its children to their ends",
         SOME,
         &[own("max_failures", "It fails if so many children did").or("1")],
         |node| Ok(NodeKind::ParallelAll { failures: node.quota(&[0])?.0 }),
     ),
-    standard("IfThenElse", 2..=3, &[], |_| Ok(NodeKind::IfThenElse)),
-    standard("WhileDoElse", 2..=3, &[], |_| Ok(NodeKind::WhileDoElse)),
+    standard(
+        "IfThenElse",
+        "Its first child picks the second, or else the third",
+        2..=3,
+        &[],
+        |_| Ok(NodeKind::IfThenElse),
+    ),
+    standard(
+        "WhileDoElse",
+        "Its first child picks the second or the third, anew on every tick",
+        2..=3,
+        &[],
+        |_| Ok(NodeKind::WhileDoElse),
+    ),
     switch("Switch2", 2),
     switch("Switch3", 3),
     switch("Switch4", 4),
     switch("Switch5", 5),
     switch("Switch6", 6),
-    standard("Inverter", ONE, &[], |_| Ok(NodeKind::Inverter)),
-    standard("ForceSuccess", ONE, &[], |_| Ok(NodeKind::Force { swap: false })),
-    standard("ForceFailure", ONE, &[], |_| Ok(NodeKind::Force { swap: true })),
+    standard(
+        "Inverter",
+        "Turns its child's success into failure, and failure into success",
+        ONE,
+        &[],
+        |_| Ok(NodeKind::Inverter),
+    ),
+    standard("ForceSuccess", "Succeeds however its child ends", ONE, &[], |_| {
+        Ok(NodeKind::Force { swap: false })
+    }),
+    standard("ForceFailure", "Fails however its child ends", ONE, &[], |_| {
+        Ok(NodeKind::Force { swap: true })
+    }),
     standard(
         "Repeat",
+        "Runs its child until it has succeeded a number of times",
         ONE,
         &[Port::new("num_cycles", Form::Number(TIMES), "How often; -1 is for ever")],
         |node| Ok(NodeKind::Repeat { swap: false, times: node.number(0)? }),
     ),
-    retry("RetryUntilSuccessful"),
-    // As early files of format 3 spell it.
-    retry("RetryUntilSuccesful"),
-    standard("KeepRunningUntilFailure", ONE, &[], |_| Ok(NodeKind::KeepRunning)),
-    standard("Delay", ONE, &[Port { name: "delay_msec", ..MSEC }], |node| {
-        node.number(0).map(NodeKind::Delay)
+    retry("RetryUntilSuccessful", "Runs its child until it succeeds, for a number of attempts"),
+    retry("RetryUntilSuccesful", "How early files spell RetryUntilSuccessful"),
+    standard(
+        "KeepRunningUntilFailure",
+        "Runs its child again and again until it fails",
+        ONE,
+        &[],
+        |_| Ok(NodeKind::KeepRunning),
+    ),
+    standard(
+        "Delay",
+        "Waits, then runs its child",
+        ONE,
+        &[Port { name: "delay_msec", ..MSEC }],
+        |node| node.number(0).map(NodeKind::Delay),
+    ),
+    standard("Timeout", "Halts its child and fails after a time", ONE, &[MSEC], |node| {
+        node.number(0).map(NodeKind::Timeout)
     }),
-    standard("Timeout", ONE, &[MSEC], |node| node.number(0).map(NodeKind::Timeout)),
     standard(
         "RunOnce",
+        "Lets its child finish only once",
         ONE,
         &[own("then_skip", "true to be skipped afterwards, false to repeat the result").or("true")],
         |node| Ok(NodeKind::RunOnce { then_skip: truth("then_skip", node.text(0)?)? }),
     ),
     standard(
         "Precondition",
+        "Starts its child only if a script holds",
         ONE,
         &[
             own("if", "The condition for starting its child"),
@@ -152,30 +224,58 @@ pub(super) static CONTROLS: &[Control] = &[
             })
         },
     ),
-    standard("AlwaysSuccess", NONE, &[], |_| Ok(NodeKind::Constant(Status::Success))),
-    standard("AlwaysFailure", NONE, &[], |_| Ok(NodeKind::Constant(Status::Failure))),
-    standard("Sleep", NONE, &[MSEC], |node| node.number(0).map(NodeKind::Sleep)),
-    standard("Script", NONE, &[own("code", "Statements, parted by ;").or("")], |node| {
-        node.script(0, script::statements).map(NodeKind::Script)
+    standard("AlwaysSuccess", "Succeeds at once", NONE, &[], |_| {
+        Ok(NodeKind::Constant(Status::Success))
     }),
-    standard("ScriptCondition", NONE, &[own("code", "The condition that must hold")], |node| {
-        node.script(0, script::condition).map(NodeKind::Condition)
+    standard("AlwaysFailure", "Fails at once", NONE, &[], |_| {
+        Ok(NodeKind::Constant(Status::Failure))
+    }),
+    standard("Sleep", "Runs for a time, then succeeds", NONE, &[MSEC], |node| {
+        node.number(0).map(NodeKind::Sleep)
     }),
     standard(
+        "Script",
+        "Runs statements, such as ammo -= 1",
+        NONE,
+        &[own("code", "Statements, parted by ;").or("")],
+        |node| node.script(0, script::statements).map(NodeKind::Script),
+    ),
+    standard(
+        "ScriptCondition",
+        "Succeeds if an expression holds, such as health < 30",
+        NONE,
+        &[own("code", "The condition that must hold")],
+        |node| node.script(0, script::condition).map(NodeKind::Condition),
+    ),
+    standard(
         "SetBlackboard",
+        "Gives a key a value",
         NONE,
         &[own("output_key", "The key to write"), own("value", "A literal or a {key}").or("")],
         |node| node.set(Some(node.text(1)?)),
     ),
-    standard("UnsetBlackboard", NONE, &[own("key", "The key to reset")], |node| node.set(None)),
+    standard(
+        "UnsetBlackboard",
+        "Gives a key what it held before it was written",
+        NONE,
+        &[own("key", "The key to reset")],
+        |node| node.set(None),
+    ),
     Control {
         is_standard: false,
-        ..standard("Cooldown", ONE, &[MSEC], |node| node.number(0).map(NodeKind::Cooldown))
+        ..standard(
+            "Cooldown",
+            "Fails for a time after its child has succeeded",
+            ONE,
+            &[MSEC],
+            |node| node.number(0).map(NodeKind::Cooldown),
+        )
     },
     Control {
         is_standard: false,
         ..standard(
             "RandomChoice",
+            "Draws one child and runs it to its end",
             SOME,
             &[Port::new(
                 "weights",
@@ -190,6 +290,7 @@ pub(super) static CONTROLS: &[Control] = &[
         is_standard: false,
         ..standard(
             "UtilitySelector",
+            "Tries its children by falling score, anew on every tick",
             SOME,
             &[
                 Port::new("scores", Form::Own, "An expression for each child, parted by ;"),

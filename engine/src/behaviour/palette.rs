@@ -19,10 +19,14 @@ pub(crate) fn palette(host_leaves: &[HostLeaf], editor: Editor) -> String {
     let mut xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<root BTCPP_format=\"4\">\n  <TreeNodesModel>\n".to_owned();
     let is_free = |name: &str| host_leaves.iter().all(|leaf| leaf.name() != name);
     let is_full = editor == Editor::Any;
-    let mut add = |role: &str, name: &str, more: &str, ports: &[Port<'_>]| {
+    let mut add = |role: &str, name: &str, help: &str, more: &str, ports: &[Port<'_>]| {
         let named = ports.iter().filter(|port| !port.name.is_empty());
         let ports: String = named.map(|&named| port(named, is_full)).collect();
-        let more = if is_full { more } else { "" };
+        let help = match help {
+            "" => String::new(),
+            help => format!(" help=\"{}\"", escape(help)),
+        };
+        let more = if is_full { format!("{more}{help}") } else { String::new() };
         xml += &format!("    <{role} ID=\"{}\"{more}>\n{ports}    </{role}>\n", escape(name));
     };
     for control in
@@ -35,7 +39,7 @@ pub(crate) fn palette(host_leaves: &[HostLeaf], editor: Editor) -> String {
             usize::MAX => ("Control", String::new()),
             most => ("Control", format!(" max_children=\"{most}\"")),
         };
-        add(role, control.name, &more, control.ports);
+        add(role, control.name, control.help, &more, control.ports);
     }
     for part in deciders::all()
         .flat_map(|decider| [decider].into_iter().chain(decider.parts()))
@@ -46,15 +50,16 @@ pub(crate) fn palette(host_leaves: &[HostLeaf], editor: Editor) -> String {
             true => String::new(),
             false => format!(" parts=\"{}\"", held.join(" ")),
         };
-        add(if part.has_children() { "Control" } else { "Action" }, part.name, &more, part.ports);
+        let role = if part.has_children() { "Control" } else { "Action" };
+        add(role, part.name, part.help, &more, part.ports);
     }
     for leaf in leaves::all().filter(|leaf| is_free(leaf.name)) {
         let role = if matches!(leaf.run, Run::Condition(_)) { "Condition" } else { "Action" };
-        add(role, leaf.name, "", leaf.ports);
+        add(role, leaf.name, leaf.help, "", leaf.ports);
     }
     for leaf in host_leaves {
         let role = if leaf.is_instant() { "Condition" } else { "Action" };
-        add(role, leaf.name(), "", &leaf.ports().collect::<Vec<_>>());
+        add(role, leaf.name(), "", "", &leaf.ports().collect::<Vec<_>>());
     }
     xml + "  </TreeNodesModel>\n</root>\n"
 }

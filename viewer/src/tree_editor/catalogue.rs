@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use super::edits::Head;
 use super::file::{Element, TreeFile};
-use super::help;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Role {
@@ -51,6 +50,8 @@ pub(super) struct NodeType {
     pub(super) parts: Vec<String>,
     /// Whether the simulation has it, and not just a file.
     pub(super) is_supplied: bool,
+    /// The palette's line on the type. It is empty for a leaf of a host or a script.
+    help: String,
 }
 
 impl NodeType {
@@ -60,19 +61,19 @@ impl NodeType {
             Role::Decorator => 1,
             Role::Call | Role::Action | Role::Condition => 0,
         };
-        let (ports, parts) = Default::default();
-        Self { name: name.to_owned(), role, ports, max_children, parts, is_supplied: false }
+        let (ports, parts, help) = Default::default();
+        Self { name: name.to_owned(), role, ports, max_children, parts, is_supplied: false, help }
     }
 
     pub(super) fn head(&self) -> Head {
         if self.role == Role::Call { Head::of_call(&self.name) } else { Head::of_type(&self.name) }
     }
 
-    pub(super) fn help(&self) -> &'static str {
+    pub(super) fn help(&self) -> &str {
         match self.role {
             Role::Call => "Runs another tree, which has keys of its own",
             Role::Unknown => "Neither the simulation nor a TreeNodesModel describes this type",
-            _ if self.is_supplied => help::of_node(&self.name),
+            _ if self.is_supplied => &self.help,
             _ => "A TreeNodesModel describes it, but the simulation does not supply it",
         }
     }
@@ -135,6 +136,9 @@ impl Catalogue {
             };
             let Some(name) = model.attribute("ID") else { continue };
             let known = self.entry(name, role);
+            if !known.is_supplied {
+                known.help = model.attribute("help").unwrap_or_default().to_owned();
+            }
             if let Some(most) = model.attribute("max_children").and_then(|most| most.parse().ok()) {
                 known.max_children = most;
             }

@@ -12,7 +12,6 @@ mod commands;
 mod debugger;
 mod edits;
 mod file;
-mod help;
 mod identity;
 mod layout;
 mod look;

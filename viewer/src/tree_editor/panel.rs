@@ -6,13 +6,24 @@ use super::canvas::Picture;
 use super::catalogue::{NodeType, Role};
 use super::commands::{self, Action, Command};
 use super::file::{Element, NodeId};
-use super::help::CONDITIONS;
 use super::look::Caption;
 
 const GUIDE: &str = "Click a node to edit it, and right-click it for all commands.\n\n\
     Drag a node onto another to move it.\n\n\
     Click a node's dot for a breakpoint.\n\n\
     Drag the background to pan, and scroll to zoom.";
+
+/// The attribute and the help of each pre- and post-condition that any node may have.
+const CONDITIONS: [(&str, &str); 8] = [
+    ("_failureIf", "If this holds before it starts, it fails"),
+    ("_successIf", "If this holds before it starts, it succeeds"),
+    ("_skipIf", "If this holds before it starts, it is skipped"),
+    ("_while", "Once this does not hold, it is halted and skipped"),
+    ("_onSuccess", "Runs when it succeeds"),
+    ("_onFailure", "Runs when it fails"),
+    ("_post", "Runs when it has succeeded or failed"),
+    ("_onHalted", "Runs when it is halted"),
+];
 
 /// What has been typed, but is not in the file yet.
 #[derive(Default)]

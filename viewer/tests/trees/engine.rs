@@ -68,10 +68,25 @@ fn only_the_full_palette_has_standard_nodes_and_more_attributes() {
     let full = simulation.full_palette();
     TreeFile::parse(&full).unwrap();
     for part in [
-        r#"<Control ID="IfThenElse" max_children="3">"#,
+        r#"<Control ID="IfThenElse" max_children="3" "#,
         r#"parts="Enter Exit Transition""#,
         r#"required="true""#,
+        " help=",
     ] {
         assert!(full.contains(part) && !simulation.palette().contains(part), "{part}");
+    }
+}
+
+#[test]
+fn the_full_palette_has_help_for_every_built_in_node() {
+    let (simulation, ..) = world(Behaviour::from_xml(&tree("<Stop/>")).unwrap());
+    let full = simulation.full_palette();
+    let models: Vec<_> = full.lines().filter(|line| line.contains(" ID=")).collect();
+    for name in ["Sequence", "StateMachine", "Transition", "MoveTo"] {
+        assert!(models.iter().any(|model| model.contains(&format!(r#" ID="{name}""#))), "{name}");
+    }
+    for model in models {
+        let help = model.split_once(r#" help=""#).map_or("", |(_, help)| help);
+        assert!(help.starts_with(char::is_uppercase), "{model}");
     }
 }

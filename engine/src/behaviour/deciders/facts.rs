@@ -28,21 +28,28 @@ const RETRACTS: Port<'_> = port("retract", "Patterns of facts to remove").option
 const EFFECT: Port<'_> = port("effect", "Statements that run after that").optional();
 const ASSERTS: Port<'_> = port("assert", "Facts to add after that").optional();
 
-static RULE: Part =
-    Part::new("Rule", &[WHEN, IF, PRIORITY, RETRACTS, EFFECT, ASSERTS]).with_nodes();
-pub(super) static RULES: Part =
-    Part { holds: &[&RULE], add: Some(rules), ..Part::new("RuleSystem", &[RESOLVE, ROOM, BUDGET]) };
+static RULE: Part = Part::new(
+    "Rule",
+    "Fires once each time that facts come to match it",
+    &[WHEN, IF, PRIORITY, RETRACTS, EFFECT, ASSERTS],
+)
+.with_nodes();
+pub(super) static RULES: Part = Part {
+    holds: &[&RULE],
+    add: Some(rules),
+    ..Part::new("RuleSystem", "Fires its rules until none is left", &[RESOLVE, ROOM, BUDGET])
+};
 pub(super) static ASSERT: Part = Part {
     add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Assert)),
-    ..Part::new("AssertFacts", &[FACTS])
+    ..Part::new("AssertFacts", "Adds facts to the working memory", &[FACTS])
 };
 pub(super) static RETRACT: Part = Part {
     add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Retract)),
-    ..Part::new("RetractFacts", &[FACTS])
+    ..Part::new("RetractFacts", "Removes facts from the working memory", &[FACTS])
 };
 pub(super) static MATCH: Part = Part {
     add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Match)),
-    ..Part::new("MatchFacts", &[FACTS])
+    ..Part::new("MatchFacts", "Succeeds if the working memory has such facts", &[FACTS])
 };
 
 #[derive(Clone, Copy, PartialEq)]

@@ -25,8 +25,12 @@ const DISCOUNT: Port<'_> =
 
 pub(super) static SELECTOR: Part = Part {
     add: Some(selector),
-    ..Part::new("LearningSelector", &[OBSERVE, REWARD, PATIENCE, EXPLORATION, DISCOUNT])
-        .with_nodes()
+    ..Part::new(
+        "LearningSelector",
+        "A reactive fallback that can learn which child to run",
+        &[OBSERVE, REWARD, PATIENCE, EXPLORATION, DISCOUNT],
+    )
+    .with_nodes()
 };
 
 fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {

@@ -34,21 +34,44 @@ const WHEN: Port<'_> = port("when", "The condition for taking over").or("true");
 const WHILE: Port<'_> =
     port("while", "The condition for keeping control; by default the same").optional();
 
-static ENTER: Part = Part::new("Enter", &[]).with_nodes();
-static EXIT: Part = Part::new("Exit", &[]).with_nodes();
-static TRANSITION: Part =
-    Part::new("Transition", &[TO, IF, MESSAGE, ARGUMENTS, SENDER, AFTER, PROBABILITY, ON])
-        .with_nodes();
-static STATE: Part =
-    Part { holds: &[&ENTER, &EXIT, &TRANSITION], ..Part::new("State", &[ENDS]).with_nodes() };
+static ENTER: Part =
+    Part::new("Enter", "Its nodes are ticked once when the state is entered", &[]).with_nodes();
+static EXIT: Part =
+    Part::new("Exit", "Its nodes are ticked once when the state is left", &[]).with_nodes();
+static TRANSITION: Part = Part::new(
+    "Transition",
+    "A way out of a state. Nodes inside it are further conditions",
+    &[TO, IF, MESSAGE, ARGUMENTS, SENDER, AFTER, PROBABILITY, ON],
+)
+.with_nodes();
+static STATE: Part = Part {
+    holds: &[&ENTER, &EXIT, &TRANSITION],
+    ..Part::new("State", "A mode of a state machine. It needs a name", &[ENDS]).with_nodes()
+};
 pub(super) static MACHINE: Part = Part {
     holds: &[&STATE],
     add: Some(machine),
-    ..Part::new("StateMachine", &[INITIAL, HISTORY, CURRENT])
+    ..Part::new(
+        "StateMachine",
+        "Stays in one of its states until a transition leads to another",
+        &[INITIAL, HISTORY, CURRENT],
+    )
 };
-static LAYER: Part = Part::new("Layer", &[WHEN, WHILE]).with_nodes();
-pub(super) static SUBSUMPTION: Part =
-    Part { holds: &[&LAYER], add: Some(subsumption), ..Part::new("Subsumption", &[]) };
+static LAYER: Part = Part::new(
+    "Layer",
+    "Takes over from the layers after it when its condition holds",
+    &[WHEN, WHILE],
+)
+.with_nodes();
+pub(super) static SUBSUMPTION: Part = Part {
+    holds: &[&LAYER],
+    add: Some(subsumption),
+    ..Part::new(
+        "Subsumption",
+        "Gives control to the first of its layers whose condition holds",
+        &[],
+    )
+};
 
 /// The machine in hand and all that are nested with it, whose transitions may lead to one another's states.
 #[derive(Default)]

@@ -24,6 +24,8 @@ type Add = fn(&mut Compiler<'_>, &Element, At) -> Result<()>;
 /// A decider, or an element that has a meaning only inside one.
 pub(super) struct Part {
     pub(super) name: &'static str,
+    /// One line for editors, which says what the node does.
+    pub(super) help: &'static str,
     pub(super) ports: &'static [Port<'static>],
     /// The parts that it may hold.
     pub(super) holds: &'static [&'static Part],
@@ -57,8 +59,8 @@ pub(super) fn holder_of(name: &str) -> Option<&'static str> {
 }
 
 impl Part {
-    const fn new(name: &'static str, ports: &'static [Port<'static>]) -> Self {
-        Self { name, ports, holds: &[], holds_nodes: false, add: None }
+    const fn new(name: &'static str, help: &'static str, ports: &'static [Port<'static>]) -> Self {
+        Self { name, help, ports, holds: &[], holds_nodes: false, add: None }
     }
 
     const fn with_nodes(self) -> Self {

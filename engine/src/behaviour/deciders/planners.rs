@@ -27,21 +27,43 @@ const COST: Port<'_> = port("cost", "An expression").or("1");
 const PRIORITY: Port<'_> =
     port("priority", "An expression; with 0 or less the goal is not pursued").or("1");
 
-static TASK: Part = Part::new("Task", &[IF, EFFECT]).with_nodes();
-static METHOD: Part = Part::new("Method", &[IF, DO]);
-static COMPOUND: Part = Part { holds: &[&METHOD], ..Part::new("Compound", &[]) };
+static TASK: Part = Part::new(
+    "Task",
+    "A step of a plan, which its nodes carry out. It needs a name",
+    &[IF, EFFECT],
+)
+.with_nodes();
+static METHOD: Part = Part::new("Method", "One way to do a compound's job", &[IF, DO]);
+static COMPOUND: Part = Part {
+    holds: &[&METHOD],
+    ..Part::new("Compound", "A job, whose methods are tried in order. It needs a name", &[])
+};
 pub(super) static HTN: Part = Part {
     holds: &[&COMPOUND, &TASK],
     add: Some(htn),
-    ..Part::new("HtnPlanner", &[STEPS, HTN_BUDGET])
+    ..Part::new(
+        "HtnPlanner",
+        "Plans for its first compound, and runs the plan",
+        &[STEPS, HTN_BUDGET],
+    )
 };
-static FACT: Part = Part::new("Fact", &[IS]);
-static GOAL: Part = Part::new("Goal", &[NEEDS, PRIORITY]);
-static OPERATOR: Part = Part::new("Operator", &[NEEDS.optional(), MAKES, COST, IF]).with_nodes();
+static FACT: Part = Part::new("Fact", "Gives a condition a name, for goals and operators", &[IS]);
+static GOAL: Part =
+    Part::new("Goal", "Facts that the planner tries to make true", &[NEEDS, PRIORITY]);
+static OPERATOR: Part = Part::new(
+    "Operator",
+    "An action of a plan, with the facts that it needs and makes",
+    &[NEEDS.optional(), MAKES, COST, IF],
+)
+.with_nodes();
 pub(super) static GOAP: Part = Part {
     holds: &[&FACT, &GOAL, &OPERATOR],
     add: Some(goap),
-    ..Part::new("GoapPlanner", &[STEPS, GOAP_BUDGET])
+    ..Part::new(
+        "GoapPlanner",
+        "Finds the cheapest operators that meet its most pressing goal",
+        &[STEPS, GOAP_BUDGET],
+    )
 };
 
 /// Adds the planner's node, with each `action` as a child.

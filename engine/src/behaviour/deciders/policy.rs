@@ -10,8 +10,11 @@ use crate::behaviour::leaves::learned::{ASK, GOAL, POLICY};
 use crate::behaviour::ports::given_ports;
 use crate::behaviour::xml::Element;
 
-pub(super) static SELECTOR: Part =
-    Part { add: Some(selector), ..Part::new("PolicySelector", &[POLICY, GOAL]).with_nodes() };
+pub(super) static SELECTOR: Part = Part {
+    add: Some(selector),
+    ..Part::new("PolicySelector", "Runs the child that a learned policy chooses", &[POLICY, GOAL])
+        .with_nodes()
+};
 
 /// In each tick, a leaf asks the policy and a switch goes by the answer. That is read at once, so all share a key.
 fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {

@@ -15,6 +15,7 @@ use crate::{Tactic, ValueKind};
 pub(super) const LEAVES: &[BuiltIn] = &[
     leaf(
         "IsAbove",
+        "Succeeds if a value is greater than a threshold",
         &[
             number("value", NUMBER, "What must be greater"),
             number("threshold", NUMBER, "What must be less"),
@@ -23,11 +24,13 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
     leaf(
         "Chance",
+        "Succeeds at random",
         &[number("probability", SHARE, "From 0 to 1, drawn anew on each tick")],
         Run::Condition(chance),
     ),
     leaf(
         "Locate",
+        "Stores where the agent is, who it is, and the time",
         &[
             output("position", ValueKind::Point, "Where the agent is").optional(),
             output("who", ValueKind::Agent, "Who it is").optional(),
@@ -37,10 +40,16 @@ pub(super) const LEAVES: &[BuiltIn] = &[
         ],
         Run::Instant(locate),
     ),
-    leaf("Despawn", &[], Run::Instant(despawn)),
-    leaf("PickPoint", &[AROUND, metres("within"), FOUND], Run::Instant(pick_point)),
+    leaf("Despawn", "Removes the agent at the end of the step", &[], Run::Instant(despawn)),
+    leaf(
+        "PickPoint",
+        "Picks a random spot that the agent can reach",
+        &[AROUND, metres("within"), FOUND],
+        Run::Instant(pick_point),
+    ),
     leaf(
         "NextHop",
+        "Stores the waypoint to go to next",
         &[
             point("other", "Where the other party is"),
             Port::new(

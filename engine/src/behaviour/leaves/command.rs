@@ -31,10 +31,21 @@ const ABOUT_UNIT: &[Port<'_>] = &[
 ];
 
 pub(super) const LEAVES: &[BuiltIn] = &[
-    leaf("Leads", ABOUT_UNIT, Run::Condition(|work, agents| describe(work, agents, Work::led))),
-    leaf("InUnit", ABOUT_UNIT, Run::Condition(|work, agents| describe(work, agents, Work::unit))),
+    leaf(
+        "Leads",
+        "Succeeds if the agent leads a unit of this rank",
+        ABOUT_UNIT,
+        Run::Condition(|work, agents| describe(work, agents, Work::led)),
+    ),
+    leaf(
+        "InUnit",
+        "Succeeds if the agent is in a unit of this rank",
+        ABOUT_UNIT,
+        Run::Condition(|work, agents| describe(work, agents, Work::unit)),
+    ),
     leaf(
         "GiveOrder",
+        "Orders the parts or members of the unit that the agent leads",
         &[
             RANK,
             TASK,
@@ -47,12 +58,19 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
     leaf(
         "ReadOrder",
+        "Reads the order of the agent or its unit",
         &[RANK.optional(), output("task", ValueKind::Text, "What to do").optional(), WHERE],
         Run::Condition(read_order),
     ),
-    leaf("SendReport", &[RANK, NEWS, PLACE], Run::Instant(send_report)),
+    leaf(
+        "SendReport",
+        "Makes the report of the agent's unit",
+        &[RANK, NEWS, PLACE],
+        Run::Instant(send_report),
+    ),
     leaf(
         "ReadReports",
+        "Succeeds if a part of the agent's unit reports this news",
         &[
             RANK,
             NEWS,
@@ -64,6 +82,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
     leaf(
         "FormUp",
+        "Makes the squad that the agent leads a group",
         &[
             Port::new(
                 "formation",
@@ -77,6 +96,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
     leaf(
         "BreakRanks",
+        "Disbands the group that FormUp made",
         &[],
         Run::Instant(|work, agents| {
             attempt(agents, |lane| {
@@ -87,6 +107,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
     leaf(
         "ChooseObjectives",
+        "Searches for the best objectives for the parts of a unit",
         &[
             RANK,
             TASK,

@@ -21,6 +21,7 @@ const SIGNS: [f32; 2] = [1.0, -1.0];
 pub(super) const LEAVES: &[BuiltIn] = &[
     leaf(
         "Stamp",
+        "Adds to an influence layer",
         &[
             Port { form: Form::Layer { is_written: true }, ..LAYER },
             number("amount", AMOUNT, "What to add").or("1"),
@@ -28,9 +29,10 @@ pub(super) const LEAVES: &[BuiltIn] = &[
         ],
         Run::Instant(stamp),
     ),
-    leaf("SampleInfluence", &[LAYER, VALUE, AT], Run::Instant(sample)),
+    leaf("SampleInfluence", "Reads an influence layer", &[LAYER, VALUE, AT], Run::Instant(sample)),
     leaf(
         "FindSpot",
+        "Finds the highest or lowest spot of an influence layer",
         &[
             LAYER,
             Port::new("best", Form::Choice(&["highest", "lowest"]), "Which value is best")
@@ -44,6 +46,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
     leaf(
         "FollowInfluence",
+        "Follows the slope of an influence layer",
         &[
             LAYER,
             Port::new("direction", Form::Choice(&["up", "down"]), "Which way along the slope")

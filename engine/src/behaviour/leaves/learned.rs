@@ -22,6 +22,7 @@ pub(in crate::behaviour) const GOAL: Port<'_> =
 
 pub(in crate::behaviour) const ASK: BuiltIn = leaf(
     "AskPolicy",
+    "Stores the outputs of a learned policy",
     &[
         POLICY,
         GOAL,
@@ -34,8 +35,15 @@ pub(in crate::behaviour) const ASK: BuiltIn = leaf(
 
 const FOLLOW: &str = "FollowPolicy";
 
-pub(super) const LEAVES: &[BuiltIn] =
-    &[leaf(FOLLOW, &[POLICY, GOAL, metres("reach").or("1"), CHOSEN], Run::Action(follow)), ASK];
+pub(super) const LEAVES: &[BuiltIn] = &[
+    leaf(
+        FOLLOW,
+        "Moves as a learned policy says",
+        &[POLICY, GOAL, metres("reach").or("1"), CHOSEN],
+        Run::Action(follow),
+    ),
+    ASK,
+];
 
 /// A policy as one leaf uses it.
 pub(in crate::behaviour) struct BoundPolicy {

@@ -45,13 +45,19 @@ const RECEIVING: &[Port<'_>] = &[
 ];
 
 pub(super) const LEAVES: &[BuiltIn] = &[
-    leaf("SendMessage", SENDING, Run::Instant(send)),
+    leaf(
+        "SendMessage",
+        "Sends a message to one agent, to those nearby, or to all",
+        SENDING,
+        Run::Instant(send),
+    ),
     leaf(
         "ReceiveMessage",
+        "Takes a message that has come, or fails",
         RECEIVING,
         Run::Condition(|work, agents| StatusMasks::from_condition(agents, take(work, agents))),
     ),
-    leaf("WaitForMessage", RECEIVING, Run::Waiting(wait)),
+    leaf("WaitForMessage", "Runs until a message comes", RECEIVING, Run::Waiting(wait)),
 ];
 
 fn send(work: &mut Work<'_>, agents: u64) -> StatusMasks {

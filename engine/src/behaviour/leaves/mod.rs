@@ -20,6 +20,8 @@ use crate::core::limits::{DISTANCE, Limit, SHARE, TEAM};
 
 pub(super) struct BuiltIn {
     pub(super) name: &'static str,
+    /// One line for editors, which says what the node does.
+    pub(super) help: &'static str,
     pub(super) ports: &'static [Port<'static>],
     pub(super) need: Need,
     pub(super) run: Run,
@@ -61,8 +63,13 @@ pub(super) fn all() -> impl Iterator<Item = &'static BuiltIn> {
     .flatten()
 }
 
-const fn leaf(name: &'static str, ports: &'static [Port<'static>], run: Run) -> BuiltIn {
-    BuiltIn { name, ports, need: Need::Nothing, run }
+const fn leaf(
+    name: &'static str,
+    help: &'static str,
+    ports: &'static [Port<'static>],
+    run: Run,
+) -> BuiltIn {
+    BuiltIn { name, help, ports, need: Need::Nothing, run }
 }
 
 impl BuiltIn {

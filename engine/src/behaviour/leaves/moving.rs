@@ -18,13 +18,26 @@ const TOUCH: f32 = 0.1;
 pub(super) const LEAVES: &[BuiltIn] = &[
     leaf(
         "MoveTo",
+        "Walks a path to a goal",
         &[point("goal", "Where to walk, by a path"), PACE, CHOSEN],
         Run::Action(move_to),
     ),
-    leaf("Stop", &[], Run::Instant(|work, agents| succeed(agents, |lane| work.stop(lane)))),
-    leaf("Face", &[point("point", "What to turn to")], Run::Instant(face)).needing(Need::Turning),
+    leaf(
+        "Stop",
+        "Ends the agent's order",
+        &[],
+        Run::Instant(|work, agents| succeed(agents, |lane| work.stop(lane))),
+    ),
+    leaf(
+        "Face",
+        "Turns the agent to a point",
+        &[point("point", "What to turn to")],
+        Run::Instant(face),
+    )
+    .needing(Need::Turning),
     leaf(
         "Seek",
+        "Heads for a point",
         &[
             point("point", "What to head straight for; read on each tick"),
             metres("reach").or("1"),
@@ -34,6 +47,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ),
     leaf(
         "Chase",
+        "Heads for an agent in sight",
         &[
             metres("reach").or("1"),
             PACE,
@@ -45,10 +59,11 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     .needing(Need::Eyes),
     leaf(
         "Flee",
+        "Heads away from a point",
         &[point("from", "What to head away from; read on each tick"), metres("distance"), PACE],
         Run::Action(flee),
     ),
-    leaf("Wander", &[PACE], Run::Action(wander)),
+    leaf("Wander", "Strolls for ever", &[PACE], Run::Action(wander)),
 ];
 
 fn move_to(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {

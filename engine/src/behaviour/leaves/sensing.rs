@@ -20,12 +20,14 @@ const WHO: Port<'_> = output("who", ValueKind::Agent, "Who it was").optional();
 pub(super) const LEAVES: &[BuiltIn] = &[
     leaf(
         "CanSee",
+        "Succeeds if an agent is in sight",
         &[metres("within").optional(), ONLY_TEAM, ONLY, POSITION, WHO],
         Run::Condition(can_see),
     )
     .needing(Need::Eyes),
     leaf(
         "Recall",
+        "Succeeds if the agent remembers another",
         &[
             metres("within").optional(),
             ONLY_TEAM,
@@ -45,6 +47,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     .needing(Need::Senses),
     leaf(
         "MakeSound",
+        "Makes a sound that others may hear",
         &[number("decibels", LOUDNESS, "Its loudness at a metre").or("60")],
         Run::Instant(make_sound),
     ),

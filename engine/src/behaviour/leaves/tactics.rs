@@ -15,12 +15,14 @@ use crate::objects::Customer;
 pub(super) const LEAVES: &[BuiltIn] = &[
     leaf(
         "TakeCover",
+        "Goes to a spot that is hidden from a threat",
         &[point("threat", "What to hide from"), metres("within").or("20"), PACE, CHOSEN],
         Run::Action(take_cover),
     )
     .needing(Need::Cover),
     leaf(
         "UseObject",
+        "Goes to a smart object, waits its turn, and uses it",
         &[
             Port::new("kind", Form::Object, "The kind of smart object"),
             metres("within").or("100000"),
