@@ -1,4 +1,4 @@
-//! Trees and blackboards.
+//! The methods of a [`Simulation`] for behaviour trees and blackboards.
 
 use super::brain::{Brain, Recipe};
 use super::host::HostLeaf;
@@ -9,13 +9,13 @@ use crate::{
     ValueKind, Visit,
 };
 
-/// Something in an agent's working memory.
+/// A fact in an agent's working memory.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Fact {
-    /// Its name.
+    /// The name of the fact's relation, such as `saw` in `saw(?who, 3)`.
     pub relation: String,
-    /// `None` for a point or an agent that is not set.
+    /// The fact's arguments, with `None` for a point or an agent that is not set.
     pub arguments: Vec<Option<Value>>,
 }
 
@@ -24,8 +24,8 @@ impl Simulation {
         self.state.world.crowd(crowd).map(|_| self.state.trees.brain(crowd))
     }
 
-    /// Adds a leaf that trees can name. Add leaves before the crowds that use them. One may take the name of
-    /// one of Throng's own nodes, and then replaces that.
+    /// Adds a leaf that trees can name. Add leaves before the crowds that use them. A leaf with the
+    /// name of one of Throng's own nodes replaces that node.
     pub fn add_leaf(&mut self, leaf_type: LeafType, leaf: impl Leaf) -> Result<()> {
         let leaves = &mut self.state.unlogged().trees.host_leaves;
         leaves.push(HostLeaf::new(leaf_type, leaf, leaves)?);
@@ -37,8 +37,10 @@ impl Simulation {
         palette(&self.state.trees.host_leaves, Editor::Groot)
     }
 
-    /// As [`Self::palette`], for an editor that knows no node by itself. It has the standard nodes too, and more
-    /// attributes: `required` on a port, and on a node `max_children` and `parts` (those that only it may hold).
+    /// As [`Self::palette`], for an editor that knows no node by itself. This palette has the
+    /// standard nodes too, and more attributes: `required` on a port, and on a node `help` (one
+    /// line, which a host's leaf lacks), `max_children` and `parts` (the types of element that only
+    /// this node may hold).
     #[doc(hidden)]
     pub fn full_palette(&self) -> String {
         palette(&self.state.trees.host_leaves, Editor::Any)
@@ -66,14 +68,15 @@ impl Simulation {
         .map(drop)
     }
 
-    /// Gives a crowd another tree. All that runs is halted, and agents start from the new root. They keep
-    /// the values of the keys that both trees have, with the same kind.
+    /// Gives a crowd another tree. Every running node is halted, and agents start from the new
+    /// root. An agent keeps the value of each key that has the same name and kind in both trees.
     pub fn set_behaviour(&mut self, crowd: CrowdId, behaviour: Behaviour) -> Result<()> {
         self.state.set_behaviour(crowd, behaviour)
     }
 
-    /// Reads the files of all crowds' trees again, and does [`Self::set_behaviour`] for those that have
-    /// changed. Returns the number of those crowds. After an error all keep their old trees.
+    /// Reads the files of all crowds' trees again, and calls [`Self::set_behaviour`] for each crowd
+    /// whose files have changed. Returns the number of those crowds. After an error every crowd
+    /// keeps its old tree.
     pub fn reload_behaviours(&mut self) -> Result<usize> {
         let brains = self.state.reread_behaviours()?;
         Ok(brains.into_iter().map(|(crowd, brain)| self.state.install(crowd, brain)).count())
@@ -87,7 +90,7 @@ impl Simulation {
             .set_value(agent, key, &value)
     }
 
-    /// A key of an agent's blackboard; `None` for a point or an agent that is not set.
+    /// The value of a key of an agent's blackboard; `None` for a point or an agent that is not set.
     pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
         let (brain, tree_state) = self.state.tree_state(agent)?;
         brain.read(tree_state, key, None, &self.state.texts)
@@ -106,7 +109,8 @@ impl Simulation {
         Ok(if let Some(Value::Point(point)) = value { Some(point) } else { None })
     }
 
-    /// The keys of an agent's blackboard. A subtree's own have its name in front, as in `Patrol/post`.
+    /// The keys of an agent's blackboard. A subtree's own keys begin with the subtree's name, as in
+    /// `Patrol/post`.
     pub fn keys(&self, agent: AgentId) -> Result<impl Iterator<Item = &str>> {
         Ok(self.state.tree_state(agent)?.0.keys())
     }
@@ -128,8 +132,8 @@ impl Simulation {
         learners.map(|(crowd, _)| crowd)
     }
 
-    /// The trees of such a crowd as one XML file. Each `LearningSelector` has become a `ReactiveFallback`, whose
-    /// children have learnt conditions and a new order.
+    /// The trees of a learning crowd as one XML file. Each `LearningSelector` has become a
+    /// `ReactiveFallback`, whose children have learnt conditions and a new order.
     pub fn learnt_tree(&self, crowd: CrowdId) -> Result<String> {
         let brain = self.brain(crowd)?.filter(|brain| brain.learnt().next().is_some());
         brain
@@ -137,7 +141,8 @@ impl Simulation {
             .learnt_xml()
     }
 
-    /// Begins or ends keeping the [visits](Self::visits) of an agent that has a tree. No result changes.
+    /// Starts or stops recording the [visits](Self::visits) of an agent that has a tree. Watching
+    /// does not change the simulation's results.
     pub fn watch(&mut self, agent: AgentId, is_watched: bool) -> Result<()> {
         self.state.tree_state(agent)?;
         match is_watched {

@@ -1,7 +1,7 @@
 //! The keys of a blackboard, their kinds, and the columns that hold them.
 //!
-//! A key's kind follows from all its uses, so a tree is compiled twice: once to learn the kinds, and then
-//! with them.
+//! A key's kind is inferred from all its uses, so a tree is compiled twice: once to infer the
+//! kinds, and once more to lay out the columns for those kinds.
 
 use rustc_hash::FxHashMap;
 use throng_io::{excerpt, unknown_name};
@@ -11,25 +11,28 @@ use crate::core::limits::{NUMBER, check_point};
 use crate::core::{Raw, pack_text};
 use crate::{Error, Result, ValueKind};
 
-/// Begins the name of a key that holds no value, and only serves to learn a kind.
+/// The first character of the name of a key that the compiler adds for itself, such as one that
+/// carries the kind of a fact's argument. The API does not list such keys.
 pub(super) const HIDDEN: char = '#';
 
+/// A named entry of a blackboard. A number takes one column, and any other kind takes two.
 #[derive(Debug)]
 pub(super) struct Key {
     pub(super) name: String,
-    /// Its first column.
+    /// The key's first column.
     pub(super) slot: usize,
-    /// Whether a node writes it, or a call gives it a value.
+    /// Whether a node writes the key, or the key has a starting value.
     pub(super) is_written: bool,
-    /// Whether its file gives it a starting value.
+    /// Whether the tree's file gives the key a starting value.
     pub(super) is_preset: bool,
-    /// Where it first appears.
+    /// Where the key is first used.
     pub(super) origin: Origin,
-    /// Its kind, and the use that decided that.
+    /// The key's kind, and the use that decided it.
     decided: Option<(ValueKind, Origin)>,
-    /// The kind that the literals which it is given look like.
+    /// The kind that the key's literals look like. It counts only if no use decides the kind.
     hint: Option<ValueKind>,
-    /// A key that is of the same kind and knows that for both; or itself.
+    /// The key's parent in a union-find forest of keys that must share a kind. A root is its own
+    /// parent, and holds the kind for its whole set.
     speaker: usize,
 }
 
@@ -42,15 +45,17 @@ impl Key {
 /// The kinds of keys by name, and where each was decided.
 pub(super) type Kinds = FxHashMap<String, (ValueKind, Origin)>;
 
-/// Which column holds what.
+/// The keys of one tree's blackboard and their columns. Columns are only ever appended, so their
+/// indices stay valid while the tree is compiled.
 #[derive(Debug, Default)]
 pub(super) struct Layout {
     pub(super) keys: Vec<Key>,
     by_name: FxHashMap<String, usize>,
+    /// The kinds that the first pass inferred; empty during that pass.
     learnt: Kinds,
     /// The starting value of each column.
     pub(super) initial: Vec<f32>,
-    /// The texts that the tree spells out.
+    /// The text literals in the tree.
     pub(super) texts: Vec<String>,
 }
 
@@ -59,7 +64,7 @@ impl Layout {
         Self { learnt, ..Self::default() }
     }
 
-    /// The kinds that the uses so far come to.
+    /// The kind of every key, inferred from the uses so far. A key with no evidence is a number.
     pub(super) fn conclude(&self) -> Kinds {
         let conclusion = |(index, key): (usize, &Key)| {
             let speaker = &self.keys[self.speaker(index)];
@@ -69,7 +74,7 @@ impl Layout {
         self.keys.iter().enumerate().map(conclusion).collect()
     }
 
-    /// The index of a key, which is added if it is new, and then starts as `literal`.
+    /// The index of a key. A new key is added, with `literal` as its starting value.
     pub(super) fn key(
         &mut self,
         name: String,
@@ -104,12 +109,13 @@ impl Layout {
         self.initial[slot..][..width].copy_from_slice(&raw[..width]);
     }
 
-    /// Columns for a leaf's own use.
+    /// Adds columns that belong to no key, and returns the index of the first.
     pub(super) fn unnamed(&mut self, kind: ValueKind) -> usize {
         self.initial.extend(&kind.blank()[..kind.width()]);
         self.initial.len() - kind.width()
     }
 
+    /// The root of the key's union-find set.
     fn speaker(&self, mut key: usize) -> usize {
         while self.keys[key].speaker != key {
             key = self.keys[key].speaker;
@@ -117,12 +123,13 @@ impl Layout {
         key
     }
 
-    /// `None` while no use has decided it.
+    /// The key's kind; `None` while no use has decided it.
     pub(super) fn kind(&self, key: usize) -> Option<ValueKind> {
         self.keys[self.speaker(key)].decided.as_ref().map(|decided| decided.0)
     }
 
-    /// Has a key be of `kind`, because of its use at `origin`.
+    /// Records that the use at `origin` needs the key to be of `kind`. Fails if the key has another
+    /// kind.
     pub(super) fn require(&mut self, key: usize, kind: ValueKind, origin: &Origin) -> Result<()> {
         let speaker = self.speaker(key);
         self.keys[speaker].decided.get_or_insert_with(|| (kind, origin.clone()));
@@ -141,7 +148,7 @@ impl Layout {
         }
     }
 
-    /// Has two keys whose kinds are undecided be of one kind.
+    /// Makes two keys of undecided kind share one kind.
     pub(super) fn unite(&mut self, a: usize, b: usize) {
         let [a, b] = [a, b].map(|key| self.speaker(key));
         let (older, newer) = (a.min(b), a.max(b));
@@ -149,21 +156,22 @@ impl Layout {
         self.keys[newer].hint.into_iter().for_each(|hint| self.hint(older, hint));
     }
 
-    /// Anything can be a text, so that is what differing hints come to.
+    /// Records the kind of a literal. Hints that differ give text, since any literal is valid as
+    /// text.
     fn hint(&mut self, key: usize, kind: ValueKind) {
         let speaker = self.speaker(key);
         let hint = &mut self.keys[speaker].hint;
         *hint = Some(if hint.is_none_or(|old| old == kind) { kind } else { ValueKind::Text });
     }
 
-    /// A literal that is meant for a key, or to be compared with it.
+    /// Parses a literal that is assigned to a key or compared with it.
     pub(super) fn literal_for(&mut self, key: usize, text: &str) -> Result<Raw> {
         let kind = self.kind(key).unwrap_or_else(|| looks_like(text));
         self.hint(key, kind);
         self.literal(&format!("the value for `{}`", excerpt(&self.keys[key].name)), text, kind)
     }
 
-    /// A literal of a given `kind`. `what` says what it is for.
+    /// Parses a literal of a given `kind`. `what` names the literal in errors.
     pub(super) fn literal(&mut self, what: &str, text: &str, kind: ValueKind) -> Result<Raw> {
         let wrong = |wanted: &str| {
             Error::format(format!("{what} is `{}`, but must be {wanted}a {{key}}", excerpt(text)))
@@ -191,7 +199,7 @@ impl Layout {
         self.by_name.get(name).copied()
     }
 
-    /// Whether the first pass found such a key.
+    /// Whether the first pass found a key of this name.
     pub(super) fn will_have(&self, name: &str) -> bool {
         self.learnt.contains_key(name)
     }

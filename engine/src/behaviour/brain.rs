@@ -23,18 +23,20 @@ use super::{Inbox, Surroundings, TreeNode, Visit, learnt};
 use crate::core::{Raw, Texts};
 use crate::{Behaviour, Error, Result, Value, ValueKind};
 
-/// What a brain is made from.
+/// A behaviour and the crowd's options for it: the input from which a crowd's tree is compiled.
 #[derive(Clone, Debug)]
 pub(crate) struct Recipe {
     pub(crate) behaviour: Behaviour,
     /// The starting values of keys.
     pub(crate) values: Vec<(String, Value)>,
+    /// Whether a node that nobody supplies is replaced by a stand-in, and keys that nothing writes
+    /// are allowed.
     pub(crate) stand_ins: bool,
     pub(crate) is_learning: bool,
 }
 
 impl Recipe {
-    /// That for another tree of a crowd whose brain was `old`.
+    /// The options of a crowd's `old` tree, if it has one, with another behaviour.
     pub(crate) fn after(old: Option<&Brain>, behaviour: Behaviour) -> Self {
         match old {
             Some(old) => Self { behaviour, ..old.recipe.clone() },
@@ -43,17 +45,23 @@ impl Recipe {
     }
 }
 
+/// A behaviour compiled for one crowd, with its names bound to the simulation's layers, messages,
+/// objects and leaves.
+///
+/// It holds no per-agent state: blackboards and running nodes are in the crowd's rows. Blocks of
+/// agents tick it in parallel, and only its Q-tables ever change. Clones share the compiled
+/// program.
 #[derive(Clone)]
 pub(crate) struct Brain {
     pub(crate) recipe: Recipe,
     pub(super) program: Arc<Program>,
-    /// The program's, which change as its agents learn.
+    /// The Q-tables. They are moved out of the shared program, because they change as agents learn.
     pub(super) lessons: Vec<Lesson>,
-    /// The columns of scratch that its leaves' scripts and policies need.
+    /// The most scratch columns that any leaf's script or policy needs.
     leaf_registers: usize,
 }
 
-/// Consecutive agents of a crowd, from the start of a block.
+/// The rows of one block of up to 64 agents, and the outbox for their requests.
 pub(crate) struct Thinkers<'a> {
     pub(crate) config: &'a CrowdConfig,
     pub(crate) columns: Columns<'a>,
@@ -61,7 +69,7 @@ pub(crate) struct Thinkers<'a> {
     pub(crate) outbox: &'a mut Vec<Request>,
 }
 
-/// Memory that any number of blocks can use, one after another.
+/// Scratch memory for ticking one block. It is reused from block to block.
 pub(crate) struct TreeScratch<'a> {
     registers: &'a mut [Column],
     leaf_registers: &'a mut [Column],
@@ -69,7 +77,7 @@ pub(crate) struct TreeScratch<'a> {
 }
 
 impl Brain {
-    /// As [`Self::tried`], and makes the texts in its tree known to the simulation.
+    /// As [`Self::tried`], and interns the tree's text literals in the simulation.
     pub(crate) fn new(
         recipe: Recipe,
         resources: Resources<'_>,
@@ -81,8 +89,9 @@ impl Brain {
         Ok(brain)
     }
 
-    /// Checks that the crowd and the simulation provide all that the behaviour needs. Only a crowd's first
-    /// tree must have a use for all of the recipe.
+    /// Compiles the tree without changing the simulation. Fails if the crowd or the simulation
+    /// lacks something that the tree needs. For a crowd's first tree, an unused starting value, or
+    /// learning without a `LearningSelector`, is an error too.
     pub(crate) fn tried(
         recipe: Recipe,
         resources: Resources<'_>,
@@ -120,7 +129,7 @@ impl Brain {
         Ok(Self { recipe, program: Arc::new(program), lessons, leaf_registers })
     }
 
-    /// Those that its tree spells out, and those that its keys start as.
+    /// The text literals in the tree and among the keys' starting values.
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
         let starting = self.recipe.values.iter().filter_map(|(_, value)| match value {
             Value::Text(text) => Some(text),
@@ -129,7 +138,8 @@ impl Brain {
         self.program.layout.texts.iter().chain(starting).map(String::as_str)
     }
 
-    /// Initial tree states for `rows` agents, but with the keys and the waiting messages that an `old` brain had too.
+    /// Initial tree states for `rows` agents. Keys and inboxes that the `old` tree has too keep
+    /// their contents, except keys to which the new tree's file gives a starting value.
     pub(crate) fn tree_states(&self, rows: usize, old: Option<(&Self, &TreeStates)>) -> TreeStates {
         let mut tree_states = TreeStates::new(&self.program.tree, &self.program.layout.initial);
         tree_states.grow(rows);
@@ -149,7 +159,7 @@ impl Brain {
         tree_states
     }
 
-    /// The first column of a key and its kind, which must be the `wanted` one.
+    /// The first column of a key, and its kind. Fails if another kind is `wanted`.
     pub(crate) fn key(&self, name: &str, wanted: Option<ValueKind>) -> Result<(usize, ValueKind)> {
         let layout = &self.program.layout;
         let key = layout.needed(name)?;
@@ -191,7 +201,7 @@ impl Brain {
         Ok(())
     }
 
-    /// `None` unless some leaf takes that type of message.
+    /// The inbox for a type of message; `None` unless some leaf receives that type.
     pub(crate) fn inbox(&self, message_type: usize) -> Option<Inbox> {
         self.program.inboxes.iter().copied().find(|inbox| inbox.message_type == message_type)
     }
@@ -200,12 +210,12 @@ impl Brain {
         self.program.labels.iter().map(|label| &**label)
     }
 
-    /// Whether its tree has a node of this type.
+    /// Whether the tree has a node of this type.
     pub(crate) fn names(&self, node: &str) -> bool {
         self.program.labels.iter().any(|label| label.is_of_type(node))
     }
 
-    /// Roughly what its dearest policy takes for one agent.
+    /// A rough time for one agent's run of the tree's most expensive policy.
     pub(crate) fn policy_nanoseconds(&self) -> usize {
         let policies = self.program.leaves.iter().flat_map(|leaf| &leaf.policy);
         policies.map(|policy| 20 * policy.registers()).max().unwrap_or(0)
@@ -218,7 +228,8 @@ impl Brain {
             .any(|leaf| matches!(leaf.doer, Doer::BuiltIn(leaf) if leaf.need == Need::Cover))
     }
 
-    /// Whether a halt can do more than free what its agent holds, which a despawn does anyway.
+    /// Whether a despawn must halt the tree first. It need not if a halt would only release the
+    /// agent's claims, which the despawn does anyway.
     pub(crate) fn needs_halts(&self) -> bool {
         let Program { leaves, tree, .. } = &*self.program;
         !self.lessons.is_empty()
@@ -234,11 +245,11 @@ impl Brain {
     ) -> Vec<(&str, Vec<Option<Value>>)> {
         let Program { tree, relations, layout, .. } = &*self.program;
         let read = |fact: Fact| {
-            let (name, keepers) = &relations[fact.relation as usize];
-            let value = |(&keeper, bits): (&usize, [u32; 2])| {
-                texts.unpack(layout.keys[keeper].kind(), bits.map(f32::from_bits))
+            let (name, kind_keys) = &relations[fact.relation as usize];
+            let value = |(&kind_key, bits): (&usize, [u32; 2])| {
+                texts.unpack(layout.keys[kind_key].kind(), bits.map(f32::from_bits))
             };
-            (name.as_str(), keepers.iter().zip(fact.arguments).map(value).collect())
+            (name.as_str(), kind_keys.iter().zip(fact.arguments).map(value).collect())
         };
         tree_states.facts(tree, row).into_iter().map(read).collect()
     }
@@ -256,7 +267,7 @@ impl Brain {
         Ok(learnt::write(library, library.needed_main(chosen.as_deref())?, &self.lessons))
     }
 
-    /// Says what a node has run out of, and where it is.
+    /// The error for a node that has exceeded a limit, with the node's file and line.
     pub(crate) fn excuse(&self, node: usize, limit: ExceededLimit) -> Error {
         self.program.labels[node].blame(match limit {
             ExceededLimit::Work => {
@@ -285,27 +296,30 @@ impl Brain {
         }
     }
 
-    /// Ticks the tree for one block of agents, and tells the outbox of each node that the `traced` visit.
+    /// Ticks the tree for some `agents` of one block. Each node that a `traced` agent visits is
+    /// reported to the outbox. Both are masks of lanes.
     pub(crate) fn think(
         &self,
         world: &Surroundings<'_>,
         thinkers: Thinkers<'_>,
         tree_state: &mut TreeStateBlock<'_>,
         scratch: &mut TreeScratch<'_>,
-        [agents, traced]: [u64; 2],
+        agents: u64,
+        traced: u64,
     ) {
         let (registers, mut block) = self.block(world, thinkers, scratch, traced);
         let (awake, _) =
             self.program.tree.tick(tree_state, registers, clock(world), agents, &mut block);
         for (inbox, taken) in self.program.inboxes.iter().zip(block.taken).filter(|_| awake != 0) {
-            // Where the tree took none, it was not listening. Where it took some, it may want more.
+            // An agent that took no message was not listening, so its inbox is emptied. One that
+            // took some and has more stays awake.
             let (filled, taken) = (inbox.filled(tree_state.columns) & awake, std::mem::take(taken));
             set_bits(filled & !taken).for_each(|lane| tree_state.columns[inbox.count][lane] = 0.0);
             tree_state.wake(filled & taken);
         }
     }
 
-    /// Halts all that runs for some `agents` of a block.
+    /// Halts every running node of some `agents` of a block.
     pub(crate) fn halt(
         &self,
         world: &Surroundings<'_>,
@@ -352,7 +366,7 @@ impl fmt::Debug for Brain {
     }
 }
 
-/// One block of agents, as the evaluator sees it.
+/// The evaluator's host for one block of agents: it calls leaves, and queues reports in the outbox.
 struct Block<'a, 't> {
     brain: &'a Brain,
     world: &'a Surroundings<'a>,

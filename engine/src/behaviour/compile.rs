@@ -1,4 +1,5 @@
-//! From the elements of a library's trees to flat arrays, with each call of a subtree written out.
+//! Compiles the XML elements of a library's trees to flat arrays. Each call of a subtree is
+//! inlined.
 
 use std::ops::RangeInclusive;
 use std::sync::Arc;
@@ -23,42 +24,46 @@ use crate::{Error, ErrorKind, Result, ValueKind};
 
 const MAX_NODES: usize = 10_000;
 const MAX_COLUMNS: usize = 16_384;
-/// Bytes of all attributes, which bounds the size of the code.
+/// The most bytes in all attributes together, which bounds the size of the bytecode.
 const MAX_TEXT: usize = 4 << 20;
 
-/// All that a tick needs of a tree.
+/// The compiler's output: the flat tree, its bound leaves and its blackboard's layout.
 #[derive(Default)]
 pub(super) struct Program {
     pub(super) tree: Tree,
     pub(super) leaves: Vec<BoundLeaf>,
     pub(super) layout: Layout,
-    /// By node.
+    /// Each node as its file describes it, for traces and errors.
     pub(super) labels: Vec<Arc<TreeNode>>,
     pub(super) inboxes: Vec<Inbox>,
-    /// The types of node that it lacks. With any, it cannot run.
+    /// The types of node that the host must supply. Only a compilation without a simulation lists
+    /// them.
     pub(super) host_nodes: Vec<String>,
     pub(super) warnings: Vec<Error>,
-    /// The name of each relation of facts, and the key that knows the kind of each of its arguments.
+    /// The name of each relation of facts, and for each of its arguments the hidden key that
+    /// carries the argument's kind.
     pub(super) relations: Vec<(String, Vec<usize>)>,
     pub(super) lessons: Vec<Lesson>,
 }
 
+/// The code that runs a leaf.
 pub(super) enum Doer {
     BuiltIn(&'static BuiltIn),
-    /// With the name of each bound port.
+    /// A leaf of the host or of a script, with the name of each bound port.
     Host(HostLeaf, Vec<String>),
 }
 
+/// One leaf node, with its ports bound to columns and literals.
 pub(super) struct BoundLeaf {
     pub(super) doer: Doer,
-    /// Its type's ports in their order, and then a message's arguments or a policy's outputs in theirs.
+    /// The declared ports in their order, followed by a message's arguments or a policy's outputs.
     pub(super) ports: Vec<Bound>,
     pub(super) script: Option<Bytecode>,
     pub(super) policy: Option<BoundPolicy>,
 }
 
 impl BoundLeaf {
-    /// The columns of scratch that a call needs.
+    /// The number of scratch columns that a call needs.
     pub(super) fn registers(&self) -> usize {
         let script = self.script.as_ref().map_or(0, Bytecode::registers);
         script.max(self.policy.as_ref().map_or(0, BoundPolicy::registers))
@@ -66,7 +71,8 @@ impl BoundLeaf {
 }
 
 impl Program {
-    /// Returns the kind of its node. One that `waits` needs no ticks until a message comes.
+    /// Adds a leaf and returns the kind of its node. A leaf that `waits` needs no ticks until a
+    /// message comes.
     pub(super) fn add_leaf(&mut self, leaf: BoundLeaf, waits: bool) -> NodeKind {
         self.leaves.push(leaf);
         NodeKind::Leaf { number: self.leaves.len() as u32 - 1, waits }
@@ -87,7 +93,8 @@ pub(super) fn is_built_in(name: &str) -> bool {
         .any(|known| known == name)
 }
 
-/// Without a `setting` it is only checked, and the names of layers, messages and objects are not.
+/// Compiles the library's tree `main`. Without a simulation to bind to, the tree is only checked,
+/// and the names of layers, messages and objects are not looked up.
 pub(super) fn compile(
     library: &Library,
     main: usize,
@@ -116,22 +123,25 @@ pub(super) fn compile(
     pass(layout.conclude())
 }
 
+/// The state of one pass over a tree.
 pub(super) struct Compiler<'a> {
     pub(super) library: &'a Library,
     pub(super) setting: Option<&'a Setting<'a>>,
     pub(super) program: Program,
-    /// The calls that lead to the node in hand.
+    /// The subtree calls that lead to the current node, outermost first.
     scopes: Vec<Scope>,
-    /// How often each prefix of keys has been asked for.
+    /// The number of calls so far with each prefix of keys. Repeats are numbered, so that each call
+    /// has its own keys.
     calls: FxHashMap<String, usize>,
+    /// The bytes in the attributes of all nodes so far.
     text: usize,
     pub(super) machines: deciders::Machines,
 }
 
-/// Where a node goes.
+/// The position of the next node: its source tree, its parent node and its depth.
 #[derive(Clone, Copy)]
 pub(super) struct At {
-    /// The index of the library's tree that it is from.
+    /// The index in the library of the tree that the element is from.
     pub(super) tree: usize,
     pub(super) parent: u32,
     depth: usize,
@@ -148,7 +158,7 @@ impl Compiler<'_> {
         )
     }
 
-    /// Lets `read` make what it will of an element's ports, and blames the element for any error.
+    /// Calls `read` to parse an element's ports, and gives any error the element's file and line.
     pub(super) fn read<T>(
         &mut self,
         element: &Element,
@@ -169,7 +179,8 @@ impl Compiler<'_> {
         })?;
         let label = TreeNode::new(
             type_of(element).unwrap_or_default(),
-            (&self.library.trees[at.tree].id, element),
+            &self.library.trees[at.tree].id,
+            element,
             at.depth,
             self.origin(element, at),
         );
@@ -177,7 +188,7 @@ impl Compiler<'_> {
         Ok(At { parent, depth: at.depth + 1, ..at })
     }
 
-    /// Adds an element and all below it.
+    /// Adds an element and its descendants.
     pub(super) fn add(&mut self, element: &Element, at: At) -> Result<()> {
         let origin = self.origin(element, at);
         let name = type_of(element).ok_or_else(|| {
@@ -186,10 +197,10 @@ impl Compiler<'_> {
         if let Some(callee) = self.library.callee(element, at.tree) {
             return self.call(element, at, callee);
         }
-        let is_hosts = element.children.is_empty()
+        let is_host_leaf = element.children.is_empty()
             && self.setting.is_some_and(|setting| setting.host_leaf(name).is_some());
         if let Some(decider) = deciders::all().find(|decider| {
-            decider.name == name && !is_hosts && !element.name.starts_with("SubTree")
+            decider.name == name && !is_host_leaf && !element.name.starts_with("SubTree")
         }) {
             return decider.add(self, element, at);
         }
@@ -212,10 +223,10 @@ impl Compiler<'_> {
             .and_then(|()| Scope::of_call(element, prefix, self.library.model(name), is_old));
         self.scopes.push(scope.map_err(|error| self.blame(element, at, error))?);
         self.add(&self.library.trees[callee].top, At { tree: callee, ..below })?;
-        for doubt in self.scopes.pop().map_or(Vec::new(), |scope| {
+        for warning in self.scopes.pop().map_or(Vec::new(), |scope| {
             scope.doubts(element, |name| self.program.layout.will_have(name))
         }) {
-            self.program.warnings.push(self.blame(element, at, Error::format(doubt)));
+            self.program.warnings.push(self.blame(element, at, Error::format(warning)));
         }
         Ok(())
     }
@@ -235,7 +246,7 @@ impl Compiler<'_> {
         Err(Error::format(format!("with its subtrees written out, the tree {excess}")))
     }
 
-    /// What goes before the own keys of a new call.
+    /// The prefix for the private keys of a new subtree call.
     fn prefix(&mut self, name: &str) -> String {
         let path =
             format!("{}{}", self.scopes.last().map_or("", |scope| &scope.prefix), excerpt(name));
@@ -278,7 +289,7 @@ impl Compiler<'_> {
             refuse_other_ports(element, control.ports.iter().map(|port| port.name))?;
             return control.read(element, keys, tree);
         }
-        let mut misfit = None;
+        let mut bind_error = None;
         if let Some(leaf) = leaves::all().find(|leaf| leaf.name == name && !is_call) {
             // Other applications have a `Chase` or a `MoveTo` too, with other ports.
             let is_foreign = match self.setting {
@@ -289,7 +300,7 @@ impl Compiler<'_> {
                 Ok(bound) => {
                     return Ok(self.program.add_leaf(bound, matches!(leaf.run, Run::Waiting(_))));
                 }
-                Err(error) if is_foreign => misfit = Some(error),
+                Err(error) if is_foreign => bind_error = Some(error),
                 Err(error) => return Err(error),
             }
         }
@@ -304,7 +315,7 @@ impl Compiler<'_> {
             None if host_nodes.iter().any(|known| known == name) => {}
             None => {
                 host_nodes.push(name.to_owned());
-                warnings.extend(misfit.map(|error| {
+                warnings.extend(bind_error.map(|error| {
                     origin.blame(error.about(format_args!(
                         "<{name}> is taken for the host's, since it does not fit the built-in one"
                     )))
@@ -312,7 +323,9 @@ impl Compiler<'_> {
             }
             Some(setting) if setting.recipe.stand_ins => {}
             Some(setting) => {
-                return Err(misfit.unwrap_or_else(|| lacking(name, element, self.library, setting)));
+                return Err(
+                    bind_error.unwrap_or_else(|| lacking(name, element, self.library, setting))
+                );
             }
         }
         Ok(if element.children.is_empty() {
@@ -323,7 +336,7 @@ impl Compiler<'_> {
     }
 }
 
-/// Why a node that nobody supplies cannot run.
+/// The error for a node that is neither built in nor supplied by the host.
 fn lacking(name: &str, element: &Element, library: &Library, setting: &Setting<'_>) -> Error {
     if let Some(owner) = deciders::holder_of(name) {
         return Error::format(format!("it belongs directly in a <{owner}>"));

@@ -1,4 +1,5 @@
-//! The nodes that the evaluator knows itself: controls, decorators and scripts, and how each is read.
+//! The nodes that the evaluator runs itself (controls, decorators and scripts), and how each is
+//! parsed.
 
 use std::ops::RangeInclusive;
 
@@ -14,14 +15,14 @@ use crate::core::choose;
 use crate::core::limits::{MILLISECONDS, NUMBER, TIMES};
 use crate::{Error, Result, ValueKind};
 
-/// A type of node.
+/// The declaration of a type of node that the evaluator runs itself.
 pub(super) struct Control {
     pub(super) name: &'static str,
     /// One line for editors, which says what the node does.
     pub(super) help: &'static str,
     pub(super) children: RangeInclusive<usize>,
     pub(super) ports: &'static [Port<'static>],
-    /// Whether BehaviorTree.CPP has it, so that editors know it without a palette.
+    /// Whether BehaviorTree.CPP has this node, so that editors know it without a palette.
     pub(super) is_standard: bool,
     read: fn(&mut Reader<'_, '_>) -> Result<NodeKind>,
 }
@@ -30,6 +31,7 @@ const SOME: RangeInclusive<usize> = 1..=usize::MAX;
 const ONE: RangeInclusive<usize> = 1..=1;
 const NONE: RangeInclusive<usize> = 0..=0;
 
+/// A port whose text the node parses itself.
 const fn own(name: &'static str, help: &'static str) -> Port<'static> {
     Port::new(name, Form::Own, help)
 }
@@ -305,7 +307,7 @@ pub(super) static CONTROLS: &[Control] = &[
     },
 ];
 
-/// Reads one node.
+/// Parses the ports of one node. Its methods take the index of a port in the node's declaration.
 struct Reader<'a, 'k> {
     element: &'a Element,
     ports: &'static [Port<'static>],
@@ -318,7 +320,8 @@ impl Control {
         CONTROLS.iter().find(|control| control.name == name)
     }
 
-    /// Adds the node's codes to `tree`.
+    /// Parses an element of this type, adds its bytecode to `tree`, and returns the kind of its
+    /// node.
     pub(super) fn read(
         &self,
         element: &Element,
@@ -348,7 +351,8 @@ impl<'a> Reader<'a, '_> {
         Ok(self.tree.add_code(read(self.keys, text)?))
     }
 
-    /// A number of children from the first of `ports` that has one, and whether it was counted from the end.
+    /// The number of children in the first of `ports` that has a value, and whether that value was
+    /// negative. A value of -1 means all children.
     fn quota(&self, ports: &[usize]) -> Result<(u16, bool)> {
         let port = ports
             .iter()
@@ -368,7 +372,8 @@ impl<'a> Reader<'a, '_> {
         Ok((quota as u16, given < 0))
     }
 
-    /// Adds a code for each child from the first port, and returns the number of the first.
+    /// Compiles the first port's expression for each child, and returns the index of the first
+    /// child's bytecode.
     fn scores(&mut self) -> Result<u32> {
         let (children, text) = (self.element.children.len(), self.text(0)?);
         let codes = match text {
@@ -411,7 +416,8 @@ impl<'a> Reader<'a, '_> {
         Ok(NodeKind::Switch(self.tree.add_code(out.code.with_result(choice))))
     }
 
-    /// Gives the key that the first port names a `value`, or else what it holds before it is written.
+    /// Compiles an assignment to the key that the first port names. Without a `value` the key is
+    /// unset.
     fn set(&mut self, value: Option<&str>) -> Result<NodeKind> {
         let name = self.text(0)?;
         let key = self.keys.key(braced(self.ports[0].name, name).unwrap_or(name.trim()), true)?;
@@ -425,7 +431,7 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-/// A `{key}`, or a literal of the kind of the key that it is `meant_for`.
+/// Compiles a `{key}` or a literal. A literal that is `meant_for` a key takes that key's kind.
 fn operand(
     out: &mut Emitter<'_, '_>,
     port: &str,
@@ -443,7 +449,8 @@ fn operand(
     }
 }
 
-/// The first four are conditions.
+/// The attributes that any node may have: four pre-conditions, and then four scripts that run
+/// afterwards.
 const HOOKS: [&str; 8] = [
     "_failureIf",
     "_successIf",
@@ -455,7 +462,7 @@ const HOOKS: [&str; 8] = [
     "_onHalted",
 ];
 
-/// Adds the codes of a node's pre- and post-conditions to `tree`.
+/// Adds the bytecode of a node's pre- and post-conditions to `tree`.
 pub(super) fn read_hooks(element: &Element, keys: &mut Keys<'_>, tree: &mut Tree) -> Result<Hooks> {
     for (name, _) in element
         .attributes

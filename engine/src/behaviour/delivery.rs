@@ -1,4 +1,4 @@
-//! Putting a batch of messages into the inboxes of trees.
+//! Puts a batch of messages into agents' inboxes.
 
 use throng_systems::crowd::View;
 use throng_systems::decide::{BLOCK, TreeStates};
@@ -44,7 +44,7 @@ impl Trees {
     }
 }
 
-/// A crowd whose tree listens.
+/// One crowd whose tree receives the type of message that is being delivered.
 struct Round<'a> {
     crowd: CrowdId,
     team_bit: u32,
@@ -61,18 +61,19 @@ impl Round<'_> {
     /// Returns the number of deliveries that found an inbox full.
     fn fill(&self, inbox: Inbox, tree_states: &mut TreeStates, letters: &[Letter]) -> u64 {
         let (rows, mut lost) = (self.view.ids.len(), 0);
-        // Those that may still have room, so that a flood of messages for all costs only what it delivers.
-        let mut open: Option<Vec<usize>> = None;
+        // The rows whose inboxes may still have room. Full rows drop out, so that a flood of
+        // broadcasts costs only what it delivers.
+        let mut rows_with_room: Option<Vec<usize>> = None;
         for letter in letters.iter().filter(|letter| letter.teams & self.team_bit != 0) {
-            let (mut meant, mut delivered) = (0, 0);
-            // False if it was for that row, which had no room.
+            let (mut addressed, mut delivered) = (0, 0);
+            // Returns false if the message was for this row and its inbox was full.
             let mut offer = |row: usize| {
                 if !letter.reaches(self.view.ids[row], self.view.positions[row], self.team_bit) {
                     return true;
                 }
                 let has_room = inbox.put(tree_states.block(row).columns, row % BLOCK, letter);
                 tree_states.wake(row);
-                (meant, delivered) = (meant + 1, delivered + usize::from(has_room));
+                (addressed, delivered) = (addressed + 1, delivered + usize::from(has_room));
                 has_room
             };
             match (letter.audience, self.index) {
@@ -84,14 +85,16 @@ impl Round<'_> {
                 }
                 (Audience::Near(..), None) => (0..rows).for_each(|row| _ = offer(row)),
                 (Audience::All, _) => {
-                    open.get_or_insert_with(|| (0..rows).collect()).retain(|&row| offer(row));
-                    meant = rows
+                    rows_with_room
+                        .get_or_insert_with(|| (0..rows).collect())
+                        .retain(|&row| offer(row));
+                    addressed = rows
                         - usize::from(
                             letter.sender.and_then(|sender| self.row_of(sender)).is_some(),
                         );
                 }
             }
-            lost += (meant - delivered) as u64;
+            lost += (addressed - delivered) as u64;
         }
         lost
     }

@@ -21,17 +21,18 @@ use crate::core::limits::NUMBER;
 use crate::world::status;
 use crate::{AgentId, Error, Message, Place, Result, Status, Value, ValueKind};
 
-/// What a node gives an agent. `true` and `false` convert to success and failure.
+/// The result of one tick of a node for one agent. `true` and `false` convert to success and
+/// failure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Outcome {
-    /// It has done its job.
+    /// The node has done its job.
     Success,
-    /// It cannot.
+    /// The node cannot do its job.
     Failure,
-    /// It needs more ticks.
+    /// The node needs more ticks.
     Running,
-    /// It counts as if it were not there.
+    /// The node's parent carries on as if the node were not there.
     Skipped,
 }
 
@@ -41,17 +42,20 @@ impl From<bool> for Outcome {
     }
 }
 
-/// A host's condition or action. A closure that takes a `&mut Batch<'_>` is one that has only a tick.
+/// A host's condition or action. A closure that takes a `&mut Batch<'_>` is a leaf that has only a
+/// tick.
 ///
-/// It is called for up to 64 agents at a time, on any thread, beside other calls. A run repeats only if
-/// what it does for an agent depends on nothing that those calls change. Each agent that starts gets one
-/// outcome other than running, or else one halt, also if it is despawned or its tree is replaced.
+/// A leaf is called for up to 64 agents at a time, on any thread, in parallel with other calls. A
+/// run is repeatable only if the leaf's work for an agent depends on nothing that those other calls
+/// change. Each agent that starts an action gets either one outcome other than running or one halt,
+/// even if the agent is despawned or its tree is replaced.
 pub trait Leaf: Send + Sync + 'static {
-    /// An action is reached. One that ends here halts nothing, as one that is reached anew on each tick beside
-    /// a running action needs. The rest are started.
+    /// Called when the tree reaches the action, before any running action is halted. An agent that
+    /// gets an outcome other than running here halts nothing, so a reactive parent can test this
+    /// action on every tick while a later one runs. The other agents go on to [`Self::start`].
     fn enter(&self, _batch: &mut Batch<'_>) {}
 
-    /// The first tick of an action, after any that it replaces has been halted.
+    /// The first tick of an action, after any action that it replaces has been halted.
     fn start(&self, batch: &mut Batch<'_>) {
         self.tick(batch);
     }
@@ -59,7 +63,7 @@ pub trait Leaf: Send + Sync + 'static {
     /// Each later tick of an action, and the only call of a leaf that is [instant](LeafType::instant).
     fn tick(&self, batch: &mut Batch<'_>);
 
-    /// The action is cut short. Outcomes do not count.
+    /// Called when a running action is halted. Outcomes are ignored.
     fn halt(&self, _batch: &mut Batch<'_>) {}
 }
 
@@ -85,13 +89,15 @@ impl LeafType {
         Self { name: name.into(), is_instant: false, takes_any: false, ports: Vec::new() }
     }
 
-    /// A condition, or an action that ends at once. Reaching it halts nothing, and running counts as failure.
+    /// A condition, or an action that ends at once. Reaching it halts no running action, and an
+    /// outcome of running counts as failure.
     pub fn instant(name: impl Into<String>) -> Self {
         Self { is_instant: true, ..Self::action(name) }
     }
 
-    /// Has it take whatever ports a tree gives, in place of any that it declares, as a stand-in for another
-    /// application's node does. Each can be read and written, and is of the kind that its value has.
+    /// Makes the leaf accept whatever ports a tree gives it, instead of declared ones. That suits a
+    /// stand-in for another application's node. Each port can be read and written, and has the kind
+    /// of its value.
     pub fn any_ports(self) -> Self {
         Self { takes_any: true, ..self }
     }
@@ -109,6 +115,7 @@ impl LeafType {
     }
 }
 
+/// A leaf that the host or a script supplies, with its type. Clones share the leaf.
 #[derive(Clone)]
 pub(crate) struct HostLeaf(Arc<(LeafType, Box<dyn Leaf>)>);
 
@@ -199,7 +206,7 @@ impl Batch<'_> {
         self.agents.count_ones() as usize
     }
 
-    /// The steps that have been taken before this one.
+    /// The number of steps that the simulation has taken before this one.
     pub fn tick(&self) -> u64 {
         self.actor.work.world.tick
     }
@@ -209,8 +216,8 @@ impl Batch<'_> {
         self.actor.work.interval()
     }
 
-    /// Gives each agent the outcome that `act` returns, in place of any from an earlier call. Without a
-    /// call, all keep running.
+    /// Gives each agent the outcome that `act` returns, replacing the outcomes of any earlier call.
+    /// If this is never called, all the agents keep running.
     pub fn each<O: Into<Outcome>>(&mut self, mut act: impl FnMut(&mut Actor<'_>) -> O) {
         self.result = StatusMasks::default();
         for lane in set_bits(self.agents) {
@@ -235,22 +242,22 @@ pub struct Actor<'a> {
 }
 
 impl Actor<'_> {
-    /// Who it is.
+    /// The agent's id.
     pub fn id(&self) -> AgentId {
         self.work.columns.ids[self.lane]
     }
 
-    /// Where it is.
+    /// The agent's position.
     pub fn position(&self) -> [f32; 2] {
         self.work.columns.positions[self.lane].into()
     }
 
-    /// Over the last step.
+    /// The agent's velocity over the last step.
     pub fn velocity(&self) -> [f32; 2] {
         self.work.columns.velocities[self.lane].into()
     }
 
-    /// How it stands with its order.
+    /// The status of the agent's order.
     pub fn status(&self) -> Status {
         status(&self.work.columns.view(), self.lane)
     }
@@ -260,7 +267,7 @@ impl Actor<'_> {
         self.work.columns.percepts.get(self.lane)?.seen.map(|(agent, _)| agent)
     }
 
-    /// Where that one was seen.
+    /// Where the nearest agent in sight was seen.
     pub fn sees_at(&self) -> Option<[f32; 2]> {
         self.work.columns.percepts.get(self.lane)?.seen.map(|(_, position)| position.into())
     }
@@ -270,7 +277,7 @@ impl Actor<'_> {
         self.work.world.map
     }
 
-    /// A new number from 0 up to 1, which follows from the seed.
+    /// A new random number from 0 up to 1, derived from the simulation's seed.
     pub fn random(&mut self) -> f32 {
         self.work.random(self.lane).unit()
     }
@@ -279,7 +286,8 @@ impl Actor<'_> {
         self.ports.iter().position(|port| port == name).map(|index| self.work.leaf.ports[index])
     }
 
-    /// What a port holds; `None` if the tree leaves it out, or it is a point or an agent that is not set.
+    /// The value of a port; `None` if the tree leaves the port out, or it holds a point or an agent
+    /// that is not set.
     pub fn get(&self, port: &str) -> Option<Value> {
         let port = self.port(port)?;
         self.work.world.texts.unpack(port.kind()?, self.work.raw(port, self.lane)?)
@@ -300,7 +308,7 @@ impl Actor<'_> {
             .map(Into::into)
     }
 
-    /// Writes to an output port, unless the tree gives that no key.
+    /// Writes to an output port. Does nothing if the tree binds no key to the port.
     pub fn set(&mut self, port: &str, value: impl Into<Value>) -> Result<()> {
         let declared = &self.leaf_type.ports;
         let outputs = declared
@@ -317,7 +325,7 @@ impl Actor<'_> {
         Ok(())
     }
 
-    /// Sends it to `goal` by a path. Repeating the order that it has costs nothing.
+    /// Sends the agent to `goal` by a path. Repeating its current order costs nothing.
     pub fn move_to(&mut self, goal: impl Into<Place>) -> Result<()> {
         let (goal, terrain) = (goal.into().checked("goal")?, self.work.world.terrain);
         let height =
@@ -326,17 +334,18 @@ impl Actor<'_> {
         Ok(())
     }
 
-    /// Ends its order.
+    /// Ends the agent's order.
     pub fn stop(&mut self) {
         self.work.stop(self.lane);
     }
 
-    /// Has it removed at the end of this step, with an [`Event::Despawned`](crate::Event::Despawned).
+    /// Removes the agent at the end of this step, with an
+    /// [`Event::Despawned`](crate::Event::Despawned).
     pub fn despawn(&mut self) {
         self.work.outbox.push(Request::Despawn(self.id()));
     }
 
-    /// Publishes a message, with this agent as its sender unless it names another.
+    /// Publishes a message. This agent is the sender, unless the message names another.
     pub fn publish(&mut self, message: &Message) -> Result<()> {
         let mut post = self.work.world.bus.check(message, self.work.world.texts)?;
         post.letter.sender.get_or_insert(self.id());
@@ -351,13 +360,14 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// What scripts need beyond the rest.
+/// The further access that scripts' leaves need.
 impl<'a> Actor<'a> {
     pub(crate) fn world(&self) -> &'a Surroundings<'a> {
         self.work.world
     }
 
-    /// Its block's columns, its row in those, its crowd's rules, and the block's recollections.
+    /// The columns of the agent's block, its row in them, its crowd's config, and the block's
+    /// memory records.
     pub(crate) fn row(&self) -> (View<'_>, usize, &CrowdConfig, &[MemoryRecord]) {
         (self.work.columns.view(), self.lane, self.work.config, self.work.recollections)
     }
@@ -370,7 +380,7 @@ impl<'a> Actor<'a> {
         self.work.outbox.push(request);
     }
 
-    /// A key of its blackboard, as if a port were bound to it.
+    /// Binds a key of the agent's blackboard as if it were a port.
     fn key(&self, name: &str, wanted: Option<ValueKind>) -> Result<(Bound, ValueKind)> {
         self.work
             .brain

@@ -7,19 +7,20 @@ use crate::ValueKind;
 use crate::core::{Raw, pack_agent};
 use crate::messages::{Channel, Letter};
 
-/// The room for one type of message.
+/// The columns that queue one type of message for each agent: a count, followed by the messages,
+/// oldest first.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Inbox {
     pub(crate) message_type: usize,
-    /// The column that counts them. They follow it, oldest first.
+    /// The column that holds the number of messages.
     pub(super) count: usize,
     capacity: usize,
-    /// Columns for each: two for its sender and for each argument.
+    /// Columns per message: two for the sender and two for each argument.
     width: usize,
 }
 
 impl Inbox {
-    /// Where in `inboxes` that for `message_type` is. If there is none, one is added.
+    /// The index in `inboxes` of the inbox for `message_type`. If there is none, one is added.
     pub(super) fn index_in(
         inboxes: &mut Vec<Self>,
         message_type: usize,
@@ -44,7 +45,7 @@ impl Inbox {
         1 + self.capacity * self.width
     }
 
-    /// The agents that hold any.
+    /// The mask of the agents that hold at least one message.
     #[inline]
     pub(super) fn filled(&self, board: &[Column]) -> u64 {
         let counts = &board[self.count];
@@ -54,7 +55,7 @@ impl Inbox {
         (0..BLOCK).fold(0, |mask, lane| mask | u64::from(counts[lane] != 0.0) << lane)
     }
 
-    /// False if there is no room.
+    /// Appends a message. Returns false if the inbox is full.
     pub(crate) fn put(&self, board: &mut [Column], lane: usize, letter: &Letter) -> bool {
         let held = board[self.count][lane] as usize;
         if held < self.capacity {
@@ -68,12 +69,12 @@ impl Inbox {
         held < self.capacity
     }
 
-    /// A `part` of the oldest: 0 is its sender, and its arguments follow.
+    /// One `part` of the oldest message: 0 is the sender, and the arguments follow.
     pub(super) fn peek(&self, board: &[Column], lane: usize, part: usize) -> Raw {
         [1, 2].map(|half| board[self.count + 2 * part + half][lane])
     }
 
-    /// Removes the oldest.
+    /// Removes the oldest message.
     pub(super) fn pop(&self, board: &mut [Column], lane: usize) {
         board[self.count][lane] -= 1.0;
         let first = self.count + 1;

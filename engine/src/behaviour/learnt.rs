@@ -1,17 +1,21 @@
-//! Writing trees back as XML, with what their learners have learnt as ordinary nodes.
+//! Writes trees back as XML, with each `LearningSelector` replaced by ordinary nodes that do what
+//! it has learnt.
 
 use throng_systems::decide::QTable;
 
 use super::library::{Library, type_of};
 use super::xml::Element;
 
-/// The index of a learner's tree in its library, and its XML.
+/// Identifies a `LearningSelector` in its source: the index of its tree in the library, and its
+/// line and XML.
 pub(super) type Identity = (usize, String);
 
-/// What one `LearningSelector` has learnt.
+/// The Q-table of one `LearningSelector`. All agents of a crowd share it, as do all calls of its
+/// subtree.
 #[derive(Clone)]
 pub(super) struct Lesson {
     pub(super) identity: Identity,
+    /// The conditions whose truth values make up a state.
     pub(super) observed: Vec<String>,
     pub(super) values: QTable,
 }
@@ -36,7 +40,7 @@ pub(super) fn without_conditions(branch: &Element) -> Element {
     branch
 }
 
-/// All of a library as one file.
+/// Writes the whole library as one file.
 pub(super) fn write(library: &Library, main: usize, lessons: &[Lesson]) -> String {
     let format = if library.trees.iter().all(|tree| tree.is_old) { "3" } else { "4" };
     let mut root = Element::new(
@@ -87,8 +91,8 @@ fn rewritten(element: &Element, tree: usize, lessons: &[Lesson]) -> Element {
 }
 
 impl Lesson {
-    /// The branches from the one that is best least often, so that the most usual comes last and needs no condition.
-    /// Each runs in the states in which no later one is better.
+    /// The branches, sorted by how often each is the best, so that the most frequent comes last and
+    /// needs no condition. Each branch runs in the states in which no later branch is better.
     fn branches(&self, old: &[Element]) -> Vec<Element> {
         let visits: Vec<u64> = self.values.visits().collect();
         let best_of = |state: usize, actions: &[usize]| {
@@ -105,13 +109,13 @@ impl Lesson {
                 .map(|state| visits[state])
                 .sum::<u64>()
         });
-        let branch = |(place, &action): (usize, &usize)| {
+        let branch = |(index, &action): (usize, &usize)| {
             let truths: Vec<_> = (0..visits.len())
-                .map(|state| best_of(state, &order[place..]).map(|best| best == action))
+                .map(|state| best_of(state, &order[index..]).map(|best| best == action))
                 .collect();
             let (code, action) =
                 (formula(&truths, &self.observed), without_conditions(&old[action]));
-            if code == "true" || place + 1 == order.len() {
+            if code == "true" || index + 1 == order.len() {
                 return action;
             }
             Element {
@@ -126,7 +130,8 @@ impl Lesson {
     }
 }
 
-/// An expression of the `observed` conditions that has each state's truth, where that is known.
+/// A script expression over the `observed` conditions that gives `truths[state]` in each state for
+/// which that is known.
 fn formula(truths: &[Option<bool>], observed: &[String]) -> String {
     let Some((last, rest)) = observed
         .split_last()

@@ -1,4 +1,4 @@
-//! The trees of some files and of those that they include, and which calls which.
+//! Reads tree files and their includes, and resolves the calls between their trees.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -19,12 +19,13 @@ const MAX_INCLUDE_DEPTH: usize = 64;
 /// The name of a port, and its default.
 pub(super) type PortModel = (String, Option<String>);
 
+/// One `<BehaviorTree>` of a file.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Definition {
     pub(super) id: String,
     pub(super) top: Element,
     pub(super) origin: Origin,
-    /// Whether its file does not say that it is in format 4.
+    /// Whether the file is read as format 3, because it does not declare format 4.
     pub(super) is_old: bool,
     is_called: bool,
 }
@@ -39,27 +40,29 @@ impl Definition {
 #[derive(Serialize, Deserialize)]
 struct File {
     path: Arc<Path>,
-    /// The same however it is reached.
+    /// The canonical path, which is the same however the file is reached.
     #[serde(skip)]
     identity: PathBuf,
     text: String,
 }
 
+/// The parsed trees of a set of files. Tree IDs are unique, and neither includes nor calls form a
+/// cycle.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Library {
     pub(super) trees: Vec<Definition>,
     by_id: FxHashMap<String, usize>,
     /// The ports that a `TreeNodesModel` gives each type of node, with their defaults.
     models: FxHashMap<String, Vec<PortModel>>,
-    /// Whether any node is neither built in nor a call of one of its trees.
+    /// Whether any node is neither built in nor a call of a tree in the library.
     pub(super) has_host_nodes: bool,
     main: Option<(String, Origin)>,
-    /// Those that the user named.
+    /// The files that the user named, without their includes.
     roots: Vec<PathBuf>,
     files: Vec<File>,
-    /// What it was read from, if that was no file.
+    /// The XML, if it was given as text and not as files.
     text: Option<String>,
-    /// While it is being read: the identity of a file, and the text that stands in for it.
+    /// Only while loading: the canonical path of a file, and the text to read instead of that file.
     #[serde(skip)]
     draft: Option<(PathBuf, String)>,
 }
@@ -91,7 +94,7 @@ impl Library {
         library.linked()
     }
 
-    /// Its files as they are now, but with `xml` for one of them.
+    /// Reads the files again, with `xml` instead of the file at `path`.
     pub(super) fn with_draft(&self, path: &Path, xml: &str) -> Result<Self> {
         let identity = identity_of(path);
         if self.files().all(|file| identity_of(file) != identity) {
@@ -106,7 +109,7 @@ impl Library {
         library.linked()
     }
 
-    /// `None` if its files are as they were.
+    /// Reads the files again; `None` if none has changed.
     pub(super) fn reread(&self) -> Result<Option<Self>> {
         let is_same = |file: &File| read_text(&file.path, |text| Ok(text == file.text)) == Ok(true);
         (!self.files.iter().all(is_same)).then(|| Self::load(&self.roots, None)).transpose()
@@ -228,8 +231,8 @@ impl Library {
         Ok(())
     }
 
-    /// The tree that an element calls, if it does. A tree may be called by its bare name, unless a standard
-    /// node has that, or the tree merely wraps a node of its own name.
+    /// The tree that an element calls, if any. A tree may be called by its bare name, unless a
+    /// standard node has that name or the tree merely wraps a node of its own name.
     pub(super) fn callee(&self, element: &Element, caller: usize) -> Option<usize> {
         let name = type_of(element)?;
         let callee = *self.by_id.get(name)?;
@@ -247,11 +250,11 @@ impl Library {
             let origin = Origin { file: self.files.first().map(|file| file.path.clone()), line: 1 };
             return Err(origin.blame(Error::format("the file has no <BehaviorTree>")));
         }
-        let is_hosts = |element: &Element, tree| {
+        let is_host_node = |element: &Element, tree| {
             self.callee(element, tree).is_none() && !type_of(element).is_some_and(is_built_in)
         };
         self.has_host_nodes = (0..self.trees.len())
-            .any(|tree| self.trees[tree].elements().any(|element| is_hosts(element, tree)));
+            .any(|tree| self.trees[tree].elements().any(|element| is_host_node(element, tree)));
         let mut calls: Vec<Vec<(usize, usize)>> = vec![Vec::new(); self.trees.len()];
         for (caller, tree) in self.trees.iter().enumerate() {
             calls[caller].extend(
@@ -292,7 +295,8 @@ impl Library {
         (0..self.trees.len()).filter(|&tree| !self.trees[tree].is_called)
     }
 
-    /// The tree that is `chosen`, or that a file names, or the only uncalled one, preferring the first file's.
+    /// The main tree: the `chosen` one, else the one that a file names, else the only uncalled tree
+    /// of the first file, else the only uncalled tree of all files.
     pub(super) fn main(&self, chosen: Option<&str>) -> Result<Option<usize>> {
         let find = |id: &str| {
             let unknown = || {
@@ -333,7 +337,7 @@ impl Library {
     }
 }
 
-/// Whether the file may be in format 3.
+/// Checks the `<root>` element, and returns whether the file is read as format 3.
 fn check_root(root: &Element) -> Result<bool> {
     if root.name != "root" {
         return Err(Error::format(format!(

@@ -12,52 +12,53 @@ use crate::{Error, Result};
 
 /// A position in a game of turns for any number of players, with no chance and nothing hidden.
 pub trait Game: Clone + Send + Sync {
-    /// What a player may do.
+    /// A move that a player may make.
     type Move: Clone + Send + Sync;
 
-    /// Whose turn it is.
+    /// The player whose turn it is.
     fn player(&self) -> usize;
 
     /// Appends the legal moves to an empty list, always in the same order; none at the end of the game.
     fn moves(&self, moves: &mut Vec<Self::Move>);
 
-    /// Makes one of those moves.
+    /// Makes one of the legal moves.
     fn play(&mut self, chosen: &Self::Move);
 
     /// What the position is worth to a player, from 0 to 1: at the end of the game, or where a rollout is cut off.
     fn reward(&self, player: usize) -> f32;
 }
 
-/// Which move a search settles on.
+/// How a search picks its final move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pick {
-    /// The one with the highest mean reward.
+    /// The move with the highest mean reward.
     Max,
-    /// The one with the most visits.
+    /// The move with the most visits.
     Robust,
-    /// One that has both. The search goes on until there is one, for up to twice its iterations, and then
-    /// settles for the robust one.
+    /// A move with both the highest mean reward and the most visits. The search goes on until there
+    /// is one, for up to twice its iterations, and then takes the move with the most visits.
     MaxRobust,
-    /// The one with the highest mean reward less 1 / √visits.
+    /// The move with the highest mean reward less 1 / √visits.
     Secure,
 }
 
-/// What a search has settled on.
+/// The result of a search.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Decision<M> {
     /// The move.
     pub chosen: M,
-    /// Its mean reward for the player who makes it.
+    /// The move's mean reward for the player who makes it.
     pub value: f32,
-    /// The iterations that began with it.
+    /// The number of iterations that began with the move.
     pub visits: u64,
     /// The iterations of the whole search.
     pub iterations: u64,
 }
 
-/// The settings of a search. Its result follows from the game and from these, but not from the threads.
+/// The settings of a search. The result depends on the game and these settings, but not on the
+/// number of threads.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Mcts {
@@ -114,8 +115,8 @@ impl<G: Game> mcts::Game for Checked<'_, G> {
 }
 
 impl Mcts {
-    /// The budget, from 1 to 10 million; 10,000 by default. Each is one rollout, and may add a node for each move
-    /// of one position.
+    /// The number of iterations, from 1 to 10 million; 10,000 by default. Each iteration is one
+    /// rollout, and may add a node for each move of one position.
     pub fn iterations(self, iterations: usize) -> Self {
         Self { iterations, ..self }
     }
@@ -130,7 +131,7 @@ impl Mcts {
         Self { rollout_depth: moves, ..self }
     }
 
-    /// Which move it settles on; the robust one by default.
+    /// How the final move is picked; [`Pick::Robust`] by default.
     pub fn pick(self, pick: Pick) -> Self {
         Self { pick, ..self }
     }
@@ -141,12 +142,13 @@ impl Mcts {
         Self { trees, ..self }
     }
 
-    /// How many trees may grow at once, from 1, the default, to 1,024. Each but one gets a thread of its own.
+    /// How many trees may grow in parallel, from 1, the default, to 1,024. The calling thread
+    /// counts as one.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
 
-    /// What its random choices derive from; 1 by default.
+    /// The seed of the search's random choices; 1 by default.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -156,16 +158,16 @@ impl Mcts {
         check_whole("iterations", self.iterations, 1..=10_000_000)?;
         check_whole("threads", self.threads, 1..=1024)?;
         GAIN.check("exploration", self.exploration)?;
-        let (mut moves, is_faulty) = (Vec::new(), AtomicBool::new(false));
+        let (mut moves, has_bad_reward) = (Vec::new(), AtomicBool::new(false));
         game.moves(&mut moves);
-        let plant = |index: usize| {
+        let new_tree = |index: usize| {
             SearchTree::new(
-                Checked(game.clone(), &is_faulty),
+                Checked(game.clone(), &has_bad_reward),
                 Random::keyed(self.seed, [index as u64]),
             )
         };
         let mut trees: Vec<_> =
-            (0..check_whole("trees", self.trees, 1..=1024)?).map(plant).collect();
+            (0..check_whole("trees", self.trees, 1..=1024)?).map(new_tree).collect();
 
         let (robust, mut iterations) =
             (|tally: MoveStats| tally.visits as f64 + tally.mean() / 2.0, self.iterations);
@@ -177,15 +179,15 @@ impl Mcts {
             let more = self.iterations.div_ceil(10).min(2 * self.iterations - iterations);
             (tallies, iterations) = (self.grow(&mut trees, more, moves.len()), iterations + more);
         }
-        if is_faulty.load(Relaxed) {
+        if has_bad_reward.load(Relaxed) {
             return Err(Error::invalid("the game gave a reward that is not from 0 to 1"));
         }
-        let merit = |tally: MoveStats| match self.pick {
+        let score = |tally: MoveStats| match self.pick {
             Pick::Max => tally.mean(),
             Pick::Robust | Pick::MaxRobust => robust(tally),
             Pick::Secure => tally.mean() - 1.0 / (tally.visits as f64).sqrt(),
         };
-        Ok(best_move(tallies.clone(), merit).map(|index| Decision {
+        Ok(best_move(tallies.clone(), score).map(|index| Decision {
             chosen: moves.swap_remove(index),
             value: tallies[index].mean() as f32,
             visits: tallies[index].visits,
@@ -193,7 +195,8 @@ impl Mcts {
         }))
     }
 
-    /// Shares out more iterations, and returns the sums for each of the first `moves`.
+    /// Divides more iterations among the trees, and returns the statistics of each of the root's
+    /// `moves`, summed over the trees.
     fn grow<G: Game>(
         &self,
         trees: &mut [SearchTree<Checked<'_, G>>],

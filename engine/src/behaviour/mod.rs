@@ -61,7 +61,8 @@ pub struct Behaviour {
     survey: Arc<Survey>,
 }
 
-/// What the main tree consists of and needs; if there is none, all that no other calls.
+/// The size and needs of the main tree. Without a main tree, it covers every tree that no other
+/// calls.
 #[derive(Default)]
 struct Survey {
     nodes: usize,
@@ -76,13 +77,14 @@ impl Behaviour {
         Self::load_all([path])
     }
 
-    /// Reads several files, whose trees may call one another. The first that names a main tree decides.
+    /// Reads several files, whose trees may call one another. The first file that names a main tree
+    /// decides it.
     pub fn load_all(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self> {
         let paths: Vec<PathBuf> = paths.into_iter().map(|path| path.as_ref().to_owned()).collect();
         Self::new(Arc::new(Library::load(&paths, None)?), None)
     }
 
-    /// Reads the text of such a file, which can include no other.
+    /// Reads the text of a BehaviorTree.CPP XML file. The text cannot include files.
     pub fn from_xml(xml: &str) -> Result<Self> {
         Self::new(Arc::new(Library::from_text(xml)?), None)
     }
@@ -93,7 +95,7 @@ impl Behaviour {
         Self::new(Arc::new(Library::load(&[path.to_owned()], Some((path, xml)))?), None)
     }
 
-    /// What reading its files again would give if one of them held `xml`. Nothing is written.
+    /// Reads the files again, with `xml` instead of the file at `path`. Nothing is written.
     #[doc(hidden)]
     pub fn with_source(&self, path: impl AsRef<Path>, xml: &str) -> Result<Self> {
         Self::new(Arc::new(self.library.with_draft(path.as_ref(), xml)?), self.chosen.clone())
@@ -104,7 +106,7 @@ impl Behaviour {
         Self::new(Arc::clone(&self.library), Some(id.to_owned()))
     }
 
-    /// The tree that only follows a policy.
+    /// A tree whose only node follows a policy.
     pub(crate) fn following(policy: &str) -> Result<Self> {
         Self::from_xml(&format!(
             "<root BTCPP_format=\"4\">\n  <BehaviorTree ID=\"Policy\">\n    <FollowPolicy policy=\"{}\"/>\n  </BehaviorTree>\n</root>\n",
@@ -142,12 +144,13 @@ impl Behaviour {
         self.library.trees.iter().map(|tree| tree.id.as_str())
     }
 
-    /// The tree to start from: the one that was chosen, or else the only one that no other calls.
+    /// The `ID` of the tree to start from: the chosen tree, or else the only tree that no other
+    /// calls.
     pub fn main(&self) -> Option<&str> {
         Some(&self.library.trees[self.library.main(self.chosen.as_deref()).ok()??].id)
     }
 
-    /// The files that it was read from, included ones too.
+    /// The files that the trees were read from, with their includes.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         self.library.files()
     }
@@ -164,8 +167,8 @@ impl Behaviour {
         self.survey.nodes
     }
 
-    /// The types of node and the subtrees that are neither built in nor in its files, in the order of their
-    /// first use. [The host](crate::Simulation::add_leaf) must supply them.
+    /// The types of node and the subtrees that are neither built in nor defined in the files, in
+    /// the order of their first use. [The host](crate::Simulation::add_leaf) must supply them.
     pub fn host_nodes(&self) -> impl Iterator<Item = &str> {
         self.survey.host_nodes.iter().map(String::as_str)
     }
@@ -175,12 +178,12 @@ impl Behaviour {
         self.survey.inputs.iter().map(|(name, kind)| (name.as_str(), *kind))
     }
 
-    /// What is allowed, but may be a mistake.
+    /// Warnings about things that are allowed but may be mistakes.
     pub fn warnings(&self) -> impl Iterator<Item = &Error> {
         self.survey.warnings.iter()
     }
 
-    /// Reads its files again; `None` if they are as they were.
+    /// Reads the files again; `None` if none has changed.
     pub(crate) fn reread(&self) -> Result<Option<Self>> {
         self.library
             .reread()?
@@ -208,7 +211,7 @@ impl fmt::Debug for Behaviour {
     }
 }
 
-/// A line of a tree's file, or of a text that has none.
+/// A source location: a line of a tree's file, or of a text that has no file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Origin {
     file: Option<Arc<Path>>,
@@ -220,7 +223,7 @@ impl Origin {
         Self { file: self.file.clone(), line }
     }
 
-    /// Places an error here, unless it has been placed already.
+    /// Gives an error this file and line, unless it has a location already.
     fn blame(&self, error: Error) -> Error {
         self.file.iter().fold(error.at_line(self.line), |error, file| error.in_file(file))
     }

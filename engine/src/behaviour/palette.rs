@@ -1,4 +1,4 @@
-//! The types of node that an editor does not know, as a `TreeNodesModel`.
+//! Describes the types of node for an editor, as a `TreeNodesModel`.
 
 use quick_xml::escape::escape;
 
@@ -10,8 +10,10 @@ use super::{HostLeaf, deciders};
 /// The editor that a palette is for.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Editor {
-    /// It knows the standard nodes, and only the attributes of BehaviorTree.CPP's models.
+    /// Groot2, which knows the standard nodes and gets only the attributes of BehaviorTree.CPP's
+    /// models.
     Groot,
+    /// An editor that gets every node, and Throng's further attributes.
     Any,
 }
 

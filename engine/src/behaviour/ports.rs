@@ -1,4 +1,4 @@
-//! The ports of nodes: what each takes, and what an attribute binds it to.
+//! The ports of nodes: their declarations, and their binding to keys and literals.
 
 use std::sync::Arc;
 
@@ -12,7 +12,7 @@ use crate::core::limits::{Limit, NUMBER};
 use crate::core::{Raw, choose};
 use crate::{Error, Result, ValueKind};
 
-/// What a port takes.
+/// The type of a port: what its attribute may hold, and how that is bound.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Form {
     /// A literal in this range, or a key whose values are clamped to it.
@@ -21,7 +21,8 @@ pub(super) enum Form {
     Output(ValueKind),
     /// One of these words, which binds to its index.
     Choice(&'static [&'static str]),
-    /// The names of things in the simulation, which bind to their numbers.
+    /// The name of an influence layer. This and the next four types name things in the simulation,
+    /// which are looked up when the tree is compiled.
     Layer {
         is_written: bool,
     },
@@ -33,19 +34,19 @@ pub(super) enum Form {
     Policy,
     /// Keys for numbers, as `{a}, {b}`.
     Outputs,
-    /// Those of the message in an earlier port, as `name={key}, name=literal`.
+    /// The arguments of the message that an earlier port names, as `name={key}, name=literal`.
     Arguments {
         are_written: bool,
     },
-    /// Statements.
+    /// The statements of a script.
     Script,
     /// Columns that a leaf keeps for itself. Such a port has no name.
     Hidden(ValueKind),
-    /// Text that its node makes sense of itself.
+    /// Text that the node parses itself.
     Own,
 }
 
-/// What a port holds if no attribute gives it.
+/// What happens if an element gives a port no value.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Lack {
     IsAnError,
@@ -53,6 +54,7 @@ pub(super) enum Lack {
     Gives(&'static str),
 }
 
+/// The declaration of a port. A port is required unless it is made optional or given a default.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Port<'a> {
     pub(super) name: &'a str,
@@ -74,7 +76,7 @@ impl Port<'_> {
         Self { lack: Lack::Gives(default), ..self }
     }
 
-    /// What `element` gives it, or its default.
+    /// The text that `element` gives the port, or else the port's default.
     pub(super) fn text<'e>(&self, element: &'e Element) -> Result<Option<&'e str>> {
         match (element.attribute(self.name).filter(|text| !text.trim().is_empty()), self.lack) {
             (Some(text), _) | (None, Lack::Gives(text)) => Ok(Some(text)),
@@ -86,18 +88,18 @@ impl Port<'_> {
     }
 }
 
-/// Where a port's value is.
+/// What a port of one node is bound to.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Bound {
     Absent,
     Literal(Raw, ValueKind),
-    /// A first column, and for a number the range that it is clamped to.
+    /// A key's first column and kind, and for a number the range that reads are clamped to.
     Column(usize, ValueKind, Limit),
     Index(usize),
 }
 
 impl Bound {
-    /// The number that a name or a choice is bound to.
+    /// The index that a name or a choice is bound to.
     pub(super) fn index(self) -> usize {
         if let Self::Index(index) = self { index } else { 0 }
     }
@@ -129,7 +131,8 @@ pub(super) fn truth(port: &str, text: &str) -> Result<bool> {
     )
 }
 
-/// The attributes of a node that are meant as ports. Editors' own begin with `_`.
+/// The attributes of a node that are meant as ports. Pre- and post-conditions and editors' own
+/// attributes begin with `_`.
 pub(super) fn given_ports(element: &Element) -> impl Iterator<Item = (&str, &str)> {
     let attributes = element.attributes.iter().map(|(name, text)| (name.as_str(), text.as_str()));
     attributes.filter(|(name, _)| !name.starts_with('_') && !matches!(*name, "name" | "ID"))
@@ -145,7 +148,7 @@ pub(super) fn refuse_other_ports<'a>(
     }
 }
 
-/// The blackboard as one node sees it.
+/// Binds the ports of one node to keys, through the remappings of the subtree calls above the node.
 pub(super) struct Keys<'a> {
     pub(super) layout: &'a mut Layout,
     pub(super) scopes: &'a [Scope],
@@ -163,7 +166,7 @@ impl Keys<'_> {
         Ok(key)
     }
 
-    /// Binds a port to a key or a literal; without a `kind`, of whichever that has.
+    /// Binds a port to a key or a literal. Without a `kind`, the port takes the kind of its value.
     pub(super) fn bind(
         &mut self,
         port: &str,
@@ -199,7 +202,8 @@ impl Keys<'_> {
         self.bind(port, text, kind, true)
     }
 
-    /// Binds a port whose form needs nothing but the blackboard; any other is absent.
+    /// Binds a port whose type needs nothing but the blackboard. A port of any other type is left
+    /// absent.
     pub(super) fn port(&mut self, port: &Port<'_>, element: &Element) -> Result<Bound> {
         if let Form::Hidden(kind) = port.form {
             return Ok(Bound::Column(self.layout.unnamed(kind), kind, NUMBER));
@@ -225,8 +229,8 @@ impl Keys<'_> {
         }
     }
 
-    /// Binds each of a message's `known` arguments to what `list` gives it. If they are not known yet, it
-    /// only takes note of the keys.
+    /// Binds each of a message's `known` arguments to its value in `list`. If the type of message
+    /// is not known yet, this only registers the keys.
     pub(super) fn arguments(
         &mut self,
         list: &str,
@@ -237,7 +241,7 @@ impl Keys<'_> {
         let mut is_quoted = false;
         let mut last = ',';
         let parts = list.split(|letter: char| {
-            // An apostrophe within a word opens nothing.
+            // A quote opens only after `=`, so an apostrophe within a word is ordinary text.
             is_quoted ^= letter == '\'' && (is_quoted || last == '=');
             last = if letter.is_whitespace() { last } else { letter };
             letter == ',' && !is_quoted

@@ -1,4 +1,5 @@
-//! What trees ask for while they run side by side, and only the ordered merge may do.
+//! Deferred changes. Trees run in parallel, so a change beyond a leaf's own agent is queued, and
+//! applied afterwards in a fixed order.
 
 use throng_systems::decide::{ExceededLimit, Experience};
 use throng_systems::math::Vec2;
@@ -9,13 +10,16 @@ use crate::messages::Post;
 use crate::objects::Customer;
 use crate::{AgentId, Event, Formation, Visit};
 
+/// A change that a tree has queued in its chunk's outbox.
 pub(crate) enum Request {
     Send(Post),
     Sound(Sound),
-    /// To claim a point.
+    /// Claims a point of cover.
     Cover(AgentId, Vec2, CoverQuery),
+    /// Reserves a slot of a smart object, or joins its queue.
     Reserve(Customer),
-    /// To begin with its slot, for so many seconds if not the object's own.
+    /// Starts to use the reserved slot, for the given seconds or else for the object's own
+    /// duration.
     Use(AgentId, Option<f32>),
     Release {
         agent: AgentId,
@@ -24,23 +28,24 @@ pub(crate) enum Request {
     },
     Despawn(AgentId),
     Order(Directive),
-    /// A unit's number, and its news.
+    /// Sets the report of the unit with this index.
     Report(u32, Word),
-    /// A squad's number; without a formation, it breaks ranks.
+    /// Gives the squad with this index a formation. With `None`, the squad breaks ranks.
     FormUp(u32, Option<Formation>),
-    /// For one of the tables of that agent's crowd.
+    /// Updates the Q-table with this index in the agent's crowd.
     Learn(AgentId, u32, Experience),
-    /// So many `agents`, from this one, have given up at a node.
+    /// A node has exceeded a limit for a number of `agents`, of which `agent` is the first.
     Exceed {
         agent: AgentId,
         agents: u32,
         node: usize,
         limit: ExceededLimit,
     },
+    /// Adds a visit to a watched agent's trace.
     Note(AgentId, Visit),
-    /// What a script has printed, or how it or a policy has failed.
+    /// An event for the host: a script's printed text, or the failure of a script or a policy.
     Tell(Box<Event>),
-    /// A function of a script has passed a limit.
+    /// Disables a script's function that has exceeded a limit.
     Stop {
         script: usize,
         function: usize,

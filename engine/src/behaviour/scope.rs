@@ -1,4 +1,4 @@
-//! What the keys of a subtree stand for.
+//! Port remapping: resolves the keys that a subtree names to keys of the one blackboard.
 
 use std::cell::RefCell;
 
@@ -21,17 +21,18 @@ enum Remap {
 /// One call of a tree.
 #[derive(Debug, Default)]
 pub(super) struct Scope {
-    /// What goes before the names of its own keys, such as `Patrol/`.
+    /// The prefix of the call's private keys, such as `Patrol/`.
     pub(super) prefix: String,
     remaps: Vec<(String, Remap)>,
-    /// Whether its other keys are the caller's, unless they begin with `_`.
+    /// Whether keys that are not remapped are the caller's (`_autoremap`), unless they begin with
+    /// `_`.
     shares: bool,
-    /// The remapped ports that its tree has named so far.
+    /// The indices of the remapped ports that the called tree has used so far.
     used: RefCell<FxHashSet<usize>>,
 }
 
 impl Scope {
-    /// That of the main tree, whose ports may have `defaults`.
+    /// The scope of the main tree, whose ports may have `defaults`.
     pub(super) fn of_main(defaults: &[PortModel]) -> Self {
         let literal = |(port, text): &PortModel| {
             let text = text.as_ref().filter(|text| braced(port, text).is_none())?;
@@ -40,7 +41,8 @@ impl Scope {
         Self { remaps: defaults.iter().filter_map(literal).collect(), ..Self::default() }
     }
 
-    /// `defaults` are those of the called tree's ports. In format 3 a `SubTree` names keys without braces.
+    /// The scope of a subtree call. `defaults` are the called tree's declared ports. In format 3 a
+    /// `SubTree` names keys without braces.
     pub(super) fn of_call(
         call: &Element,
         prefix: String,
@@ -75,9 +77,10 @@ impl Scope {
         })
     }
 
-    /// What may be a mistake in the `call`, once its tree has been read.
+    /// Warnings about the remappings of a `call`. They are valid once the called tree has been
+    /// compiled.
     pub(super) fn doubts(&self, call: &Element, is_key: impl Fn(&str) -> bool) -> Vec<String> {
-        let doubt = |(index, (port, remap)): (usize, &(String, Remap))| match remap {
+        let warning = |(index, (port, remap)): (usize, &(String, Remap))| match remap {
             _ if !self.used.borrow().contains(&index) => {
                 Some(format!("that tree never uses the port `{}`", excerpt(port)))
             }
@@ -86,7 +89,7 @@ impl Scope {
             )),
             _ => None,
         };
-        self.remaps.iter().enumerate().take(given_ports(call).count()).filter_map(doubt).collect()
+        self.remaps.iter().enumerate().take(given_ports(call).count()).filter_map(warning).collect()
     }
 }
 

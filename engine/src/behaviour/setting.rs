@@ -27,6 +27,8 @@ pub(crate) struct Resources<'a> {
     pub(crate) texts: &'a Texts,
 }
 
+/// The simulation and the crowd that a tree is compiled for. It looks up the names in ports, and
+/// checks what leaves require.
 pub(super) struct Setting<'a> {
     pub(super) resources: Resources<'a>,
     pub(super) config: &'a CrowdConfig,
@@ -78,7 +80,8 @@ impl<'a> Setting<'a> {
         }
     }
 
-    /// Refuses a question to the senses that can never be answered with yes.
+    /// Refuses a node whose `sense` and `team` ports ask for something that the crowd can never
+    /// notice.
     pub(super) fn check_question(&self, element: &Element) -> Result<()> {
         let Some(senses) = &self.config.senses else { return Ok(()) };
         let sense = element.attribute("sense").unwrap_or_default().trim().to_lowercase();

@@ -32,7 +32,8 @@ struct Chunk<'a, M> {
     outbox: &'a mut Vec<Request>,
 }
 
-/// The stage. A far agent thinks once in `far_stride` turns. What leaves ask for goes into the `outboxes`.
+/// The stage that ticks trees. A far agent thinks once in `far_stride` turns. Leaves queue their
+/// requests in the `outboxes`.
 pub(crate) fn tick_trees(
     workers: &mut Workers,
     crowds: &mut [CrowdState],
@@ -142,14 +143,14 @@ fn think<'a>(
                         .for_each(|lane| prefetch(&recollections[lane * config.memory_capacity()]));
                     let thinkers =
                         Thinkers { config, columns: columns.reborrow(), recollections, outbox };
-                    brain.think(world, thinkers, &mut tree_state, scratch, [agents, traced]);
+                    brain.think(world, thinkers, &mut tree_state, scratch, agents, traced);
                 }
             }
         }
     }
 }
 
-/// Halts all that runs for some `rows` of a crowd, and returns what the leaves ask for.
+/// Halts every running node for some `rows` of a crowd, and returns the leaves' requests.
 pub(crate) fn halt_rows(
     crowd: &mut CrowdState,
     brain: &Brain,

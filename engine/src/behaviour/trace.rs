@@ -23,7 +23,7 @@ pub struct TreeNode {
 }
 
 impl TreeNode {
-    /// Such as `Sequence`, or the `ID` of a subtree.
+    /// The type of the node, such as `Sequence`, or the `ID` of a subtree.
     pub fn node_type(&self) -> &str {
         &self.node_type
     }
@@ -33,16 +33,17 @@ impl TreeNode {
         self.attributes.iter().map(|(name, text)| (name.as_str(), text.as_str()))
     }
 
-    /// The number of nodes above it.
+    /// The number of the node's ancestors.
     pub fn depth(&self) -> usize {
         self.depth
     }
 
-    /// The `ID` of the `<BehaviorTree>` that has its element, and the number of elements that begin before it
-    /// in there. `None` for a node that is only implied, such as the sequence of a state's nodes.
+    /// The `ID` of the `<BehaviorTree>` that holds the node's element, and the element's index in
+    /// that tree in document order. `None` for a node that is only implied, such as the sequence of
+    /// a state's nodes.
     #[doc(hidden)]
     pub fn element(&self) -> Option<(&str, usize)> {
-        self.element.as_ref().map(|(tree, place)| (tree.as_str(), *place))
+        self.element.as_ref().map(|(tree, index)| (tree.as_str(), *index))
     }
 
     pub(super) fn is_of_type(&self, node_type: &str) -> bool {
@@ -55,7 +56,8 @@ impl TreeNode {
 
     pub(super) fn new(
         node_type: &str,
-        (tree, element): (&str, &Element),
+        tree: &str,
+        element: &Element,
         depth: usize,
         origin: Origin,
     ) -> Self {
@@ -66,12 +68,13 @@ impl TreeNode {
             attributes: attributes.cloned().collect(),
             depth,
             origin,
-            element: element.place.map(|place| (tree.to_owned(), place)),
+            element: element.place.map(|index| (tree.to_owned(), index)),
         }
     }
 }
 
-/// What one node came to for a [watched](crate::Simulation::watch) agent. It prints as one indented line.
+/// The result of one node in one tick of a [watched](crate::Simulation::watch) agent. It prints as
+/// one indented line.
 #[derive(Clone, Debug)]
 pub struct Visit {
     label: Arc<TreeNode>,
@@ -97,7 +100,7 @@ impl Visit {
         self.node
     }
 
-    /// Such as `Sequence`, or the `ID` of a subtree.
+    /// The type of the node, such as `Sequence`, or the `ID` of a subtree.
     pub fn node_type(&self) -> &str {
         &self.label.node_type
     }
@@ -107,7 +110,7 @@ impl Visit {
         self.label.attributes.iter().find(|(known, _)| known == name).map(|(_, text)| text.as_str())
     }
 
-    /// The number of nodes above it.
+    /// The number of the node's ancestors.
     pub fn depth(&self) -> usize {
         self.label.depth
     }
@@ -117,17 +120,17 @@ impl Visit {
         self.label.origin.file.as_deref()
     }
 
-    /// Its line, counted from 1.
+    /// The node's line, counted from 1.
     pub fn line(&self) -> usize {
         self.label.origin.line
     }
 
-    /// The steps that had been taken before the one in which this happened.
+    /// The number of steps that had been taken before the step of this visit.
     pub fn tick(&self) -> u64 {
         self.tick
     }
 
-    /// What it gave; `None` if it was halted.
+    /// The node's outcome; `None` if the node was halted.
     pub fn outcome(&self) -> Option<Outcome> {
         (self.reason != TraceReason::Halted).then_some(match self.status {
             Status::Success => Outcome::Success,
@@ -142,7 +145,7 @@ impl Visit {
         self.reason == TraceReason::Entered
     }
 
-    /// How it came to that, in words for people.
+    /// The reason for the outcome, in words for people.
     pub fn why(&self) -> &str {
         match (self.reason, self.node_type()) {
             (TraceReason::Entered, _) => "entered",
@@ -179,7 +182,7 @@ impl fmt::Display for Visit {
 pub(crate) struct Traces(pub(crate) BTreeMap<AgentId, Vec<Visit>>);
 
 impl Traces {
-    /// Keeps them in the order of their nodes.
+    /// Adds a visit in the order of the nodes, and drops the visits of an earlier tick.
     pub(crate) fn add(&mut self, agent: AgentId, visit: Visit) {
         let Some(visits) = self.0.get_mut(&agent) else { return };
         if visits.first().is_some_and(|old| old.tick != visit.tick) {

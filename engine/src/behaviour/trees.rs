@@ -12,12 +12,13 @@ use crate::{AgentId, CrowdId, Error, Result, Value};
 /// Each crowd's tree, and the leaves that the host and scripts supply. Blackboards are in the crowds' rows.
 #[derive(Clone, Default)]
 pub(crate) struct Trees {
-    /// By crowd; it may end before the last crowds.
+    /// Indexed by crowd. The list may be shorter than the list of crowds.
     brains: Vec<Option<Brain>>,
     pub(crate) host_leaves: Vec<HostLeaf>,
-    /// For the host to read; nothing follows from them.
+    /// Only the host reads the traces, so they do not affect the simulation.
     pub(crate) traces: Traces,
-    /// Stays true if a leaf panics as it is halted, which may be between steps.
+    /// True while trees are being halted. It stays true if a leaf panics then, which may be between
+    /// steps.
     pub(crate) is_halting: bool,
 }
 
@@ -39,7 +40,7 @@ impl Trees {
             .filter_map(|(crowd, brain)| Some((crowd, brain.as_ref()?)))
     }
 
-    /// Gives a crowd a tree that its blackboards fit already.
+    /// Sets a crowd's tree. The crowd's per-agent state must already be laid out for that tree.
     pub(crate) fn set_brain(&mut self, crowd: CrowdId, brain: Brain) {
         self.brains.resize_with(self.brains.len().max(crowd.index() + 1), || None);
         self.brains[crowd.index()] = Some(brain);
@@ -51,7 +52,7 @@ impl Trees {
         *tree_states =
             Some(brain.tree_states(table.len(), self.brain(crowd).zip(tree_states.as_ref())));
         self.set_brain(crowd, brain);
-        // Visits name their nodes by number.
+        // Visits refer to the old tree's nodes by number.
         for (&agent, visits) in &mut self.traces.0 {
             if world.slots.find(agent).is_some_and(|at| at.crowd == crowd) {
                 visits.clear();

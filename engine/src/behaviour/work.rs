@@ -1,4 +1,4 @@
-//! What a leaf works with when it is called for a block of agents.
+//! The context in which a leaf is called for a block of agents.
 
 use std::any::Any;
 
@@ -23,7 +23,7 @@ use crate::objects::Objects;
 use crate::world::Slots;
 use crate::{AgentId, Map, ValueKind};
 
-/// What all trees read in one tick.
+/// A read-only view of the simulation, which all trees and scripts share during one tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Surroundings<'a> {
     pub(crate) terrain: Option<&'a Terrain>,
@@ -38,23 +38,24 @@ pub(crate) struct Surroundings<'a> {
     /// `None` between ticks, when leaves are only halted.
     pub(crate) nearby: Option<Nearby<'a>>,
     pub(crate) slots: &'a Slots,
-    /// The simulation's Lua scripts, which only the leaves that they define look into.
+    /// The simulation's Lua scripts. Only their own leaves downcast this, so trees do not depend on
+    /// `lua`.
     pub(crate) scripts: &'a (dyn Any + Sync),
     pub(crate) seed: u64,
     pub(crate) tick: u64,
     pub(crate) dt: f32,
-    /// Turns to think from one tick of these agents' trees to the next: more than 1 for far ones.
+    /// These agents think once in this many turns: 1, or more for far agents.
     pub(crate) stride: u32,
 }
 
 impl Surroundings<'_> {
-    /// What to compute with.
+    /// The instruction set for SIMD code.
     #[inline]
     pub(super) fn set(&self) -> InstructionSet {
         self.nearby.map_or_else(InstructionSet::baseline, |nearby| nearby.set)
     }
 
-    /// A new stream for an agent that has had so many `draws` in this tick.
+    /// A new random stream for an agent. `draws` counts the agent's streams in this tick.
     #[inline]
     pub(super) fn random(&self, agent: AgentId, draws: &mut u32) -> Random {
         *draws += 1;
@@ -62,27 +63,32 @@ impl Surroundings<'_> {
     }
 }
 
-/// One call of one leaf. A lane is an agent's place in the block.
+/// The context of one call of one leaf. A lane is an agent's index in its block, and a set of
+/// agents is a mask of lanes.
+///
+/// A leaf writes only its own agents' columns and blackboards, and may stamp influence layers. Any
+/// other change goes into the outbox.
 pub(super) struct Work<'a> {
     pub(super) world: &'a Surroundings<'a>,
     pub(super) config: &'a CrowdConfig,
     pub(super) brain: &'a Brain,
     pub(super) leaf: &'a BoundLeaf,
-    /// The leaf's among those of its tree.
+    /// The leaf's index among the leaves of its tree.
     pub(super) number: u32,
     pub(super) columns: Columns<'a>,
     pub(super) recollections: &'a [MemoryRecord],
     pub(super) board: &'a mut [Column],
     pub(super) inboxes: &'a [Inbox],
-    /// By inbox, the agents that have taken from it in this tick.
+    /// For each inbox, the mask of the agents that have taken a message from it in this tick.
     pub(super) taken: &'a mut [u64],
     pub(super) draws: &'a mut [u32; BLOCK],
-    /// For the leaf's script or policy.
+    /// Scratch columns for the leaf's script or policy.
     pub(super) registers: &'a mut [Column],
     pub(super) outbox: &'a mut Vec<Request>,
 }
 
-/// Asks `outcome` of each agent: success, failure, or `None` to keep running.
+/// Calls `outcome` for each agent: `Some(true)` is success, `Some(false)` failure, and `None`
+/// running.
 #[inline(always)]
 pub(super) fn each(agents: u64, mut outcome: impl FnMut(usize) -> Option<bool>) -> StatusMasks {
     let mut result = StatusMasks::default();
@@ -94,21 +100,21 @@ pub(super) fn each(agents: u64, mut outcome: impl FnMut(usize) -> Option<bool>) 
     result
 }
 
-/// Does `act` for each agent, which then succeeds.
+/// Calls `act` for each agent, and all of them succeed.
 #[inline(always)]
 pub(super) fn succeed(agents: u64, act: impl FnMut(usize)) -> StatusMasks {
     set_bits(agents).for_each(act);
     StatusMasks { success: agents, ..StatusMasks::default() }
 }
 
-/// Does `act` for each agent, which succeeds if that comes to anything.
+/// Calls `act` for each agent. An agent succeeds if `act` returns `Some`, and fails otherwise.
 #[inline(always)]
 pub(super) fn attempt(agents: u64, mut act: impl FnMut(usize) -> Option<()>) -> StatusMasks {
     each(agents, |lane| Some(act(lane).is_some()))
 }
 
 impl<'a> Work<'a> {
-    /// The leaf's first ports.
+    /// The bindings of the leaf's first `N` ports, in the order of their declaration.
     #[inline(always)]
     pub(super) fn ports<const N: usize>(&self) -> [Bound; N] {
         std::array::from_fn(|index| self.leaf.ports[index])
@@ -126,7 +132,7 @@ impl<'a> Work<'a> {
         }
     }
 
-    /// `None` for a port that is not given.
+    /// The number in a port; `None` if the tree leaves the port out.
     #[inline(always)]
     pub(super) fn given(&self, port: Bound, lane: usize) -> Option<f32> {
         self.raw(port, lane).map(|raw| raw[0])
@@ -137,7 +143,7 @@ impl<'a> Work<'a> {
         self.given(port, lane).unwrap_or(0.0)
     }
 
-    /// `None` for a key that has not been written yet.
+    /// The point in a port; `None` if the tree leaves the port out, or its key is not set.
     #[inline(always)]
     pub(super) fn point(&self, port: Bound, lane: usize) -> Option<Vec2> {
         self.raw(port, lane).map(Vec2::from).filter(|point| point.is_finite())
@@ -157,13 +163,13 @@ impl<'a> Work<'a> {
         self.raw(port, lane).and_then(unpack_agent)
     }
 
-    /// The bit of the team in a port; all if it is not given.
+    /// The mask of the team in a port, or of all teams if the tree leaves the port out.
     #[inline]
     pub(super) fn teams(&self, port: Bound, lane: usize) -> u32 {
         self.given(port, lane).map_or(u32::MAX, |team| 1 << team as u32)
     }
 
-    /// Writes to a port, if it is given. A number is the first of the two.
+    /// Writes to a port, if it is bound to a key. A number is the first element of `raw`.
     #[inline(always)]
     pub(super) fn store(&mut self, port: Bound, lane: usize, raw: impl Into<Raw>) {
         if let Bound::Column(slot, kind, _) = port {
@@ -178,11 +184,12 @@ impl<'a> Work<'a> {
         self.world.dt * self.config.thinking.period as f32 * self.world.stride as f32
     }
 
-    /// The layer in a port, with the cells on their way into the cache that `agents` are about to ask `at`.
+    /// The influence layer in a port. Prefetches the cells at the points in the port `at`.
     #[inline(always)]
     pub(super) fn fetched_layer(
         &self,
-        [layer, at]: [Bound; 2],
+        layer: Bound,
+        at: Bound,
         agents: u64,
         is_stamped: bool,
     ) -> &'a InfluenceMap {
@@ -196,7 +203,7 @@ impl<'a> Work<'a> {
         &self.world.layers[port.index()]
     }
 
-    /// What an agent remembers: those in sight, nearest first, and then the rest, newest first.
+    /// An agent's memory records: agents in sight, nearest first, and then the rest, newest first.
     #[inline]
     pub(super) fn memory(&self, lane: usize) -> &'a [MemoryRecord] {
         let size = self.config.memory_capacity();
@@ -209,7 +216,7 @@ impl<'a> Work<'a> {
         self.world.random(self.columns.ids[lane], &mut self.draws[lane])
     }
 
-    /// Trees know no heights, so the goal has none.
+    /// Gives an agent an order. A tree's points are 2D, so the goal has no height.
     #[inline]
     pub(super) fn order(&mut self, lane: usize, kind: OrderKind, goal: Vec2, pace: f32) {
         self.columns.set_order(

@@ -15,7 +15,8 @@ pub(crate) struct Element {
     pub(crate) attributes: Vec<(String, String)>,
     pub(crate) children: Vec<Element>,
     pub(crate) line: usize,
-    /// Its place in the order of writing, once [`Self::number`] has given it one.
+    /// The element's index in its tree in document order; `None` for an element that the compiler
+    /// makes up.
     pub(crate) place: Option<usize>,
 }
 
@@ -64,13 +65,14 @@ impl Element {
         Self { name: name.to_owned(), attributes, children: Vec::new(), line, place: None }
     }
 
-    /// Gives it the place `first`, and all below it the next ones. Returns the place after those.
+    /// Numbers this element and its descendants in document order from `first`. Returns the next
+    /// free index.
     pub(crate) fn number(&mut self, first: usize) -> usize {
         self.place = Some(first);
         self.children.iter_mut().fold(first + 1, |next, child| child.number(next))
     }
 
-    /// Appends it and all below it, indented for its `depth`.
+    /// Appends the XML of this element and its descendants, indented for `depth`.
     pub(crate) fn write(&self, depth: usize, out: &mut String) {
         let indent = "  ".repeat(depth);
         *out += &format!("{indent}<{}", self.name);
@@ -90,14 +92,15 @@ impl Element {
     }
 }
 
-/// As the value of an attribute. XML has no way to write the other control characters.
+/// Escapes the value of an attribute. XML cannot hold control characters other than tabs and line
+/// ends, so they become U+FFFD.
 fn escaped(text: &str) -> String {
     let text = partial_escape(text).replace('"', "&quot;");
     let text = text.replace('\n', "&#10;").replace('\t', "&#9;").replace('\r', "&#13;");
     text.replace(|letter| matches!(letter, ..' ' | '\u{FFFE}' | '\u{FFFF}'), "\u{FFFD}")
 }
 
-/// The root element. Text and comments are dropped.
+/// Parses a document and returns its root element. Text and comments are dropped.
 pub(crate) fn parse_xml(text: &str) -> Result<Element> {
     let XmlDocument { mut elements, texts, .. } = XmlDocument::parse(text).map_err(Error::parse)?;
     // A node that has lost its `<` is text to XML, and would vanish from its tree.

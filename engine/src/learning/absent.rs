@@ -1,18 +1,18 @@
-//! What stands in for tract in a build without it.
+//! The stand-in for tract in a build without that feature.
 
 use super::network::Sizes;
 use super::onnx::Graph;
 use crate::{Error, ErrorKind, Result};
 
-/// There is none.
+/// This type has no values, since such a model cannot be loaded.
 pub(super) enum ScatterPlan {}
 
 impl ScatterPlan {
-    pub(super) fn new(_: &Graph, _: &[u8], oddity: &str) -> Result<Self> {
+    pub(super) fn new(_: &Graph, _: &[u8], unusual_part: &str) -> Result<Self> {
         Err(Error::new(
             ErrorKind::Unsupported,
             format!(
-                "the model has {oddity}, so it is no multilayer perceptron; to run it, build Throng with the cargo feature `tract`"
+                "the model has {unusual_part}, so it is no multilayer perceptron; to run it, build Throng with the cargo feature `tract`"
             ),
         ))
     }

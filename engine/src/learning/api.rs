@@ -10,7 +10,7 @@ use crate::state::State;
 use crate::world::Location;
 use crate::{AgentId, Error, Observation, Policy, Result, Simulation, ValueKind};
 
-/// Agents that one job observes.
+/// The number of agents that one job observes.
 const CHUNK: usize = 256;
 
 impl Simulation {
@@ -21,8 +21,9 @@ impl Simulation {
         policies.add(policy, navigation.as_ref().map(Navigation::terrain), layers)
     }
 
-    /// What `agents` observe now, one row after another, as a policy would be given it. `goals` has one for each, in
-    /// place of those of their orders. It changes no result of any step.
+    /// The current observations of `agents`, one row after another, as a policy would be given
+    /// them. `goals` has one goal for each agent, which replaces the goal of its order. Observing
+    /// does not change the result of any step.
     pub fn observe(
         &mut self,
         observation: &Observation,
@@ -59,9 +60,10 @@ impl Simulation {
         Ok(rows)
     }
 
-    /// Moves `agents` as a policy with that observation would if it gave `actions`: all, or on an error none. An
-    /// action is a velocity in the observation's frame and in top speeds, which the agent [keeps to](Self::move_at).
-    /// That replaces its order, so a host that acts must keep the `goals` itself.
+    /// Moves `agents` as a policy with that observation would if it gave `actions`. After an error
+    /// no agent has been changed. An action is a velocity in the observation's frame, in units of
+    /// the agent's top speed, which the agent [keeps to](Self::move_at). That replaces the agent's
+    /// order, so a host that acts must keep the `goals` itself.
     pub fn act(
         &mut self,
         observation: &Observation,
@@ -70,7 +72,7 @@ impl Simulation {
         actions: &[[f32; 2]],
     ) -> Result<()> {
         let velocities =
-            self.convert((observation, agents, goals), ("action", actions), Sensor::velocity)?;
+            self.convert(observation, agents, goals, "action", actions, Sensor::velocity)?;
         self.move_at_batch(agents.iter().copied().zip(velocities))
     }
 
@@ -82,13 +84,16 @@ impl Simulation {
         goals: Option<&[[f32; 2]]>,
         velocities: &[[f32; 2]],
     ) -> Result<Vec<[f32; 2]>> {
-        self.convert((observation, agents, goals), ("velocity", velocities), Sensor::action)
+        self.convert(observation, agents, goals, "velocity", velocities, Sensor::action)
     }
 
     fn convert(
         &self,
-        (observation, agents, goals): (&Observation, &[AgentId], Option<&[[f32; 2]]>),
-        (what, vectors): (&str, &[[f32; 2]]),
+        observation: &Observation,
+        agents: &[AgentId],
+        goals: Option<&[[f32; 2]]>,
+        what: &str,
+        vectors: &[[f32; 2]],
         convert: fn(&Sensor, &Subject<'_>, Vec2) -> Vec2,
     ) -> Result<Vec<[f32; 2]>> {
         let (sensor, cast) = (
@@ -110,10 +115,10 @@ impl Simulation {
 /// Where an agent is stored, and its goal.
 type Member = (Location, Option<Vec2>);
 
-/// The agents of one call.
+/// The agents that one call of the API observes or moves, looked up and checked.
 struct Cast<'a> {
     state: &'a State,
-    /// By crowd.
+    /// The columns of each crowd.
     views: Vec<View<'a>>,
     members: Vec<Member>,
 }

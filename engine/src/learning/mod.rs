@@ -1,4 +1,5 @@
-//! Learned policies: what an agent observes, the network that makes something of it, and how it then moves.
+//! Learned policies: an agent's observation, the network that turns it into an action, and the
+//! movement that follows.
 
 mod api;
 #[cfg_attr(feature = "tract", path = "tract.rs")]

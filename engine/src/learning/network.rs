@@ -32,7 +32,7 @@ enum Runner {
     General(ScatterPlan),
 }
 
-/// Numbers for each agent.
+/// The numbers of a network's inputs, outputs and memory values per agent.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sizes {
     pub(super) inputs: usize,
@@ -56,7 +56,7 @@ impl Network {
         Self::new(bytes.to_vec(), Vec::new())
     }
 
-    /// It as the content of such a file.
+    /// The model as the content of an ONNX file that holds its own weights.
     pub fn as_bytes(&self) -> &[u8] {
         &self.0.model
     }
@@ -66,8 +66,8 @@ impl Network {
         graph.check()?;
         let runner = match recognise(&graph) {
             Ok(perceptron) => Runner::Lanes(perceptron),
-            Err(Refusal::Has(oddity)) => {
-                Runner::General(ScatterPlan::new(&graph, &model, &oddity)?)
+            Err(Refusal::Has(unusual_part)) => {
+                Runner::General(ScatterPlan::new(&graph, &model, &unusual_part)?)
             }
             Err(Refusal::Faulty(error)) => return Err(error),
         };
@@ -80,28 +80,29 @@ impl Network {
         Ok(Self(Arc::new(Loaded { model, files, runner, sizes })))
     }
 
-    /// The numbers that it takes for each agent.
+    /// The number of inputs per agent.
     pub fn inputs(&self) -> usize {
         self.0.sizes.inputs
     }
 
-    /// The numbers that it gives for each agent.
+    /// The number of outputs per agent.
     pub fn outputs(&self) -> usize {
         self.0.sizes.outputs
     }
 
-    /// The numbers that each agent keeps from one run to the next; 0 unless it is recurrent.
+    /// The number of values that each agent keeps from one run to the next; 0 unless the network is
+    /// recurrent.
     pub fn memory(&self) -> usize {
         self.0.sizes.memory
     }
 
-    /// Whether it is a multilayer perceptron, and so gives the same bits on every CPU.
+    /// Whether the network is a multilayer perceptron, and so gives the same bits on every CPU.
     pub fn is_perceptron(&self) -> bool {
         matches!(self.0.runner, Runner::Lanes(_))
     }
 
-    /// Runs it on the calling thread. `inputs`, `memory` and the result each hold one agent after another. Memory
-    /// starts as zeros, and is renewed in place.
+    /// Runs the network on the calling thread. `inputs`, `memory` and the result each hold one
+    /// agent after another. Memory starts as zeros, and is updated in place.
     pub fn run(&self, inputs: &[f32], memory: &mut [f32]) -> Result<Vec<f32>> {
         let agents = inputs.len() / self.inputs();
         if inputs.len() != agents * self.inputs() || memory.len() != agents * self.memory() {
@@ -125,7 +126,7 @@ impl Network {
         Ok(outputs)
     }
 
-    /// The numbers of scratch that [`Self::run_on`] needs.
+    /// The length of the scratch buffer that [`Self::run_on`] needs.
     pub(crate) fn scratch(&self) -> usize {
         match &self.0.runner {
             Runner::Lanes(perceptron) => perceptron.scratch_len(),
@@ -148,7 +149,7 @@ impl Network {
         Ok(())
     }
 
-    /// Those that it was read from.
+    /// The files that the network was read from.
     pub(crate) fn files(&self) -> &[PathBuf] {
         &self.0.files
     }

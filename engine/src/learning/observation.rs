@@ -12,14 +12,14 @@ use crate::{Error, Result};
 pub(super) const MAX_LISTED: usize = 64;
 const MAX_RAYS: usize = 1024;
 const MAX_PATCH_SIDE: usize = 64;
-/// Whether it is there, its offset and its velocity.
+/// The numbers per neighbour: a flag for its presence, its offset and its velocity.
 pub(super) const PER_NEIGHBOUR: usize = 5;
 
 /// Where the x axis of observations and actions points; y is to the left of it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Frame {
-    /// Along the world's.
+    /// Along the world's x axis.
     #[default]
     World,
     /// The way that the agent faces.
@@ -40,16 +40,16 @@ impl FromStr for Frame {
     }
 }
 
-/// Whose agents are observed.
+/// The teams whose agents are observed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Teams {
-    /// Those of any team.
+    /// Agents of any team.
     #[default]
     All,
-    /// Those of the observer's.
+    /// Agents of the observer's team.
     Own,
-    /// Those of any other.
+    /// Agents of any other team.
     Others,
 }
 
@@ -101,25 +101,26 @@ pub struct Observation {
 }
 
 impl Observation {
-    /// The frame of all that is observed, and of actions.
+    /// The frame of all observed vectors, and of actions.
     pub fn frame(self, frame: Frame) -> Self {
         Self { frame, ..self }
     }
 
-    /// Two numbers: its own velocity, in top speeds.
+    /// Two numbers: the agent's velocity, divided by its top speed.
     pub fn velocity(self) -> Self {
         Self { velocity: true, ..self }
     }
 
-    /// Three numbers: the direction of its goal, and the distance as a share of `range` metres, up to 1. Without a
-    /// goal they are 0.
+    /// Three numbers: the direction of the agent's goal, and the distance as a share of `range`
+    /// metres, up to 1. Without a goal they are 0.
     pub fn goal(self, range: f32) -> Self {
         Self { goal: Some(range), ..self }
     }
 
-    /// Five numbers for each of the `count` nearest agents of `teams` within `range` metres, nearest first: a 1, the
-    /// offset in ranges, and the velocity in the observer's top speeds. For one that is lacking they are 0. Each call
-    /// adds a list.
+    /// Five numbers for each of the `count` nearest agents of `teams` within `range` metres,
+    /// nearest first: a 1, the offset divided by `range`, and the velocity divided by the
+    /// observer's top speed. If there are fewer agents, the remaining numbers are 0. Each call adds
+    /// a list.
     pub fn neighbours(mut self, count: usize, range: f32, teams: Teams) -> Self {
         self.neighbours.push(Neighbours { count, range, teams });
         self
@@ -131,20 +132,20 @@ impl Observation {
         Self { rays: Some((count, range)), ..self }
     }
 
-    /// The number under a key of its blackboard. Each call adds one.
+    /// One number: the value of a key of the agent's blackboard. Each call adds a key.
     pub fn value(mut self, key: impl Into<String>) -> Self {
         self.values.push(key.into());
         self
     }
 
-    /// A square of `side` by `side` samples of an influence layer, `spacing` metres apart, with the agent in the
-    /// middle; row after row, with x running fastest. Each call adds one.
+    /// A square of `side` by `side` samples of an influence layer, `spacing` metres apart, with the
+    /// agent in the middle; row after row, with x running fastest. Each call adds a square.
     pub fn patch(mut self, layer: impl Into<String>, side: usize, spacing: f32) -> Self {
         self.patches.push(Patch { layer: layer.into(), side, spacing });
         self
     }
 
-    /// The numbers in one agent's row.
+    /// The length of one agent's row.
     pub fn size(&self) -> usize {
         let lists = self.neighbours.iter().map(|list| list.count.saturating_mul(PER_NEIGHBOUR));
         let patches = self.patches.iter().map(|patch| patch.side.saturating_mul(patch.side));
@@ -154,7 +155,7 @@ impl Observation {
         lists.chain(patches).chain(self.rays.map(|rays| rays.0)).fold(own, usize::saturating_add)
     }
 
-    /// Whether it depends on the agent's goal.
+    /// Whether the observation depends on the agent's goal.
     pub(crate) fn needs_goal(&self) -> bool {
         self.goal.is_some() || self.frame == Frame::Goal
     }
@@ -163,7 +164,7 @@ impl Observation {
         &self.values
     }
 
-    /// Checks what does not depend on a simulation.
+    /// Checks the counts and ranges, which do not depend on a simulation.
     pub(crate) fn check(&self) -> Result<()> {
         self.goal.iter().try_for_each(|&range| {
             OBSERVED_RANGE.check("the range of the goal", range).map(drop)

@@ -1,4 +1,5 @@
-//! As much of ONNX's messages as it takes to tell what a model is. The tags are the format's.
+//! The parts of ONNX's protobuf messages that are needed to classify a model. The tags are ONNX's
+//! own.
 
 use prost::Message;
 use rustc_hash::FxHashSet;
@@ -6,7 +7,7 @@ use throng_io::excerpt;
 
 use crate::{Error, Result};
 
-/// Types of element.
+/// ONNX's codes for the types of a tensor's elements.
 pub(super) const FLOAT: i32 = 1;
 const INT64: i32 = 7;
 const DOUBLE: i32 = 11;
@@ -40,7 +41,7 @@ pub(super) struct Graph {
 }
 
 impl Graph {
-    /// It has at least one input and one output.
+    /// Decodes a model's graph. The graph has at least one input and one output.
     pub(super) fn read(bytes: &[u8]) -> Result<Self> {
         let mut graph = Model::decode(bytes)
             .ok()
@@ -56,7 +57,8 @@ impl Graph {
         Ok(graph)
     }
 
-    /// Refuses what no way of running it could make a policy of.
+    /// Refuses a model that no backend could run as a policy: one with external weights, malformed
+    /// tensors or random operators.
     pub(super) fn check(&self) -> Result<()> {
         if let Some(name) = self.initializers.iter().find_map(|tensor| tensor.external("location"))
         {
@@ -66,7 +68,8 @@ impl Graph {
             )));
         }
         self.initializers.iter().try_for_each(|tensor| tensor.array().map(drop))?;
-        // The first output, and those that renew memory. Nodes come after those that they take from.
+        // Only the first output and the memory outputs matter. Nodes are in topological order, so
+        // one backward pass finds all that they depend on.
         let renewals = self.outputs.iter().rev().take(self.inputs.len() - 1);
         let mut needed: FxHashSet<_> =
             renewals.chain(&self.outputs[..1]).map(|port| &port.name).collect();
@@ -116,7 +119,7 @@ impl Node {
         self.attribute(name).map_or(default, |attribute| attribute.whole)
     }
 
-    /// `None` for one that is left out.
+    /// The name of an input; `None` if the input is left out.
     pub(super) fn input(&self, index: usize) -> Option<&str> {
         self.inputs.get(index).map(String::as_str).filter(|name| !name.is_empty())
     }
@@ -163,7 +166,8 @@ pub(super) struct Array {
 }
 
 impl Tensor {
-    /// What it says about the other file that it is in, if it is.
+    /// A field of the tensor's external data, such as `location`; `None` for a tensor that holds
+    /// its own numbers.
     pub(super) fn external(&self, key: &str) -> Option<&str> {
         self.external.iter().find(|entry| entry.key == key).map(|entry| entry.value.as_str())
     }
@@ -172,7 +176,7 @@ impl Tensor {
         self.sizes.len()
     }
 
-    /// `None` for a type of element that no perceptron has.
+    /// The tensor's numbers; `None` for a type of element that no perceptron has.
     pub(super) fn array(&self) -> Result<Option<Array>> {
         let raw = &self.raw;
         let (fours, eights) =
@@ -209,7 +213,7 @@ impl Tensor {
     }
 }
 
-/// The product, or `usize::MAX` if that is less.
+/// The product of `sizes`, saturating at `usize::MAX`.
 pub(super) fn volume(sizes: &[usize]) -> usize {
     sizes.iter().fold(1, |product, &size| product.saturating_mul(size))
 }
@@ -233,14 +237,15 @@ pub(super) struct Port {
 
 /// The shape of an input.
 pub(super) struct Shape {
-    /// With 1 for an axis whose size is left open.
+    /// The size of each axis, with 1 for a dynamic axis.
     pub(super) sizes: Vec<usize>,
-    /// That axis, which counts agents.
+    /// The dynamic axis, which counts agents.
     pub(super) batch: Option<usize>,
 }
 
 impl Port {
-    /// Refuses one that is not of 32-bit floats, or that does not have from 1 to `most` numbers for each agent.
+    /// The input's shape. Refuses an input that is not of 32-bit floats, or that does not have from
+    /// 1 to `most` numbers for each agent.
     pub(super) fn shape(&self, most: usize) -> Result<Shape> {
         let wrong =
             |fault: &str| Error::invalid(format!("the input `{}` {fault}", excerpt(&self.name)));
@@ -288,7 +293,7 @@ struct Axes {
 
 #[derive(Message)]
 struct Axis {
-    /// 0 if it has a name instead.
+    /// 0 for a dynamic axis, which has a name instead of a size.
     #[prost(int64, tag = "1")]
     size: i64,
 }

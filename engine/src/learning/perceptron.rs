@@ -1,4 +1,5 @@
-//! Finding the multilayer perceptron in an ONNX graph: one chain of layers from its input to its first output.
+//! Finds the multilayer perceptron in an ONNX graph: one chain of layers from its input to its
+//! first output.
 
 use rustc_hash::FxHashMap;
 use throng_io::excerpt;
@@ -13,8 +14,9 @@ const MAX_HOPS: usize = 8;
 
 /// Why a graph gives no perceptron.
 pub(super) enum Refusal {
-    /// It is another kind of network, since it "has" this.
+    /// The graph is another kind of network. The text completes the sentence "the model has ...".
     Has(String),
+    /// The graph is invalid.
     Faulty(Error),
 }
 
@@ -71,13 +73,15 @@ fn foreign(node: &Node) -> Refusal {
     Refusal::Has(format!("a `{}` that is no plain layer", excerpt(&node.operator)))
 }
 
+/// Turns a chain of ONNX nodes into layers, from the input on.
 struct Reader<'a> {
     initializers: FxHashMap<&'a str, &'a Tensor>,
-    /// By the name of what each makes.
+    /// The node that produces each value, by the value's name.
     makers: FxHashMap<&'a str, &'a Node>,
     network: Perceptron,
-    /// The axes of the value in hand, and whether all of an agent's numbers lie along the last.
+    /// The number of axes of the current value.
     rank: usize,
+    /// Whether all of an agent's numbers lie along the current value's last axis.
     is_flat: bool,
 }
 
@@ -116,7 +120,7 @@ impl<'a> Reader<'a> {
         measured.is_some_and(|name| self.is_matrix(name, hops))
     }
 
-    /// Whether a value surely has at most two axes, as far as so many `hops` back can tell.
+    /// Whether a value surely has at most two axes, judged from at most `hops` nodes back.
     fn is_matrix(&self, name: &'a str, hops: usize) -> bool {
         if let Some((tensor, _)) = self.origin(name) {
             return tensor.rank() <= 2;
@@ -140,8 +144,8 @@ impl<'a> Reader<'a> {
         Ok(Some((tensor.array()?.ok_or_else(|| foreign(node))?, is_transposed)))
     }
 
-    /// A constant input as one number for each of `width`, which is `default` if it is left out.
-    fn row(&self, (node, index): (&'a Node, usize), width: usize, default: f32) -> Found<Vec<f32>> {
+    /// A constant input, broadcast to `width` numbers. An input that is left out gives `default`.
+    fn row(&self, node: &'a Node, index: usize, width: usize, default: f32) -> Found<Vec<f32>> {
         match self.constant(node, index)? {
             None => Ok(vec![default; width]),
             Some((array, _)) if array.values.len() == 1 => Ok(vec![array.values[0]; width]),
@@ -158,10 +162,10 @@ impl<'a> Reader<'a> {
         self.network.push(Layer::Elementwise(activation));
     }
 
-    /// Adds a node, whose input of that `index` is the value in hand.
+    /// Adds the layers for a node. The current value is the node's input `index`.
     fn add(&mut self, node: &'a Node, index: usize) -> Found<()> {
         let width = self.network.outputs();
-        let other = || self.row((node, 1 - index.min(1)), width, f32::NAN);
+        let other = || self.row(node, 1 - index.min(1), width, f32::NAN);
         let mapped = |row: Vec<f32>, map: fn(f32) -> f32| row.into_iter().map(map).collect();
         let is_last_axis = |axis: i64| self.is_flat && (axis == -1 || axis == self.rank as i64 - 1);
         match (node.operator.as_str(), index) {
@@ -188,7 +192,7 @@ impl<'a> Reader<'a> {
             ("Div", 0) => self.each(Activation::Scale(mapped(other()?, f32::recip))),
             ("BatchNormalization", 0) if self.rank == 2 => self.normalise(node)?,
             ("Clip", 0) => {
-                let bound = |index, name, far| self.row((node, index), 1, node.float(name, far));
+                let bound = |index, name, far| self.row(node, index, 1, node.float(name, far));
                 let (low, high) =
                     (bound(1, "min", f32::NEG_INFINITY)?, bound(2, "max", f32::INFINITY)?);
                 self.each(Activation::Clip(low[0], high[0]));
@@ -206,7 +210,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    /// Only to one row for each agent.
+    /// Accepts only a reshape to one row per agent.
     fn reshape(&mut self, node: &'a Node) -> Found<()> {
         let width = self.network.outputs() as f32;
         let sizes = self.constant(node, 1)?.ok_or_else(|| foreign(node))?.0.values;
@@ -228,7 +232,7 @@ impl<'a> Reader<'a> {
             return Err(foreign(node));
         }
         let (gain, bias_gain) = (node.float("alpha", 1.0), node.float("beta", 1.0));
-        let biases = self.row((node, 2), outputs, 0.0)?;
+        let biases = self.row(node, 2, outputs, 0.0)?;
         let weight = |input: usize, output: usize| {
             gain * matrix.values
                 [if is_transposed { output * columns + input } else { input * columns + output }]
@@ -240,7 +244,7 @@ impl<'a> Reader<'a> {
     }
 
     fn normalise(&mut self, node: &'a Node) -> Found<()> {
-        let row = |index| self.row((node, index), self.network.outputs(), f32::NAN);
+        let row = |index| self.row(node, index, self.network.outputs(), f32::NAN);
         let (gains, biases, means, variances) = (row(1)?, row(2)?, row(3)?, row(4)?);
         let epsilon = node.float("epsilon", 1e-5);
         let scales =

@@ -21,7 +21,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    /// One that gives `network` each agent's `observation`.
+    /// A policy that gives `network` each agent's `observation`.
     pub fn new(name: impl Into<String>, observation: Observation, network: Network) -> Self {
         Self { name: name.into(), observation, network }
     }
@@ -35,7 +35,7 @@ pub(crate) struct Ready {
     pub(crate) network: Network,
 }
 
-/// Those of a simulation. None ever changes.
+/// The policies of a simulation. A policy never changes once it has been added.
 #[derive(Clone, Default)]
 pub(crate) struct Policies(Vec<Arc<Ready>>);
 

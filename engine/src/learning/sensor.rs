@@ -1,4 +1,4 @@
-//! Taking an observation of one agent, and turning its action into a velocity.
+//! Takes an observation of one agent, and turns its action into a velocity.
 
 use std::f32::consts::TAU;
 
@@ -14,21 +14,21 @@ use crate::perception::InfluenceLayers;
 use crate::world::SpatialIndex;
 use crate::{Error, ErrorKind, Result};
 
-/// Metres of height between two agents from which they are on different floors.
+/// Two agents are on different floors if their heights differ by at least this many metres.
 pub(crate) const FLOOR_GAP: f32 = 2.0;
-/// Velocities are observed up to so many of the observer's top speeds, on each axis.
+/// Each axis of an observed velocity is clamped to this multiple of the observer's top speed.
 const FASTEST: f32 = 2.0;
 
-/// The crowd, sorted into space.
+/// Finds an observer's neighbours in the tick's neighbour grid.
 #[derive(Clone, Copy)]
 pub(crate) struct Nearby<'a> {
     pub(crate) set: InstructionSet,
     pub(crate) grid: &'a NeighbourGrid,
-    /// Each height and rate of climb, by place; empty on a flat map.
+    /// Each agent's height and vertical speed, by grid index; empty on a flat map.
     pub(crate) lifts: &'a [[f32; 2]],
 }
 
-/// All that can be observed, but for the observer itself.
+/// The map, the influence layers and the other agents, as an observer reads them.
 #[derive(Clone, Copy)]
 pub(crate) struct Scenery<'a> {
     pub(crate) terrain: Option<&'a Terrain>,
@@ -54,7 +54,7 @@ impl Subject<'_> {
         self.view.bodies[self.row].max_speed
     }
 
-    /// Its top speed, or 1 m/s if it cannot move.
+    /// The agent's top speed, or 1 m/s if it cannot move.
     fn unit_of_speed(&self) -> f32 {
         if self.top_speed() > 0.0 { self.top_speed() } else { 1.0 }
     }
@@ -68,7 +68,7 @@ impl Subject<'_> {
 #[derive(Clone, Debug)]
 pub(crate) struct Sensor {
     pub(crate) observation: Observation,
-    /// In the frame, and as long as their range.
+    /// The rays in the agent's frame, each as long as the range.
     rays: Vec<Vec2>,
     /// The layer of each patch.
     layers: Vec<usize>,
@@ -121,7 +121,8 @@ impl Sensor {
         (into_frame(self.axis(agent), velocity) / agent.unit_of_speed()).clamp_length_max(1.0)
     }
 
-    /// Fills `row`. `values` are those of the observation's keys.
+    /// Writes an agent's observation to `row`. `values` are the values of the observed blackboard
+    /// keys.
     pub(crate) fn observe(
         &self,
         scenery: &Scenery<'_>,
@@ -132,7 +133,7 @@ impl Sensor {
         let (observation, axis) = (&self.observation, self.axis(agent));
         let framed = |vector: Vec2| into_frame(axis, vector);
         let top_speed = agent.unit_of_speed();
-        let paced = |velocity: Vec2| {
+        let scaled = |velocity: Vec2| {
             framed(velocity).map(|part| (part / top_speed).clamp(-FASTEST, FASTEST))
         };
         let mut free = row.iter_mut();
@@ -141,18 +142,18 @@ impl Sensor {
         };
 
         if observation.velocity {
-            write(&paced(agent.view.velocities[agent.row]).to_array());
+            write(&scaled(agent.view.velocities[agent.row]).to_array());
         }
         if let Some(range) = observation.goal {
-            let (way, distance) =
+            let (heading, distance) =
                 (framed(agent.goal_offset().normalize_or_zero()), agent.goal_offset().length());
-            write(&[way.x, way.y, (distance / range).min(1.0)]);
+            write(&[heading.x, heading.y, (distance / range).min(1.0)]);
         }
         for list in &observation.neighbours {
             let mut found = [NearbyAgent::default(); MAX_LISTED];
             let count = scenery.nearby.list(agent, list, &mut found[..list.count]);
             for near in &found[..count] {
-                let (offset, velocity) = (framed(near.offset) / list.range, paced(near.velocity));
+                let (offset, velocity) = (framed(near.offset) / list.range, scaled(near.velocity));
                 write(&[1.0, offset.x, offset.y, velocity.x, velocity.y]);
             }
             (count..list.count).for_each(|_| write(&[0.0; PER_NEIGHBOUR]));
@@ -182,7 +183,7 @@ impl<'a> Nearby<'a> {
         Self { set, grid: &index.grid, lifts: &index.lifts }
     }
 
-    /// Fills the start of `found`, and returns how much of it.
+    /// Writes the nearest neighbours to the start of `found`, and returns their number.
     fn list(&self, agent: &Subject<'_>, list: &Neighbours, found: &mut [NearbyAgent]) -> usize {
         let teams = match list.teams {
             Teams::All => u32::MAX,
@@ -190,11 +191,14 @@ impl<'a> Nearby<'a> {
             Teams::Others => !agent.team_bit,
         };
         let (own, height) = (agent.view.ids[agent.row].slot, agent.view.place(agent.row).z);
-        let counts = |id, place: usize| {
+        let accept = |id, grid_index: usize| {
             id != own
-                && self.lifts.get(place).is_none_or(|lift| (lift[0] - height).abs() < FLOOR_GAP)
+                && self
+                    .lifts
+                    .get(grid_index)
+                    .is_none_or(|lift| (lift[0] - height).abs() < FLOOR_GAP)
         };
-        self.grid.nearest_to(self.set, (agent.position(), list.range), teams, counts, found)
+        self.grid.nearest_to(self.set, (agent.position(), list.range), teams, accept, found)
     }
 }
 

@@ -13,13 +13,15 @@ use super::onnx::{Graph, Shape, volume};
 use crate::core::limits::MAX_OBSERVED;
 use crate::{Error, ErrorKind, Result};
 
-/// Agents in one call, if the model leaves that open. A plan for one size is the fastest kind.
+/// The agents in one call, if the model's batch size is dynamic. tract is fastest with a fixed
+/// size.
 const BATCH: usize = 16;
 /// The most numbers that a network keeps for an agent.
 const MAX_MEMORY: usize = 4096;
 
-/// A model that is ready to run. Its first input and output are the policy's. Each further input is memory, and is
-/// given in the next call what one of the last outputs was, in their order.
+/// A model that tract has optimised for one batch size. The first input and output are the
+/// policy's. Each further input is recurrent memory, which is fed from the model's last outputs, in
+/// the same order.
 pub(super) struct ScatterPlan {
     model: std::sync::Arc<TypedRunnableModel>,
     batch: usize,
@@ -30,8 +32,9 @@ pub(super) struct ScatterPlan {
 /// Where each agent's numbers are in a tensor.
 struct Input {
     sizes: Vec<usize>,
-    /// The numbers of one agent, and how many of those lie together.
+    /// The number of values per agent.
     count: usize,
+    /// The length of a contiguous run of one agent's values.
     run: usize,
 }
 
@@ -51,7 +54,7 @@ impl Input {
 }
 
 impl ScatterPlan {
-    pub(super) fn new(graph: &Graph, onnx: &[u8], _oddity: &str) -> Result<Self> {
+    pub(super) fn new(graph: &Graph, onnx: &[u8], _unusual_part: &str) -> Result<Self> {
         let mut shapes: Vec<Shape> =
             graph.inputs.iter().map(|input| input.shape(MAX_OBSERVED)).collect::<Result<_>>()?;
         let batch = match &mut shapes[..] {
@@ -113,7 +116,8 @@ impl ScatterPlan {
         Ok(())
     }
 
-    /// Checks what it makes of zeros, and returns the number of its outputs for each agent.
+    /// Runs the model on zeros to check the shapes of its outputs, and returns the number of
+    /// outputs per agent.
     fn try_out(&self, graph: &Graph) -> Result<usize> {
         let results = self.call(self.blanks())?;
         let renewals =
@@ -141,7 +145,7 @@ impl ScatterPlan {
         Sizes { inputs: self.inputs[0].count, outputs: self.outputs, memory }
     }
 
-    /// Each of the three holds one agent after another.
+    /// `inputs`, `memory` and `outputs` each hold one agent after another.
     pub(super) fn run(
         &self,
         inputs: &[f32],
@@ -199,7 +203,8 @@ impl ScatterPlan {
 }
 
 fn prepare(mut model: &[u8], inputs: &[Input]) -> TractResult<std::sync::Arc<TypedRunnableModel>> {
-    // Exporters' notes on shapes name the open size, which is fixed here.
+    // Exporters' shape annotations name the dynamic batch size, which is fixed here, so they are
+    // ignored.
     let onnx = tract_onnx::onnx().with_ignore_output_shapes(true).with_ignore_value_info(true);
     let mut model = onnx.model_for_read(&mut model)?;
     for (index, input) in inputs.iter().enumerate() {
@@ -209,7 +214,8 @@ fn prepare(mut model: &[u8], inputs: &[Input]) -> TractResult<std::sync::Arc<Typ
     model.into_optimized()?.into_runnable()
 }
 
-/// tract asserts some of what it expects of a model.
+/// Turns tract's errors and panics into errors. tract checks some properties of a model only by
+/// assertions.
 fn guarded<T>(verb: &str, work: impl FnOnce() -> TractResult<T>) -> Result<T> {
     let cause = match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(done)) => return Ok(done),
@@ -227,7 +233,7 @@ fn floats(value: &TValue) -> Result<&[f32]> {
     })
 }
 
-/// The numbers of an output, which must be so many.
+/// The numbers of an output. Fails unless there are `count` of them.
 fn part(value: &TValue, count: usize) -> Result<&[f32]> {
     Some(floats(value)?)
         .filter(|numbers| numbers.len() == count)

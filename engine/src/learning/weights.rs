@@ -1,4 +1,4 @@
-//! Taking the weights that an ONNX model keeps in other files into the model itself.
+//! Inlines the weights that an ONNX model keeps in other files.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -11,7 +11,8 @@ use super::onnx::{Tensor, not_onnx};
 use crate::core::read_binary;
 use crate::{Error, Result};
 
-/// The tags of a model's graph, of that one's initializers, and of a tensor's fields that say where its numbers are.
+/// The protobuf tags of a model's graph, a graph's initializers, and a tensor's raw and external
+/// data.
 const GRAPH: usize = 7;
 const INITIALIZER: usize = 5;
 const RAW_DATA: usize = 9;
@@ -20,7 +21,7 @@ const EXTERNAL: [usize; 2] = [13, 14];
 const DELIMITED: usize = 2;
 const MAX_BYTES: usize = 1 << 30;
 
-/// The model with all its weights, and the files in `folder` that those were in.
+/// Returns the model with all its weights inlined, and the files in `folder` that held them.
 pub(super) fn take_in(model: &[u8], folder: &Path) -> Result<(Vec<u8>, Vec<PathBuf>)> {
     let (mut files, mut total) = (BTreeMap::new(), 0);
     let mut fill = |tensor: &[u8]| {
@@ -66,7 +67,7 @@ fn within(folder: &Path, name: &str) -> Result<PathBuf> {
 
 fn field(tag: usize, content: &[u8]) -> Vec<u8> {
     let mut bytes = Vec::new();
-    // A vector always has room.
+    // Encoding into a `Vec` cannot fail.
     [tag << 3 | DELIMITED, content.len()]
         .into_iter()
         .for_each(|number| _ = encode_length_delimiter(number, &mut bytes));
@@ -86,8 +87,9 @@ fn edit_each(
 
 type Replace<'a> = dyn FnMut(usize, &[u8]) -> Result<Option<Vec<u8>>> + 'a;
 
-/// Copies a message field by field, since decoding would drop those that [`super::onnx`] does not declare. `replace` is
-/// given each tag and content, and may answer with the bytes to write instead.
+/// Copies a message field by field, since decoding would drop the fields that [`super::onnx`] does
+/// not declare. `replace` is given each field's tag and content, and may return the bytes to write
+/// instead.
 fn rewrite(mut rest: &[u8], replace: &mut Replace<'_>) -> Result<Vec<u8>> {
     let varint = |bytes: &mut &[u8]| decode_length_delimiter(bytes).map_err(|_| not_onnx(&[]));
     let mut copy = Vec::new();

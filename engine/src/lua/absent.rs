@@ -1,4 +1,4 @@
-//! What stands for the sandbox in a build without it.
+//! The stand-in for the sandbox in a build without the feature `lua`.
 
 use super::definitions::Definitions;
 use super::trace::{Finished, Log};

@@ -1,51 +1,54 @@
-//! A call from a script to the engine, and how one in the other direction can go wrong.
+//! Calls from a script to the engine, and the limits and errors of calls from the engine to a
+//! script.
 
 use serde::{Deserialize, Serialize};
 
 use super::Datum;
 use crate::{Error, Result};
 
-/// What the table `throng` holds, besides the functions that define leaves and handlers.
+/// The functions in the Lua table `throng`, besides those that define leaves and handlers.
 pub(super) const FUNCTIONS: &str = "tick dt time random print scene_value set_scene_value contains agent_count \
     publish bounds is_walkable height cost nearest raycast connects random_place random_place_near \
     spawn scatter agents nearby is_open set_open influence stamp make_sound";
 
-/// The methods of an agent, which is their first argument.
+/// The methods of an agent. Each takes the agent as its first argument.
 pub(super) const METHODS: &str = "index position height velocity radius speed team status goal sees memory \
     value set_value get set move_to stop despawn crowd teleport";
 
+/// One call from a script to the engine.
 pub(super) struct Call {
     pub(super) name: &'static str,
-    /// Those that are left out are nil.
+    /// Arguments that the script leaves out are nil.
     pub(super) arguments: [Datum; 3],
-    /// What it has cost beyond the size of its arguments and its answer, in the units of a budget.
+    /// The budget units that the call has cost, beyond the size of its arguments and its result.
     pub(super) work: usize,
 }
 
 impl Call {
-    /// The first of them.
+    /// The first `N` arguments.
     pub(super) fn arguments<const N: usize>(&self) -> [&Datum; N] {
         std::array::from_fn(|index| &self.arguments[index])
     }
 }
 
-/// Whoever is running a script.
+/// Answers a script's calls to the engine. Leaves, handlers and traces each have an implementation.
 pub(super) trait Host {
     fn function(&mut self, call: &mut Call) -> Result<Datum>;
 
     fn method(&mut self, call: &mut Call) -> Result<Datum>;
 }
 
-/// What one call of a script's function may use.
+/// The limits for one call of a script's function.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Limits {
     pub(super) budget: u64,
-    /// Bytes.
+    /// The bytes that the call may allocate.
     pub(super) memory: usize,
 }
 
+/// The failure of a call of a script's function.
 pub(crate) struct Fault {
     pub(crate) error: Error,
-    /// Whether it passed one of its limits.
+    /// Whether the call exceeded one of its [`Limits`].
     pub(crate) is_overrun: bool,
 }

@@ -1,4 +1,5 @@
-//! Who is near a point, for handlers. The tick's own grid is out of date by the time that they run.
+//! Finds the agents near a point, for handlers. The tick's neighbour grid is out of date by the
+//! time that handlers run.
 
 use throng_systems::math::Vec2;
 use throng_systems::spatial::CellList;
@@ -6,12 +7,13 @@ use throng_systems::spatial::CellList;
 use crate::AgentId;
 use crate::world::World;
 
-/// Holds for as long as agents move only as it is told.
+/// A spatial index of all agents. It stays valid as long as every spawn and teleport is reported to
+/// [`Self::note_move`].
 #[derive(Default)]
 pub(super) struct Census {
-    /// Made for the first question.
+    /// Built on the first query.
     sorted: Option<CellList<AgentId>>,
-    /// Those spawned or teleported since.
+    /// The agents that have been spawned or teleported since the index was built.
     moved: Vec<AgentId>,
 }
 
@@ -20,7 +22,8 @@ impl Census {
         self.moved.extend(self.sorted.as_ref().map(|_| agent));
     }
 
-    /// Those of `teams` whose centres are `within` so many metres, nearest first, and the work of finding them.
+    /// The agents of `teams` whose centres are at most `within` metres away, nearest first, and the
+    /// budget units that the search cost.
     pub(super) fn nearby(
         &mut self,
         world: &World,

@@ -7,12 +7,14 @@ use throng_io::unknown_name;
 
 use crate::{AgentId, Error, Place, Result, Status, Value};
 
+/// A Lua value as plain data. It refers to no VM, so it can be stored, saved and hashed. The
+/// accessors take the `name` of the argument, for their errors.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Datum {
     Nil,
     Truth(bool),
     Number(f64),
-    /// A z of 0 is no height.
+    /// A z of 0 means that the point has no height.
     Point([f32; 3]),
     Text(String),
     Agent(AgentId),
@@ -29,7 +31,7 @@ impl Datum {
         Self::List(items.into_iter().map(Into::into).collect())
     }
 
-    /// The work of passing it, in the units of a budget.
+    /// The budget units that passing this value costs.
     pub(super) fn size(&self) -> usize {
         1 + match self {
             Self::Text(text) => text.len() / 16,
@@ -100,12 +102,12 @@ impl Datum {
         self.place(name).map(Place::xy)
     }
 
-    /// Those of a list; anything else is a list of one.
+    /// The items of a list. Any other value counts as a list of one.
     pub(super) fn items(&self) -> &[Self] {
         if let Self::List(items) = self { items } else { std::slice::from_ref(self) }
     }
 
-    /// Those of a table with named keys; nil has none.
+    /// The fields of a table with named keys. Nil has none.
     pub(super) fn fields(&self, name: &str) -> Result<&[(String, Self)]> {
         match self {
             Self::Record(fields) => Ok(fields),
@@ -114,7 +116,7 @@ impl Datum {
         }
     }
 
-    /// What a table gives for each of the `known` keys, which must be all that it has.
+    /// The table's value for each of the `known` keys. Any other key is an error.
     pub(super) fn options<const N: usize>(&self, known: [&str; N]) -> Result<[Option<&Self>; N]> {
         let mut options = [None; N];
         for (key, value) in self.fields("options")? {
@@ -125,7 +127,7 @@ impl Datum {
         Ok(options)
     }
 
-    /// As an agent's blackboard or a message holds it.
+    /// Converts to a value that an agent's blackboard or a message can hold.
     pub(crate) fn value(&self, name: &str) -> Result<Value> {
         match self {
             Self::Truth(truth) => Ok((*truth).into()),

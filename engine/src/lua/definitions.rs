@@ -1,10 +1,11 @@
-//! What a script's top level has defined. Its functions are known by their numbers.
+//! The leaves and handlers that a script's top level has defined. They refer to Lua functions by
+//! index.
 
 use throng_io::unknown_name;
 
 use crate::{Error, LeafType, Result, ValueKind};
 
-/// What `throng.on` takes: the two moments of a run, and then the events of a step.
+/// The names that `throng.on` takes: `start`, `step`, and then the events of a step.
 pub(super) const OCCASIONS: &str = "start step arrived partial unreachable blocked displaced trapped \
     link_entered link_left toggled entered exited despawned used promoted";
 
@@ -12,7 +13,7 @@ pub(super) const OCCASIONS: &str = "start step arrived partial unreachable block
 pub(crate) struct Definitions {
     pub(crate) leaves: Vec<LeafDefinition>,
     pub(crate) handlers: Vec<Handler>,
-    /// What the top level has printed.
+    /// The lines that the top level has printed.
     pub(crate) printed: Vec<String>,
 }
 
@@ -25,7 +26,7 @@ pub(crate) struct LeafDefinition {
     pub(super) halt: Option<usize>,
 }
 
-/// All that a tree knows of a leaf.
+/// A leaf's name and ports. A tree depends on nothing else of a script's leaf.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Signature {
     pub(crate) name: String,
@@ -42,7 +43,7 @@ impl Signature {
         self.outputs.iter().fold(read, |leaf, (port, kind)| leaf.output(port, *kind))
     }
 
-    /// `name`, if it has such a port.
+    /// Returns `name` if the leaf has a port of that name, and an error otherwise.
     pub(super) fn port<'a>(&self, name: &'a str) -> Result<&'a str> {
         let ports = || self.inputs.iter().chain(&self.outputs).map(|port| port.0.as_str());
         let is_known = ports().any(|port| port == name);

@@ -1,4 +1,4 @@
-//! A visual script's way into the sandbox, and the second run of a call that traces it.
+//! Compiles a visual script to Luau, and traces a call by replaying it in an instrumented build.
 
 use std::sync::OnceLock;
 
@@ -8,13 +8,15 @@ use super::trace::{Finished, Log};
 use super::{Call, Datum, Host, Limits, NodeRun, Program};
 use crate::{Error, Result};
 
-/// For a traced call whose original kept within its own. The log ends one sooner.
+/// The limits for replaying a call that kept within its own limits. They are generous, since a full
+/// log ends the replay sooner.
 const TRACING: Limits = Limits { budget: 10_000_000_000, memory: 1 << 30 };
 
+/// A visual script and the Luau that it compiles to.
 pub(super) struct Translation {
     graph: Graph,
     compiled: Compiled,
-    /// Made when it is first needed.
+    /// The instrumented build, compiled on first use.
     traced: OnceLock<Option<Program>>,
 }
 
@@ -33,7 +35,8 @@ impl Translation {
         self.compiled.source_line(lua_line)
     }
 
-    /// Runs a call again in the traced build, which gets the first run's answers and so can change nothing.
+    /// Runs a call again in the instrumented build. The engine's answers come from the first run,
+    /// so the replay changes nothing.
     pub(super) fn replay(&self, call: Finished<'_>, log: &mut Log) {
         let traced = self
             .traced
@@ -41,7 +44,8 @@ impl Translation {
         let Some(traced) = traced.as_ref().filter(|_| !log.is_full()) else {
             return log.cut_short();
         };
-        // Under the same limits a traced call ends sooner than one that ran away.
+        // A call that exceeded its limits is replayed under the same limits. The instrumented build
+        // does more work, so it stops no later than the first run did.
         let limits = call.fault.filter(|fault| fault.is_overrun).map_or(TRACING, |_| call.limits);
         let answers = call.answers.into_iter();
         let mut host = Replay { compiled: &self.compiled, answers, calls: Vec::new(), log };
@@ -56,7 +60,7 @@ impl Translation {
     }
 }
 
-/// The first of at least one.
+/// An error that describes the first problem and counts the rest. `problems` must not be empty.
 fn explain(problems: &[Problem]) -> Error {
     let more = match problems {
         [_, second] => format!(" (there is another problem on line {})", second.line),
@@ -68,10 +72,12 @@ fn explain(problems: &[Problem]) -> Error {
     Error::format(format!("{}{more}", problems[0].message)).at_line(problems[0].line)
 }
 
+/// The host of a replay. It returns the recorded answers, and logs the instrumented build's
+/// reports, which arrive as calls of `tick` with arguments.
 struct Replay<'a> {
     compiled: &'a Compiled,
     answers: std::vec::IntoIter<Result<Datum>>,
-    /// The numbers of those that have not ended.
+    /// The stack of the numbers of the calls that have not returned.
     calls: Vec<usize>,
     log: &'a mut Log,
 }
@@ -87,8 +93,8 @@ impl Host for Replay<'_> {
             self.log.cut_short();
             return Err(Error::invalid("the trace is full"));
         }
-        let (place, note) = (*node as usize, Note::ALL[*note as usize]);
-        let node = &self.compiled.nodes[place];
+        let (index, note) = (*node as usize, Note::ALL[*note as usize]);
+        let node = &self.compiled.nodes[index];
         let named = |names: &[String]| {
             let shown = values
                 .items()
@@ -106,7 +112,7 @@ impl Host for Replay<'_> {
             Note::Begin => {}
         }
         let call = self.calls.last().copied().unwrap_or_default();
-        self.log.add(place, || NodeRun {
+        self.log.add(index, || NodeRun {
             node: node.id.clone(),
             call,
             inputs: named(&node.inputs),

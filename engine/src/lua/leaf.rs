@@ -8,9 +8,10 @@ use crate::behaviour::Request;
 use crate::core::choose;
 use crate::{Actor, Batch, Error, ErrorKind, Event, Leaf, Outcome, Result};
 
-/// It finds its functions anew on each call, so that a reload need not disturb the trees.
+/// A leaf that a script defines. It looks up its functions by name on each call, so that a reload
+/// need not disturb the trees.
 pub(crate) struct ScriptLeaf {
-    /// The script's place among those of the simulation.
+    /// The script's index in the simulation.
     pub(crate) script: usize,
     pub(crate) name: String,
 }
@@ -34,7 +35,7 @@ impl ScriptLeaf {
         &self,
         batch: &mut Batch<'_>,
         choose: fn(&LeafDefinition) -> Option<usize>,
-        judge: fn(Datum) -> Result<Outcome>,
+        to_outcome: fn(Datum) -> Result<Outcome>,
     ) {
         let running = &Scripts::of(batch.world()).all[self.script];
         let script = &running.script;
@@ -50,7 +51,7 @@ impl ScriptLeaf {
             let host = &mut Acting { actor, leaf, script: script.name() };
             let tracer = tracer.filter(|tracer| tracer.agent == Some(agent));
             let done = run(function, &agent.into(), host, tracer).and_then(|answer| {
-                judge(answer).map_err(|error| {
+                to_outcome(answer).map_err(|error| {
                     let error = script.blame(leaf.line, error.about(&self.name));
                     Fault { error, is_overrun: false }
                 })
@@ -84,7 +85,8 @@ fn outcome(answer: Datum) -> Result<Outcome> {
     }
 }
 
-/// One agent's turn. Others are being changed on other threads, so it can reach only its own.
+/// Answers a leaf's calls for one agent. Other threads are changing other agents, so a leaf can
+/// reach only its own.
 struct Acting<'a, 'b> {
     actor: &'a mut Actor<'b>,
     leaf: &'a LeafDefinition,

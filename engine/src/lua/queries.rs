@@ -1,4 +1,4 @@
-//! The calls that leaves and handlers answer alike.
+//! The read-only calls, which are the same in leaves and handlers.
 
 use throng_systems::crowd::{CrowdConfig, View};
 use throng_systems::math::Random;
@@ -11,11 +11,12 @@ use crate::core::recalled_agent;
 use crate::world::status;
 use crate::{Error, Message, Result};
 
-/// The work of a question to the map, and of one that may search much of it.
+/// The budget units that a lookup in the map costs.
 const LOOK: usize = 10;
+/// The budget units for a query that may search much of the map.
 const SEARCH: usize = 200;
 
-/// `None` for a function that is not one of these.
+/// Answers a call of a read-only function; `None` for any other function.
 pub(super) fn function(
     call: &mut Call,
     world: &Surroundings<'_>,
@@ -63,7 +64,7 @@ fn of_map(
         }
         "random_place" => {
             let place = map()?.random_place(radius(first)?, random().bits())?;
-            // It gives up only after 100,000 tries.
+            // The search gives up only after 100,000 tries.
             (place.into(), if place.is_some() { SEARCH } else { 100_000 })
         }
         "random_place_near" => {
@@ -78,17 +79,17 @@ fn of_map(
     Ok(Some(answer))
 }
 
-/// One agent, to read.
+/// Read-only access to one agent.
 pub(super) struct Row<'a> {
     pub(super) view: View<'a>,
     pub(super) row: usize,
     pub(super) config: &'a CrowdConfig,
-    /// Those of all rows of the view.
+    /// The memory records of all rows of the view.
     pub(super) recollections: &'a [MemoryRecord],
 }
 
 impl Row<'_> {
-    /// `None` for a method that is not one of these.
+    /// Answers a call of a read-only method; `None` for any other method.
     pub(super) fn method(&self, name: &str) -> Option<Datum> {
         let Self { ref view, row, config, recollections } = *self;
         let percept = view.percepts.get(row);
@@ -118,23 +119,23 @@ impl Row<'_> {
     }
 }
 
-fn recollection(known: &MemoryRecord) -> Datum {
-    let who = recalled_agent(known);
-    let sense = match known.sense {
+fn recollection(record: &MemoryRecord) -> Datum {
+    let who = recalled_agent(record);
+    let sense = match record.sense {
         Sense::Sight => "sight",
         Sense::Hearing => "hearing",
         Sense::Smell => "smell",
     };
     Datum::record([
         ("who", who.into()),
-        ("team", who.map(|_| known.teams.trailing_zeros()).into()),
-        ("is_visible", known.is_visible.into()),
+        ("team", who.map(|_| record.teams.trailing_zeros()).into()),
+        ("is_visible", record.is_visible.into()),
         ("sense", sense.into()),
-        ("position", known.position.to_array().into()),
+        ("position", record.position.to_array().into()),
     ])
 }
 
-/// What a call of `publish` describes.
+/// The message that the arguments of `publish` describe.
 pub(super) fn message(call: &Call) -> Result<Message> {
     let [message_type, arguments, options] = call.arguments();
     let mut message = Message::new(message_type.text("type")?);

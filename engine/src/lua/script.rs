@@ -13,8 +13,8 @@ use crate::core::limits::check_whole;
 use crate::core::read_text;
 use crate::{Error, Result};
 
-/// A script, which defines leaves for trees and handlers that drive the scene. It is in Luau, or is a visual
-/// script if its name ends in `.graph`. Without the cargo feature `lua` none can be made.
+/// A script, which defines leaves for trees and handlers that drive the scene. It is in Luau, or is
+/// a visual script if its name ends in `.graph`. Making a script needs the cargo feature `lua`.
 ///
 /// ```no_run
 /// # use throng::{Script, Settings, Simulation};
@@ -28,11 +28,11 @@ use crate::{Error, Result};
 pub struct Script {
     source: Source,
     compiled: Arc<(Program, Definitions)>,
-    /// For a visual script.
+    /// `Some` for a visual script.
     translation: Option<Arc<Translation>>,
 }
 
-/// All that it takes to make a script again.
+/// The text and settings from which a script can be compiled again.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Source {
     name: String,
@@ -46,7 +46,7 @@ pub(crate) struct Source {
 impl Script {
     const LIMITS: Limits = Limits { budget: 1_000_000, memory: 64 << 20 };
 
-    /// Reads a file and runs its top level. The path is its name.
+    /// Reads a file and runs its top level. The path becomes the script's name.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let (name, file) = (path.display().to_string(), Some(path.into()));
@@ -60,40 +60,42 @@ impl Script {
         Self::new(Source::new(name, None, text))
     }
 
-    /// The work that each call of one of its functions may do, from 100 to 10¹⁰; 1,000,000 by default. A
-    /// turn of a loop, a call and a return each count 1.
+    /// The work that each call of one of the script's functions may do, from 100 to 10¹⁰; 1,000,000
+    /// by default. An iteration of a loop, a call and a return each count 1.
     pub fn budget(mut self, work: u64) -> Self {
         self.source.limits.budget = work;
         self
     }
 
-    /// What each such call may allocate, garbage included, from 1 MiB to 1 GiB; 64 MiB by default.
+    /// The bytes that each call of one of the script's functions may allocate, garbage included,
+    /// from 1 MiB to 1 GiB; 64 MiB by default.
     pub fn memory(mut self, bytes: usize) -> Self {
         self.source.limits.memory = bytes;
         self
     }
 
-    /// What a simulation knows it by.
+    /// The name that identifies the script in a simulation.
     pub fn name(&self) -> &str {
         &self.source.name
     }
 
-    /// The file that it was read from.
+    /// The file that the script was read from.
     pub fn file(&self) -> Option<&Path> {
         self.source.file.as_deref()
     }
 
-    /// What it was made from.
+    /// The script's source text.
     pub fn text(&self) -> &str {
         &self.source.text
     }
 
-    /// The names of the leaves that it defines.
+    /// The names of the leaves that the script defines.
     pub fn leaves(&self) -> impl Iterator<Item = &str> {
         self.definitions().leaves.iter().map(|leaf| leaf.signature.name.as_str())
     }
 
-    /// What each of its handlers is for: an occasion such as `step`, or a type of message.
+    /// The trigger of each of the script's handlers: an occasion such as `step`, or a type of
+    /// message.
     pub fn handlers(&self) -> impl Iterator<Item = &str> {
         self.definitions().handlers.iter().map(|handler| handler.name.as_str())
     }
@@ -124,12 +126,13 @@ impl Script {
         check_whole("memory", self.source.limits.memory, 1 << 20..=1 << 30).map(drop)
     }
 
-    /// Places an error on a line of its Luau, unless that has been placed already.
+    /// Gives an error the source location of a `line` of the script's Luau, unless it has a
+    /// location already.
     pub(crate) fn blame(&self, line: usize, error: Error) -> Error {
         self.source.blame(error.at_line(line), self.translation.as_deref())
     }
 
-    /// Reads its file again; `None` if that is as it was.
+    /// Reads the script's file again; `None` if the file has not changed.
     pub(crate) fn reread(&self) -> Result<Option<Self>> {
         let Some(file) = self.file() else { return Ok(None) };
         let text: Arc<str> = read_text(file, |text| Ok(text.into()))?;
@@ -137,22 +140,23 @@ impl Script {
         is_new.then(|| Self::new(Source { text, ..self.source.clone() })).transpose()
     }
 
-    /// Calls its functions by their numbers. One that returns nothing gives true.
+    /// A closure that calls the script's functions by index. A function that returns nothing gives
+    /// true.
     pub(super) fn runner(
         &self,
     ) -> impl FnMut(usize, &Datum, &mut dyn Host, Option<&Tracer>) -> Result<Datum, Fault> {
         let (limits, translation) = (self.source.limits, self.translation.as_deref());
         let mut run = self.compiled.0.runner(limits);
-        let place = move |fault: Fault| Fault {
+        let add_location = move |fault: Fault| Fault {
             error: self.source.blame(fault.error, translation),
             ..fault
         };
         move |function, argument, host, tracer| {
             let Some((tracer, translation)) = tracer.zip(translation) else {
-                return run(function, argument, host).map_err(place);
+                return run(function, argument, host).map_err(add_location);
             };
             let mut recorder = Recorder { host, answers: Vec::new() };
-            let done = run(function, argument, &mut recorder).map_err(place);
+            let done = run(function, argument, &mut recorder).map_err(add_location);
             let (answers, fault) = (recorder.answers, done.as_ref().err());
             tracer.write(|log| {
                 translation.replay(Finished { function, argument, limits, answers, fault }, log)
@@ -172,7 +176,8 @@ impl Source {
         Self { name, file, text, limits: Script::LIMITS, is_graph }
     }
 
-    /// The error's line is one of the Luau, if a `translation` has made that.
+    /// Gives an error this file. For a visual script, the line in the generated Luau becomes a line
+    /// of the graph's file.
     fn blame(&self, error: Error, translation: Option<&Translation>) -> Error {
         let error =
             error.map_line(|line| translation.map_or(line, |graph| graph.source_line(line)));

@@ -19,9 +19,11 @@ use crate::lua::Trigger;
 use crate::messages::Letter;
 use crate::{Error, Result, Script};
 
-/// So that a script cannot fill the memory a little on each step.
+/// The most keys in the scene's blackboard. Without a cap, a script could fill the memory a little
+/// on each step.
 const MAX_KEYS: usize = 100_000;
 
+/// A simulation's scripts, in the order in which their handlers run, and the state that they share.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Scripts {
     /// A save holds them as [`SavedScript`]s.
@@ -33,13 +35,14 @@ pub(crate) struct Scripts {
     pub(crate) mail: Vec<(usize, Letter)>,
 }
 
+/// A script that has been added to a simulation, with its state there.
 #[derive(Clone)]
 pub(crate) struct Running {
     pub(crate) script: Script,
     pub(crate) has_started: bool,
-    /// The functions that have passed a limit.
+    /// The functions that have exceeded a limit, and are no longer called.
     pub(crate) stopped: BTreeSet<usize>,
-    /// For the host to read; nothing follows from it, and no snapshot has it.
+    /// Only the host reads the trace. It does not affect the simulation, and no snapshot has it.
     pub(crate) tracer: ScratchSpace<Option<Arc<Tracer>>>,
 }
 
@@ -93,7 +96,8 @@ impl Scripts {
         Ok(())
     }
 
-    /// The leaves that the host has added beside those of the `present` scripts, and the leaves of these scripts.
+    /// `host_leaves`, with the leaves of the `present` scripts replaced by the leaves of these
+    /// scripts.
     pub(crate) fn leaves_beside(
         &self,
         present: &Self,
@@ -103,8 +107,8 @@ impl Scripts {
             present.all.iter().flat_map(|running| running.script.leaves()).collect();
         let mut leaves = host_leaves.to_vec();
         leaves.retain(|leaf| !scripted.contains(&leaf.name()));
-        for (place, running) in self.all.iter().enumerate() {
-            add_leaves(&mut leaves, place, &running.script)?;
+        for (index, running) in self.all.iter().enumerate() {
+            add_leaves(&mut leaves, index, &running.script)?;
         }
         Ok(leaves)
     }
@@ -117,7 +121,7 @@ impl Scripts {
         self.values.keys().map(String::as_str)
     }
 
-    /// Nil removes the key.
+    /// Sets a key of the scene's blackboard. Nil removes the key.
     pub(crate) fn set_value(&mut self, key: &str, value: Datum) -> Result<()> {
         match value {
             Datum::Nil => {
@@ -147,7 +151,7 @@ impl Scripts {
         self.all.iter().for_each(|running| running.script.release_scratch());
     }
 
-    /// That of the script with this name.
+    /// The index of the script with this name.
     pub(crate) fn place(&self, name: &str) -> Result<usize> {
         let known = self.all.iter().map(|running| running.script.name());
         self.find(name).ok_or_else(|| Error::invalid(unknown_name("script", name, known)))
@@ -158,10 +162,10 @@ impl Scripts {
     }
 }
 
-/// Adds the leaves of the script that has this `place` to the other `leaves`.
-pub(crate) fn add_leaves(leaves: &mut Vec<HostLeaf>, place: usize, script: &Script) -> Result<()> {
+/// Appends the leaves of a script to `leaves`. `index` is the script's index in the simulation.
+pub(crate) fn add_leaves(leaves: &mut Vec<HostLeaf>, index: usize, script: &Script) -> Result<()> {
     for leaf in &script.definitions().leaves {
-        let own = ScriptLeaf { script: place, name: leaf.signature.name.clone() };
+        let own = ScriptLeaf { script: index, name: leaf.signature.name.clone() };
         let added = HostLeaf::new(leaf.signature.leaf_type(), own, leaves);
         leaves.push(added.map_err(|error| script.blame(leaf.line, error))?);
     }

@@ -1,4 +1,4 @@
-//! What the nodes of a visual script have done.
+//! Traces of visual scripts: which nodes ran, and with what values.
 
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
@@ -6,9 +6,9 @@ use std::sync::{Mutex, PoisonError};
 use super::{Call, Datum, Fault, Host, Limits};
 use crate::{AgentId, Error, Result};
 
-/// Of so many runs of nodes all are kept, and after them only each node's first.
+/// A trace keeps this many runs of nodes. After that it keeps only each node's first run.
 const KEPT_RUNS: usize = 20_000;
-/// After so many nothing more is looked at.
+/// Tracing stops after this many runs of nodes.
 const MAX_RUNS: usize = 500_000;
 
 /// What [`Simulation::finish_script_trace`](crate::Simulation::finish_script_trace) gives.
@@ -16,9 +16,10 @@ const MAX_RUNS: usize = 500_000;
 #[non_exhaustive]
 #[doc(hidden)]
 pub struct ScriptTrace {
-    /// In the order in which they began. A loop has one for each turn, and a call another when it returns.
+    /// The runs, in the order in which they began. A loop has a run for each iteration, and a call
+    /// has a second run when it returns.
     pub runs: Vec<NodeRun>,
-    /// Whether some are missing, because there were too many.
+    /// Whether runs are missing, because there were too many.
     pub is_cut_short: bool,
 }
 
@@ -27,21 +28,24 @@ pub struct ScriptTrace {
 #[non_exhaustive]
 #[doc(hidden)]
 pub struct NodeRun {
-    /// Its id in the file.
+    /// The node's id in the file.
     pub node: String,
-    /// The call of a handler, leaf or function that it was part of. Calls are numbered as they begin.
+    /// The call of a handler, leaf or function that the run was part of. Calls are numbered as they
+    /// begin.
     pub call: usize,
-    /// Each pin's name and value. The values are for people to read, and their form may change.
+    /// Each input pin's name and value. The values are for people to read, and their form may
+    /// change.
     pub inputs: Vec<(String, String)>,
-    /// Likewise; none if it failed.
+    /// Each output pin's name and value; empty if the node failed.
     pub outputs: Vec<(String, String)>,
-    /// What ended the call here, if anything did.
+    /// The error that ended the call at this node, if any.
     pub error: Option<Error>,
 }
 
 /// A trace that is being taken.
 pub(crate) struct Tracer {
-    /// The one whose leaves are traced. So only one thread at a time comes to the log, and its order is fixed.
+    /// The agent whose leaves are traced. With one agent, only one thread at a time writes the log,
+    /// so the log's order is fixed.
     pub(super) agent: Option<AgentId>,
     log: Mutex<Log>,
 }
@@ -63,7 +67,7 @@ impl Tracer {
 #[derive(Default)]
 pub(super) struct Log {
     trace: ScriptTrace,
-    /// The places of the nodes that have run.
+    /// The indices of the nodes that have run.
     seen: BTreeSet<usize>,
     runs: usize,
     calls: usize,
@@ -100,7 +104,7 @@ impl Log {
     }
 }
 
-/// All that it takes to run a call again.
+/// A finished call, with the engine's answers that are needed to replay it.
 pub(super) struct Finished<'a> {
     pub(super) function: usize,
     pub(super) argument: &'a Datum,
@@ -109,7 +113,7 @@ pub(super) struct Finished<'a> {
     pub(super) fault: Option<&'a Fault>,
 }
 
-/// Keeps what a host answers.
+/// Passes calls on to a host, and records its answers.
 pub(super) struct Recorder<'a> {
     pub(super) host: &'a mut dyn Host,
     pub(super) answers: Vec<Result<Datum>>,

@@ -16,7 +16,7 @@ use crate::behaviour::xml::Element;
 use crate::core::choose;
 use crate::{Error, Result};
 
-const ROOM: Port<'_> = port("memory", "The facts that an agent has room for").or("16");
+const MEMORY: Port<'_> = port("memory", "The facts that an agent has room for").or("16");
 const BUDGET: Port<'_> =
     port("budget", "The work of one tick: 1 for each fact that is tried, 10 for each firing")
         .or("5000");
@@ -37,18 +37,18 @@ static RULE: Part = Part::new(
 pub(super) static RULES: Part = Part {
     holds: &[&RULE],
     add: Some(rules),
-    ..Part::new("RuleSystem", "Fires its rules until none is left", &[RESOLVE, ROOM, BUDGET])
+    ..Part::new("RuleSystem", "Fires its rules until none is left", &[RESOLVE, MEMORY, BUDGET])
 };
 pub(super) static ASSERT: Part = Part {
-    add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Assert)),
+    add: Some(|compiler, element, at| consult(compiler, element, at, Use::Assert)),
     ..Part::new("AssertFacts", "Adds facts to the working memory", &[FACTS])
 };
 pub(super) static RETRACT: Part = Part {
-    add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Retract)),
+    add: Some(|compiler, element, at| consult(compiler, element, at, Use::Retract)),
     ..Part::new("RetractFacts", "Removes facts from the working memory", &[FACTS])
 };
 pub(super) static MATCH: Part = Part {
-    add: Some(|compiler, element, at| consult(compiler, (element, at), Use::Match)),
+    add: Some(|compiler, element, at| consult(compiler, element, at, Use::Match)),
     ..Part::new("MatchFacts", "Succeeds if the working memory has such facts", &[FACTS])
 };
 
@@ -59,15 +59,15 @@ enum Use {
     Match,
 }
 
-fn consult(compiler: &mut Compiler<'_>, (element, at): (&Element, At), usage: Use) -> Result<()> {
-    let (patterns, room) = (
-        patterns(compiler, (element, at), FACTS, usage)?,
-        whole(element, ROOM, 1..=MAX_FACTS as i64)?,
+fn consult(compiler: &mut Compiler<'_>, element: &Element, at: At, usage: Use) -> Result<()> {
+    let (patterns, capacity) = (
+        patterns(compiler, element, at, FACTS, usage)?,
+        whole(element, MEMORY, 1..=MAX_FACTS as i64)?,
     );
     let parts = &mut compiler.program.tree.tables;
     let number = parts.patterns.len() as u32;
     parts.patterns.push(patterns);
-    parts.fact_capacity = parts.fact_capacity.max(room as usize);
+    parts.fact_capacity = parts.fact_capacity.max(capacity as usize);
     let kind = match usage {
         Use::Assert => NodeKind::Assert(number),
         Use::Retract => NodeKind::Retract(number),
@@ -77,16 +77,16 @@ fn consult(compiler: &mut Compiler<'_>, (element, at): (&Element, At), usage: Us
 }
 
 fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    compiler.need((element, at), &RULE)?;
-    let (resolution, room, budget) = compiler.read(element, at, |_, _| {
-        let ways = [
+    compiler.need(element, at, &RULE)?;
+    let (resolution, capacity, budget) = compiler.read(element, at, |_, _| {
+        let choices = [
             ("order", ConflictResolution::Order),
             ("recency", ConflictResolution::Recency),
             ("specificity", ConflictResolution::Specificity),
         ];
         Ok((
-            choose("value for `resolve`", text(element, RESOLVE), &ways)?,
-            whole(element, ROOM, 1..=MAX_FACTS as i64)?,
+            choose("value for `resolve`", text(element, RESOLVE), &choices)?,
+            whole(element, MEMORY, 1..=MAX_FACTS as i64)?,
             whole(element, BUDGET, 1..=1_000_000)?,
         ))
     })?;
@@ -96,17 +96,17 @@ fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
             priority: compiler
                 .read(part, at, |_, _| whole(part, PRIORITY, -1_000_000..=1_000_000))?
                 as i32,
-            when: patterns(compiler, (part, at), WHEN, Use::Match)?,
-            test: compiler.code((part, at), text(part, IF), script::condition)?,
-            retracts: patterns(compiler, (part, at), RETRACTS, Use::Retract)?,
-            effect: compiler.code((part, at), text(part, EFFECT), script::statements)?,
-            asserts: patterns(compiler, (part, at), ASSERTS, Use::Assert)?,
+            when: patterns(compiler, part, at, WHEN, Use::Match)?,
+            test: compiler.code(part, at, text(part, IF), script::condition)?,
+            retracts: patterns(compiler, part, at, RETRACTS, Use::Retract)?,
+            effect: compiler.code(part, at, text(part, EFFECT), script::statements)?,
+            asserts: patterns(compiler, part, at, ASSERTS, Use::Assert)?,
         })
     };
     let rules = element.children.iter().map(rule).collect::<Result<_>>()?;
     let parts = &mut compiler.program.tree.tables;
     parts.rule_sets.push(RuleSet { rules, resolution, budget: budget as u32 });
-    parts.fact_capacity = parts.fact_capacity.max(room as usize);
+    parts.fact_capacity = parts.fact_capacity.max(capacity as usize);
     let kind = NodeKind::Rules(parts.rule_sets.len() as u32 - 1);
     let below = compiler.node(element, at, kind)?;
     element.children.iter().try_for_each(|rule| compiler.action(rule, below))
@@ -115,7 +115,8 @@ fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
 /// Reads a list such as `saw(?who, _), !friend(?who), alert`.
 fn patterns(
     compiler: &mut Compiler<'_>,
-    (element, at): (&Element, At),
+    element: &Element,
+    at: At,
     port: Port<'_>,
     usage: Use,
 ) -> Result<Vec<Pattern>> {
@@ -178,17 +179,19 @@ fn pattern(
         ));
     }
     if relations.iter().all(|known| known.0 != name) {
-        let kind_keeper =
+        let add_kind_key =
             |index| keys.key(&format!("@{HIDDEN}argument {} of {name}", index + 1), true);
-        relations
-            .push((name.to_owned(), (0..arguments.len()).map(kind_keeper).collect::<Result<_>>()?));
+        relations.push((
+            name.to_owned(),
+            (0..arguments.len()).map(add_kind_key).collect::<Result<_>>()?,
+        ));
     }
     let relation = relations.iter().position(|known| known.0 == name).unwrap_or_default();
-    let keepers = &relations[relation].1;
-    if keepers.len() != arguments.len() {
-        return Err(Error::format(format!("`{name}` has {} arguments elsewhere", keepers.len())));
+    let kind_keys = &relations[relation].1;
+    if kind_keys.len() != arguments.len() {
+        return Err(Error::format(format!("`{name}` has {} arguments elsewhere", kind_keys.len())));
     }
-    let term = |(&text, &keeper): (&&str, &usize)| {
+    let term = |(&text, &kind_key): (&&str, &usize)| {
         let variable = text.strip_prefix('?');
         let Some(name) = variable.or(braced("", text)) else {
             return if text == "_" {
@@ -199,30 +202,30 @@ fn pattern(
                     excerpt(text)
                 )))
             } else {
-                keys.layout.literal_for(keeper, text.trim_matches('\'')).map(Term::Constant)
+                keys.layout.literal_for(kind_key, text.trim_matches('\'')).map(Term::Constant)
             };
         };
         let binds = variable.is_some() && usage == Use::Match;
         let key = keys.key(name, binds)?;
-        Emitter::new(keys).equate(keeper, key)?;
+        Emitter::new(keys).equate(kind_key, key)?;
         let (slot, width) = (keys.layout.keys[key].slot, keys.layout.keys[key].kind().width());
         Ok(if binds { Term::Variable(slot, width) } else { Term::Key(slot, width) })
     };
     Ok(Pattern {
         relation: relation as u32,
-        terms: arguments.iter().zip(keepers).map(term).collect::<Result<_>>()?,
+        terms: arguments.iter().zip(kind_keys).map(term).collect::<Result<_>>()?,
         is_negated,
     })
 }
 
-/// A word, a text in quotes, or numbers.
+/// Whether `text` is a word, a quoted text, a number or a point.
 fn is_literal(text: &str) -> bool {
     text.starts_with('\'') && text.ends_with('\'')
         || text.chars().all(|letter| letter.is_alphanumeric() || "_ ".contains(letter))
         || text.split(';').all(|part| part.trim().parse::<f32>().is_ok())
 }
 
-/// Refuses a `?variable` that a rule asserts or retracts by, but does not match.
+/// Refuses a `?variable` that a rule uses in `assert` or `retract` but does not bind in `when`.
 fn check_variables(rule: &Element) -> Result<()> {
     let variables = |port| {
         text(rule, port).split(['(', ')', ',']).map(str::trim).filter(|word| word.starts_with('?'))

@@ -16,7 +16,7 @@ const OBSERVE: Port<'_> =
     port("observe", "Up to 10 conditions, parted by ; whose truths are the state");
 const REWARD: Port<'_> =
     port("reward", "An expression for a running total, whose growth is the reward");
-const PATIENCE: Port<'_> =
+const INTERVAL: Port<'_> =
     port("msec", "The most simulated milliseconds between two choices").or("1000");
 const EXPLORATION: Port<'_> =
     port("exploration", "The share of choices that are made at random").or("0.2");
@@ -28,7 +28,7 @@ pub(super) static SELECTOR: Part = Part {
     ..Part::new(
         "LearningSelector",
         "A reactive fallback that can learn which child to run",
-        &[OBSERVE, REWARD, PATIENCE, EXPLORATION, DISCOUNT],
+        &[OBSERVE, REWARD, INTERVAL, EXPLORATION, DISCOUNT],
     )
     .with_nodes()
 };
@@ -49,10 +49,10 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
     })?;
     let codes: Vec<_> = observed
         .iter()
-        .map(|condition| compiler.code((element, at), condition, script::condition))
+        .map(|condition| compiler.code(element, at, condition, script::condition))
         .collect::<Result<_>>()?;
-    let (reward, patience) =
-        (compiler.number((element, at), REWARD)?, compiler.number((element, at), PATIENCE)?);
+    let (reward, interval) =
+        (compiler.number(element, at, REWARD)?, compiler.number(element, at, INTERVAL)?);
     if !compiler.setting.is_some_and(|setting| setting.recipe.is_learning) {
         let below = compiler.node(element, at, NodeKind::Reactive { swap: true })?;
         return element.children.iter().try_for_each(|child| compiler.add(child, below));
@@ -74,7 +74,7 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
         q_table: values,
         observations: codes.into_iter().flatten().collect(),
         reward,
-        interval: patience,
+        interval,
         exploration,
     });
     let kind = NodeKind::Learner(program.tree.tables.learners.len() as u32 - 1);

@@ -73,19 +73,20 @@ pub(super) static SUBSUMPTION: Part = Part {
     )
 };
 
-/// The machine in hand and all that are nested with it, whose transitions may lead to one another's states.
+/// The outermost state machine that is being compiled, and the machines nested in it. A transition
+/// may lead to a state of any of them, so targets are resolved at the end.
 #[derive(Default)]
 pub(in crate::behaviour) struct Machines {
-    /// The nodes of those that are being read, outermost first.
+    /// The nodes of the machines that enclose the current element, outermost first.
     open: Vec<u32>,
-    /// Each one's name and node, and the machines that hold it.
+    /// Each state's name and node, and the machines that enclose it.
     states: Vec<(String, u32, Vec<u32>)>,
-    /// Each one's number and element, and the machines that hold it.
+    /// Each transition's index, element and position, and the machines that enclose it.
     transitions: Vec<(usize, Element, At, Vec<u32>)>,
 }
 
 fn machine(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    compiler.need((element, at), &STATE)?;
+    compiler.need(element, at, &STATE)?;
     let names: Vec<_> = compiler.names(STATE.within(element), at)?;
     let kind = compiler.read(element, at, |_, _| {
         let first =
@@ -102,7 +103,7 @@ fn machine(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()>
     let below = compiler.node(element, at, kind)?;
     compiler.machines.open.push(below.parent);
     element.children.iter().zip(names).try_for_each(|(child, name)| {
-        state(compiler, (child, below), name, text(element, CURRENT))
+        state(compiler, child, below, name, text(element, CURRENT))
     })?;
     compiler.machines.open.pop();
     if compiler.machines.open.is_empty() { link(compiler) } else { Ok(()) }
@@ -110,7 +111,8 @@ fn machine(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()>
 
 fn state(
     compiler: &mut Compiler<'_>,
-    (element, at): (&Element, At),
+    element: &Element,
+    at: At,
     name: &str,
     current: &str,
 ) -> Result<()> {
@@ -121,12 +123,13 @@ fn state(
             .filter(|ends| !ends.is_empty())
             .map_or(Ok(None), |ends| choose("value for `ends`", ends, &endings))
     })?;
-    let needs_checks = |way: &Element| {
-        !way.children.is_empty()
-            || [IF, PROBABILITY].iter().any(|&port| !text(way, port).is_empty())
+    let needs_checks = |transition: &Element| {
+        !transition.children.is_empty()
+            || [IF, PROBABILITY].iter().any(|&port| !text(transition, port).is_empty())
     };
-    let polls =
-        TRANSITION.within(element).any(|way| text(way, MESSAGE).is_empty() && needs_checks(way));
+    let polls = TRANSITION
+        .within(element)
+        .any(|transition| text(transition, MESSAGE).is_empty() && needs_checks(transition));
     let below = compiler.node(element, at, NodeKind::State { polls, ending })?;
     compiler.machines.states.push((name.to_owned(), below.parent, compiler.machines.open.clone()));
     if !current.is_empty() {
@@ -144,8 +147,8 @@ fn state(
     let (mut nodes, mut triggers) = (Vec::new(), Vec::new());
     for child in &element.children {
         if TRANSITION.is(child) {
-            let trigger = trigger(compiler, (child, below), element, &mut triggers)?;
-            transition(compiler, (child, below), trigger)?;
+            let trigger = trigger(compiler, child, below, element, &mut triggers)?;
+            transition(compiler, child, below, trigger)?;
         } else if ENTER.is(child) || EXIT.is(child) {
             let inside = compiler.node(
                 child,
@@ -172,14 +175,16 @@ fn refuse_conditions(element: &Element) -> Result<()> {
     }
 }
 
-/// The node that takes the message of a transition, once for all those of its `state` that wait for that.
+/// The node that receives a transition's message. All transitions of `state` that wait for one type
+/// of message share that node.
 fn trigger<'a>(
     compiler: &mut Compiler<'_>,
-    (way, at): (&'a Element, At),
+    transition: &'a Element,
+    at: At,
     state: &Element,
     known: &mut Vec<(&'a str, u32)>,
 ) -> Result<Option<u32>> {
-    let message_type = text(way, MESSAGE);
+    let message_type = text(transition, MESSAGE);
     if !message_type.is_empty() && known.iter().all(|known| known.0 != message_type) {
         let sharing = TRANSITION.within(state).filter(|other| text(other, MESSAGE) == message_type);
         let mut arguments: Vec<_> =
@@ -193,21 +198,21 @@ fn trigger<'a>(
             |argument: &'_ str| argument.split('=').next().map(|name| name.trim().to_owned());
         if senders.len() > 1 || arguments.windows(2).any(|pair| named(pair[0]) == named(pair[1])) {
             let cause = "a state's transitions for one type of message must store its sender and each argument in the same key";
-            return Err(compiler.blame(way, at, Error::format(cause)));
+            return Err(compiler.blame(transition, at, Error::format(cause)));
         }
         if let Some(Err(error)) =
             compiler.setting.map(|setting| setting.message_type(message_type, true))
         {
-            return Err(compiler.blame(way, at, error));
+            return Err(compiler.blame(transition, at, error));
         }
         let sender = senders.pop().unwrap_or_default();
         let inside =
-            compiler.node(&Element::new("Trigger", &[], way.line), at, NodeKind::Trigger)?;
+            compiler.node(&Element::new("Trigger", &[], transition.line), at, NodeKind::Trigger)?;
         compiler.add(
             &Element::new(
                 "ReceiveMessage",
                 &[("type", message_type), ("arguments", &arguments.join(", ")), ("sender", sender)],
-                way.line,
+                transition.line,
             ),
             inside,
         )?;
@@ -218,7 +223,8 @@ fn trigger<'a>(
 
 fn transition(
     compiler: &mut Compiler<'_>,
-    (element, at): (&Element, At),
+    element: &Element,
+    at: At,
     trigger: Option<u32>,
 ) -> Result<()> {
     let on = compiler.read(element, at, |_, _| match (text(element, ON), trigger) {
@@ -246,9 +252,9 @@ fn transition(
         ("", chance) => format!("random() < ({chance})"),
         (condition, chance) => format!("({condition}) && random() < ({chance})"),
     };
-    let test = compiler.code((element, at), &condition, script::condition)?;
+    let test = compiler.code(element, at, &condition, script::condition)?;
     let after = (!text(element, AFTER).is_empty())
-        .then(|| compiler.number((element, at), AFTER))
+        .then(|| compiler.number(element, at, AFTER))
         .transpose()?;
     let transitions = &mut compiler.program.tree.tables.transitions;
     transitions.push(Transition { target: 0, trigger, after, test, on });
@@ -263,7 +269,8 @@ fn transition(
     element.children.iter().try_for_each(|child| compiler.add(child, inside))
 }
 
-/// Finds each transition's target: in its own machine, or else in the nearest above, or else the only one anywhere.
+/// Resolves each transition's target: a state of its own machine, else of the nearest enclosing
+/// machine, else the only state of that name.
 fn link(compiler: &mut Compiler<'_>) -> Result<()> {
     let Machines { states, transitions, .. } = std::mem::take(&mut compiler.machines);
     for (number, element, at, holders) in transitions {
@@ -289,14 +296,13 @@ fn link(compiler: &mut Compiler<'_>) -> Result<()> {
 }
 
 fn subsumption(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    compiler.need((element, at), &LAYER)?;
+    compiler.need(element, at, &LAYER)?;
     let below = compiler.node(element, at, NodeKind::Reactive { swap: true })?;
     for layer in &element.children {
-        let when = compiler
-            .code((layer, below), text(layer, WHEN), script::condition)?
-            .unwrap_or_default();
+        let when =
+            compiler.code(layer, below, text(layer, WHEN), script::condition)?.unwrap_or_default();
         let stays =
-            compiler.code((layer, below), text(layer, WHILE), script::condition)?.unwrap_or(when);
+            compiler.code(layer, below, text(layer, WHILE), script::condition)?.unwrap_or(when);
         if layer.children.is_empty() {
             return Err(compiler.blame(layer, below, Error::format("it needs a node to run")));
         }

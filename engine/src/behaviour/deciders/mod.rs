@@ -1,4 +1,5 @@
-//! The deciders that are more than one node: what each is made of, and what their readers share.
+//! Deciders: state machines, planners, rule systems and learning selectors. Each compiles its own
+//! XML elements to several nodes. This file has their declarations and shared parsing.
 
 mod facts;
 mod learner;
@@ -21,16 +22,17 @@ pub(super) use self::machine::Machines;
 
 type Add = fn(&mut Compiler<'_>, &Element, At) -> Result<()>;
 
-/// A decider, or an element that has a meaning only inside one.
+/// The declaration of a decider, or of a part: an element that has a meaning only inside a decider.
 pub(super) struct Part {
     pub(super) name: &'static str,
     /// One line for editors, which says what the node does.
     pub(super) help: &'static str,
     pub(super) ports: &'static [Port<'static>],
-    /// The parts that it may hold.
+    /// The parts that may be its children.
     pub(super) holds: &'static [&'static Part],
-    /// Whether it may hold other nodes.
+    /// Whether ordinary nodes may be its children.
     holds_nodes: bool,
+    /// Compiles a decider. `None` for a part, which its decider compiles.
     add: Option<Add>,
 }
 
@@ -71,7 +73,7 @@ impl Part {
         self.holds_nodes || !self.holds.is_empty()
     }
 
-    /// Those that it may hold, and that those may.
+    /// The parts that may be its children or grandchildren.
     pub(super) fn parts(&self) -> impl Iterator<Item = &'static Self> {
         self.holds.iter().flat_map(|&part| [part].into_iter().chain(part.holds.iter().copied()))
     }
@@ -80,7 +82,7 @@ impl Part {
         type_of(element) == Some(self.name)
     }
 
-    /// The children of `element` that are such a part.
+    /// The children of `element` that are of this type.
     fn within<'a>(&'a self, element: &'a Element) -> impl Iterator<Item = &'a Element> + Clone {
         element.children.iter().filter(|child| self.is(child))
     }
@@ -119,7 +121,7 @@ const fn port(name: &'static str, help: &'static str) -> Port<'static> {
 
 const IF: Port<'_> = port("if", "A condition that must hold").optional();
 
-/// What an element that has been checked gives a port, or its default; empty without either.
+/// The text of a port of a checked element, else the port's default, else an empty string.
 fn text<'a>(element: &'a Element, port: Port<'_>) -> &'a str {
     port.text(element).ok().flatten().unwrap_or_default().trim()
 }
@@ -135,16 +137,18 @@ fn whole(element: &Element, port: Port<'_>, range: std::ops::RangeInclusive<i64>
     check_whole(port.name, text(element, port).parse().map_err(wrong)?, range)
 }
 
-/// The items of a list that is parted by commas.
+/// The items of a comma-separated list.
 pub(super) fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
 impl Compiler<'_> {
-    /// The code of a script for an element, unless the script is empty.
+    /// Compiles a script of an element, and returns the index of its bytecode; `None` if the script
+    /// is empty.
     fn code(
         &mut self,
-        (element, at): (&Element, At),
+        element: &Element,
+        at: At,
         text: &str,
         read: fn(&mut Keys<'_>, &str) -> Result<Bytecode>,
     ) -> Result<Option<u32>> {
@@ -156,8 +160,9 @@ impl Compiler<'_> {
         })
     }
 
-    /// The code of a port that has one expression for a number, which may also be a `{key}`.
-    fn number(&mut self, (element, at): (&Element, At), port: Port<'_>) -> Result<u32> {
+    /// Compiles a port that holds one numeric expression or a `{key}`, and returns the index of its
+    /// bytecode.
+    fn number(&mut self, element: &Element, at: At, port: Port<'_>) -> Result<u32> {
         self.read(element, at, |keys, tree| {
             match <[Bytecode; 1]>::try_from(
                 script::numbers(keys, bare(element, port))
@@ -185,7 +190,7 @@ impl Compiler<'_> {
         element.children.iter().try_for_each(|child| self.add(child, below))
     }
 
-    /// Adds `nodes` as one child, if there are any.
+    /// Adds `nodes` as a single child: several nodes are wrapped in a sequence.
     fn as_one(&mut self, nodes: &[&Element], mut at: At) -> Result<()> {
         if let [first, _, ..] = nodes {
             at = self.node(
@@ -197,7 +202,7 @@ impl Compiler<'_> {
         nodes.iter().try_for_each(|node| self.add(node, at))
     }
 
-    /// The names of `parts`, each of which must have one of its own.
+    /// The names of `parts`. Each part must have a unique name.
     fn names<'a>(&self, parts: impl Iterator<Item = &'a Element>, at: At) -> Result<Vec<&'a str>> {
         let mut names = Vec::new();
         for part in parts {
@@ -216,8 +221,8 @@ impl Compiler<'_> {
         Ok(names)
     }
 
-    /// Refuses a decider that has none of a part.
-    fn need(&self, (element, at): (&Element, At), part: &Part) -> Result<()> {
+    /// Refuses an element that has no child of the type `part`.
+    fn need(&self, element: &Element, at: At, part: &Part) -> Result<()> {
         part.within(element).next().map(drop).ok_or_else(|| {
             self.blame(element, at, Error::format(format!("it needs at least one <{}>", part.name)))
         })

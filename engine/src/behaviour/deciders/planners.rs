@@ -69,8 +69,10 @@ pub(super) static GOAP: Part = Part {
 /// Adds the planner's node, with each `action` as a child.
 fn finish(
     compiler: &mut Compiler<'_>,
-    (element, at): (&Element, At),
-    (action, budget): (&Part, Port<'_>),
+    element: &Element,
+    at: At,
+    action: &Part,
+    budget: Port<'_>,
     steps: Vec<PlanStep>,
     domain: Domain,
 ) -> Result<()> {
@@ -88,7 +90,7 @@ fn finish(
 }
 
 fn htn(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    compiler.need((element, at), &COMPOUND)?;
+    compiler.need(element, at, &COMPOUND)?;
     let (names, primitives) = (
         compiler.names(TASK.within(element).chain(COMPOUND.within(element)), at)?,
         TASK.within(element).count(),
@@ -101,34 +103,32 @@ fn htn(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
     };
     let (mut steps, mut compounds) = (Vec::new(), Vec::new());
     for part in TASK.within(element) {
-        let test = compiler.code((part, at), text(part, IF), script::condition)?;
+        let test = compiler.code(part, at, text(part, IF), script::condition)?;
         steps.push(PlanStep {
             test,
-            effect: compiler.code((part, at), text(part, EFFECT), script::statements)?,
+            effect: compiler.code(part, at, text(part, EFFECT), script::statements)?,
         });
     }
     for compound in COMPOUND.within(element) {
-        compiler.need((compound, at), &METHOD)?;
+        compiler.need(compound, at, &METHOD)?;
         let method = |part: &Element| {
             let tasks =
                 compiler.read(part, at, |_, _| items(text(part, DO)).map(task).collect())?;
-            Ok(Method {
-                test: compiler.code((part, at), text(part, IF), script::condition)?,
-                tasks,
-            })
+            Ok(Method { test: compiler.code(part, at, text(part, IF), script::condition)?, tasks })
         };
         compounds.push(compound.children.iter().map(method).collect::<Result<_>>()?);
     }
     let domain = Domain::Htn(Htn::new(compounds, &steps, &compiler.program.tree));
-    finish(compiler, (element, at), (&TASK, HTN_BUDGET), steps, domain)
+    finish(compiler, element, at, &TASK, HTN_BUDGET, steps, domain)
 }
 
-/// The facts of a planner so far.
+/// The facts of a GOAP planner that have been found so far. Each fact is one bit of the world
+/// state.
 struct Facts<'a> {
-    /// Each one's name and condition, which for a key is its name.
+    /// Each fact's name and condition. The condition of a bare key is the key's name.
     known: Vec<(&'a str, &'a str)>,
     codes: Vec<u32>,
-    /// The first so many are those of a `Fact`.
+    /// The number of facts that `<Fact>` elements declare. These facts come first.
     declared: usize,
 }
 
@@ -136,7 +136,8 @@ impl<'a> Facts<'a> {
     fn index(
         &mut self,
         compiler: &mut Compiler<'_>,
-        (part, at): (&Element, At),
+        part: &Element,
+        at: At,
         fact: (&'a str, &'a str),
     ) -> Result<usize> {
         if let Some(index) = self.known.iter().position(|known| known.0 == fact.0) {
@@ -149,7 +150,7 @@ impl<'a> Facts<'a> {
                 Error::format("a planner may have at most 64 facts, and each `if` is one"),
             ));
         }
-        self.codes.extend(compiler.code((part, at), fact.1, script::condition)?);
+        self.codes.extend(compiler.code(part, at, fact.1, script::condition)?);
         self.known.push(fact);
         Ok(self.known.len() - 1)
     }
@@ -158,7 +159,8 @@ impl<'a> Facts<'a> {
     fn literals(
         &mut self,
         compiler: &mut Compiler<'_>,
-        (part, at): (&'a Element, At),
+        part: &'a Element,
+        at: At,
         port: Port<'_>,
     ) -> Result<Literals> {
         let mut literals = Literals::default();
@@ -167,7 +169,7 @@ impl<'a> Facts<'a> {
             let is_name = name.starts_with(|first: char| !first.is_numeric())
                 && name.chars().all(|letter| letter.is_alphanumeric() || "_@".contains(letter));
             let bit = if is_name && !["true", "false"].contains(&name) {
-                1 << self.index(compiler, (part, at), (name, name))?
+                1 << self.index(compiler, part, at, (name, name))?
             } else {
                 0
             };
@@ -187,7 +189,7 @@ impl<'a> Facts<'a> {
         Ok(literals)
     }
 
-    /// The index and condition of each that `literals` names, and its truth there.
+    /// The index, condition and truth value of each fact in `literals`.
     fn of(&self, literals: Literals) -> impl Iterator<Item = (usize, &str, bool)> {
         let named =
             self.known.iter().enumerate().filter(move |(index, _)| literals.mask >> index & 1 == 1);
@@ -196,7 +198,7 @@ impl<'a> Facts<'a> {
 }
 
 fn goap(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    [&GOAL, &OPERATOR].into_iter().try_for_each(|part| compiler.need((element, at), part))?;
+    [&GOAL, &OPERATOR].into_iter().try_for_each(|part| compiler.need(element, at, part))?;
     let names = compiler.names(FACT.within(element), at)?;
     let (mut facts, mut goap, mut steps) = (
         Facts { known: Vec::new(), codes: Vec::new(), declared: names.len() },
@@ -204,21 +206,21 @@ fn goap(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
         Vec::new(),
     );
     for (part, name) in FACT.within(element).zip(names) {
-        facts.index(compiler, (part, at), (name, text(part, IS)))?;
+        facts.index(compiler, part, at, (name, text(part, IS)))?;
     }
     for part in GOAL.within(element) {
         goap.goals.push(GoapGoal {
-            conditions: facts.literals(compiler, (part, at), NEEDS)?,
-            priority: compiler.number((part, at), PRIORITY)?,
+            conditions: facts.literals(compiler, part, at, NEEDS)?,
+            priority: compiler.number(part, at, PRIORITY)?,
         });
     }
     for part in OPERATOR.within(element) {
         let (mut needs, makes) = (
-            facts.literals(compiler, (part, at), NEEDS)?,
-            facts.literals(compiler, (part, at), MAKES)?,
+            facts.literals(compiler, part, at, NEEDS)?,
+            facts.literals(compiler, part, at, MAKES)?,
         );
         if let Some(condition) = Some(text(part, IF)).filter(|condition| !condition.is_empty()) {
-            let bit = 1 << facts.index(compiler, (part, at), (condition, condition))?;
+            let bit = 1 << facts.index(compiler, part, at, (condition, condition))?;
             needs = Literals { mask: needs.mask | bit, values: needs.values | bit };
         }
         let test: Vec<_> = facts
@@ -231,17 +233,15 @@ fn goap(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
             .filter(|fact| fact.0 >= facts.declared)
             .map(|(_, key, truth)| format!("{key} := {truth};"))
             .collect();
-        let test = compiler.code((part, at), &test.join(" && "), script::condition)?;
-        steps.push(PlanStep {
-            test,
-            effect: compiler.code((part, at), &effect, script::statements)?,
-        });
+        let test = compiler.code(part, at, &test.join(" && "), script::condition)?;
+        steps
+            .push(PlanStep { test, effect: compiler.code(part, at, &effect, script::statements)? });
         goap.actions.push(GoapAction {
             preconditions: needs,
             effects: makes,
-            cost: compiler.number((part, at), COST)?,
+            cost: compiler.number(part, at, COST)?,
         });
     }
     goap.facts = facts.codes;
-    finish(compiler, (element, at), (&OPERATOR, GOAP_BUDGET), steps, Domain::Goap(goap))
+    finish(compiler, element, at, &OPERATOR, GOAP_BUDGET, steps, Domain::Goap(goap))
 }

@@ -1,4 +1,4 @@
-//! The selector whose choice of child is a learned policy's.
+//! The selector that runs the child that a learned policy chooses.
 
 use throng_systems::decide::{Bytecode, NodeKind, Operand};
 
@@ -16,7 +16,8 @@ pub(super) static SELECTOR: Part = Part {
         .with_nodes()
 };
 
-/// In each tick, a leaf asks the policy and a switch goes by the answer. That is read at once, so all share a key.
+/// Compiles to a leaf that asks the policy on every tick, followed by a switch on the answer. The
+/// answer is read at once, so all such selectors share one key.
 fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
     let key = format!("@{HIDDEN}choice");
     let answer = format!("{{{key}}}");

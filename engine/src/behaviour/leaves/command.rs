@@ -12,7 +12,7 @@ use crate::core::pack_agent;
 use crate::groups::{Directive, Unit, Word};
 use crate::{Formation, ValueKind};
 
-/// The nearest so many objectives are chosen among.
+/// `ChooseObjectives` considers only this many of the nearest objectives.
 const MOST_SITES: usize = 16;
 
 const RANK: Port<'_> = Port::new("rank", Form::Rank, "Which of the agent's units is meant");
@@ -124,12 +124,12 @@ pub(super) const LEAVES: &[BuiltIn] = &[
 ];
 
 impl<'a> Work<'a> {
-    /// The agent's unit of a rank, and its number.
+    /// The index of the agent's unit of a rank, and that unit.
     fn unit(&self, rank: Bound, lane: usize) -> Option<(u32, &'a Unit)> {
         self.world.units.chain(self.columns.ids[lane]).nth(rank.index())
     }
 
-    /// The same, if the agent leads it.
+    /// As [`Self::unit`], but only if the agent leads the unit.
     #[inline]
     fn led(&self, rank: Bound, lane: usize) -> Option<(u32, &'a Unit)> {
         let agent = self.columns.ids[lane];
@@ -140,7 +140,8 @@ impl<'a> Work<'a> {
             .nth(rank.index())
     }
 
-    /// `None` if the place is given, but not set.
+    /// An order or a report, made from two ports; `None` if `place` is bound to a point that is not
+    /// set.
     fn word(&self, text: Bound, place: Bound, lane: usize) -> Option<Word> {
         let place =
             if matches!(place, Bound::Absent) { None } else { Some(self.point(place, lane)?) };
@@ -220,7 +221,8 @@ fn read_reports(work: &mut Work<'_>, agents: u64) -> StatusMasks {
                     (world.tick - report.tick) as f32 * world.dt * 1000.0 <= most
                 })
         };
-        // A squad has no parts, and any of its members may have made its own report.
+        // A squad has no sub-units, so its own report counts. Any of its members may have made that
+        // report.
         let own = unit.report.filter(|_| unit.rank == 0);
         let reports = unit
             .parts
@@ -266,7 +268,8 @@ fn choose_objectives(work: &mut Work<'_>, agents: u64) -> StatusMasks {
             .chain(unit.members.iter().map(|_| Force { strength: 1.0, centre: unit.centre }))
             .collect();
 
-        // The foes nearest each site are one force. Its own army's squads tell how much of a layer one agent makes.
+        // The foes nearest to each site count as one force. The agent's own army shows how much
+        // influence one agent stamps, which converts influence to a number of foes.
         let per_agent = work
             .layer(friends)
             .cells_within(unit.centre, reach)

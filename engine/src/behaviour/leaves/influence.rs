@@ -15,7 +15,7 @@ const LAYER: Port<'_> =
     Port::new("layer", Form::Layer { is_written: false }, "The name of an influence layer");
 const AT: Port<'_> = point("at", "Where; by default where the agent is").optional();
 const VALUE: Port<'_> = output("value", ValueKind::Number, "The layer's value there");
-/// For the first and the second of two choices.
+/// The sign for each choice of the ports `best` and `direction`.
 const SIGNS: [f32; 2] = [1.0, -1.0];
 
 pub(super) const LEAVES: &[BuiltIn] = &[
@@ -59,7 +59,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
 
 fn stamp(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [layer, amount, at] = work.ports();
-    let layer = work.fetched_layer([layer, at], agents, true);
+    let layer = work.fetched_layer(layer, at, agents, true);
     attempt(agents, |lane| {
         work.point_or_here(at, lane).map(|at| layer.stamp(at, work.number(amount, lane)))
     })
@@ -67,7 +67,7 @@ fn stamp(work: &mut Work<'_>, agents: u64) -> StatusMasks {
 
 fn sample(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [layer, value, at] = work.ports();
-    let layer = work.fetched_layer([layer, at], agents, false);
+    let layer = work.fetched_layer(layer, at, agents, false);
     attempt(agents, |lane| {
         work.point_or_here(at, lane).map(|at| work.store(value, lane, [layer.sample(at), 0.0]))
     })
@@ -93,7 +93,7 @@ fn find_spot(work: &mut Work<'_>, agents: u64) -> StatusMasks {
 
 fn follow(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [layer, direction, pace] = work.ports();
-    work.steer((call, agents), pace, |work, lane, _| {
+    work.steer(call, agents, pace, |work, lane, _| {
         match work.layer(layer).uphill(work.columns.positions[lane]) {
             Vec2::ZERO => Course::Done(true),
             uphill => Course::Toward(work.ahead(lane, uphill * SIGNS[direction.index()])),

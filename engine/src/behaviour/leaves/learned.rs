@@ -45,12 +45,12 @@ pub(super) const LEAVES: &[BuiltIn] = &[
     ASK,
 ];
 
-/// A policy as one leaf uses it.
+/// A policy bound to one leaf's columns of the blackboard.
 pub(in crate::behaviour) struct BoundPolicy {
     pub(in crate::behaviour) ready: Arc<Ready>,
-    /// The column of each key that it observes.
+    /// The column of each key that the policy observes.
     values: Vec<usize>,
-    /// The first of the columns that the network remembers in.
+    /// The first of the columns that hold a recurrent network's memory.
     memory: usize,
 }
 
@@ -68,7 +68,8 @@ impl BoundPolicy {
         Ok(Self { ready: Arc::clone(ready), values, memory })
     }
 
-    /// Refuses it for a leaf that has a use for another number of outputs, with so many `keys` to write.
+    /// Refuses a network whose number of outputs does not fit the leaf, which has `keys` output
+    /// keys.
     pub(in crate::behaviour) fn check_outputs(&self, leaf: &BuiltIn, keys: usize) -> Result<()> {
         let need = match self.ready.network.outputs() {
             outputs if leaf.name == FOLLOW && outputs != 2 => "a velocity takes 2".to_owned(),
@@ -86,7 +87,7 @@ impl BoundPolicy {
         ))
     }
 
-    /// The columns of scratch that a call needs.
+    /// The number of scratch columns that a call needs.
     pub(in crate::behaviour) fn registers(&self) -> usize {
         let network = &self.ready.network;
         network.inputs() + network.memory() + network.outputs() + network.scratch().div_ceil(BLOCK)
@@ -102,8 +103,8 @@ fn subject<'a>(
     Subject { view, row: lane, team_bit: work.config.team_bit, goal }
 }
 
-/// Runs the leaf's network for `agents`, and has `act` use the outputs of each. Returns those for which it has
-/// failed, of which the host is told.
+/// Runs the leaf's network for `agents`, and passes each agent's outputs to `act`. Returns the mask
+/// of the agents for which the network failed, and reports that failure in an event.
 fn consult(
     work: &mut Work<'_>,
     agents: u64,
@@ -121,13 +122,13 @@ fn consult(
     let (outputs, scratch) = rest.split_at_mut(count * network.outputs());
     let (scenery, view) =
         (Scenery { terrain: world.terrain, layers: world.layers, nearby }, work.columns.view());
-    let kept = policy.memory..policy.memory + network.memory();
+    let memory_columns = policy.memory..policy.memory + network.memory();
 
     for (lane, row) in set_bits(agents).zip(inputs.chunks_mut(network.inputs())) {
         let values = policy.values.iter().map(|&slot| work.board[slot][lane]);
         sensor.observe(&scenery, &subject(work, &view, lane, goal(work, lane)), values, row);
     }
-    let columns = &work.board[kept.clone()];
+    let columns = &work.board[memory_columns.clone()];
     let remembered =
         set_bits(agents).flat_map(|lane| columns.iter().map(move |column| column[lane]));
     memory.iter_mut().zip(remembered).for_each(|(slot, number)| *slot = number);
@@ -137,9 +138,9 @@ fn consult(
     for (index, (lane, outputs)) in
         set_bits(agents).zip(outputs.chunks(network.outputs())).enumerate()
     {
-        let memory = &memory[index * kept.len()..][..kept.len()];
+        let memory = &memory[index * memory_columns.len()..][..memory_columns.len()];
         if ran.is_ok() && outputs.iter().chain(memory).all(|number| number.is_finite()) {
-            work.board[kept.clone()]
+            work.board[memory_columns.clone()]
                 .iter_mut()
                 .zip(memory)
                 .for_each(|(column, &number)| column[lane] = number);
@@ -179,13 +180,15 @@ fn ask(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     StatusMasks { success: agents & !failure, failure, ..StatusMasks::default() }
 }
 
-/// A `FollowPolicy`. Its hidden port has the aim that it last gave, by which it knows its own order.
+/// The ports of a `FollowPolicy`. The hidden port `aim` holds the last aim that the leaf set, by
+/// which the leaf recognises its own order.
 #[derive(Clone, Copy)]
 struct Follower {
     goal: Bound,
     reach: Bound,
     aim: Bound,
-    /// Whether it takes an order to travel over, and hands that back when it ends.
+    /// Whether the leaf takes over the agent's order to travel, and restores that order when it
+    /// ends.
     adopts: bool,
 }
 
@@ -195,7 +198,7 @@ impl Follower {
         order.kind == OrderKind::Steer && work.point(self.aim, lane) == Some(order.aim)
     }
 
-    /// With its height, or NaN for none.
+    /// The agent's goal. Its z is NaN if it has no height.
     fn goal(self, work: &Work<'_>, lane: usize) -> Option<Vec3> {
         let view = work.columns.view();
         match self.adopts {
@@ -206,7 +209,7 @@ impl Follower {
         }
     }
 
-    /// How it ends, if it does.
+    /// Whether the leaf has succeeded or failed; `None` while it runs.
     fn outcome(self, work: &Work<'_>, lane: usize) -> Option<bool> {
         let Some(goal) = self.goal(work, lane) else {
             return (self.adopts || !matches!(self.goal, Bound::Absent)).then_some(false);
@@ -218,7 +221,8 @@ impl Follower {
             match work.columns.orders[lane].kind {
                 OrderKind::Arrived => return Some(true),
                 OrderKind::Unreachable | OrderKind::Partial => return Some(false),
-                // The order's own search then tells the host.
+                // The restored order's path search then tells the host that the goal is
+                // unreachable.
                 _ if terrain.is_some_and(|terrain| !terrain.connects(place, goal, radius)) => {
                     return Some(false);
                 }
@@ -281,15 +285,15 @@ fn follow(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
         let is_overruled = call == LeafCall::Resume && !adopts && !follower.is_steering(work, lane);
         if is_overruled { Some(false) } else { follower.outcome(work, lane) }
     });
-    let going = agents & !(result.success | result.failure);
+    let running = agents & !(result.success | result.failure);
     if call == LeafCall::Start {
         for column in &mut work.board[policy.memory..][..network.memory()] {
-            set_bits(going).for_each(|lane| column[lane] = 0.0);
+            set_bits(running).for_each(|lane| column[lane] = 0.0);
         }
     }
     if call != LeafCall::Enter {
         let goal = |work: &Work<'_>, lane| follower.goal(work, lane).map(Vec3::truncate);
-        result.failure |= consult(work, going, goal, |work, lane, outputs| {
+        result.failure |= consult(work, running, goal, |work, lane, outputs| {
             follower.act(work, lane, sensor, Vec2::from_slice(outputs))
         });
     }

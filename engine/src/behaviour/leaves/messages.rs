@@ -99,7 +99,8 @@ fn wait(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     }
 }
 
-/// Has each agent take the oldest message that it holds, or with a script all. Returns those that had any.
+/// Takes each agent's oldest message, or all its messages if the leaf has a script. Returns the
+/// mask of the agents that had any.
 fn take(work: &mut Work<'_>, agents: u64) -> u64 {
     let ([message_type, _, sender], leaf) = (work.ports(), work.leaf);
     let inbox = work.inboxes[message_type.index()];

@@ -1,4 +1,4 @@
-//! The built-in leaves. Each file lists some, with their ports and what they do.
+//! The built-in leaves. A leaf is one entry in a file's `LEAVES` and one function in that file.
 
 mod basic;
 mod command;
@@ -18,6 +18,7 @@ use crate::ValueKind;
 use crate::behaviour::xml::Element;
 use crate::core::limits::{DISTANCE, Limit, SHARE, TEAM};
 
+/// The declaration of a built-in leaf. The compiler and the palette know the leaf only by this.
 pub(super) struct BuiltIn {
     pub(super) name: &'static str,
     /// One line for editors, which says what the node does.
@@ -38,6 +39,7 @@ pub(super) enum Need {
     Cover,
 }
 
+/// A leaf's function. It is given the mask of the agents to run for, and returns their statuses.
 #[derive(Clone, Copy)]
 pub(super) enum Run {
     Condition(fn(&mut Work<'_>, u64) -> StatusMasks),
@@ -73,7 +75,8 @@ const fn leaf(
 }
 
 impl BuiltIn {
-    /// Whether an `element` that does not fit it may be another application's node of that name.
+    /// Whether an `element` that does not fit this leaf may be another application's node of the
+    /// same name.
     pub(super) fn may_be_foreign(&self, element: &Element, library: &Library) -> bool {
         let long_names = self.ports.iter().map(|port| port.name).filter(|name| name.len() > 3);
         let is_slip = |given: &str| {
@@ -111,6 +114,6 @@ const fn output(name: &'static str, kind: ValueKind, help: &'static str) -> Port
 const PACE: Port<'_> = number("pace", SHARE, "A share of the agent's top speed").or("1");
 const AROUND: Port<'_> = point("around", "The centre; by default the agent").optional();
 const ONLY_TEAM: Port<'_> = number("team", TEAM, "Only this team").optional();
-/// Where the leaf last sent the agent.
+/// A hidden port that holds the point to which the leaf last sent the agent.
 const CHOSEN: Port<'_> = Port::new("", Form::Hidden(ValueKind::Point), "").optional();
 const FOUND: Port<'_> = output("point", ValueKind::Point, "What it found");

@@ -12,7 +12,7 @@ use crate::behaviour::work::{Work, attempt, each, succeed};
 /// The most that a wanderer turns in a second, in radians.
 const WANDER_TURN: f32 = 2.0;
 
-/// Metres between two bodies that count as touching.
+/// Two bodies touch if the gap between them is at most this many metres.
 const TOUCH: f32 = 0.1;
 
 pub(super) const LEAVES: &[BuiltIn] = &[
@@ -82,7 +82,7 @@ fn move_to(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     }
 }
 
-/// What a steering action makes of an agent's situation.
+/// A steering action's decision for one agent: head for a point, or end in success or failure.
 pub(super) enum Course {
     Toward(Vec2),
     Done(bool),
@@ -93,14 +93,14 @@ impl Work<'_> {
         self.columns.orders[lane].kind == OrderKind::Arrived && self.columns.goals[lane] == goal
     }
 
-    /// Begins a walk to the point in the port `goal`, or fails.
+    /// Starts a walk to the point in the port `goal`. Returns failure if that point is not set.
     pub(super) fn set_out(&mut self, lane: usize, goal: Bound, pace: Bound) -> Option<bool> {
         let Some(goal) = self.point(goal, lane) else { return Some(false) };
         self.order(lane, OrderKind::Travel, goal, self.number(pace, lane));
         None
     }
 
-    /// How a walk has ended, if it has.
+    /// Whether a walk has succeeded or failed; `None` while it goes on.
     #[inline]
     pub(super) fn go_on(&mut self, lane: usize) -> Option<bool> {
         match self.columns.orders[lane].kind {
@@ -114,7 +114,7 @@ impl Work<'_> {
         Some(false)
     }
 
-    /// Cuts a walk to `goal` short, unless something else has given another order since.
+    /// Cancels a walk to `goal`, unless the agent has been given another goal since.
     pub(super) fn turn_back(&mut self, lane: usize, goal: Option<Vec2>) {
         if goal != Some(self.columns.goals[lane]) {
             return;
@@ -126,7 +126,7 @@ impl Work<'_> {
         }
     }
 
-    /// As far as the agent can get before it thinks again.
+    /// The most metres that the agent can move before it thinks again.
     fn stride(&self, lane: usize) -> f32 {
         self.columns.bodies[lane].max_speed * self.interval()
     }
@@ -135,12 +135,14 @@ impl Work<'_> {
         self.columns.positions[lane] + direction * (2.0 * self.stride(lane) + 1.0)
     }
 
-    /// Runs an action that steers by `course`, which is told whether the action has given an order yet. It
-    /// fails if the agent is blocked or has been given another kind of order.
+    /// Runs an action that steers by `course`, whose last argument says whether the action has
+    /// given an order yet. The action fails if the agent is blocked or has been given another kind
+    /// of order.
     #[inline(always)]
     pub(super) fn steer(
         &mut self,
-        (call, agents): (LeafCall, u64),
+        call: LeafCall,
+        agents: u64,
         pace: Bound,
         course: impl Fn(&mut Self, usize, bool) -> Course,
     ) -> StatusMasks {
@@ -192,7 +194,7 @@ fn face(work: &mut Work<'_>, agents: u64) -> StatusMasks {
 
 fn seek(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [point, reach, pace] = work.ports();
-    work.steer((call, agents), pace, |work, lane, _| {
+    work.steer(call, agents, pace, |work, lane, _| {
         work.point(point, lane).map_or(Course::Done(false), |point| {
             work.approach(lane, point, work.number(reach, lane))
         })
@@ -201,14 +203,14 @@ fn seek(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
 
 fn chase(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [reach, pace, team, who] = work.ports();
-    work.steer((call, agents), pace, |work, lane, has_begun| {
+    work.steer(call, agents, pace, |work, lane, has_begun| {
         let last_seen = work.columns.orders[lane].aim;
-        match work.recall(lane, team, who).next().filter(|quarry| quarry.is_visible) {
-            Some(quarry) => work.approach(
+        match work.recall(lane, team, who).next().filter(|target| target.is_visible) {
+            Some(target) => work.approach(
                 lane,
-                quarry.position,
+                target.position,
                 work.number(reach, lane)
-                    .max(work.columns.bodies[lane].radius + quarry.radius + TOUCH),
+                    .max(work.columns.bodies[lane].radius + target.radius + TOUCH),
             ),
             None if has_begun
                 && work.columns.positions[lane].distance(last_seen) > work.stride(lane) =>
@@ -222,7 +224,7 @@ fn chase(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
 
 fn flee(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [from, distance, pace] = work.ports();
-    work.steer((call, agents), pace, |work, lane, _| {
+    work.steer(call, agents, pace, |work, lane, _| {
         match work.point(from, lane).map(|from| work.columns.positions[lane] - from) {
             Some(away) if away.length() >= work.number(distance, lane) => Course::Done(true),
             Some(away) => Course::Toward(work.ahead(lane, away.normalize_or(Vec2::X))),
@@ -233,7 +235,7 @@ fn flee(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
 
 fn wander(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let ([pace], seconds) = (work.ports(), work.interval());
-    work.steer((call, agents), pace, |work, lane, has_begun| {
+    work.steer(call, agents, pace, |work, lane, has_begun| {
         let (mut random, view) = (work.random(lane), work.columns.view());
         let (place, heading) = (
             view.place(lane),
@@ -244,7 +246,7 @@ fn wander(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
             },
         );
         let mut heading = heading.try_normalize().unwrap_or_else(|| random.direction());
-        // Each wall ahead makes it turn more widely.
+        // Each try that hits a wall widens the turn of the next.
         for widening in [1.0, 2.0, 4.0, 8.0, 16.0, 16.0] {
             let most = (WANDER_TURN * seconds * widening).min(std::f32::consts::PI);
             heading = heading.rotate(direction(random.between(-most, most)));

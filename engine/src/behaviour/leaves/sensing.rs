@@ -54,7 +54,8 @@ pub(super) const LEAVES: &[BuiltIn] = &[
 ];
 
 impl<'a> Work<'a> {
-    /// What an agent remembers of the team and the agent in two ports, where those are given.
+    /// An agent's memory records, filtered by the ports `team` and `only` where the tree gives
+    /// them.
     #[inline]
     pub(super) fn recall(
         &self,
@@ -62,54 +63,56 @@ impl<'a> Work<'a> {
         team: Bound,
         only: Bound,
     ) -> impl Iterator<Item = &'a MemoryRecord> {
-        self.memory(lane).iter().filter(move |known| {
-            (matches!(team, Bound::Absent) || known.teams == self.teams(team, lane))
+        self.memory(lane).iter().filter(move |record| {
+            (matches!(team, Bound::Absent) || record.teams == self.teams(team, lane))
                 && (matches!(only, Bound::Absent)
-                    || self.agent(only, lane).is_some_and(|agent| agent.to_bits() == known.source))
+                    || self.agent(only, lane).is_some_and(|agent| agent.to_bits() == record.source))
         })
     }
 
-    /// Finds the first recollection that `suits`, by the ports that both conditions begin with.
+    /// Finds each agent's first memory record that `accept`. `CanSee` and `Recall` share the first
+    /// five ports.
     #[inline(always)]
     fn find(
         &mut self,
         agents: u64,
-        suits: impl Fn(&Self, usize, &MemoryRecord) -> bool,
+        accept: impl Fn(&Self, usize, &MemoryRecord) -> bool,
     ) -> StatusMasks {
         let [within, team, only, position, who] = self.ports();
         attempt(agents, |lane| {
-            let is_near = |known: &MemoryRecord| {
+            let is_near = |record: &MemoryRecord| {
                 self.given(within, lane).is_none_or(|within| {
-                    self.columns.positions[lane].distance(known.position) <= within
+                    self.columns.positions[lane].distance(record.position) <= within
                 })
             };
-            let known = self
+            let record = self
                 .recall(lane, team, only)
-                .find(|known| suits(self, lane, known) && is_near(known))?;
-            self.store(position, lane, known.position);
-            self.store(who, lane, pack_agent(recalled_agent(known)));
+                .find(|record| accept(self, lane, record) && is_near(record))?;
+            self.store(position, lane, record.position);
+            self.store(who, lane, pack_agent(recalled_agent(record)));
             Some(())
         })
     }
 }
 
 fn can_see(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    // Most see nobody, and their percepts are in cache where their memories are not.
+    // Most agents see nobody. Their percepts are in the cache and their memory records are not, so
+    // percepts are tested first.
     let sees =
         |&lane: &usize| work.columns.percepts.get(lane).is_some_and(|own| own.seen.is_some());
     let seeing = set_bits(agents).filter(sees).fold(0, |seeing, lane| seeing | 1 << lane);
-    let result = work.find(seeing, |_, _, known| known.is_visible);
+    let result = work.find(seeing, |_, _, record| record.is_visible);
     StatusMasks { failure: agents & !result.success, ..result }
 }
 
 fn recall(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     let [.., sense, msec] = work.ports::<7>();
     let sense = [None, Some(Sense::Sight), Some(Sense::Hearing), Some(Sense::Smell)][sense.index()];
-    work.find(agents, |work, lane, known| {
+    work.find(agents, |work, lane, record| {
         let step = if sense == Some(Sense::Hearing) {
-            known.heard_step
+            record.heard_step
         } else {
-            sense.is_none_or(|sense| sense == known.sense).then_some(known.step)
+            sense.is_none_or(|sense| sense == record.sense).then_some(record.step)
         };
         let age = step.map(|step| {
             (work.world.tick as u32).wrapping_sub(step) as f32 * work.world.dt * 1000.0

@@ -50,7 +50,7 @@ fn take_cover(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
             range: work.number(within, lane),
         })
     };
-    // Its goal, unless it has been sent elsewhere since.
+    // The agent's goal, if that is still the cover that it has claimed.
     let claimed = |work: &Work<'_>, lane: usize| {
         Some(work.columns.goals[lane])
             .filter(|&goal| work.world.cover.is_claimed_by(goal, work.columns.ids[lane]))
@@ -125,7 +125,8 @@ fn use_object(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     })
 }
 
-/// Has an agent that asked for an object wait in its queue, walk to its slot and use it.
+/// One later tick of `UseObject`: the agent waits in the object's queue, walks to its slot and uses
+/// it.
 fn attend(work: &mut Work<'_>, lane: usize) -> Option<bool> {
     let ([_, _, pace, msec, chosen], agent) = (work.ports(), work.columns.ids[lane]);
     let Some(booking) =
@@ -144,7 +145,7 @@ fn attend(work: &mut Work<'_>, lane: usize) -> Option<bool> {
     if work.columns.goals[lane] != booking.place.truncate() {
         return Some(false);
     }
-    // One that is kept from its place in a queue is still in the queue.
+    // An agent that is blocked on its way to the queue keeps its turn.
     if !booking.has_slot && work.columns.orders[lane].is_travelling() {
         return None;
     }

@@ -1,4 +1,4 @@
-//! The code and the kind of each operation of a script.
+//! Type-checks the operations of a script and emits their bytecode.
 
 use throng_io::unknown_name;
 use throng_systems::decide::{Binary, Bytecode, Operand, Unary};
@@ -29,14 +29,14 @@ const FUNCTIONS: [(&str, usize); 13] = [
 #[derive(Clone, Copy, Debug)]
 enum Typing {
     Is(ValueKind),
-    /// That of a key, which may be undecided.
+    /// The kind of the key with this index, which may be undecided.
     Like(usize),
 }
 
 /// The value of an expression.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::behaviour) struct Term {
-    /// A number has the same operand twice.
+    /// The operand for each column of the value. A number has the same operand twice.
     parts: [Operand; 2],
     typing: Typing,
 }
@@ -47,6 +47,7 @@ impl Term {
     }
 }
 
+/// Builds one script's bytecode, and records the kinds that the script needs its keys to have.
 pub(in crate::behaviour) struct Emitter<'a, 'k> {
     pub(in crate::behaviour) keys: &'a mut Keys<'k>,
     pub(in crate::behaviour) code: Bytecode,
@@ -80,7 +81,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
         })
     }
 
-    /// What a key holds before it is written.
+    /// The value that a key holds before it is written.
     pub(in crate::behaviour) fn blank_for(&mut self, key: usize) -> Term {
         let kind = self.keys.layout.keys[key].kind();
         Term { typing: Typing::Like(key), ..self.literal(kind.blank(), kind) }
@@ -95,7 +96,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
         }
     }
 
-    /// Code that gives the number that a port is bound to.
+    /// Bytecode that returns the number that a port is bound to.
     pub(in crate::behaviour) fn of_port(mut self, port: Bound) -> Bytecode {
         let value = match port {
             Bound::Column(slot, ..) => Operand::Blackboard(slot as u32),
@@ -124,7 +125,8 @@ impl<'a, 'k> Emitter<'a, 'k> {
         self.expect(term, Number).map(|parts| parts[0])
     }
 
-    /// Has both be of one kind, and returns that; a number while it is undecided.
+    /// Unifies the kinds of two terms, and returns the shared kind. An undecided kind counts as a
+    /// number.
     fn agree(&mut self, a: Term, b: Term) -> Result<ValueKind> {
         match (self.kind(a), self.kind(b), a.typing, b.typing) {
             (_, Some(kind), Typing::Like(_), Typing::Is(_)) | (None, Some(kind), ..) => {
@@ -140,12 +142,12 @@ impl<'a, 'k> Emitter<'a, 'k> {
         }
     }
 
-    /// Has two keys be of one kind.
+    /// Unifies the kinds of two keys.
     pub(in crate::behaviour) fn equate(&mut self, a: usize, b: usize) -> Result<()> {
         self.agree(self.key(a), self.key(b)).map(drop)
     }
 
-    /// Makes each part of a value like `model` with `part`.
+    /// Builds a value of the same kind as `model`, by calling `part` for each of its columns.
     fn by_parts(
         &mut self,
         model: Term,
@@ -156,7 +158,8 @@ impl<'a, 'k> Emitter<'a, 'k> {
         Term { parts: [first, if is_wide { part(&mut self.code, 1) } else { first }], ..model }
     }
 
-    /// Not 0 if a number is not, a point or an agent is set, or a text is not empty.
+    /// A term's truth value. It is true for a number other than 0, a point or an agent that is set,
+    /// and a text that is not empty.
     pub(super) fn truth(&mut self, term: Term) -> Operand {
         if self.kind(term) != Some(Point) {
             return term.parts[0];
@@ -290,7 +293,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
             "point" => {
                 return Ok(Term { parts: [number(0), number(1)], typing: Typing::Is(Point) });
             }
-            // Into a register, so that it is bounded if it is stored.
+            // The copy puts the value in a register, so that an assignment clamps it.
             "x" | "y" => code.unary(Unary::Copy, given[0][usize::from(name == "y")]),
             _ => {
                 let [across, along] = [0, 1].map(|axis| {

@@ -1,4 +1,4 @@
-//! BehaviorTree.CPP's scripts, read and turned into flat code in one pass.
+//! Parses BehaviorTree.CPP's scripts and compiles them to bytecode in one pass.
 
 mod emit;
 mod tokens;
@@ -14,16 +14,16 @@ use crate::{Error, Result, ValueKind};
 pub(super) use emit::{Emitter, Term};
 
 const MAX_DEPTH: usize = 64;
-/// Each token can take a register and a constant of 256 bytes.
+/// Bounds a script's memory: each token can take a register and a constant of 256 bytes.
 const MAX_TOKENS: usize = 4096;
 
-/// The signs between two values, from those that bind least.
+/// The binary operators, from the lowest precedence to the highest.
 const INFIXES: [&[&str]; 8] =
     [&["||"], &["&&"], COMPARISONS, &["|", "^"], &["&"], &[".."], &["+", "-"], &["*", "/", "%"]];
 const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
 const ASSIGNMENTS: &[&str] = &[":=", "=", "+=", "-=", "*=", "/="];
 
-/// Assignments, parted by `;`.
+/// Compiles statements that are separated by `;`.
 pub(super) fn statements(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> {
     let mut parser = Parser::new(keys, script)?;
     while parser.has_more() {
@@ -33,7 +33,7 @@ pub(super) fn statements(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> 
     Ok(parser.out.code)
 }
 
-/// One expression, for its truth.
+/// Compiles one expression to bytecode that returns its truth value.
 pub(super) fn condition(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> {
     let mut parser = Parser::new(keys, script)?;
     let value = parser.expression()?;
@@ -45,7 +45,7 @@ pub(super) fn condition(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> {
     Ok(parser.out.code.with_result(truth))
 }
 
-/// Numbers, parted by `;`.
+/// Compiles numeric expressions that are separated by `;`, each to its own bytecode.
 pub(super) fn numbers(keys: &mut Keys<'_>, script: &str) -> Result<Vec<Bytecode>> {
     let (mut parser, mut codes) = (Parser::new(keys, script)?, Vec::new());
     while parser.has_more() {
@@ -119,7 +119,8 @@ impl<'a, 'k> Parser<'a, 'k> {
             return self.expression().map(drop);
         }
         self.next += 2;
-        // Only `:=` makes a key; the others change one that something else gives a first value.
+        // Only `:=` counts as writing a key. The other assignments need the key to get its first
+        // value elsewhere.
         let is_plain = matches!(sign, ":=" | "=");
         let (key, value) = (self.out.keys.key(name, sign == ":=")?, self.expression()?);
         let value =
@@ -150,7 +151,8 @@ impl<'a, 'k> Parser<'a, 'k> {
         })
     }
 
-    /// Values joined by signs of this `level` or above. `a < b < c` means `a < b && b < c`.
+    /// Parses values joined by operators of this precedence `level` or higher. `a < b < c` means `a
+    /// < b && b < c`.
     fn operations(&mut self, level: usize) -> Result<Term> {
         let Some(&signs) = INFIXES.get(level) else { return self.value() };
         let (mut left, mut compared) = (self.operations(level + 1)?, None);

@@ -1,11 +1,12 @@
-//! The words and signs of a script.
+//! The lexer for scripts.
 
 use throng_io::excerpt;
 
 use crate::core::limits::NUMBER;
 use crate::{Error, Result};
 
-/// Longer signs come before those that they begin with.
+/// Operators and punctuation. Each comes before its own prefixes, so the longest match is found
+/// first.
 const SIGNS: [&str; 31] = [
     ":=", "+=", "-=", "*=", "/=", "==", "!=", "<=", ">=", "&&", "||", "..", "=", "<", ">", "+",
     "-", "*", "/", "!", "~", "&", "|", "^", "%", "?", ":", "(", ")", ",", ";",
@@ -20,7 +21,8 @@ pub(super) enum Token<'a> {
     End,
 }
 
-/// Each token with the rest of the script from there, ending in [`Token::End`].
+/// Splits a script into tokens, each with the script's text from that token on. The last is
+/// [`Token::End`].
 pub(super) fn tokens(script: &str) -> Result<Vec<(Token<'_>, &str)>> {
     let (mut tokens, mut rest) = (Vec::new(), script.trim_start());
     while let Some(first) = rest.chars().next() {

@@ -1,4 +1,5 @@
-//! The API as scripts' handlers call it. Like the host, they may change the whole world, so they run where no stage holds on to rows.
+//! The engine's API for scripts' handlers. Handlers may change the whole simulation, as the host
+//! may, so they run serially between the other stages.
 
 use std::sync::Arc;
 
@@ -15,17 +16,18 @@ use crate::lua::{Call, Fault, Host, Trigger, queries};
 use crate::state::State;
 use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Event, Message, Result, Scatter};
 
-/// The work of adding or removing an agent, and of an edit to the map.
+/// The budget units that spawning or despawning an agent costs.
 const BIRTH: usize = 20;
+/// The budget units that an edit to the map or a scatter costs.
 const EDIT: usize = 1000;
 
-/// One stage's run of handlers.
+/// Runs the handlers of one stage, and answers their calls to the engine.
 struct Driver<'a> {
     state: &'a mut State,
     events: &'a mut Vec<Event>,
     random: Random,
     census: Census,
-    /// The place of the script that is running.
+    /// The index of the script that is running.
     script: usize,
 }
 
@@ -39,7 +41,7 @@ impl<'a> Driver<'a> {
 
     /// Runs the `start` handlers of the scripts that are new.
     fn start(mut self) {
-        // What their top levels have printed comes first.
+        // The text that the scripts' top levels have printed comes first.
         self.events.append(&mut self.state.pending_events);
         for script in 0..self.state.scripts.all.len() {
             if !std::mem::replace(&mut self.state.scripts.all[script].has_started, true) {
@@ -50,18 +52,18 @@ impl<'a> Driver<'a> {
 
     /// Runs the handlers of this step's messages, then those of its events, and then those for `step`.
     fn finish_step(mut self) {
-        let told = self.events.len();
+        let event_count = self.events.len();
         for (message_type, letter) in std::mem::take(&mut self.state.scripts.mail) {
             let message = self.state.bus.channels[message_type].message(&letter, &self.state.texts);
             self.handle(Trigger::Message, message.type_name(), &|_| describe_message(&message));
         }
-        for index in 0..told {
+        for index in 0..event_count {
             if let Some(name) = occasion(&self.events[index]) {
                 self.handle(Trigger::Occasion, name, &|driver| driver.describe_event(index));
             }
         }
         self.handle(Trigger::Occasion, "step", &|_| Datum::Nil);
-        // What has come of halting those whom they despawned.
+        // Halting the trees of agents that handlers despawned may have left events.
         self.events.append(&mut self.state.pending_events);
     }
 
@@ -73,12 +75,12 @@ impl<'a> Driver<'a> {
 
     fn handle_in(
         &mut self,
-        place: usize,
+        index: usize,
         trigger: Trigger,
         name: &str,
         argument: &dyn Fn(&Self) -> Datum,
     ) {
-        let running = &self.state.scripts.all[place];
+        let running = &self.state.scripts.all[index];
         let functions: Vec<usize> =
             running.handlers(trigger, name).map(|handler| handler.function).collect();
         if functions.is_empty() {
@@ -86,14 +88,14 @@ impl<'a> Driver<'a> {
         }
         let (script, argument) = (running.script.clone(), argument(self));
         let tracer = running.tracer.as_ref().map(Arc::clone);
-        self.script = place;
+        self.script = index;
         for function in functions {
-            if !self.state.scripts.all[place].stopped.contains(&function)
+            if !self.state.scripts.all[index].stopped.contains(&function)
                 && let Err(Fault { error, is_overrun }) =
                     script.runner()(function, &argument, self, tracer.as_deref())
             {
                 if is_overrun {
-                    self.state.grant(Request::Stop { script: place, function }, self.events);
+                    self.state.grant(Request::Stop { script: index, function }, self.events);
                 }
                 self.events.push(Event::ScriptFailed { agent: None, times: 1, error });
             }
@@ -221,7 +223,8 @@ impl Host for Driver<'_> {
             "publish" => (state.publish(&queries::message(call)?)?.into(), 0),
             "spawn" => (self.spawn(arguments)?, BIRTH),
             "scatter" => {
-                // It looks at all who are there, and may try for long before it fails.
+                // A scatter visits every living agent, and may try for long before it fails, so it
+                // is charged beforehand.
                 call.work += state.world.slots.living() / 16 + second.whole("count")? as usize;
                 (self.scatter(call.arguments())?, EDIT)
             }
@@ -307,7 +310,7 @@ impl Host for Driver<'_> {
     }
 }
 
-/// What `throng.on` calls an event.
+/// The name of an event in `throng.on`; `None` if scripts cannot handle the event.
 fn occasion(event: &Event) -> Option<&'static str> {
     Some(match event {
         Event::Arrived { .. } => "arrived",

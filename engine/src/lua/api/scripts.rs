@@ -7,8 +7,8 @@ use crate::lua::datum::Datum;
 use crate::lua::trace::Tracer;
 use crate::{AgentId, Error, Result, Script, ScriptTrace, Simulation, Value};
 
-/// What [`Simulation::set_scene_value`] takes: all that converts to a [`Value`], but a `bool` stays one, since
-/// 0 is true in Lua.
+/// The argument of [`Simulation::set_scene_value`]: anything that converts to a [`Value`]. A `bool`
+/// stays a boolean and does not become a number, since 0 is true in Lua.
 #[derive(Clone, Debug)]
 pub struct SceneValue(pub(crate) Datum);
 
@@ -37,31 +37,33 @@ impl Simulation {
         self.state.add_script(script)
     }
 
-    /// Puts a script in place of the one with its name. Blackboards stay as they are, and `start` is not run
-    /// again. Trees go on, unless they use a leaf whose ports have changed; those start anew.
+    /// Replaces the script that has the same name. Blackboards stay as they are, and `start` is not
+    /// run again. Trees carry on, but a tree restarts if it uses a leaf whose ports have changed.
     pub fn set_script(&mut self, script: Script) -> Result<()> {
         self.state.set_script(script)
     }
 
-    /// Reads the files of all scripts again, and does [`Self::set_script`] for those that have changed. Returns
-    /// their number. A tree that must start anew is read again too. After an error all stay as they were.
+    /// Reads the files of all scripts again, and calls [`Self::set_script`] for each script that
+    /// has changed. Returns the number of those scripts. A tree that must restart is read again
+    /// too. After an error every script and tree stays as it was.
     pub fn reload_scripts(&mut self) -> Result<usize> {
         let changed = self.state.reread_scripts()?;
-        // Any change costs a recording a whole save.
+        // Touching the state would add a whole save to a recording, so an empty reload must not.
         if changed.is_empty() { Ok(0) } else { self.state.replace_scripts(changed, true) }
     }
 
-    /// Those that have been added, in that order.
+    /// The scripts, in the order in which they were added.
     pub fn scripts(&self) -> impl Iterator<Item = &Script> {
         self.state.scripts.all.iter().map(|running| &running.script)
     }
 
-    /// Begins a new trace of the visual script with this name: of its handlers, and of its leaves as they run
-    /// for `agent`. No result changes. Restoring or loading discards the trace.
+    /// Starts a new trace of the visual script with this name: of its handlers, and of its leaves
+    /// as they run for `agent`. Tracing does not change the simulation's results. Restoring or
+    /// loading discards the trace.
     #[doc(hidden)]
     pub fn start_script_trace(&mut self, name: &str, agent: Option<AgentId>) -> Result<()> {
-        let place = self.state.scripts.place(name)?;
-        let running = &mut self.state.unlogged().scripts.all[place];
+        let index = self.state.scripts.place(name)?;
+        let running = &mut self.state.unlogged().scripts.all[index];
         if !running.script.is_graph() {
             return Err(Error::invalid(format!(
                 "`{name}` is no visual script, so it has no nodes to trace"
@@ -71,29 +73,31 @@ impl Simulation {
         Ok(())
     }
 
-    /// Ends that trace, and returns the nodes that have run since it began, with the values at their pins.
+    /// Ends the script's trace, and returns the nodes that have run since it began, with the values
+    /// at their pins.
     #[doc(hidden)]
     pub fn finish_script_trace(&mut self, name: &str) -> Result<ScriptTrace> {
-        let place = self.state.scripts.place(name)?;
-        let tracer = self.state.unlogged().scripts.all[place].tracer.take();
+        let index = self.state.scripts.place(name)?;
+        let tracer = self.state.unlogged().scripts.all[index].tracer.take();
         tracer.map(|tracer| tracer.finish()).ok_or_else(|| {
             Error::invalid(format!("`{name}` is not being traced; call start_script_trace first"))
         })
     }
 
-    /// A key of the blackboard that all scripts share; `None` if it is not set.
+    /// The value of a key of the scene's blackboard, which all scripts share; `None` if the key is
+    /// not set.
     pub fn scene_value(&self, key: &str) -> Option<Value> {
         self.state.scripts.value(key)?.value(key).ok()
     }
 
-    /// Sets a key of that blackboard, to a value of any kind.
+    /// Sets a key of the scene's blackboard, to a value of any kind.
     pub fn set_scene_value(&mut self, key: &str, value: impl Into<SceneValue>) -> Result<()> {
         let SceneValue(value) = value.into();
         let state = self.state.logged(|| Command::SetSceneValue(key.to_owned(), value.clone()));
         state.scripts.set_value(key, value)
     }
 
-    /// The keys of that blackboard that are set, sorted.
+    /// The keys of the scene's blackboard that are set, sorted.
     pub fn scene_keys(&self) -> impl Iterator<Item = &str> {
         self.state.scripts.keys()
     }
