@@ -13,15 +13,15 @@ use crate::{
 /// not one of these as a whole save.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Command {
-    /// [`Event::Spawned`] answers it, with the ticket.
+    /// [`Event::Spawned`] answers this command, with the same ticket.
     Spawn(SpawnTicket, CrowdId, Agent),
     SpawnBatch(CrowdId, Vec<Agent>),
     Scatter(CrowdId, Scatter),
     Despawn(AgentId),
     DespawnBatch(Vec<AgentId>),
-    /// To despawn at the end of the step.
+    /// Despawns the agent at the end of the step.
     Leave(AgentId),
-    /// Without a goal, to stop.
+    /// Sends the agent to a goal, or with `None` stops it.
     Order(AgentId, Option<Place>),
     OrderBatch(Vec<(AgentId, Place)>),
     MoveAt(AgentId, [f32; 2]),
@@ -54,12 +54,13 @@ pub(crate) enum Command {
     Control(AgentId, Controls),
     ReleaseControl(AgentId),
     SetDetail(Option<Detail>),
-    /// To report the error that a system has failed with.
+    /// Reports the error that a system has returned.
     Complain(Error),
 }
 
 impl Command {
-    /// Whether a system's command would outdate what the earlier stages of a step have worked out.
+    /// Whether this command, if a system gives it, must wait for the end of the step, because it
+    /// would outdate what earlier stages have worked out.
     pub(crate) fn waits_for_the_end(&self) -> bool {
         matches!(self, Self::Spawn(..) | Self::Teleport(..) | Self::SetOpen(..))
     }

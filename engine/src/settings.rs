@@ -7,7 +7,8 @@ use crate::core::limits::{DISTANCE, DT, HORIZON, check_whole};
 use crate::core::{HostExecutor, Threads};
 use crate::{Error, Map, Result, Schedule, Simd};
 
-/// Seconds. Short, so that agents keep their pace beside walls and round corners.
+/// How far ahead agents foresee walls, in seconds. It is short, so that agents keep their speed
+/// beside walls and round corners.
 const WALL_HORIZON: f32 = 0.25;
 
 /// The settings of a simulation.
@@ -51,7 +52,7 @@ impl Settings {
         Self { dt: seconds, ..self }
     }
 
-    /// What all random choices derive from; 1 by default.
+    /// The seed of all random choices; 1 by default.
     pub fn seed(self, seed: u64) -> Self {
         Self { seed, ..self }
     }
@@ -66,7 +67,8 @@ impl Settings {
         Self { threads: Threads { count: Some(threads), ..self.threads }, ..self }
     }
 
-    /// The host's job system, in place of threads of the simulation's own. An `Arc` of one can serve several.
+    /// Uses the host's job system instead of the simulation's own threads. Several simulations can
+    /// share one through an `Arc`.
     pub fn executor(self, executor: impl crate::Executor) -> Self {
         Self {
             threads: Threads { executor: Some(HostExecutor::new(executor)), ..self.threads },
@@ -102,8 +104,8 @@ impl Settings {
         Self { horizon: seconds, ..self }
     }
 
-    /// Whether an agent at rest that nobody presses falls asleep, which takes most of its cost away; true by
-    /// default. One that is awake steps aside sooner.
+    /// Whether an agent at rest that nobody pushes falls asleep, which removes most of its cost;
+    /// true by default. An agent that is awake steps aside sooner.
     pub fn sleeping(self, sleeping: bool) -> Self {
         Self { sleeping, ..self }
     }
@@ -115,13 +117,13 @@ impl Settings {
         Self { path_budget: Some(units), ..self }
     }
 
-    /// The most bytes that flow fields may take; 64 MiB by default. A field takes one per cell of a
-    /// grid, or four per polygon of a mesh. With 0, every agent searches for itself.
+    /// The most bytes that flow fields may take; 64 MiB by default. A field takes one byte per cell
+    /// of a grid, or four per polygon of a mesh. With 0, every agent searches for itself.
     pub fn flow_field_memory(self, bytes: usize) -> Self {
         Self { field_memory: bytes, ..self }
     }
 
-    /// Checks everything that affects the result.
+    /// Checks the settings that affect the result, and returns those that avoidance uses.
     pub(crate) fn avoidance(&self) -> Result<AvoidanceSettings> {
         if self.path_budget == Some(0) {
             return Err(Error::invalid("path_budget is 0, but must be at least 1"));

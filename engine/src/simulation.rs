@@ -18,16 +18,17 @@ use crate::{Error, ErrorKind, Event, Remote, Result, Settings, Simd, StepReport}
 pub struct Simulation {
     pub(crate) state: Journalled,
     pub(crate) runtime: Runtime,
-    /// Why a step broke off, which leaves the state unfit for another.
+    /// The panic that interrupted a step. The state is then unfit for another step.
     pub(crate) failure: Option<Error>,
-    /// Shared with its snapshots, to tell them from those of others.
+    /// Shared with this simulation's snapshots, to tell them from the snapshots of other
+    /// simulations.
     pub(crate) identity: Arc<()>,
     simd: Simd,
     remote: Remote,
 }
 
 impl Simulation {
-    /// A world without agents.
+    /// Makes a simulation without agents.
     pub fn new(settings: Settings) -> Result<Self> {
         let state = State::new(&settings)?;
         let (simd, set) = settings.simd.resolve()?;
@@ -67,17 +68,19 @@ impl Simulation {
         Ok(&self.runtime.report)
     }
 
+    /// Takes one step that begins with `commands`, and remembers a panic in it.
     pub(crate) fn step_with(&mut self, commands: Vec<Command>) -> Result<()> {
         self.check_is_sound()?;
         let (number, runtime) = (self.tick() + 1, &mut self.runtime);
         let step =
             |state: &mut State, commands| catch_panic(number, || runtime.step(state, commands));
-        // A recording calls the host too, to save its components.
+        // A recording also runs the host's code, to save its components.
         let done = catch_panic(number, || self.state.step(commands, step)).flatten();
         self.failure = done.clone().err().filter(|error| error.kind() == ErrorKind::Panicked);
         done
     }
 
+    /// Fails if a panic has left the state unfit to step or save.
     pub(crate) fn check_is_sound(&self) -> Result<()> {
         if self.failure.is_none() && self.state.trees.is_halting {
             return Err(panicked("a leaf has panicked as it was halted"));
@@ -136,7 +139,7 @@ fn panicked(cause: &str) -> Error {
     Error::new(ErrorKind::Panicked, format!("{cause}; restore a snapshot or load a save to go on"))
 }
 
-/// Does some of the step with that `number`.
+/// Runs `work` as part of step `number`, and turns a panic into an error.
 fn catch_panic<T>(number: u64, work: impl FnOnce() -> T) -> Result<T> {
     panic::catch_unwind(AssertUnwindSafe(work)).map_err(|cause| {
         let text = cause.downcast_ref::<String>().map(String::as_str);

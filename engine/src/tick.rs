@@ -21,7 +21,8 @@ use crate::state::State;
 use crate::world::{PerChunk, SpatialIndex, fit_to_chunks};
 use crate::{Event, Phase, StepReport, behaviour, groups, lua, motion, navigation, world};
 
-/// What a step works with besides the state. Of it only the host's systems affect the result.
+/// Everything that a step uses besides the state. Of this, only the host's systems affect the
+/// result.
 pub(crate) struct Runtime {
     pub(crate) workers: Workers,
     pub(crate) scratch: Scratch,
@@ -43,6 +44,7 @@ pub(crate) struct Scratch {
 }
 
 impl Runtime {
+    /// Runs every stage once. `commands` are those that other threads have queued.
     pub(crate) fn step(&mut self, state: &mut State, commands: Vec<Command>) {
         self.workers.scheduler.begin_tick();
         self.events.clear();
@@ -53,9 +55,9 @@ impl Runtime {
         self.take_commands(state, commands);
         self.run_systems(Phase::Start, state, &mut deferred);
         lua::start_scripts(&mut self.workers, state, &mut self.events);
-        // What changes to the map mean for each agent.
+        // Agents react to edits of the map.
         self.revise(state);
-        // Agents sorted into space.
+        // Agents are sorted into the neighbour grid.
         self.index(state);
         // Senses, influence and path searches, side by side.
         self.perceive(state);
@@ -66,13 +68,14 @@ impl Runtime {
         self.run_systems(Phase::Decide, state, &mut deferred);
         // Leaders' orders to their followers, and fields that lead round the crowd.
         self.lead(state);
-        // Orders and players' controls to preferred velocities, those to safe ones, and those to positions.
+        // Orders and players' controls give preferred velocities, avoidance makes those safe, and
+        // agents move.
         self.move_agents(state);
         // Path requests, events, sources and departures, merged in chunk order.
         self.publish(state);
         self.run_systems(Phase::End, state, &mut deferred);
         state.world.time.tick += 1;
-        // Systems' spawns and scripts' handlers, which find the world as a host does between steps.
+        // Systems' spawns and scripts' handlers, which see the world as a host does between steps.
         self.take_deferred_commands(state, deferred);
         lua::run_handlers(&mut self.workers, state, &mut self.events);
         state.sweep_texts();
@@ -92,6 +95,7 @@ impl Runtime {
         }
     }
 
+    /// Sizes the scratch buffers for this step's agents, and builds the neighbour grid.
     pub(crate) fn index(&mut self, State { world, navigation, motion, .. }: &mut State) {
         let (Self { workers, scratch, .. }, terrain) =
             (self, navigation.as_ref().map(Navigation::terrain));
@@ -112,6 +116,7 @@ impl Runtime {
         );
     }
 
+    /// Turns changes in agents' memories into messages, and delivers all messages that are due.
     fn deliver_messages(&mut self, state: &mut State) {
         let (Workers { scheduler, set, .. }, Scratch { changes, index, .. }) =
             (&mut self.workers, &mut self.scratch);
@@ -130,6 +135,7 @@ impl Runtime {
         }
     }
 
+    /// Ticks the trees in parallel, and then applies their requests in chunk order.
     fn decide(&mut self, state: &mut State) {
         let Self { workers, scratch: Scratch { index, outboxes, .. }, events, .. } = self;
         navigation::review_cover(workers, &state.world, &mut state.cover);
@@ -145,6 +151,7 @@ impl Runtime {
         }
     }
 
+    /// Updates formations and potential fields, which steering then follows.
     fn lead(&mut self, State { world, navigation, groups, zones, motion, .. }: &mut State) {
         groups::review_groups(&mut self.workers, world, navigation.as_mut(), groups);
         if let Some(navigation) = navigation {
@@ -158,6 +165,7 @@ impl Runtime {
         }
     }
 
+    /// Runs the stages of motion, from steering to integration.
     fn move_agents(&mut self, State { world, navigation, layers, zones, motion, .. }: &mut State) {
         let Self {
             workers, scratch: Scratch { index, motion: scratch, notices, .. }, events, ..

@@ -20,7 +20,7 @@ pub enum ErrorKind {
     Format,
     /// The operating system refused something, such as reading a file.
     Io,
-    /// The request is sound, but this version or this CPU cannot do it.
+    /// The request is valid, but this version or this CPU cannot do it.
     Unsupported,
     /// The simulation that a [`Remote`](crate::Remote) belongs to is gone.
     Disconnected,
@@ -29,7 +29,7 @@ pub enum ErrorKind {
     Panicked,
     /// A script has raised an error, broken a rule of its sandbox or passed a limit.
     Script,
-    /// The host has made it, with [`Error::custom`].
+    /// The host made this error, with [`Error::custom`].
     Custom,
 }
 
@@ -46,7 +46,7 @@ struct Details {
 }
 
 impl Error {
-    /// One of the host's own, for a [system](crate::Simulation::add_system) to return.
+    /// Makes an error of the host's own, for a [system](crate::Simulation::add_system) to return.
     pub fn custom(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::Custom, message)
     }
@@ -83,7 +83,7 @@ impl Error {
         Self::format(error.cause).at_line(error.line)
     }
 
-    /// Names the line, unless the error has been placed already.
+    /// Sets the line, unless the error already has a line or a file.
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         if self.0.file.is_none() {
             self.0.line.get_or_insert(line);
@@ -91,13 +91,13 @@ impl Error {
         self
     }
 
-    /// For an error in a text that itself begins on `first_line` of a file.
+    /// Shifts the line, for an error in a text that begins on `first_line` of a file.
     pub(crate) fn within(mut self, first_line: usize) -> Self {
         self.0.line = Some(first_line + self.0.line.map_or(0, |line| line - 1));
         self
     }
 
-    /// For an error in a text that was made from a file's, unless it has been placed already.
+    /// Maps a line of generated text back to its source, unless the error already names a file.
     pub(crate) fn map_line(mut self, to_source: impl FnOnce(usize) -> usize) -> Self {
         if self.0.file.is_none() {
             self.0.line = self.0.line.map(to_source);
@@ -105,18 +105,19 @@ impl Error {
         self
     }
 
-    /// Names the file, unless the error is in another.
+    /// Sets the file, unless the error already names one.
     pub(crate) fn in_file(mut self, file: &Path) -> Self {
         self.0.file.get_or_insert_with(|| file.to_owned());
         self
     }
 
-    /// Without its file and line.
+    /// Drops the file and the line.
     pub(crate) fn unplaced(self) -> Self {
         Self::new(self.0.kind, self.0.message)
     }
 
-    /// For a file that another names: if it cannot be read, the fault is where it is named.
+    /// If a file could not be read, moves its name into the message, so that the caller can point
+    /// at the line that refers to the file.
     pub(crate) fn unplaced_if_io(self) -> Self {
         match (self.kind(), self.line()) {
             (ErrorKind::Io, None) => Self::new(ErrorKind::Io, self.to_string()),
@@ -124,7 +125,7 @@ impl Error {
         }
     }
 
-    /// Says which of several things is at fault.
+    /// Prefixes the message with the `subject` that is at fault.
     pub(crate) fn about(mut self, subject: impl fmt::Display) -> Self {
         self.0.message = format!("{subject}: {}", self.0.message);
         self
@@ -149,7 +150,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// The message too, because this is what `main` prints when it returns an error.
+/// Includes the message, because this is what `main` prints when it returns an error.
 impl fmt::Debug for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "{:?}: {self}", self.kind())

@@ -15,161 +15,163 @@ pub enum Event {
     /// or an obstacle takes the goal away and gives it back.
     #[non_exhaustive]
     Arrived {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Where it stood.
+        /// The agent's position, in metres.
         position: [f32; 2],
-        /// Its z.
+        /// The agent's z.
         height: f32,
-        /// Whether it is now gone, by an exit or because its crowd leaves on arrival.
+        /// Whether the agent is now gone, by an exit or because its crowd leaves on arrival.
         left: bool,
     },
     /// An agent has got as near as it can to a goal that it cannot reach; see
     /// [`Routing::partial`](crate::Routing::partial).
     #[non_exhaustive]
     Partial {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Where it stood.
+        /// The agent's position, in metres.
         position: [f32; 2],
-        /// Its z.
+        /// The agent's z.
         height: f32,
     },
     /// No path leads to an agent's goal. It stands still until a change to the map opens one.
     #[non_exhaustive]
     Unreachable {
-        /// Who.
+        /// The agent.
         agent: AgentId,
     },
     /// An agent has made no headway for some seconds. It keeps trying.
     #[non_exhaustive]
     Blocked {
-        /// Who.
+        /// The agent.
         agent: AgentId,
     },
-    /// An obstacle came down on an agent, which was moved to the nearest place with room. Or it was spawned in a pile
-    /// of hundreds, which was spread out.
+    /// An agent was moved to the nearest place with room, because an obstacle closed on it, or
+    /// because it was spawned in a pile of hundreds.
     #[non_exhaustive]
     Displaced {
-        /// Who.
+        /// The agent.
         agent: AgentId,
     },
-    /// An obstacle came down on an agent, and no place with room is in sight. It stays there.
+    /// An obstacle closed on an agent, and no place with room is in sight. The agent stays where it
+    /// is.
     #[non_exhaustive]
     Trapped {
-        /// Who.
+        /// The agent.
         agent: AgentId,
     },
     /// An agent stepped onto a link.
     #[non_exhaustive]
     LinkEntered {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Which.
+        /// The link that the agent stepped onto.
         link: LinkId,
     },
     /// An agent got to the far end of a link.
     #[non_exhaustive]
     LinkLeft {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Which.
+        /// The link that the agent crossed.
         link: LinkId,
     },
     /// An obstacle opened or closed at one of [its times](crate::Obstacle::toggle_at).
     #[non_exhaustive]
     Toggled {
-        /// Which.
+        /// The obstacle that opened or closed.
         obstacle: ObstacleId,
-        /// Whether it is open now.
+        /// Whether the obstacle is open now.
         open: bool,
     },
     /// A [source](crate::Source) brought in an agent.
     #[non_exhaustive]
     Entered {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Which.
+        /// The source that spawned the agent.
         source: SourceId,
     },
     /// An agent left by an exit. It follows that agent's [`Event::Arrived`].
     #[non_exhaustive]
     Exited {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Which.
+        /// The exit that the agent took.
         exit: ExitId,
     },
     /// An agent's tree or a script removed it.
     #[non_exhaustive]
     Despawned {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Where it stood.
+        /// The agent's position, in metres.
         position: [f32; 2],
-        /// Its z.
+        /// The agent's z.
         height: f32,
     },
     /// An agent has used a [smart object](crate::SmartObject) to the end.
     #[non_exhaustive]
     Used {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Which.
+        /// The object that the agent used.
         object: ObjectId,
     },
     /// A unit that has lost its leader has a new one.
     #[non_exhaustive]
     Promoted {
-        /// Who.
+        /// The new leader.
         agent: AgentId,
-        /// Which.
+        /// The unit that the agent now leads.
         unit: UnitId,
     },
     /// A planner or a rule system ran out of work or room, and gave up for this tick.
     #[non_exhaustive]
     OverBudget {
-        /// The first of those for which it did.
+        /// The first agent for which this happened.
         agent: AgentId,
-        /// Their number.
+        /// The number of agents for which this happened.
         agents: usize,
-        /// Its file and line, and what to raise.
+        /// The node's file and line, and which limit to raise.
         error: Error,
     },
     /// A policy's network gave nothing to act on, so its node failed.
     #[non_exhaustive]
     PolicyFailed {
-        /// The first of those for which it did.
+        /// The first agent for which this happened.
         agent: AgentId,
-        /// Their number.
+        /// The number of agents for which this happened.
         agents: usize,
-        /// Which policy, and why.
+        /// The policy's name, and the cause.
         error: Error,
     },
     /// A script's handler brought in an agent.
     #[non_exhaustive]
     ScriptSpawned {
-        /// Who.
+        /// The agent.
         agent: AgentId,
     },
-    /// A call of a script's function ended in an error. What it had done until then stays done.
+    /// A call of a script's function ended in an error. What the call did before the error is not
+    /// undone.
     #[non_exhaustive]
     ScriptFailed {
-        /// For a leaf, the first of those for which it did.
+        /// For a leaf, the first agent for which the call failed.
         agent: Option<AgentId>,
-        /// The number of calls in a row that ended so.
+        /// The number of consecutive calls that ended in this error.
         times: usize,
-        /// Its file, line and cause.
+        /// The script's file and line, and the cause.
         error: Error,
     },
     /// A script called `print`.
     #[non_exhaustive]
     Printed {
-        /// Its [name](crate::Script::name).
+        /// The script's [name](crate::Script::name).
         script: String,
         /// For a leaf, the agent that it ran for.
         agent: Option<AgentId>,
-        /// The arguments, parted by spaces.
+        /// The arguments, separated by spaces.
         text: String,
     },
     /// Messages of one [type](crate::MessageType) were dropped since the step before.
@@ -177,7 +179,8 @@ pub enum Event {
     Overflow {
         /// The type's name.
         message_type: String,
-        /// Those that trees sent when its [capacity](crate::MessageType::capacity) was used up.
+        /// The messages that trees sent while the type's [capacity](crate::MessageType::capacity)
+        /// was used up.
         unsent: u64,
         /// The deliveries to agents whose [inbox](crate::MessageType::inbox) was full.
         undelivered: u64,
@@ -185,25 +188,25 @@ pub enum Event {
     /// A [character](crate::Simulation::control) has come down from a jump or a fall.
     #[non_exhaustive]
     Landed {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// How fast it fell, in metres per second.
+        /// The speed of the fall, in metres per second.
         speed: f32,
     },
     /// A [character](crate::Simulation::control) has run into something.
     #[non_exhaustive]
     Bumped {
-        /// Who.
+        /// The agent.
         agent: AgentId,
-        /// Into whom; `None` for a wall.
+        /// The agent that the character hit; `None` for a wall.
         other: Option<AgentId>,
-        /// The metres per second that it lost.
+        /// The speed that the character lost, in metres per second.
         speed: f32,
     },
     /// A [`Remote::spawn`](crate::Remote::spawn) was carried out.
     #[non_exhaustive]
     Spawned {
-        /// What the call returned.
+        /// The ticket that the call returned.
         ticket: SpawnTicket,
         /// The new agent.
         agent: AgentId,
@@ -215,9 +218,9 @@ pub enum Event {
         ticket: Option<SpawnTicket>,
         /// Set if the command was about an agent.
         agent: Option<AgentId>,
-        /// Set if it was about an obstacle.
+        /// Set if the command was about an obstacle.
         obstacle: Option<ObstacleId>,
-        /// Why.
+        /// Why the command was refused.
         error: Error,
     },
 }
@@ -241,7 +244,7 @@ pub struct StepReport {
     pub path_work: u64,
     /// The flow fields in memory.
     pub flow_fields: usize,
-    /// The whole step by the wall clock.
+    /// The wall time of the whole step.
     pub duration: Duration,
     pub(crate) stages: StageTimes,
 }

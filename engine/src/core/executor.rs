@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{fmt, panic};
 
-/// A job system that runs the work of a step. Results do not depend on how it does.
+/// A job system that runs the work of a step. Results do not depend on how it schedules the work.
 pub trait Executor: Send + Sync + 'static {
     /// How many tasks it can run at once, from 1 to 1,024. It is asked once.
     fn workers(&self) -> usize;
@@ -62,7 +62,7 @@ impl throng_jobs::Executor for HostExecutor {
         if count.min(self.workers) > 1 {
             self.executor.run(count.min(self.workers), &drain);
         }
-        // A lone chunk, or what an executor has left undone.
+        // Runs a single chunk, or any chunks that the executor left undone.
         drain(0);
         if let Some(cause) = failure.into_inner().unwrap_or_else(PoisonError::into_inner) {
             panic::resume_unwind(cause);

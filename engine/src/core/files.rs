@@ -10,7 +10,7 @@ use crate::{Error, ErrorKind, Result};
 
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
-/// The file that one in `folder` means by `name`.
+/// Resolves a `name` that a file in `folder` refers to.
 pub(crate) fn beside(folder: &Path, name: &str) -> PathBuf {
     let as_written = folder.join(name);
     // A file saved on Windows may separate folders with backslashes.
@@ -32,7 +32,7 @@ pub(crate) fn read_binary<T>(path: &Path, parse: impl FnOnce(&[u8]) -> Result<T>
     bytes.and_then(|bytes| parse(&bytes)).map_err(|error| error.in_file(path))
 }
 
-/// For a file that does not exist, the name of one beside it that is much like it.
+/// For a file that does not exist, a similar name in the same folder.
 fn similar_file(path: &Path) -> Option<String> {
     let folder = Path::new(".").join(path.parent().filter(|_| !path.exists())?);
     let names =

@@ -76,7 +76,7 @@ pub struct GaugeId(pub(crate) u32);
 macro_rules! bits {
     ($($id:ident),*) => {$(
         impl $id {
-            /// It as one number, for the host's own files and packets.
+            /// The id as one number, for the host's own files and packets.
             pub fn to_bits(self) -> u64 {
                 self.0.into()
             }
@@ -92,7 +92,7 @@ macro_rules! bits {
 bits!(CrowdId, ObstacleId, ObjectId, UnitId, LinkId, ExitId, SourceId, GaugeId);
 
 impl GroupId {
-    /// It as one number, for the host's own files and packets.
+    /// The id as one number, for the host's own files and packets.
     pub fn to_bits(self) -> u64 {
         self.0
     }
@@ -103,7 +103,7 @@ impl GroupId {
     }
 }
 
-/// The agent that a recollection is of; `None` for a smell, or a sound that nobody made.
+/// The agent that a memory record is about; `None` for a smell, or a sound that nobody made.
 pub(crate) fn recalled_agent(known: &MemoryRecord) -> Option<AgentId> {
     (known.source != NOBODY).then(|| AgentId::from_bits(known.source))
 }
@@ -113,7 +113,8 @@ pub(crate) fn recalled_agent(known: &MemoryRecord) -> Option<AgentId> {
 pub struct SpawnTicket(pub(crate) u64);
 
 impl SpawnTicket {
-    /// For a system's `command` in the chunk that begins with the `first` agent. The top bit is beyond any of a [`Remote`].
+    /// The ticket for command number `command` of a system's chunk that begins with the `first`
+    /// agent. Its top bit is set, so it differs from every ticket of a [`Remote`](crate::Remote).
     pub(crate) fn in_chunk(system: &str, first: AgentId, command: usize) -> Self {
         let numbers = [first.to_bits(), command as u64].map(u64::to_le_bytes);
         Self(1 << 63 | xxh3_64_with_seed(numbers.as_flattened(), xxh3_64(system.as_bytes())))

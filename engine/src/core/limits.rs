@@ -17,11 +17,11 @@ pub(crate) const MAX_MAP_SIDE: usize = 16_384;
 pub(crate) const MAX_CELLS: usize = 1 << 26;
 /// The most hexagons or triangles in a map, since each is a polygon of a mesh.
 pub(crate) const MAX_LATTICE_CELLS: usize = 1 << 22;
-/// The most agents in a group, whose slots take time in proportion to the square of that.
+/// The most agents in a group. Assigning their slots takes quadratic time.
 pub(crate) const MAX_GROUP: usize = 256;
 /// The most numbers that an agent observes.
 pub(crate) const MAX_OBSERVED: usize = 16_384;
-/// Of a level of detail. Every agent is measured against each.
+/// The most observers of a level of detail. Every agent's distance to each is measured.
 pub(crate) const MAX_OBSERVERS: usize = 256;
 /// Teams are bits of a `u32`.
 pub(crate) const TEAMS: u32 = 32;
@@ -35,7 +35,8 @@ pub(crate) const MAX_PRIORITY: u32 = NudgeRank::MAX_PRIORITY as u32;
 pub(crate) struct Limit(f32, f32, &'static str);
 
 pub(crate) const COORDINATE: Limit = Limit(-MAX_COORDINATE, MAX_COORDINATE, " m");
-/// The timers that clear jams run for a few seconds, and need several steps.
+/// At most a second, because the timers that clear jams run for a few seconds and need several
+/// steps.
 pub(crate) const DT: Limit = Limit(1e-4, 1.0, " s");
 pub(crate) const MAP_SIDE: Limit = Limit(0.01, COORDINATE.1, " m");
 pub(crate) const HORIZON: Limit = Limit(0.01, 1000.0, " s");
@@ -115,7 +116,7 @@ pub(crate) fn check_team(team: u32) -> Result<u32> {
     check_whole("team", team, 0..=TEAMS - 1).map(|team| 1 << team)
 }
 
-/// The bits of `teams`; all without a list.
+/// The bits of `teams`; without a list, all bits.
 pub(crate) fn check_teams(teams: Option<&[u32]>) -> Result<u32> {
     teams.map_or(Ok(u32::MAX), |teams| {
         teams.iter().try_fold(0, |all, &team| Ok(all | check_team(team)?))

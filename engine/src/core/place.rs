@@ -42,7 +42,7 @@ impl Place {
         self.height
     }
 
-    /// The height is NaN if there is none.
+    /// Checks the coordinates and returns them as a vector, whose z is NaN if there is no height.
     #[inline]
     pub(crate) fn checked(self, name: &str) -> Result<Vec3> {
         let check = |height| COORDINATE.check("z", height).map_err(|error| error.about(name));
@@ -75,12 +75,14 @@ impl Outline {
         Self { corners: corners.into_iter().map(Into::into).collect(), heights: None }
     }
 
-    /// Limits it to between two heights, on a level or in the air. By default it has all. On a flat map they matter
-    /// only to how an obstacle is drawn, and to whether a camera passes over it.
+    /// Limits the outline to between two heights, on a level or in the air. By default it covers
+    /// all heights. On a flat map they matter only to how an obstacle is drawn, and to whether a
+    /// camera passes over it.
     pub fn heights(self, low: f32, high: f32) -> Self {
         Self { heights: Some([low, high]), ..self }
     }
 
+    /// Checks the outline and converts it to a region.
     pub(crate) fn region(&self) -> Result<Region> {
         let corners =
             self.corners.iter().map(|&corner| check_point("a corner of the outline", corner));

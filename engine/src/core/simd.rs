@@ -35,6 +35,7 @@ impl Simd {
         InstructionSet::available().filter_map(|(name, _)| name.parse().ok()).collect()
     }
 
+    /// Picks the instruction set to run on. It is an error if this CPU lacks the chosen one.
     pub(crate) fn resolve(self) -> Result<(Self, InstructionSet)> {
         let wanted =
             |(name, _): &(&str, InstructionSet)| self == Self::Auto || *name == self.to_string();

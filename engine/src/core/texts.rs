@@ -1,4 +1,4 @@
-//! The texts that packed values stand for, and forgetting those that nothing holds.
+//! The table of interned texts that packed values stand for.
 
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
@@ -9,7 +9,7 @@ use super::value::{Raw, pack_agent, pack_text, unpack_agent};
 use crate::core::limits::{NUMBER, check_point};
 use crate::{Error, Result, Value, ValueKind};
 
-/// So many texts are not worth a sweep.
+/// Fewer texts than this are not worth a sweep.
 const FEW: usize = 4096;
 
 type Table = FxHashMap<[u32; 2], String>;
@@ -25,9 +25,9 @@ pub(crate) struct Texts {
 }
 
 impl Texts {
-    /// A table without the texts that nothing holds, once there are enough to pay for the search among so many `agents`.
-    /// `held` gives the bits of every number that may be the first half of a text. A number that only looks like one
-    /// keeps that text too, which does no harm.
+    /// A copy without the unused texts, or `None` while there are too few texts to pay for a search
+    /// through all `agents`. `held` gives the bits of every number that may be the first half of a
+    /// packed text. A number that only looks like one keeps that text too, which does no harm.
     pub(crate) fn swept<I: Iterator<Item = u32>>(
         &self,
         agents: usize,
@@ -48,6 +48,7 @@ impl Texts {
         self.table.read().unwrap_or_else(PoisonError::into_inner)
     }
 
+    /// Adds `text` to the table if it is new, and returns its packed form.
     pub(crate) fn learn(&self, text: &str) -> Raw {
         let raw = pack_text(text);
         let key = raw.map(f32::to_bits);
@@ -57,7 +58,7 @@ impl Texts {
         raw
     }
 
-    /// Checks that `value` is in range and of the `kind` that `name` holds.
+    /// Packs `value`, after checking that it is in range and of the `kind` that `name` holds.
     pub(crate) fn pack(&self, name: &str, kind: ValueKind, value: &Value) -> Result<Raw> {
         if value.kind() != kind {
             let (wanted, given) = (kind.with_article(), value.kind().with_article());
@@ -71,7 +72,7 @@ impl Texts {
         })
     }
 
-    /// `None` for a point or an agent that is not set.
+    /// Unpacks a value; `None` for a point or an agent that is not set.
     pub(crate) fn unpack(&self, kind: ValueKind, raw: Raw) -> Option<Value> {
         match kind {
             ValueKind::Number => Some(Value::Number(raw[0])),

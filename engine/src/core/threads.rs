@@ -36,6 +36,7 @@ pub(crate) struct Threads {
 }
 
 impl Threads {
+    /// Starts the threads, or wraps the host's executor.
     pub(crate) fn start(&self) -> Result<Box<dyn throng_jobs::Executor>> {
         if let Some(lent) =
             self.executor.as_ref().filter(|_| matches!(self.schedule, Schedule::Parallel))
@@ -58,10 +59,11 @@ impl Threads {
     }
 }
 
-/// What every stage computes with. None of it affects the result.
+/// The threads, instruction set and memory that every stage runs with. None of them affects the
+/// result.
 pub(crate) struct Workers {
     pub(crate) scheduler: Scheduler,
     pub(crate) set: InstructionSet,
-    /// For lists that last one stage.
+    /// Memory for lists that last one stage.
     pub(crate) arena: Bump,
 }

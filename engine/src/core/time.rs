@@ -14,7 +14,7 @@ pub(crate) struct Time {
 impl Time {
     /// The first tick that begins so many `seconds` from now, or later.
     pub(crate) fn tick_after(self, seconds: f32) -> u64 {
-        // Less a little, so that a whole number of steps does not round up to one more.
+        // The factor keeps rounding from turning a whole number of steps into one more.
         self.tick + (f64::from(seconds) / f64::from(self.dt) * (1.0 - 1e-6)).ceil() as u64
     }
 }

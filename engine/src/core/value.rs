@@ -15,13 +15,13 @@ use crate::{AgentId, Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ValueKind {
-    /// Also for truth, as 1 and 0.
+    /// A number. True and false are 1 and 0.
     Number,
     /// A place on the ground.
     Point,
     /// A word, such as the name of a mood.
     Text,
-    /// An agent, who may be gone.
+    /// An agent, which may no longer exist.
     Agent,
 }
 
@@ -42,8 +42,10 @@ pub enum Value {
 /// A value as the contents of two columns, of which a number needs only the first.
 pub(crate) type Raw = [f32; 2];
 
-/// Whole numbers below 2²⁹ are stored as the bits of floats, raised by this to be neither 0 nor subnormal.
+/// Integers below 2²⁹ are stored as the bits of floats. Adding this keeps those floats from being 0
+/// or subnormal.
 const RAISE: u32 = 1 << 28;
+/// Each half of a packed agent or text is below this.
 pub(crate) const PACKABLE: u32 = 1 << 29;
 
 fn pack(halves: [u32; 2]) -> Raw {
@@ -61,14 +63,14 @@ pub(crate) fn unpack_agent(raw: Raw) -> Option<AgentId> {
     Some(AgentId { slot: slot?, generation: generation? })
 }
 
-/// A text is known by 58 bits of its hash, so that all trees and messages agree on it.
+/// Packs a text as 58 bits of its hash, so that all trees and messages agree on it.
 pub(crate) fn pack_text(text: &str) -> Raw {
     let hash = xxh3_64(text.as_bytes());
     if text.is_empty() { [0.0; 2] } else { pack([hash as u32, (hash >> 32) as u32]) }
 }
 
 impl ValueKind {
-    /// Its columns.
+    /// The number of columns that a value of this kind takes.
     pub(crate) fn width(self) -> usize {
         if self == Self::Number { 1 } else { 2 }
     }
@@ -78,7 +80,7 @@ impl ValueKind {
         [if self == Self::Point { UNSET } else { 0.0 }; 2]
     }
 
-    /// For messages.
+    /// The kind's name with its article, for error messages.
     pub(crate) fn with_article(self) -> &'static str {
         match self {
             Self::Number => "a number",
@@ -111,7 +113,7 @@ impl FromStr for ValueKind {
 }
 
 impl Value {
-    /// Its kind.
+    /// The kind of this value.
     pub fn kind(&self) -> ValueKind {
         match self {
             Self::Number(_) => ValueKind::Number,

@@ -13,7 +13,7 @@ pub enum FaceKind {
     /// Walkable ground.
     #[non_exhaustive]
     Ground {
-        /// Per metre.
+        /// The cost per metre.
         cost: f32,
     },
     /// A grid's wall, or something solid in an airspace.
@@ -24,11 +24,12 @@ pub enum FaceKind {
     Exit(ExitId),
 }
 
-/// A triangle in the world. On a flat map all lie at a height of 0, but those of an obstacle that was given heights.
+/// A triangle in the world. On a flat map all faces lie at a height of 0, except those of an
+/// obstacle that was given heights.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Face {
-    /// Counter-clockwise, as seen from above or from outside.
+    /// The corners, counter-clockwise as seen from above or from outside.
     pub corners: [[f32; 3]; 3],
     /// What it shows.
     pub kind: FaceKind,
@@ -43,7 +44,7 @@ fn fan(faces: &mut Vec<Face>, kind: FaceKind, corners: &[Vec3]) {
 }
 
 impl Simulation {
-    /// Appends the map without its obstacles, which only [`Self::replace_map`] changes.
+    /// Appends the map without its obstacles. Only [`Self::replace_map`] changes these faces.
     pub fn draw_ground(&self, faces: &mut Vec<Face>) {
         let Some(map) = self.map() else { return };
         map.terrain().visit_faces(|corners, area| {

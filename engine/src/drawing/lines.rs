@@ -1,4 +1,4 @@
-//! Lines for any renderer, to see what agents go by.
+//! Debug lines for any renderer: walls, paths, cones of sight and avoidance constraints.
 
 use std::hash::Hash;
 
@@ -8,7 +8,7 @@ use throng_systems::spatial::Body;
 
 use crate::{AgentId, Place, Result, Simulation};
 
-/// The lines of a whole circle.
+/// The number of lines in a whole circle.
 const ROUND: f32 = 24.0;
 
 /// What a line shows.
@@ -55,7 +55,7 @@ fn trace(lines: &mut Vec<Line>, kind: LineKind, points: impl IntoIterator<Item =
     );
 }
 
-/// Counter-clockwise, from `half_angle` radians to the right of `facing`.
+/// The points of an arc, counter-clockwise from `half_angle` radians to the right of `facing`.
 fn arc(centre: Vec3, radius: f32, facing: Vec2, half_angle: f32) -> impl Iterator<Item = Vec3> {
     let steps = (ROUND * half_angle / std::f32::consts::PI).ceil().max(1.0);
     (0..=steps as u32).map(move |step| {
@@ -110,8 +110,9 @@ impl Simulation {
         Ok(())
     }
 
-    /// The way, of unit length, that the field which leads an agent would lead it from `place`: its crowd's
-    /// potential field, or else the flow field for its goal. `None` if there is none, or none there.
+    /// The unit direction in which an agent's field would lead it from `place`. The field is its
+    /// crowd's potential field, or else the flow field for its goal. `None` if the agent has no
+    /// field, or the field has no direction there.
     pub fn flow(&self, agent: AgentId, place: impl Into<Place>) -> Result<Option<[f32; 2]>> {
         let (at, place) = (self.state.world.slots.locate(agent)?, place.into().checked("place")?);
         let (crowd, row) = (&self.state.world.crowds[at.crowd.index()], at.row as usize);

@@ -1,4 +1,4 @@
-//! How a group stands.
+//! The description of a formation.
 
 use std::str::FromStr;
 
@@ -43,13 +43,13 @@ impl Formation {
         Self::new(FormationShape::Box)
     }
 
-    /// From centre to centre, from 0.01 to 1000 m. By default it is four times the largest radius, and it
-    /// is never less than 2.2 times.
+    /// The distance between members, from centre to centre, from 0.01 to 1000 m. By default it is
+    /// four times the largest radius, and it is never less than 2.2 times.
     pub fn spacing(self, metres: f32) -> Self {
         Self { spacing: Some(metres), ..self }
     }
 
-    /// For bodies of up to `radius`.
+    /// The spacing in metres, for bodies of up to `radius`.
     pub(crate) fn checked_spacing(self, radius: f32) -> Result<f32> {
         self.spacing.map_or(Ok(4.0 * radius), |spacing| {
             Ok(RANGE.check("spacing", spacing)?.max(2.2 * radius))

@@ -1,4 +1,4 @@
-//! Has each group whose turn it is review its formation, and gives its members their orders.
+//! Keeps groups in formation.
 
 use throng_systems::crowd::{GroupReview, MemberOrder, Turns};
 
@@ -10,6 +10,8 @@ use crate::world::{World, views};
 const CHUNK_GROUPS: usize = 256;
 const REVIEWS_PER_SECOND: f32 = 5.0;
 
+/// The `groups` stage: reviews in parallel the formations whose turn it is, and then gives their
+/// members the resulting orders.
 pub(crate) fn review_groups(
     Workers { scheduler, arena, .. }: &mut Workers,
     world: &mut World,

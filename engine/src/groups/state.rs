@@ -1,4 +1,4 @@
-//! Groups, and who is in which.
+//! Forming, leaving and disbanding groups.
 
 use std::hash::{Hash, Hasher};
 
@@ -15,14 +15,16 @@ use crate::{AgentId, Error, ErrorKind, Formation, GroupId, Result};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Groups {
-    /// Sorted by id.
+    /// Sorted by id. A disbanded group stays here, without members, until the next review.
     pub(crate) all: Vec<Group>,
     of_agent: FxHashMap<AgentId, GroupId>,
+    /// The number of groups ever formed, which is the next id.
     formed: u64,
 }
 
 impl Groups {
-    /// Makes groups of each `size` agents in turn.
+    /// Splits `agents` into consecutive groups of `size`. A single agent that is left over joins
+    /// none.
     pub(crate) fn form_all(
         &mut self,
         dispatcher: &mut Dispatcher<'_>,
@@ -36,6 +38,8 @@ impl Groups {
             .try_for_each(|members| self.form(dispatcher, members, formation).map(drop))
     }
 
+    /// Makes a group whose leader is the first of `members`. The followers stop and lose their
+    /// start delays.
     pub(crate) fn form(
         &mut self,
         dispatcher: &mut Dispatcher<'_>,
@@ -55,7 +59,8 @@ impl Groups {
         }
         let (spacing, id) = (formation.checked_spacing(radius)?, GroupId(self.formed));
         for (index, &member) in members.iter().enumerate() {
-            // Or leaving its old group would hand its wait on.
+            // The leader keeps its start delay, which leaving its old group would otherwise pass
+            // on.
             let wait = dispatcher.zones.departures.cancel(member).filter(|_| index == 0);
             self.leave(dispatcher, member, false);
             self.of_agent.insert(member, id);
@@ -107,7 +112,8 @@ impl Groups {
         Ok(())
     }
 
-    /// A leader goes on at its own pace, and a follower that is under way stops.
+    /// Ends an agent's membership. A leader goes on at its own pace, and a follower that is under
+    /// way stops.
     fn release(&mut self, dispatcher: &mut Dispatcher<'_>, agent: AgentId, leads: bool) {
         self.of_agent.remove(&agent);
         set_follows(dispatcher, agent, false);
@@ -118,8 +124,8 @@ impl Groups {
         });
     }
 
-    /// Takes an agent out of any group. The next in line takes over from a leader, with its goal. If
-    /// that `has_got_there`, all the rest make for it each by themselves.
+    /// Takes an agent out of any group. The next in line takes over from a leader, with its goal.
+    /// If the leader `has_arrived`, the group ends and each follower goes to that goal alone.
     pub(crate) fn leave(
         &mut self,
         dispatcher: &mut Dispatcher<'_>,

@@ -1,4 +1,4 @@
-//! The chain of command: units of units, who leads each, and the orders and reports that stand.
+//! The chain of command: a hierarchy of units, with their leaders, orders and reports.
 
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
@@ -22,7 +22,7 @@ const MUSTERS_PER_SECOND: f32 = 2.0;
 pub(crate) struct Word {
     pub(crate) text: Raw,
     pub(crate) place: Option<Vec2>,
-    /// When it was given.
+    /// The tick in which it was given.
     pub(crate) tick: u64,
 }
 
@@ -31,20 +31,20 @@ pub(crate) struct Unit {
     /// 0 for a squad, which has members where others have parts.
     pub(crate) rank: usize,
     pub(crate) superior: Option<u32>,
-    /// Those that are left, by seniority.
+    /// The parts that still have members, by seniority.
     pub(crate) parts: Vec<u32>,
     pub(crate) members: Vec<AgentId>,
-    /// That of its first part; `None` once all are gone.
+    /// The first member, or the leader of the first part; `None` once all are gone.
     pub(crate) leader: Option<AgentId>,
     pub(crate) strength: u32,
-    /// As of its last muster.
+    /// The members' mean position when it was last updated.
     pub(crate) centre: Vec2,
     pub(crate) order: Option<Word>,
     pub(crate) report: Option<Word>,
 }
 
 impl Unit {
-    /// Its parts or its members.
+    /// The number of its parts or members.
     pub(crate) fn subordinates(&self) -> usize {
         self.parts.len() + self.members.len()
     }
@@ -54,20 +54,20 @@ impl Unit {
 pub(crate) struct Directive {
     pub(crate) unit: u32,
     pub(crate) subordinates: Range<usize>,
-    /// Without a place, each keeps the one that it has.
+    /// If it has no place, each subordinate keeps the place of its last order.
     pub(crate) order: Word,
-    /// Metres between their places, on a line across their way there.
+    /// Metres between the subordinates' places, on a line across the unit's direction of travel.
     pub(crate) spread: f32,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Units {
     pub(crate) ranks: Vec<String>,
-    /// Each after its parts.
+    /// By id, so each unit comes after its parts.
     pub(crate) all: Vec<Unit>,
     /// By an agent's index: its squad, and its own order.
     posts: Vec<Option<(u32, Option<Word>)>>,
-    /// Those whose new leaders the host has yet to hear of.
+    /// The units whose new leaders have yet to be reported.
     promoted: Vec<u32>,
 }
 
@@ -110,7 +110,8 @@ impl Units {
         })
     }
 
-    /// The strength of the squads that are `within` so many metres of a unit, and under the same highest one.
+    /// The strength of the squads that are `within` so many metres of a unit, and under the same
+    /// topmost unit.
     pub(crate) fn strength_near(&self, unit: u32, within: f32) -> u32 {
         let top = |unit: u32| {
             std::iter::successors(Some(unit), |&unit| self.all[unit as usize].superior).last()
@@ -124,6 +125,7 @@ impl Units {
         self.all.iter().zip(0..).filter(is_counted).map(|(squad, _)| squad.strength).sum()
     }
 
+    /// Gives an order to some subordinates of a unit, with their places spread along a line.
     pub(crate) fn direct(&mut self, Directive { unit, subordinates, order, spread }: &Directive) {
         let middle = (subordinates.start + subordinates.end) as f32 / 2.0 - 0.5;
         for index in subordinates.clone() {
@@ -149,7 +151,7 @@ impl Units {
         }
     }
 
-    /// Takes an agent out of its units. The next in line takes over each that it led.
+    /// Takes an agent out of its units. The next in line takes over each unit that it led.
     pub(crate) fn lose(&mut self, agent: AgentId) {
         let (mut next, mut emptied) =
             (self.posts.get_mut(agent.index()).and_then(Option::take).map(|post| post.0), None);
@@ -195,7 +197,7 @@ impl Units {
 }
 
 impl Units {
-    /// Has a squad follow its leader as a group, or without a formation no longer.
+    /// Has a squad follow its leader as a group, or without a formation disbands that group.
     pub(crate) fn form_up(
         &self,
         dispatcher: &mut Dispatcher<'_>,
@@ -208,7 +210,7 @@ impl Units {
         let is_whole = group
             .and_then(|group| groups.members(group).ok())
             .is_some_and(|now| now.len() == members.len() && now[0] == members[0]);
-        // The only error is that one alone is no group.
+        // The only possible error is a squad of one, which cannot be a group.
         _ = match (formation, group) {
             (Some(formation), Some(group)) if is_whole => groups.set_formation(group, formation),
             (Some(formation), _) => groups.form(dispatcher, &members, formation).map(drop),
@@ -216,7 +218,7 @@ impl Units {
         };
     }
 
-    /// Gives a unit an order. Without a `place` it keeps the one that it has.
+    /// Gives a unit an order. Without a `place` the order keeps the place of the last one.
     pub(crate) fn order(
         &mut self,
         unit: UnitId,
@@ -316,7 +318,8 @@ impl Units {
         Ok(UnitId(self.all.len() as u32 - 1))
     }
 
-    /// Makes squads of each `sizes[0]` agents in turn, units of each `sizes[1]` of those, and so on.
+    /// Splits `agents` into consecutive squads of `sizes[0]`, those into units of `sizes[1]`, and
+    /// so on. Returns the topmost units.
     pub(crate) fn form_units(
         &mut self,
         world: &World,
@@ -337,7 +340,7 @@ impl Units {
         })
     }
 
-    /// Works out where the units are whose turn it is.
+    /// Updates the centres of the units whose turn it is.
     fn update_centres(&mut self, world: &World) {
         let (period, views) = (
             Turns::new(MUSTERS_PER_SECOND, world.time.dt, 0).period,

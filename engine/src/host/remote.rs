@@ -14,9 +14,10 @@ use crate::{
 
 /// Sends commands to a simulation from any thread, even while it steps.
 ///
-/// The next step carries them out first, in the order in which they arrived. One that it must
-/// refuse gives [`Event::Rejected`](crate::Event::Rejected). Waiting commands are in no snapshot, so systems and
-/// leaves should give theirs through their [`Chunk`](crate::Chunk) or [`Actor`](crate::Actor).
+/// The next step carries them out first, in the order in which they arrived. A command that is
+/// refused gives [`Event::Rejected`](crate::Event::Rejected). Waiting commands are in no snapshot,
+/// so systems and leaves should give theirs through their [`Chunk`](crate::Chunk) or
+/// [`Actor`](crate::Actor).
 #[derive(Clone)]
 pub struct Remote {
     sender: Sender<Command>,

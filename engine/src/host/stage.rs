@@ -7,7 +7,8 @@ use crate::core::{Texts, Workers};
 use crate::world::{RUN_ROWS, World};
 use crate::{Chunk, CrowdId, Map};
 
-/// Returns each chunk's commands.
+/// Runs a system over the chunks of its crowds in parallel, and returns each chunk's commands. The
+/// system itself changes only components.
 pub(crate) fn run_system(
     workers: &mut Workers,
     HostSystem { system, work }: &HostSystem,

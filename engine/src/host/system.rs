@@ -14,7 +14,8 @@ use crate::{
     Result, SpawnTicket, Value,
 };
 
-/// When in a step a system runs. Those of one phase run one after another, in the order in which they were added.
+/// When in a step a system runs. The systems of one phase run one after another, in the order in
+/// which they were added.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Phase {
@@ -23,7 +24,7 @@ pub enum Phase {
     /// After the trees, whose orders it can override, and before agents move.
     #[default]
     Decide,
-    /// After agents have moved, come and gone.
+    /// After agents have moved, and sources and exits have added and removed agents.
     End,
 }
 
@@ -37,7 +38,8 @@ pub struct System {
 }
 
 impl System {
-    /// One that runs for all crowds in [`Phase::Decide`]. Reports, traces and Tracy show it as a stage of this name.
+    /// A system that runs for all crowds in [`Phase::Decide`]. Reports, traces and Tracy show it as
+    /// a stage of this name.
     pub fn named(name: &'static str) -> Self {
         Self { name, phase: Phase::default(), crowds: Vec::new() }
     }
@@ -47,7 +49,8 @@ impl System {
         Self { phase, ..self }
     }
 
-    /// Limits it to this crowd, and to any others that are named so. The crowd may be one that a load is yet to bring.
+    /// Limits the system to this crowd, and to the crowds of further calls. The crowd may be one
+    /// that a later load adds.
     pub fn crowd(mut self, crowd: CrowdId) -> Self {
         self.crowds.push(crowd);
         self
@@ -56,6 +59,7 @@ impl System {
 
 pub(crate) type Work = dyn Fn(&mut Chunk<'_>) -> Result<()> + Send + Sync;
 
+/// A system's description and its code.
 pub(crate) struct HostSystem {
     pub(crate) system: System,
     pub(crate) work: Box<Work>,
@@ -63,8 +67,8 @@ pub(crate) struct HostSystem {
 
 /// Up to 1,024 consecutive agents of one crowd. All its columns have the order of [`Self::ids`].
 ///
-/// Orders and other commands are carried out when the system has run for all chunks, in the order of the chunks. One that
-/// must be refused gives [`Event::Rejected`](crate::Event::Rejected).
+/// Orders and other commands are carried out when the system has run for all chunks, in the order
+/// of the chunks. A command that is refused gives [`Event::Rejected`](crate::Event::Rejected).
 pub struct Chunk<'a> {
     pub(crate) system: &'static str,
     pub(crate) crowd: CrowdId,
@@ -77,15 +81,15 @@ pub struct Chunk<'a> {
     pub(crate) map: Option<&'a Map>,
     pub(crate) tick: u64,
     pub(crate) dt: f32,
-    /// Of each component.
+    /// The hash of each component's name.
     pub(crate) keys: &'a [u64],
-    /// By component; `None` once it has been lent.
+    /// The chunk's page of each component; `None` once it has been lent.
     pub(crate) runs: Vec<Option<&'a mut Run>>,
     pub(crate) commands: &'a mut Vec<Command>,
 }
 
 impl<'a> Chunk<'a> {
-    /// The crowd that its agents are of.
+    /// The crowd that the chunk's agents belong to.
     pub fn crowd(&self) -> CrowdId {
         self.crowd
     }
@@ -105,22 +109,23 @@ impl<'a> Chunk<'a> {
         self.map
     }
 
-    /// Its agents.
+    /// The ids of the chunk's agents.
     pub fn ids(&self) -> &'a [AgentId] {
         &self.view.ids[self.rows.clone()]
     }
 
-    /// Where they are.
+    /// The agents' positions.
     pub fn positions(&self) -> &'a [[f32; 2]] {
         bytemuck::cast_slice(&self.view.positions[self.rows.clone()])
     }
 
-    /// Their velocities when they last moved.
+    /// The agents' velocities when they last moved.
     pub fn velocities(&self) -> &'a [[f32; 2]] {
         bytemuck::cast_slice(&self.view.velocities[self.rows.clone()])
     }
 
-    /// Their values of a component, to read and to change. Several can be held at once, but each is lent only once.
+    /// The agents' values of a component, to read and to change. Several columns can be held at
+    /// once, but each is lent only once.
     pub fn column<T: Component>(&mut self, component: ComponentId<T>) -> Result<&'a mut [T]> {
         if self.keys.get(component.index) != Some(&component.key) {
             return Err(no_such_component::<T>());
@@ -131,7 +136,7 @@ impl<'a> Chunk<'a> {
         Ok(run.downcast_mut::<Vec<T>>().ok_or_else(no_such_component::<T>)?)
     }
 
-    /// Where any agent is, with its height.
+    /// The position of any agent, with its height.
     pub fn place(&self, agent: AgentId) -> Result<Place> {
         let at = self.slots.locate(agent)?;
         Ok(Place::xyz(self.crowds[at.crowd.index()].table.view().place(at.row as usize)))

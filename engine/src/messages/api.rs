@@ -29,8 +29,8 @@ impl Simulation {
         self.state.logged(|| Command::PublishNow(message.clone())).publish_now(message)
     }
 
-    /// Has `handler` called with all messages of a type that are delivered together, whomever they are for. It
-    /// runs within [`Self::step`], on the thread that calls that, before the trees.
+    /// Has `handler` called with each batch of delivered messages of a type, whoever they are for.
+    /// It runs within [`Self::step`], on the calling thread, before the trees.
     pub fn subscribe(
         &mut self,
         message_type: &str,

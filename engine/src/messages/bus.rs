@@ -16,7 +16,8 @@ use crate::core::{Raw, Texts, Time, check_name, pack_agent, recalled_agent};
 use crate::world::{Slots, World};
 use crate::{AgentId, Error, Event, Message, MessageType, Result, ValueKind};
 
-/// The types that senses send, in the order of [`Change`]. They are the first of every simulation.
+/// The types of message that senses send, in the order of the kinds of change to a memory. They are
+/// the first types of every simulation.
 pub(crate) const SENSED: [&str; 4] = ["seen", "lost", "heard", "forgotten"];
 const MOST_ARGUMENTS: usize = 16;
 
@@ -26,15 +27,15 @@ pub(crate) struct Letter {
     pub(crate) sender: Option<AgentId>,
     pub(crate) audience: Audience,
     pub(crate) teams: u32,
-    /// All that its type has, in their order.
+    /// Every argument of the message's type, in order.
     pub(crate) arguments: SmallVec<[Raw; 4]>,
 }
 
-/// A letter on its way to a queue.
+/// A checked message that has yet to be queued.
 pub(crate) struct Post {
     pub(crate) message_type: usize,
     pub(crate) letter: Letter,
-    /// Seconds.
+    /// Seconds until delivery.
     pub(crate) delay: f32,
 }
 
@@ -45,17 +46,18 @@ pub(crate) struct Channel {
     pub(crate) arguments: Vec<(Arc<str>, ValueKind)>,
     capacity: usize,
     pub(crate) inbox: usize,
-    /// For the next delivery.
+    /// The messages for the next delivery, oldest first.
     pub(crate) ring: VecDeque<Letter>,
-    /// By the tick in which they are due, and then in the order of sending.
+    /// The delayed messages, by the tick in which they are due and then in the order of sending.
     delayed: BTreeMap<(u64, u64), Letter>,
-    /// Those that have ever been delayed.
+    /// The number of messages ever delayed, which gives their order of sending.
     serial: u64,
     /// Those for all messages, and then each agent's.
     #[serde(skip)]
     pub(crate) subscribers: ScratchSpace<BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>>,
-    /// Losses that have yet to be reported.
+    /// The messages that were dropped because the queue was full, since the last report.
     unsent: u64,
+    /// The deliveries that were dropped because an inbox was full, since the last report.
     pub(crate) undelivered: u64,
 }
 
@@ -67,6 +69,7 @@ pub(crate) struct Bus {
     subscriptions: ScratchSpace<Vec<Subscriber>>,
 }
 
+/// One subscription of the host. It ends when the host drops the handler.
 #[derive(Clone)]
 pub(crate) struct Subscriber {
     pub(crate) message_type: Arc<str>,
@@ -89,7 +92,8 @@ impl Default for Bus {
                 .fold(MessageType::named(name), |message_type, (name, kind)| {
                     message_type.argument(name, kind)
                 });
-            // They are delivered in the step that makes them.
+            // The queue needs no limit, since these messages are delivered in the step that makes
+            // them.
             Channel::new(&message_type.capacity(usize::MAX))
         };
         Self { channels: SENSED.map(sensed).into(), subscriptions: ScratchSpace::default() }
@@ -125,7 +129,8 @@ impl Channel {
             || self.delayed.first_key_value().is_some_and(|(key, _)| key.0 <= tick)
     }
 
-    /// Puts the delayed letters that are due at the front of the ring, since they were sent earlier.
+    /// Puts the delayed messages that are due ahead of the other ready ones, since they were sent
+    /// earlier.
     pub(crate) fn ripen(&mut self, tick: u64) {
         let fresh = self.ring.len();
         while let Some(due) = self.delayed.first_entry().filter(|entry| entry.key().0 <= tick) {
@@ -134,6 +139,7 @@ impl Channel {
         self.ring.rotate_left(fresh);
     }
 
+    /// Unpacks a message for the host.
     pub(crate) fn message(&self, letter: &Letter, texts: &Texts) -> Message {
         let values =
             self.arguments.iter().zip(&letter.arguments).filter_map(|((name, kind), &raw)| {
@@ -157,7 +163,7 @@ impl Bus {
         self.channels.iter().map(|channel| &*channel.name)
     }
 
-    /// Those that await delivery.
+    /// All messages that await delivery.
     pub(crate) fn letters(&self) -> impl Iterator<Item = &Letter> {
         self.channels.iter().flat_map(|channel| channel.ring.iter().chain(channel.delayed.values()))
     }
@@ -189,6 +195,7 @@ impl Bus {
             .ok_or_else(|| Error::invalid(unknown_name("type of message", name, self.names())))
     }
 
+    /// As [`Self::index`], but refuses the types that only senses send.
     pub(crate) fn index_to_send(&self, name: &str) -> Result<usize> {
         if SENSED.contains(&name) {
             return Err(Error::invalid(format!("only senses send the message `{name}`")));
@@ -196,6 +203,7 @@ impl Bus {
         self.index(name)
     }
 
+    /// Checks a message against its type, and packs it.
     pub(crate) fn check(&self, message: &Message, texts: &Texts) -> Result<Post> {
         let message_type = self.index_to_send(&message.type_name)?;
         let known = &self.channels[message_type].arguments;
@@ -225,7 +233,7 @@ impl Bus {
         Ok(Post { message_type, letter, delay: TIME.check("the delay", message.delay)? })
     }
 
-    /// Queues what an `observer`'s senses have to tell it.
+    /// Queues the message that tells an `observer` of a change to its memory.
     pub(crate) fn sense(&mut self, observer: AgentId, change: MemoryChange, known: &MemoryRecord) {
         let who = recalled_agent(known);
         let team = who.map_or(-1.0, |_| known.teams.trailing_zeros() as f32);
@@ -243,9 +251,10 @@ impl Bus {
         !self.channels[message_type].subscribers.is_empty()
     }
 
-    /// It is called only if its type of message exists and its agent `lives`.
+    /// Adds a subscription. Its handler is called only if its type of message exists and its agent
+    /// `lives`.
     pub(crate) fn subscribe(&mut self, subscriber: Subscriber, lives: bool) {
-        // Each list is weeded before it would grow, so that dropped subscriptions cannot pile up.
+        // Dropped subscriptions are removed before a list would grow, so that they cannot pile up.
         let channel =
             self.channels.iter_mut().find(|channel| channel.name == subscriber.message_type);
         if let Some(channel) = channel.filter(|_| lives) {
@@ -269,6 +278,7 @@ impl Bus {
         self.channels.iter_mut().for_each(|channel| _ = channel.subscribers.remove(&Some(agent)));
     }
 
+    /// Adds an event for each type that has dropped messages since the last call.
     pub(crate) fn report_losses(&mut self, events: &mut Vec<Event>) {
         for channel in
             self.channels.iter_mut().filter(|channel| channel.unsent + channel.undelivered > 0)
@@ -285,7 +295,7 @@ impl Bus {
 }
 
 impl Bus {
-    /// As [`Bus::check`], for a message from the host, which may not be for an agent that is gone.
+    /// As [`Bus::check`], for a message from the host. It is an error if the recipient is gone.
     pub(crate) fn check_from_host(
         &self,
         message: &Message,
@@ -314,6 +324,7 @@ impl Bus {
         Ok(())
     }
 
+    /// Queues a message, or counts it as unsent if its queue is full.
     pub(crate) fn post(&mut self, Post { message_type, letter, delay }: Post, time: Time) {
         let due = time.tick_after(delay);
         let channel = &mut self.channels[message_type];

@@ -12,7 +12,7 @@ use crate::world::World;
 use crate::{AgentId, Message};
 
 impl Letter {
-    /// Whether the letter is for an agent at `position`.
+    /// Whether the message is for this `agent`, which is at `position`.
     pub(crate) fn reaches(&self, agent: AgentId, position: Vec2, team_bit: u32) -> bool {
         self.teams & team_bit != 0
             && match self.audience {
@@ -25,6 +25,7 @@ impl Letter {
 }
 
 impl Channel {
+    /// Calls each handler once, with the messages that concern it, in their order.
     pub(crate) fn call_handlers(&mut self, letters: &[Letter], world: &World, texts: &Texts) {
         let messages: Vec<Message> =
             letters.iter().map(|letter| self.message(letter, texts)).collect();

@@ -29,12 +29,13 @@ impl MessageType {
         self
     }
 
-    /// How many may await delivery, delayed ones included; 1,048,576 by default.
+    /// How many messages may await delivery, delayed ones included; 1,048,576 by default.
     pub fn capacity(self, messages: usize) -> Self {
         Self { capacity: messages, ..self }
     }
 
-    /// How many each agent that listens can hold until its tree takes them, from 1 to 256; 4 by default.
+    /// How many messages each listening agent can hold until its tree takes them, from 1 to 256; 4
+    /// by default.
     pub fn inbox(self, messages: usize) -> Self {
         Self { inbox: messages, ..self }
     }
@@ -86,23 +87,23 @@ impl Message {
         Self { sender: Some(sender), ..self }
     }
 
-    /// Makes it for one agent, who may be its sender.
+    /// Addresses the message to one agent, which may be its sender.
     pub fn to(self, agent: AgentId) -> Self {
         Self { audience: Audience::One(agent), ..self }
     }
 
-    /// Makes it for those whose centres are `within` so many metres when it is delivered, whatever walls
-    /// are between.
+    /// Addresses the message to the agents whose centres are `within` so many metres when it is
+    /// delivered, whatever walls are between.
     pub fn near(self, centre: impl Into<[f32; 2]>, within: f32) -> Self {
         Self { audience: Audience::Near(centre.into(), within), ..self }
     }
 
-    /// Keeps it from all other teams.
+    /// Restricts the message to agents of these teams.
     pub fn teams(self, teams: impl IntoIterator<Item = u32>) -> Self {
         Self { teams: Some(teams.into_iter().collect()), ..self }
     }
 
-    /// Has it delivered in the first step that begins so long from now, or later.
+    /// Delays the message until the first step that begins so many `seconds` from now, or later.
     pub fn after(self, seconds: f32) -> Self {
         Self { delay: seconds, ..self }
     }
@@ -112,12 +113,12 @@ impl Message {
         &self.type_name
     }
 
-    /// Who sent it.
+    /// The agent that sent the message.
     pub fn sender(&self) -> Option<AgentId> {
         self.sender
     }
 
-    /// Whom it is for, if that is one agent.
+    /// The agent that the message is addressed to, if it is for only one.
     pub fn recipient(&self) -> Option<AgentId> {
         if let Audience::One(agent) = self.audience { Some(agent) } else { None }
     }
@@ -135,9 +136,10 @@ pub(crate) type Handler = Mutex<dyn FnMut(&[Message]) + Send>;
 pub struct Subscription(pub(crate) Arc<Handler>);
 
 impl Subscription {
-    /// False while its agent or its simulation is gone.
+    /// Whether the handler can be called; false while its agent or its simulation is gone.
     pub fn is_active(&self) -> bool {
-        // The list of all subscriptions holds it once, and the channel that calls it again.
+        // The list of all subscriptions has one weak reference, and the queue that calls the
+        // handler has another.
         Arc::weak_count(&self.0) > 1
     }
 }

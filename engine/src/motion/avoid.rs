@@ -13,9 +13,12 @@ use super::state::MotionScratch;
 use crate::core::Workers;
 use crate::world::{SpatialIndex, World, chunks};
 
-/// About 0.1 ms of work, so that the last chunk leaves the other threads idle only briefly.
+/// Clusters per chunk: about 0.1 ms of work, so that the last chunk leaves the other threads idle
+/// only briefly.
 const CHUNK_CLUSTERS: usize = 64;
 
+/// The `avoid` stage: writes a safe velocity into each agent's avoidance record, and has kinematic
+/// bodies shove the agents in their way. The records are atomic, so `scratch` is shared.
 pub(crate) fn avoid(
     Workers { scheduler, set, arena }: &mut Workers,
     world: &mut World,

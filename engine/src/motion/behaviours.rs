@@ -16,8 +16,8 @@ pub enum Target {
     Place(Place),
     /// The goal of each agent's order.
     Goal,
-    /// The agent that [`Simulation::set_target`](crate::Simulation::set_target) gave it, or else the
-    /// nearest that it [sees](crate::Sight).
+    /// The agent given to [`Simulation::set_target`](crate::Simulation::set_target), or else the
+    /// nearest agent in [sight](crate::Sight).
     Agent,
 }
 
@@ -27,14 +27,15 @@ impl<At: Into<Place>> From<At> for Target {
     }
 }
 
-/// How a crowd's behaviours make one velocity. A behaviour counts only while it has something to say.
+/// How a crowd's behaviours combine into one velocity. A behaviour counts only while it asks for a
+/// velocity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Blend {
-    /// Their mean, by weight.
+    /// The weighted mean of the behaviours' velocities.
     #[default]
     Weighted,
-    /// The first decides.
+    /// The first behaviour that asks for a velocity decides.
     Priority,
 }
 
@@ -68,38 +69,39 @@ impl Steer {
         Self { kind, weight: 1.0, pace: 1.0 }
     }
 
-    /// What the agent's order asks for, by its path or flow field. It comes last with a weight of 1,
-    /// unless it is given, or another behaviour has [`Target::Goal`].
+    /// Follows the agent's order, by its path or flow field. It is added last with a weight of 1,
+    /// unless the crowd already has it or another behaviour has [`Target::Goal`].
     pub fn order() -> Self {
         Self::new(Kind::Order)
     }
 
-    /// Straight for the target.
+    /// Heads straight for the target.
     pub fn seek(target: impl Into<Target>) -> Self {
         Self::new(Kind::Seek(target.into()))
     }
 
-    /// Straight away from the target, while that is `within` so many metres.
+    /// Heads straight away from the target, while that is `within` so many metres.
     pub fn flee(target: impl Into<Target>, within: f32) -> Self {
         Self::new(Kind::Flee(target.into(), within))
     }
 
-    /// For the target, slowing to a stop over the last `slowing` metres.
+    /// Heads for the target, and slows to a stop over the last `slowing` metres.
     pub fn arrive(target: impl Into<Target>, slowing: f32) -> Self {
         Self::new(Kind::Arrive(target.into(), slowing))
     }
 
-    /// For where [`Target::Agent`] will be.
+    /// Heads for where [`Target::Agent`] will be.
     pub fn pursue() -> Self {
         Self::new(Kind::Pursue)
     }
 
-    /// Away from where [`Target::Agent`] will be, while it is `within` so many metres.
+    /// Heads away from where [`Target::Agent`] will be, while that agent is `within` so many
+    /// metres.
     pub fn evade(within: f32) -> Self {
         Self::new(Kind::Evade(within))
     }
 
-    /// At the velocity of [`Target::Agent`].
+    /// Moves at the velocity of [`Target::Agent`].
     pub fn match_velocity() -> Self {
         Self::new(Kind::MatchVelocity)
     }
@@ -110,23 +112,25 @@ impl Steer {
         Self::new(Kind::Align)
     }
 
-    /// On a heading that drifts by about so many `degrees` in a second, and turns from walls.
+    /// Keeps a heading that drifts by about so many `degrees` in a second, and turns away from
+    /// walls.
     pub fn wander(degrees: f32) -> Self {
         Self::new(Kind::Wander(degrees))
     }
 
-    /// Along the line through `points`, from the nearest part of it to its end.
+    /// Follows the line through `points`, from its nearest part to its end.
     pub fn follow_path(points: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
         Self::new(Kind::FollowPath(points.into_iter().map(Into::into).collect(), false))
     }
 
-    /// Round and round the closed line through `points`.
+    /// Follows the closed line through `points`, without end.
     pub fn follow_loop(points: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
         Self::new(Kind::FollowPath(points.into_iter().map(Into::into).collect(), true))
     }
 
-    /// Along a flow field, while inside the box between two opposite corners. `vectors` fill its cells in
-    /// rows of `columns`, from the least x and y. Their length, up to 1, is a share of the speed.
+    /// Follows a flow field, while inside the box between two opposite corners. `vectors` fill its
+    /// cells in rows of `columns`, from the least x and y. Their length, up to 1, is a share of the
+    /// speed.
     pub fn follow_field(
         corner: impl Into<[f32; 2]>,
         opposite: impl Into<[f32; 2]>,
@@ -160,7 +164,8 @@ impl Steer {
         }
     }
 
-    /// `None` for aligning, which asks for no velocity.
+    /// Checks the behaviour and converts it for the kernel; `None` for aligning, which asks for no
+    /// velocity.
     pub(crate) fn checked(&self) -> Result<Option<WeightedBehaviour>> {
         let subject = |target: &Target| match target {
             Target::Place(place) => place.checked("target").map(SteeringTarget::Point),

@@ -1,4 +1,4 @@
-//! Moves the characters that players control. There are few, so it takes them one by one.
+//! Moves the characters that players control. There are few, so both stages are serial.
 
 use throng_systems::crowd::characters::{advance, take_off};
 use throng_systems::crowd::{BodyParams, VerticalState};
@@ -11,10 +11,11 @@ use crate::core::Workers;
 use crate::world::{SpatialIndex, World, chunks};
 use crate::{Event, LinkId};
 
-/// Metres per second that it must lose for a bump to be told.
+/// The least loss of speed, in metres per second, that is reported as a bump.
 const LEAST_BUMP: f32 = 0.5;
 
-/// Turns controls into where each wants to be, which avoidance then clears the way to.
+/// The `characters` stage: turns each character's controls into the point that it wants to reach in
+/// this step. Avoidance then moves other agents out of its way.
 pub(crate) fn steer_characters(
     workers: &mut Workers,
     world: &mut World,
@@ -51,7 +52,8 @@ pub(crate) fn steer_characters(
     });
 }
 
-/// Holds each back from walls, and from where avoidance has sent the others.
+/// The `contacts` stage: shortens each character's step at walls and at other agents' new
+/// positions, and reports bumps and landings.
 pub(crate) fn collide_characters(
     workers: &mut Workers,
     world: &mut World,

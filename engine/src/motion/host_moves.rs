@@ -9,7 +9,7 @@ use crate::navigation::{Navigation, change_agent, check_position};
 use crate::world::World;
 use crate::{AgentId, CrowdId, Error, Map, Place, Result};
 
-/// Metres that a place in a wall is put outside it.
+/// A position in a wall is moved this many metres outside it.
 const OFF_THE_WALL: f32 = 0.01;
 
 pub(crate) fn check_velocities(world: &World, velocities: &[(AgentId, [f32; 2])]) -> Result<()> {
@@ -22,6 +22,7 @@ pub(crate) fn check_velocities(world: &World, velocities: &[(AgentId, [f32; 2])]
     })
 }
 
+/// Overwrites velocities, all or none, and wakes the agents whose velocity changes.
 pub(crate) fn write_velocities(
     world: &mut World,
     velocities: &[(AgentId, [f32; 2])],
@@ -39,6 +40,7 @@ pub(crate) fn write_velocities(
     Ok(())
 }
 
+/// Overwrites positions, all or none. The agents keep their velocities and paths.
 pub(crate) fn write_positions(
     world: &mut World,
     map: Option<&Map>,
@@ -64,7 +66,8 @@ pub(crate) fn write_positions(
     Ok(())
 }
 
-/// `wanted` on the ground. If that is in a wall, as far toward it as one can get from `old`.
+/// Snaps `wanted` to the ground. If it is in a wall, returns the point that a body reaches by
+/// sliding toward it from `old`.
 fn ground_for(map: Option<&Map>, wanted: Vec3, old: Vec3) -> Result<Vec3> {
     let check = |place: Vec3| check_position(map, "position", Place::xyz(place));
     check(wanted).or_else(|error| {
@@ -77,6 +80,7 @@ fn ground_for(map: Option<&Map>, wanted: Vec3, old: Vec3) -> Result<Vec3> {
     })
 }
 
+/// Sets the point that a kinematic body goes to in the next step.
 pub(crate) fn drive(
     world: &mut World,
     navigation: Option<&mut Navigation>,

@@ -8,6 +8,8 @@ use crate::navigation::Navigation;
 use crate::world::{PerChunk, SpatialIndex, World, chunks};
 use crate::zones::visit_zones;
 
+/// The `integrate` stage: applies the velocities from avoidance, updates orders and jam state, and
+/// adds notices of arrivals and zones.
 pub(crate) fn integrate(
     workers: &mut Workers,
     world: &mut World,

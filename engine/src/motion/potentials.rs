@@ -13,12 +13,12 @@ use crate::world::{World, views};
 use crate::zones::Zones;
 use crate::{Error, PotentialField, Result};
 
-/// The most goals of one crowd that have a field. Agents with others follow their paths.
+/// The most goals of one crowd that have a field. Agents with other goals follow their paths.
 const MOST_FIELDS: usize = 8;
 const MOST_CELLS: i64 = 1 << 23;
-/// Seconds from one count of the crowd to the next, at least.
+/// The least time between two updates of the density grid, in seconds.
 const RENEWAL: f32 = 0.3;
-/// Cells that each field settles in a tick, and further ones for each agent.
+/// Each field settles this many cells in a tick, and one more for every `AGENTS_PER_CELL` agents.
 const LEAST_CELLS: usize = 20_000;
 const AGENTS_PER_CELL: usize = 4;
 
@@ -26,7 +26,7 @@ const AGENTS_PER_CELL: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 enum End {
     AnyExit,
-    /// The bits of a goal.
+    /// One goal, as the bits of its coordinates.
     Point([u32; 2]),
 }
 
@@ -34,7 +34,7 @@ enum End {
 pub(crate) struct Potentials {
     pub(crate) density_grid: DensityGrid,
     fields: Vec<(End, Potential)>,
-    /// The tick from which they may be renewed.
+    /// The first tick in which the fields may be renewed.
     pub(crate) due: u64,
 }
 
@@ -78,7 +78,7 @@ impl Potentials {
         }
     }
 
-    /// Those that are being worked out, and what they are worked out on.
+    /// The fields that fast marching has yet to finish, each with the density grid.
     pub(crate) fn growing(&mut self) -> impl Iterator<Item = (&DensityGrid, &mut Potential)> {
         self.fields
             .iter_mut()
@@ -129,7 +129,8 @@ impl Potentials {
         }
     }
 
-    /// Where an agent at `position` heads for, given its `goal` and `aim`; `None` if no field tells.
+    /// The point that an agent at `position` heads for, given its `goal` and `aim`; `None` if no
+    /// field leads it.
     pub(crate) fn downhill(
         &self,
         config: &CrowdConfig,
@@ -161,7 +162,8 @@ impl Potentials {
     }
 }
 
-/// The stage that keeps the fields up with the crowd, a share of the work in each tick.
+/// The `potentials` stage: renews the fields that are due from the present density, and advances
+/// fast marching by a fixed budget.
 pub(crate) fn update_potentials(
     Workers { scheduler, arena, .. }: &mut Workers,
     world: &World,

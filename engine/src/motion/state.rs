@@ -63,28 +63,31 @@ pub(crate) struct Environment<'a> {
     pub(crate) zones: &'a Zones,
 }
 
-/// Buffers that carry nothing from one step to the next. All but `chunks` go by index in the neighbour grid.
+/// Buffers that carry nothing from one step to the next. All but `chunks` are in the order of the
+/// neighbour grid.
 #[derive(Default)]
 pub(crate) struct MotionScratch {
     pub(super) chunks: PerChunk<ChunkMotion>,
-    /// Until the grid is sorted, their memory holds its records.
+    /// Each agent's avoidance record. Until the grid is sorted, this memory holds the sort's
+    /// entries.
     pub(super) records: Vec<AvoidanceRecord>,
     pub(super) jam_inputs: Vec<JamInput>,
-    /// Empty unless the map has heights.
+    /// Each agent's range of heights; empty unless the map has heights.
     pub(super) heights: Vec<HeightRange>,
-    /// Empty unless some crowd has avoidance layers of its own.
+    /// Each agent's collision layers; empty unless some crowd has avoidance layers of its own.
     pub(super) layers: Vec<CollisionLayers>,
-    /// Empty unless some crowd has a limit on turning.
+    /// Each agent's facing; empty unless some crowd has a limit on turning.
     pub(super) facings: Vec<AtomicFacing>,
 }
 
 /// What one chunk of rows keeps from stage to stage.
 #[derive(Default)]
 pub(super) struct ChunkMotion {
-    /// The rows whose right of way is reviewed in this tick.
+    /// The rows in a jam whose right of way is reviewed in this tick.
     pub(super) contenders: Vec<u16>,
+    /// Whether any row has a claim to right of way.
     pub(super) has_claims: bool,
-    /// By row, if the crowd steers by other agents.
+    /// Each row's target, if the crowd steers by other agents.
     pub(super) targets: Vec<Option<TargetAgent>>,
 }
 
@@ -114,7 +117,8 @@ impl MotionScratch {
         }
     }
 
-    /// Lends the spatial index memory to sort in, which steering fills only later.
+    /// Lends the avoidance records' memory to the grid's sort. Steering fills the records only
+    /// later.
     pub(crate) fn sort_records(&mut self) -> &mut [SortEntry] {
         AvoidanceRecord::as_sort_entries(&mut self.records)
     }

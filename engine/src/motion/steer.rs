@@ -1,4 +1,4 @@
-//! Turns each agent's order and route into the velocity that it would like.
+//! Turns each agent's order and route into its preferred velocity.
 
 use bumpalo::Bump;
 use throng_jobs::take_front;
@@ -26,12 +26,15 @@ use crate::navigation::profile_costs;
 use crate::world::{ChunkIndex, PerChunk, SpatialIndex, World, chunks};
 use crate::zones::{ExitZone, Zones};
 
-/// An agent pushed off its goal goes back at this share of the distance per second: gently, so that
-/// whoever is passing gets through.
+/// An agent that is pushed off its goal goes back at this share of the distance per second: gently,
+/// so that a passing agent gets through.
 const RETURN_RATE: f32 = 0.5;
-/// An agent on a link is never held up enough to back off, though enough to bear right.
+/// The least progress of an agent on a link: too high for it to back off, but low enough for it to
+/// bear right.
 const LINK_PROGRESS: f32 = 0.3;
 
+/// The `steer` stage: advances routes, and writes each agent's preferred velocity into its
+/// avoidance record. It adds notices for the agents that need a path or enter a link.
 pub(crate) fn steer(
     Workers { scheduler, set, arena }: &mut Workers,
     world: &mut World,
@@ -86,7 +89,8 @@ pub(crate) fn steer(
     phase.run();
 }
 
-/// What a chunk writes. The slices go by index in the neighbour grid. There are `heights` only on a map with heights.
+/// What a chunk writes. The slices are in the order of the neighbour grid, and height ranges exist
+/// only on a map with heights.
 struct Outputs<'a> {
     records: &'a mut [AvoidanceRecord],
     jam_inputs: &'a mut [JamInput],
@@ -95,6 +99,7 @@ struct Outputs<'a> {
     notices: &'a mut Notices,
 }
 
+/// What following a route reads.
 #[derive(Clone, Copy)]
 struct Ground<'a> {
     terrain: &'a Terrain,
@@ -102,6 +107,7 @@ struct Ground<'a> {
     pool: &'a WaypointPool,
 }
 
+/// What every chunk of the stage reads.
 #[derive(Clone, Copy)]
 struct Steer<'a> {
     set: InstructionSet,
@@ -119,6 +125,8 @@ struct Steer<'a> {
 }
 
 impl Steer<'_> {
+    /// Steers one chunk, a block at a time. Agents that simply follow their route take the SIMD
+    /// fast path, and the rest go one by one.
     fn run<const HAS_VERTICALS: bool>(
         &self,
         chunk: CrowdChunk<'_>,
@@ -146,7 +154,7 @@ impl Steer<'_> {
         for ((offset, mut block), grid_offsets) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK))
         {
             if !HAS_VERTICALS {
-                // Known to be empty, they cost nothing.
+                // The compiler then knows that the column is empty, and drops the code for it.
                 block.verticals = &mut [];
             }
             prefetch_all(
@@ -160,7 +168,7 @@ impl Steer<'_> {
             prefetch_following(block.bodies);
             prefetch_following(block.ids);
             if is_crowded {
-                // As many of this block will want them as of the last.
+                // This block probably needs these columns as often as the last one did.
                 prefetch_all(block.jams);
                 prefetch_all(block.goals);
             }
@@ -303,7 +311,8 @@ impl Steer<'_> {
         }
     }
 
-    /// Hands `put` each of `rows`, what its order has it wish, its position and its progress.
+    /// Calls `put` for each of `rows`, with the preferred velocity that its order gives, its
+    /// position and its progress.
     #[inline(always)]
     fn follow_orders(
         &self,
@@ -349,7 +358,8 @@ impl Steer<'_> {
         }
     }
 
-    /// Where to head for, and how fast. Until its path comes, an agent heads straight for the goal.
+    /// The point to head for, and the speed. Until its path comes, an agent heads straight for the
+    /// goal.
     #[inline(always)]
     fn target(
         &self,
@@ -394,7 +404,7 @@ impl Steer<'_> {
         }
         if review {
             let costs = costs[usize::from(route.context.profile)];
-            // A pedestrian whom the crowd slows cuts turns as one that is held up does.
+            // A pedestrian that the crowd slows cuts turns like an agent that is held up.
             let progress = order.progress
                 * block
                     .pedestrians
@@ -410,7 +420,8 @@ impl Steer<'_> {
         }
         let Some(waypoint) = route.waypoint(place, body.radius, terrain, pool) else {
             if review && block.jams[row].goal_kind == GoalKind::Exit && route.extent.is_some() {
-                // On its last leg each makes for its own nearest part, or all would meet at one point.
+                // On the last leg each agent heads for its own nearest part of the exit, or all
+                // would meet at one point.
                 let is_sound = |&(exit, to): &(&ExitZone, Vec3)| {
                     exit.takes(to, Vec2::ZERO, body.radius)
                         && terrain.has_room(to, 0.99 * body.radius)
@@ -438,7 +449,8 @@ impl Steer<'_> {
     }
 }
 
-/// Heads those who are simply on their way for their waypoint or aim, and returns the rest.
+/// The fast path's first half: points the rows that simply follow their route at their waypoint or
+/// aim, and returns the mask of the rest.
 #[inline(always)]
 fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [ArriveBatch]) -> u64 {
     if block.routes.is_empty() {
@@ -455,7 +467,8 @@ fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [ArriveBa
     at_turns | block.fast_path(set).set_targets(Some(&targets), headings)
 }
 
-/// Hands avoidance those who are simply on their way, and returns the rest.
+/// The fast path's second half: writes the avoidance records of the rows that simply follow their
+/// route, and returns the mask of the rest.
 #[inline(always)]
 fn hand_over_plain(
     set: InstructionSet,

@@ -6,6 +6,8 @@ use super::state::MotionScratch;
 use crate::core::Workers;
 use crate::world::{World, views};
 
+/// The stage that copies each target's position, velocity and facing into the scratch of the agent
+/// that steers by it.
 pub(crate) fn find_targets(
     Workers { scheduler, arena, .. }: &mut Workers,
     world: &World,

@@ -6,15 +6,16 @@ use crate::command::Command;
 use crate::{AgentId, Map, Obstacle, ObstacleId, Place, Result, Routing, Simulation};
 
 impl Simulation {
-    /// Sends an agent to `goal`, by a path if there is a map. Repeating the order that it has
-    /// costs nothing and gives no new event, and a goal near the last keeps the path. A goal in a wall
-    /// is not an error but unreachable.
+    /// Sends an agent to `goal`, by a path if there is a map. Repeating the agent's current order
+    /// costs nothing and gives no new event, and a goal near the last one keeps the path. A goal in
+    /// a wall is not an error but unreachable.
     pub fn move_to(&mut self, agent: AgentId, goal: impl Into<Place>) -> Result<()> {
         let goal = Some(goal.into());
         self.state.logged(|| Command::Order(agent, goal)).order(agent, goal)
     }
 
-    /// Gives all of `orders`, or on an error none. For many it is far faster than [`Self::move_to`].
+    /// Gives all of `orders`, or on an error none. For many agents it is far faster than
+    /// [`Self::move_to`].
     pub fn move_to_batch(
         &mut self,
         orders: impl IntoIterator<Item = (AgentId, impl Into<Place>)>,
@@ -34,7 +35,7 @@ impl Simulation {
         self.state.logged(|| Command::Teleport(agent, place)).teleport(agent, place)
     }
 
-    /// Gives an agent a routing in place of its crowd's, and a new path by it.
+    /// Gives an agent its own routing instead of its crowd's, and searches for its path again.
     pub fn set_routing(&mut self, agent: AgentId, routing: impl Into<Routing>) -> Result<()> {
         let routing = routing.into();
         self.state
@@ -42,13 +43,13 @@ impl Simulation {
             .set_routing(agent, &routing)
     }
 
-    /// Adds an obstacle to the map. [`Self::map`] shows it at once, and agents heed it from the next
-    /// step. Only those whose way it cuts search anew. Without a map it is an error.
+    /// Adds an obstacle to the map. [`Self::map`] shows it at once, and agents heed it from the
+    /// next step. Only agents whose path it cuts search again. Without a map it is an error.
     pub fn add_obstacle(&mut self, obstacle: Obstacle) -> Result<ObstacleId> {
         self.state.logged(|| Command::AddObstacle(obstacle.clone())).add_obstacle(&obstacle)
     }
 
-    /// Removes an obstacle. Agents that it may have sent the long way round, or cut off, search anew.
+    /// Removes an obstacle. Agents that it may have diverted or cut off search again.
     pub fn remove_obstacle(&mut self, obstacle: ObstacleId) -> Result<()> {
         self.state.logged(|| Command::RemoveObstacle(obstacle)).remove_obstacle(obstacle)
     }
@@ -61,7 +62,7 @@ impl Simulation {
     /// Swaps the map for one that differs from it only in the box between two opposite corners, as
     /// after [`BakedLevel::rebake`](crate::BakedLevel::rebake). The obstacles carry over.
     ///
-    /// It must be flat, a level or an airspace as the old one is, and have as many links.
+    /// The new map must be of the old one's kind (flat, level or airspace), and have as many links.
     pub fn replace_map(
         &mut self,
         map: Map,
@@ -87,7 +88,7 @@ impl Simulation {
     }
 
     /// Fills `waypoints` with the rest of an agent's path. Without a map, or until the path has
-    /// been found, there are none. One that follows a flow field knows only the next section.
+    /// been found, there are none. An agent that follows a flow field knows only the next section.
     pub fn read_path(&self, agent: AgentId, waypoints: &mut Vec<[f32; 2]>) -> Result<()> {
         self.read_route(agent, waypoints, |point| point.truncate().into())
     }

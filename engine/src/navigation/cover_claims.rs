@@ -1,4 +1,4 @@
-//! The map's cover points, and who has claimed which.
+//! The map's cover points, and the agents that have claimed them.
 
 use std::hash::{Hash, Hasher};
 
@@ -23,9 +23,9 @@ const REVIEWS_PER_SECOND: f32 = 2.0;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct CoverClaims {
-    /// Made when the first tree needs it.
+    /// The points; they are found when the first tree needs them.
     cover: Option<CoverPoints>,
-    /// By the bits of the point.
+    /// The holder of each claim, by the bits of the point's coordinates.
     claims: FxHashMap<[u32; 2], AgentId>,
 }
 
@@ -34,6 +34,7 @@ fn key(point: Vec2) -> [u32; 2] {
 }
 
 impl CoverClaims {
+    /// Finds the map's cover points, unless that has been done.
     pub(crate) fn prepare(&mut self, terrain: &Terrain) {
         if self.cover.is_none() {
             let (low, high) = terrain.bounds();
@@ -45,6 +46,7 @@ impl CoverClaims {
         }
     }
 
+    /// Finds the cover points within `bounds` again, after an edit.
     pub(crate) fn resurvey(&mut self, terrain: &Terrain, bounds: (Vec2, Vec2)) {
         self.cover.iter_mut().for_each(|cover| survey_cover(cover, terrain, bounds));
     }
@@ -57,7 +59,7 @@ impl CoverClaims {
         self.claims.get(&key(point)).is_none_or(|&holder| holder == id)
     }
 
-    /// The best point that no other has claimed.
+    /// The best cover point that no other agent has claimed.
     pub(crate) fn best(
         &self,
         (id, agent): (AgentId, CoverQuery),
@@ -66,7 +68,7 @@ impl CoverClaims {
         best_cover(self.cover.as_ref()?, terrain, agent, |point| self.is_free_for(point, id))
     }
 
-    /// Whether `point` is the agent's, and hides it.
+    /// Whether the agent has claimed `point`, and is hidden from the threat there.
     pub(crate) fn still_serves(
         &self,
         point: Vec2,
@@ -79,7 +81,8 @@ impl CoverClaims {
 }
 
 impl CoverClaims {
-    /// Claims the point that an agent has set out for. If another was first, it goes to the next best, or stops.
+    /// Claims the `wanted` point for an agent that is heading there. If another agent claimed it
+    /// first, this one goes to the next best point, or stops.
     pub(crate) fn claim(
         &mut self,
         world: &mut World,
@@ -110,7 +113,7 @@ impl CoverClaims {
         }
     }
 
-    /// Ends the claims of those who are neither at their point nor bound for it.
+    /// Ends the claims of agents that are neither at their point nor heading for it.
     fn end_stale_claims(&mut self, world: &World) {
         let views: Vec<_> = world.crowds.iter().map(|crowd| crowd.table.view()).collect();
         self.claims.retain(|point, holder| {
@@ -138,7 +141,7 @@ impl Hash for CoverClaims {
     }
 }
 
-/// The stage that frees the points of agents who have moved on.
+/// The stage that frees the cover points of agents that have moved on. It runs twice a second.
 pub(crate) fn review_cover(workers: &mut Workers, world: &World, cover: &mut CoverClaims) {
     let Time { tick, dt } = world.time;
     if !cover.claims.is_empty() && Turns::new(REVIEWS_PER_SECOND, dt, 0).is_due(0, tick) {

@@ -11,15 +11,17 @@ use crate::navigation::Profile;
 use crate::world::World;
 use crate::{Error, Map, Result};
 
-/// Each agent looks at each edit, so more than this many in a tick are taken as one.
+/// Every agent is tested against every edit, so more edits than this in one tick are merged into
+/// one.
 const MOST_EDITS: usize = 16;
 
 /// A box in which the map has changed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct Edit {
     pub(crate) bounds: (Vec2, Vec2),
-    /// Whether ground may have been lost, and gained.
+    /// Whether walkable ground may have been lost.
     pub(crate) blocks: bool,
+    /// Whether walkable ground may have been gained.
     pub(crate) frees: bool,
 }
 
@@ -48,7 +50,7 @@ impl Hash for Edit {
 }
 
 impl Navigation {
-    /// Keeps an edit for the next tick, in which agents take account of it.
+    /// Queues an edit for the next tick, in which agents react to it.
     pub(crate) fn queue_edit(&mut self, edit: Edit) {
         self.edits.push(edit);
         if self.edits.len() > MOST_EDITS {
@@ -92,7 +94,7 @@ impl Navigation {
         Ok(Edit { bounds, blocks: true, frees: true })
     }
 
-    /// Drops the flow fields, and puts those who waited for one back in the queues.
+    /// Drops the flow fields, and puts the agents that waited for one back in the path queues.
     pub(super) fn drop_fields(&mut self, world: &mut World) {
         let Self { fields, path_queues, .. } = self;
         fields.reset(|ticket| {

@@ -65,7 +65,8 @@ impl Link {
         Self { one_way, ..self }
     }
 
-    /// The radius of the largest agent that may take it; by default any that fits at both ends.
+    /// The radius of the largest agent that may take the link; by default any agent that fits at
+    /// both ends may.
     pub fn widest_radius(self, metres: f32) -> Self {
         Self { widest_radius: Some(metres), ..self }
     }
@@ -78,7 +79,7 @@ impl Link {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Nodes {
-    /// For bodies of this radius.
+    /// Nodes just off the map's corners, for bodies of this radius.
     AtCorners(f32),
     At(Vec<[f32; 2]>),
 }
@@ -142,7 +143,7 @@ impl Obstacle {
         Self { outline, name: None, open: false, toggles: Vec::new() }
     }
 
-    /// A name that no other has, for [`Simulation::obstacle_named`](crate::Simulation::obstacle_named).
+    /// A unique name, for [`Simulation::obstacle_named`](crate::Simulation::obstacle_named).
     pub fn name(self, name: impl Into<String>) -> Self {
         Self { name: Some(name.into()), ..self }
     }

@@ -25,7 +25,7 @@ struct Entry {
 pub(crate) struct Obstacles {
     entries: BTreeMap<ObstacleId, Entry>,
     next_id: u32,
-    /// The tick, the obstacle, and a number that tells its toggles apart.
+    /// The toggles to come: the tick, the obstacle, and a number that tells its toggles apart.
     toggles: BTreeSet<(u64, ObstacleId, usize)>,
 }
 
@@ -34,7 +34,8 @@ impl Obstacles {
     pub(crate) const NONE: &Self =
         &Self { entries: BTreeMap::new(), next_id: 0, toggles: BTreeSet::new() };
 
-    /// Those that another simulation left on `map` stay as part of it.
+    /// An empty list for `map`. Obstacles that another simulation left on the map stay as part of
+    /// it, and their ids are skipped.
     pub(super) fn on(map: &Map) -> Self {
         let next_id = map.terrain().obstacles().map(|(name, _)| name + 1).max().unwrap_or(0);
         Self { next_id, ..Self::default() }
@@ -48,7 +49,7 @@ impl Obstacles {
         Ok(self.entry(id)?.is_open)
     }
 
-    /// The ground that each obstacle covers, the open ones too.
+    /// The region that each obstacle covers, whether it is open or closed.
     pub(crate) fn regions(&self) -> impl Iterator<Item = (ObstacleId, &Region)> {
         self.entries.iter().map(|(&id, entry)| (id, &*entry.region))
     }
@@ -83,7 +84,7 @@ fn no_such_obstacle(id: ObstacleId) -> Error {
     Error::new(ErrorKind::StaleId, format!("obstacle {} does not exist", id.0))
 }
 
-/// Each gives the edit that it has made to the terrain, if any.
+/// Each of these methods returns the edit that it has made to the terrain, if any.
 impl Navigation {
     pub(crate) fn add_obstacle(
         &mut self,

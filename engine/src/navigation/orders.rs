@@ -1,4 +1,5 @@
-//! Changing an agent's place or order between stages, and asking for the path that it then needs.
+//! Changing an agent's position or order between stages, and requesting the path that it then
+//! needs.
 
 use throng_systems::crowd::{Columns, GoalKind, OrderKind};
 use throng_systems::math::Vec3;
@@ -22,7 +23,7 @@ pub(crate) fn check_goal(terrain: Option<&Terrain>, goal: Place) -> Result<Vec3>
     Ok(if terrain.is_some_and(Terrain::has_heights) { goal } else { goal.with_z(0.0) })
 }
 
-/// Makes a `change` to an agent's row, and asks for any path that the agent then wants.
+/// Makes a `change` to an agent's row, and requests any path that the agent then needs.
 pub(crate) fn change_agent(
     world: &mut World,
     navigation: Option<&mut Navigation>,
@@ -36,7 +37,7 @@ pub(crate) fn change_agent(
     Ok(())
 }
 
-/// Queues a search if the row's route wants one.
+/// Queues a path search if the row's route needs one.
 pub(crate) fn ask_if_wanted(
     columns: &mut Columns<'_>,
     row: usize,
@@ -66,6 +67,7 @@ pub(crate) fn give_order(
     }
 }
 
+/// Puts an agent at a walkable place. It keeps its order, and gets a new path.
 pub(crate) fn teleport(
     world: &mut World,
     navigation: Option<&mut Navigation>,
@@ -83,7 +85,7 @@ pub(crate) fn teleport(
     })
 }
 
-/// Gives an agent the routing profile with this index, and a new path by it.
+/// Gives an agent the routing profile with this index, and a new path if the profile differs.
 pub(crate) fn set_profile(
     world: &mut World,
     navigation: Option<&mut Navigation>,

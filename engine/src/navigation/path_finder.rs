@@ -19,7 +19,7 @@ pub struct Path {
     pub heights: Vec<f32>,
     /// The links that it takes, in order.
     pub links: Vec<PathLink>,
-    /// In metres, straight from waypoint to waypoint.
+    /// The length in metres, straight from waypoint to waypoint.
     pub length: f64,
     /// Whether it ends short of a goal that cannot be reached; see [`Routing::partial`].
     pub is_partial: bool,
@@ -29,14 +29,14 @@ pub struct Path {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct PathLink {
-    /// Which.
+    /// The link's id.
     pub link: LinkId,
     /// The index of the waypoint at its far end.
     pub waypoint: usize,
 }
 
-/// Answers path queries on a map as it was when the finder was made, and reuses its memory. Use one
-/// per thread.
+/// Answers path queries on a map as it was when the finder was made. A finder reuses its memory, so
+/// keep one per thread.
 pub struct PathFinder {
     map: Map,
     profile: Profile,
@@ -47,7 +47,8 @@ pub struct PathFinder {
 }
 
 impl PathFinder {
-    /// A finder for a point, which takes a [`Routing`] or just a [`Search`](crate::Search).
+    /// A finder for a body with no radius. It takes a [`Routing`] or just a
+    /// [`Search`](crate::Search).
     ///
     /// On a grid its paths run from the middle of the start's cell to that of the goal's: on squares
     /// eight ways without cutting corners, and otherwise from cell to neighbouring cell.

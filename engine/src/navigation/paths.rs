@@ -16,7 +16,7 @@ use crate::navigation::Profile;
 use crate::world::{Slots, World};
 use crate::{AgentId, Event, StepReport};
 
-/// What each profile pays in this tick.
+/// The costs of each profile in this tick, with the present values of its influence layers.
 pub(crate) fn profile_costs<'a>(
     profiles: &'a [Profile],
     layers: &'a [InfluenceSampler<'a>],
@@ -28,7 +28,8 @@ pub(crate) fn profile_costs<'a>(
         let extra_cost =
             weighed().map(|(layer, _)| layer.cell_size()).reduce(f32::min).map(|spacing| {
                 let at = move |point: Vec2| {
-                    // A difference can be negative, but no ground may cost less than searches expect.
+                    // A layer that is a difference can be negative, but searches assume that no
+                    // ground costs less than its area does.
                     weighed()
                         .map(|(layer, weight)| math::max(layer.sample(point), 0.0) * weight)
                         .sum()
@@ -39,7 +40,7 @@ pub(crate) fn profile_costs<'a>(
     }))
 }
 
-/// Gives the path queues the query of each ticket.
+/// What the path queues read to turn a ticket into a query.
 #[derive(Clone, Copy)]
 pub(crate) struct PathRequests<'a> {
     pub(crate) terrain: &'a Terrain,
@@ -51,8 +52,8 @@ pub(crate) struct PathRequests<'a> {
 }
 
 impl<'a> PathRequests<'a> {
-    /// A field that is being built gets half of `budget`, and the queues that have work share the
-    /// rest evenly.
+    /// Adds the `paths` jobs to `phase`. A flow field that is being built gets half of `budget`,
+    /// and the queues that have work share the rest evenly.
     pub(crate) fn add_jobs(
         self,
         phase: &mut Phase<'a>,
@@ -77,6 +78,7 @@ impl<'a> PathRequests<'a> {
         });
     }
 
+    /// The query for a ticket; `None` if its agent is gone or no longer waits for a path.
     fn look_up(&self, ticket: Ticket) -> Option<(PathQuery<'a>, RequestContext)> {
         let location = self.slots.find(AgentId::from_bits(ticket.0))?;
         let ((config, view), row) = (&self.crowds[location.crowd.index()], location.row as usize);
@@ -97,7 +99,8 @@ impl<'a> PathRequests<'a> {
     }
 }
 
-/// Hands the path queues' results to their agents.
+/// The serial end of the `paths` stage: gives each finished path to its agent, reports unreachable
+/// goals, and updates the flow fields.
 pub(crate) fn deliver_paths(
     world: &mut World,
     navigation: &mut Navigation,
@@ -156,6 +159,8 @@ pub(crate) fn deliver_paths(
     });
 }
 
+/// Has a row follow a new path that ends at `end`. An agent that was cut off resumes if the path
+/// gets it further.
 fn set_out(
     columns: &mut Columns<'_>,
     row: usize,

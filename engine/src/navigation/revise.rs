@@ -1,4 +1,4 @@
-//! Lets the agents whom a change to the map concerns, and no others, take account of it.
+//! Updates the agents that an edit to the map affects, and no others.
 
 use throng_systems::crowd::{Columns, Notice, Notices, OrderKind, VerticalState, depenetrate};
 use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
@@ -10,13 +10,14 @@ use super::state::Navigation;
 use crate::core::Workers;
 use crate::world::{PerChunk, World, chunks, fit_to_chunks};
 
-/// Metres beyond its radius at which an edit can take an agent's ground: a level's mesh keeps back
-/// from obstacles, and in the air they fill whole voxels.
+/// Metres beyond an agent's radius within which an edit can remove its ground: a level's mesh keeps
+/// back from obstacles, and in the air they fill whole voxels.
 fn margin(terrain: &Terrain) -> f32 {
     terrain.obstacle_margin() + 0.1
 }
 
-/// The stage. It empties the list of edits.
+/// The `revise` stage: moves agents out of new obstacles, marks the routes that need a new path,
+/// and empties the list of edits.
 pub(crate) fn revise(
     Workers { scheduler, arena, .. }: &mut Workers,
     world: &mut World,
@@ -83,6 +84,7 @@ impl Revise<'_> {
         RouteAgent { place: columns.view().start(row), radius, progress: 1.0, costs }
     }
 
+    /// Requests a new path if an edit that blocks ground cuts the row's route or crowds its end.
     fn after_loss(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit, reach: f32) {
         let (order, route, terrain) = (columns.orders[row], columns.routes[row], self.terrain);
         if !order.has_goal() || order.kind == OrderKind::Unreachable {
@@ -106,9 +108,10 @@ impl Revise<'_> {
         }
     }
 
+    /// Requests a new path if an edit that frees ground may open or shorten the row's route.
     fn after_gain(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) {
         let (order, route) = (columns.orders[row], columns.routes[row]);
-        // A tree that has seen its order fail has moved on.
+        // An order that a tree has seen fail is not taken up again.
         if !order.seeks_goal() {
             return;
         }
@@ -122,7 +125,8 @@ impl Revise<'_> {
             edit.distance(columns.goals[row])
                 < order.aim.distance(columns.goals[row]) - route_agent.radius
         };
-        // One that stands goes on standing until it has a path, since a search may yet find none.
+        // An agent that stands keeps standing until it has a path, since the search may still find
+        // none.
         if order.kind == OrderKind::Unreachable && connects()
             || is_partial && (could_get_nearer() || connects())
             || order.is_travelling()

@@ -70,7 +70,7 @@ impl FromStr for Search {
 #[must_use]
 pub struct Routing {
     pub(crate) search: Search,
-    /// In the order given; `None` forbids.
+    /// The cost of each named area, in the order given; `None` forbids the area.
     pub(crate) costs: Vec<(String, Option<f32>)>,
     pub(crate) influences: Vec<(String, f32)>,
     pub(crate) partial: bool,

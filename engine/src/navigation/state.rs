@@ -14,9 +14,10 @@ use crate::navigation::Profile;
 use crate::world::World;
 use crate::{AgentId, Error, Map, Result, Routing};
 
-/// Queues that search side by side. A constant, so that results do not depend on the threads.
+/// The number of path queues, which search in parallel. A constant, so that results do not depend
+/// on the threads.
 const PATH_QUEUES: usize = 16;
-/// Units of work per agent and tick, when no request waits and when this many do.
+/// Units of work per agent and tick, when no request waits and when `BACKLOG` requests do.
 const WORK_PER_AGENT: [usize; 2] = [4, 6];
 const BACKLOG: usize = 2000;
 const LEAST_BUDGET: usize = 200_000;
@@ -24,15 +25,16 @@ const LEAST_BUDGET: usize = 200_000;
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Navigation {
     pub(crate) map: Map,
-    /// Each different routing in use, by the number that routes give it.
+    /// Each different routing in use, by the index that routes store.
     pub(crate) profiles: Vec<Profile>,
     pub(crate) path_queues: PathQueues,
     pub(crate) fields: FlowFields,
     pub(crate) waypoints: WaypointPool,
     pub(crate) obstacles: Obstacles,
-    /// What agents have yet to take account of.
+    /// The edits that agents have yet to react to.
     pub(crate) edits: Vec<Edit>,
-    /// Times that the map was replaced. Like the first, a new map is an input and is not hashed.
+    /// The number of times that the map was replaced. It stands for the maps in the hash, since a
+    /// map is an input and is not hashed.
     pub(super) replacements: u64,
     budget: Option<u32>,
 }
@@ -49,7 +51,8 @@ impl PathQueues {
         }
     }
 
-    /// Takes back a ticket that waited for a field, unless the agent has asked anew since.
+    /// Puts a ticket that waited for a flow field back in a queue, unless the agent has made a new
+    /// request since.
     pub(crate) fn take_back(&mut self, ticket: Ticket, route: &mut Route) {
         if route.queued == Queued::FlowField {
             route.queued = Queued::PathQueue;
@@ -58,7 +61,8 @@ impl PathQueues {
     }
 
     fn least_busy(&mut self) -> &mut PathQueue {
-        // The count above the index, so that a plain minimum finds the first of the least.
+        // The key has the count above the index, so that a plain minimum finds the first of the
+        // shortest queues.
         let keys =
             self.0.iter().zip(0..).map(|(queue, index)| queue.pending() * PATH_QUEUES + index);
         let index = keys.fold(usize::MAX, usize::min) % PATH_QUEUES;
@@ -88,7 +92,7 @@ impl Navigation {
         self.map.terrain()
     }
 
-    /// Prepares the map for the agents that there are, as spawning them did.
+    /// Prepares the map for the profile and radius of every agent, as spawning does.
     pub(crate) fn prepare_searches(&self, world: &World) {
         for view in world.crowds.iter().map(|crowd| crowd.table.view()) {
             let kinds = view
@@ -115,11 +119,12 @@ impl Navigation {
     }
 
     pub(crate) fn release_scratch(&mut self) {
-        // A copy leaves out what finished searches have left behind.
+        // A clone drops the memory of finished searches.
         self.path_queues = self.path_queues.clone();
     }
 
-    /// Does now what the first search for such an agent would otherwise hold up a tick with.
+    /// Builds the map's data for this profile and radius now, so that the first search does not
+    /// stall a tick.
     pub(crate) fn prepare(&self, profile: u16, radius: f32) {
         let profile = &self.profiles[usize::from(profile)];
         let query = profile.query(
@@ -130,6 +135,7 @@ impl Navigation {
         self.map.terrain().prepare(&query, !profile.influences.is_empty());
     }
 
+    /// The number of requests that wait in a queue or for a flow field.
     pub(crate) fn pending(&self) -> usize {
         self.path_queues.0.iter().map(PathQueue::pending).sum::<usize>() + self.fields.waiting()
     }

@@ -9,22 +9,22 @@ use crate::{AgentId, ObjectId, Place, Result, Simulation, SmartObject};
 pub struct ObjectState {
     /// Where each slot is.
     pub slots: Vec<Place>,
-    /// Who has each, or is on the way to it.
+    /// For each slot, the agent that has it or is on its way to it.
     pub users: Vec<Option<AgentId>>,
-    /// Those who wait or are on their way to do so, from the head.
+    /// The agents that wait or are on their way to the queue, from its head.
     pub queue: Vec<AgentId>,
-    /// The uses that have come to their end.
+    /// The number of completed uses.
     pub uses: u64,
 }
 
 impl Simulation {
-    /// Adds a smart object. Add one of each kind before the crowds whose trees name that.
+    /// Adds a smart object. Add one of each kind before the crowds whose trees name that kind.
     pub fn add_object(&mut self, object: SmartObject) -> Result<ObjectId> {
         let State { objects, navigation, .. } = &mut *self.state;
         objects.add(&object, navigation.as_ref().map(|navigation| &navigation.map))
     }
 
-    /// Removes a smart object. `UseObject` fails for those who use it or wait for it.
+    /// Removes a smart object. `UseObject` fails for the agents that use it or wait for it.
     pub fn remove_object(&mut self, object: ObjectId) -> Result<()> {
         self.state.objects.remove(object)
     }
@@ -34,7 +34,7 @@ impl Simulation {
         self.state.objects.all()
     }
 
-    /// One smart object.
+    /// The state of one smart object.
     pub fn object(&self, object: ObjectId) -> Result<ObjectState> {
         let object = self.state.objects.get(object)?;
         let (slots, users) =

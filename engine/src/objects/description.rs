@@ -1,4 +1,4 @@
-//! Things that agents use, one to a slot.
+//! The description of a smart object.
 
 use crate::Place;
 
@@ -15,7 +15,7 @@ pub struct SmartObject {
 }
 
 impl SmartObject {
-    /// One of a `kind`, with a slot for one user at each of these walkable places.
+    /// An object of this `kind`, with a slot for one user at each of these walkable places.
     pub fn new(kind: impl Into<String>, slots: impl IntoIterator<Item = impl Into<Place>>) -> Self {
         Self {
             kind: kind.into(),
@@ -36,7 +36,7 @@ impl SmartObject {
         Self { queue: line.into_iter().map(Into::into).collect(), ..self }
     }
 
-    /// Between two places in the queue, from 0.01 to 1000 m; 0.8 by default.
+    /// The distance between two agents in the queue, from 0.01 to 1000 m; 0.8 by default.
     pub fn spacing(self, metres: f32) -> Self {
         Self { spacing: metres, ..self }
     }

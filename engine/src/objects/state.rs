@@ -1,4 +1,4 @@
-//! Smart objects: who has which slot, and who waits where.
+//! The slots and queues of smart objects, and the agents' reservations of them.
 
 use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
@@ -16,17 +16,19 @@ use crate::core::{Time, check_name};
 use crate::navigation::check_position;
 use crate::{AgentId, Error, ErrorKind, Map, ObjectId, Place, Result, SmartObject};
 
-/// The most slots of an object, and places in its queue.
+/// The most slots of an object, and the most agents in its queue.
 const MOST_PLACES: usize = 10_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Object {
     pub(crate) kind: usize,
+    /// Each slot's position, and the agent that has reserved it.
     pub(crate) slots: Vec<(Vec3, Option<AgentId>)>,
-    /// Where those in the queue stand.
+    /// The points at which the agents in the queue stand.
     line: Vec<Vec3>,
     pub(crate) queue: VecDeque<AgentId>,
     duration: f32,
+    /// The number of reserved slots.
     users: usize,
     pub(crate) uses: u64,
 }
@@ -46,7 +48,7 @@ impl Object {
 #[derive(Clone, Serialize, Deserialize)]
 struct Kind {
     name: String,
-    /// Each object's number, at its first slot.
+    /// Each object's index, stored at the position of its first slot.
     objects: SpatialHash<u32>,
     vacancies: usize,
 }
@@ -55,15 +57,15 @@ struct Kind {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) struct Booking {
     object: u32,
-    /// The leaf that asked for it.
+    /// The leaf that made the reservation.
     pub(crate) leaf: u32,
     pub(crate) place: Vec3,
     pub(crate) has_slot: bool,
-    /// The tick in which its use ends, once that has begun.
+    /// The tick in which the use ends, once it has begun.
     pub(crate) until: Option<u64>,
 }
 
-/// An agent that wants an object.
+/// An agent's request for an object of some kind, `within` so many metres.
 #[derive(Clone, Copy)]
 pub(crate) struct Customer {
     pub(crate) agent: AgentId,
@@ -77,7 +79,7 @@ pub(crate) struct Customer {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Objects {
     kinds: Vec<Kind>,
-    /// `None` once removed.
+    /// By id; `None` once the object is removed.
     objects: Vec<Option<Object>>,
     bookings: FxHashMap<AgentId, Booking>,
 }
@@ -103,7 +105,7 @@ impl Objects {
         self.objects.get(id.index()).and_then(Option::as_ref).ok_or_else(gone)
     }
 
-    /// Where the objects of a kind within `reach` are, nearest first.
+    /// The positions of the objects of a kind within `reach`, nearest first.
     pub(crate) fn near(&self, kind: usize, centre: Vec2, reach: f32) -> Vec<Vec2> {
         let mut found: Vec<_> = self.kinds[kind].objects.within(centre, reach).collect();
         found.sort_unstable_by_key(|(point, number)| (point.distance(centre).to_bits(), *number));
@@ -114,7 +116,8 @@ impl Objects {
         self.bookings.get(&agent)
     }
 
-    /// The object with room that a customer can reach and would be served at soonest, going straight.
+    /// The reachable object with room that would serve the agent soonest, if the agent walked
+    /// straight there.
     pub(crate) fn choose(&self, customer: &Customer, terrain: Option<&Terrain>) -> Option<u32> {
         let (Customer { place, body, within, .. }, kind) = (*customer, &self.kinds[customer.kind]);
         let object = |number: u32| self.objects[number as usize].as_ref();
@@ -133,6 +136,8 @@ impl Objects {
         found.flatten().map(|(_, number)| number)
     }
 
+    /// Replaces an agent's reservation with one at the best object: the nearest free slot, or else
+    /// the tail of the queue.
     pub(crate) fn reserve(&mut self, customer: &Customer, terrain: Option<&Terrain>) {
         self.release(customer.agent, false);
         let Some(number) = self.choose(customer, terrain) else { return };
@@ -156,7 +161,7 @@ impl Objects {
         );
     }
 
-    /// Ends an agent's booking, and has those behind it move up. Returns the object.
+    /// Ends an agent's reservation, and moves up the agents behind it. Returns the object.
     pub(crate) fn release(&mut self, agent: AgentId, has_used: bool) -> Option<ObjectId> {
         let number = self.bookings.remove(&agent)?.object;
         let object = self.objects[number as usize].as_mut()?;
@@ -180,7 +185,7 @@ impl Objects {
         Some(ObjectId(number))
     }
 
-    /// Its users and its queue lose their bookings.
+    /// Removes an object. Its users and its queue lose their reservations.
     pub(crate) fn remove(&mut self, id: ObjectId) -> Result<()> {
         self.get(id)?;
         if let Some(object) = self.objects[id.index()].take() {
@@ -227,7 +232,8 @@ impl Objects {
         Ok(ObjectId(number))
     }
 
-    /// Has the use of an agent's slot begin, for so many `seconds` or else the object's own.
+    /// Begins the use of an agent's slot, for so many `seconds` or else for the object's own
+    /// duration.
     pub(crate) fn begin_use(&mut self, agent: AgentId, seconds: Option<f32>, time: Time) {
         let own = self
             .booking(agent)
@@ -237,6 +243,7 @@ impl Objects {
     }
 }
 
+/// Evenly spaced points along an object's queue, from its head.
 fn places_in_queue(object: &SmartObject, map: Option<&Map>) -> Result<Vec<Vec3>> {
     let (spacing, what) = (RANGE.check("spacing", object.spacing)?, "the queue at");
     let corners: Vec<Vec3> = object

@@ -16,35 +16,36 @@ use crate::{AgentId, Influence, Place, Result, Simulation};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Sense {
-    /// It was seen.
+    /// By sight.
     Sight,
-    /// It was heard.
+    /// By hearing.
     Hearing,
-    /// It was smelt.
+    /// By smell.
     Smell,
 }
 
-/// What an agent knows of one other.
+/// What an agent remembers of one other agent, sound or smell.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Recollection {
-    /// Who, if not a smell or a sound that nobody made. That agent may be gone.
+    /// The agent that was noticed, which may be gone; `None` for a smell, or a sound that nobody
+    /// made.
     pub who: Option<AgentId>,
-    /// Its team.
+    /// That agent's team.
     pub team: Option<u32>,
     /// Whether it was in sight at the last look.
     pub is_visible: bool,
     /// How it was last noticed.
     pub sense: Sense,
-    /// Where; for a smell, a cell up the slope.
+    /// Where it was last noticed. For a smell, this is one cell up the gradient.
     pub position: [f32; 2],
     /// The steps that had been taken before the one in which it was last noticed, or was lost from sight.
     pub tick: u64,
 }
 
 impl Simulation {
-    /// Makes a sound of 0 to 200 dB at a metre, which listeners hear in their next turns. One without a
-    /// `maker` is of all teams.
+    /// Makes a sound of 0 to 200 dB at a metre, which listeners hear in their next turns. A sound
+    /// without a `maker` belongs to all teams.
     pub fn make_sound(
         &mut self,
         place: impl Into<Place>,
@@ -57,8 +58,8 @@ impl Simulation {
             .make_sound(place, decibels, maker)
     }
 
-    /// Fills `memory` with what an agent has in mind: those in sight, nearest first, and then the rest,
-    /// newest first.
+    /// Fills `memory` with what an agent remembers: the agents in sight, nearest first, and then
+    /// the rest, newest first.
     pub fn read_memory(&self, agent: AgentId, memory: &mut Vec<Recollection>) -> Result<()> {
         let at = self.state.world.slots.locate(agent)?;
         let (crowd, row, now) = (
@@ -113,8 +114,8 @@ impl Simulation {
         self.state.layers.sample(layer, point.into())
     }
 
-    /// The centre of the layer's highest walkable cell `within` so many metres of `centre`; of
-    /// equal ones the nearest.
+    /// The centre of the layer's highest walkable cell `within` so many metres of `centre`. Of
+    /// equal cells, the nearest wins.
     pub fn highest_spot(
         &self,
         layer: &str,

@@ -1,13 +1,13 @@
-//! A layer of influence.
+//! The description of an influence layer.
 
 use throng_systems::sense::{Combination, InfluenceMap};
 
 use crate::core::limits::{CELL_SIZE, DURATION, MAX_CELLS, SPREAD, check_area};
 use crate::{Error, Map, Result};
 
-/// A named layer of amounts on the ground, which agents stamp and sample. It spreads between
-/// cells that no wall parts, and fades. On a level or in the air it is one layer for all heights,
-/// and knows no walls.
+/// A named layer of amounts on the ground, which agents stamp and sample. It spreads between cells
+/// that no wall separates, and fades. On a level or in the air it is one layer for all heights, and
+/// ignores walls.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Influence {
@@ -38,12 +38,13 @@ impl Influence {
         Self { parts: Some((Combination::Sum, [first.into(), second.into()])), ..self }
     }
 
-    /// As [`Self::sum`], but the first less the second: who holds the ground.
+    /// As [`Self::sum`], but the first less the second, which shows which side holds the ground.
     pub fn difference(self, first: impl Into<String>, second: impl Into<String>) -> Self {
         Self { parts: Some((Combination::Difference, [first.into(), second.into()])), ..self }
     }
 
-    /// As [`Self::sum`], but their sum less the size of their difference: where the two meet.
+    /// As [`Self::sum`], but their sum less their absolute difference, which is high where the two
+    /// meet.
     pub fn tension(self, first: impl Into<String>, second: impl Into<String>) -> Self {
         Self { parts: Some((Combination::Tension, [first.into(), second.into()])), ..self }
     }
@@ -70,6 +71,7 @@ impl Influence {
         Self { area: Some([corner.into(), opposite.into()]), ..self }
     }
 
+    /// Checks the description, and makes the empty layer.
     pub(crate) fn build(&self, map: Option<&Map>, dt: f32) -> Result<InfluenceMap> {
         let no_area = || Error::invalid("an influence layer on open ground needs an area");
         let (low, high) =

@@ -12,7 +12,8 @@ use crate::{Error, Influence, Map, Result};
 pub(crate) struct InfluenceLayers {
     pub(crate) maps: Vec<InfluenceMap>,
     names: Vec<String>,
-    /// The number of each that is a combination, and those of its parts, which are lower.
+    /// For each combined layer: its index, the operation, and the indices of its two parts, which
+    /// are lower.
     pub(crate) combinations: Vec<(usize, Combination, [usize; 2])>,
 }
 
@@ -37,6 +38,7 @@ impl InfluenceLayers {
         self.names().position(|known| known == name).ok_or_else(unknown)
     }
 
+    /// As [`Self::index`], but refuses a combined layer.
     pub(crate) fn index_to_stamp(&self, name: &str) -> Result<usize> {
         let index = self.index(name)?;
         if self.maps[index].is_combination() {

@@ -1,4 +1,4 @@
-//! Eyes, ears and noses.
+//! The descriptions of sight, hearing and smell.
 
 use throng_systems::crowd::Senses;
 use throng_systems::decide::Clock;
@@ -25,12 +25,13 @@ impl Default for Sight {
 }
 
 impl Sight {
-    /// Within which another comes into sight, from centre to centre; 10 m by default.
+    /// The distance within which another agent comes into sight, from centre to centre; 10 m by
+    /// default.
     pub fn range(self, metres: f32) -> Self {
         Self { range: metres, ..self }
     }
 
-    /// Within which it then stays in sight; by default the range, and never less.
+    /// The distance within which a seen agent stays in sight; by default the range, and never less.
     pub fn lose_range(self, metres: f32) -> Self {
         Self { lose_range: Some(metres), ..self }
     }
@@ -55,7 +56,8 @@ impl Sight {
     }
 }
 
-/// Ears. A sound loses 6 dB with each doubling of its distance beyond a metre, and more in each wall.
+/// The sense of hearing. A sound loses 6 dB with each doubling of its distance beyond a metre, and
+/// more in each wall.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Hearing {
@@ -70,12 +72,13 @@ impl Default for Hearing {
 }
 
 impl Hearing {
-    /// The faintest that is heard, from 0 to 200 dB. With the default of 35, a voice of 60 carries 18 m.
+    /// The faintest sound that is heard, from 0 to 200 dB. With the default of 35, a voice of 60 dB
+    /// carries 18 m.
     pub fn threshold(self, decibels: f32) -> Self {
         Self { threshold: decibels, ..self }
     }
 
-    /// What each wall in the straight line takes away, from 0 to 200 dB; 15 by default.
+    /// The loss in each wall on the straight line from the sound, from 0 to 200 dB; 15 by default.
     pub fn wall_loss(self, decibels: f32) -> Self {
         Self { wall_loss: decibels, ..self }
     }
@@ -88,7 +91,7 @@ impl Hearing {
     }
 }
 
-/// A nose for one influence layer, such as a crowd's [scent](crate::Crowd::scent).
+/// The sense of smell for one influence layer, such as a crowd's [scent](crate::Crowd::scent).
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Smell {
@@ -97,7 +100,7 @@ pub struct Smell {
 }
 
 impl Smell {
-    /// For the layer that has this name.
+    /// Smells the layer that has this name.
     pub fn of(layer: impl Into<String>) -> Self {
         Self { layer: layer.into(), threshold: 0.001 }
     }
@@ -116,7 +119,7 @@ pub(crate) struct SenseOptions {
     pub(crate) smell: Option<Smell>,
     /// The teams that agents see and hear; `None` for all.
     pub(crate) notices: Option<Vec<u32>>,
-    /// Recollections, and seconds.
+    /// The number of memory records, and the seconds that one lasts.
     pub(crate) memory: (usize, f32),
 }
 

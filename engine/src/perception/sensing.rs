@@ -1,4 +1,4 @@
-//! Lets the agents whose turn it is look, listen and sniff, and keeps their memories.
+//! Runs sight, hearing and smell for the agents whose turn it is, and updates their memories.
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
@@ -16,18 +16,20 @@ use super::target_grid::TargetGrid;
 use crate::AgentId;
 use crate::world::{ChunkIndex, PerChunk, Slots, SpatialIndex};
 
-/// Behind more walls than this, a sound is no fainter.
+/// Walls beyond this many make a sound no fainter.
 const MOST_WALLS: u32 = 16;
 
-/// For each recollection, so many of the loudest sounds are tried against the walls. They drown the rest.
+/// For each memory record, this many of the loudest sounds are tested against the walls. Fainter
+/// sounds are drowned out.
 const TRIES: usize = 4;
 
-/// By kind of [`Change`], whether anybody wants to hear of it.
+/// For each kind of change to a memory, whether a tree, a script or the host wants a message about
+/// it.
 pub(crate) type WantedChanges = [bool; 4];
-/// What senses have to tell each observer of a chunk.
+/// The changes to the memories of one chunk, each with its observer.
 pub(crate) type Changes = Vec<(AgentId, MemoryChange, MemoryRecord)>;
 
-/// What there is to notice.
+/// Everything that the `senses` job reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Sensing<'a> {
     pub(crate) set: InstructionSet,
@@ -42,7 +44,7 @@ pub(crate) struct Sensing<'a> {
     pub(crate) tick: u64,
 }
 
-/// Consecutive rows of a crowd.
+/// Consecutive rows of a crowd, with the percepts and memories that the job writes.
 struct SensingChunk<'a> {
     config: &'a CrowdConfig,
     view: &'a View<'a>,
@@ -55,7 +57,7 @@ struct SensingChunk<'a> {
     changes: &'a mut Changes,
 }
 
-/// Lists that each agent of a chunk uses in turn.
+/// Buffers that each agent of a chunk uses in turn.
 struct Lists<'a> {
     sightings: ArenaVec<'a, Sighting>,
     sounds: ArenaVec<'a, (f32, Sound)>,
@@ -63,8 +65,8 @@ struct Lists<'a> {
 }
 
 impl<'a> Sensing<'a> {
-    /// `memories` has an entry for each crowd, with empty columns for those without senses. `wanted_by` takes the index
-    /// of a crowd.
+    /// Adds the `senses` job to `phase`. `memories` has an entry for each crowd, with empty columns
+    /// for a crowd without senses. `wanted_by` takes the index of a crowd.
     pub(crate) fn add_job(
         self,
         phase: &mut Phase<'a>,
@@ -120,7 +122,7 @@ impl<'a> Sensing<'a> {
             changes,
         } = chunk;
         let Some(senses) = &config.senses else { return };
-        // Other teams first, so that an agent's own cannot hide them.
+        // Other teams are searched first, so that an agent's own team cannot fill its memory.
         let present = self.crowds.iter().fold(0, |teams, (config, _)| teams | config.team_bit);
         let sights = [!config.team_bit, config.team_bit].map(|teams| {
             senses
@@ -141,7 +143,8 @@ impl<'a> Sensing<'a> {
                 !config.thinking.is_due_when_far(first_row + offset, self.tick, self.far_stride);
             let turn =
                 u64::MAX >> (BLOCK - count) & !if is_skipped { index.far_at(offset) } else { 0 };
-            // Blocks with a turn lie apart, where the CPU does not look ahead by itself.
+            // The blocks whose turn it is are not adjacent, so the CPU does not prefetch them by
+            // itself.
             let next = config.thinking.next_row(offset);
             if next + BLOCK <= percepts.len() && index.far.is_empty() {
                 prefetch_all(&percepts[next..][..BLOCK]);
@@ -176,6 +179,7 @@ impl<'a> Sensing<'a> {
         }
     }
 
+    /// Runs all senses of one agent, and then expires its old memory records.
     #[inline]
     fn take_turn(
         &self,
@@ -219,7 +223,8 @@ impl<'a> Sensing<'a> {
         memory.expire(senses.memory_steps);
     }
 
-    /// Lists those in sight, nearest first, given what is `known` and the `most` to keep.
+    /// Fills `noticed` with at most `limit` agents in sight, nearest first. Agents that are `known`
+    /// to be visible stay so up to the longer range.
     #[inline]
     fn look(
         &self,
@@ -261,7 +266,7 @@ impl<'a> Sensing<'a> {
         }
     }
 
-    /// On a level, sight runs along the floor.
+    /// Whether nothing blocks the line of sight. On a level, sight runs along the floor.
     #[inline]
     fn is_in_sight(&self, observer: &Observer, other: &Sighting, range: f32) -> bool {
         let Some(terrain) = self.terrain else { return true };
@@ -277,7 +282,8 @@ impl<'a> Sensing<'a> {
             .is_some_and(|(from, to)| from.distance(to) <= range && terrain.is_clear(from, to, 0.0))
     }
 
-    /// Lists the sounds that an agent hears of those from the step `since` on, as many as it can keep in mind.
+    /// Fills `noticed` with the sounds that an agent hears, from step `since` on, and no more than
+    /// its memory holds.
     fn listen(
         &self,
         (hearing, senses): (&Hearing, &Senses),

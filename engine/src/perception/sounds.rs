@@ -1,4 +1,4 @@
-//! The sounds that listeners have yet to take their turn at.
+//! The sounds that some listener has yet to hear.
 
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{Hearing, NOBODY, Sound, SoundIndex};
@@ -7,6 +7,7 @@ use crate::core::limits::LOUDNESS;
 use crate::world::World;
 use crate::{AgentId, Place, Result};
 
+/// Checks and adds a sound from the host.
 pub(crate) fn make_sound(
     sounds: &mut SoundIndex,
     world: &World,
@@ -34,7 +35,7 @@ pub(crate) fn make_sound(
     Ok(())
 }
 
-/// Drops the sounds that all have had their turn at, and files the rest.
+/// Drops the sounds that every listener has had its turn at, and indexes the rest.
 pub(crate) fn file_sounds(sounds: &mut SoundIndex, world: &World) {
     let listeners = world
         .crowds
@@ -44,7 +45,7 @@ pub(crate) fn file_sounds(sounds: &mut SoundIndex, world: &World) {
         listeners.clone().fold((1, f32::MAX), |(longest, faintest), (crowd, ears)| {
             (longest.max(crowd.config.thinking.period), faintest.min(ears.threshold))
         });
-    // One that is far, or keeps moving to other rows, can miss any number of turns.
+    // An agent that is far, or that keeps moving to other rows, can miss any number of turns.
     let now = world.time.tick as u32;
     let waits = (listeners.flat_map(|(crowd, _)| crowd.table.view().percepts))
         .map(|percept| now.wrapping_sub(percept.unheard_from).cast_signed() + 1);

@@ -1,4 +1,5 @@
-//! A second grid, of the few whom many look for. It stays in cache where that of the whole crowd does not.
+//! A second neighbour grid, of the small teams that agents look for. It stays in cache, unlike the
+//! grid of all agents.
 
 use throng_jobs::take_front;
 use throng_systems::crowd::CHUNK_ROWS;
@@ -7,11 +8,12 @@ use throng_systems::spatial::{NeighbourGrid, SortBucket, SortEntry, StripLayout}
 use crate::core::Workers;
 use crate::world::{CrowdState, SpatialIndex, World, bodies, chunks};
 
-/// Teams are few if they are at most one in so many of all agents, and worth a grid among so many.
+/// Teams get the grid if at most one agent in this many belongs to them.
 const RARITY: usize = 8;
+/// With fewer agents in all, a second grid does not pay.
 const LEAST_AGENTS: usize = 1000;
 
-/// Sight finds the same in it as in the grid of all.
+/// The grid of the small teams. Sight finds the same agents in it as in the grid of all.
 #[derive(Default)]
 pub(crate) struct TargetGrid {
     /// The bits of the teams that it holds.
@@ -21,6 +23,7 @@ pub(crate) struct TargetGrid {
     entries: Vec<SortEntry>,
 }
 
+/// The stage that chooses the teams for `targets`, and sorts their agents into its grid.
 pub(crate) fn index_targets(
     Workers { scheduler, set, arena }: &mut Workers,
     world: &mut World,
@@ -79,7 +82,8 @@ fn members(crowds: &[CrowdState], teams: u32) -> usize {
         .sum()
 }
 
-/// The teams that crowds look for, for as long as those are few among `all` agents.
+/// The teams that crowds look for, taken crowd by crowd while they stay a small share of `all`
+/// agents.
 fn rare_targets(crowds: &[CrowdState], all: usize) -> u32 {
     let sights = crowds.iter().filter_map(|crowd| crowd.config.senses.as_ref()?.sight);
     sights.fold(0, |teams, sight| match members(crowds, teams | sight.teams) * RARITY <= all {

@@ -1,11 +1,12 @@
-//! Bending a player's aim toward whom it is probably meant for.
+//! Aim assist: bending a player's aim toward its likely target.
 
 use throng_systems::math::{Vec2, direction};
 
 use crate::core::limits::{ANGLE, RANGE, SHARE, check_point, check_teams};
 use crate::{AgentId, Result, Simulation};
 
-/// The share of its speed that turning loses right on a target, at full strength.
+/// The share of the turning speed that is lost when the aim is exactly on a target, at full
+/// strength.
 const FRICTION: f32 = 0.6;
 
 /// Helps a player to aim at agents, as seen from above.
@@ -18,13 +19,13 @@ pub struct AimAssist {
     teams: Option<Vec<u32>>,
 }
 
-/// An aim that has been helped.
+/// An aim after assistance.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Aim {
-    /// Of unit length.
+    /// The direction of the aim, of unit length.
     pub direction: [f32; 2],
-    /// Whom it is drawn to.
+    /// The agent that the aim is drawn to.
     pub target: Option<AgentId>,
     /// What to multiply the speed of turning by, so that the aim lingers on the target.
     pub sensitivity: f32,
@@ -47,7 +48,8 @@ impl AimAssist {
         Self { angle: degrees, ..self }
     }
 
-    /// From 0 for no help to 1; 0.7 by default. The pull fades toward the rim of the cone.
+    /// The strength of the pull, from 0 for none to 1; 0.7 by default. The pull fades toward the
+    /// rim of the cone.
     pub fn strength(self, strength: f32) -> Self {
         Self { strength, ..self }
     }
@@ -57,8 +59,9 @@ impl AimAssist {
         Self { teams: Some(teams.into_iter().collect()), ..self }
     }
 
-    /// The aim of an agent that points in a direction. Its target is the one in sight that is nearest in
-    /// angle and in distance, each as a share of its limit. It looks at all agents, so use it for a few.
+    /// The assisted aim of an agent that points in a direction. The target is the agent in sight
+    /// that is nearest in angle and in distance, each as a share of its limit. This looks at all
+    /// agents, so use it for only a few.
     pub fn aim(
         &self,
         simulation: &Simulation,

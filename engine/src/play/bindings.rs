@@ -10,34 +10,34 @@ use crate::{Error, Result};
 #[must_use]
 pub struct Bindings {
     pub(super) name: String,
-    /// Each an action, its trigger and a scale.
+    /// Each binding as it was given: an action, its trigger and a scale.
     entries: Vec<(String, String, f32)>,
     pub(super) is_exclusive: bool,
     pub(super) sequence_gap: f32,
 }
 
-/// A trigger that has been read.
+/// A binding whose trigger has been parsed.
 #[derive(Clone, Debug)]
 pub(super) struct Binding {
     pub(super) action: String,
-    /// One after another; each is the controls that are down together.
+    /// The sequence of chords. A chord is the controls that are down together.
     pub(super) chords: Vec<Vec<String>>,
     pub(super) scale: f32,
 }
 
 impl Binding {
-    /// Its control, unless it is a chord or a sequence.
+    /// The trigger's control, unless the trigger is a chord or a sequence.
     pub(super) fn lone_control(&self) -> Option<&str> {
         (self.chords.len() == 1 && self.last().len() == 1).then(|| self.last()[0].as_str())
     }
 
-    /// The controls that keep it on.
+    /// The last chord, whose controls keep the action on.
     pub(super) fn last(&self) -> &[String] {
         self.chords.last().map_or(&[], Vec::as_slice)
     }
 }
 
-/// Controls are known in any letter case.
+/// A control's name in lower case, since names match in any case.
 pub(super) fn plain(control: &str) -> String {
     control.trim().to_lowercase()
 }
@@ -78,7 +78,8 @@ impl Bindings {
         self
     }
 
-    /// Whether it shuts out the contexts below it, and not only from the controls that it uses.
+    /// Whether the context hides all controls from the contexts below it, and not only the controls
+    /// that it uses.
     pub fn exclusive(self, is_exclusive: bool) -> Self {
         Self { is_exclusive, ..self }
     }

@@ -20,12 +20,13 @@ pub struct Camera {
     pub(super) distance: f32,
     pub(super) lag: f32,
     pub(super) field_of_view: f32,
-    /// Degrees, and the metres per second at which they have all been added.
+    /// The degrees that speed adds to the field of view, and the speed in metres per second at
+    /// which all are added.
     pub(super) widening: (f32, f32),
 }
 
 impl Camera {
-    /// Through the subject's eyes.
+    /// A camera that looks through the subject's eyes.
     pub fn first_person() -> Self {
         Self {
             rig: Rig::FirstPerson,
@@ -37,17 +38,19 @@ impl Camera {
         }
     }
 
-    /// From behind the subject, on an arm that shortens to stay out of walls.
+    /// A camera behind the subject, on an arm that shortens to stay out of walls.
     pub fn follow() -> Self {
         Self { rig: Rig::Follow, distance: 5.0, lag: 0.1, ..Self::first_person() }
     }
 
-    /// From straight above the subject, with the way that the player looks at the top.
+    /// A camera straight above the subject, with the player's look direction at the top of the
+    /// view.
     pub fn overhead() -> Self {
         Self { rig: Rig::Overhead, distance: 25.0, lag: 0.2, ..Self::first_person() }
     }
 
-    /// From the point nearest the subject on a rail through `points`. With one point it is fixed.
+    /// A camera on a rail through `points`, at the point nearest the subject. With one point it is
+    /// fixed.
     pub fn track(points: impl IntoIterator<Item = impl Into<[f32; 3]>>) -> Self {
         Self {
             rig: Rig::Track(points.into_iter().map(Into::into).collect()),
@@ -66,18 +69,19 @@ impl Camera {
         Self { distance: metres, ..self }
     }
 
-    /// The time in which it makes up 63% of what it trails by, from 0 to 60 s; by default 0.1 to follow,
-    /// 0.2 overhead and 0.4 on a track.
+    /// The time in which the camera closes 63% of the distance that it trails by, from 0 to 60 s;
+    /// by default 0.1 to follow, 0.2 overhead and 0.4 on a track.
     pub fn lag(self, seconds: f32) -> Self {
         Self { lag: seconds, ..self }
     }
 
-    /// Its upright angle of view at rest, from 1 to 170°; 60 by default.
+    /// The vertical field of view at rest, from 1 to 170°; 60 by default.
     pub fn field_of_view(self, degrees: f32) -> Self {
         Self { field_of_view: degrees, ..self }
     }
 
-    /// Widens that with the subject's speed, by up to so many `degrees` at `speed` metres per second.
+    /// Widens the field of view with the subject's speed, by up to so many `degrees` at `speed`
+    /// metres per second.
     pub fn widen(self, degrees: f32, speed: f32) -> Self {
         Self { widening: (degrees, speed), ..self }
     }

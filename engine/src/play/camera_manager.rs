@@ -12,7 +12,7 @@ use crate::{Map, Place, Result};
 
 /// Degrees up or down that a player can look.
 const STEEPEST: f32 = 85.0;
-/// Seconds in which an arm that is free again, or the field of view, makes up 63% of the rest.
+/// The time constant, in seconds, with which a freed arm extends and the field of view changes.
 const EASING: f32 = 0.3;
 /// The degrees by which the hardest shake turns the view, and the seconds that it lasts.
 const SHAKE_ANGLE: f32 = 4.0;
@@ -22,17 +22,17 @@ const SHAKE_LENGTH: f32 = 0.8;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Viewpoint {
-    /// Of the eye.
+    /// The position of the eye.
     pub position: [f32; 3],
-    /// Of unit length.
+    /// The direction of the view, of unit length.
     pub forward: [f32; 3],
-    /// Of unit length, and square to that.
+    /// The view's up direction, of unit length and perpendicular to `forward`.
     pub up: [f32; 3],
-    /// The upright angle of view, in degrees.
+    /// The vertical field of view, in degrees.
     pub field_of_view: f32,
 }
 
-/// What one camera gives; angles are in radians.
+/// One camera's view. Yaw and pitch are in radians, and the field of view is in degrees.
 #[derive(Clone, Copy, Debug)]
 struct Pose {
     position: Vec3,
@@ -45,12 +45,14 @@ struct Pose {
 #[derive(Clone, Debug)]
 struct Shot {
     camera: Camera,
-    /// The seconds that it takes to come in, and that it has had.
+    /// The seconds over which the camera blends in.
     blend: f32,
+    /// The seconds since the blend began.
     age: f32,
-    /// Of the subject, or on a track the metres along that as x; `None` before the first frame.
+    /// The smoothed position of the subject, or on a track the smoothed distance along the rail as
+    /// x; `None` before the first frame.
     trailing: Option<Vec3>,
-    /// The share of the arm that is out.
+    /// The share of the arm that is extended.
     arm: f32,
     /// The share of the widening that is on.
     widened: f32,
@@ -69,20 +71,20 @@ struct Shot {
 /// ```
 #[derive(Clone, Debug)]
 pub struct CameraManager {
-    /// Each is blended over all before it.
+    /// The cameras in use. Each is blended over all before it.
     shots: Vec<Shot>,
-    /// Degrees.
+    /// The player's yaw and pitch, in degrees.
     look: [f32; 2],
-    /// Radians from that look to the last view, which differ on a track.
+    /// Radians from the player's yaw to the last view's yaw. They differ on a track.
     swing: f32,
-    /// From 0 to 1.
+    /// The strength of the shaking, from 0 to 1.
     shake: f32,
     /// Seconds of shaking.
     phase: f32,
 }
 
 impl CameraManager {
-    /// One that starts with `camera`, looking along x.
+    /// A manager that starts with `camera`, looking along x.
     pub fn new(camera: Camera) -> Result<Self> {
         let mut manager =
             Self { shots: Vec::new(), look: [0.0; 2], swing: 0.0, shake: 0.0, phase: 0.0 };
@@ -150,7 +152,7 @@ impl CameraManager {
         self.swing = pose.yaw - look[0];
         self.shake = (self.shake - seconds / SHAKE_LENGTH).max(0.0);
         self.phase = if self.shake > 0.0 { (self.phase + seconds) % 1000.0 } else { 0.0 };
-        // Two sines an axis, whose rates share no period.
+        // Each axis has two sines, whose rates share no period.
         let [yaw, pitch, roll] =
             [[47.0, 83.0], [53.0, 97.0], [41.0, 71.0]].map(|rates: [f32; 2]| {
                 let wave = rates.map(|rate| libm::sinf(rate * self.phase));
@@ -167,13 +169,14 @@ impl CameraManager {
     }
 }
 
-/// Forward and up.
+/// The forward and up vectors of a view.
 fn axes(yaw: f32, pitch: f32) -> (Vec3, Vec3) {
     let (level, Vec2 { x: cos, y: sin }) = (direction(yaw), direction(pitch));
     ((level * cos).extend(sin), (-level * sin).extend(cos))
 }
 
-/// The share of a gap that is made up in so many `seconds`, which gives one motion at any frame rate.
+/// The share of a gap that exponential smoothing closes in so many `seconds`. The motion is the
+/// same at any frame rate.
 fn caught_up(seconds: f32, lag: f32) -> f32 {
     if lag > 0.0 { 1.0 - libm::expf(-seconds / lag) } else { 1.0 }
 }
@@ -217,7 +220,7 @@ impl Shot {
             Rig::FirstPerson => pose,
             Rig::Follow => {
                 let end = trail(head) - axes(yaw, pitch).0 * distance;
-                // It gives way at once, and comes back slowly.
+                // The arm shortens at once, and extends slowly.
                 let free = spring_arm::free_share(terrain, feet, head, end);
                 self.arm = free.min(self.arm + (free - self.arm) * caught_up(seconds, EASING));
                 Pose { position: head.lerp(end, self.arm), ..pose }
@@ -255,6 +258,7 @@ fn metres_to_nearest(points: &[[f32; 3]], subject: Vec3) -> f32 {
     best.1
 }
 
+/// The point so many `metres` along a rail.
 fn along(points: &[[f32; 3]], mut metres: f32) -> Vec3 {
     for (start, way, length) in pieces(points) {
         if metres <= length {

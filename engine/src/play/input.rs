@@ -9,7 +9,7 @@ use super::at_least_zero;
 use super::bindings::{Binding, Bindings, plain};
 use crate::{Error, Result};
 
-/// The value from which a control is down, either way.
+/// A control is down if its absolute value is at least this.
 const DOWN: f32 = 0.5;
 /// The share of a stick's travel that counts as none.
 const DEAD_ZONE: f32 = 0.15;
@@ -33,13 +33,13 @@ pub struct Input {
     contexts: Vec<Context>,
     /// Indices of contexts; the last is on top.
     active: Vec<usize>,
-    /// Those that are not 0.
+    /// The value of each control that is not 0.
     controls: BTreeMap<String, f32>,
     /// Controls that completed a chord, and so mean nothing by themselves until they are let go.
     spent: BTreeSet<String>,
-    /// The latest last.
+    /// Recent presses and releases, the latest last.
     changes: Vec<Change>,
-    /// Seconds.
+    /// The sum of the frame times, in seconds.
     now: f64,
     values: BTreeMap<String, f32>,
     pressed: BTreeSet<String>,
@@ -49,7 +49,7 @@ pub struct Input {
 #[derive(Clone, Debug)]
 struct Context {
     bindings: Bindings,
-    /// Each with whether its chord or sequence has been entered, and is still held.
+    /// Each binding, with whether its chord or sequence has been entered and is still held.
     triggers: Vec<(Binding, bool)>,
 }
 
@@ -58,7 +58,7 @@ struct Context {
 struct Change {
     control: String,
     time: f64,
-    /// All that were down after it.
+    /// All controls that were down after the change.
     down: Vec<String>,
 }
 
@@ -69,14 +69,14 @@ impl Change {
 }
 
 impl Context {
-    /// Whether the contexts below it do not get `control`.
+    /// Whether this context hides `control` from the contexts below it.
     fn takes(&self, control: &str) -> bool {
         let uses = |(binding, _): &(Binding, bool)| binding.lone_control() == Some(control);
         self.bindings.is_exclusive || self.triggers.iter().any(uses)
     }
 
-    /// Whether the last of `changes` ends a sequence of `chords`. Between two chords there may be releases, and presses
-    /// of the second's first controls.
+    /// Whether the last of `changes` completes a sequence of `chords`. Between two chords there may
+    /// be releases, and presses of some of the second chord's controls.
     fn is_entered(&self, chords: &[Vec<String>], changes: &[Change]) -> bool {
         let (Some((chord, before)), Some((last, earlier))) =
             (chords.split_last(), changes.split_last())
@@ -84,7 +84,7 @@ impl Context {
             return false;
         };
         let is_whole = |change: &Change| chord.iter().all(|control| change.down.contains(control));
-        // As from `Down+Right` to `Right`.
+        // A release can complete a chord, as in going from `Down+Right` to `Right`.
         let is_left_over = before.last().is_some_and(|wider| {
             wider.contains(&last.control) && chord.iter().all(|control| wider.contains(control))
         });
@@ -143,8 +143,9 @@ impl Input {
         Ok(())
     }
 
-    /// Tells a control's value: 0 or 1 for a key, -1 to 1 for an axis of a stick, any for a mouse's motion.
-    /// It is down from 0.5 either way. Tell changes in the order in which they happened.
+    /// Sets a control's value: 0 or 1 for a key, -1 to 1 for an axis of a stick, any number for a
+    /// mouse's motion. A control is down from 0.5 either way. Set changes in the order in which
+    /// they happened.
     pub fn set(&mut self, control: &str, value: f32) {
         let (control, value) = (plain(control), if value.is_finite() { value } else { 0.0 });
         let old = match value {
@@ -173,13 +174,13 @@ impl Input {
         self.controls.clone().into_keys().for_each(|control| self.set(&control, 0.0));
     }
 
-    /// Takes in that a control has gone down or come up, which may complete chords and sequences.
+    /// Records that a control has gone down or come up, which may complete chords and sequences.
     fn note(&mut self, control: String) {
         let triggers = self.active.iter().flat_map(|&index| &self.contexts[index].triggers);
         let compound =
             triggers.map(|(binding, _)| binding).filter(|binding| binding.lone_control().is_none());
         let parts: Vec<_> = compound.flat_map(|binding| binding.chords.iter().flatten()).collect();
-        // Motion and the like do not break a sequence.
+        // Controls that are in no chord or sequence, such as mouse motion, do not break a sequence.
         if !parts.contains(&&control) {
             return;
         }
@@ -190,7 +191,7 @@ impl Input {
             down: down.map(|(name, _)| name.clone()).collect(),
         };
         let is_press = change.is_press();
-        // No trigger takes more than a press and a release of each.
+        // No trigger needs more history than a press and a release of each of its controls.
         self.changes.drain(..self.changes.len().saturating_sub(2 * parts.len()));
         self.changes.push(change);
         for &index in self.active.iter().rev() {
@@ -259,12 +260,12 @@ impl Input {
         self.value(action).abs() >= DOWN
     }
 
-    /// Whether it went down in this frame, however briefly.
+    /// Whether an action went down in this frame, however briefly.
     pub fn was_pressed(&self, action: &str) -> bool {
         self.pressed.contains(action)
     }
 
-    /// Whether it came up in this frame.
+    /// Whether an action came up in this frame.
     pub fn was_released(&self, action: &str) -> bool {
         self.released.contains(action)
     }

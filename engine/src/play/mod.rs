@@ -16,7 +16,8 @@ pub use camera_manager::{CameraManager, Viewpoint};
 pub use input::Input;
 pub use rumble::{Motors, Rumble};
 
-/// A host's number, with 0 for one that is negative or not a number, since a frame should not fail.
+/// Replaces a negative number or NaN by 0, and infinity by the largest number, since a frame should
+/// not fail.
 fn at_least_zero(number: f32) -> f32 {
     if number > 0.0 { number.min(f32::MAX) } else { 0.0 }
 }

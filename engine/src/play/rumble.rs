@@ -1,18 +1,18 @@
-//! From what befalls a character to the motors of a game pad.
+//! Turning a character's landings and bumps into a game pad's rumble.
 
 use super::at_least_zero;
 use crate::{AgentId, Event};
 
-/// Metres per second of a landing or a bump that takes a motor to its top.
+/// The speed of a landing or a bump, in metres per second, that gives a motor full strength.
 const HARDEST: f32 = 10.0;
 
 /// What to set a pad's motors to, each from 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Motors {
-    /// The one of low frequency.
+    /// The low-frequency motor.
     pub heavy: f32,
-    /// The one of high frequency.
+    /// The high-frequency motor.
     pub light: f32,
 }
 
@@ -25,7 +25,7 @@ pub struct Rumble {
 #[derive(Clone, Copy, Debug)]
 struct Pulse {
     strengths: [f32; 2],
-    /// Seconds.
+    /// The pulse's duration, in seconds.
     length: f32,
     age: f32,
 }
@@ -56,7 +56,7 @@ impl Rumble {
         }
     }
 
-    /// The motors for a frame of so many `seconds`.
+    /// Advances by a frame of so many `seconds`, and returns the motors' strengths for it.
     pub fn update(&mut self, seconds: f32) -> Motors {
         self.pulses.retain(|pulse| pulse.age < pulse.length);
         let level =

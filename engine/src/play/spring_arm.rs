@@ -35,7 +35,8 @@ fn in_the_air(terrain: &Terrain, head: Vec3, end: Vec3) -> f32 {
     if is_free(1.0) { 1.0 } else { (0..14).fold((0.0, 1.0), halve).0 }
 }
 
-/// Walls are of any height, but for obstacles whose own heights end below the whole arm.
+/// The free share on a flat map. Walls block at any height, except obstacles whose top is below the
+/// whole arm.
 fn on_the_flat(terrain: &Terrain, head: Vec3, end: Vec3) -> f32 {
     let (way, length) = (end - head).with_z(0.0).normalize_and_length();
     let is_low = |point: Vec2| {
@@ -65,9 +66,10 @@ fn on_the_flat(terrain: &Terrain, head: Vec3, end: Vec3) -> f32 {
     if length == 0.0 { 1.0 } else { shorter.find(has_room).map_or(0.0, |metres| metres / length) }
 }
 
-/// Walks along the floor under the arm. All beyond its rim is a wall, which the mesh keeps back from already.
+/// The free share on a level, found by walking along the floor under the arm. Everything beyond the
+/// floor's rim counts as wall, and the mesh already keeps a margin from walls.
 fn on_level(terrain: &Terrain, feet: Vec3, head: Vec3, end: Vec3) -> f32 {
-    // In a leap there is no floor under it, and nothing to go by.
+    // During a leap there is no floor under the subject, so the whole arm counts as free.
     let Some(mut floor) = terrain.snap_to_ground(feet) else { return 1.0 };
     let samples = (head.distance(end) / FLOOR_SAMPLING).ceil().clamp(1.0, MOST_SAMPLES);
     let (headroom, mut free) = (terrain.headroom().unwrap_or(0.0), 0.0);

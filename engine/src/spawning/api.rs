@@ -32,7 +32,8 @@ impl Simulation {
         self.state.logged(|| Command::Scatter(crowd, scatter.clone())).scatter(crowd, &scatter)
     }
 
-    /// Has agents come into a crowd over time, each with an [`Event::Entered`].
+    /// Spawns agents into a crowd over time, each with an
+    /// [`Event::Entered`](crate::Event::Entered).
     pub fn add_source(&mut self, crowd: CrowdId, source: Source) -> Result<SourceId> {
         self.state.add_source(crowd, &source)
     }

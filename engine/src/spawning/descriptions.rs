@@ -29,7 +29,7 @@ impl Agent {
         }
     }
 
-    /// Where it sets out for.
+    /// The goal that it heads for.
     pub fn goal(self, goal: impl Into<Place>) -> Self {
         Self { goal: Some(goal.into()), ..self }
     }
@@ -44,8 +44,9 @@ impl Agent {
         Self { speed: Some(metres_per_second), ..self }
     }
 
-    /// The way that it faces at first, from x toward y. By default it faces along x, but one that has
-    /// steering or limits faces its goal, or without one a random way. Without those or eyes it has no effect.
+    /// The direction that it faces at first, in degrees from x toward y. By default an agent faces
+    /// along x, but one that has steering or limits faces its goal, or without a goal a random way.
+    /// This has no effect on an agent without steering, limits or sight.
     pub fn facing(self, degrees: f32) -> Self {
         Self { facing: Some(degrees), ..self }
     }
@@ -114,12 +115,12 @@ impl Scatter {
         Self { goal: ScatterGoal::Random, ..self }
     }
 
-    /// Gives each its own speed between two, in place of the crowd's.
+    /// Gives each agent a random speed between these two, in place of the crowd's.
     pub fn speeds(self, slowest: f32, fastest: f32) -> Self {
         Self { speeds: Some([slowest, fastest]), ..self }
     }
 
-    /// Gives each its own [delay](Agent::delay) between two.
+    /// Gives each agent a random [delay](Agent::delay) between these two.
     pub fn delays(self, shortest: f32, longest: f32) -> Self {
         Self { delays: Some([shortest, longest]), ..self }
     }
@@ -136,7 +137,8 @@ impl Scatter {
     }
 }
 
-/// Agents that come in over time. Those for whom there is no room wait, and none is dropped.
+/// Agents that are spawned over time. An agent for which there is no room waits, and none is
+/// dropped.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Source {
@@ -146,12 +148,12 @@ pub struct Source {
 }
 
 impl Source {
-    /// Those of `scatter`, at a `rate` from 0.001 to 10,000 a second.
+    /// A source of the agents of `scatter`, at a `rate` from 0.001 to 10,000 a second.
     pub fn new(scatter: Scatter, rate: f32) -> Self {
         Self { scatter, rate, start: 0.0 }
     }
 
-    /// The seconds from when it is added until the first comes; 0 by default.
+    /// The seconds from when the source is added until its first agent is spawned; 0 by default.
     pub fn start(self, seconds: f32) -> Self {
         Self { start: seconds, ..self }
     }

@@ -12,7 +12,8 @@ use crate::navigation::{Navigation, teleport};
 use crate::world::{CrowdState, World};
 use crate::{AgentId, CrowdId, Error, Event, Place, Result};
 
-/// Refuses a crowd that a flat map could not hold, with the others on its layer, even if all within its bounds were ground.
+/// Refuses a crowd whose bodies, with the others on its layers, cover more than the bounding box of
+/// a flat map.
 pub(crate) fn check_fit(world: &World, terrain: Option<&Terrain>, crowd: CrowdId) -> Result<()> {
     let layers = world.crowds[crowd.index()].config.motion.layers;
     let Some(terrain) = terrain.filter(|terrain| !terrain.has_heights()) else {
@@ -53,7 +54,8 @@ pub(crate) fn spread_piles(
                 && let Some(at) = world.slots.find(agent)
             {
                 events.push(Event::Displaced { agent });
-                // This spares the first search for neighbours its whole range, in which thousands of small bodies may be.
+                // A short range keeps the first search for neighbours from covering thousands of
+                // small bodies.
                 world.crowds[at.crowd.index()].table.columns().search_radii[at.row as usize] =
                     search_radius;
             }
@@ -61,6 +63,7 @@ pub(crate) fn spread_piles(
     });
 }
 
+/// The new positions of the `newcomers` that stand in piles.
 fn relocations(world: &World, terrain: Option<&Terrain>, newcomers: &[AgentId]) -> Vec<Relocation> {
     let views: Vec<View<'_>> = world.crowds.iter().map(|crowd| crowd.table.view()).collect();
     let movable = newcomers.iter().filter_map(|&agent| {

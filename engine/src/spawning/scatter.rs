@@ -24,7 +24,7 @@ pub(super) struct ScatterPlan {
     pub(super) area: (Vec3, Vec3),
     goal_area: (Vec3, Vec3),
     speeds: [f32; 2],
-    /// How far from its leader a follower is first tried.
+    /// Metres from its leader within which a spot for a follower is first tried.
     huddle: f32,
 }
 
@@ -91,6 +91,7 @@ impl ScatterPlan {
 }
 
 impl Spawning {
+    /// Spawns the agents of `scatter` at random free spots: all, or on an error none.
     pub(crate) fn scatter(
         &mut self,
         dispatcher: &mut Dispatcher<'_>,
@@ -117,6 +118,7 @@ impl Spawning {
         Ok(ids)
     }
 
+    /// Spawns an agent at each of `spots`, with the plan's goals, speeds, delays and groups.
     pub(super) fn spawn_planned(
         &mut self,
         dispatcher: &mut Dispatcher<'_>,

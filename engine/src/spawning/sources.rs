@@ -14,6 +14,7 @@ use crate::{CrowdId, Error, Event, Result, Source, SourceId};
 const MAX_MISSES: usize = 40;
 
 impl Spawning {
+    /// Checks a source, including that its area has room for one group, and adds its zone.
     pub(crate) fn add_source(
         &mut self,
         dispatcher: &mut Dispatcher<'_>,
@@ -50,7 +51,7 @@ impl Spawning {
         }))
     }
 
-    /// Brings in those who are due and have room.
+    /// Spawns the agents that are due and have room, each with an event.
     pub(crate) fn run_sources(
         &mut self,
         dispatcher: &mut Dispatcher<'_>,
@@ -58,7 +59,8 @@ impl Spawning {
         events: &mut Vec<Event>,
     ) {
         let (seed, tick) = (dispatcher.world.seed, dispatcher.world.time.tick);
-        // Sources may overlap, so each must keep clear of those that the others have just brought.
+        // Sources may overlap, so each must keep clear of the agents that the others have just
+        // spawned.
         let mut newcomers: Vec<(Vec3, f32)> = Vec::new();
         for number in 0..dispatcher.zones.sources.len() {
             let source = &mut dispatcher.zones.sources[number];
@@ -86,7 +88,8 @@ impl Spawning {
             if spots.len() < due {
                 spots.truncate(spots.len() / plan.group_size() * plan.group_size());
             }
-            // The plan and the spots are sound, so only a full simulation can refuse; then they wait.
+            // The plan and the spots are valid, so this fails only if the simulation is full. The
+            // agents then wait.
             let ids = self
                 .spawn_planned(dispatcher, groups, &plan, &spots, &mut random)
                 .unwrap_or_default();

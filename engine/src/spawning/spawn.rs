@@ -11,7 +11,7 @@ use crate::world::Location;
 use crate::zones::Dispatcher;
 use crate::{Agent, AgentId, CrowdId, Error, Map, Result};
 
-/// Agents that are added at once.
+/// The most agents that are added in one batch.
 const SPAWN_PIECE: usize = 4096;
 
 /// What spawning keeps from one call to the next.
@@ -19,14 +19,14 @@ const SPAWN_PIECE: usize = 4096;
 pub(crate) struct Spawning {
     /// The agents that were spawned since the last step began.
     pub(super) newcomers: Vec<AgentId>,
-    /// Scatters so far; it keys the next one's random numbers.
+    /// The number of scatters so far, which seeds the next one's random numbers.
     pub(crate) scatters: u64,
     /// What each source brings in, by the source's index.
     pub(super) source_plans: Vec<ScatterPlan>,
 }
 
 impl Spawning {
-    /// Spawns all of `agents` or none. `blame` adds to an error which of them is at fault.
+    /// Spawns all of `agents` or none. `name_item` adds the index of the faulty agent to an error.
     pub(crate) fn spawn(
         &mut self,
         dispatcher: &mut Dispatcher<'_>,
@@ -39,7 +39,8 @@ impl Spawning {
         let check = |map: Option<&Map>, (index, agent)| {
             check_agent(map, agent).map_err(|error| blame(index, error))
         };
-        // All are checked before any is added, and each piece again so that no list of all is kept.
+        // All agents are checked before any is added. Later batches are checked a second time, so
+        // that no list of all the results is kept.
         let mut later = agents.iter().enumerate().skip(SPAWN_PIECE);
         let first =
             agents.iter().enumerate().take(SPAWN_PIECE).map(|agent| check(dispatcher.map(), agent));
@@ -60,7 +61,8 @@ impl Spawning {
         Ok(ids)
     }
 
-    /// Adds `agents`, each with its place and goal, and lists their `ids`.
+    /// Adds `agents`, with the position and goal that `checked` has for each, and appends their
+    /// `ids`.
     fn add_checked(
         &mut self,
         Dispatcher { world, navigation, zones }: &mut Dispatcher<'_>,
@@ -124,7 +126,7 @@ impl Spawning {
     }
 }
 
-/// Its place and its goal.
+/// Checks an agent's description, and returns its position and its goal.
 fn check_agent(map: Option<&Map>, agent: &Agent) -> Result<(Vec3, Option<Vec3>)> {
     agent.position.checked("position")?;
     let goal = agent.goal.map(|goal| check_goal(map.map(Map::terrain), goal)).transpose()?;

@@ -1,4 +1,4 @@
-//! Bringing agents in, putting them in groups, and taking them out of every feature.
+//! Spawning agents, grouping them, and removing them from every feature.
 
 use super::State;
 use crate::behaviour::Brain;
@@ -10,13 +10,13 @@ use crate::{
 };
 
 impl State {
-    /// What sends agents off, and the two features that use it.
+    /// Splits off the borrows that giving orders needs, and the two features that give them.
     pub(crate) fn dispatch(&mut self) -> (Dispatcher<'_>, &mut Groups, &mut Spawning) {
         let Self { world, navigation, zones, groups, spawning, .. } = self;
         (Dispatcher { world, navigation: navigation.as_mut(), zones }, groups, spawning)
     }
 
-    /// Spawns all of `agents` or none. `blame` adds to an error which of them is at fault.
+    /// Spawns all of `agents` or none. `name_item` adds the index of the faulty agent to an error.
     pub(crate) fn spawn(
         &mut self,
         crowd: CrowdId,
@@ -46,7 +46,7 @@ impl State {
         groups.form(&mut dispatcher, members, formation)
     }
 
-    /// Makes groups of each `size` agents in turn.
+    /// Splits `agents` into consecutive groups of `size`.
     pub(crate) fn form_groups(
         &mut self,
         agents: &[AgentId],
@@ -67,7 +67,8 @@ impl State {
         groups.leave(&mut dispatcher, agent, has_arrived);
     }
 
-    /// Despawns an agent that has arrived.
+    /// Despawns an agent that has arrived. If it led a group, each follower goes on to its goal
+    /// alone.
     pub(crate) fn see_off(&mut self, agent: AgentId) -> Result<()> {
         self.leave_group(agent, true);
         self.despawn(agent)
@@ -84,6 +85,7 @@ impl State {
         Ok(())
     }
 
+    /// Halts an agent's tree, removes the agent from every feature, and frees its row and id.
     pub(crate) fn despawn(&mut self, agent: AgentId) -> Result<()> {
         let at = self.world.slots.locate(agent)?;
         let (crowd, row) = at.indices();

@@ -6,13 +6,13 @@ use crate::motion::{set_panic, write_velocities};
 use crate::{Error, ErrorKind, Event, Result};
 
 impl State {
-    /// Carries out queued commands in order. Each that is refused gives an event.
+    /// Carries out queued commands in order. A command that is refused gives an event.
     pub(crate) fn carry_out(
         &mut self,
         commands: impl IntoIterator<Item = Command>,
         events: &mut Vec<Event>,
     ) {
-        // Orders that follow one another are given together.
+        // Consecutive orders are given as one batch.
         let mut orders = Vec::new();
         for command in commands {
             if let Command::Order(agent, goal) = command

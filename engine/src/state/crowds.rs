@@ -1,4 +1,4 @@
-//! Adding a crowd, which has a part in most features.
+//! Adding a crowd, which concerns most features.
 
 use throng_systems::crowd::TableShape;
 
@@ -9,6 +9,7 @@ use crate::world::{CrowdState, Table};
 use crate::{Crowd, CrowdId, Model, Result, Routing};
 
 impl State {
+    /// Checks a crowd's description, and adds an empty table for it.
     pub(crate) fn add_crowd(&mut self, crowd: &Crowd) -> Result<CrowdId> {
         let mut config = crowd.config(&self.world, self.terrain(), &self.layers, &self.zones)?;
         let brain = crowd.brain(self.resources(), &config)?;
@@ -18,7 +19,7 @@ impl State {
             }
             _ => None,
         };
-        // Last, because it keeps the routing.
+        // This check comes last, because it also stores the routing.
         config.profile = self.profile(&crowd.routing)?;
         let id = CrowdId(self.world.crowds.len() as u32);
         if let Some((field, navigation)) = field.zip(self.navigation.as_ref()) {

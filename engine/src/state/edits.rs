@@ -1,4 +1,4 @@
-//! Edits to the map, and telling every feature that lies on it.
+//! Edits to the map, and updating the features that depend on it.
 
 use super::State;
 use crate::core::limits::check_area;
@@ -51,7 +51,8 @@ impl State {
         Ok(())
     }
 
-    /// Updates what follows from the terrain, once that has changed. Agents learn of it in the next tick.
+    /// Updates everything derived from the terrain after an edit. Agents react to the edit in the
+    /// next tick.
     fn spread_edit(&mut self, edit: Edit) {
         if self.navigation.as_ref().is_some_and(|navigation| navigation.edits.is_empty()) {
             self.dispatch().0.review_exits();

@@ -1,11 +1,12 @@
-//! Putting an earlier state in the place of the present one, which hands over what belongs to the host.
+//! Keeping what belongs to the host when a snapshot or a save replaces the state.
 
 use super::State;
 use crate::Result;
 use crate::messages::Subscriber;
 
 impl State {
-    /// Takes over the host's leaves, components, subscriptions and watched agents.
+    /// Copies the host's leaves, component types, subscriptions and traced agents from the
+    /// `present` state, which `self` is about to replace.
     pub(crate) fn take_over(&mut self, present: &Self) -> Result<()> {
         let rows = self.world.crowd_sizes();
         self.world.components.take_over(&present.world.components, &rows)?;
@@ -14,7 +15,8 @@ impl State {
         let lives = |agent| self.world.slots.find(agent).is_some();
         for subscriber in present.bus.subscriptions() {
             let is_there = subscriber.agent.is_none_or(lives);
-            // An agent that is yet to be spawned may turn out to be another, with the same id.
+            // Skips an agent that is spawned later than the restored tick, because another agent
+            // may then get its id.
             if is_there || subscriber.since < self.world.time.tick {
                 let since = subscriber.since.min(self.world.time.tick);
                 self.bus.subscribe(Subscriber { since, ..subscriber.clone() }, is_there);

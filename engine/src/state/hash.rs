@@ -1,4 +1,4 @@
-//! One number that stands for all that changes as a simulation runs.
+//! The hash of everything that changes as a simulation runs.
 
 use std::hash::{Hash, Hasher};
 

@@ -11,7 +11,7 @@ impl State {
         self.bus.publish(message, &self.world, &self.texts)
     }
 
-    /// Delivers all that is due: type after type, and of each the oldest first.
+    /// Delivers all messages that are due, type after type, and the oldest of each type first.
     pub(crate) fn deliver_due(&mut self, index: GridInStep<'_>) {
         for message_type in 0..self.bus.channels.len() {
             let channel = &mut self.bus.channels[message_type];
@@ -36,6 +36,7 @@ impl State {
         Ok(())
     }
 
+    /// Hands messages of one type to trees, scripts and the host's handlers.
     fn deliver(&mut self, message_type: usize, letters: &[Letter], index: GridInStep<'_>) {
         let Self { world, bus, trees, scripts, texts, .. } = self;
         let has_subscribers = bus.has_subscribers(message_type);

@@ -56,7 +56,7 @@ pub(crate) struct State {
     #[serde(skip)]
     pub(crate) trees: Trees,
     pub(crate) scripts: Scripts,
-    /// The agents that trees or systems have asked to be despawned at the end of this step.
+    /// The agents that trees or systems want despawned at the end of this step.
     pub(crate) leaving: Vec<AgentId>,
     /// Events that arose outside a stage, such as from halts. The step adds them to its own.
     pub(crate) pending_events: Vec<Event>,
@@ -96,7 +96,7 @@ impl State {
         self.map().map(Map::terrain)
     }
 
-    /// Frees what it holds only to be fast.
+    /// Frees the memory that is held only for speed.
     pub(crate) fn release_scratch(&mut self) {
         self.world.release_scratch();
         self.navigation.iter_mut().for_each(Navigation::release_scratch);

@@ -1,4 +1,5 @@
-//! The host's orders. One ends an agent's start delay, and takes a follower out of its group.
+//! The host's orders to agents. An order ends an agent's start delay, and takes a follower out of
+//! its group.
 
 use throng_systems::crowd::{Columns, OrderKind};
 use throng_systems::math::{Vec2, Vec3};
@@ -26,7 +27,8 @@ impl State {
         )
     }
 
-    /// The host's order ends an agent's wait, and its following a leader.
+    /// Prepares an agent for an order from the host: ends its start delay, and takes a follower out
+    /// of its group.
     pub(super) fn free_for_order(&mut self, agent: AgentId) {
         self.zones.departures.cancel(agent);
         if self.groups.is_follower(agent) {
@@ -34,7 +36,8 @@ impl State {
         }
     }
 
-    /// As [`Self::order`] for many, with the columns borrowed once. `check_order` must pass for each.
+    /// As [`Self::order`] for many agents, with the columns borrowed once. Each order must come
+    /// from [`Self::check_order`].
     pub(crate) fn order_all(&mut self, orders: &[(AgentId, Option<Vec3>)]) {
         if orders.is_empty() {
             return;
@@ -50,6 +53,7 @@ impl State {
         }
     }
 
+    /// Checks that the agent lives and that the goal is in range.
     pub(crate) fn check_order(
         &self,
         agent: AgentId,

@@ -1,4 +1,4 @@
-//! Doing what trees have asked for.
+//! Applying the requests that trees have made.
 
 use super::State;
 use crate::Event;
@@ -6,7 +6,8 @@ use crate::behaviour::Request;
 use crate::zones::Dispatcher;
 
 impl State {
-    /// Adds to `events` what the host is to hear of it.
+    /// Applies one request, and adds any event for the host to `events`. Repeats of one failure are
+    /// merged into one event.
     pub(crate) fn grant(&mut self, request: Request, events: &mut Vec<Event>) {
         match request {
             Request::Send(post) => self.bus.post(post, self.world.time),
@@ -72,7 +73,7 @@ impl State {
         }
     }
 
-    /// Removes those whose trees have asked for it.
+    /// Despawns the agents in `leaving`, each with an event.
     pub(crate) fn despawn_leavers(&mut self, events: &mut Vec<Event>) {
         for agent in std::mem::take(&mut self.leaving) {
             let Some(at) = self.world.slots.find(agent) else { continue };

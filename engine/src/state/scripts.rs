@@ -21,7 +21,7 @@ impl State {
         })
     }
 
-    /// Passes on what its top level has printed.
+    /// Queues an event for each line that the script's top level has printed.
     fn welcome(&mut self, script: &Script) {
         self.pending_events.extend(script.definitions().printed.iter().map(|text| {
             Event::Printed { script: script.name().to_owned(), agent: None, text: text.clone() }
@@ -52,7 +52,7 @@ impl State {
         self.replace_scripts(vec![(place, script)], false).map(drop)
     }
 
-    /// The scripts whose files have changed, with their places.
+    /// The scripts whose files have changed, each with its index.
     pub(crate) fn reread_scripts(&self) -> Result<Vec<(usize, Script)>> {
         let mut changed = Vec::new();
         for (place, running) in self.scripts.all.iter().enumerate() {
@@ -61,8 +61,9 @@ impl State {
         Ok(changed)
     }
 
-    /// Puts all of `scripts` in their places, or none. A tree starts anew if it uses a leaf that is now of
-    /// another type. It may need a change to go with that, so its files can be `reread`.
+    /// Replaces the script at each index, all or none, and returns their number. A tree restarts if
+    /// it uses a leaf whose signature has changed. The tree may need a matching change, so with
+    /// `reread` its files are read again.
     pub(crate) fn replace_scripts(
         &mut self,
         scripts: Vec<(usize, Script)>,
@@ -95,7 +96,8 @@ impl State {
                 }))
             });
         match brains.collect::<Result<Vec<_>>>() {
-            // First, so that what runs is halted by the scripts that started it.
+            // Trees are replaced first, so that running leaves are halted by the scripts that
+            // started them.
             Ok(brains) => brains.into_iter().for_each(|(crowd, brain)| self.install(crowd, brain)),
             Err(error) => {
                 self.trees.host_leaves = old_leaves;

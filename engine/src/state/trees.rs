@@ -1,4 +1,4 @@
-//! Halting trees between their ticks, and giving crowds other ones.
+//! Halting trees between their ticks, and replacing a crowd's tree.
 
 use std::ops::Range;
 
@@ -10,7 +10,7 @@ use crate::world::CrowdState;
 use crate::{AgentId, Behaviour, CrowdId, Map, Result, Value};
 
 impl State {
-    /// What a tree can name as it is compiled.
+    /// The named things that a tree can refer to when it is compiled.
     pub(crate) fn resources(&self) -> Resources<'_> {
         let Self { trees, layers, objects, units, bus, policies, texts, .. } = self;
         Resources {
@@ -25,7 +25,8 @@ impl State {
         }
     }
 
-    /// The crowds, to change, their trees, and what those read.
+    /// Splits the state for ticking trees: the crowds to change, their trees, and what the trees
+    /// read.
     pub(crate) fn crowds_in_surroundings(
         &mut self,
     ) -> (&mut [CrowdState], &Trees, Surroundings<'_>) {
@@ -74,7 +75,8 @@ impl State {
         self.trees.set_value(&mut self.world, &self.texts, agent, key, value)
     }
 
-    /// Halts all that runs for some rows of a crowd.
+    /// Halts the running nodes of some rows of a crowd, and applies the requests that halting
+    /// makes.
     pub(super) fn halt_trees(&mut self, crowd: CrowdId, rows: Range<usize>) {
         self.trees.is_halting = true;
         let (crowds, trees, surroundings) = self.crowds_in_surroundings();
@@ -93,7 +95,7 @@ impl State {
         Ok(())
     }
 
-    /// New brains for the crowds whose files have changed.
+    /// Newly compiled trees for the crowds whose files have changed.
     pub(crate) fn reread_behaviours(&self) -> Result<Vec<(CrowdId, Brain)>> {
         let mut brains = Vec::new();
         for (crowd, brain) in self.trees.brains() {

@@ -8,7 +8,8 @@ use crate::spawning::spread_piles;
 use crate::state::State;
 
 impl Runtime {
-    /// Carries out what other threads queued since the last tick, obstacles' timetables and start delays.
+    /// The `commands` stage: carries out the commands that other threads have queued, toggles
+    /// obstacles and ends start delays that are due, and spreads piles of new agents.
     pub(super) fn take_commands(&mut self, state: &mut State, waiting: Vec<Command>) {
         let (Self { workers, events, .. }, tick) = (self, state.world.time.tick);
         if !waiting.is_empty()
@@ -30,8 +31,8 @@ impl Runtime {
         );
     }
 
-    /// Runs the host's systems of one phase, and carries out what each asks for. Adds to `deferred` the commands that
-    /// must wait for the end of the step.
+    /// Runs the host's systems of one phase, and carries out the commands of each. Adds to
+    /// `deferred` the commands that must wait for the end of the step.
     pub(super) fn run_systems(
         &mut self,
         phase: Phase,

@@ -13,6 +13,8 @@ use crate::state::State;
 use crate::world::CrowdState;
 
 impl Runtime {
+    /// Writes percepts, memories, influence layers and routes. The three jobs share one phase, and
+    /// each reads the layers as the last step left them.
     pub(super) fn perceive(&mut self, state: &mut State) {
         let Self {
             workers, scratch: Scratch { index, targets, changes, .. }, events, report, ..
@@ -61,7 +63,7 @@ impl Runtime {
                 crowds,
                 seed: world.seed,
             };
-            // First, because these chunks are the least even in length.
+            // Paths go first, because their chunks vary most in length.
             requests.add_jobs(&mut phase, &mut path_queues.0, fields, budget);
         }
         let wanted_by = |crowd: usize| {

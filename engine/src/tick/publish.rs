@@ -1,4 +1,4 @@
-//! Acts on what the chunks noticed, in chunk order.
+//! Ends the step: acts on the chunks' notices in chunk order, and adds and removes agents.
 
 use throng_systems::crowd::{CrowdChunk, Notice, Notices, Zone, goal_key};
 
@@ -10,6 +10,8 @@ use crate::world::{PerChunk, chunks};
 use crate::{Event, ExitId, LinkId};
 
 impl Runtime {
+    /// The `publish` stage, which is serial: queues path requests, reports events, updates gauges,
+    /// runs sources, and despawns the agents that leave.
     pub(super) fn publish(&mut self, state: &mut State) {
         let Self { workers, scratch, events, .. } = self;
         workers.scheduler.serial("publish", || {
@@ -25,7 +27,7 @@ impl Runtime {
                 });
             }
             spawning.run_sources(&mut dispatcher, groups, events);
-            // Last, because they move rows.
+            // Despawns come last, because they move rows.
             for event in events.iter_mut() {
                 if let Event::Arrived { agent, left: left @ true, .. } = event {
                     *left = state.see_off(*agent).is_ok();
@@ -39,6 +41,7 @@ impl Runtime {
     }
 }
 
+/// Drains the chunks' notices into path requests, zones and events.
 fn take_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut Vec<Event>) {
     let State { world, navigation, motion: Motion { occupancy, .. }, zones, .. } = state;
     for (chunk, notices) in chunks(&mut world.crowds).zip(notices) {

@@ -1,4 +1,4 @@
-//! The agents, and the clock that they live by.
+//! All agents, and the clock.
 
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::NewRow;
@@ -44,12 +44,13 @@ impl World {
         self.crowds.iter().map(|crowd| crowd.table.len()).collect()
     }
 
-    /// Where a living agent is, with its height.
+    /// The position of a living agent, with its height.
     pub(crate) fn place(&self, at: Location) -> Vec3 {
         let (crowd, row) = at.indices();
         self.crowds[crowd].table.view().place(row)
     }
 
+    /// Fails if `more` agents would exceed the limit on agents.
     pub(crate) fn check_room_for(&self, more: usize) -> Result<()> {
         let total = self.slots.living().saturating_add(more);
         if total > MAX_AGENTS {
@@ -60,7 +61,7 @@ impl World {
         Ok(())
     }
 
-    /// Makes room for so many more agents in a crowd.
+    /// Reserves memory for more `agents` in a crowd.
     pub(crate) fn reserve(&mut self, crowd: CrowdId, agents: usize) {
         self.slots.reserve(agents);
         self.crowds[crowd.index()].reserve(agents);
@@ -89,7 +90,7 @@ impl World {
         Ok(())
     }
 
-    /// Where the observers of `detail` are.
+    /// The positions of the observers of `detail`.
     pub(crate) fn observers<'a>(&'a self, detail: &'a Detail) -> impl Iterator<Item = Vec2> + 'a {
         let living = detail.agents.iter().filter_map(|&agent| self.slots.find(agent));
         let followed =
@@ -102,6 +103,7 @@ impl World {
         self.detail.as_ref().map_or(1, |detail| detail.think_every)
     }
 
+    /// Forgets each agent's cached search radius for neighbours.
     pub(crate) fn release_scratch(&mut self) {
         self.crowds
             .iter_mut()

@@ -15,7 +15,7 @@ pub(crate) fn fit_to_chunks<T: Default>(list: &mut Vec<T>, crowds: &[CrowdState]
     list.resize_with(count, T::default);
 }
 
-/// All agents, crowd after crowd.
+/// The chunks of all agents, crowd after crowd.
 pub(crate) fn chunks(crowds: &mut [CrowdState]) -> impl Iterator<Item = CrowdChunk<'_>> {
     let mut agents = 0;
     crowds.iter_mut().flat_map(move |CrowdState { config, table, .. }| {
@@ -32,7 +32,7 @@ pub(crate) fn chunks(crowds: &mut [CrowdState]) -> impl Iterator<Item = CrowdChu
     })
 }
 
-/// Every crowd's rows, to read.
+/// A read-only view of each crowd.
 pub(crate) fn views<'a>(crowds: &'a [CrowdState], arena: &'a Bump) -> &'a [View<'a>] {
     arena.alloc_slice_fill_iter(crowds.iter().map(|crowd| crowd.table.view()))
 }

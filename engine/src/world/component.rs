@@ -1,4 +1,4 @@
-//! What the host's own data on agents must be able to do, and its id.
+//! The trait for the host's own data on agents, and a component's id.
 
 use std::fmt;
 use std::marker::PhantomData;
@@ -30,7 +30,7 @@ use crate::AgentId;
 /// }
 /// ```
 pub trait Component: Clone + Send + Sync + 'static {
-    /// Appends it, alike on every machine.
+    /// Appends the value's bytes, which must be the same on every machine.
     fn save(&self, bytes: &mut Vec<u8>);
 
     /// Takes what `save` wrote off the front of `bytes`; `None` if that is not there.
@@ -94,11 +94,12 @@ impl<T: Component, const N: usize> Component for [T; N] {
     }
 }
 
-/// Names a component. It stays good when its simulation restores or loads, and in another that has added the same
-/// components in the same order. Any other refuses it.
+/// Names a component. The id stays valid when its simulation restores or loads, and in another
+/// simulation that has added the same components in the same order. Any other simulation refuses
+/// it.
 pub struct ComponentId<T> {
     pub(crate) index: usize,
-    /// Stands for its name.
+    /// The hash of the component's name.
     pub(crate) key: u64,
     kind: PhantomData<fn() -> T>,
 }

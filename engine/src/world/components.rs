@@ -1,4 +1,5 @@
-//! The host's own components: for each, a column in each crowd, row for row with the crowd's table.
+//! Stores the host's components: each has a column in each crowd, row for row with the crowd's
+//! table.
 
 use std::any::{Any, type_name};
 use std::hash::{Hash, Hasher};
@@ -10,10 +11,11 @@ use super::slots::Location;
 use crate::core::check_name;
 use crate::{Component, ComponentId, CrowdId, Error, ErrorKind, Result};
 
-/// Columns are kept in runs of so many rows, so that a chunk can borrow its own without knowing their type.
+/// Rows per page. Columns are split into pages so that a chunk can borrow its rows without knowing
+/// their type.
 pub(crate) const RUN_ROWS: usize = 1024;
 
-/// A `Vec` of some component.
+/// One page of a column: a `Vec` of some component.
 pub(crate) type Run = dyn Any + Send;
 
 /// The columns of one component, whatever its type.
@@ -23,15 +25,17 @@ trait Store: Any + Send + Sync {
     fn runs(&mut self) -> Vec<Vec<&mut Run>>;
     fn copy(&self) -> Box<dyn Store>;
     fn emptied(&self) -> Box<dyn Store>;
-    /// Each crowd's column, if it has rows.
+    /// The bytes of each crowd's column that has rows, with the crowd's index.
     fn save(&self) -> Vec<(usize, ByteBuf)>;
-    /// Overwrites the rows from `first` on with `count` values; `None` unless `bytes` hold just those.
+    /// Overwrites the rows from `first` on with `count` values; `None` unless `bytes` hold exactly
+    /// that many.
     fn load(&mut self, first: Location, count: usize, bytes: &[u8]) -> Option<()>;
 }
 
 #[derive(Clone)]
 struct Typed<T> {
     initial: T,
+    /// The values, by crowd, page and row in the page.
     crowds: Vec<Vec<Vec<T>>>,
 }
 
@@ -103,11 +107,11 @@ struct Saved {
 #[serde(from = "Vec<Saved>", into = "Vec<Saved>")]
 pub(crate) struct Components {
     stores: Vec<(Name, Box<dyn Store>)>,
-    /// Those of a save, until the host's types are taken over.
+    /// Components from a save, kept as bytes until the host's types are known.
     unread: Vec<Saved>,
 }
 
-/// A component's name, and the hash by which its ids know it in any simulation.
+/// A component's name, and the hash by which ids refer to it in any simulation.
 #[derive(Clone)]
 struct Name {
     text: String,
@@ -115,7 +119,7 @@ struct Name {
 }
 
 impl Components {
-    /// `rows` has the length of each crowd.
+    /// Adds a component. `rows` has the number of agents in each crowd.
     pub(crate) fn add<T: Component>(
         &mut self,
         name: &str,
@@ -143,12 +147,12 @@ impl Components {
         self.stores.iter().map(|(name, _)| name.key)
     }
 
-    /// By component, crowd and run.
+    /// All pages, by component and crowd.
     pub(crate) fn runs(&mut self) -> impl Iterator<Item = Vec<Vec<&mut Run>>> {
         self.stores.iter_mut().map(|(_, store)| store.runs())
     }
 
-    /// By crowd and run.
+    /// One component's values, by crowd and page.
     pub(crate) fn columns<T: Component>(&self, id: ComponentId<T>) -> Result<&[Vec<Vec<T>>]> {
         let typed = self
             .stores
@@ -183,7 +187,8 @@ impl Components {
         self.stores.iter_mut().find(|store| store.0.text == name)?.1.load(at, 1, bytes)
     }
 
-    /// Takes on the `present` components and their order. Those that it lacks get their initial values.
+    /// Adopts the types and the order of the `present` components. A component that `self` lacks
+    /// gets its initial value. It is an error if `self` has one that `present` lacks.
     pub(crate) fn take_over(&mut self, present: &Self, rows: &[usize]) -> Result<()> {
         let Self { stores: mut own, mut unread } = std::mem::take(self);
         for (name, model) in &present.stores {
@@ -225,7 +230,7 @@ impl Components {
         })
     }
 
-    /// By name, so that the order of adding them changes no hash.
+    /// The components as bytes, sorted by name so that the order of adding them changes no hash.
     fn saved(&self) -> Vec<Saved> {
         let save = |(name, store): &(Name, Box<dyn Store>)| Saved {
             name: name.text.clone(),
@@ -237,6 +242,7 @@ impl Components {
     }
 }
 
+/// A store of the same type as `model`, with the initial value in each crowd's `rows`.
 fn filled(model: &dyn Store, rows: &[usize]) -> Box<dyn Store> {
     let mut store = model.emptied();
     rows.iter().enumerate().for_each(|(crowd, &rows)| store.grow(crowd, rows));

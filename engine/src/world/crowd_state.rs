@@ -19,7 +19,7 @@ pub(crate) struct CrowdState {
 }
 
 impl CrowdState {
-    /// Makes room for so many more agents.
+    /// Reserves memory for more `agents`.
     pub(super) fn reserve(&mut self, agents: usize) {
         self.table.reserve(agents);
         self.recollections.reserve(agents * self.config.memory_capacity());
@@ -33,7 +33,7 @@ impl CrowdState {
             .resize(self.table.len() * self.config.memory_capacity(), MemoryRecord::default());
     }
 
-    /// Removes a row and moves the last one into its place.
+    /// Removes a row and moves the last row into the gap.
     pub(super) fn swap_remove(&mut self, row: usize) {
         self.table.swap_remove(row);
         self.tree_states.iter_mut().for_each(|tree_states| tree_states.swap_remove(row));

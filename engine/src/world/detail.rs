@@ -9,8 +9,9 @@ use crate::{AgentId, Result};
 
 const MOST_SKIPPED: u32 = 64;
 
-/// Which agents are *far* from all observers, and what is saved on those. Far agents think less often and
-/// avoid only those close by. They still keep out of walls and each other.
+/// The level of detail: which agents are *far* from all observers, and what work is skipped for
+/// them. Far agents think less often and avoid only close neighbours. They still keep out of walls
+/// and each other.
 ///
 /// ```
 /// # use throng::{Detail, Settings, Simulation};
@@ -31,7 +32,7 @@ pub struct Detail {
 }
 
 impl Default for Detail {
-    /// With no observer, so that all are far.
+    /// Has no observer, so every agent is far.
     fn default() -> Self {
         Self {
             within: 50.0,
@@ -61,18 +62,18 @@ impl Detail {
         self
     }
 
-    /// Drops the observers of both kinds, so that others can take their place.
+    /// Removes all observers, both points and agents.
     pub fn without_observers(self) -> Self {
         Self { points: Vec::new(), agents: Vec::new(), ..self }
     }
 
-    /// A far agent takes every nth of its turns to sense and think, from 1 to 64; 4 by default.
+    /// A far agent senses and thinks once in this many of its turns, from 1 to 64; 4 by default.
     pub fn think_every(self, turns: u32) -> Self {
         Self { think_every: turns, ..self }
     }
 
-    /// For far agents in place of [`Settings::neighbour_gap`](crate::Settings::neighbour_gap), if it is less;
-    /// 0.6 m by default.
+    /// Replaces [`Settings::neighbour_gap`](crate::Settings::neighbour_gap) for far agents, if it
+    /// is smaller; 0.6 m by default.
     pub fn neighbour_gap(self, metres: f32) -> Self {
         Self { neighbour_gap: metres, ..self }
     }

@@ -13,16 +13,16 @@ use super::agents::World;
 use super::chunks::{PerChunk, chunks, fit_to_chunks};
 use crate::core::Workers;
 
-/// The height of a strip, in distances to the furthest neighbour heeded. This keeps clusters
-/// about square, which gives them the fewest candidates.
+/// The height of a strip, as a multiple of the mean distance to an agent's furthest neighbour. This
+/// keeps clusters about square, which gives them the fewest candidates.
 const STRIP_HEIGHT_IN_REACHES: f32 = 2.2;
 
-/// The agents sorted into space, as they stood when the step began.
+/// The neighbour grid of all agents, at their positions when the step began.
 #[derive(Default)]
 pub(crate) struct SpatialIndex {
     pub(crate) grid: NeighbourGrid,
     pub(crate) chunks: PerChunk<ChunkIndex>,
-    /// Each height and rate of climb, by index in the grid; empty unless the map has heights.
+    /// Each agent's height and vertical speed, by grid index; empty unless the map has heights.
     pub(crate) lifts: Vec<[f32; 2]>,
     buckets: Vec<SortBucket>,
 }
@@ -30,22 +30,27 @@ pub(crate) struct SpatialIndex {
 /// Where one chunk's rows are in the grid.
 #[derive(Default)]
 pub(crate) struct ChunkIndex {
-    /// Each row's index in the grid, counted from the chunk's first.
+    /// Each row's grid index, less the chunk's first index.
     pub(crate) offsets: Vec<u16>,
-    /// By block, the rows that are far from all observers; empty without a level of detail.
+    /// For each block, a mask of the rows that are far from all observers; empty without a level of
+    /// detail.
     pub(crate) far: Vec<u64>,
     max_radius: f32,
 }
 
 impl ChunkIndex {
-    /// The rows that are far in the block that begins at `row` of the chunk.
+    /// The mask of far rows in the block that begins at `row` of the chunk.
     #[inline]
     pub(crate) fn far_at(&self, row: usize) -> u64 {
         self.far.get(row / BLOCK).copied().unwrap_or(0)
     }
 }
 
-/// `range` is the widest gap, in metres, at which agents avoid each other. `entries` is memory to sort in, with room for all agents.
+/// The `index` stage: rebuilds `index` from the agents' positions, and marks the agents that are
+/// far.
+///
+/// `range` is the widest gap, in metres, at which agents avoid each other. `records` is memory to
+/// sort in, with room for all agents.
 pub(crate) fn build_index(
     Workers { scheduler, set, arena }: &mut Workers,
     world: &mut World,
@@ -132,7 +137,7 @@ fn group(
     notes.max_radius = f32::from_bits(widest.unwrap_or(0).cast_unsigned());
 }
 
-/// What others need to know of each row.
+/// Each row as its neighbours see it. A negative radius marks a body that does not give way.
 #[inline(always)]
 pub(crate) fn bodies(chunk: &CrowdChunk<'_>) -> impl Iterator<Item = Body> {
     let (columns, team_bit) = (&chunk.columns, chunk.config.team_bit);
@@ -147,7 +152,7 @@ pub(crate) fn bodies(chunk: &CrowdChunk<'_>) -> impl Iterator<Item = Body> {
     )
 }
 
-/// Where those are whose distance decides the level of detail, and within how many metres it is full.
+/// The observers' positions, and the metres from them within which agents have full detail.
 fn observers<'a>(world: &World, arena: &'a Bump) -> Option<(&'a [Vec2], f32)> {
     let detail = world.detail.as_ref()?;
     Some((ArenaVec::from_iter_in(world.observers(detail), arena).into_bump_slice(), detail.within))

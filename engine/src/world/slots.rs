@@ -1,4 +1,4 @@
-//! From an agent's id to its row.
+//! Maps an agent's id to its row.
 
 use std::hash::Hash;
 
@@ -16,7 +16,7 @@ pub(crate) struct Location {
 
 #[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
 struct Slot {
-    /// Even while the slot's agent lives and odd while it is free.
+    /// Twice the generation while the slot's agent lives, and odd while the slot is free.
     age: u32,
     location: Location,
 }
@@ -56,7 +56,7 @@ impl Slots {
         self.id_at(index)
     }
 
-    /// Frees the slot of a living agent. One that has used up its generations is retired.
+    /// Frees the slot of a living agent. A slot that has used up its generations is never reused.
     pub(crate) fn remove(&mut self, agent: AgentId) {
         self.living -= 1;
         let slot = &mut self.slots[agent.index()];
@@ -76,12 +76,14 @@ impl Slots {
         AgentId { slot, generation: self.slots[slot as usize].age / 2 }
     }
 
+    /// The location of `agent`, if it is alive.
     #[inline]
     pub(crate) fn find(&self, agent: AgentId) -> Option<Location> {
         let slot = self.slots.get(agent.index())?;
         (u64::from(slot.age) == u64::from(agent.generation) * 2).then_some(slot.location)
     }
 
+    /// As [`Self::find`], with an error for an agent that is gone.
     pub(crate) fn locate(&self, agent: AgentId) -> Result<Location> {
         self.find(agent).ok_or_else(|| {
             let message = format!("{agent} does not exist: it has left or was despawned");

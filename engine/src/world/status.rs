@@ -1,27 +1,28 @@
-//! How an agent stands with its order.
+//! The progress of an agent's order.
 
 use std::hash::Hash;
 
 use throng_systems::crowd::{OrderKind, View};
 use throng_systems::nav::{PathExtent, RequestState};
 
-/// How an agent stands with its order.
+/// The progress of an agent's order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Status {
-    /// It has none.
+    /// The agent has no order.
     Idle,
-    /// It waits for a path. It heads straight for its goal meanwhile, unless that was unreachable.
+    /// The agent waits for a path. Meanwhile it heads straight for its goal, unless that was
+    /// unreachable.
     Pending,
-    /// It is on its way.
+    /// The agent is on its way.
     Moving,
-    /// It has reached its goal.
+    /// The agent has reached its goal.
     Arrived,
-    /// No path leads to its goal, and it goes or has gone as near as it can.
+    /// No path leads to the goal, and the agent goes or has gone as near as it can.
     Partial,
-    /// No path leads to its goal, and it stands.
+    /// No path leads to the goal, and the agent stands still.
     Unreachable,
-    /// It has made no headway for some seconds, and keeps trying.
+    /// The agent has made no headway for some seconds, and keeps trying.
     Blocked,
 }
 

@@ -72,12 +72,13 @@ macro_rules! legion_columns {
 
 throng_systems::with_column_names!(legion_columns);
 
+/// One crowd's columns. Its shape decides which of the declared columns it has.
 pub(crate) struct Table {
     world: World,
     query: Query<AllColumns>,
     shape: TableShape,
-    /// Those of removed rows. legion never frees an entity's memory, and left to itself takes a block of
-    /// sixteen for every batch, so they are used again.
+    /// The entities of removed rows, for reuse. legion never frees an entity's memory, and by
+    /// default allocates a block of sixteen for every batch.
     spare_entities: Vec<Entity>,
     fresh_entities: Allocate,
     rows: usize,
@@ -86,7 +87,7 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// `None` unless `view` has the columns of that shape.
+    /// A table with the rows of `view`; `None` unless `view` has the columns of `shape`.
     fn copy_of(shape: TableShape, view: View<'_>) -> Option<Self> {
         let blank = |(&id, &body)| NewRow {
             id,
@@ -117,7 +118,7 @@ impl Table {
         self.rows
     }
 
-    /// Has the next [`Self::extend`] make room for so many more rows.
+    /// Makes the next [`Self::extend`] reserve memory for this many more `rows`.
     pub(crate) fn reserve(&mut self, rows: usize) {
         if self.rows + rows > self.capacity {
             self.capacity = (self.rows + rows).max(self.capacity + self.capacity / 2);
@@ -138,7 +139,7 @@ impl Table {
         self.world.extend(Batch { shape: self.shape, rows, entities, room });
     }
 
-    /// Removes a row and moves the last one into its place.
+    /// Removes a row and moves the last row into the gap.
     pub(crate) fn swap_remove(&mut self, row: usize) {
         let chunk = self.query.iter_chunks_mut(&mut self.world).next();
         let entity = chunk.expect("a table with a row has a chunk").archetype().entities()[row];
@@ -187,7 +188,7 @@ struct Batch<'a> {
     shape: TableShape,
     rows: &'a [NewRow],
     entities: &'a [Entity],
-    /// Rows to make room for; at least those added.
+    /// The number of rows to reserve memory for; at least as many as are added.
     room: usize,
 }
 

@@ -1,4 +1,4 @@
-//! Agents that wait to set out, and the choice of an exit.
+//! Start delays, and the choice of an exit.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
@@ -14,14 +14,15 @@ use crate::navigation::{Navigation, change_agent};
 use crate::world::{Location, World};
 use crate::{AgentId, Map, Result};
 
-/// The most who choose an exit in one tick, and one more for every so many agents. The rest wait their turn.
+/// This many agents may choose an exit in one tick, and one more for every `AGENTS_PER_CHOICE`
+/// agents. The rest wait for a later tick.
 const LEAST_CHOICES: usize = 2000;
 const AGENTS_PER_CHOICE: usize = 50;
 
 /// Those with a start delay, or an exit to choose.
 #[derive(Clone, Default, Hash, Serialize, Deserialize)]
 pub(crate) struct Departures {
-    /// The tick, and the bits of the goal.
+    /// Each agent's starting tick, and the bits of its goal; without a goal it chooses an exit.
     waiting: BTreeMap<AgentId, (u64, Option<[u32; 3]>)>,
     by_tick: BTreeSet<(u64, AgentId)>,
 }
@@ -33,7 +34,7 @@ impl Departures {
         self.by_tick.insert((tick, agent));
     }
 
-    /// Returns the tick and the goal that `agent` was waiting for.
+    /// Ends an agent's wait, and returns the tick and the goal that it was waiting for.
     pub(crate) fn cancel(&mut self, agent: AgentId) -> Option<(u64, Option<Vec3>)> {
         let (tick, goal) = self.waiting.remove(&agent)?;
         self.by_tick.remove(&(tick, agent));
@@ -45,7 +46,7 @@ impl Departures {
     }
 }
 
-/// What it takes to send agents off: to their goals, or to the exits that they choose.
+/// The borrows that are needed to send agents to their goals, or to the exits that they choose.
 pub(crate) struct Dispatcher<'a> {
     pub(crate) world: &'a mut World,
     pub(crate) navigation: Option<&'a mut Navigation>,
@@ -61,7 +62,7 @@ impl Dispatcher<'_> {
         self.map().map(Map::terrain)
     }
 
-    /// Makes a `change` to an agent's row, and asks for any path that the agent then wants.
+    /// Makes a `change` to an agent's row, and requests any path that the agent then needs.
     pub(crate) fn change(
         &mut self,
         agent: AgentId,
@@ -70,7 +71,7 @@ impl Dispatcher<'_> {
         change_agent(self.world, self.navigation.as_deref_mut(), agent, change)
     }
 
-    /// Sends off those whose wait is over.
+    /// Starts the agents whose wait is over.
     pub(crate) fn depart(&mut self) {
         let mut choices = LEAST_CHOICES + self.world.slots.living() / AGENTS_PER_CHOICE;
         while let Some(agent) =
@@ -82,7 +83,8 @@ impl Dispatcher<'_> {
         }
     }
 
-    /// Has all who are bound for an exit choose anew, since the map has changed.
+    /// Queues a new choice for every agent that is heading for one of several exits, after a change
+    /// to the map.
     pub(crate) fn review_exits(&mut self) {
         for view in self
             .world
@@ -113,7 +115,8 @@ impl Dispatcher<'_> {
         } else if let Some(first) =
             crowd.config.exits.first().map(|&exit| &self.zones.exits[exit as usize])
         {
-            // With no way to any exit it is bound for the first, and so reports that it is unreachable.
+            // If no exit can be reached, the agent heads for the first, and so is reported as
+            // unreachable.
             let first = first.spots[0].extend(first.height);
             let goal = self.nearest_exit(at).unwrap_or(first);
             self.send_off(agent, goal, GoalKind::Exit);
@@ -127,7 +130,8 @@ impl Dispatcher<'_> {
         });
     }
 
-    /// Sends one that is bound for an exit to a place that is now better, and tells whether there is one.
+    /// Sends an agent that is heading for an exit to a better exit point, and returns whether there
+    /// is one.
     pub(crate) fn choose_exit_again(&mut self, agent: AgentId) -> bool {
         let Some(at) = self.world.slots.find(agent) else { return false };
         let (view, row) = (self.world.crowds[at.crowd.index()].table.view(), at.row as usize);
@@ -140,7 +144,7 @@ impl Dispatcher<'_> {
         new.map(|goal| self.send_off(agent, goal, GoalKind::Exit)).is_some()
     }
 
-    /// The place to make for in the exit to which an agent's path is shortest.
+    /// The point to head for, in the exit to which the agent's path is shortest.
     fn nearest_exit(&mut self, Location { crowd, row }: Location) -> Option<Vec3> {
         let (crowd, row) = (&self.world.crowds[crowd.index()], row as usize);
         let (view, terrain) =

@@ -1,4 +1,4 @@
-//! Where agents leave, and where they are measured.
+//! The descriptions of exits and gauges, and a gauge's reading.
 
 use crate::{GaugeId, Outline};
 
@@ -38,19 +38,20 @@ impl Gauge {
     }
 }
 
-/// What a [`Gauge`] has measured so far. All are 0 until it has seen somebody.
+/// What a [`Gauge`] has measured so far. Density, speed and flow are 0 until an agent has been on
+/// it.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Reading {
-    /// Which.
+    /// The gauge's id.
     pub gauge: GaugeId,
-    /// The steps that it has measured.
+    /// The number of steps that the gauge has measured.
     pub steps: u64,
-    /// Its name.
+    /// The gauge's name.
     pub name: String,
     /// Agents per m², as a mean over the steps.
     pub density: f64,
-    /// The most in any step.
+    /// The highest density in any step.
     pub peak_density: f64,
     /// Metres per second, as a mean over the agents of all steps.
     pub speed: f64,

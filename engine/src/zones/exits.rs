@@ -1,4 +1,4 @@
-//! Exits: where a body should make for, and when it has left.
+//! Exits: the point that an agent heads for, and the test of whether it has left.
 
 use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
@@ -10,7 +10,7 @@ use super::shape::ZoneShape;
 use super::state::Zones;
 use crate::{Error, Exit, ExitId, Result};
 
-/// The points of an exit that are tried where its nearest part cannot be reached.
+/// The most points of an exit that are tried if its nearest part cannot be reached.
 const MOST_SPOTS: usize = 32;
 
 /// The exits that a crowd leaves by.
@@ -24,23 +24,25 @@ pub(crate) enum Exits {
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct ExitZone {
     pub(crate) ground: ZoneShape,
-    /// Points all over it, the most central first, to fall back on where its nearest part is in a wall.
+    /// Points spread over the exit, the most central first, to fall back on if its nearest part is
+    /// in a wall.
     pub(crate) spots: Vec<Vec2>,
-    /// The height to look for its ground at; NaN for any.
+    /// The height at which to look for the exit's ground; NaN for any.
     pub(crate) height: f32,
     /// The radius of the widest body whose centre can get in.
     widest: f32,
 }
 
 impl ExitZone {
-    /// Its nearest point to `from`, and one a `radius` further on, which a body does not creep up to.
+    /// The exit's nearest point to `from`, and the point one `radius` further on. Agents head for
+    /// the second, so that they do not slow down at the rim.
     pub(crate) fn way_in(&self, from: Vec2, radius: f32) -> [Vec2; 2] {
         let rim = self.ground.region.nearest(from);
         [rim, rim + (rim - from).normalize_or_zero() * radius]
     }
 
-    /// Whether a body has left by it, having just taken a `step` to `place`. Where its centre cannot
-    /// get in, to touch is enough.
+    /// Whether a body has reached the exit, having just taken a `step` to `place`. If its centre
+    /// cannot get in, touching the exit is enough.
     #[inline]
     pub(crate) fn takes(&self, place: Vec3, step: Vec2, radius: f32) -> bool {
         let (region, point) = (&self.ground.region, place.truncate());
@@ -85,7 +87,7 @@ impl Zones {
             let on_ground = |spot: Vec2| {
                 terrain.snap_to_ground(spot.extend(height)).filter(|place| ground.spans(place.z))
             };
-            // A door may be shut on it for now.
+            // A point under an obstacle is kept, since a door may be shut on it for now.
             spots.retain(|&spot| {
                 on_ground(spot).is_some()
                     || terrain.obstacles().any(|(_, obstacle)| obstacle.contains(spot))
@@ -118,7 +120,7 @@ impl Zones {
         Ok(ExitId(number))
     }
 
-    /// The numbers of `exits`, in order.
+    /// The sorted indices of `exits`.
     pub(crate) fn resolve(&self, exits: &Exits) -> Result<Vec<u32>> {
         let known = || self.exits.iter().map(|exit| exit.ground.name.as_str());
         let number = |name: &String| {
@@ -138,7 +140,8 @@ impl Zones {
     }
 }
 
-/// The place in `exit` for a body of `radius` to make for: a little past the nearest point that it can get to.
+/// The point in `exit` for a body of `radius` to head for: a little past the nearest point that it
+/// can reach.
 pub(super) fn near_side(
     exit: &ExitZone,
     terrain: Option<&Terrain>,

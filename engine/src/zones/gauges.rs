@@ -18,10 +18,13 @@ pub(crate) struct GaugeState {
     pub(crate) ground: ZoneShape,
     ticks: std::ops::Range<u64>,
     steps: u64,
-    /// Agents in this step, in the fullest, and in all.
+    /// The number of agents in this step.
     present: u64,
+    /// The most agents in any step.
     most: u64,
+    /// The sum of the agents of all steps.
     total: u64,
+    /// The sum of their speeds, in metres per second.
     speeds: f64,
 }
 

@@ -1,4 +1,5 @@
-//! Parts of the ground that watch for agents: exits, gauges and sources.
+//! Zones, which are regions that detect agents: exits, gauges and sources. Start delays are here
+//! too, since they share a queue with the choice of exits.
 
 mod api;
 mod departures;

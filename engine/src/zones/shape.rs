@@ -18,7 +18,8 @@ pub(crate) struct ZoneShape {
 }
 
 impl ZoneShape {
-    /// `what` names the kind of zone in an error. The `others` are those of that kind.
+    /// Checks a zone's name and outline. `what` names the kind of zone in an error, and `others`
+    /// are the zones of that kind.
     pub(super) fn new<'a>(
         what: &str,
         name: &str,

@@ -12,18 +12,18 @@ use crate::SourceId;
 /// When a source's agents are due, and where they come in.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Spawner {
-    /// The low and high corners of the box that agents come in at.
+    /// The low and high corners of the box in which agents are spawned.
     pub(crate) area: (Vec3, Vec3),
-    /// Of the new bodies, in metres.
+    /// The radius of the new agents, in metres.
     pub(crate) radius: f32,
-    /// Agents in all.
+    /// The number of agents to spawn in all.
     pub(crate) count: usize,
     /// Agents come in whole groups of this size.
     pub(crate) group_size: usize,
-    /// The tick in which the first is due.
+    /// The tick in which the first agent is due.
     pub(crate) start: u64,
     pub(crate) per_tick: f64,
-    /// Agents brought in so far.
+    /// The number of agents spawned so far.
     pub(crate) done: usize,
     /// The bodies near the area after this step's move, each with its radius.
     pub(crate) present: Vec<(Vec3, f32)>,
@@ -40,14 +40,15 @@ impl Spawner {
         self.count - self.done
     }
 
-    /// How many should come in at the end of step `tick`: whole groups, unless they are the last.
+    /// The number of agents to spawn at the end of step `tick`. It is a multiple of the group size,
+    /// except for the last agents.
     pub(crate) fn due(&self, tick: u64) -> usize {
         let Some(elapsed) = (tick + 1).checked_sub(self.start) else { return 0 };
         let so_far = ((elapsed as f64 * self.per_tick + 1e-6) as usize).saturating_add(1);
         so_far.min(self.count).next_multiple_of(self.group_size).min(self.count) - self.done
     }
 
-    /// Whether a body could be in the way of one that comes in at the end of step `tick`.
+    /// Whether a body could be in the way of an agent that is spawned at the end of step `tick`.
     #[inline]
     pub(crate) fn is_hindered_by(&self, place: Vec3, radius: f32, tick: u64) -> bool {
         let (point, (low, high)) = (place.truncate(), self.area);

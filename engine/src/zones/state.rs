@@ -14,10 +14,11 @@ use super::exits::ExitZone;
 use super::gauges::GaugeState;
 use super::sources::Spawner;
 
-/// Metres. A zone that would cover more than `MOST_CELLS` is tried for every agent.
+/// The side of a cell of the lookup grid, in metres.
 const CELL: f32 = 8.0;
+/// A zone that would cover more cells than this is tested for every agent instead.
 const MOST_CELLS: i64 = 4096;
-/// Cells list the zones within this many metres, which is enough for bodies whose radius and step are no more.
+/// A cell lists the zones within this many metres. A query with a larger radius gets all zones.
 const MARGIN: f32 = 2.0;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -54,6 +55,7 @@ impl Zones {
         self.all.is_empty()
     }
 
+    /// Adds a zone with these bounds to the lookup grid.
     pub(crate) fn list(&mut self, zone: Zone, (low, high): (Vec2, Vec2)) {
         self.all.push(zone);
         let (low, high) = (cell_of(low - MARGIN), cell_of(high + MARGIN));
@@ -65,7 +67,7 @@ impl Zones {
         }
     }
 
-    /// At least the zones that a disc touches, each once.
+    /// The zones that a disc touches, each once, and perhaps others.
     #[inline]
     pub(crate) fn near(&self, point: Vec2, radius: f32) -> impl Iterator<Item = Zone> {
         let lists: [&[Zone]; 2] = match radius <= MARGIN {
@@ -75,7 +77,7 @@ impl Zones {
         lists.into_iter().flatten().copied()
     }
 
-    /// Those of `exits`, which are in order, that are close to `point`, and perhaps others.
+    /// The exits close to `point`, and perhaps others, out of the sorted indices in `exits`.
     pub(crate) fn exits_near<'a>(
         &'a self,
         point: Vec2,

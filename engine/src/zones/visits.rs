@@ -1,10 +1,11 @@
-//! Notes who has moved into an exit, onto a gauge or into the way of a source.
+//! Detects the agents that have moved into an exit, onto a gauge or into the way of a source.
 
 use throng_systems::crowd::{CrowdConfig, Notice, Notices, View, Zone};
 
 use super::state::Zones;
 use crate::core::Time;
 
+/// Adds a notice for each zone that a row of `view` is in, after the rows have moved.
 pub(crate) fn visit_zones(
     zones: &Zones,
     config: &CrowdConfig,
@@ -36,7 +37,8 @@ pub(crate) fn visit_zones(
             notices.extend(is_in.then_some((row as u16, Notice::In(zone))));
         }
     }
-    // Leaving is an arrival, which must not be told twice. The new notices are in the order of their rows.
+    // Leaving by an exit is reported as an arrival, so an earlier notice of arrival is withdrawn.
+    // The new notices are sorted by row.
     let (earlier, new) = notices.split_at_mut(earlier);
     for (row, notice) in earlier.iter_mut().filter(|(_, notice)| matches!(notice, Notice::Arrived))
     {

@@ -4,11 +4,12 @@ use crate::command::Command;
 use crate::{AgentId, Formation, GroupId, Result, Simulation};
 
 impl Simulation {
-    /// Has the rest of `members`, who are 2 to 256 in all, follow the first. They leave any groups that
-    /// they were in.
+    /// Makes a group of 2 to 256 `members`, in which the rest follow the first. They leave any
+    /// groups that they were in.
     ///
-    /// Orders go to the leader; one to a follower takes it out of the group. If the leader is despawned,
-    /// another takes over with its goal. A group ends when fewer than two are left.
+    /// Give orders to the leader: an order to a follower takes it out of the group. If the leader
+    /// is despawned, another member takes over with its goal. A group ends when fewer than two
+    /// members are left.
     pub fn form_group(&mut self, members: &[AgentId], formation: Formation) -> Result<GroupId> {
         self.state
             .logged(|| Command::FormGroup(members.to_vec(), formation))

@@ -11,7 +11,7 @@ use crate::{AgentId, Result, Simulation, UnitId, Value, ValueKind};
 pub struct Dispatch {
     /// The task or the news.
     pub text: String,
-    /// Where.
+    /// The place that the order or report is about.
     pub place: Option<[f32; 2]>,
     /// The steps that had been taken when it was given.
     pub tick: u64,
@@ -27,13 +27,13 @@ pub struct UnitState {
     pub superior: Option<UnitId>,
     /// Its parts that have members left, by seniority; none for a unit of the lowest rank.
     pub parts: Vec<UnitId>,
-    /// For such a unit, its members by seniority.
+    /// For a unit of the lowest rank, its members by seniority.
     pub members: Vec<AgentId>,
-    /// The most senior of all in it; `None` once all are gone.
+    /// The most senior agent in the unit; `None` once all are gone.
     pub leader: Option<AgentId>,
-    /// The living agents in it and its parts.
+    /// The number of living agents in the unit and its parts.
     pub strength: usize,
-    /// Their mean position, up to half a second ago for each rank.
+    /// The mean position of those agents. It lags by up to half a second for each rank.
     pub centre: [f32; 2],
     /// The last order that it was given.
     pub order: Option<Dispatch>,
@@ -42,7 +42,8 @@ pub struct UnitState {
 }
 
 impl Simulation {
-    /// Adds a rank of unit above those that there are. Add ranks before the crowds whose trees name them.
+    /// Adds a rank of unit above the existing ranks. Add ranks before the crowds whose trees name
+    /// them.
     pub fn add_rank(&mut self, name: &str) -> Result<()> {
         self.state.units.add_rank(name)
     }
@@ -52,21 +53,23 @@ impl Simulation {
         self.state.units.ranks.iter().map(String::as_str)
     }
 
-    /// Makes a unit of the lowest rank from 1 to 256 agents who are in none. The first leads it, and when that is
-    /// gone the next, with an [`Event::Promoted`](crate::Event::Promoted).
+    /// Makes a unit of the lowest rank from 1 to 256 agents that are in no unit. The first agent
+    /// leads it. When a leader is gone the next takes over, with an
+    /// [`Event::Promoted`](crate::Event::Promoted).
     pub fn form_unit(&mut self, members: &[AgentId]) -> Result<UnitId> {
         let State { units, world, .. } = &mut *self.state;
         units.form_squad(world, members)
     }
 
-    /// Makes a unit of the next rank from units of one rank that are part of none. Whoever leads the first that has
-    /// members left leads it too.
+    /// Makes a unit of the next rank from units of one rank that are part of no other. Its leader
+    /// is the leader of the first part that has members left.
     pub fn join_units(&mut self, parts: &[UnitId]) -> Result<UnitId> {
         let State { units, world, .. } = &mut *self.state;
         units.join_units(world, parts)
     }
 
-    /// Gives a unit an order, which its members' trees can read. Without a `place` it keeps the one that it has.
+    /// Gives a unit an order, which its members' trees can read. Without a `place` the order keeps
+    /// the place of the last one.
     pub fn order_unit(&mut self, unit: UnitId, task: &str, place: Option<[f32; 2]>) -> Result<()> {
         self.state
             .logged(|| Command::OrderUnit(unit, task.to_owned(), place))
@@ -79,7 +82,7 @@ impl Simulation {
         Ok(self.state.units.chain(agent).map(|(number, _)| UnitId(number)))
     }
 
-    /// One unit.
+    /// The state of one unit.
     pub fn unit(&self, unit: UnitId) -> Result<UnitState> {
         let unit = self.state.units.get(unit)?;
         let dispatch = |word: Word| {

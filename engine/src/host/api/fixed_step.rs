@@ -55,7 +55,7 @@ impl FixedStep {
         Ok(steps as u32)
     }
 
-    /// How far this frame is between the last step but one (0) and the last (1).
+    /// How far this frame is from the second last step (0) to the last step (1).
     pub fn blend(&self) -> f32 {
         self.blend
     }

@@ -1,4 +1,4 @@
-//! The methods of a [`Simulation`](crate::Simulation) for this feature.
+//! Adding systems to a [`Simulation`](crate::Simulation), and stepping it from a frame loop.
 
 mod fixed_step;
 mod systems;

@@ -5,13 +5,13 @@ use crate::motion::host_moves::{set_panic, write_velocities};
 use crate::{AgentId, CrowdId, Place, Result, Simulation};
 
 impl Simulation {
-    /// Orders an agent to keep to a velocity, as far as others, walls and its top speed let it. It takes no path and never
-    /// arrives. A velocity of zero stops it.
+    /// Orders an agent to keep to a velocity, as far as other agents, walls and its top speed
+    /// allow. It takes no path and never arrives. A velocity of zero stops it.
     pub fn move_at(&mut self, agent: AgentId, velocity: impl Into<[f32; 2]>) -> Result<()> {
         self.move_at_batch([(agent, velocity)])
     }
 
-    /// Gives all of such `orders`, or on an error none.
+    /// As [`Self::move_at`] for many agents: all of `orders`, or on an error none.
     pub fn move_at_batch(
         &mut self,
         orders: impl IntoIterator<Item = (AgentId, impl Into<[f32; 2]>)>,
@@ -21,8 +21,9 @@ impl Simulation {
         self.state.logged(|| Command::MoveAtBatch(orders.clone())).move_at(&orders)
     }
 
-    /// Tells where the host has moved agents: all, or on an error none. Unlike with [`Self::teleport`] they keep their
-    /// velocities and paths. One that would be in a wall gets as far as it can slide from where it was.
+    /// Sets the positions of agents that the host has moved: all, or on an error none. Unlike with
+    /// [`Self::teleport`] they keep their velocities and paths. An agent that would be in a wall
+    /// gets as far as it can slide from where it was.
     pub fn write_positions(
         &mut self,
         places: impl IntoIterator<Item = (AgentId, impl Into<Place>)>,
@@ -40,8 +41,9 @@ impl Simulation {
         self.state.logged(|| Command::Drive(agent, place)).drive(agent, place)
     }
 
-    /// Sets whom an agent's behaviours mean by [`Target::Agent`](crate::Target::Agent). With `None`, or
-    /// once that agent is gone, it is the nearest that it sees.
+    /// Sets the agent that an agent's steering behaviours mean by
+    /// [`Target::Agent`](crate::Target::Agent). With `None`, or once the target is gone, they use
+    /// the nearest agent in sight.
     pub fn set_target(&mut self, agent: AgentId, target: Option<AgentId>) -> Result<()> {
         self.state.logged(|| Command::SetTarget(agent, target)).set_target(agent, target)
     }
@@ -64,7 +66,8 @@ impl Simulation {
             .collides_with(self.state.world.crowd(b)?.config.motion.layers))
     }
 
-    /// Tells how agents really move, for others to foresee and for limits on acceleration: all, or on an error none.
+    /// Sets the actual velocities of agents: all, or on an error none. Other agents foresee these,
+    /// and limits on acceleration start from them.
     pub fn write_velocities(
         &mut self,
         velocities: impl IntoIterator<Item = (AgentId, impl Into<[f32; 2]>)>,

@@ -11,15 +11,15 @@ use crate::{AgentId, Controls, Error, Result, Simulation};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Movement {
-    /// It stands.
+    /// Standing still.
     Idle,
-    /// It goes at up to its agent's speed.
+    /// Moving at up to the agent's speed.
     Walk,
-    /// It goes faster.
+    /// Moving faster than the agent's speed.
     Run,
-    /// It is in the air and rising.
+    /// In the air and rising.
     Jump,
-    /// It is in the air and on its way down.
+    /// In the air and falling.
     Fall,
 }
 
@@ -31,15 +31,16 @@ pub struct CharacterState {
     pub is_controlled: bool,
     /// How it moves.
     pub movement: Movement,
-    /// Of its feet, which in a jump are above the agent's own height.
+    /// The position of its feet, which in a jump are above the agent's own height.
     pub position: [f32; 3],
-    /// Metres per second.
+    /// Its velocity, in metres per second.
     pub velocity: [f32; 3],
 }
 
 impl Simulation {
-    /// Has a player move an agent whose model is [`Character`](crate::Character). The controls hold until
-    /// the next call. The first ends its order, and it follows no other until [`Self::release_control`].
+    /// Has a player move an agent whose model is [`Character`](crate::Character). The controls hold
+    /// until the next call. The first call ends the agent's order, and the agent follows no other
+    /// order until [`Self::release_control`].
     pub fn control(&mut self, agent: AgentId, controls: Controls) -> Result<()> {
         self.state.logged(|| Command::Control(agent, controls)).control(agent, controls)
     }
@@ -56,7 +57,7 @@ impl Simulation {
         crowds.flat_map(|crowd| crowd.table.view().ids.iter().copied())
     }
 
-    /// One of them, whether or not a player moves it.
+    /// The state of one character, whether or not a player moves it.
     pub fn character(&self, agent: AgentId) -> Result<CharacterState> {
         let at = self.state.world.slots.locate(agent)?;
         let (crowd, row) = (&self.state.world.crowds[at.crowd.index()], at.row as usize);

@@ -1,4 +1,4 @@
-//! The methods of a [`Simulation`](crate::Simulation) for this feature.
+//! The methods of [`Simulation`](crate::Simulation) that move agents and control characters.
 
 mod bodies;
 mod characters;

@@ -12,7 +12,7 @@ use crate::core::limits::check_area;
 use crate::core::{read_binary, write_whole};
 use crate::{Error, Result};
 
-/// The most cells to voxelise, tile borders included. As many take minutes.
+/// The most cells to voxelise, tile borders included. Baking this many takes minutes.
 const MAX_BAKED_CELLS: f64 = (1 << 29) as f64;
 
 /// The walkable surface of a [`Level`], as convex polygons on any number of floors.
@@ -30,7 +30,7 @@ const MAX_BAKED_CELLS: f64 = (1 << 29) as f64;
 pub struct BakedLevel {
     settings: Bake,
     config: BakeConfig,
-    /// Those that have polygons, row by row.
+    /// The tiles that have polygons, row by row.
     tiles: Vec<Tile>,
     surface: Surface,
 }
@@ -76,12 +76,12 @@ impl BakedLevel {
         write_whole(path.as_ref(), &self.to_bytes())
     }
 
-    /// The content of that file.
+    /// The content of the file that [`Self::save`] writes.
     pub fn to_bytes(&self) -> Vec<u8> {
         navmesh_file::encode(&self.settings, &self.config, &self.tiles)
     }
 
-    /// Reads the content of such a file.
+    /// Reads the content of a `.navmesh` file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (settings, tiles) = navmesh_file::decode(bytes)?;
         Self::of(settings, tiles).map_err(navmesh_file::damaged)
@@ -144,7 +144,7 @@ impl fmt::Debug for BakedLevel {
     }
 }
 
-/// The tiles that a level touches, unless it is too large to bake.
+/// The tiles that a level touches. It is an error if the level is too large to bake.
 fn tiles_of(level: &Level, config: &BakeConfig) -> Result<TileRange> {
     let [low, high] = level.bounds().map(Vec3::from);
     let (range, size) = (config.tiles_near(low.truncate(), high.truncate()), high - low);
@@ -176,7 +176,8 @@ fn bake_tiles(
 ) -> Result<Vec<Tile>> {
     let triangles = level.corners();
     let reach: Vec<_> = triangles.iter().map(|shape| config.tiles_near_triangle(shape)).collect();
-    // By row and not by tile, which would take memory in proportion to the area of each triangle.
+    // Triangles are binned by row. Bins by tile would take memory in proportion to the area of each
+    // triangle.
     let mut rows = vec![Vec::new(); (range.low.y..=range.high.y).count()];
     for (TileRange { low, high }, triangle) in reach.iter().zip(0_u32..) {
         if low.x <= range.high.x && high.x >= range.low.x {

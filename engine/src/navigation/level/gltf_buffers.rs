@@ -20,14 +20,14 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
     GeneralPurposeConfig::new().with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-/// The item that `index` names in `items`, which are each a `what`.
+/// The item at `index`. `what` names the kind of item in an error.
 pub(super) fn item<'a, T>(what: &str, items: &'a [T], index: Index<T>) -> Result<&'a T> {
     items.get(index.value()).ok_or_else(|| {
         Error::format(format!("{what} {index} is named, but the file has {}", items.len()))
     })
 }
 
-/// The JSON of a file of either form, and the binary chunk if it has one.
+/// The JSON of a `.gltf` or `.glb` file, and the binary chunk if it has one.
 pub(super) fn split_chunks(bytes: &[u8]) -> Result<(&[u8], Option<&[u8]>)> {
     if !bytes.starts_with(b"glTF") {
         return Ok((bytes.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(bytes), None));

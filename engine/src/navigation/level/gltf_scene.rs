@@ -21,9 +21,11 @@ const REFUSED_EXTENSIONS: [(&str, &str); 3] = [
     ("EXT_meshopt_compression", "meshopt compression"),
     ("KHR_meshopt_compression", "meshopt compression"),
 ];
-/// Even where it is optional, to ignore it would leave out all copies of a mesh but one.
+/// Refused even where the file marks it optional, because ignoring it would leave out all copies of
+/// a mesh but one.
 const INSTANCING: &str = "EXT_mesh_gpu_instancing";
-/// Extensions give these forms that the `gltf` crate refuses, and they shape no triangle.
+/// Parts of a file that are dropped before parsing. They affect no triangle, and extensions give
+/// them forms that the `gltf` crate refuses.
 const UNUSED_PARTS: [&str; 7] =
     ["animations", "cameras", "images", "materials", "samplers", "skins", "textures"];
 
@@ -85,7 +87,7 @@ fn parse_shapes(json: &[u8]) -> Result<Root, gltf::json::Error> {
     }
     make_whole(&mut root);
     deserialize::from_value(root).map_err(|cause| {
-        // Only the text can tell the line of the fault.
+        // Only parsing the text itself gives the line of the fault.
         let is_same =
             |placed: &gltf::json::Error| placed.to_string().starts_with(&cause.to_string());
         Root::from_slice(json).err().filter(is_same).unwrap_or(cause)
@@ -116,7 +118,8 @@ fn check_extensions(root: &Root) -> Result<()> {
     Err(Error::new(ErrorKind::Unsupported, message))
 }
 
-/// Those of the default scene, else of the first, else all nodes without a parent.
+/// The root nodes of the default scene, or else of the first scene, or else all nodes without a
+/// parent.
 fn top_nodes(root: &Root) -> Result<Vec<Index<Node>>> {
     if root.scene.is_some() || !root.scenes.is_empty() {
         return Ok(item("scene", &root.scenes, root.scene.unwrap_or(Index::new(0)))?.nodes.clone());
@@ -159,7 +162,7 @@ fn read_primitive(primitive: &Primitive, buffers: &mut Buffers<'_>) -> Result<Ve
     Ok(starts.map(|at| triangle(at).map(|corner| corners[corner])).collect())
 }
 
-/// The images of the three axes, and of the origin.
+/// An affine transform, as columns: the three axes and the translation.
 #[derive(Clone, Copy)]
 struct Transform([[f64; 3]; 4]);
 
@@ -184,7 +187,7 @@ impl Transform {
         Self([axis(0), axis(1), axis(2), node.translation.unwrap_or_default().map(f64::from)])
     }
 
-    /// `shift` is 1 for a point and 0 for a direction.
+    /// Transforms a vector. `shift` is 1 for a point and 0 for a direction.
     fn apply(&self, [x, y, z]: [f64; 3], shift: f64) -> [f64; 3] {
         let [a, b, c, origin] = self.0;
         array::from_fn(|row| a[row] * x + b[row] * y + c[row] * z + origin[row] * shift)

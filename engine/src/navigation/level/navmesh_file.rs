@@ -9,10 +9,11 @@ use crate::{Error, ErrorKind, Result};
 
 const MAGIC: &[u8; 8] = b"THRONGNM";
 const VERSION: u32 = 1;
-/// In place of the number of the polygon across an edge.
+/// Written instead of the index of the polygon across an edge.
 const WALL: u32 = u32::MAX;
 const SEAM: u32 = u32::MAX - 1;
-/// More than the smallest cells give at the furthest coordinates, and safe to add up in `i32`.
+/// More cells than the smallest cell size gives at the furthest coordinates, yet safe to add in
+/// `i32`.
 const MAX_CELLS_FROM_ORIGIN: i64 = 1 << 25;
 
 pub(super) fn encode(settings: &Bake, config: &BakeConfig, tiles: &[Tile]) -> Vec<u8> {
@@ -28,7 +29,8 @@ pub(super) fn encode(settings: &Bake, config: &BakeConfig, tiles: &[Tile]) -> Ve
     file.0
 }
 
-/// The settings and the tiles. What is inside each tile is checked when they are stitched.
+/// Reads the settings and the tiles. The content of each tile is checked later, when the tiles are
+/// stitched.
 pub(super) fn decode(bytes: &[u8]) -> Result<(Bake, Vec<Tile>)> {
     let not_ours = || Error::format("this is not a .navmesh file; make one with `throng bake`");
     let mut file = Reader(bytes.strip_prefix(MAGIC).ok_or_else(not_ours)?);
@@ -107,7 +109,7 @@ impl Reader<'_> {
         self.take().map(u16::from_le_bytes)
     }
 
-    /// Memory is taken as items are read, never on the word of the count.
+    /// Reads a list. Memory grows as items are read, because the count in the file may be false.
     fn list<T>(&mut self, read: impl Fn(&mut Self) -> Result<T>) -> Result<Vec<T>> {
         let count = u32::from_le_bytes(self.take()?);
         if count as usize > self.0.len() {

@@ -10,12 +10,15 @@ use crate::core::limits::{CELL_SIZE, DISTANCE};
 use crate::{Error, Result};
 
 const MIN_TILE_SIDE: u16 = 16;
-/// Cells. Rounding must not turn a length of exactly two cells into three, or into one.
+/// A tolerance in cells, so that rounding does not turn a length of exactly two cells into three,
+/// or into one.
 const SLACK: f32 = 1e-3;
-/// Degrees, so that a ramp of exactly the steepest slope is walkable however its corners round.
+/// A tolerance in degrees, so that a ramp of exactly the steepest slope is walkable however its
+/// corners round.
 const SLOPE_SLACK: f64 = 0.01;
 
-/// Who is to walk a [`Level`](crate::Level), and how finely to bake it. The defaults suit people.
+/// The size of the agents that walk a [`Level`](crate::Level), and how finely to bake it. The
+/// defaults suit people.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Bake {
@@ -95,7 +98,7 @@ impl Bake {
         Threads { count: self.threads, ..Threads::default() }.start()
     }
 
-    /// Checks everything that affects the result.
+    /// Checks the settings that affect the result, and converts them to cells.
     pub(crate) fn config(&self) -> Result<BakeConfig> {
         let radius = DISTANCE.check("radius", self.radius)?;
         let height = DISTANCE.check("height", self.height)?;

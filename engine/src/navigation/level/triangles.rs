@@ -108,8 +108,10 @@ impl Level {
         &self.triangles
     }
 
-    /// Whether it is a slab on edge, whose surfaces mostly face along y, without an open floor as a corridor has;
-    /// or whether what would be its floor with z up is far larger than all that is level now.
+    /// Whether the level seems to have been loaded with the wrong axis up. One sign is a slab on
+    /// edge, whose surfaces mostly face along y, and which lacks the open floor of a corridor. The
+    /// other is that the floor with z up would be far larger than all surfaces that are horizontal
+    /// now.
     fn seems_on_its_side(&self) -> bool {
         let size = self.bounds[1] - self.bounds[0];
         let faces = self.triangles.iter().map(|[a, b, c]| (*b - *a).cross(*c - *a).as_dvec3());
@@ -132,9 +134,10 @@ impl Level {
     }
 }
 
-/// The triangles of a file, turned over if they are plainly wound the other way.
+/// Flips all triangles if they are plainly wound the wrong way.
 fn upright(mut triangles: Vec<[Vec3; 3]>) -> Vec<[Vec3; 3]> {
-    /// How many times the area that faces up must face down. For closed solids the two are equal.
+    /// The downward area must be this many times the upward area. For closed solids the two are
+    /// equal.
     const PLAINLY: f64 = 5.0;
     let areas = triangles.iter().map(|[a, b, c]| f64::from((*b - *a).cross(*c - *a).z));
     let (up, down) =

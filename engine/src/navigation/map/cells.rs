@@ -33,8 +33,8 @@ impl Cells {
         Self { lattice: Some(Lattice::Hexagons), ..Self::squares(metres) }
     }
 
-    /// Triangles with sides of `metres`. One points toward y if its column and row add up to an
-    /// even number.
+    /// Triangles with sides of `metres`. A triangle points toward y if its column and row add up to
+    /// an even number.
     pub fn triangles(metres: f32) -> Self {
         Self { lattice: Some(Lattice::Triangles), ..Self::squares(metres) }
     }
@@ -55,6 +55,7 @@ impl Cells {
     }
 }
 
+/// Fails if a grid of this size is empty or too large.
 pub(crate) fn check_size(columns: usize, rows: usize) -> Result<()> {
     let sides = 1..=MAX_MAP_SIDE;
     if sides.contains(&columns) && sides.contains(&rows) && columns * rows <= MAX_CELLS {
@@ -95,7 +96,8 @@ impl Map {
                 fault.get_or_insert(error.about(format_args!("cell ({column}, {row})")));
                 1.0
             });
-            // Eleven bits of mantissa leave fewer costs in the legal range than there are areas.
+            // Costs are rounded to eleven bits of mantissa, which leaves fewer legal costs than a
+            // map can have areas.
             let bits = (cost.to_bits() + 0x800) & !0xFFF;
             Some(*numbers.entry(bits).or_insert_with(|| {
                 areas.push(Area::named("").cost(f32::from_bits(bits)));
@@ -106,7 +108,8 @@ impl Map {
         fault.map_or(Ok(map), Err)
     }
 
-    /// The caller adds every area but the first that `area_of` gives.
+    /// A grid whose cells have the areas that `area_of` gives, or `None` for a wall. Area 0 is
+    /// plain ground, and the caller must add the others.
     pub(crate) fn of_cells(
         [columns, rows]: [usize; 2],
         cells: Cells,

@@ -8,13 +8,14 @@ use super::{Map, reach_from};
 use crate::core::limits::{DISTANCE, RADIUS, check_point};
 use crate::{Error, Result};
 
+/// Finds the cover points within `bounds` again. Only a flat map has any.
 pub(crate) fn survey_cover(cover: &mut CoverPoints, terrain: &Terrain, bounds: (Vec2, Vec2)) {
     if let Some(walls) = terrain.walls() {
         cover.rebuild(bounds, walls, |point| terrain.snap_to_ground(point.extend(0.0)).is_some());
     }
 }
 
-/// The best point that `is_free`, and that the agent can get to and has room at.
+/// The best cover point that `is_free`, that the agent can reach, and at which it has room.
 pub(crate) fn best_cover(
     cover: &CoverPoints,
     terrain: &Terrain,
@@ -38,8 +39,8 @@ impl Map {
         Ok(points)
     }
 
-    /// The one of those round `position` that `TakeCover` would choose for a body of `radius`, if nobody
-    /// had claimed any.
+    /// The cover point near `position` that `TakeCover` would choose for a body of `radius`, if no
+    /// point were claimed.
     pub fn find_cover(
         &self,
         position: impl Into<[f32; 2]>,

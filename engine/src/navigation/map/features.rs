@@ -13,8 +13,8 @@ use crate::{Area, Error, Link, Outline, Place, Result, Waypoints};
 const LINK_REACH: f32 = 1.0;
 
 impl Map {
-    /// The map with the ground inside `outline` made `area`, over whatever it was. On a grid, a
-    /// cell is inside if its middle is.
+    /// The map with the ground inside `outline` changed to `area`. On a grid, a cell is inside if
+    /// its middle is.
     pub fn with_area(mut self, area: Area, outline: Outline) -> Result<Self> {
         if self.terrain().is_air() {
             return Err(Error::invalid("an airspace has no ground to make an area of"));
@@ -31,6 +31,7 @@ impl Map {
         Ok(self)
     }
 
+    /// The index of `area` among the map's areas, to which it is added if it is new.
     pub(crate) fn number_of(&mut self, area: Area) -> Result<nav::Area> {
         COST.check("cost", area.cost)?;
         let areas = &mut self.edit().areas;

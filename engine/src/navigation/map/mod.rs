@@ -35,7 +35,7 @@ pub struct Map(Arc<Prepared>);
 #[derive(Clone, Serialize, Deserialize)]
 struct Prepared {
     terrain: Terrain,
-    /// By the numbers that the terrain knows them by.
+    /// The areas, by the indices that the terrain stores.
     areas: Vec<Area>,
     /// A grid's layout, with its columns and rows.
     cells: Option<(Cells, [usize; 2])>,
@@ -106,7 +106,7 @@ impl Map {
         &self.0.terrain
     }
 
-    /// Other clones keep the map as it is.
+    /// The terrain, to change. It is copied first if other clones of the map share it.
     pub(crate) fn terrain_mut(&mut self) -> &mut Terrain {
         &mut self.edit().terrain
     }

@@ -14,7 +14,7 @@ use crate::{Area, Error, Result, Routing, Search};
 pub(crate) struct Profile {
     pub(crate) routing: Routing,
     pub(crate) areas: AreaCosts,
-    /// The number of each layer that it pays for, and its weight.
+    /// The index and the weight of each influence layer that adds to the cost.
     pub(crate) influences: Vec<(usize, f32)>,
     method: SearchMethod,
 }
@@ -63,13 +63,13 @@ impl Profile {
         Ok(Self { routing: routing.clone(), areas, influences, method })
     }
 
-    /// What it pays for the ground alone.
+    /// The costs of the ground, without influence.
     #[inline]
     pub(crate) fn costs(&self) -> Costs<'_> {
         Costs { areas: &self.areas, extra_cost: None }
     }
 
-    /// A query that pays for the ground alone.
+    /// A path query with the costs of the ground, without influence.
     #[inline]
     pub(crate) fn query(
         &self,

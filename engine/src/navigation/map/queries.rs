@@ -15,9 +15,9 @@ use crate::{Error, Place, Result};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RayHit {
-    /// On the wall; z is 0 on a flat map.
+    /// The point on the wall; z is 0 on a flat map.
     pub point: [f32; 3],
-    /// Of unit length, out of the wall.
+    /// The unit normal, which points out of the wall.
     pub normal: [f32; 3],
 }
 
@@ -25,11 +25,11 @@ pub struct RayHit {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Tactic {
-    /// To get to the other by the cheapest way.
+    /// Reach the other agent by the cheapest way.
     Approach,
-    /// To get to the nearest node that has the other in sight and in range.
+    /// Reach the nearest node from which the other agent is in sight and in range.
     Attack,
-    /// To get out of the other's sight or range.
+    /// Get out of the other agent's sight or range.
     Retreat,
 }
 
@@ -88,7 +88,7 @@ impl Map {
     /// The nearest place where a body of `radius`, from 0 to 100 m, has room: `place` itself if it
     /// has room there, and on a grid to within a cell. `None` if it has room nowhere.
     pub fn nearest(&self, place: impl Into<Place>, radius: f32) -> Result<Option<Place>> {
-        // A point right on a wall is no place to stand.
+        // A point exactly on a wall is not walkable, so even a radius of 0 keeps a little way off.
         let radius = CLEARANCE.check("radius", radius)?.max(0.005);
         Ok(self.terrain().nearest(place.into().checked("place")?, radius, None).0.map(Place::of))
     }
@@ -146,9 +146,10 @@ impl Map {
         Ok(pick_place(&mut Random::keyed(seed, [1]), area, home, suits).map(Place::of))
     }
 
-    /// The waypoint that somebody at `own` should go to next, given where the `other` is: its own if
-    /// it should stay. `None` if none is in sight or no way leads on. The answer comes from tables,
-    /// which know nothing of obstacles. It is an error if the map has no waypoints.
+    /// The waypoint that an agent at `own` should go to next, given where the `other` is. It is the
+    /// agent's present waypoint if the agent should stay, and `None` if no waypoint is in sight or
+    /// no way leads on. The answer comes from tables, which ignore obstacles. It is an error if the
+    /// map has no waypoints.
     pub fn next_hop(
         &self,
         own: impl Into<[f32; 2]>,
@@ -194,8 +195,8 @@ impl Tactic {
     }
 }
 
-/// Gives a place the height of its ground, if a body of `radius` at `from` can get there and has
-/// room. On open ground it always can.
+/// Returns a test that snaps a point to the ground, if a body of `radius` at `from` can reach the
+/// point and has room there. On open ground every point passes.
 pub(crate) fn reach_from(
     terrain: Option<&Terrain>,
     from: Vec3,
@@ -210,8 +211,9 @@ pub(crate) fn reach_from(
     }
 }
 
-/// What `suits` makes of a random place in a box, whose heights may be NaN. After a run of misses
-/// the box shrinks toward `home`, so that an agent in a small pocket of the map still finds one.
+/// Draws random points in a box, whose heights may be NaN, and returns the first result of `suits`.
+/// After a run of misses the box shrinks toward `home`, so that an agent in a small pocket of the
+/// map still finds a point.
 pub(crate) fn pick_place(
     random: &mut Random,
     (mut low, mut high): (Vec3, Vec3),

@@ -5,7 +5,8 @@ use crate::world::components::RUN_ROWS;
 use crate::{AgentId, Component, ComponentId, Result, Simulation};
 
 impl Simulation {
-    /// Gives all agents, and those to come, a component that starts as `initial`. Saves know it by its `name`.
+    /// Gives all present and future agents a component that starts as `initial`. Saves identify it
+    /// by its `name`.
     pub fn add_component<T: Component>(
         &mut self,
         name: &str,
@@ -15,7 +16,7 @@ impl Simulation {
         self.state.world.components.add(name, initial, &rows)
     }
 
-    /// One agent's value.
+    /// One agent's value of a component.
     pub fn component<T: Component>(&self, agent: AgentId, component: ComponentId<T>) -> Result<&T> {
         let at = self.state.world.slots.locate(agent)?;
         let row = at.row as usize;
@@ -23,7 +24,7 @@ impl Simulation {
             [row % RUN_ROWS])
     }
 
-    /// Sets one agent's value.
+    /// Sets one agent's value of a component.
     pub fn set_component<T: Component>(
         &mut self,
         agent: AgentId,
@@ -42,7 +43,7 @@ impl Simulation {
         Ok(())
     }
 
-    /// Fills `values` with each agent's, in the order of [`Self::read_ids`].
+    /// Fills `values` with each agent's value of a component, in the order of [`Self::read_ids`].
     pub fn read_component<T: Component>(
         &self,
         component: ComponentId<T>,

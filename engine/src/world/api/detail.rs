@@ -1,4 +1,4 @@
-//! Spending less on agents that nobody watches.
+//! Setting the level of detail.
 
 use throng_systems::math::InstructionSet;
 use throng_systems::spatial::far_from;
@@ -7,9 +7,9 @@ use crate::command::Command;
 use crate::{AgentId, Detail, Result, Simulation};
 
 impl Simulation {
-    /// Sets the level of detail from the next step on, or with `None` gives all agents the full one. It is
-    /// cheap enough to call before every step, as a camera moves. It is an input like any order: peers in
-    /// lockstep must all set the same.
+    /// Sets the level of detail from the next step on, or with `None` gives all agents full detail.
+    /// It is cheap enough to call before every step, as a camera moves. It is an input like any
+    /// order: peers in lockstep must all set the same.
     pub fn set_detail(&mut self, detail: Option<Detail>) -> Result<()> {
         self.state.logged(|| Command::SetDetail(detail.clone())).world.set_detail(detail)
     }

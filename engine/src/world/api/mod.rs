@@ -1,4 +1,5 @@
-//! The methods of a [`Simulation`](crate::Simulation) for this feature.
+//! The methods of [`Simulation`](crate::Simulation) that read agents, and set components and the
+//! level of detail.
 
 mod components;
 mod detail;

@@ -11,25 +11,25 @@ use crate::{AgentId, CrowdId, GroupId, LinkId, Result, Simulation, Status};
 pub struct AgentState {
     /// The crowd that it belongs to.
     pub crowd: CrowdId,
-    /// That of its crowd.
+    /// The team of its crowd.
     pub team: u32,
-    /// Metres.
+    /// Its position, in metres.
     pub position: [f32; 2],
-    /// Its z: that of its feet on a level, that of its centre in the air, and 0 on the flat.
+    /// The z of its feet on a level, of its centre in the air, and 0 on a flat map.
     pub height: f32,
     /// The link that it is on.
     pub link: Option<LinkId>,
-    /// Over the last step, in metres per second.
+    /// Its velocity over the last step, in metres per second.
     pub velocity: [f32; 2],
-    /// The way that it faces, of unit length; see [`Simulation::read_facings`].
+    /// The direction that it faces, of unit length; see [`Simulation::read_facings`].
     pub facing: [f32; 2],
-    /// Metres.
+    /// Its radius, in metres.
     pub radius: f32,
     /// Its top speed; 0 if it holds its ground.
     pub speed: f32,
-    /// How it stands with its order.
+    /// The progress of its order.
     pub status: Status,
-    /// `None` while it is idle.
+    /// The goal of its order; `None` while it is idle.
     pub goal: Option<[f32; 2]>,
     /// The nearest agent in sight when it last looked, which may have left since.
     pub sees: Option<AgentId>,
@@ -65,7 +65,7 @@ impl Simulation {
         self.state.hash()
     }
 
-    /// Every crowd, in the order in which they were added; after a load, those of the save.
+    /// Every crowd, in the order in which they were added. After a load they are the save's crowds.
     pub fn crowds(&self) -> impl Iterator<Item = CrowdId> + use<> {
         (0..self.state.world.crowds.len() as u32).map(CrowdId)
     }
@@ -75,7 +75,7 @@ impl Simulation {
         Ok(self.state.world.crowd(crowd)?.table.view().ids.iter().copied())
     }
 
-    /// One agent. For many, the `read_` methods are far faster.
+    /// The state of one agent. For many agents, the `read_` methods are far faster.
     pub fn agent(&self, agent: AgentId) -> Result<AgentState> {
         let location = self.state.world.slots.locate(agent)?;
         let (view, row) =
@@ -119,6 +119,7 @@ impl Simulation {
         self.read_earlier_heights(0.0, heights);
     }
 
+    /// Fills `heights` with each agent's z at a moment within the last step.
     pub(crate) fn read_earlier_heights(&self, seconds_ago: f32, heights: &mut Vec<f32>) {
         self.read(heights, |_, view| {
             let height = move |row| {
@@ -135,9 +136,9 @@ impl Simulation {
         self.read(velocities, |_, view| view.velocities.iter().map(|velocity| velocity.to_array()));
     }
 
-    /// Fills `facings` with the way that each agent faces, of unit length: the way that it moves, unless
-    /// it aligns or backs up. At rest it keeps that if its crowd has steering, limits or eyes, and
-    /// otherwise faces along x.
+    /// Fills `facings` with the direction that each agent faces, of unit length. An agent faces the
+    /// way that it moves, unless it aligns or backs up. At rest it keeps its facing if its crowd
+    /// has steering, limits or sight, and otherwise faces along x.
     pub fn read_facings(&self, facings: &mut Vec<[f32; 2]>) {
         self.read(facings, |_, view| (0..view.ids.len()).map(move |row| view.facing(row).into()));
     }
@@ -147,12 +148,13 @@ impl Simulation {
         self.read(radii, |_, view| view.bodies.iter().map(|body| body.radius));
     }
 
-    /// Fills `statuses` with how each agent stands with its order.
+    /// Fills `statuses` with the status of each agent's order.
     pub fn read_statuses(&self, statuses: &mut Vec<Status>) {
         self.read(statuses, |_, view| (0..view.ids.len()).map(move |row| status(&view, row)));
     }
 
-    /// Agents move in a straight line within a step, so no earlier position need be stored.
+    /// Fills `positions` with each agent's position at a moment within the last step. Agents move
+    /// in a straight line within a step, so no earlier position need be stored.
     pub(crate) fn read_earlier_positions(&self, seconds_ago: f32, positions: &mut Vec<[f32; 2]>) {
         self.read(positions, |_, view| {
             let motions = view.positions.iter().zip(view.velocities);
