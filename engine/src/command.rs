@@ -69,16 +69,16 @@ impl Command {
     pub(crate) fn rejection(&self, error: Error) -> Event {
         let (mut ticket, mut agent, mut obstacle) = (None, None, None);
         match *self {
-            Self::Spawn(own, ..) => ticket = Some(own),
-            Self::SetOpen(own, _) => obstacle = Some(own),
+            Self::Spawn(id, ..) => ticket = Some(id),
+            Self::SetOpen(id, _) => obstacle = Some(id),
             Self::Publish(ref message) => agent = message.recipient(),
-            Self::Despawn(own)
-            | Self::Leave(own)
-            | Self::Order(own, _)
-            | Self::MoveAt(own, _)
-            | Self::Teleport(own, _)
-            | Self::Drive(own, _)
-            | Self::SetValue(own, ..) => agent = Some(own),
+            Self::Despawn(id)
+            | Self::Leave(id)
+            | Self::Order(id, _)
+            | Self::MoveAt(id, _)
+            | Self::Teleport(id, _)
+            | Self::Drive(id, _)
+            | Self::SetValue(id, ..) => agent = Some(id),
             _ => {}
         }
         Event::Rejected { ticket, agent, obstacle, error }

@@ -5,7 +5,7 @@ use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Region;
 use throng_systems::nav::tessellate::find_invalid_ring;
 
-use crate::core::limits::{COORDINATE, check_point};
+use super::limits::{COORDINATE, check_point};
 use crate::{Error, Result};
 
 /// A point of the ground plan, with or without a height. Any `[x, y]` converts into one.

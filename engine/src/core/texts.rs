@@ -5,12 +5,12 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::limits::{NUMBER, check_point};
 use super::value::{Raw, pack_agent, pack_text, unpack_agent};
-use crate::core::limits::{NUMBER, check_point};
 use crate::{Error, Result, Value, ValueKind};
 
 /// Fewer texts than this are not worth a sweep.
-const FEW: usize = 4096;
+const MIN_TEXTS_TO_SWEEP: usize = 4096;
 
 type Table = FxHashMap<[u32; 2], String>;
 
@@ -34,12 +34,12 @@ impl Texts {
         held: impl FnOnce() -> I,
     ) -> Option<Self> {
         let table = self.read();
-        if table.len() < 2 * self.kept + agents + FEW {
+        if table.len() < 2 * self.kept + agents + MIN_TEXTS_TO_SWEEP {
             return None;
         }
-        let mut unheld: FxHashSet<u32> = table.keys().map(|key| key[0]).collect();
-        held().for_each(|bits| _ = unheld.remove(&bits));
-        let kept = table.iter().filter(|(key, _)| !unheld.contains(&key[0]));
+        let mut unused: FxHashSet<u32> = table.keys().map(|key| key[0]).collect();
+        held().for_each(|bits| _ = unused.remove(&bits));
+        let kept = table.iter().filter(|(key, _)| !unused.contains(&key[0]));
         let kept: Table = kept.map(|(key, text)| (*key, text.clone())).collect();
         Some(Self { kept: kept.len(), table: Arc::new(kept.into()) })
     }

@@ -38,11 +38,11 @@ pub(crate) struct Threads {
 impl Threads {
     /// Starts the threads, or wraps the host's executor.
     pub(crate) fn start(&self) -> Result<Box<dyn throng_jobs::Executor>> {
-        if let Some(lent) =
+        if let Some(host) =
             self.executor.as_ref().filter(|_| matches!(self.schedule, Schedule::Parallel))
         {
-            check_whole("the executor's workers", lent.workers, 1..=MAX_THREADS)?;
-            return Ok(Box::new(lent.clone()));
+            check_whole("the executor's workers", host.workers, 1..=MAX_THREADS)?;
+            return Ok(Box::new(host.clone()));
         }
         let cores =
             || std::thread::available_parallelism().map_or(1, NonZero::get).min(MAX_THREADS);

@@ -44,12 +44,12 @@ pub(crate) type Raw = [f32; 2];
 
 /// Integers below 2²⁹ are stored as the bits of floats. Adding this keeps those floats from being 0
 /// or subnormal.
-const RAISE: u32 = 1 << 28;
+const PACKING_OFFSET: u32 = 1 << 28;
 /// Each half of a packed agent or text is below this.
 pub(crate) const PACKABLE: u32 = 1 << 29;
 
 fn pack(halves: [u32; 2]) -> Raw {
-    halves.map(|half| f32::from_bits(half % PACKABLE + RAISE))
+    halves.map(|half| f32::from_bits(half % PACKABLE + PACKING_OFFSET))
 }
 
 #[inline]
@@ -59,7 +59,7 @@ pub(crate) fn pack_agent(agent: Option<AgentId>) -> Raw {
 
 #[inline]
 pub(crate) fn unpack_agent(raw: Raw) -> Option<AgentId> {
-    let [slot, generation] = raw.map(|half| half.to_bits().checked_sub(RAISE));
+    let [slot, generation] = raw.map(|half| half.to_bits().checked_sub(PACKING_OFFSET));
     Some(AgentId { slot: slot?, generation: generation? })
 }
 

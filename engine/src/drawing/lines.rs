@@ -6,10 +6,11 @@ use throng_systems::math::{Vec2, Vec3, direction};
 use throng_systems::motion::reference;
 use throng_systems::spatial::Body;
 
+use crate::motion::FieldQuery;
 use crate::{AgentId, Place, Result, Simulation};
 
 /// The number of lines in a whole circle.
-const ROUND: f32 = 24.0;
+const LINES_PER_CIRCLE: f32 = 24.0;
 
 /// What a line shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,7 +47,7 @@ pub struct Line {
 }
 
 /// Appends the lines from each point to the next.
-fn trace(lines: &mut Vec<Line>, kind: LineKind, points: impl IntoIterator<Item = Vec3>) {
+fn polyline(lines: &mut Vec<Line>, kind: LineKind, points: impl IntoIterator<Item = Vec3>) {
     let mut last = None;
     lines.extend(
         points
@@ -57,7 +58,7 @@ fn trace(lines: &mut Vec<Line>, kind: LineKind, points: impl IntoIterator<Item =
 
 /// The points of an arc, counter-clockwise from `half_angle` radians to the right of `facing`.
 fn arc(centre: Vec3, radius: f32, facing: Vec2, half_angle: f32) -> impl Iterator<Item = Vec3> {
-    let steps = (ROUND * half_angle / std::f32::consts::PI).ceil().max(1.0);
+    let steps = (LINES_PER_CIRCLE * half_angle / std::f32::consts::PI).ceil().max(1.0);
     (0..=steps as u32).map(move |step| {
         centre
             + (facing.rotate(direction(half_angle * (2.0 * step as f32 / steps - 1.0))) * radius)
@@ -70,23 +71,25 @@ impl Simulation {
     pub fn draw_map(&self, lines: &mut Vec<Line>) {
         let Some(terrain) = self.state.terrain() else { return };
         terrain.visit_edges(|ends, is_wall| {
-            trace(lines, if is_wall { LineKind::Wall } else { LineKind::Mesh }, ends)
+            polyline(lines, if is_wall { LineKind::Wall } else { LineKind::Mesh }, ends)
         });
-        terrain.links().iter().for_each(|link| trace(lines, LineKind::Link, [link.from, link.to]));
+        terrain
+            .links()
+            .iter()
+            .for_each(|link| polyline(lines, LineKind::Link, [link.from, link.to]));
     }
 
     /// Appends an agent's body, velocity, path and cone of sight.
     pub fn draw_agent(&self, agent: AgentId, lines: &mut Vec<Line>) -> Result<()> {
-        let at = self.state.world.slots.locate(agent)?;
-        let (crowd, row) = (&self.state.world.crowds[at.crowd.index()], at.row as usize);
+        let (crowd, row) = self.state.world.locate(agent)?;
         let view = crowd.table.view();
         let (place, facing) = (view.place(row), view.facing(row));
-        trace(
+        polyline(
             lines,
             LineKind::Body,
             arc(place, view.bodies[row].radius, facing, std::f32::consts::PI),
         );
-        trace(lines, LineKind::Velocity, [place, place + view.velocity(row)]);
+        polyline(lines, LineKind::Velocity, [place, place + view.velocity(row)]);
         if view.orders[row].is_travelling() {
             let route = self
                 .state
@@ -100,12 +103,12 @@ impl Simulation {
                 .collect();
             points.push(if aim.z.is_nan() { aim.with_z(place.z) } else { aim });
             points.dedup();
-            trace(lines, LineKind::Path, points);
+            polyline(lines, LineKind::Path, points);
         }
         if let Some(sight) = crowd.config.senses.as_ref().and_then(|senses| senses.sight) {
             let apex = (sight.cone_cosine > -1.0).then_some(place);
             let rim = arc(place, sight.range, facing, libm::acosf(sight.cone_cosine.max(-1.0)));
-            trace(lines, LineKind::Sight, apex.into_iter().chain(rim).chain(apex));
+            polyline(lines, LineKind::Sight, apex.into_iter().chain(rim).chain(apex));
         }
         Ok(())
     }
@@ -114,19 +117,22 @@ impl Simulation {
     /// crowd's potential field, or else the flow field for its goal. `None` if the agent has no
     /// field, or the field has no direction there.
     pub fn flow(&self, agent: AgentId, place: impl Into<Place>) -> Result<Option<[f32; 2]>> {
-        let (at, place) = (self.state.world.slots.locate(agent)?, place.into().checked("place")?);
-        let (crowd, row) = (&self.state.world.crowds[at.crowd.index()], at.row as usize);
+        let (crowd, row) = self.state.world.locate(agent)?;
+        let place = place.into().checked("place")?;
         let (view, state) = (crowd.table.view(), &*self.state);
         let navigation = state.navigation.as_ref().filter(|_| view.orders[row].is_travelling());
         Ok(navigation.and_then(|navigation| {
             let (terrain, aim) = (navigation.map.terrain(), view.aim(row));
             let place = terrain.snap_to_ground(place)?;
             let downhill = crowd.config.potentials.and_then(|index| {
-                let points = [place.truncate(), view.goals[row], aim.truncate()];
-                let (potentials, goal_kind) =
-                    (&state.motion.potentials[index].1, view.jams[row].goal_kind);
-                let ahead =
-                    potentials.downhill(&crowd.config, &state.zones, terrain, points, goal_kind)?;
+                let query = FieldQuery {
+                    position: place.truncate(),
+                    goal: view.goals[row],
+                    aim: aim.truncate(),
+                    goal_kind: view.jams[row].goal_kind,
+                };
+                let potentials = &state.motion.potentials[index].1;
+                let ahead = potentials.downhill(&crowd.config, &state.zones, terrain, query)?;
                 (ahead - place).truncate().try_normalize()
             });
             let profile = view.routes[row].context.profile;
@@ -141,7 +147,8 @@ impl Simulation {
     /// map. Priorities and other models may relax them. It looks at all agents, so draw it for a few.
     pub fn draw_constraints(&self, agent: AgentId, lines: &mut Vec<Line>) -> Result<()> {
         let (at, state) = (self.state.world.slots.locate(agent)?, &*self.state);
-        let (view, row) = (state.world.crowds[at.crowd.index()].table.view(), at.row as usize);
+        let (crowd, row) = at.indices();
+        let view = state.world.crowds[crowd].table.view();
         let (place, top_speed, mut bodies) =
             (view.place(row), view.bodies[row].max_speed, Vec::new());
         for (crowd, id) in state.world.crowds.iter().zip((0..).map(crate::CrowdId)) {
@@ -173,7 +180,7 @@ impl Simulation {
             {
                 let ends =
                     [2.0, -2.0].map(|along| place + bound.point(along * top_speed).extend(0.0));
-                trace(lines, LineKind::Constraint, ends);
+                polyline(lines, LineKind::Constraint, ends);
             }
         }
         Ok(())

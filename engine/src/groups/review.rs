@@ -28,7 +28,8 @@ pub(crate) fn review_groups(
     let review = GroupReview {
         locate: &|member| {
             let at = slots.find(member).expect("an agent leaves its group when it is despawned");
-            (&views[at.crowd.index()], at.row as usize)
+            let (crowd, row) = at.indices();
+            (&views[crowd], row)
         },
         map: navigation.as_ref().map(|navigation| (navigation.terrain(), &navigation.waypoints)),
         seconds: period as f32 * *dt,
@@ -57,7 +58,8 @@ pub(crate) fn review_groups(
                 .filter_map(|&member| slots.find(member))
                 .zip(group.commands.drain(..))
             {
-                let (columns, row) = (&mut crowds[at.crowd.index()], at.row as usize);
+                let (crowd, row) = at.indices();
+                let columns = &mut crowds[crowd];
                 match command {
                     MemberOrder::Keep => {}
                     MemberOrder::Pace(pace) => columns.orders[row].pace = pace,

@@ -49,10 +49,8 @@ impl Groups {
         check_whole("a group's size", members.len(), 2..=MAX_GROUP)?;
         let mut radius = 0.0_f32;
         for (index, &member) in members.iter().enumerate() {
-            let Location { crowd, row } = dispatcher.world.slots.locate(member)?;
-            radius = radius.max(
-                dispatcher.world.crowds[crowd.index()].table.view().bodies[row as usize].radius,
-            );
+            let (crowd, row) = dispatcher.world.locate(member)?;
+            radius = radius.max(crowd.table.view().bodies[row].radius);
             if members[..index].contains(&member) {
                 return Err(Error::invalid(format!("{member} is in the group twice")));
             }
@@ -130,7 +128,7 @@ impl Groups {
         &mut self,
         dispatcher: &mut Dispatcher<'_>,
         agent: AgentId,
-        has_got_there: bool,
+        has_arrived: bool,
     ) {
         let Some(index) = self.of(agent).and_then(|group| self.index(group).ok()) else {
             return;
@@ -141,19 +139,19 @@ impl Groups {
         group.files = None;
         let (members, is_dismissed) = (group.members.clone(), group.is_dismissed);
         self.release(dispatcher, agent, led);
-        if members.len() < 2 || led && has_got_there {
+        if members.len() < 2 || led && has_arrived {
             _ = self.disband(dispatcher, id);
         }
-        let Some(Location { crowd, row }) = dispatcher.world.slots.find(agent).filter(|_| led)
+        let Some((crowd, row)) =
+            dispatcher.world.slots.find(agent).filter(|_| led).map(Location::indices)
         else {
             return;
         };
-        let view = dispatcher.world.crowds[crowd.index()].table.view();
-        let has_goal = view.orders[row as usize].has_goal() && !is_dismissed;
-        let goal =
-            (view.jams[row as usize].goal_kind == GoalKind::Goal).then(|| view.goal(row as usize));
+        let view = dispatcher.world.crowds[crowd].table.view();
+        let has_goal = view.orders[row].has_goal() && !is_dismissed;
+        let goal = (view.jams[row].goal_kind == GoalKind::Goal).then(|| view.goal(row));
         let wait = dispatcher.zones.departures.cancel(agent);
-        for &member in &members[..if has_got_there { members.len() } else { 1 }] {
+        for &member in &members[..if has_arrived { members.len() } else { 1 }] {
             set_follows(dispatcher, member, false);
             if !is_dismissed {
                 _ = dispatcher.change(member, |columns, row, _| columns.stop(row));

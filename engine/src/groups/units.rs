@@ -15,7 +15,7 @@ use crate::world::World;
 use crate::zones::Dispatcher;
 use crate::{AgentId, Error, ErrorKind, Event, Formation, Result, UnitId};
 
-const MUSTERS_PER_SECOND: f32 = 2.0;
+const CENTRE_UPDATES_PER_SECOND: f32 = 2.0;
 
 /// An order or a report. It belongs to a unit, and so outlasts whoever gave or got it.
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -244,7 +244,8 @@ impl Units {
         let id = self.add_unit(
             world,
             0,
-            (Vec::new(), members.to_vec()),
+            Vec::new(),
+            members.to_vec(),
             Some(members[0]),
             members.len() as u32,
         )?;
@@ -274,7 +275,8 @@ impl Units {
         let id = self.add_unit(
             world,
             rank,
-            (parts.iter().map(|part| part.0).collect(), Vec::new()),
+            parts.iter().map(|part| part.0).collect(),
+            Vec::new(),
             leader,
             strength,
         )?;
@@ -286,7 +288,8 @@ impl Units {
         &mut self,
         world: &World,
         rank: usize,
-        (parts, members): (Vec<u32>, Vec<AgentId>),
+        parts: Vec<u32>,
+        members: Vec<AgentId>,
         leader: Option<AgentId>,
         strength: u32,
     ) -> Result<UnitId> {
@@ -309,10 +312,8 @@ impl Units {
             report: None,
         };
         unit.centre = self.centre(&unit, |member| {
-            world
-                .slots
-                .find(member)
-                .map(|at| world.crowds[at.crowd.index()].table.view().positions[at.row as usize])
+            let (crowd, row) = world.slots.find(member)?.indices();
+            Some(world.crowds[crowd].table.view().positions[row])
         });
         self.all.push(unit);
         Ok(UnitId(self.all.len() as u32 - 1))
@@ -343,7 +344,7 @@ impl Units {
     /// Updates the centres of the units whose turn it is.
     fn update_centres(&mut self, world: &World) {
         let (period, views) = (
-            Turns::new(MUSTERS_PER_SECOND, world.time.dt, 0).period,
+            Turns::new(CENTRE_UPDATES_PER_SECOND, world.time.dt, 0).period,
             world.crowds.iter().map(|crowd| crowd.table.view()),
         );
         let positions: smallvec::SmallVec<[&[Vec2]; 8]> =
@@ -351,7 +352,8 @@ impl Units {
         for number in ((world.time.tick % period) as usize..self.all.len()).step_by(period as usize)
         {
             let position = |member| {
-                world.slots.find(member).map(|at| positions[at.crowd.index()][at.row as usize])
+                let (crowd, row) = world.slots.find(member)?.indices();
+                Some(positions[crowd][row])
             };
             self.all[number].centre = self.centre(&self.all[number], position);
         }

@@ -138,8 +138,8 @@ impl<'a> Chunk<'a> {
 
     /// The position of any agent, with its height.
     pub fn place(&self, agent: AgentId) -> Result<Place> {
-        let at = self.slots.locate(agent)?;
-        Ok(Place::xyz(self.crowds[at.crowd.index()].table.view().place(at.row as usize)))
+        let (crowd, row) = self.slots.locate(agent)?.indices();
+        Ok(Place::xyz(self.crowds[crowd].table.view().place(row)))
     }
 
     /// As [`Simulation::value`](crate::Simulation::value), for any agent.

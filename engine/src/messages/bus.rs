@@ -19,7 +19,7 @@ use crate::{AgentId, Error, Event, Message, MessageType, Result, ValueKind};
 /// The types of message that senses send, in the order of the kinds of change to a memory. They are
 /// the first types of every simulation.
 pub(crate) const SENSED: [&str; 4] = ["seen", "lost", "heard", "forgotten"];
-const MOST_ARGUMENTS: usize = 16;
+const MAX_ARGUMENTS: usize = 16;
 
 /// A message that has been checked.
 #[derive(Clone, Serialize, Deserialize)]
@@ -177,7 +177,7 @@ impl Bus {
         }
         check_whole("capacity", message_type.capacity, 1..=1 << 30)?;
         check_whole("inbox", message_type.inbox, 1..=256)?;
-        check_whole("the number of arguments", message_type.arguments.len(), 0..=MOST_ARGUMENTS)?;
+        check_whole("the number of arguments", message_type.arguments.len(), 0..=MAX_ARGUMENTS)?;
         for (index, (name, _)) in message_type.arguments.iter().enumerate() {
             check_name(
                 "argument",

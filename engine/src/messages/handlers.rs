@@ -57,8 +57,9 @@ impl Channel {
                 call(handlers, &messages);
                 continue;
             };
-            let crowd = &world.crowds[at.crowd.index()];
-            let position = crowd.table.view().positions[at.row as usize];
+            let (crowd, row) = at.indices();
+            let crowd = &world.crowds[crowd];
+            let position = crowd.table.view().positions[row];
             let mut own: Vec<usize> = sent_to(None).chain(sent_to(Some(agent))).collect();
             own.retain(|&index| letters[index].reaches(agent, position, crowd.config.team_bit));
             own.sort_unstable();

@@ -57,7 +57,7 @@ pub(crate) fn avoid(
         facings,
         short_range: world.detail.as_ref().map_or(0.0, |detail| detail.neighbour_gap),
         has_priorities: priorities.count_ones() > 1,
-        has_claims: scratch.chunks.iter().any(|notes| notes.has_claims),
+        has_claims: scratch.chunks.iter().any(|chunk| chunk.has_claims),
     };
 
     let count = grid.clusters().len();
@@ -70,9 +70,9 @@ pub(crate) fn avoid(
     let bodies = chunks(&mut world.crowds)
         .zip(&index.chunks)
         .filter(|(chunk, _)| chunk.config.motion.model == MotionModel::Kinematic);
-    phase.job("avoid", 0, bodies, move |(chunk, notes), _| {
+    phase.job("avoid", 0, bodies, move |(chunk, chunk_index), _| {
         let columns = &chunk.columns;
-        for (row, &offset) in notes.offsets.iter().enumerate() {
+        for (row, &offset) in chunk_index.offsets.iter().enumerate() {
             let (grid_index, velocity) =
                 (chunk.first_grid_index + usize::from(offset), columns.kinematics[row].velocity);
             shove(

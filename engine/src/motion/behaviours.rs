@@ -167,7 +167,7 @@ impl Steer {
     /// Checks the behaviour and converts it for the kernel; `None` for aligning, which asks for no
     /// velocity.
     pub(crate) fn checked(&self) -> Result<Option<WeightedBehaviour>> {
-        let subject = |target: &Target| match target {
+        let check_target = |target: &Target| match target {
             Target::Place(place) => place.checked("target").map(SteeringTarget::Point),
             Target::Goal => Ok(SteeringTarget::Goal),
             Target::Agent => Ok(SteeringTarget::Agent),
@@ -176,15 +176,16 @@ impl Steer {
             points.iter().map(|&point| check_point(name, point)).collect::<Result<Vec<Vec2>>>()
         };
         let (weight, pace) = (GAIN.check("weight", self.weight)?, SHARE.check("pace", self.pace)?);
-        let rule = match &self.kind {
+        let behaviour = match &self.kind {
             Kind::Order => SteeringBehaviour::Order,
-            Kind::Seek(target) => SteeringBehaviour::Seek(subject(target)?),
+            Kind::Seek(target) => SteeringBehaviour::Seek(check_target(target)?),
             Kind::Flee(target, within) => {
-                SteeringBehaviour::Flee(subject(target)?, DISTANCE.check("within", *within)?)
+                SteeringBehaviour::Flee(check_target(target)?, DISTANCE.check("within", *within)?)
             }
-            Kind::Arrive(target, slowing) => {
-                SteeringBehaviour::Arrive(subject(target)?, DISTANCE.check("slowing", *slowing)?)
-            }
+            Kind::Arrive(target, slowing) => SteeringBehaviour::Arrive(
+                check_target(target)?,
+                DISTANCE.check("slowing", *slowing)?,
+            ),
             Kind::Pursue => SteeringBehaviour::Pursue,
             Kind::Evade(within) => SteeringBehaviour::Evade(DISTANCE.check("within", *within)?),
             Kind::MatchVelocity => SteeringBehaviour::MatchVelocity,
@@ -215,6 +216,6 @@ impl Steer {
                 ))
             }
         };
-        Ok(Some(WeightedBehaviour { behaviour: rule, weight, pace }))
+        Ok(Some(WeightedBehaviour { behaviour, weight, pace }))
     }
 }

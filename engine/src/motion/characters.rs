@@ -12,7 +12,7 @@ use crate::world::{SpatialIndex, World, chunks};
 use crate::{Event, LinkId};
 
 /// The least loss of speed, in metres per second, that is reported as a bump.
-const LEAST_BUMP: f32 = 0.5;
+const MIN_BUMP_SPEED: f32 = 0.5;
 
 /// The `characters` stage: turns each character's controls into the point that it wants to reach in
 /// this step. Avoidance then moves other agents out of its way.
@@ -30,7 +30,8 @@ pub(crate) fn steer_characters(
         let dt = world.time.dt;
         for (&agent, controller) in &mut motion.controllers {
             let Some(at) = world.slots.find(agent) else { continue };
-            let (crowd, row) = (&mut world.crowds[at.crowd.index()], at.row as usize);
+            let (crowd, row) = at.indices();
+            let crowd = &mut world.crowds[crowd];
             let Some(physics) = crowd.config.motion.character else { continue };
             let columns = &mut crowd.table.columns();
             if let Some(link) = take_off(columns, row, controller, &physics, terrain, dt) {
@@ -42,9 +43,9 @@ pub(crate) fn steer_characters(
                     Some(crossing) if controller.leap_seconds <= dt => crossing.to,
                     Some(crossing) => place.lerp(crossing.to, dt / controller.leap_seconds),
                     None => {
-                        let walking = columns.bodies[row].max_speed;
+                        let walk_speed = columns.bodies[row].max_speed;
                         place
-                            + (controller.accelerate(&physics, velocity, walking, dt) * dt)
+                            + (controller.accelerate(&physics, velocity, walk_speed, dt) * dt)
                                 .extend(0.0)
                     }
                 });
@@ -70,9 +71,9 @@ pub(crate) fn collide_characters(
     workers.scheduler.serial("contacts", || {
         let filter = CollisionFilter { heights: &scratch.heights, layers: &scratch.layers };
         let (dt, context) = (world.time.dt, (&index.grid, filter, &scratch.records[..]));
-        for (mut chunk, notes) in chunks(&mut world.crowds).zip(&index.chunks) {
+        for (mut chunk, chunk_index) in chunks(&mut world.crowds).zip(&index.chunks) {
             let Some(physics) = chunk.config.motion.character else { continue };
-            for (row, &offset) in notes.offsets.iter().enumerate() {
+            for (row, &offset) in chunk_index.offsets.iter().enumerate() {
                 let (columns, grid_index) =
                     (&mut chunk.columns, chunk.first_grid_index + usize::from(offset));
                 let (agent, from, wanted) = (
@@ -96,13 +97,13 @@ pub(crate) fn collide_characters(
                     );
                     to = advance(terrain, &others, from, others.slide(step), radius);
                     let speed = (step - (to - from).truncate()).length() / dt;
-                    if speed > LEAST_BUMP && !controller.is_touching {
+                    if speed > MIN_BUMP_SPEED && !controller.is_touching {
                         let other =
                             others.first_violated(step).map(|other| world.slots.id_at(other.id));
                         events.push(Event::Bumped { agent, other, speed });
                     }
                     controller.is_touching =
-                        speed > if controller.is_touching { 0.02 } else { LEAST_BUMP };
+                        speed > if controller.is_touching { 0.02 } else { MIN_BUMP_SPEED };
                 }
                 columns.kinematics[row].driven_to = Some(to);
                 let speeds = ((to - from).truncate().length() / dt, max_speed);

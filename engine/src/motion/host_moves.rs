@@ -10,7 +10,7 @@ use crate::world::World;
 use crate::{AgentId, CrowdId, Error, Map, Place, Result};
 
 /// A position in a wall is moved this many metres outside it.
-const OFF_THE_WALL: f32 = 0.01;
+const WALL_MARGIN: f32 = 0.01;
 
 pub(crate) fn check_velocities(world: &World, velocities: &[(AgentId, [f32; 2])]) -> Result<()> {
     velocities.iter().try_for_each(|&(agent, velocity)| {
@@ -33,7 +33,8 @@ pub(crate) fn write_velocities(
         .iter()
         .filter_map(|&(agent, velocity)| Some((world.slots.find(agent)?, Vec2::from(velocity))))
     {
-        let (columns, row) = (&mut crowds[at.crowd.index()], at.row as usize);
+        let (crowd, row) = at.indices();
+        let columns = &mut crowds[crowd];
         columns.orders[row].is_asleep &=
             std::mem::replace(&mut columns.velocities[row], velocity) == velocity;
     }
@@ -49,34 +50,36 @@ pub(crate) fn write_positions(
     let views: Vec<_> = world.crowds.iter().map(|crowd| crowd.table.view()).collect();
     let mut moves = Vec::new();
     for &(agent, place) in places {
-        let at = world.slots.locate(agent)?;
+        let (crowd, row) = world.slots.locate(agent)?.indices();
         let (wanted, old) = (
             place.checked("position").map_err(|error| error.about(agent))?,
-            views[at.crowd.index()].place(at.row as usize),
+            views[crowd].place(row),
         );
         let wanted = if wanted.z.is_nan() { wanted.with_z(old.z) } else { wanted };
         if wanted != old {
-            moves.push((at, ground_for(map, wanted, old).map_err(|error| error.about(agent))?));
+            moves.push((
+                crowd,
+                row,
+                slide_to_ground(map, wanted, old).map_err(|error| error.about(agent))?,
+            ));
         }
     }
     let mut crowds: Vec<_> = world.crowds.iter_mut().map(|crowd| crowd.table.columns()).collect();
-    moves
-        .into_iter()
-        .for_each(|(at, place)| crowds[at.crowd.index()].shift(at.row as usize, place));
+    moves.into_iter().for_each(|(crowd, row, place)| crowds[crowd].shift(row, place));
     Ok(())
 }
 
 /// Snaps `wanted` to the ground. If it is in a wall, returns the point that a body reaches by
 /// sliding toward it from `old`.
-fn ground_for(map: Option<&Map>, wanted: Vec3, old: Vec3) -> Result<Vec3> {
+fn slide_to_ground(map: Option<&Map>, wanted: Vec3, old: Vec3) -> Result<Vec3> {
     let check = |place: Vec3| check_position(map, "position", Place::xyz(place));
     check(wanted).or_else(|error| {
         let terrain = map.ok_or(error)?.terrain();
         let hit = terrain.raycast(old, wanted).filter(|_| !terrain.has_heights());
         let end = hit.map_or(wanted, |hit| {
-            wanted + hit.normal * ((hit.point - wanted).dot(hit.normal) + OFF_THE_WALL)
+            wanted + hit.normal * ((hit.point - wanted).dot(hit.normal) + WALL_MARGIN)
         });
-        Ok(check(terrain.slide(old, end - old, OFF_THE_WALL)).unwrap_or(old))
+        Ok(check(terrain.slide(old, end - old, WALL_MARGIN)).unwrap_or(old))
     })
 }
 

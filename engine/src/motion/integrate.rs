@@ -33,11 +33,16 @@ pub(crate) fn integrate(
     let work = chunks(&mut world.crowds).zip(index.chunks.iter().zip(&scratch.chunks)).zip(notices);
     let nanoseconds = if scratch.heights.is_empty() { 4 } else { 100 } * scratch.records.len();
     let mut phase = workers.scheduler.phase("integrate");
-    phase.job("integrate", nanoseconds, work, move |((mut chunk, (index, notes)), notices), _| {
-        integration.run(&mut chunk, &index.offsets, &notes.contenders, notices);
-        if !zones.is_empty() {
-            visit_zones(zones, chunk.config, chunk.columns.view(), time, notices);
-        }
-    });
+    phase.job(
+        "integrate",
+        nanoseconds,
+        work,
+        move |((mut chunk, (index, chunk_motion)), notices), _| {
+            integration.run(&mut chunk, &index.offsets, &chunk_motion.contenders, notices);
+            if !zones.is_empty() {
+                visit_zones(zones, chunk.config, chunk.columns.view(), time, notices);
+            }
+        },
+    );
     phase.run();
 }

@@ -25,7 +25,7 @@ pub(crate) use host_moves::{
 pub(crate) use integrate::integrate;
 pub use model::{Boids, Model, Pedestrian, PotentialField, SocialForce};
 pub(crate) use options::MotionOptions;
-pub(crate) use potentials::{Potentials, update_potentials};
+pub(crate) use potentials::{FieldQuery, Potentials, update_potentials};
 pub(crate) use state::{Environment, Motion, MotionScratch};
 pub(crate) use steer::steer;
 pub(crate) use targets::find_targets;

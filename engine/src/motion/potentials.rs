@@ -14,12 +14,12 @@ use crate::zones::Zones;
 use crate::{Error, PotentialField, Result};
 
 /// The most goals of one crowd that have a field. Agents with other goals follow their paths.
-const MOST_FIELDS: usize = 8;
-const MOST_CELLS: i64 = 1 << 23;
+const MAX_FIELDS: usize = 8;
+const MAX_CELLS: i64 = 1 << 23;
 /// The least time between two updates of the density grid, in seconds.
-const RENEWAL: f32 = 0.3;
+const RENEW_SECONDS: f32 = 0.3;
 /// Each field settles this many cells in a tick, and one more for every `AGENTS_PER_CELL` agents.
-const LEAST_CELLS: usize = 20_000;
+const MIN_CELLS_PER_TICK: usize = 20_000;
 const AGENTS_PER_CELL: usize = 4;
 
 /// What a field leads to.
@@ -36,6 +36,16 @@ pub(crate) struct Potentials {
     fields: Vec<(End, Potential)>,
     /// The first tick in which the fields may be renewed.
     pub(crate) due: u64,
+}
+
+/// An agent that asks a potential field for its way.
+#[derive(Clone, Copy)]
+pub(crate) struct FieldQuery {
+    pub(crate) position: Vec2,
+    pub(crate) goal: Vec2,
+    /// The end of the agent's path, which is where it stops.
+    pub(crate) aim: Vec2,
+    pub(crate) goal_kind: GoalKind,
 }
 
 impl End {
@@ -56,9 +66,9 @@ impl Potentials {
             terrain.ok_or_else(|| Error::invalid("the model potential_field needs a flat map"))?;
         let (cell_size, aversion) = (model.cell_size.unwrap_or(2.0 * radius), model.aversion);
         let size = DensityGrid::size_for(terrain, cell_size);
-        if i64::from(size.x) * i64::from(size.y) > MOST_CELLS {
+        if i64::from(size.x) * i64::from(size.y) > MAX_CELLS {
             return Err(Error::invalid(format!(
-                "the potential field would have {} by {} cells, but the most is {MOST_CELLS} in all; raise its cell_size",
+                "the potential field would have {} by {} cells, but the most is {MAX_CELLS} in all; raise its cell_size",
                 size.x, size.y
             )));
         }
@@ -79,7 +89,7 @@ impl Potentials {
     }
 
     /// The fields that fast marching has yet to finish, each with the density grid.
-    pub(crate) fn growing(&mut self) -> impl Iterator<Item = (&DensityGrid, &mut Potential)> {
+    pub(crate) fn marching(&mut self) -> impl Iterator<Item = (&DensityGrid, &mut Potential)> {
         self.fields
             .iter_mut()
             .filter(|(_, field)| field.is_marching())
@@ -94,16 +104,16 @@ impl Potentials {
         zones: &Zones,
         terrain: &Terrain,
     ) {
-        let mut bound: FxHashMap<End, usize> = FxHashMap::default();
+        let mut counts: FxHashMap<End, usize> = FxHashMap::default();
         for row in (0..view.ids.len()).filter(|&row| {
             view.orders[row].is_travelling() && view.jams[row].goal_kind != GoalKind::Leader
         }) {
-            *bound.entry(End::of(view.goals[row], view.jams[row].goal_kind)).or_default() += 1;
+            *counts.entry(End::of(view.goals[row], view.jams[row].goal_kind)).or_default() += 1;
         }
         let mut ends: Vec<_> =
-            bound.into_iter().map(|(end, count)| (std::cmp::Reverse(count), end)).collect();
+            counts.into_iter().map(|(end, count)| (std::cmp::Reverse(count), end)).collect();
         ends.sort_unstable();
-        ends.truncate(MOST_FIELDS);
+        ends.truncate(MAX_FIELDS);
         self.fields.retain(|(end, _)| ends.iter().any(|(_, wanted)| wanted == end));
         for (_, end) in ends {
             if !self.fields.iter().any(|(known, _)| *known == end) {
@@ -129,15 +139,13 @@ impl Potentials {
         }
     }
 
-    /// The point that an agent at `position` heads for, given its `goal` and `aim`; `None` if no
-    /// field leads it.
+    /// The point that an agent heads for; `None` if no field leads it.
     pub(crate) fn downhill(
         &self,
         config: &CrowdConfig,
         zones: &Zones,
         terrain: &Terrain,
-        [position, goal, aim]: [Vec2; 3],
-        goal_kind: GoalKind,
+        FieldQuery { position, goal, aim, goal_kind }: FieldQuery,
     ) -> Option<Vec3> {
         let end = End::of(goal, goal_kind);
         let (_, field) = self.fields.iter().find(|(known, _)| *known == end)?;
@@ -146,10 +154,11 @@ impl Potentials {
         let last_step = match end {
             End::Point(_) => Some(aim).filter(is_at),
             End::AnyExit => {
-                let ways = zones
+                let entries = zones
                     .exits_near(position, &config.exits)
                     .map(|(_, exit)| exit.way_in(position, config.radius));
-                ways.filter(|[rim, _]| is_at(rim))
+                entries
+                    .filter(|[rim, _]| is_at(rim))
                     .min_by(|a, b| a[0].distance(position).total_cmp(&b[0].distance(position)))
                     .map(|[_, past]| past)
             }
@@ -172,20 +181,20 @@ pub(crate) fn update_potentials(
     potentials: &mut [(usize, Potentials)],
 ) {
     let (World { crowds, slots, .. }, next, tick) =
-        (world, world.time.tick_after(RENEWAL), world.time.tick);
+        (world, world.time.tick_after(RENEW_SECONDS), world.time.tick);
     if potentials.is_empty() {
         return;
     }
 
     let due = potentials.iter_mut().filter_map(|(crowd, potentials)| {
-        let is_due = potentials.due <= tick && potentials.growing().next().is_none();
+        let is_due = potentials.due <= tick && potentials.marching().next().is_none();
         is_due.then(|| (&crowds[*crowd].config, crowds[*crowd].table.view(), potentials))
     });
     let views = views(crowds, arena);
     let mut phase = scheduler.phase("count");
     phase.job("potentials", 1_000_000, due, move |(config, view, potentials), _| {
         potentials.renew(config, view, zones, terrain);
-        if potentials.growing().next().is_some() {
+        if potentials.marching().next().is_some() {
             let bodies = views.iter().flat_map(|view| view.positions.iter().zip(view.bodies));
             potentials
                 .density_grid
@@ -195,10 +204,10 @@ pub(crate) fn update_potentials(
     });
     phase.run();
 
-    let cells = LEAST_CELLS + slots.living() / AGENTS_PER_CELL;
+    let cells = MIN_CELLS_PER_TICK + slots.living() / AGENTS_PER_CELL;
     let mut phase = scheduler.phase("march");
-    let growing = potentials.iter_mut().flat_map(|(_, potentials)| potentials.growing());
-    phase.job("potentials", 100 * cells, growing, move |(density_grid, field), _| {
+    let marching = potentials.iter_mut().flat_map(|(_, potentials)| potentials.marching());
+    phase.job("potentials", 100 * cells, marching, move |(density_grid, field), _| {
         field.march(density_grid, cells)
     });
     phase.run();

@@ -19,7 +19,7 @@ use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, 
 use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
-use super::potentials::Potentials;
+use super::potentials::{FieldQuery, Potentials};
 use super::state::{ChunkMotion, Environment, Motion, MotionScratch};
 use crate::core::Workers;
 use crate::navigation::profile_costs;
@@ -45,17 +45,17 @@ pub(crate) fn steer(
     notices: &mut PerChunk<Notices>,
 ) {
     arena.reset();
-    let ground = navigation.map(|navigation| {
+    let routing = navigation.map(|navigation| {
         let samplers = arena.alloc_slice_fill_iter(layers.iter().map(InfluenceMap::sampler));
         let costs = profile_costs(&navigation.profiles, samplers, arena);
-        Ground { terrain: navigation.terrain(), costs, pool: &navigation.waypoints }
+        RouteContext { terrain: navigation.terrain(), costs, pool: &navigation.waypoints }
     });
-    let stage = Steer {
+    let stage = SteerStage {
         set: *set,
         dt: world.time.dt,
         seed: world.seed,
         tick: world.time.tick,
-        ground,
+        routing,
         occupancy: &motion.occupancy,
         grid: &index.grid,
         layers: &scratch.layers,
@@ -67,18 +67,19 @@ pub(crate) fn steer(
     let (mut records, mut jam_inputs) = (&mut scratch.records[..], &mut scratch.jam_inputs[..]);
     let mut heights = &mut scratch.heights[..];
     let per_chunk = index.chunks.iter().zip(scratch.chunks.iter_mut().zip(notices));
-    let work =
-        chunks(&mut world.crowds).zip(per_chunk).map(|(chunk, (index, (notes, notices)))| {
-            let layered = chunk.rows().min(heights.len());
+    let work = chunks(&mut world.crowds).zip(per_chunk).map(
+        |(chunk, (index, (chunk_motion, notices)))| {
+            let height_count = chunk.rows().min(heights.len());
             let outputs = Outputs {
                 records: take_front(&mut records, chunk.rows()),
                 jam_inputs: take_front(&mut jam_inputs, chunk.rows()),
-                heights: take_front(&mut heights, layered),
-                notes,
+                heights: take_front(&mut heights, height_count),
+                chunk_motion,
                 notices,
             };
             (chunk, index, outputs)
-        });
+        },
+    );
     let mut phase = scheduler.phase("steer");
     phase.job("steer", 10 * world.slots.living(), work, move |(chunk, index, outputs), arena| {
         match chunk.columns.verticals.is_empty() {
@@ -95,13 +96,13 @@ struct Outputs<'a> {
     records: &'a mut [AvoidanceRecord],
     jam_inputs: &'a mut [JamInput],
     heights: &'a mut [HeightRange],
-    notes: &'a mut ChunkMotion,
+    chunk_motion: &'a mut ChunkMotion,
     notices: &'a mut Notices,
 }
 
 /// What following a route reads.
 #[derive(Clone, Copy)]
-struct Ground<'a> {
+struct RouteContext<'a> {
     terrain: &'a Terrain,
     costs: &'a [Costs<'a>],
     pool: &'a WaypointPool,
@@ -109,10 +110,10 @@ struct Ground<'a> {
 
 /// What every chunk of the stage reads.
 #[derive(Clone, Copy)]
-struct Steer<'a> {
+struct SteerStage<'a> {
     set: InstructionSet,
     dt: f32,
-    ground: Option<Ground<'a>>,
+    routing: Option<RouteContext<'a>>,
     occupancy: &'a GoalOccupancy,
     seed: u64,
     tick: u64,
@@ -124,7 +125,7 @@ struct Steer<'a> {
     potentials: &'a [(usize, Potentials)],
 }
 
-impl Steer<'_> {
+impl SteerStage<'_> {
     /// Steers one chunk, a block at a time. Agents that simply follow their route take the SIMD
     /// fast path, and the rest go one by one.
     fn run<const HAS_VERTICALS: bool>(
@@ -136,10 +137,10 @@ impl Steer<'_> {
     ) {
         let CrowdChunk { config, first_row, first_grid_index, crowd_grid_indices, columns } = chunk;
         let (ChunkMotion { contenders, has_claims, targets }, notices) =
-            (outputs.notes, outputs.notices);
+            (outputs.chunk_motion, outputs.notices);
         *has_claims = false;
         contenders.clear();
-        let (set, dt, terrain) = (self.set, self.dt, self.ground.map(|ground| ground.terrain));
+        let (set, dt, terrain) = (self.set, self.dt, self.routing.map(|routing| routing.terrain));
         let has_config = config.motion.has_avoidance_config();
         let neighbours = &mut NeighbourQuery::new(
             self.grid,
@@ -148,7 +149,7 @@ impl Steer<'_> {
             self.lifts,
             arena,
         );
-        let (mut preferences, mut headings) =
+        let (mut preferences, mut batches) =
             ([PreferredVelocity::default(); BLOCK], <[ArriveBatch; BLOCK / LANES]>::default());
         let mut is_crowded = false;
         for ((offset, mut block), grid_offsets) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK))
@@ -177,23 +178,23 @@ impl Steer<'_> {
                 &mut preferences[..grid_offsets.len()],
             );
             let mut notify = |row: usize, notice| notices.push(((offset + row) as u16, notice));
-            let (everyone, unusual) =
+            let (all_rows, unusual) =
                 (u64::MAX >> (BLOCK - grid_offsets.len()), Order::unusual(block.orders));
             let is_simple = block.steering.is_empty() && !HAS_VERTICALS;
-            let asks = |block: &Columns<'_>| {
+            let requesting = |block: &Columns<'_>| {
                 mask_where(&*block.routes, |route| route.request != RequestState::None)
             };
             let mut sleepers = if is_simple { Order::sleeping(block.orders, unusual) } else { 0 };
             if sleepers != 0 {
-                sleepers &= !asks(&block);
+                sleepers &= !requesting(&block);
             }
             let rows = match is_simple && (block.routes.is_empty() || !review) {
-                true => unusual | head_plain(set, &block, &mut headings),
-                false => everyone,
+                true => unusual | set_fast_path_targets(set, &block, &mut batches),
+                false => all_rows,
             } & !sleepers;
-            let mut head =
+            let mut set_target =
                 |row: usize, preferred: PreferredVelocity, position: Vec2, progress: f32| {
-                    headings[row / LANES % (BLOCK / LANES)].set(
+                    batches[row / LANES % (BLOCK / LANES)].set(
                         row % LANES,
                         preferred.point.truncate() - position,
                         preferred.speed,
@@ -202,12 +203,13 @@ impl Steer<'_> {
                     );
                 };
             if is_simple {
-                self.follow_orders(config, &mut block, (rows, review), &mut notify, head);
+                self.follow_orders(config, &mut block, rows, review, &mut notify, set_target);
             } else {
                 self.follow_orders(
                     config,
                     &mut block,
-                    (rows, review),
+                    rows,
+                    review,
                     &mut notify,
                     |row, preferred, _, _| preferences[row] = preferred,
                 );
@@ -218,7 +220,7 @@ impl Steer<'_> {
                         seed: self.seed,
                         tick: self.tick,
                         terrain,
-                        pool: self.ground.map(|ground| ground.pool),
+                        pool: self.routing.map(|routing| routing.pool),
                         config,
                         neighbours,
                         crowd_grid_indices: crowd_grid_indices.clone(),
@@ -233,7 +235,7 @@ impl Steer<'_> {
                     if let Some((height_range, terrain)) =
                         outputs.heights.get_mut(usize::from(grid_offsets[row])).zip(terrain)
                     {
-                        let bound = (
+                        let destination = (
                             preferred.point.truncate().distance(block.positions[row]),
                             preferred.point.z,
                         );
@@ -241,49 +243,50 @@ impl Steer<'_> {
                             terrain,
                             &mut block.verticals[row],
                             block.bodies[row].radius,
-                            bound,
+                            destination,
                             &mut preferred.speed,
                             dt,
                         );
                     }
-                    head(row, *preferred, block.positions[row], block.orders[row].progress);
+                    set_target(row, *preferred, block.positions[row], block.orders[row].progress);
                 }
             }
-            ArriveSteering::new(dt).arrive(set, &mut headings);
+            ArriveSteering::new(dt).arrive(set, &mut batches);
 
-            let eventful = hand_over_plain(
+            let slow_rows = write_fast_path_records(
                 set,
                 config,
-                (&block, unusual & !sleepers),
-                &headings,
+                &block,
+                unusual & !sleepers,
+                &batches,
                 grid_offsets,
                 outputs.records,
             );
-            let eventful = eventful & !sleepers;
-            for row in set_bits(asks(&block)) {
+            let slow_rows = slow_rows & !sleepers;
+            for row in set_bits(requesting(&block)) {
                 let route = &block.routes[row];
                 if route.request == RequestState::Needed {
                     notify(row, Notice::WantsPath);
                 } else if route.extent.is_none() {
                     // Waiting for a path is not being blocked.
-                    headings[row / LANES].progress()[row % LANES] = block.orders[row].progress;
+                    batches[row / LANES].progress()[row % LANES] = block.orders[row].progress;
                 }
             }
             let builder = RecordBuilder { config, occupancy: self.occupancy, review, has_config };
-            is_crowded = eventful.count_ones() > 4;
+            is_crowded = slow_rows.count_ones() > 4;
             for row in set_bits(sleepers) {
                 outputs.records[usize::from(grid_offsets[row])] =
                     builder.sleeper_record(&block, row);
-                headings[row / LANES].progress()[row % LANES] = 1.0;
+                batches[row / LANES].progress()[row % LANES] = 1.0;
             }
-            for row in set_bits(eventful) {
+            for row in set_bits(slow_rows) {
                 let grid_offset = usize::from(grid_offsets[row]);
                 let outputs =
                     (&mut outputs.records[grid_offset], &mut outputs.jam_inputs[grid_offset]);
-                let pool = self.ground.map(|ground| ground.pool);
-                let (group, lane) = (&mut headings[row / LANES], row % LANES);
-                let is_in_jam = builder.build(&mut block, row, group.get(lane), pool, outputs);
-                group.progress()[lane] = block.orders[row].progress;
+                let pool = self.routing.map(|routing| routing.pool);
+                let (batch, lane) = (&mut batches[row / LANES], row % LANES);
+                let is_in_jam = builder.build(&mut block, row, batch.get(lane), pool, outputs);
+                batch.progress()[lane] = block.orders[row].progress;
                 *has_claims |= block.jams[row].claim != JamClaim::NONE;
                 if is_in_jam && review {
                     contenders.push((offset + row) as u16);
@@ -292,10 +295,10 @@ impl Steer<'_> {
             for row in set_bits(far.get(offset / BLOCK).copied().unwrap_or(0)) {
                 outputs.records[usize::from(grid_offsets[row])].use_short_range();
             }
-            for (orders, group) in block.orders.chunks_mut(LANES).zip(&mut headings) {
+            for (orders, batch) in block.orders.chunks_mut(LANES).zip(&mut batches) {
                 orders
                     .iter_mut()
-                    .zip(group.progress())
+                    .zip(batch.progress())
                     .for_each(|(order, new)| order.progress = *new);
             }
             for (row, body) in block.kinematics.iter_mut().enumerate() {
@@ -318,7 +321,8 @@ impl Steer<'_> {
         &self,
         config: &CrowdConfig,
         block: &mut Columns<'_>,
-        (rows, review): (u64, bool),
+        rows: u64,
+        review: bool,
         mut notify: impl FnMut(usize, Notice),
         mut put: impl FnMut(usize, PreferredVelocity, Vec2, f32),
     ) {
@@ -374,8 +378,8 @@ impl Steer<'_> {
         if matches!(order.kind, OrderKind::Arrived | OrderKind::Partial) {
             speed = speed.min(place.truncate().distance(order.aim) * RETURN_RATE);
         }
-        let Some((route, Ground { terrain, costs, pool })) =
-            block.routes.get_mut(row).zip(self.ground)
+        let Some((route, RouteContext { terrain, costs, pool })) =
+            block.routes.get_mut(row).zip(self.routing)
         else {
             return (aim, speed);
         };
@@ -383,22 +387,19 @@ impl Steer<'_> {
             let fits = order.is_travelling()
                 && body.radius <= config.radius
                 && route.extent != Some(PathExtent::Partial);
-            let points = [place.truncate(), block.goals[row], order.aim];
-            let point = fits
-                .then(|| {
-                    potentials.downhill(
-                        config,
-                        self.zones,
-                        terrain,
-                        points,
-                        block.jams[row].goal_kind,
-                    )
-                })
-                .flatten();
-            let has_strayed = std::mem::replace(&mut block.is_descending[row], point.is_some());
+
+            let query = FieldQuery {
+                position: place.truncate(),
+                goal: block.goals[row],
+                aim: order.aim,
+                goal_kind: block.jams[row].goal_kind,
+            };
+            let point =
+                fits.then(|| potentials.downhill(config, self.zones, terrain, query)).flatten();
+            let was_descending = std::mem::replace(&mut block.is_descending[row], point.is_some());
             match point {
                 Some(point) => return (point, speed),
-                None if has_strayed && order.is_travelling() => route.clear_path(true),
+                None if was_descending && order.is_travelling() => route.clear_path(true),
                 None => {}
             }
         }
@@ -422,16 +423,17 @@ impl Steer<'_> {
             if review && block.jams[row].goal_kind == GoalKind::Exit && route.extent.is_some() {
                 // On the last leg each agent heads for its own nearest part of the exit, or all
                 // would meet at one point.
-                let is_sound = |&(exit, to): &(&ExitZone, Vec3)| {
+                let is_reachable = |&(exit, to): &(&ExitZone, Vec3)| {
                     exit.takes(to, Vec2::ZERO, body.radius)
                         && terrain.has_room(to, 0.99 * body.radius)
                         && terrain.is_clear(place, to, 0.9 * body.radius)
                 };
-                let ways = self.zones.exits_near(order.aim, &config.exits).map(|(_, exit)| {
+                let entries = self.zones.exits_near(order.aim, &config.exits).map(|(_, exit)| {
                     (exit, exit.way_in(place.truncate(), body.radius)[1].extend(aim.z))
                 });
-                if let Some((_, to)) =
-                    ways.filter(|(_, to)| to.distance(place) < aim.distance(place)).find(is_sound)
+                if let Some((_, to)) = entries
+                    .filter(|(_, to)| to.distance(place) < aim.distance(place))
+                    .find(is_reachable)
                 {
                     block.orders[row].aim = to.truncate();
                 }
@@ -452,9 +454,13 @@ impl Steer<'_> {
 /// The fast path's first half: points the rows that simply follow their route at their waypoint or
 /// aim, and returns the mask of the rest.
 #[inline(always)]
-fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [ArriveBatch]) -> u64 {
+fn set_fast_path_targets(
+    set: InstructionSet,
+    block: &Columns<'_>,
+    batches: &mut [ArriveBatch],
+) -> u64 {
     if block.routes.is_empty() {
-        return block.fast_path(set).set_targets(None, headings);
+        return block.fast_path(set).set_targets(None, batches);
     }
     let mut targets = [Vec2::ZERO; BLOCK];
     let rows = block.routes.iter().zip(&*block.positions).zip(&*block.bodies).zip(&*block.orders);
@@ -464,17 +470,18 @@ fn head_plain(set: InstructionSet, block: &Columns<'_>, headings: &mut [ArriveBa
         *target = point;
         is_at_turn
     });
-    at_turns | block.fast_path(set).set_targets(Some(&targets), headings)
+    at_turns | block.fast_path(set).set_targets(Some(&targets), batches)
 }
 
 /// The fast path's second half: writes the avoidance records of the rows that simply follow their
 /// route, and returns the mask of the rest.
 #[inline(always)]
-fn hand_over_plain(
+fn write_fast_path_records(
     set: InstructionSet,
     config: &CrowdConfig,
-    (block, unusual): (&Columns<'_>, u64),
-    headings: &[ArriveBatch],
+    block: &Columns<'_>,
+    unusual: u64,
+    batches: &[ArriveBatch],
     grid_offsets: &[u16],
     records: &mut [AvoidanceRecord],
 ) -> u64 {
@@ -482,7 +489,7 @@ fn hand_over_plain(
     if motion.model == MotionModel::Kinematic || motion.avoidance.limits.turning_radius.is_some() {
         return u64::MAX >> (BLOCK - grid_offsets.len());
     }
-    let eventful = Order::halting(block.orders, unusual)
+    let slow_rows = Order::halting(block.orders, unusual)
         | mask_where(&*block.verticals, |vertical| vertical.crossing.is_some());
     let mut ids = [0; BLOCK];
     ids.iter_mut().zip(block.ids).for_each(|(slot, id)| *slot = id.slot);
@@ -492,6 +499,6 @@ fn hand_over_plain(
         speed_factor: motion.speed_factor(),
         nudge_below: motion.nudge_below(),
     };
-    eventful
-        | block.fast_path(set).write_records(headings, parameters, (&ids, grid_offsets), records)
+    slow_rows
+        | block.fast_path(set).write_records(batches, parameters, (&ids, grid_offsets), records)
 }

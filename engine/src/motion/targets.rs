@@ -26,21 +26,22 @@ pub(crate) fn find_targets(
     });
     let work = chunks.zip(&mut scratch.chunks).filter(|((has_targets, ..), _)| *has_targets);
     let slots = &world.slots;
-    let mut phase = scheduler.phase("marks");
-    phase.job("steer", 20 * count, work, move |((_, view, first), notes), _| {
+    let mut phase = scheduler.phase("targets");
+    phase.job("steer", 20 * count, work, move |((_, view, first), chunk_motion), _| {
         let target_of = |row: usize| {
             let seen = || slots.find(view.percepts.get(row)?.seen?.0);
             let at =
                 view.steering[row].target.and_then(|target| slots.find(target)).or_else(seen)?;
-            let (view, row) = (&views[at.crowd.index()], at.row as usize);
+            let (crowd, row) = at.indices();
+            let view = &views[crowd];
             Some(TargetAgent {
                 place: view.place(row),
                 velocity: view.velocity(row),
                 facing: view.facing(row),
             })
         };
-        notes.targets.clear();
-        notes.targets.extend((first..view.ids.len().min(first + CHUNK_ROWS)).map(target_of));
+        chunk_motion.targets.clear();
+        chunk_motion.targets.extend((first..view.ids.len().min(first + CHUNK_ROWS)).map(target_of));
     });
     phase.run();
 }

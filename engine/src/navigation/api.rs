@@ -104,11 +104,10 @@ impl Simulation {
         out: &mut Vec<T>,
         part: impl Fn(Vec3) -> T,
     ) -> Result<()> {
-        let location = self.state.world.slots.locate(agent)?;
+        let (crowd, row) = self.state.world.locate(agent)?;
         out.clear();
         if let Some(navigation) = &self.state.navigation {
-            let route = &self.state.world.crowds[location.crowd.index()].table.view().routes
-                [location.row as usize];
+            let route = &crowd.table.view().routes[row];
             out.extend(route.remaining(&navigation.waypoints).map(|waypoint| part(waypoint.point)));
         }
         Ok(())

@@ -9,15 +9,16 @@ use throng_systems::math::{Random, Vec2};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{CoverPoints, CoverQuery};
 
+use super::map::{best_cover, survey_cover};
 use super::orders::change_agent;
 use super::state::Navigation;
 use crate::AgentId;
 use crate::core::{Time, Workers};
-use crate::navigation::{best_cover, survey_cover};
+
 use crate::world::World;
 
 /// Metres within which an agent that has stopped keeps its claim.
-const KEEPS_WITHIN: f32 = 0.6;
+const KEEP_DISTANCE: f32 = 0.6;
 
 const REVIEWS_PER_SECOND: f32 = 2.0;
 
@@ -51,32 +52,34 @@ impl CoverClaims {
         self.cover.iter_mut().for_each(|cover| survey_cover(cover, terrain, bounds));
     }
 
-    pub(crate) fn is_claimed_by(&self, point: Vec2, id: AgentId) -> bool {
-        self.claims.get(&key(point)) == Some(&id)
+    pub(crate) fn is_claimed_by(&self, point: Vec2, agent: AgentId) -> bool {
+        self.claims.get(&key(point)) == Some(&agent)
     }
 
-    fn is_free_for(&self, point: Vec2, id: AgentId) -> bool {
-        self.claims.get(&key(point)).is_none_or(|&holder| holder == id)
+    fn is_free_for(&self, point: Vec2, agent: AgentId) -> bool {
+        self.claims.get(&key(point)).is_none_or(|&holder| holder == agent)
     }
 
     /// The best cover point that no other agent has claimed.
     pub(crate) fn best(
         &self,
-        (id, agent): (AgentId, CoverQuery),
+        agent: AgentId,
+        query: CoverQuery,
         terrain: &Terrain,
     ) -> Option<Vec2> {
-        best_cover(self.cover.as_ref()?, terrain, agent, |point| self.is_free_for(point, id))
+        best_cover(self.cover.as_ref()?, terrain, query, |point| self.is_free_for(point, agent))
     }
 
     /// Whether the agent has claimed `point`, and is hidden from the threat there.
     pub(crate) fn still_serves(
         &self,
         point: Vec2,
-        (id, agent): (AgentId, CoverQuery),
+        agent: AgentId,
+        query: CoverQuery,
         terrain: &Terrain,
     ) -> bool {
-        self.is_claimed_by(point, id)
-            && terrain.walls().is_some_and(|walls| agent.is_hidden_at(point, walls))
+        self.is_claimed_by(point, agent)
+            && terrain.walls().is_some_and(|walls| query.is_hidden_at(point, walls))
     }
 }
 
@@ -87,19 +90,19 @@ impl CoverClaims {
         &mut self,
         world: &mut World,
         navigation: Option<&mut Navigation>,
-        id: AgentId,
+        agent: AgentId,
         wanted: Vec2,
-        agent: CoverQuery,
+        query: CoverQuery,
     ) {
-        let is_free = self.is_free_for(wanted, id);
+        let is_free = self.is_free_for(wanted, agent);
         let point = if is_free {
             Some(wanted)
         } else {
-            navigation.as_ref().and_then(|navigation| self.best((id, agent), navigation.terrain()))
+            navigation.as_ref().and_then(|navigation| self.best(agent, query, navigation.terrain()))
         };
-        self.claims.extend(point.map(|point| (key(point), id)));
+        self.claims.extend(point.map(|point| (key(point), agent)));
         if !is_free {
-            _ = change_agent(world, navigation, id, |columns, row, _| {
+            _ = change_agent(world, navigation, agent, |columns, row, _| {
                 if columns.orders[row].is_travelling() && columns.goals[row] == wanted {
                     let kind = if point.is_some() { OrderKind::Travel } else { OrderKind::None };
                     columns.set_order(
@@ -118,13 +121,10 @@ impl CoverClaims {
         let views: Vec<_> = world.crowds.iter().map(|crowd| crowd.table.view()).collect();
         self.claims.retain(|point, holder| {
             world.slots.find(*holder).is_some_and(|at| {
-                let (view, row, point) = (
-                    &views[at.crowd.index()],
-                    at.row as usize,
-                    Vec2::from(point.map(f32::from_bits)),
-                );
+                let (crowd, row) = at.indices();
+                let (view, point) = (&views[crowd], Vec2::from(point.map(f32::from_bits)));
                 view.orders[row].seeks_goal() && view.goals[row] == point
-                    || view.positions[row].distance(point) <= KEEPS_WITHIN
+                    || view.positions[row].distance(point) <= KEEP_DISTANCE
             })
         });
     }

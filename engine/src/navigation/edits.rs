@@ -6,14 +6,14 @@ use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec2;
 use throng_systems::nav::{PathQueue, Terrain};
 
+use super::map::Profile;
 use super::state::Navigation;
-use crate::navigation::Profile;
 use crate::world::World;
 use crate::{Error, Map, Result};
 
 /// Every agent is tested against every edit, so more edits than this in one tick are merged into
 /// one.
-const MOST_EDITS: usize = 16;
+const MAX_EDITS: usize = 16;
 
 /// A box in which the map has changed.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -32,7 +32,7 @@ impl Edit {
         point.distance(point.max(self.bounds.0).min(self.bounds.1))
     }
 
-    fn joined(self, other: Self) -> Self {
+    fn merged(self, other: Self) -> Self {
         Self {
             bounds: (self.bounds.0.min(other.bounds.0), self.bounds.1.max(other.bounds.1)),
             blocks: self.blocks || other.blocks,
@@ -53,8 +53,8 @@ impl Navigation {
     /// Queues an edit for the next tick, in which agents react to it.
     pub(crate) fn queue_edit(&mut self, edit: Edit) {
         self.edits.push(edit);
-        if self.edits.len() > MOST_EDITS {
-            let all = self.edits.drain(..).fold(edit, Edit::joined);
+        if self.edits.len() > MAX_EDITS {
+            let all = self.edits.drain(..).fold(edit, Edit::merged);
             self.edits.push(all);
         }
     }
@@ -99,8 +99,8 @@ impl Navigation {
         let Self { fields, path_queues, .. } = self;
         fields.reset(|ticket| {
             if let Some(at) = world.slots.find(crate::AgentId::from_bits(ticket.0)) {
-                let routes = world.crowds[at.crowd.index()].table.columns().routes;
-                path_queues.take_back(ticket, &mut routes[at.row as usize]);
+                let (crowd, row) = at.indices();
+                path_queues.take_back(ticket, &mut world.crowds[crowd].table.columns().routes[row]);
             }
         });
     }

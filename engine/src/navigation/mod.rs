@@ -20,7 +20,7 @@ pub use features::{Area, Link, Obstacle, Waypoints};
 pub(crate) use level::buffer_files;
 pub use level::{Bake, BakedLevel, Level, Up};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
-pub(crate) use map::{Profile, best_cover, check_size, pick_place, reach_from, survey_cover};
+pub(crate) use map::{check_size, pick_place, reach_from};
 pub(crate) use obstacles::Obstacles;
 pub(crate) use orders::{
     ask_if_wanted, change_agent, check_goal, check_position, give_order, set_profile, teleport,

@@ -5,8 +5,8 @@ use std::fmt;
 use throng_systems::math::Vec3;
 use throng_systems::nav::{Finder, PathExtent, PostProcess};
 
+use super::map::Profile;
 use crate::core::limits::RADIUS;
-use crate::navigation::Profile;
 use crate::{Error, LinkId, Map, Place, Result, Routing};
 
 /// A path that was found.
@@ -41,7 +41,7 @@ pub struct PathFinder {
     map: Map,
     profile: Profile,
     radius: f32,
-    finish: PostProcess,
+    post_process: PostProcess,
     finder: Finder,
     path: Path,
 }
@@ -59,20 +59,25 @@ impl PathFinder {
     /// A finder for the paths that an agent of `radius` would walk: clear of walls, pulled taut, and
     /// ending where it has room.
     pub fn for_body(map: &Map, routing: impl Into<Routing>, radius: f32) -> Result<Self> {
-        let finish = PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 };
-        Self::prepared(map, &routing.into(), RADIUS.check("radius", radius)?, finish)
+        let post_process = PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 };
+        Self::prepared(map, &routing.into(), RADIUS.check("radius", radius)?, post_process)
     }
 
-    fn prepared(map: &Map, routing: &Routing, radius: f32, finish: PostProcess) -> Result<Self> {
+    fn prepared(
+        map: &Map,
+        routing: &Routing,
+        radius: f32,
+        post_process: PostProcess,
+    ) -> Result<Self> {
         let no_layers =
             |_: &str| Err(Error::invalid("only the paths of agents can pay for influence"));
         let profile = Profile::new(routing, map, no_layers)?;
-        map.terrain().prepare(&profile.query([Vec3::ZERO; 2], radius, finish), false);
+        map.terrain().prepare(&profile.query(Vec3::ZERO, Vec3::ZERO, radius, post_process), false);
         Ok(Self {
             map: map.clone(),
             profile,
             radius,
-            finish,
+            post_process,
             finder: Finder::default(),
             path: Path::default(),
         })
@@ -91,11 +96,13 @@ impl PathFinder {
         let (terrain, path) = (self.map.terrain(), &mut self.path);
         if !terrain.has_heights() {
             start.z = 0.0;
-        } else if start.z.is_nan() || self.finish != PostProcess::Raw {
+        } else if start.z.is_nan() || self.post_process != PostProcess::Raw {
             let Some(ground) = terrain.snap_to_ground(start) else { return Ok(None) };
             start = ground;
         }
-        if !self.finder.find(terrain, &self.profile.query([start, goal], self.radius, self.finish))
+        if !self
+            .finder
+            .find(terrain, &self.profile.query(start, goal, self.radius, self.post_process))
         {
             return Ok(None);
         }

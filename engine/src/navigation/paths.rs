@@ -11,8 +11,8 @@ use throng_systems::nav::{
 };
 use throng_systems::sense::InfluenceSampler;
 
+use super::map::Profile;
 use super::state::Navigation;
-use crate::navigation::Profile;
 use crate::world::{Slots, World};
 use crate::{AgentId, Event, StepReport};
 
@@ -80,8 +80,8 @@ impl<'a> PathRequests<'a> {
 
     /// The query for a ticket; `None` if its agent is gone or no longer waits for a path.
     fn look_up(&self, ticket: Ticket) -> Option<(PathQuery<'a>, RequestContext)> {
-        let location = self.slots.find(AgentId::from_bits(ticket.0))?;
-        let ((config, view), row) = (&self.crowds[location.crowd.index()], location.row as usize);
+        let (crowd, row) = self.slots.find(AgentId::from_bits(ticket.0))?.indices();
+        let (config, view) = &self.crowds[crowd];
         let (route, radius) = (&view.routes[row], view.bodies[row].radius);
         (route.request == RequestState::Pending).then(|| {
             let lane = Random::keyed(self.seed, [purpose::LANE, ticket.0]).unit();
@@ -89,11 +89,8 @@ impl<'a> PathRequests<'a> {
                 PostProcess::Walkable { corner_spread: config.corner_spread, lane },
                 usize::from(route.context.profile),
             );
-            let query = self.profiles[profile].query(
-                [view.start(row), view.goal(row)],
-                radius,
-                post_process,
-            );
+            let query =
+                self.profiles[profile].query(view.start(row), view.goal(row), radius, post_process);
             (PathQuery { costs: self.costs[profile], ..query }, route.context)
         })
     }
@@ -123,7 +120,8 @@ pub(crate) fn deliver_paths(
             }
             let agent = AgentId::from_bits(ticket.0);
             let Some(location) = world.slots.find(agent) else { return };
-            let (columns, row) = (&mut crowds[location.crowd.index()], location.row as usize);
+            let (crowd, row) = location.indices();
+            let columns = &mut crowds[crowd];
             columns.routes[row].queued = Queued::No;
             match result {
                 PathResult::Cancelled => return,
@@ -132,7 +130,7 @@ pub(crate) fn deliver_paths(
                     return fields.defer(target, ticket);
                 }
                 PathResult::Path { waypoints, extent, end, is_outdated } => {
-                    set_out(columns, row, waypoints, (extent, end), pool);
+                    start_path(columns, row, waypoints, extent, end, pool);
                     match (is_outdated, extent) {
                         (true, PathExtent::Partial) => columns.routes[row].request_path(),
                         (true, _) => columns.shift_aim(row, end, terrain),
@@ -154,18 +152,20 @@ pub(crate) fn deliver_paths(
     report.path_work += fields.builder.take_work() as u64;
     fields.update(terrain, world.time.tick, |ticket| {
         if let Some(at) = world.slots.find(AgentId::from_bits(ticket.0)) {
-            path_queues.take_back(ticket, &mut crowds[at.crowd.index()].routes[at.row as usize]);
+            let (crowd, row) = at.indices();
+            path_queues.take_back(ticket, &mut crowds[crowd].routes[row]);
         }
     });
 }
 
 /// Has a row follow a new path that ends at `end`. An agent that was cut off resumes if the path
 /// gets it further.
-fn set_out(
+fn start_path(
     columns: &mut Columns<'_>,
     row: usize,
     waypoints: &[Waypoint],
-    (extent, end): (PathExtent, Vec3),
+    extent: PathExtent,
+    end: Vec3,
     pool: &mut WaypointPool,
 ) {
     let start = columns.view().start(row).truncate();

@@ -67,10 +67,10 @@ impl Revise<'_> {
             (is_hit && !is_on_link).then(|| depenetrate(columns, row, self.terrain)).flatten();
         for edit in self.edits {
             if edit.blocks {
-                self.after_loss(columns, row, edit, reach);
+                self.after_blocking(columns, row, edit, reach);
             }
             if edit.frees {
-                self.after_gain(columns, row, edit);
+                self.after_freeing(columns, row, edit);
             }
         }
         notice
@@ -85,7 +85,7 @@ impl Revise<'_> {
     }
 
     /// Requests a new path if an edit that blocks ground cuts the row's route or crowds its end.
-    fn after_loss(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit, reach: f32) {
+    fn after_blocking(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit, reach: f32) {
         let (order, route, terrain) = (columns.orders[row], columns.routes[row], self.terrain);
         if !order.has_goal() || order.kind == OrderKind::Unreachable {
             return;
@@ -109,7 +109,7 @@ impl Revise<'_> {
     }
 
     /// Requests a new path if an edit that frees ground may open or shorten the row's route.
-    fn after_gain(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) {
+    fn after_freeing(&self, columns: &mut Columns<'_>, row: usize, edit: &Edit) {
         let (order, route) = (columns.orders[row], columns.routes[row]);
         // An order that a tree has seen fail is not taken up again.
         if !order.seeks_goal() {

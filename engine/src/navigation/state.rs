@@ -9,8 +9,8 @@ use throng_systems::nav::{
 };
 
 use super::edits::Edit;
+use super::map::Profile;
 use super::obstacles::Obstacles;
-use crate::navigation::Profile;
 use crate::world::World;
 use crate::{AgentId, Error, Map, Result, Routing};
 
@@ -20,7 +20,7 @@ const PATH_QUEUES: usize = 16;
 /// Units of work per agent and tick, when no request waits and when `BACKLOG` requests do.
 const WORK_PER_AGENT: [usize; 2] = [4, 6];
 const BACKLOG: usize = 2000;
-const LEAST_BUDGET: usize = 200_000;
+const MIN_BUDGET: usize = 200_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Navigation {
@@ -128,7 +128,8 @@ impl Navigation {
     pub(crate) fn prepare(&self, profile: u16, radius: f32) {
         let profile = &self.profiles[usize::from(profile)];
         let query = profile.query(
-            [Vec3::ZERO; 2],
+            Vec3::ZERO,
+            Vec3::ZERO,
             radius,
             PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 },
         );
@@ -144,7 +145,7 @@ impl Navigation {
     pub(crate) fn budget(&self, agents: usize) -> usize {
         let [calm, busy] = WORK_PER_AGENT;
         let per_agent = calm + (busy - calm) * self.pending().min(BACKLOG) / BACKLOG;
-        self.budget.map_or((per_agent * agents).max(LEAST_BUDGET), |units| units as usize)
+        self.budget.map_or((per_agent * agents).max(MIN_BUDGET), |units| units as usize)
     }
 }
 

@@ -17,7 +17,7 @@ use crate::navigation::check_position;
 use crate::{AgentId, Error, ErrorKind, Map, ObjectId, Place, Result, SmartObject};
 
 /// The most slots of an object, and the most agents in its queue.
-const MOST_PLACES: usize = 10_000;
+const MAX_SLOTS: usize = 10_000;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Object {
@@ -168,20 +168,20 @@ impl Objects {
         self.kinds[object.kind].vacancies += 1;
         object.uses += u64::from(has_used);
         object.queue.retain(|&other| other != agent);
-        let mut call = |agent: AgentId, place: Vec3, has_slot: bool| {
+        let mut move_up = |agent: AgentId, place: Vec3, has_slot: bool| {
             self.bookings
                 .entry(agent)
                 .and_modify(|booking| *booking = Booking { place, has_slot, ..*booking });
         };
         if let Some((place, user)) = object.slots.iter_mut().find(|slot| slot.1 == Some(agent)) {
-            *user = object.queue.pop_front().inspect(|&next| call(next, *place, true));
+            *user = object.queue.pop_front().inspect(|&next| move_up(next, *place, true));
             object.users -= usize::from(user.is_none());
         }
         object
             .queue
             .iter()
             .zip(&object.line)
-            .for_each(|(&waiting, &place)| call(waiting, place, false));
+            .for_each(|(&waiting, &place)| move_up(waiting, place, false));
         Some(ObjectId(number))
     }
 
@@ -206,14 +206,14 @@ impl Objects {
 impl Objects {
     pub(crate) fn add(&mut self, object: &SmartObject, map: Option<&Map>) -> Result<ObjectId> {
         check_name("kind of object", &object.kind, std::iter::empty())?;
-        check_whole("the number of slots", object.slots.len(), 1..=MOST_PLACES)?;
+        check_whole("the number of slots", object.slots.len(), 1..=MAX_SLOTS)?;
         let slots = object
             .slots
             .iter()
             .map(|&slot| Ok((check_position(map, "a slot at", slot)?, None)))
             .collect::<Result<_>>()?;
         let (line, duration) =
-            (places_in_queue(object, map)?, TIME.check("duration", object.duration)?);
+            (queue_points(object, map)?, TIME.check("duration", object.duration)?);
         let kind = self.kind(&object.kind).unwrap_or_else(|_| {
             self.kinds.push(Kind {
                 name: object.kind.clone(),
@@ -244,7 +244,7 @@ impl Objects {
 }
 
 /// Evenly spaced points along an object's queue, from its head.
-fn places_in_queue(object: &SmartObject, map: Option<&Map>) -> Result<Vec<Vec3>> {
+fn queue_points(object: &SmartObject, map: Option<&Map>) -> Result<Vec<Vec3>> {
     let (spacing, what) = (RANGE.check("spacing", object.spacing)?, "the queue at");
     let corners: Vec<Vec3> = object
         .queue
@@ -255,7 +255,7 @@ fn places_in_queue(object: &SmartObject, map: Option<&Map>) -> Result<Vec<Vec3>>
     for leg in corners.windows(2) {
         let length = leg[0].distance(leg[1]);
         while along <= length + 1e-3 {
-            check_whole("the number of places in the queue", places.len() + 1, 0..=MOST_PLACES)?;
+            check_whole("the number of places in the queue", places.len() + 1, 0..=MAX_SLOTS)?;
             places.push(check_position(
                 map,
                 what,

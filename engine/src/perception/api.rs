@@ -61,28 +61,24 @@ impl Simulation {
     /// Fills `memory` with what an agent remembers: the agents in sight, nearest first, and then
     /// the rest, newest first.
     pub fn read_memory(&self, agent: AgentId, memory: &mut Vec<Recollection>) -> Result<()> {
-        let at = self.state.world.slots.locate(agent)?;
-        let (crowd, row, now) = (
-            &self.state.world.crowds[at.crowd.index()],
-            at.row as usize,
-            self.state.world.time.tick,
-        );
+        let (crowd, row) = self.state.world.locate(agent)?;
+        let now = self.state.world.time.tick;
         let count =
             crowd.table.view().percepts.get(row).map_or(0, |percept| percept.remembered.into());
         memory.clear();
         memory.extend(
             crowd.recollections[row * crowd.config.memory_capacity()..][..count].iter().map(
-                |known| Recollection {
-                    who: recalled_agent(known),
-                    team: (known.source != NOBODY).then(|| known.teams.trailing_zeros()),
-                    is_visible: known.is_visible,
-                    sense: match known.sense {
+                |record| Recollection {
+                    who: recalled_agent(record),
+                    team: (record.source != NOBODY).then(|| record.teams.trailing_zeros()),
+                    is_visible: record.is_visible,
+                    sense: match record.sense {
                         sense::Sense::Sight => Sense::Sight,
                         sense::Sense::Hearing => Sense::Hearing,
                         sense::Sense::Smell => Sense::Smell,
                     },
-                    position: known.position.into(),
-                    tick: now - u64::from((now as u32).wrapping_sub(known.step)),
+                    position: record.position.into(),
+                    tick: now - u64::from((now as u32).wrapping_sub(record.step)),
                 },
             ),
         );

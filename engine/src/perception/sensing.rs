@@ -17,11 +17,11 @@ use crate::AgentId;
 use crate::world::{ChunkIndex, PerChunk, Slots, SpatialIndex};
 
 /// Walls beyond this many make a sound no fainter.
-const MOST_WALLS: u32 = 16;
+const MAX_WALLS: u32 = 16;
 
 /// For each memory record, this many of the loudest sounds are tested against the walls. Fainter
 /// sounds are drowned out.
-const TRIES: usize = 4;
+const SOUNDS_PER_RECORD: usize = 4;
 
 /// For each kind of change to a memory, whether a tree, a script or the host wants a message about
 /// it.
@@ -51,14 +51,21 @@ struct SensingChunk<'a> {
     first_row: usize,
     percepts: &'a mut [Percept],
     recollections: &'a mut [MemoryRecord],
-
-    is_told: WantedChanges,
+    wanted: WantedChanges,
     index: &'a ChunkIndex,
     changes: &'a mut Changes,
 }
 
+/// What all observers of a chunk have in common.
+struct Observers<'a> {
+    senses: &'a Senses,
+    /// The sight of other teams, and then of the crowd's own.
+    sights: &'a [Option<Sight>; 2],
+    view: &'a View<'a>,
+}
+
 /// Buffers that each agent of a chunk uses in turn.
-struct Lists<'a> {
+struct Buffers<'a> {
     sightings: ArenaVec<'a, Sighting>,
     sounds: ArenaVec<'a, (f32, Sound)>,
     noticed: ArenaVec<'a, MemoryRecord>,
@@ -81,17 +88,17 @@ impl<'a> Sensing<'a> {
         let work = self.crowds.iter().zip(memories).enumerate().flat_map(
             |(crowd, ((config, view), (percepts, recollections)))| {
                 let count = view.ids.len().div_ceil(CHUNK_ROWS);
-                let notes = per_chunk
+                let outputs = per_chunk
                     .0
                     .split_off(..count)
                     .unwrap_or_default()
                     .iter()
                     .zip(take_front(&mut per_chunk.1, count));
-                let is_told = wanted_by(crowd);
+                let wanted = wanted_by(crowd);
                 let chunks = percepts
                     .chunks_mut(CHUNK_ROWS)
                     .zip(recollections.chunks_mut(CHUNK_ROWS * config.memory_capacity().max(1)));
-                chunks.zip(notes).zip((0..).step_by(CHUNK_ROWS)).map(
+                chunks.zip(outputs).zip((0..).step_by(CHUNK_ROWS)).map(
                     move |(((percepts, recollections), (index, changes)), first_row)| {
                         SensingChunk {
                             config,
@@ -99,7 +106,7 @@ impl<'a> Sensing<'a> {
                             first_row,
                             percepts,
                             recollections,
-                            is_told,
+                            wanted,
                             index,
                             changes,
                         }
@@ -117,7 +124,7 @@ impl<'a> Sensing<'a> {
             first_row,
             percepts,
             recollections,
-            is_told,
+            wanted,
             index,
             changes,
         } = chunk;
@@ -130,7 +137,8 @@ impl<'a> Sensing<'a> {
                 .map(|sight| Sight { teams: sight.teams & teams & present, ..sight })
                 .filter(|sight| sight.teams != 0)
         });
-        let lists = &mut Lists {
+        let observers = Observers { senses, sights: &sights, view };
+        let buffers = &mut Buffers {
             sightings: ArenaVec::new_in(arena),
             sounds: ArenaVec::new_in(arena),
             noticed: ArenaVec::new_in(arena),
@@ -157,19 +165,18 @@ impl<'a> Sensing<'a> {
             });
             for at in set_bits(turn).map(|lane| offset + lane) {
                 let (percept, row) = (&mut percepts[at], first_row + at);
-                let room =
+                let records =
                     &mut recollections[at * senses.memory_capacity..][..senses.memory_capacity];
-                let tell = |change: MemoryChange, known: &MemoryRecord| {
-                    changes
-                        .extend(is_told[change as usize].then(|| (view.ids[row], change, *known)))
+                let on_change = |change: MemoryChange, known: &MemoryRecord| {
+                    changes.extend(wanted[change as usize].then(|| (view.ids[row], change, *known)))
                 };
                 let mut memory = PerceptionMemory {
-                    records: room,
+                    records,
                     count: percept.remembered.into(),
                     now: self.tick as u32,
-                    on_change: tell,
+                    on_change,
                 };
-                self.take_turn((senses, &sights), (view, row), percept, &mut memory, lists);
+                self.take_turn(&observers, row, percept, &mut memory, buffers);
                 let nearest =
                     memory.records[..memory.count].first().filter(|known| known.is_visible);
                 percept.seen =
@@ -183,11 +190,11 @@ impl<'a> Sensing<'a> {
     #[inline]
     fn take_turn(
         &self,
-        (senses, sights): (&Senses, &[Option<Sight>; 2]),
-        (view, row): (&View<'_>, usize),
+        &Observers { senses, sights, view }: &Observers<'_>,
+        row: usize,
         percept: &mut Percept,
         memory: &mut PerceptionMemory<'_, impl FnMut(MemoryChange, &MemoryRecord)>,
-        lists: &mut Lists<'_>,
+        buffers: &mut Buffers<'_>,
     ) {
         let (id, position, speed) =
             (view.ids[row], view.positions[row], view.velocities[row].length());
@@ -200,11 +207,12 @@ impl<'a> Sensing<'a> {
             self.look(
                 sights,
                 &Observer { id: id.slot, position, facing: percept.facing },
-                (&memory.records[..memory.count], senses.max_visible),
-                lists,
+                &memory.records[..memory.count],
+                senses.max_visible,
+                buffers,
             );
-            if memory.count + lists.noticed.len() > 0 {
-                memory.see(&lists.noticed);
+            if memory.count + buffers.noticed.len() > 0 {
+                memory.see(&buffers.noticed);
             }
         }
         if let Some((layer, _)) = senses
@@ -217,8 +225,8 @@ impl<'a> Sensing<'a> {
         }
         if let Some(hearing) = &senses.hearing {
             let since = std::mem::replace(&mut percept.unheard_from, memory.now.wrapping_add(1));
-            self.listen((hearing, senses), (id, view.place(row)), since, lists);
-            lists.noticed.iter().rev().for_each(|&heard| memory.notice(heard));
+            self.listen(hearing, senses, id, view.place(row), since, buffers);
+            buffers.noticed.iter().rev().for_each(|&heard| memory.notice(heard));
         }
         memory.expire(senses.memory_steps);
     }
@@ -230,23 +238,27 @@ impl<'a> Sensing<'a> {
         &self,
         sights: &[Option<Sight>; 2],
         observer: &Observer,
-        (known, most): (&[MemoryRecord], usize),
-        lists: &mut Lists<'_>,
+        known: &[MemoryRecord],
+        limit: usize,
+        buffers: &mut Buffers<'_>,
     ) {
-        let who = |slot: u32| self.slots.id_at(slot).to_bits();
+        let id_bits = |slot: u32| self.slots.id_at(slot).to_bits();
         let was_seen =
-            |slot: u32| known.iter().any(|known| known.is_visible && known.source == who(slot));
-        let is_unhidden = |other: &Sighting, range| self.is_in_sight(observer, other, range);
-        let Lists { sightings, noticed, .. } = lists;
+            |slot: u32| known.iter().any(|known| known.is_visible && known.source == id_bits(slot));
+        let is_unblocked = |other: &Sighting, range| self.is_in_sight(observer, other, range);
+        let Buffers { sightings, noticed, .. } = buffers;
         sightings.clear();
         for sight in sights.iter().flatten() {
-            if sightings.len() < most {
-                let are_few = sight.teams & !self.targets.teams == 0;
+            if sightings.len() < limit {
+                let is_in_target_grid = sight.teams & !self.targets.teams == 0;
                 sight.look(
-                    (self.set, if are_few { &self.targets.grid } else { &self.index.grid }),
-                    (observer, most - sightings.len()),
+                    (
+                        self.set,
+                        if is_in_target_grid { &self.targets.grid } else { &self.index.grid },
+                    ),
+                    (observer, limit - sightings.len()),
                     was_seen,
-                    is_unhidden,
+                    is_unblocked,
                     sightings,
                 );
             }
@@ -257,7 +269,7 @@ impl<'a> Sensing<'a> {
             noticed.push(MemoryRecord {
                 radius: other.radius,
                 ..MemoryRecord::new(
-                    (who(other.id), other.team_bit),
+                    (id_bits(other.id), other.team_bit),
                     other.position,
                     Sense::Sight,
                     self.tick as u32,
@@ -274,8 +286,8 @@ impl<'a> Sensing<'a> {
             return walls.is_clear(observer.position, other.position, 0.0);
         }
         let place = |slot: u32| {
-            let at = self.slots.find(self.slots.id_at(slot))?;
-            Some(self.crowds[at.crowd.index()].1.place(at.row as usize))
+            let (crowd, row) = self.slots.find(self.slots.id_at(slot))?.indices();
+            Some(self.crowds[crowd].1.place(row))
         };
         place(observer.id)
             .zip(place(other.id))
@@ -286,10 +298,12 @@ impl<'a> Sensing<'a> {
     /// its memory holds.
     fn listen(
         &self,
-        (hearing, senses): (&Hearing, &Senses),
-        (id, place): (AgentId, Vec3),
+        hearing: &Hearing,
+        senses: &Senses,
+        id: AgentId,
+        place: Vec3,
         since: u32,
-        lists: &mut Lists<'_>,
+        buffers: &mut Buffers<'_>,
     ) {
         let is_behind =
             |source: Vec3, count: u32| match self.terrain.map(|terrain| (terrain, terrain.walls()))
@@ -303,21 +317,21 @@ impl<'a> Sensing<'a> {
                 Some((terrain, None)) => count == 1 && !terrain.is_clear(place, source, 0.0),
                 None => false,
             };
-        let mut tries = TRIES * senses.memory_capacity;
-        let is_news = |sound: &Sound| {
+        let mut tries = SOUNDS_PER_RECORD * senses.memory_capacity;
+        let is_new = |sound: &Sound| {
             sound.step.wrapping_sub(since).cast_signed() >= 0 && sound.source != id.to_bits()
         };
-        lists.noticed.clear();
+        buffers.noticed.clear();
         self.sounds.listen(
             (place, senses.teams, hearing.threshold),
-            is_news,
-            &mut lists.sounds,
+            is_new,
+            &mut buffers.sounds,
             |pressure, sound| {
                 if hearing
-                    .walls_to_mute(pressure, MOST_WALLS)
+                    .walls_to_mute(pressure, MAX_WALLS)
                     .is_none_or(|count| !is_behind(sound.position, count))
                 {
-                    lists.noticed.push(MemoryRecord::new(
+                    buffers.noticed.push(MemoryRecord::new(
                         (sound.source, sound.teams),
                         sound.position.truncate(),
                         Sense::Hearing,
@@ -325,7 +339,7 @@ impl<'a> Sensing<'a> {
                     ));
                 }
                 tries -= 1;
-                tries > 0 && lists.noticed.len() < senses.memory_capacity
+                tries > 0 && buffers.noticed.len() < senses.memory_capacity
             },
         );
     }

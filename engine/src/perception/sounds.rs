@@ -18,10 +18,7 @@ pub(crate) fn make_sound(
 ) -> Result<()> {
     let (place, pressure) =
         (place.checked("place")?, Hearing::pressure(LOUDNESS.check("decibels", decibels)?));
-    let crowd = maker
-        .map(|maker| world.slots.locate(maker))
-        .transpose()?
-        .map(|at| &world.crowds[at.crowd.index()]);
+    let crowd = maker.map(|maker| world.locate(maker)).transpose()?.map(|(crowd, _)| crowd);
     let ground =
         || terrain.and_then(|terrain| terrain.snap_to_ground(place)).map_or(0.0, |ground| ground.z);
     let has_heights = terrain.is_some_and(|terrain| terrain.has_heights());
@@ -42,8 +39,8 @@ pub(crate) fn file_sounds(sounds: &mut SoundIndex, world: &World) {
         .iter()
         .filter_map(|crowd| Some((crowd, crowd.config.senses.as_ref()?.hearing?)));
     let (period, faintest) =
-        listeners.clone().fold((1, f32::MAX), |(longest, faintest), (crowd, ears)| {
-            (longest.max(crowd.config.thinking.period), faintest.min(ears.threshold))
+        listeners.clone().fold((1, f32::MAX), |(longest, faintest), (crowd, hearing)| {
+            (longest.max(crowd.config.thinking.period), faintest.min(hearing.threshold))
         });
     // An agent that is far, or that keeps moving to other rows, can miss any number of turns.
     let now = world.time.tick as u32;

@@ -9,9 +9,9 @@ use crate::core::Workers;
 use crate::world::{CrowdState, SpatialIndex, World, bodies, chunks};
 
 /// Teams get the grid if at most one agent in this many belongs to them.
-const RARITY: usize = 8;
+const MIN_AGENTS_PER_TARGET: usize = 8;
 /// With fewer agents in all, a second grid does not pay.
-const LEAST_AGENTS: usize = 1000;
+const MIN_AGENTS: usize = 1000;
 
 /// The grid of the small teams. Sight finds the same agents in it as in the grid of all.
 #[derive(Default)]
@@ -32,8 +32,8 @@ pub(crate) fn index_targets(
 ) {
     let (TargetGrid { teams, grid, buckets, entries }, set, all) =
         (targets, *set, world.slots.living());
-    *teams = if all < LEAST_AGENTS { 0 } else { rare_targets(&world.crowds, all) };
-    let (teams, count) = (*teams, members(&world.crowds, *teams));
+    *teams = if all < MIN_AGENTS { 0 } else { rare_targets(&world.crowds, all) };
+    let (teams, count) = (*teams, count_members(&world.crowds, *teams));
     if teams == 0 {
         return;
     }
@@ -44,7 +44,7 @@ pub(crate) fn index_targets(
             SortBucket::default,
         );
         entries.resize(count, SortEntry::default());
-        let stride = count.div_ceil(StripLayout::SAMPLES / RARITY).max(1);
+        let stride = count.div_ceil(StripLayout::SAMPLES / MIN_AGENTS_PER_TARGET).max(1);
         let sample = crowds.flat_map(|crowd| crowd.table.view().positions.iter().step_by(stride));
         let mut sampled_y = bumpalo::collections::Vec::new_in(arena);
         sampled_y.extend(sample.map(|position| position.y));
@@ -55,14 +55,14 @@ pub(crate) fn index_targets(
     let (layout, mut unfilled, mut first_grid_index) = (&grid.layout, &mut entries[..], 0);
     let work = chunks(&mut world.crowds).filter(|chunk| chunk.config.team_bit & teams != 0);
     let work = work.zip(&mut *buckets).map(|(chunk, bucket)| {
-        let room = (first_grid_index, take_front(&mut unfilled, chunk.rows()));
+        let output = (first_grid_index, take_front(&mut unfilled, chunk.rows()));
         first_grid_index += chunk.rows() as u32;
-        (chunk, bucket, room)
+        (chunk, bucket, output)
     });
     let mut phase = scheduler.phase("group");
-    phase.job("index", 5 * count, work, move |(chunk, bucket, room), arena| {
+    phase.job("index", 5 * count, work, move |(chunk, bucket, output), arena| {
         let offsets = arena.alloc_slice_fill_copy(chunk.rows(), 0);
-        bucket.fill((set, layout), room, chunk.columns.positions, bodies(&chunk), offsets);
+        bucket.fill((set, layout), output, chunk.columns.positions, bodies(&chunk), offsets);
     });
     phase.run();
 
@@ -74,7 +74,7 @@ pub(crate) fn index_targets(
     phase.run();
 }
 
-fn members(crowds: &[CrowdState], teams: u32) -> usize {
+fn count_members(crowds: &[CrowdState], teams: u32) -> usize {
     crowds
         .iter()
         .filter(|crowd| crowd.config.team_bit & teams != 0)
@@ -86,8 +86,10 @@ fn members(crowds: &[CrowdState], teams: u32) -> usize {
 /// agents.
 fn rare_targets(crowds: &[CrowdState], all: usize) -> u32 {
     let sights = crowds.iter().filter_map(|crowd| crowd.config.senses.as_ref()?.sight);
-    sights.fold(0, |teams, sight| match members(crowds, teams | sight.teams) * RARITY <= all {
-        true => teams | sight.teams,
-        false => teams,
+    sights.fold(0, |teams, sight| {
+        match count_members(crowds, teams | sight.teams) * MIN_AGENTS_PER_TARGET <= all {
+            true => teams | sight.teams,
+            false => teams,
+        }
     })
 }

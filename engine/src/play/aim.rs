@@ -72,9 +72,9 @@ impl AimAssist {
             (RANGE.check("range", self.range)?, SHARE.check("strength", self.strength)?);
         let widest = ANGLE.check("angle", self.angle)?.to_radians() / 2.0;
         let (teams, state) = (check_teams(self.teams.as_deref())?, &*simulation.state);
-        let at = state.world.slots.locate(agent)?;
-        let own = state.world.crowds[at.crowd.index()].table.view();
-        let (from, facing) = (own.place(at.row as usize), own.facing(at.row as usize));
+        let (crowd, row) = state.world.locate(agent)?;
+        let own = crowd.table.view();
+        let (from, facing) = (own.place(row), own.facing(row));
         let pointing: Vec2 = check_point("the direction", pointing.into())?.normalize_or(facing);
 
         let mut candidates = Vec::new();

@@ -38,7 +38,7 @@ impl Binding {
 }
 
 /// A control's name in lower case, since names match in any case.
-pub(super) fn plain(control: &str) -> String {
+pub(super) fn normalise_control(control: &str) -> String {
     control.trim().to_lowercase()
 }
 
@@ -96,7 +96,7 @@ impl Bindings {
     pub(super) fn checked(&self) -> Result<Vec<Binding>> {
         DURATION.check("sequence_gap", self.sequence_gap)?;
         let read = |(action, trigger, scale): &(String, String, f32)| {
-            let chord = |chord: &str| chord.split('+').map(plain).collect::<Vec<_>>();
+            let chord = |chord: &str| chord.split('+').map(normalise_control).collect::<Vec<_>>();
             let chords: Vec<_> = trigger.split(',').map(chord).collect();
             if chords.iter().flatten().any(String::is_empty) {
                 return Err(Error::invalid(format!(

@@ -11,12 +11,12 @@ use crate::core::limits::LAG;
 use crate::{Map, Place, Result};
 
 /// Degrees up or down that a player can look.
-const STEEPEST: f32 = 85.0;
+const MAX_PITCH: f32 = 85.0;
 /// The time constant, in seconds, with which a freed arm extends and the field of view changes.
-const EASING: f32 = 0.3;
+const EASING_SECONDS: f32 = 0.3;
 /// The degrees by which the hardest shake turns the view, and the seconds that it lasts.
 const SHAKE_ANGLE: f32 = 4.0;
-const SHAKE_LENGTH: f32 = 0.8;
+const SHAKE_SECONDS: f32 = 0.8;
 
 /// Where to draw from in one frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,7 +51,7 @@ struct Shot {
     age: f32,
     /// The smoothed position of the subject, or on a track the smoothed distance along the rail as
     /// x; `None` before the first frame.
-    trailing: Option<Vec3>,
+    smoothed: Option<Vec3>,
     /// The share of the arm that is extended.
     arm: f32,
     /// The share of the widening that is on.
@@ -76,7 +76,7 @@ pub struct CameraManager {
     /// The player's yaw and pitch, in degrees.
     look: [f32; 2],
     /// Radians from the player's yaw to the last view's yaw. They differ on a track.
-    swing: f32,
+    yaw_offset: f32,
     /// The strength of the shaking, from 0 to 1.
     shake: f32,
     /// Seconds of shaking.
@@ -87,7 +87,7 @@ impl CameraManager {
     /// A manager that starts with `camera`, looking along x.
     pub fn new(camera: Camera) -> Result<Self> {
         let mut manager =
-            Self { shots: Vec::new(), look: [0.0; 2], swing: 0.0, shake: 0.0, phase: 0.0 };
+            Self { shots: Vec::new(), look: [0.0; 2], yaw_offset: 0.0, shake: 0.0, phase: 0.0 };
         manager.blend_to(camera, 0.0).map(|()| manager)
     }
 
@@ -95,7 +95,7 @@ impl CameraManager {
     pub fn blend_to(&mut self, camera: Camera, seconds: f32) -> Result<()> {
         camera.check()?;
         let blend = LAG.check("the time to blend", seconds)?;
-        self.shots.push(Shot { camera, blend, age: 0.0, trailing: None, arm: 1.0, widened: 0.0 });
+        self.shots.push(Shot { camera, blend, age: 0.0, smoothed: None, arm: 1.0, widened: 0.0 });
         Ok(())
     }
 
@@ -104,7 +104,7 @@ impl CameraManager {
         if left.is_finite() && up.is_finite() {
             self.look = [
                 (self.look[0] + left).rem_euclid(360.0),
-                (self.look[1] + up).clamp(-STEEPEST, STEEPEST),
+                (self.look[1] + up).clamp(-MAX_PITCH, MAX_PITCH),
             ];
         }
     }
@@ -117,7 +117,7 @@ impl CameraManager {
     /// The [heading](crate::Controls::heading) for a `stick` whose x is to the right in the view, and y away from the eye.
     pub fn heading(&self, stick: impl Into<[f32; 2]>) -> [f32; 2] {
         let ([right, ahead], forward) =
-            (stick.into(), direction(self.look[0].to_radians() + self.swing));
+            (stick.into(), direction(self.look[0].to_radians() + self.yaw_offset));
         (forward * ahead - forward.perp() * right).into()
     }
 
@@ -140,17 +140,17 @@ impl CameraManager {
         self.shots.iter_mut().for_each(|shot| shot.age += seconds);
         self.shots.drain(..self.shots.iter().rposition(|shot| shot.age >= shot.blend).unwrap_or(0));
         let (look, terrain) = (self.look.map(f32::to_radians), map.map(Map::terrain));
-        let mut pose = self.shots[0].pose(seconds, (feet, speed), look, terrain);
+        let mut pose = self.shots[0].pose(seconds, feet, speed, look, terrain);
         for shot in &mut self.shots[1..] {
             let share = shot.age / shot.blend;
             pose = pose.toward(
-                shot.pose(seconds, (feet, speed), look, terrain),
+                shot.pose(seconds, feet, speed, look, terrain),
                 share * share * (3.0 - 2.0 * share),
             );
         }
 
-        self.swing = pose.yaw - look[0];
-        self.shake = (self.shake - seconds / SHAKE_LENGTH).max(0.0);
+        self.yaw_offset = pose.yaw - look[0];
+        self.shake = (self.shake - seconds / SHAKE_SECONDS).max(0.0);
         self.phase = if self.shake > 0.0 { (self.phase + seconds) % 1000.0 } else { 0.0 };
         // Each axis has two sines, whose rates share no period.
         let [yaw, pitch, roll] =
@@ -177,7 +177,7 @@ fn axes(yaw: f32, pitch: f32) -> (Vec3, Vec3) {
 
 /// The share of a gap that exponential smoothing closes in so many `seconds`. The motion is the
 /// same at any frame rate.
-fn caught_up(seconds: f32, lag: f32) -> f32 {
+fn smoothing_factor(seconds: f32, lag: f32) -> f32 {
     if lag > 0.0 { 1.0 - libm::expf(-seconds / lag) } else { 1.0 }
 }
 
@@ -197,39 +197,42 @@ impl Shot {
     fn pose(
         &mut self,
         seconds: f32,
-        (feet, speed): (Vec3, f32),
+        feet: Vec3,
+        speed: f32,
         [yaw, pitch]: [f32; 2],
         terrain: Option<&Terrain>,
     ) -> Pose {
         let Camera { rig, height, distance, lag, field_of_view, widening } = &self.camera;
         let head = feet + Vec3::Z * height;
-        self.widened +=
-            ((speed / widening.1.max(1e-3)).min(1.0) - self.widened) * caught_up(seconds, EASING);
+        self.widened += ((speed / widening.1.max(1e-3)).min(1.0) - self.widened)
+            * smoothing_factor(seconds, EASING_SECONDS);
         let pose = Pose {
             position: head,
             yaw,
             pitch,
             field_of_view: field_of_view + widening.0 * self.widened,
         };
-        let mut trail = |aim: Vec3| {
-            *self
-                .trailing
-                .insert(self.trailing.map_or(aim, |last| last.lerp(aim, caught_up(seconds, *lag))))
+        let mut smooth = |aim: Vec3| {
+            *self.smoothed.insert(
+                self.smoothed.map_or(aim, |last| last.lerp(aim, smoothing_factor(seconds, *lag))),
+            )
         };
         match rig {
             Rig::FirstPerson => pose,
             Rig::Follow => {
-                let end = trail(head) - axes(yaw, pitch).0 * distance;
+                let end = smooth(head) - axes(yaw, pitch).0 * distance;
                 // The arm shortens at once, and extends slowly.
                 let free = spring_arm::free_share(terrain, feet, head, end);
-                self.arm = free.min(self.arm + (free - self.arm) * caught_up(seconds, EASING));
+                self.arm = free
+                    .min(self.arm + (free - self.arm) * smoothing_factor(seconds, EASING_SECONDS));
                 Pose { position: head.lerp(end, self.arm), ..pose }
             }
             Rig::Overhead => {
-                Pose { position: trail(head) + Vec3::Z * distance, pitch: -PI / 2.0, ..pose }
+                Pose { position: smooth(head) + Vec3::Z * distance, pitch: -PI / 2.0, ..pose }
             }
             Rig::Track(points) => {
-                let position = along(points, trail(Vec3::X * metres_to_nearest(points, head)).x);
+                let position =
+                    point_along(points, smooth(Vec3::X * metres_to_nearest(points, head)).x);
                 let view = head - position;
                 let pitch = libm::atan2f(view.z, view.truncate().length());
                 Pose { position, yaw: libm::atan2f(view.y, view.x), pitch, ..pose }
@@ -239,19 +242,19 @@ impl Shot {
 }
 
 /// The start of each piece of a rail, its direction and its length.
-fn pieces(points: &[[f32; 3]]) -> impl Iterator<Item = (Vec3, Vec3, f32)> {
+fn segments(points: &[[f32; 3]]) -> impl Iterator<Item = (Vec3, Vec3, f32)> {
     points.windows(2).map(|ends| {
-        let (way, length) = (Vec3::from(ends[1]) - Vec3::from(ends[0])).normalize_and_length();
-        (ends[0].into(), way, length)
+        let (tangent, length) = (Vec3::from(ends[1]) - Vec3::from(ends[0])).normalize_and_length();
+        (ends[0].into(), tangent, length)
     })
 }
 
 /// How far along a rail its nearest point to `subject` is.
 fn metres_to_nearest(points: &[[f32; 3]], subject: Vec3) -> f32 {
     let (mut best, mut passed) = ((f32::MAX, 0.0), 0.0);
-    for (start, way, length) in pieces(points) {
-        let metres = (subject - start).dot(way).clamp(0.0, length);
-        let distance = subject.distance(start + way * metres);
+    for (start, tangent, length) in segments(points) {
+        let metres = (subject - start).dot(tangent).clamp(0.0, length);
+        let distance = subject.distance(start + tangent * metres);
         best = if distance < best.0 { (distance, passed + metres) } else { best };
         passed += length;
     }
@@ -259,10 +262,10 @@ fn metres_to_nearest(points: &[[f32; 3]], subject: Vec3) -> f32 {
 }
 
 /// The point so many `metres` along a rail.
-fn along(points: &[[f32; 3]], mut metres: f32) -> Vec3 {
-    for (start, way, length) in pieces(points) {
+fn point_along(points: &[[f32; 3]], mut metres: f32) -> Vec3 {
+    for (start, tangent, length) in segments(points) {
         if metres <= length {
-            return start + way * metres;
+            return start + tangent * metres;
         }
         metres -= length;
     }

@@ -6,11 +6,11 @@ use throng_io::unknown_name;
 use throng_systems::math::Vec2;
 
 use super::at_least_zero;
-use super::bindings::{Binding, Bindings, plain};
+use super::bindings::{Binding, Bindings, normalise_control};
 use crate::{Error, Result};
 
 /// A control is down if its absolute value is at least this.
-const DOWN: f32 = 0.5;
+const DOWN_THRESHOLD: f32 = 0.5;
 /// The share of a stick's travel that counts as none.
 const DEAD_ZONE: f32 = 0.15;
 
@@ -36,7 +36,7 @@ pub struct Input {
     /// The value of each control that is not 0.
     controls: BTreeMap<String, f32>,
     /// Controls that completed a chord, and so mean nothing by themselves until they are let go.
-    spent: BTreeSet<String>,
+    consumed: BTreeSet<String>,
     /// Recent presses and releases, the latest last.
     changes: Vec<Change>,
     /// The sum of the frame times, in seconds.
@@ -70,7 +70,7 @@ impl Change {
 
 impl Context {
     /// Whether this context hides `control` from the contexts below it.
-    fn takes(&self, control: &str) -> bool {
+    fn hides(&self, control: &str) -> bool {
         let uses = |(binding, _): &(Binding, bool)| binding.lone_control() == Some(control);
         self.bindings.is_exclusive || self.triggers.iter().any(uses)
     }
@@ -147,21 +147,22 @@ impl Input {
     /// mouse's motion. A control is down from 0.5 either way. Set changes in the order in which
     /// they happened.
     pub fn set(&mut self, control: &str, value: f32) {
-        let (control, value) = (plain(control), if value.is_finite() { value } else { 0.0 });
+        let (control, value) =
+            (normalise_control(control), if value.is_finite() { value } else { 0.0 });
         let old = match value {
             0.0 => self.controls.remove(&control),
             _ => self.controls.insert(control.clone(), value),
         };
-        match (old.unwrap_or(0.0).abs() >= DOWN, value.abs() >= DOWN) {
-            (false, true) => self.note(control),
+        match (old.unwrap_or(0.0).abs() >= DOWN_THRESHOLD, value.abs() >= DOWN_THRESHOLD) {
+            (false, true) => self.record_change(control),
             (true, false) => {
-                self.spent.remove(&control);
+                self.consumed.remove(&control);
                 for (binding, is_held) in
                     self.contexts.iter_mut().flat_map(|context| &mut context.triggers)
                 {
                     *is_held &= !binding.last().contains(&control);
                 }
-                self.note(control);
+                self.record_change(control);
             }
             _ => {}
         }
@@ -175,7 +176,7 @@ impl Input {
     }
 
     /// Records that a control has gone down or come up, which may complete chords and sequences.
-    fn note(&mut self, control: String) {
+    fn record_change(&mut self, control: String) {
         let triggers = self.active.iter().flat_map(|&index| &self.contexts[index].triggers);
         let compound =
             triggers.map(|(binding, _)| binding).filter(|binding| binding.lone_control().is_none());
@@ -184,7 +185,7 @@ impl Input {
         if !parts.contains(&&control) {
             return;
         }
-        let down = self.controls.iter().filter(|(_, value)| value.abs() >= DOWN);
+        let down = self.controls.iter().filter(|(_, value)| value.abs() >= DOWN_THRESHOLD);
         let change = Change {
             control: control.clone(),
             time: self.now,
@@ -205,9 +206,9 @@ impl Input {
                 *is_held |= size.is_some() && size == widest;
             }
             if is_press && widest > Some(1) {
-                self.spent.insert(control);
+                self.consumed.insert(control);
                 break;
-            } else if context.takes(&control) {
+            } else if context.hides(&control) {
                 break;
             }
         }
@@ -219,12 +220,14 @@ impl Input {
         for (depth, &index) in self.active.iter().enumerate() {
             let above = || self.active[depth + 1..].iter().map(|&index| &self.contexts[index]);
             for (binding, is_held) in &self.contexts[index].triggers {
-                let is_taken = |control: &String| above().any(|context| context.takes(control));
+                let is_hidden = |control: &String| above().any(|context| context.hides(control));
                 let is_on = binding
                     .lone_control()
-                    .map_or(*is_held, |control| !self.spent.contains(control));
-                let key =
-                    binding.last().last().filter(|_| is_on && !binding.last().iter().any(is_taken));
+                    .map_or(*is_held, |control| !self.consumed.contains(control));
+                let key = binding
+                    .last()
+                    .last()
+                    .filter(|_| is_on && !binding.last().iter().any(is_hidden));
                 let value = key.and_then(|key| self.controls.get(key));
                 if let Some(value) = value {
                     *values.entry(binding.action.clone()).or_default() += value * binding.scale;
@@ -233,7 +236,7 @@ impl Input {
         }
         let only_in = |a: &BTreeMap<String, f32>, b: &BTreeMap<String, f32>| -> Vec<String> {
             let is_down = |values: &BTreeMap<String, f32>, action: &String| {
-                values.get(action).is_some_and(|value| value.abs() >= DOWN)
+                values.get(action).is_some_and(|value| value.abs() >= DOWN_THRESHOLD)
             };
             a.keys().filter(|action| is_down(a, action) && !is_down(b, action)).cloned().collect()
         };
@@ -257,7 +260,7 @@ impl Input {
 
     /// Whether an action's value is 0.5 or more, either way.
     pub fn is_down(&self, action: &str) -> bool {
-        self.value(action).abs() >= DOWN
+        self.value(action).abs() >= DOWN_THRESHOLD
     }
 
     /// Whether an action went down in this frame, however briefly.

@@ -4,7 +4,7 @@ use super::at_least_zero;
 use crate::{AgentId, Event};
 
 /// The speed of a landing or a bump, in metres per second, that gives a motor full strength.
-const HARDEST: f32 = 10.0;
+const FULL_STRENGTH_SPEED: f32 = 10.0;
 
 /// What to set a pad's motors to, each from 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -43,12 +43,20 @@ impl Rumble {
         for event in events {
             match *event {
                 Event::Landed { agent: who, speed } if who == agent => {
-                    self.pulse(speed / HARDEST, 0.3 * speed / HARDEST, 0.25);
+                    self.pulse(
+                        speed / FULL_STRENGTH_SPEED,
+                        0.3 * speed / FULL_STRENGTH_SPEED,
+                        0.25,
+                    );
                 }
                 Event::Bumped { agent: who, other, speed }
                     if who == agent || other == Some(agent) =>
                 {
-                    self.pulse(0.5 * speed / HARDEST, speed / HARDEST, 0.15);
+                    self.pulse(
+                        0.5 * speed / FULL_STRENGTH_SPEED,
+                        speed / FULL_STRENGTH_SPEED,
+                        0.15,
+                    );
                 }
                 Event::Displaced { agent: who } if who == agent => self.pulse(0.6, 0.6, 0.3),
                 _ => {}

@@ -9,7 +9,7 @@ use throng_systems::nav::Terrain;
 use super::spawn::Spawning;
 use crate::core::Workers;
 use crate::navigation::{Navigation, teleport};
-use crate::world::{CrowdState, World};
+use crate::world::{CrowdState, Location, World};
 use crate::{AgentId, CrowdId, Error, Event, Place, Result};
 
 /// Refuses a crowd whose bodies, with the others on its layers, cover more than the bounding box of
@@ -51,13 +51,12 @@ pub(crate) fn spread_piles(
         let terrain = navigation.as_deref().map(Navigation::terrain);
         for Relocation { agent, spot, search_radius } in relocations(world, terrain, &newcomers) {
             if teleport(world, navigation.as_deref_mut(), agent, Place::xyz(spot)).is_ok()
-                && let Some(at) = world.slots.find(agent)
+                && let Some((crowd, row)) = world.slots.find(agent).map(Location::indices)
             {
                 events.push(Event::Displaced { agent });
                 // A short range keeps the first search for neighbours from covering thousands of
                 // small bodies.
-                world.crowds[at.crowd.index()].table.columns().search_radii[at.row as usize] =
-                    search_radius;
+                world.crowds[crowd].table.columns().search_radii[row] = search_radius;
             }
         }
     });

@@ -12,7 +12,7 @@ use crate::zones::Dispatcher;
 use crate::{Agent, AgentId, CrowdId, Error, Map, Result};
 
 /// The most agents that are added in one batch.
-const SPAWN_PIECE: usize = 4096;
+const SPAWN_BATCH: usize = 4096;
 
 /// What spawning keeps from one call to the next.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -32,31 +32,31 @@ impl Spawning {
         dispatcher: &mut Dispatcher<'_>,
         crowd: CrowdId,
         agents: &[Agent],
-        blame: impl Fn(usize, Error) -> Error,
+        name_item: impl Fn(usize, Error) -> Error,
     ) -> Result<Vec<AgentId>> {
         dispatcher.world.crowd(crowd)?;
         dispatcher.world.check_room_for(agents.len())?;
         let check = |map: Option<&Map>, (index, agent)| {
-            check_agent(map, agent).map_err(|error| blame(index, error))
+            check_agent(map, agent).map_err(|error| name_item(index, error))
         };
         // All agents are checked before any is added. Later batches are checked a second time, so
         // that no list of all the results is kept.
-        let mut later = agents.iter().enumerate().skip(SPAWN_PIECE);
+        let mut later = agents.iter().enumerate().skip(SPAWN_BATCH);
         let first =
-            agents.iter().enumerate().take(SPAWN_PIECE).map(|agent| check(dispatcher.map(), agent));
+            agents.iter().enumerate().take(SPAWN_BATCH).map(|agent| check(dispatcher.map(), agent));
         let mut checked: Vec<_> = first.collect::<Result<_>>()?;
         later.try_for_each(|agent| check(dispatcher.map(), agent).map(drop))?;
 
         dispatcher.world.reserve(crowd, agents.len());
         let mut ids = Vec::with_capacity(agents.len());
-        for piece in agents.chunks(SPAWN_PIECE) {
+        for batch in agents.chunks(SPAWN_BATCH) {
             if !ids.is_empty() {
                 checked = (ids.len()..)
-                    .zip(piece)
+                    .zip(batch)
                     .map(|agent| check(dispatcher.map(), agent))
                     .collect::<Result<_>>()?;
             }
-            self.add_checked(dispatcher, crowd, piece, &checked, &mut ids);
+            self.add_checked(dispatcher, crowd, batch, &checked, &mut ids);
         }
         Ok(ids)
     }

@@ -21,10 +21,10 @@ impl State {
         &mut self,
         crowd: CrowdId,
         agents: &[Agent],
-        blame: impl Fn(usize, Error) -> Error,
+        name_item: impl Fn(usize, Error) -> Error,
     ) -> Result<Vec<AgentId>> {
         let (mut dispatcher, _, spawning) = self.dispatch();
-        spawning.spawn(&mut dispatcher, crowd, agents, blame)
+        spawning.spawn(&mut dispatcher, crowd, agents, name_item)
     }
 
     pub(crate) fn scatter(&mut self, crowd: CrowdId, scatter: &Scatter) -> Result<Vec<AgentId>> {

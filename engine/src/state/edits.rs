@@ -11,22 +11,23 @@ impl State {
     }
 
     pub(crate) fn add_obstacle(&mut self, obstacle: &Obstacle) -> Result<ObstacleId> {
-        let (id, edit) = to_edit(&mut self.navigation)?.add_obstacle(&mut self.world, obstacle)?;
-        edit.into_iter().for_each(|edit| self.spread_edit(edit));
+        let (id, edit) =
+            require_map(&mut self.navigation)?.add_obstacle(&mut self.world, obstacle)?;
+        edit.into_iter().for_each(|edit| self.propagate_edit(edit));
         Ok(id)
     }
 
     pub(crate) fn remove_obstacle(&mut self, id: ObstacleId) -> Result<()> {
         self.obstacles().is_open(id)?;
-        let edit = to_edit(&mut self.navigation)?.remove_obstacle(&mut self.world, id)?;
-        edit.into_iter().for_each(|edit| self.spread_edit(edit));
+        let edit = require_map(&mut self.navigation)?.remove_obstacle(&mut self.world, id)?;
+        edit.into_iter().for_each(|edit| self.propagate_edit(edit));
         Ok(())
     }
 
     pub(crate) fn set_open(&mut self, id: ObstacleId, open: bool) -> Result<()> {
         self.obstacles().is_open(id)?;
-        let edit = to_edit(&mut self.navigation)?.set_open(&mut self.world, id, open)?;
-        edit.into_iter().for_each(|edit| self.spread_edit(edit));
+        let edit = require_map(&mut self.navigation)?.set_open(&mut self.world, id, open)?;
+        edit.into_iter().for_each(|edit| self.propagate_edit(edit));
         Ok(())
     }
 
@@ -44,16 +45,16 @@ impl State {
 
     pub(crate) fn replace_map(&mut self, map: Map, changed: [[f32; 2]; 2]) -> Result<()> {
         let (bounds, navigation) =
-            (check_area("the box", changed)?, to_edit(&mut self.navigation)?);
+            (check_area("the box", changed)?, require_map(&mut self.navigation)?);
         let edit =
             navigation.replace_map(&mut self.world, map, bounds, |name| self.layers.index(name))?;
-        self.spread_edit(edit);
+        self.propagate_edit(edit);
         Ok(())
     }
 
     /// Updates everything derived from the terrain after an edit. Agents react to the edit in the
     /// next tick.
-    fn spread_edit(&mut self, edit: Edit) {
+    fn propagate_edit(&mut self, edit: Edit) {
         if self.navigation.as_ref().is_some_and(|navigation| navigation.edits.is_empty()) {
             self.dispatch().0.review_exits();
         }
@@ -74,7 +75,7 @@ impl State {
     }
 }
 
-fn to_edit(navigation: &mut Option<Navigation>) -> Result<&mut Navigation> {
+fn require_map(navigation: &mut Option<Navigation>) -> Result<&mut Navigation> {
     navigation
         .as_mut()
         .ok_or_else(|| Error::invalid("open ground cannot be edited; give the simulation a map"))

@@ -46,8 +46,10 @@ impl State {
         let mut crowds: Vec<Columns<'_>> =
             self.world.crowds.iter_mut().map(|crowd| crowd.table.columns()).collect();
         for &(agent, goal) in orders {
-            let Some(Location { crowd, row }) = self.world.slots.find(agent) else { continue };
-            let (columns, row) = (&mut crowds[crowd.index()], row as usize);
+            let Some((crowd, row)) = self.world.slots.find(agent).map(Location::indices) else {
+                continue;
+            };
+            let columns = &mut crowds[crowd];
             give_order(columns, row, goal, self.navigation.as_ref());
             ask_if_wanted(columns, row, self.navigation.as_mut());
         }
@@ -64,14 +66,7 @@ impl State {
     }
 
     pub(crate) fn control(&mut self, agent: AgentId, controls: Controls) -> Result<()> {
-        if self
-            .world
-            .crowd(self.world.slots.locate(agent)?.crowd)?
-            .config
-            .motion
-            .character
-            .is_none()
-        {
+        if self.world.locate(agent)?.0.config.motion.character.is_none() {
             return Err(Error::invalid(format!(
                 "{agent} cannot be controlled, because its crowd's model is not character"
             )));
@@ -102,8 +97,8 @@ impl State {
         orders.iter().try_for_each(|&(agent, velocity)| {
             self.free_for_order(agent);
             change_agent(&mut self.world, self.navigation.as_mut(), agent, |columns, row, _| {
-                let (velocity, top) = (Vec2::from(velocity), columns.bodies[row].max_speed);
-                if velocity != Vec2::ZERO && top > 0.0 {
+                let (velocity, max_speed) = (Vec2::from(velocity), columns.bodies[row].max_speed);
+                if velocity != Vec2::ZERO && max_speed > 0.0 {
                     columns.hold_velocity(row, velocity);
                 } else if columns.orders[row].kind != OrderKind::None {
                     columns.stop(row);

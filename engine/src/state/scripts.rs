@@ -22,7 +22,7 @@ impl State {
     }
 
     /// Queues an event for each line that the script's top level has printed.
-    fn welcome(&mut self, script: &Script) {
+    fn report_prints(&mut self, script: &Script) {
         self.pending_events.extend(script.definitions().printed.iter().map(|text| {
             Event::Printed { script: script.name().to_owned(), agent: None, text: text.clone() }
         }));
@@ -37,7 +37,7 @@ impl State {
         let mut leaves = self.trees.host_leaves.clone();
         add_leaves(&mut leaves, self.scripts.all.len(), &script)?;
         self.trees.host_leaves = leaves;
-        self.welcome(&script);
+        self.report_prints(&script);
         self.scripts.all.push(Running {
             script,
             has_started: false,
@@ -48,15 +48,15 @@ impl State {
     }
 
     pub(crate) fn set_script(&mut self, script: Script) -> Result<()> {
-        let place = self.scripts.place(script.name())?;
-        self.replace_scripts(vec![(place, script)], false).map(drop)
+        let index = self.scripts.place(script.name())?;
+        self.replace_scripts(vec![(index, script)], false).map(drop)
     }
 
     /// The scripts whose files have changed, each with its index.
     pub(crate) fn reread_scripts(&self) -> Result<Vec<(usize, Script)>> {
         let mut changed = Vec::new();
-        for (place, running) in self.scripts.all.iter().enumerate() {
-            changed.extend(running.script.reread()?.map(|script| (place, script)));
+        for (index, running) in self.scripts.all.iter().enumerate() {
+            changed.extend(running.script.reread()?.map(|script| (index, script)));
         }
         Ok(changed)
     }
@@ -70,9 +70,9 @@ impl State {
         reread: bool,
     ) -> Result<usize> {
         let (mut leaves, mut retyped) = (self.trees.host_leaves.clone(), Vec::new());
-        for (place, script) in &scripts {
+        for (index, script) in &scripts {
             self.check_script(script)?;
-            let (old, new) = (self.scripts.all[*place].script.definitions(), script.definitions());
+            let (old, new) = (self.scripts.all[*index].script.definitions(), script.definitions());
             leaves.retain(|leaf| old.leaves.iter().all(|own| own.signature.name != leaf.name()));
             for (these, those) in [(&old.leaves, &new.leaves), (&new.leaves, &old.leaves)] {
                 let signatures = these.iter().map(|leaf| &leaf.signature);
@@ -81,7 +81,7 @@ impl State {
                 retyped.extend(differing.map(|own| own.name.clone()));
             }
         }
-        scripts.iter().try_for_each(|(place, script)| add_leaves(&mut leaves, *place, script))?;
+        scripts.iter().try_for_each(|(index, script)| add_leaves(&mut leaves, *index, script))?;
 
         let old_leaves = std::mem::replace(&mut self.trees.host_leaves, leaves);
         let brains =
@@ -105,9 +105,9 @@ impl State {
             }
         }
         let count = scripts.len();
-        for (place, script) in scripts {
-            self.welcome(&script);
-            let running = &mut self.scripts.all[place];
+        for (index, script) in scripts {
+            self.report_prints(&script);
+            let running = &mut self.scripts.all[index];
             (running.script, running.stopped) = (script, BTreeSet::new());
         }
         Ok(count)

@@ -77,7 +77,7 @@ impl Runtime {
         let sensing = Sensing {
             set,
             index,
-            targets: targets,
+            targets,
             far_stride,
             terrain,
             slots,

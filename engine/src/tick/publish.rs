@@ -15,7 +15,7 @@ impl Runtime {
     pub(super) fn publish(&mut self, state: &mut State) {
         let Self { workers, scratch, events, .. } = self;
         workers.scheduler.serial("publish", || {
-            take_notices(state, &mut scratch.notices, events);
+            handle_notices(state, &mut scratch.notices, events);
             let Time { tick, dt } = state.world.time;
             state.motion.occupancy.expire(tick, dt);
             state.zones.gauges.iter_mut().for_each(|gauge| gauge.end_step(tick));
@@ -42,7 +42,7 @@ impl Runtime {
 }
 
 /// Drains the chunks' notices into path requests, zones and events.
-fn take_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut Vec<Event>) {
+fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut Vec<Event>) {
     let State { world, navigation, motion: Motion { occupancy, .. }, zones, .. } = state;
     for (chunk, notices) in chunks(&mut world.crowds).zip(notices) {
         for (row, notice) in notices.drain(..) {
@@ -61,14 +61,14 @@ fn take_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut
                 (Notice::In(Zone::Gauge(gauge)), _) => {
                     zones.gauges[gauge as usize].count(view.velocity(row).length())
                 }
-                _ => tell(&chunk, row, notice, events),
+                _ => push_events(&chunk, row, notice, events),
             }
         }
     }
 }
 
 /// Adds the events that a notice stands for, if any.
-fn tell(chunk: &CrowdChunk<'_>, row: usize, notice: Notice, events: &mut Vec<Event>) {
+fn push_events(chunk: &CrowdChunk<'_>, row: usize, notice: Notice, events: &mut Vec<Event>) {
     let (agent, place) = (chunk.columns.ids[row], chunk.columns.view().place(row));
     let (position, height) = (place.truncate().into(), place.z);
     let arrival = |left| Event::Arrived { agent, position, height, left };

@@ -44,6 +44,12 @@ impl World {
         self.crowds.iter().map(|crowd| crowd.table.len()).collect()
     }
 
+    /// The crowd and the row of `agent`, or an error if it is gone.
+    pub(crate) fn locate(&self, agent: AgentId) -> Result<(&CrowdState, usize)> {
+        let (crowd, row) = self.slots.locate(agent)?.indices();
+        Ok((&self.crowds[crowd], row))
+    }
+
     /// The position of a living agent, with its height.
     pub(crate) fn place(&self, at: Location) -> Vec3 {
         let (crowd, row) = at.indices();
@@ -93,8 +99,9 @@ impl World {
     /// The positions of the observers of `detail`.
     pub(crate) fn observers<'a>(&'a self, detail: &'a Detail) -> impl Iterator<Item = Vec2> + 'a {
         let living = detail.agents.iter().filter_map(|&agent| self.slots.find(agent));
-        let followed =
-            living.map(|at| self.crowds[at.crowd.index()].table.view().positions[at.row as usize]);
+        let followed = living
+            .map(Location::indices)
+            .map(|(crowd, row)| self.crowds[crowd].table.view().positions[row]);
         detail.points.iter().copied().map(Vec2::from).chain(followed)
     }
 
@@ -121,10 +128,10 @@ impl std::hash::Hash for World {
             view.hash(hasher);
             // Panic is the one setting of a crowd that can change.
             (config.motion.speed_factor().to_bits(), tree_states).hash(hasher);
-            for (percept, room) in
+            for (percept, records) in
                 view.percepts.iter().zip(recollections.chunks(config.memory_capacity().max(1)))
             {
-                room[..percept.remembered.into()].hash(hasher);
+                records[..percept.remembered.into()].hash(hasher);
             }
         }
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::limits::{DISTANCE, MAX_OBSERVERS, check_point, check_whole};
 use crate::{AgentId, Result};
 
-const MOST_SKIPPED: u32 = 64;
+const MAX_THINK_EVERY: u32 = 64;
 
 /// The level of detail: which agents are *far* from all observers, and what work is skipped for
 /// them. Far agents think less often and avoid only close neighbours. They still keep out of walls
@@ -81,7 +81,7 @@ impl Detail {
     pub(crate) fn check(&self) -> Result<()> {
         DISTANCE.check("within", self.within)?;
         DISTANCE.check("neighbour_gap", self.neighbour_gap)?;
-        check_whole("think_every", self.think_every, 1..=MOST_SKIPPED)?;
+        check_whole("think_every", self.think_every, 1..=MAX_THINK_EVERY)?;
         let observers = self.points.len() + self.agents.len();
         check_whole("the number of observers", observers, 0..=MAX_OBSERVERS)?;
         self.points.iter().try_for_each(|&point| check_point("an observer", point).map(drop))

@@ -15,7 +15,7 @@ use crate::core::Workers;
 
 /// The height of a strip, as a multiple of the mean distance to an agent's furthest neighbour. This
 /// keeps clusters about square, which gives them the fewest candidates.
-const STRIP_HEIGHT_IN_REACHES: f32 = 2.2;
+const STRIP_HEIGHT_FACTOR: f32 = 2.2;
 
 /// The neighbour grid of all agents, at their positions when the step began.
 #[derive(Default)]
@@ -49,7 +49,7 @@ impl ChunkIndex {
 /// The `index` stage: rebuilds `index` from the agents' positions, and marks the agents that are
 /// far.
 ///
-/// `range` is the widest gap, in metres, at which agents avoid each other. `records` is memory to
+/// `range` is the widest gap, in metres, at which agents avoid each other. `entries` is memory to
 /// sort in, with room for all agents.
 pub(crate) fn build_index(
     Workers { scheduler, set, arena }: &mut Workers,
@@ -69,31 +69,40 @@ pub(crate) fn build_index(
         plan_strips(world, range, &mut index.grid.layout, arena);
     });
     let observers = observers(world, arena);
-    let SpatialIndex { chunks: notes, buckets, grid, lifts } = index;
+    let SpatialIndex { chunks: chunk_indexes, buckets, grid, lifts } = index;
     let (mut lifts, mut unfilled) = (&mut lifts[..], &mut *entries);
     let layout = &grid.layout;
     let mut phase = scheduler.phase("group");
-    let work = chunks(&mut world.crowds).zip(&mut *notes).zip(&mut *buckets).map(|work| {
-        let (count, lifted) = (work.0.0.rows(), work.0.0.rows().min(lifts.len()));
-        (work, take_front(&mut unfilled, count), take_front(&mut lifts, lifted))
+    let work = chunks(&mut world.crowds).zip(&mut *chunk_indexes).zip(&mut *buckets).map(|work| {
+        let (count, vertical_count) = (work.0.0.rows(), work.0.0.rows().min(lifts.len()));
+        (work, take_front(&mut unfilled, count), take_front(&mut lifts, vertical_count))
     });
-    phase.job("index", 5 * agents, work, move |(((chunk, notes), bucket), entries, lifts), _| {
-        group(&chunk, (set, layout), notes, (bucket, entries));
-        notes.far.clear();
-        if let Some((observers, within)) = observers {
-            let blocks = chunk.columns.positions.chunks(BLOCK);
-            notes.far.extend(blocks.map(|positions| far_from(set, observers, within, positions)));
-        }
-        for (vertical, &offset) in
-            chunk.columns.verticals.iter().zip(&notes.offsets).take(lifts.len())
-        {
-            lifts[usize::from(offset)] = [vertical.height, vertical.climb];
-        }
-    });
+    phase.job(
+        "index",
+        5 * agents,
+        work,
+        move |(((chunk, chunk_index), bucket), entries, lifts), _| {
+            group_by_strip(set, &chunk, layout, chunk_index, bucket, entries);
+            chunk_index.far.clear();
+            if let Some((observers, within)) = observers {
+                let blocks = chunk.columns.positions.chunks(BLOCK);
+                chunk_index
+                    .far
+                    .extend(blocks.map(|positions| far_from(set, observers, within, positions)));
+            }
+            for (vertical, &offset) in
+                chunk.columns.verticals.iter().zip(&chunk_index.offsets).take(lifts.len())
+            {
+                lifts[usize::from(offset)] = [vertical.height, vertical.climb];
+            }
+        },
+    );
     phase.run();
 
-    let (buckets, max_radius) =
-        (&buckets[..], notes.iter().map(|notes| notes.max_radius).fold(0.0, f32::max));
+    let (buckets, max_radius) = (
+        &buckets[..],
+        chunk_indexes.iter().map(|chunk_index| chunk_index.max_radius).fold(0.0, f32::max),
+    );
     let (entries, mut phase) = (&*entries, scheduler.phase("sort"));
     phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), move |sort, arena| {
         sort.run(set, buckets, entries, arena)
@@ -108,33 +117,37 @@ fn plan_strips(world: &mut World, range: f32, layout: &mut StripLayout, arena: &
     let mut sampled_y =
         ArenaVec::with_capacity_in(StripLayout::SAMPLES + world.crowds.len(), arena);
     // The harmonic mean leans toward the dense parts, where the layout matters most.
-    let mut closeness = 0.0;
+    let mut inverse_sum = 0.0;
     for crowd in &mut world.crowds {
         let columns = crowd.table.columns();
         for row in (0..columns.ids.len()).step_by(stride) {
             let radius = columns.bodies[row].radius;
             let widest = 2.0 * radius + range;
-            let reach = columns.search_radii[row];
-            closeness += 1.0 / if reach > 0.0 { widest.min(reach + radius) } else { widest };
+            let search_radius = columns.search_radii[row];
+            inverse_sum +=
+                1.0 / if search_radius > 0.0 { widest.min(search_radius + radius) } else { widest };
             sampled_y.push(columns.positions[row].y);
         }
     }
-    let height = STRIP_HEIGHT_IN_REACHES * sampled_y.len() as f32 / closeness;
+    let height = STRIP_HEIGHT_FACTOR * sampled_y.len() as f32 / inverse_sum;
     layout.plan(&sampled_y, stride, height);
 }
 
-fn group(
+/// Groups one chunk's rows by strip, and records each row's offset in the grid.
+fn group_by_strip(
+    set: InstructionSet,
     chunk: &CrowdChunk<'_>,
-    layout: (InstructionSet, &StripLayout),
-    notes: &mut ChunkIndex,
-    (bucket, entries): (&mut SortBucket, &mut [SortEntry]),
+    layout: &StripLayout,
+    chunk_index: &mut ChunkIndex,
+    bucket: &mut SortBucket,
+    entries: &mut [SortEntry],
 ) {
-    let (columns, room) = (&chunk.columns, (chunk.first_grid_index as u32, entries));
-    notes.offsets.resize(chunk.rows(), 0);
-    bucket.fill(layout, room, columns.positions, bodies(chunk), &mut notes.offsets);
+    let (columns, output) = (&chunk.columns, (chunk.first_grid_index as u32, entries));
+    chunk_index.offsets.resize(chunk.rows(), 0);
+    bucket.fill((set, layout), output, columns.positions, bodies(chunk), &mut chunk_index.offsets);
     // Positive floats order like their bits, and a maximum of integers vectorises.
     let widest = columns.bodies.iter().map(|body| body.radius.to_bits().cast_signed()).max();
-    notes.max_radius = f32::from_bits(widest.unwrap_or(0).cast_unsigned());
+    chunk_index.max_radius = f32::from_bits(widest.unwrap_or(0).cast_unsigned());
 }
 
 /// Each row as its neighbours see it. A negative radius marks a body that does not give way.

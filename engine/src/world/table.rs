@@ -134,9 +134,9 @@ impl Table {
         let spare =
             self.spare_entities.drain(self.spare_entities.len().saturating_sub(rows.len())..);
         let entities: &Vec<_> = &spare.chain(&mut self.fresh_entities).take(rows.len()).collect();
-        let room = self.capacity - self.rows;
+        let reserved = self.capacity - self.rows;
         self.rows += rows.len();
-        self.world.extend(Batch { shape: self.shape, rows, entities, room });
+        self.world.extend(Batch { shape: self.shape, rows, entities, reserved });
     }
 
     /// Removes a row and moves the last row into the gap.
@@ -189,7 +189,7 @@ struct Batch<'a> {
     rows: &'a [NewRow],
     entities: &'a [Entity],
     /// The number of rows to reserve memory for; at least as many as are added.
-    room: usize,
+    reserved: usize,
 }
 
 /// Something to do for each column, given how a new row's value is made.
@@ -209,7 +209,7 @@ impl EachColumn for (&mut ArchetypeWriter<'_>, &Batch<'_>) {
         let (writer, batch) = self;
         let values: Vec<T> = batch.rows.iter().map(value).collect();
         let mut column = writer.claim_components::<T>();
-        column.ensure_capacity(batch.room);
+        column.ensure_capacity(batch.reserved);
         // SAFETY: the pointer and length are those of a live vector, and `T` is `Copy`, so the
         // originals may still be dropped after legion has copied them.
         unsafe { column.extend_memcopy(values.as_ptr(), values.len()) }
@@ -236,7 +236,7 @@ impl ComponentSource for Batch<'_> {
         writer: &mut ArchetypeWriter<'_>,
         _: impl Iterator<Item = Entity>,
     ) {
-        writer.reserve(self.room);
+        writer.reserve(self.reserved);
         self.entities.iter().for_each(|&entity| writer.push(entity));
         each_column(self.shape, &mut (writer, &*self));
     }

@@ -16,7 +16,7 @@ use crate::{AgentId, Map, Result};
 
 /// This many agents may choose an exit in one tick, and one more for every `AGENTS_PER_CHOICE`
 /// agents. The rest wait for a later tick.
-const LEAST_CHOICES: usize = 2000;
+const MIN_CHOICES: usize = 2000;
 const AGENTS_PER_CHOICE: usize = 50;
 
 /// Those with a start delay, or an exit to choose.
@@ -73,7 +73,7 @@ impl Dispatcher<'_> {
 
     /// Starts the agents whose wait is over.
     pub(crate) fn depart(&mut self) {
-        let mut choices = LEAST_CHOICES + self.world.slots.living() / AGENTS_PER_CHOICE;
+        let mut choices = MIN_CHOICES + self.world.slots.living() / AGENTS_PER_CHOICE;
         while let Some(agent) =
             self.zones.departures.next_due(self.world.time.tick).filter(|_| choices > 0)
         {
@@ -106,11 +106,12 @@ impl Dispatcher<'_> {
     /// Sends an agent to `goal`, or without one to its nearest exit, if its crowd has any.
     pub(crate) fn set_out(&mut self, agent: AgentId, goal: Option<Vec3>) {
         let Some(at) = self.world.slots.find(agent) else { return };
-        let crowd = &self.world.crowds[at.crowd.index()];
+        let (crowd, row) = at.indices();
+        let crowd = &self.world.crowds[crowd];
         if let Some(goal) = goal {
-            return self.send_off(agent, goal, GoalKind::Goal);
+            return self.give_goal(agent, goal, GoalKind::Goal);
         }
-        if crowd.table.view().jams[at.row as usize].goal_kind == GoalKind::Exit {
+        if crowd.table.view().jams[row].goal_kind == GoalKind::Exit {
             _ = self.choose_exit_again(agent);
         } else if let Some(first) =
             crowd.config.exits.first().map(|&exit| &self.zones.exits[exit as usize])
@@ -119,11 +120,11 @@ impl Dispatcher<'_> {
             // unreachable.
             let first = first.spots[0].extend(first.height);
             let goal = self.nearest_exit(at).unwrap_or(first);
-            self.send_off(agent, goal, GoalKind::Exit);
+            self.give_goal(agent, goal, GoalKind::Exit);
         }
     }
 
-    fn send_off(&mut self, agent: AgentId, goal: Vec3, goal_kind: GoalKind) {
+    fn give_goal(&mut self, agent: AgentId, goal: Vec3, goal_kind: GoalKind) {
         _ = self.change(agent, |columns, row, _| {
             columns.set_order(row, OrderKind::Travel, goal, 1.0);
             columns.jams[row].goal_kind = goal_kind;
@@ -134,23 +135,25 @@ impl Dispatcher<'_> {
     /// is one.
     pub(crate) fn choose_exit_again(&mut self, agent: AgentId) -> bool {
         let Some(at) = self.world.slots.find(agent) else { return false };
-        let (view, row) = (self.world.crowds[at.crowd.index()].table.view(), at.row as usize);
-        let (old, radius, is_bound) =
+        let (crowd, row) = at.indices();
+        let view = self.world.crowds[crowd].table.view();
+        let (old, radius, heads_for_exit) =
             (view.goals[row], view.bodies[row].radius, view.jams[row].goal_kind == GoalKind::Exit);
-        let new = is_bound
+        let new = heads_for_exit
             .then(|| self.nearest_exit(at))
             .flatten()
             .filter(|goal| goal.truncate().distance(old) > radius);
-        new.map(|goal| self.send_off(agent, goal, GoalKind::Exit)).is_some()
+        new.map(|goal| self.give_goal(agent, goal, GoalKind::Exit)).is_some()
     }
 
     /// The point to head for, in the exit to which the agent's path is shortest.
-    fn nearest_exit(&mut self, Location { crowd, row }: Location) -> Option<Vec3> {
-        let (crowd, row) = (&self.world.crowds[crowd.index()], row as usize);
+    fn nearest_exit(&mut self, at: Location) -> Option<Vec3> {
+        let (crowd, row) = at.indices();
+        let crowd = &self.world.crowds[crowd];
         let (view, terrain) =
             (crowd.table.view(), self.navigation.as_ref().map(|navigation| navigation.terrain()));
         let (start, radius) = (view.start(row), view.bodies[row].radius);
-        let bound = |exit: &ExitZone| {
+        let lower_bound = |exit: &ExitZone| {
             let (low, high) = exit.ground.region.bounds();
             start.truncate().distance(start.truncate().clamp(low, high))
         };
@@ -159,7 +162,7 @@ impl Dispatcher<'_> {
             .exits
             .iter()
             .map(|&exit| &self.zones.exits[exit as usize])
-            .map(|exit| (bound(exit), exit))
+            .map(|exit| (lower_bound(exit), exit))
             .collect();
         let mut best: Option<(f32, Vec3)> = None;
         // No path is shorter than the straight line, so most exits need no search.
@@ -178,7 +181,8 @@ impl Dispatcher<'_> {
                     &navigation.profiles[usize::from(view.routes[row].context.profile)],
                 );
                 let query = profile.query(
-                    [start, goal],
+                    start,
+                    goal,
                     radius,
                     PostProcess::Walkable { corner_spread: 0.0, lane: 0.0 },
                 );

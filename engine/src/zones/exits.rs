@@ -11,7 +11,7 @@ use super::state::Zones;
 use crate::{Error, Exit, ExitId, Result};
 
 /// The most points of an exit that are tried if its nearest part cannot be reached.
-const MOST_SPOTS: usize = 32;
+const MAX_FALLBACK_POINTS: usize = 32;
 
 /// The exits that a crowd leaves by.
 #[derive(Clone, Debug)]
@@ -113,7 +113,8 @@ impl Zones {
         spots.sort_by(|a, b| {
             a.distance(low.midpoint(high)).total_cmp(&b.distance(low.midpoint(high)))
         });
-        let spots = spots.iter().copied().step_by(spots.len().div_ceil(MOST_SPOTS)).collect();
+        let spots =
+            spots.iter().copied().step_by(spots.len().div_ceil(MAX_FALLBACK_POINTS)).collect();
         let number = self.exits.len() as u32;
         self.list(Zone::Exit(number), (low, high));
         self.exits.push(ExitZone { ground, spots, height, widest });

@@ -15,9 +15,9 @@ use super::gauges::GaugeState;
 use super::sources::Spawner;
 
 /// The side of a cell of the lookup grid, in metres.
-const CELL: f32 = 8.0;
+const CELL_SIZE: f32 = 8.0;
 /// A zone that would cover more cells than this is tested for every agent instead.
-const MOST_CELLS: i64 = 4096;
+const MAX_CELLS: i64 = 4096;
 /// A cell lists the zones within this many metres. A query with a larger radius gets all zones.
 const MARGIN: f32 = 2.0;
 
@@ -43,7 +43,7 @@ impl Hash for Zones {
 }
 
 fn cell_of(point: Vec2) -> IVec2 {
-    (point / CELL).floor().as_ivec2()
+    (point / CELL_SIZE).floor().as_ivec2()
 }
 
 impl Zones {
@@ -59,7 +59,7 @@ impl Zones {
     pub(crate) fn list(&mut self, zone: Zone, (low, high): (Vec2, Vec2)) {
         self.all.push(zone);
         let (low, high) = (cell_of(low - MARGIN), cell_of(high + MARGIN));
-        if i64::from(high.x - low.x + 1) * i64::from(high.y - low.y + 1) > MOST_CELLS {
+        if i64::from(high.x - low.x + 1) * i64::from(high.y - low.y + 1) > MAX_CELLS {
             return self.vast.push(zone);
         }
         for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {

@@ -62,11 +62,11 @@ fn take_cover(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
             let Some((terrain, agent)) = work.world.terrain.zip(cover_query(work, lane)) else {
                 return Some(false);
             };
-            if work.is_staying_at(lane, goal) && cover.still_serves(goal, (id, agent), terrain) {
+            if work.is_staying_at(lane, goal) && cover.still_serves(goal, id, agent, terrain) {
                 return Some(true);
             }
             cover
-                .best((id, agent), terrain)
+                .best(id, agent, terrain)
                 .map(|best| work.store(chosen, lane, best))
                 .is_none()
                 .then_some(false)

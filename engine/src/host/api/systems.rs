@@ -26,9 +26,9 @@ impl Simulation {
     /// Ends the system of that name.
     pub fn remove_system(&mut self, name: &str) -> Result<()> {
         let names = || self.runtime.systems.iter().map(|host| host.system.name);
-        let place = names().position(|known| known == name);
-        let place = place.ok_or_else(|| Error::invalid(unknown_name("system", name, names())))?;
-        self.runtime.systems.remove(place);
+        let index = names().position(|known| known == name);
+        let index = index.ok_or_else(|| Error::invalid(unknown_name("system", name, names())))?;
+        self.runtime.systems.remove(index);
         Ok(())
     }
 }

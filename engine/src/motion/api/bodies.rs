@@ -56,14 +56,8 @@ impl Simulation {
     /// Whether the [layers](crate::Crowd::avoidance_layer) of two crowds have their agents avoid each other.
     #[doc(hidden)]
     pub fn avoid_each_other(&self, a: CrowdId, b: CrowdId) -> Result<bool> {
-        Ok(self
-            .state
-            .world
-            .crowd(a)?
-            .config
-            .motion
-            .layers
-            .collides_with(self.state.world.crowd(b)?.config.motion.layers))
+        let layers = |crowd| self.state.world.crowd(crowd).map(|crowd| crowd.config.motion.layers);
+        Ok(layers(a)?.collides_with(layers(b)?))
     }
 
     /// Sets the actual velocities of agents: all, or on an error none. Other agents foresee these,

@@ -59,8 +59,7 @@ impl Simulation {
 
     /// The state of one character, whether or not a player moves it.
     pub fn character(&self, agent: AgentId) -> Result<CharacterState> {
-        let at = self.state.world.slots.locate(agent)?;
-        let (crowd, row) = (&self.state.world.crowds[at.crowd.index()], at.row as usize);
+        let (crowd, row) = self.state.world.locate(agent)?;
         if crowd.config.motion.character.is_none() {
             return Err(Error::invalid(format!("{agent} is not a character")));
         }

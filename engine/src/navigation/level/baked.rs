@@ -59,7 +59,7 @@ impl BakedLevel {
         let fresh = TileRange { low: stale.low.max(all.low), high: stale.high.min(all.high) };
         let mut tiles = bake_tiles(level, &self.settings, &self.config, fresh)?;
         let removed = |tile: &&Tile| stale.contains(tile.coord) && !fresh.contains(tile.coord);
-        let count = places(fresh).count() + self.tiles.iter().filter(removed).count();
+        let count = tile_coords(fresh).count() + self.tiles.iter().filter(removed).count();
         tiles.extend(self.tiles.iter().filter(|tile| !stale.contains(tile.coord)).cloned());
         tiles.sort_by_key(|tile| (tile.coord.y, tile.coord.x));
         *self = Self::of(self.settings.clone(), tiles)?;
@@ -163,7 +163,7 @@ fn tiles_of(level: &Level, config: &BakeConfig) -> Result<TileRange> {
     )))
 }
 
-fn places(TileRange { low, high }: TileRange) -> impl Iterator<Item = IVec2> {
+fn tile_coords(TileRange { low, high }: TileRange) -> impl Iterator<Item = IVec2> {
     (low.y..=high.y).flat_map(move |y| (low.x..=high.x).map(move |x| IVec2::new(x, y)))
 }
 
@@ -185,20 +185,20 @@ fn bake_tiles(
             touched.for_each(|row| rows[(row - range.low.y) as usize].push(triangle));
         }
     }
-    let slots: Vec<_> = places(range).map(|place| (place, OnceLock::new())).collect();
+    let slots: Vec<_> = tile_coords(range).map(|coord| (coord, OnceLock::new())).collect();
     settings.executor()?.run(slots.len(), &|index, _| {
-        let (place, slot) = &slots[index];
-        let row = rows[(place.y - range.low.y) as usize].iter().map(|&triangle| triangle as usize);
-        let near = row.filter(|&triangle| reach[triangle].contains(*place));
+        let (coord, slot) = &slots[index];
+        let row = rows[(coord.y - range.low.y) as usize].iter().map(|&triangle| triangle as usize);
+        let near = row.filter(|&triangle| reach[triangle].contains(*coord));
         let near: Vec<_> = near.map(|triangle| triangles[triangle]).collect();
         if !near.is_empty() {
-            slot.get_or_init(|| Tile::bake(config, *place, &near));
+            slot.get_or_init(|| Tile::bake(config, *coord, &near));
         }
     });
     let mut tiles = Vec::new();
-    for (place, slot) in slots {
+    for (coord, slot) in slots {
         let tile = slot.into_inner().transpose().map_err(|fault| {
-            let middle = (place.as_vec2() + 0.5) * f32::from(config.tile_side) * config.cell_size;
+            let middle = (coord.as_vec2() + 0.5) * f32::from(config.tile_side) * config.cell_size;
             Error::invalid(format!("near x {:.0}, y {:.0}: {fault}", middle.x, middle.y))
         })?;
         tiles.extend(tile.filter(|tile| !tile.polygons.is_empty()));

@@ -41,7 +41,7 @@ pub(super) fn read(
     check_extensions(&root)?;
     let mut buffers = Buffers::new(&root, file, binary_chunk);
     let mut is_placed = vec![false; root.nodes.len()];
-    let mut waiting: Vec<_> = top_nodes(&root)?.into_iter().map(|top| (top, IDENTITY)).collect();
+    let mut waiting: Vec<_> = root_nodes(&root)?.into_iter().map(|top| (top, IDENTITY)).collect();
     while let Some((index, parent)) = waiting.pop() {
         let node = item("node", &root.nodes, index)?;
         if std::mem::replace(&mut is_placed[index.value()], true) {
@@ -85,7 +85,7 @@ fn parse_shapes(json: &[u8]) -> Result<Root, gltf::json::Error> {
     for scene in scenes.filter_map(Value::as_object_mut) {
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
     }
-    make_whole(&mut root);
+    floats_to_integers(&mut root);
     deserialize::from_value(root).map_err(|cause| {
         // Only parsing the text itself gives the line of the fault.
         let is_same =
@@ -95,10 +95,10 @@ fn parse_shapes(json: &[u8]) -> Result<Root, gltf::json::Error> {
 }
 
 /// Turns `2.0` into `2`, as some exporters write counts and indices. The parser bounds the depth.
-fn make_whole(value: &mut Value) {
+fn floats_to_integers(value: &mut Value) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(make_whole),
-        Value::Object(members) => members.values_mut().for_each(make_whole),
+        Value::Array(items) => items.iter_mut().for_each(floats_to_integers),
+        Value::Object(members) => members.values_mut().for_each(floats_to_integers),
         _ => {
             if let Some(number) =
                 value.as_f64().filter(|&number| number == f64::from(number as u32))
@@ -120,7 +120,7 @@ fn check_extensions(root: &Root) -> Result<()> {
 
 /// The root nodes of the default scene, or else of the first scene, or else all nodes without a
 /// parent.
-fn top_nodes(root: &Root) -> Result<Vec<Index<Node>>> {
+fn root_nodes(root: &Root) -> Result<Vec<Index<Node>>> {
     if root.scene.is_some() || !root.scenes.is_empty() {
         return Ok(item("scene", &root.scenes, root.scene.unwrap_or(Index::new(0)))?.nodes.clone());
     }

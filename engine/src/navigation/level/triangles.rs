@@ -62,12 +62,12 @@ impl Level {
             return Err(Error::invalid(format!("scale is {scale:?}, but must be above 0")));
         }
         let (path, mut triangles) = (path.as_ref(), Vec::new());
-        let place = |[x, y, z]: [f64; 3]| {
+        let transform = |[x, y, z]: [f64; 3]| {
             let turned = if up == Up::Y { [x, -z, y] } else { [x, y, z] };
             turned.map(|part| (part * f64::from(scale)) as f32)
         };
         let mut add = |corners: [[f64; 3]; 3]| {
-            push_checked(&mut triangles, corners.map(place))
+            push_checked(&mut triangles, corners.map(transform))
                 .map_err(|error| error.about(format_args!("at scale {scale:?}")))
         };
         match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
@@ -138,11 +138,11 @@ impl Level {
 fn upright(mut triangles: Vec<[Vec3; 3]>) -> Vec<[Vec3; 3]> {
     /// The downward area must be this many times the upward area. For closed solids the two are
     /// equal.
-    const PLAINLY: f64 = 5.0;
+    const FLIP_RATIO: f64 = 5.0;
     let areas = triangles.iter().map(|[a, b, c]| f64::from((*b - *a).cross(*c - *a).z));
     let (up, down) =
         areas.fold((0.0, 0.0), |(up, down), area| (up + area.max(0.0), down - area.min(0.0)));
-    if down > PLAINLY * up {
+    if down > FLIP_RATIO * up {
         triangles.iter_mut().for_each(|corners| corners.swap(1, 2));
     }
     triangles

@@ -19,11 +19,11 @@ pub(crate) fn survey_cover(cover: &mut CoverPoints, terrain: &Terrain, bounds: (
 pub(crate) fn best_cover(
     cover: &CoverPoints,
     terrain: &Terrain,
-    agent: CoverQuery,
+    query: CoverQuery,
     is_free: impl Fn(Vec2) -> bool,
 ) -> Option<Vec2> {
-    let reachable = reach_from(Some(terrain), agent.position.extend(0.0), agent.radius);
-    cover.best(agent, terrain.walls()?, |point| {
+    let reachable = reach_from(Some(terrain), query.position.extend(0.0), query.radius);
+    cover.best(query, terrain.walls()?, |point| {
         is_free(point) && reachable(point.extend(0.0)).is_some()
     })
 }
@@ -50,9 +50,9 @@ impl Map {
     ) -> Result<Option<[f32; 2]>> {
         let (position, threat) =
             (check_point("position", position.into())?, check_point("threat", threat.into())?);
-        let agent =
+        let query =
             CoverQuery { position, threat, range: within, radius: RADIUS.check("radius", radius)? };
-        Ok(best_cover(&self.cover_near(position, within)?, self.terrain(), agent, |_| true)
+        Ok(best_cover(&self.cover_near(position, within)?, self.terrain(), query, |_| true)
             .map(Into::into))
     }
 

@@ -100,7 +100,10 @@ impl Map {
                 let points =
                     points.iter().zip(0..).map(|(&point, node)| self.check_node(node, point));
                 let points: Vec<Vec2> = points.collect::<Result<_>>()?;
-                let edges = waypoints.edges.iter().map(|&edge| self.check_edge(&points, edge));
+                let edges = waypoints
+                    .edges
+                    .iter()
+                    .map(|&(from, to, cost)| self.check_edge(&points, from, to, cost));
                 let edges: Vec<_> = edges.collect::<Result<_>>()?;
                 if edges.is_empty() {
                     return Err(Error::invalid(
@@ -128,7 +131,9 @@ impl Map {
     fn check_edge(
         &self,
         points: &[Vec2],
-        (from, to, cost): (usize, usize, f32),
+        from: usize,
+        to: usize,
+        cost: f32,
     ) -> Result<(u32, u32, f32)> {
         let fault = |cause: String| {
             Error::invalid(format!("the edge from waypoint {from} to {to} {cause}"))

@@ -73,7 +73,8 @@ impl Profile {
     #[inline]
     pub(crate) fn query(
         &self,
-        [start, goal]: [Vec3; 2],
+        start: Vec3,
+        goal: Vec3,
         radius: f32,
         post_process: PostProcess,
     ) -> PathQuery<'_> {

@@ -18,10 +18,8 @@ impl Simulation {
 
     /// One agent's value of a component.
     pub fn component<T: Component>(&self, agent: AgentId, component: ComponentId<T>) -> Result<&T> {
-        let at = self.state.world.slots.locate(agent)?;
-        let row = at.row as usize;
-        Ok(&self.state.world.components.columns(component)?[at.crowd.index()][row / RUN_ROWS]
-            [row % RUN_ROWS])
+        let (crowd, row) = self.state.world.slots.locate(agent)?.indices();
+        Ok(&self.state.world.components.columns(component)?[crowd][row / RUN_ROWS][row % RUN_ROWS])
     }
 
     /// Sets one agent's value of a component.

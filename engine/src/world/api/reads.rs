@@ -78,16 +78,18 @@ impl Simulation {
     /// The state of one agent. For many agents, the `read_` methods are far faster.
     pub fn agent(&self, agent: AgentId) -> Result<AgentState> {
         let location = self.state.world.slots.locate(agent)?;
-        let (view, row) =
-            (self.state.world.crowds[location.crowd.index()].table.view(), location.row as usize);
+        let (crowd, row) = location.indices();
+        let crowd = &self.state.world.crowds[crowd];
+        let view = crowd.table.view();
         let status = status(&view, row);
         Ok(AgentState {
             crowd: location.crowd,
-            team: self.state.world.crowds[location.crowd.index()].config.team_bit.trailing_zeros(),
+            team: crowd.config.team_bit.trailing_zeros(),
             group: self.state.groups.of(agent),
             position: view.positions[row].into(),
             height: view.place(row).z,
-            link: VerticalState::crossing_at(view.verticals, row).map(|on| LinkId(on.link)),
+            link: VerticalState::crossing_at(view.verticals, row)
+                .map(|crossing| LinkId(crossing.link)),
             velocity: view.velocities[row].into(),
             facing: view.facing(row).into(),
             radius: view.bodies[row].radius,
@@ -123,9 +125,9 @@ impl Simulation {
     pub(crate) fn read_earlier_heights(&self, seconds_ago: f32, heights: &mut Vec<f32>) {
         self.read(heights, |_, view| {
             let height = move |row| {
-                view.verticals
-                    .get(row)
-                    .map_or(0.0, |on: &VerticalState| on.height - on.climb * seconds_ago)
+                view.verticals.get(row).map_or(0.0, |vertical: &VerticalState| {
+                    vertical.height - vertical.climb * seconds_ago
+                })
             };
             (0..view.ids.len()).map(height)
         });
