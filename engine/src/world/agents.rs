@@ -125,7 +125,7 @@ impl std::hash::Hash for World {
         detail.iter().for_each(|detail| detail.hash(hasher));
         for CrowdState { config, table, tree_states, recollections } in crowds {
             let view = table.view();
-            view.hash(hasher);
+            view.hash_bits(hasher);
             // Panic is the one setting of a crowd that can change.
             (config.motion.speed_factor().to_bits(), tree_states).hash(hasher);
             for (percept, records) in

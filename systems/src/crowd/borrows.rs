@@ -153,7 +153,7 @@ macro_rules! columns {
             }
 
             /// Feeds the state columns to `hasher`.
-            pub fn hash(&self, hasher: &mut impl std::hash::Hasher) {
+            pub fn hash_bits(&self, hasher: &mut impl std::hash::Hasher) {
                 BitHash::hash_column(self.ids, hasher);
                 $(if is_kept::$kind {
                     BitHash::hash_column(self.$name, hasher);
