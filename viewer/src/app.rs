@@ -15,33 +15,33 @@ use crate::playing::{Player, release_others};
 use crate::run::{Clock, Observer, Request, Run};
 use crate::world::{Overlay, Renderer, World};
 
-/// Seconds between two looks at the files.
-const LOOK_EVERY: f64 = 0.25;
+/// Seconds between two checks for changed files.
+const POLL_SECONDS: f64 = 0.25;
 
-/// All that is in the window.
+/// The whole window.
 pub struct Viewer {
     run: Run,
     clock: Clock,
     world: World,
-    onlookers: Onlookers,
-    /// The start of the scene that the world and the player belong to.
+    observers: StepObservers,
+    /// The run's count of starts when the world view and the player were made.
     start: u64,
-    /// When the files were last looked at, in the window's seconds.
-    last_look: f64,
+    /// When the files were last checked, in the window's seconds.
+    last_poll: f64,
     /// What the pointer did to the world in the last frame.
     pointer: Option<egui::Response>,
 }
 
-/// Those who take part in each step.
+/// The editors and the player, which are called before and after each step.
 #[derive(Default)]
-struct Onlookers {
+struct StepObservers {
     tabs: Tabs,
     player: Option<Player>,
     /// The agent whose tree is being traced.
     watched: Option<AgentId>,
 }
 
-impl Observer for Onlookers {
+impl Observer for StepObservers {
     fn before_step(&mut self, simulation: &mut Simulation) {
         self.tabs.editors().for_each(|editor| editor.before_step(simulation, self.watched));
     }
@@ -59,17 +59,17 @@ impl Viewer {
     /// Starts a scene, which then runs with the frames.
     pub fn open(request: Request) -> Result<Self> {
         let run = Run::open(request)?;
-        let (world, clock, onlookers) =
-            (World::new(&run.simulation), Clock::default(), Onlookers::default());
-        Ok(Self { start: run.starts, run, clock, world, onlookers, last_look: 0.0, pointer: None })
+        let (world, clock, observers) =
+            (World::new(&run.simulation), Clock::default(), StepObservers::default());
+        Ok(Self { start: run.starts, run, clock, world, observers, last_poll: 0.0, pointer: None })
     }
 
-    /// Without one, all works but the world stays blank.
+    /// Sets the renderer. Without one everything works, but the world stays blank.
     pub fn draw_with(&mut self, renderer: Renderer) {
         self.world.renderer = Some(Arc::new(renderer));
     }
 
-    /// What is being shown.
+    /// The simulation that is being shown.
     pub fn simulation(&self) -> &Simulation {
         &self.run.simulation
     }
@@ -86,12 +86,12 @@ impl Viewer {
 
     /// Changes to the 3D view.
     pub fn look_in_depth(&mut self) {
-        self.world.eye.is_in_depth = true;
+        self.world.eye.is_3d = true;
     }
 
     /// Opens a file in its editor.
     pub fn edit(&mut self, file: &Path) -> Result<()> {
-        self.onlookers.tabs.open_file(file)
+        self.observers.tabs.open_file(file)
     }
 
     /// Inspects the agent with that index, and looks at it.
@@ -103,15 +103,15 @@ impl Viewer {
         let state = self.simulation().agent(agent)?;
         self.world.eye.look_closely(Vec2::from(state.position).extend(state.height));
         self.world.selection = vec![agent];
-        self.tidy();
+        self.sync_with_run();
         Ok(())
     }
 
     /// Has the user play a character.
     pub fn take_control(&mut self) -> Result<()> {
-        self.onlookers.player =
+        self.observers.player =
             Some(Player::join(&mut self.run, self.world.inspected(), self.world.eye.focus)?);
-        self.onlookers.tabs.show_world();
+        self.observers.tabs.show_world();
         self.clock.speed = 1.0;
         self.clock.set_running(true);
         Ok(())
@@ -122,7 +122,7 @@ impl Viewer {
         self.clock.set_running(false);
         for _ in 0..steps {
             let tick = self.simulation().tick();
-            self.clock.step(&mut self.run, &mut self.onlookers);
+            self.clock.step(&mut self.run, &mut self.observers);
             if let Some(failure) =
                 self.clock.reason.as_ref().filter(|_| self.simulation().tick() == tick)
             {
@@ -132,26 +132,27 @@ impl Viewer {
         Ok(())
     }
 
-    /// Keeps up with restarts, with agents that have left, and with whom the user inspects.
-    fn tidy(&mut self) {
+    /// Updates the window after a restart, after agents have left, and when the user inspects
+    /// another agent.
+    fn sync_with_run(&mut self) {
         if std::mem::replace(&mut self.start, self.run.starts) != self.run.starts {
             self.world.start_anew(&self.run.simulation);
             self.clock.set_running(self.clock.is_running());
-            self.onlookers.watched = None;
-            if self.onlookers.player.take().is_some() {
+            self.observers.watched = None;
+            if self.observers.player.take().is_some() {
                 let joined = Player::join(&mut self.run, None, self.world.eye.focus);
-                self.onlookers.player = self.run.tell(joined);
+                self.observers.player = self.run.ok_or_log(joined);
             }
         }
         let simulation = &mut self.run.simulation;
-        self.onlookers.player.take_if(|player| player.is_premature(simulation));
+        self.observers.player.take_if(|player| player.is_before_spawn(simulation));
         self.world.selection.retain(|&agent| simulation.contains(agent));
-        let (last, next) = (self.onlookers.watched, self.world.inspected());
+        let (last, next) = (self.observers.watched, self.world.inspected());
         if let Some(last) = last.filter(|_| last != next) {
             _ = simulation.watch(last, false);
         }
-        // It fails for an agent without a tree, which has nothing to trace.
-        self.onlookers.watched = next.inspect(|&agent| _ = simulation.watch(agent, true));
+        // Watching fails for an agent without a tree, which has nothing to trace.
+        self.observers.watched = next.inspect(|&agent| _ = simulation.watch(agent, true));
     }
 
     /// Runs and draws one frame.
@@ -160,41 +161,41 @@ impl Viewer {
             set_style(ui);
         }
         let (now, seconds) = ui.input(|input| (input.time, input.stable_dt));
-        if now >= self.last_look + LOOK_EVERY {
-            self.last_look = now;
+        if now >= self.last_poll + POLL_SECONDS {
+            self.last_poll = now;
             self.run.follow_files();
-            self.onlookers.tabs.follow_files(&mut self.run);
+            self.observers.tabs.follow_files(&mut self.run);
         }
-        self.tidy();
-        if let Some(player) = &mut self.onlookers.player {
-            let world = self.pointer.as_ref().filter(|_| !self.onlookers.tabs.is_editing());
+        self.sync_with_run();
+        if let Some(player) = &mut self.observers.player {
+            let world = self.pointer.as_ref().filter(|_| !self.observers.tabs.is_editing());
             player.control(ui, world, &mut self.run, seconds, self.clock.is_running());
         }
-        // Not in the past, where that would forget what came after.
+        // Not while rewound and paused, because a change there would discard the later steps.
         if self.clock.is_running()
             || self.clock.position(&self.run) == self.run.history.newest() && !self.clock.is_busy()
         {
-            release_others(&mut self.run, self.onlookers.player.as_ref());
+            release_others(&mut self.run, self.observers.player.as_ref());
         }
-        self.clock.advance(&mut self.run, seconds, &mut self.onlookers);
+        self.clock.advance(&mut self.run, seconds, &mut self.observers);
 
         Panel::top("bars").show(ui, |ui| self.bars(ui));
-        self.tidy();
-        if self.onlookers.tabs.is_editing() {
+        self.sync_with_run();
+        if self.observers.tabs.is_editing() {
             self.editing_layout(ui, seconds);
         } else {
             self.watching_layout(ui, seconds);
         }
-        self.onlookers.tabs.ask(ui, &mut self.run);
-        let is_busy = self.clock.is_busy() || self.onlookers.player.is_some();
-        ui.request_repaint_after(Duration::from_secs_f64(if is_busy { 0.0 } else { LOOK_EVERY }));
+        self.observers.tabs.ask(ui, &mut self.run);
+        let is_busy = self.clock.is_busy() || self.observers.player.is_some();
+        ui.request_repaint_after(Duration::from_secs_f64(if is_busy { 0.0 } else { POLL_SECONDS }));
     }
 
     fn bars(&mut self, ui: &mut egui::Ui) {
         let (is_playing, is_typing) =
-            (self.onlookers.player.is_some(), ui.egui_wants_keyboard_input());
+            (self.observers.player.is_some(), ui.egui_wants_keyboard_input());
         let is_escaping = !is_typing
-            && !self.onlookers.tabs.is_editing()
+            && !self.observers.tabs.is_editing()
             && ui.input(|input| input.key_pressed(Key::Escape));
         ui.add_space(3.0);
         ui.horizontal(|ui| {
@@ -202,25 +203,25 @@ impl Viewer {
                 ui,
                 &mut self.run,
                 &mut self.clock,
-                &mut self.onlookers,
+                &mut self.observers,
                 !is_playing && !is_typing,
             );
         });
         ui.horizontal_wrapped(|ui| {
-            self.onlookers.tabs.row(ui, &mut self.run);
+            self.observers.tabs.row(ui, &mut self.run);
             let has_ground = self.simulation().map().is_none_or(|map| !map.is_airspace());
             let button = ui.add_enabled(
                 has_ground,
                 egui::Button::selectable(is_playing, "Play a character").frame_when_inactive(true),
             );
             let is_clicked = button.on_disabled_hover_text("A character needs ground").clicked();
-            if let Some(player) = self.onlookers.player.take_if(|_| is_clicked || is_escaping) {
+            if let Some(player) = self.observers.player.take_if(|_| is_clicked || is_escaping) {
                 self.world.eye.look_closely(
                     self.world.figures.place_of(player.agent).unwrap_or(self.world.eye.focus),
                 );
             } else if is_clicked {
                 let taken = self.take_control();
-                self.run.tell(taken);
+                self.run.ok_or_log(taken);
             } else if is_escaping {
                 self.world.selection.clear();
             }
@@ -252,7 +253,7 @@ impl Viewer {
                     ui,
                     &mut self.world,
                     &self.run.simulation,
-                    self.onlookers.player.is_some(),
+                    self.observers.player.is_some(),
                 )
             });
         });
@@ -260,7 +261,7 @@ impl Viewer {
     }
 
     fn inspector(&mut self, ui: &mut egui::Ui) {
-        let Onlookers { tabs, player, watched } = &mut self.onlookers;
+        let StepObservers { tabs, player, watched } = &mut self.observers;
         ui.add_space(4.0);
         if let Some(player) = player {
             return player.panel(ui, &self.run.simulation);
@@ -273,7 +274,7 @@ impl Viewer {
             watched.filter(|_| wants_editor).and_then(|agent| self.run.simulation.agent(agent).ok())
         {
             let opened = tabs.open_tree(&self.run, state.crowd);
-            self.run.tell(opened);
+            self.run.ok_or_log(opened);
         }
     }
 
@@ -291,7 +292,7 @@ impl Viewer {
         );
         let agent = self.world.inspected();
         CentralPanel::default_margins()
-            .show(ui, |ui| self.onlookers.tabs.editor(ui, &mut self.run, agent));
+            .show(ui, |ui| self.observers.tabs.editor(ui, &mut self.run, agent));
     }
 
     fn world_view(&mut self, ui: &mut egui::Ui, seconds: f32) {
@@ -299,12 +300,12 @@ impl Viewer {
             let (simulation, fixed) = (&self.run.simulation, &self.clock.fixed);
             let behind = (1.0 - fixed.blend()) * simulation.dt();
             let view = self
-                .onlookers
+                .observers
                 .player
                 .as_mut()
                 .and_then(|player| player.view(simulation, seconds, behind));
             let rect = self.pointer.insert(self.world.ui(ui, &mut self.run, fixed, view)).rect;
-            self.onlookers
+            self.observers
                 .player
                 .iter()
                 .for_each(|player| player.notice(&ui.painter_at(rect), &self.run.simulation));

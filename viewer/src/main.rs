@@ -58,7 +58,7 @@ struct Arguments {
 
 struct Window<'a> {
     viewer: Viewer,
-    /// With a screenshot to take: where it is put.
+    /// Where the screenshot is put, if one is to be taken.
     shot: Option<&'a RefCell<Option<ColorImage>>>,
 }
 
@@ -101,7 +101,7 @@ fn prepare(arguments: &Arguments) -> Result<Viewer> {
     if arguments.play {
         viewer.take_control()?;
     }
-    // Its tree is watched during the steps, unless it is yet to come.
+    // The agent is selected before the steps, if it exists by then, so that its tree is traced.
     let is_selected = arguments.select.is_some_and(|number| viewer.select(number).is_ok());
     if arguments.steps.is_some() || arguments.screenshot.is_some() {
         viewer.take_steps(arguments.steps.unwrap_or(0))?;

@@ -10,21 +10,21 @@ use super::text_file::{self, Style};
 
 /// An editor shows this text as a graph, and turns each edit into a new text.
 pub struct Document {
-    /// What stands for the path while there is none.
+    /// The name to show while the document has no file.
     name: String,
     path: Option<PathBuf>,
     style: Style,
     text: String,
     /// What the file held when it was last read or written.
     saved: String,
-    earlier: Vec<String>,
-    later: Vec<String>,
+    undo_stack: Vec<String>,
+    redo_stack: Vec<String>,
     gesture: Option<Id>,
     revision: u64,
 }
 
 impl Document {
-    /// One that has no file yet. `name` is the one to suggest.
+    /// A document that has no file yet. `name` is the file name to suggest.
     pub fn new(name: &str, text: &str) -> Self {
         Self {
             name: name.to_owned(),
@@ -32,8 +32,8 @@ impl Document {
             style: Style::default(),
             text: text.to_owned(),
             saved: text.to_owned(),
-            earlier: Vec::new(),
-            later: Vec::new(),
+            undo_stack: Vec::new(),
+            redo_stack: Vec::new(),
             gesture: None,
             revision: 0,
         }
@@ -45,7 +45,7 @@ impl Document {
         Ok(Self { path: Some(path.to_owned()), style, ..Self::new("", &text) })
     }
 
-    /// Its file.
+    /// The path of the document's file.
     pub fn path(&self) -> Option<&Path> {
         self.path.as_deref()
     }
@@ -56,12 +56,12 @@ impl Document {
         name.map_or(self.name.clone(), |name| name.to_string_lossy().into_owned())
     }
 
-    /// With `\n` line ends.
+    /// The text, with `\n` line ends.
     pub fn text(&self) -> &str {
         &self.text
     }
 
-    /// It changes whenever the text does.
+    /// A number that changes whenever the text does.
     pub fn revision(&self) -> u64 {
         self.revision
     }
@@ -71,36 +71,37 @@ impl Document {
         self.text != self.saved
     }
 
-    /// Replaces the text. Edits in a row with one `gesture`, such as typing in a field, are undone together.
+    /// Replaces the text. Consecutive edits with the same `gesture`, such as typing in a field, are
+    /// undone together.
     pub fn edit(&mut self, text: String, gesture: Option<Id>) {
         if text == self.text {
             return;
         }
         let old = mem::replace(&mut self.text, text);
         if gesture.is_none() || gesture != self.gesture {
-            self.earlier.push(old);
+            self.undo_stack.push(old);
         }
-        self.later.clear();
+        self.redo_stack.clear();
         (self.gesture, self.revision) = (gesture, self.revision + 1);
     }
 
     /// Whether there is an edit to undo, and one to redo.
     pub fn can_undo_and_redo(&self) -> [bool; 2] {
-        [!self.earlier.is_empty(), !self.later.is_empty()]
+        [!self.undo_stack.is_empty(), !self.redo_stack.is_empty()]
     }
 
     /// Takes back the last edit, if any.
     pub fn undo(&mut self) {
-        let Some(text) = self.earlier.pop() else { return };
+        let Some(text) = self.undo_stack.pop() else { return };
         let undone = self.swap(text);
-        self.later.push(undone);
+        self.redo_stack.push(undone);
     }
 
     /// Makes the last edit that was undone again, if any.
     pub fn redo(&mut self) {
-        let Some(text) = self.later.pop() else { return };
+        let Some(text) = self.redo_stack.pop() else { return };
         let before = self.swap(text);
-        self.earlier.push(before);
+        self.undo_stack.push(before);
     }
 
     fn swap(&mut self, text: String) -> String {
@@ -119,7 +120,7 @@ impl Document {
         Ok(())
     }
 
-    /// Writes a new file, which is its own from now on.
+    /// Writes a new file, which is the document's file from now on.
     pub fn save_as(&mut self, path: &Path) -> Result<()> {
         ensure!(!path.exists(), "{}: there is such a file already", path.display());
         text_file::write(path, &self.text, self.style)?;
@@ -127,8 +128,8 @@ impl Document {
         Ok(())
     }
 
-    /// Takes what another program has written to the file, as one more edit, so that undoing brings back
-    /// what was not saved. Returns whether there was any such.
+    /// Loads what another program has written to the file as one more edit, so that undoing brings
+    /// back unsaved edits. Returns whether there were unsaved edits.
     pub fn follow_file(&mut self) -> bool {
         let read = self.path().and_then(|path| text_file::read(path).ok());
         let Some((text, style)) = read.filter(|(text, _)| *text != self.saved) else {

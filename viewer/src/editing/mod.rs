@@ -15,10 +15,10 @@ use throng::{AgentId, Simulation};
 
 /// A file that is open in the window.
 pub trait Editor {
-    /// What it edits.
+    /// The document that is being edited.
     fn document(&self) -> &Document;
 
-    /// As [`Self::document`].
+    /// As [`Self::document`], to change it.
     fn document_mut(&mut self) -> &mut Document;
 
     /// Fills `ui`, below the bar that saves and undoes. `agent` is the one that the user inspects.
@@ -27,7 +27,8 @@ pub trait Editor {
     /// Called before each step, also while the editor is hidden.
     fn before_step(&mut self, _simulation: &mut Simulation, _agent: Option<AgentId>) {}
 
-    /// Called after each step. If a breakpoint was hit it says which, and the run pauses.
+    /// Called after each step. If a breakpoint was hit, it returns a description, and the run
+    /// pauses.
     fn after_step(&mut self, simulation: &mut Simulation, agent: Option<AgentId>)
     -> Option<String>;
 }

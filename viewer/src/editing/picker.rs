@@ -9,21 +9,21 @@ const HEIGHT: f32 = 280.0;
 
 /// One line of a [`Picker`].
 pub struct Choice<T> {
-    /// What picking it gives.
+    /// The value that picking this line returns.
     pub value: T,
-    /// What is searched.
+    /// The name that is shown and searched.
     pub name: String,
     /// Its kind, which is searched too.
     pub group: String,
-    /// Shown while the pointer is on it.
+    /// The tooltip.
     pub help: String,
 }
 
 /// What became of a [`Picker`] in one frame.
 pub enum Picked<T> {
-    /// It is still open.
+    /// The picker is still open.
     Waiting,
-    /// The user has left it.
+    /// The user closed it without a choice.
     Nothing,
     /// The user's choice.
     One(T),
@@ -34,18 +34,18 @@ pub struct Picker<T> {
     at: Pos2,
     choices: Vec<Choice<T>>,
     query: String,
-    /// Counted among those that match.
+    /// The index of the highlighted line, among the lines that match.
     highlighted: usize,
     is_new: bool,
 }
 
 impl<T: Clone> Picker<T> {
-    /// Opens one at a point of the window.
+    /// Opens a picker at a point of the window.
     pub fn new(at: Pos2, choices: Vec<Choice<T>>) -> Self {
         Self { at, choices, query: String::new(), highlighted: 0, is_new: true }
     }
 
-    /// The best first; of equal ones the shortest.
+    /// The indices of the matching choices, best first. Of equal matches the shortest comes first.
     fn matches(&self) -> Vec<usize> {
         let (matcher, query) = (SkimMatcherV2::default().ignore_case(), self.query.trim());
         if query.is_empty() {
@@ -61,7 +61,8 @@ impl<T: Clone> Picker<T> {
         ranks.into_iter().map(|(.., index)| index).collect()
     }
 
-    /// Draws it. Typing searches, the arrow keys and Enter pick, and Escape or a click outside leaves.
+    /// Draws the picker. Typing searches, the arrow keys and Enter pick, and Escape or a click
+    /// outside closes it.
     pub fn show(&mut self, context: &egui::Context) -> Picked<T> {
         let [up, down, enter, escape] = [Key::ArrowUp, Key::ArrowDown, Key::Enter, Key::Escape]
             .map(|key| context.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
@@ -94,16 +95,16 @@ impl<T: Clone> Picker<T> {
             list = list.vertical_scroll_offset((top - HEIGHT / 2.0).max(0.0));
         }
         list.show_rows(ui, height, matches.len(), |ui, rows| {
-            for place in rows {
-                let choice = &self.choices[matches[place]];
-                let button = egui::Button::selectable(place == self.highlighted, &choice.name)
+            for position in rows {
+                let choice = &self.choices[matches[position]];
+                let button = egui::Button::selectable(position == self.highlighted, &choice.name)
                     .right_text(egui::RichText::new(&choice.group).weak())
                     .min_size(egui::vec2(ui.available_width(), 0.0));
                 let mut line = ui.add(button.truncate());
                 if !choice.help.is_empty() {
                     line = line.on_hover_text(&choice.help);
                 }
-                picked = picked.or(line.clicked().then_some(matches[place]));
+                picked = picked.or(line.clicked().then_some(matches[position]));
             }
             if matches.is_empty() {
                 ui.weak("Nothing matches");

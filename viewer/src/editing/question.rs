@@ -1,4 +1,4 @@
-//! The dialogue that asks for a file's name, or what is to become of edits.
+//! The dialogue that asks for a file's name, or whether to save edits.
 
 use egui::{Id, Key, Modal, TextEdit};
 
@@ -9,7 +9,7 @@ pub(super) enum Topic {
     NewScript,
     /// A file for the tree that is shown.
     SaveAs,
-    /// Of one tab with edits, or of the window.
+    /// Closing the tab with this index, or with `None` the window, while there are unsaved edits.
     Closing(Option<usize>),
 }
 
@@ -22,7 +22,7 @@ pub(super) enum Answer {
 
 pub(super) struct Question {
     pub(super) topic: Topic,
-    /// The name that is being typed, or those of the files with edits.
+    /// The name that is being typed, or the names of the files with unsaved edits.
     pub(super) text: String,
     /// What was wrong with the last answer.
     pub(super) fault: Option<String>,
@@ -33,7 +33,7 @@ impl Question {
         Self { topic, text, fault: None }
     }
 
-    /// The answer, once there is one.
+    /// Draws the dialogue, and returns the answer once there is one.
     pub(super) fn show(&mut self, context: &egui::Context) -> Option<Answer> {
         let modal = Modal::new(Id::new("question")).show(context, |ui| self.pose(ui));
         modal.inner.or(modal.should_close().then_some(Answer::Cancel))

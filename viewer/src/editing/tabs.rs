@@ -16,14 +16,14 @@ const NEW_TREE: &str = "<root BTCPP_format=\"4\">\n  <BehaviorTree ID=\"Main\">\
 
 struct Tab {
     editor: Box<dyn Editor>,
-    /// Whose tree it is, if that has come from no file.
+    /// The crowd whose tree this is, if the tree came from no file.
     crowd: Option<CrowdId>,
 }
 
 #[derive(Default)]
 pub(crate) struct Tabs {
     tabs: Vec<Tab>,
-    /// `None` while the world is shown.
+    /// The index of the tab that is shown; `None` while the world is shown.
     shown: Option<usize>,
     question: Option<Question>,
     /// The inspector's view of a tree, whose breakpoints all editors of trees share.
@@ -47,23 +47,23 @@ impl Tabs {
         self.tabs.iter_mut().map(|tab| &mut tab.editor)
     }
 
-    /// Shows the first tab that `is_it`, or else a new one.
+    /// Shows the first tab that `is_wanted`, or else a new one.
     fn show(
         &mut self,
-        is_it: impl Fn(&Tab) -> bool,
+        is_wanted: impl Fn(&Tab) -> bool,
         new: impl FnOnce(&TreeOutline) -> Result<Tab>,
     ) -> Result<()> {
-        if !self.tabs.iter().any(&is_it) {
+        if !self.tabs.iter().any(&is_wanted) {
             self.tabs.push(new(&self.outline)?);
         }
-        self.shown = self.tabs.iter().position(is_it);
+        self.shown = self.tabs.iter().position(is_wanted);
         Ok(())
     }
 
     pub(crate) fn open_file(&mut self, file: &Path) -> Result<()> {
-        let is_it =
+        let is_wanted =
             |tab: &Tab| tab.editor.document().path().is_some_and(|path| is_same_file(path, file));
-        self.show(is_it, |outline| {
+        self.show(is_wanted, |outline| {
             let editor: Box<dyn Editor> = if ends_in(file, "xml") {
                 Box::new(TreeEditor::new(Document::open(file)?, None).sharing(outline))
             } else if ends_in(file, "graph") {
@@ -78,7 +78,7 @@ impl Tabs {
         })
     }
 
-    /// The first file of a crowd's tree, or the text that it was made from.
+    /// Opens the first file of a crowd's tree, or the text that the tree was made from.
     pub(crate) fn open_tree(&mut self, run: &Run, crowd: CrowdId) -> Result<()> {
         let behaviour = run.simulation.behaviour(crowd)?.context("the crowd has no tree")?;
         match behaviour.sources().next().context("the text of this tree has not been kept")? {
@@ -103,7 +103,7 @@ impl Tabs {
     pub(crate) fn follow_files(&mut self, run: &mut Run) {
         for document in self.editors().map(|editor| editor.document_mut()) {
             if document.follow_file() {
-                run.say(
+                run.log(
                     Level::Warning,
                     format!(
                         "another program has changed {}; Undo brings your edits back",
@@ -114,7 +114,7 @@ impl Tabs {
         }
     }
 
-    /// The row of tabs, and the menu that opens more.
+    /// Draws the row of tabs, and the menu that opens more.
     pub(crate) fn row(&mut self, ui: &mut egui::Ui, run: &mut Run) {
         ui.selectable_value(&mut self.shown, None, "World");
         let mut closing = None;
@@ -139,7 +139,7 @@ impl Tabs {
         ui.separator();
         ui.menu_button("Edit…", |ui| {
             let opened = self.menu(ui, run);
-            run.tell(opened);
+            run.ok_or_log(opened);
         });
     }
 
@@ -186,7 +186,7 @@ impl Tabs {
             .map(|shown| shown - usize::from(shown > index));
     }
 
-    /// The editor that is shown, under its bar.
+    /// Draws the editor that is shown, under its bar.
     pub(crate) fn editor(&mut self, ui: &mut egui::Ui, run: &mut Run, agent: Option<AgentId>) {
         let Some(index) = self.shown else { return };
         ui.horizontal(|ui| self.bar(ui, run, index));
@@ -214,7 +214,7 @@ impl Tabs {
             !has_file || document.is_edited(),
         ) {
             let saved = save(run, document, crowd);
-            run.tell(saved);
+            run.ok_or_log(saved);
         }
         let copies = !has_file && ui.button("Save as…").clicked();
         // Redo first, since Ctrl+Z matches with Shift too.
@@ -240,7 +240,7 @@ impl Tabs {
         }
     }
 
-    /// Shows any open question, and keeps the window from closing over edits.
+    /// Shows any open question, and keeps the window from closing while there are unsaved edits.
     pub(crate) fn ask(&mut self, context: &egui::Context, run: &mut Run) {
         let edited = |tabs: &[Tab]| -> Vec<_> {
             tabs.iter()
@@ -295,7 +295,7 @@ impl Tabs {
                     .context("no editor is shown")?;
                 tab.editor.document_mut().save_as(&with_ending("xml"))?;
                 let saved = save(run, tab.editor.document_mut(), tab.crowd);
-                run.tell(saved);
+                run.ok_or_log(saved);
             }
             Topic::Closing(index) => {
                 let tabs = index.map_or(0..self.tabs.len(), |index| index..index + 1);
@@ -324,7 +324,7 @@ impl Tabs {
     fn new_script(&mut self, run: &mut Run, file: PathBuf) -> Result<()> {
         Document::new("", STARTER).save_as(&file)?;
         run.add_script(file.clone()).inspect_err(|_| _ = std::fs::remove_file(&file))?;
-        run.say(
+        run.log(
             Level::Note,
             format!(
                 "started anew with {}; for other runs, add it to `scripts` in the scene",
@@ -335,19 +335,19 @@ impl Tabs {
     }
 }
 
-/// Writes any file, and has the simulation take up the text.
+/// Saves the document if it has a file, and has the simulation reload it.
 fn save(run: &mut Run, document: &mut Document, crowd: Option<CrowdId>) -> Result<()> {
     if document.path().is_some() {
         document.save()?;
     }
     let Some(crowd) = crowd else {
-        run.reload_minds();
+        run.reload_trees_and_scripts();
         return Ok(());
     };
     run.apply(
         crowd,
         document.path().map_or_else(|| Behaviour::from_xml(document.text()), Behaviour::load)?,
     )?;
-    run.say(Level::Note, format!("crowd {} has its new tree", crowd.index()));
+    run.log(Level::Note, format!("crowd {} has its new tree", crowd.index()));
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! All about the selected agent.
+//! The inspector: the state of the selected agent.
 
 use egui::{CollapsingHeader, DragValue, Grid};
 use glam::Vec2;
@@ -39,7 +39,8 @@ fn table(ui: &mut egui::Ui, name: &str, add: impl FnOnce(&mut egui::Ui)) {
     });
 }
 
-/// `tree` fills the section on its tree. Returns whether the user wants to edit that.
+/// Draws the inspector. `tree` fills the section on the agent's tree. Returns whether the user
+/// wants to edit that tree.
 pub(crate) fn inspector(
     ui: &mut egui::Ui,
     world: &mut World,
@@ -103,7 +104,7 @@ fn motion(ui: &mut egui::Ui, simulation: &Simulation, agent: AgentId, state: &Ag
     row(ui, "Path", path);
 }
 
-/// Numbers can be changed.
+/// Lists the agent's keys and facts. The user can change numbers.
 fn blackboard(ui: &mut egui::Ui, run: &mut Run, agent: AgentId) {
     let keys: Vec<String> =
         run.simulation.keys(agent).into_iter().flatten().map(Into::into).collect();

@@ -4,7 +4,7 @@ use egui::{Color32, Frame, RichText, ScrollArea};
 
 use crate::run::{Clock, Level, Log, Run};
 
-/// Files that do not load.
+/// Shows a banner for each error in the files.
 pub(crate) fn faults(ui: &mut egui::Ui, run: &Run) {
     for text in run.faults() {
         Frame::new()
@@ -18,7 +18,7 @@ pub(crate) fn faults(ui: &mut egui::Ui, run: &Run) {
     }
 }
 
-/// Why the run has paused by itself, in the rest of a row.
+/// Shows why the run has paused by itself, in the rest of a row.
 pub(crate) fn pause(ui: &mut egui::Ui, clock: &Clock) {
     if let Some(reason) = &clock.reason {
         let text = RichText::new(format!(" Paused: {reason} ")).color(Color32::WHITE);

@@ -18,7 +18,7 @@ fn swatch(ui: &mut egui::Ui, colour: egui::Color32) {
     ui.painter().circle_filled(rect.center(), 4.5, colour);
 }
 
-/// With commas between its thousands.
+/// Formats a number with commas between its thousands.
 fn counted(number: usize) -> String {
     match number {
         ..1000 => number.to_string(),

@@ -36,8 +36,8 @@ pub(crate) fn settings(
 fn view_and_pointer(ui: &mut egui::Ui, world: &mut World, simulation: &Simulation) {
     ui.strong("View");
     ui.horizontal(|ui| {
-        ui.selectable_value(&mut world.eye.is_in_depth, false, "From above");
-        ui.selectable_value(&mut world.eye.is_in_depth, true, "3D");
+        ui.selectable_value(&mut world.eye.is_3d, false, "From above");
+        ui.selectable_value(&mut world.eye.is_3d, true, "3D");
         if ui.button("Fit").on_hover_text("Show all of it").clicked() {
             world.fit(simulation);
         }

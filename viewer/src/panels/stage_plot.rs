@@ -7,11 +7,12 @@ use egui_plot::{AxisHints, FilledArea, Plot};
 use super::swatch;
 use crate::run::Timings;
 
-/// The lines of the legend; and the points that a column of it takes.
+/// The number of lines in the legend.
 const LEGEND_ROWS: usize = 7;
+/// The width of a column of the legend, in points.
 const LEGEND_COLUMN: f32 = 128.0;
 
-/// Neighbours are far apart in hue.
+/// A stage's colour. Consecutive stages are far apart in hue.
 fn colour(stage: usize) -> Color32 {
     Hsva::new((0.58 + 0.382 * stage as f32).fract(), 0.78, 0.62, 1.0).into()
 }

@@ -5,10 +5,10 @@ use egui::{Button, ComboBox, Key, Modifiers, Slider};
 use crate::run::{Clock, Observer, Run};
 
 const SPEEDS: [f32; 8] = [0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 16.0, 64.0];
-/// The points that the figures after the slider take.
+/// The width of the figures after the slider, in points.
 const FIGURES_WIDTH: f32 = 330.0;
 
-/// `has_keys` is false while the keyboard is for something else.
+/// Draws the controls. `has_keys` is false while the keyboard is in use for something else.
 pub(crate) fn transport(
     ui: &mut egui::Ui,
     run: &mut Run,

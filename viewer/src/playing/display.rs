@@ -11,7 +11,7 @@ impl Player {
         self.lifetime[1].saturating_sub(self.lifetime[0]) as f32 * simulation.dt()
     }
 
-    /// Its state and its keys, for a side panel.
+    /// Draws the character's state and the keys, in a side panel.
     pub(crate) fn panel(&self, ui: &mut egui::Ui, simulation: &Simulation) {
         ui.heading("Your character");
         Grid::new("player").num_columns(2).show(ui, |ui| {
@@ -56,7 +56,7 @@ impl Player {
         }
     }
 
-    /// Over the view of the world.
+    /// Draws hints, and the end of the game, over the view of the world.
     pub(crate) fn notice(&self, painter: &egui::Painter, simulation: &Simulation) {
         let rect = painter.clip_rect();
         if !simulation.contains(self.agent) {

@@ -18,32 +18,32 @@ use crate::world::{PlayerView, Sketch};
 /// Degrees for each point that the pointer moves, and for each second that a key is held.
 const POINTER_TURN: f32 = 0.25;
 const KEY_TURN: f32 = 140.0;
-/// Seconds from one camera to the next.
+/// Seconds of blending from one camera to the next.
 const BLEND: f32 = 0.7;
 const MARK: Color32 = Color32::from_rgb(255, 235, 130);
 
 pub(crate) struct Player {
     pub(crate) agent: AgentId,
-    /// The steps that had been taken when it began, and when its character was last alive.
+    /// The tick at which the player joined, and the last tick at which the character was alive.
     lifetime: [u64; 2],
     input: Input,
     contexts: Vec<Bindings>,
     cameras: Vec<(String, Camera)>,
-    /// The index of the one in use.
+    /// The index of the camera in use.
     camera: usize,
     manager: CameraManager,
     assist: AimAssist,
     rumble: Rumble,
     motors: Motors,
-    /// The last that were given.
+    /// The controls that were last sent to the simulation.
     controls: Option<Controls>,
-    /// As it was last seen.
+    /// The character's health after the last step.
     health: Option<f32>,
     feet: Vec3,
 }
 
 impl Player {
-    /// Takes over a character, or brings one in `near` a place.
+    /// Takes over a character, or spawns one `near` a place.
     pub(crate) fn join(run: &mut Run, chosen: Option<AgentId>, near: Vec3) -> Result<Self> {
         let agent = setup::character(run, chosen, near)?;
         let (state, tick) = (run.simulation.character(agent)?, run.simulation.tick());
@@ -73,7 +73,7 @@ impl Player {
     }
 
     /// Whether the run has been rewound to before its character was there.
-    pub(crate) fn is_premature(&self, simulation: &Simulation) -> bool {
+    pub(crate) fn is_before_spawn(&self, simulation: &Simulation) -> bool {
         simulation.tick() < self.lifetime[0] && !simulation.contains(self.agent)
     }
 
@@ -89,12 +89,13 @@ impl Player {
         }
     }
 
-    /// Takes in a frame's events. The pointer counts only over the `world`, and nothing does without that.
+    /// Passes a frame's events to the input. Clicks count only over the `world` view, and without
+    /// that view no input counts.
     fn listen(&mut self, ui: &egui::Ui, world: Option<&egui::Response>) {
         let (events, modifiers, is_focused) =
             ui.input(|input| (input.events.clone(), input.modifiers, input.focused));
         let Some(world) = world.filter(|_| is_focused) else { return self.input.release_all() };
-        // Or Space would press the button that was clicked last.
+        // Otherwise Space would press the button that was clicked last.
         ui.memory_mut(|memory| memory.stop_text_input());
         let set_modifiers = |input: &mut Input, held: egui::Modifiers| {
             for (name, is_down) in [("Shift", held.shift), ("Ctrl", held.ctrl), ("Alt", held.alt)] {
@@ -128,7 +129,8 @@ impl Player {
         })?
     }
 
-    /// Acts on a frame of so many `seconds`. The character heeds it only while the clock runs.
+    /// Handles the input of a frame of so many `seconds`. The character obeys only while the clock
+    /// runs.
     pub(crate) fn control(
         &mut self,
         ui: &egui::Ui,
@@ -139,7 +141,7 @@ impl Player {
     ) {
         self.input.end_frame(seconds);
         let switch = if self.input.is_down("aim") { Input::activate } else { Input::deactivate };
-        run.tell(switch(&mut self.input, setup::AIMING).map_err(Into::into));
+        run.ok_or_log(switch(&mut self.input, setup::AIMING).map_err(Into::into));
         self.listen(ui, world);
         let aim = self.aim(&run.simulation);
         let [right, up] = [("look right", "turn right"), ("look up", "turn up")]
@@ -150,7 +152,7 @@ impl Player {
         self.manager.turn(-right, up);
         if self.input.was_pressed("next camera") {
             self.camera = (self.camera + 1) % self.cameras.len();
-            run.tell(
+            run.ok_or_log(
                 self.manager
                     .blend_to(self.cameras[self.camera].1.clone(), BLEND)
                     .map_err(Into::into),
@@ -181,7 +183,8 @@ impl Player {
         }
     }
 
-    /// For a frame of so many `seconds`, which shows the world so many `behind` its last step.
+    /// The player's view for a frame of so many `seconds`, which shows the world `behind` seconds
+    /// before its last step.
     pub(crate) fn view(
         &mut self,
         simulation: &Simulation,
@@ -192,7 +195,7 @@ impl Player {
             self.feet = Vec3::from(state.position) - Vec3::from(state.velocity) * behind;
             state.velocity.into()
         });
-        // A desk has no motors, so the heavy one shakes the view.
+        // A keyboard has no motors, so the heavy motor shakes the view.
         let last = std::mem::replace(&mut self.motors, self.rumble.update(seconds));
         self.manager.shake(self.motors.heavy - last.heavy);
         let viewpoint = self.manager.update(seconds, self.feet, velocity, simulation.map()).ok()?;
@@ -214,7 +217,7 @@ impl Player {
     }
 }
 
-/// Gives back to their orders the characters that are still under the control of a player who has left.
+/// Releases the characters that are still controlled by a player who has left.
 pub(crate) fn release_others(run: &mut Run, player: Option<&Player>) {
     let is_held =
         |agent: &AgentId| run.simulation.character(*agent).is_ok_and(|state| state.is_controlled);

@@ -1,4 +1,5 @@
-//! What a player starts with: a character, bindings and cameras. A scene's own come first.
+//! What a player starts with: a character, bindings and cameras. Those in the scene replace the
+//! defaults.
 
 use anyhow::{Context, Result};
 use glam::{Vec2, Vec3};
@@ -9,9 +10,9 @@ use crate::run::Run;
 
 pub(super) const ON_FOOT: &str = "on foot";
 pub(super) const AIMING: &str = "aiming";
-/// Metres that a newcomer needs round it.
+/// Metres of room that a new character needs.
 const ROOM: f32 = 0.5;
-/// Metres.
+/// Metres that a new character keeps from all hounds in `hunt`.
 const HEAD_START: f32 = 14.0;
 /// The team and the crowd of the hounds in `hunt`.
 const HUNTERS: u32 = 1;
@@ -109,7 +110,7 @@ pub(super) fn contexts(run: &Run) -> Vec<Bindings> {
     [on_foot, aiming].map(|usual| own(&usual).unwrap_or(usual)).into()
 }
 
-/// There is at least one. The usual track runs round the `start`.
+/// The cameras, of which there is at least one. The default track runs round `start`.
 pub(super) fn cameras(run: &Run, start: Vec3) -> Vec<(String, Camera)> {
     let own = run.opened.scene().into_iter().flat_map(Scene::cameras);
     let mut cameras: Vec<_> = own.map(|(name, camera)| (name, camera.clone())).collect();

@@ -6,16 +6,16 @@ use throng::{FixedStep, Simulation};
 
 use super::{Level, Run};
 
-/// The time that a frame may spend on steps, beyond the first, so that the window keeps answering.
+/// The time that a frame may spend on steps after its first, so that the window stays responsive.
 const FRAME_BUDGET: Duration = Duration::from_millis(30);
-/// The longest frame that is made up for.
+/// The longest frame that the simulation catches up with, in seconds.
 const LONGEST_FRAME: f32 = 0.25;
 
-/// What takes part in each new step.
+/// Is called before and after each new step.
 pub(crate) trait Observer {
     fn before_step(&mut self, simulation: &mut Simulation);
 
-    /// If a breakpoint was hit, it says which.
+    /// Returns a description of the breakpoint that was hit, if any.
     fn after_step(&mut self, simulation: &mut Simulation) -> Option<String>;
 }
 
@@ -34,15 +34,15 @@ impl From<throng::Error> for Stop {
 pub(crate) struct Clock {
     /// Simulated seconds in each real one.
     pub(crate) speed: f32,
-    /// What it has lately achieved of that.
+    /// The speed that has lately been achieved.
     pub(crate) achieved: f32,
-    /// Why it has paused by itself.
+    /// Why the run has paused by itself.
     pub(crate) reason: Option<String>,
     pub(crate) fixed: FixedStep,
     is_running: bool,
     /// Whether the next frame is the first since a pause.
     is_resuming: bool,
-    /// The step of the past that it is on the way to.
+    /// The earlier step that the run is seeking.
     target: Option<u64>,
 }
 
@@ -85,18 +85,18 @@ impl Clock {
         self.target = Some(tick);
     }
 
-    /// Pauses one step further on. In the past that is the step as it was.
+    /// Takes one step and pauses. While rewound, it replays the recorded step.
     pub(crate) fn step(&mut self, run: &mut Run, observer: &mut dyn Observer) {
         match self.position(run) {
             tick if tick < run.history.newest() => self.seek(tick + 1),
             _ => {
                 self.set_running(false);
-                run.go_on();
+                run.prepare_new_step();
                 observer.before_step(&mut run.simulation);
                 let stepped = run.simulation.step().map(drop).map_err(Stop::from);
                 let Run { simulation, history, timings, log, .. } = run;
-                let done = stepped
-                    .and_then(|()| after_step(simulation, (history, timings, log), observer));
+                let done =
+                    stepped.and_then(|()| after_step(simulation, history, timings, log, observer));
                 self.conclude(run, done);
             }
         }
@@ -111,8 +111,8 @@ impl Clock {
         }
         let mut due = seconds.min(LONGEST_FRAME) * self.speed;
         if std::mem::take(&mut self.is_resuming) {
-            run.go_on();
-            // Agents are drawn up to a step behind, and would else jump back.
+            run.prepare_new_step();
+            // Agents are drawn up to a step behind, and would otherwise jump back.
             due = run.simulation.dt();
         }
         let Run { simulation, history, timings, log, .. } = run;
@@ -122,7 +122,7 @@ impl Clock {
         let (first, dropped) = (simulation.tick(), self.fixed.dropped());
         observer.before_step(simulation);
         let done = self.fixed.advance(simulation, Duration::from_secs_f32(due), |simulation| {
-            after_step(simulation, (history, timings, log), observer)?;
+            after_step(simulation, history, timings, log, observer)?;
             observer.before_step(simulation);
             Ok(())
         });
@@ -161,13 +161,15 @@ impl Clock {
             Err(Stop::Failure(error)) => (Level::Error, error.to_string()),
         };
         self.set_running(false);
-        run.say(level, self.reason.insert(reason).clone());
+        run.log(level, self.reason.insert(reason).clone());
     }
 }
 
 fn after_step(
     simulation: &mut Simulation,
-    (history, timings, log): (&mut super::History, &mut super::Timings, &mut super::Log),
+    history: &mut super::History,
+    timings: &mut super::Timings,
+    log: &mut super::Log,
     observer: &mut dyn Observer,
 ) -> Result<(), Stop> {
     let hit = observer.after_step(simulation);

@@ -14,9 +14,10 @@ type Stamp = Option<(SystemTime, u64)>;
 #[derive(Default)]
 pub(super) struct Files {
     stamps: BTreeMap<PathBuf, Stamp>,
-    /// Why the scene's latest files are not in use, and why the latest scripts or trees are not.
+    /// Why the scene's latest files are not in use.
     scene_fault: Option<String>,
-    mind_fault: Option<String>,
+    /// Why the latest scripts or trees are not in use.
+    reload_fault: Option<String>,
 }
 
 fn stamp(file: &Path) -> Stamp {
@@ -24,7 +25,7 @@ fn stamp(file: &Path) -> Stamp {
     Some((data.modified().ok()?, data.len()))
 }
 
-fn is_mind(file: &Path) -> bool {
+fn is_tree_or_script(file: &Path) -> bool {
     let ending = file.extension().unwrap_or_default();
     ["xml", "lua", "luau", "graph"].iter().any(|known| ending.eq_ignore_ascii_case(known))
 }
@@ -41,7 +42,7 @@ impl Run {
             .collect()
     }
 
-    /// All that the run has been made from.
+    /// The files that the run was made from.
     pub(crate) fn files(&self) -> impl Iterator<Item = &Path> {
         self.files.stamps.keys().map(PathBuf::as_path)
     }
@@ -60,7 +61,7 @@ impl Run {
 
     /// What is wrong with the files as they are now.
     pub(crate) fn faults(&self) -> impl Iterator<Item = &String> {
-        self.files.scene_fault.iter().chain(&self.files.mind_fault)
+        self.files.scene_fault.iter().chain(&self.files.reload_fault)
     }
 
     /// Reloads whatever has changed.
@@ -69,20 +70,22 @@ impl Run {
         let changed = stamps.filter_map(|(file, old)| {
             (std::mem::replace(old, stamp(file)) != *old).then_some(file)
         });
-        // The fault of a scene may have been in one of its trees.
+        // A scene's error may have been in one of its trees, so any change then reloads the scene.
         match changed
-            .map(|file| !(is_mind(file) || file.is_dir()) || self.files.scene_fault.is_some())
+            .map(|file| {
+                !(is_tree_or_script(file) || file.is_dir()) || self.files.scene_fault.is_some()
+            })
             .max()
         {
             Some(true) => self.reload_scene(),
-            Some(false) => self.reload_minds(),
+            Some(false) => self.reload_trees_and_scripts(),
             None => {}
         }
     }
 
     pub(crate) fn reload_scene(&mut self) {
         match self.restart() {
-            Ok(()) => self.say(Level::Note, "started the scene anew".to_owned()),
+            Ok(()) => self.log(Level::Note, "started the scene anew".to_owned()),
             Err(error) => {
                 self.files.scene_fault = Some(format!("The old scene goes on: {error:#}"));
                 error.downcast_ref().into_iter().for_each(|error| self.watch_culprit(error));
@@ -90,16 +93,16 @@ impl Run {
         }
     }
 
-    /// The file with an error, and its folder, in which one that it lacks may turn up.
+    /// Watches the file with an error, and its folder, in which a missing file may appear.
     fn watch_culprit(&mut self, error: &throng::Error) {
         let Some(file) = error.file() else { return };
         self.watch_file(file.to_owned());
         self.watch_file(file.with_file_name("."));
     }
 
-    pub(crate) fn reload_minds(&mut self) {
+    pub(crate) fn reload_trees_and_scripts(&mut self) {
         type Reload = fn(&mut Simulation) -> throng::Result<usize>;
-        self.files.mind_fault =
+        self.files.reload_fault =
             self.reapply().err().map(|error| format!("An applied tree no longer fits: {error}"));
         // Scripts first, since a tree may name their new leaves.
         for (what, reload) in [
@@ -109,11 +112,11 @@ impl Run {
             match self.alter(|simulation| Ok(reload(simulation)? > 0)) {
                 Ok(false) => {}
                 Ok(true) => {
-                    self.say(Level::Note, format!("reloaded the {what}"));
+                    self.log(Level::Note, format!("reloaded the {what}"));
                     self.note_files();
                 }
                 Err(error) => {
-                    self.files.mind_fault.get_or_insert(format!("The old {what} go on: {error}"));
+                    self.files.reload_fault.get_or_insert(format!("The old {what} go on: {error}"));
                     self.watch_culprit(&error);
                 }
             }

@@ -2,29 +2,31 @@
 
 use throng::{Result, Simulation, Snapshot};
 
-/// The agents in all snapshots together, which is a gigabyte or so; and the range of their number.
+/// The most agents in all snapshots together, which is about a gigabyte.
 const AGENTS_KEPT: usize = 3_000_000;
+/// The bounds of the limit on the number of snapshots.
 const SNAPSHOTS_KEPT: [usize; 2] = [6, 120];
-/// Steps between snapshots at first. It doubles whenever they have become too many.
+/// The steps between snapshots at first. The spacing doubles whenever there are too many snapshots.
 const FIRST_SPACING: u64 = 10;
 
-type Act = Box<dyn Fn(&mut Simulation) -> Result<()>>;
+type Action = Box<dyn Fn(&mut Simulation) -> Result<()>>;
 
-struct Kept {
+struct Checkpoint {
     snapshot: Snapshot,
-    /// The number of acts that it includes.
-    acts: usize,
-    /// Whether it includes a change that no act repeats.
+    /// The number of actions that the snapshot includes.
+    actions: usize,
+    /// Whether the snapshot includes a change that no action repeats.
     is_pinned: bool,
 }
 
-/// Any step from the oldest snapshot to the newest step can be gone back to, bit for bit.
+/// Snapshots and the user's actions, from which any step since the oldest snapshot can be replayed
+/// bit for bit.
 pub(crate) struct History {
     /// Oldest first; never empty.
-    kept: Vec<Kept>,
-    /// Each with the steps that had been taken.
-    acts: Vec<(u64, Act)>,
-    /// The number of acts that the simulation includes as it is now.
+    kept: Vec<Checkpoint>,
+    /// The user's actions, each with the tick at which it was taken.
+    actions: Vec<(u64, Action)>,
+    /// The number of actions that the simulation includes as it is now.
     done: usize,
     newest: u64,
     spacing: u64,
@@ -32,10 +34,11 @@ pub(crate) struct History {
 
 impl History {
     pub(super) fn of(simulation: &Simulation) -> Result<Self> {
-        let kept = vec![Kept { snapshot: simulation.snapshot()?, acts: 0, is_pinned: true }];
+        let kept =
+            vec![Checkpoint { snapshot: simulation.snapshot()?, actions: 0, is_pinned: true }];
         Ok(Self {
             kept,
-            acts: Vec::new(),
+            actions: Vec::new(),
             done: 0,
             newest: simulation.tick(),
             spacing: FIRST_SPACING,
@@ -53,7 +56,7 @@ impl History {
     /// Forgets what came after the step that the simulation is at.
     pub(super) fn branch(&mut self, simulation: &Simulation) {
         self.newest = simulation.tick();
-        self.acts.truncate(self.done);
+        self.actions.truncate(self.done);
         self.kept.retain(|kept| kept.snapshot.tick() <= self.newest);
     }
 
@@ -64,7 +67,7 @@ impl History {
     ) -> Result<T> {
         let outcome = act(simulation)?;
         self.branch(simulation);
-        self.acts.push((self.newest, Box::new(move |simulation| act(simulation).map(drop))));
+        self.actions.push((self.newest, Box::new(move |simulation| act(simulation).map(drop))));
         self.done += 1;
         Ok(outcome)
     }
@@ -74,7 +77,7 @@ impl History {
         self.keep(simulation, true)
     }
 
-    /// Call it after each new step.
+    /// Records a new step, and takes a snapshot if one is due.
     pub(super) fn follow(&mut self, simulation: &Simulation) -> Result<()> {
         self.newest = simulation.tick();
         if self.newest.is_multiple_of(self.spacing) { self.keep(simulation, false) } else { Ok(()) }
@@ -83,12 +86,13 @@ impl History {
     fn keep(&mut self, simulation: &Simulation, is_pinned: bool) -> Result<()> {
         let snapshot = simulation.snapshot()?;
         self.kept.pop_if(|last| last.snapshot.tick() == snapshot.tick());
-        self.kept.push(Kept { snapshot, acts: self.done, is_pinned });
+        self.kept.push(Checkpoint { snapshot, actions: self.done, is_pinned });
         let most = (AGENTS_KEPT / simulation.agent_count().max(1))
             .clamp(SNAPSHOTS_KEPT[0], SNAPSHOTS_KEPT[1]);
         while self.kept.len() > most {
             if self.kept.iter().filter(|kept| kept.is_pinned).count() > most / 2 {
-                // Thinning cannot make room, so the past begins later.
+                // Too many snapshots are pinned for thinning to make room, so the oldest is
+                // dropped.
                 self.kept.remove(0);
                 self.kept[0].is_pinned = true;
             } else {
@@ -101,8 +105,9 @@ impl History {
         Ok(())
     }
 
-    /// Takes one `step` toward a `target` in the past, or restores a snapshot, and tells whether it is there. Where
-    /// it can, it gets there by a step, so that there is one to debug; `step` is told whether it is that one.
+    /// Takes one `step` toward a `target` in the past, or restores a snapshot, and returns whether
+    /// the target is reached. Where it can, it arrives by a step, so that the debuggers have a step
+    /// to show; `step` is told whether it is that last step.
     pub(super) fn approach(
         &mut self,
         simulation: &mut Simulation,
@@ -110,16 +115,16 @@ impl History {
         step: impl FnOnce(&mut Simulation, bool) -> Result<()>,
     ) -> Result<bool> {
         let target = target.clamp(self.oldest(), self.newest);
-        let serves = |kept: &&Kept| kept.snapshot.tick() < target + u64::from(kept.is_pinned);
+        let serves = |kept: &&Checkpoint| kept.snapshot.tick() < target + u64::from(kept.is_pinned);
         let nearest = self.kept.iter().rfind(serves).unwrap_or(&self.kept[0]);
         if !(nearest.snapshot.tick()..=target).contains(&simulation.tick()) {
             simulation.restore(&nearest.snapshot)?;
-            self.done = nearest.acts;
+            self.done = nearest.actions;
         } else if simulation.tick() < target {
             step(simulation, simulation.tick() + 1 == target)?;
         }
         while let Some((_, act)) =
-            self.acts.get(self.done).filter(|(tick, _)| *tick == simulation.tick())
+            self.actions.get(self.done).filter(|(tick, _)| *tick == simulation.tick())
         {
             act(simulation)?;
             self.done += 1;

@@ -1,11 +1,11 @@
-//! What the run has to say: prints, errors, reloads and breakpoints.
+//! The log of a run: prints, errors, reloads and breakpoints.
 
 use std::collections::VecDeque;
 
 use throng::{Event, Simulation};
 
-const MOST_LINES: usize = 300;
-/// A line that is among so many of the latest moves to the end, and is counted.
+const MAX_LINES: usize = 300;
+/// A line that repeats one of this many latest lines moves that line to the end, and is counted.
 const RECENT: usize = 8;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(crate) enum Level {
 
 pub(crate) struct Entry {
     pub(crate) level: Level,
-    /// Of its latest time.
+    /// The tick of the line's latest repeat.
     pub(crate) tick: u64,
     pub(crate) text: String,
     pub(crate) times: u64,
@@ -26,7 +26,7 @@ pub(crate) struct Entry {
 #[derive(Default)]
 pub(crate) struct Log {
     pub(crate) entries: VecDeque<Entry>,
-    /// The older lines that have made room.
+    /// The number of older lines that were dropped.
     pub(crate) dropped: u64,
 }
 
@@ -40,13 +40,13 @@ impl Log {
             text,
             times: earlier.map_or(1, |entry| entry.times + 1),
         });
-        if self.entries.len() > MOST_LINES {
+        if self.entries.len() > MAX_LINES {
             self.entries.pop_front();
             self.dropped += 1;
         }
     }
 
-    /// Call it after each new step.
+    /// Logs the events of a new step.
     pub(super) fn follow(&mut self, simulation: &Simulation) {
         for event in simulation.events() {
             let (level, text) = match event {

@@ -1,4 +1,4 @@
-//! A scene that is being run: its simulation, its past, its files and what it has to say.
+//! A scene that is being run: its simulation, its history, its files and its log.
 
 mod clock;
 mod files;
@@ -23,11 +23,11 @@ pub(crate) use timings::Timings;
 pub struct Request {
     /// A built-in scene's name, or a file.
     pub scene: PathBuf,
-    /// Of a built-in scene.
+    /// The size of a built-in scene.
     pub size: Size,
-    /// In place of the scene's own.
+    /// A seed to use instead of the scene's own.
     pub seed: Option<u64>,
-    /// By default one per core.
+    /// The number of threads; by default one per core.
     pub threads: Option<usize>,
 }
 
@@ -41,14 +41,14 @@ pub(crate) struct Run {
     pub(crate) starts: u64,
     /// Changes whenever the simulation does.
     pub(crate) revision: u64,
-    /// That of the characters which the viewer has brought in.
+    /// The crowd of the characters that the viewer has spawned.
     pub(crate) player_crowd: Option<CrowdId>,
-    /// Whether it has been rewound since it last took up the latest scripts and trees.
+    /// Whether the run has been rewound since it last loaded the latest scripts and trees.
     is_behind_edits: bool,
     /// The trees that the user has given to crowds, in place of those that are built into the scene.
     applied: BTreeMap<usize, (CrowdId, Behaviour)>,
     request: Request,
-    /// Those that were made in the window, and that the scene may not name.
+    /// The scripts that were made in the window, which the scene may not name.
     added_scripts: Vec<PathBuf>,
     files: Files,
 }
@@ -87,7 +87,7 @@ impl Run {
             added_scripts: Vec::new(),
             files: Files::default(),
         };
-        run.greet();
+        run.after_start();
         Ok(run)
     }
 
@@ -99,12 +99,12 @@ impl Run {
         (self.opened, self.simulation) = (opened, simulation);
         (self.starts, self.revision) = (self.starts + 1, self.revision + 1);
         (self.timings, self.files, self.player_crowd) = Default::default();
-        self.reload_minds();
-        self.greet();
+        self.reload_trees_and_scripts();
+        self.after_start();
         Ok(())
     }
 
-    fn greet(&mut self) {
+    fn after_start(&mut self) {
         self.note_files();
         for warning in self.opened.scene().into_iter().flat_map(Scene::warnings) {
             self.log.add(Level::Warning, 0, warning.to_string());
@@ -125,11 +125,13 @@ impl Run {
         Ok(())
     }
 
-    /// Gives the applied trees again to the crowds that lack them, and tells whether there were any.
+    /// Gives the applied trees again to the crowds that lack them, and returns whether there were
+    /// any.
     fn reapply(&mut self) -> throng::Result<bool> {
         let lacks = |(crowd, own): &&(CrowdId, Behaviour)| {
             let now = self.simulation.behaviour(*crowd).ok().flatten();
-            // One with files may have been reloaded since.
+            // A tree that has files may have been reloaded since, so only the files' names are
+            // compared.
             now.is_some_and(|now| {
                 !now.files().eq(own.files())
                     || own.files().next().is_none() && !now.sources().eq(own.sources())
@@ -143,25 +145,26 @@ impl Run {
         })
     }
 
-    /// Call it before a new step. One from the past forgets what came after, and is taken with the latest edits.
-    fn go_on(&mut self) {
+    /// Prepares for a new step. After a rewind it discards the later steps, and loads the latest
+    /// edits.
+    fn prepare_new_step(&mut self) {
         if std::mem::take(&mut self.is_behind_edits) {
             self.history.branch(&self.simulation);
-            self.reload_minds();
+            self.reload_trees_and_scripts();
         }
     }
 
-    /// Makes a change that rewinding repeats. A failure goes into the log.
+    /// Makes a change that is replayed after a rewind. An error goes into the log.
     pub(crate) fn act<T>(
         &mut self,
         act: impl Fn(&mut Simulation) -> throng::Result<T> + 'static,
     ) -> Option<T> {
         self.revision += 1;
         let done = self.history.act(&mut self.simulation, act);
-        self.tell(done.map_err(Into::into))
+        self.ok_or_log(done.map_err(Into::into))
     }
 
-    /// Makes a change that rewinding cannot repeat, and so keeps the outcome of.
+    /// Makes a change that cannot be replayed, and pins a snapshot if `change` returns true.
     pub(crate) fn alter(
         &mut self,
         change: impl FnOnce(&mut Simulation) -> throng::Result<bool>,
@@ -174,12 +177,12 @@ impl Run {
         Ok(has_changed)
     }
 
-    /// What `result` holds; its error goes into the log.
-    pub(crate) fn tell<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|error| self.say(Level::Error, format!("{error:#}"))).ok()
+    /// The value of `result`; an error goes into the log.
+    pub(crate) fn ok_or_log<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|error| self.log(Level::Error, format!("{error:#}"))).ok()
     }
 
-    pub(crate) fn say(&mut self, level: Level, text: String) {
+    pub(crate) fn log(&mut self, level: Level, text: String) {
         self.log.add(level, self.simulation.tick(), text);
     }
 }

@@ -8,7 +8,7 @@ const STEPS_KEPT: usize = 200;
 
 #[derive(Default)]
 pub(crate) struct Timings {
-    /// Of the stages, in the order in which they were first seen.
+    /// The stages' names, in the order in which they were first seen.
     pub(crate) names: Vec<String>,
     /// Each step's number, and the milliseconds of the stages that had been seen by then.
     pub(crate) steps: VecDeque<(u64, Vec<f64>)>,

@@ -1,4 +1,5 @@
-//! The ground that the nodes lie on: the view of it, the selection, and what the pointer does there.
+//! The canvas that the nodes lie on: panning and zooming, the selection, and what the pointer does
+//! there.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -25,21 +26,21 @@ const FITTING_FRAMES: u8 = 3;
 
 pub(super) struct Canvas {
     id: Id,
-    /// It holds the nodes' ids, and is only a picture of the sheet.
+    /// egui-snarl's graph of the nodes' ids. It only mirrors the sheet.
     snarl: Snarl<String>,
     selection: BTreeSet<String>,
     /// How far the selection has been dragged, which becomes an edit when it is let go.
     dragged: Vec2,
     /// The pin that the pointer was pressed on.
     wiring: Option<Socket>,
-    /// Where on the canvas it was pressed to select a rectangle.
+    /// Where on the canvas the pointer was pressed to select a rectangle.
     corner: Option<Pos2>,
     search: Option<Search>,
     /// The nodes of the last frame, on the canvas and from back to front.
     rects: Vec<(String, Rect)>,
     pins: Drawn,
     to_window: TSTransform,
-    /// In the window.
+    /// The canvas's rectangle in the window.
     area: Rect,
     fitting: u8,
     revealing: Option<String>,
@@ -66,7 +67,8 @@ impl Canvas {
         canvas
     }
 
-    /// Takes the sheet's nodes and wires. Nodes that stay keep their numbers, by which egui knows their widgets.
+    /// Copies the sheet's nodes and wires. Nodes that stay keep their numbers, by which egui
+    /// identifies their widgets.
     pub(super) fn follow(&mut self, sheet: &Sheet) {
         let mut numbers: BTreeMap<String, NodeId> =
             self.snarl.node_ids().map(|(number, id)| (id.clone(), number)).collect();
@@ -104,7 +106,7 @@ impl Canvas {
             && ui.input(|input| input.pointer.primary_down() || input.pointer.primary_released())
     }
 
-    /// Keeps the selection if there are no `nodes`.
+    /// Selects `nodes`, or keeps the selection if there are none.
     pub(super) fn select_any(&mut self, nodes: BTreeSet<String>) {
         if !nodes.is_empty() {
             self.revealing = nodes.first().cloned();
@@ -166,7 +168,7 @@ impl Canvas {
             dropped: None,
         };
         let ground = ui.scope(|ui| {
-            // Else a drag on a node's text would select that, and not move the node.
+            // Otherwise a drag on a node's text would select the text, and not move the node.
             ui.style_mut().interaction.selectable_labels = false;
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             SnarlWidget::new().id(self.id).style(style()).show(&mut self.snarl, &mut nodes, ui)
@@ -179,7 +181,7 @@ impl Canvas {
         self.search.take_if(|search| !search.show(ui.ctx(), edits));
     }
 
-    /// `None` to leave it to the user.
+    /// The pan and zoom that fit the graph or reveal a node; `None` to keep the user's.
     fn wanted_view(&mut self, ui: &Ui) -> Option<TSTransform> {
         let centred =
             |point: Pos2, scale: f32| TSTransform::new(self.area.center() - point * scale, scale);
@@ -192,7 +194,7 @@ impl Canvas {
                 (self.area.size() / bounds.size()).min_elem().clamp(MIN_SCALE, 1.0),
             ));
         }
-        // A new node has no place until it has been drawn.
+        // A new node has no rectangle until it has been drawn.
         let rect = self.node_rect(self.revealing.as_ref()?)?;
         self.revealing = None;
         let centre = self.to_window.inverse() * rect.center();
@@ -215,7 +217,7 @@ impl Canvas {
             (input.pointer.any_pressed(), input.pointer.primary_pressed(), input.modifiers.shift)
         });
         let Some(at) = self.pointer(ui).filter(|_| is_pressed) else { return };
-        // As far as egui reaches for a widget.
+        // The same radius within which egui hits a widget.
         let reach = ui.style().interaction.interact_radius / self.to_window.scaling;
         let pins = self.pins.borrow();
         let near = pins

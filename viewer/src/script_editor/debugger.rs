@@ -16,9 +16,9 @@ pub(super) struct Debugger {
     trace: ScriptTrace,
     /// The steps that the simulation had taken when the trace ended.
     tick: u64,
-    /// The place of the run that is lit.
+    /// The index in the trace of the run that is lit.
     cursor: Option<usize>,
-    /// For each node, the place of the run whose values it shows.
+    /// For each node, the index of the run whose values it shows.
     shown: BTreeMap<String, usize>,
     failure: Option<Failure>,
 }
@@ -27,7 +27,7 @@ pub(super) struct Debugger {
 struct Failure {
     error: throng::Error,
     node: Option<String>,
-    /// It stands until the script has another.
+    /// The text of the script that failed. The error is shown until that text changes.
     text: String,
 }
 
@@ -57,7 +57,7 @@ impl Debugger {
         simulation: &mut Simulation,
         script: &Script,
     ) -> Option<String> {
-        // There is none unless it was asked for before the step.
+        // There is no trace unless one was started before the step.
         self.trace = simulation.finish_script_trace(script.name()).unwrap_or_default();
         self.tick = simulation.tick();
         self.note_failure(simulation.events(), script);
@@ -80,7 +80,7 @@ impl Debugger {
         }
     }
 
-    /// Drops what is of another step, or of another version of the script.
+    /// Drops a trace of another step, and an error of another version of the script.
     pub(super) fn forget_stale(&mut self, tick: u64, running: Option<&Script>) {
         self.failure.take_if(|failure| {
             tick < self.tick || running.is_none_or(|script| script.text() != failure.text)
@@ -93,19 +93,19 @@ impl Debugger {
 
     fn next_breakpoint(&self, from: usize) -> Option<usize> {
         (from..self.trace.runs.len())
-            .find(|&place| self.has_breakpoint(&self.trace.runs[place].node))
+            .find(|&index| self.has_breakpoint(&self.trace.runs[index].node))
     }
 
-    /// Returns the node that is lit now.
+    /// Moves the cursor, and returns the node that is lit now.
     fn move_to(&mut self, cursor: Option<usize>) -> Option<String> {
         let runs = &self.trace.runs;
         // Only values of the same call belong together, since a function may be running several times over.
-        let is_shown = |&place: &usize| {
-            cursor.is_none_or(|cursor| place <= cursor && runs[place].call == runs[cursor].call)
+        let is_shown = |&index: &usize| {
+            cursor.is_none_or(|cursor| index <= cursor && runs[index].call == runs[cursor].call)
         };
         let latest: BTreeMap<&String, usize> =
-            (0..runs.len()).filter(is_shown).map(|place| (&runs[place].node, place)).collect();
-        self.shown = latest.into_iter().map(|(node, place)| (node.clone(), place)).collect();
+            (0..runs.len()).filter(is_shown).map(|index| (&runs[index].node, index)).collect();
+        self.shown = latest.into_iter().map(|(node, index)| (node.clone(), index)).collect();
         self.cursor = cursor;
         self.lit().map(str::to_owned)
     }
@@ -119,18 +119,19 @@ impl Debugger {
         Some(&self.trace.runs[*self.shown.get(node)?])
     }
 
-    /// How the node has failed as it ran, if it has.
+    /// The error that the node raised as it ran, if any.
     pub(super) fn error_of(&self, node: &str) -> Option<String> {
         let last = self.failure.as_ref().filter(|failure| failure.node.as_deref() == Some(node));
         let error = self
             .run_of(node)
             .and_then(|run| run.error.as_ref())
             .or(last.map(|failure| &failure.error))?;
-        let (text, place) = (error.to_string(), format!(":{}: ", error.line().unwrap_or_default()));
-        Some(format!("Failed: {}", text.split_once(&place).map_or(&*text, |(_, cause)| cause)))
+        let (text, location) =
+            (error.to_string(), format!(":{}: ", error.line().unwrap_or_default()));
+        Some(format!("Failed: {}", text.split_once(&location).map_or(&*text, |(_, cause)| cause)))
     }
 
-    /// Draws its part of the toolbar. Returns the node that it has moved to.
+    /// Draws the debugger's part of the toolbar. Returns the node that the cursor has moved to.
     pub(super) fn controls(&mut self, ui: &mut Ui) -> Option<String> {
         ui.checkbox(&mut self.shows_values, "Show values")
             .on_hover_text("Trace every step, also without breakpoints");
@@ -138,35 +139,35 @@ impl Debugger {
         let next =
             Some(self.cursor.map_or(0, |cursor| cursor + 1)).filter(|&next| next < runs.len());
         let is_outside =
-            |&place: &usize| self.cursor.is_none_or(|cursor| runs[place].call <= runs[cursor].call);
+            |&index: &usize| self.cursor.is_none_or(|cursor| runs[index].call <= runs[cursor].call);
         let over = next.and_then(|next| (next..runs.len()).find(is_outside)).or(next);
         let back = self.cursor.unwrap_or(runs.len()).checked_sub(1);
         let breakpoint = next.and_then(|next| self.next_breakpoint(next));
         let mut target = None;
-        for (label, help, key, place) in [
+        for (label, help, key, index) in [
             ("Back", "To the node that ran before (F7)", Key::F7, back),
             ("Next", "To the node that ran next, also into a function (F11)", Key::F11, next),
             ("Over", "To the next node of this call (F10)", Key::F10, over),
             ("To breakpoint", "To the next one in this step (F8)", Key::F8, breakpoint),
         ] {
-            let button = ui.add_enabled(place.is_some(), Button::new(label)).on_hover_text(help);
+            let button = ui.add_enabled(index.is_some(), Button::new(label)).on_hover_text(help);
             let button = button.on_disabled_hover_text(
                 "Click the ring in a node's heading to set a breakpoint, and run the scene",
             );
             if button.clicked() || ui.input_mut(|input| input.consume_key(Modifiers::NONE, key)) {
-                target = place;
+                target = index;
             }
         }
-        if let Some(mut place) = self.cursor {
-            if ui.add(Slider::new(&mut place, 0..=runs.len() - 1).show_value(false)).changed() {
-                target = Some(place);
+        if let Some(mut index) = self.cursor {
+            if ui.add(Slider::new(&mut index, 0..=runs.len() - 1).show_value(false)).changed() {
+                target = Some(index);
             }
-            ui.label(format!("Node {} of {} in step {}", place + 1, runs.len(), self.tick));
+            ui.label(format!("Node {} of {} in step {}", index + 1, runs.len(), self.tick));
         }
         self.move_to(Some(target?))
     }
 
-    /// What a user who waits for a breakpoint should know.
+    /// Warnings for a user who waits for a breakpoint.
     pub(super) fn warnings(&self, sheet: &Sheet, agent: Option<AgentId>) -> Vec<String> {
         let mut warnings = Vec::from_iter(
             self.failure.as_ref().map(|failure| format!("Last error: {}", failure.error)),

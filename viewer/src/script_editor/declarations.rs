@@ -7,7 +7,7 @@ use throng_graphs::{Graph, Margin, Parameter, PinType, Role, Scope, Signature, V
 use super::edits::Edits;
 use super::{literals, pins};
 
-/// New entry nodes go at `spot`.
+/// Draws the panel. New entry nodes go at `spot`.
 pub(super) fn show(
     ui: &mut Ui,
     graph: &Graph,
@@ -100,7 +100,8 @@ fn offer_signature(
     });
 }
 
-/// Returns a new name once the user has left the field, since one that is half typed may be taken.
+/// A field for a name. It returns the new name only once the user has left the field, since a
+/// half-typed name may be taken.
 fn name_field(ui: &mut Ui, name: &str, width: f32) -> Option<String> {
     let id = ui.id().with(("name", name));
     let mut draft =
@@ -194,10 +195,10 @@ fn show_signature(ui: &mut Ui, key: &(Role, String), signature: &Signature, edit
             .on_hover_text("It ends in the tick in which it starts, as a condition does");
     }
     for (side, list) in [("in", &mut new.inputs), ("out", &mut new.outputs)] {
-        let mut place = 0;
+        let mut position = 0;
         list.retain_mut(|parameter| {
-            place += 1;
-            ui.push_id((side, place), |ui| {
+            position += 1;
+            ui.push_id((side, position), |ui| {
                 ui.horizontal(|ui| show_parameter(ui, key, side, parameter, edits)).inner
             })
             .inner
@@ -222,7 +223,7 @@ fn show_signature(ui: &mut Ui, key: &(Role, String), signature: &Signature, edit
     }
 }
 
-/// Returns whether it stays.
+/// Draws one parameter, and returns false if the user removes it.
 fn show_parameter(
     ui: &mut Ui,
     key: &(Role, String),

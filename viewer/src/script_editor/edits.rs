@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use egui::Id;
 use throng_graphs::{Graph, IdSource, Node};
 
-/// It may refuse, with a reason; then nothing changes.
+/// A change to a graph. It may fail with a reason, and then nothing changes.
 pub(super) type Change = Box<dyn FnOnce(&mut Graph, &mut IdSource) -> Result<(), String>>;
 
 #[derive(Default)]
@@ -15,7 +15,8 @@ pub(super) struct Edits {
 }
 
 impl Edits {
-    /// Those in a row with one `gesture` are undone together.
+    /// Queues a change that may fail. Consecutive changes with the same `gesture` are undone
+    /// together.
     pub(super) fn attempt(
         &mut self,
         gesture: Option<Id>,
@@ -24,7 +25,7 @@ impl Edits {
         self.changes.push((gesture, Box::new(change)));
     }
 
-    /// One that cannot fail.
+    /// Queues a change that cannot fail.
     pub(super) fn change(
         &mut self,
         gesture: Option<Id>,
@@ -59,7 +60,8 @@ impl Edits {
         });
     }
 
-    /// These come last, since the click that leaves a name's field may ask for a change under the old name.
+    /// Queues a rename. Renames come last, since the click that leaves a name's field may ask for a
+    /// change under the old name.
     pub(super) fn rename(
         &mut self,
         rename: impl FnOnce(&mut Graph, &mut IdSource) -> Result<(), String> + 'static,

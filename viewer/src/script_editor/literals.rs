@@ -3,14 +3,15 @@
 use egui::{DragValue, TextEdit, Ui};
 use throng_graphs::Literal;
 
-/// Returns the new value, if the user has changed it.
+/// Draws a field for `value`, and returns the new value if the user has changed it.
 pub(super) fn field(ui: &mut Ui, value: &Literal) -> Option<Literal> {
     let mut new = value.clone();
     match &mut new {
         Literal::Truth(truth) => _ = ui.checkbox(truth, ""),
         Literal::Number(number) => number_field(ui, number),
         Literal::Point(point) => {
-            // Make point gives a height; one that the file has is not hidden.
+            // A point has no field for z, which the node "Make point" provides, unless the file
+            // already gives it one.
             let parts = if point[2] == 0.0 { 2 } else { 3 };
             point[..parts].iter_mut().for_each(|part| number_field(ui, part));
         }

@@ -1,4 +1,5 @@
-//! The editor of visual scripts. The document's text is the truth, and all that is shown is made from it.
+//! The editor of visual scripts. The document's text is the only state of a script, and every view
+//! is derived from it.
 
 mod canvas;
 mod code;
@@ -36,7 +37,7 @@ enum View {
 /// An open `.graph` file.
 pub struct ScriptEditor {
     document: Document,
-    /// Keeps its widgets apart from those of others.
+    /// Keeps this editor's widgets apart from those of other editors.
     id: Id,
     sheet: Sheet,
     ids: IdSource,
@@ -44,7 +45,7 @@ pub struct ScriptEditor {
     debugger: Debugger,
     view: View,
     shows_declarations: bool,
-    /// The one that the view of the text is to scroll to.
+    /// The line that the text view is to scroll to.
     wanted_line: Option<usize>,
     /// Why the last edit was refused.
     refusal: Option<String>,
@@ -53,7 +54,7 @@ pub struct ScriptEditor {
 }
 
 impl ScriptEditor {
-    /// A text that is no graph opens too, to be mended as text.
+    /// Opens a document. A text that does not parse opens too, to be mended as text.
     pub fn new(document: Document) -> Self {
         let (sheet, mut ids) = (Sheet::read(&document), IdSource::default());
         let id = Id::new(ids.fresh(&sheet.graph));
@@ -77,7 +78,7 @@ impl ScriptEditor {
         self.canvas.node_rect(node)
     }
 
-    /// Likewise, for one of its pins.
+    /// Where in the window one of a node's pins was last drawn.
     pub fn pin_position(&self, node: &str, pin: &str) -> Option<Pos2> {
         self.canvas.pin_position(node, pin)
     }

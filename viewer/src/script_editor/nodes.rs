@@ -20,14 +20,14 @@ use super::{WRONG, literals};
 
 const LIT: Color32 = Color32::from_rgb(255, 214, 64);
 
-/// Of comments and errors.
+/// The width of comments and errors.
 const NOTE_WIDTH: f32 = 200.0;
-/// Between a node's inputs and its outputs.
+/// The gap between a node's inputs and its outputs.
 const GUTTER: f32 = 14.0;
-/// Characters of a value beside a pin. The rest is shown under the pointer.
+/// The most characters of a value beside a pin. A tooltip has the rest.
 const VALUE_LENGTH: usize = 15;
 
-/// For one frame.
+/// What drawing the nodes reads and writes in one frame.
 pub(super) struct Nodes<'a> {
     pub(super) sheet: &'a Sheet,
     pub(super) debugger: &'a mut Debugger,
@@ -35,11 +35,11 @@ pub(super) struct Nodes<'a> {
     pub(super) selection: &'a BTreeSet<String>,
     pub(super) wiring: Option<&'a Socket>,
     pub(super) pins: &'a Drawn,
-    /// To take the place of the user's.
+    /// A pan and zoom that replace the user's.
     pub(super) view: Option<TSTransform>,
     pub(super) to_window: TSTransform,
     pub(super) rects: Vec<(String, Rect)>,
-    /// The pin of a wire that was let go on empty ground.
+    /// The pin of a wire that was dropped on empty canvas.
     pub(super) dropped: Option<Socket>,
 }
 
@@ -76,7 +76,7 @@ impl Nodes<'_> {
         causes.chain(self.debugger.error_of(id)).collect()
     }
 
-    /// What went through a pin in the traced step.
+    /// Shows the value that went through a pin in the traced step.
     fn show_value(&self, ui: &mut Ui, socket: &Socket) {
         let Some(run) = self.debugger.run_of(&socket.node) else { return };
         let values = if socket.is_input { &run.inputs } else { &run.outputs };
@@ -93,7 +93,7 @@ impl Nodes<'_> {
         badge.on_hover_text(value);
     }
 
-    /// For an input without a wire.
+    /// Shows the literal of an input that has no wire.
     fn show_literal(&mut self, ui: &mut Ui, socket: &Socket, unset: &Unset) {
         let own = self.sheet.graph.nodes[&socket.node].literals.get(&socket.pin);
         let mut new = None;
@@ -232,7 +232,8 @@ impl SnarlViewer<String> for Nodes<'_> {
                 &self.sheet.faces[&socket.node].inputs[pin.id.input].unset,
             );
         } else if self.debugger.lit() == Some(&socket.node) {
-            // For other nodes it is at the wire's far end already, and would only widen them.
+            // Other nodes do not repeat a value that is shown at the wire's far end, since that
+            // would widen them.
             self.show_value(ui, &socket);
         }
         self.look(socket, is_wired)
@@ -314,7 +315,7 @@ impl SnarlViewer<String> for Nodes<'_> {
             AnyPins::In(pins) => pins.first().map(|&pin| self.input(snarl, pin)),
             AnyPins::Out(pins) => pins.first().map(|&pin| self.output(snarl, pin)),
         };
-        // The canvas opens its own.
+        // The canvas opens its own menu.
         false
     }
 

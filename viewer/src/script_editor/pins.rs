@@ -44,7 +44,7 @@ pub(super) fn colour(kind: PinType) -> Color32 {
 pub(super) struct Look {
     pub(super) socket: Socket,
     pub(super) is_wired: bool,
-    /// While a wire is drawn that it would not take.
+    /// Whether a wire is being drawn that this pin would not accept.
     pub(super) is_dimmed: bool,
     pub(super) drawn: Drawn,
 }

@@ -7,11 +7,12 @@ use super::edits::Edits;
 use super::pins::Socket;
 use crate::editing::{Choice, Picked, Picker};
 
-/// About that of a node, which goes to the left of a wire that was drawn from an input.
+/// The approximate width of a node. A new node goes this far left of a wire that was drawn from an
+/// input.
 const NODE_WIDTH: f32 = 170.0;
 
 pub(super) struct Search {
-    /// Each choice is a kind, and its pin for the wire.
+    /// Each choice is a kind of node, and its pin for the wire.
     picker: Picker<(String, Option<String>)>,
     from: Option<Socket>,
     on_canvas: Pos2,
@@ -33,7 +34,7 @@ impl Search {
                 Some(from) => Some((Some(spec.input_for(from.kind)?.clone()), spec)),
             })
             .collect();
-        // What is made for the type comes before what takes any.
+        // Nodes with a pin of exactly this type come before nodes that take any type.
         offers.sort_by_key(|(pin, _)| pin.as_ref().is_some_and(|pin| pin.kind == PinType::Any));
         let choice = |(pin, spec): (Option<Pin>, Spec)| Choice {
             value: (spec.kind, pin.map(|pin| pin.name)),
@@ -48,7 +49,7 @@ impl Search {
         }
     }
 
-    /// Returns whether it is still open.
+    /// Draws the search, and returns whether it is still open.
     pub(super) fn show(&mut self, context: &Context, edits: &mut Edits) -> bool {
         let (kind, pin) = match self.picker.show(context) {
             Picked::Waiting => return true,

@@ -1,4 +1,4 @@
-//! All that follows from one revision of the text.
+//! Everything that is derived from one revision of the text.
 
 use std::collections::BTreeMap;
 
@@ -9,13 +9,13 @@ use crate::editing::Document;
 
 pub(super) struct Sheet {
     pub(super) revision: u64,
-    /// If not, the graph is empty.
+    /// Whether the text parses. If not, the graph is empty.
     pub(super) is_readable: bool,
     pub(super) graph: Graph,
-    /// By id.
+    /// How each node is shown, by its id.
     pub(super) faces: BTreeMap<String, Face>,
     pub(super) problems: Vec<Problem>,
-    /// If there are no problems.
+    /// The compiled script, if there are no problems.
     pub(super) compiled: Option<Compiled>,
 }
 
@@ -26,7 +26,7 @@ pub(super) struct Face {
     pub(super) colour: Color32,
     pub(super) inputs: Vec<Pin>,
     pub(super) outputs: Vec<Pin>,
-    /// Whether it is known that no run comes to it.
+    /// Whether the compiler found that execution never reaches the node.
     pub(super) is_idle: bool,
 }
 
@@ -41,10 +41,10 @@ impl Sheet {
         };
         let (compiled, problems) =
             built.map_or_else(|problems| (None, problems), |compiled| (Some(compiled), Vec::new()));
-        let faces = graph.nodes.iter().enumerate().map(|(place, (id, node))| {
+        let faces = graph.nodes.iter().enumerate().map(|(index, (id, node))| {
             let face =
                 graph.spec(&node.kind).map_or_else(|_| Face::guessed(&graph, id, node), Face::of);
-            let is_idle = compiled.as_ref().is_some_and(|compiled| !compiled.nodes[place].is_used);
+            let is_idle = compiled.as_ref().is_some_and(|compiled| !compiled.nodes[index].is_used);
             (id.clone(), Face { is_idle, ..face })
         });
         Self {
@@ -77,7 +77,7 @@ impl Face {
         }
     }
 
-    /// For a node of an unknown type: the pins that the file speaks of.
+    /// The face of a node of an unknown type, with the pins that the file mentions.
     fn guessed(graph: &Graph, id: &str, node: &Node) -> Self {
         let pins = |mut named: Vec<(&String, bool)>| {
             named.sort_by_key(|&(name, is_execution)| (!is_execution, name));

@@ -16,7 +16,7 @@ use crate::editing::{Choice, Picker};
 /// What a line of the picker does.
 #[derive(Clone)]
 pub(super) enum Pick {
-    /// Gives a type to a command for a node.
+    /// The type of node chosen for a command on a node.
     Type(Command, NodeId, Head),
     Node(NodeId),
 }
@@ -108,7 +108,7 @@ impl TreeEditor {
         let file = &self.sheets[sheet].file;
         let (element, parent) =
             (&file.elements[index], &file.elements[file.elements[index].parent.unwrap_or(0)]);
-        let place = parent.children.partition_point(|&sibling| sibling < index);
+        let position = parent.children.partition_point(|&sibling| sibling < index);
         match command {
             Command::AddChild | Command::AddSibling | Command::Wrap | Command::Retype => {
                 let holder =
@@ -119,10 +119,10 @@ impl TreeEditor {
                 ));
             }
             Command::Earlier => {
-                self.act(Action::Move(node, Spot::Before(parent.children[place - 1])), context)?
+                self.act(Action::Move(node, Spot::Before(parent.children[position - 1])), context)?
             }
             Command::Later => {
-                self.act(Action::Move(node, Spot::After(parent.children[place + 1])), context)?
+                self.act(Action::Move(node, Spot::After(parent.children[position + 1])), context)?
             }
             Command::Duplicate => self.insert(Spot::After(index), &file.copy(index))?,
             Command::Copy | Command::Cut => {
@@ -140,7 +140,8 @@ impl TreeEditor {
                 self.go_to(first);
             }
             Command::Delete => {
-                let neighbour = parent.children.get(place + 1).or(parent.children[..place].last());
+                let neighbour =
+                    parent.children.get(position + 1).or(parent.children[..position].last());
                 let next = neighbour.map_or(parent.id, |&neighbour| file.elements[neighbour].id);
                 self.commit(file.without(index)?, None);
                 self.go_to(next);
@@ -188,7 +189,7 @@ impl TreeEditor {
         Ok(())
     }
 
-    /// Into the selected node if that has room, and else after it.
+    /// Pastes into the selected node if it has room for a child, and otherwise after it.
     fn paste(&mut self, text: &str) -> Result<()> {
         let index = self.own(self.selected.context("select the node to paste at")?)?;
         let element = &self.file().elements[index];
@@ -241,7 +242,8 @@ impl TreeEditor {
         }
     }
 
-    /// The parts of the `holder` come first, and those of other deciders last.
+    /// The types to offer. The parts of the `holder` come first, and the parts of other deciders
+    /// last.
     fn types_to_pick(
         &self,
         command: Command,

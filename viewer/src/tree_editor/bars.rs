@@ -54,9 +54,9 @@ impl TreeEditor {
                     Some(tree.node_type()).filter(|name| !name.is_empty()).unwrap_or("Unnamed");
                 let role =
                     if self.main.as_deref() == Some(tree.node_type()) { " (main)" } else { "" };
-                let place =
+                let location =
                     if number == 0 { String::new() } else { format!(" in {}", sheet.name()) };
-                (tree.id, format!("{name}{role}{place}"))
+                (tree.id, format!("{name}{role}{location}"))
             }));
         }
         let shown = trees
@@ -74,7 +74,8 @@ impl TreeEditor {
         chooser.response.on_hover_text("The tree to show");
     }
 
-    /// `is_lit` says whether the inspected agent has results for this file's nodes.
+    /// Draws the problems and the status line. `is_lit` says whether the inspected agent has
+    /// results for this file's nodes.
     pub(super) fn status(&self, ui: &mut Ui, is_lit: bool, actions: &mut Vec<Action>) {
         ui.add_space(2.0);
         if let Some(notice) = &self.notice {

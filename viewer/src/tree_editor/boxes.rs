@@ -12,8 +12,8 @@ use super::layout::{GAP, Placed};
 use super::look::{self, Caption};
 use super::splices::Spot;
 
-/// The least zoom at which boxes have words.
-pub(super) const WORDY: f32 = 0.4;
+/// The least zoom at which boxes show text.
+pub(super) const MIN_TEXT_ZOOM: f32 = 0.4;
 pub(super) const GROUND: Color32 = Color32::from_gray(18);
 const FILL: Color32 = Color32::from_gray(42);
 const WIRE: Color32 = Color32::from_gray(95);
@@ -21,7 +21,8 @@ const TITLE: Color32 = Color32::from_gray(235);
 const DETAIL: Color32 = Color32::from_gray(175);
 const ACCENT: Color32 = Color32::from_rgb(110, 185, 255);
 
-/// Lengths are in points at a zoom of 1, but the boxes that it is given are in the window's.
+/// Paints one frame of the graph. Its own lengths are in points at a zoom of 1, but the boxes that
+/// it is given are in window coordinates.
 pub(super) struct Pen<'a> {
     pub(super) painter: &'a Painter,
     pub(super) zoom: f32,
@@ -29,7 +30,8 @@ pub(super) struct Pen<'a> {
 }
 
 impl Pen<'_> {
-    /// In whole points, since each size takes room in the atlas of glyphs.
+    /// The font at this zoom, rounded to whole points, since each size takes room in the glyph
+    /// atlas.
     fn font(&self, size: f32) -> FontId {
         FontId::proportional((size * self.zoom).round().max(4.0))
     }
@@ -38,7 +40,7 @@ impl Pen<'_> {
         Stroke::new((width * self.zoom).max(1.0), colour)
     }
 
-    /// Those to running nodes are lit, and lie on top.
+    /// Paints the wires. Wires to running nodes are lit, and lie on top.
     pub(super) fn wires(&self, boxes: &[Placed]) {
         let mut lit = Vec::new();
         for (child, parent) in boxes.iter().filter_map(|child| Some((child, &boxes[child.parent?])))
@@ -86,7 +88,7 @@ impl Pen<'_> {
             painter.circle_filled(corner, (8.0 * zoom).max(3.0), problem.colour());
             painter.text(corner, Align2::CENTER_CENTER, "!", self.font(13.0), Color32::BLACK);
         }
-        if zoom < WORDY {
+        if zoom < MIN_TEXT_ZOOM {
             if picture.breakpoints.contains(&element.id) {
                 look::paint_dot(painter, rect.left_center(), 3.0, true, false);
             }
@@ -114,7 +116,7 @@ impl Pen<'_> {
         self.words(detail, 11.5, DETAIL, second_line, Align2::LEFT_BOTTOM);
     }
 
-    /// One line, cut short to fit.
+    /// Paints one line of text, cut short to fit.
     fn words(&self, text: String, size: f32, colour: Color32, room: Rect, align: Align2) {
         let mut job = LayoutJob::simple_singleline(text, self.font(size), colour);
         job.wrap = TextWrapping::truncate_at_width(room.width());
@@ -122,7 +124,7 @@ impl Pen<'_> {
         self.painter.galley(align.align_size_within_rect(galley.size(), room).min, galley, colour);
     }
 
-    /// `hidden` counts the nodes below one that is folded.
+    /// Paints the knob that folds a node. `hidden` counts the nodes below a folded node.
     pub(super) fn fold_knob(&self, centre: Pos2, hidden: Option<usize>, is_hovered: bool) {
         let (stroke, arm) =
             (self.stroke(1.0, if is_hovered { TITLE } else { DETAIL }), 3.0 * self.zoom);
@@ -141,30 +143,33 @@ impl Pen<'_> {
         }
     }
 
-    /// An arrow to its state from each transition that is selected, or whose own state is.
+    /// Paints an arrow to the target state of each transition that is selected, or whose own state
+    /// is.
     pub(super) fn transitions(&self, boxes: &[Placed]) {
         let Picture { file, selected, .. } = *self.picture;
         let of_type = |name: &'static str| {
             boxes.iter().filter(move |placed| file.elements[placed.index].node_type() == name)
         };
-        let is_chosen = |way: &&Placed| {
-            file.lineage(way.index).take(2).any(|index| Some(file.elements[index].id) == selected)
+        let is_chosen = |transition: &&Placed| {
+            file.lineage(transition.index)
+                .take(2)
+                .any(|index| Some(file.elements[index].id) == selected)
         };
-        for way in of_type("Transition").filter(is_chosen) {
-            let name = file.elements[way.index].attribute("to").map(str::trim);
+        for transition in of_type("Transition").filter(is_chosen) {
+            let name = file.elements[transition.index].attribute("to").map(str::trim);
             let named = of_type("State").filter(|state| {
                 name.is_some()
                     && file.elements[state.index].attribute("name").map(str::trim) == name
             });
-            // As in the engine, the nearest machine above it wins.
+            // As in the engine, the nearest state machine above the transition wins.
             let distance = |state: &&Placed| {
                 let machine = file.elements[state.index].parent;
-                file.lineage(way.index)
+                file.lineage(transition.index)
                     .position(|above| Some(above) == machine)
                     .unwrap_or(usize::MAX)
             };
             if let Some(state) = named.min_by_key(distance) {
-                self.arrow(way.rect, state.rect);
+                self.arrow(transition.rect, state.rect);
             }
         }
     }
@@ -214,14 +219,14 @@ impl Pen<'_> {
             None => {}
         }
         let title = |index: usize| Caption::of(&self.picture.file.elements[index]).title;
-        let whither = match target {
+        let destination = match target {
             Some((Spot::Before(other), _)) => format!("before {}", title(other)),
             Some((Spot::After(other), _)) => format!("after {}", title(other)),
             Some((Spot::Into(other), _)) => format!("into {}", title(other)),
             None => "drop it on another node".to_owned(),
         };
         let words = self.painter.layout_no_wrap(
-            format!("{}: {whither}", title(index)),
+            format!("{}: {destination}", title(index)),
             FontId::proportional(13.0),
             TITLE,
         );

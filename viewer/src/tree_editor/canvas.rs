@@ -18,15 +18,15 @@ use super::layout::{Placed, lay_out};
 use super::look::{self, Caption};
 use super::splices::Spot;
 
-/// The least shows the 10,000 nodes that a tree may have.
+/// The least and the greatest zoom. The least shows the 10,000 nodes that a tree may have.
 const ZOOMS: (f32, f32) = (0.001, 2.0);
 /// The least zoom at which the words are easy to read.
-const LEGIBLE: f32 = 0.75;
+const LEGIBLE_ZOOM: f32 = 0.75;
 /// Below this zoom a box is too small to hit, and there may be thousands.
-const TOUCHABLE: f32 = 0.1;
+const MIN_CLICK_ZOOM: f32 = 0.1;
 /// Points that are kept free around what is shown.
 const MARGIN: f32 = 24.0;
-/// Points a second, while a node is dragged at an edge.
+/// The speed of panning, in points a second, while a node is dragged at an edge.
 const EDGE_SPEED: f32 = 500.0;
 
 /// What to bring into view.
@@ -60,7 +60,7 @@ impl Picture<'_> {
 
 #[derive(Default)]
 pub(super) struct Canvas {
-    /// From the layout to points from the canvas's corner.
+    /// Maps the layout to points from the canvas's corner.
     view: TSTransform,
     aims: Vec<Aim>,
     dragged: Option<NodeId>,
@@ -97,7 +97,7 @@ impl Canvas {
             if picture.selected == Some(element.id) {
                 self.anchor = placed.rect.right_top() + vec2(12.0, 0.0);
             }
-            if pen.zoom < TOUCHABLE {
+            if pen.zoom < MIN_CLICK_ZOOM {
                 pen.node(placed, false);
             } else {
                 self.node(ui, &pen, placed, actions);
@@ -117,14 +117,17 @@ impl Canvas {
         let wanted = match aim {
             Aim::Fit => return self.view = centred(all, fitting),
             Aim::Start => {
-                self.view = centred(all, if fitting < 0.75 * LEGIBLE { LEGIBLE } else { fitting });
+                self.view = centred(
+                    all,
+                    if fitting < 0.75 * LEGIBLE_ZOOM { LEGIBLE_ZOOM } else { fitting },
+                );
                 boxes.first()
             }
             Aim::Reveal(node) => boxes.iter().find(|placed| file.elements[placed.index].id == node),
         };
         let Some(wanted) = wanted.map(|placed| placed.rect) else { return };
-        if self.view.scaling < boxes::WORDY {
-            self.view = centred(wanted, LEGIBLE);
+        if self.view.scaling < boxes::MIN_TEXT_ZOOM {
+            self.view = centred(wanted, LEGIBLE_ZOOM);
         }
         let shown = self.view * wanted;
         let back = (room.max - shown.max).min(Vec2::ZERO);
@@ -181,7 +184,7 @@ impl Canvas {
             self.dragged = Some(id);
         }
         response.context_menu(|ui| commands::menu(ui, picture.allowed, actions));
-        if pen.zoom >= boxes::WORDY && !element.is_tree() {
+        if pen.zoom >= boxes::MIN_TEXT_ZOOM && !element.is_tree() {
             knobs(ui, pen, placed, &response, actions);
         }
         response.on_hover_ui(|ui| explain(ui, picture, element));
@@ -279,8 +282,9 @@ fn explain(ui: &mut Ui, picture: &Picture<'_>, element: &Element) {
     }
 }
 
-/// Where the node at `moved` goes if it is dropped at `pointer`, and the box that is hit: into the middle of a
-/// box that may have children, and else before or after it.
+/// Where the node at `moved` goes if it is dropped at `pointer`, and the box that is hit. It goes
+/// into a box that may have children if dropped on its middle, and otherwise before or after the
+/// box.
 fn target(pen: &Pen<'_>, boxes: &[Placed], moved: usize, pointer: Pos2) -> Option<(Spot, Rect)> {
     let Picture { file, catalogue, .. } = pen.picture;
     let is_hit = |placed: &&Placed| placed.rect.expand(5.0 * pen.zoom).contains(pointer);

@@ -12,9 +12,9 @@ pub(super) enum Role {
     Call,
     Action,
     Condition,
-    /// Of a decider.
+    /// A part of a decider.
     Part,
-    /// It is used, but nothing describes it.
+    /// A type that the file uses, but that nothing describes.
     Unknown,
 }
 
@@ -46,9 +46,9 @@ pub(super) struct NodeType {
     pub(super) role: Role,
     pub(super) ports: Vec<Port>,
     pub(super) max_children: usize,
-    /// The types that only it may hold.
+    /// The types of node that only this type may hold.
     pub(super) parts: Vec<String>,
-    /// Whether the simulation has it, and not just a file.
+    /// Whether the simulation supplies the type, rather than only a file describing it.
     pub(super) is_supplied: bool,
     /// The palette's line on the type. It is empty for a leaf of a host or a script.
     help: String,
@@ -82,12 +82,12 @@ impl NodeType {
 #[derive(Default)]
 pub(super) struct Catalogue {
     pub(super) types: Vec<NodeType>,
-    /// By whether it is a call, and then by name.
+    /// Indices into `types`, by name: first those of nodes, then those of calls.
     indices: [HashMap<String, usize>; 2],
 }
 
 impl Catalogue {
-    /// `palette` is [`throng::Simulation::full_palette`].
+    /// Lists the types of `palette`, which is [`throng::Simulation::full_palette`], and of `files`.
     pub(super) fn new(palette: &str, files: &[&TreeFile]) -> Self {
         let mut catalogue = Self::default();
         catalogue.add_models(&TreeFile::parse(palette).unwrap_or_default());
@@ -166,12 +166,12 @@ impl Catalogue {
         self.indices[0].get(name).is_some_and(|&index| self.types[index].is_supplied)
     }
 
-    /// Whether it may have any children at all.
+    /// Whether an element has or may have children.
     pub(super) fn is_parent(&self, element: &Element) -> bool {
         self.max_children(element) > 0 || !element.children.is_empty()
     }
 
-    /// Whether it may have one more child.
+    /// Whether an element may have one more child.
     pub(super) fn has_room(&self, element: &Element) -> bool {
         element.children.len() < self.max_children(element)
     }

@@ -1,4 +1,4 @@
-//! What the engine makes of a text that is being edited.
+//! The engine's errors and warnings for a text that is being edited.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -10,13 +10,13 @@ use super::identity::Source;
 
 pub(super) struct Problem {
     pub(super) is_error: bool,
-    /// With its line, and its file if that is another.
+    /// The message, with its line, and with its file if that is not the edited one.
     pub(super) text: String,
     pub(super) node: Option<NodeId>,
 }
 
 impl Problem {
-    /// Without its line.
+    /// The message without its line.
     pub(super) fn cause(&self) -> &str {
         self.text
             .strip_prefix("line ")
@@ -26,8 +26,9 @@ impl Problem {
 }
 
 #[derive(Default)]
-pub(super) struct Verdict {
-    /// The trees of the text and of the files that go with it; those that run, if the text is faulty.
+pub(super) struct CheckResult {
+    /// The trees of the text and of the files that go with it. If the text has errors, these are
+    /// the trees that run.
     pub(super) behaviour: Option<Behaviour>,
     pub(super) errors: Vec<Error>,
     pub(super) warnings: Vec<Error>,
@@ -35,15 +36,16 @@ pub(super) struct Verdict {
     pub(super) is_used: bool,
 }
 
-impl Verdict {
-    /// Tries a text on each crowd that has it from `path`, and on the `owner` of a text that had no file.
+impl CheckResult {
+    /// Checks a text against each crowd whose tree comes from `path`, and against the `owner` of a
+    /// text that had no file.
     pub(super) fn on(
         text: &str,
         path: Option<&Path>,
         owner: Option<CrowdId>,
         simulation: &Simulation,
     ) -> Self {
-        let (mut verdict, mut crowds) = (Self::default(), Vec::new());
+        let (mut result, mut crowds) = (Self::default(), Vec::new());
         simulation.read_crowds(&mut crowds);
         crowds.dedup();
         let alone = || {
@@ -62,18 +64,18 @@ impl Verdict {
                 None if Some(crowd) == owner => alone(),
                 None => continue,
             };
-            verdict.is_used = true;
+            result.is_used = true;
             let refusal = edited
                 .as_ref()
                 .ok()
                 .and_then(|edited| simulation.check_behaviour(crowd, edited).err());
-            verdict.add(edited, refusal);
-            verdict.behaviour = verdict.behaviour.take().or(reader.cloned());
+            result.add(edited, refusal);
+            result.behaviour = result.behaviour.take().or(reader.cloned());
         }
-        if !verdict.is_used {
-            verdict.add(alone(), None);
+        if !result.is_used {
+            result.add(alone(), None);
         }
-        verdict
+        result
     }
 
     fn add(&mut self, edited: throng::Result<Behaviour>, refusal: Option<Error>) {
@@ -94,7 +96,7 @@ impl Verdict {
         }
     }
 
-    /// Its errors and then its warnings. `files` has the edited one first.
+    /// The errors and then the warnings. `files` has the edited file first.
     pub(super) fn problems(&self, files: &[(Option<&Path>, &TreeFile)]) -> Vec<Problem> {
         let sources: Vec<_> = files.iter().map(|(path, _)| path.map(Source::file)).collect();
         let problem = |error: &Error, is_error| {
@@ -118,7 +120,7 @@ impl Verdict {
     }
 }
 
-/// Of the nodes on a line, the one that a message has most to say about.
+/// Of the nodes on a line, the one whose name and attributes `message` mentions most.
 fn blamed(file: &TreeFile, line: usize, message: &str) -> Option<NodeId> {
     let all = file.trees().flat_map(|tree| &file.elements[tree..file.elements[tree].end]);
     let on_line = all.filter(|element| element.line == line);

@@ -25,7 +25,7 @@ pub(super) enum Command {
     Open,
 }
 
-/// In the order of the menu.
+/// Each command's label and shortcut, in the order of the menu.
 const COMMANDS: [(Command, &str, Modifiers, Key); 15] = [
     (Command::AddChild, "Add child", Modifiers::NONE, Key::A),
     (Command::AddSibling, "Add sibling", Modifiers::NONE, Key::S),
@@ -44,7 +44,7 @@ const COMMANDS: [(Command, &str, Modifiers, Key); 15] = [
     (Command::Open, "Open subtree", Modifiers::NONE, Key::Enter),
 ];
 
-/// What one frame's input asks for. It is done once all has been drawn.
+/// Something that a frame's input asks for. It is done after the frame has been drawn.
 pub(super) enum Action {
     Do(Command),
     Select(Option<NodeId>),

@@ -8,14 +8,14 @@ use super::file::{NodeId, TreeFile};
 use super::identity::{Identities, Source};
 use super::look::Caption;
 
-/// What a node last came to.
+/// A node's last result.
 #[derive(Clone)]
 pub(super) struct Light {
-    /// `None` if it was halted.
+    /// `None` if the node was halted.
     pub(super) outcome: Option<Outcome>,
     /// `None` for a node that was running before the agent was watched.
     pub(super) visit: Option<Visit>,
-    /// Whether that was in the tree's latest tick.
+    /// Whether the result is from the tree's latest tick.
     pub(super) is_fresh: bool,
 }
 
@@ -29,7 +29,7 @@ impl Light {
 pub(super) struct Row {
     /// `None` for a node that no file has.
     pub(super) id: Option<NodeId>,
-    /// Counting only the nodes above it that have an id.
+    /// The depth, counting only the ancestors that have an id.
     pub(super) depth: usize,
     pub(super) caption: Caption,
     pub(super) light: Option<Light>,
@@ -48,9 +48,9 @@ pub(super) struct Debugger {
     pub(super) breakpoints: HashSet<NodeId>,
     pub(super) rows: Vec<Row>,
     subject: Option<Subject>,
-    /// Whose visits the lights show, and of which step.
+    /// The agent and the step whose visits the lights show.
     shown: Option<(AgentId, u64)>,
-    /// The steps that had been taken when it last looked.
+    /// The simulation's tick at the last update.
     steps: u64,
 }
 
@@ -79,7 +79,7 @@ impl Debugger {
             self.list(simulation, crowd, behaviour);
         }
         if std::mem::replace(&mut self.steps, simulation.tick()) > simulation.tick() {
-            // It has been wound back.
+            // The run has been rewound.
             self.rows.iter_mut().for_each(|row| row.light = None);
             self.shown = None;
         }
@@ -125,14 +125,14 @@ impl Debugger {
                 trees.insert(file.elements[tree].node_type().to_owned(), ids.collect());
             }
         }
-        // For each depth, that of the row of a node there.
+        // For each depth in the running tree, the depth of a row there.
         let mut depths = vec![0];
         let rows = simulation.tree_nodes(crowd).into_iter().flatten().map(|node| {
-            let id = node.element().map(|(tree, place)| {
+            let id = node.element().map(|(tree, index)| {
                 // An old save may lack the text.
                 let ids = trees.entry(tree.to_owned()).or_default();
-                ids.resize_with(ids.len().max(place + 1), NodeId::fresh);
-                ids[place]
+                ids.resize_with(ids.len().max(index + 1), NodeId::fresh);
+                ids[index]
             });
             depths.resize(node.depth() + 1, 0);
             let depth = depths[node.depth()];
@@ -153,7 +153,8 @@ impl Debugger {
         self.shown = None;
     }
 
-    /// For a node of a subtree with several calls, that of the call which runs, or else of the latest.
+    /// Each node's light. A node of a subtree with several calls gets the light of the call that is
+    /// running, or else of the latest call.
     pub(super) fn lights(&self) -> HashMap<NodeId, Light> {
         let mut lit: Vec<_> =
             self.rows.iter().filter_map(|row| row.id.zip(row.light.clone())).collect();
@@ -161,7 +162,8 @@ impl Debugger {
         lit.into_iter().collect()
     }
 
-    /// The first node with a breakpoint that the agent started in the step just taken, and a sentence on it.
+    /// The first node with a breakpoint that the agent started in the step just taken, and a
+    /// description of the hit.
     pub(super) fn hit(
         &mut self,
         simulation: &Simulation,
@@ -194,12 +196,13 @@ impl Debugger {
     }
 }
 
-/// As a [`Document`](crate::editing::Document) has it.
+/// The text with `\n` line ends, as a [`Document`](crate::editing::Document) has it.
 pub(super) fn with_plain_line_ends(text: &str) -> String {
     text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
-/// Whether one is a clone of the other. Clones share their texts, so that none need be compared.
+/// Whether one behaviour is a clone of the other. Clones share their texts, so only addresses need
+/// be compared.
 fn is_same(one: &Behaviour, other: &Behaviour) -> bool {
     let address = |behaviour: &Behaviour| {
         behaviour.sources().map(|(_, text)| text).chain(behaviour.trees()).next().map(str::as_ptr)

@@ -7,7 +7,7 @@ use super::splices::{Fragment, Splice, Spot, escaped};
 
 const MAIN: &str = "main_tree_to_execute";
 
-/// How a node says what it is.
+/// A node's tag and `ID` attribute, which together give its type.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Head {
     tag: String,
@@ -15,7 +15,7 @@ pub struct Head {
 }
 
 impl Head {
-    /// That of a type of node.
+    /// The head of a node of this type.
     pub fn of_type(name: &str) -> Self {
         match is_name(name) && !is_role(name) {
             true => Self { tag: name.to_owned(), id: None },
@@ -23,7 +23,7 @@ impl Head {
         }
     }
 
-    /// That of a call of a tree.
+    /// The head of a call of a tree.
     pub fn of_call(tree: &str) -> Self {
         Self { tag: "SubTree".to_owned(), id: Some(tree.to_owned()) }
     }
@@ -55,7 +55,7 @@ impl Head {
     }
 }
 
-/// Whether it can be the name of an element or an attribute.
+/// Whether `text` can be the name of an element or an attribute.
 fn is_name(text: &str) -> bool {
     text.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && text.chars().all(|letter| letter.is_alphanumeric() || "_-.:".contains(letter))
@@ -66,7 +66,7 @@ impl TreeFile {
         self.spliced(splices.into_iter().collect(), &self.ids())
     }
 
-    /// With an attribute set, or without it.
+    /// The file with an attribute set, or with `None` removed.
     pub fn with_attribute(&self, index: usize, name: &str, value: Option<&str>) -> Result<Self> {
         ensure!(
             is_name(name) || self.elements[index].attribute(name).is_some(),
@@ -75,7 +75,7 @@ impl TreeFile {
         self.changed(self.setting(index, name, value))
     }
 
-    /// With another type for a node, which keeps its children and attributes.
+    /// The file with another type for a node, which keeps its children and attributes.
     pub fn with_type(&self, index: usize, head: &Head) -> Result<Self> {
         let mut splices = self.retagging(index, &head.tag);
         if head.id.is_some() || self.elements[index].is_named_by_id() {
@@ -84,7 +84,7 @@ impl TreeFile {
         self.changed(splices)
     }
 
-    /// With new nodes.
+    /// The file with new nodes at `spot`.
     pub fn with_inserted(&self, spot: Spot, fragment: &Fragment) -> Result<Self> {
         let first = match spot {
             Spot::Before(index) => index,
@@ -95,7 +95,7 @@ impl TreeFile {
         self.spliced(vec![self.insertion(spot, fragment)], &ids)
     }
 
-    /// A node and all below it, as new nodes.
+    /// A copy of a node and all below it, with new ids.
     pub fn copy(&self, index: usize) -> Fragment {
         let mut copy =
             self.fragment(self.elements[index].span.clone(), index..self.elements[index].end);
@@ -103,7 +103,7 @@ impl TreeFile {
         copy
     }
 
-    /// Without a node and all below it. The comments beside it stay.
+    /// The file without a node and all below it. The comments beside the node stay.
     pub fn without(&self, index: usize) -> Result<Self> {
         self.cut(index, self.removal(self.elements[index].span.clone()))
     }
@@ -114,7 +114,7 @@ impl TreeFile {
         self.spliced(vec![removal], &ids)
     }
 
-    /// With a node, all below it and its comments at another spot.
+    /// The file with a node, all below it and its comments moved to another spot.
     pub fn with_moved(&self, index: usize, spot: Spot) -> Result<Self> {
         let (moved, extent, target) =
             (index..self.elements[index].end, self.extent(index), spot.index());
@@ -125,7 +125,7 @@ impl TreeFile {
             .with_inserted(spot, &self.fragment(extent, moved))
     }
 
-    /// With a new parent for a node. The parent gets the node's index.
+    /// The file with a new parent for a node. The parent gets the node's index.
     pub fn with_wrapped(&self, index: usize, head: &Head) -> Result<Self> {
         let extent = self.extent(index);
         let inner = self.fragment(extent.clone(), index..self.elements[index].end);
@@ -140,7 +140,7 @@ impl TreeFile {
         self.spliced(vec![(extent, text)], &ids)
     }
 
-    /// Without a node, but with what it held in its place.
+    /// The file with a node replaced by its content.
     pub fn with_unwrapped(&self, index: usize) -> Result<Self> {
         let element = &self.elements[index];
         let content = element.content.clone().filter(|_| !element.children.is_empty());
@@ -156,12 +156,12 @@ impl TreeFile {
         )
     }
 
-    /// The tree that it says to start from.
+    /// The name of the main tree, if the file gives one.
     pub fn main(&self) -> Option<&str> {
         self.elements.first()?.attribute(MAIN).filter(|name| !name.is_empty())
     }
 
-    /// Saying to start from this tree.
+    /// The file with this tree as its main tree.
     pub fn with_main(&self, name: &str) -> Result<Self> {
         ensure!(!name.is_empty(), "give the tree a name first");
         self.with_attribute(0, MAIN, Some(name))
@@ -173,7 +173,7 @@ impl TreeFile {
         Ok(())
     }
 
-    /// With one more tree, which does nothing yet.
+    /// The file with one more tree, which does nothing yet.
     pub fn with_tree(&self, name: &str) -> Result<Self> {
         self.check_free(name)?;
         let last = self.trees().last();
@@ -184,15 +184,15 @@ impl TreeFile {
         self.with_inserted(last.map_or(Spot::Into(0), Spot::After), &tree)
     }
 
-    /// Without a tree. Its calls stay, for the user to replace.
+    /// The file without a tree. The tree's calls stay, for the user to replace.
     pub fn without_tree(&self, tree: usize) -> Result<Self> {
         let (was_main, file) =
             (self.main() == Some(self.elements[tree].node_type()), self.without(tree)?);
         if was_main { file.with_attribute(0, MAIN, None) } else { Ok(file) }
     }
 
-    /// With another `ID` for a tree, also in its calls, its model and the choice of the main tree.
-    /// `is_type` tells the names of types of node, whose bare tags are left alone.
+    /// The file with another `ID` for a tree, also in its calls, its model and the choice of the
+    /// main tree. `is_type` says which names are types of node, whose bare tags are left alone.
     pub fn with_tree_renamed(
         &self,
         tree: usize,
@@ -213,7 +213,7 @@ impl TreeFile {
                 && is_outside
                 && !is_type(old)
             {
-                // A bare tag keeps its form, since in format 3 a <SubTree> reads its ports otherwise.
+                // A bare tag stays bare, since in format 3 a <SubTree> reads its ports differently.
                 ensure!(
                     is_name(name) && !is_type(name),
                     "line {} calls the tree by a bare tag, which `{name}` cannot be",

@@ -1,5 +1,5 @@
-//! Which node of one version of a file is which of another, so that breakpoints, lights and the selection stay
-//! with their nodes through undoing, reloading and other programs' edits.
+//! Matches the nodes of one version of a file to those of another, so that breakpoints, lights and
+//! the selection stay with their nodes through undoing, reloading and other programs' edits.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -15,12 +15,12 @@ pub(super) enum Source {
     File(PathBuf),
     /// The text that a crowd was given.
     Crowd(CrowdId),
-    /// A document that has neither, by an id of its editor's.
+    /// A document with neither a file nor a crowd, by an id that its editor made.
     Draft(NodeId),
 }
 
 impl Source {
-    /// The same however the file is reached.
+    /// The source for a file, which is the same by whatever path the file is reached.
     pub(super) fn file(path: &Path) -> Self {
         Self::File(path.canonicalize().unwrap_or_else(|_| path.to_owned()))
     }
@@ -79,7 +79,7 @@ fn whole_hashes(file: &TreeFile) -> Vec<u64> {
     hashes
 }
 
-/// What two elements may have in common, from the most to the least.
+/// Hashes by which two elements may match, from the strictest to the loosest.
 type Likeness = [u64; 4];
 
 fn likenesses(file: &TreeFile) -> Vec<Likeness> {
@@ -101,7 +101,7 @@ struct Matching<'a> {
     new: &'a TreeFile,
     old_likenesses: Vec<Likeness>,
     new_likenesses: Vec<Likeness>,
-    /// For each new element, the old one that it is.
+    /// For each new element, the old element that it is matched to.
     partners: Vec<Option<usize>>,
     is_taken: Vec<bool>,
 }
@@ -120,7 +120,7 @@ impl<'a> Matching<'a> {
 
     fn ids(mut self) -> Vec<NodeId> {
         self.join(0, 0);
-        // What is left may have moved to another parent.
+        // Unmatched elements may have moved to another parent.
         let [olds, news] = [self.old, self.new].map(|file| Vec::from_iter(0..file.elements.len()));
         (0..2).for_each(|degree| self.join_alike(&olds, &news, degree));
         let each = self.partners.iter().zip(&self.new.elements);
@@ -128,14 +128,15 @@ impl<'a> Matching<'a> {
             .collect()
     }
 
-    /// Makes two elements partners, and then as many of their children as can be.
+    /// Matches two elements, and then as many of their children as possible.
     fn join(&mut self, old: usize, new: usize) {
         if self.is_taken[old] || self.partners[new].is_some() {
             return;
         }
         (self.is_taken[old], self.partners[new]) = (true, Some(old));
         let (olds, news) = (&self.old.elements[old].children, &self.new.elements[new].children);
-        // Equal ends come first, so that twins keep their places when one between them changes.
+        // Equal children at both ends are matched first, so that identical siblings keep their ids
+        // when one between them changes.
         let is_equal = |&(&old, &new): &(&usize, &usize)| {
             self.old_likenesses[old][0] == self.new_likenesses[new][0]
         };

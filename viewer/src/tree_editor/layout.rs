@@ -6,30 +6,32 @@ use egui::{Rect, Vec2, pos2, vec2};
 
 use super::file::{Element, NodeId, TreeFile};
 
-/// In points, at a zoom of 1.
+/// A box's height. All lengths here are in points, at a zoom of 1.
 const HEIGHT: f32 = 40.0;
 const WIDTHS: (f32, f32) = (100.0, 240.0);
 pub(super) const GAP: Vec2 = vec2(34.0, 10.0);
 
 /// A tree with more nodes is folded when it is first shown.
-const SURVEYABLE: usize = 200;
+const MAX_UNFOLDED: usize = 200;
 
 pub(super) struct Placed {
-    /// That of its element.
+    /// The index of the box's element.
     pub(super) index: usize,
     pub(super) rect: Rect,
-    /// Its parent's place in the layout.
+    /// The index of the parent's box in the layout.
     pub(super) parent: Option<usize>,
 }
 
-/// The tree's own box and then those of its nodes in the order of writing, but for those below a `folded` one.
+/// The tree's own box and then its nodes' boxes in document order, except those below a `folded`
+/// node.
 pub(super) fn lay_out(file: &TreeFile, tree: usize, folded: &HashSet<NodeId>) -> Vec<Placed> {
     let mut layout = Layout { file, folded, boxes: Vec::new(), next_top: 0.0 };
     layout.place(tree, None, 0.0, width_of(&file.elements[tree]));
     layout.boxes
 }
 
-/// The nodes to fold so that as many levels of a tree show as can be surveyed, and at least two.
+/// The nodes to fold so that a tree shows as many levels as fit in `MAX_UNFOLDED` nodes, and at
+/// least two.
 pub(super) fn first_folds(file: &TreeFile, tree: usize) -> Vec<NodeId> {
     let below = |level: &[usize]| {
         Vec::from_iter(level.iter().flat_map(|&node| &file.elements[node].children).copied())
@@ -39,7 +41,7 @@ pub(super) fn first_folds(file: &TreeFile, tree: usize) -> Vec<NodeId> {
     loop {
         let next = below(&level);
         shown += next.len();
-        if next.is_empty() || shown > SURVEYABLE {
+        if next.is_empty() || shown > MAX_UNFOLDED {
             let parents = level
                 .iter()
                 .map(|&node| &file.elements[node])
@@ -50,8 +52,9 @@ pub(super) fn first_folds(file: &TreeFile, tree: usize) -> Vec<NodeId> {
     }
 }
 
-/// Room for its caption and its result, judged by the number of letters, since measuring thousands would be slow.
-/// It grows in steps, so that the boxes seldom move while the user types.
+/// The width for a node's caption and result. It is estimated from the number of letters, since
+/// measuring thousands of nodes would be slow. It grows in steps, so that the boxes seldom move
+/// while the user types.
 fn width_of(element: &Element) -> f32 {
     let title = element.node_type().len()
         + element.attribute("name").map_or(0, |name| 1 + name.len())
@@ -71,7 +74,7 @@ struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    /// Returns the top of the element's box.
+    /// Places an element and all below it, and returns the top of its box.
     fn place(&mut self, index: usize, parent: Option<usize>, left: f32, width: f32) -> f32 {
         let (element, own) = (&self.file.elements[index], self.boxes.len());
         self.boxes.push(Placed { index, rect: Rect::NOTHING, parent });

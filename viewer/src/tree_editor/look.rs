@@ -103,7 +103,7 @@ impl Light {
         self.look().0
     }
 
-    /// Fainter for a result of an earlier tick.
+    /// The result's colour, which is fainter if the result is from an earlier tick.
     pub(super) fn colour(&self) -> Color32 {
         self.look().1.gamma_multiply(if self.is_fresh { 1.0 } else { 0.45 })
     }

@@ -1,6 +1,7 @@
 //! The node editor for behaviour trees, and their debugger.
 //!
-//! The document's text is the truth. It is parsed into a [`TreeFile`], whose edits replace only the bytes concerned.
+//! The document's text is the only state of a tree. It is parsed into a [`TreeFile`], whose edits
+//! replace only the bytes concerned.
 
 mod acting;
 mod bars;
@@ -30,7 +31,7 @@ use throng::{AgentId, Behaviour, CrowdId, Simulation};
 use self::acting::Pick;
 use self::canvas::{Aim, Canvas, Picture};
 use self::catalogue::{Catalogue, Role};
-use self::check::{Problem, Verdict};
+use self::check::{CheckResult, Problem};
 use self::commands::{Action, Command};
 use self::debugger::{Debugger, with_plain_line_ends};
 pub use self::edits::Head;
@@ -41,9 +42,11 @@ use self::panel::Panel;
 pub use self::splices::{Fragment, Spot};
 use crate::editing::{Document, Editor, Picked, Picker};
 
-/// Seconds between two checks of a text that has not changed. Other files, scripts and crowds may have.
+/// Seconds between two checks of a text that has not changed, since other files, scripts and crowds
+/// may have.
 const RECHECK: f64 = 2.0;
-/// A file with more elements takes longer to check, and is checked so much less often.
+/// A file with more elements than this takes longer to check, and is checked less often in
+/// proportion.
 const QUICK_TO_CHECK: f64 = 250.0;
 
 /// The edited file, or one that goes with it.
@@ -78,11 +81,11 @@ pub struct TreeEditor {
     is_used: bool,
     /// The tree on the canvas.
     shown: Option<NodeId>,
-    /// The calls through which the user got there.
+    /// The calls that the user opened to reach that tree.
     trail: Vec<NodeId>,
     selected: Option<NodeId>,
     folded: HashSet<NodeId>,
-    /// The trees that have been shown, whose folds are the user's from then on.
+    /// The trees that have been shown. Only a tree's first showing folds it automatically.
     visited: HashSet<NodeId>,
     canvas: Canvas,
     panel: Panel,
@@ -96,7 +99,7 @@ pub struct TreeEditor {
 }
 
 impl TreeEditor {
-    /// `crowd` says whose tree a document without a file is.
+    /// Opens a document. For a document without a file, `crowd` is the crowd whose tree it is.
     pub fn new(document: Document, crowd: Option<CrowdId>) -> Self {
         Self {
             document,
@@ -126,8 +129,8 @@ impl TreeEditor {
         }
     }
 
-    /// Makes a new editor share its breakpoints with an outline, and with all other editors that do.
-    /// At a breakpoint each of them then gives the same sentence.
+    /// Makes a new editor share its breakpoints with an outline, and with all other editors that
+    /// do. At a breakpoint they all return the same description.
     pub fn sharing(self, outline: &TreeOutline) -> Self {
         Self { debugger: Rc::clone(&outline.debugger), ..self }
     }
@@ -192,7 +195,8 @@ impl TreeEditor {
         self.canvas.aim(Aim::Reveal(node));
     }
 
-    /// Follows the document's text. `now` is in seconds.
+    /// Parses and checks the document's text, if it has changed or a check is due. `now` is in
+    /// seconds.
     fn refresh(&mut self, simulation: &Simulation, now: f64) {
         let revision = self.document.revision();
         let pause = RECHECK * (self.file().elements.len() as f64 / QUICK_TO_CHECK).max(1.0);
@@ -200,7 +204,8 @@ impl TreeEditor {
             return;
         }
         self.checked = Some((revision, now));
-        // A crowd that was given a text goes on running that after the document has got a file.
+        // A crowd that was given a text keeps running that text after the document is saved to a
+        // file.
         let has_text = |&crowd: &CrowdId| {
             simulation
                 .behaviour(crowd)
@@ -215,16 +220,16 @@ impl TreeEditor {
             self.shows_text = true;
             return;
         }
-        let verdict = Verdict::on(self.document.text(), self.document.path(), owner, simulation);
-        verdict.behaviour.iter().for_each(|behaviour| self.read_other_files(behaviour));
+        let result = CheckResult::on(self.document.text(), self.document.path(), owner, simulation);
+        result.behaviour.iter().for_each(|behaviour| self.read_other_files(behaviour));
         let files: Vec<_> =
             self.sheets.iter().map(|sheet| (sheet.path.as_deref(), &sheet.file)).collect();
-        (self.problems, self.is_used) = (verdict.problems(&files), verdict.is_used);
+        (self.problems, self.is_used) = (result.problems(&files), result.is_used);
         self.catalogue = Catalogue::new(
             &simulation.full_palette(),
             &Vec::from_iter(files.iter().map(|(_, file)| *file)),
         );
-        let main = verdict.behaviour.as_ref().and_then(Behaviour::main).or(self.file().main());
+        let main = result.behaviour.as_ref().and_then(Behaviour::main).or(self.file().main());
         self.main = main.map(str::to_owned).or(self.main.take());
         self.keep_showing();
     }
@@ -274,7 +279,7 @@ impl TreeEditor {
         self.show(shown);
     }
 
-    /// The picker if it is open, and else the keys.
+    /// Handles the picker if it is open, and otherwise the keys.
     fn take_input(&mut self, ui: &Ui, actions: &mut Vec<Action>) {
         if let Some(picker) = &mut self.picker {
             match picker.show(ui.ctx()) {
@@ -288,7 +293,7 @@ impl TreeEditor {
             return ui.ctx().request_repaint();
         }
         let is_menu_open = Popup::is_any_open(ui.ctx());
-        // A quick click is over within one frame, so the state of the button would not tell of it.
+        // A quick click is over within one frame, so the button's state would miss it.
         let press =
             ui.input(|input| input.pointer.interact_pos().filter(|_| input.pointer.any_pressed()));
         if let Some(press) = press.filter(|_| !is_menu_open) {

@@ -17,8 +17,8 @@ use super::look;
 const ROW_HEIGHT: f32 = 17.0;
 const INDENT: f32 = 10.0;
 const RESULT_WIDTH: f32 = 56.0;
-/// A longer list scrolls.
-const MOST_ROWS: usize = 24;
+/// A list with more rows than this scrolls.
+const MAX_ROWS: usize = 24;
 
 /// The tree or state machine of the inspected agent, with each node lit by its last result.
 #[derive(Default)]
@@ -29,7 +29,7 @@ pub struct TreeOutline {
 }
 
 impl TreeOutline {
-    /// Draws it for an agent, which must be [watched](Simulation::watch) to have lights.
+    /// Draws the outline for an agent, which must be [watched](Simulation::watch) to have lights.
     pub fn ui(&mut self, ui: &mut Ui, simulation: &Simulation, agent: AgentId) {
         let debugger = &mut *self.debugger.borrow_mut();
         debugger.observe(simulation, agent);
@@ -40,7 +40,7 @@ impl TreeOutline {
         ui.horizontal_wrapped(look::legend);
         let mut rows: Vec<_> =
             debugger.rows.iter().filter_map(|row| Some((row.id?, row))).collect();
-        if rows.len() > MOST_ROWS {
+        if rows.len() > MAX_ROWS {
             ui.checkbox(&mut self.is_brief, "Only the nodes of the last tick");
             rows.retain(|(_, row)| {
                 !self.is_brief || row.light.as_ref().is_some_and(|light| light.is_fresh)
@@ -49,7 +49,7 @@ impl TreeOutline {
         let deepest = rows.iter().map(|(_, row)| row.depth).max().unwrap_or(0);
         // A deep tree must leave room for the words.
         let indent = INDENT.min(0.4 * ui.available_width() / deepest.max(1) as f32);
-        let (mut clicked, height) = (None, ROW_HEIGHT * MOST_ROWS as f32);
+        let (mut clicked, height) = (None, ROW_HEIGHT * MAX_ROWS as f32);
         ui.scope(|ui| {
             ui.spacing_mut().item_spacing.y = 0.0;
             let area = ScrollArea::vertical()
@@ -67,13 +67,14 @@ impl TreeOutline {
         clicked.into_iter().for_each(|id| debugger.toggle(id));
     }
 
-    /// Call it after each step. If the agent has entered a node with a breakpoint, it says which.
+    /// Call this after each step. If the agent has entered a node with a breakpoint, it returns a
+    /// description.
     pub fn after_step(&mut self, simulation: &Simulation, agent: AgentId) -> Option<String> {
         self.debugger.borrow_mut().hit(simulation, agent).map(|(_, sentence)| sentence)
     }
 }
 
-/// Returns whether its dot was clicked.
+/// Draws one row, and returns whether its breakpoint dot was clicked.
 fn line(ui: &mut Ui, row: &Row, indent: f32, has_breakpoint: bool) -> bool {
     let (rect, response) =
         ui.allocate_exact_size(vec2(ui.available_width(), ROW_HEIGHT), Sense::hover());

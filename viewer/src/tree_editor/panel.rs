@@ -36,7 +36,7 @@ pub(super) struct Panel {
 struct Fields<'a> {
     element: &'a Element,
     actions: &'a mut Vec<Action>,
-    /// The attributes that have had their field.
+    /// The attributes whose fields have been drawn.
     shown: Vec<String>,
 }
 
@@ -78,7 +78,7 @@ impl Panel {
             self.others(ui, &mut fields);
         });
         ui.separator();
-        // These come and go, so they are last, where they move no field.
+        // Problems and results come and go, so they are last, where they shift no field.
         for problem in picture.problems_of(element.id) {
             ui.colored_label(problem.colour(), problem.cause());
         }
@@ -185,7 +185,8 @@ impl Fields<'_> {
         self.shown.extend(CONDITIONS.map(|(name, _)| name.to_owned()));
     }
 
-    /// An emptied field leaves an empty attribute, so that it keeps its place when the user types anew.
+    /// Draws an attribute's field. Emptying it leaves an empty attribute, so that the attribute
+    /// keeps its position when the user types again.
     fn field(&mut self, ui: &mut Ui, name: &str, kind: &str, hint: &str, help: &str) {
         if self.shown.iter().any(|shown| shown == name) {
             return;
@@ -212,7 +213,7 @@ impl Fields<'_> {
             label.id
         });
         let mut text = value.unwrap_or_default().to_owned();
-        // It wraps, for the sake of long scripts, but Enter ends the typing.
+        // The field wraps, for the sake of long scripts, but Enter ends the typing.
         let field =
             TextEdit::multiline(&mut text).id(id).desired_rows(1).return_key(None).hint_text(hint);
         let field = ui.add(field.desired_width(f32::INFINITY)).labelled_by(heading.inner);

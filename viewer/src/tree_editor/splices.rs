@@ -8,17 +8,17 @@ use super::file::{NodeId, TreeFile};
 
 const BLANKS: [char; 2] = [' ', '\t'];
 
-/// Some bytes, and what takes their place.
+/// A range of bytes, and the text that replaces it.
 pub(super) type Splice = (Range<usize>, String);
 
 /// Where a node goes, by the index of another.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Spot {
-    /// As the sibling before it.
+    /// Just before that node, as its sibling.
     Before(usize),
-    /// As the sibling after it.
+    /// Just after that node, as its sibling.
     After(usize),
-    /// As its last child.
+    /// Into that node, as its last child.
     Into(usize),
 }
 
@@ -37,10 +37,11 @@ impl Spot {
     }
 }
 
-/// Elements on their way into a file.
+/// Elements to insert into a file.
 #[derive(Clone, Debug)]
 pub struct Fragment {
-    /// Without the indentation of the first. A line break inside a value or a comment parts no lines.
+    /// The lines, less the first line's indentation. A line break inside a value or a comment does
+    /// not start a new line.
     pub(super) lines: Vec<String>,
     pub(super) ids: Vec<NodeId>,
 }
@@ -68,7 +69,7 @@ impl Fragment {
         self.ids[0]
     }
 
-    /// Its text, for a place on a line that has this `indent`.
+    /// The fragment's text, for insertion on a line that has this `indent`.
     pub fn text(&self, indent: &str) -> String {
         let mut text = self.lines[0].clone();
         for line in &self.lines[1..] {
@@ -110,7 +111,8 @@ impl TreeFile {
         self.text.len() - self.text[byte..].trim_start_matches(BLANKS).len()
     }
 
-    /// What the file adds for each level, judged at an element or else as near above it as can be.
+    /// The file's indentation per level, as found at an element, or else at its nearest ancestor,
+    /// or else anywhere.
     pub(super) fn indent_step(&self, index: usize) -> &str {
         let step = |index: usize| {
             let element = &self.elements[index];
@@ -146,7 +148,7 @@ impl TreeFile {
         start..end
     }
 
-    /// Some `bytes`, which hold these `elements`.
+    /// The fragment for a range of `bytes`, which holds these `elements`.
     pub(super) fn fragment(&self, bytes: Range<usize>, elements: Range<usize>) -> Fragment {
         let (indent, mut lines, mut from) = (self.indent_at(bytes.start), Vec::new(), bytes.start);
         let breaks = self.text[bytes.clone()].match_indices('\n').map(|(at, _)| bytes.start + at);
@@ -233,7 +235,7 @@ impl TreeFile {
             }
             (Some(old), None) => {
                 let end = old.raw.end + 1;
-                // The next may follow without a gap of its own.
+                // The next attribute may follow without a space of its own.
                 let is_gap_needed = !self.text[end..]
                     .starts_with(|next: char| next.is_whitespace() || "/>".contains(next));
                 Some((

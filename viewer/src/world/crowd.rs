@@ -8,14 +8,15 @@ use throng::{AgentId, CrowdId, FixedStep, Simulation, Status};
 use super::Lens;
 use super::shapes::Figure;
 
-/// The height of an agent on the ground, in radii, and its most in metres unless it is wider.
-const TALLNESS: f32 = 6.0;
-const TALLEST: f32 = 1.7;
+/// The height of an agent on the ground, in radii.
+const HEIGHT_IN_RADII: f32 = 6.0;
+/// The greatest height of an agent in metres, unless it is wider than that.
+const MAX_HEIGHT: f32 = 1.7;
 /// Points of the window by which a click may miss an agent.
 const SLACK: f32 = 6.0;
 /// Metres per second below which an agent has no heading.
-const STILL: f32 = 0.05;
-/// In the order of the command's pictures.
+const IDLE_SPEED: f32 = 0.05;
+/// The crowds' colours, in the same order as in the `throng` command's pictures.
 const CROWD_COLOURS: [[u8; 3]; 8] = [
     [214, 196, 160],
     [84, 156, 255],
@@ -27,7 +28,7 @@ const CROWD_COLOURS: [[u8; 3]; 8] = [
     [150, 205, 80],
 ];
 
-/// What an agent's colour tells.
+/// What an agent's colour shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Colouring {
     Crowd,
@@ -67,7 +68,8 @@ pub(crate) struct Figures {
 }
 
 impl Figures {
-    /// Between the last two steps, where `fixed` has this frame.
+    /// Reads the agents, at the moment between the last two steps that `fixed` gives for this
+    /// frame.
     pub(super) fn read(&mut self, simulation: &Simulation, fixed: &FixedStep) {
         simulation.read_ids(&mut self.ids);
         simulation.read_crowds(&mut self.crowds);
@@ -80,8 +82,8 @@ impl Figures {
         self.fly = simulation.map().is_some_and(|map| map.is_airspace());
     }
 
-    /// A lone crowd would be all of one colour.
-    pub(super) fn most_telling(&self) -> Colouring {
+    /// The default colouring: by crowd, or by heading if there is only one crowd.
+    pub(super) fn default_colouring(&self) -> Colouring {
         if self.crowds.len() > 1 && self.crowds.first() == self.crowds.last() {
             Colouring::Heading
         } else {
@@ -97,7 +99,7 @@ impl Figures {
         if self.fly {
             0.0
         } else {
-            (TALLNESS * self.radii[row]).min(TALLEST).max(2.0 * self.radii[row])
+            (HEIGHT_IN_RADII * self.radii[row]).min(MAX_HEIGHT).max(2.0 * self.radii[row])
         }
     }
 
@@ -122,7 +124,8 @@ impl Figures {
             .unwrap_or_default()
     }
 
-    /// Of each that is no higher than `ceiling`: its row, its middle in the window, and a metre's size there.
+    /// For each agent no higher than `ceiling`: its row, its middle in the window, and the size of
+    /// a metre there.
     fn on_screen(&self, lens: &Lens, ceiling: f32) -> impl Iterator<Item = (usize, Pos2, f32)> {
         (0..self.ids.len()).filter(move |&row| self.heights[row] <= ceiling).filter_map(|row| {
             let (at, scale) = lens.project(self.place(row) + Vec3::Z * self.height(row) / 2.0)?;
@@ -141,7 +144,8 @@ impl Figures {
             .map(|(row, ..)| self.ids[row])
     }
 
-    /// The one at a point of the window: the front one, or else the nearest that is just missed.
+    /// The agent at a point of the window: the frontmost, or else the nearest that is only just
+    /// missed.
     pub(super) fn at(&self, lens: &Lens, ceiling: f32, pointer: Pos2) -> Option<AgentId> {
         let ranked = self.on_screen(lens, ceiling).filter_map(|(row, at, scale)| {
             let trunk = (self.height(row) / 2.0 - self.radii[row]).max(0.0)
@@ -158,13 +162,15 @@ impl Figures {
             .map(|(.., row)| self.ids[row])
     }
 
-    /// A `player` has a ring, and is left out while the eye is in its head.
+    /// The figures to draw. A `player` has a ring, and is left out while the eye is inside its
+    /// head.
     pub(super) fn to_draw(
         &self,
         simulation: &Simulation,
         colouring: Colouring,
         selection: &[AgentId],
-        (player, lens): (Option<AgentId>, &Lens),
+        player: Option<AgentId>,
+        lens: &Lens,
     ) -> Vec<Figure> {
         let mut is_selected =
             vec![false; selection.iter().map(|agent| agent.index() + 1).max().unwrap_or(0)];
@@ -177,7 +183,7 @@ impl Figures {
             let colour = match colouring {
                 Colouring::Crowd => crowd_colour(self.crowds[row]),
                 Colouring::Status => status_colour(self.statuses[row]),
-                Colouring::Heading if Vec2::from(self.velocities[row]).length() < STILL => {
+                Colouring::Heading if Vec2::from(self.velocities[row]).length() < IDLE_SPEED => {
                     status_colour(Status::Idle)
                 }
                 Colouring::Heading => {

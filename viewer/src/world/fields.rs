@@ -6,12 +6,13 @@ use throng::{AgentId, Place, Simulation};
 
 use super::{Figures, Sketch};
 
-/// The most samples across the view, of a value and of a flow.
+/// The most samples of a value across the view.
 const SAMPLES: f32 = 128.0;
+/// The most arrows of a flow across the view.
 const ARROWS: f32 = 44.0;
 /// The least metres between the samples of density, below which it would show single agents.
 const DENSITY_CELL: f32 = 1.5;
-/// The agents that are tried in the search for one that has a field.
+/// The most agents that are tried in the search for one that has a field.
 const FIELD_TRIES: usize = 200;
 /// The powers of ten below the greatest influence that still show.
 const DECADES: f32 = 4.0;
@@ -29,11 +30,12 @@ const FLOW: Color32 = Color32::from_rgb(120, 225, 170);
 pub(super) struct Patch<'a> {
     simulation: &'a Simulation,
     corners: [Vec2; 2],
-    /// Of several floors, the one nearest this height is meant.
+    /// Where there are several floors, overlays lie on the one nearest this height.
     height: f32,
 }
 
-/// The middles of squares that are counted from the origin, so that they stay put as the view moves.
+/// A grid of sample points. It is aligned to the origin, so that the points stay put as the view
+/// moves.
 struct Lattice {
     first: Vec2,
     spacing: f32,
@@ -104,7 +106,7 @@ impl<'a> Patch<'a> {
         }
     }
 
-    /// Each agent is shared among the four points round it.
+    /// Draws the density. Each agent is shared bilinearly among the four points round it.
     pub(super) fn draw_density(&self, sketch: &mut Sketch, figures: &Figures, ceiling: f32) {
         let lattice = self.lattice(SAMPLES, DENSITY_CELL);
         let mut densities = vec![0.0; lattice.counts.element_product() as usize];
@@ -155,7 +157,7 @@ impl<'a> Patch<'a> {
         ));
     }
 
-    /// That of the first of `agents` that has one.
+    /// Draws the field of the first sampled agent that has one.
     pub(super) fn draw_flow(&self, sketch: &mut Sketch, agents: &[AgentId]) {
         let flow =
             |agent, place: Vec3| self.simulation.flow(agent, Place::xyz(place)).ok().flatten();

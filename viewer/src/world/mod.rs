@@ -39,15 +39,15 @@ pub(crate) struct World {
     pub(crate) ceiling: f32,
     /// Whether the eye moves with the inspected agent.
     pub(crate) follows: bool,
-    /// The first is inspected.
+    /// The selected agents, of which the first is inspected.
     pub(crate) selection: Vec<AgentId>,
     pub(crate) figures: Figures,
-    /// That of the last frame.
+    /// The view and projection of the last frame.
     pub(crate) lens: Option<Lens>,
     pub(crate) renderer: Option<Arc<Renderer>>,
     scenery: Scenery,
-    /// The overlays, with all that they were drawn for.
-    sketch: Option<(overlays::Occasion, Sketch)>,
+    /// The cached overlays, with the inputs that they were drawn from.
+    sketch: Option<(overlays::CacheKey, Sketch)>,
 }
 
 /// What a player adds to the view.
@@ -77,13 +77,13 @@ impl World {
         };
         world.start_anew(simulation);
         world.figures.read(simulation, &FixedStep::default());
-        world.colouring = world.figures.most_telling();
-        world.eye.is_in_depth = simulation.map().is_some_and(|map| map.heights().is_some());
+        world.colouring = world.figures.default_colouring();
+        world.eye.is_3d = simulation.map().is_some_and(|map| map.heights().is_some());
         world.fit(simulation);
         world
     }
 
-    /// Takes up a new simulation, and keeps the user's settings.
+    /// Switches to a new simulation, and keeps the user's settings.
     pub(crate) fn start_anew(&mut self, simulation: &Simulation) {
         (self.scenery, self.sketch) = (Scenery::of(simulation), None);
         let is_known = |name: &String| simulation.influence_layers().any(|known| known == name);
@@ -108,7 +108,8 @@ impl World {
         self.eye.fit(corners.unwrap_or_else(|| self.figures.bounds()));
     }
 
-    /// Fills `ui`. With a `player` it is seen through that one's camera, and the tools are off.
+    /// Fills `ui` with the world. With a `player` it is seen through the player's camera, and the
+    /// tools are off.
     pub(crate) fn ui(
         &mut self,
         ui: &mut egui::Ui,
@@ -152,7 +153,7 @@ impl World {
         response
     }
 
-    /// With what the overlays have to say.
+    /// Everything to draw in this frame, and the overlays' captions.
     fn picture(
         &mut self,
         run: &Run,
@@ -161,14 +162,14 @@ impl World {
     ) -> (Picture, Vec<String>) {
         let centre = player.as_ref().map_or(self.eye.focus, |player| player.feet);
         let reach = if player.is_some() { 30.0 } else { self.eye.reach(lens.rect) };
-        let overlays = self.overlays(run, &lens, (centre, reach));
+        let overlays = self.overlays(run, &lens, centre, reach);
         let captions = overlays.captions.clone();
         let own = player.as_ref().map(|player| player.agent);
         let is_flat = run.simulation.map().is_none_or(|map| map.heights().is_none());
         let picture = Picture {
             lens,
             ceiling: self.ceiling,
-            wall_scale: if is_flat && !lens.is_in_depth { 0.01 } else { 1.0 },
+            wall_scale: if is_flat && !lens.is_3d { 0.01 } else { 1.0 },
             scenery: self.scenery.sketches(
                 &run.simulation,
                 centre,
@@ -176,7 +177,7 @@ impl World {
             ),
             figures: self
                 .figures
-                .to_draw(&run.simulation, self.colouring, &self.selection, (own, &lens))
+                .to_draw(&run.simulation, self.colouring, &self.selection, own, &lens)
                 .into(),
             overlays: [overlays].into_iter().chain(player.map(|player| player.marks)).collect(),
         };
@@ -184,7 +185,7 @@ impl World {
     }
 }
 
-/// A line of text that can be read on any ground.
+/// Draws a line of text that can be read on any background.
 pub(crate) fn label(painter: &egui::Painter, at: egui::Pos2, anchor: Align2, text: &str) {
     let width = (painter.clip_rect().width() - 30.0).max(50.0);
     let text =

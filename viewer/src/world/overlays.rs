@@ -1,4 +1,4 @@
-//! What can be drawn over the world, and the part of it that is about single agents.
+//! The overlays, and the drawing of those that are about single agents.
 
 use std::collections::BTreeSet;
 
@@ -10,8 +10,8 @@ use super::fields::Patch;
 use super::{Lens, Sketch, World};
 use crate::run::Run;
 
-/// More paths or cones than these hide one another.
-const MOST_AGENTS: usize = 1000;
+/// The most agents whose paths or cones are drawn, since more would hide one another.
+const MAX_AGENTS: usize = 1000;
 const PATH: Color32 = Color32::from_rgb(110, 200, 255);
 const SIGHT: Color32 = Color32::from_rgb(250, 225, 120);
 const CONSTRAINT: Color32 = Color32::from_rgb(255, 110, 110);
@@ -39,7 +39,7 @@ pub enum Overlay {
 
 /// All that the overlays depend on.
 #[derive(PartialEq)]
-pub(super) struct Occasion {
+pub(super) struct CacheKey {
     revision: u64,
     lens: Lens,
     ceiling: f32,
@@ -49,14 +49,10 @@ pub(super) struct Occasion {
 }
 
 impl World {
-    /// Fields are drawn to so many metres round a centre.
-    pub(super) fn overlays(
-        &mut self,
-        run: &Run,
-        lens: &Lens,
-        (centre, reach): (Vec3, f32),
-    ) -> Sketch {
-        let occasion = Occasion {
+    /// Draws the overlays, or returns them from the cache. Fields are drawn within `reach` metres
+    /// of `centre`.
+    pub(super) fn overlays(&mut self, run: &Run, lens: &Lens, centre: Vec3, reach: f32) -> Sketch {
+        let key = CacheKey {
             revision: run.revision,
             lens: *lens,
             ceiling: self.ceiling,
@@ -64,7 +60,7 @@ impl World {
             layer: self.layer.clone(),
             selection: self.selection.clone(),
         };
-        if let Some((_, sketch)) = self.sketch.as_ref().filter(|(known, _)| *known == occasion) {
+        if let Some((_, sketch)) = self.sketch.as_ref().filter(|(known, _)| *known == key) {
             return sketch.clone();
         }
         let (simulation, mut sketch) = (&run.simulation, Sketch::default());
@@ -102,7 +98,7 @@ impl World {
             }
             None => {}
         }
-        self.sketch.insert((occasion, sketch)).1.clone()
+        self.sketch.insert((key, sketch)).1.clone()
     }
 }
 
@@ -119,7 +115,7 @@ fn draw_agents(
     if kinds == [None; 2] {
         return;
     }
-    let (stride, lines) = (agents.len().div_ceil(MOST_AGENTS).max(1), &mut Vec::new());
+    let (stride, lines) = (agents.len().div_ceil(MAX_AGENTS).max(1), &mut Vec::new());
     agents.iter().step_by(stride).for_each(|&agent| _ = simulation.draw_agent(agent, lines));
     let strength = if agents.len() > 50 { 0.25 } else { 0.7 };
     for (kind, colour) in kinds.into_iter().flatten() {
@@ -144,7 +140,7 @@ fn draw_objects(sketch: &mut Sketch, simulation: &Simulation) {
     }
 }
 
-/// Its path, goal and memories, whatever overlays are on.
+/// Draws the inspected agent's path, goal and memories, whichever overlays are on.
 fn draw_inspected(
     sketch: &mut Sketch,
     simulation: &Simulation,

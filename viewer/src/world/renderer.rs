@@ -25,11 +25,11 @@ pub(super) struct Picture {
     pub(super) figures: Arc<Vec<Figure>>,
 }
 
-/// A program, and the layout of what it reads: so many floats for each attribute, and then a colour.
+/// A shader program and its vertex layout: so many floats for each attribute, and then a colour.
 struct Pass {
     program: glow::Program,
     floats: &'static [i32],
-    /// Whether each item is a quad of its own, and not a corner.
+    /// Whether each item is an instanced quad, rather than a vertex.
     is_instanced: bool,
 }
 
@@ -45,7 +45,7 @@ pub struct Renderer {
     strokes: Pass,
     figures: Pass,
     attributes: glow::VertexArray,
-    /// One for each call of a frame, in order.
+    /// One buffer for each draw call of a frame, in order.
     slots: Mutex<Vec<Slot>>,
 }
 
@@ -85,7 +85,7 @@ impl Pass {
     }
 }
 
-/// One frame's calls.
+/// The state of one frame's draw calls.
 struct Frame<'a> {
     gl: &'a glow::Context,
     picture: &'a Picture,
@@ -95,7 +95,7 @@ struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    /// Draws `items` in one call. They are sent only if they are not those of the last frame.
+    /// Draws `items` in one call. They are uploaded only if they differ from the last frame's.
     fn draw<T: Pod + Send + Sync>(&mut self, pass: &Pass, items: &Arc<Vec<T>>, is_scenery: bool) {
         let (gl, Picture { lens, ceiling, wall_scale, .. }) = (self.gl, self.picture);
         let (stride, count) = (4 * (pass.floats.iter().sum::<i32>() + 1), items.len() as i32);
@@ -229,7 +229,7 @@ impl Renderer {
             .iter()
             .for_each(|sketch| frame.draw(&self.strokes, &sketch.strokes, false));
         // From above the crowd is flat, and the soft edges of tiny discs must not hide one another.
-        frame.write_depth(picture.lens.is_in_depth);
+        frame.write_depth(picture.lens.is_3d);
         frame.draw(&self.figures, &picture.figures, false);
     }
 }

@@ -7,7 +7,7 @@ use throng::{Face, FaceKind, Line, LineKind, ObstacleId, Simulation};
 use super::Sketch;
 use crate::run::Run;
 
-/// The metres that a flat map's walls are drawn high.
+/// The height at which a flat map's walls are drawn, in metres.
 const WALL_HEIGHT: f32 = 2.2;
 /// Metres by which what lies on the ground is lifted off it.
 const LIFT: f32 = 0.02;
@@ -28,12 +28,13 @@ pub(super) struct Scenery {
     heights: Option<[f32; 2]>,
     ground_faces: Vec<Face>,
     ground: Sketch,
-    /// With whether each is of an obstacle that is open.
+    /// The faces of exits and obstacles, each with whether it belongs to an open obstacle.
     feature_faces: Vec<(Face, bool)>,
-    /// Those faces and the walls' sides, which change with them; and the edges between polygons.
+    /// The shapes of those faces, and of the walls' sides, which change with them.
     features: Sketch,
+    /// The edges between polygons.
     mesh: Sketch,
-    /// That of the run when the features were last looked at.
+    /// The run's revision when the features were last checked.
     revision: Option<u64>,
 }
 
@@ -43,7 +44,7 @@ fn shaded(colour: Color32, [a, b, c]: [Vec3; 3]) -> Color32 {
     Color32::from_black_alpha(colour.a()).lerp_to_gamma(colour, (0.64 + 0.4 * light).min(1.0))
 }
 
-/// On a flat map: whether it is of an obstacle with a height of its own.
+/// Whether a face on a flat map belongs to an obstacle with a height of its own.
 fn has_height(face: &Face) -> bool {
     face.corners.iter().any(|corner| corner[2] > 0.0)
 }
@@ -74,13 +75,13 @@ impl Scenery {
         let (mut faces, mut ground) = (Vec::new(), Sketch::default());
         simulation.draw_ground(&mut faces);
         faces.iter().for_each(|face| scenery.add_face(&mut ground, face, false));
-        // The ground of a flat map is found without them.
+        // Picking on a flat map needs no faces.
         (scenery.ground, scenery.ground_faces) =
             (ground, scenery.heights.map_or(Vec::new(), |_| faces));
         scenery
     }
 
-    /// As it is drawn.
+    /// A face's corners at the height at which it is drawn.
     fn corners(&self, face: &Face, is_open: bool) -> [Vec3; 3] {
         let rise = match face.kind {
             FaceKind::Ground { .. } => 0.0,
@@ -154,7 +155,8 @@ impl Scenery {
         (self.feature_faces, self.features, self.mesh) = (faces, features, mesh);
     }
 
-    /// What to draw. Open ground and the floor of an airspace get a plane, the former round `centre`.
+    /// The scenery to draw. Open ground gets a plane round `centre`, and an airspace gets one as
+    /// its floor.
     pub(super) fn sketches(
         &self,
         simulation: &Simulation,

@@ -10,7 +10,7 @@ use glam::{Vec2, Vec3};
 #[repr(C)]
 pub(super) struct Corner {
     pub(super) place: [f32; 3],
-    /// With its alpha multiplied in, as are all colours here.
+    /// The colour, with premultiplied alpha like all colours here.
     pub(super) colour: [u8; 4],
 }
 
@@ -18,7 +18,7 @@ pub(super) struct Corner {
 #[repr(C)]
 pub(super) struct Stroke {
     ends: [[f32; 3]; 2],
-    /// Points of the window.
+    /// The width, in points of the window.
     width: f32,
     colour: [u8; 4],
 }
@@ -27,7 +27,7 @@ pub(super) struct Stroke {
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
 pub(super) struct Figure {
-    /// Of its feet, or in the air of its centre.
+    /// The position of its feet, or in the air of its centre.
     pub(super) place: [f32; 3],
     pub(super) radius: f32,
     pub(super) facing: [f32; 2],
@@ -38,13 +38,14 @@ pub(super) struct Figure {
     pub(super) colour: [u8; 4],
 }
 
-/// Clones share their shapes, which is how the renderer knows those that it has already.
+/// A set of triangles and lines. Clones share their shapes, which is how the renderer recognises
+/// those that it has already uploaded.
 #[derive(Clone, Default)]
 pub(crate) struct Sketch {
-    /// Three to a triangle.
+    /// Three corners for each triangle.
     pub(super) corners: Arc<Vec<Corner>>,
     pub(super) strokes: Arc<Vec<Stroke>>,
-    /// What a reader needs to know of it.
+    /// Lines of text that explain the sketch.
     pub(super) captions: Vec<String>,
 }
 
@@ -55,7 +56,7 @@ impl Sketch {
         Arc::make_mut(&mut self.corners).extend(corners);
     }
 
-    /// The corners go round it.
+    /// Adds a quad, whose corners are in order round it.
     pub(super) fn quad(&mut self, [a, b, c, d]: [(Vec3, Color32); 4]) {
         self.triangle([a, b, c]);
         self.triangle([a, c, d]);
@@ -66,7 +67,7 @@ impl Sketch {
         Arc::make_mut(&mut self.strokes).push(stroke);
     }
 
-    /// A level circle.
+    /// Adds a horizontal circle.
     pub(crate) fn ring(&mut self, centre: Vec3, radius: f32, width: f32, colour: Color32) {
         let point = |step: u8| {
             centre
@@ -76,7 +77,7 @@ impl Sketch {
         (0..24).for_each(|step| self.line([point(step), point(step + 1)], width, colour));
     }
 
-    /// A level one, along a `span`.
+    /// Adds a horizontal arrow along `span`.
     pub(super) fn arrow(&mut self, middle: Vec3, span: Vec2, colour: Color32) {
         let tip = middle + span.extend(0.0) / 2.0;
         for back in [span, 0.3 * span + 0.17 * span.perp(), 0.3 * span - 0.17 * span.perp()] {

@@ -7,11 +7,12 @@ use throng::{Obstacle, Outline, Place, Simulation};
 use super::{Lens, World};
 use crate::run::{Level, Run};
 
-/// The least metres that an obstacle is thick, so that a straight drag gives a wall.
-const THINNEST: f32 = 0.3;
-/// Metres that an obstacle reaches above its floor, and below, in case that slopes.
+/// An obstacle's least thickness in metres, so that a straight drag gives a wall.
+const MIN_THICKNESS: f32 = 0.3;
+/// Metres that an obstacle reaches above its floor.
 const HEIGHT: f32 = 1.8;
-const FOOTING: f32 = 0.5;
+/// Metres that an obstacle reaches below its floor, in case the floor slopes.
+const DEPTH: f32 = 0.5;
 const BOX: Color32 = Color32::from_rgb(110, 200, 255);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +24,7 @@ pub(crate) enum Tool {
 /// The ends of a drag with the main button, and whether it has just ended.
 fn drag(response: &Response) -> Option<([Pos2; 2], bool)> {
     let (context, is_over) = (&response.ctx, response.drag_stopped_by(PointerButton::Primary));
-    // Its start is forgotten by the frame in which it ends.
+    // egui forgets a drag's start by the frame in which the drag ends.
     if let Some(start) = context.input(|input| input.pointer.press_origin()) {
         context.data_mut(|data| data.insert_temp(response.id, start));
     }
@@ -51,7 +52,7 @@ impl World {
             Tool::Obstacle => self.build(response, painter, run, lens),
         }
         let moving =
-            if lens.is_in_depth { "Right-drag turns, with Shift pans" } else { "Right-drag pans" };
+            if lens.is_3d { "Right-drag turns, with Shift pans" } else { "Right-drag pans" };
         let at = response.rect.left_bottom() + egui::vec2(10.0, -8.0);
         super::label(
             painter,
@@ -97,7 +98,7 @@ impl World {
             pointer.filter(|_| response.secondary_clicked() && !self.selection.is_empty())
         {
             let Some(goal) = self.ground_at(&run.simulation, lens, at).map(Place::xyz) else {
-                return run.say(Level::Warning, "there is no ground there".to_owned());
+                return run.log(Level::Warning, "there is no ground there".to_owned());
             };
             let agents = self.selection.clone();
             run.act(move |simulation| {
@@ -108,7 +109,7 @@ impl World {
                 .and_then(|agent| run.simulation.agent(agent).ok())
                 .map(|state| state.crowd);
             if crowd.is_some_and(|crowd| matches!(run.simulation.behaviour(crowd), Ok(Some(_)))) {
-                run.say(
+                run.log(
                     Level::Note,
                     "these agents have a tree, whose next order will replace yours".to_owned(),
                 );
@@ -126,7 +127,7 @@ impl World {
             };
             let (middle, half) = (
                 start.midpoint(end).truncate(),
-                (end - start).truncate().abs().max(Vec2::splat(THINNEST)) / 2.0,
+                (end - start).truncate().abs().max(Vec2::splat(MIN_THICKNESS)) / 2.0,
             );
             let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
                 .map(|side| middle + half * Vec2::from(side));
@@ -155,7 +156,8 @@ impl World {
     }
 }
 
-/// One that is so many metres high. On a level it blocks only the `floor` at that height, and in the air it has no top.
+/// An obstacle that is `height` metres high. On a level it blocks only the `floor` at that height,
+/// and in the air it has no top.
 pub(crate) fn obstacle_on(
     simulation: &Simulation,
     corners: [Vec2; 4],
@@ -164,5 +166,5 @@ pub(crate) fn obstacle_on(
 ) -> Obstacle {
     let (outline, flies) =
         (Outline::polygon(corners), simulation.map().is_some_and(|map| map.is_airspace()));
-    Obstacle::new(if flies { outline } else { outline.heights(floor - FOOTING, floor + height) })
+    Obstacle::new(if flies { outline } else { outline.heights(floor - DEPTH, floor + height) })
 }

@@ -11,7 +11,7 @@ uniform float z_scale;
 // 1 for the map, and 0 for what is drawn over it.
 uniform float is_scenery;
 
-bool is_in_depth() {
+bool is_3d() {
     return projection[3][3] == 0.0;
 }
 
@@ -21,7 +21,7 @@ vec3 to_view(vec3 place) {
 
 // Nearer the eye but at the same spot of the window, so that it wins over the ground that it lies on.
 vec3 lifted(vec3 view, float metres) {
-    return is_in_depth() ? view * max(0.997 - metres / length(view), 0.5) : view + vec3(0.0, 0.0, metres);
+    return is_3d() ? view * max(0.997 - metres / length(view), 0.5) : view + vec3(0.0, 0.0, metres);
 }
 
 #ifdef VERTEX

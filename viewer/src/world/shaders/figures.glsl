@@ -22,7 +22,7 @@ void main() {
     float radius = place_and_radius.w, height = facing_height_ring.z, ring = facing_height_ring.w;
     vec3 base = to_view(place + vec3(0.0, 0.0, min(radius, height)));
     vec3 head = to_view(place + vec3(0.0, 0.0, max(height - radius, 0.0)));
-    vec2 depths = is_in_depth() ? max(-vec2(head.z, base.z), 1e-3) : vec2(1.0);
+    vec2 depths = is_3d() ? max(-vec2(head.z, base.z), 1e-3) : vec2(1.0);
     float pixels_per_metre = projection[1][1] * half_size.y / pixel / depths.x;
     // Never so small that it vanishes from a wide view.
     float size = max(radius, 0.9 / pixels_per_metre);
@@ -37,7 +37,7 @@ void main() {
     float widening = is_base ? depths.y / depths.x : 1.0;
     vec3 view = vec3((head.xy + spot * size) * widening, is_base ? base.z : head.z);
     // One that reaches beside the eye has no size in the window.
-    bool is_hidden = place.z > ceiling || (is_in_depth() && min(depths.x, depths.y) < radius);
+    bool is_hidden = place.z > ceiling || (is_3d() && min(depths.x, depths.y) < radius);
     gl_Position = is_hidden ? vec4(2.0, 2.0, 2.0, 1.0) : projection * vec4(lifted(view, size), 1.0);
     gaze = mat3(turn) * vec3(facing_height_ring.xy, 0.0);
     tint = colour;
@@ -52,7 +52,7 @@ void main() {
 
     float detail = smoothstep(2.0, 5.0, look.x);
     vec3 normal = vec3(off, sqrt(max(1.0 - dot(off, off), 0.0)));
-    float light = is_in_depth() ? 0.5 + 0.55 * max(dot(normal, vec3(-0.35, 0.5, 0.79)), 0.0) : 0.8 + 0.2 * normal.z;
+    float light = is_3d() ? 0.5 + 0.55 * max(dot(normal, vec3(-0.35, 0.5, 0.79)), 0.0) : 0.8 + 0.2 * normal.z;
     // A dark spot shows the way that it faces.
     float face = clamp((0.3 - distance(spot, 0.62 * gaze.xy)) * look.x + 0.5, 0.0, 1.0) * step(-0.3, gaze.z);
     vec3 body = tint.rgb * mix(1.0, light * (1.0 - 0.7 * face), detail);

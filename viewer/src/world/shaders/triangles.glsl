@@ -9,7 +9,7 @@ void main() {
     world = place;
     tint = colour;
     // From above, a flat map's walls are squashed and must still cover an overlay.
-    vec3 view = is_scenery > 0.0 ? to_view(place) : lifted(to_view(place), is_in_depth() ? 0.2 : 0.01);
+    vec3 view = is_scenery > 0.0 ? to_view(place) : lifted(to_view(place), is_3d() ? 0.2 : 0.01);
     gl_Position = projection * vec4(view, 1.0);
 }
 #else
