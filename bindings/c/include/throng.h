@@ -40,7 +40,7 @@ enum ThrongResult
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // It did its job.
+    // The call succeeded.
     THRONG_RESULT_OK = 0,
     // A pointer is null, a text is not UTF-8, or a value is out of range or does not suit the rest.
     THRONG_RESULT_INVALID_VALUE = 1,
@@ -52,9 +52,9 @@ enum ThrongResult
     THRONG_RESULT_IO = 4,
     // The request is sound, but this version cannot do it.
     THRONG_RESULT_UNSUPPORTED = 5,
-    // An array has no room for the result. The count has been set to the room needed.
+    // An array is too small for the result. The count has been set to the capacity needed.
     THRONG_RESULT_TOO_SMALL = 6,
-    // Another call is using the handle: on another thread, or the one that this callback is in.
+    // Another call is using the handle: a call on another thread, or the call that runs this callback.
     THRONG_RESULT_BUSY = 7,
     // Throng met a bug of its own. A simulation needs a restore or a load before it steps again.
     THRONG_RESULT_PANICKED = 8,
@@ -67,25 +67,25 @@ typedef uint32_t ThrongResult;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// How an agent stands with its order.
+// The status of an agent's order.
 enum ThrongStatus
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // It has none.
+    // The agent has no order.
     THRONG_STATUS_IDLE = 0,
-    // It waits for a path, and heads straight for its goal meanwhile.
+    // The agent waits for a path, and heads straight for its goal meanwhile.
     THRONG_STATUS_PENDING = 1,
-    // It is on its way.
+    // The agent is on its way.
     THRONG_STATUS_MOVING = 2,
-    // It has reached its goal.
+    // The agent has reached its goal.
     THRONG_STATUS_ARRIVED = 3,
-    // No path leads to its goal, and it goes or has gone as near as it can.
+    // No path leads to the goal, and the agent goes or has gone as near as it can.
     THRONG_STATUS_PARTIAL = 4,
-    // No path leads to its goal, and it stands.
+    // No path leads to the goal, and the agent stands.
     THRONG_STATUS_UNREACHABLE = 5,
-    // It has made no headway for some seconds, and keeps trying.
+    // The agent has made no headway for some seconds, and keeps trying.
     THRONG_STATUS_BLOCKED = 6,
 };
 #ifndef __cplusplus
@@ -122,23 +122,25 @@ enum ThrongEventKind
     THRONG_EVENT_KIND_TOGGLED = 9,
     // Source `index` of a scene brought in `agent`.
     THRONG_EVENT_KIND_ENTERED = 10,
-    // `agent` left by exit `index` of a scene, and so `is_gone`.
+    // `agent` left by exit `index` of a scene. `is_gone` is set.
     THRONG_EVENT_KIND_EXITED = 11,
-    // Its tree or a script removed `agent` at `position`, and so it `is_gone`.
+    // The agent's tree or a script removed `agent` at `position`. `is_gone` is set.
     THRONG_EVENT_KIND_DESPAWNED = 12,
     // `agent` has used smart object `index` of a scene to the end.
     THRONG_EVENT_KIND_USED = 13,
     // `agent` is the new leader of unit `index` of a scene.
     THRONG_EVENT_KIND_PROMOTED = 14,
-    // A planner gave up for `count` agents, of which `agent` is the first. `text` says what to raise.
+    // A planner gave up for `count` agents, of which `agent` is the first. `text` names the limit to
+    // raise.
     THRONG_EVENT_KIND_OVER_BUDGET = 15,
     // `count` messages of the type called `text` were dropped, at a full queue or inbox.
     THRONG_EVENT_KIND_OVERFLOW = 16,
     // A script of a scene brought in `agent`.
     THRONG_EVENT_KIND_SCRIPT_SPAWNED = 17,
-    // `count` calls of a script ended in the error `text`; those of a leaf first for `agent`.
+    // `count` calls of a script ended in the error `text`. For a leaf, `agent` is the first agent
+    // affected.
     THRONG_EVENT_KIND_SCRIPT_FAILED = 18,
-    // A script printed `text`; a leaf did so for `agent`.
+    // A script printed `text`. For a leaf, `agent` is the agent that it ran for.
     THRONG_EVENT_KIND_PRINTED = 19,
     // A policy gave nothing to act on for `count` agents, of which `agent` is the first. `text` says why.
     THRONG_EVENT_KIND_POLICY_FAILED = 20,
@@ -169,7 +171,7 @@ enum ThrongLineKind
     THRONG_LINE_KIND_BODY = 4,
     // From an agent to where it will be in a second.
     THRONG_LINE_KIND_VELOCITY = 5,
-    // A leg of the way that an agent has yet to go.
+    // A segment of the rest of an agent's path.
     THRONG_LINE_KIND_PATH = 6,
     // The outline of a cone of sight.
     THRONG_LINE_KIND_SIGHT = 7,
@@ -188,11 +190,13 @@ enum ThrongCells
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // Their size is a side.
+    // Squares. The cell size is the length of a side.
     THRONG_CELLS_SQUARES = 0,
-    // Their size is across the flats. A corner points toward y, and odd rows lie half a cell further along x.
+    // Hexagons. The cell size is the width across the flats. A corner points toward y, and odd rows
+    // lie half a cell further along x.
     THRONG_CELLS_HEXAGONS = 1,
-    // Their size is a side. One points toward y if its column and row add up to an even number.
+    // Triangles. The cell size is the length of a side. A triangle points toward y if its column and
+    // row add up to an even number.
     THRONG_CELLS_TRIANGLES = 2,
 };
 #ifndef __cplusplus
@@ -219,7 +223,7 @@ enum ThrongModel
     THRONG_MODEL_SOCIAL_FORCE = 3,
     // Flocking.
     THRONG_MODEL_BOIDS = 4,
-    // Down a field that makes crowded ground dear.
+    // Agents go down a field in which crowded ground costs more.
     THRONG_MODEL_POTENTIAL_FIELD = 5,
     // Speed falls with the density ahead, as that of measured people does.
     THRONG_MODEL_PEDESTRIAN = 6,
@@ -234,19 +238,19 @@ typedef uint32_t ThrongModel;
 #endif // __STDC_VERSION__ >= 202311L
 #endif // __cplusplus
 
-// What an action gives an agent.
+// The result of an action for one agent.
 enum ThrongOutcome
 #if defined(__cplusplus) || __STDC_VERSION__ >= 202311L
   : uint32_t
 #endif // defined(__cplusplus) || __STDC_VERSION__ >= 202311L
  {
-    // It cannot do its job.
+    // The action has failed.
     THRONG_OUTCOME_FAILURE = 0,
-    // It has done it.
+    // The action has succeeded.
     THRONG_OUTCOME_SUCCESS = 1,
-    // It needs more ticks.
+    // The action needs more ticks.
     THRONG_OUTCOME_RUNNING = 2,
-    // It counts as if it were not there.
+    // The tree goes on as if the action were not there.
     THRONG_OUTCOME_SKIPPED = 3,
 };
 #ifndef __cplusplus
@@ -265,7 +269,7 @@ enum ThrongValueKind
  {
     // Only as a result: a point or an agent that is not set, or a port that the tree leaves out.
     THRONG_VALUE_KIND_NONE = 0,
-    // Also for truth, as 1 and 0.
+    // A number, or true and false as 1 and 0.
     THRONG_VALUE_KIND_NUMBER = 1,
     // A place on the ground.
     THRONG_VALUE_KIND_POINT = 2,
@@ -295,25 +299,26 @@ typedef struct ThrongDelivery ThrongDelivery;
 typedef struct ThrongJob ThrongJob;
 
 // A grid, a navigation mesh, a level or an airspace, for agents of all sizes. Any number of threads
-// may query it, while none adds to it.
+// may query a map while no thread adds to it.
 typedef struct ThrongMap ThrongMap;
 
 // Finds paths on a map as it was when the finder was made. Use it on one thread at a time.
 typedef struct ThrongPathFinder ThrongPathFinder;
 
-// A world of agents. Any thread may use it, but only one call at a time: a second, also one from
-// a callback, gives `THRONG_RESULT_BUSY`.
+// A world of agents. Any thread may use it, but only one call at a time: a second call, even from a
+// callback, gives `THRONG_RESULT_BUSY`.
 typedef struct ThrongSimulation ThrongSimulation;
 
 // A simulation as it was between two steps. Any number of threads may use it, also while that
 // simulation goes on or after it is gone.
 typedef struct ThrongSnapshot ThrongSnapshot;
 
-// Keeps a handler subscribed until it is destroyed, which may be before or after its simulation is.
+// Keeps a handler subscribed until this handle is destroyed, which may be before or after the
+// simulation is.
 typedef struct ThrongSubscription ThrongSubscription;
 
-// Names one agent for life; 0 is nobody. It never names another, but in another simulation or after a
-// restore to before the agent was spawned.
+// Names one agent for life; 0 is nobody. An id can name another agent only in another simulation, or
+// after a restore to before the agent was spawned.
 typedef uint64_t ThrongAgentId;
 
 // A point or a direction on the ground plan.
@@ -322,23 +327,24 @@ typedef struct ThrongVec2 {
     float y;
 } ThrongVec2;
 
-// A grid, whose columns run along x and rows along y. All round it is wall.
+// A grid, whose columns run along x and rows along y. Everything outside the grid is wall.
 typedef struct ThrongGrid {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // A `ThrongCells`.
+    // The shape of the cells, as a `ThrongCells`.
     uint32_t cells;
-    // Up to 16,384.
+    // The number of columns, up to 16,384.
     uint32_t columns;
-    // Up to 16,384.
+    // The number of rows, up to 16,384.
     uint32_t rows;
-    // Row after row, what a metre of each cell costs: 0 for a wall, 1 for plain ground, and up to 10,000.
+    // The cost per metre of each cell, row after row: 0 for a wall, 1 for plain ground, and up to
+    // 10,000.
     const float *costs;
-    // The low corner.
+    // The grid's corner with the lowest x and y.
     struct ThrongVec2 origin;
-    // Metres; 1 by default.
+    // The size of a cell in metres; 1 by default.
     float cell_size;
-    // Leave it 0.
+    // Reserved; must be 0.
     uint32_t reserved;
 } ThrongGrid;
 
@@ -350,20 +356,20 @@ typedef struct ThrongVec3 {
     float z;
 } ThrongVec3;
 
-// The triangles of a level, and who is to walk them. Those that run counter-clockwise seen from
-// above can be floor.
+// The triangles of a level, and the size of the agents that walk on it. Only triangles that run
+// counter-clockwise seen from above can be floor.
 typedef struct ThrongLevel {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
     // Metres that the mesh keeps from walls and ledges; 0.25 by default.
     float radius;
     // The triangles' corners.
     const struct ThrongVec3 *points;
-    // Their number.
+    // The length of `points`.
     size_t point_count;
-    // Three for each triangle, into `points`.
+    // Three indices into `points` for each triangle.
     const uint32_t *indices;
-    // Their number.
+    // The length of `indices`.
     size_t index_count;
     // Metres of headroom that a floor needs; 1.8 by default.
     float height;
@@ -377,11 +383,11 @@ typedef struct ThrongLevel {
 
 // A kind of ground, such as mud or a road.
 typedef struct ThrongArea {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // Of a metre, from 0.001 to 10,000; 1 by default. It changes routes, not speeds.
+    // The cost per metre, from 0.001 to 10,000; 1 by default. It changes routes, not speeds.
     float cost;
-    // What a routing calls it.
+    // The name by which a routing refers to the area.
     const char *name;
 } ThrongArea;
 
@@ -390,67 +396,68 @@ typedef uint32_t ThrongBool;
 
 // A part of a map, as seen from above.
 typedef struct ThrongOutline {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // Whether it is only between `low` and `high`, on a level or in the air.
+    // Whether the outline holds only between the heights `low` and `high`, on a level or in the air.
     ThrongBool has_heights;
     // Two opposite corners of a box, or three or more of any polygon.
     const struct ThrongVec2 *corners;
-    // Their number.
+    // The length of `corners`.
     size_t corner_count;
-    // Its lowest z.
+    // The lowest z.
     float low;
-    // Its highest z.
+    // The highest z.
     float high;
 } ThrongOutline;
 
 // A way between two places that is not over the ground: a ladder, a jump, a lift.
 typedef struct ThrongLink {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // Within 1 m of the mesh.
+    // The start, within 1 m of the mesh.
     struct ThrongVec3 from;
-    // Likewise.
+    // The end, within 1 m of the mesh.
     struct ThrongVec3 to;
-    // Whether it does not lead back.
+    // Whether the link leads only from `from` to `to`.
     ThrongBool one_way;
-    // Its name and cost; by default "link" and 1.
+    // The link's name and cost; by default "link" and 1.
     const struct ThrongArea *area;
-    // Of the largest agent that may take it; by default any that fits at both ends.
+    // The radius of the largest agent that may take the link; by default any agent that fits at both
+    // ends may.
     float widest_radius;
-    // Leave it 0.
+    // Reserved; must be 0.
     uint32_t reserved;
 } ThrongLink;
 
-// A place that a query may have found.
+// The result of a query for a place.
 typedef struct ThrongSpot {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // If not, the rest is 0.
+    // Whether a place was found. If not, the other fields are 0.
     ThrongBool is_found;
-    // On the ground, whose z is 0 on a flat map.
+    // The place on the ground. Its z is 0 on a flat map.
     struct ThrongVec3 position;
-    // Of a metre of the ground there.
+    // The cost per metre of the ground there.
     float cost;
 } ThrongSpot;
 
-// Where a ray may have met a wall.
+// The result of a ray cast.
 typedef struct ThrongRayHit {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // If not, the rest is 0.
+    // Whether the ray hit a wall. If not, the other fields are 0.
     ThrongBool is_found;
-    // On the wall.
+    // The point of the hit, on the wall.
     struct ThrongVec3 point;
-    // Of unit length, out of the wall.
+    // The wall's normal, of unit length and pointing out of the wall.
     struct ThrongVec3 normal;
 } ThrongRayHit;
 
 // What an area or a link costs, in place of the map's own cost.
 typedef struct ThrongAreaCost {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // Of a metre, from 0.001 to 10,000, or INFINITY to keep out of it.
+    // The cost per metre, from 0.001 to 10,000, or INFINITY to keep out of the area.
     float cost;
     // The area's or link's name, or one of its flags.
     const char *name;
@@ -458,31 +465,32 @@ typedef struct ThrongAreaCost {
 
 // What ground costs, and how paths are found.
 typedef struct ThrongRouting {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
     // Whether to go as near as possible to a goal that cannot be reached.
     ThrongBool partial;
     // The search as a scene file names it, such as "astar"; by default the fastest that suits the map.
     const char *search;
-    // Of several that apply, the last counts.
+    // The costs of areas and links. If several apply, the last one counts.
     const struct ThrongAreaCost *costs;
-    // Their number.
+    // The length of `costs`.
     size_t cost_count;
 } ThrongRouting;
 
-// A path that may have been found.
+// The result of a search for a path.
 typedef struct ThrongPath {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // If not, as when an end is in a wall, the rest is 0.
+    // Whether there is a path. If not, as when an end is in a wall, the other fields are 0.
     ThrongBool is_found;
-    // The start, each turn and the end. They are the finder's, until its next search.
+    // The start, each turn and the end. The finder owns them, and they are valid until its next
+    // search.
     const struct ThrongVec3 *waypoints;
-    // Their number.
+    // The length of `waypoints`.
     size_t waypoint_count;
-    // Metres.
+    // The path's length in metres.
     float length;
-    // Whether it ends short of the goal.
+    // Whether the path ends short of the goal.
     ThrongBool is_partial;
 } ThrongPath;
 
@@ -495,24 +503,24 @@ typedef void (*ThrongScheduler)(void *user, const struct ThrongJob *job, uint32_
 
 // The settings of a simulation. With a scene file, the defaults are the file's.
 typedef struct ThrongSettings {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
     // Seconds per step, from 0.0001 to 1; 1/30 by default.
     float dt;
-    // What all random choices derive from; 1 by default.
+    // The seed of all random choices; 1 by default.
     uint64_t seed;
     // The ground; by default it is open and endless.
     const struct ThrongMap *map;
     // The host's job system; by default the simulation starts threads of its own.
     ThrongScheduler scheduler;
-    // Given to the scheduler, until the simulation is destroyed.
+    // Passed to the scheduler, until the simulation is destroyed.
     void *user;
     // Threads that work on a step, the caller's included, up to 1024; by default one per core. With
     // a scheduler it must be set, to the number of tasks that can run at once.
     uint32_t threads;
     // How many of its nearest neighbours an agent avoids, up to 32; 10 by default.
     uint32_t neighbours;
-    // Seconds that agents foresee each other by; 2 by default.
+    // Seconds that agents look ahead when they avoid each other; 2 by default.
     float horizon;
     // Path-finding work per step, in units of 10 to 30 ns; by default it follows the number of agents.
     uint32_t path_budget;
@@ -520,49 +528,51 @@ typedef struct ThrongSettings {
 
 // Acts for one agent, and returns a `ThrongOutcome`; any other number is a failure.
 //
-// It is called on any of a step's threads, beside calls for other agents. A run repeats only if what
-// it does for one agent depends on nothing that those change.
+// It is called on any of a step's threads, in parallel with calls for other agents. A run is
+// repeatable only if the call for one agent depends on nothing that the other calls change.
 typedef uint32_t (*ThrongAction)(void *user, struct ThrongActor *actor);
 
 // A port of a leaf, or an argument of a type of message.
 typedef struct ThrongPort {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // A `ThrongValueKind`.
+    // The kind of value that the port holds, as a `ThrongValueKind`.
     uint32_t kind;
-    // What trees call it.
+    // The name by which trees refer to the port.
     const char *name;
 } ThrongPort;
 
 // A host's action or condition, which trees name like any other node.
 typedef struct ThrongLeaf {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // Whether it ends at once, as a condition does. Then only `tick` is called, and running is a failure.
+    // Whether the leaf ends at once, as a condition does. Then only `tick` is called, and running is a
+    // failure.
     ThrongBool is_instant;
-    // Its tag in a tree.
+    // The leaf's tag in a tree.
     const char *name;
-    // Each tick.
+    // Called on each tick.
     ThrongAction tick;
-    // In place of the first tick; may be null.
+    // Called in place of the first tick; may be null.
     ThrongAction start;
-    // When it is cut short, also by a despawn or a new tree; may be null. Its outcome does not count.
+    // Called when the action is cut short, also by a despawn or a new tree; may be null. Its outcome
+    // is ignored.
     ThrongAction halt;
-    // Given to those three, until the simulation is destroyed.
+    // Passed to the three callbacks, until the simulation is destroyed.
     void *user;
-    // The ports that it reads.
+    // The ports that the leaf reads.
     const struct ThrongPort *inputs;
-    // Their number.
+    // The length of `inputs`.
     size_t input_count;
-    // The ports that it writes and reads.
+    // The ports that the leaf writes and reads.
     const struct ThrongPort *outputs;
-    // Their number.
+    // The length of `outputs`.
     size_t output_count;
 } ThrongLeaf;
 
-// A simulation as a whole.
+// Counts and times of a simulation and of its last step.
 typedef struct ThrongReport {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
     // Seconds per step.
     float dt;
@@ -580,30 +590,30 @@ typedef struct ThrongReport {
 
 // A value, in the field that its kind names.
 typedef struct ThrongValue {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // A `ThrongValueKind`.
+    // The kind of value, as a `ThrongValueKind`.
     uint32_t kind;
-    // Within 1e30 of 0.
+    // A number from -1e30 to 1e30.
     float number;
-    // Points have no height: z is ignored, and NAN in a result.
+    // A point, which has no height: z is ignored, and is NAN in a result.
     struct ThrongVec3 point;
-    // Not 0.
+    // An agent's id, which must not be 0.
     ThrongAgentId agent;
-    // In a result it is Throng's: an actor's or a delivery's until the callback returns, and a
-    // simulation's until it steps or is destroyed.
+    // A text. In a result Throng owns it. A text from an actor or a delivery is valid until the
+    // callback returns, and one from a simulation until that steps or is destroyed.
     const char *text;
-    // In an array of values, the key or argument that it is for. Otherwise it is unused.
+    // In an array of values, the name of the key or argument. Otherwise it is unused.
     const char *name;
 } ThrongValue;
 
 // What a group of agents has in common.
 typedef struct ThrongCrowd {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // A `ThrongModel`.
+    // The motion model, as a `ThrongModel`; ORCA by default.
     uint32_t model;
-    // Metres; 0.25 by default, and for pedestrians 0.17.
+    // The agents' radius in metres; 0.25 by default, and for pedestrians 0.17.
     float radius;
     // The top speed in metres per second; 1.4 by default.
     float speed;
@@ -613,208 +623,216 @@ typedef struct ThrongCrowd {
     ThrongBool leave_on_arrival;
     // Whether agents never move and are never pushed.
     ThrongBool hold;
-    // Up to 7. Of two agents, the one of lower priority does all the avoiding.
+    // The crowd's priority, up to 7. Of two agents, the one of lower priority does all the avoiding.
     uint32_t priority;
-    // The avoidance layer that it is on, up to 31.
+    // The avoidance layer that the crowd is on, up to 31.
     uint32_t avoidance_layer;
     // A bit for each layer that its agents pass through.
     uint32_t ignored_layers;
-    // The team that others see them as, up to 31.
+    // The team that others see the agents as, up to 31.
     uint32_t team;
     // A bit for each team that its agents neither see nor hear.
     uint32_t ignored_teams;
-    // Metres per second squared; by default there is no limit.
+    // The greatest acceleration in metres per second squared; by default there is no limit.
     float acceleration;
-    // Degrees per second. If set, agents move only the way that they face.
+    // The fastest turn in degrees per second. If it is set, agents move only the way that they face.
     float turn_rate;
-    // Metres. If set, the agents are vehicles, which turn no tighter.
+    // The radius of the tightest turn in metres. If it is set, the agents are vehicles.
     float turning_radius;
     // Metres out from a corner that agents may turn, each in its own lane.
     float corner_spread;
     // How often each agent senses and ticks its tree per second; 5 by default.
     float think_rate;
-    // Metres. If set, the agents have eyes.
+    // The range of sight in metres. Agents see only if it is set.
     float sight_range;
     // The whole cone of sight in degrees; 120 by default.
     float sight_angle;
-    // The faintest that is heard, in decibels. If set, the agents have ears: with 35 a voice carries 18 m.
+    // The faintest sound that is heard, in decibels. Agents hear only if it is set; with 35 a voice
+    // carries 18 m.
     float hearing_threshold;
     // How its agents choose their way; may be null.
     const struct ThrongRouting *routing;
-    // Its tree; may be null.
+    // The crowd's behaviour tree; may be null.
     const struct ThrongBehaviour *behaviour;
-    // What keys of the blackboard start as, by their names.
+    // The starting values of the blackboard's keys, by name.
     const struct ThrongValue *values;
-    // Their number.
+    // The length of `values`.
     size_t value_count;
+    // Any motion model by the name that scene files use, such as "character", in place of `model`; may
+    // be null.
+    const char *model_name;
 } ThrongCrowd;
 
-// Counts from 0 in the order in which crowds were added.
+// Names a crowd. Ids count from 0 in the order in which crowds were added.
 typedef uint32_t ThrongCrowdId;
 
 // One agent to spawn.
 typedef struct ThrongAgent {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // It must be walkable.
+    // Where the agent starts, which must be walkable.
     struct ThrongVec3 position;
-    // Whether it sets out for `goal`.
+    // Whether the agent sets out for `goal`.
     ThrongBool has_goal;
-    // Where to.
+    // The agent's goal, if `has_goal` is set.
     struct ThrongVec3 goal;
-    // Metres; by default its crowd's.
+    // The agent's radius in metres; by default its crowd's.
     float radius;
-    // Metres per second; by default its crowd's.
+    // The agent's top speed in metres per second; by default its crowd's.
     float speed;
-    // Degrees from x toward y, up to 360. It counts only with eyes or limits on turning or
-    // acceleration. By default an agent faces along x, or with such limits its goal; 360 is always x.
+    // The way that the agent faces, in degrees from x toward y, up to 360. It matters only with sight
+    // or with limits on turning or acceleration. By default an agent faces along x, or with such
+    // limits toward its goal; 360 always means along x.
     float facing;
-    // Seconds before it sets out.
+    // Seconds before the agent sets out.
     float delay;
 } ThrongAgent;
 
 // Where to place agents at random, clear of walls and of each other.
 typedef struct ThrongScatter {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // With `opposite`, the box that holds their centres; by default the whole map.
+    // One corner of the box that holds the agents' centres; by default the box is the whole map.
     struct ThrongVec2 corner;
     // The opposite corner.
     struct ThrongVec2 opposite;
-    // Whether they all set out for `goal`.
+    // Whether all the agents set out for `goal`.
     ThrongBool has_goal;
-    // Where to.
+    // The agents' goal, if `has_goal` is set.
     struct ThrongVec3 goal;
-    // Whether each sets out for a spot of its own instead.
+    // Whether each agent sets out for a random goal of its own instead.
     ThrongBool random_goals;
 } ThrongScatter;
 
 // One agent as it is now.
 typedef struct ThrongAgentState {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // The crowd that it belongs to.
+    // The agent's crowd.
     ThrongCrowdId crowd;
-    // Its z is that of its feet on a level, that of its centre in the air, and 0 on the flat.
+    // The agent's position. Its z is the height of the feet on a level, of the centre in the air, and
+    // 0 on a flat map.
     struct ThrongVec3 position;
-    // How it stands with its order.
+    // The status of the agent's order.
     ThrongStatus status;
-    // Over the last step, in metres per second.
+    // The agent's velocity over the last step, in metres per second.
     struct ThrongVec2 velocity;
-    // Of unit length.
+    // The way that the agent faces, of unit length.
     struct ThrongVec2 facing;
-    // Unless it is idle.
+    // The agent's goal, unless it is idle.
     struct ThrongVec2 goal;
-    // Metres.
+    // The agent's radius in metres.
     float radius;
-    // Its top speed.
+    // The agent's top speed in metres per second.
     float speed;
     // The nearest agent in sight when it last looked.
     ThrongAgentId sees;
-    // Whether it is crossing `link`.
+    // Whether the agent is crossing `link`.
     ThrongBool is_on_link;
-    // That link's number.
+    // The number of the link that the agent is crossing.
     uint32_t link;
 } ThrongAgentState;
 
 // Names an obstacle until it is removed; 0 is none.
 typedef uint64_t ThrongObstacleId;
 
-// Something that happened in the last step. Its kind says which fields count; the rest are 0.
+// Something that happened in the last step. Its kind says which fields are set; the rest are 0.
 typedef struct ThrongEvent {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // What.
+    // The kind of event.
     ThrongEventKind kind;
-    // Who.
+    // The agent that the event is about.
     ThrongAgentId agent;
-    // Where.
+    // Where the event happened.
     struct ThrongVec3 position;
-    // Which link, source, exit, object or unit, counted from 0.
+    // The number of the link, source, exit, object or unit, counted from 0.
     uint32_t index;
     // Whether the agent is gone.
     ThrongBool is_gone;
     // Whether the obstacle is open now.
     ThrongBool is_open;
-    // Which obstacle.
+    // The obstacle that opened or closed.
     ThrongObstacleId obstacle;
-    // How many.
+    // The number of agents, messages or calls.
     uint64_t count;
-    // The simulation's, until it steps or is destroyed.
+    // The event's text, which is valid until the simulation steps or is destroyed.
     const char *text;
 } ThrongEvent;
 
 // Something that blocks walking and sight while it is closed: a crate, a building, a door.
 typedef struct ThrongObstacle {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // Whether it is open at first.
+    // Whether the obstacle is open at first.
     ThrongBool is_open;
-    // Where it is.
+    // The obstacle's outline.
     const struct ThrongOutline *outline;
-    // One that no other has; may be null.
+    // A name that no other obstacle has; may be null.
     const char *name;
 } ThrongObstacle;
 
-// An actor as it is now.
+// The state of an actor at this moment.
 typedef struct ThrongActorState {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // How it stands with its order.
+    // The status of the agent's order.
     ThrongStatus status;
-    // Who it is.
+    // The agent's id.
     ThrongAgentId agent;
     // The nearest agent in sight.
     ThrongAgentId sees;
     // The steps that have been taken before this one.
     uint64_t tick;
-    // Trees know no heights, so z is NAN.
+    // The agent's position. Trees know no heights, so z is NAN.
     struct ThrongVec3 position;
     // Seconds between two ticks of its tree.
     float interval;
-    // Over the last step.
+    // The agent's velocity over the last step, in metres per second.
     struct ThrongVec2 velocity;
 } ThrongActorState;
 
-// A message. By default it is for all but its sender.
+// A message. By default it goes to every agent but its sender.
 typedef struct ThrongMessage {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // Seconds before it is delivered.
+    // Seconds before the message is delivered.
     float delay;
-    // The name of its type.
+    // The name of the message's type.
     const char *type_name;
-    // By their names. One that is left out is 0, an empty text, or not set.
+    // The arguments, by name. An argument that is left out is 0, an empty text, or not set.
     const struct ThrongValue *arguments;
-    // Their number.
+    // The length of `arguments`.
     size_t argument_count;
-    // May be 0.
+    // The sender, or 0 for none.
     ThrongAgentId sender;
-    // If set, it is for this agent alone.
+    // If set, the message goes to this agent alone.
     ThrongAgentId recipient;
-    // See `within`.
+    // The centre of the circle that `within` gives.
     struct ThrongVec2 centre;
-    // If set, it is for those within so many metres of `centre`. It does not go with a recipient.
+    // If set, the message goes to the agents within this many metres of `centre`. It cannot be
+    // combined with a recipient.
     float within;
-    // If set, a bit for each team that it is for.
+    // If set, a bit for each team that the message goes to.
     uint32_t teams;
 } ThrongMessage;
 
 // A type of message.
 typedef struct ThrongMessageType {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // How many may await delivery; 1,048,576 by default.
+    // How many messages of this type may await delivery; 1,048,576 by default.
     uint32_t capacity;
-    // What trees call it.
+    // The name by which trees refer to the type.
     const char *name;
-    // Up to 16.
+    // The arguments, up to 16.
     const struct ThrongPort *arguments;
-    // Their number.
+    // The length of `arguments`.
     size_t argument_count;
-    // How many each agent can hold until its tree takes them, up to 256; 4 by default.
+    // How many messages of this type each agent can hold until its tree takes them, up to 256; 4 by
+    // default.
     uint32_t inbox;
-    // Leave it 0.
+    // Reserved; must be 0.
     uint32_t reserved;
 } ThrongMessageType;
 
@@ -826,13 +844,13 @@ typedef void (*ThrongHandler)(void *user,
 
 // A line in the world.
 typedef struct ThrongLine {
-    // Its `sizeof`.
+    // The struct's `sizeof`.
     uint32_t size;
-    // What it shows.
+    // What the line shows.
     ThrongLineKind kind;
-    // Where it starts.
+    // The start of the line.
     struct ThrongVec3 from;
-    // Where it ends.
+    // The end of the line.
     struct ThrongVec3 to;
 } ThrongLine;
 
@@ -840,8 +858,8 @@ typedef struct ThrongLine {
 extern "C" {
 #endif // __cplusplus
 
-// Why the last call that failed on this thread did; empty if none has. Never null, and valid until
-// the next one fails there. The wording is for people, and may change.
+// The cause of the last failure on this thread; empty if no call has failed. It is never null, and is
+// valid until the next failure on this thread. The wording is for people, and may change.
 const char *throng_last_error(void);
 
 // The library's version, such as "0.1.0". Always valid.
@@ -863,8 +881,8 @@ ThrongResult throng_map_from_grid(const struct ThrongGrid *grid, struct ThrongMa
 // Makes a flat map of the ground inside a WKT POLYGON, MULTIPOLYGON or GEOMETRYCOLLECTION.
 ThrongResult throng_map_from_wkt(const char *wkt, struct ThrongMap **map);
 
-// Makes a flat map of counter-clockwise triangles, each three `indices` into `points`. Two are joined
-// where they share both indices of an edge, and any other edge is a wall.
+// Makes a flat map of counter-clockwise triangles, each given by three `indices` into `points`. Two
+// triangles are joined where they share both indices of an edge, and any other edge is a wall.
 ThrongResult throng_map_from_mesh(const struct ThrongVec2 *points,
                                   size_t point_count,
                                   const uint32_t *indices,
@@ -902,7 +920,7 @@ ThrongResult throng_map_nearest(const struct ThrongMap *map,
                                 float radius,
                                 struct ThrongSpot *spot);
 
-// Finds a place where a body of `radius` has room, which depends on `seed` alone.
+// Finds a random place where a body of `radius` has room. The same `seed` gives the same place.
 ThrongResult throng_map_random(const struct ThrongMap *map,
                                float radius,
                                uint64_t seed,
@@ -923,16 +941,16 @@ ThrongResult throng_map_raycast(const struct ThrongMap *map,
                                 struct ThrongVec3 to,
                                 struct ThrongRayHit *hit);
 
-// Gets whether a body of `radius` can get from one place to the other. It takes no search, and so
-// does not heed which way links lead.
+// Gets whether a body of `radius` can get from one place to the other. No search is made, so the
+// direction of one-way links is ignored.
 ThrongResult throng_map_connects(const struct ThrongMap *map,
                                  struct ThrongVec3 from,
                                  struct ThrongVec3 to,
                                  float radius,
                                  ThrongBool *connects);
 
-// Makes a finder for the paths that an agent of `radius` would walk, or with 0 for those of a point,
-// which on a grid run from cell to cell. `routing` may be null.
+// Makes a finder for the paths that an agent of `radius` would walk. With a radius of 0 it finds the
+// paths of a point, which on a grid run from cell to cell. `routing` may be null.
 ThrongResult throng_path_finder_create(const struct ThrongMap *map,
                                        const struct ThrongRouting *routing,
                                        float radius,
@@ -981,21 +999,21 @@ ThrongResult throng_get_hash(struct ThrongSimulation *simulation, uint64_t *hash
 ThrongResult throng_map_from_simulation(struct ThrongSimulation *simulation,
                                         struct ThrongMap **map);
 
-// Adds a crowd that has no agents yet. `crowd` may be null. Add the leaves and types of message that
-// its tree names first.
+// Adds a crowd that has no agents yet. `crowd` may be null. First add the leaves and message types
+// that its tree names.
 ThrongResult throng_add_crowd(struct ThrongSimulation *simulation,
                               const struct ThrongCrowd *crowd,
                               ThrongCrowdId *id);
 
-// Adds `count` agents to a crowd. `ids` gets theirs, unless it is null.
+// Adds `count` agents to a crowd. Their ids are written to `ids`, unless it is null.
 ThrongResult throng_spawn(struct ThrongSimulation *simulation,
                           ThrongCrowdId crowd,
                           const struct ThrongAgent *agents,
                           size_t count,
                           ThrongAgentId *ids);
 
-// Adds `count` agents to a crowd at random; it is an error if they do not fit. `scatter` may be null.
-// `ids` gets theirs, unless it is null.
+// Adds `count` agents to a crowd at random places; it is an error if they do not fit. `scatter` may be
+// null. Their ids are written to `ids`, unless it is null.
 ThrongResult throng_scatter(struct ThrongSimulation *simulation,
                             ThrongCrowdId crowd,
                             const struct ThrongScatter *scatter,
@@ -1007,15 +1025,15 @@ ThrongResult throng_despawn(struct ThrongSimulation *simulation,
                             const ThrongAgentId *agents,
                             size_t count);
 
-// Sends each agent to its goal by a path. Repeating the order that one has costs nothing. A goal in a
-// wall is not an error but unreachable.
+// Sends each agent to its goal by a path. Repeating an agent's current order costs nothing. A goal in
+// a wall is not an error, but is unreachable.
 ThrongResult throng_move_to(struct ThrongSimulation *simulation,
                             const ThrongAgentId *agents,
                             const struct ThrongVec3 *goals,
                             size_t count);
 
-// Has each agent keep to its velocity, as far as others, walls and its top speed let it. It takes no
-// path and never arrives.
+// Has each agent keep to its velocity, as far as other agents, walls and its top speed allow. Such an
+// agent takes no path and never arrives.
 ThrongResult throng_move_at(struct ThrongSimulation *simulation,
                             const ThrongAgentId *agents,
                             const struct ThrongVec2 *velocities,
@@ -1026,14 +1044,14 @@ ThrongResult throng_stop(struct ThrongSimulation *simulation,
                          const ThrongAgentId *agents,
                          size_t count);
 
-// Tells where the host has moved agents. They keep their velocities and paths. One that would be in
-// a wall gets as far as it can slide.
+// Sets the positions to which the host has moved agents. They keep their velocities and paths. An
+// agent that would be in a wall slides as far as it can.
 ThrongResult throng_write_positions(struct ThrongSimulation *simulation,
                                     const ThrongAgentId *agents,
                                     const struct ThrongVec3 *positions,
                                     size_t count);
 
-// Tells how agents really move, for others to foresee and for limits on acceleration.
+// Sets the agents' real velocities, which other agents' avoidance and limits on acceleration go by.
 ThrongResult throng_write_velocities(struct ThrongSimulation *simulation,
                                      const ThrongAgentId *agents,
                                      const struct ThrongVec2 *velocities,
@@ -1067,8 +1085,8 @@ ThrongResult throng_read_path(struct ThrongSimulation *simulation,
                               size_t capacity,
                               size_t *count);
 
-// Reads the id of every living agent, crowd after crowd. The reads of all agents share this order,
-// which holds until one is spawned, is despawned or leaves.
+// Reads the id of every living agent, crowd after crowd. All reads of every agent share this order,
+// which holds until an agent is spawned, is despawned or leaves.
 ThrongResult throng_read_ids(struct ThrongSimulation *simulation,
                              ThrongAgentId *ids,
                              size_t capacity,
@@ -1092,7 +1110,7 @@ ThrongResult throng_read_facings(struct ThrongSimulation *simulation,
                                  size_t capacity,
                                  size_t *count);
 
-// Reads how every agent stands with its order.
+// Reads the status of every agent's order.
 ThrongResult throng_read_statuses(struct ThrongSimulation *simulation,
                                   ThrongStatus *statuses,
                                   size_t capacity,
@@ -1114,7 +1132,7 @@ ThrongResult throng_get_obstacle(struct ThrongSimulation *simulation,
                                  const char *name,
                                  ThrongObstacleId *id);
 
-// Removes an obstacle. Agents that it sent the long way round, or cut off, search anew.
+// Removes an obstacle. Agents that it had sent on a detour or cut off search for new paths.
 ThrongResult throng_remove_obstacle(struct ThrongSimulation *simulation, ThrongObstacleId obstacle);
 
 // Opens or closes an obstacle, which acts like removing or adding it.
@@ -1127,13 +1145,13 @@ ThrongResult throng_get_open(struct ThrongSimulation *simulation,
                              ThrongObstacleId obstacle,
                              ThrongBool *is_open);
 
-// Reads a BehaviorTree.CPP XML file, and those that it includes. `main_tree` is the ID of the tree to
-// start from, or null for the file's own choice.
+// Reads a BehaviorTree.CPP XML file, and the files that it includes. `main_tree` is the ID of the tree
+// to start from, or null for the one that the file names.
 ThrongResult throng_behaviour_load(const char *path,
                                    const char *main_tree,
                                    struct ThrongBehaviour **behaviour);
 
-// As `throng_behaviour_load`, from the text of such a file, which can include no other.
+// As `throng_behaviour_load`, from the text of such a file. The text cannot include other files.
 ThrongResult throng_behaviour_from_xml(const char *xml,
                                        const char *main_tree,
                                        struct ThrongBehaviour **behaviour);
@@ -1141,15 +1159,16 @@ ThrongResult throng_behaviour_from_xml(const char *xml,
 // Frees a handle. Crowds keep their trees.
 ThrongResult throng_behaviour_destroy(struct ThrongBehaviour *behaviour);
 
-// Gives a crowd another tree. All that runs is halted, and agents start from the new root with the
-// values of the keys that both trees have.
+// Gives a crowd another tree. All running nodes are halted. Agents start from the new root, and keep
+// the values of the keys that both trees have.
 ThrongResult throng_set_behaviour(struct ThrongSimulation *simulation,
                                   ThrongCrowdId crowd,
                                   const struct ThrongBehaviour *behaviour);
 
-// Reads the files of all crowds' trees again, and sets those that have changed. `crowds` gets the
-// number of crowds that this affects.
-ThrongResult throng_reload_behaviours(struct ThrongSimulation *simulation, size_t *crowds);
+// Reads the files of all crowds' trees again, and replaces the trees that have changed. `crowds` gets
+// the number of crowds that this affects.
+ThrongResult throng_reload_behaviours(struct ThrongSimulation *simulation,
+                                      size_t *crowds);
 
 // Sets a key of an agent's blackboard.
 ThrongResult throng_set_value(struct ThrongSimulation *simulation,
@@ -1166,16 +1185,17 @@ ThrongResult throng_get_value(struct ThrongSimulation *simulation,
 // Adds a leaf. Do so before adding the crowds, or loading the saves, whose trees name it.
 ThrongResult throng_add_leaf(struct ThrongSimulation *simulation, const struct ThrongLeaf *leaf);
 
-// Gets who and where an actor is.
+// Gets the state of an actor.
 ThrongResult throng_actor_get_state(const struct ThrongActor *actor,
                                     struct ThrongActorState *state);
 
-// Gets what a port holds. One that the leaf or the tree lacks holds none.
+// Gets the value of a port. The kind is `THRONG_VALUE_KIND_NONE` if the leaf or the tree lacks the
+// port.
 ThrongResult throng_actor_get_value(const struct ThrongActor *actor,
                                     const char *port,
                                     struct ThrongValue *value);
 
-// Writes to an output port, unless the tree gives that no key.
+// Writes to an output port. Nothing happens if the tree binds no key to the port.
 ThrongResult throng_actor_set_value(struct ThrongActor *actor,
                                     const char *port,
                                     const struct ThrongValue *value);
@@ -1183,7 +1203,7 @@ ThrongResult throng_actor_set_value(struct ThrongActor *actor,
 // Draws a number from 0 up to 1, which follows from the simulation's seed.
 ThrongResult throng_actor_random(struct ThrongActor *actor, float *number);
 
-// Sends an actor to `goal` by a path. Repeating the order that it has costs nothing.
+// Sends an actor to `goal` by a path. Repeating its current order costs nothing.
 ThrongResult throng_actor_move_to(struct ThrongActor *actor, struct ThrongVec3 goal);
 
 // Ends an actor's order.
@@ -1192,10 +1212,10 @@ ThrongResult throng_actor_stop(struct ThrongActor *actor);
 // Has an actor removed at the end of this step.
 ThrongResult throng_actor_despawn(struct ThrongActor *actor);
 
-// Publishes a message, with the actor as its sender unless it names another.
+// Publishes a message. The actor is the sender, unless the message names another.
 ThrongResult throng_actor_publish(struct ThrongActor *actor, const struct ThrongMessage *message);
 
-// Adds a type of message. Senses have their own: "seen", "lost", "heard" and "forgotten".
+// Adds a type of message. The senses have built-in types: "seen", "lost", "heard" and "forgotten".
 ThrongResult throng_add_message_type(struct ThrongSimulation *simulation,
                                      const struct ThrongMessageType *message_type);
 
@@ -1203,14 +1223,14 @@ ThrongResult throng_add_message_type(struct ThrongSimulation *simulation,
 ThrongResult throng_publish(struct ThrongSimulation *simulation,
                             const struct ThrongMessage *message);
 
-// Makes a sound of up to 200 dB at a metre. One whose `maker` is 0 is of all teams.
+// Makes a sound of up to 200 dB at a metre. If `maker` is 0, the sound belongs to all teams.
 ThrongResult throng_make_sound(struct ThrongSimulation *simulation,
                                struct ThrongVec3 place,
                                float decibels,
                                ThrongAgentId maker);
 
-// Has `handler` called for each message of the type called `name` that reaches `agent`, or with 0 for
-// each whomever it is for.
+// Has `handler` called for each message of the type called `name` that reaches `agent`. If `agent` is
+// 0, it is called for every message of that type.
 ThrongResult throng_subscribe(struct ThrongSimulation *simulation,
                               const char *name,
                               ThrongAgentId agent,
@@ -1218,7 +1238,8 @@ ThrongResult throng_subscribe(struct ThrongSimulation *simulation,
                               void *user,
                               struct ThrongSubscription **subscription);
 
-// Gets an argument of a message. One that its type lacks holds none.
+// Gets an argument of a message. The kind is `THRONG_VALUE_KIND_NONE` if the message's type lacks the
+// argument.
 ThrongResult throng_delivery_get_value(const struct ThrongDelivery *delivery,
                                        const char *argument,
                                        struct ThrongValue *value);
@@ -1234,7 +1255,7 @@ ThrongResult throng_snapshot_create(struct ThrongSimulation *simulation,
 ThrongResult throng_snapshot_save(const struct ThrongSnapshot *snapshot,
                                   const char *path);
 
-// Reads the bytes of that save.
+// Reads the bytes of a snapshot as a save.
 ThrongResult throng_snapshot_read_bytes(const struct ThrongSnapshot *snapshot,
                                         uint8_t *bytes,
                                         size_t capacity,
@@ -1243,7 +1264,7 @@ ThrongResult throng_snapshot_read_bytes(const struct ThrongSnapshot *snapshot,
 // Frees a snapshot.
 ThrongResult throng_snapshot_destroy(struct ThrongSnapshot *snapshot);
 
-// Goes back, or forward, to a snapshot. The same inputs then give the same steps as they did. Threads,
+// Goes back, or forward, to a snapshot. The same inputs then give the same steps as before. Threads,
 // leaves and subscriptions stay as they are, and no action is halted. Another simulation's snapshot is
 // loaded as a save, which is slower.
 ThrongResult throng_restore(struct ThrongSimulation *simulation,
