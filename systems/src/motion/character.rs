@@ -221,22 +221,30 @@ impl Contacts {
         let reach = radius + 2.0 * step.length() + MAX_OTHER_SPEED * dt;
         let ((low, high), mut found) =
             (grid.with_slack(position - reach, position + reach), vec![]);
-        dispatch!(set, simd => grid.visit_box(simd, low, high, u32::MAX, |_, cluster, used| {
-            for lane in set_bits(used) {
-                let (other, signed_radius) = (cluster.grid_index[lane] as usize, cluster.signed_radius[lane]);
-                let there = Vec2::new(cluster.x[lane], cluster.y[lane]);
-                let offset = there + records[other].output().velocity * dt - position;
-                let gap = (offset.length() - HARD_CORE * (radius + signed_radius.abs())).max(0.0);
-                // An agent that never gives way may be a character too, and take the other half of the gap.
-                let max_distance = if signed_radius < 0.0 { 0.5 * gap } else { gap };
-                // Test the distance, because which other agents share the clusters depends on scratch.
-                let is_near = there.distance(position) < reach + signed_radius.abs();
-                if other != grid_index && is_near && max_distance < step.length() && filter.can_collide(grid_index, other) {
-                    let direction = offset.normalize_or_zero();
-                    found.push(Contact { id: cluster.id[lane], direction, max_distance });
+        dispatch!(set, simd => {
+            grid.visit_box(simd, low, high, u32::MAX, |_, cluster, used| {
+                for lane in set_bits(used) {
+                    let (other, signed_radius) =
+                        (cluster.grid_index[lane] as usize, cluster.signed_radius[lane]);
+                    let there = Vec2::new(cluster.x[lane], cluster.y[lane]);
+                    let offset = there + records[other].output().velocity * dt - position;
+                    let gap =
+                        (offset.length() - HARD_CORE * (radius + signed_radius.abs())).max(0.0);
+                    // An agent that never gives way may be a character too, and take the other half of the gap.
+                    let max_distance = if signed_radius < 0.0 { 0.5 * gap } else { gap };
+                    // Test the distance, because which other agents share the clusters depends on scratch.
+                    let is_near = there.distance(position) < reach + signed_radius.abs();
+                    if other != grid_index
+                        && is_near
+                        && max_distance < step.length()
+                        && filter.can_collide(grid_index, other)
+                    {
+                        let direction = offset.normalize_or_zero();
+                        found.push(Contact { id: cluster.id[lane], direction, max_distance });
+                    }
                 }
-            }
-        }));
+            })
+        });
         found.sort_unstable_by_key(|contact| contact.id);
         Self(found)
     }

@@ -45,18 +45,23 @@ impl FastPathRows<'_> {
     /// Fills `batches` so that each agent heads for its entry of `targets`, or without those for its order's
     /// target. Returns the rows that cannot move.
     pub fn set_targets(&self, targets: Option<&[Vec2]>, batches: &mut [ArriveBatch]) -> u64 {
-        dispatch!(self.set, simd => self.unhandled_rows(#[inline(always)] |first| {
-            let (aim, pace, progress) = self.orders(simd, first);
-            let target = match targets {
-                Some(targets) => Vectors::load_interleaved(simd, &targets[first..]),
-                None => aim,
-            };
-            let offset = target - Vectors::load_interleaved(simd, &self.positions[first..]);
-            let velocity = Vectors::load_interleaved(simd, &self.velocities[first..]);
-            let max_speed = Vectors::load_interleaved(simd, &self.physiques[first..]).y;
-            batches[first / LANES].set_all([offset, velocity], max_speed * pace, progress);
-            max_speed.simd_eq(0.0)
-        }))
+        dispatch!(self.set, simd => {
+            self.unhandled_rows(
+                #[inline(always)]
+                |first| {
+                    let (aim, pace, progress) = self.orders(simd, first);
+                    let target = match targets {
+                        Some(targets) => Vectors::load_interleaved(simd, &targets[first..]),
+                        None => aim,
+                    };
+                    let offset = target - Vectors::load_interleaved(simd, &self.positions[first..]);
+                    let velocity = Vectors::load_interleaved(simd, &self.velocities[first..]);
+                    let max_speed = Vectors::load_interleaved(simd, &self.physiques[first..]).y;
+                    batches[first / LANES].set_all([offset, velocity], max_speed * pace, progress);
+                    max_speed.simd_eq(0.0)
+                },
+            )
+        })
     }
 
     /// Writes the avoidance records from the preferred velocities in `batches`. Returns the rows that are held up.
@@ -68,27 +73,47 @@ impl FastPathRows<'_> {
         records: &mut [AvoidanceRecord],
     ) -> u64 {
         let CrowdParameters { priority, has_config, speed_factor, nudge_below } = crowd;
-        dispatch!(self.set, simd => self.unhandled_rows(#[inline(always)] |first| {
-            let (aim, _, progress) = self.orders(simd, first);
-            let offset = aim - Vectors::load_interleaved(simd, &self.positions[first..]);
-            let ids = Words::from_slice(simd, &ids[first..][..LANES]);
-            let Vectors { x, y } = batches[first / LANES].preferred(simd);
-            let max_speed = Vectors::load_interleaved(simd, &self.physiques[first..]).y * speed_factor;
-            let reach = Floats::from_slice(simd, &self.search_radii[first..][..LANES]);
-            let (destination, ranks) = ((&mut *records, &grid_indices[first..]), NudgeRank::new_lanes(offset.dot(offset), ids, priority));
-            AvoidanceRecord::fill(simd, destination, [x, y, max_speed, reach], ranks, (priority, has_config));
-            progress.simd_lt(nudge_below)
-        }))
+        dispatch!(self.set, simd => {
+            self.unhandled_rows(
+                #[inline(always)]
+                |first| {
+                    let (aim, _, progress) = self.orders(simd, first);
+                    let offset = aim - Vectors::load_interleaved(simd, &self.positions[first..]);
+                    let ids = Words::from_slice(simd, &ids[first..][..LANES]);
+                    let Vectors { x, y } = batches[first / LANES].preferred(simd);
+                    let max_speed =
+                        Vectors::load_interleaved(simd, &self.physiques[first..]).y * speed_factor;
+                    let reach = Floats::from_slice(simd, &self.search_radii[first..][..LANES]);
+                    let (destination, ranks) = (
+                        (&mut *records, &grid_indices[first..]),
+                        NudgeRank::new_lanes(offset.dot(offset), ids, priority),
+                    );
+                    AvoidanceRecord::fill(
+                        simd,
+                        destination,
+                        [x, y, max_speed, reach],
+                        ranks,
+                        (priority, has_config),
+                    );
+                    progress.simd_lt(nudge_below)
+                },
+            )
+        })
     }
 
     /// After moving: returns the rows that are `within` this many metres of their order's target, or whose
     /// progress is below `blocked_below`.
     pub fn arrived_or_blocked(&self, within: f32, blocked_below: f32) -> u64 {
-        dispatch!(self.set, simd => self.unhandled_rows(#[inline(always)] |first| {
-            let (aim, _, progress) = self.orders(simd, first);
-            let offset = aim - Vectors::load_interleaved(simd, &self.positions[first..]);
-            offset.dot(offset).simd_le(within * within) | progress.simd_lt(blocked_below)
-        }))
+        dispatch!(self.set, simd => {
+            self.unhandled_rows(
+                #[inline(always)]
+                |first| {
+                    let (aim, _, progress) = self.orders(simd, first);
+                    let offset = aim - Vectors::load_interleaved(simd, &self.positions[first..]);
+                    offset.dot(offset).simd_le(within * within) | progress.simd_lt(blocked_below)
+                },
+            )
+        })
     }
 
     /// Calls `work` with the first row of each whole group of sixteen, and collects the rows that it returns

@@ -38,15 +38,33 @@ impl Flocking {
     ) -> Vec3 {
         let separation_range = (self.spacing + 2.0 * boid.radius).min(self.range);
         let (count, [away, toward, along]) = dispatch!(set, simd => {
-            let (mut count, [mut away, mut toward, mut along]) = (FixedPointSum::new(simd), [FixedPointSum3::new(simd); 3]);
+            let (mut count, [mut away, mut toward, mut along]) =
+                (FixedPointSum::new(simd), [FixedPointSum3::new(simd); 3]);
             let (zero, one) = (Floats::splat(simd, 0.0), Floats::splat(simd, 1.0));
-            query.visit(simd, boid, self.range, #[inline(always)] |others| {
-                away.add(others.lanes, others.offset.with_length(-max(one - others.distance / separation_range, zero)));
-                let is_mate = others.lanes & (Words::load_array_ref(simd, others.grid_indices) - mates.start).simd_lt(mates.end - mates.start);
-                count.add(is_mate, one);
-                toward.add(is_mate, others.offset * (one / self.range));
-                along.add(is_mate, others.velocity * (one / max(others.velocity.length(), zero + boid.max_speed + 1e-6)));
-            });
+            query.visit(
+                simd,
+                boid,
+                self.range,
+                #[inline(always)]
+                |others| {
+                    away.add(
+                        others.lanes,
+                        others
+                            .offset
+                            .with_length(-max(one - others.distance / separation_range, zero)),
+                    );
+                    let is_mate = others.lanes
+                        & (Words::load_array_ref(simd, others.grid_indices) - mates.start)
+                            .simd_lt(mates.end - mates.start);
+                    count.add(is_mate, one);
+                    toward.add(is_mate, others.offset * (one / self.range));
+                    along.add(
+                        is_mate,
+                        others.velocity
+                            * (one / max(others.velocity.length(), zero + boid.max_speed + 1e-6)),
+                    );
+                },
+            );
             (count.total(), [away.total(), toward.total(), along.total()])
         });
         let with_mates = (toward * (2.0 * self.cohesion) + along * self.alignment) / count.max(1.0);

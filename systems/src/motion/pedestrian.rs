@@ -54,15 +54,26 @@ impl PedestrianState {
         direction: Vec2,
     ) -> Self {
         let (ahead, to_the_left) = dispatch!(set, simd => {
-            let (mut ahead, mut to_the_left, direction) = (FixedPointSum::new(simd), FixedPointSum::new(simd), Vectors::splat(simd, direction));
-            query.visit(simd, pedestrian, RANGE, #[inline(always)] |others| {
-                let toward = others.offset.xy.normalize_or_zero();
-                let nearness = Floats::splat(simd, 1.0) - others.distance * others.distance / (RANGE * RANGE);
-                let in_front = (toward.dot(direction) + 1.0) * 0.5;
-                let weight = nearness * nearness * in_front;
-                ahead.add(others.lanes, weight * in_front);
-                to_the_left.add(others.lanes, weight * direction.perp_dot(toward));
-            });
+            let (mut ahead, mut to_the_left, direction) = (
+                FixedPointSum::new(simd),
+                FixedPointSum::new(simd),
+                Vectors::splat(simd, direction),
+            );
+            query.visit(
+                simd,
+                pedestrian,
+                RANGE,
+                #[inline(always)]
+                |others| {
+                    let toward = others.offset.xy.normalize_or_zero();
+                    let nearness = Floats::splat(simd, 1.0)
+                        - others.distance * others.distance / (RANGE * RANGE);
+                    let in_front = (toward.dot(direction) + 1.0) * 0.5;
+                    let weight = nearness * nearness * in_front;
+                    ahead.add(others.lanes, weight * in_front);
+                    to_the_left.add(others.lanes, weight * direction.perp_dot(toward));
+                },
+            );
             (ahead.total(), to_the_left.total())
         });
         // The weights add up to this over the disc.

@@ -29,7 +29,8 @@ pub fn shove(
     let (low, high) =
         (position + ahead.min(Vec2::ZERO) - reach, position + ahead.max(Vec2::ZERO) + reach);
     let (low, high) = context.grid.with_slack(low, high);
-    dispatch!(set, simd => context.grid.visit_box(
+    dispatch!(set, simd => {
+        context.grid.visit_box(
             simd,
             low,
             high,
@@ -37,19 +38,33 @@ pub fn shove(
             #[inline(always)]
             |_, cluster, used| {
                 for lane in set_bits(cluster.touching(simd, low, high) & used) {
-                    let (other, other_radius) = (cluster.grid_index[lane] as usize, cluster.signed_radius[lane].abs());
+                    let (other, other_radius) =
+                        (cluster.grid_index[lane] as usize, cluster.signed_radius[lane].abs());
                     let offset = Vec2::new(cluster.x[lane], cluster.y[lane]) - position;
                     let along = offset.dot(heading);
                     let away = offset - heading * along.clamp(0.0, ahead.length());
-                    // A body that stands still, or has passed an agent, moves that agent only if they overlap.
-                    let min_distance = if along > 0.0 { radius + other_radius * (1.0 + CLEARANCE) } else { (radius + other_radius) * 0.9 };
-                    let is_in_sight = || !matches!(context.walls, WallSource::Flat(walls) if !walls.is_clear(position, position + offset, 0.0));
-    if other != grid_index && away.length() < min_distance && is_in_sight() && context.filter.can_collide(grid_index, other) {
-                        let aside = heading.perp() * if heading.perp_dot(offset) < 0.0 { -1.0 } else { 1.0 };
+                    // A body that stands, or has passed, moves only agents that it overlaps.
+                    let min_distance = if along > 0.0 {
+                        radius + other_radius * (1.0 + CLEARANCE)
+                    } else {
+                        (radius + other_radius) * 0.9
+                    };
+                    let is_in_sight = || match context.walls {
+                        WallSource::Flat(walls) => walls.is_clear(position, position + offset, 0.0),
+                        _ => true,
+                    };
+                    if other != grid_index
+                        && away.length() < min_distance
+                        && is_in_sight()
+                        && context.filter.can_collide(grid_index, other)
+                    {
+                        let aside = heading.perp()
+                            * if heading.perp_dot(offset) < 0.0 { -1.0 } else { 1.0 };
                         let direction = (aside * 2.0 + offset.normalize_or(Vec2::X)).normalize();
                         context.records[other].nudge(Nudge::to_bits(NudgeRank::HIGHEST, direction));
                     }
                 }
             },
-        ));
+        )
+    });
 }

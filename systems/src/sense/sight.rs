@@ -101,28 +101,36 @@ impl Sight {
         let Observer { id, position, facing } = *observer;
         let (low, high) = self.cone_box(facing);
         let (low, high) = grid.with_slack(position + low, position + high);
-        dispatch!(set, simd => grid.visit_box(
-            simd,
-            low,
-            high,
-            self.teams,
-            #[inline(always)]
-            |_, cluster, _| {
-                let teams = u32x16::load_array_ref(simd, &cluster.team_bit) & self.teams;
-                let dx = Floats::load_array_ref(simd, &cluster.x) - position.x;
-                let dy = Floats::load_array_ref(simd, &cluster.y) - position.y;
-                let distance = (dx * dx + dy * dy).sqrt();
-                let inside = distance.simd_le(self.lose_range)
-                    & (dx * facing.x + dy * facing.y).simd_ge(distance * self.cone_cosine);
-                for lane in set_bits((inside & !teams.simd_eq(0)).to_bitmask()) {
-                    let lane = lane % LANES;
-                    if cluster.id[lane] != id {
-                        let position = Vec2::new(cluster.x[lane], cluster.y[lane]);
-                        found.push(Sighting { id: cluster.id[lane], team_bit: cluster.team_bit[lane], radius: cluster.signed_radius[lane].abs(), position, distance: distance[lane] });
+        dispatch!(set, simd => {
+            grid.visit_box(
+                simd,
+                low,
+                high,
+                self.teams,
+                #[inline(always)]
+                |_, cluster, _| {
+                    let teams = u32x16::load_array_ref(simd, &cluster.team_bit) & self.teams;
+                    let dx = Floats::load_array_ref(simd, &cluster.x) - position.x;
+                    let dy = Floats::load_array_ref(simd, &cluster.y) - position.y;
+                    let distance = (dx * dx + dy * dy).sqrt();
+                    let inside = distance.simd_le(self.lose_range)
+                        & (dx * facing.x + dy * facing.y).simd_ge(distance * self.cone_cosine);
+                    for lane in set_bits((inside & !teams.simd_eq(0)).to_bitmask()) {
+                        let lane = lane % LANES;
+                        if cluster.id[lane] != id {
+                            let position = Vec2::new(cluster.x[lane], cluster.y[lane]);
+                            found.push(Sighting {
+                                id: cluster.id[lane],
+                                team_bit: cluster.team_bit[lane],
+                                radius: cluster.signed_radius[lane].abs(),
+                                position,
+                                distance: distance[lane],
+                            });
+                        }
                     }
-                }
-            },
-        ));
+                },
+            )
+        });
     }
 
     /// A box round the cone, relative to the observer.

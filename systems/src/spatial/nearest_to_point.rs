@@ -37,25 +37,41 @@ impl NeighbourGrid {
         loop {
             let (low, high) = self.with_slack(centre - radius, centre + radius);
             let (mut count, mut limit) = (0, radius * radius);
-            dispatch!(set, simd => self.visit_box(simd, low, high, teams, #[inline(always)] |_, cluster, used| {
-                let offsets = Vectors::load(simd, &cluster.x, &cluster.y) - Vectors::splat(simd, centre);
-                let distances2 = offsets.dot(offsets);
-                for lane in set_bits(distances2.simd_le(limit).to_bitmask() & used) {
-                    let id = cluster.id[lane];
-                    if cluster.team_bit[lane] & teams == 0 || !accepts(id, cluster.grid_index[lane] as usize) {
-                        continue;
-                    }
-                    let near = NearbyAgent {
-                        sort_key: u64::from(distances2[lane].to_bits()) << 32 | u64::from(id),
-                        offset: offsets.get(lane),
-                        velocity: Vec2::new(cluster.velocity_x[lane], cluster.velocity_y[lane]),
-                    };
-                    count = insert(found, count, near);
-                    if let Some(last) = found.last().filter(|_| count == found.len()) {
-                        limit = f32::from_bits((last.sort_key >> 32) as u32);
-                    }
-                }
-            }));
+            dispatch!(set, simd => {
+                self.visit_box(
+                    simd,
+                    low,
+                    high,
+                    teams,
+                    #[inline(always)]
+                    |_, cluster, used| {
+                        let offsets = Vectors::load(simd, &cluster.x, &cluster.y)
+                            - Vectors::splat(simd, centre);
+                        let distances2 = offsets.dot(offsets);
+                        for lane in set_bits(distances2.simd_le(limit).to_bitmask() & used) {
+                            let id = cluster.id[lane];
+                            if cluster.team_bit[lane] & teams == 0
+                                || !accepts(id, cluster.grid_index[lane] as usize)
+                            {
+                                continue;
+                            }
+                            let near = NearbyAgent {
+                                sort_key: u64::from(distances2[lane].to_bits()) << 32
+                                    | u64::from(id),
+                                offset: offsets.get(lane),
+                                velocity: Vec2::new(
+                                    cluster.velocity_x[lane],
+                                    cluster.velocity_y[lane],
+                                ),
+                            };
+                            count = insert(found, count, near);
+                            if let Some(last) = found.last().filter(|_| count == found.len()) {
+                                limit = f32::from_bits((last.sort_key >> 32) as u32);
+                            }
+                        }
+                    },
+                )
+            });
             if count == found.len() || radius >= range {
                 return count;
             }
