@@ -1,6 +1,5 @@
 //! The changes that a host can queue or a recording can hold, as data.
 
-use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::lua::Datum;
@@ -11,7 +10,7 @@ use crate::{
 
 /// One call of the API, from a [`Remote`](crate::Remote), a system or a recording. A recording takes any change that is
 /// not one of these as a whole save.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) enum Command {
     /// [`Event::Spawned`] answers this command, with the same ticket.
     Spawn(SpawnTicket, CrowdId, Agent),

@@ -19,7 +19,7 @@
 //! # Ok::<(), throng::Error>(())
 //! ```
 //!
-//! Some types implement serde's traits for the sake of saves, and some items are hidden here because only Throng's
+//! Two ids implement serde's traits for the sake of saves, and some items are hidden here because only Throng's
 //! own tools need them. Neither is part of the API, and both may change.
 
 mod behaviour;

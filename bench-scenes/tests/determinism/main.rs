@@ -1,7 +1,9 @@
 //! Equal inputs give equal bits, on any threads, schedule and instruction set.
 
+mod cbor;
 #[path = "../common/mod.rs"]
 mod common;
+mod format;
 mod old_files;
 mod read_back;
 mod saves;

@@ -9,7 +9,7 @@ pub fn blank() -> Simulation {
     Simulation::new(Settings::default().threads(1)).unwrap()
 }
 
-fn start(scene: &str, agents: usize) -> Simulation {
+pub fn start(scene: &str, agents: usize) -> Simulation {
     let size = Size { agents: Some(agents), density: None };
     built_in(scene).unwrap().start(size, 1, Settings::default().threads(1)).unwrap()
 }
@@ -101,7 +101,7 @@ fn a_damaged_short_or_newer_file_is_refused_and_changes_nothing() {
         );
     }
     refuses(&[&bytes[..], b"\n"].concat(), "damaged");
-    refuses(&[&bytes[..8], &[2], &bytes[9..]].concat(), "format version 2");
+    refuses(&[&bytes[..8], &[3], &bytes[9..]].concat(), "format version 3");
     refuses(b"", "not a save");
     refuses(b"THRONGRC", "this is a recording");
 }

@@ -251,7 +251,7 @@ impl Brain {
             };
             (name.as_str(), kind_keys.iter().zip(fact.arguments).map(value).collect())
         };
-        tree_states.facts(tree, row).into_iter().map(read).collect()
+        tree_states.fact_list(tree, row).facts.into_iter().map(read).collect()
     }
 
     pub(crate) fn learn(&mut self, values: u32, experience: Experience) {

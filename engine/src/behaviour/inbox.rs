@@ -13,8 +13,8 @@ use crate::messages::{Channel, Letter};
 pub(crate) struct Inbox {
     pub(crate) message_type: usize,
     /// The column that holds the number of messages.
-    pub(super) count: usize,
-    capacity: usize,
+    pub(crate) count: usize,
+    pub(crate) capacity: usize,
     /// Columns per message: two for the sender and two for each argument.
     width: usize,
 }
@@ -41,6 +41,11 @@ impl Inbox {
         })
     }
 
+    /// The first of two columns for a `part` of the `nth` oldest message. Part 0 is its sender, and its arguments follow.
+    pub(crate) fn column(&self, nth: usize, part: usize) -> usize {
+        self.count + 1 + nth * self.width + 2 * part
+    }
+
     pub(super) fn columns(&self) -> usize {
         1 + self.capacity * self.width
     }
@@ -62,7 +67,7 @@ impl Inbox {
             let numbers = pack_agent(letter.sender)
                 .into_iter()
                 .chain(letter.arguments.as_flattened().iter().copied());
-            let columns = &mut board[self.count + 1 + held * self.width..];
+            let columns = &mut board[self.column(held, 0)..];
             columns.iter_mut().zip(numbers).for_each(|(column, number)| column[lane] = number);
             board[self.count][lane] += 1.0;
         }
@@ -71,7 +76,7 @@ impl Inbox {
 
     /// One `part` of the oldest message: 0 is the sender, and the arguments follow.
     pub(super) fn peek(&self, board: &[Column], lane: usize, part: usize) -> Raw {
-        [1, 2].map(|half| board[self.count + 2 * part + half][lane])
+        [0, 1].map(|half| board[self.column(0, part) + half][lane])
     }
 
     /// Removes the oldest message.

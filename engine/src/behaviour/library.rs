@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use throng_io::{excerpt, slip_for, unknown_name};
 
 use super::Origin;
@@ -20,13 +19,12 @@ const MAX_INCLUDE_DEPTH: usize = 64;
 pub(super) type PortModel = (String, Option<String>);
 
 /// One `<BehaviorTree>` of a file.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Definition {
-    pub(super) id: String,
-    pub(super) top: Element,
-    pub(super) origin: Origin,
+pub(crate) struct Definition {
+    pub(crate) id: String,
+    pub(crate) top: Element,
+    pub(crate) origin: Origin,
     /// Whether the file is read as format 3, because it does not declare format 4.
-    pub(super) is_old: bool,
+    pub(crate) is_old: bool,
     is_called: bool,
 }
 
@@ -37,34 +35,38 @@ impl Definition {
     }
 }
 
-#[derive(Serialize, Deserialize)]
-struct File {
-    path: Arc<Path>,
+pub(crate) struct SourceFile {
+    pub(crate) path: Arc<Path>,
     /// The canonical path, which is the same however the file is reached.
-    #[serde(skip)]
     identity: PathBuf,
-    text: String,
+    pub(crate) text: String,
 }
 
 /// The parsed trees of a set of files. Tree IDs are unique, and neither includes nor calls form a
 /// cycle.
-#[derive(Default, Serialize, Deserialize)]
-pub(super) struct Library {
-    pub(super) trees: Vec<Definition>,
+#[derive(Default)]
+pub(crate) struct Library {
+    pub(crate) trees: Vec<Definition>,
     by_id: FxHashMap<String, usize>,
     /// The ports that a `TreeNodesModel` gives each type of node, with their defaults.
-    models: FxHashMap<String, Vec<PortModel>>,
+    pub(crate) models: FxHashMap<String, Vec<PortModel>>,
     /// Whether any node is neither built in nor a call of a tree in the library.
     pub(super) has_host_nodes: bool,
-    main: Option<(String, Origin)>,
+    pub(crate) main: Option<(String, Origin)>,
     /// The files that the user named, without their includes.
-    roots: Vec<PathBuf>,
-    files: Vec<File>,
+    pub(crate) roots: Vec<PathBuf>,
+    pub(crate) files: Vec<SourceFile>,
     /// The XML, if it was given as text and not as files.
-    text: Option<String>,
+    pub(crate) text: Option<String>,
     /// Only while loading: the canonical path of a file, and the text to read instead of that file.
-    #[serde(skip)]
     draft: Option<(PathBuf, String)>,
+}
+
+impl SourceFile {
+    /// A file that was read earlier, and need not exist now.
+    pub(crate) fn new(path: &Path, text: &str) -> Self {
+        Self { path: path.into(), identity: path.to_owned(), text: text.to_owned() }
+    }
 }
 
 fn identity_of(path: &Path) -> PathBuf {
@@ -111,7 +113,8 @@ impl Library {
 
     /// Reads the files again; `None` if none has changed.
     pub(super) fn reread(&self) -> Result<Option<Self>> {
-        let is_same = |file: &File| read_text(&file.path, |text| Ok(text == file.text)) == Ok(true);
+        let is_same =
+            |file: &SourceFile| read_text(&file.path, |text| Ok(text == file.text)) == Ok(true);
         (!self.files.iter().all(is_same)).then(|| Self::load(&self.roots, None)).transpose()
     }
 
@@ -147,7 +150,7 @@ impl Library {
         let draft = self.draft.take_if(|(drafted, _)| *drafted == identity);
         let take = |text: &str| {
             chain.push(self.files.len());
-            self.files.push(File { path: path.into(), identity, text: text.to_owned() });
+            self.files.push(SourceFile { path: path.into(), identity, text: text.to_owned() });
             self.take(text, Some(path.into()), chain)
         };
         match draft {
@@ -214,11 +217,22 @@ impl Library {
     fn define(&mut self, mut element: Element, origin: &Origin, is_old: bool) -> Result<()> {
         let (id, count) =
             (element.attribute("ID").unwrap_or_default().to_owned(), element.children.len());
-        let Some(mut top) = element.children.pop().filter(|_| count == 1) else {
+        let Some(top) = element.children.pop().filter(|_| count == 1) else {
             return Err(Error::format(format!(
                 "<BehaviorTree> has {count} nodes at its top, but must have one"
             )));
         };
+        self.add_tree(id, top, origin.clone(), is_old)
+    }
+
+    /// Call [`Self::linked`] once all trees have been added.
+    pub(crate) fn add_tree(
+        &mut self,
+        id: String,
+        mut top: Element,
+        origin: Origin,
+        is_old: bool,
+    ) -> Result<()> {
         if let Some(first) = self.by_id.insert(id.clone(), self.trees.len()) {
             let first = &self.trees[first].origin;
             return Err(Error::format(format!(
@@ -227,7 +241,7 @@ impl Library {
             )));
         }
         top.number(0);
-        self.trees.push(Definition { id, top, origin: origin.clone(), is_old, is_called: false });
+        self.trees.push(Definition { id, top, origin, is_old, is_called: false });
         Ok(())
     }
 
@@ -245,7 +259,7 @@ impl Library {
     }
 
     /// Marks the trees that are called, and refuses a cycle of calls.
-    fn linked(mut self) -> Result<Self> {
+    pub(crate) fn linked(mut self) -> Result<Self> {
         if self.trees.is_empty() && self.models.is_empty() {
             let origin = Origin { file: self.files.first().map(|file| file.path.clone()), line: 1 };
             return Err(origin.blame(Error::format("the file has no <BehaviorTree>")));

@@ -16,11 +16,11 @@ mod mcts;
 mod palette;
 mod ports;
 mod request;
-mod saved;
 mod scope;
 mod script;
 mod setting;
 mod stage;
+mod storage;
 mod trace;
 mod trees;
 mod work;
@@ -41,11 +41,10 @@ pub(crate) use brain::{Brain, Recipe};
 pub(crate) use host::HostLeaf;
 pub use host::{Actor, Batch, Leaf, LeafType, Outcome};
 pub(crate) use inbox::Inbox;
-use library::Library;
-pub(crate) use saved::SavedBrain;
-use serde::{Deserialize, Serialize};
+pub(crate) use library::{Library, SourceFile};
 pub use trace::{TreeNode, Visit};
 pub(crate) use work::Surroundings;
+pub(crate) use xml::Element;
 
 use crate::{Error, Result, ValueKind};
 
@@ -55,9 +54,9 @@ const MAX_NODES_IN_ALL: usize = 1_000_000;
 #[derive(Clone)]
 #[doc(alias("Behavior", "tree"))]
 pub struct Behaviour {
-    library: Arc<Library>,
+    pub(crate) library: Arc<Library>,
     /// The tree that the user chose in place of the files' own choice.
-    chosen: Option<String>,
+    pub(crate) chosen: Option<String>,
     survey: Arc<Survey>,
 }
 
@@ -114,7 +113,7 @@ impl Behaviour {
         ))
     }
 
-    fn new(library: Arc<Library>, chosen: Option<String>) -> Result<Self> {
+    pub(crate) fn new(library: Arc<Library>, chosen: Option<String>) -> Result<Self> {
         let (main, mut survey) = (library.main(chosen.as_deref())?, Survey::default());
         let mut nodes = 0;
         // Trees that the main one does not call must be sound too.
@@ -156,7 +155,6 @@ impl Behaviour {
     }
 
     /// Each of its [files](Self::files) with the text that it had, or the text that [`Self::from_xml`] was given.
-    /// A save may lack the latter, if the version that wrote it did not keep it.
     #[doc(hidden)]
     pub fn sources(&self) -> impl Iterator<Item = (Option<&Path>, &str)> {
         self.library.sources()
@@ -212,10 +210,10 @@ impl fmt::Debug for Behaviour {
 }
 
 /// A source location: a line of a tree's file, or of a text that has no file.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-struct Origin {
-    file: Option<Arc<Path>>,
-    line: usize,
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Origin {
+    pub(crate) file: Option<Arc<Path>>,
+    pub(crate) line: usize,
 }
 
 impl Origin {

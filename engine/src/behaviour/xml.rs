@@ -4,7 +4,6 @@ use std::iter::successors;
 use std::mem::take;
 
 use quick_xml::escape::partial_escape;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use throng_io::{XmlDocument, XmlElement, excerpt};
 
 use crate::{Error, Result};
@@ -18,44 +17,6 @@ pub(crate) struct Element {
     /// The element's index in its tree in document order; `None` for an element that the compiler
     /// makes up.
     pub(crate) place: Option<usize>,
-}
-
-/// An element in a save. Its children follow it in one list, since trees nest deeper than a reader of saves does.
-#[derive(Serialize, Deserialize)]
-struct Listed {
-    name: String,
-    attributes: Vec<(String, String)>,
-    children: usize,
-    line: usize,
-}
-
-impl Serialize for Element {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let mut open = vec![self];
-        let all = std::iter::from_fn(|| {
-            open.pop().inspect(|element| open.extend(element.children.iter().rev()))
-        });
-        let list = |Self { name, attributes, children, line, .. }: &Self| Listed {
-            name: name.clone(),
-            attributes: attributes.clone(),
-            children: children.len(),
-            line: *line,
-        };
-        all.map(list).collect::<Vec<_>>().serialize(out)
-    }
-}
-
-impl<'de> Deserialize<'de> for Element {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let mut done: Vec<Self> = Vec::new();
-        for (place, Listed { name, attributes, children, line }) in
-            Vec::deserialize(input)?.into_iter().enumerate().rev()
-        {
-            let children = done.drain(done.len().saturating_sub(children)..).rev().collect();
-            done.push(Self { name, attributes, children, line, place: Some(place) });
-        }
-        done.pop().ok_or_else(|| serde::de::Error::custom("a tree has no nodes"))
-    }
 }
 
 impl Element {

@@ -3,13 +3,11 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 /// The result of anything that can fail. A call that fails changes nothing.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The broad cause of an [`Error`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
     /// A value is outside its legal range, or does not suit the rest.
@@ -34,10 +32,10 @@ pub enum ErrorKind {
 }
 
 /// What went wrong, and in which file and line if it came from one.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq)]
 struct Details {
     kind: ErrorKind,
     message: String,
@@ -64,6 +62,11 @@ impl Error {
     /// The line at fault, counted from 1.
     pub fn line(&self) -> Option<usize> {
         self.0.line
+    }
+
+    /// The cause, without the file and the line.
+    pub(crate) fn message(&self) -> &str {
+        &self.0.message
     }
 
     #[cold]

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use throng_profiling::StageTimes;
 
 use crate::{AgentId, Error, ExitId, LinkId, ObjectId, ObstacleId, SourceId, SpawnTicket, UnitId};
 
 /// Something that happened in the last step. The order of events is deterministic.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Event {
     /// An agent reached its goal. Each order gives at most one, unless the agent is teleported

@@ -21,11 +21,11 @@ impl CrowdId {
 }
 
 /// Names an obstacle of one simulation. Once the obstacle is removed, its id is refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObstacleId(pub(crate) u32);
 
 /// Names a smart object of one simulation. Once the object is removed, its id is refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ObjectId(pub(crate) u32);
 
 impl ObjectId {
@@ -36,11 +36,11 @@ impl ObjectId {
 }
 
 /// Names a unit of one simulation, also once all its members are gone.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct UnitId(pub(crate) u32);
 
 /// Names a link of a map.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LinkId(pub(crate) u32);
 
 impl LinkId {
@@ -51,11 +51,11 @@ impl LinkId {
 }
 
 /// Names a group of one simulation. Once the group has ended, its id is refused.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct GroupId(pub(crate) u64);
 
 /// Names an exit of one simulation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ExitId(pub(crate) u32);
 
 impl ExitId {
@@ -66,7 +66,7 @@ impl ExitId {
 }
 
 /// Names a source of one simulation.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(pub(crate) u32);
 
 /// Names a gauge of one simulation.
@@ -109,7 +109,7 @@ pub(crate) fn recalled_agent(known: &MemoryRecord) -> Option<AgentId> {
 }
 
 /// Ties a [`Remote::spawn`] or a [`Chunk::spawn`](crate::Chunk::spawn) to the event that answers it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SpawnTicket(pub(crate) u64);
 
 impl SpawnTicket {

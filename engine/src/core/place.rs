@@ -1,6 +1,5 @@
 //! Points and outlines on a map.
 
-use serde::{Deserialize, Serialize};
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::Region;
 use throng_systems::nav::tessellate::find_invalid_ring;
@@ -13,7 +12,7 @@ use crate::{Error, Result};
 /// Flat maps ignore the height. On a level it picks the nearest floor. Without it a goal is on the
 /// nearest floor that the agent can reach, or in the air at the agent's own height; any other place
 /// is on the lowest floor of the largest connected part, or half way up the air.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Place {
     point: [f32; 2],
     height: Option<f32>,
@@ -56,11 +55,11 @@ impl Place {
 }
 
 /// A part of a map, as seen from above.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Outline {
-    corners: Vec<[f32; 2]>,
-    heights: Option<[f32; 2]>,
+    pub(crate) corners: Vec<[f32; 2]>,
+    pub(crate) heights: Option<[f32; 2]>,
 }
 
 impl Outline {

@@ -3,7 +3,6 @@
 use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::{Deserialize, Serialize};
 
 use super::limits::{NUMBER, check_point};
 use super::value::{Raw, pack_agent, pack_text, unpack_agent};
@@ -15,12 +14,10 @@ const MIN_TEXTS_TO_SWEEP: usize = 4096;
 type Table = FxHashMap<[u32; 2], String>;
 
 /// Any thread may add to it, since order does not matter. For the same reason snapshots share it.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(transparent)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Texts {
     table: Arc<RwLock<Table>>,
     /// How many the last sweep left.
-    #[serde(skip)]
     kept: usize,
 }
 

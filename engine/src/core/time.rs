@@ -1,9 +1,7 @@
 //! The simulation's clock.
 
-use serde::{Deserialize, Serialize};
-
 /// The steps taken, and their length.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Time {
     /// Steps taken.
     pub(crate) tick: u64,

@@ -4,7 +4,6 @@ use std::fmt;
 use std::hash::Hash;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use throng_systems::decide::UNSET;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -12,7 +11,7 @@ use super::names::choose;
 use crate::{AgentId, Error, Result};
 
 /// What a blackboard key, a port or a message's argument holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ValueKind {
     /// A number. True and false are 1 and 0.
@@ -26,7 +25,7 @@ pub enum ValueKind {
 }
 
 /// A value of one of the [kinds](ValueKind).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Value {
     /// From -10³⁰ to 10³⁰.

@@ -2,7 +2,6 @@
 
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
 use throng_systems::motion::formation::FormationShape;
 
 use crate::core::choose;
@@ -11,11 +10,11 @@ use crate::{Error, Result};
 
 /// How the followers of a group stand round their leader. Where that does not fit, they fall in behind it
 /// in as many files as do. Its names in files are `line`, `column`, `wedge` and `box` or `square`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Formation {
     pub(crate) shape: FormationShape,
-    spacing: Option<f32>,
+    pub(crate) spacing: Option<f32>,
 }
 
 impl Formation {

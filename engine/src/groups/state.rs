@@ -3,7 +3,6 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{GoalKind, Group};
 use throng_systems::math::Vec2;
 use throng_systems::motion::formation::Trail;
@@ -13,13 +12,13 @@ use crate::world::Location;
 use crate::zones::Dispatcher;
 use crate::{AgentId, Error, ErrorKind, Formation, GroupId, Result};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Groups {
     /// Sorted by id. A disbanded group stays here, without members, until the next review.
     pub(crate) all: Vec<Group>,
-    of_agent: FxHashMap<AgentId, GroupId>,
+    pub(crate) of_agent: FxHashMap<AgentId, GroupId>,
     /// The number of groups ever formed, which is the next id.
-    formed: u64,
+    pub(crate) formed: u64,
 }
 
 impl Groups {

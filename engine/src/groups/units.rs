@@ -3,7 +3,6 @@
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 use throng_systems::crowd::Turns;
 use throng_systems::math::Vec2;
@@ -18,7 +17,7 @@ use crate::{AgentId, Error, ErrorKind, Event, Formation, Result, UnitId};
 const CENTRE_UPDATES_PER_SECOND: f32 = 2.0;
 
 /// An order or a report. It belongs to a unit, and so outlasts whoever gave or got it.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Word {
     pub(crate) text: Raw,
     pub(crate) place: Option<Vec2>,
@@ -26,7 +25,7 @@ pub(crate) struct Word {
     pub(crate) tick: u64,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Unit {
     /// 0 for a squad, which has members where others have parts.
     pub(crate) rank: usize,
@@ -60,15 +59,15 @@ pub(crate) struct Directive {
     pub(crate) spread: f32,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Units {
     pub(crate) ranks: Vec<String>,
     /// By id, so each unit comes after its parts.
     pub(crate) all: Vec<Unit>,
     /// By an agent's index: its squad, and its own order.
-    posts: Vec<Option<(u32, Option<Word>)>>,
+    pub(crate) posts: Vec<Option<(u32, Option<Word>)>>,
     /// The units whose new leaders have yet to be reported.
-    promoted: Vec<u32>,
+    pub(crate) promoted: Vec<u32>,
 }
 
 impl Units {
@@ -99,6 +98,12 @@ impl Units {
     #[inline]
     pub(crate) fn post(&self, agent: AgentId) -> Option<&(u32, Option<Word>)> {
         self.posts.get(agent.index())?.as_ref()
+    }
+
+    /// Notes an agent's squad and its own order.
+    pub(crate) fn set_post(&mut self, agent: AgentId, squad: u32, order: Option<Word>) {
+        self.posts.resize(self.posts.len().max(agent.index() + 1), None);
+        self.posts[agent.index()] = Some((squad, order));
     }
 
     /// The units that a living agent is in, from its squad up.
@@ -249,11 +254,7 @@ impl Units {
             Some(members[0]),
             members.len() as u32,
         )?;
-        for member in members {
-            let posts = &mut self.posts;
-            posts.resize(posts.len().max(member.index() + 1), None);
-            posts[member.index()] = Some((id.0, None));
-        }
+        members.iter().for_each(|&member| self.set_post(member, id.0, None));
         Ok(id)
     }
 

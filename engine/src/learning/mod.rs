@@ -16,5 +16,5 @@ mod weights;
 pub use network::Network;
 pub use observation::{Frame, Observation, Teams};
 pub use policy::Policy;
-pub(crate) use policy::{Policies, Ready, SavedPolicy};
+pub(crate) use policy::{Policies, Ready};
 pub(crate) use sensor::{FLOOR_GAP, Nearby, Scenery, Sensor, Subject};

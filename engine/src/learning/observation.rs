@@ -2,8 +2,6 @@
 
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 use crate::core::choose;
 use crate::core::limits::{CELL_SIZE, MAX_OBSERVED, OBSERVED_RANGE, check_whole};
 use crate::{Error, Result};
@@ -16,7 +14,7 @@ const MAX_PATCH_SIDE: usize = 64;
 pub(super) const PER_NEIGHBOUR: usize = 5;
 
 /// Where the x axis of observations and actions points; y is to the left of it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Frame {
     /// Along the world's x axis.
@@ -41,7 +39,7 @@ impl FromStr for Frame {
 }
 
 /// The teams whose agents are observed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Teams {
     /// Agents of any team.
@@ -65,18 +63,18 @@ impl FromStr for Teams {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Neighbours {
-    pub(super) count: usize,
-    pub(super) range: f32,
-    pub(super) teams: Teams,
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Neighbours {
+    pub(crate) count: usize,
+    pub(crate) range: f32,
+    pub(crate) teams: Teams,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub(super) struct Patch {
-    pub(super) layer: String,
-    pub(super) side: usize,
-    pub(super) spacing: f32,
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Patch {
+    pub(crate) layer: String,
+    pub(crate) side: usize,
+    pub(crate) spacing: f32,
 }
 
 /// What an agent observes, as a row of numbers. The parts come in the order of the methods below, whatever the
@@ -89,15 +87,15 @@ pub(super) struct Patch {
 ///     Observation::default().frame(Frame::Goal).velocity().neighbours(4, 5.0, Teams::All).rays(8, 5.0);
 /// assert_eq!(observation.size(), 2 + 4 * 5 + 8);
 /// ```
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observation {
-    pub(super) frame: Frame,
-    pub(super) velocity: bool,
-    pub(super) goal: Option<f32>,
-    pub(super) neighbours: Vec<Neighbours>,
-    pub(super) rays: Option<(usize, f32)>,
-    pub(super) values: Vec<String>,
-    pub(super) patches: Vec<Patch>,
+    pub(crate) frame: Frame,
+    pub(crate) velocity: bool,
+    pub(crate) goal: Option<f32>,
+    pub(crate) neighbours: Vec<Neighbours>,
+    pub(crate) rays: Option<(usize, f32)>,
+    pub(crate) values: Vec<String>,
+    pub(crate) patches: Vec<Patch>,
 }
 
 impl Observation {

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-use serde_bytes::ByteBuf;
 use throng_io::unknown_name;
 use throng_systems::nav::Terrain;
 
@@ -39,13 +37,6 @@ pub(crate) struct Ready {
 #[derive(Clone, Default)]
 pub(crate) struct Policies(Vec<Arc<Ready>>);
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct SavedPolicy {
-    name: String,
-    observation: Observation,
-    onnx: ByteBuf,
-}
-
 impl Policies {
     fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|policy| policy.name.as_str())
@@ -56,17 +47,10 @@ impl Policies {
         found.ok_or_else(|| Error::invalid(unknown_name("policy", name, self.names())))
     }
 
-    pub(crate) fn saved(&self) -> Vec<SavedPolicy> {
-        let saved = |policy: &Arc<Ready>| SavedPolicy {
-            name: policy.name.clone(),
-            observation: policy.sensor.observation.clone(),
-            onnx: ByteBuf::from(policy.network.as_bytes()),
-        };
-        self.0.iter().map(saved).collect()
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Ready> {
+        self.0.iter().map(|policy| &**policy)
     }
-}
 
-impl Policies {
     pub(crate) fn add(
         &mut self,
         Policy { name, observation, network }: Policy,
@@ -84,18 +68,5 @@ impl Policies {
         }
         self.0.push(Arc::new(Ready { name, sensor, network }));
         Ok(())
-    }
-
-    pub(crate) fn revive(
-        &mut self,
-        saved: Vec<SavedPolicy>,
-        terrain: Option<&Terrain>,
-        layers: &InfluenceLayers,
-    ) -> Result<()> {
-        saved.into_iter().try_for_each(|SavedPolicy { name, observation, onnx }| {
-            let network = Network::from_bytes(&onnx)
-                .map_err(|error| error.about(format_args!("the policy `{name}`")))?;
-            self.add(Policy { name, observation, network }, terrain, layers)
-        })
     }
 }

@@ -1,8 +1,6 @@
 //! Calls from a script to the engine, and the limits and errors of calls from the engine to a
 //! script.
 
-use serde::{Deserialize, Serialize};
-
 use super::Datum;
 use crate::{Error, Result};
 
@@ -39,11 +37,11 @@ pub(super) trait Host {
 }
 
 /// The limits for one call of a script's function.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
-pub(super) struct Limits {
-    pub(super) budget: u64,
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub(crate) budget: u64,
     /// The bytes that the call may allocate.
-    pub(super) memory: usize,
+    pub(crate) memory: usize,
 }
 
 /// The failure of a call of a script's function.

@@ -2,14 +2,13 @@
 
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 
 use crate::{AgentId, Error, Place, Result, Status, Value};
 
 /// A Lua value as plain data. It refers to no VM, so it can be stored, saved and hashed. The
 /// accessors take the `name` of the argument, for their errors.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Datum {
     Nil,
     Truth(bool),

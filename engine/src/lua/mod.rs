@@ -14,7 +14,7 @@ mod state;
 
 pub use api::SceneValue;
 pub(crate) use api::{run_handlers, start_scripts};
-pub(crate) use state::{Running, SavedScript, Scripts, add_leaves};
+pub(crate) use state::{Running, Scripts, add_leaves};
 #[cfg(feature = "lua")]
 mod graph;
 mod leaf;
@@ -24,7 +24,8 @@ mod queries;
 mod script;
 mod trace;
 
-use call::{Call, Fault, Host, Limits};
+pub(crate) use call::Limits;
+use call::{Call, Fault, Host};
 
 #[cfg(not(feature = "lua"))]
 use absent::{Program, Translation};
@@ -37,5 +38,6 @@ pub(crate) use leaf::ScriptLeaf;
 #[cfg(feature = "lua")]
 use luau::Program;
 pub use script::Script;
+pub(crate) use script::Source;
 pub(crate) use trace::Tracer;
 pub use trace::{NodeRun, ScriptTrace};

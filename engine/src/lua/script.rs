@@ -4,8 +4,6 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::definitions::Definitions;
 use super::trace::{Finished, Recorder};
 use super::{Datum, Fault, Host, Limits, Program, Tracer, Translation};
@@ -33,14 +31,13 @@ pub struct Script {
 }
 
 /// The text and settings from which a script can be compiled again.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Source {
-    name: String,
-    file: Option<Arc<Path>>,
-    text: Arc<str>,
-    limits: Limits,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    is_graph: bool,
+    pub(crate) name: String,
+    pub(crate) file: Option<Arc<Path>>,
+    pub(crate) text: Arc<str>,
+    pub(crate) limits: Limits,
+    pub(crate) is_graph: bool,
 }
 
 impl Script {

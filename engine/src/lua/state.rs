@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::script::Source;
-use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 use throng_systems::ScratchSpace;
 
@@ -24,10 +22,8 @@ use crate::{Error, Result, Script};
 const MAX_KEYS: usize = 100_000;
 
 /// A simulation's scripts, in the order in which their handlers run, and the state that they share.
-#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Scripts {
-    /// A save holds them as [`SavedScript`]s.
-    #[serde(skip)]
     pub(crate) all: Vec<Running>,
     /// The scene's blackboard.
     values: BTreeMap<String, Datum>,
@@ -44,13 +40,6 @@ pub(crate) struct Running {
     pub(crate) stopped: BTreeSet<usize>,
     /// Only the host reads the trace. It does not affect the simulation, and no snapshot has it.
     pub(crate) tracer: ScratchSpace<Option<Arc<Tracer>>>,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(crate) struct SavedScript {
-    source: Source,
-    has_started: bool,
-    stopped: BTreeSet<usize>,
 }
 
 impl Running {
@@ -72,28 +61,6 @@ impl Scripts {
         (world.scripts as &dyn std::any::Any)
             .downcast_ref()
             .expect("the tick gives trees the simulation's scripts")
-    }
-
-    pub(crate) fn saved(&self) -> Vec<SavedScript> {
-        let save = |Running { script, has_started, stopped, .. }| SavedScript {
-            source: script.source().clone(),
-            has_started,
-            stopped,
-        };
-        self.all.iter().cloned().map(save).collect()
-    }
-
-    /// Compiles the scripts of a state that has just been read.
-    pub(crate) fn revive(&mut self, saved: Vec<SavedScript>) -> Result<()> {
-        for SavedScript { source, has_started, stopped } in saved {
-            self.all.push(Running {
-                script: Script::new(source)?,
-                has_started,
-                stopped,
-                tracer: ScratchSpace::default(),
-            });
-        }
-        Ok(())
     }
 
     /// `host_leaves`, with the leaves of the `present` scripts replaced by the leaves of these

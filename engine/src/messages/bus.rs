@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, VecDeque};
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Weak};
 
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 use throng_io::unknown_name;
 use throng_systems::ScratchSpace;
@@ -22,7 +21,7 @@ pub(crate) const SENSED: [&str; 4] = ["seen", "lost", "heard", "forgotten"];
 const MAX_ARGUMENTS: usize = 16;
 
 /// A message that has been checked.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Letter {
     pub(crate) sender: Option<AgentId>,
     pub(crate) audience: Audience,
@@ -40,32 +39,30 @@ pub(crate) struct Post {
 }
 
 /// One type of message.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Channel {
     pub(crate) name: Arc<str>,
     pub(crate) arguments: Vec<(Arc<str>, ValueKind)>,
-    capacity: usize,
+    pub(crate) capacity: usize,
     pub(crate) inbox: usize,
     /// The messages for the next delivery, oldest first.
     pub(crate) ring: VecDeque<Letter>,
     /// The delayed messages, by the tick in which they are due and then in the order of sending.
-    delayed: BTreeMap<(u64, u64), Letter>,
+    pub(crate) delayed: BTreeMap<(u64, u64), Letter>,
     /// The number of messages ever delayed, which gives their order of sending.
-    serial: u64,
+    pub(crate) serial: u64,
     /// Those for all messages, and then each agent's.
-    #[serde(skip)]
     pub(crate) subscribers: ScratchSpace<BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>>,
     /// The messages that were dropped because the queue was full, since the last report.
-    unsent: u64,
+    pub(crate) unsent: u64,
     /// The deliveries that were dropped because an inbox was full, since the last report.
     pub(crate) undelivered: u64,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Bus {
     pub(crate) channels: Vec<Channel>,
     /// All that the host has made, since a restore may bring back their agents.
-    #[serde(skip)]
     subscriptions: ScratchSpace<Vec<Subscriber>>,
 }
 
@@ -118,6 +115,12 @@ impl Channel {
             unsent: 0,
             undelivered: 0,
         }
+    }
+
+    /// Queues a letter for the tick in which it is `due`, after all others for that tick.
+    pub(crate) fn delay(&mut self, letter: Letter, due: u64) {
+        self.serial += 1;
+        self.delayed.insert((due, self.serial), letter);
     }
 
     fn is_full(&self) -> bool {
@@ -333,8 +336,7 @@ impl Bus {
         } else if due == time.tick {
             channel.ring.push_back(letter);
         } else {
-            channel.serial += 1;
-            channel.delayed.insert((due, channel.serial), letter);
+            channel.delay(letter, due);
         }
     }
 }

@@ -3,8 +3,6 @@
 use std::fmt;
 use std::sync::{Arc, Mutex};
 
-use serde::{Deserialize, Serialize};
-
 use crate::{AgentId, Value, ValueKind};
 
 /// A type of message, with named and typed arguments.
@@ -42,7 +40,7 @@ impl MessageType {
 }
 
 /// Whom a message is for.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Audience {
     All,
     One(AgentId),
@@ -51,7 +49,7 @@ pub(crate) enum Audience {
 }
 
 /// One message of some [type](MessageType). By default it is for all but its sender, without delay.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Message {
     pub(crate) type_name: Arc<str>,

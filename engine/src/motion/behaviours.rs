@@ -40,7 +40,7 @@ pub enum Blend {
 }
 
 #[derive(Clone, Debug)]
-enum Kind {
+pub(crate) enum SteerKind {
     Order,
     Seek(Target),
     Flee(Target, f32),
@@ -59,73 +59,73 @@ enum Kind {
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Steer {
-    kind: Kind,
-    weight: f32,
-    pace: f32,
+    pub(crate) kind: SteerKind,
+    pub(crate) weight: f32,
+    pub(crate) pace: f32,
 }
 
 impl Steer {
-    fn new(kind: Kind) -> Self {
+    fn new(kind: SteerKind) -> Self {
         Self { kind, weight: 1.0, pace: 1.0 }
     }
 
     /// Follows the agent's order, by its path or flow field. It is added last with a weight of 1,
     /// unless the crowd already has it or another behaviour has [`Target::Goal`].
     pub fn order() -> Self {
-        Self::new(Kind::Order)
+        Self::new(SteerKind::Order)
     }
 
     /// Heads straight for the target.
     pub fn seek(target: impl Into<Target>) -> Self {
-        Self::new(Kind::Seek(target.into()))
+        Self::new(SteerKind::Seek(target.into()))
     }
 
     /// Heads straight away from the target, while that is `within` so many metres.
     pub fn flee(target: impl Into<Target>, within: f32) -> Self {
-        Self::new(Kind::Flee(target.into(), within))
+        Self::new(SteerKind::Flee(target.into(), within))
     }
 
     /// Heads for the target, and slows to a stop over the last `slowing` metres.
     pub fn arrive(target: impl Into<Target>, slowing: f32) -> Self {
-        Self::new(Kind::Arrive(target.into(), slowing))
+        Self::new(SteerKind::Arrive(target.into(), slowing))
     }
 
     /// Heads for where [`Target::Agent`] will be.
     pub fn pursue() -> Self {
-        Self::new(Kind::Pursue)
+        Self::new(SteerKind::Pursue)
     }
 
     /// Heads away from where [`Target::Agent`] will be, while that agent is `within` so many
     /// metres.
     pub fn evade(within: f32) -> Self {
-        Self::new(Kind::Evade(within))
+        Self::new(SteerKind::Evade(within))
     }
 
     /// Moves at the velocity of [`Target::Agent`].
     pub fn match_velocity() -> Self {
-        Self::new(Kind::MatchVelocity)
+        Self::new(SteerKind::MatchVelocity)
     }
 
     /// Faces as [`Target::Agent`] does, and asks for no velocity. An agent with a turn rate does so only
     /// while it stands, and a vehicle cannot.
     pub fn align() -> Self {
-        Self::new(Kind::Align)
+        Self::new(SteerKind::Align)
     }
 
     /// Keeps a heading that drifts by about so many `degrees` in a second, and turns away from
     /// walls.
     pub fn wander(degrees: f32) -> Self {
-        Self::new(Kind::Wander(degrees))
+        Self::new(SteerKind::Wander(degrees))
     }
 
     /// Follows the line through `points`, from its nearest part to its end.
     pub fn follow_path(points: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
-        Self::new(Kind::FollowPath(points.into_iter().map(Into::into).collect(), false))
+        Self::new(SteerKind::FollowPath(points.into_iter().map(Into::into).collect(), false))
     }
 
     /// Follows the closed line through `points`, without end.
     pub fn follow_loop(points: impl IntoIterator<Item = impl Into<[f32; 2]>>) -> Self {
-        Self::new(Kind::FollowPath(points.into_iter().map(Into::into).collect(), true))
+        Self::new(SteerKind::FollowPath(points.into_iter().map(Into::into).collect(), true))
     }
 
     /// Follows a flow field, while inside the box between two opposite corners. `vectors` fill its
@@ -137,7 +137,7 @@ impl Steer {
         columns: usize,
         vectors: impl IntoIterator<Item = impl Into<[f32; 2]>>,
     ) -> Self {
-        Self::new(Kind::FollowField(
+        Self::new(SteerKind::FollowField(
             [corner.into(), opposite.into()],
             columns,
             vectors.into_iter().map(Into::into).collect(),
@@ -156,11 +156,17 @@ impl Steer {
 
     pub(crate) fn target(&self) -> Option<Target> {
         match self.kind {
-            Kind::Seek(target) | Kind::Flee(target, _) | Kind::Arrive(target, _) => Some(target),
-            Kind::Pursue | Kind::Evade(_) | Kind::MatchVelocity | Kind::Align => {
-                Some(Target::Agent)
+            SteerKind::Seek(target) | SteerKind::Flee(target, _) | SteerKind::Arrive(target, _) => {
+                Some(target)
             }
-            Kind::Order | Kind::Wander(_) | Kind::FollowPath(..) | Kind::FollowField(..) => None,
+            SteerKind::Pursue
+            | SteerKind::Evade(_)
+            | SteerKind::MatchVelocity
+            | SteerKind::Align => Some(Target::Agent),
+            SteerKind::Order
+            | SteerKind::Wander(_)
+            | SteerKind::FollowPath(..)
+            | SteerKind::FollowField(..) => None,
         }
     }
 
@@ -177,28 +183,30 @@ impl Steer {
         };
         let (weight, pace) = (GAIN.check("weight", self.weight)?, SHARE.check("pace", self.pace)?);
         let behaviour = match &self.kind {
-            Kind::Order => SteeringBehaviour::Order,
-            Kind::Seek(target) => SteeringBehaviour::Seek(check_target(target)?),
-            Kind::Flee(target, within) => {
+            SteerKind::Order => SteeringBehaviour::Order,
+            SteerKind::Seek(target) => SteeringBehaviour::Seek(check_target(target)?),
+            SteerKind::Flee(target, within) => {
                 SteeringBehaviour::Flee(check_target(target)?, DISTANCE.check("within", *within)?)
             }
-            Kind::Arrive(target, slowing) => SteeringBehaviour::Arrive(
+            SteerKind::Arrive(target, slowing) => SteeringBehaviour::Arrive(
                 check_target(target)?,
                 DISTANCE.check("slowing", *slowing)?,
             ),
-            Kind::Pursue => SteeringBehaviour::Pursue,
-            Kind::Evade(within) => SteeringBehaviour::Evade(DISTANCE.check("within", *within)?),
-            Kind::MatchVelocity => SteeringBehaviour::MatchVelocity,
-            Kind::Align => return Ok(None),
-            Kind::Wander(degrees) => {
+            SteerKind::Pursue => SteeringBehaviour::Pursue,
+            SteerKind::Evade(within) => {
+                SteeringBehaviour::Evade(DISTANCE.check("within", *within)?)
+            }
+            SteerKind::MatchVelocity => SteeringBehaviour::MatchVelocity,
+            SteerKind::Align => return Ok(None),
+            SteerKind::Wander(degrees) => {
                 SteeringBehaviour::Wander(ANGLE.check("drift", *degrees)?.to_radians())
             }
-            Kind::FollowPath(points, is_loop) => SteeringBehaviour::FollowPath(
+            SteerKind::FollowPath(points, is_loop) => SteeringBehaviour::FollowPath(
                 Polyline::new(&checked("a point of the path", points)?, *is_loop).ok_or_else(
                     || Error::invalid("a path to follow needs two points that differ"),
                 )?,
             ),
-            Kind::FollowField(corners, columns, vectors) => {
+            SteerKind::FollowField(corners, columns, vectors) => {
                 let (low, high) = check_area("the field's box", *corners)?;
                 if (high - low).min_element() < 1e-3 {
                     return Err(Error::invalid("the field's box has no width or no height"));

@@ -1,6 +1,5 @@
 //! The model of bodies that players move.
 
-use serde::{Deserialize, Serialize};
 use throng_systems::motion::character::CharacterPhysics;
 
 use crate::Model;
@@ -63,7 +62,7 @@ impl Character {
 }
 
 /// What a player asks of a character. The default is to stand.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Controls {
     pub(crate) heading: [f32; 2],

@@ -16,6 +16,7 @@ mod targets;
 
 pub use api::{CharacterState, Movement};
 pub(crate) use avoid::avoid;
+pub(crate) use behaviours::SteerKind;
 pub use behaviours::{Blend, Steer, Target};
 pub use character::{Character, Controls};
 pub(crate) use characters::{collide_characters, steer_characters};

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{GoalOccupancy, MotionConfig, TargetAgent};
 use throng_systems::motion::character::CharacterController;
 use throng_systems::motion::{AtomicFacing, AvoidanceRecord, AvoidanceSettings, JamInput};
@@ -18,7 +17,7 @@ use crate::world::{PerChunk, World, fit_to_chunks};
 use crate::zones::Zones;
 
 /// The state of motion that is in no column.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Motion {
     pub(crate) avoidance: AvoidanceSettings,
     /// Whether agents at rest fall asleep.

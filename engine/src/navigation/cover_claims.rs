@@ -3,7 +3,6 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{OrderKind, Turns};
 use throng_systems::math::{Random, Vec2};
 use throng_systems::nav::Terrain;
@@ -22,12 +21,12 @@ const KEEP_DISTANCE: f32 = 0.6;
 
 const REVIEWS_PER_SECOND: f32 = 2.0;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct CoverClaims {
     /// The points; they are found when the first tree needs them.
-    cover: Option<CoverPoints>,
+    pub(crate) cover: Option<CoverPoints>,
     /// The holder of each claim, by the bits of the point's coordinates.
-    claims: FxHashMap<[u32; 2], AgentId>,
+    pub(crate) claims: FxHashMap<[u32; 2], AgentId>,
 }
 
 fn key(point: Vec2) -> [u32; 2] {

@@ -2,7 +2,6 @@
 
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec2;
 use throng_systems::nav::{PathQueue, Terrain};
 
@@ -16,7 +15,7 @@ use crate::{Error, Map, Result};
 const MAX_EDITS: usize = 16;
 
 /// A box in which the map has changed.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Edit {
     pub(crate) bounds: (Vec2, Vec2),
     /// Whether walkable ground may have been lost.

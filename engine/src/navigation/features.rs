@@ -1,11 +1,9 @@
 //! What can be added to a map: areas, links, waypoints and obstacles.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Outline, Place};
 
 /// A kind of ground, such as mud or a road. Plain ground is the area `ground`, and costs 1.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct Area {
     pub(crate) name: String,
@@ -127,7 +125,7 @@ impl Waypoints {
 }
 
 /// Something that blocks walking and sight while it is closed: a crate, a building, a door.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 #[must_use]
 #[doc(alias = "door")]
 pub struct Obstacle {

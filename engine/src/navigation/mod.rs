@@ -21,7 +21,7 @@ pub(crate) use level::buffer_files;
 pub use level::{Bake, BakedLevel, Level, Up};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
 pub(crate) use map::{check_size, pick_place, reach_from};
-pub(crate) use obstacles::Obstacles;
+pub(crate) use obstacles::{ObstacleState, Obstacles};
 pub(crate) use orders::{
     ask_if_wanted, change_agent, check_goal, check_position, give_order, set_profile, teleport,
 };
@@ -29,4 +29,4 @@ pub use path_finder::{Path, PathFinder, PathLink};
 pub(crate) use paths::{PathRequests, deliver_paths, profile_costs};
 pub(crate) use revise::revise;
 pub use routing::{Routing, Search};
-pub(crate) use state::{Navigation, profile_index};
+pub(crate) use state::{Navigation, PathQueues, profile_index};

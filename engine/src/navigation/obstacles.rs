@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 use throng_systems::nav::Region;
 
@@ -14,19 +13,19 @@ use crate::core::limits::TIME;
 use crate::world::World;
 use crate::{Error, ErrorKind, Map, Obstacle, ObstacleId, Result};
 
-#[derive(Clone, Hash, Serialize, Deserialize)]
-struct Entry {
-    region: Arc<Region>,
-    name: Option<String>,
-    is_open: bool,
+#[derive(Clone, Hash)]
+pub(crate) struct ObstacleState {
+    pub(crate) region: Arc<Region>,
+    pub(crate) name: Option<String>,
+    pub(crate) is_open: bool,
 }
 
-#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Obstacles {
-    entries: BTreeMap<ObstacleId, Entry>,
-    next_id: u32,
+    pub(crate) entries: BTreeMap<ObstacleId, ObstacleState>,
+    pub(crate) next_id: u32,
     /// The toggles to come: the tick, the obstacle, and a number that tells its toggles apart.
-    toggles: BTreeSet<(u64, ObstacleId, usize)>,
+    pub(crate) toggles: BTreeSet<(u64, ObstacleId, usize)>,
 }
 
 impl Obstacles {
@@ -41,7 +40,7 @@ impl Obstacles {
         Self { next_id, ..Self::default() }
     }
 
-    fn entry(&self, id: ObstacleId) -> Result<&Entry> {
+    fn entry(&self, id: ObstacleId) -> Result<&ObstacleState> {
         self.entries.get(&id).ok_or_else(|| no_such_obstacle(id))
     }
 
@@ -106,9 +105,10 @@ impl Navigation {
             (!obstacle.open).then(|| self.set_blocking(world, id, &region, true)).transpose()?;
         let obstacles = &mut self.obstacles;
         obstacles.next_id = next_id;
-        obstacles
-            .entries
-            .insert(id, Entry { region, name: obstacle.name.clone(), is_open: obstacle.open });
+        obstacles.entries.insert(
+            id,
+            ObstacleState { region, name: obstacle.name.clone(), is_open: obstacle.open },
+        );
         obstacles
             .toggles
             .extend(ticks.into_iter().zip(0..).map(|(tick, number)| (tick, id, number)));

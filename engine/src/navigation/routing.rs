@@ -2,14 +2,12 @@
 
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 use crate::core::choose;
 use crate::core::limits::WEIGHT;
 use crate::{Error, Result};
 
 /// A way of searching a map. The first word of each is its name in files and commands.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Search {
     /// `auto`: the fastest that suits the map. On a grid its paths are the cheapest, and on a mesh
@@ -66,7 +64,7 @@ impl FromStr for Search {
 ///
 /// A name here is that of an [`Area`](crate::Area) or a [`Link`](crate::Link), or one of their
 /// flags, and must be on the map.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[must_use]
 pub struct Routing {
     pub(crate) search: Search,

@@ -22,7 +22,7 @@ const WORK_PER_AGENT: [usize; 2] = [4, 6];
 const BACKLOG: usize = 2000;
 const MIN_BUDGET: usize = 200_000;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Navigation {
     pub(crate) map: Map,
     /// Each different routing in use, by the index that routes store.
@@ -35,8 +35,8 @@ pub(crate) struct Navigation {
     pub(crate) edits: Vec<Edit>,
     /// The number of times that the map was replaced. It stands for the maps in the hash, since a
     /// map is an input and is not hashed.
-    pub(super) replacements: u64,
-    budget: Option<u32>,
+    pub(crate) replacements: u64,
+    pub(crate) budget: Option<u32>,
 }
 
 #[derive(Clone, Hash, Serialize, Deserialize)]

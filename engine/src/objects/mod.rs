@@ -6,4 +6,4 @@ mod state;
 
 pub use api::ObjectState;
 pub use description::SmartObject;
-pub(crate) use state::{Customer, Objects};
+pub(crate) use state::{Booking, Customer, Object, Objects};

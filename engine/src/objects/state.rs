@@ -4,7 +4,6 @@ use std::collections::VecDeque;
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 use throng_systems::crowd::BodyParams;
 use throng_systems::math::{Vec2, Vec3};
@@ -19,17 +18,17 @@ use crate::{AgentId, Error, ErrorKind, Map, ObjectId, Place, Result, SmartObject
 /// The most slots of an object, and the most agents in its queue.
 const MAX_SLOTS: usize = 10_000;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Object {
     pub(crate) kind: usize,
     /// Each slot's position, and the agent that has reserved it.
     pub(crate) slots: Vec<(Vec3, Option<AgentId>)>,
     /// The points at which the agents in the queue stand.
-    line: Vec<Vec3>,
+    pub(crate) line: Vec<Vec3>,
     pub(crate) queue: VecDeque<AgentId>,
-    duration: f32,
+    pub(crate) duration: f32,
     /// The number of reserved slots.
-    users: usize,
+    pub(crate) users: usize,
     pub(crate) uses: u64,
 }
 
@@ -45,7 +44,7 @@ impl Object {
     }
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 struct Kind {
     name: String,
     /// Each object's index, stored at the position of its first slot.
@@ -54,9 +53,9 @@ struct Kind {
 }
 
 /// An agent's slot or its place in a queue. It has at most one.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub(crate) struct Booking {
-    object: u32,
+    pub(crate) object: u32,
     /// The leaf that made the reservation.
     pub(crate) leaf: u32,
     pub(crate) place: Vec3,
@@ -76,16 +75,16 @@ pub(crate) struct Customer {
     pub(crate) within: f32,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Objects {
     kinds: Vec<Kind>,
     /// By id; `None` once the object is removed.
-    objects: Vec<Option<Object>>,
-    bookings: FxHashMap<AgentId, Booking>,
+    pub(crate) objects: Vec<Option<Object>>,
+    pub(crate) bookings: FxHashMap<AgentId, Booking>,
 }
 
 impl Objects {
-    fn kind_names(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn kind_names(&self) -> impl Iterator<Item = &str> {
         self.kinds.iter().map(|kind| kind.name.as_str())
     }
 
@@ -214,22 +213,35 @@ impl Objects {
             .collect::<Result<_>>()?;
         let (line, duration) =
             (queue_points(object, map)?, TIME.check("duration", object.duration)?);
-        let kind = self.kind(&object.kind).unwrap_or_else(|_| {
-            self.kinds.push(Kind {
-                name: object.kind.clone(),
-                objects: SpatialHash::default(),
-                vacancies: 0,
-            });
-            self.kinds.len() - 1
+        let kind = self.kind(&object.kind).unwrap_or_else(|_| self.add_kind(&object.kind));
+        Ok(self.push(Object {
+            kind,
+            slots,
+            line,
+            queue: VecDeque::new(),
+            duration,
+            users: 0,
+            uses: 0,
+        }))
+    }
+
+    /// Returns its index.
+    pub(crate) fn add_kind(&mut self, name: &str) -> usize {
+        self.kinds.push(Kind {
+            name: name.to_owned(),
+            objects: SpatialHash::default(),
+            vacancies: 0,
         });
-        let (object, number) = (
-            Object { kind, slots, line, queue: VecDeque::new(), duration, users: 0, uses: 0 },
-            self.objects.len() as u32,
-        );
-        self.kinds[kind].objects.insert(object.slots[0].0.truncate(), number);
-        self.kinds[kind].vacancies += object.vacancies();
+        self.kinds.len() - 1
+    }
+
+    /// Adds an object that has been checked.
+    pub(crate) fn push(&mut self, object: Object) -> ObjectId {
+        let (kind, number) = (&mut self.kinds[object.kind], self.objects.len() as u32);
+        kind.objects.insert(object.slots[0].0.truncate(), number);
+        kind.vacancies += object.vacancies();
         self.objects.push(Some(object));
-        Ok(ObjectId(number))
+        ObjectId(number)
     }
 
     /// Begins the use of an agent's slot, for so many `seconds` or else for the object's own

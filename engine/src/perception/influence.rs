@@ -12,10 +12,10 @@ use crate::{Error, Map, Result};
 #[must_use]
 pub struct Influence {
     pub(crate) name: String,
-    cell_size: Option<f32>,
-    spread: f32,
-    half_life: f32,
-    area: Option<[[f32; 2]; 2]>,
+    pub(crate) cell_size: Option<f32>,
+    pub(crate) spread: f32,
+    pub(crate) half_life: f32,
+    pub(crate) area: Option<[[f32; 2]; 2]>,
     pub(crate) parts: Option<(Combination, [String; 2])>,
 }
 
@@ -72,7 +72,8 @@ impl Influence {
     }
 
     /// Checks the description, and makes the empty layer.
-    pub(crate) fn build(&self, map: Option<&Map>, dt: f32) -> Result<InfluenceMap> {
+    /// Makes the layer, and fills in its own area and cell size where they were left to the map.
+    pub(crate) fn build(&mut self, map: Option<&Map>, dt: f32) -> Result<InfluenceMap> {
         let no_area = || Error::invalid("an influence layer on open ground needs an area");
         let (low, high) =
             check_area("area", self.area.or(map.map(Map::bounds)).ok_or_else(no_area)?)?;
@@ -89,6 +90,7 @@ impl Influence {
         }
         let mixing = (SPREAD.check("spread", self.spread)? * dt).min(1.0);
         let retention = libm::exp2f(-dt / DURATION.check("half_life", self.half_life)?);
+        (self.area, self.cell_size) = (Some([low.into(), high.into()]), Some(cell_size));
         Ok(InfluenceMap::new(
             low,
             size,

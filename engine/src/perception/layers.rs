@@ -1,6 +1,5 @@
 //! The influence layers, by name.
 
-use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 use throng_systems::sense::{Combination, InfluenceMap};
 
@@ -8,10 +7,11 @@ use crate::core::limits::{AMOUNT, check_point};
 use crate::core::{Workers, check_name};
 use crate::{Error, Influence, Map, Result};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct InfluenceLayers {
     pub(crate) maps: Vec<InfluenceMap>,
-    names: Vec<String>,
+    /// What each was made from, with its area and cell size filled in.
+    pub(crate) descriptions: Vec<Influence>,
     /// For each combined layer: its index, the operation, and the indices of its two parts, which
     /// are lower.
     pub(crate) combinations: Vec<(usize, Combination, [usize; 2])>,
@@ -30,7 +30,7 @@ impl InfluenceLayers {
     }
 
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(String::as_str)
+        self.descriptions.iter().map(|layer| layer.name.as_str())
     }
 
     pub(crate) fn index(&self, name: &str) -> Result<usize> {
@@ -53,6 +53,7 @@ impl InfluenceLayers {
 impl InfluenceLayers {
     pub(crate) fn add(&mut self, layer: &Influence, map: Option<&Map>, dt: f32) -> Result<()> {
         check_name("influence layer", &layer.name, self.names())?;
+        let mut layer = layer.clone();
         let map = match &layer.parts {
             None => layer.build(map, dt)?,
             Some((how, [first, second])) => {
@@ -70,7 +71,7 @@ impl InfluenceLayers {
             }
         };
         self.maps.push(map);
-        self.names.push(layer.name.clone());
+        self.descriptions.push(layer);
         Ok(())
     }
 }

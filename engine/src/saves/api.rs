@@ -3,14 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::file::SAVE;
 use super::journal::{Entry, Journal};
-use super::recording::{Content, Recording};
-use super::snapshot::{Saved, encode};
+use super::recording::Recording;
+use super::save::{decode, encode};
 use crate::core::{read_binary, write_whole};
-use crate::navigation::Navigation;
 use crate::state::State;
-use crate::{CrowdId, Divergence, Error, Result, Simulation, Snapshot};
+use crate::{Divergence, Error, Result, Simulation, Snapshot};
 
 impl Simulation {
     /// A copy of all that affects the future, but for commands that wait in a [`Remote`](crate::Remote).
@@ -49,18 +47,7 @@ impl Simulation {
 
     /// As [`Self::load`], from memory.
     pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        let Saved { mut state, trees, scripts, policies } = SAVE.decode(bytes)?;
-        state.scripts.revive(scripts)?;
-        let terrain = state.navigation.as_ref().map(Navigation::terrain);
-        state.policies.revive(policies, terrain, &state.layers)?;
-        state.take_over(&self.state)?;
-        for (tree, crowd) in trees.into_iter().zip(0..state.world.crowds.len()) {
-            if let Some(tree) = tree {
-                let brain = tree.revive(state.resources(), &state.world.crowds[crowd])?;
-                state.trees.set_brain(CrowdId(crowd as u32), brain);
-            }
-        }
-        state.navigation.iter().for_each(|navigation| navigation.prepare_searches(&state.world));
+        let state = decode(bytes, &self.state)?;
         self.replace_state(state);
         Ok(())
     }
@@ -89,7 +76,7 @@ impl Simulation {
         let steps = journal
             .ok_or_else(|| Error::invalid("nothing is being recorded; call start_recording first"))?
             .entries;
-        Ok(Recording(Content { version: env!("CARGO_PKG_VERSION").to_owned(), steps }))
+        Ok(Recording { version: env!("CARGO_PKG_VERSION").to_owned(), steps })
     }
 
     /// Plays a recording in place of the present state, up to its end or to the first step that differs. Add the
@@ -113,7 +100,7 @@ impl Simulation {
             ))
         };
         let Entry { save, calls, commands, hash } =
-            recording.0.steps.get(index).ok_or_else(missing)?.clone();
+            recording.steps.get(index).ok_or_else(missing)?.clone();
         save.map_or(Ok(()), |save| self.load_bytes(&save))?;
         // A call that is refused was refused then too, or else shows in the hash.
         calls.iter().for_each(|call| _ = self.state.logged(|| call.clone()).apply(call));

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Error, ErrorKind, Result};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// A kind of file.
 #[derive(Clone, Copy)]
@@ -20,6 +20,12 @@ pub(super) struct Kind {
 
 pub(super) const SAVE: Kind = Kind { magic: b"THRONGSV", name: "save" };
 pub(super) const RECORDING: Kind = Kind { magic: b"THRONGRC", name: "recording" };
+
+/// What a file holds, by the version of its format.
+pub(super) enum Content<Current, Version1> {
+    Current(Current),
+    Version1(Version1),
+}
 
 impl Kind {
     pub(super) fn encode(self, content: &impl Serialize) -> Result<Vec<u8>> {
@@ -36,7 +42,10 @@ impl Kind {
         Ok(bytes)
     }
 
-    pub(super) fn decode<T: DeserializeOwned>(self, bytes: &[u8]) -> Result<T> {
+    pub(super) fn decode<Current: DeserializeOwned, Version1: DeserializeOwned>(
+        self,
+        bytes: &[u8],
+    ) -> Result<Content<Current, Version1>> {
         let damaged = |cause: &str| {
             Error::format(format!("the {} is damaged or cut short: {cause}", self.name))
         };
@@ -60,8 +69,12 @@ impl Kind {
         }
         match rest.split_last_chunk() {
             Some((body, sum)) if xxh3_64(&bytes[..bytes.len() - 8]).to_le_bytes() == *sum => {
-                cbor4ii::serde::from_reader(FrameDecoder::new(body))
-                    .map_err(|cause| damaged(&cause.to_string()))
+                let body = FrameDecoder::new(body);
+                let content = match version {
+                    1 => cbor4ii::serde::from_reader(body).map(Content::Version1),
+                    _ => cbor4ii::serde::from_reader(body).map(Content::Current),
+                };
+                content.map_err(|cause| damaged(&cause.to_string()))
             }
             _ => Err(damaged("its checksum does not match")),
         }

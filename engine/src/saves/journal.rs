@@ -2,16 +2,15 @@
 
 use std::ops::{Deref, DerefMut};
 
-use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
-use super::snapshot::encode;
+use super::save::encode;
 use crate::Result;
 use crate::command::Command;
 use crate::state::State;
 
 /// One step and what led up to it.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(super) struct Entry {
     /// The state to start from, where calls cannot bring it about.
     pub(super) save: Option<ByteBuf>,

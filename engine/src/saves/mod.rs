@@ -1,10 +1,15 @@
 //! Snapshots, saves and recordings.
 
 mod api;
+mod convert;
+mod durable;
 mod file;
 mod journal;
 mod recording;
+mod resume;
+mod save;
 mod snapshot;
+mod v1;
 
 pub(crate) use journal::Journalled;
 pub use recording::{Divergence, Recording};

@@ -3,19 +3,16 @@
 use std::fmt;
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
-use super::file::RECORDING;
+use super::convert::{capture_command, restore_command};
+use super::file::{Content, RECORDING};
 use super::journal::Entry;
+use super::{durable, v1};
 use crate::Result;
 use crate::core::{read_binary, write_whole};
 
 /// The state before a run's first step, all that the host did from then on, and the hash after each step.
 #[derive(Clone)]
-pub struct Recording(pub(super) Content);
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Content {
+pub struct Recording {
     /// Of the `throng` crate that made it.
     pub(super) version: String,
     pub(super) steps: Vec<Entry>,
@@ -41,7 +38,18 @@ impl Recording {
 
     /// Reads the content of such a file.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        RECORDING.decode(bytes).map(Self)
+        let saved = match RECORDING.decode::<durable::Recording, v1::Recording>(bytes)? {
+            Content::Current(saved) => saved,
+            Content::Version1(saved) => saved.migrate(),
+        };
+        let commands = |saved: Vec<_>| saved.into_iter().map(restore_command).collect();
+        let entry = |durable::Step { save, calls, remote_commands, hash }| Entry {
+            save,
+            calls: commands(calls),
+            commands: commands(remote_commands),
+            hash,
+        };
+        Ok(Self { version: saved.made_by, steps: saved.steps.into_iter().map(entry).collect() })
     }
 
     /// Writes a file, whole or not at all.
@@ -51,17 +59,24 @@ impl Recording {
 
     /// The content of such a file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        RECORDING.encode(&self.0)
+        let step = |entry: &Entry| durable::Step {
+            save: entry.save.clone(),
+            calls: entry.calls.iter().filter_map(capture_command).collect(),
+            remote_commands: entry.commands.iter().filter_map(capture_command).collect(),
+            hash: entry.hash,
+        };
+        let steps = self.steps.iter().map(step).collect();
+        RECORDING.encode(&durable::Recording { made_by: self.version.clone(), steps })
     }
 
     /// The number of its steps.
     pub fn step_count(&self) -> usize {
-        self.0.steps.len()
+        self.steps.len()
     }
 
     /// The version of Throng that made it. Another may take other steps from the same inputs.
     pub fn version(&self) -> &str {
-        &self.0.version
+        &self.version
     }
 }
 

@@ -4,15 +4,10 @@ use std::fmt;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::file::SAVE;
-use crate::behaviour::SavedBrain;
+use super::save::encode;
+use crate::Result;
 use crate::core::write_whole;
-use crate::learning::SavedPolicy;
-use crate::lua::SavedScript;
 use crate::state::State;
-use crate::{CrowdId, Result};
 
 /// A simulation as it was between two steps. Clones share their memory, and all share the map, the trees and the scripts.
 #[derive(Clone)]
@@ -20,29 +15,6 @@ pub struct Snapshot {
     pub(super) state: Arc<State>,
     /// The identity of its simulation.
     pub(super) origin: Arc<()>,
-}
-
-/// What a save holds. The names of all fields in and below it are part of the format.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Saved {
-    pub(super) state: State,
-    /// By crowd.
-    pub(super) trees: Vec<Option<SavedBrain>>,
-    pub(super) scripts: Vec<SavedScript>,
-    pub(super) policies: Vec<SavedPolicy>,
-}
-
-/// The bytes of a save. It takes a copy, since copying drops what finished searches have left behind.
-pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
-    let trees = (0..state.world.crowds.len() as u32)
-        .map(|crowd| state.trees.brain(CrowdId(crowd)).map(SavedBrain::of))
-        .collect();
-    SAVE.encode(&Saved {
-        state: state.clone(),
-        trees,
-        scripts: state.scripts.saved(),
-        policies: state.policies.saved(),
-    })
 }
 
 impl Snapshot {

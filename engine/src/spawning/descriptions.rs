@@ -1,11 +1,9 @@
 //! Agents to spawn: one by one, scattered, or over time.
 
-use serde::{Deserialize, Serialize};
-
 use crate::{Formation, Place};
 
 /// One agent to spawn.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Agent {
     pub(crate) position: Place,
@@ -57,7 +55,7 @@ impl Agent {
     }
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum ScatterGoal {
     None,
     Shared(Place),
@@ -65,7 +63,7 @@ pub(crate) enum ScatterGoal {
 }
 
 /// Agents to place at random, clear of walls, of each other and of those already there.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 #[must_use]
 pub struct Scatter {
     pub(crate) count: usize,

@@ -7,6 +7,8 @@ mod scatter;
 mod sources;
 mod spawn;
 
+pub(crate) use descriptions::ScatterGoal;
 pub use descriptions::{Agent, Scatter, Source};
 pub(crate) use piles::{check_fit, spread_piles};
+pub(crate) use scatter::ScatterPlan;
 pub(crate) use spawn::Spawning;

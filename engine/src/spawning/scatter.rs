@@ -1,6 +1,5 @@
 //! Scattering agents over an area, with their goals, speeds and delays.
 
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{Occupied, Placement, purpose};
 use throng_systems::math::{Random, Vec3};
 use throng_systems::nav::Terrain;
@@ -16,20 +15,20 @@ use crate::zones::Dispatcher;
 use crate::{Agent, AgentId, CrowdId, Error, Map, Place, Result, Scatter};
 
 /// A scatter that has been checked.
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct ScatterPlan {
-    pub(super) crowd: CrowdId,
-    pub(super) scatter: Scatter,
+#[derive(Clone)]
+pub(crate) struct ScatterPlan {
+    pub(crate) crowd: CrowdId,
+    pub(crate) scatter: Scatter,
     pub(super) radius: f32,
-    pub(super) area: (Vec3, Vec3),
-    goal_area: (Vec3, Vec3),
+    pub(crate) area: (Vec3, Vec3),
+    pub(crate) goal_area: (Vec3, Vec3),
     speeds: [f32; 2],
     /// Metres from its leader within which a spot for a follower is first tried.
     huddle: f32,
 }
 
 impl ScatterPlan {
-    pub(super) fn new(
+    pub(crate) fn new(
         world: &World,
         map: Option<&Map>,
         crowd: CrowdId,

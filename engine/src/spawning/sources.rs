@@ -37,18 +37,9 @@ impl Spawning {
                 "the source's area has no room for {needed} of radius {radius}"
             )));
         }
-        let (area, per_tick) = (plan.area, f64::from(rate) * f64::from(time.dt));
+        let spawner = plan.spawner(start, rate, time.dt);
         self.source_plans.push(plan);
-        Ok(dispatcher.zones.add_source(Spawner {
-            area,
-            radius,
-            count,
-            group_size,
-            start,
-            per_tick,
-            done: 0,
-            present: Vec::new(),
-        }))
+        Ok(dispatcher.zones.add_source(spawner))
     }
 
     /// Spawns the agents that are due and have room, each with an event.
@@ -100,6 +91,22 @@ impl Spawning {
             present.clear();
             let source = &mut dispatcher.zones.sources[number];
             (source.done, source.present) = (source.done + ids.len(), present);
+        }
+    }
+}
+
+impl ScatterPlan {
+    /// The source that brings its agents in from the tick `start`, at `rate` a second.
+    pub(crate) fn spawner(&self, start: u64, rate: f32, dt: f32) -> Spawner {
+        Spawner {
+            area: self.area,
+            radius: self.radius,
+            count: self.scatter.count,
+            group_size: self.group_size(),
+            start,
+            per_tick: f64::from(rate) * f64::from(dt),
+            done: 0,
+            present: Vec::new(),
         }
     }
 }

@@ -1,6 +1,5 @@
 //! Adding agents.
 
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{BodyParams, CrowdConfig, NewRow, OrderKind, purpose};
 use throng_systems::math::{Random, Vec2, Vec3, direction};
 
@@ -15,14 +14,14 @@ use crate::{Agent, AgentId, CrowdId, Error, Map, Result};
 const SPAWN_BATCH: usize = 4096;
 
 /// What spawning keeps from one call to the next.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Spawning {
     /// The agents that were spawned since the last step began.
-    pub(super) newcomers: Vec<AgentId>,
+    pub(crate) newcomers: Vec<AgentId>,
     /// The number of scatters so far, which seeds the next one's random numbers.
     pub(crate) scatters: u64,
     /// What each source brings in, by the source's index.
-    pub(super) source_plans: Vec<ScatterPlan>,
+    pub(crate) source_plans: Vec<ScatterPlan>,
 }
 
 impl Spawning {

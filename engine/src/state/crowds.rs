@@ -1,5 +1,7 @@
 //! Adding a crowd, which concerns most features.
 
+use std::sync::Arc;
+
 use throng_systems::crowd::TableShape;
 
 use super::State;
@@ -43,12 +45,15 @@ impl State {
             tree_states: None,
             recollections: Vec::new(),
         });
+        let settings =
+            Crowd { behaviour: None, policy: None, blackboard: Vec::new(), ..crowd.clone() };
+        self.crowd_settings.push(Arc::new(settings));
         brain.into_iter().for_each(|brain| self.install(id, brain));
         Ok(id)
     }
 
     /// The index of `routing` among the profiles.
-    pub(super) fn profile(&mut self, routing: &Routing) -> Result<u16> {
+    pub(crate) fn profile(&mut self, routing: &Routing) -> Result<u16> {
         profile_index(self.navigation.as_mut(), routing, |name| self.layers.index(name))
     }
 }

@@ -42,6 +42,7 @@ impl State {
             trees,
             scripts,
             leaving,
+            crowd_settings: _,
             texts: _,
             policies: _,
             pending_events: _,

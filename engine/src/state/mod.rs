@@ -14,7 +14,8 @@ mod requests;
 mod scripts;
 mod trees;
 
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
+
 use throng_systems::nav::Terrain;
 use throng_systems::sense::SoundIndex;
 
@@ -31,11 +32,13 @@ use crate::perception::InfluenceLayers;
 use crate::spawning::Spawning;
 use crate::world::World;
 use crate::zones::Zones;
-use crate::{AgentId, Event, Map, Result, Settings};
+use crate::{AgentId, Crowd, Event, Map, Result, Settings};
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct State {
     pub(crate) world: World,
+    /// What each crowd was added with, apart from its tree. Only saves read it.
+    pub(crate) crowd_settings: Vec<Arc<Crowd>>,
     /// `None` on open ground.
     pub(crate) navigation: Option<Navigation>,
     pub(crate) cover: CoverClaims,
@@ -49,11 +52,7 @@ pub(crate) struct State {
     pub(crate) objects: Objects,
     pub(crate) bus: Bus,
     pub(crate) texts: Texts,
-    /// A save has their sources instead.
-    #[serde(skip)]
     pub(crate) policies: Policies,
-    /// A save has their sources instead.
-    #[serde(skip)]
     pub(crate) trees: Trees,
     pub(crate) scripts: Scripts,
     /// The agents that trees or systems want despawned at the end of this step.
@@ -68,6 +67,7 @@ impl State {
         let navigate = |map| Navigation::new(map, settings.path_budget, settings.field_memory);
         Ok(Self {
             world: World::new(settings.seed, avoidance.dt),
+            crowd_settings: Vec::new(),
             navigation: settings.map.clone().map(navigate),
             motion: Motion::new(avoidance, settings.sleeping),
             cover: CoverClaims::default(),

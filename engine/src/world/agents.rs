@@ -1,6 +1,5 @@
 //! All agents, and the clock.
 
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::NewRow;
 use throng_systems::math::{Vec2, Vec3};
 
@@ -12,7 +11,7 @@ use crate::core::limits::MAX_AGENTS;
 use crate::{AgentId, CrowdId, Detail, Error, ErrorKind, Result};
 
 /// What every stage works on.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct World {
     pub(crate) seed: u64,
     pub(crate) time: Time,

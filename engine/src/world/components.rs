@@ -4,7 +4,6 @@
 use std::any::{Any, type_name};
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::slots::Location;
@@ -97,18 +96,17 @@ impl<T: Component> Store for Typed<T> {
 }
 
 /// A component in a save.
-#[derive(Clone, Hash, Serialize, Deserialize)]
-struct Saved {
-    name: String,
-    columns: Vec<(usize, ByteBuf)>,
+#[derive(Clone, Hash)]
+pub(crate) struct SavedComponent {
+    pub(crate) name: String,
+    pub(crate) columns: Vec<(usize, ByteBuf)>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(from = "Vec<Saved>", into = "Vec<Saved>")]
+#[derive(Default)]
 pub(crate) struct Components {
     stores: Vec<(Name, Box<dyn Store>)>,
     /// Components from a save, kept as bytes until the host's types are known.
-    unread: Vec<Saved>,
+    pub(crate) unread: Vec<SavedComponent>,
 }
 
 /// A component's name, and the hash by which ids refer to it in any simulation.
@@ -231,8 +229,8 @@ impl Components {
     }
 
     /// The components as bytes, sorted by name so that the order of adding them changes no hash.
-    fn saved(&self) -> Vec<Saved> {
-        let save = |(name, store): &(Name, Box<dyn Store>)| Saved {
+    pub(crate) fn saved(&self) -> Vec<SavedComponent> {
+        let save = |(name, store): &(Name, Box<dyn Store>)| SavedComponent {
             name: name.text.clone(),
             columns: store.save(),
         };
@@ -260,18 +258,6 @@ impl Clone for Components {
     fn clone(&self) -> Self {
         let stores = self.stores.iter().map(|(name, store)| (name.clone(), store.copy())).collect();
         Self { stores, unread: self.unread.clone() }
-    }
-}
-
-impl From<Vec<Saved>> for Components {
-    fn from(unread: Vec<Saved>) -> Self {
-        Self { stores: Vec::new(), unread }
-    }
-}
-
-impl From<Components> for Vec<Saved> {
-    fn from(components: Components) -> Self {
-        components.saved()
     }
 }
 

@@ -1,6 +1,5 @@
 //! One crowd's settings and rows.
 
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{CrowdConfig, NewRow};
 use throng_systems::decide::TreeStates;
 use throng_systems::sense::MemoryRecord;
@@ -8,7 +7,7 @@ use throng_systems::sense::MemoryRecord;
 use super::table::Table;
 
 /// The settings of a crowd, and all that it keeps row by row.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct CrowdState {
     pub(crate) config: CrowdConfig,
     pub(crate) table: Table,

@@ -2,8 +2,6 @@
 
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
-
 use crate::core::limits::{DISTANCE, MAX_OBSERVERS, check_point, check_whole};
 use crate::{AgentId, Result};
 
@@ -20,7 +18,7 @@ const MAX_THINK_EVERY: u32 = 64;
 /// simulation.set_detail(Some(Detail::default().within(60.0).observer(camera)))?;
 /// # Ok::<(), throng::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 #[must_use]
 #[doc(alias = "LOD")]
 pub struct Detail {

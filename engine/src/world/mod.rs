@@ -18,7 +18,7 @@ pub(crate) use agents::World;
 pub use api::AgentState;
 pub(crate) use chunks::{PerChunk, chunks, fit_to_chunks, views};
 pub use component::{Component, ComponentId};
-pub(crate) use components::{RUN_ROWS, Run, no_such_component};
+pub(crate) use components::{RUN_ROWS, Run, SavedComponent, no_such_component};
 pub(crate) use crowd_state::CrowdState;
 pub use detail::Detail;
 pub(crate) use index::{ChunkIndex, SpatialIndex, bodies, build_index};

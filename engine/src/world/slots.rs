@@ -14,14 +14,14 @@ pub(crate) struct Location {
     pub(crate) row: u32,
 }
 
-#[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Hash)]
 struct Slot {
     /// Twice the generation while the slot's agent lives, and odd while the slot is free.
     age: u32,
     location: Location,
 }
 
-#[derive(Clone, Debug, Default, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Slots {
     slots: Vec<Slot>,
     free: Vec<u32>,
@@ -89,5 +89,66 @@ impl Slots {
             let message = format!("{agent} does not exist: it has left or was despawned");
             Error::new(ErrorKind::StaleId, message)
         })
+    }
+}
+
+/// Taking slots apart and putting them together again, for saves.
+impl Slots {
+    /// For each slot, the generation of the agent that is in it or last was.
+    pub(crate) fn generations(&self) -> impl Iterator<Item = u32> {
+        self.slots.iter().map(|slot| slot.age / 2)
+    }
+
+    /// The vacant slots that can be used again. The last goes first.
+    pub(crate) fn free(&self) -> &[u32] {
+        &self.free
+    }
+
+    /// Slots whose agents, of these generations, are all gone. `None` if a generation is out of range.
+    pub(crate) fn vacated(generations: &[u32]) -> Option<Self> {
+        let location = Location { crowd: CrowdId(0), row: 0 };
+        let slot = |&generation: &u32| {
+            (generation < PACKABLE).then(|| Slot { age: 2 * generation + 1, location })
+        };
+        Some(Self {
+            slots: generations.iter().map(slot).collect::<Option<_>>()?,
+            ..Self::default()
+        })
+    }
+
+    /// Brings back the last agent of a vacant slot.
+    pub(crate) fn reoccupy(&mut self, index: u32, location: Location) -> Option<AgentId> {
+        let slot = self.slots.get_mut(index as usize).filter(|slot| slot.is_vacant())?;
+        *slot = Slot { age: slot.age - 1, location };
+        self.living += 1;
+        Some(self.id_at(index))
+    }
+
+    /// `None` unless they are different vacant slots.
+    pub(crate) fn set_free(&mut self, free: &[u32]) -> Option<()> {
+        let mut is_vacant: Vec<bool> = self.slots.iter().map(Slot::is_vacant).collect();
+        free.iter().try_for_each(|&index| {
+            std::mem::take(is_vacant.get_mut(index as usize)?).then_some(())
+        })?;
+        self.free = free.to_vec();
+        Some(())
+    }
+
+    /// Where the last agent of each vacant slot was. Only the hash depends on it.
+    pub(crate) fn vacated_rows(&self) -> impl Iterator<Item = Location> {
+        self.slots.iter().filter(|slot| slot.is_vacant()).map(|slot| slot.location)
+    }
+
+    /// `None` unless there is a row for each vacant slot.
+    pub(crate) fn set_vacated_rows(&mut self, rows: Vec<Location>) -> Option<()> {
+        let fits = rows.len() == self.slots.len() - self.living;
+        let vacant = self.slots.iter_mut().filter(|slot| slot.is_vacant());
+        fits.then(|| vacant.zip(rows).for_each(|(slot, row)| slot.location = row))
+    }
+}
+
+impl Slot {
+    fn is_vacant(&self) -> bool {
+        self.age % 2 == 1
     }
 }

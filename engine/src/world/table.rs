@@ -13,11 +13,10 @@ use legion::storage::{
 };
 use legion::world::Allocate;
 use legion::{Entity, World};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use throng_systems::crowd::{Column, Columns, NewRow, SavedColumns, TableShape, View, column};
+use throng_systems::crowd::{Column, Columns, NewRow, TableShape, View, column};
 use throng_systems::math::{Vec2, Vec3};
 
-use crate::{AgentId, Result};
+use crate::AgentId;
 
 /// Lays out the declared columns in legion, which finds a column by its type.
 macro_rules! legion_columns {
@@ -87,21 +86,6 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    /// A table with the rows of `view`; `None` unless `view` has the columns of `shape`.
-    fn copy_of(shape: TableShape, view: View<'_>) -> Option<Self> {
-        let blank = |(&id, &body)| NewRow {
-            id,
-            body,
-            place: Vec3::ZERO,
-            profile: 0,
-            facing: Vec2::X,
-            step: 0,
-        };
-        let mut table = Self::new(shape);
-        table.extend(&view.ids.iter().zip(view.bodies).map(blank).collect::<Vec<_>>());
-        table.columns().copy_from(view).then_some(table)
-    }
-
     pub(crate) fn new(shape: TableShape) -> Self {
         Self {
             world: World::default(),
@@ -158,28 +142,18 @@ impl Table {
 
 impl Clone for Table {
     fn clone(&self) -> Self {
-        Self::copy_of(self.shape, self.view()).expect("a table has the columns of its shape")
-    }
-}
-
-/// A table in a save.
-#[derive(Serialize, Deserialize)]
-struct Saved {
-    shape: TableShape,
-    columns: SavedColumns,
-}
-
-impl Serialize for Table {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        Saved { shape: self.shape, columns: self.view().saved() }.serialize(out)
-    }
-}
-
-impl<'de> Deserialize<'de> for Table {
-    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
-        let Saved { shape, columns } = Saved::deserialize(input)?;
-        Self::copy_of(shape, columns.view())
-            .ok_or_else(|| serde::de::Error::custom("a crowd's columns differ in length"))
+        let blank = |(&id, &body)| NewRow {
+            id,
+            body,
+            place: Vec3::ZERO,
+            profile: 0,
+            facing: Vec2::X,
+            step: 0,
+        };
+        let (view, mut table) = (self.view(), Self::new(self.shape));
+        table.extend(&view.ids.iter().zip(view.bodies).map(blank).collect::<Vec<_>>());
+        table.columns().copy_from(view);
+        table
     }
 }
 

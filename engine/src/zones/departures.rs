@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::Hash;
 
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{Columns, GoalKind, OrderKind};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{PathExtent, PostProcess, Terrain};
@@ -20,7 +19,7 @@ const MIN_CHOICES: usize = 2000;
 const AGENTS_PER_CHOICE: usize = 50;
 
 /// Those with a start delay, or an exit to choose.
-#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, Hash)]
 pub(crate) struct Departures {
     /// Each agent's starting tick, and the bits of its goal; without a goal it chooses an exit.
     waiting: BTreeMap<AgentId, (u64, Option<[u32; 3]>)>,
@@ -39,6 +38,11 @@ impl Departures {
         let (tick, goal) = self.waiting.remove(&agent)?;
         self.by_tick.remove(&(tick, agent));
         Some((tick, goal.map(bytemuck::cast)))
+    }
+
+    /// Each agent that waits, with its tick and its goal.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (AgentId, u64, Option<Vec3>)> {
+        self.waiting.iter().map(|(&agent, &(tick, goal))| (agent, tick, goal.map(bytemuck::cast)))
     }
 
     pub(crate) fn next_due(&self, tick: u64) -> Option<AgentId> {

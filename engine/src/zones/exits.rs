@@ -1,6 +1,5 @@
 //! Exits: the point that an agent heads for, and the test of whether it has left.
 
-use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 use throng_systems::crowd::Zone;
 use throng_systems::math::{Vec2, Vec3};
@@ -21,7 +20,7 @@ pub(crate) enum Exits {
 }
 
 /// An exit that has been checked against the map.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct ExitZone {
     pub(crate) ground: ZoneShape,
     /// Points spread over the exit, the most central first, to fall back on if its nearest part is
@@ -30,10 +29,57 @@ pub(crate) struct ExitZone {
     /// The height at which to look for the exit's ground; NaN for any.
     pub(crate) height: f32,
     /// The radius of the widest body whose centre can get in.
-    widest: f32,
+    pub(crate) widest: f32,
 }
 
 impl ExitZone {
+    /// `None` if it covers no walkable ground.
+    pub(crate) fn new(ground: ZoneShape, terrain: Option<&Terrain>) -> Option<Self> {
+        let (region, [bottom, top]) = (&ground.region, ground.region.heights());
+        let (low, high) = region.bounds();
+        let height = match ground.has_heights {
+            true if top - bottom < 1e9 => bottom.midpoint(top),
+            true => f32::NAN,
+            false => 0.0,
+        };
+        let spread = (0..256).map(|at| {
+            low + (high - low) * (Vec2::new((at % 16) as f32, (at / 16) as f32) + 0.5) / 16.0
+        });
+        let mut spots: Vec<Vec2> =
+            region.piece_centres().chain(spread.map(|point| region.nearest(point))).collect();
+        let mut widest = f32::INFINITY;
+        if let Some(terrain) = terrain {
+            let on_ground = |spot: Vec2| {
+                terrain.snap_to_ground(spot.extend(height)).filter(|place| ground.spans(place.z))
+            };
+            // A point under an obstacle is kept, since a door may be shut on it for now.
+            spots.retain(|&spot| {
+                on_ground(spot).is_some()
+                    || terrain.obstacles().any(|(_, obstacle)| obstacle.contains(spot))
+            });
+            let fits = |radius: &f32| {
+                spots
+                    .iter()
+                    .filter_map(|&spot| on_ground(spot))
+                    .any(|place| terrain.has_room(place, *radius))
+            };
+            widest = std::iter::successors(Some(0.05), |radius| Some(radius * 1.2))
+                .take(30)
+                .take_while(fits)
+                .last()
+                .unwrap_or(0.0);
+        }
+        if spots.is_empty() {
+            return None;
+        }
+        spots.sort_by(|a, b| {
+            a.distance(low.midpoint(high)).total_cmp(&b.distance(low.midpoint(high)))
+        });
+        let spots =
+            spots.iter().copied().step_by(spots.len().div_ceil(MAX_FALLBACK_POINTS)).collect();
+        Some(Self { ground, spots, height, widest })
+    }
+
     /// The exit's nearest point to `from`, and the point one `radius` further on. Agents head for
     /// the second, so that they do not slow down at the rim.
     pub(crate) fn way_in(&self, from: Vec2, radius: f32) -> [Vec2; 2] {
@@ -70,55 +116,17 @@ impl Zones {
                 "an exit cannot be called `all`, which in a scene means every exit",
             ));
         }
-        let (region, [bottom, top]) = (&ground.region, ground.region.heights());
-        let (low, high) = region.bounds();
-        let height = match ground.has_heights {
-            true if top - bottom < 1e9 => bottom.midpoint(top),
-            true => f32::NAN,
-            false => 0.0,
-        };
-        let spread = (0..256).map(|at| {
-            low + (high - low) * (Vec2::new((at % 16) as f32, (at / 16) as f32) + 0.5) / 16.0
-        });
-        let mut spots: Vec<Vec2> =
-            region.piece_centres().chain(spread.map(|point| region.nearest(point))).collect();
-        let mut widest = f32::INFINITY;
-        if let Some(terrain) = terrain {
-            let on_ground = |spot: Vec2| {
-                terrain.snap_to_ground(spot.extend(height)).filter(|place| ground.spans(place.z))
-            };
-            // A point under an obstacle is kept, since a door may be shut on it for now.
-            spots.retain(|&spot| {
-                on_ground(spot).is_some()
-                    || terrain.obstacles().any(|(_, obstacle)| obstacle.contains(spot))
-            });
-            let fits = |radius: &f32| {
-                spots
-                    .iter()
-                    .filter_map(|&spot| on_ground(spot))
-                    .any(|place| terrain.has_room(place, *radius))
-            };
-            widest = std::iter::successors(Some(0.05), |radius| Some(radius * 1.2))
-                .take(30)
-                .take_while(fits)
-                .last()
-                .unwrap_or(0.0);
-        }
-        if spots.is_empty() {
-            return Err(Error::invalid(format!(
-                "the exit `{}` covers no walkable ground",
-                exit.name
-            )));
-        }
-        spots.sort_by(|a, b| {
-            a.distance(low.midpoint(high)).total_cmp(&b.distance(low.midpoint(high)))
-        });
-        let spots =
-            spots.iter().copied().step_by(spots.len().div_ceil(MAX_FALLBACK_POINTS)).collect();
+        let zone = ExitZone::new(ground, terrain).ok_or_else(|| {
+            Error::invalid(format!("the exit `{}` covers no walkable ground", exit.name))
+        })?;
+        Ok(self.push_exit(zone))
+    }
+
+    pub(crate) fn push_exit(&mut self, exit: ExitZone) -> ExitId {
         let number = self.exits.len() as u32;
-        self.list(Zone::Exit(number), (low, high));
-        self.exits.push(ExitZone { ground, spots, height, widest });
-        Ok(ExitId(number))
+        self.list(Zone::Exit(number), exit.ground.region.bounds());
+        self.exits.push(exit);
+        ExitId(number)
     }
 
     /// The sorted indices of `exits`.

@@ -2,7 +2,6 @@
 
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::Zone;
 use throng_systems::nav::Terrain;
 
@@ -13,19 +12,19 @@ use crate::core::limits::TIME;
 use crate::{Error, Gauge, GaugeId, Reading, Result};
 
 /// A gauge and its sums so far.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct GaugeState {
     pub(crate) ground: ZoneShape,
-    ticks: std::ops::Range<u64>,
-    steps: u64,
+    pub(crate) ticks: std::ops::Range<u64>,
+    pub(crate) steps: u64,
     /// The number of agents in this step.
-    present: u64,
+    pub(crate) present: u64,
     /// The most agents in any step.
-    most: u64,
+    pub(crate) most: u64,
     /// The sum of the agents of all steps.
-    total: u64,
+    pub(crate) total: u64,
     /// The sum of their speeds, in metres per second.
-    speeds: f64,
+    pub(crate) speeds: f64,
 }
 
 impl GaugeState {
@@ -82,9 +81,8 @@ impl Zones {
                 "the gauge would measure from {from} until {until} s, which is never"
             )));
         }
-        self.list(Zone::Gauge(self.gauges.len() as u32), ground.region.bounds());
         let ticks = time.tick_after(from)..time.tick_after(until);
-        self.gauges.push(GaugeState {
+        Ok(self.push_gauge(GaugeState {
             ground,
             ticks,
             steps: 0,
@@ -92,8 +90,14 @@ impl Zones {
             most: 0,
             total: 0,
             speeds: 0.0,
-        });
-        Ok(GaugeId(self.gauges.len() as u32 - 1))
+        }))
+    }
+
+    pub(crate) fn push_gauge(&mut self, gauge: GaugeState) -> GaugeId {
+        let number = self.gauges.len() as u32;
+        self.list(Zone::Gauge(number), gauge.ground.region.bounds());
+        self.gauges.push(gauge);
+        GaugeId(number)
     }
 }
 

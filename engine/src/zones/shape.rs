@@ -1,6 +1,5 @@
 //! The ground that an exit or a gauge covers.
 
-use serde::{Deserialize, Serialize};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{Region, Terrain};
 
@@ -10,11 +9,11 @@ use crate::{Error, Outline, Result};
 const HEIGHT_SLACK: f32 = 0.2;
 
 /// A named region.
-#[derive(Clone, Hash, Serialize, Deserialize)]
+#[derive(Clone, Hash)]
 pub(crate) struct ZoneShape {
     pub(crate) name: String,
     pub(crate) region: Region,
-    pub(super) has_heights: bool,
+    pub(crate) has_heights: bool,
 }
 
 impl ZoneShape {

@@ -2,7 +2,6 @@
 
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
 use throng_systems::crowd::Zone;
 use throng_systems::math::Vec3;
 
@@ -10,7 +9,7 @@ use super::state::Zones;
 use crate::SourceId;
 
 /// When a source's agents are due, and where they come in.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Spawner {
     /// The low and high corners of the box in which agents are spawned.
     pub(crate) area: (Vec3, Vec3),
@@ -45,7 +44,11 @@ impl Spawner {
     pub(crate) fn due(&self, tick: u64) -> usize {
         let Some(elapsed) = (tick + 1).checked_sub(self.start) else { return 0 };
         let so_far = ((elapsed as f64 * self.per_tick + 1e-6) as usize).saturating_add(1);
-        so_far.min(self.count).next_multiple_of(self.group_size).min(self.count) - self.done
+        so_far
+            .min(self.count)
+            .next_multiple_of(self.group_size)
+            .min(self.count)
+            .saturating_sub(self.done)
     }
 
     /// Whether a body could be in the way of an agent that is spawned at the end of step `tick`.

@@ -21,16 +21,21 @@ const MAX_CELLS: i64 = 4096;
 /// A cell lists the zones within this many metres. A query with a larger radius gets all zones.
 const MARGIN: f32 = 2.0;
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default)]
 pub(crate) struct Zones {
     pub(crate) exits: Vec<ExitZone>,
     pub(crate) sources: Vec<Spawner>,
     pub(crate) gauges: Vec<GaugeState>,
     pub(crate) departures: Departures,
     /// Memory for choosing exits, which carries nothing from one search to the next.
-    #[serde(skip)]
     pub(super) finder: ScratchSpace<Finder>,
-    all: Vec<Zone>,
+    pub(crate) index: ZoneIndex,
+}
+
+/// Finds the zones near a point. Its lists are in the order in which the zones were added.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct ZoneIndex {
+    pub(crate) all: Vec<Zone>,
     by_cell: FxHashMap<IVec2, Vec<Zone>>,
     vast: Vec<Zone>,
 }
@@ -52,18 +57,18 @@ impl Zones {
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.all.is_empty()
+        self.index.all.is_empty()
     }
 
     /// Adds a zone with these bounds to the lookup grid.
     pub(crate) fn list(&mut self, zone: Zone, (low, high): (Vec2, Vec2)) {
-        self.all.push(zone);
+        self.index.all.push(zone);
         let (low, high) = (cell_of(low - MARGIN), cell_of(high + MARGIN));
         if i64::from(high.x - low.x + 1) * i64::from(high.y - low.y + 1) > MAX_CELLS {
-            return self.vast.push(zone);
+            return self.index.vast.push(zone);
         }
         for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
-            self.by_cell.entry(cell).or_default().push(zone);
+            self.index.by_cell.entry(cell).or_default().push(zone);
         }
     }
 
@@ -71,8 +76,11 @@ impl Zones {
     #[inline]
     pub(crate) fn near(&self, point: Vec2, radius: f32) -> impl Iterator<Item = Zone> {
         let lists: [&[Zone]; 2] = match radius <= MARGIN {
-            true => [self.by_cell.get(&cell_of(point)).map_or(&[], Vec::as_slice), &self.vast],
-            false => [&self.all, &[]],
+            true => [
+                self.index.by_cell.get(&cell_of(point)).map_or(&[], Vec::as_slice),
+                &self.index.vast,
+            ],
+            false => [&self.index.all, &[]],
         };
         lists.into_iter().flatten().copied()
     }

@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::{AgentId, BodyParams, Columns, CrowdConfig, MotionModel, Percept, View};
 use crate::math::{InstructionSet, Vec2, Vec3};
 use crate::motion::FastPathRows;
@@ -35,7 +33,7 @@ impl CrowdChunk<'_> {
 }
 
 /// The facts about a crowd and its map that decide which columns its table has.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct TableShape {
     /// Whether agents follow paths.
     pub has_map: bool,
@@ -79,6 +77,7 @@ pub trait Column {
 /// Whether columns of a kind are hashed, copied and saved.
 pub(super) mod is_kept {
     #![expect(non_upper_case_globals, reason = "they are named as declarations spell them")]
+    pub const durable: bool = true;
     pub const state: bool = true;
     pub const scratch: bool = false;
 }
@@ -87,6 +86,14 @@ pub(super) mod is_kept {
 macro_rules! columns {
     (@or_always) => { |_| true };
     (@or_always $is_needed:expr) => { $is_needed };
+    (@resume_type state $type:ty) => { Vec<$type> };
+    (@resume_type $other:ident $type:ty) => { () };
+    (@copy_out state $column:expr) => { $column.to_vec() };
+    (@copy_out $other:ident $column:expr) => { () };
+    (@copy_in state $column:expr, $saved:expr) => {
+        ($column.len() == $saved.len()).then(|| $column.copy_from_slice(&$saved))?
+    };
+    (@copy_in $other:ident $column:expr, $saved:expr) => { () = $saved };
     ($($(#[$doc:meta])* $kind:ident $name:ident: $type:ty = $initial:expr $(, if $is_needed:expr)?;)*) => {
         use super::borrows::{is_kept, take_front};
         use super::{AgentId, BitHash, Column, NewRow, TableShape};
@@ -107,11 +114,10 @@ macro_rules! columns {
             $($(#[$doc])* pub $name: &'a [$type],)*
         }
 
-        /// A copy of a table's state columns, by name.
+        /// A copy of a table's `state` columns by name, for the resume part of a save.
         #[derive(serde::Serialize, serde::Deserialize)]
-        pub struct SavedColumns {
-            ids: Vec<AgentId>,
-            $($name: Vec<$type>,)*
+        pub struct ResumeColumns {
+            $($name: columns!(@resume_type $kind $type),)*
         }
 
         /// A type for each column, named as the column is.
@@ -136,23 +142,13 @@ macro_rules! columns {
             ($then:ident) => { $then!($($name)*); };
         }
 
-        impl SavedColumns {
-            /// The rows. Scratch columns are empty.
-            pub fn view(&self) -> View<'_> {
-                View { ids: &self.ids, $($name: &self.$name,)* }
-            }
-        }
-
         impl View<'_> {
-            /// Copies the state columns.
-            pub fn saved(&self) -> SavedColumns {
-                SavedColumns {
-                    ids: self.ids.to_vec(),
-                    $($name: if is_kept::$kind { self.$name.to_vec() } else { Vec::new() },)*
-                }
+            /// Copies the `state` columns.
+            pub fn resume_columns(&self) -> ResumeColumns {
+                ResumeColumns { $($name: columns!(@copy_out $kind self.$name),)* }
             }
 
-            /// Feeds the state columns to `hasher`.
+            /// Feeds all but the scratch columns to `hasher`.
             pub fn hash_bits(&self, hasher: &mut impl std::hash::Hasher) {
                 BitHash::hash_column(self.ids, hasher);
                 $(if is_kept::$kind {
@@ -162,14 +158,17 @@ macro_rules! columns {
         }
 
         impl<'a> Columns<'a> {
-            /// Overwrites the state columns. If any differs in length, it changes nothing and returns false.
-            #[must_use]
-            pub fn copy_from(&mut self, view: View<'_>) -> bool {
-                let is_alike = true $(&& (!is_kept::$kind || self.$name.len() == view.$name.len()))*;
-                $(if is_alike && is_kept::$kind {
+            /// Overwrites all but the scratch columns with those of a table of the same shape and length.
+            pub fn copy_from(&mut self, view: View<'_>) {
+                $(if is_kept::$kind {
                     self.$name.copy_from_slice(view.$name);
                 })*
-                is_alike
+            }
+
+            /// Overwrites the `state` columns. It stops with `None` at one that differs in length.
+            pub fn resume(&mut self, saved: ResumeColumns) -> Option<()> {
+                $(columns!(@copy_in $kind self.$name, saved.$name);)*
+                Some(())
             }
 
             /// The same rows, read-only.

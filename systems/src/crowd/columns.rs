@@ -3,6 +3,9 @@
 //! A declaration reads `KIND name: Type = value of a new row, if the table needs it;`. The storage, the borrows, the state
 //! hash, snapshots and the resume part of saves all follow from it. A `state` column affects the future. A `scratch` column
 //! only makes steps faster: it is not hashed, copied or saved. A column that a table lacks is an empty slice.
+//!
+//! The engine writes a `durable` column, and each field of a `state` column that serde skips, to the durable part of a save.
+//! The resume part leaves those out.
 
 use super::borrows::columns;
 use super::{
@@ -14,17 +17,17 @@ use crate::nav::Route;
 
 columns! {
     /// Metres.
-    state positions: Vec2 = |new| new.place.truncate();
+    durable positions: Vec2 = |new| new.place.truncate();
     /// Metres per second, over the last step.
-    state velocities: Vec2 = |_| Vec2::ZERO;
+    durable velocities: Vec2 = |_| Vec2::ZERO;
     /// The metres that rounding has left out of the position.
     state rounding_errors: Vec2 = |_| Vec2::ZERO;
     /// The radius and the top speed.
-    state bodies: BodyParams = |new| new.body;
+    durable bodies: BodyParams = |new| new.body;
     /// The agent's current order.
     state orders: Order = |_| Order::NONE;
     /// The goal of the order.
-    state goals: Vec2 = |_| Vec2::ZERO;
+    durable goals: Vec2 = |_| Vec2::ZERO;
     /// The state of the jam rules: the part of the order that few agents need in any one tick.
     state jams: JamState = |_| JamState::default();
     /// Metres to the furthest neighbour that was avoided, which sizes the next search.
@@ -32,7 +35,7 @@ columns! {
     /// The path, and any request for one.
     state routes: Route = |new| Route::new(new.profile), if |table| table.has_map;
     /// The height, and any link that the agent is on.
-    state verticals: VerticalState = |new| VerticalState::at(new.place.z), if |table| table.has_verticals;
+    durable verticals: VerticalState = |new| VerticalState::at(new.place.z), if |table| table.has_verticals;
     /// The state of the senses, apart from the memory records.
     state percepts: Percept = |new| Percept {
         facing: new.facing, seen: None, remembered: 0, unheard_from: new.step

@@ -2,10 +2,9 @@
 
 use super::{MotionConfig, Turns};
 use crate::sense::{Hearing, Sight};
-use serde::{Deserialize, Serialize};
 
 /// The settings of one crowd.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct CrowdConfig {
     /// Metres, for agents that do not give their own.
     pub radius: f32,
@@ -50,7 +49,7 @@ impl CrowdConfig {
 }
 
 /// The senses and the memory of a crowd.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Senses {
     /// The cone of sight.
     pub sight: Option<Sight>,

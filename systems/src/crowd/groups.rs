@@ -22,7 +22,7 @@ const MAX_CLEARANCE_SAMPLES: f32 = 32.0;
 const MAX_TRAIL_POINTS: f32 = 512.0;
 
 /// A leader and its followers.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Group {
     /// Counts from 0 in the order of forming.
     pub id: u64,

@@ -30,7 +30,7 @@ mod turns;
 
 pub use bit_hash::BitHash;
 pub use borrows::{CHUNK_ROWS, Column, CrowdChunk, NewRow, TableShape};
-pub use columns::{Columns, SavedColumns, View, column};
+pub use columns::{Columns, ResumeColumns, View, column};
 pub use config::{CrowdConfig, Senses};
 pub use displace::depenetrate;
 pub use goal_occupancy::GoalOccupancy;

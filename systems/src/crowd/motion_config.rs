@@ -1,7 +1,5 @@
 //! How a crowd moves: its model, limits and steering behaviours, checked.
 
-use serde::{Deserialize, Serialize};
-
 use super::MotionModel;
 use crate::motion::character::CharacterPhysics;
 use crate::motion::{
@@ -13,7 +11,7 @@ use crate::spatial::CollisionLayers;
 const NUDGE_BELOW: f32 = 0.2;
 
 /// The settings of a crowd's motion.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct MotionConfig {
     /// What the model adds to steering.
     pub model: MotionModel,

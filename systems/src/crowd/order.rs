@@ -7,10 +7,11 @@ use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
 
 /// The kind of an order, and how far the agent has got with it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, NoUninit, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, NoUninit)]
 #[repr(u8)]
 pub enum OrderKind {
     /// Stand, and make way.
+    #[default]
     None,
     /// Go to the goal by a path.
     Travel,
@@ -32,8 +33,10 @@ pub enum OrderKind {
 #[repr(C)]
 pub struct Order {
     /// The point to stand at: the goal, moved clear of walls once its path is known.
+    #[serde(skip)]
     pub aim: Vec2,
     /// The fraction of its top speed to go at; 0 once a tree has given up on an unreachable goal.
+    #[serde(skip)]
     pub pace: f32,
     /// The recent mean of its speed along its way, as a fraction of the speed that it wanted.
     pub progress: f32,
@@ -44,6 +47,7 @@ pub struct Order {
     /// Whether a steering behaviour moves it, whatever the order is.
     pub is_steered: bool,
     /// What the agent is to do.
+    #[serde(skip)]
     pub kind: OrderKind,
 }
 
@@ -63,6 +67,7 @@ pub enum GoalKind {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct JamState {
     /// What the goal stands for.
+    #[serde(skip)]
     pub goal_kind: GoalKind,
     /// The right of way that the agent holds or gives way to.
     pub claim: JamClaim,

@@ -8,7 +8,7 @@ use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
 
 /// The size and top speed of an agent.
-#[derive(Clone, Copy, Debug, NoUninit, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, NoUninit)]
 #[repr(C)]
 pub struct BodyParams {
     /// Metres.
@@ -18,7 +18,7 @@ pub struct BodyParams {
 }
 
 /// The extra state of an agent on a map with heights or links.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct VerticalState {
     /// The z of its feet, or of its centre in the air.
     pub height: f32,
@@ -42,7 +42,7 @@ impl VerticalState {
 }
 
 /// The link that an agent is on.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Crossing {
     /// The link's id, as users know it.
     pub link: u32,
@@ -56,12 +56,15 @@ pub struct Crossing {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Percept {
     /// The direction in which it last moved, of unit length.
+    #[serde(skip)]
     pub facing: Vec2,
     /// The nearest agent in sight, and where that was.
     pub seen: Option<(AgentId, Vec2)>,
     /// The number of its memory records.
+    #[serde(skip)]
     pub remembered: u8,
     /// The first step whose sounds it has yet to listen to. It may wrap.
+    #[serde(skip)]
     pub unheard_from: u32,
 }
 
@@ -69,16 +72,19 @@ pub struct Percept {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SteeringState {
     /// The facing direction, of unit length.
+    #[serde(skip)]
     pub facing: Vec2,
     /// Whether a behaviour has set the facing in this step.
     pub is_aligned: bool,
     /// Whether the agent has a leader, whom it follows in place of its behaviours.
     pub follows: bool,
     /// The state that the behaviours keep from step to step.
+    #[serde(skip)]
     pub memory: SteeringMemory,
     /// Whether a vehicle drives forward, reverses or ignores its turning limit.
     pub reverse: ReverseState,
     /// The target agent of its behaviours, which overrides the agent that it sees.
+    #[serde(skip)]
     pub target: Option<AgentId>,
 }
 

@@ -1,10 +1,9 @@
 //! Spreading work that is not needed on every tick evenly over the ticks.
 
 use crate::decide::BLOCK;
-use serde::{Deserialize, Serialize};
 
 /// A round-robin schedule. Blocks of a crowd's rows take turns, so that each tick works on contiguous rows.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Turns {
     /// Ticks from one turn of a block to its next.
     pub period: u64,

@@ -41,6 +41,15 @@ pub struct Fact {
     pub arguments: [Bits; MAX_ARGUMENTS],
 }
 
+/// The content of a working memory.
+#[derive(Clone, Debug, Default)]
+pub struct FactList {
+    /// Oldest first.
+    pub facts: Vec<Fact>,
+    /// Each match that has fired: the node of its rule, and the indices of the facts that it matched.
+    pub firings: Vec<(usize, Vec<u8>)>,
+}
+
 /// An argument of a pattern. A key is given by its first column and the number of its columns.
 #[derive(Clone, Copy, Debug)]
 pub enum Term {
@@ -136,10 +145,20 @@ impl<W: Deref<Target = [[u32; BLOCK]]>> WorkingMemory<W> {
         }
     }
 
-    pub(super) fn list(&self) -> Vec<Fact> {
+    pub(super) fn list(&self) -> FactList {
         let mut slots: Vec<_> = set_bits(self.used_slots()).collect();
         slots.sort_by_key(|&slot| self.serial(slot));
-        slots.into_iter().map(|slot| self.fact(slot)).collect()
+        let firing = |entry: usize| {
+            let key = self.word(entry + 1);
+            let matched = (0..key.ilog2() / 6).rev().map(|fact| (key >> (6 * fact) & 63) as usize);
+            let indices = matched.filter_map(|slot| slots.iter().position(|&used| used == slot));
+            (self.word(entry) as usize, indices.map(|index| index as u8).collect())
+        };
+        let fired = if self.capacity == 0 { 0 } else { self.word(FIRED) as usize };
+        FactList {
+            facts: slots.iter().map(|&slot| self.fact(slot)).collect(),
+            firings: (self.first_fired()..).step_by(2).take(fired).map(firing).collect(),
+        }
     }
 
     fn of_relation(&self, relation: u32) -> impl Iterator<Item = usize> {
@@ -219,6 +238,25 @@ impl<W: DerefMut<Target = [[u32; BLOCK]]>> WorkingMemory<W> {
             .iter_mut()
             .zip(words)
             .for_each(|(column, word)| column[self.lane] = word);
+    }
+
+    /// Puts the facts of `list` into the first slots of an empty memory. `None` if they do not fit.
+    pub(super) fn fill(&mut self, list: &FactList) -> Option<()> {
+        let count = list.facts.len();
+        (self.capacity > 0 && count <= self.capacity).then_some(())?;
+        for (slot, fact) in list.facts.iter().enumerate() {
+            let arguments = fact.arguments.into_iter().flatten();
+            let words = [slot as u32 + 1, fact.relation].into_iter().chain(arguments);
+            self.write(HEADER_WORDS + slot * FACT_WORDS, words);
+            self.set_used_slots(self.used_slots() | 1 << slot);
+        }
+        self.write(SERIAL, [count as u32]);
+        list.firings.iter().try_for_each(|(rule, slots)| {
+            let exist =
+                slots.len() <= MAX_PATTERNS && slots.iter().all(|&slot| usize::from(slot) < count);
+            let found = Match { slots: slots[..].into(), ..Match::default() };
+            (exist && self.mark_fired(*rule as u32, &found)).then_some(())
+        })
     }
 
     fn set_used_slots(&mut self, used: u64) {

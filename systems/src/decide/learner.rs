@@ -2,8 +2,6 @@
 
 use std::hash::{Hash, Hasher};
 
-use serde::{Deserialize, Serialize};
-
 use super::evaluate::Evaluator;
 use super::selectors::filter_lanes;
 use super::{BLOCK, NodeKind, StatusMasks, TreeHost};
@@ -11,10 +9,10 @@ use crate::math::set_bits;
 
 /// A learner's counters. The first is its timer. Then come its last choice plus one, and the state, the total
 /// reward and the step at that choice.
-const CHOICE: usize = 1;
-const STATE: usize = 2;
-const TOTAL: usize = 3;
-const SINCE: usize = 4;
+pub(super) const CHOICE: usize = 1;
+pub(super) const STATE: usize = 2;
+pub(super) const TOTAL: usize = 3;
+pub(super) const SINCE: usize = 4;
 
 /// A node that tries its children in the order of their Q-values.
 #[derive(Debug)]
@@ -47,16 +45,16 @@ pub struct Experience {
 }
 
 /// The learnt value of each action in each state.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct QTable {
     actions: usize,
     /// The factor by which a reward is discounted for each second of delay.
     discount: f32,
     /// Each value, with the number of its updates.
-    entries: Vec<(f32, u32)>,
+    pub entries: Vec<(f32, u32)>,
     /// A baseline that is added to all entries, with the number of all updates. Without it the values would
     /// rise for a long time, each as fast as it is tried, which says nothing about which is best.
-    baseline: (f32, u32),
+    pub baseline: (f32, u32),
 }
 
 impl QTable {

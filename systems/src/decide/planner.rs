@@ -7,10 +7,10 @@ use crate::math::set_bits;
 
 /// The counters of a planner's node: the plan's length, the index of its current step, two hashes that detect
 /// changes, the plan's steps, and then any counters that the domain needs.
-const LENGTH: usize = 0;
-const CURSOR: usize = 1;
+pub(super) const LENGTH: usize = 0;
+pub(super) const CURSOR: usize = 1;
 pub(super) const HASHES: usize = 2;
-const STEPS: usize = 4;
+pub(super) const STEPS: usize = 4;
 
 /// The precondition and effect of one action.
 #[derive(Clone, Copy, Debug)]

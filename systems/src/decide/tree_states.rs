@@ -3,10 +3,10 @@
 use std::hash::{Hash, Hasher};
 
 use bytemuck::{Pod, Zeroable, cast_mut, cast_slice, cast_slice_mut};
-use serde::{Deserialize, Serialize};
 
 use super::facts::WorkingMemory;
-use super::{Fact, Tree};
+use super::{FactList, Tree};
+use crate::math::set_bits;
 
 /// Agents per block: one per bit of a mask.
 pub const BLOCK: usize = 64;
@@ -28,32 +28,11 @@ pub struct TreeStateBlock<'a> {
 }
 
 /// A fixed number of items for each block.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(bound = "T: Pod")]
+#[derive(Clone, Debug)]
 struct PerBlock<T> {
     /// The items of a new block. It is never empty, so that the items can be split into blocks.
-    #[serde(with = "words")]
     initial: Vec<T>,
-    #[serde(with = "words")]
     items: Vec<T>,
-}
-
-/// Serialises items as 32-bit words, since serde supports no arrays of 64.
-mod words {
-    use bytemuck::Pod;
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    pub fn serialize<T: Pod, S: Serializer>(items: &[T], out: S) -> Result<S::Ok, S::Error> {
-        bytemuck::cast_slice::<T, u32>(items).serialize(out)
-    }
-
-    pub fn deserialize<'de, T: Pod, D: Deserializer<'de>>(input: D) -> Result<Vec<T>, D::Error> {
-        let words = Vec::<u32>::deserialize(input)?;
-        Ok(bytemuck::cast_slice(&words)
-            .chunks_exact(size_of::<T>())
-            .map(bytemuck::pod_read_unaligned)
-            .collect())
-    }
 }
 
 impl<T: Copy> PerBlock<T> {
@@ -101,7 +80,7 @@ impl<T: Pod> PerBlock<T> {
 
 /// The tree state and blackboard of each agent of a crowd, in the row order of its other components. Unused
 /// lanes hold the initial state.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct TreeStates {
     masks: PerBlock<u64>,
     counters: PerBlock<[u32; BLOCK]>,
@@ -127,18 +106,6 @@ impl TreeStates {
     pub fn bits(&self) -> impl Iterator<Item = u32> {
         let values = cast_slice(&self.columns.items).iter().copied();
         self.counters.items.as_flattened().iter().copied().chain(values)
-    }
-
-    /// Whether both have the same numbers of masks, counters and columns, as if one tree had made them.
-    pub fn has_same_shape(&self, other: &Self) -> bool {
-        let shape = |states: &Self| {
-            [
-                states.masks.initial.len(),
-                states.counters.initial.len(),
-                states.columns.initial.len(),
-            ]
-        };
-        shape(self) == shape(other)
     }
 
     /// Appends `count` rows in the initial state.
@@ -184,11 +151,62 @@ impl TreeStates {
         self.masks.items[self.masks.offset(row, 1 + node)] >> (row % BLOCK) & 1 == 1
     }
 
-    /// The working memory of one agent, oldest first.
-    pub fn facts(&self, tree: &Tree, row: usize) -> Vec<Fact> {
+    /// The working memory of one agent.
+    pub fn fact_list(&self, tree: &Tree, row: usize) -> FactList {
         let words = &self.counters.items[self.counters.offset(row, 0)..]
             [tree.first_fact_counter()..tree.counter_count()];
         WorkingMemory { words, lane: row % BLOCK, capacity: tree.tables.fact_capacity }.list()
+    }
+
+    /// Fills the empty working memory of one agent. `None` if the list does not fit it or the tree.
+    pub fn set_fact_list(&mut self, tree: &Tree, row: usize, list: &FactList) -> Option<()> {
+        let words = &mut self.counters.block_mut(row)[tree.first_fact_counter()..];
+        WorkingMemory { words, lane: row % BLOCK, capacity: tree.tables.fact_capacity }.fill(list)
+    }
+
+    /// The number of agents.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The rows that are in a mask, in order.
+    pub fn members(&self, mask: usize) -> impl Iterator<Item = usize> {
+        (0..self.rows).step_by(BLOCK).flat_map(move |first| {
+            set_bits(self.masks.items[self.masks.offset(first, mask)]).map(move |lane| first + lane)
+        })
+    }
+
+    /// Adds an agent to a mask.
+    pub fn add_member(&mut self, mask: usize, row: usize) {
+        self.masks.block_mut(row)[mask] |= 1 << (row % BLOCK);
+    }
+
+    /// One counter of one agent.
+    #[inline]
+    pub fn counter(&self, row: usize, counter: usize) -> u32 {
+        self.counters.items[self.counters.offset(row, counter)][row % BLOCK]
+    }
+
+    /// The same counter, to change.
+    #[inline]
+    pub fn counter_mut(&mut self, row: usize, counter: usize) -> &mut u32 {
+        &mut self.counters.block_mut(row)[counter][row % BLOCK]
+    }
+
+    /// All masks, counters and blackboard columns, as words.
+    pub(super) fn words(&self) -> [&[u32]; 3] {
+        let Self { masks, counters, columns, .. } = self;
+        [cast_slice(&masks.items), counters.items.as_flattened(), cast_slice(&columns.items)]
+    }
+
+    /// The same words, to change.
+    pub(super) fn words_mut(&mut self) -> [&mut [u32]; 3] {
+        let Self { masks, counters, columns, .. } = self;
+        [
+            cast_slice_mut(&mut masks.items),
+            counters.items.as_flattened_mut(),
+            cast_slice_mut(&mut columns.items),
+        ]
     }
 
     /// Wakes an agent if it is dormant, so that it is ticked again.

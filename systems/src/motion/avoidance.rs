@@ -6,7 +6,6 @@ use bumpalo::Bump;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
-use serde::{Deserialize, Serialize};
 
 use super::avoidance_config::{AtomicFacing, AvoidanceConfig, ConfigLanes};
 use super::avoidance_record::{
@@ -35,7 +34,7 @@ const REST_DISTANCE: f32 = 0.97;
 const PILED_DISTANCE: f32 = 0.8;
 
 /// The avoidance settings that all crowds share.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct AvoidanceSettings {
     /// Seconds per step.
     pub dt: f32,

@@ -6,7 +6,6 @@ use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::prelude::*;
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 use super::avoidance_record::TURNS_FREELY;
 use super::half_planes::{HalfPlane, NeighbourPair};
@@ -18,7 +17,7 @@ use crate::math::lanes::{Floats, Mask, Vectors, Words, max};
 use crate::math::set_bits;
 
 /// The algorithm that picks an agent's velocity.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum AvoidanceModel {
     /// ORCA with the shared horizon.
     #[default]
@@ -34,7 +33,7 @@ pub enum AvoidanceModel {
 }
 
 /// How one crowd avoids. The default is plain ORCA without limits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct AvoidanceConfig {
     /// The algorithm that picks a velocity.
     pub model: AvoidanceModel,

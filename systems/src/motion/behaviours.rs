@@ -3,7 +3,6 @@
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 
 use super::guides::{Polyline, VectorField};
 use crate::math::lanes::{Floats, Mask, Vectors, dispatch, min};
@@ -14,7 +13,7 @@ use crate::math::{InstructionSet, LANES};
 const MAX_PREDICTION: f32 = 4.0;
 
 /// The target of a steering behaviour.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub enum SteeringTarget {
     /// A fixed point. Its z is NaN if it has no height.
     Point(Vec3),
@@ -25,7 +24,7 @@ pub enum SteeringTarget {
 }
 
 /// One steering behaviour. In each step it either asks for a velocity or is inactive.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum SteeringBehaviour {
     /// Takes the velocity that the agent's order asks for.
     Order,
@@ -52,7 +51,7 @@ pub enum SteeringBehaviour {
 }
 
 /// A behaviour in a blend.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct WeightedBehaviour {
     /// The behaviour.
     pub behaviour: SteeringBehaviour,
@@ -63,7 +62,7 @@ pub struct WeightedBehaviour {
 }
 
 /// The steering behaviours of a crowd, and how they are combined into one preferred velocity.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct SteeringBlend {
     /// The behaviours, highest priority first.
     pub behaviours: Vec<WeightedBehaviour>,
@@ -99,9 +98,7 @@ pub struct SteeringInput {
 }
 
 /// The state that behaviours keep for an agent between steps.
-#[derive(
-    Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
-)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct SteeringMemory {
     /// The wander direction, of unit length.

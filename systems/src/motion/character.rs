@@ -3,7 +3,6 @@
 use std::hash::{Hash, Hasher};
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 use super::AvoidanceRecord;
 use super::half_planes::HARD_CORE;
@@ -21,7 +20,7 @@ const JUMP_BUFFER_SECONDS: f32 = 0.15;
 const MAX_OTHER_SPEED: f32 = 15.0;
 
 /// The movement parameters of a character.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct CharacterPhysics {
     /// The running speed, as a multiple of the walking speed.
     pub run_factor: f32,
@@ -38,7 +37,7 @@ pub struct CharacterPhysics {
 }
 
 /// What a character is doing.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum MovementState {
     /// Standing.
     #[default]
@@ -54,14 +53,14 @@ pub enum MovementState {
 }
 
 /// A character's input and vertical motion. Its position and horizontal velocity are those of its agent.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct CharacterController {
     /// The player's movement input, of at most unit length.
     pub input: Vec2,
     /// Whether the player wants to run.
     pub runs: bool,
     /// The seconds for which a requested jump stays buffered.
-    jump_buffer: f32,
+    pub jump_buffer: f32,
     /// What the character is doing.
     pub movement: MovementState,
     /// The height of its feet above its position on the map, in metres.

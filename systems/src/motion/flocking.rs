@@ -4,14 +4,13 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
 
 use super::neighbour_query::{FixedPointSum, FixedPointSum3, NeighbourQuery, QueryAgent};
 use crate::math::InstructionSet;
 use crate::math::lanes::{Floats, Words, dispatch, max};
 
 /// The parameters of flocking. The three weights are relative to that of keeping the current heading.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Flocking {
     /// Metres within which others are flockmates.
     pub range: f32,

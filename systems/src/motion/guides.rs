@@ -2,7 +2,6 @@
 
 use fearless_simd::prelude::*;
 use glam::{IVec2, Vec2};
-use serde::{Deserialize, Serialize};
 
 use crate::math::LANES;
 use crate::math::lanes::{Floats, Mask, Vectors, max, min};
@@ -13,7 +12,7 @@ const LOOK_AHEAD_SECONDS: f32 = 0.5;
 const END_TOLERANCE: f32 = 0.25;
 
 /// An open or closed line through points, with at least one leg.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Polyline {
     /// Each leg's start, unit direction and length.
     legs: Vec<(Vec2, Vec2, f32)>,
@@ -94,7 +93,7 @@ impl Polyline {
 }
 
 /// A rectangular grid of vectors of at most unit length.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct VectorField {
     low: Vec2,
     cells_per_metre: Vec2,

@@ -25,7 +25,7 @@ const FREE_TURN_SECONDS: f32 = 5.0;
 const STALL_SPEED: f32 = 0.08;
 
 /// How fast an agent can speed up and turn; `None` is no limit. Only a wall or a contact makes it brake harder.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MotionLimits {
     /// In m/s². With a limit on turning, it applies along the facing direction.
     pub acceleration: Option<f32>,

@@ -3,7 +3,6 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
-use serde::{Deserialize, Serialize};
 
 use super::AvoidanceSettings;
 use super::half_planes::{HalfPlane, NeighbourPair};
@@ -22,7 +21,7 @@ const PANIC_REPULSION: f32 = 0.15;
 const FRICTION: f32 = 6.0;
 
 /// The parameters of the social force model.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SocialForce {
     /// The repulsion between two bodies that touch, in m/s².
     pub strength: f32,

@@ -2,18 +2,15 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::Region;
 use super::octree::{FlightGraph, Octree};
 use super::size_classes::SizeClasses;
 
 /// An octree with and without its obstacles, and a flight graph for each size of body.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Airspace {
     base: Arc<Octree>,
     pub(super) octree: Arc<Octree>,
-    #[serde(skip)]
     flight_graphs: SizeClasses<FlightGraph>,
 }
 

@@ -1,13 +1,12 @@
 //! What a metre of ground costs an agent.
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 /// A kind of ground; 0 is the default kind.
 pub type Area = u16;
 
 /// The cost of a metre of each area; infinite where the agent may not go.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct AreaCosts {
     by_area: Vec<f32>,
     min_cost: f32,

@@ -310,6 +310,11 @@ impl FlowFields {
         Self { limit, ..Self::default() }
     }
 
+    /// The most bytes that the fields may take.
+    pub fn memory_limit(&self) -> usize {
+        self.limit
+    }
+
     /// The number of complete fields.
     pub fn ready(&self) -> usize {
         self.cache.ready.len()

@@ -26,7 +26,7 @@ pub use costs::{Area, AreaCosts, Costs, ExtraCost};
 pub use finder::{Finder, PathExtent, PathQuery, PostProcess, SearchMethod};
 pub use flow_fields::{FlowFieldBuilder, FlowFieldCache, FlowFieldTarget, FlowFields};
 pub use grid::Grid;
-pub use mesh::{DetailMesh, Lattice, NavMesh, OffMeshLink};
+pub use mesh::{DetailMesh, Lattice, MeshGeometry, NavMesh, OffMeshLink};
 pub use network::{Tactic, WaypointNetwork};
 pub use path_queue::{
     FlowFieldUse, PathQueue, PathResult, RequestContext, Ticket, is_similar_goal,
@@ -34,4 +34,4 @@ pub use path_queue::{
 pub use potential::{DensityGrid, Potential};
 pub use region::Region;
 pub use route::{Queued, RequestState, Route, RouteAgent, Waypoint, WaypointPool};
-pub use terrain::{Hit, Terrain};
+pub use terrain::{EditHistory, Geometry, Hit, Terrain};

@@ -1,10 +1,11 @@
 //! A waypoint graph laid over a flat map, with its tables.
 
-use glam::{Vec2, Vec3};
-use serde::{Deserialize, Serialize};
+use std::sync::Arc;
 
-use super::Terrain;
+use glam::{Vec2, Vec3};
+
 use super::waypoints::{Edge, NextHops, Tactics, WaypointGraph};
+use super::{Region, Terrain};
 
 /// The most nodes in sight at which a path may join a generated graph.
 const MAX_ENTRY_NODES: usize = 8;
@@ -25,13 +26,17 @@ pub enum Tactic {
 }
 
 /// A waypoint graph that paths follow, with its tables of next hops and tactics.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct WaypointNetwork {
     pub(super) graph: WaypointGraph,
     pub(super) hops: NextHops,
     tactics: Tactics,
     /// Whether the user drew the graph. A generated graph only speeds up the map's own paths.
-    pub(super) is_authored: bool,
+    pub is_authored: bool,
+    /// The metres within which attacks are made.
+    pub attack_range: f32,
+    /// The obstacles that were on the map when the tables were made, which hide nodes from each other.
+    pub obstacles: Vec<Arc<Region>>,
     pub(super) min_edge_width: f32,
 }
 
@@ -49,7 +54,7 @@ impl WaypointNetwork {
             Edge { from, to, cost, width: f32::INFINITY }
         };
         let edges: Vec<Edge> = edges.iter().map(edge).collect();
-        Self::with_tables(terrain, WaypointGraph::new(points, &edges)?, true, range)
+        Self::new(terrain, WaypointGraph::new(points, &edges)?, true, range)
     }
 
     /// Generates a network from points just off the map's convex corners, for bodies of `radius`.
@@ -64,10 +69,11 @@ impl WaypointNetwork {
                 .map(|times| 2.0 * radius * times.max(1.0))
         };
         let graph = WaypointGraph::from_corners(&terrain.corner_waypoints(radius), width_of)?;
-        Self::with_tables(terrain, graph, false, range)
+        Self::new(terrain, graph, false, range)
     }
 
-    fn with_tables(
+    /// Makes the tables for any `graph`. Attacks are made from within `range` metres.
+    pub fn new(
         terrain: &Terrain,
         graph: WaypointGraph,
         is_authored: bool,
@@ -78,7 +84,16 @@ impl WaypointNetwork {
         let tactics = Tactics::new(&graph, &hops, sees, range)?;
         let min_edge_width =
             graph.edges().iter().map(|edge| edge.width).fold(f32::INFINITY, f32::min);
-        Ok(Self { graph, hops, tactics, is_authored, min_edge_width })
+        let obstacles = terrain.obstacles().map(|(_, region)| Arc::clone(region)).collect();
+        Ok(Self {
+            graph,
+            hops,
+            tactics,
+            is_authored,
+            attack_range: range,
+            obstacles,
+            min_edge_width,
+        })
     }
 
     /// The nodes and edges.

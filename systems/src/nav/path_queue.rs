@@ -125,6 +125,11 @@ impl PathQueue {
         self.queue.len() + usize::from(self.active.is_some())
     }
 
+    /// The requests without an answer, in the order of their turns.
+    pub fn tickets(&self) -> impl Iterator<Item = Ticket> {
+        self.active.iter().map(|active| active.ticket).chain(self.queue.iter().copied())
+    }
+
     /// Works through the queue for `budget` units of roughly 10 ns. `look_up` gives a request's
     /// query and context, or `None` if the request has been cancelled.
     pub fn work<'a>(

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use glam::DVec2;
-use serde::{Deserialize, Serialize};
 
 pub use crate::math::geometry::edges;
 
@@ -11,7 +10,7 @@ pub use crate::math::geometry::edges;
 pub const WALL: u32 = u32::MAX;
 
 /// A corner of a polygon, and the half-edge from it to the next corner counter-clockwise.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Corner {
     /// The position in metres.
     pub point: DVec2,
@@ -35,7 +34,7 @@ pub struct PolygonError {
 
 /// Convex, counter-clockwise polygons. Neighbours share whole edges, perhaps several in a line.
 /// Polygons that are not neighbours may overlap, as floors do.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Polygons {
     corners: Vec<Corner>,
     /// Each polygon's range in `corners`; empty for a polygon that has been removed.

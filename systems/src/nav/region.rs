@@ -3,15 +3,16 @@
 use std::hash::{Hash, Hasher};
 
 use glam::{DVec2, Vec2};
-use serde::{Deserialize, Serialize};
 
 use super::octree::Solid;
 use super::tessellate::tessellate;
 use crate::math::geometry::{bounds, edges, hull, nearest_on_segment, segments_within};
 
 /// A polygon between two heights.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Region {
+    /// As they were given.
+    corners: Vec<Vec2>,
     /// Convex, counter-clockwise polygons that together cover the region.
     pub(super) pieces: Vec<Vec<DVec2>>,
     pub(super) outline: Vec<[Vec2; 2]>,
@@ -29,6 +30,7 @@ impl Hash for Region {
 impl Region {
     /// The inside of `outline`, which may wind either way and need not be convex.
     pub fn new(outline: &[Vec2], heights: [f32; 2]) -> Result<Self, &'static str> {
+        let corners = outline.to_vec();
         let ring: Vec<DVec2> = outline.iter().map(|point| point.as_dvec2()).collect();
         let (low, high) = bounds(ring.iter().copied());
         let mesh = tessellate(&[vec![ring]]).map_err(|_| "encloses no ground")?;
@@ -40,12 +42,17 @@ impl Region {
         }
         pieces.retain(|piece| piece.len() >= 3);
         outline.retain(|[from, to]| from != to);
-        Ok(Self { pieces, outline, heights, bounds: (low.as_vec2(), high.as_vec2()) })
+        Ok(Self { corners, pieces, outline, heights, bounds: (low.as_vec2(), high.as_vec2()) })
     }
 
     /// The low and high corners of the bounding box.
     pub fn bounds(&self) -> (Vec2, Vec2) {
         self.bounds
+    }
+
+    /// The corners that it was made from.
+    pub fn corners(&self) -> &[Vec2] {
+        &self.corners
     }
 
     /// The region as solids for an octree.

@@ -12,7 +12,7 @@ const CLASSES: usize = 18;
 const MIN_CELL_SIZE: f32 = 4.0;
 
 /// One sound.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Sound {
     /// The id of the agent that made it, or [`NOBODY`](super::NOBODY).
     pub source: u64,
@@ -27,7 +27,7 @@ pub struct Sound {
 }
 
 /// The hearing parameters of a crowd.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Hearing {
     /// The faintest pressure that is heard.
     pub threshold: f32,
@@ -57,7 +57,7 @@ impl Hearing {
 }
 
 /// The recent sounds, indexed by loudness and position. Add sounds, call [`Self::reindex`], and then listen.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct SoundIndex {
     /// Sorted by key: class, row, column.
     sounds: Vec<([i32; 3], Sound)>,
@@ -86,7 +86,34 @@ impl LoudnessClass {
     }
 }
 
+/// How a [`SoundIndex`] has indexed its sounds, without the sounds.
+#[derive(Serialize, Deserialize)]
+pub struct SoundKeys {
+    keys: Vec<[i32; 3]>,
+    classes: Vec<LoudnessClass>,
+    teams: u32,
+}
+
 impl SoundIndex {
+    /// The sounds, in the order of the index.
+    pub fn iter(&self) -> impl Iterator<Item = &Sound> {
+        self.sounds.iter().map(|(_, sound)| sound)
+    }
+
+    /// A copy of the index.
+    pub fn keys(&self) -> SoundKeys {
+        let keys = self.sounds.iter().map(|&(key, _)| key).collect();
+        SoundKeys { keys, classes: self.classes.clone(), teams: self.teams }
+    }
+
+    /// Takes on an index of the same sounds. `None` if it is of another number.
+    pub fn set_keys(&mut self, SoundKeys { keys, classes, teams }: SoundKeys) -> Option<()> {
+        (keys.len() == self.sounds.len()).then_some(())?;
+        self.sounds.iter_mut().zip(keys).for_each(|((own, _), key)| *own = key);
+        (self.classes, self.teams) = (classes, teams);
+        Some(())
+    }
+
     /// Adds a sound. It cannot be heard before the next [`Self::reindex`].
     pub fn add(&mut self, sound: Sound) {
         self.sounds.push(([0; 3], sound));

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use fearless_simd::prelude::*;
 use glam::{IVec2, Vec2};
-use serde::{Deserialize, Serialize};
 
 use crate::math::lanes::{Floats, dispatch};
 use crate::math::{InstructionSet, LANES, prefetch};
@@ -18,7 +17,7 @@ const MIN_VALUE: f32 = 1e-12;
 const CHUNK_CELLS: usize = 16_384;
 
 /// The position and size of a map's grid of cells.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 struct CellLayout {
     origin: Vec2,
     cells_per_metre: f32,
@@ -28,6 +27,18 @@ struct CellLayout {
 }
 
 impl CellLayout {
+    /// The stored index of a cell, given its index when the rows are not padded.
+    fn stored_index(&self, cell: usize) -> usize {
+        let columns = self.size.x as usize;
+        (cell / columns + 1) * self.pitch + cell % columns
+    }
+
+    /// The stored indices of all cells, row after row.
+    fn stored_indices(self) -> impl Iterator<Item = usize> {
+        let rows = (1..=self.size.y as usize).map(move |row| row * self.pitch);
+        rows.flat_map(move |first| first..first + self.size.x as usize)
+    }
+
     #[inline]
     fn index(&self, point: Vec2) -> Option<usize> {
         let at = (point - self.origin) * self.cells_per_metre;
@@ -71,7 +82,7 @@ impl InfluenceSampler<'_> {
 }
 
 /// How two influence maps are combined into a third.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Combination {
     /// The sum of both.
     Sum,
@@ -83,7 +94,7 @@ pub enum Combination {
 
 /// One influence map over a rectangle: a grid of values that diffuse and decay in each step, and do not cross
 /// walls. Stamps take effect in the next update.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub struct InfluenceMap {
     layout: CellLayout,
     values: Vec<f32>,
@@ -320,6 +331,43 @@ impl InfluenceMap {
     /// The number of stored cells.
     pub fn cell_count(&self) -> usize {
         self.values.len()
+    }
+
+    /// The value of each cell, row after row.
+    pub fn values(&self) -> impl Iterator<Item = f32> {
+        self.layout.stored_indices().map(|index| self.values[index])
+    }
+
+    /// Overwrites the values, row after row.
+    pub fn set_values(&mut self, values: &[f32]) {
+        self.layout
+            .stored_indices()
+            .zip(values)
+            .for_each(|(index, &value)| self.values[index] = value);
+    }
+
+    /// The amount that the next update adds to each cell, row after row. A combination has none.
+    pub fn stamps(&self) -> impl Iterator<Item = f64> {
+        let stamps = self.layout.stored_indices().map_while(|index| self.stamps.get(index));
+        stamps.map(|units| f64::from(units.load(Relaxed)) * f64::from(STAMP_UNIT))
+    }
+
+    /// Overwrites one of [`Self::stamps`].
+    pub fn set_stamp(&mut self, cell: usize, amount: f64) {
+        let units = ((amount / f64::from(STAMP_UNIT)) as u32).min(i32::MAX as u32);
+        *self.stamps[self.layout.stored_index(cell)].get_mut() = units;
+    }
+
+    /// Whether each stored cell is open to the next in x, and then likewise in y.
+    pub fn open_sides(&self) -> Vec<bool> {
+        self.open_x.iter().chain(&self.open_y).map(|&open| open != 0.0).collect()
+    }
+
+    /// Overwrites [`Self::open_sides`]. `None` if there are more or fewer.
+    pub fn set_open_sides(&mut self, sides: &[bool]) -> Option<()> {
+        let fits = sides.len() == self.open_x.len() + self.open_y.len();
+        let own = self.open_x.iter_mut().chain(&mut self.open_y);
+        fits.then(|| own.zip(sides).for_each(|(own, &is_open)| *own = is_open.into()))
     }
 
     /// Whether the map came from [`Self::empty_combination`], and so takes no stamps and no updates.

@@ -3,7 +3,6 @@
 use std::hash::{Hash, Hasher};
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 /// The most records that an agent's memory can hold.
@@ -12,7 +11,7 @@ pub const MAX_MEMORY_RECORDS: usize = 32;
 pub const NOBODY: u64 = u64::MAX;
 
 /// How something was noticed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[expect(missing_docs, reason = "the names say it all")]
 pub enum Sense {
     #[default]
@@ -22,7 +21,7 @@ pub enum Sense {
 }
 
 /// What an agent remembers of one other agent, or of a sound or smell without a source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct MemoryRecord {
     /// The other agent's id, or [`NOBODY`].
     pub source: u64,

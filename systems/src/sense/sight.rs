@@ -3,14 +3,13 @@
 use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::{prelude::*, u32x16};
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 use crate::math::lanes::{Floats, dispatch};
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::NeighbourGrid;
 
 /// The sight parameters of a crowd.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct Sight {
     /// Metres from centre to centre within which an agent comes into sight.
     pub range: f32,

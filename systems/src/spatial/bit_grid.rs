@@ -1,10 +1,9 @@
 //! A grid of open and blocked cells, one bit each.
 
 use glam::IVec2;
-use serde::{Deserialize, Serialize};
 
 /// Open cells as set bits. Everything outside the grid reads as blocked.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct BitGrid {
     size: IVec2,
     /// Each row has a blocked word on either side, and the grid a blocked row above and below.

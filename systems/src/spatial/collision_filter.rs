@@ -1,7 +1,5 @@
 //! Which pairs of nearby agents can collide, given their heights and collision layers.
 
-use serde::{Deserialize, Serialize};
-
 /// An agent's height, and the range of heights within which it collides with others.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct HeightRange {
@@ -14,7 +12,7 @@ pub struct HeightRange {
 }
 
 /// The collision layer that an agent is on, and the mask of layers that it avoids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CollisionLayers {
     /// The bit of the agent's layer.
     pub layer: u32,

@@ -40,7 +40,6 @@ pub struct Walls {
     /// The ids of removed segments, for reuse.
     free_ids: Vec<u32>,
     /// If the cells are wide, the cell size to go back to when one fills up.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     narrow_cell_size: Option<f32>,
 }
 

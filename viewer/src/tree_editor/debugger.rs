@@ -129,7 +129,7 @@ impl Debugger {
         let mut depths = vec![0];
         let rows = simulation.tree_nodes(crowd).into_iter().flatten().map(|node| {
             let id = node.element().map(|(tree, index)| {
-                // An old save may lack the text.
+                // The editor may be unable to parse a text that the engine has read.
                 let ids = trees.entry(tree.to_owned()).or_default();
                 ids.resize_with(ids.len().max(index + 1), NodeId::fresh);
                 ids[index]

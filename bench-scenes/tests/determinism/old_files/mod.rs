@@ -13,7 +13,7 @@ mod settings;
 use std::fs;
 use std::path::PathBuf;
 
-use host::Host;
+pub use host::Host;
 
 /// Saves in which nothing that happens next depends on motion, so that each has a `.steps.txt`.
 const THINKERS: [&str; 5] = [
@@ -106,6 +106,12 @@ const SCENES: [&str; 16] = [
     "v1-shop",
     "v1-subsumption",
 ];
+
+/// Simulations that between them use every feature, each with its name.
+pub fn every_save() -> impl Iterator<Item = (&'static str, Host)> {
+    let names = [&THINKERS[..], &MAPS, &OTHERS, &SCENES].concat().into_iter();
+    names.map(|name| (name, Host::load(&read(name, "save"))))
+}
 
 fn folder() -> PathBuf {
     concat!(env!("CARGO_MANIFEST_DIR"), "/tests/determinism/fixtures").into()

@@ -68,6 +68,11 @@ impl BoundPolicy {
         Ok(Self { ready: Arc::clone(ready), values, memory })
     }
 
+    /// The columns that the network remembers in.
+    pub(in crate::behaviour) fn memory_columns(&self) -> std::ops::Range<usize> {
+        self.memory..self.memory + self.ready.network.memory()
+    }
+
     /// Refuses a network whose number of outputs does not fit the leaf, which has `keys` output
     /// keys.
     pub(in crate::behaviour) fn check_outputs(&self, leaf: &BuiltIn, keys: usize) -> Result<()> {
@@ -122,7 +127,7 @@ fn consult(
     let (outputs, scratch) = rest.split_at_mut(count * network.outputs());
     let (scenery, view) =
         (Scenery { terrain: world.terrain, layers: world.layers, nearby }, work.columns.view());
-    let memory_columns = policy.memory..policy.memory + network.memory();
+    let memory_columns = policy.memory_columns();
 
     for (lane, row) in set_bits(agents).zip(inputs.chunks_mut(network.inputs())) {
         let values = policy.values.iter().map(|&slot| work.board[slot][lane]);

@@ -1,7 +1,6 @@
 //! Maps of square, hexagonal and triangular cells.
 
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 use throng_systems::math::{IVec2, Vec2};
 use throng_systems::nav;
 use throng_systems::nav::{Grid, Lattice, Terrain};
@@ -13,12 +12,12 @@ use crate::core::limits::{
 use crate::{Area, Error, Result};
 
 /// The shape, size and place of a grid's cells. Columns run along x and rows along y.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Cells {
-    lattice: Option<Lattice>,
+    pub(crate) lattice: Option<Lattice>,
     pub(crate) size: f32,
-    origin: [f32; 2],
+    pub(crate) origin: [f32; 2],
 }
 
 impl Cells {

@@ -10,7 +10,6 @@ mod queries;
 use std::fmt;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
 use throng_systems::math::DVec2;
 use throng_systems::nav::polygons::Polygons;
 use throng_systems::nav::tessellate::{find_invalid_ring, tessellate};
@@ -29,10 +28,10 @@ pub(crate) use queries::{pick_place, reach_from};
 
 /// A grid, a navigation mesh or an airspace, prepared for searching. One map serves agents of all
 /// sizes. Clones share their data.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub struct Map(Arc<Prepared>);
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 struct Prepared {
     terrain: Terrain,
     /// The areas, by the indices that the terrain stores.
@@ -93,7 +92,7 @@ impl Map {
         Self::of(Terrain::mesh(NavMesh::new(polygons, None)))
     }
 
-    fn of(terrain: Terrain) -> Result<Self> {
+    pub(crate) fn of(terrain: Terrain) -> Result<Self> {
         let (low, high) = terrain.bounds();
         for corner in [low, high] {
             crate::Place::xyz(corner).checked("a corner of the map")?;
@@ -109,6 +108,16 @@ impl Map {
     /// The terrain, to change. It is copied first if other clones of the map share it.
     pub(crate) fn terrain_mut(&mut self) -> &mut Terrain {
         &mut self.edit().terrain
+    }
+
+    /// By the numbers that the terrain knows them by.
+    pub(crate) fn all_areas(&self) -> &[Area] {
+        &self.0.areas
+    }
+
+    /// There must be one for each number that the terrain uses.
+    pub(crate) fn set_areas(&mut self, areas: Vec<Area>) {
+        self.edit().areas = areas;
     }
 
     fn edit(&mut self) -> &mut Prepared {

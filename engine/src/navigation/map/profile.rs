@@ -1,6 +1,5 @@
 //! A routing, checked against one map.
 
-use serde::{Deserialize, Serialize};
 use throng_io::unknown_name;
 use throng_systems::math::Vec3;
 use throng_systems::nav::{AreaCosts, Costs, PathQuery, PostProcess, SearchMethod};
@@ -10,7 +9,7 @@ use super::Map;
 use crate::core::limits::{COST, INFLUENCE_WEIGHT, WEIGHT};
 use crate::{Area, Error, Result, Routing, Search};
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Profile {
     pub(crate) routing: Routing,
     pub(crate) areas: AreaCosts,

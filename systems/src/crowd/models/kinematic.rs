@@ -14,6 +14,7 @@ pub struct KinematicState {
     /// The velocity that steering has fixed, in m/s.
     pub velocity: Vec2,
     /// Where the host wants the body after the next step.
+    #[serde(skip)]
     pub driven_to: Option<Vec3>,
 }
 

@@ -6,13 +6,11 @@ pub(super) mod boids;
 pub(super) mod kinematic;
 mod pedestrian;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Columns, PreferredVelocity, SteeringPass};
 use crate::motion::Flocking;
 
 /// What a model adds to steering.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum MotionModel {
     /// The model adds nothing.
     Plain,

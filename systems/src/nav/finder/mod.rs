@@ -32,7 +32,7 @@ const SMOOTHED_METRES: f32 = 40.0;
 const MAX_RESTARTS: u32 = 2;
 
 /// The algorithm of a path search.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SearchMethod {
     /// The fastest algorithm that the map and the costs allow.
     Auto,

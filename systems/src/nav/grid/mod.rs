@@ -8,7 +8,6 @@ mod search;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, IVec2, Vec2};
-use serde::{Deserialize, Serialize};
 
 pub(super) use flow_field::GridFlowField;
 pub(super) use graph::GridGraph;
@@ -27,7 +26,7 @@ const MAX_HIERARCHY_WORK: u64 = 130_000_000;
 /// A square grid of open and blocked cells, with areas and obstacles. Cell (0, 0) has its low
 /// corner at `origin`. The graph for each size of body and the contraction hierarchy are built when
 /// first needed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Grid {
     origin: Vec2,
     cell_size: f32,
@@ -37,10 +36,8 @@ pub struct Grid {
     cells: BitGrid,
     /// The area of each cell, row after row; empty if every cell has area 0.
     areas: Arc<Vec<Area>>,
-    #[serde(skip)]
     graphs: SizeClasses<GridGraph>,
     /// The contraction hierarchy of the grid without its obstacles.
-    #[serde(skip)]
     hierarchy: Arc<OnceLock<Option<Hierarchy>>>,
     obstacles: Vec<Arc<Region>>,
 }
@@ -76,6 +73,15 @@ impl Grid {
 
     pub(super) fn bounds(&self) -> (Vec2, Vec2) {
         (self.origin, self.origin + self.cells.size().as_vec2() * self.cell_size)
+    }
+
+    /// The open cells without the obstacles, and the areas.
+    pub(super) fn base_cells(&self) -> (&BitGrid, &[Area]) {
+        (&self.base, &self.areas)
+    }
+
+    pub(super) fn set_areas(&mut self, areas: &[Area]) {
+        self.areas = Arc::new(areas.to_vec());
     }
 
     pub(super) fn cell_size(&self) -> f32 {

@@ -1,17 +1,16 @@
 //! The detail mesh, which gives the height of the ground. The public API calls it the relief.
 
 use glam::{DVec2, Vec2, Vec3};
-use serde::{Deserialize, Serialize};
 
 /// Triangles that follow the ground, for each of the original polygons.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct DetailMesh {
     triangles: Vec<[Vec3; 3]>,
     starts: Vec<u32>,
     /// Metres by which the polygons keep back from the level's walls.
-    pub(in crate::nav) erosion: f32,
+    pub erosion: f32,
     /// The least height between two floors, in metres.
-    pub(in crate::nav) headroom: f32,
+    pub headroom: f32,
 }
 
 impl DetailMesh {
@@ -20,6 +19,13 @@ impl DetailMesh {
         let mut starts = vec![0];
         by_polygon.iter().for_each(|own| starts.push(starts[starts.len() - 1] + own.len() as u32));
         Self { triangles: by_polygon.concat(), starts, erosion, headroom }
+    }
+
+    /// The triangles of one polygon.
+    #[inline]
+    pub fn triangles(&self, polygon: u32) -> &[[Vec3; 3]] {
+        let polygon = polygon as usize;
+        &self.triangles[self.starts[polygon] as usize..self.starts[polygon + 1] as usize]
     }
 
     /// The lowest and highest ground.
@@ -32,9 +38,7 @@ impl DetailMesh {
     /// misses it least.
     #[inline]
     pub(super) fn height(&self, polygon: u32, point: DVec2) -> f32 {
-        let own =
-            self.starts[polygon as usize] as usize..self.starts[polygon as usize + 1] as usize;
-        let (point, triangles) = (point.as_vec2(), &self.triangles[own]);
+        let (point, triangles) = (point.as_vec2(), self.triangles(polygon));
         let (mut best, mut height) = (f32::MIN, triangles[0][0].z);
         for [a, b, c] in triangles {
             let [to_a, to_b, to_c]: [Vec2; 3] = [a, b, c].map(|corner| corner.truncate() - point);

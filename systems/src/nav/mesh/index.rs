@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use glam::{DVec2, IVec2};
-use serde::{Deserialize, Serialize};
 
 use super::EPSILON;
 use crate::math::geometry::{bounds, x_range};
@@ -15,7 +14,7 @@ const SPLIT: u32 = 1 << 31;
 const MARGIN: f64 = 0.02;
 
 /// A uniform grid that lists the polygons as they were before any split.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct Cells {
     origin: DVec2,
     per_metre: f64,
@@ -25,7 +24,7 @@ struct Cells {
 }
 
 /// A directed line.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
     pub(super) through: DVec2,
     /// The unit direction.
@@ -52,7 +51,7 @@ impl Line {
 
 /// A uniform grid of the original polygons, and under each polygon a BSP tree of the lines that
 /// have split it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct PolygonIndex {
     cells: Arc<Cells>,
     /// The nodes of the trees, roots first. Each is a polygon, or [`SPLIT`] and an index into

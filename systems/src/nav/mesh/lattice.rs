@@ -2,17 +2,16 @@
 
 use glam::{DVec2, IVec2, Vec2};
 use rustc_hash::FxHashMap;
-use serde::{Deserialize, Serialize};
 
-use super::NavMesh;
 use super::poly_mesh::PolyMesh;
+use super::{MeshGeometry, NavMesh};
 use crate::nav::Area;
 use crate::nav::polygons::Polygons;
 
 const ROOT_3: f64 = 1.732_050_807_568_877_2;
 
 /// The shape of a lattice's cells.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Lattice {
     /// A corner points up, the size is across the flats, and odd rows lie half a cell to the right.
     Hexagons,
@@ -69,5 +68,27 @@ impl Lattice {
         let polygons =
             Polygons::joined(&points, &cells).ok().filter(|polygons| !polygons.is_empty())?;
         Some(NavMesh::of_poly_mesh(PolyMesh::new(polygons, areas, None), true))
+    }
+
+    /// The reverse of [`Self::mesh`]: the area of each cell row after row, or `None` for a wall.
+    pub fn cell_areas(
+        self,
+        mesh: &MeshGeometry<'_>,
+        size: IVec2,
+        cell_size: f32,
+        origin: Vec2,
+    ) -> Vec<Option<Area>> {
+        // The polygons are in the order of their cells.
+        let mut polygons = (0..mesh.polygons.len()).peekable();
+        let area = |cell: IVec2| {
+            let centre = origin.as_dvec2() + self.centre(cell, cell_size);
+            let own = polygons.next_if(|&polygon| {
+                let corners = mesh.polygons.corners(polygon);
+                let sum: DVec2 = corners.iter().map(|corner| corner.point).sum();
+                (sum / corners.len() as f64).distance(centre) < 0.1 * f64::from(cell_size)
+            });
+            own.map(|polygon| mesh.areas[polygon as usize])
+        };
+        (0..size.y).flat_map(|y| (0..size.x).map(move |x| IVec2::new(x, y))).map(area).collect()
     }
 }

@@ -17,7 +17,6 @@ mod traversal;
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, Vec2, Vec3};
-use serde::{Deserialize, Serialize};
 
 pub use detail_mesh::DetailMesh;
 pub use lattice::Lattice;
@@ -53,7 +52,7 @@ type PolyMeshes = [[OnceLock<Box<PolyMesh>>; TIER_WIDTHS.len()]; 2];
 
 /// A one-way connection between two points of a mesh that does not go over its ground, such as a
 /// jump or a ladder.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub struct OffMeshLink {
     /// The start, on the mesh.
     pub from: Vec3,
@@ -72,29 +71,53 @@ pub struct OffMeshLink {
 /// It keeps the original polygons and a list of obstacles. Queries run on a `PolyMesh`: a copy that
 /// is cut for a range of body widths and has the obstacles carved out. Each copy is made when it is
 /// first needed.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct NavMesh {
     original: Arc<PolyMesh>,
     /// The cut meshes without obstacles. `carved` has them with all obstacles.
-    #[serde(skip)]
     base: Arc<PolyMeshes>,
-    #[serde(skip)]
     carved: PolyMeshes,
     /// The cut meshes with only the oldest obstacles, so that those need not be carved again
     /// whenever a door opens.
-    #[serde(skip)]
     with_old_obstacles: Arc<PolyMeshes>,
     old_obstacle_count: usize,
     obstacles: Vec<Arc<Region>>,
     bounds: (Vec3, Vec3),
     /// Whether the original polygons are the cells of a lattice.
     is_lattice: bool,
+    /// Present once a painted area has cut the original polygons.
+    painting: Option<Arc<Painting>>,
+}
+
+/// The polygons before any area cut them, and the areas that have been painted since, in order.
+#[derive(Clone, Debug)]
+struct Painting {
+    unpainted: Arc<PolyMesh>,
+    patches: Vec<(Region, Area)>,
+}
+
+/// What a [`NavMesh`] was made from. To paint the patches on a new mesh of these polygons gives an equal mesh.
+#[derive(Clone, Copy, Debug)]
+pub struct MeshGeometry<'a> {
+    /// The polygons, without the cuts that patches and obstacles make.
+    pub polygons: &'a Polygons,
+    /// The area of each polygon.
+    pub areas: &'a [Area],
+    /// The areas that were painted over those, in order.
+    pub patches: &'a [(Region, Area)],
+    /// The heights, unless the mesh is flat.
+    pub detail: Option<&'a DetailMesh>,
 }
 
 impl NavMesh {
     /// A mesh of at least one polygon, all of area 0. Without a `detail` mesh it is flat.
     pub fn new(polygons: Polygons, detail: Option<DetailMesh>) -> Self {
         let areas = vec![0; polygons.len() as usize];
+        Self::with_areas(polygons, areas, detail)
+    }
+
+    /// As [`Self::new`], with an area for each polygon.
+    pub fn with_areas(polygons: Polygons, areas: Vec<Area>, detail: Option<DetailMesh>) -> Self {
         Self::of_poly_mesh(PolyMesh::new(polygons, areas, detail), false)
     }
 
@@ -112,6 +135,7 @@ impl NavMesh {
             obstacles: Vec::new(),
             bounds: (low.as_vec2().extend(bottom), high.as_vec2().extend(top)),
             is_lattice,
+            painting: None,
         }
     }
 
@@ -221,7 +245,25 @@ impl NavMesh {
         poly_mesh
     }
 
+    pub(super) fn geometry(&self) -> MeshGeometry<'_> {
+        let (mesh, patches) = match self.painting.as_deref() {
+            Some(Painting { unpainted, patches }) => (unpainted, &patches[..]),
+            None => (&self.original, &[][..]),
+        };
+        MeshGeometry {
+            polygons: &mesh.polygons,
+            areas: &mesh.areas,
+            patches,
+            detail: self.detail(),
+        }
+    }
+
     pub(super) fn paint(&mut self, region: &Region, area: Area) {
+        if !self.is_lattice {
+            let first = || Painting { unpainted: Arc::clone(&self.original), patches: Vec::new() };
+            let painting = self.painting.get_or_insert_with(|| Arc::new(first()));
+            Arc::make_mut(painting).patches.push((region.clone(), area));
+        }
         let (is_lattice, poly_mesh) = (self.is_lattice, self.edit_original());
         let inside = if is_lattice {
             let (low, high) = region.bounds();

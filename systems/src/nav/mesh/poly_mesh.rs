@@ -3,7 +3,6 @@
 use std::sync::{Arc, OnceLock};
 
 use glam::{DVec2, Vec3};
-use serde::{Deserialize, Serialize};
 
 use super::dead_ends::DeadEnds;
 use super::index::PolygonIndex;
@@ -33,7 +32,7 @@ pub(super) struct Connectivity {
 }
 
 /// The polygons of a mesh, cut as one kind of query needs them.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(in crate::nav) struct PolyMesh {
     pub(in crate::nav) polygons: Polygons,
     pub(super) areas: Vec<Area>,
@@ -44,7 +43,6 @@ pub(in crate::nav) struct PolyMesh {
     pub(super) links: Arc<Vec<OffMeshLink>>,
     /// Every gap narrower than this, in metres, is an edge that records its width.
     pub(super) max_gap_width: f64,
-    #[serde(skip)]
     pub(super) connectivity: OnceLock<Connectivity>,
 }
 

@@ -2,7 +2,6 @@
 //! a box against all of them: a block of 16³ voxels has 64 bricks, and a brick has 64 voxels.
 
 use glam::IVec3;
-use serde::{Deserialize, Serialize};
 
 use super::voxel_box::VoxelBox;
 use crate::math::set_bits;
@@ -13,7 +12,7 @@ pub(super) const BLOCK_SIDE: i32 = 1 << BLOCK_SHIFT;
 pub(super) const BRICK_SIDE: i32 = 4;
 
 /// A block with some solid voxel.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Block {
     /// The bricks that are solid throughout.
     full: u64,
@@ -49,6 +48,16 @@ impl Block {
             return false;
         }
         is_new
+    }
+
+    /// Makes a `range` of its voxels solid, and returns the number of new words that this took.
+    pub fn fill_box(&mut self, range: VoxelBox) -> usize {
+        let fill = |child: IVec3| {
+            let origin = child * BRICK_SIDE;
+            let local = VoxelBox { low: range.low - origin, high: range.high - origin };
+            usize::from(self.fill(child, mask_of(local)))
+        };
+        range.coarsened(2).cells().map(fill).sum()
     }
 
     /// As [`super::Octree::any_solid`], for this block at `origin`.

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use glam::{DVec3, IVec3, Vec3};
-use serde::{Deserialize, Serialize};
 
 use super::blocks::{BLOCK_SHIFT, BLOCK_SIDE, BRICK_SIDE, Block, bit_of};
 use super::solids::{Solid, VoxelShape};
@@ -20,7 +19,7 @@ const BLOCK_WORDS: usize = 8;
 
 /// Records which voxels of a box of space are solid. Everything outside the box counts as solid. An
 /// octree never changes: [`Self::with`] makes a copy with more solids.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Octree {
     low: Vec3,
     high: Vec3,
@@ -157,7 +156,40 @@ impl Octree {
 
     /// The low and high corners of boxes that make up all that is solid.
     pub fn solid_boxes(&self) -> impl Iterator<Item = [Vec3; 2]> {
-        let (all, mut boxes) = (VoxelBox { low: IVec3::ZERO, high: self.size }, Vec::new());
+        let boxes = self.merged_solids(self.size).into_iter();
+        boxes.map(|solid| [solid.low, solid.high].map(|at| self.to_metres(at.as_dvec3())))
+    }
+
+    /// As [`Self::solid_boxes`], but in voxels, and with the solid parts of blocks that reach past the bounds.
+    pub fn solid_voxel_boxes(&self) -> Vec<[IVec3; 2]> {
+        let boxes = self.merged_solids(self.block_counts << BLOCK_SHIFT);
+        boxes.into_iter().map(|solid| [solid.low, solid.high]).collect()
+    }
+
+    /// Makes boxes solid, as [`Self::solid_voxel_boxes`] gives them.
+    pub fn with_voxel_boxes(mut self, boxes: impl Iterator<Item = [IVec3; 2]>) -> Self {
+        let all = VoxelBox { low: IVec3::ZERO, high: self.block_counts << BLOCK_SHIFT };
+        let boxes = boxes.map(|[low, high]| VoxelBox { low, high }.intersection(all));
+        for solid in boxes.filter(|solid| !solid.is_empty()) {
+            for root in solid.coarsened(BLOCK_SHIFT).cells() {
+                let origin = root << BLOCK_SHIFT;
+                let part = solid.intersection(VoxelBox::cube(origin, BLOCK_SIDE));
+                let block = &mut self.blocks[index_of(root, self.block_counts)];
+                if part.high - part.low == IVec3::splat(BLOCK_SIDE) {
+                    *block = Some(self.full_block.clone());
+                    continue;
+                }
+                self.words += if block.is_none() { BLOCK_WORDS } else { 0 };
+                let local = VoxelBox { low: part.low - origin, high: part.high - origin };
+                self.words += Arc::make_mut(block.get_or_insert_default()).fill_box(local);
+            }
+        }
+        self
+    }
+
+    /// Boxes that make up the solid voxels below `size`.
+    fn merged_solids(&self, size: IVec3) -> Vec<VoxelBox> {
+        let (all, mut boxes) = (VoxelBox { low: IVec3::ZERO, high: size }, Vec::new());
         self.visit_solids(all, |solid| boxes.push(solid.intersection(all)));
         for axis in [2, 0, 1] {
             let section = |solid: &VoxelBox| {
@@ -171,8 +203,6 @@ impl Octree {
             });
         }
         boxes
-            .into_iter()
-            .map(|solid| [solid.low, solid.high].map(|at| self.to_metres(at.as_dvec3())))
     }
 
     fn add(mut self, solids: &[Solid]) -> Result<Self, &'static str> {

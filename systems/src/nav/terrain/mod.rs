@@ -6,13 +6,14 @@
 mod geometry;
 mod places;
 mod queries;
+mod rebuilding;
 
 use std::sync::Arc;
 
 use glam::{Vec2, Vec3};
-use serde::{Deserialize, Serialize};
 
 pub use queries::Hit;
+pub use rebuilding::{EditHistory, Geometry};
 
 use super::airspace::Airspace;
 use super::octree::Octree;
@@ -20,7 +21,7 @@ use super::{Area, Grid, NavMesh, OffMeshLink, PathQuery, Region, WaypointNetwork
 use crate::spatial::Walls;
 
 /// The kinds of map. `Flat` is a mesh without heights, and `Level` a mesh with floors.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) enum MapKind {
     /// A grid and its walls. A flat mesh has its walls beside it too.
     Grid(Grid, Walls),
@@ -29,7 +30,7 @@ pub(super) enum MapKind {
     Air(Airspace),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct Obstacle {
     name: u32,
     region: Arc<Region>,
@@ -41,7 +42,7 @@ struct Obstacle {
 ///
 /// Every query works on every kind of map, and takes the body's radius if the answer depends on it.
 /// Data for each size of body is made when it is first needed, on any thread.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Terrain {
     pub(super) kind: MapKind,
     pub(super) network: Option<Arc<WaypointNetwork>>,

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 use super::kd_tree::KdTree;
 
@@ -13,7 +12,7 @@ pub(super) const MAX_VALUE: f32 = 1e18;
 pub(super) const MIN_COST_PER_METRE: f32 = 0.9999;
 
 /// A one-way edge between two nodes. A two-way edge is two of these.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Edge {
     /// The node that the edge leaves.
     pub from: u32,
@@ -26,7 +25,7 @@ pub struct Edge {
 }
 
 /// Waypoints and the edges between them. A node is an index into the points.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct WaypointGraph {
     points: Vec<Vec2>,
     /// The edges, in the order of the nodes that they leave.

@@ -7,8 +7,6 @@
 
 use std::ops::Range;
 
-use serde::{Deserialize, Serialize};
-
 use super::WaypointGraph;
 use super::clusters::{Cluster, split};
 
@@ -23,7 +21,7 @@ const MAX_ENTRIES: usize = 1 << 26;
 /// The most pairs of separator nodes to join, at a few nanoseconds each.
 const MAX_SHORTCUTS: usize = 2_000_000_000;
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 struct Node {
     cluster: u32,
     /// The node's index in its own chain.
@@ -40,7 +38,7 @@ impl Node {
     }
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct HubLabels {
     /// The cost of a unit: a power of two, so that round costs stay exact.
     unit: f64,

@@ -5,7 +5,6 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 const POINTS_PER_LEAF: usize = 8;
 
@@ -17,7 +16,7 @@ pub(super) enum TreeItem {
     Point(u32),
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct Cell {
     low: Vec2,
     high: Vec2,
@@ -26,7 +25,7 @@ struct Cell {
     children: usize,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct KdTree {
     points: Vec<(Vec2, u32)>,
     cells: Vec<Cell>,

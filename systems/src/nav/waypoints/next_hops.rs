@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::WaypointGraph;
 use super::hub_labels::HubLabels;
 use super::path_trees::tree_towards;
@@ -16,13 +14,13 @@ pub(super) const NO_HOP: u16 = u16::MAX;
 
 /// The first hop and the cost of the shortest path between any two nodes, by the edges' own costs
 /// and whatever their widths. Clones share the tables.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct NextHops {
     count: usize,
     tables: Arc<Tables>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 enum Tables {
     /// Indexed by target, then by node.
     Flat {

@@ -1,7 +1,6 @@
 //! Hops that close in on an enemy, or take cover from it.
 
 use glam::Vec2;
-use serde::{Deserialize, Serialize};
 
 use super::graph::MIN_COST_PER_METRE;
 use super::next_hops::NO_HOP;
@@ -14,7 +13,7 @@ const MAX_PAIRS: usize = 1 << 24;
 
 /// Tables of attack and retreat. A node is exposed to an enemy's node if it is that node, or has
 /// it in sight and within range. With a still enemy, hops never come back to a node.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Tactics {
     hops: NextHops,
     points: Vec<Vec2>,
@@ -22,7 +21,7 @@ pub struct Tactics {
     threats: Vec<Threat>,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 struct Threat {
     /// The exposed nodes in order, each with its hop of retreat, which is the node itself if it is
     /// cornered.

@@ -1,0 +1,87 @@
+//! Where a compiled tree keeps what, for code that reads or writes the states of all its agents.
+
+use std::ops::Range;
+
+use throng_systems::decide::{NodeKind, QTable, Tree};
+
+use super::blackboard::HIDDEN;
+use super::compile::Doer;
+use super::ports::{Bound, Form};
+use super::{Brain, Inbox};
+use crate::ValueKind;
+
+/// What a node has apart from its masks and counters.
+#[derive(Default)]
+pub(crate) struct NodeStorage {
+    /// Its number among the leaves.
+    pub(crate) leaf: Option<u32>,
+    /// The first of two columns with the point that the leaf last sent an agent to.
+    pub(crate) destination: Option<usize>,
+    /// The columns that the leaf's policy remembers in.
+    pub(crate) policy_memory: Range<usize>,
+    /// The index of a learner's table.
+    pub(crate) q_table: Option<usize>,
+}
+
+impl Brain {
+    pub(crate) fn tree(&self) -> &Tree {
+        &self.program.tree
+    }
+
+    /// The name, the first column and the kind of each key.
+    pub(crate) fn key_columns(&self) -> impl Iterator<Item = (&str, usize, ValueKind)> {
+        let keys = self.program.layout.keys.iter().filter(|key| !key.name.starts_with(HIDDEN));
+        keys.map(|key| (key.name.as_str(), key.slot, key.kind()))
+    }
+
+    pub(crate) fn inboxes(&self) -> &[Inbox] {
+        &self.program.inboxes
+    }
+
+    /// The name of each relation of facts, in the order of their ids, and the kinds of its arguments.
+    pub(crate) fn relations(&self) -> impl Iterator<Item = (&str, Vec<ValueKind>)> {
+        let kind = |&key: &usize| self.program.layout.keys[key].kind();
+        let relations = self.program.relations.iter();
+        relations.map(move |(name, keys)| (name.as_str(), keys.iter().map(kind).collect()))
+    }
+
+    /// The name of each leaf that the host or a script supplies.
+    pub(crate) fn host_leaves(&self) -> impl Iterator<Item = &str> {
+        self.program.leaves.iter().filter_map(|leaf| match &leaf.doer {
+            Doer::Host(host, _) => Some(host.name()),
+            Doer::BuiltIn(_) => None,
+        })
+    }
+
+    pub(crate) fn q_table_mut(&mut self, table: usize) -> &mut QTable {
+        &mut self.lessons[table].values
+    }
+
+    pub(crate) fn node_storage(&self, node: usize) -> NodeStorage {
+        let mut storage = NodeStorage::default();
+        match self.tree().kind(node) {
+            NodeKind::Learner(number) => {
+                storage.q_table =
+                    Some(self.tree().tables.learners[number as usize].q_table as usize);
+            }
+            NodeKind::Leaf { number, .. } => {
+                let leaf = &self.program.leaves[number as usize];
+                storage.leaf = Some(number);
+                storage.policy_memory =
+                    leaf.policy.as_ref().map_or(0..0, |policy| policy.memory_columns());
+                if let Doer::BuiltIn(built_in) = leaf.doer {
+                    let mut ports = built_in.ports.iter().zip(&leaf.ports);
+                    storage.destination =
+                        ports.find_map(|(port, bound)| match (port.form, *bound) {
+                            (Form::Hidden(ValueKind::Point), Bound::Column(first, ..)) => {
+                                Some(first)
+                            }
+                            _ => None,
+                        });
+                }
+            }
+            _ => {}
+        }
+        storage
+    }
+}

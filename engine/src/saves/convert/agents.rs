@@ -1,0 +1,245 @@
+//! The columns of a crowd's table.
+
+use throng_systems::crowd::{
+    BodyParams, Columns, Crossing, GoalKind, OrderKind, VerticalState, View, goal_key,
+};
+use throng_systems::math::{Vec2, Vec3};
+use throng_systems::nav::{Queued, RequestState};
+
+use super::durable::{self, Column, Status, interleave, labels, sparse};
+use super::values::restore_goal;
+use super::{Convert, damaged, ensure, ensure_near, ensure_rows, entries, members, perception};
+use crate::core::limits::{RADIUS, SHARE, SPEED};
+use crate::state::State;
+use crate::world::{CrowdState, Location};
+use crate::{AgentId, Result};
+
+pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Agents {
+    let view = crowd.table.view();
+    let points = |column: &[Vec2]| column.iter().map(Vec2::to_array).collect();
+    durable::Agents {
+        indices: view.ids.iter().map(|id| id.slot).collect(),
+        positions: points(view.positions),
+        velocities: points(view.velocities),
+        radii: view.bodies.iter().map(|body| body.radius).collect(),
+        speeds: view.bodies.iter().map(|body| body.max_speed).collect(),
+        orders: capture_orders(&view),
+        routings: view.routes.iter().map(|route| route.context.profile).collect(),
+        heights: (!view.verticals.is_empty()).then(|| capture_heights(view.verticals)),
+        steering: (!view.steering.is_empty()).then(|| capture_steering(&view)),
+        perception: (!view.percepts.is_empty()).then(|| perception::capture(crowd, now)),
+    }
+}
+
+/// Writes the durable fields of all columns, and leaves the other fields as they are.
+pub(in crate::saves) fn write_columns(
+    columns: &mut Columns<'_>,
+    saved: &durable::Agents,
+) -> Result<()> {
+    let durable::Agents { positions, velocities, radii, speeds, routings, .. } = saved;
+    let rows = columns.ids.len();
+    ensure_rows("agents", rows, &[positions.len(), velocities.len(), radii.len(), speeds.len()])?;
+    ensure_rows("agents", columns.routes.len(), &[routings.len()])?;
+    ensure_near("an agent", positions.iter().chain(velocities.iter()).flatten())?;
+    for row in 0..rows {
+        columns.positions[row] = positions[row].into();
+        columns.velocities[row] = velocities[row].into();
+        columns.bodies[row] = BodyParams {
+            radius: RADIUS.check("radius", radii[row])?,
+            // A speed that was drawn from a range can pass its end by a rounding error.
+            max_speed: SPEED.check("speed", speeds[row] * (1.0 - 1e-6)).map(|_| speeds[row])?,
+        };
+    }
+    for (route, &routing) in columns.routes.iter_mut().zip(routings.iter()) {
+        route.context.profile = routing;
+    }
+    write_orders(columns, &saved.orders)?;
+    saved.heights.iter().try_for_each(|saved| write_heights(columns.verticals, saved))?;
+    saved.steering.iter().try_for_each(|saved| write_steering(columns, saved))?;
+    saved.perception.iter().try_for_each(|saved| perception::write(columns.percepts, saved))
+}
+
+fn capture_orders(view: &View<'_>) -> durable::Orders {
+    let statuses = view.orders.iter().map(|order| match order.kind {
+        OrderKind::None => None,
+        OrderKind::Travel => Some(Status::Moving),
+        OrderKind::Blocked => Some(Status::Blocked),
+        OrderKind::Arrived => Some(Status::Arrived),
+        OrderKind::Partial => Some(Status::Partial),
+        OrderKind::Unreachable => Some(Status::Unreachable),
+        OrderKind::Steer => Some(Status::Steering),
+    });
+    let goal_kinds = view.jams.iter().map(|jam| match jam.goal_kind {
+        GoalKind::Goal => None,
+        GoalKind::Exit => Some(durable::GoalKind::Exit),
+        GoalKind::Leader => Some(durable::GoalKind::Leader),
+    });
+    let bits = |point: Vec2| point.to_array().map(f32::to_bits);
+    let aims = (view.orders.iter().zip(view.goals))
+        .map(|(order, &goal)| (bits(order.aim) != bits(goal)).then(|| order.aim.into()));
+    durable::Orders {
+        statuses: labels(statuses),
+        goals: view.goals.iter().map(Vec2::to_array).collect(),
+        goal_kinds: labels(goal_kinds),
+        aims: sparse(aims),
+        paces: view.orders.iter().map(|order| order.pace).collect(),
+    }
+}
+
+fn write_orders(columns: &mut Columns<'_>, saved: &durable::Orders) -> Result<()> {
+    let rows = columns.ids.len();
+    ensure_rows("orders", rows, &[saved.goals.len(), saved.paces.len()])?;
+    ensure_near("a goal", saved.goals.iter().chain(saved.aims.1.iter()).flatten())?;
+    for (row, order) in columns.orders.iter_mut().enumerate() {
+        let goal = saved.goals[row].into();
+        (columns.goals[row], order.aim) = (goal, goal);
+        order.pace = SHARE.check("pace", saved.paces[row])?;
+    }
+    entries(&saved.aims, rows)?.for_each(|(row, aim)| columns.orders[row].aim = aim.into());
+    for (status, own) in &saved.statuses {
+        let kind = match status {
+            Status::Moving => OrderKind::Travel,
+            Status::Blocked => OrderKind::Blocked,
+            Status::Arrived => OrderKind::Arrived,
+            Status::Partial => OrderKind::Partial,
+            Status::Unreachable => OrderKind::Unreachable,
+            Status::Steering => OrderKind::Steer,
+        };
+        members(own, rows)?.for_each(|row| columns.orders[row].kind = kind);
+    }
+    for (kind, own) in &saved.goal_kinds {
+        let kind = match kind {
+            durable::GoalKind::Exit => GoalKind::Exit,
+            durable::GoalKind::Leader => GoalKind::Leader,
+        };
+        members(own, rows)?.for_each(|row| columns.jams[row].goal_kind = kind);
+    }
+    Ok(())
+}
+
+/// First those in the queues, and then those that wait for a flow field or have yet to be queued.
+pub(super) fn capture_path_requests(state: &State) -> Column<durable::AgentId> {
+    let queues = state.navigation.iter().flat_map(|navigation| &navigation.path_queues.0);
+    let queued = interleave(queues.map(|queue| queue.tickets().map(|ticket| ticket.0)));
+    let views = state.world.crowds.iter().map(|crowd| crowd.table.view());
+    let unqueued =
+        (views.flat_map(|view| view.ids.iter().zip(view.routes))).filter(|(_, route)| {
+            route.request != RequestState::None && route.queued != Queued::PathQueue
+        });
+    queued.into_iter().chain(unqueued.map(|(agent, _)| agent.capture())).collect()
+}
+
+/// Queues the saved `requests`, and then one for each traveller, since it has lost its path.
+pub(super) fn request_paths(state: &mut State, requests: &[durable::AgentId]) {
+    let Some(navigation) = &mut state.navigation else { return };
+    let mut crowds: Vec<_> =
+        state.world.crowds.iter_mut().map(|crowd| crowd.table.columns()).collect();
+    for agent in requests.iter().map(AgentId::restore) {
+        let Some((crowd, row)) = state.world.slots.find(agent).map(Location::indices) else {
+            continue;
+        };
+        let columns = &mut crowds[crowd];
+        navigation.path_queues.request(agent, &mut columns.routes[row]);
+        if !columns.orders[row].has_goal() {
+            columns.routes[row].clear_path(false);
+        }
+    }
+    for columns in &mut crowds {
+        for row in (0..columns.ids.len()).filter(|&row| columns.orders[row].is_travelling()) {
+            navigation.path_queues.request(columns.ids[row], &mut columns.routes[row]);
+        }
+    }
+    navigation.prepare_searches(&state.world);
+}
+
+/// Makes anew the jam state that statuses depend on: the blocked get nowhere, and arrivals fill their shared goals.
+pub(super) fn restore_jams(state: &mut State) {
+    let mut arrivals = Vec::new();
+    for columns in state.world.crowds.iter_mut().map(|crowd| crowd.table.columns()) {
+        for (row, order) in columns.orders.iter_mut().enumerate() {
+            match order.kind {
+                OrderKind::Blocked => order.progress = 0.0,
+                OrderKind::Arrived => {
+                    arrivals.push((goal_key(columns.goals[row]), columns.bodies[row].radius))
+                }
+                _ => {}
+            }
+        }
+    }
+    arrivals.sort_by_key(|&(goal, _)| goal);
+    let shared = arrivals.chunk_by(|a, b| a.0 == b.0).filter(|sharing| sharing.len() > 1);
+    for &(goal, radius) in shared.flatten() {
+        state.motion.occupancy.add(goal, radius, state.world.time.tick);
+    }
+}
+
+fn capture_heights(verticals: &[VerticalState]) -> durable::Heights {
+    let crossing = |(row, own): (usize, &VerticalState)| {
+        let Crossing { link, to, waited } = own.crossing?;
+        Some(durable::Crossing { row, link, to: to.into(), seconds_held_up: waited })
+    };
+    durable::Heights {
+        positions: verticals.iter().map(|own| own.height).collect(),
+        velocities: verticals.iter().map(|own| own.climb).collect(),
+        goals: verticals.iter().map(|own| own.goal_height).collect(),
+        aims: verticals.iter().map(|own| own.aim_height).collect(),
+        crossings: verticals.iter().enumerate().filter_map(crossing).collect(),
+    }
+}
+
+fn write_heights(verticals: &mut [VerticalState], saved: &durable::Heights) -> Result<()> {
+    let durable::Heights { positions, velocities, goals, aims, crossings } = saved;
+    let lengths = [positions, velocities, goals, aims].map(|column| column.len());
+    ensure_rows("heights", verticals.len(), &lengths)?;
+    let given = goals.iter().chain(aims.iter()).filter(|height| !height.is_nan());
+    ensure_near("a height", positions.iter().chain(velocities.iter()).chain(given))?;
+    for (row, own) in verticals.iter_mut().enumerate() {
+        *own = VerticalState {
+            height: positions[row],
+            goal_height: goals[row],
+            aim_height: aims[row],
+            climb: velocities[row],
+            crossing: None,
+        };
+    }
+    for &durable::Crossing { row, link, to, seconds_held_up } in crossings {
+        ensure_near("the end of a link", &to)?;
+        let own = verticals.get_mut(row).ok_or_else(|| damaged("a row is out of range"))?;
+        own.crossing = Some(Crossing { link, to: to.into(), waited: seconds_held_up });
+    }
+    Ok(())
+}
+
+fn capture_steering(view: &View<'_>) -> durable::SteeringProgress {
+    let all = view.steering.iter();
+    durable::SteeringProgress {
+        facings: all.clone().map(|own| own.facing.into()).collect(),
+        wander_headings: all.clone().map(|own| own.memory.heading.into()).collect(),
+        path_legs: sparse(all.clone().map(|own| own.memory.leg.checked_sub(1))),
+        targets: sparse(all.map(|own| own.target.capture())),
+        driven_to: sparse(view.kinematics.iter().map(|own| own.driven_to.map(Into::into))),
+    }
+}
+
+fn write_steering(columns: &mut Columns<'_>, saved: &durable::SteeringProgress) -> Result<()> {
+    let (steering, rows) = (&mut *columns.steering, columns.ids.len());
+    let lengths = [saved.facings.len(), saved.wander_headings.len(), steering.len()];
+    ensure_rows("steering", rows, &lengths)?;
+    let directions =
+        saved.facings.as_flattened().iter().chain(saved.wander_headings.as_flattened());
+    ensure(directions.clone().all(|part| part.abs() < 2.0), "a direction is too long")?;
+    for (row, own) in steering.iter_mut().enumerate() {
+        own.facing = saved.facings[row].into();
+        own.memory.heading = Vec3::from(saved.wander_headings[row]);
+    }
+    for (row, leg) in entries(&saved.path_legs, rows)? {
+        steering[row].memory.leg = leg.min(1 << 30) + 1;
+    }
+    for (row, target) in entries(&saved.targets, rows)? {
+        steering[row].target = Some(AgentId::from_bits(target));
+    }
+    for (row, place) in entries(&saved.driven_to, columns.kinematics.len())? {
+        columns.kinematics[row].driven_to = Some(restore_goal("a place to drive to", place)?);
+    }
+    Ok(())
+}

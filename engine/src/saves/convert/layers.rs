@@ -1,0 +1,56 @@
+//! Influence layers.
+
+use throng_systems::sense::{Combination, InfluenceMap};
+
+use super::durable::{self, LayerKind, StampedLayer, sparse};
+use super::{ensure, ensure_rows, entries};
+use crate::perception::InfluenceLayers;
+use crate::state::State;
+use crate::{Influence, Result};
+
+pub(super) fn capture(layers: &InfluenceLayers) -> Vec<durable::Layer> {
+    let layer = |(layer, map): (&Influence, &InfluenceMap)| {
+        let kind = match layer.parts.clone() {
+            Some((Combination::Sum, [first, second])) => LayerKind::Sum(first, second),
+            Some((Combination::Difference, [first, second])) => {
+                LayerKind::Difference(first, second)
+            }
+            Some((Combination::Tension, [first, second])) => LayerKind::Tension(first, second),
+            None => LayerKind::Stamped(StampedLayer {
+                area: layer.area.unwrap_or_default(),
+                cell_size: layer.cell_size.unwrap_or_default(),
+                spread: layer.spread,
+                half_life: layer.half_life,
+                stamps: sparse(map.stamps().map(|amount| (amount > 0.0).then_some(amount))),
+            }),
+        };
+        durable::Layer { name: layer.name.clone(), kind, values: map.values().collect() }
+    };
+    layers.descriptions.iter().zip(&layers.maps).map(layer).collect()
+}
+
+pub(super) fn restore(state: &mut State, saved: &[durable::Layer]) -> Result<()> {
+    for (index, durable::Layer { name, kind, values }) in saved.iter().enumerate() {
+        let named = Influence::named(name);
+        let layer = match kind {
+            LayerKind::Sum(first, second) => named.sum(first, second),
+            LayerKind::Difference(first, second) => named.difference(first, second),
+            LayerKind::Tension(first, second) => named.tension(first, second),
+            LayerKind::Stamped(layer) => (named.area(layer.area[0], layer.area[1]))
+                .cell_size(layer.cell_size)
+                .spread(layer.spread)
+                .half_life(layer.half_life),
+        };
+        let map = state.navigation.as_ref().map(|navigation| &navigation.map);
+        state.layers.add(&layer, map, state.world.time.dt)?;
+        let map = &mut state.layers.maps[index];
+        ensure_rows("a layer", map.values().count(), &[values.len()])?;
+        ensure(values.iter().all(|value| value.is_finite()), "a layer's value is not finite")?;
+        map.set_values(values);
+        if let LayerKind::Stamped(layer) = kind {
+            entries(&layer.stamps, values.len())?
+                .for_each(|(cell, amount)| map.set_stamp(cell, amount));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,344 @@
+//! The map, its obstacles and the routings on it.
+
+use std::sync::Arc;
+
+use throng_systems::math::{DVec2, IVec2, IVec3, Vec2, Vec3};
+use throng_systems::nav::octree::Octree;
+use throng_systems::nav::polygons::Polygons;
+use throng_systems::nav::waypoints::{Edge, WaypointGraph};
+use throng_systems::nav::{
+    DetailMesh, Geometry, Lattice, MeshGeometry, NavMesh, OffMeshLink, Region, Terrain,
+    WaypointNetwork,
+};
+
+use super::durable::{self, CellShape, Column, Ground};
+use super::values::{capture_region, restore_region};
+use super::{Convert, damaged, ensure, ensure_near, ensure_rows};
+use crate::core::limits::{CELL_SIZE, COST, DISTANCE};
+use crate::navigation::{Edit, Navigation, ObstacleState, check_size};
+use crate::state::State;
+use crate::{Area, Cells, Map, ObstacleId, Result, Routing, Search};
+
+pub(super) fn capture(navigation: &Navigation) -> durable::Map {
+    let (map, terrain) = (&navigation.map, navigation.terrain());
+    let area = |Area { name, cost, flags }| durable::Area { name, cost, flags };
+    let link = |link: &OffMeshLink| durable::Link {
+        id: link.name,
+        from: link.from.into(),
+        to: link.to.into(),
+        width: link.width,
+        area: link.area,
+    };
+    let edit = |&Edit { bounds: (low, high), blocks, frees }: &Edit| durable::Edit {
+        low: low.into(),
+        high: high.into(),
+        blocks,
+        frees,
+    };
+    durable::Map {
+        ground: capture_ground(map),
+        areas: map.all_areas().iter().cloned().map(area).collect(),
+        links: terrain.links().iter().map(link).collect(),
+        waypoints: terrain.network().map(capture_waypoints),
+        obstacles: capture_obstacles(navigation),
+        next_obstacle_id: navigation.obstacles.next_id,
+        recent_edits: navigation.edits.iter().map(edit).collect(),
+        routings: navigation.profiles.iter().map(|profile| profile.routing.capture()).collect(),
+    }
+}
+
+/// The map without its obstacles.
+pub(super) fn restore(saved: &durable::Map) -> Result<Map> {
+    let ensure_areas = |areas: &[u16]| {
+        let are_known = areas.iter().all(|&area| usize::from(area) < saved.areas.len());
+        ensure(are_known, "the map lacks an area")
+    };
+    ensure_areas(&[0])?;
+    let mut map = match &saved.ground {
+        Ground::Grid(grid) => ensure_areas(&grid.areas).and_then(|()| restore_grid(grid))?,
+        Ground::Airspace(airspace) => restore_airspace(airspace)?,
+        Ground::Mesh(mesh) => {
+            mesh.patches.iter().try_for_each(|patch| ensure_areas(&[patch.area]))?;
+            ensure_areas(&mesh.areas).and_then(|()| restore_mesh(mesh))?
+        }
+    };
+    let area = |durable::Area { name, cost, flags }: &durable::Area| {
+        Ok(Area { name: name.clone(), cost: COST.check("cost", *cost)?, flags: flags.clone() })
+    };
+    map.set_areas(saved.areas.iter().map(area).collect::<Result<_>>()?);
+    for &durable::Link { id, from, to, width, area } in &saved.links {
+        ensure_areas(&[area])?;
+        ensure_near("a link", from.iter().chain(&to))?;
+        ensure(map.terrain().is_mesh() && width >= 0.0, "a link does not fit the map")?;
+        let link = OffMeshLink { from: from.into(), to: to.into(), width, area, name: id };
+        map.terrain_mut().add_link(link);
+    }
+    if let Some(waypoints) = &saved.waypoints {
+        let network = restore_waypoints(waypoints, map.terrain().clone())?;
+        map.terrain_mut().set_network(network);
+    }
+    Ok(map)
+}
+
+fn capture_ground(map: &Map) -> Ground {
+    let grid = |walkable: Column<u8>, areas: Column<u16>| {
+        let (cells, [columns, rows]) = map.cells().zip(map.grid_size())?;
+        let shape = match cells.lattice {
+            None => CellShape::Squares,
+            Some(Lattice::Hexagons) => CellShape::Hexagons,
+            Some(Lattice::Triangles) => CellShape::Triangles,
+        };
+        let (cell_size, origin) = (cells.size, cells.origin);
+        Some(durable::Grid { cells: shape, cell_size, origin, columns, rows, walkable, areas })
+    };
+    let grid = match map.terrain().geometry() {
+        Geometry::Air(octree) => return Ground::Airspace(capture_airspace(octree)),
+        Geometry::Grid { cells, areas } => {
+            let (columns, rows) = (0..cells.size().x, 0..cells.size().y);
+            let all = rows.flat_map(|y| columns.clone().map(move |x| IVec2::new(x, y)));
+            grid(all.map(|cell| cells.is_open(cell).into()).collect(), Column(areas.to_vec()))
+        }
+        Geometry::Mesh(mesh) => {
+            let Some((Cells { lattice: Some(lattice), size, origin }, counts)) =
+                map.cells().zip(map.grid_size())
+            else {
+                return Ground::Mesh(capture_mesh(mesh));
+            };
+            let counts = IVec2::from(counts.map(|count| count as i32));
+            let areas = lattice.cell_areas(&mesh, counts, size, origin.into());
+            grid(
+                areas.iter().map(|area| area.is_some().into()).collect(),
+                areas.iter().map(|area| area.unwrap_or(0)).collect(),
+            )
+        }
+    };
+    Ground::Grid(grid.expect("a map of cells knows their layout"))
+}
+
+fn restore_grid(saved: &durable::Grid) -> Result<Map> {
+    let durable::Grid { columns, rows, walkable, areas, .. } = saved;
+    check_size(*columns, *rows)?;
+    let area_count = if areas.is_empty() { walkable.len() } else { areas.len() };
+    ensure_rows("the grid", columns * rows, &[walkable.len(), area_count])?;
+    let cells = match saved.cells {
+        CellShape::Squares => Cells::squares(saved.cell_size),
+        CellShape::Hexagons => Cells::hexagons(saved.cell_size),
+        CellShape::Triangles => Cells::triangles(saved.cell_size),
+    };
+    let mut map = Map::of_cells([*columns, *rows], cells.origin(saved.origin), |column, row| {
+        let cell = row * columns + column;
+        (walkable[cell] != 0).then(|| areas.get(cell).copied().unwrap_or(0))
+    })?;
+    // Walls can have areas too, which a line that grazes one pays for.
+    map.terrain_mut().set_cell_areas(areas);
+    Ok(map)
+}
+
+fn capture_mesh(
+    MeshGeometry { polygons, areas, patches, detail }: MeshGeometry<'_>,
+) -> durable::Mesh {
+    let all = 0..polygons.len();
+    let corners = || all.clone().flat_map(|polygon| polygons.corners(polygon));
+    let mut points = vec![[0.0; 2]; polygons.vertex_count()];
+    corners().for_each(|corner| points[corner.vertex as usize] = corner.point.into());
+    let level = |detail: &DetailMesh| {
+        let triangles = all.clone().map(|polygon| detail.triangles(polygon));
+        durable::Level {
+            triangle_counts: triangles.clone().map(|own| own.len() as u32).collect(),
+            triangle_corners: triangles.flatten().flatten().map(Vec3::to_array).collect(),
+            radius: detail.erosion,
+            height: detail.headroom,
+        }
+    };
+    durable::Mesh {
+        points: Column(points),
+        corner_counts: all.clone().map(|polygon| polygons.corners(polygon).len() as u32).collect(),
+        corners: corners().map(|corner| corner.vertex).collect(),
+        neighbours: corners().map(|corner| corner.neighbour).collect(),
+        areas: Column(areas.to_vec()),
+        patches: (patches.iter())
+            .map(|(region, area)| durable::Patch { area: *area, outline: capture_region(region) })
+            .collect(),
+        level: detail.map(level),
+    }
+}
+
+/// Cuts `items` into a list for each polygon. No list may be empty.
+fn split_by_polygon<T: Clone>(mut items: &[T], counts: &[u32]) -> Result<Vec<Vec<T>>> {
+    let next = |&count: &u32| items.split_off(..count as usize).filter(|own| !own.is_empty());
+    let lists: Option<_> = counts.iter().map(next).map(|own| own.map(<[T]>::to_vec)).collect();
+    lists.ok_or_else(|| damaged("a polygon lacks corners"))
+}
+
+fn restore_mesh(saved: &durable::Mesh) -> Result<Map> {
+    let count = saved.corner_counts.len();
+    ensure(count > 0, "the mesh has no polygons")?;
+    ensure_rows("the mesh", count, &[saved.areas.len()])?;
+    let points: Vec<DVec2> = saved.points.iter().copied().map(DVec2::from).collect();
+    points.iter().try_for_each(|point| ensure_near("the mesh", &point.as_vec2().to_array()))?;
+    let corners: Vec<_> =
+        saved.corners.iter().copied().zip(saved.neighbours.iter().copied()).collect();
+    let polygons = Polygons::new(&points, &split_by_polygon(&corners, &saved.corner_counts)?)
+        .map_err(|error| damaged(format_args!("polygon {} {}", error.polygon, error.cause)))?;
+    let detail = saved.level.as_ref().map(|level| {
+        ensure_rows("the mesh", count, &[level.triangle_counts.len()])?;
+        ensure_near("the level", level.triangle_corners.as_flattened())?;
+        let triangles = level.triangle_corners.as_chunks().0.iter();
+        let triangles: Vec<[Vec3; 3]> = triangles.map(|corners| corners.map(Vec3::from)).collect();
+        Ok::<_, crate::Error>(DetailMesh::new(
+            &split_by_polygon(&triangles, &level.triangle_counts)?,
+            DISTANCE.check("radius", level.radius)?,
+            DISTANCE.check("height", level.height)?,
+        ))
+    });
+    let mesh = NavMesh::with_areas(polygons, saved.areas.to_vec(), detail.transpose()?);
+    let mut map = Map::of(Terrain::mesh(mesh))?;
+    for patch in &saved.patches {
+        map.terrain_mut().paint(&restore_region(&patch.outline)?, patch.area);
+    }
+    Ok(map)
+}
+
+fn capture_airspace(octree: &Octree) -> durable::Airspace {
+    let ((low, high), boxes) = (octree.bounds(), octree.solid_voxel_boxes());
+    durable::Airspace {
+        low: low.into(),
+        high: high.into(),
+        voxel_size: octree.voxel(),
+        solid_lows: boxes.iter().map(|[low, _]| low.to_array()).collect(),
+        solid_highs: boxes.iter().map(|[_, high]| high.to_array()).collect(),
+    }
+}
+
+fn restore_airspace(saved: &durable::Airspace) -> Result<Map> {
+    ensure_rows("the airspace", saved.solid_lows.len(), &[saved.solid_highs.len()])?;
+    let voxel_size = CELL_SIZE.check("voxel_size", saved.voxel_size)?;
+    let boxes = saved.solid_lows.iter().zip(saved.solid_highs.iter());
+    let boxes = boxes.map(|(&low, &high)| [low, high].map(IVec3::from));
+    let empty = Octree::new(saved.low.into(), saved.high.into(), voxel_size, &[]);
+    Map::of(Terrain::air(empty.map_err(damaged)?.with_voxel_boxes(boxes)))
+}
+
+fn capture_waypoints(network: &WaypointNetwork) -> durable::Waypoints {
+    let (points, edges) = (network.graph().points(), network.graph().edges());
+    durable::Waypoints {
+        points: points.iter().map(Vec2::to_array).collect(),
+        edge_starts: edges.iter().map(|edge| edge.from).collect(),
+        edge_ends: edges.iter().map(|edge| edge.to).collect(),
+        edge_costs: edges.iter().map(|edge| edge.cost).collect(),
+        edge_widths: edges.iter().map(|edge| edge.width).collect(),
+        from_corners: !network.is_authored,
+        attack_range: network.attack_range,
+        obstacles: network.obstacles.iter().map(|region| capture_region(region)).collect(),
+    }
+}
+
+fn restore_waypoints(saved: &durable::Waypoints, mut terrain: Terrain) -> Result<WaypointNetwork> {
+    let durable::Waypoints { edge_starts, edge_ends, edge_costs, edge_widths, .. } = saved;
+    let lengths = [edge_ends.len(), edge_costs.len(), edge_widths.len()];
+    ensure_rows("the waypoints' edges", edge_starts.len(), &lengths)?;
+    ensure_near("a waypoint", saved.points.as_flattened())?;
+    ensure(!terrain.has_heights(), "waypoints need a flat map")?;
+    for (outline, name) in saved.obstacles.iter().zip(0..) {
+        terrain.add_obstacle(name, &Arc::new(restore_region(outline)?)).map_err(damaged)?;
+    }
+    let edge = |row: usize| Edge {
+        from: edge_starts[row],
+        to: edge_ends[row],
+        cost: edge_costs[row],
+        width: edge_widths[row],
+    };
+    let edges: Vec<Edge> = (0..edge_starts.len()).map(edge).collect();
+    let graph = WaypointGraph::new(saved.points.iter().copied().map(Vec2::from).collect(), &edges);
+    WaypointNetwork::new(&terrain, graph.map_err(damaged)?, !saved.from_corners, saved.attack_range)
+        .map_err(damaged)
+}
+
+fn capture_obstacles(navigation: &Navigation) -> Vec<durable::Obstacle> {
+    let obstacles = &navigation.obstacles;
+    let mut toggles: Vec<_> = obstacles.toggles.iter().map(|&(tick, id, _)| (id, tick)).collect();
+    toggles.sort_unstable();
+    let obstacle = |(id, region): (ObstacleId, &Arc<Region>)| {
+        let (entry, first) = (obstacles.entries.get(&id), toggles.partition_point(|at| at.0 < id));
+        let own_toggles = toggles[first..].iter().take_while(|at| at.0 == id);
+        durable::Obstacle {
+            id: id.0,
+            name: entry.and_then(|entry| entry.name.clone()),
+            outline: capture_region(region),
+            open: entry.is_some_and(|entry| entry.is_open),
+            is_part_of_map: entry.is_none(),
+            toggle_ticks: own_toggles.map(|&(_, tick)| tick).collect(),
+        }
+    };
+    let closed = navigation.terrain().obstacles().map(|(id, region)| (ObstacleId(id), region));
+    let open = obstacles.entries.iter().filter(|(_, entry)| entry.is_open);
+    closed.chain(open.map(|(&id, entry)| (id, &entry.region))).map(obstacle).collect()
+}
+
+/// No agent is told of them, since those that it has yet to heed are among the recent edits.
+pub(super) fn restore_obstacles(state: &mut State, saved: &durable::Map) -> Result<()> {
+    let Some(Navigation { map, obstacles, edits, .. }) = &mut state.navigation else {
+        return Ok(());
+    };
+    obstacles.next_id = saved.next_obstacle_id;
+    for obstacle in &saved.obstacles {
+        let (id, region) = (ObstacleId(obstacle.id), Arc::new(restore_region(&obstacle.outline)?));
+        if !obstacle.open {
+            map.terrain_mut().add_obstacle(id.0, &region).map_err(damaged)?;
+        }
+        if !obstacle.is_part_of_map {
+            let entry =
+                ObstacleState { region, name: obstacle.name.clone(), is_open: obstacle.open };
+            let is_new = obstacles.entries.insert(id, entry).is_none() && id.0 < obstacles.next_id;
+            ensure(is_new, "two obstacles have one id")?;
+            let toggles = obstacle.toggle_ticks.iter().zip(0..);
+            obstacles.toggles.extend(toggles.map(|(&tick, number)| (tick, id, number)));
+        }
+    }
+    for &durable::Edit { low, high, blocks, frees } in &saved.recent_edits {
+        ensure_near("an edit", low.iter().chain(&high))?;
+        edits.push(Edit { bounds: (low.into(), high.into()), blocks, frees });
+    }
+    Ok(())
+}
+
+pub(super) fn restore_routings(state: &mut State, saved: &durable::Map) -> Result<()> {
+    saved.routings.iter().enumerate().try_for_each(|(index, routing)| {
+        let profile = state.profile(&Routing::restore(routing))?;
+        ensure(usize::from(profile) == index, "a routing is listed twice")
+    })
+}
+
+impl Convert for Routing {
+    type Durable = durable::Routing;
+
+    fn capture(&self) -> durable::Routing {
+        let Self { search, costs, influences, partial } = self.clone();
+        let search = match search {
+            Search::Auto => durable::Search::Auto,
+            Search::JumpPoints => durable::Search::JumpPoints,
+            Search::AStar => durable::Search::AStar,
+            Search::WeightedAStar(weight) => durable::Search::WeightedAStar(weight),
+            Search::Dijkstra => durable::Search::Dijkstra,
+            Search::BreadthFirst => durable::Search::BreadthFirst,
+            Search::DepthFirst => durable::Search::DepthFirst,
+            Search::AnyAngle => durable::Search::AnyAngle,
+        };
+        durable::Routing { search, costs, influences, partial }
+    }
+
+    fn restore(saved: &durable::Routing) -> Self {
+        let durable::Routing { search, costs, influences, partial } = saved.clone();
+        let search = match search {
+            durable::Search::Auto => Search::Auto,
+            durable::Search::JumpPoints => Search::JumpPoints,
+            durable::Search::AStar => Search::AStar,
+            durable::Search::WeightedAStar(weight) => Search::WeightedAStar(weight),
+            durable::Search::Dijkstra => Search::Dijkstra,
+            durable::Search::BreadthFirst => Search::BreadthFirst,
+            durable::Search::DepthFirst => Search::DepthFirst,
+            durable::Search::AnyAngle => Search::AnyAngle,
+        };
+        Self { search, costs, influences, partial }
+    }
+}

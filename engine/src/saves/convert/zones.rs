@@ -1,0 +1,117 @@
+//! Exits, sources and gauges.
+
+use throng_systems::math::Vec3;
+use throng_systems::nav::Terrain;
+
+use super::values::{capture_region, restore_region};
+use super::{Convert, damaged, durable, ensure, ensure_near};
+use crate::core::limits::RATE;
+use crate::spawning::{ScatterGoal, ScatterPlan};
+use crate::state::State;
+use crate::zones::{ExitZone, GaugeState, Spawner, ZoneShape};
+use crate::{CrowdId, Result, Scatter};
+
+pub(super) fn capture(state: &State) -> durable::Zones {
+    let exit = |ExitZone { ground, .. }: &ExitZone| durable::Exit {
+        name: ground.name.clone(),
+        outline: capture_region(&ground.region),
+    };
+    let corners = |(low, high): (Vec3, Vec3)| [low.into(), high.into()];
+    let source = |(source, plan): (&Spawner, &ScatterPlan)| durable::Source {
+        crowd: plan.crowd.0,
+        scatter: plan.scatter.capture(),
+        spawn_box: corners(plan.area),
+        goal_box: corners(plan.goal_area),
+        rate: (source.per_tick / f64::from(state.world.time.dt)) as f32,
+        start_tick: source.start,
+        spawned: source.done,
+    };
+    let gauge = |gauge: &GaugeState| durable::Gauge {
+        name: gauge.ground.name.clone(),
+        outline: capture_region(&gauge.ground.region),
+        start_tick: gauge.ticks.start,
+        end_tick: gauge.ticks.end,
+        steps: gauge.steps,
+        peak_count: gauge.most,
+        total_count: gauge.total,
+        total_speed: gauge.speeds,
+    };
+    let zones = &state.zones;
+    durable::Zones {
+        exits: zones.exits.iter().map(exit).collect(),
+        sources: zones.sources.iter().zip(&state.spawning.source_plans).map(source).collect(),
+        gauges: zones.gauges.iter().map(gauge).collect(),
+    }
+}
+
+pub(super) fn restore_exits_and_gauges(state: &mut State, saved: &durable::Zones) -> Result<()> {
+    let terrain = state.navigation.as_ref().map(|navigation| navigation.terrain());
+    let shape = |name: &String, outline| {
+        let has_heights = terrain.is_some_and(Terrain::has_heights);
+        restore_region(outline).map(|region| ZoneShape { name: name.clone(), region, has_heights })
+    };
+    for exit in &saved.exits {
+        let ground = shape(&exit.name, &exit.outline)?;
+        // A map that has replaced the first may have no ground there.
+        let zone = ExitZone::new(ground.clone(), terrain).or_else(|| ExitZone::new(ground, None));
+        state.zones.push_exit(zone.ok_or_else(|| damaged("an exit has no area"))?);
+    }
+    for gauge in &saved.gauges {
+        ensure((gauge.steps | gauge.total_count) < 1 << 62, "a gauge's count is out of range")?;
+        state.zones.push_gauge(GaugeState {
+            ground: shape(&gauge.name, &gauge.outline)?,
+            ticks: gauge.start_tick..gauge.end_tick,
+            steps: gauge.steps,
+            present: 0,
+            most: gauge.peak_count,
+            total: gauge.total_count,
+            speeds: gauge.total_speed,
+        });
+    }
+    Ok(())
+}
+
+pub(super) fn restore_sources(state: &mut State, saved: &[durable::Source]) -> Result<()> {
+    let corners = |corners: &[[f32; 3]; 2]| {
+        ensure_near("a source", corners.as_flattened())?;
+        let [low, high] = corners.map(Vec3::from);
+        ensure(low.cmple(high).all(), "a source's box is inside out").map(|()| (low, high))
+    };
+    for source in saved {
+        let (crowd, scatter) = (CrowdId(source.crowd), Scatter::restore(&source.scatter));
+        let mut plan = ScatterPlan::new(&state.world, state.map(), crowd, &scatter)?;
+        (plan.area, plan.goal_area) = (corners(&source.spawn_box)?, corners(&source.goal_box)?);
+        ensure(source.spawned <= scatter.count, "a source has brought in too many")?;
+        let (rate, dt) = (RATE.check("rate", source.rate)?, state.world.time.dt);
+        let spawner = Spawner { done: source.spawned, ..plan.spawner(source.start_tick, rate, dt) };
+        state.zones.add_source(spawner);
+        state.spawning.source_plans.push(plan);
+    }
+    Ok(())
+}
+
+impl Convert for Scatter {
+    type Durable = durable::Scatter;
+
+    fn capture(&self) -> durable::Scatter {
+        let Self { count, area, heights, goal, speeds, delays, facing, groups } = *self;
+        let goal = match goal {
+            ScatterGoal::None => durable::ScatterGoal::None,
+            ScatterGoal::Shared(place) => durable::ScatterGoal::Shared(place.capture()),
+            ScatterGoal::Random => durable::ScatterGoal::Random,
+        };
+        let groups = groups.capture();
+        durable::Scatter { count, area, heights, goal, speeds, delays, facing, groups }
+    }
+
+    fn restore(saved: &durable::Scatter) -> Self {
+        let durable::Scatter { count, area, heights, speeds, delays, facing, .. } = *saved;
+        let goal = match &saved.goal {
+            durable::ScatterGoal::None => ScatterGoal::None,
+            durable::ScatterGoal::Shared(place) => ScatterGoal::Shared(Convert::restore(place)),
+            durable::ScatterGoal::Random => ScatterGoal::Random,
+        };
+        let groups = Convert::restore(&saved.groups);
+        Self { count, area, heights, goal, speeds, delays, facing, groups }
+    }
+}

@@ -1,0 +1,174 @@
+//! The map as the geometry that it was made from, and the edits to it.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Column, Outline};
+
+#[derive(Serialize, Deserialize)]
+pub struct Map {
+    pub ground: Ground,
+    /// The ground and the links name an area by its index here. The first is plain ground.
+    pub areas: Vec<Area>,
+    /// One for each direction in which a link leads.
+    pub links: Vec<Link>,
+    pub waypoints: Option<Waypoints>,
+    /// The closed ones in the order in which they closed, and then the open ones.
+    pub obstacles: Vec<Obstacle>,
+    pub next_obstacle_id: u32,
+    /// The changes that agents will take account of in the next step.
+    pub recent_edits: Vec<Edit>,
+    /// Each that a crowd or an agent has been given.
+    pub routings: Vec<Routing>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Ground {
+    Grid(Grid),
+    Mesh(Mesh),
+    Airspace(Airspace),
+}
+
+/// Its cells come row after row.
+#[derive(Serialize, Deserialize)]
+pub struct Grid {
+    pub cells: CellShape,
+    pub cell_size: f32,
+    pub origin: [f32; 2],
+    pub columns: usize,
+    pub rows: usize,
+    /// 1 for ground and 0 for a wall.
+    pub walkable: Column<u8>,
+    /// Empty if all is plain ground.
+    pub areas: Column<u16>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum CellShape {
+    Squares,
+    Hexagons,
+    Triangles,
+}
+
+/// Convex polygons, each with its corners counter-clockwise.
+#[derive(Serialize, Deserialize)]
+pub struct Mesh {
+    pub points: Column<[f64; 2]>,
+    /// For each polygon, how many rows of `corners` and `neighbours` it has.
+    pub corner_counts: Column<u32>,
+    /// Indices into `points`.
+    pub corners: Column<u32>,
+    /// The polygon across the edge from each corner to the next, or `u32::MAX` for a wall.
+    pub neighbours: Column<u32>,
+    /// For each polygon.
+    pub areas: Column<u16>,
+    /// Laid over those areas, one after another.
+    pub patches: Vec<Patch>,
+    /// `None` for a flat mesh.
+    pub level: Option<Level>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Patch {
+    pub area: u16,
+    pub outline: Outline,
+}
+
+/// The heights of a mesh that was baked from a level.
+#[derive(Serialize, Deserialize)]
+pub struct Level {
+    /// For each polygon, how many triangles follow its ground.
+    pub triangle_counts: Column<u32>,
+    /// Three for each triangle.
+    pub triangle_corners: Column<[f32; 3]>,
+    /// The radius and the height of the body that it was baked for.
+    pub radius: f32,
+    pub height: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Airspace {
+    pub low: [f32; 3],
+    pub high: [f32; 3],
+    pub voxel_size: f32,
+    /// The low and the high corners of solid boxes, in voxels from `low`. They may reach past `high`.
+    pub solid_lows: Column<[i32; 3]>,
+    pub solid_highs: Column<[i32; 3]>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Area {
+    pub name: String,
+    pub cost: f32,
+    pub flags: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Link {
+    pub id: u32,
+    pub from: [f32; 3],
+    pub to: [f32; 3],
+    /// Of the widest body that may take it.
+    pub width: f32,
+    pub area: u16,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Waypoints {
+    pub points: Column<[f32; 2]>,
+    /// These four have a row for each one-way edge.
+    pub edge_starts: Column<u32>,
+    pub edge_ends: Column<u32>,
+    pub edge_costs: Column<f32>,
+    pub edge_widths: Column<f32>,
+    /// Whether they were generated from the map's corners.
+    pub from_corners: bool,
+    pub attack_range: f32,
+    /// The obstacles that were closed when the waypoints were added, which hide nodes from each other.
+    pub obstacles: Vec<Outline>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Obstacle {
+    pub id: u32,
+    pub name: Option<String>,
+    pub outline: Outline,
+    pub open: bool,
+    /// Whether it came with the map, from another simulation. Such an obstacle stays closed.
+    pub is_part_of_map: bool,
+    /// The ticks at which it opens or closes, in rising order.
+    pub toggle_ticks: Vec<u64>,
+}
+
+/// A box in which the map has changed.
+#[derive(Serialize, Deserialize)]
+pub struct Edit {
+    pub low: [f32; 2],
+    pub high: [f32; 2],
+    /// Whether ground may have been lost.
+    pub blocks: bool,
+    /// Whether ground may have been gained.
+    pub frees: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Routing {
+    pub search: Search,
+    /// The name of an area or a flag, and what a metre costs; `None` to avoid it.
+    pub costs: Vec<(String, Option<f32>)>,
+    /// The name of a layer, and its weight.
+    pub influences: Vec<(String, f32)>,
+    pub partial: bool,
+}
+
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub enum Search {
+    #[default]
+    Auto,
+    JumpPoints,
+    AStar,
+    WeightedAStar(f32),
+    Dijkstra,
+    BreadthFirst,
+    DepthFirst,
+    AnyAngle,
+}

@@ -1,0 +1,70 @@
+//! Exits, sources and gauges.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Formation, Outline, Place};
+
+#[derive(Serialize, Deserialize)]
+pub struct Zones {
+    pub exits: Vec<Exit>,
+    pub sources: Vec<Source>,
+    pub gauges: Vec<Gauge>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Exit {
+    pub name: String,
+    pub outline: Outline,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Source {
+    pub crowd: u32,
+    pub scatter: Scatter,
+    /// The low and the high corner of where its agents appear. Without an area in the scatter it depends on the map or
+    /// the number of agents when the source was added, and so does `goal_box`.
+    pub spawn_box: [[f32; 3]; 2],
+    /// Where random goals are picked.
+    pub goal_box: [[f32; 3]; 2],
+    /// Agents per second.
+    pub rate: f32,
+    pub start_tick: u64,
+    /// How many it has brought in.
+    pub spawned: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Scatter {
+    pub count: usize,
+    pub area: Option<[[f32; 2]; 2]>,
+    pub heights: Option<[f32; 2]>,
+    pub goal: ScatterGoal,
+    pub speeds: Option<[f32; 2]>,
+    pub delays: Option<[f32; 2]>,
+    pub facing: Option<f32>,
+    /// Their size and formation.
+    pub groups: Option<(usize, Formation)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum ScatterGoal {
+    None,
+    Shared(Place),
+    Random,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Gauge {
+    pub name: String,
+    pub outline: Outline,
+    /// It measures from this tick up to, but not including, `end_tick`.
+    pub start_tick: u64,
+    pub end_tick: u64,
+    /// How many it has measured.
+    pub steps: u64,
+    /// The most agents in any step.
+    pub peak_count: u64,
+    /// The number of agents and their speeds, each summed over all steps.
+    pub total_count: u64,
+    pub total_speed: f64,
+}

@@ -1,0 +1,235 @@
+//! The resume part of a save: the rest of the state, with which a run goes on bit for bit.
+//!
+//! It is serde of internal types, so it changes with them. A release that cannot read it makes it anew.
+
+use serde::{Deserialize, Serialize};
+use throng_systems::crowd::{GoalOccupancy, MemberOrder, ResumeColumns, Zone};
+use throng_systems::decide::StateDifference;
+use throng_systems::math::Vec2;
+use throng_systems::motion::formation::Trail;
+use throng_systems::nav::{EditHistory, FlowFields, WaypointPool};
+use throng_systems::sense::{CoverPoints, InfluenceMap, SoundKeys};
+
+use super::{convert, durable};
+use crate::motion::Potentials;
+use crate::navigation::{Navigation, PathQueues};
+use crate::state::State;
+use crate::world::Location;
+use crate::zones::ZoneIndex;
+use crate::{CrowdId, Error, ErrorKind, Result};
+
+/// Raise it when something in the resume part keeps its name but changes its meaning, and in each release that steps
+/// otherwise. A change of names needs nothing, since the part then does not decode.
+const LAYOUT: u32 = 1;
+
+/// A list here has an entry for each of the things that the durable part lists.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Resume {
+    crowds: Vec<CrowdResume>,
+    /// Where the last agent of each vacant slot was.
+    vacated_rows: Vec<Location>,
+    navigation: Option<NavigationResume>,
+    sounds: SoundKeys,
+    exits: Vec<ExitResume>,
+    zones: ZoneIndex,
+    occupancy: GoalOccupancy,
+    potentials: Vec<(usize, Potentials)>,
+    groups: Vec<GroupResume>,
+    /// The length of the units' table of agents.
+    unit_posts: usize,
+    message_types: Vec<SerialNumbers>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct CrowdResume {
+    columns: ResumeColumns,
+    /// From what the durable part alone gives: who is dormant, and what nodes have left behind.
+    tree_states: Option<StateDifference>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct NavigationResume {
+    path_queues: PathQueues,
+    fields: FlowFields,
+    waypoints: WaypointPool,
+    edits: EditHistory,
+    toggle_numbers: Vec<usize>,
+    replacements: u64,
+    surveys: Option<Surveys>,
+}
+
+/// What was worked out from a map that has since been replaced. Only the box of the change was worked out anew.
+#[derive(Serialize, Deserialize)]
+struct Surveys {
+    cover: Option<CoverPoints>,
+    layer_walls: Vec<Vec<bool>>,
+}
+
+/// It depends on the obstacles that were closed when the exit was added.
+#[derive(Serialize, Deserialize)]
+struct ExitResume {
+    spots: Vec<Vec2>,
+    widest: f32,
+}
+
+#[derive(Serialize, Deserialize)]
+struct GroupResume {
+    trail: Trail,
+    files: Option<usize>,
+    commands: Vec<MemberOrder>,
+}
+
+/// Those of a type's delayed messages.
+#[derive(Serialize, Deserialize)]
+struct SerialNumbers {
+    each: Vec<u64>,
+    last: u64,
+}
+
+impl Resume {
+    /// `world` is the durable part of `state`.
+    pub(super) fn capture(state: &State, world: &durable::World) -> Result<Self> {
+        let crowds = state.world.crowds.iter().zip(&world.crowds).zip((0..).map(CrowdId));
+        let crowds = crowds.map(|((crowd, saved), id)| {
+            let tree = state.trees.brain(id).zip(saved.behaviour.as_ref());
+            let rebuilt = tree.map(|(brain, behaviour)| {
+                convert::restore_tree_states(brain, behaviour, crowd.table.len(), state)
+            });
+            let both = crowd.tree_states.as_ref().zip(rebuilt.transpose()?);
+            Ok(CrowdResume {
+                columns: crowd.table.view().resume_columns(),
+                tree_states: both.map(|(actual, rebuilt)| actual.difference_from(&rebuilt)),
+            })
+        });
+        let exits = state.zones.exits.iter();
+        let groups = state.groups.all.iter().map(|group| GroupResume {
+            trail: group.trail.clone(),
+            files: group.files,
+            commands: group.commands.clone(),
+        });
+        let message_types = state.bus.channels.iter().map(|channel| SerialNumbers {
+            each: channel.delayed.keys().map(|&(_, serial)| serial).collect(),
+            last: channel.serial,
+        });
+        Ok(Self {
+            crowds: crowds.collect::<Result<_>>()?,
+            vacated_rows: state.world.slots.vacated_rows().collect(),
+            navigation: state.navigation.as_ref().map(|own| NavigationResume::capture(own, state)),
+            sounds: state.sounds.keys(),
+            exits: exits
+                .map(|exit| ExitResume { spots: exit.spots.clone(), widest: exit.widest })
+                .collect(),
+            zones: state.zones.index.clone(),
+            occupancy: state.motion.occupancy.clone(),
+            potentials: state.motion.potentials.clone(),
+            groups: groups.collect(),
+            unit_posts: state.units.posts.len(),
+            message_types: message_types.collect(),
+        })
+    }
+
+    pub(super) fn encode(&self) -> Result<durable::ResumePart> {
+        let bytes = cbor4ii::serde::to_vec(Vec::new(), self)
+            .map_err(|cause| Error::new(ErrorKind::Io, format!("cannot make the save: {cause}")))?;
+        Ok(durable::ResumePart { layout: LAYOUT, bytes: bytes.into() })
+    }
+
+    /// `None` if it is of another layout.
+    pub(super) fn decode(part: &durable::ResumePart) -> Option<Self> {
+        (part.layout == LAYOUT).then(|| cbor4ii::serde::from_slice(&part.bytes).ok())?
+    }
+
+    /// Lays it over a state that was built from `world`. `None` if it does not fit, and then the state is spoilt.
+    pub(super) fn apply(self, state: &mut State, world: &durable::World) -> Option<()> {
+        for ((crowd, own), saved) in
+            paired(&mut state.world.crowds, self.crowds)?.zip(&world.crowds)
+        {
+            let columns = &mut crowd.table.columns();
+            columns.resume(own.columns)?;
+            // That has cleared the durable fields which share a column with others.
+            convert::write_columns(columns, &saved.agents).ok()?;
+            for (states, difference) in paired(crowd.tree_states.as_mut_slice(), own.tree_states)? {
+                states.apply_difference(&difference)?;
+            }
+        }
+        state.world.slots.set_vacated_rows(self.vacated_rows)?;
+        for (navigation, own) in paired(state.navigation.as_mut_slice(), self.navigation)? {
+            if let Some(Surveys { cover, layer_walls }) = own.apply(navigation)? {
+                state.cover.cover = cover;
+                paired(&mut state.layers.maps, layer_walls)?
+                    .try_for_each(|(layer, walls)| layer.set_open_sides(&walls))?;
+            }
+        }
+        state.sounds.set_keys(self.sounds)?;
+        for (exit, ExitResume { spots, widest }) in paired(&mut state.zones.exits, self.exits)? {
+            (exit.spots, exit.widest) = (spots, widest);
+        }
+        let zones = &mut state.zones;
+        let exists = |zone: &Zone| match *zone {
+            Zone::Exit(exit) => (exit as usize) < zones.exits.len(),
+            Zone::Source(source) => (source as usize) < zones.sources.len(),
+            Zone::Gauge(gauge) => (gauge as usize) < zones.gauges.len(),
+        };
+        zones.index = Some(self.zones).filter(|index| index.all.iter().all(exists))?;
+        state.motion.occupancy = self.occupancy;
+        paired(&mut state.motion.potentials, self.potentials)?.for_each(|(old, new)| *old = new);
+        for (group, own) in paired(&mut state.groups.all, self.groups)? {
+            (group.trail, group.files, group.commands) = (own.trail, own.files, own.commands);
+        }
+        let posts = state.units.posts.len()..=world.population.generations.len();
+        state
+            .units
+            .posts
+            .resize(posts.contains(&self.unit_posts).then_some(self.unit_posts)?, None);
+        for (channel, serials) in paired(&mut state.bus.channels, self.message_types)? {
+            let delayed = std::mem::take(&mut channel.delayed).into_iter();
+            (delayed.len() == serials.each.len()).then_some(())?;
+            let renumbered = delayed.zip(serials.each);
+            channel.delayed =
+                renumbered.map(|(((tick, _), letter), serial)| ((tick, serial), letter)).collect();
+            channel.serial = serials.last;
+        }
+        Some(())
+    }
+}
+
+impl NavigationResume {
+    fn capture(navigation: &Navigation, state: &State) -> Self {
+        let surveys = || Surveys {
+            cover: state.cover.cover.clone(),
+            layer_walls: state.layers.maps.iter().map(InfluenceMap::open_sides).collect(),
+        };
+        Self {
+            // A copy drops what finished searches have left behind.
+            path_queues: navigation.path_queues.clone(),
+            fields: navigation.fields.clone(),
+            waypoints: navigation.waypoints.clone(),
+            edits: navigation.terrain().edit_history(),
+            toggle_numbers: navigation.obstacles.toggles.iter().map(|toggle| toggle.2).collect(),
+            replacements: navigation.replacements,
+            surveys: (navigation.replacements > 0).then(surveys),
+        }
+    }
+
+    /// Returns the surveys, which belong to other features.
+    fn apply(self, navigation: &mut Navigation) -> Option<Option<Surveys>> {
+        paired(&mut navigation.path_queues.0, self.path_queues.0)?
+            .for_each(|(old, new)| *old = new);
+        (navigation.fields, navigation.waypoints) = (self.fields, self.waypoints);
+        navigation.map.terrain_mut().set_edit_history(self.edits)?;
+        let mut toggles: Vec<_> = navigation.obstacles.toggles.iter().copied().collect();
+        paired(&mut toggles, self.toggle_numbers)?.for_each(|(toggle, number)| toggle.2 = number);
+        navigation.obstacles.toggles = toggles.into_iter().collect();
+        navigation.replacements = self.replacements;
+        Some(self.surveys)
+    }
+}
+
+/// Each of `things` with its entry; `None` if their numbers differ.
+fn paired<T, E>(
+    things: &mut [T],
+    entries: impl IntoIterator<Item = E, IntoIter: ExactSizeIterator>,
+) -> Option<impl Iterator<Item = (&mut T, E)>> {
+    let entries = entries.into_iter();
+    (things.len() == entries.len()).then(|| things.iter_mut().zip(entries))
+}

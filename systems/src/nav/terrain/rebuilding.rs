@@ -1,0 +1,72 @@
+//! What it takes to make an equal terrain again.
+
+use serde::{Deserialize, Serialize};
+
+use super::{MapKind, Terrain};
+use crate::nav::octree::Octree;
+use crate::nav::{Area, MeshGeometry};
+use crate::spatial::{BitGrid, Walls};
+
+/// What a terrain was made from, apart from its links, waypoints and obstacles.
+#[derive(Clone, Copy, Debug)]
+pub enum Geometry<'a> {
+    /// A grid of squares.
+    Grid {
+        /// Those that are not walls.
+        cells: &'a BitGrid,
+        /// Row after row; empty if all is plain ground.
+        areas: &'a [Area],
+    },
+    /// A mesh, or a grid of hexagons or triangles.
+    Mesh(MeshGeometry<'a>),
+    /// An airspace.
+    Air(&'a Octree),
+}
+
+/// How a terrain differs from one that has only ever had its present obstacles.
+#[derive(Serialize, Deserialize)]
+pub struct EditHistory {
+    version: u32,
+    /// On a flat map that has lost an obstacle: the walls, whose order has changed, and the ids of each obstacle's.
+    walls: Option<(Walls, Vec<Vec<u32>>)>,
+}
+
+impl Terrain {
+    /// What it was made from.
+    pub fn geometry(&self) -> Geometry<'_> {
+        match &self.kind {
+            MapKind::Grid(grid, _) => {
+                let (cells, areas) = grid.base_cells();
+                Geometry::Grid { cells, areas }
+            }
+            MapKind::Flat(mesh, _) | MapKind::Level(mesh) => Geometry::Mesh(mesh.geometry()),
+            MapKind::Air(air) => Geometry::Air(air.base()),
+        }
+    }
+
+    /// Gives the cells of a grid of squares, walls too, the areas of [`Geometry::Grid`]. Other maps ignore it.
+    pub fn set_cell_areas(&mut self, areas: &[Area]) {
+        if let MapKind::Grid(grid, _) = &mut self.kind {
+            grid.set_areas(areas);
+        }
+    }
+
+    /// A copy of its history.
+    pub fn edit_history(&self) -> EditHistory {
+        let has_lost_any = self.version as usize != self.obstacles.len();
+        let ids = || self.obstacles.iter().map(|obstacle| obstacle.walls.clone()).collect();
+        let walls = self.walls().filter(|_| has_lost_any).map(|walls| (walls.clone(), ids()));
+        EditHistory { version: self.version, walls }
+    }
+
+    /// Takes on the history of a terrain with the same geometry and obstacles. `None` if it does not fit.
+    pub fn set_edit_history(&mut self, history: EditHistory) -> Option<()> {
+        self.version = history.version;
+        let Some((walls, ids)) = history.walls else { return Some(()) };
+        let (MapKind::Grid(_, own) | MapKind::Flat(_, own)) = &mut self.kind else { return None };
+        (ids.len() == self.obstacles.len()).then_some(())?;
+        *own = walls;
+        self.obstacles.iter_mut().zip(ids).for_each(|(obstacle, ids)| obstacle.walls = ids);
+        Some(())
+    }
+}
