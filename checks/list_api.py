@@ -157,6 +157,12 @@ def viewer_flags() -> Iterator[str]:
         yield "--" + (name or field).replace("_", "-")
 
 
+def lua_fields() -> list[str]:
+    files = ("api/handlers", "definitions", "leaf", "queries", "script_value")
+    pattern = r'\("(\w+)", '
+    return sorted({name for file in files for name in found(pattern, f"engine/src/lua/{file}.rs")})
+
+
 def graph_nodes() -> Iterator[str]:
     for file in sorted(ROOT.glob("graphs/src/catalogue/*.nodes")):
         yield from re.findall(r"^[\w,]+ (\w+) \|", file.read_text(encoding="utf-8"), re.M)
@@ -182,7 +188,7 @@ def main() -> None:
         "lua function": words_in("engine/src/lua/call.rs", "FUNCTIONS: &str ="),
         "lua method": words_in("engine/src/lua/call.rs", "METHODS: &str ="),
         "lua occasion": words_in("engine/src/lua/definitions.rs", "OCCASIONS: &str ="),
-        "lua field": found(r'\("(\w+)", ', "engine/src/lua/[dlq]*.rs"),
+        "lua field": lua_fields(),
         "graph node": graph_nodes(),
     }
     for part, lines in parts.items():

@@ -2,7 +2,7 @@
 
 use serde_bytes::ByteBuf;
 
-use crate::lua::Datum;
+use crate::lua::ScriptValue;
 use crate::{
     Agent, AgentId, Controls, CrowdId, Detail, Error, Event, Formation, GroupId, Message, Obstacle,
     ObstacleId, Place, Routing, Scatter, SpawnTicket, UnitId, Value,
@@ -33,7 +33,7 @@ pub(crate) enum Command {
     SetRouting(AgentId, Routing),
     SetPanic(CrowdId, f32),
     SetValue(AgentId, String, Value),
-    SetSceneValue(String, Datum),
+    SetSceneValue(String, ScriptValue),
     SetComponent {
         agent: AgentId,
         component: String,

@@ -141,8 +141,8 @@ impl Runtime {
         navigation::review_cover(workers, &state.world, &mut state.cover);
         groups::locate_units(workers, &state.world, &mut state.units);
         let far_stride = state.world.far_stride();
-        let (crowds, trees, surroundings) = state.crowds_in_surroundings();
-        behaviour::tick_trees(workers, crowds, trees, surroundings, far_stride, index, outboxes);
+        let (crowds, trees, env) = state.crowds_and_environment();
+        behaviour::tick_trees(workers, crowds, trees, env, far_stride, index, outboxes);
         if outboxes.iter().any(|outbox| !outbox.is_empty()) {
             let requests = outboxes.iter_mut().flat_map(|outbox| outbox.drain(..));
             workers

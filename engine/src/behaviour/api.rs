@@ -1,6 +1,6 @@
 //! The methods of a [`Simulation`] for behaviour trees and blackboards.
 
-use super::brain::{Brain, Recipe};
+use super::bound_tree::{AgentTree, BoundTree, TreeConfig};
 use super::host::HostLeaf;
 use super::palette::{Editor, palette};
 use crate::command::Command;
@@ -20,8 +20,8 @@ pub struct Fact {
 }
 
 impl Simulation {
-    fn brain(&self, crowd: CrowdId) -> Result<Option<&Brain>> {
-        self.state.world.crowd(crowd).map(|_| self.state.trees.brain(crowd))
+    fn bound_tree(&self, crowd: CrowdId) -> Result<Option<&BoundTree>> {
+        self.state.world.crowd(crowd).map(|_| self.state.trees.get(crowd))
     }
 
     /// Adds a leaf that trees can name. Add leaves before the crowds that use them. A leaf with the
@@ -48,19 +48,19 @@ impl Simulation {
 
     /// The trees of a crowd, if it has any.
     pub fn behaviour(&self, crowd: CrowdId) -> Result<Option<&Behaviour>> {
-        Ok(self.brain(crowd)?.map(|brain| &brain.recipe.behaviour))
+        Ok(self.bound_tree(crowd)?.map(|bound_tree| &bound_tree.tree_config.behaviour))
     }
 
     /// The nodes of a crowd's main tree with its subtrees written out, in the order of [`Visit::node`].
     pub fn tree_nodes(&self, crowd: CrowdId) -> Result<impl Iterator<Item = &TreeNode>> {
-        Ok(self.brain(crowd)?.into_iter().flat_map(Brain::nodes))
+        Ok(self.bound_tree(crowd)?.into_iter().flat_map(BoundTree::nodes))
     }
 
     /// The error that [`Self::set_behaviour`] would give, if any. Nothing changes.
     pub fn check_behaviour(&self, crowd: CrowdId, behaviour: &Behaviour) -> Result<()> {
-        let (config, old) = (&self.state.world.crowd(crowd)?.config, self.state.trees.brain(crowd));
-        Brain::tried(
-            Recipe::after(old, behaviour.clone()),
+        let (config, old) = (&self.state.world.crowd(crowd)?.config, self.state.trees.get(crowd));
+        BoundTree::compile(
+            TreeConfig::replacing(old, behaviour.clone()),
             self.state.resources(),
             config,
             old.is_none(),
@@ -78,8 +78,11 @@ impl Simulation {
     /// whose files have changed. Returns the number of those crowds. After an error every crowd
     /// keeps its old tree.
     pub fn reload_behaviours(&mut self) -> Result<usize> {
-        let brains = self.state.reread_behaviours()?;
-        Ok(brains.into_iter().map(|(crowd, brain)| self.state.install(crowd, brain)).count())
+        let bound_trees = self.state.reread_behaviours()?;
+        Ok(bound_trees
+            .into_iter()
+            .map(|(crowd, bound_tree)| self.state.install(crowd, bound_tree))
+            .count())
     }
 
     /// Sets a key of an agent's blackboard.
@@ -92,34 +95,34 @@ impl Simulation {
 
     /// The value of a key of an agent's blackboard; `None` for a point or an agent that is not set.
     pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
-        let (brain, tree_state) = self.state.tree_state(agent)?;
-        brain.read(tree_state, key, None, &self.state.texts)
+        self.state.agent_tree(agent)?.value(key, None, &self.state.texts)
     }
 
     /// As [`Self::value`], for a key that holds a number.
     pub fn number(&self, agent: AgentId, key: &str) -> Result<f32> {
-        let (brain, (tree_states, row)) = self.state.tree_state(agent)?;
-        Ok(tree_states.value(row, brain.key(key, Some(ValueKind::Number))?.0))
+        let AgentTree { bound_tree, tree_states, row } = self.state.agent_tree(agent)?;
+        Ok(tree_states.value(row, bound_tree.key(key, Some(ValueKind::Number))?.0))
     }
 
     /// As [`Self::value`], for a key that holds a point.
     pub fn point(&self, agent: AgentId, key: &str) -> Result<Option<[f32; 2]>> {
-        let (brain, tree_state) = self.state.tree_state(agent)?;
-        let value = brain.read(tree_state, key, Some(ValueKind::Point), &self.state.texts)?;
+        let value =
+            self.state.agent_tree(agent)?.value(key, Some(ValueKind::Point), &self.state.texts)?;
         Ok(if let Some(Value::Point(point)) = value { Some(point) } else { None })
     }
 
     /// The keys of an agent's blackboard. A subtree's own keys begin with the subtree's name, as in
     /// `Patrol/post`.
     pub fn keys(&self, agent: AgentId) -> Result<impl Iterator<Item = &str>> {
-        Ok(self.state.tree_state(agent)?.0.keys())
+        Ok(self.state.agent_tree(agent)?.bound_tree.keys())
     }
 
     /// The working memory of an agent's rules, oldest first.
     pub fn facts(&self, agent: AgentId) -> Result<Vec<Fact>> {
-        let (brain, tree_state) = self.state.tree_state(agent)?;
-        Ok(brain
-            .facts(tree_state, &self.state.texts)
+        Ok(self
+            .state
+            .agent_tree(agent)?
+            .facts(&self.state.texts)
             .into_iter()
             .map(|(name, arguments)| Fact { relation: name.to_owned(), arguments })
             .collect())
@@ -127,16 +130,20 @@ impl Simulation {
 
     /// The crowds that are [learning](crate::Crowd::learning).
     pub fn learners(&self) -> impl Iterator<Item = CrowdId> {
-        let learners =
-            self.state.trees.brains().filter(|(_, brain)| brain.learnt().next().is_some());
+        let learners = self
+            .state
+            .trees
+            .iter()
+            .filter(|(_, bound_tree)| bound_tree.q_tables().next().is_some());
         learners.map(|(crowd, _)| crowd)
     }
 
     /// The trees of a learning crowd as one XML file. Each `LearningSelector` has become a
     /// `ReactiveFallback`, whose children have learnt conditions and a new order.
     pub fn learnt_tree(&self, crowd: CrowdId) -> Result<String> {
-        let brain = self.brain(crowd)?.filter(|brain| brain.learnt().next().is_some());
-        brain
+        let bound_tree =
+            self.bound_tree(crowd)?.filter(|bound_tree| bound_tree.q_tables().next().is_some());
+        bound_tree
             .ok_or_else(|| Error::invalid(format!("crowd {} is not learning", crowd.index())))?
             .learnt_xml()
     }
@@ -144,7 +151,7 @@ impl Simulation {
     /// Starts or stops recording the [visits](Self::visits) of an agent that has a tree. Watching
     /// does not change the simulation's results.
     pub fn watch(&mut self, agent: AgentId, is_watched: bool) -> Result<()> {
-        self.state.tree_state(agent)?;
+        self.state.agent_tree(agent)?;
         match is_watched {
             true => _ = self.state.unlogged().trees.traces.0.entry(agent).or_default(),
             false => _ = self.state.unlogged().trees.traces.0.remove(&agent),
@@ -154,13 +161,13 @@ impl Simulation {
 
     /// The [numbers](Visit::node) of the nodes that an agent is running, whether it is watched or not.
     pub fn running_nodes(&self, agent: AgentId) -> Result<impl Iterator<Item = usize>> {
-        let (brain, (tree_states, row)) = self.state.tree_state(agent)?;
-        Ok((0..brain.nodes().count()).filter(move |&node| tree_states.is_running(row, node)))
+        let AgentTree { bound_tree, tree_states, row } = self.state.agent_tree(agent)?;
+        Ok((0..bound_tree.nodes().count()).filter(move |&node| tree_states.is_running(row, node)))
     }
 
     /// The nodes that ran or were halted in the last tick of a watched agent's tree, in the tree's order.
     pub fn visits(&self, agent: AgentId) -> Result<&[Visit]> {
-        self.state.tree_state(agent)?;
+        self.state.agent_tree(agent)?;
         let visits = self.state.trees.traces.0.get(&agent).map(Vec::as_slice);
         visits.ok_or_else(|| {
             Error::invalid(format!("{agent} is not being watched; call watch first"))

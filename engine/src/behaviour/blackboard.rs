@@ -20,7 +20,7 @@ pub(super) const HIDDEN: char = '#';
 pub(super) struct Key {
     pub(super) name: String,
     /// The key's first column.
-    pub(super) slot: usize,
+    pub(super) column: usize,
     /// Whether a node writes the key, or the key has a starting value.
     pub(super) is_written: bool,
     /// Whether the tree's file gives the key a starting value.
@@ -33,7 +33,7 @@ pub(super) struct Key {
     hint: Option<ValueKind>,
     /// The key's parent in a union-find forest of keys that must share a kind. A root is its own
     /// parent, and holds the kind for its whole set.
-    speaker: usize,
+    parent: usize,
 }
 
 impl Key {
@@ -48,30 +48,30 @@ pub(super) type Kinds = FxHashMap<String, (ValueKind, Origin)>;
 /// The keys of one tree's blackboard and their columns. Columns are only ever appended, so their
 /// indices stay valid while the tree is compiled.
 #[derive(Debug, Default)]
-pub(super) struct Layout {
+pub(super) struct BlackboardLayout {
     pub(super) keys: Vec<Key>,
     by_name: FxHashMap<String, usize>,
     /// The kinds that the first pass inferred; empty during that pass.
-    learnt: Kinds,
+    inferred: Kinds,
     /// The starting value of each column.
     pub(super) initial: Vec<f32>,
     /// The text literals in the tree.
     pub(super) texts: Vec<String>,
 }
 
-impl Layout {
-    pub(super) fn knowing(learnt: Kinds) -> Self {
-        Self { learnt, ..Self::default() }
+impl BlackboardLayout {
+    pub(super) fn with_kinds(inferred: Kinds) -> Self {
+        Self { inferred, ..Self::default() }
     }
 
     /// The kind of every key, inferred from the uses so far. A key with no evidence is a number.
-    pub(super) fn conclude(&self) -> Kinds {
-        let conclusion = |(index, key): (usize, &Key)| {
-            let speaker = &self.keys[self.speaker(index)];
-            let guess = || (speaker.hint.unwrap_or(ValueKind::Number), key.origin.clone());
-            (key.name.clone(), speaker.decided.clone().unwrap_or_else(guess))
+    pub(super) fn infer_kinds(&self) -> Kinds {
+        let inference = |(index, key): (usize, &Key)| {
+            let root = &self.keys[self.root(index)];
+            let guess = || (root.hint.unwrap_or(ValueKind::Number), key.origin.clone());
+            (key.name.clone(), root.decided.clone().unwrap_or_else(guess))
         };
-        self.keys.iter().enumerate().map(conclusion).collect()
+        self.keys.iter().enumerate().map(inference).collect()
     }
 
     /// The index of a key. A new key is added, with `literal` as its starting value.
@@ -84,60 +84,61 @@ impl Layout {
         if let Some(&known) = self.by_name.get(&name) {
             return Ok(known);
         }
-        let (index, decided) = (self.keys.len(), self.learnt.get(&name).cloned());
-        let slot = self.unnamed(decided.as_ref().map_or(ValueKind::Point, |decided| decided.0));
+        let (index, decided) = (self.keys.len(), self.inferred.get(&name).cloned());
+        let column =
+            self.add_columns(decided.as_ref().map_or(ValueKind::Point, |decided| decided.0));
         self.by_name.insert(name.clone(), index);
         self.keys.push(Key {
             name,
-            slot,
+            column,
             is_written: literal.is_some(),
             is_preset: literal.is_some(),
             origin: origin.clone(),
             decided,
             hint: None,
-            speaker: index,
+            parent: index,
         });
         if let Some(text) = literal.filter(|text| !text.is_empty()) {
             let raw = self.literal_for(index, text)?;
-            self.start_as(index, raw);
+            self.set_initial(index, raw);
         }
         Ok(index)
     }
 
-    pub(super) fn start_as(&mut self, key: usize, raw: Raw) {
-        let (slot, width) = (self.keys[key].slot, self.keys[key].kind().width());
-        self.initial[slot..][..width].copy_from_slice(&raw[..width]);
+    pub(super) fn set_initial(&mut self, key: usize, raw: Raw) {
+        let (column, width) = (self.keys[key].column, self.keys[key].kind().width());
+        self.initial[column..][..width].copy_from_slice(&raw[..width]);
     }
 
     /// Adds columns that belong to no key, and returns the index of the first.
-    pub(super) fn unnamed(&mut self, kind: ValueKind) -> usize {
+    pub(super) fn add_columns(&mut self, kind: ValueKind) -> usize {
         self.initial.extend(&kind.blank()[..kind.width()]);
         self.initial.len() - kind.width()
     }
 
     /// The root of the key's union-find set.
-    fn speaker(&self, mut key: usize) -> usize {
-        while self.keys[key].speaker != key {
-            key = self.keys[key].speaker;
+    fn root(&self, mut key: usize) -> usize {
+        while self.keys[key].parent != key {
+            key = self.keys[key].parent;
         }
         key
     }
 
     /// The key's kind; `None` while no use has decided it.
     pub(super) fn kind(&self, key: usize) -> Option<ValueKind> {
-        self.keys[self.speaker(key)].decided.as_ref().map(|decided| decided.0)
+        self.keys[self.root(key)].decided.as_ref().map(|decided| decided.0)
     }
 
     /// Records that the use at `origin` needs the key to be of `kind`. Fails if the key has another
     /// kind.
     pub(super) fn require(&mut self, key: usize, kind: ValueKind, origin: &Origin) -> Result<()> {
-        let speaker = self.speaker(key);
-        self.keys[speaker].decided.get_or_insert_with(|| (kind, origin.clone()));
+        let root = self.root(key);
+        self.keys[root].decided.get_or_insert_with(|| (kind, origin.clone()));
         self.check(key, kind)
     }
 
     pub(super) fn check(&self, key: usize, kind: ValueKind) -> Result<()> {
-        match &self.keys[self.speaker(key)].decided {
+        match &self.keys[self.root(key)].decided {
             Some((known, origin)) if *known != kind => Err(Error::invalid(format!(
                 "the key `{}` is used as {}, but {origin} made it {}",
                 excerpt(&self.keys[key].name),
@@ -149,18 +150,18 @@ impl Layout {
     }
 
     /// Makes two keys of undecided kind share one kind.
-    pub(super) fn unite(&mut self, a: usize, b: usize) {
-        let [a, b] = [a, b].map(|key| self.speaker(key));
+    pub(super) fn unify(&mut self, a: usize, b: usize) {
+        let [a, b] = [a, b].map(|key| self.root(key));
         let (older, newer) = (a.min(b), a.max(b));
-        self.keys[newer].speaker = older;
+        self.keys[newer].parent = older;
         self.keys[newer].hint.into_iter().for_each(|hint| self.hint(older, hint));
     }
 
     /// Records the kind of a literal. Hints that differ give text, since any literal is valid as
     /// text.
     fn hint(&mut self, key: usize, kind: ValueKind) {
-        let speaker = self.speaker(key);
-        let hint = &mut self.keys[speaker].hint;
+        let root = self.root(key);
+        let hint = &mut self.keys[root].hint;
         *hint = Some(if hint.is_none_or(|old| old == kind) { kind } else { ValueKind::Text });
     }
 
@@ -200,11 +201,11 @@ impl Layout {
     }
 
     /// Whether the first pass found a key of this name.
-    pub(super) fn will_have(&self, name: &str) -> bool {
-        self.learnt.contains_key(name)
+    pub(super) fn has_inferred(&self, name: &str) -> bool {
+        self.inferred.contains_key(name)
     }
 
-    pub(super) fn needed(&self, name: &str) -> Result<usize> {
+    pub(super) fn index_of(&self, name: &str) -> Result<usize> {
         let known =
             self.keys.iter().map(|key| key.name.as_str()).filter(|name| !name.starts_with(HIDDEN));
         self.find(name).ok_or_else(|| Error::invalid(unknown_name("blackboard key", name, known)))

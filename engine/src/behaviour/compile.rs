@@ -8,15 +8,15 @@ use rustc_hash::FxHashMap;
 use throng_io::{MAX_XML_DEPTH, excerpt, unknown_name};
 use throng_systems::decide::{Bytecode, NodeKind, Status, Tree};
 
-use super::blackboard::{Kinds, Layout};
+use super::bind_context::BindContext;
+use super::blackboard::{BlackboardLayout, Kinds};
 use super::controls::{CONTROLS, Control, read_hooks};
-use super::learnt::Lesson;
+use super::learner_table::LearnerTable;
 use super::leaves::learned::BoundPolicy;
-use super::leaves::{BuiltIn, Need, Run};
+use super::leaves::{BuiltInLeaf, LeafFn, Requirement};
 use super::library::{Library, type_of};
-use super::ports::{Bound, Form, Keys, braced, given_ports, refuse_other_ports};
+use super::ports::{Binding, KeyBinder, PortType, braced, given_ports, refuse_other_ports};
 use super::scope::Scope;
-use super::setting::Setting;
 use super::trace::TreeNode;
 use super::xml::Element;
 use super::{HostLeaf, Inbox, Origin, deciders, leaves, script};
@@ -32,7 +32,7 @@ const MAX_TEXT: usize = 4 << 20;
 pub(super) struct Program {
     pub(super) tree: Tree,
     pub(super) leaves: Vec<BoundLeaf>,
-    pub(super) layout: Layout,
+    pub(super) layout: BlackboardLayout,
     /// Each node as its file describes it, for traces and errors.
     pub(super) labels: Vec<Arc<TreeNode>>,
     pub(super) inboxes: Vec<Inbox>,
@@ -43,21 +43,21 @@ pub(super) struct Program {
     /// The name of each relation of facts, and for each of its arguments the hidden key that
     /// carries the argument's kind.
     pub(super) relations: Vec<(String, Vec<usize>)>,
-    pub(super) lessons: Vec<Lesson>,
+    pub(super) learner_tables: Vec<LearnerTable>,
 }
 
 /// The code that runs a leaf.
-pub(super) enum Doer {
-    BuiltIn(&'static BuiltIn),
+pub(super) enum LeafImpl {
+    BuiltIn(&'static BuiltInLeaf),
     /// A leaf of the host or of a script, with the name of each bound port.
     Host(HostLeaf, Vec<String>),
 }
 
 /// One leaf node, with its ports bound to columns and literals.
 pub(super) struct BoundLeaf {
-    pub(super) doer: Doer,
+    pub(super) implementation: LeafImpl,
     /// The declared ports in their order, followed by a message's arguments or a policy's outputs.
-    pub(super) ports: Vec<Bound>,
+    pub(super) ports: Vec<Binding>,
     pub(super) script: Option<Bytecode>,
     pub(super) policy: Option<BoundPolicy>,
 }
@@ -98,35 +98,35 @@ pub(super) fn is_built_in(name: &str) -> bool {
 pub(super) fn compile(
     library: &Library,
     main: usize,
-    setting: Option<&Setting<'_>>,
+    context: Option<&BindContext<'_>>,
 ) -> Result<Program> {
     let pass = |kinds: Kinds| {
         let mut compiler = Compiler {
             library,
-            setting,
-            program: Program { layout: Layout::knowing(kinds), ..Program::default() },
+            context,
+            program: Program { layout: BlackboardLayout::with_kinds(kinds), ..Program::default() },
             scopes: vec![Scope::of_main(library.model(&library.trees[main].id))],
             calls: FxHashMap::default(),
             text: 0,
             machines: deciders::Machines::default(),
         };
         compiler
-            .add(&library.trees[main].top, At { tree: main, parent: 0, depth: 0 })
+            .add(&library.trees[main].top, Cursor { tree: main, parent: 0, depth: 0 })
             .map(|()| compiler.program)
     };
     let mut layout = pass(Kinds::default())?.layout;
-    for (name, value) in setting.iter().flat_map(|setting| &setting.recipe.values) {
+    for (name, value) in context.iter().flat_map(|context| &context.tree_config.values) {
         if let Some(key) = layout.find(name).filter(|&key| layout.kind(key).is_none()) {
             layout.require(key, value.kind(), &layout.keys[key].origin.clone())?;
         }
     }
-    pass(layout.conclude())
+    pass(layout.infer_kinds())
 }
 
 /// The state of one pass over a tree.
 pub(super) struct Compiler<'a> {
     pub(super) library: &'a Library,
-    pub(super) setting: Option<&'a Setting<'a>>,
+    pub(super) context: Option<&'a BindContext<'a>>,
     pub(super) program: Program,
     /// The subtree calls that lead to the current node, outermost first.
     scopes: Vec<Scope>,
@@ -140,7 +140,7 @@ pub(super) struct Compiler<'a> {
 
 /// The position of the next node: its source tree, its parent node and its depth.
 #[derive(Clone, Copy)]
-pub(super) struct At {
+pub(super) struct Cursor {
     /// The index in the library of the tree that the element is from.
     pub(super) tree: usize,
     pub(super) parent: u32,
@@ -148,12 +148,12 @@ pub(super) struct At {
 }
 
 impl Compiler<'_> {
-    pub(super) fn origin(&self, element: &Element, at: At) -> Origin {
+    pub(super) fn origin(&self, element: &Element, at: Cursor) -> Origin {
         self.library.trees[at.tree].origin.at(element.line)
     }
 
-    pub(super) fn blame(&self, element: &Element, at: At, error: Error) -> Error {
-        self.origin(element, at).blame(
+    pub(super) fn error_at(&self, element: &Element, at: Cursor, error: Error) -> Error {
+        self.origin(element, at).add_location(
             error.about(format_args!("<{}>", excerpt(type_of(element).unwrap_or(&element.name)))),
         )
     }
@@ -162,18 +162,18 @@ impl Compiler<'_> {
     pub(super) fn read<T>(
         &mut self,
         element: &Element,
-        at: At,
-        read: impl FnOnce(&mut Keys<'_>, &mut Tree) -> Result<T>,
+        at: Cursor,
+        read: impl FnOnce(&mut KeyBinder<'_>, &mut Tree) -> Result<T>,
     ) -> Result<T> {
         let (origin, Program { layout, tree, .. }) = (&self.origin(element, at), &mut self.program);
-        read(&mut Keys { layout, scopes: &self.scopes, origin }, tree)
-            .map_err(|error| self.blame(element, at, error))
+        read(&mut KeyBinder { layout, scopes: &self.scopes, origin }, tree)
+            .map_err(|error| self.error_at(element, at, error))
     }
 
     /// Adds one node for an element, and returns where its children go.
-    pub(super) fn node(&mut self, element: &Element, at: At, kind: NodeKind) -> Result<At> {
+    pub(super) fn node(&mut self, element: &Element, at: Cursor, kind: NodeKind) -> Result<Cursor> {
         self.text += element.attributes.iter().map(|(_, text)| text.len()).sum::<usize>();
-        self.check_size(element, at.depth).map_err(|error| self.blame(element, at, error))?;
+        self.check_size(element, at.depth).map_err(|error| self.error_at(element, at, error))?;
         let parent = self.read(element, at, |keys, tree| {
             read_hooks(element, keys, tree).map(|hooks| tree.push(kind, hooks, at.parent))
         })?;
@@ -185,20 +185,20 @@ impl Compiler<'_> {
             self.origin(element, at),
         );
         self.program.labels.push(Arc::new(label));
-        Ok(At { parent, depth: at.depth + 1, ..at })
+        Ok(Cursor { parent, depth: at.depth + 1, ..at })
     }
 
     /// Adds an element and its descendants.
-    pub(super) fn add(&mut self, element: &Element, at: At) -> Result<()> {
+    pub(super) fn add(&mut self, element: &Element, at: Cursor) -> Result<()> {
         let origin = self.origin(element, at);
         let name = type_of(element).ok_or_else(|| {
-            origin.blame(Error::format(format!("<{}> needs an ID", element.name)))
+            origin.add_location(Error::format(format!("<{}> needs an ID", element.name)))
         })?;
         if let Some(callee) = self.library.callee(element, at.tree) {
             return self.call(element, at, callee);
         }
         let is_host_leaf = element.children.is_empty()
-            && self.setting.is_some_and(|setting| setting.host_leaf(name).is_some());
+            && self.context.is_some_and(|context| context.host_leaf(name).is_some());
         if let Some(decider) = deciders::all().find(|decider| {
             decider.name == name && !is_host_leaf && !element.name.starts_with("SubTree")
         }) {
@@ -207,12 +207,12 @@ impl Compiler<'_> {
         let kind = self
             .check_size(element, at.depth)
             .and_then(|()| self.kind(name, element, &origin))
-            .map_err(|error| self.blame(element, at, error))?;
+            .map_err(|error| self.error_at(element, at, error))?;
         let below = self.node(element, at, kind)?;
         element.children.iter().try_for_each(|child| self.add(child, below))
     }
 
-    fn call(&mut self, element: &Element, at: At, callee: usize) -> Result<()> {
+    fn call(&mut self, element: &Element, at: Cursor, callee: usize) -> Result<()> {
         let (name, below) =
             (&self.library.trees[callee].id, self.node(element, at, NodeKind::PassThrough)?);
         let (prefix, is_old) = (
@@ -221,12 +221,12 @@ impl Compiler<'_> {
         );
         let scope = check_children(element, 0..=0)
             .and_then(|()| Scope::of_call(element, prefix, self.library.model(name), is_old));
-        self.scopes.push(scope.map_err(|error| self.blame(element, at, error))?);
-        self.add(&self.library.trees[callee].top, At { tree: callee, ..below })?;
+        self.scopes.push(scope.map_err(|error| self.error_at(element, at, error))?);
+        self.add(&self.library.trees[callee].top, Cursor { tree: callee, ..below })?;
         for warning in self.scopes.pop().map_or(Vec::new(), |scope| {
-            scope.doubts(element, |name| self.program.layout.will_have(name))
+            scope.warnings(element, |name| self.program.layout.has_inferred(name))
         }) {
-            self.program.warnings.push(self.blame(element, at, Error::format(warning)));
+            self.program.warnings.push(self.error_at(element, at, Error::format(warning)));
         }
         Ok(())
     }
@@ -258,7 +258,7 @@ impl Compiler<'_> {
     /// Binds a built-in leaf that is part of a decider.
     pub(super) fn bind(
         &mut self,
-        leaf: &'static BuiltIn,
+        leaf: &'static BuiltInLeaf,
         element: &Element,
         origin: &Origin,
     ) -> Result<BoundLeaf> {
@@ -266,8 +266,8 @@ impl Compiler<'_> {
         bind(
             leaf,
             element,
-            &mut Keys { layout, scopes: &self.scopes, origin },
-            self.setting,
+            &mut KeyBinder { layout, scopes: &self.scopes, origin },
+            self.context,
             inboxes,
         )
     }
@@ -275,10 +275,10 @@ impl Compiler<'_> {
     fn kind(&mut self, name: &str, element: &Element, origin: &Origin) -> Result<NodeKind> {
         let is_call = element.name.starts_with("SubTree");
         let Program { layout, tree, inboxes, host_nodes, warnings, .. } = &mut self.program;
-        let keys = &mut Keys { layout, scopes: &self.scopes, origin };
+        let keys = &mut KeyBinder { layout, scopes: &self.scopes, origin };
         if let Some(host) = self
-            .setting
-            .and_then(|setting| setting.host_leaf(name))
+            .context
+            .and_then(|context| context.host_leaf(name))
             .filter(|_| element.children.is_empty())
         {
             let bound = host.bind(element, keys)?;
@@ -292,13 +292,17 @@ impl Compiler<'_> {
         let mut bind_error = None;
         if let Some(leaf) = leaves::all().find(|leaf| leaf.name == name && !is_call) {
             // Other applications have a `Chase` or a `MoveTo` too, with other ports.
-            let is_foreign = match self.setting {
-                Some(setting) => setting.recipe.behaviour.host_nodes().any(|known| known == name),
+            let is_foreign = match self.context {
+                Some(context) => {
+                    context.tree_config.behaviour.host_nodes().any(|known| known == name)
+                }
                 None => leaf.may_be_foreign(element, self.library),
             };
-            match bind(leaf, element, keys, self.setting, inboxes) {
+            match bind(leaf, element, keys, self.context, inboxes) {
                 Ok(bound) => {
-                    return Ok(self.program.add_leaf(bound, matches!(leaf.run, Run::Waiting(_))));
+                    return Ok(self
+                        .program
+                        .add_leaf(bound, matches!(leaf.run, LeafFn::Waiting(_))));
                 }
                 Err(error) if is_foreign => bind_error = Some(error),
                 Err(error) => return Err(error),
@@ -311,21 +315,20 @@ impl Compiler<'_> {
                 .map(|key| keys.key(key, true))
                 .transpose()?;
         }
-        match self.setting {
+        match self.context {
             None if host_nodes.iter().any(|known| known == name) => {}
             None => {
                 host_nodes.push(name.to_owned());
                 warnings.extend(bind_error.map(|error| {
-                    origin.blame(error.about(format_args!(
+                    origin.add_location(error.about(format_args!(
                         "<{name}> is taken for the host's, since it does not fit the built-in one"
                     )))
                 }));
             }
-            Some(setting) if setting.recipe.stand_ins => {}
-            Some(setting) => {
-                return Err(
-                    bind_error.unwrap_or_else(|| lacking(name, element, self.library, setting))
-                );
+            Some(context) if context.tree_config.stand_ins => {}
+            Some(context) => {
+                return Err(bind_error
+                    .unwrap_or_else(|| missing_node_error(name, element, self.library, context)));
             }
         }
         Ok(if element.children.is_empty() {
@@ -337,7 +340,12 @@ impl Compiler<'_> {
 }
 
 /// The error for a node that is neither built in nor supplied by the host.
-fn lacking(name: &str, element: &Element, library: &Library, setting: &Setting<'_>) -> Error {
+fn missing_node_error(
+    name: &str,
+    element: &Element,
+    library: &Library,
+    context: &BindContext<'_>,
+) -> Error {
     if let Some(owner) = deciders::holder_of(name) {
         return Error::format(format!("it belongs directly in a <{owner}>"));
     }
@@ -361,7 +369,7 @@ fn lacking(name: &str, element: &Element, library: &Library, setting: &Setting<'
             ),
         );
     }
-    Error::invalid(unknown_name("node", name, built_in_names().chain(setting.host_names())))
+    Error::invalid(unknown_name("node", name, built_in_names().chain(context.host_names())))
 }
 
 pub(super) fn check_children(element: &Element, wanted: RangeInclusive<usize>) -> Result<()> {
@@ -377,10 +385,10 @@ pub(super) fn check_children(element: &Element, wanted: RangeInclusive<usize>) -
 }
 
 fn bind(
-    leaf: &'static BuiltIn,
+    leaf: &'static BuiltInLeaf,
     element: &Element,
-    keys: &mut Keys<'_>,
-    setting: Option<&Setting<'_>>,
+    keys: &mut KeyBinder<'_>,
+    context: Option<&BindContext<'_>>,
     inboxes: &mut Vec<Inbox>,
 ) -> Result<BoundLeaf> {
     check_children(element, 0..=0)?;
@@ -395,51 +403,56 @@ fn bind(
         return Err(Error::format("`around` needs `within`, and `to` goes with neither"));
     }
     let (mut bound, mut message_type, mut arguments) = (
-        BoundLeaf { doer: Doer::BuiltIn(leaf), ports: Vec::new(), script: None, policy: None },
+        BoundLeaf {
+            implementation: LeafImpl::BuiltIn(leaf),
+            ports: Vec::new(),
+            script: None,
+            policy: None,
+        },
         None,
         Vec::new(),
     );
     for port in leaf.ports {
         let text = port.text(element)?.unwrap_or_default();
-        let binding = match (port.form, setting) {
-            (Form::Layer { is_written }, Some(setting)) => {
-                Bound::Index(setting.layer(text.trim(), is_written)?)
+        let binding = match (port.port_type, context) {
+            (PortType::Layer { is_written }, Some(context)) => {
+                Binding::Index(context.layer(text.trim(), is_written)?)
             }
-            (Form::Rank, Some(setting)) if !text.is_empty() => {
-                Bound::Index(setting.resources.units.rank(text.trim())?)
+            (PortType::Rank, Some(context)) if !text.is_empty() => {
+                Binding::Index(context.resources.units.rank(text.trim())?)
             }
-            (Form::Object, Some(setting)) => Bound::Index(setting.object_kind(text.trim())?),
-            (Form::MessageType { is_received }, Some(setting)) => {
-                let (number, channel) = setting.message_type(text.trim(), is_received)?;
+            (PortType::Object, Some(context)) => Binding::Index(context.object_kind(text.trim())?),
+            (PortType::MessageType { is_received }, Some(context)) => {
+                let (number, channel) = context.message_type(text.trim(), is_received)?;
                 message_type = Some(channel);
-                Bound::Index(if is_received {
-                    Inbox::index_in(inboxes, number, setting.inbox(number), channel, keys.layout)
+                Binding::Index(if is_received {
+                    Inbox::index_in(inboxes, number, context.inbox(number), channel, keys.layout)
                 } else {
                     number
                 })
             }
-            (Form::Arguments { are_written }, _) => {
+            (PortType::Arguments { are_written }, _) => {
                 arguments = keys.arguments(
                     text,
                     message_type.map(|channel| &channel.arguments[..]),
                     are_written,
                 )?;
-                Bound::Absent
+                Binding::Absent
             }
-            (Form::Policy, Some(setting)) => {
+            (PortType::Policy, Some(context)) => {
                 bound.policy =
-                    Some(BoundPolicy::new(setting.resources.policies.named(text.trim())?, keys)?);
-                Bound::Absent
+                    Some(BoundPolicy::new(context.resources.policies.named(text.trim())?, keys)?);
+                Binding::Absent
             }
-            (Form::Outputs, _) => {
+            (PortType::Outputs, _) => {
                 let key = |item| keys.output(port.name, item, Some(ValueKind::Number));
                 arguments = deciders::items(text).map(key).collect::<Result<_>>()?;
-                Bound::Absent
+                Binding::Absent
             }
-            (Form::Script, _) if !text.is_empty() => {
+            (PortType::Script, _) if !text.is_empty() => {
                 bound.script =
                     Some(script::statements(keys, text).map_err(|error| error.about(port.name))?);
-                Bound::Absent
+                Binding::Absent
             }
             _ => keys.port(port, element)?,
         };
@@ -447,10 +460,10 @@ fn bind(
     }
     bound.policy.iter().try_for_each(|policy| policy.check_outputs(leaf, arguments.len()))?;
     bound.ports.append(&mut arguments);
-    setting.iter().try_for_each(|setting| setting.provide(leaf.need))?;
-    setting
+    context.iter().try_for_each(|context| context.check_requirement(leaf.requirement))?;
+    context
         .iter()
-        .filter(|_| matches!(leaf.need, Need::Eyes | Need::Senses))
-        .try_for_each(|setting| setting.check_question(element))?;
+        .filter(|_| matches!(leaf.requirement, Requirement::Sight | Requirement::Senses))
+        .try_for_each(|context| context.check_sense_ports(element))?;
     Ok(bound)
 }

@@ -7,7 +7,7 @@ use throng_io::{excerpt, slip_for};
 use throng_systems::decide::{Bytecode, Hooks, NodeKind, Status, Tree};
 
 use super::blackboard::looks_like;
-use super::ports::{Form, Keys, Port, braced, truth};
+use super::ports::{KeyBinder, Port, PortType, braced, parse_bool};
 use super::script;
 use super::script::{Emitter, Term};
 use super::xml::Element;
@@ -32,20 +32,20 @@ const ONE: RangeInclusive<usize> = 1..=1;
 const NONE: RangeInclusive<usize> = 0..=0;
 
 /// A port whose text the node parses itself.
-const fn own(name: &'static str, help: &'static str) -> Port<'static> {
-    Port::new(name, Form::Own, help)
+const fn custom(name: &'static str, help: &'static str) -> Port<'static> {
+    Port::new(name, PortType::Custom, help)
 }
 
-const MSEC: Port<'_> = Port::new("msec", Form::Number(MILLISECONDS), "Simulated milliseconds");
+const MSEC: Port<'_> = Port::new("msec", PortType::Number(MILLISECONDS), "Simulated milliseconds");
 const CASE: &str = "The value for which the child of this number runs";
 const CASES: [Port<'_>; 7] = [
-    own("variable", "The {key} or value to compare"),
-    own("case_1", CASE),
-    own("case_2", CASE),
-    own("case_3", CASE),
-    own("case_4", CASE),
-    own("case_5", CASE),
-    own("case_6", CASE),
+    custom("variable", "The {key} or value to compare"),
+    custom("case_1", CASE),
+    custom("case_2", CASE),
+    custom("case_3", CASE),
+    custom("case_4", CASE),
+    custom("case_5", CASE),
+    custom("case_6", CASE),
 ];
 
 const fn standard(
@@ -65,7 +65,7 @@ const fn switch(name: &'static str, cases: usize) -> Control {
 
 const fn retry(name: &'static str, help: &'static str) -> Control {
     const PORTS: &[Port<'_>] =
-        &[Port::new("num_attempts", Form::Number(TIMES), "How often; -1 is for ever")];
+        &[Port::new("num_attempts", PortType::Number(TIMES), "How often; -1 is for ever")];
     standard(name, help, ONE, PORTS, |node| {
         Ok(NodeKind::Repeat { swap: true, times: node.number(0)? })
     })
@@ -121,10 +121,10 @@ pub(super) static CONTROLS: &[Control] = &[
         "Ticks all its children until enough have succeeded or failed",
         SOME,
         &[
-            own("success_count", "The children that must succeed; -1 is all").or("-1"),
-            own("failure_count", "The children that must fail; -1 is all").or("1"),
-            own("success_threshold", "What format 3 calls success_count").optional(),
-            own("failure_threshold", "What format 3 calls failure_count").optional(),
+            custom("success_count", "The children that must succeed; -1 is all").with_default("-1"),
+            custom("failure_count", "The children that must fail; -1 is all").with_default("1"),
+            custom("success_threshold", "What format 3 calls success_count").optional(),
+            custom("failure_threshold", "What format 3 calls failure_count").optional(),
         ],
         |node| {
             let [(successes, skips_succeed), (failures, _)] =
@@ -137,7 +137,7 @@ pub(super) static CONTROLS: &[Control] = &[
         "ParallelAll",
         "Runs all its children to their ends",
         SOME,
-        &[own("max_failures", "It fails if so many children did").or("1")],
+        &[custom("max_failures", "It fails if so many children did").with_default("1")],
         |node| Ok(NodeKind::ParallelAll { failures: node.quota(&[0])?.0 }),
     ),
     standard(
@@ -176,7 +176,7 @@ pub(super) static CONTROLS: &[Control] = &[
         "Repeat",
         "Runs its child until it has succeeded a number of times",
         ONE,
-        &[Port::new("num_cycles", Form::Number(TIMES), "How often; -1 is for ever")],
+        &[Port::new("num_cycles", PortType::Number(TIMES), "How often; -1 is for ever")],
         |node| Ok(NodeKind::Repeat { swap: false, times: node.number(0)? }),
     ),
     retry("RetryUntilSuccessful", "Runs its child until it succeeds, for a number of attempts"),
@@ -202,16 +202,17 @@ pub(super) static CONTROLS: &[Control] = &[
         "RunOnce",
         "Lets its child finish only once",
         ONE,
-        &[own("then_skip", "true to be skipped afterwards, false to repeat the result").or("true")],
-        |node| Ok(NodeKind::RunOnce { then_skip: truth("then_skip", node.text(0)?)? }),
+        &[custom("then_skip", "true to be skipped afterwards, false to repeat the result")
+            .with_default("true")],
+        |node| Ok(NodeKind::RunOnce { then_skip: parse_bool("then_skip", node.text(0)?)? }),
     ),
     standard(
         "Precondition",
         "Starts its child only if a script holds",
         ONE,
         &[
-            own("if", "The condition for starting its child"),
-            own("else", "SUCCESS, FAILURE, RUNNING or SKIPPED").or("FAILURE"),
+            custom("if", "The condition for starting its child"),
+            custom("else", "SUCCESS, FAILURE, RUNNING or SKIPPED").with_default("FAILURE"),
         ],
         |node| {
             let statuses = [
@@ -239,28 +240,31 @@ pub(super) static CONTROLS: &[Control] = &[
         "Script",
         "Runs statements, such as ammo -= 1",
         NONE,
-        &[own("code", "Statements, parted by ;").or("")],
+        &[custom("code", "Statements, parted by ;").with_default("")],
         |node| node.script(0, script::statements).map(NodeKind::Script),
     ),
     standard(
         "ScriptCondition",
         "Succeeds if an expression holds, such as health < 30",
         NONE,
-        &[own("code", "The condition that must hold")],
+        &[custom("code", "The condition that must hold")],
         |node| node.script(0, script::condition).map(NodeKind::Condition),
     ),
     standard(
         "SetBlackboard",
         "Gives a key a value",
         NONE,
-        &[own("output_key", "The key to write"), own("value", "A literal or a {key}").or("")],
+        &[
+            custom("output_key", "The key to write"),
+            custom("value", "A literal or a {key}").with_default(""),
+        ],
         |node| node.set(Some(node.text(1)?)),
     ),
     standard(
         "UnsetBlackboard",
         "Gives a key what it held before it was written",
         NONE,
-        &[own("key", "The key to reset")],
+        &[custom("key", "The key to reset")],
         |node| node.set(None),
     ),
     Control {
@@ -281,7 +285,7 @@ pub(super) static CONTROLS: &[Control] = &[
             SOME,
             &[Port::new(
                 "weights",
-                Form::Own,
+                PortType::Custom,
                 "An expression for each child, parted by ; (equal by default)",
             )
             .optional()],
@@ -295,9 +299,13 @@ pub(super) static CONTROLS: &[Control] = &[
             "Tries its children by falling score, anew on every tick",
             SOME,
             &[
-                Port::new("scores", Form::Own, "An expression for each child, parted by ;"),
-                Port::new("bonus", Form::Number(NUMBER), "Added to the score of the running child")
-                    .or("0"),
+                Port::new("scores", PortType::Custom, "An expression for each child, parted by ;"),
+                Port::new(
+                    "bonus",
+                    PortType::Number(NUMBER),
+                    "Added to the score of the running child",
+                )
+                .with_default("0"),
             ],
             |node| {
                 let bonus = node.number(1)?;
@@ -311,7 +319,7 @@ pub(super) static CONTROLS: &[Control] = &[
 struct Reader<'a, 'k> {
     element: &'a Element,
     ports: &'static [Port<'static>],
-    keys: &'a mut Keys<'k>,
+    keys: &'a mut KeyBinder<'k>,
     tree: &'a mut Tree,
 }
 
@@ -325,7 +333,7 @@ impl Control {
     pub(super) fn read(
         &self,
         element: &Element,
-        keys: &mut Keys<'_>,
+        keys: &mut KeyBinder<'_>,
         tree: &mut Tree,
     ) -> Result<NodeKind> {
         (self.read)(&mut Reader { element, ports: self.ports, keys, tree })
@@ -345,7 +353,7 @@ impl<'a> Reader<'a, '_> {
     fn script(
         &mut self,
         port: usize,
-        read: fn(&mut Keys<'_>, &str) -> Result<Bytecode>,
+        read: fn(&mut KeyBinder<'_>, &str) -> Result<Bytecode>,
     ) -> Result<u32> {
         let text = self.text(port)?;
         Ok(self.tree.add_code(read(self.keys, text)?))
@@ -463,7 +471,11 @@ const HOOKS: [&str; 8] = [
 ];
 
 /// Adds the bytecode of a node's pre- and post-conditions to `tree`.
-pub(super) fn read_hooks(element: &Element, keys: &mut Keys<'_>, tree: &mut Tree) -> Result<Hooks> {
+pub(super) fn read_hooks(
+    element: &Element,
+    keys: &mut KeyBinder<'_>,
+    tree: &mut Tree,
+) -> Result<Hooks> {
     for (name, _) in element
         .attributes
         .iter()

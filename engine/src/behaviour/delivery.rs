@@ -28,16 +28,16 @@ impl Trees {
         for (CrowdState { config, table, tree_states, .. }, crowd) in
             world.crowds.iter_mut().zip((0..).map(CrowdId))
         {
-            let inbox = self.brain(crowd).and_then(|brain| brain.inbox(message_type));
+            let inbox = self.get(crowd).and_then(|bound_tree| bound_tree.inbox(message_type));
             if let Some((inbox, tree_states)) = inbox.zip(tree_states.as_mut()) {
-                let round = Round {
+                let recipients = Recipients {
                     crowd,
                     team_bit: config.team_bit,
                     view: table.view(),
                     slots: &world.slots,
                     index,
                 };
-                lost += round.fill(inbox, tree_states, letters);
+                lost += recipients.fill(inbox, tree_states, letters);
             }
         }
         lost
@@ -45,7 +45,7 @@ impl Trees {
 }
 
 /// One crowd whose tree receives the type of message that is being delivered.
-struct Round<'a> {
+struct Recipients<'a> {
     crowd: CrowdId,
     team_bit: u32,
     view: View<'a>,
@@ -53,7 +53,7 @@ struct Round<'a> {
     index: GridInStep<'a>,
 }
 
-impl Round<'_> {
+impl Recipients<'_> {
     fn row_of(&self, agent: AgentId) -> Option<usize> {
         self.slots.find(agent).filter(|at| at.crowd == self.crowd).map(|at| at.row as usize)
     }

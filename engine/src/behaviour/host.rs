@@ -10,11 +10,12 @@ use throng_systems::decide::{LeafCall, Status as NodeStatus, StatusMasks};
 use throng_systems::math::{Random, set_bits};
 use throng_systems::sense::MemoryRecord;
 
-use super::compile::{BoundLeaf, Doer};
+use super::compile::{BoundLeaf, LeafImpl};
 use super::controls::Control;
-use super::ports::{Bound, Form, Keys, Port, braced, given_ports, refuse_other_ports};
+use super::environment::Environment;
+use super::leaf_context::LeafContext;
+use super::ports::{Binding, KeyBinder, Port, PortType, braced, given_ports, refuse_other_ports};
 use super::request::Request;
-use super::work::{Surroundings, Work};
 use super::xml::Element;
 use crate::core::check_name;
 use crate::core::limits::NUMBER;
@@ -80,7 +81,7 @@ pub struct LeafType {
     name: String,
     is_instant: bool,
     takes_any: bool,
-    ports: Vec<(String, Form)>,
+    ports: Vec<(String, PortType)>,
 }
 
 impl LeafType {
@@ -104,13 +105,13 @@ impl LeafType {
 
     /// Adds a port to read, which a tree may leave out.
     pub fn input(mut self, port: impl Into<String>, kind: ValueKind) -> Self {
-        self.ports.push((port.into(), Form::Input(kind)));
+        self.ports.push((port.into(), PortType::Input(kind)));
         self
     }
 
     /// Adds a port to write and read, which a tree may leave out.
     pub fn output(mut self, port: impl Into<String>, kind: ValueKind) -> Self {
-        self.ports.push((port.into(), Form::Output(kind)));
+        self.ports.push((port.into(), PortType::Output(kind)));
         self
     }
 }
@@ -147,11 +148,11 @@ impl HostLeaf {
     }
 
     pub(super) fn ports(&self) -> impl Iterator<Item = Port<'_>> + Clone {
-        self.0.0.ports.iter().map(|(name, form)| Port::new(name, *form, "").optional())
+        self.0.0.ports.iter().map(|(name, port_type)| Port::new(name, *port_type, "").optional())
     }
 
-    pub(super) fn bind(&self, element: &Element, keys: &mut Keys<'_>) -> Result<BoundLeaf> {
-        let bound: Result<Vec<(&str, Bound)>> = if self.0.0.takes_any {
+    pub(super) fn bind(&self, element: &Element, keys: &mut KeyBinder<'_>) -> Result<BoundLeaf> {
+        let bound: Result<Vec<(&str, Binding)>> = if self.0.0.takes_any {
             let given = given_ports(element).filter(|(port, text)| braced(port, text) != Some(""));
             given.map(|(port, text)| Ok((port, keys.bind(port, text, None, true)?))).collect()
         } else {
@@ -161,12 +162,17 @@ impl HostLeaf {
         };
         let (names, ports) =
             bound?.into_iter().map(|(name, bound)| (name.to_owned(), bound)).unzip();
-        Ok(BoundLeaf { doer: Doer::Host(self.clone(), names), ports, script: None, policy: None })
+        Ok(BoundLeaf {
+            implementation: LeafImpl::Host(self.clone(), names),
+            ports,
+            script: None,
+            policy: None,
+        })
     }
 
     pub(super) fn call<'a>(
         &'a self,
-        work: Work<'a>,
+        context: LeafContext<'a>,
         ports: &'a [String],
         call: LeafCall,
         agents: u64,
@@ -174,7 +180,7 @@ impl HostLeaf {
         let (leaf, batch) = (
             &self.0.1,
             &mut Batch {
-                actor: Actor { work, leaf_type: &self.0.0, ports, lane: 0 },
+                actor: Actor { context, leaf_type: &self.0.0, ports, lane: 0 },
                 agents,
                 result: StatusMasks::default(),
             },
@@ -208,12 +214,12 @@ impl Batch<'_> {
 
     /// The number of steps that the simulation has taken before this one.
     pub fn tick(&self) -> u64 {
-        self.actor.work.world.tick
+        self.actor.context.env.tick
     }
 
     /// The seconds between two ticks of these agents' tree.
     pub fn interval(&self) -> f32 {
-        self.actor.work.interval()
+        self.actor.context.interval()
     }
 
     /// Gives each agent the outcome that `act` returns, replacing the outcomes of any earlier call.
@@ -235,7 +241,7 @@ impl Batch<'_> {
 
 /// One agent of a [`Batch`].
 pub struct Actor<'a> {
-    work: Work<'a>,
+    context: LeafContext<'a>,
     leaf_type: &'a LeafType,
     ports: &'a [String],
     lane: usize,
@@ -244,58 +250,58 @@ pub struct Actor<'a> {
 impl Actor<'_> {
     /// The agent's id.
     pub fn id(&self) -> AgentId {
-        self.work.columns.ids[self.lane]
+        self.context.columns.ids[self.lane]
     }
 
     /// The agent's position.
     pub fn position(&self) -> [f32; 2] {
-        self.work.columns.positions[self.lane].into()
+        self.context.columns.positions[self.lane].into()
     }
 
     /// The agent's velocity over the last step.
     pub fn velocity(&self) -> [f32; 2] {
-        self.work.columns.velocities[self.lane].into()
+        self.context.columns.velocities[self.lane].into()
     }
 
     /// The status of the agent's order.
     pub fn status(&self) -> Status {
-        status(&self.work.columns.view(), self.lane)
+        status(&self.context.columns.view(), self.lane)
     }
 
     /// The nearest agent in sight.
     pub fn sees(&self) -> Option<AgentId> {
-        self.work.columns.percepts.get(self.lane)?.seen.map(|(agent, _)| agent)
+        self.context.columns.percepts.get(self.lane)?.seen.map(|(agent, _)| agent)
     }
 
     /// Where the nearest agent in sight was seen.
     pub fn sees_at(&self) -> Option<[f32; 2]> {
-        self.work.columns.percepts.get(self.lane)?.seen.map(|(_, position)| position.into())
+        self.context.columns.percepts.get(self.lane)?.seen.map(|(_, position)| position.into())
     }
 
     /// The map, for queries.
     pub fn map(&self) -> Option<&crate::Map> {
-        self.work.world.map
+        self.context.env.map
     }
 
     /// A new random number from 0 up to 1, derived from the simulation's seed.
     pub fn random(&mut self) -> f32 {
-        self.work.random(self.lane).unit()
+        self.context.random(self.lane).unit()
     }
 
-    fn port(&self, name: &str) -> Option<Bound> {
-        self.ports.iter().position(|port| port == name).map(|index| self.work.leaf.ports[index])
+    fn port(&self, name: &str) -> Option<Binding> {
+        self.ports.iter().position(|port| port == name).map(|index| self.context.leaf.ports[index])
     }
 
     /// The value of a port; `None` if the tree leaves the port out, or it holds a point or an agent
     /// that is not set.
     pub fn get(&self, port: &str) -> Option<Value> {
         let port = self.port(port)?;
-        self.work.world.texts.unpack(port.kind()?, self.work.raw(port, self.lane)?)
+        self.context.env.texts.unpack(port.kind()?, self.context.raw(port, self.lane)?)
     }
 
     /// As [`Self::get`], for a number.
     pub fn number(&self, port: &str) -> Option<f32> {
-        self.work.given(
+        self.context.optional_number(
             self.port(port).filter(|port| port.kind() == Some(ValueKind::Number))?,
             self.lane,
         )
@@ -303,7 +309,7 @@ impl Actor<'_> {
 
     /// As [`Self::get`], for a point.
     pub fn point(&self, port: &str) -> Option<[f32; 2]> {
-        self.work
+        self.context
             .point(self.port(port).filter(|port| port.kind() == Some(ValueKind::Point))?, self.lane)
             .map(Into::into)
     }
@@ -313,90 +319,90 @@ impl Actor<'_> {
         let declared = &self.leaf_type.ports;
         let outputs = declared
             .iter()
-            .filter(|(_, form)| matches!(form, Form::Output(_)))
+            .filter(|(_, port_type)| matches!(port_type, PortType::Output(_)))
             .map(|(name, _)| name.as_str());
         if !self.leaf_type.takes_any && outputs.clone().all(|name| name != port) {
             return Err(Error::invalid(unknown_name("output port", port, outputs)));
         }
-        if let Some(bound @ Bound::Column(_, kind, _)) = self.port(port) {
-            let raw = self.work.world.texts.pack(port, kind, &value.into())?;
-            self.work.store(bound, self.lane, raw);
+        if let Some(bound @ Binding::Column(_, kind, _)) = self.port(port) {
+            let raw = self.context.env.texts.pack(port, kind, &value.into())?;
+            self.context.store(bound, self.lane, raw);
         }
         Ok(())
     }
 
     /// Sends the agent to `goal` by a path. Repeating its current order costs nothing.
     pub fn move_to(&mut self, goal: impl Into<Place>) -> Result<()> {
-        let (goal, terrain) = (goal.into().checked("goal")?, self.work.world.terrain);
+        let (goal, terrain) = (goal.into().checked("goal")?, self.context.env.terrain);
         let height =
             if terrain.is_some_and(|terrain| terrain.has_heights()) { goal.z } else { 0.0 };
-        self.work.columns.go(self.lane, (goal.with_z(height), GoalKind::Goal), terrain);
+        self.context.columns.go(self.lane, (goal.with_z(height), GoalKind::Goal), terrain);
         Ok(())
     }
 
     /// Ends the agent's order.
     pub fn stop(&mut self) {
-        self.work.stop(self.lane);
+        self.context.stop(self.lane);
     }
 
     /// Removes the agent at the end of this step, with an
     /// [`Event::Despawned`](crate::Event::Despawned).
     pub fn despawn(&mut self) {
-        self.work.outbox.push(Request::Despawn(self.id()));
+        self.context.outbox.push(Request::Despawn(self.id()));
     }
 
     /// Publishes a message. This agent is the sender, unless the message names another.
     pub fn publish(&mut self, message: &Message) -> Result<()> {
-        let mut post = self.work.world.bus.check(message, self.work.world.texts)?;
+        let mut post = self.context.env.bus.check(message, self.context.env.texts)?;
         post.letter.sender.get_or_insert(self.id());
-        self.work.outbox.push(Request::Send(post));
+        self.context.outbox.push(Request::Send(post));
         Ok(())
     }
 }
 
 impl<'a> Batch<'a> {
-    pub(crate) fn world(&self) -> &'a Surroundings<'a> {
-        self.actor.world()
+    pub(crate) fn env(&self) -> &'a Environment<'a> {
+        self.actor.env()
     }
 }
 
 /// The further access that scripts' leaves need.
 impl<'a> Actor<'a> {
-    pub(crate) fn world(&self) -> &'a Surroundings<'a> {
-        self.work.world
+    pub(crate) fn env(&self) -> &'a Environment<'a> {
+        self.context.env
     }
 
     /// The columns of the agent's block, its row in them, its crowd's config, and the block's
     /// memory records.
     pub(crate) fn row(&self) -> (View<'_>, usize, &CrowdConfig, &[MemoryRecord]) {
-        (self.work.columns.view(), self.lane, self.work.config, self.work.recollections)
+        (self.context.columns.view(), self.lane, self.context.config, self.context.recollections)
     }
 
     pub(crate) fn stream(&mut self) -> Random {
-        self.work.random(self.lane)
+        self.context.random(self.lane)
     }
 
     pub(crate) fn request(&mut self, request: Request) {
-        self.work.outbox.push(request);
+        self.context.outbox.push(request);
     }
 
     /// Binds a key of the agent's blackboard as if it were a port.
-    fn key(&self, name: &str, wanted: Option<ValueKind>) -> Result<(Bound, ValueKind)> {
-        self.work
-            .brain
+    fn key(&self, name: &str, wanted: Option<ValueKind>) -> Result<(Binding, ValueKind)> {
+        self.context
+            .bound_tree
             .key(name, wanted)
-            .map(|(slot, kind)| (Bound::Column(slot, kind, NUMBER), kind))
+            .map(|(column, kind)| (Binding::Column(column, kind, NUMBER), kind))
     }
 
     pub(crate) fn value(&self, key: &str) -> Result<Option<Value>> {
         let (bound, kind) = self.key(key, None)?;
-        Ok(self.work.raw(bound, self.lane).and_then(|raw| self.world().texts.unpack(kind, raw)))
+        Ok(self.context.raw(bound, self.lane).and_then(|raw| self.env().texts.unpack(kind, raw)))
     }
 
     pub(crate) fn set_value(&mut self, key: &str, value: &Value) -> Result<()> {
         let (bound, kind) = self.key(key, Some(value.kind()))?;
-        let raw = self.world().texts.pack(key, kind, value)?;
-        self.work.store(bound, self.lane, raw);
+        let raw = self.env().texts.pack(key, kind, value)?;
+        self.context.store(bound, self.lane, raw);
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use throng_systems::decide::{BLOCK, Column};
 
-use super::blackboard::Layout;
+use super::blackboard::BlackboardLayout;
 use crate::ValueKind;
 use crate::core::{Raw, pack_agent};
 use crate::messages::{Channel, Letter};
@@ -26,12 +26,12 @@ impl Inbox {
         message_type: usize,
         capacity: usize,
         channel: &Channel,
-        layout: &mut Layout,
+        layout: &mut BlackboardLayout,
     ) -> usize {
         inboxes.iter().position(|inbox| inbox.message_type == message_type).unwrap_or_else(|| {
             let inbox = Self {
                 message_type,
-                count: layout.unnamed(ValueKind::Number),
+                count: layout.add_columns(ValueKind::Number),
                 capacity,
                 width: 2 + 2 * channel.arguments.len(),
             };
@@ -52,8 +52,8 @@ impl Inbox {
 
     /// The mask of the agents that hold at least one message.
     #[inline]
-    pub(super) fn filled(&self, board: &[Column]) -> u64 {
-        let counts = &board[self.count];
+    pub(super) fn filled(&self, blackboard: &[Column]) -> u64 {
+        let counts = &blackboard[self.count];
         if counts.iter().fold(0, |any, count| any | count.to_bits()) == 0 {
             return 0;
         }
@@ -61,30 +61,30 @@ impl Inbox {
     }
 
     /// Appends a message. Returns false if the inbox is full.
-    pub(crate) fn put(&self, board: &mut [Column], lane: usize, letter: &Letter) -> bool {
-        let held = board[self.count][lane] as usize;
+    pub(crate) fn put(&self, blackboard: &mut [Column], lane: usize, letter: &Letter) -> bool {
+        let held = blackboard[self.count][lane] as usize;
         if held < self.capacity {
             let numbers = pack_agent(letter.sender)
                 .into_iter()
                 .chain(letter.arguments.as_flattened().iter().copied());
-            let columns = &mut board[self.column(held, 0)..];
+            let columns = &mut blackboard[self.column(held, 0)..];
             columns.iter_mut().zip(numbers).for_each(|(column, number)| column[lane] = number);
-            board[self.count][lane] += 1.0;
+            blackboard[self.count][lane] += 1.0;
         }
         held < self.capacity
     }
 
     /// One `part` of the oldest message: 0 is the sender, and the arguments follow.
-    pub(super) fn peek(&self, board: &[Column], lane: usize, part: usize) -> Raw {
-        [0, 1].map(|half| board[self.column(0, part) + half][lane])
+    pub(super) fn peek(&self, blackboard: &[Column], lane: usize, part: usize) -> Raw {
+        [0, 1].map(|half| blackboard[self.column(0, part) + half][lane])
     }
 
     /// Removes the oldest message.
-    pub(super) fn pop(&self, board: &mut [Column], lane: usize) {
-        board[self.count][lane] -= 1.0;
+    pub(super) fn pop(&self, blackboard: &mut [Column], lane: usize) {
+        blackboard[self.count][lane] -= 1.0;
         let first = self.count + 1;
-        for column in first..first + board[self.count][lane] as usize * self.width {
-            board[column][lane] = board[column + self.width][lane];
+        for column in first..first + blackboard[self.count][lane] as usize * self.width {
+            blackboard[column][lane] = blackboard[column + self.width][lane];
         }
     }
 }

@@ -93,7 +93,7 @@ impl Library {
         let mut library = Self { roots: paths.to_vec(), draft, ..Self::default() };
         paths.iter().try_for_each(|path| library.read(path, &mut Vec::new()))?;
         library.draft = None;
-        library.linked()
+        library.resolve_calls()
     }
 
     /// Reads the files again, with `xml` instead of the file at `path`.
@@ -107,8 +107,8 @@ impl Library {
 
     pub(super) fn from_text(xml: &str) -> Result<Self> {
         let mut library = Self { text: Some(xml.to_owned()), ..Self::default() };
-        library.take(xml, None, &mut Vec::new())?;
-        library.linked()
+        library.parse_file(xml, None, &mut Vec::new())?;
+        library.resolve_calls()
     }
 
     /// Reads the files again; `None` if none has changed.
@@ -151,7 +151,7 @@ impl Library {
         let take = |text: &str| {
             chain.push(self.files.len());
             self.files.push(SourceFile { path: path.into(), identity, text: text.to_owned() });
-            self.take(text, Some(path.into()), chain)
+            self.parse_file(text, Some(path.into()), chain)
         };
         match draft {
             Some((_, text)) => take(&text).map_err(|error| error.in_file(path))?,
@@ -161,10 +161,15 @@ impl Library {
         Ok(())
     }
 
-    fn take(&mut self, text: &str, file: Option<Arc<Path>>, chain: &mut Vec<usize>) -> Result<()> {
+    fn parse_file(
+        &mut self,
+        text: &str,
+        file: Option<Arc<Path>>,
+        chain: &mut Vec<usize>,
+    ) -> Result<()> {
         let root = parse_xml(text)?;
         let origin = Origin { file, line: root.line };
-        let is_old = check_root(&root).map_err(|error| origin.blame(error))?;
+        let is_old = check_root(&root).map_err(|error| origin.add_location(error))?;
         if let Some(main) = root
             .attribute("main_tree_to_execute")
             .filter(|main| chain.len() < 2 && !main.is_empty())
@@ -186,7 +191,7 @@ impl Library {
                     ["BehaviorTree", "include", "TreeNodesModel"],
                 ))),
             };
-            taken.map_err(|error| origin.blame(error))?;
+            taken.map_err(|error| origin.add_location(error))?;
         }
         Ok(())
     }
@@ -225,7 +230,7 @@ impl Library {
         self.add_tree(id, top, origin.clone(), is_old)
     }
 
-    /// Call [`Self::linked`] once all trees have been added.
+    /// Call [`Self::resolve_calls`] once all trees have been added.
     pub(crate) fn add_tree(
         &mut self,
         id: String,
@@ -240,7 +245,7 @@ impl Library {
                 excerpt(&id)
             )));
         }
-        top.number(0);
+        top.assign_indices(0);
         self.trees.push(Definition { id, top, origin, is_old, is_called: false });
         Ok(())
     }
@@ -259,10 +264,10 @@ impl Library {
     }
 
     /// Marks the trees that are called, and refuses a cycle of calls.
-    pub(crate) fn linked(mut self) -> Result<Self> {
+    pub(crate) fn resolve_calls(mut self) -> Result<Self> {
         if self.trees.is_empty() && self.models.is_empty() {
             let origin = Origin { file: self.files.first().map(|file| file.path.clone()), line: 1 };
-            return Err(origin.blame(Error::format("the file has no <BehaviorTree>")));
+            return Err(origin.add_location(Error::format("the file has no <BehaviorTree>")));
         }
         let is_host_node = |element: &Element, tree| {
             self.callee(element, tree).is_none() && !type_of(element).is_some_and(is_built_in)
@@ -292,7 +297,7 @@ impl Library {
                             "trees call one another in a cycle: {}",
                             names.join(" -> ")
                         ));
-                        return Err(self.trees[caller].origin.at(line).blame(error));
+                        return Err(self.trees[caller].origin.at(line).add_location(error));
                     }
                     Some((callee, _)) => path.push(callee),
                     None => {
@@ -327,14 +332,14 @@ impl Library {
             |&tree: &usize| self.trees[tree].origin.file.as_deref() == self.files().next();
         match (chosen, &self.main) {
             (Some(id), _) => find(id),
-            (None, Some((id, origin))) => find(id).map_err(|error| origin.blame(error)),
+            (None, Some((id, origin))) => find(id).map_err(|error| origin.add_location(error)),
             (None, None) => Ok(only(self.uncalled().filter(is_in_first).collect())
                 .or_else(|| only(self.uncalled().collect()))),
         }
     }
 
     /// As [`Self::main`], for a behaviour that is to run.
-    pub(super) fn needed_main(&self, chosen: Option<&str>) -> Result<usize> {
+    pub(super) fn require_main(&self, chosen: Option<&str>) -> Result<usize> {
         self.main(chosen)?.ok_or_else(|| {
             let ids: Vec<_> = self.uncalled().map(|tree| excerpt(&self.trees[tree].id)).collect();
             let error = Error::format(match ids.is_empty() {

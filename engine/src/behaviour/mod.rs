@@ -1,15 +1,18 @@
 //! Behaviour trees: from BehaviorTree.CPP XML to flat arrays, and the leaves that they call.
 
 mod api;
+mod bind_context;
 mod blackboard;
-mod brain;
+mod bound_tree;
 mod compile;
 mod controls;
 mod deciders;
 mod delivery;
+mod environment;
 mod host;
 mod inbox;
-mod learnt;
+mod leaf_context;
+mod learner_table;
 mod leaves;
 mod library;
 mod mcts;
@@ -18,32 +21,30 @@ mod ports;
 mod request;
 mod scope;
 mod script;
-mod setting;
 mod stage;
 mod storage;
 mod trace;
 mod trees;
-mod work;
 mod xml;
 
 pub use api::Fact;
+pub(crate) use bind_context::Resources;
 pub(crate) use delivery::GridInStep;
 pub use mcts::{Decision, Game, Mcts, Pick};
 pub(crate) use request::Request;
-pub(crate) use setting::Resources;
 pub(crate) use stage::{halt_rows, tick_trees};
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 pub(crate) use trees::Trees;
 
-pub(crate) use brain::{Brain, Recipe};
+pub(crate) use bound_tree::{AgentTree, BoundTree, TreeConfig};
+pub(crate) use environment::Environment;
 pub(crate) use host::HostLeaf;
 pub use host::{Actor, Batch, Leaf, LeafType, Outcome};
 pub(crate) use inbox::Inbox;
 pub(crate) use library::{Library, SourceFile};
 pub use trace::{TreeNode, Visit};
-pub(crate) use work::Surroundings;
 pub(crate) use xml::Element;
 
 use crate::{Error, Result, ValueKind};
@@ -57,13 +58,13 @@ pub struct Behaviour {
     pub(crate) library: Arc<Library>,
     /// The tree that the user chose in place of the files' own choice.
     pub(crate) chosen: Option<String>,
-    survey: Arc<Survey>,
+    summary: Arc<Summary>,
 }
 
 /// The size and needs of the main tree. Without a main tree, it covers every tree that no other
 /// calls.
 #[derive(Default)]
-struct Survey {
+struct Summary {
     nodes: usize,
     host_nodes: Vec<String>,
     inputs: Vec<(String, ValueKind)>,
@@ -114,28 +115,28 @@ impl Behaviour {
     }
 
     pub(crate) fn new(library: Arc<Library>, chosen: Option<String>) -> Result<Self> {
-        let (main, mut survey) = (library.main(chosen.as_deref())?, Survey::default());
+        let (main, mut summary) = (library.main(chosen.as_deref())?, Summary::default());
         let mut nodes = 0;
         // Trees that the main one does not call must be sound too.
         for tree in main.into_iter().chain(library.uncalled().filter(|&tree| Some(tree) != main)) {
             let program = compile::compile(&library, tree, None)?;
             nodes += program.tree.node_count();
             if nodes > MAX_NODES_IN_ALL {
-                return Err(library.trees[tree].origin.blame(Error::format(format!(
+                return Err(library.trees[tree].origin.add_location(Error::format(format!(
                     "written out, the trees have more than {MAX_NODES_IN_ALL} nodes in all"
                 ))));
             }
             if main.is_none_or(|main| main == tree) {
-                survey.nodes += program.tree.node_count();
-                add_new(&mut survey.warnings, program.warnings);
-                add_new(&mut survey.host_nodes, program.host_nodes);
+                summary.nodes += program.tree.node_count();
+                add_new(&mut summary.warnings, program.warnings);
+                add_new(&mut summary.host_nodes, program.host_nodes);
                 add_new(
-                    &mut survey.inputs,
+                    &mut summary.inputs,
                     program.layout.unwritten().map(|key| (key.name.clone(), key.kind())),
                 );
             }
         }
-        Ok(Self { library, chosen, survey: Arc::new(survey) })
+        Ok(Self { library, chosen, summary: Arc::new(summary) })
     }
 
     /// The `ID` of each tree. There are none if the files only describe types of node.
@@ -162,23 +163,23 @@ impl Behaviour {
 
     /// The number of nodes in the main tree, with each call of a subtree written out.
     pub fn node_count(&self) -> usize {
-        self.survey.nodes
+        self.summary.nodes
     }
 
     /// The types of node and the subtrees that are neither built in nor defined in the files, in
     /// the order of their first use. [The host](crate::Simulation::add_leaf) must supply them.
     pub fn host_nodes(&self) -> impl Iterator<Item = &str> {
-        self.survey.host_nodes.iter().map(String::as_str)
+        self.summary.host_nodes.iter().map(String::as_str)
     }
 
     /// The blackboard keys that no node can write, which need [starting values](crate::Crowd::value).
     pub fn inputs(&self) -> impl Iterator<Item = (&str, ValueKind)> {
-        self.survey.inputs.iter().map(|(name, kind)| (name.as_str(), *kind))
+        self.summary.inputs.iter().map(|(name, kind)| (name.as_str(), *kind))
     }
 
     /// Warnings about things that are allowed but may be mistakes.
     pub fn warnings(&self) -> impl Iterator<Item = &Error> {
-        self.survey.warnings.iter()
+        self.summary.warnings.iter()
     }
 
     /// Reads the files again; `None` if none has changed.
@@ -222,7 +223,7 @@ impl Origin {
     }
 
     /// Gives an error this file and line, unless it has a location already.
-    fn blame(&self, error: Error) -> Error {
+    fn add_location(&self, error: Error) -> Error {
         self.file.iter().fold(error.at_line(self.line), |error, file| error.in_file(file))
     }
 }

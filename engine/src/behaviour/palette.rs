@@ -3,8 +3,8 @@
 use quick_xml::escape::escape;
 
 use super::controls::CONTROLS;
-use super::leaves::{self, Run};
-use super::ports::{Form, Lack, Port};
+use super::leaves::{self, LeafFn};
+use super::ports::{IfMissing, Port, PortType};
 use super::{HostLeaf, deciders};
 
 /// The editor that a palette is for.
@@ -56,7 +56,7 @@ pub(crate) fn palette(host_leaves: &[HostLeaf], editor: Editor) -> String {
         add(role, part.name, part.help, &more, part.ports);
     }
     for leaf in leaves::all().filter(|leaf| is_free(leaf.name)) {
-        let role = if matches!(leaf.run, Run::Condition(_)) { "Condition" } else { "Action" };
+        let role = if matches!(leaf.run, LeafFn::Condition(_)) { "Condition" } else { "Action" };
         add(role, leaf.name, leaf.help, "", leaf.ports);
     }
     for leaf in host_leaves {
@@ -66,17 +66,17 @@ pub(crate) fn palette(host_leaves: &[HostLeaf], editor: Editor) -> String {
     xml + "  </TreeNodesModel>\n</root>\n"
 }
 
-fn port(Port { name, form, lack, help }: Port<'_>, is_full: bool) -> String {
-    let tag = if matches!(form, Form::Output(_)) { "output_port" } else { "input_port" };
-    let (kind, help) = match form {
-        Form::Number(_) => ("number".to_owned(), help.to_owned()),
-        Form::Input(kind) | Form::Output(kind) => (kind.to_string(), help.to_owned()),
-        Form::Choice(words) => ("text".to_owned(), format!("{help}: {}", words.join(", "))),
+fn port(Port { name, port_type, if_missing, help }: Port<'_>, is_full: bool) -> String {
+    let tag = if matches!(port_type, PortType::Output(_)) { "output_port" } else { "input_port" };
+    let (kind, help) = match port_type {
+        PortType::Number(_) => ("number".to_owned(), help.to_owned()),
+        PortType::Input(kind) | PortType::Output(kind) => (kind.to_string(), help.to_owned()),
+        PortType::Choice(words) => ("text".to_owned(), format!("{help}: {}", words.join(", "))),
         _ => ("text".to_owned(), help.to_owned()),
     };
-    let default = match lack {
-        Lack::Gives(text) => format!(" default=\"{}\"", escape(text)),
-        Lack::IsAnError if is_full => " required=\"true\"".to_owned(),
+    let default = match if_missing {
+        IfMissing::Default(text) => format!(" default=\"{}\"", escape(text)),
+        IfMissing::Error if is_full => " required=\"true\"".to_owned(),
         _ => String::new(),
     };
     format!(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
-use super::blackboard::{Layout, looks_like};
+use super::blackboard::{BlackboardLayout, looks_like};
 use super::scope::{Scope, resolve};
 use super::xml::Element;
 use crate::core::limits::{Limit, NUMBER};
@@ -14,7 +14,7 @@ use crate::{Error, Result, ValueKind};
 
 /// The type of a port: what its attribute may hold, and how that is bound.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Form {
+pub(super) enum PortType {
     /// A literal in this range, or a key whose values are clamped to it.
     Number(Limit),
     Input(ValueKind),
@@ -43,45 +43,50 @@ pub(super) enum Form {
     /// Columns that a leaf keeps for itself. Such a port has no name.
     Hidden(ValueKind),
     /// Text that the node parses itself.
-    Own,
+    Custom,
 }
 
 /// What happens if an element gives a port no value.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Lack {
-    IsAnError,
-    IsFine,
-    Gives(&'static str),
+pub(super) enum IfMissing {
+    Error,
+    Absent,
+    Default(&'static str),
 }
 
 /// The declaration of a port. A port is required unless it is made optional or given a default.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Port<'a> {
     pub(super) name: &'a str,
-    pub(super) form: Form,
-    pub(super) lack: Lack,
+    pub(super) port_type: PortType,
+    pub(super) if_missing: IfMissing,
     pub(super) help: &'static str,
 }
 
 impl Port<'_> {
-    pub(super) const fn new<'a>(name: &'a str, form: Form, help: &'static str) -> Port<'a> {
-        Port { name, form, lack: Lack::IsAnError, help }
+    pub(super) const fn new<'a>(
+        name: &'a str,
+        port_type: PortType,
+        help: &'static str,
+    ) -> Port<'a> {
+        Port { name, port_type, if_missing: IfMissing::Error, help }
     }
 
     pub(super) const fn optional(self) -> Self {
-        Self { lack: Lack::IsFine, ..self }
+        Self { if_missing: IfMissing::Absent, ..self }
     }
 
-    pub(super) const fn or(self, default: &'static str) -> Self {
-        Self { lack: Lack::Gives(default), ..self }
+    pub(super) const fn with_default(self, default: &'static str) -> Self {
+        Self { if_missing: IfMissing::Default(default), ..self }
     }
 
     /// The text that `element` gives the port, or else the port's default.
     pub(super) fn text<'e>(&self, element: &'e Element) -> Result<Option<&'e str>> {
-        match (element.attribute(self.name).filter(|text| !text.trim().is_empty()), self.lack) {
-            (Some(text), _) | (None, Lack::Gives(text)) => Ok(Some(text)),
-            (None, Lack::IsFine) => Ok(None),
-            (None, Lack::IsAnError) => {
+        match (element.attribute(self.name).filter(|text| !text.trim().is_empty()), self.if_missing)
+        {
+            (Some(text), _) | (None, IfMissing::Default(text)) => Ok(Some(text)),
+            (None, IfMissing::Absent) => Ok(None),
+            (None, IfMissing::Error) => {
                 Err(Error::format(format!("the port `{}` needs a value", self.name)))
             }
         }
@@ -90,7 +95,7 @@ impl Port<'_> {
 
 /// What a port of one node is bound to.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Bound {
+pub(super) enum Binding {
     Absent,
     Literal(Raw, ValueKind),
     /// A key's first column and kind, and for a number the range that reads are clamped to.
@@ -98,7 +103,7 @@ pub(super) enum Bound {
     Index(usize),
 }
 
-impl Bound {
+impl Binding {
     /// The index that a name or a choice is bound to.
     pub(super) fn index(self) -> usize {
         if let Self::Index(index) = self { index } else { 0 }
@@ -123,7 +128,7 @@ pub(super) fn braced<'a>(port: &'a str, text: &'a str) -> Option<&'a str> {
     Some(if key == "=" { port } else { key })
 }
 
-pub(super) fn truth(port: &str, text: &str) -> Result<bool> {
+pub(super) fn parse_bool(port: &str, text: &str) -> Result<bool> {
     choose(
         &format!("value for `{port}`"),
         text,
@@ -149,13 +154,13 @@ pub(super) fn refuse_other_ports<'a>(
 }
 
 /// Binds the ports of one node to keys, through the remappings of the subtree calls above the node.
-pub(super) struct Keys<'a> {
-    pub(super) layout: &'a mut Layout,
+pub(super) struct KeyBinder<'a> {
+    pub(super) layout: &'a mut BlackboardLayout,
     pub(super) scopes: &'a [Scope],
     pub(super) origin: &'a Origin,
 }
 
-impl Keys<'_> {
+impl KeyBinder<'_> {
     pub(super) fn key(&mut self, name: &str, is_written: bool) -> Result<usize> {
         if name.trim_start_matches('@').is_empty() {
             return Err(Error::format("a key needs a name"));
@@ -173,17 +178,17 @@ impl Keys<'_> {
         text: &str,
         kind: Option<ValueKind>,
         is_written: bool,
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         let Some(name) = braced(port, text) else {
             let kind = kind.unwrap_or_else(|| looks_like(text));
-            return Ok(Bound::Literal(
+            return Ok(Binding::Literal(
                 self.layout.literal(&format!("the port `{}`", excerpt(port)), text, kind)?,
                 kind,
             ));
         };
         let key = self.key(name, is_written)?;
         kind.into_iter().try_for_each(|kind| self.layout.require(key, kind, self.origin))?;
-        Ok(Bound::Column(self.layout.keys[key].slot, self.layout.keys[key].kind(), NUMBER))
+        Ok(Binding::Column(self.layout.keys[key].column, self.layout.keys[key].kind(), NUMBER))
     }
 
     pub(super) fn output(
@@ -191,7 +196,7 @@ impl Keys<'_> {
         port: &str,
         text: &str,
         kind: Option<ValueKind>,
-    ) -> Result<Bound> {
+    ) -> Result<Binding> {
         if braced(port, text).is_none() {
             return Err(Error::format(format!(
                 "the port `{}` is `{}`, but must be a {{key}} to write to",
@@ -204,28 +209,28 @@ impl Keys<'_> {
 
     /// Binds a port whose type needs nothing but the blackboard. A port of any other type is left
     /// absent.
-    pub(super) fn port(&mut self, port: &Port<'_>, element: &Element) -> Result<Bound> {
-        if let Form::Hidden(kind) = port.form {
-            return Ok(Bound::Column(self.layout.unnamed(kind), kind, NUMBER));
+    pub(super) fn port(&mut self, port: &Port<'_>, element: &Element) -> Result<Binding> {
+        if let PortType::Hidden(kind) = port.port_type {
+            return Ok(Binding::Column(self.layout.add_columns(kind), kind, NUMBER));
         }
-        let Some(text) = port.text(element)? else { return Ok(Bound::Absent) };
-        match port.form {
-            Form::Number(limit) => {
+        let Some(text) = port.text(element)? else { return Ok(Binding::Absent) };
+        match port.port_type {
+            PortType::Number(limit) => {
                 match self.bind(port.name, text, Some(ValueKind::Number), false)? {
-                    Bound::Column(slot, kind, _) => Ok(Bound::Column(slot, kind, limit)),
-                    literal @ Bound::Literal([number, _], _) => {
+                    Binding::Column(column, kind, _) => Ok(Binding::Column(column, kind, limit)),
+                    literal @ Binding::Literal([number, _], _) => {
                         limit.check(port.name, number).map(|_| literal)
                     }
                     other => Ok(other),
                 }
             }
-            Form::Input(kind) => self.bind(port.name, text, Some(kind), false),
-            Form::Output(kind) => self.output(port.name, text, Some(kind)),
-            Form::Choice(words) => {
+            PortType::Input(kind) => self.bind(port.name, text, Some(kind), false),
+            PortType::Output(kind) => self.output(port.name, text, Some(kind)),
+            PortType::Choice(words) => {
                 let choices: Vec<_> = words.iter().copied().zip(0..).collect();
-                choose(port.name, text, &choices).map(Bound::Index)
+                choose(port.name, text, &choices).map(Binding::Index)
             }
-            _ => Ok(Bound::Absent),
+            _ => Ok(Binding::Absent),
         }
     }
 
@@ -236,8 +241,8 @@ impl Keys<'_> {
         list: &str,
         known: Option<&[(Arc<str>, ValueKind)]>,
         are_written: bool,
-    ) -> Result<Vec<Bound>> {
-        let mut bound = vec![Bound::Absent; known.map_or(0, <[_]>::len)];
+    ) -> Result<Vec<Binding>> {
+        let mut bound = vec![Binding::Absent; known.map_or(0, <[_]>::len)];
         let mut is_quoted = false;
         let mut last = ',';
         let parts = list.split(|letter: char| {
@@ -282,7 +287,7 @@ impl Keys<'_> {
                 self.bind(name, text.trim_matches('\''), kind, false)?
             };
             if let Some((index, _)) = found
-                && !matches!(std::mem::replace(&mut bound[index], binding), Bound::Absent)
+                && !matches!(std::mem::replace(&mut bound[index], binding), Binding::Absent)
             {
                 return Err(Error::format(format!("the argument `{name}` is given twice")));
             }

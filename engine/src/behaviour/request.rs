@@ -15,13 +15,13 @@ pub(crate) enum Request {
     Send(Post),
     Sound(Sound),
     /// Claims a point of cover.
-    Cover(AgentId, Vec2, CoverQuery),
+    ClaimCover(AgentId, Vec2, CoverQuery),
     /// Reserves a slot of a smart object, or joins its queue.
-    Reserve(Customer),
+    ReserveObject(Customer),
     /// Starts to use the reserved slot, for the given seconds or else for the object's own
     /// duration.
-    Use(AgentId, Option<f32>),
-    Release {
+    UseObject(AgentId, Option<f32>),
+    ReleaseObject {
         agent: AgentId,
         leaf: u32,
         has_used: bool,
@@ -35,18 +35,18 @@ pub(crate) enum Request {
     /// Updates the Q-table with this index in the agent's crowd.
     Learn(AgentId, u32, Experience),
     /// A node has exceeded a limit for a number of `agents`, of which `agent` is the first.
-    Exceed {
+    LimitExceeded {
         agent: AgentId,
         agents: u32,
         node: usize,
         limit: ExceededLimit,
     },
     /// Adds a visit to a watched agent's trace.
-    Note(AgentId, Visit),
+    Trace(AgentId, Visit),
     /// An event for the host: a script's printed text, or the failure of a script or a policy.
-    Tell(Box<Event>),
+    Event(Box<Event>),
     /// Disables a script's function that has exceeded a limit.
-    Stop {
+    StopFunction {
         script: usize,
         function: usize,
     },

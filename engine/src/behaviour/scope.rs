@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use throng_io::excerpt;
 
 use super::library::PortModel;
-use super::ports::{braced, given_ports, truth};
+use super::ports::{braced, given_ports, parse_bool};
 use super::xml::Element;
 use crate::Result;
 
@@ -26,7 +26,7 @@ pub(super) struct Scope {
     remaps: Vec<(String, Remap)>,
     /// Whether keys that are not remapped are the caller's (`_autoremap`), unless they begin with
     /// `_`.
-    shares: bool,
+    auto_remap: bool,
     /// The indices of the remapped ports that the called tree has used so far.
     used: RefCell<FxHashSet<usize>>,
 }
@@ -49,9 +49,10 @@ impl Scope {
         defaults: &[PortModel],
         is_old: bool,
     ) -> Result<Self> {
-        let mut shares = false;
+        let mut auto_remap = false;
         for switch in ["_autoremap", "__autoremap", "__shared_blackboard"] {
-            shares |= call.attribute(switch).map_or(Ok(false), |text| truth(switch, text))?;
+            auto_remap |=
+                call.attribute(switch).map_or(Ok(false), |text| parse_bool(switch, text))?;
         }
         let remap = |port: &str, text: &str, is_key: bool| match braced(port, text) {
             Some(key) => (port.to_owned(), Remap::Key(key.to_owned())),
@@ -60,26 +61,26 @@ impl Scope {
         };
         let is_name = |text: &str| {
             text.starts_with(|first: char| first.is_alphabetic() || first == '_')
-                && truth("", text).is_err()
+                && parse_bool("", text).is_err()
         };
         let given = given_ports(call).map(|(port, text)| {
             remap(port, text, is_old && call.name != "SubTreePlus" && is_name(text))
         });
         let defaults = defaults
             .iter()
-            .filter(|_| !shares)
+            .filter(|_| !auto_remap)
             .filter_map(|(port, text)| Some(remap(port, text.as_deref()?, false)));
         Ok(Self {
             prefix,
             remaps: given.chain(defaults).collect(),
-            shares,
+            auto_remap,
             used: RefCell::default(),
         })
     }
 
     /// Warnings about the remappings of a `call`. They are valid once the called tree has been
     /// compiled.
-    pub(super) fn doubts(&self, call: &Element, is_key: impl Fn(&str) -> bool) -> Vec<String> {
+    pub(super) fn warnings(&self, call: &Element, is_key: impl Fn(&str) -> bool) -> Vec<String> {
         let warning = |(index, (port, remap)): (usize, &(String, Remap))| match remap {
             _ if !self.used.borrow().contains(&index) => {
                 Some(format!("that tree never uses the port `{}`", excerpt(port)))
@@ -104,7 +105,7 @@ pub(super) fn resolve<'a>(scopes: &'a [Scope], mut name: &'a str) -> (String, Op
         match found.map(|index| &scope.remaps[index].1) {
             Some(Remap::Key(outer)) => name = outer,
             Some(Remap::Literal(text)) => return (format!("{}{name}", scope.prefix), Some(text)),
-            None if scope.shares && !name.starts_with('_') => {}
+            None if scope.auto_remap && !name.starts_with('_') => {}
             None => return (format!("{}{name}", scope.prefix), None),
         }
     }

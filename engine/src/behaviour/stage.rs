@@ -9,13 +9,13 @@ use throng_systems::decide::{BLOCK, TreeStateBlock};
 use throng_systems::math::{mask_where, prefetch, prefetch_following, set_bits};
 use throng_systems::sense::MemoryRecord;
 
-use super::brain::{Brain, Thinkers};
+use super::bound_tree::{BlockRows, BoundTree};
+use super::environment::Environment;
 use super::request::Request;
 use super::trees::Trees;
-use super::work::Surroundings;
 use crate::CrowdId;
 use crate::core::Workers;
-use crate::learning::Nearby;
+use crate::learning::NeighbourLookup;
 use crate::world::{ChunkIndex, CrowdState, Location, PerChunk, SpatialIndex};
 
 /// Consecutive rows of a crowd that has a tree or a scent.
@@ -27,7 +27,7 @@ struct Chunk<'a, M> {
     tree_states: Option<M>,
     /// The watched agents of the whole crowd, by row.
     watched: &'a [Location],
-    brain: Option<&'a Brain>,
+    bound_tree: Option<&'a BoundTree>,
     index: &'a ChunkIndex,
     outbox: &'a mut Vec<Request>,
 }
@@ -38,19 +38,19 @@ pub(crate) fn tick_trees(
     workers: &mut Workers,
     crowds: &mut [CrowdState],
     trees: &Trees,
-    world: Surroundings<'_>,
+    env: Environment<'_>,
     far_stride: u32,
     index: &SpatialIndex,
     outboxes: &mut PerChunk<Vec<Request>>,
 ) {
     let mut watched: Vec<Location> =
-        trees.traces.0.keys().filter_map(|&agent| world.slots.find(agent)).collect();
+        trees.traces.0.keys().filter_map(|&agent| env.slots.find(agent)).collect();
     watched.sort_unstable_by_key(|at| (at.crowd, at.row));
-    let world = Surroundings { nearby: Some(Nearby::new(workers.set, index)), ..world };
+    let env = Environment { neighbours: Some(NeighbourLookup::new(workers.set, index)), ..env };
     let takes_part =
         |crowd: &CrowdState| crowd.tree_states.is_some() || crowd.config.scent.is_some();
     let nanoseconds = |(crowd, id): (&CrowdState, CrowdId)| {
-        let each = 60 + trees.brain(id).map_or(0, Brain::policy_nanoseconds);
+        let each = 60 + trees.get(id).map_or(0, BoundTree::policy_nanoseconds);
         each * crowd.table.len() / crowd.config.thinking.period as usize
     };
     let work = crowds
@@ -67,7 +67,7 @@ pub(crate) fn tick_trees(
         let per_chunk = indices.split_off(..count)?.iter().zip(take_front(&mut outboxes, count));
         let watched = watched.split_off(..watched.partition_point(|at| at.crowd == id))?;
         let CrowdState { config, table, tree_states, recollections } = crowd;
-        let (config, recollections, brain) = (&*config, &recollections[..], trees.brain(id));
+        let (config, recollections, bound_tree) = (&*config, &recollections[..], trees.get(id));
         let mut tree_states =
             tree_states.as_mut().map(|tree_states| tree_states.chunks(CHUNK_ROWS / BLOCK));
         let chunks = takes_part.then(|| table.columns().chunks(CHUNK_ROWS))?;
@@ -78,21 +78,21 @@ pub(crate) fn tick_trees(
             recollections,
             tree_states: tree_states.as_mut().and_then(Iterator::next),
             watched,
-            brain,
+            bound_tree,
             index,
             outbox,
         }))
     });
     let mut phase = workers.scheduler.phase("decide");
     phase.job("trees", work, chunks.flatten(), move |chunk, arena| {
-        think(chunk, &world, far_stride, arena)
+        tick_chunk(chunk, &env, far_stride, arena)
     });
     phase.run();
 }
 
-fn think<'a>(
+fn tick_chunk<'a>(
     chunk: Chunk<'a, impl Iterator<Item = TreeStateBlock<'a>>>,
-    world: &Surroundings<'_>,
+    env: &Environment<'_>,
     far_stride: u32,
     arena: &Bump,
 ) {
@@ -103,25 +103,25 @@ fn think<'a>(
         recollections,
         mut tree_states,
         watched,
-        brain,
+        bound_tree,
         index,
         outbox,
     } = chunk;
-    let mut brain = brain.map(|brain| (brain, brain.scratch(arena)));
-    let from_afar = &Surroundings { stride: far_stride, ..*world };
+    let mut bound_tree = bound_tree.map(|bound_tree| (bound_tree, bound_tree.scratch(arena)));
+    let from_afar = &Environment { stride: far_stride, ..*env };
     for (offset, mut columns) in columns.chunks(BLOCK) {
         let (first, tree_state) =
             (first_row + offset, tree_states.as_mut().and_then(Iterator::next));
-        if !config.thinking.is_due(first, world.tick) {
+        if !config.thinking.is_due(first, env.tick) {
             continue;
         }
         if let Some((layer, amount)) = config.scent {
             columns
                 .positions
                 .iter()
-                .for_each(|&position| world.layers[layer].stamp(position, amount));
+                .for_each(|&position| env.layers[layer].stamp(position, amount));
         }
-        if let Some(((brain, scratch), mut tree_state)) = brain.as_mut().zip(tree_state) {
+        if let Some(((bound_tree, scratch), mut tree_state)) = bound_tree.as_mut().zip(tree_state) {
             if config.thinking.period == 1 && tree_state.is_mostly_awake() {
                 prefetch_following(tree_state.columns);
             }
@@ -132,18 +132,18 @@ fn think<'a>(
                 lanes.take_while(|&lane| lane < BLOCK).fold(0, |mask, lane| mask | 1 << lane);
             let (everyone, far) = (u64::MAX >> (BLOCK - columns.ids.len()), index.far_at(offset));
             let is_skipped =
-                far == 0 || !config.thinking.is_due_when_far(first, world.tick, far_stride);
+                far == 0 || !config.thinking.is_due_when_far(first, env.tick, far_stride);
             let recollections = &recollections[first * config.memory_capacity()..];
-            for (world, agents) in
-                [(world, everyone & !far), (from_afar, if is_skipped { 0 } else { far })]
+            for (env, agents) in
+                [(env, everyone & !far), (from_afar, if is_skipped { 0 } else { far })]
             {
                 if agents != 0 {
                     let seeing = mask_where(&*columns.percepts, |percept| percept.seen.is_some());
                     set_bits(agents & seeing)
                         .for_each(|lane| prefetch(&recollections[lane * config.memory_capacity()]));
-                    let thinkers =
-                        Thinkers { config, columns: columns.reborrow(), recollections, outbox };
-                    brain.think(world, thinkers, &mut tree_state, scratch, agents, traced);
+                    let rows =
+                        BlockRows { config, columns: columns.reborrow(), recollections, outbox };
+                    bound_tree.tick(env, rows, &mut tree_state, scratch, agents, traced);
                 }
             }
         }
@@ -153,23 +153,23 @@ fn think<'a>(
 /// Halts every running node for some `rows` of a crowd, and returns the leaves' requests.
 pub(crate) fn halt_rows(
     crowd: &mut CrowdState,
-    brain: &Brain,
-    world: &Surroundings<'_>,
+    bound_tree: &BoundTree,
+    env: &Environment<'_>,
     rows: Range<usize>,
 ) -> Vec<Request> {
     let (arena, mut requests) = (Bump::new(), Vec::new());
     let CrowdState { config, table, tree_states: Some(tree_states), recollections } = crowd else {
         return requests;
     };
-    let mut scratch = brain.scratch(&arena);
+    let mut scratch = bound_tree.scratch(&arena);
     for first in (rows.start / BLOCK * BLOCK..rows.end).step_by(BLOCK) {
         let agents = (0..BLOCK)
             .fold(0, |mask, lane| mask | u64::from(rows.contains(&(first + lane))) << lane);
         let (columns, recollections) =
             (table.columns().run(first, BLOCK), &recollections[first * config.memory_capacity()..]);
-        brain.halt(
-            world,
-            Thinkers { config, columns, recollections, outbox: &mut requests },
+        bound_tree.halt(
+            env,
+            BlockRows { config, columns, recollections, outbox: &mut requests },
             &mut tree_states.block(first),
             &mut scratch,
             agents,

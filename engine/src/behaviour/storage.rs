@@ -1,29 +1,30 @@
-//! Where a compiled tree keeps what, for code that reads or writes the states of all its agents.
+//! The columns and tables that a bound tree's nodes use, for code that reads or writes all agents'
+//! states.
 
 use std::ops::Range;
 
 use throng_systems::decide::{NodeKind, QTable, Tree};
 
 use super::blackboard::HIDDEN;
-use super::compile::Doer;
-use super::ports::{Bound, Form};
-use super::{Brain, Inbox};
+use super::compile::LeafImpl;
+use super::ports::{Binding, PortType};
+use super::{BoundTree, Inbox};
 use crate::ValueKind;
 
-/// What a node has apart from its masks and counters.
+/// The storage that a node has besides its masks and counters.
 #[derive(Default)]
 pub(crate) struct NodeStorage {
-    /// Its number among the leaves.
+    /// The node's index among the leaves.
     pub(crate) leaf: Option<u32>,
     /// The first of two columns with the point that the leaf last sent an agent to.
     pub(crate) destination: Option<usize>,
-    /// The columns that the leaf's policy remembers in.
+    /// The columns of the recurrent memory of the leaf's policy.
     pub(crate) policy_memory: Range<usize>,
     /// The index of a learner's table.
     pub(crate) q_table: Option<usize>,
 }
 
-impl Brain {
+impl BoundTree {
     pub(crate) fn tree(&self) -> &Tree {
         &self.program.tree
     }
@@ -31,7 +32,7 @@ impl Brain {
     /// The name, the first column and the kind of each key.
     pub(crate) fn key_columns(&self) -> impl Iterator<Item = (&str, usize, ValueKind)> {
         let keys = self.program.layout.keys.iter().filter(|key| !key.name.starts_with(HIDDEN));
-        keys.map(|key| (key.name.as_str(), key.slot, key.kind()))
+        keys.map(|key| (key.name.as_str(), key.column, key.kind()))
     }
 
     pub(crate) fn inboxes(&self) -> &[Inbox] {
@@ -47,14 +48,14 @@ impl Brain {
 
     /// The name of each leaf that the host or a script supplies.
     pub(crate) fn host_leaves(&self) -> impl Iterator<Item = &str> {
-        self.program.leaves.iter().filter_map(|leaf| match &leaf.doer {
-            Doer::Host(host, _) => Some(host.name()),
-            Doer::BuiltIn(_) => None,
+        self.program.leaves.iter().filter_map(|leaf| match &leaf.implementation {
+            LeafImpl::Host(host, _) => Some(host.name()),
+            LeafImpl::BuiltIn(_) => None,
         })
     }
 
     pub(crate) fn q_table_mut(&mut self, table: usize) -> &mut QTable {
-        &mut self.lessons[table].values
+        &mut self.learner_tables[table].q_table
     }
 
     pub(crate) fn node_storage(&self, node: usize) -> NodeStorage {
@@ -69,11 +70,11 @@ impl Brain {
                 storage.leaf = Some(number);
                 storage.policy_memory =
                     leaf.policy.as_ref().map_or(0..0, |policy| policy.memory_columns());
-                if let Doer::BuiltIn(built_in) = leaf.doer {
+                if let LeafImpl::BuiltIn(built_in) = leaf.implementation {
                     let mut ports = built_in.ports.iter().zip(&leaf.ports);
                     storage.destination =
-                        ports.find_map(|(port, bound)| match (port.form, *bound) {
-                            (Form::Hidden(ValueKind::Point), Bound::Column(first, ..)) => {
+                        ports.find_map(|(port, bound)| match (port.port_type, *bound) {
+                            (PortType::Hidden(ValueKind::Point), Binding::Column(first, ..)) => {
                                 Some(first)
                             }
                             _ => None,

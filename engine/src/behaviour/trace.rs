@@ -50,8 +50,8 @@ impl TreeNode {
         self.node_type == node_type
     }
 
-    pub(super) fn blame(&self, cause: &str) -> Error {
-        self.origin.blame(Error::invalid(format!("<{}>: {cause}", self.node_type)))
+    pub(super) fn error(&self, cause: &str) -> Error {
+        self.origin.add_location(Error::invalid(format!("<{}>: {cause}", self.node_type)))
     }
 
     pub(super) fn new(
@@ -68,7 +68,7 @@ impl TreeNode {
             attributes: attributes.cloned().collect(),
             depth,
             origin,
-            element: element.place.map(|index| (tree.to_owned(), index)),
+            element: element.index.map(|index| (tree.to_owned(), index)),
         }
     }
 }

@@ -1,8 +1,6 @@
 //! The trees of a simulation's crowds, and their agents' blackboards.
 
-use throng_systems::decide::TreeStates;
-
-use super::brain::Brain;
+use super::bound_tree::{AgentTree, BoundTree};
 use super::host::HostLeaf;
 use super::trace::Traces;
 use crate::core::Texts;
@@ -13,7 +11,7 @@ use crate::{AgentId, CrowdId, Error, Result, Value};
 #[derive(Clone, Default)]
 pub(crate) struct Trees {
     /// Indexed by crowd. The list may be shorter than the list of crowds.
-    brains: Vec<Option<Brain>>,
+    bound_trees: Vec<Option<BoundTree>>,
     pub(crate) host_leaves: Vec<HostLeaf>,
     /// Only the host reads the traces, so they do not affect the simulation.
     pub(crate) traces: Traces,
@@ -24,34 +22,34 @@ pub(crate) struct Trees {
 
 impl Trees {
     #[inline]
-    pub(crate) fn brain(&self, crowd: CrowdId) -> Option<&Brain> {
-        self.brains.get(crowd.index())?.as_ref()
+    pub(crate) fn get(&self, crowd: CrowdId) -> Option<&BoundTree> {
+        self.bound_trees.get(crowd.index())?.as_ref()
     }
 
-    pub(crate) fn brain_mut(&mut self, crowd: CrowdId) -> Option<&mut Brain> {
-        self.brains.get_mut(crowd.index())?.as_mut()
+    pub(crate) fn get_mut(&mut self, crowd: CrowdId) -> Option<&mut BoundTree> {
+        self.bound_trees.get_mut(crowd.index())?.as_mut()
     }
 
     /// Each crowd that has a tree, with that tree.
-    pub(crate) fn brains(&self) -> impl Iterator<Item = (CrowdId, &Brain)> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (CrowdId, &BoundTree)> {
         (0..)
             .map(CrowdId)
-            .zip(&self.brains)
-            .filter_map(|(crowd, brain)| Some((crowd, brain.as_ref()?)))
+            .zip(&self.bound_trees)
+            .filter_map(|(crowd, bound_tree)| Some((crowd, bound_tree.as_ref()?)))
     }
 
     /// Sets a crowd's tree. The crowd's per-agent state must already be laid out for that tree.
-    pub(crate) fn set_brain(&mut self, crowd: CrowdId, brain: Brain) {
-        self.brains.resize_with(self.brains.len().max(crowd.index() + 1), || None);
-        self.brains[crowd.index()] = Some(brain);
+    pub(crate) fn set(&mut self, crowd: CrowdId, bound_tree: BoundTree) {
+        self.bound_trees.resize_with(self.bound_trees.len().max(crowd.index() + 1), || None);
+        self.bound_trees[crowd.index()] = Some(bound_tree);
     }
 
     /// Gives a crowd another tree, once its old one has been halted. Agents keep the keys that both trees have.
-    pub(crate) fn install(&mut self, world: &mut World, crowd: CrowdId, brain: Brain) {
+    pub(crate) fn install(&mut self, world: &mut World, crowd: CrowdId, bound_tree: BoundTree) {
         let CrowdState { table, tree_states, .. } = &mut world.crowds[crowd.index()];
         *tree_states =
-            Some(brain.tree_states(table.len(), self.brain(crowd).zip(tree_states.as_ref())));
-        self.set_brain(crowd, brain);
+            Some(bound_tree.tree_states(table.len(), self.get(crowd).zip(tree_states.as_ref())));
+        self.set(crowd, bound_tree);
         // Visits refer to the old tree's nodes by number.
         for (&agent, visits) in &mut self.traces.0 {
             if world.slots.find(agent).is_some_and(|at| at.crowd == crowd) {
@@ -60,17 +58,21 @@ impl Trees {
         }
     }
 
-    /// An agent's tree, its crowd's blackboards, and its row.
-    pub(crate) fn tree_state<'a>(
+    /// An agent's tree and its state in that tree. Fails if its crowd has no tree.
+    pub(crate) fn agent_tree<'a>(
         &'a self,
         crowds: &'a [CrowdState],
         slots: &Slots,
         agent: AgentId,
-    ) -> Result<(&'a Brain, (&'a TreeStates, usize))> {
+    ) -> Result<AgentTree<'a>> {
         let at = slots.locate(agent)?;
-        let found = self.brain(at.crowd).zip(crowds[at.crowd.index()].tree_states.as_ref());
+        let found = self.get(at.crowd).zip(crowds[at.crowd.index()].tree_states.as_ref());
         found
-            .map(|(brain, tree_states)| (brain, (tree_states, at.row as usize)))
+            .map(|(bound_tree, tree_states)| AgentTree {
+                bound_tree,
+                tree_states,
+                row: at.row as usize,
+            })
             .ok_or_else(|| no_tree(agent))
     }
 
@@ -83,15 +85,17 @@ impl Trees {
         value: &Value,
     ) -> Result<()> {
         let at = world.slots.locate(agent)?;
-        let found = self.brain(at.crowd).zip(world.crowds[at.crowd.index()].tree_states.as_mut());
-        let (brain, tree_states) = found.ok_or_else(|| no_tree(agent))?;
-        brain.write((tree_states, at.row as usize), key, value, texts)
+        let found = self.get(at.crowd).zip(world.crowds[at.crowd.index()].tree_states.as_mut());
+        let (bound_tree, tree_states) = found.ok_or_else(|| no_tree(agent))?;
+        bound_tree.write(tree_states, at.row as usize, key, value, texts)
     }
 }
 
 impl std::hash::Hash for Trees {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        self.brains().flat_map(|(_, brain)| brain.learnt()).for_each(|values| values.hash(hasher));
+        self.iter()
+            .flat_map(|(_, bound_tree)| bound_tree.q_tables())
+            .for_each(|values| values.hash(hasher));
     }
 }
 

@@ -16,21 +16,21 @@ pub(crate) struct Element {
     pub(crate) line: usize,
     /// The element's index in its tree in document order; `None` for an element that the compiler
     /// makes up.
-    pub(crate) place: Option<usize>,
+    pub(crate) index: Option<usize>,
 }
 
 impl Element {
     pub(crate) fn new(name: &str, attributes: &[(&str, &str)], line: usize) -> Self {
         let attributes =
             attributes.iter().map(|&(name, text)| (name.to_owned(), text.to_owned())).collect();
-        Self { name: name.to_owned(), attributes, children: Vec::new(), line, place: None }
+        Self { name: name.to_owned(), attributes, children: Vec::new(), line, index: None }
     }
 
     /// Numbers this element and its descendants in document order from `first`. Returns the next
     /// free index.
-    pub(crate) fn number(&mut self, first: usize) -> usize {
-        self.place = Some(first);
-        self.children.iter_mut().fold(first + 1, |next, child| child.number(next))
+    pub(crate) fn assign_indices(&mut self, first: usize) -> usize {
+        self.index = Some(first);
+        self.children.iter_mut().fold(first + 1, |next, child| child.assign_indices(next))
     }
 
     /// Appends the XML of this element and its descendants, indented for `depth`.
@@ -84,6 +84,6 @@ fn take_subtree(elements: &mut [XmlElement], index: usize) -> Element {
         attributes: take(attributes).into_iter().map(|pair| (pair.name, pair.value)).collect(),
         line: *line,
         children: take(children).into_iter().map(|child| take_subtree(elements, child)).collect(),
-        place: None,
+        index: None,
     }
 }

@@ -3,7 +3,7 @@
 use throng_systems::crowd::{CrowdConfig, Turns};
 use throng_systems::nav::Terrain;
 
-use crate::behaviour::{Brain, Recipe, Resources};
+use crate::behaviour::{BoundTree, Resources, TreeConfig};
 use crate::core::limits::AMOUNT;
 use crate::perception::InfluenceLayers;
 use crate::world::World;
@@ -52,11 +52,11 @@ impl Crowd {
     }
 
     /// Compiles the crowd's tree, or the tree that follows its policy.
-    pub(crate) fn brain(
+    pub(crate) fn compile_tree(
         &self,
         resources: Resources<'_>,
         config: &CrowdConfig,
-    ) -> Result<Option<Brain>> {
+    ) -> Result<Option<BoundTree>> {
         let behaviour = match (&self.behaviour, &self.policy) {
             (Some(_), Some(_)) => {
                 return Err(Error::invalid(
@@ -73,7 +73,7 @@ impl Crowd {
                 "the crowd sets the key `{key}`, but has no behaviour tree"
             )));
         }
-        let recipe = |behaviour| Recipe {
+        let tree_config = |behaviour| TreeConfig {
             behaviour,
             values: self.blackboard.clone(),
             stand_ins: self.stand_ins,
@@ -82,7 +82,7 @@ impl Crowd {
         // The user has not written a policy's tree, so its lines mean nothing.
         let placed = |error: Error| if self.policy.is_some() { error.unplaced() } else { error };
         behaviour
-            .map(|behaviour| Brain::new(recipe(behaviour), resources, config, true))
+            .map(|behaviour| BoundTree::new(tree_config(behaviour), resources, config, true))
             .transpose()
             .map_err(placed)
     }

@@ -144,8 +144,7 @@ impl<'a> Chunk<'a> {
 
     /// As [`Simulation::value`](crate::Simulation::value), for any agent.
     pub fn value(&self, agent: AgentId, key: &str) -> Result<Option<Value>> {
-        let (brain, tree_state) = self.trees.tree_state(self.crowds, self.slots, agent)?;
-        brain.read(tree_state, key, None, self.texts)
+        self.trees.agent_tree(self.crowds, self.slots, agent)?.value(key, None, self.texts)
     }
 
     /// Queues [`Simulation::set_value`](crate::Simulation::set_value).

@@ -5,9 +5,9 @@ use super::onnx::Graph;
 use crate::{Error, ErrorKind, Result};
 
 /// This type has no values, since such a model cannot be loaded.
-pub(super) enum ScatterPlan {}
+pub(super) enum TractModel {}
 
-impl ScatterPlan {
+impl TractModel {
     pub(super) fn new(_: &Graph, _: &[u8], unusual_part: &str) -> Result<Self> {
         Err(Error::new(
             ErrorKind::Unsupported,

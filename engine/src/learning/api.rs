@@ -3,7 +3,7 @@
 use throng_systems::crowd::View;
 use throng_systems::math::Vec2;
 
-use super::sensor::{Nearby, Scenery, Sensor, Subject};
+use super::sensor::{NeighbourLookup, ObservedScene, Observer, Sensor};
 use crate::core::limits::{NUMBER, check_point};
 use crate::navigation::Navigation;
 use crate::state::State;
@@ -35,25 +35,25 @@ impl Simulation {
         self.runtime.index(self.state.unlogged());
         let (workers, index) = (&mut self.runtime.workers, &self.runtime.scratch.index);
         let (state, size) = (&*self.state, observation.size());
-        let cast = Cast::new(state, agents, goals)?;
-        let columns = cast.columns(observation.keys())?;
-        let scenery = Scenery {
+        let batch = ObserverBatch::new(state, agents, goals)?;
+        let columns = batch.columns(observation.keys())?;
+        let scene = ObservedScene {
             terrain: state.terrain(),
             layers: &state.layers.maps,
-            nearby: Nearby::new(workers.set, index),
+            neighbours: NeighbourLookup::new(workers.set, index),
         };
 
         let mut rows = vec![0.0; agents.len() * size];
-        let chunks = cast.members.chunks(CHUNK).zip(rows.chunks_mut(CHUNK * size));
+        let chunks = batch.entries.chunks(CHUNK).zip(rows.chunks_mut(CHUNK * size));
         let mut phase = workers.scheduler.phase("observe");
-        phase.job("observe", 20 * agents.len() * size, chunks, |(members, rows), _| {
-            for (&member, row) in members.iter().zip(rows.chunks_mut(size)) {
-                let (crowd, agent) = (member.0.crowd.index(), cast.subject(member));
+        phase.job("observe", 20 * agents.len() * size, chunks, |(entries, rows), _| {
+            for (&entry, row) in entries.iter().zip(rows.chunks_mut(size)) {
+                let (crowd, agent) = (entry.0.crowd.index(), batch.observer(entry));
                 let tree_states = state.world.crowds[crowd].tree_states.iter();
                 let values = tree_states.flat_map(|tree_states| {
-                    columns[crowd].iter().map(move |&slot| tree_states.value(agent.row, slot))
+                    columns[crowd].iter().map(move |&column| tree_states.value(agent.row, column))
                 });
-                sensor.observe(&scenery, &agent, values, row);
+                sensor.observe(&scene, &agent, values, row);
             }
         });
         phase.run();
@@ -94,52 +94,52 @@ impl Simulation {
         goals: Option<&[[f32; 2]]>,
         what: &str,
         vectors: &[[f32; 2]],
-        convert: fn(&Sensor, &Subject<'_>, Vec2) -> Vec2,
+        convert: fn(&Sensor, &Observer<'_>, Vec2) -> Vec2,
     ) -> Result<Vec<[f32; 2]>> {
-        let (sensor, cast) = (
+        let (sensor, batch) = (
             Sensor::new(observation, self.state.terrain(), &self.state.layers)?,
-            Cast::new(&self.state, agents, goals)?,
+            ObserverBatch::new(&self.state, agents, goals)?,
         );
         check_count(what, vectors.len(), agents.len())?;
-        let each = |((agent, &member), &vector): ((&AgentId, &Member), &[f32; 2])| {
+        let each = |((agent, &entry), &vector): ((&AgentId, &BatchEntry), &[f32; 2])| {
             vector
                 .iter()
                 .try_for_each(|&part| NUMBER.check(what, part).map(drop))
                 .map_err(|error| error.about(agent))?;
-            Ok(convert(&sensor, &cast.subject(member), vector.into()).into())
+            Ok(convert(&sensor, &batch.observer(entry), vector.into()).into())
         };
-        agents.iter().zip(&cast.members).zip(vectors).map(each).collect()
+        agents.iter().zip(&batch.entries).zip(vectors).map(each).collect()
     }
 }
 
 /// Where an agent is stored, and its goal.
-type Member = (Location, Option<Vec2>);
+type BatchEntry = (Location, Option<Vec2>);
 
 /// The agents that one call of the API observes or moves, looked up and checked.
-struct Cast<'a> {
+struct ObserverBatch<'a> {
     state: &'a State,
     /// The columns of each crowd.
     views: Vec<View<'a>>,
-    members: Vec<Member>,
+    entries: Vec<BatchEntry>,
 }
 
-impl<'a> Cast<'a> {
+impl<'a> ObserverBatch<'a> {
     fn new(state: &'a State, agents: &[AgentId], goals: Option<&[[f32; 2]]>) -> Result<Self> {
         goals.iter().try_for_each(|goals| check_count("goal", goals.len(), agents.len()))?;
         let views: Vec<_> = state.world.crowds.iter().map(|crowd| crowd.table.view()).collect();
-        let member = |(index, &agent): (usize, &AgentId)| {
+        let entry = |(index, &agent): (usize, &AgentId)| {
             let at = state.world.slots.locate(agent)?;
             let given = goals.map(|goals| check_point("goal", goals[index])).transpose();
             let own = || views[at.crowd.index()].destination(at.row as usize);
             Ok((at, given.map_err(|error| error.about(agent))?.or_else(own)))
         };
-        let members = agents.iter().enumerate().map(member).collect::<Result<_>>()?;
-        Ok(Self { state, views, members })
+        let entries = agents.iter().enumerate().map(entry).collect::<Result<_>>()?;
+        Ok(Self { state, views, entries })
     }
 
-    fn subject(&self, (at, goal): Member) -> Subject<'_> {
+    fn observer(&self, (at, goal): BatchEntry) -> Observer<'_> {
         let crowd = at.crowd.index();
-        Subject {
+        Observer {
             view: &self.views[crowd],
             row: at.row as usize,
             team_bit: self.state.world.crowds[crowd].config.team_bit,
@@ -147,14 +147,15 @@ impl<'a> Cast<'a> {
         }
     }
 
-    /// The column of each of `keys`, for each crowd that has a member.
+    /// The column of each of `keys`, for each crowd that has an agent in the batch.
     fn columns(&self, keys: &[String]) -> Result<Vec<Vec<usize>>> {
         let mut columns = vec![Vec::new(); self.views.len()];
-        for (at, _) in &self.members {
+        for (at, _) in &self.entries {
             let crowd = at.crowd.index();
             for key in &keys[columns[crowd].len()..] {
-                let (brain, _) = self.state.tree_state(self.views[crowd].ids[at.row as usize])?;
-                columns[crowd].push(brain.key(key, Some(ValueKind::Number))?.0);
+                let bound_tree =
+                    self.state.agent_tree(self.views[crowd].ids[at.row as usize])?.bound_tree;
+                columns[crowd].push(bound_tree.key(key, Some(ValueKind::Number))?.0);
             }
         }
         Ok(columns)

@@ -2,19 +2,18 @@
 //! movement that follows.
 
 mod api;
-#[cfg_attr(feature = "tract", path = "tract.rs")]
-#[cfg_attr(not(feature = "tract"), path = "absent.rs")]
-mod general;
 mod network;
 mod observation;
 mod onnx;
 mod perceptron;
 mod policy;
 mod sensor;
+#[cfg_attr(not(feature = "tract"), path = "absent.rs")]
+mod tract;
 mod weights;
 
 pub use network::Network;
 pub use observation::{Frame, Observation, Teams};
 pub use policy::Policy;
-pub(crate) use policy::{Policies, Ready};
-pub(crate) use sensor::{FLOOR_GAP, Nearby, Scenery, Sensor, Subject};
+pub(crate) use policy::{CheckedPolicy, Policies};
+pub(crate) use sensor::{FLOOR_GAP, NeighbourLookup, ObservedScene, Observer, Sensor};

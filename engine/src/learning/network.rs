@@ -7,10 +7,10 @@ use std::sync::Arc;
 use throng_systems::decide::perceptron::Perceptron;
 use throng_systems::math::InstructionSet;
 
-use super::general::ScatterPlan;
 use super::onnx::Graph;
 use super::perceptron::{Refusal, recognise};
-use super::weights::take_in;
+use super::tract::TractModel;
+use super::weights::inline_weights;
 use crate::core::read_binary;
 use crate::{Error, Result, Simd};
 
@@ -23,13 +23,13 @@ pub struct Network(Arc<Loaded>);
 struct Loaded {
     model: Vec<u8>,
     files: Vec<PathBuf>,
-    runner: Runner,
+    backend: Backend,
     sizes: Sizes,
 }
 
-enum Runner {
-    Lanes(Perceptron),
-    General(ScatterPlan),
+enum Backend {
+    Perceptron(Perceptron),
+    Tract(TractModel),
 }
 
 /// The numbers of a network's inputs, outputs and memory values per agent.
@@ -46,7 +46,7 @@ impl Network {
         let path = path.as_ref();
         read_binary(path, |bytes| {
             Graph::read(bytes)?;
-            let (model, weights) = take_in(bytes, path.parent().unwrap_or(Path::new("")))?;
+            let (model, weights) = inline_weights(bytes, path.parent().unwrap_or(Path::new("")))?;
             Self::new(model, [path.to_owned()].into_iter().chain(weights).collect())
         })
     }
@@ -64,20 +64,20 @@ impl Network {
     fn new(model: Vec<u8>, files: Vec<PathBuf>) -> Result<Self> {
         let graph = Graph::read(&model)?;
         graph.check()?;
-        let runner = match recognise(&graph) {
-            Ok(perceptron) => Runner::Lanes(perceptron),
-            Err(Refusal::Has(unusual_part)) => {
-                Runner::General(ScatterPlan::new(&graph, &model, &unusual_part)?)
+        let backend = match recognise(&graph) {
+            Ok(perceptron) => Backend::Perceptron(perceptron),
+            Err(Refusal::Unsupported(unusual_part)) => {
+                Backend::Tract(TractModel::new(&graph, &model, &unusual_part)?)
             }
-            Err(Refusal::Faulty(error)) => return Err(error),
+            Err(Refusal::Invalid(error)) => return Err(error),
         };
-        let sizes = match &runner {
-            Runner::Lanes(lanes) => {
-                Sizes { inputs: lanes.inputs(), outputs: lanes.outputs(), memory: 0 }
+        let sizes = match &backend {
+            Backend::Perceptron(perceptron) => {
+                Sizes { inputs: perceptron.inputs(), outputs: perceptron.outputs(), memory: 0 }
             }
-            Runner::General(plan) => plan.sizes(),
+            Backend::Tract(model) => model.sizes(),
         };
-        Ok(Self(Arc::new(Loaded { model, files, runner, sizes })))
+        Ok(Self(Arc::new(Loaded { model, files, backend, sizes })))
     }
 
     /// The number of inputs per agent.
@@ -98,7 +98,7 @@ impl Network {
 
     /// Whether the network is a multilayer perceptron, and so gives the same bits on every CPU.
     pub fn is_perceptron(&self) -> bool {
-        matches!(self.0.runner, Runner::Lanes(_))
+        matches!(self.0.backend, Backend::Perceptron(_))
     }
 
     /// Runs the network on the calling thread. `inputs`, `memory` and the result each hold one
@@ -128,9 +128,9 @@ impl Network {
 
     /// The length of the scratch buffer that [`Self::run_on`] needs.
     pub(crate) fn scratch(&self) -> usize {
-        match &self.0.runner {
-            Runner::Lanes(perceptron) => perceptron.scratch_len(),
-            Runner::General(_) => 0,
+        match &self.0.backend {
+            Backend::Perceptron(perceptron) => perceptron.scratch_len(),
+            Backend::Tract(_) => 0,
         }
     }
 
@@ -142,9 +142,9 @@ impl Network {
         outputs: &mut [f32],
         scratch: &mut [f32],
     ) -> Result<()> {
-        match &self.0.runner {
-            Runner::Lanes(perceptron) => perceptron.run(set, inputs, outputs, scratch),
-            Runner::General(plan) => plan.run(inputs, memory, outputs)?,
+        match &self.0.backend {
+            Backend::Perceptron(perceptron) => perceptron.run(set, inputs, outputs, scratch),
+            Backend::Tract(model) => model.run(inputs, memory, outputs)?,
         }
         Ok(())
     }

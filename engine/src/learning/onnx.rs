@@ -35,9 +35,9 @@ pub(super) struct Graph {
     #[prost(message, repeated, tag = "5")]
     pub(super) initializers: Vec<Tensor>,
     #[prost(message, repeated, tag = "11")]
-    pub(super) inputs: Vec<Port>,
+    pub(super) inputs: Vec<ValueInfo>,
     #[prost(message, repeated, tag = "12")]
-    pub(super) outputs: Vec<Port>,
+    pub(super) outputs: Vec<ValueInfo>,
 }
 
 impl Graph {
@@ -70,9 +70,9 @@ impl Graph {
         self.initializers.iter().try_for_each(|tensor| tensor.array().map(drop))?;
         // Only the first output and the memory outputs matter. Nodes are in topological order, so
         // one backward pass finds all that they depend on.
-        let renewals = self.outputs.iter().rev().take(self.inputs.len() - 1);
+        let memory_outputs = self.outputs.iter().rev().take(self.inputs.len() - 1);
         let mut needed: FxHashSet<_> =
-            renewals.chain(&self.outputs[..1]).map(|port| &port.name).collect();
+            memory_outputs.chain(&self.outputs[..1]).map(|port| &port.name).collect();
         for node in self.nodes.iter().rev() {
             if !node.outputs.iter().any(|name| !name.is_empty() && needed.contains(name)) {
                 continue;
@@ -115,8 +115,8 @@ impl Node {
         self.attribute(name).map_or(default, |attribute| attribute.float)
     }
 
-    pub(super) fn whole(&self, name: &str, default: i64) -> i64 {
-        self.attribute(name).map_or(default, |attribute| attribute.whole)
+    pub(super) fn int(&self, name: &str, default: i64) -> i64 {
+        self.attribute(name).map_or(default, |attribute| attribute.int)
     }
 
     /// The name of an input; `None` if the input is left out.
@@ -132,11 +132,11 @@ pub(super) struct Attribute {
     #[prost(float, tag = "2")]
     float: f32,
     #[prost(int64, tag = "3")]
-    whole: i64,
+    int: i64,
     #[prost(message, optional, tag = "5")]
     pub(super) tensor: Option<Tensor>,
     #[prost(int64, repeated, tag = "8")]
-    pub(super) wholes: Vec<i64>,
+    pub(super) ints: Vec<i64>,
 }
 
 #[derive(Message)]
@@ -148,7 +148,7 @@ pub(super) struct Tensor {
     #[prost(float, repeated, tag = "4")]
     floats: Vec<f32>,
     #[prost(int64, repeated, tag = "7")]
-    wholes: Vec<i64>,
+    ints: Vec<i64>,
     #[prost(string, tag = "8")]
     pub(super) name: String,
     #[prost(bytes = "vec", tag = "9")]
@@ -185,8 +185,8 @@ impl Tensor {
             FLOAT => fours.map(f32::from_le_bytes).chain(self.floats.iter().copied()).collect(),
             INT64 => eights
                 .map(i64::from_le_bytes)
-                .chain(self.wholes.iter().copied())
-                .map(|whole| whole as f32)
+                .chain(self.ints.iter().copied())
+                .map(|int| int as f32)
                 .collect(),
             DOUBLE => eights
                 .map(f64::from_le_bytes)
@@ -228,11 +228,11 @@ struct Entry {
 
 /// An input or an output of a graph.
 #[derive(Message)]
-pub(super) struct Port {
+pub(super) struct ValueInfo {
     #[prost(string, tag = "1")]
     pub(super) name: String,
     #[prost(message, optional, tag = "2")]
-    kind: Option<Kind>,
+    kind: Option<TypeProto>,
 }
 
 /// The shape of an input.
@@ -243,7 +243,7 @@ pub(super) struct Shape {
     pub(super) batch: Option<usize>,
 }
 
-impl Port {
+impl ValueInfo {
     /// The input's shape. Refuses an input that is not of 32-bit floats, or that does not have from
     /// 1 to `most` numbers for each agent.
     pub(super) fn shape(&self, most: usize) -> Result<Shape> {
@@ -272,27 +272,27 @@ impl Port {
 }
 
 #[derive(Message)]
-struct Kind {
+struct TypeProto {
     #[prost(message, optional, tag = "1")]
-    tensor: Option<TensorKind>,
+    tensor: Option<TensorType>,
 }
 
 #[derive(Message)]
-struct TensorKind {
+struct TensorType {
     #[prost(int32, tag = "1")]
     element: i32,
     #[prost(message, optional, tag = "2")]
-    axes: Option<Axes>,
+    axes: Option<TensorShape>,
 }
 
 #[derive(Message)]
-struct Axes {
+struct TensorShape {
     #[prost(message, repeated, tag = "1")]
-    all: Vec<Axis>,
+    all: Vec<Dimension>,
 }
 
 #[derive(Message)]
-struct Axis {
+struct Dimension {
     /// 0 for a dynamic axis, which has a name instead of a size.
     #[prost(int64, tag = "1")]
     size: i64,

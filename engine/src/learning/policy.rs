@@ -27,7 +27,7 @@ impl Policy {
 
 /// A [`Policy`] that has been checked against a simulation.
 #[derive(Debug)]
-pub(crate) struct Ready {
+pub(crate) struct CheckedPolicy {
     pub(crate) name: String,
     pub(crate) sensor: Sensor,
     pub(crate) network: Network,
@@ -35,19 +35,19 @@ pub(crate) struct Ready {
 
 /// The policies of a simulation. A policy never changes once it has been added.
 #[derive(Clone, Default)]
-pub(crate) struct Policies(Vec<Arc<Ready>>);
+pub(crate) struct Policies(Vec<Arc<CheckedPolicy>>);
 
 impl Policies {
     fn names(&self) -> impl Iterator<Item = &str> {
         self.0.iter().map(|policy| policy.name.as_str())
     }
 
-    pub(crate) fn named(&self, name: &str) -> Result<&Arc<Ready>> {
+    pub(crate) fn named(&self, name: &str) -> Result<&Arc<CheckedPolicy>> {
         let found = self.0.iter().find(|policy| policy.name == name);
         found.ok_or_else(|| Error::invalid(unknown_name("policy", name, self.names())))
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &Ready> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &CheckedPolicy> {
         self.0.iter().map(|policy| &**policy)
     }
 
@@ -66,7 +66,7 @@ impl Policies {
                 network.inputs()
             )));
         }
-        self.0.push(Arc::new(Ready { name, sensor, network }));
+        self.0.push(Arc::new(CheckedPolicy { name, sensor, network }));
         Ok(())
     }
 }

@@ -17,11 +17,11 @@ use crate::{Error, ErrorKind, Result};
 /// Two agents are on different floors if their heights differ by at least this many metres.
 pub(crate) const FLOOR_GAP: f32 = 2.0;
 /// Each axis of an observed velocity is clamped to this multiple of the observer's top speed.
-const FASTEST: f32 = 2.0;
+const MAX_OBSERVED_SPEED: f32 = 2.0;
 
 /// Finds an observer's neighbours in the tick's neighbour grid.
 #[derive(Clone, Copy)]
-pub(crate) struct Nearby<'a> {
+pub(crate) struct NeighbourLookup<'a> {
     pub(crate) set: InstructionSet,
     pub(crate) grid: &'a NeighbourGrid,
     /// Each agent's height and vertical speed, by grid index; empty on a flat map.
@@ -30,22 +30,22 @@ pub(crate) struct Nearby<'a> {
 
 /// The map, the influence layers and the other agents, as an observer reads them.
 #[derive(Clone, Copy)]
-pub(crate) struct Scenery<'a> {
+pub(crate) struct ObservedScene<'a> {
     pub(crate) terrain: Option<&'a Terrain>,
     pub(crate) layers: &'a [InfluenceMap],
-    pub(crate) nearby: Nearby<'a>,
+    pub(crate) neighbours: NeighbourLookup<'a>,
 }
 
 /// An agent that observes or acts.
 #[derive(Clone, Copy)]
-pub(crate) struct Subject<'a> {
+pub(crate) struct Observer<'a> {
     pub(crate) view: &'a View<'a>,
     pub(crate) row: usize,
     pub(crate) team_bit: u32,
     pub(crate) goal: Option<Vec2>,
 }
 
-impl Subject<'_> {
+impl Observer<'_> {
     fn position(&self) -> Vec2 {
         self.view.positions[self.row]
     }
@@ -102,7 +102,7 @@ impl Sensor {
     }
 
     /// The x axis of the agent's frame.
-    fn axis(&self, agent: &Subject<'_>) -> Vec2 {
+    fn axis(&self, agent: &Observer<'_>) -> Vec2 {
         match self.observation.frame {
             Frame::World => Vec2::X,
             Frame::Facing => agent.view.facing(agent.row),
@@ -111,13 +111,13 @@ impl Sensor {
     }
 
     /// The velocity that an action asks for.
-    pub(crate) fn velocity(&self, agent: &Subject<'_>, action: Vec2) -> Vec2 {
+    pub(crate) fn velocity(&self, agent: &Observer<'_>, action: Vec2) -> Vec2 {
         let action = action.map(|part| part.clamp(-1.0, 1.0)).clamp_length_max(1.0);
         self.axis(agent).rotate(action) * agent.top_speed()
     }
 
     /// The action that asks for a velocity, or for as much of it as the agent can do.
-    pub(crate) fn action(&self, agent: &Subject<'_>, velocity: Vec2) -> Vec2 {
+    pub(crate) fn action(&self, agent: &Observer<'_>, velocity: Vec2) -> Vec2 {
         (into_frame(self.axis(agent), velocity) / agent.unit_of_speed()).clamp_length_max(1.0)
     }
 
@@ -125,8 +125,8 @@ impl Sensor {
     /// keys.
     pub(crate) fn observe(
         &self,
-        scenery: &Scenery<'_>,
-        agent: &Subject<'_>,
+        scene: &ObservedScene<'_>,
+        agent: &Observer<'_>,
         values: impl Iterator<Item = f32>,
         row: &mut [f32],
     ) {
@@ -134,7 +134,8 @@ impl Sensor {
         let framed = |vector: Vec2| into_frame(axis, vector);
         let top_speed = agent.unit_of_speed();
         let scaled = |velocity: Vec2| {
-            framed(velocity).map(|part| (part / top_speed).clamp(-FASTEST, FASTEST))
+            framed(velocity)
+                .map(|part| (part / top_speed).clamp(-MAX_OBSERVED_SPEED, MAX_OBSERVED_SPEED))
         };
         let mut free = row.iter_mut();
         let mut write = |numbers: &[f32]| {
@@ -151,7 +152,7 @@ impl Sensor {
         }
         for list in &observation.neighbours {
             let mut found = [NearbyAgent::default(); MAX_LISTED];
-            let count = scenery.nearby.list(agent, list, &mut found[..list.count]);
+            let count = scene.neighbours.list(agent, list, &mut found[..list.count]);
             for near in &found[..count] {
                 let (offset, velocity) = (framed(near.offset) / list.range, scaled(near.velocity));
                 write(&[1.0, offset.x, offset.y, velocity.x, velocity.y]);
@@ -161,7 +162,7 @@ impl Sensor {
         let (place, position) = (agent.view.place(agent.row), agent.position());
         for &ray in &self.rays {
             let end = (position + axis.rotate(ray)).extend(place.z);
-            let hit = scenery.terrain.and_then(|terrain| terrain.raycast(place, end));
+            let hit = scene.terrain.and_then(|terrain| terrain.raycast(place, end));
             write(&[hit.map_or(0.0, |hit| {
                 (1.0 - hit.point.truncate().distance(position) / ray.length()).max(0.0)
             })]);
@@ -171,20 +172,20 @@ impl Sensor {
             let along =
                 |index: usize| (index as f32 - (patch.side - 1) as f32 / 2.0) * patch.spacing;
             for (x, y) in (0..patch.side).flat_map(|y| (0..patch.side).map(move |x| (x, y))) {
-                write(&[scenery.layers[layer]
+                write(&[scene.layers[layer]
                     .sample(position + axis.rotate(Vec2::new(along(x), along(y))))]);
             }
         }
     }
 }
 
-impl<'a> Nearby<'a> {
+impl<'a> NeighbourLookup<'a> {
     pub(crate) fn new(set: InstructionSet, index: &'a SpatialIndex) -> Self {
         Self { set, grid: &index.grid, lifts: &index.lifts }
     }
 
     /// Writes the nearest neighbours to the start of `found`, and returns their number.
-    fn list(&self, agent: &Subject<'_>, list: &Neighbours, found: &mut [NearbyAgent]) -> usize {
+    fn list(&self, agent: &Observer<'_>, list: &Neighbours, found: &mut [NearbyAgent]) -> usize {
         let teams = match list.teams {
             Teams::All => u32::MAX,
             Teams::Own => agent.team_bit,

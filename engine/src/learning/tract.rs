@@ -22,7 +22,7 @@ const MAX_MEMORY: usize = 4096;
 /// A model that tract has optimised for one batch size. The first input and output are the
 /// policy's. Each further input is recurrent memory, which is fed from the model's last outputs, in
 /// the same order.
-pub(super) struct ScatterPlan {
+pub(super) struct TractModel {
     model: std::sync::Arc<TypedRunnableModel>,
     batch: usize,
     inputs: Vec<Input>,
@@ -53,7 +53,7 @@ impl Input {
     }
 }
 
-impl ScatterPlan {
+impl TractModel {
     pub(super) fn new(graph: &Graph, onnx: &[u8], _unusual_part: &str) -> Result<Self> {
         let mut shapes: Vec<Shape> =
             graph.inputs.iter().map(|input| input.shape(MAX_OBSERVED)).collect::<Result<_>>()?;
@@ -74,19 +74,19 @@ impl ScatterPlan {
                 graph.outputs.len()
             )));
         }
-        let model = guarded("load", || prepare(onnx, &inputs))?;
+        let model = catch_failure("load", || prepare(onnx, &inputs))?;
         let mut plan = Self { model, batch, inputs, outputs: 0 };
         if plan.sizes().memory > MAX_MEMORY {
             return Err(Error::invalid(format!(
                 "the model has more than {MAX_MEMORY} numbers of memory for each agent"
             )));
         }
-        plan.outputs = plan.try_out(graph)?;
-        plan.check_agents_are_apart().map(|()| plan)
+        plan.outputs = plan.check_output_shapes(graph)?;
+        plan.check_agents_are_independent().map(|()| plan)
     }
 
     /// Refuses a model in which one agent's numbers reach another's, as when an LSTM takes the agents' axis for time.
-    fn check_agents_are_apart(&self) -> Result<()> {
+    fn check_agents_are_independent(&self) -> Result<()> {
         let (sizes, probe) = (self.sizes(), self.batch / 2);
         let among = |others: f32| {
             let number = |index: usize| {
@@ -118,12 +118,12 @@ impl ScatterPlan {
 
     /// Runs the model on zeros to check the shapes of its outputs, and returns the number of
     /// outputs per agent.
-    fn try_out(&self, graph: &Graph) -> Result<usize> {
-        let results = self.call(self.blanks())?;
-        let renewals =
+    fn check_output_shapes(&self, graph: &Graph) -> Result<usize> {
+        let results = self.call(self.zeroed_inputs())?;
+        let memory_outputs =
             results.iter().zip(&graph.outputs).skip(results.len() + 1 - self.inputs.len());
         for ((result, output), (input, port)) in
-            renewals.zip(self.inputs.iter().zip(&graph.inputs).skip(1))
+            memory_outputs.zip(self.inputs.iter().zip(&graph.inputs).skip(1))
         {
             if result.shape() != input.sizes {
                 return Err(Error::invalid(format!(
@@ -157,7 +157,7 @@ impl ScatterPlan {
             inputs.chunks(batch * sizes.inputs).zip(outputs.chunks_mut(batch * sizes.outputs));
         for (number, (inputs, outputs)) in batches.enumerate() {
             let memory = &mut memory[number * batch * sizes.memory..];
-            let mut tensors = self.blanks();
+            let mut tensors = self.zeroed_inputs();
             for (agent, observed) in inputs.chunks(sizes.inputs).enumerate() {
                 let mut numbers = observed.iter().chain(&memory[agent * sizes.memory..]);
                 for (input, tensor) in self.inputs.iter().zip(&mut tensors) {
@@ -168,30 +168,30 @@ impl ScatterPlan {
                 }
             }
             let results = self.call(tensors)?;
-            let renewals = &results[results.len() + 1 - self.inputs.len()..];
+            let memory_outputs = &results[results.len() + 1 - self.inputs.len()..];
             outputs.copy_from_slice(
                 part(&results[0], batch * sizes.outputs)?.split_at(outputs.len()).0,
             );
             let mut kept = memory.iter_mut();
             for agent in 0..inputs.len() / sizes.inputs {
-                for (input, renewal) in self.inputs[1..].iter().zip(renewals) {
-                    let renewal = part(renewal, batch * input.count)?;
+                for (input, memory_output) in self.inputs[1..].iter().zip(memory_outputs) {
+                    let memory_output = part(memory_output, batch * input.count)?;
                     input
                         .indices(agent, batch)
                         .zip(&mut kept)
-                        .for_each(|(at, kept)| *kept = renewal[at]);
+                        .for_each(|(at, kept)| *kept = memory_output[at]);
                 }
             }
         }
         Ok(())
     }
 
-    fn blanks(&self) -> Vec<Vec<f32>> {
+    fn zeroed_inputs(&self) -> Vec<Vec<f32>> {
         self.inputs.iter().map(|input| vec![0.0; self.batch * input.count]).collect()
     }
 
     fn call(&self, tensors: Vec<Vec<f32>>) -> Result<TVec<TValue>> {
-        guarded("run", || {
+        catch_failure("run", || {
             let values = self
                 .inputs
                 .iter()
@@ -216,7 +216,7 @@ fn prepare(mut model: &[u8], inputs: &[Input]) -> TractResult<std::sync::Arc<Typ
 
 /// Turns tract's errors and panics into errors. tract checks some properties of a model only by
 /// assertions.
-fn guarded<T>(verb: &str, work: impl FnOnce() -> TractResult<T>) -> Result<T> {
+fn catch_failure<T>(verb: &str, work: impl FnOnce() -> TractResult<T>) -> Result<T> {
     let cause = match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(done)) => return Ok(done),
         Ok(Err(error)) => format!("{error:#}"),

@@ -22,7 +22,7 @@ const DELIMITED: usize = 2;
 const MAX_BYTES: usize = 1 << 30;
 
 /// Returns the model with all its weights inlined, and the files in `folder` that held them.
-pub(super) fn take_in(model: &[u8], folder: &Path) -> Result<(Vec<u8>, Vec<PathBuf>)> {
+pub(super) fn inline_weights(model: &[u8], folder: &Path) -> Result<(Vec<u8>, Vec<PathBuf>)> {
     let (mut files, mut total) = (BTreeMap::new(), 0);
     let mut fill = |tensor: &[u8]| {
         let decoded = Tensor::decode(tensor).map_err(|_| not_onnx(&[]))?;

@@ -1,8 +1,8 @@
 //! The stand-in for the sandbox in a build without the feature `lua`.
 
 use super::definitions::Definitions;
-use super::trace::{Finished, Log};
-use super::{Datum, Fault, Host, Limits};
+use super::trace::{Log, RecordedCall};
+use super::{CallError, Host, Limits, ScriptValue};
 use crate::{Error, ErrorKind, Result};
 
 fn refusal() -> Error {
@@ -10,9 +10,9 @@ fn refusal() -> Error {
     Error::new(ErrorKind::Unsupported, cause)
 }
 
-pub(super) enum Translation {}
+pub(super) enum CompiledGraph {}
 
-impl Translation {
+impl CompiledGraph {
     pub(super) fn new(_: &str) -> Result<Self> {
         Err(refusal())
     }
@@ -25,7 +25,7 @@ impl Translation {
         match *self {}
     }
 
-    pub(super) fn replay(&self, _: Finished<'_>, _: &mut Log) {
+    pub(super) fn replay(&self, _: RecordedCall<'_>, _: &mut Log) {
         match *self {}
     }
 }
@@ -40,7 +40,7 @@ impl Program {
     pub(super) fn runner(
         &self,
         _: Limits,
-    ) -> impl FnMut(usize, &Datum, &mut dyn Host) -> Result<Datum, Fault> {
+    ) -> impl FnMut(usize, &ScriptValue, &mut dyn Host) -> Result<ScriptValue, CallError> {
         |_, _, _| match *self {}
     }
 

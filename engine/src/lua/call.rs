@@ -1,7 +1,7 @@
 //! Calls from a script to the engine, and the limits and errors of calls from the engine to a
 //! script.
 
-use super::Datum;
+use super::ScriptValue;
 use crate::{Error, Result};
 
 /// The functions in the Lua table `throng`, besides those that define leaves and handlers.
@@ -14,26 +14,26 @@ pub(super) const METHODS: &str = "index position height velocity radius speed te
     value set_value get set move_to stop despawn crowd teleport";
 
 /// One call from a script to the engine.
-pub(super) struct Call {
+pub(super) struct HostCall {
     pub(super) name: &'static str,
     /// Arguments that the script leaves out are nil.
-    pub(super) arguments: [Datum; 3],
+    pub(super) arguments: [ScriptValue; 3],
     /// The budget units that the call has cost, beyond the size of its arguments and its result.
     pub(super) work: usize,
 }
 
-impl Call {
+impl HostCall {
     /// The first `N` arguments.
-    pub(super) fn arguments<const N: usize>(&self) -> [&Datum; N] {
+    pub(super) fn arguments<const N: usize>(&self) -> [&ScriptValue; N] {
         std::array::from_fn(|index| &self.arguments[index])
     }
 }
 
 /// Answers a script's calls to the engine. Leaves, handlers and traces each have an implementation.
 pub(super) trait Host {
-    fn function(&mut self, call: &mut Call) -> Result<Datum>;
+    fn function(&mut self, call: &mut HostCall) -> Result<ScriptValue>;
 
-    fn method(&mut self, call: &mut Call) -> Result<Datum>;
+    fn method(&mut self, call: &mut HostCall) -> Result<ScriptValue>;
 }
 
 /// The limits for one call of a script's function.
@@ -45,7 +45,7 @@ pub(crate) struct Limits {
 }
 
 /// The failure of a call of a script's function.
-pub(crate) struct Fault {
+pub(crate) struct CallError {
     pub(crate) error: Error,
     /// Whether the call exceeded one of its [`Limits`].
     pub(crate) is_overrun: bool,

@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use throng_graphs::{Compiled, Graph, Note, Problem};
 
-use super::trace::{Finished, Log};
-use super::{Call, Datum, Host, Limits, NodeRun, Program};
+use super::trace::{Log, RecordedCall};
+use super::{Host, HostCall, Limits, NodeRun, Program, ScriptValue};
 use crate::{Error, Result};
 
 /// The limits for replaying a call that kept within its own limits. They are generous, since a full
@@ -13,14 +13,14 @@ use crate::{Error, Result};
 const TRACING: Limits = Limits { budget: 10_000_000_000, memory: 1 << 30 };
 
 /// A visual script and the Luau that it compiles to.
-pub(super) struct Translation {
+pub(super) struct CompiledGraph {
     graph: Graph,
     compiled: Compiled,
     /// The instrumented build, compiled on first use.
     traced: OnceLock<Option<Program>>,
 }
 
-impl Translation {
+impl CompiledGraph {
     pub(super) fn new(text: &str) -> Result<Self> {
         let graph: Graph = text.parse().map_err(|problem| explain(&[problem]))?;
         let compiled = graph.compile().map_err(|problems| explain(&problems))?;
@@ -37,7 +37,7 @@ impl Translation {
 
     /// Runs a call again in the instrumented build. The engine's answers come from the first run,
     /// so the replay changes nothing.
-    pub(super) fn replay(&self, call: Finished<'_>, log: &mut Log) {
+    pub(super) fn replay(&self, call: RecordedCall<'_>, log: &mut Log) {
         let traced = self
             .traced
             .get_or_init(|| Some(Program::compile(&self.graph.compile_traced().ok()?.lua).ok()?.0));
@@ -46,16 +46,19 @@ impl Translation {
         };
         // A call that exceeded its limits is replayed under the same limits. The instrumented build
         // does more work, so it stops no later than the first run did.
-        let limits = call.fault.filter(|fault| fault.is_overrun).map_or(TRACING, |_| call.limits);
+        let limits = call
+            .call_error
+            .filter(|call_error| call_error.is_overrun)
+            .map_or(TRACING, |_| call.limits);
         let answers = call.answers.into_iter();
         let mut host = Replay { compiled: &self.compiled, answers, calls: Vec::new(), log };
         if traced.runner(limits)(call.function, call.argument, &mut host)
-            .is_err_and(|fault| fault.is_overrun)
+            .is_err_and(|call_error| call_error.is_overrun)
         {
             log.cut_short();
         }
-        if let Some(fault) = call.fault {
-            log.fail(&fault.error);
+        if let Some(call_error) = call.call_error {
+            log.fail(&call_error.error);
         }
     }
 }
@@ -76,15 +79,15 @@ fn explain(problems: &[Problem]) -> Error {
 /// reports, which arrive as calls of `tick` with arguments.
 struct Replay<'a> {
     compiled: &'a Compiled,
-    answers: std::vec::IntoIter<Result<Datum>>,
+    answers: std::vec::IntoIter<Result<ScriptValue>>,
     /// The stack of the numbers of the calls that have not returned.
     calls: Vec<usize>,
     log: &'a mut Log,
 }
 
 impl Host for Replay<'_> {
-    fn function(&mut self, call: &mut Call) -> Result<Datum> {
-        let ("tick", [Datum::Number(node), Datum::Number(note), values]) =
+    fn function(&mut self, call: &mut HostCall) -> Result<ScriptValue> {
+        let ("tick", [ScriptValue::Number(node), ScriptValue::Number(note), values]) =
             (call.name, call.arguments())
         else {
             return self.method(call);
@@ -105,7 +108,7 @@ impl Host for Replay<'_> {
         match note {
             Note::Outputs => {
                 self.log.latest().into_iter().for_each(|run| run.outputs = named(&node.outputs));
-                return Ok(Datum::Nil);
+                return Ok(ScriptValue::Nil);
             }
             Note::Enter => self.calls.push(self.log.new_call()),
             Note::Resume => _ = self.calls.pop(),
@@ -119,10 +122,10 @@ impl Host for Replay<'_> {
             outputs: Vec::new(),
             error: None,
         });
-        Ok(Datum::Nil)
+        Ok(ScriptValue::Nil)
     }
 
-    fn method(&mut self, _: &mut Call) -> Result<Datum> {
+    fn method(&mut self, _: &mut HostCall) -> Result<ScriptValue> {
         self.answers.next().unwrap_or_else(|| Err(Error::invalid("the call had ended here")))
     }
 }

@@ -1,9 +1,9 @@
 //! A script's function as a leaf of a tree.
 
 use super::definitions::LeafDefinition;
-use super::queries::Row;
+use super::queries::AgentRow;
 use super::state::Scripts;
-use super::{Call, Datum, Fault, Host, queries};
+use super::{CallError, Host, HostCall, ScriptValue, queries};
 use crate::behaviour::Request;
 use crate::core::choose;
 use crate::{Actor, Batch, Error, ErrorKind, Event, Leaf, Outcome, Result};
@@ -35,41 +35,41 @@ impl ScriptLeaf {
         &self,
         batch: &mut Batch<'_>,
         choose: fn(&LeafDefinition) -> Option<usize>,
-        to_outcome: fn(Datum) -> Result<Outcome>,
+        to_outcome: fn(ScriptValue) -> Result<Outcome>,
     ) {
-        let running = &Scripts::of(batch.world()).all[self.script];
-        let script = &running.script;
+        let loaded = &Scripts::of(batch.env()).all[self.script];
+        let script = &loaded.script;
         let leaf = script.definitions().leaves.iter().find(|leaf| leaf.signature.name == self.name);
         let Some((leaf, function)) = leaf.zip(leaf.and_then(choose)) else { return };
-        let mut is_stopped = running.stopped.contains(&function);
-        let (mut run, tracer) = (script.runner(), running.tracer.as_deref());
+        let mut is_stopped = loaded.stopped.contains(&function);
+        let (mut run, tracer) = (script.runner(), loaded.tracer.as_deref());
         batch.each(|actor| {
             if is_stopped {
                 return Outcome::Failure;
             }
             let agent = actor.id();
-            let host = &mut Acting { actor, leaf, script: script.name() };
+            let host = &mut LeafHost { actor, leaf, script: script.name() };
             let tracer = tracer.filter(|tracer| tracer.agent == Some(agent));
             let done = run(function, &agent.into(), host, tracer).and_then(|answer| {
                 to_outcome(answer).map_err(|error| {
-                    let error = script.blame(leaf.line, error.about(&self.name));
-                    Fault { error, is_overrun: false }
+                    let error = script.error_at(leaf.line, error.about(&self.name));
+                    CallError { error, is_overrun: false }
                 })
             });
-            done.unwrap_or_else(|Fault { error, is_overrun }| {
+            done.unwrap_or_else(|CallError { error, is_overrun }| {
                 is_stopped = is_overrun;
                 if is_stopped {
-                    actor.request(Request::Stop { script: self.script, function });
+                    actor.request(Request::StopFunction { script: self.script, function });
                 }
                 let event = Event::ScriptFailed { agent: Some(agent), times: 1, error };
-                actor.request(Request::Tell(Box::new(event)));
+                actor.request(Request::Event(Box::new(event)));
                 Outcome::Failure
             })
         });
     }
 }
 
-fn outcome(answer: Datum) -> Result<Outcome> {
+fn outcome(answer: ScriptValue) -> Result<Outcome> {
     const WORDS: [(&str, Outcome); 4] = [
         ("success", Outcome::Success),
         ("failure", Outcome::Failure),
@@ -77,17 +77,17 @@ fn outcome(answer: Datum) -> Result<Outcome> {
         ("skipped", Outcome::Skipped),
     ];
     match answer {
-        Datum::Nil => Ok(Outcome::Failure),
-        Datum::Truth(holds) => Ok(holds.into()),
-        Datum::Point(_) | Datum::Agent(_) => Ok(Outcome::Success),
-        Datum::Text(word) => choose("outcome", &word, &WORDS),
+        ScriptValue::Nil => Ok(Outcome::Failure),
+        ScriptValue::Boolean(holds) => Ok(holds.into()),
+        ScriptValue::Point(_) | ScriptValue::Agent(_) => Ok(Outcome::Success),
+        ScriptValue::Text(word) => choose("outcome", &word, &WORDS),
         other => Err(other.expected("return", "true, false or an outcome such as \"running\"")),
     }
 }
 
 /// Answers a leaf's calls for one agent. Other threads are changing other agents, so a leaf can
 /// reach only its own.
-struct Acting<'a, 'b> {
+struct LeafHost<'a, 'b> {
     actor: &'a mut Actor<'b>,
     leaf: &'a LeafDefinition,
     script: &'a str,
@@ -97,27 +97,25 @@ fn for_handlers() -> Error {
     Error::new(ErrorKind::Script, "only a handler can do that; have the leaf publish a message")
 }
 
-impl Host for Acting<'_, '_> {
-    fn function(&mut self, call: &mut Call) -> Result<Datum> {
+impl Host for LeafHost<'_, '_> {
+    fn function(&mut self, call: &mut HostCall) -> Result<ScriptValue> {
         let actor = &mut *self.actor;
         match call.name {
             "publish" => actor.publish(&queries::message(call)?).map(Into::into),
             "print" => {
                 let (script, [text]) = (self.script.to_owned(), call.arguments());
                 let (agent, text) = (Some(actor.id()), text.text("text")?.to_owned());
-                actor.request(Request::Tell(Box::new(Event::Printed { script, agent, text })));
-                Ok(Datum::Nil)
+                actor.request(Request::Event(Box::new(Event::Printed { script, agent, text })));
+                Ok(ScriptValue::Nil)
             }
-            _ => {
-                queries::function(call, actor.world(), || actor.stream())?.ok_or_else(for_handlers)
-            }
+            _ => queries::function(call, actor.env(), || actor.stream())?.ok_or_else(for_handlers),
         }
     }
 
-    fn method(&mut self, call: &mut Call) -> Result<Datum> {
+    fn method(&mut self, call: &mut HostCall) -> Result<ScriptValue> {
         let (actor, [agent, first, second]) = (&mut *self.actor, call.arguments());
         let agent = agent.agent("self")?;
-        let at = actor.world().slots.locate(agent)?;
+        let at = actor.env().slots.locate(agent)?;
         match call.name {
             "index" => return Ok(agent.index().into()),
             "crowd" => return Ok(at.crowd.index().into()),
@@ -141,15 +139,17 @@ impl Host for Acting<'_, '_> {
             "move_to" => actor.move_to(first.place("goal")?)?.into(),
             "stop" => {
                 actor.stop();
-                Datum::Nil
+                ScriptValue::Nil
             }
             "despawn" => {
                 actor.despawn();
-                Datum::Nil
+                ScriptValue::Nil
             }
             name => {
                 let (view, row, config, recollections) = actor.row();
-                Row { view, row, config, recollections }.method(name).ok_or_else(for_handlers)?
+                AgentRow { view, row, config, recollections }
+                    .method(name)
+                    .ok_or_else(for_handlers)?
             }
         })
     }

@@ -7,14 +7,14 @@
 mod absent;
 mod api;
 mod call;
-mod census;
-mod datum;
 mod definitions;
+mod proximity_index;
+mod script_value;
 mod state;
 
 pub use api::SceneValue;
 pub(crate) use api::{run_handlers, start_scripts};
-pub(crate) use state::{Running, Scripts, add_leaves};
+pub(crate) use state::{LoadedScript, Scripts, add_leaves};
 #[cfg(feature = "lua")]
 mod graph;
 mod leaf;
@@ -25,15 +25,15 @@ mod script;
 mod trace;
 
 pub(crate) use call::Limits;
-use call::{Call, Fault, Host};
+use call::{CallError, Host, HostCall};
 
 #[cfg(not(feature = "lua"))]
-use absent::{Program, Translation};
-pub(crate) use datum::Datum;
+use absent::{CompiledGraph, Program};
 pub(crate) use definitions::Trigger;
+pub(crate) use script_value::ScriptValue;
 
 #[cfg(feature = "lua")]
-use graph::Translation;
+use graph::CompiledGraph;
 pub(crate) use leaf::ScriptLeaf;
 #[cfg(feature = "lua")]
 use luau::Program;

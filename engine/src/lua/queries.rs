@@ -5,73 +5,74 @@ use throng_systems::math::Random;
 use throng_systems::sense::{MemoryRecord, Sense};
 
 use super::state::Scripts;
-use super::{Call, Datum};
-use crate::behaviour::Surroundings;
+use super::{HostCall, ScriptValue};
+use crate::behaviour::Environment;
 use crate::core::recalled_agent;
 use crate::world::status;
 use crate::{Error, Message, Result};
 
 /// The budget units that a lookup in the map costs.
-const LOOK: usize = 10;
+const LOOKUP_WORK: usize = 10;
 /// The budget units for a query that may search much of the map.
-const SEARCH: usize = 200;
+const SEARCH_WORK: usize = 200;
 
 /// Answers a call of a read-only function; `None` for any other function.
 pub(super) fn function(
-    call: &mut Call,
-    world: &Surroundings<'_>,
+    call: &mut HostCall,
+    env: &Environment<'_>,
     random: impl FnOnce() -> Random,
-) -> Result<Option<Datum>> {
+) -> Result<Option<ScriptValue>> {
     let [first] = call.arguments();
     Ok(Some(match call.name {
-        "tick" => (world.tick as f64).into(),
-        "dt" => world.dt.into(),
-        "time" => (world.tick as f64 * f64::from(world.dt)).into(),
+        "tick" => (env.tick as f64).into(),
+        "dt" => env.dt.into(),
+        "time" => (env.tick as f64 * f64::from(env.dt)).into(),
         "random" => ((random().bits() >> 11) as f64 / (1_u64 << 53) as f64).into(),
-        "scene_value" => Scripts::of(world).value(first.text("key")?).cloned().into(),
-        "agent_count" => world.slots.living().into(),
+        "scene_value" => Scripts::of(env).value(first.text("key")?).cloned().into(),
+        "agent_count" => env.slots.living().into(),
         "contains" => {
             let agent = first.given().map(|agent| agent.agent("agent")).transpose()?;
-            agent.and_then(|agent| world.slots.find(agent)).is_some().into()
+            agent.and_then(|agent| env.slots.find(agent)).is_some().into()
         }
-        _ => return of_map(call, world, random),
+        _ => return of_map(call, env, random),
     }))
 }
 
 fn of_map(
-    call: &mut Call,
-    world: &Surroundings<'_>,
+    call: &mut HostCall,
+    env: &Environment<'_>,
     random: impl FnOnce() -> Random,
-) -> Result<Option<Datum>> {
+) -> Result<Option<ScriptValue>> {
     let [first, second, third] = call.arguments();
-    let map = || world.map.ok_or_else(|| Error::invalid("the scene has no map"));
-    let radius = |radius: &Datum| radius.given().map_or(Ok(0.0), |radius| radius.number("radius"));
+    let map = || env.map.ok_or_else(|| Error::invalid("the scene has no map"));
+    let radius =
+        |radius: &ScriptValue| radius.given().map_or(Ok(0.0), |radius| radius.number("radius"));
     let (answer, work) = match call.name {
-        "bounds" => (Datum::list(map()?.bounds()), 0),
-        "is_walkable" => (map()?.is_walkable(first.place("place")?).into(), LOOK),
-        "height" => (map()?.height(first.place("place")?).into(), LOOK),
-        "cost" => (map()?.cost(first.place("place")?).into(), LOOK),
-        "nearest" => (map()?.nearest(first.place("place")?, radius(second)?)?.into(), SEARCH),
+        "bounds" => (ScriptValue::list(map()?.bounds()), 0),
+        "is_walkable" => (map()?.is_walkable(first.place("place")?).into(), LOOKUP_WORK),
+        "height" => (map()?.height(first.place("place")?).into(), LOOKUP_WORK),
+        "cost" => (map()?.cost(first.place("place")?).into(), LOOKUP_WORK),
+        "nearest" => (map()?.nearest(first.place("place")?, radius(second)?)?.into(), SEARCH_WORK),
         "connects" => {
             let (from, to) = (first.place("from")?, second.place("to")?);
-            (map()?.connects(from, to, radius(third)?)?.into(), LOOK)
+            (map()?.connects(from, to, radius(third)?)?.into(), LOOKUP_WORK)
         }
         "raycast" => {
             let hit = map()?.raycast(first.place("from")?, second.place("to")?)?.map(|hit| {
-                Datum::record([("point", hit.point.into()), ("normal", hit.normal.into())])
+                ScriptValue::record([("point", hit.point.into()), ("normal", hit.normal.into())])
             });
-            (hit.into(), LOOK)
+            (hit.into(), LOOKUP_WORK)
         }
         "random_place" => {
             let place = map()?.random_place(radius(first)?, random().bits())?;
             // The search gives up only after 100,000 tries.
-            (place.into(), if place.is_some() { SEARCH } else { 100_000 })
+            (place.into(), if place.is_some() { SEARCH_WORK } else { 100_000 })
         }
         "random_place_near" => {
             let (around, within) = (first.place("around")?, second.number("within")?);
             let place =
                 map()?.random_place_near(around, within, radius(third)?, random().bits())?;
-            (place.into(), SEARCH)
+            (place.into(), SEARCH_WORK)
         }
         _ => return Ok(None),
     };
@@ -80,7 +81,7 @@ fn of_map(
 }
 
 /// Read-only access to one agent.
-pub(super) struct Row<'a> {
+pub(super) struct AgentRow<'a> {
     pub(super) view: View<'a>,
     pub(super) row: usize,
     pub(super) config: &'a CrowdConfig,
@@ -88,9 +89,9 @@ pub(super) struct Row<'a> {
     pub(super) recollections: &'a [MemoryRecord],
 }
 
-impl Row<'_> {
+impl AgentRow<'_> {
     /// Answers a call of a read-only method; `None` for any other method.
-    pub(super) fn method(&self, name: &str) -> Option<Datum> {
+    pub(super) fn method(&self, name: &str) -> Option<ScriptValue> {
         let Self { ref view, row, config, recollections } = *self;
         let percept = view.percepts.get(row);
         Some(match name {
@@ -108,7 +109,7 @@ impl Row<'_> {
             "sees" => percept.and_then(|percept| percept.seen).map(|(agent, _)| agent).into(),
             "memory" => {
                 let count = percept.map_or(0, |percept| percept.remembered.into());
-                Datum::list(
+                ScriptValue::list(
                     recollections[row * config.memory_capacity()..][..count]
                         .iter()
                         .map(recollection),
@@ -119,14 +120,14 @@ impl Row<'_> {
     }
 }
 
-fn recollection(record: &MemoryRecord) -> Datum {
+fn recollection(record: &MemoryRecord) -> ScriptValue {
     let who = recalled_agent(record);
     let sense = match record.sense {
         Sense::Sight => "sight",
         Sense::Hearing => "hearing",
         Sense::Smell => "smell",
     };
-    Datum::record([
+    ScriptValue::record([
         ("who", who.into()),
         ("team", who.map(|_| record.teams.trailing_zeros()).into()),
         ("is_visible", record.is_visible.into()),
@@ -136,7 +137,7 @@ fn recollection(record: &MemoryRecord) -> Datum {
 }
 
 /// The message that the arguments of `publish` describe.
-pub(super) fn message(call: &Call) -> Result<Message> {
+pub(super) fn message(call: &HostCall) -> Result<Message> {
     let [message_type, arguments, options] = call.arguments();
     let mut message = Message::new(message_type.text("type")?);
     for (name, value) in arguments.fields("arguments")? {
@@ -157,6 +158,6 @@ pub(super) fn message(call: &Call) -> Result<Message> {
     Ok(message.after(after.map_or(Ok(0.0), |after| after.number("after"))?))
 }
 
-pub(super) fn whole_numbers(teams: &Datum) -> Result<Vec<u32>> {
+pub(super) fn whole_numbers(teams: &ScriptValue) -> Result<Vec<u32>> {
     teams.items().iter().map(|team| team.whole("teams")).collect()
 }

@@ -5,11 +5,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::definitions::Definitions;
-use super::trace::{Finished, Recorder};
-use super::{Datum, Fault, Host, Limits, Program, Tracer, Translation};
+use super::trace::{RecordedCall, Recorder};
+use super::{CallError, CompiledGraph, Host, Limits, Program, ScriptValue, Tracer};
 use crate::core::limits::check_whole;
 use crate::core::read_text;
 use crate::{Error, Result};
+
+type CallResult = Result<ScriptValue, CallError>;
 
 /// A script, which defines leaves for trees and handlers that drive the scene. It is in Luau, or is
 /// a visual script if its name ends in `.graph`. Making a script needs the cargo feature `lua`.
@@ -27,7 +29,7 @@ pub struct Script {
     source: Source,
     compiled: Arc<(Program, Definitions)>,
     /// `Some` for a visual script.
-    translation: Option<Arc<Translation>>,
+    compiled_graph: Option<Arc<CompiledGraph>>,
 }
 
 /// The text and settings from which a script can be compiled again.
@@ -98,12 +100,14 @@ impl Script {
     }
 
     pub(crate) fn new(source: Source) -> Result<Self> {
-        let translation = source.is_graph.then(|| Translation::new(&source.text).map(Arc::new));
-        let translation = translation.transpose().map_err(|error| source.blame(error, None))?;
+        let compiled_graph =
+            source.is_graph.then(|| CompiledGraph::new(&source.text).map(Arc::new));
+        let compiled_graph =
+            compiled_graph.transpose().map_err(|error| source.add_location(error, None))?;
         let compiled =
-            Program::compile(translation.as_deref().map_or(&*source.text, Translation::lua))
-                .map_err(|error| source.blame(error, translation.as_deref()))?;
-        Ok(Self { source, compiled: Arc::new(compiled), translation })
+            Program::compile(compiled_graph.as_deref().map_or(&*source.text, CompiledGraph::lua))
+                .map_err(|error| source.add_location(error, compiled_graph.as_deref()))?;
+        Ok(Self { source, compiled: Arc::new(compiled), compiled_graph })
     }
 
     pub(crate) fn is_graph(&self) -> bool {
@@ -125,8 +129,8 @@ impl Script {
 
     /// Gives an error the source location of a `line` of the script's Luau, unless it has a
     /// location already.
-    pub(crate) fn blame(&self, line: usize, error: Error) -> Error {
-        self.source.blame(error.at_line(line), self.translation.as_deref())
+    pub(crate) fn error_at(&self, line: usize, error: Error) -> Error {
+        self.source.add_location(error.at_line(line), self.compiled_graph.as_deref())
     }
 
     /// Reads the script's file again; `None` if the file has not changed.
@@ -141,22 +145,23 @@ impl Script {
     /// true.
     pub(super) fn runner(
         &self,
-    ) -> impl FnMut(usize, &Datum, &mut dyn Host, Option<&Tracer>) -> Result<Datum, Fault> {
-        let (limits, translation) = (self.source.limits, self.translation.as_deref());
+    ) -> impl FnMut(usize, &ScriptValue, &mut dyn Host, Option<&Tracer>) -> CallResult {
+        let (limits, compiled_graph) = (self.source.limits, self.compiled_graph.as_deref());
         let mut run = self.compiled.0.runner(limits);
-        let add_location = move |fault: Fault| Fault {
-            error: self.source.blame(fault.error, translation),
-            ..fault
+        let add_location = move |call_error: CallError| CallError {
+            error: self.source.add_location(call_error.error, compiled_graph),
+            ..call_error
         };
         move |function, argument, host, tracer| {
-            let Some((tracer, translation)) = tracer.zip(translation) else {
+            let Some((tracer, compiled_graph)) = tracer.zip(compiled_graph) else {
                 return run(function, argument, host).map_err(add_location);
             };
             let mut recorder = Recorder { host, answers: Vec::new() };
             let done = run(function, argument, &mut recorder).map_err(add_location);
-            let (answers, fault) = (recorder.answers, done.as_ref().err());
+            let (answers, call_error) = (recorder.answers, done.as_ref().err());
             tracer.write(|log| {
-                translation.replay(Finished { function, argument, limits, answers, fault }, log)
+                compiled_graph
+                    .replay(RecordedCall { function, argument, limits, answers, call_error }, log)
             });
             done
         }
@@ -175,9 +180,9 @@ impl Source {
 
     /// Gives an error this file. For a visual script, the line in the generated Luau becomes a line
     /// of the graph's file.
-    fn blame(&self, error: Error, translation: Option<&Translation>) -> Error {
+    fn add_location(&self, error: Error, compiled_graph: Option<&CompiledGraph>) -> Error {
         let error =
-            error.map_line(|line| translation.map_or(line, |graph| graph.source_line(line)));
+            error.map_line(|line| compiled_graph.map_or(line, |graph| graph.source_line(line)));
         error.in_file(self.file.as_deref().unwrap_or(Path::new(&self.name)))
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Mutex, PoisonError};
 
-use super::{Call, Datum, Fault, Host, Limits};
+use super::{CallError, Host, HostCall, Limits, ScriptValue};
 use crate::{AgentId, Error, Result};
 
 /// A trace keeps this many runs of nodes. After that it keeps only each node's first run.
@@ -105,34 +105,34 @@ impl Log {
 }
 
 /// A finished call, with the engine's answers that are needed to replay it.
-pub(super) struct Finished<'a> {
+pub(super) struct RecordedCall<'a> {
     pub(super) function: usize,
-    pub(super) argument: &'a Datum,
+    pub(super) argument: &'a ScriptValue,
     pub(super) limits: Limits,
-    pub(super) answers: Vec<Result<Datum>>,
-    pub(super) fault: Option<&'a Fault>,
+    pub(super) answers: Vec<Result<ScriptValue>>,
+    pub(super) call_error: Option<&'a CallError>,
 }
 
 /// Passes calls on to a host, and records its answers.
 pub(super) struct Recorder<'a> {
     pub(super) host: &'a mut dyn Host,
-    pub(super) answers: Vec<Result<Datum>>,
+    pub(super) answers: Vec<Result<ScriptValue>>,
 }
 
 impl Recorder<'_> {
-    fn keep(&mut self, answer: Result<Datum>) -> Result<Datum> {
+    fn keep(&mut self, answer: Result<ScriptValue>) -> Result<ScriptValue> {
         self.answers.push(answer.clone());
         answer
     }
 }
 
 impl Host for Recorder<'_> {
-    fn function(&mut self, call: &mut Call) -> Result<Datum> {
+    fn function(&mut self, call: &mut HostCall) -> Result<ScriptValue> {
         let answer = self.host.function(call);
         self.keep(answer)
     }
 
-    fn method(&mut self, call: &mut Call) -> Result<Datum> {
+    fn method(&mut self, call: &mut HostCall) -> Result<ScriptValue> {
         let answer = self.host.method(call);
         self.keep(answer)
     }

@@ -91,9 +91,9 @@ impl Resume {
     pub(super) fn capture(state: &State, world: &durable::World) -> Result<Self> {
         let crowds = state.world.crowds.iter().zip(&world.crowds).zip((0..).map(CrowdId));
         let crowds = crowds.map(|((crowd, saved), id)| {
-            let tree = state.trees.brain(id).zip(saved.behaviour.as_ref());
-            let rebuilt = tree.map(|(brain, behaviour)| {
-                convert::restore_tree_states(brain, behaviour, crowd.table.len(), state)
+            let tree = state.trees.get(id).zip(saved.behaviour.as_ref());
+            let rebuilt = tree.map(|(bound_tree, behaviour)| {
+                convert::restore_tree_states(bound_tree, behaviour, crowd.table.len(), state)
             });
             let both = crowd.tree_states.as_ref().zip(rebuilt.transpose()?);
             Ok(CrowdResume {

@@ -1,7 +1,7 @@
 //! Spawning agents, grouping them, and removing them from every feature.
 
 use super::State;
-use crate::behaviour::Brain;
+use crate::behaviour::BoundTree;
 use crate::groups::Groups;
 use crate::spawning::Spawning;
 use crate::zones::Dispatcher;
@@ -89,7 +89,7 @@ impl State {
     pub(crate) fn despawn(&mut self, agent: AgentId) -> Result<()> {
         let at = self.world.slots.locate(agent)?;
         let (crowd, row) = at.indices();
-        if self.trees.brain(at.crowd).is_some_and(Brain::needs_halts) {
+        if self.trees.get(at.crowd).is_some_and(BoundTree::needs_halts) {
             self.halt_trees(at.crowd, row..row + 1);
         }
         self.leave_group(agent, false);

@@ -14,7 +14,7 @@ impl State {
     /// Checks a crowd's description, and adds an empty table for it.
     pub(crate) fn add_crowd(&mut self, crowd: &Crowd) -> Result<CrowdId> {
         let mut config = crowd.config(&self.world, self.terrain(), &self.layers, &self.zones)?;
-        let brain = crowd.brain(self.resources(), &config)?;
+        let bound_tree = crowd.compile_tree(self.resources(), &config)?;
         let field = match &crowd.motion.model {
             Model::PotentialField(model) => {
                 Some(Potentials::check(model, config.radius, self.terrain())?)
@@ -48,7 +48,7 @@ impl State {
         let settings =
             Crowd { behaviour: None, policy: None, blackboard: Vec::new(), ..crowd.clone() };
         self.crowd_settings.push(Arc::new(settings));
-        brain.into_iter().for_each(|brain| self.install(id, brain));
+        bound_tree.into_iter().for_each(|bound_tree| self.install(id, bound_tree));
         Ok(id)
     }
 

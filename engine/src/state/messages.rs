@@ -56,7 +56,9 @@ impl State {
             let letters = self.bus.letters().chain(self.scripts.mail.iter().map(|mail| &mail.1));
             let packed = (letters.flat_map(|letter| letter.arguments.iter().copied()))
                 .chain(self.units.words().map(|word| word.text))
-                .chain(self.trees.brains().flat_map(|(_, brain)| brain.texts().map(pack_text)));
+                .chain(
+                    self.trees.iter().flat_map(|(_, bound_tree)| bound_tree.texts().map(pack_text)),
+                );
             let tree_states =
                 self.world.crowds.iter().filter_map(|crowd| crowd.tree_states.as_ref());
             packed

@@ -12,15 +12,17 @@ impl State {
         match request {
             Request::Send(post) => self.bus.post(post, self.world.time),
             Request::Sound(sound) => self.sounds.add(sound),
-            Request::Cover(id, point, agent) => {
+            Request::ClaimCover(id, point, agent) => {
                 self.cover.claim(&mut self.world, self.navigation.as_mut(), id, point, agent)
             }
-            Request::Reserve(customer) => self.objects.reserve(
+            Request::ReserveObject(customer) => self.objects.reserve(
                 &customer,
                 self.navigation.as_ref().map(|navigation| navigation.terrain()),
             ),
-            Request::Use(agent, seconds) => self.objects.begin_use(agent, seconds, self.world.time),
-            Request::Release { agent, leaf, has_used } => {
+            Request::UseObject(agent, seconds) => {
+                self.objects.begin_use(agent, seconds, self.world.time)
+            }
+            Request::ReleaseObject { agent, leaf, has_used } => {
                 let is_own =
                     self.objects.booking(agent).is_some_and(|booking| booking.leaf == leaf);
                 let object = is_own.then(|| self.objects.release(agent, has_used)).flatten();
@@ -35,13 +37,14 @@ impl State {
                 let dispatcher = &mut Dispatcher { world, navigation: navigation.as_mut(), zones };
                 units.form_up(dispatcher, groups, squad, formation)
             }
-            Request::Learn(agent, values, experience) => {
-                let brain =
-                    self.world.slots.find(agent).and_then(|at| self.trees.brain_mut(at.crowd));
-                brain.into_iter().for_each(|brain| brain.learn(values, experience));
+            Request::Learn(agent, table, experience) => {
+                let bound_tree =
+                    self.world.slots.find(agent).and_then(|at| self.trees.get_mut(at.crowd));
+                bound_tree.into_iter().for_each(|bound_tree| bound_tree.learn(table, experience));
             }
-            Request::Exceed { agent, agents, node, limit } => {
-                let Ok(error) = self.tree_state(agent).map(|(brain, _)| brain.excuse(node, limit))
+            Request::LimitExceeded { agent, agents, node, limit } => {
+                let Ok(error) =
+                    self.agent_tree(agent).map(|tree| tree.bound_tree.limit_error(node, limit))
                 else {
                     return;
                 };
@@ -55,8 +58,8 @@ impl State {
                 }
             }
             Request::Despawn(agent) => self.leaving.push(agent),
-            Request::Note(agent, visit) => self.trees.traces.add(agent, visit),
-            Request::Tell(event) => match (events.last_mut(), *event) {
+            Request::Trace(agent, visit) => self.trees.traces.add(agent, visit),
+            Request::Event(event) => match (events.last_mut(), *event) {
                 (
                     Some(Event::ScriptFailed { agent: Some(_), times, error: same }),
                     Event::ScriptFailed { error, .. },
@@ -67,7 +70,7 @@ impl State {
                 ) if *same == error => *earlier += agents,
                 (_, event) => events.push(event),
             },
-            Request::Stop { script, function } => {
+            Request::StopFunction { script, function } => {
                 self.scripts.all[script].stopped.insert(function);
             }
         }

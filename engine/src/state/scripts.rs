@@ -6,7 +6,7 @@ use throng_io::excerpt;
 use throng_systems::ScratchSpace;
 
 use super::State;
-use crate::lua::{Running, Trigger, add_leaves};
+use crate::lua::{LoadedScript, Trigger, add_leaves};
 use crate::{Error, Event, Result, Script};
 
 impl State {
@@ -17,7 +17,7 @@ impl State {
             self.bus
                 .index(&handler.name)
                 .map(drop)
-                .map_err(|error| script.blame(handler.line, error))
+                .map_err(|error| script.error_at(handler.line, error))
         })
     }
 
@@ -38,7 +38,7 @@ impl State {
         add_leaves(&mut leaves, self.scripts.all.len(), &script)?;
         self.trees.host_leaves = leaves;
         self.report_prints(&script);
-        self.scripts.all.push(Running {
+        self.scripts.all.push(LoadedScript {
             script,
             has_started: false,
             stopped: BTreeSet::new(),
@@ -48,15 +48,15 @@ impl State {
     }
 
     pub(crate) fn set_script(&mut self, script: Script) -> Result<()> {
-        let index = self.scripts.place(script.name())?;
+        let index = self.scripts.index_of(script.name())?;
         self.replace_scripts(vec![(index, script)], false).map(drop)
     }
 
     /// The scripts whose files have changed, each with its index.
     pub(crate) fn reread_scripts(&self) -> Result<Vec<(usize, Script)>> {
         let mut changed = Vec::new();
-        for (index, running) in self.scripts.all.iter().enumerate() {
-            changed.extend(running.script.reread()?.map(|script| (index, script)));
+        for (index, loaded) in self.scripts.all.iter().enumerate() {
+            changed.extend(loaded.script.reread()?.map(|script| (index, script)));
         }
         Ok(changed)
     }
@@ -84,21 +84,22 @@ impl State {
         scripts.iter().try_for_each(|(index, script)| add_leaves(&mut leaves, *index, script))?;
 
         let old_leaves = std::mem::replace(&mut self.trees.host_leaves, leaves);
-        let brains =
-            self.trees.brains().filter_map(|(id, brain)| {
-                let old = &Some(brain)
-                    .filter(|brain| retyped.iter().any(|name| brain.names(name)))?
-                    .recipe
-                    .behaviour;
-                let new = if reread { old.reread() } else { Ok(None) };
-                Some(new.and_then(|new| {
-                    Ok((id, self.brain_for(id, new.unwrap_or_else(|| old.clone()))?))
-                }))
-            });
-        match brains.collect::<Result<Vec<_>>>() {
+        let bound_trees = self.trees.iter().filter_map(|(id, bound_tree)| {
+            let old = &Some(bound_tree)
+                .filter(|bound_tree| retyped.iter().any(|name| bound_tree.has_node_type(name)))?
+                .tree_config
+                .behaviour;
+            let new = if reread { old.reread() } else { Ok(None) };
+            Some(new.and_then(|new| {
+                Ok((id, self.compile_tree(id, new.unwrap_or_else(|| old.clone()))?))
+            }))
+        });
+        match bound_trees.collect::<Result<Vec<_>>>() {
             // Trees are replaced first, so that running leaves are halted by the scripts that
             // started them.
-            Ok(brains) => brains.into_iter().for_each(|(crowd, brain)| self.install(crowd, brain)),
+            Ok(bound_trees) => bound_trees
+                .into_iter()
+                .for_each(|(crowd, bound_tree)| self.install(crowd, bound_tree)),
             Err(error) => {
                 self.trees.host_leaves = old_leaves;
                 return Err(error);
@@ -107,8 +108,8 @@ impl State {
         let count = scripts.len();
         for (index, script) in scripts {
             self.report_prints(&script);
-            let running = &mut self.scripts.all[index];
-            (running.script, running.stopped) = (script, BTreeSet::new());
+            let loaded = &mut self.scripts.all[index];
+            (loaded.script, loaded.stopped) = (script, BTreeSet::new());
         }
         Ok(count)
     }

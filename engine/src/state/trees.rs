@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use throng_systems::decide::TreeStates;
-
 use super::State;
-use crate::behaviour::{Brain, Recipe, Resources, Surroundings, Trees, halt_rows};
+use crate::behaviour::{
+    AgentTree, BoundTree, Environment, Resources, TreeConfig, Trees, halt_rows,
+};
 use crate::world::CrowdState;
 use crate::{AgentId, Behaviour, CrowdId, Map, Result, Value};
 
@@ -27,9 +27,9 @@ impl State {
 
     /// Splits the state for ticking trees: the crowds to change, their trees, and what the trees
     /// read.
-    pub(crate) fn crowds_in_surroundings(
+    pub(crate) fn crowds_and_environment(
         &mut self,
-    ) -> (&mut [CrowdState], &Trees, Surroundings<'_>) {
+    ) -> (&mut [CrowdState], &Trees, Environment<'_>) {
         let Self {
             world,
             navigation,
@@ -45,7 +45,7 @@ impl State {
             ..
         } = self;
         let map = navigation.as_ref().map(|navigation| &navigation.map);
-        let surroundings = Surroundings {
+        let env = Environment {
             terrain: map.map(Map::terrain),
             layers: &layers.maps,
             cover,
@@ -55,7 +55,7 @@ impl State {
             texts,
             map,
             occupancy: &motion.occupancy,
-            nearby: None,
+            neighbours: None,
             slots: &world.slots,
             scripts,
             seed: world.seed,
@@ -63,12 +63,12 @@ impl State {
             dt: world.time.dt,
             stride: 1,
         };
-        (&mut world.crowds, trees, surroundings)
+        (&mut world.crowds, trees, env)
     }
 
-    /// An agent's tree, its crowd's blackboards, and its row.
-    pub(crate) fn tree_state(&self, agent: AgentId) -> Result<(&Brain, (&TreeStates, usize))> {
-        self.trees.tree_state(&self.world.crowds, &self.world.slots, agent)
+    /// An agent's tree and its state in that tree. Fails if its crowd has no tree.
+    pub(crate) fn agent_tree(&self, agent: AgentId) -> Result<AgentTree<'_>> {
+        self.trees.agent_tree(&self.world.crowds, &self.world.slots, agent)
     }
 
     pub(crate) fn set_value(&mut self, agent: AgentId, key: &str, value: &Value) -> Result<()> {
@@ -79,10 +79,10 @@ impl State {
     /// makes.
     pub(super) fn halt_trees(&mut self, crowd: CrowdId, rows: Range<usize>) {
         self.trees.is_halting = true;
-        let (crowds, trees, surroundings) = self.crowds_in_surroundings();
+        let (crowds, trees, env) = self.crowds_and_environment();
         let requests = trees
-            .brain(crowd)
-            .map(|brain| halt_rows(&mut crowds[crowd.index()], brain, &surroundings, rows));
+            .get(crowd)
+            .map(|bound_tree| halt_rows(&mut crowds[crowd.index()], bound_tree, &env, rows));
         self.trees.is_halting = false;
         let mut events = std::mem::take(&mut self.pending_events);
         requests.into_iter().flatten().for_each(|request| self.grant(request, &mut events));
@@ -90,33 +90,38 @@ impl State {
     }
 
     pub(crate) fn set_behaviour(&mut self, crowd: CrowdId, behaviour: Behaviour) -> Result<()> {
-        let brain = self.brain_for(crowd, behaviour)?;
-        self.install(crowd, brain);
+        let bound_tree = self.compile_tree(crowd, behaviour)?;
+        self.install(crowd, bound_tree);
         Ok(())
     }
 
     /// Newly compiled trees for the crowds whose files have changed.
-    pub(crate) fn reread_behaviours(&self) -> Result<Vec<(CrowdId, Brain)>> {
-        let mut brains = Vec::new();
-        for (crowd, brain) in self.trees.brains() {
-            if let Some(behaviour) = brain.recipe.behaviour.reread()? {
-                brains.push((crowd, self.brain_for(crowd, behaviour)?));
+    pub(crate) fn reread_behaviours(&self) -> Result<Vec<(CrowdId, BoundTree)>> {
+        let mut bound_trees = Vec::new();
+        for (crowd, bound_tree) in self.trees.iter() {
+            if let Some(behaviour) = bound_tree.tree_config.behaviour.reread()? {
+                bound_trees.push((crowd, self.compile_tree(crowd, behaviour)?));
             }
         }
-        Ok(brains)
+        Ok(bound_trees)
     }
 
-    pub(super) fn brain_for(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<Brain> {
-        let (config, old) = (&self.world.crowd(crowd)?.config, self.trees.brain(crowd));
-        Brain::new(Recipe::after(old, behaviour), self.resources(), config, old.is_none())
+    pub(super) fn compile_tree(&self, crowd: CrowdId, behaviour: Behaviour) -> Result<BoundTree> {
+        let (config, old) = (&self.world.crowd(crowd)?.config, self.trees.get(crowd));
+        BoundTree::new(
+            TreeConfig::replacing(old, behaviour),
+            self.resources(),
+            config,
+            old.is_none(),
+        )
     }
 
     /// Halts a crowd's old tree, and gives it a new one.
-    pub(crate) fn install(&mut self, crowd: CrowdId, brain: Brain) {
+    pub(crate) fn install(&mut self, crowd: CrowdId, bound_tree: BoundTree) {
         self.halt_trees(crowd, 0..self.world.crowds[crowd.index()].table.len());
-        if let Some(navigation) = self.navigation.as_ref().filter(|_| brain.takes_cover()) {
+        if let Some(navigation) = self.navigation.as_ref().filter(|_| bound_tree.takes_cover()) {
             self.cover.prepare(navigation.terrain());
         }
-        self.trees.install(&mut self.world, crowd, brain);
+        self.trees.install(&mut self.world, crowd, bound_tree);
     }
 }

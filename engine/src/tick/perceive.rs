@@ -67,11 +67,11 @@ impl Runtime {
             requests.add_jobs(&mut phase, &mut path_queues.0, fields, budget);
         }
         let wanted_by = |crowd: usize| {
-            let brain = trees.brain(CrowdId(crowd as u32));
+            let bound_tree = trees.get(CrowdId(crowd as u32));
             std::array::from_fn(|message_type| {
                 bus.has_subscribers(message_type)
                     || scripts.subscribe_to(SENSED[message_type])
-                    || brain.is_some_and(|brain| brain.inbox(message_type).is_some())
+                    || bound_tree.is_some_and(|bound_tree| bound_tree.inbox(message_type).is_some())
             })
         };
         let sensing = Sensing {

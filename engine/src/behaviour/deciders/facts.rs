@@ -8,22 +8,23 @@ use throng_systems::decide::{
 
 use super::{IF, Part, items, port, text, whole};
 use crate::behaviour::blackboard::HIDDEN;
-use crate::behaviour::compile::{At, Compiler};
-use crate::behaviour::ports::{Keys, Port, braced};
+use crate::behaviour::compile::{Compiler, Cursor};
+use crate::behaviour::ports::{KeyBinder, Port, braced};
 use crate::behaviour::script;
 use crate::behaviour::script::Emitter;
 use crate::behaviour::xml::Element;
 use crate::core::choose;
 use crate::{Error, Result};
 
-const MEMORY: Port<'_> = port("memory", "The facts that an agent has room for").or("16");
+const MEMORY: Port<'_> = port("memory", "The facts that an agent has room for").with_default("16");
 const BUDGET: Port<'_> =
     port("budget", "The work of one tick: 1 for each fact that is tried, 10 for each firing")
-        .or("5000");
-const RESOLVE: Port<'_> = port("resolve", "order, recency or specificity").or("order");
+        .with_default("5000");
+const RESOLVE: Port<'_> = port("resolve", "order, recency or specificity").with_default("order");
 const FACTS: Port<'_> = port("facts", "Such as: saw({who}, 3), alert");
 const WHEN: Port<'_> = port("when", "Patterns, such as: saw(?who, _), !friend(?who)").optional();
-const PRIORITY: Port<'_> = port("priority", "A whole number; the higher fires first").or("0");
+const PRIORITY: Port<'_> =
+    port("priority", "A whole number; the higher fires first").with_default("0");
 const RETRACTS: Port<'_> = port("retract", "Patterns of facts to remove").optional();
 const EFFECT: Port<'_> = port("effect", "Statements that run after that").optional();
 const ASSERTS: Port<'_> = port("assert", "Facts to add after that").optional();
@@ -40,44 +41,49 @@ pub(super) static RULES: Part = Part {
     ..Part::new("RuleSystem", "Fires its rules until none is left", &[RESOLVE, MEMORY, BUDGET])
 };
 pub(super) static ASSERT: Part = Part {
-    add: Some(|compiler, element, at| consult(compiler, element, at, Use::Assert)),
+    add: Some(|compiler, element, at| add_fact_node(compiler, element, at, FactOperation::Assert)),
     ..Part::new("AssertFacts", "Adds facts to the working memory", &[FACTS])
 };
 pub(super) static RETRACT: Part = Part {
-    add: Some(|compiler, element, at| consult(compiler, element, at, Use::Retract)),
+    add: Some(|compiler, element, at| add_fact_node(compiler, element, at, FactOperation::Retract)),
     ..Part::new("RetractFacts", "Removes facts from the working memory", &[FACTS])
 };
 pub(super) static MATCH: Part = Part {
-    add: Some(|compiler, element, at| consult(compiler, element, at, Use::Match)),
+    add: Some(|compiler, element, at| add_fact_node(compiler, element, at, FactOperation::Match)),
     ..Part::new("MatchFacts", "Succeeds if the working memory has such facts", &[FACTS])
 };
 
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
+enum FactOperation {
     Assert,
     Retract,
     Match,
 }
 
-fn consult(compiler: &mut Compiler<'_>, element: &Element, at: At, usage: Use) -> Result<()> {
+fn add_fact_node(
+    compiler: &mut Compiler<'_>,
+    element: &Element,
+    at: Cursor,
+    operation: FactOperation,
+) -> Result<()> {
     let (patterns, capacity) = (
-        patterns(compiler, element, at, FACTS, usage)?,
+        patterns(compiler, element, at, FACTS, operation)?,
         whole(element, MEMORY, 1..=MAX_FACTS as i64)?,
     );
     let parts = &mut compiler.program.tree.tables;
     let number = parts.patterns.len() as u32;
     parts.patterns.push(patterns);
     parts.fact_capacity = parts.fact_capacity.max(capacity as usize);
-    let kind = match usage {
-        Use::Assert => NodeKind::Assert(number),
-        Use::Retract => NodeKind::Retract(number),
-        Use::Match => NodeKind::Match(number),
+    let kind = match operation {
+        FactOperation::Assert => NodeKind::Assert(number),
+        FactOperation::Retract => NodeKind::Retract(number),
+        FactOperation::Match => NodeKind::Match(number),
     };
     compiler.node(element, at, kind).map(drop)
 }
 
-fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    compiler.need(element, at, &RULE)?;
+fn rules(compiler: &mut Compiler<'_>, element: &Element, at: Cursor) -> Result<()> {
+    compiler.require_part(element, at, &RULE)?;
     let (resolution, capacity, budget) = compiler.read(element, at, |_, _| {
         let choices = [
             ("order", ConflictResolution::Order),
@@ -96,11 +102,11 @@ fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
             priority: compiler
                 .read(part, at, |_, _| whole(part, PRIORITY, -1_000_000..=1_000_000))?
                 as i32,
-            when: patterns(compiler, part, at, WHEN, Use::Match)?,
+            when: patterns(compiler, part, at, WHEN, FactOperation::Match)?,
             test: compiler.code(part, at, text(part, IF), script::condition)?,
-            retracts: patterns(compiler, part, at, RETRACTS, Use::Retract)?,
+            retracts: patterns(compiler, part, at, RETRACTS, FactOperation::Retract)?,
             effect: compiler.code(part, at, text(part, EFFECT), script::statements)?,
-            asserts: patterns(compiler, part, at, ASSERTS, Use::Assert)?,
+            asserts: patterns(compiler, part, at, ASSERTS, FactOperation::Assert)?,
         })
     };
     let rules = element.children.iter().map(rule).collect::<Result<_>>()?;
@@ -109,16 +115,16 @@ fn rules(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
     parts.fact_capacity = parts.fact_capacity.max(capacity as usize);
     let kind = NodeKind::Rules(parts.rule_sets.len() as u32 - 1);
     let below = compiler.node(element, at, kind)?;
-    element.children.iter().try_for_each(|rule| compiler.action(rule, below))
+    element.children.iter().try_for_each(|rule| compiler.add_sequence(rule, below))
 }
 
 /// Reads a list such as `saw(?who, _), !friend(?who), alert`.
 fn patterns(
     compiler: &mut Compiler<'_>,
     element: &Element,
-    at: At,
+    at: Cursor,
     port: Port<'_>,
-    usage: Use,
+    operation: FactOperation,
 ) -> Result<Vec<Pattern>> {
     let mut relations = std::mem::take(&mut compiler.program.relations);
     let patterns = compiler.read(element, at, |keys, _| {
@@ -128,7 +134,7 @@ fn patterns(
             letter == ',' && depth == 0
         });
         let read = |item| {
-            pattern(keys, &mut relations, item, usage)
+            pattern(keys, &mut relations, item, operation)
                 .map_err(|error| error.about(format_args!("`{}`", excerpt(item))))
         };
         let mut patterns: Vec<_> = parts
@@ -137,7 +143,7 @@ fn patterns(
             .map(read)
             .collect::<Result<_>>()?;
         patterns.sort_by_key(|pattern| pattern.is_negated);
-        if usage == Use::Match
+        if operation == FactOperation::Match
             && (patterns.len() > 4 * MAX_PATTERNS
                 || patterns.get(MAX_PATTERNS).is_some_and(|pattern| !pattern.is_negated))
         {
@@ -154,10 +160,10 @@ fn patterns(
 }
 
 fn pattern(
-    keys: &mut Keys<'_>,
+    keys: &mut KeyBinder<'_>,
     relations: &mut Vec<(String, Vec<usize>)>,
     item: &str,
-    usage: Use,
+    operation: FactOperation,
 ) -> Result<Pattern> {
     let (rest, is_negated) = item.strip_prefix('!').map_or((item, false), |rest| (rest, true));
     let (name, list) =
@@ -173,7 +179,9 @@ fn pattern(
             "a fact is a name and up to {MAX_ARGUMENTS} arguments, as in `saw(?who, 3)`"
         )));
     }
-    if usage != Use::Match && is_negated || usage == Use::Assert && arguments.contains(&"_") {
+    if operation != FactOperation::Match && is_negated
+        || operation == FactOperation::Assert && arguments.contains(&"_")
+    {
         return Err(Error::format(
             "only a pattern that is matched can have `!`, and a fact that is asserted cannot have `_`",
         ));
@@ -205,11 +213,11 @@ fn pattern(
                 keys.layout.literal_for(kind_key, text.trim_matches('\'')).map(Term::Constant)
             };
         };
-        let binds = variable.is_some() && usage == Use::Match;
+        let binds = variable.is_some() && operation == FactOperation::Match;
         let key = keys.key(name, binds)?;
-        Emitter::new(keys).equate(kind_key, key)?;
-        let (slot, width) = (keys.layout.keys[key].slot, keys.layout.keys[key].kind().width());
-        Ok(if binds { Term::Variable(slot, width) } else { Term::Key(slot, width) })
+        Emitter::new(keys).unify_keys(kind_key, key)?;
+        let (column, width) = (keys.layout.keys[key].column, keys.layout.keys[key].kind().width());
+        Ok(if binds { Term::Variable(column, width) } else { Term::Key(column, width) })
     };
     Ok(Pattern {
         relation: relation as u32,

@@ -5,8 +5,8 @@ use throng_systems::decide::{Learner, NodeKind, QTable};
 use super::{Part, port, text};
 use crate::Result;
 use crate::behaviour::blackboard::parse_number;
-use crate::behaviour::compile::{At, Compiler, check_children};
-use crate::behaviour::learnt::{Lesson, identity, without_conditions};
+use crate::behaviour::compile::{Compiler, Cursor, check_children};
+use crate::behaviour::learner_table::{LearnerTable, learner_id, without_conditions};
 use crate::behaviour::ports::Port;
 use crate::behaviour::script;
 use crate::behaviour::xml::Element;
@@ -17,11 +17,11 @@ const OBSERVE: Port<'_> =
 const REWARD: Port<'_> =
     port("reward", "An expression for a running total, whose growth is the reward");
 const INTERVAL: Port<'_> =
-    port("msec", "The most simulated milliseconds between two choices").or("1000");
+    port("msec", "The most simulated milliseconds between two choices").with_default("1000");
 const EXPLORATION: Port<'_> =
-    port("exploration", "The share of choices that are made at random").or("0.2");
+    port("exploration", "The share of choices that are made at random").with_default("0.2");
 const DISCOUNT: Port<'_> =
-    port("discount", "What is left of a reward that comes a second later").or("0.9");
+    port("discount", "What is left of a reward that comes a second later").with_default("0.9");
 
 pub(super) static SELECTOR: Part = Part {
     add: Some(selector),
@@ -33,7 +33,7 @@ pub(super) static SELECTOR: Part = Part {
     .with_nodes()
 };
 
-fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+fn selector(compiler: &mut Compiler<'_>, element: &Element, at: Cursor) -> Result<()> {
     let observed: Vec<&str> = text(element, OBSERVE)
         .split(';')
         .map(str::trim)
@@ -53,23 +53,25 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
         .collect::<Result<_>>()?;
     let (reward, interval) =
         (compiler.number(element, at, REWARD)?, compiler.number(element, at, INTERVAL)?);
-    if !compiler.setting.is_some_and(|setting| setting.recipe.is_learning) {
+    if !compiler.context.is_some_and(|context| context.tree_config.is_learning) {
         let below = compiler.node(element, at, NodeKind::Reactive { swap: true })?;
         return element.children.iter().try_for_each(|child| compiler.add(child, below));
     }
 
-    let (program, identity) = (&mut compiler.program, identity(element, at.tree));
-    if program.lessons.iter().all(|lesson| lesson.identity != identity) {
+    let (program, learner_id) = (&mut compiler.program, learner_id(element, at.tree));
+    if program.learner_tables.iter().all(|learner_table| learner_table.learner_id != learner_id) {
         let observed = observed.iter().map(|&condition| condition.to_owned()).collect();
-        program.lessons.push(Lesson {
-            identity: identity.clone(),
+        program.learner_tables.push(LearnerTable {
+            learner_id: learner_id.clone(),
             observed,
-            values: QTable::new(codes.len(), element.children.len(), discount),
+            q_table: QTable::new(codes.len(), element.children.len(), discount),
         });
     }
-    let values =
-        program.lessons.iter().position(|lesson| lesson.identity == identity).unwrap_or_default()
-            as u32;
+    let values = program
+        .learner_tables
+        .iter()
+        .position(|learner_table| learner_table.learner_id == learner_id)
+        .unwrap_or_default() as u32;
     program.tree.tables.learners.push(Learner {
         q_table: values,
         observations: codes.into_iter().flatten().collect(),

@@ -4,8 +4,8 @@ use throng_io::unknown_name;
 use throng_systems::decide::{NodeKind, Status, Transition};
 
 use super::{IF, Part, bare, items, port, text};
-use crate::behaviour::compile::{At, Compiler};
-use crate::behaviour::ports::{Port, truth};
+use crate::behaviour::compile::{Compiler, Cursor};
+use crate::behaviour::ports::{Port, parse_bool};
 use crate::behaviour::script;
 use crate::behaviour::xml::Element;
 use crate::core::choose;
@@ -14,7 +14,8 @@ use crate::{Error, Result};
 const INITIAL: Port<'_> =
     port("initial", "The name of the state to start in; by default the first").optional();
 const HISTORY: Port<'_> =
-    port("history", "Whether it starts again in the state that it was halted in").or("false");
+    port("history", "Whether it starts again in the state that it was halted in")
+        .with_default("false");
 const CURRENT: Port<'_> =
     port("state", "A {key} that gets the name of each state that is entered").optional();
 const ENDS: Port<'_> =
@@ -30,7 +31,7 @@ const PROBABILITY: Port<'_> =
     port("probability", "From 0 to 1, drawn each time that all else holds").optional();
 const ON: Port<'_> =
     port("on", "success, failure or end: how the state's nodes must have ended").optional();
-const WHEN: Port<'_> = port("when", "The condition for taking over").or("true");
+const WHEN: Port<'_> = port("when", "The condition for taking over").with_default("true");
 const WHILE: Port<'_> =
     port("while", "The condition for keeping control; by default the same").optional();
 
@@ -82,11 +83,11 @@ pub(in crate::behaviour) struct Machines {
     /// Each state's name and node, and the machines that enclose it.
     states: Vec<(String, u32, Vec<u32>)>,
     /// Each transition's index, element and position, and the machines that enclose it.
-    transitions: Vec<(usize, Element, At, Vec<u32>)>,
+    transitions: Vec<(usize, Element, Cursor, Vec<u32>)>,
 }
 
-fn machine(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    compiler.need(element, at, &STATE)?;
+fn machine(compiler: &mut Compiler<'_>, element: &Element, at: Cursor) -> Result<()> {
+    compiler.require_part(element, at, &STATE)?;
     let names: Vec<_> = compiler.names(STATE.within(element), at)?;
     let kind = compiler.read(element, at, |_, _| {
         let first =
@@ -97,7 +98,7 @@ fn machine(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()>
             .ok_or_else(|| Error::format(unknown_name("state", first, names.iter().copied())))?;
         Ok(NodeKind::Machine {
             initial: initial as u32,
-            history: truth("history", text(element, HISTORY))?,
+            history: parse_bool("history", text(element, HISTORY))?,
         })
     })?;
     let below = compiler.node(element, at, kind)?;
@@ -112,7 +113,7 @@ fn machine(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()>
 fn state(
     compiler: &mut Compiler<'_>,
     element: &Element,
-    at: At,
+    at: Cursor,
     name: &str,
     current: &str,
 ) -> Result<()> {
@@ -160,7 +161,7 @@ fn state(
             nodes.push(child);
         }
     }
-    compiler.as_one(&nodes, below)
+    compiler.add_as_one(&nodes, below)
 }
 
 fn refuse_conditions(element: &Element) -> Result<()> {
@@ -180,7 +181,7 @@ fn refuse_conditions(element: &Element) -> Result<()> {
 fn trigger<'a>(
     compiler: &mut Compiler<'_>,
     transition: &'a Element,
-    at: At,
+    at: Cursor,
     state: &Element,
     known: &mut Vec<(&'a str, u32)>,
 ) -> Result<Option<u32>> {
@@ -198,12 +199,12 @@ fn trigger<'a>(
             |argument: &'_ str| argument.split('=').next().map(|name| name.trim().to_owned());
         if senders.len() > 1 || arguments.windows(2).any(|pair| named(pair[0]) == named(pair[1])) {
             let cause = "a state's transitions for one type of message must store its sender and each argument in the same key";
-            return Err(compiler.blame(transition, at, Error::format(cause)));
+            return Err(compiler.error_at(transition, at, Error::format(cause)));
         }
         if let Some(Err(error)) =
-            compiler.setting.map(|setting| setting.message_type(message_type, true))
+            compiler.context.map(|context| context.message_type(message_type, true))
         {
-            return Err(compiler.blame(transition, at, error));
+            return Err(compiler.error_at(transition, at, error));
         }
         let sender = senders.pop().unwrap_or_default();
         let inside =
@@ -224,7 +225,7 @@ fn trigger<'a>(
 fn transition(
     compiler: &mut Compiler<'_>,
     element: &Element,
-    at: At,
+    at: Cursor,
     trigger: Option<u32>,
 ) -> Result<()> {
     let on = compiler.read(element, at, |_, _| match (text(element, ON), trigger) {
@@ -290,13 +291,13 @@ fn link(compiler: &mut Compiler<'_>) -> Result<()> {
             }
         };
         compiler.program.tree.tables.transitions[number].target =
-            target.map_err(|cause| compiler.blame(&element, at, Error::format(cause)))?;
+            target.map_err(|cause| compiler.error_at(&element, at, Error::format(cause)))?;
     }
     Ok(())
 }
 
-fn subsumption(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    compiler.need(element, at, &LAYER)?;
+fn subsumption(compiler: &mut Compiler<'_>, element: &Element, at: Cursor) -> Result<()> {
+    compiler.require_part(element, at, &LAYER)?;
     let below = compiler.node(element, at, NodeKind::Reactive { swap: true })?;
     for layer in &element.children {
         let when =
@@ -304,10 +305,10 @@ fn subsumption(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result
         let stays =
             compiler.code(layer, below, text(layer, WHILE), script::condition)?.unwrap_or(when);
         if layer.children.is_empty() {
-            return Err(compiler.blame(layer, below, Error::format("it needs a node to run")));
+            return Err(compiler.error_at(layer, below, Error::format("it needs a node to run")));
         }
         let inside = compiler.node(layer, below, NodeKind::Layer { when, stays })?;
-        compiler.as_one(&layer.children.iter().collect::<Vec<_>>(), inside)?;
+        compiler.add_as_one(&layer.children.iter().collect::<Vec<_>>(), inside)?;
     }
     Ok(())
 }

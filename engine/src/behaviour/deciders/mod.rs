@@ -10,9 +10,9 @@ mod policy;
 use throng_io::{excerpt, unknown_name};
 use throng_systems::decide::{Bytecode, NodeKind, Status};
 
-use super::compile::{At, Compiler};
+use super::compile::{Compiler, Cursor};
 use super::library::type_of;
-use super::ports::{Form, Keys, Port, refuse_other_ports};
+use super::ports::{KeyBinder, Port, PortType, refuse_other_ports};
 use super::script;
 use crate::behaviour::xml::Element;
 use crate::core::limits::check_whole;
@@ -20,7 +20,7 @@ use crate::{Error, Result};
 
 pub(super) use self::machine::Machines;
 
-type Add = fn(&mut Compiler<'_>, &Element, At) -> Result<()>;
+type Add = fn(&mut Compiler<'_>, &Element, Cursor) -> Result<()>;
 
 /// The declaration of a decider, or of a part: an element that has a meaning only inside a decider.
 pub(super) struct Part {
@@ -87,24 +87,29 @@ impl Part {
         element.children.iter().filter(|child| self.is(child))
     }
 
-    pub(super) fn add(&self, compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+    pub(super) fn add(
+        &self,
+        compiler: &mut Compiler<'_>,
+        element: &Element,
+        at: Cursor,
+    ) -> Result<()> {
         self.check(compiler, element, at)?;
         self.add.map_or(Ok(()), |add| add(compiler, element, at))
     }
 
     /// Checks the ports and the children of an element, and of the parts in it.
-    fn check(&self, compiler: &Compiler<'_>, element: &Element, at: At) -> Result<()> {
+    fn check(&self, compiler: &Compiler<'_>, element: &Element, at: Cursor) -> Result<()> {
         let has_ports = || self.ports.iter().try_for_each(|port| port.text(element).map(drop));
         refuse_other_ports(element, self.ports.iter().map(|port| port.name))
             .and_then(|()| has_ports())
-            .map_err(|error| compiler.blame(element, at, error))?;
+            .map_err(|error| compiler.error_at(element, at, error))?;
         element.children.iter().try_for_each(|child| {
             match self.holds.iter().find(|part| part.is(child)) {
                 Some(part) => part.check(compiler, child, at),
                 None if self.holds_nodes => Ok(()),
                 None => {
                     let what = format!("part of a <{}>:", self.name);
-                    Err(compiler.origin(child, at).blame(Error::format(unknown_name(
+                    Err(compiler.origin(child, at).add_location(Error::format(unknown_name(
                         &what,
                         type_of(child).unwrap_or(&child.name),
                         self.holds.iter().map(|part| part.name),
@@ -116,7 +121,7 @@ impl Part {
 }
 
 const fn port(name: &'static str, help: &'static str) -> Port<'static> {
-    Port::new(name, Form::Own, help)
+    Port::new(name, PortType::Custom, help)
 }
 
 const IF: Port<'_> = port("if", "A condition that must hold").optional();
@@ -148,9 +153,9 @@ impl Compiler<'_> {
     fn code(
         &mut self,
         element: &Element,
-        at: At,
+        at: Cursor,
         text: &str,
-        read: fn(&mut Keys<'_>, &str) -> Result<Bytecode>,
+        read: fn(&mut KeyBinder<'_>, &str) -> Result<Bytecode>,
     ) -> Result<Option<u32>> {
         self.read(element, at, |keys, tree| {
             Ok((!text.is_empty())
@@ -162,7 +167,7 @@ impl Compiler<'_> {
 
     /// Compiles a port that holds one numeric expression or a `{key}`, and returns the index of its
     /// bytecode.
-    fn number(&mut self, element: &Element, at: At, port: Port<'_>) -> Result<u32> {
+    fn number(&mut self, element: &Element, at: Cursor, port: Port<'_>) -> Result<u32> {
         self.read(element, at, |keys, tree| {
             match <[Bytecode; 1]>::try_from(
                 script::numbers(keys, bare(element, port))
@@ -177,7 +182,7 @@ impl Compiler<'_> {
     }
 
     /// Adds a part whose children run one after another.
-    fn action(&mut self, element: &Element, at: At) -> Result<()> {
+    fn add_sequence(&mut self, element: &Element, at: Cursor) -> Result<()> {
         let below = self.node(
             element,
             at,
@@ -191,7 +196,7 @@ impl Compiler<'_> {
     }
 
     /// Adds `nodes` as a single child: several nodes are wrapped in a sequence.
-    fn as_one(&mut self, nodes: &[&Element], mut at: At) -> Result<()> {
+    fn add_as_one(&mut self, nodes: &[&Element], mut at: Cursor) -> Result<()> {
         if let [first, _, ..] = nodes {
             at = self.node(
                 &Element::new("Sequence", &[], first.line),
@@ -203,28 +208,36 @@ impl Compiler<'_> {
     }
 
     /// The names of `parts`. Each part must have a unique name.
-    fn names<'a>(&self, parts: impl Iterator<Item = &'a Element>, at: At) -> Result<Vec<&'a str>> {
+    fn names<'a>(
+        &self,
+        parts: impl Iterator<Item = &'a Element>,
+        at: Cursor,
+    ) -> Result<Vec<&'a str>> {
         let mut names = Vec::new();
         for part in parts {
             match part.attribute("name").map(str::trim).filter(|name| !name.is_empty()) {
                 Some(name) if names.contains(&name) => {
-                    return Err(self.blame(
+                    return Err(self.error_at(
                         part,
                         at,
                         Error::format(format!("another has the name `{}` too", excerpt(name))),
                     ));
                 }
                 Some(name) => names.push(name),
-                None => return Err(self.blame(part, at, Error::format("it needs a `name`"))),
+                None => return Err(self.error_at(part, at, Error::format("it needs a `name`"))),
             }
         }
         Ok(names)
     }
 
     /// Refuses an element that has no child of the type `part`.
-    fn need(&self, element: &Element, at: At, part: &Part) -> Result<()> {
+    fn require_part(&self, element: &Element, at: Cursor, part: &Part) -> Result<()> {
         part.within(element).next().map(drop).ok_or_else(|| {
-            self.blame(element, at, Error::format(format!("it needs at least one <{}>", part.name)))
+            self.error_at(
+                element,
+                at,
+                Error::format(format!("it needs at least one <{}>", part.name)),
+            )
         })
     }
 }

@@ -6,26 +6,26 @@ use throng_systems::decide::{
 };
 
 use super::{IF, Part, items, port, text, whole};
-use crate::behaviour::compile::{At, Compiler};
+use crate::behaviour::compile::{Compiler, Cursor};
 use crate::behaviour::ports::Port;
 use crate::behaviour::script;
 use crate::behaviour::xml::Element;
 use crate::{Error, Result};
 
-const STEPS: Port<'_> = port("max_steps", "The longest plan").or("16");
+const STEPS: Port<'_> = port("max_steps", "The longest plan").with_default("16");
 const HTN_BUDGET: Port<'_> =
-    port("budget", "The tasks and methods that one plan may try").or("1000");
+    port("budget", "The tasks and methods that one plan may try").with_default("1000");
 const GOAP_BUDGET: Port<'_> =
-    port("budget", "The work that one search may take; some 10 ns each").or("20000");
+    port("budget", "The work that one search may take; some 10 ns each").with_default("20000");
 const EFFECT: Port<'_> =
     port("effect", "Statements that run when it succeeds, and are tried while planning").optional();
 const DO: Port<'_> = port("do", "The names of tasks and compounds, parted by commas").optional();
 const IS: Port<'_> = port("is", "The condition that it stands for");
 const NEEDS: Port<'_> = port("needs", "Facts that must hold, such as: armed, !hurt");
 const MAKES: Port<'_> = port("makes", "Facts that hold after it");
-const COST: Port<'_> = port("cost", "An expression").or("1");
+const COST: Port<'_> = port("cost", "An expression").with_default("1");
 const PRIORITY: Port<'_> =
-    port("priority", "An expression; with 0 or less the goal is not pursued").or("1");
+    port("priority", "An expression; with 0 or less the goal is not pursued").with_default("1");
 
 static TASK: Part = Part::new(
     "Task",
@@ -70,7 +70,7 @@ pub(super) static GOAP: Part = Part {
 fn finish(
     compiler: &mut Compiler<'_>,
     element: &Element,
-    at: At,
+    at: Cursor,
     action: &Part,
     budget: Port<'_>,
     steps: Vec<PlanStep>,
@@ -86,11 +86,11 @@ fn finish(
     let kind = NodeKind::Planner { number: planners.len() as u32, counters: planner.counters() };
     planners.push(planner);
     let below = compiler.node(element, at, kind)?;
-    action.within(element).try_for_each(|action| compiler.action(action, below))
+    action.within(element).try_for_each(|action| compiler.add_sequence(action, below))
 }
 
-fn htn(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    compiler.need(element, at, &COMPOUND)?;
+fn htn(compiler: &mut Compiler<'_>, element: &Element, at: Cursor) -> Result<()> {
+    compiler.require_part(element, at, &COMPOUND)?;
     let (names, primitives) = (
         compiler.names(TASK.within(element).chain(COMPOUND.within(element)), at)?,
         TASK.within(element).count(),
@@ -110,7 +110,7 @@ fn htn(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
         });
     }
     for compound in COMPOUND.within(element) {
-        compiler.need(compound, at, &METHOD)?;
+        compiler.require_part(compound, at, &METHOD)?;
         let method = |part: &Element| {
             let tasks =
                 compiler.read(part, at, |_, _| items(text(part, DO)).map(task).collect())?;
@@ -137,14 +137,14 @@ impl<'a> Facts<'a> {
         &mut self,
         compiler: &mut Compiler<'_>,
         part: &Element,
-        at: At,
+        at: Cursor,
         fact: (&'a str, &'a str),
     ) -> Result<usize> {
         if let Some(index) = self.known.iter().position(|known| known.0 == fact.0) {
             return Ok(index);
         }
         if self.known.len() == u64::BITS as usize {
-            return Err(compiler.blame(
+            return Err(compiler.error_at(
                 part,
                 at,
                 Error::format("a planner may have at most 64 facts, and each `if` is one"),
@@ -160,7 +160,7 @@ impl<'a> Facts<'a> {
         &mut self,
         compiler: &mut Compiler<'_>,
         part: &'a Element,
-        at: At,
+        at: Cursor,
         port: Port<'_>,
     ) -> Result<Literals> {
         let mut literals = Literals::default();
@@ -179,7 +179,7 @@ impl<'a> Facts<'a> {
                     excerpt(item),
                     port.name
                 );
-                return Err(compiler.blame(part, at, Error::format(cause)));
+                return Err(compiler.error_at(part, at, Error::format(cause)));
             }
             literals = Literals {
                 mask: literals.mask | bit,
@@ -197,8 +197,8 @@ impl<'a> Facts<'a> {
     }
 }
 
-fn goap(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
-    [&GOAL, &OPERATOR].into_iter().try_for_each(|part| compiler.need(element, at, part))?;
+fn goap(compiler: &mut Compiler<'_>, element: &Element, at: Cursor) -> Result<()> {
+    [&GOAL, &OPERATOR].into_iter().try_for_each(|part| compiler.require_part(element, at, part))?;
     let names = compiler.names(FACT.within(element), at)?;
     let (mut facts, mut goap, mut steps) = (
         Facts { known: Vec::new(), codes: Vec::new(), declared: names.len() },

@@ -5,7 +5,7 @@ use throng_systems::decide::{Bytecode, NodeKind, Operand};
 use super::Part;
 use crate::Result;
 use crate::behaviour::blackboard::HIDDEN;
-use crate::behaviour::compile::{At, Compiler, check_children};
+use crate::behaviour::compile::{Compiler, Cursor, check_children};
 use crate::behaviour::leaves::learned::{ASK, GOAL, POLICY};
 use crate::behaviour::ports::given_ports;
 use crate::behaviour::xml::Element;
@@ -18,7 +18,7 @@ pub(super) static SELECTOR: Part = Part {
 
 /// Compiles to a leaf that asks the policy on every tick, followed by a switch on the answer. The
 /// answer is read at once, so all such selectors share one key.
-fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()> {
+fn selector(compiler: &mut Compiler<'_>, element: &Element, at: Cursor) -> Result<()> {
     let key = format!("@{HIDDEN}choice");
     let answer = format!("{{{key}}}");
     let ports: Vec<_> = given_ports(element).chain([("choice", answer.as_str())]).collect();
@@ -27,12 +27,13 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
     let leaf = check_children(element, 2..=usize::MAX)
         .and_then(|()| compiler.bind(&ASK, &question, &origin))
         .and_then(|leaf| match (&leaf.policy, element.children.len()) {
-            (Some(policy), children) if policy.ready.network.outputs() != children => {
-                Err(policy.misfit(&format!("there are {children} children to choose from")))
+            (Some(policy), children) if policy.checked.network.outputs() != children => {
+                Err(policy
+                    .output_mismatch(&format!("there are {children} children to choose from")))
             }
             _ => Ok(leaf),
         })
-        .map_err(|error| compiler.blame(element, at, error))?;
+        .map_err(|error| compiler.error_at(element, at, error))?;
 
     let below = compiler.node(element, at, NodeKind::Reactive { swap: false })?;
     let asking = compiler.program.add_leaf(leaf, false);
@@ -40,7 +41,7 @@ fn selector(compiler: &mut Compiler<'_>, element: &Element, at: At) -> Result<()
     let code = compiler.read(element, at, |keys, tree| {
         let key = keys.key(&key, false)?;
         Ok(tree.add_code(
-            Bytecode::default().with_result(Operand::Blackboard(keys.layout.keys[key].slot as _)),
+            Bytecode::default().with_result(Operand::Blackboard(keys.layout.keys[key].column as _)),
         ))
     })?;
     let below =

@@ -3,16 +3,16 @@
 use throng_systems::decide::StatusMasks;
 use throng_systems::math::Vec3;
 
-use super::{AROUND, BuiltIn, FOUND, Need, Run, leaf, metres, number, output, point};
-use crate::behaviour::ports::{Form, Port};
+use super::{AROUND, BuiltInLeaf, FOUND, LeafFn, Requirement, leaf, metres, number, output, point};
+use crate::behaviour::leaf_context::{LeafContext, attempt, each, succeed};
+use crate::behaviour::ports::{Port, PortType};
 use crate::behaviour::request::Request;
-use crate::behaviour::work::{Work, attempt, each, succeed};
 use crate::core::limits::{COORDINATE, NUMBER, SHARE};
 use crate::core::pack_agent;
 use crate::navigation::{pick_place, reach_from};
 use crate::{Tactic, ValueKind};
 
-pub(super) const LEAVES: &[BuiltIn] = &[
+pub(super) const LEAVES: &[BuiltInLeaf] = &[
     leaf(
         "IsAbove",
         "Succeeds if a value is greater than a threshold",
@@ -20,13 +20,13 @@ pub(super) const LEAVES: &[BuiltIn] = &[
             number("value", NUMBER, "What must be greater"),
             number("threshold", NUMBER, "What must be less"),
         ],
-        Run::Condition(is_above),
+        LeafFn::Condition(is_above),
     ),
     leaf(
         "Chance",
         "Succeeds at random",
         &[number("probability", SHARE, "From 0 to 1, drawn anew on each tick")],
-        Run::Condition(chance),
+        LeafFn::Condition(chance),
     ),
     leaf(
         "Locate",
@@ -38,14 +38,14 @@ pub(super) const LEAVES: &[BuiltIn] = &[
             output("interval", ValueKind::Number, "Seconds between two ticks of its tree")
                 .optional(),
         ],
-        Run::Instant(locate),
+        LeafFn::Instant(locate),
     ),
-    leaf("Despawn", "Removes the agent at the end of the step", &[], Run::Instant(despawn)),
+    leaf("Despawn", "Removes the agent at the end of the step", &[], LeafFn::Instant(despawn)),
     leaf(
         "PickPoint",
         "Picks a random spot that the agent can reach",
         &[AROUND, metres("within"), FOUND],
-        Run::Instant(pick_point),
+        LeafFn::Instant(pick_point),
     ),
     leaf(
         "NextHop",
@@ -54,68 +54,72 @@ pub(super) const LEAVES: &[BuiltIn] = &[
             point("other", "Where the other party is"),
             Port::new(
                 "tactic",
-                Form::Choice(&["approach", "attack", "retreat"]),
+                PortType::Choice(&["approach", "attack", "retreat"]),
                 "What to do about it",
             )
-            .or("approach"),
+            .with_default("approach"),
             FOUND,
         ],
-        Run::Instant(next_hop),
+        LeafFn::Instant(next_hop),
     )
-    .needing(Need::Waypoints),
+    .requiring(Requirement::Waypoints),
 ];
 
-fn is_above(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [value, threshold] = work.ports();
-    each(agents, |lane| Some(work.number(value, lane) > work.number(threshold, lane)))
+fn is_above(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [value, threshold] = context.ports();
+    each(agents, |lane| Some(context.number(value, lane) > context.number(threshold, lane)))
 }
 
-fn chance(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [probability] = work.ports();
-    each(agents, |lane| Some(work.random(lane).unit() < work.number(probability, lane)))
+fn chance(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [probability] = context.ports();
+    each(agents, |lane| Some(context.random(lane).unit() < context.number(probability, lane)))
 }
 
-fn locate(work: &mut Work<'_>, agents: u64) -> StatusMasks {
+fn locate(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let ([position, who, time, interval], now) =
-        (work.ports(), (work.world.tick as f64 * f64::from(work.world.dt)) as f32);
+        (context.ports(), (context.env.tick as f64 * f64::from(context.env.dt)) as f32);
     succeed(agents, |lane| {
-        work.store(position, lane, work.columns.positions[lane]);
-        work.store(who, lane, pack_agent(Some(work.columns.ids[lane])));
-        work.store(time, lane, [now, 0.0]);
-        work.store(interval, lane, [work.interval(), 0.0]);
+        context.store(position, lane, context.columns.positions[lane]);
+        context.store(who, lane, pack_agent(Some(context.columns.ids[lane])));
+        context.store(time, lane, [now, 0.0]);
+        context.store(interval, lane, [context.interval(), 0.0]);
     })
 }
 
-fn despawn(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    succeed(agents, |lane| work.outbox.push(Request::Despawn(work.columns.ids[lane])))
+fn despawn(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    succeed(agents, |lane| context.outbox.push(Request::Despawn(context.columns.ids[lane])))
 }
 
-fn pick_point(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [around, within, point] = work.ports();
+fn pick_point(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [around, within, point] = context.ports();
     attempt(agents, |lane| {
-        let (place, within) = (work.columns.view().start(lane), work.number(within, lane));
-        let centre = work.point_or_here(around, lane)?;
-        let reachable = reach_from(work.world.terrain, place, work.columns.bodies[lane].radius);
+        let (place, within) = (context.columns.view().start(lane), context.number(within, lane));
+        let centre = context.point_or_here(around, lane)?;
+        let reachable = reach_from(context.env.terrain, place, context.columns.bodies[lane].radius);
         let is_near = |to: &Vec3| to.truncate().distance_squared(centre) <= within * within;
         let [low, high, home] = [-within, within, 0.0].map(|by| (centre + by).extend(f32::NAN));
-        let picked = pick_place(&mut work.random(lane), (low, high), home, |to| {
+        let picked = pick_place(&mut context.random(lane), (low, high), home, |to| {
             Some(to).filter(is_near).and_then(&reachable)
         })?;
-        work.store(point, lane, picked.truncate().map(|coordinate| COORDINATE.clamp(coordinate)));
+        context.store(
+            point,
+            lane,
+            picked.truncate().map(|coordinate| COORDINATE.clamp(coordinate)),
+        );
         Some(())
     })
 }
 
-fn next_hop(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [other, tactic, point] = work.ports();
+fn next_hop(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [other, tactic, point] = context.ports();
     let tactic = [Tactic::Approach, Tactic::Attack, Tactic::Retreat][tactic.index()];
     attempt(agents, |lane| {
         let hop = tactic.next_hop(
-            work.world.terrain?,
-            work.columns.positions[lane],
-            work.point(other, lane)?,
+            context.env.terrain?,
+            context.columns.positions[lane],
+            context.point(other, lane)?,
         )?;
-        work.store(point, lane, hop);
+        context.store(point, lane, hop);
         Some(())
     })
 }

@@ -3,26 +3,29 @@
 use throng_systems::decide::{Force, Objectives, StatusMasks};
 use throng_systems::math::Vec2;
 
-use super::{AROUND, BuiltIn, Run, leaf, metres, number, output, point};
-use crate::behaviour::ports::{Bound, Form, Port};
+use super::{AROUND, BuiltInLeaf, LeafFn, leaf, metres, number, output, point};
+use crate::behaviour::leaf_context::{LeafContext, attempt};
+use crate::behaviour::ports::{Binding, Port, PortType};
 use crate::behaviour::request::Request;
-use crate::behaviour::work::{Work, attempt};
 use crate::core::limits::{AMOUNT, MILLISECONDS, RANGE};
 use crate::core::pack_agent;
 use crate::groups::{Directive, Unit, Word};
 use crate::{Formation, ValueKind};
 
 /// `ChooseObjectives` considers only this many of the nearest objectives.
-const MOST_SITES: usize = 16;
+const MAX_SITES: usize = 16;
 
-const RANK: Port<'_> = Port::new("rank", Form::Rank, "Which of the agent's units is meant");
-const TASK: Port<'_> = Port::new("task", Form::Input(ValueKind::Text), "A word for what to do");
+const RANK: Port<'_> = Port::new("rank", PortType::Rank, "Which of the agent's units is meant");
+const TASK: Port<'_> = Port::new("task", PortType::Input(ValueKind::Text), "A word for what to do");
 const NEWS: Port<'_> =
-    Port::new("news", Form::Input(ValueKind::Text), "A word for what has happened");
+    Port::new("news", PortType::Input(ValueKind::Text), "A word for what has happened");
 const PLACE: Port<'_> = point("place", "Where").optional();
 const WHERE: Port<'_> = output("place", ValueKind::Point, "Where").optional();
-const LAYER: Port<'_> =
-    Port::new("friends", Form::Layer { is_written: false }, "The layer that its own side stamps");
+const LAYER: Port<'_> = Port::new(
+    "friends",
+    PortType::Layer { is_written: false },
+    "The layer that its own side stamps",
+);
 const ABOUT_UNIT: &[Port<'_>] = &[
     RANK,
     output("strength", ValueKind::Number, "Its living members").optional(),
@@ -30,18 +33,18 @@ const ABOUT_UNIT: &[Port<'_>] = &[
     output("leader", ValueKind::Agent, "Who leads it").optional(),
 ];
 
-pub(super) const LEAVES: &[BuiltIn] = &[
+pub(super) const LEAVES: &[BuiltInLeaf] = &[
     leaf(
         "Leads",
         "Succeeds if the agent leads a unit of this rank",
         ABOUT_UNIT,
-        Run::Condition(|work, agents| describe(work, agents, Work::led)),
+        LeafFn::Condition(|context, agents| describe(context, agents, LeafContext::led_unit)),
     ),
     leaf(
         "InUnit",
         "Succeeds if the agent is in a unit of this rank",
         ABOUT_UNIT,
-        Run::Condition(|work, agents| describe(work, agents, Work::unit)),
+        LeafFn::Condition(|context, agents| describe(context, agents, LeafContext::unit)),
     ),
     leaf(
         "GiveOrder",
@@ -50,23 +53,23 @@ pub(super) const LEAVES: &[BuiltIn] = &[
             RANK,
             TASK,
             PLACE,
-            metres("spread").or("0"),
-            number("part", AMOUNT, "Which share of the subordinates, from 0").or("0"),
-            number("parts", AMOUNT, "Into how many shares they are divided").or("1"),
+            metres("spread").with_default("0"),
+            number("part", AMOUNT, "Which share of the subordinates, from 0").with_default("0"),
+            number("parts", AMOUNT, "Into how many shares they are divided").with_default("1"),
         ],
-        Run::Instant(give_order),
+        LeafFn::Instant(give_order),
     ),
     leaf(
         "ReadOrder",
         "Reads the order of the agent or its unit",
         &[RANK.optional(), output("task", ValueKind::Text, "What to do").optional(), WHERE],
-        Run::Condition(read_order),
+        LeafFn::Condition(read_order),
     ),
     leaf(
         "SendReport",
         "Makes the report of the agent's unit",
         &[RANK, NEWS, PLACE],
-        Run::Instant(send_report),
+        LeafFn::Instant(send_report),
     ),
     leaf(
         "ReadReports",
@@ -78,7 +81,7 @@ pub(super) const LEAVES: &[BuiltIn] = &[
             WHERE,
             output("count", ValueKind::Number, "How many report it").optional(),
         ],
-        Run::Condition(read_reports),
+        LeafFn::Condition(read_reports),
     ),
     leaf(
         "FormUp",
@@ -86,22 +89,23 @@ pub(super) const LEAVES: &[BuiltIn] = &[
         &[
             Port::new(
                 "formation",
-                Form::Choice(&["wedge", "line", "column", "box"]),
+                PortType::Choice(&["wedge", "line", "column", "box"]),
                 "How its squad follows it",
             )
-            .or("wedge"),
+            .with_default("wedge"),
             number("spacing", RANGE, "Metres").optional(),
         ],
-        Run::Instant(form_up),
+        LeafFn::Instant(form_up),
     ),
     leaf(
         "BreakRanks",
         "Disbands the group that FormUp made",
         &[],
-        Run::Instant(|work, agents| {
+        LeafFn::Instant(|context, agents| {
             attempt(agents, |lane| {
-                work.led(Bound::Index(0), lane)
-                    .map(|(squad, _)| work.outbox.push(Request::FormUp(squad, None)))
+                context
+                    .led_unit(Binding::Index(0), lane)
+                    .map(|(squad, _)| context.outbox.push(Request::FormUp(squad, None)))
             })
         }),
     ),
@@ -111,29 +115,29 @@ pub(super) const LEAVES: &[BuiltIn] = &[
         &[
             RANK,
             TASK,
-            Port::new("kind", Form::Object, "The kind of smart object that marks an objective"),
+            Port::new("kind", PortType::Object, "The kind of smart object that marks an objective"),
             LAYER,
             Port { name: "foes", help: "The layer that the other side stamps alike", ..LAYER },
             metres("within"),
             AROUND,
             number("iterations", AMOUNT, "Of the search for each subordinate; 0 chooses at random")
-                .or("400"),
+                .with_default("400"),
         ],
-        Run::Instant(choose_objectives),
+        LeafFn::Instant(choose_objectives),
     ),
 ];
 
-impl<'a> Work<'a> {
+impl<'a> LeafContext<'a> {
     /// The index of the agent's unit of a rank, and that unit.
-    fn unit(&self, rank: Bound, lane: usize) -> Option<(u32, &'a Unit)> {
-        self.world.units.chain(self.columns.ids[lane]).nth(rank.index())
+    fn unit(&self, rank: Binding, lane: usize) -> Option<(u32, &'a Unit)> {
+        self.env.units.chain(self.columns.ids[lane]).nth(rank.index())
     }
 
     /// As [`Self::unit`], but only if the agent leads the unit.
     #[inline]
-    fn led(&self, rank: Bound, lane: usize) -> Option<(u32, &'a Unit)> {
+    fn led_unit(&self, rank: Binding, lane: usize) -> Option<(u32, &'a Unit)> {
         let agent = self.columns.ids[lane];
-        self.world
+        self.env
             .units
             .chain(agent)
             .take_while(|(_, unit)| unit.leader == Some(agent))
@@ -142,84 +146,88 @@ impl<'a> Work<'a> {
 
     /// An order or a report, made from two ports; `None` if `place` is bound to a point that is not
     /// set.
-    fn word(&self, text: Bound, place: Bound, lane: usize) -> Option<Word> {
+    fn word(&self, text: Binding, place: Binding, lane: usize) -> Option<Word> {
         let place =
-            if matches!(place, Bound::Absent) { None } else { Some(self.point(place, lane)?) };
-        Some(Word { text: self.raw(text, lane)?, place, tick: self.world.tick })
+            if matches!(place, Binding::Absent) { None } else { Some(self.point(place, lane)?) };
+        Some(Word { text: self.raw(text, lane)?, place, tick: self.env.tick })
     }
 
-    fn store_place(&mut self, port: Bound, lane: usize, word: &Word) {
+    fn store_place(&mut self, port: Binding, lane: usize, word: &Word) {
         self.store(port, lane, word.place.map_or(ValueKind::Point.blank(), Into::into));
     }
 }
 
 #[inline(always)]
 fn describe<'a>(
-    work: &mut Work<'a>,
+    context: &mut LeafContext<'a>,
     agents: u64,
-    find: impl Fn(&Work<'a>, Bound, usize) -> Option<(u32, &'a Unit)>,
+    find: impl Fn(&LeafContext<'a>, Binding, usize) -> Option<(u32, &'a Unit)>,
 ) -> StatusMasks {
-    let [rank, strength, centre, leader] = work.ports();
+    let [rank, strength, centre, leader] = context.ports();
     attempt(agents, |lane| {
-        let (_, unit) = find(work, rank, lane)?;
-        work.store(strength, lane, [unit.strength as f32, 0.0]);
-        work.store(centre, lane, unit.centre);
-        work.store(leader, lane, pack_agent(unit.leader));
+        let (_, unit) = find(context, rank, lane)?;
+        context.store(strength, lane, [unit.strength as f32, 0.0]);
+        context.store(centre, lane, unit.centre);
+        context.store(leader, lane, pack_agent(unit.leader));
         Some(())
     })
 }
 
-fn give_order(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [rank, task, place, spread, part, parts] = work.ports();
+fn give_order(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [rank, task, place, spread, part, parts] = context.ports();
     attempt(agents, |lane| {
-        let ((number, unit), [part, parts]) =
-            (work.led(rank, lane)?, [part, parts].map(|port| work.number(port, lane) as usize));
+        let ((number, unit), [part, parts]) = (
+            context.led_unit(rank, lane)?,
+            [part, parts].map(|port| context.number(port, lane) as usize),
+        );
         let [first, end] = (part < parts)
             .then(|| [part, part + 1].map(|part| (unit.subordinates() * part).div_ceil(parts)))?;
         let directive = Directive {
             unit: number,
             subordinates: first..end,
-            order: work.word(task, place, lane)?,
-            spread: work.number(spread, lane),
+            order: context.word(task, place, lane)?,
+            spread: context.number(spread, lane),
         };
-        work.outbox.push(Request::Order(directive));
+        context.outbox.push(Request::Order(directive));
         Some(())
     })
 }
 
-fn read_order(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [rank, task, place] = work.ports();
+fn read_order(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [rank, task, place] = context.ports();
     attempt(agents, |lane| {
-        let order = if matches!(rank, Bound::Absent) {
-            work.world.units.post(work.columns.ids[lane])?.1
+        let order = if matches!(rank, Binding::Absent) {
+            context.env.units.post(context.columns.ids[lane])?.1
         } else {
-            work.unit(rank, lane)?.1.order
+            context.unit(rank, lane)?.1.order
         }?;
-        work.store(task, lane, order.text);
-        work.store_place(place, lane, &order);
+        context.store(task, lane, order.text);
+        context.store_place(place, lane, &order);
         Some(())
     })
 }
 
-fn send_report(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [rank, news, place] = work.ports();
+fn send_report(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [rank, news, place] = context.ports();
     attempt(agents, |lane| {
-        work.unit(rank, lane)
-            .zip(work.word(news, place, lane))
-            .map(|((unit, _), news)| work.outbox.push(Request::Report(unit, news)))
+        context
+            .unit(rank, lane)
+            .zip(context.word(news, place, lane))
+            .map(|((unit, _), news)| context.outbox.push(Request::Report(unit, news)))
     })
 }
 
-fn read_reports(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let ([rank, news, msec, place, count], world) = (work.ports(), work.world);
+fn read_reports(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let ([rank, news, msec, place, count], env) = (context.ports(), context.env);
     attempt(agents, |lane| {
-        let ((_, unit), news, most) =
-            (work.unit(rank, lane)?, work.raw(news, lane)?, work.given(msec, lane));
+        let ((_, unit), news, most) = (
+            context.unit(rank, lane)?,
+            context.raw(news, lane)?,
+            context.optional_number(msec, lane),
+        );
         let is_wanted = |report: &Word| {
             report.text == news
-                && most.is_none_or(|most| {
-                    (world.tick - report.tick) as f32 * world.dt * 1000.0 <= most
-                })
+                && most.is_none_or(|most| (env.tick - report.tick) as f32 * env.dt * 1000.0 <= most)
         };
         // A squad has no sub-units, so its own report counts. Any of its members may have made that
         // report.
@@ -227,42 +235,47 @@ fn read_reports(work: &mut Work<'_>, agents: u64) -> StatusMasks {
         let reports = unit
             .parts
             .iter()
-            .filter_map(|&part| world.units.all[part as usize].report)
+            .filter_map(|&part| env.units.all[part as usize].report)
             .chain(own)
             .filter(is_wanted);
-        work.store(count, lane, [reports.clone().count() as f32, 0.0]);
+        context.store(count, lane, [reports.clone().count() as f32, 0.0]);
         reports
             .max_by_key(|report| report.tick)
-            .map(|newest| work.store_place(place, lane, &newest))
+            .map(|newest| context.store_place(place, lane, &newest))
     })
 }
 
-fn form_up(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [formation, spacing] = work.ports();
+fn form_up(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [formation, spacing] = context.ports();
     let formation =
         [Formation::wedge(), Formation::line(), Formation::column(), Formation::square()]
             [formation.index()];
     attempt(agents, |lane| {
-        let formation =
-            work.given(spacing, lane).map_or(formation, |metres| formation.spacing(metres));
-        work.led(Bound::Index(0), lane)
-            .map(|(squad, _)| work.outbox.push(Request::FormUp(squad, Some(formation))))
+        let formation = context
+            .optional_number(spacing, lane)
+            .map_or(formation, |metres| formation.spacing(metres));
+        context
+            .led_unit(Binding::Index(0), lane)
+            .map(|(squad, _)| context.outbox.push(Request::FormUp(squad, Some(formation))))
     })
 }
 
-fn choose_objectives(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let ([rank, task, kind, friends, foes, within, around, iterations], world) =
-        (work.ports(), work.world);
+fn choose_objectives(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let ([rank, task, kind, friends, foes, within, around, iterations], env) =
+        (context.ports(), context.env);
     attempt(agents, |lane| {
-        let ((number, unit), centre, reach) =
-            (work.led(rank, lane)?, work.point_or_here(around, lane)?, work.number(within, lane));
-        let mut sites = Some(world.objects.near(kind.index(), centre, reach))
+        let ((number, unit), centre, reach) = (
+            context.led_unit(rank, lane)?,
+            context.point_or_here(around, lane)?,
+            context.number(within, lane),
+        );
+        let mut sites = Some(env.objects.near(kind.index(), centre, reach))
             .filter(|sites| !sites.is_empty())?;
-        sites.truncate(MOST_SITES);
+        sites.truncate(MAX_SITES);
         let parts = unit
             .parts
             .iter()
-            .map(|&part| &world.units.all[part as usize])
+            .map(|&part| &env.units.all[part as usize])
             .map(|part| Force { strength: part.strength as f32, centre: part.centre });
         let own: Vec<_> = parts
             .chain(unit.members.iter().map(|_| Force { strength: 1.0, centre: unit.centre }))
@@ -270,14 +283,14 @@ fn choose_objectives(work: &mut Work<'_>, agents: u64) -> StatusMasks {
 
         // The foes nearest to each site count as one force. The agent's own army shows how much
         // influence one agent stamps, which converts influence to a number of foes.
-        let per_agent = work
+        let per_agent = context
             .layer(friends)
             .cells_within(unit.centre, reach)
             .map(|(_, value)| value)
             .sum::<f32>()
-            / world.units.strength_near(number, reach).max(1) as f32;
+            / env.units.strength_near(number, reach).max(1) as f32;
         let mut sums = vec![(0.0, Vec2::ZERO); sites.len()];
-        for (spot, value) in work
+        for (spot, value) in context
             .layer(foes)
             .cells_within(centre, reach)
             .filter(|&(_, value)| value > 0.0 && per_agent > 0.0)
@@ -301,13 +314,13 @@ fn choose_objectives(work: &mut Work<'_>, agents: u64) -> StatusMasks {
                 foes: &foes,
                 half_distance: reach.max(1.0) / 3.0,
             },
-            work.word(task, Bound::Absent, lane)?,
+            context.word(task, Binding::Absent, lane)?,
         );
         for (index, site) in situation
-            .choose(work.number(iterations, lane) as usize, &mut work.random(lane))
+            .choose(context.number(iterations, lane) as usize, &mut context.random(lane))
             .enumerate()
         {
-            work.outbox.push(Request::Order(Directive {
+            context.outbox.push(Request::Order(Directive {
                 unit: number,
                 subordinates: index..index + 1,
                 order: Word { place: Some(sites[site]), ..order },

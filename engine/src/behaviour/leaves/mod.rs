@@ -11,28 +11,28 @@ mod tactics;
 
 use throng_systems::decide::{LeafCall, StatusMasks};
 
+use super::leaf_context::LeafContext;
 use super::library::Library;
-use super::ports::{Form, Port, given_ports};
-use super::work::Work;
+use super::ports::{Port, PortType, given_ports};
 use crate::ValueKind;
 use crate::behaviour::xml::Element;
 use crate::core::limits::{DISTANCE, Limit, SHARE, TEAM};
 
 /// The declaration of a built-in leaf. The compiler and the palette know the leaf only by this.
-pub(super) struct BuiltIn {
+pub(super) struct BuiltInLeaf {
     pub(super) name: &'static str,
     /// One line for editors, which says what the node does.
     pub(super) help: &'static str,
     pub(super) ports: &'static [Port<'static>],
-    pub(super) need: Need,
-    pub(super) run: Run,
+    pub(super) requirement: Requirement,
+    pub(super) run: LeafFn,
 }
 
 /// What a leaf needs of its crowd or map.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Need {
-    Nothing,
-    Eyes,
+pub(super) enum Requirement {
+    None,
+    Sight,
     Senses,
     Turning,
     Waypoints,
@@ -41,16 +41,16 @@ pub(super) enum Need {
 
 /// A leaf's function. It is given the mask of the agents to run for, and returns their statuses.
 #[derive(Clone, Copy)]
-pub(super) enum Run {
-    Condition(fn(&mut Work<'_>, u64) -> StatusMasks),
+pub(super) enum LeafFn {
+    Condition(fn(&mut LeafContext<'_>, u64) -> StatusMasks),
     /// An action that ends at once.
-    Instant(fn(&mut Work<'_>, u64) -> StatusMasks),
-    Action(fn(&mut Work<'_>, LeafCall, u64) -> StatusMasks),
+    Instant(fn(&mut LeafContext<'_>, u64) -> StatusMasks),
+    Action(fn(&mut LeafContext<'_>, LeafCall, u64) -> StatusMasks),
     /// An action that needs no ticks until a message comes.
-    Waiting(fn(&mut Work<'_>, LeafCall, u64) -> StatusMasks),
+    Waiting(fn(&mut LeafContext<'_>, LeafCall, u64) -> StatusMasks),
 }
 
-pub(super) fn all() -> impl Iterator<Item = &'static BuiltIn> {
+pub(super) fn all() -> impl Iterator<Item = &'static BuiltInLeaf> {
     [
         basic::LEAVES,
         moving::LEAVES,
@@ -69,17 +69,17 @@ const fn leaf(
     name: &'static str,
     help: &'static str,
     ports: &'static [Port<'static>],
-    run: Run,
-) -> BuiltIn {
-    BuiltIn { name, help, ports, need: Need::Nothing, run }
+    run: LeafFn,
+) -> BuiltInLeaf {
+    BuiltInLeaf { name, help, ports, requirement: Requirement::None, run }
 }
 
-impl BuiltIn {
+impl BuiltInLeaf {
     /// Whether an `element` that does not fit this leaf may be another application's node of the
     /// same name.
     pub(super) fn may_be_foreign(&self, element: &Element, library: &Library) -> bool {
         let long_names = self.ports.iter().map(|port| port.name).filter(|name| name.len() > 3);
-        let is_slip = |given: &str| {
+        let is_typo = |given: &str| {
             throng_io::slip_for(given, long_names.clone(), 1).is_some_and(|meant| meant != given)
         };
         let is_declared_otherwise = library
@@ -87,16 +87,16 @@ impl BuiltIn {
             .iter()
             .any(|(port, _)| self.ports.iter().all(|own| own.name != port));
         is_declared_otherwise
-            || library.has_host_nodes && !given_ports(element).any(|(given, _)| is_slip(given))
+            || library.has_host_nodes && !given_ports(element).any(|(given, _)| is_typo(given))
     }
 
-    const fn needing(self, need: Need) -> Self {
-        Self { need, ..self }
+    const fn requiring(self, requirement: Requirement) -> Self {
+        Self { requirement, ..self }
     }
 }
 
 const fn number(name: &'static str, limit: Limit, help: &'static str) -> Port<'static> {
-    Port::new(name, Form::Number(limit), help)
+    Port::new(name, PortType::Number(limit), help)
 }
 
 const fn metres(name: &'static str) -> Port<'static> {
@@ -104,16 +104,16 @@ const fn metres(name: &'static str) -> Port<'static> {
 }
 
 const fn point(name: &'static str, help: &'static str) -> Port<'static> {
-    Port::new(name, Form::Input(ValueKind::Point), help)
+    Port::new(name, PortType::Input(ValueKind::Point), help)
 }
 
 const fn output(name: &'static str, kind: ValueKind, help: &'static str) -> Port<'static> {
-    Port::new(name, Form::Output(kind), help)
+    Port::new(name, PortType::Output(kind), help)
 }
 
-const PACE: Port<'_> = number("pace", SHARE, "A share of the agent's top speed").or("1");
+const PACE: Port<'_> = number("pace", SHARE, "A share of the agent's top speed").with_default("1");
 const AROUND: Port<'_> = point("around", "The centre; by default the agent").optional();
 const ONLY_TEAM: Port<'_> = number("team", TEAM, "Only this team").optional();
 /// A hidden port that holds the point to which the leaf last sent the agent.
-const CHOSEN: Port<'_> = Port::new("", Form::Hidden(ValueKind::Point), "").optional();
+const CHOSEN: Port<'_> = Port::new("", PortType::Hidden(ValueKind::Point), "").optional();
 const FOUND: Port<'_> = output("point", ValueKind::Point, "What it found");

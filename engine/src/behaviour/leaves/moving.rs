@@ -4,97 +4,99 @@ use throng_systems::crowd::{Order, OrderKind};
 use throng_systems::decide::{LeafCall, StatusMasks};
 use throng_systems::math::{Vec2, direction};
 
-use super::{BuiltIn, CHOSEN, Need, ONLY_TEAM, PACE, Run, leaf, metres, point};
+use super::{BuiltInLeaf, CHOSEN, LeafFn, ONLY_TEAM, PACE, Requirement, leaf, metres, point};
 use crate::ValueKind;
-use crate::behaviour::ports::{Bound, Form, Port};
-use crate::behaviour::work::{Work, attempt, each, succeed};
+use crate::behaviour::leaf_context::{LeafContext, attempt, each, succeed};
+use crate::behaviour::ports::{Binding, Port, PortType};
 
 /// The most that a wanderer turns in a second, in radians.
 const WANDER_TURN: f32 = 2.0;
 
 /// Two bodies touch if the gap between them is at most this many metres.
-const TOUCH: f32 = 0.1;
+const TOUCH_GAP: f32 = 0.1;
 
-pub(super) const LEAVES: &[BuiltIn] = &[
+pub(super) const LEAVES: &[BuiltInLeaf] = &[
     leaf(
         "MoveTo",
         "Walks a path to a goal",
         &[point("goal", "Where to walk, by a path"), PACE, CHOSEN],
-        Run::Action(move_to),
+        LeafFn::Action(move_to),
     ),
     leaf(
         "Stop",
         "Ends the agent's order",
         &[],
-        Run::Instant(|work, agents| succeed(agents, |lane| work.stop(lane))),
+        LeafFn::Instant(|context, agents| succeed(agents, |lane| context.stop(lane))),
     ),
     leaf(
         "Face",
         "Turns the agent to a point",
         &[point("point", "What to turn to")],
-        Run::Instant(face),
+        LeafFn::Instant(face),
     )
-    .needing(Need::Turning),
+    .requiring(Requirement::Turning),
     leaf(
         "Seek",
         "Heads for a point",
         &[
             point("point", "What to head straight for; read on each tick"),
-            metres("reach").or("1"),
+            metres("reach").with_default("1"),
             PACE,
         ],
-        Run::Action(seek),
+        LeafFn::Action(seek),
     ),
     leaf(
         "Chase",
         "Heads for an agent in sight",
         &[
-            metres("reach").or("1"),
+            metres("reach").with_default("1"),
             PACE,
             ONLY_TEAM,
-            Port::new("who", Form::Input(ValueKind::Agent), "Only this agent").optional(),
+            Port::new("who", PortType::Input(ValueKind::Agent), "Only this agent").optional(),
         ],
-        Run::Action(chase),
+        LeafFn::Action(chase),
     )
-    .needing(Need::Eyes),
+    .requiring(Requirement::Sight),
     leaf(
         "Flee",
         "Heads away from a point",
         &[point("from", "What to head away from; read on each tick"), metres("distance"), PACE],
-        Run::Action(flee),
+        LeafFn::Action(flee),
     ),
-    leaf("Wander", "Strolls for ever", &[PACE], Run::Action(wander)),
+    leaf("Wander", "Strolls for ever", &[PACE], LeafFn::Action(wander)),
 ];
 
-fn move_to(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
-    let [goal, pace, chosen] = work.ports();
+fn move_to(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    let [goal, pace, chosen] = context.ports();
     match call {
-        LeafCall::Enter => each(agents, |lane| match work.point(goal, lane) {
-            Some(goal) => work.is_staying_at(lane, goal).then_some(true),
+        LeafCall::Enter => each(agents, |lane| match context.point(goal, lane) {
+            Some(goal) => context.has_arrived_at(lane, goal).then_some(true),
             None => Some(false),
         }),
         LeafCall::Start => each(agents, |lane| {
-            work.store(chosen, lane, work.raw(goal, lane)?);
-            work.set_out(lane, chosen, pace)
+            context.store(chosen, lane, context.raw(goal, lane)?);
+            context.start_walk(lane, chosen, pace)
         }),
-        LeafCall::Resume => each(agents, |lane| work.go_on(lane)),
-        LeafCall::Halt => succeed(agents, |lane| work.turn_back(lane, work.point(chosen, lane))),
+        LeafCall::Resume => each(agents, |lane| context.poll_walk(lane)),
+        LeafCall::Halt => {
+            succeed(agents, |lane| context.cancel_walk(lane, context.point(chosen, lane)))
+        }
     }
 }
 
 /// A steering action's decision for one agent: head for a point, or end in success or failure.
-pub(super) enum Course {
+pub(super) enum SteeringStep {
     Toward(Vec2),
     Done(bool),
 }
 
-impl Work<'_> {
-    pub(super) fn is_staying_at(&self, lane: usize, goal: Vec2) -> bool {
+impl LeafContext<'_> {
+    pub(super) fn has_arrived_at(&self, lane: usize, goal: Vec2) -> bool {
         self.columns.orders[lane].kind == OrderKind::Arrived && self.columns.goals[lane] == goal
     }
 
     /// Starts a walk to the point in the port `goal`. Returns failure if that point is not set.
-    pub(super) fn set_out(&mut self, lane: usize, goal: Bound, pace: Bound) -> Option<bool> {
+    pub(super) fn start_walk(&mut self, lane: usize, goal: Binding, pace: Binding) -> Option<bool> {
         let Some(goal) = self.point(goal, lane) else { return Some(false) };
         self.order(lane, OrderKind::Travel, goal, self.number(pace, lane));
         None
@@ -102,7 +104,7 @@ impl Work<'_> {
 
     /// Whether a walk has succeeded or failed; `None` while it goes on.
     #[inline]
-    pub(super) fn go_on(&mut self, lane: usize) -> Option<bool> {
+    pub(super) fn poll_walk(&mut self, lane: usize) -> Option<bool> {
         match self.columns.orders[lane].kind {
             OrderKind::Travel => return None,
             OrderKind::Arrived => return Some(true),
@@ -115,27 +117,27 @@ impl Work<'_> {
     }
 
     /// Cancels a walk to `goal`, unless the agent has been given another goal since.
-    pub(super) fn turn_back(&mut self, lane: usize, goal: Option<Vec2>) {
+    pub(super) fn cancel_walk(&mut self, lane: usize, goal: Option<Vec2>) {
         if goal != Some(self.columns.goals[lane]) {
             return;
         }
         if self.columns.orders[lane].is_travelling() {
             self.stop(lane);
         } else {
-            self.go_on(lane);
+            self.poll_walk(lane);
         }
     }
 
     /// The most metres that the agent can move before it thinks again.
-    fn stride(&self, lane: usize) -> f32 {
+    fn distance_per_tick(&self, lane: usize) -> f32 {
         self.columns.bodies[lane].max_speed * self.interval()
     }
 
-    pub(super) fn ahead(&self, lane: usize, direction: Vec2) -> Vec2 {
-        self.columns.positions[lane] + direction * (2.0 * self.stride(lane) + 1.0)
+    pub(super) fn point_ahead(&self, lane: usize, direction: Vec2) -> Vec2 {
+        self.columns.positions[lane] + direction * (2.0 * self.distance_per_tick(lane) + 1.0)
     }
 
-    /// Runs an action that steers by `course`, whose last argument says whether the action has
+    /// Runs an action that steers by `decide`, whose last argument says whether the action has
     /// given an order yet. The action fails if the agent is blocked or has been given another kind
     /// of order.
     #[inline(always)]
@@ -143,8 +145,8 @@ impl Work<'_> {
         &mut self,
         call: LeafCall,
         agents: u64,
-        pace: Bound,
-        course: impl Fn(&mut Self, usize, bool) -> Course,
+        pace: Binding,
+        decide: impl Fn(&mut Self, usize, bool) -> SteeringStep,
     ) -> StatusMasks {
         each(agents, |lane| {
             let (order, has_begun) =
@@ -152,16 +154,18 @@ impl Work<'_> {
             let is_steering = has_begun && order.kind == OrderKind::Steer;
             let is_over = call == LeafCall::Halt
                 || has_begun && (!is_steering || order.progress < Order::BLOCKED_BELOW);
-            match (if is_over { Course::Done(false) } else { course(self, lane, has_begun) }, call)
-            {
-                (Course::Toward(_), LeafCall::Enter) => {}
-                (Course::Toward(point), LeafCall::Start) => {
+            match (
+                if is_over { SteeringStep::Done(false) } else { decide(self, lane, has_begun) },
+                call,
+            ) {
+                (SteeringStep::Toward(_), LeafCall::Enter) => {}
+                (SteeringStep::Toward(point), LeafCall::Start) => {
                     self.order(lane, OrderKind::Steer, point, self.number(pace, lane))
                 }
-                (Course::Toward(point), _) => {
+                (SteeringStep::Toward(point), _) => {
                     self.columns.steer(lane, point.extend(f32::NAN), self.number(pace, lane))
                 }
-                (Course::Done(success), _) => {
+                (SteeringStep::Done(success), _) => {
                     if is_steering {
                         self.stop(lane);
                     }
@@ -172,18 +176,25 @@ impl Work<'_> {
         })
     }
 
-    fn approach(&self, lane: usize, point: Vec2, reach: f32) -> Course {
+    fn approach(&self, lane: usize, point: Vec2, reach: f32) -> SteeringStep {
         let is_near = self.columns.positions[lane].distance(point) <= reach;
-        if is_near { Course::Done(true) } else { Course::Toward(point) }
+        if is_near { SteeringStep::Done(true) } else { SteeringStep::Toward(point) }
     }
 }
 
-fn face(work: &mut Work<'_>, agents: u64) -> StatusMasks {
-    let [point] = work.ports();
+fn face(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
+    let [point] = context.ports();
     attempt(agents, |lane| {
-        let facing = (work.point(point, lane)? - work.columns.positions[lane]).try_normalize()?;
-        work.columns.percepts.get_mut(lane).into_iter().for_each(|percept| percept.facing = facing);
-        work.columns
+        let facing =
+            (context.point(point, lane)? - context.columns.positions[lane]).try_normalize()?;
+        context
+            .columns
+            .percepts
+            .get_mut(lane)
+            .into_iter()
+            .for_each(|percept| percept.facing = facing);
+        context
+            .columns
             .steering
             .get_mut(lane)
             .into_iter()
@@ -192,51 +203,57 @@ fn face(work: &mut Work<'_>, agents: u64) -> StatusMasks {
     })
 }
 
-fn seek(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
-    let [point, reach, pace] = work.ports();
-    work.steer(call, agents, pace, |work, lane, _| {
-        work.point(point, lane).map_or(Course::Done(false), |point| {
-            work.approach(lane, point, work.number(reach, lane))
+fn seek(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    let [point, reach, pace] = context.ports();
+    context.steer(call, agents, pace, |context, lane, _| {
+        context.point(point, lane).map_or(SteeringStep::Done(false), |point| {
+            context.approach(lane, point, context.number(reach, lane))
         })
     })
 }
 
-fn chase(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
-    let [reach, pace, team, who] = work.ports();
-    work.steer(call, agents, pace, |work, lane, has_begun| {
-        let last_seen = work.columns.orders[lane].aim;
-        match work.recall(lane, team, who).next().filter(|target| target.is_visible) {
-            Some(target) => work.approach(
+fn chase(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    let [reach, pace, team, who] = context.ports();
+    context.steer(call, agents, pace, |context, lane, has_begun| {
+        let last_seen = context.columns.orders[lane].aim;
+        match context.recall(lane, team, who).next().filter(|target| target.is_visible) {
+            Some(target) => context.approach(
                 lane,
                 target.position,
-                work.number(reach, lane)
-                    .max(work.columns.bodies[lane].radius + target.radius + TOUCH),
+                context
+                    .number(reach, lane)
+                    .max(context.columns.bodies[lane].radius + target.radius + TOUCH_GAP),
             ),
             None if has_begun
-                && work.columns.positions[lane].distance(last_seen) > work.stride(lane) =>
+                && context.columns.positions[lane].distance(last_seen)
+                    > context.distance_per_tick(lane) =>
             {
-                Course::Toward(last_seen)
+                SteeringStep::Toward(last_seen)
             }
-            None => Course::Done(false),
+            None => SteeringStep::Done(false),
         }
     })
 }
 
-fn flee(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
-    let [from, distance, pace] = work.ports();
-    work.steer(call, agents, pace, |work, lane, _| {
-        match work.point(from, lane).map(|from| work.columns.positions[lane] - from) {
-            Some(away) if away.length() >= work.number(distance, lane) => Course::Done(true),
-            Some(away) => Course::Toward(work.ahead(lane, away.normalize_or(Vec2::X))),
-            None => Course::Done(false),
+fn flee(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    let [from, distance, pace] = context.ports();
+    context.steer(call, agents, pace, |context, lane, _| {
+        match context.point(from, lane).map(|from| context.columns.positions[lane] - from) {
+            Some(away) if away.length() >= context.number(distance, lane) => {
+                SteeringStep::Done(true)
+            }
+            Some(away) => {
+                SteeringStep::Toward(context.point_ahead(lane, away.normalize_or(Vec2::X)))
+            }
+            None => SteeringStep::Done(false),
         }
     })
 }
 
-fn wander(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
-    let ([pace], seconds) = (work.ports(), work.interval());
-    work.steer(call, agents, pace, |work, lane, has_begun| {
-        let (mut random, view) = (work.random(lane), work.columns.view());
+fn wander(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    let ([pace], seconds) = (context.ports(), context.interval());
+    context.steer(call, agents, pace, |context, lane, has_begun| {
+        let (mut random, view) = (context.random(lane), context.columns.view());
         let (place, heading) = (
             view.place(lane),
             if has_begun {
@@ -250,12 +267,12 @@ fn wander(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
         for widening in [1.0, 2.0, 4.0, 8.0, 16.0, 16.0] {
             let most = (WANDER_TURN * seconds * widening).min(std::f32::consts::PI);
             heading = heading.rotate(direction(random.between(-most, most)));
-            if work.world.terrain.is_none_or(|terrain| {
-                terrain.raycast(place, work.ahead(lane, heading).extend(place.z)).is_none()
+            if context.env.terrain.is_none_or(|terrain| {
+                terrain.raycast(place, context.point_ahead(lane, heading).extend(place.z)).is_none()
             }) {
                 break;
             }
         }
-        Course::Toward(work.ahead(lane, heading))
+        SteeringStep::Toward(context.point_ahead(lane, heading))
     })
 }

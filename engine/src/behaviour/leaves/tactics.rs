@@ -4,28 +4,28 @@ use throng_systems::crowd::OrderKind;
 use throng_systems::decide::{LeafCall, StatusMasks};
 use throng_systems::sense::CoverQuery;
 
-use super::{BuiltIn, CHOSEN, Need, PACE, Run, leaf, metres, number, point};
+use super::{BuiltInLeaf, CHOSEN, LeafFn, PACE, Requirement, leaf, metres, number, point};
 use crate::ValueKind;
-use crate::behaviour::ports::{Form, Port};
+use crate::behaviour::leaf_context::{LeafContext, each, succeed};
+use crate::behaviour::ports::{Port, PortType};
 use crate::behaviour::request::Request;
-use crate::behaviour::work::{Work, each, succeed};
 use crate::core::limits::MILLISECONDS;
 use crate::objects::Customer;
 
-pub(super) const LEAVES: &[BuiltIn] = &[
+pub(super) const LEAVES: &[BuiltInLeaf] = &[
     leaf(
         "TakeCover",
         "Goes to a spot that is hidden from a threat",
-        &[point("threat", "What to hide from"), metres("within").or("20"), PACE, CHOSEN],
-        Run::Action(take_cover),
+        &[point("threat", "What to hide from"), metres("within").with_default("20"), PACE, CHOSEN],
+        LeafFn::Action(take_cover),
     )
-    .needing(Need::Cover),
+    .requiring(Requirement::Cover),
     leaf(
         "UseObject",
         "Goes to a smart object, waits its turn, and uses it",
         &[
-            Port::new("kind", Form::Object, "The kind of smart object"),
-            metres("within").or("100000"),
+            Port::new("kind", PortType::Object, "The kind of smart object"),
+            metres("within").with_default("100000"),
             PACE,
             number(
                 "msec",
@@ -35,124 +35,128 @@ pub(super) const LEAVES: &[BuiltIn] = &[
             .optional(),
             CHOSEN,
         ],
-        Run::Action(use_object),
+        LeafFn::Action(use_object),
     ),
 ];
 
-fn take_cover(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
-    let [threat, within, pace, chosen] = work.ports();
-    let cover_query = |work: &Work<'_>, lane: usize| {
-        let (position, radius) = (work.columns.positions[lane], work.columns.bodies[lane].radius);
+fn take_cover(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    let [threat, within, pace, chosen] = context.ports();
+    let cover_query = |context: &LeafContext<'_>, lane: usize| {
+        let (position, radius) =
+            (context.columns.positions[lane], context.columns.bodies[lane].radius);
         Some(CoverQuery {
             position,
             radius,
-            threat: work.point(threat, lane)?,
-            range: work.number(within, lane),
+            threat: context.point(threat, lane)?,
+            range: context.number(within, lane),
         })
     };
     // The agent's goal, if that is still the cover that it has claimed.
-    let claimed = |work: &Work<'_>, lane: usize| {
-        Some(work.columns.goals[lane])
-            .filter(|&goal| work.world.cover.is_claimed_by(goal, work.columns.ids[lane]))
+    let claimed = |context: &LeafContext<'_>, lane: usize| {
+        Some(context.columns.goals[lane])
+            .filter(|&goal| context.env.cover.is_claimed_by(goal, context.columns.ids[lane]))
     };
     match call {
         LeafCall::Enter => each(agents, |lane| {
             let (id, goal, cover) =
-                (work.columns.ids[lane], work.columns.goals[lane], work.world.cover);
-            let Some((terrain, agent)) = work.world.terrain.zip(cover_query(work, lane)) else {
+                (context.columns.ids[lane], context.columns.goals[lane], context.env.cover);
+            let Some((terrain, agent)) = context.env.terrain.zip(cover_query(context, lane)) else {
                 return Some(false);
             };
-            if work.is_staying_at(lane, goal) && cover.still_serves(goal, id, agent, terrain) {
+            if context.has_arrived_at(lane, goal) && cover.still_serves(goal, id, agent, terrain) {
                 return Some(true);
             }
             cover
                 .best(id, agent, terrain)
-                .map(|best| work.store(chosen, lane, best))
+                .map(|best| context.store(chosen, lane, best))
                 .is_none()
                 .then_some(false)
         }),
         LeafCall::Start => each(agents, |lane| {
-            let claim = work.point(chosen, lane).zip(cover_query(work, lane));
-            work.outbox.extend(
-                claim.map(|(point, agent)| Request::Cover(work.columns.ids[lane], point, agent)),
-            );
-            work.set_out(lane, chosen, pace)
+            let claim = context.point(chosen, lane).zip(cover_query(context, lane));
+            context.outbox.extend(claim.map(|(point, agent)| {
+                Request::ClaimCover(context.columns.ids[lane], point, agent)
+            }));
+            context.start_walk(lane, chosen, pace)
         }),
-        LeafCall::Resume => {
-            each(
-                agents,
-                |lane| if claimed(work, lane).is_some() { work.go_on(lane) } else { Some(false) },
-            )
-        }
+        LeafCall::Resume => each(agents, |lane| {
+            if claimed(context, lane).is_some() { context.poll_walk(lane) } else { Some(false) }
+        }),
         LeafCall::Halt => succeed(agents, |lane| {
-            work.turn_back(lane, claimed(work, lane).or(work.point(chosen, lane)))
+            context.cancel_walk(lane, claimed(context, lane).or(context.point(chosen, lane)))
         }),
     }
 }
 
-fn use_object(work: &mut Work<'_>, call: LeafCall, agents: u64) -> StatusMasks {
-    let [kind, within, _, _, chosen] = work.ports();
-    let customer = |work: &Work<'_>, lane: usize| Customer {
-        agent: work.columns.ids[lane],
-        leaf: work.number,
-        place: work.columns.view().start(lane),
-        body: work.columns.bodies[lane],
+fn use_object(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
+    let [kind, within, _, _, chosen] = context.ports();
+    let customer = |context: &LeafContext<'_>, lane: usize| Customer {
+        agent: context.columns.ids[lane],
+        leaf: context.leaf_index,
+        place: context.columns.view().start(lane),
+        body: context.columns.bodies[lane],
         kind: kind.index(),
-        within: work.number(within, lane),
+        within: context.number(within, lane),
     };
     each(agents, |lane| {
         let outcome = match call {
             LeafCall::Enter => {
-                return work
-                    .world
+                return context
+                    .env
                     .objects
-                    .choose(&customer(work, lane), work.world.terrain)
+                    .choose(&customer(context, lane), context.env.terrain)
                     .is_none()
                     .then_some(false);
             }
             LeafCall::Start => {
-                work.store(chosen, lane, ValueKind::Point.blank());
-                work.outbox.push(Request::Reserve(customer(work, lane)));
+                context.store(chosen, lane, ValueKind::Point.blank());
+                context.outbox.push(Request::ReserveObject(customer(context, lane)));
                 return None;
             }
-            LeafCall::Resume => attend(work, lane)?,
+            LeafCall::Resume => resume_use_object(context, lane)?,
             LeafCall::Halt => false,
         };
-        let (agent, leaf) = (work.columns.ids[lane], work.number);
-        work.turn_back(lane, work.point(chosen, lane));
-        work.outbox.push(Request::Release { agent, leaf, has_used: outcome });
+        let (agent, leaf) = (context.columns.ids[lane], context.leaf_index);
+        context.cancel_walk(lane, context.point(chosen, lane));
+        context.outbox.push(Request::ReleaseObject { agent, leaf, has_used: outcome });
         Some(outcome)
     })
 }
 
 /// One later tick of `UseObject`: the agent waits in the object's queue, walks to its slot and uses
 /// it.
-fn attend(work: &mut Work<'_>, lane: usize) -> Option<bool> {
-    let ([_, _, pace, msec, chosen], agent) = (work.ports(), work.columns.ids[lane]);
+fn resume_use_object(context: &mut LeafContext<'_>, lane: usize) -> Option<bool> {
+    let ([_, _, pace, msec, chosen], agent) = (context.ports(), context.columns.ids[lane]);
     let Some(booking) =
-        work.world.objects.booking(agent).filter(|booking| booking.leaf == work.number)
+        context.env.objects.booking(agent).filter(|booking| booking.leaf == context.leaf_index)
     else {
         return Some(false);
     };
     if let Some(until) = booking.until {
-        return (work.world.tick >= until).then_some(true);
+        return (context.env.tick >= until).then_some(true);
     }
-    if work.point(chosen, lane) != Some(booking.place.truncate()) {
-        work.store(chosen, lane, booking.place.truncate());
-        work.columns.set_order(lane, OrderKind::Travel, booking.place, work.number(pace, lane));
+    if context.point(chosen, lane) != Some(booking.place.truncate()) {
+        context.store(chosen, lane, booking.place.truncate());
+        context.columns.set_order(
+            lane,
+            OrderKind::Travel,
+            booking.place,
+            context.number(pace, lane),
+        );
         return None;
     }
-    if work.columns.goals[lane] != booking.place.truncate() {
+    if context.columns.goals[lane] != booking.place.truncate() {
         return Some(false);
     }
     // An agent that is blocked on its way to the queue keeps its turn.
-    if !booking.has_slot && work.columns.orders[lane].is_travelling() {
+    if !booking.has_slot && context.columns.orders[lane].is_travelling() {
         return None;
     }
-    match work.go_on(lane)? {
-        true if booking.has_slot => {
-            work.outbox.push(Request::Use(agent, work.given(msec, lane).map(|msec| msec / 1000.0)))
-        }
+    match context.poll_walk(lane)? {
+        true if booking.has_slot => context.outbox.push(Request::UseObject(
+            agent,
+            context.optional_number(msec, lane).map(|msec| msec / 1000.0),
+        )),
         true => {}
         false => return Some(false),
     }

@@ -4,7 +4,7 @@ use throng_io::unknown_name;
 use throng_systems::decide::{Binary, Bytecode, Operand, Unary};
 
 use crate::ValueKind::{Number, Point};
-use crate::behaviour::ports::{Bound, Keys};
+use crate::behaviour::ports::{Binding, KeyBinder};
 use crate::core::Raw;
 use crate::core::limits::{COORDINATE, NUMBER};
 use crate::{Error, Result, ValueKind};
@@ -49,12 +49,12 @@ impl Term {
 
 /// Builds one script's bytecode, and records the kinds that the script needs its keys to have.
 pub(in crate::behaviour) struct Emitter<'a, 'k> {
-    pub(in crate::behaviour) keys: &'a mut Keys<'k>,
+    pub(in crate::behaviour) keys: &'a mut KeyBinder<'k>,
     pub(in crate::behaviour) code: Bytecode,
 }
 
 impl<'a, 'k> Emitter<'a, 'k> {
-    pub(in crate::behaviour) fn new(keys: &'a mut Keys<'k>) -> Self {
+    pub(in crate::behaviour) fn new(keys: &'a mut KeyBinder<'k>) -> Self {
         Self { keys, code: Bytecode::default() }
     }
 
@@ -91,17 +91,17 @@ impl<'a, 'k> Emitter<'a, 'k> {
         let known = &self.keys.layout.keys[key];
         Term {
             parts: [0, known.kind().width() - 1]
-                .map(|part| Operand::Blackboard((known.slot + part) as u32)),
+                .map(|part| Operand::Blackboard((known.column + part) as u32)),
             typing: Typing::Like(key),
         }
     }
 
     /// Bytecode that returns the number that a port is bound to.
-    pub(in crate::behaviour) fn of_port(mut self, port: Bound) -> Bytecode {
+    pub(in crate::behaviour) fn of_port(mut self, port: Binding) -> Bytecode {
         let value = match port {
-            Bound::Column(slot, ..) => Operand::Blackboard(slot as u32),
-            Bound::Literal([number, _], _) => self.code.constant(number),
-            Bound::Absent | Bound::Index(_) => self.code.constant(0.0),
+            Binding::Column(column, ..) => Operand::Blackboard(column as u32),
+            Binding::Literal([number, _], _) => self.code.constant(number),
+            Binding::Absent | Binding::Index(_) => self.code.constant(0.0),
         };
         self.code.with_result(value)
     }
@@ -127,7 +127,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
 
     /// Unifies the kinds of two terms, and returns the shared kind. An undecided kind counts as a
     /// number.
-    fn agree(&mut self, a: Term, b: Term) -> Result<ValueKind> {
+    fn unify(&mut self, a: Term, b: Term) -> Result<ValueKind> {
         match (self.kind(a), self.kind(b), a.typing, b.typing) {
             (_, Some(kind), Typing::Like(_), Typing::Is(_)) | (None, Some(kind), ..) => {
                 self.expect(a, kind).map(|_| kind)
@@ -135,7 +135,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
             (Some(kind), ..) => self.expect(b, kind).map(|_| kind),
             (None, None, a, b) => {
                 if let (Typing::Like(a), Typing::Like(b)) = (a, b) {
-                    self.keys.layout.unite(a, b);
+                    self.keys.layout.unify(a, b);
                 }
                 Ok(Number)
             }
@@ -143,8 +143,8 @@ impl<'a, 'k> Emitter<'a, 'k> {
     }
 
     /// Unifies the kinds of two keys.
-    pub(in crate::behaviour) fn equate(&mut self, a: usize, b: usize) -> Result<()> {
-        self.agree(self.key(a), self.key(b)).map(drop)
+    pub(in crate::behaviour) fn unify_keys(&mut self, a: usize, b: usize) -> Result<()> {
+        self.unify(self.key(a), self.key(b)).map(drop)
     }
 
     /// Builds a value of the same kind as `model`, by calling `part` for each of its columns.
@@ -177,21 +177,25 @@ impl<'a, 'k> Emitter<'a, 'k> {
         self.code.binary(Binary::Equal, operand, zero)
     }
 
-    pub(super) fn prefix(&mut self, sign: &str, term: Term) -> Result<Term> {
-        if sign == "!" {
+    pub(super) fn prefix(&mut self, operator: &str, term: Term) -> Result<Term> {
+        if operator == "!" {
             let truth = self.truth(term);
             return Ok(Term::number(self.not(truth)));
         }
         let minus_one = self.literal([-1.0, 0.0], Number);
-        self.infix(if sign == "~" { "^" } else { "*" }, term, minus_one)
+        self.infix(if operator == "~" { "^" } else { "*" }, term, minus_one)
     }
 
-    pub(in crate::behaviour) fn infix(&mut self, sign: &str, a: Term, b: Term) -> Result<Term> {
-        let (operation, a, b) = match sign {
-            "+" | "-" | "*" | "/" => return self.arithmetic(sign, a, b),
+    pub(in crate::behaviour) fn infix(&mut self, operator: &str, a: Term, b: Term) -> Result<Term> {
+        let (operation, a, b) = match operator {
+            "+" | "-" | "*" | "/" => return self.arithmetic(operator, a, b),
             "==" | "!=" => {
                 let is_same = self.equality(a, b)?;
-                return Ok(Term::number(if sign == "==" { is_same } else { self.not(is_same) }));
+                return Ok(Term::number(if operator == "==" {
+                    is_same
+                } else {
+                    self.not(is_same)
+                }));
             }
             "&&" => (Binary::And, Term::number(self.truth(a)), Term::number(self.truth(b))),
             "||" => (Binary::Or, Term::number(self.truth(a)), Term::number(self.truth(b))),
@@ -215,7 +219,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
     }
 
     fn equality(&mut self, a: Term, b: Term) -> Result<Operand> {
-        if self.agree(a, b)? == Number {
+        if self.unify(a, b)? == Number {
             return Ok(self.code.binary(Binary::NearlyEqual, a.parts[0], b.parts[0]));
         }
         let [first, second] =
@@ -224,15 +228,15 @@ impl<'a, 'k> Emitter<'a, 'k> {
     }
 
     /// Points can be added and subtracted, and multiplied and divided by a number on their right.
-    fn arithmetic(&mut self, sign: &str, a: Term, b: Term) -> Result<Term> {
-        let operation = match sign {
+    fn arithmetic(&mut self, operator: &str, a: Term, b: Term) -> Result<Term> {
+        let operation = match operator {
             "+" => Binary::Add,
             "-" => Binary::Subtract,
             "*" => Binary::Multiply,
             _ => Binary::Divide,
         };
-        if matches!(sign, "+" | "-") {
-            self.agree(a, b)?;
+        if matches!(operator, "+" | "-") {
+            self.unify(a, b)?;
         } else {
             self.number(b)?;
         }
@@ -243,13 +247,13 @@ impl<'a, 'k> Emitter<'a, 'k> {
     }
 
     pub(in crate::behaviour) fn select(&mut self, test: Term, yes: Term, no: Term) -> Result<Term> {
-        self.agree(yes, no)?;
+        self.unify(yes, no)?;
         let test = self.truth(test);
         Ok(self.by_parts(yes, |code, part| code.select(test, yes.parts[part], no.parts[part])))
     }
 
     pub(in crate::behaviour) fn assign(&mut self, key: usize, value: Term) -> Result<()> {
-        let kind = self.agree(self.key(key), value)?;
+        let kind = self.unify(self.key(key), value)?;
         let value = self.by_parts(value, |code, part| match (kind, value.parts[part]) {
             (Number, computed @ Operand::Register(_)) => {
                 code.unary(Unary::Clamp(NUMBER.most()), computed)
@@ -257,8 +261,8 @@ impl<'a, 'k> Emitter<'a, 'k> {
             (Point, any) => code.unary(Unary::ClampCoordinate(COORDINATE.most()), any),
             (_, plain) => plain,
         });
-        let slot = self.keys.layout.keys[key].slot;
-        (0..kind.width()).for_each(|part| self.code.store(slot + part, value.parts[part]));
+        let column = self.keys.layout.keys[key].column;
+        (0..kind.width()).for_each(|part| self.code.store(column + part, value.parts[part]));
         Ok(())
     }
 

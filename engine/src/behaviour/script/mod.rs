@@ -7,7 +7,7 @@ use throng_io::excerpt;
 use throng_systems::decide::{Bytecode, Unary};
 use tokens::{Token, tokens};
 
-use super::ports::Keys;
+use super::ports::KeyBinder;
 use crate::core::limits::NUMBER;
 use crate::{Error, Result, ValueKind};
 
@@ -18,13 +18,13 @@ const MAX_DEPTH: usize = 64;
 const MAX_TOKENS: usize = 4096;
 
 /// The binary operators, from the lowest precedence to the highest.
-const INFIXES: [&[&str]; 8] =
+const BINARY_OPERATORS: [&[&str]; 8] =
     [&["||"], &["&&"], COMPARISONS, &["|", "^"], &["&"], &[".."], &["+", "-"], &["*", "/", "%"]];
 const COMPARISONS: &[&str] = &["==", "!=", "<", "<=", ">", ">="];
 const ASSIGNMENTS: &[&str] = &[":=", "=", "+=", "-=", "*=", "/="];
 
 /// Compiles statements that are separated by `;`.
-pub(super) fn statements(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> {
+pub(super) fn statements(keys: &mut KeyBinder<'_>, script: &str) -> Result<Bytecode> {
     let mut parser = Parser::new(keys, script)?;
     while parser.has_more() {
         parser.statement()?;
@@ -34,7 +34,7 @@ pub(super) fn statements(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> 
 }
 
 /// Compiles one expression to bytecode that returns its truth value.
-pub(super) fn condition(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> {
+pub(super) fn condition(keys: &mut KeyBinder<'_>, script: &str) -> Result<Bytecode> {
     let mut parser = Parser::new(keys, script)?;
     let value = parser.expression()?;
     parser.end_of_part()?;
@@ -46,7 +46,7 @@ pub(super) fn condition(keys: &mut Keys<'_>, script: &str) -> Result<Bytecode> {
 }
 
 /// Compiles numeric expressions that are separated by `;`, each to its own bytecode.
-pub(super) fn numbers(keys: &mut Keys<'_>, script: &str) -> Result<Vec<Bytecode>> {
+pub(super) fn numbers(keys: &mut KeyBinder<'_>, script: &str) -> Result<Vec<Bytecode>> {
     let (mut parser, mut codes) = (Parser::new(keys, script)?, Vec::new());
     while parser.has_more() {
         let value = parser.expression()?;
@@ -66,7 +66,7 @@ struct Parser<'a, 'k> {
 }
 
 impl<'a, 'k> Parser<'a, 'k> {
-    fn new(keys: &'a mut Keys<'k>, script: &'a str) -> Result<Self> {
+    fn new(keys: &'a mut KeyBinder<'k>, script: &'a str) -> Result<Self> {
         let tokens = tokens(script)?;
         if tokens.len() > MAX_TOKENS {
             return Err(Error::format(format!(
@@ -85,20 +85,21 @@ impl<'a, 'k> Parser<'a, 'k> {
         self.peek() != Token::End
     }
 
-    fn take(&mut self, signs: &[&str]) -> Option<&'static str> {
-        let Token::Sign(sign) = self.peek() else { return None };
-        signs.contains(&sign).then(|| {
+    fn take(&mut self, operators: &[&str]) -> Option<&'static str> {
+        let Token::Operator(operator) = self.peek() else { return None };
+        operators.contains(&operator).then(|| {
             self.next += 1;
-            sign
+            operator
         })
     }
 
-    fn need(&mut self, sign: &str) -> Result<()> {
-        self.take(&[sign]).map(drop).ok_or_else(|| self.expected(&format!("`{sign}`")))
+    fn expect(&mut self, operator: &str) -> Result<()> {
+        self.take(&[operator]).map(drop).ok_or_else(|| self.expected(&format!("`{operator}`")))
     }
 
     fn expected(&self, wanted: &str) -> Error {
-        let remedy = if self.peek() == Token::Sign("=") { "; to compare, write `==`" } else { "" };
+        let remedy =
+            if self.peek() == Token::Operator("=") { "; to compare, write `==`" } else { "" };
         Error::format(match self.tokens[self.next].1 {
             "" => format!("the script ends where {wanted} is expected"),
             rest => format!("expected {wanted} before `{}`{remedy}", excerpt(rest)),
@@ -106,25 +107,28 @@ impl<'a, 'k> Parser<'a, 'k> {
     }
 
     fn end_of_part(&mut self) -> Result<()> {
-        if self.peek() == Token::End { Ok(()) } else { self.need(";") }
+        if self.peek() == Token::End { Ok(()) } else { self.expect(";") }
     }
 
     fn statement(&mut self) -> Result<()> {
-        let (Token::Name(name), Some(&(Token::Sign(sign), _))) =
+        let (Token::Name(name), Some(&(Token::Operator(operator), _))) =
             (self.peek(), self.tokens.get(self.next + 1))
         else {
             return self.expression().map(drop);
         };
-        if !ASSIGNMENTS.contains(&sign) {
+        if !ASSIGNMENTS.contains(&operator) {
             return self.expression().map(drop);
         }
         self.next += 2;
         // Only `:=` counts as writing a key. The other assignments need the key to get its first
         // value elsewhere.
-        let is_plain = matches!(sign, ":=" | "=");
-        let (key, value) = (self.out.keys.key(name, sign == ":=")?, self.expression()?);
-        let value =
-            if is_plain { value } else { self.out.infix(&sign[..1], self.out.key(key), value)? };
+        let is_plain = matches!(operator, ":=" | "=");
+        let (key, value) = (self.out.keys.key(name, operator == ":=")?, self.expression()?);
+        let value = if is_plain {
+            value
+        } else {
+            self.out.infix(&operator[..1], self.out.key(key), value)?
+        };
         self.out.assign(key, value)
     }
 
@@ -145,7 +149,7 @@ impl<'a, 'k> Parser<'a, 'k> {
                 return Ok(test);
             }
             let yes = parser.expression()?;
-            parser.need(":")?;
+            parser.expect(":")?;
             let no = parser.expression()?;
             parser.out.select(test, yes, no)
         })
@@ -154,24 +158,24 @@ impl<'a, 'k> Parser<'a, 'k> {
     /// Parses values joined by operators of this precedence `level` or higher. `a < b < c` means `a
     /// < b && b < c`.
     fn operations(&mut self, level: usize) -> Result<Term> {
-        let Some(&signs) = INFIXES.get(level) else { return self.value() };
+        let Some(&operators) = BINARY_OPERATORS.get(level) else { return self.value() };
         let (mut left, mut compared) = (self.operations(level + 1)?, None);
-        while let Some(sign) = self.take(signs) {
+        while let Some(operator) = self.take(operators) {
             let right = self.operations(level + 1)?;
-            let joined = self.out.infix(sign, compared.unwrap_or(left), right)?;
+            let joined = self.out.infix(operator, compared.unwrap_or(left), right)?;
             left = if compared.is_some() { self.out.infix("&&", left, joined)? } else { joined };
-            compared = (signs == COMPARISONS).then_some(right);
+            compared = (operators == COMPARISONS).then_some(right);
         }
         Ok(left)
     }
 
     fn value(&mut self) -> Result<Term> {
-        if let Some(sign) = self.take(&["-", "!", "~", "+"]) {
+        if let Some(operator) = self.take(&["-", "!", "~", "+"]) {
             let term = self.nested(Self::value)?;
-            return if sign == "+" { Ok(term) } else { self.out.prefix(sign, term) };
+            return if operator == "+" { Ok(term) } else { self.out.prefix(operator, term) };
         }
         let token = self.peek();
-        if token == Token::End || matches!(token, Token::Sign(sign) if sign != "(") {
+        if token == Token::End || matches!(token, Token::Operator(operator) if operator != "(") {
             return Err(self.expected("a value"));
         }
         self.next += 1;
@@ -192,9 +196,9 @@ impl<'a, 'k> Parser<'a, 'k> {
                 self.out.call(name, &arguments)
             }
             Token::Name(name) => self.out.keys.key(name, false).map(|key| self.out.key(key)),
-            Token::Sign(_) | Token::End => {
+            Token::Operator(_) | Token::End => {
                 let inner = self.expression()?;
-                self.need(")").map(|()| inner)
+                self.expect(")").map(|()| inner)
             }
         }
     }

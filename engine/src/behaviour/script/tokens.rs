@@ -7,7 +7,7 @@ use crate::{Error, Result};
 
 /// Operators and punctuation. Each comes before its own prefixes, so the longest match is found
 /// first.
-const SIGNS: [&str; 31] = [
+const OPERATORS: [&str; 31] = [
     ":=", "+=", "-=", "*=", "/=", "==", "!=", "<=", ">=", "&&", "||", "..", "=", "<", ">", "+",
     "-", "*", "/", "!", "~", "&", "|", "^", "%", "?", ":", "(", ")", ",", ";",
 ];
@@ -17,7 +17,7 @@ pub(super) enum Token<'a> {
     Number(f32),
     Text(&'a str),
     Name(&'a str),
-    Sign(&'static str),
+    Operator(&'static str),
     End,
 }
 
@@ -58,9 +58,11 @@ pub(super) fn tokens(script: &str) -> Result<Vec<(Token<'_>, &str)>> {
                         excerpt(&first.to_string())
                     ))
                 };
-                let sign =
-                    SIGNS.into_iter().find(|sign| rest.starts_with(sign)).ok_or_else(stray)?;
-                (Token::Sign(sign), sign.len())
+                let operator = OPERATORS
+                    .into_iter()
+                    .find(|operator| rest.starts_with(operator))
+                    .ok_or_else(stray)?;
+                (Token::Operator(operator), operator.len())
             }
         };
         tokens.push((token, rest));

@@ -9,34 +9,34 @@ use throng_systems::math::Random;
 use crate::behaviour::Request;
 use crate::core::Workers;
 use crate::core::limits::{DISTANCE, check_point, check_teams};
-use crate::lua::census::Census;
-use crate::lua::datum::Datum;
-use crate::lua::queries::Row;
-use crate::lua::{Call, Fault, Host, Trigger, queries};
+use crate::lua::proximity_index::ProximityIndex;
+use crate::lua::queries::AgentRow;
+use crate::lua::script_value::ScriptValue;
+use crate::lua::{CallError, Host, HostCall, Trigger, queries};
 use crate::state::State;
 use crate::{Agent, AgentId, CrowdId, Error, ErrorKind, Event, Message, Result, Scatter};
 
 /// The budget units that spawning or despawning an agent costs.
-const BIRTH: usize = 20;
+const SPAWN_WORK: usize = 20;
 /// The budget units that an edit to the map or a scatter costs.
-const EDIT: usize = 1000;
+const EDIT_WORK: usize = 1000;
 
 /// Runs the handlers of one stage, and answers their calls to the engine.
-struct Driver<'a> {
+struct HandlerHost<'a> {
     state: &'a mut State,
     events: &'a mut Vec<Event>,
     random: Random,
-    census: Census,
+    proximity: ProximityIndex,
     /// The index of the script that is running.
     script: usize,
 }
 
-impl<'a> Driver<'a> {
+impl<'a> HandlerHost<'a> {
     /// `stage` keeps the random numbers of one tick's stages apart.
     fn new(state: &'a mut State, events: &'a mut Vec<Event>, stage: u64) -> Self {
         let random =
             Random::keyed(state.world.seed, [purpose::SCRIPT, state.world.time.tick, stage]);
-        Self { state, events, random, census: Census::default(), script: 0 }
+        Self { state, events, random, proximity: ProximityIndex::default(), script: 0 }
     }
 
     /// Runs the `start` handlers of the scripts that are new.
@@ -45,7 +45,7 @@ impl<'a> Driver<'a> {
         self.events.append(&mut self.state.pending_events);
         for script in 0..self.state.scripts.all.len() {
             if !std::mem::replace(&mut self.state.scripts.all[script].has_started, true) {
-                self.handle_in(script, Trigger::Occasion, "start", &|_| Datum::Nil);
+                self.handle_in(script, Trigger::Occasion, "start", &|_| ScriptValue::Nil);
             }
         }
     }
@@ -59,15 +59,15 @@ impl<'a> Driver<'a> {
         }
         for index in 0..event_count {
             if let Some(name) = occasion(&self.events[index]) {
-                self.handle(Trigger::Occasion, name, &|driver| driver.describe_event(index));
+                self.handle(Trigger::Occasion, name, &|host| host.describe_event(index));
             }
         }
-        self.handle(Trigger::Occasion, "step", &|_| Datum::Nil);
+        self.handle(Trigger::Occasion, "step", &|_| ScriptValue::Nil);
         // Halting the trees of agents that handlers despawned may have left events.
         self.events.append(&mut self.state.pending_events);
     }
 
-    fn handle(&mut self, trigger: Trigger, name: &str, argument: &dyn Fn(&Self) -> Datum) {
+    fn handle(&mut self, trigger: Trigger, name: &str, argument: &dyn Fn(&Self) -> ScriptValue) {
         for script in 0..self.state.scripts.all.len() {
             self.handle_in(script, trigger, name, argument);
         }
@@ -78,36 +78,37 @@ impl<'a> Driver<'a> {
         index: usize,
         trigger: Trigger,
         name: &str,
-        argument: &dyn Fn(&Self) -> Datum,
+        argument: &dyn Fn(&Self) -> ScriptValue,
     ) {
-        let running = &self.state.scripts.all[index];
+        let loaded = &self.state.scripts.all[index];
         let functions: Vec<usize> =
-            running.handlers(trigger, name).map(|handler| handler.function).collect();
+            loaded.handlers(trigger, name).map(|handler| handler.function).collect();
         if functions.is_empty() {
             return;
         }
-        let (script, argument) = (running.script.clone(), argument(self));
-        let tracer = running.tracer.as_ref().map(Arc::clone);
+        let (script, argument) = (loaded.script.clone(), argument(self));
+        let tracer = loaded.tracer.as_ref().map(Arc::clone);
         self.script = index;
         for function in functions {
             if !self.state.scripts.all[index].stopped.contains(&function)
-                && let Err(Fault { error, is_overrun }) =
+                && let Err(CallError { error, is_overrun }) =
                     script.runner()(function, &argument, self, tracer.as_deref())
             {
                 if is_overrun {
-                    self.state.grant(Request::Stop { script: index, function }, self.events);
+                    self.state
+                        .grant(Request::StopFunction { script: index, function }, self.events);
                 }
                 self.events.push(Event::ScriptFailed { agent: None, times: 1, error });
             }
         }
     }
 
-    fn describe_event(&self, index: usize) -> Datum {
+    fn describe_event(&self, index: usize) -> ScriptValue {
         let at = |agent: AgentId, position: [f32; 2], height: f32| {
             vec![("agent", agent.into()), ("position", position.into()), ("height", height.into())]
         };
         let with = |agent: AgentId, key, value| vec![("agent", agent.into()), (key, value)];
-        Datum::record(match self.events[index] {
+        ScriptValue::record(match self.events[index] {
             Event::Arrived { agent, position, height, left } => {
                 [at(agent, position, height), vec![("left", left.into())]].concat()
             }
@@ -140,16 +141,16 @@ impl<'a> Driver<'a> {
 
     fn announce(&mut self, agents: &[AgentId]) {
         for &agent in agents {
-            self.census.note_move(agent);
+            self.proximity.note_move(agent);
             self.events.push(Event::ScriptSpawned { agent });
         }
     }
 
-    fn spawn(&mut self, [crowd, place, options]: [&Datum; 3]) -> Result<Datum> {
+    fn spawn(&mut self, [crowd, place, options]: [&ScriptValue; 3]) -> Result<ScriptValue> {
         let [goal, radius, speed, facing, delay] =
             options.options(["goal", "radius", "speed", "facing", "delay"])?;
         let number =
-            |given: Option<&Datum>, name| given.map(|given| given.number(name)).transpose();
+            |given: Option<&ScriptValue>, name| given.map(|given| given.number(name)).transpose();
         let agent = Agent {
             position: place.place("position")?,
             goal: goal.map(|goal| goal.place("goal")).transpose()?,
@@ -164,7 +165,7 @@ impl<'a> Driver<'a> {
         Ok(agents[0].into())
     }
 
-    fn scatter(&mut self, [crowd, count, options]: [&Datum; 3]) -> Result<Datum> {
+    fn scatter(&mut self, [crowd, count, options]: [&ScriptValue; 3]) -> Result<ScriptValue> {
         let [area, goal] = options.options(["area", "goal"])?;
         let mut scatter = Scatter::count(count.whole("count")? as usize);
         if let Some(area) = area {
@@ -174,59 +175,62 @@ impl<'a> Driver<'a> {
             scatter = scatter.area(corner.point("area")?, opposite.point("area")?);
         }
         scatter = match goal {
-            Some(Datum::Text(word)) if word == "random" => scatter.random_goals(),
+            Some(ScriptValue::Text(word)) if word == "random" => scatter.random_goals(),
             Some(goal) => scatter.goal(goal.place("goal")?),
             None => scatter,
         };
         let agents = self.state.scatter(CrowdId(crowd.whole("crowd")?), &scatter)?;
         self.announce(&agents);
-        Ok(Datum::list(agents))
+        Ok(ScriptValue::list(agents))
     }
 
-    fn agents(&self, crowd: &Datum) -> Result<Datum> {
+    fn agents(&self, crowd: &ScriptValue) -> Result<ScriptValue> {
         let crowds = match crowd.given() {
             Some(crowd) => {
                 std::slice::from_ref(self.state.world.crowd(CrowdId(crowd.whole("crowd")?))?)
             }
             None => &self.state.world.crowds,
         };
-        Ok(Datum::list(crowds.iter().flat_map(|crowd| crowd.table.view().ids).copied()))
+        Ok(ScriptValue::list(crowds.iter().flat_map(|crowd| crowd.table.view().ids).copied()))
     }
 
-    fn nearby(&mut self, [centre, within, teams]: [&Datum; 3]) -> Result<(Datum, usize)> {
+    fn nearby(
+        &mut self,
+        [centre, within, teams]: [&ScriptValue; 3],
+    ) -> Result<(ScriptValue, usize)> {
         let centre = check_point("centre", centre.point("centre")?)?;
         let within = DISTANCE.check("within", within.number("within")?)?;
         let teams = check_teams(teams.given().map(queries::whole_numbers).transpose()?.as_deref())?;
-        let (agents, work) = self.census.nearby(&self.state.world, centre, within, teams);
-        Ok((Datum::list(agents), work))
+        let (agents, work) = self.proximity.nearby(&self.state.world, centre, within, teams);
+        Ok((ScriptValue::list(agents), work))
     }
 }
 
-impl Host for Driver<'_> {
-    fn function(&mut self, call: &mut Call) -> Result<Datum> {
+impl Host for HandlerHost<'_> {
+    fn function(&mut self, call: &mut HostCall) -> Result<ScriptValue> {
         let (arguments @ [first, second, third], state) = (call.arguments(), &mut *self.state);
         let (answer, work) = match call.name {
             "print" => {
                 let script = state.scripts.all[self.script].script.name().to_owned();
                 let text = first.text("text")?.to_owned();
                 self.events.push(Event::Printed { script, agent: None, text });
-                (Datum::Nil, 0)
+                (ScriptValue::Nil, 0)
             }
             "set_scene_value" => {
                 let key = first.text("key")?;
                 let value = match second {
-                    Datum::List(_) | Datum::Record(_) => second.place(key)?.into(),
+                    ScriptValue::List(_) | ScriptValue::Record(_) => second.place(key)?.into(),
                     _ => second.clone(),
                 };
                 (state.scripts.set_value(key, value)?.into(), 0)
             }
             "publish" => (state.publish(&queries::message(call)?)?.into(), 0),
-            "spawn" => (self.spawn(arguments)?, BIRTH),
+            "spawn" => (self.spawn(arguments)?, SPAWN_WORK),
             "scatter" => {
                 // A scatter visits every living agent, and may try for long before it fails, so it
                 // is charged beforehand.
                 call.work += state.world.slots.living() / 16 + second.whole("count")? as usize;
-                (self.scatter(call.arguments())?, EDIT)
+                (self.scatter(call.arguments())?, EDIT_WORK)
             }
             "agents" => (self.agents(first)?, 0),
             "nearby" => self.nearby(arguments)?,
@@ -241,7 +245,10 @@ impl Host for Driver<'_> {
                 let obstacle = state.obstacles().named(first.text("obstacle")?)?;
                 let (was_open, open) =
                     (state.obstacles().is_open(obstacle)?, second.truth("open")?);
-                (state.set_open(obstacle, open)?.into(), if open == was_open { 0 } else { EDIT })
+                (
+                    state.set_open(obstacle, open)?.into(),
+                    if open == was_open { 0 } else { EDIT_WORK },
+                )
             }
             "influence" => {
                 (state.layers.sample(first.text("layer")?, second.point("point")?)?.into(), 0)
@@ -260,15 +267,15 @@ impl Host for Driver<'_> {
                 )
             }
             _ => {
-                let (world, random) = (state.crowds_in_surroundings().2, &mut self.random);
-                (queries::function(call, &world, || Random::keyed(random.bits(), [0]))?.into(), 0)
+                let (env, random) = (state.crowds_and_environment().2, &mut self.random);
+                (queries::function(call, &env, || Random::keyed(random.bits(), [0]))?.into(), 0)
             }
         };
         call.work += work;
         Ok(answer)
     }
 
-    fn method(&mut self, call: &mut Call) -> Result<Datum> {
+    fn method(&mut self, call: &mut HostCall) -> Result<ScriptValue> {
         let (state, [agent, first, second]) = (&mut *self.state, call.arguments());
         let agent = agent.agent("self")?;
         let at = state.world.slots.locate(agent)?;
@@ -277,8 +284,7 @@ impl Host for Driver<'_> {
             "index" => agent.index().into(),
             "crowd" => at.crowd.index().into(),
             "value" => {
-                let (brain, tree_state) = state.tree_state(agent)?;
-                brain.read(tree_state, first.text("key")?, None, &state.texts)?.into()
+                state.agent_tree(agent)?.value(first.text("key")?, None, &state.texts)?.into()
             }
             "set_value" => {
                 let key = first.text("key")?;
@@ -288,21 +294,21 @@ impl Host for Driver<'_> {
             "stop" => state.order(agent, None)?.into(),
             "teleport" => {
                 state.teleport(agent, first.place("place")?)?;
-                self.census.note_move(agent);
-                Datum::Nil
+                self.proximity.note_move(agent);
+                ScriptValue::Nil
             }
             "despawn" => {
                 let place = crowd.table.view().place(row);
                 let (position, height) = (place.truncate().into(), place.z);
                 state.despawn(agent)?;
-                call.work += BIRTH;
+                call.work += SPAWN_WORK;
                 self.events.push(Event::Despawned { agent, position, height });
-                Datum::Nil
+                ScriptValue::Nil
             }
             name => {
                 let (config, recollections) = (&crowd.config, &crowd.recollections[..]);
                 let answer =
-                    Row { view: crowd.table.view(), row, config, recollections }.method(name);
+                    AgentRow { view: crowd.table.view(), row, config, recollections }.method(name);
                 let cause = "only a leaf has ports; a handler uses `value` and `set_value`";
                 answer.ok_or_else(|| Error::new(ErrorKind::Script, cause))?
             }
@@ -331,11 +337,11 @@ fn occasion(event: &Event) -> Option<&'static str> {
     })
 }
 
-fn describe_message(message: &Message) -> Datum {
+fn describe_message(message: &Message) -> ScriptValue {
     let arguments = message.arguments.iter().map(|(name, value)| (&**name, value.clone().into()));
-    Datum::record([
+    ScriptValue::record([
         ("type", message.type_name().into()),
-        ("arguments", Datum::record(arguments)),
+        ("arguments", ScriptValue::record(arguments)),
         ("sender", message.sender().into()),
         ("recipient", message.recipient().into()),
     ])
@@ -343,14 +349,14 @@ fn describe_message(message: &Message) -> Datum {
 
 /// The stage that runs the `start` handlers of new scripts.
 pub(crate) fn start_scripts(workers: &mut Workers, state: &mut State, events: &mut Vec<Event>) {
-    if state.scripts.all.iter().any(|running| !running.has_started) {
-        workers.scheduler.serial("scripts", || Driver::new(state, events, 0).start());
+    if state.scripts.all.iter().any(|loaded| !loaded.has_started) {
+        workers.scheduler.serial("scripts", || HandlerHost::new(state, events, 0).start());
     }
 }
 
 /// The stage that runs all other handlers, at the end of a step.
 pub(crate) fn run_handlers(workers: &mut Workers, state: &mut State, events: &mut Vec<Event>) {
     if !state.scripts.all.is_empty() {
-        workers.scheduler.serial("scripts", || Driver::new(state, events, 1).finish_step());
+        workers.scheduler.serial("scripts", || HandlerHost::new(state, events, 1).finish_step());
     }
 }

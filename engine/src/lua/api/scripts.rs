@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use crate::command::Command;
-use crate::lua::datum::Datum;
+use crate::lua::script_value::ScriptValue;
 use crate::lua::trace::Tracer;
 use crate::{AgentId, Error, Result, Script, ScriptTrace, Simulation, Value};
 
 /// The argument of [`Simulation::set_scene_value`]: anything that converts to a [`Value`]. A `bool`
 /// stays a boolean and does not become a number, since 0 is true in Lua.
 #[derive(Clone, Debug)]
-pub struct SceneValue(pub(crate) Datum);
+pub struct SceneValue(pub(crate) ScriptValue);
 
 macro_rules! scene_values_from {
     ($($type:ty),*) => {$(
@@ -54,7 +54,7 @@ impl Simulation {
 
     /// The scripts, in the order in which they were added.
     pub fn scripts(&self) -> impl Iterator<Item = &Script> {
-        self.state.scripts.all.iter().map(|running| &running.script)
+        self.state.scripts.all.iter().map(|loaded| &loaded.script)
     }
 
     /// Starts a new trace of the visual script with this name: of its handlers, and of its leaves
@@ -62,14 +62,14 @@ impl Simulation {
     /// loading discards the trace.
     #[doc(hidden)]
     pub fn start_script_trace(&mut self, name: &str, agent: Option<AgentId>) -> Result<()> {
-        let index = self.state.scripts.place(name)?;
-        let running = &mut self.state.unlogged().scripts.all[index];
-        if !running.script.is_graph() {
+        let index = self.state.scripts.index_of(name)?;
+        let loaded = &mut self.state.unlogged().scripts.all[index];
+        if !loaded.script.is_graph() {
             return Err(Error::invalid(format!(
                 "`{name}` is no visual script, so it has no nodes to trace"
             )));
         }
-        *running.tracer = Some(Arc::new(Tracer::new(agent)));
+        *loaded.tracer = Some(Arc::new(Tracer::new(agent)));
         Ok(())
     }
 
@@ -77,7 +77,7 @@ impl Simulation {
     /// at their pins.
     #[doc(hidden)]
     pub fn finish_script_trace(&mut self, name: &str) -> Result<ScriptTrace> {
-        let index = self.state.scripts.place(name)?;
+        let index = self.state.scripts.index_of(name)?;
         let tracer = self.state.unlogged().scripts.all[index].tracer.take();
         tracer.map(|tracer| tracer.finish()).ok_or_else(|| {
             Error::invalid(format!("`{name}` is not being traced; call start_script_trace first"))

@@ -2,7 +2,7 @@
 
 use mlua::{LightUserData, Lua, Table, Value, Vector};
 
-use crate::lua::Datum;
+use crate::lua::ScriptValue;
 use crate::{AgentId, Error};
 
 /// Bounds on what a script can have the engine hold.
@@ -17,25 +17,25 @@ pub(super) fn agent(handle: LightUserData) -> AgentId {
     AgentId::from_bits(handle.0.addr() as u64)
 }
 
-pub(super) fn to_lua(lua: &Lua, datum: &Datum) -> mlua::Result<Value> {
-    Ok(match datum {
-        Datum::Nil => Value::Nil,
-        Datum::Truth(truth) => Value::Boolean(*truth),
-        Datum::Number(number) => Value::Number(*number),
-        &Datum::Point([x, y, z]) => Value::Vector(Vector::new(x, y, z)),
-        Datum::Text(text) => Value::String(lua.create_string(text)?),
-        Datum::Agent(agent) => {
+pub(super) fn to_lua(lua: &Lua, script_value: &ScriptValue) -> mlua::Result<Value> {
+    Ok(match script_value {
+        ScriptValue::Nil => Value::Nil,
+        ScriptValue::Boolean(truth) => Value::Boolean(*truth),
+        ScriptValue::Number(number) => Value::Number(*number),
+        &ScriptValue::Point([x, y, z]) => Value::Vector(Vector::new(x, y, z)),
+        ScriptValue::Text(text) => Value::String(lua.create_string(text)?),
+        ScriptValue::Agent(agent) => {
             let bits = std::ptr::without_provenance_mut(agent.to_bits() as usize);
             Value::LightUserData(LightUserData(bits))
         }
-        Datum::List(items) => {
+        ScriptValue::List(items) => {
             let table = lua.create_table_with_capacity(items.len(), 0)?;
             (1..)
                 .zip(items)
                 .try_for_each(|(index, item)| table.raw_seti(index, to_lua(lua, item)?))?;
             Value::Table(table)
         }
-        Datum::Record(fields) => {
+        ScriptValue::Record(fields) => {
             let table = lua.create_table_with_capacity(0, fields.len())?;
             fields
                 .iter()
@@ -49,29 +49,29 @@ pub(super) fn refuse<T>(cause: impl Into<String>) -> mlua::Result<T> {
     Err(mlua::Error::external(Error::invalid(cause)))
 }
 
-pub(super) fn to_datum(value: &Value) -> mlua::Result<Datum> {
+pub(super) fn to_datum(value: &Value) -> mlua::Result<ScriptValue> {
     read(value, 0, &mut 0)
 }
 
 /// `depth` is the number of tables that `value` is nested in. `count` counts the values read so far.
-fn read(value: &Value, depth: usize, count: &mut usize) -> mlua::Result<Datum> {
+fn read(value: &Value, depth: usize, count: &mut usize) -> mlua::Result<ScriptValue> {
     *count += 1;
     if *count > 1 + MAX_ENTRIES {
         return too_many();
     }
     Ok(match value {
-        Value::Nil => Datum::Nil,
-        Value::Boolean(truth) => Datum::Truth(*truth),
-        Value::Integer(number) => Datum::Number(*number as f64),
-        Value::Number(number) => Datum::Number(*number),
-        Value::Vector(point) => Datum::Point([point.x(), point.y(), point.z()]),
-        Value::LightUserData(handle) => Datum::Agent(agent(*handle)),
+        Value::Nil => ScriptValue::Nil,
+        Value::Boolean(truth) => ScriptValue::Boolean(*truth),
+        Value::Integer(number) => ScriptValue::Number(*number as f64),
+        Value::Number(number) => ScriptValue::Number(*number),
+        Value::Vector(point) => ScriptValue::Point([point.x(), point.y(), point.z()]),
+        Value::LightUserData(handle) => ScriptValue::Agent(agent(*handle)),
         Value::String(text) if text.as_bytes().len() > MAX_TEXT_BYTES => {
             return refuse(format!(
                 "a text for the engine can have {MAX_TEXT_BYTES} bytes at most"
             ));
         }
-        Value::String(text) => Datum::Text(text.to_string_lossy()),
+        Value::String(text) => ScriptValue::Text(text.to_string_lossy()),
         Value::Table(_) if depth == MAX_DEPTH => {
             return refuse(format!(
                 "a table for the engine can be nested {MAX_DEPTH} deep at most"
@@ -84,11 +84,11 @@ fn read(value: &Value, depth: usize, count: &mut usize) -> mlua::Result<Datum> {
                     "a table for the engine must be a list or have named keys, not both",
                 );
             }
-            Datum::List((1..=table.raw_len()).map(item).collect::<mlua::Result<_>>()?)
+            ScriptValue::List((1..=table.raw_len()).map(item).collect::<mlua::Result<_>>()?)
         }
         Value::Table(table) => {
             let field = |(key, value)| Ok((key, read(&value, depth + 1, count)?));
-            Datum::Record(fields(table)?.into_iter().map(field).collect::<mlua::Result<_>>()?)
+            ScriptValue::Record(fields(table)?.into_iter().map(field).collect::<mlua::Result<_>>()?)
         }
         other => return refuse(format!("the engine cannot take a {}", other.type_name())),
     })

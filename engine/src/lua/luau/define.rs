@@ -9,7 +9,7 @@ use crate::behaviour::HostLeaf;
 use crate::lua::definitions::{
     Definitions, Handler, LeafDefinition, OCCASIONS, Signature, Trigger,
 };
-use crate::lua::{Datum, ScriptLeaf};
+use crate::lua::{ScriptLeaf, ScriptValue};
 use crate::{Error, Result, ValueKind};
 
 #[derive(Default)]
@@ -99,7 +99,7 @@ impl Defined {
 }
 
 fn ports(key: &str, value: &Value) -> mlua::Result<Vec<(String, ValueKind)>> {
-    let port = |(port, kind): &(String, Datum)| Ok((port.clone(), kind.text(port)?.parse()?));
+    let port = |(port, kind): &(String, ScriptValue)| Ok((port.clone(), kind.text(port)?.parse()?));
     let ports = to_datum(value)?.fields(key).and_then(|fields| fields.iter().map(port).collect());
     ports.map_err(mlua::Error::external)
 }

@@ -1,7 +1,7 @@
 //! What a host has answered in one call of a script, so that the call can be run again without effects.
 
 use super::library::CALLS;
-use crate::lua::{Call, Datum, Host};
+use crate::lua::{Host, HostCall, ScriptValue};
 use crate::{Error, Result};
 
 /// The least that a call to the engine costs of a script's budget.
@@ -15,7 +15,7 @@ pub(super) struct Journal<'a> {
 }
 
 pub(super) struct Entry {
-    pub(super) answer: Result<Datum>,
+    pub(super) answer: Result<ScriptValue>,
     pub(super) work: usize,
     pub(super) bytes: usize,
 }
@@ -31,17 +31,17 @@ impl<'a> Journal<'a> {
         &mut self,
         earlier: usize,
         number: usize,
-        arguments: [Datum; 3],
+        arguments: [ScriptValue; 3],
     ) -> &Entry {
         if earlier == self.entries.len() {
             let (name, is_method) = CALLS[number];
-            let call = &mut Call { name, arguments, work: CALL_WORK };
+            let call = &mut HostCall { name, arguments, work: CALL_WORK };
             let answer = match call.arguments[0] {
                 _ if !is_method => self.host.function(call),
-                Datum::Agent(_) => self.host.method(call),
+                ScriptValue::Agent(_) => self.host.method(call),
                 _ => Err(Error::invalid(format!("call it with a colon, as `agent:{name}()`"))),
             };
-            let size: usize = call.arguments.iter().chain(&answer).map(Datum::size).sum();
+            let size: usize = call.arguments.iter().chain(&answer).map(ScriptValue::size).sum();
             let answer = answer.map_err(|error| error.about(name));
             self.entries.push(Entry { answer, work: call.work + size, bytes: size * UNIT_BYTES });
         }

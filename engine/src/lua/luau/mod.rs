@@ -16,7 +16,7 @@ use self::journal::Journal;
 use self::meter::Overrun;
 use self::vm::{Code, Vm};
 use super::definitions::Definitions;
-use super::{Datum, Fault, Host, Limits};
+use super::{CallError, Host, Limits, ScriptValue};
 use crate::Result;
 
 pub(super) struct Program {
@@ -35,7 +35,7 @@ impl Program {
     pub(super) fn runner(
         &self,
         limits: Limits,
-    ) -> impl FnMut(usize, &Datum, &mut dyn Host) -> Result<Datum, Fault> {
+    ) -> impl FnMut(usize, &ScriptValue, &mut dyn Host) -> Result<ScriptValue, CallError> {
         let mut lease = VmLease { program: self, vm: self.idle().pop() };
         move |function, argument, host| lease.run(function, argument, limits, host)
     }
@@ -61,10 +61,10 @@ impl VmLease<'_> {
     fn run(
         &mut self,
         function: usize,
-        argument: &Datum,
+        argument: &ScriptValue,
         limits: Limits,
         host: &mut dyn Host,
-    ) -> Result<Datum, Fault> {
+    ) -> Result<ScriptValue, CallError> {
         let (journal, half) =
             (&mut Journal::new(host), Limits { memory: limits.memory / 2, ..limits });
         let mut done = self.vm()?.run(function, argument, half, journal);
@@ -72,15 +72,15 @@ impl VmLease<'_> {
             self.vm = None;
             done = self.vm()?.run(function, argument, limits, journal);
         }
-        done.map_err(|(error, overrun)| Fault { error, is_overrun: overrun.is_some() })
+        done.map_err(|(error, overrun)| CallError { error, is_overrun: overrun.is_some() })
     }
 
-    fn vm(&mut self) -> Result<&mut Vm, Fault> {
+    fn vm(&mut self) -> Result<&mut Vm, CallError> {
         match &mut self.vm {
             Some(vm) => Ok(vm),
             none => match Vm::new(&self.program.code) {
                 Ok((vm, _)) => Ok(none.insert(vm)),
-                Err(error) => Err(Fault { error, is_overrun: true }),
+                Err(error) => Err(CallError { error, is_overrun: true }),
             },
         }
     }

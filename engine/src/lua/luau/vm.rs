@@ -14,7 +14,7 @@ use super::library::Library;
 use super::meter::{CHUNK, CallReport, Meter, Overrun, split_line, to_error};
 use super::rewrite::rewrite;
 use crate::lua::definitions::Definitions;
-use crate::lua::{Call, Datum, Host, Limits};
+use crate::lua::{Host, HostCall, Limits, ScriptValue};
 use crate::{Error, ErrorKind, Result};
 
 const TOP_LEVEL_LIMITS: Limits = Limits { budget: 10_000_000, memory: 64 << 20 };
@@ -59,13 +59,13 @@ fn script_error(error: mlua::Error) -> Error {
 struct TopLevelHost(Vec<String>);
 
 impl Host for TopLevelHost {
-    fn function(&mut self, call: &mut Call) -> Result<Datum> {
+    fn function(&mut self, call: &mut HostCall) -> Result<ScriptValue> {
         let ("print", [text]) = (call.name, call.arguments()) else { return self.method(call) };
         self.0.push(text.text("text")?.to_owned());
-        Ok(Datum::Nil)
+        Ok(ScriptValue::Nil)
     }
 
-    fn method(&mut self, _: &mut Call) -> Result<Datum> {
+    fn method(&mut self, _: &mut HostCall) -> Result<ScriptValue> {
         let cause = "the top level has no simulation; do that in `throng.on(\"start\", ...)`";
         Err(Error::new(ErrorKind::Script, cause))
     }
@@ -106,7 +106,7 @@ impl Vm {
         let (loaded_bytes, mut loader) = (lua.used_memory(), TopLevelHost(Vec::new()));
         let mut vm = Self { lua, meter, enter, functions, loaded_bytes, live_bytes: loaded_bytes };
         if let Err((error, _)) =
-            vm.call(0, &Datum::Nil, TOP_LEVEL_LIMITS, &mut Journal::new(&mut loader), None)
+            vm.call(0, &ScriptValue::Nil, TOP_LEVEL_LIMITS, &mut Journal::new(&mut loader), None)
         {
             return Ok(Err(error));
         }
@@ -129,10 +129,10 @@ impl Vm {
     pub(super) fn run(
         &mut self,
         function: usize,
-        argument: &Datum,
+        argument: &ScriptValue,
         limits: Limits,
         journal: &mut Journal<'_>,
-    ) -> Result<Datum, Failure> {
+    ) -> Result<ScriptValue, Failure> {
         let consequence = "the function is not called again until the script is reloaded";
         let done = self.call(function, argument, limits, journal, Some(consequence));
         if self.lua.used_memory()
@@ -154,11 +154,11 @@ impl Vm {
     fn call(
         &self,
         function: usize,
-        argument: &Datum,
+        argument: &ScriptValue,
         limits: Limits,
         journal: &mut Journal<'_>,
         consequence: Option<&str>,
-    ) -> Result<Datum, Failure> {
+    ) -> Result<ScriptValue, Failure> {
         let (Self { lua, meter, .. }, (function, first_line)) = (self, &self.functions[function]);
         let (mut calls, mut held) = (0, 0);
         meter.start(limits.budget);

@@ -25,7 +25,7 @@ pub(super) fn capture(state: &State) -> Vec<durable::Crowd> {
         let (name, parameters) = model.to_named();
         let parameters = parameters.into_iter().map(|(key, value)| (key.to_owned(), value));
         let exit_name = |&exit: &u32| state.zones.exits[exit as usize].ground.name.clone();
-        let tree = state.trees.brain(id).zip(crowd.tree_states.as_ref());
+        let tree = state.trees.get(id).zip(crowd.tree_states.as_ref());
         durable::Crowd {
             radius: config.radius,
             speed: settings.speed,
@@ -50,7 +50,7 @@ pub(super) fn capture(state: &State) -> Vec<durable::Crowd> {
             scent: (settings.scent.clone())
                 .map(|(layer, per_second)| durable::Scent { layer, per_second }),
             agents: agents::capture(crowd, state.world.time.tick),
-            behaviour: tree.map(|(brain, states)| trees::capture(brain, states, state)),
+            behaviour: tree.map(|(bound_tree, states)| trees::capture(bound_tree, states, state)),
         }
     });
     all.collect()

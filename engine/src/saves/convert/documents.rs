@@ -43,7 +43,7 @@ pub(super) fn restore(saved: &durable::Documents) -> Result<Library> {
     library.roots.clone_from(&saved.roots);
     library.files = saved.files.iter().map(|(path, text)| SourceFile::new(path, text)).collect();
     library.text.clone_from(&saved.text);
-    library.linked()
+    library.resolve_calls()
 }
 
 fn flatten(element: &Element, flat: &mut Vec<durable::Element>) {

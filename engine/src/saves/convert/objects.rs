@@ -19,9 +19,11 @@ const NO_LEAF: u32 = u32::MAX;
 
 /// The crowd, the number and the path of every leaf, since a booking names its leaf by number.
 fn leaves(state: &State) -> impl Iterator<Item = (CrowdId, u32, NodePath)> {
-    state.trees.brains().flat_map(|(crowd, brain)| {
-        let paths = node_paths(brain).into_iter().enumerate();
-        paths.filter_map(move |(node, path)| Some((crowd, brain.node_storage(node).leaf?, path)))
+    state.trees.iter().flat_map(|(crowd, bound_tree)| {
+        let paths = node_paths(bound_tree).into_iter().enumerate();
+        paths.filter_map(move |(node, path)| {
+            Some((crowd, bound_tree.node_storage(node).leaf?, path))
+        })
     })
 }
 

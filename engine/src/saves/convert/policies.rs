@@ -3,7 +3,7 @@
 use serde_bytes::ByteBuf;
 
 use super::{Convert, convert_variants, durable};
-use crate::learning::{Policies, Ready};
+use crate::learning::{CheckedPolicy, Policies};
 use crate::state::State;
 use crate::{Frame, Network, Observation, Policy, Result, Teams};
 
@@ -11,7 +11,7 @@ convert_variants!(Frame => durable::Frame { World => World, Facing => Facing, Go
 convert_variants!(Teams => durable::ObservedTeams { All => All, Own => Own, Others => Others });
 
 pub(super) fn capture(policies: &Policies) -> Vec<durable::Policy> {
-    let policy = |policy: &Ready| durable::Policy {
+    let policy = |policy: &CheckedPolicy| durable::Policy {
         name: policy.name.clone(),
         observation: policy.sensor.observation.capture(),
         onnx: ByteBuf::from(policy.network.as_bytes()),

@@ -3,13 +3,13 @@
 use super::Convert;
 use super::durable::{self, Language, SceneValue};
 use super::messages::{capture_letter, restore_letter};
-use crate::lua::{Datum, Limits, Running, Source};
+use crate::lua::{Limits, LoadedScript, ScriptValue, Source};
 use crate::state::State;
 use crate::{Result, Script};
 
 pub(super) fn capture(state: &State) -> durable::Scripts {
-    let script = |running: &Running| {
-        let Source { name, file, text, limits, is_graph } = running.script.source();
+    let script = |loaded: &LoadedScript| {
+        let Source { name, file, text, limits, is_graph } = loaded.script.source();
         durable::Script {
             name: name.clone(),
             file: file.as_deref().map(Into::into),
@@ -17,8 +17,8 @@ pub(super) fn capture(state: &State) -> durable::Scripts {
             text: text.capture(),
             budget: limits.budget,
             memory: limits.memory,
-            has_started: running.has_started,
-            stopped_functions: running.stopped.iter().copied().collect(),
+            has_started: loaded.has_started,
+            stopped_functions: loaded.stopped.iter().copied().collect(),
         }
     };
     let scripts = &state.scripts;
@@ -45,7 +45,7 @@ pub(super) fn restore(state: &mut State, saved: &durable::Scripts) -> Result<()>
             is_graph: matches!(saved.language, Language::Graph),
         })?;
         script.check_limits()?;
-        state.scripts.all.push(Running {
+        state.scripts.all.push(LoadedScript {
             script,
             has_started: saved.has_started,
             stopped: saved.stopped_functions.iter().copied().collect(),
@@ -53,7 +53,7 @@ pub(super) fn restore(state: &mut State, saved: &durable::Scripts) -> Result<()>
         });
     }
     for (key, value) in &saved.scene_values {
-        state.scripts.set_value(key, Datum::restore(value))?;
+        state.scripts.set_value(key, ScriptValue::restore(value))?;
     }
     for (name, message) in &saved.mail {
         let index = state.bus.index(name)?;
@@ -63,13 +63,13 @@ pub(super) fn restore(state: &mut State, saved: &durable::Scripts) -> Result<()>
     Ok(())
 }
 
-impl Convert for Datum {
+impl Convert for ScriptValue {
     type Durable = SceneValue;
 
     fn capture(&self) -> SceneValue {
         match self {
             Self::Nil => SceneValue::Nil,
-            Self::Truth(truth) => SceneValue::Boolean(*truth),
+            Self::Boolean(truth) => SceneValue::Boolean(*truth),
             Self::Number(number) => SceneValue::Number(*number),
             Self::Point(point) => SceneValue::Point(*point),
             Self::Text(text) => SceneValue::Text(text.clone()),
@@ -82,7 +82,7 @@ impl Convert for Datum {
     fn restore(saved: &SceneValue) -> Self {
         match saved {
             SceneValue::Nil => Self::Nil,
-            SceneValue::Boolean(truth) => Self::Truth(*truth),
+            SceneValue::Boolean(truth) => Self::Boolean(*truth),
             SceneValue::Number(number) => Self::Number(*number),
             SceneValue::Point(point) => Self::Point(*point),
             SceneValue::Text(text) => Self::Text(text.clone()),

@@ -9,7 +9,7 @@ use super::trees::{find_nodes, misfit};
 use super::values::{capture_agent, capture_values, kind_of, restore_agent, restore_values};
 use super::{Convert, convert_variants, damaged, ensure, ensure_near, ensure_rows};
 use super::{entries, members, unwrap_tick};
-use crate::behaviour::{Brain, Inbox};
+use crate::behaviour::{BoundTree, Inbox};
 use crate::core::Raw;
 use crate::state::State;
 use crate::{Result, ValueKind};
@@ -23,7 +23,7 @@ convert_variants!(NodeFlag => durable::Flag {
 type HeldFact = (u32, u8, Fact);
 
 pub(super) struct Reader<'a> {
-    pub(super) brain: &'a Brain,
+    pub(super) bound_tree: &'a BoundTree,
     pub(super) states: &'a TreeStates,
     pub(super) state: &'a State,
 }
@@ -51,13 +51,13 @@ impl Reader<'_> {
             let values = capture_values(kind, packed, &self.state.texts);
             durable::Key { name: name.to_owned(), values }
         };
-        self.brain.key_columns().map(key).collect()
+        self.bound_tree.key_columns().map(key).collect()
     }
 
     /// What agents keep in a node, without its path and name.
     pub(super) fn node(&self, node: usize) -> durable::Node {
-        let (tree, now) = (self.brain.tree(), self.state.world.time.tick);
-        let (counters, storage) = (tree.node_counters(node), self.brain.node_storage(node));
+        let (tree, now) = (self.bound_tree.tree(), self.state.world.time.tick);
+        let (counters, storage) = (tree.node_counters(node), self.bound_tree.node_storage(node));
         let flags = tree
             .flag_masks(node)
             .map(|(flag, mask)| (flag.capture(), self.states.members(mask).collect()));
@@ -96,7 +96,7 @@ impl Reader<'_> {
             steps: rows.iter().map(steps).collect(),
             steps_done: rows.iter().map(|row| counter(row, plan.cursor)).collect(),
             world_hashes: rows.iter().map(|row| plan.hashes.map(|at| counter(row, at))).collect(),
-            keys_when_planned: self.brain.key_columns().filter_map(key).collect(),
+            keys_when_planned: self.bound_tree.key_columns().filter_map(key).collect(),
             rows,
         }
     }
@@ -135,15 +135,15 @@ impl Reader<'_> {
                     .collect(),
             }
         };
-        self.brain.inboxes().iter().map(inbox).collect()
+        self.bound_tree.inboxes().iter().map(inbox).collect()
     }
 
     /// It also adds to the rules among `nodes`, which has every node, what they have fired for.
     pub(super) fn working_memory(&self, nodes: &mut [durable::Node]) -> Vec<durable::Relation> {
-        let relations: Vec<_> = self.brain.relations().collect();
+        let relations: Vec<_> = self.bound_tree.relations().collect();
         let mut facts = vec![Vec::<HeldFact>::new(); relations.len()];
-        for row in self.rows().filter(|_| self.brain.tree().tables.fact_capacity > 0) {
-            let list = self.states.fact_list(self.brain.tree(), row);
+        for row in self.rows().filter(|_| self.bound_tree.tree().tables.fact_capacity > 0) {
+            let list = self.states.fact_list(self.bound_tree.tree(), row);
             for (fact, age) in list.facts.into_iter().zip(0..) {
                 facts[fact.relation as usize].push((row as u32, age, fact));
             }
@@ -170,15 +170,15 @@ impl Reader<'_> {
     }
 }
 
-/// The states of so many `rows` for `brain`'s tree. All agents are awake.
+/// The states of so many `rows` for `bound_tree`'s tree. All agents are awake.
 pub(in crate::saves) fn restore(
-    brain: &Brain,
+    bound_tree: &BoundTree,
     saved: &durable::Behaviour,
     rows: usize,
     state: &State,
 ) -> Result<TreeStates> {
-    let mut writer = Writer { brain, states: brain.tree_states(rows, None), rows, state };
-    let nodes = find_nodes(brain, saved)?;
+    let mut writer = Writer { bound_tree, states: bound_tree.tree_states(rows, None), rows, state };
+    let nodes = find_nodes(bound_tree, saved)?;
     for key in &saved.blackboard {
         let (first, kind, values) = writer.key(key, rows)?;
         values.into_iter().enumerate().for_each(|(row, raw)| writer.set(row, first, kind, raw));
@@ -190,7 +190,7 @@ pub(in crate::saves) fn restore(
 }
 
 struct Writer<'a> {
-    brain: &'a Brain,
+    bound_tree: &'a BoundTree,
     states: TreeStates,
     rows: usize,
     state: &'a State,
@@ -204,7 +204,7 @@ impl Writer<'_> {
     /// A key's first column, its kind, and its `count` saved values.
     fn key(&self, saved: &durable::Key, count: usize) -> Result<(usize, ValueKind, Vec<Raw>)> {
         let wanted = Some(kind_of(&saved.values));
-        let (first, kind) = self.brain.key(&saved.name, wanted).map_err(|_| misfit())?;
+        let (first, kind) = self.bound_tree.key(&saved.name, wanted).map_err(|_| misfit())?;
         Ok((first, kind, restore_values(&saved.values, kind, count, &self.state.texts)?))
     }
 
@@ -222,7 +222,7 @@ impl Writer<'_> {
     }
 
     fn node(&mut self, node: usize, saved: &durable::Node) -> Result<()> {
-        let (tree, storage) = (self.brain.tree(), self.brain.node_storage(node));
+        let (tree, storage) = (self.bound_tree.tree(), self.bound_tree.node_storage(node));
         for (flag, rows) in &saved.flags {
             let found = tree.flag_masks(node).find(|&(own, _)| own == NodeFlag::restore(flag));
             let (_, mask) = found.ok_or_else(misfit)?;
@@ -323,7 +323,7 @@ impl Writer<'_> {
 
     fn inbox(&mut self, saved: &durable::Inbox) -> Result<()> {
         let (bus, count) = (&self.state.bus, saved.holders.len());
-        let inbox = self.brain.inbox(bus.index(&saved.message_type)?).ok_or_else(misfit)?;
+        let inbox = self.bound_tree.inbox(bus.index(&saved.message_type)?).ok_or_else(misfit)?;
         let kinds = bus.channels[inbox.message_type].arguments.iter().map(|&(_, kind)| kind);
         let mut parts = self.arguments(&saved.arguments, kinds, count)?;
         ensure_rows("an inbox", count, &[saved.senders.len()])?;
@@ -348,7 +348,7 @@ impl Writer<'_> {
         let mut facts = Vec::new();
         for relation in saved {
             let found =
-                self.brain.relations().zip(0..).find(|((name, _), _)| *name == relation.name);
+                self.bound_tree.relations().zip(0..).find(|((name, _), _)| *name == relation.name);
             let (((_, kinds), number), count) = (found.ok_or_else(misfit)?, relation.holders.len());
             let arguments = self.arguments(&relation.arguments, kinds.into_iter(), count)?;
             ensure_rows("facts", count, &[relation.ages.len()])?;
@@ -375,7 +375,7 @@ impl Writer<'_> {
         }
         for (row, list) in lists {
             ensure((row as usize) < self.rows, "a row is out of range")?;
-            (self.states.set_fact_list(self.brain.tree(), row as usize, &list))
+            (self.states.set_fact_list(self.bound_tree.tree(), row as usize, &list))
                 .ok_or_else(|| damaged("an agent's facts do not fit its working memory"))?;
         }
         Ok(())

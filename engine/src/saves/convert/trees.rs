@@ -7,24 +7,28 @@ use throng_systems::decide::{QTable, TreeStates};
 
 use super::durable::{self, LearntTable, NodePath};
 use super::{Convert, documents, ensure, ensure_rows, tree_states};
-use crate::behaviour::{Brain, Recipe, Resources};
+use crate::behaviour::{BoundTree, Resources, TreeConfig};
 use crate::state::State;
 use crate::{Behaviour, CrowdId, Error, ErrorKind, Result};
 
-pub(super) fn capture(brain: &Brain, states: &TreeStates, state: &State) -> durable::Behaviour {
-    let Recipe { behaviour, values, stand_ins, is_learning } = &brain.recipe;
-    let reader = tree_states::Reader { brain, states, state };
-    let mut tables: Vec<Option<&QTable>> = brain.learnt().map(Some).collect();
+pub(super) fn capture(
+    bound_tree: &BoundTree,
+    states: &TreeStates,
+    state: &State,
+) -> durable::Behaviour {
+    let TreeConfig { behaviour, values, stand_ins, is_learning } = &bound_tree.tree_config;
+    let reader = tree_states::Reader { bound_tree, states, state };
+    let mut tables: Vec<Option<&QTable>> = bound_tree.q_tables().map(Some).collect();
     let node = |(index, (path, label)): (usize, (NodePath, &crate::TreeNode))| durable::Node {
         path,
         node_type: label.node_type().to_owned(),
         name: name_of(label).map(str::to_owned),
-        learnt: (brain.node_storage(index).q_table)
+        learnt: (bound_tree.node_storage(index).q_table)
             .and_then(|table| tables[table].take())
             .map(capture_table),
         ..reader.node(index)
     };
-    let nodes = node_paths(brain).into_iter().zip(brain.nodes()).enumerate();
+    let nodes = node_paths(bound_tree).into_iter().zip(bound_tree.nodes()).enumerate();
     let mut nodes: Vec<_> = nodes.map(node).collect();
     let working_memory = reader.working_memory(&mut nodes);
     nodes.retain(|node| !node.is_blank());
@@ -34,7 +38,7 @@ pub(super) fn capture(brain: &Brain, states: &TreeStates, state: &State) -> dura
         starting_values: values.capture(),
         stand_ins: *stand_ins,
         learning: *is_learning,
-        host_leaves: brain.host_leaves().map(str::to_owned).collect(),
+        host_leaves: bound_tree.host_leaves().map(str::to_owned).collect(),
         blackboard: reader.blackboard(),
         nodes,
         inboxes: reader.inboxes(),
@@ -45,24 +49,25 @@ pub(super) fn capture(brain: &Brain, states: &TreeStates, state: &State) -> dura
 pub(super) fn restore(state: &mut State, crowds: &[durable::Crowd]) -> Result<()> {
     for (saved, crowd) in crowds.iter().zip((0..).map(CrowdId)) {
         let Some(behaviour) = &saved.behaviour else { continue };
-        let mut brain = compile(state, crowd, behaviour)?;
-        for (index, node) in find_nodes(&brain, behaviour)? {
+        let mut bound_tree = compile(state, crowd, behaviour)?;
+        for (index, node) in find_nodes(&bound_tree, behaviour)? {
             if let Some(saved) = &node.learnt {
-                let table = brain.node_storage(index).q_table.ok_or_else(misfit)?;
-                restore_table(brain.q_table_mut(table), saved)?;
+                let table = bound_tree.node_storage(index).q_table.ok_or_else(misfit)?;
+                restore_table(bound_tree.q_table_mut(table), saved)?;
             }
         }
-        let states = tree_states::restore(&brain, behaviour, saved.agents.indices.len(), state)?;
-        if let Some(navigation) = state.navigation.as_ref().filter(|_| brain.takes_cover()) {
+        let states =
+            tree_states::restore(&bound_tree, behaviour, saved.agents.indices.len(), state)?;
+        if let Some(navigation) = state.navigation.as_ref().filter(|_| bound_tree.takes_cover()) {
             state.cover.prepare(navigation.terrain());
         }
         state.world.crowds[crowd.index()].tree_states = Some(states);
-        state.trees.set_brain(crowd, brain);
+        state.trees.set(crowd, bound_tree);
     }
     Ok(())
 }
 
-fn compile(state: &State, crowd: CrowdId, saved: &durable::Behaviour) -> Result<Brain> {
+fn compile(state: &State, crowd: CrowdId, saved: &durable::Behaviour) -> Result<BoundTree> {
     // Any other leaf would take the place of a built-in one or of a stand-in.
     let mut leaves = state.trees.host_leaves.clone();
     leaves.retain(|leaf| saved.host_leaves.iter().any(|name| name == leaf.name()));
@@ -73,14 +78,14 @@ fn compile(state: &State, crowd: CrowdId, saved: &durable::Behaviour) -> Result<
         )));
     }
     let library = Arc::new(documents::restore(&saved.documents)?);
-    let recipe = Recipe {
+    let tree_config = TreeConfig {
         behaviour: Behaviour::new(library, saved.main_tree.clone())?,
         values: Convert::restore(&saved.starting_values),
         stand_ins: saved.stand_ins,
         is_learning: saved.learning,
     };
     let resources = Resources { host_leaves: &leaves, ..state.resources() };
-    Brain::new(recipe, resources, &state.world.crowd(crowd)?.config, false)
+    BoundTree::new(tree_config, resources, &state.world.crowd(crowd)?.config, false)
 }
 
 /// The error for a saved key, node or inbox that the tree as it is compiled now does not have.
@@ -91,7 +96,7 @@ pub(super) fn misfit() -> Error {
 }
 
 /// By node.
-pub(super) fn node_paths(brain: &Brain) -> Vec<NodePath> {
+pub(super) fn node_paths(bound_tree: &BoundTree) -> Vec<NodePath> {
     let mut path = NodePath::new();
     let next = |node: &crate::TreeNode| {
         if node.depth() > path.len() {
@@ -102,16 +107,16 @@ pub(super) fn node_paths(brain: &Brain) -> Vec<NodePath> {
         }
         path.clone()
     };
-    brain.nodes().map(next).collect()
+    bound_tree.nodes().map(next).collect()
 }
 
 /// Each saved node with its index in the tree, whose node there must have the same type and name.
 pub(super) fn find_nodes<'a>(
-    brain: &Brain,
+    bound_tree: &BoundTree,
     saved: &'a durable::Behaviour,
 ) -> Result<Vec<(usize, &'a durable::Node)>> {
     let by_path: HashMap<_, _> =
-        node_paths(brain).into_iter().zip(brain.nodes().enumerate()).collect();
+        node_paths(bound_tree).into_iter().zip(bound_tree.nodes().enumerate()).collect();
     let find = |node: &'a durable::Node| {
         let &(index, label) = by_path.get(&node.path)?;
         let is_same = label.node_type() == node.node_type && name_of(label) == node.name.as_deref();

@@ -8,19 +8,19 @@ use super::xml::Element;
 
 /// Identifies a `LearningSelector` in its source: the index of its tree in the library, and its
 /// line and XML.
-pub(super) type Identity = (usize, String);
+pub(super) type LearnerId = (usize, String);
 
 /// The Q-table of one `LearningSelector`. All agents of a crowd share it, as do all calls of its
 /// subtree.
 #[derive(Clone)]
-pub(super) struct Lesson {
-    pub(super) identity: Identity,
+pub(super) struct LearnerTable {
+    pub(super) learner_id: LearnerId,
     /// The conditions whose truth values make up a state.
     pub(super) observed: Vec<String>,
-    pub(super) values: QTable,
+    pub(super) q_table: QTable,
 }
 
-pub(super) fn identity(element: &Element, tree: usize) -> Identity {
+pub(super) fn learner_id(element: &Element, tree: usize) -> LearnerId {
     let mut xml = element.line.to_string();
     element.write(0, &mut xml);
     (tree, xml)
@@ -41,7 +41,7 @@ pub(super) fn without_conditions(branch: &Element) -> Element {
 }
 
 /// Writes the whole library as one file.
-pub(super) fn write(library: &Library, main: usize, lessons: &[Lesson]) -> String {
+pub(super) fn write(library: &Library, main: usize, learner_tables: &[LearnerTable]) -> String {
     let format = if library.trees.iter().all(|tree| tree.is_old) { "3" } else { "4" };
     let mut root = Element::new(
         "root",
@@ -51,7 +51,7 @@ pub(super) fn write(library: &Library, main: usize, lessons: &[Lesson]) -> Strin
     let mut models = Element::new("TreeNodesModel", &[], 0);
     for (index, tree) in library.trees.iter().enumerate() {
         root.children.push(Element {
-            children: vec![rewritten(&tree.top, index, lessons)],
+            children: vec![rewritten(&tree.top, index, learner_tables)],
             ..Element::new("BehaviorTree", &[("ID", &tree.id)], 0)
         });
         let default = |(name, text): &(String, Option<String>)| {
@@ -69,36 +69,38 @@ pub(super) fn write(library: &Library, main: usize, lessons: &[Lesson]) -> Strin
     xml
 }
 
-fn rewritten(element: &Element, tree: usize, lessons: &[Lesson]) -> Element {
-    let children = element.children.iter().map(|child| rewritten(child, tree, lessons));
+fn rewritten(element: &Element, tree: usize, learner_tables: &[LearnerTable]) -> Element {
+    let children = element.children.iter().map(|child| rewritten(child, tree, learner_tables));
     let mut copy = Element {
         name: element.name.clone(),
         attributes: element.attributes.clone(),
         children: children.collect(),
         line: 0,
-        place: None,
+        index: None,
     };
     if type_of(element) == Some("LearningSelector") {
         copy.name = "ReactiveFallback".to_owned();
         copy.attributes.retain(|(name, _)| name == "name" || name.starts_with('_'));
-        let lesson = lessons.iter().find(|lesson| {
-            lesson.identity == identity(element, tree)
-                && lesson.values.visits().any(|visits| visits > 0)
+        let learner_table = learner_tables.iter().find(|learner_table| {
+            learner_table.learner_id == learner_id(element, tree)
+                && learner_table.q_table.visits().any(|visits| visits > 0)
         });
-        lesson.into_iter().for_each(|lesson| copy.children = lesson.branches(&copy.children));
+        learner_table
+            .into_iter()
+            .for_each(|learner_table| copy.children = learner_table.branches(&copy.children));
     }
     copy
 }
 
-impl Lesson {
+impl LearnerTable {
     /// The branches, sorted by how often each is the best, so that the most frequent comes last and
     /// needs no condition. Each branch runs in the states in which no later branch is better.
     fn branches(&self, old: &[Element]) -> Vec<Element> {
-        let visits: Vec<u64> = self.values.visits().collect();
+        let visits: Vec<u64> = self.q_table.visits().collect();
         let best_of = |state: usize, actions: &[usize]| {
             let known = actions
                 .iter()
-                .filter_map(|&action| Some((action, self.values.value(state, action)?)));
+                .filter_map(|&action| Some((action, self.q_table.value(state, action)?)));
             known.max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
         };
         let mut order: Vec<usize> = (0..old.len()).collect();

@@ -12,20 +12,20 @@ use throng_systems::decide::{
 use throng_systems::math::{InstructionSet, set_bits};
 use throng_systems::sense::MemoryRecord;
 
+use super::bind_context::{BindContext, Resources};
 use super::blackboard::HIDDEN;
-use super::compile::{BoundLeaf, Doer, Program, compile};
-use super::learnt::Lesson;
-use super::leaves::{Need, Run};
+use super::compile::{BoundLeaf, LeafImpl, Program, compile};
+use super::leaf_context::LeafContext;
+use super::learner_table::LearnerTable;
+use super::leaves::{LeafFn, Requirement};
 use super::request::Request;
-use super::setting::{Resources, Setting};
-use super::work::Work;
-use super::{Inbox, Surroundings, TreeNode, Visit, learnt};
+use super::{Environment, Inbox, TreeNode, Visit, learner_table};
 use crate::core::{Raw, Texts};
 use crate::{Behaviour, Error, Result, Value, ValueKind};
 
 /// A behaviour and the crowd's options for it: the input from which a crowd's tree is compiled.
 #[derive(Clone, Debug)]
-pub(crate) struct Recipe {
+pub(crate) struct TreeConfig {
     pub(crate) behaviour: Behaviour,
     /// The starting values of keys.
     pub(crate) values: Vec<(String, Value)>,
@@ -35,11 +35,11 @@ pub(crate) struct Recipe {
     pub(crate) is_learning: bool,
 }
 
-impl Recipe {
+impl TreeConfig {
     /// The options of a crowd's `old` tree, if it has one, with another behaviour.
-    pub(crate) fn after(old: Option<&Brain>, behaviour: Behaviour) -> Self {
+    pub(crate) fn replacing(old: Option<&BoundTree>, behaviour: Behaviour) -> Self {
         match old {
-            Some(old) => Self { behaviour, ..old.recipe.clone() },
+            Some(old) => Self { behaviour, ..old.tree_config.clone() },
             None => Self { behaviour, values: Vec::new(), stand_ins: false, is_learning: false },
         }
     }
@@ -52,17 +52,17 @@ impl Recipe {
 /// agents tick it in parallel, and only its Q-tables ever change. Clones share the compiled
 /// program.
 #[derive(Clone)]
-pub(crate) struct Brain {
-    pub(crate) recipe: Recipe,
+pub(crate) struct BoundTree {
+    pub(crate) tree_config: TreeConfig,
     pub(super) program: Arc<Program>,
     /// The Q-tables. They are moved out of the shared program, because they change as agents learn.
-    pub(super) lessons: Vec<Lesson>,
+    pub(super) learner_tables: Vec<LearnerTable>,
     /// The most scratch columns that any leaf's script or policy needs.
     leaf_registers: usize,
 }
 
 /// The rows of one block of up to 64 agents, and the outbox for their requests.
-pub(crate) struct Thinkers<'a> {
+pub(crate) struct BlockRows<'a> {
     pub(crate) config: &'a CrowdConfig,
     pub(crate) columns: Columns<'a>,
     pub(crate) recollections: &'a [MemoryRecord],
@@ -76,62 +76,65 @@ pub(crate) struct TreeScratch<'a> {
     taken: &'a mut [u64],
 }
 
-impl Brain {
-    /// As [`Self::tried`], and interns the tree's text literals in the simulation.
+impl BoundTree {
+    /// As [`Self::compile`], and interns the tree's text literals in the simulation.
     pub(crate) fn new(
-        recipe: Recipe,
+        tree_config: TreeConfig,
         resources: Resources<'_>,
         config: &CrowdConfig,
         is_first: bool,
     ) -> Result<Self> {
-        let brain = Self::tried(recipe, resources, config, is_first)?;
-        brain.program.layout.texts.iter().for_each(|text| _ = resources.texts.learn(text));
-        Ok(brain)
+        let bound_tree = Self::compile(tree_config, resources, config, is_first)?;
+        bound_tree.program.layout.texts.iter().for_each(|text| _ = resources.texts.learn(text));
+        Ok(bound_tree)
     }
 
     /// Compiles the tree without changing the simulation. Fails if the crowd or the simulation
     /// lacks something that the tree needs. For a crowd's first tree, an unused starting value, or
     /// learning without a `LearningSelector`, is an error too.
-    pub(crate) fn tried(
-        recipe: Recipe,
+    pub(crate) fn compile(
+        tree_config: TreeConfig,
         resources: Resources<'_>,
         config: &CrowdConfig,
         is_first: bool,
     ) -> Result<Self> {
-        let library = &recipe.behaviour.library;
-        let main = library.needed_main(recipe.behaviour.chosen.as_deref())?;
-        let mut program =
-            compile(library, main, Some(&Setting { resources, config, recipe: &recipe }))?;
+        let library = &tree_config.behaviour.library;
+        let main = library.require_main(tree_config.behaviour.chosen.as_deref())?;
+        let mut program = compile(
+            library,
+            main,
+            Some(&BindContext { resources, config, tree_config: &tree_config }),
+        )?;
         let layout = &mut program.layout;
-        for (name, value) in &recipe.values {
+        for (name, value) in &tree_config.values {
             if is_first || layout.find(name).is_some() {
-                let key = layout.needed(name)?;
+                let key = layout.index_of(name)?;
                 layout.check(key, value.kind())?;
-                layout.start_as(key, resources.texts.pack(name, value.kind(), value)?);
+                layout.set_initial(key, resources.texts.pack(name, value.kind(), value)?);
                 layout.keys[key].is_written = true;
             }
         }
-        if let Some(key) = layout.unwritten().find(|_| !recipe.stand_ins) {
+        if let Some(key) = layout.unwritten().find(|_| !tree_config.stand_ins) {
             let remedy =
                 "check its spelling, or give it a starting value in the crowd's blackboard";
-            return Err(key.origin.blame(Error::invalid(format!(
+            return Err(key.origin.add_location(Error::invalid(format!(
                 "nothing writes the key `{}`; {remedy}",
                 key.name
             ))));
         }
-        if recipe.is_learning && is_first && program.lessons.is_empty() {
+        if tree_config.is_learning && is_first && program.learner_tables.is_empty() {
             return Err(Error::invalid(
                 "the crowd is to learn, but its tree has no <LearningSelector>",
             ));
         }
         let leaf_registers = program.leaves.iter().map(BoundLeaf::registers).max().unwrap_or(0);
-        let lessons = std::mem::take(&mut program.lessons);
-        Ok(Self { recipe, program: Arc::new(program), lessons, leaf_registers })
+        let learner_tables = std::mem::take(&mut program.learner_tables);
+        Ok(Self { tree_config, program: Arc::new(program), learner_tables, leaf_registers })
     }
 
     /// The text literals in the tree and among the keys' starting values.
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
-        let starting = self.recipe.values.iter().filter_map(|(_, value)| match value {
+        let starting = self.tree_config.values.iter().filter_map(|(_, value)| match value {
             Value::Text(text) => Some(text),
             _ => None,
         });
@@ -145,8 +148,8 @@ impl Brain {
         tree_states.grow(rows);
         let Some((old, old_states)) = old else { return tree_states };
         let keys = self.program.layout.keys.iter().filter(|key| !key.is_preset).filter_map(|key| {
-            let (slot, kind) = old.key(&key.name, Some(key.kind())).ok()?;
-            Some((slot, key.slot, kind.width()))
+            let (column, kind) = old.key(&key.name, Some(key.kind())).ok()?;
+            Some((column, key.column, kind.width()))
         });
         let inboxes = self.program.inboxes.iter().filter_map(|inbox| {
             Some((old.inbox(inbox.message_type)?.count, inbox.count, inbox.columns()))
@@ -162,9 +165,9 @@ impl Brain {
     /// The first column of a key, and its kind. Fails if another kind is `wanted`.
     pub(crate) fn key(&self, name: &str, wanted: Option<ValueKind>) -> Result<(usize, ValueKind)> {
         let layout = &self.program.layout;
-        let key = layout.needed(name)?;
+        let key = layout.index_of(name)?;
         wanted.into_iter().try_for_each(|kind| layout.check(key, kind))?;
-        Ok((layout.keys[key].slot, layout.keys[key].kind()))
+        Ok((layout.keys[key].column, layout.keys[key].kind()))
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
@@ -176,28 +179,17 @@ impl Brain {
             .filter(|name| !name.starts_with(HIDDEN))
     }
 
-    pub(crate) fn read(
-        &self,
-        (tree_states, row): (&TreeStates, usize),
-        name: &str,
-        wanted: Option<ValueKind>,
-        texts: &Texts,
-    ) -> Result<Option<Value>> {
-        let (slot, kind) = self.key(name, wanted)?;
-        let raw: Raw = [0, kind.width() - 1].map(|part| tree_states.value(row, slot + part));
-        Ok(texts.unpack(kind, raw))
-    }
-
     pub(crate) fn write(
         &self,
-        (tree_states, row): (&mut TreeStates, usize),
+        tree_states: &mut TreeStates,
+        row: usize,
         name: &str,
         value: &Value,
         texts: &Texts,
     ) -> Result<()> {
-        let (slot, kind) = self.key(name, Some(value.kind()))?;
+        let (column, kind) = self.key(name, Some(value.kind()))?;
         let raw = texts.pack(name, kind, value)?;
-        (0..kind.width()).for_each(|part| *tree_states.value_mut(row, slot + part) = raw[part]);
+        (0..kind.width()).for_each(|part| *tree_states.value_mut(row, column + part) = raw[part]);
         Ok(())
     }
 
@@ -211,7 +203,7 @@ impl Brain {
     }
 
     /// Whether the tree has a node of this type.
-    pub(crate) fn names(&self, node: &str) -> bool {
+    pub(crate) fn has_node_type(&self, node: &str) -> bool {
         self.program.labels.iter().any(|label| label.is_of_type(node))
     }
 
@@ -222,54 +214,41 @@ impl Brain {
     }
 
     pub(crate) fn takes_cover(&self) -> bool {
-        self.program
-            .leaves
-            .iter()
-            .any(|leaf| matches!(leaf.doer, Doer::BuiltIn(leaf) if leaf.need == Need::Cover))
+        self.program.leaves.iter().any(|leaf| match leaf.implementation {
+            LeafImpl::BuiltIn(leaf) => leaf.requirement == Requirement::Cover,
+            LeafImpl::Host(..) => false,
+        })
     }
 
     /// Whether a despawn must halt the tree first. It need not if a halt would only release the
     /// agent's claims, which the despawn does anyway.
     pub(crate) fn needs_halts(&self) -> bool {
         let Program { leaves, tree, .. } = &*self.program;
-        !self.lessons.is_empty()
+        !self.learner_tables.is_empty()
             || !tree.tables.transitions.is_empty()
-            || leaves.iter().any(|leaf| matches!(leaf.doer, Doer::Host(..)))
+            || leaves.iter().any(|leaf| matches!(leaf.implementation, LeafImpl::Host(..)))
     }
 
-    /// An agent's working memory, oldest first.
-    pub(crate) fn facts(
-        &self,
-        (tree_states, row): (&TreeStates, usize),
-        texts: &Texts,
-    ) -> Vec<(&str, Vec<Option<Value>>)> {
-        let Program { tree, relations, layout, .. } = &*self.program;
-        let read = |fact: Fact| {
-            let (name, kind_keys) = &relations[fact.relation as usize];
-            let value = |(&kind_key, bits): (&usize, [u32; 2])| {
-                texts.unpack(layout.keys[kind_key].kind(), bits.map(f32::from_bits))
-            };
-            (name.as_str(), kind_keys.iter().zip(fact.arguments).map(value).collect())
-        };
-        tree_states.fact_list(tree, row).facts.into_iter().map(read).collect()
+    pub(crate) fn learn(&mut self, table: u32, experience: Experience) {
+        self.learner_tables[table as usize].q_table.update(experience);
     }
 
-    pub(crate) fn learn(&mut self, values: u32, experience: Experience) {
-        self.lessons[values as usize].values.update(experience);
-    }
-
-    pub(crate) fn learnt(&self) -> impl Iterator<Item = &QTable> {
-        self.lessons.iter().map(|lesson| &lesson.values)
+    pub(crate) fn q_tables(&self) -> impl Iterator<Item = &QTable> {
+        self.learner_tables.iter().map(|learner_table| &learner_table.q_table)
     }
 
     pub(crate) fn learnt_xml(&self) -> Result<String> {
-        let Behaviour { library, chosen, .. } = &self.recipe.behaviour;
-        Ok(learnt::write(library, library.needed_main(chosen.as_deref())?, &self.lessons))
+        let Behaviour { library, chosen, .. } = &self.tree_config.behaviour;
+        Ok(learner_table::write(
+            library,
+            library.require_main(chosen.as_deref())?,
+            &self.learner_tables,
+        ))
     }
 
     /// The error for a node that has exceeded a limit, with the node's file and line.
-    pub(crate) fn excuse(&self, node: usize, limit: ExceededLimit) -> Error {
-        self.program.labels[node].blame(match limit {
+    pub(crate) fn limit_error(&self, node: usize, limit: ExceededLimit) -> Error {
+        self.program.labels[node].error(match limit {
             ExceededLimit::Work => {
                 "its `budget` is spent; raise that, or look for an endless recursion or loop"
             }
@@ -298,19 +277,19 @@ impl Brain {
 
     /// Ticks the tree for some `agents` of one block. Each node that a `traced` agent visits is
     /// reported to the outbox. Both are masks of lanes.
-    pub(crate) fn think(
+    pub(crate) fn tick(
         &self,
-        world: &Surroundings<'_>,
-        thinkers: Thinkers<'_>,
+        env: &Environment<'_>,
+        rows: BlockRows<'_>,
         tree_state: &mut TreeStateBlock<'_>,
         scratch: &mut TreeScratch<'_>,
         agents: u64,
         traced: u64,
     ) {
-        let (registers, mut block) = self.block(world, thinkers, scratch, traced);
+        let (registers, mut host) = self.block_host(env, rows, scratch, traced);
         let (awake, _) =
-            self.program.tree.tick(tree_state, registers, clock(world), agents, &mut block);
-        for (inbox, taken) in self.program.inboxes.iter().zip(block.taken).filter(|_| awake != 0) {
+            self.program.tree.tick(tree_state, registers, clock(env), agents, &mut host);
+        for (inbox, taken) in self.program.inboxes.iter().zip(host.taken).filter(|_| awake != 0) {
             // An agent that took no message was not listening, so its inbox is emptied. One that
             // took some and has more stays awake.
             let (filled, taken) = (inbox.filled(tree_state.columns) & awake, std::mem::take(taken));
@@ -322,31 +301,31 @@ impl Brain {
     /// Halts every running node of some `agents` of a block.
     pub(crate) fn halt(
         &self,
-        world: &Surroundings<'_>,
-        thinkers: Thinkers<'_>,
+        env: &Environment<'_>,
+        rows: BlockRows<'_>,
         tree_state: &mut TreeStateBlock<'_>,
         scratch: &mut TreeScratch<'_>,
         agents: u64,
     ) {
-        let (registers, mut block) = self.block(world, thinkers, scratch, 0);
-        self.program.tree.halt(tree_state, registers, clock(world), agents, &mut block);
+        let (registers, mut host) = self.block_host(env, rows, scratch, 0);
+        self.program.tree.halt(tree_state, registers, clock(env), agents, &mut host);
     }
 
     #[inline]
-    fn block<'a, 't>(
+    fn block_host<'a, 't>(
         &'a self,
-        world: &'a Surroundings<'a>,
-        thinkers: Thinkers<'t>,
+        env: &'a Environment<'a>,
+        rows: BlockRows<'t>,
         scratch: &'a mut TreeScratch<'_>,
         traced: u64,
-    ) -> (&'a mut [Column], Block<'a, 't>) {
+    ) -> (&'a mut [Column], BlockHost<'a, 't>) {
         let TreeScratch { registers, leaf_registers, taken } = scratch;
         (
             registers,
-            Block {
-                brain: self,
-                world,
-                thinkers,
+            BlockHost {
+                bound_tree: self,
+                env,
+                rows,
                 registers: leaf_registers,
                 taken,
                 draws: [0; BLOCK],
@@ -356,71 +335,107 @@ impl Brain {
     }
 }
 
-fn clock(world: &Surroundings<'_>) -> Clock {
-    Clock { now: world.tick as u32, dt: world.dt }
+/// One agent's tree and its state in that tree, to read.
+#[derive(Clone, Copy)]
+pub(crate) struct AgentTree<'a> {
+    pub(crate) bound_tree: &'a BoundTree,
+    pub(crate) tree_states: &'a TreeStates,
+    pub(crate) row: usize,
 }
 
-impl fmt::Debug for Brain {
+impl<'a> AgentTree<'a> {
+    /// The value of a key; `None` for a point or an agent that is not set.
+    pub(crate) fn value(
+        &self,
+        name: &str,
+        wanted: Option<ValueKind>,
+        texts: &Texts,
+    ) -> Result<Option<Value>> {
+        let (column, kind) = self.bound_tree.key(name, wanted)?;
+        let raw: Raw =
+            [0, kind.width() - 1].map(|part| self.tree_states.value(self.row, column + part));
+        Ok(texts.unpack(kind, raw))
+    }
+
+    /// The agent's working memory, oldest first.
+    pub(crate) fn facts(&self, texts: &Texts) -> Vec<(&'a str, Vec<Option<Value>>)> {
+        let Program { tree, relations, layout, .. } = &*self.bound_tree.program;
+        let read = |fact: Fact| {
+            let (name, kind_keys) = &relations[fact.relation as usize];
+            let value = |(&kind_key, bits): (&usize, [u32; 2])| {
+                texts.unpack(layout.keys[kind_key].kind(), bits.map(f32::from_bits))
+            };
+            (name.as_str(), kind_keys.iter().zip(fact.arguments).map(value).collect())
+        };
+        self.tree_states.fact_list(tree, self.row).facts.into_iter().map(read).collect()
+    }
+}
+
+fn clock(env: &Environment<'_>) -> Clock {
+    Clock { now: env.tick as u32, dt: env.dt }
+}
+
+impl fmt::Debug for BoundTree {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.recipe.fmt(out)
+        self.tree_config.fmt(out)
     }
 }
 
 /// The evaluator's host for one block of agents: it calls leaves, and queues reports in the outbox.
-struct Block<'a, 't> {
-    brain: &'a Brain,
-    world: &'a Surroundings<'a>,
-    thinkers: Thinkers<'t>,
+struct BlockHost<'a, 't> {
+    bound_tree: &'a BoundTree,
+    env: &'a Environment<'a>,
+    rows: BlockRows<'t>,
     registers: &'a mut [Column],
     taken: &'a mut [u64],
     draws: [u32; BLOCK],
     traced: u64,
 }
 
-impl TreeHost for Block<'_, '_> {
+impl TreeHost for BlockHost<'_, '_> {
     fn call(
         &mut self,
-        number: u32,
+        leaf_index: u32,
         call: LeafCall,
         agents: u64,
-        board: &mut [Column],
+        blackboard: &mut [Column],
     ) -> StatusMasks {
-        let (leaf, thinkers) = (&self.brain.program.leaves[number as usize], &mut self.thinkers);
-        let mut work = Work {
-            world: self.world,
-            config: thinkers.config,
-            brain: self.brain,
+        let (leaf, rows) = (&self.bound_tree.program.leaves[leaf_index as usize], &mut self.rows);
+        let mut context = LeafContext {
+            env: self.env,
+            config: rows.config,
+            bound_tree: self.bound_tree,
             leaf,
-            number,
-            columns: thinkers.columns.reborrow(),
-            recollections: thinkers.recollections,
-            board,
-            inboxes: &self.brain.program.inboxes,
+            leaf_index,
+            columns: rows.columns.reborrow(),
+            recollections: rows.recollections,
+            blackboard,
+            inboxes: &self.bound_tree.program.inboxes,
             taken: self.taken,
             draws: &mut self.draws,
             registers: self.registers,
-            outbox: thinkers.outbox,
+            outbox: rows.outbox,
         };
-        match &leaf.doer {
-            Doer::Host(host, ports) => host.call(work, ports, call, agents),
-            Doer::BuiltIn(leaf) => match leaf.run {
-                Run::Condition(run) | Run::Instant(run) => run(&mut work, agents),
-                Run::Action(run) | Run::Waiting(run) => run(&mut work, call, agents),
+        match &leaf.implementation {
+            LeafImpl::Host(host, ports) => host.call(context, ports, call, agents),
+            LeafImpl::BuiltIn(leaf) => match leaf.run {
+                LeafFn::Condition(run) | LeafFn::Instant(run) => run(&mut context, agents),
+                LeafFn::Action(run) | LeafFn::Waiting(run) => run(&mut context, call, agents),
             },
         }
     }
 
     fn instruction_set(&self) -> InstructionSet {
-        self.world.set()
+        self.env.instruction_set()
     }
 
     fn random(&mut self, lane: usize) -> f32 {
-        self.world.random(self.thinkers.columns.ids[lane], &mut self.draws[lane]).unit()
+        self.env.random(self.rows.columns.ids[lane], &mut self.draws[lane]).unit()
     }
 
     fn report_limit(&mut self, node: usize, agents: u64, limit: ExceededLimit) {
-        let agent = self.thinkers.columns.ids[agents.trailing_zeros() as usize];
-        self.thinkers.outbox.push(Request::Exceed {
+        let agent = self.rows.columns.ids[agents.trailing_zeros() as usize];
+        self.rows.outbox.push(Request::LimitExceeded {
             agent,
             agents: agents.count_ones(),
             node,
@@ -428,12 +443,12 @@ impl TreeHost for Block<'_, '_> {
         });
     }
 
-    fn q_table(&self, values: u32) -> &QTable {
-        &self.brain.lessons[values as usize].values
+    fn q_table(&self, table: u32) -> &QTable {
+        &self.bound_tree.learner_tables[table as usize].q_table
     }
 
-    fn learn(&mut self, values: u32, experience: Experience) {
-        self.thinkers.outbox.push(Request::Learn(self.thinkers.columns.ids[0], values, experience));
+    fn learn(&mut self, table: u32, experience: Experience) {
+        self.rows.outbox.push(Request::Learn(self.rows.columns.ids[0], table, experience));
     }
 
     fn traced(&self) -> u64 {
@@ -443,13 +458,13 @@ impl TreeHost for Block<'_, '_> {
     fn trace(&mut self, node: usize, agents: u64, result: StatusMasks, reason: TraceReason) {
         for lane in set_bits(agents) {
             let visit = Visit::new(
-                &self.brain.program.labels[node],
+                &self.bound_tree.program.labels[node],
                 node,
-                self.world.tick,
+                self.env.tick,
                 result.status(lane),
                 reason,
             );
-            self.thinkers.outbox.push(Request::Note(self.thinkers.columns.ids[lane], visit));
+            self.rows.outbox.push(Request::Trace(self.rows.columns.ids[lane], visit));
         }
     }
 }

@@ -10,14 +10,14 @@ use crate::world::World;
 /// A spatial index of all agents. It stays valid as long as every spawn and teleport is reported to
 /// [`Self::note_move`].
 #[derive(Default)]
-pub(super) struct Census {
+pub(super) struct ProximityIndex {
     /// Built on the first query.
     sorted: Option<CellList<AgentId>>,
     /// The agents that have been spawned or teleported since the index was built.
     moved: Vec<AgentId>,
 }
 
-impl Census {
+impl ProximityIndex {
     pub(super) fn note_move(&mut self, agent: AgentId) {
         self.moved.extend(self.sorted.as_ref().map(|_| agent));
     }

@@ -9,19 +9,19 @@ use crate::{AgentId, Error, Place, Result, Status, Value};
 /// A Lua value as plain data. It refers to no VM, so it can be stored, saved and hashed. The
 /// accessors take the `name` of the argument, for their errors.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Datum {
+pub(crate) enum ScriptValue {
     Nil,
-    Truth(bool),
+    Boolean(bool),
     Number(f64),
     /// A z of 0 means that the point has no height.
     Point([f32; 3]),
     Text(String),
     Agent(AgentId),
-    List(Vec<Datum>),
-    Record(Vec<(String, Datum)>),
+    List(Vec<ScriptValue>),
+    Record(Vec<(String, ScriptValue)>),
 }
 
-impl Datum {
+impl ScriptValue {
     pub(super) fn record<'a>(fields: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::Record(fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
     }
@@ -43,7 +43,7 @@ impl Datum {
     pub(super) fn expected(&self, name: &str, wanted: &str) -> Error {
         let given = match self {
             Self::Nil => "nil".to_owned(),
-            Self::Truth(truth) => truth.to_string(),
+            Self::Boolean(truth) => truth.to_string(),
             Self::Number(number) => number.to_string(),
             Self::Point(_) => "a point".to_owned(),
             Self::Text(_) => "a text".to_owned(),
@@ -59,7 +59,7 @@ impl Datum {
     }
 
     pub(super) fn truth(&self, name: &str) -> Result<bool> {
-        let Self::Truth(truth) = self else { return Err(self.expected(name, "true or false")) };
+        let Self::Boolean(truth) = self else { return Err(self.expected(name, "true or false")) };
         Ok(*truth)
     }
 
@@ -129,7 +129,7 @@ impl Datum {
     /// Converts to a value that an agent's blackboard or a message can hold.
     pub(crate) fn value(&self, name: &str) -> Result<Value> {
         match self {
-            Self::Truth(truth) => Ok((*truth).into()),
+            Self::Boolean(truth) => Ok((*truth).into()),
             Self::Number(number) => Ok((*number as f32).into()),
             Self::Text(text) => Ok(text.as_str().into()),
             Self::Agent(agent) => Ok((*agent).into()),
@@ -139,19 +139,19 @@ impl Datum {
     }
 }
 
-macro_rules! data_from {
-    ($($value:ident: $type:ty => $datum:expr),* $(,)?) => {$(
-        impl From<$type> for Datum {
+macro_rules! script_values_from {
+    ($($value:ident: $type:ty => $script_value:expr),* $(,)?) => {$(
+        impl From<$type> for ScriptValue {
             fn from($value: $type) -> Self {
-                $datum
+                $script_value
             }
         }
     )*};
 }
 
-data_from! {
+script_values_from! {
     _nothing: () => Self::Nil,
-    truth: bool => Self::Truth(truth),
+    truth: bool => Self::Boolean(truth),
     number: f64 => Self::Number(number),
     number: f32 => Self::Number(number.into()),
     number: u32 => Self::Number(number.into()),
@@ -170,17 +170,17 @@ data_from! {
     },
 }
 
-impl<T: Into<Self>> From<Option<T>> for Datum {
+impl<T: Into<Self>> From<Option<T>> for ScriptValue {
     fn from(value: Option<T>) -> Self {
         value.map_or(Self::Nil, Into::into)
     }
 }
 
-impl Hash for Datum {
+impl Hash for ScriptValue {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         match self {
             Self::Nil => 0_u8.hash(hasher),
-            Self::Truth(truth) => (1_u8, truth).hash(hasher),
+            Self::Boolean(truth) => (1_u8, truth).hash(hasher),
             Self::Number(number) => (2_u8, number.to_bits()).hash(hasher),
             Self::Point(point) => (3_u8, point.map(f32::to_bits)).hash(hasher),
             Self::Text(text) => (4_u8, text).hash(hasher),

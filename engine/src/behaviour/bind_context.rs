@@ -3,9 +3,9 @@
 use throng_systems::crowd::CrowdConfig;
 use throng_systems::nav::Terrain;
 
-use super::leaves::Need;
+use super::leaves::Requirement;
 use super::xml::Element;
-use super::{HostLeaf, Recipe};
+use super::{HostLeaf, TreeConfig};
 use crate::core::Texts;
 use crate::groups::Units;
 use crate::learning::Policies;
@@ -29,13 +29,13 @@ pub(crate) struct Resources<'a> {
 
 /// The simulation and the crowd that a tree is compiled for. It looks up the names in ports, and
 /// checks what leaves require.
-pub(super) struct Setting<'a> {
+pub(super) struct BindContext<'a> {
     pub(super) resources: Resources<'a>,
     pub(super) config: &'a CrowdConfig,
-    pub(super) recipe: &'a Recipe,
+    pub(super) tree_config: &'a TreeConfig,
 }
 
-impl<'a> Setting<'a> {
+impl<'a> BindContext<'a> {
     pub(super) fn host_leaf(&self, name: &str) -> Option<&'a HostLeaf> {
         self.resources.host_leaves.iter().find(|leaf| leaf.name() == name)
     }
@@ -67,7 +67,7 @@ impl<'a> Setting<'a> {
             self.resources.bus.index_to_send(name)
         }?;
         if number < SENSED.len() {
-            self.provide(Need::Senses)?;
+            self.check_requirement(Requirement::Senses)?;
         }
         Ok((number, &self.resources.bus.channels[number]))
     }
@@ -82,7 +82,7 @@ impl<'a> Setting<'a> {
 
     /// Refuses a node whose `sense` and `team` ports ask for something that the crowd can never
     /// notice.
-    pub(super) fn check_question(&self, element: &Element) -> Result<()> {
+    pub(super) fn check_sense_ports(&self, element: &Element) -> Result<()> {
         let Some(senses) = &self.config.senses else { return Ok(()) };
         let sense = element.attribute("sense").unwrap_or_default().trim().to_lowercase();
         if [
@@ -105,27 +105,27 @@ impl<'a> Setting<'a> {
         }
     }
 
-    pub(super) fn provide(&self, need: Need) -> Result<()> {
+    pub(super) fn check_requirement(&self, requirement: Requirement) -> Result<()> {
         let (terrain, senses, motion) =
             (self.resources.terrain, self.config.senses.as_ref(), &self.config.motion);
-        let lack = match need {
-            Need::Eyes if senses.is_none_or(|senses| senses.sight.is_none()) => {
+        let cause = match requirement {
+            Requirement::Sight if senses.is_none_or(|senses| senses.sight.is_none()) => {
                 "needs eyes; give the crowd a `sight`"
             }
-            Need::Senses if senses.is_none() => {
+            Requirement::Senses if senses.is_none() => {
                 "needs senses; give the crowd a `sight`, `hearing` or `smell`"
             }
-            Need::Turning if motion.avoidance.limits.limits_turning() => {
+            Requirement::Turning if motion.avoidance.limits.limits_turning() => {
                 "turns on the spot, which a crowd with a turn_rate or turning_radius cannot"
             }
-            Need::Waypoints if terrain.and_then(|terrain| terrain.network()).is_none() => {
+            Requirement::Waypoints if terrain.and_then(|terrain| terrain.network()).is_none() => {
                 "needs a map with waypoints"
             }
-            Need::Cover if terrain.and_then(|terrain| terrain.walls()).is_none() => {
+            Requirement::Cover if terrain.and_then(|terrain| terrain.walls()).is_none() => {
                 "needs a flat map to find cover on"
             }
             _ => return Ok(()),
         };
-        Err(Error::invalid(format!("this node {lack}")))
+        Err(Error::invalid(format!("this node {cause}")))
     }
 }

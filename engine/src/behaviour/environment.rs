@@ -1,0 +1,57 @@
+//! The parts of the simulation that leaves and scripts read.
+
+use std::any::Any;
+
+use throng_systems::crowd::{GoalOccupancy, purpose};
+use throng_systems::math::{InstructionSet, Random};
+use throng_systems::nav::Terrain;
+use throng_systems::sense::InfluenceMap;
+
+use crate::core::Texts;
+use crate::groups::Units;
+use crate::learning::NeighbourLookup;
+use crate::messages::Bus;
+use crate::navigation::CoverClaims;
+use crate::objects::Objects;
+use crate::world::Slots;
+use crate::{AgentId, Map};
+
+/// A read-only view of the simulation, which all trees and scripts share during one tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Environment<'a> {
+    pub(crate) terrain: Option<&'a Terrain>,
+    pub(crate) layers: &'a [InfluenceMap],
+    pub(crate) cover: &'a CoverClaims,
+    pub(crate) objects: &'a Objects,
+    pub(crate) units: &'a Units,
+    pub(crate) bus: &'a Bus,
+    pub(crate) texts: &'a Texts,
+    pub(crate) map: Option<&'a Map>,
+    pub(crate) occupancy: &'a GoalOccupancy,
+    /// `None` between ticks, when leaves are only halted.
+    pub(crate) neighbours: Option<NeighbourLookup<'a>>,
+    pub(crate) slots: &'a Slots,
+    /// The simulation's Lua scripts. Only their own leaves downcast this, so trees do not depend on
+    /// `lua`.
+    pub(crate) scripts: &'a (dyn Any + Sync),
+    pub(crate) seed: u64,
+    pub(crate) tick: u64,
+    pub(crate) dt: f32,
+    /// These agents think once in this many turns: 1, or more for far agents.
+    pub(crate) stride: u32,
+}
+
+impl Environment<'_> {
+    /// The instruction set for SIMD code.
+    #[inline]
+    pub(super) fn instruction_set(&self) -> InstructionSet {
+        self.neighbours.map_or_else(InstructionSet::baseline, |neighbours| neighbours.set)
+    }
+
+    /// A new random stream for an agent. `draws` counts the agent's streams in this tick.
+    #[inline]
+    pub(super) fn random(&self, agent: AgentId, draws: &mut u32) -> Random {
+        *draws += 1;
+        Random::keyed(self.seed, [purpose::LEAF, self.tick, u64::from(*draws), agent.to_bits()])
+    }
+}
