@@ -6,7 +6,7 @@ use crate::{Error, Result};
 
 /// The least that a call to the engine costs of a script's budget.
 const CALL_WORK: usize = 2;
-/// Roughly the bytes that the engine holds for each unit of a datum's size.
+/// Roughly the bytes that the engine holds for each unit of a value's size.
 const UNIT_BYTES: usize = 32;
 
 pub(super) struct Journal<'a> {
