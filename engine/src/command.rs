@@ -8,8 +8,8 @@ use crate::{
     ObstacleId, Place, Routing, Scatter, SpawnTicket, UnitId, Value,
 };
 
-/// One call of the API, from a [`Remote`](crate::Remote), a system or a recording. A recording takes any change that is
-/// not one of these as a whole save.
+/// One call of the API, from a [`Remote`](crate::Remote), a system or a recording. For a change
+/// that has no command, a recording stores a whole save.
 #[derive(Clone)]
 pub(crate) enum Command {
     /// [`Event::Spawned`] answers this command, with the same ticket.
@@ -19,7 +19,7 @@ pub(crate) enum Command {
     Despawn(AgentId),
     DespawnBatch(Vec<AgentId>),
     /// Despawns the agent at the end of the step.
-    Leave(AgentId),
+    DespawnAtEnd(AgentId),
     /// Sends the agent to a goal, or with `None` stops it.
     Order(AgentId, Option<Place>),
     OrderBatch(Vec<(AgentId, Place)>),
@@ -54,13 +54,13 @@ pub(crate) enum Command {
     ReleaseControl(AgentId),
     SetDetail(Option<Detail>),
     /// Reports the error that a system has returned.
-    Complain(Error),
+    ReportError(Error),
 }
 
 impl Command {
     /// Whether this command, if a system gives it, must wait for the end of the step, because it
     /// would outdate what earlier stages have worked out.
-    pub(crate) fn waits_for_the_end(&self) -> bool {
+    pub(crate) fn is_deferred(&self) -> bool {
         matches!(self, Self::Spawn(..) | Self::Teleport(..) | Self::SetOpen(..))
     }
 
@@ -72,7 +72,7 @@ impl Command {
             Self::SetOpen(id, _) => obstacle = Some(id),
             Self::Publish(ref message) => agent = message.recipient(),
             Self::Despawn(id)
-            | Self::Leave(id)
+            | Self::DespawnAtEnd(id)
             | Self::Order(id, _)
             | Self::MoveAt(id, _)
             | Self::Teleport(id, _)

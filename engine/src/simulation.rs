@@ -9,14 +9,14 @@ use throng_jobs::{Mailbox, Scheduler};
 
 use crate::command::Command;
 use crate::core::Workers;
-use crate::saves::Journalled;
+use crate::saves::RecordedState;
 use crate::state::State;
 use crate::tick::Runtime;
 use crate::{Error, ErrorKind, Event, Remote, Result, Settings, Simd, StepReport};
 
 /// A world of agents. A call that returns an error has changed nothing.
 pub struct Simulation {
-    pub(crate) state: Journalled,
+    pub(crate) state: RecordedState,
     pub(crate) runtime: Runtime,
     /// The panic that interrupted a step. The state is then unfit for another step.
     pub(crate) failure: Option<Error>,
@@ -31,13 +31,13 @@ impl Simulation {
     /// Makes a simulation without agents.
     pub fn new(settings: Settings) -> Result<Self> {
         let state = State::new(&settings)?;
-        let (simd, set) = settings.simd.resolve()?;
+        let (simd, instruction_set) = settings.simd.resolve()?;
         let mailbox = Mailbox::default();
         let remote = Remote::new(&mailbox);
         let runtime = Runtime {
             workers: Workers {
                 scheduler: Scheduler::new(settings.threads.start()?),
-                set,
+                instruction_set,
                 arena: Default::default(),
             },
             scratch: Default::default(),
@@ -47,7 +47,7 @@ impl Simulation {
             report: StepReport::default(),
         };
         Ok(Self {
-            state: Journalled::new(state),
+            state: RecordedState::new(state),
             runtime,
             failure: None,
             identity: Arc::default(),
@@ -63,14 +63,14 @@ impl Simulation {
 
     /// Advances the world by [`Self::dt`]. A panic in the host's code, on whichever thread, gives [`ErrorKind::Panicked`].
     pub fn step(&mut self) -> Result<&StepReport> {
-        self.check_is_sound()?;
+        self.check_not_panicked()?;
         self.step_with(self.runtime.mailbox.take_waiting())?;
         Ok(&self.runtime.report)
     }
 
     /// Takes one step that begins with `commands`, and remembers a panic in it.
     pub(crate) fn step_with(&mut self, commands: Vec<Command>) -> Result<()> {
-        self.check_is_sound()?;
+        self.check_not_panicked()?;
         let (number, runtime) = (self.tick() + 1, &mut self.runtime);
         let step =
             |state: &mut State, commands| catch_panic(number, || runtime.step(state, commands));
@@ -81,7 +81,7 @@ impl Simulation {
     }
 
     /// Fails if a panic has left the state unfit to step or save.
-    pub(crate) fn check_is_sound(&self) -> Result<()> {
+    pub(crate) fn check_not_panicked(&self) -> Result<()> {
         if self.failure.is_none() && self.state.trees.is_halting {
             return Err(panicked("a leaf has panicked as it was halted"));
         }

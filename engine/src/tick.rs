@@ -16,7 +16,7 @@ use crate::core::Workers;
 use crate::host::HostSystem;
 use crate::motion::{Environment, MotionScratch};
 use crate::navigation::Navigation;
-use crate::perception::{Changes, TargetGrid};
+use crate::perception::{MemoryChanges, TargetGrid};
 use crate::state::State;
 use crate::world::{PerChunk, SpatialIndex, fit_to_chunks};
 use crate::{Event, Phase, StepReport, behaviour, groups, lua, motion, navigation, world};
@@ -38,7 +38,7 @@ pub(crate) struct Scratch {
     pub(crate) index: SpatialIndex,
     targets: TargetGrid,
     motion: MotionScratch,
-    changes: PerChunk<Changes>,
+    changes: PerChunk<MemoryChanges>,
     outboxes: PerChunk<Vec<Request>>,
     notices: PerChunk<Notices>,
 }
@@ -118,19 +118,17 @@ impl Runtime {
 
     /// Turns changes in agents' memories into messages, and delivers all messages that are due.
     fn deliver_messages(&mut self, state: &mut State) {
-        let (Workers { scheduler, set, .. }, Scratch { changes, index, .. }) =
+        let (Workers { scheduler, instruction_set, .. }, Scratch { changes, index, .. }) =
             (&mut self.workers, &mut self.scratch);
         let has_changes = changes.iter().any(|changes| !changes.is_empty());
-        if has_changes
-            || state.bus.channels.iter().any(|channel| channel.is_due(state.world.time.tick))
-        {
+        if has_changes || state.bus.queues.iter().any(|queue| queue.is_due(state.world.time.tick)) {
             scheduler.serial("messages", || {
                 for (observer, change, known) in
                     changes.iter_mut().flat_map(|changes| changes.drain(..))
                 {
-                    state.bus.sense(observer, change, &known);
+                    state.bus.enqueue_memory_change(observer, change, &known);
                 }
-                state.deliver_due(Some((*set, &index.grid)));
+                state.deliver_due(Some((*instruction_set, &index.grid)));
             });
         }
     }
@@ -145,9 +143,9 @@ impl Runtime {
         behaviour::tick_trees(workers, crowds, trees, env, far_stride, index, outboxes);
         if outboxes.iter().any(|outbox| !outbox.is_empty()) {
             let requests = outboxes.iter_mut().flat_map(|outbox| outbox.drain(..));
-            workers
-                .scheduler
-                .serial("trees", || requests.for_each(|request| state.grant(request, events)));
+            workers.scheduler.serial("trees", || {
+                requests.for_each(|request| state.apply_request(request, events))
+            });
         }
     }
 
@@ -185,9 +183,10 @@ impl Runtime {
         let (report, scheduler) = (&mut self.report, &mut self.workers.scheduler);
         report.tick = world.time.tick;
         report.agents = world.slots.living();
-        report.agents_to_come = zones.sources.iter().map(|source| source.to_come()).sum();
+        report.agents_to_come = zones.sources.iter().map(|source| source.remaining()).sum();
         report.pending_paths = navigation.as_ref().map_or(0, Navigation::pending);
-        report.flow_fields = navigation.as_ref().map_or(0, |navigation| navigation.fields.ready());
+        report.flow_fields =
+            navigation.as_ref().map_or(0, |navigation| navigation.flow_fields.ready());
         scheduler.plot(Plot::Agents, report.agents);
         scheduler.plot(Plot::PendingPaths, report.pending_paths);
         scheduler.plot(Plot::ArenaBytes, scheduler.arena_bytes());

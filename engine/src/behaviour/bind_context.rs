@@ -9,7 +9,7 @@ use super::{HostLeaf, TreeConfig};
 use crate::core::Texts;
 use crate::groups::Units;
 use crate::learning::Policies;
-use crate::messages::{Bus, Channel, SENSED};
+use crate::messages::{Bus, MessageQueue, SENSE_MESSAGES};
 use crate::objects::Objects;
 use crate::perception::InfluenceLayers;
 use crate::{Error, Result};
@@ -60,23 +60,23 @@ impl<'a> BindContext<'a> {
         &self,
         name: &str,
         is_received: bool,
-    ) -> Result<(usize, &'a Channel)> {
+    ) -> Result<(usize, &'a MessageQueue)> {
         let number = if is_received {
             self.resources.bus.index(name)
         } else {
             self.resources.bus.index_to_send(name)
         }?;
-        if number < SENSED.len() {
+        if number < SENSE_MESSAGES.len() {
             self.check_requirement(Requirement::Senses)?;
         }
-        Ok((number, &self.resources.bus.channels[number]))
+        Ok((number, &self.resources.bus.queues[number]))
     }
 
     /// How many messages of a type an agent can hold.
     pub(super) fn inbox(&self, message_type: usize) -> usize {
         match &self.config.senses {
-            Some(senses) if message_type < SENSED.len() => 2 * senses.memory_capacity,
-            _ => self.resources.bus.channels[message_type].inbox,
+            Some(senses) if message_type < SENSE_MESSAGES.len() => 2 * senses.memory_capacity,
+            _ => self.resources.bus.queues[message_type].inbox,
         }
     }
 

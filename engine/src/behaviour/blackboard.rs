@@ -8,7 +8,7 @@ use throng_io::{excerpt, unknown_name};
 
 use super::Origin;
 use crate::core::limits::{NUMBER, check_point};
-use crate::core::{Raw, pack_text};
+use crate::core::{PackedValue, pack_text};
 use crate::{Error, Result, ValueKind};
 
 /// The first character of the name of a key that the compiler adds for itself, such as one that
@@ -105,14 +105,14 @@ impl BlackboardLayout {
         Ok(index)
     }
 
-    pub(super) fn set_initial(&mut self, key: usize, raw: Raw) {
+    pub(super) fn set_initial(&mut self, key: usize, raw: PackedValue) {
         let (column, width) = (self.keys[key].column, self.keys[key].kind().width());
         self.initial[column..][..width].copy_from_slice(&raw[..width]);
     }
 
     /// Adds columns that belong to no key, and returns the index of the first.
     pub(super) fn add_columns(&mut self, kind: ValueKind) -> usize {
-        self.initial.extend(&kind.blank()[..kind.width()]);
+        self.initial.extend(&kind.initial()[..kind.width()]);
         self.initial.len() - kind.width()
     }
 
@@ -166,14 +166,19 @@ impl BlackboardLayout {
     }
 
     /// Parses a literal that is assigned to a key or compared with it.
-    pub(super) fn literal_for(&mut self, key: usize, text: &str) -> Result<Raw> {
+    pub(super) fn literal_for(&mut self, key: usize, text: &str) -> Result<PackedValue> {
         let kind = self.kind(key).unwrap_or_else(|| looks_like(text));
         self.hint(key, kind);
         self.literal(&format!("the value for `{}`", excerpt(&self.keys[key].name)), text, kind)
     }
 
     /// Parses a literal of a given `kind`. `what` names the literal in errors.
-    pub(super) fn literal(&mut self, what: &str, text: &str, kind: ValueKind) -> Result<Raw> {
+    pub(super) fn literal(
+        &mut self,
+        what: &str,
+        text: &str,
+        kind: ValueKind,
+    ) -> Result<PackedValue> {
         let wrong = |wanted: &str| {
             Error::format(format!("{what} is `{}`, but must be {wanted}a {{key}}", excerpt(text)))
         };

@@ -20,7 +20,7 @@ use super::learner_table::LearnerTable;
 use super::leaves::{LeafFn, Requirement};
 use super::request::Request;
 use super::{Environment, Inbox, TreeNode, Visit, learner_table};
-use crate::core::{Raw, Texts};
+use crate::core::{PackedValue, Texts};
 use crate::{Behaviour, Error, Result, Value, ValueKind};
 
 /// A behaviour and the crowd's options for it: the input from which a crowd's tree is compiled.
@@ -65,7 +65,7 @@ pub(crate) struct BoundTree {
 pub(crate) struct BlockRows<'a> {
     pub(crate) config: &'a CrowdConfig,
     pub(crate) columns: Columns<'a>,
-    pub(crate) recollections: &'a [MemoryRecord],
+    pub(crate) memory_records: &'a [MemoryRecord],
     pub(crate) outbox: &'a mut Vec<Request>,
 }
 
@@ -85,7 +85,7 @@ impl BoundTree {
         is_first: bool,
     ) -> Result<Self> {
         let bound_tree = Self::compile(tree_config, resources, config, is_first)?;
-        bound_tree.program.layout.texts.iter().for_each(|text| _ = resources.texts.learn(text));
+        bound_tree.program.layout.texts.iter().for_each(|text| _ = resources.texts.intern(text));
         Ok(bound_tree)
     }
 
@@ -352,7 +352,7 @@ impl<'a> AgentTree<'a> {
         texts: &Texts,
     ) -> Result<Option<Value>> {
         let (column, kind) = self.bound_tree.key(name, wanted)?;
-        let raw: Raw =
+        let raw: PackedValue =
             [0, kind.width() - 1].map(|part| self.tree_states.value(self.row, column + part));
         Ok(texts.unpack(kind, raw))
     }
@@ -408,7 +408,7 @@ impl TreeHost for BlockHost<'_, '_> {
             leaf,
             leaf_index,
             columns: rows.columns.reborrow(),
-            recollections: rows.recollections,
+            memory_records: rows.memory_records,
             blackboard,
             inboxes: &self.bound_tree.program.inboxes,
             taken: self.taken,

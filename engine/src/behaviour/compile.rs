@@ -423,10 +423,10 @@ fn bind(
             }
             (PortType::Object, Some(context)) => Binding::Index(context.object_kind(text.trim())?),
             (PortType::MessageType { is_received }, Some(context)) => {
-                let (number, channel) = context.message_type(text.trim(), is_received)?;
-                message_type = Some(channel);
+                let (number, queue) = context.message_type(text.trim(), is_received)?;
+                message_type = Some(queue);
                 Binding::Index(if is_received {
-                    Inbox::index_in(inboxes, number, context.inbox(number), channel, keys.layout)
+                    Inbox::index_in(inboxes, number, context.inbox(number), queue, keys.layout)
                 } else {
                     number
                 })
@@ -434,7 +434,7 @@ fn bind(
             (PortType::Arguments { are_written }, _) => {
                 arguments = keys.arguments(
                     text,
-                    message_type.map(|channel| &channel.arguments[..]),
+                    message_type.map(|queue| &queue.arguments[..]),
                     are_written,
                 )?;
                 Binding::Absent

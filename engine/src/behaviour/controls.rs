@@ -11,8 +11,8 @@ use super::ports::{KeyBinder, Port, PortType, braced, parse_bool};
 use super::script;
 use super::script::{Emitter, Term};
 use super::xml::Element;
-use crate::core::choose;
 use crate::core::limits::{MILLISECONDS, NUMBER, TIMES};
+use crate::core::parse_choice;
 use crate::{Error, Result, ValueKind};
 
 /// The declaration of a type of node that the evaluator runs itself.
@@ -223,7 +223,7 @@ pub(super) static CONTROLS: &[Control] = &[
             ];
             Ok(NodeKind::Precondition {
                 test: node.script(0, script::condition)?,
-                otherwise: choose("value for `else`", node.text(1)?, &statuses)?,
+                otherwise: parse_choice("value for `else`", node.text(1)?, &statuses)?,
             })
         },
     ),

@@ -8,7 +8,7 @@ use throng_systems::spatial::NeighbourGrid;
 use super::inbox::Inbox;
 use super::trees::Trees;
 use crate::messages::Audience;
-use crate::messages::Letter;
+use crate::messages::PackedMessage;
 use crate::world::{CrowdState, Slots, World};
 use crate::{AgentId, CrowdId};
 
@@ -21,7 +21,7 @@ impl Trees {
         &self,
         world: &mut World,
         message_type: usize,
-        letters: &[Letter],
+        batch: &[PackedMessage],
         index: GridInStep<'_>,
     ) -> u64 {
         let mut lost = 0;
@@ -37,7 +37,7 @@ impl Trees {
                     slots: &world.slots,
                     index,
                 };
-                lost += recipients.fill(inbox, tree_states, letters);
+                lost += recipients.fill(inbox, tree_states, batch);
             }
         }
         lost
@@ -59,24 +59,24 @@ impl Recipients<'_> {
     }
 
     /// Returns the number of deliveries that found an inbox full.
-    fn fill(&self, inbox: Inbox, tree_states: &mut TreeStates, letters: &[Letter]) -> u64 {
+    fn fill(&self, inbox: Inbox, tree_states: &mut TreeStates, batch: &[PackedMessage]) -> u64 {
         let (rows, mut lost) = (self.view.ids.len(), 0);
         // The rows whose inboxes may still have room. Full rows drop out, so that a flood of
         // broadcasts costs only what it delivers.
         let mut rows_with_room: Option<Vec<usize>> = None;
-        for letter in letters.iter().filter(|letter| letter.teams & self.team_bit != 0) {
+        for packed in batch.iter().filter(|packed| packed.teams & self.team_bit != 0) {
             let (mut addressed, mut delivered) = (0, 0);
             // Returns false if the message was for this row and its inbox was full.
             let mut offer = |row: usize| {
-                if !letter.reaches(self.view.ids[row], self.view.positions[row], self.team_bit) {
+                if !packed.reaches(self.view.ids[row], self.view.positions[row], self.team_bit) {
                     return true;
                 }
-                let has_room = inbox.put(tree_states.block(row).columns, row % BLOCK, letter);
+                let has_room = inbox.put(tree_states.block(row).columns, row % BLOCK, packed);
                 tree_states.wake(row);
                 (addressed, delivered) = (addressed + 1, delivered + usize::from(has_room));
                 has_room
             };
-            match (letter.audience, self.index) {
+            match (packed.audience, self.index) {
                 (Audience::One(agent), _) => _ = self.row_of(agent).map(offer),
                 (Audience::Near(centre, within), Some((set, grid))) => {
                     grid.visit_disc(set, (centre.into(), within), self.team_bit, |slot| {
@@ -90,7 +90,7 @@ impl Recipients<'_> {
                         .retain(|&row| offer(row));
                     addressed = rows
                         - usize::from(
-                            letter.sender.and_then(|sender| self.row_of(sender)).is_some(),
+                            packed.sender.and_then(|sender| self.row_of(sender)).is_some(),
                         );
                 }
             }

@@ -353,9 +353,9 @@ impl Actor<'_> {
 
     /// Publishes a message. This agent is the sender, unless the message names another.
     pub fn publish(&mut self, message: &Message) -> Result<()> {
-        let mut post = self.context.env.bus.check(message, self.context.env.texts)?;
-        post.letter.sender.get_or_insert(self.id());
-        self.context.outbox.push(Request::Send(post));
+        let mut outgoing = self.context.env.bus.check(message, self.context.env.texts)?;
+        outgoing.message.sender.get_or_insert(self.id());
+        self.context.outbox.push(Request::Send(outgoing));
         Ok(())
     }
 }
@@ -375,7 +375,7 @@ impl<'a> Actor<'a> {
     /// The columns of the agent's block, its row in them, its crowd's config, and the block's
     /// memory records.
     pub(crate) fn row(&self) -> (View<'_>, usize, &CrowdConfig, &[MemoryRecord]) {
-        (self.context.columns.view(), self.lane, self.context.config, self.context.recollections)
+        (self.context.columns.view(), self.lane, self.context.config, self.context.memory_records)
     }
 
     pub(crate) fn stream(&mut self) -> Random {

@@ -4,8 +4,8 @@ use throng_systems::decide::{BLOCK, Column};
 
 use super::blackboard::BlackboardLayout;
 use crate::ValueKind;
-use crate::core::{Raw, pack_agent};
-use crate::messages::{Channel, Letter};
+use crate::core::{PackedValue, pack_agent};
+use crate::messages::{MessageQueue, PackedMessage};
 
 /// The columns that queue one type of message for each agent: a count, followed by the messages,
 /// oldest first.
@@ -25,7 +25,7 @@ impl Inbox {
         inboxes: &mut Vec<Self>,
         message_type: usize,
         capacity: usize,
-        channel: &Channel,
+        queue: &MessageQueue,
         layout: &mut BlackboardLayout,
     ) -> usize {
         inboxes.iter().position(|inbox| inbox.message_type == message_type).unwrap_or_else(|| {
@@ -33,7 +33,7 @@ impl Inbox {
                 message_type,
                 count: layout.add_columns(ValueKind::Number),
                 capacity,
-                width: 2 + 2 * channel.arguments.len(),
+                width: 2 + 2 * queue.arguments.len(),
             };
             layout.initial.resize(inbox.count + inbox.columns(), 0.0);
             inboxes.push(inbox);
@@ -61,12 +61,17 @@ impl Inbox {
     }
 
     /// Appends a message. Returns false if the inbox is full.
-    pub(crate) fn put(&self, blackboard: &mut [Column], lane: usize, letter: &Letter) -> bool {
+    pub(crate) fn put(
+        &self,
+        blackboard: &mut [Column],
+        lane: usize,
+        packed: &PackedMessage,
+    ) -> bool {
         let held = blackboard[self.count][lane] as usize;
         if held < self.capacity {
-            let numbers = pack_agent(letter.sender)
+            let numbers = pack_agent(packed.sender)
                 .into_iter()
-                .chain(letter.arguments.as_flattened().iter().copied());
+                .chain(packed.arguments.as_flattened().iter().copied());
             let columns = &mut blackboard[self.column(held, 0)..];
             columns.iter_mut().zip(numbers).for_each(|(column, number)| column[lane] = number);
             blackboard[self.count][lane] += 1.0;
@@ -75,7 +80,7 @@ impl Inbox {
     }
 
     /// One `part` of the oldest message: 0 is the sender, and the arguments follow.
-    pub(super) fn peek(&self, blackboard: &[Column], lane: usize, part: usize) -> Raw {
+    pub(super) fn peek(&self, blackboard: &[Column], lane: usize, part: usize) -> PackedValue {
         [0, 1].map(|half| blackboard[self.column(0, part) + half][lane])
     }
 

@@ -12,7 +12,7 @@ use super::environment::Environment;
 use super::ports::Binding;
 use super::request::Request;
 use crate::core::limits::COORDINATE;
-use crate::core::{Raw, unpack_agent};
+use crate::core::{PackedValue, unpack_agent};
 use crate::{AgentId, ValueKind};
 
 /// The context of one call of one leaf. A lane is an agent's index in its block, and a set of
@@ -28,7 +28,7 @@ pub(super) struct LeafContext<'a> {
     /// The leaf's index among the leaves of its tree.
     pub(super) leaf_index: u32,
     pub(super) columns: Columns<'a>,
-    pub(super) recollections: &'a [MemoryRecord],
+    pub(super) memory_records: &'a [MemoryRecord],
     pub(super) blackboard: &'a mut [Column],
     pub(super) inboxes: &'a [Inbox],
     /// For each inbox, the mask of the agents that have taken a message from it in this tick.
@@ -73,7 +73,7 @@ impl<'a> LeafContext<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn raw(&self, port: Binding, lane: usize) -> Option<Raw> {
+    pub(super) fn raw(&self, port: Binding, lane: usize) -> Option<PackedValue> {
         match port {
             Binding::Literal(raw, _) => Some(raw),
             Binding::Column(column, ValueKind::Number, limit) => {
@@ -125,7 +125,7 @@ impl<'a> LeafContext<'a> {
 
     /// Writes to a port, if it is bound to a key. A number is the first element of `raw`.
     #[inline(always)]
-    pub(super) fn store(&mut self, port: Binding, lane: usize, raw: impl Into<Raw>) {
+    pub(super) fn store(&mut self, port: Binding, lane: usize, raw: impl Into<PackedValue>) {
         if let Binding::Column(column, kind, _) = port {
             let raw = raw.into();
             self.blackboard[column + kind.width() - 1][lane] = raw[1];
@@ -162,7 +162,7 @@ impl<'a> LeafContext<'a> {
     pub(super) fn memory(&self, lane: usize) -> &'a [MemoryRecord] {
         let size = self.config.memory_capacity();
         let count = self.columns.percepts.get(lane).map_or(0, |percept| percept.remembered.into());
-        &self.recollections[lane * size..][..count]
+        &self.memory_records[lane * size..][..count]
     }
 
     #[inline]

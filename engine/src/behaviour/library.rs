@@ -10,7 +10,7 @@ use super::Origin;
 use super::compile::is_built_in;
 use super::controls::Control;
 use super::xml::{Element, parse_xml};
-use crate::core::{beside, read_text};
+use crate::core::{read_text, resolve_relative};
 use crate::{Error, ErrorKind, Result};
 
 const MAX_INCLUDE_DEPTH: usize = 64;
@@ -215,8 +215,8 @@ impl Library {
                 "a tree that is given as text cannot include a file; load it from one",
             );
         };
-        self.read(&beside(file.parent().unwrap_or(Path::new("")), name), chain)
-            .map_err(Error::unplaced_if_io)
+        self.read(&resolve_relative(file.parent().unwrap_or(Path::new("")), name), chain)
+            .map_err(Error::without_location_if_io)
     }
 
     fn define(&mut self, mut element: Element, origin: &Origin, is_old: bool) -> Result<()> {

@@ -9,7 +9,7 @@ use super::blackboard::{BlackboardLayout, looks_like};
 use super::scope::{Scope, resolve};
 use super::xml::Element;
 use crate::core::limits::{Limit, NUMBER};
-use crate::core::{Raw, choose};
+use crate::core::{PackedValue, parse_choice};
 use crate::{Error, Result, ValueKind};
 
 /// The type of a port: what its attribute may hold, and how that is bound.
@@ -97,7 +97,7 @@ impl Port<'_> {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Binding {
     Absent,
-    Literal(Raw, ValueKind),
+    Literal(PackedValue, ValueKind),
     /// A key's first column and kind, and for a number the range that reads are clamped to.
     Column(usize, ValueKind, Limit),
     Index(usize),
@@ -129,7 +129,7 @@ pub(super) fn braced<'a>(port: &'a str, text: &'a str) -> Option<&'a str> {
 }
 
 pub(super) fn parse_bool(port: &str, text: &str) -> Result<bool> {
-    choose(
+    parse_choice(
         &format!("value for `{port}`"),
         text,
         &[("true", true), ("false", false), ("1", true), ("0", false)],
@@ -228,7 +228,7 @@ impl KeyBinder<'_> {
             PortType::Output(kind) => self.output(port.name, text, Some(kind)),
             PortType::Choice(words) => {
                 let choices: Vec<_> = words.iter().copied().zip(0..).collect();
-                choose(port.name, text, &choices).map(Binding::Index)
+                parse_choice(port.name, text, &choices).map(Binding::Index)
             }
             _ => Ok(Binding::Absent),
         }

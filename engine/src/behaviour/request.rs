@@ -5,19 +5,19 @@ use throng_systems::decide::{ExceededLimit, Experience};
 use throng_systems::math::Vec2;
 use throng_systems::sense::{CoverQuery, Sound};
 
-use crate::groups::{Directive, Word};
-use crate::messages::Post;
-use crate::objects::Customer;
+use crate::groups::{PackedDispatch, SubordinateOrder};
+use crate::messages::OutgoingMessage;
+use crate::objects::ObjectQuery;
 use crate::{AgentId, Event, Formation, Visit};
 
 /// A change that a tree has queued in its chunk's outbox.
 pub(crate) enum Request {
-    Send(Post),
+    Send(OutgoingMessage),
     Sound(Sound),
     /// Claims a point of cover.
     ClaimCover(AgentId, Vec2, CoverQuery),
     /// Reserves a slot of a smart object, or joins its queue.
-    ReserveObject(Customer),
+    ReserveObject(ObjectQuery),
     /// Starts to use the reserved slot, for the given seconds or else for the object's own
     /// duration.
     UseObject(AgentId, Option<f32>),
@@ -27,9 +27,9 @@ pub(crate) enum Request {
         has_used: bool,
     },
     Despawn(AgentId),
-    Order(Directive),
+    Order(SubordinateOrder),
     /// Sets the report of the unit with this index.
-    Report(u32, Word),
+    Report(u32, PackedDispatch),
     /// Gives the squad with this index a formation. With `None`, the squad breaks ranks.
     FormUp(u32, Option<Formation>),
     /// Updates the Q-table with this index in the agent's crowd.

@@ -23,7 +23,7 @@ struct Chunk<'a, M> {
     config: &'a CrowdConfig,
     first_row: usize,
     columns: Columns<'a>,
-    recollections: &'a [MemoryRecord],
+    memory_records: &'a [MemoryRecord],
     tree_states: Option<M>,
     /// The watched agents of the whole crowd, by row.
     watched: &'a [Location],
@@ -46,7 +46,10 @@ pub(crate) fn tick_trees(
     let mut watched: Vec<Location> =
         trees.traces.0.keys().filter_map(|&agent| env.slots.find(agent)).collect();
     watched.sort_unstable_by_key(|at| (at.crowd, at.row));
-    let env = Environment { neighbours: Some(NeighbourLookup::new(workers.set, index)), ..env };
+    let env = Environment {
+        neighbours: Some(NeighbourLookup::new(workers.instruction_set, index)),
+        ..env
+    };
     let takes_part =
         |crowd: &CrowdState| crowd.tree_states.is_some() || crowd.config.scent.is_some();
     let nanoseconds = |(crowd, id): (&CrowdState, CrowdId)| {
@@ -66,8 +69,8 @@ pub(crate) fn tick_trees(
         let (count, takes_part) = (crowd.table.len().div_ceil(CHUNK_ROWS), takes_part(crowd));
         let per_chunk = indices.split_off(..count)?.iter().zip(take_front(&mut outboxes, count));
         let watched = watched.split_off(..watched.partition_point(|at| at.crowd == id))?;
-        let CrowdState { config, table, tree_states, recollections } = crowd;
-        let (config, recollections, bound_tree) = (&*config, &recollections[..], trees.get(id));
+        let CrowdState { config, table, tree_states, memory_records } = crowd;
+        let (config, memory_records, bound_tree) = (&*config, &memory_records[..], trees.get(id));
         let mut tree_states =
             tree_states.as_mut().map(|tree_states| tree_states.chunks(CHUNK_ROWS / BLOCK));
         let chunks = takes_part.then(|| table.columns().chunks(CHUNK_ROWS))?;
@@ -75,7 +78,7 @@ pub(crate) fn tick_trees(
             config,
             first_row,
             columns,
-            recollections,
+            memory_records,
             tree_states: tree_states.as_mut().and_then(Iterator::next),
             watched,
             bound_tree,
@@ -100,7 +103,7 @@ fn tick_chunk<'a>(
         config,
         first_row,
         columns,
-        recollections,
+        memory_records,
         mut tree_states,
         watched,
         bound_tree,
@@ -133,16 +136,17 @@ fn tick_chunk<'a>(
             let (everyone, far) = (u64::MAX >> (BLOCK - columns.ids.len()), index.far_at(offset));
             let is_skipped =
                 far == 0 || !config.thinking.is_due_when_far(first, env.tick, far_stride);
-            let recollections = &recollections[first * config.memory_capacity()..];
+            let memory_records = &memory_records[first * config.memory_capacity()..];
             for (env, agents) in
                 [(env, everyone & !far), (from_afar, if is_skipped { 0 } else { far })]
             {
                 if agents != 0 {
                     let seeing = mask_where(&*columns.percepts, |percept| percept.seen.is_some());
-                    set_bits(agents & seeing)
-                        .for_each(|lane| prefetch(&recollections[lane * config.memory_capacity()]));
+                    set_bits(agents & seeing).for_each(|lane| {
+                        prefetch(&memory_records[lane * config.memory_capacity()])
+                    });
                     let rows =
-                        BlockRows { config, columns: columns.reborrow(), recollections, outbox };
+                        BlockRows { config, columns: columns.reborrow(), memory_records, outbox };
                     bound_tree.tick(env, rows, &mut tree_state, scratch, agents, traced);
                 }
             }
@@ -158,18 +162,20 @@ pub(crate) fn halt_rows(
     rows: Range<usize>,
 ) -> Vec<Request> {
     let (arena, mut requests) = (Bump::new(), Vec::new());
-    let CrowdState { config, table, tree_states: Some(tree_states), recollections } = crowd else {
+    let CrowdState { config, table, tree_states: Some(tree_states), memory_records } = crowd else {
         return requests;
     };
     let mut scratch = bound_tree.scratch(&arena);
     for first in (rows.start / BLOCK * BLOCK..rows.end).step_by(BLOCK) {
         let agents = (0..BLOCK)
             .fold(0, |mask, lane| mask | u64::from(rows.contains(&(first + lane))) << lane);
-        let (columns, recollections) =
-            (table.columns().run(first, BLOCK), &recollections[first * config.memory_capacity()..]);
+        let (columns, memory_records) = (
+            table.columns().run(first, BLOCK),
+            &memory_records[first * config.memory_capacity()..],
+        );
         bound_tree.halt(
             env,
-            BlockRows { config, columns, recollections, outbox: &mut requests },
+            BlockRows { config, columns, memory_records, outbox: &mut requests },
             &mut tree_states.block(first),
             &mut scratch,
             agents,

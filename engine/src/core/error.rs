@@ -95,7 +95,7 @@ impl Error {
     }
 
     /// Shifts the line, for an error in a text that begins on `first_line` of a file.
-    pub(crate) fn within(mut self, first_line: usize) -> Self {
+    pub(crate) fn starting_at_line(mut self, first_line: usize) -> Self {
         self.0.line = Some(first_line + self.0.line.map_or(0, |line| line - 1));
         self
     }
@@ -115,13 +115,13 @@ impl Error {
     }
 
     /// Drops the file and the line.
-    pub(crate) fn unplaced(self) -> Self {
+    pub(crate) fn without_location(self) -> Self {
         Self::new(self.0.kind, self.0.message)
     }
 
     /// If a file could not be read, moves its name into the message, so that the caller can point
     /// at the line that refers to the file.
-    pub(crate) fn unplaced_if_io(self) -> Self {
+    pub(crate) fn without_location_if_io(self) -> Self {
         match (self.kind(), self.line()) {
             (ErrorKind::Io, None) => Self::new(ErrorKind::Io, self.to_string()),
             _ => self,

@@ -11,7 +11,7 @@ use crate::{Error, ErrorKind, Result};
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
 /// Resolves a `name` that a file in `folder` refers to.
-pub(crate) fn beside(folder: &Path, name: &str) -> PathBuf {
+pub(crate) fn resolve_relative(folder: &Path, name: &str) -> PathBuf {
     let as_written = folder.join(name);
     // A file saved on Windows may separate folders with backslashes.
     if as_written.exists() { as_written } else { folder.join(name.replace('\\', "/")) }
@@ -62,6 +62,6 @@ pub(crate) fn write_whole(path: &Path, bytes: &[u8]) -> Result<()> {
 }
 
 /// The lines that are not blank, trimmed, with their numbers.
-pub(crate) fn filled_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
+pub(crate) fn non_blank_lines(text: &str) -> impl Iterator<Item = (usize, &str)> {
     (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| !line.is_empty())
 }

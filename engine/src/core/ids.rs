@@ -104,11 +104,12 @@ impl GroupId {
 }
 
 /// The agent that a memory record is about; `None` for a smell, or a sound that nobody made.
-pub(crate) fn recalled_agent(known: &MemoryRecord) -> Option<AgentId> {
+pub(crate) fn remembered_agent(known: &MemoryRecord) -> Option<AgentId> {
     (known.source != NOBODY).then(|| AgentId::from_bits(known.source))
 }
 
-/// Ties a [`Remote::spawn`] or a [`Chunk::spawn`](crate::Chunk::spawn) to the event that answers it.
+/// Ties a [`Remote::spawn`](crate::Remote::spawn) or a [`Chunk::spawn`](crate::Chunk::spawn) to the
+/// event that answers it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SpawnTicket(pub(crate) u64);
 

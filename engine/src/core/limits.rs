@@ -87,7 +87,7 @@ impl Limit {
         )))
     }
 
-    pub(crate) fn most(self) -> f32 {
+    pub(crate) fn max(self) -> f32 {
         self.1
     }
 

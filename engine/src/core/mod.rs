@@ -19,14 +19,14 @@ pub use error::{Error, ErrorKind, Result};
 pub use event::{Event, StepReport};
 pub use executor::Executor;
 pub(crate) use executor::HostExecutor;
-pub(crate) use files::{beside, filled_lines, read_binary, read_text, write_whole};
-pub(crate) use ids::recalled_agent;
+pub(crate) use files::{non_blank_lines, read_binary, read_text, resolve_relative, write_whole};
+pub(crate) use ids::remembered_agent;
 pub use ids::{
     AgentId, CrowdId, ExitId, GaugeId, GroupId, LinkId, ObjectId, ObstacleId, SourceId,
     SpawnTicket, UnitId,
 };
 pub(crate) use key::{Key, KeyKind, check_keys};
-pub(crate) use names::{check_name, choose};
+pub(crate) use names::{check_name, parse_choice};
 pub(crate) use place::check_heights;
 pub use place::{Outline, Place};
 pub use simd::Simd;
@@ -34,5 +34,5 @@ pub(crate) use texts::Texts;
 pub use threads::Schedule;
 pub(crate) use threads::{Threads, Workers};
 pub(crate) use time::Time;
-pub(crate) use value::{PACKABLE, Raw, pack_agent, pack_text, unpack_agent};
+pub(crate) use value::{PACKED_HALF_LIMIT, PackedValue, pack_agent, pack_text, unpack_agent};
 pub use value::{Value, ValueKind};

@@ -5,7 +5,7 @@ use throng_io::{excerpt, unknown_name};
 use crate::{Error, Result};
 
 /// The choice called `name`, in any letter case.
-pub(crate) fn choose<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
+pub(crate) fn parse_choice<T: Copy>(what: &str, name: &str, choices: &[(&str, T)]) -> Result<T> {
     let found = choices.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()));
     let unknown =
         || Error::invalid(unknown_name(what, name, choices.iter().map(|choice| choice.0)));

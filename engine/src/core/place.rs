@@ -49,7 +49,7 @@ impl Place {
     }
 
     /// The reverse of [`Self::checked`].
-    pub(crate) fn of(place: Vec3) -> Self {
+    pub(crate) fn from_vec3(place: Vec3) -> Self {
         Self { point: place.truncate().into(), height: Some(place.z).filter(|z| !z.is_nan()) }
     }
 }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use throng_systems::math::InstructionSet;
 
-use super::names::choose;
+use super::names::parse_choice;
 use crate::{Error, ErrorKind, Result};
 
 /// An instruction set for the kernels. All give the same bits.
@@ -39,12 +39,13 @@ impl Simd {
     pub(crate) fn resolve(self) -> Result<(Self, InstructionSet)> {
         let wanted =
             |(name, _): &(&str, InstructionSet)| self == Self::Auto || *name == self.to_string();
-        let Some((name, set)) = InstructionSet::available().filter(wanted).last() else {
+        let Some((name, instruction_set)) = InstructionSet::available().filter(wanted).last()
+        else {
             let names: Vec<_> = InstructionSet::available().map(|(name, _)| name).collect();
             let message = format!("this CPU lacks {self}; it has {}", names.join(", "));
             return Err(Error::new(ErrorKind::Unsupported, message));
         };
-        Ok((name.parse()?, set))
+        Ok((name.parse()?, instruction_set))
     }
 }
 
@@ -52,7 +53,7 @@ impl FromStr for Simd {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose("instruction set", name, &SIMD_NAMES)
+        parse_choice("instruction set", name, &SIMD_NAMES)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::limits::{NUMBER, check_point};
-use super::value::{Raw, pack_agent, pack_text, unpack_agent};
+use super::value::{PackedValue, pack_agent, pack_text, unpack_agent};
 use crate::{Error, Result, Value, ValueKind};
 
 /// Fewer texts than this are not worth a sweep.
@@ -13,11 +13,12 @@ const MIN_TEXTS_TO_SWEEP: usize = 4096;
 
 type Table = FxHashMap<[u32; 2], String>;
 
-/// Any thread may add to it, since order does not matter. For the same reason snapshots share it.
+/// Maps a packed text back to its string. Any thread may add to the table, since the order of
+/// adding does not matter. For the same reason snapshots share it.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Texts {
     table: Arc<RwLock<Table>>,
-    /// How many the last sweep left.
+    /// The number of texts that the last sweep kept.
     kept: usize,
 }
 
@@ -46,17 +47,17 @@ impl Texts {
     }
 
     /// Adds `text` to the table if it is new, and returns its packed form.
-    pub(crate) fn learn(&self, text: &str) -> Raw {
-        let raw = pack_text(text);
-        let key = raw.map(f32::to_bits);
+    pub(crate) fn intern(&self, text: &str) -> PackedValue {
+        let packed = pack_text(text);
+        let key = packed.map(f32::to_bits);
         if !self.read().contains_key(&key) {
             self.table.write().unwrap_or_else(PoisonError::into_inner).insert(key, text.to_owned());
         }
-        raw
+        packed
     }
 
     /// Packs `value`, after checking that it is in range and of the `kind` that `name` holds.
-    pub(crate) fn pack(&self, name: &str, kind: ValueKind, value: &Value) -> Result<Raw> {
+    pub(crate) fn pack(&self, name: &str, kind: ValueKind, value: &Value) -> Result<PackedValue> {
         if value.kind() != kind {
             let (wanted, given) = (kind.with_article(), value.kind().with_article());
             return Err(Error::invalid(format!("`{name}` holds {wanted}, but was given {given}")));
@@ -64,21 +65,21 @@ impl Texts {
         Ok(match value {
             Value::Number(number) => [NUMBER.check(name, *number)?, 0.0],
             Value::Point(point) => check_point(name, *point)?.into(),
-            Value::Text(text) => self.learn(text),
+            Value::Text(text) => self.intern(text),
             Value::Agent(agent) => pack_agent(Some(*agent)),
         })
     }
 
     /// Unpacks a value; `None` for a point or an agent that is not set.
-    pub(crate) fn unpack(&self, kind: ValueKind, raw: Raw) -> Option<Value> {
+    pub(crate) fn unpack(&self, kind: ValueKind, packed: PackedValue) -> Option<Value> {
         match kind {
-            ValueKind::Number => Some(Value::Number(raw[0])),
+            ValueKind::Number => Some(Value::Number(packed[0])),
             ValueKind::Point => {
-                raw.iter().all(|part| part.is_finite()).then_some(Value::Point(raw))
+                packed.iter().all(|part| part.is_finite()).then_some(Value::Point(packed))
             }
-            ValueKind::Agent => unpack_agent(raw).map(Value::Agent),
+            ValueKind::Agent => unpack_agent(packed).map(Value::Agent),
             ValueKind::Text => Some(Value::Text(
-                self.read().get(&raw.map(f32::to_bits)).cloned().unwrap_or_default(),
+                self.read().get(&packed.map(f32::to_bits)).cloned().unwrap_or_default(),
             )),
         }
     }

@@ -63,7 +63,7 @@ impl Threads {
 /// result.
 pub(crate) struct Workers {
     pub(crate) scheduler: Scheduler,
-    pub(crate) set: InstructionSet,
+    pub(crate) instruction_set: InstructionSet,
     /// Memory for lists that last one stage.
     pub(crate) arena: Bump,
 }

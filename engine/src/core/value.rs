@@ -7,7 +7,7 @@ use std::str::FromStr;
 use throng_systems::decide::UNSET;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::names::choose;
+use super::names::parse_choice;
 use crate::{AgentId, Error, Result};
 
 /// What a blackboard key, a port or a message's argument holds.
@@ -39,31 +39,31 @@ pub enum Value {
 }
 
 /// A value as the contents of two columns, of which a number needs only the first.
-pub(crate) type Raw = [f32; 2];
+pub(crate) type PackedValue = [f32; 2];
 
 /// Integers below 2²⁹ are stored as the bits of floats. Adding this keeps those floats from being 0
 /// or subnormal.
 const PACKING_OFFSET: u32 = 1 << 28;
 /// Each half of a packed agent or text is below this.
-pub(crate) const PACKABLE: u32 = 1 << 29;
+pub(crate) const PACKED_HALF_LIMIT: u32 = 1 << 29;
 
-fn pack(halves: [u32; 2]) -> Raw {
-    halves.map(|half| f32::from_bits(half % PACKABLE + PACKING_OFFSET))
+fn pack(halves: [u32; 2]) -> PackedValue {
+    halves.map(|half| f32::from_bits(half % PACKED_HALF_LIMIT + PACKING_OFFSET))
 }
 
 #[inline]
-pub(crate) fn pack_agent(agent: Option<AgentId>) -> Raw {
+pub(crate) fn pack_agent(agent: Option<AgentId>) -> PackedValue {
     agent.map_or([0.0; 2], |agent| pack([agent.slot, agent.generation]))
 }
 
 #[inline]
-pub(crate) fn unpack_agent(raw: Raw) -> Option<AgentId> {
-    let [slot, generation] = raw.map(|half| half.to_bits().checked_sub(PACKING_OFFSET));
+pub(crate) fn unpack_agent(packed: PackedValue) -> Option<AgentId> {
+    let [slot, generation] = packed.map(|half| half.to_bits().checked_sub(PACKING_OFFSET));
     Some(AgentId { slot: slot?, generation: generation? })
 }
 
 /// Packs a text as 58 bits of its hash, so that all trees and messages agree on it.
-pub(crate) fn pack_text(text: &str) -> Raw {
+pub(crate) fn pack_text(text: &str) -> PackedValue {
     let hash = xxh3_64(text.as_bytes());
     if text.is_empty() { [0.0; 2] } else { pack([hash as u32, (hash >> 32) as u32]) }
 }
@@ -75,7 +75,7 @@ impl ValueKind {
     }
 
     /// What a key holds before it is written.
-    pub(crate) fn blank(self) -> Raw {
+    pub(crate) fn initial(self) -> PackedValue {
         [if self == Self::Point { UNSET } else { 0.0 }; 2]
     }
 
@@ -107,7 +107,7 @@ impl FromStr for ValueKind {
             ("text", Self::Text),
             ("agent", Self::Agent),
         ];
-        choose("kind of value", name, &kinds)
+        parse_choice("kind of value", name, &kinds)
     }
 }
 

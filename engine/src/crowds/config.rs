@@ -80,7 +80,8 @@ impl Crowd {
             is_learning: self.is_learning,
         };
         // The user has not written a policy's tree, so its lines mean nothing.
-        let placed = |error: Error| if self.policy.is_some() { error.unplaced() } else { error };
+        let placed =
+            |error: Error| if self.policy.is_some() { error.without_location() } else { error };
         behaviour
             .map(|behaviour| BoundTree::new(tree_config(behaviour), resources, config, true))
             .transpose()

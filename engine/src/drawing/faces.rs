@@ -63,13 +63,13 @@ impl Simulation {
         });
         let heights = |region: &Region| region.heights().map(|height| height.clamp(low, high));
         for (exit, number) in self.state.zones.exits.iter().zip(0..) {
-            let (region, kind) = (&exit.ground.region, FaceKind::Exit(ExitId(number)));
+            let (region, kind) = (&exit.shape.region, FaceKind::Exit(ExitId(number)));
             region.visit_faces(heights(region), |corners| fan(faces, kind, corners));
         }
         let is_flat = self.state.terrain().is_none_or(|terrain| !terrain.has_heights());
         for (id, region) in self.state.obstacles().regions() {
             let top = region.heights()[1];
-            let heights = if is_flat && top <= COORDINATE.most() {
+            let heights = if is_flat && top <= COORDINATE.max() {
                 [0.0, top.max(0.0)]
             } else {
                 heights(region)

@@ -138,7 +138,8 @@ impl Simulation {
             let profile = view.routes[row].context.profile;
             let is_uniform = navigation.profiles[usize::from(profile)].costs().is_uniform();
             let body = (view.bodies[row].radius, is_uniform);
-            let shared = || navigation.fields.cache.direction(terrain, (aim, body, profile), place);
+            let shared =
+                || navigation.flow_fields.cache.direction(terrain, (aim, body, profile), place);
             downhill.or_else(shared).map(Into::into)
         }))
     }

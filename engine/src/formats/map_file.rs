@@ -47,7 +47,7 @@ pub(crate) fn read_map(path: &Path) -> Result<Map> {
     let map = match MapKind::of(path).map_err(|error| error.in_file(path))? {
         MapKind::MovingAi | MapKind::Picture => read_grid(path, Cells::squares(1.0)),
         MapKind::Wkt => read_text(path, Map::from_wkt),
-        MapKind::Polyanya => read_text(path, |text| Map::of_polygons(parse_mesh(text)?)),
+        MapKind::Polyanya => read_text(path, |text| Map::from_joined_polygons(parse_mesh(text)?)),
         MapKind::Level => bake_level(path, &Level::load(path, 1.0)?, &Bake::default()),
         MapKind::Baked => Map::from_baked(&BakedLevel::load(path)?),
     };
@@ -94,7 +94,7 @@ impl Map {
     pub fn from_wkt(text: &str) -> Result<Self> {
         /// Metres. No plan is smaller, and none in degrees is larger.
         const LEAST_SIDE: f32 = 0.1;
-        let map = Self::of_shapes(&parse_wkt(text)?)?;
+        let map = Self::from_shapes(&parse_wkt(text)?)?;
         let [low, high] = map.bounds();
         if (high[0] - low[0]).max(high[1] - low[1]) < LEAST_SIDE {
             let cause = format!(

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 use throng_io::{excerpt, unknown_name};
 
-use crate::core::PACKABLE;
+use crate::core::PACKED_HALF_LIMIT;
 use crate::messages::Audience;
 use crate::{AgentId, Error, Message, Result, Value};
 
@@ -19,7 +19,7 @@ fn agent_json(agent: AgentId) -> Json {
 }
 
 fn whole(json: &Json) -> Option<u32> {
-    json.as_u64().filter(|&whole| whole < PACKABLE.into()).map(|whole| whole as u32)
+    json.as_u64().filter(|&whole| whole < PACKED_HALF_LIMIT.into()).map(|whole| whole as u32)
 }
 
 fn number(json: &Json) -> Option<f32> {

@@ -43,10 +43,11 @@ pub(super) fn parse_map(text: &str, cells: Cells) -> Result<Map> {
         let message = format!("the map ends after {} rows, but its height is {height}", rows.len());
         return Err(Error::format(message).at_line(text.lines().count()));
     }
-    let mut map =
-        Map::of_cells([width, height], cells, |column, row| rows[row][column].map(Into::into))?;
+    let mut map = Map::from_cell_areas([width, height], cells, |column, row| {
+        rows[row][column].map(Into::into)
+    })?;
     if rows.iter().flatten().any(|&area| area == Some(1)) {
-        map.number_of(Area::named("swamp"))?;
+        map.area_index(Area::named("swamp"))?;
     }
     Ok(map)
 }

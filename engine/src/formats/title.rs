@@ -1,6 +1,6 @@
 //! The one rule for titles: a title is all that stands above the first line which the file's format can read.
 
-use crate::core::filled_lines;
+use crate::core::non_blank_lines;
 
 /// A file with no content in this many lines has no title, and its reader reports the first line.
 const MAX_TITLE_LINES: usize = 1000;
@@ -24,7 +24,7 @@ pub(super) fn lines_below_title(
 ) -> impl Iterator<Item = (usize, &str)> {
     let (title, rest) = split_title(text, |line, _| is_content(line));
     let title_lines = title.lines().count();
-    filled_lines(rest).map(move |(number, line)| (title_lines + number, line))
+    non_blank_lines(rest).map(move |(number, line)| (title_lines + number, line))
 }
 
 /// Whether `line` begins with a word and all its words are `keywords`, in any letter case. So `mesh 3` is a line

@@ -4,12 +4,13 @@ use std::str::FromStr;
 
 use throng_systems::motion::formation::FormationShape;
 
-use crate::core::choose;
 use crate::core::limits::RANGE;
+use crate::core::parse_choice;
 use crate::{Error, Result};
 
-/// How the followers of a group stand round their leader. Where that does not fit, they fall in behind it
-/// in as many files as do. Its names in files are `line`, `column`, `wedge` and `box` or `square`.
+/// How the followers of a group stand round their leader. Where the shape does not fit, they fall
+/// in behind the leader in as many files as fit. The shapes' names in scene files are `line`,
+/// `column`, `wedge` and `box` or `square`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Formation {
@@ -67,6 +68,6 @@ impl FromStr for Formation {
             ("box", FormationShape::Box),
             ("square", FormationShape::Box),
         ];
-        choose("formation", name, &shapes).map(Self::new)
+        parse_choice("formation", name, &shapes).map(Self::new)
     }
 }

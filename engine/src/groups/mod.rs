@@ -2,12 +2,12 @@
 
 mod api;
 mod formation;
+mod membership;
 mod review;
-mod state;
 mod units;
 
 pub use api::{Dispatch, UnitState};
 pub use formation::Formation;
+pub(crate) use membership::Groups;
 pub(crate) use review::review_groups;
-pub(crate) use state::Groups;
-pub(crate) use units::{Directive, Unit, Units, Word, locate_units};
+pub(crate) use units::{PackedDispatch, SubordinateOrder, Unit, Units, locate_units};

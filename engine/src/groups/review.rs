@@ -2,9 +2,9 @@
 
 use throng_systems::crowd::{GroupReview, MemberOrder, Turns};
 
-use super::state::Groups;
+use super::membership::Groups;
 use crate::core::{Time, Workers};
-use crate::navigation::{Navigation, ask_if_wanted};
+use crate::navigation::{Navigation, request_path_if_needed};
 use crate::world::{World, views};
 
 const CHUNK_GROUPS: usize = 256;
@@ -71,7 +71,7 @@ pub(crate) fn review_groups(
                     ),
                     MemberOrder::Stand => columns.stop(row),
                 }
-                ask_if_wanted(columns, row, navigation.as_deref_mut());
+                request_path_if_needed(columns, row, navigation.as_deref_mut());
             }
         }
     });

@@ -7,24 +7,26 @@ use throng_io::unknown_name;
 use throng_systems::crowd::Turns;
 use throng_systems::math::Vec2;
 
-use super::state::Groups;
+use super::membership::Groups;
 use crate::core::limits::{COORDINATE, MAX_GROUP, check_point, check_whole};
-use crate::core::{Raw, Workers, check_name};
+use crate::core::{PackedValue, Workers, check_name};
 use crate::world::World;
-use crate::zones::Dispatcher;
+use crate::zones::OrderContext;
 use crate::{AgentId, Error, ErrorKind, Event, Formation, Result, UnitId};
 
 const CENTRE_UPDATES_PER_SECOND: f32 = 2.0;
 
-/// An order or a report. It belongs to a unit, and so outlasts whoever gave or got it.
+/// An order or a report, with its text packed. It belongs to a unit, and so outlasts the agent that
+/// gave or got it.
 #[derive(Clone, Copy)]
-pub(crate) struct Word {
-    pub(crate) text: Raw,
+pub(crate) struct PackedDispatch {
+    pub(crate) text: PackedValue,
     pub(crate) place: Option<Vec2>,
     /// The tick in which it was given.
     pub(crate) tick: u64,
 }
 
+/// A squad of agents, or a unit made of lower units.
 #[derive(Clone)]
 pub(crate) struct Unit {
     /// 0 for a squad, which has members where others have parts.
@@ -38,8 +40,8 @@ pub(crate) struct Unit {
     pub(crate) strength: u32,
     /// The members' mean position when it was last updated.
     pub(crate) centre: Vec2,
-    pub(crate) order: Option<Word>,
-    pub(crate) report: Option<Word>,
+    pub(crate) order: Option<PackedDispatch>,
+    pub(crate) report: Option<PackedDispatch>,
 }
 
 impl Unit {
@@ -50,22 +52,23 @@ impl Unit {
 }
 
 /// An order for some subordinates of a unit.
-pub(crate) struct Directive {
+pub(crate) struct SubordinateOrder {
     pub(crate) unit: u32,
     pub(crate) subordinates: Range<usize>,
     /// If it has no place, each subordinate keeps the place of its last order.
-    pub(crate) order: Word,
+    pub(crate) order: PackedDispatch,
     /// Metres between the subordinates' places, on a line across the unit's direction of travel.
     pub(crate) spread: f32,
 }
 
+/// All ranks and units, and each agent's squad.
 #[derive(Clone, Default)]
 pub(crate) struct Units {
     pub(crate) ranks: Vec<String>,
     /// By id, so each unit comes after its parts.
     pub(crate) all: Vec<Unit>,
     /// By an agent's index: its squad, and its own order.
-    pub(crate) posts: Vec<Option<(u32, Option<Word>)>>,
+    pub(crate) memberships: Vec<Option<(u32, Option<PackedDispatch>)>>,
     /// The units whose new leaders have yet to be reported.
     pub(crate) promoted: Vec<u32>,
 }
@@ -78,8 +81,8 @@ impl Units {
     }
 
     /// All orders and reports.
-    pub(crate) fn words(&self) -> impl Iterator<Item = Word> {
-        let own = self.posts.iter().flatten().map(|post| post.1);
+    pub(crate) fn dispatches(&self) -> impl Iterator<Item = PackedDispatch> {
+        let own = self.memberships.iter().flatten().map(|membership| membership.1);
         self.all.iter().flat_map(|unit| [unit.order, unit.report]).chain(own).flatten()
     }
 
@@ -96,23 +99,29 @@ impl Units {
     }
 
     #[inline]
-    pub(crate) fn post(&self, agent: AgentId) -> Option<&(u32, Option<Word>)> {
-        self.posts.get(agent.index())?.as_ref()
+    pub(crate) fn membership(&self, agent: AgentId) -> Option<&(u32, Option<PackedDispatch>)> {
+        self.memberships.get(agent.index())?.as_ref()
     }
 
-    /// Notes an agent's squad and its own order.
-    pub(crate) fn set_post(&mut self, agent: AgentId, squad: u32, order: Option<Word>) {
-        self.posts.resize(self.posts.len().max(agent.index() + 1), None);
-        self.posts[agent.index()] = Some((squad, order));
+    /// Sets an agent's squad and its own order.
+    pub(crate) fn set_membership(
+        &mut self,
+        agent: AgentId,
+        squad: u32,
+        order: Option<PackedDispatch>,
+    ) {
+        self.memberships.resize(self.memberships.len().max(agent.index() + 1), None);
+        self.memberships[agent.index()] = Some((squad, order));
     }
 
     /// The units that a living agent is in, from its squad up.
     #[inline]
-    pub(crate) fn chain(&self, agent: AgentId) -> impl Iterator<Item = (u32, &Unit)> {
+    pub(crate) fn units_of(&self, agent: AgentId) -> impl Iterator<Item = (u32, &Unit)> {
         let entry = |number: u32| (number, &self.all[number as usize]);
-        std::iter::successors(self.post(agent).map(|post| entry(post.0)), move |(_, unit)| {
-            unit.superior.map(entry)
-        })
+        std::iter::successors(
+            self.membership(agent).map(|membership| entry(membership.0)),
+            move |(_, unit)| unit.superior.map(entry),
+        )
     }
 
     /// The strength of the squads that are `within` so many metres of a unit, and under the same
@@ -131,7 +140,10 @@ impl Units {
     }
 
     /// Gives an order to some subordinates of a unit, with their places spread along a line.
-    pub(crate) fn direct(&mut self, Directive { unit, subordinates, order, spread }: &Directive) {
+    pub(crate) fn order_subordinates(
+        &mut self,
+        SubordinateOrder { unit, subordinates, order, spread }: &SubordinateOrder,
+    ) {
         let middle = (subordinates.start + subordinates.end) as f32 / 2.0 - 0.5;
         for index in subordinates.clone() {
             let unit = &self.all[*unit as usize];
@@ -146,20 +158,29 @@ impl Units {
                 .map(|place| aside(place).map(|coordinate| COORDINATE.clamp(coordinate)));
             let standing = match (unit.parts.get(index).copied(), unit.members.get(index)) {
                 (Some(part), _) => Some(&mut self.all[part as usize].order),
-                (_, Some(member)) => self.posts[member.index()].as_mut().map(|post| &mut post.1),
+                (_, Some(member)) => {
+                    self.memberships[member.index()].as_mut().map(|membership| &mut membership.1)
+                }
                 _ => None,
             };
             standing.into_iter().for_each(|standing| {
-                *standing =
-                    Some(Word { place: place.or(standing.and_then(|old| old.place)), ..*order })
+                *standing = Some(PackedDispatch {
+                    place: place.or(standing.and_then(|old| old.place)),
+                    ..*order
+                })
             });
         }
     }
 
     /// Takes an agent out of its units. The next in line takes over each unit that it led.
-    pub(crate) fn lose(&mut self, agent: AgentId) {
-        let (mut next, mut emptied) =
-            (self.posts.get_mut(agent.index()).and_then(Option::take).map(|post| post.0), None);
+    pub(crate) fn remove_agent(&mut self, agent: AgentId) {
+        let (mut next, mut emptied) = (
+            self.memberships
+                .get_mut(agent.index())
+                .and_then(Option::take)
+                .map(|membership| membership.0),
+            None,
+        );
         while let Some(number) = next {
             let unit = &mut self.all[number as usize];
             unit.members.retain(|&member| member != agent);
@@ -205,21 +226,21 @@ impl Units {
     /// Has a squad follow its leader as a group, or without a formation disbands that group.
     pub(crate) fn form_up(
         &self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         groups: &mut Groups,
         squad: u32,
         formation: Option<Formation>,
     ) {
         let members = self.all[squad as usize].members.clone();
-        let group = members.iter().find_map(|&member| groups.of(member));
+        let group = members.iter().find_map(|&member| groups.group_of(member));
         let is_whole = group
             .and_then(|group| groups.members(group).ok())
             .is_some_and(|now| now.len() == members.len() && now[0] == members[0]);
         // The only possible error is a squad of one, which cannot be a group.
         _ = match (formation, group) {
             (Some(formation), Some(group)) if is_whole => groups.set_formation(group, formation),
-            (Some(formation), _) => groups.form(dispatcher, &members, formation).map(drop),
-            (None, group) => group.map_or(Ok(()), |group| groups.disband(dispatcher, group)),
+            (Some(formation), _) => groups.form(context, &members, formation).map(drop),
+            (None, group) => group.map_or(Ok(()), |group| groups.disband(context, group)),
         };
     }
 
@@ -227,22 +248,25 @@ impl Units {
     pub(crate) fn order(
         &mut self,
         unit: UnitId,
-        task: Raw,
+        task: PackedValue,
         place: Option<[f32; 2]>,
         tick: u64,
     ) -> Result<()> {
         let old = self.get(unit)?.order;
         let place = place.map(|place| check_point("place", place)).transpose()?;
-        self.all[unit.0 as usize].order =
-            Some(Word { text: task, place: place.or(old.and_then(|old| old.place)), tick });
+        self.all[unit.0 as usize].order = Some(PackedDispatch {
+            text: task,
+            place: place.or(old.and_then(|old| old.place)),
+            tick,
+        });
         Ok(())
     }
 
-    pub(crate) fn form_squad(&mut self, world: &World, members: &[AgentId]) -> Result<UnitId> {
+    pub(super) fn form_squad(&mut self, world: &World, members: &[AgentId]) -> Result<UnitId> {
         check_whole("a squad's size", members.len(), 1..=MAX_GROUP)?;
         for (index, &member) in members.iter().enumerate() {
             world.slots.locate(member)?;
-            if members[..index].contains(&member) || self.post(member).is_some() {
+            if members[..index].contains(&member) || self.membership(member).is_some() {
                 return Err(Error::invalid(format!("{member} is in a unit already")));
             }
         }
@@ -254,11 +278,11 @@ impl Units {
             Some(members[0]),
             members.len() as u32,
         )?;
-        members.iter().for_each(|&member| self.set_post(member, id.0, None));
+        members.iter().for_each(|&member| self.set_membership(member, id.0, None));
         Ok(id)
     }
 
-    pub(crate) fn join_units(&mut self, world: &World, parts: &[UnitId]) -> Result<UnitId> {
+    pub(super) fn join_units(&mut self, world: &World, parts: &[UnitId]) -> Result<UnitId> {
         let units: Vec<&Unit> = parts.iter().map(|&part| self.get(part)).collect::<Result<_>>()?;
         let first =
             units.first().ok_or_else(|| Error::invalid("a unit needs at least one part"))?;
@@ -368,7 +392,7 @@ pub(crate) fn locate_units(workers: &mut Workers, world: &World, units: &mut Uni
     }
 }
 
-impl Hash for Word {
+impl Hash for PackedDispatch {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         (
             self.text.map(f32::to_bits),
@@ -381,7 +405,7 @@ impl Hash for Word {
 
 impl Hash for Units {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.posts.hash(hasher);
+        self.memberships.hash(hasher);
         for Unit { parts, members, centre, order, report, .. } in &self.all {
             (parts, members, centre.to_array().map(f32::to_bits), order, report).hash(hasher);
         }

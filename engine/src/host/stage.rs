@@ -4,7 +4,7 @@ use super::system::HostSystem;
 use crate::behaviour::Trees;
 use crate::command::Command;
 use crate::core::{Texts, Workers};
-use crate::world::{RUN_ROWS, World};
+use crate::world::{PAGE_ROWS, World};
 use crate::{Chunk, CrowdId, Map};
 
 /// Runs a system over the chunks of its crowds in parallel, and returns each chunk's commands. The
@@ -26,14 +26,14 @@ pub(crate) fn run_system(
     let starts: Vec<_> = chosen
         .flat_map(|(crowd, id)| {
             (0..crowd.table.len())
-                .step_by(RUN_ROWS)
+                .step_by(PAGE_ROWS)
                 .map(move |first| (id, crowd.table.view(), first))
         })
         .collect();
     let mut commands: Vec<Vec<Command>> = vec![Vec::new(); starts.len()];
     let keys: &[u64] = &components.keys().collect::<Vec<_>>();
-    let mut runs: Vec<Vec<_>> =
-        components.runs().map(|crowds| crowds.into_iter().map(Vec::into_iter).collect()).collect();
+    let mut pages: Vec<Vec<_>> =
+        components.pages().map(|crowds| crowds.into_iter().map(Vec::into_iter).collect()).collect();
     let chunks: Vec<_> = starts
         .into_iter()
         .zip(&mut commands)
@@ -41,7 +41,7 @@ pub(crate) fn run_system(
             system: system.name,
             crowd,
             view,
-            rows: first..view.ids.len().min(first + RUN_ROWS),
+            rows: first..view.ids.len().min(first + PAGE_ROWS),
             crowds,
             slots,
             texts,
@@ -49,7 +49,7 @@ pub(crate) fn run_system(
             map,
             tick: time.tick,
             dt: time.dt,
-            runs: runs.iter_mut().map(|crowds| crowds[crowd.index()].next()).collect(),
+            pages: pages.iter_mut().map(|crowds| crowds[crowd.index()].next()).collect(),
             keys,
             commands,
         })
@@ -60,9 +60,9 @@ pub(crate) fn run_system(
     );
     phase.job(system.name, 50 * agents, chunks, |mut chunk, _| {
         if let Err(error) = work(&mut chunk) {
-            chunk
-                .commands
-                .push(Command::Complain(error.about(format_args!("the system `{}`", system.name))));
+            chunk.commands.push(Command::ReportError(
+                error.about(format_args!("the system `{}`", system.name)),
+            ));
         }
     });
     phase.run();

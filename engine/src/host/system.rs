@@ -8,7 +8,7 @@ use throng_systems::crowd::View;
 use crate::behaviour::Trees;
 use crate::command::Command;
 use crate::core::Texts;
-use crate::world::{CrowdState, Run, Slots, no_such_component};
+use crate::world::{CrowdState, Page, Slots, no_such_component};
 use crate::{
     Agent, AgentId, Component, ComponentId, CrowdId, Error, Map, Message, ObstacleId, Place,
     Result, SpawnTicket, Value,
@@ -84,7 +84,7 @@ pub struct Chunk<'a> {
     /// The hash of each component's name.
     pub(crate) keys: &'a [u64],
     /// The chunk's page of each component; `None` once it has been lent.
-    pub(crate) runs: Vec<Option<&'a mut Run>>,
+    pub(crate) pages: Vec<Option<&'a mut Page>>,
     pub(crate) commands: &'a mut Vec<Command>,
 }
 
@@ -130,10 +130,10 @@ impl<'a> Chunk<'a> {
         if self.keys.get(component.index) != Some(&component.key) {
             return Err(no_such_component::<T>());
         }
-        let run = self.runs[component.index].take().ok_or_else(|| {
+        let page = self.pages[component.index].take().ok_or_else(|| {
             Error::invalid("a chunk lends each column once; keep the one that it gave")
         })?;
-        Ok(run.downcast_mut::<Vec<T>>().ok_or_else(no_such_component::<T>)?)
+        Ok(page.downcast_mut::<Vec<T>>().ok_or_else(no_such_component::<T>)?)
     }
 
     /// The position of any agent, with its height.
@@ -169,7 +169,7 @@ impl<'a> Chunk<'a> {
 
     /// Removes an agent at the end of the step, with [`Event::Despawned`](crate::Event::Despawned).
     pub fn despawn(&mut self, agent: AgentId) {
-        self.commands.push(Command::Leave(agent));
+        self.commands.push(Command::DespawnAtEnd(agent));
     }
 
     /// Adds an agent at the end of the step. [`Event::Spawned`](crate::Event::Spawned) brings its id with the ticket,

@@ -30,7 +30,7 @@ impl Simulation {
         agents: &[AgentId],
         goals: Option<&[[f32; 2]]>,
     ) -> Result<Vec<f32>> {
-        self.check_is_sound()?;
+        self.check_not_panicked()?;
         let sensor = Sensor::new(observation, self.state.terrain(), &self.state.layers)?;
         self.runtime.index(self.state.unlogged());
         let (workers, index) = (&mut self.runtime.workers, &self.runtime.scratch.index);
@@ -40,7 +40,7 @@ impl Simulation {
         let scene = ObservedScene {
             terrain: state.terrain(),
             layers: &state.layers.maps,
-            neighbours: NeighbourLookup::new(workers.set, index),
+            neighbours: NeighbourLookup::new(workers.instruction_set, index),
         };
 
         let mut rows = vec![0.0; agents.len() * size];

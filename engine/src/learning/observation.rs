@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use crate::core::choose;
 use crate::core::limits::{CELL_SIZE, MAX_OBSERVED, OBSERVED_RANGE, check_whole};
+use crate::core::parse_choice;
 use crate::{Error, Result};
 
 /// The most agents in one list of neighbours.
@@ -30,7 +30,7 @@ impl FromStr for Frame {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose(
+        parse_choice(
             "frame",
             name,
             &[("world", Self::World), ("facing", Self::Facing), ("goal", Self::Goal)],
@@ -55,7 +55,7 @@ impl FromStr for Teams {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose(
+        parse_choice(
             "value for `teams`",
             name,
             &[("all", Self::All), ("own", Self::Own), ("others", Self::Others)],

@@ -25,7 +25,7 @@ pub(crate) struct NeighbourLookup<'a> {
     pub(crate) set: InstructionSet,
     pub(crate) grid: &'a NeighbourGrid,
     /// Each agent's height and vertical speed, by grid index; empty on a flat map.
-    pub(crate) lifts: &'a [[f32; 2]],
+    pub(crate) verticals: &'a [[f32; 2]],
 }
 
 /// The map, the influence layers and the other agents, as an observer reads them.
@@ -181,7 +181,7 @@ impl Sensor {
 
 impl<'a> NeighbourLookup<'a> {
     pub(crate) fn new(set: InstructionSet, index: &'a SpatialIndex) -> Self {
-        Self { set, grid: &index.grid, lifts: &index.lifts }
+        Self { set, grid: &index.grid, verticals: &index.verticals }
     }
 
     /// Writes the nearest neighbours to the start of `found`, and returns their number.
@@ -195,7 +195,7 @@ impl<'a> NeighbourLookup<'a> {
         let accept = |id, grid_index: usize| {
             id != own
                 && self
-                    .lifts
+                    .verticals
                     .get(grid_index)
                     .is_none_or(|lift| (lift[0] - height).abs() < FLOOR_GAP)
         };

@@ -5,7 +5,7 @@ use super::queries::AgentRow;
 use super::state::Scripts;
 use super::{CallError, Host, HostCall, ScriptValue, queries};
 use crate::behaviour::Request;
-use crate::core::choose;
+use crate::core::parse_choice;
 use crate::{Actor, Batch, Error, ErrorKind, Event, Leaf, Outcome, Result};
 
 /// A leaf that a script defines. It looks up its functions by name on each call, so that a reload
@@ -80,7 +80,7 @@ fn outcome(answer: ScriptValue) -> Result<Outcome> {
         ScriptValue::Nil => Ok(Outcome::Failure),
         ScriptValue::Boolean(holds) => Ok(holds.into()),
         ScriptValue::Point(_) | ScriptValue::Agent(_) => Ok(Outcome::Success),
-        ScriptValue::Text(word) => choose("outcome", &word, &WORDS),
+        ScriptValue::Text(word) => parse_choice("outcome", &word, &WORDS),
         other => Err(other.expected("return", "true, false or an outcome such as \"running\"")),
     }
 }
@@ -146,8 +146,8 @@ impl Host for LeafHost<'_, '_> {
                 ScriptValue::Nil
             }
             name => {
-                let (view, row, config, recollections) = actor.row();
-                AgentRow { view, row, config, recollections }
+                let (view, row, config, memory_records) = actor.row();
+                AgentRow { view, row, config, memory_records }
                     .method(name)
                     .ok_or_else(for_handlers)?
             }

@@ -7,7 +7,7 @@ use throng_systems::sense::{MemoryRecord, Sense};
 use super::state::Scripts;
 use super::{HostCall, ScriptValue};
 use crate::behaviour::Environment;
-use crate::core::recalled_agent;
+use crate::core::remembered_agent;
 use crate::world::status;
 use crate::{Error, Message, Result};
 
@@ -86,13 +86,13 @@ pub(super) struct AgentRow<'a> {
     pub(super) row: usize,
     pub(super) config: &'a CrowdConfig,
     /// The memory records of all rows of the view.
-    pub(super) recollections: &'a [MemoryRecord],
+    pub(super) memory_records: &'a [MemoryRecord],
 }
 
 impl AgentRow<'_> {
     /// Answers a call of a read-only method; `None` for any other method.
     pub(super) fn method(&self, name: &str) -> Option<ScriptValue> {
-        let Self { ref view, row, config, recollections } = *self;
+        let Self { ref view, row, config, memory_records } = *self;
         let percept = view.percepts.get(row);
         Some(match name {
             "position" => view.positions[row].to_array().into(),
@@ -110,7 +110,7 @@ impl AgentRow<'_> {
             "memory" => {
                 let count = percept.map_or(0, |percept| percept.remembered.into());
                 ScriptValue::list(
-                    recollections[row * config.memory_capacity()..][..count]
+                    memory_records[row * config.memory_capacity()..][..count]
                         .iter()
                         .map(recollection),
                 )
@@ -121,7 +121,7 @@ impl AgentRow<'_> {
 }
 
 fn recollection(record: &MemoryRecord) -> ScriptValue {
-    let who = recalled_agent(record);
+    let who = remembered_agent(record);
     let sense = match record.sense {
         Sense::Sight => "sight",
         Sense::Hearing => "hearing",

@@ -14,7 +14,7 @@ use super::trace::Tracer;
 use crate::behaviour::{Environment, HostLeaf};
 use crate::core::limits::{NUMBER, check_point};
 use crate::lua::Trigger;
-use crate::messages::Letter;
+use crate::messages::PackedMessage;
 use crate::{Error, Result, Script};
 
 /// The most keys in the scene's blackboard. Without a cap, a script could fill the memory a little
@@ -28,7 +28,7 @@ pub(crate) struct Scripts {
     /// The scene's blackboard.
     values: BTreeMap<String, ScriptValue>,
     /// Messages that have been delivered and await their handlers, each with its type's number.
-    pub(crate) mail: Vec<(usize, Letter)>,
+    pub(crate) mail: Vec<(usize, PackedMessage)>,
 }
 
 /// A script that has been added to a simulation, with its state there.

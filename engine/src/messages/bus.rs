@@ -11,58 +11,60 @@ use throng_systems::sense::{MemoryChange, MemoryRecord};
 
 use super::message::{Audience, Handler};
 use crate::core::limits::{DISTANCE, TIME, check_point, check_teams, check_whole};
-use crate::core::{Raw, Texts, Time, check_name, pack_agent, recalled_agent};
+use crate::core::{PackedValue, Texts, Time, check_name, pack_agent, remembered_agent};
 use crate::world::{Slots, World};
 use crate::{AgentId, Error, Event, Message, MessageType, Result, ValueKind};
 
 /// The types of message that senses send, in the order of the kinds of change to a memory. They are
 /// the first types of every simulation.
-pub(crate) const SENSED: [&str; 4] = ["seen", "lost", "heard", "forgotten"];
+pub(crate) const SENSE_MESSAGES: [&str; 4] = ["seen", "lost", "heard", "forgotten"];
 const MAX_ARGUMENTS: usize = 16;
 
-/// A message that has been checked.
+/// A message that has been checked, with its arguments packed.
 #[derive(Clone)]
-pub(crate) struct Letter {
+pub(crate) struct PackedMessage {
     pub(crate) sender: Option<AgentId>,
     pub(crate) audience: Audience,
     pub(crate) teams: u32,
     /// Every argument of the message's type, in order.
-    pub(crate) arguments: SmallVec<[Raw; 4]>,
+    pub(crate) arguments: SmallVec<[PackedValue; 4]>,
 }
 
 /// A checked message that has yet to be queued.
-pub(crate) struct Post {
+pub(crate) struct OutgoingMessage {
     pub(crate) message_type: usize,
-    pub(crate) letter: Letter,
+    pub(crate) message: PackedMessage,
     /// Seconds until delivery.
     pub(crate) delay: f32,
 }
 
-/// One type of message.
+/// One type of message: its definition, its queued messages and its subscribers.
 #[derive(Clone)]
-pub(crate) struct Channel {
+pub(crate) struct MessageQueue {
     pub(crate) name: Arc<str>,
     pub(crate) arguments: Vec<(Arc<str>, ValueKind)>,
     pub(crate) capacity: usize,
     pub(crate) inbox: usize,
     /// The messages for the next delivery, oldest first.
-    pub(crate) ring: VecDeque<Letter>,
+    pub(crate) ready: VecDeque<PackedMessage>,
     /// The delayed messages, by the tick in which they are due and then in the order of sending.
-    pub(crate) delayed: BTreeMap<(u64, u64), Letter>,
+    pub(crate) delayed: BTreeMap<(u64, u64), PackedMessage>,
     /// The number of messages ever delayed, which gives their order of sending.
     pub(crate) serial: u64,
-    /// Those for all messages, and then each agent's.
-    pub(crate) subscribers: ScratchSpace<BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>>,
+    /// The host's handlers: under `None` those for all messages, and then each agent's.
+    pub(super) subscribers: ScratchSpace<BTreeMap<Option<AgentId>, Vec<Weak<Handler>>>>,
     /// The messages that were dropped because the queue was full, since the last report.
     pub(crate) unsent: u64,
     /// The deliveries that were dropped because an inbox was full, since the last report.
     pub(crate) undelivered: u64,
 }
 
+/// The message bus: one queue for each type of message.
 #[derive(Clone)]
 pub(crate) struct Bus {
-    pub(crate) channels: Vec<Channel>,
-    /// All that the host has made, since a restore may bring back their agents.
+    pub(crate) queues: Vec<MessageQueue>,
+    /// Every subscription of the host, including those whose agent is gone, since a restore may
+    /// bring the agent back.
     subscriptions: ScratchSpace<Vec<Subscriber>>,
 }
 
@@ -91,13 +93,13 @@ impl Default for Bus {
                 });
             // The queue needs no limit, since these messages are delivered in the step that makes
             // them.
-            Channel::new(&message_type.capacity(usize::MAX))
+            MessageQueue::new(&message_type.capacity(usize::MAX))
         };
-        Self { channels: SENSED.map(sensed).into(), subscriptions: ScratchSpace::default() }
+        Self { queues: SENSE_MESSAGES.map(sensed).into(), subscriptions: ScratchSpace::default() }
     }
 }
 
-impl Channel {
+impl MessageQueue {
     fn new(message_type: &MessageType) -> Self {
         Self {
             name: message_type.name.as_str().into(),
@@ -108,7 +110,7 @@ impl Channel {
                 .collect(),
             capacity: message_type.capacity,
             inbox: message_type.inbox,
-            ring: VecDeque::new(),
+            ready: VecDeque::new(),
             delayed: BTreeMap::new(),
             serial: 0,
             subscribers: ScratchSpace::default(),
@@ -117,44 +119,44 @@ impl Channel {
         }
     }
 
-    /// Queues a letter for the tick in which it is `due`, after all others for that tick.
-    pub(crate) fn delay(&mut self, letter: Letter, due: u64) {
+    /// Queues a message for the tick in which it is `due`, after all others for that tick.
+    pub(crate) fn delay(&mut self, packed: PackedMessage, due: u64) {
         self.serial += 1;
-        self.delayed.insert((due, self.serial), letter);
+        self.delayed.insert((due, self.serial), packed);
     }
 
     fn is_full(&self) -> bool {
-        self.ring.len() + self.delayed.len() >= self.capacity
+        self.ready.len() + self.delayed.len() >= self.capacity
     }
 
     pub(crate) fn is_due(&self, tick: u64) -> bool {
-        !self.ring.is_empty()
+        !self.ready.is_empty()
             || self.delayed.first_key_value().is_some_and(|(key, _)| key.0 <= tick)
     }
 
     /// Puts the delayed messages that are due ahead of the other ready ones, since they were sent
     /// earlier.
-    pub(crate) fn ripen(&mut self, tick: u64) {
-        let fresh = self.ring.len();
+    pub(crate) fn release_due(&mut self, tick: u64) {
+        let fresh = self.ready.len();
         while let Some(due) = self.delayed.first_entry().filter(|entry| entry.key().0 <= tick) {
-            self.ring.push_back(due.remove());
+            self.ready.push_back(due.remove());
         }
-        self.ring.rotate_left(fresh);
+        self.ready.rotate_left(fresh);
     }
 
     /// Unpacks a message for the host.
-    pub(crate) fn message(&self, letter: &Letter, texts: &Texts) -> Message {
+    pub(crate) fn unpack(&self, packed: &PackedMessage, texts: &Texts) -> Message {
         let values =
-            self.arguments.iter().zip(&letter.arguments).filter_map(|((name, kind), &raw)| {
+            self.arguments.iter().zip(&packed.arguments).filter_map(|((name, kind), &raw)| {
                 Some((Arc::clone(name), texts.unpack(*kind, raw)?))
             });
-        let teams = (letter.teams != u32::MAX)
-            .then(|| (0..u32::BITS).filter(|team| letter.teams >> team & 1 == 1).collect());
+        let teams = (packed.teams != u32::MAX)
+            .then(|| (0..u32::BITS).filter(|team| packed.teams >> team & 1 == 1).collect());
         Message {
             type_name: Arc::clone(&self.name),
             arguments: values.collect(),
-            sender: letter.sender,
-            audience: letter.audience,
+            sender: packed.sender,
+            audience: packed.audience,
             teams,
             delay: 0.0,
         }
@@ -163,12 +165,12 @@ impl Channel {
 
 impl Bus {
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
-        self.channels.iter().map(|channel| &*channel.name)
+        self.queues.iter().map(|queue| &*queue.name)
     }
 
     /// All messages that await delivery.
-    pub(crate) fn letters(&self) -> impl Iterator<Item = &Letter> {
-        self.channels.iter().flat_map(|channel| channel.ring.iter().chain(channel.delayed.values()))
+    pub(crate) fn pending(&self) -> impl Iterator<Item = &PackedMessage> {
+        self.queues.iter().flat_map(|queue| queue.ready.iter().chain(queue.delayed.values()))
     }
 
     pub(crate) fn define(&mut self, message_type: &MessageType) -> Result<()> {
@@ -188,7 +190,7 @@ impl Bus {
                 message_type.arguments[..index].iter().map(|other| other.0.as_str()),
             )?;
         }
-        self.channels.push(Channel::new(message_type));
+        self.queues.push(MessageQueue::new(message_type));
         Ok(())
     }
 
@@ -200,17 +202,17 @@ impl Bus {
 
     /// As [`Self::index`], but refuses the types that only senses send.
     pub(crate) fn index_to_send(&self, name: &str) -> Result<usize> {
-        if SENSED.contains(&name) {
+        if SENSE_MESSAGES.contains(&name) {
             return Err(Error::invalid(format!("only senses send the message `{name}`")));
         }
         self.index(name)
     }
 
     /// Checks a message against its type, and packs it.
-    pub(crate) fn check(&self, message: &Message, texts: &Texts) -> Result<Post> {
+    pub(crate) fn check(&self, message: &Message, texts: &Texts) -> Result<OutgoingMessage> {
         let message_type = self.index_to_send(&message.type_name)?;
-        let known = &self.channels[message_type].arguments;
-        let mut arguments: SmallVec<_> = known.iter().map(|(_, kind)| kind.blank()).collect();
+        let known = &self.queues[message_type].arguments;
+        let mut arguments: SmallVec<_> = known.iter().map(|(_, kind)| kind.initial()).collect();
         for (name, value) in &message.arguments {
             let unknown = || {
                 Error::invalid(unknown_name(
@@ -227,22 +229,31 @@ impl Bus {
             check_point("near", centre)?;
             DISTANCE.check("within", within)?;
         }
-        let letter = Letter {
+        let packed = PackedMessage {
             sender: message.sender,
             audience: message.audience,
             teams: check_teams(message.teams.as_deref())?,
             arguments,
         };
-        Ok(Post { message_type, letter, delay: TIME.check("the delay", message.delay)? })
+        Ok(OutgoingMessage {
+            message_type,
+            message: packed,
+            delay: TIME.check("the delay", message.delay)?,
+        })
     }
 
     /// Queues the message that tells an `observer` of a change to its memory.
-    pub(crate) fn sense(&mut self, observer: AgentId, change: MemoryChange, known: &MemoryRecord) {
-        let who = recalled_agent(known);
+    pub(crate) fn enqueue_memory_change(
+        &mut self,
+        observer: AgentId,
+        change: MemoryChange,
+        known: &MemoryRecord,
+    ) {
+        let who = remembered_agent(known);
         let team = who.map_or(-1.0, |_| known.teams.trailing_zeros() as f32);
         let arguments =
             SmallVec::from_slice(&[pack_agent(who), known.position.into(), [team, 0.0]]);
-        self.channels[change as usize].ring.push_back(Letter {
+        self.queues[change as usize].ready.push_back(PackedMessage {
             sender: None,
             audience: Audience::One(observer),
             teams: u32::MAX,
@@ -251,17 +262,16 @@ impl Bus {
     }
 
     pub(crate) fn has_subscribers(&self, message_type: usize) -> bool {
-        !self.channels[message_type].subscribers.is_empty()
+        !self.queues[message_type].subscribers.is_empty()
     }
 
     /// Adds a subscription. Its handler is called only if its type of message exists and its agent
     /// `lives`.
     pub(crate) fn subscribe(&mut self, subscriber: Subscriber, lives: bool) {
         // Dropped subscriptions are removed before a list would grow, so that they cannot pile up.
-        let channel =
-            self.channels.iter_mut().find(|channel| channel.name == subscriber.message_type);
-        if let Some(channel) = channel.filter(|_| lives) {
-            let handlers = channel.subscribers.entry(subscriber.agent).or_default();
+        let queue = self.queues.iter_mut().find(|queue| queue.name == subscriber.message_type);
+        if let Some(queue) = queue.filter(|_| lives) {
+            let handlers = queue.subscribers.entry(subscriber.agent).or_default();
             if handlers.len() == handlers.capacity() {
                 handlers.retain(|handler| handler.strong_count() > 0);
             }
@@ -278,18 +288,16 @@ impl Bus {
     }
 
     pub(crate) fn unsubscribe(&mut self, agent: AgentId) {
-        self.channels.iter_mut().for_each(|channel| _ = channel.subscribers.remove(&Some(agent)));
+        self.queues.iter_mut().for_each(|queue| _ = queue.subscribers.remove(&Some(agent)));
     }
 
     /// Adds an event for each type that has dropped messages since the last call.
     pub(crate) fn report_losses(&mut self, events: &mut Vec<Event>) {
-        for channel in
-            self.channels.iter_mut().filter(|channel| channel.unsent + channel.undelivered > 0)
-        {
+        for queue in self.queues.iter_mut().filter(|queue| queue.unsent + queue.undelivered > 0) {
             let [unsent, undelivered] =
-                [&mut channel.unsent, &mut channel.undelivered].map(std::mem::take);
+                [&mut queue.unsent, &mut queue.undelivered].map(std::mem::take);
             events.push(Event::Overflow {
-                message_type: channel.name.to_string(),
+                message_type: queue.name.to_string(),
                 unsent,
                 undelivered,
             });
@@ -304,7 +312,7 @@ impl Bus {
         message: &Message,
         slots: &Slots,
         texts: &Texts,
-    ) -> Result<Post> {
+    ) -> Result<OutgoingMessage> {
         message.recipient().map(|agent| slots.locate(agent)).transpose()?;
         self.check(message, texts)
     }
@@ -315,33 +323,37 @@ impl Bus {
         world: &World,
         texts: &Texts,
     ) -> Result<()> {
-        let post = self.check_from_host(message, &world.slots, texts)?;
-        let channel = &self.channels[post.message_type];
-        if channel.is_full() {
+        let outgoing = self.check_from_host(message, &world.slots, texts)?;
+        let queue = &self.queues[outgoing.message_type];
+        if queue.is_full() {
             return Err(Error::invalid(format!(
                 "{} messages of the type `{}` await delivery, which is its capacity; raise that, or step first",
-                channel.capacity, channel.name
+                queue.capacity, queue.name
             )));
         }
-        self.post(post, world.time);
+        self.enqueue(outgoing, world.time);
         Ok(())
     }
 
     /// Queues a message, or counts it as unsent if its queue is full.
-    pub(crate) fn post(&mut self, Post { message_type, letter, delay }: Post, time: Time) {
+    pub(crate) fn enqueue(
+        &mut self,
+        OutgoingMessage { message_type, message: packed, delay }: OutgoingMessage,
+        time: Time,
+    ) {
         let due = time.tick_after(delay);
-        let channel = &mut self.channels[message_type];
-        if channel.is_full() {
-            channel.unsent += 1;
+        let queue = &mut self.queues[message_type];
+        if queue.is_full() {
+            queue.unsent += 1;
         } else if due == time.tick {
-            channel.ring.push_back(letter);
+            queue.ready.push_back(packed);
         } else {
-            channel.delay(letter, due);
+            queue.delay(packed, due);
         }
     }
 }
 
-impl Hash for Letter {
+impl Hash for PackedMessage {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let audience = match self.audience {
             Audience::All => (None, None),
@@ -355,8 +367,8 @@ impl Hash for Letter {
 
 impl Hash for Bus {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        for Channel { ring, delayed, unsent, undelivered, .. } in &self.channels {
-            (ring, delayed, unsent, undelivered).hash(hasher);
+        for MessageQueue { ready, delayed, unsent, undelivered, .. } in &self.queues {
+            (ready, delayed, unsent, undelivered).hash(hasher);
         }
     }
 }

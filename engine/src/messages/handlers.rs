@@ -5,13 +5,13 @@ use std::sync::{PoisonError, Weak};
 
 use throng_systems::math::Vec2;
 
-use super::bus::{Channel, Letter};
+use super::bus::{MessageQueue, PackedMessage};
 use super::message::{Audience, Handler};
 use crate::core::Texts;
 use crate::world::World;
 use crate::{AgentId, Message};
 
-impl Letter {
+impl PackedMessage {
     /// Whether the message is for this `agent`, which is at `position`.
     pub(crate) fn reaches(&self, agent: AgentId, position: Vec2, team_bit: u32) -> bool {
         self.teams & team_bit != 0
@@ -24,11 +24,11 @@ impl Letter {
     }
 }
 
-impl Channel {
+impl MessageQueue {
     /// Calls each handler once, with the messages that concern it, in their order.
-    pub(crate) fn call_handlers(&mut self, letters: &[Letter], world: &World, texts: &Texts) {
+    pub(crate) fn call_handlers(&mut self, batch: &[PackedMessage], world: &World, texts: &Texts) {
         let messages: Vec<Message> =
-            letters.iter().map(|letter| self.message(letter, texts)).collect();
+            batch.iter().map(|packed| self.unpack(packed, texts)).collect();
         let mut by_recipient: Vec<_> = messages.iter().map(Message::recipient).zip(0..).collect();
         by_recipient.sort_unstable();
         let sent_to = |recipient: Option<AgentId>| {
@@ -61,7 +61,7 @@ impl Channel {
             let crowd = &world.crowds[crowd];
             let position = crowd.table.view().positions[row];
             let mut own: Vec<usize> = sent_to(None).chain(sent_to(Some(agent))).collect();
-            own.retain(|&index| letters[index].reaches(agent, position, crowd.config.team_bit));
+            own.retain(|&index| batch[index].reaches(agent, position, crowd.config.team_bit));
             own.sort_unstable();
             call(
                 handlers,

@@ -5,6 +5,8 @@ mod bus;
 mod handlers;
 mod message;
 
-pub(crate) use bus::{Bus, Channel, Letter, Post, SENSED, Subscriber};
+pub(crate) use bus::{
+    Bus, MessageQueue, OutgoingMessage, PackedMessage, SENSE_MESSAGES, Subscriber,
+};
 pub(crate) use message::Audience;
 pub use message::{Message, MessageType, Subscription};

@@ -20,14 +20,14 @@ const CHUNK_CLUSTERS: usize = 64;
 /// The `avoid` stage: writes a safe velocity into each agent's avoidance record, and has kinematic
 /// bodies shove the agents in their way. The records are atomic, so `scratch` is shared.
 pub(crate) fn avoid(
-    Workers { scheduler, set, arena }: &mut Workers,
+    Workers { scheduler, instruction_set, arena }: &mut Workers,
     world: &mut World,
     terrain: Option<&Terrain>,
     avoidance: &AvoidanceSettings,
     index: &SpatialIndex,
     scratch: &MotionScratch,
 ) {
-    let (set, grid) = (*set, &index.grid);
+    let (instruction_set, grid) = (*instruction_set, &index.grid);
     let MotionScratch { records, jam_inputs, heights, layers, facings, .. } = scratch;
     let visit_walls = &|place, radius, reach, visit: &mut dyn FnMut(Vec2)| {
         terrain.inspect(|terrain| terrain.visit_uneroded_walls(place, radius, reach, visit));
@@ -65,7 +65,7 @@ pub(crate) fn avoid(
         (0..count).step_by(CHUNK_CLUSTERS).map(|first| first..count.min(first + CHUNK_CLUSTERS));
     let mut phase = scheduler.phase("avoid");
     phase.job("avoid", 100 * records.len(), work, move |clusters, arena| {
-        avoidance.run(set, context, clusters, arena)
+        avoidance.run(instruction_set, context, clusters, arena)
     });
     let bodies = chunks(&mut world.crowds)
         .zip(&index.chunks)
@@ -76,7 +76,7 @@ pub(crate) fn avoid(
             let (grid_index, velocity) =
                 (chunk.first_grid_index + usize::from(offset), columns.kinematics[row].velocity);
             shove(
-                set,
+                instruction_set,
                 context,
                 grid_index,
                 columns.bodies[row].radius,

@@ -21,7 +21,7 @@ pub(crate) fn integrate(
 ) {
     let time = world.time;
     let integration = Integration {
-        set: workers.set,
+        set: workers.instruction_set,
         dt: time.dt,
         time: time.tick as f64 * f64::from(time.dt),
         terrain: navigation.map(Navigation::terrain),

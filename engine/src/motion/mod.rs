@@ -4,10 +4,10 @@ mod api;
 mod avoid;
 mod behaviours;
 mod character;
-mod characters;
 mod host_moves;
 mod integrate;
 mod model;
+mod move_characters;
 mod options;
 mod potentials;
 mod state;
@@ -19,12 +19,12 @@ pub(crate) use avoid::avoid;
 pub(crate) use behaviours::SteerKind;
 pub use behaviours::{Blend, Steer, Target};
 pub use character::{Character, Controls};
-pub(crate) use characters::{collide_characters, steer_characters};
 pub(crate) use host_moves::{
     check_velocities, drive, set_panic, set_target, write_positions, write_velocities,
 };
 pub(crate) use integrate::integrate;
 pub use model::{Boids, Model, Pedestrian, PotentialField, SocialForce};
+pub(crate) use move_characters::{collide_characters, steer_characters};
 pub(crate) use options::MotionOptions;
 pub(crate) use potentials::{FieldQuery, Potentials, update_potentials};
 pub(crate) use state::{Environment, Motion, MotionScratch};

@@ -15,7 +15,7 @@ use super::character::Character;
 use crate::core::limits::{
     ACCELERATION, CELL_SIZE, GAIN, HORIZON, JUMP_HEIGHT, RANGE, RUN_FACTOR, SHARE,
 };
-use crate::core::{Key, KeyKind, check_keys, choose};
+use crate::core::{Key, KeyKind, check_keys, parse_choice};
 use crate::{Error, Result};
 
 /// How the agents of a crowd move among others. Each variant's description begins with the name
@@ -209,7 +209,8 @@ impl FromStr for Model {
 
     fn from_str(name: &str) -> Result<Self> {
         let choices: Vec<_> = MODELS.iter().map(|row| (row.name, row.default)).collect();
-        choose("model", &name.trim().replace(['-', ' '], "_"), &choices).map(|default| default())
+        parse_choice("model", &name.trim().replace(['-', ' '], "_"), &choices)
+            .map(|default| default())
     }
 }
 
@@ -354,9 +355,9 @@ mod tests {
             assert_eq!((name, Model::from_named(name, values)?), (row.name, default));
             for key in row.parameters {
                 let KeyKind::Number(limit, ..) = key.kind else { panic!("{}", key.name) };
-                let model = Model::from_named(name, [(key.name, limit.most())])?;
+                let model = Model::from_named(name, [(key.name, limit.max())])?;
                 let (_, values) = model.to_named();
-                assert!(values.contains(&(key.name, limit.most())), "{name} {}", key.name);
+                assert!(values.contains(&(key.name, limit.max())), "{name} {}", key.name);
                 assert_eq!(Model::from_named(name, values)?, model);
                 assert!(Model::from_named(name, [(key.name, f32::NAN)]).is_err());
             }

@@ -24,16 +24,17 @@ const AGENTS_PER_CELL: usize = 4;
 
 /// What a field leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-enum End {
+enum FieldGoal {
     AnyExit,
     /// One goal, as the bits of its coordinates.
     Point([u32; 2]),
 }
 
+/// One crowd's density grid, and a potential field over it for each of the crowd's commonest goals.
 #[derive(Clone, Hash, Serialize, Deserialize)]
 pub(crate) struct Potentials {
     pub(crate) density_grid: DensityGrid,
-    fields: Vec<(End, Potential)>,
+    fields: Vec<(FieldGoal, Potential)>,
     /// The first tick in which the fields may be renewed.
     pub(crate) due: u64,
 }
@@ -48,7 +49,7 @@ pub(crate) struct FieldQuery {
     pub(crate) goal_kind: GoalKind,
 }
 
-impl End {
+impl FieldGoal {
     #[inline]
     fn of(goal: Vec2, goal_kind: GoalKind) -> Self {
         if goal_kind == GoalKind::Exit { Self::AnyExit } else { Self::Point(bytemuck::cast(goal)) }
@@ -89,7 +90,7 @@ impl Potentials {
     }
 
     /// The fields that fast marching has yet to finish, each with the density grid.
-    pub(crate) fn marching(&mut self) -> impl Iterator<Item = (&DensityGrid, &mut Potential)> {
+    fn marching(&mut self) -> impl Iterator<Item = (&DensityGrid, &mut Potential)> {
         self.fields
             .iter_mut()
             .filter(|(_, field)| field.is_marching())
@@ -104,32 +105,36 @@ impl Potentials {
         zones: &Zones,
         terrain: &Terrain,
     ) {
-        let mut counts: FxHashMap<End, usize> = FxHashMap::default();
+        let mut counts: FxHashMap<FieldGoal, usize> = FxHashMap::default();
         for row in (0..view.ids.len()).filter(|&row| {
             view.orders[row].is_travelling() && view.jams[row].goal_kind != GoalKind::Leader
         }) {
-            *counts.entry(End::of(view.goals[row], view.jams[row].goal_kind)).or_default() += 1;
+            *counts.entry(FieldGoal::of(view.goals[row], view.jams[row].goal_kind)).or_default() +=
+                1;
         }
-        let mut ends: Vec<_> =
-            counts.into_iter().map(|(end, count)| (std::cmp::Reverse(count), end)).collect();
-        ends.sort_unstable();
-        ends.truncate(MAX_FIELDS);
-        self.fields.retain(|(end, _)| ends.iter().any(|(_, wanted)| wanted == end));
-        for (_, end) in ends {
-            if !self.fields.iter().any(|(known, _)| *known == end) {
-                self.fields.push((end, Potential::default()));
+        let mut commonest: Vec<_> = counts
+            .into_iter()
+            .map(|(field_goal, count)| (std::cmp::Reverse(count), field_goal))
+            .collect();
+        commonest.sort_unstable();
+        commonest.truncate(MAX_FIELDS);
+        self.fields
+            .retain(|(field_goal, _)| commonest.iter().any(|(_, wanted)| wanted == field_goal));
+        for (_, field_goal) in commonest {
+            if !self.fields.iter().any(|(known, _)| *known == field_goal) {
+                self.fields.push((field_goal, Potential::default()));
             }
         }
-        for (end, field) in &mut self.fields {
+        for (field_goal, field) in &mut self.fields {
             let exits = config.exits.iter().map(|&exit| &zones.exits[exit as usize]);
-            match *end {
-                End::AnyExit => field.begin(
+            match *field_goal {
+                FieldGoal::AnyExit => field.begin(
                     &self.density_grid,
                     terrain,
                     [].into_iter(),
-                    exits.map(|exit| &exit.ground.region),
+                    exits.map(|exit| &exit.shape.region),
                 ),
-                End::Point(goal) => field.begin(
+                FieldGoal::Point(goal) => field.begin(
                     &self.density_grid,
                     terrain,
                     [bytemuck::cast(goal)].into_iter(),
@@ -147,16 +152,16 @@ impl Potentials {
         terrain: &Terrain,
         FieldQuery { position, goal, aim, goal_kind }: FieldQuery,
     ) -> Option<Vec3> {
-        let end = End::of(goal, goal_kind);
-        let (_, field) = self.fields.iter().find(|(known, _)| *known == end)?;
+        let field_goal = FieldGoal::of(goal, goal_kind);
+        let (_, field) = self.fields.iter().find(|(known, _)| *known == field_goal)?;
         let is_at =
             |point: &Vec2| Potential::is_at_end(&self.density_grid, terrain, position, *point);
-        let last_step = match end {
-            End::Point(_) => Some(aim).filter(is_at),
-            End::AnyExit => {
+        let last_step = match field_goal {
+            FieldGoal::Point(_) => Some(aim).filter(is_at),
+            FieldGoal::AnyExit => {
                 let entries = zones
                     .exits_near(position, &config.exits)
-                    .map(|(_, exit)| exit.way_in(position, config.radius));
+                    .map(|(_, exit)| exit.entry_points(position, config.radius));
                 entries
                     .filter(|[rim, _]| is_at(rim))
                     .min_by(|a, b| a[0].distance(position).total_cmp(&b[0].distance(position)))

@@ -36,7 +36,7 @@ const LINK_PROGRESS: f32 = 0.3;
 /// The `steer` stage: advances routes, and writes each agent's preferred velocity into its
 /// avoidance record. It adds notices for the agents that need a path or enter a link.
 pub(crate) fn steer(
-    Workers { scheduler, set, arena }: &mut Workers,
+    Workers { scheduler, instruction_set, arena }: &mut Workers,
     world: &mut World,
     Environment { navigation, layers, zones }: Environment<'_>,
     motion: &Motion,
@@ -51,7 +51,7 @@ pub(crate) fn steer(
         RouteContext { terrain: navigation.terrain(), costs, pool: &navigation.waypoints }
     });
     let stage = SteerStage {
-        set: *set,
+        instruction_set: *instruction_set,
         dt: world.time.dt,
         seed: world.seed,
         tick: world.time.tick,
@@ -59,7 +59,7 @@ pub(crate) fn steer(
         occupancy: &motion.occupancy,
         grid: &index.grid,
         layers: &scratch.layers,
-        lifts: &index.lifts,
+        verticals: &index.verticals,
         facings: &scratch.facings,
         zones,
         potentials: &motion.potentials,
@@ -111,7 +111,7 @@ struct RouteContext<'a> {
 /// What every chunk of the stage reads.
 #[derive(Clone, Copy)]
 struct SteerStage<'a> {
-    set: InstructionSet,
+    instruction_set: InstructionSet,
     dt: f32,
     routing: Option<RouteContext<'a>>,
     occupancy: &'a GoalOccupancy,
@@ -119,7 +119,7 @@ struct SteerStage<'a> {
     tick: u64,
     grid: &'a NeighbourGrid,
     layers: &'a [CollisionLayers],
-    lifts: &'a [[f32; 2]],
+    verticals: &'a [[f32; 2]],
     facings: &'a [AtomicFacing],
     zones: &'a Zones,
     potentials: &'a [(usize, Potentials)],
@@ -140,13 +140,14 @@ impl SteerStage<'_> {
             (outputs.chunk_motion, outputs.notices);
         *has_claims = false;
         contenders.clear();
-        let (set, dt, terrain) = (self.set, self.dt, self.routing.map(|routing| routing.terrain));
+        let (instruction_set, dt, terrain) =
+            (self.instruction_set, self.dt, self.routing.map(|routing| routing.terrain));
         let has_config = config.motion.has_avoidance_config();
         let neighbours = &mut NeighbourQuery::new(
             self.grid,
             terrain.and_then(Terrain::walls),
             self.layers,
-            self.lifts,
+            self.verticals,
             arena,
         );
         let (mut preferences, mut batches) =
@@ -189,7 +190,7 @@ impl SteerStage<'_> {
                 sleepers &= !requesting(&block);
             }
             let rows = match is_simple && (block.routes.is_empty() || !review) {
-                true => unusual | set_fast_path_targets(set, &block, &mut batches),
+                true => unusual | set_fast_path_targets(instruction_set, &block, &mut batches),
                 false => all_rows,
             } & !sleepers;
             let mut set_target =
@@ -215,7 +216,7 @@ impl SteerStage<'_> {
                 );
                 if !block.steering.is_empty() {
                     let mut pass = SteeringPass {
-                        set,
+                        set: instruction_set,
                         dt,
                         seed: self.seed,
                         tick: self.tick,
@@ -251,10 +252,10 @@ impl SteerStage<'_> {
                     set_target(row, *preferred, block.positions[row], block.orders[row].progress);
                 }
             }
-            ArriveSteering::new(dt).arrive(set, &mut batches);
+            ArriveSteering::new(dt).arrive(instruction_set, &mut batches);
 
             let slow_rows = write_fast_path_records(
-                set,
+                instruction_set,
                 config,
                 &block,
                 unusual & !sleepers,
@@ -424,12 +425,12 @@ impl SteerStage<'_> {
                 // On the last leg each agent heads for its own nearest part of the exit, or all
                 // would meet at one point.
                 let is_reachable = |&(exit, to): &(&ExitZone, Vec3)| {
-                    exit.takes(to, Vec2::ZERO, body.radius)
+                    exit.is_reached(to, Vec2::ZERO, body.radius)
                         && terrain.has_room(to, 0.99 * body.radius)
                         && terrain.is_clear(place, to, 0.9 * body.radius)
                 };
                 let entries = self.zones.exits_near(order.aim, &config.exits).map(|(_, exit)| {
-                    (exit, exit.way_in(place.truncate(), body.radius)[1].extend(aim.z))
+                    (exit, exit.entry_points(place.truncate(), body.radius)[1].extend(aim.z))
                 });
                 if let Some((_, to)) = entries
                     .filter(|(_, to)| to.distance(place) < aim.distance(place))
@@ -455,12 +456,12 @@ impl SteerStage<'_> {
 /// aim, and returns the mask of the rest.
 #[inline(always)]
 fn set_fast_path_targets(
-    set: InstructionSet,
+    instruction_set: InstructionSet,
     block: &Columns<'_>,
     batches: &mut [ArriveBatch],
 ) -> u64 {
     if block.routes.is_empty() {
-        return block.fast_path(set).set_targets(None, batches);
+        return block.fast_path(instruction_set).set_targets(None, batches);
     }
     let mut targets = [Vec2::ZERO; BLOCK];
     let rows = block.routes.iter().zip(&*block.positions).zip(&*block.bodies).zip(&*block.orders);
@@ -470,14 +471,14 @@ fn set_fast_path_targets(
         *target = point;
         is_at_turn
     });
-    at_turns | block.fast_path(set).set_targets(Some(&targets), batches)
+    at_turns | block.fast_path(instruction_set).set_targets(Some(&targets), batches)
 }
 
 /// The fast path's second half: writes the avoidance records of the rows that simply follow their
 /// route, and returns the mask of the rest.
 #[inline(always)]
 fn write_fast_path_records(
-    set: InstructionSet,
+    instruction_set: InstructionSet,
     config: &CrowdConfig,
     block: &Columns<'_>,
     unusual: u64,
@@ -500,5 +501,10 @@ fn write_fast_path_records(
         nudge_below: motion.nudge_below(),
     };
     slow_rows
-        | block.fast_path(set).write_records(batches, parameters, (&ids, grid_offsets), records)
+        | block.fast_path(instruction_set).write_records(
+            batches,
+            parameters,
+            (&ids, grid_offsets),
+            records,
+        )
 }

@@ -8,7 +8,7 @@ use throng_systems::math::{Random, Vec2};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{CoverPoints, CoverQuery};
 
-use super::map::{best_cover, survey_cover};
+use super::map::{best_cover, rebuild_cover};
 use super::orders::change_agent;
 use super::state::Navigation;
 use crate::AgentId;
@@ -21,6 +21,7 @@ const KEEP_DISTANCE: f32 = 0.6;
 
 const REVIEWS_PER_SECOND: f32 = 2.0;
 
+/// The cover points of the map. At most one agent has a claim on each.
 #[derive(Clone, Default)]
 pub(crate) struct CoverClaims {
     /// The points; they are found when the first tree needs them.
@@ -38,7 +39,7 @@ impl CoverClaims {
     pub(crate) fn prepare(&mut self, terrain: &Terrain) {
         if self.cover.is_none() {
             let (low, high) = terrain.bounds();
-            survey_cover(
+            rebuild_cover(
                 self.cover.insert(CoverPoints::default()),
                 terrain,
                 (low.truncate(), high.truncate()),
@@ -47,8 +48,8 @@ impl CoverClaims {
     }
 
     /// Finds the cover points within `bounds` again, after an edit.
-    pub(crate) fn resurvey(&mut self, terrain: &Terrain, bounds: (Vec2, Vec2)) {
-        self.cover.iter_mut().for_each(|cover| survey_cover(cover, terrain, bounds));
+    pub(crate) fn rebuild(&mut self, terrain: &Terrain, bounds: (Vec2, Vec2)) {
+        self.cover.iter_mut().for_each(|cover| rebuild_cover(cover, terrain, bounds));
     }
 
     pub(crate) fn is_claimed_by(&self, point: Vec2, agent: AgentId) -> bool {
@@ -70,7 +71,7 @@ impl CoverClaims {
     }
 
     /// Whether the agent has claimed `point`, and is hidden from the threat there.
-    pub(crate) fn still_serves(
+    pub(crate) fn is_still_cover(
         &self,
         point: Vec2,
         agent: AgentId,

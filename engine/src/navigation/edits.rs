@@ -89,17 +89,17 @@ impl Navigation {
         self.path_queues.0.iter_mut().for_each(PathQueue::restart);
         self.replacements += 1;
         self.prepare_searches(world);
-        self.drop_fields(world);
+        self.drop_flow_fields(world);
         Ok(Edit { bounds, blocks: true, frees: true })
     }
 
     /// Drops the flow fields, and puts the agents that waited for one back in the path queues.
-    pub(super) fn drop_fields(&mut self, world: &mut World) {
-        let Self { fields, path_queues, .. } = self;
-        fields.reset(|ticket| {
+    pub(super) fn drop_flow_fields(&mut self, world: &mut World) {
+        let Self { flow_fields, path_queues, .. } = self;
+        flow_fields.reset(|ticket| {
             if let Some(at) = world.slots.find(crate::AgentId::from_bits(ticket.0)) {
                 let (crowd, row) = at.indices();
-                path_queues.take_back(ticket, &mut world.crowds[crowd].table.columns().routes[row]);
+                path_queues.requeue(ticket, &mut world.crowds[crowd].table.columns().routes[row]);
             }
         });
     }

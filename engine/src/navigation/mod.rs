@@ -2,8 +2,8 @@
 
 mod api;
 mod cover_claims;
+mod descriptions;
 mod edits;
-mod features;
 mod level;
 mod map;
 mod obstacles;
@@ -15,15 +15,16 @@ mod routing;
 mod state;
 
 pub(crate) use cover_claims::{CoverClaims, review_cover};
+pub use descriptions::{Area, Link, Obstacle, Waypoints};
 pub(crate) use edits::{Edit, has_verticals};
-pub use features::{Area, Link, Obstacle, Waypoints};
 pub(crate) use level::buffer_files;
 pub use level::{Bake, BakedLevel, Level, Up};
 pub use map::{Airspace, Cells, Map, RayHit, Tactic};
-pub(crate) use map::{check_size, pick_place, reach_from};
+pub(crate) use map::{check_size, pick_place, reachable_from};
 pub(crate) use obstacles::{ObstacleState, Obstacles};
 pub(crate) use orders::{
-    ask_if_wanted, change_agent, check_goal, check_position, give_order, set_profile, teleport,
+    change_agent, check_goal, check_position, give_order, request_path_if_needed, set_profile,
+    teleport,
 };
 pub use path_finder::{Path, PathFinder, PathLink};
 pub(crate) use paths::{PathRequests, deliver_paths, profile_costs};

@@ -13,6 +13,7 @@ use crate::core::limits::TIME;
 use crate::world::World;
 use crate::{Error, ErrorKind, Map, Obstacle, ObstacleId, Result};
 
+/// One obstacle of a running simulation.
 #[derive(Clone, Hash)]
 pub(crate) struct ObstacleState {
     pub(crate) region: Arc<Region>,
@@ -20,6 +21,8 @@ pub(crate) struct ObstacleState {
     pub(crate) is_open: bool,
 }
 
+/// The obstacles of a simulation, open or closed, and their timetables. Only closed ones are in the
+/// terrain.
 #[derive(Clone, Default, Hash)]
 pub(crate) struct Obstacles {
     pub(crate) entries: BTreeMap<ObstacleId, ObstacleState>,
@@ -154,7 +157,7 @@ impl Navigation {
         done.map_err(Error::invalid)?;
         // An edit renumbers a mesh's polygons.
         if terrain.is_mesh() {
-            self.drop_fields(world);
+            self.drop_flow_fields(world);
         }
         Ok(Edit { bounds: region.bounds(), blocks, frees: !blocks })
     }

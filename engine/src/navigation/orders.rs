@@ -33,12 +33,12 @@ pub(crate) fn change_agent(
     let (crowd, row) = world.slots.locate(agent)?.indices();
     let mut columns = world.crowds[crowd].table.columns();
     change(&mut columns, row, navigation.as_deref());
-    ask_if_wanted(&mut columns, row, navigation);
+    request_path_if_needed(&mut columns, row, navigation);
     Ok(())
 }
 
 /// Queues a path search if the row's route needs one.
-pub(crate) fn ask_if_wanted(
+pub(crate) fn request_path_if_needed(
     columns: &mut Columns<'_>,
     row: usize,
     navigation: Option<&mut Navigation>,

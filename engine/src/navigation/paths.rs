@@ -58,10 +58,10 @@ impl<'a> PathRequests<'a> {
         self,
         phase: &mut Phase<'a>,
         path_queues: &'a mut [PathQueue],
-        fields: &'a mut FlowFields,
+        flow_fields: &'a mut FlowFields,
         budget: usize,
     ) {
-        let FlowFields { cache, builder, .. } = fields;
+        let FlowFields { cache, builder, .. } = flow_fields;
         let (cache, building) = (&*cache, if builder.is_busy() { budget.div_ceil(2) } else { 0 });
         phase.job("paths", 10 * building, (building > 0).then_some(builder), move |builder, _| {
             builder.work(self.terrain, building as i64, |profile| {
@@ -105,16 +105,16 @@ pub(crate) fn deliver_paths(
     events: &mut Vec<Event>,
     report: &mut StepReport,
 ) {
-    let Navigation { map, path_queues, fields, waypoints: pool, .. } = navigation;
+    let Navigation { map, path_queues, flow_fields, waypoints: pool, .. } = navigation;
     let terrain = map.terrain();
     let crowds =
         arena.alloc_slice_fill_iter(world.crowds.iter_mut().map(|crowd| crowd.table.columns()));
     for queue in &mut path_queues.0 {
         let work = queue.drain_results(|ticket, result, field_use| {
             match field_use {
-                Some(FlowFieldUse::Used(target)) => fields.record_use(target, world.time.tick),
+                Some(FlowFieldUse::Used(target)) => flow_fields.record_use(target, world.time.tick),
                 Some(FlowFieldUse::Searched(target, work)) => {
-                    fields.record_search(terrain, target, work)
+                    flow_fields.record_search(terrain, target, work)
                 }
                 None => {}
             }
@@ -127,7 +127,7 @@ pub(crate) fn deliver_paths(
                 PathResult::Cancelled => return,
                 PathResult::Deferred(target) => {
                     columns.routes[row].queued = Queued::FlowField;
-                    return fields.defer(target, ticket);
+                    return flow_fields.defer(target, ticket);
                 }
                 PathResult::Path { waypoints, extent, end, is_outdated } => {
                     start_path(columns, row, waypoints, extent, end, pool);
@@ -149,11 +149,11 @@ pub(crate) fn deliver_paths(
         });
         report.path_work += work as u64;
     }
-    report.path_work += fields.builder.take_work() as u64;
-    fields.update(terrain, world.time.tick, |ticket| {
+    report.path_work += flow_fields.builder.take_work() as u64;
+    flow_fields.update(terrain, world.time.tick, |ticket| {
         if let Some(at) = world.slots.find(AgentId::from_bits(ticket.0)) {
             let (crowd, row) = at.indices();
-            path_queues.take_back(ticket, &mut crowds[crowd].routes[row]);
+            path_queues.requeue(ticket, &mut crowds[crowd].routes[row]);
         }
     });
 }

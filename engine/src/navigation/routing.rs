@@ -2,8 +2,8 @@
 
 use std::str::FromStr;
 
-use crate::core::choose;
 use crate::core::limits::WEIGHT;
+use crate::core::parse_choice;
 use crate::{Error, Result};
 
 /// A way of searching a map. The first word of each is its name in files and commands.
@@ -48,7 +48,7 @@ impl FromStr for Search {
         let (name, weight) =
             text.split_once(':').map_or((text, None), |(name, rest)| (name, Some(rest)));
         match (
-            choose("search", &name.replace('_', "-"), &NAMES)?,
+            parse_choice("search", &name.replace('_', "-"), &NAMES)?,
             weight.map(|weight| weight.trim().parse()),
         ) {
             (search, None) => Ok(search),

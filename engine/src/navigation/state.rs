@@ -22,13 +22,14 @@ const WORK_PER_AGENT: [usize; 2] = [4, 6];
 const BACKLOG: usize = 2000;
 const MIN_BUDGET: usize = 200_000;
 
+/// The map of a running simulation with its obstacles, and all searches and paths on it.
 #[derive(Clone)]
 pub(crate) struct Navigation {
     pub(crate) map: Map,
     /// Each different routing in use, by the index that routes store.
     pub(crate) profiles: Vec<Profile>,
     pub(crate) path_queues: PathQueues,
-    pub(crate) fields: FlowFields,
+    pub(crate) flow_fields: FlowFields,
     pub(crate) waypoints: WaypointPool,
     pub(crate) obstacles: Obstacles,
     /// The edits that agents have yet to react to.
@@ -53,7 +54,7 @@ impl PathQueues {
 
     /// Puts a ticket that waited for a flow field back in a queue, unless the agent has made a new
     /// request since.
-    pub(crate) fn take_back(&mut self, ticket: Ticket, route: &mut Route) {
+    pub(super) fn requeue(&mut self, ticket: Ticket, route: &mut Route) {
         if route.queued == Queued::FlowField {
             route.queued = Queued::PathQueue;
             self.0[ticket.0 as usize % PATH_QUEUES].request_first(ticket);
@@ -79,7 +80,7 @@ impl Navigation {
             path_queues: PathQueues(
                 std::iter::repeat_with(PathQueue::default).take(PATH_QUEUES).collect(),
             ),
-            fields: FlowFields::new(field_memory),
+            flow_fields: FlowFields::new(field_memory),
             waypoints: WaypointPool::default(),
             edits: Vec::new(),
             replacements: 0,
@@ -109,9 +110,16 @@ impl Navigation {
     /// Feeds all that changes to `hasher`, the agents' routes included.
     pub(crate) fn hash(&self, world: &World, hasher: &mut impl Hasher) {
         let Self {
-            path_queues, fields, obstacles, edits, profiles, replacements, waypoints, ..
+            path_queues,
+            flow_fields,
+            obstacles,
+            edits,
+            profiles,
+            replacements,
+            waypoints,
+            ..
         } = self;
-        (path_queues, fields, obstacles, edits, replacements).hash(hasher);
+        (path_queues, flow_fields, obstacles, edits, replacements).hash(hasher);
         profiles.iter().for_each(|profile| format!("{:?}", profile.routing).hash(hasher));
         for crowd in &world.crowds {
             crowd.table.view().routes.iter().for_each(|route| route.hash(waypoints, hasher));
@@ -138,7 +146,8 @@ impl Navigation {
 
     /// The number of requests that wait in a queue or for a flow field.
     pub(crate) fn pending(&self) -> usize {
-        self.path_queues.0.iter().map(PathQueue::pending).sum::<usize>() + self.fields.waiting()
+        self.path_queues.0.iter().map(PathQueue::pending).sum::<usize>()
+            + self.flow_fields.waiting()
     }
 
     /// Units of work for this tick.

@@ -38,7 +38,7 @@ impl Simulation {
     pub fn object(&self, object: ObjectId) -> Result<ObjectState> {
         let object = self.state.objects.get(object)?;
         let (slots, users) =
-            object.slots.iter().map(|&(place, user)| (Place::of(place), user)).unzip();
+            object.slots.iter().map(|&(place, user)| (Place::from_vec3(place), user)).unzip();
         Ok(ObjectState {
             slots,
             users,

@@ -2,8 +2,8 @@
 
 mod api;
 mod description;
-mod state;
+mod reservations;
 
 pub use api::ObjectState;
 pub use description::SmartObject;
-pub(crate) use state::{Booking, Customer, Object, Objects};
+pub(crate) use reservations::{Object, ObjectQuery, Objects, Reservation};

@@ -8,7 +8,7 @@ use throng_systems::sense::NOBODY;
 
 use crate::command::Command;
 use crate::core::limits::{DISTANCE, check_point};
-use crate::core::recalled_agent;
+use crate::core::remembered_agent;
 use crate::state::State;
 use crate::{AgentId, Influence, Place, Result, Simulation};
 
@@ -67,9 +67,9 @@ impl Simulation {
             crowd.table.view().percepts.get(row).map_or(0, |percept| percept.remembered.into());
         memory.clear();
         memory.extend(
-            crowd.recollections[row * crowd.config.memory_capacity()..][..count].iter().map(
+            crowd.memory_records[row * crowd.config.memory_capacity()..][..count].iter().map(
                 |record| Recollection {
-                    who: recalled_agent(record),
+                    who: remembered_agent(record),
                     team: (record.source != NOBODY).then(|| record.teams.trailing_zeros()),
                     is_visible: record.is_visible,
                     sense: match record.sense {

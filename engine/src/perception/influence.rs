@@ -71,8 +71,8 @@ impl Influence {
         Self { area: Some([corner.into(), opposite.into()]), ..self }
     }
 
-    /// Checks the description, and makes the empty layer.
-    /// Makes the layer, and fills in its own area and cell size where they were left to the map.
+    /// Checks the description and makes the empty layer. An area or a cell size that was left to
+    /// the map is written back into the description.
     pub(crate) fn build(&mut self, map: Option<&Map>, dt: f32) -> Result<InfluenceMap> {
         let no_area = || Error::invalid("an influence layer on open ground needs an area");
         let (low, high) =

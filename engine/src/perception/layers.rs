@@ -7,6 +7,7 @@ use crate::core::limits::{AMOUNT, check_point};
 use crate::core::{Workers, check_name};
 use crate::{Error, Influence, Map, Result};
 
+/// All influence layers, in the order in which they were added.
 #[derive(Clone, Default)]
 pub(crate) struct InfluenceLayers {
     pub(crate) maps: Vec<InfluenceMap>,

@@ -13,6 +13,6 @@ pub use influence::Influence;
 pub(crate) use layers::{InfluenceLayers, combine_layers};
 pub(crate) use senses::SenseOptions;
 pub use senses::{Hearing, Sight, Smell};
-pub(crate) use sensing::{Changes, Sensing};
-pub(crate) use sounds::{file_sounds, make_sound};
+pub(crate) use sensing::{MemoryChanges, Sensing};
+pub(crate) use sounds::{make_sound, reindex_sounds};
 pub(crate) use target_grid::{TargetGrid, index_targets};

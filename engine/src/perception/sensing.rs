@@ -27,12 +27,12 @@ const SOUNDS_PER_RECORD: usize = 4;
 /// it.
 pub(crate) type WantedChanges = [bool; 4];
 /// The changes to the memories of one chunk, each with its observer.
-pub(crate) type Changes = Vec<(AgentId, MemoryChange, MemoryRecord)>;
+pub(crate) type MemoryChanges = Vec<(AgentId, MemoryChange, MemoryRecord)>;
 
 /// Everything that the `senses` job reads.
 #[derive(Clone, Copy)]
 pub(crate) struct Sensing<'a> {
-    pub(crate) set: InstructionSet,
+    pub(crate) instruction_set: InstructionSet,
     pub(crate) index: &'a SpatialIndex,
     pub(crate) targets: &'a TargetGrid,
     pub(crate) far_stride: u32,
@@ -50,10 +50,10 @@ struct SensingChunk<'a> {
     view: &'a View<'a>,
     first_row: usize,
     percepts: &'a mut [Percept],
-    recollections: &'a mut [MemoryRecord],
+    memory_records: &'a mut [MemoryRecord],
     wanted: WantedChanges,
     index: &'a ChunkIndex,
-    changes: &'a mut Changes,
+    changes: &'a mut MemoryChanges,
 }
 
 /// What all observers of a chunk have in common.
@@ -79,14 +79,14 @@ impl<'a> Sensing<'a> {
         phase: &mut Phase<'a>,
         memories: impl IntoIterator<Item = (&'a mut [Percept], &'a mut [MemoryRecord])>,
         wanted_by: impl Fn(usize) -> WantedChanges,
-        changes: &'a mut PerChunk<Changes>,
+        changes: &'a mut PerChunk<MemoryChanges>,
     ) {
         let sensing = self.crowds.iter().filter(|(config, _)| config.senses.is_some());
         let turns: usize =
             sensing.map(|(config, view)| view.ids.len() / config.thinking.period as usize).sum();
         let mut per_chunk = (&self.index.chunks[..], &mut changes[..]);
         let work = self.crowds.iter().zip(memories).enumerate().flat_map(
-            |(crowd, ((config, view), (percepts, recollections)))| {
+            |(crowd, ((config, view), (percepts, memory_records)))| {
                 let count = view.ids.len().div_ceil(CHUNK_ROWS);
                 let outputs = per_chunk
                     .0
@@ -97,15 +97,15 @@ impl<'a> Sensing<'a> {
                 let wanted = wanted_by(crowd);
                 let chunks = percepts
                     .chunks_mut(CHUNK_ROWS)
-                    .zip(recollections.chunks_mut(CHUNK_ROWS * config.memory_capacity().max(1)));
+                    .zip(memory_records.chunks_mut(CHUNK_ROWS * config.memory_capacity().max(1)));
                 chunks.zip(outputs).zip((0..).step_by(CHUNK_ROWS)).map(
-                    move |(((percepts, recollections), (index, changes)), first_row)| {
+                    move |(((percepts, memory_records), (index, changes)), first_row)| {
                         SensingChunk {
                             config,
                             view,
                             first_row,
                             percepts,
-                            recollections,
+                            memory_records,
                             wanted,
                             index,
                             changes,
@@ -123,7 +123,7 @@ impl<'a> Sensing<'a> {
             view,
             first_row,
             percepts,
-            recollections,
+            memory_records,
             wanted,
             index,
             changes,
@@ -161,12 +161,12 @@ impl<'a> Sensing<'a> {
                 prefetch_all(&view.ids[first_row + next..][..BLOCK]);
             }
             set_bits(turn).for_each(|lane| {
-                prefetch(&recollections[(offset + lane) * senses.memory_capacity])
+                prefetch(&memory_records[(offset + lane) * senses.memory_capacity])
             });
             for at in set_bits(turn).map(|lane| offset + lane) {
                 let (percept, row) = (&mut percepts[at], first_row + at);
                 let records =
-                    &mut recollections[at * senses.memory_capacity..][..senses.memory_capacity];
+                    &mut memory_records[at * senses.memory_capacity..][..senses.memory_capacity];
                 let on_change = |change: MemoryChange, known: &MemoryRecord| {
                     changes.extend(wanted[change as usize].then(|| (view.ids[row], change, *known)))
                 };
@@ -253,7 +253,7 @@ impl<'a> Sensing<'a> {
                 let is_in_target_grid = sight.teams & !self.targets.teams == 0;
                 sight.look(
                     (
-                        self.set,
+                        self.instruction_set,
                         if is_in_target_grid { &self.targets.grid } else { &self.index.grid },
                     ),
                     (observer, limit - sightings.len()),

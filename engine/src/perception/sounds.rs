@@ -33,7 +33,7 @@ pub(crate) fn make_sound(
 }
 
 /// Drops the sounds that every listener has had its turn at, and indexes the rest.
-pub(crate) fn file_sounds(sounds: &mut SoundIndex, world: &World) {
+pub(crate) fn reindex_sounds(sounds: &mut SoundIndex, world: &World) {
     let listeners = world
         .crowds
         .iter()

@@ -25,13 +25,13 @@ pub(crate) struct TargetGrid {
 
 /// The stage that chooses the teams for `targets`, and sorts their agents into its grid.
 pub(crate) fn index_targets(
-    Workers { scheduler, set, arena }: &mut Workers,
+    Workers { scheduler, instruction_set, arena }: &mut Workers,
     world: &mut World,
     index: &SpatialIndex,
     targets: &mut TargetGrid,
 ) {
-    let (TargetGrid { teams, grid, buckets, entries }, set, all) =
-        (targets, *set, world.slots.living());
+    let (TargetGrid { teams, grid, buckets, entries }, instruction_set, all) =
+        (targets, *instruction_set, world.slots.living());
     *teams = if all < MIN_AGENTS { 0 } else { rare_targets(&world.crowds, all) };
     let (teams, count) = (*teams, count_members(&world.crowds, *teams));
     if teams == 0 {
@@ -62,14 +62,20 @@ pub(crate) fn index_targets(
     let mut phase = scheduler.phase("group");
     phase.job("index", 5 * count, work, move |(chunk, bucket, output), arena| {
         let offsets = arena.alloc_slice_fill_copy(chunk.rows(), 0);
-        bucket.fill((set, layout), output, chunk.columns.positions, bodies(&chunk), offsets);
+        bucket.fill(
+            (instruction_set, layout),
+            output,
+            chunk.columns.positions,
+            bodies(&chunk),
+            offsets,
+        );
     });
     phase.run();
 
     let (buckets, entries, mut phase) = (&buckets[..], &entries[..], scheduler.phase("sort"));
     // Sight goes from centre to centre, so radii need not widen its search.
     phase.job("index", 12 * count, grid.sorts(buckets, 0.0), move |sort, arena| {
-        sort.run(set, buckets, entries, arena)
+        sort.run(instruction_set, buckets, entries, arena)
     });
     phase.run();
 }

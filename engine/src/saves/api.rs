@@ -13,7 +13,7 @@ use crate::{Divergence, Error, Result, Simulation, Snapshot};
 impl Simulation {
     /// A copy of all that affects the future, but for commands that wait in a [`Remote`](crate::Remote).
     pub fn snapshot(&self) -> Result<Snapshot> {
-        self.check_is_sound()?;
+        self.check_not_panicked()?;
         Ok(Snapshot { state: Arc::new(self.state.clone()), origin: Arc::clone(&self.identity) })
     }
 
@@ -29,14 +29,14 @@ impl Simulation {
             return self.load_bytes(&snapshot.to_bytes()?);
         }
         let mut state = State::clone(&snapshot.state);
-        state.take_over(&self.state)?;
+        state.adopt_host_state(&self.state)?;
         self.replace_state(state);
         Ok(())
     }
 
     /// Writes a snapshot to a file, whole or not at all. It holds the settings, the map, the trees, the scripts and the policies too.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.check_is_sound()?;
+        self.check_not_panicked()?;
         write_whole(path.as_ref(), &encode(&self.state)?)
     }
 

@@ -29,12 +29,12 @@ pub(super) struct Journal {
 }
 
 /// The state, which cannot be changed without a recording taking note.
-pub(crate) struct Journalled {
+pub(crate) struct RecordedState {
     state: State,
     pub(super) journal: Option<Journal>,
 }
 
-impl Journalled {
+impl RecordedState {
     pub(crate) fn new(state: State) -> Self {
         Self { state, journal: None }
     }
@@ -80,7 +80,7 @@ impl Journalled {
     }
 }
 
-impl Deref for Journalled {
+impl Deref for RecordedState {
     type Target = State;
 
     #[inline]
@@ -89,7 +89,7 @@ impl Deref for Journalled {
     }
 }
 
-impl DerefMut for Journalled {
+impl DerefMut for RecordedState {
     fn deref_mut(&mut self) -> &mut State {
         self.journal.iter_mut().for_each(|journal| journal.calls = None);
         &mut self.state

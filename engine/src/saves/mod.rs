@@ -11,6 +11,6 @@ mod save;
 mod snapshot;
 mod v1;
 
-pub(crate) use journal::Journalled;
+pub(crate) use journal::RecordedState;
 pub use recording::{Divergence, Recording};
 pub use snapshot::Snapshot;

@@ -36,7 +36,7 @@ pub(super) struct Resume {
     potentials: Vec<(usize, Potentials)>,
     groups: Vec<GroupResume>,
     /// The length of the units' table of agents.
-    unit_posts: usize,
+    unit_memberships: usize,
     message_types: Vec<SerialNumbers>,
 }
 
@@ -107,9 +107,9 @@ impl Resume {
             files: group.files,
             commands: group.commands.clone(),
         });
-        let message_types = state.bus.channels.iter().map(|channel| SerialNumbers {
-            each: channel.delayed.keys().map(|&(_, serial)| serial).collect(),
-            last: channel.serial,
+        let message_types = state.bus.queues.iter().map(|queue| SerialNumbers {
+            each: queue.delayed.keys().map(|&(_, serial)| serial).collect(),
+            last: queue.serial,
         });
         Ok(Self {
             crowds: crowds.collect::<Result<_>>()?,
@@ -117,13 +117,16 @@ impl Resume {
             navigation: state.navigation.as_ref().map(|own| NavigationResume::capture(own, state)),
             sounds: state.sounds.keys(),
             exits: exits
-                .map(|exit| ExitResume { spots: exit.spots.clone(), widest: exit.widest })
+                .map(|exit| ExitResume {
+                    spots: exit.fallback_points.clone(),
+                    widest: exit.max_radius,
+                })
                 .collect(),
             zones: state.zones.index.clone(),
             occupancy: state.motion.occupancy.clone(),
             potentials: state.motion.potentials.clone(),
             groups: groups.collect(),
-            unit_posts: state.units.posts.len(),
+            unit_memberships: state.units.memberships.len(),
             message_types: message_types.collect(),
         })
     }
@@ -162,7 +165,7 @@ impl Resume {
         }
         state.sounds.set_keys(self.sounds)?;
         for (exit, ExitResume { spots, widest }) in paired(&mut state.zones.exits, self.exits)? {
-            (exit.spots, exit.widest) = (spots, widest);
+            (exit.fallback_points, exit.max_radius) = (spots, widest);
         }
         let zones = &mut state.zones;
         let exists = |zone: &Zone| match *zone {
@@ -176,18 +179,18 @@ impl Resume {
         for (group, own) in paired(&mut state.groups.all, self.groups)? {
             (group.trail, group.files, group.commands) = (own.trail, own.files, own.commands);
         }
-        let posts = state.units.posts.len()..=world.population.generations.len();
-        state
-            .units
-            .posts
-            .resize(posts.contains(&self.unit_posts).then_some(self.unit_posts)?, None);
-        for (channel, serials) in paired(&mut state.bus.channels, self.message_types)? {
-            let delayed = std::mem::take(&mut channel.delayed).into_iter();
+        let memberships = state.units.memberships.len()..=world.population.generations.len();
+        state.units.memberships.resize(
+            memberships.contains(&self.unit_memberships).then_some(self.unit_memberships)?,
+            None,
+        );
+        for (queue, serials) in paired(&mut state.bus.queues, self.message_types)? {
+            let delayed = std::mem::take(&mut queue.delayed).into_iter();
             (delayed.len() == serials.each.len()).then_some(())?;
             let renumbered = delayed.zip(serials.each);
-            channel.delayed =
-                renumbered.map(|(((tick, _), letter), serial)| ((tick, serial), letter)).collect();
-            channel.serial = serials.last;
+            queue.delayed =
+                renumbered.map(|(((tick, _), packed), serial)| ((tick, serial), packed)).collect();
+            queue.serial = serials.last;
         }
         Some(())
     }
@@ -202,7 +205,7 @@ impl NavigationResume {
         Self {
             // A copy drops what finished searches have left behind.
             path_queues: navigation.path_queues.clone(),
-            fields: navigation.fields.clone(),
+            fields: navigation.flow_fields.clone(),
             waypoints: navigation.waypoints.clone(),
             edits: navigation.terrain().edit_history(),
             toggle_numbers: navigation.obstacles.toggles.iter().map(|toggle| toggle.2).collect(),
@@ -215,7 +218,7 @@ impl NavigationResume {
     fn apply(self, navigation: &mut Navigation) -> Option<Option<Surveys>> {
         paired(&mut navigation.path_queues.0, self.path_queues.0)?
             .for_each(|(old, new)| *old = new);
-        (navigation.fields, navigation.waypoints) = (self.fields, self.waypoints);
+        (navigation.flow_fields, navigation.waypoints) = (self.fields, self.waypoints);
         navigation.map.terrain_mut().set_edit_history(self.edits)?;
         let mut toggles: Vec<_> = navigation.obstacles.toggles.iter().copied().collect();
         paired(&mut toggles, self.toggle_numbers)?.for_each(|(toggle, number)| toggle.2 = number);

@@ -62,7 +62,7 @@ pub(crate) enum ScatterGoal {
     Random,
 }
 
-/// Agents to place at random, clear of walls, of each other and of those already there.
+/// Agents to place at random, clear of walls, of each other and of the agents already there.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Scatter {

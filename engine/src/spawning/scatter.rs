@@ -9,9 +9,9 @@ use super::spawn::Spawning;
 use crate::core::check_heights;
 use crate::core::limits::{BEARING, MAX_GROUP, SPEED, TIME, check_area, check_whole};
 use crate::groups::Groups;
-use crate::navigation::{pick_place, reach_from};
+use crate::navigation::{pick_place, reachable_from};
 use crate::world::World;
-use crate::zones::Dispatcher;
+use crate::zones::OrderContext;
 use crate::{Agent, AgentId, CrowdId, Error, Map, Place, Result, Scatter};
 
 /// A scatter that has been checked.
@@ -24,7 +24,7 @@ pub(crate) struct ScatterPlan {
     pub(crate) goal_area: (Vec3, Vec3),
     speeds: [f32; 2],
     /// Metres from its leader within which a spot for a follower is first tried.
-    huddle: f32,
+    group_radius: f32,
 }
 
 impl ScatterPlan {
@@ -45,7 +45,7 @@ impl ScatterPlan {
             .flatten()
             .try_for_each(|delay| TIME.check("delay", delay).map(drop))?;
         scatter.facing.map(|facing| BEARING.check("facing", facing)).transpose()?;
-        let huddle = scatter.groups.map_or(Ok(0.0), |(size, formation)| {
+        let group_radius = scatter.groups.map_or(Ok(0.0), |(size, formation)| {
             Ok::<_, Error>(
                 (check_whole("a group's size", size, 2..=MAX_GROUP)? as f32).sqrt()
                     * 0.6
@@ -71,7 +71,7 @@ impl ScatterPlan {
             area = (clamp(area.0).with_z(bottom), clamp(area.1).with_z(top));
         }
 
-        Ok(Self { crowd, scatter: scatter.clone(), radius, area, goal_area, speeds, huddle })
+        Ok(Self { crowd, scatter: scatter.clone(), radius, area, goal_area, speeds, group_radius })
     }
 
     pub(super) fn group_size(&self) -> usize {
@@ -84,7 +84,7 @@ impl ScatterPlan {
             area: self.area,
             radius: self.radius,
             group_size: self.group_size(),
-            group_radius: self.huddle,
+            group_radius: self.group_radius,
         }
     }
 }
@@ -93,26 +93,26 @@ impl Spawning {
     /// Spawns the agents of `scatter` at random free spots: all, or on an error none.
     pub(crate) fn scatter(
         &mut self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         groups: &mut Groups,
         crowd: CrowdId,
         scatter: &Scatter,
     ) -> Result<Vec<AgentId>> {
-        let plan = ScatterPlan::new(dispatcher.world, dispatcher.map(), crowd, scatter)?;
-        let mut random = Random::keyed(dispatcher.world.seed, [purpose::SCATTER, self.scatters]);
-        let views = dispatcher.world.crowds.iter().map(|crowd| crowd.table.view());
+        let plan = ScatterPlan::new(context.world, context.map(), crowd, scatter)?;
+        let mut random = Random::keyed(context.world.seed, [purpose::SCATTER, self.scatters]);
+        let views = context.world.crowds.iter().map(|crowd| crowd.table.view());
         let bodies = views.flat_map(|view| {
             (0..view.ids.len()).map(move |row| (view.place(row), view.bodies[row].radius))
         });
         let (count, radius, (low, high)) = (scatter.count, plan.radius, plan.area);
-        let spots = plan.placement(dispatcher.terrain()).free_spots(count, bodies, &mut random).map_err(|fitting| {
+        let spots = plan.placement(context.terrain()).free_spots(count, bodies, &mut random).map_err(|fitting| {
         Error::invalid(format!(
             "only {fitting} of {count} agents of radius {radius} fit on the free ground from ({}, {}) to \
              ({}, {}); enlarge the area or lower the count",
             low.x, low.y, high.x, high.y
         ))
     })?;
-        let ids = self.spawn_planned(dispatcher, groups, &plan, &spots, &mut random)?;
+        let ids = self.spawn_planned(context, groups, &plan, &spots, &mut random)?;
         self.scatters += 1;
         Ok(ids)
     }
@@ -120,41 +120,38 @@ impl Spawning {
     /// Spawns an agent at each of `spots`, with the plan's goals, speeds, delays and groups.
     pub(super) fn spawn_planned(
         &mut self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         groups: &mut Groups,
         plan: &ScatterPlan,
         spots: &[Vec3],
         random: &mut Random,
     ) -> Result<Vec<AgentId>> {
         let ScatterPlan { scatter, radius, .. } = plan;
-        let mut goals = Occupied::new(
-            *radius,
-            *radius,
-            dispatcher.terrain().and_then(Terrain::floor_tolerance),
-        );
+        let mut goals =
+            Occupied::new(*radius, *radius, context.terrain().and_then(Terrain::floor_tolerance));
         let agents = spots.iter().enumerate().map(|(index, &position)| {
             let leads = index % plan.group_size() == 0;
             let goal = match scatter.goal {
                 ScatterGoal::Shared(goal) if leads => Some(goal),
                 ScatterGoal::Random if leads => {
-                    let reachable = reach_from(dispatcher.terrain(), position, *radius);
+                    let reachable = reachable_from(context.terrain(), position, *radius);
                     let suits = |goal| reachable(goal).filter(|&goal| goals.is_free(goal));
                     let goal =
                         pick_place(random, plan.goal_area, position, suits).unwrap_or(position);
                     goals.add(goal, *radius);
-                    Some(Place::of(goal))
+                    Some(Place::from_vec3(goal))
                 }
                 _ => None,
             };
-            let agent = Agent::at(Place::of(position))
+            let agent = Agent::at(Place::from_vec3(position))
                 .speed(random.between(plan.speeds[0], plan.speeds[1]));
             let delay = scatter.delays.map(|[shortest, longest]| random.between(shortest, longest));
             Agent { goal, delay, facing: scatter.facing, ..agent }
         });
         let agents: Vec<Agent> = agents.collect();
-        let ids = self.spawn(dispatcher, plan.crowd, &agents, |_, error| error)?;
+        let ids = self.spawn(context, plan.crowd, &agents, |_, error| error)?;
         if let Some((size, formation)) = scatter.groups {
-            groups.form_all(dispatcher, &ids, size, formation)?;
+            groups.form_all(context, &ids, size, formation)?;
         }
         Ok(ids)
     }

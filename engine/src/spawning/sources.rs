@@ -7,7 +7,7 @@ use super::scatter::ScatterPlan;
 use super::spawn::Spawning;
 use crate::core::limits::{RATE, TIME};
 use crate::groups::Groups;
-use crate::zones::{Dispatcher, Spawner};
+use crate::zones::{OrderContext, Spawner};
 use crate::{CrowdId, Error, Event, Result, Source, SourceId};
 
 /// Misses in a row after which a source waits for the next step.
@@ -17,15 +17,15 @@ impl Spawning {
     /// Checks a source, including that its area has room for one group, and adds its zone.
     pub(crate) fn add_source(
         &mut self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         crowd: CrowdId,
         source: &Source,
     ) -> Result<SourceId> {
-        let plan = ScatterPlan::new(dispatcher.world, dispatcher.map(), crowd, &source.scatter)?;
-        let (rate, time) = (RATE.check("rate", source.rate)?, dispatcher.world.time);
+        let plan = ScatterPlan::new(context.world, context.map(), crowd, &source.scatter)?;
+        let (rate, time) = (RATE.check("rate", source.rate)?, context.world.time);
         let start = time.tick_after(TIME.check("start", source.start)?);
         let (count, group_size, radius) = (source.scatter.count, plan.group_size(), plan.radius);
-        let (placement, needed) = (plan.placement(dispatcher.terrain()), group_size.min(count));
+        let (placement, needed) = (plan.placement(context.terrain()), group_size.min(count));
         let spots = placement.random_spots(
             needed,
             &mut placement.occupied(&[]),
@@ -39,40 +39,40 @@ impl Spawning {
         }
         let spawner = plan.spawner(start, rate, time.dt);
         self.source_plans.push(plan);
-        Ok(dispatcher.zones.add_source(spawner))
+        Ok(context.zones.add_source(spawner))
     }
 
     /// Spawns the agents that are due and have room, each with an event.
     pub(crate) fn run_sources(
         &mut self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         groups: &mut Groups,
         events: &mut Vec<Event>,
     ) {
-        let (seed, tick) = (dispatcher.world.seed, dispatcher.world.time.tick);
+        let (seed, tick) = (context.world.seed, context.world.time.tick);
         // Sources may overlap, so each must keep clear of the agents that the others have just
         // spawned.
         let mut newcomers: Vec<(Vec3, f32)> = Vec::new();
-        for number in 0..dispatcher.zones.sources.len() {
-            let source = &mut dispatcher.zones.sources[number];
+        for number in 0..context.zones.sources.len() {
+            let source = &mut context.zones.sources[number];
             let due = source.due(tick);
             if due == 0 {
                 continue;
             }
-            let mut present = std::mem::take(&mut source.present);
-            present.extend(
+            let mut nearby_bodies = std::mem::take(&mut source.nearby_bodies);
+            nearby_bodies.extend(
                 newcomers
                     .iter()
-                    .filter(|&&(place, radius)| source.is_hindered_by(place, radius, tick)),
+                    .filter(|&&(place, radius)| source.is_blocked_by(place, radius, tick)),
             );
             let (plan, mut random) = (
                 self.source_plans[number].clone(),
                 Random::keyed(seed, [purpose::SOURCE, tick, number as u64]),
             );
-            let placement = plan.placement(dispatcher.terrain());
+            let placement = plan.placement(context.terrain());
             let mut spots = placement.random_spots(
                 due,
-                &mut placement.occupied(&present),
+                &mut placement.occupied(&nearby_bodies),
                 MAX_MISSES * plan.group_size(),
                 &mut random,
             );
@@ -81,22 +81,21 @@ impl Spawning {
             }
             // The plan and the spots are valid, so this fails only if the simulation is full. The
             // agents then wait.
-            let ids = self
-                .spawn_planned(dispatcher, groups, &plan, &spots, &mut random)
-                .unwrap_or_default();
+            let ids =
+                self.spawn_planned(context, groups, &plan, &spots, &mut random).unwrap_or_default();
             newcomers.extend(spots.iter().map(|&spot| (spot, plan.radius)));
             events.extend(
                 ids.iter().map(|&agent| Event::Entered { agent, source: SourceId(number as u32) }),
             );
-            present.clear();
-            let source = &mut dispatcher.zones.sources[number];
-            (source.done, source.present) = (source.done + ids.len(), present);
+            nearby_bodies.clear();
+            let source = &mut context.zones.sources[number];
+            (source.spawned, source.nearby_bodies) = (source.spawned + ids.len(), nearby_bodies);
         }
     }
 }
 
 impl ScatterPlan {
-    /// The source that brings its agents in from the tick `start`, at `rate` a second.
+    /// The timetable that spawns this plan's agents from the tick `start`, at `rate` a second.
     pub(crate) fn spawner(&self, start: u64, rate: f32, dt: f32) -> Spawner {
         Spawner {
             area: self.area,
@@ -105,8 +104,8 @@ impl ScatterPlan {
             group_size: self.group_size(),
             start,
             per_tick: f64::from(rate) * f64::from(dt),
-            done: 0,
-            present: Vec::new(),
+            spawned: 0,
+            nearby_bodies: Vec::new(),
         }
     }
 }

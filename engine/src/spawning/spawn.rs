@@ -7,7 +7,7 @@ use super::scatter::ScatterPlan;
 use crate::core::limits::{BEARING, RADIUS, SPEED, TIME};
 use crate::navigation::{check_goal, check_position};
 use crate::world::Location;
-use crate::zones::Dispatcher;
+use crate::zones::OrderContext;
 use crate::{Agent, AgentId, CrowdId, Error, Map, Result};
 
 /// The most agents that are added in one batch.
@@ -28,13 +28,13 @@ impl Spawning {
     /// Spawns all of `agents` or none. `name_item` adds the index of the faulty agent to an error.
     pub(crate) fn spawn(
         &mut self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         crowd: CrowdId,
         agents: &[Agent],
         name_item: impl Fn(usize, Error) -> Error,
     ) -> Result<Vec<AgentId>> {
-        dispatcher.world.crowd(crowd)?;
-        dispatcher.world.check_room_for(agents.len())?;
+        context.world.crowd(crowd)?;
+        context.world.check_room_for(agents.len())?;
         let check = |map: Option<&Map>, (index, agent)| {
             check_agent(map, agent).map_err(|error| name_item(index, error))
         };
@@ -42,20 +42,20 @@ impl Spawning {
         // that no list of all the results is kept.
         let mut later = agents.iter().enumerate().skip(SPAWN_BATCH);
         let first =
-            agents.iter().enumerate().take(SPAWN_BATCH).map(|agent| check(dispatcher.map(), agent));
+            agents.iter().enumerate().take(SPAWN_BATCH).map(|agent| check(context.map(), agent));
         let mut checked: Vec<_> = first.collect::<Result<_>>()?;
-        later.try_for_each(|agent| check(dispatcher.map(), agent).map(drop))?;
+        later.try_for_each(|agent| check(context.map(), agent).map(drop))?;
 
-        dispatcher.world.reserve(crowd, agents.len());
+        context.world.reserve(crowd, agents.len());
         let mut ids = Vec::with_capacity(agents.len());
         for batch in agents.chunks(SPAWN_BATCH) {
             if !ids.is_empty() {
                 checked = (ids.len()..)
                     .zip(batch)
-                    .map(|agent| check(dispatcher.map(), agent))
+                    .map(|agent| check(context.map(), agent))
                     .collect::<Result<_>>()?;
             }
-            self.add_checked(dispatcher, crowd, batch, &checked, &mut ids);
+            self.add_checked(context, crowd, batch, &checked, &mut ids);
         }
         Ok(ids)
     }
@@ -64,7 +64,7 @@ impl Spawning {
     /// `ids`.
     fn add_checked(
         &mut self,
-        Dispatcher { world, navigation, zones }: &mut Dispatcher<'_>,
+        OrderContext { world, navigation, zones }: &mut OrderContext<'_>,
         crowd: CrowdId,
         agents: &[Agent],
         checked: &[(Vec3, Option<Vec3>)],

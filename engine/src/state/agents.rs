@@ -4,16 +4,16 @@ use super::State;
 use crate::behaviour::BoundTree;
 use crate::groups::Groups;
 use crate::spawning::Spawning;
-use crate::zones::Dispatcher;
+use crate::zones::OrderContext;
 use crate::{
     Agent, AgentId, CrowdId, Error, Formation, GroupId, Result, Scatter, Source, SourceId,
 };
 
 impl State {
     /// Splits off the borrows that giving orders needs, and the two features that give them.
-    pub(crate) fn dispatch(&mut self) -> (Dispatcher<'_>, &mut Groups, &mut Spawning) {
+    pub(crate) fn order_context(&mut self) -> (OrderContext<'_>, &mut Groups, &mut Spawning) {
         let Self { world, navigation, zones, groups, spawning, .. } = self;
-        (Dispatcher { world, navigation: navigation.as_mut(), zones }, groups, spawning)
+        (OrderContext { world, navigation: navigation.as_mut(), zones }, groups, spawning)
     }
 
     /// Spawns all of `agents` or none. `name_item` adds the index of the faulty agent to an error.
@@ -23,18 +23,18 @@ impl State {
         agents: &[Agent],
         name_item: impl Fn(usize, Error) -> Error,
     ) -> Result<Vec<AgentId>> {
-        let (mut dispatcher, _, spawning) = self.dispatch();
-        spawning.spawn(&mut dispatcher, crowd, agents, name_item)
+        let (mut context, _, spawning) = self.order_context();
+        spawning.spawn(&mut context, crowd, agents, name_item)
     }
 
     pub(crate) fn scatter(&mut self, crowd: CrowdId, scatter: &Scatter) -> Result<Vec<AgentId>> {
-        let (mut dispatcher, groups, spawning) = self.dispatch();
-        spawning.scatter(&mut dispatcher, groups, crowd, scatter)
+        let (mut context, groups, spawning) = self.order_context();
+        spawning.scatter(&mut context, groups, crowd, scatter)
     }
 
     pub(crate) fn add_source(&mut self, crowd: CrowdId, source: &Source) -> Result<SourceId> {
-        let (mut dispatcher, _, spawning) = self.dispatch();
-        spawning.add_source(&mut dispatcher, crowd, source)
+        let (mut context, _, spawning) = self.order_context();
+        spawning.add_source(&mut context, crowd, source)
     }
 
     pub(crate) fn form_group(
@@ -42,8 +42,8 @@ impl State {
         members: &[AgentId],
         formation: Formation,
     ) -> Result<GroupId> {
-        let (mut dispatcher, groups, _) = self.dispatch();
-        groups.form(&mut dispatcher, members, formation)
+        let (mut context, groups, _) = self.order_context();
+        groups.form(&mut context, members, formation)
     }
 
     /// Splits `agents` into consecutive groups of `size`.
@@ -53,23 +53,23 @@ impl State {
         size: usize,
         formation: Formation,
     ) -> Result<()> {
-        let (mut dispatcher, groups, _) = self.dispatch();
-        groups.form_all(&mut dispatcher, agents, size, formation)
+        let (mut context, groups, _) = self.order_context();
+        groups.form_all(&mut context, agents, size, formation)
     }
 
     pub(crate) fn disband(&mut self, group: GroupId) -> Result<()> {
-        let (mut dispatcher, groups, _) = self.dispatch();
-        groups.disband(&mut dispatcher, group)
+        let (mut context, groups, _) = self.order_context();
+        groups.disband(&mut context, group)
     }
 
     pub(super) fn leave_group(&mut self, agent: AgentId, has_arrived: bool) {
-        let (mut dispatcher, groups, _) = self.dispatch();
-        groups.leave(&mut dispatcher, agent, has_arrived);
+        let (mut context, groups, _) = self.order_context();
+        groups.leave(&mut context, agent, has_arrived);
     }
 
     /// Despawns an agent that has arrived. If it led a group, each follower goes on to its goal
     /// alone.
-    pub(crate) fn see_off(&mut self, agent: AgentId) -> Result<()> {
+    pub(crate) fn despawn_arrived(&mut self, agent: AgentId) -> Result<()> {
         self.leave_group(agent, true);
         self.despawn(agent)
     }
@@ -96,7 +96,7 @@ impl State {
         self.zones.departures.cancel(agent);
         self.objects.release(agent, false);
         self.bus.unsubscribe(agent);
-        self.units.lose(agent);
+        self.units.remove_agent(agent);
         self.motion.controllers.remove(&agent);
         self.trees.traces.0.remove(&agent);
         if let Some(navigation) = &mut self.navigation {

@@ -7,7 +7,7 @@ use crate::{Error, ErrorKind, Event, Result};
 
 impl State {
     /// Carries out queued commands in order. A command that is refused gives an event.
-    pub(crate) fn carry_out(
+    pub(crate) fn apply_all(
         &mut self,
         commands: impl IntoIterator<Item = Command>,
         events: &mut Vec<Event>,
@@ -42,7 +42,7 @@ impl State {
             Command::Scatter(crowd, ref scatter) => self.scatter(crowd, scatter).map(drop),
             Command::Despawn(agent) => self.despawn(agent),
             Command::DespawnBatch(ref agents) => self.despawn_batch(agents),
-            Command::Leave(agent) => {
+            Command::DespawnAtEnd(agent) => {
                 self.world.slots.locate(agent).map(|_| self.leaving.push(agent))
             }
             Command::Order(agent, goal) => self.order(agent, goal),
@@ -83,7 +83,7 @@ impl State {
             Command::Control(agent, controls) => self.control(agent, controls),
             Command::ReleaseControl(agent) => self.release_control(agent),
             Command::SetDetail(ref detail) => self.world.set_detail(detail.clone()),
-            Command::Complain(ref error) => Err(error.clone()),
+            Command::ReportError(ref error) => Err(error.clone()),
         };
         done.map(|()| None)
     }

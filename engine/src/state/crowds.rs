@@ -43,7 +43,7 @@ impl State {
             config,
             table,
             tree_states: None,
-            recollections: Vec::new(),
+            memory_records: Vec::new(),
         });
         let settings =
             Crowd { behaviour: None, policy: None, blackboard: Vec::new(), ..crowd.clone() };

@@ -56,11 +56,11 @@ impl State {
     /// next tick.
     fn propagate_edit(&mut self, edit: Edit) {
         if self.navigation.as_ref().is_some_and(|navigation| navigation.edits.is_empty()) {
-            self.dispatch().0.review_exits();
+            self.order_context().0.queue_exit_choices();
         }
         let Some(navigation) = &mut self.navigation else { return };
         let terrain = navigation.terrain();
-        self.cover.resurvey(terrain, edit.bounds);
+        self.cover.rebuild(terrain, edit.bounds);
         self.layers
             .maps
             .iter_mut()

@@ -3,7 +3,7 @@
 use super::State;
 use crate::behaviour::GridInStep;
 use crate::core::pack_text;
-use crate::messages::Letter;
+use crate::messages::PackedMessage;
 use crate::{Error, Message, Result};
 
 impl State {
@@ -13,49 +13,49 @@ impl State {
 
     /// Delivers all messages that are due, type after type, and the oldest of each type first.
     pub(crate) fn deliver_due(&mut self, index: GridInStep<'_>) {
-        for message_type in 0..self.bus.channels.len() {
-            let channel = &mut self.bus.channels[message_type];
-            channel.ripen(self.world.time.tick);
-            if !channel.ring.is_empty() {
-                let mut ring = std::mem::take(&mut channel.ring);
-                self.deliver(message_type, ring.make_contiguous(), index);
-                ring.clear();
-                self.bus.channels[message_type].ring = ring;
+        for message_type in 0..self.bus.queues.len() {
+            let queue = &mut self.bus.queues[message_type];
+            queue.release_due(self.world.time.tick);
+            if !queue.ready.is_empty() {
+                let mut ready = std::mem::take(&mut queue.ready);
+                self.deliver(message_type, ready.make_contiguous(), index);
+                ready.clear();
+                self.bus.queues[message_type].ready = ready;
             }
         }
     }
 
     pub(crate) fn publish_now(&mut self, message: &Message) -> Result<()> {
-        let post = self.bus.check_from_host(message, &self.world.slots, &self.texts)?;
-        if post.delay > 0.0 {
+        let outgoing = self.bus.check_from_host(message, &self.world.slots, &self.texts)?;
+        if outgoing.delay > 0.0 {
             return Err(Error::invalid(
                 "a message with a delay cannot be delivered now; use publish",
             ));
         }
-        self.deliver(post.message_type, &[post.letter], None);
+        self.deliver(outgoing.message_type, &[outgoing.message], None);
         Ok(())
     }
 
     /// Hands messages of one type to trees, scripts and the host's handlers.
-    fn deliver(&mut self, message_type: usize, letters: &[Letter], index: GridInStep<'_>) {
+    fn deliver(&mut self, message_type: usize, batch: &[PackedMessage], index: GridInStep<'_>) {
         let Self { world, bus, trees, scripts, texts, .. } = self;
         let has_subscribers = bus.has_subscribers(message_type);
-        let channel = &mut bus.channels[message_type];
-        channel.undelivered += trees.receive(world, message_type, letters, index);
-        if scripts.subscribe_to(&channel.name) {
-            scripts.mail.extend(letters.iter().map(|letter| (message_type, letter.clone())));
+        let queue = &mut bus.queues[message_type];
+        queue.undelivered += trees.receive(world, message_type, batch, index);
+        if scripts.subscribe_to(&queue.name) {
+            scripts.mail.extend(batch.iter().map(|packed| (message_type, packed.clone())));
         }
         if has_subscribers {
-            channel.call_handlers(letters, world, texts);
+            queue.call_handlers(batch, world, texts);
         }
     }
 
     /// Forgets the texts that no message, unit, tree or blackboard holds.
     pub(crate) fn sweep_texts(&mut self) {
         let swept = self.texts.swept(self.world.slots.living(), || {
-            let letters = self.bus.letters().chain(self.scripts.mail.iter().map(|mail| &mail.1));
-            let packed = (letters.flat_map(|letter| letter.arguments.iter().copied()))
-                .chain(self.units.words().map(|word| word.text))
+            let batch = self.bus.pending().chain(self.scripts.mail.iter().map(|mail| &mail.1));
+            let packed = (batch.flat_map(|packed| packed.arguments.iter().copied()))
+                .chain(self.units.dispatches().map(|dispatch| dispatch.text))
                 .chain(
                     self.trees.iter().flat_map(|(_, bound_tree)| bound_tree.texts().map(pack_text)),
                 );

@@ -6,8 +6,8 @@ mod agents;
 mod commands;
 mod crowds;
 mod edits;
-mod handover;
 mod hash;
+mod host_state;
 mod messages;
 mod orders;
 mod requests;
@@ -34,6 +34,7 @@ use crate::world::World;
 use crate::zones::Zones;
 use crate::{AgentId, Crowd, Event, Map, Result, Settings};
 
+/// The whole state of a simulation: one or two fields for each feature.
 #[derive(Clone)]
 pub(crate) struct State {
     pub(crate) world: World,

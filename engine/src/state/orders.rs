@@ -8,7 +8,7 @@ use super::State;
 use crate::core::limits::check_point;
 use crate::motion::{check_velocities, drive, set_target, write_positions};
 use crate::navigation::{
-    Navigation, ask_if_wanted, change_agent, check_goal, give_order, set_profile, teleport,
+    Navigation, change_agent, check_goal, give_order, request_path_if_needed, set_profile, teleport,
 };
 use crate::perception::make_sound;
 use crate::world::Location;
@@ -38,7 +38,7 @@ impl State {
 
     /// As [`Self::order`] for many agents, with the columns borrowed once. Each order must come
     /// from [`Self::check_order`].
-    pub(crate) fn order_all(&mut self, orders: &[(AgentId, Option<Vec3>)]) {
+    pub(super) fn order_all(&mut self, orders: &[(AgentId, Option<Vec3>)]) {
         if orders.is_empty() {
             return;
         }
@@ -51,12 +51,12 @@ impl State {
             };
             let columns = &mut crowds[crowd];
             give_order(columns, row, goal, self.navigation.as_ref());
-            ask_if_wanted(columns, row, self.navigation.as_mut());
+            request_path_if_needed(columns, row, self.navigation.as_mut());
         }
     }
 
     /// Checks that the agent lives and that the goal is in range.
-    pub(crate) fn check_order(
+    pub(super) fn check_order(
         &self,
         agent: AgentId,
         goal: Option<Place>,
@@ -152,7 +152,7 @@ impl State {
         task: &str,
         place: Option<[f32; 2]>,
     ) -> Result<()> {
-        self.units.order(unit, self.texts.learn(task), place, self.world.time.tick)
+        self.units.order(unit, self.texts.intern(task), place, self.world.time.tick)
     }
 
     pub(crate) fn make_sound(

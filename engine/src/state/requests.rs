@@ -3,39 +3,40 @@
 use super::State;
 use crate::Event;
 use crate::behaviour::Request;
-use crate::zones::Dispatcher;
+use crate::zones::OrderContext;
 
 impl State {
     /// Applies one request, and adds any event for the host to `events`. Repeats of one failure are
     /// merged into one event.
-    pub(crate) fn grant(&mut self, request: Request, events: &mut Vec<Event>) {
+    pub(crate) fn apply_request(&mut self, request: Request, events: &mut Vec<Event>) {
         match request {
-            Request::Send(post) => self.bus.post(post, self.world.time),
+            Request::Send(outgoing) => self.bus.enqueue(outgoing, self.world.time),
             Request::Sound(sound) => self.sounds.add(sound),
             Request::ClaimCover(id, point, agent) => {
                 self.cover.claim(&mut self.world, self.navigation.as_mut(), id, point, agent)
             }
-            Request::ReserveObject(customer) => self.objects.reserve(
-                &customer,
-                self.navigation.as_ref().map(|navigation| navigation.terrain()),
-            ),
+            Request::ReserveObject(query) => self
+                .objects
+                .reserve(&query, self.navigation.as_ref().map(|navigation| navigation.terrain())),
             Request::UseObject(agent, seconds) => {
                 self.objects.begin_use(agent, seconds, self.world.time)
             }
             Request::ReleaseObject { agent, leaf, has_used } => {
-                let is_own =
-                    self.objects.booking(agent).is_some_and(|booking| booking.leaf == leaf);
+                let is_own = self
+                    .objects
+                    .reservation(agent)
+                    .is_some_and(|reservation| reservation.leaf == leaf);
                 let object = is_own.then(|| self.objects.release(agent, has_used)).flatten();
                 events.extend(
                     object.filter(|_| has_used).map(|object| Event::Used { agent, object }),
                 );
             }
-            Request::Order(directive) => self.units.direct(&directive),
+            Request::Order(order) => self.units.order_subordinates(&order),
             Request::Report(unit, news) => self.units.all[unit as usize].report = Some(news),
             Request::FormUp(squad, formation) => {
                 let Self { world, navigation, zones, groups, units, .. } = self;
-                let dispatcher = &mut Dispatcher { world, navigation: navigation.as_mut(), zones };
-                units.form_up(dispatcher, groups, squad, formation)
+                let context = &mut OrderContext { world, navigation: navigation.as_mut(), zones };
+                units.form_up(context, groups, squad, formation)
             }
             Request::Learn(agent, table, experience) => {
                 let bound_tree =
@@ -80,7 +81,7 @@ impl State {
     pub(crate) fn despawn_leavers(&mut self, events: &mut Vec<Event>) {
         for agent in std::mem::take(&mut self.leaving) {
             let Some(at) = self.world.slots.find(agent) else { continue };
-            let place = self.world.place(at);
+            let place = self.world.position(at);
             events.extend(self.despawn(agent).ok().map(|()| Event::Despawned {
                 agent,
                 position: place.truncate().into(),

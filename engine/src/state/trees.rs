@@ -85,7 +85,7 @@ impl State {
             .map(|bound_tree| halt_rows(&mut crowds[crowd.index()], bound_tree, &env, rows));
         self.trees.is_halting = false;
         let mut events = std::mem::take(&mut self.pending_events);
-        requests.into_iter().flatten().for_each(|request| self.grant(request, &mut events));
+        requests.into_iter().flatten().for_each(|request| self.apply_request(request, &mut events));
         self.pending_events = events;
     }
 

@@ -17,9 +17,9 @@ impl Runtime {
             || state.zones.departures.next_due(tick).is_some()
         {
             workers.scheduler.serial("commands", || {
-                state.carry_out(waiting, events);
+                state.apply_all(waiting, events);
                 events.extend(std::iter::from_fn(|| state.toggle_next()));
-                state.dispatch().0.depart();
+                state.order_context().0.start_due_agents();
             });
         }
         spread_piles(
@@ -47,9 +47,9 @@ impl Runtime {
             if commands.iter().any(|list| !list.is_empty()) {
                 workers.scheduler.serial(host.system.name, || {
                     for list in &mut commands {
-                        deferred.extend(list.extract_if(.., |command| command.waits_for_the_end()));
+                        deferred.extend(list.extract_if(.., |command| command.is_deferred()));
                     }
-                    state.carry_out(commands.into_iter().flatten(), events);
+                    state.apply_all(commands.into_iter().flatten(), events);
                     if phase == Phase::End {
                         state.despawn_leavers(events);
                     }
@@ -62,7 +62,7 @@ impl Runtime {
         if !deferred.is_empty() {
             self.workers
                 .scheduler
-                .serial("commands", || state.carry_out(deferred, &mut self.events));
+                .serial("commands", || state.apply_all(deferred, &mut self.events));
         }
     }
 }

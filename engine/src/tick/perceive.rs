@@ -6,9 +6,9 @@ use throng_systems::sense::InfluenceMap;
 use super::{Runtime, Scratch};
 use crate::CrowdId;
 use crate::core::Workers;
-use crate::messages::SENSED;
+use crate::messages::SENSE_MESSAGES;
 use crate::navigation::{Navigation, PathRequests, deliver_paths, profile_costs};
-use crate::perception::{Sensing, combine_layers, file_sounds, index_targets};
+use crate::perception::{Sensing, combine_layers, index_targets, reindex_sounds};
 use crate::state::State;
 use crate::world::CrowdState;
 
@@ -21,23 +21,23 @@ impl Runtime {
         } = self;
         let State { world, navigation, layers, sounds, bus, scripts, trees, .. } = state;
         index_targets(workers, world, index, targets);
-        let Workers { scheduler, set, arena } = workers;
+        let Workers { scheduler, instruction_set, arena } = workers;
         if !sounds.is_empty() {
-            scheduler.serial("senses", || file_sounds(sounds, world));
+            scheduler.serial("senses", || reindex_sounds(sounds, world));
         }
         arena.reset();
-        let (set, arena, far_stride) = (*set, &*arena, world.far_stride());
+        let (instruction_set, arena, far_stride) = (*instruction_set, &*arena, world.far_stride());
         let (mut views, mut memories) = (ArenaVec::new_in(arena), ArenaVec::new_in(arena));
-        for CrowdState { config, table, recollections, .. } in &mut world.crowds {
+        for CrowdState { config, table, memory_records, .. } in &mut world.crowds {
             let (view, percepts) = table.columns().split_percepts();
             views.push((&*config, view));
-            memories.push((percepts, &mut recollections[..]));
+            memories.push((percepts, &mut memory_records[..]));
         }
         let (crowds, slots) = (views.into_bump_slice(), &world.slots);
         let is_searching = navigation.as_ref().is_some_and(|navigation| {
             navigation.pending() > 0
-                || navigation.fields.builder.is_busy()
-                || navigation.fields.is_stale(navigation.terrain())
+                || navigation.flow_fields.builder.is_busy()
+                || navigation.flow_fields.is_stale(navigation.terrain())
         });
 
         let cells = layers.maps.iter().map(|layer| layer.cells().len()).sum();
@@ -52,7 +52,7 @@ impl Runtime {
         let mut terrain = None;
         if let Some(navigation) = navigation {
             let budget = navigation.budget(slots.living());
-            let Navigation { map, profiles, path_queues, fields, .. } = navigation;
+            let Navigation { map, profiles, path_queues, flow_fields, .. } = navigation;
             terrain = Some(map.terrain());
             let costs = profile_costs(profiles, samplers, arena);
             let requests = PathRequests {
@@ -64,18 +64,18 @@ impl Runtime {
                 seed: world.seed,
             };
             // Paths go first, because their chunks vary most in length.
-            requests.add_jobs(&mut phase, &mut path_queues.0, fields, budget);
+            requests.add_jobs(&mut phase, &mut path_queues.0, flow_fields, budget);
         }
         let wanted_by = |crowd: usize| {
             let bound_tree = trees.get(CrowdId(crowd as u32));
             std::array::from_fn(|message_type| {
                 bus.has_subscribers(message_type)
-                    || scripts.subscribe_to(SENSED[message_type])
+                    || scripts.subscribe_to(SENSE_MESSAGES[message_type])
                     || bound_tree.is_some_and(|bound_tree| bound_tree.inbox(message_type).is_some())
             })
         };
         let sensing = Sensing {
-            set,
+            instruction_set,
             index,
             targets,
             far_stride,
@@ -87,7 +87,7 @@ impl Runtime {
             tick: world.time.tick,
         };
         sensing.add_job(&mut phase, memories, wanted_by, changes);
-        phase.job("influence", cells, updates, move |rows, _| rows.run(set));
+        phase.job("influence", cells, updates, move |rows, _| rows.run(instruction_set));
         phase.run();
 
         layers.maps.iter_mut().for_each(InfluenceMap::finish_update);

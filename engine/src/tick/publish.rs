@@ -19,18 +19,18 @@ impl Runtime {
             let Time { tick, dt } = state.world.time;
             state.motion.occupancy.expire(tick, dt);
             state.zones.gauges.iter_mut().for_each(|gauge| gauge.end_step(tick));
-            let (mut dispatcher, groups, spawning) = state.dispatch();
-            if !dispatcher.zones.exits.is_empty() {
+            let (mut context, groups, spawning) = state.order_context();
+            if !context.zones.exits.is_empty() {
                 events.retain(|event| match *event {
-                    Event::Unreachable { agent } => !dispatcher.choose_exit_again(agent),
+                    Event::Unreachable { agent } => !context.choose_exit_again(agent),
                     _ => true,
                 });
             }
-            spawning.run_sources(&mut dispatcher, groups, events);
+            spawning.run_sources(&mut context, groups, events);
             // Despawns come last, because they move rows.
             for event in events.iter_mut() {
                 if let Event::Arrived { agent, left: left @ true, .. } = event {
-                    *left = state.see_off(*agent).is_ok();
+                    *left = state.despawn_arrived(*agent).is_ok();
                 }
             }
             state.despawn_leavers(events);
@@ -56,7 +56,7 @@ fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &m
                     occupancy.add(goal_key(view.goals[row]), radius, world.time.tick)
                 }
                 (Notice::In(Zone::Source(source)), _) => {
-                    zones.sources[source as usize].present.push((view.place(row), radius))
+                    zones.sources[source as usize].nearby_bodies.push((view.place(row), radius))
                 }
                 (Notice::In(Zone::Gauge(gauge)), _) => {
                     zones.gauges[gauge as usize].count(view.velocity(row).length())

@@ -9,8 +9,8 @@ use throng_systems::math::{InstructionSet, Vec2};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::{Body, NeighbourGrid, SortBucket, SortEntry, StripLayout, far_from};
 
-use super::agents::World;
 use super::chunks::{PerChunk, chunks, fit_to_chunks};
+use super::state::World;
 use crate::core::Workers;
 
 /// The height of a strip, as a multiple of the mean distance to an agent's furthest neighbour. This
@@ -23,7 +23,7 @@ pub(crate) struct SpatialIndex {
     pub(crate) grid: NeighbourGrid,
     pub(crate) chunks: PerChunk<ChunkIndex>,
     /// Each agent's height and vertical speed, by grid index; empty unless the map has heights.
-    pub(crate) lifts: Vec<[f32; 2]>,
+    pub(crate) verticals: Vec<[f32; 2]>,
     buckets: Vec<SortBucket>,
 }
 
@@ -52,48 +52,48 @@ impl ChunkIndex {
 /// `range` is the widest gap, in metres, at which agents avoid each other. `entries` is memory to
 /// sort in, with room for all agents.
 pub(crate) fn build_index(
-    Workers { scheduler, set, arena }: &mut Workers,
+    Workers { scheduler, instruction_set, arena }: &mut Workers,
     world: &mut World,
     terrain: Option<&Terrain>,
     range: f32,
     index: &mut SpatialIndex,
     entries: &mut [SortEntry],
 ) {
-    let (set, agents) = (*set, world.slots.living());
+    let (instruction_set, agents) = (*instruction_set, world.slots.living());
     arena.reset();
     scheduler.serial("index", || {
         let has_heights = terrain.is_some_and(Terrain::has_heights);
-        index.lifts.resize(if has_heights { agents } else { 0 }, [0.0; 2]);
+        index.verticals.resize(if has_heights { agents } else { 0 }, [0.0; 2]);
         fit_to_chunks(&mut index.chunks, &world.crowds);
         fit_to_chunks(&mut index.buckets, &world.crowds);
         plan_strips(world, range, &mut index.grid.layout, arena);
     });
     let observers = observers(world, arena);
-    let SpatialIndex { chunks: chunk_indexes, buckets, grid, lifts } = index;
-    let (mut lifts, mut unfilled) = (&mut lifts[..], &mut *entries);
+    let SpatialIndex { chunks: chunk_indexes, buckets, grid, verticals } = index;
+    let (mut verticals, mut unfilled) = (&mut verticals[..], &mut *entries);
     let layout = &grid.layout;
     let mut phase = scheduler.phase("group");
     let work = chunks(&mut world.crowds).zip(&mut *chunk_indexes).zip(&mut *buckets).map(|work| {
-        let (count, vertical_count) = (work.0.0.rows(), work.0.0.rows().min(lifts.len()));
-        (work, take_front(&mut unfilled, count), take_front(&mut lifts, vertical_count))
+        let (count, vertical_count) = (work.0.0.rows(), work.0.0.rows().min(verticals.len()));
+        (work, take_front(&mut unfilled, count), take_front(&mut verticals, vertical_count))
     });
     phase.job(
         "index",
         5 * agents,
         work,
-        move |(((chunk, chunk_index), bucket), entries, lifts), _| {
-            group_by_strip(set, &chunk, layout, chunk_index, bucket, entries);
+        move |(((chunk, chunk_index), bucket), entries, verticals), _| {
+            group_by_strip(instruction_set, &chunk, layout, chunk_index, bucket, entries);
             chunk_index.far.clear();
             if let Some((observers, within)) = observers {
                 let blocks = chunk.columns.positions.chunks(BLOCK);
-                chunk_index
-                    .far
-                    .extend(blocks.map(|positions| far_from(set, observers, within, positions)));
+                chunk_index.far.extend(
+                    blocks.map(|positions| far_from(instruction_set, observers, within, positions)),
+                );
             }
             for (vertical, &offset) in
-                chunk.columns.verticals.iter().zip(&chunk_index.offsets).take(lifts.len())
+                chunk.columns.verticals.iter().zip(&chunk_index.offsets).take(verticals.len())
             {
-                lifts[usize::from(offset)] = [vertical.height, vertical.climb];
+                verticals[usize::from(offset)] = [vertical.height, vertical.climb];
             }
         },
     );
@@ -105,7 +105,7 @@ pub(crate) fn build_index(
     );
     let (entries, mut phase) = (&*entries, scheduler.phase("sort"));
     phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), move |sort, arena| {
-        sort.run(set, buckets, entries, arena)
+        sort.run(instruction_set, buckets, entries, arena)
     });
     phase.run();
 }
@@ -135,7 +135,7 @@ fn plan_strips(world: &mut World, range: f32, layout: &mut StripLayout, arena: &
 
 /// Groups one chunk's rows by strip, and records each row's offset in the grid.
 fn group_by_strip(
-    set: InstructionSet,
+    instruction_set: InstructionSet,
     chunk: &CrowdChunk<'_>,
     layout: &StripLayout,
     chunk_index: &mut ChunkIndex,
@@ -144,7 +144,13 @@ fn group_by_strip(
 ) {
     let (columns, output) = (&chunk.columns, (chunk.first_grid_index as u32, entries));
     chunk_index.offsets.resize(chunk.rows(), 0);
-    bucket.fill((set, layout), output, columns.positions, bodies(chunk), &mut chunk_index.offsets);
+    bucket.fill(
+        (instruction_set, layout),
+        output,
+        columns.positions,
+        bodies(chunk),
+        &mut chunk_index.offsets,
+    );
     // Positive floats order like their bits, and a maximum of integers vectorises.
     let widest = columns.bodies.iter().map(|body| body.radius.to_bits().cast_signed()).max();
     chunk_index.max_radius = f32::from_bits(widest.unwrap_or(0).cast_unsigned());

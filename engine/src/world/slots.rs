@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use serde::{Deserialize, Serialize};
 
-use crate::core::PACKABLE;
+use crate::core::PACKED_HALF_LIMIT;
 use crate::{AgentId, CrowdId, Error, ErrorKind, Result};
 
 /// A row of a crowd's table. It changes when another agent of the crowd is despawned.
@@ -17,10 +17,11 @@ pub(crate) struct Location {
 #[derive(Clone, Copy, Debug, Hash)]
 struct Slot {
     /// Twice the generation while the slot's agent lives, and odd while the slot is free.
-    age: u32,
+    version: u32,
     location: Location,
 }
 
+/// The generational slot map behind agent ids. Freed slots are reused, last in first out.
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Slots {
     slots: Vec<Slot>,
@@ -48,11 +49,11 @@ impl Slots {
     pub(crate) fn insert(&mut self, location: Location) -> AgentId {
         self.living += 1;
         let Some(index) = self.free.pop() else {
-            self.slots.push(Slot { age: 0, location });
+            self.slots.push(Slot { version: 0, location });
             return self.id_at(self.slots.len() as u32 - 1);
         };
         let slot = &mut self.slots[index as usize];
-        *slot = Slot { age: slot.age + 1, location };
+        *slot = Slot { version: slot.version + 1, location };
         self.id_at(index)
     }
 
@@ -60,27 +61,27 @@ impl Slots {
     pub(crate) fn remove(&mut self, agent: AgentId) {
         self.living -= 1;
         let slot = &mut self.slots[agent.index()];
-        slot.age += 1;
-        if slot.age / 2 + 1 < PACKABLE {
+        slot.version += 1;
+        if slot.version / 2 + 1 < PACKED_HALF_LIMIT {
             self.free.push(agent.slot);
         }
     }
 
-    pub(crate) fn set_row(&mut self, agent: AgentId, row: u32) {
+    pub(super) fn set_row(&mut self, agent: AgentId, row: u32) {
         self.slots[agent.index()].location.row = row;
     }
 
     /// The id of the living agent in a slot.
     #[inline]
     pub(crate) fn id_at(&self, slot: u32) -> AgentId {
-        AgentId { slot, generation: self.slots[slot as usize].age / 2 }
+        AgentId { slot, generation: self.slots[slot as usize].version / 2 }
     }
 
     /// The location of `agent`, if it is alive.
     #[inline]
     pub(crate) fn find(&self, agent: AgentId) -> Option<Location> {
         let slot = self.slots.get(agent.index())?;
-        (u64::from(slot.age) == u64::from(agent.generation) * 2).then_some(slot.location)
+        (u64::from(slot.version) == u64::from(agent.generation) * 2).then_some(slot.location)
     }
 
     /// As [`Self::find`], with an error for an agent that is gone.
@@ -94,21 +95,22 @@ impl Slots {
 
 /// Taking slots apart and putting them together again, for saves.
 impl Slots {
-    /// For each slot, the generation of the agent that is in it or last was.
+    /// For each slot, the generation of its present or last agent.
     pub(crate) fn generations(&self) -> impl Iterator<Item = u32> {
-        self.slots.iter().map(|slot| slot.age / 2)
+        self.slots.iter().map(|slot| slot.version / 2)
     }
 
-    /// The vacant slots that can be used again. The last goes first.
+    /// The vacant slots that can be reused. The last in the list is reused first.
     pub(crate) fn free(&self) -> &[u32] {
         &self.free
     }
 
-    /// Slots whose agents, of these generations, are all gone. `None` if a generation is out of range.
+    /// Vacant slots whose last agents had these generations; `None` if a generation is out of
+    /// range.
     pub(crate) fn vacated(generations: &[u32]) -> Option<Self> {
         let location = Location { crowd: CrowdId(0), row: 0 };
         let slot = |&generation: &u32| {
-            (generation < PACKABLE).then(|| Slot { age: 2 * generation + 1, location })
+            (generation < PACKED_HALF_LIMIT).then(|| Slot { version: 2 * generation + 1, location })
         };
         Some(Self {
             slots: generations.iter().map(slot).collect::<Option<_>>()?,
@@ -119,12 +121,12 @@ impl Slots {
     /// Brings back the last agent of a vacant slot.
     pub(crate) fn reoccupy(&mut self, index: u32, location: Location) -> Option<AgentId> {
         let slot = self.slots.get_mut(index as usize).filter(|slot| slot.is_vacant())?;
-        *slot = Slot { age: slot.age - 1, location };
+        *slot = Slot { version: slot.version - 1, location };
         self.living += 1;
         Some(self.id_at(index))
     }
 
-    /// `None` unless they are different vacant slots.
+    /// Sets the list of free slots; `None` unless its entries are distinct vacant slots.
     pub(crate) fn set_free(&mut self, free: &[u32]) -> Option<()> {
         let mut is_vacant: Vec<bool> = self.slots.iter().map(Slot::is_vacant).collect();
         free.iter().try_for_each(|&index| {
@@ -139,7 +141,7 @@ impl Slots {
         self.slots.iter().filter(|slot| slot.is_vacant()).map(|slot| slot.location)
     }
 
-    /// `None` unless there is a row for each vacant slot.
+    /// Sets where the last agent of each vacant slot was; `None` unless there is one row for each.
     pub(crate) fn set_vacated_rows(&mut self, rows: Vec<Location>) -> Option<()> {
         let fits = rows.len() == self.slots.len() - self.living;
         let vacant = self.slots.iter_mut().filter(|slot| slot.is_vacant());
@@ -149,6 +151,6 @@ impl Slots {
 
 impl Slot {
     fn is_vacant(&self) -> bool {
-        self.age % 2 == 1
+        self.version % 2 == 1
     }
 }

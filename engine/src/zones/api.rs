@@ -19,7 +19,7 @@ impl Simulation {
 
     /// Each exit and its name, in the order in which they were added.
     pub fn exits(&self) -> impl Iterator<Item = (ExitId, &str)> {
-        (0..).map(ExitId).zip(self.state.zones.exits.iter().map(|exit| exit.ground.name.as_str()))
+        (0..).map(ExitId).zip(self.state.zones.exits.iter().map(|exit| exit.shape.name.as_str()))
     }
 
     /// What each gauge has measured, in the order in which they were added.

@@ -7,7 +7,7 @@ use throng_systems::crowd::{Columns, GoalKind, OrderKind};
 use throng_systems::math::Vec3;
 use throng_systems::nav::{PathExtent, PostProcess, Terrain};
 
-use super::exits::{ExitZone, near_side};
+use super::exits::{ExitZone, exit_goal};
 use super::state::Zones;
 use crate::navigation::{Navigation, change_agent};
 use crate::world::{Location, World};
@@ -18,7 +18,7 @@ use crate::{AgentId, Map, Result};
 const MIN_CHOICES: usize = 2000;
 const AGENTS_PER_CHOICE: usize = 50;
 
-/// Those with a start delay, or an exit to choose.
+/// The agents that wait out a start delay, or have yet to choose an exit.
 #[derive(Clone, Default, Hash)]
 pub(crate) struct Departures {
     /// Each agent's starting tick, and the bits of its goal; without a goal it chooses an exit.
@@ -51,13 +51,13 @@ impl Departures {
 }
 
 /// The borrows that are needed to send agents to their goals, or to the exits that they choose.
-pub(crate) struct Dispatcher<'a> {
+pub(crate) struct OrderContext<'a> {
     pub(crate) world: &'a mut World,
     pub(crate) navigation: Option<&'a mut Navigation>,
     pub(crate) zones: &'a mut Zones,
 }
 
-impl Dispatcher<'_> {
+impl OrderContext<'_> {
     pub(crate) fn map(&self) -> Option<&Map> {
         self.navigation.as_ref().map(|navigation| &navigation.map)
     }
@@ -67,7 +67,7 @@ impl Dispatcher<'_> {
     }
 
     /// Makes a `change` to an agent's row, and requests any path that the agent then needs.
-    pub(crate) fn change(
+    pub(crate) fn change_agent(
         &mut self,
         agent: AgentId,
         change: impl FnOnce(&mut Columns<'_>, usize, Option<&Navigation>),
@@ -76,20 +76,20 @@ impl Dispatcher<'_> {
     }
 
     /// Starts the agents whose wait is over.
-    pub(crate) fn depart(&mut self) {
+    pub(crate) fn start_due_agents(&mut self) {
         let mut choices = MIN_CHOICES + self.world.slots.living() / AGENTS_PER_CHOICE;
         while let Some(agent) =
             self.zones.departures.next_due(self.world.time.tick).filter(|_| choices > 0)
         {
             let goal = self.zones.departures.cancel(agent).and_then(|(_, goal)| goal);
             choices -= usize::from(goal.is_none());
-            self.set_out(agent, goal);
+            self.send_to_goal_or_exit(agent, goal);
         }
     }
 
     /// Queues a new choice for every agent that is heading for one of several exits, after a change
     /// to the map.
-    pub(crate) fn review_exits(&mut self) {
+    pub(crate) fn queue_exit_choices(&mut self) {
         for view in self
             .world
             .crowds
@@ -108,7 +108,7 @@ impl Dispatcher<'_> {
     }
 
     /// Sends an agent to `goal`, or without one to its nearest exit, if its crowd has any.
-    pub(crate) fn set_out(&mut self, agent: AgentId, goal: Option<Vec3>) {
+    pub(crate) fn send_to_goal_or_exit(&mut self, agent: AgentId, goal: Option<Vec3>) {
         let Some(at) = self.world.slots.find(agent) else { return };
         let (crowd, row) = at.indices();
         let crowd = &self.world.crowds[crowd];
@@ -122,14 +122,14 @@ impl Dispatcher<'_> {
         {
             // If no exit can be reached, the agent heads for the first, and so is reported as
             // unreachable.
-            let first = first.spots[0].extend(first.height);
+            let first = first.fallback_points[0].extend(first.height);
             let goal = self.nearest_exit(at).unwrap_or(first);
             self.give_goal(agent, goal, GoalKind::Exit);
         }
     }
 
     fn give_goal(&mut self, agent: AgentId, goal: Vec3, goal_kind: GoalKind) {
-        _ = self.change(agent, |columns, row, _| {
+        _ = self.change_agent(agent, |columns, row, _| {
             columns.set_order(row, OrderKind::Travel, goal, 1.0);
             columns.jams[row].goal_kind = goal_kind;
         });
@@ -158,7 +158,7 @@ impl Dispatcher<'_> {
             (crowd.table.view(), self.navigation.as_ref().map(|navigation| navigation.terrain()));
         let (start, radius) = (view.start(row), view.bodies[row].radius);
         let lower_bound = |exit: &ExitZone| {
-            let (low, high) = exit.ground.region.bounds();
+            let (low, high) = exit.shape.region.bounds();
             start.truncate().distance(start.truncate().clamp(low, high))
         };
         let mut untried: Vec<_> = crowd
@@ -177,7 +177,7 @@ impl Dispatcher<'_> {
             if best.is_some_and(|(length, _)| length <= least) {
                 break;
             }
-            let Some(mut goal) = near_side(exit, terrain, start, radius) else { continue };
+            let Some(mut goal) = exit_goal(exit, terrain, start, radius) else { continue };
             let (mut length, mut last_turn) = (0.0, start);
             if let Some(navigation) = &self.navigation {
                 let (terrain, profile) = (
@@ -200,7 +200,7 @@ impl Dispatcher<'_> {
                     self.zones.finder.path().split_last().map_or(&[][..], |(_, turns)| turns)
                 {
                     (length, last_turn) = (length + last_turn.distance(turn.point), turn.point);
-                    if let Some(near) = near_side(exit, Some(terrain), turn.point, radius)
+                    if let Some(near) = exit_goal(exit, Some(terrain), turn.point, radius)
                         .filter(|&near| terrain.is_clear(turn.point, near, 0.0))
                     {
                         goal = near;

@@ -22,22 +22,22 @@ pub(crate) enum Exits {
 /// An exit that has been checked against the map.
 #[derive(Clone)]
 pub(crate) struct ExitZone {
-    pub(crate) ground: ZoneShape,
+    pub(crate) shape: ZoneShape,
     /// Points spread over the exit, the most central first, to fall back on if its nearest part is
     /// in a wall.
-    pub(crate) spots: Vec<Vec2>,
+    pub(crate) fallback_points: Vec<Vec2>,
     /// The height at which to look for the exit's ground; NaN for any.
     pub(crate) height: f32,
     /// The radius of the widest body whose centre can get in.
-    pub(crate) widest: f32,
+    pub(crate) max_radius: f32,
 }
 
 impl ExitZone {
-    /// `None` if it covers no walkable ground.
-    pub(crate) fn new(ground: ZoneShape, terrain: Option<&Terrain>) -> Option<Self> {
-        let (region, [bottom, top]) = (&ground.region, ground.region.heights());
+    /// Finds the exit's walkable points; `None` if it covers no walkable ground.
+    pub(crate) fn new(shape: ZoneShape, terrain: Option<&Terrain>) -> Option<Self> {
+        let (region, [bottom, top]) = (&shape.region, shape.region.heights());
         let (low, high) = region.bounds();
-        let height = match ground.has_heights {
+        let height = match shape.has_heights {
             true if top - bottom < 1e9 => bottom.midpoint(top),
             true => f32::NAN,
             false => 0.0,
@@ -45,78 +45,84 @@ impl ExitZone {
         let spread = (0..256).map(|at| {
             low + (high - low) * (Vec2::new((at % 16) as f32, (at / 16) as f32) + 0.5) / 16.0
         });
-        let mut spots: Vec<Vec2> =
+        let mut fallback_points: Vec<Vec2> =
             region.piece_centres().chain(spread.map(|point| region.nearest(point))).collect();
-        let mut widest = f32::INFINITY;
+        let mut max_radius = f32::INFINITY;
         if let Some(terrain) = terrain {
             let on_ground = |spot: Vec2| {
-                terrain.snap_to_ground(spot.extend(height)).filter(|place| ground.spans(place.z))
+                terrain
+                    .snap_to_ground(spot.extend(height))
+                    .filter(|place| shape.contains_height(place.z))
             };
             // A point under an obstacle is kept, since a door may be shut on it for now.
-            spots.retain(|&spot| {
+            fallback_points.retain(|&spot| {
                 on_ground(spot).is_some()
                     || terrain.obstacles().any(|(_, obstacle)| obstacle.contains(spot))
             });
             let fits = |radius: &f32| {
-                spots
+                fallback_points
                     .iter()
                     .filter_map(|&spot| on_ground(spot))
                     .any(|place| terrain.has_room(place, *radius))
             };
-            widest = std::iter::successors(Some(0.05), |radius| Some(radius * 1.2))
+            max_radius = std::iter::successors(Some(0.05), |radius| Some(radius * 1.2))
                 .take(30)
                 .take_while(fits)
                 .last()
                 .unwrap_or(0.0);
         }
-        if spots.is_empty() {
+        if fallback_points.is_empty() {
             return None;
         }
-        spots.sort_by(|a, b| {
+        fallback_points.sort_by(|a, b| {
             a.distance(low.midpoint(high)).total_cmp(&b.distance(low.midpoint(high)))
         });
-        let spots =
-            spots.iter().copied().step_by(spots.len().div_ceil(MAX_FALLBACK_POINTS)).collect();
-        Some(Self { ground, spots, height, widest })
+        let fallback_points = fallback_points
+            .iter()
+            .copied()
+            .step_by(fallback_points.len().div_ceil(MAX_FALLBACK_POINTS))
+            .collect();
+        Some(Self { shape, fallback_points, height, max_radius })
     }
 
     /// The exit's nearest point to `from`, and the point one `radius` further on. Agents head for
     /// the second, so that they do not slow down at the rim.
-    pub(crate) fn way_in(&self, from: Vec2, radius: f32) -> [Vec2; 2] {
-        let rim = self.ground.region.nearest(from);
+    pub(crate) fn entry_points(&self, from: Vec2, radius: f32) -> [Vec2; 2] {
+        let rim = self.shape.region.nearest(from);
         [rim, rim + (rim - from).normalize_or_zero() * radius]
     }
 
     /// Whether a body has reached the exit, having just taken a `step` to `place`. If its centre
     /// cannot get in, touching the exit is enough.
     #[inline]
-    pub(crate) fn takes(&self, place: Vec3, step: Vec2, radius: f32) -> bool {
-        let (region, point) = (&self.ground.region, place.truncate());
+    pub(crate) fn is_reached(&self, place: Vec3, step: Vec2, radius: f32) -> bool {
+        let (region, point) = (&self.shape.region, place.truncate());
         let is_near = point.distance(point.clamp(region.bounds().0, region.bounds().1))
             <= 1.1 * radius + step.length();
         is_near
-            && self.ground.spans(place.z)
+            && self.shape.contains_height(place.z)
             && (region.contains(point)
                 || step != Vec2::ZERO && region.is_crossed_by([point - step, point])
-                || self.widest < radius && region.nearest(point).distance(point) <= 1.1 * radius)
+                || self.max_radius < radius
+                    && region.nearest(point).distance(point) <= 1.1 * radius)
     }
 }
 
 impl Zones {
     pub(crate) fn add_exit(&mut self, exit: &Exit, terrain: Option<&Terrain>) -> Result<ExitId> {
-        let ground = ZoneShape::new(
+        let shape = ZoneShape::new(
             "an exit",
             &exit.name,
             &exit.outline,
             terrain,
-            self.exits.iter().map(|exit| &exit.ground),
+            self.exits.iter().map(|exit| &exit.shape),
         )?;
         if exit.name.eq_ignore_ascii_case("all") {
             return Err(Error::invalid(
                 "an exit cannot be called `all`, which in a scene means every exit",
             ));
         }
-        let zone = ExitZone::new(ground, terrain).ok_or_else(|| {
+        let zone = ExitZone::new(shape, terrain).ok_or_else(|| {
             Error::invalid(format!("the exit `{}` covers no walkable ground", exit.name))
         })?;
         Ok(self.push_exit(zone))
@@ -124,14 +130,14 @@ impl Zones {
 
     pub(crate) fn push_exit(&mut self, exit: ExitZone) -> ExitId {
         let number = self.exits.len() as u32;
-        self.list(Zone::Exit(number), exit.ground.region.bounds());
+        self.add_to_grid(Zone::Exit(number), exit.shape.region.bounds());
         self.exits.push(exit);
         ExitId(number)
     }
 
     /// The sorted indices of `exits`.
     pub(crate) fn resolve(&self, exits: &Exits) -> Result<Vec<u32>> {
-        let known = || self.exits.iter().map(|exit| exit.ground.name.as_str());
+        let known = || self.exits.iter().map(|exit| exit.shape.name.as_str());
         let number = |name: &String| {
             known()
                 .position(|known| known == name)
@@ -151,19 +157,19 @@ impl Zones {
 
 /// The point in `exit` for a body of `radius` to head for: a little past the nearest point that it
 /// can reach.
-pub(super) fn near_side(
+pub(super) fn exit_goal(
     exit: &ExitZone,
     terrain: Option<&Terrain>,
     from: Vec3,
     radius: f32,
 ) -> Option<Vec3> {
-    let (point, [rim, past]) = (from.truncate(), exit.way_in(from.truncate(), radius));
+    let (point, [rim, past]) = (from.truncate(), exit.entry_points(from.truncate(), radius));
     let Some(terrain) = terrain else { return Some(past.extend(0.0)) };
     let standing = |point: Vec2| {
         let place = terrain
             .standing_place(terrain.with_height(point.extend(exit.height), from, radius), radius)?;
         Some(place).filter(|&place| {
-            exit.takes(place, Vec2::ZERO, radius) && terrain.connects(from, place, radius)
+            exit.is_reached(place, Vec2::ZERO, radius) && terrain.connects(from, place, radius)
         })
     };
     [past, rim.lerp(past, 0.1), rim].into_iter().find_map(standing).or_else(|| {
@@ -171,8 +177,10 @@ pub(super) fn near_side(
         let is_joined = |spot: &Vec2| {
             terrain.has_heights() || terrain.island(spot.extend(0.0), radius) == island
         };
-        let mut spots: Vec<Vec2> = exit.spots.iter().copied().filter(is_joined).collect();
-        spots.sort_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)));
-        spots.into_iter().find_map(standing)
+        let mut fallback_points: Vec<Vec2> =
+            exit.fallback_points.iter().copied().filter(is_joined).collect();
+        fallback_points
+            .sort_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)));
+        fallback_points.into_iter().find_map(standing)
     })
 }

@@ -14,17 +14,17 @@ use crate::{Error, Gauge, GaugeId, Reading, Result};
 /// A gauge and its sums so far.
 #[derive(Clone)]
 pub(crate) struct GaugeState {
-    pub(crate) ground: ZoneShape,
+    pub(crate) shape: ZoneShape,
     pub(crate) ticks: std::ops::Range<u64>,
     pub(crate) steps: u64,
     /// The number of agents in this step.
-    pub(crate) present: u64,
+    pub(crate) current: u64,
     /// The most agents in any step.
-    pub(crate) most: u64,
+    pub(crate) peak: u64,
     /// The sum of the agents of all steps.
     pub(crate) total: u64,
     /// The sum of their speeds, in metres per second.
-    pub(crate) speeds: f64,
+    pub(crate) speed_sum: f64,
 }
 
 impl GaugeState {
@@ -33,27 +33,27 @@ impl GaugeState {
     }
 
     pub(crate) fn count(&mut self, speed: f32) {
-        (self.present, self.speeds) = (self.present + 1, self.speeds + f64::from(speed));
+        (self.current, self.speed_sum) = (self.current + 1, self.speed_sum + f64::from(speed));
     }
 
     pub(crate) fn end_step(&mut self, tick: u64) {
         self.steps += u64::from(self.is_on(tick));
-        (self.most, self.total, self.present) =
-            (self.most.max(self.present), self.total + self.present, 0);
+        (self.peak, self.total, self.current) =
+            (self.peak.max(self.current), self.total + self.current, 0);
     }
 
-    pub(crate) fn reading(&self, gauge: GaugeId) -> Reading {
-        let area = self.ground.region.area();
+    pub(super) fn reading(&self, gauge: GaugeId) -> Reading {
+        let area = self.shape.region.area();
         let (density, speed) = (
             self.total as f64 / self.steps.max(1) as f64 / area,
-            self.speeds / self.total.max(1) as f64,
+            self.speed_sum / self.total.max(1) as f64,
         );
         Reading {
             gauge,
             steps: self.steps,
-            name: self.ground.name.clone(),
+            name: self.shape.name.clone(),
             density,
-            peak_density: self.most as f64 / area,
+            peak_density: self.peak as f64 / area,
             speed,
             flow: density * speed,
         }
@@ -67,12 +67,12 @@ impl Zones {
         terrain: Option<&Terrain>,
         time: Time,
     ) -> Result<GaugeId> {
-        let ground = ZoneShape::new(
+        let shape = ZoneShape::new(
             "a gauge",
             &gauge.name,
             &gauge.outline,
             terrain,
-            self.gauges.iter().map(|gauge| &gauge.ground),
+            self.gauges.iter().map(|gauge| &gauge.shape),
         )?;
         let [from, until] =
             [TIME.check("during", gauge.times[0])?, TIME.check("during", gauge.times[1])?];
@@ -83,19 +83,19 @@ impl Zones {
         }
         let ticks = time.tick_after(from)..time.tick_after(until);
         Ok(self.push_gauge(GaugeState {
-            ground,
+            shape,
             ticks,
             steps: 0,
-            present: 0,
-            most: 0,
+            current: 0,
+            peak: 0,
             total: 0,
-            speeds: 0.0,
+            speed_sum: 0.0,
         }))
     }
 
     pub(crate) fn push_gauge(&mut self, gauge: GaugeState) -> GaugeId {
         let number = self.gauges.len() as u32;
-        self.list(Zone::Gauge(number), gauge.ground.region.bounds());
+        self.add_to_grid(Zone::Gauge(number), gauge.shape.region.bounds());
         self.gauges.push(gauge);
         GaugeId(number)
     }
@@ -103,7 +103,7 @@ impl Zones {
 
 impl Hash for GaugeState {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let Self { ground, ticks, steps, most, total, speeds, .. } = self;
-        (ground, ticks, steps, most, total, speeds.to_bits()).hash(hasher);
+        let Self { shape, ticks, steps, peak, total, speed_sum, .. } = self;
+        (shape, ticks, steps, peak, total, speed_sum.to_bits()).hash(hasher);
     }
 }

@@ -11,7 +11,7 @@ mod sources;
 mod state;
 mod visits;
 
-pub(crate) use departures::Dispatcher;
+pub(crate) use departures::OrderContext;
 pub use descriptions::{Exit, Gauge, Reading};
 pub(crate) use exits::{ExitZone, Exits};
 pub(crate) use gauges::GaugeState;

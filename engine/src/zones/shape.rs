@@ -34,13 +34,13 @@ impl ZoneShape {
     }
 
     #[inline]
-    pub(super) fn spans(&self, height: f32) -> bool {
+    pub(super) fn contains_height(&self, height: f32) -> bool {
         let [low, high] = self.region.heights();
         !self.has_heights || (low - HEIGHT_SLACK..=high + HEIGHT_SLACK).contains(&height)
     }
 
     #[inline]
-    pub(crate) fn holds(&self, place: Vec3) -> bool {
-        self.region.contains(place.truncate()) && self.spans(place.z)
+    pub(crate) fn contains(&self, place: Vec3) -> bool {
+        self.region.contains(place.truncate()) && self.contains_height(place.z)
     }
 }

@@ -23,20 +23,20 @@ pub(crate) struct Spawner {
     pub(crate) start: u64,
     pub(crate) per_tick: f64,
     /// The number of agents spawned so far.
-    pub(crate) done: usize,
+    pub(crate) spawned: usize,
     /// The bodies near the area after this step's move, each with its radius.
-    pub(crate) present: Vec<(Vec3, f32)>,
+    pub(crate) nearby_bodies: Vec<(Vec3, f32)>,
 }
 
 impl Hash for Spawner {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (self.count, self.start, self.per_tick.to_bits(), self.done).hash(hasher);
+        (self.count, self.start, self.per_tick.to_bits(), self.spawned).hash(hasher);
     }
 }
 
 impl Spawner {
-    pub(crate) fn to_come(&self) -> usize {
-        self.count - self.done
+    pub(crate) fn remaining(&self) -> usize {
+        self.count - self.spawned
     }
 
     /// The number of agents to spawn at the end of step `tick`. It is a multiple of the group size,
@@ -48,12 +48,12 @@ impl Spawner {
             .min(self.count)
             .next_multiple_of(self.group_size)
             .min(self.count)
-            .saturating_sub(self.done)
+            .saturating_sub(self.spawned)
     }
 
     /// Whether a body could be in the way of an agent that is spawned at the end of step `tick`.
     #[inline]
-    pub(crate) fn is_hindered_by(&self, place: Vec3, radius: f32, tick: u64) -> bool {
+    pub(crate) fn is_blocked_by(&self, place: Vec3, radius: f32, tick: u64) -> bool {
         let (point, (low, high)) = (place.truncate(), self.area);
         point.distance(point.clamp(low.truncate(), high.truncate())) < radius + self.radius
             && self.due(tick) > 0
@@ -63,7 +63,7 @@ impl Spawner {
 impl Zones {
     pub(crate) fn add_source(&mut self, source: Spawner) -> SourceId {
         let (index, (low, high)) = (self.sources.len() as u32, source.area);
-        self.list(
+        self.add_to_grid(
             Zone::Source(index),
             (low.truncate() - source.radius, high.truncate() + source.radius),
         );

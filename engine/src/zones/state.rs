@@ -21,6 +21,7 @@ const MAX_CELLS: i64 = 4096;
 /// A cell lists the zones within this many metres. A query with a larger radius gets all zones.
 const MARGIN: f32 = 2.0;
 
+/// All exits, sources and gauges, with a grid to look them up by position.
 #[derive(Clone, Default)]
 pub(crate) struct Zones {
     pub(crate) exits: Vec<ExitZone>,
@@ -37,12 +38,12 @@ pub(crate) struct Zones {
 pub(crate) struct ZoneIndex {
     pub(crate) all: Vec<Zone>,
     by_cell: FxHashMap<IVec2, Vec<Zone>>,
-    vast: Vec<Zone>,
+    oversized: Vec<Zone>,
 }
 
 impl Hash for Zones {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        self.exits.iter().for_each(|exit| exit.ground.hash(hasher));
+        self.exits.iter().for_each(|exit| exit.shape.hash(hasher));
         (&self.sources, &self.gauges, &self.departures).hash(hasher);
     }
 }
@@ -61,11 +62,11 @@ impl Zones {
     }
 
     /// Adds a zone with these bounds to the lookup grid.
-    pub(crate) fn list(&mut self, zone: Zone, (low, high): (Vec2, Vec2)) {
+    pub(super) fn add_to_grid(&mut self, zone: Zone, (low, high): (Vec2, Vec2)) {
         self.index.all.push(zone);
         let (low, high) = (cell_of(low - MARGIN), cell_of(high + MARGIN));
         if i64::from(high.x - low.x + 1) * i64::from(high.y - low.y + 1) > MAX_CELLS {
-            return self.index.vast.push(zone);
+            return self.index.oversized.push(zone);
         }
         for cell in (low.y..=high.y).flat_map(|y| (low.x..=high.x).map(move |x| IVec2::new(x, y))) {
             self.index.by_cell.entry(cell).or_default().push(zone);
@@ -78,7 +79,7 @@ impl Zones {
         let lists: [&[Zone]; 2] = match radius <= MARGIN {
             true => [
                 self.index.by_cell.get(&cell_of(point)).map_or(&[], Vec::as_slice),
-                &self.index.vast,
+                &self.index.oversized,
             ],
             false => [&self.index.all, &[]],
         };

@@ -23,14 +23,14 @@ pub(crate) fn visit_zones(
                 Zone::Exit(exit) => {
                     !has_left
                         && config.exits.binary_search(&exit).is_ok()
-                        && zones.exits[exit as usize].takes(place, step, radius)
+                        && zones.exits[exit as usize].is_reached(place, step, radius)
                 }
                 Zone::Source(source) => {
-                    zones.sources[source as usize].is_hindered_by(place, radius, tick)
+                    zones.sources[source as usize].is_blocked_by(place, radius, tick)
                 }
                 Zone::Gauge(gauge) => {
                     zones.gauges[gauge as usize].is_on(tick)
-                        && zones.gauges[gauge as usize].ground.holds(place)
+                        && zones.gauges[gauge as usize].shape.contains(place)
                 }
             };
             has_left |= is_in && matches!(zone, Zone::Exit(_));

@@ -13,7 +13,7 @@ use crate::behaviour::ports::{KeyBinder, Port, braced};
 use crate::behaviour::script;
 use crate::behaviour::script::Emitter;
 use crate::behaviour::xml::Element;
-use crate::core::choose;
+use crate::core::parse_choice;
 use crate::{Error, Result};
 
 const MEMORY: Port<'_> = port("memory", "The facts that an agent has room for").with_default("16");
@@ -91,7 +91,7 @@ fn rules(compiler: &mut Compiler<'_>, element: &Element, at: Cursor) -> Result<(
             ("specificity", ConflictResolution::Specificity),
         ];
         Ok((
-            choose("value for `resolve`", text(element, RESOLVE), &choices)?,
+            parse_choice("value for `resolve`", text(element, RESOLVE), &choices)?,
             whole(element, MEMORY, 1..=MAX_FACTS as i64)?,
             whole(element, BUDGET, 1..=1_000_000)?,
         ))

@@ -8,7 +8,7 @@ use crate::behaviour::compile::{Compiler, Cursor};
 use crate::behaviour::ports::{Port, parse_bool};
 use crate::behaviour::script;
 use crate::behaviour::xml::Element;
-use crate::core::choose;
+use crate::core::parse_choice;
 use crate::{Error, Result};
 
 const INITIAL: Port<'_> =
@@ -122,7 +122,7 @@ fn state(
         let endings = [("success", Some(Status::Success)), ("failure", Some(Status::Failure))];
         Some(text(element, ENDS))
             .filter(|ends| !ends.is_empty())
-            .map_or(Ok(None), |ends| choose("value for `ends`", ends, &endings))
+            .map_or(Ok(None), |ends| parse_choice("value for `ends`", ends, &endings))
     })?;
     let needs_checks = |transition: &Element| {
         !transition.children.is_empty()
@@ -242,7 +242,7 @@ fn transition(
         }
         ("", _) => refuse_conditions(element).map(|()| [false; 2]),
         (_, Some(_)) => Err(Error::format("give it either `on` or a `message`")),
-        (on, None) => refuse_conditions(element).and(choose(
+        (on, None) => refuse_conditions(element).and(parse_choice(
             "value for `on`",
             on,
             &[("success", [true, false]), ("failure", [false, true]), ("end", [true; 2])],

@@ -9,7 +9,7 @@ use crate::behaviour::ports::{Port, PortType};
 use crate::behaviour::request::Request;
 use crate::core::limits::{COORDINATE, NUMBER, SHARE};
 use crate::core::pack_agent;
-use crate::navigation::{pick_place, reach_from};
+use crate::navigation::{pick_place, reachable_from};
 use crate::{Tactic, ValueKind};
 
 pub(super) const LEAVES: &[BuiltInLeaf] = &[
@@ -95,7 +95,8 @@ fn pick_point(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     attempt(agents, |lane| {
         let (place, within) = (context.columns.view().start(lane), context.number(within, lane));
         let centre = context.point_or_here(around, lane)?;
-        let reachable = reach_from(context.env.terrain, place, context.columns.bodies[lane].radius);
+        let reachable =
+            reachable_from(context.env.terrain, place, context.columns.bodies[lane].radius);
         let is_near = |to: &Vec3| to.truncate().distance_squared(centre) <= within * within;
         let [low, high, home] = [-within, within, 0.0].map(|by| (centre + by).extend(f32::NAN));
         let picked = pick_place(&mut context.random(lane), (low, high), home, |to| {

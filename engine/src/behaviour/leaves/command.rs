@@ -9,7 +9,7 @@ use crate::behaviour::ports::{Binding, Port, PortType};
 use crate::behaviour::request::Request;
 use crate::core::limits::{AMOUNT, MILLISECONDS, RANGE};
 use crate::core::pack_agent;
-use crate::groups::{Directive, Unit, Word};
+use crate::groups::{PackedDispatch, SubordinateOrder, Unit};
 use crate::{Formation, ValueKind};
 
 /// `ChooseObjectives` considers only this many of the nearest objectives.
@@ -130,7 +130,7 @@ pub(super) const LEAVES: &[BuiltInLeaf] = &[
 impl<'a> LeafContext<'a> {
     /// The index of the agent's unit of a rank, and that unit.
     fn unit(&self, rank: Binding, lane: usize) -> Option<(u32, &'a Unit)> {
-        self.env.units.chain(self.columns.ids[lane]).nth(rank.index())
+        self.env.units.units_of(self.columns.ids[lane]).nth(rank.index())
     }
 
     /// As [`Self::unit`], but only if the agent leads the unit.
@@ -139,21 +139,21 @@ impl<'a> LeafContext<'a> {
         let agent = self.columns.ids[lane];
         self.env
             .units
-            .chain(agent)
+            .units_of(agent)
             .take_while(|(_, unit)| unit.leader == Some(agent))
             .nth(rank.index())
     }
 
     /// An order or a report, made from two ports; `None` if `place` is bound to a point that is not
     /// set.
-    fn word(&self, text: Binding, place: Binding, lane: usize) -> Option<Word> {
+    fn word(&self, text: Binding, place: Binding, lane: usize) -> Option<PackedDispatch> {
         let place =
             if matches!(place, Binding::Absent) { None } else { Some(self.point(place, lane)?) };
-        Some(Word { text: self.raw(text, lane)?, place, tick: self.env.tick })
+        Some(PackedDispatch { text: self.raw(text, lane)?, place, tick: self.env.tick })
     }
 
-    fn store_place(&mut self, port: Binding, lane: usize, word: &Word) {
-        self.store(port, lane, word.place.map_or(ValueKind::Point.blank(), Into::into));
+    fn store_place(&mut self, port: Binding, lane: usize, word: &PackedDispatch) {
+        self.store(port, lane, word.place.map_or(ValueKind::Point.initial(), Into::into));
     }
 }
 
@@ -182,13 +182,13 @@ fn give_order(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
         );
         let [first, end] = (part < parts)
             .then(|| [part, part + 1].map(|part| (unit.subordinates() * part).div_ceil(parts)))?;
-        let directive = Directive {
+        let subordinate_order = SubordinateOrder {
             unit: number,
             subordinates: first..end,
             order: context.word(task, place, lane)?,
             spread: context.number(spread, lane),
         };
-        context.outbox.push(Request::Order(directive));
+        context.outbox.push(Request::Order(subordinate_order));
         Some(())
     })
 }
@@ -197,7 +197,7 @@ fn read_order(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let [rank, task, place] = context.ports();
     attempt(agents, |lane| {
         let order = if matches!(rank, Binding::Absent) {
-            context.env.units.post(context.columns.ids[lane])?.1
+            context.env.units.membership(context.columns.ids[lane])?.1
         } else {
             context.unit(rank, lane)?.1.order
         }?;
@@ -225,7 +225,7 @@ fn read_reports(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
             context.raw(news, lane)?,
             context.optional_number(msec, lane),
         );
-        let is_wanted = |report: &Word| {
+        let is_wanted = |report: &PackedDispatch| {
             report.text == news
                 && most.is_none_or(|most| (env.tick - report.tick) as f32 * env.dt * 1000.0 <= most)
         };
@@ -320,10 +320,10 @@ fn choose_objectives(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks 
             .choose(context.number(iterations, lane) as usize, &mut context.random(lane))
             .enumerate()
         {
-            context.outbox.push(Request::Order(Directive {
+            context.outbox.push(Request::Order(SubordinateOrder {
                 unit: number,
                 subordinates: index..index + 1,
-                order: Word { place: Some(sites[site]), ..order },
+                order: PackedDispatch { place: Some(sites[site]), ..order },
                 spread: 0.0,
             }));
         }

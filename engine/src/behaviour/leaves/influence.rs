@@ -9,7 +9,7 @@ use crate::ValueKind;
 use crate::behaviour::leaf_context::{LeafContext, attempt};
 use crate::behaviour::ports::{Port, PortType};
 use crate::core::limits::AMOUNT;
-use crate::navigation::reach_from;
+use crate::navigation::reachable_from;
 
 const LAYER: Port<'_> =
     Port::new("layer", PortType::Layer { is_written: false }, "The name of an influence layer");
@@ -83,7 +83,7 @@ fn sample(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
 fn find_spot(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let [layer, best, within, around, point, value] = context.ports();
     attempt(agents, |lane| {
-        let reachable = reach_from(
+        let reachable = reachable_from(
             context.env.terrain,
             context.columns.view().start(lane),
             context.columns.bodies[lane].radius,

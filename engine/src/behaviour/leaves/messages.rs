@@ -10,7 +10,7 @@ use crate::behaviour::ports::{Binding, Port, PortType};
 use crate::behaviour::request::Request;
 use crate::core::limits::MILLISECONDS;
 use crate::messages::Audience;
-use crate::messages::{Letter, Post};
+use crate::messages::{OutgoingMessage, PackedMessage};
 
 const SENDING: &[Port<'_>] = &[
     Port::new("type", PortType::MessageType { is_received: false }, "The name of its type"),
@@ -66,7 +66,7 @@ fn send(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     let [message_type, _, to, within, around, team, delay] = context.ports();
     let arguments = context.leaf.ports[SENDING.len()..]
         .iter()
-        .zip(&context.env.bus.channels[message_type.index()].arguments);
+        .zip(&context.env.bus.queues[message_type.index()].arguments);
     attempt(agents, |lane| {
         let audience = match (to, context.optional_number(within, lane)) {
             (Binding::Absent, Some(within)) => {
@@ -77,17 +77,17 @@ fn send(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
         };
         let arguments = arguments
             .clone()
-            .map(|(&port, (_, kind))| context.raw(port, lane).unwrap_or(kind.blank()))
+            .map(|(&port, (_, kind))| context.raw(port, lane).unwrap_or(kind.initial()))
             .collect();
-        let letter = Letter {
+        let packed = PackedMessage {
             sender: Some(context.columns.ids[lane]),
             audience,
             teams: context.teams(team, lane),
             arguments,
         };
-        context.outbox.push(Request::Send(Post {
+        context.outbox.push(Request::Send(OutgoingMessage {
             message_type: message_type.index(),
-            letter,
+            message: packed,
             delay: context.number(delay, lane) / 1000.0,
         }));
         Some(())

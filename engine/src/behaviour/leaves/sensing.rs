@@ -10,7 +10,7 @@ use crate::behaviour::leaf_context::{LeafContext, attempt, succeed};
 use crate::behaviour::ports::{Binding, Port, PortType};
 use crate::behaviour::request::Request;
 use crate::core::limits::{LOUDNESS, MILLISECONDS};
-use crate::core::{pack_agent, recalled_agent};
+use crate::core::{pack_agent, remembered_agent};
 
 const ONLY: Port<'_> =
     Port::new("only", PortType::Input(ValueKind::Agent), "Only this agent").optional();
@@ -89,7 +89,7 @@ impl<'a> LeafContext<'a> {
                 .recall(lane, team, only)
                 .find(|record| accept(self, lane, record) && is_near(record))?;
             self.store(position, lane, record.position);
-            self.store(who, lane, pack_agent(recalled_agent(record)));
+            self.store(who, lane, pack_agent(remembered_agent(record)));
             Some(())
         })
     }

@@ -10,7 +10,7 @@ use crate::behaviour::leaf_context::{LeafContext, each, succeed};
 use crate::behaviour::ports::{Port, PortType};
 use crate::behaviour::request::Request;
 use crate::core::limits::MILLISECONDS;
-use crate::objects::Customer;
+use crate::objects::ObjectQuery;
 
 pub(super) const LEAVES: &[BuiltInLeaf] = &[
     leaf(
@@ -63,7 +63,8 @@ fn take_cover(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Sta
             let Some((terrain, agent)) = context.env.terrain.zip(cover_query(context, lane)) else {
                 return Some(false);
             };
-            if context.has_arrived_at(lane, goal) && cover.still_serves(goal, id, agent, terrain) {
+            if context.has_arrived_at(lane, goal) && cover.is_still_cover(goal, id, agent, terrain)
+            {
                 return Some(true);
             }
             cover
@@ -90,7 +91,7 @@ fn take_cover(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Sta
 
 fn use_object(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> StatusMasks {
     let [kind, within, _, _, chosen] = context.ports();
-    let customer = |context: &LeafContext<'_>, lane: usize| Customer {
+    let object_query = |context: &LeafContext<'_>, lane: usize| ObjectQuery {
         agent: context.columns.ids[lane],
         leaf: context.leaf_index,
         place: context.columns.view().start(lane),
@@ -104,13 +105,13 @@ fn use_object(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Sta
                 return context
                     .env
                     .objects
-                    .choose(&customer(context, lane), context.env.terrain)
+                    .choose(&object_query(context, lane), context.env.terrain)
                     .is_none()
                     .then_some(false);
             }
             LeafCall::Start => {
-                context.store(chosen, lane, ValueKind::Point.blank());
-                context.outbox.push(Request::ReserveObject(customer(context, lane)));
+                context.store(chosen, lane, ValueKind::Point.initial());
+                context.outbox.push(Request::ReserveObject(object_query(context, lane)));
                 return None;
             }
             LeafCall::Resume => resume_use_object(context, lane)?,
@@ -127,33 +128,36 @@ fn use_object(context: &mut LeafContext<'_>, call: LeafCall, agents: u64) -> Sta
 /// it.
 fn resume_use_object(context: &mut LeafContext<'_>, lane: usize) -> Option<bool> {
     let ([_, _, pace, msec, chosen], agent) = (context.ports(), context.columns.ids[lane]);
-    let Some(booking) =
-        context.env.objects.booking(agent).filter(|booking| booking.leaf == context.leaf_index)
+    let Some(reservation) = context
+        .env
+        .objects
+        .reservation(agent)
+        .filter(|reservation| reservation.leaf == context.leaf_index)
     else {
         return Some(false);
     };
-    if let Some(until) = booking.until {
+    if let Some(until) = reservation.until {
         return (context.env.tick >= until).then_some(true);
     }
-    if context.point(chosen, lane) != Some(booking.place.truncate()) {
-        context.store(chosen, lane, booking.place.truncate());
+    if context.point(chosen, lane) != Some(reservation.place.truncate()) {
+        context.store(chosen, lane, reservation.place.truncate());
         context.columns.set_order(
             lane,
             OrderKind::Travel,
-            booking.place,
+            reservation.place,
             context.number(pace, lane),
         );
         return None;
     }
-    if context.columns.goals[lane] != booking.place.truncate() {
+    if context.columns.goals[lane] != reservation.place.truncate() {
         return Some(false);
     }
     // An agent that is blocked on its way to the queue keeps its turn.
-    if !booking.has_slot && context.columns.orders[lane].is_travelling() {
+    if !reservation.has_slot && context.columns.orders[lane].is_travelling() {
         return None;
     }
     match context.poll_walk(lane)? {
-        true if booking.has_slot => context.outbox.push(Request::UseObject(
+        true if reservation.has_slot => context.outbox.push(Request::UseObject(
             agent,
             context.optional_number(msec, lane).map(|msec| msec / 1000.0),
         )),

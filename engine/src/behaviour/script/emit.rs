@@ -5,7 +5,7 @@ use throng_systems::decide::{Binary, Bytecode, Operand, Unary};
 
 use crate::ValueKind::{Number, Point};
 use crate::behaviour::ports::{Binding, KeyBinder};
-use crate::core::Raw;
+use crate::core::PackedValue;
 use crate::core::limits::{COORDINATE, NUMBER};
 use crate::{Error, Result, ValueKind};
 
@@ -65,7 +65,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
         }
     }
 
-    pub(in crate::behaviour) fn literal(&mut self, raw: Raw, kind: ValueKind) -> Term {
+    pub(in crate::behaviour) fn literal(&mut self, raw: PackedValue, kind: ValueKind) -> Term {
         Term {
             parts: [0, kind.width() - 1].map(|part| self.code.constant(raw[part])),
             typing: Typing::Is(kind),
@@ -84,7 +84,7 @@ impl<'a, 'k> Emitter<'a, 'k> {
     /// The value that a key holds before it is written.
     pub(in crate::behaviour) fn blank_for(&mut self, key: usize) -> Term {
         let kind = self.keys.layout.keys[key].kind();
-        Term { typing: Typing::Like(key), ..self.literal(kind.blank(), kind) }
+        Term { typing: Typing::Like(key), ..self.literal(kind.initial(), kind) }
     }
 
     pub(in crate::behaviour) fn key(&self, key: usize) -> Term {
@@ -256,9 +256,9 @@ impl<'a, 'k> Emitter<'a, 'k> {
         let kind = self.unify(self.key(key), value)?;
         let value = self.by_parts(value, |code, part| match (kind, value.parts[part]) {
             (Number, computed @ Operand::Register(_)) => {
-                code.unary(Unary::Clamp(NUMBER.most()), computed)
+                code.unary(Unary::Clamp(NUMBER.max()), computed)
             }
-            (Point, any) => code.unary(Unary::ClampCoordinate(COORDINATE.most()), any),
+            (Point, any) => code.unary(Unary::ClampCoordinate(COORDINATE.max()), any),
             (_, plain) => plain,
         });
         let column = self.keys.layout.keys[key].column;

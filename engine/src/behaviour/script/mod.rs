@@ -52,7 +52,7 @@ pub(super) fn numbers(keys: &mut KeyBinder<'_>, script: &str) -> Result<Vec<Byte
         let value = parser.expression()?;
         parser.end_of_part()?;
         let number = parser.out.number(value)?;
-        let bounded = parser.out.code.unary(Unary::Clamp(NUMBER.most()), number);
+        let bounded = parser.out.code.unary(Unary::Clamp(NUMBER.max()), number);
         codes.push(std::mem::take(&mut parser.out.code).with_result(bounded));
     }
     Ok(codes)

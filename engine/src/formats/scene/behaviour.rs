@@ -10,7 +10,7 @@ use crate::{Behaviour, Crowd, Error, Result, SmartObject, Value};
 /// Loads the file or the list of files that `field` names.
 pub(super) fn load_trees(field: Field<'_>, folder: &Path) -> Result<Behaviour> {
     let files = field.list().into_iter().map(|name| locate(name, folder));
-    Behaviour::load_all(files.collect::<Result<Vec<_>>>()?).map_err(Error::unplaced_if_io)
+    Behaviour::load_all(files.collect::<Result<Vec<_>>>()?).map_err(Error::without_location_if_io)
 }
 
 pub(super) fn set_main_tree(crowd: Crowd, id: Field<'_>) -> Result<Crowd> {

@@ -9,7 +9,7 @@ use super::keys::{names, read_keys};
 use super::load;
 use super::motion::{parse_groups, parse_model, set_steering};
 use super::perception::{parse_hearing, parse_sight, parse_smell, set_memory, set_scent};
-use crate::core::{choose, limits, read_text};
+use crate::core::{limits, parse_choice, read_text};
 use crate::crowds::CROWD_KEYS;
 use crate::formats::agents_csv::{AgentTable, parse_agents};
 use crate::formats::toml_table::{Field, Table};
@@ -27,7 +27,7 @@ const STRUCTURED_KEYS: &[(&str, SetKey)] = &[
     ("steering", |crowd, field, _| set_steering(crowd, field)),
     ("blend", |crowd, field, _| {
         let blends = [("weighted", Blend::Weighted), ("priority", Blend::Priority)];
-        Ok(crowd.blend(choose("blend", field.text()?, &blends)?))
+        Ok(crowd.blend(parse_choice("blend", field.text()?, &blends)?))
     }),
     ("exits", |crowd, field, _| match field.text() {
         Ok(word) if word.eq_ignore_ascii_case("all") => Ok(crowd.all_exits()),
@@ -37,7 +37,7 @@ const STRUCTURED_KEYS: &[(&str, SetKey)] = &[
     }),
     ("on_arrival", |crowd, field, _| {
         let choices = [("stay", false), ("leave", true)];
-        Ok(crowd.leave_on_arrival(choose("on_arrival", field.text()?, &choices)?))
+        Ok(crowd.leave_on_arrival(parse_choice("on_arrival", field.text()?, &choices)?))
     }),
     ("routing", |crowd, field, _| Ok(crowd.routing(parse_routing(field.table()?)?))),
     ("sight", |crowd, field, _| Ok(crowd.sight(parse_sight(field.table()?)?))),

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::load;
-use crate::core::{choose, limits};
+use crate::core::{limits, parse_choice};
 use crate::formats::map_file::{MapKind, bake_level};
 use crate::formats::toml_table::{Field, Table};
 use crate::{
@@ -82,7 +82,7 @@ fn parse_ground(table: Table<'_>, folder: &Path) -> Result<Map> {
             })
         }
         (None, Some(field)) => {
-            Map::from_wkt(field.text()?).map_err(|error| error.within(field.text_line()))
+            Map::from_wkt(field.text()?).map_err(|error| error.starting_at_line(field.text_line()))
         }
         (Some(_), Some(field)) => {
             Err(field.blame(Error::format("[map] has both `file` and `walkable`; keep one")))
@@ -100,8 +100,9 @@ fn parse_cells(table: Table<'_>) -> Result<Cells> {
         ("hexagons", Cells::hexagons(size)),
         ("triangles", Cells::triangles(size)),
     ];
-    let cells = table
-        .set(shapes[0].1, "cells", |_, field| choose("kind of cells", field.text()?, &shapes))?;
+    let cells = table.set(shapes[0].1, "cells", |_, field| {
+        parse_choice("kind of cells", field.text()?, &shapes)
+    })?;
     table.set(cells, "origin", |cells, field| Ok(cells.origin(field.point()?)))
 }
 

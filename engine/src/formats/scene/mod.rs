@@ -24,7 +24,7 @@ use self::play::{parse_bindings, parse_camera};
 use self::policy::parse_policy;
 use self::scripts::parse_scripts;
 use super::toml_table::{Field, Table, with_document};
-use crate::core::{beside, limits, read_text};
+use crate::core::{limits, read_text, resolve_relative};
 use crate::navigation::buffer_files;
 use crate::spawning::check_fit;
 use crate::state::State;
@@ -368,12 +368,12 @@ fn locate(field: Field<'_>, folder: &Path) -> Result<PathBuf> {
             "a backslash has escaped a letter; write a path with / or between 'single quotes'";
         return Err(field.blame(Error::format(cause)));
     }
-    Ok(beside(folder, field.text()?))
+    Ok(resolve_relative(folder, field.text()?))
 }
 
 /// Loads the file that `field` names. If it cannot be read, the fault is on the field's line.
 fn load<T>(field: Field<'_>, folder: &Path, read: impl FnOnce(PathBuf) -> Result<T>) -> Result<T> {
-    read(locate(field, folder)?).map_err(|error| field.blame(error.unplaced_if_io()))
+    read(locate(field, folder)?).map_err(|error| field.blame(error.without_location_if_io()))
 }
 
 fn parse_settings(table: Table<'_>, folder: &Path) -> Result<Settings> {

@@ -2,7 +2,7 @@
 
 use super::keys::{names, read_keys};
 use crate::core::limits::{MAX_GROUP, check_whole};
-use crate::core::{choose, limits};
+use crate::core::{limits, parse_choice};
 use crate::formats::toml_table::{Field, Table};
 use crate::{Crowd, Error, Formation, Model, Result, Steer, Target};
 
@@ -61,7 +61,9 @@ impl<'a> SteerKeys<'a> {
     fn target(self) -> Result<Target> {
         let field = self.needed("target")?;
         match field.text() {
-            Ok(name) => choose("target", name, &[("goal", Target::Goal), ("agent", Target::Agent)]),
+            Ok(name) => {
+                parse_choice("target", name, &[("goal", Target::Goal), ("agent", Target::Agent)])
+            }
             Err(_) => field.place().map(Target::Place),
         }
     }
@@ -113,7 +115,7 @@ fn parse_steer(field: Field<'_>) -> Result<Steer> {
     ];
     let (name, table) = name_and_table(field, "do", "{ do = \"seek\", target = [3, 4] }")?;
     let (own_keys, make) =
-        choose("steering behaviour", &name.trim().replace(['-', ' '], "_"), &KINDS)?;
+        parse_choice("steering behaviour", &name.trim().replace(['-', ' '], "_"), &KINDS)?;
     let keys = SteerKeys(
         name,
         table.map(|table| table.with_keys(&format!("do weight pace {own_keys}"))).transpose()?,

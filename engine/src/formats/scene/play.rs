@@ -1,6 +1,6 @@
 //! The tables `[[input]]` and `[[camera]]` of a scene.
 
-use crate::core::{choose, limits};
+use crate::core::{limits, parse_choice};
 use crate::formats::toml_table::{Field, Table};
 use crate::{Bindings, Camera, Error, Result};
 
@@ -38,7 +38,7 @@ pub(super) fn parse_camera(table: Table<'_>) -> Result<(String, Camera)> {
         ("track", (parse_track, "points lag")),
     ];
     let kind = field.text()?;
-    let (make, keys) = choose("kind", &kind.replace(['-', ' '], "_"), &kinds)
+    let (make, keys) = parse_choice("kind", &kind.replace(['-', ' '], "_"), &kinds)
         .map_err(|error| field.blame(error))?;
     let table =
         table.with_keys(&format!("name kind height field_of_view widen widen_at {keys}"))?;

@@ -1,7 +1,7 @@
 //! The chain of command.
 
 use crate::command::Command;
-use crate::groups::units::Word;
+use crate::groups::units::PackedDispatch;
 use crate::state::State;
 use crate::{AgentId, Result, Simulation, UnitId, Value, ValueKind};
 
@@ -79,21 +79,21 @@ impl Simulation {
     /// The units that an agent is in, from the lowest rank up.
     pub fn units_of(&self, agent: AgentId) -> Result<impl Iterator<Item = UnitId>> {
         self.state.world.slots.locate(agent)?;
-        Ok(self.state.units.chain(agent).map(|(number, _)| UnitId(number)))
+        Ok(self.state.units.units_of(agent).map(|(number, _)| UnitId(number)))
     }
 
     /// The state of one unit.
     pub fn unit(&self, unit: UnitId) -> Result<UnitState> {
         let unit = self.state.units.get(unit)?;
-        let dispatch = |word: Word| {
+        let unpack = |dispatch: PackedDispatch| {
             let text = if let Some(Value::Text(text)) =
-                self.state.texts.unpack(ValueKind::Text, word.text)
+                self.state.texts.unpack(ValueKind::Text, dispatch.text)
             {
                 text
             } else {
                 String::new()
             };
-            Dispatch { text, place: word.place.map(Into::into), tick: word.tick }
+            Dispatch { text, place: dispatch.place.map(Into::into), tick: dispatch.tick }
         };
         Ok(UnitState {
             rank: self.state.units.ranks[unit.rank].clone(),
@@ -103,8 +103,8 @@ impl Simulation {
             leader: unit.leader,
             strength: unit.strength as usize,
             centre: unit.centre.into(),
-            order: unit.order.map(dispatch),
-            report: unit.report.map(dispatch),
+            order: unit.order.map(unpack),
+            report: unit.report.map(unpack),
         })
     }
 }

@@ -53,8 +53,8 @@ impl<'a> HandlerHost<'a> {
     /// Runs the handlers of this step's messages, then those of its events, and then those for `step`.
     fn finish_step(mut self) {
         let event_count = self.events.len();
-        for (message_type, letter) in std::mem::take(&mut self.state.scripts.mail) {
-            let message = self.state.bus.channels[message_type].message(&letter, &self.state.texts);
+        for (message_type, packed) in std::mem::take(&mut self.state.scripts.mail) {
+            let message = self.state.bus.queues[message_type].unpack(&packed, &self.state.texts);
             self.handle(Trigger::Message, message.type_name(), &|_| describe_message(&message));
         }
         for index in 0..event_count {
@@ -95,8 +95,10 @@ impl<'a> HandlerHost<'a> {
                     script.runner()(function, &argument, self, tracer.as_deref())
             {
                 if is_overrun {
-                    self.state
-                        .grant(Request::StopFunction { script: index, function }, self.events);
+                    self.state.apply_request(
+                        Request::StopFunction { script: index, function },
+                        self.events,
+                    );
                 }
                 self.events.push(Event::ScriptFailed { agent: None, times: 1, error });
             }
@@ -124,11 +126,9 @@ impl<'a> HandlerHost<'a> {
             }
             Event::Entered { agent, source } => with(agent, "source", source.0.into()),
             Event::Used { agent, object } => with(agent, "object", object.0.into()),
-            Event::Exited { agent, exit } => with(
-                agent,
-                "exit",
-                self.state.zones.exits[exit.index()].ground.name.as_str().into(),
-            ),
+            Event::Exited { agent, exit } => {
+                with(agent, "exit", self.state.zones.exits[exit.index()].shape.name.as_str().into())
+            }
             Event::Toggled { obstacle, open } => {
                 vec![
                     ("obstacle", self.state.obstacles().name(obstacle).into()),
@@ -306,9 +306,9 @@ impl Host for HandlerHost<'_> {
                 ScriptValue::Nil
             }
             name => {
-                let (config, recollections) = (&crowd.config, &crowd.recollections[..]);
+                let (config, memory_records) = (&crowd.config, &crowd.memory_records[..]);
                 let answer =
-                    AgentRow { view: crowd.table.view(), row, config, recollections }.method(name);
+                    AgentRow { view: crowd.table.view(), row, config, memory_records }.method(name);
                 let cause = "only a leaf has ports; a handler uses `value` and `set_value`";
                 answer.ok_or_else(|| Error::new(ErrorKind::Script, cause))?
             }

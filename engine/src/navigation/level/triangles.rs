@@ -8,7 +8,7 @@ use throng_systems::math::{DVec3, Vec3};
 
 use super::{gltf_scene, obj};
 use crate::core::limits::COORDINATE;
-use crate::core::{choose, read_binary, read_text};
+use crate::core::{parse_choice, read_binary, read_text};
 use crate::{Error, ErrorKind, Result};
 
 /// The most triangles in a level. A small file can ask for any number, by repeating a mesh.
@@ -37,7 +37,7 @@ impl FromStr for Up {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose("up axis", name, &[("y", Self::Y), ("z", Self::Z)])
+        parse_choice("up axis", name, &[("y", Self::Y), ("z", Self::Z)])
     }
 }
 

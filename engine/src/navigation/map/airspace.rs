@@ -60,7 +60,7 @@ impl Map {
             solids.extend(outline.region()?.prisms());
         }
         let voxel = CELL_SIZE.check("voxel_size", airspace.voxel_size)?;
-        Self::of(Terrain::air(
+        Self::from_terrain(Terrain::air(
             Octree::new(a.min(b), a.max(b), voxel, &solids).map_err(Error::invalid)?,
         ))
     }

@@ -75,7 +75,7 @@ impl Map {
         cell_size: f32,
         mut is_walkable: impl FnMut(usize, usize) -> bool,
     ) -> Result<Self> {
-        Self::of_cells([columns, rows], Cells::squares(cell_size), |column, row| {
+        Self::from_cell_areas([columns, rows], Cells::squares(cell_size), |column, row| {
             is_walkable(column, row).then_some(0)
         })
     }
@@ -90,7 +90,7 @@ impl Map {
     ) -> Result<Self> {
         let (mut numbers, mut areas, mut fault) =
             (FxHashMap::from_iter([(1_f32.to_bits(), 0)]), Vec::new(), None);
-        let mut map = Self::of_cells([columns, rows], cells, |column, row| {
+        let mut map = Self::from_cell_areas([columns, rows], cells, |column, row| {
             let cost = COST.check("cost", cost(column, row)?).unwrap_or_else(|error| {
                 fault.get_or_insert(error.about(format_args!("cell ({column}, {row})")));
                 1.0
@@ -109,7 +109,7 @@ impl Map {
 
     /// A grid whose cells have the areas that `area_of` gives, or `None` for a wall. Area 0 is
     /// plain ground, and the caller must add the others.
-    pub(crate) fn of_cells(
+    pub(crate) fn from_cell_areas(
         [columns, rows]: [usize; 2],
         cells: Cells,
         mut area_of: impl FnMut(usize, usize) -> Option<nav::Area>,
@@ -120,7 +120,7 @@ impl Map {
         let (size, origin) =
             (IVec2::new(columns as i32, rows as i32), check_point("origin", cells.origin)?);
         let area_of = |cell: IVec2| area_of(cell.x as usize, cell.y as usize);
-        let mut map = Self::of(match cells.lattice {
+        let mut map = Self::from_terrain(match cells.lattice {
             None => Terrain::grid(Grid::new(size, cells.size, origin, area_of)),
             Some(_) if columns * rows > MAX_LATTICE_CELLS => {
                 return Err(Error::invalid(format!(

@@ -4,12 +4,12 @@ use throng_systems::math::Vec2;
 use throng_systems::nav::Terrain;
 use throng_systems::sense::{CoverPoints, CoverQuery};
 
-use super::{Map, reach_from};
+use super::{Map, reachable_from};
 use crate::core::limits::{DISTANCE, RADIUS, check_point};
 use crate::{Error, Result};
 
 /// Finds the cover points within `bounds` again. Only a flat map has any.
-pub(crate) fn survey_cover(cover: &mut CoverPoints, terrain: &Terrain, bounds: (Vec2, Vec2)) {
+pub(crate) fn rebuild_cover(cover: &mut CoverPoints, terrain: &Terrain, bounds: (Vec2, Vec2)) {
     if let Some(walls) = terrain.walls() {
         cover.rebuild(bounds, walls, |point| terrain.snap_to_ground(point.extend(0.0)).is_some());
     }
@@ -22,7 +22,7 @@ pub(crate) fn best_cover(
     query: CoverQuery,
     is_free: impl Fn(Vec2) -> bool,
 ) -> Option<Vec2> {
-    let reachable = reach_from(Some(terrain), query.position.extend(0.0), query.radius);
+    let reachable = reachable_from(Some(terrain), query.position.extend(0.0), query.radius);
     cover.best(query, terrain.walls()?, |point| {
         is_free(point) && reachable(point.extend(0.0)).is_some()
     })
@@ -61,7 +61,7 @@ impl Map {
             return Err(Error::invalid("only a flat map has cover points"));
         }
         let mut cover = CoverPoints::default();
-        survey_cover(
+        rebuild_cover(
             &mut cover,
             self.terrain(),
             (centre - DISTANCE.check("within", within)?, centre + within),

@@ -1,9 +1,9 @@
 //! Where agents can go: making maps, adding to them and asking about them.
 
+mod additions;
 mod airspace;
 mod cells;
 mod cover;
-mod features;
 mod profile;
 mod queries;
 
@@ -21,18 +21,18 @@ use crate::{Area, BakedLevel, Error, Result};
 pub use airspace::Airspace;
 pub use cells::Cells;
 pub(crate) use cells::check_size;
-pub(crate) use cover::{best_cover, survey_cover};
+pub(crate) use cover::{best_cover, rebuild_cover};
 pub(crate) use profile::Profile;
 pub use queries::{RayHit, Tactic};
-pub(crate) use queries::{pick_place, reach_from};
+pub(crate) use queries::{pick_place, reachable_from};
 
 /// A grid, a navigation mesh or an airspace, prepared for searching. One map serves agents of all
 /// sizes. Clones share their data.
 #[derive(Clone)]
-pub struct Map(Arc<Prepared>);
+pub struct Map(Arc<MapData>);
 
 #[derive(Clone)]
-struct Prepared {
+struct MapData {
     terrain: Terrain,
     /// The areas, by the indices that the terrain stores.
     areas: Vec<Area>,
@@ -47,7 +47,7 @@ impl Map {
         let corner = |&point: &[f32; 2]| Ok(check_point("a corner", point)?.as_dvec2());
         let ring = |ring: &Vec<[f32; 2]>| ring.iter().map(corner).collect();
         let shapes = polygons.iter().map(|rings| rings.iter().map(ring).collect());
-        Self::of_shapes(&shapes.collect::<Result<Vec<_>>>()?)
+        Self::from_shapes(&shapes.collect::<Result<Vec<_>>>()?)
     }
 
     /// A mesh of convex polygons, each a list of indices into `points`, counter-clockwise. Two are
@@ -55,7 +55,7 @@ impl Map {
     pub fn from_mesh(points: &[[f32; 2]], polygons: &[Vec<u32>]) -> Result<Self> {
         let points = points.iter().map(|&point| Ok(check_point("a point", point)?.as_dvec2()));
         let joined = Polygons::joined(&points.collect::<Result<Vec<_>>>()?, polygons);
-        Self::of_polygons(
+        Self::from_joined_polygons(
             joined.map_err(|flaw| {
                 Error::invalid(format!("polygon {} {}", flaw.polygon, flaw.cause))
             })?,
@@ -67,10 +67,10 @@ impl Map {
     pub fn from_baked(level: &BakedLevel) -> Result<Self> {
         let surface = level.surface();
         let detail = DetailMesh::new(&surface.detail, level.radius(), level.height());
-        Self::of(Terrain::mesh(NavMesh::new(surface.polygons.clone(), Some(detail))))
+        Self::from_terrain(Terrain::mesh(NavMesh::new(surface.polygons.clone(), Some(detail))))
     }
 
-    pub(crate) fn of_shapes(shapes: &[Vec<Vec<DVec2>>]) -> Result<Self> {
+    pub(crate) fn from_shapes(shapes: &[Vec<Vec<DVec2>>]) -> Result<Self> {
         if let Some(([polygon, ring], cause)) = find_invalid_ring(shapes) {
             let DVec2 { x, y } = shapes[polygon][ring][0];
             return Err(Error::invalid(format!(
@@ -79,25 +79,25 @@ impl Map {
                 polygon + 1
             )));
         }
-        Self::of_polygons(tessellate(shapes).map_err(Error::invalid)?)
+        Self::from_joined_polygons(tessellate(shapes).map_err(Error::invalid)?)
     }
 
-    pub(crate) fn of_polygons(polygons: Polygons) -> Result<Self> {
+    pub(crate) fn from_joined_polygons(polygons: Polygons) -> Result<Self> {
         if polygons.is_empty() {
             return Err(Error::invalid("the mesh has no walkable polygon"));
         }
         for corner in (0..polygons.len()).flat_map(|polygon| polygons.corners(polygon)) {
             check_point("a corner", corner.point.as_vec2().into())?;
         }
-        Self::of(Terrain::mesh(NavMesh::new(polygons, None)))
+        Self::from_terrain(Terrain::mesh(NavMesh::new(polygons, None)))
     }
 
-    pub(crate) fn of(terrain: Terrain) -> Result<Self> {
+    pub(crate) fn from_terrain(terrain: Terrain) -> Result<Self> {
         let (low, high) = terrain.bounds();
         for corner in [low, high] {
             crate::Place::xyz(corner).checked("a corner of the map")?;
         }
-        Ok(Self(Arc::new(Prepared { terrain, areas: vec![Area::named("ground")], cells: None })))
+        Ok(Self(Arc::new(MapData { terrain, areas: vec![Area::named("ground")], cells: None })))
     }
 
     #[inline]
@@ -110,17 +110,17 @@ impl Map {
         &mut self.edit().terrain
     }
 
-    /// By the numbers that the terrain knows them by.
+    /// The areas, by the indices that the terrain stores.
     pub(crate) fn all_areas(&self) -> &[Area] {
         &self.0.areas
     }
 
-    /// There must be one for each number that the terrain uses.
+    /// Replaces the areas. There must be one for each index that the terrain stores.
     pub(crate) fn set_areas(&mut self, areas: Vec<Area>) {
         self.edit().areas = areas;
     }
 
-    fn edit(&mut self) -> &mut Prepared {
+    fn edit(&mut self) -> &mut MapData {
         Arc::make_mut(&mut self.0)
     }
 }

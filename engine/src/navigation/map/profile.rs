@@ -9,6 +9,8 @@ use super::Map;
 use crate::core::limits::{COST, INFLUENCE_WEIGHT, WEIGHT};
 use crate::{Area, Error, Result, Routing, Search};
 
+/// A routing with its names resolved: the cost of each area, the influence layers and the search
+/// method.
 #[derive(Clone, Debug)]
 pub(crate) struct Profile {
     pub(crate) routing: Routing,

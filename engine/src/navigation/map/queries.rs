@@ -7,8 +7,8 @@ use throng_systems::nav;
 use throng_systems::nav::Terrain;
 
 use super::Map;
-use crate::core::choose;
 use crate::core::limits::{CLEARANCE, DISTANCE, check_point};
+use crate::core::parse_choice;
 use crate::{Error, Place, Result};
 
 /// Where a ray meets a wall.
@@ -37,7 +37,7 @@ impl FromStr for Tactic {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        choose(
+        parse_choice(
             "tactic",
             name,
             &[("approach", Self::Approach), ("attack", Self::Attack), ("retreat", Self::Retreat)],
@@ -90,7 +90,11 @@ impl Map {
     pub fn nearest(&self, place: impl Into<Place>, radius: f32) -> Result<Option<Place>> {
         // A point exactly on a wall is not walkable, so even a radius of 0 keeps a little way off.
         let radius = CLEARANCE.check("radius", radius)?.max(0.005);
-        Ok(self.terrain().nearest(place.into().checked("place")?, radius, None).0.map(Place::of))
+        Ok(self
+            .terrain()
+            .nearest(place.into().checked("place")?, radius, None)
+            .0
+            .map(Place::from_vec3))
     }
 
     /// The first wall or obstacle on the way from one walkable place toward another; `None` if there
@@ -124,7 +128,7 @@ impl Map {
         let ((low, high), mut random) = (terrain.bounds(), Random::keyed(seed, [0]));
         let tries = (0..100_000).map(|_| random.in_cuboid(low, high));
         let mut places = tries.filter_map(|place| terrain.snap_to_ground(place));
-        Ok(places.find(|&place| terrain.has_room(place, radius)).map(Place::of))
+        Ok(places.find(|&place| terrain.has_room(place, radius)).map(Place::from_vec3))
     }
 
     /// As [`Self::random_place`], but at most `within` metres from a walkable place, seen from above,
@@ -139,11 +143,12 @@ impl Map {
         let (within, radius) =
             (DISTANCE.check("within", within)?, CLEARANCE.check("radius", radius)?);
         let home = self.on_ground("the place to look around", around.into())?;
-        let (reachable, centre) = (reach_from(Some(self.terrain()), home, radius), home.truncate());
+        let (reachable, centre) =
+            (reachable_from(Some(self.terrain()), home, radius), home.truncate());
         let suits =
             |place: Vec3| reachable(place).filter(|_| place.truncate().distance(centre) <= within);
         let area = ((centre - within).extend(f32::NAN), (centre + within).extend(f32::NAN));
-        Ok(pick_place(&mut Random::keyed(seed, [1]), area, home, suits).map(Place::of))
+        Ok(pick_place(&mut Random::keyed(seed, [1]), area, home, suits).map(Place::from_vec3))
     }
 
     /// The waypoint that an agent at `own` should go to next, given where the `other` is. It is the
@@ -197,7 +202,7 @@ impl Tactic {
 
 /// Returns a test that snaps a point to the ground, if a body of `radius` at `from` can reach the
 /// point and has room there. On open ground every point passes.
-pub(crate) fn reach_from(
+pub(crate) fn reachable_from(
     terrain: Option<&Terrain>,
     from: Vec3,
     radius: f32,

@@ -10,7 +10,7 @@ use crate::{
 /// `None` for those that only the host's systems give, which give them again in a replay.
 pub(in crate::saves) fn capture_command(command: &Command) -> Option<Saved> {
     Some(match command {
-        Command::Leave(_) | Command::Complain(_) => return None,
+        Command::DespawnAtEnd(_) | Command::ReportError(_) => return None,
         Command::Spawn(ticket, crowd, agent) => {
             Saved::RemoteSpawn { ticket: ticket.0, crowd: crowd.0, agent: agent.capture() }
         }

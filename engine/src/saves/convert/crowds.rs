@@ -24,7 +24,7 @@ pub(super) fn capture(state: &State) -> Vec<durable::Crowd> {
         }
         let (name, parameters) = model.to_named();
         let parameters = parameters.into_iter().map(|(key, value)| (key.to_owned(), value));
-        let exit_name = |&exit: &u32| state.zones.exits[exit as usize].ground.name.clone();
+        let exit_name = |&exit: &u32| state.zones.exits[exit as usize].shape.name.clone();
         let tree = state.trees.get(id).zip(crowd.tree_states.as_ref());
         durable::Crowd {
             radius: config.radius,

@@ -9,7 +9,7 @@ use super::values::capture_text;
 use super::{Convert, convert_variants, ensure, ensure_near};
 use crate::core::Texts;
 use crate::core::limits::{MAX_GROUP, RADIUS, RANGE};
-use crate::groups::{Groups, Unit, Word};
+use crate::groups::{Groups, PackedDispatch, Unit};
 use crate::state::State;
 use crate::{Formation, GroupId, Result};
 
@@ -77,7 +77,7 @@ pub(super) fn restore_groups(state: &mut State, saved: &durable::Groups) -> Resu
 }
 
 pub(super) fn capture_units(State { units, texts, .. }: &State) -> durable::Units {
-    let dispatch = |word: Word| Dispatch {
+    let dispatch = |word: PackedDispatch| Dispatch {
         text: capture_text(word.text, texts),
         place: word.place.map(Into::into),
         tick: word.tick,
@@ -88,7 +88,10 @@ pub(super) fn capture_units(State { units, texts, .. }: &State) -> durable::Unit
         parts: unit.parts.clone(),
         members: (unit.members.iter())
             .map(|&agent| {
-                (agent.capture(), units.post(agent).and_then(|post| post.1).map(dispatch))
+                (
+                    agent.capture(),
+                    units.membership(agent).and_then(|membership| membership.1).map(dispatch),
+                )
             })
             .collect(),
         centre: unit.centre.into(),
@@ -120,8 +123,11 @@ pub(super) fn restore_units(state: &mut State, saved: &durable::Units) -> Result
         ensure_near("a unit", &unit.centre)?;
         for (member, order) in &unit.members {
             let (agent, _) = living(state, *member)?;
-            ensure(state.units.post(agent).is_none(), format_args!("{agent} is in two squads"))?;
-            state.units.set_post(agent, number, restore_word(order, now, &state.texts)?);
+            ensure(
+                state.units.membership(agent).is_none(),
+                format_args!("{agent} is in two squads"),
+            )?;
+            state.units.set_membership(agent, number, restore_word(order, now, &state.texts)?);
         }
         let members: Vec<_> = unit.members.iter().map(|(id, _)| Convert::restore(id)).collect();
         let parts = unit.parts.iter().map(|&part| &state.units.all[part as usize]);
@@ -144,9 +150,13 @@ pub(super) fn restore_units(state: &mut State, saved: &durable::Units) -> Result
     Ok(())
 }
 
-fn restore_word(saved: &Option<Dispatch>, now: u64, texts: &Texts) -> Result<Option<Word>> {
+fn restore_word(
+    saved: &Option<Dispatch>,
+    now: u64,
+    texts: &Texts,
+) -> Result<Option<PackedDispatch>> {
     let Some(Dispatch { text, place, tick }) = saved else { return Ok(None) };
     ensure(*tick <= now, "an order or a report is from the future")?;
     ensure_near("the place of an order or a report", place.iter().flatten())?;
-    Ok(Some(Word { text: texts.learn(text), place: place.map(Into::into), tick: *tick }))
+    Ok(Some(PackedDispatch { text: texts.intern(text), place: place.map(Into::into), tick: *tick }))
 }

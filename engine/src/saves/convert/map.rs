@@ -125,10 +125,11 @@ fn restore_grid(saved: &durable::Grid) -> Result<Map> {
         CellShape::Hexagons => Cells::hexagons(saved.cell_size),
         CellShape::Triangles => Cells::triangles(saved.cell_size),
     };
-    let mut map = Map::of_cells([*columns, *rows], cells.origin(saved.origin), |column, row| {
-        let cell = row * columns + column;
-        (walkable[cell] != 0).then(|| areas.get(cell).copied().unwrap_or(0))
-    })?;
+    let mut map =
+        Map::from_cell_areas([*columns, *rows], cells.origin(saved.origin), |column, row| {
+            let cell = row * columns + column;
+            (walkable[cell] != 0).then(|| areas.get(cell).copied().unwrap_or(0))
+        })?;
     // Walls can have areas too, which a line that grazes one pays for.
     map.terrain_mut().set_cell_areas(areas);
     Ok(map)
@@ -192,7 +193,7 @@ fn restore_mesh(saved: &durable::Mesh) -> Result<Map> {
         ))
     });
     let mesh = NavMesh::with_areas(polygons, saved.areas.to_vec(), detail.transpose()?);
-    let mut map = Map::of(Terrain::mesh(mesh))?;
+    let mut map = Map::from_terrain(Terrain::mesh(mesh))?;
     for patch in &saved.patches {
         map.terrain_mut().paint(&restore_region(&patch.outline)?, patch.area);
     }
@@ -216,7 +217,7 @@ fn restore_airspace(saved: &durable::Airspace) -> Result<Map> {
     let boxes = saved.solid_lows.iter().zip(saved.solid_highs.iter());
     let boxes = boxes.map(|(&low, &high)| [low, high].map(IVec3::from));
     let empty = Octree::new(saved.low.into(), saved.high.into(), voxel_size, &[]);
-    Map::of(Terrain::air(empty.map_err(damaged)?.with_voxel_boxes(boxes)))
+    Map::from_terrain(Terrain::air(empty.map_err(damaged)?.with_voxel_boxes(boxes)))
 }
 
 fn capture_waypoints(network: &WaypointNetwork) -> durable::Waypoints {

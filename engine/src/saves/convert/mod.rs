@@ -44,7 +44,7 @@ pub(super) fn capture(state: &State) -> durable::World {
             horizon: avoidance.horizon,
             sleeping: state.motion.may_sleep,
             path_budget: navigation.and_then(|navigation| navigation.budget),
-            flow_field_memory: navigation.map(|navigation| navigation.fields.memory_limit()),
+            flow_field_memory: navigation.map(|navigation| navigation.flow_fields.memory_limit()),
         },
         tick: world.time.tick,
         scatters: state.spawning.scatters,
@@ -90,7 +90,7 @@ pub(super) fn restore(saved: &durable::World, present: &State) -> Result<State> 
     groups::restore_groups(state, &saved.groups)?;
     groups::restore_units(state, &saved.units)?;
     objects::restore_kinds(state, &saved.objects)?;
-    state.take_over(present)?;
+    state.adopt_host_state(present)?;
     trees::restore(state, &saved.crowds)?;
     objects::restore(state, &saved.objects)?;
     objects::restore_claims(state, &saved.cover_claims);
@@ -156,7 +156,7 @@ fn ensure_rows(what: &str, rows: usize, lengths: &[usize]) -> Result<()> {
 
 /// Checks the coordinates of `what`. The range leaves room for bodies that were pushed past the edge of the world.
 fn ensure_near<'a>(what: &str, coordinates: impl IntoIterator<Item = &'a f32>) -> Result<()> {
-    let are_near = coordinates.into_iter().all(|at| at.abs() <= 4.0 * COORDINATE.most());
+    let are_near = coordinates.into_iter().all(|at| at.abs() <= 4.0 * COORDINATE.max());
     ensure(are_near, format_args!("{what} is out of range"))
 }
 

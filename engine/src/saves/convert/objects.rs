@@ -10,14 +10,14 @@ use super::trees::node_paths;
 use super::{Convert, ensure, ensure_near};
 use crate::core::check_name;
 use crate::core::limits::TIME;
-use crate::objects::{Booking, Object};
+use crate::objects::{Object, Reservation};
 use crate::state::State;
 use crate::{AgentId, CrowdId, Result};
 
 /// Stands for a leaf that is gone.
 const NO_LEAF: u32 = u32::MAX;
 
-/// The crowd, the number and the path of every leaf, since a booking names its leaf by number.
+/// The crowd, the number and the path of every leaf, since a reservation names its leaf by number.
 fn leaves(state: &State) -> impl Iterator<Item = (CrowdId, u32, NodePath)> {
     state.trees.iter().flat_map(|(crowd, bound_tree)| {
         let paths = node_paths(bound_tree).into_iter().enumerate();
@@ -30,13 +30,13 @@ fn leaves(state: &State) -> impl Iterator<Item = (CrowdId, u32, NodePath)> {
 pub(super) fn capture(state: &State) -> durable::Objects {
     let paths: HashMap<_, _> =
         leaves(state).map(|(crowd, leaf, path)| ((crowd, leaf), path)).collect();
-    let booking = |&agent: &AgentId| {
-        let (booking, at) = (state.objects.booking(agent), state.world.slots.find(agent));
-        let leaf = at.zip(booking).map(|(at, booking)| (at.crowd, booking.leaf));
+    let capture = |&agent: &AgentId| {
+        let (reservation, at) = (state.objects.reservation(agent), state.world.slots.find(agent));
+        let leaf = at.zip(reservation).map(|(at, reservation)| (at.crowd, reservation.leaf));
         durable::Booking {
             agent: agent.capture(),
             node: leaf.and_then(|leaf| paths.get(&leaf).cloned()),
-            end_tick: booking.and_then(|booking| booking.until),
+            end_tick: reservation.and_then(|reservation| reservation.until),
         }
     };
     let kinds: Vec<String> = state.objects.kind_names().map(str::to_owned).collect();
@@ -44,10 +44,10 @@ pub(super) fn capture(state: &State) -> durable::Objects {
         kind: kinds[object.kind].clone(),
         duration: object.duration,
         slots: (object.slots.iter())
-            .map(|(place, user)| (place.to_array(), user.as_ref().map(booking)))
+            .map(|(place, user)| (place.to_array(), user.as_ref().map(capture)))
             .collect(),
-        queue_places: object.line.iter().map(Vec3::to_array).collect(),
-        queue: object.queue.iter().map(booking).collect(),
+        queue_places: object.queue_points.iter().map(Vec3::to_array).collect(),
+        queue: object.queue.iter().map(capture).collect(),
         uses: object.uses,
     };
     let objects = state.objects.objects.iter().map(|entry| entry.as_ref().map(object)).collect();
@@ -75,29 +75,30 @@ pub(super) fn restore(state: &mut State, saved: &durable::Objects) -> Result<()>
         ensure(fits && object.uses < 1 << 62, "an object lacks slots or places to wait")?;
         let places = object.slots.iter().map(|(place, _)| place).chain(&object.queue_places);
         ensure_near("an object", places.flatten())?;
-        let mut book = |saved: &durable::Booking, place: [f32; 3], has_slot: bool| {
+        let mut reserve = |saved: &durable::Booking, place: [f32; 3], has_slot: bool| {
             let (agent, at) = living(state, saved.agent)?;
             let leaf = saved.node.clone().and_then(|path| numbers.get(&(at.crowd, path)).copied());
             let (leaf, place) = (leaf.unwrap_or(NO_LEAF), place.into());
-            let booking = Booking { object: number, leaf, place, has_slot, until: saved.end_tick };
-            let is_first = state.objects.bookings.insert(agent, booking).is_none();
+            let reservation =
+                Reservation { object: number, leaf, place, has_slot, until: saved.end_tick };
+            let is_first = state.objects.reservations.insert(agent, reservation).is_none();
             ensure(is_first, format_args!("{agent} has booked twice")).map(|()| agent)
         };
         let slots = object.slots.iter().map(|(place, user)| {
             Ok((
                 Vec3::from(*place),
-                user.as_ref().map(|user| book(user, *place, true)).transpose()?,
+                user.as_ref().map(|user| reserve(user, *place, true)).transpose()?,
             ))
         });
         let slots: Vec<_> = slots.collect::<Result<_>>()?;
         let waiting = object.queue.iter().zip(&object.queue_places);
         let queue =
-            waiting.map(|(agent, place)| book(agent, *place, false)).collect::<Result<_>>()?;
+            waiting.map(|(agent, place)| reserve(agent, *place, false)).collect::<Result<_>>()?;
         let restored = Object {
             kind: state.objects.kind(&object.kind)?,
             users: slots.iter().filter(|(_, user)| user.is_some()).count(),
             slots,
-            line: object.queue_places.iter().copied().map(Vec3::from).collect(),
+            queue_points: object.queue_places.iter().copied().map(Vec3::from).collect(),
             queue,
             duration: TIME.check("duration", object.duration)?,
             uses: object.uses,

@@ -7,7 +7,7 @@ use super::durable::{self, NO_AGENT, NO_TEAM, labels, sparse};
 use super::{Convert, convert_variants, damaged, ensure, ensure_near, ensure_rows};
 use super::{entries, members, unwrap_tick};
 use crate::Result;
-use crate::core::recalled_agent;
+use crate::core::remembered_agent;
 use crate::state::State;
 use crate::world::CrowdState;
 
@@ -15,7 +15,7 @@ convert_variants!(Sense => durable::Sense { Sight => Sight, Hearing => Hearing, 
 
 pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Perception {
     let percepts = crowd.table.view().percepts;
-    let rooms = percepts.iter().zip(crowd.recollections.chunks(crowd.config.memory_capacity()));
+    let rooms = percepts.iter().zip(crowd.memory_records.chunks(crowd.config.memory_capacity()));
     let records: Vec<&MemoryRecord> =
         rooms.flat_map(|(percept, room)| &room[..percept.remembered.into()]).collect();
     let all = records.iter();
@@ -24,7 +24,10 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Perception {
         unheard_from: percepts.iter().map(|own| unwrap_tick(own.unheard_from, now)).collect(),
         memory_counts: percepts.iter().map(|percept| percept.remembered).collect(),
         memories: durable::Memories {
-            who: all.clone().map(|own| recalled_agent(own).capture().unwrap_or(NO_AGENT)).collect(),
+            who: all
+                .clone()
+                .map(|own| remembered_agent(own).capture().unwrap_or(NO_AGENT))
+                .collect(),
             teams: all.clone().map(|own| capture_team(own.teams).unwrap_or(NO_TEAM)).collect(),
             positions: all.clone().map(|own| own.position.into()).collect(),
             radii: all.clone().map(|own| own.radius).collect(),
@@ -54,7 +57,7 @@ pub(super) fn write(percepts: &mut [Percept], saved: &durable::Perception) -> Re
 pub(super) fn restore_memories(crowd: &mut CrowdState, saved: &durable::Perception) -> Result<()> {
     let count = saved.memory_counts.iter().map(|&count| usize::from(count)).sum();
     let records = restore_records(&saved.memories, count)?;
-    let rooms = crowd.recollections.chunks_mut(crowd.config.memory_capacity().max(1));
+    let rooms = crowd.memory_records.chunks_mut(crowd.config.memory_capacity().max(1));
     let mut rest = &records[..];
     for (percept, room) in crowd.table.columns().percepts.iter_mut().zip(rooms) {
         let own;
@@ -63,7 +66,7 @@ pub(super) fn restore_memories(crowd: &mut CrowdState, saved: &durable::Percepti
         room[..own.len()].copy_from_slice(own);
         let nearest = own.first().filter(|nearest| nearest.is_visible);
         percept.seen =
-            nearest.and_then(|nearest| Some((recalled_agent(nearest)?, nearest.position)));
+            nearest.and_then(|nearest| Some((remembered_agent(nearest)?, nearest.position)));
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use super::Convert;
 use super::durable::{self, Language, SceneValue};
-use super::messages::{capture_letter, restore_letter};
+use super::messages::{capture_message, restore_message};
 use crate::lua::{Limits, LoadedScript, ScriptValue, Source};
 use crate::state::State;
 use crate::{Result, Script};
@@ -22,9 +22,9 @@ pub(super) fn capture(state: &State) -> durable::Scripts {
         }
     };
     let scripts = &state.scripts;
-    let mail = scripts.mail.iter().map(|(message_type, letter)| {
-        let channel = &state.bus.channels[*message_type];
-        (channel.name.capture(), capture_letter(letter, channel, &state.texts))
+    let mail = scripts.mail.iter().map(|(message_type, packed)| {
+        let queue = &state.bus.queues[*message_type];
+        (queue.name.capture(), capture_message(packed, queue, &state.texts))
     });
     durable::Scripts {
         scripts: scripts.all.iter().map(script).collect(),
@@ -57,8 +57,8 @@ pub(super) fn restore(state: &mut State, saved: &durable::Scripts) -> Result<()>
     }
     for (name, message) in &saved.mail {
         let index = state.bus.index(name)?;
-        let letter = restore_letter(message, &state.bus.channels[index], &state.texts)?;
-        state.scripts.mail.push((index, letter));
+        let packed = restore_message(message, &state.bus.queues[index], &state.texts)?;
+        state.scripts.mail.push((index, packed));
     }
     Ok(())
 }

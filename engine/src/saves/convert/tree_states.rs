@@ -10,7 +10,7 @@ use super::values::{capture_agent, capture_values, kind_of, restore_agent, resto
 use super::{Convert, convert_variants, damaged, ensure, ensure_near, ensure_rows};
 use super::{entries, members, unwrap_tick};
 use crate::behaviour::{BoundTree, Inbox};
-use crate::core::Raw;
+use crate::core::PackedValue;
 use crate::state::State;
 use crate::{Result, ValueKind};
 
@@ -34,7 +34,7 @@ impl Reader<'_> {
     }
 
     /// The value of a `kind` whose first column is `first`.
-    fn value(&self, row: usize, first: usize, kind: ValueKind) -> Raw {
+    fn value(&self, row: usize, first: usize, kind: ValueKind) -> PackedValue {
         [first, first + kind.width() - 1].map(|column| self.states.value(row, column))
     }
 
@@ -116,7 +116,7 @@ impl Reader<'_> {
 
     pub(super) fn inboxes(&self) -> Vec<durable::Inbox> {
         let inbox = |inbox: &Inbox| {
-            let channel = &self.state.bus.channels[inbox.message_type];
+            let queue = &self.state.bus.queues[inbox.message_type];
             let held =
                 |row| (0..self.states.value(row, inbox.count) as usize).map(move |nth| (row, nth));
             let messages: &Vec<_> = &self.rows().flat_map(held).collect();
@@ -127,10 +127,10 @@ impl Reader<'_> {
                     .map(move |&(row, nth)| self.value(row, first(nth), ValueKind::Point))
             };
             durable::Inbox {
-                message_type: channel.name.capture(),
+                message_type: queue.name.capture(),
                 holders: messages.iter().map(|&(row, _)| row as u32).collect(),
                 senders: part(0).map(capture_agent).collect(),
-                arguments: (channel.arguments.iter().zip(1..))
+                arguments: (queue.arguments.iter().zip(1..))
                     .map(|((_, kind), index)| capture_values(*kind, part(index), &self.state.texts))
                     .collect(),
             }
@@ -197,12 +197,16 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn set(&mut self, row: usize, first: usize, kind: ValueKind, raw: Raw) {
+    fn set(&mut self, row: usize, first: usize, kind: ValueKind, raw: PackedValue) {
         (0..kind.width()).for_each(|part| *self.states.value_mut(row, first + part) = raw[part]);
     }
 
     /// A key's first column, its kind, and its `count` saved values.
-    fn key(&self, saved: &durable::Key, count: usize) -> Result<(usize, ValueKind, Vec<Raw>)> {
+    fn key(
+        &self,
+        saved: &durable::Key,
+        count: usize,
+    ) -> Result<(usize, ValueKind, Vec<PackedValue>)> {
         let wanted = Some(kind_of(&saved.values));
         let (first, kind) = self.bound_tree.key(&saved.name, wanted).map_err(|_| misfit())?;
         Ok((first, kind, restore_values(&saved.values, kind, count, &self.state.texts)?))
@@ -315,7 +319,7 @@ impl Writer<'_> {
         saved: &[durable::Values],
         kinds: impl ExactSizeIterator<Item = ValueKind>,
         count: usize,
-    ) -> Result<Vec<Vec<Raw>>> {
+    ) -> Result<Vec<Vec<PackedValue>>> {
         ensure(saved.len() == kinds.len(), "a message or a fact has the wrong arguments")?;
         let pack = |(values, kind)| restore_values(values, kind, count, &self.state.texts);
         saved.iter().zip(kinds).map(pack).collect()
@@ -324,7 +328,7 @@ impl Writer<'_> {
     fn inbox(&mut self, saved: &durable::Inbox) -> Result<()> {
         let (bus, count) = (&self.state.bus, saved.holders.len());
         let inbox = self.bound_tree.inbox(bus.index(&saved.message_type)?).ok_or_else(misfit)?;
-        let kinds = bus.channels[inbox.message_type].arguments.iter().map(|&(_, kind)| kind);
+        let kinds = bus.queues[inbox.message_type].arguments.iter().map(|&(_, kind)| kind);
         let mut parts = self.arguments(&saved.arguments, kinds, count)?;
         ensure_rows("an inbox", count, &[saved.senders.len()])?;
         parts.insert(0, saved.senders.iter().copied().map(restore_agent).collect());

@@ -8,7 +8,7 @@ use throng_systems::nav::Region;
 use super::durable::{self, NO_AGENT, Values};
 use super::{Convert, convert_variants, damaged, ensure, ensure_near, ensure_rows};
 use crate::core::limits::TEAMS;
-use crate::core::{Raw, Texts, pack_agent, unpack_agent};
+use crate::core::{PackedValue, Texts, pack_agent, unpack_agent};
 use crate::{AgentId, Detail, Error, ErrorKind, Event, ObjectId, Outline, Place};
 use crate::{Result, Value, ValueKind};
 
@@ -196,7 +196,7 @@ impl Convert for Value {
     }
 }
 
-pub(super) fn capture_text(raw: Raw, texts: &Texts) -> String {
+pub(super) fn capture_text(raw: PackedValue, texts: &Texts) -> String {
     match texts.unpack(ValueKind::Text, raw) {
         Some(Value::Text(text)) => text,
         _ => String::new(),
@@ -205,7 +205,7 @@ pub(super) fn capture_text(raw: Raw, texts: &Texts) -> String {
 
 pub(super) fn capture_values(
     kind: ValueKind,
-    packed: impl Iterator<Item = Raw>,
+    packed: impl Iterator<Item = PackedValue>,
     texts: &Texts,
 ) -> Values {
     match kind {
@@ -224,14 +224,14 @@ pub(super) fn restore_values(
     kind: ValueKind,
     rows: usize,
     texts: &Texts,
-) -> Result<Vec<Raw>> {
+) -> Result<Vec<PackedValue>> {
     ensure(kind_of(saved) == kind, "a column of values is of the wrong kind")?;
-    let packed: Vec<Raw> = match saved {
+    let packed: Vec<PackedValue> = match saved {
         Values::Numbers(numbers) => numbers.iter().map(|&number| [number, 0.0]).collect(),
         Values::Points(points) => points.to_vec(),
         Values::Agents(agents) => agents.iter().copied().map(restore_agent).collect(),
         Values::Texts { texts: own, indices } => {
-            let own: Vec<Raw> = own.iter().map(|text| texts.learn(text)).collect();
+            let own: Vec<PackedValue> = own.iter().map(|text| texts.intern(text)).collect();
             let packed = indices.iter().map(|&index| own.get(index as usize).copied());
             packed.collect::<Option<_>>().ok_or_else(|| damaged("a text is missing"))?
         }
@@ -248,11 +248,11 @@ pub(super) fn kind_of(values: &Values) -> ValueKind {
     }
 }
 
-pub(super) fn capture_agent(raw: Raw) -> durable::AgentId {
+pub(super) fn capture_agent(raw: PackedValue) -> durable::AgentId {
     unpack_agent(raw).map_or(NO_AGENT, AgentId::to_bits)
 }
 
-pub(super) fn restore_agent(saved: durable::AgentId) -> Raw {
+pub(super) fn restore_agent(saved: durable::AgentId) -> PackedValue {
     pack_agent((saved != NO_AGENT).then(|| AgentId::from_bits(saved)))
 }
 

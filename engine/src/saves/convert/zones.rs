@@ -12,7 +12,7 @@ use crate::zones::{ExitZone, GaugeState, Spawner, ZoneShape};
 use crate::{CrowdId, Result, Scatter};
 
 pub(super) fn capture(state: &State) -> durable::Zones {
-    let exit = |ExitZone { ground, .. }: &ExitZone| durable::Exit {
+    let exit = |ExitZone { shape: ground, .. }: &ExitZone| durable::Exit {
         name: ground.name.clone(),
         outline: capture_region(&ground.region),
     };
@@ -24,17 +24,17 @@ pub(super) fn capture(state: &State) -> durable::Zones {
         goal_box: corners(plan.goal_area),
         rate: (source.per_tick / f64::from(state.world.time.dt)) as f32,
         start_tick: source.start,
-        spawned: source.done,
+        spawned: source.spawned,
     };
     let gauge = |gauge: &GaugeState| durable::Gauge {
-        name: gauge.ground.name.clone(),
-        outline: capture_region(&gauge.ground.region),
+        name: gauge.shape.name.clone(),
+        outline: capture_region(&gauge.shape.region),
         start_tick: gauge.ticks.start,
         end_tick: gauge.ticks.end,
         steps: gauge.steps,
-        peak_count: gauge.most,
+        peak_count: gauge.peak,
         total_count: gauge.total,
-        total_speed: gauge.speeds,
+        total_speed: gauge.speed_sum,
     };
     let zones = &state.zones;
     durable::Zones {
@@ -59,13 +59,13 @@ pub(super) fn restore_exits_and_gauges(state: &mut State, saved: &durable::Zones
     for gauge in &saved.gauges {
         ensure((gauge.steps | gauge.total_count) < 1 << 62, "a gauge's count is out of range")?;
         state.zones.push_gauge(GaugeState {
-            ground: shape(&gauge.name, &gauge.outline)?,
+            shape: shape(&gauge.name, &gauge.outline)?,
             ticks: gauge.start_tick..gauge.end_tick,
             steps: gauge.steps,
-            present: 0,
-            most: gauge.peak_count,
+            current: 0,
+            peak: gauge.peak_count,
             total: gauge.total_count,
-            speeds: gauge.total_speed,
+            speed_sum: gauge.total_speed,
         });
     }
     Ok(())
@@ -83,7 +83,8 @@ pub(super) fn restore_sources(state: &mut State, saved: &[durable::Source]) -> R
         (plan.area, plan.goal_area) = (corners(&source.spawn_box)?, corners(&source.goal_box)?);
         ensure(source.spawned <= scatter.count, "a source has brought in too many")?;
         let (rate, dt) = (RATE.check("rate", source.rate)?, state.world.time.dt);
-        let spawner = Spawner { done: source.spawned, ..plan.spawner(source.start_tick, rate, dt) };
+        let spawner =
+            Spawner { spawned: source.spawned, ..plan.spawner(source.start_tick, rate, dt) };
         state.zones.add_source(spawner);
         state.spawning.source_plans.push(plan);
     }

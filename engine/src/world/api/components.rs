@@ -1,7 +1,7 @@
 //! The host's own data on agents.
 
 use crate::command::Command;
-use crate::world::components::RUN_ROWS;
+use crate::world::component_store::PAGE_ROWS;
 use crate::{AgentId, Component, ComponentId, Result, Simulation};
 
 impl Simulation {
@@ -19,7 +19,8 @@ impl Simulation {
     /// One agent's value of a component.
     pub fn component<T: Component>(&self, agent: AgentId, component: ComponentId<T>) -> Result<&T> {
         let (crowd, row) = self.state.world.slots.locate(agent)?.indices();
-        Ok(&self.state.world.components.columns(component)?[crowd][row / RUN_ROWS][row % RUN_ROWS])
+        Ok(&self.state.world.components.columns(component)?[crowd][row / PAGE_ROWS]
+            [row % PAGE_ROWS])
     }
 
     /// Sets one agent's value of a component.
@@ -49,7 +50,7 @@ impl Simulation {
     ) -> Result<()> {
         let crowds = self.state.world.components.columns(component)?;
         values.clear();
-        crowds.iter().flatten().for_each(|run| values.extend_from_slice(run));
+        crowds.iter().flatten().for_each(|page| values.extend_from_slice(page));
         Ok(())
     }
 }

@@ -85,7 +85,7 @@ impl Simulation {
         Ok(AgentState {
             crowd: location.crowd,
             team: crowd.config.team_bit.trailing_zeros(),
-            group: self.state.groups.of(agent),
+            group: self.state.groups.group_of(agent),
             position: view.positions[row].into(),
             height: view.place(row).z,
             link: VerticalState::crossing_at(view.verticals, row)

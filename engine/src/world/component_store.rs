@@ -12,16 +12,16 @@ use crate::{Component, ComponentId, CrowdId, Error, ErrorKind, Result};
 
 /// Rows per page. Columns are split into pages so that a chunk can borrow its rows without knowing
 /// their type.
-pub(crate) const RUN_ROWS: usize = 1024;
+pub(crate) const PAGE_ROWS: usize = 1024;
 
 /// One page of a column: a `Vec` of some component.
-pub(crate) type Run = dyn Any + Send;
+pub(crate) type Page = dyn Any + Send;
 
 /// The columns of one component, whatever its type.
 trait Store: Any + Send + Sync {
     fn grow(&mut self, crowd: usize, rows: usize);
     fn swap_remove(&mut self, crowd: usize, row: usize);
-    fn runs(&mut self) -> Vec<Vec<&mut Run>>;
+    fn pages(&mut self) -> Vec<Vec<&mut Page>>;
     fn copy(&self) -> Box<dyn Store>;
     fn emptied(&self) -> Box<dyn Store>;
     /// The bytes of each crowd's column that has rows, with the crowd's index.
@@ -40,33 +40,33 @@ struct Typed<T> {
 
 impl<T> Typed<T> {
     fn at(&mut self, crowd: usize, row: usize) -> &mut T {
-        &mut self.crowds[crowd][row / RUN_ROWS][row % RUN_ROWS]
+        &mut self.crowds[crowd][row / PAGE_ROWS][row % PAGE_ROWS]
     }
 }
 
 impl<T: Component> Store for Typed<T> {
     fn grow(&mut self, crowd: usize, rows: usize) {
         self.crowds.resize_with(self.crowds.len().max(crowd + 1), Vec::new);
-        let runs = &mut self.crowds[crowd];
-        let first = runs.len().saturating_sub(1);
-        runs.resize_with(rows.div_ceil(RUN_ROWS), Vec::new);
-        for (index, run) in runs.iter_mut().enumerate().skip(first) {
-            run.resize(RUN_ROWS.min(rows - index * RUN_ROWS), self.initial.clone());
+        let pages = &mut self.crowds[crowd];
+        let first = pages.len().saturating_sub(1);
+        pages.resize_with(rows.div_ceil(PAGE_ROWS), Vec::new);
+        for (index, page) in pages.iter_mut().enumerate().skip(first) {
+            page.resize(PAGE_ROWS.min(rows - index * PAGE_ROWS), self.initial.clone());
         }
     }
 
     fn swap_remove(&mut self, crowd: usize, row: usize) {
-        let runs = &mut self.crowds[crowd];
-        let last = runs.last_mut().and_then(Vec::pop);
-        runs.pop_if(|run| run.is_empty());
-        let gap = runs.get_mut(row / RUN_ROWS).and_then(|run| run.get_mut(row % RUN_ROWS));
+        let pages = &mut self.crowds[crowd];
+        let last = pages.last_mut().and_then(Vec::pop);
+        pages.pop_if(|page| page.is_empty());
+        let gap = pages.get_mut(row / PAGE_ROWS).and_then(|page| page.get_mut(row % PAGE_ROWS));
         gap.into_iter().zip(last).for_each(|(gap, last)| *gap = last);
     }
 
-    fn runs(&mut self) -> Vec<Vec<&mut Run>> {
+    fn pages(&mut self) -> Vec<Vec<&mut Page>> {
         self.crowds
             .iter_mut()
-            .map(|runs| runs.iter_mut().map(|run| run as &mut Run).collect())
+            .map(|pages| pages.iter_mut().map(|page| page as &mut Page).collect())
             .collect()
     }
 
@@ -79,12 +79,12 @@ impl<T: Component> Store for Typed<T> {
     }
 
     fn save(&self) -> Vec<(usize, ByteBuf)> {
-        let column = |(crowd, runs): (usize, &Vec<Vec<T>>)| {
+        let column = |(crowd, pages): (usize, &Vec<Vec<T>>)| {
             let mut bytes = Vec::new();
-            runs.iter().flatten().for_each(|value| value.save(&mut bytes));
+            pages.iter().flatten().for_each(|value| value.save(&mut bytes));
             (crowd, bytes.into())
         };
-        self.crowds.iter().enumerate().filter(|(_, runs)| !runs.is_empty()).map(column).collect()
+        self.crowds.iter().enumerate().filter(|(_, pages)| !pages.is_empty()).map(column).collect()
     }
 
     fn load(&mut self, first: Location, count: usize, mut bytes: &[u8]) -> Option<()> {
@@ -102,6 +102,7 @@ pub(crate) struct SavedComponent {
     pub(crate) columns: Vec<(usize, ByteBuf)>,
 }
 
+/// All of the host's components, in the order in which they were added.
 #[derive(Default)]
 pub(crate) struct Components {
     stores: Vec<(Name, Box<dyn Store>)>,
@@ -146,8 +147,8 @@ impl Components {
     }
 
     /// All pages, by component and crowd.
-    pub(crate) fn runs(&mut self) -> impl Iterator<Item = Vec<Vec<&mut Run>>> {
-        self.stores.iter_mut().map(|(_, store)| store.runs())
+    pub(crate) fn pages(&mut self) -> impl Iterator<Item = Vec<Vec<&mut Page>>> {
+        self.stores.iter_mut().map(|(_, store)| store.pages())
     }
 
     /// One component's values, by crowd and page.
@@ -187,7 +188,7 @@ impl Components {
 
     /// Adopts the types and the order of the `present` components. A component that `self` lacks
     /// gets its initial value. It is an error if `self` has one that `present` lacks.
-    pub(crate) fn take_over(&mut self, present: &Self, rows: &[usize]) -> Result<()> {
+    pub(crate) fn adopt_types(&mut self, present: &Self, rows: &[usize]) -> Result<()> {
         let Self { stores: mut own, mut unread } = std::mem::take(self);
         for (name, model) in &present.stores {
             let misfit = || {

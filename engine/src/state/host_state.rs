@@ -7,9 +7,9 @@ use crate::messages::Subscriber;
 impl State {
     /// Copies the host's leaves, component types, subscriptions and traced agents from the
     /// `present` state, which `self` is about to replace.
-    pub(crate) fn take_over(&mut self, present: &Self) -> Result<()> {
+    pub(crate) fn adopt_host_state(&mut self, present: &Self) -> Result<()> {
         let rows = self.world.crowd_sizes();
-        self.world.components.take_over(&present.world.components, &rows)?;
+        self.world.components.adopt_types(&present.world.components, &rows)?;
         self.trees.host_leaves =
             self.scripts.leaves_beside(&present.scripts, &present.trees.host_leaves)?;
         let lives = |agent| self.world.slots.find(agent).is_some();

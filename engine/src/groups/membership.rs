@@ -9,9 +9,10 @@ use throng_systems::motion::formation::Trail;
 
 use crate::core::limits::{MAX_GROUP, check_whole};
 use crate::world::Location;
-use crate::zones::Dispatcher;
+use crate::zones::OrderContext;
 use crate::{AgentId, Error, ErrorKind, Formation, GroupId, Result};
 
+/// All groups, and the group of each agent. A group's first member is its leader.
 #[derive(Clone, Default)]
 pub(crate) struct Groups {
     /// Sorted by id. A disbanded group stays here, without members, until the next review.
@@ -26,7 +27,7 @@ impl Groups {
     /// none.
     pub(crate) fn form_all(
         &mut self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         agents: &[AgentId],
         size: usize,
         formation: Formation,
@@ -34,21 +35,21 @@ impl Groups {
         agents
             .chunks(size)
             .filter(|members| members.len() > 1)
-            .try_for_each(|members| self.form(dispatcher, members, formation).map(drop))
+            .try_for_each(|members| self.form(context, members, formation).map(drop))
     }
 
     /// Makes a group whose leader is the first of `members`. The followers stop and lose their
     /// start delays.
     pub(crate) fn form(
         &mut self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         members: &[AgentId],
         formation: Formation,
     ) -> Result<GroupId> {
         check_whole("a group's size", members.len(), 2..=MAX_GROUP)?;
         let mut radius = 0.0_f32;
         for (index, &member) in members.iter().enumerate() {
-            let (crowd, row) = dispatcher.world.locate(member)?;
+            let (crowd, row) = context.world.locate(member)?;
             radius = radius.max(crowd.table.view().bodies[row].radius);
             if members[..index].contains(&member) {
                 return Err(Error::invalid(format!("{member} is in the group twice")));
@@ -58,16 +59,16 @@ impl Groups {
         for (index, &member) in members.iter().enumerate() {
             // The leader keeps its start delay, which leaving its old group would otherwise pass
             // on.
-            let wait = dispatcher.zones.departures.cancel(member).filter(|_| index == 0);
-            self.leave(dispatcher, member, false);
+            let wait = context.zones.departures.cancel(member).filter(|_| index == 0);
+            self.leave(context, member, false);
             self.of_agent.insert(member, id);
             wait.into_iter()
-                .for_each(|(tick, goal)| dispatcher.zones.departures.add(member, tick, goal));
+                .for_each(|(tick, goal)| context.zones.departures.add(member, tick, goal));
             if index > 0 {
-                dispatcher.zones.departures.cancel(member);
-                dispatcher.change(member, |columns, row, _| columns.stop(row))?;
+                context.zones.departures.cancel(member);
+                context.change_agent(member, |columns, row, _| columns.stop(row))?;
             }
-            set_follows(dispatcher, member, index > 0);
+            set_follows(context, member, index > 0);
         }
         self.formed += 1;
         self.all.push(Group {
@@ -96,25 +97,21 @@ impl Groups {
         Ok(())
     }
 
-    pub(crate) fn disband(
-        &mut self,
-        dispatcher: &mut Dispatcher<'_>,
-        group: GroupId,
-    ) -> Result<()> {
+    pub(crate) fn disband(&mut self, context: &mut OrderContext<'_>, group: GroupId) -> Result<()> {
         let index = self.index(group)?;
         for (index, member) in std::mem::take(&mut self.all[index].members).into_iter().enumerate()
         {
-            self.release(dispatcher, member, index == 0);
+            self.release(context, member, index == 0);
         }
         Ok(())
     }
 
     /// Ends an agent's membership. A leader goes on at its own pace, and a follower that is under
     /// way stops.
-    fn release(&mut self, dispatcher: &mut Dispatcher<'_>, agent: AgentId, leads: bool) {
+    fn release(&mut self, context: &mut OrderContext<'_>, agent: AgentId, leads: bool) {
         self.of_agent.remove(&agent);
-        set_follows(dispatcher, agent, false);
-        _ = dispatcher.change(agent, |columns, row, _| match &mut columns.orders[row] {
+        set_follows(context, agent, false);
+        _ = context.change_agent(agent, |columns, row, _| match &mut columns.orders[row] {
             order if leads && order.seeks_goal() => order.pace = 1.0,
             order if !leads && !order.has_arrived() => columns.stop(row),
             _ => {}
@@ -125,11 +122,11 @@ impl Groups {
     /// If the leader `has_arrived`, the group ends and each follower goes to that goal alone.
     pub(crate) fn leave(
         &mut self,
-        dispatcher: &mut Dispatcher<'_>,
+        context: &mut OrderContext<'_>,
         agent: AgentId,
         has_arrived: bool,
     ) {
-        let Some(index) = self.of(agent).and_then(|group| self.index(group).ok()) else {
+        let Some(index) = self.group_of(agent).and_then(|group| self.index(group).ok()) else {
             return;
         };
         let group = &mut self.all[index];
@@ -137,35 +134,35 @@ impl Groups {
         group.members.retain(|&member| member != agent);
         group.files = None;
         let (members, is_dismissed) = (group.members.clone(), group.is_dismissed);
-        self.release(dispatcher, agent, led);
+        self.release(context, agent, led);
         if members.len() < 2 || led && has_arrived {
-            _ = self.disband(dispatcher, id);
+            _ = self.disband(context, id);
         }
         let Some((crowd, row)) =
-            dispatcher.world.slots.find(agent).filter(|_| led).map(Location::indices)
+            context.world.slots.find(agent).filter(|_| led).map(Location::indices)
         else {
             return;
         };
-        let view = dispatcher.world.crowds[crowd].table.view();
+        let view = context.world.crowds[crowd].table.view();
         let has_goal = view.orders[row].has_goal() && !is_dismissed;
         let goal = (view.jams[row].goal_kind == GoalKind::Goal).then(|| view.goal(row));
-        let wait = dispatcher.zones.departures.cancel(agent);
+        let wait = context.zones.departures.cancel(agent);
         for &member in &members[..if has_arrived { members.len() } else { 1 }] {
-            set_follows(dispatcher, member, false);
+            set_follows(context, member, false);
             if !is_dismissed {
-                _ = dispatcher.change(member, |columns, row, _| columns.stop(row));
+                _ = context.change_agent(member, |columns, row, _| columns.stop(row));
             }
             match wait {
-                Some((tick, goal)) => dispatcher.zones.departures.add(member, tick, goal),
-                None if has_goal => dispatcher.set_out(member, goal),
+                Some((tick, goal)) => context.zones.departures.add(member, tick, goal),
+                None if has_goal => context.send_to_goal_or_exit(member, goal),
                 None => {}
             }
         }
     }
 }
 
-fn set_follows(dispatcher: &mut Dispatcher<'_>, agent: AgentId, follows: bool) {
-    _ = dispatcher.change(agent, |columns, row, _| {
+fn set_follows(context: &mut OrderContext<'_>, agent: AgentId, follows: bool) {
+    _ = context.change_agent(agent, |columns, row, _| {
         columns.steering.get_mut(row).into_iter().for_each(|steering| steering.follows = follows)
     });
 }
@@ -193,7 +190,7 @@ impl Hash for Groups {
 }
 
 impl Groups {
-    pub(crate) fn of(&self, agent: AgentId) -> Option<GroupId> {
+    pub(crate) fn group_of(&self, agent: AgentId) -> Option<GroupId> {
         self.of_agent.get(&agent).copied()
     }
 
@@ -215,7 +212,7 @@ impl Groups {
     }
 
     pub(crate) fn is_follower(&self, agent: AgentId) -> bool {
-        self.of(agent)
+        self.group_of(agent)
             .and_then(|group| self.members(group).ok())
             .is_some_and(|members| members[0] != agent)
     }

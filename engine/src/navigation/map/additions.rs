@@ -6,7 +6,7 @@ use throng_systems::nav::WaypointNetwork;
 
 use super::Map;
 use crate::core::limits::{COST, DISTANCE, EDGE_COST, RADIUS, check_point};
-use crate::navigation::features::Nodes;
+use crate::navigation::descriptions::Nodes;
 use crate::{Area, Error, Link, Outline, Place, Result, Waypoints};
 
 /// Metres by which a link's end may miss the mesh, which keeps back from a level's ledges.
@@ -19,7 +19,7 @@ impl Map {
         if self.terrain().is_air() {
             return Err(Error::invalid("an airspace has no ground to make an area of"));
         }
-        let (region, number) = (outline.region()?, self.number_of(area)?);
+        let (region, number) = (outline.region()?, self.area_index(area)?);
         let ([low, high], bounds) = (self.bounds().map(Vec2::from), region.bounds());
         if bounds.0.cmpge(high).any() || bounds.1.cmple(low).any() {
             return Err(Error::invalid(format!(
@@ -32,7 +32,7 @@ impl Map {
     }
 
     /// The index of `area` among the map's areas, to which it is added if it is new.
-    pub(crate) fn number_of(&mut self, area: Area) -> Result<nav::Area> {
+    pub(crate) fn area_index(&mut self, area: Area) -> Result<nav::Area> {
         COST.check("cost", area.cost)?;
         let areas = &mut self.edit().areas;
         let number = areas.iter().position(|known| *known == area).unwrap_or(areas.len());
@@ -57,7 +57,7 @@ impl Map {
         let width =
             [from, to].map(|end| self.terrain().width_at(end)).into_iter().fold(width, f32::min);
         let name = self.terrain().links().last().map_or(0, |last| last.name + 1);
-        let area = self.number_of(link.area)?;
+        let area = self.area_index(link.area)?;
         for (from, to) in
             [(from, to), (to, from)].into_iter().take(if link.one_way { 1 } else { 2 })
         {

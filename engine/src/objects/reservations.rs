@@ -18,13 +18,14 @@ use crate::{AgentId, Error, ErrorKind, Map, ObjectId, Place, Result, SmartObject
 /// The most slots of an object, and the most agents in its queue.
 const MAX_SLOTS: usize = 10_000;
 
+/// A smart object that has been checked against the map.
 #[derive(Clone)]
 pub(crate) struct Object {
     pub(crate) kind: usize,
     /// Each slot's position, and the agent that has reserved it.
     pub(crate) slots: Vec<(Vec3, Option<AgentId>)>,
     /// The points at which the agents in the queue stand.
-    pub(crate) line: Vec<Vec3>,
+    pub(crate) queue_points: Vec<Vec3>,
     pub(crate) queue: VecDeque<AgentId>,
     pub(crate) duration: f32,
     /// The number of reserved slots.
@@ -34,16 +35,17 @@ pub(crate) struct Object {
 
 impl Object {
     fn vacancies(&self) -> usize {
-        self.slots.len() - self.users + self.line.len() - self.queue.len()
+        self.slots.len() - self.users + self.queue_points.len() - self.queue.len()
     }
 
     /// Seconds that a newcomer may expect to wait.
-    fn wait(&self) -> f32 {
+    fn expected_wait(&self) -> f32 {
         let ahead = if self.users < self.slots.len() { 0 } else { self.queue.len() + 1 };
         ahead as f32 * self.duration / self.slots.len() as f32
     }
 }
 
+/// The objects of one kind, with their number of free slots and free points in queues.
 #[derive(Clone)]
 struct Kind {
     name: String,
@@ -52,9 +54,9 @@ struct Kind {
     vacancies: usize,
 }
 
-/// An agent's slot or its place in a queue. It has at most one.
+/// An agent's reservation of a slot, or of a point in a queue. An agent has at most one.
 #[derive(Clone, Copy)]
-pub(crate) struct Booking {
+pub(crate) struct Reservation {
     pub(crate) object: u32,
     /// The leaf that made the reservation.
     pub(crate) leaf: u32,
@@ -66,7 +68,7 @@ pub(crate) struct Booking {
 
 /// An agent's request for an object of some kind, `within` so many metres.
 #[derive(Clone, Copy)]
-pub(crate) struct Customer {
+pub(crate) struct ObjectQuery {
     pub(crate) agent: AgentId,
     pub(crate) leaf: u32,
     pub(crate) place: Vec3,
@@ -75,12 +77,13 @@ pub(crate) struct Customer {
     pub(crate) within: f32,
 }
 
+/// All smart objects and reservations.
 #[derive(Clone, Default)]
 pub(crate) struct Objects {
     kinds: Vec<Kind>,
     /// By id; `None` once the object is removed.
     pub(crate) objects: Vec<Option<Object>>,
-    pub(crate) bookings: FxHashMap<AgentId, Booking>,
+    pub(crate) reservations: FxHashMap<AgentId, Reservation>,
 }
 
 impl Objects {
@@ -111,18 +114,18 @@ impl Objects {
         found.into_iter().map(|(point, _)| point).collect()
     }
 
-    pub(crate) fn booking(&self, agent: AgentId) -> Option<&Booking> {
-        self.bookings.get(&agent)
+    pub(crate) fn reservation(&self, agent: AgentId) -> Option<&Reservation> {
+        self.reservations.get(&agent)
     }
 
     /// The reachable object with room that would serve the agent soonest, if the agent walked
     /// straight there.
-    pub(crate) fn choose(&self, customer: &Customer, terrain: Option<&Terrain>) -> Option<u32> {
-        let (Customer { place, body, within, .. }, kind) = (*customer, &self.kinds[customer.kind]);
+    pub(crate) fn choose(&self, query: &ObjectQuery, terrain: Option<&Terrain>) -> Option<u32> {
+        let (ObjectQuery { place, body, within, .. }, kind) = (*query, &self.kinds[query.kind]);
         let object = |number: u32| self.objects[number as usize].as_ref();
         let cost = |point, number| {
             let object = object(number).filter(|object| object.vacancies() > 0)?;
-            Some(place.truncate().distance(point) + object.wait() * body.max_speed)
+            Some(place.truncate().distance(point) + object.expected_wait() * body.max_speed)
         };
         let is_reachable = |_, number| {
             terrain.zip(object(number)).is_none_or(|(terrain, object)| {
@@ -137,40 +140,40 @@ impl Objects {
 
     /// Replaces an agent's reservation with one at the best object: the nearest free slot, or else
     /// the tail of the queue.
-    pub(crate) fn reserve(&mut self, customer: &Customer, terrain: Option<&Terrain>) {
-        self.release(customer.agent, false);
-        let Some(number) = self.choose(customer, terrain) else { return };
+    pub(crate) fn reserve(&mut self, query: &ObjectQuery, terrain: Option<&Terrain>) {
+        self.release(query.agent, false);
+        let Some(number) = self.choose(query, terrain) else { return };
         let Some(object) = &mut self.objects[number as usize] else { return };
-        let distance = |slot: &&mut (Vec3, _)| slot.0.distance(customer.place).to_bits();
+        let distance = |slot: &&mut (Vec3, _)| slot.0.distance(query.place).to_bits();
         let (place, has_slot) =
             match object.slots.iter_mut().filter(|slot| slot.1.is_none()).min_by_key(distance) {
                 Some((place, user)) => {
-                    (*user, object.users) = (Some(customer.agent), object.users + 1);
+                    (*user, object.users) = (Some(query.agent), object.users + 1);
                     (*place, true)
                 }
                 None => {
-                    object.queue.push_back(customer.agent);
-                    (object.line[object.queue.len() - 1], false)
+                    object.queue.push_back(query.agent);
+                    (object.queue_points[object.queue.len() - 1], false)
                 }
             };
         self.kinds[object.kind].vacancies -= 1;
-        self.bookings.insert(
-            customer.agent,
-            Booking { object: number, leaf: customer.leaf, place, has_slot, until: None },
+        self.reservations.insert(
+            query.agent,
+            Reservation { object: number, leaf: query.leaf, place, has_slot, until: None },
         );
     }
 
     /// Ends an agent's reservation, and moves up the agents behind it. Returns the object.
     pub(crate) fn release(&mut self, agent: AgentId, has_used: bool) -> Option<ObjectId> {
-        let number = self.bookings.remove(&agent)?.object;
+        let number = self.reservations.remove(&agent)?.object;
         let object = self.objects[number as usize].as_mut()?;
         self.kinds[object.kind].vacancies += 1;
         object.uses += u64::from(has_used);
         object.queue.retain(|&other| other != agent);
         let mut move_up = |agent: AgentId, place: Vec3, has_slot: bool| {
-            self.bookings
-                .entry(agent)
-                .and_modify(|booking| *booking = Booking { place, has_slot, ..*booking });
+            self.reservations.entry(agent).and_modify(|reservation| {
+                *reservation = Reservation { place, has_slot, ..*reservation }
+            });
         };
         if let Some((place, user)) = object.slots.iter_mut().find(|slot| slot.1 == Some(agent)) {
             *user = object.queue.pop_front().inspect(|&next| move_up(next, *place, true));
@@ -179,7 +182,7 @@ impl Objects {
         object
             .queue
             .iter()
-            .zip(&object.line)
+            .zip(&object.queue_points)
             .for_each(|(&waiting, &place)| move_up(waiting, place, false));
         Some(ObjectId(number))
     }
@@ -196,7 +199,7 @@ impl Objects {
                 .iter()
                 .filter_map(|slot| slot.1)
                 .chain(object.queue)
-                .for_each(|agent| _ = self.bookings.remove(&agent));
+                .for_each(|agent| _ = self.reservations.remove(&agent));
         }
         Ok(())
     }
@@ -211,13 +214,13 @@ impl Objects {
             .iter()
             .map(|&slot| Ok((check_position(map, "a slot at", slot)?, None)))
             .collect::<Result<_>>()?;
-        let (line, duration) =
-            (queue_points(object, map)?, TIME.check("duration", object.duration)?);
+        let (queue_points, duration) =
+            (space_out_queue(object, map)?, TIME.check("duration", object.duration)?);
         let kind = self.kind(&object.kind).unwrap_or_else(|_| self.add_kind(&object.kind));
         Ok(self.push(Object {
             kind,
             slots,
-            line,
+            queue_points,
             queue: VecDeque::new(),
             duration,
             users: 0,
@@ -225,7 +228,7 @@ impl Objects {
         }))
     }
 
-    /// Returns its index.
+    /// Adds a kind that has no objects yet, and returns its index.
     pub(crate) fn add_kind(&mut self, name: &str) -> usize {
         self.kinds.push(Kind {
             name: name.to_owned(),
@@ -247,16 +250,16 @@ impl Objects {
     /// Begins the use of an agent's slot, for so many `seconds` or else for the object's own
     /// duration.
     pub(crate) fn begin_use(&mut self, agent: AgentId, seconds: Option<f32>, time: Time) {
-        let own = self
-            .booking(agent)
-            .and_then(|booking| Some(self.objects[booking.object as usize].as_ref()?.duration));
+        let own = self.reservation(agent).and_then(|reservation| {
+            Some(self.objects[reservation.object as usize].as_ref()?.duration)
+        });
         let until = seconds.or(own).map(|seconds| time.tick_after(seconds));
-        self.bookings.entry(agent).and_modify(|booking| booking.until = until);
+        self.reservations.entry(agent).and_modify(|reservation| reservation.until = until);
     }
 }
 
 /// Evenly spaced points along an object's queue, from its head.
-fn queue_points(object: &SmartObject, map: Option<&Map>) -> Result<Vec<Vec3>> {
+fn space_out_queue(object: &SmartObject, map: Option<&Map>) -> Result<Vec<Vec3>> {
     let (spacing, what) = (RANGE.check("spacing", object.spacing)?, "the queue at");
     let corners: Vec<Vec3> = object
         .queue
@@ -271,7 +274,7 @@ fn queue_points(object: &SmartObject, map: Option<&Map>) -> Result<Vec<Vec3>> {
             places.push(check_position(
                 map,
                 what,
-                Place::of(leg[0].lerp(leg[1], (along / length).min(1.0))),
+                Place::from_vec3(leg[0].lerp(leg[1], (along / length).min(1.0))),
             )?);
             along += spacing;
         }
@@ -291,8 +294,8 @@ impl Hash for Objects {
                 (
                     agent,
                     agent
-                        .and_then(|agent| self.booking(agent))
-                        .map(|booking| (booking.leaf, booking.until)),
+                        .and_then(|agent| self.reservation(agent))
+                        .map(|reservation| (reservation.leaf, reservation.until)),
                 )
                     .hash(hasher);
             }

@@ -64,7 +64,7 @@ pub(crate) fn collide_characters(
     scratch: &MotionScratch,
     events: &mut Vec<Event>,
 ) {
-    let set = workers.set;
+    let instruction_set = workers.instruction_set;
     if motion.controllers.is_empty() {
         return;
     }
@@ -89,7 +89,7 @@ pub(crate) fn collide_characters(
                 if controller.leap_seconds == 0.0 {
                     let step = (wanted - from).truncate();
                     let others = Contacts::find(
-                        set,
+                        instruction_set,
                         context,
                         (grid_index, from.truncate(), radius),
                         step,

@@ -3,14 +3,14 @@
 use throng_systems::crowd::NewRow;
 use throng_systems::math::{Vec2, Vec3};
 
-use super::components::Components;
+use super::component_store::Components;
 use super::crowd_state::CrowdState;
 use super::slots::{Location, Slots};
 use crate::core::Time;
 use crate::core::limits::MAX_AGENTS;
 use crate::{AgentId, CrowdId, Detail, Error, ErrorKind, Result};
 
-/// What every stage works on.
+/// All agents, by crowd and by id, with the clock and the seed. Every stage reads or writes it.
 #[derive(Clone)]
 pub(crate) struct World {
     pub(crate) seed: u64,
@@ -50,7 +50,7 @@ impl World {
     }
 
     /// The position of a living agent, with its height.
-    pub(crate) fn place(&self, at: Location) -> Vec3 {
+    pub(crate) fn position(&self, at: Location) -> Vec3 {
         let (crowd, row) = at.indices();
         self.crowds[crowd].table.view().place(row)
     }
@@ -122,13 +122,13 @@ impl std::hash::Hash for World {
         let Self { seed, time, slots, crowds, components, detail } = self;
         (seed, time.tick, slots, components).hash(hasher);
         detail.iter().for_each(|detail| detail.hash(hasher));
-        for CrowdState { config, table, tree_states, recollections } in crowds {
+        for CrowdState { config, table, tree_states, memory_records } in crowds {
             let view = table.view();
             view.hash_bits(hasher);
             // Panic is the one setting of a crowd that can change.
             (config.motion.speed_factor().to_bits(), tree_states).hash(hasher);
             for (percept, records) in
-                view.percepts.iter().zip(recollections.chunks(config.memory_capacity().max(1)))
+                view.percepts.iter().zip(memory_records.chunks(config.memory_capacity().max(1)))
             {
                 records[..percept.remembered.into()].hash(hasher);
             }
