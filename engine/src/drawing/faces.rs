@@ -31,7 +31,7 @@ pub enum FaceKind {
 pub struct Face {
     /// The corners, counter-clockwise as seen from above or from outside.
     pub corners: [[f32; 3]; 3],
-    /// What it shows.
+    /// What the face shows.
     pub kind: FaceKind,
 }
 

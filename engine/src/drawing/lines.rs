@@ -42,7 +42,7 @@ pub struct Line {
     pub from: [f32; 3],
     /// Where it ends.
     pub to: [f32; 3],
-    /// What it shows.
+    /// What the line shows.
     pub kind: LineKind,
 }
 

@@ -53,7 +53,7 @@ pub(super) fn write(percepts: &mut [Percept], saved: &durable::Perception) -> Re
     Ok(())
 }
 
-/// Call it after [`write`].
+/// Call it after [`write()`].
 pub(super) fn restore_memories(crowd: &mut CrowdState, saved: &durable::Perception) -> Result<()> {
     let count = saved.memory_counts.iter().map(|&count| usize::from(count)).sum();
     let records = restore_records(&saved.memories, count)?;

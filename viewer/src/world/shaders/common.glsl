@@ -3,7 +3,7 @@ precision highp float;
 uniform mat4 turn;
 uniform mat4 projection;
 uniform vec3 eye;
-// Of the view, in points; and the points that a pixel takes.
+// Half the view's size, in points; and the size of a pixel, in points.
 uniform vec2 half_size;
 uniform float pixel;
 uniform float ceiling;

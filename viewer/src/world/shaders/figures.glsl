@@ -36,7 +36,7 @@ void main() {
     spot = (is_base ? trunk : vec2(0.0)) + reach * (along * corner.x + vec2(-along.y, along.x) * corner.y);
     float widening = is_base ? depths.y / depths.x : 1.0;
     vec3 view = vec3((head.xy + spot * size) * widening, is_base ? base.z : head.z);
-    // One that reaches beside the eye has no size in the window.
+    // A figure that reaches beside the eye has no size in the window.
     bool is_hidden = place.z > ceiling || (is_3d() && min(depths.x, depths.y) < radius);
     gl_Position = is_hidden ? vec4(2.0, 2.0, 2.0, 1.0) : projection * vec4(lifted(view, size), 1.0);
     gaze = mat3(turn) * vec3(facing_height_ring.xy, 0.0);
