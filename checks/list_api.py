@@ -164,7 +164,7 @@ def lua_fields() -> list[str]:
 
 
 def graph_nodes() -> Iterator[str]:
-    for file in sorted(ROOT.glob("graphs/src/catalogue/*.nodes")):
+    for file in sorted(ROOT.glob("engine/graphs/src/catalogue/*.nodes")):
         yield from re.findall(r"^[\w,]+ (\w+) \|", file.read_text(encoding="utf-8"), re.M)
 
 
