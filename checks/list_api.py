@@ -159,7 +159,7 @@ def viewer_flags() -> Iterator[str]:
 
 def lua_fields() -> list[str]:
     files = ("api/handlers", "definitions", "leaf", "queries", "script_value")
-    pattern = r'\("(\w+)", '
+    pattern = r'(?<!serial)\("(\w+)", '
     return sorted({name for file in files for name in found(pattern, f"engine/src/lua/{file}.rs")})
 
 
