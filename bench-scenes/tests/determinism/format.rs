@@ -24,7 +24,7 @@ fn edit_inside(resume: &mut Value, edit: impl FnOnce(&mut Value)) {
 }
 
 /// The ways in which another release can find a resume part to be of no use.
-const SPOILERS: [fn(&mut Value); 5] = [
+const SPOILERS: [fn(&mut Value); 6] = [
     |resume| *resume = Value::null(),
     |resume| *field(resume, "layout") = Value::Integer(1_000_000),
     |resume| *field(resume, "bytes") = Value::Bytes(b"not CBOR".to_vec()),
@@ -34,6 +34,13 @@ const SPOILERS: [fn(&mut Value); 5] = [
             let Value::Array(crowds) = field(content, "crowds") else { panic!("no crowds") };
             let Value::Map(columns) = field(&mut crowds[0], "columns") else { panic!("no map") };
             columns[0].0 = Value::Text("renamed".to_owned());
+        })
+    },
+    // As if an optional field had been renamed, which serde by itself would take for `None`.
+    |resume| {
+        edit_inside(resume, |content| {
+            let Value::Map(fields) = content else { panic!("no map") };
+            fields.push((Value::Text("renamed".to_owned()), Value::Integer(1)));
         })
     },
     // It decodes, and all but the last of it fits.

@@ -2,6 +2,8 @@
 //!
 //! It is serde of internal types, so it changes with them. A release that cannot read it makes it anew.
 
+use cbor4ii::core::utils::SliceReader;
+use cbor4ii::serde::Deserializer;
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{GoalOccupancy, MemberOrder, ResumeColumns, Zone};
 use throng_systems::decide::StateDifference;
@@ -139,7 +141,13 @@ impl Resume {
 
     /// `None` if it is of another layout.
     pub(super) fn decode(part: &durable::ResumePart) -> Option<Self> {
-        (part.layout == LAYOUT).then(|| cbor4ii::serde::from_slice(&part.bytes).ok())?
+        if part.layout != LAYOUT {
+            return None;
+        }
+        // Serde would pass over a field that has since been renamed, and take `None` for it if it is an `Option`.
+        let (mut reader, mut is_whole) = (Deserializer::new(SliceReader::new(&part.bytes)), true);
+        let resume = serde_ignored::deserialize(&mut reader, |_| is_whole = false).ok();
+        resume.filter(|_| is_whole)
     }
 
     /// Lays it over a state that was built from `world`. `None` if it does not fit, and then the state is spoilt.
