@@ -34,7 +34,6 @@ pub(crate) use script_value::ScriptValue;
 
 #[cfg(feature = "lua")]
 use graph::CompiledGraph;
-pub(crate) use leaf::ScriptLeaf;
 #[cfg(feature = "lua")]
 use luau::Program;
 pub use script::Script;

@@ -6,10 +6,11 @@ use throng_io::unknown_name;
 use super::convert::{fields, refuse, to_datum};
 use super::meter::to_error;
 use crate::behaviour::HostLeaf;
+use crate::lua::ScriptValue;
 use crate::lua::definitions::{
     Definitions, Handler, LeafDefinition, OCCASIONS, Signature, Trigger,
 };
-use crate::lua::{ScriptLeaf, ScriptValue};
+use crate::lua::leaf::ScriptLeaf;
 use crate::{Error, Result, ValueKind};
 
 #[derive(Default)]
