@@ -14,7 +14,7 @@ use crate::behaviour::Request;
 use crate::command::Command;
 use crate::core::Workers;
 use crate::host::HostSystem;
-use crate::motion::{Environment, MotionScratch};
+use crate::motion::{MotionInputs, MotionScratch};
 use crate::navigation::Navigation;
 use crate::perception::{MemoryChanges, TargetGrid};
 use crate::state::State;
@@ -168,15 +168,14 @@ impl Runtime {
         let Self {
             workers, scratch: Scratch { index, motion: scratch, notices, .. }, events, ..
         } = self;
-        let environment =
-            Environment { navigation: navigation.as_ref(), layers: &layers.maps, zones };
-        let terrain = environment.navigation.map(Navigation::terrain);
+        let inputs = MotionInputs { navigation: navigation.as_ref(), layers: &layers.maps, zones };
+        let terrain = inputs.navigation.map(Navigation::terrain);
         motion::steer_characters(workers, world, terrain, motion, events);
         motion::find_targets(workers, world, scratch);
-        motion::steer(workers, world, environment, motion, index, scratch, notices);
+        motion::steer(workers, world, inputs, motion, index, scratch, notices);
         motion::avoid(workers, world, terrain, &motion.avoidance, index, scratch);
         motion::collide_characters(workers, world, terrain, motion, index, scratch, events);
-        motion::integrate(workers, world, environment, motion, index, scratch, notices);
+        motion::integrate(workers, world, inputs, motion, index, scratch, notices);
     }
 
     fn write_report(&mut self, State { world, navigation, zones, .. }: &State) {

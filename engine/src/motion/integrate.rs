@@ -2,7 +2,7 @@
 
 use throng_systems::crowd::{Integration, Notices};
 
-use super::state::{Environment, Motion, MotionScratch};
+use super::state::{Motion, MotionInputs, MotionScratch};
 use crate::core::Workers;
 use crate::navigation::Navigation;
 use crate::world::{PerChunk, SpatialIndex, World, chunks};
@@ -13,7 +13,7 @@ use crate::zones::visit_zones;
 pub(crate) fn integrate(
     workers: &mut Workers,
     world: &mut World,
-    Environment { navigation, zones, .. }: Environment<'_>,
+    MotionInputs { navigation, zones, .. }: MotionInputs<'_>,
     motion: &Motion,
     index: &SpatialIndex,
     scratch: &MotionScratch,

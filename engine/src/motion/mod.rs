@@ -27,6 +27,6 @@ pub use model::{Boids, Model, Pedestrian, PotentialField, SocialForce};
 pub(crate) use move_characters::{collide_characters, steer_characters};
 pub(crate) use options::MotionOptions;
 pub(crate) use potentials::{FieldQuery, Potentials, update_potentials};
-pub(crate) use state::{Environment, Motion, MotionScratch};
+pub(crate) use state::{Motion, MotionInputs, MotionScratch};
 pub(crate) use steer::steer;
 pub(crate) use targets::find_targets;

@@ -55,7 +55,7 @@ impl Hash for Motion {
 
 /// What steering and integration read besides the agents.
 #[derive(Clone, Copy)]
-pub(crate) struct Environment<'a> {
+pub(crate) struct MotionInputs<'a> {
     /// `None` on open ground.
     pub(crate) navigation: Option<&'a Navigation>,
     pub(crate) layers: &'a [InfluenceMap],

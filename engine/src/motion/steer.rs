@@ -20,7 +20,7 @@ use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
 use super::potentials::{FieldQuery, Potentials};
-use super::state::{ChunkMotion, Environment, Motion, MotionScratch};
+use super::state::{ChunkMotion, Motion, MotionInputs, MotionScratch};
 use crate::core::Workers;
 use crate::navigation::profile_costs;
 use crate::world::{ChunkIndex, PerChunk, SpatialIndex, World, chunks};
@@ -38,7 +38,7 @@ const LINK_PROGRESS: f32 = 0.3;
 pub(crate) fn steer(
     Workers { scheduler, instruction_set, arena }: &mut Workers,
     world: &mut World,
-    Environment { navigation, layers, zones }: Environment<'_>,
+    MotionInputs { navigation, layers, zones }: MotionInputs<'_>,
     motion: &Motion,
     index: &SpatialIndex,
     scratch: &mut MotionScratch,
