@@ -2,8 +2,6 @@
 //!
 //! It is serde of internal types, so it changes with them. A release that cannot read it makes it anew.
 
-use cbor4ii::core::utils::SliceReader;
-use cbor4ii::serde::Deserializer;
 use serde::{Deserialize, Serialize};
 use throng_systems::crowd::{GoalOccupancy, MemberOrder, ResumeColumns, Zone};
 use throng_systems::decide::StateDifference;
@@ -144,10 +142,11 @@ impl Resume {
         if part.layout != LAYOUT {
             return None;
         }
-        // Serde would pass over a field that has since been renamed, and take `None` for it if it is an `Option`.
-        let (mut reader, mut is_whole) = (Deserializer::new(SliceReader::new(&part.bytes)), true);
-        let resume = serde_ignored::deserialize(&mut reader, |_| is_whole = false).ok();
-        resume.filter(|_| is_whole)
+        let resume: Self = cbor4ii::serde::from_slice(&part.bytes).ok()?;
+        // Serde passes over a field that has since been renamed, and takes `None` for it if it is an `Option`. Such a
+        // part encodes to other bytes. They are compared by their counts, since hash maps change their order.
+        let again = resume.encode().ok()?;
+        (byte_counts(&again.bytes) == byte_counts(&part.bytes)).then_some(resume)
     }
 
     /// Lays it over a state that was built from `world`. `None` if it does not fit, and then the state is spoilt.
@@ -243,4 +242,10 @@ fn paired<T, E>(
 ) -> Option<impl Iterator<Item = (&mut T, E)>> {
     let entries = entries.into_iter();
     (things.len() == entries.len()).then(|| things.iter_mut().zip(entries))
+}
+
+fn byte_counts(bytes: &[u8]) -> [usize; 256] {
+    let mut counts = [0; 256];
+    bytes.iter().for_each(|&byte| counts[usize::from(byte)] += 1);
+    counts
 }
