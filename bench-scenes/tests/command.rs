@@ -375,6 +375,22 @@ fn a_run_is_saved_resumed_recorded_and_replayed() {
 }
 
 #[test]
+fn files_of_another_release_run_to_their_end_and_say_so() {
+    let folder = Folder::with(&[]);
+    let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/determinism/fixtures");
+    for name in ["v1-hunt.save", "v1-hunt.recording"] {
+        std::fs::copy(format!("{fixtures}/{name}"), folder.0.path().join(name)).unwrap();
+    }
+    let (code, output, errors) = folder.run("replay v1-hunt.recording");
+    assert!(code == 0 && output.contains("all 60 steps were played, but not compared"), "{output}");
+    assert!(errors.contains("from another release"), "{errors}");
+    let (code, _, errors) = folder.run("run --resume v1-hunt.save --steps 5 --save new.save");
+    assert!(code == 0 && errors.contains("from another release"), "{errors}");
+    let (code, _, errors) = folder.run("run --resume new.save --steps 5");
+    assert!(code == 0 && errors.is_empty(), "{errors}");
+}
+
+#[test]
 fn a_visual_script_is_checked_and_run_without_the_viewer() {
     let graph = "throng-graph 1\nnode start\nis on_start\nnode greet\nis print\nrun <- start.then\ntext = \"Hello\"\n";
     let scene = "scripts = ['a.graph']\n[[crowd]]\ncount = 1\n";

@@ -23,6 +23,8 @@ pub struct Simulation {
     /// Shared with this simulation's snapshots, to tell them from the snapshots of other
     /// simulations.
     pub(crate) identity: Arc<()>,
+    /// False if the last save that was loaded had no usable resume part.
+    pub(crate) was_loaded_exactly: bool,
     simd: Simd,
     remote: Remote,
 }
@@ -51,6 +53,7 @@ impl Simulation {
             runtime,
             failure: None,
             identity: Arc::default(),
+            was_loaded_exactly: true,
             simd,
             remote,
         })

@@ -47,9 +47,16 @@ impl Simulation {
 
     /// As [`Self::load`], from memory.
     pub fn load_bytes(&mut self, bytes: &[u8]) -> Result<()> {
-        let state = decode(bytes, &self.state)?;
+        let (state, is_exact) = decode(bytes, &self.state)?;
         self.replace_state(state);
+        self.was_loaded_exactly = is_exact;
         Ok(())
+    }
+
+    /// False if the last save that was loaded came from another release, so that its paths and jam state were made anew.
+    #[doc(hidden)]
+    pub fn was_loaded_exactly(&self) -> bool {
+        self.was_loaded_exactly
     }
 
     fn replace_state(&mut self, state: State) {

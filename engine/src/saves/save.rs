@@ -12,8 +12,9 @@ pub(super) fn encode(state: &State) -> Result<Vec<u8>> {
     SAVE.encode(&durable::Save { world, resume })
 }
 
-/// The host's leaves, components and subscriptions come from the `present` state.
-pub(super) fn decode(bytes: &[u8], present: &State) -> Result<State> {
+/// The host's leaves, components and subscriptions come from the `present` state. Also tells whether the resume part
+/// was used.
+pub(super) fn decode(bytes: &[u8], present: &State) -> Result<(State, bool)> {
     let (world, resume) = match SAVE.decode::<durable::Save, v1::Save>(bytes)? {
         Content::Current(save) => (save.world, save.resume.as_ref().and_then(Resume::decode)),
         Content::Version1(save) => match save.migrate() {
@@ -26,7 +27,7 @@ pub(super) fn decode(bytes: &[u8], present: &State) -> Result<State> {
     let mut state = convert::restore(&world, present)?;
     match resume.map(|resume| resume.apply(&mut state, &world)) {
         // A resume part counts whole or not at all.
-        Some(None) => convert::restore(&world, present),
-        _ => Ok(state),
+        Some(None) => Ok((convert::restore(&world, present)?, false)),
+        applied => Ok((state, applied.is_some())),
     }
 }

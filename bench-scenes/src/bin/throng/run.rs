@@ -108,7 +108,15 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, out: &mut impl Write) -> Result<()> {
     let (mut simulation, own_steps) = start(arguments)?;
-    arguments.resume.iter().try_for_each(|save| simulation.load(save))?;
+    if let Some(save) = &arguments.resume {
+        simulation.load(save)?;
+        if !simulation.was_loaded_exactly() {
+            crate::warn(format_args!(
+                "{} is from another release, so paths are found anew and the steps may differ",
+                save.display()
+            ));
+        }
+    }
     if let Some(metres) = arguments.detail {
         let detail = match simulation.detail() {
             Some(own) => own.clone().within(metres),

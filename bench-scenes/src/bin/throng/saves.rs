@@ -60,23 +60,29 @@ pub fn replay(Arguments { file, threads, simd }: &Arguments, out: &mut impl Writ
         .iter()
         .fold(Settings::default().simd(*simd), |settings, &threads| settings.threads(threads));
     let mut simulation = Simulation::new(settings)?;
-    if recording.version() != env!("CARGO_PKG_VERSION") {
+    let mut is_comparable = recording.version() == env!("CARGO_PKG_VERSION");
+    for index in 0..recording.step_count() {
+        let divergence =
+            simulation.replay_step(&recording, index).with_context(|| name.to_string())?;
+        is_comparable &= simulation.was_loaded_exactly();
+        if let Some(Divergence { tick, recorded, replayed, .. }) =
+            divergence.filter(|_| is_comparable)
+        {
+            let recorded = recorded.map_or("a panic".to_owned(), |hash| format!("{hash:016x}"));
+            bail!(
+                "{name}: tick {tick} is the first that differs: it gives {replayed:016x}, but gave {recorded}"
+            );
+        }
+    }
+    if !is_comparable {
         crate::warn(format_args!(
-            "{name} was recorded with version {}, whose steps may differ",
-            recording.version()
+            "{name} is from another release, whose hashes cannot be compared with this one's"
         ));
     }
-    if let Some(Divergence { tick, recorded, replayed, .. }) =
-        simulation.replay(&recording).with_context(|| name.to_string())?
-    {
-        let recorded = recorded.map_or("a panic".to_owned(), |hash| format!("{hash:016x}"));
-        bail!(
-            "{name}: tick {tick} is the first that differs: it gives {replayed:016x}, but gave {recorded}"
-        );
-    }
+    let verdict = if is_comparable { "agree" } else { "were played, but not compared" };
     Ok(writeln!(
         out,
-        "all {} steps agree; the hash is {:016x}",
+        "all {} steps {verdict}; the hash is {:016x}",
         recording.step_count(),
         simulation.state_hash()
     )?)
