@@ -81,7 +81,9 @@ fn a_code_page_gives_the_letters_that_were_typed() {
         let bytes: Vec<u8> = text.chars().map(|letter| letter as u8).collect();
         assert_eq!(decoded(&bytes).as_deref(), Ok(text));
     }
-    let cases: [(&[u8], _); 4] = [
+    let cases: [(&[u8], _); 6] = [
+        (b"\x84Gro\xDF\x93", "„Groß“"),
+        (b"CAF\xC9\x92S Jos\xE9", "CAFÉ’S José"),
         (b"\x805 \x96 c\x9Cur", "€5 – cœur"),
         // The bytes of `ß“` are also a letter of UTF-8.
         (b"T\xFCr f\xFCr G\xE4ste, \x84zu Fu\xDF\x93", "Tür für Gäste, „zu Fuß“"),

@@ -34,7 +34,7 @@ pub fn decode(bytes: &[u8]) -> Result<(String, Style), ParseError> {
     }
     if is_damaged && let Some(at) = text.find(char::REPLACEMENT_CHARACTER) {
         let cause = format!(
-            "the file is {}, but a character on this line is not; type it again, and save the file as UTF-8",
+            "the file is {}, but a character on this line is not; type it again, or if the file is in a code page, save it as UTF-8",
             encoding.name()
         );
         return fault(at, &cause);
@@ -47,7 +47,7 @@ pub fn decode(bytes: &[u8]) -> Result<(String, Style), ParseError> {
 fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
     let (mut valid, mut invalid) = (0, 0);
     for chunk in bytes.utf8_chunks() {
-        valid += chunk.valid().chars().filter(|letter| !letter.is_ascii()).count();
+        valid += chunk.valid().chars().filter(|&letter| is_sign_of_utf8(letter)).count();
         invalid += usize::from(!chunk.invalid().is_empty());
     }
     match invalid {
@@ -61,6 +61,11 @@ fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
             detector.guess(Some(b"fr"), Utf8Detection::Deny)
         }
     }
+}
+
+/// Windows-1252's `É’` and `ß“` are also UTF-8, but only for rare letters: phonetic signs, Syriac and N'Ko.
+fn is_sign_of_utf8(letter: char) -> bool {
+    !matches!(letter, '\0'..='\x7F' | '\u{240}'..='\u{2FF}' | '\u{700}'..='\u{7FF}')
 }
 
 impl Style {

@@ -56,7 +56,9 @@ pub(super) fn check_rows(table: &AgentTable, labels: &[String]) -> Result<Option
         if uses <= MAX_SUMMARY_ROWS && label.split(' ').any(is_summary_word) {
             return Err(refusal("rename it").at_line(line));
         } else if uses == 1 && is_distant_sum {
-            return Err(refusal("make it the second row").at_line(line));
+            return Err(
+                refusal("empty its label, or give it the label of another row").at_line(line)
+            );
         } else if is_distant_sum || uses == 1 && is_at_end && others.count >= 2 {
             let cause = "this row is read as an agent, but its x and y are the sum or the mean of the \
                          others; if it is a row of totals, remove it";
