@@ -71,7 +71,14 @@ def exports(lib: Path) -> dict[str, str]:
     """The node of each name that `lib.rs` exports."""
     tokens = tokens_of(lib)
     trees = (read_tree(tokens, at + 1)[0] for at, token in enumerate(tokens) if token == "use")
-    return {path[-1]: path[path[0] == "crate"] for tree in trees for path in tree}
+    nodes: dict[str, str] = {}
+    for path in (path[path[0] == "crate" :] for tree in trees for path in tree):
+        names = [path[-1]]
+        if path[-1] == "*":
+            text = lib.parent.joinpath(*path[:-1]).with_suffix(".rs").read_text(encoding="utf-8")
+            names = re.findall(r"^pub \w+ (\w+)", text, re.MULTILINE)
+        nodes |= dict.fromkeys(names, path[0])
+    return nodes
 
 
 def read_graph(source: Path) -> Graph:

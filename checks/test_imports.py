@@ -8,7 +8,8 @@ from imports import find_circle, read_graph
 
 # `high` imports `low`, and `state` imports both.
 CRATE = {
-    "lib.rs": "mod low; mod high; mod state;\npub use high::{Tall, Wide};\npub use low::Short;",
+    "lib.rs": "pub use high::{Tall, Wide};\npub use high::all::*;\npub use crate::low::Short;",
+    "high/all.rs": "pub struct Broad;",
     "low/mod.rs": "mod part;",
     "high/mod.rs": "use crate::Short;",
     "state.rs": "use crate::{Short, Tall};",
@@ -29,6 +30,7 @@ class Imports(unittest.TestCase):
         for text in [
             "use crate::high::Tall;",
             "use crate::Wide;",
+            "use crate::Broad;",
             "use crate::{\n    Short,\n    high::{self, Tall as Other},\n};",
             "use crate::*;",
             "use super::super::high;",

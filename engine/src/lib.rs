@@ -64,10 +64,9 @@ pub use host::{Chunk, FixedStep, Phase, Remote, System};
 pub use learning::{Frame, Network, Observation, Policy, Teams};
 pub use lua::{NodeRun, SceneValue, Script, ScriptTrace};
 pub use messages::{Message, MessageType, Subscription};
-pub use motion::{
-    Blend, Boids, Character, CharacterState, Controls, Model, Movement, Pedestrian, PotentialField,
-    SocialForce, Steer, Target,
-};
+// `Model` and the parameters of each model, so that a new one is exported by itself.
+pub use motion::model::*;
+pub use motion::{Blend, Character, CharacterState, Controls, Movement, Steer, Target};
 pub use navigation::{
     Airspace, Area, Bake, BakedLevel, Cells, Level, Link, Map, Obstacle, Path, PathFinder,
     PathLink, RayHit, Routing, Search, Tactic, Up, Waypoints,

@@ -6,7 +6,7 @@ mod behaviours;
 mod character;
 mod host_moves;
 mod integrate;
-mod model;
+pub(crate) mod model;
 mod move_characters;
 mod options;
 mod potentials;
@@ -23,7 +23,7 @@ pub(crate) use host_moves::{
     check_velocities, drive, set_panic, set_target, write_positions, write_velocities,
 };
 pub(crate) use integrate::integrate;
-pub use model::{Boids, Model, Pedestrian, PotentialField, SocialForce};
+
 pub(crate) use move_characters::{collide_characters, steer_characters};
 pub(crate) use options::MotionOptions;
 pub(crate) use potentials::{FieldQuery, Potentials, update_potentials};

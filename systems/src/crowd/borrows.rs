@@ -227,7 +227,7 @@ impl<'a> Columns<'a> {
             set,
             positions: self.positions,
             velocities: self.velocities,
-            physiques: bytemuck::cast_slice(self.bodies),
+            bodies: bytemuck::cast_slice(self.bodies),
             orders: bytemuck::cast_slice(self.orders),
             search_radii: self.search_radii,
         }

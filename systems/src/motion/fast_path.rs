@@ -21,7 +21,7 @@ pub struct FastPathRows<'a> {
     /// Metres per second.
     pub velocities: &'a [Vec2],
     /// Each agent's radius and top speed.
-    pub physiques: &'a [[f32; 2]],
+    pub bodies: &'a [[f32; 2]],
     /// Each order's target x and y, speed factor and progress, and a word that is not read.
     pub orders: &'a [[f32; 5]],
     /// Each agent's last neighbour search radius.
@@ -56,7 +56,7 @@ impl FastPathRows<'_> {
                     };
                     let offset = target - Vectors::load_interleaved(simd, &self.positions[first..]);
                     let velocity = Vectors::load_interleaved(simd, &self.velocities[first..]);
-                    let max_speed = Vectors::load_interleaved(simd, &self.physiques[first..]).y;
+                    let max_speed = Vectors::load_interleaved(simd, &self.bodies[first..]).y;
                     batches[first / LANES].set_all([offset, velocity], max_speed * pace, progress);
                     max_speed.simd_eq(0.0)
                 },
@@ -82,7 +82,7 @@ impl FastPathRows<'_> {
                     let ids = Words::from_slice(simd, &ids[first..][..LANES]);
                     let Vectors { x, y } = batches[first / LANES].preferred(simd);
                     let max_speed =
-                        Vectors::load_interleaved(simd, &self.physiques[first..]).y * speed_factor;
+                        Vectors::load_interleaved(simd, &self.bodies[first..]).y * speed_factor;
                     let reach = Floats::from_slice(simd, &self.search_radii[first..][..LANES]);
                     let (destination, ranks) = (
                         (&mut *records, &grid_indices[first..]),
