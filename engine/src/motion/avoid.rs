@@ -1,7 +1,7 @@
 //! Turns preferred velocities into ones that keep clear of agents and walls.
 
 use bumpalo::collections::Vec as ArenaVec;
-use throng_systems::crowd::MotionModel;
+use throng_systems::crowd::{CrowdConfig, MotionModel};
 use throng_systems::math::Vec2;
 use throng_systems::motion::{
     AvoidanceContext, AvoidanceSettings, MultilevelWalls, WallSource, shove,
@@ -67,9 +67,12 @@ pub(crate) fn avoid(
     phase.job("avoid", 100 * records.len(), work, move |clusters, arena| {
         avoidance.run(instruction_set, context, clusters, arena)
     });
-    let bodies = chunks(&mut world.crowds)
+    let is_kinematic = |config: &CrowdConfig| config.motion.model == MotionModel::Kinematic;
+    // Borrowing a table's columns is a cost that small scenes notice.
+    let any_kinematic = world.crowds.iter().any(|crowd| is_kinematic(&crowd.config));
+    let bodies = chunks(if any_kinematic { &mut world.crowds } else { &mut [] })
         .zip(&index.chunks)
-        .filter(|(chunk, _)| chunk.config.motion.model == MotionModel::Kinematic);
+        .filter(|(chunk, _)| is_kinematic(chunk.config));
     phase.job("avoid", 0, bodies, move |(chunk, chunk_index), _| {
         let columns = &chunk.columns;
         for (row, &offset) in chunk_index.offsets.iter().enumerate() {

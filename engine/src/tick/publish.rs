@@ -15,7 +15,9 @@ impl Runtime {
     pub(super) fn publish(&mut self, state: &mut State) {
         let Self { workers, scratch, events, .. } = self;
         workers.scheduler.serial("publish", || {
-            handle_notices(state, &mut scratch.notices, events);
+            if scratch.notices.iter().any(|notices| !notices.is_empty()) {
+                handle_notices(state, &mut scratch.notices, events);
+            }
             let Time { tick, dt } = state.world.time;
             state.motion.occupancy.expire(tick, dt);
             state.zones.gauges.iter_mut().for_each(|gauge| gauge.end_step(tick));

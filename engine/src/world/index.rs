@@ -111,15 +111,15 @@ pub(crate) fn build_index(
 }
 
 /// Lays out the strips from a sample of the agents.
-fn plan_strips(world: &mut World, range: f32, layout: &mut StripLayout, arena: &Bump) {
+fn plan_strips(world: &World, range: f32, layout: &mut StripLayout, arena: &Bump) {
     let agents = world.slots.living();
     let stride = agents.div_ceil(StripLayout::SAMPLES).max(1);
     let mut sampled_y =
         ArenaVec::with_capacity_in(StripLayout::SAMPLES + world.crowds.len(), arena);
     // The harmonic mean leans toward the dense parts, where the layout matters most.
     let mut inverse_sum = 0.0;
-    for crowd in &mut world.crowds {
-        let columns = crowd.table.columns();
+    for crowd in &world.crowds {
+        let columns = crowd.table.view();
         for row in (0..columns.ids.len()).step_by(stride) {
             let radius = columns.bodies[row].radius;
             let widest = 2.0 * radius + range;

@@ -187,7 +187,7 @@ macro_rules! columns {
                 View { ids: self.ids, $($name: self.$name,)* }
             }
 
-            #[inline]
+            #[inline(always)]
             pub(super) fn take_front(&mut self, rows: usize) -> Self {
                 let rows = rows.min(self.ids.len());
                 Self {

@@ -109,7 +109,7 @@ impl Integration<'_> {
             order.is_hindered = jam.is_active();
         }
 
-        let settle = OrderUpdate {
+        let update = OrderUpdate {
             terrain,
             occupancy,
             arrival_radius: config.arrival_radius,
@@ -131,19 +131,19 @@ impl Integration<'_> {
                 true => Order::sleeping(block.orders, unusual) & !flagged,
                 false => 0,
             };
-            set_bits(sleepers).for_each(|row| settle.update_sleeper(&mut block.jams[row]));
+            set_bits(sleepers).for_each(|row| update.update_sleeper(&mut block.jams[row]));
             let eventful = flagged
                 | Order::halting(block.orders, unusual & !sleepers)
                 | block
                     .fast_path(set)
-                    .arrived_or_blocked(settle.arrival_distance(), Order::BLOCKED_BELOW)
+                    .arrived_or_blocked(update.arrival_distance(), Order::BLOCKED_BELOW)
                     & !sleepers;
             is_crowded = eventful.count_ones() > 4;
             for row in set_bits(eventful) {
                 let output = &records[usize::from(offsets[row])].output();
-                if settle.update_nudge(&mut block, row, output) {
+                if update.update_nudge(&mut block, row, output) {
                     let notify = |notice| notices.push(((first + row) as u16, notice));
-                    settle.run(&mut block, row, output, notify);
+                    update.run(&mut block, row, output, notify);
                 }
             }
         }
