@@ -12,6 +12,7 @@ import graphlib
 import re
 import sys
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -102,7 +103,7 @@ def find_circle(graph: Graph) -> list[str]:
         graphlib.TopologicalSorter(graph).prepare()
     except graphlib.CycleError as error:
         nodes = error.args[1][::-1]
-        return [f"{a} imports {b}, in {graph[a][b]}" for a, b in zip(nodes, nodes[1:])]
+        return [f"{a} imports {b}, in {graph[a][b]}" for a, b in pairwise(nodes)]
     return []
 
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parent.parent
 # Which these hold for changes with the compiler, or is no part of the API.
-UNPROMISED = r"\b(Freeze|Unsafe|UnwindSafe|RefUnwindSafe|Structural|Serialize|Deserialize|Unpin)"
+UNPROMISED = r"\b(BitHash|Freeze|Unsafe|(Ref)?UnwindSafe|Structural|Serialize|Deserialize|Unpin)"
 # Private members, and the constructor of `Batch`, which users get from functions.
 INTERNAL = r"_[^_]|__init__\(self, options,"
 
@@ -151,6 +151,16 @@ def json_keys() -> Iterator[str]:
     yield from (f"message.{key}" for key in keys)
 
 
+def scene_keys() -> Iterator[str]:
+    yield from words_in(
+        "engine/src/formats/scene/*.rs", r"(?:with_keys\((?:&format!\()?|KEYS: &str =)"
+    )
+    yield from found(r'\n    \("(\w+)", \|crowd', "engine/src/formats/scene/crowd.rs")
+    # The rows of the tables of a crowd's keys and of the models' parameters.
+    yield from found(r"///[^\n]*\n +(\w+): [A-Z][^\n]*;", "engine/src/crowds/keys.rs")
+    yield from found(r"///[^\n]*\n +(\w+): [A-Z_]+;", "engine/src/motion/model.rs")
+
+
 def viewer_flags() -> Iterator[str]:
     flag = r'#\[arg\(long(?: = "(\w+)")?[^\n]*\n +(\w+):'
     for name, field in sorted(re.findall(flag, source("viewer/src/main.rs"))):
@@ -170,7 +180,7 @@ def graph_nodes() -> Iterator[str]:
 
 def main() -> None:
     program, docs = sys.argv[1:]
-    scenes, controls = "engine/src/formats/scene/*.rs", "engine/src/behaviour/controls.rs"
+    controls = "engine/src/behaviour/controls.rs"
     parts: dict[str, Iterable[str]] = {
         "rust": rust(Path(docs)),
         "c": c(),
@@ -181,7 +191,7 @@ def main() -> None:
         "command": command(program),
         "viewer": viewer_flags(),
         "json": json_keys(),
-        "scene key": words_in(scenes, r"(?:with_keys\((?:&format!\()?|KEYS: &str =)"),
+        "scene key": scene_keys(),
         "table column": strings_of("COLUMNS", "engine/src/formats/agents_csv/mod.rs"),
         "node": nodes(program),
         "standard node": found(r'(?:standard|switch|retry)\(\s*"(\w+)"', controls),
@@ -192,7 +202,7 @@ def main() -> None:
         "graph node": graph_nodes(),
     }
     for part, lines in parts.items():
-        listed = list(dict.fromkeys(lines))
+        listed = sorted(set(lines))
         if not listed:
             sys.exit(f"found no {part}; has its layout changed?")
         print("\n".join(f"{part}: {line}" for line in listed))
