@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use throng::{Behaviour, Simulation};
+use throng::{Behaviour, Settings, Simulation};
 use throng_viewer::tree_editor::TreeFile;
 
 use crate::{sequence, tree, world};
@@ -79,8 +79,7 @@ fn only_the_full_palette_has_standard_nodes_and_more_attributes() {
 
 #[test]
 fn the_full_palette_has_help_for_every_built_in_node() {
-    let (simulation, ..) = world(Behaviour::from_xml(&tree("<Stop/>")).unwrap());
-    let full = simulation.full_palette();
+    let full = Simulation::new(Settings::default().threads(1)).unwrap().full_palette();
     let models: Vec<_> = full.lines().filter(|line| line.contains(" ID=")).collect();
     for name in ["Sequence", "StateMachine", "Transition", "MoveTo"] {
         assert!(models.iter().any(|model| model.contains(&format!(r#" ID="{name}""#))), "{name}");
