@@ -40,7 +40,8 @@ fn a_high_priority_gets_through_a_crowd_and_a_passage_sooner() {
             + passage.positions().iter().filter(|position| position[0] < 0.0).count();
         (idle.finish(1, 90.0), passed_first)
     });
-    assert!(urgent.0 < 0.6 * plain.0 && urgent.1 == 0 && plain.1 > 9, "{plain:?} and {urgent:?}");
+    // The way through the idle crowd would take 11.3 s if it were free.
+    assert!(urgent.0 < plain.0.min(13.0) && urgent.1 == 0 && plain.1 > 9, "{plain:?} and {urgent:?}");
 }
 
 #[test]
