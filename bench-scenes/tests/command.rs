@@ -309,9 +309,10 @@ fn the_shop_runs_from_files_alone_and_tells_of_its_messages_and_nodes() {
             .map(|entry| entry.0)
             .collect::<Vec<_>>()
     };
+    // A guard who is alarmed arrests any thief in sight, even one who has yet to steal.
     assert!(
         frames("closing") == [1501]
-            && frames("theft").len() == 4
+            && (3..=4).contains(&frames("theft").len())
             && !frames("arrest").is_empty()
             && !frames("seen").is_empty()
     );
