@@ -3,6 +3,7 @@
 
 pub mod measured;
 mod opening;
+pub mod plans;
 pub mod quality;
 mod scenes;
 pub mod storm;

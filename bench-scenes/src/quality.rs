@@ -2,6 +2,28 @@
 
 use std::collections::HashMap;
 
+use throng::{Map, Simulation};
+
+/// Two agents on a level are on one floor if their heights differ by less than this many metres.
+const ONE_FLOOR: f32 = 1.0;
+
+/// The worst overlap now, among the agents that are meant to avoid each other.
+pub fn overlap_now(simulation: &Simulation) -> f64 {
+    let (mut positions, mut radii, mut heights, mut crowds) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    simulation.read_positions(&mut positions);
+    simulation.read_radii(&mut radii);
+    simulation.read_heights(&mut heights);
+    simulation.read_crowds(&mut crowds);
+    let flies = simulation.map().is_some_and(Map::is_airspace);
+    worst_overlap_where(&positions, &radii, |a, b| {
+        // Flyers are upright cylinders, which may press as far into each other from above as from the side.
+        (heights[a] - heights[b]).abs()
+            < if flies { 0.9 * (radii[a] + radii[b]) } else { ONE_FLOOR }
+            && simulation.avoid_each_other(crowds[a], crowds[b]).unwrap_or(true)
+    })
+}
+
 /// The deepest overlap of two discs, as a share of the sum of their radii.
 pub fn worst_overlap(positions: &[[f32; 2]], radii: &[f32]) -> f64 {
     worst_overlap_where(positions, radii, |_, _| true)

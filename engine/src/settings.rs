@@ -39,7 +39,7 @@ impl Default for Settings {
             field_memory: 64 << 20,
             sleeping: true,
             threads: Threads::default(),
-            neighbours: 10,
+            neighbours: 6,
             neighbour_gap: 2.5,
             horizon: 2.0,
         }
@@ -86,8 +86,8 @@ impl Settings {
         Self { simd, ..self }
     }
 
-    /// How many of its nearest neighbours an agent avoids, from 1 to 32; 10 by default. More than
-    /// 10 is markedly slower, and fewer than 7 lets bodies in a jam overlap.
+    /// How many of its nearest neighbours an agent avoids, from 1 to 32; 6 by default. More than
+    /// 10 is markedly slower. Whatever the number, it keeps out of all bodies that it could touch.
     #[doc(alias = "neighbors")]
     pub fn neighbours(self, count: usize) -> Self {
         Self { neighbours: count, ..self }

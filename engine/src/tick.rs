@@ -57,7 +57,7 @@ impl Runtime {
         lua::start_scripts(&mut self.workers, state, &mut self.events);
         // Agents react to edits of the map.
         self.revise(state);
-        // Agents are sorted into the neighbour grid.
+        // Agents are sorted into the neighbour grid, if their neighbour lists have run out.
         self.index(state);
         // Senses, influence and path searches, side by side.
         self.perceive(state);
@@ -95,8 +95,8 @@ impl Runtime {
         }
     }
 
-    /// Sizes the scratch buffers for this step's agents, and builds the neighbour grid.
-    pub(crate) fn index(&mut self, State { world, navigation, motion, .. }: &mut State) {
+    /// Sizes the scratch buffers for this step's agents, and brings the spatial index up to date.
+    fn index(&mut self, State { world, navigation, motion, .. }: &mut State) {
         let (Self { workers, scratch, .. }, terrain) =
             (self, navigation.as_ref().map(Navigation::terrain));
         workers.scheduler.serial("index", || {
@@ -105,14 +105,28 @@ impl Runtime {
             fit_to_chunks(&mut scratch.outboxes, &world.crowds);
             fit_to_chunks(&mut scratch.notices, &world.crowds);
         });
-        let records = scratch.motion.sort_records();
+        let entries = scratch.motion.sort_entries();
         world::build_index(
             workers,
             world,
-            terrain,
-            motion.avoidance.range,
+            (terrain, &motion.avoidance),
             &mut scratch.index,
-            records,
+            entries,
+        );
+    }
+
+    /// Builds the neighbour grid between steps.
+    pub(crate) fn index_positions(&mut self, State { world, navigation, motion, .. }: &mut State) {
+        let (Self { workers, scratch, .. }, terrain) =
+            (self, navigation.as_ref().map(Navigation::terrain));
+        scratch.motion.fit(world, terrain);
+        let entries = scratch.motion.sort_entries();
+        world::index_positions(
+            workers,
+            world,
+            (terrain, &motion.avoidance),
+            &mut scratch.index,
+            entries,
         );
     }
 
@@ -128,14 +142,17 @@ impl Runtime {
                 {
                     state.bus.enqueue_memory_change(observer, change, &known);
                 }
-                state.deliver_due(Some((*instruction_set, &index.grid)));
+                state.deliver_due(Some((*instruction_set, &*index)));
             });
         }
     }
 
     /// Ticks the trees in parallel, and then applies their requests in chunk order.
     fn decide(&mut self, state: &mut State) {
-        let Self { workers, scratch: Scratch { index, outboxes, .. }, events, .. } = self;
+        let Self { workers, scratch: Scratch { index, outboxes, motion, .. }, events, .. } = self;
+        if state.trees.iter().any(|(_, tree)| tree.policy_nanoseconds() > 0) {
+            world::update_grid(workers, &mut state.world, index, motion.sort_entries());
+        }
         navigation::review_cover(workers, &state.world, &mut state.cover);
         groups::locate_units(workers, &state.world, &mut state.units);
         let far_stride = state.world.far_stride();
@@ -172,6 +189,9 @@ impl Runtime {
         let terrain = inputs.navigation.map(Navigation::terrain);
         motion::steer_characters(workers, world, terrain, motion, events);
         motion::find_targets(workers, world, scratch);
+        if world.crowds.iter().any(|crowd| crowd.config.motion.queries_neighbours()) {
+            world::update_grid(workers, world, index, scratch.sort_entries());
+        }
         motion::steer(workers, world, inputs, motion, index, scratch, notices);
         motion::avoid(workers, world, terrain, &motion.avoidance, index, scratch);
         motion::collide_characters(workers, world, terrain, motion, index, scratch, events);

@@ -278,8 +278,8 @@ fn an_agent_keeps_to_a_velocity_and_its_constraints_are_drawn_on_the_right_side(
     let mut simulation = Simulation::new(walled()).unwrap();
     let crowd = simulation.add_crowd(Crowd::default()).unwrap();
     let ids =
-        simulation.spawn_batch(crowd, [Agent::at([5.0, 5.0]), Agent::at([11.0, 5.1])]).unwrap();
-    simulation.move_at_batch([(ids[0], [1.0, 0.0]), (ids[1], [-0.5, 0.0])]).unwrap();
+        simulation.spawn_batch(crowd, [Agent::at([5.0, 5.0]), Agent::at([9.0, 3.1])]).unwrap();
+    simulation.move_at_batch([(ids[0], [1.0, 0.0]), (ids[1], [0.0, 0.5])]).unwrap();
     let mut tight = 0;
     for _ in 0..90 {
         let mut lines = Vec::new();
@@ -299,7 +299,7 @@ fn an_agent_keeps_to_a_velocity_and_its_constraints_are_drawn_on_the_right_side(
     assert!(
         tight > 3
             && distance(first.velocity, [1.0, 0.0]) < 1e-3
-            && distance(second.velocity, [-0.5, 0.0]) < 1e-3
+            && distance(second.velocity, [0.0, 0.5]) < 1e-3
             && first.position[0] > 13.0,
         "{tight} {first:?}"
     );

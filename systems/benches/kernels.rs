@@ -6,13 +6,10 @@ mod common;
 use std::hint::black_box;
 
 use bumpalo::Bump;
-use common::{Indexed, SETTINGS, random_grid};
+use common::{Avoider, Indexed, SETTINGS, input, plain_record, random_grid};
 use criterion::{Criterion, Throughput};
-use throng_systems::math::{IVec2, InstructionSet, LANES, Random, Vec2};
-use throng_systems::motion::{
-    ArriveBatch, ArriveSteering, AvoidanceContext, AvoidanceInput, AvoidanceRecord, JamInput,
-    NeighbourInfo, WallSource,
-};
+use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
+use throng_systems::motion::AvoidanceInput;
 use throng_systems::nav::{
     AreaCosts, Costs, Finder, Grid, PathQuery, PostProcess, SearchMethod, Terrain,
 };
@@ -29,25 +26,22 @@ fn walking_crowd(density: f32, strip_height: f32) -> (Vec<Body>, Vec<AvoidanceIn
         position: Vec2::new((index % SIDE) as f32, (index / SIDE) as f32) * spacing
             + random.in_box(Vec2::ZERO, Vec2::splat(spacing - 0.5)),
         velocity: Vec2::ZERO,
-        signed_radius: 0.25,
+        radius: 0.25,
         id: index as u32,
         team_bit: 1 << usize::from(index.is_multiple_of(20)),
     };
     let mut bodies: Vec<Body> = (0..AGENTS).map(body).collect();
     let mut inputs: Vec<AvoidanceInput> =
-        (0..AGENTS).map(|_| AvoidanceInput::new(random.direction() * 1.4, 1.4, 3.0)).collect();
+        (0..AGENTS).map(|_| input(random.direction() * 1.4, 1.4, 3.0)).collect();
     for _ in 0..20 {
-        let moves = Indexed::new(&bodies, strip_height, 4096).avoid(
-            &SETTINGS,
-            InstructionSet::baseline(),
-            None,
-            &inputs,
-        );
-        for ((body, input), (velocity, search_radius)) in
-            bodies.iter_mut().zip(&mut inputs).zip(moves)
-        {
-            (body.position, body.velocity) = (body.position + velocity * SETTINGS.dt, velocity);
-            *input = AvoidanceInput::new(input.preferred, 1.4, search_radius);
+        let indexed = Indexed::new(&bodies, strip_height, 4096);
+        let records: Vec<_> = bodies.iter().map(plain_record).collect();
+        let mut avoider = Avoider::new(&indexed, &bodies, 0.0, (&records, &inputs));
+        avoider.run(&SETTINGS, InstructionSet::baseline(), None);
+        for ((body, wish), output) in bodies.iter_mut().zip(&mut inputs).zip(avoider.outputs()) {
+            (body.position, body.velocity) =
+                (body.position + output.velocity * SETTINGS.dt, output.velocity);
+            *wish = input(wish.preferred, 1.4, output.search_radius);
         }
     }
     (bodies, inputs)
@@ -63,8 +57,9 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
         bench.iter(|| indexed.rebuild(&bodies, strip_height, 4096))
     });
 
-    let (grid, inputs) = (&indexed.grid, &indexed.by_grid_index(&inputs));
-    let (jam_inputs, mut arena) = (&vec![JamInput::default(); AGENTS], Bump::new());
+    let (grid, mut arena) = (&indexed.grid, Bump::new());
+    let records: Vec<_> = bodies.iter().map(plain_record).collect();
+    let mut avoider = Avoider::new(&indexed, &bodies, 0.0, (&records, &inputs));
     for (name, set) in InstructionSet::available() {
         group.bench_function(format!("neighbours/{name}"), |bench| {
             bench.iter(|| {
@@ -73,32 +68,17 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                 })
             })
         });
-        for (label, wall_source) in
-            [("avoid", WallSource::None), ("avoid with walls", WallSource::Flat(walls))]
-        {
+        for (label, walls) in [("avoid", None), ("avoid with walls", Some(walls))] {
             group.bench_function(format!("{label}/{name}"), |bench| {
-                bench.iter(|| {
-                    arena.reset();
-                    // Each run replaces the inputs with outputs.
-                    let fresh = inputs
-                        .iter()
-                        .map(|&input| AvoidanceRecord::new(input, NeighbourInfo::default()));
-                    let context = AvoidanceContext {
-                        grid,
-                        walls: wall_source,
-                        filter: Default::default(),
-                        records: arena.alloc_slice_fill_iter(fresh),
-                        jam_inputs,
-                        configs: &[],
-                        facings: &[],
-                        short_range: 0.0,
-                        has_priorities: false,
-                        has_claims: false,
-                    };
-                    SETTINGS.run(set, &context, 0..grid.clusters().len(), &arena);
-                });
+                bench.iter(|| avoider.run(&SETTINGS, set, walls))
             });
         }
+        group.bench_function(format!("list and avoid/{name}"), |bench| {
+            bench.iter(|| {
+                avoider.forget_lists();
+                avoider.run(&SETTINGS, set, None);
+            })
+        });
         let sight = Sight { range: 10.0, lose_range: 10.0, cone_cosine: 0.5, teams: 2 };
         group.bench_function(format!("sight/{name}"), |bench| {
             bench.iter(|| {
@@ -119,19 +99,6 @@ fn crowd_kernels(criterion: &mut Criterion, density: f32, walls: &Walls) {
                     );
                 }
             });
-        });
-    }
-}
-
-fn steering(criterion: &mut Criterion) {
-    let mut batch = ArriveBatch::default();
-    (0..LANES).for_each(|lane| batch.set(lane, Vec2::new(lane as f32, 3.0), 1.4, Vec2::X, 0.8));
-    let mut batches = vec![batch; AGENTS / LANES];
-    let mut group = criterion.benchmark_group("steering");
-    group.throughput(Throughput::Elements(AGENTS as u64));
-    for (name, set) in InstructionSet::available() {
-        group.bench_function(name, |bench| {
-            bench.iter(|| ArriveSteering::new(0.1).arrive(set, &mut batches))
         });
     }
 }
@@ -189,7 +156,6 @@ fn main() {
     let walls = Walls::around_grid(&grid, 1.0, Vec2::ZERO);
     crowd_kernels(criterion, 0.5, &walls);
     crowd_kernels(criterion, 2.0, &walls);
-    steering(criterion);
     influence(criterion, &walls);
     paths(
         criterion,

@@ -1,13 +1,16 @@
-//! The SIMD kernel equals the scalar reference bit for bit, and the reference is checked against geometry and
-//! brute force.
+//! The avoidance kernel against brute force, plain ORCA and geometry.
 
 mod common;
 
 use common::*;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
-use throng_systems::motion::reference::{self, HalfPlane};
-use throng_systems::motion::{AvoidanceInput, AvoidanceSettings};
+use throng_systems::motion::reference::{self, Disc};
+use throng_systems::motion::{AvoidanceInput, AvoidanceSettings, BodyRecord, body_flags};
 use throng_systems::spatial::{Body, NeighbourGrid, Walls, visit_neighbours};
+
+fn disc(&Body { position, velocity, radius, id, .. }: &Body) -> Disc {
+    Disc { position, velocity, radius, gives_way: true, id }
+}
 
 fn neighbour_ids(
     set: InstructionSet,
@@ -21,19 +24,34 @@ fn neighbour_ids(
     lists
 }
 
-fn random_inputs(random: &mut Random, bodies: &[Body]) -> Vec<AvoidanceInput> {
-    let input = |body: &Body| {
-        let top = if random.below(40) == 0 { 30.0 } else { random.between(0.5, 2.0) };
-        let max_speed = if body.signed_radius < 0.0 { 0.0 } else { top };
-        let radius_hint = [0.0, random.between(0.0, 3.0), f32::INFINITY][random.below(3)];
-        AvoidanceInput::new(
-            random.direction() * (max_speed * random.unit()),
-            max_speed,
-            radius_hint,
-        )
-        .in_jam(random.below(5) == 0, random.below(5) == 0)
+/// The bodies up to `drift` metres from their places, with any rank, course and part in right of way.
+fn random_moment(
+    random: &mut Random,
+    anchored: &[Body],
+    drift: f32,
+    top_speed: f32,
+) -> (Vec<BodyRecord>, Vec<AvoidanceInput>) {
+    use body_flags::*;
+    let one = |body: &Body| {
+        let holds = random.below(25) == 0;
+        let max_speed = if holds { 0.0 } else { top_speed * random.between(0.05, 1.0).powi(2) };
+        let [course, intent] = [0; 2].map(|_| random.direction() * 127.0);
+        let record = BodyRecord {
+            position: body.position + random.direction() * drift * random.unit(),
+            velocity: body.velocity.clamp_length_max(max_speed),
+            signed_radius: if holds { -body.radius } else { body.radius },
+            rank: random.below(1 << 30) as u32,
+            directions: [course.x, course.y, intent.x, intent.y].map(|part| part as i8),
+            flags: if holds {
+                HOLDS
+            } else {
+                [0, 0, RESTS, PRESSES, PRESSES | YIELDS][random.below(5)]
+            },
+        };
+        let hint = [0.0, random.between(0.0, 3.0), f32::INFINITY][random.below(3)];
+        (record, input(random.direction() * (max_speed * random.unit()), max_speed, hint))
     };
-    bodies.iter().map(input).collect()
+    anchored.iter().map(one).unzip()
 }
 
 #[test]
@@ -44,11 +62,12 @@ fn neighbours_equal_brute_force() {
         let bodies = uneven_crowd(random, count);
         let k = [1, 4, 10, 10, 11, 32][random.below(6)];
         let (limit, hint) = (random.between(0.5, 6.0), random.between(0.0, 4.0));
-        let expected = |own: &Body| {
-            reference::neighbours(&bodies, own, k, limit).into_iter().map(|body| body.id)
+        let discs: Vec<Disc> = bodies.iter().map(disc).collect();
+        let expected = |own: &Disc| {
+            reference::neighbours(&discs, own, k, limit).into_iter().map(|body| body.id)
         };
         let mut expected: Vec<_> =
-            bodies.iter().map(|own| (own.id, expected(own).collect())).collect();
+            discs.iter().map(|own| (own.id, expected(own).collect())).collect();
         expected.sort();
         for (name, set) in InstructionSet::available() {
             let indexed = Indexed::new(&bodies, random.between(0.3, 12.0), 1 + random.below(700));
@@ -62,13 +81,7 @@ fn neighbours_equal_brute_force() {
 #[test]
 fn a_large_body_counts_by_its_edge_and_thousands_of_candidates_fit() {
     let random = &mut Random::keyed(0, [2]);
-    let body = |id, position, signed_radius| Body {
-        position,
-        signed_radius,
-        id,
-        team_bit: 1,
-        ..Body::default()
-    };
+    let body = |id, position, radius| Body { position, radius, id, team_bit: 1, ..Body::default() };
     let mut bodies = vec![body(0, Vec2::ZERO, 0.25), body(1, Vec2::new(5.5, 0.0), 5.0)];
     bodies
         .extend((2..3000).map(|id| body(id, random.direction() * random.between(1.0, 2.0), 0.25)));
@@ -76,41 +89,108 @@ fn a_large_body_counts_by_its_edge_and_thousands_of_candidates_fit() {
     let found = neighbour_ids(InstructionSet::baseline(), &indexed.grid, 10, 3.0, f32::INFINITY);
     let (_, of_centre) = found.iter().find(|(id, _)| *id == 0).unwrap();
     assert_eq!(of_centre[0], 1);
+    let discs: Vec<Disc> = bodies.iter().map(disc).collect();
     assert!(
         of_centre
             .iter()
-            .eq(reference::neighbours(&bodies, &bodies[0], 10, 3.0).iter().map(|b| &b.id))
+            .eq(reference::neighbours(&discs, &discs[0], 10, 3.0).iter().map(|b| &b.id))
     );
 }
 
 #[test]
-fn simd_avoidance_equals_the_scalar_reference() {
+fn no_instruction_set_or_layout_changes_a_bit() {
     for seed in 0..60 {
         let random = &mut Random::keyed(seed, [3]);
-        let bodies = uneven_crowd(random, 600);
-        let inputs = random_inputs(random, &bodies);
+        let (anchored, leeway) = (uneven_crowd(random, 600), [0.0, 0.4][random.below(2)]);
+        let (bodies, inputs) = random_moment(random, &anchored, leeway, 30.0);
         let walls = (seed % 2 == 0).then(|| {
             Walls::around_grid(&random_grid(random, IVec2::splat(45), 90), 1.0, Vec2::ZERO)
         });
         let settings =
             AvoidanceSettings { neighbours: [3, 10, 10, 20][random.below(4)], ..SETTINGS };
-        let expected =
-            |(own, input)| reference::velocity(&settings, &bodies, walls.as_ref(), own, input);
-        let expected: Vec<Vec2> = bodies.iter().zip(&inputs).map(expected).collect();
-        for (name, set) in InstructionSet::available() {
-            let indexed = Indexed::new(&bodies, random.between(0.5, 9.0), 1 + random.below(700));
-            let found = indexed.avoid(&settings, set, walls.as_ref(), &inputs);
-            for (row, ((found, _), expected)) in found.iter().zip(&expected).enumerate() {
-                let bits = |velocity: &Vec2| velocity.to_array().map(f32::to_bits);
-                assert_eq!(
-                    bits(found),
-                    bits(expected),
-                    "seed {seed}, {name}, row {row}: {found} {expected}"
-                );
-                assert!(found.length() <= inputs[row].max_speed * 1.001, "seed {seed}, row {row}");
+        let mut first = None;
+        for (name, set) in InstructionSet::available().chain(InstructionSet::available()) {
+            let indexed = Indexed::new(&anchored, random.between(0.5, 9.0), 1 + random.below(700));
+            let mut avoider = Avoider::new(&indexed, &anchored, leeway, (&bodies, &inputs));
+            avoider.run(&settings, set, walls.as_ref());
+            let outputs = avoider.outputs();
+            for (output, input) in outputs.iter().zip(&inputs) {
+                assert!(output.velocity.length() <= input.max_speed * 1.001, "seed {seed}");
+            }
+            let bits = outputs
+                .iter()
+                .map(|o| (o.velocity.to_array().map(f32::to_bits), o.rank, o.push, o.report));
+            let bits: Vec<_> = bits.collect();
+            for (row, (found, expected)) in
+                bits.iter().zip(&*first.get_or_insert(bits.clone())).enumerate()
+            {
+                assert_eq!(found, expected, "seed {seed}, {name}, row {row}");
             }
         }
     }
+}
+
+/// However few neighbours are avoided, and however old the lists are within their leeway.
+#[test]
+fn no_step_takes_a_body_into_the_core_of_another() {
+    let mut touches = 0;
+    for seed in 0..60 {
+        let random = &mut Random::keyed(seed, [6]);
+        let anchored = uneven_crowd(random, 500);
+        let (leeway, drift, top_speed) = [(0.0, 0.0, 30.0), (0.5, 0.3, 2.0)][random.below(2)];
+        let (bodies, inputs) = random_moment(random, &anchored, drift, top_speed);
+        let settings = AvoidanceSettings { neighbours: [1, 3, 10][random.below(3)], ..SETTINGS };
+        let indexed = Indexed::new(&anchored, 3.0, 4096);
+        let mut avoider = Avoider::new(&indexed, &anchored, leeway, (&bodies, &inputs));
+        avoider.run(&settings, InstructionSet::baseline(), None);
+        let moves: Vec<_> = bodies.iter().zip(avoider.outputs()).collect();
+        for (row, (a, a_output)) in moves.iter().enumerate() {
+            for (b, b_output) in &moves[..row] {
+                let (before, step) = (
+                    b.position - a.position,
+                    (b_output.velocity - a_output.velocity) * settings.dt,
+                );
+                let core = 0.92 * (a.signed_radius.abs() + b.signed_radius.abs());
+                let closest = distance_to_segment(-before, [Vec2::ZERO, step]) as f32;
+                // A pair that does not move gives NaN.
+                assert!(
+                    closest.is_nan() || closest >= before.length().min(core) - 1e-3,
+                    "seed {seed}: {a:?} {b:?}"
+                );
+                touches += usize::from(before.length() > core + 0.01 && closest < 1.02 * core);
+            }
+        }
+    }
+    assert!(touches > 100, "{touches}");
+}
+
+#[test]
+fn a_pair_on_its_own_obeys_plain_orca() {
+    let (random, mut constrained) = (&mut Random::keyed(0, [7]), 0);
+    let pair = |index: u32| {
+        let centre = IVec2::new(index as i32 % 50, index as i32 / 50).as_vec2() * 8.0;
+        let places = [centre, centre + random.direction() * random.between(1.3, 2.5)];
+        [0, 1].map(|at| Body {
+            position: places[at],
+            velocity: random.direction() * random.between(0.0, 1.5),
+            radius: random.between(0.1, 0.4),
+            id: 2 * index + at as u32,
+            team_bit: 1,
+        })
+    };
+    let bodies: Vec<Body> = (0..2000).flat_map(pair).collect();
+    let records: Vec<_> = bodies.iter().map(plain_record).collect();
+    let inputs: Vec<_> = bodies.iter().map(|body| input(body.velocity, 3.0, 0.0)).collect();
+    let indexed = Indexed::new(&bodies, 5.0, 4096);
+    let mut avoider = Avoider::new(&indexed, &bodies, 0.0, (&records, &inputs));
+    avoider.run(&SETTINGS, InstructionSet::baseline(), None);
+    for (row, (own, output)) in bodies.iter().zip(avoider.outputs()).enumerate() {
+        let plane = reference::orca(&SETTINGS, &disc(own), &disc(&bodies[row ^ 1]));
+        let expected = own.velocity + plane.normal * plane.violation(own.velocity).max(0.0);
+        assert!(output.velocity.distance(expected) < 1e-4, "{row}: {output:?}, not {expected}");
+        constrained += usize::from(expected != own.velocity);
+    }
+    assert!(constrained > 100, "{constrained}");
 }
 
 /// Two agents that each obey their ORCA constraint do not touch within the horizon. The constraint is also
@@ -119,18 +199,18 @@ fn simd_avoidance_equals_the_scalar_reference() {
 fn velocities_on_the_edge_of_their_constraints_just_miss() {
     let random = &mut Random::keyed(0, [4]);
     for _ in 0..5000 {
-        let [a, b] = [0, 1].map(|id| Body {
+        let [a, b] = [0, 1].map(|id| Disc {
             position: random.in_box(Vec2::ZERO, Vec2::splat(4.0)),
             velocity: random.direction() * random.between(0.0, 2.0),
-            signed_radius: random.between(0.1, 0.6),
+            radius: random.between(0.1, 0.6),
+            gives_way: true,
             id,
-            team_bit: 1,
         });
-        let radii = a.signed_radius + b.signed_radius;
+        let radii = a.radius + b.radius;
         if a.position.distance(b.position) < radii * 1.01 {
             continue;
         }
-        let on_edge = |own: &Body, other: &Body| {
+        let on_edge = |own: &Disc, other: &Disc| {
             let plane = reference::orca(&SETTINGS, own, other);
             own.velocity + plane.normal * plane.violation(own.velocity)
         };
@@ -138,43 +218,4 @@ fn velocities_on_the_edge_of_their_constraints_just_miss() {
         let closest = distance_to_segment(b.position - a.position, [Vec2::ZERO, travel]);
         assert!((closest - f64::from(radii)).abs() < 1e-3, "{a:?} {b:?}: {closest}");
     }
-}
-
-#[test]
-fn linear_programs_match_a_search_of_the_whole_disc() {
-    let random = &mut Random::keyed(0, [5]);
-    let lattice =
-        (-60..=60).flat_map(|x| (-60..=60).map(move |y| IVec2::new(x, y).as_vec2() / 60.0));
-    let disc: Vec<Vec2> = lattice.filter(|velocity| velocity.length() <= 1.0).collect();
-    let (mut feasible, mut infeasible) = (0, 0);
-    for _ in 0..600 {
-        let mut planes = |count: usize, highest: f32| -> Vec<HalfPlane> {
-            let plane =
-                |_| HalfPlane { normal: random.direction(), offset: random.between(-0.9, highest) };
-            (0..count).map(plane).collect()
-        };
-        let (hard, soft) = (planes(2, 0.0), planes(8, 0.4));
-        let (all, target) = ([&hard[..], &soft].concat(), random.direction() * random.unit());
-        let worst = |planes: &[HalfPlane], v: Vec2| {
-            planes.iter().map(|p| p.violation(v)).fold(f32::MIN, f32::max)
-        };
-        match reference::nearest_allowed(&all, target, 1.0) {
-            Ok(found) => {
-                feasible += 1;
-                assert!(worst(&all, found) < 1e-4 && found.length() < 1.0001);
-                let nearer = |v: &&Vec2| v.distance(target) < found.distance(target) - 1e-4;
-                assert!(disc.iter().filter(nearer).all(|&v| worst(&all, v) > 0.0));
-            }
-            Err(start) => {
-                infeasible += 1;
-                let found = reference::least_violating(&hard, &soft, start, 1.0);
-                assert!(worst(&hard, found) < 1e-4 && found.length() < 1.0001);
-                assert!(worst(&soft, found) > -1e-4);
-                // The solver may exceed the least violation by 2% of the top speed.
-                let least = worst(&soft, found) - 0.0201;
-                assert!(disc.iter().all(|&v| worst(&hard, v) > 0.0 || worst(&soft, v) > least));
-            }
-        }
-    }
-    assert!(feasible > 100 && infeasible > 100, "{feasible} and {infeasible}");
 }

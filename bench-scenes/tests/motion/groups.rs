@@ -142,9 +142,9 @@ fn scattered_groups_cross_a_town_together() {
             assert!(run.seconds() < 200.0, "{formation:?}: {}", run.arrivals());
         }
         furthest.sort_by(f64::total_cmp);
-        // A column of six is 5 m long, and may stretch to twice that.
+        // A column of six is 5 m long, and may stretch by half.
         let spread = furthest[furthest.len() * 95 / 100];
-        assert!(spread < 10.0 && run.overlap < 0.1, "{formation:?}: {spread}");
+        assert!(spread < 7.5 && run.overlap < 0.1, "{formation:?}: {spread}");
     }
 }
 

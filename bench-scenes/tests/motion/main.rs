@@ -1,6 +1,7 @@
 //! Models, steering, groups and exits, judged by where the agents go.
 
 mod faults;
+mod flow;
 mod groups;
 mod levers;
 mod models;

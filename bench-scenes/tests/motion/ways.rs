@@ -41,7 +41,10 @@ fn a_high_priority_gets_through_a_crowd_and_a_passage_sooner() {
         (idle.finish(1, 90.0), passed_first)
     });
     // The way through the idle crowd would take 11.3 s if it were free.
-    assert!(urgent.0 < plain.0.min(13.0) && urgent.1 == 0 && plain.1 > 9, "{plain:?} and {urgent:?}");
+    assert!(
+        urgent.0 < plain.0.min(13.0) && urgent.1 == 0 && plain.1 > 9,
+        "{plain:?} and {urgent:?}"
+    );
 }
 
 #[test]

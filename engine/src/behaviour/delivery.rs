@@ -3,17 +3,16 @@
 use throng_systems::crowd::View;
 use throng_systems::decide::{BLOCK, TreeStates};
 use throng_systems::math::InstructionSet;
-use throng_systems::spatial::NeighbourGrid;
 
 use super::inbox::Inbox;
 use super::trees::Trees;
 use crate::messages::Audience;
 use crate::messages::PackedMessage;
-use crate::world::{CrowdState, Slots, World};
+use crate::world::{CrowdState, Slots, SpatialIndex, World};
 use crate::{AgentId, CrowdId};
 
 /// The neighbour grid, which is current only within a step.
-pub(crate) type GridInStep<'a> = Option<(InstructionSet, &'a NeighbourGrid)>;
+pub(crate) type GridInStep<'a> = Option<(InstructionSet, &'a SpatialIndex)>;
 
 impl Trees {
     /// Returns the number of deliveries that found an inbox full.
@@ -78,8 +77,9 @@ impl Recipients<'_> {
             };
             match (packed.audience, self.index) {
                 (Audience::One(agent), _) => _ = self.row_of(agent).map(offer),
-                (Audience::Near(centre, within), Some((set, grid))) => {
-                    grid.visit_disc(set, (centre.into(), within), self.team_bit, |slot| {
+                (Audience::Near(centre, within), Some((set, index))) => {
+                    let reach = within + index.drift * 1.001;
+                    index.anchored.visit_disc(set, (centre.into(), reach), self.team_bit, |slot| {
                         _ = self.row_of(self.slots.id_at(slot)).map(&mut offer)
                     });
                 }

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 
-use throng_systems::crowd::{GoalOccupancy, purpose};
+use throng_systems::crowd::purpose;
 use throng_systems::math::{InstructionSet, Random};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
@@ -27,7 +27,6 @@ pub(crate) struct Environment<'a> {
     pub(crate) bus: &'a Bus,
     pub(crate) texts: &'a Texts,
     pub(crate) map: Option<&'a Map>,
-    pub(crate) occupancy: &'a GoalOccupancy,
     /// `None` between ticks, when leaves are only halted.
     pub(crate) neighbours: Option<NeighbourLookup<'a>>,
     pub(crate) slots: &'a Slots,

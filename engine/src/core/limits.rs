@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 
 use throng_systems::crowd::MAX_COORDINATE;
 use throng_systems::math::Vec2;
-use throng_systems::motion::NudgeRank;
 
 use crate::{Error, Result};
 
@@ -28,7 +27,7 @@ pub(crate) const TEAMS: u32 = 32;
 /// Avoidance layers are bits of a `u32`.
 pub(crate) const MAX_LAYER: u32 = u32::BITS - 1;
 /// The highest priority of a crowd.
-pub(crate) const MAX_PRIORITY: u32 = NudgeRank::MAX_PRIORITY as u32;
+pub(crate) const MAX_PRIORITY: u32 = throng_systems::motion::MAX_PRIORITY as u32;
 
 /// An inclusive range and its unit.
 #[derive(Clone, Copy, Debug)]

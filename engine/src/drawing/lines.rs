@@ -3,8 +3,7 @@
 use std::hash::Hash;
 
 use throng_systems::math::{Vec2, Vec3, direction};
-use throng_systems::motion::reference;
-use throng_systems::spatial::Body;
+use throng_systems::motion::reference::{self, Disc};
 
 use crate::motion::FieldQuery;
 use crate::{AgentId, Place, Result, Simulation};
@@ -83,7 +82,7 @@ impl Simulation {
     pub fn draw_agent(&self, agent: AgentId, lines: &mut Vec<Line>) -> Result<()> {
         let (crowd, row) = self.state.world.locate(agent)?;
         let view = crowd.table.view();
-        let (place, facing) = (view.place(row), view.facing(row));
+        let (place, facing) = (view.place(row), view.facings[row]);
         polyline(
             lines,
             LineKind::Body,
@@ -129,7 +128,7 @@ impl Simulation {
                     position: place.truncate(),
                     goal: view.goals[row],
                     aim: aim.truncate(),
-                    goal_kind: view.jams[row].goal_kind,
+                    goal_kind: view.goal_kinds[row],
                 };
                 let potentials = &state.motion.potentials[index].1;
                 let ahead = potentials.downhill(&crowd.config, &state.zones, terrain, query)?;
@@ -145,7 +144,7 @@ impl Simulation {
     }
 
     /// Appends the bounds that ORCA puts on an agent's next velocity, for its nearest neighbours and the walls of a flat
-    /// map. Priorities and other models may relax them. It looks at all agents, so draw it for a few.
+    /// map. Right of way and other models may relax them. It looks at all agents, so draw it for a few.
     pub fn draw_constraints(&self, agent: AgentId, lines: &mut Vec<Line>) -> Result<()> {
         let (at, state) = (self.state.world.slots.locate(agent)?, &*self.state);
         let (crowd, row) = at.indices();
@@ -162,14 +161,12 @@ impl Simulation {
             bodies.extend(
                 (0..view.ids.len())
                     .filter(|&row| view.ids[row] == agent || is_avoided && is_level(row))
-                    .map(|row| Body {
+                    .map(|row| Disc {
                         position: view.positions[row],
                         velocity: view.velocities[row],
-                        signed_radius: view.bodies[row]
-                            .radius
-                            .copysign(if view.bodies[row].max_speed > 0.0 { 1.0 } else { -1.0 }),
+                        radius: view.bodies[row].radius,
+                        gives_way: view.bodies[row].max_speed > 0.0,
                         id: view.ids[row].slot,
-                        team_bit: crowd.config.team_bit,
                     }),
             );
         }

@@ -145,7 +145,7 @@ impl Groups {
         };
         let view = context.world.crowds[crowd].table.view();
         let has_goal = view.orders[row].has_goal() && !is_dismissed;
-        let goal = (view.jams[row].goal_kind == GoalKind::Goal).then(|| view.goal(row));
+        let goal = (view.goal_kinds[row] == GoalKind::Goal).then(|| view.goal(row));
         let wait = context.zones.departures.cancel(agent);
         for &member in &members[..if has_arrived { members.len() } else { 1 }] {
             set_follows(context, member, false);

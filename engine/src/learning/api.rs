@@ -32,7 +32,7 @@ impl Simulation {
     ) -> Result<Vec<f32>> {
         self.check_not_panicked()?;
         let sensor = Sensor::new(observation, self.state.terrain(), &self.state.layers)?;
-        self.runtime.index(self.state.unlogged());
+        self.runtime.index_positions(self.state.unlogged());
         let (workers, index) = (&mut self.runtime.workers, &self.runtime.scratch.index);
         let (state, size) = (&*self.state, observation.size());
         let batch = ObserverBatch::new(state, agents, goals)?;

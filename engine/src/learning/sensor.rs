@@ -105,7 +105,7 @@ impl Sensor {
     fn axis(&self, agent: &Observer<'_>) -> Vec2 {
         match self.observation.frame {
             Frame::World => Vec2::X,
-            Frame::Facing => agent.view.facing(agent.row),
+            Frame::Facing => agent.view.facings[agent.row],
             Frame::Goal => agent.goal_offset().normalize_or(Vec2::X),
         }
     }
@@ -181,7 +181,7 @@ impl Sensor {
 
 impl<'a> NeighbourLookup<'a> {
     pub(crate) fn new(set: InstructionSet, index: &'a SpatialIndex) -> Self {
-        Self { set, grid: &index.grid, verticals: &index.verticals }
+        Self { set, grid: index.grid().unwrap_or(&index.anchored), verticals: &index.verticals }
     }
 
     /// Writes the nearest neighbours to the start of `found`, and returns their number.

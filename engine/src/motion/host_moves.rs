@@ -133,5 +133,7 @@ pub(crate) fn set_panic(world: &mut World, crowd: CrowdId, panic: f32) -> Result
         )));
     };
     force.panic = SHARE.check("panic", panic)?;
+    // Panic raises the top speed, which the neighbour lists allow for.
+    world.list_term.leeway = 0.0;
     Ok(())
 }

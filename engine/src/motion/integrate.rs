@@ -1,6 +1,7 @@
 //! Moves the agents, and notes the zones that they are then in.
 
-use throng_systems::crowd::{Integration, Notices};
+use throng_systems::crowd::{Integration, Notices, Surroundings};
+use throng_systems::spatial::CollisionFilter;
 
 use super::state::{Motion, MotionInputs, MotionScratch};
 use crate::core::Workers;
@@ -8,7 +9,7 @@ use crate::navigation::Navigation;
 use crate::world::{PerChunk, SpatialIndex, World, chunks};
 use crate::zones::visit_zones;
 
-/// The `integrate` stage: applies the velocities from avoidance, updates orders and jam state, and
+/// The `integrate` stage: applies the velocities from avoidance, updates orders, and
 /// adds notices of arrivals and zones.
 pub(crate) fn integrate(
     workers: &mut Workers,
@@ -20,29 +21,30 @@ pub(crate) fn integrate(
     notices: &mut PerChunk<Notices>,
 ) {
     let time = world.time;
-    let integration = Integration {
-        set: workers.instruction_set,
+    let integration = &Integration {
         dt: time.dt,
-        time: time.tick as f64 * f64::from(time.dt),
-        terrain: navigation.map(Navigation::terrain),
-        occupancy: &motion.occupancy,
+        tick: time.tick,
+        surroundings: Surroundings {
+            set: workers.instruction_set,
+            grid: &index.anchored,
+            drift: index.drift * 1.001,
+            filter: CollisionFilter { heights: &scratch.heights, layers: &scratch.layers },
+            bodies: &scratch.bodies,
+            aims: &scratch.aims,
+            terrain: navigation.map(Navigation::terrain),
+        },
         may_sleep: motion.may_sleep,
         records: &scratch.records,
-        facings: &scratch.facings,
+        drives: &scratch.drives,
     };
-    let work = chunks(&mut world.crowds).zip(index.chunks.iter().zip(&scratch.chunks)).zip(notices);
+    let work = chunks(&mut world.crowds).zip(&index.chunks).zip(notices);
     let nanoseconds = if scratch.heights.is_empty() { 4 } else { 100 } * scratch.records.len();
     let mut phase = workers.scheduler.phase("integrate");
-    phase.job(
-        "integrate",
-        nanoseconds,
-        work,
-        move |((mut chunk, (index, chunk_motion)), notices), _| {
-            integration.run(&mut chunk, &index.offsets, &chunk_motion.contenders, notices);
-            if !zones.is_empty() {
-                visit_zones(zones, chunk.config, chunk.columns.view(), time, notices);
-            }
-        },
-    );
+    phase.job("integrate", nanoseconds, work, move |((mut chunk, index), notices), _| {
+        integration.run(&mut chunk, &index.offsets, notices);
+        if !zones.is_empty() {
+            visit_zones(zones, chunk.config, chunk.columns.view(), time, notices);
+        }
+    });
     phase.run();
 }

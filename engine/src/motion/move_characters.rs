@@ -70,7 +70,7 @@ pub(crate) fn collide_characters(
     }
     workers.scheduler.serial("contacts", || {
         let filter = CollisionFilter { heights: &scratch.heights, layers: &scratch.layers };
-        let (dt, context) = (world.time.dt, (&index.grid, filter, &scratch.records[..]));
+        let (dt, context) = (world.time.dt, (&index.anchored, index.drift, filter));
         for (mut chunk, chunk_index) in chunks(&mut world.crowds).zip(&index.chunks) {
             let Some(physics) = chunk.config.motion.character else { continue };
             for (row, &offset) in chunk_index.offsets.iter().enumerate() {
@@ -91,6 +91,7 @@ pub(crate) fn collide_characters(
                     let others = Contacts::find(
                         instruction_set,
                         context,
+                        (&scratch.bodies, &scratch.records),
                         (grid_index, from.truncate(), radius),
                         step,
                         dt,

@@ -107,10 +107,9 @@ impl Potentials {
     ) {
         let mut counts: FxHashMap<FieldGoal, usize> = FxHashMap::default();
         for row in (0..view.ids.len()).filter(|&row| {
-            view.orders[row].is_travelling() && view.jams[row].goal_kind != GoalKind::Leader
+            view.orders[row].is_travelling() && view.goal_kinds[row] != GoalKind::Leader
         }) {
-            *counts.entry(FieldGoal::of(view.goals[row], view.jams[row].goal_kind)).or_default() +=
-                1;
+            *counts.entry(FieldGoal::of(view.goals[row], view.goal_kinds[row])).or_default() += 1;
         }
         let mut commonest: Vec<_> = counts
             .into_iter()

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::hash::{Hash, Hasher};
 
-use throng_systems::crowd::{GoalOccupancy, MotionConfig, TargetAgent};
+use throng_systems::crowd::{MotionConfig, TargetAgent};
+use throng_systems::math::Vec2;
 use throng_systems::motion::character::CharacterController;
-use throng_systems::motion::{AtomicFacing, AvoidanceRecord, AvoidanceSettings, JamInput};
+use throng_systems::motion::{
+    AtomicDrive, AvoidanceInput, AvoidanceRecord, AvoidanceSettings, BodyRecord,
+};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{CollisionLayers, HeightRange, SortEntry};
@@ -22,7 +25,6 @@ pub(crate) struct Motion {
     pub(crate) avoidance: AvoidanceSettings,
     /// Whether agents at rest fall asleep.
     pub(crate) may_sleep: bool,
-    pub(crate) occupancy: GoalOccupancy,
     /// The controllers of the characters that players move.
     pub(crate) controllers: BTreeMap<AgentId, CharacterController>,
     /// The potential fields of each crowd that has any, with the crowd's index.
@@ -31,13 +33,7 @@ pub(crate) struct Motion {
 
 impl Motion {
     pub(crate) fn new(avoidance: AvoidanceSettings, may_sleep: bool) -> Self {
-        Self {
-            avoidance,
-            may_sleep,
-            occupancy: GoalOccupancy::default(),
-            controllers: BTreeMap::new(),
-            potentials: Vec::new(),
-        }
+        Self { avoidance, may_sleep, controllers: BTreeMap::new(), potentials: Vec::new() }
     }
 
     pub(crate) fn release_scratch(&mut self) {
@@ -49,7 +45,7 @@ impl Motion {
 
 impl Hash for Motion {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        (&self.occupancy, &self.controllers, &self.potentials).hash(hasher);
+        (&self.controllers, &self.potentials).hash(hasher);
     }
 }
 
@@ -67,25 +63,23 @@ pub(crate) struct MotionInputs<'a> {
 #[derive(Default)]
 pub(crate) struct MotionScratch {
     pub(super) chunks: PerChunk<ChunkMotion>,
-    /// Each agent's avoidance record. Until the grid is sorted, this memory holds the sort's
-    /// entries.
+    /// Each agent as its neighbours see it. Until steering, this memory holds the entries of the grid's sort.
+    pub(super) bodies: Vec<BodyRecord>,
+    pub(super) inputs: Vec<AvoidanceInput>,
     pub(super) records: Vec<AvoidanceRecord>,
-    pub(super) jam_inputs: Vec<JamInput>,
+    /// The aim of each agent that has arrived.
+    pub(super) aims: Vec<Vec2>,
     /// Each agent's range of heights; empty unless the map has heights.
     pub(super) heights: Vec<HeightRange>,
     /// Each agent's collision layers; empty unless some crowd has avoidance layers of its own.
     pub(super) layers: Vec<CollisionLayers>,
-    /// Each agent's facing; empty unless some crowd has a limit on turning.
-    pub(super) facings: Vec<AtomicFacing>,
+    /// Empty unless some crowd has a limit on turning.
+    pub(super) drives: Vec<AtomicDrive>,
 }
 
 /// What one chunk of rows keeps from stage to stage.
 #[derive(Default)]
 pub(super) struct ChunkMotion {
-    /// The rows in a jam whose right of way is reviewed in this tick.
-    pub(super) contenders: Vec<u16>,
-    /// Whether any row has a claim to right of way.
-    pub(super) has_claims: bool,
     /// Each row's target, if the crowd steers by other agents.
     pub(super) targets: Vec<Option<TargetAgent>>,
 }
@@ -100,10 +94,12 @@ impl MotionScratch {
         let length = |is_needed: bool| if is_needed { agents } else { 0 };
         fit_to_chunks(&mut self.chunks, &world.crowds);
         self.records.resize_with(agents, Default::default);
-        self.jam_inputs.resize_with(agents, Default::default);
+        self.bodies.resize_with(agents, Default::default);
+        self.inputs.resize_with(agents, Default::default);
+        self.aims.resize_with(agents, Default::default);
         self.heights
             .resize_with(length(terrain.is_some_and(Terrain::has_heights)), Default::default);
-        self.facings.resize_with(
+        self.drives.resize_with(
             length(any(|motion| motion.avoidance.limits.limits_turning())),
             Default::default,
         );
@@ -116,9 +112,8 @@ impl MotionScratch {
         }
     }
 
-    /// Lends the avoidance records' memory to the grid's sort. Steering fills the records only
-    /// later.
-    pub(crate) fn sort_records(&mut self) -> &mut [SortEntry] {
-        AvoidanceRecord::as_sort_entries(&mut self.records)
+    /// Lends the bodies' memory to the grid's sort. Steering fills in the bodies only later.
+    pub(crate) fn sort_entries(&mut self) -> &mut [SortEntry] {
+        bytemuck::cast_slice_mut(&mut self.bodies)
     }
 }

@@ -3,19 +3,20 @@
 use bumpalo::Bump;
 use throng_jobs::take_front;
 use throng_systems::crowd::{
-    Columns, Crossing, CrowdChunk, CrowdConfig, GoalKind, GoalOccupancy, MotionModel, Notice,
-    Notices, Order, OrderKind, PreferredVelocity, RecordBuilder, SteeringPass, VerticalState,
-    climb, is_at_rest,
+    Approach, Columns, Crossing, CrowdChunk, CrowdConfig, GoalKind, Headway, IntentPass, Intents,
+    Notice, Notices, OrderKind, PreferredVelocity, SteeringPass, VerticalState, Way, climb,
+    is_at_rest,
 };
 use throng_systems::decide::BLOCK;
 use throng_systems::math::{
-    InstructionSet, LANES, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
+    InstructionSet, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
 };
-use throng_systems::motion::{
-    ArriveBatch, ArriveSteering, AtomicFacing, AvoidanceRecord, CrowdParameters, JamClaim,
-    JamInput, NeighbourQuery,
+use throng_systems::motion::body_flags::{ARRIVED, BENDS_LEFT, BENDS_RIGHT, SETTLED, SLEEPS};
+use throng_systems::motion::own_flags::{AT_HEAP, EXCUSED, IS_BOUND, IS_FAR, ON_LINK};
+use throng_systems::motion::{AtomicDrive, AvoidanceInput, BodyRecord, NeighbourQuery};
+use throng_systems::nav::{
+    Costs, PathExtent, RequestState, Route, RouteAgent, Terrain, WaypointPool,
 };
-use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
 use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
@@ -29,9 +30,15 @@ use crate::zones::{ExitZone, Zones};
 /// An agent that is pushed off its goal goes back at this share of the distance per second: gently,
 /// so that a passing agent gets through.
 const RETURN_RATE: f32 = 0.5;
-/// The least progress of an agent on a link: too high for it to back off, but low enough for it to
-/// bear right.
-const LINK_PROGRESS: f32 = 0.3;
+/// The metres that count against the rank of an agent that only goes back to its goal, or has none, and for that
+/// of one on a link, which cannot wait.
+const RANK_SHIFT: f32 = 10_000.0;
+/// The stalled seconds after which an agent leaves its lane or its field, and keeps to its path.
+const STALLED_SECONDS: f32 = 1.0;
+/// How far a vehicle keeps off a corner, in its radii.
+const VEHICLE_BERTH: f32 = 1.4;
+/// A stream aims this many times as wide as it is, since its agents cut the corner on their way.
+const LANE_SPREAD: f32 = 2.1;
 
 /// The `steer` stage: advances routes, and writes each agent's preferred velocity into its
 /// avoidance record. It adds notices for the agents that need a path or enter a link.
@@ -56,23 +63,23 @@ pub(crate) fn steer(
         seed: world.seed,
         tick: world.time.tick,
         routing,
-        occupancy: &motion.occupancy,
-        grid: &index.grid,
+        grid: index.grid().unwrap_or(&index.anchored),
         layers: &scratch.layers,
         verticals: &index.verticals,
-        facings: &scratch.facings,
+        drives: &scratch.drives,
         zones,
         potentials: &motion.potentials,
     };
-    let (mut records, mut jam_inputs) = (&mut scratch.records[..], &mut scratch.jam_inputs[..]);
-    let mut heights = &mut scratch.heights[..];
+    let (mut bodies, mut inputs) = (&mut scratch.bodies[..], &mut scratch.inputs[..]);
+    let (mut aims, mut heights) = (&mut scratch.aims[..], &mut scratch.heights[..]);
     let per_chunk = index.chunks.iter().zip(scratch.chunks.iter_mut().zip(notices));
     let work = chunks(&mut world.crowds).zip(per_chunk).map(
         |(chunk, (index, (chunk_motion, notices)))| {
             let height_count = chunk.rows().min(heights.len());
             let outputs = Outputs {
-                records: take_front(&mut records, chunk.rows()),
-                jam_inputs: take_front(&mut jam_inputs, chunk.rows()),
+                bodies: take_front(&mut bodies, chunk.rows()),
+                inputs: take_front(&mut inputs, chunk.rows()),
+                aims: take_front(&mut aims, chunk.rows()),
                 heights: take_front(&mut heights, height_count),
                 chunk_motion,
                 notices,
@@ -93,8 +100,9 @@ pub(crate) fn steer(
 /// What a chunk writes. The slices are in the order of the neighbour grid, and height ranges exist
 /// only on a map with heights.
 struct Outputs<'a> {
-    records: &'a mut [AvoidanceRecord],
-    jam_inputs: &'a mut [JamInput],
+    bodies: &'a mut [BodyRecord],
+    inputs: &'a mut [AvoidanceInput],
+    aims: &'a mut [Vec2],
     heights: &'a mut [HeightRange],
     chunk_motion: &'a mut ChunkMotion,
     notices: &'a mut Notices,
@@ -114,253 +122,202 @@ struct SteerStage<'a> {
     instruction_set: InstructionSet,
     dt: f32,
     routing: Option<RouteContext<'a>>,
-    occupancy: &'a GoalOccupancy,
     seed: u64,
     tick: u64,
     grid: &'a NeighbourGrid,
     layers: &'a [CollisionLayers],
     verticals: &'a [[f32; 2]],
-    facings: &'a [AtomicFacing],
+    drives: &'a [AtomicDrive],
     zones: &'a Zones,
     potentials: &'a [(usize, Potentials)],
 }
 
 impl SteerStage<'_> {
-    /// Steers one chunk, a block at a time. Agents that simply follow their route take the SIMD
-    /// fast path, and the rest go one by one.
+    /// Steers one chunk, a block at a time.
     fn run<const HAS_VERTICALS: bool>(
         &self,
         chunk: CrowdChunk<'_>,
-        ChunkIndex { offsets, far, .. }: &ChunkIndex,
+        ChunkIndex { offsets, .. }: &ChunkIndex,
         outputs: Outputs<'_>,
         arena: &Bump,
     ) {
         let CrowdChunk { config, first_row, first_grid_index, crowd_grid_indices, columns } = chunk;
-        let (ChunkMotion { contenders, has_claims, targets }, notices) =
-            (outputs.chunk_motion, outputs.notices);
-        *has_claims = false;
-        contenders.clear();
-        let (instruction_set, dt, terrain) =
+        let (ChunkMotion { targets }, notices) = (outputs.chunk_motion, outputs.notices);
+        let (set, dt, terrain) =
             (self.instruction_set, self.dt, self.routing.map(|routing| routing.terrain));
-        let has_config = config.motion.has_avoidance_config();
-        let neighbours = &mut NeighbourQuery::new(
-            self.grid,
-            terrain.and_then(Terrain::walls),
-            self.layers,
-            self.verticals,
-            arena,
-        );
-        let (mut preferences, mut batches) =
-            ([PreferredVelocity::default(); BLOCK], <[ArriveBatch; BLOCK / LANES]>::default());
-        let mut is_crowded = false;
-        for ((offset, mut block), grid_offsets) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK))
-        {
+        let walls = terrain.and_then(Terrain::walls);
+        let neighbours =
+            &mut NeighbourQuery::new(self.grid, walls, self.layers, self.verticals, arena);
+        let intents = &mut Intents::default();
+        for ((first, mut block), grid_offsets) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK)) {
             if !HAS_VERTICALS {
                 // The compiler then knows that the column is empty, and drops the code for it.
                 block.verticals = &mut [];
             }
-            prefetch_all(
-                &outputs.records
-                    [(2 * offset).min(offsets.len())..(2 * (offset + BLOCK)).min(offsets.len())],
-            );
+            let ahead = (2 * first).min(offsets.len())..(2 * (first + BLOCK)).min(offsets.len());
+            prefetch_all(&outputs.bodies[ahead.clone()]);
+            prefetch_all(&outputs.inputs[ahead]);
             prefetch_following(block.orders);
             prefetch_following(block.routes);
             prefetch_following(block.positions);
             prefetch_following(block.velocities);
             prefetch_following(block.bodies);
             prefetch_following(block.ids);
-            if is_crowded {
-                // This block probably needs these columns as often as the last one did.
-                prefetch_all(block.jams);
-                prefetch_all(block.goals);
-            }
-            let (review, preferences) = (
-                config.reviews.is_due(first_row + offset, self.tick),
-                &mut preferences[..grid_offsets.len()],
-            );
-            let mut notify = |row: usize, notice| notices.push(((offset + row) as u16, notice));
-            let (all_rows, unusual) =
-                (u64::MAX >> (BLOCK - grid_offsets.len()), Order::unusual(block.orders));
-            let is_simple = block.steering.is_empty() && !HAS_VERTICALS;
-            let requesting = |block: &Columns<'_>| {
-                mask_where(&*block.routes, |route| route.request != RequestState::None)
-            };
-            let mut sleepers = if is_simple { Order::sleeping(block.orders, unusual) } else { 0 };
-            if sleepers != 0 {
-                sleepers &= !requesting(&block);
-            }
-            let rows = match is_simple && (block.routes.is_empty() || !review) {
-                true => unusual | set_fast_path_targets(instruction_set, &block, &mut batches),
-                false => all_rows,
-            } & !sleepers;
-            let mut set_target =
-                |row: usize, preferred: PreferredVelocity, position: Vec2, progress: f32| {
-                    batches[row / LANES % (BLOCK / LANES)].set(
-                        row % LANES,
-                        preferred.point.truncate() - position,
-                        preferred.speed,
-                        preferred.progress_velocity,
-                        progress,
-                    );
-                };
-            if is_simple {
-                self.follow_orders(config, &mut block, rows, review, &mut notify, set_target);
-            } else {
-                self.follow_orders(
-                    config,
-                    &mut block,
-                    rows,
-                    review,
-                    &mut notify,
-                    |row, preferred, _, _| preferences[row] = preferred,
-                );
-                if !block.steering.is_empty() {
-                    let mut pass = SteeringPass {
-                        set: instruction_set,
-                        dt,
-                        seed: self.seed,
-                        tick: self.tick,
-                        terrain,
-                        pool: self.routing.map(|routing| routing.pool),
-                        config,
-                        neighbours,
-                        crowd_grid_indices: crowd_grid_indices.clone(),
-                        first_grid_index,
-                        offsets: grid_offsets,
-                        targets: if config.motion.has_targets { &targets[offset..] } else { &[] },
-                        scans: config.scans.is_due(first_row + offset, self.tick),
-                    };
-                    pass.adjust(&mut block, preferences);
-                }
-                for (row, preferred) in preferences.iter_mut().enumerate() {
-                    if let Some((height_range, terrain)) =
-                        outputs.heights.get_mut(usize::from(grid_offsets[row])).zip(terrain)
-                    {
-                        let destination = (
-                            preferred.point.truncate().distance(block.positions[row]),
-                            preferred.point.z,
-                        );
-                        *height_range = climb::height_range(
-                            terrain,
-                            &mut block.verticals[row],
-                            block.bodies[row].radius,
-                            destination,
-                            &mut preferred.speed,
-                            dt,
-                        );
-                    }
-                    set_target(row, *preferred, block.positions[row], block.orders[row].progress);
-                }
-            }
-            ArriveSteering::new(dt).arrive(instruction_set, &mut batches);
+            prefetch_following(block.headways);
+            prefetch_following(block.yielding);
+            prefetch_following(block.facings);
+            let (block, rows) = (&mut block, grid_offsets.len());
+            let mut notify = |row: usize, notice| notices.push(((first + row) as u16, notice));
+            let review = config.reviews.is_due(first_row + first, self.tick);
 
-            let slow_rows = write_fast_path_records(
-                instruction_set,
-                config,
-                &block,
-                unusual & !sleepers,
-                &batches,
-                grid_offsets,
-                outputs.records,
-            );
-            let slow_rows = slow_rows & !sleepers;
-            for row in set_bits(requesting(&block)) {
-                let route = &block.routes[row];
-                if route.request == RequestState::Needed {
+            let one_by_one = match HAS_VERTICALS
+                || review && !block.routes.is_empty()
+                || config.potentials.is_some()
+            {
+                true => u64::MAX >> (BLOCK - rows),
+                false => follow_plain_orders(block, intents),
+            };
+            for row in set_bits(one_by_one) {
+                (intents.preferred[row], intents.ways[row]) =
+                    self.follow_order(config, block, row, review, &mut notify);
+                if intents.ways[row].flags & ARRIVED != 0 {
+                    outputs.aims[usize::from(grid_offsets[row])] = block.orders[row].aim;
+                }
+            }
+            swing_wide(config, block, intents);
+            for row in
+                set_bits(mask_where(&*block.routes, |route| route.request != RequestState::None))
+            {
+                if block.routes[row].request == RequestState::Needed {
                     notify(row, Notice::WantsPath);
-                } else if route.extent.is_none() {
-                    // Waiting for a path is not being blocked.
-                    batches[row / LANES].progress()[row % LANES] = block.orders[row].progress;
+                }
+                intents.ways[row].flags |=
+                    if block.routes[row].extent.is_none() { EXCUSED } else { 0 };
+            }
+            set_bits(mask_where(&*block.was_far, |&is_far| is_far))
+                .for_each(|row| intents.ways[row].flags |= IS_FAR);
+
+            if !block.steering.is_empty() {
+                let mut pass = SteeringPass {
+                    set,
+                    dt,
+                    seed: self.seed,
+                    tick: self.tick,
+                    terrain,
+                    pool: self.routing.map(|routing| routing.pool),
+                    config,
+                    neighbours,
+                    crowd_grid_indices: crowd_grid_indices.clone(),
+                    first_grid_index,
+                    offsets: grid_offsets,
+                    targets: if config.motion.has_targets { &targets[first..] } else { &[] },
+                    scans: config.scans.is_due(first_row + first, self.tick),
+                };
+                pass.adjust(block, &mut intents.preferred[..rows]);
+                for (row, order) in block.orders.iter().enumerate() {
+                    let way = &mut intents.ways[row];
+                    way.flags &= !(u32::from(order.is_steered) * (SLEEPS | ARRIVED | SETTLED));
+                    way.flags |= u32::from(order.is_travelling() && order.pace > 0.0) * IS_BOUND;
+                    if order.is_steered && !order.is_travelling() && order.kind != OrderKind::Steer
+                    {
+                        (way.point, way.beyond) =
+                            (intents.preferred[row].point.truncate(), RANK_SHIFT);
+                        // Its heading follows its velocity, so to keep right would send it round in circles.
+                        block.yielding[row].forget_side();
+                    }
                 }
             }
-            let builder = RecordBuilder { config, occupancy: self.occupancy, review, has_config };
-            is_crowded = slow_rows.count_ones() > 4;
-            for row in set_bits(sleepers) {
-                outputs.records[usize::from(grid_offsets[row])] =
-                    builder.sleeper_record(&block, row);
-                batches[row / LANES].progress()[row % LANES] = 1.0;
-            }
-            for row in set_bits(slow_rows) {
-                let grid_offset = usize::from(grid_offsets[row]);
-                let outputs =
-                    (&mut outputs.records[grid_offset], &mut outputs.jam_inputs[grid_offset]);
-                let pool = self.routing.map(|routing| routing.pool);
-                let (batch, lane) = (&mut batches[row / LANES], row % LANES);
-                let is_in_jam = builder.build(&mut block, row, batch.get(lane), pool, outputs);
-                batch.progress()[lane] = block.orders[row].progress;
-                *has_claims |= block.jams[row].claim != JamClaim::NONE;
-                if is_in_jam && review {
-                    contenders.push((offset + row) as u16);
+            if let Some(terrain) = terrain.filter(|_| HAS_VERTICALS && !outputs.heights.is_empty())
+            {
+                for (row, (preferred, &offset)) in
+                    intents.preferred.iter_mut().zip(grid_offsets).enumerate()
+                {
+                    let destination = (
+                        preferred.point.truncate().distance(block.positions[row]),
+                        preferred.point.z,
+                    );
+                    outputs.heights[usize::from(offset)] = climb::height_range(
+                        terrain,
+                        &mut block.verticals[row],
+                        block.bodies[row].radius,
+                        destination,
+                        &mut preferred.speed,
+                        dt,
+                    );
                 }
             }
-            for row in set_bits(far.get(offset / BLOCK).copied().unwrap_or(0)) {
-                outputs.records[usize::from(grid_offsets[row])].use_short_range();
-            }
-            for (orders, batch) in block.orders.chunks_mut(LANES).zip(&mut batches) {
-                orders
-                    .iter_mut()
-                    .zip(batch.progress())
-                    .for_each(|(order, new)| order.progress = *new);
-            }
+            IntentPass { set, dt, config }.run(
+                block,
+                intents,
+                grid_offsets,
+                (outputs.bodies, outputs.inputs),
+            );
+
             for (row, body) in block.kinematics.iter_mut().enumerate() {
-                body.velocity = preferences[row]
-                    .velocity_from(block.positions[row].extend(0.0), false, dt)
-                    .truncate();
+                let place = block.positions[row].extend(0.0);
+                body.velocity = intents.preferred[row].velocity_from(place, false, dt).truncate();
             }
             if config.motion.avoidance.limits.limits_turning() {
-                for (steering, &offset) in block.steering.iter().zip(grid_offsets) {
-                    self.facings[first_grid_index + usize::from(offset)].set(steering.facing);
+                for ((&facing, steering), &offset) in
+                    block.facings.iter().zip(&*block.steering).zip(grid_offsets)
+                {
+                    self.drives[first_grid_index + usize::from(offset)]
+                        .set(facing, steering.manoeuvre);
                 }
             }
         }
     }
 
-    /// Calls `put` for each of `rows`, with the preferred velocity that its order gives, its
-    /// position and its progress.
+    /// What the order in `row` asks for, whatever kind it is.
     #[inline(always)]
-    fn follow_orders(
+    fn follow_order(
         &self,
         config: &CrowdConfig,
         block: &mut Columns<'_>,
-        rows: u64,
+        row: usize,
         review: bool,
         mut notify: impl FnMut(usize, Notice),
-        mut put: impl FnMut(usize, PreferredVelocity, Vec2, f32),
-    ) {
-        for row in set_bits(rows) {
-            let (position, order) = (block.positions[row], &mut block.orders[row]);
-            let (mut point, mut speed) = (position.extend(f32::NAN), 0.0);
-            let crossing = VerticalState::crossing_at(block.verticals, row);
-            let is_free = crossing.is_some() || is_at_rest(order, position, config.arrival_radius);
-            if is_free && order.is_hindered {
-                block.jams[row].claim = JamClaim::NONE;
-            }
-            if let Some(crossing) = crossing {
-                (point, speed) = climb::along_link(
-                    crossing,
-                    position,
-                    &block.verticals[row],
-                    block.bodies[row].max_speed,
-                    order.pace,
-                );
-                order.progress = order.progress.max(LINK_PROGRESS);
-            } else if is_free {
-                order.progress = if order.is_steered { order.progress } else { 1.0 };
-            } else if block.bodies[row].max_speed == 0.0 {
-                order.progress = 0.0;
-            } else {
-                (point, speed) = self.target(config, block, row, review);
-                if let Some(entered) = VerticalState::crossing_at(block.verticals, row) {
-                    notify(row, Notice::EnteredLink(entered.link));
-                }
-            }
-            put(
-                row,
-                PreferredVelocity { point, speed, progress_velocity: block.velocities[row] },
+    ) -> (PreferredVelocity, Way) {
+        let (position, order, body) = (block.positions[row], block.orders[row], block.bodies[row]);
+        let (mut point, mut speed, mut way) = (position.extend(f32::NAN), 0.0, Way::default());
+        if let Some(crossing) = VerticalState::crossing_at(block.verticals, row) {
+            (point, speed) = climb::along_link(
+                crossing,
                 position,
-                block.orders[row].progress,
+                &block.verticals[row],
+                body.max_speed,
+                order.pace,
             );
+            way = Way { point: point.truncate(), beyond: -RANK_SHIFT, flags: ON_LINK | EXCUSED };
+        } else if is_at_rest(&order, position, config.arrival_radius) {
+            way.flags = (u32::from(order.has_arrived()) * ARRIVED)
+                | (u32::from(order.approach == Approach::Settled) * SETTLED)
+                | (u32::from(order.is_asleep) * SLEEPS);
+        } else if body.max_speed == 0.0 {
+            block.headways[row].stalled = Headway::BLOCKED_SECONDS;
+        } else {
+            (point, speed) = self.target(config, block, row, review);
+            way = way_to(point.truncate(), block.routes.get(row));
+            if order.has_arrived() {
+                (way.beyond, way.flags) = (way.beyond + RANK_SHIFT, way.flags | ARRIVED);
+            }
+            way.flags |= u32::from(
+                order.approach.is_at_heap() || order.has_arrived() && block.yielding[row].rank == 0,
+            ) * AT_HEAP;
+            if order.approach.is_detour() {
+                // Far enough to be outside any turning circle.
+                let turning_radius = config.motion.avoidance.limits.turning_radius.unwrap_or(0.0);
+                let reach =
+                    position.distance(point.truncate()).max(speed * self.dt + 2.0 * turning_radius);
+                point = (position + block.detours[row].heading * reach).extend(point.z);
+                way.flags &= !(BENDS_LEFT | BENDS_RIGHT);
+            }
+            if let Some(entered) = VerticalState::crossing_at(block.verticals, row) {
+                notify(row, Notice::EnteredLink(entered.link));
+                way.flags |= ON_LINK;
+            }
         }
+        (PreferredVelocity { point, speed }, way)
     }
 
     /// The point to head for, and the speed. Until its path comes, an agent heads straight for the
@@ -379,13 +336,26 @@ impl SteerStage<'_> {
         if matches!(order.kind, OrderKind::Arrived | OrderKind::Partial) {
             speed = speed.min(place.truncate().distance(order.aim) * RETURN_RATE);
         }
+        let swings_wide = review && wide_berth(config, block, row).is_some();
         let Some((route, RouteContext { terrain, costs, pool })) =
             block.routes.get_mut(row).zip(self.routing)
         else {
             return (aim, speed);
         };
         if let Some((_, potentials)) = config.potentials.map(|index| &self.potentials[index]) {
+            // The field knows nothing of right of way, so a contest for a passage goes by a path.
+            let (headway, side) = (block.headways[row], block.yielding[row].side());
+            let is_contested = match block.is_descending[row] {
+                true => {
+                    headway.stalled > STALLED_SECONDS
+                        || block.yielding[row].is_contested()
+                            && headway.progress < 0.3
+                            && !terrain.has_room(place, 2.0 * body.radius)
+                }
+                false => headway.progress < 0.9 || side > 0.0,
+            };
             let fits = order.is_travelling()
+                && !is_contested
                 && body.radius <= config.radius
                 && route.extent != Some(PathExtent::Partial);
 
@@ -393,7 +363,7 @@ impl SteerStage<'_> {
                 position: place.truncate(),
                 goal: block.goals[row],
                 aim: order.aim,
-                goal_kind: block.jams[row].goal_kind,
+                goal_kind: block.goal_kinds[row],
             };
             let point =
                 fits.then(|| potentials.downhill(config, self.zones, terrain, query)).flatten();
@@ -407,7 +377,7 @@ impl SteerStage<'_> {
         if review {
             let costs = costs[usize::from(route.context.profile)];
             // A pedestrian that the crowd slows cuts turns like an agent that is held up.
-            let progress = order.progress
+            let progress = block.headways[row].progress
                 * block
                     .pedestrians
                     .get(row)
@@ -415,13 +385,13 @@ impl SteerStage<'_> {
                     .flatten()
                     .map_or(1.0, |pedestrian| pedestrian.pace.max(0.5));
             route.check_path(
-                RouteAgent { place, radius: body.radius, progress, costs },
+                RouteAgent { place, radius: body.radius, progress, swings_wide, costs },
                 terrain,
                 pool,
             );
         }
         let Some(waypoint) = route.waypoint(place, body.radius, terrain, pool) else {
-            if review && block.jams[row].goal_kind == GoalKind::Exit && route.extent.is_some() {
+            if review && block.goal_kinds[row] == GoalKind::Exit && route.extent.is_some() {
                 // On the last leg each agent heads for its own nearest part of the exit, or all
                 // would meet at one point.
                 let is_reachable = |&(exit, to): &(&ExitZone, Vec3)| {
@@ -452,59 +422,63 @@ impl SteerStage<'_> {
     }
 }
 
-/// The fast path's first half: points the rows that simply follow their route at their waypoint or
-/// aim, and returns the mask of the rest.
+/// The way of an agent that heads for `point`, which is the next of its `route` if it has one.
 #[inline(always)]
-fn set_fast_path_targets(
-    instruction_set: InstructionSet,
-    block: &Columns<'_>,
-    batches: &mut [ArriveBatch],
-) -> u64 {
-    if block.routes.is_empty() {
-        return block.fast_path(instruction_set).set_targets(None, batches);
-    }
-    let mut targets = [Vec2::ZERO; BLOCK];
-    let rows = block.routes.iter().zip(&*block.positions).zip(&*block.bodies).zip(&*block.orders);
-    let at_turns = mask_where(targets.iter_mut().zip(rows), |(target, row)| {
-        let (((route, &position), body), order) = row;
-        let (point, is_at_turn) = route.target(position, body.radius, order.aim);
-        *target = point;
-        is_at_turn
-    });
-    at_turns | block.fast_path(instruction_set).set_targets(Some(&targets), batches)
+fn way_to(point: Vec2, route: Option<&Route>) -> Way {
+    let (beyond, bend) = route.map_or((0.0, 0.0), Route::beyond_and_bend);
+    let flags = (u32::from(bend > 0.05) * BENDS_LEFT) | (u32::from(bend < -0.05) * BENDS_RIGHT);
+    Way { point, beyond, flags }
 }
 
-/// The fast path's second half: writes the avoidance records of the rows that simply follow their
-/// route, and returns the mask of the rest.
+/// Points each row at its waypoint or aim as if it simply travelled, without a branch. Returns the rows for which
+/// that is not enough, because their order is unusual, they cannot move or they are at a turn.
 #[inline(always)]
-fn write_fast_path_records(
-    instruction_set: InstructionSet,
+fn follow_plain_orders(block: &Columns<'_>, Intents { preferred, ways }: &mut Intents) -> u64 {
+    let rows = preferred.iter_mut().zip(ways).zip(block.orders.iter().zip(&*block.bodies));
+    let toward = |point: Vec2, speed: f32| PreferredVelocity { point: point.extend(0.0), speed };
+    if block.routes.is_empty() {
+        return mask_where(rows, |((preferred, way), (order, body))| {
+            (*preferred, *way) =
+                (toward(order.aim, body.max_speed * order.pace), way_to(order.aim, None));
+            order.is_unusual() | (body.max_speed == 0.0)
+        });
+    }
+    mask_where(rows.zip(block.routes.iter().zip(&*block.positions)), |(row, (route, &position))| {
+        let ((preferred, way), (order, body)) = row;
+        let (point, is_at_turn) = route.target(position, body.radius, order.aim);
+        (*preferred, *way) =
+            (toward(point, body.max_speed * order.pace), way_to(point, Some(route)));
+        is_at_turn | order.is_unusual() | (body.max_speed == 0.0)
+    })
+}
+
+/// The metres at which an agent wants to pass its next corner; `None` if it cuts it, as it does when alone or stalled.
+#[inline(always)]
+fn wide_berth(config: &CrowdConfig, block: &Columns<'_>, row: usize) -> Option<f32> {
+    let least =
+        if config.motion.avoidance.limits.turning_radius.is_some() { VEHICLE_BERTH } else { 0.0 };
+    let (yielding, is_stalled) =
+        (&block.yielding[row], block.headways[row].stalled > STALLED_SECONDS);
+    let radii = (yielding.lane() * LANE_SPREAD).max(least);
+    (radii + yielding.side() > 0.0 && !is_stalled).then(|| radii * block.bodies[row].radius)
+}
+
+/// Has those in a stream keep their lane round the next corner, and vehicles keep off it.
+#[inline(always)]
+fn swing_wide(
     config: &CrowdConfig,
     block: &Columns<'_>,
-    unusual: u64,
-    batches: &[ArriveBatch],
-    grid_offsets: &[u16],
-    records: &mut [AvoidanceRecord],
-) -> u64 {
-    let motion = &config.motion;
-    if motion.model == MotionModel::Kinematic || motion.avoidance.limits.turning_radius.is_some() {
-        return u64::MAX >> (BLOCK - grid_offsets.len());
+    Intents { preferred, ways }: &mut Intents,
+) {
+    let bends = |way: &Way| way.flags & (BENDS_LEFT | BENDS_RIGHT) != 0;
+    for row in set_bits(mask_where(&ways[..block.routes.len()], bends)) {
+        let Some(metres) = wide_berth(config, block, row) else { continue };
+        let offset = block.routes[row].corner_offset(
+            block.positions[row],
+            metres,
+            block.yielding[row].side(),
+        );
+        preferred[row].point += offset.extend(0.0);
+        ways[row].point += offset;
     }
-    let slow_rows = Order::halting(block.orders, unusual)
-        | mask_where(&*block.verticals, |vertical| vertical.crossing.is_some());
-    let mut ids = [0; BLOCK];
-    ids.iter_mut().zip(block.ids).for_each(|(slot, id)| *slot = id.slot);
-    let parameters = CrowdParameters {
-        priority: motion.priority,
-        has_config: motion.has_avoidance_config(),
-        speed_factor: motion.speed_factor(),
-        nudge_below: motion.nudge_below(),
-    };
-    slow_rows
-        | block.fast_path(instruction_set).write_records(
-            batches,
-            parameters,
-            (&ids, grid_offsets),
-            records,
-        )
 }

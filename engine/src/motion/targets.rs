@@ -37,7 +37,7 @@ pub(crate) fn find_targets(
             Some(TargetAgent {
                 place: view.place(row),
                 velocity: view.velocity(row),
-                facing: view.facing(row),
+                facing: view.facings[row],
             })
         };
         chunk_motion.targets.clear();

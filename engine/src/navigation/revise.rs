@@ -81,7 +81,13 @@ impl Revise<'_> {
             columns.bodies[row].radius,
             self.costs[usize::from(columns.routes[row].context.profile)],
         );
-        RouteAgent { place: columns.view().start(row), radius, progress: 1.0, costs }
+        RouteAgent {
+            place: columns.view().start(row),
+            radius,
+            progress: 1.0,
+            swings_wide: false,
+            costs,
+        }
     }
 
     /// Requests a new path if an edit that blocks ground cuts the row's route or crowds its end.

@@ -3,7 +3,7 @@
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use throng_jobs::{Phase, take_front};
-use throng_systems::crowd::{CHUNK_ROWS, CrowdConfig, Percept, Senses, TURNING_SPEED, View};
+use throng_systems::crowd::{CHUNK_ROWS, CrowdConfig, Percept, Senses, View};
 use throng_systems::decide::BLOCK;
 use throng_systems::math::{InstructionSet, Vec3, prefetch, prefetch_all, set_bits};
 use throng_systems::nav::Terrain;
@@ -196,17 +196,11 @@ impl<'a> Sensing<'a> {
         memory: &mut PerceptionMemory<'_, impl FnMut(MemoryChange, &MemoryRecord)>,
         buffers: &mut Buffers<'_>,
     ) {
-        let (id, position, speed) =
-            (view.ids[row], view.positions[row], view.velocities[row].length());
-        if let Some(steering) = view.steering.get(row) {
-            percept.facing = steering.facing;
-        } else if speed > TURNING_SPEED {
-            percept.facing = view.velocities[row] / speed;
-        }
+        let (id, position) = (view.ids[row], view.positions[row]);
         if senses.sight.is_some() {
             self.look(
                 sights,
-                &Observer { id: id.slot, position, facing: percept.facing },
+                &Observer { id: id.slot, position, facing: view.facings[row] },
                 &memory.records[..memory.count],
                 senses.max_visible,
                 buffers,
@@ -254,7 +248,10 @@ impl<'a> Sensing<'a> {
                 sight.look(
                     (
                         self.instruction_set,
-                        if is_in_target_grid { &self.targets.grid } else { &self.index.grid },
+                        self.index
+                            .grid()
+                            .filter(|_| !is_in_target_grid)
+                            .unwrap_or(&self.targets.grid),
                     ),
                     (observer, limit - sightings.len()),
                     was_seen,

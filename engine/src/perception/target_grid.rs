@@ -48,7 +48,7 @@ pub(crate) fn index_targets(
         let sample = crowds.flat_map(|crowd| crowd.table.view().positions.iter().step_by(stride));
         let mut sampled_y = bumpalo::collections::Vec::new_in(arena);
         sampled_y.extend(sample.map(|position| position.y));
-        let height = index.grid.layout.height() * (all as f32 / count.max(1) as f32).sqrt();
+        let height = index.anchored.layout.height() * (all as f32 / count.max(1) as f32).sqrt();
         grid.layout.plan(&sampled_y, stride, height);
     });
 
@@ -66,7 +66,7 @@ pub(crate) fn index_targets(
             (instruction_set, layout),
             output,
             chunk.columns.positions,
-            bodies(&chunk),
+            bodies(&chunk, chunk.columns.positions),
             offsets,
         );
     });
@@ -78,6 +78,14 @@ pub(crate) fn index_targets(
         sort.run(instruction_set, buckets, entries, arena)
     });
     phase.run();
+}
+
+impl TargetGrid {
+    /// Whether it has all the agents that any crowd looks for.
+    pub(crate) fn serves_all(&self, crowds: &[CrowdState]) -> bool {
+        let mut sights = crowds.iter().filter_map(|crowd| crowd.config.senses.as_ref()?.sight);
+        sights.all(|sight| sight.teams & !self.teams == 0)
+    }
 }
 
 fn count_members(crowds: &[CrowdState], teams: u32) -> usize {

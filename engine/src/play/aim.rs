@@ -74,7 +74,7 @@ impl AimAssist {
         let (teams, state) = (check_teams(self.teams.as_deref())?, &*simulation.state);
         let (crowd, row) = state.world.locate(agent)?;
         let own = crowd.table.view();
-        let (from, facing) = (own.place(row), own.facing(row));
+        let (from, facing) = (own.place(row), own.facings[row]);
         let pointing: Vec2 = check_point("the direction", pointing.into())?.normalize_or(facing);
 
         let mut candidates = Vec::new();

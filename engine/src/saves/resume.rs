@@ -3,7 +3,7 @@
 //! It is serde of internal types, so it changes with them. A release that cannot read it makes it anew.
 
 use serde::{Deserialize, Serialize};
-use throng_systems::crowd::{GoalOccupancy, MemberOrder, ResumeColumns, Zone};
+use throng_systems::crowd::{MemberOrder, ResumeColumns, Zone};
 use throng_systems::decide::StateDifference;
 use throng_systems::math::Vec2;
 use throng_systems::motion::formation::Trail;
@@ -14,13 +14,13 @@ use super::{convert, durable};
 use crate::motion::Potentials;
 use crate::navigation::{Navigation, PathQueues};
 use crate::state::State;
-use crate::world::Location;
+use crate::world::{ListTerm, Location};
 use crate::zones::ZoneIndex;
 use crate::{CrowdId, Error, ErrorKind, Result};
 
 /// Raise it when something in the resume part keeps its name but changes its meaning, and in each release that steps
 /// otherwise. A change of names needs nothing, since the part then does not decode.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 
 /// A list here has an entry for each of the things that the durable part lists.
 #[derive(Serialize, Deserialize)]
@@ -32,7 +32,7 @@ pub(super) struct Resume {
     sounds: SoundKeys,
     exits: Vec<ExitResume>,
     zones: ZoneIndex,
-    occupancy: GoalOccupancy,
+    list_term: ListTerm,
     potentials: Vec<(usize, Potentials)>,
     groups: Vec<GroupResume>,
     /// The length of the units' table of agents.
@@ -123,7 +123,7 @@ impl Resume {
                 })
                 .collect(),
             zones: state.zones.index.clone(),
-            occupancy: state.motion.occupancy.clone(),
+            list_term: state.world.list_term,
             potentials: state.motion.potentials.clone(),
             groups: groups.collect(),
             unit_memberships: state.units.memberships.len(),
@@ -181,7 +181,7 @@ impl Resume {
             Zone::Gauge(gauge) => (gauge as usize) < zones.gauges.len(),
         };
         zones.index = Some(self.zones).filter(|index| index.all.iter().all(exists))?;
-        state.motion.occupancy = self.occupancy;
+        state.world.list_term = self.list_term;
         paired(&mut state.motion.potentials, self.potentials)?.for_each(|(old, new)| *old = new);
         for (group, own) in paired(&mut state.groups.all, self.groups)? {
             (group.trail, group.files, group.commands) = (own.trail, own.files, own.commands);

@@ -44,7 +44,6 @@ impl Agent {
 
     /// The direction that it faces at first, in degrees from x toward y. By default an agent faces
     /// along x, but one that has steering or limits faces its goal, or without a goal a random way.
-    /// This has no effect on an agent without steering, limits or sight.
     pub fn facing(self, degrees: f32) -> Self {
         Self { facing: Some(degrees), ..self }
     }

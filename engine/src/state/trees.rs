@@ -39,7 +39,6 @@ impl State {
             units,
             bus,
             texts,
-            motion,
             scripts,
             trees,
             ..
@@ -54,7 +53,6 @@ impl State {
             bus,
             texts,
             map,
-            occupancy: &motion.occupancy,
             neighbours: None,
             slots: &world.slots,
             scripts,

@@ -10,17 +10,24 @@ use crate::messages::SENSE_MESSAGES;
 use crate::navigation::{Navigation, PathRequests, deliver_paths, profile_costs};
 use crate::perception::{Sensing, combine_layers, index_targets, reindex_sounds};
 use crate::state::State;
-use crate::world::CrowdState;
+use crate::world::{CrowdState, update_grid};
 
 impl Runtime {
     /// Writes percepts, memories, influence layers and routes. The three jobs share one phase, and
     /// each reads the layers as the last step left them.
     pub(super) fn perceive(&mut self, state: &mut State) {
         let Self {
-            workers, scratch: Scratch { index, targets, changes, .. }, events, report, ..
+            workers,
+            scratch: Scratch { index, targets, changes, motion, .. },
+            events,
+            report,
+            ..
         } = self;
         let State { world, navigation, layers, sounds, bus, scripts, trees, .. } = state;
         index_targets(workers, world, index, targets);
+        if !targets.serves_all(&world.crowds) {
+            update_grid(workers, world, index, motion.sort_entries());
+        }
         let Workers { scheduler, instruction_set, arena } = workers;
         if !sounds.is_empty() {
             scheduler.serial("senses", || reindex_sounds(sounds, world));

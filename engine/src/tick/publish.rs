@@ -1,10 +1,8 @@
 //! Ends the step: acts on the chunks' notices in chunk order, and adds and removes agents.
 
-use throng_systems::crowd::{CrowdChunk, Notice, Notices, Zone, goal_key};
+use throng_systems::crowd::{CrowdChunk, Notice, Notices, Zone};
 
 use super::Runtime;
-use crate::core::Time;
-use crate::motion::Motion;
 use crate::state::State;
 use crate::world::{PerChunk, chunks};
 use crate::{Event, ExitId, LinkId};
@@ -18,8 +16,7 @@ impl Runtime {
             if scratch.notices.iter().any(|notices| !notices.is_empty()) {
                 handle_notices(state, &mut scratch.notices, events);
             }
-            let Time { tick, dt } = state.world.time;
-            state.motion.occupancy.expire(tick, dt);
+            let tick = state.world.time.tick;
             state.zones.gauges.iter_mut().for_each(|gauge| gauge.end_step(tick));
             let (mut context, groups, spawning) = state.order_context();
             if !context.zones.exits.is_empty() {
@@ -45,7 +42,7 @@ impl Runtime {
 
 /// Drains the chunks' notices into path requests, zones and events.
 fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &mut Vec<Event>) {
-    let State { world, navigation, motion: Motion { occupancy, .. }, zones, .. } = state;
+    let State { world, navigation, zones, .. } = state;
     for (chunk, notices) in chunks(&mut world.crowds).zip(notices) {
         for (row, notice) in notices.drain(..) {
             let (row, view) = (usize::from(row), chunk.columns.view());
@@ -53,9 +50,6 @@ fn handle_notices(state: &mut State, notices: &mut PerChunk<Notices>, events: &m
             match (notice, &mut *navigation) {
                 (Notice::WantsPath, Some(navigation)) => {
                     navigation.path_queues.request(agent, &mut chunk.columns.routes[row])
-                }
-                (Notice::SettledNearGoal, _) => {
-                    occupancy.add(goal_key(view.goals[row]), radius, world.time.tick)
                 }
                 (Notice::In(Zone::Source(source)), _) => {
                     zones.sources[source as usize].nearby_bodies.push((view.place(row), radius))
@@ -86,7 +80,7 @@ fn push_events(chunk: &CrowdChunk<'_>, row: usize, notice: Notice, events: &mut 
         Notice::Trapped => Event::Trapped { agent },
         Notice::EnteredLink(link) => Event::LinkEntered { agent, link: LinkId(link) },
         Notice::LeftLink(link) => Event::LinkLeft { agent, link: LinkId(link) },
-        Notice::WantsPath | Notice::SettledNearGoal | Notice::In(_) | Notice::Withdrawn => return,
+        Notice::WantsPath | Notice::In(_) | Notice::Withdrawn => return,
     };
     events.push(event);
 }

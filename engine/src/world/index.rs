@@ -1,13 +1,19 @@
-//! Sorts the agents into the neighbour grid.
+//! Sorts the agents into the neighbour grid, whenever their neighbour lists are due to be renewed.
+
+use std::hash::{Hash, Hasher};
 
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
+use serde::{Deserialize, Serialize};
 use throng_jobs::take_front;
-use throng_systems::crowd::{CrowdChunk, MotionModel};
+use throng_systems::crowd::CrowdChunk;
 use throng_systems::decide::BLOCK;
-use throng_systems::math::{InstructionSet, Vec2};
+use throng_systems::math::Vec2;
+use throng_systems::motion::AvoidanceSettings;
 use throng_systems::nav::Terrain;
-use throng_systems::spatial::{Body, NeighbourGrid, SortBucket, SortEntry, StripLayout, far_from};
+use throng_systems::spatial::{
+    Body, NeighbourGrid, NeighbourLists, SortBucket, SortEntry, StripLayout, far_from,
+};
 
 use super::chunks::{PerChunk, chunks, fit_to_chunks};
 use super::state::World;
@@ -17,14 +23,79 @@ use crate::core::Workers;
 /// keeps clusters about square, which gives them the fewest candidates.
 const STRIP_HEIGHT_FACTOR: f32 = 2.2;
 
-/// The neighbour grid of all agents, at their positions when the step began.
+/// The state that decides how long neighbour lists last. With the `anchors` column it determines them.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct ListTerm {
+    /// The metres that an agent may move from its anchor; 0 once the lists must be renewed.
+    pub(crate) leeway: f32,
+    /// The leeway of the next lists, in the smallest agent's radii. It shrinks where crowds are dense.
+    radii: f32,
+}
+
+impl Default for ListTerm {
+    fn default() -> Self {
+        Self { leeway: 0.0, radii: 1.8 }
+    }
+}
+
+impl Hash for ListTerm {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        [self.leeway, self.radii].map(f32::to_bits).hash(hasher);
+    }
+}
+
+impl ListTerm {
+    /// Adapts the next lists to the `share` of agents that had to list more than their nearest.
+    pub(crate) fn adapt(&mut self, share: f32) {
+        let factor = if share > 0.1 {
+            0.9
+        } else if share < 0.02 {
+            1.05
+        } else {
+            1.0
+        };
+        self.radii = (self.radii * factor).clamp(1.15, 2.4);
+    }
+}
+
+/// Whether the spatial index is of this very world. It is scratch, and false for a copy.
+pub(crate) struct IsIndexed(pub(super) bool);
+
+impl Clone for IsIndexed {
+    fn clone(&self) -> Self {
+        Self(false)
+    }
+}
+
+/// The neighbour grids and lists of all agents.
 #[derive(Default)]
 pub(crate) struct SpatialIndex {
-    pub(crate) grid: NeighbourGrid,
+    /// The agents at their anchors.
+    pub(crate) anchored: NeighbourGrid,
+    /// The most metres that any agent is from its anchor.
+    pub(crate) drift: f32,
+    /// Whether the agents were anchored in this step.
+    pub(crate) is_renewed: bool,
+    pub(crate) lists: Vec<NeighbourLists>,
+    /// The lower half of each agent's id, by grid index.
+    pub(crate) ids: Vec<u32>,
     pub(crate) chunks: PerChunk<ChunkIndex>,
     /// Each agent's height and vertical speed, by grid index; empty unless the map has heights.
     pub(crate) verticals: Vec<[f32; 2]>,
+    /// The agents where the step found them, with the same grid indices. It is sorted only on demand.
+    moved: NeighbourGrid,
+    has_moved_grid: bool,
     buckets: Vec<SortBucket>,
+}
+
+impl SpatialIndex {
+    /// The agents where the step found them; `None` unless [`update_grid`] has been called in this step.
+    pub(crate) fn grid(&self) -> Option<&NeighbourGrid> {
+        match self.is_renewed {
+            true => Some(&self.anchored),
+            false => self.has_moved_grid.then_some(&self.moved),
+        }
+    }
 }
 
 /// Where one chunk's rows are in the grid.
@@ -35,7 +106,16 @@ pub(crate) struct ChunkIndex {
     /// For each block, a mask of the rows that are far from all observers; empty without a level of
     /// detail.
     pub(crate) far: Vec<u64>,
+    extremes: Extremes,
+}
+
+/// The extremes among some agents, in metres.
+#[derive(Clone, Copy, Default)]
+struct Extremes {
+    min_radius: f32,
     max_radius: f32,
+    max_step: f32,
+    max_drift: f32,
 }
 
 impl ChunkIndex {
@@ -46,43 +126,100 @@ impl ChunkIndex {
     }
 }
 
-/// The `index` stage: rebuilds `index` from the agents' positions, and marks the agents that are
-/// far.
-///
-/// `range` is the widest gap, in metres, at which agents avoid each other. `entries` is memory to
-/// sort in, with room for all agents.
+/// The `index` stage: marks the agents that are far, and renews the anchors if an agent could leave its leeway in
+/// this step. `entries` is memory to sort in, with room for all agents.
 pub(crate) fn build_index(
-    Workers { scheduler, instruction_set, arena }: &mut Workers,
+    workers: &mut Workers,
     world: &mut World,
-    terrain: Option<&Terrain>,
-    range: f32,
+    (terrain, avoidance): (Option<&Terrain>, &AvoidanceSettings),
     index: &mut SpatialIndex,
     entries: &mut [SortEntry],
 ) {
-    let (instruction_set, agents) = (*instruction_set, world.slots.living());
-    arena.reset();
-    scheduler.serial("index", || {
-        let has_heights = terrain.is_some_and(Terrain::has_heights);
-        index.verticals.resize(if has_heights { agents } else { 0 }, [0.0; 2]);
-        fit_to_chunks(&mut index.chunks, &world.crowds);
-        fit_to_chunks(&mut index.buckets, &world.crowds);
-        plan_strips(world, range, &mut index.grid.layout, arena);
+    let extremes = measure(workers, world, index);
+    let term = &mut world.list_term;
+    index.is_renewed = extremes.max_drift + extremes.max_step >= term.leeway;
+    (index.drift, index.has_moved_grid) =
+        (if index.is_renewed { 0.0 } else { extremes.max_drift }, false);
+    if index.is_renewed {
+        // Who is on one's floor changes from step to step.
+        let leeway = term.radii * extremes.min_radius;
+        let lasts = leeway > 2.0 * extremes.max_step && !terrain.is_some_and(Terrain::has_heights);
+        term.leeway = if lasts { leeway } else { 0.0 };
+    }
+    if index.is_renewed || !world.is_indexed.0 {
+        let source = if index.is_renewed { Source::NewAnchors } else { Source::Anchors };
+        sort(workers, world, (terrain, avoidance), source, index, entries);
+        world.is_indexed.0 = true;
+    }
+}
+
+/// Sorts the agents where they are, between steps. It changes no state.
+pub(crate) fn index_positions(
+    workers: &mut Workers,
+    world: &mut World,
+    settings: (Option<&Terrain>, &AvoidanceSettings),
+    index: &mut SpatialIndex,
+    entries: &mut [SortEntry],
+) {
+    measure(workers, world, index);
+    sort(workers, world, settings, Source::Positions, index, entries);
+    (index.is_renewed, world.is_indexed.0) = (true, false);
+}
+
+/// Makes [`SpatialIndex::grid`] available. Agents stay in the strips of their anchors, which saves half of the sort.
+pub(crate) fn update_grid(
+    Workers { scheduler, instruction_set, .. }: &mut Workers,
+    world: &mut World,
+    index: &mut SpatialIndex,
+    entries: &mut [SortEntry],
+) {
+    if index.grid().is_some() {
+        return;
+    }
+    let (instruction_set, agents, mut unfilled) = (*instruction_set, entries.len(), &mut *entries);
+    let work = chunks(&mut world.crowds).zip(&index.chunks).map(|(chunk, chunk_index)| {
+        let entries = take_front(&mut unfilled, chunk.rows());
+        (chunk, chunk_index, entries)
     });
-    let observers = observers(world, arena);
-    let SpatialIndex { chunks: chunk_indexes, buckets, grid, verticals } = index;
-    let (mut verticals, mut unfilled) = (&mut verticals[..], &mut *entries);
-    let layout = &grid.layout;
     let mut phase = scheduler.phase("group");
-    let work = chunks(&mut world.crowds).zip(&mut *chunk_indexes).zip(&mut *buckets).map(|work| {
-        let (count, vertical_count) = (work.0.0.rows(), work.0.0.rows().min(verticals.len()));
-        (work, take_front(&mut unfilled, count), take_front(&mut verticals, vertical_count))
+    phase.job("index", 3 * agents, work, |(chunk, chunk_index, entries), _| {
+        for (body, &offset) in bodies(&chunk, chunk.columns.positions).zip(&chunk_index.offsets) {
+            entries[usize::from(offset)] =
+                SortEntry::new(body, chunk.first_grid_index as u32 + u32::from(offset));
+        }
     });
+    phase.run();
+
+    index.moved.layout.copy_from(&index.anchored.layout);
+    (index.moved.drift, index.has_moved_grid) = (index.drift * 1.001, true);
+    let (buckets, entries, mut phase) = (&index.buckets[..], &*entries, scheduler.phase("sort"));
+    let sorts = index.moved.sorts(buckets, index.anchored.max_radius());
+    phase.job("index", 12 * agents, sorts, move |sort, arena| {
+        sort.run(instruction_set, buckets, entries, arena)
+    });
+    phase.run();
+}
+
+/// Marks the agents that are far, and returns the extremes of all.
+fn measure(
+    Workers { scheduler, instruction_set, arena }: &mut Workers,
+    world: &mut World,
+    index: &mut SpatialIndex,
+) -> Extremes {
+    let (instruction_set, agents, dt) = (*instruction_set, world.slots.living(), world.time.dt);
+    arena.reset();
+    fit_to_chunks(&mut index.chunks, &world.crowds);
+    let observers = observers(world, arena);
+    let mut phase = scheduler.phase("measure");
     phase.job(
         "index",
-        5 * agents,
-        work,
-        move |(((chunk, chunk_index), bucket), entries, verticals), _| {
-            group_by_strip(instruction_set, &chunk, layout, chunk_index, bucket, entries);
+        agents,
+        chunks(&mut world.crowds).zip(&mut index.chunks),
+        move |(chunk, chunk_index), _| {
+            let [min_radius, max_radius, max_speed, max_drift] =
+                chunk.columns.view().extremes(instruction_set);
+            let max_step = max_speed * chunk.config.motion.speed_factor() * dt;
+            chunk_index.extremes = Extremes { min_radius, max_radius, max_step, max_drift };
             chunk_index.far.clear();
             if let Some((observers, within)) = observers {
                 let blocks = chunk.columns.positions.chunks(BLOCK);
@@ -90,8 +227,94 @@ pub(crate) fn build_index(
                     blocks.map(|positions| far_from(instruction_set, observers, within, positions)),
                 );
             }
+        },
+    );
+    phase.run();
+    let all = index.chunks.iter().map(|chunk_index| chunk_index.extremes);
+    let merged = all.reduce(|a, b| Extremes {
+        min_radius: a.min_radius.min(b.min_radius),
+        max_radius: a.max_radius.max(b.max_radius),
+        max_step: a.max_step.max(b.max_step),
+        max_drift: a.max_drift.max(b.max_drift),
+    });
+    merged.unwrap_or_default()
+}
+
+/// The places by which agents are sorted.
+#[derive(Clone, Copy, PartialEq)]
+enum Source {
+    Positions,
+    Anchors,
+    /// Their positions, which become their anchors.
+    NewAnchors,
+}
+
+/// Sorts the agents into the anchored grid, and forgets all lists.
+fn sort(
+    Workers { scheduler, instruction_set, arena }: &mut Workers,
+    world: &mut World,
+    (terrain, avoidance): (Option<&Terrain>, &AvoidanceSettings),
+    source: Source,
+    index: &mut SpatialIndex,
+    entries: &mut [SortEntry],
+) {
+    let (instruction_set, agents) = (*instruction_set, world.slots.living());
+    scheduler.serial("index", || {
+        let has_heights = terrain.is_some_and(Terrain::has_heights);
+        index.verticals.resize(if has_heights { agents } else { 0 }, [0.0; 2]);
+        index.ids.resize(agents, 0);
+        fit_to_chunks(&mut index.buckets, &world.crowds);
+        plan_strips(world, avoidance.range, &mut index.anchored.layout, arena);
+    });
+    let SpatialIndex {
+        chunks: chunk_indexes, buckets, anchored: grid, verticals, ids, lists, ..
+    } = index;
+    let (mut verticals, mut ids, mut unfilled) = (&mut verticals[..], &mut ids[..], &mut *entries);
+    let layout = &grid.layout;
+    let mut phase = scheduler.phase("group");
+    let work = chunks(&mut world.crowds).zip(&mut *chunk_indexes).zip(&mut *buckets).map(|work| {
+        let (count, vertical_count) = (work.0.0.rows(), work.0.0.rows().min(verticals.len()));
+        let outputs = (take_front(&mut unfilled, count), take_front(&mut ids, count));
+        (work, outputs, take_front(&mut verticals, vertical_count))
+    });
+    phase.job(
+        "index",
+        5 * agents,
+        work,
+        move |(((chunk, chunk_index), bucket), (entries, ids), verticals), _| {
+            if source == Source::NewAnchors {
+                chunk.columns.anchors.copy_from_slice(chunk.columns.positions);
+                for (first, flags) in
+                    (0..).step_by(BLOCK).zip(chunk.columns.was_far.chunks_mut(BLOCK))
+                {
+                    match chunk_index.far_at(first) {
+                        0 => flags.fill(false),
+                        far => flags
+                            .iter_mut()
+                            .enumerate()
+                            .for_each(|(row, flag)| *flag = far >> row & 1 != 0),
+                    }
+                }
+            }
+            let columns = &chunk.columns;
+            let places =
+                if source == Source::Anchors { &*columns.anchors } else { &*columns.positions };
+            chunk_index.offsets.resize(chunk.rows(), 0);
+            let output = (chunk.first_grid_index as u32, entries);
+            bucket.fill(
+                (instruction_set, layout),
+                output,
+                places,
+                bodies(&chunk, places),
+                &mut chunk_index.offsets,
+            );
+            columns
+                .ids
+                .iter()
+                .zip(&chunk_index.offsets)
+                .for_each(|(id, &offset)| ids[usize::from(offset)] = id.slot);
             for (vertical, &offset) in
-                chunk.columns.verticals.iter().zip(&chunk_index.offsets).take(verticals.len())
+                columns.verticals.iter().zip(&chunk_index.offsets).take(verticals.len())
             {
                 verticals[usize::from(offset)] = [vertical.height, vertical.climb];
             }
@@ -99,15 +322,21 @@ pub(crate) fn build_index(
     );
     phase.run();
 
-    let (buckets, max_radius) = (
-        &buckets[..],
-        chunk_indexes.iter().map(|chunk_index| chunk_index.max_radius).fold(0.0, f32::max),
-    );
-    let (entries, mut phase) = (&*entries, scheduler.phase("sort"));
+    let max_radius =
+        chunk_indexes.iter().map(|chunk_index| chunk_index.extremes.max_radius).fold(0.0, f32::max);
+    let (buckets, entries, mut phase) = (&buckets[..], &*entries, scheduler.phase("sort"));
     phase.job("index", 12 * agents, grid.sorts(buckets, max_radius), move |sort, arena| {
         sort.run(instruction_set, buckets, entries, arena)
     });
     phase.run();
+    // Padding makes the count of clusters vary a little, so no run of lists is given back.
+    let clusters = grid.clusters().len();
+    lists.resize_with(
+        lists.len().max(clusters.div_ceil(NeighbourLists::CLUSTERS)),
+        Default::default,
+    );
+    let room = (clusters + clusters / 4 + 4).min(NeighbourLists::CLUSTERS);
+    lists.iter_mut().for_each(|lists| lists.clear(room, avoidance.neighbours));
 }
 
 /// Lays out the strips from a sample of the agents.
@@ -133,40 +362,17 @@ fn plan_strips(world: &World, range: f32, layout: &mut StripLayout, arena: &Bump
     layout.plan(&sampled_y, stride, height);
 }
 
-/// Groups one chunk's rows by strip, and records each row's offset in the grid.
-fn group_by_strip(
-    instruction_set: InstructionSet,
-    chunk: &CrowdChunk<'_>,
-    layout: &StripLayout,
-    chunk_index: &mut ChunkIndex,
-    bucket: &mut SortBucket,
-    entries: &mut [SortEntry],
-) {
-    let (columns, output) = (&chunk.columns, (chunk.first_grid_index as u32, entries));
-    chunk_index.offsets.resize(chunk.rows(), 0);
-    bucket.fill(
-        (instruction_set, layout),
-        output,
-        columns.positions,
-        bodies(chunk),
-        &mut chunk_index.offsets,
-    );
-    // Positive floats order like their bits, and a maximum of integers vectorises.
-    let widest = columns.bodies.iter().map(|body| body.radius.to_bits().cast_signed()).max();
-    chunk_index.max_radius = f32::from_bits(widest.unwrap_or(0).cast_unsigned());
-}
-
-/// Each row as its neighbours see it. A negative radius marks a body that does not give way.
+/// Each row as the grid stores it, at its entry of `places`.
 #[inline(always)]
-pub(crate) fn bodies(chunk: &CrowdChunk<'_>) -> impl Iterator<Item = Body> {
+pub(crate) fn bodies(chunk: &CrowdChunk<'_>, places: &[Vec2]) -> impl Iterator<Item = Body> {
     let (columns, team_bit) = (&chunk.columns, chunk.config.team_bit);
-    let is_kinematic = chunk.config.motion.model == MotionModel::Kinematic;
-    let motions = columns.positions.iter().zip(&*columns.velocities);
-    motions.zip(&*columns.bodies).zip(columns.ids).zip(&*columns.orders).map(
-        move |((((&position, &velocity), body), id), order)| {
-            let stands = (body.max_speed.to_bits() << 1 == 0) | order.is_asleep | is_kinematic;
-            let signed_radius = f32::from_bits(body.radius.to_bits() | u32::from(stands) << 31);
-            Body { position, velocity, signed_radius, id: id.slot, team_bit }
+    places.iter().zip(&*columns.velocities).zip(&*columns.bodies).zip(columns.ids).map(
+        move |(((&position, &velocity), body), id)| Body {
+            position,
+            velocity,
+            radius: body.radius,
+            id: id.slot,
+            team_bit,
         },
     )
 }

@@ -20,7 +20,9 @@ pub use component::{Component, ComponentId};
 pub(crate) use component_store::{PAGE_ROWS, Page, SavedComponent, no_such_component};
 pub(crate) use crowd_state::CrowdState;
 pub use detail::Detail;
-pub(crate) use index::{ChunkIndex, SpatialIndex, bodies, build_index};
+pub(crate) use index::{
+    ChunkIndex, ListTerm, SpatialIndex, bodies, build_index, index_positions, update_grid,
+};
 pub(crate) use slots::{Location, Slots};
 pub(crate) use state::World;
 pub use status::Status;

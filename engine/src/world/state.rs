@@ -5,6 +5,7 @@ use throng_systems::math::{Vec2, Vec3};
 
 use super::component_store::Components;
 use super::crowd_state::CrowdState;
+use super::index::{IsIndexed, ListTerm};
 use super::slots::{Location, Slots};
 use crate::core::Time;
 use crate::core::limits::MAX_AGENTS;
@@ -19,6 +20,8 @@ pub(crate) struct World {
     pub(crate) crowds: Vec<CrowdState>,
     pub(crate) components: Components,
     pub(crate) detail: Option<Detail>,
+    pub(crate) list_term: ListTerm,
+    pub(crate) is_indexed: IsIndexed,
 }
 
 impl World {
@@ -30,6 +33,8 @@ impl World {
             crowds: Vec::new(),
             components: Components::default(),
             detail: None,
+            list_term: ListTerm::default(),
+            is_indexed: IsIndexed(false),
         }
     }
 
@@ -76,6 +81,7 @@ impl World {
     pub(crate) fn add_rows(&mut self, crowd: CrowdId, rows: &[NewRow]) {
         let target = &mut self.crowds[crowd.index()];
         target.extend(rows);
+        self.list_term.leeway = 0.0;
         self.components.grow(crowd.index(), target.table.len());
     }
 
@@ -87,6 +93,7 @@ impl World {
         self.slots.set_row(crowd.table.view().ids[crowd.table.len() - 1], at.row);
         self.slots.remove(agent);
         crowd.swap_remove(row);
+        self.list_term.leeway = 0.0;
     }
 
     pub(crate) fn set_detail(&mut self, detail: Option<Detail>) -> Result<()> {
@@ -109,8 +116,9 @@ impl World {
         self.detail.as_ref().map_or(1, |detail| detail.think_every)
     }
 
-    /// Forgets each agent's cached search radius for neighbours.
+    /// Forgets each agent's cached search radius, and that the agents are indexed.
     pub(crate) fn release_scratch(&mut self) {
+        self.is_indexed.0 = false;
         self.crowds
             .iter_mut()
             .for_each(|crowd| crowd.table.columns().search_radii.fill(f32::INFINITY));
@@ -119,8 +127,8 @@ impl World {
 
 impl std::hash::Hash for World {
     fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
-        let Self { seed, time, slots, crowds, components, detail } = self;
-        (seed, time.tick, slots, components).hash(hasher);
+        let Self { seed, time, slots, crowds, components, detail, list_term, is_indexed: _ } = self;
+        (seed, time.tick, slots, components, list_term).hash(hasher);
         detail.iter().for_each(|detail| detail.hash(hasher));
         for CrowdState { config, table, tree_states, memory_records } in crowds {
             let view = table.view();

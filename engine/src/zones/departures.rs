@@ -98,7 +98,7 @@ impl OrderContext<'_> {
             .map(|crowd| crowd.table.view())
         {
             for (&agent, _) in
-                view.ids.iter().zip(view.jams).filter(|(_, jam)| jam.goal_kind == GoalKind::Exit)
+                view.ids.iter().zip(view.goal_kinds).filter(|(_, kind)| **kind == GoalKind::Exit)
             {
                 if !self.zones.departures.waiting.contains_key(&agent) {
                     self.zones.departures.add(agent, self.world.time.tick, None);
@@ -115,7 +115,7 @@ impl OrderContext<'_> {
         if let Some(goal) = goal {
             return self.give_goal(agent, goal, GoalKind::Goal);
         }
-        if crowd.table.view().jams[row].goal_kind == GoalKind::Exit {
+        if crowd.table.view().goal_kinds[row] == GoalKind::Exit {
             _ = self.choose_exit_again(agent);
         } else if let Some(first) =
             crowd.config.exits.first().map(|&exit| &self.zones.exits[exit as usize])
@@ -131,7 +131,7 @@ impl OrderContext<'_> {
     fn give_goal(&mut self, agent: AgentId, goal: Vec3, goal_kind: GoalKind) {
         _ = self.change_agent(agent, |columns, row, _| {
             columns.set_order(row, OrderKind::Travel, goal, 1.0);
-            columns.jams[row].goal_kind = goal_kind;
+            columns.goal_kinds[row] = goal_kind;
         });
     }
 
@@ -142,7 +142,7 @@ impl OrderContext<'_> {
         let (crowd, row) = at.indices();
         let view = self.world.crowds[crowd].table.view();
         let (old, radius, heads_for_exit) =
-            (view.goals[row], view.bodies[row].radius, view.jams[row].goal_kind == GoalKind::Exit);
+            (view.goals[row], view.bodies[row].radius, view.goal_kinds[row] == GoalKind::Exit);
         let new = heads_for_exit
             .then(|| self.nearest_exit(at))
             .flatten()

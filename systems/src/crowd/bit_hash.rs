@@ -2,9 +2,9 @@
 
 use std::hash::Hasher;
 
-use super::AgentId;
+use super::{AgentId, Headway, Yielding};
 use crate::math::{Vec2, Vec3};
-use crate::motion::{PedestrianState, ReverseState, SteeringMemory};
+use crate::motion::{Detour, PedestrianState, SteeringMemory};
 use crate::nav::Route;
 
 /// Like `Hash`, but floats are hashed by their bits.
@@ -59,8 +59,9 @@ macro_rules! hash_bytes {
 pub(super) use {hash_fields, hash_plainly};
 
 hash_plainly!(bool, u8, u16, u32, u64, AgentId);
-hash_bytes!(Vec2, ReverseState, SteeringMemory);
+hash_bytes!(Vec2, Headway, Yielding, SteeringMemory);
 hash_fields!(Vec3 { x, y, z });
+hash_fields!(Detour { heading, start_distance, goes_left, turns });
 hash_fields!(PedestrianState { pace, left_bias });
 
 impl BitHash for f32 {

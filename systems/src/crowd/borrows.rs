@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use super::{AgentId, BodyParams, Columns, CrowdConfig, MotionModel, Percept, View};
-use crate::math::{InstructionSet, Vec2, Vec3};
-use crate::motion::FastPathRows;
+use crate::math::{Vec2, Vec3};
 
 /// Rows per chunk: a constant, so that the work is laid out by the scene and not by the threads.
 /// A multiple of the tree's block, and small enough for a `u16` offset.
@@ -218,19 +217,6 @@ impl<'a> Columns<'a> {
     pub fn run(mut self, first: usize, rows: usize) -> Self {
         self.take_front(first);
         self.take_front(rows)
-    }
-
-    /// Up to 64 rows, in the form that the fast path takes.
-    #[inline(always)]
-    pub fn fast_path(&self, set: InstructionSet) -> FastPathRows<'_> {
-        FastPathRows {
-            set,
-            positions: self.positions,
-            velocities: self.velocities,
-            bodies: bytemuck::cast_slice(self.bodies),
-            orders: bytemuck::cast_slice(self.orders),
-            search_radii: self.search_radii,
-        }
     }
 
     /// Splits the mutable percepts from a read-only view of the other columns. The view's percepts are empty.

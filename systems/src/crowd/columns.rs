@@ -9,10 +9,11 @@
 
 use super::borrows::columns;
 use super::{
-    BodyParams, JamState, KinematicState, MotionModel, Order, Percept, SteeringState, VerticalState,
+    BodyParams, GoalKind, Headway, KinematicState, MotionModel, Order, Percept, SteeringState,
+    VerticalState, Yielding,
 };
 use crate::math::{Vec2, Vec3};
-use crate::motion::PedestrianState;
+use crate::motion::{Detour, PedestrianState};
 use crate::nav::Route;
 
 columns! {
@@ -28,8 +29,20 @@ columns! {
     state orders: Order = |_| Order::NONE;
     /// The goal of the order.
     durable goals: Vec2 = |_| Vec2::ZERO;
-    /// The state of the jam rules: the part of the order that few agents need in any one tick.
-    state jams: JamState = |_| JamState::default();
+    /// What the goal stands for.
+    durable goal_kinds: GoalKind = |_| GoalKind::Goal;
+    /// The direction that it faces, of unit length.
+    durable facings: Vec2 = |new| new.facing;
+    /// How it is getting on with its order.
+    state headways: Headway = |_| Headway::FRESH;
+    /// What its neighbours ask of it.
+    state yielding: Yielding = |_| Yielding::default();
+    /// Its way round bodies that stand, if its order's approach is a detour.
+    state detours: Detour = |_| Detour::default();
+    /// Where it stood when the neighbour lists were last renewed.
+    state anchors: Vec2 = |new| new.place.truncate();
+    /// Whether it was far from all observers then.
+    state was_far: bool = |_| false;
     /// Metres to the furthest neighbour that was avoided, which sizes the next search.
     scratch search_radii: f32 = |_| f32::INFINITY;
     /// The path, and any request for one.
@@ -38,9 +51,9 @@ columns! {
     durable verticals: VerticalState = |new| VerticalState::at(new.place.z), if |table| table.has_verticals;
     /// The state of the senses, apart from the memory records.
     state percepts: Percept = |new| Percept {
-        facing: new.facing, seen: None, remembered: 0, unheard_from: new.step
+        seen: None, remembered: 0, unheard_from: new.step
     }, if |table| table.has_senses;
-    /// The facing, and the state of steering behaviours and limits.
+    /// The state of steering behaviours and limits.
     state steering: SteeringState = |new| SteeringState::facing(new.facing), if |table| table.has_steering;
     /// The heading that flocking last gave a boid; zero before the first.
     state flock_headings: Vec3 = |_| Vec3::ZERO, if |table| matches!(table.model, MotionModel::Boid(_));

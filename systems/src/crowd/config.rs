@@ -26,7 +26,7 @@ pub struct CrowdConfig {
     pub profile: u16,
     /// When agents sense and tick their trees.
     pub thinking: Turns,
-    /// When agents check their routes and jam claims, which is too costly for every tick.
+    /// When agents check their routes and the heaps that they meet, which is too costly for every tick.
     pub reviews: Turns,
     /// When agents scan all their neighbours, and probe for walls ahead.
     pub scans: Turns,

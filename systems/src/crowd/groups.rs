@@ -92,7 +92,7 @@ impl<'a> GroupReview<'a> {
         if std::mem::replace(&mut group.is_dismissed, has_arrived) && has_arrived {
             return;
         }
-        self.turn(group, course, leader.view.facing(leader.row));
+        self.turn(group, course, leader.view.facings[leader.row]);
         let (layout, head) = self.fit(group, leader);
         if group.files.replace(layout.files()) != Some(layout.files()) {
             self.assign_slots(group, &layout, head);
@@ -146,7 +146,7 @@ impl<'a> GroupReview<'a> {
         }
         let is_moving = velocity.length() > MOVING_SPEED
             && (!order.has_arrived() || order.is_steered)
-            && !order.is_hindered;
+            && !view.yielding[row].is_active();
         if is_moving { position + velocity.normalize() * metres } else { position }
     }
 
@@ -314,8 +314,11 @@ impl<'a> GroupReview<'a> {
         }
         let speed = leader_velocity.truncate().dot(group.heading).max(0.0);
         let is_idle = order.kind == OrderKind::None;
-        let near_enough =
-            if is_idle || order.progress < 0.1 { 0.5 * group.spacing } else { 0.3 * radius };
+        let near_enough = if is_idle || own.view.headways[own.row].progress < 0.1 {
+            0.5 * group.spacing
+        } else {
+            0.3 * radius
+        };
         if speed < MOVING_SPEED
             && !leader.order.is_travelling()
             && place.distance(slot) < near_enough
@@ -325,22 +328,24 @@ impl<'a> GroupReview<'a> {
         let is_in_reach = |point: &Vec3| {
             self.map.is_none_or(|(terrain, _)| terrain.is_clear(place, *point, 0.8 * radius))
         };
-        let mut trail_points = group
-            .trail
-            .back_from(head)
-            .map(|(_, trail_point)| trail_point.position)
-            .filter(|trail_point| trail_point.distance(place) > radius);
+        // The foremost point of the trail that it can see. From that point itself it goes on to the next.
+        let mut next = head.position;
+        let mut trail_points =
+            group.trail.back_from(head).map(|(_, TrailPoint { position, .. })| {
+                (position, std::mem::replace(&mut next, position))
+            });
         let velocity = if is_in_reach(&slot) {
             (direction * speed).extend(leader_velocity.z)
                 + (slot - place) * SLOT_GAIN.min(0.5 / self.seconds)
-        } else if let Some(trail_point) = trail_points.find(is_in_reach) {
-            (trail_point - place).normalize() * top_speed
+        } else if let Some((seen, next)) = trail_points.find(|(point, _)| is_in_reach(point)) {
+            let point = if seen.distance(place) > 2.0 * radius { seen } else { next };
+            (point - place).normalize_or_zero() * top_speed
         } else {
             return MemberOrder::Travel(head.position, GoalKind::Leader);
         };
         let flies = self.map.is_some_and(|(terrain, _)| terrain.is_air());
         let velocity = if flies { velocity } else { velocity.with_z(0.0) };
-        // In a jam the agent that is nearer its aim goes first, so this distance keeps the members in slot order.
+        // Of two that cross, the one nearer its aim goes first, so this distance keeps the members in slot order.
         let far = leader.place.truncate().distance(leader.order.aim).min(1000.0) * 1.01
             + top_speed
             + (index + 1) as f32;

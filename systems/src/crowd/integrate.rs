@@ -1,152 +1,152 @@
 //! Integration: moves the agents, and applies the output of avoidance.
 
+use std::ops::{Add, Sub};
+
+use fearless_simd::prelude::*;
+
 use super::models::kinematic;
 use super::order_update::OrderUpdate;
 use super::{
-    BodyParams, CHUNK_ROWS, Columns, Crossing, CrowdChunk, GoalOccupancy, MotionModel, Notice,
-    Notices, Order, VerticalState, depenetrate,
+    BodyParams, Columns, Crossing, CrowdChunk, Headway, MotionModel, Notice, Notices, Order,
+    Surroundings, VerticalState, depenetrate,
 };
-use std::ops::{Add, Sub};
-
 use crate::decide::BLOCK;
-use crate::math::{
-    InstructionSet, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
+use crate::math::lanes::{
+    Flags, Floats, Vectors, dispatch, load_rows, pick, store_rows, store_some,
 };
-use crate::motion::{AtomicFacing, AvoidanceRecord};
+use crate::math::{LANES, Vec2, Vec3, prefetch_all, prefetch_following, set_bits};
+use crate::motion::report_flags::{BODY_ABOVE, BODY_BELOW, IN_CONTACT, MEETS_STANDING};
+use crate::motion::right_of_way::HOPS;
+use crate::motion::{AtomicDrive, AvoidanceRecord};
 use crate::nav::Terrain;
 use crate::spatial::Walls;
 
 /// For each second that an agent is held up on a link, it may leave the link this many metres further from its end.
 const LANDING_GROWTH: f32 = 1.0;
-
-/// Slower than this, in m/s, an agent is being nudged and keeps facing the way it did.
-pub const TURNING_SPEED: f32 = 0.05;
+/// The time constant with which an agent starts to make way, in seconds.
+const YIELDING_SECONDS: f32 = 0.1;
 
 /// Moves agents by the velocities that avoidance has chosen, and updates their orders.
 #[derive(Clone, Copy)]
 pub struct Integration<'a> {
-    /// The instruction set to compute with.
-    pub set: InstructionSet,
     /// Seconds per step.
     pub dt: f32,
-    /// Seconds since the start.
-    pub time: f64,
-    /// `None` on open ground.
-    pub terrain: Option<&'a Terrain>,
-    /// The agents that have settled around shared goals.
-    pub occupancy: &'a GoalOccupancy,
+    /// Steps taken.
+    pub tick: u64,
+    /// The map, and the agents before they moved.
+    pub surroundings: Surroundings<'a>,
     /// Whether agents at rest fall asleep.
     pub may_sleep: bool,
     /// The output of avoidance, by grid index.
     pub records: &'a [AvoidanceRecord],
-    /// The new facings, by grid index; empty unless some crowd has a limit on turning.
-    pub facings: &'a [AtomicFacing],
+    /// By grid index; empty unless some crowd has a limit on turning.
+    pub drives: &'a [AtomicDrive],
 }
 
 impl Integration<'_> {
     /// Integrates one chunk. `offsets` has each row's grid index, counted from the chunk's first.
-    /// `contenders` has the rows whose jam claims are updated in this tick.
-    pub fn run(
-        self,
-        chunk: &mut CrowdChunk<'_>,
-        offsets: &[u16],
-        contenders: &[u16],
-        notices: &mut Notices,
-    ) {
-        let Self { set, dt, time, terrain, occupancy, may_sleep, records, facings } = self;
-        let records = &records[chunk.first_grid_index..][..chunk.rows()];
+    pub fn run(&self, chunk: &mut CrowdChunk<'_>, offsets: &[u16], notices: &mut Notices) {
+        let (dt, terrain) = (self.dt, self.surroundings.terrain);
+        let records = &self.records[chunk.first_grid_index..][..chunk.rows()];
         prefetch_all(records);
-        let (config, first_grid_index, columns) =
-            (chunk.config, chunk.first_grid_index, &mut chunk.columns);
-        let flagged_by_block = read_outputs(columns, offsets, records);
-        match (terrain, terrain.and_then(Terrain::walls)) {
-            _ if config.motion.model == MotionModel::Kinematic => {
-                kinematic::integrate(columns, terrain, dt)
-            }
-            (Some(terrain), None) => move_with_heights(columns, offsets, records, terrain, dt),
-            (_, walls) => move_on_the_flat(columns, walls, dt),
-        }
-        for (row, steering) in
-            columns.steering.iter_mut().enumerate().filter(|(_, steering)| !steering.is_aligned)
-        {
-            if config.motion.avoidance.limits.limits_turning() {
-                steering.facing = facings[first_grid_index + usize::from(offsets[row])].get();
-                if steering.reverse.turns_freely() {
-                    let direction = steering.facing
-                        + columns.velocities[row] * (dt / columns.bodies[row].radius);
-                    steering.facing = direction.normalize_or(steering.facing);
-                }
-            } else if columns.velocities[row].length() > TURNING_SPEED {
-                steering.facing = columns.velocities[row].normalize();
-            }
-        }
-        if let Some(terrain) = terrain.filter(|terrain| !terrain.links().is_empty()) {
-            for row in 0..columns.ids.len() {
-                if let Some(crossing) = columns.verticals[row]
-                    .crossing
-                    .filter(|&on| land(columns, row, on, terrain, dt))
-                {
-                    let found =
-                        [Some(Notice::LeftLink(crossing.link)), depenetrate(columns, row, terrain)];
-                    notices.extend(found.into_iter().flatten().map(|notice| (row as u16, notice)));
-                }
-            }
-        }
-
-        for row in contenders.iter().copied().map(usize::from) {
-            let (order, jam) = (&mut columns.orders[row], &mut columns.jams[row]);
-            let (offer, id_and_priority) = (
-                records[usize::from(offsets[row])].output().offer,
-                (columns.ids[row].slot, config.motion.priority),
-            );
-            jam.claim = jam.claim.updated(
-                offer,
-                id_and_priority,
-                order.progress,
-                !order.has_arrived(),
-                time,
-            );
-            order.is_hindered = jam.is_active();
-        }
-
+        let CrowdChunk { config, first_row, first_grid_index, .. } = *chunk;
         let update = OrderUpdate {
-            terrain,
-            occupancy,
+            surroundings: &self.surroundings,
             arrival_radius: config.arrival_radius,
-            dt,
-            may_sleep,
+            may_sleep: self.may_sleep,
         };
-        let mut is_crowded = false;
         for ((first, mut block), offsets) in
-            columns.reborrow().chunks(BLOCK).zip(offsets.chunks(BLOCK))
+            chunk.columns.reborrow().chunks(BLOCK).zip(offsets.chunks(BLOCK))
         {
+            let (block, grid_index) =
+                (&mut block, |row: usize| first_grid_index + usize::from(offsets[row]));
+            let mut notify = |row: usize, notice| notices.push(((first + row) as u16, notice));
             prefetch_following(block.orders);
-            if is_crowded {
-                prefetch_all(block.jams);
+            prefetch_following(block.positions);
+            prefetch_following(block.rounding_errors);
+            prefetch_following(block.headways);
+            prefetch_following(block.yielding);
+            let (mut pushes, mut reports) = ([0; BLOCK], [0; BLOCK]);
+            for (((velocity, push), report), &offset) in
+                block.velocities.iter_mut().zip(&mut pushes).zip(&mut reports).zip(offsets)
+            {
+                let words = records[usize::from(offset)].words();
+                (*velocity, *push, *report) = (bytemuck::cast(words[0]), words[1], words[2]);
             }
-            // Classify the rows with masks first, since a branch for each row would often be mispredicted.
-            let (flagged, unusual) =
-                (flagged_by_block[first / BLOCK], Order::unusual(block.orders));
-            let sleepers = match block.steering.is_empty() && block.verticals.is_empty() {
-                true => Order::sleeping(block.orders, unusual) & !flagged,
-                false => 0,
-            };
-            set_bits(sleepers).for_each(|row| update.update_sleeper(&mut block.jams[row]));
-            let eventful = flagged
-                | Order::halting(block.orders, unusual & !sleepers)
-                | block
-                    .fast_path(set)
-                    .arrived_or_blocked(update.arrival_distance(), Order::BLOCKED_BELOW)
-                    & !sleepers;
-            is_crowded = eventful.count_ones() > 4;
-            for row in set_bits(eventful) {
-                let output = &records[usize::from(offsets[row])].output();
-                if update.update_nudge(&mut block, row, output) {
-                    let notify = |notice| notices.push(((first + row) as u16, notice));
-                    update.run(&mut block, row, output, notify);
+            match (terrain, terrain.and_then(Terrain::walls)) {
+                _ if config.motion.model == MotionModel::Kinematic => {
+                    kinematic::integrate(block, terrain, dt)
+                }
+                (Some(terrain), None) => move_with_heights(block, &reports, terrain, dt),
+                (_, walls) => move_on_the_flat(block, walls, dt),
+            }
+            let eventful =
+                self.apply_reports(block, [&pushes, &reports], update.arrival_distance());
+            for (row, steering) in block.steering.iter_mut().enumerate() {
+                if config.motion.avoidance.limits.limits_turning() {
+                    (block.facings[row], steering.manoeuvre) = self.drives[grid_index(row)].get();
+                }
+                block.facings[row] = steering.aligned.unwrap_or(block.facings[row]);
+            }
+            if let Some(terrain) = terrain.filter(|terrain| !terrain.links().is_empty()) {
+                for row in 0..offsets.len() {
+                    if let Some(crossing) = block.verticals[row]
+                        .crossing
+                        .filter(|&on| land(block, row, on, terrain, dt))
+                    {
+                        notify(row, Notice::LeftLink(crossing.link));
+                        depenetrate(block, row, terrain)
+                            .into_iter()
+                            .for_each(|notice| notify(row, notice));
+                    }
                 }
             }
+            let review = config.reviews.is_due(first_row + first, self.tick);
+            for row in set_bits(eventful) {
+                let is_woken = records[usize::from(offsets[row])].take_woken();
+                update.run(block, (row, grid_index(row)), (review, is_woken), |notice| {
+                    notify(row, notice)
+                });
+            }
         }
+    }
+
+    /// Notes what avoidance found, given the last two pairs of each row's output. Returns the rows that are
+    /// `within` this many metres of their aim, have an unusual order, are blocked, or have met a standing body.
+    fn apply_reports(
+        &self,
+        block: &mut Columns<'_>,
+        outputs: [&[u64; BLOCK]; 2],
+        within: f32,
+    ) -> u64 {
+        let (mut eventful, rows) = (0, block.ids.len());
+        dispatch!(self.surroundings.set, simd => for first in (0..rows).step_by(LANES) {
+            let Vectors { x: rank, y: push } = Vectors::load_interleaved(simd, &outputs[0][first..]);
+            let Vectors { x: search_radius, y: report } = Vectors::load_interleaved(simd, &outputs[1][first..]);
+            store_some(&search_radius.to_array(), &mut block.search_radii[first..]);
+            let [x, y, last_rank, _] = load_rows(simd, &block.yielding[first..]);
+            let (aside, asked) = (Vectors { x, y }, Vectors::unpack_bytes(push.to_bits()) * (1.0 / 127.0));
+            let [aim_x, aim_y, _, order] = load_rows(simd, &block.orders[first..]);
+            // A traveller stays aside a little longer than it is asked to. Far back in a chain that would feed on itself.
+            let fades = asked.dot(asked).simd_lt(aside.dot(aside)) & Order::travelling(order.to_bits());
+            let fading = pick((last_rank.to_bits() & HOPS).simd_ge(HOPS - 11), 0.35, 0.15);
+            let seconds = fades.select(fading, Floats::splat(simd, YIELDING_SECONDS));
+            let aside = aside + (asked - aside) * (Floats::splat(simd, self.dt) / (seconds + self.dt));
+            let goes_on = push.to_bits().has(!0) | aside.dot(aside).simd_gt(0.01);
+            let Vectors { x, y } = aside.where_else(goes_on, Vectors::zero(simd));
+            // It keeps an inherited rank until it has made way.
+            let rank = (goes_on & !rank.to_bits().has(!0) & !push.to_bits().has(!0)).select(last_rank, rank);
+            store_rows(simd, [x, y, rank, report], &mut block.yielding[first..]);
+
+            let offset = Vectors { x: aim_x, y: aim_y } - Vectors::load_interleaved(simd, &block.positions[first..]);
+            let [_, _, stalled, _] = load_rows(simd, &block.headways[first..]);
+            let lanes = offset.dot(offset).simd_le(within * within)
+                | !order.to_bits().simd_eq(Order::USUAL)
+                | stalled.simd_ge(Headway::BLOCKED_SECONDS)
+                | report.to_bits().has(MEETS_STANDING);
+            eventful |= lanes.to_bitmask() << first;
+        });
+        eventful & u64::MAX >> (BLOCK - rows)
     }
 }
 
@@ -178,27 +178,6 @@ pub(super) fn add_step<T: Copy + Add<Output = T> + Sub<Output = T>>(
     next
 }
 
-/// Copies each row's velocity and search radius. Returns for each block the rows whose output has flags or a nudge.
-fn read_outputs(
-    columns: &mut Columns<'_>,
-    offsets: &[u16],
-    records: &[AvoidanceRecord],
-) -> [u64; CHUNK_ROWS / BLOCK] {
-    let mut flagged_by_block = [0; _];
-    let blocks = columns.velocities.chunks_mut(BLOCK).zip(columns.search_radii.chunks_mut(BLOCK));
-    for (((velocities, search_radii), offsets), flagged) in
-        blocks.zip(offsets.chunks(BLOCK)).zip(&mut flagged_by_block)
-    {
-        let rows = velocities.iter_mut().zip(search_radii).zip(offsets);
-        *flagged = mask_where(rows, |((velocity, search_radius), &offset)| {
-            let output = records[usize::from(offset)].output();
-            (*velocity, *search_radius) = (output.velocity, output.search_radius());
-            !output.is_velocity_only()
-        });
-    }
-    flagged_by_block
-}
-
 fn move_on_the_flat(columns: &mut Columns<'_>, walls: Option<&Walls>, dt: f32) {
     let Columns { positions, velocities, rounding_errors, bodies, verticals, .. } = columns;
     // The error of avoidance grows with the step length, and a body far smaller than its step could cross a wall.
@@ -224,28 +203,32 @@ fn move_on_the_flat(columns: &mut Columns<'_>, walls: Option<&Walls>, dt: f32) {
     }
 }
 
-fn move_with_heights(
-    columns: &mut Columns<'_>,
-    offsets: &[u16],
-    records: &[AvoidanceRecord],
-    terrain: &Terrain,
-    dt: f32,
-) {
-    for (row, &offset) in offsets.iter().enumerate() {
-        let (output, from) = (records[usize::from(offset)].output(), columns.view().place(row));
-        let (chosen, vertical) = (output.velocity, &mut columns.verticals[row]);
-        let climb = if terrain.is_air() || vertical.crossing.is_some() {
-            output.allowed_climb(vertical.climb)
-        } else {
-            0.0
-        };
+/// `reports` has the last pair of each row's output.
+fn move_with_heights(columns: &mut Columns<'_>, reports: &[u64], terrain: &Terrain, dt: f32) {
+    for (row, &pair) in reports.iter().enumerate().take(columns.ids.len()) {
+        let ([_, report], from) = (bytemuck::cast::<_, [u32; 2]>(pair), columns.view().place(row));
+        let (chosen, vertical) = (columns.velocities[row], &mut columns.verticals[row]);
+        let is_stacked = report & if vertical.climb > 0.0 { BODY_ABOVE } else { BODY_BELOW } != 0;
+        let climbs = (terrain.is_air() || vertical.crossing.is_some()) && !is_stacked;
+        let climb = if climbs { vertical.climb } else { 0.0 };
         let wanted = add_step(from.truncate(), chosen * dt, &mut columns.rounding_errors[row]);
         let step = (wanted - from.truncate()).extend(climb * dt);
         let is_free = vertical.crossing.is_some() || step == Vec3::ZERO;
         let to = if is_free {
             wanted.extend(from.z + step.z)
         } else {
-            terrain.slide(from, step, columns.bodies[row].radius)
+            // Sliding along a solid could take a flyer into a neighbour, so near one it only climbs.
+            let slide = |step: Vec3| terrain.slide(from, step, columns.bodies[row].radius);
+            let is_straight =
+                |to: &Vec3| to.truncate().distance(wanted) < 0.002 * columns.bodies[row].radius;
+            match terrain.is_air() && report & IN_CONTACT != 0 {
+                true => [step, step.with_z(0.0)]
+                    .into_iter()
+                    .map(slide)
+                    .find(is_straight)
+                    .unwrap_or_else(|| slide(Vec3::Z * step.z)),
+                false => slide(step),
+            }
         };
         let velocity = chosen + (to.truncate() - wanted) / dt;
         (columns.positions[row], columns.velocities[row]) = (to.truncate(), velocity);

@@ -2,13 +2,8 @@
 
 use super::MotionModel;
 use crate::motion::character::CharacterPhysics;
-use crate::motion::{
-    AvoidanceConfig, AvoidanceModel, MotionLimits, PedestrianState, SteeringBlend,
-};
+use crate::motion::{AvoidanceConfig, AvoidanceModel, MotionLimits, SteeringBlend};
 use crate::spatial::CollisionLayers;
-
-/// The progress below which an agent nudges, which is reached about 2.5 s after it stops dead.
-const NUDGE_BELOW: f32 = 0.2;
 
 /// The settings of a crowd's motion.
 #[derive(Clone, Debug)]
@@ -50,14 +45,10 @@ impl MotionConfig {
             || matches!(self.avoidance.model, AvoidanceModel::SocialForce(_))
     }
 
-    /// The progress below which the crowd's agents nudge.
+    /// Whether its agents look for others beyond their neighbour lists.
     #[inline]
-    pub fn nudge_below(&self) -> f32 {
-        if matches!(self.model, MotionModel::Pedestrian) {
-            PedestrianState::NUDGE_BELOW
-        } else {
-            NUDGE_BELOW
-        }
+    pub fn queries_neighbours(&self) -> bool {
+        matches!(self.model, MotionModel::Boid(_) | MotionModel::Pedestrian)
     }
 
     /// The factor by which an agent may exceed its top speed.

@@ -20,8 +20,6 @@ pub enum Notice {
     WantsPath,
     /// It has reached its goal.
     Arrived,
-    /// It has settled among the agents around its goal.
-    SettledNearGoal,
     /// It has reached the end of a partial path.
     FellShort,
     /// It has made no headway for some seconds.

@@ -1,9 +1,10 @@
-//! An agent's order, and its progress on it.
+//! An agent's order.
 
 use super::bit_hash::{hash_fields, hash_plainly};
-use crate::math::{Vec2, mask_where, set_bits};
-use crate::motion::{Detour, DetourSide, JamClaim, Nudge};
+use crate::math::Vec2;
+use crate::math::lanes::{Mask, Words};
 use bytemuck::NoUninit;
+use fearless_simd::prelude::*;
 use serde::{Deserialize, Serialize};
 
 /// The kind of an order, and how far the agent has got with it.
@@ -28,7 +29,6 @@ pub enum OrderKind {
 }
 
 /// An agent's current order. Each tick reads the orders of all agents, so the struct is kept small.
-/// `FastPathRows` relies on the order of its fields.
 #[derive(Clone, Copy, Debug, NoUninit, Serialize, Deserialize)]
 #[repr(C)]
 pub struct Order {
@@ -38,12 +38,10 @@ pub struct Order {
     /// The fraction of its top speed to go at; 0 once a tree has given up on an unreachable goal.
     #[serde(skip)]
     pub pace: f32,
-    /// The recent mean of its speed along its way, as a fraction of the speed that it wanted.
-    pub progress: f32,
-    /// Whether it is at rest and undisturbed, so that avoidance skips it until it is nudged.
+    /// Whether it is at rest and undisturbed, so that avoidance skips it until it is woken.
     pub is_asleep: bool,
-    /// Whether its [`JamState`] may be active.
-    pub is_hindered: bool,
+    /// What it is doing about bodies that stand in its way.
+    pub approach: Approach,
     /// Whether a steering behaviour moves it, whatever the order is.
     pub is_steered: bool,
     /// What the agent is to do.
@@ -63,36 +61,35 @@ pub enum GoalKind {
     Leader,
 }
 
-/// The part of an order that few agents need in any tick, which is mostly the state of the jam rules.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
-pub struct JamState {
-    /// What the goal stands for.
-    #[serde(skip)]
-    pub goal_kind: GoalKind,
-    /// The right of way that the agent holds or gives way to.
-    pub claim: JamClaim,
-    /// A push from an agent of higher rank.
-    pub nudge: Nudge,
-    /// Its detour round agents that block it.
-    pub detour: Detour,
-    /// The seconds for which it has lately been kept from the spot at which it arrived.
-    pub displaced_seconds: f32,
+/// What an agent is doing about bodies that stand in its way; see [`Surroundings`](super::Surroundings).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, NoUninit, Serialize, Deserialize)]
+#[repr(u8)]
+pub enum Approach {
+    /// None do.
+    #[default]
+    Direct,
+    /// It has come to the heap round its goal.
+    AtHeap,
+    /// It walks round that heap, to where there is room.
+    RoundHeap,
+    /// It walks round bodies that will not make way.
+    RoundBlockers,
+    /// It rests in the heap, short of its goal.
+    Settled,
 }
 
-impl JamState {
-    /// Whether a claim, a nudge or a detour is in force.
+impl Approach {
+    /// Whether the agent follows its [`Detour`](crate::motion::Detour).
     #[inline]
-    pub fn is_active(&self) -> bool {
-        (self.claim != JamClaim::NONE)
-            | self.nudge.is_some()
-            | (self.detour.side != DetourSide::None)
+    pub fn is_detour(self) -> bool {
+        matches!(self, Self::RoundHeap | Self::RoundBlockers)
     }
-}
 
-/// A hash of a goal: equal for equal goals, and hardly ever for others.
-#[inline]
-pub fn goal_key(goal: Vec2) -> u32 {
-    goal.x.to_bits().wrapping_mul(0x9E37_79B1) ^ goal.y.to_bits()
+    /// Whether the agent has come to the heap round its goal.
+    #[inline]
+    pub fn is_at_heap(self) -> bool {
+        matches!(self, Self::AtHeap | Self::RoundHeap | Self::Settled)
+    }
 }
 
 impl Order {
@@ -100,14 +97,11 @@ impl Order {
     pub const NONE: Self = Self {
         aim: Vec2::ZERO,
         pace: 0.0,
-        progress: 1.0,
         is_asleep: false,
-        is_hindered: false,
+        approach: Approach::Direct,
         is_steered: false,
         kind: OrderKind::None,
     };
-    /// Progress below which an agent is blocked: some 4.5 s after it stops dead.
-    pub const BLOCKED_BELOW: f32 = 0.05;
 
     /// Whether it is on its way to a goal that it will arrive at.
     #[inline]
@@ -115,37 +109,21 @@ impl Order {
         matches!(self.kind, OrderKind::Travel | OrderKind::Blocked)
     }
 
-    /// Whether the agent is moving under an order or a behaviour, and has neither arrived nor been blocked.
+    /// The last four bytes of an order that is plain travel.
+    pub(super) const USUAL: u32 = u32::from_ne_bytes([0, 0, 0, OrderKind::Travel as u8]);
+
+    /// Whether it is anything but plain travel: of another kind, asleep, steered or not direct.
     #[inline(always)]
-    pub fn is_under_way(&self) -> bool {
-        // A bit test, which needs no branch.
-        const MOVING: u32 = 1 << OrderKind::Travel as u32 | 1 << OrderKind::Steer as u32;
-        (MOVING | u32::from(self.is_steered) << OrderKind::None as u32) >> self.kind as u32 & 1 != 0
+    pub fn is_unusual(&self) -> bool {
+        bytemuck::cast::<_, [u32; 4]>(*self)[3] != Self::USUAL
     }
 
-    /// The mask of up to 64 `orders` that are not plain travel: of another kind, or asleep, hindered or steered.
+    /// The lanes that travel, given the last four bytes of each one's order.
     #[inline(always)]
-    pub fn unusual(orders: &[Self]) -> u64 {
-        const USUAL: u32 = u32::from_ne_bytes([0, 0, 0, OrderKind::Travel as u8]);
-        let words: &[[u32; 5]] = bytemuck::cast_slice(orders);
-        mask_where(words, |words| words[4] != USUAL)
-    }
-
-    /// The mask of the `unusual` orders that are hindered, or not under way.
-    #[inline(always)]
-    pub fn halting(orders: &[Self], unusual: u64) -> u64 {
-        set_bits(unusual).fold(0, |rows, row| {
-            rows | u64::from(!orders[row].is_under_way() | orders[row].is_hindered) << row
-        })
-    }
-
-    /// The mask of the `unusual` orders that are asleep, and neither hindered nor steered.
-    #[inline(always)]
-    pub fn sleeping(orders: &[Self], unusual: u64) -> u64 {
-        set_bits(unusual).fold(0, |rows, row| {
-            let Self { is_asleep, is_hindered, is_steered, .. } = orders[row];
-            rows | u64::from(is_asleep & !is_hindered & !is_steered) << row
-        })
+    pub(super) fn travelling<S: Simd>(words: Words<S>) -> Mask<S> {
+        let kinds = words & u32::from_ne_bytes([0, 0, 0, 0xFF]);
+        kinds.simd_eq(Self::USUAL)
+            | kinds.simd_eq(u32::from_ne_bytes([0, 0, 0, OrderKind::Blocked as u8]))
     }
 
     /// Whether the agent has reached its goal, or the end of a partial path.
@@ -167,6 +145,5 @@ impl Order {
     }
 }
 
-hash_fields!(Order { aim, pace, progress, is_asleep, is_hindered, is_steered, kind });
-hash_fields!(JamState { goal_kind, claim, nudge, detour, displaced_seconds });
-hash_plainly!(OrderKind, GoalKind, JamClaim, Nudge, Detour);
+hash_fields!(Order { aim, pace, is_asleep, approach, is_steered, kind });
+hash_plainly!(OrderKind, GoalKind, Approach);

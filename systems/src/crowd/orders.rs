@@ -1,7 +1,10 @@
 //! An agent's place, goal and order, each of which is spread over several columns.
 
-use super::{Columns, GoalKind, JamState, Order, OrderKind, VerticalState, View};
-use crate::math::{Vec2, Vec3};
+use fearless_simd::prelude::*;
+
+use super::{Columns, GoalKind, Headway, Order, OrderKind, VerticalState, View};
+use crate::math::lanes::{Floats, Vectors, dispatch};
+use crate::math::{InstructionSet, LANES, Vec2, Vec3};
 use crate::nav::{PathExtent, Queued, RequestState, Terrain, is_similar_goal};
 
 /// Metres from the origin, on each axis, that an agent can be at most.
@@ -26,21 +29,6 @@ impl View<'_> {
     #[inline]
     pub fn velocity(&self, row: usize) -> Vec3 {
         self.with_height(row, self.velocities[row], |vertical| vertical.climb)
-    }
-
-    /// The facing direction, of unit length. An agent with neither steering state nor senses faces +x while it stands.
-    #[inline]
-    pub fn facing(&self, row: usize) -> Vec2 {
-        let as_it_moves = || {
-            self.velocities[row]
-                .try_normalize()
-                .or(self.percepts.get(row).map(|percept| percept.facing))
-        };
-        self.steering
-            .get(row)
-            .map(|steering| steering.facing)
-            .or_else(as_it_moves)
-            .unwrap_or(Vec2::X)
     }
 
     /// Where the agent's next path begins: at its position, or at the far end of the link that it is on.
@@ -75,6 +63,24 @@ impl View<'_> {
     }
 }
 
+impl View<'_> {
+    /// The least and the greatest radius, the greatest top speed, and the greatest distance from an anchor.
+    pub fn extremes(&self, set: InstructionSet) -> [f32; 4] {
+        dispatch!(set, simd => {
+            let mut least = Floats::splat(simd, f32::MAX);
+            let [mut radius, mut speed, mut drift2] = [Floats::splat(simd, 0.0); 3];
+            for first in (0..self.ids.len()).step_by(LANES) {
+                let body = Vectors::load_interleaved(simd, &self.bodies[first..]);
+                let drift = Vectors::load_interleaved(simd, &self.positions[first..])
+                    - Vectors::load_interleaved(simd, &self.anchors[first..]);
+                (least, radius, speed) = (least.min(body.x), radius.max(body.x), speed.max(body.y));
+                drift2 = drift2.max(drift.dot(drift));
+            }
+            [least.reduce_min(), radius.reduce_max(), speed.reduce_max(), drift2.reduce_max().sqrt()]
+        })
+    }
+}
+
 impl Columns<'_> {
     /// Drops the path of an agent that has a goal. One that has arrived does not arrive again.
     pub fn replan(&mut self, row: usize) {
@@ -95,15 +101,15 @@ impl Columns<'_> {
     /// Replaces the order. An order to travel also requests a path.
     #[inline]
     pub fn set_order(&mut self, row: usize, kind: OrderKind, goal: Vec3, pace: f32) {
-        (self.orders[row], self.jams[row]) =
-            (Order { pace, kind, ..Order::NONE }, JamState::default());
+        (self.orders[row], self.goal_kinds[row], self.headways[row]) =
+            (Order { pace, kind, ..Order::NONE }, GoalKind::Goal, Headway::FRESH);
         self.set_goal(row, goal);
         if let Some(route) = self.routes.get_mut(row) {
             route.clear_path(kind == OrderKind::Travel);
         }
     }
 
-    /// Has the agent head straight for `point`. If it was already steering, it keeps its jam state.
+    /// Has the agent head straight for `point`. If it was already steering, it keeps its headway.
     #[inline]
     pub fn steer(&mut self, row: usize, point: Vec3, pace: f32) {
         if self.orders[row].kind != OrderKind::Steer || self.view().is_guided(row) {
@@ -125,7 +131,7 @@ impl Columns<'_> {
         if self.orders[row].kind != OrderKind::Steer {
             self.set_order(row, OrderKind::Steer, goal, pace);
         }
-        (self.orders[row].pace, self.jams[row].goal_kind) = (pace, goal_kind);
+        (self.orders[row].pace, self.goal_kinds[row]) = (pace, goal_kind);
         self.set_goal(row, goal);
         self.set_aim(row, point);
     }
@@ -154,18 +160,18 @@ impl Columns<'_> {
         } else {
             self.send(row, goal, 1.0, terrain);
         }
-        self.jams[row].goal_kind = goal_kind;
+        self.goal_kinds[row] = goal_kind;
     }
 
     /// Restarts the agent's travel to its current goal.
     pub fn restart_travel(&mut self, row: usize) {
-        let goal_kind = self.jams[row].goal_kind;
+        let goal_kind = self.goal_kinds[row];
         self.set_order(row, OrderKind::Travel, self.view().goal(row), self.orders[row].pace);
-        self.jams[row].goal_kind = goal_kind;
+        self.goal_kinds[row] = goal_kind;
     }
 
     /// Has the agent travel to `goal`. If it is already bound for a point near that, it keeps its path and
-    /// its jam state, so that following a moving target does not start afresh in each tick.
+    /// its headway, so that following a moving target does not start afresh in each tick.
     fn send(&mut self, row: usize, goal: Vec3, pace: f32, terrain: Option<&Terrain>) {
         let view = self.view();
         let (aim, extent) = (view.aim(row), view.routes.get(row).and_then(|route| route.extent));

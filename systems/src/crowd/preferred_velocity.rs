@@ -1,16 +1,15 @@
 //! What steering hands to avoidance: a point to head for, and a speed.
 
-use crate::math::{Vec2, Vec3};
+use crate::math::Vec3;
 
 /// The point that an agent heads for, and its speed.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
 pub struct PreferredVelocity {
     /// The point to head for. Its z is NaN if it is at the agent's own height.
     pub point: Vec3,
     /// Metres per second.
     pub speed: f32,
-    /// The velocity by which the agent's progress is measured.
-    pub progress_velocity: Vec2,
 }
 
 impl PreferredVelocity {

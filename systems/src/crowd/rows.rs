@@ -3,7 +3,8 @@
 use super::AgentId;
 use super::bit_hash::hash_fields;
 use crate::math::{Vec2, Vec3};
-use crate::motion::{ReverseState, SteeringMemory};
+use crate::motion::Manoeuvre;
+use crate::motion::SteeringMemory;
 use bytemuck::NoUninit;
 use serde::{Deserialize, Serialize};
 
@@ -55,9 +56,6 @@ pub struct Crossing {
 /// The state of an agent's senses, apart from its memory records.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Percept {
-    /// The direction in which it last moved, of unit length.
-    #[serde(skip)]
-    pub facing: Vec2,
     /// The nearest agent in sight, and where that was.
     pub seen: Option<(AgentId, Vec2)>,
     /// The number of its memory records.
@@ -71,18 +69,15 @@ pub struct Percept {
 /// The extra state of an agent whose crowd has steering behaviours, limits or a model that steers.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct SteeringState {
-    /// The facing direction, of unit length.
-    #[serde(skip)]
-    pub facing: Vec2,
-    /// Whether a behaviour has set the facing in this step.
-    pub is_aligned: bool,
+    /// The facing that a behaviour has set in this step.
+    pub aligned: Option<Vec2>,
     /// Whether the agent has a leader, whom it follows in place of its behaviours.
     pub follows: bool,
     /// The state that the behaviours keep from step to step.
     #[serde(skip)]
     pub memory: SteeringMemory,
-    /// Whether a vehicle drives forward, reverses or ignores its turning limit.
-    pub reverse: ReverseState,
+    /// The metres that a vehicle has yet to go in the other gear.
+    pub manoeuvre: Manoeuvre,
     /// The target agent of its behaviours, which overrides the agent that it sees.
     #[serde(skip)]
     pub target: Option<AgentId>,
@@ -93,11 +88,10 @@ impl SteeringState {
     pub fn facing(facing: Vec2) -> Self {
         let memory = SteeringMemory { heading: facing.extend(0.0), leg: 0 };
         Self {
-            facing,
-            is_aligned: false,
+            aligned: None,
             follows: false,
             memory,
-            reverse: ReverseState::default(),
+            manoeuvre: Manoeuvre::default(),
             target: None,
         }
     }
@@ -113,5 +107,6 @@ impl VerticalState {
 hash_fields!(BodyParams { radius, max_speed });
 hash_fields!(VerticalState { height, goal_height, aim_height, climb, crossing });
 hash_fields!(Crossing { link, to, waited });
-hash_fields!(Percept { facing, seen, remembered, unheard_from });
-hash_fields!(SteeringState { facing, is_aligned, follows, memory, reverse, target });
+hash_fields!(Percept { seen, remembered, unheard_from });
+hash_fields!(SteeringState { aligned, follows, memory, manoeuvre, target });
+hash_fields!(Manoeuvre { shunt, wedged });

@@ -17,8 +17,6 @@ use crate::nav::{Terrain, WaypointPool};
 const VELOCITY_SECONDS: f32 = 1.0;
 /// The seconds for which a wanderer's or a boid's heading must be free of walls.
 const WALL_PROBE_SECONDS: f32 = 2.0;
-/// The least progress of an agent that a behaviour moves: enough to be in no jam, which only orders can cause.
-const STEERED_PROGRESS: f32 = 0.16;
 
 /// The current state of the agent that another's behaviours target.
 #[derive(Clone, Copy)]
@@ -70,12 +68,26 @@ impl SteeringPass<'_, '_> {
                 self.blend(blend, block, first, preferences);
             }
         }
-        for (row, preferred) in preferences.iter_mut().enumerate() {
-            if VerticalState::crossing_at(block.verticals, row).is_none() {
-                motion.model.adjust(self, block, row, preferred);
+        if matches!(motion.model, MotionModel::Pedestrian | MotionModel::Kinematic) {
+            for (row, preferred) in preferences.iter_mut().enumerate() {
+                if VerticalState::crossing_at(block.verticals, row).is_none() {
+                    motion.model.adjust(self, block, row, preferred);
+                }
             }
-            self.limit(block, row, preferred);
-            self.align(block, row, preferred);
+        }
+        if motion.avoidance.limits.acceleration.is_some()
+            || matches!(motion.avoidance.model, AvoidanceModel::SocialForce(_))
+        {
+            preferences
+                .iter_mut()
+                .enumerate()
+                .for_each(|(row, preferred)| self.limit(block, row, preferred));
+        }
+        if motion.aligns {
+            preferences
+                .iter()
+                .enumerate()
+                .for_each(|(row, preferred)| self.align(block, row, preferred));
         }
     }
 
@@ -124,9 +136,6 @@ impl SteeringPass<'_, '_> {
                     if order.is_steered { velocity.length() } else { 0.0 },
                 );
                 order.is_asleep &= !order.is_steered;
-                if !order.is_travelling() {
-                    order.progress = order.progress.max(STEERED_PROGRESS);
-                }
             }
         }
     }
@@ -214,7 +223,9 @@ impl SteeringPass<'_, '_> {
             .unwrap_or(-heading)
     }
 
-    fn limit(&self, block: &mut Columns<'_>, row: usize, preferred: &mut PreferredVelocity) {
+    /// Keeps the speed low enough to stop at the aim, and a flyer's climb within its acceleration.
+    #[inline(always)]
+    fn limit(&self, block: &Columns<'_>, row: usize, preferred: &mut PreferredVelocity) {
         let (motion, place, order) =
             (&self.config.motion, block.view().place(row), block.orders[row]);
         let (limits, velocity) = (motion.avoidance.limits, block.view().velocity(row));
@@ -238,73 +249,22 @@ impl SteeringPass<'_, '_> {
             (preferred.point, preferred.speed) =
                 (place + wanted.with_z(climb) * VELOCITY_SECONDS, wanted.with_z(climb).length());
         }
-        if limits.turning_radius.is_some()
-            && preferred.speed > 0.0
-            && order.has_goal()
-            && preferred.point.truncate() != order.aim
-        {
-            preferred.point += self.corner_offset(block, row, preferred.point).extend(0.0);
-        }
-        let (offset, steering) = ((preferred.point - place).truncate(), &mut block.steering[row]);
-        if let Some(radius) = limits.turning_radius {
-            let is_last =
-                order.has_goal() && !order.is_steered && preferred.point.truncate() == order.aim;
-            let motion = [steering.facing, velocity.truncate(), offset];
-            steering.reverse = steering.reverse.updated(
-                self.dt,
-                radius,
-                motion,
-                preferred.speed,
-                is_last.then_some(self.config.arrival_radius),
-            );
-        }
-        if limits != Default::default() {
-            // Speeding up and turning do not count as a lack of progress, though reversing does.
-            let expected = limits
-                .acceleration
-                .map_or(preferred.speed, |acceleration| preferred.speed.min(0.5 * acceleration));
-            let is_coming_round = limits.turning_radius.is_none()
-                && limits.turn_rate.is_some()
-                && steering.facing.dot(offset.normalize_or_zero()) < 0.3;
-            let fraction = match steering.reverse.is_reversing() {
-                true => 0.1,
-                false if is_coming_round => order.progress,
-                false => velocity.truncate().length() / expected.max(1e-6),
-            };
-            preferred.progress_velocity = offset.normalize_or_zero() * (fraction * preferred.speed);
-        }
-    }
-
-    /// The offset that moves a `turn` of the path out from its corner. A vehicle that grazed the corner could
-    /// not slide round it.
-    fn corner_offset(&self, block: &Columns<'_>, row: usize, turn: Vec3) -> Vec2 {
-        let (Some(terrain), radius, mut out) = (self.terrain, block.bodies[row].radius, Vec2::ZERO)
-        else {
-            return Vec2::ZERO;
-        };
-        terrain.visit_uneroded_walls(turn, radius, 2.0 * radius, &mut |away| {
-            out += away.normalize_or_zero() * (2.0 * radius - away.length())
-        });
-        out.clamp_length_max(0.8 * radius)
     }
 
     fn align(&self, block: &mut Columns<'_>, row: usize, preferred: &PreferredVelocity) {
-        let (motion, steering) = (&self.config.motion, &mut block.steering[row]);
-        let target = self.targets.get(row).copied().flatten().filter(|_| motion.aligns);
-        let turn_rate = motion.avoidance.limits.turn_rate;
-        let Some(TargetAgent { facing, .. }) =
-            target.filter(|_| turn_rate.is_none() || preferred.speed == 0.0)
-        else {
-            return steering.is_aligned = false;
-        };
+        let (turn_rate, own) = (self.config.motion.avoidance.limits.turn_rate, block.facings[row]);
+        let target = self.targets.get(row).copied().flatten();
         let max_turn =
             direction(turn_rate.map_or(f32::MAX, |rate| rate * self.dt).min(std::f32::consts::PI));
-        let turn = Vec2::new(max_turn.x, max_turn.y.copysign(steering.facing.perp_dot(facing)));
-        steering.facing = if turn_rate.is_none() || steering.facing.dot(facing) >= max_turn.x {
-            facing
-        } else {
-            turn.rotate(steering.facing).normalize()
+        let turned = |TargetAgent { facing, .. }| {
+            let turn = Vec2::new(max_turn.x, max_turn.y.copysign(own.perp_dot(facing)));
+            if turn_rate.is_none() || own.dot(facing) >= max_turn.x {
+                facing
+            } else {
+                turn.rotate(own).normalize()
+            }
         };
-        steering.is_aligned = true;
+        block.steering[row].aligned =
+            target.filter(|_| turn_rate.is_none() || preferred.speed == 0.0).map(turned);
     }
 }

@@ -130,6 +130,52 @@ pub(crate) fn max<S: Simd>(a: Floats<S>, b: Floats<S>) -> Floats<S> {
     if cfg!(target_arch = "x86_64") { a.max(b) } else { a.simd_gt(b).select(a, b) }
 }
 
+/// `set` in the lanes of `mask`, and `clear` in the rest.
+#[inline(always)]
+pub(crate) fn pick<S: Simd>(mask: Mask<S>, set: f32, clear: f32) -> Floats<S> {
+    mask.select(Floats::splat(mask.token(), set), Floats::splat(mask.token(), clear))
+}
+
+/// `values`, brought within `low` to `high`.
+#[inline(always)]
+pub(crate) fn clamp<S: Simd>(values: Floats<S>, low: f32, high: f32) -> Floats<S> {
+    min(max(values, Floats::splat(values.token(), low)), Floats::splat(values.token(), high))
+}
+
+/// Words that hold flags or small whole numbers.
+pub(crate) trait Flags<S: Simd> {
+    /// The lanes that have any of `flags`.
+    fn has(self, flags: u32) -> Mask<S>;
+    /// With `flags` set in `lanes`.
+    fn with(self, flags: u32, lanes: Mask<S>) -> Self;
+    /// The whole parts of `values`, which are within the range of an `i32`.
+    fn truncating(values: Floats<S>) -> Self;
+    /// The words, read as `i32`.
+    fn to_floats(self) -> Floats<S>;
+}
+
+impl<S: Simd> Flags<S> for Words<S> {
+    #[inline(always)]
+    fn has(self, flags: u32) -> Mask<S> {
+        !(self & flags).simd_eq(0)
+    }
+
+    #[inline(always)]
+    fn with(self, flags: u32, lanes: Mask<S>) -> Self {
+        lanes.select(self | flags, self)
+    }
+
+    #[inline(always)]
+    fn truncating(values: Floats<S>) -> Self {
+        values.to_int::<fearless_simd::i32x16<S>>().cast_unsigned()
+    }
+
+    #[inline(always)]
+    fn to_floats(self) -> Floats<S> {
+        self.cast_signed().to_float()
+    }
+}
+
 /// `values` in the lanes of `mask`, and zero in the rest. Below AVX-512 it uses bitwise logic, which Intel
 /// CPUs run three times as fast as a select.
 #[inline(always)]
@@ -169,47 +215,6 @@ pub(crate) fn or_negated<S: Simd>(mask: Mask<S>, values: Floats<S>) -> Floats<S>
 pub(crate) fn lane_indices<S: Simd>(simd: S) -> Words<S> {
     Words::load_array(simd, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15])
 }
-
-/// Whether [`permute`] takes one instruction for each 32 entries of its table.
-#[inline(always)]
-pub(crate) fn has_fast_permute<S: Simd>() -> bool {
-    cfg!(target_arch = "x86_64") && S::f32s::LEN == LANES
-}
-
-/// Looks up each lane's index in `table`.
-#[inline(always)]
-pub(crate) fn permute<S: Simd>(
-    simd: S,
-    table: &[[f32; 2 * LANES]],
-    indices: Words<S>,
-) -> Floats<S> {
-    let mut values = permute_part(simd, &table[0], indices);
-    for (part, first) in table[1..].iter().zip((2 * LANES as u32..).step_by(2 * LANES)) {
-        values = indices.simd_ge(first).select(permute_part(simd, part, indices), values);
-    }
-    values
-}
-
-#[inline(always)]
-fn permute_part<S: Simd>(simd: S, part: &[f32; 2 * LANES], indices: Words<S>) -> Floats<S> {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(avx512) = simd.level().as_avx512() {
-        return Floats::load_array(simd, permute_avx512(avx512, part, indices.to_array()));
-    }
-    Floats::from_fn(simd, |lane| part[indices[lane] as usize % part.len()])
-}
-
-#[cfg(target_arch = "x86_64")]
-fearless_simd::kernel!(
-    #[inline(always)]
-    fn permute_avx512(avx512: Avx512, part: &[f32; 32], indices: [u32; LANES]) -> [f32; LANES] {
-        let low = f32x16::from_slice(avx512, &part[..LANES]).into();
-        let high = f32x16::from_slice(avx512, &part[LANES..]).into();
-        let indices = u32x16::load_array(avx512, indices).into();
-        f32x16::simd_from(avx512, core::arch::x86_64::_mm512_permutex2var_ps(low, indices, high))
-            .to_array()
-    }
-);
 
 /// Moves the lanes of one hardware register that are set in `lanes` to its front, in order. The remaining
 /// lanes are unspecified.
@@ -280,6 +285,55 @@ pub(crate) fn transpose<S: Simd>(simd: S, records: [&[f32; 4]; LANES]) -> [Float
 pub(crate) fn to_records<S: Simd>(simd: S, fields: [Floats<S>; 4]) -> [[[f32; 4]; 4]; 4] {
     let [a, b, c, d] = transpose_blocks(simd, fields);
     bytemuck::cast([a.to_array(), b.to_array(), c.to_array(), d.to_array()])
+}
+
+/// The first sixteen `rows`, or if there are fewer, a copy in `spare` that repeats the last.
+#[inline(always)]
+pub(crate) fn padded<'a, T: Copy>(
+    rows: &'a [T],
+    spare: &'a mut Option<[T; LANES]>,
+) -> &'a [T; LANES] {
+    #[cold]
+    fn pad<T: Copy>(rows: &[T]) -> [T; LANES] {
+        std::array::from_fn(|lane| rows[lane.min(rows.len() - 1)])
+    }
+    match rows.first_chunk() {
+        Some(whole) => whole,
+        None => spare.insert(pad(rows)),
+    }
+}
+
+/// The fields of the first sixteen `rows`, which each have four numbers. There must be at least one row.
+#[inline(always)]
+pub(crate) fn load_rows<S: Simd>(simd: S, rows: &[impl bytemuck::NoUninit]) -> [Floats<S>; 4] {
+    transpose(simd, padded(bytemuck::cast_slice(rows), &mut None).each_ref())
+}
+
+/// The inverse of [`load_rows`].
+#[inline(always)]
+pub(crate) fn store_rows<S: Simd>(
+    simd: S,
+    fields: [Floats<S>; 4],
+    rows: &mut [impl bytemuck::Pod],
+) {
+    let records = to_records(simd, fields);
+    let records = std::array::from_fn(|lane| records[lane % 4][lane / 4]);
+    store_some::<[f32; 4]>(&records, bytemuck::cast_slice_mut(rows));
+}
+
+/// Copies as many of `values` as `rows` has room for.
+#[inline(always)]
+pub(crate) fn store_some<T: Copy>(values: &[T; LANES], rows: &mut [T]) {
+    // Inlined, it would be merged with the whole copy into one call of unknown length.
+    #[cold]
+    #[inline(never)]
+    fn store_part<T: Copy>(values: [T; LANES], rows: &mut [T]) {
+        rows.copy_from_slice(&values[..rows.len()]);
+    }
+    match rows.first_chunk_mut() {
+        Some(whole) => *whole = *values,
+        None => store_part(*values, rows),
+    }
 }
 
 #[inline(always)]
@@ -386,12 +440,33 @@ impl<S: Simd> Vectors<S> {
         Self { x: Floats::load_array_ref(simd, x), y: Floats::load_array_ref(simd, y) }
     }
 
-    /// Loads sixteen interleaved pairs of x and y.
+    /// Loads the first sixteen interleaved pairs of x and y. There must be at least one.
     #[inline(always)]
     pub(crate) fn load_interleaved(simd: S, pairs: &[impl bytemuck::NoUninit]) -> Self {
-        let (low, high) = bytemuck::cast_slice(&pairs[..LANES]).split_at(LANES);
+        let spare = &mut None;
+        let (low, high) = bytemuck::cast_slice(padded(pairs, spare)).split_at(LANES);
         let (x, y) = Floats::from_slice(simd, low).deinterleave(Floats::from_slice(simd, high));
         Self { x, y }
+    }
+
+    /// The inverse of [`Self::load_interleaved`].
+    #[inline(always)]
+    pub(crate) fn store_interleaved(self, pairs: &mut [Vec2]) {
+        let (low, high) = self.x.interleave(self.y);
+        store_some(&bytemuck::cast([low.to_array(), high.to_array()]), pairs);
+    }
+
+    /// The vectors whose x and y are the two high bytes of `words`, with signs.
+    #[inline(always)]
+    pub(crate) fn unpack_bytes(words: Words<S>) -> Self {
+        let (x, y) = ((words << 8).cast_signed() >> 24, words.cast_signed() >> 24);
+        Self { x: x.to_float(), y: y.to_float() }
+    }
+
+    /// The inverse of [`Self::unpack_bytes`], for parts from -127 to 127.
+    #[inline(always)]
+    pub(crate) fn pack_bytes(self) -> Words<S> {
+        (Words::truncating(self.x) & 0xFF) << 16 | Words::truncating(self.y) << 24
     }
 
     #[inline(always)]

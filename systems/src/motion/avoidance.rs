@@ -1,4 +1,4 @@
-//! The avoidance kernel: neighbour search, ORCA or another model, then the gap rule and walls, one cluster at a time.
+//! The avoidance kernel: right of way, ORCA or another model, then the gap rule and walls, one cluster at a time.
 
 use std::ops::Range;
 
@@ -7,31 +7,39 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::{Vec2, Vec3};
 
-use super::avoidance_config::{AtomicFacing, AvoidanceConfig, ConfigLanes};
-use super::avoidance_record::{
-    AvoidanceRecord, BODY_ABOVE, BODY_BELOW, HAS_CONFIG, INFEASIBLE_PRESSURE, INSIST_PRESSURE,
-    INSISTS, NUDGE_PRESSURE, NUDGES, OUTPUT_FLAGS, PASSES_WALLS, SHORT_RANGE, SQUEEZED,
-    WANTS_OFFER,
-};
+use super::avoidance_config::{AvoidanceConfig, ConfigLanes};
+use super::avoidance_record::report_flags::{BODY_ABOVE, BODY_BELOW, IN_CONTACT};
+use super::body_record::body_flags::{DRIVES, PRESSES, YIELDS};
+use super::body_record::own_flags::{self, AT_HEAP, HAS_CONFIG, IS_FAR, ON_LINK};
+use super::body_record::{BodyLanes, UNIT};
 use super::half_planes::{
-    CONTACT_STEPS, HARD_CORE, HalfPlane, NO_LIMIT, NeighbourPair, SLACK, VelocityObstacle,
-    wall_constraint,
+    CONTACT_STEPS, HARD_CORE, HalfPlane, NO_LIMIT, NeighbourPair, PARTING_SECONDS, SLACK,
+    VelocityObstacle, wall_constraint,
 };
 use super::linear_program::Solver;
+use super::making_way::{encounter, part_at_rest};
 use super::neighbourhood::{ClusterAgents, Neighbourhood};
-use super::nudging::nudge_neighbours;
-use super::right_of_way::{JamInput, claim_offers};
+use super::right_of_way::{keep_distance, stand_back};
+use super::streams::{keep_right, lanes};
+use super::{AtomicDrive, AvoidanceInput, AvoidanceRecord, BodyRecord};
 use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{
-    Floats, Mask, Vectors, Words, dispatch, max, min, prefetch, to_records, transpose,
+    Flags, Floats, Mask, Vectors, Words, dispatch, max, min, or_zero, prefetch, transpose,
 };
 use crate::math::{InstructionSet, LANES, set_bits};
-use crate::spatial::{CollisionFilter, HeightRange, NeighbourGrid, Walls};
+use crate::spatial::nearest::{NeighbourSearch, SearchRange};
+use crate::spatial::{CollisionFilter, HeightRange, NeighbourGrid, NeighbourLists, Walls};
 
-/// Bodies at rest may stay pressed together to this fraction of their combined radius.
-const REST_DISTANCE: f32 = 0.97;
-/// Bodies closer than this fraction of their combined radius were put there: the gap rule would prevent it.
-const PILED_DISTANCE: f32 = 0.8;
+/// The ORCA horizon toward one that the agent follows, in seconds.
+const FOLLOWING_HORIZON: f32 = 0.9;
+/// The same toward one that has to keep clear of the agent.
+const LEADING_HORIZON: f32 = 0.15;
+/// How many of the nearest neighbours the second pass of projections takes.
+const REVISITED: usize = 3;
+/// The time constant with which an agent that is held up changes its velocity, so that a queue does not shiver.
+const EASING_SECONDS: f32 = 0.035;
+/// A vehicle looks for neighbours as far as it goes in this many seconds.
+const VEHICLE_SIGHT_SECONDS: f32 = 5.0;
 
 /// The avoidance settings that all crowds share.
 #[derive(Clone, Copy, Debug)]
@@ -75,42 +83,47 @@ pub enum WallSource<'a> {
 /// The data that avoidance reads and writes in one tick. The slices are indexed by grid index, except for `configs`.
 #[derive(Clone, Copy)]
 pub struct AvoidanceContext<'a> {
-    /// The positions and velocities of all agents.
+    /// Where all agents stood when the neighbour lists were last renewed.
     pub grid: &'a NeighbourGrid,
     /// The map's walls.
     pub walls: WallSource<'a>,
     /// Which agents can collide.
     pub filter: CollisionFilter<'a>,
-    /// Each agent's input, which avoidance replaces with its output.
+    /// The metres that an agent may move from there before the lists are renewed; 0 if they last one step.
+    pub leeway: f32,
+    /// The agents as they are now.
+    pub bodies: &'a [BodyRecord],
+    /// The lower halves of their ids.
+    pub ids: &'a [u32],
+    /// What each wants.
+    pub inputs: &'a [AvoidanceInput],
+    /// Where each one's output goes.
     pub records: &'a [AvoidanceRecord],
-    /// Valid only for agents that nudge, want a claim offer or have a claim.
-    pub jam_inputs: &'a [JamInput],
     /// The grid indices and config of each crowd that does not use the default config, in order.
     pub configs: &'a [(Range<u32>, AvoidanceConfig)],
     /// Valid only for crowds whose config limits turning.
-    pub facings: &'a [AtomicFacing],
-    /// Replaces [`AvoidanceSettings::range`] for agents that are marked by [`AvoidanceRecord::use_short_range`].
+    pub drives: &'a [AtomicDrive],
+    /// Replaces [`AvoidanceSettings::range`] for agents that are far from all observers.
     pub short_range: f32,
-    /// Whether any two agents differ in priority.
-    pub has_priorities: bool,
-    /// Whether any agent has a jam claim.
-    pub has_claims: bool,
 }
 
 impl AvoidanceSettings {
     /// Chooses the velocities of the agents in some `clusters` of the grid, and writes them to their records.
-    /// Disjoint ranges of clusters may run in parallel.
+    /// Disjoint ranges of clusters may run in parallel. Returns how many of the agents that move were given a
+    /// new list with more than the usual number of neighbours.
     pub fn run(
         &self,
         set: InstructionSet,
         context: &AvoidanceContext<'_>,
-        clusters: Range<usize>,
+        (clusters, lists): (Range<usize>, &mut NeighbourLists),
         arena: &Bump,
-    ) {
+    ) -> u32 {
         dispatch!(set, simd => {
             let mut kernel = Kernel {
                 settings: *self,
-                neighbourhood: Neighbourhood::new(simd, context, arena),
+                search: NeighbourSearch::new(simd, context.grid, context.filter, arena),
+                crowded: 0,
+                neighbourhood: Neighbourhood::new(simd, arena),
                 planes: ArenaStack::new(arena, HalfPlane::unconstrained(simd)),
                 obstacles: ArenaStack::new(arena, NeighbourPair::empty(simd).velocity_obstacle(Floats::splat(simd, 0.0), 0.0)),
                 configs: ConfigLanes::new(arena),
@@ -119,18 +132,24 @@ impl AvoidanceSettings {
             for index in clusters {
                 if let Some(later) = context.grid.clusters().get(index + 2) {
                     for &grid_index in &later.grid_index {
+                        prefetch(&context.bodies[grid_index as usize]);
+                        prefetch(&context.inputs[grid_index as usize]);
                         prefetch(&context.records[grid_index as usize]);
                     }
                 }
-                kernel.run_cluster(simd, context, index);
+                kernel.run_cluster(simd, context, index, lists);
             }
-        });
+            kernel.crowded
+        })
     }
 }
 
 /// The buffers that one worker reuses from cluster to cluster.
 struct Kernel<'a, S: Simd> {
     settings: AvoidanceSettings,
+    search: NeighbourSearch<'a, S>,
+    /// See [`AvoidanceSettings::run`].
+    crowded: u32,
     neighbourhood: Neighbourhood<'a, S>,
     /// The walls' constraints, followed by the neighbours'.
     planes: ArenaStack<'a, HalfPlane<S>>,
@@ -141,89 +160,108 @@ struct Kernel<'a, S: Simd> {
 
 impl<S: Simd> Kernel<'_, S> {
     #[simd]
-    fn run_cluster(&mut self, simd: S, context: &AvoidanceContext<'_>, index: usize) {
-        let (AvoidanceSettings { dt, range, .. }, cluster) =
-            (self.settings, &context.grid.clusters()[index]);
-        let (used, mut inputs) = (cluster.len(), [[0.0; 4]; LANES]);
-        for (input, &grid_index) in inputs.iter_mut().zip(&cluster.grid_index) {
-            *input = context.records[grid_index as usize].input();
-        }
-        let [preferred_x, preferred_y, max_speed, hint] = transpose(simd, inputs.each_ref());
-        let mut preferred = Vectors { x: preferred_x, y: preferred_y };
-        let signed_radius = Floats::load_array_ref(simd, &cluster.signed_radius);
+    fn run_cluster(
+        &mut self,
+        simd: S,
+        context: &AvoidanceContext<'_>,
+        index: usize,
+        lists: &mut NeighbourLists,
+    ) {
+        let cluster = &context.grid.clusters()[index];
+        let body = BodyLanes::gather(simd, context.bodies, &cluster.grid_index);
+        let input = |lane| bytemuck::cast_ref(&context.inputs[cluster.grid_index[lane] as usize]);
+        let [x, y, max_speed, hint_and_flags] = transpose(simd, std::array::from_fn(input));
+        let mut search_radius = Floats::from_bits(hint_and_flags.to_bits() & !own_flags::ALL);
+        let used = Mask::from_bitmask(simd, cluster.used_lanes(simd));
+        let moving = used & body.signed_radius.simd_gt(0.0);
         let agents = &ClusterAgents {
-            index,
             cluster,
-            position: Vectors::load(simd, &cluster.x, &cluster.y),
-            velocity: Vectors::load(simd, &cluster.velocity_x, &cluster.velocity_y),
-            radius: signed_radius.abs(),
+            position: body.position,
+            velocity: body.velocity,
+            radius: body.signed_radius.abs(),
             max_speed,
-            flags: hint.to_bits(),
-            // An agent that has just been woken stands still for this step, since its neighbours assume so.
-            moving: Mask::from_bitmask(simd, (1 << used) - 1)
-                & max_speed.simd_gt(0.0)
-                & signed_radius.simd_gt(0.0),
+            stance: body.stance,
+            flags: hint_and_flags.to_bits(),
+            course: body.stance.course(),
+            moving,
+            active: moving | used & body.stance.has(PRESSES),
         };
-        if !agents.moving.any_true() {
-            return (0..used)
-                .for_each(|lane| context.records[agents.grid_index(lane)].set_output([0; 4]));
-        }
-
-        // The gap rule needs every agent that could be touched, however short the range is.
-        let range = (agents.with_flag(SHORT_RANGE)).select(
-            Floats::splat(simd, context.short_range.min(range)),
-            Floats::splat(simd, range),
-        );
-        let limit = agents.radius + max(max_speed * (CONTACT_STEPS * dt), range);
-        // A measured balance: a tighter guess means fewer candidates but more second searches.
-        let hint = hint * 1.08 + max_speed * (0.7 * dt);
-        self.neighbourhood.find(simd, context, &self.settings, agents, (limit, hint));
-        self.configs.group_by_crowd(simd, context, agents, agents.with_flag(HAS_CONFIG));
-        self.add_wall_constraints(simd, context, agents);
-        let is_near_wall = self
-            .planes
-            .first()
-            .map_or(Mask::splat(simd, false), |wall| wall.offset.simd_gt(NO_LIMIT));
-        if context.has_priorities {
-            self.neighbourhood.apply_priorities(simd, context, agents, preferred);
-        }
-
-        let mut output_flags = self.wake_if_squeezed(simd, context, preferred);
-        if agents.with_flag(NUDGES).any_true() {
-            let found;
-            (preferred, found) = nudge_neighbours(
-                simd,
-                context,
-                agents,
-                (&self.neighbourhood, &self.planes),
-                agents.with_flag(NUDGES),
-                preferred,
-            );
-            output_flags |= found;
-        }
-        let chosen = self.choose_velocity(simd, agents, preferred);
-        let velocity = self.apply_hard_constraints(simd, context, agents, chosen, preferred);
-
-        if !context.filter.heights.is_empty() {
-            (0..used).for_each(|lane| {
-                output_flags[lane] |= self.stacking_flags(context.filter.heights, lane)
-            });
-        }
-        let offers = match agents.with_flag(WANTS_OFFER) {
-            lanes if lanes.any_true() => {
-                claim_offers(simd, context, agents, (&self.neighbourhood, is_near_wall), lanes)
+        let zero = Floats::splat(simd, 0.0);
+        let mut outputs =
+            [Vectors::zero(simd), Vectors::zero(simd), Vectors { x: search_radius, y: zero }];
+        if agents.active.any_true() {
+            if lists.get(index).is_none() {
+                search_radius =
+                    self.find_list(simd, context, agents, (index, lists), search_radius);
             }
-            _ => Words::splat(simd, 0),
-        };
-        let reach =
-            self.neighbourhood.search.search_radius.to_bits() & !OUTPUT_FLAGS | output_flags;
-        let fields = [velocity.x, velocity.y, Floats::from_bits(reach), Floats::from_bits(offers)];
-        let outputs = to_records(simd, fields);
+            self.neighbourhood.gather(simd, context, agents, lists.get(index).unwrap_or_default());
+            self.configs.group_by_crowd(simd, context, agents, agents.with_flag(HAS_CONFIG));
+            self.add_wall_constraints(simd, context, agents);
+            let (dt, neighbourhood) = (self.settings.dt, &mut self.neighbourhood);
+            let (preferred, side) =
+                keep_right(agents, &mut neighbourhood.pairs, Vectors { x, y }, dt);
+            let preferred = keep_distance(agents, &neighbourhood.pairs, preferred);
+            let (parting, squeeze) = part_at_rest(simd, context, agents, neighbourhood);
+            let mut found = encounter(simd, context, agents, neighbourhood, &self.planes);
+            found.report |= side | squeeze | lanes(simd, agents, &neighbourhood.pairs);
+            // Parting takes several steps, or one who is pressed from all sides would overshoot.
+            let parting = parting * (1.0 / PARTING_SECONDS.max(3.0 * dt));
+            let chosen = self.choose_velocity(simd, agents, preferred + parting);
+            let velocity = self.apply_hard_constraints(simd, context, agents, chosen, preferred);
+            if !context.filter.heights.is_empty() {
+                found.report |= self.stacking_flags(simd, agents, context.filter.heights);
+            }
+            let push = (found.push * 127.0).pack_bytes();
+            outputs = [
+                velocity,
+                Vectors { x: Floats::from_bits(found.rank), y: Floats::from_bits(push) },
+                Vectors {
+                    x: search_radius,
+                    y: or_zero(agents.active, Floats::from_bits(found.report)),
+                },
+            ];
+        }
+        let mut pairs = [[Vec2::ZERO; LANES]; 3];
+        (0..3).for_each(|at| outputs[at].store_interleaved(&mut pairs[at]));
+        let pairs: [[u64; LANES]; 3] = bytemuck::cast(pairs);
         // Unused lanes have the grid index of the last agent, so write in reverse order to let its own output win.
         for lane in (0..LANES).rev() {
             context.records[agents.grid_index(lane)]
-                .set_output(bytemuck::cast(outputs[lane % 4][lane / 4]));
+                .set_output(pairs.each_ref().map(|pair| pair[lane]));
         }
+    }
+
+    /// Finds the cluster's list, and returns the distance that covers each lane's nearest.
+    #[inline(always)]
+    fn find_list(
+        &mut self,
+        simd: S,
+        context: &AvoidanceContext<'_>,
+        agents: &ClusterAgents<'_, S>,
+        (index, lists): (usize, &mut NeighbourLists),
+        last_radius: Floats<S>,
+    ) -> Floats<S> {
+        let AvoidanceSettings { dt, range, neighbours, .. } = self.settings;
+        let range = agents.stance.has(DRIVES).select(
+            max(agents.max_speed * VEHICLE_SIGHT_SECONDS, Floats::splat(simd, range)),
+            Floats::splat(simd, range),
+        );
+        let range = (agents.flags.has(IS_FAR))
+            .select(min(Floats::splat(simd, context.short_range), range), range);
+        // The gap rule needs every agent that could be touched, however short the range is.
+        let gap = match context.leeway > 0.0 {
+            true => Floats::splat(simd, 2.0 * context.leeway),
+            false => agents.max_speed * (CONTACT_STEPS * dt),
+        };
+        let range = SearchRange {
+            limit: agents.radius + max(gap, range),
+            contact: agents.radius * HARD_CORE + gap,
+            // A measured balance: a tighter guess means fewer candidates but more second searches.
+            hint: last_radius * 1.08 + gap * 0.25,
+        };
+        let longer = lists.find(simd, &mut self.search, (context.grid, index), neighbours, range);
+        self.crowded += (longer & agents.moving.to_bitmask()).count_ones();
+        self.search.search_radius
     }
 
     /// Resets the planes to the walls' constraints, and marks the neighbours that are behind a wall as not visible.
@@ -235,21 +273,14 @@ impl<S: Simd> Kernel<'_, S> {
         agents: &ClusterAgents<'_, S>,
     ) {
         self.planes.clear();
-        let walled = (agents.moving & !agents.with_flag(PASSES_WALLS)).to_bitmask();
-        let horizon = self.configs.wall_horizons(simd, agents, self.settings.wall_horizon);
-        let reach = agents.radius + agents.max_speed * horizon;
+        let walled = (agents.moving & !agents.with_flag(ON_LINK)).to_bitmask();
+        let reach = agents.radius + agents.max_speed * self.settings.wall_horizon;
         match &context.walls {
             WallSource::None => {}
             WallSource::Flat(walls) => {
-                let largest = Floats::splat(simd, context.grid.max_radius());
-                let near = self.neighbourhood.cull_behind_flat_walls(
-                    simd,
-                    walls,
-                    agents,
-                    [largest, reach],
-                );
+                let near = self.neighbourhood.cull_behind_flat_walls(simd, walls, agents, reach);
                 for lane in set_bits(near & walled) {
-                    let add = self.wall_adder(simd, agents, lane, horizon[lane]);
+                    let add = self.wall_adder(simd, agents, lane);
                     walls.visit_near(agents.position.get(lane), reach[lane], add);
                 }
             }
@@ -259,7 +290,7 @@ impl<S: Simd> Kernel<'_, S> {
                         .position
                         .get(lane)
                         .extend(context.filter.heights[agents.grid_index(lane)].height);
-                    let add = &mut self.wall_adder(simd, agents, lane, horizon[lane]);
+                    let add = &mut self.wall_adder(simd, agents, lane);
                     (map.visit_walls)(position, agents.radius[lane], reach[lane], add);
                 }
                 self.neighbourhood.cull_behind_multilevel_walls(
@@ -280,10 +311,9 @@ impl<S: Simd> Kernel<'_, S> {
         simd: S,
         agents: &ClusterAgents<'_, S>,
         lane: usize,
-        horizon: f32,
     ) -> impl FnMut(Vec2) {
         let (radius, max_speed, mut count) = (agents.radius[lane], agents.max_speed[lane], 0);
-        let inverse_horizon = 1.0 / horizon;
+        let inverse_horizon = 1.0 / self.settings.wall_horizon;
         #[inline(always)]
         move |away| {
             if count == self.planes.len() {
@@ -296,35 +326,6 @@ impl<S: Simd> Kernel<'_, S> {
         }
     }
 
-    /// Has each agent that is at rest and squeezed wake its neighbours. Returns `SQUEEZED` in those lanes.
-    #[inline(always)]
-    fn wake_if_squeezed(
-        &self,
-        simd: S,
-        context: &AvoidanceContext<'_>,
-        preferred: Vectors<S>,
-    ) -> Words<S> {
-        let none = Words::splat(simd, 0);
-        let Some(first) = self.neighbourhood.pairs.first() else { return none };
-        let rest_distance = first.combined_radius * REST_DISTANCE;
-        let is_squeezed = first.is_visible
-            & first.distance2.simd_lt(rest_distance * rest_distance)
-            & preferred.dot(preferred).simd_eq(0.0);
-        for lane in set_bits(is_squeezed.to_bitmask()) {
-            // Piled agents are each other's nearest, so waking only three would never reach the sleepers
-            // around the pile.
-            let is_piled =
-                first.distance2[lane].sqrt() < PILED_DISTANCE * first.combined_radius[lane];
-            let nearest = self.neighbourhood.visible_neighbours(lane).take(if is_piled {
-                usize::MAX
-            } else {
-                3
-            });
-            nearest.for_each(|other| context.records[other.grid_index].wake());
-        }
-        is_squeezed.select(Words::splat(simd, SQUEEZED), none)
-    }
-
     /// The velocity that each lane's model picks.
     #[inline(always)]
     fn choose_velocity(
@@ -334,6 +335,7 @@ impl<S: Simd> Kernel<'_, S> {
         preferred: Vectors<S>,
     ) -> Vectors<S> {
         let (AvoidanceSettings { dt, neighbours, .. }, walls) = (self.settings, self.planes.len());
+        let is_wedged = stand_back(agents, &mut self.neighbourhood.pairs);
         let pairs = &self.neighbourhood.pairs[..self.neighbourhood.pairs.len().min(neighbours)];
         let (mut velocity, uses_orca, inverse_horizon) = self.configs.choose_velocity(
             simd,
@@ -342,48 +344,59 @@ impl<S: Simd> Kernel<'_, S> {
             (pairs, &self.planes),
             preferred,
         );
-        let mut infeasible = Mask::splat(simd, false);
         if uses_orca.any_true() {
-            let (current, inverse_dt) = (agents.velocity, 1.0 / dt);
+            let [ahead, behind] =
+                [FOLLOWING_HORIZON, LEADING_HORIZON].map(|seconds| 1.0 / dt.max(seconds));
+            let following = max(inverse_horizon, Floats::splat(simd, ahead));
+            let leading = max(inverse_horizon, Floats::splat(simd, behind));
+            // Projections lose their way where walls form a funnel, which would stall a body with limits.
+            let mut allowed = preferred;
+            if let [_, second, ..] = &*self.planes {
+                let lanes =
+                    uses_orca & agents.flags.has(HAS_CONFIG) & second.offset.simd_gt(NO_LIMIT);
+                allowed = self
+                    .solver
+                    .nearest_allowed(simd, &self.planes, preferred, agents.max_speed, lanes)
+                    .0;
+            }
             // Two loops, because in one loop each iteration would wait for its square root.
             self.obstacles.clear();
             let obstacles = self.obstacles.push_slots(pairs.len());
             for (obstacle, pair) in obstacles.iter_mut().zip(pairs) {
-                *obstacle = pair.velocity_obstacle(inverse_horizon, inverse_dt);
+                let inverse_horizon =
+                    pair.leads.select(leading, pair.follows.select(following, inverse_horizon));
+                *obstacle = pair.velocity_obstacle(inverse_horizon, 1.0 / dt.max(PARTING_SECONDS));
             }
             for ((plane, pair), obstacle) in
                 self.planes.push_slots(pairs.len()).iter_mut().zip(pairs).zip(obstacles)
             {
-                *plane = pair.orca(obstacle, current).masked(pair.is_avoided());
+                *plane = pair.orca(obstacle, agents.velocity).masked(pair.is_avoided());
             }
-            let mut allowed;
-            (allowed, infeasible) = self.solver.nearest_allowed(
-                simd,
-                &self.planes,
-                preferred,
-                agents.max_speed,
-                uses_orca,
-            );
-            if infeasible.any_true() {
-                let (hard, soft) = self.planes.split_at(walls);
-                allowed = self.solver.least_violating(
-                    simd,
-                    hard,
-                    soft,
-                    allowed,
-                    agents.max_speed,
-                    infeasible,
-                );
+            let [mut is_piled, mut is_close] = [Mask::splat(simd, false); 2];
+            if let Some(nearest) = pairs.first() {
+                is_piled = nearest.is_visible
+                    & nearest.is_gap_below(nearest.combined_radius * (-2.0 * SLACK));
+                is_close = nearest.is_visible & nearest.is_gap_below(agents.max_speed * 0.5);
             }
+            // The walls come last in each pass, and the nearest neighbours before them.
+            let goes_on = !(agents.stance.has(YIELDS) | is_piled | is_wedged);
+            for count in [pairs.len(), pairs.len().min(REVISITED)] {
+                for plane in self.planes[..walls + count].iter().rev() {
+                    allowed = plane.project(allowed);
+                }
+                // In a queue nobody backs away from where it is going.
+                let back =
+                    or_zero(goes_on, min(allowed.dot(agents.course), Floats::splat(simd, 0.0)));
+                allowed = allowed - agents.course * (back * (1.0 / (UNIT * UNIT)));
+            }
+            allowed = allowed.clamp_length_max(agents.max_speed);
+            let eased =
+                agents.velocity + (allowed - agents.velocity) * (dt / (dt + EASING_SECONDS));
+            allowed = eased.where_else(is_close & agents.flags.has(PRESSES | AT_HEAP), allowed);
             velocity = allowed.where_else(uses_orca, velocity);
             self.planes.truncate(walls);
         }
-        let (insists, nudges) = (agents.with_flag(INSISTS), agents.with_flag(NUDGES));
-        let pressure = insists
-            .select(Floats::splat(simd, INSIST_PRESSURE), Floats::splat(simd, INFEASIBLE_PRESSURE));
-        let pressure = nudges.select(Floats::splat(simd, NUDGE_PRESSURE), pressure);
-        (velocity + (preferred - velocity) * pressure)
-            .where_else(infeasible | insists | nudges, velocity)
+        velocity
     }
 
     /// Corrects the `chosen` velocities so that they obey motion limits, walls and the gap rule. An agent for
@@ -401,40 +414,49 @@ impl<S: Simd> Kernel<'_, S> {
         // Beyond this gap the rule allows the top speed, however much of the gap is shifted to the neighbour.
         let binding = (max_speed + agents.velocity.length()) * (0.501 * CONTACT_STEPS * dt);
         let binding = min(binding, max_speed * (CONTACT_STEPS * dt));
-        let (neighbourhood, current, inverse_dt) = (&self.neighbourhood, agents.velocity, 1.0 / dt);
-        let mut ranks = 0_u64;
-        for (rank, pair) in neighbourhood.pairs.iter().enumerate() {
-            let binds = (neighbourhood.has_neighbour(rank) & pair.is_gap_below(binding)).any_true();
-            // Among bodies of one size, the gaps only widen from rank to rank.
-            if !binds && neighbourhood.search.candidates.same_radius {
-                break;
+        for pair in &*self.neighbourhood.pairs {
+            let binds = pair.is_listed & pair.is_gap_below(binding);
+            if binds.any_true() {
+                self.planes
+                    .push(pair.gap_constraint(agents.velocity, max_speed, 1.0 / dt).masked(binds));
             }
-            ranks |= u64::from(binds) << rank;
         }
-        let planes = self.planes.push_slots(ranks.count_ones() as usize);
-        for (plane, rank) in planes.iter_mut().zip(set_bits(ranks)) {
-            let pair = &neighbourhood.pairs[rank];
-            let near = neighbourhood.has_neighbour(rank) & pair.is_gap_below(binding);
-            *plane = pair.gap_constraint(current, max_speed, inverse_dt).masked(near);
+        let limited = self.configs.limit_acceleration(simd, dt, agents, chosen);
+        let (allowed, pinned) =
+            self.solver.nearest_allowed(simd, &self.planes, limited, max_speed, moving);
+        // A constraint that only other lanes have can turn -0 into 0, so do that for all.
+        let allowed =
+            allowed.where_else(moving & !pinned, Vectors::zero(simd)) + Vectors::zero(simd);
+        match agents.with_flag(DRIVES).any_true() {
+            true => {
+                self.configs.drive(simd, context, dt, agents, &self.planes, [allowed, preferred])
+            }
+            false => allowed,
         }
-        let (limited, turns) =
-            self.configs.apply_limits(simd, context, dt, agents, &self.planes, [chosen, preferred]);
-        let (velocity, pinned) =
-            self.solver.nearest_allowed(simd, &self.planes, limited, max_speed, moving & !turns);
-        velocity.where_else(moving & !pinned, Vectors::zero(simd))
     }
 
     /// `BODY_ABOVE` and `BODY_BELOW`, for neighbours that only their height keeps out of a lane's hard core.
-    fn stacking_flags(&self, heights: &[HeightRange], lane: usize) -> u32 {
-        let own = self.neighbourhood.search.candidates.get(lane);
-        self.neighbourhood.search.of_lane(lane).fold(0, |flags, other| {
-            let core = (own.radius + other.radius) * (HARD_CORE - 2.0 * SLACK);
-            let rise = heights[other.grid_index].height - heights[own.grid_index].height;
-            match other.position.distance_squared(own.position) < core * core {
-                true if rise > 0.0 => flags | BODY_ABOVE,
-                true if rise < 0.0 => flags | BODY_BELOW,
-                _ => flags,
+    #[inline(always)]
+    fn stacking_flags(
+        &self,
+        simd: S,
+        agents: &ClusterAgents<'_, S>,
+        heights: &[HeightRange],
+    ) -> Words<S> {
+        let (mut flags, mut is_near) = ([0; LANES], Mask::splat(simd, false));
+        for (pair, others) in self.neighbourhood.pairs.iter().zip(&*self.neighbourhood.list) {
+            is_near |=
+                pair.is_listed & pair.is_gap_below(agents.max_speed * (2.0 * self.settings.dt));
+            let core = pair.combined_radius * (HARD_CORE - 2.0 * SLACK);
+            for lane in
+                set_bits((pair.is_listed & pair.distance2.simd_lt(core * core)).to_bitmask())
+            {
+                let rise =
+                    heights[others[lane] as usize].height - heights[agents.grid_index(lane)].height;
+                flags[lane] |=
+                    (u32::from(rise > 0.0) * BODY_ABOVE) | (u32::from(rise < 0.0) * BODY_BELOW);
             }
-        })
+        }
+        Words::load_array(simd, flags).with(IN_CONTACT, is_near)
     }
 }

@@ -1,19 +1,17 @@
 //! A crowd's avoidance model and motion limits. Crowds with different configs can share a cluster.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
 use fearless_simd::prelude::*;
 use glam::Vec2;
 
-use super::avoidance_record::TURNS_FREELY;
+use super::body_record::body_flags::{PRESSES, RESTS, YIELDS};
 use super::half_planes::{HalfPlane, NeighbourPair};
-use super::limits::MotionLimits;
+use super::limits::{DriveLanes, Manoeuvre, MotionLimits};
 use super::neighbourhood::ClusterAgents;
 use super::velocity_obstacles::best_sampled_velocity;
 use super::{AvoidanceContext, AvoidanceSettings, SocialForce};
-use crate::math::lanes::{Floats, Mask, Vectors, Words, max};
+use crate::math::lanes::{Floats, Mask, Vectors, Words};
 use crate::math::set_bits;
 
 /// The algorithm that picks an agent's velocity.
@@ -39,25 +37,6 @@ pub struct AvoidanceConfig {
     pub model: AvoidanceModel,
     /// The limits on acceleration and turning.
     pub limits: MotionLimits,
-}
-
-/// An agent's facing direction, which avoidance turns. It is atomic for the same reason as an
-/// [`AvoidanceRecord`](super::AvoidanceRecord).
-#[derive(Debug, Default)]
-pub struct AtomicFacing(AtomicU64);
-
-impl AtomicFacing {
-    /// The direction, of unit length.
-    #[inline]
-    pub fn get(&self) -> Vec2 {
-        bytemuck::cast(self.0.load(Relaxed))
-    }
-
-    /// Sets the direction, which must have unit length.
-    #[inline]
-    pub fn set(&self, facing: Vec2) {
-        self.0.store(bytemuck::cast(facing), Relaxed);
-    }
 }
 
 /// For one cluster: each config other than the default, with the lanes that use it.
@@ -89,22 +68,6 @@ impl<'a, S: Simd> ConfigLanes<'a, S> {
             self.0.push((lanes, *config));
             remaining &= !lanes;
         }
-    }
-
-    /// The seconds for which each lane's velocity must be free of walls.
-    #[inline(always)]
-    pub(super) fn wall_horizons(
-        &self,
-        simd: S,
-        agents: &ClusterAgents<'_, S>,
-        min_horizon: f32,
-    ) -> Floats<S> {
-        let mut horizons = Floats::splat(simd, min_horizon);
-        for (lanes, config) in &self.0 {
-            horizons = (*lanes & !agents.with_flag(TURNS_FREELY))
-                .select(max(config.limits.wall_horizon(agents.max_speed), horizons), horizons);
-        }
-        horizons
     }
 
     /// Returns the velocities that models other than ORCA pick, the lanes that are left to ORCA, and the
@@ -150,48 +113,70 @@ impl<'a, S: Simd> ConfigLanes<'a, S> {
                     force.velocity(simd, settings, agents, constraints, preferred)
                 }
             };
-            // Agents at rest make way by ORCA, which leaves them still when no agent needs their space.
-            let lanes = *lanes & preferred.dot(preferred).simd_gt(0.0);
+            // Agents rest, make way and get out of jams by ORCA. Social forces are meant to hold an agent up a while.
+            let is_jammed = match config.model {
+                AvoidanceModel::SocialForce(_) => agents.stalled().simd_ge(0.6),
+                _ => agents.stance.has(PRESSES),
+            };
+            let lanes = *lanes & !agents.stance.has(RESTS | YIELDS) & !is_jammed;
             (velocity, uses_orca) = (chosen.where_else(lanes, velocity), uses_orca & !lanes);
         }
         (velocity, uses_orca, inverse_horizon)
     }
 
-    /// Returns the `chosen` velocities within each crowd's limits, and the lanes with a turning limit, whose
-    /// velocities already obey the `hard` planes.
+    /// The `chosen` velocities within the limits on acceleration of the agents that can move in any direction.
     #[inline(always)]
-    pub(super) fn apply_limits(
+    pub(super) fn limit_acceleration(
+        &self,
+        simd: S,
+        dt: f32,
+        agents: &ClusterAgents<'_, S>,
+        mut chosen: Vectors<S>,
+    ) -> Vectors<S> {
+        for &(lanes, AvoidanceConfig { limits, .. }) in &self.0 {
+            if let Some(acceleration) = limits.acceleration.filter(|_| !limits.limits_turning()) {
+                let change = (chosen - agents.velocity)
+                    .clamp_length_max(Floats::splat(simd, acceleration * dt));
+                chosen = (agents.velocity + change)
+                    .clamp_length_max(agents.max_speed)
+                    .where_else(lanes, chosen);
+            }
+        }
+        chosen
+    }
+
+    /// Replaces the `allowed` velocities of the agents with a limit on turning by what they can do about them.
+    #[inline(always)]
+    pub(super) fn drive(
         &self,
         simd: S,
         context: &AvoidanceContext<'_>,
         dt: f32,
         agents: &ClusterAgents<'_, S>,
         hard: &[HalfPlane<S>],
-        [chosen, preferred]: [Vectors<S>; 2],
-    ) -> (Vectors<S>, Mask<S>) {
-        let (mut limited, mut turns) = (chosen, Mask::splat(simd, false));
+        [mut allowed, preferred]: [Vectors<S>; 2],
+    ) -> Vectors<S> {
         for &(lanes, AvoidanceConfig { limits, .. }) in &self.0 {
-            if let Some(acceleration) = limits.acceleration {
-                let change = (chosen - agents.velocity)
-                    .clamp_length_max(Floats::splat(simd, acceleration * dt));
-                limited = (agents.velocity + change)
-                    .clamp_length_max(agents.max_speed)
-                    .where_else(lanes, limited);
-            }
             if limits.limits_turning() {
-                let lanes = lanes & !agents.with_flag(TURNS_FREELY);
-                let mut facing = Vectors::splat(simd, Vec2::X);
+                let zero = Floats::splat(simd, 0.0);
+                let mut drive =
+                    DriveLanes { facing: Vectors::splat(simd, Vec2::X), shunt: zero, wedged: zero };
                 for lane in set_bits(lanes.to_bitmask()) {
-                    facing.set(lane, context.facings[agents.grid_index(lane)].get());
+                    let (facing, Manoeuvre { shunt, wedged }) =
+                        context.drives[agents.grid_index(lane)].get();
+                    drive.facing.set(lane, facing);
+                    (drive.shunt[lane], drive.wedged[lane]) = (shunt, wedged);
                 }
-                let (velocity, facing) =
-                    limits.drive(simd, dt, agents, hard, [chosen, preferred, facing]);
+                let velocity =
+                    limits.drive(simd, dt, agents, hard, [allowed, preferred], &mut drive);
                 for lane in set_bits(lanes.to_bitmask()) {
-                    context.facings[agents.grid_index(lane)].set(facing.get(lane));
+                    let manoeuvre =
+                        Manoeuvre { shunt: drive.shunt[lane], wedged: drive.wedged[lane] };
+                    context.drives[agents.grid_index(lane)].set(drive.facing.get(lane), manoeuvre);
                 }
-                (limited, turns) = (velocity.where_else(lanes, limited), turns | lanes);
+                allowed = velocity.where_else(lanes, allowed);
             }
         }
-        (limited, turns)
+        allowed
     }
 }

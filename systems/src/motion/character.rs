@@ -4,8 +4,8 @@ use std::hash::{Hash, Hasher};
 
 use glam::Vec2;
 
-use super::AvoidanceRecord;
 use super::half_planes::HARD_CORE;
+use super::{AvoidanceRecord, BodyRecord};
 use crate::math::lanes::dispatch;
 use crate::math::{InstructionSet, set_bits};
 use crate::spatial::{CollisionFilter, NeighbourGrid};
@@ -212,20 +212,20 @@ impl Contacts {
     /// avoidance has just sent them. They have assumed only that the character stands still.
     pub fn find(
         set: InstructionSet,
-        (grid, filter, records): (&NeighbourGrid, CollisionFilter<'_>, &[AvoidanceRecord]),
+        (grid, drift, filter): (&NeighbourGrid, f32, CollisionFilter<'_>),
+        (bodies, records): (&[BodyRecord], &[AvoidanceRecord]),
         (grid_index, position, radius): (usize, Vec2, f32),
         step: Vec2,
         dt: f32,
     ) -> Self {
         let reach = radius + 2.0 * step.length() + MAX_OTHER_SPEED * dt;
         let ((low, high), mut found) =
-            (grid.with_slack(position - reach, position + reach), vec![]);
+            (grid.with_slack(position - reach - drift, position + reach + drift), vec![]);
         dispatch!(set, simd => {
             grid.visit_box(simd, low, high, u32::MAX, |_, cluster, used| {
                 for lane in set_bits(used) {
-                    let (other, signed_radius) =
-                        (cluster.grid_index[lane] as usize, cluster.signed_radius[lane]);
-                    let there = Vec2::new(cluster.x[lane], cluster.y[lane]);
+                    let other = cluster.grid_index[lane] as usize;
+                    let BodyRecord { position: there, signed_radius, .. } = bodies[other];
                     let offset = there + records[other].output().velocity * dt - position;
                     let gap =
                         (offset.length() - HARD_CORE * (radius + signed_radius.abs())).max(0.0);

@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use glam::Vec2;
 
+use super::body_record::Stance;
 use crate::math::lanes::{Floats, Mask, Vectors, max, min, or_negated, or_zero};
 use crate::math::{self, Random};
 
@@ -17,6 +18,8 @@ pub(super) const SLACK: f32 = 0.005;
 pub(super) const RECOVERY: f32 = 0.02;
 /// The fraction at which it must leave a wall.
 const WALL_RECOVERY: f32 = 0.5;
+/// The seconds in which bodies that overlap are asked to part, unless a step is longer.
+pub(super) const PARTING_SECONDS: f32 = 0.2;
 /// Guards divisions by a squared length.
 pub(super) const TINY: f32 = 1e-12;
 
@@ -50,6 +53,13 @@ impl<S: Simd> HalfPlane<S> {
     pub(super) fn violation(&self, velocity: Vectors<S>) -> Floats<S> {
         self.offset - self.normal.dot(velocity)
     }
+
+    /// The nearest velocity to `velocity` that the constraint allows.
+    #[inline(always)]
+    pub(super) fn project(&self, velocity: Vectors<S>) -> Vectors<S> {
+        velocity
+            + self.normal * max(self.violation(velocity), Floats::splat(self.offset.token(), 0.0))
+    }
 }
 
 /// Each lane's agent and one of its neighbours.
@@ -62,12 +72,25 @@ pub(super) struct NeighbourPair<S: Simd> {
     /// The agent's velocity minus the neighbour's.
     pub(super) relative_velocity: Vectors<S>,
     pub(super) combined_radius: Floats<S>,
+    /// The distance between their centres that the agent's model tries to keep.
+    pub(super) spacing: Floats<S>,
     /// The agent's share of the gap: a half, or all if the neighbour never gives way.
     pub(super) gap_share: Floats<S>,
-    /// The agent's share of the avoiding. It equals `gap_share`, but is all or none if their priorities differ.
+    pub(super) stance: Stance<S>,
+    /// The agent's share of the avoiding.
     pub(super) responsibility: Floats<S>,
-    /// Whether there is such a neighbour, and no wall between the two.
+    /// Whether there is such a neighbour.
+    pub(super) is_listed: Mask<S>,
+    /// Whether there is also no wall between the two.
     pub(super) is_visible: Mask<S>,
+    /// Whether the neighbour goes first if the two are in each other's way.
+    pub(super) goes_after: Mask<S>,
+    /// Whether the agent can count on the neighbour to keep clear.
+    pub(super) leads: Mask<S>,
+    /// Whether the two have the same priority.
+    pub(super) is_peer: Mask<S>,
+    /// Whether the neighbour is ahead and goes the same way.
+    pub(super) follows: Mask<S>,
 }
 
 /// ORCA's truncated velocity obstacle: the relative velocities that lead to contact, a cone cut off by a circle.
@@ -92,9 +115,16 @@ impl<S: Simd> NeighbourPair<S> {
             distance2: zero,
             relative_velocity: offset,
             combined_radius: zero,
+            spacing: zero,
             gap_share: zero,
             responsibility: zero,
+            stance: Stance::zero(simd),
+            is_listed: is_visible,
             is_visible,
+            goes_after: is_visible,
+            leads: is_visible,
+            is_peer: is_visible,
+            follows: is_visible,
         }
     }
 
@@ -104,18 +134,18 @@ impl<S: Simd> NeighbourPair<S> {
         self.is_visible & self.responsibility.simd_gt(0.0)
     }
 
-    /// The first half of [`Self::orca`]. An overlapping pair is asked to separate within one step.
+    /// The first half of [`Self::orca`]. An overlapping pair is asked to part in `1 / inverse_parting` seconds.
     #[inline(always)]
     pub(super) fn velocity_obstacle(
         &self,
         inverse_horizon: Floats<S>,
-        inverse_dt: f32,
+        inverse_parting: f32,
     ) -> VelocityObstacle<S> {
-        let Self { offset, distance2, relative_velocity, combined_radius, .. } = *self;
+        let Self { offset, distance2, relative_velocity, spacing: combined_radius, .. } = *self;
         let combined_radius2 = combined_radius * combined_radius;
         let overlapping = distance2.simd_le(combined_radius2);
-        let inverse_time =
-            overlapping.select(Floats::splat(combined_radius.token(), inverse_dt), inverse_horizon);
+        let inverse_time = overlapping
+            .select(Floats::splat(combined_radius.token(), inverse_parting), inverse_horizon);
         let from_cutoff = relative_velocity - offset * inverse_time;
         let (from_cutoff2, ahead) = (from_cutoff.dot(from_cutoff), from_cutoff.dot(offset));
         let on_cutoff = overlapping
@@ -137,8 +167,14 @@ impl<S: Simd> NeighbourPair<S> {
         obstacle: &VelocityObstacle<S>,
         velocity: Vectors<S>,
     ) -> HalfPlane<S> {
-        let Self { offset, distance2, relative_velocity, combined_radius, responsibility, .. } =
-            *self;
+        let Self {
+            offset,
+            distance2,
+            relative_velocity,
+            spacing: combined_radius,
+            responsibility,
+            ..
+        } = *self;
         let VelocityObstacle { from_cutoff, cutoff_radius, length, on_cutoff } = *obstacle;
         let scale =
             Floats::splat(combined_radius.token(), 1.0) / on_cutoff.select(length, distance2);

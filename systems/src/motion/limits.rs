@@ -1,28 +1,64 @@
-//! Limits on acceleration and turning, and reversing for a vehicle that cannot make a turn.
+//! Limits on acceleration and turning, and the manoeuvres of a body that cannot sidestep.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::avoidance_record::REVERSES;
+use super::body_record::body_flags::YIELDS;
+use super::body_record::own_flags::INSIDE_TURN;
 use super::half_planes::HalfPlane;
 use super::neighbourhood::ClusterAgents;
-use crate::math::lanes::{Floats, Vectors, max, min};
+use crate::math::lanes::{Floats, Vectors, clamp, max, min, or_negated, or_zero};
 
 /// The fraction of its speed at which a vehicle takes a sharp turn or reverses.
-const CRAWL_SPEED: f32 = 0.4;
-/// The longest wall horizon that limits can ask for, in seconds.
-const MAX_WALL_HORIZON: f32 = 1.2;
+const CRAWL_SPEED: f32 = 0.35;
+/// A vehicle that has been wedged for this many seconds turns on the spot, as it could by many short moves.
+const PIVOT_SECONDS: f32 = 1.0;
+/// It then turns as fast as it would at this fraction of its speed.
+const PIVOT_SPEED: f32 = 0.6;
 /// The fraction of its acceleration that an agent plans to brake with.
 const BRAKING: f32 = 0.8;
 
-/// The failed tries at a turn after which a vehicle ignores its turning limit.
-const MAX_TRIES: f32 = 2.5;
-/// The seconds for which it then ignores the limit.
-const FREE_TURN_SECONDS: f32 = 5.0;
-/// Above this speed, in m/s, a vehicle is never stalled, however fast it wants to go.
-const STALL_SPEED: f32 = 0.08;
+/// How far a vehicle has got with turning in a tight spot.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable, Serialize, Deserialize)]
+#[repr(C)]
+pub struct Manoeuvre {
+    /// The metres that it has yet to go in the other gear.
+    pub shunt: f32,
+    /// The seconds for which it has had next to no room in either gear.
+    pub wedged: f32,
+}
+
+/// The facing and the manoeuvre of an agent with a limit on turning, on their way through avoidance. It is atomic
+/// for the same reason as an [`AvoidanceRecord`](super::AvoidanceRecord).
+#[derive(Debug, Default)]
+pub struct AtomicDrive(AtomicU64, AtomicU64);
+
+impl AtomicDrive {
+    /// The facing, of unit length, and the manoeuvre.
+    #[inline]
+    pub fn get(&self) -> (Vec2, Manoeuvre) {
+        (bytemuck::cast(self.0.load(Relaxed)), bytemuck::cast(self.1.load(Relaxed)))
+    }
+
+    /// Sets what [`Self::get`] returns.
+    #[inline]
+    pub fn set(&self, facing: Vec2, manoeuvre: Manoeuvre) {
+        self.0.store(bytemuck::cast(facing), Relaxed);
+        self.1.store(bytemuck::cast(manoeuvre), Relaxed);
+    }
+}
+
+/// One [`AtomicDrive`] per lane.
+pub(super) struct DriveLanes<S: Simd> {
+    pub(super) facing: Vectors<S>,
+    pub(super) shunt: Floats<S>,
+    pub(super) wedged: Floats<S>,
+}
 
 /// How fast an agent can speed up and turn; `None` is no limit. Only a wall or a contact makes it brake harder.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -47,18 +83,11 @@ impl MotionLimits {
             .map_or(f32::INFINITY, |acceleration| (2.0 * BRAKING * acceleration * distance).sqrt())
     }
 
-    /// The seconds that the agent needs to stop or swerve before a wall.
-    #[inline(always)]
-    pub(super) fn wall_horizon<S: Simd>(&self, max_speed: Floats<S>) -> Floats<S> {
-        let simd = max_speed.token();
-        let to_stop = max_speed * self.acceleration.map_or(0.0, f32::recip);
-        let to_swerve =
-            Floats::splat(simd, self.turning_radius.unwrap_or(0.0)) / (max_speed + 1e-6);
-        min(max(to_stop, to_swerve), Floats::splat(simd, MAX_WALL_HORIZON))
-    }
-
-    /// The velocity and the new facing of agents that turn toward the `chosen` velocity. They obey the `hard`
-    /// planes by slowing down, since they cannot move sideways.
+    /// The velocity of agents that turn toward the `wanted` velocity and move only along their facing. They obey
+    /// the `hard` planes by slowing down.
+    ///
+    /// An agent that yields to one ahead of it leads with its rear. A vehicle that is stopped before it has come
+    /// round *shunts*: it goes a set distance in the other gear, and keeps turning the same way.
     #[simd]
     pub(super) fn drive<S: Simd>(
         &self,
@@ -66,45 +95,79 @@ impl MotionLimits {
         dt: f32,
         agents: &ClusterAgents<'_, S>,
         hard: &[HalfPlane<S>],
-        [chosen, preferred, facing]: [Vectors<S>; 3],
-    ) -> (Vectors<S>, Vectors<S>) {
-        let reverses = agents.with_flag(REVERSES);
-        // A vehicle that reverses from something straight ahead swings right, as an oncoming one will too.
-        let is_straight = preferred.normalize_or_zero().dot(facing).simd_gt(0.9);
-        let wanted = (preferred - preferred.perp())
-            .clamp_length_max(preferred.length())
-            .where_else(is_straight, preferred)
-            .where_else(reverses, chosen);
-        let direction =
-            wanted.normalize_or_zero().where_else(wanted.dot(wanted).simd_gt(1e-8), facing);
-        let min_factor =
-            Floats::splat(simd, if self.turning_radius.is_some() { CRAWL_SPEED } else { 0.0 });
-        let mut speed = wanted.length()
-            * reverses
-                .select(Floats::splat(simd, -CRAWL_SPEED), max(direction.dot(facing), min_factor));
+        [wanted, preferred]: [Vectors<S>; 2],
+        drive: &mut DriveLanes<S>,
+    ) -> Vectors<S> {
+        let (zero, pace) = (Floats::splat(simd, 0.0), wanted.length());
+        let has_way = preferred.dot(preferred).simd_gt(0.0);
+        let is_wanted = has_way & pace.simd_gt(preferred.length() * 0.02);
+        // Avoidance may ask for a small step back, which is no reason to turn about.
+        let backs = (agents.stance.has(YIELDS) | preferred.dot(drive.facing).simd_gt(0.0))
+            & wanted.dot(drive.facing).simd_lt(pace * -0.3);
+        let end = or_negated(!backs, zero + 1.0);
+        let nose = drive.facing * end;
+        let direction = wanted.normalize_or_zero().where_else(is_wanted, nose);
+        let alignment = direction.dot(nose);
+        let mut speed = max(wanted.dot(nose), zero);
+        let crawl = min(max(pace, preferred.length() * 0.15), agents.max_speed * CRAWL_SPEED);
         if self.turning_radius.is_some() {
-            // Where avoidance asks for a small step aside, a vehicle has to roll on to turn at all.
-            let creeps = !reverses & direction.dot(facing).simd_lt(0.98);
-            speed = creeps.select(max(speed, preferred.length() * (0.5 * CRAWL_SPEED)), speed);
+            let is_inside = agents.with_flag(INSIDE_TURN) & !agents.stance.has(YIELDS);
+            drive.shunt = or_zero(
+                is_wanted,
+                is_inside.select(max(drive.shunt, agents.radius * 0.3), drive.shunt),
+            );
+            speed = alignment.simd_lt(0.98).select(max(speed, crawl), speed);
+            speed = drive.shunt.simd_gt(0.0).select(-crawl, speed);
         }
+        let geared = or_zero(is_wanted, speed);
+        speed = geared;
         if let Some(acceleration) = self.acceleration {
-            let now = agents.velocity.dot(facing);
+            let now = agents.velocity.dot(nose);
             speed = min(max(speed, now - acceleration * dt), now + acceleration * dt);
         }
 
-        let mut turned = self.turn_toward(simd, dt, facing, direction, speed);
+        let mut turned = self.turn_toward(simd, dt, nose, direction, speed);
         let mut allowed = allowed_speed(simd, hard, turned, speed);
-        if self.turning_radius.is_some() {
+        if let Some(radius) = self.turning_radius {
             // A shorter step turns less, which may shorten the step again. In that case, go straight on.
             turned = self
-                .turn_toward(simd, dt, facing, direction, allowed * 0.9)
+                .turn_toward(simd, dt, nose, direction, allowed * 0.9)
                 .where_else(!allowed.simd_eq(speed), turned);
             let again = allowed_speed(simd, hard, turned, allowed);
             let is_consistent = again.abs().simd_ge(allowed.abs() * 0.9);
-            turned = turned.where_else(is_consistent, facing);
-            allowed = is_consistent.select(again, allowed_speed(simd, hard, facing, speed));
+            turned = turned.where_else(is_consistent, nose);
+            allowed = is_consistent.select(again, allowed_speed(simd, hard, nose, speed));
+
+            let is_stopped = (speed * geared).simd_gt(0.0)
+                & allowed.abs().simd_lt(min(speed.abs() * 0.5, geared.abs() * 0.2));
+            let left = max(drive.shunt + min(allowed, zero) * dt, zero);
+            // The further it has yet to turn, the longer the shunt.
+            let angle = ((zero + 1.0) - alignment) * 2.0;
+            let length =
+                min(max(angle, zero).sqrt() * 0.35, zero + 0.5) * radius + agents.radius * 0.1;
+            drive.shunt = is_stopped.select(or_zero(drive.shunt.simd_eq(0.0), length), left);
+
+            // It counts as wedged for as long as it gets less than three quarters of the speed that it is geared for.
+            let room = min(allowed.abs() * 1.3 / (geared.abs() + 1e-9), zero + 2.0);
+            let wedged = clamp(drive.wedged + (-room + 1.0) * dt, 0.0, 1.5 * PIVOT_SECONDS);
+            let is_lost = agents.stalled().simd_gt(3.0 * PIVOT_SECONDS);
+            drive.wedged = or_zero(has_way, is_lost.select(zero + 1.5 * PIVOT_SECONDS, wedged));
+            let pivots = drive.wedged.simd_gt(PIVOT_SECONDS);
+            let direction = direction.where_else(is_wanted, preferred.normalize_or_zero());
+            let pivoted =
+                self.turn_toward(simd, dt, nose, direction, agents.max_speed * PIVOT_SPEED);
+            let onward = allowed_speed(
+                simd,
+                hard,
+                pivoted,
+                or_zero(alignment.simd_gt(0.9), max(speed, zero)),
+            );
+            (turned, allowed) =
+                (pivoted.where_else(pivots, turned), pivots.select(onward, allowed));
+            drive.shunt = or_zero(!pivots, drive.shunt);
         }
-        (turned * allowed, turned)
+        drive.facing = turned * end;
+        turned * allowed
     }
 
     /// `facing`, turned toward `direction` as far as a step at `speed` allows.
@@ -147,100 +210,10 @@ fn allowed_speed<S: Simd>(
     for plane in planes {
         let (wanted, allowed) =
             (plane.normal.dot(direction) * speed, min(plane.offset, Floats::splat(simd, 0.0)));
-        // Rounding must not stop an agent that moves along a wall.
-        fraction = wanted
-            .simd_lt(allowed - speed.abs() * 1e-5)
-            .select(min(allowed / wanted, fraction), fraction);
+        // A graze must not stop an agent, until it has sunk in so far that it is told to move out.
+        let graze = plane.offset.simd_gt(0.0).select(speed.abs() * 1e-5, speed.abs() * 0.02);
+        fraction =
+            wanted.simd_lt(allowed - graze).select(min(allowed / wanted, fraction), fraction);
     }
     speed * fraction
-}
-
-/// The state by which a vehicle decides whether to drive forward, reverse or ignore its turning limit.
-#[derive(
-    Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable, Serialize, Deserialize,
-)]
-#[repr(C)]
-pub struct ReverseState {
-    /// Seconds for which the vehicle has been unable to move.
-    stalled_seconds: f32,
-    /// Metres that it has yet to reverse.
-    reverse_distance: f32,
-    /// Its recent tries at a turn. The count decays as it drives forward.
-    tries: f32,
-    /// Seconds for which it may still ignore its turning limit.
-    free_turn_seconds: f32,
-}
-
-impl ReverseState {
-    /// Whether the vehicle is reversing.
-    pub fn is_reversing(self) -> bool {
-        self.reverse_distance > 0.0
-    }
-
-    /// Whether reversing has failed so often that the vehicle may move in any direction for a while.
-    pub fn turns_freely(self) -> bool {
-        self.free_turn_seconds > 0.0
-    }
-
-    /// The state for the next `dt` seconds of a vehicle with turning `radius` that wants to drive at `wanted`
-    /// speed to a point at `offset`. With a `tolerance`, it must come that close to the point.
-    pub fn updated(
-        self,
-        dt: f32,
-        radius: f32,
-        [facing, velocity, offset]: [Vec2; 3],
-        wanted: f32,
-        tolerance: Option<f32>,
-    ) -> Self {
-        if wanted <= 0.0 {
-            return Self::default();
-        }
-        let speed = velocity.length();
-        if self.turns_freely() {
-            // Keep the tries high, since one tight spot is often followed by another.
-            return Self {
-                free_turn_seconds: self.free_turn_seconds - dt,
-                tries: MAX_TRIES - 1.0,
-                ..Self::default()
-            };
-        }
-        let stalled_seconds =
-            if speed < (0.05 * wanted).min(STALL_SPEED) { self.stalled_seconds + dt } else { 0.0 };
-        let centre = facing.perp() * radius.copysign(facing.perp_dot(offset));
-        let depth = radius - offset.distance(centre);
-        if self.is_reversing() {
-            let is_inside = tolerance.is_some() && depth > 0.0;
-            let reverse_distance = if stalled_seconds > 0.6 {
-                0.0
-            } else {
-                (self.reverse_distance - speed * dt).max(if is_inside { 1e-3 } else { 0.0 })
-            };
-            return Self {
-                stalled_seconds: if reverse_distance > 0.0 { stalled_seconds } else { 0.0 },
-                reverse_distance,
-                ..self
-            };
-        }
-        let aim = facing.dot(offset.normalize_or_zero());
-        // Waiting in a queue is a reason to reverse only after a longer time.
-        let is_stuck = stalled_seconds > if aim > 0.99 { 2.0 } else { 0.6 };
-        let cannot_turn_in = tolerance.is_some_and(|tolerance| depth > 0.8 * tolerance + 1e-3);
-        if !is_stuck && !cannot_turn_in {
-            return Self {
-                stalled_seconds,
-                tries: (self.tries - 0.1 * speed * dt / radius).max(0.0),
-                ..self
-            };
-        }
-        // Turning round takes several tries, so each counts half.
-        let tries = self.tries + if aim > 0.5 || cannot_turn_in { 1.0 } else { 0.5 };
-        match tries > MAX_TRIES {
-            true => Self { free_turn_seconds: FREE_TURN_SECONDS, ..Self::default() },
-            false => Self {
-                reverse_distance: radius * if is_stuck { 0.6 } else { 0.1 },
-                tries,
-                ..Self::default()
-            },
-        }
-    }
 }

@@ -9,25 +9,21 @@ use bumpalo::Bump;
 use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
-use super::half_planes::{HalfPlane, NO_LIMIT, TINY};
-use crate::arena_stack::ArenaStack;
+use super::half_planes::{HalfPlane, NO_LIMIT};
 use crate::math::LANES;
 use crate::math::lanes::{Floats, Mask, Vectors, max, max_in, min, min_in};
 
 /// Violations up to this fraction of the top speed are rounding error.
 pub(super) const TOLERANCE: f32 = 1e-5;
-/// Where no velocity is feasible, the violation may exceed the least one by this fraction of the top speed.
-pub(super) const INFEASIBLE_TOLERANCE: f32 = 0.02;
 /// The sine of the angle below which two constraints count as parallel.
 pub(super) const PARALLEL: f32 = 1e-6;
 /// Each round adds the most violated constraint, which converges geometrically. Only rounding error could
 /// keep a lane going for this many rounds, and the lane then counts as infeasible.
 pub(super) const MAX_ROUNDS: usize = 32;
 
-/// Solves ORCA's 2D linear programs and its fallback for infeasible lanes. It holds only reusable buffers.
+/// Solves 2D linear programs. It holds only reusable buffers.
 pub(super) struct Solver<'a, S: Simd> {
     working_set: &'a mut [HalfPlane<S>; MAX_ROUNDS],
-    projected: ArenaStack<'a, HalfPlane<S>>,
     most_violated: MostViolated,
 }
 
@@ -37,7 +33,6 @@ impl<'a, S: Simd> Solver<'a, S> {
         let unconstrained = HalfPlane::unconstrained(simd);
         Self {
             working_set: arena.alloc_with(|| [unconstrained; MAX_ROUNDS]),
-            projected: ArenaStack::new(arena, unconstrained),
             most_violated: MostViolated([[0.0; LANES]; 4]),
         }
     }
@@ -70,58 +65,6 @@ impl<'a, S: Simd> Solver<'a, S> {
         }
         self.most_violated.find(simd, planes, velocity, active);
         (velocity, infeasible | active)
-    }
-
-    /// For the lanes of `active`: the velocity that obeys the `hard` planes and whose worst violation of the
-    /// `soft` ones is least. It continues from the `velocity` at which the last [`Self::nearest_allowed`]
-    /// found these planes infeasible.
-    #[simd]
-    pub(super) fn least_violating(
-        &mut self,
-        simd: S,
-        hard: &[HalfPlane<S>],
-        soft: &[HalfPlane<S>],
-        mut velocity: Vectors<S>,
-        max_speed: Floats<S>,
-        mut active: Mask<S>,
-    ) -> Vectors<S> {
-        let mut depth = Floats::splat(simd, NO_LIMIT);
-        let tolerance = max_speed * TOLERANCE;
-        self.projected.clear();
-        let projected = self.projected.push_slots(hard.len() + MAX_ROUNDS);
-        projected.iter_mut().zip(hard).for_each(|(limit, wall)| *limit = *wall);
-        for round in 0..MAX_ROUNDS {
-            // Without hard planes, the first round reuses the plane on which `nearest_allowed` failed.
-            if round > 0 || !hard.is_empty() {
-                self.most_violated.find(simd, soft, velocity, active);
-            }
-            let (plane, violation) = self.most_violated.get(simd);
-            active &= violation.simd_gt(depth + max_speed * INFEASIBLE_TOLERANCE);
-            if !active.any_true() {
-                break;
-            }
-            // Go as far into `plane` as possible while it remains the most violated of the working set.
-            let projected = &mut projected[..hard.len() + round];
-            for (limit, earlier) in projected[hard.len()..].iter_mut().zip(&*self.working_set) {
-                *limit = no_worse_than(simd, earlier, &plane);
-            }
-            let mut best = plane.normal * max_speed;
-            for (index, limit) in projected.iter().enumerate() {
-                let broken = active & limit.violation(best).simd_gt(tolerance);
-                if broken.any_true() {
-                    let interval = Interval::new(simd, limit, &projected[..index], max_speed);
-                    let forward = limit.normal.perp_dot(plane.normal).simd_gt(0.0);
-                    best = point_on(limit, forward.select(interval.high, interval.low))
-                        .where_else(broken, best);
-                    // Only rounding error empties an interval here. The lane then keeps its velocity.
-                    active &= interval.exists | !broken;
-                }
-            }
-            velocity = best.where_else(active, velocity);
-            depth = plane.violation(velocity);
-            self.working_set[round] = plane;
-        }
-        velocity
     }
 }
 
@@ -176,16 +119,6 @@ impl MostViolated {
     }
 }
 
-/// The velocities at which `earlier` is violated no more than `plane`.
-#[inline(always)]
-fn no_worse_than<S: Simd>(simd: S, earlier: &HalfPlane<S>, plane: &HalfPlane<S>) -> HalfPlane<S> {
-    let normal = earlier.normal - plane.normal;
-    let length2 = normal.dot(normal);
-    let scale = Floats::splat(simd, 1.0) / (length2 + TINY * TINY).sqrt();
-    HalfPlane { normal: normal * scale, offset: (earlier.offset - plane.offset) * scale }
-        .masked(length2.simd_gt(TINY))
-}
-
 /// The point of the plane's edge that is `along` from its point nearest the origin.
 #[inline(always)]
 fn point_on<S: Simd>(plane: &HalfPlane<S>, along: Floats<S>) -> Vectors<S> {
@@ -215,5 +148,44 @@ impl<S: Simd> Interval<S> {
             high = min_in(!rising, crossing, high);
         }
         Self { low, high, exists: half_chord2.simd_ge(0.0) & low.simd_le(high) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::IVec2;
+
+    use super::*;
+    use crate::math::lanes::dispatch;
+    use crate::math::{InstructionSet, Random, Vec2};
+
+    #[test]
+    fn solutions_match_a_search_of_the_whole_disc() {
+        let (random, arena) = (&mut Random::keyed(0, [5]), Bump::new());
+        let lattice =
+            (-60..=60).flat_map(|x| (-60..=60).map(move |y| IVec2::new(x, y).as_vec2() / 60.0));
+        let disc: Vec<Vec2> = lattice.filter(|velocity| velocity.length() <= 1.0).collect();
+        let mut counts = [0; 2];
+        dispatch!(InstructionSet::baseline(), simd => for _ in 0..40 {
+            let (mut planes, mut target) = ([HalfPlane::unconstrained(simd); 10], Vectors::zero(simd));
+            for lane in 0..LANES {
+                target.set(lane, random.direction() * random.unit());
+                for plane in &mut planes {
+                    plane.normal.set(lane, random.direction());
+                    plane.offset[lane] = random.between(-0.9, 0.3);
+                }
+            }
+            let (one, all) = (Floats::splat(simd, 1.0), Mask::splat(simd, true));
+            let (found, infeasible) = Solver::new(simd, &arena).nearest_allowed(simd, &planes, target, one, all);
+            for lane in 0..LANES {
+                let worst = |v: Vec2| planes.iter().map(|p| p.offset[lane] - p.normal.get(lane).dot(v)).fold(f32::MIN, f32::max);
+                let (found, target, fails) = (found.get(lane), target.get(lane), infeasible.test(lane));
+                assert!(fails || worst(found) < 1e-4 && found.length() < 1.0001);
+                let is_better = |v: &&Vec2| fails || v.distance(target) < found.distance(target) - 1e-4;
+                assert!(disc.iter().filter(is_better).all(|&v| worst(v) > 0.0));
+                counts[usize::from(fails)] += 1;
+            }
+        });
+        assert!(counts.iter().all(|&count| count > 100), "{counts:?}");
     }
 }

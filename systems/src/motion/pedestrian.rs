@@ -13,11 +13,11 @@ use crate::math::lanes::{Floats, Vectors, dispatch};
 const RANGE: f32 = 1.6;
 /// The density ahead at which a pedestrian has slowed half way. It is less than the head count per m², since
 /// no one stands within a body's width of the pedestrian.
-const HALF_SPEED_DENSITY: f32 = 0.84;
+const HALF_SPEED_DENSITY: f32 = 0.79;
 /// How steeply the speed falls at that density.
-const STEEPNESS: f32 = 3.2;
+const STEEPNESS: f32 = 2.9;
 /// The fraction of its free speed that a pedestrian tries for in the densest crowd.
-const MIN_SPEED_FACTOR: f32 = 0.21;
+const MIN_SPEED_FACTOR: f32 = 0.2;
 /// How strongly a pedestrian bears toward the emptier side.
 const SPREADING: f32 = 0.16;
 /// The tangent of the angle by which a pedestrian in a standing crowd swings wide before a right-angle turn.
@@ -37,8 +37,6 @@ impl PedestrianState {
     pub const RADIUS: f32 = 0.17;
     /// A pedestrian's ORCA horizon, in seconds.
     pub const HORIZON: f32 = 1.2;
-    /// The progress below which a pedestrian nudges. People settle who goes first well before they have stopped.
-    pub const NUDGE_BELOW: f32 = 0.7;
 
     /// Adjusts for a coming turn whose sine is `bend`, positive to the left. In a crowd the pedestrian takes
     /// the turn wide, or all would queue for the inside of the corner.

@@ -65,7 +65,7 @@ impl SocialForce {
                     zero + 1.0,
                 );
             let force = (toward + toward.perp() * (head_on * KEEP_RIGHT))
-                * (weight * pair.responsibility * -2.0);
+                * (weight * min(pair.responsibility, zero + 0.5) * -2.0);
             push = (push + force).where_else(pair.is_visible, push);
             let sliding = toward.perp() * toward.perp_dot(pair.relative_velocity);
             friction =

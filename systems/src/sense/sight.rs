@@ -121,7 +121,7 @@ impl Sight {
                             found.push(Sighting {
                                 id: cluster.id[lane],
                                 team_bit: cluster.team_bit[lane],
-                                radius: cluster.signed_radius[lane].abs(),
+                                radius: cluster.radius[lane],
                                 position,
                                 distance: distance[lane],
                             });

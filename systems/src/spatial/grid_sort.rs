@@ -20,11 +20,22 @@ use crate::math::{InstructionSet, LANES, max, min, prefetch_all};
 const AGENTS_PER_BIN: usize = 2;
 
 /// One agent during the sort: a lane of a [`Cluster`], in the order of its fields.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C, align(32))]
 pub struct SortEntry {
     motion: [f32; 4],
     rest: [f32; 4],
+}
+
+impl SortEntry {
+    /// The entry of the agent at `grid_index`.
+    #[inline(always)]
+    pub fn new(Body { position, velocity, radius, id, team_bit }: Body, grid_index: u32) -> Self {
+        Self {
+            motion: [position.x, position.y, velocity.x, velocity.y],
+            rest: bytemuck::cast([radius.to_bits(), id, grid_index, team_bit]),
+        }
+    }
 }
 
 /// One chunk of rows, grouped by strip: the result of the sort's first step.
@@ -32,7 +43,7 @@ pub struct SortEntry {
 pub struct SortBucket {
     /// The grid index at which each strip's agents begin, and one entry for the end.
     starts: Vec<u32>,
-    /// The bitwise OR and AND of the chunk's signed radii. They are equal if all the radii are.
+    /// The bitwise OR and AND of the chunk's radii. They are equal if all the radii are.
     pub(super) radius_bits: [u32; 2],
 }
 
@@ -61,17 +72,8 @@ impl SortBucket {
             let next = &mut starts[usize::from(*offset) + 1];
             let at = std::mem::replace(next, *next + 1);
             *offset = at as u16;
-            let Body { position, velocity, signed_radius, id, team_bit } = body;
-            (some, all) = (some | signed_radius.to_bits(), all & signed_radius.to_bits());
-            entries[at as usize] = SortEntry {
-                motion: [position.x, position.y, velocity.x, velocity.y],
-                rest: bytemuck::cast([
-                    signed_radius.to_bits(),
-                    id,
-                    first_grid_index + at,
-                    team_bit,
-                ]),
-            };
+            (some, all) = (some | body.radius.to_bits(), all & body.radius.to_bits());
+            entries[at as usize] = SortEntry::new(body, first_grid_index + at);
         }
         starts.iter_mut().for_each(|start| *start += first_grid_index);
         self.radius_bits = [some, all];
@@ -141,8 +143,8 @@ impl StripSort<'_> {
         let (mut low, mut high) = (Floats::splat(simd, f32::MAX), Floats::splat(simd, f32::MIN));
         let (mut radius, mut rightmost) = (Floats::splat(simd, 0.0), f32::MIN);
         for (at, members) in sorted.chunks(LANES).enumerate() {
-            let [x, y, signed_radius, teams] = self.clusters[at].pack(simd, members);
-            (low, high, radius) = (low.min(y), high.max(y), radius.max(signed_radius.abs()));
+            let [x, y, radii, teams] = self.clusters[at].pack(simd, members);
+            (low, high, radius) = (low.min(y), high.max(y), radius.max(radii));
             rightmost = max(x.reduce_max(), rightmost);
             (self.lefts[at], self.rights[at]) = (x.reduce_min(), rightmost);
             self.teams[at] = teams.to_bits().to_array().into_iter().fold(0, |all, bit| all | bit);
@@ -165,7 +167,7 @@ impl StripSort<'_> {
 }
 
 impl Cluster {
-    /// Fills the cluster from `members`, and returns their x, y, signed radius and team bit.
+    /// Fills the cluster from `members`, and returns their x, y, radius and team bit.
     #[inline(always)]
     fn pack<S: Simd>(&mut self, simd: S, members: &[&SortEntry]) -> [Floats<S>; 4] {
         let padded;

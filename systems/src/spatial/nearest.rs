@@ -9,17 +9,28 @@ use fearless_simd::{prelude::*, u32x16};
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
-use super::candidates::{Candidate, Candidates};
+use super::candidates::Candidates;
 use super::sort_keys::{
     BATCH, KeyBuilder, KeyFilter, KeyFormat, NETWORK_NEIGHBOURS, NO_KEY, merge, min_max,
 };
 use super::{Cluster, CollisionFilter, NeighbourGrid};
 use crate::arena_stack::ArenaStack;
-use crate::math::lanes::{Floats, Mask, dispatch, min};
+use crate::math::lanes::{Floats, Mask, dispatch, lane_indices, max, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 
 /// The largest k.
 pub const MAX_NEIGHBOURS: usize = 32;
+
+/// How far a search looks, in metres from each lane's centre to a neighbour's edge.
+#[derive(Clone, Copy)]
+pub(crate) struct SearchRange<S: Simd> {
+    /// The nearest neighbours are closer than this.
+    pub(crate) limit: Floats<S>,
+    /// The candidates include all agents that are closer than this.
+    pub(crate) contact: Floats<S>,
+    /// A guess of the distance to the k-th neighbour. A wrong guess only costs time.
+    pub(crate) hint: Floats<S>,
+}
 
 /// A k-nearest-neighbour search for one cluster at a time. It holds its buffers and the result of the last search.
 pub(crate) struct NeighbourSearch<'a, S: Simd> {
@@ -27,6 +38,10 @@ pub(crate) struct NeighbourSearch<'a, S: Simd> {
     filter: CollisionFilter<'a>,
     /// The keys of one hardware register of lanes.
     batches: ArenaStack<'a, [S::u32s; BATCH]>,
+    /// For each candidate, the lanes that have it among their nearest.
+    taken: ArenaStack<'a, u16>,
+    /// The id, lane and grid index of each result of [`Self::others_in_contact`].
+    others: ArenaStack<'a, (u32, u32, u32)>,
     /// Per rank, nearest first: each lane's neighbour as an index into `candidates`. While
     /// searching these are keys: the distance in the high bits and the index in the low ones.
     pub(crate) ranked: [[u32; LANES]; MAX_NEIGHBOURS + 1],
@@ -48,16 +63,16 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
             candidates: Candidates::new(grid, arena),
             filter,
             batches: ArenaStack::new(arena, [S::u32s::splat(simd, 0); BATCH]),
+            taken: ArenaStack::new(arena, 0),
+            others: ArenaStack::new(arena, (0, 0, 0)),
             ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
             count: u32x16::splat(simd, 0),
             search_radius: Floats::splat(simd, 0.0),
         }
     }
 
-    /// For each `wanted` lane of cluster `index`, finds the `k` nearest agents whose edges are closer than
-    /// `limit`. `hint` is a guess of the distance to the k-th; a wrong guess only costs time.
+    /// For each `wanted` lane of cluster `index`, finds the `k` nearest agents in range.
     #[simd]
-    #[expect(clippy::too_many_arguments, reason = "each is a different input of one query")]
     pub(crate) fn search(
         &mut self,
         simd: S,
@@ -65,15 +80,14 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
         index: usize,
         k: usize,
         wanted: Mask<S>,
-        limit: Floats<S>,
-        hint: Floats<S>,
+        SearchRange { limit, contact, hint }: SearchRange<S>,
     ) {
         let cluster = &grid.clusters()[index];
         let x = Floats::load_array_ref(simd, &cluster.x);
         let y = Floats::load_array_ref(simd, &cluster.y);
         let zero = Floats::splat(simd, 0.0);
-        let mut reach = wanted.select(min(hint, limit), zero);
-        let mut format;
+        let mut reach = wanted.select(max(min(hint, limit), contact), zero);
+        let (mut format, mut kth);
         // The k-th distance among too few candidates is an upper bound, so a second round is exact.
         let mut rounds_left = 2;
         loop {
@@ -81,12 +95,12 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
             let high = Vec2::new((x + reach).reduce_max(), (y + reach).reduce_max());
             self.candidates.collect(simd, index, low, high);
             let index_mask = (self.candidates.count.next_power_of_two().max(BATCH) - 1) as u32;
-            let radius = self.candidates.same_radius.then(|| cluster.signed_radius[0].abs());
+            let radius = self.candidates.same_radius.then(|| cluster.radius[0]);
             format = KeyFormat { bias: grid.max_radius() + 0.01, index_mask, radius };
             self.rank(simd, cluster, k, format);
 
-            let kth = format.decode_distance(u32x16::load_array_ref(simd, &self.ranked[k - 1]));
-            reach = wanted.select(min(kth.max(zero), limit), zero);
+            kth = format.decode_distance(u32x16::load_array_ref(simd, &self.ranked[k - 1]));
+            reach = wanted.select(max(min(kth, limit), contact), zero);
             let covered = (x - reach).simd_ge(low.x)
                 & (x + reach).simd_le(high.x)
                 & (y - reach).simd_ge(low.y)
@@ -96,7 +110,7 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
                 break;
             }
         }
-        self.search_radius = reach;
+        self.search_radius = min(max(kth, zero), limit);
 
         // Keys keep only the high bits of a distance. Where those cannot decide, rank exactly.
         let high_bits = !format.index_mask;
@@ -124,11 +138,69 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
         }
     }
 
-    /// The neighbours of one lane, nearest first.
+    /// Whether the edge of each lane's neighbour of `rank`, if it has one, is within `reach`.
     #[inline(always)]
-    pub(crate) fn of_lane(&self, lane: usize) -> impl Iterator<Item = Candidate> + Clone {
-        let (ranks, candidates) = (&self.ranked[..self.count[lane] as usize], &self.candidates);
-        ranks.iter().map(move |rank| candidates.get(rank[lane] as usize))
+    pub(crate) fn is_within(&self, simd: S, rank: u32, reach: Floats<S>) -> Mask<S> {
+        let ([x, y, radius], ranked) = (self.candidates.discs(), &self.ranked[rank as usize]);
+        let mut others = [[0.0; LANES]; 3];
+        for lane in 0..LANES {
+            let index = (ranked[lane] as usize).min(x.len() - 1);
+            (others[0][lane], others[1][lane], others[2][lane]) =
+                (x[index], y[index], radius[index]);
+        }
+        let dx = Floats::from_slice(simd, &x[..LANES]) - Floats::load_array(simd, others[0]);
+        let dy = Floats::from_slice(simd, &y[..LANES]) - Floats::load_array(simd, others[1]);
+        let reach = match self.candidates.same_radius {
+            true => reach + self.candidates.get(0).radius,
+            false => reach + Floats::load_array(simd, others[2]),
+        };
+        (dx * dx + dy * dy).simd_lt(reach * reach)
+    }
+
+    /// The grid index of the neighbour of `rank` in `lanes`, and the lane's own in the rest.
+    #[inline(always)]
+    pub(crate) fn grid_indices(&self, simd: S, rank: u32, lanes: Mask<S>) -> [u32; LANES] {
+        let ranked = u32x16::load_array_ref(simd, &self.ranked[rank as usize]);
+        let own = lane_indices(simd);
+        let (indices, all) = (lanes.select(ranked, own).to_array(), self.candidates.grid_indices());
+        // The length is a power of two, so the mask changes no index and removes the bounds checks.
+        let last = all.len() - 1;
+        std::array::from_fn(|lane| all[..=last][indices[lane] as usize & last])
+    }
+
+    /// For `lanes`, which each have `k` neighbours: all others whose edges are within `contact`, by id.
+    #[simd]
+    pub(crate) fn others_in_contact(
+        &mut self,
+        simd: S,
+        k: usize,
+        lanes: u64,
+        contact: Floats<S>,
+    ) -> &[(u32, u32, u32)] {
+        let (candidates, [x, y, _]) = (&self.candidates, self.candidates.discs());
+        self.taken.clear();
+        self.others.clear();
+        let taken = self.taken.push_slots(candidates.count);
+        taken.fill(0);
+        for lane in set_bits(lanes) {
+            taken[lane] |= 1 << lane;
+            self.ranked[..k].iter().for_each(|rank| taken[rank[lane] as usize] |= 1 << lane);
+        }
+        let (own_x, own_y) =
+            (Floats::from_slice(simd, &x[..LANES]), Floats::from_slice(simd, &y[..LANES]));
+        for (index, &taken) in taken.iter().enumerate() {
+            let other = candidates.get(index);
+            let (dx, dy, reach) =
+                (own_x - other.position.x, own_y - other.position.y, contact + other.radius);
+            let near = (dx * dx + dy * dy).simd_lt(reach * reach).to_bitmask();
+            for lane in set_bits(near & lanes & !u64::from(taken)) {
+                if self.filter.can_collide(candidates.get(lane).grid_index, other.grid_index) {
+                    self.others.push((candidates.id(index), lane as u32, other.grid_index as u32));
+                }
+            }
+        }
+        self.others.sort_unstable();
+        &self.others
     }
 
     /// Leaves each lane's `k + 1` smallest keys in `ranked`. It works on one hardware register of lanes at a
@@ -239,10 +311,10 @@ pub fn visit_neighbours(
     let arena = Bump::new();
     dispatch!(set, simd => {
         let mut nearest = NeighbourSearch::new(simd, grid, CollisionFilter::default(), &arena);
-        let (limit, hint) = (Floats::splat(simd, limit), Floats::splat(simd, hint));
+        let [limit, contact, hint] = [limit, 0.0, hint].map(|metres| Floats::splat(simd, metres));
         for (index, cluster) in grid.clusters().iter().enumerate() {
             let wanted = Mask::from_bitmask(simd, (1 << cluster.len()) - 1);
-            nearest.search(simd, grid, index, k, wanted, limit, hint);
+            nearest.search(simd, grid, index, k, wanted, SearchRange { limit, contact, hint });
             for lane in 0..cluster.len() {
                 let ranks = nearest.ranked[..nearest.count[lane] as usize].iter();
                 visit(cluster.id[lane], &mut ranks.map(|rank| nearest.candidates.id(rank[lane] as usize)));

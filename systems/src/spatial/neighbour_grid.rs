@@ -17,8 +17,8 @@ pub struct Body {
     pub position: Vec2,
     /// Metres per second.
     pub velocity: Vec2,
-    /// Metres. It is negative for an agent that never gives way, which saves avoidance a look-up.
-    pub signed_radius: f32,
+    /// Metres.
+    pub radius: f32,
     /// Unique among all agents. Ties are broken by it.
     pub id: u32,
     /// `1 << team`.
@@ -33,7 +33,7 @@ pub struct Cluster {
     pub(crate) y: [f32; LANES],
     pub(crate) velocity_x: [f32; LANES],
     pub(crate) velocity_y: [f32; LANES],
-    pub(crate) signed_radius: [f32; LANES],
+    pub(crate) radius: [f32; LANES],
     pub(crate) id: [u32; LANES],
     /// See [`SortBucket::fill`].
     pub(crate) grid_index: [u32; LANES],
@@ -54,7 +54,7 @@ pub(super) struct Strip {
     pub(super) clusters_per_metre: f32,
 }
 
-/// The spatial index of all agents. It is scratch: every tick builds it anew.
+/// The spatial index of all agents. It is scratch.
 ///
 /// To build it, plan the `layout`, fill a [`SortBucket`] for each chunk of rows, and run all of
 /// [`Self::sorts`]. The order of agents in the grid depends on the layout, so no result may depend on that
@@ -63,6 +63,8 @@ pub(super) struct Strip {
 pub struct NeighbourGrid {
     /// The strips. Plan them before filling buckets.
     pub layout: StripLayout,
+    /// The most metres that an agent has moved since it was assigned to its strip.
+    pub drift: f32,
     strips: Vec<Strip>,
     clusters: Vec<Cluster>,
     /// The team bits of each cluster's agents, kept apart so that searching them stays in cache.
@@ -72,7 +74,7 @@ pub struct NeighbourGrid {
     /// For each cluster, the greatest x in it or in an earlier cluster of its strip. Padded likewise.
     rights: Vec<f32>,
     max_radius: f32,
-    same_signed_radius: bool,
+    same_radius: bool,
 }
 
 impl NeighbourGrid {
@@ -86,7 +88,7 @@ impl NeighbourGrid {
         self.max_radius = max_radius;
         let (some, all) = (buckets.iter().map(|bucket| bucket.radius_bits))
             .fold((0, u32::MAX), |(some, all), own| (some | own[0], all & own[1]));
-        self.same_signed_radius = some == all;
+        self.same_radius = some == all;
         self.strips.clear();
         self.strips.resize(self.layout.strips(), Strip::default());
         for bucket in buckets {
@@ -124,13 +126,14 @@ impl NeighbourGrid {
         &self.clusters
     }
 
-    pub(crate) fn max_radius(&self) -> f32 {
+    /// The radius of the widest agent.
+    pub fn max_radius(&self) -> f32 {
         self.max_radius
     }
 
-    /// Whether all agents have the same signed radius.
-    pub(crate) fn has_same_signed_radius(&self) -> bool {
-        self.same_signed_radius
+    /// Whether all agents have the same radius.
+    pub(crate) fn has_same_radius(&self) -> bool {
+        self.same_radius
     }
 
     /// The box widened by more than the rounding error of any distance measured in it.
@@ -195,8 +198,10 @@ impl NeighbourGrid {
         high: Vec2,
         mut visit: impl FnMut(Range<usize>),
     ) {
-        let first = self.layout.strip(low.y - self.max_radius);
-        for strip in &self.strips[first..=self.layout.strip(high.y + self.max_radius)] {
+        let margin = self.max_radius + self.drift;
+        for strip in
+            &self.strips[self.layout.strip(low.y - margin)..=self.layout.strip(high.y + margin)]
+        {
             if strip.agents > 0 && strip.top >= low.y && strip.bottom <= high.y {
                 let run = self.cluster_range(
                     simd,
@@ -240,7 +245,7 @@ impl Cluster {
     pub(crate) fn touching<S: Simd>(&self, simd: S, low: Vec2, high: Vec2) -> u64 {
         let x = Floats::load_array_ref(simd, &self.x);
         let y = Floats::load_array_ref(simd, &self.y);
-        let radius = Floats::load_array_ref(simd, &self.signed_radius).abs();
+        let radius = Floats::load_array_ref(simd, &self.radius);
         let in_x = (x + radius).simd_ge(low.x) & (x - radius).simd_le(high.x);
         let in_y = (y + radius).simd_ge(low.y) & (y - radius).simd_le(high.y);
         (in_x & in_y).to_bitmask()

@@ -102,7 +102,7 @@ impl<'a, S: Simd> KeyBuilder<'a, S> {
                 let (dx, dy) = (self.x - x[batch][at], self.y - y[batch][at]);
                 let mut distance = dx * dx + dy * dy;
                 if !same_radius {
-                    let edge = distance.sqrt() - S::f32s::splat(simd, radii[batch][at]).abs();
+                    let edge = distance.sqrt() - radii[batch][at];
                     distance = edge + self.format.bias;
                 } else if S::f32s::LEN == 4 {
                     distance = distance.max(KeyFormat::MIN_DISTANCE2);
@@ -167,7 +167,7 @@ impl<'a, S: Simd> KeyFilter<'a, S> {
         let ([low, high], [layer, mask]) = (self.heights, self.layers);
         let no_key = S::u32s::splat(simd, NO_KEY);
         for (key, index) in keys.iter_mut().zip(batch * BATCH..self.candidates.count) {
-            let grid_index = self.candidates.grid_index(index);
+            let grid_index = self.candidates.grid_indices()[index] as usize;
             if let Some(other) = self.filter.heights.get(grid_index) {
                 *key = (low.simd_lt(other.high) & high.simd_gt(other.low)).select(*key, no_key);
             }

@@ -54,6 +54,12 @@ impl StripLayout {
         self.strips = usize::from(strip) + 1;
     }
 
+    /// Makes this layout equal to `other`, in the memory that it has.
+    pub fn copy_from(&mut self, other: &Self) {
+        self.strip_of_bin.clone_from(&other.strip_of_bin);
+        *self = Self { strip_of_bin: std::mem::take(&mut self.strip_of_bin), ..*other };
+    }
+
     /// The strip height that was given to [`Self::plan`].
     pub fn height(&self) -> f32 {
         self.height

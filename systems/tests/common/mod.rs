@@ -4,11 +4,11 @@
 use bumpalo::Bump;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
 use throng_systems::motion::{
-    AvoidanceContext, AvoidanceInput, AvoidanceRecord, AvoidanceSettings, JamInput, NeighbourInfo,
-    WallSource,
+    AvoidanceContext, AvoidanceInput, AvoidanceOutput, AvoidanceRecord, AvoidanceSettings,
+    BodyRecord, WallSource,
 };
 use throng_systems::spatial::{
-    BitGrid, Body, NeighbourGrid, SortBucket, SortEntry, StripLayout, Walls,
+    BitGrid, Body, NeighbourGrid, NeighbourLists, SortBucket, SortEntry, StripLayout, Walls,
 };
 
 pub const SETTINGS: AvoidanceSettings =
@@ -50,7 +50,7 @@ impl Indexed {
             );
             self.grid_indices.extend(offsets.iter().map(|&offset| first + usize::from(offset)));
         }
-        let max_radius = bodies.iter().map(|body| body.signed_radius.abs()).fold(0.0, f32::max);
+        let max_radius = bodies.iter().map(|body| body.radius).fold(0.0, f32::max);
         let mut arena = Bump::new();
         for sort in self.grid.sorts(&self.buckets, max_radius) {
             sort.run(set, &self.buckets, &self.entries, &arena);
@@ -58,45 +58,92 @@ impl Indexed {
         }
     }
 
-    pub fn by_grid_index(&self, inputs: &[AvoidanceInput]) -> Vec<AvoidanceInput> {
-        let mut sorted = inputs.to_vec();
-        self.grid_indices
-            .iter()
-            .zip(inputs)
-            .for_each(|(&grid_index, input)| sorted[grid_index] = *input);
+    pub fn by_grid_index<T: Copy>(&self, rows: &[T]) -> Vec<T> {
+        let mut sorted = rows.to_vec();
+        self.grid_indices.iter().zip(rows).for_each(|(&grid_index, row)| sorted[grid_index] = *row);
         sorted
-    }
-
-    /// Each row's velocity and search radius.
-    pub fn avoid(
-        &self,
-        settings: &AvoidanceSettings,
-        set: InstructionSet,
-        walls: Option<&Walls>,
-        inputs: &[AvoidanceInput],
-    ) -> Vec<(Vec2, f32)> {
-        let record = |input| AvoidanceRecord::new(input, NeighbourInfo::default());
-        let records: Vec<_> = self.by_grid_index(inputs).into_iter().map(record).collect();
-        let context = AvoidanceContext {
-            grid: &self.grid,
-            walls: walls.map_or(WallSource::None, WallSource::Flat),
-            filter: Default::default(),
-            records: &records,
-            jam_inputs: &vec![JamInput::default(); inputs.len()],
-            configs: &[],
-            facings: &[],
-            short_range: 0.0,
-            has_priorities: false,
-            has_claims: false,
-        };
-        settings.run(set, &context, 0..self.grid.clusters().len(), &Bump::new());
-        let outputs = self.grid_indices.iter().map(|&grid_index| records[grid_index].output());
-        outputs.map(|output| (output.velocity, output.search_radius())).collect()
     }
 }
 
-/// A crowd of tight groups, lattices, coincident agents and loners, with mixed radii and some agents that
-/// hold their ground.
+/// All that the avoidance kernel reads and writes, for a crowd whose lists last while nobody moves `leeway` metres.
+pub struct Avoider<'a> {
+    indexed: &'a Indexed,
+    leeway: f32,
+    ids: Vec<u32>,
+    bodies: Vec<BodyRecord>,
+    inputs: Vec<AvoidanceInput>,
+    records: Vec<AvoidanceRecord>,
+    lists: Vec<NeighbourLists>,
+}
+
+impl<'a> Avoider<'a> {
+    pub fn new(
+        indexed: &'a Indexed,
+        anchored: &[Body],
+        leeway: f32,
+        (bodies, inputs): (&[BodyRecord], &[AvoidanceInput]),
+    ) -> Self {
+        let runs = indexed.grid.clusters().len().div_ceil(NeighbourLists::CLUSTERS);
+        let mut avoider = Self {
+            indexed,
+            leeway,
+            ids: indexed.by_grid_index(anchored).iter().map(|body| body.id).collect(),
+            bodies: indexed.by_grid_index(bodies),
+            inputs: indexed.by_grid_index(inputs),
+            records: bodies.iter().map(|_| AvoidanceRecord::default()).collect(),
+            lists: (0..runs).map(|_| NeighbourLists::default()).collect(),
+        };
+        avoider.forget_lists();
+        avoider
+    }
+
+    pub fn forget_lists(&mut self) {
+        self.lists.iter_mut().for_each(|lists| lists.clear(0, 0));
+    }
+
+    pub fn run(
+        &mut self,
+        settings: &AvoidanceSettings,
+        set: InstructionSet,
+        walls: Option<&Walls>,
+    ) {
+        let context = AvoidanceContext {
+            grid: &self.indexed.grid,
+            walls: walls.map_or(WallSource::None, WallSource::Flat),
+            filter: Default::default(),
+            leeway: self.leeway,
+            bodies: &self.bodies,
+            ids: &self.ids,
+            inputs: &self.inputs,
+            records: &self.records,
+            configs: &[],
+            drives: &[],
+            short_range: 0.0,
+        };
+        let (count, mut arena) = (context.grid.clusters().len(), Bump::new());
+        for (first, lists) in (0..).step_by(NeighbourLists::CLUSTERS).zip(&mut self.lists) {
+            let clusters = first..count.min(first + NeighbourLists::CLUSTERS);
+            settings.run(set, &context, (clusters, lists), &arena);
+            arena.reset();
+        }
+    }
+
+    /// By row.
+    pub fn outputs(&self) -> Vec<AvoidanceOutput> {
+        self.indexed.grid_indices.iter().map(|&at| self.records[at].output()).collect()
+    }
+}
+
+/// A body that has no course and no rank, so that right of way leaves it to plain ORCA.
+pub fn plain_record(&Body { position, velocity, radius, .. }: &Body) -> BodyRecord {
+    BodyRecord { position, velocity, signed_radius: radius, ..BodyRecord::default() }
+}
+
+pub fn input(preferred: Vec2, max_speed: f32, search_radius: f32) -> AvoidanceInput {
+    AvoidanceInput { preferred, max_speed, hint_and_flags: search_radius.to_bits() & !0xFFFF }
+}
+
+/// A crowd of tight groups, lattices, coincident agents and loners, with mixed radii.
 pub fn uneven_crowd(random: &mut Random, count: usize) -> Vec<Body> {
     let world = [12.0, 40.0, 300.0, 20_000.0][random.below(4)];
     let mixed = random.below(3) > 0;
@@ -120,15 +167,14 @@ pub fn uneven_crowd(random: &mut Random, count: usize) -> Vec<Body> {
                 _ if mixed => random.between(0.1, 0.6),
                 _ => 0.25,
             };
-            let holds_ground = random.below(25) == 0;
             bodies.push(Body {
                 position,
-                velocity: if holds_ground || shape == 0 {
+                velocity: if shape == 0 {
                     Vec2::ZERO
                 } else {
                     random.direction() * random.between(0.0, 1.4)
                 },
-                signed_radius: if holds_ground { -radius } else { radius },
+                radius,
                 id: (bodies.len() as u32).wrapping_mul(0x9E37_79B1),
                 team_bit: 1 << random.below(3),
             });

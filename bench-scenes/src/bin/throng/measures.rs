@@ -1,31 +1,12 @@
-//! Parts of the summary that only some runs have: overlap, and how an evacuation went.
+//! Parts of the summary that only some runs have: how an evacuation went.
 
 use serde_json::{Value, json};
-use throng::{Event, Map, Simulation};
-use throng_scenes::quality::{peak_density, worst_overlap_where};
+use throng::{Event, Simulation};
+use throng_scenes::quality::peak_density;
 
-/// Two agents on a level are on one floor if their heights differ by less than this many metres.
-const ONE_FLOOR: f32 = 1.0;
 /// The side of the squares in which density is counted, in metres, and the seconds between counts.
 const SQUARE: f32 = 2.0;
 const COUNT_EVERY: f32 = 1.0;
-
-/// The worst overlap now, among the agents that are meant to avoid each other.
-pub fn overlap(simulation: &Simulation) -> f64 {
-    let (mut positions, mut radii, mut heights, mut crowds) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
-    simulation.read_positions(&mut positions);
-    simulation.read_radii(&mut radii);
-    simulation.read_heights(&mut heights);
-    simulation.read_crowds(&mut crowds);
-    let flies = simulation.map().is_some_and(Map::is_airspace);
-    worst_overlap_where(&positions, &radii, |a, b| {
-        // Flyers are upright cylinders, which may press as far into each other from above as from the side.
-        (heights[a] - heights[b]).abs()
-            < if flies { 0.9 * (radii[a] + radii[b]) } else { ONE_FLOOR }
-            && simulation.avoid_each_other(crowds[a], crowds[b]).unwrap_or(true)
-    })
-}
 
 /// Records when agents leave, in a scene that has exits.
 pub struct Evacuation {

@@ -6,8 +6,9 @@ use std::time::Duration;
 use serde_json::{Map, Value, json};
 use throng::{Error, Event, Reading, Simulation, Status};
 
-use crate::measures::{Evacuation, overlap};
+use crate::measures::Evacuation;
 use crate::numbering::AgentNumbers;
+use throng_scenes::quality::overlap_now;
 
 /// The order of the stages in the table. The order in which they first ran would not do, since a
 /// stage may first have work late in a run.
@@ -75,7 +76,7 @@ impl Summary {
             script_errors: Vec::new(),
             dropped: BTreeMap::new(),
             numbering: AgentNumbers::new(simulation),
-            overlap: checks_overlap.then(|| (overlap(simulation), 0)),
+            overlap: checks_overlap.then(|| (overlap_now(simulation), 0)),
             evacuation: Evacuation::new(simulation),
             agent_steps: 0,
         }
@@ -94,7 +95,7 @@ impl Summary {
         self.agent_steps += simulation.agent_count() as u64;
         self.evacuation.iter_mut().for_each(|evacuation| evacuation.add_step(simulation));
         if let Some(worst) = &mut self.overlap {
-            let now = overlap(simulation);
+            let now = overlap_now(simulation);
             *worst = if now > worst.0 { (now, simulation.tick()) } else { *worst };
         }
         for event in simulation.events() {

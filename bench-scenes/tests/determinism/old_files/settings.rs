@@ -119,6 +119,9 @@ fn add_features(simulation: &mut Simulation) -> Result<()> {
     simulation.add_object(till.queue([[6.5, 20.0], [11.0, 20.0]]).spacing(1.3)).map(drop)
 }
 
+/// The crowds without steering, limits or sight. Version 1 kept no facing for them.
+const FACING_ALONG_X: [usize; 10] = [1, 2, 9, 20, 21, 22, 23, 24, 25, 27];
+
 pub fn scene() -> Result<Host> {
     let settings = Settings::default().dt(0.08).seed(77).map(map()?).sleeping(false);
     let settings = settings.neighbours(4).neighbour_gap(1.7).horizon(1.3);
@@ -135,7 +138,8 @@ pub fn scene() -> Result<Host> {
         for spot in [number, number + count, number + 2 * count] {
             let [x, y] = [spot % 9, spot / 9].map(|index| index as f32);
             let goal = if spot % 2 == 0 { [18.0 + x, 3.0 + y] } else { [12.0 - x, 20.0 - 2.0 * y] };
-            let agent = Agent::at([1.0 + 1.1 * x, 5.0 + 1.2 * y]).facing(40.0 * x);
+            let degrees = if FACING_ALONG_X.contains(&number) { 0.0 } else { 40.0 * x };
+            let agent = Agent::at([1.0 + 1.1 * x, 5.0 + 1.2 * y]).facing(degrees);
             simulation.spawn(crowd, agent.goal(goal))?;
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use throng_systems::crowd::{GoalKind, OrderKind, View, goal_key};
+use throng_systems::crowd::{GoalKind, OrderKind, View};
 use throng_systems::decide::{BLOCK, LeafCall, StatusMasks};
 use throng_systems::math::{Vec2, Vec3, set_bits};
 use throng_systems::nav::Terrain;
@@ -232,8 +232,7 @@ impl Follower {
         };
         let (place, radius) =
             (context.columns.view().place(lane), context.columns.bodies[lane].radius);
-        let (terrain, occupancy, mut reach) =
-            (context.env.terrain, context.env.occupancy, context.number(self.reach, lane));
+        let (terrain, mut reach) = (context.env.terrain, context.number(self.reach, lane));
         if self.takes_over_order {
             match context.columns.orders[lane].kind {
                 OrderKind::Arrived => return Some(true),
@@ -245,12 +244,10 @@ impl Follower {
                 }
                 _ => {}
             }
-            let key = goal_key(goal.truncate());
-            reach += if occupancy.is_occupied(key) {
-                occupancy.settle_distance(key, radius)
-            } else {
-                0.0
-            };
+            // The restored order finds the agent a place in the heap.
+            if context.columns.orders[lane].approach.is_at_heap() {
+                return Some(true);
+            }
             reach = reach.max(context.config.arrival_radius);
         }
         let is_in_sight = |terrain: &Terrain| {
@@ -268,8 +265,7 @@ impl Follower {
         let (goal, view) = (self.goal(context, lane), context.columns.view());
         let velocity =
             sensor.velocity(&observer(context, &view, lane, goal.map(Vec3::truncate)), action);
-        let goal_kind =
-            if self.takes_over_order { view.jams[lane].goal_kind } else { GoalKind::Goal };
+        let goal_kind = if self.takes_over_order { view.goal_kinds[lane] } else { GoalKind::Goal };
         match goal {
             Some(goal) => context.columns.guide(lane, velocity, (goal, goal_kind)),
             None => context.columns.hold_velocity(lane, velocity),

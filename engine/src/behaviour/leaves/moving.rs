@@ -1,6 +1,6 @@
 //! Leaves that move the agent, by a path or by steering.
 
-use throng_systems::crowd::{Order, OrderKind};
+use throng_systems::crowd::OrderKind;
 use throng_systems::decide::{LeafCall, StatusMasks};
 use throng_systems::math::{Vec2, direction};
 
@@ -153,7 +153,7 @@ impl LeafContext<'_> {
                 (self.columns.orders[lane], matches!(call, LeafCall::Resume | LeafCall::Halt));
             let is_steering = has_begun && order.kind == OrderKind::Steer;
             let is_over = call == LeafCall::Halt
-                || has_begun && (!is_steering || order.progress < Order::BLOCKED_BELOW);
+                || has_begun && (!is_steering || self.columns.headways[lane].is_blocked());
             match (
                 if is_over { SteeringStep::Done(false) } else { decide(self, lane, has_begun) },
                 call,
@@ -187,18 +187,7 @@ fn face(context: &mut LeafContext<'_>, agents: u64) -> StatusMasks {
     attempt(agents, |lane| {
         let facing =
             (context.point(point, lane)? - context.columns.positions[lane]).try_normalize()?;
-        context
-            .columns
-            .percepts
-            .get_mut(lane)
-            .into_iter()
-            .for_each(|percept| percept.facing = facing);
-        context
-            .columns
-            .steering
-            .get_mut(lane)
-            .into_iter()
-            .for_each(|steering| steering.facing = facing);
+        context.columns.facings[lane] = facing;
         Some(())
     })
 }

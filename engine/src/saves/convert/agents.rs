@@ -1,7 +1,7 @@
 //! The columns of a crowd's table.
 
 use throng_systems::crowd::{
-    BodyParams, Columns, Crossing, GoalKind, OrderKind, VerticalState, View, goal_key,
+    BodyParams, Columns, Crossing, GoalKind, Headway, OrderKind, VerticalState, View,
 };
 use throng_systems::math::{Vec2, Vec3};
 use throng_systems::nav::{Queued, RequestState};
@@ -21,6 +21,7 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Agents {
         indices: view.ids.iter().map(|id| id.slot).collect(),
         positions: points(view.positions),
         velocities: points(view.velocities),
+        facings: points(view.facings),
         radii: view.bodies.iter().map(|body| body.radius).collect(),
         speeds: view.bodies.iter().map(|body| body.max_speed).collect(),
         orders: capture_orders(&view),
@@ -36,12 +37,18 @@ pub(in crate::saves) fn write_columns(
     columns: &mut Columns<'_>,
     saved: &durable::Agents,
 ) -> Result<()> {
-    let durable::Agents { positions, velocities, radii, speeds, routings, .. } = saved;
+    let durable::Agents { positions, velocities, facings, radii, speeds, routings, .. } = saved;
     let rows = columns.ids.len();
-    ensure_rows("agents", rows, &[positions.len(), velocities.len(), radii.len(), speeds.len()])?;
+    ensure_rows(
+        "agents",
+        rows,
+        &[positions.len(), velocities.len(), facings.len(), radii.len(), speeds.len()],
+    )?;
     ensure_rows("agents", columns.routes.len(), &[routings.len()])?;
     ensure_near("an agent", positions.iter().chain(velocities.iter()).flatten())?;
+    ensure_directions(facings.as_flattened())?;
     for row in 0..rows {
+        columns.facings[row] = facings[row].into();
         columns.positions[row] = positions[row].into();
         columns.velocities[row] = velocities[row].into();
         columns.bodies[row] = BodyParams {
@@ -59,6 +66,10 @@ pub(in crate::saves) fn write_columns(
     saved.perception.iter().try_for_each(|saved| perception::write(columns.percepts, saved))
 }
 
+fn ensure_directions(parts: &[f32]) -> Result<()> {
+    ensure(parts.iter().all(|part| part.abs() < 2.0), "a direction is too long")
+}
+
 fn capture_orders(view: &View<'_>) -> durable::Orders {
     let statuses = view.orders.iter().map(|order| match order.kind {
         OrderKind::None => None,
@@ -69,7 +80,7 @@ fn capture_orders(view: &View<'_>) -> durable::Orders {
         OrderKind::Unreachable => Some(Status::Unreachable),
         OrderKind::Steer => Some(Status::Steering),
     });
-    let goal_kinds = view.jams.iter().map(|jam| match jam.goal_kind {
+    let goal_kinds = view.goal_kinds.iter().map(|kind| match kind {
         GoalKind::Goal => None,
         GoalKind::Exit => Some(durable::GoalKind::Exit),
         GoalKind::Leader => Some(durable::GoalKind::Leader),
@@ -112,7 +123,7 @@ fn write_orders(columns: &mut Columns<'_>, saved: &durable::Orders) -> Result<()
             durable::GoalKind::Exit => GoalKind::Exit,
             durable::GoalKind::Leader => GoalKind::Leader,
         };
-        members(own, rows)?.for_each(|row| columns.jams[row].goal_kind = kind);
+        members(own, rows)?.for_each(|row| columns.goal_kinds[row] = kind);
     }
     Ok(())
 }
@@ -152,24 +163,23 @@ pub(super) fn request_paths(state: &mut State, requests: &[durable::AgentId]) {
     navigation.prepare_searches(&state.world);
 }
 
-/// Makes anew the jam state that statuses depend on: the blocked get nowhere, and arrivals fill their shared goals.
-pub(super) fn restore_jams(state: &mut State) {
-    let mut arrivals = Vec::new();
+/// Estimates how travellers are getting on, so that a jam goes on sorting itself out and the blocked stay so.
+pub(super) fn restore_headway(state: &mut State) {
     for columns in state.world.crowds.iter_mut().map(|crowd| crowd.table.columns()) {
-        for (row, order) in columns.orders.iter_mut().enumerate() {
-            match order.kind {
-                OrderKind::Blocked => order.progress = 0.0,
-                OrderKind::Arrived => {
-                    arrivals.push((goal_key(columns.goals[row]), columns.bodies[row].radius))
-                }
-                _ => {}
+        for (row, order) in
+            columns.orders.iter().enumerate().filter(|(_, order)| order.is_travelling())
+        {
+            let (headway, wanted) =
+                (&mut columns.headways[row], columns.bodies[row].max_speed * order.pace);
+            let speed = columns.velocities[row].length();
+            // One that stands quite still has most likely just set out.
+            if speed > 0.0 {
+                headway.progress = (speed / wanted).min(1.0);
+            }
+            if order.kind == OrderKind::Blocked {
+                (headway.progress, headway.stalled) = (0.0, Headway::BLOCKED_SECONDS);
             }
         }
-    }
-    arrivals.sort_by_key(|&(goal, _)| goal);
-    let shared = arrivals.chunk_by(|a, b| a.0 == b.0).filter(|sharing| sharing.len() > 1);
-    for &(goal, radius) in shared.flatten() {
-        state.motion.occupancy.add(goal, radius, state.world.time.tick);
     }
 }
 
@@ -213,7 +223,6 @@ fn write_heights(verticals: &mut [VerticalState], saved: &durable::Heights) -> R
 fn capture_steering(view: &View<'_>) -> durable::SteeringProgress {
     let all = view.steering.iter();
     durable::SteeringProgress {
-        facings: all.clone().map(|own| own.facing.into()).collect(),
         wander_headings: all.clone().map(|own| own.memory.heading.into()).collect(),
         path_legs: sparse(all.clone().map(|own| own.memory.leg.checked_sub(1))),
         targets: sparse(all.map(|own| own.target.capture())),
@@ -223,13 +232,10 @@ fn capture_steering(view: &View<'_>) -> durable::SteeringProgress {
 
 fn write_steering(columns: &mut Columns<'_>, saved: &durable::SteeringProgress) -> Result<()> {
     let (steering, rows) = (&mut *columns.steering, columns.ids.len());
-    let lengths = [saved.facings.len(), saved.wander_headings.len(), steering.len()];
+    let lengths = [saved.wander_headings.len(), steering.len()];
     ensure_rows("steering", rows, &lengths)?;
-    let directions =
-        saved.facings.as_flattened().iter().chain(saved.wander_headings.as_flattened());
-    ensure(directions.clone().all(|part| part.abs() < 2.0), "a direction is too long")?;
+    ensure_directions(saved.wander_headings.as_flattened())?;
     for (row, own) in steering.iter_mut().enumerate() {
-        own.facing = saved.facings[row].into();
         own.memory.heading = Vec3::from(saved.wander_headings[row]);
     }
     for (row, leg) in entries(&saved.path_legs, rows)? {

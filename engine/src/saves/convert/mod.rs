@@ -97,7 +97,7 @@ pub(super) fn restore(saved: &durable::World, present: &State) -> Result<State> 
     state.pending_events = saved.pending_events.iter().map(values::restore_event).collect();
 
     agents::request_paths(state, &saved.population.path_requests);
-    agents::restore_jams(state);
+    agents::restore_headway(state);
     Ok(new)
 }
 

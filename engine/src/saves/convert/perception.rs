@@ -20,7 +20,6 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Perception {
         rooms.flat_map(|(percept, room)| &room[..percept.remembered.into()]).collect();
     let all = records.iter();
     durable::Perception {
-        facings: percepts.iter().map(|percept| percept.facing.into()).collect(),
         unheard_from: percepts.iter().map(|own| unwrap_tick(own.unheard_from, now)).collect(),
         memory_counts: percepts.iter().map(|percept| percept.remembered).collect(),
         memories: durable::Memories {
@@ -41,12 +40,10 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Perception {
 
 /// Writes the durable fields of the percepts.
 pub(super) fn write(percepts: &mut [Percept], saved: &durable::Perception) -> Result<()> {
-    let durable::Perception { facings, unheard_from, memory_counts, .. } = saved;
-    let lengths = [facings.len(), unheard_from.len(), memory_counts.len()];
+    let durable::Perception { unheard_from, memory_counts, .. } = saved;
+    let lengths = [unheard_from.len(), memory_counts.len()];
     ensure_rows("senses", percepts.len(), &lengths)?;
-    ensure_near("a direction", facings.as_flattened())?;
     for (row, percept) in percepts.iter_mut().enumerate() {
-        percept.facing = facings[row].into();
         percept.unheard_from = unheard_from[row] as u32;
         percept.remembered = memory_counts[row];
     }

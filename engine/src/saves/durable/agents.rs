@@ -64,6 +64,8 @@ pub struct Agents {
     pub indices: Column<u32>,
     pub positions: Column<[f32; 2]>,
     pub velocities: Column<[f32; 2]>,
+    /// The way that each faces, of unit length.
+    pub facings: Column<[f32; 2]>,
     pub radii: Column<f32>,
     /// Top speeds.
     pub speeds: Column<f32>,
@@ -134,8 +136,6 @@ pub struct Crossing {
 
 #[derive(Serialize, Deserialize)]
 pub struct SteeringProgress {
-    /// The way that each body faces, of unit length.
-    pub facings: Column<[f32; 2]>,
     /// The way that each wanders, of unit length.
     pub wander_headings: Column<[f32; 3]>,
     /// The leg of the crowd's path that an agent has got to, from 0. Past the last leg it is done.
@@ -148,8 +148,6 @@ pub struct SteeringProgress {
 
 #[derive(Serialize, Deserialize)]
 pub struct Perception {
-    /// The way that each looks, of unit length.
-    pub facings: Column<[f32; 2]>,
     /// The first tick whose sounds each has yet to hear.
     pub unheard_from: Column<u64>,
     /// How many rows of `memories` each agent has. They follow one another.

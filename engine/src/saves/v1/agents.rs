@@ -236,6 +236,7 @@ impl Table {
             indices: columns.ids.iter().map(|id| id.slot).collect(),
             positions: columns.positions.iter().copied().collect(),
             velocities: columns.velocities.iter().copied().collect(),
+            facings: (0..columns.velocities.len()).map(|row| facing(columns, row)).collect(),
             radii: columns.physiques.iter().map(|body| body.radius).collect(),
             speeds: columns.physiques.iter().map(|body| body.max_speed).collect(),
             orders: orders(columns),
@@ -247,6 +248,16 @@ impl Table {
                 .transpose()?,
         })
     }
+}
+
+/// An agent without a helm faced the way that it moved, and at rest the way that it looked, or along x.
+fn facing(Columns { helms, velocities, percepts, .. }: &Columns, row: usize) -> [f32; 2] {
+    let [x, y] = velocities[row];
+    let speed = (x * x + y * y).sqrt();
+    (helms.get(row).map(|helm| helm.facing))
+        .or((speed > 0.0).then(|| [x / speed, y / speed]))
+        .or(percepts.get(row).map(|percept| percept.facing))
+        .unwrap_or([1.0, 0.0])
 }
 
 fn orders(Columns { orders, goals, struggles, .. }: &Columns) -> durable::Orders {
@@ -290,7 +301,6 @@ fn heights(footings: &[Footing]) -> durable::Heights {
 
 fn steering(helms: &[Helm]) -> durable::SteeringProgress {
     durable::SteeringProgress {
-        facings: helms.iter().map(|helm| helm.facing).collect(),
         wander_headings: helms.iter().map(|helm| helm.memory.heading).collect(),
         path_legs: sparse(helms.iter().map(|helm| helm.memory.leg.checked_sub(1))),
         targets: sparse(helms.iter().map(|helm| helm.target.map(AgentId::bits))),
@@ -310,7 +320,6 @@ fn perception(
         known.extend(used.ok_or_else(|| Error::format("an agent has too many memories"))?);
     }
     Ok(durable::Perception {
-        facings: percepts.iter().map(|percept| percept.facing).collect(),
         unheard_from: percepts.iter().map(|one| unwrap_tick(one.unheard_from, now)).collect(),
         memory_counts: percepts.iter().map(|percept| percept.remembered).collect(),
         memories: durable::Memories {

@@ -91,7 +91,7 @@ impl Simulation {
             link: VerticalState::crossing_at(view.verticals, row)
                 .map(|crossing| LinkId(crossing.link)),
             velocity: view.velocities[row].into(),
-            facing: view.facing(row).into(),
+            facing: view.facings[row].into(),
             radius: view.bodies[row].radius,
             speed: view.bodies[row].max_speed,
             status,
@@ -138,11 +138,10 @@ impl Simulation {
         self.read(velocities, |_, view| view.velocities.iter().map(|velocity| velocity.to_array()));
     }
 
-    /// Fills `facings` with the direction that each agent faces, of unit length. An agent faces the
-    /// way that it moves, unless it aligns or backs up. At rest it keeps its facing if its crowd
-    /// has steering, limits or sight, and otherwise faces along x.
+    /// Fills `facings` with the direction that each agent faces, of unit length. An agent turns
+    /// smoothly to the way that it moves, unless it aligns or backs up. At rest it keeps its facing.
     pub fn read_facings(&self, facings: &mut Vec<[f32; 2]>) {
-        self.read(facings, |_, view| (0..view.ids.len()).map(move |row| view.facing(row).into()));
+        self.read(facings, |_, view| (0..view.ids.len()).map(move |row| view.facings[row].into()));
     }
 
     /// Fills `radii` with each agent's radius.

@@ -14,7 +14,7 @@ pub(in crate::crowd) fn flock_heading(
 ) -> Vec3 {
     if pass.scans || block.flock_headings[row] == Vec3::ZERO {
         let kept = if pass.flies() { Vec3::new(1.0, 1.0, 0.8) } else { Vec3::new(1.0, 1.0, 0.0) };
-        let own = (boid.velocity * kept).normalize_or(block.steering[row].facing.extend(0.0));
+        let own = (boid.velocity * kept).normalize_or(block.facings[row].extend(0.0));
         let heading =
             flocking.heading(pass.set, pass.neighbours, boid, own, pass.crowd_grid_indices.clone());
         block.flock_headings[row] =

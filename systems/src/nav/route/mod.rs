@@ -20,6 +20,10 @@ const TURN_RADIUS: f32 = 1.0;
 const NEXT_SECTION_RADIUS: f32 = 6.0;
 /// A goal may wander this many metres before the path is searched anew.
 const MAX_DRIFT: f32 = 1.0;
+/// The most metres of a passage's width that are measured at a turn.
+const MAX_PORTAL: f32 = 30.0;
+/// The share of that width that a stream spreads over.
+const USED_WIDTH: f32 = 0.9;
 /// An agent that achieves less than this share of its speed counts as slowed.
 const SLOWED_PROGRESS: f32 = 0.7;
 /// An agent that achieves less than this share of its speed counts as stopped.
@@ -58,6 +62,12 @@ pub struct Route {
     waypoint: Waypoint,
     /// The direction in which the agent set out for the current waypoint.
     approach: Vec2,
+    /// The metres of path after the current waypoint.
+    beyond: f32,
+    /// The sine of the angle by which the path turns left at the current waypoint.
+    bend: f32,
+    /// From the current waypoint across the passage, away from its corner; `None` until it is measured.
+    portal: Option<Vec2>,
     next: u32,
     head: u32,
     /// Metres that the goal has moved since the path was found.
@@ -84,6 +94,8 @@ pub struct RouteAgent<'a> {
     pub radius: f32,
     /// The share of its speed that the agent has lately achieved.
     pub progress: f32,
+    /// Whether it wants to pass the next corner at a distance.
+    pub swings_wide: bool,
     /// What the ground costs the agent.
     pub costs: Costs<'a>,
 }
@@ -94,6 +106,9 @@ impl Route {
         Self {
             waypoint: Waypoint::at(Vec3::ZERO),
             approach: Vec2::ZERO,
+            beyond: 0.0,
+            bend: 0.0,
+            portal: None,
             next: NONE,
             head: NONE,
             drift: 0.0,
@@ -119,6 +134,86 @@ impl Route {
             (waypoints[0], waypoints[0].point.truncate() - position, self.head);
         (self.extent, self.request, self.drift) = (Some(extent), RequestState::None, 0.0);
         self.needs_skip_test = false;
+        self.beyond = waypoints.windows(2).map(|leg| leg[0].point.distance(leg[1].point)).sum();
+        self.find_bend(pool);
+    }
+
+    /// The directions into and out of the current waypoint; the second is zero at the last.
+    fn legs_at_turn(&self, pool: &WaypointPool) -> [Vec2; 2] {
+        // A path may take several short legs round one corner.
+        let mut onward = Vec2::ZERO;
+        for next in self.remaining(pool).skip(1).take(4).take_while(|next| !next.is_over_link()) {
+            onward = (next.point - self.waypoint.point).truncate();
+            if onward.length() > 2.0 * TURN_RADIUS {
+                break;
+            }
+        }
+        [self.approach, onward].map(Vec2::normalize_or_zero)
+    }
+
+    fn find_bend(&mut self, pool: &WaypointPool) {
+        let [inward, onward] = self.legs_at_turn(pool);
+        (self.bend, self.portal) = (inward.perp_dot(onward), None);
+    }
+
+    /// The metres of path after the current waypoint, and the sine of the angle by which it turns left there.
+    #[inline(always)]
+    pub fn beyond_and_bend(&self) -> (f32, f32) {
+        if self.extent.is_some() { (self.beyond, self.bend) } else { (0.0, 0.0) }
+    }
+
+    /// The offset from the current waypoint of a point across the passage, for an agent at `position` that wants
+    /// to pass `metres` from the corner. It shrinks as the agent closes in, so the turn is always reached.
+    #[inline]
+    pub fn corner_offset(&self, position: Vec2, metres: f32, side: f32) -> Vec2 {
+        let portal = self.portal.filter(|_| self.extent.is_some()).unwrap_or(Vec2::ZERO);
+        let (width, nearness) =
+            (portal.length() + 1e-6, position.distance(self.waypoint.point.truncate()));
+        // With traffic from the other way, those who turn left take the outer half, and the rest the inner.
+        let half = (3.0 * side).min(1.0) * 0.5 * USED_WIDTH;
+        let (inner, outer) =
+            if self.bend > 0.0 { (half, USED_WIDTH) } else { (0.0, USED_WIDTH - 0.8 * half) };
+        let share = (inner + metres / width).min(outer);
+        portal * share.min(nearness / width)
+    }
+
+    /// Measures the passage at the current waypoint.
+    fn measure_portal(
+        &self,
+        agent: &RouteAgent<'_>,
+        terrain: &Terrain,
+        pool: &WaypointPool,
+    ) -> Vec2 {
+        let ([inward, onward], turn) = (self.legs_at_turn(pool), self.waypoint.point);
+        // A turn that is at no wall is set by costs or by a designer, and stays where it is.
+        let is_at_corner = !terrain.has_room(turn, 2.0 * agent.radius + 0.5);
+        if onward == Vec2::ZERO || !is_at_corner || terrain.network().is_some() {
+            return Vec2::ZERO;
+        }
+        let outward = (inward - onward).normalize_or_zero();
+        // The widest disc that touches the turn, found by halving the ratio of two radii.
+        let (clearance, mut fits, mut too_wide) =
+            (0.8 * terrain.clearance(agent.radius), 0.5 * agent.radius, 0.5 * MAX_PORTAL);
+        for _ in 0..5 {
+            let radius = (fits * too_wide).sqrt();
+            let middle = turn + (outward * radius).extend(0.0);
+            let mut has_room = terrain.is_clear(turn, middle, 0.0);
+            if has_room {
+                terrain.visit_walls_near(middle, agent.radius, radius + clearance, |_| {
+                    has_room = false
+                });
+            }
+            *if has_room { &mut fits } else { &mut too_wide } = radius;
+        }
+        let portal = outward * (2.0 * fits);
+        let is_as_cheap = || {
+            let rate = |to: Vec3| {
+                terrain.line_cost(turn, to, &agent.costs).0 / turn.distance(to).max(1e-3)
+            };
+            rate(turn + portal.extend(0.0))
+                <= 1.05 * rate(turn + (onward * agent.radius).extend(0.0))
+        };
+        if agent.costs.is_uniform() || is_as_cheap() { portal } else { Vec2::ZERO }
     }
 
     /// Gives the waypoints back to the pool.
@@ -215,9 +310,12 @@ impl Route {
     pub fn advance(&mut self, place: Vec3, pool: &WaypointPool) {
         match pool.entries.get(self.next as usize) {
             Some(&(waypoint, next)) => {
+                let left = self.beyond - self.waypoint.point.distance(waypoint.point);
+                self.beyond = if next == NONE { 0.0 } else { left };
                 (self.waypoint, self.approach, self.next) =
                     (waypoint, (waypoint.point - place).truncate(), next);
                 self.needs_skip_test = self.extent == Some(PathExtent::Unsmoothed);
+                self.find_bend(pool);
             }
             None if self.extent == Some(PathExtent::Section) => self.request_path(),
             None => self.waypoint.link = NONE,
@@ -229,7 +327,7 @@ impl Route {
     /// that was pushed out of sight of its waypoint asks for a new path.
     #[inline]
     pub fn check_path(&mut self, agent: RouteAgent<'_>, terrain: &Terrain, pool: &WaypointPool) {
-        let RouteAgent { place, radius, progress, costs } = agent;
+        let RouteAgent { place, radius, progress, swings_wide, costs } = agent;
         let Some(extent) = self.extent.filter(|_| !self.waypoint.is_over_link()) else { return };
         let ahead = (self.waypoint.point - place).truncate();
         if extent == PathExtent::Section
@@ -238,9 +336,28 @@ impl Route {
         {
             self.request_path();
         }
+        if swings_wide && self.portal.is_none() {
+            self.portal = Some(self.measure_portal(&agent, terrain, pool));
+        }
+        // An agent that keeps its lane turns only as it comes to the line across the passage.
+        if swings_wide {
+            let outward = self.portal.unwrap_or(Vec2::ZERO).normalize_or_zero();
+            let before = ahead.dot(outward.perp()) * self.bend.signum();
+            let is_before = before > TURN_RADIUS;
+            if is_before
+                && self.portal.is_some_and(|portal| portal.length() > 4.0 * radius)
+                && terrain.is_clear(place, self.waypoint.point, terrain.sight_radius(radius))
+            {
+                return;
+            }
+        }
         let at_turn =
             ahead.length_squared() < TURN_RADIUS * TURN_RADIUS || ahead.dot(self.approach) < 0.0;
-        if !(std::mem::take(&mut self.needs_skip_test) || progress < SLOWED_PROGRESS || at_turn) {
+        if !(std::mem::take(&mut self.needs_skip_test)
+            || progress < SLOWED_PROGRESS
+            || at_turn
+            || swings_wide)
+        {
             return;
         }
         let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
@@ -313,7 +430,10 @@ impl Route {
     /// Hashes all that affects the future.
     pub fn hash(&self, pool: &WaypointPool, hasher: &mut impl Hasher) {
         (self.context, self.extent, self.request, self.queued, self.needs_skip_test).hash(hasher);
-        [self.approach.x, self.approach.y, self.drift].map(f32::to_bits).hash(hasher);
+        [self.approach.x, self.approach.y, self.drift, self.beyond, self.bend]
+            .map(f32::to_bits)
+            .hash(hasher);
+        self.portal.map(|portal| portal.to_array().map(f32::to_bits)).hash(hasher);
         self.remaining(pool)
             .for_each(|at| (at.point.to_array().map(f32::to_bits), at.link).hash(hasher));
     }

@@ -1,0 +1,281 @@
+//! What an agent does about bodies that stand in its way for good: it goes round them, or it rests against them.
+//!
+//! Agents that stay at one goal, or at goals close together, form a *heap*. One that comes up against a heap that
+//! covers its goal *settles* there, unless the heap has room nearer, and moves up when the way ahead opens.
+
+use smallvec::SmallVec;
+
+use super::{Approach, Columns, GoalKind, Headway, OrderKind};
+use crate::math::lanes::dispatch;
+use crate::math::{InstructionSet, Vec2, Vec3, direction, set_bits};
+use crate::motion::body_flags::{ARRIVED, DRIVES, HOLDS, RESTS, SETTLED};
+use crate::motion::right_of_way::PRIORITY_SHIFT;
+use crate::motion::{Blocker, BodyRecord, Detour};
+use crate::nav::Terrain;
+use crate::spatial::{CollisionFilter, NeighbourGrid};
+
+/// An agent that makes less than this share of its speed against standing bodies goes round them, or settles.
+const HELD_UP_PROGRESS: f32 = 0.3;
+/// The stalled seconds after which it gives up looking for room in its heap. That is before it would be blocked.
+const SEARCH_SECONDS: f32 = 4.5;
+/// The share of the ground that bodies cover in a heap that is full.
+const FULL_COVER: f32 = 0.56;
+/// The room that a vehicle needs to move up in a heap, in its radii.
+const VEHICLE_BERTH: f32 = 3.0;
+
+/// The bodies around the agents, as they were at the start of the step. The slices go by grid index.
+#[derive(Clone, Copy)]
+pub struct Surroundings<'a> {
+    /// The instruction set to compute with.
+    pub set: InstructionSet,
+    /// The grid of the neighbour lists.
+    pub grid: &'a NeighbourGrid,
+    /// The most metres that any agent is from its place in the grid.
+    pub drift: f32,
+    /// Which agents can collide.
+    pub filter: CollisionFilter<'a>,
+    /// All agents.
+    pub bodies: &'a [BodyRecord],
+    /// The aims of those that have arrived.
+    pub aims: &'a [Vec2],
+    /// `None` on open ground.
+    pub terrain: Option<&'a Terrain>,
+}
+
+/// One agent that looks around.
+struct Looker {
+    grid_index: usize,
+    place: Vec3,
+    radius: f32,
+    /// The room that it needs to move up: its radius, or more for a body that cannot sidestep.
+    berth: f32,
+    /// Toward the next point of its path, of unit length.
+    course: Vec2,
+    /// Where it wants to stand, if it can settle short of that.
+    spot: Option<Vec2>,
+}
+
+/// What it finds.
+#[derive(Default)]
+struct Findings {
+    /// Those that it must go round, the nearest first.
+    blockers: SmallVec<[Blocker; 16]>,
+    /// Whether a member of its heap is among them.
+    is_at_heap: bool,
+    /// Whether it touches a member of its heap that is ahead of it.
+    touches_heap: bool,
+    /// Whether anybody at all is within a radius along its course.
+    is_barred: bool,
+}
+
+impl Surroundings<'_> {
+    /// Updates the approach of an agent that has met standing bodies, or has settled. Whether a heap is full is
+    /// costly to tell, and is asked only in a `review`.
+    pub(super) fn approach(
+        &self,
+        columns: &mut Columns<'_>,
+        (row, grid_index): (usize, usize),
+        review: bool,
+    ) -> Approach {
+        let (order, headway, view) = (columns.orders[row], columns.headways[row], columns.view());
+        let (place, radius) = (view.place(row), view.bodies[row].radius);
+        let position = place.truncate();
+        let next = view
+            .routes
+            .get(row)
+            .map_or(order.aim, |route| route.target(position, radius, order.aim).0);
+        let spot = match order.kind {
+            OrderKind::None => None,
+            OrderKind::Steer => view.destination(row).or(Some(order.aim)),
+            _ => Some(order.aim),
+        };
+        let drives = self.bodies[grid_index].flags & DRIVES != 0;
+        let looker = Looker {
+            grid_index,
+            place,
+            radius,
+            berth: if drives { VEHICLE_BERTH * radius } else { radius },
+            course: (next - position).normalize_or_zero(),
+            spot: spot.filter(|_| view.goal_kinds[row] == GoalKind::Goal),
+        };
+        let found = self.look(&looker);
+        let is_walled = |heading: Vec2| {
+            let end = (position + heading * (1.3 * radius)).extend(f32::NAN);
+            self.terrain.is_some_and(|terrain| {
+                let reach = terrain.clearance(radius) / radius;
+                !terrain.is_clear(
+                    place,
+                    place.lerp(end, reach.max(0.3)).with_z(if terrain.is_air() {
+                        place.z
+                    } else {
+                        f32::NAN
+                    }),
+                    0.0,
+                )
+            })
+        };
+        if order.approach == Approach::Settled {
+            let stays = found.is_barred || is_walled(looker.course);
+            return if stays { Approach::Settled } else { Approach::Direct };
+        }
+
+        let (detour, distance) = (&mut columns.detours[row], position.distance(order.aim));
+        let is_held_up = headway.progress < HELD_UP_PROGRESS;
+        let may_settle = found.touches_heap && found.is_barred && review;
+        let has_tried = order.has_arrived()
+            || order.approach.is_detour() && detour.has_failed()
+            || headway.stalled > SEARCH_SECONDS;
+        if may_settle && has_tried && (is_held_up || drives) {
+            return Approach::Settled;
+        }
+        let barring = found.blockers.iter().find(|blocker| blocker.bars(looker.course, radius));
+        let start = |goes_left: bool| Detour {
+            heading: looker.course,
+            start_distance: distance,
+            goes_left,
+            turns: 0,
+        };
+        let mut detours = order.approach.is_detour() && !found.blockers.is_empty();
+        if let Some(spot) = looker.spot.filter(|_| found.is_at_heap || found.touches_heap) {
+            let is_open = !found
+                .blockers
+                .iter()
+                .any(|blocker| blocker.is_within(blocker.combined_radius, looker.course, distance));
+            detours &= !(is_open && distance < detour.start_distance);
+            if review && !has_tried && (detours || !is_open) {
+                let mass = self.lopsidedness(&looker, spot);
+                if mass.is_none() && may_settle && (is_held_up || drives) {
+                    return Approach::Settled;
+                }
+                if let Some(mass) = mass.filter(|_| !detours) {
+                    *detour = start(mass.perp_dot(position - spot) < 0.0);
+                }
+                detours = mass.is_some();
+            }
+            detours &= !has_tried;
+        } else if let Some(blocker) = barring.filter(|_| !detours && review && is_held_up) {
+            (*detour, detours) = (start(looker.course.perp_dot(blocker.offset) < 0.0), true);
+        } else if barring.is_none() {
+            detours &= distance >= detour.start_distance;
+        }
+        if detours && !detour.has_failed() {
+            detour.follow(radius, &found.blockers, is_walled);
+        } else if detours {
+            detour.heading = looker.course;
+            columns.headways[row].stalled = headway.stalled.max(Headway::BLOCKED_SECONDS);
+        }
+        match (detours, found.is_at_heap) {
+            (true, true) => Approach::RoundHeap,
+            (true, false) => Approach::RoundBlockers,
+            (false, true) => Approach::AtHeap,
+            (false, false) => Approach::Direct,
+        }
+    }
+
+    fn look(&self, looker: &Looker) -> Findings {
+        let Looker { place, radius, berth, course, spot, .. } = *looker;
+        let own_priority = self.bodies[looker.grid_index].rank >> PRIORITY_SHIFT;
+        let mut found = Findings::default();
+        self.visit(looker, place.truncate(), (1.0 + Detour::REACH) * radius, |other, body| {
+            let other_radius = body.signed_radius.abs();
+            let blocker = Blocker {
+                offset: body.position - place.truncate(),
+                combined_radius: radius + other_radius,
+            };
+            let is_barring = blocker.is_within(
+                0.95 * blocker.combined_radius + (berth - radius) * 0.3,
+                course,
+                berth,
+            );
+            let stands = body.flags & (RESTS | ARRIVED) != 0;
+            let is_in_sight = |terrain: &Terrain| {
+                let height = self.filter.heights.get(other).map_or(0.0, |range| range.height);
+                terrain.is_clear(place, body.position.extend(height), 0.0)
+            };
+            if !(stands || is_barring) || !self.terrain.is_none_or(is_in_sight) {
+                return;
+            }
+            found.is_barred |= is_barring;
+            let is_fixed = body.flags & HOLDS != 0 || body.rank >> PRIORITY_SHIFT > own_priority;
+            let is_on_spot =
+                spot.is_some_and(|spot| body.position.distance(spot) < blocker.combined_radius);
+            // One that stands so far from its own aim has found the ground in between taken.
+            let covers = |spot: Vec2| {
+                let aim = self.aims[other];
+                aim.distance(spot) < aim.distance(body.position) + blocker.combined_radius
+            };
+            let is_of_heap = stands
+                && (is_fixed && is_on_spot
+                    || body.flags & ARRIVED != 0 && spot.is_some_and(covers));
+            let is_solid = is_of_heap && (is_on_spot || body.flags & SETTLED != 0);
+            found.is_at_heap |= is_solid;
+            found.touches_heap |= is_of_heap
+                && blocker.offset.dot(course) > 0.0
+                && blocker.offset.length() < blocker.combined_radius + berth - 0.6 * radius;
+            found.blockers.extend((stands && is_fixed || is_solid).then_some(blocker));
+        });
+        // The order of the grid must not show in the result.
+        let key = |blocker: &Blocker| {
+            [blocker.offset.length() - blocker.combined_radius, blocker.offset.x, blocker.offset.y]
+        };
+        found.blockers.sort_unstable_by(|a, b| {
+            key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal)
+        });
+        found
+    }
+
+    /// The direction from `spot` in which the bodies lie that are nearer it than the looker is; `None` if they
+    /// fill that ground.
+    fn lopsidedness(&self, looker: &Looker, spot: Vec2) -> Option<Vec2> {
+        const RAYS: u32 = 12;
+        let distance = looker.place.truncate().distance(spot);
+        let inner = distance - 2.2 * looker.berth;
+        if inner <= 0.0 {
+            return None;
+        }
+        // Summed as whole numbers, so that the order does not matter.
+        let (mut covered, mut moment) = (0_i64, [0_i64; 2]);
+        self.visit(looker, spot, distance, |_, body| {
+            let offset = (body.position - spot) / distance;
+            if offset.length_squared() < 1.0 {
+                let share = (body.signed_radius / distance).powi(2) * 1e9;
+                covered += share as i64;
+                (0..2).for_each(|axis| moment[axis] += (offset[axis] * share) as i64);
+            }
+        });
+        let centre = spot.extend(looker.place.z);
+        let free = |ray: u32| {
+            let end = centre
+                + (direction(std::f32::consts::TAU * ray as f32 / RAYS as f32) * inner).extend(0.0);
+            let hit = self.terrain.and_then(|terrain| terrain.raycast(centre, end));
+            hit.map_or(inner, |hit| hit.point.truncate().distance(spot)) / distance
+        };
+        let room = (0..RAYS).map(|ray| free(ray).powi(2)).sum::<f32>() / RAYS as f32;
+        (covered as f32 * 1e-9 < FULL_COVER * room)
+            .then(|| Vec2::from(moment.map(|sum| sum as f32)))
+    }
+
+    /// Calls `visit` with each body that the looker can collide with whose edge is within `reach` of `centre`.
+    fn visit(
+        &self,
+        looker: &Looker,
+        centre: Vec2,
+        reach: f32,
+        mut visit: impl FnMut(usize, &BodyRecord),
+    ) {
+        let (low, high) =
+            self.grid.with_slack(centre - reach - self.drift, centre + reach + self.drift);
+        dispatch!(self.set, simd => self.grid.visit_box(simd, low, high, u32::MAX, |_, cluster, used| {
+            for lane in set_bits(used & cluster.touching(simd, low, high)) {
+                let other = cluster.grid_index[lane] as usize;
+                let body = &self.bodies[other];
+                if body.position.distance(centre) < reach + body.signed_radius.abs()
+                    && other != looker.grid_index
+                    && self.filter.can_collide(looker.grid_index, other)
+                {
+                    visit(other, body);
+                }
+            }
+        }));
+    }
+}
