@@ -193,6 +193,40 @@ fn an_agent_whose_behaviours_cancel_its_order_says_that_it_is_blocked() {
     assert_eq!((run.state(agent).status, run.at(agent)), (Status::Blocked, [0.0, 0.0]));
 }
 
+#[test]
+fn the_front_of_a_crowd_at_a_closed_line_is_blocked() {
+    let mut run = Run::new(0.1, &[[-12.0, -3.0, 12.0, 3.0]]);
+    run.add(Crowd::default().hold(true), lattice([0.0, -2.75], [1, 12], 0.5).map(Agent::at));
+    let agents = run.scatter(
+        Crowd::default(),
+        Scatter::count(20).area([-9.0, -3.0], [-2.0, 3.0]).goal([9.0, 0.0]),
+    );
+    run.wait(90.0);
+    let blocked =
+        agents.iter().filter(|&&agent| run.state(agent).status == Status::Blocked).count();
+    assert!(blocked >= 10, "{blocked}");
+}
+
+#[test]
+fn a_fast_agent_passes_a_slow_one_in_line_and_a_car_one_beside_its_way() {
+    for (fast, aside) in [(Crowd::default(), 0.0), (tank(), 2.0)] {
+        let mut run = Run::new(0.05, &[]);
+        run.one(fast.speed(2.0), trip([0.0, 0.0], [40.0, 0.0]));
+        run.one(Crowd::default().speed(0.3), trip([4.0, aside], [80.0, aside]));
+        run.finish(1, 35.0);
+    }
+}
+
+#[test]
+fn idle_vehicles_that_were_put_on_one_spot_part() {
+    for crowd in [tank(), Crowd::default().radius(1.5).turn_rate(90.0)] {
+        let mut run = Run::new(0.1, &[]);
+        let pair = run.add(crowd, [[0.0, 0.0], [0.3, 0.1]].map(Agent::at));
+        run.wait(20.0);
+        assert!(distance(run.at(pair[0]), run.at(pair[1])) > 2.7 && run.unrest(5.0) == 0.0);
+    }
+}
+
 /// The example `random_plans` runs thousands.
 #[test]
 fn everybody_arrives_in_random_plans() {

@@ -23,7 +23,7 @@ pub(crate) fn avoid(
     scratch: &MotionScratch,
 ) {
     let (instruction_set, grid) = (*instruction_set, &index.anchored);
-    let MotionScratch { bodies, inputs, records, heights, layers, drives, .. } = scratch;
+    let MotionScratch { bodies, records, heights, layers, drives, .. } = scratch;
     let visit_walls = &|place, radius, reach, visit: &mut dyn FnMut(Vec2)| {
         terrain.inspect(|terrain| terrain.visit_uneroded_walls(place, radius, reach, visit));
     };
@@ -48,7 +48,6 @@ pub(crate) fn avoid(
         leeway: world.list_term.leeway,
         bodies,
         ids: &index.ids,
-        inputs,
         records,
         configs: configs.into_bump_slice(),
         drives,

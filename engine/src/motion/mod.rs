@@ -13,6 +13,7 @@ mod potentials;
 mod state;
 mod steer;
 mod targets;
+mod ways;
 
 pub use api::{CharacterState, Movement};
 pub(crate) use avoid::avoid;

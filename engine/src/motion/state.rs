@@ -6,9 +6,7 @@ use std::hash::{Hash, Hasher};
 use throng_systems::crowd::{MotionConfig, TargetAgent};
 use throng_systems::math::Vec2;
 use throng_systems::motion::character::CharacterController;
-use throng_systems::motion::{
-    AtomicDrive, AvoidanceInput, AvoidanceRecord, AvoidanceSettings, BodyRecord,
-};
+use throng_systems::motion::{AtomicDrive, AvoidanceRecord, AvoidanceSettings, BodyRecord};
 use throng_systems::nav::Terrain;
 use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{CollisionLayers, HeightRange, SortEntry};
@@ -65,7 +63,6 @@ pub(crate) struct MotionScratch {
     pub(super) chunks: PerChunk<ChunkMotion>,
     /// Each agent as its neighbours see it. Until steering, this memory holds the entries of the grid's sort.
     pub(super) bodies: Vec<BodyRecord>,
-    pub(super) inputs: Vec<AvoidanceInput>,
     pub(super) records: Vec<AvoidanceRecord>,
     /// The aim of each agent that has arrived.
     pub(super) aims: Vec<Vec2>,
@@ -95,8 +92,10 @@ impl MotionScratch {
         fit_to_chunks(&mut self.chunks, &world.crowds);
         self.records.resize_with(agents, Default::default);
         self.bodies.resize_with(agents, Default::default);
-        self.inputs.resize_with(agents, Default::default);
-        self.aims.resize_with(agents, Default::default);
+        if self.aims.len() < agents {
+            // Zeroed pages take no memory until agents arrive.
+            self.aims = bytemuck::zeroed_vec(agents.next_power_of_two());
+        }
         self.heights
             .resize_with(length(terrain.is_some_and(Terrain::has_heights)), Default::default);
         self.drives.resize_with(

@@ -11,17 +11,18 @@ use throng_systems::decide::BLOCK;
 use throng_systems::math::{
     InstructionSet, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
 };
-use throng_systems::motion::body_flags::{ARRIVED, BENDS_LEFT, BENDS_RIGHT, SETTLED, SLEEPS};
-use throng_systems::motion::own_flags::{AT_HEAP, EXCUSED, IS_BOUND, IS_FAR, ON_LINK};
-use throng_systems::motion::{AtomicDrive, AvoidanceInput, BodyRecord, NeighbourQuery};
-use throng_systems::nav::{
-    Costs, PathExtent, RequestState, Route, RouteAgent, Terrain, WaypointPool,
+use throng_systems::motion::body_flags::{
+    ARRIVED, BENDS_LEFT, BENDS_RIGHT, HOLDS, SETTLED, SLEEPS,
 };
+use throng_systems::motion::own_flags::{AT_HEAP, EXCUSED, IS_BOUND, IS_FAR, ON_LINK};
+use throng_systems::motion::{AtomicDrive, AvoidanceRecord, BodyRecord, NeighbourQuery};
+use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, WaypointPool};
 use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
 use super::potentials::{FieldQuery, Potentials};
 use super::state::{ChunkMotion, Motion, MotionInputs, MotionScratch};
+use super::ways::{STALLED_SECONDS, follow_plain_orders, swing_wide, way_to, wide_berth};
 use crate::core::Workers;
 use crate::navigation::profile_costs;
 use crate::world::{ChunkIndex, PerChunk, SpatialIndex, World, chunks};
@@ -33,12 +34,6 @@ const RETURN_RATE: f32 = 0.5;
 /// The metres that count against the rank of an agent that only goes back to its goal, or has none, and for that
 /// of one on a link, which cannot wait.
 const RANK_SHIFT: f32 = 10_000.0;
-/// The stalled seconds after which an agent leaves its lane or its field, and keeps to its path.
-const STALLED_SECONDS: f32 = 1.0;
-/// How far a vehicle keeps off a corner, in its radii.
-const VEHICLE_BERTH: f32 = 1.4;
-/// A stream aims this many times as wide as it is, since its agents cut the corner on their way.
-const LANE_SPREAD: f32 = 2.1;
 
 /// The `steer` stage: advances routes, and writes each agent's preferred velocity into its
 /// avoidance record. It adds notices for the agents that need a path or enter a link.
@@ -70,7 +65,7 @@ pub(crate) fn steer(
         zones,
         potentials: &motion.potentials,
     };
-    let (mut bodies, mut inputs) = (&mut scratch.bodies[..], &mut scratch.inputs[..]);
+    let (mut bodies, mut records) = (&mut scratch.bodies[..], &mut scratch.records[..]);
     let (mut aims, mut heights) = (&mut scratch.aims[..], &mut scratch.heights[..]);
     let per_chunk = index.chunks.iter().zip(scratch.chunks.iter_mut().zip(notices));
     let work = chunks(&mut world.crowds).zip(per_chunk).map(
@@ -78,7 +73,7 @@ pub(crate) fn steer(
             let height_count = chunk.rows().min(heights.len());
             let outputs = Outputs {
                 bodies: take_front(&mut bodies, chunk.rows()),
-                inputs: take_front(&mut inputs, chunk.rows()),
+                records: take_front(&mut records, chunk.rows()),
                 aims: take_front(&mut aims, chunk.rows()),
                 heights: take_front(&mut heights, height_count),
                 chunk_motion,
@@ -101,7 +96,7 @@ pub(crate) fn steer(
 /// only on a map with heights.
 struct Outputs<'a> {
     bodies: &'a mut [BodyRecord],
-    inputs: &'a mut [AvoidanceInput],
+    records: &'a mut [AvoidanceRecord],
     aims: &'a mut [Vec2],
     heights: &'a mut [HeightRange],
     chunk_motion: &'a mut ChunkMotion,
@@ -156,7 +151,7 @@ impl SteerStage<'_> {
             }
             let ahead = (2 * first).min(offsets.len())..(2 * (first + BLOCK)).min(offsets.len());
             prefetch_all(&outputs.bodies[ahead.clone()]);
-            prefetch_all(&outputs.inputs[ahead]);
+            prefetch_all(&outputs.records[ahead]);
             prefetch_following(block.orders);
             prefetch_following(block.routes);
             prefetch_following(block.positions);
@@ -250,7 +245,7 @@ impl SteerStage<'_> {
                 block,
                 intents,
                 grid_offsets,
-                (outputs.bodies, outputs.inputs),
+                (outputs.bodies, outputs.records),
             );
 
             for (row, body) in block.kinematics.iter_mut().enumerate() {
@@ -304,7 +299,10 @@ impl SteerStage<'_> {
             way.flags |= u32::from(
                 order.approach.is_at_heap() || order.has_arrived() && block.yielding[row].rank == 0,
             ) * AT_HEAP;
-            if order.approach.is_detour() {
+            if order.approach == Approach::RoundBlockers && block.detours[row].has_failed() {
+                // It stands, and is a blocker itself to those behind, or they would all mill about.
+                (speed, way.flags) = (0.0, way.flags | HOLDS | IS_BOUND);
+            } else if order.approach.is_detour() {
                 // Far enough to be outside any turning circle.
                 let turning_radius = config.motion.avoidance.limits.turning_radius.unwrap_or(0.0);
                 let reach =
@@ -419,66 +417,5 @@ impl SteerStage<'_> {
             waited: 0.0,
         });
         (place, 0.0)
-    }
-}
-
-/// The way of an agent that heads for `point`, which is the next of its `route` if it has one.
-#[inline(always)]
-fn way_to(point: Vec2, route: Option<&Route>) -> Way {
-    let (beyond, bend) = route.map_or((0.0, 0.0), Route::beyond_and_bend);
-    let flags = (u32::from(bend > 0.05) * BENDS_LEFT) | (u32::from(bend < -0.05) * BENDS_RIGHT);
-    Way { point, beyond, flags }
-}
-
-/// Points each row at its waypoint or aim as if it simply travelled, without a branch. Returns the rows for which
-/// that is not enough, because their order is unusual, they cannot move or they are at a turn.
-#[inline(always)]
-fn follow_plain_orders(block: &Columns<'_>, Intents { preferred, ways }: &mut Intents) -> u64 {
-    let rows = preferred.iter_mut().zip(ways).zip(block.orders.iter().zip(&*block.bodies));
-    let toward = |point: Vec2, speed: f32| PreferredVelocity { point: point.extend(0.0), speed };
-    if block.routes.is_empty() {
-        return mask_where(rows, |((preferred, way), (order, body))| {
-            (*preferred, *way) =
-                (toward(order.aim, body.max_speed * order.pace), way_to(order.aim, None));
-            order.is_unusual() | (body.max_speed == 0.0)
-        });
-    }
-    mask_where(rows.zip(block.routes.iter().zip(&*block.positions)), |(row, (route, &position))| {
-        let ((preferred, way), (order, body)) = row;
-        let (point, is_at_turn) = route.target(position, body.radius, order.aim);
-        (*preferred, *way) =
-            (toward(point, body.max_speed * order.pace), way_to(point, Some(route)));
-        is_at_turn | order.is_unusual() | (body.max_speed == 0.0)
-    })
-}
-
-/// The metres at which an agent wants to pass its next corner; `None` if it cuts it, as it does when alone or stalled.
-#[inline(always)]
-fn wide_berth(config: &CrowdConfig, block: &Columns<'_>, row: usize) -> Option<f32> {
-    let least =
-        if config.motion.avoidance.limits.turning_radius.is_some() { VEHICLE_BERTH } else { 0.0 };
-    let (yielding, is_stalled) =
-        (&block.yielding[row], block.headways[row].stalled > STALLED_SECONDS);
-    let radii = (yielding.lane() * LANE_SPREAD).max(least);
-    (radii + yielding.side() > 0.0 && !is_stalled).then(|| radii * block.bodies[row].radius)
-}
-
-/// Has those in a stream keep their lane round the next corner, and vehicles keep off it.
-#[inline(always)]
-fn swing_wide(
-    config: &CrowdConfig,
-    block: &Columns<'_>,
-    Intents { preferred, ways }: &mut Intents,
-) {
-    let bends = |way: &Way| way.flags & (BENDS_LEFT | BENDS_RIGHT) != 0;
-    for row in set_bits(mask_where(&ways[..block.routes.len()], bends)) {
-        let Some(metres) = wide_berth(config, block, row) else { continue };
-        let offset = block.routes[row].corner_offset(
-            block.positions[row],
-            metres,
-            block.yielding[row].side(),
-        );
-        preferred[row].point += offset.extend(0.0);
-        ways[row].point += offset;
     }
 }

@@ -1,10 +1,7 @@
 //! Sorts the agents into the neighbour grid, whenever their neighbour lists are due to be renewed.
 
-use std::hash::{Hash, Hasher};
-
 use bumpalo::Bump;
 use bumpalo::collections::Vec as ArenaVec;
-use serde::{Deserialize, Serialize};
 use throng_jobs::take_front;
 use throng_systems::crowd::CrowdChunk;
 use throng_systems::decide::BLOCK;
@@ -22,41 +19,6 @@ use crate::core::Workers;
 /// The height of a strip, as a multiple of the mean distance to an agent's furthest neighbour. This
 /// keeps clusters about square, which gives them the fewest candidates.
 const STRIP_HEIGHT_FACTOR: f32 = 2.2;
-
-/// The state that decides how long neighbour lists last. With the `anchors` column it determines them.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct ListTerm {
-    /// The metres that an agent may move from its anchor; 0 once the lists must be renewed.
-    pub(crate) leeway: f32,
-    /// The leeway of the next lists, in the smallest agent's radii. It shrinks where crowds are dense.
-    radii: f32,
-}
-
-impl Default for ListTerm {
-    fn default() -> Self {
-        Self { leeway: 0.0, radii: 1.8 }
-    }
-}
-
-impl Hash for ListTerm {
-    fn hash<H: Hasher>(&self, hasher: &mut H) {
-        [self.leeway, self.radii].map(f32::to_bits).hash(hasher);
-    }
-}
-
-impl ListTerm {
-    /// Adapts the next lists to the `share` of agents that had to list more than their nearest.
-    pub(crate) fn adapt(&mut self, share: f32) {
-        let factor = if share > 0.1 {
-            0.9
-        } else if share < 0.02 {
-            1.05
-        } else {
-            1.0
-        };
-        self.radii = (self.radii * factor).clamp(1.15, 2.4);
-    }
-}
 
 /// Whether the spatial index is of this very world. It is scratch, and false for a copy.
 pub(crate) struct IsIndexed(pub(super) bool);

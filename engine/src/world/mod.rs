@@ -9,6 +9,7 @@ mod component_store;
 mod crowd_state;
 mod detail;
 mod index;
+mod list_term;
 mod slots;
 mod state;
 mod status;
@@ -21,8 +22,9 @@ pub(crate) use component_store::{PAGE_ROWS, Page, SavedComponent, no_such_compon
 pub(crate) use crowd_state::CrowdState;
 pub use detail::Detail;
 pub(crate) use index::{
-    ChunkIndex, ListTerm, SpatialIndex, bodies, build_index, index_positions, update_grid,
+    ChunkIndex, SpatialIndex, bodies, build_index, index_positions, update_grid,
 };
+pub(crate) use list_term::ListTerm;
 pub(crate) use slots::{Location, Slots};
 pub(crate) use state::World;
 pub use status::Status;

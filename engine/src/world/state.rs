@@ -5,7 +5,8 @@ use throng_systems::math::{Vec2, Vec3};
 
 use super::component_store::Components;
 use super::crowd_state::CrowdState;
-use super::index::{IsIndexed, ListTerm};
+use super::index::IsIndexed;
+use super::list_term::ListTerm;
 use super::slots::{Location, Slots};
 use crate::core::Time;
 use crate::core::limits::MAX_AGENTS;

@@ -17,10 +17,10 @@ use crate::motion::own_flags::{
 };
 use crate::motion::report_flags::{CONTESTED, MEETS_STANDING, PILED};
 use crate::motion::right_of_way::{HIGHEST_RANK, PRIORITY_SHIFT, metres_of, rank_of};
-use crate::motion::{AvoidanceInput, BodyRecord};
+use crate::motion::{AvoidanceRecord, BodyRecord};
 
 /// An agent presses if it makes less than this share of the speed that it wants.
-const HELD_UP_PROGRESS: f32 = 0.6;
+const PRESSING_PROGRESS: f32 = 0.6;
 /// The time constant of that share, in seconds.
 const PROGRESS_SECONDS: f32 = 0.4;
 /// An agent has got somewhere when it has made this many seconds of its way.
@@ -29,8 +29,8 @@ const GAIN_SECONDS: f32 = 0.25;
 const MAX_SETBACK_SECONDS: f32 = 3.0;
 /// The metres by which a body's rank is raised, in its radii, since a large one finds less room to make way.
 const HEAD_START_RADII: f32 = 8.0;
-/// The same for any vehicle, in metres.
-const VEHICLE_HEAD_START: f32 = 1000.0;
+/// The same for a body that cannot sidestep, in metres.
+const VEHICLE_HEAD_START: f32 = 15.0;
 /// The metres of credit that an agent earns while it waits, for each metre that it could have walked.
 const WAITING_CREDIT: f32 = 0.27;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
@@ -96,7 +96,7 @@ impl IntentPass<'_> {
         block: &mut Columns<'_>,
         intents: &Intents,
         offsets: &[u16],
-        (bodies, inputs): (&mut [BodyRecord], &mut [AvoidanceInput]),
+        (bodies, records): (&mut [BodyRecord], &mut [AvoidanceRecord]),
     ) {
         dispatch!(self.set, simd => for (first, offsets) in (0..).step_by(LANES).zip(offsets.chunks(LANES)) {
             let [motion, stance, input] = self.run_lanes(simd, block, intents, first);
@@ -107,7 +107,7 @@ impl IntentPass<'_> {
                 // Each half on its own: to join them first would stall on store forwarding.
                 let halves: &mut [[f32; 4]; 2] = bytemuck::cast_mut(&mut bodies[usize::from(offset)]);
                 (halves[0], halves[1]) = (motion[a][b], stance[a][b]);
-                inputs[usize::from(offset)] = bytemuck::cast(input[a][b]);
+                records[usize::from(offset)].set_input(bytemuck::cast(input[a][b]));
             }
         });
     }
@@ -172,12 +172,14 @@ impl IntentPass<'_> {
         let is_meek = flags.has(AT_HEAP) & stalled.simd_le(MEEK_SECONDS);
         let mut rank =
             is_under_way.select(rank_of(motion.priority, credit - left), lowest).max(inherited);
-        let is_held_up = progress.simd_lt(HELD_UP_PROGRESS)
+        let is_held_up = progress.simd_lt(PRESSING_PROGRESS)
             | report.has(CONTESTED | MEETS_STANDING)
             | flags.has(ON_LINK);
         let is_held_up = is_held_up & !is_meek;
-        // One that yields passes the push on, unless it is over in a moment.
-        let passes_on = progress.simd_lt(-0.1) | stalled.simd_gt(0.5);
+        // One that yields soon passes the push on. In a stream that nobody opposes it does so only if it is stuck, or
+        // one hitch would send a wave back through all.
+        let is_unopposed = is_under_way & !report.has(Field::SIDE.mask());
+        let passes_on = progress.simd_lt(-0.1) & !is_unopposed | stalled.simd_gt(0.5);
         let mut presses = movers.yields & passes_on | !movers.yields & is_under_way & is_held_up;
         // An agent that was put where another is needs room all round, as one that is wedged does.
         let is_piled = report.has(PILED);
@@ -266,7 +268,7 @@ impl IntentPass<'_> {
         }
         let before = stalled;
         let stalled = or_zero(!has_gained, stalled + is_busy.select(zero + 0.2 * dt, zero + dt));
-        let awaited = Field::STALL.get(report);
+        let awaited = Field::STALL.get(report.with(Field::STALL.mask(), movers.flags.has(HOLDS)));
         let stalled =
             awaited.simd_gt(Headway::BLOCKED_SECONDS + 1.0).select(stalled, min(awaited, stalled));
 

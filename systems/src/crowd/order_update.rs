@@ -93,16 +93,23 @@ impl OrderUpdate<'_> {
         let has_arrived = approach == Approach::Settled
             || is_within(columns.positions[row].distance_squared(aim), self.arrival_radius)
                 && self.is_at_aim(&columns.view(), row);
+        // Those that search along a closed line keep moving, and so never stall.
+        let searches_in_vain =
+            approach == Approach::RoundBlockers && columns.detours[row].is_overdue();
         let is_partial =
             columns.routes.get(row).is_some_and(|route| route.extent == Some(PathExtent::Partial));
         if has_arrived && (is_partial || columns.goal_kinds[row] == GoalKind::Goal) {
             columns.orders[row].kind =
                 if is_partial { OrderKind::Partial } else { OrderKind::Arrived };
+            columns.headways[row].credit = 0.0;
             notify(if is_partial { Notice::FellShort } else { Notice::Arrived });
-        } else if kind == OrderKind::Travel && headway.is_blocked() {
+        } else if kind == OrderKind::Travel && (headway.is_blocked() || searches_in_vain) {
             columns.orders[row].kind = OrderKind::Blocked;
             notify(Notice::Blocked);
-        } else if kind == OrderKind::Blocked && headway.stalled < UNBLOCKED_SECONDS {
+        } else if kind == OrderKind::Blocked
+            && headway.stalled < UNBLOCKED_SECONDS
+            && (headway.progress > 0.5 || !columns.detours[row].is_overdue())
+        {
             columns.orders[row].kind = OrderKind::Travel;
         }
     }

@@ -120,11 +120,13 @@ impl SteeringPass<'_, '_> {
             batch.set(lane, &self.steering_input(block, first + lane, preferred), blend.flies);
         }
         blend.run(self.set, &mut batch);
+        let is_boid = matches!(self.config.motion.model, MotionModel::Boid(_));
         for (lane, preferred) in preferences.iter_mut().enumerate() {
             let (row, (velocity, memory)) = (first + lane, batch.get(lane));
             let can_steer = VerticalState::crossing_at(block.verticals, row).is_none()
                 && block.bodies[row].max_speed > 0.0
-                && !block.steering[row].follows;
+                && !block.steering[row].follows
+                && !(is_boid && block.orders[row].approach.is_at_heap());
             let (place, order) = (block.view().place(row), &mut block.orders[row]);
             block.steering[row].memory = memory;
             order.is_steered = false;

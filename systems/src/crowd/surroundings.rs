@@ -18,6 +18,11 @@ use crate::spatial::{CollisionFilter, NeighbourGrid};
 const HELD_UP_PROGRESS: f32 = 0.3;
 /// The stalled seconds after which it gives up looking for room in its heap. That is before it would be blocked.
 const SEARCH_SECONDS: f32 = 4.5;
+/// The stalled seconds after which one that found no way round blockers looks again.
+const RETRY_SECONDS: f32 = 40.0;
+/// The credit that an agent earns in about 10 s of being kept off its spot. It then stays where it is, so that two
+/// never fight over the way to their spots for ever.
+const KEPT_OFF_CREDIT: f32 = 3.0;
 /// The share of the ground that bodies cover in a heap that is full.
 const FULL_COVER: f32 = 0.56;
 /// The room that a vehicle needs to move up in a heap, in its radii.
@@ -66,6 +71,8 @@ struct Findings {
     touches_heap: bool,
     /// Whether anybody at all is within a radius along its course.
     is_barred: bool,
+    /// Whether one of those has arrived too.
+    is_taken: bool,
 }
 
 impl Surroundings<'_> {
@@ -125,15 +132,19 @@ impl Surroundings<'_> {
         let has_tried = order.has_arrived()
             || order.approach.is_detour() && detour.has_failed()
             || headway.stalled > SEARCH_SECONDS;
-        if may_settle && has_tried && (is_held_up || drives) {
+        let is_kept_off = order.has_arrived() && found.is_taken && headway.credit > KEPT_OFF_CREDIT;
+        if (may_settle && has_tried || is_kept_off) && (is_held_up || drives) {
             return Approach::Settled;
         }
         let barring = found.blockers.iter().find(|blocker| blocker.bars(looker.course, radius));
+        let is_in_vain = (distance - detour.start_distance).abs() < Detour::REACH * radius;
+        let reviews = if is_in_vain { detour.reviews } else { 0 };
         let start = |goes_left: bool| Detour {
             heading: looker.course,
             start_distance: distance,
             goes_left,
             turns: 0,
+            reviews,
         };
         let mut detours = order.approach.is_detour() && !found.blockers.is_empty();
         if let Some(spot) = looker.spot.filter(|_| found.is_at_heap || found.touches_heap) {
@@ -155,14 +166,17 @@ impl Surroundings<'_> {
             detours &= !has_tried;
         } else if let Some(blocker) = barring.filter(|_| !detours && review && is_held_up) {
             (*detour, detours) = (start(looker.course.perp_dot(blocker.offset) < 0.0), true);
+        } else if detours && detour.has_failed() {
+            detours = barring.is_some() && headway.stalled < RETRY_SECONDS;
+            let least = Headway::BLOCKED_SECONDS;
+            columns.headways[row].stalled =
+                if detours { headway.stalled.max(least) } else { least };
         } else if barring.is_none() {
             detours &= distance >= detour.start_distance;
         }
         if detours && !detour.has_failed() {
+            detour.reviews = detour.reviews.saturating_add(u8::from(review));
             detour.follow(radius, &found.blockers, is_walled);
-        } else if detours {
-            detour.heading = looker.course;
-            columns.headways[row].stalled = headway.stalled.max(Headway::BLOCKED_SECONDS);
         }
         match (detours, found.is_at_heap) {
             (true, true) => Approach::RoundHeap,
@@ -196,13 +210,15 @@ impl Surroundings<'_> {
                 return;
             }
             found.is_barred |= is_barring;
+            found.is_taken |= is_barring && body.flags & ARRIVED != 0;
             let is_fixed = body.flags & HOLDS != 0 || body.rank >> PRIORITY_SHIFT > own_priority;
             let is_on_spot =
                 spot.is_some_and(|spot| body.position.distance(spot) < blocker.combined_radius);
-            // One that stands so far from its own aim has found the ground in between taken.
+            // The further one stands from its aim, the larger its heap, and the more aims that covers.
             let covers = |spot: Vec2| {
                 let aim = self.aims[other];
-                aim.distance(spot) < aim.distance(body.position) + blocker.combined_radius
+                aim.distance(spot)
+                    < 0.4 * aim.distance(body.position) + 0.9 * blocker.combined_radius
             };
             let is_of_heap = stands
                 && (is_fixed && is_on_spot

@@ -20,11 +20,11 @@ use super::linear_program::Solver;
 use super::making_way::{encounter, part_at_rest};
 use super::neighbourhood::{ClusterAgents, Neighbourhood};
 use super::right_of_way::{keep_distance, stand_back};
-use super::streams::{keep_right, lanes};
-use super::{AtomicDrive, AvoidanceInput, AvoidanceRecord, BodyRecord};
+use super::streams::{lanes, settle_and_keep_right};
+use super::{AtomicDrive, AvoidanceRecord, BodyRecord};
 use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{
-    Flags, Floats, Mask, Vectors, Words, dispatch, max, min, or_zero, prefetch, transpose,
+    Flags, Floats, Mask, Vectors, Words, dispatch, max, min, or_zero, prefetch,
 };
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::{NeighbourSearch, SearchRange};
@@ -38,6 +38,8 @@ const LEADING_HORIZON: f32 = 0.15;
 const REVISITED: usize = 3;
 /// The time constant with which an agent that is held up changes its velocity, so that a queue does not shiver.
 const EASING_SECONDS: f32 = 0.035;
+/// How many clusters ahead bodies are prefetched at most, so that they stay in a cache of 1 MB.
+const MAX_PREFETCH_LEAD: usize = 600;
 /// A vehicle looks for neighbours as far as it goes in this many seconds.
 const VEHICLE_SIGHT_SECONDS: f32 = 5.0;
 
@@ -95,9 +97,7 @@ pub struct AvoidanceContext<'a> {
     pub bodies: &'a [BodyRecord],
     /// The lower halves of their ids.
     pub ids: &'a [u32],
-    /// What each wants.
-    pub inputs: &'a [AvoidanceInput],
-    /// Where each one's output goes.
+    /// Each one's input, which its output replaces.
     pub records: &'a [AvoidanceRecord],
     /// The grid indices and config of each crowd that does not use the default config, in order.
     pub configs: &'a [(Range<u32>, AvoidanceConfig)],
@@ -129,13 +129,19 @@ impl AvoidanceSettings {
                 configs: ConfigLanes::new(arena),
                 solver: Solver::new(simd, arena),
             };
+            // Bodies are first read as neighbours of the strip before their own.
+            let all = context.grid.clusters();
+            let lead = (3 * all.len() / (2 * context.grid.layout.strips().max(1))).min(MAX_PREFETCH_LEAD);
             for index in clusters {
-                if let Some(later) = context.grid.clusters().get(index + 2) {
-                    for &grid_index in &later.grid_index {
-                        prefetch(&context.bodies[grid_index as usize]);
-                        prefetch(&context.inputs[grid_index as usize]);
-                        prefetch(&context.records[grid_index as usize]);
-                    }
+                for ahead in [6, lead + 6] {
+                    all.get(index + ahead).inspect(|later| prefetch(&later.grid_index));
+                }
+                if let Some(later) = all.get(index + lead + 2) {
+                    later.grid_index.iter().for_each(|&at| prefetch(&context.bodies[at as usize]));
+                }
+                if let Some(later) = all.get(index + 2) {
+                    prefetch(&later.team_bit);
+                    later.grid_index.iter().for_each(|&at| prefetch(&context.records[at as usize]));
                 }
                 kernel.run_cluster(simd, context, index, lists);
             }
@@ -169,8 +175,13 @@ impl<S: Simd> Kernel<'_, S> {
     ) {
         let cluster = &context.grid.clusters()[index];
         let body = BodyLanes::gather(simd, context.bodies, &cluster.grid_index);
-        let input = |lane| bytemuck::cast_ref(&context.inputs[cluster.grid_index[lane] as usize]);
-        let [x, y, max_speed, hint_and_flags] = transpose(simd, std::array::from_fn(input));
+        let mut inputs = [[0; LANES]; 2];
+        for (lane, &grid_index) in cluster.grid_index.iter().enumerate() {
+            [inputs[0][lane], inputs[1][lane], _] = context.records[grid_index as usize].words();
+        }
+        let preferred = Vectors::load_interleaved(simd, &inputs[0]);
+        let Vectors { x: max_speed, y: hint_and_flags } =
+            Vectors::load_interleaved(simd, &inputs[1]);
         let mut search_radius = Floats::from_bits(hint_and_flags.to_bits() & !own_flags::ALL);
         let used = Mask::from_bitmask(simd, cluster.used_lanes(simd));
         let moving = used & body.signed_radius.simd_gt(0.0);
@@ -199,14 +210,14 @@ impl<S: Simd> Kernel<'_, S> {
             self.add_wall_constraints(simd, context, agents);
             let (dt, neighbourhood) = (self.settings.dt, &mut self.neighbourhood);
             let (preferred, side) =
-                keep_right(agents, &mut neighbourhood.pairs, Vectors { x, y }, dt);
+                settle_and_keep_right(agents, &mut neighbourhood.pairs, preferred, dt);
             let preferred = keep_distance(agents, &neighbourhood.pairs, preferred);
             let (parting, squeeze) = part_at_rest(simd, context, agents, neighbourhood);
             let mut found = encounter(simd, context, agents, neighbourhood, &self.planes);
             found.report |= side | squeeze | lanes(simd, agents, &neighbourhood.pairs);
             // Parting takes several steps, or one who is pressed from all sides would overshoot.
-            let parting = parting * (1.0 / PARTING_SECONDS.max(3.0 * dt));
-            let chosen = self.choose_velocity(simd, agents, preferred + parting);
+            let preferred = preferred + parting * (1.0 / PARTING_SECONDS.max(3.0 * dt));
+            let chosen = self.choose_velocity(simd, agents, preferred);
             let velocity = self.apply_hard_constraints(simd, context, agents, chosen, preferred);
             if !context.filter.heights.is_empty() {
                 found.report |= self.stacking_flags(simd, agents, context.filter.heights);

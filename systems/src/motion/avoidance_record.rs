@@ -52,7 +52,7 @@ pub struct AvoidanceOutput {
     pub report: u32,
 }
 
-/// Holds an [`AvoidanceOutput`]. The fields are atomic only so that parallel chunks of clusters can write to
+/// Holds an [`AvoidanceInput`], and after avoidance an [`AvoidanceOutput`]. The fields are atomic only so that parallel chunks of clusters can write to
 /// scattered records without `unsafe`; all accesses are plain moves.
 #[derive(Debug, Default)]
 #[repr(C, align(32))]
@@ -63,6 +63,12 @@ pub struct AvoidanceRecord {
 }
 
 impl AvoidanceRecord {
+    /// Stores the input, over the last output.
+    #[inline(always)]
+    pub fn set_input(&mut self, input: AvoidanceInput) {
+        [*self.output[0].get_mut(), *self.output[1].get_mut()] = bytemuck::cast(input);
+    }
+
     #[inline(always)]
     pub(super) fn set_output(&self, output: [u64; 3]) {
         (0..3).for_each(|at| self.output[at].store(output[at], Relaxed));
@@ -74,7 +80,7 @@ impl AvoidanceRecord {
         bytemuck::cast(self.words())
     }
 
-    /// The result's fields in pairs.
+    /// The fields of the input or the result, in pairs.
     #[inline(always)]
     pub(crate) fn words(&self) -> [u64; 3] {
         std::array::from_fn(|at| self.output[at].load(Relaxed))

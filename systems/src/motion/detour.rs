@@ -51,6 +51,8 @@ pub struct Detour {
     pub goes_left: bool,
     /// How often it has turned back.
     pub turns: u8,
+    /// The reviews that it has spent on this detour, and on those before it that brought it no nearer.
+    pub reviews: u8,
 }
 
 impl Detour {
@@ -60,6 +62,11 @@ impl Detour {
     /// Whether both sides have led into a wall.
     pub fn has_failed(&self) -> bool {
         self.turns >= 2
+    }
+
+    /// Whether it has searched for so long, about 30 s, that it counts as blocked.
+    pub fn is_overdue(&self) -> bool {
+        self.reviews >= 150
     }
 
     /// Heads along the outline of `blockers`, of which the first is the nearest. `is_walled` tells whether a

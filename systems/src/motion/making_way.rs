@@ -71,7 +71,9 @@ pub(super) fn part_at_rest<S: Simd>(
         let is_above = (own.rank >> PRIORITY_SHIFT).simd_gt(pair.stance.rank >> PRIORITY_SHIFT);
         let closeness = pair.combined_radius / pair.distance2.sqrt();
         let depth = closeness * REST_DISTANCE - 1.0;
-        let parts = rests & pair.is_visible & depth.simd_gt(0.0) & !is_above & !own.has(DRIVES);
+        // A vehicle stirs only if it was put into another.
+        let is_parked = own.has(DRIVES) & closeness.simd_lt(1.0 / 0.9);
+        let parts = rests & pair.is_visible & depth.simd_gt(0.0) & !is_above & !is_parked;
         parting = (parting - pair.offset * (depth * 0.5)).where_else(parts, parting);
         report = report.with(PILED, parts & closeness.simd_gt(1.0 / PILED_DISTANCE));
         let is_felt = is_moving | pair.is_gap_below(Floats::splat(simd, 0.0));

@@ -108,7 +108,9 @@ pub(super) fn keep_distance<S: Simd>(
         let is_ahead = pair.is_visible
             & pair.goes_after
             & pair.stance.course().dot(course).simd_gt(SAME_WAY * UNIT)
-            & pair.offset.dot(course).simd_gt(distance * 0.1);
+            & pair.offset.dot(course).simd_gt(distance * 0.1)
+            // It passes a walker who is out of its way, unless that is held up and so part of a queue.
+            & (pair.stance.has(DRIVES | PRESSES) | course.perp_dot(pair.offset).abs().simd_lt(pair.combined_radius));
         // Not quite all of the other's speed is counted on, which damps stop-and-go waves.
         let onward = max((agents.velocity - pair.relative_velocity).dot(course), zero) * 0.9;
         let allowed =

@@ -7,6 +7,7 @@ use super::body_record::body_flags::{BENDS_LEFT, BENDS_RIGHT, DRIVES, PRESSES, Y
 use super::body_record::{Field, UNIT};
 use super::half_planes::NeighbourPair;
 use super::neighbourhood::ClusterAgents;
+use super::right_of_way::WEDGED_SECONDS;
 use crate::math::lanes::{Flags, Floats, Vectors, Words, max, min, or_zero, pick};
 
 /// A neighbour comes the other way if the cosine of the angle between the two courses is below this.
@@ -21,14 +22,14 @@ const LOSS_PER_FOLLOWER: f32 = 0.024;
 /// Settles who goes first in each pair. Returns `preferred` turned to the right for those who come the other way,
 /// which also breaks symmetric stand-offs, and the bits of [`Field::SIDE`].
 #[inline(always)]
-pub(super) fn keep_right<S: Simd>(
+pub(super) fn settle_and_keep_right<S: Simd>(
     agents: &ClusterAgents<'_, S>,
     pairs: &mut [NeighbourPair<S>],
     preferred: Vectors<S>,
     dt: f32,
 ) -> (Vectors<S>, Words<S>) {
     let (zero, own) = (Floats::splat(preferred.x.token(), 0.0), &agents.stance);
-    let (mut oncoming, mut ahead) = (zero, zero.to_bits());
+    let (mut oncoming, mut ahead, mut follows) = (zero, zero.to_bits(), zero.simd_gt(0.0));
     for pair in pairs {
         let alignment = pair.settle_precedence(agents);
         let left = agents.course.perp_dot(pair.offset);
@@ -38,6 +39,7 @@ pub(super) fn keep_right<S: Simd>(
             & left.simd_gt(pair.combined_radius * -UNIT)
             & left.simd_lt(pair.combined_radius * (1.5 * UNIT));
         oncoming += or_zero(is_in_lane, max(-alignment + ONCOMING, zero));
+        follows |= pair.follows & pair.is_visible;
         ahead = (pair.follows & pair.is_visible)
             .select(ahead.max(pair.stance.flags & Field::SIDE.mask()), ahead);
     }
@@ -47,7 +49,10 @@ pub(super) fn keep_right<S: Simd>(
     let side = max(max(met, remembered), Field::SIDE.get(ahead) - LOSS_PER_FOLLOWER);
     // One that heads for a right turn is bound for its own side already.
     let bearing = own.has(BENDS_RIGHT).select(max(met, side * 0.3), side);
-    let bearing = or_zero(!own.has(YIELDS), bearing * BEARING);
+    // A hint is enough to pass a slower one that is exactly in line. A long stall may be against a corner on the right.
+    let bearing = max(bearing * BEARING, pick(follows & own.has(PRESSES), 0.01, 0.0));
+    let bearing =
+        or_zero(!own.has(YIELDS) & agents.stalled().simd_lt(2.0 * WEDGED_SECONDS), bearing);
     // 1 - b²/2 in place of 1 / sqrt(1 + b²) errs on the slow side.
     (
         (preferred - preferred.perp() * bearing) * (bearing * bearing * -0.5 + 1.0),

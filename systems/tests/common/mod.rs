@@ -107,6 +107,10 @@ impl<'a> Avoider<'a> {
         set: InstructionSet,
         walls: Option<&Walls>,
     ) {
+        self.records
+            .iter_mut()
+            .zip(&self.inputs)
+            .for_each(|(record, &input)| record.set_input(input));
         let context = AvoidanceContext {
             grid: &self.indexed.grid,
             walls: walls.map_or(WallSource::None, WallSource::Flat),
@@ -114,7 +118,6 @@ impl<'a> Avoider<'a> {
             leeway: self.leeway,
             bodies: &self.bodies,
             ids: &self.ids,
-            inputs: &self.inputs,
             records: &self.records,
             configs: &[],
             drives: &[],

@@ -1,0 +1,77 @@
+//! The point that a traveller heads for: the next of its path, moved out to its lane before a corner.
+
+use throng_systems::crowd::{Columns, CrowdConfig, Intents, PreferredVelocity, Way};
+use throng_systems::math::{Vec2, mask_where, set_bits};
+use throng_systems::motion::body_flags::{BENDS_LEFT, BENDS_RIGHT};
+use throng_systems::nav::Route;
+
+/// The stalled seconds after which an agent leaves its lane or its field, and keeps to its path.
+pub(super) const STALLED_SECONDS: f32 = 1.0;
+/// How far a vehicle keeps off a corner, in its radii.
+const VEHICLE_BERTH: f32 = 1.4;
+/// A stream aims this many times as wide as it is, since its agents cut the corner on their way.
+const LANE_SPREAD: f32 = 2.1;
+
+/// The way of an agent that heads for `point`, which is the next of its `route` if it has one.
+#[inline(always)]
+pub(super) fn way_to(point: Vec2, route: Option<&Route>) -> Way {
+    let (beyond, bend) = route.map_or((0.0, 0.0), Route::beyond_and_bend);
+    let flags = (u32::from(bend > 0.05) * BENDS_LEFT) | (u32::from(bend < -0.05) * BENDS_RIGHT);
+    Way { point, beyond, flags }
+}
+
+/// Points each row at its waypoint or aim as if it simply travelled, without a branch. Returns the rows for which
+/// that is not enough, because their order is unusual, they cannot move or they are at a turn.
+#[inline(always)]
+pub(super) fn follow_plain_orders(
+    block: &Columns<'_>,
+    Intents { preferred, ways }: &mut Intents,
+) -> u64 {
+    let rows = preferred.iter_mut().zip(ways).zip(block.orders.iter().zip(&*block.bodies));
+    let toward = |point: Vec2, speed: f32| PreferredVelocity { point: point.extend(0.0), speed };
+    if block.routes.is_empty() {
+        return mask_where(rows, |((preferred, way), (order, body))| {
+            (*preferred, *way) =
+                (toward(order.aim, body.max_speed * order.pace), way_to(order.aim, None));
+            order.is_unusual() | (body.max_speed == 0.0)
+        });
+    }
+    mask_where(rows.zip(block.routes.iter().zip(&*block.positions)), |(row, (route, &position))| {
+        let ((preferred, way), (order, body)) = row;
+        let (point, is_at_turn) = route.target(position, body.radius, order.aim);
+        (*preferred, *way) =
+            (toward(point, body.max_speed * order.pace), way_to(point, Some(route)));
+        is_at_turn | order.is_unusual() | (body.max_speed == 0.0)
+    })
+}
+
+/// The metres at which an agent wants to pass its next corner; `None` if it cuts it, as it does when alone or stalled.
+#[inline(always)]
+pub(super) fn wide_berth(config: &CrowdConfig, block: &Columns<'_>, row: usize) -> Option<f32> {
+    let least =
+        if config.motion.avoidance.limits.turning_radius.is_some() { VEHICLE_BERTH } else { 0.0 };
+    let (yielding, is_stalled) =
+        (&block.yielding[row], block.headways[row].stalled > STALLED_SECONDS);
+    let radii = (yielding.lane() * LANE_SPREAD).max(least);
+    (radii + yielding.side() > 0.0 && !is_stalled).then(|| radii * block.bodies[row].radius)
+}
+
+/// Has those in a stream keep their lane round the next corner, and vehicles keep off it.
+#[inline(always)]
+pub(super) fn swing_wide(
+    config: &CrowdConfig,
+    block: &Columns<'_>,
+    Intents { preferred, ways }: &mut Intents,
+) {
+    let bends = |way: &Way| way.flags & (BENDS_LEFT | BENDS_RIGHT) != 0;
+    for row in set_bits(mask_where(&ways[..block.routes.len()], bends)) {
+        let Some(metres) = wide_berth(config, block, row) else { continue };
+        let offset = block.routes[row].corner_offset(
+            block.positions[row],
+            metres,
+            block.yielding[row].side(),
+        );
+        preferred[row].point += offset.extend(0.0);
+        ways[row].point += offset;
+    }
+}
