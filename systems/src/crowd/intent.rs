@@ -34,7 +34,7 @@ const VEHICLE_HEAD_START: f32 = 15.0;
 /// The metres of credit that an agent earns while it waits, for each metre that it could have walked.
 const WAITING_CREDIT: f32 = 0.27;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
-const TAKEOVER_SECONDS: f32 = 4.5;
+const TAKEOVER_SECONDS: f32 = 6.0;
 /// The metres by which it then outranks the other.
 const TAKEOVER_MARGIN: f32 = 2.0;
 /// An agent at its heap presses only after this many stalled seconds, by when it has mostly settled.
@@ -252,8 +252,9 @@ impl IntentPass<'_> {
         let progress =
             (progress + (own_way - progress) * (dt / (dt + PROGRESS_SECONDS)) + 2.0) - 2.0;
 
+        // To make way is headway too, but not to regain what it lost by standing back.
         let lead = max(
-            movers.yields.select(max(lead, zero), lead) + made * dt,
+            (movers.yields & stalled.simd_lt(1.0)).select(max(lead, zero), lead) + made * dt,
             zero - MAX_SETBACK_SECONDS,
         );
         let has_gained = lead.simd_gt(GAIN_SECONDS) | !is_trying;

@@ -37,7 +37,7 @@ const LEADING_HORIZON: f32 = 0.15;
 /// How many of the nearest neighbours the second pass of projections takes.
 const REVISITED: usize = 3;
 /// The time constant with which an agent that is held up changes its velocity, so that a queue does not shiver.
-const EASING_SECONDS: f32 = 0.035;
+const EASING_SECONDS: f32 = 0.028;
 /// How many clusters ahead bodies are prefetched at most, so that they stay in a cache of 1 MB.
 const MAX_PREFETCH_LEAD: usize = 600;
 /// A vehicle looks for neighbours as far as it goes in this many seconds.

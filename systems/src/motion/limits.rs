@@ -102,7 +102,9 @@ impl MotionLimits {
         let has_way = preferred.dot(preferred).simd_gt(0.0);
         let is_wanted = has_way & pace.simd_gt(preferred.length() * 0.02);
         // Avoidance may ask for a small step back, which is no reason to turn about.
-        let backs = (agents.stance.has(YIELDS) | preferred.dot(drive.facing).simd_gt(0.0))
+        let is_onward = wanted.dot(preferred).simd_gt(0.0);
+        let backs = (agents.stance.has(YIELDS)
+            | preferred.dot(drive.facing).simd_gt(0.0) & !is_onward)
             & wanted.dot(drive.facing).simd_lt(pace * -0.3);
         let end = or_negated(!backs, zero + 1.0);
         let nose = drive.facing * end;
@@ -153,7 +155,8 @@ impl MotionLimits {
             let is_lost = agents.stalled().simd_gt(3.0 * PIVOT_SECONDS);
             drive.wedged = or_zero(has_way, is_lost.select(zero + 1.5 * PIVOT_SECONDS, wedged));
             let pivots = drive.wedged.simd_gt(PIVOT_SECONDS);
-            let direction = direction.where_else(is_wanted, preferred.normalize_or_zero());
+            let direction = direction
+                .where_else(is_wanted & (backs | is_onward), preferred.normalize_or_zero());
             let pivoted =
                 self.turn_toward(simd, dt, nose, direction, agents.max_speed * PIVOT_SPEED);
             let onward = allowed_speed(

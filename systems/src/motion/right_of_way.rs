@@ -31,7 +31,7 @@ const SAME_WAY: f32 = 0.2;
 const LEADER_SHARE: f32 = 0.35;
 /// How far an agent keeps from one that goes first and is held up, in their combined radii. Without this slack a
 /// queue forms arches at a door.
-const QUEUE_SPACING: f32 = 1.14;
+const QUEUE_SPACING: f32 = 1.1;
 /// The same if either is a vehicle, which needs room to turn.
 const VEHICLE_SPACING: f32 = 1.25;
 /// The stalled seconds from which an agent is wedged.
@@ -39,9 +39,9 @@ pub(super) const WEDGED_SECONDS: f32 = 1.5;
 /// How far it then keeps from those ahead, in their combined radii.
 const WEDGED_SPACING: f32 = 1.3;
 /// How far a vehicle stops behind another body, in their combined radii.
-const STOPPING_SPACING: f32 = 1.45;
+const STOPPING_SPACING: f32 = 1.35;
 /// The seconds in which it closes up to that.
-const TIME_GAP: f32 = 0.6;
+const TIME_GAP: f32 = 0.4;
 
 /// The rank of agents whose credit exceeds the way that they have left by `metres`.
 #[inline(always)]
