@@ -518,7 +518,7 @@ typedef struct ThrongSettings {
     // Threads that work on a step, the caller's included, up to 1024; by default one per core. With
     // a scheduler it must be set, to the number of tasks that can run at once.
     uint32_t threads;
-    // How many of its nearest neighbours an agent avoids, up to 32; 10 by default.
+    // How many of its nearest neighbours an agent avoids, up to 32; 6 by default.
     uint32_t neighbours;
     // Seconds that agents look ahead when they avoid each other; 2 by default.
     float horizon;

@@ -35,7 +35,7 @@ pub struct ThrongSettings {
     /// Threads that work on a step, the caller's included, up to 1024; by default one per core. With
     /// a scheduler it must be set, to the number of tasks that can run at once.
     pub threads: u32,
-    /// How many of its nearest neighbours an agent avoids, up to 32; 10 by default.
+    /// How many of its nearest neighbours an agent avoids, up to 32; 6 by default.
     pub neighbours: u32,
     /// Seconds that agents look ahead when they avoid each other; 2 by default.
     pub horizon: f32,

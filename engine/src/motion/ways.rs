@@ -16,7 +16,8 @@ const LANE_SPREAD: f32 = 2.1;
 #[inline(always)]
 pub(super) fn way_to(point: Vec2, route: Option<&Route>) -> Way {
     let (beyond, bend) = route.map_or((0.0, 0.0), Route::beyond_and_bend);
-    let flags = (u32::from(bend > 0.05) * BENDS_LEFT) | (u32::from(bend < -0.05) * BENDS_RIGHT);
+    let flags = (u32::from(bend > Route::LEAST_BEND) * BENDS_LEFT)
+        | (u32::from(bend < -Route::LEAST_BEND) * BENDS_RIGHT);
     Way { point, beyond, flags }
 }
 

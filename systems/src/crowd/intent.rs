@@ -32,7 +32,7 @@ const HEAD_START_RADII: f32 = 8.0;
 /// The same for a body that cannot sidestep, in metres.
 const VEHICLE_HEAD_START: f32 = 15.0;
 /// The metres of credit that an agent earns while it waits, for each metre that it could have walked.
-const WAITING_CREDIT: f32 = 0.27;
+const WAITING_CREDIT: f32 = 0.25;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
 const TAKEOVER_SECONDS: f32 = 6.0;
 /// The metres by which it then outranks the other.

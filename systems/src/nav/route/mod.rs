@@ -101,6 +101,9 @@ pub struct RouteAgent<'a> {
 }
 
 impl Route {
+    /// The sine of the least turn at which a stream keeps its lanes.
+    pub const LEAST_BEND: f32 = 0.05;
+
     /// A route without a path.
     pub fn new(profile: u16) -> Self {
         Self {
@@ -336,30 +339,25 @@ impl Route {
         {
             self.request_path();
         }
+        let swings_wide = swings_wide && self.bend.abs() > Self::LEAST_BEND;
         if swings_wide && self.portal.is_none() {
             self.portal = Some(self.measure_portal(&agent, terrain, pool));
         }
         // An agent that keeps its lane turns only as it comes to the line across the passage.
-        if swings_wide {
-            let outward = self.portal.unwrap_or(Vec2::ZERO).normalize_or_zero();
-            let before = ahead.dot(outward.perp()) * self.bend.signum();
-            let is_before = before > TURN_RADIUS;
-            if is_before
-                && self.portal.is_some_and(|portal| portal.length() > 4.0 * radius)
-                && terrain.is_clear(place, self.waypoint.point, terrain.sight_radius(radius))
-            {
-                return;
-            }
-        }
+        let portal = self.portal.filter(|_| swings_wide).unwrap_or(Vec2::ZERO);
+        let before = ahead.dot(portal.normalize_or_zero().perp()) * self.bend.signum();
         let at_turn =
             ahead.length_squared() < TURN_RADIUS * TURN_RADIUS || ahead.dot(self.approach) < 0.0;
-        if !(std::mem::take(&mut self.needs_skip_test)
-            || progress < SLOWED_PROGRESS
-            || at_turn
-            || swings_wide)
+        let at_portal = portal != Vec2::ZERO && before <= TURN_RADIUS;
+        if !(self.needs_skip_test || progress < SLOWED_PROGRESS || at_turn || at_portal) {
+            return;
+        }
+        let keeps_lane = before > TURN_RADIUS && portal.length() > 4.0 * radius;
+        if keeps_lane && terrain.is_clear(place, self.waypoint.point, terrain.sight_radius(radius))
         {
             return;
         }
+        self.needs_skip_test = false;
         let next = pool.entries.get(self.next as usize).map(|entry| entry.0);
         let mut smoother = Smoother {
             terrain,
