@@ -345,8 +345,9 @@ impl SteerStage<'_> {
             let (headway, side) = (block.headways[row], block.yielding[row].side());
             let is_contested = match block.is_descending[row] {
                 true => {
-                    headway.stalled > STALLED_SECONDS
+                    headway.stalled > 2.0 * STALLED_SECONDS
                         || block.yielding[row].is_contested()
+                            && side > 0.6
                             && headway.progress < 0.3
                             && !terrain.has_room(place, 2.0 * body.radius)
                 }

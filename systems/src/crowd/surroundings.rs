@@ -131,6 +131,7 @@ impl Surroundings<'_> {
         let may_settle = found.touches_heap && found.is_barred && review;
         let has_tried = order.has_arrived()
             || order.approach.is_detour() && detour.has_failed()
+            || detour.is_overdue()
             || headway.stalled > SEARCH_SECONDS;
         let is_kept_off = order.has_arrived() && found.is_taken && headway.credit > KEPT_OFF_CREDIT;
         if (may_settle && has_tried || is_kept_off) && (is_held_up || drives) {
