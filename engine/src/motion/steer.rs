@@ -351,7 +351,7 @@ impl SteerStage<'_> {
                             && headway.progress < 0.3
                             && !terrain.has_room(place, 2.0 * body.radius)
                 }
-                false => headway.progress < 0.9 || side > 0.0,
+                false => headway.stalled > 0.5 * STALLED_SECONDS || side > 0.0,
             };
             let fits = order.is_travelling()
                 && !is_contested
