@@ -40,7 +40,7 @@ const TAKEOVER_MARGIN: f32 = 2.0;
 /// An agent at its heap presses only after this many stalled seconds, by when it has mostly settled.
 const MEEK_SECONDS: f32 = 4.8;
 /// The time constant with which an agent turns to face its way, in seconds.
-const TURNING_SECONDS: f32 = 0.1;
+const TURNING_SECONDS: f32 = 0.135;
 
 /// Where an agent's order leads, whatever its model and behaviours make of that.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
@@ -301,7 +301,7 @@ impl IntentPass<'_> {
         let sine =
             facing.dot(look).simd_lt(0.0).select(sine.simd_lt(0.0).select(-length, length), sine);
         let turn =
-            sine / max(max_speed * 0.5, length + 1e-9) * (self.dt / (self.dt + TURNING_SECONDS));
+            sine / max(max_speed * 0.5, length + 1e-9) * (self.dt / TURNING_SECONDS).min(1.0);
         (facing + facing.perp() * turn)
             .normalize_or_zero()
             .where_else(turn.abs().simd_gt(1e-5), facing)
