@@ -290,6 +290,7 @@ impl SteerStage<'_> {
                 | (u32::from(order.is_asleep) * SLEEPS);
         } else if body.max_speed == 0.0 {
             block.headways[row].stalled = Headway::BLOCKED_SECONDS;
+            way.flags = HOLDS | IS_BOUND;
         } else {
             (point, speed) = self.target(config, block, row, review);
             way = way_to(point.truncate(), block.routes.get(row));
