@@ -117,17 +117,10 @@ impl Runtime {
 
     /// Builds the neighbour grid between steps.
     pub(crate) fn index_positions(&mut self, State { world, navigation, motion, .. }: &mut State) {
-        let (Self { workers, scratch, .. }, terrain) =
-            (self, navigation.as_ref().map(Navigation::terrain));
-        scratch.motion.fit(world, terrain);
-        let entries = scratch.motion.sort_entries();
-        world::index_positions(
-            workers,
-            world,
-            (terrain, &motion.avoidance),
-            &mut scratch.index,
-            entries,
-        );
+        let Scratch { index, motion: scratch, .. } = &mut self.scratch;
+        let settings = (navigation.as_ref().map(Navigation::terrain), &motion.avoidance);
+        scratch.fit(world, settings.0);
+        world::index_positions(&mut self.workers, world, settings, index, scratch.sort_entries());
     }
 
     /// Turns changes in agents' memories into messages, and delivers all messages that are due.

@@ -41,7 +41,7 @@ fn walking_crowd(density: f32, strip_height: f32) -> (Vec<Body>, Vec<AvoidanceIn
         for ((body, wish), output) in bodies.iter_mut().zip(&mut inputs).zip(avoider.outputs()) {
             (body.position, body.velocity) =
                 (body.position + output.velocity * SETTINGS.dt, output.velocity);
-            *wish = input(wish.preferred, 1.4, output.search_radius);
+            *wish = input(wish.preferred, 1.4, f32::from_bits(output.hint_and_push));
         }
     }
     (bodies, inputs)

@@ -60,7 +60,7 @@ fn neighbours_equal_brute_force() {
         let random = &mut Random::keyed(seed, [1]);
         let count = [1, 2, 17, 300, 1500][random.below(5)];
         let bodies = uneven_crowd(random, count);
-        let k = [1, 4, 10, 10, 11, 32][random.below(6)];
+        let k = [1, 4, 6, 6, 7, 10, 11, 32][random.below(8)];
         let (limit, hint) = (random.between(0.5, 6.0), random.between(0.0, 4.0));
         let discs: Vec<Disc> = bodies.iter().map(disc).collect();
         let expected = |own: &Disc| {
@@ -107,7 +107,7 @@ fn no_instruction_set_or_layout_changes_a_bit() {
             Walls::around_grid(&random_grid(random, IVec2::splat(45), 90), 1.0, Vec2::ZERO)
         });
         let settings =
-            AvoidanceSettings { neighbours: [3, 10, 10, 20][random.below(4)], ..SETTINGS };
+            AvoidanceSettings { neighbours: [3, 6, 10, 20][random.below(4)], ..SETTINGS };
         let mut first = None;
         for (name, set) in InstructionSet::available().chain(InstructionSet::available()) {
             let indexed = Indexed::new(&anchored, random.between(0.5, 9.0), 1 + random.below(700));
@@ -117,9 +117,9 @@ fn no_instruction_set_or_layout_changes_a_bit() {
             for (output, input) in outputs.iter().zip(&inputs) {
                 assert!(output.velocity.length() <= input.max_speed * 1.001, "seed {seed}");
             }
-            let bits = outputs
-                .iter()
-                .map(|o| (o.velocity.to_array().map(f32::to_bits), o.rank, o.push, o.report));
+            let bits = outputs.iter().map(|o| {
+                (o.velocity.to_array().map(f32::to_bits), o.rank, o.hint_and_push as u16, o.report)
+            });
             let bits: Vec<_> = bits.collect();
             for (row, (found, expected)) in
                 bits.iter().zip(&*first.get_or_insert(bits.clone())).enumerate()
@@ -139,7 +139,7 @@ fn no_step_takes_a_body_into_the_core_of_another() {
         let anchored = uneven_crowd(random, 500);
         let (leeway, drift, top_speed) = [(0.0, 0.0, 30.0), (0.5, 0.3, 2.0)][random.below(2)];
         let (bodies, inputs) = random_moment(random, &anchored, drift, top_speed);
-        let settings = AvoidanceSettings { neighbours: [1, 3, 10][random.below(3)], ..SETTINGS };
+        let settings = AvoidanceSettings { neighbours: [1, 3, 6, 10][random.below(4)], ..SETTINGS };
         let indexed = Indexed::new(&anchored, 3.0, 4096);
         let mut avoider = Avoider::new(&indexed, &anchored, leeway, (&bodies, &inputs));
         avoider.run(&settings, InstructionSet::baseline(), None);

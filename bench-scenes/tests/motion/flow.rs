@@ -194,17 +194,48 @@ fn an_agent_whose_behaviours_cancel_its_order_says_that_it_is_blocked() {
 }
 
 #[test]
-fn the_front_of_a_crowd_at_a_closed_line_is_blocked() {
-    let mut run = Run::new(0.1, &[[-12.0, -3.0, 12.0, 3.0]]);
-    run.add(Crowd::default().hold(true), lattice([0.0, -2.75], [1, 12], 0.5).map(Agent::at));
+fn a_crowd_at_a_closed_line_is_blocked_and_calm_until_the_line_opens() {
+    let mut run = Run::new(0.05, &[[-12.0, -3.0, 12.0, 3.0]]);
+    let line =
+        run.add(Crowd::default().hold(true), lattice([0.0, -2.75], [1, 12], 0.5).map(Agent::at));
     let agents = run.scatter(
-        Crowd::default(),
-        Scatter::count(20).area([-9.0, -3.0], [-2.0, 3.0]).goal([9.0, 0.0]),
+        leaving(2.0),
+        Scatter::count(60).area([-10.0, -3.0], [-2.0, 3.0]).goal([9.0, 0.0]),
     );
     run.wait(90.0);
+    let before = run.positions();
+    run.wait(5.0);
+    let still = before
+        .into_iter()
+        .zip(run.positions())
+        .filter(|&(from, to)| distance(from, to) < 0.25)
+        .count();
     let blocked =
         agents.iter().filter(|&&agent| run.state(agent).status == Status::Blocked).count();
-    assert!(blocked >= 10, "{blocked}");
+    assert!(blocked >= 57 && still >= line.len() + 40, "{blocked} blocked, {still} still");
+    run.simulation.despawn_batch(&line[1..4]).unwrap();
+    run.finish(60, 180.0);
+}
+
+#[test]
+fn a_long_queue_at_a_gap_in_a_line_is_not_blocked() {
+    let mut run = Run::new(0.05, &[[-15.0, -7.0, 15.0, 7.0]]);
+    let line = lattice([0.0, -6.75], [1, 28], 0.5).filter(|[_, y]| y.abs() > 0.6);
+    run.add(Crowd::default().hold(true), line.map(Agent::at));
+    run.scatter(
+        leaving(2.0),
+        Scatter::count(200).area([-14.0, -7.0], [-3.0, 7.0]).goal([12.0, 0.0]),
+    );
+    let seconds = run.finish(200, 200.0);
+    assert!(seconds > 60.0 && !run.was_blocked(), "{seconds}");
+}
+
+#[test]
+fn a_holder_that_is_sent_somewhere_says_that_it_is_blocked() {
+    let mut run = Run::new(0.1, &[]);
+    let holder = run.one(Crowd::default().hold(true), trip([0.0, 0.0], [5.0, 0.0]));
+    run.wait(0.5);
+    assert_eq!((run.state(holder).status, run.at(holder)), (Status::Blocked, [0.0, 0.0]));
 }
 
 #[test]
@@ -231,7 +262,8 @@ fn idle_vehicles_that_were_put_on_one_spot_part() {
 #[test]
 fn everybody_arrives_in_random_plans() {
     let folder = tempfile::tempdir().unwrap();
-    for seed in 0..60 {
+    // In the last, a small body is wedged in the outer corner of a passage for one.
+    for seed in (0..60).chain([10235]) {
         let outcome = Plan::random(seed).run(folder.path()).unwrap();
         assert!(outcome.holds(), "plan {seed}: {outcome:?}");
     }

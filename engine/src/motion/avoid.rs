@@ -1,10 +1,12 @@
 //! Turns preferred velocities into ones that keep clear of agents and walls.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bumpalo::collections::Vec as ArenaVec;
 use throng_systems::math::Vec2;
-use throng_systems::motion::{AvoidanceContext, AvoidanceSettings, MultilevelWalls, WallSource};
+use throng_systems::motion::{
+    AvoidanceContext, AvoidanceSettings, MultilevelWalls, Negotiation, WallSource,
+};
 use throng_systems::nav::Terrain;
 use throng_systems::spatial::{CollisionFilter, NeighbourLists};
 
@@ -46,24 +48,24 @@ pub(crate) fn avoid(
         walls: wall_source,
         filter: CollisionFilter { heights, layers },
         leeway: world.list_term.leeway,
+        negotiation: Negotiation::at(world.time.tick, world.time.dt),
         bodies,
-        ids: &index.ids,
         records,
         configs: configs.into_bump_slice(),
         drives,
         short_range: world.detail.as_ref().map_or(0.0, |detail| detail.neighbour_gap),
     };
 
-    let (count, crowded) = (grid.clusters().len(), &AtomicU32::new(0));
+    let (count, others) = (grid.clusters().len(), &AtomicU64::new(0));
     let runs = (0..count).step_by(NeighbourLists::CLUSTERS);
     let work =
         runs.map(|first| first..count.min(first + NeighbourLists::CLUSTERS)).zip(&mut index.lists);
     let mut phase = scheduler.phase("avoid");
     phase.job("avoid", 50 * records.len(), work, move |run, arena| {
-        crowded.fetch_add(avoidance.run(instruction_set, context, run, arena), Relaxed);
+        others.fetch_add(avoidance.run(instruction_set, context, run, arena), Relaxed);
     });
     phase.run();
     if index.is_renewed && world.list_term.leeway > 0.0 {
-        world.list_term.adapt(crowded.load(Relaxed) as f32 / records.len() as f32);
+        world.list_term.adapt(others.load(Relaxed) as f32 / records.len() as f32);
     }
 }

@@ -216,3 +216,21 @@ pub(crate) fn update_potentials(
     });
     phase.run();
 }
+
+/// Whether the agent in `row` should keep to a path, because it has stalled or contests a passage. A field
+/// knows nothing of right of way.
+pub(super) fn is_contested(view: &View<'_>, row: usize, terrain: &Terrain) -> bool {
+    /// The stalled seconds at which an agent leaves its field, and below which it takes it up again.
+    const STALLED_SECONDS: [f32; 2] = [2.0, 0.5];
+    /// An agent is in a stand-off if it keeps right harder than this, and makes less than this share of its speed.
+    const STAND_OFF: [f32; 2] = [0.6, 0.3];
+    let (headway, yielding) = (view.headways[row], view.yielding[row]);
+    if !view.is_descending[row] {
+        return headway.stalled > STALLED_SECONDS[1] || yielding.side() > 0.0;
+    }
+    headway.stalled > STALLED_SECONDS[0]
+        || yielding.is_contested()
+            && yielding.side() > STAND_OFF[0]
+            && headway.progress < STAND_OFF[1]
+            && !terrain.has_room(view.place(row), 2.0 * view.bodies[row].radius)
+}

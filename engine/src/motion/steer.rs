@@ -8,9 +8,7 @@ use throng_systems::crowd::{
     is_at_rest,
 };
 use throng_systems::decide::BLOCK;
-use throng_systems::math::{
-    InstructionSet, Vec2, Vec3, mask_where, prefetch_all, prefetch_following, set_bits,
-};
+use throng_systems::math::{InstructionSet, Vec2, Vec3, mask_where, prefetch_following, set_bits};
 use throng_systems::motion::body_flags::{
     ARRIVED, BENDS_LEFT, BENDS_RIGHT, HOLDS, SETTLED, SLEEPS,
 };
@@ -20,9 +18,9 @@ use throng_systems::nav::{Costs, PathExtent, RequestState, RouteAgent, Terrain, 
 use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
-use super::potentials::{FieldQuery, Potentials};
+use super::potentials::{FieldQuery, Potentials, is_contested};
 use super::state::{ChunkMotion, Motion, MotionInputs, MotionScratch};
-use super::ways::{STALLED_SECONDS, follow_plain_orders, swing_wide, way_to, wide_berth};
+use super::ways::{follow_plain_orders, swing_wide, way_to, wide_berth};
 use crate::core::Workers;
 use crate::navigation::profile_costs;
 use crate::world::{ChunkIndex, PerChunk, SpatialIndex, World, chunks};
@@ -136,7 +134,8 @@ impl SteerStage<'_> {
         outputs: Outputs<'_>,
         arena: &Bump,
     ) {
-        let CrowdChunk { config, first_row, first_grid_index, crowd_grid_indices, columns } = chunk;
+        let CrowdChunk { config, first_row, first_grid_index, crowd_grid_indices, mut columns } =
+            chunk;
         let (ChunkMotion { targets }, notices) = (outputs.chunk_motion, outputs.notices);
         let (set, dt, terrain) =
             (self.instruction_set, self.dt, self.routing.map(|routing| routing.terrain));
@@ -144,23 +143,13 @@ impl SteerStage<'_> {
         let neighbours =
             &mut NeighbourQuery::new(self.grid, walls, self.layers, self.verticals, arena);
         let intents = &mut Intents::default();
-        for ((first, mut block), grid_offsets) in columns.chunks(BLOCK).zip(offsets.chunks(BLOCK)) {
+        for (first, grid_offsets) in (0..).step_by(BLOCK).zip(offsets.chunks(BLOCK)) {
+            let mut block = columns.slice(first..first + grid_offsets.len());
             if !HAS_VERTICALS {
                 // The compiler then knows that the column is empty, and drops the code for it.
                 block.verticals = &mut [];
             }
-            let ahead = (2 * first).min(offsets.len())..(2 * (first + BLOCK)).min(offsets.len());
-            prefetch_all(&outputs.bodies[ahead.clone()]);
-            prefetch_all(&outputs.records[ahead]);
-            prefetch_following(block.orders);
             prefetch_following(block.routes);
-            prefetch_following(block.positions);
-            prefetch_following(block.velocities);
-            prefetch_following(block.bodies);
-            prefetch_following(block.ids);
-            prefetch_following(block.headways);
-            prefetch_following(block.yielding);
-            prefetch_following(block.facings);
             let (block, rows) = (&mut block, grid_offsets.len());
             let mut notify = |row: usize, notice| notices.push(((first + row) as u16, notice));
             let review = config.reviews.is_due(first_row + first, self.tick);
@@ -170,12 +159,12 @@ impl SteerStage<'_> {
                 || config.potentials.is_some()
             {
                 true => u64::MAX >> (BLOCK - rows),
-                false => follow_plain_orders(block, intents),
+                false => follow_plain_orders(set, block, intents),
             };
             for row in set_bits(one_by_one) {
                 (intents.preferred[row], intents.ways[row]) =
                     self.follow_order(config, block, row, review, &mut notify);
-                if intents.ways[row].flags & ARRIVED != 0 {
+                if intents.ways[row].flags & (ARRIVED | SETTLED) != 0 {
                     outputs.aims[usize::from(grid_offsets[row])] = block.orders[row].aim;
                 }
             }
@@ -189,8 +178,11 @@ impl SteerStage<'_> {
                 intents.ways[row].flags |=
                     if block.routes[row].extent.is_none() { EXCUSED } else { 0 };
             }
-            set_bits(mask_where(&*block.was_far, |&is_far| is_far))
-                .for_each(|row| intents.ways[row].flags |= IS_FAR);
+            if block.was_far.iter().fold(false, |any, is_far| any | is_far) {
+                for (way, &is_far) in intents.ways.iter_mut().zip(&*block.was_far) {
+                    way.flags |= u32::from(is_far) * IS_FAR;
+                }
+            }
 
             if !block.steering.is_empty() {
                 let mut pass = SteeringPass {
@@ -244,7 +236,7 @@ impl SteerStage<'_> {
             IntentPass { set, dt, config }.run(
                 block,
                 intents,
-                grid_offsets,
+                &offsets[first..],
                 (outputs.bodies, outputs.records),
             );
 
@@ -300,15 +292,14 @@ impl SteerStage<'_> {
             way.flags |= u32::from(
                 order.approach.is_at_heap() || order.has_arrived() && block.yielding[row].rank == 0,
             ) * AT_HEAP;
-            if order.approach == Approach::RoundBlockers && block.detours[row].has_failed() {
-                // It stands, and is a blocker itself to those behind, or they would all mill about.
-                (speed, way.flags) = (0.0, way.flags | HOLDS | IS_BOUND);
+            if order.approach == Approach::Stuck {
+                (speed, way.flags) = (0.0, SETTLED);
             } else if order.approach.is_detour() {
                 // Far enough to be outside any turning circle.
                 let turning_radius = config.motion.avoidance.limits.turning_radius.unwrap_or(0.0);
                 let reach =
                     position.distance(point.truncate()).max(speed * self.dt + 2.0 * turning_radius);
-                point = (position + block.detours[row].heading * reach).extend(point.z);
+                point = (position + block.detours[row].heading() * reach).extend(point.z);
                 way.flags &= !(BENDS_LEFT | BENDS_RIGHT);
             }
             if let Some(entered) = VerticalState::crossing_at(block.verticals, row) {
@@ -336,26 +327,16 @@ impl SteerStage<'_> {
             speed = speed.min(place.truncate().distance(order.aim) * RETURN_RATE);
         }
         let swings_wide = review && wide_berth(config, block, row).is_some();
+        let is_contested = |RouteContext { terrain, .. }| is_contested(&block.view(), row, terrain);
+        let leaves_field = config.potentials.is_some() && self.routing.is_some_and(is_contested);
         let Some((route, RouteContext { terrain, costs, pool })) =
             block.routes.get_mut(row).zip(self.routing)
         else {
             return (aim, speed);
         };
         if let Some((_, potentials)) = config.potentials.map(|index| &self.potentials[index]) {
-            // The field knows nothing of right of way, so a contest for a passage goes by a path.
-            let (headway, side) = (block.headways[row], block.yielding[row].side());
-            let is_contested = match block.is_descending[row] {
-                true => {
-                    headway.stalled > 2.0 * STALLED_SECONDS
-                        || block.yielding[row].is_contested()
-                            && side > 0.6
-                            && headway.progress < 0.3
-                            && !terrain.has_room(place, 2.0 * body.radius)
-                }
-                false => headway.stalled > 0.5 * STALLED_SECONDS || side > 0.0,
-            };
             let fits = order.is_travelling()
-                && !is_contested
+                && !leaves_field
                 && body.radius <= config.radius
                 && route.extent != Some(PathExtent::Partial);
 

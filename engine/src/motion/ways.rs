@@ -1,16 +1,16 @@
 //! The point that a traveller heads for: the next of its path, moved out to its lane before a corner.
 
-use throng_systems::crowd::{Columns, CrowdConfig, Intents, PreferredVelocity, Way};
-use throng_systems::math::{Vec2, mask_where, set_bits};
+use throng_systems::crowd::{Columns, CrowdConfig, Intents, Way};
+use throng_systems::math::{InstructionSet, Vec2, mask_where, set_bits};
 use throng_systems::motion::body_flags::{BENDS_LEFT, BENDS_RIGHT};
 use throng_systems::nav::Route;
 
-/// The stalled seconds after which an agent leaves its lane or its field, and keeps to its path.
-pub(super) const STALLED_SECONDS: f32 = 1.0;
+/// The stalled seconds after which an agent leaves its lane, and keeps to its path.
+const STALLED_SECONDS: f32 = 1.0;
 /// How far a vehicle keeps off a corner, in its radii.
 const VEHICLE_BERTH: f32 = 1.4;
 /// A stream aims this many times as wide as it is, since its agents cut the corner on their way.
-const LANE_SPREAD: f32 = 2.1;
+const LANE_SPREAD: f32 = 1.9;
 
 /// The way of an agent that heads for `point`, which is the next of its `route` if it has one.
 #[inline(always)]
@@ -25,25 +25,21 @@ pub(super) fn way_to(point: Vec2, route: Option<&Route>) -> Way {
 /// that is not enough, because their order is unusual, they cannot move or they are at a turn.
 #[inline(always)]
 pub(super) fn follow_plain_orders(
+    set: InstructionSet,
     block: &Columns<'_>,
-    Intents { preferred, ways }: &mut Intents,
+    intents: &mut Intents,
 ) -> u64 {
-    let rows = preferred.iter_mut().zip(ways).zip(block.orders.iter().zip(&*block.bodies));
-    let toward = |point: Vec2, speed: f32| PreferredVelocity { point: point.extend(0.0), speed };
-    if block.routes.is_empty() {
-        return mask_where(rows, |((preferred, way), (order, body))| {
-            (*preferred, *way) =
-                (toward(order.aim, body.max_speed * order.pace), way_to(order.aim, None));
-            order.is_unusual() | (body.max_speed == 0.0)
-        });
-    }
-    mask_where(rows.zip(block.routes.iter().zip(&*block.positions)), |(row, (route, &position))| {
-        let ((preferred, way), (order, body)) = row;
-        let (point, is_at_turn) = route.target(position, body.radius, order.aim);
-        (*preferred, *way) =
-            (toward(point, body.max_speed * order.pace), way_to(point, Some(route)));
-        is_at_turn | order.is_unusual() | (body.max_speed == 0.0)
-    })
+    let unusual = intents.head_for_aims(set, block);
+    let rows = intents.preferred.iter_mut().zip(&mut intents.ways).zip(&*block.bodies);
+    unusual
+        | mask_where(
+            rows.zip(block.routes.iter().zip(&*block.positions)),
+            |(((preferred, way), body), (route, &position))| {
+                let (point, is_at_turn) = route.target(position, body.radius, way.point);
+                (preferred.point, *way) = (point.extend(0.0), way_to(point, Some(route)));
+                is_at_turn
+            },
+        )
 }
 
 /// The metres at which an agent wants to pass its next corner; `None` if it cuts it, as it does when alone or stalled.

@@ -18,7 +18,7 @@ use crate::core::Workers;
 
 /// The height of a strip, as a multiple of the mean distance to an agent's furthest neighbour. This
 /// keeps clusters about square, which gives them the fewest candidates.
-const STRIP_HEIGHT_FACTOR: f32 = 2.2;
+const STRIP_HEIGHT_FACTOR: f32 = 3.0;
 
 /// Whether the spatial index is of this very world. It is scratch, and false for a copy.
 pub(crate) struct IsIndexed(pub(super) bool);
@@ -39,8 +39,6 @@ pub(crate) struct SpatialIndex {
     /// Whether the agents were anchored in this step.
     pub(crate) is_renewed: bool,
     pub(crate) lists: Vec<NeighbourLists>,
-    /// The lower half of each agent's id, by grid index.
-    pub(crate) ids: Vec<u32>,
     pub(crate) chunks: PerChunk<ChunkIndex>,
     /// Each agent's height and vertical speed, by grid index; empty unless the map has heights.
     pub(crate) verticals: Vec<[f32; 2]>,
@@ -224,26 +222,23 @@ fn sort(
     scheduler.serial("index", || {
         let has_heights = terrain.is_some_and(Terrain::has_heights);
         index.verticals.resize(if has_heights { agents } else { 0 }, [0.0; 2]);
-        index.ids.resize(agents, 0);
         fit_to_chunks(&mut index.buckets, &world.crowds);
         plan_strips(world, avoidance.range, &mut index.anchored.layout, arena);
     });
-    let SpatialIndex {
-        chunks: chunk_indexes, buckets, anchored: grid, verticals, ids, lists, ..
-    } = index;
-    let (mut verticals, mut ids, mut unfilled) = (&mut verticals[..], &mut ids[..], &mut *entries);
+    let SpatialIndex { chunks: chunk_indexes, buckets, anchored: grid, verticals, lists, .. } =
+        index;
+    let (mut verticals, mut unfilled) = (&mut verticals[..], &mut *entries);
     let layout = &grid.layout;
     let mut phase = scheduler.phase("group");
     let work = chunks(&mut world.crowds).zip(&mut *chunk_indexes).zip(&mut *buckets).map(|work| {
         let (count, vertical_count) = (work.0.0.rows(), work.0.0.rows().min(verticals.len()));
-        let outputs = (take_front(&mut unfilled, count), take_front(&mut ids, count));
-        (work, outputs, take_front(&mut verticals, vertical_count))
+        (work, take_front(&mut unfilled, count), take_front(&mut verticals, vertical_count))
     });
     phase.job(
         "index",
         5 * agents,
         work,
-        move |(((chunk, chunk_index), bucket), (entries, ids), verticals), _| {
+        move |(((chunk, chunk_index), bucket), entries, verticals), _| {
             if source == Source::NewAnchors {
                 chunk.columns.anchors.copy_from_slice(chunk.columns.positions);
                 for (first, flags) in
@@ -270,11 +265,6 @@ fn sort(
                 bodies(&chunk, places),
                 &mut chunk_index.offsets,
             );
-            columns
-                .ids
-                .iter()
-                .zip(&chunk_index.offsets)
-                .for_each(|(id, &offset)| ids[usize::from(offset)] = id.slot);
             for (vertical, &offset) in
                 columns.verticals.iter().zip(&chunk_index.offsets).take(verticals.len())
             {
@@ -314,7 +304,7 @@ fn plan_strips(world: &World, range: f32, layout: &mut StripLayout, arena: &Bump
         for row in (0..columns.ids.len()).step_by(stride) {
             let radius = columns.bodies[row].radius;
             let widest = 2.0 * radius + range;
-            let search_radius = columns.search_radii[row];
+            let search_radius = f32::from(columns.search_radii[row]);
             inverse_sum +=
                 1.0 / if search_radius > 0.0 { widest.min(search_radius + radius) } else { widest };
             sampled_y.push(columns.positions[row].y);

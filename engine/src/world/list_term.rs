@@ -26,12 +26,12 @@ impl Hash for ListTerm {
 }
 
 impl ListTerm {
-    /// Adapts the next lists to the `share` of agents that had to list more than their nearest.
-    pub(crate) fn adapt(&mut self, share: f32) {
-        let factor = if share > 0.1 {
+    /// Adapts the next lists to the mean number of `others` that agents had to list besides their nearest.
+    pub(crate) fn adapt(&mut self, others: f32) {
+        let factor = if others > 1.5 {
             0.9
-        } else if share < 0.02 {
-            1.05
+        } else if others < 1.0 {
+            1.1
         } else {
             1.0
         };

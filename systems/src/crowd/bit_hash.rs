@@ -59,9 +59,8 @@ macro_rules! hash_bytes {
 pub(super) use {hash_fields, hash_plainly};
 
 hash_plainly!(bool, u8, u16, u32, u64, AgentId);
-hash_bytes!(Vec2, Headway, Yielding, SteeringMemory);
+hash_bytes!(Vec2, Detour, Headway, Yielding, SteeringMemory);
 hash_fields!(Vec3 { x, y, z });
-hash_fields!(Detour { heading, start_distance, goes_left, turns, reviews });
 hash_fields!(PedestrianState { pace, left_bias });
 
 impl BitHash for f32 {

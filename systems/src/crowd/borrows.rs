@@ -182,6 +182,15 @@ macro_rules! columns {
                 Columns { ids: self.ids, $($name: self.$name,)* }
             }
 
+            /// Some of the rows. That costs less than to split them off.
+            #[inline(always)]
+            pub fn slice(&mut self, rows: std::ops::Range<usize>) -> Columns<'_> {
+                Columns {
+                    ids: &self.ids[rows.clone()],
+                    $($name: self.$name.get_mut(rows.clone()).unwrap_or_default(),)*
+                }
+            }
+
             pub(super) fn into_view(self) -> View<'a> {
                 View { ids: self.ids, $($name: self.$name,)* }
             }

@@ -8,23 +8,26 @@ use super::models::kinematic;
 use super::order_update::OrderUpdate;
 use super::{
     BodyParams, Columns, Crossing, CrowdChunk, Headway, MotionModel, Notice, Notices, Order,
-    Surroundings, VerticalState, depenetrate,
+    ShortFloat, Surroundings, VerticalState, depenetrate,
 };
 use crate::decide::BLOCK;
 use crate::math::lanes::{
-    Flags, Floats, Vectors, dispatch, load_rows, pick, store_rows, store_some,
+    Flags, Floats, Vectors, Words, dispatch, load_rows, pick, prefetch_beyond, prefetch_next_block,
+    store_rows, store_some,
 };
-use crate::math::{LANES, Vec2, Vec3, prefetch_all, prefetch_following, set_bits};
-use crate::motion::report_flags::{BODY_ABOVE, BODY_BELOW, IN_CONTACT, MEETS_STANDING};
+use crate::math::{InstructionSet, LANES, Vec2, Vec3, set_bits};
+use crate::motion::report_flags::{
+    BODY_ABOVE, BODY_BELOW, IN_CONTACT, MEETS_STANDING, OF_EVERY_STEP,
+};
 use crate::motion::right_of_way::HOPS;
-use crate::motion::{AtomicDrive, AvoidanceRecord};
+use crate::motion::{AtomicDrive, AvoidanceRecord, Negotiation};
 use crate::nav::Terrain;
 use crate::spatial::Walls;
 
 /// For each second that an agent is held up on a link, it may leave the link this many metres further from its end.
 const LANDING_GROWTH: f32 = 1.0;
 /// The time constant with which an agent starts to make way, in seconds.
-const YIELDING_SECONDS: f32 = 0.1;
+const YIELDING_SECONDS: f32 = 0.06;
 
 /// Moves agents by the velocities that avoidance has chosen, and updates their orders.
 #[derive(Clone, Copy)]
@@ -48,40 +51,38 @@ impl Integration<'_> {
     pub fn run(&self, chunk: &mut CrowdChunk<'_>, offsets: &[u16], notices: &mut Notices) {
         let (dt, terrain) = (self.dt, self.surroundings.terrain);
         let records = &self.records[chunk.first_grid_index..][..chunk.rows()];
-        prefetch_all(records);
         let CrowdChunk { config, first_row, first_grid_index, .. } = *chunk;
         let update = OrderUpdate {
             surroundings: &self.surroundings,
             arrival_radius: config.arrival_radius,
             may_sleep: self.may_sleep,
+            has_negotiated: Negotiation::at(self.tick, dt).is_some(),
         };
-        for ((first, mut block), offsets) in
-            chunk.columns.reborrow().chunks(BLOCK).zip(offsets.chunks(BLOCK))
-        {
-            let (block, grid_index) =
-                (&mut block, |row: usize| first_grid_index + usize::from(offsets[row]));
+        for (first, offsets) in (0..).step_by(BLOCK).zip(offsets.chunks(BLOCK)) {
+            let block = &mut chunk.columns.slice(first..first + offsets.len());
+            let grid_index = |row: usize| first_grid_index + usize::from(offsets[row]);
             let mut notify = |row: usize, notice| notices.push(((first + row) as u16, notice));
-            prefetch_following(block.orders);
-            prefetch_following(block.positions);
-            prefetch_following(block.rounding_errors);
-            prefetch_following(block.headways);
-            prefetch_following(block.yielding);
+            // The next chunk's records, in order, since memory is far faster so.
+            (0..BLOCK)
+                .step_by(2)
+                .for_each(|row| prefetch_beyond(records, records.len() + first + row));
             let (mut pushes, mut reports) = ([0; BLOCK], [0; BLOCK]);
             for (((velocity, push), report), &offset) in
                 block.velocities.iter_mut().zip(&mut pushes).zip(&mut reports).zip(offsets)
             {
-                let words = records[usize::from(offset)].words();
-                (*velocity, *push, *report) = (bytemuck::cast(words[0]), words[1], words[2]);
+                let record = &records[usize::from(offset)];
+                let pairs = record.pairs();
+                (*velocity, *report, *push) = (bytemuck::cast(pairs[0]), pairs[1], record.last());
             }
             match (terrain, terrain.and_then(Terrain::walls)) {
                 _ if config.motion.model == MotionModel::Kinematic => {
                     kinematic::integrate(block, terrain, dt)
                 }
                 (Some(terrain), None) => move_with_heights(block, &reports, terrain, dt),
-                (_, walls) => move_on_the_flat(block, walls, dt),
+                (_, walls) => move_on_the_flat(self.surroundings.set, block, walls, dt),
             }
             let eventful =
-                self.apply_reports(block, [&pushes, &reports], update.arrival_distance());
+                self.apply_reports(block, (&reports, &pushes), update.arrival_distance());
             for (row, steering) in block.steering.iter_mut().enumerate() {
                 if config.motion.avoidance.limits.limits_turning() {
                     (block.facings[row], steering.manoeuvre) = self.drives[grid_index(row)].get();
@@ -103,7 +104,7 @@ impl Integration<'_> {
             }
             let review = config.reviews.is_due(first_row + first, self.tick);
             for row in set_bits(eventful) {
-                let is_woken = records[usize::from(offsets[row])].take_woken();
+                let is_woken = records[usize::from(offsets[row])].is_woken();
                 update.run(block, (row, grid_index(row)), (review, is_woken), |notice| {
                     notify(row, notice)
                 });
@@ -111,39 +112,52 @@ impl Integration<'_> {
         }
     }
 
-    /// Notes what avoidance found, given the last two pairs of each row's output. Returns the rows that are
+    /// Notes what avoidance found, given the last three fields of each row's output. Returns the rows that are
     /// `within` this many metres of their aim, have an unusual order, are blocked, or have met a standing body.
     fn apply_reports(
         &self,
         block: &mut Columns<'_>,
-        outputs: [&[u64; BLOCK]; 2],
+        (reports, pushes): (&[u64; BLOCK], &[u32; BLOCK]),
         within: f32,
     ) -> u64 {
-        let (mut eventful, rows) = (0, block.ids.len());
+        let (mut eventful, rows, negotiation) =
+            (0, block.ids.len(), Negotiation::at(self.tick, self.dt));
         dispatch!(self.surroundings.set, simd => for first in (0..rows).step_by(LANES) {
-            let Vectors { x: rank, y: push } = Vectors::load_interleaved(simd, &outputs[0][first..]);
-            let Vectors { x: search_radius, y: report } = Vectors::load_interleaved(simd, &outputs[1][first..]);
-            store_some(&search_radius.to_array(), &mut block.search_radii[first..]);
-            let [x, y, last_rank, _] = load_rows(simd, &block.yielding[first..]);
-            let (aside, asked) = (Vectors { x, y }, Vectors::unpack_bytes(push.to_bits()) * (1.0 / 127.0));
+            let Vectors { x: rank, y: report } = Vectors::load_interleaved(simd, &reports[first..]);
+            prefetch_next_block(block.orders, first);
+            prefetch_next_block(block.yielding, first);
+            let hint_and_push = Words::from_slice(simd, &pushes[first..][..LANES]);
+            let push = hint_and_push << 16;
+            store_some(&(hint_and_push >> 16).to_array().map(|half| ShortFloat(half as u16)), &mut block.search_radii[first..]);
+            let [mut x, mut y, mut last_rank, last_report] = load_rows(simd, &block.yielding[first..]);
             let [aim_x, aim_y, _, order] = load_rows(simd, &block.orders[first..]);
-            // A traveller stays aside a little longer than it is asked to. Far back in a chain that would feed on itself.
-            let fades = asked.dot(asked).simd_lt(aside.dot(aside)) & Order::travelling(order.to_bits());
-            let fading = pick((last_rank.to_bits() & HOPS).simd_ge(HOPS - 11), 0.35, 0.15);
-            let seconds = fades.select(fading, Floats::splat(simd, YIELDING_SECONDS));
-            let aside = aside + (asked - aside) * (Floats::splat(simd, self.dt) / (seconds + self.dt));
-            let goes_on = push.to_bits().has(!0) | aside.dot(aside).simd_gt(0.01);
-            let Vectors { x, y } = aside.where_else(goes_on, Vectors::zero(simd));
-            // It keeps an inherited rank until it has made way.
-            let rank = (goes_on & !rank.to_bits().has(!0) & !push.to_bits().has(!0)).select(last_rank, rank);
-            store_rows(simd, [x, y, rank, report], &mut block.yielding[first..]);
+            let mut report = report.to_bits();
+            if let Some(Negotiation { seconds: interval, .. }) = negotiation {
+                let (aside, asked) = (Vectors { x, y }, Vectors::unpack_bytes(push) * (1.0 / 127.0));
+                // A traveller stays aside a little longer than it is asked to. Far back in a chain that would feed on itself.
+                let fades = asked.dot(asked).simd_lt(aside.dot(aside)) & Order::travelling(order.to_bits());
+                let fading = pick((last_rank.to_bits() & HOPS).simd_ge(HOPS - 11), 0.28, 0.15);
+                let seconds = fades.select(fading, Floats::splat(simd, YIELDING_SECONDS));
+                let aside = aside + (asked - aside) * (Floats::splat(simd, interval) / (seconds + interval));
+                let goes_on = push.has(!0) | aside.dot(aside).simd_gt(0.01);
+                Vectors { x, y } = aside.where_else(goes_on, Vectors::zero(simd));
+                // It keeps an inherited rank until it has made way.
+                last_rank = (goes_on & !rank.to_bits().has(!0) & !push.has(!0)).select(last_rank, rank);
+            } else {
+                report |= last_report.to_bits() & !OF_EVERY_STEP;
+            }
+            store_rows(simd, [x, y, last_rank, Floats::from_bits(report)], &mut block.yielding[first..]);
 
             let offset = Vectors { x: aim_x, y: aim_y } - Vectors::load_interleaved(simd, &block.positions[first..]);
+            prefetch_next_block(block.positions, first);
+            prefetch_next_block(block.rounding_errors, first);
+            prefetch_next_block(block.velocities, first);
+            prefetch_next_block(block.headways, first);
             let [_, _, stalled, _] = load_rows(simd, &block.headways[first..]);
             let lanes = offset.dot(offset).simd_le(within * within)
                 | !order.to_bits().simd_eq(Order::USUAL)
                 | stalled.simd_ge(Headway::BLOCKED_SECONDS)
-                | report.to_bits().has(MEETS_STANDING);
+                | report.has(MEETS_STANDING);
             eventful |= lanes.to_bitmask() << first;
         });
         eventful & u64::MAX >> (BLOCK - rows)
@@ -178,7 +192,12 @@ pub(super) fn add_step<T: Copy + Add<Output = T> + Sub<Output = T>>(
     next
 }
 
-fn move_on_the_flat(columns: &mut Columns<'_>, walls: Option<&Walls>, dt: f32) {
+fn move_on_the_flat(
+    set: InstructionSet,
+    columns: &mut Columns<'_>,
+    walls: Option<&Walls>,
+    dt: f32,
+) {
     let Columns { positions, velocities, rounding_errors, bodies, verticals, .. } = columns;
     // The error of avoidance grows with the step length, and a body far smaller than its step could cross a wall.
     let is_fast = |body: &BodyParams| body.max_speed * dt > 2.0 * body.radius;
@@ -193,17 +212,22 @@ fn move_on_the_flat(columns: &mut Columns<'_>, walls: Option<&Walls>, dt: f32) {
             }
         }
     }
-    // Cast to plain floats, so that the loop vectorises.
     let [positions, velocities, rounding_errors] = [positions, velocities, rounding_errors]
         .map(|column| bytemuck::cast_slice_mut::<_, f32>(column));
-    for ((position, velocity), rounding_error) in
-        positions.iter_mut().zip(velocities).zip(rounding_errors)
-    {
-        *position = add_step(*position, *velocity * dt, rounding_error);
-    }
+    dispatch!(set, simd => {
+        let [positions, velocities, rounding_errors] = [positions, velocities, rounding_errors].map(|column| column.as_chunks_mut::<LANES>());
+        for ((position, velocity), rounding_error) in positions.0.iter_mut().zip(velocities.0).zip(rounding_errors.0) {
+            let mut error = Floats::load_array_ref(simd, rounding_error);
+            add_step(Floats::load_array_ref(simd, position), Floats::load_array_ref(simd, velocity) * dt, &mut error).store_array(position);
+            error.store_array(rounding_error);
+        }
+        for ((position, velocity), rounding_error) in positions.1.iter_mut().zip(velocities.1).zip(rounding_errors.1) {
+            *position = add_step(*position, *velocity * dt, rounding_error);
+        }
+    });
 }
 
-/// `reports` has the last pair of each row's output.
+/// `reports` has each row's inherited rank and report.
 fn move_with_heights(columns: &mut Columns<'_>, reports: &[u64], terrain: &Terrain, dt: f32) {
     for (row, &pair) in reports.iter().enumerate().take(columns.ids.len()) {
         let ([_, report], from) = (bytemuck::cast::<_, [u32; 2]>(pair), columns.view().place(row));

@@ -3,11 +3,11 @@
 use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 
-use super::{Columns, CrowdConfig, Headway, MotionModel, PreferredVelocity};
+use super::{Columns, CrowdConfig, Headway, MotionModel, Order, PreferredVelocity};
 use crate::decide::BLOCK;
 use crate::math::lanes::{
     Flags, Floats, Mask, Vectors, Words, clamp, dispatch, load_rows, max, min, or_zero, padded,
-    pick, store_rows, to_records,
+    pick, prefetch_each, prefetch_next_block, store_rows, to_records,
 };
 use crate::math::{InstructionSet, LANES, Vec2};
 use crate::motion::body_flags::{DRIVES, HOLDS, PRESSES, RESTS, SLEEPS, YIELDS};
@@ -17,8 +17,11 @@ use crate::motion::own_flags::{
 };
 use crate::motion::report_flags::{CONTESTED, MEETS_STANDING, PILED};
 use crate::motion::right_of_way::{HIGHEST_RANK, PRIORITY_SHIFT, metres_of, rank_of};
+use crate::motion::streams::keep_right;
 use crate::motion::{AvoidanceRecord, BodyRecord};
 
+/// An agent that wants less than this many m/s wants to stand.
+const LEAST_SPEED: f32 = 1e-6;
 /// An agent presses if it makes less than this share of the speed that it wants.
 const PRESSING_PROGRESS: f32 = 0.6;
 /// The time constant of that share, in seconds.
@@ -30,9 +33,9 @@ const MAX_SETBACK_SECONDS: f32 = 3.0;
 /// The metres by which a body's rank is raised, in its radii, since a large one finds less room to make way.
 const HEAD_START_RADII: f32 = 8.0;
 /// The same for a body that cannot sidestep, in metres.
-const VEHICLE_HEAD_START: f32 = 15.0;
+const VEHICLE_HEAD_START: f32 = 22.0;
 /// The metres of credit that an agent earns while it waits, for each metre that it could have walked.
-const WAITING_CREDIT: f32 = 0.25;
+const WAITING_CREDIT: f32 = 0.4;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
 const TAKEOVER_SECONDS: f32 = 6.0;
 /// The metres by which it then outranks the other.
@@ -55,6 +58,7 @@ pub struct Way {
 }
 
 /// What the rows of one block want.
+#[repr(align(64))]
 pub struct Intents {
     /// Where each heads for, and how fast.
     pub preferred: [PreferredVelocity; BLOCK],
@@ -65,6 +69,22 @@ pub struct Intents {
 impl Default for Intents {
     fn default() -> Self {
         Self { preferred: [PreferredVelocity::default(); BLOCK], ways: [Way::default(); BLOCK] }
+    }
+}
+
+impl Intents {
+    /// Points each row straight at its aim, at its pace. Returns the rows that cannot move, or whose order is anything
+    /// but plain travel.
+    pub fn head_for_aims(&mut self, set: InstructionSet, block: &Columns<'_>) -> u64 {
+        let (mut unusual, rows) = (0, block.ids.len());
+        dispatch!(set, simd => for first in (0..rows).step_by(LANES) {
+            let [x, y, pace, order] = load_rows(simd, &block.orders[first..]);
+            let (max_speed, zero) = (Vectors::load_interleaved(simd, &block.bodies[first..]).y, Floats::splat(simd, 0.0));
+            store_rows(simd, [x, y, zero, max_speed * pace], &mut self.preferred[first..]);
+            store_rows(simd, [x, y, zero, zero], &mut self.ways[first..]);
+            unusual |= (!order.to_bits().simd_eq(Order::USUAL) | max_speed.simd_eq(0.0)).to_bitmask() << first;
+        });
+        unusual & u64::MAX >> (BLOCK - rows)
     }
 }
 
@@ -79,18 +99,37 @@ pub struct IntentPass<'a> {
 }
 
 /// Sixteen agents, and what they are trying to do.
+#[derive(Clone, Copy)]
 struct Movers<S: Simd> {
+    /// The row of the first.
+    first: usize,
+    position: Vectors<S>,
     velocity: Vectors<S>,
+    radius: Floats<S>,
+    max_speed: Floats<S>,
     flags: Words<S>,
-    /// The speed that each wants on its own account.
+    /// The direction and the speed that each wants on its own account.
+    course: Vectors<S>,
     speed: Floats<S>,
+    /// The metres that it has left to go, as far as its rank goes.
+    left: Floats<S>,
     /// The direction in which each is trying to get on, and the speed at which it wants to.
     effort: (Vectors<S>, Floats<S>),
+    /// The velocity that it prefers, once it has made way.
+    preferred: Vectors<S>,
     yields: Mask<S>,
+    /// The fields of its [`Yielding`](super::Yielding).
+    aside: Vectors<S>,
+    inherited: Words<S>,
+    report: Words<S>,
+    /// Those fields of its updated [`Headway`].
+    progress: Floats<S>,
+    stalled: Floats<S>,
+    credit: Floats<S>,
 }
 
 impl IntentPass<'_> {
-    /// Writes each row's records at its entry of `offsets`.
+    /// Writes each row's records at its entry of `offsets`, which goes on to the end of the chunk.
     pub fn run(
         &self,
         block: &mut Columns<'_>,
@@ -98,32 +137,56 @@ impl IntentPass<'_> {
         offsets: &[u16],
         (bodies, records): (&mut [BodyRecord], &mut [AvoidanceRecord]),
     ) {
-        dispatch!(self.set, simd => for (first, offsets) in (0..).step_by(LANES).zip(offsets.chunks(LANES)) {
-            let [motion, stance, input] = self.run_lanes(simd, block, intents, first);
-            let [motion, stance, input] = [to_records(simd, motion), to_records(simd, stance), to_records(simd, input)];
-            // Spare lanes have the offset of the last row, so write in reverse order to let its own records win.
-            for (lane, &offset) in padded(offsets, &mut None).iter().enumerate().rev() {
-                let (a, b) = (lane % 4, lane / 4);
-                // Each half on its own: to join them first would stall on store forwarding.
-                let halves: &mut [[f32; 4]; 2] = bytemuck::cast_mut(&mut bodies[usize::from(offset)]);
-                (halves[0], halves[1]) = (motion[a][b], stance[a][b]);
-                records[usize::from(offset)].set_input(bytemuck::cast(input[a][b]));
+        dispatch!(self.set, simd => {
+            let records = &mut records[..bodies.len()];
+            // Each step has its own loop, since the processor overlaps only short chains of work.
+            let mut all = [None; BLOCK / LANES];
+            for (movers, first) in all.iter_mut().zip((0..block.ids.len()).step_by(LANES)) {
+                *movers = Some(self.load(simd, block, intents, first));
+            }
+            for movers in all.iter_mut().flatten() {
+                movers.step_aside();
+                offsets.get(movers.first + BLOCK..).and_then(<[u16]>::first_chunk).inspect(|next| prefetch_each(records, next));
+            }
+            for movers in all.iter_mut().flatten() {
+                self.update_headway(simd, block, movers);
+                offsets.get(movers.first + BLOCK..).and_then(<[u16]>::first_chunk).inspect(|next| prefetch_each(bodies, next));
+            }
+            for movers in all.iter().flatten().filter(|_| !self.config.motion.avoidance.limits.limits_turning()) {
+                let facings = &mut block.facings[movers.first..];
+                self.turned(Vectors::load_interleaved(simd, facings), movers).store_interleaved(facings);
+            }
+            for (movers, offsets) in all.iter().flatten().zip(offsets.chunks(LANES)) {
+                let [disc, motion, input] = self.records(simd, block, movers);
+                let [disc, motion, input] = [to_records(simd, disc), to_records(simd, motion), to_records(simd, input)];
+                // Spare lanes have the offset of the last row, so write in reverse order to let its own records win.
+                let spare = &mut None;
+                let ids = padded(&block.ids[movers.first..], spare);
+                for (lane, &offset) in padded(offsets, &mut None).iter().enumerate().rev() {
+                    let (a, b) = (lane % 4, lane / 4);
+                    // Each half on its own: to join them first would stall on store forwarding.
+                    let halves: &mut [[f32; 4]; 2] = bytemuck::cast_mut(&mut bodies[usize::from(offset)]);
+                    (halves[0], halves[1]) = (disc[a][b], motion[a][b]);
+                    records[usize::from(offset)].set_input(ids[lane].slot, bytemuck::cast(input[a][b]));
+                }
             }
         });
     }
 
-    /// The two halves of the body records, and the inputs, of the sixteen rows from `first`.
+    /// The sixteen rows from `first`, as they would move if they were alone.
     #[inline(always)]
-    fn run_lanes<S: Simd>(
+    fn load<S: Simd>(
         &self,
         simd: S,
-        block: &mut Columns<'_>,
+        block: &Columns<'_>,
         intents: &Intents,
         first: usize,
-    ) -> [[Floats<S>; 4]; 3] {
+    ) -> Movers<S> {
         let (motion, zero) = (&self.config.motion, Floats::splat(simd, 0.0));
+        prefetch_next_block(block.orders, first);
+        prefetch_next_block(block.bodies, first);
+        prefetch_next_block(block.positions, first);
         let position = Vectors::load_interleaved(simd, &block.positions[first..]);
-        let velocity = Vectors::load_interleaved(simd, &block.velocities[first..]);
         let Vectors { x: radius, y: max_speed } =
             Vectors::load_interleaved(simd, &block.bodies[first..]);
         let [x, y, _, speed] = load_rows(simd, &intents.preferred[first..]);
@@ -131,47 +194,66 @@ impl IntentPass<'_> {
         let [x, y, beyond, flags] = load_rows(simd, &intents.ways[first..]);
         let (way, mut flags) = (Vectors { x, y } - position, flags.to_bits());
         let [x, y, inherited, report] = load_rows(simd, &block.yielding[first..]);
-        let (aside, inherited, report) = (Vectors { x, y }, inherited.to_bits(), report.to_bits());
 
         let (distance, way_left) = (offset.length(), way.length());
         let speed = min(speed, distance * (1.0 / self.dt));
-        let is_under_way = speed.simd_gt(1e-6);
+        let is_under_way = speed.simd_gt(LEAST_SPEED);
         let course = offset * or_zero(is_under_way, (zero + 1.0) / distance);
-        let max_speed = max_speed * motion.speed_factor();
-        let mut preferred = course * speed;
-        let mut movers = Movers {
-            velocity,
-            flags,
-            speed,
-            effort: (way * ((zero + 1.0) / (way_left + 1e-9)), speed),
-            yields: Mask::splat(simd, false),
-        };
-        let (mut intent, urge2) = (course, aside.dot(aside));
-        if urge2.simd_gt(0.0).any_true() {
-            // The velocity nearest its own that also goes aside, eased in as the urge grows.
-            let urge = urge2.sqrt();
-            let direction = aside * ((zero + 1.0) / (urge + 1e-9));
-            let lacking = max(urge * max_speed - preferred.dot(direction), zero);
-            let eased = preferred + direction * (lacking * min(urge * 3.0, zero + 1.0));
-            preferred = eased.clamp_length_max(max_speed).where_else(urge2.simd_gt(0.0), preferred);
-            movers.yields = lacking.simd_gt(0.0) & preferred.dot(direction).simd_gt(0.0);
-            intent = direction.where_else(movers.yields, course);
-            movers.effort.0 = direction.where_else(movers.yields, movers.effort.0);
-            movers.effort.1 = movers.yields.select(urge * max_speed, speed);
-        }
-
         let limits = motion.avoidance.limits;
+        if let Some(turning_radius) = limits.turning_radius {
+            // How deep the point lies inside the circle on which the vehicle would turn toward it.
+            let facing = Vectors::load_interleaved(simd, &block.facings[first..]);
+            let (ahead, beside) =
+                (facing.dot(offset), facing.perp_dot(offset).abs() - turning_radius);
+            let depth = -(ahead * ahead + beside * beside).sqrt() + turning_radius;
+            let tolerance = (beyond.simd_gt(0.0) & !flags.has(AT_HEAP))
+                .select(radius, zero + 0.8 * self.config.arrival_radius);
+            flags = flags.with(INSIDE_TURN, is_under_way & depth.simd_gt(tolerance + 1e-3));
+        }
         let head_start = radius * HEAD_START_RADII
             + if limits.limits_turning() { VEHICLE_HEAD_START } else { 0.0 };
-        let left = way_left + beyond - head_start;
-        let is_cornered = urge2.simd_gt(0.1) & inherited.has(!0);
-        let owed = is_cornered.select(metres_of(inherited) + left + TAKEOVER_MARGIN, zero);
-        let [progress, _, stalled, credit] =
-            self.update_headway(simd, block, first, &movers, (report, owed));
+        Movers {
+            first,
+            position,
+            velocity: Vectors::load_interleaved(simd, &block.velocities[first..]),
+            radius,
+            max_speed: max_speed * motion.speed_factor(),
+            flags,
+            course,
+            speed,
+            left: way_left + beyond - head_start,
+            effort: (way * ((zero + 1.0) / (way_left + 1e-9)), speed),
+            preferred: course * speed,
+            yields: Mask::splat(simd, false),
+            aside: Vectors { x, y },
+            inherited: inherited.to_bits(),
+            report: report.to_bits(),
+            progress: zero,
+            stalled: zero,
+            credit: zero,
+        }
+    }
+
+    /// The two halves of the body records, and the inputs.
+    #[inline(always)]
+    fn records<S: Simd>(
+        &self,
+        simd: S,
+        block: &Columns<'_>,
+        movers: &Movers<S>,
+    ) -> [[Floats<S>; 4]; 3] {
+        let (motion, zero) = (&self.config.motion, Floats::splat(simd, 0.0));
+        let Movers { mut flags, report, yields, progress, stalled, max_speed, .. } = *movers;
+        prefetch_next_block(block.ids, movers.first);
+        prefetch_next_block(block.facings, movers.first);
+        prefetch_next_block(block.search_radii, movers.first);
+        prefetch_next_block(block.was_far, movers.first);
+        let is_under_way = movers.speed.simd_gt(LEAST_SPEED);
         let lowest = Words::splat(simd, u32::from(motion.priority) << PRIORITY_SHIFT);
         let is_meek = flags.has(AT_HEAP) & stalled.simd_le(MEEK_SECONDS);
-        let mut rank =
-            is_under_way.select(rank_of(motion.priority, credit - left), lowest).max(inherited);
+        let mut rank = is_under_way
+            .select(rank_of(motion.priority, movers.credit - movers.left), lowest)
+            .max(movers.inherited);
         let is_held_up = progress.simd_lt(PRESSING_PROGRESS)
             | report.has(CONTESTED | MEETS_STANDING)
             | flags.has(ON_LINK);
@@ -180,7 +262,7 @@ impl IntentPass<'_> {
         // one hitch would send a wave back through all.
         let is_unopposed = is_under_way & !report.has(Field::SIDE.mask());
         let passes_on = progress.simd_lt(-0.1) & !is_unopposed | stalled.simd_gt(0.5);
-        let mut presses = movers.yields & passes_on | !movers.yields & is_under_way & is_held_up;
+        let mut presses = yields & passes_on | !yields & is_under_way & is_held_up;
         // An agent that was put where another is needs room all round, as one that is wedged does.
         let is_piled = report.has(PILED);
         (presses, rank) =
@@ -191,38 +273,30 @@ impl IntentPass<'_> {
             (rank, presses, holds) =
                 (Words::splat(simd, HIGHEST_RANK), is_under_way, Mask::splat(simd, true));
         }
-        flags = (flags.with(RESTS, !is_under_way & !movers.yields).with(PRESSES, presses))
-            .with(YIELDS, movers.yields)
+        flags = (flags.with(RESTS, !is_under_way & !yields).with(PRESSES, presses))
+            .with(YIELDS, yields)
             .with(HOLDS, holds)
             | (u32::from(motion.has_avoidance_config()) * HAS_CONFIG)
-            | (u32::from(limits.limits_turning()) * DRIVES);
+            | (u32::from(motion.avoidance.limits.limits_turning()) * DRIVES);
 
-        let facing = Vectors::load_interleaved(simd, &block.facings[first..]);
-        if let Some(turning_radius) = limits.turning_radius {
-            // How deep the point lies inside the circle on which the vehicle would turn toward it.
-            let (ahead, beside) =
-                (facing.dot(offset), facing.perp_dot(offset).abs() - turning_radius);
-            let depth = -(ahead * ahead + beside * beside).sqrt() + turning_radius;
-            let tolerance = (beyond.simd_gt(0.0) & !flags.has(AT_HEAP))
-                .select(radius, zero + 0.8 * self.config.arrival_radius);
-            flags = flags.with(INSIDE_TURN, is_under_way & depth.simd_gt(tolerance + 1e-3));
-        } else if !limits.limits_turning() {
-            let look = velocity + course * (speed * 0.3);
-            self.turned(facing, look, max_speed).store_interleaved(&mut block.facings[first..]);
-        }
-
-        let directions = (course * UNIT).pack_bytes() >> 16 | (intent * UNIT).pack_bytes();
-        let signed_radius = (holds | flags.has(SLEEPS)).select(-radius, radius);
-        let hint = Floats::load_array_ref(simd, padded(&block.search_radii[first..], &mut None));
+        let preferred = keep_right(movers.preferred, [flags, report], stalled);
+        let intent = movers.effort.0.where_else(yields, movers.course);
+        let directions = (movers.course * UNIT).pack_bytes() >> 16 | (intent * UNIT).pack_bytes();
+        let signed_radius = (holds | flags.has(SLEEPS)).select(-movers.radius, movers.radius);
+        let hint = Words::load_array(
+            simd,
+            padded(&block.search_radii[movers.first..], &mut None)
+                .map(|radius| u32::from(radius.0)),
+        );
         let shared = flags & (ON_LINK - 1)
             | Field::STALL.bits(stalled)
             | report & (Field::LANE.mask() | Field::SIDE.mask());
-        let hint = Floats::from_bits(hint.to_bits() & !own_flags::ALL | flags & own_flags::ALL);
+        let hint = Floats::from_bits(hint << 16 | flags & own_flags::ALL);
         [
-            [position.x, position.y, velocity.x, velocity.y],
+            [movers.position.x, movers.position.y, signed_radius, Floats::from_bits(rank)],
             [
-                signed_radius,
-                Floats::from_bits(rank),
+                movers.velocity.x,
+                movers.velocity.y,
                 Floats::from_bits(directions),
                 Floats::from_bits(shared),
             ],
@@ -230,21 +304,17 @@ impl IntentPass<'_> {
         ]
     }
 
-    /// Updates the [`Headway`](super::Headway) of the rows from `first` by their last step, and returns it. An agent
-    /// that cannot make way takes the right of way, with the credit that it is `owed`.
+    /// Updates each one's [`Headway`] by its last step.
     #[inline(always)]
-    fn update_headway<S: Simd>(
-        &self,
-        simd: S,
-        block: &mut Columns<'_>,
-        first: usize,
-        movers: &Movers<S>,
-        (report, owed): (Words<S>, Floats<S>),
-    ) -> [Floats<S>; 4] {
+    fn update_headway<S: Simd>(&self, simd: S, block: &mut Columns<'_>, movers: &mut Movers<S>) {
+        let Movers { first, report, inherited, aside, .. } = *movers;
+        prefetch_next_block(block.velocities, first);
+        prefetch_next_block(block.yielding, first);
+        prefetch_next_block(block.headways, first);
         let (dt, zero, (direction, wanted)) = (self.dt, Floats::splat(simd, 0.0), movers.effort);
         let [progress, lead, stalled, credit] = load_rows(simd, &block.headways[first..]);
         let is_trying =
-            (wanted.simd_gt(1e-6) | movers.flags.has(IS_BOUND)) & !movers.flags.has(EXCUSED);
+            (wanted.simd_gt(LEAST_SPEED) | movers.flags.has(IS_BOUND)) & !movers.flags.has(EXCUSED);
         let made = is_trying
             .select(clamp(movers.velocity.dot(direction) / (wanted + 1e-6), -1.0, 1.0), zero + 1.0);
         let own_way = movers.yields.select(zero - 1.0, max(made, zero));
@@ -269,6 +339,8 @@ impl IntentPass<'_> {
         }
         let before = stalled;
         let stalled = or_zero(!has_gained, stalled + is_busy.select(zero + 0.2 * dt, zero + dt));
+        // To wait for a path is no stall, but neither does it end one.
+        let stalled = (movers.flags & (EXCUSED | ON_LINK)).simd_eq(EXCUSED).select(before, stalled);
         let awaited = Field::STALL.get(report.with(Field::STALL.mask(), movers.flags.has(HOLDS)));
         let stalled =
             awaited.simd_gt(Headway::BLOCKED_SECONDS + 1.0).select(stalled, min(awaited, stalled));
@@ -283,27 +355,53 @@ impl IntentPass<'_> {
         // One that waits for the next in a chain to make way is more patient, so that the last takes over first.
         let turns = pick(report.has(CONTESTED), 0.2 / TAKEOVER_SECONDS, 1.0 / TAKEOVER_SECONDS);
         let is_turn = Words::truncating(stalled * turns).simd_gt(Words::truncating(before * turns));
+        // An agent that cannot make way takes the right of way.
+        let is_cornered = aside.dot(aside).simd_gt(0.1) & inherited.has(!0);
+        let owed = or_zero(is_cornered, metres_of(inherited) + movers.left + TAKEOVER_MARGIN);
         let credit = is_turn.select(max(owed, credit), credit);
-        let headway = [progress, or_zero(!has_gained, lead), stalled, credit];
-        store_rows(simd, headway, &mut block.headways[first..]);
-        headway
+        store_rows(
+            simd,
+            [progress, or_zero(!has_gained, lead), stalled, credit],
+            &mut block.headways[first..],
+        );
+        (movers.progress, movers.stalled, movers.credit) = (progress, stalled, credit);
     }
 
-    /// `facing`, turned smoothly toward `look`: the more slowly, the shorter that is beside the top speed.
+    /// `facing`, turned smoothly toward where each is going: the more slowly, the slower that is beside its top speed.
     #[inline(always)]
-    fn turned<S: Simd>(
-        &self,
-        facing: Vectors<S>,
-        look: Vectors<S>,
-        max_speed: Floats<S>,
-    ) -> Vectors<S> {
+    fn turned<S: Simd>(&self, facing: Vectors<S>, movers: &Movers<S>) -> Vectors<S> {
+        let look = movers.velocity + movers.course * (movers.speed * 0.3);
         let (length, sine) = (look.length(), facing.perp_dot(look));
         let sine =
             facing.dot(look).simd_lt(0.0).select(sine.simd_lt(0.0).select(-length, length), sine);
-        let turn =
-            sine / max(max_speed * 0.5, length + 1e-9) * (self.dt / TURNING_SECONDS).min(1.0);
-        (facing + facing.perp() * turn)
-            .normalize_or_zero()
-            .where_else(turn.abs().simd_gt(1e-5), facing)
+        // The tangent of half the angle is `rise / run`, which gives the rotation without another square root.
+        let rise = sine * (0.5 * (self.dt / TURNING_SECONDS).min(1.0));
+        let run = max(movers.max_speed * 0.5, length + 1e-9);
+        // One step of Newton's method keeps the length at 1.
+        let scale = (facing.dot(facing) * -0.5 + 1.5) / (run * run + rise * rise);
+        ((facing * (run * run - rise * rise) + facing.perp() * (rise * run * 2.0)) * scale)
+            .where_else(rise.abs().simd_gt(run * 5e-6), facing)
+    }
+}
+
+impl<S: Simd> Movers<S> {
+    /// Prefers the velocity nearest its own that also goes aside, eased in as the urge grows.
+    #[inline(always)]
+    fn step_aside(&mut self) {
+        let (urge2, zero) = (self.aside.dot(self.aside), Floats::splat(self.speed.token(), 0.0));
+        if !urge2.simd_gt(0.0).any_true() {
+            return;
+        }
+        let urge = urge2.sqrt();
+        let direction = self.aside * ((zero + 1.0) / (urge + 1e-9));
+        let lacking = max(urge * self.max_speed - self.preferred.dot(direction), zero);
+        let eased = self.preferred + direction * (lacking * min(urge * 3.0, zero + 1.0));
+        self.preferred =
+            eased.clamp_length_max(self.max_speed).where_else(urge2.simd_gt(0.0), self.preferred);
+        self.yields = lacking.simd_gt(0.0) & eased.dot(direction).simd_gt(0.0);
+        self.effort = (
+            direction.where_else(self.yields, self.effort.0),
+            self.yields.select(urge * self.max_speed, self.speed),
+        );
     }
 }

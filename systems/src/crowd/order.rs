@@ -76,6 +76,8 @@ pub enum Approach {
     RoundBlockers,
     /// It rests in the heap, short of its goal.
     Settled,
+    /// It waits, because it has found no way round bodies that will not make way, or one ahead of it has not.
+    Stuck,
 }
 
 impl Approach {
@@ -111,12 +113,6 @@ impl Order {
 
     /// The last four bytes of an order that is plain travel.
     pub(super) const USUAL: u32 = u32::from_ne_bytes([0, 0, 0, OrderKind::Travel as u8]);
-
-    /// Whether it is anything but plain travel: of another kind, asleep, steered or not direct.
-    #[inline(always)]
-    pub fn is_unusual(&self) -> bool {
-        bytemuck::cast::<_, [u32; 4]>(*self)[3] != Self::USUAL
-    }
 
     /// The lanes that travel, given the last four bytes of each one's order.
     #[inline(always)]

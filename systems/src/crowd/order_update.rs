@@ -39,6 +39,8 @@ pub(super) struct OrderUpdate<'a> {
     pub(super) surroundings: &'a Surroundings<'a>,
     pub(super) arrival_radius: f32,
     pub(super) may_sleep: bool,
+    /// An agent that was woken stays awake until a negotiation has told it why.
+    pub(super) has_negotiated: bool,
 }
 
 impl OrderUpdate<'_> {
@@ -63,7 +65,7 @@ impl OrderUpdate<'_> {
             Approach::Direct => {
                 (yielding.report & MEETS_STANDING != 0 || review && order.has_arrived()) && !rests
             }
-            Approach::Settled => review,
+            Approach::Settled | Approach::Stuck => review,
             _ if rests => {
                 columns.orders[row].approach = Approach::Direct;
                 false
@@ -78,6 +80,7 @@ impl OrderUpdate<'_> {
             return self.travel(columns, row, notify);
         }
         columns.orders[row].is_asleep = self.may_sleep
+            && (order.is_asleep || self.has_negotiated)
             && rests
             && !is_woken
             && columns.orders[row].approach == order.approach
@@ -94,8 +97,8 @@ impl OrderUpdate<'_> {
             || is_within(columns.positions[row].distance_squared(aim), self.arrival_radius)
                 && self.is_at_aim(&columns.view(), row);
         // Those that search along a closed line keep moving, and so never stall.
-        let searches_in_vain =
-            approach == Approach::RoundBlockers && columns.detours[row].is_overdue();
+        let searches_in_vain = approach == Approach::Stuck
+            || approach == Approach::RoundBlockers && columns.detours[row].is_overdue();
         let is_partial =
             columns.routes.get(row).is_some_and(|route| route.extent == Some(PathExtent::Partial));
         if has_arrived && (is_partial || columns.goal_kinds[row] == GoalKind::Goal) {
@@ -107,6 +110,7 @@ impl OrderUpdate<'_> {
             columns.orders[row].kind = OrderKind::Blocked;
             notify(Notice::Blocked);
         } else if kind == OrderKind::Blocked
+            && approach != Approach::Stuck
             && headway.stalled < UNBLOCKED_SECONDS
             && (headway.progress > 0.5 || !columns.detours[row].is_overdue())
         {

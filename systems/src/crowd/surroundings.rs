@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Approach, Columns, GoalKind, Headway, OrderKind};
+use super::{Approach, Columns, GoalKind, OrderKind};
 use crate::math::lanes::dispatch;
 use crate::math::{InstructionSet, Vec2, Vec3, direction, set_bits};
 use crate::motion::body_flags::{ARRIVED, DRIVES, HOLDS, RESTS, SETTLED};
@@ -18,8 +18,14 @@ use crate::spatial::{CollisionFilter, NeighbourGrid};
 const HELD_UP_PROGRESS: f32 = 0.3;
 /// The stalled seconds after which it gives up looking for room in its heap. That is before it would be blocked.
 const SEARCH_SECONDS: f32 = 4.5;
-/// The stalled seconds after which one that found no way round blockers looks again.
-const RETRY_SECONDS: f32 = 40.0;
+/// How far one that searches looks for others who get through, in its radii.
+const SIGHT_RADII: f32 = 60.0;
+/// The reviews after which a search may be given up: 5 s more than make it overdue, which is what a retry gets.
+const SPENT_REVIEWS: u16 = Detour::OVERDUE + 25;
+/// The reviews at which one that has given up searches again, 60 s later.
+const RETRY_REVIEWS: u16 = SPENT_REVIEWS + 300;
+/// One that has searched for too long gives up if it has room for less than this share of its speed.
+const HEMMED_IN_SPEED: f32 = 0.15;
 /// The credit that an agent earns in about 10 s of being kept off its spot. It then stays where it is, so that two
 /// never fight over the way to their spots for ever.
 const KEPT_OFF_CREDIT: f32 = 3.0;
@@ -41,7 +47,7 @@ pub struct Surroundings<'a> {
     pub filter: CollisionFilter<'a>,
     /// All agents.
     pub bodies: &'a [BodyRecord],
-    /// The aims of those that have arrived.
+    /// The aims of those that have arrived or settled.
     pub aims: &'a [Vec2],
     /// `None` on open ground.
     pub terrain: Option<&'a Terrain>,
@@ -56,6 +62,8 @@ struct Looker {
     berth: f32,
     /// Toward the next point of its path, of unit length.
     course: Vec2,
+    /// Where its order leads in the end.
+    aim: Vec2,
     /// Where it wants to stand, if it can settle short of that.
     spot: Option<Vec2>,
 }
@@ -71,12 +79,23 @@ struct Findings {
     touches_heap: bool,
     /// Whether anybody at all is within a radius along its course.
     is_barred: bool,
-    /// Whether one of those has arrived too.
+    /// Whether one that is nearer its spot stands within four radii along its course.
+    lacks_room: bool,
+    /// Whether one of those that bar it has arrived too.
     is_taken: bool,
+    /// Whether its course is barred by one ahead that is stuck where the looker would be too.
+    is_behind_stuck: bool,
+    /// Whether it is barred by such a one, or by one that will not make way.
+    is_shut_in: bool,
+}
+
+/// Whether `body` will not make way for the `other`.
+fn is_fixed(body: &BodyRecord, other: &BodyRecord) -> bool {
+    body.flags & HOLDS != 0 || body.rank >> PRIORITY_SHIFT > other.rank >> PRIORITY_SHIFT
 }
 
 impl Surroundings<'_> {
-    /// Updates the approach of an agent that has met standing bodies, or has settled. Whether a heap is full is
+    /// Updates the approach of an agent that has met standing bodies, has settled or is stuck. Whether a heap is full is
     /// costly to tell, and is asked only in a `review`.
     pub(super) fn approach(
         &self,
@@ -103,6 +122,7 @@ impl Surroundings<'_> {
             radius,
             berth: if drives { VEHICLE_BERTH * radius } else { radius },
             course: (next - position).normalize_or_zero(),
+            aim: order.aim,
             spot: spot.filter(|_| view.goal_kinds[row] == GoalKind::Goal),
         };
         let found = self.look(&looker);
@@ -122,13 +142,42 @@ impl Surroundings<'_> {
             })
         };
         if order.approach == Approach::Settled {
-            let stays = found.is_barred || is_walled(looker.course);
+            let stays = found.is_barred && found.lacks_room || is_walled(looker.course);
             return if stays { Approach::Settled } else { Approach::Direct };
         }
 
         let (detour, distance) = (&mut columns.detours[row], position.distance(order.aim));
+        let barring = found.blockers.iter().find(|blocker| blocker.bars(looker.course, radius));
+        let speed = columns.bodies[row].max_speed * order.pace;
+        let is_hemmed_in = review && columns.velocities[row].length() < HEMMED_IN_SPEED * speed;
+        let sees_a_way = || self.sees_others_get_on(&looker, speed);
+        match order.approach {
+            Approach::Stuck if found.is_shut_in && detour.reviews() < RETRY_REVIEWS => {
+                detour.set_reviews(detour.reviews() + 1);
+                return Approach::Stuck;
+            }
+            Approach::Stuck => {
+                detour.set_reviews(if sees_a_way() { 0 } else { Detour::OVERDUE });
+                columns.headways[row].progress = 0.0;
+                return Approach::Direct;
+            }
+            Approach::RoundBlockers if order.is_travelling() => {
+                let is_spent = detour.reviews() >= SPENT_REVIEWS
+                    || found.is_behind_stuck && !detour.is_overdue();
+                let gives_up =
+                    found.is_shut_in && (detour.has_failed() || is_spent && is_hemmed_in);
+                if (gives_up || review && detour.reviews() == Detour::OVERDUE - 1) && sees_a_way() {
+                    detour.set_reviews(0);
+                } else if gives_up {
+                    detour.start_distance = distance;
+                    detour.set_reviews(SPENT_REVIEWS);
+                    return Approach::Stuck;
+                }
+            }
+            _ => {}
+        }
         let is_held_up = headway.progress < HELD_UP_PROGRESS;
-        let may_settle = found.touches_heap && found.is_barred && review;
+        let may_settle = found.touches_heap && found.is_barred && found.lacks_room && review;
         let has_tried = order.has_arrived()
             || order.approach.is_detour() && detour.has_failed()
             || detour.is_overdue()
@@ -137,16 +186,8 @@ impl Surroundings<'_> {
         if (may_settle && has_tried || is_kept_off) && (is_held_up || drives) {
             return Approach::Settled;
         }
-        let barring = found.blockers.iter().find(|blocker| blocker.bars(looker.course, radius));
-        let is_in_vain = (distance - detour.start_distance).abs() < Detour::REACH * radius;
-        let reviews = if is_in_vain { detour.reviews } else { 0 };
-        let start = |goes_left: bool| Detour {
-            heading: looker.course,
-            start_distance: distance,
-            goes_left,
-            turns: 0,
-            reviews,
-        };
+        let before = *detour;
+        let start = |goes_left: bool| before.next(looker.course, distance, radius, goes_left);
         let mut detours = order.approach.is_detour() && !found.blockers.is_empty();
         if let Some(spot) = looker.spot.filter(|_| found.is_at_heap || found.touches_heap) {
             let is_open = !found
@@ -167,16 +208,13 @@ impl Surroundings<'_> {
             detours &= !has_tried;
         } else if let Some(blocker) = barring.filter(|_| !detours && review && is_held_up) {
             (*detour, detours) = (start(looker.course.perp_dot(blocker.offset) < 0.0), true);
-        } else if detours && detour.has_failed() {
-            detours = barring.is_some() && headway.stalled < RETRY_SECONDS;
-            let least = Headway::BLOCKED_SECONDS;
-            columns.headways[row].stalled =
-                if detours { headway.stalled.max(least) } else { least };
+        } else if detour.has_failed() {
+            detours = false;
         } else if barring.is_none() {
             detours &= distance >= detour.start_distance;
         }
         if detours && !detour.has_failed() {
-            detour.reviews = detour.reviews.saturating_add(u8::from(review));
+            detour.set_reviews(detour.reviews() + u16::from(review));
             detour.follow(radius, &found.blockers, is_walled);
         }
         match (detours, found.is_at_heap) {
@@ -189,7 +227,6 @@ impl Surroundings<'_> {
 
     fn look(&self, looker: &Looker) -> Findings {
         let Looker { place, radius, berth, course, spot, .. } = *looker;
-        let own_priority = self.bodies[looker.grid_index].rank >> PRIORITY_SHIFT;
         let mut found = Findings::default();
         self.visit(looker, place.truncate(), (1.0 + Detour::REACH) * radius, |other, body| {
             let other_radius = body.signed_radius.abs();
@@ -202,7 +239,7 @@ impl Surroundings<'_> {
                 course,
                 berth,
             );
-            let stands = body.flags & (RESTS | ARRIVED) != 0;
+            let stands = body.flags & (RESTS | ARRIVED | SETTLED) != 0;
             let is_in_sight = |terrain: &Terrain| {
                 let height = self.filter.heights.get(other).map_or(0.0, |range| range.height);
                 terrain.is_clear(place, body.position.extend(height), 0.0)
@@ -210,9 +247,23 @@ impl Surroundings<'_> {
             if !(stands || is_barring) || !self.terrain.is_none_or(is_in_sight) {
                 return;
             }
+            // Two who have settled side by side would otherwise each wait for the other.
+            let is_behind = |spot: Vec2| {
+                body.position.distance_squared(spot) > place.truncate().distance_squared(spot)
+            };
             found.is_barred |= is_barring;
+            found.lacks_room |= blocker.is_within(0.95 * blocker.combined_radius, course, 4.0 * berth) && !spot.is_some_and(is_behind);
             found.is_taken |= is_barring && body.flags & ARRIVED != 0;
-            let is_fixed = body.flags & HOLDS != 0 || body.rank >> PRIORITY_SHIFT > own_priority;
+            let is_fixed = is_fixed(body, &self.bodies[looker.grid_index]);
+            let is_stuck =
+                body.flags & (ARRIVED | SETTLED) == SETTLED && self.shares_fate(looker, other);
+            if stands && blocker.bars(course, radius) {
+                // Along the sum of their ways, so that of two only one is behind.
+                let onward = (looker.aim - place.truncate()).normalize_or_zero()
+                    + (self.aims[other] - body.position).normalize_or_zero();
+                found.is_behind_stuck |= is_stuck && blocker.offset.dot(onward) > 0.0;
+                found.is_shut_in |= is_fixed || found.is_behind_stuck;
+            }
             let is_on_spot =
                 spot.is_some_and(|spot| body.position.distance(spot) < blocker.combined_radius);
             // The further one stands from its aim, the larger its heap, and the more aims that covers.
@@ -229,7 +280,9 @@ impl Surroundings<'_> {
             found.touches_heap |= is_of_heap
                 && blocker.offset.dot(course) > 0.0
                 && blocker.offset.length() < blocker.combined_radius + berth - 0.6 * radius;
-            found.blockers.extend((stands && is_fixed || is_solid).then_some(blocker));
+            found
+                .blockers
+                .extend((stands && (is_fixed || is_stuck) || is_solid).then_some(blocker));
         });
         // The order of the grid must not show in the result.
         let key = |blocker: &Blocker| {
@@ -239,6 +292,34 @@ impl Surroundings<'_> {
             key(a).partial_cmp(&key(b)).unwrap_or(std::cmp::Ordering::Equal)
         });
         found
+    }
+
+    /// Whether the looker could do no better than the `other`, which is stuck: it is as wide, of the same priority
+    /// and layers, and bound for about the same place.
+    fn shares_fate(&self, looker: &Looker, other: usize) -> bool {
+        let (own, body) = (&self.bodies[looker.grid_index], &self.bodies[other]);
+        looker.radius >= body.signed_radius.abs()
+            && own.rank >> PRIORITY_SHIFT == body.rank >> PRIORITY_SHIFT
+            && self.filter.layers.get(looker.grid_index) == self.filter.layers.get(other)
+            && self.aims[other].distance(looker.aim) < 0.7 * own.position.distance(looker.aim)
+    }
+
+    /// Whether somebody beyond those who will not make way heads for the looker's aim at half of its `speed` or more.
+    /// There is then a way, and the looker is only in the queue for it.
+    fn sees_others_get_on(&self, looker: &Looker, speed: f32) -> bool {
+        let (position, own) = (looker.place.truncate(), &self.bodies[looker.grid_index]);
+        let distance = position.distance(looker.aim);
+        // The least distances from the aim of those in the way, and of those who get on.
+        let (mut line, mut passer) = (distance, f32::MAX);
+        self.visit(looker, position, SIGHT_RADII * looker.radius, |_, body| {
+            let way = looker.aim - body.position;
+            if body.flags & RESTS != 0 && is_fixed(body, own) && way.length() > 0.3 * distance {
+                line = line.min(way.length());
+            } else if body.velocity.dot(way) > 0.5 * speed * way.length() {
+                passer = passer.min(way.length());
+            }
+        });
+        passer < line - 2.0 * looker.radius
     }
 
     /// The direction from `spot` in which the bodies lie that are nearer it than the looker is; `None` if they

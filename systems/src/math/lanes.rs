@@ -2,7 +2,7 @@
 
 use std::ops::{Add, Mul, Sub};
 
-use fearless_simd::{Level, f32x4, f32x16, mask32x16, prelude::*, u32x16};
+use fearless_simd::{Level, f32x4, f32x8, f32x16, mask32x16, prelude::*, u32x16};
 use glam::Vec2;
 
 /// Agents per SIMD cluster, whatever the width of the hardware.
@@ -96,18 +96,42 @@ fn prefetch_address(address: *const i8) {
     let _ = address;
 }
 
+/// Prefetches the entry of `values` at `index`, which may be past the end.
+#[inline(always)]
+pub(crate) fn prefetch_beyond<T>(values: &[T], index: usize) {
+    prefetch_address(values.as_ptr().wrapping_add(index).cast());
+}
+
+/// Likewise for each of `indices`.
+#[inline(always)]
+pub(crate) fn prefetch_each<T>(values: &[T], indices: &[impl Copy + Into<u32>; LANES]) {
+    indices.iter().for_each(|&at| prefetch_beyond(values, at.into() as usize));
+}
+
 /// Prefetches as many bytes as `values` has, starting at its end. The hardware prefetcher loses track when a
 /// loop reads many columns, a short run at a time. The addresses need not be valid.
 #[inline(always)]
 pub fn prefetch_following<T>(values: &[T]) {
     let end = values.as_ptr_range().end.cast::<i8>();
-    (0..size_of_val(values)).step_by(64).for_each(|byte| prefetch_address(end.wrapping_add(byte)));
+    (0..size_of_val(values).div_ceil(64))
+        .for_each(|line| prefetch_address(end.wrapping_add(64 * line)));
+}
+
+/// Prefetches the sixteen rows of `column` that are one block further on than `first`. Spread over the work like
+/// this, prefetches do not crowd each other out.
+#[inline(always)]
+pub(crate) fn prefetch_next_block<T>(column: &[T], first: usize) {
+    let start = column.as_ptr().wrapping_add(first + crate::decide::BLOCK).cast::<i8>();
+    (0..(LANES * size_of::<T>()).div_ceil(64))
+        .for_each(|line| prefetch_address(start.wrapping_add(64 * line)));
 }
 
 /// Prefetches all of `values` before they are accessed out of order, since memory is far faster in order.
 #[inline]
 pub fn prefetch_all<T>(values: &[T]) {
-    values.iter().step_by((64 / size_of::<T>()).max(1)).for_each(prefetch);
+    let start = values.as_ptr().cast::<i8>();
+    (0..size_of_val(values).div_ceil(64))
+        .for_each(|line| prefetch_address(start.wrapping_add(64 * line)));
 }
 
 #[cfg(target_arch = "x86_64")]
@@ -261,7 +285,7 @@ static LANES_IN_MASK: [Permutation; 256] = {
 fearless_simd::kernel!(
     #[inline(always)]
     fn permute_avx2(avx2: Avx2, values: &[f32], order: &Permutation) -> [f32; 8] {
-        use fearless_simd::{f32x8, u32x8};
+        use fearless_simd::u32x8;
         let values = f32x8::from_slice(avx2, values).into();
         let order = u32x8::load_array(avx2, order.0).into();
         f32x8::simd_from(avx2, core::arch::x86_64::_mm256_permutevar8x32_ps(values, order))
@@ -271,7 +295,10 @@ fearless_simd::kernel!(
 
 /// Turns one record of four numbers per lane into four vectors, one per field.
 #[inline(always)]
-pub(crate) fn transpose<S: Simd>(simd: S, records: [&[f32; 4]; LANES]) -> [Floats<S>; 4] {
+pub(crate) fn transpose<'a, S: Simd>(
+    simd: S,
+    records: impl Fn(usize) -> &'a [f32; 4],
+) -> [Floats<S>; 4] {
     // Each 128-bit block transposes on its own, which needs no shuffle across blocks.
     let a = every_fourth(simd, &records, 0);
     let b = every_fourth(simd, &records, 1);
@@ -279,6 +306,103 @@ pub(crate) fn transpose<S: Simd>(simd: S, records: [&[f32; 4]; LANES]) -> [Float
     let d = every_fourth(simd, &records, 3);
     transpose_blocks(simd, [a, b, c, d])
 }
+
+/// As [`transpose`], for the records of eight numbers that `record` gives for each lane.
+#[inline(always)]
+pub(crate) fn transpose_wide<'a, S: Simd>(
+    simd: S,
+    record: impl Fn(usize) -> &'a [[f32; 4]; 2],
+) -> [[Floats<S>; 4]; 2] {
+    // Whole records take half as many loads, which is worth a last shuffle across blocks.
+    let mut halves = [[Floats::splat(simd, 0.0); 4]; 2];
+    for (half, first) in halves.iter_mut().zip([0, 8]) {
+        for (pair, lane) in half.iter_mut().zip(first..) {
+            *pair = f32x8::from_slice(simd, record(lane).as_flattened())
+                .combine(f32x8::from_slice(simd, record(lane + 4).as_flattened()));
+        }
+        *half = transpose_blocks(simd, *half);
+    }
+    let mut fields = halves;
+    for field in 0..4 {
+        (fields[0][field], fields[1][field]) =
+            unzip_blocks(simd, halves[0][field], halves[1][field]);
+    }
+    fields
+}
+
+/// The even blocks of four lanes of `a` and `b`, and the odd ones.
+#[inline(always)]
+fn unzip_blocks<S: Simd>(simd: S, a: Floats<S>, b: Floats<S>) -> (Floats<S>, Floats<S>) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(avx512) = simd.level().as_avx512() {
+        let [even, odd] = unzip_blocks_avx512(avx512, &a.to_array(), &b.to_array());
+        return (Floats::load_array(simd, even), Floats::load_array(simd, odd));
+    }
+    let ((a0, a1), (a2, a3)) = (a.split().0.split(), a.split().1.split());
+    let ((b0, b1), (b2, b3)) = (b.split().0.split(), b.split().1.split());
+    (a0.combine(a2).combine(b0.combine(b2)), a1.combine(a3).combine(b1.combine(b3)))
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn unzip_blocks_avx512(
+        avx512: Avx512,
+        a: &[f32; LANES],
+        b: &[f32; LANES],
+    ) -> [[f32; LANES]; 2] {
+        use core::arch::x86_64::_mm512_shuffle_f32x4;
+        let a = f32x16::load_array_ref(avx512, a).into();
+        let b = f32x16::load_array_ref(avx512, b).into();
+        [
+            f32x16::simd_from(avx512, _mm512_shuffle_f32x4::<0b10_00_10_00>(a, b)).to_array(),
+            f32x16::simd_from(avx512, _mm512_shuffle_f32x4::<0b11_01_11_01>(a, b)).to_array(),
+        ]
+    }
+);
+
+/// The entry of `table` at each lane's index. Its length is a power of two and at least 128, and the indices are below
+/// `used`.
+#[inline(always)]
+pub(crate) fn look_up<S: Simd>(
+    simd: S,
+    table: &[u32],
+    used: usize,
+    indices: Words<S>,
+) -> [u32; LANES] {
+    let indices = indices.to_array();
+    #[cfg(target_arch = "x86_64")]
+    if let Some((avx512, table)) =
+        simd.level().as_avx512().zip(table.first_chunk()).filter(|_| used <= 128)
+    {
+        return look_up_avx512(avx512, table, &indices);
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (simd, used);
+    // The mask changes no index, and removes the bounds checks.
+    let last = table.len() - 1;
+    std::array::from_fn(|lane| table[..=last][indices[lane] as usize & last])
+}
+
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    #[inline(always)]
+    fn look_up_avx512(avx512: Avx512, table: &[u32; 128], indices: &[u32; LANES]) -> [u32; LANES] {
+        let indices = u32x16::load_array_ref(avx512, indices);
+        let mut parts = [indices; 4];
+        for (part, entries) in parts.iter_mut().zip(table.as_chunks::<32>().0) {
+            let low = u32x16::from_slice(avx512, &entries[..LANES]).into();
+            let high = u32x16::from_slice(avx512, &entries[LANES..]).into();
+            let found = core::arch::x86_64::_mm512_permutex2var_epi32(low, indices.into(), high);
+            *part = u32x16::simd_from(avx512, found);
+        }
+        let (low, high) = (
+            indices.has(32).select(parts[1], parts[0]),
+            indices.has(32).select(parts[3], parts[2]),
+        );
+        indices.has(64).select(high, low).to_array()
+    }
+);
 
 /// The inverse of [`transpose`], except that the record of lane `4 * i + j` is at `[j][i]`.
 #[inline(always)]
@@ -306,7 +430,13 @@ pub(crate) fn padded<'a, T: Copy>(
 /// The fields of the first sixteen `rows`, which each have four numbers. There must be at least one row.
 #[inline(always)]
 pub(crate) fn load_rows<S: Simd>(simd: S, rows: &[impl bytemuck::NoUninit]) -> [Floats<S>; 4] {
-    transpose(simd, padded(bytemuck::cast_slice(rows), &mut None).each_ref())
+    let spare = &mut None;
+    let rows = padded(bytemuck::cast_slice(rows), spare);
+    transpose(
+        simd,
+        #[inline(always)]
+        |lane| &rows[lane],
+    )
 }
 
 /// The inverse of [`load_rows`].
@@ -345,11 +475,15 @@ fn transpose_blocks<S: Simd>(simd: S, [a, b, c, d]: [Floats<S>; 4]) -> [Floats<S
 }
 
 #[inline(always)]
-fn every_fourth<S: Simd>(simd: S, records: &[&[f32; 4]; LANES], first: usize) -> Floats<S> {
-    let low = f32x4::load_array_ref(simd, records[first])
-        .combine(f32x4::load_array_ref(simd, records[first + 4]));
-    let high = f32x4::load_array_ref(simd, records[first + 8])
-        .combine(f32x4::load_array_ref(simd, records[first + 12]));
+fn every_fourth<'a, S: Simd>(
+    simd: S,
+    records: &impl Fn(usize) -> &'a [f32; 4],
+    first: usize,
+) -> Floats<S> {
+    let low = f32x4::load_array_ref(simd, records(first))
+        .combine(f32x4::load_array_ref(simd, records(first + 4)));
+    let high = f32x4::load_array_ref(simd, records(first + 8))
+        .combine(f32x4::load_array_ref(simd, records(first + 12)));
     low.combine(high)
 }
 
@@ -389,7 +523,6 @@ fearless_simd::kernel!(
         high: &mut [f32; LANES],
     ) {
         use core::arch::x86_64::{_mm256_unpackhi_ps, _mm256_unpacklo_ps};
-        use fearless_simd::f32x8;
         for at in [0, 8] {
             let a = f32x8::from_slice(avx2, &a[at..at + 8]).into();
             let b = f32x8::from_slice(avx2, &b[at..at + 8]).into();

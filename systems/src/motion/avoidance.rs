@@ -17,23 +17,18 @@ use super::half_planes::{
     VelocityObstacle, wall_constraint,
 };
 use super::linear_program::Solver;
-use super::making_way::{encounter, part_at_rest};
+use super::making_way::{Negotiation, encounter, part_at_rest};
 use super::neighbourhood::{ClusterAgents, Neighbourhood};
-use super::right_of_way::{keep_distance, stand_back};
-use super::streams::{lanes, settle_and_keep_right};
+use super::right_of_way::{keep_distance, settle_precedence, stand_back};
 use super::{AtomicDrive, AvoidanceRecord, BodyRecord};
 use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{
-    Flags, Floats, Mask, Vectors, Words, dispatch, max, min, or_zero, prefetch,
+    Flags, Floats, Mask, Vectors, Words, dispatch, max, min, or_zero, prefetch, prefetch_each,
 };
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::{NeighbourSearch, SearchRange};
 use crate::spatial::{CollisionFilter, HeightRange, NeighbourGrid, NeighbourLists, Walls};
 
-/// The ORCA horizon toward one that the agent follows, in seconds.
-const FOLLOWING_HORIZON: f32 = 0.9;
-/// The same toward one that has to keep clear of the agent.
-const LEADING_HORIZON: f32 = 0.15;
 /// How many of the nearest neighbours the second pass of projections takes.
 const REVISITED: usize = 3;
 /// The time constant with which an agent that is held up changes its velocity, so that a queue does not shiver.
@@ -41,7 +36,7 @@ const EASING_SECONDS: f32 = 0.028;
 /// How many clusters ahead bodies are prefetched at most, so that they stay in a cache of 1 MB.
 const MAX_PREFETCH_LEAD: usize = 600;
 /// A vehicle looks for neighbours as far as it goes in this many seconds.
-const VEHICLE_SIGHT_SECONDS: f32 = 5.0;
+const VEHICLE_SIGHT_SECONDS: f32 = 5.5;
 
 /// The avoidance settings that all crowds share.
 #[derive(Clone, Copy, Debug)]
@@ -93,10 +88,10 @@ pub struct AvoidanceContext<'a> {
     pub filter: CollisionFilter<'a>,
     /// The metres that an agent may move from there before the lists are renewed; 0 if they last one step.
     pub leeway: f32,
+    /// `None` in a step without one.
+    pub negotiation: Option<Negotiation>,
     /// The agents as they are now.
     pub bodies: &'a [BodyRecord],
-    /// The lower halves of their ids.
-    pub ids: &'a [u32],
     /// Each one's input, which its output replaces.
     pub records: &'a [AvoidanceRecord],
     /// The grid indices and config of each crowd that does not use the default config, in order.
@@ -109,20 +104,20 @@ pub struct AvoidanceContext<'a> {
 
 impl AvoidanceSettings {
     /// Chooses the velocities of the agents in some `clusters` of the grid, and writes them to their records.
-    /// Disjoint ranges of clusters may run in parallel. Returns how many of the agents that move were given a
-    /// new list with more than the usual number of neighbours.
+    /// Disjoint ranges of clusters may run in parallel. Returns how many neighbours besides the nearest are on
+    /// the new lists of the agents that move.
     pub fn run(
         &self,
         set: InstructionSet,
         context: &AvoidanceContext<'_>,
         (clusters, lists): (Range<usize>, &mut NeighbourLists),
         arena: &Bump,
-    ) -> u32 {
+    ) -> u64 {
         dispatch!(set, simd => {
             let mut kernel = Kernel {
                 settings: *self,
                 search: NeighbourSearch::new(simd, context.grid, context.filter, arena),
-                crowded: 0,
+                others: 0,
                 neighbourhood: Neighbourhood::new(simd, arena),
                 planes: ArenaStack::new(arena, HalfPlane::unconstrained(simd)),
                 obstacles: ArenaStack::new(arena, NeighbourPair::empty(simd).velocity_obstacle(Floats::splat(simd, 0.0), 0.0)),
@@ -137,15 +132,15 @@ impl AvoidanceSettings {
                     all.get(index + ahead).inspect(|later| prefetch(&later.grid_index));
                 }
                 if let Some(later) = all.get(index + lead + 2) {
-                    later.grid_index.iter().for_each(|&at| prefetch(&context.bodies[at as usize]));
+                    prefetch_each(context.bodies, &later.grid_index);
                 }
                 if let Some(later) = all.get(index + 2) {
                     prefetch(&later.team_bit);
-                    later.grid_index.iter().for_each(|&at| prefetch(&context.records[at as usize]));
+                    prefetch_each(context.records, &later.grid_index);
                 }
                 kernel.run_cluster(simd, context, index, lists);
             }
-            kernel.crowded
+            kernel.others
         })
     }
 }
@@ -155,7 +150,7 @@ struct Kernel<'a, S: Simd> {
     settings: AvoidanceSettings,
     search: NeighbourSearch<'a, S>,
     /// See [`AvoidanceSettings::run`].
-    crowded: u32,
+    others: u64,
     neighbourhood: Neighbourhood<'a, S>,
     /// The walls' constraints, followed by the neighbours'.
     planes: ArenaStack<'a, HalfPlane<S>>,
@@ -177,7 +172,7 @@ impl<S: Simd> Kernel<'_, S> {
         let body = BodyLanes::gather(simd, context.bodies, &cluster.grid_index);
         let mut inputs = [[0; LANES]; 2];
         for (lane, &grid_index) in cluster.grid_index.iter().enumerate() {
-            [inputs[0][lane], inputs[1][lane], _] = context.records[grid_index as usize].words();
+            [inputs[0][lane], inputs[1][lane]] = context.records[grid_index as usize].pairs();
         }
         let preferred = Vectors::load_interleaved(simd, &inputs[0]);
         let Vectors { x: max_speed, y: hint_and_flags } =
@@ -197,48 +192,53 @@ impl<S: Simd> Kernel<'_, S> {
             moving,
             active: moving | used & body.stance.has(PRESSES),
         };
-        let zero = Floats::splat(simd, 0.0);
-        let mut outputs =
-            [Vectors::zero(simd), Vectors::zero(simd), Vectors { x: search_radius, y: zero }];
+        let (mut outputs, mut push) = ([Vectors::zero(simd); 2], Words::splat(simd, 0));
         if agents.active.any_true() {
-            if lists.get(index).is_none() {
+            let (dt, mut rank) = (self.settings.dt, Words::splat(simd, 0));
+            if !lists.has(index) {
                 search_radius =
                     self.find_list(simd, context, agents, (index, lists), search_radius);
             }
-            self.neighbourhood.gather(simd, context, agents, lists.get(index).unwrap_or_default());
+            self.neighbourhood.gather(simd, context, agents, lists.get(index), dt);
             self.configs.group_by_crowd(simd, context, agents, agents.with_flag(HAS_CONFIG));
             self.add_wall_constraints(simd, context, agents);
-            let (dt, neighbourhood) = (self.settings.dt, &mut self.neighbourhood);
-            let (preferred, side) =
-                settle_and_keep_right(agents, &mut neighbourhood.pairs, preferred, dt);
+            let neighbourhood = &mut self.neighbourhood;
+            settle_precedence(agents, &mut neighbourhood.pairs, dt);
             let preferred = keep_distance(agents, &neighbourhood.pairs, preferred);
-            let (parting, squeeze) = part_at_rest(simd, context, agents, neighbourhood);
-            let mut found = encounter(simd, context, agents, neighbourhood, &self.planes);
-            found.report |= side | squeeze | lanes(simd, agents, &neighbourhood.pairs);
+            let (parting, mut report) = part_at_rest(simd, context, agents, neighbourhood);
             // Parting takes several steps, or one who is pressed from all sides would overshoot.
             let preferred = preferred + parting * (1.0 / PARTING_SECONDS.max(3.0 * dt));
             let chosen = self.choose_velocity(simd, agents, preferred);
+            // This does not need the choice, so the processor can get on with it while the projections run.
+            if let Some(negotiation) = context.negotiation {
+                let found = encounter(
+                    simd,
+                    context,
+                    agents,
+                    &mut self.neighbourhood,
+                    &self.planes,
+                    negotiation,
+                );
+                (rank, push, report) =
+                    (found.rank, (found.push * UNIT).pack_bytes() >> 16, report | found.report);
+            }
             let velocity = self.apply_hard_constraints(simd, context, agents, chosen, preferred);
             if !context.filter.heights.is_empty() {
-                found.report |= self.stacking_flags(simd, agents, context.filter.heights);
+                report |= self.stacking_flags(simd, agents, context.filter.heights);
             }
-            let push = (found.push * 127.0).pack_bytes();
-            outputs = [
-                velocity,
-                Vectors { x: Floats::from_bits(found.rank), y: Floats::from_bits(push) },
-                Vectors {
-                    x: search_radius,
-                    y: or_zero(agents.active, Floats::from_bits(found.report)),
-                },
-            ];
+            let report = or_zero(agents.active, Floats::from_bits(report));
+            outputs = [velocity, Vectors { x: Floats::from_bits(rank), y: report }];
         }
-        let mut pairs = [[Vec2::ZERO; LANES]; 3];
-        (0..3).for_each(|at| outputs[at].store_interleaved(&mut pairs[at]));
-        let pairs: [[u64; LANES]; 3] = bytemuck::cast(pairs);
+        let mut pairs = [[Vec2::ZERO; LANES]; 2];
+        (0..2).for_each(|at| outputs[at].store_interleaved(&mut pairs[at]));
+        let last = (search_radius.to_bits() & !own_flags::ALL | push).to_array();
+        // Through memory, since to take each number out of its register is slower.
+        let outputs: ([[u64; LANES]; 2], _) = (bytemuck::cast(pairs), last);
+        let (pairs, last) = std::hint::black_box(&outputs);
         // Unused lanes have the grid index of the last agent, so write in reverse order to let its own output win.
         for lane in (0..LANES).rev() {
             context.records[agents.grid_index(lane)]
-                .set_output(pairs.each_ref().map(|pair| pair[lane]));
+                .set_output([pairs[0][lane], pairs[1][lane]], last[lane]);
         }
     }
 
@@ -270,8 +270,14 @@ impl<S: Simd> Kernel<'_, S> {
             // A measured balance: a tighter guess means fewer candidates but more second searches.
             hint: last_radius * 1.08 + gap * 0.25,
         };
-        let longer = lists.find(simd, &mut self.search, (context.grid, index), neighbours, range);
-        self.crowded += (longer & agents.moving.to_bitmask()).count_ones();
+        lists.find(simd, &mut self.search, (context.grid, index), neighbours, range);
+        let moving = agents.moving.to_bitmask() as u16;
+        self.others += self
+            .search
+            .others
+            .iter()
+            .map(|other| u64::from((other.lanes & moving).count_ones()))
+            .sum::<u64>();
         self.search.search_radius
     }
 
@@ -345,9 +351,9 @@ impl<S: Simd> Kernel<'_, S> {
         agents: &ClusterAgents<'_, S>,
         preferred: Vectors<S>,
     ) -> Vectors<S> {
-        let (AvoidanceSettings { dt, neighbours, .. }, walls) = (self.settings, self.planes.len());
+        let (dt, walls) = (self.settings.dt, self.planes.len());
         let is_wedged = stand_back(agents, &mut self.neighbourhood.pairs);
-        let pairs = &self.neighbourhood.pairs[..self.neighbourhood.pairs.len().min(neighbours)];
+        let pairs = &*self.neighbourhood.pairs;
         let (mut velocity, uses_orca, inverse_horizon) = self.configs.choose_velocity(
             simd,
             &self.settings,
@@ -356,10 +362,6 @@ impl<S: Simd> Kernel<'_, S> {
             preferred,
         );
         if uses_orca.any_true() {
-            let [ahead, behind] =
-                [FOLLOWING_HORIZON, LEADING_HORIZON].map(|seconds| 1.0 / dt.max(seconds));
-            let following = max(inverse_horizon, Floats::splat(simd, ahead));
-            let leading = max(inverse_horizon, Floats::splat(simd, behind));
             // Projections lose their way where walls form a funnel, which would stall a body with limits.
             let mut allowed = preferred;
             if let [_, second, ..] = &*self.planes {
@@ -370,18 +372,17 @@ impl<S: Simd> Kernel<'_, S> {
                     .nearest_allowed(simd, &self.planes, preferred, agents.max_speed, lanes)
                     .0;
             }
-            // Two loops, because in one loop each iteration would wait for its square root.
+            // Three loops, because in one loop each iteration would wait for its square root.
             self.obstacles.clear();
             let obstacles = self.obstacles.push_slots(pairs.len());
-            for (obstacle, pair) in obstacles.iter_mut().zip(pairs) {
-                let inverse_horizon =
-                    pair.leads.select(leading, pair.follows.select(following, inverse_horizon));
-                *obstacle = pair.velocity_obstacle(inverse_horizon, 1.0 / dt.max(PARTING_SECONDS));
+            for (obstacle, pair) in obstacles.iter_mut().zip(pairs).rev() {
+                *obstacle = pair.velocity_obstacle(
+                    max(pair.urgency, inverse_horizon),
+                    1.0 / dt.max(PARTING_SECONDS),
+                );
             }
-            for ((plane, pair), obstacle) in
-                self.planes.push_slots(pairs.len()).iter_mut().zip(pairs).zip(obstacles)
-            {
-                *plane = pair.orca(obstacle, agents.velocity).masked(pair.is_avoided());
+            for obstacle in obstacles.iter_mut().rev() {
+                obstacle.take_roots();
             }
             let [mut is_piled, mut is_close] = [Mask::splat(simd, false); 2];
             if let Some(nearest) = pairs.first() {
@@ -391,7 +392,12 @@ impl<S: Simd> Kernel<'_, S> {
             }
             // The walls come last in each pass, and the nearest neighbours before them.
             let goes_on = !(agents.stance.has(YIELDS) | is_piled | is_wedged);
-            for count in [pairs.len(), pairs.len().min(REVISITED)] {
+            let planes = self.planes.push_slots(pairs.len());
+            for ((plane, pair), obstacle) in planes.iter_mut().zip(pairs).zip(obstacles).rev() {
+                *plane = pair.orca(obstacle, agents.velocity).masked(pair.is_avoided());
+                allowed = plane.project(allowed);
+            }
+            for count in [0, pairs.len().min(REVISITED).min(self.settings.neighbours)] {
                 for plane in self.planes[..walls + count].iter().rev() {
                     allowed = plane.project(allowed);
                 }
@@ -422,15 +428,9 @@ impl<S: Simd> Kernel<'_, S> {
         preferred: Vectors<S>,
     ) -> Vectors<S> {
         let (ClusterAgents { max_speed, moving, .. }, dt) = (*agents, self.settings.dt);
-        // Beyond this gap the rule allows the top speed, however much of the gap is shifted to the neighbour.
-        let binding = (max_speed + agents.velocity.length()) * (0.501 * CONTACT_STEPS * dt);
-        let binding = min(binding, max_speed * (CONTACT_STEPS * dt));
-        for pair in &*self.neighbourhood.pairs {
-            let binds = pair.is_listed & pair.is_gap_below(binding);
-            if binds.any_true() {
-                self.planes
-                    .push(pair.gap_constraint(agents.velocity, max_speed, 1.0 / dt).masked(binds));
-            }
+        let pairs = &*self.neighbourhood.pairs;
+        for (plane, pair) in self.planes.push_slots(pairs.len()).iter_mut().zip(pairs) {
+            *plane = pair.gap_constraint(agents.velocity, max_speed, 1.0 / dt);
         }
         let limited = self.configs.limit_acceleration(simd, dt, agents, chosen);
         let (allowed, pinned) =
@@ -455,15 +455,15 @@ impl<S: Simd> Kernel<'_, S> {
         heights: &[HeightRange],
     ) -> Words<S> {
         let (mut flags, mut is_near) = ([0; LANES], Mask::splat(simd, false));
-        for (pair, others) in self.neighbourhood.pairs.iter().zip(&*self.neighbourhood.list) {
+        for pair in &*self.neighbourhood.pairs {
             is_near |=
                 pair.is_listed & pair.is_gap_below(agents.max_speed * (2.0 * self.settings.dt));
             let core = pair.combined_radius * (HARD_CORE - 2.0 * SLACK);
             for lane in
                 set_bits((pair.is_listed & pair.distance2.simd_lt(core * core)).to_bitmask())
             {
-                let rise =
-                    heights[others[lane] as usize].height - heights[agents.grid_index(lane)].height;
+                let rise = heights[pair.other[lane] as usize].height
+                    - heights[agents.grid_index(lane)].height;
                 flags[lane] |=
                     (u32::from(rise > 0.0) * BODY_ABOVE) | (u32::from(rise < 0.0) * BODY_BELOW);
             }

@@ -1,6 +1,6 @@
 //! What an agent hands to avoidance, and what it gets back.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
@@ -13,8 +13,8 @@ pub struct AvoidanceInput {
     pub preferred: Vec2,
     /// 0 for an agent that does not move.
     pub max_speed: f32,
-    /// The agent's last [`AvoidanceOutput::search_radius`], which affects only speed, as the high half of a
-    /// float. The low half has its [`own_flags`](super::own_flags).
+    /// The high half of its last [`AvoidanceOutput::hint_and_push`], which affects only speed. The low
+    /// half has its [`own_flags`](super::own_flags).
     pub hint_and_flags: u32,
 }
 
@@ -34,6 +34,12 @@ pub mod report_flags {
     pub const IN_CONTACT: u32 = 1 << 5;
     /// It is at rest, and was put where another is.
     pub const PILED: u32 = 1 << 6;
+    /// It meets one who comes the other way, and does not only remember that or follow one who did.
+    pub const MEETS_ONCOMING: u32 = 1 << 7;
+    /// It follows another.
+    pub const FOLLOWS: u32 = 1 << 8;
+    /// The flags that every step reports. The rest of a report comes only from a negotiation.
+    pub const OF_EVERY_STEP: u32 = BODY_ABOVE | BODY_BELOW | SQUEEZED | IN_CONTACT | PILED;
 }
 
 /// What avoidance decided for one agent.
@@ -44,58 +50,80 @@ pub struct AvoidanceOutput {
     pub velocity: Vec2,
     /// The highest rank that a neighbour has passed on to the agent, or 0.
     pub rank: u32,
-    /// The way that neighbours ask it to go, as the two high bytes.
-    pub push: u32,
-    /// A distance in metres that covers the neighbours on its list.
-    pub search_radius: f32,
     /// [`report_flags`], the least stall of those whom it waits for, and its lane.
     pub report: u32,
+    /// The high half of a float: a distance in metres that covers its nearest neighbours. The two low bytes have the
+    /// way that neighbours ask it to go.
+    pub hint_and_push: u32,
 }
 
 /// Holds an [`AvoidanceInput`], and after avoidance an [`AvoidanceOutput`]. The fields are atomic only so that parallel chunks of clusters can write to
 /// scattered records without `unsafe`; all accesses are plain moves.
 #[derive(Debug, Default)]
-#[repr(C, align(32))]
+#[repr(C)]
 pub struct AvoidanceRecord {
-    output: [AtomicU64; 3],
-    /// The only field with many writers.
-    is_woken: AtomicBool,
+    pairs: [AtomicU64; 2],
+    last: AtomicU32,
+    /// The lower half of the agent's id, and `WOKEN`. It is the only field with many writers.
+    id: AtomicU32,
 }
 
 impl AvoidanceRecord {
-    /// Stores the input, over the last output.
+    /// No id has this bit.
+    const WOKEN: u32 = 1 << 31;
+
+    /// Stores the input of the agent with this `id`, over the last output.
     #[inline(always)]
-    pub fn set_input(&mut self, input: AvoidanceInput) {
-        [*self.output[0].get_mut(), *self.output[1].get_mut()] = bytemuck::cast(input);
+    pub fn set_input(&mut self, id: u32, input: AvoidanceInput) {
+        *self.id.get_mut() = id;
+        [*self.pairs[0].get_mut(), *self.pairs[1].get_mut()] = bytemuck::cast(input);
     }
 
     #[inline(always)]
-    pub(super) fn set_output(&self, output: [u64; 3]) {
-        (0..3).for_each(|at| self.output[at].store(output[at], Relaxed));
+    pub(super) fn set_output(&self, pairs: [u64; 2], last: u32) {
+        (0..2).for_each(|at| self.pairs[at].store(pairs[at], Relaxed));
+        self.last.store(last, Relaxed);
     }
 
     /// The result, valid only after avoidance.
     #[inline(always)]
     pub fn output(&self) -> AvoidanceOutput {
-        bytemuck::cast(self.words())
+        let [velocity, words] = self.pairs();
+        let [rank, report] = bytemuck::cast(words);
+        AvoidanceOutput {
+            velocity: bytemuck::cast(velocity),
+            rank,
+            report,
+            hint_and_push: self.last.load(Relaxed),
+        }
     }
 
-    /// The fields of the input or the result, in pairs.
+    /// The first four fields of the input or the result, in pairs.
     #[inline(always)]
-    pub(crate) fn words(&self) -> [u64; 3] {
-        std::array::from_fn(|at| self.output[at].load(Relaxed))
+    pub(crate) fn pairs(&self) -> [u64; 2] {
+        std::array::from_fn(|at| self.pairs[at].load(Relaxed))
+    }
+
+    /// The last field of the result.
+    #[inline(always)]
+    pub(crate) fn last(&self) -> u32 {
+        self.last.load(Relaxed)
     }
 
     #[inline(always)]
     pub(super) fn wake(&self) {
-        self.is_woken.store(true, Relaxed);
+        // Every writer writes the same value.
+        self.id.store(self.id() | Self::WOKEN, Relaxed);
     }
 
-    /// Whether a neighbour has woken the agent since the last call.
+    /// Whether a neighbour has woken the agent in this step.
     #[inline(always)]
-    pub(crate) fn take_woken(&self) -> bool {
-        let is_woken = self.is_woken.load(Relaxed);
-        self.is_woken.store(false, Relaxed);
-        is_woken
+    pub(crate) fn is_woken(&self) -> bool {
+        self.id.load(Relaxed) & Self::WOKEN != 0
+    }
+
+    #[inline(always)]
+    pub(super) fn id(&self) -> u32 {
+        self.id.load(Relaxed) & !Self::WOKEN
     }
 }

@@ -4,8 +4,9 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::prelude::*;
 use glam::Vec2;
 
+use super::right_of_way::PRIORITY_SHIFT;
 use crate::math::LANES;
-use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, min, transpose};
+use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, min, transpose_wide};
 
 /// The flags of a [`BodyRecord`].
 pub mod body_flags {
@@ -21,7 +22,7 @@ pub mod body_flags {
     pub const DRIVES: u32 = 1 << 4;
     /// It has arrived, and stays at or near its goal.
     pub const ARRIVED: u32 = 1 << 5;
-    /// It rests short of its goal, because the places nearer are taken.
+    /// It rests short of its goal: because the places nearer are taken if it has arrived, and else because it is stuck.
     pub const SETTLED: u32 = 1 << 6;
     /// It is asleep.
     pub const SLEEPS: u32 = 1 << 7;
@@ -74,6 +75,11 @@ impl Field {
         self.top << self.shift
     }
 
+    /// One stored step, in a word.
+    pub(crate) const fn step(self) -> u32 {
+        1 << self.shift
+    }
+
     #[inline(always)]
     pub(crate) fn of(self, word: u32) -> f32 {
         (word >> self.shift & self.top) as f32 * (1.0 / self.steps)
@@ -101,12 +107,12 @@ pub(crate) const UNIT: f32 = 127.0;
 pub struct BodyRecord {
     /// Metres.
     pub position: Vec2,
-    /// Metres per second.
-    pub velocity: Vec2,
     /// Metres. It is negative for an agent that avoidance does not move in this step.
     pub signed_radius: f32,
     /// Its own rank, or a higher one that it has inherited; see [`right_of_way`](super::right_of_way).
     pub rank: u32,
+    /// Metres per second.
+    pub velocity: Vec2,
     /// Two unit vectors: its course, and the way that it is trying to move, which differs while it yields.
     pub directions: [i8; 4],
     /// [`body_flags`], and the numbers that pass from neighbour to neighbour.
@@ -132,16 +138,13 @@ pub(super) struct Stance<S: Simd> {
 
 impl<S: Simd> BodyLanes<S> {
     #[inline(always)]
+    #[expect(unsafe_code, reason = "one check for sixteen indices takes 3% off a tick")]
     pub(super) fn gather(simd: S, records: &[BodyRecord], indices: &[u32; LANES]) -> Self {
         let records: &[[[f32; 4]; 2]] = bytemuck::cast_slice(records);
-        let mut chosen = [&records[indices[0] as usize]; LANES];
-        for lane in 1..LANES {
-            chosen[lane] = &records[indices[lane] as usize];
-        }
-        let [x, y, velocity_x, velocity_y] =
-            transpose(simd, std::array::from_fn(|lane| &chosen[lane][0]));
-        let [signed_radius, rank, directions, flags] =
-            transpose(simd, std::array::from_fn(|lane| &chosen[lane][1]));
+        assert!(Words::load_array_ref(simd, indices).simd_lt(records.len() as u32).all_true());
+        let [[x, y, signed_radius, rank], [velocity_x, velocity_y, directions, flags]] =
+            // SAFETY: every index is below the length, as was just checked.
+            transpose_wide(simd, #[inline(always)] |lane| unsafe { records.get_unchecked(indices[lane] as usize) });
         let (rank, directions, flags) = (rank.to_bits(), directions.to_bits(), flags.to_bits());
         Self {
             position: Vectors { x, y },
@@ -163,6 +166,25 @@ impl<S: Simd> Stance<S> {
     #[inline(always)]
     pub(super) fn has(&self, flags: u32) -> Mask<S> {
         self.flags.has(flags)
+    }
+
+    /// The lanes in which it has a higher rank than `other`.
+    #[inline(always)]
+    pub(super) fn outranks(&self, other: &Self) -> Mask<S> {
+        self.rank.cast_signed().simd_gt(other.rank.cast_signed())
+    }
+
+    /// The lanes in which it has the same priority as `other`.
+    #[inline(always)]
+    pub(super) fn is_peer_of(&self, other: &Self) -> Mask<S> {
+        (self.rank ^ other.rank).cast_signed().simd_lt(1 << PRIORITY_SHIFT)
+    }
+
+    /// The lanes that have made no headway for more than `seconds`.
+    #[inline(always)]
+    pub(super) fn has_stalled(&self, seconds: f32) -> Mask<S> {
+        let least = (seconds * Field::STALL.steps + 0.5) as u32 * Field::STALL.step();
+        (self.flags & Field::STALL.mask()).cast_signed().simd_gt(least.cast_signed())
     }
 
     /// The direction to its next waypoint, of length [`UNIT`]; zero at rest.

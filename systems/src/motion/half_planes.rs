@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use glam::Vec2;
 
 use super::body_record::Stance;
-use crate::math::lanes::{Floats, Mask, Vectors, max, min, or_negated, or_zero};
+use crate::math::lanes::{Floats, Mask, Vectors, Words, max, min, or_negated, or_zero};
 use crate::math::{self, Random};
 
 /// Bodies may press together to this fraction of their combined radius. Some give lets jams flow.
@@ -67,8 +67,12 @@ impl<S: Simd> HalfPlane<S> {
 pub(super) struct NeighbourPair<S: Simd> {
     /// From the agent to the neighbour; zero only in lanes that have no such neighbour.
     pub(super) offset: Vectors<S>,
-    /// The squared length of `offset`.
+    /// The length of `offset`, its square, and its reciprocal, which is 0 where there is no such neighbour.
+    pub(super) distance: Floats<S>,
     pub(super) distance2: Floats<S>,
+    pub(super) inverse_distance: Floats<S>,
+    /// The neighbour's grid index.
+    pub(super) other: Words<S>,
     /// The agent's velocity minus the neighbour's.
     pub(super) relative_velocity: Vectors<S>,
     pub(super) combined_radius: Floats<S>,
@@ -77,18 +81,20 @@ pub(super) struct NeighbourPair<S: Simd> {
     /// The agent's share of the gap: a half, or all if the neighbour never gives way.
     pub(super) gap_share: Floats<S>,
     pub(super) stance: Stance<S>,
+    /// The dot product of their courses.
+    pub(super) alignment: Floats<S>,
     /// The agent's share of the avoiding.
     pub(super) responsibility: Floats<S>,
+    /// The reciprocal of the longest ORCA horizon that suits the pair; 0 for any.
+    pub(super) urgency: Floats<S>,
     /// Whether there is such a neighbour.
     pub(super) is_listed: Mask<S>,
     /// Whether there is also no wall between the two.
     pub(super) is_visible: Mask<S>,
     /// Whether the neighbour goes first if the two are in each other's way.
     pub(super) goes_after: Mask<S>,
-    /// Whether the agent can count on the neighbour to keep clear.
-    pub(super) leads: Mask<S>,
-    /// Whether the two have the same priority.
-    pub(super) is_peer: Mask<S>,
+    /// Whether the two have the same priority, and about the same course.
+    pub(super) goes_same_way: Mask<S>,
     /// Whether the neighbour is ahead and goes the same way.
     pub(super) follows: Mask<S>,
 }
@@ -101,8 +107,20 @@ pub(super) struct VelocityObstacle<S: Simd> {
     cutoff_radius: Floats<S>,
     /// The length of `from_cutoff` in the lanes of `on_cutoff`, and the length of the cone's leg in the rest.
     length: Floats<S>,
+    /// What makes the normal of the nearest boundary a unit vector.
+    scale: Floats<S>,
     /// The lanes in which the nearest boundary is the cut-off circle, and not a leg.
     on_cutoff: Mask<S>,
+}
+
+impl<S: Simd> VelocityObstacle<S> {
+    /// Completes what [`NeighbourPair::velocity_obstacle`] began.
+    #[inline(always)]
+    pub(super) fn take_roots(&mut self) {
+        self.length = self.length.sqrt();
+        self.scale =
+            Floats::splat(self.scale.token(), 1.0) / self.on_cutoff.select(self.length, self.scale);
+    }
 }
 
 impl<S: Simd> NeighbourPair<S> {
@@ -112,7 +130,12 @@ impl<S: Simd> NeighbourPair<S> {
         let is_visible = Mask::splat(simd, false);
         Self {
             offset,
+            distance: zero,
             distance2: zero,
+            inverse_distance: zero,
+            urgency: zero,
+            alignment: zero,
+            other: zero.to_bits(),
             relative_velocity: offset,
             combined_radius: zero,
             spacing: zero,
@@ -122,8 +145,7 @@ impl<S: Simd> NeighbourPair<S> {
             is_listed: is_visible,
             is_visible,
             goes_after: is_visible,
-            leads: is_visible,
-            is_peer: is_visible,
+            goes_same_way: is_visible,
             follows: is_visible,
         }
     }
@@ -134,7 +156,7 @@ impl<S: Simd> NeighbourPair<S> {
         self.is_visible & self.responsibility.simd_gt(0.0)
     }
 
-    /// The first half of [`Self::orca`]. An overlapping pair is asked to part in `1 / inverse_parting` seconds.
+    /// The first part of [`Self::orca`]. An overlapping pair is asked to part in `1 / inverse_parting` seconds.
     #[inline(always)]
     pub(super) fn velocity_obstacle(
         &self,
@@ -150,11 +172,12 @@ impl<S: Simd> NeighbourPair<S> {
         let (from_cutoff2, ahead) = (from_cutoff.dot(from_cutoff), from_cutoff.dot(offset));
         let on_cutoff = overlapping
             | (ahead.simd_lt(0.0) & (ahead * ahead).simd_gt(combined_radius2 * from_cutoff2));
-        let length = on_cutoff.select(from_cutoff2 + TINY, distance2 - combined_radius2).sqrt();
+        let length = on_cutoff.select(from_cutoff2 + TINY, distance2 - combined_radius2);
         VelocityObstacle {
             from_cutoff,
             cutoff_radius: combined_radius * inverse_time,
             length,
+            scale: distance2,
             on_cutoff,
         }
     }
@@ -167,17 +190,9 @@ impl<S: Simd> NeighbourPair<S> {
         obstacle: &VelocityObstacle<S>,
         velocity: Vectors<S>,
     ) -> HalfPlane<S> {
-        let Self {
-            offset,
-            distance2,
-            relative_velocity,
-            spacing: combined_radius,
-            responsibility,
-            ..
-        } = *self;
-        let VelocityObstacle { from_cutoff, cutoff_radius, length, on_cutoff } = *obstacle;
-        let scale =
-            Floats::splat(combined_radius.token(), 1.0) / on_cutoff.select(length, distance2);
+        let Self { offset, relative_velocity, spacing: combined_radius, responsibility, .. } =
+            *self;
+        let VelocityObstacle { from_cutoff, cutoff_radius, length, scale, on_cutoff } = *obstacle;
         let leg = or_negated(offset.perp_dot(from_cutoff).simd_gt(0.0), length);
         let leg_normal = Vectors {
             x: -(offset.x * combined_radius + offset.y * leg),
@@ -191,8 +206,7 @@ impl<S: Simd> NeighbourPair<S> {
     /// Whether the gap between the hard cores is less than `gap`.
     #[inline(always)]
     pub(super) fn is_gap_below(&self, gap: Floats<S>) -> Mask<S> {
-        let touching = self.combined_radius * HARD_CORE + gap;
-        self.distance2.simd_lt(touching * touching)
+        self.distance.simd_lt(self.combined_radius * HARD_CORE + gap)
     }
 
     /// The gap rule: in one step two agents together close at most the gap between their hard cores. Each
@@ -207,14 +221,14 @@ impl<S: Simd> NeighbourPair<S> {
     ) -> HalfPlane<S> {
         let simd = self.combined_radius.token();
         let zero = Floats::splat(simd, 0.0);
-        let distance = self.distance2.sqrt();
-        let normal = self.offset * (Floats::splat(simd, -1.0) / distance);
+        let normal = self.offset * -self.inverse_distance;
         let (own, other) = (normal.dot(velocity), normal.dot(velocity - self.relative_velocity));
         let common_speed = max(min(own, other), zero) + min(max(own, other), zero);
-        let gap = (distance - self.combined_radius * HARD_CORE) * inverse_dt;
+        let gap = (self.distance - self.combined_radius * HARD_CORE) * inverse_dt;
         let allowed = min(max(common_speed - gap * self.gap_share, -gap), zero);
         let penetration = -gap - self.combined_radius * (SLACK * inverse_dt);
-        HalfPlane { normal, offset: allowed + min(max(penetration, zero), max_speed * RECOVERY) }
+        let offset = allowed + min(max(penetration, zero), max_speed * RECOVERY);
+        HalfPlane { normal, offset: self.is_listed.select(offset, zero + NO_LIMIT) }
     }
 }
 

@@ -20,7 +20,7 @@ mod pedestrian;
 pub mod reference;
 pub(crate) mod right_of_way;
 mod social_force;
-mod streams;
+pub(crate) mod streams;
 mod velocity_obstacles;
 
 pub use avoidance::{AvoidanceContext, AvoidanceSettings, MultilevelWalls, WallSource};
@@ -35,6 +35,7 @@ pub use detour::{Blocker, Detour};
 pub use flocking::Flocking;
 pub use guides::{Polyline, VectorField};
 pub use limits::{AtomicDrive, Manoeuvre, MotionLimits};
+pub use making_way::Negotiation;
 pub use neighbour_query::{NeighbourQuery, QueryAgent};
 pub use pedestrian::PedestrianState;
 pub use right_of_way::MAX_PRIORITY;

@@ -6,14 +6,18 @@ use fearless_simd_macros::simd;
 use glam::Vec2;
 
 use super::body_record::{BodyLanes, Field, Stance};
-use super::half_planes::{HalfPlane, NeighbourPair, TINY, separation_offset};
+use super::half_planes::{
+    CONTACT_STEPS, HARD_CORE, HalfPlane, NeighbourPair, TINY, separation_offset,
+};
 use super::{AvoidanceContext, MultilevelWalls};
 use crate::arena_stack::ArenaStack;
-use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, max_in};
+use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, max, max_in, or_zero, pick};
 use crate::math::{LANES, set_bits};
 use crate::spatial::occluders::{Occluder, Occluders};
-use crate::spatial::{Cluster, CollisionFilter, Walls};
+use crate::spatial::{Cluster, CollisionFilter, NeighbourList, Sighting, Walls};
 
+/// A body this many of an agent's radii from its hard core is a neighbour, however many others are nearer.
+const CLOSE_RADII: f32 = 0.7;
 /// If a cluster's box covers more wall cells than this, walls are listed for smaller groups of its lanes.
 const MAX_WALL_CELLS: f32 = 200.0;
 
@@ -57,12 +61,15 @@ impl<S: Simd> ClusterAgents<'_, S> {
 
 /// The neighbours of one cluster's agents.
 pub(super) struct Neighbourhood<'a, S: Simd> {
-    /// Row by row, the grid index of one neighbour of each lane; see [`NeighbourLists`](crate::spatial::NeighbourLists).
-    pub(super) list: ArenaStack<'a, [u32; LANES]>,
-    /// One per row of the list.
+    /// The nearest neighbours, and then all others that are close.
     pub(super) pairs: ArenaStack<'a, NeighbourPair<S>>,
+    /// The flags that any of each lane's neighbours has.
+    pub(super) flags: Words<S>,
     /// Room for the rows in which some agents meet, each with those lanes.
     pub(super) met: ArenaStack<'a, (usize, Mask<S>)>,
+    /// The buffers of [`Self::find_close`].
+    close: ArenaStack<'a, Sighting>,
+    close_rows: ArenaStack<'a, [u32; LANES]>,
     occluders: Occluders<'a>,
 }
 
@@ -70,44 +77,97 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
     #[inline(always)]
     pub(super) fn new(simd: S, arena: &'a Bump) -> Self {
         Self {
-            list: ArenaStack::new(arena, [0; LANES]),
+            flags: Words::splat(simd, 0),
             pairs: ArenaStack::new(arena, NeighbourPair::empty(simd)),
             met: ArenaStack::new(arena, (0, Mask::splat(simd, false))),
+            close: ArenaStack::new(arena, Sighting::default()),
+            close_rows: ArenaStack::new(arena, [0; LANES]),
             occluders: Occluders::new(arena),
         }
     }
 
-    /// Pairs each lane with each neighbour on its `list`.
+    /// Pairs each lane with its nearest neighbours, and with the others on its `list` that are close in this step.
     #[simd]
     pub(super) fn gather(
         &mut self,
         simd: S,
         context: &AvoidanceContext<'_>,
         agents: &ClusterAgents<'_, S>,
-        list: &[[u32; LANES]],
+        list: NeighbourList<'_>,
+        dt: f32,
     ) {
         let own = Words::load_array_ref(simd, &agents.cluster.grid_index);
-        let mut is_coincident = Mask::splat(simd, false);
-        self.list.clear();
+        self.find_close(simd, context, agents, list.others, dt);
+        let (mut is_coincident, mut flags) = (Mask::splat(simd, false), Words::splat(simd, 0));
         self.pairs.clear();
-        let slots =
-            self.pairs.push_slots(list.len()).iter_mut().zip(self.list.push_slots(list.len()));
-        for ((pair, copy), indices) in slots.zip(list) {
-            *copy = *indices;
-            let other = BodyLanes::gather(simd, context.bodies, indices);
-            pair.offset = other.position - agents.position;
-            pair.distance2 = pair.offset.dot(pair.offset);
-            pair.relative_velocity = agents.velocity - other.velocity;
-            pair.combined_radius = agents.radius + other.signed_radius.abs();
-            pair.gap_share = (other.signed_radius.simd_lt(0.0))
-                .select(Floats::splat(simd, 1.0), Floats::splat(simd, 0.5));
-            pair.stance = other.stance;
-            pair.is_listed = agents.active & !Words::load_array_ref(simd, indices).simd_eq(own);
-            pair.is_visible = pair.is_listed;
-            is_coincident |= pair.distance2.simd_lt(TINY) & pair.is_listed;
+        for rows in [list.nearest, &self.close_rows] {
+            for (pair, indices) in self.pairs.push_slots(rows.len()).iter_mut().zip(rows) {
+                let other = BodyLanes::gather(simd, context.bodies, indices);
+                pair.other = Words::load_array_ref(simd, indices);
+                pair.offset = other.position - agents.position;
+                pair.distance2 = pair.offset.dot(pair.offset);
+                pair.relative_velocity = agents.velocity - other.velocity;
+                pair.combined_radius = agents.radius + other.signed_radius.abs();
+                pair.gap_share = pick(other.signed_radius.simd_lt(0.0), 1.0, 0.5);
+                pair.stance = other.stance;
+                pair.is_listed = agents.active & !pair.other.simd_eq(own);
+                pair.is_visible = pair.is_listed;
+                is_coincident |= pair.distance2.simd_lt(TINY) & pair.is_listed;
+                flags |= other.stance.flags;
+            }
         }
+        self.flags = flags;
         if is_coincident.any_true() {
             self.separate_coincident(context, agents, is_coincident.to_bitmask());
+        }
+        for pair in &mut *self.pairs {
+            pair.distance = pair.distance2.sqrt();
+            pair.inverse_distance =
+                or_zero(pair.is_listed, Floats::splat(simd, 1.0) / pair.distance);
+        }
+    }
+
+    /// Makes rows, by id, of the `others` that are near enough to press on an agent or for the gap rule to apply.
+    #[inline(always)]
+    fn find_close(
+        &mut self,
+        simd: S,
+        context: &AvoidanceContext<'_>,
+        agents: &ClusterAgents<'_, S>,
+        others: &[Sighting],
+        dt: f32,
+    ) {
+        // The gap rule reaches further behind an agent, where part of the gap may be shifted to one who follows.
+        let centre = agents.position - agents.velocity * dt;
+        let gap = max(agents.max_speed * (0.5 * CONTACT_STEPS * dt), agents.radius * CLOSE_RADII);
+        let reach = agents.radius * HARD_CORE + gap + agents.velocity.length() * dt;
+        self.close.clear();
+        let (close, mut count) = (self.close.push_slots(others.len()), 0);
+        for &Sighting { grid_index, lanes } in others {
+            let body = &context.bodies[grid_index as usize];
+            let offset = Vectors::splat(simd, body.position) - centre;
+            let reach = reach + Floats::splat(simd, body.signed_radius).abs();
+            let lanes = lanes & offset.dot(offset).simd_lt(reach * reach).to_bitmask() as u16;
+            close[count] = Sighting { grid_index, lanes };
+            count += usize::from(lanes != 0);
+        }
+        let (close, mut counts) = (&mut close[..count], [0; LANES]);
+        let (mut once, mut twice) = (0, 0);
+        close
+            .iter()
+            .for_each(|other| (once, twice) = (once | other.lanes, twice | once & other.lanes));
+        if twice != 0 {
+            close.sort_unstable_by_key(|other| context.records[other.grid_index as usize].id());
+        }
+        self.close_rows.clear();
+        for &Sighting { grid_index, lanes } in &*close {
+            for lane in set_bits(u64::from(lanes)) {
+                if counts[lane] == self.close_rows.len() {
+                    self.close_rows.push(agents.cluster.grid_index);
+                }
+                self.close_rows[counts[lane]][lane] = grid_index;
+                counts[lane] += 1;
+            }
         }
     }
 
@@ -119,10 +179,10 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
         agents: &ClusterAgents<'_, S>,
         lanes: u64,
     ) {
-        for (pair, indices) in self.pairs.iter_mut().zip(&*self.list) {
+        for pair in &mut *self.pairs {
             for lane in set_bits(lanes) {
                 if pair.distance2[lane] < TINY && pair.is_listed.test(lane) {
-                    let other = context.ids[indices[lane] as usize];
+                    let other = context.records[pair.other[lane] as usize].id();
                     let offset = separation_offset(agents.cluster.id[lane], other);
                     pair.offset.set(lane, offset);
                     pair.distance2[lane] = offset.length_squared();
@@ -209,7 +269,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
                 let position = agents.position.get(lane);
                 let from = position.extend(filter.heights[agents.grid_index(lane)].height);
                 let to = (position + offset.get(lane))
-                    .extend(filter.heights[self.list[rank][lane] as usize].height);
+                    .extend(filter.heights[self.pairs[rank].other[lane] as usize].height);
                 self.pairs[rank].is_visible.set(lane, (map.is_clear)(from, to));
             }
         }

@@ -27,13 +27,20 @@ pub(crate) const HIGHEST_RANK: u32 = i32::MAX as u32;
 
 /// Two courses are the same way if the cosine of their angle is above this.
 const SAME_WAY: f32 = 0.2;
+/// The share of the difference in their radii by which the larger of two counts as further ahead. Without it, small
+/// bodies slip round a large one in a queue until it is last.
+const QUEUE_HEAD_START: f32 = 0.6;
+/// The ORCA horizon toward one that the agent follows, in seconds.
+const FOLLOWING_HORIZON: f32 = 0.9;
+/// The same toward one that has to keep clear of the agent.
+const LEADING_HORIZON: f32 = 0.15;
 /// The share of the avoiding that an agent does for one that follows it.
 const LEADER_SHARE: f32 = 0.35;
 /// How far an agent keeps from one that goes first and is held up, in their combined radii. Without this slack a
 /// queue forms arches at a door.
-const QUEUE_SPACING: f32 = 1.1;
+const QUEUE_SPACING: f32 = 1.08;
 /// The same if either is a vehicle, which needs room to turn.
-const VEHICLE_SPACING: f32 = 1.25;
+const VEHICLE_SPACING: f32 = 1.15;
 /// The stalled seconds from which an agent is wedged.
 pub(super) const WEDGED_SECONDS: f32 = 1.5;
 /// How far it then keeps from those ahead, in their combined radii.
@@ -59,33 +66,44 @@ pub(crate) fn metres_of<S: Simd>(rank: Words<S>) -> Floats<S> {
     (standing.to_floats() - MIDDLE_STANDING) * (1.0 / STANDING_STEPS)
 }
 
-impl<S: Simd> NeighbourPair<S> {
-    /// Decides who of the two goes first, and so each one's share of the avoiding. Returns the cosine of the angle
-    /// between their courses.
-    #[inline(always)]
-    pub(super) fn settle_precedence(&mut self, agents: &ClusterAgents<'_, S>) -> Floats<S> {
-        let (own, other, course) = (&agents.stance, &self.stance, self.stance.course());
-        let alignment = agents.course.dot(course) * (1.0 / (UNIT * UNIT));
-        let is_outranked = other.rank.cast_signed().simd_gt(own.rank.cast_signed());
-        self.is_peer = (own.rank ^ other.rank).cast_signed().simd_lt(1 << PRIORITY_SHIFT);
-        let goes_same_way = self.is_peer & alignment.simd_gt(SAME_WAY);
-        self.follows = goes_same_way & self.offset.dot(agents.course + course).simd_gt(0.0);
-        self.goes_after = self.follows | !goes_same_way & is_outranked;
-
+/// Decides who of each pair goes first, and so each one's share of the avoiding.
+#[inline(always)]
+pub(super) fn settle_precedence<S: Simd>(
+    agents: &ClusterAgents<'_, S>,
+    pairs: &mut [NeighbourPair<S>],
+    dt: f32,
+) {
+    let (own, zero) = (&agents.stance, Floats::splat(agents.radius.token(), 0.0));
+    for pair in &mut *pairs {
+        let course = pair.stance.course();
+        pair.alignment = agents.course.dot(course);
+        pair.goes_same_way =
+            own.is_peer_of(&pair.stance) & pair.alignment.simd_gt(SAME_WAY * UNIT * UNIT);
+        let head_start =
+            (agents.radius * 2.0 - pair.combined_radius) * (QUEUE_HEAD_START * 2.0 * UNIT);
+        pair.follows =
+            pair.goes_same_way & pair.offset.dot(agents.course + course).simd_gt(head_start);
+        pair.goes_after = pair.follows | !pair.goes_same_way & pair.stance.outranks(own);
+    }
+    let [following, leading] =
+        [FOLLOWING_HORIZON, LEADING_HORIZON].map(|seconds| 1.0 / dt.max(seconds));
+    for pair in pairs {
+        let (other, is_peer) = (&pair.stance, own.is_peer_of(&pair.stance));
         // Peers that cross share the avoiding, until the first presses or is the only vehicle of the two.
-        let first = self.goes_after.select(other.flags, own.flags);
+        let first = pair.goes_after.select(other.flags, own.flags);
         let insists = (first & (PRESSES | (own.flags ^ other.flags) & DRIVES)).has(!0);
-        let is_decided = goes_same_way | !self.is_peer | insists;
-        self.leads = is_decided & !self.goes_after & !other.has(HOLDS);
-        let leading =
-            goes_same_way.select(Floats::splat(alignment.token(), LEADER_SHARE), self.gap_share);
-        let share = pick(is_decided | other.has(RESTS | HOLDS), 1.0, 0.5);
-        self.responsibility = self.leads.select(or_zero(self.is_peer, leading), share);
+        let is_decided = pair.goes_same_way | !is_peer | insists;
+        let leads = is_decided & !pair.goes_after & !other.has(HOLDS);
+        let as_leader =
+            or_zero(is_peer, pair.goes_same_way.select(zero + LEADER_SHARE, pair.gap_share));
+        pair.responsibility =
+            leads.select(as_leader, pick(is_decided | other.has(RESTS | HOLDS), 1.0, 0.5));
+        pair.urgency =
+            leads.select(Floats::splat(zero.token(), leading), pick(pair.follows, following, 0.0));
 
         let room = pick((own.flags | other.flags).has(DRIVES), VEHICLE_SPACING, QUEUE_SPACING);
-        self.spacing = (self.goes_after & other.has(PRESSES))
-            .select(self.combined_radius * room, self.combined_radius);
-        alignment
+        pair.spacing = (pair.goes_after & other.has(PRESSES))
+            .select(pair.combined_radius * room, pair.combined_radius);
     }
 }
 
@@ -104,10 +122,10 @@ pub(super) fn keep_distance<S: Simd>(
     let (wanted, zero) = (preferred.length(), Floats::splat(preferred.x.token(), 0.0));
     let (mut speed, course) = (wanted, agents.course * (1.0 / UNIT));
     for pair in pairs {
-        let distance = pair.distance2.sqrt();
+        let distance = pair.distance;
         let is_ahead = pair.is_visible
             & pair.goes_after
-            & pair.stance.course().dot(course).simd_gt(SAME_WAY * UNIT)
+            & pair.alignment.simd_gt(SAME_WAY * UNIT * UNIT)
             & pair.offset.dot(course).simd_gt(distance * 0.1)
             // It passes a walker who is out of its way, unless that is held up and so part of a queue.
             & (pair.stance.has(DRIVES | PRESSES) | course.perp_dot(pair.offset).abs().simd_lt(pair.combined_radius));

@@ -13,7 +13,7 @@ use glam::Vec2;
 
 use super::neighbour_grid::Strip;
 use super::{Body, Cluster, StripLayout};
-use crate::math::lanes::{Floats, Mask, dispatch, transpose};
+use crate::math::lanes::{Floats, Mask, dispatch, transpose_wide};
 use crate::math::{InstructionSet, LANES, max, min, prefetch_all};
 
 /// The mean number of agents in one bin of the counting sort by x.
@@ -178,8 +178,11 @@ impl Cluster {
                 &padded
             }
         };
-        let motion = transpose(simd, std::array::from_fn(|lane| &lanes[lane].motion));
-        let mut rest = transpose(simd, std::array::from_fn(|lane| &lanes[lane].rest));
+        let [motion, mut rest] = transpose_wide(
+            simd,
+            #[inline(always)]
+            |lane| bytemuck::cast_ref(lanes[lane]),
+        );
         rest[3] = Mask::from_bitmask(simd, (1 << members.len()) - 1)
             .select(rest[3], Floats::splat(simd, 0.0));
         let fields: &mut [[f32; LANES]; 8] = bytemuck::cast_mut(self);

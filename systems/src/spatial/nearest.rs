@@ -11,11 +11,11 @@ use glam::Vec2;
 
 use super::candidates::Candidates;
 use super::sort_keys::{
-    BATCH, KeyBuilder, KeyFilter, KeyFormat, NETWORK_NEIGHBOURS, NO_KEY, merge, min_max,
+    BATCH, KeyBuilder, KeyFilter, KeyFormat, NO_KEY, min_max, smallest_eleven, smallest_seven,
 };
 use super::{Cluster, CollisionFilter, NeighbourGrid};
 use crate::arena_stack::ArenaStack;
-use crate::math::lanes::{Floats, Mask, dispatch, lane_indices, max, min};
+use crate::math::lanes::{Floats, Mask, dispatch, lane_indices, look_up, max, min};
 use crate::math::{InstructionSet, LANES, set_bits};
 
 /// The largest k.
@@ -26,10 +26,18 @@ pub const MAX_NEIGHBOURS: usize = 32;
 pub(crate) struct SearchRange<S: Simd> {
     /// The nearest neighbours are closer than this.
     pub(crate) limit: Floats<S>,
-    /// The candidates include all agents that are closer than this.
+    /// All agents that are closer than this are found.
     pub(crate) contact: Floats<S>,
     /// A guess of the distance to the k-th neighbour. A wrong guess only costs time.
     pub(crate) hint: Floats<S>,
+}
+
+/// An agent, and the lanes of a cluster that it is near.
+#[derive(Clone, Copy, Default)]
+#[repr(C, packed(2))]
+pub(crate) struct Sighting {
+    pub(crate) grid_index: u32,
+    pub(crate) lanes: u16,
 }
 
 /// A k-nearest-neighbour search for one cluster at a time. It holds its buffers and the result of the last search.
@@ -38,10 +46,10 @@ pub(crate) struct NeighbourSearch<'a, S: Simd> {
     filter: CollisionFilter<'a>,
     /// The keys of one hardware register of lanes.
     batches: ArenaStack<'a, [S::u32s; BATCH]>,
-    /// For each candidate, the lanes that have it among their nearest.
-    taken: ArenaStack<'a, u16>,
-    /// The id, lane and grid index of each result of [`Self::others_in_contact`].
-    others: ArenaStack<'a, (u32, u32, u32)>,
+    /// Each candidate's keys.
+    keys: ArenaStack<'a, [[u32; LANES]; BATCH]>,
+    /// The agents that are in contact range without being among the nearest, in no fixed order.
+    pub(crate) others: ArenaStack<'a, Sighting>,
     /// Per rank, nearest first: each lane's neighbour as an index into `candidates`. While
     /// searching these are keys: the distance in the high bits and the index in the low ones.
     pub(crate) ranked: [[u32; LANES]; MAX_NEIGHBOURS + 1],
@@ -63,15 +71,15 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
             candidates: Candidates::new(grid, arena),
             filter,
             batches: ArenaStack::new(arena, [S::u32s::splat(simd, 0); BATCH]),
-            taken: ArenaStack::new(arena, 0),
-            others: ArenaStack::new(arena, (0, 0, 0)),
+            keys: ArenaStack::new(arena, [[0; LANES]; BATCH]),
+            others: ArenaStack::new(arena, Sighting::default()),
             ranked: [[0; LANES]; MAX_NEIGHBOURS + 1],
             count: u32x16::splat(simd, 0),
             search_radius: Floats::splat(simd, 0.0),
         }
     }
 
-    /// For each `wanted` lane of cluster `index`, finds the `k` nearest agents in range.
+    /// For each `wanted` lane of cluster `index`, finds the `k` nearest agents in range, and all others in contact range.
     #[simd]
     pub(crate) fn search(
         &mut self,
@@ -113,103 +121,64 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
         self.search_radius = min(max(kth, zero), limit);
 
         // Keys keep only the high bits of a distance. Where those cannot decide, rank exactly.
-        let high_bits = !format.index_mask;
-        // Rounding may put the limit a few bits to either side.
-        let limit_bits = format.encode_distance(limit).to_bits();
-        let (inside, outside) = (
-            ((limit_bits - 8) & high_bits).cast_signed(),
-            ((limit_bits + 8) & high_bits).cast_signed(),
+        let ([inside, outside], [touching, clear]) = (format.bounds(limit), format.bounds(contact));
+        let (mut count, mut undecided) = (u32x16::splat(simd, 0), Mask::splat(simd, false));
+        let [last, next] = [k - 1, k].map(
+            #[inline(always)]
+            |rank| u32x16::load_array_ref(simd, &self.ranked[rank]).cast_signed(),
         );
-        let mut count = u32x16::splat(simd, 0);
-        let mut undecided = Mask::splat(simd, false);
-        let mut key = (u32x16::load_array_ref(simd, &self.ranked[0]) & high_bits).cast_signed();
+        let mut key = u32x16::load_array_ref(simd, &self.ranked[0]);
         for rank in 0..k {
-            let next = u32x16::load_array_ref(simd, &self.ranked[rank + 1]) & high_bits;
-            let in_range = key.simd_lt(inside);
-            undecided |= key.simd_le(outside) & (!in_range | key.simd_eq(next.cast_signed()));
+            let next = u32x16::load_array_ref(simd, &self.ranked[rank + 1]);
+            let (in_range, is_tied) = (
+                key.cast_signed().simd_lt(inside),
+                (key | format.index_mask).simd_eq(next | format.index_mask),
+            );
+            undecided |= key.cast_signed().simd_le(outside) & (!in_range | is_tied);
             count -= in_range.to_vector().cast_unsigned();
-            let indices = u32x16::load_array_ref(simd, &self.ranked[rank]) & format.index_mask;
-            indices.store_array(&mut self.ranked[rank]);
-            key = next.cast_signed();
+            (key & format.index_mask).store_array(&mut self.ranked[rank]);
+            key = next;
         }
         self.count = wanted.select(count, u32x16::splat(simd, 0));
+        self.others.clear();
+        let has_others = wanted & next.simd_le(clear);
+        if has_others.any_true() {
+            let keys = &self.keys.as_flattened()[..self.candidates.count];
+            let (others, mut found) = (self.others.push_slots(keys.len()), 0);
+            let (last, mut least_beyond) =
+                (has_others.select(last, clear), u32x16::splat(simd, u32::MAX));
+            for (key, &grid_index) in keys.iter().zip(self.candidates.grid_indices()) {
+                let key = u32x16::load_array_ref(simd, key).cast_signed();
+                let lanes = (key.simd_gt(last) & key.simd_lt(touching)).to_bitmask() as u16;
+                least_beyond = least_beyond.min((key - touching).cast_unsigned());
+                others[found] = Sighting { grid_index, lanes };
+                found += usize::from(lanes != 0);
+            }
+            self.others.truncate(found);
+            undecided |= has_others & least_beyond.simd_le((clear - touching).cast_unsigned());
+        }
         for lane in set_bits((undecided & wanted).to_bitmask()) {
-            self.rank_exactly(lane, k, limit[lane], reach[lane]);
+            self.rank_exactly(lane, k, [limit[lane], contact[lane]], reach[lane]);
         }
-    }
-
-    /// Whether the edge of each lane's neighbour of `rank`, if it has one, is within `reach`.
-    #[inline(always)]
-    pub(crate) fn is_within(&self, simd: S, rank: u32, reach: Floats<S>) -> Mask<S> {
-        let ([x, y, radius], ranked) = (self.candidates.discs(), &self.ranked[rank as usize]);
-        let mut others = [[0.0; LANES]; 3];
-        for lane in 0..LANES {
-            let index = (ranked[lane] as usize).min(x.len() - 1);
-            (others[0][lane], others[1][lane], others[2][lane]) =
-                (x[index], y[index], radius[index]);
-        }
-        let dx = Floats::from_slice(simd, &x[..LANES]) - Floats::load_array(simd, others[0]);
-        let dy = Floats::from_slice(simd, &y[..LANES]) - Floats::load_array(simd, others[1]);
-        let reach = match self.candidates.same_radius {
-            true => reach + self.candidates.get(0).radius,
-            false => reach + Floats::load_array(simd, others[2]),
-        };
-        (dx * dx + dy * dy).simd_lt(reach * reach)
     }
 
     /// The grid index of the neighbour of `rank` in `lanes`, and the lane's own in the rest.
     #[inline(always)]
     pub(crate) fn grid_indices(&self, simd: S, rank: u32, lanes: Mask<S>) -> [u32; LANES] {
         let ranked = u32x16::load_array_ref(simd, &self.ranked[rank as usize]);
-        let own = lane_indices(simd);
-        let (indices, all) = (lanes.select(ranked, own).to_array(), self.candidates.grid_indices());
-        // The length is a power of two, so the mask changes no index and removes the bounds checks.
-        let last = all.len() - 1;
-        std::array::from_fn(|lane| all[..=last][indices[lane] as usize & last])
-    }
-
-    /// For `lanes`, which each have `k` neighbours: all others whose edges are within `contact`, by id.
-    #[simd]
-    pub(crate) fn others_in_contact(
-        &mut self,
-        simd: S,
-        k: usize,
-        lanes: u64,
-        contact: Floats<S>,
-    ) -> &[(u32, u32, u32)] {
-        let (candidates, [x, y, _]) = (&self.candidates, self.candidates.discs());
-        self.taken.clear();
-        self.others.clear();
-        let taken = self.taken.push_slots(candidates.count);
-        taken.fill(0);
-        for lane in set_bits(lanes) {
-            taken[lane] |= 1 << lane;
-            self.ranked[..k].iter().for_each(|rank| taken[rank[lane] as usize] |= 1 << lane);
-        }
-        let (own_x, own_y) =
-            (Floats::from_slice(simd, &x[..LANES]), Floats::from_slice(simd, &y[..LANES]));
-        for (index, &taken) in taken.iter().enumerate() {
-            let other = candidates.get(index);
-            let (dx, dy, reach) =
-                (own_x - other.position.x, own_y - other.position.y, contact + other.radius);
-            let near = (dx * dx + dy * dy).simd_lt(reach * reach).to_bitmask();
-            for lane in set_bits(near & lanes & !u64::from(taken)) {
-                if self.filter.can_collide(candidates.get(lane).grid_index, other.grid_index) {
-                    self.others.push((candidates.id(index), lane as u32, other.grid_index as u32));
-                }
-            }
-        }
-        self.others.sort_unstable();
-        &self.others
+        let indices = lanes.select(ranked, lane_indices(simd));
+        look_up(simd, self.candidates.grid_indices(), self.candidates.count, indices)
     }
 
     /// Leaves each lane's `k + 1` smallest keys in `ranked`. It works on one hardware register of lanes at a
     /// time, so that the keys can stay in registers.
     #[simd]
     fn rank(&mut self, simd: S, cluster: &Cluster, k: usize, format: KeyFormat) {
-        let (no_key, filter) = (S::u32s::splat(simd, NO_KEY), self.filter);
+        let filter = self.filter;
+        self.keys.clear();
         self.batches.clear();
         let batches = self.batches.push_slots(self.candidates.count.div_ceil(BATCH));
+        let unsorted = self.keys.push_slots(batches.len());
         for first in (0..LANES).step_by(S::f32s::LEN) {
             // Sorting and merging in one loop would need more registers than AVX2 has.
             let keys = KeyBuilder::new(simd, &self.candidates, format, cluster, first);
@@ -218,35 +187,32 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
                     KeyFilter::new(simd, filter, &self.candidates, &cluster.grid_index[first..]);
                 keys.fill(
                     simd,
-                    batches,
+                    (unsorted, batches),
                     format.radius.is_some(),
                     #[inline(always)]
                     |batch, keys| key_filter.apply(simd, batch, keys),
                 );
             } else if format.radius.is_some() {
-                keys.fill(simd, batches, true, |_, _| {});
+                keys.fill(simd, (unsorted, batches), true, |_, _| {});
             } else {
-                keys.fill(simd, batches, false, |_, _| {});
+                keys.fill(simd, (unsorted, batches), false, |_, _| {});
             }
-            if k <= NETWORK_NEIGHBOURS {
-                let mut best = [no_key; NETWORK_NEIGHBOURS + 1];
-                best[..BATCH].copy_from_slice(&batches[0]);
-                for batch in &batches[1..] {
-                    merge::<S>(&mut best, batch);
-                }
-                store_ranks::<S>(&best, &mut self.ranked, first);
-            } else {
-                insert_each(simd, batches, k, &mut self.ranked, first);
+            // One key more than is asked for shows a tie for the last rank.
+            match k {
+                ..7 => store_ranks::<S>(&smallest_seven::<S>(batches), &mut self.ranked, first),
+                7..11 => store_ranks::<S>(&smallest_eleven(simd, batches), &mut self.ranked, first),
+                _ => insert_each(simd, batches, k, &mut self.ranked, first),
             }
         }
     }
 
     /// Ranks one lane's neighbours, which are all within `reach`, by full distance and id.
     #[cold]
-    fn rank_exactly(&mut self, lane: usize, k: usize, limit: f32, reach: f32) {
+    fn rank_exactly(&mut self, lane: usize, k: usize, [limit, contact]: [f32; 2], reach: f32) {
         let own = self.candidates.get(lane);
         let mut best = [(0.0, 0.0, 0, 0); MAX_NEIGHBOURS + 1];
         let mut count = 0;
+        self.others.iter_mut().for_each(|other| other.lanes &= !(1 << lane));
         for index in 0..self.candidates.count {
             let candidate = self.candidates.get(index);
             let squared = candidate.position.distance_squared(own.position);
@@ -264,6 +230,12 @@ impl<'a, S: Simd> NeighbourSearch<'a, S> {
                 at -= 1;
             }
             best[at] = entry;
+            if count == k && best[k].0 < contact {
+                self.others.push(Sighting {
+                    grid_index: self.candidates.grid_indices()[best[k].3 as usize],
+                    lanes: 1 << lane,
+                });
+            }
             count = k.min(count + 1);
         }
         for (rank, &(.., index)) in self.ranked.iter_mut().zip(&best[..count]) {

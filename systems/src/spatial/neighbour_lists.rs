@@ -9,42 +9,66 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::NeighbourGrid;
-use super::nearest::{NeighbourSearch, SearchRange};
-use super::sort_keys::NETWORK_NEIGHBOURS;
+use super::nearest::{NeighbourSearch, SearchRange, Sighting};
 use crate::math::LANES;
-use crate::math::lanes::Mask;
+use crate::math::lanes::{Mask, prefetch_beyond};
+
+/// One cluster's list.
+#[derive(Clone, Copy)]
+pub(crate) struct NeighbourList<'a> {
+    /// Up to k rows of one grid index per lane, nearest first. A lane with no neighbour in a row holds its own index.
+    pub(crate) nearest: &'a [[u32; LANES]],
+    /// All others that could be touched, in no fixed order.
+    pub(crate) others: &'a [Sighting],
+}
 
 /// The lists of a run of [`Self::CLUSTERS`] clusters.
-///
-/// A cluster's list has rows of one grid index per lane. The first k rows are nearest first, and the rest go by
-/// id. A lane with no neighbour in a row holds its own index there.
 #[derive(Default)]
 pub struct NeighbourLists {
-    rows: Vec<[u32; LANES]>,
-    /// Each cluster's rows, once they have been found.
-    spans: Vec<Option<Range<u32>>>,
+    nearest: Vec<[u32; LANES]>,
+    others: Vec<Sighting>,
+    /// Each cluster's part of both, or [`Self::UNKNOWN`].
+    spans: Vec<[Range<u32>; 2]>,
 }
 
 impl NeighbourLists {
-    /// Clusters per run: about 0.05 ms of work, so that the last run leaves the other threads idle only briefly.
+    /// Clusters per run: about 0.03 ms of work, so that the last run leaves the other threads idle only briefly.
     pub const CLUSTERS: usize = 64;
 
-    /// Forgets all lists, and makes room for the usual ones of `clusters` clusters with `k` neighbours.
+    /// The span of a list that has yet to be found.
+    const UNKNOWN: [Range<u32>; 2] = [u32::MAX..u32::MAX, 0..0];
+
+    /// Forgets all lists, and makes room for the `k` nearest of `clusters` clusters.
     pub fn clear(&mut self, clusters: usize, k: usize) {
-        self.rows.clear();
-        self.rows.reserve_exact(clusters * (k.max(NETWORK_NEIGHBOURS) + 1));
+        self.nearest.clear();
+        self.nearest.reserve_exact(clusters * k);
+        self.others.clear();
         self.spans.clear();
-        self.spans.resize(Self::CLUSTERS, None);
+        self.spans.reserve_exact(Self::CLUSTERS);
+        self.spans.resize(Self::CLUSTERS, Self::UNKNOWN);
     }
 
-    /// The list of the grid's cluster `index`, if it has been found.
+    /// Whether the list of the grid's cluster `index` has been found.
     #[inline(always)]
-    pub(crate) fn get(&self, index: usize) -> Option<&[[u32; LANES]]> {
-        let span = self.spans[index % Self::CLUSTERS].as_ref()?;
-        Some(&self.rows[span.start as usize..span.end as usize])
+    pub(crate) fn has(&self, index: usize) -> bool {
+        self.spans[index % Self::CLUSTERS] != Self::UNKNOWN
     }
 
-    /// Finds the list of the grid's cluster `index`. Returns the lanes that list more than one search ranks.
+    /// That list, which must have been found.
+    #[inline(always)]
+    pub(crate) fn get(&self, index: usize) -> NeighbourList<'_> {
+        let [nearest, others] = self.spans[index % Self::CLUSTERS].clone();
+        // The next clusters' lists follow.
+        (0..8).for_each(|row| prefetch_beyond(&self.nearest, nearest.end as usize + 6 + row));
+        (0..2).for_each(|line| prefetch_beyond(&self.others, others.end as usize + 20 + 10 * line));
+        prefetch_beyond(&self.spans, index % Self::CLUSTERS + 4);
+        NeighbourList {
+            nearest: &self.nearest[nearest.start as usize..nearest.end as usize],
+            others: &self.others[others.start as usize..others.end as usize],
+        }
+    }
+
+    /// Finds the list of the grid's cluster `index`.
     #[inline(always)]
     pub(crate) fn find<S: Simd>(
         &mut self,
@@ -53,38 +77,15 @@ impl NeighbourLists {
         (grid, index): (&NeighbourGrid, usize),
         k: usize,
         range: SearchRange<S>,
-    ) -> u64 {
-        let (cluster, start) = (&grid.clusters()[index], self.rows.len());
-        let used = Mask::from_bitmask(simd, cluster.used_lanes(simd));
-        let (always, k) = (k as u32, k.max(NETWORK_NEIGHBOURS));
+    ) {
+        let used = Mask::from_bitmask(simd, grid.clusters()[index].used_lanes(simd));
         search.search(simd, grid, index, k, used, range);
+        let (nearest, others) = (self.nearest.len() as u32, self.others.len() as u32);
         for rank in 0..search.count.reduce_max() {
-            let mut lanes = search.count.simd_gt(rank);
-            if rank >= always {
-                lanes &= search.is_within(simd, rank, range.contact);
-                if !lanes.any_true() {
-                    break;
-                }
-            }
-            self.rows.push(search.grid_indices(simd, rank, lanes));
+            self.nearest.push(search.grid_indices(simd, rank, search.count.simd_gt(rank)));
         }
-        let is_full = search.count.simd_eq(k as u32);
-        let crowded = (is_full & search.search_radius.simd_lt(range.contact * 1.01)).to_bitmask();
-        let mut longer = 0;
-        if crowded != 0 {
-            let (first, mut counts) = (self.rows.len(), [0; LANES]);
-            for &(_, lane, grid_index) in search.others_in_contact(simd, k, crowded, range.contact)
-            {
-                let row = first + counts[lane as usize];
-                if row == self.rows.len() {
-                    self.rows.push(cluster.grid_index);
-                }
-                self.rows[row][lane as usize] = grid_index;
-                counts[lane as usize] += 1;
-                longer |= 1 << lane;
-            }
-        }
-        self.spans[index % Self::CLUSTERS] = Some(start as u32..self.rows.len() as u32);
-        longer
+        self.others.extend_from_slice(&search.others);
+        self.spans[index % Self::CLUSTERS] =
+            [nearest..self.nearest.len() as u32, others..self.others.len() as u32];
     }
 }

@@ -3,14 +3,13 @@
 //! A key has the distance in its high bits and the candidate's index in its low bits. The code works on one
 //! hardware register of lanes at a time, so that keys can stay in registers.
 
-use fearless_simd::prelude::*;
+use fearless_simd::{i32x16, prelude::*};
 
 use super::candidates::Candidates;
 use super::{Cluster, CollisionFilter};
+use crate::math::LANES;
 use crate::math::lanes::{Floats, Words};
 
-/// The largest k that the sorting network serves. It keeps k + 1 keys, so that a tie for the last rank shows.
-pub(super) const NETWORK_NEIGHBOURS: usize = 10;
 /// The number of candidates that are sorted together before they are merged with the nearest so far.
 pub(super) const BATCH: usize = 8;
 /// Sorts after every real key, as an integer and as a float. Its index bits are zero.
@@ -51,6 +50,18 @@ impl KeyFormat {
             None => above - self.bias,
         }
     }
+
+    /// Keys below the first bound are of edges nearer than `edge`, and keys above the second are not. The bits of
+    /// those between cannot tell.
+    #[inline(always)]
+    pub(super) fn bounds<S: Simd>(self, edge: Floats<S>) -> [i32x16<S>; 2] {
+        // Rounding may put the distance a few bits to either side.
+        let bits = self.encode_distance(edge).to_bits();
+        [
+            ((bits - 8) & !self.index_mask).cast_signed(),
+            ((bits + 8) | self.index_mask).cast_signed(),
+        ]
+    }
 }
 
 macro_rules! order {
@@ -82,12 +93,12 @@ impl<'a, S: Simd> KeyBuilder<'a, S> {
         Self { x, y, first, candidates, format }
     }
 
-    /// Fills each of `batches` with its keys, which are passed through `filter` and then sorted.
+    /// Passes the keys through `filter`, writes them to `unsorted`, and sorts them into `batches`.
     #[inline(always)]
     pub(super) fn fill(
         &self,
         simd: S,
-        batches: &mut [Batch<S>],
+        (unsorted, batches): (&mut [[[u32; LANES]; BATCH]], &mut [Batch<S>]),
         same_radius: bool,
         filter: impl Fn(usize, &mut Batch<S>),
     ) {
@@ -96,7 +107,7 @@ impl<'a, S: Simd> KeyBuilder<'a, S> {
         let radii = &radii.as_chunks::<BATCH>().0[..count];
         let indices = &self.candidates.indices().as_chunks::<BATCH>().0[..count];
         let no_key = S::u32s::splat(simd, NO_KEY);
-        for (batch, sorted) in batches.iter_mut().enumerate() {
+        for (batch, (sorted, unsorted)) in batches.iter_mut().zip(unsorted).enumerate() {
             let mut keys = [no_key; BATCH];
             for at in 0..BATCH {
                 let (dx, dy) = (self.x - x[batch][at], self.y - y[batch][at]);
@@ -118,6 +129,9 @@ impl<'a, S: Simd> KeyBuilder<'a, S> {
                 }
             }
             filter(batch, &mut keys);
+            for at in 0..BATCH {
+                keys[at].store_slice(&mut unsorted[at][self.first..][..S::u32s::LEN]);
+            }
             order!(keys: 0 2, 1 3, 4 6, 5 7, 0 4, 1 5, 2 6, 3 7, 0 1, 2 3, 4 5, 6 7);
             order!(keys: 2 4, 3 5, 1 4, 3 6, 1 2, 3 4, 5 6);
             *sorted = keys;
@@ -195,14 +209,32 @@ pub(super) fn min_max<S: Simd>(a: S::u32s, b: S::u32s) -> (S::u32s, S::u32s) {
     }
 }
 
-/// Keeps the smallest eleven keys of `best` and `new`, which are both sorted. Together with sorting `new`,
-/// that takes 80 operations; inserting one key at a time takes 168.
+/// The smallest seven keys of all the sorted `batches`, in order.
 #[inline(always)]
-pub(super) fn merge<S: Simd>(best: &mut [S::u32s; NETWORK_NEIGHBOURS + 1], new: &Batch<S>) {
-    for (rank, &key) in new.iter().enumerate() {
-        best[10 - rank] = min_max::<S>(best[10 - rank], key).0;
+pub(super) fn smallest_seven<S: Simd>(batches: &[Batch<S>]) -> [S::u32s; 7] {
+    let mut best = std::array::from_fn(|rank| batches[0][rank]);
+    for batch in &batches[1..] {
+        for rank in 0..7 {
+            best[6 - rank] = min_max::<S>(best[6 - rank], batch[rank]).0;
+        }
+        // The keys now rise and then fall. This is a bitonic merge of 8 keys, with the smallest left out.
+        order!(best: 0 4, 1 5, 2 6, 0 2, 3 5, 4 6, 1 2, 3 4, 5 6);
     }
-    // The keys now rise and then fall. This is a bitonic merge of 16 keys, with the five smallest left out.
-    order!(best: 0 8, 1 9, 2 10, 3 7, 4 8, 5 9, 6 10, 0 2, 3 5, 4 6, 7 9, 8 10);
-    order!(best: 1 2, 3 4, 5 6, 7 8, 9 10);
+    best
+}
+
+/// Likewise the smallest eleven. Together with sorting a batch, that takes 80 operations for it; inserting one key
+/// at a time takes 168.
+#[inline(always)]
+pub(super) fn smallest_eleven<S: Simd>(simd: S, batches: &[Batch<S>]) -> [S::u32s; 11] {
+    let mut best = [S::u32s::splat(simd, NO_KEY); 11];
+    best[..BATCH].copy_from_slice(&batches[0]);
+    for batch in &batches[1..] {
+        for (rank, &key) in batch.iter().enumerate() {
+            best[10 - rank] = min_max::<S>(best[10 - rank], key).0;
+        }
+        order!(best: 0 8, 1 9, 2 10, 3 7, 4 8, 5 9, 6 10, 0 2, 3 5, 4 6, 7 9, 8 10);
+        order!(best: 1 2, 3 4, 5 6, 7 8, 9 10);
+    }
+    best
 }

@@ -5,7 +5,7 @@ use bumpalo::Bump;
 use throng_systems::math::{IVec2, InstructionSet, Random, Vec2};
 use throng_systems::motion::{
     AvoidanceContext, AvoidanceInput, AvoidanceOutput, AvoidanceRecord, AvoidanceSettings,
-    BodyRecord, WallSource,
+    BodyRecord, Negotiation, WallSource,
 };
 use throng_systems::spatial::{
     BitGrid, Body, NeighbourGrid, NeighbourLists, SortBucket, SortEntry, StripLayout, Walls,
@@ -109,15 +109,15 @@ impl<'a> Avoider<'a> {
     ) {
         self.records
             .iter_mut()
-            .zip(&self.inputs)
-            .for_each(|(record, &input)| record.set_input(input));
+            .zip(self.ids.iter().zip(&self.inputs))
+            .for_each(|(record, (&id, &input))| record.set_input(id, input));
         let context = AvoidanceContext {
             grid: &self.indexed.grid,
             walls: walls.map_or(WallSource::None, WallSource::Flat),
             filter: Default::default(),
             leeway: self.leeway,
+            negotiation: Negotiation::at(0, settings.dt),
             bodies: &self.bodies,
-            ids: &self.ids,
             records: &self.records,
             configs: &[],
             drives: &[],

@@ -175,7 +175,7 @@ impl Route {
         // With traffic from the other way, those who turn left take the outer half, and the rest the inner.
         let half = (3.0 * side).min(1.0) * 0.5 * USED_WIDTH;
         let (inner, outer) =
-            if self.bend > 0.0 { (half, USED_WIDTH) } else { (0.0, USED_WIDTH - 0.8 * half) };
+            if self.bend > 0.0 { (half, USED_WIDTH) } else { (0.0, USED_WIDTH - 0.9 * half) };
         let share = (inner + metres / width).min(outer);
         portal * share.min(nearness / width)
     }
