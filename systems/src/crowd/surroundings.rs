@@ -252,7 +252,9 @@ impl Surroundings<'_> {
                 body.position.distance_squared(spot) > place.truncate().distance_squared(spot)
             };
             found.is_barred |= is_barring;
-            found.lacks_room |= blocker.is_within(0.95 * blocker.combined_radius, course, 4.0 * berth) && !spot.is_some_and(is_behind);
+            found.lacks_room |=
+                blocker.is_within(0.95 * blocker.combined_radius, course, 4.0 * berth)
+                    && !spot.is_some_and(is_behind);
             found.is_taken |= is_barring && body.flags & ARRIVED != 0;
             let is_fixed = is_fixed(body, &self.bodies[looker.grid_index]);
             let is_stuck =

@@ -244,8 +244,7 @@ impl<S: Simd> Encounters<S> {
         let smaller_radius = min(agents.radius, pair.combined_radius - agents.radius);
         let approach =
             or_zero(!other.has(YIELDS), (pair.relative_velocity - agents.velocity).dot(toward));
-        // One that nobody can stop needs room sooner.
-        let reach = smaller_radius * pick(other.has(HOLDS), 4.0, 2.4) + max(approach, zero) * WARNING_SECONDS;
+        let reach = smaller_radius * 2.4 + max(approach, zero) * WARNING_SECONDS;
         // How far the agent is to the left of the other's way, and how deep in it. One that is wedged may need room
         // at its sides too.
         let (heading, is_wedged) =

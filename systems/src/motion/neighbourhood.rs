@@ -137,6 +137,10 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
         others: &[Sighting],
         dt: f32,
     ) {
+        self.close_rows.clear();
+        if others.is_empty() {
+            return;
+        }
         // The gap rule reaches further behind an agent, where part of the gap may be shifted to one who follows.
         let centre = agents.position - agents.velocity * dt;
         let gap = max(agents.max_speed * (0.5 * CONTACT_STEPS * dt), agents.radius * CLOSE_RADII);
@@ -159,7 +163,6 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
         if twice != 0 {
             close.sort_unstable_by_key(|other| context.records[other.grid_index as usize].id());
         }
-        self.close_rows.clear();
         for &Sighting { grid_index, lanes } in &*close {
             for lane in set_bits(u64::from(lanes)) {
                 if counts[lane] == self.close_rows.len() {

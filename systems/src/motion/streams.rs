@@ -14,7 +14,7 @@ use crate::math::lanes::{Flags, Floats, Vectors, Words, max, min, or_zero, pick}
 /// A neighbour comes the other way if the cosine of the angle between the two courses is below this.
 pub(super) const ONCOMING: f32 = -0.6;
 /// The tangent of the angle by which an agent bears right at most.
-const BEARING: f32 = 0.7;
+const BEARING: f32 = 0.65;
 /// The share of that which it forgets in a second.
 const FADING: f32 = 0.35;
 /// The share that is lost from one agent to the next behind it.
