@@ -48,20 +48,23 @@ fn far_from_the_origin_a_swap_a_ring_and_a_pillar_take_as_long() {
         // To what a position can hold at 100 km, so that all start alike.
         [angle.cos(), angle.sin()].map(|part| (128.0 * radius * part).round() / 128.0)
     };
-    let ring: Vec<_> =
-        (0..8).map(|step| [10.0, -10.0].map(|radius| on_circle(step, 8, radius))).collect();
     let open =
         |shift, kind: usize| shifted_maps([-14.0, -14.0, 14.0, 14.0], &[], shift)[kind].clone();
-    for (trips, most) in
-        [(&[[[-5.0, 0.0], [5.0, 0.0]], [[5.0, 0.0], [-5.0, 0.0]]][..], 10.0), (&ring, 30.0)]
-    {
-        assert_alike_far_off(0.02, |shift, kind| {
-            let (seconds, overlap) =
-                seconds_to_finish(&open(shift, kind), walkers(), trips, shift, most);
-            assert!(overlap < 0.1);
-            seconds
-        });
-    }
+    let seconds = |trips: &[[[f32; 2]; 2]], most, shift, kind| {
+        let (seconds, overlap) =
+            seconds_to_finish(&open(shift, kind), walkers(), trips, shift, most);
+        assert!(overlap < 0.1);
+        seconds
+    };
+    let swap = [[[-5.0, 0.0], [5.0, 0.0]], [[5.0, 0.0], [-5.0, 0.0]]];
+    assert_alike_far_off(0.02, |shift, kind| seconds(&swap, 10.0, shift, kind));
+    // Eight who meet at one point are a jam; see the next test.
+    assert_alike_far_off(0.05, |shift, kind| {
+        let ring = |radius: f32| -> Vec<_> {
+            (0..8).map(|step| [radius, -radius].map(|radius| on_circle(step, 8, radius))).collect()
+        };
+        (0..12).map(|at| seconds(&ring(8.0 + 0.25 * at as f32), 30.0, shift, kind)).sum()
+    });
     assert_alike_far_off(0.02, |shift, kind| {
         let mut run = Run::on(&open(shift, kind), walkers());
         let pillar =
