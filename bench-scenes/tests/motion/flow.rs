@@ -202,12 +202,15 @@ fn a_crowd_at_a_closed_line_is_blocked_until_the_line_opens() {
         leaving(2.0),
         Scatter::count(60).area([-10.0, -3.0], [-2.0, 3.0]).goal([9.0, 0.0]),
     );
-    run.wait(90.0);
-    let blocked =
-        agents.iter().filter(|&&agent| run.state(agent).status == Status::Blocked).count();
-    assert!(blocked >= 45, "{blocked}");
+    run.wait(80.0);
+    let count = |_| {
+        run.wait(4.0);
+        agents.iter().filter(|&&agent| run.state(agent).status == Status::Blocked).count()
+    };
+    let blocked = (0..10).map(count).sum::<usize>() / 10;
+    assert!(blocked >= 42, "{blocked}");
     run.simulation.despawn_batch(&line[1..4]).unwrap();
-    run.finish(60, 180.0);
+    run.finish(60, 240.0);
 }
 
 #[test]

@@ -212,7 +212,7 @@ fn a_potential_field_sends_some_by_the_farther_door() {
         (run.seconds(), far.len())
     });
     println!("{by_path:?} {by_field:?}");
-    assert!(by_path.1 < 10 && by_field.1 > 60 && by_field.0 < 0.85 * by_path.0);
+    assert!(by_path.1 < 10 && by_field.1 > 60 && by_field.0 < 0.75 * by_path.0);
 }
 
 #[test]

@@ -18,7 +18,7 @@ use crate::core::Workers;
 
 /// The height of a strip, as a multiple of the mean distance to an agent's furthest neighbour. This
 /// keeps clusters about square, which gives them the fewest candidates.
-const STRIP_HEIGHT_FACTOR: f32 = 3.0;
+const STRIP_HEIGHT_FACTOR: f32 = 2.4;
 
 /// Whether the spatial index is of this very world. It is scratch, and false for a copy.
 pub(crate) struct IsIndexed(pub(super) bool);

@@ -112,7 +112,7 @@ impl OrderUpdate<'_> {
         } else if kind == OrderKind::Blocked
             && approach != Approach::Stuck
             && headway.stalled < UNBLOCKED_SECONDS
-            && (headway.progress > 0.5 || !columns.detours[row].is_overdue())
+            && (headway.progress > 0.9 || !columns.detours[row].is_overdue())
         {
             columns.orders[row].kind = OrderKind::Travel;
         }

@@ -79,8 +79,9 @@ struct Findings {
     touches_heap: bool,
     /// Whether anybody at all is within a radius along its course.
     is_barred: bool,
-    /// Whether one that is nearer its spot stands within four radii along its course.
-    lacks_room: bool,
+    /// Whether one close by is nearer its spot, or it is nearly there. If not it never rests, or two side by side could
+    /// each wait for the other.
+    is_outdone: bool,
     /// Whether one of those that bar it has arrived too.
     is_taken: bool,
     /// Whether its course is barred by one ahead that is stuck where the looker would be too.
@@ -142,7 +143,7 @@ impl Surroundings<'_> {
             })
         };
         if order.approach == Approach::Settled {
-            let stays = found.is_barred && found.lacks_room || is_walled(looker.course);
+            let stays = found.is_barred && found.is_outdone || is_walled(looker.course);
             return if stays { Approach::Settled } else { Approach::Direct };
         }
 
@@ -177,7 +178,7 @@ impl Surroundings<'_> {
             _ => {}
         }
         let is_held_up = headway.progress < HELD_UP_PROGRESS;
-        let may_settle = found.touches_heap && found.is_barred && found.lacks_room && review;
+        let may_settle = found.touches_heap && found.is_barred && found.is_outdone && review;
         let has_tried = order.has_arrived()
             || order.approach.is_detour() && detour.has_failed()
             || detour.is_overdue()
@@ -247,14 +248,13 @@ impl Surroundings<'_> {
             if !(stands || is_barring) || !self.terrain.is_none_or(is_in_sight) {
                 return;
             }
-            // Two who have settled side by side would otherwise each wait for the other.
-            let is_behind = |spot: Vec2| {
-                body.position.distance_squared(spot) > place.truncate().distance_squared(spot)
-            };
             found.is_barred |= is_barring;
-            found.lacks_room |=
-                blocker.is_within(0.95 * blocker.combined_radius, course, 4.0 * berth)
-                    && !spot.is_some_and(is_behind);
+            let is_nearer = |spot: Vec2| {
+                body.position.distance_squared(spot) < place.truncate().distance_squared(spot)
+            };
+            found.is_outdone |= spot.is_none_or(|spot| {
+                is_nearer(spot) || place.truncate().distance(spot) < 4.0 * berth
+            });
             found.is_taken |= is_barring && body.flags & ARRIVED != 0;
             let is_fixed = is_fixed(body, &self.bodies[looker.grid_index]);
             let is_stuck =

@@ -34,7 +34,7 @@ const REVISITED: usize = 3;
 /// The time constant with which an agent that is held up changes its velocity, so that a queue does not shiver.
 const EASING_SECONDS: f32 = 0.028;
 /// How many clusters ahead bodies are prefetched at most, so that they stay in a cache of 1 MB.
-const MAX_PREFETCH_LEAD: usize = 600;
+const MAX_PREFETCH_LEAD: usize = 300;
 /// A vehicle looks for neighbours as far as it goes in this many seconds.
 const VEHICLE_SIGHT_SECONDS: f32 = 5.5;
 
@@ -257,8 +257,9 @@ impl<S: Simd> Kernel<'_, S> {
             max(agents.max_speed * VEHICLE_SIGHT_SECONDS, Floats::splat(simd, range)),
             Floats::splat(simd, range),
         );
+        // With the leeway, one who approaches is on average first listed at the edge of the range.
         let range = (agents.flags.has(IS_FAR))
-            .select(min(Floats::splat(simd, context.short_range), range), range);
+            .select(min(Floats::splat(simd, context.short_range), range), range + context.leeway);
         // The gap rule needs every agent that could be touched, however short the range is.
         let gap = match context.leeway > 0.0 {
             true => Floats::splat(simd, 2.0 * context.leeway),

@@ -2,7 +2,7 @@
 //!
 //! The textbook method visits the constraints in a fixed order, and with sixteen lanes nearly every
 //! constraint is violated in some lane. Here each lane takes its own most violated constraint in each round,
-//! so a cluster needs only as many rounds as its hardest lane: about four. Lanes never affect each other's
+//! so a cluster needs only as many rounds as its hardest lane: mostly one or two. Lanes never affect each other's
 //! result.
 
 use bumpalo::Bump;

@@ -149,7 +149,7 @@ impl<'a> Candidates<'a> {
         );
         sources.swap(0, own);
         // Prefetch a cluster that the next searches will read.
-        if let Some(later) = grid.clusters().get(last + 2) {
+        if let Some(later) = grid.clusters().get(last + 3) {
             bytemuck::cast_ref::<_, [CacheLine; 8]>(later).iter().for_each(prefetch);
         }
     }
