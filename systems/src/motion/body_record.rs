@@ -138,7 +138,7 @@ pub(super) struct Stance<S: Simd> {
 
 impl<S: Simd> BodyLanes<S> {
     #[inline(always)]
-    #[expect(unsafe_code, reason = "one check for sixteen indices takes 3% off a tick")]
+    #[expect(unsafe_code, reason = "one check for sixteen indices, in the hottest loop")]
     pub(super) fn gather(simd: S, records: &[BodyRecord], indices: &[u32; LANES]) -> Self {
         let records: &[[[f32; 4]; 2]] = bytemuck::cast_slice(records);
         assert!(Words::load_array_ref(simd, indices).simd_lt(records.len() as u32).all_true());

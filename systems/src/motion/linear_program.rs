@@ -7,7 +7,6 @@
 
 use bumpalo::Bump;
 use fearless_simd::prelude::*;
-use fearless_simd_macros::simd;
 
 use super::half_planes::{HalfPlane, NO_LIMIT};
 use crate::math::LANES;
@@ -39,7 +38,7 @@ impl<'a, S: Simd> Solver<'a, S> {
 
     /// For the lanes of `active`: the velocity nearest `target`, itself within `max_speed`, that
     /// obeys all `planes`. Also returns the lanes that have no such velocity.
-    #[simd]
+    #[inline(always)]
     pub(super) fn nearest_allowed(
         &mut self,
         simd: S,

@@ -87,7 +87,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
     }
 
     /// Pairs each lane with its nearest neighbours, and with the others on its `list` that are close in this step.
-    #[simd]
+    #[inline(always)]
     pub(super) fn gather(
         &mut self,
         simd: S,

@@ -146,8 +146,12 @@ impl Summary {
             .stages
             .into_iter()
             .map(|(name, total)| (name, mean(total.as_secs_f64() * 1e3).into()));
-        let (mut statuses, mut crowds) = (Vec::new(), Vec::new());
-        simulation.read_crowds(&mut crowds);
+        let size = |crowd| simulation.agents_of(crowd).map_or(0, Iterator::count);
+        let crowds = simulation
+            .crowds()
+            .map(|crowd| (crowd.index(), size(crowd)))
+            .filter(|&(_, agents)| agents > 0);
+        let mut statuses = Vec::new();
         simulation.read_statuses(&mut statuses);
         let count = |wanted: Status| statuses.iter().filter(|&&status| status == wanted).count();
         let overflow = |(name, [unsent, undelivered]): (&String, &[u64; 2])| json!({ "message_type": name, "unsent": unsent, "undelivered": undelivered });
@@ -168,7 +172,7 @@ impl Summary {
             "over_budget": causes(&self.over_budget),
             "policy_errors": causes(&self.policy_errors),
             "script_errors": self.script_errors.iter().map(|(error, times)| json!({ "cause": error.to_string(), "times": times })).collect::<Vec<_>>(),
-            "crowds": crowds.chunk_by(|a, b| a == b).map(|crowd| json!({ "index": crowd[0].index(), "agents": crowd.len() })).collect::<Vec<_>>(),
+            "crowds": crowds.map(|(index, agents)| json!({ "index": index, "agents": agents })).collect::<Vec<_>>(),
             "overflow": self.dropped.iter().map(overflow).collect::<Vec<_>>(),
             "unreachable": count(Status::Unreachable),
             "partial": count(Status::Partial),
