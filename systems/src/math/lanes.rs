@@ -117,11 +117,11 @@ pub fn prefetch_following<T>(values: &[T]) {
         .for_each(|line| prefetch_address(end.wrapping_add(64 * line)));
 }
 
-/// Prefetches the sixteen rows of `column` that are one block further on than `first`. Spread over the work like
+/// Prefetches the sixteen rows of `column` that are one block of 64 further on than `first`. Spread over the work like
 /// this, prefetches do not crowd each other out.
 #[inline(always)]
 pub(crate) fn prefetch_next_block<T>(column: &[T], first: usize) {
-    let start = column.as_ptr().wrapping_add(first + crate::decide::BLOCK).cast::<i8>();
+    let start = column.as_ptr().wrapping_add(first + 4 * LANES).cast::<i8>();
     (0..(LANES * size_of::<T>()).div_ceil(64))
         .for_each(|line| prefetch_address(start.wrapping_add(64 * line)));
 }
