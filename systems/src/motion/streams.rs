@@ -18,7 +18,7 @@ const BEARING: f32 = 0.65;
 /// The share of that which it forgets in a second.
 const FADING: f32 = 0.35;
 /// The share that is lost from one agent to the next behind it.
-const LOSS_PER_FOLLOWER: f32 = 0.026;
+const LOSS_PER_FOLLOWER: f32 = 0.028;
 
 /// The bits of each agent's [`Field::SIDE`], `seconds` after they were last found, with the flags that [`keep_right`] reads.
 #[inline(always)]
