@@ -33,7 +33,7 @@ const MAX_SETBACK_SECONDS: f32 = 3.0;
 /// The metres by which a body's rank is raised, in its radii, since a large one finds less room to make way.
 const HEAD_START_RADII: f32 = 8.0;
 /// The same for a body that cannot sidestep, in metres.
-const VEHICLE_HEAD_START: f32 = 22.0;
+const VEHICLE_HEAD_START: f32 = 20.0;
 /// The metres of credit that an agent earns while it waits, for each metre that it could have walked.
 const WAITING_CREDIT: f32 = 0.4;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
