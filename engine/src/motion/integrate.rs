@@ -1,6 +1,7 @@
 //! Moves the agents, and notes the zones that they are then in.
 
 use throng_systems::crowd::{Integration, Notices, Surroundings};
+use throng_systems::motion::Negotiation;
 use throng_systems::spatial::CollisionFilter;
 
 use super::state::{Motion, MotionInputs, MotionScratch};
@@ -24,6 +25,7 @@ pub(crate) fn integrate(
     let integration = &Integration {
         dt: time.dt,
         tick: time.tick,
+        negotiation: Negotiation::at(time.tick, time.dt),
         surroundings: Surroundings {
             set: workers.instruction_set,
             grid: &index.anchored,

@@ -16,6 +16,7 @@ use crate::math::lanes::{
     store_rows, store_some,
 };
 use crate::math::{InstructionSet, LANES, Vec2, Vec3, set_bits};
+use crate::motion::body_record::UNIT;
 use crate::motion::report_flags::{
     BODY_ABOVE, BODY_BELOW, IN_CONTACT, MEETS_STANDING, OF_EVERY_STEP,
 };
@@ -36,6 +37,8 @@ pub struct Integration<'a> {
     pub dt: f32,
     /// Steps taken.
     pub tick: u64,
+    /// `None` in a step without one.
+    pub negotiation: Option<Negotiation>,
     /// The map, and the agents before they moved.
     pub surroundings: Surroundings<'a>,
     /// Whether agents at rest fall asleep.
@@ -56,7 +59,7 @@ impl Integration<'_> {
             surroundings: &self.surroundings,
             arrival_radius: config.arrival_radius,
             may_sleep: self.may_sleep,
-            has_negotiated: Negotiation::at(self.tick, dt).is_some(),
+            has_negotiated: self.negotiation.is_some(),
         };
         for (first, offsets) in (0..).step_by(BLOCK).zip(offsets.chunks(BLOCK)) {
             let block = &mut chunk.columns.slice(first..first + offsets.len());
@@ -120,8 +123,7 @@ impl Integration<'_> {
         (reports, pushes): (&[u64; BLOCK], &[u32; BLOCK]),
         within: f32,
     ) -> u64 {
-        let (mut eventful, rows, negotiation) =
-            (0, block.ids.len(), Negotiation::at(self.tick, self.dt));
+        let (mut eventful, rows) = (0, block.ids.len());
         dispatch!(self.surroundings.set, simd => for first in (0..rows).step_by(LANES) {
             let Vectors { x: rank, y: report } = Vectors::load_interleaved(simd, &reports[first..]);
             prefetch_next_block(block.orders, first);
@@ -132,8 +134,8 @@ impl Integration<'_> {
             let [mut x, mut y, mut last_rank, last_report] = load_rows(simd, &block.yielding[first..]);
             let [aim_x, aim_y, _, order] = load_rows(simd, &block.orders[first..]);
             let mut report = report.to_bits();
-            if let Some(Negotiation { seconds: interval, .. }) = negotiation {
-                let (aside, asked) = (Vectors { x, y }, Vectors::unpack_bytes(push) * (1.0 / 127.0));
+            if let Some(Negotiation { seconds: interval, .. }) = self.negotiation {
+                let (aside, asked) = (Vectors { x, y }, Vectors::unpack_bytes(push) * (1.0 / UNIT));
                 // A traveller stays aside a little longer than it is asked to. Far back in a chain that would feed on itself.
                 let fades = asked.dot(asked).simd_lt(aside.dot(aside)) & Order::travelling(order.to_bits());
                 let fading = pick((last_rank.to_bits() & HOPS).simd_ge(HOPS - 11), 0.28, 0.15);
@@ -214,16 +216,9 @@ fn move_on_the_flat(
     }
     let [positions, velocities, rounding_errors] = [positions, velocities, rounding_errors]
         .map(|column| bytemuck::cast_slice_mut::<_, f32>(column));
-    dispatch!(set, simd => {
-        let [positions, velocities, rounding_errors] = [positions, velocities, rounding_errors].map(|column| column.as_chunks_mut::<LANES>());
-        for ((position, velocity), rounding_error) in positions.0.iter_mut().zip(velocities.0).zip(rounding_errors.0) {
-            let mut error = Floats::load_array_ref(simd, rounding_error);
-            add_step(Floats::load_array_ref(simd, position), Floats::load_array_ref(simd, velocity) * dt, &mut error).store_array(position);
-            error.store_array(rounding_error);
-        }
-        for ((position, velocity), rounding_error) in positions.1.iter_mut().zip(velocities.1).zip(rounding_errors.1) {
-            *position = add_step(*position, *velocity * dt, rounding_error);
-        }
+    // The compiler makes vectors of this, as wide as the instruction set's.
+    dispatch!(set, _simd => for ((position, velocity), error) in positions.iter_mut().zip(velocities).zip(rounding_errors) {
+        *position = add_step(*position, *velocity * dt, error);
     });
 }
 

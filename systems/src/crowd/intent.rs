@@ -7,7 +7,7 @@ use super::{Columns, CrowdConfig, Headway, MotionModel, Order, PreferredVelocity
 use crate::decide::BLOCK;
 use crate::math::lanes::{
     Flags, Floats, Mask, Vectors, Words, clamp, dispatch, load_rows, max, min, or_zero, padded,
-    pick, prefetch_each, prefetch_next_block, store_rows, to_records,
+    pick, prefetch_beyond, prefetch_next_block, store_rows, to_records,
 };
 use crate::math::{InstructionSet, LANES, Vec2};
 use crate::motion::body_flags::{DRIVES, HOLDS, PRESSES, RESTS, SLEEPS, YIELDS};
@@ -140,17 +140,19 @@ impl IntentPass<'_> {
         dispatch!(self.set, simd => {
             let records = &mut records[..bodies.len()];
             // Each step has its own loop, since the processor overlaps only short chains of work.
+            let ahead = bodies.len() - offsets.len();
             let mut all = [None; BLOCK / LANES];
             for (movers, first) in all.iter_mut().zip((0..block.ids.len()).step_by(LANES)) {
                 *movers = Some(self.load(simd, block, intents, first));
             }
             for movers in all.iter_mut().flatten() {
                 movers.step_aside();
-                offsets.get(movers.first + BLOCK..).and_then(<[u16]>::first_chunk).inspect(|next| prefetch_each(records, next));
+                (0..LANES).step_by(2).for_each(|row| prefetch_beyond(records, records.len() + ahead + movers.first + row));
             }
             for movers in all.iter_mut().flatten() {
                 self.update_headway(simd, block, movers);
-                offsets.get(movers.first + BLOCK..).and_then(<[u16]>::first_chunk).inspect(|next| prefetch_each(bodies, next));
+                // The next chunk's records, in order, since memory is far faster so.
+                (0..LANES).step_by(2).for_each(|row| prefetch_beyond(bodies, bodies.len() + ahead + movers.first + row));
             }
             for movers in all.iter().flatten().filter(|_| !self.config.motion.avoidance.limits.limits_turning()) {
                 let facings = &mut block.facings[movers.first..];
@@ -160,14 +162,16 @@ impl IntentPass<'_> {
                 let [disc, motion, input] = self.records(simd, block, movers);
                 let [disc, motion, input] = [to_records(simd, disc), to_records(simd, motion), to_records(simd, input)];
                 // Spare lanes have the offset of the last row, so write in reverse order to let its own records win.
-                let spare = &mut None;
-                let ids = padded(&block.ids[movers.first..], spare);
-                for (lane, &offset) in padded(offsets, &mut None).iter().enumerate().rev() {
-                    let (a, b) = (lane % 4, lane / 4);
+                let (spare_ids, spare_offsets) = (&mut None, &mut None);
+                let (ids, offsets) = (padded(&block.ids[movers.first..], spare_ids), padded(offsets, spare_offsets));
+                for b in (0..4).rev() {
+                  for a in (0..4).rev() {
+                    let (lane, offset) = (4 * b + a, offsets[4 * b + a]);
                     // Each half on its own: to join them first would stall on store forwarding.
                     let halves: &mut [[f32; 4]; 2] = bytemuck::cast_mut(&mut bodies[usize::from(offset)]);
                     (halves[0], halves[1]) = (disc[a][b], motion[a][b]);
                     records[usize::from(offset)].set_input(ids[lane].slot, bytemuck::cast(input[a][b]));
+                  }
                 }
             }
         });
@@ -346,10 +350,9 @@ impl IntentPass<'_> {
             awaited.simd_gt(Headway::BLOCKED_SECONDS + 1.0).select(stalled, min(awaited, stalled));
 
         // The rate differs a little between agents, so that no two stay tied.
-        let spare = &mut None;
-        let ids = padded(&block.ids[first..], spare);
-        let lot = ((Words::from_fn(simd, |lane| ids[lane].slot) * 0x9E37_79B1) >> 24).to_floats()
-            * (0.3 / 256.0);
+        let ids = padded(&block.ids[first..], &mut None).map(|id| [id.slot, id.generation]);
+        let slots = Vectors::load_interleaved(simd, &ids).x.to_bits();
+        let lot = ((slots * 0x9E37_79B1) >> 24).to_floats() * (0.3 / 256.0);
         let waited = or_zero(!movers.yields, max(progress * (-1.0 / 0.45) + 1.0, zero));
         let credit = credit + waited * movers.speed * (lot + 1.0) * (WAITING_CREDIT * dt);
         // One that waits for the next in a chain to make way is more patient, so that the last takes over first.

@@ -23,7 +23,8 @@ use super::right_of_way::{flee, keep_distance, settle_precedence, stand_back};
 use super::{AtomicDrive, AvoidanceRecord, BodyRecord};
 use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{
-    Flags, Floats, Mask, Vectors, Words, dispatch, max, min, or_zero, prefetch, prefetch_each,
+    Flags, Floats, Mask, Vectors, Words, dispatch, entries_at, max, min, or_zero, prefetch,
+    prefetch_each,
 };
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::{NeighbourSearch, SearchRange};
@@ -170,13 +171,13 @@ impl<S: Simd> Kernel<'_, S> {
     ) {
         let cluster = &context.grid.clusters()[index];
         let body = BodyLanes::gather(simd, context.bodies, &cluster.grid_index);
-        let mut inputs = [[0; LANES]; 2];
-        for (lane, &grid_index) in cluster.grid_index.iter().enumerate() {
-            [inputs[0][lane], inputs[1][lane]] = context.records[grid_index as usize].pairs();
+        let (mut preferred, mut rest) = ([0; LANES], [0; LANES]);
+        let record = entries_at(simd, context.records, &cluster.grid_index);
+        for (lane, (preferred, rest)) in preferred.iter_mut().zip(&mut rest).enumerate() {
+            [*preferred, *rest] = record(lane).pairs();
         }
-        let preferred = Vectors::load_interleaved(simd, &inputs[0]);
-        let Vectors { x: max_speed, y: hint_and_flags } =
-            Vectors::load_interleaved(simd, &inputs[1]);
+        let preferred = Vectors::load_interleaved(simd, &preferred);
+        let Vectors { x: max_speed, y: hint_and_flags } = Vectors::load_interleaved(simd, &rest);
         let mut search_radius = Floats::from_bits(hint_and_flags.to_bits() & !own_flags::ALL);
         let used = Mask::from_bitmask(simd, cluster.used_lanes(simd));
         let moving = used & body.signed_radius.simd_gt(0.0);
@@ -237,8 +238,7 @@ impl<S: Simd> Kernel<'_, S> {
         let (pairs, last) = std::hint::black_box(&outputs);
         // Unused lanes have the grid index of the last agent, so write in reverse order to let its own output win.
         for lane in (0..LANES).rev() {
-            context.records[agents.grid_index(lane)]
-                .set_output([pairs[0][lane], pairs[1][lane]], last[lane]);
+            record(lane).set_output([pairs[0][lane], pairs[1][lane]], last[lane]);
         }
     }
 

@@ -6,7 +6,7 @@ use glam::Vec2;
 
 use super::right_of_way::PRIORITY_SHIFT;
 use crate::math::LANES;
-use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, min, transpose_wide};
+use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, entries_at, min, transpose_wide};
 
 /// The flags of a [`BodyRecord`].
 pub mod body_flags {
@@ -138,13 +138,9 @@ pub(super) struct Stance<S: Simd> {
 
 impl<S: Simd> BodyLanes<S> {
     #[inline(always)]
-    #[expect(unsafe_code, reason = "one check for sixteen indices, in the hottest loop")]
     pub(super) fn gather(simd: S, records: &[BodyRecord], indices: &[u32; LANES]) -> Self {
-        let records: &[[[f32; 4]; 2]] = bytemuck::cast_slice(records);
-        assert!(Words::load_array_ref(simd, indices).simd_lt(records.len() as u32).all_true());
         let [[x, y, signed_radius, rank], [velocity_x, velocity_y, directions, flags]] =
-            // SAFETY: every index is below the length, as was just checked.
-            transpose_wide(simd, #[inline(always)] |lane| unsafe { records.get_unchecked(indices[lane] as usize) });
+            transpose_wide(simd, entries_at(simd, bytemuck::cast_slice(records), indices));
         let (rank, directions, flags) = (rank.to_bits(), directions.to_bits(), flags.to_bits());
         Self {
             position: Vectors { x, y },

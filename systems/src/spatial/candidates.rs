@@ -8,7 +8,7 @@ use glam::Vec2;
 
 use super::{Cluster, NeighbourGrid};
 use crate::arena_stack::ArenaStack;
-use crate::math::lanes::{compress, compress_lane_indices, lane_indices, prefetch};
+use crate::math::lanes::{lane_indices, packing_order, permute, prefetch};
 use crate::math::{LANES, set_bits};
 
 /// One candidate, read back from the columns.
@@ -114,11 +114,11 @@ impl<'a> Candidates<'a> {
                     }
                     continue;
                 }
-                let slots = found..found + width;
+                let (slots, order) = (found..found + width, packing_order(simd, lanes));
                 for at in 0..copied {
-                    compress(simd, fields[at], lanes).store_slice(&mut columns[at][slots.clone()]);
+                    permute(simd, fields[at], order).store_slice(&mut columns[at][slots.clone()]);
                 }
-                (compress_lane_indices(simd, lanes) + origin).store_slice(&mut self.origins[slots]);
+                (order + origin).store_slice(&mut self.origins[slots]);
                 found += lanes.count_ones() as usize;
             }
         }
