@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 use serde_json::Value;
-use throng::{Crowd, Scatter};
+use throng::{Agent, Crowd, Scatter, Simulation};
 use throng_scenes::detail_in_the_middle;
 
 use crate::timed::{AGENTS, STEPS_PER_TURN, TURNS, Timed, in_turns, one_thread, same_hashes};
@@ -85,7 +85,29 @@ pub fn million() -> Result<()> {
             None => println!("this system does not report peak memory"),
         }
     }
+
+    let mut runs = [Timed::new("open", MILLION, None, one_thread())?, shuffled_open(MILLION)?];
+    in_turns(&mut runs)?;
+    let before = runs.each_ref().map(|timed| timed.seconds);
+    in_turns(&mut runs)?;
+    println!(
+        "\nopen, a million spawned in random order: {:.2} times as long in the first 100 ticks, {:.2} in the next",
+        before[1] / before[0],
+        (runs[1].seconds - before[1]) / (runs[0].seconds - before[0])
+    );
     Ok(())
+}
+
+/// The agents of `open`, which spawns them row by row, in random order.
+fn shuffled_open(agents: usize) -> Result<Timed> {
+    let open = Timed::new("open", agents, None, one_thread())?;
+    let agent = |(position, goal)| Agent::at(position).goal(goal);
+    let mut agents: Vec<_> = open.positions().into_iter().zip(open.goals()?).map(agent).collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut agents);
+    let mut simulation = Simulation::new(one_thread().dt(open.simulation.dt()))?;
+    let crowd = simulation.add_crowd(Crowd::default().radius(0.25).speed(1.4))?;
+    simulation.spawn_batch(crowd, agents)?;
+    Ok(Timed::of(simulation))
 }
 
 /// What a level of detail and sleeping gain on a `city` of a million.

@@ -6,6 +6,7 @@ mod common;
 mod format;
 mod old_files;
 mod read_back;
+mod row_order;
 mod saves;
 
 use throng::*;

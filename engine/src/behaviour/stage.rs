@@ -69,7 +69,7 @@ pub(crate) fn tick_trees(
         let (count, takes_part) = (crowd.table.len().div_ceil(CHUNK_ROWS), takes_part(crowd));
         let per_chunk = indices.split_off(..count)?.iter().zip(take_front(&mut outboxes, count));
         let watched = watched.split_off(..watched.partition_point(|at| at.crowd == id))?;
-        let CrowdState { config, table, tree_states, memory_records } = crowd;
+        let CrowdState { config, table, tree_states, memory_records, .. } = crowd;
         let (config, memory_records, bound_tree) = (&*config, &memory_records[..], trees.get(id));
         let mut tree_states =
             tree_states.as_mut().map(|tree_states| tree_states.chunks(CHUNK_ROWS / BLOCK));
@@ -162,7 +162,8 @@ pub(crate) fn halt_rows(
     rows: Range<usize>,
 ) -> Vec<Request> {
     let (arena, mut requests) = (Bump::new(), Vec::new());
-    let CrowdState { config, table, tree_states: Some(tree_states), memory_records } = crowd else {
+    let CrowdState { config, table, tree_states: Some(tree_states), memory_records, .. } = crowd
+    else {
         return requests;
     };
     let mut scratch = bound_tree.scratch(&arena);

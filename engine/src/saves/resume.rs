@@ -14,7 +14,7 @@ use super::{convert, durable};
 use crate::motion::Potentials;
 use crate::navigation::{Navigation, PathQueues};
 use crate::state::State;
-use crate::world::{ListTerm, Location};
+use crate::world::{ListTerm, Location, RowOrder};
 use crate::zones::ZoneIndex;
 use crate::{CrowdId, Error, ErrorKind, Result};
 
@@ -43,6 +43,7 @@ pub(super) struct Resume {
 #[derive(Serialize, Deserialize)]
 struct CrowdResume {
     columns: ResumeColumns,
+    row_order: RowOrder,
     /// From what the durable part alone gives: who is dormant, and what nodes have left behind.
     tree_states: Option<StateDifference>,
 }
@@ -98,6 +99,7 @@ impl Resume {
             let both = crowd.tree_states.as_ref().zip(rebuilt.transpose()?);
             Ok(CrowdResume {
                 columns: crowd.table.view().resume_columns(),
+                row_order: crowd.row_order,
                 tree_states: both.map(|(actual, rebuilt)| actual.difference_from(&rebuilt)),
             })
         });
@@ -154,6 +156,7 @@ impl Resume {
         for ((crowd, own), saved) in
             paired(&mut state.world.crowds, self.crowds)?.zip(&world.crowds)
         {
+            crowd.row_order = own.row_order;
             let columns = &mut crowd.table.columns();
             columns.resume(own.columns)?;
             // That has cleared the durable fields which share a column with others.

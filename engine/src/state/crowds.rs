@@ -44,6 +44,8 @@ impl State {
             table,
             tree_states: None,
             memory_records: Vec::new(),
+            row_order: Default::default(),
+            listing: Default::default(),
         });
         let settings =
             Crowd { behaviour: None, policy: None, blackboard: Vec::new(), ..crowd.clone() };

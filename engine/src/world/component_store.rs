@@ -5,6 +5,7 @@ use std::any::{Any, type_name};
 use std::hash::{Hash, Hasher};
 
 use serde_bytes::ByteBuf;
+use throng_systems::spatial::RowSwap;
 
 use super::slots::Location;
 use crate::core::check_name;
@@ -21,6 +22,7 @@ pub(crate) type Page = dyn Any + Send;
 trait Store: Any + Send + Sync {
     fn grow(&mut self, crowd: usize, rows: usize);
     fn swap_remove(&mut self, crowd: usize, row: usize);
+    fn swap_rows(&mut self, crowd: usize, swaps: &[RowSwap]);
     fn pages(&mut self) -> Vec<Vec<&mut Page>>;
     fn copy(&self) -> Box<dyn Store>;
     fn emptied(&self) -> Box<dyn Store>;
@@ -61,6 +63,18 @@ impl<T: Component> Store for Typed<T> {
         pages.pop_if(|page| page.is_empty());
         let gap = pages.get_mut(row / PAGE_ROWS).and_then(|page| page.get_mut(row % PAGE_ROWS));
         gap.into_iter().zip(last).for_each(|(gap, last)| *gap = last);
+    }
+
+    fn swap_rows(&mut self, crowd: usize, swaps: &[RowSwap]) {
+        let pages = &mut self.crowds[crowd];
+        for swap in swaps {
+            let [a, b] = swap.map(|row| row as usize % PAGE_ROWS);
+            let indices = swap.map(|row| row as usize / PAGE_ROWS);
+            match pages.get_disjoint_mut(indices) {
+                Ok([first, second]) => std::mem::swap(&mut first[a], &mut second[b]),
+                Err(_) => pages[indices[0]].swap(a, b),
+            }
+        }
     }
 
     fn pages(&mut self) -> Vec<Vec<&mut Page>> {
@@ -140,6 +154,10 @@ impl Components {
 
     pub(crate) fn swap_remove(&mut self, crowd: usize, row: usize) {
         self.stores.iter_mut().for_each(|(_, store)| store.swap_remove(crowd, row));
+    }
+
+    pub(super) fn swap_rows(&mut self, crowd: usize, swaps: &[RowSwap]) {
+        self.stores.iter_mut().for_each(|(_, store)| store.swap_rows(crowd, swaps));
     }
 
     pub(crate) fn keys(&self) -> impl Iterator<Item = u64> {

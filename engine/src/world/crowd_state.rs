@@ -3,8 +3,12 @@
 use throng_systems::crowd::{CrowdConfig, NewRow};
 use throng_systems::decide::TreeStates;
 use throng_systems::sense::MemoryRecord;
+use throng_systems::spatial::RowSwap;
 
+use super::listing::Listing;
+use super::row_order::RowOrder;
 use super::table::Table;
+use crate::AgentId;
 
 /// A crowd's settings, and all its per-agent data.
 #[derive(Clone)]
@@ -15,9 +19,18 @@ pub(crate) struct CrowdState {
     pub(crate) tree_states: Option<TreeStates>,
     /// [`CrowdConfig::memory_capacity`] entries for each row. The row's percept tells how many are in use.
     pub(crate) memory_records: Vec<MemoryRecord>,
+    pub(crate) row_order: RowOrder,
+    pub(crate) listing: Listing,
 }
 
 impl CrowdState {
+    /// Its agents, in the order in which the API lists them.
+    pub(crate) fn listed_ids(&self) -> Vec<AgentId> {
+        let mut ids = Vec::new();
+        self.listing.append(self.table.view().ids.iter().copied(), &mut ids);
+        ids
+    }
+
     /// Reserves memory for more `agents`.
     pub(super) fn reserve(&mut self, agents: usize) {
         self.table.reserve(agents);
@@ -27,6 +40,8 @@ impl CrowdState {
     /// Appends idle agents.
     pub(super) fn extend(&mut self, rows: &[NewRow]) {
         self.table.extend(rows);
+        self.listing.grow(self.table.len());
+        self.row_order.disturb(rows.len());
         self.tree_states.iter_mut().for_each(|tree_states| tree_states.grow(rows.len()));
         self.memory_records
             .resize(self.table.len() * self.config.memory_capacity(), MemoryRecord::default());
@@ -35,10 +50,24 @@ impl CrowdState {
     /// Removes a row and moves the last row into the gap.
     pub(super) fn swap_remove(&mut self, row: usize) {
         self.table.swap_remove(row);
+        self.listing.reset();
+        self.row_order.disturb(1);
         self.tree_states.iter_mut().for_each(|tree_states| tree_states.swap_remove(row));
         let (size, kept) =
             (self.config.memory_capacity(), self.table.len() * self.config.memory_capacity());
         self.memory_records.copy_within(kept.., row * size);
         self.memory_records.truncate(kept);
+    }
+
+    pub(super) fn swap_rows(&mut self, swaps: &[RowSwap]) {
+        self.table.swap_rows(swaps);
+        self.listing.swap_rows(self.table.len(), swaps);
+        self.tree_states.iter_mut().for_each(|tree_states| tree_states.swap_rows(swaps));
+        let size = self.config.memory_capacity();
+        for swap in swaps.iter().filter(|_| size > 0) {
+            let records = swap.map(|row| row as usize * size..(row as usize + 1) * size);
+            let [a, b] = self.memory_records.get_disjoint_mut(records).expect("two rows differ");
+            a.swap_with_slice(b);
+        }
     }
 }

@@ -106,6 +106,10 @@ pub(crate) fn build_index(
         let lasts = leeway > 2.0 * extremes.max_step && !terrain.is_some_and(Terrain::has_heights);
         term.leeway = if lasts { leeway } else { 0.0 };
     }
+    let has_moved = world.sort_rows(&mut workers.scheduler, index.is_renewed);
+    if has_moved && world.detail.is_some() {
+        measure(workers, world, index);
+    }
     if index.is_renewed || !world.is_indexed.0 {
         let source = if index.is_renewed { Source::NewAnchors } else { Source::Anchors };
         sort(workers, world, (terrain, avoidance), source, index, entries);

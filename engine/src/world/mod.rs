@@ -10,6 +10,8 @@ mod crowd_state;
 mod detail;
 mod index;
 mod list_term;
+mod listing;
+mod row_order;
 mod slots;
 mod state;
 mod status;
@@ -25,6 +27,8 @@ pub(crate) use index::{
     ChunkIndex, SpatialIndex, bodies, build_index, index_positions, update_grid,
 };
 pub(crate) use list_term::ListTerm;
+pub(crate) use listing::Listing;
+pub(crate) use row_order::RowOrder;
 pub(crate) use slots::{Location, Slots};
 pub(crate) use state::World;
 pub use status::Status;

@@ -15,6 +15,7 @@ use legion::world::Allocate;
 use legion::{Entity, World};
 use throng_systems::crowd::{Column, Columns, NewRow, TableShape, View, column};
 use throng_systems::math::{Vec2, Vec3};
+use throng_systems::spatial::{RowSwap, swap_rows};
 
 use crate::AgentId;
 
@@ -45,6 +46,14 @@ macro_rules! legion_columns {
                 };
                 let legion_columns!(@pattern ids $($name)*) = chunk.into_components();
                 Columns { ids, $($name: cell::$name::peel_slice_mut($name.unwrap_or_default()),)* }
+            }
+
+            pub(super) fn swap_rows(&mut self, swaps: &[RowSwap]) {
+                if let Some(chunk) = self.query.iter_chunks_mut(&mut self.world).next() {
+                    let legion_columns!(@pattern ids $($name)*) = chunk.into_components();
+                    swap_rows(ids, swaps);
+                    $(swap_rows($name.unwrap_or_default(), swaps);)*
+                }
             }
 
             pub(crate) fn view(&self) -> View<'_> {

@@ -7,6 +7,7 @@ use bytemuck::{Pod, Zeroable, cast_mut, cast_slice, cast_slice_mut};
 use super::facts::WorkingMemory;
 use super::{FactList, Tree};
 use crate::math::set_bits;
+use crate::spatial::RowSwap;
 
 /// Agents per block: one per bit of a mask.
 pub const BLOCK: usize = 64;
@@ -76,6 +77,16 @@ impl<T: Pod> PerBlock<T> {
             *word(&mut self.items[source], from) = *word(&mut self.initial[index], 0);
         }
     }
+
+    /// Each item must have one word per row of a block.
+    fn swap_rows(&mut self, swaps: &[RowSwap]) {
+        for swap in swaps {
+            let [a, b] =
+                swap.map(|row| self.offset(row as usize, 0) * BLOCK + row as usize % BLOCK);
+            let words: &mut [u32] = cast_slice_mut(&mut self.items);
+            (0..self.initial.len()).for_each(|item| words.swap(a + item * BLOCK, b + item * BLOCK));
+        }
+    }
 }
 
 /// The tree state and blackboard of each agent of a crowd, in the row order of its other components. Unused
@@ -131,6 +142,22 @@ impl TreeStates {
             masks[from] &= !(1 << (last % BLOCK));
         }
         self.grow(0);
+    }
+
+    /// Has pairs of rows change places, one pair after another.
+    pub fn swap_rows(&mut self, swaps: &[RowSwap]) {
+        self.counters.swap_rows(swaps);
+        self.columns.swap_rows(swaps);
+        for swap in swaps {
+            let [a, b] = swap.map(|row| self.masks.offset(row as usize, 0));
+            let [lane_a, lane_b] = swap.map(|row| row as usize % BLOCK);
+            let masks = &mut self.masks.items;
+            for mask in 0..self.masks.initial.len() {
+                let differs = (masks[a + mask] >> lane_a ^ masks[b + mask] >> lane_b) & 1;
+                masks[a + mask] ^= differs << lane_a;
+                masks[b + mask] ^= differs << lane_b;
+            }
+        }
     }
 
     /// One blackboard number of one agent.

@@ -191,7 +191,7 @@ impl<'a> HandlerHost<'a> {
             }
             None => &self.state.world.crowds,
         };
-        Ok(ScriptValue::list(crowds.iter().flat_map(|crowd| crowd.table.view().ids).copied()))
+        Ok(ScriptValue::list(crowds.iter().flat_map(|crowd| crowd.listed_ids())))
     }
 
     fn nearby(

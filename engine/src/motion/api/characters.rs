@@ -54,7 +54,7 @@ impl Simulation {
     pub fn characters(&self) -> impl Iterator<Item = AgentId> {
         let crowds =
             self.state.world.crowds.iter().filter(|crowd| crowd.config.motion.character.is_some());
-        crowds.flat_map(|crowd| crowd.table.view().ids.iter().copied())
+        crowds.flat_map(|crowd| crowd.listed_ids())
     }
 
     /// The state of one character, whether or not a player moves it.

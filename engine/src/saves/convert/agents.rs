@@ -19,6 +19,7 @@ pub(super) fn capture(crowd: &CrowdState, now: u64) -> durable::Agents {
     let points = |column: &[Vec2]| column.iter().map(Vec2::to_array).collect();
     durable::Agents {
         indices: view.ids.iter().map(|id| id.slot).collect(),
+        listing: crowd.listing.places().iter().copied().collect(),
         positions: points(view.positions),
         velocities: points(view.velocities),
         facings: points(view.facings),

@@ -9,7 +9,7 @@ use super::values::restore_goal;
 use super::{Convert, convert_variants, damaged, ensure, ensure_near, ensure_rows, entries};
 use super::{agents, perception};
 use crate::state::State;
-use crate::world::{Location, SavedComponent, Slots};
+use crate::world::{Listing, Location, SavedComponent, Slots};
 use crate::{AgentId, CrowdId, Result};
 
 convert_variants!(MovementState => durable::Movement {
@@ -71,6 +71,7 @@ pub(super) fn restore(state: &mut State, world: &durable::World) -> Result<()> {
         let are_known = agents.routings.iter().all(|&routing| usize::from(routing) < routings);
         ensure(are_known, "an agent's routing is missing")?;
         let crowd = &mut state.world.crowds[crowd.index()];
+        crowd.listing = Listing::new(&agents.listing, crowd.table.len()).ok_or_else(bad_ids)?;
         agents::write_columns(&mut crowd.table.columns(), agents)?;
         agents
             .perception

@@ -57,11 +57,13 @@ pub enum Movement {
     Fall,
 }
 
-/// The agents of one crowd, in the order in which bulk reads list them.
+/// The agents of one crowd.
 #[derive(Serialize, Deserialize)]
 pub struct Agents {
     /// The lower halves of their ids.
     pub indices: Column<u32>,
+    /// The place of each in bulk reads; empty if they are listed in this order.
+    pub listing: Column<u32>,
     pub positions: Column<[f32; 2]>,
     pub velocities: Column<[f32; 2]>,
     /// The way that each faces, of unit length.

@@ -234,6 +234,7 @@ impl Table {
         let Self { shape, columns } = self;
         Ok(durable::Agents {
             indices: columns.ids.iter().map(|id| id.slot).collect(),
+            listing: Default::default(),
             positions: columns.positions.iter().copied().collect(),
             velocities: columns.velocities.iter().copied().collect(),
             facings: (0..columns.velocities.len()).map(|row| facing(columns, row)).collect(),

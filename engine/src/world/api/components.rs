@@ -50,7 +50,12 @@ impl Simulation {
     ) -> Result<()> {
         let crowds = self.state.world.components.columns(component)?;
         values.clear();
-        crowds.iter().flatten().for_each(|page| values.extend_from_slice(page));
+        for (pages, crowd) in crowds.iter().zip(&self.state.world.crowds) {
+            match crowd.listing.places() {
+                [] => pages.iter().for_each(|page| values.extend_from_slice(page)),
+                _ => crowd.listing.append(pages.iter().flatten().cloned(), values),
+            }
+        }
         Ok(())
     }
 }

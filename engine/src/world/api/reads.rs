@@ -72,7 +72,7 @@ impl Simulation {
 
     /// The living agents of a crowd.
     pub fn agents_of(&self, crowd: CrowdId) -> Result<impl Iterator<Item = AgentId>> {
-        Ok(self.state.world.crowd(crowd)?.table.view().ids.iter().copied())
+        Ok(self.state.world.crowd(crowd)?.listed_ids().into_iter())
     }
 
     /// The state of one agent. For many agents, the `read_` methods are far faster.
@@ -164,14 +164,14 @@ impl Simulation {
         });
     }
 
-    fn read<'a, T, I: Iterator<Item = T>>(
+    fn read<'a, T: Clone, I: Iterator<Item = T>>(
         &'a self,
         out: &mut Vec<T>,
         column: impl Fn(CrowdId, View<'a>) -> I,
     ) {
         out.clear();
         for (crowd, index) in self.state.world.crowds.iter().zip(0..) {
-            out.extend(column(CrowdId(index), crowd.table.view()));
+            crowd.listing.append(column(CrowdId(index), crowd.table.view()), out);
         }
     }
 }
