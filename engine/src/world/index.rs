@@ -16,10 +16,6 @@ use super::chunks::{PerChunk, chunks, fit_to_chunks};
 use super::state::World;
 use crate::core::Workers;
 
-/// The height of a strip, as a multiple of the mean distance to an agent's furthest neighbour. This
-/// keeps clusters about square, which gives them the fewest candidates.
-const STRIP_HEIGHT_FACTOR: f32 = 2.4;
-
 /// Whether the spatial index is of this very world. It is scratch, and false for a copy.
 pub(crate) struct IsIndexed(pub(super) bool);
 
@@ -101,10 +97,11 @@ pub(crate) fn build_index(
     (index.drift, index.has_moved_grid) =
         (if index.is_renewed { 0.0 } else { extremes.max_drift }, false);
     if index.is_renewed {
+        term.renew(extremes.min_radius, extremes.max_step);
         // Who is on one's floor changes from step to step.
-        let leeway = term.radii * extremes.min_radius;
-        let lasts = leeway > 2.0 * extremes.max_step && !terrain.is_some_and(Terrain::has_heights);
-        term.leeway = if lasts { leeway } else { 0.0 };
+        if terrain.is_some_and(Terrain::has_heights) {
+            term.leeway = 0.0;
+        }
     }
     let has_moved = world.sort_rows(&mut workers.scheduler, index.is_renewed);
     if has_moved && world.detail.is_some() {
@@ -302,19 +299,25 @@ fn plan_strips(world: &World, range: f32, layout: &mut StripLayout, arena: &Bump
     let mut sampled_y =
         ArenaVec::with_capacity_in(StripLayout::SAMPLES + world.crowds.len(), arena);
     // The harmonic mean leans toward the dense parts, where the layout matters most.
-    let mut inverse_sum = 0.0;
+    let (mut inverse_sum, mut newcomers, mut widest) = (0.0, 0.0, 0.0_f32);
+    let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
     for crowd in &world.crowds {
         let columns = crowd.table.view();
         for row in (0..columns.ids.len()).step_by(stride) {
-            let radius = columns.bodies[row].radius;
-            let widest = 2.0 * radius + range;
-            let search_radius = f32::from(columns.search_radii[row]);
-            inverse_sum +=
-                1.0 / if search_radius > 0.0 { widest.min(search_radius + radius) } else { widest };
-            sampled_y.push(columns.positions[row].y);
+            let (radius, position) = (columns.bodies[row].radius, columns.positions[row]);
+            match f32::from(columns.search_radii[row]) {
+                0.0 => inverse_sum += 1.0 / (2.0 * radius + range),
+                f32::INFINITY => newcomers += 1.0,
+                known => inverse_sum += 1.0 / (known + radius).min(2.0 * radius + range),
+            }
+            (low, high, widest) = (low.min(position), high.max(position), widest.max(radius));
+            sampled_y.push(position.y);
         }
     }
-    let height = STRIP_HEIGHT_FACTOR * sampled_y.len() as f32 / inverse_sum;
+    // In an even crowd, the sixth nearest is about one and a half spacings away.
+    let spacing = ((high - low).element_product() / agents as f32).sqrt();
+    inverse_sum += newcomers / (1.5 * spacing).max(2.0 * widest).min(2.0 * widest + range);
+    let height = StripLayout::HEIGHT_FACTOR * sampled_y.len() as f32 / inverse_sum;
     layout.plan(&sampled_y, stride, height);
 }
 

@@ -13,8 +13,10 @@ use super::state::World;
 
 /// A crowd with fewer rows is no faster for it, since its rows stay in the cache whatever their order.
 const LEAST_ROWS: usize = 32 * CHUNK_ROWS;
-/// One tick sorts about one row in this many.
-const LEAST_SHIFTS: u64 = 8;
+/// A crowd has this many shifts or more, so that to sort one does not hold up a tick.
+const LEAST_SHIFTS: u64 = 64;
+/// After a spawn of many, one tick sorts up to one shift in this many.
+const CATCH_UP: usize = 8;
 /// Every row is sorted again after this many ticks, which keeps the cost under a hundredth of theirs.
 const TICKS_PER_ROUND: usize = 512;
 
@@ -65,7 +67,7 @@ impl World {
             let thinks = crowd.tree_states.is_some() || crowd.config.senses.is_some();
             let blocks = rows.div_ceil(BLOCK);
             let shifts = shift_count(&crowd.config, thinks, far_stride).min(blocks as u64) as usize;
-            for _ in 0..(order.due / (rows / shifts)).min(shifts.div_ceil(LEAST_SHIFTS as usize)) {
+            for _ in 0..(order.due / (rows / shifts)).min(shifts.div_ceil(CATCH_UP)) {
                 scheduler.serial("index", || self.sort_next_shift(index, shifts));
                 has_moved = true;
             }
@@ -83,6 +85,9 @@ impl World {
             .flat_map(|first| first as u32..rows.min(first + BLOCK) as u32)
             .collect();
         let swaps = &swaps_into_spatial_order(&members, crowd.table.view().positions);
+        if swaps.is_empty() {
+            return;
+        }
         crowd.swap_rows(swaps);
         self.components.swap_rows(index, swaps);
         let ids = crowd.table.view().ids;

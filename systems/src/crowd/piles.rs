@@ -49,6 +49,7 @@ pub struct Relocation {
 }
 
 impl Newcomer {
+    #[inline]
     fn square(&self) -> Square {
         let cell = floored(self.place.truncate());
         [cell.x, cell.y, (self.place.z + 0.5) as i32]
@@ -88,7 +89,10 @@ fn overfull_squares(
     // Counting by hash rules out most agents at little cost.
     let mut counts = vec![0; (count / 16).next_power_of_two()];
     let last = counts.len() - 1;
-    let bucket = |agent: &Newcomer| FxBuildHasher.hash_one(agent.square()) as usize & last;
+    let bucket = |agent: &Newcomer| {
+        let [x, y, floor] = agent.square();
+        FxBuildHasher.hash_one((x, y, floor)) as usize & last
+    };
     movable.clone().for_each(|agent| counts[bucket(&agent)] += 1);
     let mut squares = BTreeMap::<_, Vec<_>>::new();
     if counts.iter().any(|&count| count > MAX_IN_SQUARE) {

@@ -28,7 +28,7 @@ use crate::math::lanes::{
 };
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::{NeighbourSearch, SearchRange};
-use crate::spatial::{CollisionFilter, HeightRange, NeighbourGrid, NeighbourLists, Walls};
+use crate::spatial::{CollisionFilter, HeightRange, NeighbourGrid, NeighbourLists, StripLayout, Walls};
 
 /// How many of the nearest neighbours the second pass of projections takes.
 const REVISITED: usize = 3;
@@ -265,6 +265,9 @@ impl<S: Simd> Kernel<'_, S> {
             true => Floats::splat(simd, 2.0 * context.leeway),
             false => agents.max_speed * (CONTACT_STEPS * dt),
         };
+        // A newcomer's neighbours are likely as far as the others', which the strips are sized by.
+        let usual = Floats::splat(simd, context.grid.layout.height() / StripLayout::HEIGHT_FACTOR);
+        let last_radius = last_radius.simd_lt(f32::INFINITY).select(last_radius, usual);
         let range = SearchRange {
             limit: agents.radius + max(gap, range),
             contact: agents.radius * HARD_CORE + gap,
@@ -273,12 +276,9 @@ impl<S: Simd> Kernel<'_, S> {
         };
         lists.find(simd, &mut self.search, (context.grid, index), neighbours, range);
         let moving = agents.moving.to_bitmask() as u16;
-        self.others += self
-            .search
-            .others
-            .iter()
-            .map(|other| u64::from((other.lanes & moving).count_ones()))
-            .sum::<u64>();
+        for other in &*self.search.others {
+            self.others += u64::from((other.lanes & moving).count_ones());
+        }
         self.search.search_radius
     }
 
@@ -374,7 +374,7 @@ impl<S: Simd> Kernel<'_, S> {
                     .nearest_allowed(simd, &self.planes, preferred, agents.max_speed, lanes)
                     .0;
             }
-            // Three loops, because in one loop each iteration would wait for its square root.
+            // Two loops, because in one loop each iteration would wait for its square root.
             self.obstacles.clear();
             let obstacles = self.obstacles.push_slots(pairs.len());
             for (obstacle, pair) in obstacles.iter_mut().zip(pairs).rev() {
@@ -382,9 +382,6 @@ impl<S: Simd> Kernel<'_, S> {
                     max(pair.urgency, inverse_horizon),
                     1.0 / dt.max(PARTING_SECONDS),
                 );
-            }
-            for obstacle in obstacles.iter_mut().rev() {
-                obstacle.take_roots();
             }
             let [mut is_piled, mut is_close] = [Mask::splat(simd, false); 2];
             if let Some(nearest) = pairs.first() {

@@ -113,16 +113,6 @@ pub(super) struct VelocityObstacle<S: Simd> {
     on_cutoff: Mask<S>,
 }
 
-impl<S: Simd> VelocityObstacle<S> {
-    /// Completes what [`NeighbourPair::velocity_obstacle`] began.
-    #[inline(always)]
-    pub(super) fn take_roots(&mut self) {
-        self.length = self.length.sqrt();
-        self.scale =
-            Floats::splat(self.scale.token(), 1.0) / self.on_cutoff.select(self.length, self.scale);
-    }
-}
-
 impl<S: Simd> NeighbourPair<S> {
     #[inline(always)]
     pub(super) fn empty(simd: S) -> Self {
@@ -150,6 +140,13 @@ impl<S: Simd> NeighbourPair<S> {
         }
     }
 
+    /// Finds the distance and its reciprocal from its square.
+    #[inline(always)]
+    pub(super) fn take_root(&mut self) {
+        self.distance = self.distance2.sqrt();
+        self.inverse_distance = or_zero(self.is_listed, Floats::splat(self.distance.token(), 1.0) / self.distance);
+    }
+
     /// Whether the agent is to avoid the neighbour at all.
     #[inline(always)]
     pub(super) fn is_avoided(&self) -> Mask<S> {
@@ -172,14 +169,10 @@ impl<S: Simd> NeighbourPair<S> {
         let (from_cutoff2, ahead) = (from_cutoff.dot(from_cutoff), from_cutoff.dot(offset));
         let on_cutoff = overlapping
             | (ahead.simd_lt(0.0) & (ahead * ahead).simd_gt(combined_radius2 * from_cutoff2));
-        let length = on_cutoff.select(from_cutoff2 + TINY, distance2 - combined_radius2);
-        VelocityObstacle {
-            from_cutoff,
-            cutoff_radius: combined_radius * inverse_time,
-            length,
-            scale: distance2,
-            on_cutoff,
-        }
+        let length = on_cutoff.select(from_cutoff2 + TINY, distance2 - combined_radius2).sqrt();
+        let scale = Floats::splat(length.token(), 1.0) / on_cutoff.select(length, distance2);
+        let cutoff_radius = combined_radius * inverse_time;
+        VelocityObstacle { from_cutoff, cutoff_radius, length, scale, on_cutoff }
     }
 
     /// The ORCA constraint (van den Berg, Guy, Lin and Manocha, 2011): the agent's share of the least change

@@ -11,7 +11,7 @@ use super::half_planes::{
 };
 use super::{AvoidanceContext, MultilevelWalls};
 use crate::arena_stack::ArenaStack;
-use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, max, max_in, or_zero, pick};
+use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, max, max_in, pick};
 use crate::math::{LANES, set_bits};
 use crate::spatial::occluders::{Occluder, Occluders};
 use crate::spatial::{Cluster, CollisionFilter, NeighbourList, Sighting, Walls};
@@ -112,6 +112,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
                 pair.stance = other.stance;
                 pair.is_listed = agents.active & !pair.other.simd_eq(own);
                 pair.is_visible = pair.is_listed;
+                pair.take_root();
                 is_coincident |= pair.distance2.simd_lt(TINY) & pair.is_listed;
                 flags |= other.stance.flags;
             }
@@ -119,11 +120,6 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
         self.flags = flags;
         if is_coincident.any_true() {
             self.separate_coincident(context, agents, is_coincident.to_bitmask());
-        }
-        for pair in &mut *self.pairs {
-            pair.distance = pair.distance2.sqrt();
-            pair.inverse_distance =
-                or_zero(pair.is_listed, Floats::splat(simd, 1.0) / pair.distance);
         }
     }
 
@@ -191,6 +187,7 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
                     pair.distance2[lane] = offset.length_squared();
                 }
             }
+            pair.take_root();
         }
     }
 

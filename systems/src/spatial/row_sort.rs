@@ -9,6 +9,7 @@ pub type RowSwap = [u32; 2];
 const ROWS_PER_SQUARE: usize = 64;
 
 /// The swaps that put some `rows` into spatial order among themselves. `positions` has those of all rows.
+/// There are none if the rows are as well ordered by y as that would leave them.
 pub fn swaps_into_spatial_order(rows: &[u32], positions: &[Vec2]) -> Vec<RowSwap> {
     let key = |at: u32, axis: usize| {
         let bits = positions[rows[at as usize] as usize][axis].to_bits();
@@ -18,7 +19,12 @@ pub fn swaps_into_spatial_order(rows: &[u32], positions: &[Vec2]) -> Vec<RowSwap
     };
     let mut keys: Vec<u64> = (0..rows.len() as u32).map(|at| key(at, 1)).collect();
     keys.sort_unstable();
-    for band in keys.chunks_mut((rows.len() * ROWS_PER_SQUARE).isqrt().max(1)) {
+    let band_rows = (rows.len() * ROWS_PER_SQUARE).isqrt().max(1);
+    let strayed = keys.iter().zip(0..).map(|(&key, at)| u64::from((key as u32).abs_diff(at)));
+    if strayed.sum::<u64>() < rows.len() as u64 * band_rows as u64 / 4 {
+        return Vec::new();
+    }
+    for band in keys.chunks_mut(band_rows) {
         band.iter_mut().for_each(|entry| *entry = key(*entry as u32, 0));
         band.sort_unstable();
     }

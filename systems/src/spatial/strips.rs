@@ -26,6 +26,9 @@ pub struct StripLayout {
 impl StripLayout {
     /// The most samples that [`Self::plan`] needs.
     pub const SAMPLES: usize = 2048;
+    /// The height of a strip, as a multiple of the mean distance to an agent's furthest neighbour. This
+    /// keeps clusters about square, which gives them the fewest candidates.
+    pub const HEIGHT_FACTOR: f32 = 2.4;
 
     /// Lays out strips of at least `height` metres from the y of every `stride`-th agent.
     /// Agents beyond the sampled range fall into the first and last strips.
