@@ -1,5 +1,7 @@
 //! One crowd's agents: a legion world with a single archetype, so that each column is one slice.
 //!
+//! An entity holds a few consecutive rows, since legion spends over 30 bytes on each.
+//!
 //! legion 0.4 is used as a column store only. Its `Schedule` can run a reader before an earlier
 //! writer has finished, `World::pack` followed by `extend` writes out of bounds, and
 //! `SubWorld::clone` aliases `&mut`: use none of them. An `Entity` comes from a process-wide
@@ -19,10 +21,20 @@ use throng_systems::spatial::{RowSwap, swap_rows};
 
 use crate::AgentId;
 
+const ROWS_PER_ENTITY: usize = 8;
+
+/// One entity's part of a column.
+type Cell<T> = [T; ROWS_PER_ENTITY];
+
+/// The first `rows` of a column, or none if the table lacks it.
+fn front<T>(cells: &mut [Cell<T>], rows: usize) -> &mut [T] {
+    cells.as_flattened_mut().get_mut(..rows).unwrap_or_default()
+}
+
 /// Lays out the declared columns in legion, which finds a column by its type.
 macro_rules! legion_columns {
     // Nested, because legion takes at most eight in a tuple.
-    (@query) => { Write<AgentId> };
+    (@query) => { Write<Cell<AgentId>> };
     (@query $first:ident $($rest:ident)*) => { (TryWrite<cell::$first>, legion_columns!(@query $($rest)*)) };
     (@pattern $ids:ident) => { $ids };
     (@pattern $ids:ident $first:ident $($rest:ident)*) => { ($first, legion_columns!(@pattern $ids $($rest)*)) };
@@ -33,46 +45,55 @@ macro_rules! legion_columns {
             $(
                 #[derive(Clone, Copy, bytemuck::TransparentWrapper)]
                 #[repr(transparent)]
-                pub(super) struct $name(pub(super) <column::$name as Column>::Value);
+                pub(super) struct $name(pub(super) super::Cell<<column::$name as Column>::Value>);
             )*
         }
 
         type AllColumns = legion_columns!(@query $($name)*);
 
         impl Table {
-            pub(crate) fn columns(&mut self) -> Columns<'_> {
+            /// The ids, and all other columns.
+            fn parts(&mut self) -> (&mut [AgentId], Columns<'_>) {
                 let Some(chunk) = self.query.iter_chunks_mut(&mut self.world).next() else {
-                    return Columns::default();
+                    return Default::default();
                 };
                 let legion_columns!(@pattern ids $($name)*) = chunk.into_components();
-                Columns { ids, $($name: cell::$name::peel_slice_mut($name.unwrap_or_default()),)* }
-            }
-
-            pub(super) fn swap_rows(&mut self, swaps: &[RowSwap]) {
-                if let Some(chunk) = self.query.iter_chunks_mut(&mut self.world).next() {
-                    let legion_columns!(@pattern ids $($name)*) = chunk.into_components();
-                    swap_rows(ids, swaps);
-                    $(swap_rows($name.unwrap_or_default(), swaps);)*
-                }
+                $(let $name = front(cell::$name::peel_slice_mut($name.unwrap_or_default()), self.rows);)*
+                (front(ids, self.rows), Columns { ids: &[], $($name,)* })
             }
 
             pub(crate) fn view(&self) -> View<'_> {
                 View {
-                    ids: self.column(),
+                    ids: &self.cells::<Cell<AgentId>>().as_flattened()[..self.rows],
                     // The test spares a search by type for each column that the table lacks.
                     $($name: match column::$name::IS_NEEDED(&self.shape) {
-                        true => cell::$name::peel_slice(self.column()),
+                        true => &cell::$name::peel_slice(self.cells()).as_flattened()[..self.rows],
                         false => &[],
                     },)*
                 }
             }
+
+            /// Gives the last rows the values of these new `rows`.
+            fn initialise(&mut self, rows: &[NewRow]) {
+                let (ids, columns) = self.parts();
+                ids.iter_mut().rev().zip(rows.iter().rev()).for_each(|(id, row)| *id = row.id);
+                $(for (value, row) in columns.$name.iter_mut().rev().zip(rows.iter().rev()) {
+                    *value = column::$name::INITIAL(row);
+                })*
+            }
+
+            pub(super) fn swap_rows(&mut self, swaps: &[RowSwap]) {
+                let (ids, columns) = self.parts();
+                swap_rows(ids, swaps);
+                $(swap_rows(columns.$name, swaps);)*
+            }
         }
 
         /// Calls `each` for every column that a table of this `shape` has.
-        fn each_column(shape: TableShape, each: &mut impl EachColumn) {
-            each.column(|row| row.id);
+        fn each_column(shape: TableShape, filler: &NewRow, each: &mut impl EachColumn) {
+            each.column([filler.id; ROWS_PER_ENTITY]);
             $(if column::$name::IS_NEEDED(&shape) {
-                each.column(|row| cell::$name(column::$name::INITIAL(row)));
+                each.column(cell::$name([column::$name::INITIAL(filler); ROWS_PER_ENTITY]));
             })*
         }
     };
@@ -82,66 +103,61 @@ throng_systems::with_column_names!(legion_columns);
 
 /// One crowd's columns. Its shape decides which of the declared columns it has.
 pub(crate) struct Table {
+    /// It keeps the entities of removed rows, for later ones.
     world: World,
+    /// By default legion would allocate a block of sixteen for every batch.
+    fresh_entities: Allocate,
     query: Query<AllColumns>,
     shape: TableShape,
-    /// The entities of removed rows, for reuse. legion never frees an entity's memory, and by
-    /// default allocates a block of sixteen for every batch.
-    spare_entities: Vec<Entity>,
-    fresh_entities: Allocate,
     rows: usize,
-    /// legion grows a column by just what is added, which would make single spawns quadratic.
+    /// In entities. legion grows a column by just what is added, which would make single spawns quadratic.
     capacity: usize,
 }
 
 impl Table {
     pub(crate) fn new(shape: TableShape) -> Self {
-        Self {
-            world: World::default(),
-            query: Query::new(),
-            shape,
-            spare_entities: Vec::new(),
-            fresh_entities: Allocate::new(),
-            rows: 0,
-            capacity: 0,
-        }
+        let (world, fresh_entities) = (World::default(), Allocate::new());
+        Self { world, fresh_entities, query: Query::new(), shape, rows: 0, capacity: 0 }
     }
 
     pub(crate) fn len(&self) -> usize {
         self.rows
     }
 
+    pub(crate) fn columns(&mut self) -> Columns<'_> {
+        let (ids, columns) = self.parts();
+        Columns { ids, ..columns }
+    }
+
     /// Makes the next [`Self::extend`] reserve memory for this many more `rows`.
     pub(crate) fn reserve(&mut self, rows: usize) {
-        if self.rows + rows > self.capacity {
-            self.capacity = (self.rows + rows).max(self.capacity + self.capacity / 2);
+        let entities = (self.rows + rows).div_ceil(ROWS_PER_ENTITY);
+        if entities > self.capacity {
+            self.capacity = entities.max(self.capacity + self.capacity / 2);
         }
     }
 
     /// Appends idle agents.
     pub(crate) fn extend(&mut self, rows: &[NewRow]) {
-        if rows.is_empty() {
-            return;
-        }
         self.reserve(rows.len());
-        let spare =
-            self.spare_entities.drain(self.spare_entities.len().saturating_sub(rows.len())..);
-        let entities: &Vec<_> = &spare.chain(&mut self.fresh_entities).take(rows.len()).collect();
-        let reserved = self.capacity - self.rows;
         self.rows += rows.len();
-        self.world.extend(Batch { shape: self.shape, rows, entities, reserved });
+        let present = self.world.len();
+        let count = self.rows.div_ceil(ROWS_PER_ENTITY).saturating_sub(present);
+        if count > 0 {
+            let entities: &Vec<_> = &(&mut self.fresh_entities).take(count).collect();
+            let reserved = self.capacity - present;
+            self.world.extend(Batch { shape: self.shape, filler: &rows[0], entities, reserved });
+        }
+        self.initialise(rows);
     }
 
     /// Removes a row and moves the last row into the gap.
     pub(crate) fn swap_remove(&mut self, row: usize) {
-        let chunk = self.query.iter_chunks_mut(&mut self.world).next();
-        let entity = chunk.expect("a table with a row has a chunk").archetype().entities()[row];
-        self.world.remove(entity);
-        self.spare_entities.push(entity);
+        self.swap_rows(&[[row as u32, self.rows as u32 - 1]]);
         self.rows -= 1;
     }
 
-    fn column<T: Component>(&self) -> &[T] {
+    fn cells<T: Component>(&self) -> &[T] {
         let storage = self.world.components().get_downcast::<T>();
         storage
             .and_then(|storage| storage.get(ArchetypeIndex(0)))
@@ -166,36 +182,37 @@ impl Clone for Table {
     }
 }
 
-/// New rows on their way into legion, whose own sources need the set of columns at compile time.
+/// New entities on their way into legion, whose own sources need the set of columns at compile time.
 struct Batch<'a> {
     shape: TableShape,
-    rows: &'a [NewRow],
+    /// Their rows hold its values until they are used.
+    filler: &'a NewRow,
     entities: &'a [Entity],
-    /// The number of rows to reserve memory for; at least as many as are added.
+    /// The number of entities to reserve memory for; at least as many as are added.
     reserved: usize,
 }
 
-/// Something to do for each column, given how a new row's value is made.
+/// Something to do for each column, given a new entity's part of it.
 trait EachColumn {
-    fn column<T: Component + Copy>(&mut self, value: impl Fn(&NewRow) -> T);
+    fn column<T: Component + Copy>(&mut self, cell: T);
 }
 
 impl EachColumn for EntityLayout {
-    fn column<T: Component + Copy>(&mut self, _: impl Fn(&NewRow) -> T) {
+    fn column<T: Component + Copy>(&mut self, _: T) {
         self.register_component::<T>();
     }
 }
 
 impl EachColumn for (&mut ArchetypeWriter<'_>, &Batch<'_>) {
     #[expect(unsafe_code, reason = "legion's only way to append to a column chosen at run time")]
-    fn column<T: Component + Copy>(&mut self, value: impl Fn(&NewRow) -> T) {
+    fn column<T: Component + Copy>(&mut self, cell: T) {
         let (writer, batch) = self;
-        let values: Vec<T> = batch.rows.iter().map(value).collect();
+        let cells = vec![cell; batch.entities.len()];
         let mut column = writer.claim_components::<T>();
         column.ensure_capacity(batch.reserved);
         // SAFETY: the pointer and length are those of a live vector, and `T` is `Copy`, so the
         // originals may still be dropped after legion has copied them.
-        unsafe { column.extend_memcopy(values.as_ptr(), values.len()) }
+        unsafe { column.extend_memcopy(cells.as_ptr(), cells.len()) }
     }
 }
 
@@ -208,7 +225,7 @@ impl ArchetypeSource for Batch<'_> {
 
     fn layout(&mut self) -> EntityLayout {
         let mut layout = EntityLayout::new();
-        each_column(self.shape, &mut layout);
+        each_column(self.shape, self.filler, &mut layout);
         layout
     }
 }
@@ -221,7 +238,7 @@ impl ComponentSource for Batch<'_> {
     ) {
         writer.reserve(self.reserved);
         self.entities.iter().for_each(|&entity| writer.push(entity));
-        each_column(self.shape, &mut (writer, &*self));
+        each_column(self.shape, self.filler, &mut (writer, &*self));
     }
 }
 

@@ -28,7 +28,9 @@ use crate::math::lanes::{
 };
 use crate::math::{InstructionSet, LANES, set_bits};
 use crate::spatial::nearest::{NeighbourSearch, SearchRange};
-use crate::spatial::{CollisionFilter, HeightRange, NeighbourGrid, NeighbourLists, StripLayout, Walls};
+use crate::spatial::{
+    CollisionFilter, HeightRange, NeighbourGrid, NeighbourLists, StripLayout, Walls,
+};
 
 /// How many of the nearest neighbours the second pass of projections takes.
 const REVISITED: usize = 3;

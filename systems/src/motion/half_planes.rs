@@ -144,7 +144,8 @@ impl<S: Simd> NeighbourPair<S> {
     #[inline(always)]
     pub(super) fn take_root(&mut self) {
         self.distance = self.distance2.sqrt();
-        self.inverse_distance = or_zero(self.is_listed, Floats::splat(self.distance.token(), 1.0) / self.distance);
+        self.inverse_distance =
+            or_zero(self.is_listed, Floats::splat(self.distance.token(), 1.0) / self.distance);
     }
 
     /// Whether the agent is to avoid the neighbour at all.
