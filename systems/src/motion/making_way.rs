@@ -192,10 +192,12 @@ fn look_ahead<S: Simd>(
         ahead = is_ahead.select(ahead | other.flags, ahead);
         contested = (is_ahead & !pair.goes_after).select(contested | other.flags, contested);
         if other.has(SLEEPS).any_true() {
+            // One that it touches may wedge it from the side.
+            let is_in_way = is_ahead | pair.is_visible & pair.distance.simd_lt(radii);
             wake(
                 context,
                 &pair.other,
-                is_ahead & presses & other.has(SLEEPS) & !other.outranks(own),
+                is_in_way & presses & other.has(SLEEPS) & !other.outranks(own),
             );
         }
     }

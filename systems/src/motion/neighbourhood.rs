@@ -5,10 +5,12 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 use glam::Vec2;
 
+use super::body_record::body_flags::PRESSES;
 use super::body_record::{BodyLanes, Field, Stance};
 use super::half_planes::{
     CONTACT_STEPS, HARD_CORE, HalfPlane, NeighbourPair, TINY, separation_offset,
 };
+use super::right_of_way::{HIGHEST_RANK, PRIORITY_SHIFT};
 use super::{AvoidanceContext, MultilevelWalls};
 use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, max, max_in, pick};
@@ -141,13 +143,21 @@ impl<'a, S: Simd> Neighbourhood<'a, S> {
         let centre = agents.position - agents.velocity * dt;
         let gap = max(agents.max_speed * (0.5 * CONTACT_STEPS * dt), agents.radius * CLOSE_RADII);
         let reach = agents.radius * HARD_CORE + gap + agents.velocity.length() * dt;
+        // Those who make way for a kinematic body or a higher priority need more warning than that.
+        let reach = (agents.active & !agents.moving).select(reach + 2.0 * context.leeway, reach);
+        let highest_peer = (agents.stance.rank | ((1 << PRIORITY_SHIFT) - 1))
+            .min(Words::splat(simd, HIGHEST_RANK - 1));
         self.close.clear();
         let (close, mut count) = (self.close.push_slots(others.len()), 0);
         for &Sighting { grid_index, lanes } in others {
             let body = &context.bodies[grid_index as usize];
             let offset = Vectors::splat(simd, body.position) - centre;
             let reach = reach + Floats::splat(simd, body.signed_radius).abs();
-            let lanes = lanes & offset.dot(offset).simd_lt(reach * reach).to_bitmask() as u16;
+            let mut is_close = offset.dot(offset).simd_lt(reach * reach);
+            if body.rank >> PRIORITY_SHIFT != 0 && body.flags & PRESSES != 0 {
+                is_close |= highest_peer.simd_lt(body.rank);
+            }
+            let lanes = lanes & is_close.to_bitmask() as u16;
             close[count] = Sighting { grid_index, lanes };
             count += usize::from(lanes != 0);
         }
