@@ -268,6 +268,16 @@ fn idle_agents_make_way() {
 }
 
 #[test]
+fn an_idle_agent_that_wedges_a_traveller_in_a_door_is_woken() {
+    for pose in (0..150).map(Pose) {
+        let mut run = Run::new(pose, 0.1, &gap(0.7, 2.0));
+        let traveller = ([-8.0, 0.0], Some([8.0, 0.0]));
+        run.add(Crowd::default(), block([-0.3, 0.0], [5, 1], 0.6, None).chain([traveller]));
+        assert!(run.finish(30.0) < 30.0, "in pose {}", pose.0);
+    }
+}
+
+#[test]
 fn holding_agents_are_walked_round() {
     let line = || block([0.0, -5.0], [1, 11], 1.0, None);
     let arms = || [-5.0, 5.0].into_iter().flat_map(|y| block([-4.0, y], [4, 1], 1.0, None));

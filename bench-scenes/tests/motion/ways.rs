@@ -70,14 +70,15 @@ fn agents_pass_through_those_on_layers_that_either_ignores() {
 
 #[test]
 fn a_driven_body_goes_where_the_host_says_and_a_crowd_parts_for_it() {
-    for (radius, speed) in [(0.3, 1.0), (1.5, 0.6)] {
+    let small = (0..20).map(|lane| (0.3, 1.0, 0.1 + 0.01 * lane as f32));
+    for (radius, speed, y) in small.chain([(1.5, 0.6, 0.1)]) {
         let mut run = Run::new(1.0 / 30.0, &[]);
         let idle = run.add(Crowd::default(), lattice([-4.0, -4.0], [11, 11], 0.8).map(Agent::at));
-        let player = run
-            .one(Crowd::default().radius(radius).model(Model::Kinematic), Agent::at([-8.0, 0.1]));
+        let player =
+            run.one(Crowd::default().radius(radius).model(Model::Kinematic), Agent::at([-8.0, y]));
         run.wait(1.0);
         for step in 1..=(16.0 * 30.0 / speed) as usize {
-            let place = [-8.0 + speed * step as f32 / 30.0, 0.1];
+            let place = [-8.0 + speed * step as f32 / 30.0, y];
             run.simulation.drive(player, place).unwrap();
             run.step();
             assert!(

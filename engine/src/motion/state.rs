@@ -56,11 +56,12 @@ pub(crate) struct MotionInputs<'a> {
     pub(crate) zones: &'a Zones,
 }
 
-/// Buffers that carry nothing from one step to the next. All but `chunks` are in the order of the
+/// Buffers that carry nothing from one step to the next. All but `targets` are in the order of the
 /// neighbour grid.
 #[derive(Default)]
 pub(crate) struct MotionScratch {
-    pub(super) chunks: PerChunk<ChunkMotion>,
+    /// Each row's target, if its crowd steers by other agents.
+    pub(super) targets: PerChunk<Vec<Option<TargetAgent>>>,
     /// Each agent as its neighbours see it. Until steering, this memory holds the entries of the grid's sort.
     pub(super) bodies: Vec<BodyRecord>,
     pub(super) records: Vec<AvoidanceRecord>,
@@ -74,13 +75,6 @@ pub(crate) struct MotionScratch {
     pub(super) drives: Vec<AtomicDrive>,
 }
 
-/// What one chunk of rows keeps from stage to stage.
-#[derive(Default)]
-pub(super) struct ChunkMotion {
-    /// Each row's target, if the crowd steers by other agents.
-    pub(super) targets: Vec<Option<TargetAgent>>,
-}
-
 impl MotionScratch {
     /// Sizes the buffers for this step's agents.
     pub(crate) fn fit(&mut self, world: &World, terrain: Option<&Terrain>) {
@@ -89,7 +83,7 @@ impl MotionScratch {
             world.crowds.iter().any(|crowd| needs(&crowd.config.motion))
         };
         let length = |is_needed: bool| if is_needed { agents } else { 0 };
-        fit_to_chunks(&mut self.chunks, &world.crowds);
+        fit_to_chunks(&mut self.targets, &world.crowds);
         self.records.resize_with(agents, Default::default);
         self.bodies.resize_with(agents, Default::default);
         if self.aims.len() < agents {

@@ -4,8 +4,8 @@ use bumpalo::Bump;
 use throng_jobs::take_front;
 use throng_systems::crowd::{
     Approach, Columns, Crossing, CrowdChunk, CrowdConfig, GoalKind, Headway, IntentPass, Intents,
-    Notice, Notices, OrderKind, PreferredVelocity, SteeringPass, VerticalState, Way, climb,
-    is_at_rest,
+    Notice, Notices, OrderKind, PreferredVelocity, SteeringPass, TargetAgent, VerticalState, Way,
+    climb, is_at_rest,
 };
 use throng_systems::decide::BLOCK;
 use throng_systems::math::{InstructionSet, Vec2, Vec3, mask_where, prefetch_following, set_bits};
@@ -19,7 +19,7 @@ use throng_systems::sense::InfluenceMap;
 use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
 use super::potentials::{FieldQuery, Potentials, is_contested};
-use super::state::{ChunkMotion, Motion, MotionInputs, MotionScratch};
+use super::state::{Motion, MotionInputs, MotionScratch};
 use super::ways::{follow_plain_orders, swing_wide, way_to, wide_berth};
 use crate::core::Workers;
 use crate::navigation::profile_costs;
@@ -65,28 +65,29 @@ pub(crate) fn steer(
     };
     let (mut bodies, mut records) = (&mut scratch.bodies[..], &mut scratch.records[..]);
     let (mut aims, mut heights) = (&mut scratch.aims[..], &mut scratch.heights[..]);
-    let per_chunk = index.chunks.iter().zip(scratch.chunks.iter_mut().zip(notices));
-    let work = chunks(&mut world.crowds).zip(per_chunk).map(
-        |(chunk, (index, (chunk_motion, notices)))| {
+    let per_chunk = index.chunks.iter().zip(scratch.targets.iter().zip(notices));
+    let work =
+        chunks(&mut world.crowds).zip(per_chunk).map(|(chunk, (index, (targets, notices)))| {
             let height_count = chunk.rows().min(heights.len());
             let outputs = Outputs {
                 bodies: take_front(&mut bodies, chunk.rows()),
                 records: take_front(&mut records, chunk.rows()),
                 aims: take_front(&mut aims, chunk.rows()),
                 heights: take_front(&mut heights, height_count),
-                chunk_motion,
                 notices,
             };
-            (chunk, index, outputs)
+            (chunk, index, &targets[..], outputs)
+        });
+    let mut phase = scheduler.phase("steer");
+    phase.job(
+        "steer",
+        10 * world.slots.living(),
+        work,
+        move |(chunk, index, targets, outputs), arena| match chunk.columns.verticals.is_empty() {
+            true => stage.run::<false>(chunk, index, targets, outputs, arena),
+            false => stage.run::<true>(chunk, index, targets, outputs, arena),
         },
     );
-    let mut phase = scheduler.phase("steer");
-    phase.job("steer", 10 * world.slots.living(), work, move |(chunk, index, outputs), arena| {
-        match chunk.columns.verticals.is_empty() {
-            true => stage.run::<false>(chunk, index, outputs, arena),
-            false => stage.run::<true>(chunk, index, outputs, arena),
-        }
-    });
     phase.run();
 }
 
@@ -97,7 +98,6 @@ struct Outputs<'a> {
     records: &'a mut [AvoidanceRecord],
     aims: &'a mut [Vec2],
     heights: &'a mut [HeightRange],
-    chunk_motion: &'a mut ChunkMotion,
     notices: &'a mut Notices,
 }
 
@@ -131,12 +131,12 @@ impl SteerStage<'_> {
         &self,
         chunk: CrowdChunk<'_>,
         ChunkIndex { offsets, .. }: &ChunkIndex,
+        targets: &[Option<TargetAgent>],
         outputs: Outputs<'_>,
         arena: &Bump,
     ) {
         let CrowdChunk { config, first_row, first_grid_index, crowd_grid_indices, mut columns } =
             chunk;
-        let (ChunkMotion { targets }, notices) = (outputs.chunk_motion, outputs.notices);
         let (set, dt, terrain) =
             (self.instruction_set, self.dt, self.routing.map(|routing| routing.terrain));
         let walls = terrain.and_then(Terrain::walls);
@@ -151,7 +151,8 @@ impl SteerStage<'_> {
             }
             prefetch_following(block.routes);
             let (block, rows) = (&mut block, grid_offsets.len());
-            let mut notify = |row: usize, notice| notices.push(((first + row) as u16, notice));
+            let mut notify =
+                |row: usize, notice| outputs.notices.push(((first + row) as u16, notice));
             let review = config.reviews.is_due(first_row + first, self.tick);
 
             let one_by_one = match HAS_VERTICALS
@@ -299,7 +300,7 @@ impl SteerStage<'_> {
                 let turning_radius = config.motion.avoidance.limits.turning_radius.unwrap_or(0.0);
                 let reach =
                     position.distance(point.truncate()).max(speed * self.dt + 2.0 * turning_radius);
-                point = (position + block.detours[row].heading() * reach).extend(point.z);
+                point = (position + block.detours[row].heading * reach).extend(point.z);
                 way.flags &= !(BENDS_LEFT | BENDS_RIGHT);
             }
             if let Some(entered) = VerticalState::crossing_at(block.verticals, row) {

@@ -24,10 +24,10 @@ pub(crate) fn find_targets(
             .step_by(CHUNK_ROWS)
             .map(move |first| (crowd.config.motion.has_targets, view, first))
     });
-    let work = chunks.zip(&mut scratch.chunks).filter(|((has_targets, ..), _)| *has_targets);
+    let work = chunks.zip(&mut scratch.targets).filter(|((has_targets, ..), _)| *has_targets);
     let slots = &world.slots;
     let mut phase = scheduler.phase("targets");
-    phase.job("steer", 20 * count, work, move |((_, view, first), chunk_motion), _| {
+    phase.job("steer", 20 * count, work, move |((_, view, first), targets), _| {
         let target_of = |row: usize| {
             let seen = || slots.find(view.percepts.get(row)?.seen?.0);
             let at =
@@ -40,8 +40,8 @@ pub(crate) fn find_targets(
                 facing: view.facings[row],
             })
         };
-        chunk_motion.targets.clear();
-        chunk_motion.targets.extend((first..view.ids.len().min(first + CHUNK_ROWS)).map(target_of));
+        targets.clear();
+        targets.extend((first..view.ids.len().min(first + CHUNK_ROWS)).map(target_of));
     });
     phase.run();
 }

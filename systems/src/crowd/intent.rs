@@ -111,7 +111,8 @@ struct Movers<S: Simd> {
     /// The direction and the speed that each wants on its own account.
     course: Vectors<S>,
     speed: Floats<S>,
-    /// The metres that it has left to go, as far as its rank goes.
+    /// The direction to the next point of its path, and the metres that it has left to go, as far as its rank goes.
+    way: Vectors<S>,
     left: Floats<S>,
     /// The direction in which each is trying to get on, and the speed at which it wants to.
     effort: (Vectors<S>, Floats<S>),
@@ -139,20 +140,20 @@ impl IntentPass<'_> {
     ) {
         dispatch!(self.set, simd => {
             let records = &mut records[..bodies.len()];
+            let ahead = 2 * bodies.len() - offsets.len();
             // Each step has its own loop, since the processor overlaps only short chains of work.
-            let ahead = bodies.len() - offsets.len();
             let mut all = [None; BLOCK / LANES];
             for (movers, first) in all.iter_mut().zip((0..block.ids.len()).step_by(LANES)) {
                 *movers = Some(self.load(simd, block, intents, first));
             }
             for movers in all.iter_mut().flatten() {
                 movers.step_aside();
-                (0..LANES).step_by(2).for_each(|row| prefetch_beyond(records, records.len() + ahead + movers.first + row));
+                // The next chunk's records, in order, since memory is far faster so.
+                (0..LANES).step_by(2).for_each(|row| prefetch_beyond(records, ahead + movers.first + row));
             }
             for movers in all.iter_mut().flatten() {
                 self.update_headway(simd, block, movers);
-                // The next chunk's records, in order, since memory is far faster so.
-                (0..LANES).step_by(2).for_each(|row| prefetch_beyond(bodies, bodies.len() + ahead + movers.first + row));
+                (0..LANES).step_by(2).for_each(|row| prefetch_beyond(bodies, ahead + movers.first + row));
             }
             for movers in all.iter().flatten().filter(|_| !self.config.motion.avoidance.limits.limits_turning()) {
                 let facings = &mut block.facings[movers.first..];
@@ -164,14 +165,15 @@ impl IntentPass<'_> {
                 // Spare lanes have the offset of the last row, so write in reverse order to let its own records win.
                 let (spare_ids, spare_offsets) = (&mut None, &mut None);
                 let (ids, offsets) = (padded(&block.ids[movers.first..], spare_ids), padded(offsets, spare_offsets));
+                // Two short loops, which the compiler unrolls.
                 for b in (0..4).rev() {
-                  for a in (0..4).rev() {
-                    let (lane, offset) = (4 * b + a, offsets[4 * b + a]);
-                    // Each half on its own: to join them first would stall on store forwarding.
-                    let halves: &mut [[f32; 4]; 2] = bytemuck::cast_mut(&mut bodies[usize::from(offset)]);
-                    (halves[0], halves[1]) = (disc[a][b], motion[a][b]);
-                    records[usize::from(offset)].set_input(ids[lane].slot, bytemuck::cast(input[a][b]));
-                  }
+                    for a in (0..4).rev() {
+                        let (lane, offset) = (4 * b + a, usize::from(offsets[4 * b + a]));
+                        // Each half on its own: to join them first would stall on store forwarding.
+                        let halves: &mut [[f32; 4]; 2] = bytemuck::cast_mut(&mut bodies[offset]);
+                        (halves[0], halves[1]) = (disc[a][b], motion[a][b]);
+                        records[offset].set_input(ids[lane].slot, bytemuck::cast(input[a][b]));
+                    }
                 }
             }
         });
@@ -226,8 +228,9 @@ impl IntentPass<'_> {
             course,
             speed,
             left: way_left + beyond - head_start,
-            effort: (way * ((zero + 1.0) / (way_left + 1e-9)), speed),
-            preferred: course * speed,
+            way: way * ((zero + 1.0) / (way_left + 1e-9)),
+            effort: (Vectors::zero(simd), zero),
+            preferred: Vectors::zero(simd),
             yields: Mask::splat(simd, false),
             aside: Vectors { x, y },
             inherited: inherited.to_bits(),
@@ -392,19 +395,19 @@ impl<S: Simd> Movers<S> {
     #[inline(always)]
     fn step_aside(&mut self) {
         let (urge2, zero) = (self.aside.dot(self.aside), Floats::splat(self.speed.token(), 0.0));
+        let own = self.course * self.speed;
         if !urge2.simd_gt(0.0).any_true() {
+            (self.preferred, self.effort) = (own, (self.way, self.speed));
             return;
         }
         let urge = urge2.sqrt();
-        let direction = self.aside * ((zero + 1.0) / (urge + 1e-9));
-        let lacking = max(urge * self.max_speed - self.preferred.dot(direction), zero);
-        let eased = self.preferred + direction * (lacking * min(urge * 3.0, zero + 1.0));
-        self.preferred =
-            eased.clamp_length_max(self.max_speed).where_else(urge2.simd_gt(0.0), self.preferred);
+        let (direction, speed) =
+            (self.aside * ((zero + 1.0) / (urge + 1e-9)), urge * self.max_speed);
+        let lacking = max(speed - own.dot(direction), zero);
+        let eased = own + direction * (lacking * min(urge * 3.0, zero + 1.0));
+        self.preferred = eased.clamp_length_max(self.max_speed).where_else(urge2.simd_gt(0.0), own);
         self.yields = lacking.simd_gt(0.0) & eased.dot(direction).simd_gt(0.0);
-        self.effort = (
-            direction.where_else(self.yields, self.effort.0),
-            self.yields.select(urge * self.max_speed, self.speed),
-        );
+        self.effort =
+            (direction.where_else(self.yields, self.way), self.yields.select(speed, self.speed));
     }
 }

@@ -103,7 +103,7 @@ impl Columns<'_> {
     pub fn set_order(&mut self, row: usize, kind: OrderKind, goal: Vec3, pace: f32) {
         (self.orders[row], self.goal_kinds[row], self.headways[row]) =
             (Order { pace, kind, ..Order::NONE }, GoalKind::Goal, Headway::FRESH);
-        self.detours[row].set_reviews(0);
+        self.detours[row].reviews = 0;
         self.set_goal(row, goal);
         if let Some(route) = self.routes.get_mut(row) {
             route.clear_path(kind == OrderKind::Travel);

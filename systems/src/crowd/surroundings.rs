@@ -153,25 +153,25 @@ impl Surroundings<'_> {
         let is_hemmed_in = review && columns.velocities[row].length() < HEMMED_IN_SPEED * speed;
         let sees_a_way = || self.sees_others_get_on(&looker, speed);
         match order.approach {
-            Approach::Stuck if found.is_shut_in && detour.reviews() < RETRY_REVIEWS => {
-                detour.set_reviews(detour.reviews() + 1);
+            Approach::Stuck if found.is_shut_in && detour.reviews < RETRY_REVIEWS => {
+                detour.reviews += 1;
                 return Approach::Stuck;
             }
             Approach::Stuck => {
-                detour.set_reviews(if sees_a_way() { 0 } else { Detour::OVERDUE });
+                detour.reviews = if sees_a_way() { 0 } else { Detour::OVERDUE };
                 columns.headways[row].progress = 0.0;
                 return Approach::Direct;
             }
             Approach::RoundBlockers if order.is_travelling() => {
-                let is_spent = detour.reviews() >= SPENT_REVIEWS
+                let is_spent = detour.reviews >= SPENT_REVIEWS
                     || found.is_behind_stuck && !detour.is_overdue();
                 let gives_up =
                     found.is_shut_in && (detour.has_failed() || is_spent && is_hemmed_in);
-                if (gives_up || review && detour.reviews() == Detour::OVERDUE - 1) && sees_a_way() {
-                    detour.set_reviews(0);
+                if (gives_up || review && detour.reviews == Detour::OVERDUE - 1) && sees_a_way() {
+                    detour.reviews = 0;
                 } else if gives_up {
                     detour.start_distance = distance;
-                    detour.set_reviews(SPENT_REVIEWS);
+                    detour.reviews = SPENT_REVIEWS;
                     return Approach::Stuck;
                 }
             }
@@ -215,7 +215,7 @@ impl Surroundings<'_> {
             detours &= distance >= detour.start_distance;
         }
         if detours && !detour.has_failed() {
-            detour.set_reviews(detour.reviews() + u16::from(review));
+            detour.reviews = detour.reviews.saturating_add(review.into());
             detour.follow(radius, &found.blockers, is_walled);
         }
         match (detours, found.is_at_heap) {

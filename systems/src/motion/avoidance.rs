@@ -19,7 +19,7 @@ use super::half_planes::{
 use super::linear_program::Solver;
 use super::making_way::{Negotiation, encounter, part_at_rest};
 use super::neighbourhood::{ClusterAgents, Neighbourhood};
-use super::right_of_way::{flee, keep_distance, settle_precedence, stand_back};
+use super::right_of_way::{keep_distance, settle_precedence, stand_back};
 use super::{AtomicDrive, AvoidanceRecord, BodyRecord};
 use crate::arena_stack::ArenaStack;
 use crate::math::lanes::{
@@ -356,7 +356,6 @@ impl<S: Simd> Kernel<'_, S> {
     ) -> Vectors<S> {
         let (dt, walls) = (self.settings.dt, self.planes.len());
         let is_wedged = stand_back(agents, &mut self.neighbourhood.pairs);
-        let flees = flee(agents, &mut self.neighbourhood);
         let pairs = &*self.neighbourhood.pairs;
         let (mut velocity, uses_orca, inverse_horizon) = self.configs.choose_velocity(
             simd,
@@ -392,7 +391,7 @@ impl<S: Simd> Kernel<'_, S> {
                 is_close = nearest.is_visible & nearest.is_gap_below(agents.max_speed * 0.5);
             }
             // The walls come last in each pass, and the nearest neighbours before them.
-            let goes_on = !(agents.stance.has(YIELDS) | is_piled | is_wedged | flees);
+            let goes_on = !(agents.stance.has(YIELDS) | is_piled | is_wedged);
             let planes = self.planes.push_slots(pairs.len());
             for ((plane, pair), obstacle) in planes.iter_mut().zip(pairs).zip(obstacles).rev() {
                 *plane = pair.orca(obstacle, agents.velocity).masked(pair.is_avoided());

@@ -7,7 +7,6 @@
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::body_record::UNIT;
 use crate::math::direction;
 
 /// The number of directions that are tried in a full turn.
@@ -42,57 +41,41 @@ impl Blocker {
 }
 
 /// The state of an agent's detour.
-#[derive(Clone, Copy, Debug, Default, bytemuck::NoUninit, Serialize, Deserialize)]
-#[repr(C)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Detour {
     /// Its distance from its goal when the detour began, in metres.
     pub start_distance: f32,
-    /// The direction to walk in, of length [`UNIT`]. Every agent has a detour, so it is kept small.
-    heading: [i8; 2],
-    /// From the lowest bit: whether it keeps the blockers on its right, two bits for how often it has turned back,
-    /// and the reviews that it has spent on this detour and on those before it that brought it no nearer.
-    counts: u16,
+    /// The direction to walk in, of unit length.
+    pub heading: Vec2,
+    /// The reviews that it has spent on this detour, and on those before it that brought it no nearer.
+    pub reviews: u16,
+    /// Whether it keeps the blockers on its right.
+    pub goes_left: bool,
+    /// How many sides have led into a wall.
+    pub dead_ends: u8,
 }
 
 impl Detour {
     /// The gap, in an agent's radii, beyond which it loses the outline.
     pub const REACH: f32 = 3.0 * LOOK_AHEAD;
+    /// The reviews, of which there are about five a second, after which a search counts as blocked.
+    pub const OVERDUE: u16 = 150;
 
     /// The detour that follows this one, along `heading` and from `distance` metres before the goal.
     pub fn next(&self, heading: Vec2, distance: f32, radius: f32, goes_left: bool) -> Self {
         let was_in_vain = (distance - self.start_distance).abs() < Self::REACH * radius;
-        let mut next =
-            Self { start_distance: distance, heading: pack(heading), counts: u16::from(goes_left) };
-        next.set_reviews(if was_in_vain { self.reviews() } else { 0 });
-        next
-    }
-
-    /// The direction to walk in, of unit length.
-    pub fn heading(&self) -> Vec2 {
-        Vec2::from(self.heading.map(f32::from)).normalize_or_zero()
+        let reviews = if was_in_vain { self.reviews } else { 0 };
+        Self { start_distance: distance, heading, reviews, goes_left, dead_ends: 0 }
     }
 
     /// Whether both sides have led into a wall.
     pub fn has_failed(&self) -> bool {
-        self.counts & 4 != 0
+        self.dead_ends == 2
     }
 
-    /// The reviews that it has spent; see [`Self::OVERDUE`].
-    pub fn reviews(&self) -> u16 {
-        self.counts >> 3
-    }
-
-    /// Sets what [`Self::reviews`] returns.
-    pub fn set_reviews(&mut self, reviews: u16) {
-        self.counts = self.counts & 7 | reviews.min(u16::MAX >> 3) << 3;
-    }
-
-    /// The reviews, of which there are about five a second, after which a search counts as blocked.
-    pub const OVERDUE: u16 = 150;
-
-    /// Whether it has searched for that long.
+    /// Whether it has searched for [`Self::OVERDUE`] reviews.
     pub fn is_overdue(&self) -> bool {
-        self.reviews() >= Self::OVERDUE
+        self.reviews >= Self::OVERDUE
     }
 
     /// Heads along the outline of `blockers`, of which the first is the nearest, unless it has failed. `is_walled` tells whether a
@@ -105,20 +88,14 @@ impl Detour {
         else {
             return;
         };
-        let heading = |goes_left: bool| {
-            let step = std::f32::consts::TAU / DIRECTIONS as f32;
-            let turn = direction(if goes_left { step } else { -step });
-            std::iter::successors(Some(toward), |&heading| Some(turn.rotate(heading)))
-                .take(DIRECTIONS as usize)
-                .find(|&heading| !blockers.iter().any(|blocker| blocker.bars(heading, radius)))
-        };
-        match heading(self.counts % 2 == 1).filter(|&heading| !is_walled(heading)) {
-            Some(heading) => self.heading = pack(heading),
-            None => self.counts = (self.counts ^ 1) + 2,
+        let step = std::f32::consts::TAU / DIRECTIONS as f32;
+        let turn = direction(if self.goes_left { step } else { -step });
+        let free = std::iter::successors(Some(toward), |&heading| Some(turn.rotate(heading)))
+            .take(DIRECTIONS as usize)
+            .find(|&heading| !blockers.iter().any(|blocker| blocker.bars(heading, radius)));
+        match free.filter(|&heading| !is_walled(heading)) {
+            Some(heading) => self.heading = heading,
+            None => (self.goes_left, self.dead_ends) = (!self.goes_left, self.dead_ends + 1),
         }
     }
-}
-
-fn pack(direction: Vec2) -> [i8; 2] {
-    (direction * UNIT).round().to_array().map(|part| part as i8)
 }

@@ -8,32 +8,27 @@
 use bumpalo::Bump;
 use fearless_simd::prelude::*;
 
-use super::half_planes::{HalfPlane, NO_LIMIT};
-use crate::math::LANES;
+use super::half_planes::HalfPlane;
 use crate::math::lanes::{Floats, Mask, Vectors, max, max_in, min, min_in};
 
 /// Violations up to this fraction of the top speed are rounding error.
-pub(super) const TOLERANCE: f32 = 1e-5;
+const TOLERANCE: f32 = 1e-5;
 /// The sine of the angle below which two constraints count as parallel.
-pub(super) const PARALLEL: f32 = 1e-6;
+const PARALLEL: f32 = 1e-6;
 /// Each round adds the most violated constraint, which converges geometrically. Only rounding error could
 /// keep a lane going for this many rounds, and the lane then counts as infeasible.
-pub(super) const MAX_ROUNDS: usize = 32;
+const MAX_ROUNDS: usize = 32;
 
 /// Solves 2D linear programs. It holds only reusable buffers.
 pub(super) struct Solver<'a, S: Simd> {
     working_set: &'a mut [HalfPlane<S>; MAX_ROUNDS],
-    most_violated: MostViolated,
 }
 
 impl<'a, S: Simd> Solver<'a, S> {
     #[inline(always)]
     pub(super) fn new(simd: S, arena: &'a Bump) -> Self {
         let unconstrained = HalfPlane::unconstrained(simd);
-        Self {
-            working_set: arena.alloc_with(|| [unconstrained; MAX_ROUNDS]),
-            most_violated: MostViolated([[0.0; LANES]; 4]),
-        }
+        Self { working_set: arena.alloc_with(|| [unconstrained; MAX_ROUNDS]) }
     }
 
     /// For the lanes of `active`: the velocity nearest `target`, itself within `max_speed`, that
@@ -49,8 +44,7 @@ impl<'a, S: Simd> Solver<'a, S> {
     ) -> (Vectors<S>, Mask<S>) {
         let (mut velocity, mut infeasible) = (target, Mask::splat(simd, false));
         for round in 0..MAX_ROUNDS {
-            self.most_violated.find(simd, planes, velocity, active);
-            let (plane, violation) = self.most_violated.get(simd);
+            let (plane, violation) = most_violated(planes, velocity);
             active &= violation.simd_gt(max_speed * TOLERANCE);
             if !active.any_true() {
                 return (velocity, infeasible);
@@ -62,60 +56,27 @@ impl<'a, S: Simd> Solver<'a, S> {
             velocity = point_on(&plane, along).where_else(active, velocity);
             self.working_set[round] = plane;
         }
-        self.most_violated.find(simd, planes, velocity, active);
         (velocity, infeasible | active)
     }
 }
 
-/// Each lane's most violated plane, or the first of equals: its normal, its offset and the violation.
-#[repr(align(64))]
-struct MostViolated([[f32; LANES]; 4]);
-
-impl MostViolated {
-    /// Finds the plane for the lanes of `active`. Other lanes keep theirs if their velocity and planes are unchanged.
-    #[inline(always)]
-    fn find<S: Simd>(
-        &mut self,
-        simd: S,
-        planes: &[HalfPlane<S>],
-        velocity: Vectors<S>,
-        active: Mask<S>,
-    ) {
-        let (width, unconstrained) = (S::f32s::LEN, HalfPlane::unconstrained(simd));
-        let (head, rest) = planes.split_first().unwrap_or((&unconstrained, planes));
-        // One hardware register at a time, since in later rounds most registers have no active lane.
-        for first in (0..LANES).step_by(width) {
-            if width < LANES && (active.to_bitmask() >> first) & ((1 << width) - 1) == 0 {
-                continue;
-            }
-            let part =
-                |all: &Floats<S>| S::f32s::from_slice(simd, &all.as_slice()[first..][..width]);
-            let (velocity_x, velocity_y) = (part(&velocity.x), part(&velocity.y));
-            let (mut x, mut y) = (part(&head.normal.x), part(&head.normal.y));
-            let mut offset = part(&head.offset);
-            let mut worst = (offset - (x * velocity_x + y * velocity_y)).max(NO_LIMIT / 2.0);
-            for plane in rest {
-                let new = [part(&plane.normal.x), part(&plane.normal.y), part(&plane.offset)];
-                let violation = new[2] - (new[0] * velocity_x + new[1] * velocity_y);
-                let worse = violation.simd_gt(worst);
-                // This value is only compared, so the sign of a zero cannot matter, and the plain maximum has
-                // less latency.
-                worst = violation.max(worst);
-                (x, y) = (worse.select(new[0], x), worse.select(new[1], y));
-                offset = worse.select(new[2], offset);
-            }
-            for (field, value) in self.0.iter_mut().zip([x, y, offset, worst]) {
-                value.store_slice(&mut field[first..][..width]);
-            }
-        }
+/// Each lane's most violated plane, or the first of equals, and the violation.
+#[inline(always)]
+fn most_violated<S: Simd>(
+    planes: &[HalfPlane<S>],
+    velocity: Vectors<S>,
+) -> (HalfPlane<S>, Floats<S>) {
+    let mut found = HalfPlane::unconstrained(velocity.x.token());
+    let mut worst = found.offset * 0.5;
+    for plane in planes {
+        let violation = plane.violation(velocity);
+        let is_worse = violation.simd_gt(worst);
+        // This value is only compared, so the sign of a zero cannot matter, and the plain maximum has less latency.
+        worst = violation.max(worst);
+        found.normal = plane.normal.where_else(is_worse, found.normal);
+        found.offset = is_worse.select(plane.offset, found.offset);
     }
-
-    #[inline(always)]
-    fn get<S: Simd>(&self, simd: S) -> (HalfPlane<S>, Floats<S>) {
-        let [x, y, offset, violation] = &self.0;
-        let (normal, offset) = (Vectors::load(simd, x, y), Floats::load_array_ref(simd, offset));
-        (HalfPlane { normal, offset }, Floats::load_array_ref(simd, violation))
-    }
+    (found, worst)
 }
 
 /// The point of the plane's edge that is `along` from its point nearest the origin.
@@ -156,7 +117,7 @@ mod tests {
 
     use super::*;
     use crate::math::lanes::dispatch;
-    use crate::math::{InstructionSet, Random, Vec2};
+    use crate::math::{InstructionSet, LANES, Random, Vec2};
 
     #[test]
     fn solutions_match_a_search_of_the_whole_disc() {

@@ -9,7 +9,7 @@ use fearless_simd::prelude::*;
 use super::body_record::UNIT;
 use super::body_record::body_flags::{DRIVES, HOLDS, PRESSES, RESTS, YIELDS};
 use super::half_planes::NeighbourPair;
-use super::neighbourhood::{ClusterAgents, Neighbourhood};
+use super::neighbourhood::ClusterAgents;
 use crate::math::lanes::{Flags, Floats, Mask, Vectors, Words, clamp, max, min, or_zero, pick};
 
 /// Priorities run from 0 to this.
@@ -156,24 +156,4 @@ pub(super) fn stand_back<S: Simd>(
         }
     }
     is_wedged
-}
-
-/// Has agents do all the avoiding of a close body that nobody can stop, even at rest, since a negotiation would come
-/// too late. Returns their lanes.
-#[inline(always)]
-pub(super) fn flee<S: Simd>(
-    agents: &ClusterAgents<'_, S>,
-    neighbourhood: &mut Neighbourhood<'_, S>,
-) -> Mask<S> {
-    let mut flees = Mask::splat(agents.radius.token(), false);
-    if neighbourhood.flags.has(HOLDS).any_true() {
-        for pair in &mut *neighbourhood.pairs {
-            let is_unstoppable = (pair.stance.flags & (HOLDS | PRESSES)).simd_eq(HOLDS | PRESSES);
-            let lanes = pair.is_visible & is_unstoppable & pair.is_gap_below(agents.radius * 2.0);
-            pair.responsibility =
-                lanes.select(Floats::splat(lanes.token(), 1.0), pair.responsibility);
-            flees |= lanes;
-        }
-    }
-    flees
 }

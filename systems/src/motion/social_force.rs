@@ -52,11 +52,9 @@ impl SocialForce {
         let (direction, speed) = (preferred.normalize_or_zero(), preferred.length());
         let (mut push, mut friction, mut herd) = (zero_vector, zero_vector, zero_vector);
         for pair in pairs {
-            let (toward, gap, other_velocity) = (
-                pair.offset.normalize_or_zero(),
-                pair.offset.length() - pair.combined_radius,
-                agents.velocity - pair.relative_velocity,
-            );
+            let toward = pair.offset * pair.inverse_distance;
+            let gap = pair.distance - pair.combined_radius;
+            let other_velocity = agents.velocity - pair.relative_velocity;
             let weight = fall_off(gap / self.range)
                 * ((toward.dot(direction) + 1.0) * (0.5 - 0.5 * BEHIND_WEIGHT) + BEHIND_WEIGHT);
             let head_on = max(toward.dot(direction), zero)

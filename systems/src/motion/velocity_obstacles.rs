@@ -47,8 +47,7 @@ pub(super) fn best_sampled_velocity<S: Simd>(
             let relative_velocity = pair.relative_velocity + change * shares;
             // Bodies that overlap count as almost touching.
             let combined_radius2 = pair.combined_radius * pair.combined_radius;
-            let clear =
-                max(pair.offset.dot(pair.offset) - combined_radius2, combined_radius2 * 0.02);
+            let clear = max(pair.distance2 - combined_radius2, combined_radius2 * 0.02);
             let toward = pair.offset.dot(relative_velocity);
             let discriminant = toward * toward - relative_velocity.dot(relative_velocity) * clear;
             let inverse_time = (toward + max(discriminant, zero).sqrt()) / clear;
