@@ -99,7 +99,7 @@ fn far_from_the_origin_a_crowd_gets_through_a_door_as_fast() {
             assert!(overlap < 0.11, "{overlap} at {shift}");
             seconds
         };
-        (0..3).map(time).sum()
+        (0..8).map(time).sum()
     });
 }
 
