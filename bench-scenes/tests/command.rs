@@ -376,6 +376,18 @@ fn a_run_is_saved_resumed_recorded_and_replayed() {
 }
 
 #[test]
+fn agents_keep_their_ids_in_a_resumed_run_after_others_have_left() {
+    let scene = "[[crowd]]\nagents = 'a.csv'\non_arrival = 'leave'\n";
+    let agents = "x,y,goal_x,goal_y\n0,0,0,0\n0,5,50,5\n0,9,50,9\n";
+    let folder = Folder::with(&[("s.toml", scene), ("a.csv", agents)]);
+    folder.json("run s.toml --steps 10 --save s.save");
+    folder.json("run --resume s.save --steps 1 --trajectory t.csv");
+    let rows = fs::read_to_string(folder.0.path().join("t.csv")).unwrap();
+    let ids: Vec<_> = rows.lines().skip(1).map(|row| &row[..1]).collect();
+    assert_eq!(ids, ["1", "2", "1", "2"]);
+}
+
+#[test]
 fn files_of_another_release_run_to_their_end_and_say_so() {
     let folder = Folder::with(&[]);
     let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/determinism/fixtures");

@@ -20,11 +20,9 @@ impl AgentNumbers {
     pub fn new(simulation: &Simulation) -> Self {
         let mut ids = Vec::new();
         simulation.read_ids(&mut ids);
-        ids.sort_unstable();
-        // After a resume the indices have gaps.
-        let mut numbering = Self { by_index: Vec::new(), gone: HashMap::new(), count: 0 };
-        ids.into_iter().for_each(|agent| numbering.add(agent));
-        numbering
+        // After a resume the indices have gaps, where agents have left.
+        let count = ids.iter().map(|agent| agent.index() + 1).max().unwrap_or(0);
+        Self { by_index: Vec::new(), gone: HashMap::new(), count }
     }
 
     fn add(&mut self, agent: AgentId) {
