@@ -14,7 +14,7 @@ use super::{convert, durable};
 use crate::motion::Potentials;
 use crate::navigation::{Navigation, PathQueues};
 use crate::state::State;
-use crate::world::{ListTerm, Location, RowOrder};
+use crate::world::{ListTerm, RowOrder};
 use crate::zones::ZoneIndex;
 use crate::{CrowdId, Error, ErrorKind, Result};
 
@@ -26,8 +26,6 @@ const LAYOUT: u32 = 2;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Resume {
     crowds: Vec<CrowdResume>,
-    /// Where the last agent of each vacant slot was.
-    vacated_rows: Vec<Location>,
     navigation: Option<NavigationResume>,
     sounds: SoundKeys,
     exits: Vec<ExitResume>,
@@ -115,7 +113,6 @@ impl Resume {
         });
         Ok(Self {
             crowds: crowds.collect::<Result<_>>()?,
-            vacated_rows: state.world.slots.vacated_rows().collect(),
             navigation: state.navigation.as_ref().map(|own| NavigationResume::capture(own, state)),
             sounds: state.sounds.keys(),
             exits: exits
@@ -165,7 +162,6 @@ impl Resume {
                 states.apply_difference(&difference)?;
             }
         }
-        state.world.slots.set_vacated_rows(self.vacated_rows)?;
         for (navigation, own) in paired(state.navigation.as_mut_slice(), self.navigation)? {
             if let Some(Surveys { cover, layer_walls }) = own.apply(navigation)? {
                 state.cover.cover = cover;

@@ -31,7 +31,7 @@ impl ListTerm {
     /// Sets the leeway of new lists among agents that go up to `max_step` metres in a step. It is 0 unless they
     /// would last two steps.
     pub(super) fn renew(&mut self, min_radius: f32, max_step: f32) {
-        // A part of a step would only lengthen the lists. The margin covers rounding.
+        // Leeway beyond whole steps would list more neighbours for no gain. The 1% covers rounding.
         let step = (1.01 * max_step).max(0.01 * min_radius);
         self.steps = (self.radii * min_radius / step).floor();
         self.leeway = if self.steps >= 2.0 { self.steps * step } else { 0.0 };

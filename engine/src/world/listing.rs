@@ -26,7 +26,7 @@ impl Listing {
             return list.extend(by_row);
         }
         let (start, Some(first)) = (list.len(), by_row.next()) else { return };
-        // That puts the first row's value into its place too.
+        // All places start with the first row's value, so only the other rows need writing.
         list.resize(start + self.0.len(), first);
         let list = &mut list[start..];
         by_row.zip(&self.0[1..]).for_each(|(value, &place)| list[place as usize] = value);
@@ -35,7 +35,7 @@ impl Listing {
     /// Lists new rows last, so that there are `rows` in all.
     pub(super) fn grow(&mut self, rows: usize) {
         if !self.0.is_empty() {
-            self.0.extend(self.0.len() as u32..rows as u32);
+            self.list_new_rows(rows);
         }
     }
 
@@ -46,7 +46,11 @@ impl Listing {
 
     /// Follows the `swaps` in a table of `rows` rows.
     pub(super) fn swap_rows(&mut self, rows: usize, swaps: &[RowSwap]) {
-        self.0.extend(self.0.len() as u32..rows as u32);
+        self.list_new_rows(rows);
         swap_rows(&mut self.0, swaps);
+    }
+
+    fn list_new_rows(&mut self, rows: usize) {
+        self.0.extend(self.0.len() as u32..rows as u32);
     }
 }

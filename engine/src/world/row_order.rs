@@ -65,8 +65,12 @@ impl World {
                 continue;
             }
             let thinks = crowd.tree_states.is_some() || crowd.config.senses.is_some();
-            let blocks = rows.div_ceil(BLOCK);
-            let shifts = shift_count(&crowd.config, thinks, far_stride).min(blocks as u64) as usize;
+            let shifts = shift_count(&crowd.config, thinks, far_stride);
+            if shifts > (rows / (4 * BLOCK)) as u64 {
+                // To sort so few blocks among themselves gains nothing.
+                continue;
+            }
+            let shifts = shifts as usize;
             for _ in 0..(order.due / (rows / shifts)).min(shifts.div_ceil(CATCH_UP)) {
                 scheduler.serial("index", || self.sort_next_shift(index, shifts));
                 has_moved = true;

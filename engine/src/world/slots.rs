@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::core::PACKED_HALF_LIMIT;
 use crate::{AgentId, CrowdId, Error, ErrorKind, Result};
 
-/// A row of a crowd's table. It changes when another agent of the crowd is despawned.
+/// A row of a crowd's table. It changes when another agent of the crowd is despawned, and when rows are sorted.
 #[derive(Clone, Copy, Debug, Hash, Serialize, Deserialize)]
 pub(crate) struct Location {
     pub(crate) crowd: CrowdId,
@@ -61,7 +61,7 @@ impl Slots {
     pub(crate) fn remove(&mut self, agent: AgentId) {
         self.living -= 1;
         let slot = &mut self.slots[agent.index()];
-        slot.version += 1;
+        *slot = Slot::vacant(agent.generation);
         if slot.version / 2 + 1 < PACKED_HALF_LIMIT {
             self.free.push(agent.slot);
         }
@@ -108,10 +108,7 @@ impl Slots {
     /// Vacant slots whose last agents had these generations; `None` if a generation is out of
     /// range.
     pub(crate) fn vacated(generations: &[u32]) -> Option<Self> {
-        let location = Location { crowd: CrowdId(0), row: 0 };
-        let slot = |&generation: &u32| {
-            (generation < PACKED_HALF_LIMIT).then(|| Slot { version: 2 * generation + 1, location })
-        };
+        let slot = |&last: &u32| (last < PACKED_HALF_LIMIT).then(|| Slot::vacant(last));
         Some(Self {
             slots: generations.iter().map(slot).collect::<Option<_>>()?,
             ..Self::default()
@@ -135,21 +132,14 @@ impl Slots {
         self.free = free.to_vec();
         Some(())
     }
-
-    /// Where the last agent of each vacant slot was. Only the hash depends on it.
-    pub(crate) fn vacated_rows(&self) -> impl Iterator<Item = Location> {
-        self.slots.iter().filter(|slot| slot.is_vacant()).map(|slot| slot.location)
-    }
-
-    /// Sets where the last agent of each vacant slot was; `None` unless there is one row for each.
-    pub(crate) fn set_vacated_rows(&mut self, rows: Vec<Location>) -> Option<()> {
-        let fits = rows.len() == self.slots.len() - self.living;
-        let vacant = self.slots.iter_mut().filter(|slot| slot.is_vacant());
-        fits.then(|| vacant.zip(rows).for_each(|(slot, row)| slot.location = row))
-    }
 }
 
 impl Slot {
+    /// A slot whose last agent had this `generation`.
+    fn vacant(generation: u32) -> Self {
+        Self { version: 2 * generation + 1, location: Location { crowd: CrowdId(0), row: 0 } }
+    }
+
     fn is_vacant(&self) -> bool {
         self.version % 2 == 1
     }

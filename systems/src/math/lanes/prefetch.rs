@@ -37,26 +37,26 @@ pub(crate) fn prefetch_each<T>(values: &[T], indices: &[impl Copy + Into<u32>; L
 /// loop reads many columns, a short run at a time. The addresses need not be valid.
 #[inline(always)]
 pub fn prefetch_following<T>(values: &[T]) {
-    let end = values.as_ptr_range().end.cast::<i8>();
-    (0..size_of_val(values).div_ceil(64))
-        .for_each(|line| prefetch_address(end.wrapping_add(64 * line)));
+    prefetch_run(values.as_ptr_range().end, values.len());
 }
 
 /// Prefetches the sixteen rows of `column` that are one block of 64 further on than `first`. Spread over the work like
 /// this, prefetches do not crowd each other out.
 #[inline(always)]
 pub(crate) fn prefetch_next_block<T>(column: &[T], first: usize) {
-    let start = column.as_ptr().wrapping_add(first + 4 * LANES).cast::<i8>();
-    (0..(LANES * size_of::<T>()).div_ceil(64))
-        .for_each(|line| prefetch_address(start.wrapping_add(64 * line)));
+    prefetch_run(column.as_ptr().wrapping_add(first + 4 * LANES), LANES);
 }
 
 /// Prefetches all of `values` before they are accessed out of order, since memory is far faster in order.
 #[inline]
 pub fn prefetch_all<T>(values: &[T]) {
-    let start = values.as_ptr().cast::<i8>();
-    (0..size_of_val(values).div_ceil(64))
-        .for_each(|line| prefetch_address(start.wrapping_add(64 * line)));
+    prefetch_run(values.as_ptr(), values.len());
+}
+
+#[inline(always)]
+fn prefetch_run<T>(start: *const T, count: usize) {
+    (0..(count * size_of::<T>()).div_ceil(64))
+        .for_each(|line| prefetch_address(start.cast::<i8>().wrapping_add(64 * line)));
 }
 
 #[cfg(target_arch = "x86_64")]
