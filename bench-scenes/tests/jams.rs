@@ -278,6 +278,82 @@ fn an_idle_agent_that_wedges_a_traveller_in_a_door_is_woken() {
 }
 
 #[test]
+fn one_who_wants_into_an_alcove_backs_out_for_the_one_inside() {
+    for (width, depth, dt) in [(0.6, 0.95, 1.0 / 30.0), (0.8, 1.5, 0.1), (0.9, 3.0, 0.1)] {
+        assert_clears("alcove", 40.0, |pose| {
+            let [left, right] = [-width / 2.0, width / 2.0];
+            let room =
+                [[-5.0, -5.0, 5.0, depth], [-5.0, 0.0, left, depth], [right, 0.0, 5.0, depth]];
+            let (mut run, spot) = (Run::new(pose, dt, &room), [0.0, depth - 0.35]);
+            let inside = run.add(leaving(0.3), [(spot, None)]);
+            run.add(Crowd::default(), [([pose.0 as f32 - 3.0, -2.0], Some(spot))]);
+            run.until(5.0);
+            run.simulation.move_to(inside[0], pose.of([-4.0, -4.0])).unwrap();
+            run.travellers += 1;
+            run
+        });
+    }
+}
+
+fn car() -> Crowd {
+    Crowd::default()
+        .radius(0.9)
+        .speed(3.0)
+        .turning_radius(3.0)
+        .acceleration(2.0)
+        .arrival_radius(0.5)
+}
+
+#[test]
+fn a_bystander_gets_out_from_between_a_vehicle_and_the_end_of_a_wall() {
+    for x in [3.0, 6.5, 10.0] {
+        assert_clears("bystander in a lane", 40.0, |pose| {
+            let lane = [[-8.0, -4.0, 20.0, 4.0], [0.0, -5.0, 12.0, -1.1], [0.0, 1.1, 12.0, 5.0]];
+            let mut run = Run::new(pose, 1.0 / 30.0, &lane);
+            run.add(car(), [([-6.0, 0.0], Some([18.0, 0.0]))]);
+            run.add(Crowd::default(), [([x, 0.12 * pose.0 as f32 - 0.3], None)]);
+            run
+        });
+    }
+}
+
+#[test]
+fn a_vehicle_gets_into_a_bay_from_any_start_beside_it() {
+    let garage = [[0.0, 0.0, 12.0, 10.0], [-1.0, 6.0, 5.0, 11.0], [7.4, 6.0, 13.0, 11.0]];
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..400 {
+        let mut run = Run::new(Pose(0), 0.1, &garage);
+        let (start, facing) =
+            ([4.5 + 3.0 * random.f32(), 4.4 + 0.6 * random.f32()], 360.0 * random.f32());
+        let cars = run.simulation.add_crowd(car()).unwrap();
+        run.simulation.spawn(cars, Agent::at(start).facing(facing).goal([6.2, 8.5])).unwrap();
+        run.travellers = 1;
+        assert!(run.finish(60.0) < 60.0, "from {start:?}, facing {facing}");
+    }
+}
+
+#[test]
+fn nobody_circles_a_holder_after_being_carried_back_from_another() {
+    assert_clears("posts before a door", 90.0, |pose| {
+        let mut run = Run::new(pose, 0.1, &gap(1.6, 1.0));
+        let posts = [[-0.3, 0.0], [-2.0, -1.0], [-1.5, 1.0]].map(|post| (post, None));
+        run.add(Crowd::default().hold(true), posts);
+        run.add(leaving(0.3), block([-9.0, -2.1], [7, 7], 0.7, Some([3.0, 0.0])));
+        run
+    });
+}
+
+#[test]
+fn the_last_in_a_heap_does_not_wait_for_ever_on_one_who_has_arrived() {
+    for pose in (0..150).map(Pose) {
+        let mut run = Run::new(pose, 1.0 / 30.0, &[[0.0, 0.0, 14.0, 10.0], [6.0, 3.0, 7.0, 7.0]]);
+        let crowd = Crowd::default().model(SocialForce::default());
+        run.add(crowd, block([0.6, 1.0], [5, 10], 0.9, Some([7.4, 5.0])));
+        assert!(run.finish(120.0) < 120.0, "in pose {}", pose.0);
+    }
+}
+
+#[test]
 fn holding_agents_are_walked_round() {
     let line = || block([0.0, -5.0], [1, 11], 1.0, None);
     let arms = || [-5.0, 5.0].into_iter().flat_map(|y| block([-4.0, y], [4, 1], 1.0, None));

@@ -215,15 +215,17 @@ fn a_crowd_at_a_closed_line_is_blocked_until_the_line_opens() {
 
 #[test]
 fn a_long_queue_at_a_gap_in_a_line_is_not_blocked() {
-    let mut run = Run::new(0.05, &[[-15.0, -7.0, 15.0, 7.0]]);
-    let line = lattice([0.0, -6.75], [1, 28], 0.5).filter(|[_, y]| y.abs() > 0.6);
-    run.add(Crowd::default().hold(true), line.map(Agent::at));
-    run.scatter(
-        leaving(2.0),
-        Scatter::count(200).area([-14.0, -7.0], [-3.0, 7.0]).goal([12.0, 0.0]),
-    );
-    let seconds = run.finish(200, 200.0);
-    assert!(seconds > 60.0 && !run.was_blocked(), "{seconds}");
+    for gap in [0.0, -5.0] {
+        let mut run = Run::new(0.05, &[[-15.0, -7.0, 15.0, 7.0]]);
+        let line = lattice([0.0, -6.75], [1, 28], 0.5).filter(|[_, y]| (y - gap).abs() > 0.6);
+        run.add(Crowd::default().hold(true), line.map(Agent::at));
+        run.scatter(
+            leaving(2.0),
+            Scatter::count(220).area([-14.0, -7.0], [-3.0, 7.0]).goal([12.0, 0.0]),
+        );
+        let seconds = run.finish(220, 110.0);
+        assert!(seconds > 60.0 && !run.was_blocked(), "{seconds} for a gap at {gap}");
+    }
 }
 
 #[test]

@@ -60,7 +60,7 @@ pub(super) use {hash_fields, hash_plainly};
 
 hash_plainly!(bool, u8, u16, u32, u64, AgentId);
 hash_bytes!(Vec2, Headway, Yielding, SteeringMemory);
-hash_fields!(Detour { start_distance, heading, reviews, goes_left, dead_ends });
+hash_fields!(Detour { start_distance, heading, turned, reviews, goes_left, dead_ends });
 hash_fields!(Vec3 { x, y, z });
 hash_fields!(PedestrianState { pace, left_bias });
 

@@ -17,7 +17,7 @@ pub struct Headway {
     pub lead: f32,
     /// The seconds for which neither it nor anybody that it waits for has got anywhere.
     pub stalled: f32,
-    /// The metres that waiting has taken off its way, as far as its rank goes.
+    /// The metres by which waiting has raised its rank.
     pub credit: f32,
 }
 

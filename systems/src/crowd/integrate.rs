@@ -29,6 +29,8 @@ use crate::spatial::Walls;
 const LANDING_GROWTH: f32 = 1.0;
 /// The time constant with which an agent starts to make way, in seconds.
 const YIELDING_SECONDS: f32 = 0.06;
+/// The same for a traveller to stop making way: among the first dozen of a chain, and further back, where it would keep the chain going.
+const RETURN_SECONDS: [f32; 2] = [0.28, 0.15];
 
 /// Moves agents by the velocities that avoidance has chosen, and updates their orders.
 #[derive(Clone, Copy)]
@@ -37,7 +39,7 @@ pub struct Integration<'a> {
     pub dt: f32,
     /// Steps taken.
     pub tick: u64,
-    /// `None` in a step without one.
+    /// `None` unless agents negotiate in this step.
     pub negotiation: Option<Negotiation>,
     /// The map, and the agents before they moved.
     pub surroundings: Surroundings<'a>,
@@ -115,7 +117,7 @@ impl Integration<'_> {
         }
     }
 
-    /// Notes what avoidance found, given the last three fields of each row's output. Returns the rows that are
+    /// Notes what avoidance found, given the `reports` and `pushes` of the rows' outputs. Returns the rows that are
     /// `within` this many metres of their aim, have an unusual order, are blocked, or have met a standing body.
     fn apply_reports(
         &self,
@@ -136,9 +138,8 @@ impl Integration<'_> {
             let mut report = report.to_bits();
             if let Some(Negotiation { seconds: interval, .. }) = self.negotiation {
                 let (aside, asked) = (Vectors { x, y }, Vectors::unpack_bytes(push) * (1.0 / UNIT));
-                // A traveller stays aside a little longer than it is asked to. Far back in a chain that would feed on itself.
                 let fades = asked.dot(asked).simd_lt(aside.dot(aside)) & Order::travelling(order.to_bits());
-                let fading = pick((last_rank.to_bits() & HOPS).simd_ge(HOPS - 11), 0.28, 0.15);
+                let fading = pick((last_rank.to_bits() & HOPS).simd_ge(HOPS - 11), RETURN_SECONDS[0], RETURN_SECONDS[1]);
                 let seconds = fades.select(fading, Floats::splat(simd, YIELDING_SECONDS));
                 let aside = aside + (asked - aside) * (Floats::splat(simd, interval) / (seconds + interval));
                 let goes_on = push.has(!0) | aside.dot(aside).simd_gt(0.01);

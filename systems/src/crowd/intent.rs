@@ -15,7 +15,7 @@ use crate::motion::body_record::{Field, UNIT};
 use crate::motion::own_flags::{
     self, AT_HEAP, EXCUSED, HAS_CONFIG, INSIDE_TURN, IS_BOUND, ON_LINK,
 };
-use crate::motion::report_flags::{CONTESTED, MEETS_STANDING, PILED};
+use crate::motion::report_flags::{CONTESTED, MEETS_STANDING, PILED, YIELDS_IN_VAIN};
 use crate::motion::right_of_way::{HIGHEST_RANK, PRIORITY_SHIFT, metres_of, rank_of};
 use crate::motion::streams::keep_right;
 use crate::motion::{AvoidanceRecord, BodyRecord};
@@ -51,7 +51,7 @@ const TURNING_SECONDS: f32 = 0.135;
 pub struct Way {
     /// The next point of its path.
     pub point: Vec2,
-    /// The metres that are left from there, as far as its rank goes.
+    /// The metres that are left from there. They set its rank.
     pub beyond: f32,
     /// The [`body_flags`](crate::motion::body_flags) that follow from its order.
     pub flags: u32,
@@ -111,8 +111,9 @@ struct Movers<S: Simd> {
     /// The direction and the speed that each wants on its own account.
     course: Vectors<S>,
     speed: Floats<S>,
-    /// The direction to the next point of its path, and the metres that it has left to go, as far as its rank goes.
+    /// The direction to the next point of its path.
     way: Vectors<S>,
+    /// The metres that it has left to go, less its head start.
     left: Floats<S>,
     /// The direction in which each is trying to get on, and the speed at which it wants to.
     effort: (Vectors<S>, Floats<S>),
@@ -329,11 +330,12 @@ impl IntentPass<'_> {
         let progress =
             (progress + (own_way - progress) * (dt / (dt + PROGRESS_SECONDS)) + 2.0) - 2.0;
 
-        // To make way is headway too, but not to regain what it lost by standing back.
+        // To make way counts as headway, unless the other stays wedged. Way that was lost in a stall is made up first.
         let lead = max(
             (movers.yields & stalled.simd_lt(1.0)).select(max(lead, zero), lead) + made * dt,
             zero - MAX_SETBACK_SECONDS,
         );
+        let lead = report.has(YIELDS_IN_VAIN).select(min(lead, zero), lead);
         let has_gained = lead.simd_gt(GAIN_SECONDS) | !is_trying;
         // A detour or a manoeuvre gains nothing for a while, so time passes more slowly for one that moves.
         let limits = self.config.motion.avoidance.limits;

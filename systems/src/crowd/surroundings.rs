@@ -20,7 +20,7 @@ const HELD_UP_PROGRESS: f32 = 0.3;
 const SEARCH_SECONDS: f32 = 4.5;
 /// How far one that searches looks for others who get through, in its radii.
 const SIGHT_RADII: f32 = 60.0;
-/// The reviews after which a search may be given up: 5 s more than make it overdue, which is what a retry gets.
+/// The reviews after which a search may be given up. A retry starts out overdue, and so lasts 5 s.
 const SPENT_REVIEWS: u16 = Detour::OVERDUE + 25;
 /// The reviews at which one that has given up searches again, 60 s later.
 const RETRY_REVIEWS: u16 = SPENT_REVIEWS + 300;
@@ -151,7 +151,10 @@ impl Surroundings<'_> {
         let barring = found.blockers.iter().find(|blocker| blocker.bars(looker.course, radius));
         let speed = columns.bodies[row].max_speed * order.pace;
         let is_hemmed_in = review && columns.velocities[row].length() < HEMMED_IN_SPEED * speed;
-        let sees_a_way = || self.sees_others_get_on(&looker, speed);
+        // It takes the side on which others get through, and looks again every tenth review.
+        let is_way_left =
+            || Some(looker.course.perp_dot(self.last_passer(&looker, speed)? - position) > 0.0);
+        let sees_a_way = || is_way_left().is_some();
         match order.approach {
             Approach::Stuck if found.is_shut_in && detour.reviews < RETRY_REVIEWS => {
                 detour.reviews += 1;
@@ -173,6 +176,11 @@ impl Surroundings<'_> {
                     detour.start_distance = distance;
                     detour.reviews = SPENT_REVIEWS;
                     return Approach::Stuck;
+                } else if review
+                    && detour.reviews % 10 == 9
+                    && is_way_left() == Some(!detour.goes_left)
+                {
+                    (detour.goes_left, detour.turned) = (!detour.goes_left, 0.0);
                 }
             }
             _ => {}
@@ -195,7 +203,7 @@ impl Surroundings<'_> {
                 .blockers
                 .iter()
                 .any(|blocker| blocker.is_within(blocker.combined_radius, looker.course, distance));
-            detours &= !(is_open && distance < detour.start_distance);
+            detours &= !(is_open && detour.has_served(distance));
             if review && !has_tried && (detours || !is_open) {
                 let mass = self.lopsidedness(&looker, spot);
                 if mass.is_none() && may_settle && (is_held_up || drives) {
@@ -208,11 +216,12 @@ impl Surroundings<'_> {
             }
             detours &= !has_tried;
         } else if let Some(blocker) = barring.filter(|_| !detours && review && is_held_up) {
-            (*detour, detours) = (start(looker.course.perp_dot(blocker.offset) < 0.0), true);
+            let goes_left = is_way_left().unwrap_or(looker.course.perp_dot(blocker.offset) < 0.0);
+            (*detour, detours) = (start(goes_left), true);
         } else if detour.has_failed() {
             detours = false;
         } else if barring.is_none() {
-            detours &= distance >= detour.start_distance;
+            detours &= !detour.has_served(distance);
         }
         if detours && !detour.has_failed() {
             detour.reviews = detour.reviews.saturating_add(review.into());
@@ -306,22 +315,23 @@ impl Surroundings<'_> {
             && self.aims[other].distance(looker.aim) < 0.7 * own.position.distance(looker.aim)
     }
 
-    /// Whether somebody beyond those who will not make way heads for the looker's aim at half of its `speed` or more.
-    /// There is then a way, and the looker is only in the queue for it.
-    fn sees_others_get_on(&self, looker: &Looker, speed: f32) -> bool {
+    /// Where somebody beyond those who will not make way heads for the looker's aim at half of its `speed` or more: the
+    /// last who got through. There is then a way, and the looker is only in the queue for it.
+    fn last_passer(&self, looker: &Looker, speed: f32) -> Option<Vec2> {
         let (position, own) = (looker.place.truncate(), &self.bodies[looker.grid_index]);
         let distance = position.distance(looker.aim);
-        // The least distances from the aim of those in the way, and of those who get on.
-        let (mut line, mut passer) = (distance, f32::MAX);
+        // The least distance from the aim of those in the way.
+        let (mut line, mut movers) = (distance, SmallVec::<[_; 64]>::new());
         self.visit(looker, position, SIGHT_RADII * looker.radius, |_, body| {
             let way = looker.aim - body.position;
             if body.flags & RESTS != 0 && is_fixed(body, own) && way.length() > 0.3 * distance {
                 line = line.min(way.length());
             } else if body.velocity.dot(way) > 0.5 * speed * way.length() {
-                passer = passer.min(way.length());
+                movers.push([way.length(), body.position.x, body.position.y]);
             }
         });
-        passer < line - 2.0 * looker.radius
+        let passers = movers.into_iter().filter(|&[left, ..]| left < line - 2.0 * looker.radius);
+        passers.max_by_key(|passer| passer.map(f32::to_bits)).map(|[_, x, y]| Vec2::new(x, y))
     }
 
     /// The direction from `spot` in which the bodies lie that are nearer it than the looker is; `None` if they

@@ -89,9 +89,9 @@ pub struct AvoidanceContext<'a> {
     pub walls: WallSource<'a>,
     /// Which agents can collide.
     pub filter: CollisionFilter<'a>,
-    /// The metres that an agent may move from there before the lists are renewed; 0 if they last one step.
+    /// The metres that an agent may move from its place in `grid` before the lists are renewed; 0 if they last one step.
     pub leeway: f32,
-    /// `None` in a step without one.
+    /// `None` unless agents negotiate in this step.
     pub negotiation: Option<Negotiation>,
     /// The agents as they are now.
     pub bodies: &'a [BodyRecord],
@@ -324,7 +324,7 @@ impl<S: Simd> Kernel<'_, S> {
     }
 
     /// Returns a callback that takes the vector from a wall to the lane's agent and adds that wall's
-    /// constraint. The lane's constraints fill the planes from index 0.
+    /// constraint. The lane's constraints fill the planes from index 0, which has the nearest wall's.
     #[inline(always)]
     fn wall_adder(
         &mut self,
@@ -340,8 +340,12 @@ impl<S: Simd> Kernel<'_, S> {
                 self.planes.push(HalfPlane::unconstrained(simd));
             }
             let (normal, offset) = wall_constraint(away, radius, max_speed, inverse_horizon);
-            self.planes[count].normal.set(lane, normal);
-            self.planes[count].offset[lane] = offset;
+            let at = if offset > self.planes[0].offset[lane] { 0 } else { count };
+            let first = (self.planes[0].normal.get(lane), self.planes[0].offset[lane]);
+            for (at, (normal, offset)) in [(count, first), (at, (normal, offset))] {
+                self.planes[at].normal.set(lane, normal);
+                self.planes[at].offset[lane] = offset;
+            }
             count += 1;
         }
     }
@@ -398,8 +402,12 @@ impl<S: Simd> Kernel<'_, S> {
                 allowed = plane.project(allowed);
             }
             for count in [0, pairs.len().min(REVISITED).min(self.settings.neighbours)] {
-                for plane in self.planes[..walls + count].iter().rev() {
+                for plane in self.planes[walls..walls + count].iter().rev() {
                     allowed = plane.project(allowed);
+                }
+                // The nearest first, or a corner further along it would turn a push into that wall backward.
+                for wall in &self.planes[..walls] {
+                    allowed = wall.project(allowed);
                 }
                 // In a queue nobody backs away from where it is going.
                 let back =

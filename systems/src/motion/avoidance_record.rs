@@ -38,6 +38,8 @@ pub mod report_flags {
     pub const MEETS_ONCOMING: u32 = 1 << 7;
     /// It follows another.
     pub const FOLLOWS: u32 = 1 << 8;
+    /// It makes way for one who is wedged all the same.
+    pub const YIELDS_IN_VAIN: u32 = 1 << 9;
     /// The flags that every step reports. The rest of a report comes only from a negotiation.
     pub const OF_EVERY_STEP: u32 = BODY_ABOVE | BODY_BELOW | SQUEEZED | IN_CONTACT | PILED;
 }

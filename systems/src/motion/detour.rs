@@ -47,6 +47,8 @@ pub struct Detour {
     pub start_distance: f32,
     /// The direction to walk in, of unit length.
     pub heading: Vec2,
+    /// The radians by which it has turned toward the side of the blockers.
+    pub turned: f32,
     /// The reviews that it has spent on this detour, and on those before it that brought it no nearer.
     pub reviews: u16,
     /// Whether it keeps the blockers on its right.
@@ -65,12 +67,18 @@ impl Detour {
     pub fn next(&self, heading: Vec2, distance: f32, radius: f32, goes_left: bool) -> Self {
         let was_in_vain = (distance - self.start_distance).abs() < Self::REACH * radius;
         let reviews = if was_in_vain { self.reviews } else { 0 };
-        Self { start_distance: distance, heading, reviews, goes_left, dead_ends: 0 }
+        Self { start_distance: distance, heading, turned: 0.0, reviews, goes_left, dead_ends: 0 }
     }
 
     /// Whether both sides have led into a wall.
     pub fn has_failed(&self) -> bool {
         self.dead_ends == 2
+    }
+
+    /// Whether it may head for its goal again from `distance` metres: it is nearer than at the start, or has gone
+    /// right round blockers that cannot bring it nearer.
+    pub fn has_served(&self, distance: f32) -> bool {
+        distance < self.start_distance || self.turned > std::f32::consts::TAU
     }
 
     /// Whether it has searched for [`Self::OVERDUE`] reviews.
@@ -94,8 +102,15 @@ impl Detour {
             .take(DIRECTIONS as usize)
             .find(|&heading| !blockers.iter().any(|blocker| blocker.bars(heading, radius)));
         match free.filter(|&heading| !is_walled(heading)) {
-            Some(heading) => self.heading = heading,
-            None => (self.goes_left, self.dead_ends) = (!self.goes_left, self.dead_ends + 1),
+            Some(heading) => {
+                let angle = libm::atan2f(self.heading.perp_dot(heading), self.heading.dot(heading));
+                self.turned += if self.goes_left { -angle } else { angle };
+                self.heading = heading;
+            }
+            None => {
+                (self.goes_left, self.turned) = (!self.goes_left, 0.0);
+                self.dead_ends += 1;
+            }
         }
     }
 }

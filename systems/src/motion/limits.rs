@@ -113,7 +113,9 @@ impl MotionLimits {
         let mut speed = max(wanted.dot(nose), zero);
         let crawl = min(max(pace, preferred.length() * 0.15), agents.max_speed * CRAWL_SPEED);
         if self.turning_radius.is_some() {
-            let is_inside = agents.with_flag(INSIDE_TURN) & !agents.stance.has(YIELDS);
+            let is_inside = agents.with_flag(INSIDE_TURN)
+                & !agents.stance.has(YIELDS)
+                & drive.wedged.simd_le(PIVOT_SECONDS);
             drive.shunt = or_zero(
                 is_wanted,
                 is_inside.select(max(drive.shunt, agents.radius * 0.3), drive.shunt),

@@ -7,8 +7,10 @@ use fearless_simd::prelude::*;
 use fearless_simd_macros::simd;
 
 use super::AvoidanceContext;
-use super::avoidance_record::report_flags::{CONTESTED, MEETS_STANDING, PILED, SQUEEZED};
-use super::body_record::body_flags::{DRIVES, HOLDS, PRESSES, RESTS, SLEEPS, YIELDS};
+use super::avoidance_record::report_flags::{
+    CONTESTED, MEETS_STANDING, PILED, SQUEEZED, YIELDS_IN_VAIN,
+};
+use super::body_record::body_flags::{ARRIVED, DRIVES, HOLDS, PRESSES, RESTS, SLEEPS, YIELDS};
 use super::body_record::own_flags::AT_HEAP;
 use super::body_record::{Field, UNIT};
 use super::half_planes::{HalfPlane, NO_LIMIT, NeighbourPair};
@@ -52,7 +54,7 @@ pub struct Negotiation {
 }
 
 impl Negotiation {
-    /// Steps up to this many seconds long take turns, since agents respond no faster than that anyway.
+    /// With steps up to this many seconds long, every second one has a negotiation. Agents respond no faster anyway.
     const SHORT_STEP: f32 = 0.101;
 
     /// The negotiation in the step `tick` of `dt` seconds, if it has one.
@@ -216,9 +218,10 @@ fn least_stall_awaited<S: Simd>(
     let (intent, top) = (agents.stance.intent(), Words::splat(lanes.token(), Field::STALL.mask()));
     let mut stall = top;
     for pair in pairs {
-        // Nobody waits for one that pushes from behind, whose fidgeting would hide a deadlock.
+        // Nobody waits for one that stays where it is, or for one that pushes from behind, whose fidgeting would hide a deadlock.
         let is_behind = pair.offset.dot(intent).simd_lt(pair.distance * (-0.2 * UNIT));
-        let ignored = Words::splat(lanes.token(), RESTS | HOLDS).with(PRESSES | YIELDS, is_behind);
+        let ignored =
+            Words::splat(lanes.token(), RESTS | HOLDS | ARRIVED).with(PRESSES | YIELDS, is_behind);
         let waits = pair.is_visible
             & pair.goes_after
             & pair.distance.simd_lt(pair.combined_radius * 1.6)
@@ -272,15 +275,16 @@ impl<S: Simd> Encounters<S> {
 
         // In a queue that moves it is enough to wait, and in the open to step round.
         let is_cramped = is_walled | (own.flags | other.flags).has(DRIVES);
-        let is_head_on = is_cramped & agents.course.dot(heading).simd_lt(ONCOMING * UNIT);
-        let is_urgent = (is_head_on | own.has(YIELDS)) & !pair.follows
+        let is_opposed = agents.course.dot(heading).simd_lt(ONCOMING * UNIT);
+        let is_urgent = (is_cramped & is_opposed | own.has(YIELDS)) & !pair.follows
             | own.has(RESTS)
             | other.has_stalled(URGENT_SECONDS)
             | !own.is_peer_of(other);
         let yields = other.has(YIELDS) & inherits
             | !other.has(YIELDS) & is_in_way & pair.goes_after & is_urgent;
-        // From straight ahead it steps to its own right, as oncoming agents do.
-        let sideways = pick(left.simd_gt(pair.combined_radius * -0.1), 0.35, -0.35);
+        // From straight ahead it steps to its own right. Against an oncoming one it nearly always does, which forms lanes.
+        let least_left = pick(is_opposed, -0.85, -0.1);
+        let sideways = pick(left.simd_gt(pair.combined_radius * least_left), 0.35, -0.35);
         let is_larger = (agents.radius * 1.6).simd_gt(pair.combined_radius);
         let is_damped = other.has(YIELDS) & (is_idle | is_larger);
         let weight = min(
@@ -289,6 +293,8 @@ impl<S: Simd> Encounters<S> {
         );
         let away = heading.perp() * sideways + heading * 0.3 - toward;
         self.push = (self.push + away * weight).where_else(yields, self.push);
+        let is_in_vain = other.has_stalled(2.0 * WEDGED_SECONDS) & !other.has(YIELDS);
+        self.report = self.report.with(YIELDS_IN_VAIN, yields & is_in_vain);
     }
 }
 
