@@ -31,7 +31,8 @@ impl Crowd {
             potentials: None,
             radius: self.radius.unwrap_or(self.motion.model.default_radius()),
             speed: self.speed,
-            arrival_radius: self.arrival_radius,
+            // Rounding could keep an agent from coming nearer than this.
+            arrival_radius: self.arrival_radius.max(1e-3),
             leave_on_arrival: self.leave_on_arrival,
             hold: self.hold,
             exits: zones.resolve(&self.exits)?,

@@ -125,21 +125,12 @@ impl Potentials {
             }
         }
         for (field_goal, field) in &mut self.fields {
-            let exits = config.exits.iter().map(|&exit| &zones.exits[exit as usize]);
-            match *field_goal {
-                FieldGoal::AnyExit => field.begin(
-                    &self.density_grid,
-                    terrain,
-                    [].into_iter(),
-                    exits.map(|exit| &exit.shape.region),
-                ),
-                FieldGoal::Point(goal) => field.begin(
-                    &self.density_grid,
-                    terrain,
-                    [bytemuck::cast(goal)].into_iter(),
-                    [].into_iter(),
-                ),
-            }
+            let (point, exits) = match *field_goal {
+                FieldGoal::AnyExit => (None, &config.exits[..]),
+                FieldGoal::Point(goal) => (Some(bytemuck::cast(goal)), &[][..]),
+            };
+            let regions = exits.iter().map(|&exit| &zones.exits[exit as usize].shape.region);
+            field.begin(&self.density_grid, terrain, point.into_iter(), regions);
         }
     }
 

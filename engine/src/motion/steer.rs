@@ -1,6 +1,7 @@
 //! Turns each agent's order and route into its preferred velocity.
 
 use bumpalo::Bump;
+use bytemuck::Zeroable;
 use throng_jobs::take_front;
 use throng_systems::crowd::{
     Approach, Columns, Crossing, CrowdChunk, CrowdConfig, GoalKind, Headway, IntentPass, Intents,
@@ -142,7 +143,7 @@ impl SteerStage<'_> {
         let walls = terrain.and_then(Terrain::walls);
         let neighbours =
             &mut NeighbourQuery::new(self.grid, walls, self.layers, self.verticals, arena);
-        let intents = &mut Intents::default();
+        let intents = &mut Intents::zeroed();
         for (first, grid_offsets) in (0..).step_by(BLOCK).zip(offsets.chunks(BLOCK)) {
             let mut block = columns.slice(first..first + grid_offsets.len());
             if !HAS_VERTICALS {

@@ -56,7 +56,7 @@ pub(crate) fn spread_piles(
                 events.push(Event::Displaced { agent });
                 // A short range keeps the first search for neighbours from covering thousands of
                 // small bodies.
-                world.crowds[crowd].table.columns().search_radii[row] = search_radius.into();
+                world.crowds[crowd].table.columns().search_radii[row] = search_radius;
             }
         }
     });

@@ -305,7 +305,7 @@ fn plan_strips(world: &World, range: f32, layout: &mut StripLayout, arena: &Bump
         let columns = crowd.table.view();
         for row in (0..columns.ids.len()).step_by(stride) {
             let (radius, position) = (columns.bodies[row].radius, columns.positions[row]);
-            match f32::from(columns.search_radii[row]) {
+            match columns.search_radii[row] {
                 0.0 => inverse_sum += 1.0 / (2.0 * radius + range),
                 f32::INFINITY => newcomers += 1.0,
                 known => inverse_sum += 1.0 / (known + radius).min(2.0 * radius + range),

@@ -122,7 +122,7 @@ impl World {
         self.is_indexed.0 = false;
         self.crowds
             .iter_mut()
-            .for_each(|crowd| crowd.table.columns().search_radii.fill(f32::INFINITY.into()));
+            .for_each(|crowd| crowd.table.columns().search_radii.fill(f32::INFINITY));
     }
 }
 

@@ -9,8 +9,8 @@
 
 use super::borrows::columns;
 use super::{
-    BodyParams, GoalKind, Headway, KinematicState, MotionModel, Order, Percept, ShortFloat,
-    SteeringState, VerticalState, Yielding,
+    BodyParams, GoalKind, Headway, KinematicState, MotionModel, Order, Percept, SteeringState,
+    VerticalState, Yielding,
 };
 use crate::math::{Vec2, Vec3};
 use crate::motion::{Detour, PedestrianState};
@@ -44,7 +44,7 @@ columns! {
     /// Whether it was far from all observers then.
     state was_far: bool = |_| false;
     /// Metres to the furthest neighbour that was avoided, which sizes the next search.
-    scratch search_radii: ShortFloat = |_| f32::INFINITY.into();
+    scratch search_radii: f32 = |_| f32::INFINITY;
     /// The path, and any request for one.
     state routes: Route = |new| Route::new(new.profile), if |table| table.has_map;
     /// The height, and any link that the agent is on.

@@ -8,7 +8,7 @@ use super::models::kinematic;
 use super::order_update::OrderUpdate;
 use super::{
     BodyParams, Columns, Crossing, CrowdChunk, Headway, MotionModel, Notice, Notices, Order,
-    ShortFloat, Surroundings, VerticalState, depenetrate,
+    Surroundings, VerticalState, depenetrate,
 };
 use crate::decide::BLOCK;
 use crate::math::lanes::{
@@ -75,9 +75,9 @@ impl Integration<'_> {
             for (((velocity, push), report), &offset) in
                 block.velocities.iter_mut().zip(&mut pushes).zip(&mut reports).zip(offsets)
             {
-                let record = &records[usize::from(offset)];
-                let pairs = record.pairs();
-                (*velocity, *report, *push) = (bytemuck::cast(pairs[0]), pairs[1], record.last());
+                let output = records[usize::from(offset)].output();
+                (*velocity, *push) = (output.velocity, output.hint_and_push);
+                *report = bytemuck::cast([output.rank, output.report]);
             }
             match (terrain, terrain.and_then(Terrain::walls)) {
                 _ if config.motion.model == MotionModel::Kinematic => {
@@ -86,8 +86,7 @@ impl Integration<'_> {
                 (Some(terrain), None) => move_with_heights(block, &reports, terrain, dt),
                 (_, walls) => move_on_the_flat(self.surroundings.set, block, walls, dt),
             }
-            let eventful =
-                self.apply_reports(block, (&reports, &pushes), update.arrival_distance());
+            let eventful = self.apply_reports(block, (&reports, &pushes), config.arrival_radius);
             for (row, steering) in block.steering.iter_mut().enumerate() {
                 if config.motion.avoidance.limits.limits_turning() {
                     (block.facings[row], steering.manoeuvre) = self.drives[grid_index(row)].get();
@@ -132,7 +131,7 @@ impl Integration<'_> {
             prefetch_next_block(block.yielding, first);
             let hint_and_push = Words::from_slice(simd, &pushes[first..][..LANES]);
             let push = hint_and_push << 16;
-            store_some(&(hint_and_push >> 16).to_array().map(|half| ShortFloat(half as u16)), &mut block.search_radii[first..]);
+            store_some(&Floats::from_bits(hint_and_push & !0xFFFF).to_array(), &mut block.search_radii[first..]);
             let [mut x, mut y, mut last_rank, last_report] = load_rows(simd, &block.yielding[first..]);
             let [aim_x, aim_y, _, order] = load_rows(simd, &block.orders[first..]);
             let mut report = report.to_bits();

@@ -58,18 +58,13 @@ pub struct Way {
 }
 
 /// What the rows of one block want.
+#[derive(Zeroable)]
 #[repr(align(64))]
 pub struct Intents {
     /// Where each heads for, and how fast.
     pub preferred: [PreferredVelocity; BLOCK],
     /// Where each one's order leads.
     pub ways: [Way; BLOCK],
-}
-
-impl Default for Intents {
-    fn default() -> Self {
-        Self { preferred: [PreferredVelocity::default(); BLOCK], ways: [Way::default(); BLOCK] }
-    }
 }
 
 impl Intents {
@@ -291,15 +286,12 @@ impl IntentPass<'_> {
         let intent = movers.effort.0.where_else(yields, movers.course);
         let directions = (movers.course * UNIT).pack_bytes() >> 16 | (intent * UNIT).pack_bytes();
         let signed_radius = (holds | flags.has(SLEEPS)).select(-movers.radius, movers.radius);
-        let hint = Words::load_array(
-            simd,
-            padded(&block.search_radii[movers.first..], &mut None)
-                .map(|radius| u32::from(radius.0)),
-        );
+        let hint =
+            Floats::load_array(simd, *padded(&block.search_radii[movers.first..], &mut None));
         let shared = flags & (ON_LINK - 1)
             | Field::STALL.bits(stalled)
             | report & (Field::LANE.mask() | Field::SIDE.mask());
-        let hint = Floats::from_bits(hint << 16 | flags & own_flags::ALL);
+        let hint = Floats::from_bits(hint.to_bits() & !own_flags::ALL | flags & own_flags::ALL);
         [
             [movers.position.x, movers.position.y, signed_radius, Floats::from_bits(rank)],
             [

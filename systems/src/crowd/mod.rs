@@ -48,7 +48,7 @@ pub use order_update::is_at_rest;
 pub use orders::MAX_COORDINATE;
 pub use placement::{Occupied, Placement};
 pub use preferred_velocity::PreferredVelocity;
-pub use rows::{BodyParams, Crossing, Percept, ShortFloat, SteeringState, VerticalState};
+pub use rows::{BodyParams, Crossing, Percept, SteeringState, VerticalState};
 pub use steering::{SteeringPass, TargetAgent};
 pub use surroundings::Surroundings;
 pub use turns::Turns;

@@ -11,14 +11,6 @@ use crate::nav::PathExtent;
 const UNBLOCKED_SECONDS: f32 = 1.0;
 /// The speed below which an agent at rest falls asleep, in m/s.
 const SLEEP_SPEED: f32 = 0.02;
-/// The least arrival radius, in metres, so that rounding cannot keep an agent from arriving.
-const MIN_ARRIVAL_RADIUS: f32 = 1e-3;
-
-#[inline(always)]
-fn is_within(distance_squared: f32, arrival_radius: f32) -> bool {
-    let within = arrival_radius.max(MIN_ARRIVAL_RADIUS);
-    distance_squared <= within * within
-}
 
 /// Whether an agent wants to stay where it is.
 #[inline(always)]
@@ -27,7 +19,7 @@ pub fn is_at_rest(order: &Order, position: Vec2, arrival_radius: f32) -> bool {
         OrderKind::None | OrderKind::Unreachable => true,
         OrderKind::Arrived | OrderKind::Partial => {
             order.approach == Approach::Settled
-                || is_within(position.distance_squared(order.aim), arrival_radius)
+                || position.distance_squared(order.aim) <= arrival_radius * arrival_radius
         }
         OrderKind::Travel | OrderKind::Blocked | OrderKind::Steer => false,
     }
@@ -44,11 +36,6 @@ pub(super) struct OrderUpdate<'a> {
 }
 
 impl OrderUpdate<'_> {
-    /// The metres from its aim at which an agent has arrived.
-    pub(super) fn arrival_distance(&self) -> f32 {
-        self.arrival_radius.max(MIN_ARRIVAL_RADIUS)
-    }
-
     /// Updates the order in `row`, whose agent is at `grid_index`.
     #[inline(always)]
     pub(super) fn run(
@@ -94,7 +81,8 @@ impl OrderUpdate<'_> {
         let (Order { aim, kind, approach, .. }, headway) =
             (columns.orders[row], columns.headways[row]);
         let has_arrived = approach == Approach::Settled
-            || is_within(columns.positions[row].distance_squared(aim), self.arrival_radius)
+            || columns.positions[row].distance_squared(aim)
+                <= self.arrival_radius * self.arrival_radius
                 && self.is_at_aim(&columns.view(), row);
         // Those that search along a closed line keep moving, and so never stall.
         let searches_in_vain = approach == Approach::Stuck
@@ -124,7 +112,7 @@ impl OrderUpdate<'_> {
         let (place, aim) = (view.place(row), view.aim(row));
         let aim = if aim.z.is_nan() { aim.with_z(place.z) } else { aim };
         VerticalState::crossing_at(view.verticals, row).is_none()
-            && (!terrain.is_air() || is_within(place.distance_squared(aim), self.arrival_radius))
+            && (!terrain.is_air() || place.distance(aim) <= self.arrival_radius)
             && terrain.is_clear(place, aim, 0.0)
     }
 }

@@ -1,7 +1,7 @@
 //! The types of the columns that describe an agent's body, height, senses and steering.
 
 use super::AgentId;
-use super::bit_hash::{hash_fields, hash_plainly};
+use super::bit_hash::hash_fields;
 use crate::math::{Vec2, Vec3};
 use crate::motion::Manoeuvre;
 use crate::motion::SteeringMemory;
@@ -16,22 +16,6 @@ pub struct BodyParams {
     pub radius: f32,
     /// 0 for an agent that holds its ground.
     pub max_speed: f32,
-}
-
-/// The high half of a float, which has about two digits.
-#[derive(Clone, Copy, Debug, Hash)]
-pub struct ShortFloat(pub(super) u16);
-
-impl From<f32> for ShortFloat {
-    fn from(value: f32) -> Self {
-        Self((value.to_bits() >> 16) as u16)
-    }
-}
-
-impl From<ShortFloat> for f32 {
-    fn from(value: ShortFloat) -> Self {
-        Self::from_bits(u32::from(value.0) << 16)
-    }
 }
 
 /// The extra state of an agent on a map with heights or links.
@@ -120,7 +104,6 @@ impl VerticalState {
     }
 }
 
-hash_plainly!(ShortFloat);
 hash_fields!(BodyParams { radius, max_speed });
 hash_fields!(VerticalState { height, goal_height, aim_height, climb, crossing });
 hash_fields!(Crossing { link, to, waited });

@@ -62,7 +62,7 @@ pub struct SteeringPass<'a, 'query> {
 impl SteeringPass<'_, '_> {
     /// Adjusts the velocities that the orders of a block ask for.
     pub fn adjust(&mut self, block: &mut Columns<'_>, preferences: &mut [PreferredVelocity]) {
-        let motion = &self.config.motion;
+        let (motion, rows) = (&self.config.motion, preferences.len());
         if let Some(blend) = &motion.blend {
             for (first, preferences) in (0..).step_by(LANES).zip(preferences.chunks_mut(LANES)) {
                 self.blend(blend, block, first, preferences);
@@ -78,16 +78,10 @@ impl SteeringPass<'_, '_> {
         if motion.avoidance.limits.acceleration.is_some()
             || matches!(motion.avoidance.model, AvoidanceModel::SocialForce(_))
         {
-            preferences
-                .iter_mut()
-                .enumerate()
-                .for_each(|(row, preferred)| self.limit(block, row, preferred));
+            (0..rows).for_each(|row| self.limit(block, row, &mut preferences[row]));
         }
         if motion.aligns {
-            preferences
-                .iter()
-                .enumerate()
-                .for_each(|(row, preferred)| self.align(block, row, preferred));
+            (0..rows).for_each(|row| self.align(block, row, &preferences[row]));
         }
     }
 

@@ -128,18 +128,10 @@ impl Surroundings<'_> {
         };
         let found = self.look(&looker);
         let is_walled = |heading: Vec2| {
-            let end = (position + heading * (1.3 * radius)).extend(f32::NAN);
             self.terrain.is_some_and(|terrain| {
-                let reach = terrain.clearance(radius) / radius;
-                !terrain.is_clear(
-                    place,
-                    place.lerp(end, reach.max(0.3)).with_z(if terrain.is_air() {
-                        place.z
-                    } else {
-                        f32::NAN
-                    }),
-                    0.0,
-                )
+                let reach = 1.3 * terrain.clearance(radius).max(0.3 * radius);
+                let height = if terrain.is_air() { place.z } else { f32::NAN };
+                !terrain.is_clear(place, (position + heading * reach).extend(height), 0.0)
             })
         };
         if order.approach == Approach::Settled {

@@ -204,7 +204,10 @@ impl<S: Simd> Kernel<'_, S> {
             }
             self.neighbourhood.gather(simd, context, agents, lists.get(index), dt);
             self.configs.group_by_crowd(simd, context, agents, agents.with_flag(HAS_CONFIG));
-            self.add_wall_constraints(simd, context, agents);
+            self.planes.clear();
+            if !matches!(context.walls, WallSource::None) {
+                self.add_wall_constraints(simd, context, agents);
+            }
             let neighbourhood = &mut self.neighbourhood;
             settle_precedence(agents, &mut neighbourhood.pairs, dt);
             let preferred = keep_distance(agents, &neighbourhood.pairs, preferred);
@@ -245,7 +248,8 @@ impl<S: Simd> Kernel<'_, S> {
     }
 
     /// Finds the cluster's list, and returns the distance that covers each lane's nearest.
-    #[inline(always)]
+    #[simd]
+    #[inline(never)]
     fn find_list(
         &mut self,
         simd: S,
@@ -284,15 +288,15 @@ impl<S: Simd> Kernel<'_, S> {
         self.search.search_radius
     }
 
-    /// Resets the planes to the walls' constraints, and marks the neighbours that are behind a wall as not visible.
-    #[inline(always)]
+    /// Adds the walls' constraints to the planes, and marks the neighbours that are behind a wall as not visible.
+    #[simd]
+    #[inline(never)]
     fn add_wall_constraints(
         &mut self,
         simd: S,
         context: &AvoidanceContext<'_>,
         agents: &ClusterAgents<'_, S>,
     ) {
-        self.planes.clear();
         let walled = (agents.moving & !agents.with_flag(ON_LINK)).to_bitmask();
         let reach = agents.radius + agents.max_speed * self.settings.wall_horizon;
         match &context.walls {
@@ -455,7 +459,8 @@ impl<S: Simd> Kernel<'_, S> {
     }
 
     /// `BODY_ABOVE` and `BODY_BELOW`, for neighbours that only their height keeps out of a lane's hard core.
-    #[inline(always)]
+    #[simd]
+    #[inline(never)]
     fn stacking_flags(
         &self,
         simd: S,

@@ -93,22 +93,10 @@ impl<'a, S: Simd> ConfigLanes<'a, S> {
                     );
                     continue;
                 }
-                AvoidanceModel::Vo => best_sampled_velocity(
-                    simd,
-                    agents,
-                    constraints,
-                    preferred,
-                    settings.horizon,
-                    false,
-                ),
-                AvoidanceModel::Rvo => best_sampled_velocity(
-                    simd,
-                    agents,
-                    constraints,
-                    preferred,
-                    settings.horizon,
-                    true,
-                ),
+                AvoidanceModel::Vo | AvoidanceModel::Rvo => {
+                    let (horizon, shares) = (settings.horizon, config.model == AvoidanceModel::Rvo);
+                    best_sampled_velocity(simd, agents, constraints, preferred, horizon, shares)
+                }
                 AvoidanceModel::SocialForce(force) => {
                     force.velocity(simd, settings, agents, constraints, preferred)
                 }

@@ -102,14 +102,8 @@ impl AvoidanceRecord {
 
     /// The first four fields of the input or the result, in pairs.
     #[inline(always)]
-    pub(crate) fn pairs(&self) -> [u64; 2] {
+    pub(super) fn pairs(&self) -> [u64; 2] {
         std::array::from_fn(|at| self.pairs[at].load(Relaxed))
-    }
-
-    /// The last field of the result.
-    #[inline(always)]
-    pub(crate) fn last(&self) -> u32 {
-        self.last.load(Relaxed)
     }
 
     #[inline(always)]
