@@ -295,6 +295,50 @@ fn one_who_wants_into_an_alcove_backs_out_for_the_one_inside() {
     }
 }
 
+#[test]
+fn two_swap_places_at_a_nook_beside_a_corner() {
+    let nook = [[0.0, 0.0, 4.0, 4.0], [2.0, 0.0, 3.0, 1.0], [2.0, 2.0, 3.0, 3.0]];
+    for (pose, radius) in Pose::all().zip([0.38, 0.385, 0.39, 0.395, 0.4, 0.41]) {
+        for start in [[3.5, 1.5], [2.5, 1.5], [3.5, 3.5]] {
+            let mut run = Run::new(pose, 0.1, &nook);
+            let trips = [([3.5, 0.5], Some([0.5, 3.5])), (start, Some([3.5, 0.5]))];
+            run.add(leaving(0.25).radius(radius), trips);
+            assert!(run.finish(90.0) < 90.0, "radius {radius}, from {start:?}");
+        }
+    }
+}
+
+#[test]
+fn a_boat_that_turns_slowly_does_not_circle_its_goal() {
+    assert_clears("boat", 30.0, |pose| {
+        let mut run = Run::new(pose, 0.1, &[]);
+        let boats = Crowd::default().radius(1.2).speed(3.0).turn_rate(20.0);
+        let boats = run.simulation.add_crowd(boats).unwrap();
+        let boat = Agent::at([0.0, 0.0]).facing(60.0 * pose.0 as f32).goal([6.0, 3.0]);
+        run.simulation.spawn(boats, boat).unwrap();
+        run.travellers = 1;
+        run
+    });
+}
+
+#[test]
+fn a_lone_boid_follows_its_path_through_a_winding_corridor() {
+    let walls = [
+        [6.0, 0.0, 12.0, 2.55],
+        [9.45, 2.55, 12.0, 6.55],
+        [6.0, 3.45, 8.55, 10.0],
+        [8.55, 7.45, 12.0, 10.0],
+    ];
+    for y in [1.0, 3.0, 5.0] {
+        assert_clears("boid", 40.0, |pose| {
+            let boxes = [&[[0.0, 0.0, 18.0, 10.0]], &walls[..]].concat();
+            let mut run = Run::new(pose, 1.0 / 30.0, &boxes);
+            run.add(leaving(0.5).model(Boids::default()), [([2.0, y], Some([17.0, 7.0]))]);
+            run
+        });
+    }
+}
+
 fn car() -> Crowd {
     Crowd::default()
         .radius(0.9)

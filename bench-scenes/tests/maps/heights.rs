@@ -155,3 +155,26 @@ fn the_flight_scene_arrives_without_touching_anything() {
     });
     assert!(walked.arrived == 1500 && walked.overlap < 0.1, "{walked:?}");
 }
+
+#[test]
+fn flyers_take_turns_in_a_vertical_shaft_for_one() {
+    let round_shaft =
+        [[0.0, 0.0, 3.5, 8.0], [4.5, 0.0, 8.0, 8.0], [0.0, 0.0, 8.0, 3.5], [0.0, 4.5, 8.0, 8.0]];
+    let mut airspace = Airspace::between([0.0; 3], [8.0, 8.0, 14.0]).voxel_size(0.5);
+    for [left, bottom, right, top] in round_shaft {
+        airspace =
+            airspace.solid(Outline::rectangle([left, bottom], [right, top]).heights(4.0, 10.0));
+    }
+    let map = Map::from_airspace(airspace).unwrap();
+    for x in [1.0, 3.0, 6.5] {
+        let flyers = Crowd::default().radius(0.42).leave_on_arrival(true);
+        let (mut simulation, crowd) = start(&map, flyers);
+        let trips = [[[x, 2.0, 2.0], [2.0, 2.0, 12.5]], [[6.0, x, 12.0], [6.0, 6.0, 1.5]]];
+        let flyer = |[from, to]: [[f32; 3]; 2]| Agent::at(Place::xyz(from)).goal(Place::xyz(to));
+        simulation.spawn_batch(crowd, trips.map(flyer)).unwrap();
+        while simulation.agent_count() > 0 {
+            simulation.step().unwrap();
+            assert!(simulation.tick() as f32 * simulation.dt() < 90.0, "from x = {x}");
+        }
+    }
+}

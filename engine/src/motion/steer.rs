@@ -218,21 +218,9 @@ impl SteerStage<'_> {
             }
             if let Some(terrain) = terrain.filter(|_| HAS_VERTICALS && !outputs.heights.is_empty())
             {
-                for (row, (preferred, &offset)) in
-                    intents.preferred.iter_mut().zip(grid_offsets).enumerate()
-                {
-                    let destination = (
-                        preferred.point.truncate().distance(block.positions[row]),
-                        preferred.point.z,
-                    );
-                    outputs.heights[usize::from(offset)] = climb::height_range(
-                        terrain,
-                        &mut block.verticals[row],
-                        block.bodies[row].radius,
-                        destination,
-                        &mut preferred.speed,
-                        dt,
-                    );
+                for (row, &offset) in grid_offsets.iter().enumerate() {
+                    outputs.heights[usize::from(offset)] =
+                        climb::height_range(terrain, block, row, intents, dt);
                 }
             }
             IntentPass { set, dt, config }.run(
@@ -360,13 +348,8 @@ impl SteerStage<'_> {
         if review {
             let costs = costs[usize::from(route.context.profile)];
             // A pedestrian that the crowd slows cuts turns like an agent that is held up.
-            let progress = block.headways[row].progress
-                * block
-                    .pedestrians
-                    .get(row)
-                    .copied()
-                    .flatten()
-                    .map_or(1.0, |pedestrian| pedestrian.pace.max(0.5));
+            let pace = block.pedestrians.get(row).and_then(|state| state.map(|state| state.pace));
+            let progress = block.headways[row].progress * pace.map_or(1.0, |pace| pace.max(0.5));
             route.check_path(
                 RouteAgent { place, radius: body.radius, progress, swings_wide, costs },
                 terrain,

@@ -1,7 +1,9 @@
 //! The part of steering that leaves the ground: links and flight.
 
-use super::{Crossing, VerticalState};
+use super::{Columns, Crossing, Intents, PreferredVelocity, VerticalState};
 use crate::math::{Vec2, Vec3};
+use crate::motion::own_flags::EXCUSED;
+use crate::motion::right_of_way::WEDGED_SECONDS;
 use crate::nav::Terrain;
 use crate::spatial::HeightRange;
 
@@ -26,25 +28,31 @@ pub fn along_link(
     (point, max_speed * if pace > 0.0 { pace } else { 1.0 })
 }
 
-/// The range of heights within which an agent collides with others. An agent that flies or is on a link,
-/// bound for a `height` at a `horizontal` distance, also has its `speed` split into horizontal speed and
-/// climb.
+/// The range of heights within which the agent in `row` collides with others. One that flies or is on a link also has
+/// its preferred speed split into horizontal speed and climb.
 #[inline]
 pub fn height_range(
     terrain: &Terrain,
-    vertical: &mut VerticalState,
-    radius: f32,
-    (horizontal, height): (f32, f32),
-    speed: &mut f32,
+    block: &mut Columns<'_>,
+    row: usize,
+    intents: &mut Intents,
     dt: f32,
 ) -> HeightRange {
+    let (vertical, radius) = (&mut block.verticals[row], block.bodies[row].radius);
     let (own, floor_tolerance) = (vertical.height, terrain.floor_tolerance());
     let (low, high) =
         floor_tolerance.map_or((own - radius, own + radius), |reach| (own, own + reach));
     if floor_tolerance.is_some() && vertical.crossing.is_none() {
         return HeightRange { height: own, low, high };
     }
-    let rise = if height.is_nan() { 0.0 } else { height - own };
+    let PreferredVelocity { point, speed } = &mut intents.preferred[row];
+    let horizontal = point.truncate().distance(block.positions[row]);
+    let mut rise = if point.z.is_nan() { 0.0 } else { point.z - own };
+    if terrain.is_air() && block.headways[row].stalled > WEDGED_SECONDS {
+        // With no room to the sides a flyer makes way up or down. Headway is horizontal, so to climb is no stall.
+        rise = if block.yielding[row].is_active() { -rise } else { rise };
+        intents.ways[row].flags |= u32::from(vertical.climb.abs() > 0.3 * *speed) * EXCUSED;
+    }
     let per_metre = *speed / (horizontal * horizontal + rise * rise).sqrt().max(1e-6);
     (vertical.climb, *speed) = (rise * per_metre.min(1.0 / dt), horizontal * per_metre);
     let swept = rise * (per_metre * CLIMB_HORIZON).min(1.0);

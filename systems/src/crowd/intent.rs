@@ -28,6 +28,8 @@ const PRESSING_PROGRESS: f32 = 0.6;
 const PROGRESS_SECONDS: f32 = 0.4;
 /// An agent has got somewhere when it has made this many seconds of its way.
 const GAIN_SECONDS: f32 = 0.25;
+/// While another makes way for it, that counts only beyond this share of its speed, or to rock to and fro would do.
+const CREEPING_SHARE: f32 = 0.15;
 /// The most seconds of lost way that it has to make up first.
 const MAX_SETBACK_SECONDS: f32 = 3.0;
 /// The metres by which a body's rank is raised, in its radii, since a large one finds less room to make way.
@@ -100,6 +102,7 @@ struct Movers<S: Simd> {
     first: usize,
     position: Vectors<S>,
     velocity: Vectors<S>,
+    facing: Vectors<S>,
     radius: Floats<S>,
     max_speed: Floats<S>,
     flags: Words<S>,
@@ -152,8 +155,7 @@ impl IntentPass<'_> {
                 (0..LANES).step_by(2).for_each(|row| prefetch_beyond(bodies, ahead + movers.first + row));
             }
             for movers in all.iter().flatten().filter(|_| !self.config.motion.avoidance.limits.limits_turning()) {
-                let facings = &mut block.facings[movers.first..];
-                self.turned(Vectors::load_interleaved(simd, facings), movers).store_interleaved(facings);
+                self.turned(movers).store_interleaved(&mut block.facings[movers.first..]);
             }
             for (movers, offsets) in all.iter().flatten().zip(offsets.chunks(LANES)) {
                 let [disc, motion, input] = self.records(simd, block, movers);
@@ -197,14 +199,18 @@ impl IntentPass<'_> {
         let (way, mut flags) = (Vectors { x, y } - position, flags.to_bits());
         let [x, y, inherited, report] = load_rows(simd, &block.yielding[first..]);
 
+        let facing = Vectors::load_interleaved(simd, &block.facings[first..]);
         let (distance, way_left) = (offset.length(), way.length());
-        let speed = min(speed, distance * (1.0 / self.dt));
+        let (mut speed, limits) = (min(speed, distance * (1.0 / self.dt)), motion.avoidance.limits);
+        if let Some(rate) = limits.turn_rate.filter(|_| limits.turning_radius.is_none()) {
+            // Any faster, it would circle its goal.
+            let most = way_left * way_left * (0.5 * rate) / (facing.perp_dot(way).abs() + 1e-6);
+            speed = beyond.simd_gt(0.0).select(speed, min(most, speed));
+        }
         let is_under_way = speed.simd_gt(LEAST_SPEED);
         let course = offset * or_zero(is_under_way, (zero + 1.0) / distance);
-        let limits = motion.avoidance.limits;
         if let Some(turning_radius) = limits.turning_radius {
             // How deep the point lies inside the circle on which the vehicle would turn toward it.
-            let facing = Vectors::load_interleaved(simd, &block.facings[first..]);
             let (ahead, beside) =
                 (facing.dot(offset), facing.perp_dot(offset).abs() - turning_radius);
             let depth = -(ahead * ahead + beside * beside).sqrt() + turning_radius;
@@ -218,6 +224,7 @@ impl IntentPass<'_> {
             first,
             position,
             velocity: Vectors::load_interleaved(simd, &block.velocities[first..]),
+            facing,
             radius,
             max_speed: max_speed * motion.speed_factor(),
             flags,
@@ -328,15 +335,12 @@ impl IntentPass<'_> {
             zero - MAX_SETBACK_SECONDS,
         );
         let lead = report.has(YIELDS_IN_VAIN).select(min(lead, zero), lead);
+        let lead = lead - pick(report.has(CONTESTED), CREEPING_SHARE * dt, 0.0);
         let has_gained = lead.simd_gt(GAIN_SECONDS) | !is_trying;
         // A detour or a manoeuvre gains nothing for a while, so time passes more slowly for one that moves.
-        let limits = self.config.motion.avoidance.limits;
         let mut is_busy = movers.velocity.dot(movers.velocity).simd_gt(wanted * wanted * 0.04);
-        if limits.limits_turning() {
-            is_busy |= Vectors::load_interleaved(simd, &block.facings[first..])
-                .dot(direction)
-                .abs()
-                .simd_lt(0.9);
+        if self.config.motion.avoidance.limits.limits_turning() {
+            is_busy |= movers.facing.dot(direction).abs().simd_lt(0.9);
         }
         let before = stalled;
         let stalled = or_zero(!has_gained, stalled + is_busy.select(zero + 0.2 * dt, zero + dt));
@@ -367,10 +371,11 @@ impl IntentPass<'_> {
         (movers.progress, movers.stalled, movers.credit) = (progress, stalled, credit);
     }
 
-    /// `facing`, turned smoothly toward where each is going: the more slowly, the slower that is beside its top speed.
+    /// The facings, turned smoothly toward where each is going: the more slowly, the slower that is beside its top speed.
     #[inline(always)]
-    fn turned<S: Simd>(&self, facing: Vectors<S>, movers: &Movers<S>) -> Vectors<S> {
-        let look = movers.velocity + movers.course * (movers.speed * 0.3);
+    fn turned<S: Simd>(&self, movers: &Movers<S>) -> Vectors<S> {
+        let (facing, look) =
+            (movers.facing, movers.velocity + movers.course * (movers.speed * 0.3));
         let (length, sine) = (look.length(), facing.perp_dot(look));
         let sine =
             facing.dot(look).simd_lt(0.0).select(sine.simd_lt(0.0).select(-length, length), sine);

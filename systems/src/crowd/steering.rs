@@ -10,6 +10,7 @@ use std::ops::Range;
 use crate::math::{InstructionSet, LANES, Random, Vec2, Vec3, direction};
 use crate::motion::{
     AvoidanceModel, NeighbourQuery, QueryAgent, SteeringBatch, SteeringBlend, SteeringInput,
+    SteeringMemory,
 };
 use crate::nav::{Terrain, WaypointPool};
 
@@ -85,6 +86,10 @@ impl SteeringPass<'_, '_> {
         }
     }
 
+    fn target(&self, row: usize) -> Option<TargetAgent> {
+        *self.targets.get(row)?
+    }
+
     pub(super) fn flies(&self) -> bool {
         self.terrain.is_some_and(Terrain::is_air)
     }
@@ -147,13 +152,11 @@ impl SteeringPass<'_, '_> {
             MotionModel::Boid(flocking) => boids::flock_heading(self, flocking, block, row, &agent),
             _ => Vec3::ZERO,
         };
-        let mut steering = block.steering[row];
+        let SteeringMemory { heading, .. } = &mut block.steering[row].memory;
         if motion.wanders && self.scans {
-            let heading = steering.memory.heading;
-            steering.memory.heading =
-                (heading + self.turned_from_walls(&agent, heading) * 0.6).normalize_or(heading);
+            *heading =
+                (*heading + self.turned_from_walls(&agent, *heading) * 0.6).normalize_or(*heading);
         }
-        block.steering[row] = steering;
         let noise = || {
             Random::keyed(self.seed, [purpose::WANDER, self.tick, block.ids[row].to_bits()])
                 .between(-1.0, 1.0)
@@ -161,26 +164,23 @@ impl SteeringPass<'_, '_> {
         let order = &block.orders[row];
         let is_homing = order.is_travelling()
             && order.aim.distance(agent.position.truncate()) < agent.max_speed * WALL_PROBE_SECONDS;
+        let ordered = preferred.velocity_from(agent.position, self.flies(), self.dt);
+        let is_misled = order.is_travelling()
+            && (flock.dot(ordered) < 0.0 || block.headways[row].stalled > 1.0);
         SteeringInput {
             position: agent.position,
             max_speed: agent.max_speed,
-            order: (preferred.speed > 0.0)
-                .then(|| preferred.velocity_from(agent.position, self.flies(), self.dt)),
+            order: (preferred.speed > 0.0).then_some(ordered),
             goal: match order.kind {
                 OrderKind::None => None,
                 OrderKind::Steer => Some(block.view().aim(row)),
                 _ => Some(block.view().goal(row)),
             },
-            target_agent: self
-                .targets
-                .get(row)
-                .copied()
-                .flatten()
-                .map(|target| [target.place, target.velocity]),
-            // Near its goal a boid leaves the flock, or it would circle there.
-            flock: if is_homing { Vec3::ZERO } else { flock },
+            target_agent: self.target(row).map(|target| [target.place, target.velocity]),
+            // A boid leaves the flock near its goal, where it would circle, and if the flock keeps it from its way.
+            flock: if is_homing || is_misled { Vec3::ZERO } else { flock },
             noise: if motion.wanders { noise() } else { 0.0 },
-            memory: steering.memory,
+            memory: block.steering[row].memory,
         }
     }
 
@@ -249,7 +249,6 @@ impl SteeringPass<'_, '_> {
 
     fn align(&self, block: &mut Columns<'_>, row: usize, preferred: &PreferredVelocity) {
         let (turn_rate, own) = (self.config.motion.avoidance.limits.turn_rate, block.facings[row]);
-        let target = self.targets.get(row).copied().flatten();
         let max_turn =
             direction(turn_rate.map_or(f32::MAX, |rate| rate * self.dt).min(std::f32::consts::PI));
         let turned = |TargetAgent { facing, .. }| {
@@ -261,6 +260,6 @@ impl SteeringPass<'_, '_> {
             }
         };
         block.steering[row].aligned =
-            target.filter(|_| turn_rate.is_none() || preferred.speed == 0.0).map(turned);
+            self.target(row).filter(|_| turn_rate.is_none() || preferred.speed == 0.0).map(turned);
     }
 }

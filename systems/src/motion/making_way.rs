@@ -218,10 +218,12 @@ fn least_stall_awaited<S: Simd>(
     let (intent, top) = (agents.stance.intent(), Words::splat(lanes.token(), Field::STALL.mask()));
     let mut stall = top;
     for pair in pairs {
-        // Nobody waits for one that stays where it is, or for one that pushes from behind, whose fidgeting would hide a deadlock.
+        // Nobody waits for one that stays where it is. The fidgeting of one that pushes from behind, or makes way
+        // for the agent, would hide a deadlock.
         let is_behind = pair.offset.dot(intent).simd_lt(pair.distance * (-0.2 * UNIT));
-        let ignored =
-            Words::splat(lanes.token(), RESTS | HOLDS | ARRIVED).with(PRESSES | YIELDS, is_behind);
+        let ignored = Words::splat(lanes.token(), RESTS | HOLDS | ARRIVED)
+            .with(PRESSES | YIELDS, is_behind)
+            .with(YIELDS, !agents.stance.has(YIELDS) & !pair.follows);
         let waits = pair.is_visible
             & pair.goes_after
             & pair.distance.simd_lt(pair.combined_radius * 1.6)

@@ -42,7 +42,7 @@ const QUEUE_SPACING: f32 = 1.08;
 /// The same if either is a vehicle, which needs room to turn.
 const VEHICLE_SPACING: f32 = 1.15;
 /// The stalled seconds from which an agent is wedged.
-pub(super) const WEDGED_SECONDS: f32 = 1.5;
+pub(crate) const WEDGED_SECONDS: f32 = 1.5;
 /// How far it then keeps from those ahead, in their combined radii.
 const WEDGED_SPACING: f32 = 1.3;
 /// How far a vehicle stops behind another body, in their combined radii.
