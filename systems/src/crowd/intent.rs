@@ -329,13 +329,15 @@ impl IntentPass<'_> {
         let progress =
             (progress + (own_way - progress) * (dt / (dt + PROGRESS_SECONDS)) + 2.0) - 2.0;
 
-        // To make way counts as headway, unless the other stays wedged. Way that was lost in a stall is made up first.
+        // To make way counts as headway, unless the other stays wedged and nobody makes way in turn.
+        // Way that was lost in a stall is made up first.
         let lead = max(
             (movers.yields & stalled.simd_lt(1.0)).select(max(lead, zero), lead) + made * dt,
             zero - MAX_SETBACK_SECONDS,
         );
-        let lead = report.has(YIELDS_IN_VAIN).select(min(lead, zero), lead);
-        let lead = lead - pick(report.has(CONTESTED), CREEPING_SHARE * dt, 0.0);
+        let is_in_vain = report.has(YIELDS_IN_VAIN) & !report.has(CONTESTED);
+        let lead = is_in_vain.select(min(lead, zero), lead);
+        let lead = lead - pick(report.has(CONTESTED) & !movers.yields, CREEPING_SHARE * dt, 0.0);
         let has_gained = lead.simd_gt(GAIN_SECONDS) | !is_trying;
         // A detour or a manoeuvre gains nothing for a while, so time passes more slowly for one that moves.
         let mut is_busy = movers.velocity.dot(movers.velocity).simd_gt(wanted * wanted * 0.04);
