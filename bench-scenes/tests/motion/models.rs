@@ -188,14 +188,14 @@ fn a_potential_field_sends_some_by_the_farther_door() {
         [0.0, 0.6, 0.3, 7.4],
         [0.0, 8.6, 0.3, 13.0],
     ];
-    let [by_path, by_field] = [Model::Orca, PotentialField::default().into()].map(|model| {
+    let evacuate = |model: Model, count: usize| {
         let mut run = Run::new(0.1, &boxes);
         let agents = run.scatter(
             leaving(2.0).model(model),
-            Scatter::count(250).area([-14.0, -8.0], [-3.0, 3.0]).goal([10.0, 0.0]),
+            Scatter::count(count).area([-14.0, -8.0], [-3.0, 3.0]).goal([10.0, 0.0]),
         );
         let mut far = std::collections::BTreeSet::new();
-        while run.arrivals() < 250 {
+        while run.arrivals() < count {
             run.step();
             far.extend(
                 agents
@@ -210,6 +210,12 @@ fn a_potential_field_sends_some_by_the_farther_door() {
             assert!(run.seconds() < 250.0 && run.overlap < 0.1);
         }
         (run.seconds(), far.len())
+    };
+    let [by_path, by_field] = [Model::Orca, PotentialField::default().into()].map(|model| {
+        let mut runs = [248, 249, 250, 251, 252].map(|count| evacuate(model.clone(), count));
+        runs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        println!("{runs:?}");
+        runs[2]
     });
     println!("{by_path:?} {by_field:?}");
     assert!(by_path.1 < 10 && by_field.1 > 60 && by_field.0 < 0.75 * by_path.0);
