@@ -40,8 +40,11 @@ struct Run {
 
 impl Run {
     fn new(pose: Pose, dt: f32, boxes: &[[f32; 4]]) -> Self {
-        let settings = Settings::default().dt(dt).threads(1);
-        let settings = if boxes.is_empty() { settings } else { settings.map(pose.map(boxes)) };
+        Self::on(pose, dt, (!boxes.is_empty()).then(|| pose.map(boxes)))
+    }
+
+    fn on(pose: Pose, dt: f32, map: Option<Map>) -> Self {
+        let settings = map.into_iter().fold(Settings::default().dt(dt).threads(1), Settings::map);
         Self {
             simulation: Simulation::new(settings).unwrap(),
             pose,
@@ -239,6 +242,53 @@ fn two_crowds_take_turns_in_a_passage_for_one() {
         run.add(leaving(2.0), block([6.0, -2.5], [5, 8], 0.7, Some([-9.0, 0.0])));
         run
     });
+}
+
+#[test]
+fn those_who_back_out_of_a_ledge_take_its_hairpin_bends() {
+    // Two rooms, and a zigzag of 0.6 m whose tips are too small to step into.
+    let outline = [
+        [0.0, -2.0],
+        [-4.0, -2.0],
+        [-4.0, 2.0],
+        [0.0, 2.0],
+        [0.0, 0.3],
+        [4.84, 0.3],
+        [0.88, 2.5],
+        [5.38, 5.0],
+        [0.34, 7.8],
+        [8.0, 7.8],
+        [8.0, 9.5],
+        [12.0, 9.5],
+        [12.0, 5.5],
+        [8.0, 5.5],
+        [8.0, 7.2],
+        [2.66, 7.2],
+        [6.62, 5.0],
+        [2.12, 2.5],
+        [7.16, -0.3],
+        [0.0, -0.3],
+    ];
+    for (rows, seconds) in [(1, 70.0), (4, 200.0)] {
+        assert_clears("hairpins", seconds, |pose| {
+            let map = Map::from_polygons(&[vec![outline.map(|point| pose.of(point)).to_vec()]]);
+            let mut run = Run::on(pose, 0.1, Some(map.unwrap()));
+            run.add(leaving(0.5), block([-2.0, -1.0], [1, rows], 0.7, Some([11.5, 7.5])));
+            run.add(leaving(0.5), block([10.0, 6.5], [1, rows], 0.7, Some([-3.5, 0.0])));
+            run
+        });
+    }
+}
+
+#[test]
+fn one_who_is_driven_into_a_dead_end_takes_the_right_of_way() {
+    let nook = [[0.0, 0.0, 4.0, 4.0], [2.0, 0.0, 3.0, 1.0], [2.0, 2.0, 3.0, 3.0]];
+    for radius in (0..40).map(|at| 0.42 + 0.0005 * at as f32) {
+        let mut run = Run::new(Pose(0), 1.0 / 30.0, &nook);
+        let trips = [([3.5, 0.5], Some([0.5, 3.5])), ([3.5, 1.5], Some([3.5, 0.5]))];
+        run.add(Crowd::default().leave_on_arrival(true).radius(radius), trips);
+        assert!(run.finish(90.0) < 90.0, "radius {radius}");
+    }
 }
 
 #[test]

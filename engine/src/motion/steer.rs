@@ -21,7 +21,7 @@ use throng_systems::spatial::{CollisionLayers, HeightRange, NeighbourGrid};
 
 use super::potentials::{FieldQuery, Potentials, is_contested};
 use super::state::{Motion, MotionInputs, MotionScratch};
-use super::ways::{follow_plain_orders, swing_wide, way_to, wide_berth};
+use super::ways::{back_round_bends, follow_plain_orders, swing_wide, way_to, wide_berth};
 use crate::core::Workers;
 use crate::navigation::profile_costs;
 use crate::world::{ChunkIndex, PerChunk, SpatialIndex, World, chunks};
@@ -171,6 +171,9 @@ impl SteerStage<'_> {
                 }
             }
             swing_wide(config, block, intents);
+            if let Some(RouteContext { terrain, pool, .. }) = self.routing {
+                back_round_bends(terrain, pool, block, &mut intents.ways);
+            }
             for row in
                 set_bits(mask_where(&*block.routes, |route| route.request != RequestState::None))
             {

@@ -1,9 +1,10 @@
 //! The point that a traveller heads for: the next of its path, moved out to its lane before a corner.
 
 use throng_systems::crowd::{Columns, CrowdConfig, Intents, Way};
-use throng_systems::math::{InstructionSet, Vec2, mask_where, set_bits};
+use throng_systems::math::{InstructionSet, Vec2, Vec3, mask_where, set_bits};
 use throng_systems::motion::body_flags::{BENDS_LEFT, BENDS_RIGHT};
-use throng_systems::nav::Route;
+use throng_systems::motion::own_flags::IN_DEAD_END;
+use throng_systems::nav::{Route, Terrain, WaypointPool};
 
 /// The stalled seconds after which an agent leaves its lane, and keeps to its path.
 const STALLED_SECONDS: f32 = 1.0;
@@ -11,6 +12,8 @@ const STALLED_SECONDS: f32 = 1.0;
 const VEHICLE_BERTH: f32 = 1.4;
 /// A stream aims this many times as wide as it is, since its agents cut the corner on their way.
 const LANE_SPREAD: f32 = 1.9;
+/// How far a way back must be open, in the radii of the agent that takes it.
+const RUN_RADII: f32 = 10.0;
 
 /// The way of an agent that heads for `point`, which is the next of its `route` if it has one.
 #[inline(always)]
@@ -70,5 +73,43 @@ pub(super) fn swing_wide(
         );
         preferred[row].point += offset.extend(0.0);
         ways[row].point += offset;
+    }
+}
+
+/// Has those who back out of a passage take its bends, where a push alone would drive them into the tip. Marks those
+/// who find no way back.
+#[inline(always)]
+pub(super) fn back_round_bends(
+    terrain: &Terrain,
+    pool: &WaypointPool,
+    block: &mut Columns<'_>,
+    ways: &mut [Way],
+) {
+    let is_open = |from: Vec3, to: Vec2| terrain.is_clear(from, to.extend(f32::NAN), 0.0);
+    for row in set_bits(mask_where(&*block.yielding, |yielding| yielding.rank != 0)) {
+        let (place, radius) = (block.view().place(row), block.bodies[row].radius);
+        let (position, run, yielding) =
+            (place.truncate(), RUN_RADII * radius, &mut block.yielding[row]);
+        let (push, urge) = yielding.aside.normalize_and_length();
+        let backs = urge > 0.5 && yielding.side() > 0.2 && !terrain.is_air();
+        if !backs || is_open(place, position + push * run) {
+            continue;
+        }
+        let Some(ahead) = block.routes[row].point_ahead(position, run, pool) else { continue };
+        let mut best = f32::MIN;
+        terrain.visit_walls_near(place, radius, 3.0 * radius, |away| {
+            for along in [1.0, -1.0].map(|side| away.normalize_or_zero().perp() * side) {
+                let (end, fit) = (position + along * run, along.dot(push));
+                // A sharp turn must lead out of sight of its own path, or it would go back toward the other.
+                if fit > best
+                    && is_open(place, end)
+                    && (fit > 0.7 || !is_open(end.extend(place.z), ahead))
+                {
+                    (best, yielding.aside) = (fit, along * urge);
+                }
+            }
+        });
+        let is_cornered = best == f32::MIN && !is_open(place, position + push * (3.0 * radius));
+        ways[row].flags |= u32::from(is_cornered) * IN_DEAD_END;
     }
 }

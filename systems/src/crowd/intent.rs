@@ -13,7 +13,7 @@ use crate::math::{InstructionSet, LANES, Vec2};
 use crate::motion::body_flags::{DRIVES, HOLDS, PRESSES, RESTS, SLEEPS, YIELDS};
 use crate::motion::body_record::{Field, UNIT};
 use crate::motion::own_flags::{
-    self, AT_HEAP, EXCUSED, HAS_CONFIG, INSIDE_TURN, IS_BOUND, ON_LINK,
+    self, AT_HEAP, EXCUSED, HAS_CONFIG, IN_DEAD_END, INSIDE_TURN, IS_BOUND, ON_LINK,
 };
 use crate::motion::report_flags::{CONTESTED, MEETS_STANDING, PILED, YIELDS_IN_VAIN};
 use crate::motion::right_of_way::{HIGHEST_RANK, PRIORITY_SHIFT, metres_of, rank_of};
@@ -40,6 +40,8 @@ const VEHICLE_HEAD_START: f32 = 20.0;
 const WAITING_CREDIT: f32 = 0.4;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
 const TAKEOVER_SECONDS: f32 = 6.0;
+/// In a dead end, where rocking can hide the stall, it also does so each time that it has earned this many metres.
+const DEAD_END_CREDIT: f32 = 8.0;
 /// The metres by which it then outranks the other.
 const TAKEOVER_MARGIN: f32 = 2.0;
 /// An agent at its heap presses only after this many stalled seconds, by when it has mostly settled.
@@ -356,11 +358,19 @@ impl IntentPass<'_> {
         let ids = padded(&block.ids[first..], &mut None).map(|id| [id.slot, id.generation]);
         let slots = Vectors::load_interleaved(simd, &ids).x.to_bits();
         let lot = ((slots * 0x9E37_79B1) >> 24).to_floats() * (0.3 / 256.0);
-        let waited = or_zero(!movers.yields, max(progress * (-1.0 / 0.45) + 1.0, zero));
+        let is_pinned = movers.flags.has(IN_DEAD_END)
+            & movers.yields
+            & made.simd_lt(0.15)
+            & !report.has(CONTESTED);
+        let waited = movers
+            .yields
+            .select(pick(is_pinned, 1.5, 0.0), max(progress * (-1.0 / 0.45) + 1.0, zero));
+        let (earlier, rounds) = (credit, 1.0 / DEAD_END_CREDIT);
         let credit = credit + waited * movers.speed * (lot + 1.0) * (WAITING_CREDIT * dt);
         // One that waits for the next in a chain to make way is more patient, so that the last takes over first.
         let turns = pick(report.has(CONTESTED), 0.2 / TAKEOVER_SECONDS, 1.0 / TAKEOVER_SECONDS);
-        let is_turn = Words::truncating(stalled * turns).simd_gt(Words::truncating(before * turns));
+        let is_turn = passes_whole(before * turns, stalled * turns)
+            | is_pinned & passes_whole(earlier * rounds, credit * rounds);
         // An agent that cannot make way takes the right of way.
         let is_cornered = aside.dot(aside).simd_gt(0.1) & inherited.has(!0);
         let owed = or_zero(is_cornered, metres_of(inherited) + movers.left + TAKEOVER_MARGIN);
@@ -411,4 +421,10 @@ impl<S: Simd> Movers<S> {
         self.effort =
             (direction.where_else(self.yields, self.way), self.yields.select(speed, self.speed));
     }
+}
+
+/// Whether a whole number lies between `from` and `to`.
+#[inline(always)]
+fn passes_whole<S: Simd>(from: Floats<S>, to: Floats<S>) -> Mask<S> {
+    Words::truncating(to).simd_gt(Words::truncating(from))
 }

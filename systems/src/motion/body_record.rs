@@ -48,6 +48,8 @@ pub mod own_flags {
     pub const AT_HEAP: u32 = 1 << 15;
     /// It has somewhere to go, even if its behaviours cancel out. Avoidance does not get this flag.
     pub const IS_BOUND: u32 = 1 << 16;
+    /// It is asked to back out, and walls leave no way back.
+    pub const IN_DEAD_END: u32 = 1 << 17;
     /// All flags of both kinds that avoidance gets.
     pub(crate) const ALL: u32 = 0xFFFF;
 }
