@@ -14,6 +14,13 @@ const VEHICLE_BERTH: f32 = 1.4;
 const LANE_SPREAD: f32 = 1.9;
 /// How far a way back must be open, in the radii of the agent that takes it.
 const RUN_RADII: f32 = 10.0;
+/// How near the walls are along which it looks for one, in its radii. A push into a wall this near ends there.
+const WALL_RADII: f32 = 3.0;
+/// An agent backs out if it is asked to at this share of its speed, and keeps this hard to a side of oncoming ones.
+const BACKING_URGE: f32 = 0.5;
+const BACKING_SIDE: f32 = 0.2;
+/// A turn is sharp if its cosine is below this.
+const SHARP_TURN: f32 = 0.7;
 
 /// The way of an agent that heads for `point`, which is the next of its `route` if it has one.
 #[inline(always)]
@@ -85,31 +92,35 @@ pub(super) fn back_round_bends(
     block: &mut Columns<'_>,
     ways: &mut [Way],
 ) {
+    // A line may end on any floor.
     let is_open = |from: Vec3, to: Vec2| terrain.is_clear(from, to.extend(f32::NAN), 0.0);
     for row in set_bits(mask_where(&*block.yielding, |yielding| yielding.rank != 0)) {
         let (place, radius) = (block.view().place(row), block.bodies[row].radius);
         let (position, run, yielding) =
             (place.truncate(), RUN_RADII * radius, &mut block.yielding[row]);
         let (push, urge) = yielding.aside.normalize_and_length();
-        let backs = urge > 0.5 && yielding.side() > 0.2 && !terrain.is_air();
+        let backs = urge > BACKING_URGE && yielding.side() > BACKING_SIDE && !terrain.is_air();
         if !backs || is_open(place, position + push * run) {
             continue;
         }
         let Some(ahead) = block.routes[row].point_ahead(position, run, pool) else { continue };
         let mut best = f32::MIN;
-        terrain.visit_walls_near(place, radius, 3.0 * radius, |away| {
-            for along in [1.0, -1.0].map(|side| away.normalize_or_zero().perp() * side) {
+        terrain.visit_walls_near(place, radius, WALL_RADII * radius, |away| {
+            let Some(normal) = away.try_normalize() else { return };
+            for along in [normal.perp(), -normal.perp()] {
                 let (end, fit) = (position + along * run, along.dot(push));
                 // A sharp turn must lead out of sight of its own path, or it would go back toward the other.
                 if fit > best
                     && is_open(place, end)
-                    && (fit > 0.7 || !is_open(end.extend(place.z), ahead))
+                    && (fit > SHARP_TURN
+                        || !is_open(terrain.slide(place, (along * run).extend(0.0), radius), ahead))
                 {
                     (best, yielding.aside) = (fit, along * urge);
                 }
             }
         });
-        let is_cornered = best == f32::MIN && !is_open(place, position + push * (3.0 * radius));
-        ways[row].flags |= u32::from(is_cornered) * IN_DEAD_END;
+        let is_dead_end =
+            best == f32::MIN && !is_open(place, position + push * (WALL_RADII * radius));
+        ways[row].flags |= u32::from(is_dead_end) * IN_DEAD_END;
     }
 }

@@ -40,8 +40,11 @@ const VEHICLE_HEAD_START: f32 = 20.0;
 const WAITING_CREDIT: f32 = 0.4;
 /// Each time that an agent has failed to make way for this many seconds, it takes the right of way.
 const TAKEOVER_SECONDS: f32 = 6.0;
-/// In a dead end, where rocking can hide the stall, it also does so each time that it has earned this many metres.
+/// In a dead end, where rocking can hide the stall, it also does so when its credit passes a multiple of this many metres.
 const DEAD_END_CREDIT: f32 = 8.0;
+/// It is pinned there while it makes less than this share of the way asked, and then earns credit this many times as fast.
+const PINNED_PROGRESS: f32 = 0.15;
+const PINNED_CREDIT: f32 = 1.5;
 /// The metres by which it then outranks the other.
 const TAKEOVER_MARGIN: f32 = 2.0;
 /// An agent at its heap presses only after this many stalled seconds, by when it has mostly settled.
@@ -360,17 +363,18 @@ impl IntentPass<'_> {
         let lot = ((slots * 0x9E37_79B1) >> 24).to_floats() * (0.3 / 256.0);
         let is_pinned = movers.flags.has(IN_DEAD_END)
             & movers.yields
-            & made.simd_lt(0.15)
+            & made.simd_lt(PINNED_PROGRESS)
             & !report.has(CONTESTED);
         let waited = movers
             .yields
-            .select(pick(is_pinned, 1.5, 0.0), max(progress * (-1.0 / 0.45) + 1.0, zero));
-        let (earlier, rounds) = (credit, 1.0 / DEAD_END_CREDIT);
+            .select(pick(is_pinned, PINNED_CREDIT, 0.0), max(progress * (-1.0 / 0.45) + 1.0, zero));
+        let (earlier, per_metre) = (credit, 1.0 / DEAD_END_CREDIT);
         let credit = credit + waited * movers.speed * (lot + 1.0) * (WAITING_CREDIT * dt);
         // One that waits for the next in a chain to make way is more patient, so that the last takes over first.
-        let turns = pick(report.has(CONTESTED), 0.2 / TAKEOVER_SECONDS, 1.0 / TAKEOVER_SECONDS);
-        let is_turn = passes_whole(before * turns, stalled * turns)
-            | is_pinned & passes_whole(earlier * rounds, credit * rounds);
+        let per_second =
+            pick(report.has(CONTESTED), 0.2 / TAKEOVER_SECONDS, 1.0 / TAKEOVER_SECONDS);
+        let is_turn = passes_whole(before * per_second, stalled * per_second)
+            | is_pinned & passes_whole(earlier * per_metre, credit * per_metre);
         // An agent that cannot make way takes the right of way.
         let is_cornered = aside.dot(aside).simd_gt(0.1) & inherited.has(!0);
         let owed = or_zero(is_cornered, metres_of(inherited) + movers.left + TAKEOVER_MARGIN);

@@ -373,11 +373,12 @@ impl<S: Simd> Kernel<'_, S> {
             preferred,
         );
         if uses_orca.any_true() {
-            // Projections lose their way where walls form a funnel, which would stall a body with limits.
+            // Projections lose their way where walls form a funnel, which can stall a fast body or one with limits.
             let mut allowed = preferred;
             if let [_, second, ..] = &*self.planes {
-                let lanes =
-                    uses_orca & agents.flags.has(HAS_CONFIG) & second.offset.simd_gt(NO_LIMIT);
+                let lanes = uses_orca
+                    & (agents.flags.has(HAS_CONFIG) | is_wedged)
+                    & second.offset.simd_gt(NO_LIMIT);
                 allowed = self
                     .solver
                     .nearest_allowed(simd, &self.planes, preferred, agents.max_speed, lanes)
