@@ -361,6 +361,26 @@ fn links_carry_agents_between_islands_and_say_so() {
 }
 
 #[test]
+fn on_a_large_map_a_flow_field_saves_most_of_the_work() {
+    let cost = |column: usize, row: usize| {
+        (column % 10 > 2 || row % 10 > 2).then_some(1.0 + ((column / 20 + row / 20) % 2) as f32)
+    };
+    let map = Map::from_cells(400, 400, Cells::squares(1.0), cost).unwrap();
+    let [searched, shared] = [0, 1 << 20].map(|bytes| {
+        let mut simulation = Simulation::new(
+            Settings::default().threads(1).map(map.clone()).flow_field_memory(bytes),
+        )
+        .unwrap();
+        let crowd = simulation.add_crowd(Crowd::default()).unwrap();
+        simulation.scatter(crowd, Scatter::count(2000).goal([5.0, 395.0])).unwrap();
+        let work: u64 = (0..60).map(|_| simulation.step().unwrap().path_work).sum();
+        assert_eq!(simulation.step().unwrap().pending_paths, 0);
+        work
+    });
+    assert!(shared < searched / 2, "{shared} for {searched}");
+}
+
+#[test]
 fn flow_fields_keep_to_their_memory_and_lead_as_well_as_searches() {
     let map = Map::from_cells(100, 100, Cells::squares(1.0), |column, row| {
         (column % 10 > 2 || row % 10 > 2).then_some(1.0 + ((column / 20 + row / 20) % 2) as f32)
@@ -392,10 +412,10 @@ fn flow_fields_keep_to_their_memory_and_lead_as_well_as_searches() {
         }
         (most, work, agent_steps as f32)
     };
-    let [none, few, all] = [0, 30_000, 1 << 20].map(run);
+    let [none, few, all] = [0, 50_000, 1 << 20].map(run);
     assert_eq!([none.0, few.0, all.0], [0, 3, 8]);
     assert!(
-        all.1 < none.1 / 2 && all.2 < 1.05 * none.2 && few.2 < 1.05 * none.2,
+        all.1 < none.1 && all.2 < 1.05 * none.2 && few.2 < 1.05 * none.2,
         "{none:?} {few:?} {all:?}"
     );
 }
